@@ -1,0 +1,99 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sqlclosecheck
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point one way: main → ui/cli → ui → views → search → skills → store. themes is a leaf.
+    depguard:
+      rules:
+        store:
+          files: ["**/store/**"]
+          deny:
+            - { pkg: cairn/skills, desc: store is the lowest layer }
+        below-search:
+          files: ["**/store/**", "**/skills/**"]
+          deny:
+            - { pkg: cairn/search, desc: search stands on skills and store }
+        below-views:
+          files: ["**/store/**", "**/skills/**", "**/search/**"]
+          deny:
+            - { pkg: cairn/ui, desc: the core knows no front end }
+            - { pkg: cairn/views, desc: the core knows no front end }
+            - { pkg: cairn/themes, desc: the core knows no front end }
+            - { pkg: github.com/charmbracelet, desc: no terminal library below views }
+            - { pkg: github.com/spf13, desc: no flag library below the command line }
+        views:
+          files: ["**/views/**"]
+          deny:
+            - { pkg: cairn/ui, desc: the root hands a view what it needs }
+            - { pkg: github.com/spf13, desc: no flag library below the command line }
+        ui:
+          files: ["**/ui/*.go", "**/ui/internal/**"]
+          deny:
+            - { pkg: cairn/ui/cli, desc: the command line stands on the rest of ui }
+        themes:
+          files: ["**/themes/**"]
+          deny:
+            - { pkg: cairn/store, desc: themes is a leaf }
+            - { pkg: cairn/skills, desc: themes is a leaf }
+            - { pkg: cairn/search, desc: themes is a leaf }
+            - { pkg: cairn/views, desc: themes is a leaf }
+            - { pkg: cairn/ui, desc: themes is a leaf }
+        memory-store:
+          files: ["**/store/memory/**"]
+          deny:
+            - { pkg: cairn/store/sessions, desc: the stores do not import each other }
+        session-store:
+          files: ["**/store/sessions/**"]
+          deny:
+            - { pkg: cairn/store/memory, desc: the stores do not import each other }
+        sql:
+          files: ["!**/store/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: SQL lives in store }
+            - { pkg: modernc.org/sqlite, desc: SQL lives in store }
+        shipped:
+          files: ["!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: testing, desc: shipped code does not import testing }
+  exclusions:
+    presets:
+      - std-error-handling
+
+formatters:
+  enable:
+    - gofumpt
+    - gci
+  settings:
+    gofumpt:
+      module-path: cairn
+    gci:
+      sections: [standard, default, localmodule]

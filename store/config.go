@@ -1,0 +1,215 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// settingsFormat is the newest version of cairn's own config.yaml that this build understands.
+const settingsFormat = 1
+
+var variable = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+
+// Config is a YAML configuration, read as leniently as Hermes reads its own. Keys are dotted paths
+// such as "memory.memory_char_limit". A value that is absent or unusable gives the fallback, and
+// an unusable one adds to [Config.Warnings], so a Config is not for concurrent use.
+type Config struct {
+	layers   []layer // a later one wins
+	env      Env
+	warnings []string
+}
+
+type layer struct {
+	path string
+	root *yaml.Node
+}
+
+// Config reads the agent's config.yaml, and over it the administrator's, if there is one.
+func (h Home) Config() *Config {
+	managed := cmp.Or(os.Getenv("HERMES_MANAGED_DIR"), "/etc/hermes")
+	return readConfig(h.Env(), h.Path("config.yaml"), filepath.Join(managed, "config.yaml"))
+}
+
+// Settings reads cairn's own config.yaml, in [Home.Own].
+func (h Home) Settings() *Config {
+	c := readConfig(h.Env(), h.Own("config.yaml"))
+	if format := c.Int("format", settingsFormat); format > settingsFormat {
+		c.warnf("%s is in format %d, from a newer cairn, and is ignored; upgrade cairn", h.Own("config.yaml"), format)
+		c.layers = nil
+	}
+	return c
+}
+
+func readConfig(env Env, paths ...string) *Config {
+	c := &Config{env: env}
+	for _, path := range paths {
+		text, err := ReadText(path)
+		var doc yaml.Node
+		if err == nil {
+			err = yaml.Unmarshal([]byte(text.Text), &doc)
+		}
+		switch {
+		case missing(err):
+		case err != nil:
+			c.warnf("%s cannot be read (%v), so the defaults apply; correct the file", path, err)
+		case len(doc.Content) == 0 || isNull(doc.Content[0]):
+		case doc.Content[0].Kind != yaml.MappingNode:
+			c.warnf("%s does not hold keys and values, so the defaults apply; correct the file", path)
+		default:
+			c.layers = append(c.layers, layer{path, doc.Content[0]})
+		}
+	}
+	return c
+}
+
+// Warnings lists what was wrong with the files, and with the values asked for so far.
+func (c *Config) Warnings() []string { return c.warnings }
+
+func (c *Config) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
+}
+
+// Has reports whether key has a value.
+func (c *Config) Has(key string) bool {
+	node, _ := c.find(key)
+	return node != nil
+}
+
+// String returns the scalar at key, with each ${VARIABLE} that is set expanded.
+func (c *Config) String(key, fallback string) string {
+	if node, _ := c.find(key); node != nil && node.Kind == yaml.ScalarNode {
+		return c.expand(node.Value)
+	}
+	return fallback
+}
+
+// Int returns the whole number at key. As in YAML 1.1, 1_500 is a number.
+func (c *Config) Int(key string, fallback int) int {
+	return parsed(c, key, fallback, "a whole number", func(s string) (int, bool) {
+		n, err := strconv.ParseFloat(strings.NewReplacer("_", "", ",", "").Replace(s), 64)
+		return int(n), err == nil && n == float64(int(n))
+	})
+}
+
+// Bool returns the switch at key. As in YAML 1.1, yes, no, on and off are booleans.
+func (c *Config) Bool(key string, fallback bool) bool {
+	return parsed(c, key, fallback, "true or false", func(s string) (bool, bool) {
+		s = strings.ToLower(s)
+		on := slices.Contains([]string{"true", "yes", "on", "1"}, s)
+		return on, on || slices.Contains([]string{"false", "no", "off", "0"}, s)
+	})
+}
+
+func parsed[T any](c *Config, key string, fallback T, want string, parse func(string) (T, bool)) T {
+	node, path := c.find(key)
+	if node == nil {
+		return fallback
+	}
+	value, ok := parse(strings.TrimSpace(c.expand(node.Value)))
+	if !ok {
+		c.warnf("%s line %d: %s should be %s; using %v", path, node.Line, key, want, fallback)
+		return fallback
+	}
+	return value
+}
+
+// Strings returns the list at key. A lone scalar is a list of one, unless it spells out a list.
+func (c *Config) Strings(key string) []string {
+	node, path := c.find(key)
+	if node == nil {
+		return nil
+	}
+	items := node.Content
+	if node.Kind == yaml.ScalarNode {
+		items = []*yaml.Node{node}
+		var inner yaml.Node
+		if strings.HasPrefix(node.Value, "[") && yaml.Unmarshal([]byte(node.Value), &inner) == nil {
+			c.warnf("%s line %d: %s is a list inside a string, which Hermes ignores; remove the outer quotes", path, node.Line, key)
+			items = inner.Content[0].Content
+		}
+	}
+	var values []string
+	for _, item := range items {
+		item = resolve(item)
+		if value := strings.TrimSpace(c.expand(item.Value)); value != "" && !isNull(item) && node.Kind != yaml.MappingNode {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (c *Config) expand(s string) string { return expand(s, c.env.Lookup) }
+
+// expand replaces each ${NAME} that lookup knows, and leaves the others as they are.
+func expand(s string, lookup func(string) (string, bool)) string {
+	return variable.ReplaceAllStringFunc(s, func(ref string) string {
+		if value, ok := lookup(ref[2 : len(ref)-1]); ok {
+			return value
+		}
+		return ref
+	})
+}
+
+// find returns the value at key and the file that gave it, or nil.
+func (c *Config) find(key string) (*yaml.Node, string) {
+	for _, l := range slices.Backward(c.layers) {
+		node := l.root
+		for name := range strings.SplitSeq(key, ".") {
+			if node = child(node, name, map[*yaml.Node]bool{}); node == nil {
+				break
+			}
+		}
+		if node != nil && !isNull(node) {
+			return node, l.path
+		}
+	}
+	return nil, ""
+}
+
+// child returns the value under a map's key or a list's index. The last of repeated keys wins, and
+// maps merged in with << come after; seen keeps maps that merge one another from looping.
+func child(parent *yaml.Node, name string, seen map[*yaml.Node]bool) *yaml.Node {
+	if i, err := strconv.Atoi(name); err == nil && parent.Kind == yaml.SequenceNode && i >= 0 && i < len(parent.Content) {
+		return resolve(parent.Content[i])
+	}
+	if parent.Kind != yaml.MappingNode || seen[parent] {
+		return nil
+	}
+	seen[parent] = true
+	var merged []*yaml.Node
+	for i := len(parent.Content) - 2; i >= 0; i -= 2 {
+		switch key, value := parent.Content[i].Value, resolve(parent.Content[i+1]); {
+		case key == name:
+			return value
+		case key == "<<" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key == "<<":
+			merged = append(merged, value)
+		}
+	}
+	for _, other := range merged {
+		if value := child(resolve(other), name, seen); value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

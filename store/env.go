@@ -1,0 +1,51 @@
+package store
+
+import (
+	"os"
+	"regexp"
+	"strings"
+)
+
+// assignment matches one KEY=value of a .env file. A quoted value may run over several lines.
+var assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*` +
+	`(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))`)
+
+var (
+	trailingComment = regexp.MustCompile(`(^|\s)#.*`)
+	quotedEscapes   = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\"`, `"`, `\\`, `\`)
+)
+
+// Env is the environment as the agent sees it: its .env file over the process's own.
+// The values are often secrets, and must not be printed or stored.
+type Env struct {
+	file map[string]string
+}
+
+// Env reads the home's .env. One that is missing or unreadable sets nothing.
+func (h Home) Env() Env {
+	env := Env{file: map[string]string{}}
+	text, err := ReadText(h.Path(".env"))
+	if err != nil {
+		return env
+	}
+	for _, m := range assignment.FindAllStringSubmatch(text.Text, -1) {
+		doubleQuoted, singleQuoted, bare := m[2], m[3], m[4]
+		value := quotedEscapes.Replace(doubleQuoted) + singleQuoted + strings.TrimSpace(trailingComment.ReplaceAllString(bare, ""))
+		env.file[m[1]] = expand(value, env.Lookup)
+	}
+	return env
+}
+
+// Lookup returns the value of a variable, and whether it is set.
+func (e Env) Lookup(name string) (string, bool) {
+	if value, ok := e.file[name]; ok {
+		return value, true
+	}
+	return os.LookupEnv(name)
+}
+
+// Get returns the value of a variable, or "" if it is not set.
+func (e Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+)
+
+// Code says what kind of failure an [Error] is. The values are part of the JSON contract.
+type Code string
+
+// The kinds of failure.
+const (
+	BadArguments Code = "bad_arguments"
+	NoMatch      Code = "no_match"
+	Ambiguous    Code = "ambiguous"
+	OverBudget   Code = "over_budget"
+	Blocked      Code = "blocked"
+	Conflict     Code = "conflict"
+	NotFound     Code = "not_found"
+	InUse        Code = "in_use"
+	TooLong      Code = "too_long"
+	Damaged      Code = "damaged"
+	Busy         Code = "busy"
+	ReadOnly     Code = "read_only"
+	Unsupported  Code = "unsupported"
+	Unavailable  Code = "unavailable"
+)
+
+// Error is a failure that a person can act on: Message names the cause and Hint the next step.
+// Callers branch on Code, never on the text.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+
+	cause error
+}
+
+// Errorf returns an Error with a formatted message. A %w operand becomes its cause.
+func Errorf(code Code, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// Hintf sets the next step and returns e.
+func (e *Error) Hintf(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the cause, if there is one.
+func (e *Error) Unwrap() error { return e.cause }
+
+// Is reports whether err is an [Error] with the given code.
+func Is(err error, code Code) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == code
+}
+
+// Explain turns any non-nil error into an [Error], so that every front end shows the same three
+// fields. Failures of the operating system keep their own words and gain a next step.
+func Explain(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return Errorf(Unavailable, "interrupted: %w", err).Hintf("run it again to finish")
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return Errorf(Unavailable, "%w", err).Hintf("free some disk space and try again")
+	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
+		return Errorf(ReadOnly, "%w", err).Hintf("check the owner and permissions of that path")
+	case errors.Is(err, fs.ErrNotExist):
+		return Errorf(NotFound, "%w", err).Hintf("check the path")
+	default:
+		return Errorf(Unavailable, "%w", err).Hintf("mend the cause and try again")
+	}
+}

@@ -1,0 +1,150 @@
+// Package store is the ground that cairn's layers stand on: it finds an agent's home, reads its
+// configuration, and changes its files safely, through a lock, a journal and an atomic rename.
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+)
+
+// DefaultProfile names the profile whose home is the root itself.
+const DefaultProfile = "default"
+
+var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+
+// Home is the folder in which an agent keeps its memory, skills and conversations.
+// It need not exist: the first write creates it.
+type Home struct {
+	Dir      string // absolute path
+	ReadOnly bool   // refuse every write, to cairn's own folder too
+}
+
+// Locate finds the home that the hermes command would use. A profile that is not empty has the
+// effect of its -p flag. A profile whose folder is missing is [NotFound].
+func Locate(profile string) (Home, error) {
+	env := strings.TrimSpace(os.Getenv("HERMES_HOME"))
+	if env != "" {
+		abs, err := filepath.Abs(env)
+		if err != nil {
+			return Home{}, err
+		}
+		env = abs
+	}
+	root, err := rootFor(env)
+	if err != nil {
+		return Home{}, err
+	}
+	if profile != "" {
+		return profileHome(root, profile)
+	}
+	if isProfile(env) {
+		return Home{Dir: env}, nil
+	}
+	active, err := ReadText(filepath.Join(root, "active_profile"))
+	if name := strings.TrimSpace(active.Text); err == nil && name != "" && name != DefaultProfile {
+		return profileHome(root, name)
+	}
+	if env != "" {
+		return Home{Dir: env}, nil
+	}
+	return Home{Dir: root}, nil
+}
+
+// rootFor returns the folder that holds the default profile, given the value of HERMES_HOME.
+func rootFor(env string) (string, error) {
+	standard, err := platformHome()
+	switch {
+	case env == "":
+		return standard, err
+	case err == nil && within(standard, env):
+		return standard, nil
+	default:
+		return Home{Dir: env}.Root(), nil
+	}
+}
+
+func platformHome() (string, error) {
+	if local := os.Getenv("LOCALAPPDATA"); runtime.GOOS == "windows" && local != "" {
+		return filepath.Join(local, "hermes"), nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", Errorf(NotFound, "cannot find your home folder: %w", err).Hintf("pass --home DIR or set HERMES_HOME")
+	}
+	if runtime.GOOS == "windows" {
+		return filepath.Join(user, "AppData", "Local", "hermes"), nil
+	}
+	return filepath.Join(user, ".hermes"), nil
+}
+
+func profileHome(root, name string) (Home, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if name == DefaultProfile {
+		return Home{Dir: root}, nil
+	}
+	if !profileName.MatchString(name) {
+		return Home{}, Errorf(BadArguments, "%q is not a profile name", name).
+			Hintf("use up to 64 letters, digits, - and _, or pass -p default")
+	}
+	home := Home{Dir: filepath.Join(root, "profiles", name)}
+	if !home.Exists() {
+		return Home{}, Errorf(NotFound, "there is no profile %q in %s", name, filepath.Dir(home.Dir)).
+			Hintf("choose an existing one with -p NAME, or pass -p default")
+	}
+	return home, nil
+}
+
+func isProfile(dir string) bool { return filepath.Base(filepath.Dir(dir)) == "profiles" }
+
+func within(parent, path string) bool {
+	rel, err := filepath.Rel(parent, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Profile returns the name of the Hermes profile that h is.
+func (h Home) Profile() string {
+	if isProfile(h.Dir) {
+		return filepath.Base(h.Dir)
+	}
+	return DefaultProfile
+}
+
+// Root returns the folder of the default profile, which holds the named ones.
+func (h Home) Root() string {
+	if isProfile(h.Dir) {
+		return filepath.Dir(filepath.Dir(h.Dir))
+	}
+	return h.Dir
+}
+
+// Exists reports whether the home's folder is there.
+func (h Home) Exists() bool {
+	info, err := os.Stat(h.Dir)
+	return err == nil && info.IsDir()
+}
+
+// Path joins elem onto the home's folder.
+func (h Home) Path(elem ...string) string {
+	return filepath.Join(h.Dir, filepath.Join(elem...))
+}
+
+// Own joins elem onto cairn's own folder in the home, which holds its settings and its journal.
+func (h Home) Own(elem ...string) string {
+	return h.Path("cairn", filepath.Join(elem...))
+}
+
+// Writable returns a [ReadOnly] error if h must not be written. Every write begins with it.
+func (h Home) Writable() error {
+	if h.ReadOnly {
+		return Errorf(ReadOnly, "cairn was started read-only").Hintf("start it without --read-only to make changes")
+	}
+	return nil
+}
+
+// missing reports whether err means that a file is not there, the only failure that reads as empty.
+func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -1,0 +1,109 @@
+// Package storetest makes temporary homes for tests, and reaches the optional outside material:
+// recorded fixtures through CAIRN_FIXTURES, and Hermes's own code through HERMES_SRC.
+package storetest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"cairn/store"
+)
+
+// Home returns a temporary home holding files, which maps slash-separated paths to their content.
+func Home(tb testing.TB, files map[string]string) store.Home {
+	tb.Helper()
+	home := store.Home{Dir: tb.TempDir()}
+	for name, content := range files {
+		Write(tb, home.Path(name), content)
+	}
+	return home
+}
+
+// Write writes a file, and the folders above it.
+func Write(tb testing.TB, path, content string) {
+	tb.Helper()
+	must(tb, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(tb, os.WriteFile(path, []byte(content), 0o600))
+}
+
+// Read returns the content of a file.
+func Read(tb testing.TB, path string) string {
+	tb.Helper()
+	data, err := os.ReadFile(path)
+	must(tb, err)
+	return string(data)
+}
+
+// Digest maps each file under dir to a hash of its content, for showing that nothing changed.
+// It opens the files, so no database among them may be open in this process.
+func Digest(tb testing.TB, dir string) map[string]string {
+	tb.Helper()
+	sums := map[string]string{}
+	must(tb, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			sum := sha256.Sum256([]byte(Read(tb, filepath.Join(dir, name))))
+			sums[name] = hex.EncodeToString(sum[:])
+		}
+		return err
+	}))
+	return sums
+}
+
+// Fixture returns the path of a recorded fixture, for reading only. It skips the test when
+// CAIRN_FIXTURES is unset.
+func Fixture(tb testing.TB, name string) string {
+	tb.Helper()
+	return filepath.Join(required(tb, "CAIRN_FIXTURES"), name)
+}
+
+// FixtureJSON decodes a recorded fixture into v.
+func FixtureJSON(tb testing.TB, name string, v any) {
+	tb.Helper()
+	must(tb, json.Unmarshal([]byte(Read(tb, Fixture(tb, name))), v))
+}
+
+// CopyFixture copies a recorded file or folder to dest, where it may be written.
+func CopyFixture(tb testing.TB, name, dest string) {
+	tb.Helper()
+	source := Fixture(tb, name)
+	info, err := os.Stat(source)
+	must(tb, err)
+	if info.IsDir() {
+		must(tb, os.CopyFS(dest, os.DirFS(source)))
+	} else {
+		Write(tb, dest, Read(tb, source))
+	}
+}
+
+// Hermes returns a command that runs a Python script on home, with Hermes's modules importable.
+// It skips the test when HERMES_SRC is unset.
+func Hermes(tb testing.TB, home store.Home, script string, args ...string) *exec.Cmd {
+	tb.Helper()
+	source := required(tb, "HERMES_SRC")
+	cmd := exec.CommandContext(tb.Context(), "python3", append([]string{"-c", script}, args...)...)
+	cmd.Env = append(os.Environ(), "HERMES_HOME="+home.Dir, "PYTHONPATH="+source, "PYTHONDONTWRITEBYTECODE=1")
+	cmd.Stderr = tb.Output()
+	return cmd
+}
+
+func required(tb testing.TB, variable string) string {
+	tb.Helper()
+	value := os.Getenv(variable)
+	if value == "" {
+		tb.Skipf("%s is not set", variable)
+	}
+	return value
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
