@@ -1,0 +1,141 @@
+package widget
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+
+	"github.com/charmbracelet/glamour"
+)
+
+var (
+	fenceOpening = regexp.MustCompile("^( *)(`{3,}|~{3,}) *([^`\\s]*)[^`]*$")
+	tableRule    = regexp.MustCompile(`^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$`)
+	// tooDeep matches nesting that no author means, and that glamour is very slow to draw.
+	tooDeep = regexp.MustCompile(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}`)
+	// notEmphasis matches the marks in __init__.py and 2*3*4.
+	notEmphasis = regexp.MustCompile(`__\w+__|\w(?:\*\w+)+`)
+)
+
+// glamour drops <text> as HTML, and decodes entities, which could spell an escape code. So these
+// characters pass through it as noncharacters, which [themes.Plain] has removed from the text.
+var (
+	hideHTML     = strings.NewReplacer("<", "\ufdd0", "&", "\ufdd1")
+	hideEmphasis = strings.NewReplacer("_", "\ufdd2", "*", "\ufdd3")
+	reveal       = strings.NewReplacer("\ufdd0", "<", "\ufdd1", "&", "\ufdd2", "_", "\ufdd3", "*")
+)
+
+// Markdown draws a document through glamour, with syntax colours in its fenced code.
+func (r Renderer) Markdown(source string) []string {
+	var lines []string
+	for block := range r.Blocks(source) {
+		lines = append(lines, block...)
+	}
+	return lines
+}
+
+// Blocks is [Renderer.Markdown] a piece at a time, for a caller that needs only the beginning.
+func (r Renderer) Blocks(source string) iter.Seq[[]string] {
+	r.Width = min(r.Width, proseWidth)
+	return func(yield func([]string) bool) {
+		var gap []string
+		for rest := strings.Split(printable(source), "\n"); len(rest) > 0; {
+			var lines []string
+			if lines, rest = r.nextBlock(rest); len(lines) == 0 {
+				continue
+			}
+			if !yield(append(gap, lines...)) {
+				return
+			}
+			gap = []string{""}
+		}
+	}
+}
+
+// nextBlock draws the fenced code, table or stretch of prose that source begins with.
+func (r Renderer) nextBlock(source []string) (lines, rest []string) {
+	if m := fenceOpening.FindStringSubmatch(source[0]); m != nil {
+		return r.fence(source[1:], m[1], m[2], m[3])
+	}
+	end := 1
+	if startsTable(source) {
+		for end < len(source) && strings.Contains(source[end], "|") {
+			end++
+		}
+		return r.table(source[:end]), source[end:]
+	}
+	for end < len(source) && !startsBlock(source[end:]) {
+		end++
+	}
+	return r.glamour(source[:end], 0), source[end:]
+}
+
+func startsTable(source []string) bool {
+	return len(source) > 1 && strings.Contains(source[0], "|") && tableRule.MatchString(source[1])
+}
+
+func startsBlock(source []string) bool {
+	return strings.HasPrefix(source[0], "## ") || fenceOpening.MatchString(source[0]) || startsTable(source)
+}
+
+func (r Renderer) fence(source []string, indent, marks, language string) (lines, rest []string) {
+	var code []string
+	for len(source) > 0 {
+		line := source[0]
+		source = source[1:]
+		if bare := strings.TrimSpace(line); len(bare) >= len(marks) && strings.Trim(bare, marks[:1]) == "" {
+			break
+		}
+		code = append(code, strings.TrimPrefix(line, indent))
+	}
+	gutter := spaces(min(len(indent), r.Width/8)) + r.Theme.Border.Render("│") + " "
+	r.Width -= Width(gutter)
+	return Indent(gutter, r.Code(strings.Join(code, "\n"), language)), source
+}
+
+// table draws a table at its natural width if that fits, and otherwise wraps its cells. When even
+// that would leave too little of each column, the rows are shown as they were written.
+func (r Renderer) table(source []string) []string {
+	const minColumn = 9
+	unwrapped := r
+	unwrapped.Width = proseWidth * 10
+	if lines := unwrapped.glamour(source, 0); len(lines) > 1 && Width(lines[1]) <= r.Width {
+		return lines
+	}
+	if columns := strings.Count(strings.Trim(source[1], "| "), "|") + 1; columns*minColumn > r.Width {
+		return r.Text(strings.Join(source, "\n"))
+	}
+	return r.glamour(source, r.Width)
+}
+
+// glamour draws Markdown that has no fenced code. Its own wrapping pads every line and leaves long
+// words and CJK text unbroken, so only a table is given a width.
+func (r Renderer) glamour(source []string, width int) []string {
+	text := strings.Join(source, "\n")
+	if len(text) > maxMarkup || tooDeep.MatchString(text) {
+		return r.Text(text)
+	}
+	term, err := glamour.NewTermRenderer(r.Theme.Glamour(), glamour.WithWordWrap(width),
+		glamour.WithPreservedNewLines(), glamour.WithInlineTableLinks(true))
+	if err != nil {
+		return r.Text(text)
+	}
+	drawn, err := term.Render(notEmphasis.ReplaceAllStringFunc(hideHTML.Replace(text), hideEmphasis.Replace))
+	if err != nil {
+		return r.Text(text)
+	}
+	var lines []string
+	gap := false
+	for line := range strings.SplitSeq(reveal.Replace(drawn), "\n") {
+		parsed := parse(line)
+		if strings.TrimSpace(parsed.text) == "" {
+			gap = len(lines) > 0
+			continue
+		}
+		if gap {
+			lines, gap = append(lines, ""), false
+		}
+		lines = append(lines, r.finish(parsed)...)
+	}
+	return lines
+}
