@@ -1,0 +1,8 @@
+//go:build !unix
+
+package atomicfile
+
+import "io/fs"
+
+// copyOwner has nothing to do where a new file takes its access rules from its folder.
+func copyOwner(string, fs.FileInfo) error { return nil }

@@ -1,0 +1,182 @@
+// Package journal keeps a bounded folder of records, each holding the bytes of some files before
+// and after a change. Reading needs no lock; everything else is for one writer at a time.
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/store/internal/atomicfile"
+)
+
+// The oldest records go when a folder passes either bound. The newest always stays.
+const (
+	maxRecords = 1000
+	maxBytes   = 16 << 20
+)
+
+// A record's extension says whether its files are known to have been written.
+const (
+	pending = ".pending"
+	done    = ".json"
+)
+
+// Dir is the folder of one journal. It need not exist.
+type Dir string
+
+// slot is a record's file, unread.
+type slot struct {
+	fs.DirEntry
+	id    int
+	state string
+}
+
+// Records returns the finished records, oldest first, and an error for each that cannot be read.
+func (d Dir) Records() (records []Record, skipped []error, err error) {
+	slots, err := d.slots()
+	for _, s := range slots {
+		if s.state != done {
+			continue
+		}
+		switch record, err := d.read(s); {
+		case err == nil:
+			records = append(records, record)
+		case !errors.Is(err, fs.ErrNotExist): // else a writer has just pruned it
+			skipped = append(skipped, err)
+		}
+	}
+	return records, skipped, err
+}
+
+// Begin stores a record as pending, before its files are written, and returns its id.
+func (d Dir) Begin(record Record) (int, error) {
+	slots, err := d.slots()
+	if err != nil {
+		return 0, err
+	}
+	record.Format, record.ID = format, 1
+	if len(slots) > 0 {
+		record.ID = slots[len(slots)-1].id + 1
+	}
+	return record.ID, d.writePending(record)
+}
+
+// Finish marks a pending record as done, and drops the oldest ones if the folder is over its bounds.
+func (d Dir) Finish(id int) error {
+	if err := os.Rename(d.path(id, pending), d.path(id, done)); err != nil {
+		return err
+	}
+	return d.prune(maxRecords, maxBytes)
+}
+
+// Settle resolves the records that writers left pending. Each keeps the changes for which happened
+// is true, and is dropped if there is none. One that cannot be read is left for pruning.
+func (d Dir) Settle(happened func(Change) bool) error {
+	slots, err := d.slots()
+	if err != nil {
+		return err
+	}
+	for _, s := range slots {
+		if s.state != pending {
+			continue
+		}
+		if record, unreadable := d.read(s); unreadable == nil {
+			if err := d.settle(record, happened); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d Dir) settle(record Record, happened func(Change) bool) error {
+	planned := len(record.Files)
+	record.Files = slices.DeleteFunc(record.Files, func(c Change) bool { return !happened(c) })
+	if len(record.Files) == 0 {
+		return os.Remove(d.path(record.ID, pending))
+	}
+	if len(record.Files) < planned {
+		// Half of an undo has not undone anything, so it stands as a change of its own.
+		record.Undoes, record.Redoes = 0, 0
+		record.Summary += " (interrupted)"
+		if err := d.writePending(record); err != nil {
+			return err
+		}
+	}
+	return d.Finish(record.ID)
+}
+
+func (d Dir) prune(count int, size int64) error {
+	slots, err := d.slots()
+	if err != nil {
+		return err
+	}
+	for i, s := range slices.Backward(slots) {
+		if info, err := s.Info(); err == nil {
+			size -= info.Size()
+		}
+		if newer := len(slots) - 1 - i; newer > 0 && (newer >= count || size < 0) {
+			err = errors.Join(err, os.Remove(filepath.Join(string(d), s.Name())))
+		}
+	}
+	return err
+}
+
+// slots lists the records' files by rising id.
+func (d Dir) slots() ([]slot, error) {
+	entries, err := os.ReadDir(string(d))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var slots []slot
+	for _, entry := range entries {
+		state := filepath.Ext(entry.Name())
+		id, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), state))
+		if err == nil && id > 0 && (state == pending || state == done) {
+			slots = append(slots, slot{entry, id, state})
+		}
+	}
+	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.id, b.id) })
+	return slots, nil
+}
+
+func (d Dir) read(s slot) (Record, error) {
+	path := filepath.Join(string(d), s.Name())
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Record{}, err
+	}
+	var record Record
+	err = json.Unmarshal(data, &record)
+	switch {
+	case record.Format > format:
+		return Record{}, fmt.Errorf("%s is in format %d, from a newer cairn", path, record.Format)
+	case err != nil:
+		return Record{}, fmt.Errorf("%s is damaged: %w", path, err)
+	case record.Format < 1 || path != d.path(record.ID, s.state) || slices.ContainsFunc(record.Files, outsideHome):
+		return Record{}, fmt.Errorf("%s is damaged: its format, its id or a path is wrong", path)
+	}
+	return record, nil
+}
+
+func outsideHome(c Change) bool { return !filepath.IsLocal(c.Path) }
+
+func (d Dir) writePending(record Record) error {
+	data, err := encode(record)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(d.path(record.ID, pending), data)
+}
+
+func (d Dir) path(id int, state string) string {
+	return filepath.Join(string(d), fmt.Sprintf("%08d%s", id, state))
+}

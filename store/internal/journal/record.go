@@ -1,0 +1,88 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"time"
+	"unicode/utf8"
+)
+
+// format is the version of the records that this build writes, and the newest that it reads.
+const format = 1
+
+// Record is one change to one or several files.
+type Record struct {
+	Format  int       `json:"format"`
+	ID      int       `json:"id"` // rises by one with each record in a folder
+	Time    time.Time `json:"time"`
+	By      string    `json:"by"`
+	Summary string    `json:"summary"`
+	Undoes  int       `json:"undoes,omitempty"` // the change that this one takes back
+	Redoes  int       `json:"redoes,omitempty"` // the undo that this one takes back
+	Files   []Change  `json:"files"`            // in the order in which they were written
+}
+
+// Change is what a record did to one file.
+type Change struct {
+	Path   string      `json:"path"`           // slash-separated, from the home
+	Mode   fs.FileMode `json:"mode,omitempty"` // the permissions before, for bringing back a deleted file
+	Before Content     `json:"before"`
+	After  Content     `json:"after"`
+}
+
+// Content is the exact bytes of a file. Nil means that there is no file, which differs from an empty one.
+type Content []byte
+
+// stored is a Content that exists, in JSON: text if it is UTF-8, so that a person can read it.
+type stored struct {
+	Text   *string `json:"text,omitempty"`
+	Base64 []byte  `json:"base64,omitempty"`
+}
+
+// Equal reports whether c and other are both absent, or hold the same bytes.
+func (c Content) Equal(other Content) bool {
+	return (c == nil) == (other == nil) && bytes.Equal(c, other)
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (c Content) MarshalJSON() ([]byte, error) {
+	switch {
+	case c == nil:
+		return encode(nil)
+	case utf8.Valid(c):
+		return encode(stored{Text: new(string(c))})
+	default:
+		return encode(stored{Base64: c})
+	}
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Content) UnmarshalJSON(data []byte) error {
+	var s *stored
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	switch {
+	case s == nil:
+		*c = nil
+	case s.Text != nil:
+		*c = append(Content{}, *s.Text...)
+	case s.Base64 != nil:
+		*c = s.Base64
+	default:
+		return errors.New("a file's content has neither text nor base64")
+	}
+	return nil
+}
+
+// encode leaves <, > and & as they are, so that grep finds what the files held.
+func encode(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(v)
+	return out.Bytes(), err
+}

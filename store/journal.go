@@ -1,0 +1,52 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"cairn/store/internal/journal"
+)
+
+// byCairn marks the records of cairn's own writes, the only ones that undo takes back.
+const byCairn = "cairn"
+
+// Record is one journalled change: who made it, when, and each file's bytes before and after.
+type Record = journal.Record
+
+// History is what one scope of the journal remembers.
+type History struct {
+	Undo     []Record // changes that can be taken back, the next one last
+	Redo     []Record // undos that can be taken back, the next one last
+	Warnings []string // one for each record that could not be read and was passed over
+}
+
+func readHistory(dir journal.Dir) (History, error) {
+	records, skipped, err := dir.Records()
+	if err != nil {
+		return History{}, err
+	}
+	var h History
+	for _, record := range records {
+		h.replay(record)
+	}
+	for _, err := range skipped {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("a journal record was passed over: %v", err))
+	}
+	return h, nil
+}
+
+// replay moves the stacks as record did. Deriving them leaves no second file to fall out of step.
+func (h *History) replay(record Record) {
+	without := func(stack []Record, id int) []Record {
+		return slices.DeleteFunc(stack, func(r Record) bool { return r.ID == id })
+	}
+	switch {
+	case record.By != byCairn:
+	case record.Undoes != 0:
+		h.Undo, h.Redo = without(h.Undo, record.Undoes), append(h.Redo, record)
+	case record.Redoes != 0:
+		h.Undo, h.Redo = append(h.Undo, record), without(h.Redo, record.Redoes)
+	default:
+		h.Undo, h.Redo = append(h.Undo, record), nil
+	}
+}

@@ -1,0 +1,178 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"cairn/store/internal/atomicfile"
+	"cairn/store/internal/journal"
+)
+
+// Tx is a change in the making, inside [Home.Update]. Its paths are slash-separated and start from the home.
+type Tx struct {
+	Summary string // what the journal calls the change
+	Undoes  int    // the id of the record on [History.Undo] that the change takes back
+	Redoes  int    // the id of the record on [History.Redo] that the change takes back
+
+	home    Home
+	journal journal.Dir
+	locks   locks
+	opened  bool                       // the journal is locked and settled
+	found   map[string]journal.Content // each file as it was first read
+	staged  []journal.Change
+}
+
+// Update is the one way to change an agent's text files. It takes the agent's lock, <path>.lock, on
+// each of guarded, and calls edit, which rereads the files and stages what should become of them.
+// It records the change in the journal named scope, then writes each file atomically, in the order
+// staged. If edit fails or changes nothing, no file is written and no record is made.
+//
+// edit must not wait for a person, since the agent waits for it. The errors are [ReadOnly], [Busy],
+// those of edit and those of the file system; after one of the last, files already written are put back.
+func (h Home) Update(ctx context.Context, scope string, guarded []string, edit func(*Tx) error) error {
+	if err := h.Writable(); err != nil {
+		return err
+	}
+	tx := &Tx{home: h, journal: journal.Dir(h.Own("journal", scope)), found: map[string]journal.Content{}}
+	defer tx.locks.release()
+	// Every writer takes its locks in the same order, the journal's last, so none can deadlock.
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(guarded))) {
+		if err := tx.locks.take(ctx, h.Path(path)+".lock"); err != nil {
+			return err
+		}
+	}
+	if err := edit(tx); err != nil {
+		return err
+	}
+	return tx.commit(ctx)
+}
+
+// Read returns the bytes of a file, with what has been staged for it, or nil if there is no such
+// file. A path that leaves the home is [BadArguments]; the other errors are those of [ReadFile].
+func (tx *Tx) Read(path string) ([]byte, error) {
+	if i := tx.index(path); i >= 0 {
+		return tx.staged[i].After, nil
+	}
+	if data, ok := tx.found[path]; ok {
+		return data, nil
+	}
+	if !filepath.IsLocal(path) {
+		return nil, Errorf(BadArguments, "%s is not inside %s", path, tx.home.Dir).Hintf("name a file in the home")
+	}
+	data, err := tx.home.content(path)
+	if err == nil {
+		tx.found[path] = data
+	}
+	return data, err
+}
+
+// Write stages data as the new content of a file; nil, unlike an empty slice, removes the file.
+// When text moves between files, stage its destination first: a crash then doubles it and does not
+// lose it. The errors are those of [Tx.Read], since what cannot be read is never overwritten.
+func (tx *Tx) Write(path string, data []byte) error {
+	if i := tx.index(path); i >= 0 {
+		tx.staged[i].After = data
+		return nil
+	}
+	before, err := tx.Read(path)
+	if err != nil {
+		return err
+	}
+	change := journal.Change{Path: path, Before: before, After: data}
+	if info, err := os.Stat(tx.home.Path(path)); err == nil {
+		change.Mode = info.Mode().Perm()
+	}
+	tx.staged = append(tx.staged, change)
+	return nil
+}
+
+// History returns what can be undone and redone. No other writer adds to it until the update ends.
+func (tx *Tx) History(ctx context.Context) (History, error) {
+	if err := tx.openJournal(ctx); err != nil {
+		return History{}, err
+	}
+	return readHistory(tx.journal)
+}
+
+func (tx *Tx) index(path string) int {
+	return slices.IndexFunc(tx.staged, func(c journal.Change) bool { return c.Path == path })
+}
+
+// openJournal locks the journal. A record that is pending then belongs to a writer that has died.
+func (tx *Tx) openJournal(ctx context.Context) error {
+	if tx.opened {
+		return nil
+	}
+	if err := tx.locks.take(ctx, filepath.Join(string(tx.journal), ".lock")); err != nil {
+		return err
+	}
+	tx.opened = true
+	return tx.journal.Settle(tx.home.happened)
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	changes := slices.DeleteFunc(tx.staged, func(c journal.Change) bool { return c.Before.Equal(c.After) })
+	// An undo that finds nothing left to do is still recorded, or the stack would never move past it.
+	if len(changes) == 0 && tx.Undoes == 0 && tx.Redoes == 0 {
+		return nil
+	}
+	if err := tx.openJournal(ctx); err != nil {
+		return err
+	}
+	id, err := tx.journal.Begin(Record{
+		Time: time.Now().UTC(), By: byCairn, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
+		Files: append([]journal.Change{}, changes...),
+	})
+	if err != nil {
+		return err
+	}
+	if err := tx.home.apply(changes); err != nil {
+		return errors.Join(err, tx.journal.Settle(tx.home.happened))
+	}
+	// The change is made. If its record stays pending, the next writer finishes it.
+	_ = tx.journal.Finish(id)
+	return nil
+}
+
+// apply writes every change or, as far as it can, none.
+func (h Home) apply(changes []journal.Change) error {
+	for i, change := range changes {
+		err := h.put(change.Path, change.After)
+		if err == nil {
+			continue
+		}
+		for _, written := range slices.Backward(changes[:i]) {
+			if stuck := h.put(written.Path, written.Before); stuck != nil {
+				return errors.Join(err, stuck)
+			}
+		}
+		return err
+	}
+	return nil
+}
+
+func (h Home) put(path string, data journal.Content) error {
+	if data == nil {
+		return atomicfile.Remove(h.Path(path))
+	}
+	return atomicfile.Write(h.Path(path), data)
+}
+
+func (h Home) content(path string) (journal.Content, error) {
+	data, err := ReadFile(h.Path(path))
+	if missing(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// happened reports whether an interrupted change reached its file. In doubt it says yes, which
+// keeps the old bytes in the journal.
+func (h Home) happened(c journal.Change) bool {
+	now, err := h.content(c.Path)
+	return err != nil || !now.Equal(c.Before)
+}
