@@ -1,0 +1,161 @@
+// Package cli is cairn's command line. Each command parses its arguments, makes one call and
+// prints the result; with no command, cairn opens its terminal interface.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"cairn/store"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+const (
+	statusFailed = 1 // refused or failed, bad values included
+	statusSyntax = 2 // the command line cannot be parsed
+)
+
+// exitStatus ends a command that has said all it has to say with a status other than 0.
+type exitStatus int
+
+func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+// Run runs one command line, given without the program's name, and returns its exit status: 0 for
+// success, 1 for a refusal or failure, 2 for bad syntax, or that of an agent it handed over to.
+func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := new(app.App)
+	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings}
+	r := newRoot(a, out, version)
+	r.cmd.SetArgs(append([]string{}, args...)) // never nil, for which cobra reads os.Args
+	cmd, err := r.cmd.ExecuteContextC(ctx)
+
+	status := statusFailed
+	if err != nil && !r.parsed {
+		out.JSON = out.JSON || asksForJSON(args)
+		status, err = usageError(cmd, err)
+	}
+	status = report(out, err, status)
+	if err := a.Close(); err != nil {
+		out.Fail(err)
+		return max(status, statusFailed)
+	}
+	return status
+}
+
+// report prints err, if it needs printing, and returns the exit status.
+func report(out *output.Printer, err error, failure int) int {
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err == nil || errors.Is(err, syscall.EPIPE) { // a reader such as head has seen enough
+		return 0
+	}
+	out.Fail(err)
+	return failure
+}
+
+// asksForJSON looks for --json in a command line that the parser gave up on.
+func asksForJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+}
+
+// usageError explains why cmd's command line was rejected, and says which exit status that earns.
+func usageError(cmd *cobra.Command, err error) (int, error) {
+	help := fmt.Sprintf("see '%s --help'", cmd.CommandPath())
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return statusFailed, badValue(bad, help)
+	}
+	if _, ok := errors.AsType[*store.Error](err); ok {
+		return statusSyntax, err
+	}
+	hint := fmt.Sprintf("usage: %s; %s", cmd.UseLine(), help)
+	_, unknown := errors.AsType[*pflag.NotExistError](err)
+	_, malformed := errors.AsType[*pflag.InvalidSyntaxError](err)
+	if (unknown || malformed) && strings.Contains(cmd.Use, " ") {
+		hint = help + ", or put -- before an argument that begins with a dash"
+	}
+	return statusSyntax, store.Errorf(store.BadArguments, "%w", err).Hintf("%s", hint)
+}
+
+func badValue(bad *pflag.InvalidValueError, hint string) error {
+	flag, reason := bad.GetFlag(), bad.Unwrap().Error()
+	if number, ok := errors.AsType[*strconv.NumError](bad); ok {
+		switch {
+		case errors.Is(number, strconv.ErrRange):
+			reason = "it is out of range"
+		case flag.Value.Type() == "bool":
+			reason = "it is neither true nor false"
+		default:
+			reason = "it is not a whole number"
+		}
+	}
+	if cause, ok := errors.AsType[*store.Error](bad); ok && cause.Hint != "" {
+		hint = cause.Hint
+	}
+	return store.Errorf(store.BadArguments, "--%s cannot be %q: %s", flag.Name, bad.GetValue(), reason).Hintf("%s", hint)
+}
+
+// group returns a command that only holds others. Alone, it prints its help.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  noSuchCommand,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// noSuchCommand rejects any argument as an unknown subcommand, naming the nearest known one.
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	err := store.Errorf(store.BadArguments, "%s has no command %q", cmd.CommandPath(), args[0])
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return err.Hintf("did you mean '%s %s'?", cmd.CommandPath(), near[0])
+	}
+	return err.Hintf("see '%s --help'", cmd.CommandPath())
+}
+
+// choice is a flag's value that must be one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+// choiceFlag defines a flag that takes one of words, which the shell then completes. Its default
+// is what value holds.
+func choiceFlag(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, usage string, words ...string) {
+	flags.Var(choice{value, words}, name, usage)
+	// This fails only for a flag that is missing or already has completions.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c choice) String() string { return *c.value }
+
+func (c choice) Type() string { return strings.Join(c.words, "|") }
+
+func (c choice) Set(word string) error {
+	word = strings.ToLower(word)
+	if !slices.Contains(c.words, word) {
+		return store.Errorf(store.BadArguments, "there is no such choice").Hintf("choose one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}

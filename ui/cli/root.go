@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+// root is the cairn command itself, with the flags that it does not leave to a subcommand.
+type root struct {
+	cmd     *cobra.Command
+	app     *app.App
+	out     *output.Printer
+	version string
+
+	home        app.Options
+	theme, tab  string
+	showVersion bool
+
+	parsed bool // the command line's syntax was accepted
+}
+
+func newRoot(a *app.App, out *output.Printer, version string) *root {
+	r := &root{app: a, out: out, version: version}
+	r.cmd = &cobra.Command{
+		Use:   "cairn",
+		Short: "Read, search and correct an AI agent's memory, skills and conversations",
+		Long: `cairn reads, searches and corrects an AI agent's memory, skills and conversations,
+in place and while the agent runs. On a terminal, with no command, it opens its interface.`,
+		Example: `  cairn --demo                     try it on a sample home
+  cairn sessions search "docker"   find a past conversation
+  cairn -c "my project"            see its recap, and continue it in the agent`,
+		Args:              noSuchCommand,
+		PersistentPreRunE: r.prepare,
+		RunE:              r.run,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+	}
+	r.cmd.SetIn(out.In)
+	r.cmd.SetOut(out.Out)
+	r.cmd.SetErr(out.Err)
+	r.cmd.SetHelpFunc(r.help)
+	r.defineFlags()
+	r.cmd.AddCommand(
+		memoryCommand(a, out),
+		sessionsCommand(a, out),
+		skillsCommand(a, out),
+	)
+	return r
+}
+
+func (r *root) defineFlags() {
+	global := r.cmd.PersistentFlags()
+	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the one Hermes would")
+	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`")
+	global.BoolVar(&r.home.Demo, "demo", false, "use a throw-away sample home")
+	global.BoolVar(&r.home.ReadOnly, "read-only", false, "write nothing")
+	global.BoolVar(&r.out.JSON, "json", false, "print one JSON object")
+	global.BoolVarP(&r.out.Yes, "yes", "y", false, "skip confirmations")
+	choiceFlag(r.cmd, global, &r.theme, "theme", "use the colours `NAME`: auto, dark, light or mono", "auto", "dark", "light", "mono")
+	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
+
+	own := r.cmd.Flags()
+	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills, sessions or context",
+		"memory", "skills", "sessions", "context")
+	own.BoolVar(&r.showVersion, "version", false, "print the version")
+}
+
+// prepare runs before every command: it ends the checks of syntax, and chooses the home.
+func (r *root) prepare(cmd *cobra.Command, _ []string) error {
+	if err := cmd.ValidateRequiredFlags(); err != nil {
+		return err
+	}
+	if err := cmd.ValidateFlagGroups(); err != nil {
+		return err
+	}
+	r.parsed = true
+	if !r.needsHome(cmd) {
+		return nil
+	}
+	// An unset variable in a script must not send its writes to the default home.
+	for _, name := range []string{"home", "profile"} {
+		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return store.Errorf(store.BadArguments, "--%s is empty", name).Hintf("give it a value, or leave it out")
+		}
+	}
+	if err := r.app.Open(cmd.Context(), r.home); err != nil {
+		return err
+	}
+	r.out.ThemeName = r.themeName()
+	return nil
+}
+
+// needsHome is false for help, completion and the version, which work even if no home can be found.
+func (r *root) needsHome(cmd *cobra.Command) bool {
+	if cmd == r.cmd {
+		return !r.showVersion
+	}
+	switch strings.Fields(cmd.CommandPath())[1] {
+	case "help", "completion", cobra.ShellCompRequestCmd:
+		return false
+	default:
+		return true
+	}
+}
+
+func (r *root) run(cmd *cobra.Command, _ []string) error {
+	if r.showVersion {
+		return r.out.Result(map[string]string{"version": r.version}, "cairn %s", r.version)
+	}
+	return cmd.Help()
+}
+
+// help prints a command's help as a result, so that it too is one object under --json.
+func (r *root) help(cmd *cobra.Command, _ []string) {
+	text := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)) + "\n\n" + cmd.UsageString()
+	_ = r.out.Result(map[string]string{"help": text}, "%s", text) // cobra has no use for the error
+}

@@ -1,0 +1,120 @@
+// Package app wires the stores of one home together for the front ends. Nothing is opened until
+// it is used, so a command pays only for the layers that it touches.
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// Options choose the home. At most one of Home, Profile and Demo may be set.
+type Options struct {
+	Home     string // exactly this folder, instead of the one Hermes would use
+	Profile  string // a Hermes profile
+	Demo     bool   // a throw-away sample home
+	ReadOnly bool
+}
+
+// App is one home and its stores. Call [App.Open] before any other method, and [App.Close] at the
+// end. It is not for concurrent use, though the stores that it hands out may be.
+type App struct {
+	home     store.Home
+	demo     bool
+	config   *store.Config
+	settings *store.Config
+	closers  []func() error // run by Close, last first
+}
+
+// Open chooses the home. Apart from a sample home, it creates nothing.
+func (a *App) Open(ctx context.Context, opts Options) (err error) {
+	switch {
+	case opts.Demo && (opts.Home != "" || opts.Profile != ""):
+		return store.Errorf(store.BadArguments, "--demo brings its own home").Hintf("leave out --home and --profile, or --demo")
+	case opts.Home != "" && opts.Profile != "":
+		return store.Errorf(store.BadArguments, "--home and --profile each choose a home").
+			Hintf("pass one of them; a profile's folder is ROOT/profiles/NAME")
+	case opts.Demo:
+		a.home, err = a.sampleHome(ctx)
+	case opts.Home != "":
+		a.home, err = exactHome(opts.Home)
+	default:
+		a.home, err = store.Locate(opts.Profile)
+	}
+	if err != nil {
+		return err
+	}
+	a.home.ReadOnly, a.demo = opts.ReadOnly, opts.Demo
+	if info, err := os.Stat(a.home.Dir); err == nil && !info.IsDir() {
+		return store.Errorf(store.BadArguments, "the home %s is not a folder", a.home.Dir).
+			Hintf("pass --home the folder that holds memories/ and state.db")
+	}
+	return nil
+}
+
+// exactHome expands a leading ~, which shells leave alone in --home=~/dir.
+func exactHome(dir string) (store.Home, error) {
+	if dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/") {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return store.Home{}, err
+		}
+		dir = filepath.Join(user, dir[1:])
+	}
+	dir, err := filepath.Abs(dir)
+	return store.Home{Dir: dir}, err
+}
+
+func (a *App) sampleHome(context.Context) (store.Home, error) {
+	dir, err := os.MkdirTemp("", "cairn-demo-")
+	if err != nil {
+		return store.Home{}, err
+	}
+	a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
+	return store.Home{Dir: dir}, nil
+}
+
+// Close closes what was opened, and removes a sample home.
+func (a *App) Close() error {
+	var errs []error
+	for _, closer := range slices.Backward(a.closers) {
+		errs = append(errs, closer())
+	}
+	a.closers = nil
+	return errors.Join(errs...)
+}
+
+// Home returns the chosen home.
+func (a *App) Home() store.Home { return a.home }
+
+// Demo reports whether the home is the throw-away sample.
+func (a *App) Demo() bool { return a.demo }
+
+// Config returns the agent's configuration.
+func (a *App) Config() *store.Config {
+	if a.config == nil {
+		a.config = a.home.Config()
+	}
+	return a.config
+}
+
+// Settings returns cairn's own configuration.
+func (a *App) Settings() *store.Config {
+	if a.settings == nil {
+		a.settings = a.home.Settings()
+	}
+	return a.settings
+}
+
+// Warnings lists what is wrong with the two configurations, or nothing if no home was chosen.
+func (a *App) Warnings() []string {
+	if a.home.Dir == "" {
+		return nil
+	}
+	return slices.Concat(a.Config().Warnings(), a.Settings().Warnings())
+}

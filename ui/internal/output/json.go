@@ -1,0 +1,87 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"unicode"
+	"unicode/utf8"
+
+	"cairn/ui/internal/terminal"
+)
+
+// field is one member of a JSON object, encoded. A list of them keeps the order that a map loses.
+type field struct {
+	name  string
+	value json.RawMessage
+}
+
+// split encodes result, and takes its "warnings" out from among its other members.
+func split(result any) (fields []field, warnings []string, err error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(result); err != nil {
+		return nil, nil, err
+	}
+	decoder := json.NewDecoder(&encoded)
+	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
+		return nil, nil, fmt.Errorf("a result of type %T is not a JSON object", result)
+	}
+	for decoder.More() {
+		name, err := decoder.Token()
+		if err != nil {
+			return nil, nil, err
+		}
+		if name == "warnings" {
+			err = decoder.Decode(&warnings)
+		} else {
+			fields = append(fields, field{name: fmt.Sprint(name)})
+			err = decoder.Decode(&fields[len(fields)-1].value)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return fields, warnings, nil
+}
+
+// object writes fields and the warnings as one object: indented on a terminal, else on one line.
+func (p *Printer) object(fields []field) error {
+	if warnings := p.takeWarnings(); len(warnings) > 0 {
+		fields = append(fields, field{"warnings", encodeText(warnings)})
+	}
+	members := make([][]byte, len(fields))
+	for i, f := range fields {
+		members[i] = fmt.Appendf(nil, "%s:%s", encodeText(f.name), f.value)
+	}
+	object := fmt.Appendf(nil, "{%s}\n", bytes.Join(members, []byte(",")))
+	if terminal.Is(p.Out) {
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, object, "", "  "); err != nil {
+			return err
+		}
+		object = indented.Bytes()
+	}
+	p.answered = true
+	_, err := p.Out.Write(escapeControls(object))
+	return err
+}
+
+func encodeText[T string | []string](text T) json.RawMessage {
+	encoded, _ := json.Marshal(text) // strings always encode
+	return encoded
+}
+
+// escapeControls escapes the control characters that JSON allows in a string but a terminal obeys.
+func escapeControls(encoded []byte) []byte {
+	safe := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
+}

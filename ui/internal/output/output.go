@@ -1,0 +1,175 @@
+// Package output presents a command's result: as one JSON object for a program, or as text for a
+// person. Data goes to standard output and everything else to standard error, and no stored
+// control code reaches either.
+package output
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/ui/internal/terminal"
+)
+
+// Printer writes to a command's streams. A command ends with one call of [Printer.Result],
+// [Printer.Text], [Printer.Table] or [Printer.Styled], or returns an error.
+//
+// Each takes the result, which must marshal to a JSON object. If that has a "warnings" list, it
+// joins the printer's own: in the object under --json, and on standard error otherwise.
+type Printer struct {
+	In       io.Reader
+	Out, Err io.Writer
+
+	JSON bool // print JSON instead of text
+	Yes  bool // take every confirmation as given
+
+	ThemeName themes.Name // see [Printer.Theme]
+
+	// Warnings, if set, is asked for further warnings when the result is printed.
+	Warnings func() []string
+
+	pending  []string
+	shown    []string
+	answered bool // the one JSON object is out
+}
+
+// Width returns the columns of the terminal on standard output, or 0 if it is not one.
+func (p *Printer) Width() int { return terminal.Width(p.Out) }
+
+// Theme returns the styles for standard output, which write no escape codes unless it is a
+// terminal. It never queries the terminal: Auto goes by the environment, and else is dark.
+func (p *Printer) Theme() *themes.Theme {
+	name := p.ThemeName
+	if name == "" || name == themes.Auto {
+		name = themes.Dark
+		if terminal.SaysLight() {
+			name = themes.Light
+		}
+	}
+	return themes.New(name, terminal.Colors(p.Out))
+}
+
+// Interactive reports whether a person is at a terminal that can show a full screen.
+func (p *Printer) Interactive() bool {
+	return !p.JSON && terminal.Is(p.In) && terminal.Capable(p.Out)
+}
+
+// Warn adds warnings to the result or failure that is printed next. Repeats are dropped.
+func (p *Printer) Warn(warnings ...string) { p.pending = append(p.pending, warnings...) }
+
+// Notef tells a person something that is not data, such as why a list is empty. It writes a line
+// to standard error, and nothing under --json.
+func (p *Printer) Notef(format string, args ...any) {
+	if !p.JSON {
+		fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Result prints result, or for a person the formatted message.
+func (p *Printer) Result(result any, format string, args ...any) error {
+	return p.Text(result, func(w io.Writer) { fmt.Fprintf(w, format, args...) })
+}
+
+// Text prints result, or for a person what write writes, made safe and ending in a newline.
+func (p *Printer) Text(result any, write func(w io.Writer)) error {
+	return p.Styled(result, func() string {
+		var text strings.Builder
+		write(&text)
+		return themes.Plain(text.String())
+	})
+}
+
+// Styled prints result, or for a person what render returns. Since that may hold colours, render
+// itself must make stored text safe. Escape codes are dropped unless a terminal receives them.
+func (p *Printer) Styled(result any, render func() string) error {
+	fields, warnings, err := split(result)
+	if err != nil {
+		return err
+	}
+	p.Warn(warnings...)
+	if p.JSON {
+		return p.object(fields)
+	}
+	text := render()
+	if !terminal.Capable(p.Out) {
+		text = ansi.Strip(text)
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	_, err = io.WriteString(p.Out, text)
+	p.printWarnings()
+	return err
+}
+
+// Fail reports err with its next step. Under --json it is the one object, unless a result has
+// already been printed.
+func (p *Printer) Fail(err error) {
+	failure := store.Explain(err)
+	if p.JSON && !p.answered {
+		if fields, _, err := split(map[string]any{"error": failure}); err == nil && p.object(fields) == nil {
+			return
+		}
+	}
+	p.printWarnings()
+	fmt.Fprintln(p.Err, "cairn:", themes.Plain(failure.Message))
+	if failure.Hint != "" {
+		fmt.Fprintln(p.Err, "hint:", themes.Plain(failure.Hint))
+	}
+}
+
+func (p *Printer) printWarnings() {
+	for _, warning := range p.takeWarnings() {
+		fmt.Fprintln(p.Err, "warning:", themes.Plain(warning))
+	}
+}
+
+// takeWarnings returns the warnings that have not been shown yet.
+func (p *Printer) takeWarnings() []string {
+	if p.Warnings != nil {
+		p.Warn(p.Warnings()...)
+	}
+	before := len(p.shown)
+	for _, warning := range p.pending {
+		if !slices.Contains(p.shown, warning) {
+			p.shown = append(p.shown, warning)
+		}
+	}
+	p.pending = nil
+	return p.shown[before:]
+}
+
+// Confirm asks a question, to which the default answer is no, and returns nil for yes or under
+// --yes. With no terminal to ask on it fails with [store.BadArguments]; a no is [store.Blocked].
+func (p *Printer) Confirm(ctx context.Context, question string) error {
+	if p.Yes {
+		return nil
+	}
+	if !terminal.Is(p.In) || !terminal.Is(p.Err) {
+		return store.Errorf(store.BadArguments, "there is no terminal on which to ask: %s", question).
+			Hintf("pass --yes to go ahead; nothing was changed")
+	}
+	fmt.Fprintf(p.Err, "%s [y/N] ", themes.Plain(question))
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(p.In).ReadString('\n') // the end of input is a no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(p.Err)
+		return ctx.Err()
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+		return store.Errorf(store.Blocked, "not confirmed, so nothing was changed").Hintf("answer y, or pass --yes")
+	}
+}
