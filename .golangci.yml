@@ -51,7 +51,7 @@ linters:
             - { pkg: github.com/charmbracelet, desc: no terminal library below views }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
         views:
-          files: ["**/views/**"]
+          files: ["**/views/**", "!$test"]
           deny:
             - { pkg: cairn/ui, desc: the root hands a view what it needs }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
@@ -60,7 +60,7 @@ linters:
           deny:
             - { pkg: cairn/ui/cli, desc: the command line stands on the rest of ui }
         themes:
-          files: ["**/themes/**"]
+          files: ["**/themes/**", "!$test"]
           deny:
             - { pkg: cairn/store, desc: themes is a leaf }
             - { pkg: cairn/skills, desc: themes is a leaf }

@@ -8,6 +8,8 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
+
+	"cairn/store/storetest"
 )
 
 func TestPlainRemovesWhatWouldDriveATerminal(t *testing.T) {
@@ -27,7 +29,7 @@ func TestPlainRemovesWhatWouldDriveATerminal(t *testing.T) {
 
 func TestLineLeavesNoControlCharacter(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\x1b", "[", "]", "2J", "\x07", "\x9b", "\xc2", "\u009d", "\n", "\r", "\t", "a", "\\"})
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		if got := Line(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")); strings.ContainsFunc(got, unicode.IsControl) {
 			t.Fatalf("got %q", got)
 		}

@@ -4,14 +4,14 @@ import "github.com/charmbracelet/bubbles/key"
 
 // The keys that move about in every list and pager.
 var (
-	keyUp       = binding("↑ k", "up", "up", "k", "ctrl+p")
-	keyDown     = binding("↓ j", "down", "down", "j", "ctrl+n")
-	keyPageUp   = binding("pgup", "a page up", "pgup")
-	keyPageDown = binding("pgdown", "a page down", "pgdown")
-	keyFirst    = binding("g", "to the top", "g", "home")
-	keyLast     = binding("G", "to the end", "G", "end")
-	keyHalfUp   = binding("ctrl+u", "scroll the preview up", "ctrl+u")
-	keyHalfDown = binding("ctrl+d", "scroll the preview down", "ctrl+d")
+	keyUp       = binding("↑ k", "Move up", "up", "k", "ctrl+p")
+	keyDown     = binding("↓ j", "Move down", "down", "j", "ctrl+n")
+	keyPageUp   = binding("pgup", "Move a page up", "pgup")
+	keyPageDown = binding("pgdown", "Move a page down", "pgdown")
+	keyFirst    = binding("g", "Go to the top", "g", "home")
+	keyLast     = binding("G", "Go to the end", "G", "end")
+	keyHalfUp   = binding("ctrl+u", "Scroll the preview up", "ctrl+u")
+	keyHalfDown = binding("ctrl+d", "Scroll the preview down", "ctrl+d")
 )
 
 // Movement lists the keys that [List] and [Pager] handle, for the help.

@@ -3,6 +3,7 @@ package widget
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/glamour"
@@ -99,7 +100,8 @@ func (r Renderer) table(source []string) []string {
 	const minColumn = 9
 	unwrapped := r
 	unwrapped.Width = proseWidth * 10
-	if lines := unwrapped.glamour(source, 0); len(lines) > 1 && Width(lines[1]) <= r.Width {
+	tooWide := func(line string) bool { return Width(line) > r.Width }
+	if lines := unwrapped.glamour(source, 0); !slices.ContainsFunc(lines, tooWide) {
 		return lines
 	}
 	if columns := strings.Count(strings.Trim(source[1], "| "), "|") + 1; columns*minColumn > r.Width {

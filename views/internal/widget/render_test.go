@@ -9,6 +9,8 @@ import (
 	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
 
+	"cairn/store/storetest"
+
 	"cairn/themes"
 )
 
@@ -71,7 +73,7 @@ func TestAnyTextFitsAndCarriesOnlyColourCodes(t *testing.T) {
 		"word ", "\n", "\n\n", "北京", "🧑‍🚀", "é", "\t", "```go\n", "- ", "> ", "**", "`", "| a | b |\n|-|-|\n", "https://example.com/long/path",
 		"\x1b[2J", "\x1b]0;x\x07", "&#27;", "&#x9b;", "        ", "# ",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
 		r := Renderer{Theme: dark, Width: rapid.IntRange(12, 60).Draw(t, "width"), Match: finding("word")}
 		for _, line := range append(append(r.Markdown(text), r.Text(text)...), r.Code(text, "go")...) {

@@ -1,0 +1,68 @@
+package views
+
+import (
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/views/internal/widget"
+)
+
+// Action is something that a person can do, by its key or from the palette.
+type Action struct {
+	Key   key.Binding // its help is the footer's label; an action without keys is in the palette only
+	Title string      // a short sentence, for the help and the palette
+	Run   func() tea.Cmd
+	Quiet bool   // left out of the footer
+	Why   string // if set, the action cannot work now, and its key says this instead
+}
+
+// Key returns a binding whose first key is the one shown, beside a label of a word or two.
+func Key(label string, keys ...string) key.Binding {
+	shown := keys[0]
+	if shown == " " {
+		shown = "space"
+	}
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, label))
+}
+
+// Unless returns a, disabled for the given reason if blocked is true. The first reason stands.
+func (a Action) Unless(blocked bool, why string) Action {
+	if blocked && a.Why == "" {
+		a.Why = why
+	}
+	return a
+}
+
+// Writes returns a, disabled if the home is read-only.
+func (a Action) Writes(home store.Home) Action {
+	return a.Unless(home.ReadOnly, "cairn was started with --read-only; start it without to make changes")
+}
+
+// Do runs the action, or says why it cannot.
+func (a Action) Do() tea.Cmd {
+	if a.Why != "" {
+		return Notify("%s", a.Why)
+	}
+	return a.Run()
+}
+
+// Find returns the first action that a key press matches.
+func Find(actions []Action, msg tea.KeyMsg) (Action, bool) {
+	at := slices.IndexFunc(actions, func(a Action) bool { return key.Matches(msg, a.Key) })
+	if at < 0 {
+		return Action{}, false
+	}
+	return actions[at], true
+}
+
+// Movement describes the keys that move about in every list and preview. The actions do not run.
+func Movement() []Action {
+	var actions []Action
+	for _, binding := range widget.Movement() {
+		actions = append(actions, Action{Key: binding, Title: binding.Help().Desc})
+	}
+	return actions
+}

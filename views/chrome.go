@@ -1,0 +1,99 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// Hints draws the keys that work now, in at most width cells. Whole items are dropped from the
+// right, but the last one stays, as it is the way out or the way to the rest.
+func Hints(theme *themes.Theme, actions []Action, width int) string {
+	var items []string
+	for _, action := range actions {
+		if help := action.Key.Help(); help.Key != "" && !action.Quiet && action.Why == "" {
+			items = append(items, theme.Strong.Render(help.Key)+" "+theme.Muted.Render(help.Desc))
+		}
+	}
+	dot := theme.Muted.Render(" · ")
+	for len(items) > 1 && widget.Width(strings.Join(items, dot)) > width {
+		items = slices.Delete(items, len(items)-2, len(items)-1)
+	}
+	return widget.Cut(strings.Join(items, dot), width)
+}
+
+// Bar draws a line of exactly width cells, with left and right at its ends. Right goes if both do
+// not fit.
+func Bar(left, right string, width int) string {
+	if widget.Width(left)+widget.Width(right) >= width {
+		right = ""
+	}
+	return widget.Spread(left, right, width)
+}
+
+// Status draws a notice, or a failure with its next step, on as many lines as it needs.
+func Status(theme *themes.Theme, notice string, failure error, width int) []string {
+	line := theme.Accent.Render(themes.Line(notice))
+	if failure != nil {
+		e := store.Explain(failure)
+		line = widget.Dotted(theme.Danger.Render("✗ "+themes.Line(e.Message)), themes.Line(e.Hint))
+	}
+	return widget.Indent(" ", widget.Renderer{Theme: theme, Width: width - 2}.Wrap(line))
+}
+
+// Overlay draws a dialog's box over the middle of a screen, and mutes the rest.
+func Overlay(theme *themes.Theme, screen, box []string, width int) []string {
+	top := max(len(screen)-len(box), 0) / 3
+	lines := make([]string, len(screen))
+	for i, line := range screen {
+		line = ansi.Strip(line)
+		if i < top || i >= top+len(box) {
+			lines[i] = theme.Border.Render(line)
+			continue
+		}
+		row := box[i-top]
+		left := (width - widget.Width(row)) / 2
+		right := width - left - widget.Width(row)
+		// A cell of margin on each side absorbs a wide character that the box cuts in two.
+		before := widget.Fit(ansi.Truncate(line, left-1, ""), left)
+		after := ansi.TruncateLeft(line, width-right+1, "")
+		lines[i] = theme.Border.Render(before) + row + theme.Border.Render(widget.Spread("", after, right))
+	}
+	return lines
+}
+
+// Section is a group of actions in the help.
+type Section struct {
+	Title   string
+	Actions []Action
+}
+
+// Help returns a dialog that lists every key.
+func Help(theme *themes.Theme, sections ...Section) Dialog {
+	const keyWidth = 11
+	return Ask(theme, "Keys", func(width int) []string {
+		var lines []string
+		for _, section := range sections {
+			lines = append(lines, "", theme.Selected.Render(section.Title))
+			for _, action := range section.Actions {
+				shown, style := action.Key.Help().Key, theme.Text
+				if shown == "" || action.Title == "" {
+					continue
+				}
+				if action.Why != "" {
+					style = theme.Muted
+				}
+				for _, line := range (widget.Renderer{Theme: theme, Width: width - keyWidth}).Styled(action.Title, style) {
+					lines = append(lines, widget.Fit(theme.Strong.Render(shown), keyWidth)+line)
+					shown = ""
+				}
+			}
+		}
+		return lines[1:]
+	})
+}

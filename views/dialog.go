@@ -1,0 +1,118 @@
+package views
+
+import (
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// maxDialogWidth keeps a dialog's lines short enough to read at a glance.
+const maxDialogWidth = 84
+
+// Dialog is a box over the active tab that takes every key until it closes. Send one to open it.
+type Dialog interface {
+	// Resize gives the most room that the box may take. It is called before the first Box.
+	Resize(width, height int)
+	// Key handles a key press, and reports whether the dialog is finished.
+	Key(tea.KeyMsg) (cmd tea.Cmd, closed bool)
+	// Box returns the lines of the box, all of one width.
+	Box() []string
+	// Hints describes its keys, for the footer.
+	Hints() []Action
+}
+
+// question is a text, which may scroll, and the answers to it.
+type question struct {
+	theme   *themes.Theme
+	title   string
+	body    func(width int) []string
+	answers []Action
+	pager   widget.Pager
+	width   int
+}
+
+// Ask returns a dialog that shows the lines that body draws for a width, and closes on the key of
+// one of the answers, or on esc, which does nothing. An answer's Run may be nil.
+func Ask(theme *themes.Theme, title string, body func(width int) []string, answers ...Action) Dialog {
+	leave := "cancel"
+	if len(answers) == 0 {
+		leave = "close"
+	}
+	answers = append(answers, Action{Key: Key(leave, "esc", "n", "q", "enter", "?")})
+	return &question{theme: theme, title: themes.Line(title), body: body, answers: answers}
+}
+
+// Confirm returns a dialog in which y does what verb says, and the default is to do nothing.
+func Confirm(theme *themes.Theme, title, text, verb string, run func() tea.Cmd) Dialog {
+	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(text) }
+	return Ask(theme, title, body, Action{Key: Key(verb, "y", "Y"), Run: run})
+}
+
+func (q *question) Resize(width, height int) {
+	q.width = min(width, maxDialogWidth)
+	q.pager.Set(widget.Indent(" ", q.body(q.width-4)), height-4)
+}
+
+func (q *question) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
+	answer, ok := Find(q.answers, msg)
+	switch {
+	case !ok:
+		q.pager.Move(msg, true)
+		return nil, false
+	case answer.Run == nil:
+		return nil, true
+	default:
+		return answer.Do(), answer.Why == ""
+	}
+}
+
+func (q *question) Box() []string {
+	pane := q.pager.Pane(q.title)
+	pane.Lines = append(pane.Lines, "", " "+Hints(q.theme, q.answers, q.width-4))
+	return widget.Box(q.theme, pane, q.width)
+}
+
+func (q *question) Hints() []Action {
+	if q.pager.Pane("").Note == "" {
+		return nil
+	}
+	return []Action{{Key: Key("scroll", "↑↓")}}
+}
+
+// prompt asks for one line of text.
+type prompt struct {
+	theme  *themes.Theme
+	title  string
+	field  *widget.Field
+	submit func(string) tea.Cmd
+	width  int
+}
+
+// Prompt returns a dialog that asks for a line of text, starting from value.
+func Prompt(theme *themes.Theme, title, placeholder, value string, submit func(string) tea.Cmd) Dialog {
+	field := widget.NewField(theme, "› ", placeholder)
+	field.Focus(true)
+	field.Set(value)
+	return &prompt{theme: theme, title: themes.Line(title), field: field, submit: submit}
+}
+
+func (p *prompt) Resize(width, _ int) { p.width = min(width, maxDialogWidth) }
+
+func (p *prompt) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
+	if msg.Type == tea.KeyEnter {
+		return p.submit(strings.TrimSpace(p.field.Value())), true
+	}
+	p.field.Edit(msg)
+	return nil, msg.Type == tea.KeyEsc
+}
+
+func (p *prompt) Box() []string {
+	return widget.Box(p.theme, widget.Pane{Title: p.title, Lines: []string{" " + p.field.View(p.width-4)}}, p.width)
+}
+
+func (p *prompt) Hints() []Action {
+	return []Action{{Key: Key("accept", "enter")}, {Key: Key("cancel", "esc")}}
+}

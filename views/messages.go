@@ -1,0 +1,48 @@
+package views
+
+import (
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// Messages from the root to the views.
+type (
+	// Changed says that a tab's data may have changed on disk, or that the person asked for a reload.
+	// The view rereads it, and leaves the cursor and any draft alone.
+	Changed struct{ Tab Tab }
+
+	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
+	// the text of a memory entry, the name of a skill, or the id of a session.
+	Goto struct {
+		Tab     Tab
+		Ref     string
+		Message int64 // in a session, the message to open at
+	}
+)
+
+// Messages from the views to the root.
+type (
+	// Notice is a line for the status bar. It goes after a few seconds.
+	Notice struct{ Text string }
+
+	// Failure is an error for the status bar. It stays until the next key.
+	Failure struct{ Err error }
+
+	// Clip puts text on the clipboard. What names it in the confirmation.
+	Clip struct{ What, Text string }
+
+	// Resume leaves the interface, to continue a session in the agent.
+	Resume struct{ SessionID string }
+)
+
+// Send returns a command that delivers msg. Sending a [Dialog] opens it.
+func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
+
+// Notify shows a [Notice].
+func Notify(format string, args ...any) tea.Cmd {
+	return Send(Notice{fmt.Sprintf(format, args...)})
+}
+
+// Fail shows a [Failure].
+func Fail(err error) tea.Cmd { return Send(Failure{err}) }

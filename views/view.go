@@ -1,0 +1,67 @@
+// Package views is the contract between the root of the interface and its tabs: what a tab is, what
+// it is given, the messages by which it asks for things, and the dialogs that it can open.
+// The tabs themselves are in the packages below this one.
+package views
+
+import (
+	"context"
+	"os/exec"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/themes"
+)
+
+// Tab names a tab, as the --tab flag does.
+type Tab string
+
+// The tabs.
+const (
+	Memory   Tab = "memory"
+	Skills   Tab = "skills"
+	Sessions Tab = "sessions"
+)
+
+// View is one tab. The root sends keys to the active view and all other messages to every view.
+//
+// A key goes to the first of the view's Actions that it matches, and otherwise to Update.
+// The global keys come before both, unless the view is Typing.
+type View interface {
+	Init() tea.Cmd
+	Update(tea.Msg) tea.Cmd // does no I/O; slow work goes in the returned command
+	Resize(width, height int) tea.Cmd
+	View() string      // fills the last size exactly and changes nothing
+	Actions() []Action // what can be done right now; feeds dispatch, the footer, the help and the palette
+	Typing() bool      // while true, q and 1 are text, not commands
+}
+
+// Drafter is a View that can hold unsaved work. The root asks before quitting while it does.
+type Drafter interface {
+	Unsaved() bool
+}
+
+// Commander is a View with slash commands, which the palette offers whichever tab is active.
+type Commander interface {
+	Commands() []Command
+}
+
+// Command is a slash command, such as "/title NAME".
+type Command struct {
+	Name string // with its slash
+	Help string
+	Run  func(argument string) tea.Cmd
+}
+
+// Env is what every view is given. It never changes.
+type Env struct {
+	Ctx   context.Context // ends when the interface does
+	Home  store.Home
+	Theme *themes.Theme
+	Now   func() time.Time
+	// After delivers a message later. Views use it in place of tea.Tick, so that tests need not wait.
+	After func(time.Duration, tea.Msg) tea.Cmd
+	// Exec lends the terminal to a program, such as an editor, and then delivers what done returns.
+	Exec func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd
+}
