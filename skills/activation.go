@@ -1,0 +1,124 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// machine is what a skill's conditions are tested against.
+type machine struct {
+	platform     string          // as Python's sys.platform names it
+	environments map[string]bool // the known ones, and whether each is active
+	disabled     []string
+	toolsets     toolsets
+}
+
+func inspect(home store.Home, config *store.Config, opts Options) machine {
+	env := home.Env()
+	surface := cmp.Or(env.Get("HERMES_PLATFORM"), "cli")
+	m := machine{
+		platform: platformName(cmp.Or(opts.OS, runtime.GOOS)),
+		disabled: slices.Concat(config.Strings("skills.disabled"), config.Strings("skills.platform_disabled."+surface)),
+		environments: map[string]bool{
+			"kanban": env.Get("HERMES_KANBAN_TASK") != "" || env.Get("HERMES_KANBAN_BOARD") != "" || slices.Contains(config.Strings("toolsets"), "kanban"),
+			"docker": env.Get("KUBERNETES_SERVICE_HOST") != "" || anyExists("/.dockerenv", "/run/.containerenv"),
+			"s6":     anyExists("/run/s6", "/package/admin/s6-overlay"),
+		},
+	}
+	if opts.Toolsets != nil {
+		m.toolsets = onlyToolsets(opts.Toolsets)
+	} else {
+		m.toolsets = inferToolsets(config, env, surface)
+	}
+	return m
+}
+
+func anyExists(paths ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
+}
+
+func platformName(name string) string {
+	switch name = strings.ToLower(name); name {
+	case "macos":
+		return "darwin"
+	case "windows":
+		return "win32"
+	default:
+		return name
+	}
+}
+
+func (m machine) runs(p profile) bool {
+	return len(p.platforms) == 0 || slices.ContainsFunc(p.platforms, func(name string) bool {
+		return strings.HasPrefix(m.platform, platformName(name))
+	})
+}
+
+func (m machine) hosts(p profile) bool {
+	return len(p.environments) == 0 || slices.ContainsFunc(p.environments, func(name string) bool {
+		active, known := m.environments[strings.ToLower(name)]
+		return active || !known
+	})
+}
+
+func (m machine) disables(p profile, folder string) bool {
+	return slices.Contains(m.disabled, p.name) || slices.Contains(m.disabled, folder)
+}
+
+// obstacle returns why a skill with this profile is not offered, or "".
+func (m machine) obstacle(p profile, folder string) string {
+	switch {
+	case m.disables(p, folder):
+		return "disabled: config.yaml lists it under skills"
+	case !m.runs(p):
+		return strings.Join(p.platforms, ", ") + " only: its platforms leave out this one"
+	case !m.hosts(p):
+		return strings.Join(p.environments, ", ") + " only: none of its environments is active"
+	default:
+		return m.unmetCondition(p)
+	}
+}
+
+func (m machine) unmetCondition(p profile) string {
+	for _, key := range conditionKeys {
+		kind, available := "toolset", m.toolsets.has
+		if key == requiresTools || key == fallbackForTools {
+			kind, available = "tool", m.toolsets.hasTool
+		}
+		required := key == requiresToolsets || key == requiresTools
+		for _, name := range p.conditions[key] {
+			switch has := available(name); {
+			case required && !has:
+				return fmt.Sprintf("needs %s: that %s is not available%s", name, kind, m.toolsets.basis())
+			case !required && has:
+				return fmt.Sprintf("fallback for %s: that %s is available%s", name, kind, m.toolsets.basis())
+			}
+		}
+	}
+	return ""
+}
+
+// activate decides whether s is offered, as far as that depends on s alone.
+func (m machine) activate(s *Skill) {
+	if s.broken != nil {
+		s.Hidden = Optional("broken: " + s.broken.Error())
+		return
+	}
+	s.Hidden = Optional(m.obstacle(s.meant, s.folder()))
+	switch {
+	case m.disables(s.meant, s.folder()):
+		s.refusal = store.Errorf(store.Unavailable, "the skill %q is disabled", s.Name).Hintf("take it off the disabled lists in config.yaml")
+	case !m.runs(s.meant):
+		s.refusal = store.Errorf(store.Unsupported, "the skill %q is not supported on this platform", s.Name).
+			Hintf("it is for %s", strings.Join(s.meant.platforms, ", "))
+	}
+}

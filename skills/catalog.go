@@ -1,0 +1,130 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"cairn/store"
+)
+
+// Options replace what [Load] would otherwise work out about the agent.
+type Options struct {
+	Toolsets []string // unless nil, the only toolsets that are available
+	OS       string   // as in GOOS; this machine's if empty
+}
+
+// Catalog is Level 0: every skill that was found, at the moment of loading. It never changes, so
+// goroutines may share it.
+type Catalog struct {
+	skills   []Skill // in order of precedence: by root, then by path
+	index    string
+	inferred bool
+	warnings []string
+}
+
+// Load reads the skills of a home and of its skills.external_dirs. A skill that is hidden, shadowed
+// or broken is kept, with the reason. Load fails only if ctx ends or the home's skills folder is
+// there and cannot be listed.
+func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) {
+	config := home.Config()
+	m := inspect(home, config, opts)
+	own, err := discover(ctx, home.Path("skills"), Local)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	skills, descriptions := own.skills, map[string]string{}
+	describeCategories(descriptions, own)
+	roots, warnings := externalRoots(home, config)
+	for _, root := range roots {
+		external, err := discover(ctx, root, External)
+		if err != nil {
+			warnings = append(warnings, err.Error())
+			continue
+		}
+		skills = append(skills, external.skills...)
+		describeCategories(descriptions, external)
+	}
+	if err := readAll(ctx, skills); err != nil {
+		return nil, err
+	}
+	records := readRecords(own.root)
+	for i := range skills {
+		m.activate(&skills[i])
+		records.annotate(&skills[i])
+	}
+	settleNames(skills)
+	assignCommands(skills, m)
+	return &Catalog{
+		index:    buildIndex(skills, descriptions, m),
+		skills:   skills,
+		inferred: m.toolsets.inferred,
+		warnings: slices.Concat(config.Warnings(), warnings, records.warnings),
+	}, nil
+}
+
+// readAll reads the skills on every core: parsing YAML is most of the cost of a catalog.
+func readAll(ctx context.Context, skills []Skill) error {
+	var wg sync.WaitGroup
+	for share := range slices.Chunk(skills, len(skills)/runtime.GOMAXPROCS(0)+1) {
+		wg.Go(func() {
+			for i := 0; i < len(share) && ctx.Err() == nil; i++ {
+				share[i].read()
+			}
+		})
+	}
+	wg.Wait()
+	return ctx.Err()
+}
+
+// Index returns the <available_skills> block of the agent's system prompt, byte for byte as Hermes
+// builds it, or "" if it offers no skill.
+func (c *Catalog) Index() string { return c.index }
+
+// Order is a way to sort a [Listing].
+type Order string
+
+// The orders of a listing.
+const (
+	ByName Order = "name" // by category, then by name
+	ByCost Order = "cost" // the dearest line of the index first
+	ByUses Order = "uses" // the most used first
+)
+
+// Listing is the catalog as it is shown.
+type Listing struct {
+	Skills   []Skill  `json:"skills"`
+	Tokens   int      `json:"tokens"`       // the cost of [Catalog.Index]
+	Hidden   int      `json:"hidden_count"` // listed or not
+	Inferred bool     `json:"toolsets_inferred"`
+	Warnings []string `json:"warnings,omitempty"` // about the configuration; a skill has its own
+}
+
+// List returns the skills that are offered and, with all, the hidden ones too. An unknown order is
+// BadArguments.
+func (c *Catalog) List(all bool, order Order) (Listing, error) {
+	first, ok := map[Order]func(a, b Skill) int{
+		ByName: func(Skill, Skill) int { return 0 },
+		ByCost: func(a, b Skill) int { return cmp.Compare(b.Tokens, a.Tokens) },
+		ByUses: func(a, b Skill) int { return cmp.Compare(b.Uses, a.Uses) },
+	}[order]
+	if !ok {
+		return Listing{}, store.Errorf(store.BadArguments, "skills cannot be sorted by %q", order).Hintf("use name, cost or uses")
+	}
+	list := Listing{Skills: []Skill{}, Tokens: store.Tokens(c.index), Inferred: c.inferred, Warnings: c.warnings}
+	for _, s := range c.skills {
+		if s.Hidden != "" {
+			list.Hidden++
+		}
+		if all || s.Hidden == "" {
+			list.Skills = append(list.Skills, s)
+		}
+	}
+	slices.SortStableFunc(list.Skills, func(a, b Skill) int {
+		return cmp.Or(first(a, b), cmp.Compare(a.Category, b.Category), strings.Compare(a.Name, b.Name))
+	})
+	return list, nil
+}

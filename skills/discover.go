@@ -1,0 +1,166 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+const (
+	skillFile    = "SKILL.md"
+	categoryFile = "DESCRIPTION.md"
+)
+
+var (
+	// prunedFolders hold no skills, wherever they are.
+	prunedFolders = strings.Fields(`.git .github .hub .archive .venv venv node_modules site-packages
+		__pycache__ .tox .nox .pytest_cache .mypy_cache .ruff_cache`)
+	// supportFolders hold no skills when they are directly inside one.
+	supportFolders = []string{"references", "templates", "assets", "scripts"}
+)
+
+// externalRoots returns the folders in skills.external_dirs, without repeats or the home's own.
+func externalRoots(home store.Home, config *store.Config) (roots, warnings []string) {
+	own, _ := filepath.EvalSymlinks(home.Path("skills"))
+	for _, entry := range config.Strings("skills.external_dirs") {
+		dir := expandPath(entry, home)
+		target, err := filepath.EvalSymlinks(dir)
+		switch {
+		case err != nil || !isFolder(target):
+			warnings = append(warnings, fmt.Sprintf("skills.external_dirs names %s, which is not a folder; correct it in config.yaml", dir))
+		case target != own && !slices.Contains(roots, target):
+			roots = append(roots, target)
+		}
+	}
+	return roots, warnings
+}
+
+// expandPath resolves $VARIABLE, ~ and a path that is relative to the home.
+func expandPath(dir string, home store.Home) string {
+	dir = os.Expand(dir, func(name string) string {
+		if value, ok := home.Env().Lookup(name); ok {
+			return value
+		}
+		return "${" + name + "}"
+	})
+	if user, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/")) {
+		return filepath.Join(user, dir[1:])
+	}
+	if !filepath.IsAbs(dir) {
+		return home.Path(dir)
+	}
+	return dir
+}
+
+func isFolder(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.IsDir()
+}
+
+// finder walks one root.
+type finder struct {
+	root       string
+	origin     Origin
+	followed   map[string]bool // links, by where they really are
+	skills     []Skill         // not yet read
+	categories []string        // folders that hold a DESCRIPTION.md
+}
+
+// discover finds the skills under root, sorted by path. A missing root has none.
+func discover(ctx context.Context, root string, origin Origin) (*finder, error) {
+	f := &finder{root: root, origin: origin, followed: map[string]bool{}}
+	target, err := filepath.EvalSymlinks(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f, nil
+	}
+	if err == nil {
+		err = f.walk(ctx, ".", target, false)
+	}
+	if err != nil {
+		return nil, store.Errorf(store.Unavailable, "the skills folder cannot be read: %w", err).Hintf("make %s a folder that you may read", root)
+	}
+	slices.SortFunc(f.skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
+	return f, nil
+}
+
+// walk visits the folder rel, which is at dir once links are resolved. It fails only if that
+// folder itself cannot be listed; one further down becomes a broken skill.
+func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	manifest := manifestName(entries, inSkill)
+	if manifest != "" {
+		f.add(path.Join(rel, manifest), nil)
+		inSkill = true
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == categoryFile {
+			f.categories = append(f.categories, rel)
+		}
+		if name == manifest || slices.Contains(prunedFolders, name) || manifest != "" && slices.Contains(supportFolders, name) {
+			continue
+		}
+		next, err := f.subfolder(dir, entry)
+		if next != "" {
+			err = f.walk(ctx, path.Join(rel, name), next, inSkill)
+		}
+		if err != nil && !inSkill {
+			f.add(path.Join(rel, name, skillFile), store.Explain(err))
+		}
+	}
+	return nil
+}
+
+func (f *finder) add(rel string, broken error) {
+	f.skills = append(f.skills, Skill{Root: f.root, Path: rel, Origin: f.origin, broken: broken})
+}
+
+// manifestName returns the entry that makes a folder a skill. One in the wrong case counts too,
+// so that it can be reported, unless it is just a file of another skill.
+func manifestName(entries []fs.DirEntry, inSkill bool) string {
+	found := ""
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case entry.IsDir():
+		case name == skillFile:
+			return name
+		case !inSkill && strings.EqualFold(name, skillFile):
+			found = name
+		}
+	}
+	return found
+}
+
+// subfolder returns where entry leads, or "" if that is a file or would start a cycle.
+func (f *finder) subfolder(dir string, entry fs.DirEntry) (string, error) {
+	at := filepath.Join(dir, entry.Name())
+	if entry.IsDir() {
+		return at, nil
+	}
+	if entry.Type()&fs.ModeSymlink == 0 || f.followed[at] {
+		return "", nil
+	}
+	f.followed[at] = true
+	target, err := filepath.EvalSymlinks(at)
+	if err != nil {
+		return "", store.Errorf(store.Damaged, "the link %s leads nowhere", at).Hintf("point it at a skill's folder, or remove it")
+	}
+	if below, err := filepath.Rel(target, dir); !isFolder(target) || err == nil && filepath.IsLocal(below) {
+		return "", nil
+	}
+	return target, nil
+}

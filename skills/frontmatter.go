@@ -1,0 +1,191 @@
+package skills
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	openingFence = regexp.MustCompile(`\A\s*---+[ \t]*\n`)
+	closingFence = regexp.MustCompile(`(?m)^---+[ \t]*$`)
+	topLevelKey  = regexp.MustCompile(`^["']?[\pL_][\pL\d_. -]*["']?:`)
+	keyAndValue  = regexp.MustCompile(`^(\s*(?:- +)?[\w.-]+): +(\S.*)$`)
+)
+
+// document is a Markdown file, split at its front matter.
+type document struct {
+	header  string // the text between the fences
+	body    string
+	fields  value
+	invalid error // why header is not YAML; fields then holds what could be recovered
+}
+
+// parse splits text, and recovers front matter that is not valid YAML.
+func parse(text string) document {
+	opening := openingFence.FindString(text)
+	if opening == "" {
+		return document{body: text}
+	}
+	rest := text[len(opening):]
+	end := closingFence.FindStringIndex(rest)
+	if end == nil {
+		return document{body: text}
+	}
+	doc := document{header: rest[:end[0]], body: strings.TrimLeft(rest[end[1]:], "\n")}
+	// The added line stands for the opening fence, so that errors count lines as an editor does.
+	if doc.fields, doc.invalid = parseYAML("\n" + doc.header); doc.invalid != nil {
+		doc.fields = recoverFields(doc.header)
+	}
+	return doc
+}
+
+func parseYAML(text string) (value, error) {
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil || len(root.Content) == 0 {
+		return value{}, err
+	}
+	return value{root.Content[0]}, nil
+}
+
+// recoverFields reads each top-level field by itself, so that one mistake spoils no other.
+func recoverFields(header string) value {
+	var blocks []string
+	for line := range strings.Lines(header) {
+		if topLevelKey.MatchString(line) {
+			blocks = append(blocks, line)
+		} else if len(blocks) > 0 && line[0] != '#' {
+			blocks[len(blocks)-1] += line
+		}
+	}
+	fields := mapping()
+	for _, block := range blocks {
+		fields.node.Content = append(fields.node.Content, recoverField(block).node.Content...)
+	}
+	return fields
+}
+
+// recoverField reads one key and its value: as YAML if need be after mending, or else as prose.
+func recoverField(block string) value {
+	block = strings.ReplaceAll(block, "\t", "  ")
+	key, rest, _ := strings.Cut(block, ":")
+	attempts := []string{block}
+	if strings.HasPrefix(strings.TrimLeft(rest, " "), "\n") {
+		attempts = append(attempts, quoteBadValues(block))
+	}
+	for _, attempt := range attempts {
+		if field, err := parseYAML(attempt); err == nil && field.is(yaml.MappingNode) {
+			return field
+		}
+	}
+	words := strings.Fields(rest)
+	if len(words) > 0 && strings.Trim(words[0], "|>+-") == "" {
+		words = words[1:]
+	}
+	return mapping(strings.Trim(key, `"' `), unquote(strings.Join(words, " ")))
+}
+
+// quoteBadValues puts quotes around the value of each line that is not YAML without them.
+func quoteBadValues(block string) string {
+	lines := strings.Split(block, "\n")
+	for i, line := range lines {
+		if _, err := parseYAML(line); err == nil {
+			continue
+		}
+		if m := keyAndValue.FindStringSubmatch(line); m != nil {
+			lines[i] = m[1] + ": " + strconv.Quote(unquote(m[2]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func unquote(s string) string {
+	if len(s) >= 2 && s[0] == s[len(s)-1] && (s[0] == '"' || s[0] == '\'') {
+		return s[1 : len(s)-1]
+	}
+	return s
+}
+
+// value is a YAML value, or none. Scalars stay the text that was typed: 1.10 is not 1.1.
+type value struct{ node *yaml.Node }
+
+// mapping returns a map of alternating keys and strings.
+func mapping(pairs ...string) value {
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	for _, s := range pairs {
+		node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s})
+	}
+	return value{node}
+}
+
+func resolved(node *yaml.Node) value {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if node.ShortTag() == "!!null" {
+		return value{}
+	}
+	return value{node}
+}
+
+func (v value) is(kind yaml.Kind) bool { return v.node != nil && v.node.Kind == kind }
+
+// at follows keys down nested maps. The last of repeated keys wins.
+func (v value) at(keys ...string) value {
+	if len(keys) == 0 {
+		return v
+	}
+	if v.is(yaml.MappingNode) {
+		for i := len(v.node.Content) - 2; i >= 0; i -= 2 {
+			if v.node.Content[i].Value == keys[0] {
+				return resolved(v.node.Content[i+1]).at(keys[1:]...)
+			}
+		}
+	}
+	return value{}
+}
+
+// hermes returns a field that belongs under metadata.hermes, and is often put at the top level.
+func (v value) hermes(key string) value {
+	if nested := v.at("metadata", "hermes", key); nested.node != nil {
+		return nested
+	}
+	return v.at(key)
+}
+
+// text returns a scalar, or the scalars of a list with commas between them.
+func (v value) text() string { return strings.Join(v.items(), ", ") }
+
+// items returns the scalars of a list. A lone scalar is a list of one.
+func (v value) items() []string {
+	nodes := []*yaml.Node{v.node}
+	if v.is(yaml.SequenceNode) {
+		nodes = v.node.Content
+	} else if !v.is(yaml.ScalarNode) {
+		return nil
+	}
+	var items []string
+	for _, node := range nodes {
+		if item := resolved(node); item.is(yaml.ScalarNode) {
+			items = append(items, strings.TrimSpace(item.node.Value))
+		}
+	}
+	return slices.DeleteFunc(items, func(s string) bool { return s == "" })
+}
+
+// list is like items, but also reads a list that is spelt out in a string: "a, b" or "[a, b]".
+func (v value) list() []string {
+	if !v.is(yaml.ScalarNode) {
+		return v.items()
+	}
+	var items []string
+	for item := range strings.SplitSeq(v.node.Value, ",") {
+		if item = strings.Trim(item, "[]\"' \t\n"); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,219 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+)
+
+// maxDescription is the length, in characters, beyond which Hermes cuts a description.
+const maxDescription = 1024
+
+// The conditions on the agent's tools that a skill can set.
+const (
+	requiresToolsets    = "requires_toolsets"
+	requiresTools       = "requires_tools"
+	fallbackForToolsets = "fallback_for_toolsets"
+	fallbackForTools    = "fallback_for_tools"
+)
+
+var (
+	conditionKeys = []string{requiresToolsets, requiresTools, fallbackForToolsets, fallbackForTools}
+	hermesFence   = regexp.MustCompile(`\n---\s*\n`)
+	yaml11Boolean = regexp.MustCompile(`^(?i:yes|no|on|off)$`)
+)
+
+// profile is the part of the front matter that decides whether and how a skill is offered.
+type profile struct {
+	name, description       string
+	platforms, environments []string
+	conditions              map[string][]string
+	absent                  bool // never in the index, whatever the machine
+}
+
+// intended reads the fields as their author meant them.
+func intended(fields value, folder string) profile {
+	p := profile{
+		name:         cmp.Or(fields.at("name").text(), folder),
+		description:  fields.at("description").text(),
+		platforms:    fields.at("platforms").list(),
+		environments: fields.at("environments").list(),
+		conditions:   map[string][]string{},
+	}
+	for _, key := range conditionKeys {
+		if names := fields.hermes(key).list(); len(names) > 0 {
+			p.conditions[key] = names
+		}
+	}
+	return p
+}
+
+// asHermes reads the same file by Hermes's rules.
+func asHermes(text store.Text, doc document, folder string) profile {
+	fields, _ := hermesFields(text, doc)
+	p := profile{
+		name:         cmp.Or(fields.at("name").text(), folder),
+		description:  fields.at("description").text(),
+		platforms:    fields.at("platforms").items(),
+		environments: fields.at("environments").items(),
+		conditions:   map[string][]string{},
+	}
+	for _, key := range conditionKeys {
+		switch names := fields.at("metadata", "hermes", key); {
+		case names.is(yaml.SequenceNode):
+			p.conditions[key] = names.items()
+		case names.text() != "" && strings.HasPrefix(key, "requires"):
+			p.absent = true // it is read letter by letter, and no tool is named by one letter
+		}
+	}
+	return p
+}
+
+// hermesFields returns the front matter that Hermes gets from a file, and whether it finds any.
+// On a YAML error it splits every line at its first colon, whatever the nesting.
+func hermesFields(text store.Text, doc document) (fields value, found bool) {
+	rest, opens := strings.CutPrefix(text.Text, "---")
+	if !opens || text.Encoding != store.UTF8 {
+		return value{}, false
+	}
+	end := hermesFence.FindStringIndex(rest)
+	if end == nil {
+		return value{}, false
+	}
+	header := rest[:end[0]]
+	fields, err := doc.fields, doc.invalid
+	if strings.TrimSpace(header) != strings.TrimSpace(doc.header) {
+		fields, err = parseYAML(header)
+	}
+	if err == nil {
+		return fields, true
+	}
+	var pairs []string
+	for line := range strings.Lines(header) {
+		if key, rest, ok := strings.Cut(line, ":"); ok {
+			pairs = append(pairs, strings.TrimSpace(key), strings.TrimSpace(rest))
+		}
+	}
+	return mapping(pairs...), true
+}
+
+// differences lists where Hermes reads the skill otherwise than it was meant, each with its cure.
+func (s *Skill) differences(text store.Text, doc document) []string {
+	var warnings []string
+	if base := path.Base(s.Path); base != skillFile {
+		warnings = append(warnings, fmt.Sprintf("the file is named %s, so Hermes does not find it; rename it to %s", base, skillFile))
+	}
+	_, found := hermesFields(text, doc)
+	switch {
+	case text.Encoding == store.UTF8BOM:
+		warnings = append(warnings, "a byte-order mark hides the front matter from Hermes 0.18.2, which sees only the folder name "+
+			"and offers the skill on every platform (later versions read it); save it as UTF-8 without the mark")
+	case text.Encoding != store.UTF8:
+		warnings = append(warnings, fmt.Sprintf("the file is %s, not UTF-8, so Hermes cannot load it; save it as UTF-8", text.Encoding))
+	case doc.header == "":
+		warnings = append(warnings, "there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description")
+	case !found:
+		warnings = append(warnings, "Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---")
+	case doc.invalid != nil:
+		warnings = append(warnings, s.invalidYAML(doc.invalid))
+	default:
+		warnings = append(warnings, fieldDifferences(doc.fields)...)
+	}
+	if utf8.RuneCountInString(s.meant.description) > maxDescription {
+		warnings = append(warnings, "the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it")
+	}
+	if strings.TrimSpace(doc.body) == "" {
+		warnings = append(warnings, "the body is empty, so the skill tells the agent nothing; write its instructions")
+	}
+	return warnings
+}
+
+func (s *Skill) invalidYAML(err error) string {
+	effect := "reads it line by line and the agent cannot edit it"
+	switch {
+	case !slices.Equal(s.seen.platforms, s.meant.platforms):
+		effect = "misreads its platforms and may hide the skill"
+	case s.seen.name != s.meant.name:
+		effect = fmt.Sprintf("calls the skill %q", s.seen.name)
+	case len(s.meant.conditions) > 0:
+		effect = "ignores its conditions on tools"
+	}
+	return fmt.Sprintf("the front matter is not valid YAML (%s), so Hermes %s; quote values that hold a colon or brackets",
+		strings.TrimPrefix(err.Error(), "yaml: "), effect)
+}
+
+// fieldDifferences checks front matter that is valid YAML.
+func fieldDifferences(fields value) []string {
+	var warnings []string
+	warnf := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if name := fields.at("name"); name.node != nil && !isString(name.node) {
+		warnf("YAML does not read the name %s as text, so Hermes leaves the skill out of its list; put it in quotes", name.text())
+	}
+	if description := fields.at("description"); description.text() == "" {
+		warnf("there is no description, so the agent's index has only the name; add one")
+	} else if description.node.Style == 0 && description.node.LineComment != "" {
+		warnf("YAML drops %q from the description as a comment; put the description in quotes to keep it", description.node.LineComment)
+	}
+	for _, key := range []string{"platforms", "environments"} {
+		if v := fields.at(key); !slices.Equal(v.items(), v.list()) {
+			warnf("%s is one string, which Hermes does not split; write %s: [%s]", key, key, strings.Join(v.list(), ", "))
+		}
+	}
+	for _, key := range conditionKeys {
+		switch nested := fields.at("metadata", "hermes", key); {
+		case nested.is(yaml.ScalarNode):
+			warnf("%s is not a list, so Hermes reads it letter by letter; write %s: [%s]", key, key, strings.Join(nested.list(), ", "))
+		case nested.node == nil && fields.at(key).text() != "":
+			warnf("Hermes ignores %s at the top level; move it under metadata.hermes", key)
+		}
+	}
+	if date := findDate(fields.at("metadata").node); date != "" {
+		warnf("the bare date %s under metadata stops Hermes from loading the skill; put it in quotes", date)
+	}
+	for _, key := range repeatedKeys(fields) {
+		warnf("%s is given more than once and only the last counts; remove the others", key)
+	}
+	return warnings
+}
+
+func isString(node *yaml.Node) bool {
+	return node.ShortTag() == "!!str" && (node.Style != 0 || !yaml11Boolean.MatchString(node.Value))
+}
+
+func findDate(node *yaml.Node) string {
+	if node == nil {
+		return ""
+	}
+	if node.ShortTag() == "!!timestamp" {
+		return node.Value
+	}
+	for _, child := range node.Content {
+		if date := findDate(child); date != "" {
+			return date
+		}
+	}
+	return ""
+}
+
+func repeatedKeys(fields value) []string {
+	if !fields.is(yaml.MappingNode) {
+		return nil
+	}
+	var repeated []string
+	count := map[string]int{}
+	for pair := range slices.Chunk(fields.node.Content, 2) {
+		key := pair[0].Value
+		if count[key]++; count[key] == 2 {
+			repeated = append(repeated, key)
+		}
+	}
+	return repeated
+}

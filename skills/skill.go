@@ -1,0 +1,119 @@
+// Package skills reads an agent's skills at the three levels at which the agent itself does: the
+// catalog ([Load]), one skill's instructions ([Skill.Open]), and its files ([Skill.ReadFile]).
+//
+// A skill is read as its author meant it, and carries a warning wherever Hermes will see something
+// else. Reading writes nothing, executes nothing, and does not count as a use.
+package skills
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// Origin says where a skill came from.
+type Origin string
+
+// The origins of a skill.
+const (
+	Bundled  Origin = "bundled"  // shipped with Hermes
+	Hub      Origin = "hub"      // installed from a source
+	Local    Origin = "local"    // written by the person or the agent
+	External Origin = "external" // in one of skills.external_dirs, and read-only
+)
+
+// Optional is text that JSON gives as null when it is empty.
+type Optional string
+
+// MarshalJSON implements [json.Marshaler].
+func (o Optional) MarshalJSON() ([]byte, error) {
+	if o == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(o))
+}
+
+// Skill is one entry of the catalog. Root and Path identify it, for names can clash.
+type Skill struct {
+	Name        string     `json:"name"`
+	Description string     `json:"description"`
+	Category    Optional   `json:"category"` // the first folder above the skill's own
+	Path        string     `json:"path"`     // of SKILL.md below Root, with forward slashes
+	Root        string     `json:"root"`     // the skills folder, or an external one
+	Origin      Origin     `json:"origin"`
+	Slash       Optional   `json:"slash"`       // its command, such as "/plan"
+	Tokens      int        `json:"tokens"`      // what its line in the index adds to every request
+	FullTokens  int        `json:"full_tokens"` // what SKILL.md costs once it is loaded
+	Uses        int        `json:"uses"`
+	LastUsed    *time.Time `json:"last_used"`
+	Hidden      Optional   `json:"hidden"` // why it is not offered; a short cause comes before any ": "
+	Version     string     `json:"version"`
+	Tags        []string   `json:"tags"`
+	Warnings    []string   `json:"warnings"`
+
+	meant   profile // what its author wrote
+	seen    profile // what Hermes makes of that
+	broken  error   // why SKILL.md cannot be read
+	refusal error   // why the agent may not load it
+}
+
+// Dir returns the absolute path of the skill's folder.
+func (s Skill) Dir() string { return filepath.Join(s.Root, filepath.FromSlash(path.Dir(s.Path))) }
+
+// Loadable returns an error if the agent is refused the skill even by name: it is Unsupported on
+// this platform, Unavailable because it is disabled, or unreadable. A person may still open it.
+func (s Skill) Loadable() error { return cmp.Or(s.broken, s.refusal) }
+
+func (s Skill) file() string   { return filepath.Join(s.Root, filepath.FromSlash(s.Path)) }
+func (s Skill) folder() string { return filepath.Base(s.Dir()) }
+
+// address is a name for the skill that no other shares.
+func (s Skill) address() string {
+	if s.Origin == External {
+		return s.Dir()
+	}
+	return path.Dir(s.Path)
+}
+
+// read fills in all that the skill's own SKILL.md decides.
+func (s *Skill) read() {
+	s.Name, s.Tags, s.Warnings = s.folder(), []string{}, []string{}
+	s.seen.name = s.Name
+	if parts := strings.Split(s.Path, "/"); len(parts) > 2 {
+		s.Category = Optional(parts[0])
+	}
+	if s.broken != nil {
+		s.seen.absent = true
+		return
+	}
+	text, err := store.ReadText(s.file())
+	if err != nil {
+		s.broken = store.Explain(err)
+		return
+	}
+	doc := parse(text.Text)
+	s.meant = intended(doc.fields, s.Name)
+	s.seen = asHermes(text, doc, s.Name)
+	s.seen.absent = s.seen.absent || path.Base(s.Path) != skillFile
+	s.Name = s.meant.name
+	s.Description = cmp.Or(s.meant.description, firstProse(doc.body))
+	s.Version = doc.fields.at("version").text()
+	s.Tags = append(s.Tags, doc.fields.hermes("tags").list()...)
+	s.FullTokens = store.Tokens(text.Text)
+	s.Warnings = append(s.Warnings, s.differences(text, doc)...)
+}
+
+// firstProse returns the first line that is not a heading, which stands in for a description.
+func firstProse(body string) string {
+	for line := range strings.Lines(body) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return shorten(line, maxDescription)
+		}
+	}
+	return ""
+}
