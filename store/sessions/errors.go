@@ -1,0 +1,70 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"cairn/store"
+)
+
+var errForeign = errors.New("not a session store")
+
+// sqliteCode returns the primary result code of an error from SQLite, and 0 for any other.
+func sqliteCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+// explain puts a failure of SQLite in words that a person can act on. Other errors pass through.
+func (db *DB) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	code := sqliteCode(err)
+	if errors.Is(err, errForeign) {
+		code = sqlite3.SQLITE_NOTADB
+	}
+	switch code {
+	case 0:
+		return err
+	case sqlite3.SQLITE_NOTADB:
+		return store.Errorf(store.Damaged, "%s is not a Hermes session store", db.path).
+			Hintf("check --home; if it is right, restore the file from a backup or move it aside")
+	case sqlite3.SQLITE_CORRUPT:
+		return store.Errorf(store.Damaged, "%s is damaged or cut short: %w", db.path, err).
+			Hintf("stop the agent, keep a copy of the file, then restore a backup or run `hermes sessions repair`")
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL:
+		return store.Errorf(store.Busy, "another program is keeping %s locked: %w", db.path, err).
+			Hintf("let it finish, or stop it, and try again")
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
+		return store.Errorf(store.ReadOnly, "%s cannot be written: %w", db.path, err).
+			Hintf("check the owner and permissions of the file and its folder")
+	case sqlite3.SQLITE_CANTOPEN:
+		return store.Errorf(store.Unavailable, "%s cannot be opened: %w", db.path, err).
+			Hintf("check the owner and permissions of the file and its folder")
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return store.Errorf(store.Unavailable, "%s: %w", db.path, err).
+			Hintf("check the disk and its free space, and try again")
+	default:
+		return store.Errorf(store.Unavailable, "%s: %w", db.path, err).
+			Hintf("try again; if it persists, check the file with `hermes doctor`")
+	}
+}
+
+func (db *DB) nothingYet() error {
+	return store.Errorf(store.NotFound, "there are no conversations in %s yet", db.home.Dir).
+		Hintf("talk to the agent first, or look around a sample with `cairn --demo`")
+}
+
+func notFound(ref string) error {
+	return store.Errorf(store.NotFound, "no conversation has the id or title %q", ref).
+		Hintf("find it with `cairn sessions list` or `cairn sessions search`")
+}

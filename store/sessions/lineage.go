@@ -1,0 +1,95 @@
+package sessions
+
+import (
+	"context"
+	"slices"
+)
+
+// Compressed is the end reason of a session whose conversation goes on in a child session.
+const Compressed = "compression"
+
+// maxSegments bounds a walk along a lineage, as Hermes bounds its own.
+const maxSegments = 100
+
+// marker is SQL for a key in the model_config of session s, or NULL if that is not JSON.
+func marker(key string) string {
+	return "iif(json_valid({s.model_config}), json_extract({s.model_config}, '$." + key + "'), NULL)"
+}
+
+// marked is SQL for whether session s was branched, delegated or reset from its parent, as key says.
+// Where continuations inherit model_config, a marker that names another session does not count.
+func (s *schema) marked(key string) string {
+	if s.sessions["created_source"] {
+		return "coalesce(" + marker(key) + " = s.parent_session_id, 0)"
+	}
+	return "(" + marker(key) + " IS NOT NULL)"
+}
+
+// unmarked is SQL for whether session s may be carrying on the conversation of its parent.
+func (s *schema) unmarked() string {
+	return "NOT " + s.marked("_branched_from") + " AND NOT " + s.marked("_delegate_from") +
+		" AND NOT " + s.marked("_reset_from") + " AND s.source IS NOT 'tool'"
+}
+
+// continues is SQL for whether session s carries on from its compressed parent p. A continuation may
+// start a moment before its parent ends, so times are no test.
+func (s *schema) continues() string {
+	return "{p.end_reason} = '" + Compressed + "' AND " + s.unmarked()
+}
+
+// walk follows step, a query from one session's id to the next, and returns the ids met, from id on.
+// It stops at a cycle.
+func (tx *txn) walk(ctx context.Context, id, step string) ([]string, error) {
+	path := []string{id}
+	for range maxSegments {
+		next, err := tx.first(ctx, step, path[len(path)-1])
+		if err != nil {
+			return nil, err
+		}
+		if next == "" || slices.Contains(path, next) {
+			break
+		}
+		path = append(path, next)
+	}
+	return path, nil
+}
+
+// ancestry returns the segments of a conversation from its first up to and including id.
+func (tx *txn) ancestry(ctx context.Context, id string) ([]string, error) {
+	path, err := tx.walk(ctx, id, `SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id}
+		WHERE s.id = ? AND `+tx.schema.continues())
+	slices.Reverse(path)
+	return path, err
+}
+
+// root returns the first segment of the conversation that id belongs to.
+func (tx *txn) root(ctx context.Context, id string) (string, error) {
+	path, err := tx.ancestry(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return path[0], nil
+}
+
+// tip returns the latest segment of the conversation that id belongs to. Among several children it
+// prefers one that was compressed in turn, then an open one, then the one last used.
+func (tx *txn) tip(ctx context.Context, id string) (string, error) {
+	path, err := tx.walk(ctx, id, `SELECT s.id FROM sessions p JOIN sessions s ON {s.parent_session_id} = p.id
+		WHERE p.id = ? AND `+tx.schema.continues()+`
+		ORDER BY {s.end_reason} IS '`+Compressed+`' DESC, {s.ended_at} IS NULL DESC,
+			coalesce(`+lastMessageSQL+`, s.started_at) DESC, s.started_at DESC, s.id DESC
+		LIMIT 1`)
+	if err != nil {
+		return "", err
+	}
+	return path[len(path)-1], nil
+}
+
+// chain returns all the segments of the conversation that id belongs to, in order.
+func (tx *txn) chain(ctx context.Context, id string) ([]string, error) {
+	tip, err := tx.tip(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return tx.ancestry(ctx, tip)
+}

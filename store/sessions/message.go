@@ -1,0 +1,179 @@
+package sessions
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+)
+
+// The roles of messages. A store may hold others.
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+	System    = "system"
+)
+
+// Message is one turn of a conversation. Its text is valid UTF-8 but otherwise as stored, and may
+// hold control characters.
+type Message struct {
+	ID         int64      `json:"id"`
+	SessionID  string     `json:"session_id"`
+	Role       string     `json:"role"`
+	Text       string     `json:"text"` // with "[image]" in place of a picture
+	Time       Time       `json:"time"`
+	ToolName   string     `json:"tool_name"` // of the tool whose result this is; null in JSON when empty
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	ToolCalls  []ToolCall `json:"tool_calls"`
+	Reasoning  string     `json:"reasoning,omitempty"`
+	Kind       Kind       `json:"kind,omitempty"`
+	Compacted  bool       `json:"compacted,omitempty"` // the agent now has only a summary of it
+	Undone     bool       `json:"undone,omitempty"`    // the person took it back
+
+	// Usage is added to the session's totals by [DB.Append]. It is not stored with the message.
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// MarshalJSON writes a missing tool name as null, and no tool calls as an empty list.
+func (m Message) MarshalJSON() ([]byte, error) {
+	type fields Message
+	if m.ToolCalls == nil {
+		m.ToolCalls = []ToolCall{}
+	}
+	return marshal(struct {
+		fields
+		ToolName text `json:"tool_name"`
+	}{fields(m), text(m.ToolName)})
+}
+
+// ToolCall is the agent's request to run a tool.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // JSON text, as the model wrote it
+
+	// Flat is set on a call that was stored without the "function" wrapper.
+	Flat bool `json:"-"`
+}
+
+// Usage is what one call to a model consumed.
+type Usage struct {
+	InputTokens      int     `json:"input_tokens"`
+	OutputTokens     int     `json:"output_tokens"`
+	CacheReadTokens  int     `json:"cache_read_tokens"`
+	CacheWriteTokens int     `json:"cache_write_tokens"`
+	ReasoningTokens  int     `json:"reasoning_tokens"`
+	CostUSD          float64 `json:"cost_usd"` // an estimate; 0 if unknown
+}
+
+// partsPrefix begins content that is a JSON list of text and media parts.
+const partsPrefix = "\x00json:"
+
+// decodeContent returns the text of a content column. Parts that do not parse are kept as they are.
+func decodeContent(content string) string {
+	encoded, ok := strings.CutPrefix(content, partsPrefix)
+	if !ok {
+		return content
+	}
+	var value any
+	if json.Unmarshal([]byte(encoded), &value) != nil {
+		return encoded
+	}
+	if object, ok := value.(map[string]any); ok && object["type"] == nil && flatten(object) == "" {
+		return encoded // a tool's own JSON
+	}
+	return flatten(value)
+}
+
+// flatten joins the text of parts with spaces, and names those that are not text.
+func flatten(part any) string {
+	switch part := part.(type) {
+	case string:
+		return part
+	case []any:
+		var texts []string
+		for _, p := range part {
+			if s := flatten(p); s != "" {
+				texts = append(texts, s)
+			}
+		}
+		return strings.Join(texts, " ")
+	case map[string]any:
+		if s := cmp.Or(flatten(part["text"]), flatten(part["content"])); s != "" {
+			return s
+		}
+		kind, _ := part["type"].(string)
+		kind = strings.TrimSuffix(strings.TrimPrefix(kind, "input_"), "_url")
+		if kind != "" && !strings.HasSuffix(kind, "text") {
+			return "[" + kind + "]"
+		}
+	}
+	return ""
+}
+
+// decodeToolCalls reads a tool_calls column in either of its shapes, leaving out what is not a call.
+func decodeToolCalls(column string) []ToolCall {
+	var list []json.RawMessage
+	if column == "" || json.Unmarshal([]byte(column), &list) != nil {
+		return nil
+	}
+	type function struct{ Name, Arguments jsonText }
+	var calls []ToolCall
+	for _, item := range list {
+		var c struct {
+			function
+			ID       jsonText
+			CallID   jsonText `json:"call_id"`
+			Function *function
+		}
+		if json.Unmarshal(item, &c) != nil || string(item) == "null" {
+			continue
+		}
+		f := cmp.Or(c.Function, &c.function)
+		calls = append(calls, ToolCall{
+			ID: string(cmp.Or(c.ID, c.CallID)), Name: string(f.Name), Arguments: string(f.Arguments), Flat: c.Function == nil,
+		})
+	}
+	return calls
+}
+
+// jsonText decodes a JSON string as its value, and anything else as its source.
+type jsonText string
+
+func (t *jsonText) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(t)) != nil {
+		*t = jsonText(data)
+	}
+	return nil
+}
+
+// encodeToolCalls writes a tool_calls column as Hermes does, or returns "" for no calls.
+func encodeToolCalls(calls []ToolCall) string {
+	if len(calls) == 0 {
+		return ""
+	}
+	items := make([]string, len(calls))
+	for i, c := range calls {
+		items[i] = fmt.Sprintf(`{"id": %s, "type": "function", "function": {"name": %s, "arguments": %s}}`,
+			quoteASCII(c.ID), quoteASCII(c.Name), quoteASCII(cmp.Or(c.Arguments, "{}")))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// quoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
+func quoteASCII(s string) string {
+	quoted, _ := marshal(s) // a string always encodes
+	var b strings.Builder
+	for _, r := range string(quoted) {
+		if r < 0x7f {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
