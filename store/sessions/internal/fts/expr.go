@@ -1,0 +1,122 @@
+// Package fts is the part of searching that needs no database: it parses any text into a query,
+// writes that query in FTS5's syntax, and finds its matches in a string as the index would.
+package fts
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Term is a word or a phrase.
+type Term struct {
+	Text   string
+	Prefix bool // its last word may go on
+	Within bool // it is a substring, and may lie inside words
+}
+
+// Clause holds for a message that has every term of All, and not every term of any list in None.
+type Clause struct {
+	All  []Term
+	None [][]Term
+}
+
+// Expr is a query. It holds for a message when one of its clauses does, so an empty one never holds.
+type Expr []Clause
+
+// Wanted yields the terms that e looks for, which leaves out those after a NOT.
+func (e Expr) Wanted() iter.Seq[Term] {
+	return func(yield func(Term) bool) {
+		for _, clause := range e {
+			for _, term := range clause.All {
+				if !yield(term) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Wants reports whether e looks for a term that passes the test.
+func (e Expr) Wants(test func(Term) bool) bool {
+	return slices.ContainsFunc(e, func(c Clause) bool { return slices.ContainsFunc(c.All, test) })
+}
+
+// Loosen returns a copy of e in which the wanted terms that pass the test are substrings.
+func (e Expr) Loosen(test func(Term) bool) Expr {
+	loose := slices.Clone(e)
+	for i := range loose {
+		loose[i].All = slices.Clone(loose[i].All)
+		for j, term := range loose[i].All {
+			loose[i].All[j].Within = term.Within || test(term)
+		}
+	}
+	return loose
+}
+
+// Words writes e for MATCH on an index of words. Every term is quoted, so the syntax is always valid.
+func (e Expr) Words() string {
+	clauses := make([]string, len(e))
+	for i, clause := range e {
+		clauses[i] = "(" + words(clause.All) + ")"
+		if len(clause.None) == 0 {
+			continue
+		}
+		// One NOT over a list of ORs stays shallow; a chain of NOTs would pass FTS5's limit on depth.
+		unwanted := make([]string, len(clause.None))
+		for j, terms := range clause.None {
+			unwanted[j] = words(terms)
+		}
+		clauses[i] += " NOT (" + strings.Join(unwanted, " OR ") + ")"
+	}
+	return strings.Join(clauses, " OR ")
+}
+
+func words(terms []Term) string {
+	phrases := make([]string, len(terms))
+	for i, term := range terms {
+		phrases[i] = term.Words()
+	}
+	return strings.Join(phrases, " ")
+}
+
+// Words writes t for MATCH on an index of words.
+func (t Term) Words() string {
+	if t.Prefix {
+		return quote(t.Text) + "*"
+	}
+	return quote(t.Text)
+}
+
+// Short reports whether t has too few characters for an index of trigrams.
+func (t Term) Short() bool { return len([]rune(t.Text)) < 3 }
+
+// Trigrams writes, for MATCH on an index of trigrams, a query that the hits of e satisfy; what it
+// finds must still be checked with a [Matcher]. A short term stands for the trigrams that begin
+// with it, if they are given. It returns false if some clause has no term to look up.
+func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
+	clauses := make([]string, len(e))
+	for i, clause := range e {
+		// This index does not fold accents, so whole words, which do, are looked up only as a last resort.
+		loose := slices.ContainsFunc(clause.All, func(t Term) bool { return t.Within })
+		var parts []string
+		for _, term := range clause.All {
+			trigrams, known := beginning[term.Text]
+			if (loose && !term.Within) || (term.Short() && !known) {
+				continue
+			}
+			phrases := []string{quote(term.Text)}
+			for _, trigram := range trigrams {
+				phrases = append(phrases, quote(trigram))
+			}
+			parts = append(parts, "("+strings.Join(phrases, " OR ")+")")
+		}
+		if len(parts) == 0 {
+			return "", false
+		}
+		clauses[i] = strings.Join(parts, " AND ")
+	}
+	return strings.Join(clauses, " OR "), true
+}
+
+func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }

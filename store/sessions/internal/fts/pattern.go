@@ -1,0 +1,133 @@
+package fts
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// gap stands in a pattern for a run of separators, or in a substring for a run of white space.
+const gap = -1
+
+// pattern is a term made ready for matching. It reads text in place, since a folded copy of each
+// message would cost more than the search.
+type pattern struct {
+	runes          []rune
+	prefix, within bool
+}
+
+func compile(t Term) pattern {
+	// Punctuation and emoji are not words, so they can only be matched as they stand.
+	p := pattern{prefix: t.Prefix, within: t.Within || !strings.ContainsFunc(t.Text, inWord)}
+	for _, word := range strings.FieldsFunc(t.Text, p.separates) {
+		if word = strings.TrimLeftFunc(word, isAccent); word != "" && len(p.runes) > 0 {
+			p.runes = append(p.runes, gap)
+		}
+		for _, r := range word {
+			if !isAccent(r) {
+				p.runes = append(p.runes, fold(r))
+			}
+		}
+	}
+	return p
+}
+
+func (p pattern) separates(r rune) bool {
+	if p.within {
+		return unicode.IsSpace(r)
+	}
+	return !inWord(r)
+}
+
+// matches yields the start and end of each match in s.
+func (p pattern) matches(s string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for start := p.next(s, 0); start < len(s); {
+			end, ok := p.matchAt(s, start)
+			if !ok {
+				_, size := utf8.DecodeRuneInString(s[start:])
+				end = start + size
+			} else if !yield(start, end) {
+				return
+			}
+			start = p.next(s, end)
+		}
+	}
+}
+
+func (p pattern) in(s string) bool {
+	for range p.matches(s) {
+		return true
+	}
+	return false
+}
+
+// next returns the first place in s, from i on, that has the pattern's first character, or len(s).
+func (p pattern) next(s string, i int) int {
+	if len(p.runes) == 0 {
+		return len(s)
+	}
+	first := p.runes[0]
+	if !unicode.IsLower(first) && unicode.SimpleFold(first) == first { // it has only one spelling
+		if n := strings.IndexRune(s[i:], first); n >= 0 {
+			return i + n
+		}
+		return len(s)
+	}
+	for i < len(s) {
+		if b := s[i]; b < utf8.RuneSelf {
+			if rune(b|0x20) == first {
+				return i
+			}
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if fold(r) == first {
+			return i
+		}
+		i += size
+	}
+	return i
+}
+
+// matchAt returns the end of the match that begins at start, if one does. A prefix takes in the rest
+// of its word.
+func (p pattern) matchAt(s string, start int) (int, bool) {
+	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && inWord(before) {
+		return 0, false
+	}
+	end := start
+	for _, want := range p.runes {
+		from := end
+		if want == gap {
+			end = skip(s, end, p.separates)
+		} else if r, size := utf8.DecodeRuneInString(s[end:]); size > 0 && fold(r) == want {
+			end = skip(s, end+size, isAccent)
+		}
+		if end == from {
+			return 0, false
+		}
+	}
+	if p.within {
+		return end, true
+	}
+	if p.prefix {
+		return skip(s, end, inWord), true
+	}
+	after, _ := utf8.DecodeRuneInString(s[end:])
+	return end, !inWord(after)
+}
+
+// skip returns the end of the run of characters from i that pass the test.
+func skip(s string, i int, test func(rune) bool) int {
+	for i < len(s) {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if !test(r) {
+			break
+		}
+		i += size
+	}
+	return i
+}
