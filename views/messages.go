@@ -32,7 +32,7 @@ type (
 	// Clip puts text on the clipboard. What names it in the confirmation.
 	Clip struct{ What, Text string }
 
-	// Resume leaves the interface, to continue a session in the agent.
+	// Resume lends the terminal to the agent, to continue a session there.
 	Resume struct{ SessionID string }
 )
 

@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store/storetest"
-
 	"cairn/themes"
 )
 

@@ -35,7 +35,9 @@ func (s styled) wrap(width int) []string {
 	}
 }
 
-func trimmedEnd(text string, from, to int) int { return from + len(strings.TrimRight(text[from:to], " ")) }
+func trimmedEnd(text string, from, to int) int {
+	return from + len(strings.TrimRight(text[from:to], " "))
+}
 
 // breakPoint returns how many bytes of text go on a line of width cells: more than skip, where no
 // break is wanted, and always at least one character.

@@ -1,0 +1,136 @@
+package ui
+
+import (
+	"slices"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views"
+)
+
+var keyHelp = views.Key("help", "?")
+
+// press routes a key: ctrl+c, then an open dialog, then the active view if it is typing, then the
+// global keys, then the active view.
+func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
+	switch {
+	case msg.Type == tea.KeyCtrlC && m.dialog != nil && m.dialog == m.quitting:
+		return tea.Quit
+	case msg.Type == tea.KeyCtrlC:
+		return m.quit()
+	case msg.Type == tea.KeyRunes && len(msg.Runes) > 1 && !msg.Paste:
+		return m.pressEach(msg)
+	case m.dialog != nil:
+		open := m.dialog
+		cmd, closed := open.Key(msg)
+		if closed && m.dialog == open {
+			m.dialog = nil
+		}
+		return cmd
+	}
+	actions := m.current().Actions()
+	if !m.current().Typing() {
+		actions = append(m.globalActions(), actions...)
+	}
+	if action, ok := views.Find(actions, msg); ok {
+		return action.Do()
+	}
+	return m.current().Update(msg)
+}
+
+// pressEach takes apart letters that were typed so quickly that they came as one message.
+func (m *Model) pressEach(msg tea.KeyMsg) tea.Cmd {
+	var cmds []tea.Cmd
+	for i, r := range msg.Runes {
+		if m.dialog == nil && m.current().Typing() {
+			return tea.Batch(append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:], Paste: true}))...)
+		}
+		cmds = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *Model) globalActions() []views.Action {
+	var actions []views.Action
+	for i, t := range m.tabs {
+		actions = append(actions, views.Action{Key: views.Key(t.title, strconv.Itoa(i+1)), Title: "Go to " + t.title, Run: m.show(i)})
+	}
+	return append(actions,
+		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.show(m.active + 1)},
+		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.show(m.active - 1)},
+		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
+		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
+		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: m.reload},
+		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: func() tea.Cmd { return tea.Suspend }},
+		views.Action{Key: views.Key("quit", "q"), Title: "Quit", Run: m.quit},
+	)
+}
+
+func (m *Model) show(index int) func() tea.Cmd {
+	return func() tea.Cmd {
+		m.active = (index + len(m.tabs)) % len(m.tabs)
+		return m.current().Update(views.Goto{Tab: m.tabs[m.active].name})
+	}
+}
+
+func (m *Model) reload() tea.Cmd {
+	cmds := []tea.Cmd{views.Notify("Reloaded")}
+	for _, t := range m.tabs {
+		cmds = append(cmds, m.broadcast(views.Changed{Tab: t.name}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *Model) quit() tea.Cmd {
+	unsaved := slices.ContainsFunc(m.tabs, func(t tab) bool {
+		drafter, ok := t.view.(views.Drafter)
+		return ok && drafter.Unsaved()
+	})
+	if !unsaved {
+		return tea.Quit
+	}
+	m.quitting = views.Confirm(m.env.Theme, "Quit?", "A draft has not been saved.", "discard it and quit", func() tea.Cmd { return tea.Quit })
+	return m.update(m.quitting)
+}
+
+func (m *Model) openHelp() tea.Cmd {
+	return m.update(views.Help(m.env.Theme,
+		views.Section{Title: m.tabs[m.active].title, Actions: m.current().Actions()},
+		views.Section{Title: "Lists and previews", Actions: views.Movement()},
+		views.Section{Title: "Everywhere", Actions: m.globalActions()},
+	))
+}
+
+// openPalette offers the actions of the active tab, the global ones, those of the other tabs, and
+// then the slash commands.
+func (m *Model) openPalette() tea.Cmd {
+	choices := m.choices(m.active, "", m.current().Actions())
+	choices = append(choices, m.choices(m.active, "", m.globalActions())...)
+	var slashes []views.Choice
+	for i, t := range m.tabs {
+		if i != m.active && !t.view.Typing() {
+			choices = append(choices, m.choices(i, t.title+": ", t.view.Actions())...)
+		}
+		if commander, ok := t.view.(views.Commander); ok {
+			for _, command := range commander.Commands() {
+				slashes = append(slashes, views.Choice{Label: command.Name, Detail: command.Help, Run: command.Run})
+			}
+		}
+	}
+	return m.update(views.Pick(m.env.Theme, "Actions", append(choices, slashes...)))
+}
+
+// choices turns actions into lines of the palette. Choosing one first goes to its tab.
+func (m *Model) choices(index int, prefix string, actions []views.Action) []views.Choice {
+	var choices []views.Choice
+	for _, action := range actions {
+		if action.Title != "" && action.Run != nil {
+			choices = append(choices, views.Choice{Label: prefix + action.Title, Detail: action.Key.Help().Key, Run: func(string) tea.Cmd {
+				m.active = index
+				return action.Do()
+			}})
+		}
+	}
+	return choices
+}

@@ -1,0 +1,155 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/views"
+)
+
+// noticeTime is how long a notice stays in the status line.
+const noticeTime = 3 * time.Second
+
+// Model is the root bubbletea model.
+type Model struct {
+	opts        Options
+	env         views.Env
+	tabs        []tab
+	closeStores func() error
+
+	active        int
+	dialog        views.Dialog
+	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
+	width, height int
+
+	notice   string
+	noticeID int
+	failure  error
+}
+
+type noticeExpired struct{ id int }
+
+// New returns the root model. Call [Model.Close] when its program has ended.
+func New(ctx context.Context, opts Options) *Model {
+	m := &Model{opts: opts}
+	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec}
+	m.tabs, m.closeStores = openTabs(m.env)
+	m.activate(opts.Start.Tab)
+	if len(opts.Warnings) > 0 {
+		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(opts.Warnings, "; "))
+	}
+	return m
+}
+
+// Close closes the stores.
+func (m *Model) Close() error { return m.closeStores() }
+
+// Init starts every tab, so that each is ready before it is shown.
+func (m *Model) Init() tea.Cmd {
+	start := m.each(views.View.Init)
+	if m.opts.Start.Ref == "" {
+		return start
+	}
+	return tea.Batch(start, m.broadcast(m.opts.Start))
+}
+
+// Update handles a message.
+func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) { return m, m.update(msg) }
+
+func (m *Model) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		m.failure = nil
+		return m.press(msg)
+	case tea.WindowSizeMsg:
+		return m.resize(msg.Width, msg.Height)
+	case views.Dialog:
+		m.dialog = msg
+		m.dialog.Resize(m.dialogRoom())
+	case views.Notice:
+		m.notice, m.noticeID = msg.Text, m.noticeID+1
+		return m.env.After(noticeTime, noticeExpired{m.noticeID})
+	case noticeExpired:
+		if msg.id == m.noticeID {
+			m.notice = ""
+		}
+	case views.Failure:
+		m.failure, m.notice = msg.Err, ""
+	case views.Clip:
+		return m.copy(msg)
+	case views.Resume:
+		return m.resume(msg.SessionID)
+	case views.Goto:
+		m.activate(msg.Tab)
+		return m.broadcast(msg)
+	default:
+		return m.broadcast(msg)
+	}
+	return nil
+}
+
+func (m *Model) current() views.View { return m.tabs[m.active].view }
+
+func (m *Model) activate(name views.Tab) {
+	if at := slices.IndexFunc(m.tabs, func(t tab) bool { return t.name == name }); at >= 0 {
+		m.active = at
+	}
+}
+
+func (m *Model) each(do func(views.View) tea.Cmd) tea.Cmd {
+	cmds := make([]tea.Cmd, len(m.tabs))
+	for i, t := range m.tabs {
+		cmds[i] = do(t.view)
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *Model) broadcast(msg tea.Msg) tea.Cmd {
+	return m.each(func(v views.View) tea.Cmd { return v.Update(msg) })
+}
+
+// resize never gives a view less than the smallest supported size, so none needs to allow for it.
+func (m *Model) resize(width, height int) tea.Cmd {
+	m.width, m.height = width, height
+	if m.dialog != nil {
+		m.dialog.Resize(m.dialogRoom())
+	}
+	return m.each(func(v views.View) tea.Cmd { return v.Resize(max(width, minWidth), max(height, minHeight)-chromeRows) })
+}
+
+func (m *Model) dialogRoom() (width, height int) {
+	return max(m.width, minWidth) - 4, max(m.height, minHeight) - chromeRows
+}
+
+func (m *Model) copy(clip views.Clip) tea.Cmd {
+	put := m.opts.Copy
+	return func() tea.Msg {
+		if err := put(clip.Text); err != nil {
+			return views.Failure{Err: err}
+		}
+		return views.Notice{Text: "Copied " + clip.What}
+	}
+}
+
+// resume runs the agent in the foreground. The interface comes back, as it was, when the agent ends.
+func (m *Model) resume(sessionID string) tea.Cmd {
+	env, command := m.env, m.opts.Resume
+	return func() tea.Msg {
+		agent, err := command(env.Ctx, sessionID)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		return env.Exec(agent, func(err error) tea.Msg {
+			if err != nil {
+				return views.Failure{Err: store.Errorf(store.Unavailable, "the agent failed: %w", err).
+					Hintf("run `cairn --resume %s` to see what it printed", sessionID)}
+			}
+			return views.Notice{Text: "Back from the agent"}
+		})()
+	}
+}

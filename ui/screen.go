@@ -1,0 +1,112 @@
+package ui
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"cairn/themes"
+	"cairn/views"
+)
+
+const (
+	minWidth, minHeight = 40, 10
+	chromeRows          = 2 // the tab bar and the footer
+	maxStatusRows       = 4
+)
+
+// View draws the whole screen.
+func (m *Model) View() string {
+	switch {
+	case m.width == 0:
+		return ""
+	case m.width < minWidth || m.height < minHeight:
+		return ansi.Truncate(fmt.Sprintf("Needs %dx%d", minWidth, minHeight), m.width, "")
+	}
+	body := strings.Split(m.current().View(), "\n")
+	if m.dialog != nil {
+		body = views.Overlay(m.env.Theme, body, m.dialog.Box(), m.width)
+	}
+	// A long failure covers the last lines of the tab, and so is never cut short of its next step.
+	footer := m.footer()
+	return m.tabBar() + "\n" + strings.Join(append(body[:len(body)+1-len(footer)], footer...), "\n")
+}
+
+func (m *Model) tabBar() string {
+	theme := m.env.Theme
+	bar := func(label func(index int, title string) string) string {
+		var line strings.Builder
+		for i, t := range m.tabs {
+			if i == m.active {
+				line.WriteString(theme.Selected.Render(fmt.Sprintf("[%d %s]", i+1, t.title)))
+			} else {
+				line.WriteString(theme.Muted.Render(label(i+1, t.title)))
+			}
+		}
+		return line.String()
+	}
+	tabs := bar(func(n int, title string) string { return fmt.Sprintf(" %d %s ", n, title) })
+	if ansi.StringWidth(tabs) > m.width {
+		tabs = bar(func(n int, _ string) string { return fmt.Sprintf(" %d ", n) })
+	}
+	return views.Bar(tabs, m.whereabouts(m.width-ansi.StringWidth(tabs)-2), m.width)
+}
+
+// whereabouts names the home and the profile in at most width cells. The path is the first to go.
+func (m *Model) whereabouts(width int) string {
+	home := m.opts.Home
+	parts := []string{abbreviate(home.Root()), home.Profile()}
+	if m.opts.Demo {
+		parts = []string{"changes are not kept", "sample home"}
+	}
+	if home.ReadOnly {
+		parts = append(parts, "read-only")
+	}
+	for ; len(parts) > 0; parts = parts[1:] {
+		if text := themes.Line(strings.Join(parts, " · ")); ansi.StringWidth(text) < width {
+			return m.env.Theme.Muted.Render(text) + " "
+		}
+	}
+	return ""
+}
+
+func abbreviate(dir string) string {
+	if user, err := os.UserHomeDir(); err == nil {
+		if rel, err := filepath.Rel(user, dir); err == nil && filepath.IsLocal(rel) {
+			return filepath.Join("~", rel)
+		}
+	}
+	return dir
+}
+
+// footer shows the keys that work now, beside the status if there is room for both.
+func (m *Model) footer() []string {
+	const minHints = 24
+	theme, room := m.env.Theme, m.width-2
+	if m.notice == "" && m.failure == nil {
+		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), "", m.width)}
+	}
+	status := views.Status(theme, m.notice, m.failure, m.width)
+	if room -= ansi.StringWidth(status[0]) + 1; len(status) == 1 && room >= minHints {
+		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), status[0]+" ", m.width)}
+	}
+	status = status[:min(len(status), maxStatusRows)]
+	for i, line := range status {
+		status[i] = views.Bar(line, "", m.width)
+	}
+	return status
+}
+
+func (m *Model) hints() []views.Action {
+	switch {
+	case m.dialog != nil:
+		return m.dialog.Hints()
+	case m.current().Typing():
+		return m.current().Actions()
+	default:
+		return append(m.current().Actions(), views.Action{Key: keyHelp})
+	}
+}

@@ -1,0 +1,66 @@
+// Package ui is the root of the terminal interface. It holds the tabs, routes keys to them, and
+// draws what surrounds them: the tab bar, the footer, the status line and dialogs.
+package ui
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/views"
+)
+
+// Options say what the interface shows, and give it what it cannot reach by itself.
+type Options struct {
+	Home     store.Home
+	Demo     bool // the home is the throw-away sample
+	Theme    *themes.Theme
+	Start    views.Goto // where to open; by default, the first tab
+	Warnings []string   // shown once, at the start
+
+	// Resume returns the command that continues a session in the agent.
+	Resume func(ctx context.Context, sessionID string) (*exec.Cmd, error)
+
+	// These stand in for the outside world in tests. [Run] fills them in.
+	Now   func() time.Time
+	After func(time.Duration, tea.Msg) tea.Cmd
+	Exec  func(*exec.Cmd, tea.ExecCallback) tea.Cmd
+	Copy  func(text string) error
+}
+
+// Run shows the interface on a terminal until the person quits.
+func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
+	// An interrupt meant for an editor or for the agent reaches cairn as well. bubbletea knows to
+	// ignore it while it has lent out the terminal, and the caller's context does not.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+
+	opts.Now, opts.Exec = time.Now, tea.ExecProcess
+	opts.After = func(wait time.Duration, msg tea.Msg) tea.Cmd {
+		return tea.Tick(wait, func(time.Time) tea.Msg { return msg })
+	}
+	opts.Copy = func(text string) error { return copyText(out, text) }
+
+	root := New(ctx, opts)
+	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen())
+	for _, t := range root.tabs {
+		changes := store.Watch(ctx, t.watch...)
+		go func() {
+			for range changes {
+				program.Send(views.Changed{Tab: t.name})
+			}
+		}()
+	}
+	_, err := program.Run()
+	cancel()
+	if errors.Is(err, tea.ErrInterrupted) {
+		err = nil
+	}
+	return errors.Join(err, root.Close())
+}
