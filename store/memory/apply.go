@@ -1,0 +1,80 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"cairn/store"
+)
+
+// call is the arguments of the agent's memory tool. The tool's documentation spells some of them
+// differently from the tool, and both spellings are in use.
+type call struct {
+	Target     string `json:"target"`
+	Action     string `json:"action"`
+	Content    string `json:"content"`
+	OldText    string `json:"old_text"`
+	NewText    string `json:"new_text"`
+	Operations []call `json:"operations"`
+}
+
+// Apply performs a call of the agent's memory tool, given as JSON: one action, or a batch of
+// operations that succeeds or fails as a whole. A call that names no target goes to fallback.
+// The errors are those of [Store.Replace], and [store.BadArguments] for a malformed call.
+func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (File, error) {
+	var c call
+	if err := json.Unmarshal([]byte(store.Decode(arguments).Text), &c); err != nil {
+		return File{}, malformed(err)
+	}
+	target, err := c.target(fallback)
+	if err != nil {
+		return File{}, err
+	}
+	operations := c.Operations
+	if len(operations) == 0 {
+		operations = []call{c}
+	}
+	steps := make([]step, len(operations))
+	for i, operation := range operations {
+		if steps[i], err = s.plan(target, operation); err != nil {
+			return File{}, atStep(i, len(steps), err)
+		}
+	}
+	return s.run(ctx, target, steps...)
+}
+
+func (c call) target(fallback Target) (Target, error) {
+	var target Target
+	err := target.UnmarshalText([]byte(cmp.Or(c.Target, string(fallback))))
+	return target, err
+}
+
+func (s *Store) plan(target Target, c call) (step, error) {
+	if own, err := c.target(target); err != nil || own != target {
+		return step{}, store.Errorf(store.BadArguments, "it names the target %q in a batch for %q", c.Target, target).
+			Hintf(`give "target" once, beside "operations"`)
+	}
+	switch c.Action {
+	case "add":
+		text, err := s.admit(cmp.Or(c.Content, c.NewText))
+		return step{text: text}, err
+	case "replace":
+		text, err := s.admit(cmp.Or(c.Content, c.NewText))
+		return step{old: new(Containing(c.OldText)), text: text}, err
+	case "remove":
+		return step{old: new(Containing(cmp.Or(c.OldText, c.Content)))}, nil
+	default:
+		return step{}, store.Errorf(store.BadArguments, "%q is not an action of the memory tool", c.Action).
+			Hintf(`set "action" to add, replace or remove, or give "operations"`)
+	}
+}
+
+func malformed(err error) error {
+	e := store.Errorf(store.BadArguments, "the call is not valid JSON: %w", err)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		e = store.Errorf(store.BadArguments, "%s cannot be a JSON %s", cmp.Or(wrong.Field, "the call"), wrong.Value)
+	}
+	return e.Hintf(`send one object, such as {"action":"add","content":"…"} or {"operations":[…]}`)
+}

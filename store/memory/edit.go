@@ -1,0 +1,163 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// step is one change to a list of entries: an addition if old is nil, a removal if text is "", and
+// otherwise a replacement.
+type step struct {
+	old  *Match
+	text string
+}
+
+// Add appends an entry; one that is there already is a success that writes nothing. The errors are
+// [store.BadArguments] for text that is empty or holds a separator line, [store.Blocked] and [store.OverBudget].
+func (s *Store) Add(ctx context.Context, target Target, draft string) (File, error) {
+	text, err := s.admit(draft)
+	if err != nil {
+		return File{}, err
+	}
+	return s.run(ctx, target, step{text: text})
+}
+
+// Replace puts draft in the place of the whole entry that old matches. The errors are those of
+// [Store.Add] and of the match. An edit that does not grow the file is never over budget.
+func (s *Store) Replace(ctx context.Context, target Target, old Match, draft string) (File, error) {
+	text, err := s.admit(draft)
+	if err != nil {
+		return File{}, err
+	}
+	return s.run(ctx, target, step{old: &old, text: text})
+}
+
+// Remove deletes the whole entry that old matches. The errors are those of the match.
+func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, error) {
+	return s.run(ctx, target, step{old: &old})
+}
+
+// run takes steps in order, each seeing the ones before. Only the final size must fit.
+func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, error) {
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
+		entries := d.entries
+		for i, step := range steps {
+			if entries, tx.Summary, err = step.take(target, entries); err != nil {
+				return atStep(i, len(steps), err)
+			}
+		}
+		if len(steps) > 1 {
+			tx.Summary = tally(target, d.entries, entries)
+		}
+		return d.save(tx, entries)
+	})
+}
+
+func (s step) take(target Target, entries []string) (result []string, summary string, err error) {
+	var old string
+	if s.old != nil {
+		if old, err = s.old.find(target, entries); err != nil {
+			return nil, "", err
+		}
+	}
+	result = with(entries, old, s.text)
+	switch {
+	case slices.Equal(result, entries):
+		summary = fmt.Sprintf("%s already holds %s", target.Name(), excerpt(s.text))
+	case old == "":
+		summary = fmt.Sprintf("Added %s to %s", excerpt(s.text), target.Name())
+	case s.text == "":
+		summary = fmt.Sprintf("Removed %s from %s", excerpt(old), target.Name())
+	default:
+		summary = fmt.Sprintf("Replaced %s in %s", excerpt(old), target.Name())
+	}
+	return result, summary, nil
+}
+
+func atStep(i, of int, err error) error {
+	if of == 1 {
+		return err
+	}
+	return within(fmt.Sprintf("operation %d of %d failed, so none was applied", i+1, of), err)
+}
+
+// tally sums up a change to several entries.
+func tally(target Target, before, after []string) string {
+	if slices.Equal(before, after) {
+		return target.Name() + " is unchanged"
+	}
+	return fmt.Sprintf("Edited %s: %d added, %d removed", target.Name(), len(absent(after, before)), len(absent(before, after)))
+}
+
+// Move takes the entry that old matches from one file to the end of the other, as one change, and
+// returns the file that it left. The errors are those of the match, [store.OverBudget], and
+// [store.BadArguments] if the two are the same.
+func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (File, error) {
+	if from == to {
+		return File{}, store.Errorf(store.BadArguments, "the entry would move from %s to itself", from.Name()).
+			Hintf("the target is the file that holds it now: use --target %s --to %s", to.Other(), to)
+	}
+	return s.update(ctx, []Target{from, to}, func(tx *store.Tx) (*document, error) {
+		source, err := s.open(tx, from)
+		if err != nil {
+			return nil, err
+		}
+		entry, err := old.find(from, source.entries)
+		if err != nil {
+			return nil, err
+		}
+		destination, err := s.open(tx, to)
+		if err != nil {
+			return nil, err
+		}
+		if err := destination.save(tx, with(destination.entries, "", entry)); err != nil {
+			return nil, err
+		}
+		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), from.Name(), to.Name())
+		source.remarks = distinct(append(source.remarks, destination.remarks...))
+		return source, source.write(tx, with(source.entries, entry, ""))
+	})
+}
+
+// Reorder shifts the entry that old matches by a number of places, towards the end if it is
+// positive, and stops at either end. The errors are those of the match.
+func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (File, error) {
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
+		entry, err := old.find(target, d.entries)
+		if err != nil {
+			return err
+		}
+		at := slices.Index(d.entries, entry)
+		at += min(max(by, -at), len(d.entries)-1-at)
+		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), at+1, target.Name())
+		return d.write(tx, slices.Insert(with(d.entries, entry, ""), at, entry))
+	})
+}
+
+// Repair rewrites a file that Hermes misreads in the canonical form, with the entries that
+// [Store.Read] shows. It is [store.Damaged] if the file holds bytes that converting would lose.
+func (s *Store) Repair(ctx context.Context, target Target) (File, error) {
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
+		if d.misreading(d.hermes()) == "" {
+			tx.Summary = target.Name() + " needs no repair"
+			return nil
+		}
+		tx.Summary = "Repaired " + target.Name()
+		return d.convert(tx, d.entries)
+	})
+}
+
+// Reveal returns entry without the invisible characters for which Hermes hides it. That takes the
+// joiners too, which the guard keeps: a joined emoji becomes its parts. Save it with [Store.Replace].
+func Reveal(entry string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\u200c' || r == '\u200d' {
+			return -1
+		}
+		return r
+	}, stored(entry))
+}

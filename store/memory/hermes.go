@@ -1,0 +1,112 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"cairn/store"
+)
+
+// hermesView is what Hermes makes of a file. It reads more strictly than a person writes.
+type hermesView struct {
+	loads   bool
+	entries []string
+	drifts  bool // the layout alone makes it refuse to replace or remove entries
+}
+
+func (d *document) hermes() hermesView {
+	if !utf8.Valid(d.data) {
+		return hermesView{}
+	}
+	text := store.UnixLines(string(d.data))
+	var kept []string
+	for piece := range strings.SplitSeq(text, delimiter) {
+		if piece = strings.TrimFunc(piece, isSpace); piece != "" {
+			kept = append(kept, piece)
+		}
+	}
+	return hermesView{loads: true, entries: distinct(kept), drifts: join(kept) != strings.TrimFunc(text, isSpace)}
+}
+
+// hides says why the model will not see an entry, or returns "". Hermes judges its own entries, and
+// one of those may be this one with a byte-order mark or a neighbour attached.
+func (v hermesView) hides(entry string) string {
+	if !v.loads {
+		return "Hermes cannot load the file, which is not UTF-8"
+	}
+	if slices.Contains(v.entries, entry) {
+		return store.HiddenReason(entry)
+	}
+	for _, whole := range v.entries {
+		if strings.Contains(whole, entry) && slices.Contains(parse(whole), entry) {
+			return store.HiddenReason(whole)
+		}
+	}
+	return store.HiddenReason(entry)
+}
+
+// misreading says what is wrong for Hermes that the canonical form would cure, or returns "".
+func (d *document) misreading(hermes hermesView) string {
+	switch {
+	case d.text.Encoding == store.Windows1252:
+		at := d.text.BadByte
+		return fmt.Sprintf("is not UTF-8 (byte 0x%02X at offset %d, line %d), so Hermes cannot load it and starts with no memory; it is shown as Windows-1252",
+			d.data[at], at, 1+strings.Count(store.UnixLines(string(d.data[:at])), "\n"))
+	case d.text.Encoding == store.UTF16:
+		return "is UTF-16, so Hermes cannot load it and starts with no memory"
+	case d.text.Encoding == store.UTF8BOM:
+		return "starts with a byte-order mark (U+FEFF), so Hermes hides its first entry from the model"
+	case len(hermes.entries) != len(d.entries):
+		return fmt.Sprintf("has stray characters on a § line, so Hermes counts its %d entries as %d", len(d.entries), len(hermes.entries))
+	case !slices.Equal(hermes.entries, d.entries):
+		return "has a spare § line or a byte-order mark, which Hermes reads as part of an entry"
+	case hermes.drifts:
+		return "has blank lines or spaces beside a § line, so Hermes refuses to replace or remove its entries"
+	}
+	return ""
+}
+
+// needsSplit reports whether entry is likely to be several, written by hand without separators.
+func (d *document) needsSplit(entry string) bool {
+	return (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
+}
+
+func (d *document) warnings(hermes hermesView) []string {
+	warnings := slices.Clone(d.remarks)
+	warnf := func(format string, args ...any) {
+		warnings = append(warnings, d.target.Name()+" "+fmt.Sprintf(format, args...))
+	}
+	if fault := d.misreading(hermes); fault != "" {
+		warnf("%s; `%s` mends it", fault, d.command("repair"))
+	}
+	switch {
+	case len(d.entries) == 1 && d.needsSplit(d.entries[0]):
+		warnf("has no § lines, so it is shown whole: to Hermes it is one entry, and removing any line removes all; `%s` offers to part it", d.command("split"))
+	case len(d.entries) > 1 && heading.MatchString(d.entries[0]) && strings.Contains(d.entries[0], "\n"):
+		warnf("starts with a heading, which is part of its first entry and goes when that entry does")
+	}
+	if len(d.entries) > 0 && utf8.RuneCountInString(longestFirst(d.entries)[0]) > d.limit {
+		warnf("has an entry longer than the whole limit: Hermes still puts it in the prompt, but refuses to edit the file")
+	}
+	if used := size(d.entries); used > max(d.limit, 0) {
+		warnf("is %d over its limit of %d: Hermes loads all of it, but can add nothing until it fits", used-d.limit, d.limit)
+	}
+	if !d.enabled {
+		warnf("is left out of the prompt, because %s is false in config.yaml", layouts[d.target].enabledKey)
+	}
+	return warnings
+}
+
+func (d *document) remarkf(format string, args ...any) {
+	d.remarks = append(d.remarks, fmt.Sprintf(format, args...))
+}
+
+// command spells out a memory command for this file.
+func (d *document) command(verb string) string {
+	if d.target != Notes {
+		verb += " --target " + string(d.target)
+	}
+	return "cairn memory " + verb
+}

@@ -1,0 +1,87 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// Match picks one entry by its text, never by its position, which the agent may change at any time.
+type Match struct {
+	text  string
+	exact bool
+}
+
+// Containing matches the entry that is text, or else the only one that holds it, case for case.
+// An edit fails with [store.NoMatch] if none does, and [store.Ambiguous] if several do.
+func Containing(text string) Match { return Match{text: trim(store.UnixLines(text))} }
+
+// Exactly matches an entry that was read earlier. An edit fails with [store.Conflict] if it has
+// since changed or gone.
+func Exactly(entry string) Match { return Match{text: entry, exact: true} }
+
+// Find returns the text of the entry that m matches in f. The errors are those of the match.
+func (f File) Find(m Match) (string, error) { return m.find(f.Target, f.Texts()) }
+
+func (m Match) find(target Target, entries []string) (string, error) {
+	switch {
+	case slices.Contains(entries, m.text):
+		return m.text, nil
+	case m.exact:
+		return "", changedOutside(target, m.text)
+	case m.text == "":
+		return "", store.Errorf(store.BadArguments, "no text was given to find the entry by").
+			Hintf("quote a few words of it%s", listing("; the entries", entries))
+	}
+	found := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !strings.Contains(entry, m.text) })
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return "", store.Errorf(store.Ambiguous, "%d entries of %s hold %s%s", len(found), target.Name(), excerpt(m.text), listing("", found)).
+			Hintf("quote words that only one of them holds")
+	case len(entries) == 0:
+		return "", store.Errorf(store.NoMatch, "%s has no entries", target.Name()).Hintf("check the target and the profile")
+	}
+	return "", store.Errorf(store.NoMatch, "no entry of %s holds %s", target.Name(), excerpt(m.text)).
+		Hintf("quote words from one, in the same case%s", listing("; the entries", nearestFirst(entries, m.text)))
+}
+
+func changedOutside(target Target, entry string) error {
+	return store.Errorf(store.Conflict, "%s was changed or removed in %s since it was read", excerpt(entry), target.Name()).
+		Hintf("look at the file as it is now, then make the edit again")
+}
+
+// nearestFirst orders entries by how many words of text they hold, in any case.
+func nearestFirst(entries []string, text string) []string {
+	words := strings.Fields(strings.ToLower(text))
+	held := make(map[string]int, len(entries))
+	for _, entry := range entries {
+		lower := strings.ToLower(entry)
+		for _, word := range words {
+			if strings.Contains(lower, word) {
+				held[entry]++
+			}
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(entries), func(a, b string) int { return held[b] - held[a] })
+}
+
+// listing names the first few entries after a label and a colon, or is "" if there are none.
+func listing(label string, entries []string) string {
+	const shown = 5
+	if len(entries) == 0 {
+		return ""
+	}
+	var names []string
+	for _, entry := range entries[:min(shown, len(entries))] {
+		names = append(names, excerpt(entry))
+	}
+	text := label + ": " + strings.Join(names, ", ")
+	if more := len(entries) - shown; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}

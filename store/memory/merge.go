@@ -1,0 +1,80 @@
+package memory
+
+import (
+	"context"
+	"slices"
+
+	"cairn/store"
+)
+
+// Rewrite saves text, a whole file from an editor, which began as the [File.Text] of base. What has
+// changed in the file since base was read is kept, and only new entries pass the guard. The errors are
+// [store.Conflict] if both sides changed the same entry, [store.Blocked] and [store.OverBudget].
+func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, error) {
+	original, mine := base.Texts(), parse(store.Decode([]byte(text)).Text)
+	known := set(original)
+	for i, entry := range mine {
+		if known[entry] {
+			continue
+		}
+		var err error
+		if mine[i], err = s.admit(entry); err != nil {
+			return File{}, within("entry "+excerpt(store.Redact(entry)), err)
+		}
+	}
+	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
+		merged, contested := merge(original, distinct(mine), d.entries)
+		if len(contested) > 0 {
+			return changedOutside(base.Target, contested[0])
+		}
+		tx.Summary = tally(base.Target, d.entries, merged)
+		return d.save(tx, merged)
+	})
+}
+
+// merge joins two lists that both began as base: it has the additions of both and the removals of
+// both. contested lists the entries of base that the two replaced in different ways; merged then
+// holds both replacements.
+func merge(base, mine, theirs []string) (merged, contested []string) {
+	for _, entry := range absent(absent(base, mine), theirs) {
+		if !slices.Equal(successors(base, mine, entry), successors(base, theirs, entry)) {
+			contested = append(contested, entry)
+		}
+	}
+	reordered := !slices.Equal(absent(base, absent(base, mine)), absent(mine, absent(mine, base)))
+	if reordered {
+		return weave(base, mine, theirs), contested
+	}
+	return weave(base, theirs, mine), contested
+}
+
+// weave applies to lead what other did to base. Each new entry follows the one it follows in other.
+func weave(base, lead, other []string) []string {
+	woven, old := absent(lead, absent(base, other)), set(base)
+	next := 0
+	for _, entry := range other {
+		if i := slices.Index(woven, entry); i >= 0 {
+			next = i + 1
+		} else if !old[entry] {
+			woven = slices.Insert(woven, next, entry)
+			next++
+		}
+	}
+	return woven
+}
+
+// successors returns the new entries that stand in side where gone, an entry of base, stood.
+func successors(base, side []string, gone string) []string {
+	start := 0
+	for _, earlier := range slices.Backward(base[:slices.Index(base, gone)]) {
+		if i := slices.Index(side, earlier); i >= 0 {
+			start = i + 1
+			break
+		}
+	}
+	end := start
+	for end < len(side) && !slices.Contains(base, side[end]) {
+		end++
+	}
+	return side[start:end]
+}

@@ -1,0 +1,85 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"cairn/store"
+)
+
+// wrappedWidth is the shortest line that may have been broken by an editor and not by its author.
+const wrappedWidth = 60
+
+var (
+	heading = regexp.MustCompile(`^#{1,6}\s`)
+	bullet  = regexp.MustCompile(`^[-*+•][ \t]+`)
+	fence   = regexp.MustCompile("^(```|~~~)")
+)
+
+// Split proposes entries for text that was written by hand without separators: one for each
+// heading, bullet or line. Indented lines, code blocks, tables, wrapped lines and the steps under a
+// line that ends in a colon stay with what they belong to. Only bullet marks and repeats are dropped.
+func Split(text string) []string {
+	var parts []string
+	var previous string
+	fenced := false
+	for line := range strings.Lines(text) {
+		if len(parts) > 0 && (fenced || continues(parts[len(parts)-1], previous, line)) {
+			parts[len(parts)-1] += line
+		} else {
+			parts = append(parts, line)
+		}
+		fenced = fenced != fence.MatchString(trim(line))
+		previous = trim(line)
+	}
+	for i, part := range parts {
+		parts[i] = trim(part)
+		if bare := trim(bullet.ReplaceAllString(parts[i], "")); bare != "" && !hasSeparator(bare) {
+			parts[i] = bare
+		}
+	}
+	return distinct(parts)
+}
+
+// continues reports whether line belongs to part, whose last line was previous.
+func continues(part, previous, line string) bool {
+	first, _ := utf8.DecodeRuneInString(line)
+	opening, _, _ := strings.Cut(part, "\n")
+	switch {
+	case first == '\n', fence.MatchString(line):
+		return true
+	case isSpace(first): // unless the whole list is indented
+		return !heading.MatchString(opening) && indent(line) > indent(opening) || trim(line) == ""
+	case first == '|':
+		return strings.HasPrefix(previous, "|")
+	case unicode.IsDigit(first):
+		return strings.HasSuffix(trim(opening), ":") && previous != ""
+	}
+	last, _ := utf8.DecodeLastRuneInString(previous)
+	return unicode.IsLower(first) && utf8.RuneCountInString(previous) >= wrappedWidth && !strings.ContainsRune(".!?", last)
+}
+
+func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line, isSpace)) }
+
+// Split replaces the entry that old matches by the proposal of [Split]. The text is there already,
+// so neither the guard nor the budget refuses it. The errors are those of the match.
+func (s *Store) Split(ctx context.Context, target Target, old Match) (File, error) {
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
+		entry, err := old.find(target, d.entries)
+		if err != nil {
+			return err
+		}
+		parts, at := Split(entry), slices.Index(d.entries, entry)
+		if len(parts) < 2 {
+			tx.Summary = excerpt(entry) + " has nothing to split"
+			return nil
+		}
+		tx.Summary = fmt.Sprintf("Split %s into %d entries in %s", excerpt(entry), len(parts), target.Name())
+		return d.write(tx, distinct(slices.Concat(d.entries[:at], parts, d.entries[at+1:])))
+	})
+}

@@ -1,0 +1,152 @@
+// Package memory reads and edits an agent's bounded memory, MEMORY.md and USER.md, while the agent runs.
+//
+// Every edit scans its new text, takes the agent's lock, rereads the file, finds entries by their
+// text, checks the budget, and is journalled so that it can be undone. It returns the file as it
+// then stands. Beside the errors that it names, it may fail as [store.Home.Update] does, and a failed
+// edit changes nothing.
+package memory
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"unicode/utf8"
+
+	"cairn/store"
+)
+
+// scope names this package's part of the journal.
+const scope = "memory"
+
+// Store is the memory of one home. It holds no state, and is safe for concurrent use.
+type Store struct {
+	home   store.Home
+	forced bool
+}
+
+// New returns the memory of home. It touches no file.
+func New(home store.Home) *Store { return &Store{home: home} }
+
+// Force returns a Store that saves text which the guard would refuse. The text is still cleaned,
+// and the budget still holds.
+func (s *Store) Force() *Store { return &Store{home: s.home, forced: true} }
+
+// Path returns where a target's file is, or would be.
+func (s *Store) Path(target Target) string { return s.home.Path(target.path()) }
+
+// Read returns a memory file. A missing one has no entries; one that cannot be read is an error, as
+// from [store.ReadFile]. It takes no lock and writes nothing.
+func (s *Store) Read(target Target) (File, error) {
+	if err := target.check(); err != nil {
+		return File{}, err
+	}
+	data, err := store.ReadFile(s.Path(target))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return File{}, err
+	}
+	return newDocument(s.home, target, data).describe(), nil
+}
+
+// Checked is the guard's verdict on an entry that is already stored.
+type Checked struct {
+	Target Target `json:"target"`
+	Text   string `json:"text"`
+	store.Verdict
+}
+
+// Check judges every entry of f. Unlike a verdict on a draft, each says whether Hermes hides the
+// entry as it stands in the file.
+func (f File) Check() []Checked {
+	checked := make([]Checked, len(f.Entries))
+	for i, entry := range f.Entries {
+		verdict := store.Scan(entry.Text)
+		verdict.HiddenByHermes, verdict.HiddenReason = entry.HiddenByHermes, entry.HiddenReason
+		checked[i] = Checked{Target: f.Target, Text: entry.Text, Verdict: verdict}
+	}
+	return checked
+}
+
+// admit returns draft as an entry, or says why it cannot be one.
+func (s *Store) admit(draft string) (string, error) {
+	text := stored(draft)
+	switch {
+	case !utf8.ValidString(draft):
+		return "", store.Errorf(store.BadArguments, "the text is not valid UTF-8").Hintf("set your terminal or editor to UTF-8")
+	case hasSeparator(text):
+		return "", store.Errorf(store.BadArguments, "the text has a line that holds only §, which separates entries").
+			Hintf("add the parts one at a time, or put other words on that line")
+	case !s.forced:
+		if err := store.Scan(store.UnixLines(draft)).Err(); err != nil {
+			return "", err
+		}
+	}
+	if text == "" {
+		return "", store.Errorf(store.BadArguments, "the entry is empty").Hintf("write some text; to drop an entry, remove it")
+	}
+	return text, nil
+}
+
+// edit runs change on one file, under its lock.
+func (s *Store) edit(ctx context.Context, target Target, change func(*store.Tx, *document) error) (File, error) {
+	return s.update(ctx, []Target{target}, func(tx *store.Tx) (*document, error) {
+		d, err := s.open(tx, target)
+		if err != nil {
+			return nil, err
+		}
+		return d, change(tx, d)
+	})
+}
+
+// update runs change under the locks of targets, and describes the document that it returns once
+// they are released.
+func (s *Store) update(ctx context.Context, targets []Target, change func(*store.Tx) (*document, error)) (File, error) {
+	var paths []string
+	for _, target := range targets {
+		if err := target.check(); err != nil {
+			return File{}, err
+		}
+		paths = append(paths, target.path())
+	}
+	var d *document
+	var summary string
+	err := s.home.Update(ctx, scope, paths, func(tx *store.Tx) (err error) {
+		d, err = change(tx)
+		summary = tx.Summary
+		return err
+	})
+	if err != nil {
+		return File{}, err
+	}
+	file := d.describe()
+	file.Summary, file.Changed = summary, d.modified
+	return file, nil
+}
+
+func (s *Store) open(tx *store.Tx, target Target) (*document, error) {
+	data, err := tx.Read(target.path())
+	if err != nil {
+		return nil, err
+	}
+	return newDocument(s.home, target, data), nil
+}
+
+// absent returns the entries that are not among others.
+func absent(entries, others []string) []string {
+	known := set(others)
+	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return known[entry] })
+}
+
+func set(entries []string) map[string]bool {
+	members := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		members[entry] = true
+	}
+	return members
+}
+
+// within prefixes the message of err with the place where it arose.
+func within(place string, err error) error {
+	e := store.Explain(err)
+	return store.Errorf(e.Code, "%s: %w", place, err).Hintf("%s", e.Hint)
+}
