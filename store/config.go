@@ -16,7 +16,10 @@ import (
 // settingsFormat is the newest version of cairn's own config.yaml that this build understands.
 const settingsFormat = 1
 
-var variable = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+var (
+	variable  = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+	thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
+)
 
 // Config is a YAML configuration, read as leniently as Hermes reads its own. Keys are dotted paths
 // such as "memory.memory_char_limit". A value that is absent or unusable gives the fallback, and
@@ -93,10 +96,16 @@ func (c *Config) String(key, fallback string) string {
 	return fallback
 }
 
-// Int returns the whole number at key. As in YAML 1.1, 1_500 is a number.
+// Int returns the whole number at key. As in YAML 1.1, 1_500 and 0x10 are numbers; so is 1,500.
 func (c *Config) Int(key string, fallback int) int {
 	return parsed(c, key, fallback, "a whole number", func(s string) (int, bool) {
-		n, err := strconv.ParseFloat(strings.NewReplacer("_", "", ",", "").Replace(s), 64)
+		if s = strings.ReplaceAll(s, "_", ""); thousands.MatchString(s) {
+			s = strings.ReplaceAll(s, ",", "")
+		}
+		if n, err := strconv.ParseInt(s, 0, 0); err == nil {
+			return int(n), true
+		}
+		n, err := strconv.ParseFloat(s, 64)
 		return int(n), err == nil && n == float64(int(n))
 	})
 }
@@ -129,31 +138,49 @@ func (c *Config) Strings(key string) []string {
 	if node == nil {
 		return nil
 	}
-	items := node.Content
-	if node.Kind == yaml.ScalarNode {
-		items = []*yaml.Node{node}
-		var inner yaml.Node
-		if strings.HasPrefix(node.Value, "[") && yaml.Unmarshal([]byte(node.Value), &inner) == nil {
-			c.warnf("%s line %d: %s is a list inside a string, which Hermes ignores; remove the outer quotes", path, node.Line, key)
-			items = inner.Content[0].Content
-		}
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		items = node.Content
+	} else if list := quotedList(node); list != nil {
+		c.warnf("%s line %d: %s is a list inside a string, which Hermes ignores; remove the outer quotes", path, node.Line, key)
+		items = list.Content
 	}
 	var values []string
 	for _, item := range items {
 		item = resolve(item)
-		if value := strings.TrimSpace(c.expand(item.Value)); value != "" && !isNull(item) && node.Kind != yaml.MappingNode {
+		text, ok := itemText(item)
+		if !ok {
+			c.warnf("%s line %d: %s should be a list of texts; what is not one is left out", path, node.Line, key)
+		}
+		if value := strings.TrimSpace(c.expand(text)); value != "" && !isNull(item) {
 			values = append(values, value)
 		}
 	}
 	return values
 }
 
-func (c *Config) expand(s string) string { return expand(s, c.env.Lookup) }
+// quotedList returns the list that a scalar spells out, or nil.
+func quotedList(node *yaml.Node) *yaml.Node {
+	var doc yaml.Node
+	if !strings.HasPrefix(node.Value, "[") || yaml.Unmarshal([]byte(node.Value), &doc) != nil || doc.Content[0].Kind != yaml.SequenceNode {
+		return nil
+	}
+	return doc.Content[0]
+}
 
-// expand replaces each ${NAME} that lookup knows, and leaves the others as they are.
-func expand(s string, lookup func(string) (string, bool)) string {
+// itemText returns the text of a list's item. To YAML a bare {name} is a map, but to the person
+// who wrote it, it is a placeholder.
+func itemText(item *yaml.Node) (string, bool) {
+	if item.Kind == yaml.MappingNode && item.Style == yaml.FlowStyle && len(item.Content) == 2 && isNull(item.Content[1]) {
+		return "{" + item.Content[0].Value + "}", true
+	}
+	return item.Value, item.Kind == yaml.ScalarNode
+}
+
+// expand replaces each ${NAME} that is set, and leaves the others as they are.
+func (c *Config) expand(s string) string {
 	return variable.ReplaceAllStringFunc(s, func(ref string) string {
-		if value, ok := lookup(ref[2 : len(ref)-1]); ok {
+		if value, ok := c.env.Lookup(ref[2 : len(ref)-1]); ok {
 			return value
 		}
 		return ref

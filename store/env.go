@@ -7,12 +7,14 @@ import (
 )
 
 // assignment matches one KEY=value of a .env file. A quoted value may run over several lines.
-var assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*` +
-	`(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))`)
+var assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][A-Za-z0-9_]*)[ \t]*=` +
+	`(?:[ \t]*"((?:\\.|[^"\\])*)"|[ \t]*'((?:\\'|[^'])*)'|(.*))`)
 
 var (
-	trailingComment = regexp.MustCompile(`(^|\s)#.*`)
-	quotedEscapes   = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\"`, `"`, `\\`, `\`)
+	trailingComment = regexp.MustCompile(`\s#.*`)
+	envReference    = regexp.MustCompile(`\$\{([^}:]*)(?::-([^}]*))?\}`)
+	doubleEscapes   = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\"`, `"`, `\\`, `\`)
+	singleEscapes   = strings.NewReplacer(`\'`, `'`, `\\`, `\`)
 )
 
 // Env is the environment as the agent sees it: its .env file over the process's own.
@@ -30,10 +32,21 @@ func (h Home) Env() Env {
 	}
 	for _, m := range assignment.FindAllStringSubmatch(text.Text, -1) {
 		doubleQuoted, singleQuoted, bare := m[2], m[3], m[4]
-		value := quotedEscapes.Replace(doubleQuoted) + singleQuoted + strings.TrimSpace(trailingComment.ReplaceAllString(bare, ""))
-		env.file[m[1]] = expand(value, env.Lookup)
+		value := doubleEscapes.Replace(doubleQuoted) + singleEscapes.Replace(singleQuoted) +
+			strings.TrimSpace(trailingComment.ReplaceAllString(bare, ""))
+		env.file[m[1]] = envReference.ReplaceAllStringFunc(value, env.substitute)
 	}
 	return env
+}
+
+// substitute gives the value of ${NAME} or ${NAME:-default}. Unlike in config.yaml, a name that is
+// not set comes to nothing.
+func (e Env) substitute(reference string) string {
+	m := envReference.FindStringSubmatch(reference)
+	if value, ok := e.Lookup(m[1]); ok {
+		return value
+	}
+	return m[2]
 }
 
 // Lookup returns the value of a variable, and whether it is set.

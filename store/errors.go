@@ -39,10 +39,10 @@ type Error struct {
 	cause error
 }
 
-// Errorf returns an Error with a formatted message. A %w operand becomes its cause.
+// Errorf returns an Error with a formatted message. Its %w operands become its causes.
 func Errorf(code Code, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
+	return &Error{Code: code, Message: err.Error(), cause: err}
 }
 
 // Hintf sets the next step and returns e.
@@ -53,7 +53,7 @@ func (e *Error) Hintf(format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
-// Unwrap returns the cause, if there is one.
+// Unwrap leads to the causes, if there are any.
 func (e *Error) Unwrap() error { return e.cause }
 
 // Is reports whether err is an [Error] with the given code.

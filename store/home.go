@@ -35,6 +35,11 @@ func Locate(profile string) (Home, error) {
 		}
 		env = abs
 	}
+	return locate(env, profile)
+}
+
+// locate is [Locate] for a given absolute, or empty, value of HERMES_HOME.
+func locate(env, profile string) (Home, error) {
 	root, err := rootFor(env)
 	if err != nil {
 		return Home{}, err
@@ -102,8 +107,19 @@ func profileHome(root, name string) (Home, error) {
 func isProfile(dir string) bool { return filepath.Base(filepath.Dir(dir)) == "profiles" }
 
 func within(parent, path string) bool {
-	rel, err := filepath.Rel(parent, path)
+	rel, err := filepath.Rel(unlinked(parent), unlinked(path))
 	return err == nil && filepath.IsLocal(rel)
+}
+
+// unlinked follows the symbolic links in as much of an absolute path as exists.
+func unlinked(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(unlinked(parent), filepath.Base(path))
+	}
+	return path
 }
 
 // Profile returns the name of the Hermes profile that h is.
@@ -112,6 +128,18 @@ func (h Home) Profile() string {
 		return filepath.Base(h.Dir)
 	}
 	return DefaultProfile
+}
+
+// ProfileFlag returns the value of -p that makes the hermes command use h when HERMES_HOME is
+// h.Dir, or "" if the flag must be left out. A home that neither way reaches is [Unsupported].
+func (h Home) ProfileFlag() (string, error) {
+	for _, flag := range []string{h.Profile(), ""} {
+		if found, err := locate(h.Dir, flag); err == nil && unlinked(found.Dir) == unlinked(h.Dir) {
+			return flag, nil
+		}
+	}
+	return "", Errorf(Unsupported, "Hermes would open its active profile instead of %s", h.Dir).
+		Hintf("run 'hermes profile use default', or move that folder out of Hermes's own")
 }
 
 // Root returns the folder of the default profile, which holds the named ones.

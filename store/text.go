@@ -36,7 +36,8 @@ type Text struct {
 // UTF-16, or with Windows-1252 bytes, alone or among UTF-8.
 func Decode(data []byte) Text {
 	text := decodeCharacters(data)
-	text.Text = UnixLines(text.Text)
+	// A file that has been through two tools can begin with two marks.
+	text.Text = UnixLines(strings.TrimLeft(text.Text, "\ufeff"))
 	return text
 }
 
