@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -26,6 +28,9 @@ type Options struct {
 
 	// Resume returns the command that continues a session in the agent.
 	Resume func(ctx context.Context, sessionID string) (*exec.Cmd, error)
+
+	// Filter, if set, sees each message first, and may replace it or drop it by returning nil.
+	Filter func(tea.Model, tea.Msg) tea.Msg
 
 	// These stand in for the outside world in tests. [Run] fills them in.
 	Now   func() time.Time
@@ -48,7 +53,11 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	opts.Copy = func(text string) error { return copyText(out, text) }
 
 	root := New(ctx, opts)
-	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen())
+	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(opts.Filter))
+	// bubbletea does not notice a closed terminal, and would run on unseen.
+	hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(hungUp, program.Quit)
 	for _, t := range root.tabs {
 		changes := store.Watch(ctx, t.watch...)
 		go func() {
