@@ -54,6 +54,19 @@ func (e Expr) Loosen(test func(Term) bool) Expr {
 	return loose
 }
 
+// WithoutPrefixes returns a query that finds all that e does, and more, but expands no prefix. It is
+// empty if that would take finding everything.
+func (e Expr) WithoutPrefixes() Expr {
+	wider := make(Expr, len(e))
+	for i, clause := range e {
+		wider[i].All = slices.DeleteFunc(slices.Clone(clause.All), func(t Term) bool { return t.Prefix || !t.HasWord() })
+		if len(wider[i].All) == 0 {
+			return nil
+		}
+	}
+	return wider
+}
+
 // Words writes e for MATCH on an index of words. Every term is quoted, so the syntax is always valid.
 func (e Expr) Words() string {
 	clauses := make([]string, len(e))
@@ -87,6 +100,9 @@ func (t Term) Words() string {
 	}
 	return quote(t.Text)
 }
+
+// HasWord reports whether t is more than punctuation and emoji, which an index of words leaves out.
+func (t Term) HasWord() bool { return strings.ContainsFunc(t.Text, inWord) }
 
 // Short reports whether t has too few characters for an index of trigrams.
 func (t Term) Short() bool { return len([]rune(t.Text)) < 3 }

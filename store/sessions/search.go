@@ -1,0 +1,118 @@
+package sessions
+
+import (
+	"context"
+	"slices"
+
+	"cairn/store/sessions/internal/fts"
+)
+
+// Hit is a message that a search found. Its text is as stored, and may hold control characters.
+type Hit struct {
+	MessageID int64  `json:"message_id"`
+	SessionID string `json:"session_id"`
+	Title     string `json:"title"` // of that session; null in JSON when empty
+	Source    string `json:"source"`
+	Role      string `json:"role"`
+	Time      Time   `json:"time"`
+	Snippet   string `json:"snippet"` // one line of plain text around the match
+}
+
+// MarshalJSON writes a missing title as null.
+func (h Hit) MarshalJSON() ([]byte, error) {
+	type fields Hit
+	return marshal(struct {
+		fields
+		Title text `json:"title"`
+	}{fields(h), text(h.Title)})
+}
+
+// Outcome says how a search went, beside what it found.
+type Outcome struct {
+	More      bool     `json:"more"`      // the limit left hits out
+	Substring bool     `json:"substring"` // a word had no whole-word hit, so these hits have it inside words
+	Warnings  []string `json:"warnings,omitempty"`
+	Matcher   Matcher  `json:"-"`
+}
+
+// Results is the answer of [DB.Search].
+type Results struct {
+	Hits []Hit `json:"hits"`
+	Outcome
+}
+
+// Matcher finds what a search looked for in any text. The zero Matcher finds nothing.
+type Matcher struct{ terms fts.Matcher }
+
+// Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
+// folds case and accents as the index does. Terms after a NOT do not match.
+func (m Matcher) Ranges(s string) [][2]int { return m.terms.Ranges(s) }
+
+// Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound
+// or hidden, and counts once a turn that compaction copied. With filters and no text it gives the
+// newest messages that pass them. An unknown role or order, or a negative limit, is BadArguments.
+func (db *DB) Search(ctx context.Context, q Query) (Results, error) {
+	results := Results{Hits: []Hit{}}
+	err := db.search(ctx, q, func(s *search) (err error) {
+		if results.Outcome, err = s.run(ctx); err != nil {
+			return err
+		}
+		for _, g := range s.page.groups() {
+			results.Hits = append(results.Hits, g.hits...)
+		}
+		return s.addTitles(ctx, results.Hits)
+	})
+	return results, err
+}
+
+// Found is a conversation with hits in it.
+type Found struct {
+	Session Session `json:"session"` // its latest segment
+	Hits    []Hit   `json:"hits"`    // from any segment, in the order of the search
+	More    bool    `json:"more"`    // it may have other hits; [DB.HitIDs] gives them all
+}
+
+// GroupedResults is the answer of [DB.SearchGrouped].
+type GroupedResults struct {
+	Conversations []Found `json:"conversations"`
+	Outcome
+}
+
+// SearchGrouped is [DB.Search] with the hits grouped by conversation, where a lineage counts once.
+// Conversations are in the order of their first hits, and the query's Limit counts them.
+func (db *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
+	results := GroupedResults{Conversations: []Found{}}
+	err := db.search(ctx, q, func(s *search) (err error) {
+		s.roots = map[string]string{}
+		if results.Outcome, err = s.run(ctx); err != nil {
+			return err
+		}
+		results.Conversations, err = s.conversations(ctx)
+		return err
+	})
+	return results, err
+}
+
+// HitIDs returns the ids of all the messages that q finds in any segment of the conversation that a
+// session belongs to, in the order in which they were written. It ignores q's Sort and Limit.
+func (db *DB) HitIDs(ctx context.Context, q Query, sessionID string) ([]int64, error) {
+	var ids []int64
+	q.Sort, q.Limit, q.All = Newest, 0, true
+	err := db.search(ctx, q, func(s *search) (err error) {
+		if s.scope, err = s.tx.chain(ctx, sessionID); err != nil {
+			return err
+		}
+		if err := s.narrow(ctx); err != nil {
+			return err
+		}
+		if _, err := s.run(ctx); err != nil {
+			return err
+		}
+		for _, g := range s.page.groups() {
+			ids = append(ids, g.hits[0].MessageID)
+		}
+		return nil
+	})
+	slices.Sort(ids)
+	return ids, err
+}

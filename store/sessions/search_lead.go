@@ -1,0 +1,103 @@
+package sessions
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"math"
+	"strings"
+)
+
+// lead is a run of message ids that may be hits, in the order in which to show them.
+type lead struct {
+	ids   iter.Seq2[[]int64, error]
+	check func(*searchRow) bool // tells the hits among them; nil if all are
+	spent func() bool           // says when to give the lead up; nil for never
+}
+
+// span is the message ids with after < id <= through.
+type span struct{ after, through int64 }
+
+var everything = span{math.MinInt64, math.MaxInt64}
+
+func (a span) within(b span) span { return span{max(a.after, b.after), min(a.through, b.through)} }
+
+// indexed returns the leads that an index gives for match among ids, and a scan of those that the
+// index has yet to take in.
+func (s *search) indexed(ctx context.Context, index, match string, rank bool, ids span, check func(*searchRow) bool) []lead {
+	gap := span{s.ix.gapAfter, s.ix.gapThrough}
+	switch {
+	case rank:
+		return []lead{{ids: s.ranked(ctx, index, match), check: check}, s.scan(ctx, gap)}
+	case gap.after >= gap.through:
+		return []lead{{ids: s.newest(ctx, index, match, ids), check: check}}
+	}
+	return []lead{
+		{ids: s.newest(ctx, index, match, ids.within(span{gap.through, math.MaxInt64})), check: check},
+		s.scan(ctx, ids.within(gap)),
+		{ids: s.newest(ctx, index, match, ids.within(span{math.MinInt64, gap.after})), check: check},
+	}
+}
+
+// scan returns the lead that tries every message among ids, newest first.
+func (s *search) scan(ctx context.Context, ids span) lead {
+	return lead{ids: s.newest(ctx, "messages", "", ids), check: s.holds}
+}
+
+// holds reports whether the query holds for a row. The bytes of a picture are not its text.
+func (s *search) holds(r *searchRow) bool {
+	return s.matcher.Holds(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
+}
+
+// newest yields the ids of a table from the highest down, in growing batches. Unless match is empty,
+// the table is an index and the ids are those that match.
+func (s *search) newest(ctx context.Context, table, match string, ids span) iter.Seq2[[]int64, error] {
+	const growth, largest = 8, 1 << 16
+	query, size := "SELECT rowid AS id FROM "+table+" WHERE rowid > ?1 AND rowid <= ?2", 64
+	if match != "" {
+		query += " AND " + table + " MATCH ?4"
+	}
+	if strings.Contains(match, `"*`) {
+		size *= growth * growth // each batch expands the prefix anew
+	}
+	return func(yield func([]int64, error) bool) {
+		for ; ; size = min(size*growth, largest) {
+			if ids = ids.within(s.bounds()); ids.after >= ids.through {
+				return
+			}
+			batch, err := s.tx.idList(ctx, query+" ORDER BY rowid DESC LIMIT ?3", ids.after, ids.through, size, match)
+			if !yield(batch, err) || len(batch) < size {
+				return
+			}
+			ids.through = batch[size-1] - 1
+		}
+	}
+}
+
+// ranked yields the ids that match in an index by BM25: the best, and then if need be all the rest.
+// Ranking with no join, and by the function and not the rank column, is the quickest exact way.
+func (s *search) ranked(ctx context.Context, index, match string) iter.Seq2[[]int64, error] {
+	query := fmt.Sprintf("SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? ORDER BY bm25(%[1]s), rowid LIMIT ? OFFSET ?", index)
+	first := 512
+	if s.q.Limit == 0 || s.q.filtered() {
+		first = math.MaxInt32 // sorting them all costs less than ranking twice
+	}
+	return func(yield func([]int64, error) bool) {
+		if best, err := s.tx.idList(ctx, query, match, first, 0); yield(best, err) && len(best) == first {
+			yield(s.tx.idList(ctx, query, match, -1, first))
+		}
+	}
+}
+
+// idList returns the column id of a query. It gathers them into one row, since a cancelled context
+// interrupts only the step that yields the first.
+func (tx *txn) idList(ctx context.Context, query string, args ...any) ([]int64, error) {
+	list, err := tx.first(ctx, "SELECT json_group_array(id) FROM ("+query+")", args...)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	err = json.Unmarshal([]byte(list), &ids)
+	return ids, err
+}

@@ -1,0 +1,180 @@
+package sessions
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+)
+
+// The sources that a search treats apart.
+const (
+	cronSource     = "cron"
+	subagentSource = "subagent"
+	toolSource     = "tool"
+)
+
+// searchRow is a message that passed the filters, with its text as stored.
+type searchRow struct {
+	Hit
+	content, toolName, toolCalls sql.NullString
+}
+
+// follow reads the rows of each lead in turn into the page, until that is full.
+func (s *search) follow(ctx context.Context, leads ...lead) error {
+	const rowsAtOnce = 128
+	for _, l := range leads {
+		done := func() bool { return s.page.full() || (l.spent != nil && l.spent()) }
+		if done() {
+			continue
+		}
+		for batch, err := range l.ids {
+			for ids := range slices.Chunk(batch, rowsAtOnce) {
+				if err = s.read(ctx, ids, l.check, done); err != nil || done() {
+					break
+				}
+			}
+			if err != nil {
+				return err
+			}
+			if done() {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// read offers the page those of the messages that pass the filters and the check, until done.
+func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) error {
+	ids, err := s.sift(ctx, ids)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	where, args := s.filters()
+	if !s.q.All {
+		where += " AND NOT {s.hidden}"
+	}
+	if s.q.Role != "" {
+		where, args = where+" AND m.role = ?", append(args, s.q.Role)
+	}
+	if s.page.cronFull() {
+		where += " AND s.source IS NOT '" + cronSource + "'"
+	}
+	if len(s.page.sated) > 0 {
+		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, jsonList(s.page.sated))
+	}
+	query := `SELECT m.id, m.session_id, s.source, m.role, m.timestamp, m.content, {m.tool_name}, {m.tool_calls}
+		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
+		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND {m.display_kind} IS NOT 'hidden'`
+	return s.tx.each(ctx, query, append([]any{jsonList(ids)}, args...), func(rows *sql.Rows) error {
+		var r searchRow
+		err := rows.Scan(&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
+			&r.content, &r.toolName, &r.toolCalls)
+		if err == nil && (check == nil || check(&r)) {
+			err = s.accept(ctx, &r)
+		}
+		if err == nil && done() {
+			return errStop
+		}
+		return err
+	})
+}
+
+// filters returns the conditions on message m and session s that their indexes alone can answer.
+func (s *search) filters() (where string, args []any) {
+	where = "1"
+	and := func(condition string, arg any) { where, args = where+" AND "+condition, append(args, arg) }
+	if s.q.Source != "" {
+		and("s.source = ?", s.q.Source)
+	} else if !s.q.All {
+		where += " AND s.source IS NOT '" + toolSource + "' AND s.source IS NOT '" + subagentSource + "'"
+	}
+	if s.scope != nil {
+		and("s.id IN (SELECT value FROM json_each(?))", jsonList(s.scope))
+	}
+	if !s.q.Since.IsZero() {
+		and("m.timestamp >= ?", seconds(s.q.Since))
+	}
+	if !s.q.Until.IsZero() {
+		and("m.timestamp <= ?", seconds(s.q.Until))
+	}
+	return where, args
+}
+
+// sift drops the ids that are known not to pass the filters. Listing those that do costs more than a
+// page usually does, so it waits until a filter has proved selective.
+func (s *search) sift(ctx context.Context, ids []int64) ([]int64, error) {
+	const patience = 2048
+	s.examined += len(ids)
+	if !s.narrowed && s.examined > patience && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
+		if err := s.narrow(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !s.narrowed {
+		return ids, nil
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool {
+		_, allowed := slices.BinarySearch(s.allowed, id)
+		return !allowed
+	}), nil
+}
+
+// narrow lists the ids that pass the filters, from the indexes and without reading a message.
+func (s *search) narrow(ctx context.Context) (err error) {
+	where, args := s.filters()
+	s.allowed, err = s.tx.idList(ctx, "SELECT m.id FROM sessions s CROSS JOIN messages m ON m.session_id = s.id WHERE "+where, args...)
+	slices.Sort(s.allowed)
+	s.narrowed = true
+	return err
+}
+
+// bounds returns the ids outside which nothing is known to pass the filters.
+func (s *search) bounds() span {
+	switch {
+	case !s.narrowed:
+		return everything
+	case len(s.allowed) == 0:
+		return span{}
+	}
+	return span{s.allowed[0] - 1, s.allowed[len(s.allowed)-1]}
+}
+
+// accept puts a hit on the page, unless it only repeats another.
+func (s *search) accept(ctx context.Context, r *searchRow) (err error) {
+	copies, known := s.copies[r.SessionID]
+	if !known {
+		if copies, err = s.tx.repeatedTurns(ctx, r.SessionID); err != nil {
+			return err
+		}
+		s.copies[r.SessionID] = copies
+	}
+	if copies[r.MessageID] {
+		return nil
+	}
+	root, known := s.roots[r.SessionID]
+	if s.roots != nil && !known {
+		if root, err = s.tx.root(ctx, r.SessionID); err != nil {
+			return err
+		}
+		s.roots[r.SessionID] = root
+	}
+	if hit := s.page.add(root, r.Hit); hit != nil && s.scope == nil {
+		hit.Snippet = snippet(s.matcher, r)
+	}
+	return nil
+}
+
+func (tx *txn) repeatedTurns(ctx context.Context, id string) (map[int64]bool, error) {
+	if !tx.schema.messages["compacted"] {
+		return nil, nil
+	}
+	ids, err := tx.idList(ctx, `SELECT m.id FROM messages mo CROSS JOIN messages m ON m.session_id = mo.session_id
+		WHERE mo.session_id = ? AND mo.active = 0 AND mo.compacted AND m.id > mo.id AND m.role = mo.role
+		AND m.content IS mo.content AND m.tool_calls IS mo.tool_calls AND m.tool_call_id IS mo.tool_call_id`, id)
+	copies := map[int64]bool{}
+	for _, id := range ids {
+		copies[id] = true
+	}
+	return copies, err
+}

@@ -1,0 +1,238 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"cairn/store/sessions/internal/fts"
+)
+
+// maxQueryRunes is where Hermes cuts a query too.
+const maxQueryRunes = 2048
+
+// search is one query's work on one snapshot. Leads propose ids, cheaply and in order; the rows are
+// then read and filtered until the page is full, so a filter never makes a page short.
+type search struct {
+	tx      *txn
+	ix      indexes
+	q       Query
+	scope   []string          // if set, the only sessions to look in
+	roots   map[string]string // if set, hits are grouped by conversation; the first segment of each session met
+	matcher fts.Matcher
+	page    *page
+
+	// Once narrowed, only the ids in allowed can pass the filters. It is sorted.
+	allowed  []int64
+	narrowed bool
+	examined int // how many ids have been looked up
+
+	copies map[string]map[int64]bool // for each session met, the rows that repeat a compacted turn
+}
+
+// search checks q, and calls fn to carry it out, unless there is no store yet.
+func (db *DB) search(ctx context.Context, q Query, fn func(*search) error) error {
+	if err := q.validate(); err != nil {
+		return err
+	}
+	return db.read(ctx, func(tx *txn) (err error) {
+		s := &search{tx: tx, q: q, copies: map[string]map[int64]bool{}}
+		s.page = newPage(q.Limit, !q.All && q.Source == "")
+		if s.ix, err = tx.indexes(ctx); err != nil {
+			return err
+		}
+		if err := s.completeSource(ctx); err != nil {
+			return err
+		}
+		return fn(s)
+	})
+}
+
+// completeSource takes a half-typed source for the first one that begins with it.
+func (s *search) completeSource(ctx context.Context) error {
+	if !s.q.Typing || s.q.Source == "" {
+		return nil
+	}
+	source, err := s.tx.first(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", s.q.Source)
+	if strings.HasPrefix(source, s.q.Source) {
+		s.q.Source = source
+	}
+	return err
+}
+
+// run fills the page.
+func (s *search) run(ctx context.Context) (Outcome, error) {
+	out := Outcome{Warnings: slices.Clone(s.q.ignored)}
+	words, wasCut := cut(s.q.Text, maxQueryRunes)
+	if wasCut {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("only the first %d characters of the query were used", maxQueryRunes))
+	}
+	var err error
+	if expr := fts.Parse(words, s.q.Typing); len(expr) > 0 {
+		err = s.findOrLoosen(ctx, expr, &out)
+	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
+		err = s.follow(ctx, lead{ids: s.newest(ctx, "messages", "", everything)})
+	}
+	if s.ix.stale {
+		out.Warnings = append(out.Warnings, "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first")
+	}
+	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
+	return out, err
+}
+
+// findOrLoosen searches for expr and, if that finds nothing, again with substrings in place of the
+// words that have no hit.
+func (s *search) findOrLoosen(ctx context.Context, expr fts.Expr, out *Outcome) error {
+	if err := s.find(ctx, expr); err != nil || s.page.hits > 0 || expr.Wants(isSubstring) {
+		return err
+	}
+	missing, err := s.missing(ctx, expr)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	err = s.find(ctx, expr.Loosen(func(t fts.Term) bool { return slices.Contains(missing, t) }))
+	if out.Substring = s.page.hits > 0; out.Substring {
+		names := make([]string, len(missing))
+		for i, term := range missing {
+			names[i] = `"` + term.Text + `"`
+		}
+		out.Warnings = append(out.Warnings, "no whole-word hit for "+strings.Join(names, ", ")+"; showing substring matches")
+	}
+	return err
+}
+
+// missing returns the terms to blame for a search that found nothing: those that the index lacks,
+// or all of them if there is only one or the index cannot tell.
+func (s *search) missing(ctx context.Context, expr fts.Expr) ([]fts.Term, error) {
+	terms := slices.Collect(expr.Wanted())
+	if len(terms) == 1 || s.ix.stale || !expr.Wants(fts.Term.HasWord) {
+		return terms, nil
+	}
+	var missing []fts.Term
+	for _, term := range terms {
+		if !term.HasWord() || slices.Contains(missing, term) {
+			continue
+		}
+		id, err := s.tx.first(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? LIMIT 1", term.Words())
+		if err != nil {
+			return nil, err
+		}
+		if id == "" {
+			missing = append(missing, term)
+		}
+	}
+	return missing, nil
+}
+
+func isSubstring(t fts.Term) bool { return t.Within }
+
+// find adds the hits of expr to the page, by the quickest way that misses none.
+func (s *search) find(ctx context.Context, expr fts.Expr) error {
+	s.matcher = expr.Matcher()
+	switch {
+	case s.ix.stale:
+		return s.follow(ctx, s.scan(ctx, everything))
+	case expr.Wants(isSubstring):
+		return s.findSubstrings(ctx, expr)
+	}
+	rest := everything
+	if s.q.Sort == Newest && expr.Wants(func(t fts.Term) bool { return t.Prefix }) {
+		var err error
+		if rest, err = s.findRecent(ctx, expr); err != nil {
+			return err
+		}
+	}
+	return s.follow(ctx, s.indexed(ctx, "messages_fts", expr.Words(), s.q.Sort != Newest, rest, nil)...)
+}
+
+// findRecent tries the newest messages in Go for as long as enough of them match, and returns the
+// ids left to search. Hermes has no index of prefixes, so FTS5 merges every word that begins with
+// one before it yields a row: slow for a common prefix, which is just when reading is quick.
+func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
+	const grace, readsPerHit = 64, 12
+	rest := everything
+	recent := span{after: s.ix.gapThrough, through: math.MaxInt64}
+	ids := s.newest(ctx, "messages", "", recent)
+	if wider := expr.WithoutPrefixes(); wider != nil {
+		ids = s.newest(ctx, "messages_fts", wider.Words(), recent)
+	}
+	credit := grace
+	err := s.follow(ctx, lead{
+		ids: ids,
+		check: func(r *searchRow) bool {
+			rest.through, credit = r.MessageID-1, credit-1
+			if !s.matcher.Holds(s.indexedText(r)...) {
+				return false
+			}
+			credit = min(credit+readsPerHit, 4*grace)
+			return true
+		},
+		spent: func() bool { return credit <= 0 },
+	})
+	if credit > 0 {
+		rest.through = recent.after
+	}
+	return rest, err
+}
+
+// indexedText returns as much of a row as the index of words holds.
+func (s *search) indexedText(r *searchRow) []string {
+	const toolRunes = 8192
+	content := r.content.String
+	switch {
+	case s.ix.layout == contentLayout:
+		return []string{content}
+	case r.Role == Tool && s.tx.schema.has("messages_fts_src"):
+		content, _ = cut(content, toolRunes)
+	}
+	return []string{content, r.toolName.String, r.toolCalls.String}
+}
+
+// findSubstrings takes its leads from the index of trigrams, and reads every message if that cannot serve.
+func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
+	// The later layouts keep tool results and some sources out of that index.
+	partial := s.ix.layout != inlineLayout
+	omitted := s.q.Role == Tool || s.q.Source == cronSource || s.q.Source == subagentSource
+	if !s.ix.trigram || (partial && omitted) {
+		return s.follow(ctx, s.scan(ctx, everything))
+	}
+	beginning, err := s.trigramsBeginning(ctx, expr)
+	if err != nil {
+		return err
+	}
+	match, ok := expr.Trigrams(beginning)
+	if ok {
+		rank := s.q.Sort != Newest && !expr.Wants(fts.Term.Short)
+		err = s.follow(ctx, s.indexed(ctx, "messages_fts_trigram", match, rank, everything, s.holds)...)
+	}
+	if err == nil && (!ok || (partial && s.page.hits == 0)) {
+		err = s.follow(ctx, s.scan(ctx, everything))
+	}
+	return err
+}
+
+// trigramsBeginning returns the indexed trigrams that begin with each short substring of expr. It
+// leaves out a substring with so many that reading the newest messages finds it sooner.
+func (s *search) trigramsBeginning(ctx context.Context, expr fts.Expr) (map[string][]string, error) {
+	const most = 256
+	// Only the inline layout ends each text with two spaces, so that its last characters begin trigrams.
+	if s.ix.layout != inlineLayout || !expr.Wants(fts.Term.Short) {
+		return nil, nil
+	}
+	err := s.tx.exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.trigrams USING fts5vocab(main, messages_fts_trigram, row)")
+	beginning := map[string][]string{}
+	for term := range expr.Wanted() {
+		if err != nil || !term.Within || !term.Short() {
+			continue
+		}
+		var trigrams []string
+		trigrams, err = s.tx.texts(ctx, "SELECT term FROM temp.trigrams WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT ?2",
+			strings.ToLower(term.Text), most)
+		if len(trigrams) < most {
+			beginning[term.Text] = trigrams
+		}
+	}
+	return beginning, err
+}
