@@ -19,7 +19,7 @@ type lead struct {
 // span is the message ids with after < id <= through.
 type span struct{ after, through int64 }
 
-var everything = span{math.MinInt64, math.MaxInt64}
+var everything = span{0, math.MaxInt64}
 
 func (a span) within(b span) span { return span{max(a.after, b.after), min(a.through, b.through)} }
 
@@ -36,7 +36,7 @@ func (s *search) indexed(ctx context.Context, index, match string, rank bool, id
 	return []lead{
 		{ids: s.newest(ctx, index, match, ids.within(span{gap.through, math.MaxInt64})), check: check},
 		s.scan(ctx, ids.within(gap)),
-		{ids: s.newest(ctx, index, match, ids.within(span{math.MinInt64, gap.after})), check: check},
+		{ids: s.newest(ctx, index, match, ids.within(span{0, gap.after})), check: check},
 	}
 }
 
@@ -78,15 +78,25 @@ func (s *search) newest(ctx context.Context, table, match string, ids span) iter
 // ranked yields the ids that match in an index by BM25: the best, and then if need be all the rest.
 // Ranking with no join, and by the function and not the rank column, is the quickest exact way.
 func (s *search) ranked(ctx context.Context, index, match string) iter.Seq2[[]int64, error] {
-	query := fmt.Sprintf("SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? ORDER BY bm25(%[1]s), rowid LIMIT ? OFFSET ?", index)
+	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
+		ORDER BY bm25(%[1]s), rowid LIMIT ? OFFSET ?`, index)
 	first := 512
-	if s.q.Limit == 0 || s.q.filtered() {
-		first = math.MaxInt32 // sorting them all costs less than ranking twice
+	if s.q.filtered() {
+		first *= 8
+	}
+	if s.q.Limit == 0 {
+		first = math.MaxInt32
 	}
 	return func(yield func([]int64, error) bool) {
-		if best, err := s.tx.idList(ctx, query, match, first, 0); yield(best, err) && len(best) == first {
-			yield(s.tx.idList(ctx, query, match, -1, first))
+		ids := s.bounds()
+		best, err := s.tx.idList(ctx, query, match, ids.after, ids.through, first, 0)
+		if !yield(best, err) || len(best) < first {
+			return
 		}
+		if now := s.bounds(); now != ids { // the page drops the hits that it has seen
+			ids, first = now, 0
+		}
+		yield(s.tx.idList(ctx, query, match, ids.after, ids.through, -1, first))
 	}
 }
 
