@@ -1,0 +1,102 @@
+// Package demo builds the sample home that --demo opens: half a year of one developer's
+// conversations with an agent, and the memory and skill use that came of them.
+//
+// The folder home is copied as it is. The folder conversations is played from oldest to newest, and
+// the memory files, the stored prompts and the skills' counters follow from that, so they cannot
+// disagree. The agent's mistakes are deliberate: a duplicate, an outdated entry, a misheard one, and a
+// useful one that it dropped to make room.
+package demo
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+//go:embed home conversations
+var data embed.FS
+
+// Build fills home with the sample, dated so that its last conversation is just before now. It leaves
+// no journal, like a home that cairn has never seen. It is InUse unless home is empty or missing.
+func Build(ctx context.Context, home store.Home, now time.Time) error {
+	if err := home.Writable(); err != nil {
+		return err
+	}
+	if err := copyFiles(home); err != nil {
+		return err
+	}
+	scripts, err := loadScripts(now)
+	if err != nil {
+		return err
+	}
+	agent, err := newAgent(home, scripts[0].start)
+	if err != nil {
+		return err
+	}
+	if err := record(ctx, home, agent, scripts); err != nil {
+		return err
+	}
+	if err := errors.Join(agent.skills.save(home), agent.notes.save(ctx, home)); err != nil {
+		return err
+	}
+	return os.RemoveAll(home.Own())
+}
+
+func copyFiles(home store.Home) error {
+	if err := os.MkdirAll(home.Dir, 0o700); err != nil {
+		return err
+	}
+	present, err := os.ReadDir(home.Dir)
+	if err != nil {
+		return err
+	}
+	if len(present) > 0 {
+		return store.Errorf(store.InUse, "%s is not empty", home.Dir).Hintf("build the sample in an empty folder")
+	}
+	files, err := fs.Sub(data, "home")
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(home.Dir, files)
+}
+
+// record has the agent play each script, and stores the conversations.
+func record(ctx context.Context, home store.Home, agent *agent, scripts []script) (err error) {
+	db := sessions.New(home)
+	defer func() { err = errors.Join(err, db.Close()) }()
+	for _, s := range scripts {
+		if err := recordOne(ctx, db, agent, s); err != nil {
+			return fmt.Errorf("sample conversation at %s: %w", s.When, err)
+		}
+	}
+	return nil
+}
+
+func recordOne(ctx context.Context, db *sessions.DB, agent *agent, s script) error {
+	opening := sessions.Opening{
+		ID: s.id, Title: s.Title, Source: s.Source, Model: s.Model, SystemPrompt: agent.prompt(s), Time: s.start,
+		Parent: s.parentID,
+	}
+	if s.DelegatedBy != "" {
+		opening.Relation = sessions.Delegate
+	}
+	messages, err := agent.play(s)
+	if err != nil {
+		return err
+	}
+	estimateUsage(s.Model, opening.SystemPrompt, messages)
+	if _, err := db.Start(ctx, opening); err != nil {
+		return err
+	}
+	if err := db.Append(ctx, s.id, messages...); err != nil || s.Open {
+		return err
+	}
+	return db.End(ctx, s.id, s.endReason, messages[len(messages)-1].Time.Time)
+}

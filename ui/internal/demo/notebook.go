@@ -1,0 +1,108 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// firstEntries are older than any stored conversation, so nothing records where they came from.
+var firstEntries = map[memory.Target]string{
+	memory.Notes:   "Kilnbook is the user's product: class bookings for pottery studios. Go, Postgres 16 and htmx, in ~/code/kilnbook. About 40 studios pay for it.",
+	memory.Profile: "Solo developer with ten years of backend work. Fluent in Go and SQL; wants CSS and tax matters explained from the start.",
+}
+
+var blockTitles = map[memory.Target]string{
+	memory.Notes:   "MEMORY (your personal notes)",
+	memory.Profile: "USER PROFILE (who the user is)",
+}
+
+// memoryCall holds the arguments of the agent's memory tool.
+type memoryCall struct {
+	Action  string        `json:"action"             yaml:"action"`
+	Target  memory.Target `json:"target"             yaml:"target"` // memory if absent
+	OldText string        `json:"old_text,omitempty" yaml:"old_text"`
+	Content string        `json:"content,omitempty"  yaml:"content"`
+}
+
+// notebook is the agent's memory while the conversations are played. It is written once, at the end,
+// since a journalled write for each call would slow every start.
+type notebook map[memory.Target]*memory.File
+
+func newNotebook(home store.Home) (notebook, error) {
+	n := notebook{}
+	for target, entry := range firstEntries {
+		file, err := memory.New(home).Read(target)
+		if err != nil {
+			return nil, err
+		}
+		file.Entries, file.Used = []memory.Entry{{Text: entry}}, memory.Chars(entry)
+		n[target] = &file
+	}
+	return n, nil
+}
+
+// apply is the memory tool, with replies in the shape of Hermes's.
+func (n notebook) apply(call memoryCall) (toolUse, error) {
+	call.Target = cmp.Or(call.Target, memory.Notes)
+	file := n[call.Target]
+	var old string
+	if call.Action != "add" {
+		var err error
+		if old, err = file.Find(memory.Containing(call.OldText)); err != nil {
+			return toolUse{}, err
+		}
+	}
+	used := file.UsedWith(old, call.Content)
+	if !file.Fits(used) {
+		reason := fmt.Sprintf("Memory at %s chars. This entry needs %d more than are free.", fullness(file), used-file.Limit)
+		return toolUse{"memory", call, object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": fullness(file)}}, nil
+	}
+
+	var message string
+	switch i := slices.Index(file.Texts(), old); call.Action {
+	case "add":
+		file.Entries, message = append(file.Entries, memory.Entry{Text: call.Content}), "Entry added."
+	case "replace":
+		file.Entries[i].Text, message = call.Content, "Entry replaced."
+	case "remove":
+		file.Entries, message = slices.Delete(file.Entries, i, i+1), "Entry removed."
+	default:
+		return toolUse{}, fmt.Errorf("the memory tool has no action %q", call.Action)
+	}
+	file.Used = used
+	return toolUse{"memory", call, object{
+		"success": true, "done": true, "target": call.Target, "usage": gauge(file), "entry_count": len(file.Entries), "message": message,
+	}}, nil
+}
+
+// block returns a file as it stands in the system prompt.
+func (n notebook) block(target memory.Target) string {
+	file, rule := n[target], strings.Repeat("═", 46)
+	return fmt.Sprintf("%s\n%s [%s]\n%[1]s\n%[4]s", rule, blockTitles[target], gauge(file), strings.TrimSpace(file.Text()))
+}
+
+func (n notebook) save(ctx context.Context, home store.Home) error {
+	for target, file := range n {
+		if _, err := memory.New(home).Rewrite(ctx, memory.File{Target: target}, file.Text()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gauge is such as "67% — 1,474/2,200 chars".
+func gauge(file *memory.File) string {
+	return fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), fullness(file))
+}
+
+func fullness(file *memory.File) string {
+	return humanize.Comma(int64(file.Used)) + "/" + humanize.Comma(int64(file.Limit))
+}
