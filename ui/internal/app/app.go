@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"cairn/store"
+	"cairn/ui/internal/demo"
 )
 
 // Options choose the home. At most one of Home, Profile and Demo may be set.
@@ -70,13 +72,14 @@ func exactHome(dir string) (store.Home, error) {
 	return store.Home{Dir: dir}, err
 }
 
-func (a *App) sampleHome(context.Context) (store.Home, error) {
+func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
 	dir, err := os.MkdirTemp("", "cairn-demo-")
 	if err != nil {
 		return store.Home{}, err
 	}
 	a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
-	return store.Home{Dir: dir}, nil
+	home := store.Home{Dir: dir}
+	return home, demo.Build(ctx, home, time.Now())
 }
 
 // Close closes what was opened, and removes a sample home.
