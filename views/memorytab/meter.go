@@ -1,0 +1,76 @@
+package memorytab
+
+import (
+	"fmt"
+	"strings"
+
+	"cairn/store/memory"
+	"cairn/views/internal/widget"
+)
+
+// nearlyFull is the percentage from which the meter warns.
+const nearlyFull = 80
+
+// state draws the line above the panes: the files or the filter, and the meter.
+func (t *tab) state() string {
+	meter := t.meter()
+	room := t.frame.Width - widget.Width(meter) - 3
+	left := t.fileNames(room)
+	if t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
+		left = t.filter.View(room)
+	}
+	return " " + widget.Spread(left, meter, t.frame.Width-2)
+}
+
+// fileNames lists the files, or only the one shown if there is no room for more.
+func (t *tab) fileNames(room int) string {
+	theme := t.env.Theme
+	names := make([]string, len(t.files))
+	for i, f := range t.files {
+		name := f.Target.Name()
+		if f.loaded && f.err == nil && !f.Enabled {
+			name += " (off)"
+		}
+		if i == t.shown {
+			names[i] = theme.Selected.Render("[" + name + "]")
+		} else {
+			names[i] = theme.Muted.Render(fmt.Sprintf("%s %d%%", name, memory.Percent(f.Used, f.Limit)))
+		}
+	}
+	if all := strings.Join(names, " "); widget.Width(all) <= room {
+		return all
+	}
+	return names[t.shown]
+}
+
+// meter shows the budget as it would stand if the draft were saved.
+func (t *tab) meter() string {
+	f, theme := t.file(), t.env.Theme
+	if !f.loaded || f.err != nil {
+		return ""
+	}
+	used := f.Used
+	if t.draft != nil {
+		used = t.draft.used
+	}
+	percent := memory.Percent(used, f.Limit)
+	style, balance := theme.Success, widget.Number(f.Limit-used)+" left"
+	switch {
+	case used > f.Limit:
+		style, balance = theme.Danger, widget.Number(used-f.Limit)+" over"
+	case percent >= nearlyFull:
+		style = theme.Warning
+	}
+	spent, limit := widget.Number(used), widget.Number(f.Limit)
+	switch {
+	case t.frame.Narrow():
+		return widget.Dotted(spent+"/"+limit, style.Render(balance))
+	case !t.frame.Roomy():
+		return widget.Meter(used, f.Limit, 12, style, theme.Border) + " " + widget.Dotted(spent+"/"+limit, style.Render(balance))
+	case used != f.Used:
+		spent = widget.Number(f.Used) + " → " + spent
+	}
+	// The figures get a fixed width, so that the bar stays still while they change.
+	figures := widget.Dotted(spent+" / "+limit, style.Render(balance), fmt.Sprintf("%d%%", percent))
+	return widget.Meter(used, f.Limit, 28, style, theme.Border) + widget.Spread("", figures, max(widget.Width(figures)+1, 42))
+}

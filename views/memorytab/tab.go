@@ -1,0 +1,117 @@
+// Package memorytab is the Memory tab: the entries of MEMORY.md and USER.md, an editor for them,
+// and a meter that shows the budget as it is spent.
+package memorytab
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+type tab struct {
+	env   views.Env
+	store *memory.Store
+	frame widget.Frame
+
+	files   []*file
+	shown   int // index into files
+	filter  *widget.Field
+	preview widget.Pager
+	draft   *draft // nil unless the editor is open
+
+	readings int    // numbers each reading, so that a late one loses
+	writes   int    // in flight; the reading that follows them is the one to trust
+	wanted   string // an entry to select when the files have been read
+}
+
+// New returns the Memory tab.
+func New(env views.Env, store *memory.Store) views.View {
+	t := &tab{env: env, store: store, frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
+	for _, target := range memory.Targets() {
+		t.files = append(t.files, &file{File: memory.File{Target: target}})
+	}
+	return t
+}
+
+func (t *tab) Init() tea.Cmd { return t.read() }
+
+func (t *tab) Typing() bool { return t.draft != nil || t.filter.Focused() }
+
+func (t *tab) Unsaved() bool { return t.draft != nil && t.draft.changed() }
+
+func (t *tab) Resize(width, height int) tea.Cmd {
+	t.frame.Width, t.frame.Height = width, height
+	t.layout()
+	return nil
+}
+
+func (t *tab) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		t.press(msg)
+	case views.Changed:
+		if msg.Tab == views.Memory && t.writes == 0 {
+			return t.read()
+		}
+	case views.Goto:
+		if msg.Tab == views.Memory && msg.Ref != "" && t.draft == nil {
+			t.wanted = msg.Ref
+			return t.read()
+		}
+	case reading:
+		return t.received(msg)
+	case written:
+		return t.finished(msg)
+	case edited:
+		return t.returned(msg)
+	}
+	return nil
+}
+
+func (t *tab) press(msg tea.KeyMsg) {
+	switch {
+	case t.draft != nil:
+		t.draft.press(msg)
+	case t.filter.Focused() && !widget.Steers(msg):
+		t.filter.Edit(msg)
+	case t.preview.Move(msg, t.frame.Inside):
+		return
+	case t.file().list.Move(msg):
+		t.preview.Goto(0)
+	}
+	t.layout()
+}
+
+func (t *tab) file() *file { return t.files[t.shown] }
+
+// show turns to the file of a target.
+func (t *tab) show(target memory.Target) {
+	t.shown = max(slices.IndexFunc(t.files, func(f *file) bool { return f.Target == target }), 0)
+	t.preview.Goto(0)
+	t.layout()
+}
+
+// layout brings everything that View draws into line with the state.
+func (t *tab) layout() {
+	for _, f := range t.files {
+		f.narrow(t.filter.Value(), t.frame.Rows())
+	}
+	if t.draft != nil {
+		t.draft.layout(t.frame, t.file().File)
+	} else {
+		t.preview.Set(t.details(), t.frame.Rows())
+	}
+}
+
+// do makes an action of a change to the tab's own state.
+func (t *tab) do(change func()) func() tea.Cmd {
+	return func() tea.Cmd {
+		change()
+		t.layout()
+		return nil
+	}
+}
