@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"cairn/store/memory"
 	"cairn/views"
+	"cairn/views/memorytab"
 )
 
 // tab is a view, and what the root knows about it.
@@ -14,5 +16,8 @@ type tab struct {
 
 // openTabs wires the tabs to their stores, which open nothing until they are used.
 func openTabs(env views.Env) (tabs []tab, closeStores func() error) {
-	return []tab{}, func() error { return nil }
+	mem := memory.New(env.Home)
+	return []tab{
+		{views.Memory, "Memory", memorytab.New(env, mem), []string{mem.Path(memory.Notes), mem.Path(memory.Profile), env.Home.Path("config.yaml")}},
+	}, func() error { return nil }
 }
