@@ -89,6 +89,21 @@ func (db *DB) read(ctx context.Context, fn func(*txn) error) error {
 	}))
 }
 
+// readOne is [DB.read] for something that must exist. It is NotFound if there is no store yet.
+func readOne[T any](ctx context.Context, db *DB, fn func(*txn) (T, error)) (T, error) {
+	var result T
+	exists := false
+	err := db.read(ctx, func(tx *txn) (err error) {
+		exists = true
+		result, err = fn(tx)
+		return err
+	})
+	if err == nil && !exists {
+		err = db.nothingYet()
+	}
+	return result, err
+}
+
 // write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It is
 // NotFound if there is no store yet. The agent gives up after 16 s behind a lock, so fn must be short.
 func (db *DB) write(ctx context.Context, fn func(*txn) error) error {

@@ -23,12 +23,14 @@ const (
 const (
 	compactionMark   = "[CONTEXT COMPACTION"
 	oldSummaryMark   = "[CONTEXT SUMMARY]:"
+	mergedMark       = "[PRIOR CONTEXT — for reference only"
 	summaryEndMark   = "--- END OF CONTEXT SUMMARY"
 	skillReviewMark  = "Review the conversation above and update the skill library"
 	memoryReviewMark = "Review the conversation above and consider saving to memory"
 	skillMark        = `[IMPORTANT: The user has invoked the "`
 	skillWordsMark   = "alongside the skill invocation: "
 	scheduleMark     = "[IMPORTANT: You are running as a scheduled cron job."
+	runtimeNoteMark  = "\n\n[Runtime note:"
 	newMessageMark   = "\n\n[New message]\n"
 )
 
@@ -39,7 +41,7 @@ func classify(role, content string) Kind {
 	switch {
 	case role == Tool:
 		return ""
-	case begins(compactionMark), begins(oldSummaryMark):
+	case begins(compactionMark), begins(oldSummaryMark), begins(mergedMark):
 		return Summary
 	case content != "" && withoutRecalled(content) == "":
 		return Recalled
@@ -84,6 +86,7 @@ func typed(content string) string {
 	case Skill:
 		name, _, _ := strings.Cut(strings.TrimPrefix(content, skillMark), `"`)
 		_, words, _ := strings.Cut(content, skillWordsMark)
+		words, _, _ = strings.Cut(words, runtimeNoteMark)
 		content = "/" + name + " " + words
 	case Schedule:
 		_, content, _ = strings.Cut(content, "]\n")

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -16,10 +17,14 @@ func marker(key string) string {
 	return "iif(json_valid({s.model_config}), json_extract({s.model_config}, '$." + key + "'), NULL)"
 }
 
+// inheritsConfig reports whether the file is from a Hermes that copies model_config into continuations
+// and links a reset chat to the one before it.
+func (s *schema) inheritsConfig() bool { return s.sessions["created_source"] }
+
 // marked is SQL for whether session s was branched, delegated or reset from its parent, as key says.
 // Where continuations inherit model_config, a marker that names another session does not count.
 func (s *schema) marked(key string) string {
-	if s.sessions["created_source"] {
+	if s.inheritsConfig() {
 		return "coalesce(" + marker(key) + " = s.parent_session_id, 0)"
 	}
 	return "(" + marker(key) + " IS NOT NULL)"
@@ -92,4 +97,43 @@ func (tx *txn) chain(ctx context.Context, id string) ([]string, error) {
 		return nil, err
 	}
 	return tx.ancestry(ctx, tip)
+}
+
+// standsAlone is SQL for whether session s begins a conversation: it has no parent, or is a branch
+// or a reset of it.
+func (s *schema) standsAlone() string {
+	endings := "{p.end_reason} = 'branched' AND s.started_at >= {p.ended_at}"
+	if s.inheritsConfig() {
+		endings += ` OR {p.session_key} = {s.session_key} AND {p.end_reason} IN
+			('session_reset', 'session_switch', 'idle', 'daily', 'suspended', 'resume_pending_expired')`
+	}
+	return "({s.parent_session_id} IS NULL OR " + s.marked("_branched_from") + " OR " + s.marked("_reset_from") +
+		" OR EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND (" + endings + ")))"
+}
+
+// conversation returns the row that stands for the conversation to which id belongs: its latest
+// segment, with the start and the source of its first.
+func (tx *txn) conversation(ctx context.Context, id string) (Session, error) {
+	chain, err := tx.chain(ctx, id)
+	if err != nil {
+		return Session{}, err
+	}
+	return tx.span(ctx, chain[0], chain[len(chain)-1])
+}
+
+// span returns the segment tip as it stands for a conversation that began in root.
+func (tx *txn) span(ctx context.Context, root, tip string) (Session, error) {
+	last, err := tx.session(ctx, tip)
+	if err != nil || root == tip {
+		return last, err
+	}
+	first, err := tx.session(ctx, root)
+	return last.after(first), err
+}
+
+// after returns s as it stands for a conversation that began in root.
+func (s Session) after(root Session) Session {
+	s.RootID, s.StartedAt, s.Source = root.ID, root.StartedAt, root.Source
+	s.Gist = cmp.Or(s.Gist, root.Gist)
+	return s
 }

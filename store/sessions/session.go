@@ -63,7 +63,7 @@ const sessionsSQL = `SELECT s.id, {s.title}, s.source, {s.model}, s.started_at, 
 	{s.message_count}, {s.cwd}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at},
 	` + lastMessageSQL + `,
 	(SELECT m.content FROM messages m WHERE m.session_id = s.id AND m.role = 'user' AND m.content IS NOT NULL
-		ORDER BY m.timestamp, m.id LIMIT 1)
+		AND {m.display_kind} IS NOT 'hidden' ORDER BY m.timestamp, m.id LIMIT 1)
 	FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 
 // sessions returns those of the sessions that exist, in the order of ids.

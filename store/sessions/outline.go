@@ -1,0 +1,102 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+)
+
+// Outline is the plan of a whole conversation, across its segments. It is cheap at any length; load
+// the part in view with [DB.Messages].
+type Outline struct {
+	Session Session // the latest segment, standing for the conversation
+	IDs     []int64 // its messages in reading order, each turn once
+
+	originals map[int64]int64 // for a copy made by compression, the message shown in its place
+}
+
+// Index returns the position in IDs of a message, or of its original if it is a copy made by
+// compression. It reports false if the outline has neither.
+func (o Outline) Index(messageID int64) (int, bool) {
+	i := slices.Index(o.IDs, cmp.Or(o.originals[messageID], messageID))
+	return max(i, 0), i >= 0
+}
+
+// Outline returns the outline of the conversation to which session id belongs. Turns that have been
+// compressed are in it, followed by their [Summary]. Messages that were undone or are [Hidden] are in
+// it only if all is set. It is NotFound for an unknown id.
+func (db *DB) Outline(ctx context.Context, id string, all bool) (Outline, error) {
+	return readOne(ctx, db, func(tx *txn) (Outline, error) { return tx.outline(ctx, id, all) })
+}
+
+func (tx *txn) outline(ctx context.Context, id string, all bool) (Outline, error) {
+	chain, err := tx.chain(ctx, id)
+	if err != nil {
+		return Outline{}, err
+	}
+	var o Outline
+	if o.Session, err = tx.span(ctx, chain[0], chain[len(chain)-1]); err != nil {
+		return Outline{}, err
+	}
+	var slots []slot
+	for segment, id := range chain {
+		more, err := tx.slots(ctx, id, segment)
+		if err != nil {
+			return Outline{}, err
+		}
+		slots = append(slots, more...)
+	}
+	if len(chain) > 1 || slices.ContainsFunc(slots, func(s slot) bool { return s.state == compacted }) {
+		if o.originals, err = tx.findCopies(ctx, slots); err != nil {
+			return Outline{}, err
+		}
+	}
+	o.IDs = make([]int64, 0, len(slots))
+	for _, s := range slots {
+		if _, isCopy := o.originals[s.id]; !isCopy && (all || s.state != withheld) {
+			o.IDs = append(o.IDs, s.id)
+		}
+	}
+	return o, nil
+}
+
+// slot is the place of one message in a conversation.
+type slot struct {
+	id      int64
+	segment int
+	state   int
+}
+
+// The states of a slot, as slotsSQL numbers them.
+const (
+	_         = iota // live
+	compacted        // summarised in place
+	withheld         // undone or hidden
+)
+
+// hiddenSQL is whether the agent marked message m as not for display.
+const hiddenSQL = `({m.display_kind} IS 'hidden' OR
+	iif(json_valid({m.display_metadata}), json_extract({m.display_metadata}, '$.model_only'), NULL) IS 1)`
+
+// slotsSQL avoids the columns that lie beyond content, which can be megabytes: active comes from an
+// index, and the others are read only where they can matter.
+const slotsSQL = `SELECT m.id, CASE
+	WHEN m.role IS NOT 'tool' AND ` + hiddenSQL + ` THEN 2
+	WHEN {m.active} THEN 0
+	WHEN {m.compacted} THEN 1
+	ELSE 2 END FROM messages m `
+
+// slots returns the messages of one session, in order.
+func (tx *txn) slots(ctx context.Context, id string, segment int) ([]slot, error) {
+	var slots []slot
+	query := slotsSQL + tx.schema.indexedBy("idx_messages_session_active") + "WHERE m.session_id = ? AND m.role IS NOT 'session_meta'"
+	err := tx.each(ctx, query, []any{id}, func(rows *sql.Rows) error {
+		s := slot{segment: segment}
+		err := rows.Scan(&s.id, (*integer)(&s.state))
+		slots = append(slots, s)
+		return err
+	})
+	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.id, b.id) }) // clocks step back; ids do not
+	return slots, err
+}

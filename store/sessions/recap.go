@@ -1,0 +1,190 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cairn/store"
+)
+
+// Recap is the reminder that is shown when a conversation is resumed.
+type Recap struct {
+	ID            string   `json:"id"`
+	Title         *string  `json:"title"`
+	UserMessages  int      `json:"user_messages"`
+	TotalMessages int      `json:"total_messages"`
+	Earlier       int      `json:"earlier"` // turns before those in Turns
+	Turns         []Turn   `json:"turns"`
+	Minimal       bool     `json:"minimal"` // the configuration asks for the counts alone, so there are no turns
+	Session       Session  `json:"session"` // with the folder to resume in, as Cwd
+	Warnings      []string `json:"warnings,omitempty"`
+}
+
+// Turn is one entry of a recap.
+type Turn struct {
+	Role string `json:"role"`           // User or Assistant
+	Text string `json:"text"`           // shortened, and followed by a note of any tool calls
+	Full bool   `json:"full,omitempty"` // this is the last reply, which is not shortened
+	Kind Kind   `json:"kind,omitempty"`
+
+	// Words is what a person said within a turn that has a Kind, as in [Message.Words], shortened.
+	Words string `json:"words,omitempty"`
+}
+
+// recapStyle holds the agent's display.resume_* settings.
+type recapStyle struct {
+	minimal, skipToolOnly             bool
+	exchanges                         int
+	userChars, replyChars, replyLines int
+}
+
+func readRecapStyle(c *store.Config) recapStyle {
+	count := func(key string, fallback int) int { return max(c.Int("display.resume_"+key, fallback), 0) }
+	return recapStyle{
+		minimal:      strings.EqualFold(strings.TrimSpace(c.String("display.resume_display", "full")), "minimal"),
+		skipToolOnly: c.Bool("display.resume_skip_tool_only", true),
+		exchanges:    count("exchanges", 10),
+		userChars:    count("max_user_chars", 300),
+		replyChars:   count("max_assistant_chars", 200),
+		replyLines:   count("max_assistant_lines", 3),
+	}
+}
+
+// Recap returns the recap of session id, which [DB.Resolve] or [DB.Latest] gives. As in Hermes it
+// covers what the agent will have in view, the live messages of that one segment, and follows the
+// display.resume_* settings. It is NotFound for an unknown id.
+func (db *DB) Recap(ctx context.Context, id string) (Recap, error) {
+	config := db.home.Config()
+	style := readRecapStyle(config)
+	return readOne(ctx, db, func(tx *txn) (Recap, error) {
+		s, err := tx.session(ctx, id)
+		if err != nil {
+			return Recap{}, err
+		}
+		r := Recap{ID: s.ID, Session: s, Turns: []Turn{}, Minimal: style.minimal, Warnings: config.Warnings()}
+		if s.Title != "" {
+			r.Title = &s.Title
+		}
+		said, results, err := tx.resumed(ctx, id)
+		r.TotalMessages = len(said) + results
+		for _, m := range said {
+			if m.Role == User {
+				r.UserMessages++
+			}
+		}
+		if !style.minimal {
+			r.Turns, r.Earlier = style.turns(said)
+		}
+		return r, err
+	})
+}
+
+// resumed returns the messages that the agent loads to resume a session. Tool results are only counted.
+func (tx *txn) resumed(ctx context.Context, id string) (said []Message, results int, err error) {
+	var list string
+	err = tx.row(ctx, `SELECT json_group_array(m.id ORDER BY m.id) FILTER (WHERE m.role NOT IN ('tool', 'session_meta')),
+		count(*) FILTER (WHERE m.role = 'tool') FROM messages m `+tx.schema.indexedBy("idx_messages_session_active")+`
+		WHERE m.session_id = ? AND {m.active}`, []any{id}, &list, &results)
+	if err != nil {
+		return nil, 0, err
+	}
+	var ids []int64
+	if err := json.Unmarshal([]byte(list), &ids); err != nil {
+		return nil, 0, err
+	}
+	said, err = tx.messages(ctx, ids)
+	return slices.DeleteFunc(said, func(m Message) bool { return m.Kind == Review }), results, err
+}
+
+// turns returns the last turns of a conversation, and how many came before them.
+func (s recapStyle) turns(messages []Message) (turns []Turn, earlier int) {
+	turns = []Turn{}
+	replied := false
+	for _, m := range slices.Backward(messages) {
+		said := withoutRecalled(m.Text)
+		if m.Role == Assistant {
+			said = withoutThinking(said)
+		}
+		switch {
+		case m.Kind == Hidden, m.Role != User && m.Role != Assistant:
+		case m.Role == Assistant && said == "" && (s.skipToolOnly || len(m.ToolCalls) == 0):
+		case len(turns)/2 >= s.exchanges:
+			earlier++
+		default:
+			turns = append(turns, s.turn(m, said, !replied))
+			replied = replied || m.Role == Assistant
+		}
+	}
+	slices.Reverse(turns)
+	return turns, earlier
+}
+
+func (s recapStyle) turn(m Message, said string, last bool) Turn {
+	t := Turn{Role: m.Role, Kind: m.Kind}
+	if m.Kind != "" {
+		t.Words = shorten(m.Words(), s.userChars)
+	}
+	if m.Role == User {
+		t.Text = shorten(said, s.userChars)
+		return t
+	}
+	if t.Full = last; !last {
+		if lines := strings.Split(store.UnixLines(said), "\n"); said != "" && len(lines) > s.replyLines {
+			said = strings.Join(lines[:s.replyLines], "\n") + " ..."
+		}
+		said = shorten(said, s.replyChars)
+	}
+	t.Text = strings.TrimSpace(said + " " + describeCalls(m.ToolCalls))
+	return t
+}
+
+// describeCalls counts calls and names the first four tools among them, in Hermes's words.
+func describeCalls(calls []ToolCall) string {
+	var names []string
+	for _, call := range calls {
+		if call.Flat {
+			call.Name = ""
+		}
+		if name := cmp.Or(call.Name, "unknown"); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 4 {
+		names = append(names[:4], "...")
+	}
+	switch len(calls) {
+	case 0:
+		return ""
+	case 1:
+		return "[1 tool call: " + names[0] + "]"
+	default:
+		return fmt.Sprintf("[%d tool calls: %s]", len(calls), strings.Join(names, ", "))
+	}
+}
+
+// thinking matches a model's private reasoning, which runs to the end if it is not closed, and tool
+// calls that leaked into its text. Group 1 is text to keep.
+var thinking = sync.OnceValue(func() *regexp.Regexp {
+	var forms []string
+	for _, tag := range []string{"think", "thinking", "reasoning", "thought", "reasoning_scratchpad"} {
+		forms = append(forms, fmt.Sprintf(`<%[1]s>.*?(?:</%[1]s>|$)|</%[1]s>`, tag))
+	}
+	for _, tag := range []string{"tool_call", "tool_calls", "tool_result", "function_call", "function_calls"} {
+		forms = append(forms, fmt.Sprintf(`<%[1]s\b[^>]*>.*?</%[1]s>|</%[1]s>`, tag))
+	}
+	forms = append(forms, `(^|[\n\r.!?:])[ \t]*<function\b[^>]*\bname\s*=[^>]*>.*?</function>|</function>`)
+	return regexp.MustCompile(`(?is)(?:` + strings.Join(forms, "|") + `)\s*`)
+})
+
+func withoutThinking(reply string) string {
+	if strings.Contains(reply, "<") {
+		reply = thinking().ReplaceAllString(reply, "$1")
+	}
+	return strings.TrimSpace(reply)
+}

@@ -1,0 +1,124 @@
+package sessions
+
+import (
+	"context"
+	"database/sql"
+
+	"cairn/store"
+)
+
+// Messages returns those of the messages that still exist, in the order of ids.
+func (db *DB) Messages(ctx context.Context, ids []int64) ([]Message, error) {
+	messages := []Message{}
+	err := db.read(ctx, func(tx *txn) (err error) {
+		messages, err = tx.messages(ctx, ids)
+		return err
+	})
+	return messages, err
+}
+
+// earlierSQL ends a subquery for the nearest row e before message m in the same session. Walking back
+// by id finds it at once, where the session's index would be read from end to end.
+const earlierSQL = ` e.id < m.id AND e.id > m.id - 1000 AND +e.session_id = m.session_id ORDER BY e.id DESC LIMIT 1`
+
+// messagesSQL ends with what a message needs from an earlier one: for a reply, the start of the prompt,
+// and for a tool result with no name, the calls among which it was asked for.
+const messagesSQL = `SELECT m.id, m.session_id, m.role, m.content, m.timestamp, {m.tool_name}, {m.tool_call_id},
+	{m.tool_calls}, coalesce(nullif({m.reasoning}, ''), {m.reasoning_content}), {m.active}, {m.compacted},
+	{m._compressed_summary}, ` + hiddenSQL + `,
+	CASE WHEN m.role = 'assistant' THEN
+		(SELECT iif(e.role IN ('user', 'system'), substr(e.content, 1, 200), NULL) FROM messages e WHERE` + earlierSQL + `)
+	WHEN m.role = 'tool' AND coalesce({m.tool_name}, '') = '' THEN
+		(SELECT e.tool_calls FROM messages e WHERE e.role = 'assistant'
+			AND (instr(e.tool_calls, '"' || {m.tool_call_id} || '"') OR NOT instr(e.tool_calls, '"id"')) AND` + earlierSQL + `)
+	END
+	FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value`
+
+func (tx *txn) messages(ctx context.Context, ids []int64) ([]Message, error) {
+	messages := make([]Message, 0, len(ids))
+	err := tx.each(ctx, messagesSQL, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+		m, err := scanMessage(rows)
+		messages = append(messages, m)
+		return err
+	})
+	return messages, err
+}
+
+func scanMessage(rows *sql.Rows) (Message, error) {
+	var m Message
+	var content, calls, earlier text
+	var active, summarised, summary, hidden flag
+	err := rows.Scan(&m.ID, (*text)(&m.SessionID), (*text)(&m.Role), &content, &m.Time, (*text)(&m.ToolName),
+		(*text)(&m.ToolCallID), &calls, (*text)(&m.Reasoning), &active, &summarised, &summary, &hidden, &earlier)
+	m.Text, m.ToolCalls = decodeContent(string(content)), decodeToolCalls(string(calls))
+	m.Compacted, m.Undone = bool(!active && summarised), bool(!active && !summarised)
+	switch {
+	case bool(summary):
+		m.Kind = Summary
+	case bool(hidden):
+		m.Kind = Hidden
+	case m.Role == Assistant && classify(User, string(earlier)) == Review:
+		m.Kind = Review
+	default:
+		m.Kind = classify(m.Role, m.Text)
+	}
+	if m.Role == Tool && m.ToolName == "" {
+		m.ToolName = toolFor(m.ToolCallID, decodeToolCalls(string(earlier)))
+	}
+	return m, err
+}
+
+// toolFor names the tool that a call asked for. A call stored without its id is known only if it is alone.
+func toolFor(callID string, calls []ToolCall) string {
+	for _, call := range calls {
+		if call.ID != "" && call.ID == callID || call.ID == "" && len(calls) == 1 {
+			return call.Name
+		}
+	}
+	return ""
+}
+
+// Extent chooses the part of a conversation to show. The zero Extent is all that a person saw of it.
+type Extent struct {
+	Around int64 // if not 0, only this message and its neighbours
+	Window int   // how many neighbours on each side
+	All    bool  // include messages that were undone or are hidden
+}
+
+// Transcript is a conversation, or a stretch of one.
+type Transcript struct {
+	Session  Session   `json:"session"`
+	Messages []Message `json:"messages"`
+	Earlier  int       `json:"earlier"` // how many messages come before these
+	Later    int       `json:"later"`   // and after them
+}
+
+// Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and
+// fails, as [DB.Resolve] does. It is also NotFound if the message asked for is not in the conversation.
+func (db *DB) Show(ctx context.Context, ref string, e Extent) (Transcript, error) {
+	if e.Window < 0 {
+		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).
+			Hintf("give 0 or more")
+	}
+	return readOne(ctx, db, func(tx *txn) (Transcript, error) {
+		id, err := tx.find(ctx, ref)
+		if err != nil {
+			return Transcript{}, err
+		}
+		o, err := tx.outline(ctx, id, e.All)
+		if err != nil {
+			return Transcript{}, err
+		}
+		t := Transcript{Session: o.Session}
+		if e.Around != 0 {
+			i, ok := o.Index(e.Around)
+			if !ok {
+				return Transcript{}, store.Errorf(store.NotFound, "message %d is not in %q", e.Around, o.Session.Name()).
+					Hintf("take the message and the session from one hit of `cairn sessions search`; an undone message needs --all")
+			}
+			t.Earlier, t.Later = max(i-e.Window, 0), max(len(o.IDs)-1-i-e.Window, 0)
+		}
+		t.Messages, err = tx.messages(ctx, o.IDs[t.Earlier:len(o.IDs)-t.Later])
+		return t, err
+	})
+}
