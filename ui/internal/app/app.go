@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sessions"
 	"cairn/ui/internal/demo"
 )
 
@@ -30,6 +31,7 @@ type App struct {
 	demo     bool
 	config   *store.Config
 	settings *store.Config
+	sessions *sessions.DB
 	closers  []func() error // run by Close, last first
 }
 
@@ -114,10 +116,24 @@ func (a *App) Settings() *store.Config {
 	return a.settings
 }
 
-// Warnings lists what is wrong with the two configurations, or nothing if no home was chosen.
+// Sessions returns the store of conversations.
+func (a *App) Sessions() *sessions.DB {
+	if a.sessions == nil {
+		a.sessions = sessions.New(a.home)
+		a.closers = append(a.closers, a.sessions.Close)
+	}
+	return a.sessions
+}
+
+// Warnings lists what is wrong with the two configurations and the stores in use, or nothing if
+// no home was chosen.
 func (a *App) Warnings() []string {
 	if a.home.Dir == "" {
 		return nil
 	}
-	return slices.Concat(a.Config().Warnings(), a.Settings().Warnings())
+	warnings := slices.Concat(a.Config().Warnings(), a.Settings().Warnings())
+	if a.sessions != nil {
+		warnings = append(warnings, a.sessions.Warnings()...)
+	}
+	return warnings
 }
