@@ -9,6 +9,7 @@ import (
 	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
+	"cairn/views"
 )
 
 // root is the cairn command itself, with the flags that it does not leave to a subcommand.
@@ -66,8 +67,8 @@ func (r *root) defineFlags() {
 	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
 
 	own := r.cmd.Flags()
-	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills, sessions or context",
-		"memory", "skills", "sessions", "context")
+	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills or sessions",
+		string(views.Memory), string(views.Skills), string(views.Sessions))
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
 }
 
@@ -110,10 +111,14 @@ func (r *root) needsHome(cmd *cobra.Command) bool {
 }
 
 func (r *root) run(cmd *cobra.Command, _ []string) error {
-	if r.showVersion {
+	switch {
+	case r.showVersion:
 		return r.out.Result(map[string]string{"version": r.version}, "cairn %s", r.version)
+	case r.out.Interactive():
+		return r.openInterface(cmd.Context(), views.Goto{Tab: views.Tab(r.tab)})
+	default:
+		return cmd.Help()
 	}
-	return cmd.Help()
 }
 
 // help prints a command's help as a result, so that it too is one object under --json.

@@ -48,7 +48,7 @@ func split(result any) (fields []field, warnings []string, err error) {
 
 // object writes fields and the warnings as one object: indented on a terminal, else on one line.
 func (p *Printer) object(fields []field) error {
-	if warnings := p.takeWarnings(); len(warnings) > 0 {
+	if warnings := p.TakeWarnings(); len(warnings) > 0 {
 		fields = append(fields, field{"warnings", encodeText(warnings)})
 	}
 	members := make([][]byte, len(fields))

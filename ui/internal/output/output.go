@@ -126,13 +126,13 @@ func (p *Printer) Fail(err error) {
 }
 
 func (p *Printer) printWarnings() {
-	for _, warning := range p.takeWarnings() {
+	for _, warning := range p.TakeWarnings() {
 		fmt.Fprintln(p.Err, "warning:", themes.Plain(warning))
 	}
 }
 
-// takeWarnings returns the warnings that have not been shown yet.
-func (p *Printer) takeWarnings() []string {
+// TakeWarnings returns the warnings that have not been shown yet, and leaves showing them to the caller.
+func (p *Printer) TakeWarnings() []string {
 	if p.Warnings != nil {
 		p.Warn(p.Warnings()...)
 	}

@@ -3,7 +3,7 @@
 // bubbletea's init asks the terminal for its background colour, which swallows typed-ahead input
 // and stalls every command for five seconds where no answer comes. Go initialises ready packages
 // in the order of their import paths, so this package's init settles the question first. For that
-// it must import neither bubbletea nor a package that is initialised later than it.
+// it may import only packages that bubbletea imports too.
 package terminal
 
 import (
@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/term"
 	"github.com/muesli/termenv"
-	"golang.org/x/term"
 )
 
 func init() { lipgloss.SetHasDarkBackground(true) }
@@ -24,7 +24,7 @@ const defaultWidth = 80
 // Is reports whether stream, a reader or a writer, is a terminal.
 func Is(stream any) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+	return ok && term.IsTerminal(file.Fd())
 }
 
 // Capable reports whether stream is a terminal that understands escape codes.
@@ -35,7 +35,7 @@ func Width(stream any) int {
 	if !Is(stream) {
 		return 0
 	}
-	if width, _, err := term.GetSize(int(stream.(*os.File).Fd())); err == nil && width > 0 {
+	if width, _, err := term.GetSize(stream.(*os.File).Fd()); err == nil && width > 0 {
 		return width
 	}
 	return defaultWidth
