@@ -22,7 +22,7 @@ type Verdict struct {
 // Finding is one reason to refuse a text.
 type Finding struct {
 	Rule    string `json:"rule"`
-	Class   string `json:"class"`   // prompt_injection, credential_exfiltration, ssh_backdoor, secret or invisible_unicode
+	Class   string `json:"class"`   // prompt_injection, credential_exfiltration, ssh_backdoor or secret
 	Excerpt string `json:"excerpt"` // one short line, with secrets masked
 	Reason  string `json:"reason"`  // completes "the text …"
 }
