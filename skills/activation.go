@@ -116,9 +116,10 @@ func (m machine) activate(s *Skill) {
 	s.Hidden = Optional(m.obstacle(s.meant, s.folder()))
 	switch {
 	case m.disables(s.meant, s.folder()):
-		s.refusal = store.Errorf(store.Unavailable, "the skill %q is disabled", s.Name).Hintf("take it off the disabled lists in config.yaml")
+		s.refusal = store.Errorf(store.Unavailable, "the skill %q is disabled", s.Name).
+			Hintf("take it off the disabled lists in config.yaml, or read it anyway with --all")
 	case !m.runs(s.meant):
 		s.refusal = store.Errorf(store.Unsupported, "the skill %q is not supported on this platform", s.Name).
-			Hintf("it is for %s", strings.Join(s.meant.platforms, ", "))
+			Hintf("it is for %s; read it anyway with --all", strings.Join(s.meant.platforms, ", "))
 	}
 }

@@ -127,8 +127,10 @@ func (c *Catalog) notFound(name string) error {
 			similar = append(similar, s.Name)
 		}
 	}
+	slices.Sort(similar)
+	similar = slices.Compact(similar)
 	if len(similar) == 0 {
-		return err.Hintf("`cairn skills list --all` shows their names")
+		return err.Hintf("'cairn skills list --all' shows their names")
 	}
 	return err.Hintf("did you mean %s?", strings.Join(similar[:min(len(similar), 5)], " or "))
 }

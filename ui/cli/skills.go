@@ -1,12 +1,147 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"cairn/skills"
+	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func skillsCommand(_ *app.App, _ *output.Printer) *cobra.Command {
-	return group("skills", "List and read the agent's skills")
+func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
+	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out))
+}
+
+func skillsList(a *app.App, out *output.Printer) *cobra.Command {
+	var (
+		all  bool
+		opts skills.Options
+	)
+	order := string(skills.ByName)
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the skills that the agent is offered, with their cost and uses",
+		Example: `  cairn skills list --all                 with hidden skills, and why they are hidden
+  cairn skills list --toolsets terminal   as an agent with no other toolset sees them`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			catalog, err := skills.Load(cmd.Context(), a.Home(), opts)
+			if err != nil {
+				return err
+			}
+			list, err := catalog.List(all, skills.Order(order))
+			if err != nil {
+				return err
+			}
+			for _, s := range list.Skills {
+				for _, warning := range s.Warnings {
+					out.Warn(s.Path + ": " + warning)
+				}
+			}
+			if err := out.Table(list, skillTable(list)); err != nil {
+				return err
+			}
+			out.Notef("%s", skillSummary(list, all, a.Home()))
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&all, "all", false, "list hidden, shadowed and broken skills too")
+	flags.StringSliceVar(&opts.Toolsets, "toolsets", nil, "take just the toolsets `A,B` as available, instead of inferring them")
+	choiceFlag(cmd, flags, &order, "sort", "sort by `KEY`: name, cost or uses", "name", "cost", "uses")
+	return cmd
+}
+
+func skillTable(list skills.Listing) output.Table {
+	table := output.Table{Columns: []output.Column{
+		{Name: "NAME", Whole: true},
+		{Name: "CATEGORY"},
+		{Name: "ORIGIN", Whole: true},
+		{Name: "TOKENS", Right: true, Whole: true},
+		{Name: "USES", Right: true, Whole: true},
+		{Name: "DESCRIPTION"},
+	}}
+	for _, s := range list.Skills {
+		about := s.Description
+		if s.Hidden != "" {
+			about = fmt.Sprintf("[%s] %s", s.Hidden, about)
+		}
+		table.Rows = append(table.Rows, []string{
+			s.Name, cmp.Or(string(s.Category), "-"), string(s.Origin), strconv.Itoa(s.Tokens), strconv.Itoa(s.Uses), about,
+		})
+	}
+	return table
+}
+
+func skillSummary(list skills.Listing, all bool, home store.Home) string {
+	if len(list.Skills)+list.Hidden == 0 {
+		return fmt.Sprintf("No skills in %s. A skill is a folder there with a SKILL.md; --demo shows some.", home.Path("skills"))
+	}
+	summary := fmt.Sprintf("The catalog adds ≈%d tokens to every request.", list.Tokens)
+	if list.Hidden > 0 && !all {
+		summary += fmt.Sprintf(" %d hidden; --all says why.", list.Hidden)
+	}
+	return summary
+}
+
+func skillsView(a *app.App, out *output.Printer) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "view NAME [PATH]",
+		Short: "Print a skill's SKILL.md, or one of its files",
+		Example: `  cairn skills view plan
+  cairn skills view ops/deploy references/rollback.md`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
+			if err != nil {
+				return err
+			}
+			skill, err := catalog.Find(args[0])
+			if err != nil {
+				return err
+			}
+			if err := skill.Loadable(); err != nil && !all {
+				return err
+			}
+			if len(args) == 1 {
+				return printSkill(out, skill)
+			}
+			file, err := skill.ReadFile(args[1])
+			if err != nil {
+				return err
+			}
+			return out.Text(file, func(w io.Writer) { fmt.Fprint(w, file.Content) })
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "print it even if it is disabled or for another platform")
+	return cmd
+}
+
+func printSkill(out *output.Printer, skill skills.Skill) error {
+	doc, err := skill.Open()
+	if err != nil {
+		return err
+	}
+	if err := out.Text(doc, func(w io.Writer) { fmt.Fprint(w, doc.Content) }); err != nil {
+		return err
+	}
+	if doc.Hidden != "" {
+		out.Notef("Hidden (%s).", doc.Hidden)
+	}
+	if len(doc.Files) > 0 {
+		var paths []string
+		for _, file := range doc.Files {
+			paths = append(paths, file.Path)
+		}
+		out.Notef("\nFiles:\n  %s", strings.Join(paths, "\n  "))
+	}
+	return nil
 }
