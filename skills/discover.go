@@ -70,6 +70,7 @@ type finder struct {
 	root       string
 	origin     Origin
 	followed   map[string]bool // links, by where they really are
+	trail      []string        // the folders that the walk is in
 	skills     []Skill         // not yet read
 	categories []string        // folders that hold a DESCRIPTION.md
 }
@@ -101,6 +102,8 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 	if err != nil {
 		return err
 	}
+	f.trail = append(f.trail, dir)
+	defer func() { f.trail = f.trail[:len(f.trail)-1] }()
 	manifest := manifestName(entries, inSkill)
 	if manifest != "" {
 		f.add(path.Join(rel, manifest), nil)
@@ -159,7 +162,11 @@ func (f *finder) subfolder(dir string, entry fs.DirEntry) (string, error) {
 	if err != nil {
 		return "", store.Errorf(store.Damaged, "the link %s leads nowhere", at).Hintf("point it at a skill's folder, or remove it")
 	}
-	if below, err := filepath.Rel(target, dir); !isFolder(target) || err == nil && filepath.IsLocal(below) {
+	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool {
+		below, err := filepath.Rel(target, visited)
+		return err == nil && filepath.IsLocal(below)
+	})
+	if leadsBack || !isFolder(target) {
 		return "", nil
 	}
 	return target, nil
