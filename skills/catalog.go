@@ -66,6 +66,15 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 	}, nil
 }
 
+// Watched returns the few paths that change when the agent writes, uses, installs or disables a
+// skill. An edit by other means may change none of them.
+func Watched(home store.Home) []string {
+	return []string{
+		home.Path("skills"), home.Path("skills", usageFile), home.Path("skills", lockFile),
+		home.Path("config.yaml"), home.Path(".env"),
+	}
+}
+
 // readAll reads the skills on every core: parsing YAML is most of the cost of a catalog.
 func readAll(ctx context.Context, skills []Skill) error {
 	var wg sync.WaitGroup

@@ -13,6 +13,13 @@ import (
 	"cairn/store"
 )
 
+// Hermes's files in the skills folder.
+const (
+	manifestFile = ".bundled_manifest"
+	lockFile     = ".hub/lock.json"
+	usageFile    = ".usage.json"
+)
+
 // records is what Hermes has noted about the skills, in files beside them.
 type records struct {
 	bundled   map[string]bool // by name
@@ -29,7 +36,7 @@ type usage struct {
 // readRecords never fails: a damaged file costs a warning and the figures that it held.
 func readRecords(root string) *records {
 	r := &records{bundled: map[string]bool{}, installed: map[string]bool{}}
-	for line := range strings.Lines(r.text(filepath.Join(root, ".bundled_manifest"))) {
+	for line := range strings.Lines(r.text(filepath.Join(root, manifestFile))) {
 		name, _, _ := strings.Cut(line, ":")
 		r.bundled[strings.TrimSpace(name)] = true
 	}
@@ -38,13 +45,13 @@ func readRecords(root string) *records {
 			Path string `json:"install_path"`
 		} `json:"installed"`
 	}
-	r.decode(filepath.Join(root, ".hub", "lock.json"), &lock)
+	r.decode(filepath.Join(root, lockFile), &lock)
 	for _, entry := range lock.Installed {
 		if entry.Path != "" {
 			r.installed[path.Clean(strings.ReplaceAll(entry.Path, `\`, "/"))] = true
 		}
 	}
-	r.decode(filepath.Join(root, ".usage.json"), &r.usage)
+	r.decode(filepath.Join(root, usageFile), &r.usage)
 	return r
 }
 

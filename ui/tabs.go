@@ -1,9 +1,11 @@
 package ui
 
 import (
+	"cairn/skills"
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/memorytab"
+	"cairn/views/skillstab"
 )
 
 // tab is a view, and what the root knows about it.
@@ -19,5 +21,6 @@ func openTabs(env views.Env) (tabs []tab, closeStores func() error) {
 	mem := memory.New(env.Home)
 	return []tab{
 		{views.Memory, "Memory", memorytab.New(env, mem), []string{mem.Path(memory.Notes), mem.Path(memory.Profile), env.Home.Path("config.yaml")}},
+		{views.Skills, "Skills", skillstab.New(env), skills.Watched(env.Home)},
 	}, func() error { return nil }
 }

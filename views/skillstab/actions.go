@@ -1,0 +1,151 @@
+package skillstab
+
+import (
+	"path/filepath"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+func (t *tab) Actions() []views.Action {
+	if t.query.Focused() {
+		return []views.Action{
+			views.Action{Key: views.Key("read", "enter"), Title: "Read the skill", Run: t.openSkill}.Unless(t.selected() == nil, "no skill matches"),
+			{Key: views.Key("leave the field", "esc"), Title: "Leave the filter on", Run: t.leaveQuery},
+		}
+	}
+	none := t.selected() == nil
+	return []views.Action{
+		t.forward().Unless(none, "there is no skill to open"),
+		t.backward(),
+		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
+			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
+		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
+		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
+		t.copying().Unless(none, "there is no skill to copy"),
+		views.Action{Key: views.Key("copy path", "Y"), Title: "Copy the file's path", Run: t.copyPath, Quiet: true}.
+			Unless(none, "there is no skill to copy"),
+		views.Action{Key: views.Key("preview", "p"), Title: "Show one pane or two", Run: t.toggleSolo, Quiet: true}.
+			Unless(t.frame.Narrow(), "this terminal has room for one pane only"),
+		views.Action{Key: views.Key("warnings", "!"), Title: "Show what is wrong with the skills' set-up", Run: t.showWarnings}.
+			Unless(len(t.listing.Warnings) == 0, "nothing is wrong with the skills' set-up"),
+	}
+}
+
+func (t *tab) forward() views.Action {
+	keys := []string{"enter", "l", "right"}
+	switch t.stage {
+	case inCatalog:
+		return views.Action{Key: views.Key("read", keys...), Title: "Read the skill (Level 1)", Run: t.openSkill}
+	case inSkill:
+		return views.Action{Key: views.Key("files", keys...), Title: "Browse the skill's files (Level 2)", Run: t.goTo(inFiles)}
+	default:
+		return views.Action{Key: views.Key("read", keys...), Title: "Read the file", Run: t.goTo(inFile)}.
+			Unless(t.stage == inFile, "the file is open; esc goes back")
+	}
+}
+
+func (t *tab) backward() views.Action {
+	keys := []string{"esc", "h", "left"}
+	if t.stage != inCatalog {
+		return views.Action{Key: views.Key("back", keys...), Title: "Go back a level", Run: t.goTo(t.stage - 1)}
+	}
+	return views.Action{Key: views.Key("clear filter", keys...), Title: "Clear the filter", Run: func() tea.Cmd {
+		t.query.Set("")
+		t.refilter(t.selected())
+		return nil
+	}}.Unless(t.query.Value() == "", "this is the top level; q quits")
+}
+
+func (t *tab) goTo(next stage) func() tea.Cmd {
+	return func() tea.Cmd {
+		t.stage = next
+		return t.layOut()
+	}
+}
+
+func (t *tab) openSkill() tea.Cmd {
+	t.query.Focus(false)
+	t.doc, t.file, t.files = nil, nil, widget.List{}
+	t.docPage, t.filePage = widget.Pager{}, widget.Pager{}
+	return t.goTo(inSkill)()
+}
+
+func (t *tab) enterQuery() tea.Cmd {
+	t.query.Focus(true)
+	return t.goTo(inCatalog)()
+}
+
+func (t *tab) leaveQuery() tea.Cmd {
+	t.query.Focus(false)
+	return nil
+}
+
+func (t *tab) toggleSolo() tea.Cmd {
+	t.frame.Solo = !t.frame.Solo
+	return t.layOut()
+}
+
+func (t *tab) hiddenToggle() views.Action {
+	label := "offered only"
+	if t.offeredOnly {
+		label = "show hidden"
+	}
+	return views.Action{Key: views.Key(label, "."), Title: "List or leave out the hidden skills", Quiet: t.stage != inCatalog, Run: func() tea.Cmd {
+		t.offeredOnly = !t.offeredOnly
+		t.refilter(t.selected())
+		return t.goTo(inCatalog)()
+	}}
+}
+
+func (t *tab) sourceToggle() views.Action {
+	label := "source"
+	if t.source {
+		label = "rendered"
+	}
+	return views.Action{Key: views.Key(label, "v"), Title: "Show Markdown rendered or as written", Run: func() tea.Cmd {
+		t.source = !t.source
+		return t.read()
+	}}
+}
+
+func (t *tab) showsMarkdown() bool {
+	return t.stage == inSkill || t.stage >= inFiles && isMarkdown(t.entry().Path)
+}
+
+// copying copies what the level shows: a name, SKILL.md or a file.
+func (t *tab) copying() views.Action {
+	var clip views.Clip
+	switch skill := t.selected(); {
+	case t.stage == inCatalog && skill != nil:
+		clip = views.Clip{What: "the skill's name", Text: skill.Name}
+	case t.stage == inSkill && t.doc != nil:
+		clip = views.Clip{What: "SKILL.md", Text: t.doc.Content}
+	case t.stage >= inFiles && t.file != nil && !t.file.Binary:
+		clip = views.Clip{What: t.file.Path, Text: t.file.Content}
+	}
+	return views.Action{Key: views.Key("copy", "y"), Title: "Copy the name, or the text that is open", Run: func() tea.Cmd {
+		return views.Send(clip)
+	}}.Unless(clip.Text == "", "there is no text to copy")
+}
+
+func (t *tab) copyPath() tea.Cmd {
+	skill := t.selected()
+	if skill == nil {
+		return nil
+	}
+	path := filepath.Join(skill.Root, skill.Path)
+	if t.stage >= inFiles {
+		path = filepath.Join(skill.Dir(), t.entry().Path)
+	}
+	return views.Send(views.Clip{What: "the path", Text: path})
+}
+
+func (t *tab) showWarnings() tea.Cmd {
+	theme, warnings := t.env.Theme, t.listing.Warnings
+	return views.Send(views.Ask(theme, "Warnings", func(width int) []string {
+		return flagged(widget.Renderer{Theme: theme, Width: width}, "!", theme.Warning, warnings...)
+	}))
+}

@@ -1,0 +1,133 @@
+package skillstab
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"cairn/skills"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// labelWidth is the cells that a fact's label takes.
+const labelWidth = 10
+
+// drawCard describes the selected skill from the catalog alone, so it needs no I/O.
+func (t *tab) drawCard() {
+	s := t.selected()
+	if s == nil {
+		t.card.Set(nil, t.frame.Rows())
+		return
+	}
+	r := t.frame.Renderer()
+	marked := r
+	if words := strings.Fields(t.query.Value()); len(words) > 0 {
+		marked.Match = func(line string) [][2]int { return findWords(line, words) }
+	}
+	t.card.Set(paragraphs(
+		byline(r, *s),
+		marked.Text(themes.Line(s.Description)),
+		cautions(r, *s),
+		slices.Concat(
+			fact(r, "Level 0", indexCost(*s)),
+			fact(r, "Level 1", tokens(s.FullTokens)+" when it is loaded"),
+			fact(r, "Used", t.uses(*s)),
+			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
+			fact(r, "Path", t.shortPath(*s)),
+		),
+	), t.frame.Rows())
+}
+
+func indexCost(s skills.Skill) string {
+	if s.Tokens == 0 {
+		return "not in the agent's index"
+	}
+	return tokens(s.Tokens) + " in every request"
+}
+
+func (t *tab) uses(s skills.Skill) string {
+	if s.Uses == 0 {
+		return "no use recorded"
+	}
+	uses := widget.Count(s.Uses, "time", "times")
+	if s.LastUsed != nil {
+		uses += ", last " + widget.Ago(*s.LastUsed, t.env.Now())
+	}
+	return uses
+}
+
+// shortPath leaves out the home, which the top line already shows.
+func (t *tab) shortPath(s skills.Skill) string {
+	return strings.TrimPrefix(filepath.Join(s.Root, s.Path), t.env.Home.Dir+string(filepath.Separator))
+}
+
+// byline gives a skill's command, version and origin.
+func byline(r widget.Renderer, s skills.Skill) []string {
+	version, origin := "", string(s.Origin)
+	if s.Version != "" {
+		version = "v" + strings.TrimPrefix(themes.Line(s.Version), "v")
+	}
+	if s.Origin == skills.External {
+		origin += ", read-only"
+	}
+	command := r.Theme.Accent.Render(string(s.Slash))
+	if s.Slash == "" {
+		command = r.Theme.Muted.Render("no slash command")
+	}
+	return r.Wrap(command + r.Theme.Muted.Render(" · "+widget.Dotted(version, origin)))
+}
+
+// cautions says why a skill is hidden, and where Hermes reads it differently.
+func cautions(r widget.Renderer, s skills.Skill) []string {
+	var lines []string
+	if s.Hidden != "" {
+		lines = flagged(r, "✗", r.Theme.Danger, "Off, "+string(s.Hidden))
+	}
+	return append(lines, flagged(r, "!", r.Theme.Warning, s.Warnings...)...)
+}
+
+// flagged draws each text after a one-cell sign.
+func flagged(r widget.Renderer, sign string, style lipgloss.Style, texts ...string) []string {
+	var lines []string
+	r.Width -= 2
+	for _, text := range texts {
+		lines = append(lines, hang(style.Render(sign+" "), r.Styled(text, style))...)
+	}
+	return lines
+}
+
+func fact(r widget.Renderer, label, value string) []string {
+	if value == "" {
+		return nil
+	}
+	r.Width -= labelWidth
+	return hang(widget.Fit(r.Theme.Muted.Render(label), labelWidth), r.Text(themes.Line(value)))
+}
+
+// hang puts lead before the first line, and indents the others to match.
+func hang(lead string, lines []string) []string {
+	hung := widget.Indent(strings.Repeat(" ", widget.Width(lead)), lines)
+	if len(lines) > 0 {
+		hung[0] = lead + lines[0]
+	}
+	return hung
+}
+
+// paragraphs joins blocks of lines, with a blank line between those that hold anything.
+func paragraphs(blocks ...[]string) []string {
+	var lines []string
+	for _, block := range blocks {
+		if cmp.Or(block...) == "" {
+			continue
+		}
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, block...)
+	}
+	return lines
+}

@@ -1,0 +1,182 @@
+package skillstab
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/dustin/go-humanize"
+
+	"cairn/skills"
+	"cairn/store"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// maxShown is the most bytes of one file that are laid out.
+const maxShown = 512 << 10
+
+type docMsg struct {
+	seq   int
+	doc   *skills.Document // nil if it could not be read; lines then say why
+	lines []string
+}
+
+type fileMsg struct {
+	seq   int
+	doc   *skills.Document
+	file  *skills.File // as docMsg.doc
+	lines []string
+}
+
+// read reads and renders what is open, and supersedes any reading in flight.
+func (t *tab) read() tea.Cmd {
+	t.reads++
+	if t.stage == inCatalog {
+		return nil
+	}
+	skill, seq, p := *t.selected(), t.reads, printer{t.frame.Renderer(), t.source}
+	if t.stage == inSkill || t.doc == nil {
+		return func() tea.Msg {
+			doc, err := skill.Open()
+			if err != nil {
+				return docMsg{seq: seq, lines: p.failure(err)}
+			}
+			return docMsg{seq, &doc, p.document(doc)}
+		}
+	}
+	name := t.entry().Path
+	return func() tea.Msg {
+		msg := fileMsg{seq: seq}
+		if doc, err := skill.Open(); err == nil { // its files may have changed too
+			msg.doc = &doc
+		}
+		if file, err := skill.ReadFile(name); err != nil {
+			msg.lines = p.failure(err)
+		} else {
+			msg.file, msg.lines = &file, p.file(file)
+		}
+		return msg
+	}
+}
+
+func (t *tab) showDoc(msg docMsg) tea.Cmd {
+	if msg.seq != t.reads {
+		return nil
+	}
+	t.doc = msg.doc
+	t.docPage.Set(msg.lines, t.frame.Rows())
+	switch {
+	case t.stage == inSkill:
+		return nil
+	case t.doc == nil:
+		t.stage = inSkill // there are no files to show, and this level says why
+	}
+	return t.layOut()
+}
+
+func (t *tab) showFile(msg fileMsg) tea.Cmd {
+	if msg.seq != t.reads {
+		return nil
+	}
+	t.file = msg.file
+	t.filePage.Set(msg.lines, t.frame.Rows())
+	if msg.doc == nil {
+		return nil
+	}
+	name := t.entry().Path
+	t.doc = msg.doc
+	entries := t.entries()
+	t.files.Resize(len(entries), t.frame.Rows())
+	at := slices.IndexFunc(entries, func(e skills.Entry) bool { return e.Path == name })
+	if at < 0 {
+		return t.read() // it has gone, and a neighbour is under the cursor
+	}
+	t.files.Select(at)
+	return nil
+}
+
+// entries lists the open skill's files, and last SKILL.md itself, so that there is always one.
+func (t *tab) entries() []skills.Entry {
+	if t.doc == nil {
+		return nil
+	}
+	return append(slices.Clip(t.doc.Files), skills.Entry{Path: path.Base(t.doc.Path), Size: int64(len(t.doc.Content))})
+}
+
+// entry returns the file under the cursor.
+func (t *tab) entry() skills.Entry {
+	if entries := t.entries(); t.files.Index() < len(entries) {
+		return entries[t.files.Index()]
+	}
+	return skills.Entry{}
+}
+
+// fileRow shortens the folders of a long path first, for the name tells it from the others.
+func (t *tab) fileRow(entry skills.Entry, selected bool) string {
+	theme, width := t.env.Theme, t.frame.ListWidth()
+	size := humanize.Bytes(uint64(entry.Size))
+	dir, name := path.Split(themes.Line(entry.Path))
+	if room := width - 3 - len(size) - widget.Width(name); widget.Width(dir) > room && dir != "" {
+		dir = widget.Cut(dir, max(room-1, 1)) + "/"
+	}
+	return widget.Row(theme, selected, theme.Muted.Render(dir)+name, theme.Muted.Render(size), width)
+}
+
+// printer renders documents and files. It holds no part of the tab, so it can run in a command.
+type printer struct {
+	widget.Renderer
+	source bool
+}
+
+func (p printer) document(doc skills.Document) []string {
+	if p.source {
+		return p.bounded(doc.Content, p.markdownSource)
+	}
+	return paragraphs(
+		byline(p.Renderer, doc.Skill),
+		cautions(p.Renderer, doc.Skill),
+		p.frontMatter(doc.FrontMatter),
+		p.bounded(doc.Body, p.Markdown),
+	)
+}
+
+func (p printer) frontMatter(header string) []string {
+	if header == "" {
+		return nil
+	}
+	p.Width -= 2
+	return widget.Indent(p.Theme.Border.Render("▎ "), p.bounded(header, func(text string) []string { return p.Code(text, "yaml") }))
+}
+
+func (p printer) markdownSource(text string) []string { return p.Code(text, "markdown") }
+
+func (p printer) file(file skills.File) []string {
+	switch {
+	case file.Binary:
+		return p.Styled("A binary file of "+humanize.Bytes(uint64(file.Size))+". Y copies its path.", p.Theme.Muted)
+	case strings.TrimSpace(file.Content) == "":
+		return p.Styled("This file is empty.", p.Theme.Muted)
+	case isMarkdown(file.Path) && !p.source && !strings.HasPrefix(file.Content, "---"):
+		return p.bounded(file.Content, p.Markdown)
+	default:
+		return p.bounded(file.Content, func(text string) []string { return p.Code(text, path.Base(file.Path)) })
+	}
+}
+
+// bounded renders text, or the start of a huge one under a line that says so.
+func (p printer) bounded(text string, render func(string) []string) []string {
+	if len(text) <= maxShown {
+		return render(text)
+	}
+	note := flagged(p.Renderer, "!", p.Theme.Warning, "Only the first "+humanize.IBytes(maxShown)+" are shown. Y copies the file's path.")
+	return paragraphs(note, render(strings.ToValidUTF8(text[:maxShown], "")))
+}
+
+func (p printer) failure(err error) []string {
+	e := store.Explain(err)
+	return paragraphs(flagged(p.Renderer, "✗", p.Theme.Danger, e.Message), p.Styled(e.Hint, p.Theme.Muted))
+}
+
+func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }

@@ -1,0 +1,121 @@
+package skillstab
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+func (t *tab) View() string {
+	switch {
+	case t.catalog == nil && t.failure != nil:
+		e := store.Explain(t.failure)
+		return t.frame.Empty("The skills cannot be read", e.Message, e.Hint)
+	case t.catalog == nil:
+		return t.frame.View("", widget.Pane{Title: "Reading skills…"}, widget.Pane{})
+	case len(t.listing.Skills) == 0:
+		return t.empty()
+	}
+	list, preview := t.panes()
+	return t.frame.View(t.stateLine(), list, preview)
+}
+
+func (t *tab) empty() string {
+	return t.frame.Empty("No skills yet",
+		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
+		fmt.Sprintf("Ask the agent to save one after a task, run `hermes skills browse`, or put a folder with a `SKILL.md` in `%s`.", t.env.Home.Path("skills")),
+		"To look around first, run `cairn --demo`.")
+}
+
+func (t *tab) panes() (list, preview widget.Pane) {
+	skill := t.selected()
+	switch {
+	case skill == nil:
+		return t.catalogPane(t.list), widget.Pane{}
+	case t.stage == inCatalog:
+		return t.catalogPane(t.list), t.card.Pane(themes.Line(skill.Name))
+	case t.stage == inSkill:
+		return t.catalogWithFiles(), t.docPage.Pane(widget.Dotted(themes.Line(path.Base(skill.Path)), tokens(skill.FullTokens)))
+	}
+	entries := t.entries()
+	list = widget.Pane{Title: widget.Count(len(entries), "file", "files")}
+	list.Lines = t.files.Lines(func(i int, selected bool) []string { return []string{t.fileRow(entries[i], selected)} })
+	title := themes.Line(path.Base(t.entry().Path))
+	if t.file != nil && !t.file.Binary {
+		title = widget.Dotted(title, tokens(t.file.Tokens))
+	}
+	return list, t.filePage.Pane(title)
+}
+
+// catalogWithFiles gives the foot of the catalog to what the next level holds.
+func (t *tab) catalogWithFiles() widget.Pane {
+	room := t.frame.Rows()/3 - 1
+	if t.doc == nil || len(t.doc.Files) == 0 || room < 1 {
+		return t.catalogPane(t.list)
+	}
+	theme, files := t.env.Theme, t.doc.Files
+	label := " Level 2 · " + widget.Count(len(files), "more file", "more files") + " "
+	foot := []string{theme.Border.Render(" ─") + theme.Muted.Render(label) +
+		theme.Border.Render(strings.Repeat("─", max(t.frame.ListWidth()-2-widget.Width(label), 0)))}
+	for _, entry := range files[:min(len(files), room)] {
+		foot = append(foot, t.fileRow(entry, false))
+	}
+	list, rows := t.list, t.frame.Rows()-len(foot) // a copy, so that esc finds the catalog as it was
+	list.Resize(len(t.rows), rows)
+	pane := t.catalogPane(list)
+	pane.Lines = append(widget.Block(pane.Lines, t.frame.ListWidth(), rows), foot...)
+	return pane
+}
+
+// stateLine holds the filter, the way to what is open, and the level.
+func (t *tab) stateLine() string {
+	theme, right := t.env.Theme, t.levels()+" "
+	if n := len(t.listing.Warnings); n > 0 && t.stage == inCatalog {
+		right = theme.Warning.Render("! "+widget.Count(n, "warning", "warnings")) + "   " + right
+	}
+	room := t.frame.Width - widget.Width(right) - 3
+	switch {
+	case t.stage == inCatalog:
+		return widget.Spread(" "+t.query.View(room), right, t.frame.Width)
+	case t.frame.Roomy():
+		room -= t.frame.Width / 4
+		return widget.Spread(" "+t.query.View(t.frame.Width/4-2), t.trail(room)+"   "+right, t.frame.Width)
+	default:
+		return widget.Spread(" "+t.trail(room), right, t.frame.Width)
+	}
+}
+
+// trail names what is open, dropping its outer steps until it fits.
+func (t *tab) trail(width int) string {
+	skill := t.selected()
+	steps := []string{"Skills"}
+	if skill.Category != "" {
+		steps = append(steps, themes.Line(string(skill.Category)))
+	}
+	steps = append(steps, themes.Line(skill.Name))
+	if t.stage >= inFiles {
+		steps = append(steps, themes.Line(path.Base(t.entry().Path)))
+	}
+	for len(steps) > 1 && widget.Width(strings.Join(steps, " › ")) > width {
+		steps = steps[1:]
+	}
+	last := len(steps) - 1
+	outer := strings.Join(append(steps[:last:last], ""), " › ")
+	return widget.Cut(t.env.Theme.Muted.Render(outer)+t.env.Theme.Strong.Render(steps[last]), width)
+}
+
+func (t *tab) levels() string {
+	var line strings.Builder
+	for level := range inFile {
+		if level == min(t.stage, inFiles) {
+			line.WriteString(t.env.Theme.Selected.Render(fmt.Sprintf("[L%d]", level)))
+		} else {
+			line.WriteString(t.env.Theme.Muted.Render(fmt.Sprintf(" L%d ", level)))
+		}
+	}
+	return line.String()
+}
