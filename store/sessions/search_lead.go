@@ -42,7 +42,7 @@ func (s *search) indexed(ctx context.Context, index, match string, rank bool, id
 
 // scan returns the lead that tries every message among ids, newest first.
 func (s *search) scan(ctx context.Context, ids span) lead {
-	return lead{ids: s.newest(ctx, "messages", "", ids), check: s.holds}
+	return lead{ids: s.messages(ctx, ids), check: s.holds}
 }
 
 // holds reports whether the query holds for a row. The bytes of a picture are not its text.
@@ -50,14 +50,32 @@ func (s *search) holds(r *searchRow) bool {
 	return s.matcher.Holds(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
 }
 
-// newest yields the ids of a table from the highest down, in growing batches. Unless match is empty,
-// the table is an index and the ids are those that match.
-func (s *search) newest(ctx context.Context, table, match string, ids span) iter.Seq2[[]int64, error] {
-	const growth, largest = 8, 1 << 16
-	query, size := "SELECT rowid AS id FROM "+table+" WHERE rowid > ?1 AND rowid <= ?2", 64
-	if match != "" {
-		query += " AND " + table + " MATCH ?4"
+// messages yields the ids that messages may have, from the highest down. It counts them off, since
+// listing them would read every page of the table; one look-up a batch skips those that were deleted.
+func (s *search) messages(ctx context.Context, ids span) iter.Seq2[[]int64, error] {
+	const size = 512
+	return func(yield func([]int64, error) bool) {
+		for {
+			ids = ids.within(s.bounds())
+			var top integer
+			err := s.tx.row(ctx, "SELECT max(id) FROM messages WHERE id <= ?", []any{ids.through}, &top)
+			batch := make([]int64, 0, size)
+			for ids.through = int64(top); ids.through > ids.after && len(batch) < size; ids.through-- {
+				batch = append(batch, ids.through)
+			}
+			if !yield(batch, err) || len(batch) < size {
+				return
+			}
+		}
 	}
+}
+
+// newest yields the ids that match in an index, from the highest down, in growing batches.
+func (s *search) newest(ctx context.Context, index, match string, ids span) iter.Seq2[[]int64, error] {
+	const growth, largest = 8, 1 << 16
+	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
+		ORDER BY rowid DESC LIMIT ?`, index)
+	size := 64
 	if strings.Contains(match, `"*`) {
 		size *= growth * growth // each batch expands the prefix anew
 	}
@@ -66,7 +84,7 @@ func (s *search) newest(ctx context.Context, table, match string, ids span) iter
 			if ids = ids.within(s.bounds()); ids.after >= ids.through {
 				return
 			}
-			batch, err := s.tx.idList(ctx, query+" ORDER BY rowid DESC LIMIT ?3", ids.after, ids.through, size, match)
+			batch, err := s.tx.idList(ctx, query, match, ids.after, ids.through, size)
 			if !yield(batch, err) || len(batch) < size {
 				return
 			}

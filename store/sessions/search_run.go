@@ -73,7 +73,7 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	if expr := fts.Parse(words, s.q.Typing); len(expr) > 0 {
 		err = s.findOrLoosen(ctx, expr, &out)
 	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
-		err = s.follow(ctx, lead{ids: s.newest(ctx, "messages", "", everything)})
+		err = s.follow(ctx, lead{ids: s.messages(ctx, everything)})
 	}
 	if s.ix.stale {
 		out.Warnings = append(out.Warnings, "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first")
@@ -154,7 +154,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
 	const grace, readsPerHit = 64, 12
 	rest := everything
 	recent := span{after: s.ix.gapThrough, through: math.MaxInt64}
-	ids := s.newest(ctx, "messages", "", recent)
+	ids := s.messages(ctx, recent)
 	if wider := expr.WithoutPrefixes(); wider != nil {
 		ids = s.newest(ctx, "messages_fts", wider.Words(), recent)
 	}
