@@ -26,6 +26,8 @@ type DB struct {
 	readWait  time.Duration // how long a read waits for another process's lock
 	writeWait time.Duration // and a write
 
+	copies sync.Map // kept between searches; see [search.segment]
+
 	mu     sync.Mutex
 	file   *file // nil until first used, and while there is no state.db
 	opened int64 // how many files have been opened

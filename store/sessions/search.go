@@ -60,7 +60,7 @@ func (db *DB) Search(ctx context.Context, q Query) (Results, error) {
 		for _, g := range s.page.groups() {
 			results.Hits = append(results.Hits, g.hits...)
 		}
-		return s.addTitles(ctx, results.Hits)
+		return nil
 	})
 	return results, err
 }
@@ -83,7 +83,7 @@ type GroupedResults struct {
 func (db *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
 	results := GroupedResults{Conversations: []Found{}}
 	err := db.search(ctx, q, func(s *search) (err error) {
-		s.roots = map[string]string{}
+		s.grouped = true
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}

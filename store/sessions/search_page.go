@@ -1,8 +1,10 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 )
 
@@ -80,13 +82,10 @@ func (p *page) groups() []*group {
 	return groups
 }
 
-// addTitles gives hits the titles of their sessions. These are read last and once each, because they
-// are stored behind the long system prompt.
-func (s *search) addTitles(ctx context.Context, hits []Hit) error {
-	ids := make([]string, len(hits))
-	for i, hit := range hits {
-		ids[i] = hit.SessionID
-	}
+// addTitles gives the page's hits the titles of their sessions. These are read last and once each,
+// because they are stored behind the long system prompt.
+func (s *search) addTitles(ctx context.Context) error {
+	ids := slices.Collect(maps.Keys(s.segments))
 	titles := map[string]string{}
 	err := s.tx.each(ctx, "SELECT s.id, {s.title} FROM sessions s WHERE s.id IN (SELECT value FROM json_each(?))",
 		[]any{jsonList(ids)}, func(rows *sql.Rows) error {
@@ -95,51 +94,31 @@ func (s *search) addTitles(ctx context.Context, hits []Hit) error {
 			titles[string(id)] = string(title)
 			return err
 		})
-	for i := range hits {
-		hits[i].Title = titles[hits[i].SessionID]
+	for _, g := range s.page.groups() {
+		for i, hit := range g.hits {
+			g.hits[i].Title = titles[hit.SessionID]
+		}
 	}
 	return err
 }
 
 // conversations describes the groups of the page.
 func (s *search) conversations(ctx context.Context) ([]Found, error) {
-	groups := s.page.groups()
 	var roots []string
-	var hits []Hit
-	for _, g := range groups {
-		roots, hits = append(roots, g.root), append(hits, g.hits...)
+	for _, g := range s.page.groups() {
+		roots = append(roots, g.root)
 	}
-	if err := s.addTitles(ctx, hits); err != nil {
-		return nil, err
-	}
-	firsts, err := s.tx.sessions(ctx, roots...)
+	sessions, err := s.tx.sessions(ctx, roots...)
 	if err != nil {
 		return nil, err
 	}
-	found := make([]Found, len(groups))
-	for i, g := range groups {
-		n := len(g.hits)
-		found[i] = Found{Session: Session{ID: g.root}, Hits: hits[:n:n], More: g.partial || s.page.full() || s.page.cronFull()}
-		hits = hits[n:]
-		if len(firsts) > 0 && firsts[0].ID == g.root {
-			if found[i].Session, err = s.tx.latestSegment(ctx, firsts[0]); err != nil {
-				return nil, err
-			}
-			firsts = firsts[1:]
-		}
+	if err := s.tx.showTips(ctx, sessions); err != nil {
+		return nil, err
+	}
+	found := make([]Found, len(sessions))
+	for i, session := range sessions {
+		g := s.page.byRoot[cmp.Or(session.RootID, session.ID)]
+		found[i] = Found{Session: session, Hits: g.hits, More: g.partial || s.page.full() || s.page.cronFull()}
 	}
 	return found, nil
-}
-
-func (tx *txn) latestSegment(ctx context.Context, root Session) (Session, error) {
-	if root.EndReason != Compressed {
-		return root, nil
-	}
-	id, err := tx.tip(ctx, root.ID)
-	if err != nil || id == root.ID {
-		return root, err
-	}
-	tip, err := tx.session(ctx, id)
-	tip.RootID, tip.StartedAt, tip.Source = root.ID, root.StartedAt, root.Source
-	return tip, err
 }

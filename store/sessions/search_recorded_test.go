@@ -47,7 +47,7 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 	differs := map[string]map[string]int{
 		"schema-06": {
 			"数据库迁移": 3, "東京 OR 서울": 4, // Hermes misses words inside a run of CJK
-			"PostgreSQL": 1, "skill_manage": 10, // no whole-word hit in the index, so tried as substrings
+			"PostgreSQL": 1, "skill_manage": 5, // no whole-word hit in the index, so tried as substrings
 		},
 		"schema-13": {"PostgreSQL": 1},
 		"schema-21": {"PostgreSQL": 1, "鸭嘴": 0}, // Hermes returns a rewound row
@@ -57,6 +57,7 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 		},
 	}
 	for folder, differences := range differs {
+		differences["🐦"] = 1 // no index of words holds an emoji, so it is tried as a substring
 		t.Run(folder, func(t *testing.T) {
 			c, recorded := recordedSearches(t, folder, "state.db")
 			for _, r := range recorded {

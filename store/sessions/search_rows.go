@@ -65,7 +65,7 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	}
 	query := `SELECT m.id, m.session_id, s.source, m.role, m.timestamp, m.content, {m.tool_name}, {m.tool_calls}
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
-		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND {m.display_kind} IS NOT 'hidden'`
+		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT ` + hiddenSQL
 	return s.tx.each(ctx, query, append([]any{jsonList(ids)}, args...), func(rows *sql.Rows) error {
 		var r searchRow
 		err := rows.Scan(&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
@@ -141,40 +141,17 @@ func (s *search) bounds() span {
 }
 
 // accept puts a hit on the page, unless it only repeats another.
-func (s *search) accept(ctx context.Context, r *searchRow) (err error) {
-	copies, known := s.copies[r.SessionID]
-	if !known {
-		if copies, err = s.tx.repeatedTurns(ctx, r.SessionID); err != nil {
-			return err
-		}
-		s.copies[r.SessionID] = copies
+func (s *search) accept(ctx context.Context, r *searchRow) error {
+	seg, err := s.segment(ctx, r.SessionID)
+	if err != nil || seg.copies[r.MessageID] {
+		return err
 	}
-	if copies[r.MessageID] {
-		return nil
-	}
-	root, known := s.roots[r.SessionID]
-	if s.roots != nil && !known {
-		if root, err = s.tx.root(ctx, r.SessionID); err != nil {
-			return err
-		}
-		s.roots[r.SessionID] = root
+	root := ""
+	if s.grouped {
+		root = seg.root
 	}
 	if hit := s.page.add(root, r.Hit); hit != nil && s.scope == nil {
 		hit.Snippet = snippet(s.matcher, r)
 	}
 	return nil
-}
-
-func (tx *txn) repeatedTurns(ctx context.Context, id string) (map[int64]bool, error) {
-	if !tx.schema.messages["compacted"] {
-		return nil, nil
-	}
-	ids, err := tx.idList(ctx, `SELECT m.id FROM messages mo CROSS JOIN messages m ON m.session_id = mo.session_id
-		WHERE mo.session_id = ? AND mo.active = 0 AND mo.compacted AND m.id > mo.id AND m.role = mo.role
-		AND m.content IS mo.content AND m.tool_calls IS mo.tool_calls AND m.tool_call_id IS mo.tool_call_id`, id)
-	copies := map[int64]bool{}
-	for _, id := range ids {
-		copies[id] = true
-	}
-	return copies, err
 }

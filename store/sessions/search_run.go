@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"cairn/store/sessions/internal/fts"
 )
@@ -19,8 +20,8 @@ type search struct {
 	tx      *txn
 	ix      indexes
 	q       Query
-	scope   []string          // if set, the only sessions to look in
-	roots   map[string]string // if set, hits are grouped by conversation; the first segment of each session met
+	scope   []string // if set, the only sessions to look in
+	grouped bool     // by conversation
 	matcher fts.Matcher
 	page    *page
 
@@ -29,7 +30,8 @@ type search struct {
 	narrowed bool
 	examined int // how many ids have been looked up
 
-	copies map[string]map[int64]bool // for each session met, the rows that repeat a compacted turn
+	segments map[string]segment // the sessions in which hits were met
+	cache    *sync.Map          // from a session's id to its cachedCopies, shared with other searches
 }
 
 // search checks q, and calls fn to carry it out, unless there is no store yet.
@@ -38,7 +40,7 @@ func (db *DB) search(ctx context.Context, q Query, fn func(*search) error) error
 		return err
 	}
 	return db.read(ctx, func(tx *txn) (err error) {
-		s := &search{tx: tx, q: q, copies: map[string]map[int64]bool{}}
+		s := &search{tx: tx, q: q, segments: map[string]segment{}, cache: &db.copies}
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
 		if s.ix, err = tx.indexes(ctx); err != nil {
 			return err
@@ -75,11 +77,14 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
 		err = s.follow(ctx, lead{ids: s.messages(ctx, everything)})
 	}
+	if err != nil {
+		return Outcome{}, err
+	}
 	if s.ix.stale {
 		out.Warnings = append(out.Warnings, "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first")
 	}
 	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
-	return out, err
+	return out, s.addTitles(ctx)
 }
 
 // findOrLoosen searches for expr and, if that finds nothing, again with substrings in place of the

@@ -230,14 +230,20 @@ func TestCompactedTurnsCountOnceAndUndoneOnesNever(t *testing.T) {
 	c := newCorpus(t, "ask 1", "ans 1", "ask 2", "ans 2", "[CONTEXT SUMMARY]: before", "ask 2", "ans 2", "undone", "again", "again", "veiled")
 	c.exec(`UPDATE messages SET active = 0, compacted = 1 WHERE id <= 4; UPDATE messages SET active = 0 WHERE id = 8;
 		ALTER TABLE messages ADD display_kind; UPDATE messages SET display_kind = 'hidden' WHERE id = 11`)
-	best := c.find(Query{Text: `"ans 2"`}).Hits
-	if len(best) != 1 {
-		t.Fatalf("a copied turn gives %v", best)
-	}
-	c.expect(Query{Text: `"ans 2"`, Sort: Newest}, best[0].MessageID)
+	c.expect(Query{Text: `"ans 2"`}, 4)
+	c.expect(Query{Text: `"ans 2"`, Sort: Newest}, 4)
 	c.expect(Query{Text: `"ans 1"`}, 2)
 	c.expect(Query{Text: "again"}, 9, 10)
 	c.expect(Query{Text: "undone OR veiled", All: true})
+}
+
+func TestATurnCopiedIntoTheNextSegmentCountsOnce(t *testing.T) {
+	c := newCorpus(t, "ask", "fox")
+	c.must(c.End(t.Context(), "main", Compressed, time.Time{}))
+	c.add(Opening{ID: "next", Parent: "main"}, "[CONTEXT SUMMARY]: before", "fox", "hen", "fox")
+	c.expect(Query{Text: "fox"}, 2, 6)
+	c.exec("UPDATE sessions SET parent_session_id = NULL; DELETE FROM messages WHERE id <= 2; DELETE FROM sessions WHERE id = 'main'")
+	c.expect(Query{Text: "fox"}, 4, 6)
 }
 
 func TestSnippetsAreReadableText(t *testing.T) {
