@@ -27,7 +27,7 @@ func (s *Store) Add(ctx context.Context, target Target, draft string) (File, err
 }
 
 // Replace puts draft in the place of the whole entry that old matches. The errors are those of
-// [Store.Add] and of the match. An edit that does not grow the file is never over budget.
+// [Store.Add] and [Store.Remove]. An edit that does not grow the file is never over budget.
 func (s *Store) Replace(ctx context.Context, target Target, old Match, draft string) (File, error) {
 	text, err := s.admit(draft)
 	if err != nil {
@@ -36,7 +36,8 @@ func (s *Store) Replace(ctx context.Context, target Target, old Match, draft str
 	return s.run(ctx, target, step{old: &old, text: text})
 }
 
-// Remove deletes the whole entry that old matches. The errors are those of the match.
+// Remove deletes the whole entry that old matches. The errors are those of the match, and
+// [store.Ambiguous] if it is one line of a hand-written list that awaits [Store.Split].
 func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, error) {
 	return s.run(ctx, target, step{old: &old})
 }
@@ -46,7 +47,7 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
 		entries := d.entries
 		for i, step := range steps {
-			if entries, tx.Summary, err = step.take(target, entries); err != nil {
+			if entries, tx.Summary, err = s.take(step, d, entries); err != nil {
 				return atStep(i, len(steps), err)
 			}
 		}
@@ -57,23 +58,28 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 	})
 }
 
-func (s step) take(target Target, entries []string) (result []string, summary string, err error) {
-	var old string
-	if s.old != nil {
-		if old, err = s.old.find(target, entries); err != nil {
+// take returns entries, which are those of d so far, after one step.
+func (s *Store) take(step step, d *document, entries []string) (result []string, summary string, err error) {
+	name, old := d.target.Name(), ""
+	if step.old != nil {
+		if old, err = step.old.find(d.target, entries); err != nil {
 			return nil, "", err
 		}
+		if old != step.old.text && !s.forced && d.unsplitList(old) {
+			return nil, "", store.Errorf(store.Ambiguous, "%s is in a hand-written list that %s holds as one entry, and all of the list would go", excerpt(step.old.text), name).
+				Hintf("part it first with `%s`, or pass --force", d.command("split"))
+		}
 	}
-	result = with(entries, old, s.text)
+	result = with(entries, old, step.text)
 	switch {
 	case slices.Equal(result, entries):
-		summary = fmt.Sprintf("%s already holds %s", target.Name(), excerpt(s.text))
+		summary = fmt.Sprintf("%s already holds %s", name, excerpt(step.text))
 	case old == "":
-		summary = fmt.Sprintf("Added %s to %s", excerpt(s.text), target.Name())
-	case s.text == "":
-		summary = fmt.Sprintf("Removed %s from %s", excerpt(old), target.Name())
+		summary = fmt.Sprintf("Added %s to %s", excerpt(step.text), name)
+	case step.text == "":
+		summary = fmt.Sprintf("Removed %s from %s", excerpt(old), name)
 	default:
-		summary = fmt.Sprintf("Replaced %s in %s", excerpt(old), target.Name())
+		summary = fmt.Sprintf("Replaced %s in %s", excerpt(old), name)
 	}
 	return result, summary, nil
 }

@@ -22,6 +22,8 @@ type File struct {
 	Summary  string   `json:"summary,omitempty"` // in the result of an edit: what it did, as a sentence without its full stop
 	Changed  bool     `json:"changed,omitempty"` // in the result of an edit: whether a file was written
 	Warnings []string `json:"warnings,omitempty"`
+
+	unsplit string
 }
 
 // Entry is one memory. Its text is its identity: no two in a file are equal.
@@ -81,8 +83,10 @@ func (d *document) describe() File {
 		Target: d.target, Path: d.path, Used: size(d.entries), Limit: d.limit, Enabled: d.enabled,
 		Entries:     make([]Entry, len(d.entries)),
 		NeedsRepair: d.misreading(hermes) != "",
-		NeedsSplit:  slices.ContainsFunc(d.entries, d.needsSplit),
 		Warnings:    d.warnings(hermes),
+	}
+	if i := slices.IndexFunc(d.entries, d.needsSplit); i >= 0 {
+		file.NeedsSplit, file.unsplit = true, d.entries[i]
 	}
 	for i, text := range d.entries {
 		findings, reason := store.Scan(text).Findings, hermes.hides(text)

@@ -91,7 +91,11 @@ func spellings(data []byte) map[string]string {
 	read := func(raw string) string { return trim(store.Decode([]byte(raw)).Text) }
 	spelled := map[string]string{}
 	for raw := range pieces(store.UnixLines(string(data)), func(line string) bool { return read(line) == separator }) {
-		spelled[read(raw)] = raw
+		entry := read(raw)
+		if earlier, ok := spelled[entry]; ok && strings.ContainsRune(entry, utf8.RuneError) {
+			raw = earlier + delimiter + raw // they may differ in the very bytes that have no reading
+		}
+		spelled[entry] = raw
 	}
 	return spelled
 }

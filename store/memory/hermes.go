@@ -68,11 +68,6 @@ func (d *document) misreading(hermes hermesView) string {
 	return ""
 }
 
-// needsSplit reports whether entry is likely to be several, written by hand without separators.
-func (d *document) needsSplit(entry string) bool {
-	return (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
-}
-
 func (d *document) warnings(hermes hermesView) []string {
 	warnings := slices.Clone(d.remarks)
 	warnf := func(format string, args ...any) {

@@ -66,6 +66,19 @@ func continues(part, previous, line string) bool {
 
 func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line, isSpace)) }
 
+// needsSplit reports whether entry is likely to be several, written by hand without separators.
+func (d *document) needsSplit(entry string) bool {
+	return (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
+}
+
+// unsplitList reports whether that is nearly certain: the agent would not have written entry.
+func (d *document) unsplitList(entry string) bool {
+	return d.needsSplit(entry) && (utf8.RuneCountInString(entry) > d.limit || bullet.MatchString(entry) || heading.MatchString(entry))
+}
+
+// Unsplit returns the first entry that looks like several, or "" unless NeedsSplit is set.
+func (f File) Unsplit() string { return f.unsplit }
+
 // Split replaces the entry that old matches by the proposal of [Split]. The text is there already,
 // so neither the guard nor the budget refuses it. The errors are those of the match.
 func (s *Store) Split(ctx context.Context, target Target, old Match) (File, error) {

@@ -28,8 +28,8 @@ type Store struct {
 // New returns the memory of home. It touches no file.
 func New(home store.Home) *Store { return &Store{home: home} }
 
-// Force returns a Store that saves text which the guard would refuse. The text is still cleaned,
-// and the budget still holds.
+// Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
+// list on a match in one line of it. The text is still cleaned, and the budget still holds.
 func (s *Store) Force() *Store { return &Store{home: s.home, forced: true} }
 
 // Path returns where a target's file is, or would be.
