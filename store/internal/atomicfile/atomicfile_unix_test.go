@@ -1,0 +1,56 @@
+//go:build unix
+
+package atomicfile_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"cairn/store/internal/atomicfile"
+)
+
+func TestRootLeavesFilesWithTheirOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can write for another user")
+	}
+	const folderOwner, fileOwner = 4001, 4002
+	dir := t.TempDir()
+	old, fresh, lock := filepath.Join(dir, "old"), filepath.Join(dir, "sub", "new"), filepath.Join(dir, "lock")
+	err := errors.Join(
+		os.WriteFile(old, nil, 0o600), os.Chown(old, fileOwner, fileOwner), os.Chown(dir, folderOwner, folderOwner),
+		atomicfile.Write(old, []byte("x")), atomicfile.Write(fresh, []byte("x")), atomicfile.Touch(lock))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]uint32{old: fileOwner, fresh: folderOwner, lock: folderOwner} {
+		var stat syscall.Stat_t
+		if err := syscall.Stat(path, &stat); err != nil || stat.Uid != want || stat.Gid != want {
+			t.Errorf("%s belongs to %d:%d (%v), want %d", path, stat.Uid, stat.Gid, err, want)
+		}
+	}
+}
+
+func TestWriteClearsOnlyAbandonedTemporaryFiles(t *testing.T) {
+	dir := t.TempDir()
+	abandoned, live := filepath.Join(dir, ".cairn-1.tmp"), filepath.Join(dir, ".cairn-2.tmp")
+	yesterday := time.Now().AddDate(0, 0, -1)
+	err := errors.Join(os.WriteFile(abandoned, nil, 0o600), os.Chtimes(abandoned, yesterday, yesterday),
+		os.WriteFile(live, nil, 0o600), atomicfile.Write(filepath.Join(dir, "a"), nil))
+	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); err != nil || len(left) != 1 || left[0] != live {
+		t.Errorf("left %v (%v)", left, err)
+	}
+}
+
+func TestALoopOfLinksIsAnError(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "a")
+	if err := os.Symlink("a", link); err != nil {
+		t.Fatal(err)
+	}
+	if err := atomicfile.Write(link, nil); err == nil {
+		t.Error("wrote through a link to itself")
+	}
+}
