@@ -1,12 +1,198 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"cairn/store"
+	"cairn/store/memory"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func memoryCommand(_ *app.App, _ *output.Printer) *cobra.Command {
-	return group("memory", "Read and correct what the agent remembers")
+// memoryGroup is what the memory commands share.
+type memoryGroup struct {
+	app    *app.App
+	out    *output.Printer
+	target memory.Target
+	force  bool
+}
+
+func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
+	m := &memoryGroup{app: a, out: out}
+	cmd := group("memory", "Read and correct what the agent remembers",
+		m.list(), m.read(), m.check(),
+		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(),
+		m.undo(), m.redo(), m.repair(), m.split())
+	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
+	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
+	completeTargets(cmd, "target")
+	return cmd
+}
+
+func completeTargets(cmd *cobra.Command, flag string) {
+	words := []string{string(memory.Notes), string(memory.Profile)}
+	// This fails only for a flag that is missing or already has completions.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (m *memoryGroup) store() *memory.Store {
+	s := memory.New(m.app.Home())
+	if m.force {
+		return s.Force()
+	}
+	return s
+}
+
+// named returns the target if --target was given, for the commands that otherwise cover every file.
+func (m *memoryGroup) named(cmd *cobra.Command) []memory.Target {
+	if cmd.Flag("target").Changed {
+		return []memory.Target{m.target}
+	}
+	return nil
+}
+
+// files reads the named file, or else all. One that cannot be read is a warning if another can be.
+func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error) {
+	targets := m.named(cmd)
+	if targets == nil {
+		targets = memory.Targets()
+	}
+	var warnings []string
+	for _, target := range targets {
+		var file memory.File
+		if file, err = m.store().Read(target); err != nil {
+			warnings = append(warnings, err.Error())
+			continue
+		}
+		files, warnings = append(files, file), append(warnings, file.Warnings...)
+	}
+	if len(files) == 0 {
+		return nil, err
+	}
+	m.out.Warn(warnings...)
+	return files, nil
+}
+
+func (m *memoryGroup) list() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "Show how full each memory file is",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			files, err := m.files(cmd)
+			if err != nil {
+				return err
+			}
+			table := output.Table{Columns: []output.Column{
+				{Name: "TARGET", Whole: true},
+				{Name: "ENTRIES", Right: true},
+				{Name: "USED", Right: true},
+				{Name: "LIMIT", Right: true},
+				{Name: "FULL", Right: true},
+				{Name: "PATH"},
+			}}
+			for _, f := range files {
+				table.Rows = append(table.Rows, []string{
+					string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), strconv.Itoa(f.Limit),
+					fmt.Sprintf("%d%%", memory.Percent(f.Used, f.Limit)), f.Path,
+				})
+			}
+			return m.out.Table(map[string]any{"files": files}, table)
+		},
+	}
+}
+
+func (m *memoryGroup) read() *cobra.Command {
+	return &cobra.Command{
+		Use:     "read",
+		Short:   "Print the entries of a memory file",
+		Example: "  cairn memory read --target user",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			file, err := m.store().Read(m.target)
+			if err != nil {
+				return err
+			}
+			if err := m.out.Result(file, "%s", file.Text()); err != nil {
+				return err
+			}
+			m.noteHidden(file)
+			if len(file.Entries) == 0 {
+				m.out.Notef("%s has no entries; the agent adds them as it learns, and so does 'cairn memory add'.", m.target.Name())
+			} else {
+				m.out.Notef("%s", fullness(file))
+			}
+			return nil
+		},
+	}
+}
+
+func (m *memoryGroup) noteHidden(file memory.File) {
+	for i, entry := range file.Entries {
+		if entry.HiddenByHermes {
+			m.out.Notef("Entry %d is hidden from the model: %s.", i+1, entry.HiddenReason)
+		}
+	}
+}
+
+func fullness(f memory.File) string {
+	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", f.Target.Name(), f.Used, f.Limit, memory.Percent(f.Used, f.Limit))
+}
+
+func (m *memoryGroup) check() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check [TEXT]",
+		Short: "Ask the guard about a text, or about every stored entry",
+		Long: `Say whether the write guard would refuse TEXT, and whether Hermes would hide it from its model.
+With no TEXT, judge the entries of both files. Nothing is written, and a refusal is not a failure.`,
+		Example: `  cairn memory check "Deploys need the VPN"`,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return m.checkStored(cmd)
+			}
+			verdict := store.Scan(args[0])
+			return m.out.Text(verdict, func(w io.Writer) {
+				fmt.Fprintln(w, verdict.Verdict)
+				writeObjections(w, verdict)
+				if verdict.Cleaned != args[0] {
+					fmt.Fprintln(w, "  invisible or control characters would be removed")
+				}
+			})
+		},
+	}
+}
+
+func (m *memoryGroup) checkStored(cmd *cobra.Command) error {
+	files, err := m.files(cmd)
+	if err != nil {
+		return err
+	}
+	var report strings.Builder
+	entries, doubted := []memory.Checked{}, 0
+	for _, file := range files {
+		for i, entry := range file.Check() {
+			entries = append(entries, entry)
+			if len(entry.Findings) > 0 || entry.HiddenByHermes {
+				doubted++
+				fmt.Fprintf(&report, "%s entry %d: %s\n", file.Target.Name(), i+1, entry.Verdict.Verdict)
+				writeObjections(&report, entry.Verdict)
+			}
+		}
+	}
+	return m.out.Result(map[string]any{"entries": entries}, "%sEntries checked: %d. Refused or hidden: %d.", &report, len(entries), doubted)
+}
+
+func writeObjections(w io.Writer, verdict store.Verdict) {
+	for _, f := range verdict.Findings {
+		fmt.Fprintf(w, "  %s: the text %s (“%s”)\n", f.Rule, f.Reason, f.Excerpt)
+	}
+	if verdict.HiddenByHermes {
+		fmt.Fprintf(w, "  hidden from the model: %s\n", verdict.HiddenReason)
+	}
 }

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// maxCall bounds what apply reads. A call that could fit any real budget is far smaller.
+const maxCall = 8 << 20
+
+// saved presents the outcome of an edit.
+func (m *memoryGroup) saved(file memory.File, err error) error {
+	if err != nil {
+		return err
+	}
+	if err := m.out.Result(file, "%s. %s", file.Summary, fullness(file)); err != nil {
+		return err
+	}
+	m.noteHidden(file)
+	if file.Changed {
+		m.out.Notef("The agent sees this in its next session; one that is running or resumed keeps its snapshot.")
+	}
+	return nil
+}
+
+func (m *memoryGroup) add() *cobra.Command {
+	return &cobra.Command{
+		Use:     "add TEXT",
+		Short:   "Add an entry",
+		Example: `  cairn memory add --target user "Prefers short answers"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return m.saved(m.store().Add(cmd.Context(), m.target, args[0]))
+		},
+	}
+}
+
+func (m *memoryGroup) replace() *cobra.Command {
+	return &cobra.Command{
+		Use:     "replace OLD NEW",
+		Short:   "Put NEW in the place of the whole entry that holds OLD",
+		Example: `  cairn memory replace "port 5432" "Postgres listens on port 5433"`,
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return m.saved(m.store().Replace(cmd.Context(), m.target, memory.Containing(args[0]), args[1]))
+		},
+	}
+}
+
+func (m *memoryGroup) remove() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove OLD",
+		Short:   "Remove the whole entry that holds OLD",
+		Example: `  cairn memory remove "port 5432"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return m.saved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0])))
+		},
+	}
+}
+
+func (m *memoryGroup) move() *cobra.Command {
+	var to memory.Target
+	cmd := &cobra.Command{
+		Use:     "move OLD --to TARGET",
+		Short:   "Move the entry that holds OLD to the other file",
+		Example: `  cairn memory move "short answers" --to user`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			from := to.Other()
+			if named := m.named(cmd); named != nil {
+				from = named[0]
+			}
+			return m.saved(m.store().Move(cmd.Context(), from, memory.Containing(args[0]), to))
+		},
+	}
+	cmd.Flags().TextVar(&to, "to", to, "move it to `TARGET`: memory or user")
+	_ = cmd.MarkFlagRequired("to") // fails only for a missing flag
+	completeTargets(cmd, "to")
+	return cmd
+}
+
+func (m *memoryGroup) apply() *cobra.Command {
+	return &cobra.Command{
+		Use:     "apply FILE|-",
+		Short:   "Perform a call of the agent's memory tool, given as JSON",
+		Long:    "Perform one action, or a batch of operations that succeeds or fails as a whole.",
+		Example: `  echo '{"operations":[{"action":"remove","old_text":"5432"},{"action":"add","content":"Port is 5433"}]}' | cairn memory apply -`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			call, err := m.readCall(args[0])
+			if err != nil {
+				return err
+			}
+			return m.saved(m.store().Apply(cmd.Context(), m.target, call))
+		},
+	}
+}
+
+func (m *memoryGroup) readCall(path string) ([]byte, error) {
+	in := m.out.In
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	call, err := io.ReadAll(io.LimitReader(in, maxCall+1))
+	if len(call) > maxCall {
+		return nil, store.Errorf(store.TooLong, "the call is larger than %d MiB", maxCall>>20).Hintf("check that it is the right input")
+	}
+	return call, err
+}
+
+func (m *memoryGroup) undo() *cobra.Command {
+	return &cobra.Command{
+		Use:   "undo",
+		Short: "Take back the last change made through cairn",
+		Long:  "Take back the last change made through cairn, or the last to --target. What the agent has written since is kept.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return m.saved(m.store().Undo(cmd.Context(), m.named(cmd)...))
+		},
+	}
+}
+
+func (m *memoryGroup) redo() *cobra.Command {
+	return &cobra.Command{
+		Use:   "redo",
+		Short: "Make the last undone change again",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return m.saved(m.store().Redo(cmd.Context(), m.named(cmd)...))
+		},
+	}
+}
+
+func (m *memoryGroup) repair() *cobra.Command {
+	return &cobra.Command{
+		Use:   "repair [ENTRY]",
+		Short: "Mend a file or an entry that Hermes misreads",
+		Long: `Rewrite a hand-edited file as plain UTF-8 with regular separators, holding the entries that read shows.
+With ENTRY, remove from the entry that holds it the invisible characters for which Hermes hides it.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return m.saved(m.store().Repair(cmd.Context(), m.target))
+			}
+			_, entry, err := m.find(args)
+			if err != nil {
+				return err
+			}
+			return m.saved(m.store().Replace(cmd.Context(), m.target, memory.Exactly(entry), memory.Reveal(entry)))
+		},
+	}
+}
+
+func (m *memoryGroup) split() *cobra.Command {
+	return &cobra.Command{
+		Use:   "split [ENTRY]",
+		Short: "Part a hand-written list into entries",
+		Long:  "Show how a file written without § lines, or the entry that holds ENTRY, would be parted, and ask before doing it.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, entry, err := m.find(args)
+			if err != nil {
+				return err
+			}
+			if entry == "" {
+				entry = file.Unsplit()
+			}
+			parts := memory.Split(entry)
+			if len(parts) < 2 {
+				return m.out.Result(file, "There is nothing to split.")
+			}
+			m.out.Notef("%s", strings.Join(parts, "\n§\n"))
+			if err := m.out.Confirm(cmd.Context(), fmt.Sprintf("Save these %d entries in the place of one?", len(parts))); err != nil {
+				return err
+			}
+			return m.saved(m.store().Split(cmd.Context(), m.target, memory.Exactly(entry)))
+		},
+	}
+}
+
+// find reads the target and, if there is an argument, the entry that holds it.
+func (m *memoryGroup) find(args []string) (file memory.File, entry string, err error) {
+	file, err = m.store().Read(m.target)
+	if err == nil && len(args) > 0 {
+		entry, err = file.Find(memory.Containing(args[0]))
+	}
+	return file, entry, err
+}
