@@ -3,8 +3,10 @@ package ui
 import (
 	"cairn/skills"
 	"cairn/store/memory"
+	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/memorytab"
+	"cairn/views/sessionstab"
 	"cairn/views/skillstab"
 )
 
@@ -18,9 +20,10 @@ type tab struct {
 
 // openTabs wires the tabs to their stores, which open nothing until they are used.
 func openTabs(env views.Env) (tabs []tab, closeStores func() error) {
-	mem := memory.New(env.Home)
+	mem, db := memory.New(env.Home), sessions.New(env.Home)
 	return []tab{
 		{views.Memory, "Memory", memorytab.New(env, mem), []string{mem.Path(memory.Notes), mem.Path(memory.Profile), env.Home.Path("config.yaml")}},
 		{views.Skills, "Skills", skillstab.New(env), skills.Watched(env.Home)},
-	}, func() error { return nil }
+		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
+	}, db.Close
 }

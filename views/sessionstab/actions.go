@@ -1,0 +1,126 @@
+package sessionstab
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views"
+)
+
+func (t *tab) Actions() []views.Action {
+	_, found := t.selected()
+	const nothing = "There is no conversation here"
+	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by source, role or time", Run: t.pickFilter}
+	if t.Typing() {
+		return []views.Action{
+			views.Action{Key: views.Key("move", "↑↓")}.Unless(!found, nothing),
+			views.Action{Key: views.Key("read", "enter"), Run: t.read}.Unless(!found && !t.search.busy, nothing),
+			filters,
+			{Key: views.Key("leave the field", "esc"), Run: t.focus(false)},
+		}
+	}
+
+	search := views.Action{Key: views.Key("search", "/"), Title: "Search every conversation", Run: t.focus(true)}
+	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.Unless(!found, nothing)
+	hit := func(label, key, title string, step int) views.Action {
+		return views.Action{Key: views.Key(label, key), Title: title, Quiet: step < 0, Run: t.choosing(func() tea.Cmd { return t.reader.stepHit(step) })}.
+			Unless(!found || !hasWords(t.shown.query), "There are no hits; press / to search").
+			Unless(!t.reading && t.frame().Single(), "Press enter to read the hits")
+	}
+	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
+	if t.reading {
+		search.Quiet, filters.Quiet = true, true
+		return slices.Concat(hits, t.readerActions(resume), []views.Action{search, filters})
+	}
+	actions := append([]views.Action{
+		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
+		search,
+	}, hits...)
+	if t.field.Value() != "" {
+		actions = append(actions, views.Action{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear})
+	}
+	return append(actions, resume, filters,
+		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
+		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
+			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
+	)
+}
+
+func (t *tab) readerActions(resume views.Action) []views.Action {
+	r := t.reader
+	message := func(step int) func() tea.Cmd { return func() tea.Cmd { return r.stepMessage(step) } }
+	target, foldable := r.foldTarget()
+	current, found := r.current()
+	const isRaw = "The raw view has no folds; press v to leave it"
+	return []views.Action{
+		{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.back},
+		views.Action{Key: views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right"), Title: "Unfold or fold the marked message", Run: r.toggleFold}.
+			Unless(r.look.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
+		resume,
+		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: func() tea.Cmd {
+			return views.Send(views.Clip{What: "the message", Text: stored(current.message)})
+		}}.Unless(!found, "There is no message here"),
+		{Key: views.Key(either(r.look.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
+		{Key: views.Key("next message", "]", "J"), Title: "Mark the next message", Run: message(1)},
+		{Key: views.Key("previous message", "[", "K"), Title: "Mark the previous message", Run: message(-1), Quiet: true},
+		views.Action{Key: views.Key(either(r.look.folding == unfolded, "fold all", "unfold all"), "z"), Title: "Unfold or fold every message", Run: r.toggleAll}.
+			Unless(r.look.raw, isRaw),
+		views.Action{Key: views.Key("list", "p"), Title: "Hide or show the list", Run: t.toggleSolo, Quiet: true}.
+			Unless(!t.frame().Roomy(), "The reader needs the whole width; press esc for the list"),
+	}
+}
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
+	}
+	return b
+}
+
+// choosing returns run as an action by which the person takes the selection for their own.
+func (t *tab) choosing(run func() tea.Cmd) func() tea.Cmd {
+	return func() tea.Cmd {
+		t.chosen = true
+		return run()
+	}
+}
+
+func (t *tab) focus(on bool) func() tea.Cmd {
+	return func() tea.Cmd {
+		t.field.Focus(on)
+		return t.back()
+	}
+}
+
+// read opens the reader. If the list has yet to catch up with the box, it will follow the new one.
+func (t *tab) read() tea.Cmd {
+	t.field.Focus(false)
+	t.reading, t.chosen = true, t.chosen || t.shown.text == t.search.text
+	return t.settle()
+}
+
+func (t *tab) back() tea.Cmd {
+	t.reading, t.visitor = false, false
+	return t.settle()
+}
+
+func (t *tab) clear() tea.Cmd {
+	t.field.Set("")
+	return t.find()
+}
+
+func (t *tab) toggleSolo() tea.Cmd {
+	t.solo = !t.solo
+	return t.settle()
+}
+
+func (t *tab) resume() tea.Cmd {
+	row, _ := t.selected()
+	return views.Send(views.Resume{SessionID: row.Session.ID})
+}
+
+func (t *tab) copyID() tea.Cmd {
+	row, _ := t.selected()
+	return views.Send(views.Clip{What: "the session's id", Text: row.Session.ID})
+}

@@ -1,0 +1,192 @@
+package sessionstab
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// maxMarkdown is the longest text, in bytes, that can be styled without a visible wait.
+const maxMarkdown = 48 << 10
+
+// kindLabels say what the text that nobody typed is.
+var kindLabels = map[sessions.Kind]string{
+	sessions.Summary:  "summary of earlier turns",
+	sessions.Review:   "the agent's own review",
+	sessions.Skill:    "skill instructions",
+	sessions.Schedule: "scheduled job preamble",
+	sessions.Recalled: "recalled memory",
+	sessions.Hidden:   "meant for the model alone",
+}
+
+// fold is a part of a message that is shown as one line until it is asked for.
+type fold struct {
+	label, detail, text string
+}
+
+// parts splits a message into what was said, which is always shown, and what is folded before and
+// after it.
+func parts(m sessions.Message) (before []fold, said string, after []fold) {
+	counted := func(label, text string) fold {
+		return fold{label, "· " + widget.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
+	}
+	if reasoning := strings.TrimSpace(m.Reasoning); reasoning != "" {
+		before = append(before, counted("reasoning", reasoning))
+	}
+	switch text := strings.TrimSpace(m.Text); {
+	case m.Role == sessions.Tool:
+		after = append(after, counted(strings.TrimSpace(m.ToolName+" result"), readable(m.Text)))
+	case m.Role == sessions.System && m.Kind == "":
+		before = append(before, counted("system message", text))
+	default:
+		if said = strings.TrimSpace(m.Words()); said != text {
+			before = append(before, counted(cmp.Or(kindLabels[m.Kind], "with added context"), text))
+		}
+	}
+	for _, call := range m.ToolCalls {
+		after = append(after, fold{cmp.Or(call.Name, "tool"), gist(call.Arguments), readable(call.Arguments)})
+	}
+	return before, said, after
+}
+
+// stored returns a message as it is in the store, for the raw view and the clipboard.
+func stored(m sessions.Message) string {
+	texts := []string{m.Text}
+	for _, call := range m.ToolCalls {
+		texts = append(texts, call.Name+" "+call.Arguments)
+	}
+	return strings.Trim(strings.Join(texts, "\n"), "\n")
+}
+
+// folding says whether a message's folds are shown.
+type folding int
+
+const (
+	folded folding = iota
+	unfolded
+	revealing // only those that hold a match
+)
+
+// body is a drawn message, without its heading.
+type body struct {
+	lines  []string
+	folds  bool // it has parts that fold
+	opened bool // and one of them is shown
+}
+
+func drawBody(r widget.Renderer, m sessions.Message, how folding, raw bool) body {
+	if raw {
+		return body{lines: r.Text(stored(m))}
+	}
+	before, said, after := parts(m)
+	b := body{folds: len(before)+len(after) > 0}
+	matches := func(text string) bool { return r.Match != nil && len(r.Match(text)) > 0 }
+	if how == revealing && matches(said) {
+		how = folded
+	}
+	add := func(folds []fold) {
+		for _, f := range folds {
+			open := how == unfolded || how == revealing && matches(f.text)
+			b.lines, b.opened = append(b.lines, f.draw(r, open)...), b.opened || open
+		}
+	}
+	add(before)
+	b.lines = append(b.lines, drawWords(r, said)...)
+	add(after)
+	if len(b.lines) == 0 {
+		b.lines = []string{r.Theme.Muted.Render("(empty)")}
+	}
+	return b
+}
+
+// drawWords draws Markdown, unless that would hide every match, as it does the name of a fence's
+// language.
+func drawWords(r widget.Renderer, text string) []string {
+	switch {
+	case text == "":
+		return nil
+	case len(text) > maxMarkdown:
+		return r.Text(text)
+	}
+	lines := r.Markdown(text)
+	if len(lines) == 0 {
+		return r.Text(text)
+	}
+	if r.Match != nil && !slices.ContainsFunc(lines, r.Marked) && len(r.Match(text)) > 0 {
+		if plain := r.Text(text); slices.ContainsFunc(plain, r.Marked) {
+			return plain
+		}
+	}
+	return lines
+}
+
+func (f fold) draw(r widget.Renderer, open bool) []string {
+	theme, label := r.Theme, themes.Line(f.label)
+	if !open {
+		line := theme.Accent.Render("▸ ") + theme.Muted.Render(widget.Cut(label+" "+themes.Line(f.detail), r.Width-2))
+		return []string{line}
+	}
+	head := theme.Accent.Render(widget.Cut("▾ "+label, r.Width))
+	r.Width -= 2
+	return append([]string{head}, widget.Indent(theme.Border.Render("│")+" ", r.Text(f.text))...)
+}
+
+// speaker returns the sign and the name under which a message stands. The agent's tools speak for it.
+func speaker(m sessions.Message) (sign, name string) {
+	switch {
+	case m.Kind == sessions.Summary:
+		return "≡", "Summary"
+	case m.Role == sessions.Assistant, m.Role == sessions.Tool:
+		return "◆", "Agent"
+	case m.Kind == sessions.Schedule:
+		return "○", "Schedule"
+	case m.Role == sessions.System, m.Kind != "" && m.Kind != sessions.Skill:
+		return "○", "System"
+	case m.Role == sessions.User:
+		return "●", "You"
+	default:
+		return "○", cmp.Or(themes.Line(m.Role), "Unknown")
+	}
+}
+
+// continues reports whether m is a further step in the agent's turn, and so needs no heading.
+func continues(previous, m sessions.Message) bool {
+	_, before := speaker(previous)
+	_, now := speaker(m)
+	return before == now && (m.Role == sessions.Tool || previous.Role == sessions.Tool && strings.TrimSpace(m.Text) == "")
+}
+
+func drawHeading(theme *themes.Theme, m sessions.Message, now time.Time, width int) string {
+	sign, name := speaker(m)
+	style := theme.Warning
+	switch name {
+	case "You":
+		style = theme.Success
+	case "Agent":
+		style = theme.Accent
+	}
+	var undone string
+	if m.Undone {
+		undone = "undone"
+	}
+	return widget.Spread(style.Bold(true).Render(sign+" "+name), theme.Muted.Render(widget.Dotted(undone, clock(m.Time.Time, now))), width)
+}
+
+// clock writes a time in now's zone, with as much of its date as differs from now's.
+func clock(t, now time.Time) string {
+	switch t = t.In(now.Location()); {
+	case t.IsZero():
+		return ""
+	case t.Year() != now.Year():
+		return t.Format("2 Jan 2006 15:04")
+	case t.YearDay() != now.YearDay():
+		return t.Format("2 Jan 15:04")
+	default:
+		return t.Format("15:04")
+	}
+}

@@ -1,0 +1,119 @@
+package sessionstab
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views/internal/widget"
+)
+
+// current returns the marked message.
+func (r *reader) current() (block, bool) { return r.sheet.find(r.cursor) }
+
+// steady reports whether the sheet on screen is the place to move from: no jump is on its way.
+func (r *reader) steady() bool { return len(r.sheet.blocks) > 0 && r.aim == stay }
+
+// visible returns the blocks that have a line of their body in the window, and at least one.
+func (r *reader) visible() []block {
+	first, last := r.sheet.at(r.top), r.sheet.at(r.top+r.rows-1)
+	if last > first && r.sheet.blocks[last].start >= r.top+r.rows {
+		last--
+	}
+	return r.sheet.blocks[first : last+1]
+}
+
+// moveTo moves the window, takes the mark along if it would be left behind, and asks for more of the
+// conversation a screen before the sheet runs out.
+func (r *reader) moveTo(top int) {
+	s := r.sheet
+	r.top = max(min(top, s.height-r.rows), 0)
+	visible := r.visible()
+	first, last := visible[0], visible[len(visible)-1]
+	switch marked, ok := r.current(); {
+	case !ok || marked.index < first.index:
+		r.cursor = first.message.ID
+	case marked.index > last.index:
+		r.cursor = last.message.ID
+	}
+	if !r.loading && (s.earlier && r.top < r.rows || s.later && s.height-r.top < 2*r.rows) {
+		r.needsSheet = true
+	}
+}
+
+// scroll moves the window by some lines. Where it cannot move, the mark does.
+func (r *reader) scroll(lines int) tea.Cmd {
+	ids, before := r.sheet.outline.IDs, r.top
+	switch {
+	case len(ids) == 0 || r.outdated && r.aim != stay:
+	case lines == -widget.Far:
+		r.seek(atMessage, 0)
+	case lines == widget.Far:
+		r.seek(atEnd, ids[len(ids)-1])
+	case r.steady():
+		r.scrolled = true
+		if r.moveTo(r.top + lines); r.top == before {
+			return r.stepMessage(max(min(lines, 1), -1))
+		}
+	}
+	return r.load()
+}
+
+// stepMessage marks the next or the previous message, and scrolls only as far as shows it.
+func (r *reader) stepMessage(step int) tea.Cmd {
+	marked, ok := r.current()
+	if !ok || !r.steady() {
+		return nil
+	}
+	if at := r.sheet.at(marked.start) + step; at >= 0 && at < len(r.sheet.blocks) {
+		next := r.sheet.blocks[at]
+		r.cursor, r.scrolled = next.message.ID, true
+		r.moveTo(min(max(r.top, next.end()-r.rows), next.heading()))
+	}
+	return r.load()
+}
+
+// foldTarget returns the marked message if it folds, and otherwise the nearest on screen that does.
+func (r *reader) foldTarget() (target block, ok bool) {
+	marked, found := r.current()
+	if !found {
+		return block{}, false
+	}
+	for _, b := range r.visible() {
+		if b.folds && (!ok || target.index < marked.index) {
+			target, ok = b, true
+		}
+	}
+	return target, ok
+}
+
+func (r *reader) toggleFold() tea.Cmd {
+	b, ok := r.foldTarget()
+	if !ok || !r.steady() {
+		return nil
+	}
+	r.cursor, r.scrolled, r.needsSheet = b.message.ID, true, true
+	if b.opened {
+		r.folds[r.cursor] = folded
+		r.moveTo(min(r.top, b.heading()))
+	} else {
+		r.folds[r.cursor] = unfolded
+		r.moveTo(max(r.top, b.end()-r.rows*2/3)) // leaves room to see it open
+	}
+	return r.load()
+}
+
+func (r *reader) toggleAll() tea.Cmd {
+	clear(r.folds)
+	if r.look.folding == folded {
+		r.look.folding = unfolded
+	} else {
+		r.look.folding = folded
+	}
+	r.redraw()
+	return r.load()
+}
+
+func (r *reader) toggleRaw() tea.Cmd {
+	r.look.raw = !r.look.raw
+	r.redraw()
+	return r.load()
+}

@@ -1,0 +1,195 @@
+package sessionstab
+
+import (
+	"cmp"
+	"context"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"cairn/store/sessions"
+	"cairn/views/internal/widget"
+)
+
+const (
+	gutter      = 2      // cells before a message's text
+	proseWidth  = 102    // cells; a heading ends where wrapped Markdown does
+	batchSize   = 8      // messages read from the store at a time
+	cachedLines = 50_000 // more than this and the cache starts afresh
+)
+
+// sheet is a drawn stretch of a conversation, a few screens long however long the conversation is.
+type sheet struct {
+	outline sessions.Outline
+	blocks  []block
+	height  int // lines in all
+
+	earlier, later bool // the conversation goes on beyond the sheet
+}
+
+// block is one message on a sheet.
+type block struct {
+	body
+	message sessions.Message
+	index   int      // in the outline
+	head    []string // a blank line and the heading, unless it continues a turn
+	start   int      // the line of the sheet on which its body begins
+}
+
+func (b block) end() int { return b.start + len(b.lines) }
+
+// heading returns the line on which the message visibly begins.
+func (b block) heading() int { return b.start - min(len(b.head), 1) }
+
+// at returns the position of the block that holds a line, or the nearest. The sheet must not be empty.
+func (s sheet) at(line int) int {
+	i, _ := slices.BinarySearchFunc(s.blocks, line+1, func(b block, end int) int { return cmp.Compare(b.end(), end) })
+	return min(i, len(s.blocks)-1)
+}
+
+func (s sheet) find(message int64) (block, bool) {
+	if i := slices.IndexFunc(s.blocks, func(b block) bool { return b.message.ID == message }); i >= 0 {
+		return s.blocks[i], true
+	}
+	return block{}, false
+}
+
+// order is all that is needed to draw a sheet away from the interface's goroutine.
+type order struct {
+	sessionID string
+	outline   sessions.Outline // read afresh if it has no messages
+	around    int64            // the first message, if 0
+	rows      int
+	now       time.Time
+
+	renderer widget.Renderer
+	look     look
+	folds    map[int64]folding // where they differ from the look's
+	cache    *cache
+}
+
+// look is what, beside a message itself, decides how it is drawn.
+type look struct {
+	width   int
+	query   string
+	raw     bool
+	folding folding
+}
+
+// draw returns a sheet with two screens before the message asked for, and two after it.
+func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
+	outline, at, err := o.locate(ctx, db)
+	if err != nil {
+		return sheet{}, err
+	}
+	above, earlier, err := o.drawFrom(ctx, db, outline.IDs, at-1, -1)
+	if err != nil {
+		return sheet{}, err
+	}
+	below, later, err := o.drawFrom(ctx, db, outline.IDs, at, 1)
+	slices.Reverse(above)
+	s := sheet{outline: outline, blocks: append(above, below...), earlier: earlier, later: later}
+	for i := range s.blocks {
+		b := &s.blocks[i]
+		heading := drawHeading(o.renderer.Theme, b.message, o.now, min(o.look.width+gutter, proseWidth))
+		if i == 0 {
+			b.head = []string{heading}
+		} else if !continues(s.blocks[i-1].message, b.message) {
+			b.head = []string{"", heading}
+		}
+		b.start = s.height + len(b.head)
+		s.height = b.end()
+	}
+	return s, err
+}
+
+// locate returns the outline, and the position in it of the message asked for or else the next one.
+// Messages that were undone are shown only when one of them is asked for.
+func (o order) locate(ctx context.Context, db *sessions.DB) (outline sessions.Outline, at int, err error) {
+	if outline = o.outline; len(outline.IDs) == 0 {
+		if outline, err = db.Outline(ctx, o.sessionID, false); err != nil {
+			return outline, 0, err
+		}
+	}
+	if at, ok := outline.Index(o.around); ok || o.around == 0 {
+		return outline, at, nil
+	}
+	whole, err := db.Outline(ctx, o.sessionID, true)
+	if at, ok := whole.Index(o.around); ok || err != nil {
+		return whole, at, err
+	}
+	at, _ = slices.BinarySearch(outline.IDs, o.around)
+	return outline, max(min(at, len(outline.IDs)-1), 0), nil
+}
+
+// drawFrom draws the message at a position, and then its neighbours in one direction until they fill
+// two screens. It reports whether there are more.
+func (o order) drawFrom(ctx context.Context, db *sessions.DB, ids []int64, at, step int) (blocks []block, more bool, err error) {
+	loaded := map[int64]sessions.Message{}
+	for i, lines := at, 0; i >= 0 && i < len(ids); i += step {
+		if lines >= 2*o.rows {
+			return blocks, true, nil
+		}
+		if (i-at)%batchSize == 0 {
+			far := max(min(i+step*(batchSize-1), len(ids)-1), 0)
+			batch, err := db.Messages(ctx, ids[min(i, far):max(i, far)+1])
+			if err != nil {
+				return nil, false, err
+			}
+			for _, m := range batch {
+				loaded[m.ID] = m
+			}
+		}
+		if m, ok := loaded[ids[i]]; ok && ctx.Err() == nil {
+			b := block{message: m, index: i, body: o.drawBody(m)}
+			if blocks = append(blocks, b); i != at || step < 0 {
+				lines += len(b.lines)
+			}
+		}
+	}
+	return blocks, false, ctx.Err()
+}
+
+func (o order) drawBody(m sessions.Message) body {
+	key := cacheKey{m.ID, maphash.String(o.cache.seed, stored(m)), o.look}
+	if how, ok := o.folds[m.ID]; ok {
+		key.folding = how
+	}
+	return o.cache.get(key, func() body { return drawBody(o.renderer, m, key.folding, key.raw) })
+}
+
+// cache holds drawn messages. It is safe for concurrent use.
+type cache struct {
+	seed maphash.Seed
+
+	mu     sync.Mutex
+	bodies map[cacheKey]body
+	lines  int
+}
+
+type cacheKey struct {
+	id      int64
+	content uint64 // a message can be rewritten, and a replaced store uses the same ids
+	look
+}
+
+func newCache() *cache { return &cache{seed: maphash.MakeSeed(), bodies: map[cacheKey]body{}} }
+
+func (c *cache) get(key cacheKey, draw func() body) body {
+	c.mu.Lock()
+	b, ok := c.bodies[key]
+	c.mu.Unlock()
+	if ok {
+		return b
+	}
+	b = draw()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lines += len(b.lines); c.lines > cachedLines {
+		clear(c.bodies)
+		c.lines = 0
+	}
+	c.bodies[key] = b
+	return b
+}

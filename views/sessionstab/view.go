@@ -1,0 +1,184 @@
+package sessionstab
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+var spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+func (t *tab) View() string {
+	f := t.frame()
+	if len(t.shown.rows) > 0 || t.field.Value() != "" || t.Typing() || t.visitor || t.shown.searched() {
+		return f.View(t.stateLine(), t.listPane(), t.reader.pane(t.reading))
+	}
+	switch {
+	case t.search.err != nil:
+		e := store.Explain(t.search.err)
+		heading := either(e.Code == store.Damaged, "The conversation store is damaged", "The conversations cannot be read")
+		return f.Empty(heading, e.Message, e.Hint, "Press `r` to try again. The other tabs still work.")
+	case t.shown.loaded:
+		return f.Empty("No conversations yet",
+			"Sessions are the agent's record of every conversation, kept in `state.db`. Here you can search them as you type, read them and resume one.",
+			"Talk to the agent (run `hermes`) and they appear by themselves. To look around a sample home, run `cairn --demo`.")
+	default:
+		return f.View(t.stateLine(), widget.Pane{Title: "Sessions"}, widget.Pane{})
+	}
+}
+
+// stateLine draws the box, and as many facts about the list as leave it room.
+func (t *tab) stateLine() string {
+	const minBox = 28
+	theme := t.env.Theme
+	room := t.width - 4 - min(max(widget.Width(t.field.Value())+4, minBox), t.width/2)
+	var spinner string
+	if t.search.spins > 0 {
+		spinner, room = theme.Accent.Render(string(spinnerFrames[t.search.spins%len(spinnerFrames)]))+" ", room-2
+	}
+	facts := t.facts()
+	state := theme.Muted.Render(facts[max(slices.IndexFunc(facts, func(s string) bool { return widget.Width(s) <= room }), 0)])
+	if t.search.err != nil {
+		state = theme.Danger.Render("✗ search failed")
+	}
+	state = spinner + state + " "
+	return widget.Spread(" "+t.field.View(t.width-widget.Width(state)-3), state, t.width)
+}
+
+// facts describes the list in ever fewer words.
+func (t *tab) facts() []string {
+	l := t.shown
+	count := func(n int, more bool, one, many string) string {
+		if more {
+			return widget.Number(n) + "+ " + many
+		}
+		return widget.Count(n, one, many)
+	}
+	listed := count(len(l.rows), l.More, "session", "sessions")
+	scope := widget.Dotted(filterLabels(l.query)...)
+	if l.query.All {
+		scope = widget.Dotted(scope, "with subagents")
+	}
+	switch {
+	case !l.loaded:
+		return []string{""}
+	case !l.searched():
+		return []string{widget.Dotted(scope, "recent first", listed), listed, ""}
+	}
+	hits, more := 0, l.More
+	for _, row := range l.rows {
+		hits, more = hits+len(row.Hits), more || row.More
+	}
+	total := count(hits, more, "hit", "hits")
+	both, order := total+" in "+listed, either(l.query.Sort == sessions.Best, "best match", "newest first")
+	if hits == 0 {
+		total, both, order = "no hits", "no hits", ""
+	}
+	took := fmt.Sprintf("%d ms", max(l.took.Round(time.Millisecond).Milliseconds(), 1))
+	return []string{
+		widget.Dotted(either(scope == "", "all sources", scope), order, both, took),
+		widget.Dotted(order, both, took), widget.Dotted(order, both), both, total, "",
+	}
+}
+
+// banner says, above the rows, why they are not quite what was asked for.
+func (t *tab) banner() []string {
+	theme, f := t.env.Theme, t.frame()
+	r := widget.Renderer{Theme: theme, Width: f.ListWidth() - 2}
+	var lines []string
+	if t.search.err != nil {
+		e := store.Explain(t.search.err)
+		lines = append(r.Styled("✗ "+e.Message, theme.Danger), r.Text(e.Hint)...)
+		if len(t.shown.rows) > 0 {
+			lines = append(lines, r.Styled("These rows are from before:", theme.Muted)...)
+		}
+	} else {
+		for _, warning := range t.shown.Warnings {
+			lines = append(lines, r.Styled("! "+warning, theme.Warning)...)
+		}
+	}
+	return widget.Indent("  ", lines[:min(len(lines), f.Rows()-2)])
+}
+
+func (t *tab) rowHeight() int {
+	if f := t.frame(); f.Roomy() || f.Single() && t.shown.searched() {
+		return 2
+	}
+	return 1
+}
+
+func (t *tab) listPane() widget.Pane {
+	pane := widget.Pane{Title: "Sessions", Lines: t.banner()}
+	switch {
+	case len(t.shown.rows) > 0:
+		pane.Lines = append(pane.Lines, t.list.Lines(t.drawRow)...)
+		pane.Note = fmt.Sprintf("%d of %s%s", t.list.Index()+1, widget.Number(len(t.shown.rows)), either(t.shown.More, "+", ""))
+	case t.search.err == nil && t.shown.loaded:
+		pane.Lines = append(pane.Lines, t.noHits()...)
+	}
+	return pane
+}
+
+func (t *tab) noHits() []string {
+	theme := t.env.Theme
+	r := widget.Renderer{Theme: theme, Width: t.frame().ListWidth() - 2}
+	if !t.shown.searched() {
+		return widget.Indent("  ", r.Styled("No conversations yet.", theme.Muted))
+	}
+	lines := r.Styled("No hits", theme.Strong)
+	if labels := filterLabels(t.shown.query); len(labels) > 0 {
+		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
+	}
+	if hasWords(t.shown.query) {
+		advice := "\nEvery word must be in the same message. Try fewer, OR between them, or word* for any ending."
+		lines = append(lines, r.Styled(advice, theme.Muted)...)
+	}
+	return widget.Indent("  ", lines)
+}
+
+func (t *tab) drawRow(index int, selected bool) []string {
+	theme, f, row := t.env.Theme, t.frame(), t.shown.rows[index]
+	session, width := row.Session, f.ListWidth()
+	when, source, hits := session.LastActive, "", ""
+	if f.Roomy() || f.Single() {
+		source = widget.Cut(themes.Line(session.Source), 10)
+	}
+	if len(row.Hits) > 0 {
+		when, hits = row.Hits[0].Time, widget.Number(len(row.Hits))+either(row.More, "+", "")
+	}
+	detail := theme.Muted.Render(widget.Dotted(source, widget.Age(when.Time, t.env.Now()), hits))
+	lines := []string{widget.Row(theme, selected, themes.Line(session.Name()), detail, width)}
+	if t.rowHeight() == 1 {
+		return lines
+	}
+	if len(row.Hits) > 0 {
+		return append(lines, "    "+t.drawSnippet(row.Hits[0].Snippet, width-4))
+	}
+	about := widget.Count(session.MessageCount, "message", "messages")
+	if session.Title != "" {
+		about = widget.Dotted(about, themes.Line(session.Gist))
+	}
+	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
+}
+
+// drawSnippet highlights a snippet, and drops words from its start until the match is in sight.
+func (t *tab) drawSnippet(snippet string, width int) string {
+	theme, line := t.env.Theme, themes.Line(snippet)
+	if ranges := t.shown.Matcher.Ranges(line); len(ranges) > 0 {
+		lead, match := line[:ranges[0][0]], line[ranges[0][0]:ranges[0][1]]
+		kept := lead
+		for kept != "" && widget.Width(kept+match) > width*3/4 {
+			_, kept, _ = strings.Cut(kept, " ")
+		}
+		if kept != lead {
+			line = "…" + line[len(lead)-len(kept):]
+		}
+	}
+	return widget.Cut(widget.Highlight(theme.Muted.Render(line), t.shown.Matcher.Ranges(line), theme.Match), width)
+}
