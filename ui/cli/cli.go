@@ -25,7 +25,7 @@ const (
 	statusSyntax = 2 // the command line cannot be parsed
 )
 
-// exitStatus ends a command that has said all it has to say with a status other than 0.
+// exitStatus ends a command with a status, when there is nothing more to say.
 type exitStatus int
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
@@ -36,7 +36,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	a := new(app.App)
 	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings}
 	r := newRoot(a, out, version)
-	r.cmd.SetArgs(append([]string{}, args...)) // never nil, for which cobra reads os.Args
+	r.cmd.SetArgs(r.withOptionalTitle(args))
 	cmd, err := r.cmd.ExecuteContextC(ctx)
 
 	status := statusFailed

@@ -22,6 +22,7 @@ type root struct {
 	home        app.Options
 	theme, tab  string
 	showVersion bool
+	resume resumeFlags
 
 	parsed bool // the command line's syntax was accepted
 }
@@ -36,7 +37,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		Example: `  cairn --demo                     try it on a sample home
   cairn sessions search "docker"   find a past conversation
   cairn -c "my project"            see its recap, and continue it in the agent`,
-		Args:              noSuchCommand,
+		Args:              r.checkArgs,
 		PersistentPreRunE: r.prepare,
 		RunE:              r.run,
 		SilenceErrors:     true,
@@ -69,7 +70,16 @@ func (r *root) defineFlags() {
 	own := r.cmd.Flags()
 	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills or sessions",
 		string(views.Memory), string(views.Skills), string(views.Sessions))
+	r.defineResumeFlags()
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
+}
+
+// checkArgs allows arguments only as the further words of a title to resume.
+func (r *root) checkArgs(cmd *cobra.Command, args []string) error {
+	if r.resuming() {
+		return nil
+	}
+	return noSuchCommand(cmd, args)
 }
 
 // prepare runs before every command: it ends the checks of syntax, and chooses the home.
@@ -110,10 +120,14 @@ func (r *root) needsHome(cmd *cobra.Command) bool {
 	}
 }
 
-func (r *root) run(cmd *cobra.Command, _ []string) error {
+func (r *root) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case r.showVersion:
 		return r.out.Result(map[string]string{"version": r.version}, "cairn %s", r.version)
+	case r.resuming():
+		return r.recap(cmd.Context(), args)
+	case r.resume.exec:
+		return store.Errorf(store.BadArguments, "--exec needs a conversation to continue").Hintf("add --continue, or --resume ID|TITLE")
 	case r.out.Interactive():
 		return r.openInterface(cmd.Context(), views.Goto{Tab: views.Tab(r.tab)})
 	default:

@@ -1,0 +1,249 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/store/storetest"
+)
+
+const (
+	colorQuery = "\x1b]11;?"
+	fullScreen = "\x1b[?1049h"
+)
+
+var anyQuery = regexp.MustCompile(`\x1b\]1\d;\?|\x1b\[[>=]?0?c|\x1b\[6n`)
+
+// TestOnATerminal runs the real binary, since the order in which packages are initialised decides
+// whether the terminal is queried, and a test binary has an order of its own.
+func TestOnATerminal(t *testing.T) {
+	bin := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", bin, "cairn").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for name, test := range map[string]func(*testing.T, *desk){
+		"no subcommand queries it":                  noSubcommandQueries,
+		"a dumb one gets help":                      dumbTerminalGetsHelp,
+		"the interface takes its shade":             interfaceTakesItsShade,
+		"a chosen theme needs no query":             chosenThemeNeedsNoQuery,
+		"a key typed ahead is not lost":             typedAheadKeyIsKept,
+		"closing it removes the sample":             closingRemovesTheSample,
+		"enter hands over and passes on the status": enterHandsOver,
+		"an interrupt is the agent's to handle":     interruptGoesToTheAgent,
+		"an unclear title opens a picker":           unclearTitleOpensAPicker,
+		"with no agent the transcript still opens":  transcriptNeedsNoAgent,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newDesk(t, filepath.Join(bin, "cairn")))
+		})
+	}
+}
+
+func noSubcommandQueries(t *testing.T, d *desk) {
+	for _, line := range []string{"--version", "--help", "memory list", "skills list", "sessions list", "sessions show s1", "-c --json"} {
+		run := d.start(strings.Fields(line)...)
+		if status := run.wait(); status != 0 || anyQuery.MatchString(run.seen) {
+			t.Errorf("cairn %s: status %d, wrote %q", line, status, run.seen)
+		}
+	}
+}
+
+func dumbTerminalGetsHelp(t *testing.T, d *desk) {
+	d.env = append(d.env, "TERM=dumb")
+	run := d.start()
+	if run.wait(); !strings.Contains(run.seen, "Available Commands") || strings.Contains(run.seen, "\x1b") {
+		t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func interfaceTakesItsShade(t *testing.T, d *desk) {
+	run := d.start()
+	run.expect(colorQuery)
+	run.press("\x1b]11;rgb:ffff/ffff/ffff\a\x1b[?62c")
+	run.expect("38;2;0;109;105") // the light theme's accent
+	if run.press("q"); run.wait() != 0 {
+		t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func chosenThemeNeedsNoQuery(t *testing.T, d *desk) {
+	storetest.Write(t, d.home.Own("config.yaml"), "theme: light")
+	for noColor, wantColor := range map[string]bool{"": true, "1": false} {
+		d.env = append(d.env, "NO_COLOR="+noColor)
+		run := d.start()
+		run.expect("Sessions")
+		run.press("q")
+		if run.wait(); anyQuery.MatchString(run.seen) || strings.Contains(run.seen, "38;2;0;109;105") != wantColor {
+			t.Errorf("with NO_COLOR=%s, wrote %q", noColor, run.seen)
+		}
+	}
+}
+
+func typedAheadKeyIsKept(t *testing.T, d *desk) {
+	run := d.start()
+	if run.press("q"); run.wait() != 0 || !strings.Contains(run.seen, fullScreen) {
+		t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func closingRemovesTheSample(t *testing.T, d *desk) {
+	temp := t.TempDir()
+	d.env = append(d.env, "TMPDIR="+temp)
+	run := d.start("--demo")
+	run.expect("Sessions")
+	before, _ := os.ReadDir(temp)
+	if err := run.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Fatal(err)
+	}
+	run.wait()
+	if after, _ := os.ReadDir(temp); len(before) != 1 || len(after) != 0 {
+		t.Errorf("the temporary folder held %v, and then %v", before, after)
+	}
+}
+
+func enterHandsOver(t *testing.T, d *desk) {
+	d.install(`echo "agent got $*"; read line; echo "agent read $line"; exit 7`)
+	run := d.start("-r", "deploy api")
+	run.expect("continue in Hermes")
+	run.press("\r")
+	run.expect("agent got -p default --resume s1")
+	run.press("hello\r")
+	run.expect("agent read hello")
+	if status := run.wait(); status != 7 || anyQuery.MatchString(run.seen) {
+		t.Errorf("status %d, wrote %q", status, run.seen)
+	}
+}
+
+func interruptGoesToTheAgent(t *testing.T, d *desk) {
+	d.install(`trap 'echo caught' INT; echo ready; until read line; do :; done; exit 5`)
+	run := d.start("-c", "--exec")
+	run.expect("ready")
+	run.press("\x03")
+	run.expect("caught")
+	if run.press("\r"); run.wait() != 5 {
+		t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func unclearTitleOpensAPicker(t *testing.T, d *desk) {
+	d.install(`echo "agent got $*"`)
+	for title, keys := range map[string]string{"deploy": "web", "dplweb": ""} {
+		run := d.start("-r", title, "--exec")
+		run.expect("choose")
+		run.press(keys + "\r")
+		run.expect("agent got -p default --resume s2")
+		if status := run.wait(); status != 0 {
+			t.Errorf("%s: status %d", title, status)
+		}
+	}
+}
+
+func transcriptNeedsNoAgent(t *testing.T, d *desk) {
+	run := d.start("-r", "s1", "--theme", "dark")
+	run.expect("hermes is not installed")
+	run.expect("transcript")
+	run.press("t")
+	run.expect(fullScreen)
+	run.expect("All about deploy api")
+	if run.press("\x03"); run.wait() != 0 {
+		t.Errorf("wrote %q", run.seen)
+	}
+}
+
+// desk is a person's machine: a home with two conversations, and a PATH with nothing on it.
+type desk struct {
+	t           *testing.T
+	cairn, path string
+	home        store.Home
+	env         []string
+}
+
+func newDesk(t *testing.T, cairn string) *desk {
+	t.Helper()
+	d := &desk{t: t, cairn: cairn, path: t.TempDir(), home: storetest.Home(t, nil)}
+	d.env = []string{
+		"TERM=xterm-256color", "COLORTERM=truecolor", "PATH=" + d.path,
+		"HOME=" + t.TempDir(), "HERMES_HOME=" + d.home.Dir, "HERMES_MANAGED_DIR=" + d.path,
+	}
+	db := sessions.New(d.home)
+	defer db.Close()
+	for id, title := range map[string]string{"s1": "deploy api", "s2": "deploy web"} {
+		_, err := db.Start(t.Context(), sessions.Opening{ID: id, Title: title})
+		d.must(errors.Join(err, db.Append(t.Context(), id, sessions.Message{Role: sessions.User, Text: "All about " + title})))
+	}
+	return d
+}
+
+func (d *desk) must(err error) {
+	d.t.Helper()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// install puts a shell script in the place of Hermes.
+func (d *desk) install(script string) {
+	syscall.ForkLock.RLock() // a child that inherited the open file would make it unfit to run
+	defer syscall.ForkLock.RUnlock()
+	d.must(os.WriteFile(filepath.Join(d.path, "hermes"), []byte("#!/bin/sh\n"+script), 0o700))
+}
+
+// running is cairn on a terminal that answers no query by itself.
+type running struct {
+	*desk
+	cmd  *exec.Cmd
+	pty  *os.File
+	seen string
+	from int // where in seen the last key was pressed
+}
+
+func (d *desk) start(args ...string) *running {
+	cmd := exec.CommandContext(d.t.Context(), d.cairn, args...)
+	cmd.Env = d.env
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 30})
+	d.must(err)
+	stuck := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
+	d.t.Cleanup(func() { stuck.Stop(); terminal.Close() })
+	return &running{desk: d, cmd: cmd, pty: terminal}
+}
+
+func (r *running) press(keys string) {
+	r.from = len(r.seen)
+	_, err := io.WriteString(r.pty, keys)
+	r.must(err)
+}
+
+// expect reads until text has been written since the last key, styled or not.
+func (r *running) expect(text string) {
+	r.t.Helper()
+	buffer := make([]byte, 4096)
+	for !strings.Contains(r.seen[r.from:], text) && !strings.Contains(ansi.Strip(r.seen[r.from:]), text) {
+		n, err := r.pty.Read(buffer)
+		if r.seen += string(buffer[:n]); err != nil {
+			r.t.Fatalf("cairn ended without writing %q:\n%s", text, ansi.Strip(r.seen))
+		}
+	}
+}
+
+func (r *running) wait() int {
+	rest, _ := io.ReadAll(r.pty) // Linux reports the end as an error
+	r.seen += string(rest)
+	_ = r.cmd.Wait() // the status says it all
+	return r.cmd.ProcessState.ExitCode()
+}

@@ -1,0 +1,159 @@
+// Package handoff continues a conversation in the agent: in Hermes, or with the command that
+// cairn's configuration names. No shell is involved, so stored text is only ever an argument.
+package handoff
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+)
+
+const commandKey = "resume.command"
+
+// Agent is the program that continues the conversations of one home. It is safe for concurrent use.
+type Agent struct {
+	home     store.Home
+	demo     bool
+	template []string // the configured command, or nil for Hermes
+}
+
+// New returns the agent that settings name, or else Hermes. That of a demo home never starts.
+func New(home store.Home, settings *store.Config, demo bool) Agent {
+	template := settings.Strings(commandKey)
+	if len(template) == 1 && !strings.ContainsAny(template[0], `"'`) {
+		if _, err := exec.LookPath(expandTilde(template[0])); err != nil {
+			template = strings.Fields(template[0]) // a command written on one line
+		}
+	}
+	return Agent{home: home, demo: demo, template: template}
+}
+
+// Name returns what to call the agent.
+func (a Agent) Name() string {
+	if a.template == nil {
+		return "Hermes"
+	}
+	return filepath.Base(a.template[0])
+}
+
+// Args returns the command line that continues s, whether or not its program is installed. It is
+// [store.Unsupported] if Hermes cannot be sent to the home, and [store.BadArguments] if stored
+// text would be taken for an option.
+func (a Agent) Args(s sessions.Session) ([]string, error) {
+	if a.template != nil {
+		return a.fill(s)
+	}
+	profile, err := a.home.ProfileFlag()
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"hermes"}
+	if profile != "" {
+		args = append(args, "-p", profile)
+	}
+	if strings.HasPrefix(s.ID, "-") {
+		return append(args, "--resume="+s.ID), nil
+	}
+	return append(args, "--resume", s.ID), nil
+}
+
+func (a Agent) fill(s sessions.Session) ([]string, error) {
+	values := strings.NewReplacer("{id}", s.ID, "{title}", themes.Line(s.Name()), "{source}", s.Source,
+		"{cwd}", s.Cwd, "{home}", a.home.Dir, "{profile}", a.home.Profile())
+	args := make([]string, len(a.template))
+	for i, arg := range a.template {
+		args[i] = values.Replace(expandTilde(arg))
+		if strings.HasPrefix(args[i], "-") && !strings.HasPrefix(arg, "-") && !slices.Contains(a.template[:i], "--") {
+			return nil, store.Errorf(store.BadArguments, "%s would take %q for an option", a.Name(), args[i]).
+				Hintf("in %s, write --option=%s or put -- before it", commandKey, arg)
+		}
+	}
+	return args, nil
+}
+
+func expandTilde(arg string) string {
+	if rest, ok := strings.CutPrefix(arg, "~/"); ok {
+		if user, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(user, rest)
+		}
+	}
+	return arg
+}
+
+// Command returns the process that continues s, in the session's folder if that still exists.
+// Besides the errors of [Agent.Args], it is [store.Unavailable] if the program is not installed
+// and [store.Unsupported] for a demo home. The end of ctx asks the process to terminate.
+func (a Agent) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, error) {
+	if a.demo {
+		return nil, store.Errorf(store.Unsupported, "the sample's conversations cannot be continued").
+			Hintf("run cairn without --demo to continue your own")
+	}
+	args, err := a.Args(s)
+	if err != nil {
+		return nil, err
+	}
+	program, err := exec.LookPath(args[0])
+	if err != nil {
+		return nil, a.notInstalled(args[0], err)
+	}
+	if program, err = filepath.Abs(program); err != nil { // it must outlast the change of folder
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, args[1:]...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
+		cmd.Dir = s.Cwd
+	}
+	cmd.Env = append(cmd.Environ(), "HERMES_HOME="+a.home.Dir)
+	return cmd, nil
+}
+
+func (a Agent) notInstalled(program string, cause error) error {
+	err := store.Errorf(store.Unavailable, "%s cannot be run: %w", program, errors.Unwrap(cause))
+	if errors.Is(cause, exec.ErrNotFound) {
+		err = store.Errorf(store.Unavailable, "%s is not installed, or not on your PATH", program)
+	}
+	if a.template != nil {
+		return err.Hintf("correct %s in %s; it is a list, such as [agent, --resume, \"{id}\"]", commandKey, a.home.Own("config.yaml"))
+	}
+	return err.Hintf("install Hermes, or name your agent's command as %s in %s", commandKey, a.home.Own("config.yaml"))
+}
+
+// Run runs an agent in the foreground and returns its exit status, which as in a shell is 128 plus
+// the number of a signal that ended it. An interrupt is left to the agent, which shares the
+// terminal; a request to terminate is passed on.
+func Run(cmd *exec.Cmd) (int, error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	defer close(signals)
+	defer signal.Stop(signals)
+	if err := cmd.Start(); err != nil {
+		return 0, store.Errorf(store.Unavailable, "the agent did not start: %w", err).Hintf("check that %s runs by itself", cmd.Path)
+	}
+	go func() {
+		for received := range signals {
+			if received == syscall.SIGTERM || received == syscall.SIGHUP {
+				_ = cmd.Process.Signal(received) // it may have ended already
+			}
+		}
+	}()
+	err := cmd.Wait()
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return 0, err
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return exit.ExitCode(), nil
+}

@@ -1,0 +1,159 @@
+package recap
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// Step is what a person wants to do after reading a recap.
+type Step int
+
+// The steps.
+const (
+	Quit Step = iota
+	Continue
+	Transcript
+)
+
+// Terminal asks questions in place, below whatever has been printed, and clears them afterwards.
+type Terminal struct {
+	In    io.Reader
+	Out   io.Writer
+	Theme *themes.Theme
+}
+
+// Next asks for the next step. If obstacle is not nil, it is shown and Continue is not offered.
+func (t Terminal) Next(ctx context.Context, agent string, obstacle error) (Step, error) {
+	step := Quit
+	choose := func(s Step) func() tea.Cmd { return func() tea.Cmd { step = s; return nil } }
+	actions := []views.Action{
+		// An enter that was typed ahead arrives as ctrl+j.
+		{Key: views.Key("continue in "+themes.Line(agent), "enter", "ctrl+j"), Run: choose(Continue)},
+		{Key: views.Key("transcript", "t"), Run: choose(Transcript)},
+		{Key: views.Key("quit", "q", "esc", "ctrl+d"), Run: choose(Quit)},
+	}
+	if obstacle != nil {
+		actions = actions[1:]
+	}
+	err := t.show(ctx, &offer{theme: t.Theme, obstacle: obstacle, actions: actions})
+	return step, err
+}
+
+// Pick lets the person choose among sessions by fuzzy matching, starting from query. It returns the
+// id of the one chosen, or "" if they cancel.
+func (t Terminal) Pick(ctx context.Context, title, query string, among []sessions.Session, now time.Time) (string, error) {
+	var id string
+	choices := make([]views.Choice, len(among))
+	for i, s := range among {
+		choices[i] = views.Choice{
+			Label:  s.Name(),
+			Detail: widget.Dotted(s.Source, widget.Ago(s.LastActive.Time, now)),
+			Run:    func(string) tea.Cmd { id = s.ID; return nil },
+		}
+	}
+	picker := views.Pick(t.Theme, title, choices)
+	if query != "" && len(Nearest(query, among)) > 0 {
+		picker.Key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(query)})
+	}
+	err := t.show(ctx, picker)
+	return id, err
+}
+
+// Nearest returns the sessions whose names match query as the picker matches it, best first.
+func Nearest(query string, among []sessions.Session) []sessions.Session {
+	names := make([]string, len(among))
+	for i, s := range among {
+		names[i] = themes.Line(s.Name())
+	}
+	var nearest []sessions.Session
+	for _, match := range widget.Fuzzy(query, names) {
+		nearest = append(nearest, among[match.Index])
+	}
+	return nearest
+}
+
+func (t Terminal) show(ctx context.Context, dialog views.Dialog) error {
+	model := &inline{theme: t.Theme, dialog: dialog}
+	model.resize(80, 24) // stands if the terminal does not know its size
+	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out)).Run()
+	if errors.Is(err, tea.ErrInterrupted) || errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// inline runs one dialog without taking over the screen.
+type inline struct {
+	theme         *themes.Theme
+	dialog        views.Dialog
+	width         int
+	sized, closed bool
+}
+
+func (m *inline) Init() tea.Cmd { return nil }
+
+func (m *inline) resize(width, height int) {
+	m.width = width
+	m.dialog.Resize(width, height-1)
+}
+
+func (m *inline) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		if m.sized = true; msg.Width > 0 {
+			m.resize(msg.Width, msg.Height)
+		}
+	case tea.KeyMsg:
+		if m.closed {
+			break
+		}
+		if _, done := m.dialog.Key(msg); done || msg.Type == tea.KeyCtrlC {
+			m.closed = true
+			return m, tea.Quit
+		}
+	}
+	return m, nil
+}
+
+func (m *inline) View() string {
+	if m.closed || !m.sized {
+		return ""
+	}
+	return strings.Join(append(m.dialog.Box(), " "+views.Hints(m.theme, m.dialog.Hints(), m.width-1)), "\n")
+}
+
+// offer is the dialog under a recap: its keys, and what stands in the way of continuing.
+type offer struct {
+	theme    *themes.Theme
+	obstacle error
+	actions  []views.Action
+	width    int
+}
+
+func (o *offer) Resize(width, _ int) { o.width = width }
+
+func (o *offer) Hints() []views.Action { return o.actions }
+
+func (o *offer) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
+	if action, ok := views.Find(o.actions, msg); ok {
+		return action.Run(), true
+	}
+	return nil, false
+}
+
+func (o *offer) Box() []string {
+	if o.obstacle == nil {
+		return nil
+	}
+	return views.Status(o.theme, "", o.obstacle, o.width)
+}

@@ -1,0 +1,117 @@
+// Package recap draws the reminder of a conversation that is about to be resumed, and asks what to
+// do next. It works below the shell's prompt, so that the recap stays in the scrollback.
+package recap
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+const (
+	maxWidth    = 110 // keeps prose short enough to read
+	minBoxWidth = 40  // below this, the border is not worth its cells
+	labelWidth  = len("* Agent  ")
+)
+
+// callsNote matches the note that ends a reply with tool calls. It is not part of the Markdown.
+var callsNote = regexp.MustCompile(`\[\d+ tool calls?: [^\]\n]*\]$`)
+
+// Render draws r in at most width cells, with the last reply as Markdown. A width of 0 is for a
+// pipe: there is no border, and the text is neither wrapped nor rendered.
+func Render(theme *themes.Theme, r sessions.Recap, width int, now time.Time) string {
+	width = min(width, maxWidth)
+	if width >= minBoxWidth && !r.Minimal {
+		return strings.Join(box(theme, r, width, now), "\n")
+	}
+	lines := []string{headline(theme, r)}
+	if width > 0 {
+		lines = widget.Renderer{Theme: theme, Width: width}.Wrap(lines[0])
+	}
+	if !r.Minimal {
+		lines = append(lines, turns(theme, r, width)...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// headline is the one line that the agent itself prints on resuming.
+func headline(theme *themes.Theme, r sessions.Recap) string {
+	name := themes.Line(r.ID)
+	if r.Title != nil {
+		name += " " + theme.Strong.Render(`"`+themes.Line(*r.Title)+`"`)
+	}
+	counts := fmt.Sprintf("(%s, %s)",
+		widget.Count(r.UserMessages, "user message", "user messages"), widget.Count(r.TotalMessages, "total message", "total messages"))
+	return theme.Accent.Render("↻") + " Resumed session " + name + " " + theme.Muted.Render(counts)
+}
+
+func box(theme *themes.Theme, r sessions.Recap, width int, now time.Time) []string {
+	s := r.Session
+	facts := widget.Dotted(themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), widget.Count(r.TotalMessages, "message", "messages"))
+	// A long name gives way to the facts, down to half of the line.
+	name := widget.Cut(themes.Line(s.Name()), max(width-widget.Width(facts)-9, width/2))
+	return widget.Box(theme, widget.Pane{
+		Title: widget.Dotted(name, facts),
+		Note:  themes.Line(r.ID),
+		Lines: widget.Indent("  ", turns(theme, r, width-5)),
+	}, width)
+}
+
+func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
+	var lines []string
+	switch {
+	case r.Earlier > 0:
+		lines = muted(theme, "… "+widget.Count(r.Earlier, "earlier message", "earlier messages"), width)
+	case len(r.Turns) == 0:
+		lines = muted(theme, "No messages to show.", width)
+	}
+	textWidth := 0
+	if width > 0 {
+		textWidth = max(width-labelWidth, 2)
+	}
+	for i, turn := range r.Turns {
+		label := theme.Success.Render("◆ Agent")
+		if turn.Role == sessions.User {
+			label = theme.Accent.Render("● You")
+			if i > 0 && r.Turns[i-1].Role != sessions.User {
+				lines = append(lines, "")
+			}
+		}
+		for _, line := range said(theme, turn, textWidth) {
+			lines = append(lines, strings.TrimRight(widget.Fit(label, labelWidth)+line, " "))
+			label = ""
+		}
+	}
+	return lines
+}
+
+// said draws the text of a turn. Only the last reply is not muted, since it is what one answers.
+func said(theme *themes.Theme, turn sessions.Turn, width int) []string {
+	switch {
+	case turn.Kind != "":
+		return muted(theme, fmt.Sprintf("[%s] %s", turn.Kind, turn.Words), width)
+	case !turn.Full || width == 0:
+		return muted(theme, turn.Text, width)
+	}
+	note := callsNote.FindString(turn.Text)
+	var lines []string
+	if reply := strings.TrimSpace(strings.TrimSuffix(turn.Text, note)); reply != "" {
+		lines = widget.Renderer{Theme: theme, Width: width}.Markdown(reply)
+	}
+	if note != "" {
+		lines = append(lines, muted(theme, note, width)...)
+	}
+	return lines
+}
+
+func muted(theme *themes.Theme, text string, width int) []string {
+	if text = strings.TrimSpace(text); width == 0 {
+		return strings.Split(themes.Plain(text), "\n")
+	}
+	return widget.Renderer{Theme: theme, Width: width}.Styled(text, theme.Muted)
+}
