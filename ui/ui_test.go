@@ -32,6 +32,7 @@ func TestHelpListsTheKeysOfTheTabAndOfEverywhere(t *testing.T) {
 
 func TestThePaletteRunsAnActionByAFuzzyName(t *testing.T) {
 	start(t, ui.Options{}).Press(":").Type("add entry").Press("enter").Shows("New entry in MEMORY.md")
+	start(t, ui.Options{}).Press(":").Type("un").Shows("> Undo")
 }
 
 func TestTheFooterDropsWholeItemsAndKeepsHelp(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -142,7 +143,7 @@ func (t *tab) finished(w written) tea.Cmd {
 	}
 	switch {
 	case w.err == nil:
-		return tea.Batch(again, views.Notify("%s", outcome(w.result)))
+		return tea.Batch(again, views.Notify("%s", outcome(w.result, t.frame.Width-2)))
 	case saving:
 		return tea.Batch(again, t.refused(w.err))
 	default:
@@ -150,11 +151,13 @@ func (t *tab) finished(w written) tea.Cmd {
 	}
 }
 
-func outcome(result memory.File) string {
-	if !result.Changed {
-		return result.Summary
+// outcome says what a change did, on one line of at most width cells.
+func outcome(result memory.File, width int) string {
+	when := ""
+	if result.Changed {
+		when = " · applies next session"
 	}
-	return widget.Dotted(result.Summary, "takes effect in the next session")
+	return widget.Cut(themes.Line(result.Summary), width-widget.Width(when)) + when
 }
 
 // refused keeps the draft, and offers the ways on.
@@ -169,6 +172,9 @@ func (t *tab) refused(err error) tea.Cmd {
 		refusal := *store.Explain(err)
 		refusal.Hint = strings.Replace(refusal.Hint, "--force", keyForce.Help().Key, 1)
 		return views.Fail(&refusal)
+	case store.Is(err, store.OverBudget):
+		refusal := *store.Explain(err)
+		return views.Fail(refusal.Hintf("shorten the draft, or make room first"))
 	default:
 		return views.Fail(err)
 	}

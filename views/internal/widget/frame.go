@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"slices"
 	"strings"
 
 	"cairn/themes"
@@ -109,7 +110,7 @@ func (f Frame) Empty(heading string, paragraphs ...string) string {
 		lines = append(append(lines, ""), r.Markdown(paragraph)...)
 	}
 	above := make([]string, max(f.Height-len(lines), 0)/3)
-	lines = append(above, Indent(spaces((f.Width-r.Width)/2), lines)...)
+	lines = slices.Concat(above, Indent(spaces((f.Width-r.Width)/2), lines))
 	return strings.Join(Block(lines, f.Width, f.Height), "\n")
 }
 

@@ -1,7 +1,10 @@
 package widget
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sahilm/fuzzy"
@@ -17,13 +20,16 @@ type Match struct {
 // pattern are ignored, and an empty one matches every label, in their order.
 func Fuzzy(pattern string, labels []string) []Match {
 	var matches []Match
-	if pattern = strings.Join(strings.Fields(pattern), ""); pattern == "" {
+	words := strings.Fields(strings.ToLower(pattern))
+	if pattern = strings.Join(words, ""); pattern == "" {
 		for i := range labels {
 			matches = append(matches, Match{Index: i})
 		}
 		return matches
 	}
-	for _, found := range fuzzy.Find(pattern, labels) {
+	all := fuzzy.Find(pattern, labels)
+	slices.SortStableFunc(all, func(a, b fuzzy.Match) int { return cmp.Compare(wordStarts(b.Str, words), wordStarts(a.Str, words)) })
+	for _, found := range all {
 		match := Match{Index: found.Index}
 		for _, at := range found.MatchedIndexes {
 			_, size := utf8.DecodeRuneInString(found.Str[at:])
@@ -32,4 +38,17 @@ func Fuzzy(pattern string, labels []string) []Match {
 		matches = append(matches, match)
 	}
 	return matches
+}
+
+// wordStarts counts the words that begin a word of label. The library's own score favours short
+// labels, and would put "Turn" before "Undo the change" for "un".
+func wordStarts(label string, words []string) (count int) {
+	label = strings.ToLower(label)
+	for _, word := range words {
+		before, _, found := strings.Cut(label, word)
+		if last, _ := utf8.DecodeLastRuneInString(before); found && !unicode.IsLetter(last) {
+			count++
+		}
+	}
+	return count
 }
