@@ -80,7 +80,7 @@ func (m machine) obstacle(p profile, folder string) string {
 	case m.disables(p, folder):
 		return "disabled: config.yaml lists it under skills"
 	case !m.runs(p):
-		return strings.Join(p.platforms, ", ") + " only: its platforms leave out this one"
+		return strings.Join(p.platforms, ", ") + " only: it is not made for this platform"
 	case !m.hosts(p):
 		return strings.Join(p.environments, ", ") + " only: none of its environments is active"
 	default:

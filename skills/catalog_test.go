@@ -81,7 +81,7 @@ func mentions(warnings []string, text string) bool {
 
 func TestSkillsAreFoundAtAnyDepthButNotInPrunedFolders(t *testing.T) {
 	files := map[string]string{}
-	for _, dir := range strings.Fields("top top/inner top/references/old a/b/deep templates/real .dotted .archive/gone a/node_modules/x") {
+	for dir := range strings.FieldsSeq("top top/inner top/references/old a/b/deep templates/real .dotted .archive/gone a/node_modules/x") {
 		files["skills/"+dir+"/SKILL.md"] = skillFile(filepath.Base(dir))
 	}
 	files["skills/top/docs/skill.md"] = "A page about skills."

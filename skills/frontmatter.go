@@ -36,8 +36,7 @@ func parse(text string) document {
 		return document{body: text}
 	}
 	doc := document{header: rest[:end[0]], body: strings.TrimLeft(rest[end[1]:], "\n")}
-	// The added line stands for the opening fence, so that errors count lines as an editor does.
-	if doc.fields, doc.invalid = parseYAML("\n" + doc.header); doc.invalid != nil {
+	if doc.fields, doc.invalid = parseYAML(doc.header); doc.invalid != nil {
 		doc.fields = recoverFields(doc.header)
 	}
 	return doc
@@ -51,8 +50,8 @@ func parseYAML(text string) (value, error) {
 	return value{root.Content[0]}, nil
 }
 
-// recoverFields reads each top-level field by itself, so that one mistake spoils no other.
-func recoverFields(header string) value {
+// fieldBlocks splits front matter into its top-level fields.
+func fieldBlocks(header string) []string {
 	var blocks []string
 	for line := range strings.Lines(header) {
 		if topLevelKey.MatchString(line) {
@@ -61,8 +60,13 @@ func recoverFields(header string) value {
 			blocks[len(blocks)-1] += line
 		}
 	}
+	return blocks
+}
+
+// recoverFields reads each top-level field by itself, so that one mistake spoils no other.
+func recoverFields(header string) value {
 	fields := mapping()
-	for _, block := range blocks {
+	for _, block := range fieldBlocks(header) {
 		fields.node.Content = append(fields.node.Content, recoverField(block).node.Content...)
 	}
 	return fields

@@ -48,7 +48,7 @@ func TestFrontMatterIsReadAsMeantWithAWarning(t *testing.T) {
 	}{
 		{header: "name: a\ndescription: Use when: asked\nplatforms: [linux]", name: "a", description: "Use when: asked", warning: "may hide"},
 		{header: "name: a\ndescription: x: y\nenv:\n  - p: q\n    name: KEY", name: "a", description: "x: y", warning: `calls the skill "KEY"`},
-		{header: "name: a\ndescription: One: two\n  three", name: "a", description: "One: two three", warning: "line 3"},
+		{header: "name: a\ndescription: One: two\n  three", name: "a", description: "One: two three", warning: "the field description is"},
 		{header: "name: a\ndescription: One\ntwo", name: "a", description: "One two", warning: "not valid YAML"},
 		{header: "name: a\ndescription: 'It's here'", name: "a", description: "It's here", warning: "not valid YAML"},
 		{header: "name: a\ndescription: `x` runs", name: "a", description: "`x` runs", warning: "not valid YAML"},

@@ -33,7 +33,7 @@ func buildIndex(skills []Skill, descriptions map[string]string, m machine) strin
 			lines[category] = map[string]string{}
 		}
 		lines[category][name], named[name] = line+"\n", true
-		s.Tokens = store.Tokens(line + "\n")
+		s.IndexLine, s.Tokens = strings.TrimSpace(line), store.Tokens(line+"\n")
 	}
 	if len(lines) == 0 {
 		return ""

@@ -123,7 +123,7 @@ func (s *Skill) differences(text store.Text, doc document) []string {
 	case !found:
 		warnings = append(warnings, "Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---")
 	case doc.invalid != nil:
-		warnings = append(warnings, s.invalidYAML(doc.invalid))
+		warnings = append(warnings, s.invalidYAML(doc.header))
 	default:
 		warnings = append(warnings, fieldDifferences(doc.fields)...)
 	}
@@ -136,18 +136,26 @@ func (s *Skill) differences(text store.Text, doc document) []string {
 	return warnings
 }
 
-func (s *Skill) invalidYAML(err error) string {
-	effect := "reads it line by line and the agent cannot edit it"
+// invalidYAML names the field at fault, since the parser's line numbers often point elsewhere.
+func (s *Skill) invalidYAML(header string) string {
+	where := "the front matter"
+	for _, block := range fieldBlocks(header) {
+		if field, _ := parseYAML(block); !field.is(yaml.MappingNode) {
+			key, _, _ := strings.Cut(block, ":")
+			where = "the field " + key
+			break
+		}
+	}
+	effect := "reads the front matter line by line and the agent cannot edit the skill"
 	switch {
 	case !slices.Equal(s.seen.platforms, s.meant.platforms):
-		effect = "misreads its platforms and may hide the skill"
+		effect = "misreads the platforms and may hide the skill"
 	case s.seen.name != s.meant.name:
 		effect = fmt.Sprintf("calls the skill %q", s.seen.name)
 	case len(s.meant.conditions) > 0:
-		effect = "ignores its conditions on tools"
+		effect = "ignores the conditions on tools"
 	}
-	return fmt.Sprintf("the front matter is not valid YAML (%s), so Hermes %s; quote values that hold a colon or brackets",
-		strings.TrimPrefix(err.Error(), "yaml: "), effect)
+	return fmt.Sprintf("%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets", where, effect)
 }
 
 // fieldDifferences checks front matter that is valid YAML.

@@ -47,6 +47,7 @@ type Skill struct {
 	Root        string     `json:"root"`     // the skills folder, or an external one
 	Origin      Origin     `json:"origin"`
 	Slash       Optional   `json:"slash"`       // its command, such as "/plan"
+	IndexLine   string     `json:"index_line"`  // all that the agent knows of it before loading it
 	Tokens      int        `json:"tokens"`      // what its line in the index adds to every request
 	FullTokens  int        `json:"full_tokens"` // what SKILL.md costs once it is loaded
 	Uses        int        `json:"uses"`
