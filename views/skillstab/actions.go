@@ -68,7 +68,8 @@ func (t *tab) goTo(next stage) func() tea.Cmd {
 
 func (t *tab) openSkill() tea.Cmd {
 	t.query.Focus(false)
-	t.doc, t.file, t.files = nil, nil, widget.List{}
+	t.setDoc(nil)
+	t.file = nil
 	t.docPage, t.filePage = widget.Pager{}, widget.Pager{}
 	return t.goTo(inSkill)()
 }

@@ -39,7 +39,23 @@ func (t *tab) drawCard() {
 			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
 			fact(r, "Path", t.shortPath(*s)),
 		),
+		indexLine(r, *s),
 	), t.frame.Rows())
+}
+
+// indexLine shows how little of a description the agent has to choose by.
+func indexLine(r widget.Renderer, s skills.Skill) []string {
+	if s.IndexLine == "" {
+		return nil
+	}
+	lines := r.Styled("In the agent's system prompt", r.Theme.Muted)
+	r.Width -= 2
+	return append(lines, quoted(r.Theme, r.Text(s.IndexLine))...)
+}
+
+// quoted draws a bar, two cells wide, beside lines that are shown as they are stored.
+func quoted(theme *themes.Theme, lines []string) []string {
+	return widget.Indent(theme.Border.Render("▎ "), lines)
 }
 
 func indexCost(s skills.Skill) string {

@@ -51,21 +51,26 @@ func (t *tab) refilter(keep *skills.Skill) bool {
 	return at >= 0
 }
 
-// step moves the cursor by some rows, and then off a heading.
+// step moves the catalog's cursor by some rows.
 func (t *tab) step(rows int) {
-	before := t.list.Index()
-	t.list.Select(before + rows)
-	if at := t.list.Index(); len(t.rows) > 0 && t.rows[at].skill == nil {
-		if rows < 0 && at > 0 {
-			t.list.Select(at - 1)
-		} else {
-			t.list.Select(at + 1)
-		}
-	}
-	if t.list.Index() != before {
+	if move(&t.list, rows, func(i int) bool { return i < len(t.rows) && t.rows[i].skill == nil }) {
 		t.card.Goto(0)
 	}
 	t.drawCard()
+}
+
+// move moves a cursor by some rows and then off a heading, and reports whether it ends elsewhere.
+func move(list *widget.List, rows int, isHeading func(int) bool) bool {
+	before := list.Index()
+	list.Select(before + rows)
+	switch at := list.Index(); {
+	case !isHeading(at):
+	case rows < 0 && at > 0:
+		list.Select(at - 1)
+	default:
+		list.Select(at + 1)
+	}
+	return list.Index() != before
 }
 
 // arrange puts the skills that match a query under headings. Names match fuzzily and come first,
@@ -174,7 +179,7 @@ func (t *tab) catalogTitle() string {
 func (t *tab) drawRow(r row, selected bool) string {
 	theme, width := t.env.Theme, t.frame.ListWidth()
 	if r.skill == nil {
-		return " " + theme.Strong.Render(widget.Cut(r.label, width-6)) + " " + theme.Muted.Render(widget.Number(r.count))
+		return t.divider(r.label, r.count)
 	}
 	s, label := r.skill, r.label
 	detail := theme.Muted.Render(widget.Spread("", "≈"+widget.Number(s.Tokens), 4))
@@ -183,7 +188,11 @@ func (t *tab) drawRow(r row, selected bool) string {
 	}
 	if s.Hidden != "" {
 		cause, _, _ := strings.Cut(themes.Line(string(s.Hidden)), ": ")
-		detail = theme.Muted.Render(widget.Cut("off: "+cause, max(width-3-widget.Width(label), width/2)))
+		room := width - 3 - widget.Width(label)
+		if widget.Width("off: "+cause) <= room {
+			cause = "off: " + cause
+		}
+		detail = theme.Muted.Render(widget.Cut(cause, max(room, width/2)))
 		if !selected {
 			label = theme.Muted.Render(label)
 		}
@@ -192,6 +201,14 @@ func (t *tab) drawRow(r row, selected bool) string {
 		detail = theme.Warning.Render("! ") + detail
 	}
 	return widget.Row(theme, selected, widget.Highlight(label, r.marks, theme.Match), detail, width)
+}
+
+// divider draws the heading of a group of rows.
+func (t *tab) divider(label string, count int) string {
+	theme, width, number := t.env.Theme, t.frame.ListWidth(), widget.Number(count)
+	label = widget.Cut(label, width-len(number)-4)
+	rule := strings.Repeat("─", max(width-widget.Width(label)-len(number)-3, 0))
+	return " " + theme.Strong.Render(label) + " " + theme.Border.Render(rule) + " " + theme.Muted.Render(number)
 }
 
 func tokens(n int) string { return "≈" + widget.Count(n, "token", "tokens") }

@@ -2,7 +2,6 @@ package skillstab
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -10,7 +9,6 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
-	"cairn/themes"
 	"cairn/views/internal/widget"
 )
 
@@ -65,7 +63,7 @@ func (t *tab) showDoc(msg docMsg) tea.Cmd {
 	if msg.seq != t.reads {
 		return nil
 	}
-	t.doc = msg.doc
+	t.setDoc(msg.doc)
 	t.docPage.Set(msg.lines, t.frame.Rows())
 	switch {
 	case t.stage == inSkill:
@@ -85,43 +83,10 @@ func (t *tab) showFile(msg fileMsg) tea.Cmd {
 	if msg.doc == nil {
 		return nil
 	}
-	name := t.entry().Path
-	t.doc = msg.doc
-	entries := t.entries()
-	t.files.Resize(len(entries), t.frame.Rows())
-	at := slices.IndexFunc(entries, func(e skills.Entry) bool { return e.Path == name })
-	if at < 0 {
-		return t.read() // it has gone, and a neighbour is under the cursor
+	if !t.setDoc(msg.doc) {
+		return t.read() // the file has gone, and a neighbour is under the cursor
 	}
-	t.files.Select(at)
 	return nil
-}
-
-// entries lists the open skill's files, and last SKILL.md itself, so that there is always one.
-func (t *tab) entries() []skills.Entry {
-	if t.doc == nil {
-		return nil
-	}
-	return append(slices.Clip(t.doc.Files), skills.Entry{Path: path.Base(t.doc.Path), Size: int64(len(t.doc.Content))})
-}
-
-// entry returns the file under the cursor.
-func (t *tab) entry() skills.Entry {
-	if entries := t.entries(); t.files.Index() < len(entries) {
-		return entries[t.files.Index()]
-	}
-	return skills.Entry{}
-}
-
-// fileRow shortens the folders of a long path first, for the name tells it from the others.
-func (t *tab) fileRow(entry skills.Entry, selected bool) string {
-	theme, width := t.env.Theme, t.frame.ListWidth()
-	size := humanize.Bytes(uint64(entry.Size))
-	dir, name := path.Split(themes.Line(entry.Path))
-	if room := width - 3 - len(size) - widget.Width(name); widget.Width(dir) > room && dir != "" {
-		dir = widget.Cut(dir, max(room-1, 1)) + "/"
-	}
-	return widget.Row(theme, selected, theme.Muted.Render(dir)+name, theme.Muted.Render(size), width)
 }
 
 // printer renders documents and files. It holds no part of the tab, so it can run in a command.
@@ -147,7 +112,7 @@ func (p printer) frontMatter(header string) []string {
 		return nil
 	}
 	p.Width -= 2
-	return widget.Indent(p.Theme.Border.Render("▎ "), p.bounded(header, func(text string) []string { return p.Code(text, "yaml") }))
+	return quoted(p.Theme, p.bounded(header, func(text string) []string { return p.Code(text, "yaml") }))
 }
 
 func (p printer) markdownSource(text string) []string { return p.Code(text, "markdown") }

@@ -39,6 +39,7 @@ type tab struct {
 	reads  int // as loads
 	doc    *skills.Document
 	file   *skills.File
+	tree   []branch
 	files  widget.List
 	source bool // show Markdown as it is written
 
@@ -141,7 +142,7 @@ func (t *tab) layOut() tea.Cmd {
 	}
 	t.frame.Inside = t.stage == inSkill || t.stage == inFile
 	t.list.Resize(len(t.rows), t.frame.Rows())
-	t.files.Resize(len(t.entries()), t.frame.Rows())
+	t.files.Resize(len(t.tree), t.frame.Rows())
 	t.drawCard()
 	return t.read()
 }
@@ -159,7 +160,7 @@ func (t *tab) press(msg tea.KeyMsg) tea.Cmd {
 		}
 	case t.stage == inSkill:
 		t.docPage.Move(msg, true)
-	case !t.filePage.Move(msg, t.stage == inFile) && t.files.Move(msg):
+	case !t.filePage.Move(msg, t.stage == inFile) && move(&t.files, widget.Step(msg, t.frame.Rows()), t.isFolder):
 		t.file, t.filePage = nil, widget.Pager{}
 		return t.read()
 	}

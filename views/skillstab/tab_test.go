@@ -3,6 +3,7 @@ package skillstab_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -46,11 +47,11 @@ func start(t *testing.T, home store.Home) *uitest.Screen {
 func TestEnterGoesDownTheLevelsAndEscComesBackToTheSameRow(t *testing.T) {
 	home := sampleHome(t)
 	before := storetest.Digest(t, home.Dir)
-	s := start(t, home).Press("j", "j").Shows("[L0]", "> deploy", "/deploy · v1.10 · local", "7 times", "catalog ≈")
+	s := start(t, home).Press("j", "j").Shows("[L0]", "> deploy", "/deploy · v1.10 · local", "7 times", "- deploy: Ship the API", "catalog ≈")
 	catalog := s.Text()
 	s.Press("enter").Shows("[L1]", "Skills › ops › deploy", "version: 1.10", "• Push it", "references/rollback.md")
 	s.Press("v").Shows("- **Push** it").Press("v")
-	s.Press("enter").Shows("[L2]", "> references/rollback.md", "Redeploy the last tag.")
+	s.Press("enter").Shows("[L2]", "references/ ─", "> rollback.md", "Redeploy the last tag.")
 	s.Press("j").Shows("def healthy():").Press("j").Shows("A binary file")
 	if s.Press("esc").Shows("[L1]").Press("esc"); s.Text() != catalog {
 		t.Errorf("esc came back to\n%s\nfrom\n%s", s.Text(), catalog)
@@ -115,7 +116,7 @@ func TestReloadKeepsThePlace(t *testing.T) {
 	storetest.Write(t, home.Path("skills/a/new/SKILL.md"), skill("new", "Fresh.", "Steps."))
 	storetest.Write(t, home.Path("skills/ops/deploy/FAQ.md"), "None.")
 	storetest.Write(t, home.Path("skills/ops/deploy/scripts/check.py"), "def ready(): pass")
-	s.Press("r").Shows("FAQ.md", "> scripts/check.py", "def ready")
+	s.Press("r").Shows("FAQ.md", "> check.py", "def ready")
 	if err := os.RemoveAll(home.Path("skills/ops")); err != nil {
 		t.Fatal(err)
 	}
@@ -150,5 +151,17 @@ func TestAnEmptyHomeSaysWhatSkillsAre(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		s := start(t, storetest.Home(t, nil)).Resize(size[0], size[1])
 		s.Press("enter", "j", "y", "/", ".").Shows("No skills yet", "SKILL.md", "--demo")
+	}
+}
+
+func TestNoRunOfKeysBreaksTheScreen(t *testing.T) {
+	s := start(t, sampleHome(t))
+	keys := strings.Fields("enter enter esc j k g G / . v y Y p r d ctrl+d pgup backspace")
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 400 {
+		if size := uitest.Sizes[random.IntN(len(uitest.Sizes))]; i%20 == 0 {
+			s.Resize(size[0], size[1])
+		}
+		s.Press(keys[random.IntN(len(keys))]).Shows("[L")
 	}
 }

@@ -41,9 +41,7 @@ func (t *tab) panes() (list, preview widget.Pane) {
 	case t.stage == inSkill:
 		return t.catalogWithFiles(), t.docPage.Pane(widget.Dotted(themes.Line(path.Base(skill.Path)), tokens(skill.FullTokens)))
 	}
-	entries := t.entries()
-	list = widget.Pane{Title: widget.Count(len(entries), "file", "files")}
-	list.Lines = t.files.Lines(func(i int, selected bool) []string { return []string{t.fileRow(entries[i], selected)} })
+	list = t.filesPane()
 	title := themes.Line(path.Base(t.entry().Path))
 	if t.file != nil && !t.file.Binary {
 		title = widget.Dotted(title, tokens(t.file.Tokens))
@@ -57,12 +55,10 @@ func (t *tab) catalogWithFiles() widget.Pane {
 	if t.doc == nil || len(t.doc.Files) == 0 || room < 1 {
 		return t.catalogPane(t.list)
 	}
-	theme, files := t.env.Theme, t.doc.Files
-	label := " Level 2 · " + widget.Count(len(files), "more file", "more files") + " "
-	foot := []string{theme.Border.Render(" ─") + theme.Muted.Render(label) +
-		theme.Border.Render(strings.Repeat("─", max(t.frame.ListWidth()-2-widget.Width(label), 0)))}
+	files := t.doc.Files
+	foot := []string{t.divider("Level 2 files", len(files))}
 	for _, entry := range files[:min(len(files), room)] {
-		foot = append(foot, t.fileRow(entry, false))
+		foot = append(foot, t.fileRow(entry.Path, entry.Size, false))
 	}
 	list, rows := t.list, t.frame.Rows()-len(foot) // a copy, so that esc finds the catalog as it was
 	list.Resize(len(t.rows), rows)

@@ -1,0 +1,88 @@
+package skillstab
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/skills"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// branch is a line of Level 2: a file, or the folder above some.
+type branch struct {
+	skills.Entry
+	files int // in a folder; 0 for a file
+}
+
+// setDoc makes doc the open skill, and reports whether the cursor could stay on the same file.
+func (t *tab) setDoc(doc *skills.Document) bool {
+	before := t.entry().Path
+	t.doc, t.tree = doc, branches(doc)
+	t.files.Resize(len(t.tree), t.frame.Rows())
+	at := slices.IndexFunc(t.tree, func(b branch) bool { return b.Path == before })
+	if at >= 0 {
+		t.files.Select(at)
+	}
+	move(&t.files, 0, t.isFolder)
+	return at >= 0
+}
+
+// branches groups a skill's files by folder. The top folder comes last, and ends with SKILL.md, so
+// that there is always a file and the first is one that has not just been read.
+func branches(doc *skills.Document) []branch {
+	if doc == nil {
+		return nil
+	}
+	folders := map[string][]branch{}
+	for _, entry := range append(slices.Clip(doc.Files), skills.Entry{Path: path.Base(doc.Path), Size: int64(len(doc.Content))}) {
+		dir, _ := path.Split(entry.Path)
+		folders[dir] = append(folders[dir], branch{Entry: entry})
+	}
+	var tree []branch
+	for _, dir := range append(slices.Sorted(maps.Keys(folders))[1:], "") {
+		tree = append(tree, branch{skills.Entry{Path: cmp.Or(dir, "./")}, len(folders[dir])})
+		tree = append(tree, folders[dir]...)
+	}
+	return tree
+}
+
+func (t *tab) isFolder(i int) bool { return i < len(t.tree) && t.tree[i].files > 0 }
+
+// entry returns the file under the cursor.
+func (t *tab) entry() skills.Entry {
+	if len(t.tree) == 0 {
+		return skills.Entry{}
+	}
+	return t.tree[t.files.Index()].Entry
+}
+
+func (t *tab) filesPane() widget.Pane {
+	if t.doc == nil {
+		return widget.Pane{}
+	}
+	return widget.Pane{
+		Title: widget.Count(len(t.doc.Files)+1, "file", "files"),
+		Lines: t.files.Lines(func(i int, selected bool) []string {
+			b := t.tree[i]
+			if t.isFolder(i) {
+				return []string{t.divider(themes.Line(b.Path), b.files)}
+			}
+			return []string{t.fileRow(path.Base(b.Path), b.Size, selected)}
+		}),
+	}
+}
+
+// fileRow leaves out the folders of a path that is too long, for the name tells it from the others.
+func (t *tab) fileRow(file string, bytes int64, selected bool) string {
+	theme, width, size := t.env.Theme, t.frame.ListWidth(), humanize.Bytes(uint64(bytes))
+	dir, name := path.Split(themes.Line(file))
+	if widget.Width(dir+name) > width-3-len(size) {
+		dir = ""
+	}
+	return widget.Row(theme, selected, theme.Muted.Render(dir)+name, theme.Muted.Render(size), width)
+}
