@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"context"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/charmbracelet/x/editor"
 	"github.com/spf13/cobra"
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/views/external"
 )
 
 func (m *memoryGroup) edit() *cobra.Command {
@@ -29,11 +24,11 @@ meanwhile is kept. If the result cannot be saved, the copy stays and the error s
 				return err
 			}
 			if entry != "" {
-				return m.saved(m.inEditor(cmd.Context(), entry+"\n", func(text string) (memory.File, error) {
+				return m.saved(m.inEditor(entry+"\n", func(text string) (memory.File, error) {
 					return m.store().Replace(cmd.Context(), m.target, memory.Exactly(entry), text)
 				}))
 			}
-			return m.saved(m.inEditor(cmd.Context(), file.Text(), func(text string) (memory.File, error) {
+			return m.saved(m.inEditor(file.Text(), func(text string) (memory.File, error) {
 				return m.store().Rewrite(cmd.Context(), file, text)
 			}))
 		},
@@ -42,41 +37,26 @@ meanwhile is kept. If the result cannot be saved, the copy stays and the error s
 
 // inEditor lets the person edit a copy of text, and hands the result to save. If anything fails
 // after they have changed the copy, it is kept.
-func (m *memoryGroup) inEditor(ctx context.Context, text string, save func(string) (memory.File, error)) (memory.File, error) {
-	dir, err := os.MkdirTemp("", "cairn-draft-")
+func (m *memoryGroup) inEditor(text string, save func(string) (memory.File, error)) (memory.File, error) {
+	draft, err := external.NewCopy(m.target.Name(), text)
 	if err != nil {
 		return memory.File{}, err
 	}
-	path := filepath.Join(dir, m.target.Name())
-	if err = os.WriteFile(path, []byte(text), 0o600); err == nil {
-		err = m.runEditor(ctx, path)
-	}
-	draft, unread := store.ReadText(path)
 	var file memory.File
-	switch {
-	case err != nil:
-	case unread != nil:
-		return memory.File{}, unread
-	default:
-		file, err = save(draft.Text)
+	edited, err := draft.Result(m.runEditor(draft))
+	if err == nil {
+		file, err = save(edited)
 	}
-	if err != nil && unread == nil && draft.Text != text {
+	if left, _ := store.ReadText(draft.Path); err != nil && left.Text != text {
 		failure := store.Explain(err)
-		return memory.File{}, failure.Hintf("your draft is kept in %s; %s", path, failure.Hint)
+		return memory.File{}, failure.Hintf("your draft is kept in %s; %s", draft.Path, failure.Hint)
 	}
-	os.RemoveAll(dir)
+	draft.Remove()
 	return file, err
 }
 
-func (m *memoryGroup) runEditor(ctx context.Context, path string) error {
-	// The editor package looks only at EDITOR, over which VISUAL has precedence by custom.
-	if visual := strings.TrimSpace(os.Getenv("VISUAL")); visual != "" {
-		if err := os.Setenv("EDITOR", visual); err != nil {
-			return err
-		}
-	}
-	// An interrupt is for the editor to handle: killing it would lose what was typed.
-	cmd, err := editor.CommandContext(context.WithoutCancel(ctx), "cairn", path)
+func (m *memoryGroup) runEditor(draft external.Copy) error {
+	cmd, err := draft.Editor()
 	if err != nil {
 		return err
 	}
@@ -84,9 +64,5 @@ func (m *memoryGroup) runEditor(ctx context.Context, path string) error {
 	if m.out.JSON {
 		cmd.Stdout = m.out.Err
 	}
-	if err := cmd.Run(); err != nil {
-		return store.Errorf(store.Unavailable, "the editor %s failed, so nothing was saved: %w", cmd.Args[0], err).
-			Hintf("set VISUAL or EDITOR to an editor that waits, such as vim or 'code --wait'")
-	}
-	return nil
+	return cmd.Run()
 }
