@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func sessionsShow(a *app.App, out *output.Printer) *cobra.Command {
+	var extent sessions.Extent
+	var full bool
+	cmd := &cobra.Command{
+		Use:   "show ID|TITLE",
+		Short: "Print a conversation",
+		Long: "Print a whole conversation, across the sessions into which it was compressed. The start of an\n" +
+			"id or a title is enough if it fits only one. With --json nothing is folded.",
+		Example: "  cairn sessions show \"refactoring auth\"\n  cairn sessions show 20250305_0915 --around 214",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("around") && extent.Around <= 0 {
+				return store.Errorf(store.BadArguments, "%d is not the id of a message", extent.Around).
+					Hintf("take one from `cairn sessions search`")
+			}
+			t, err := a.Sessions().Show(cmd.Context(), args[0], extent)
+			if err != nil {
+				return err
+			}
+			w := transcriptWriter{theme: out.Theme(), full: full, anchor: extent.Around}
+			if err := out.Styled(t, func() string { return w.render(t) }); err != nil {
+				return err
+			}
+			if w.folded {
+				out.Notef("Lines marked ▸ are folded; --full prints them whole.")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.Int64Var(&extent.Around, "around", 0, "only the message with this `MESSAGE_ID`, and its neighbours")
+	flags.IntVar(&extent.Window, "window", 5, "with --around, `N` neighbours on each side")
+	flags.BoolVar(&extent.All, "all", false, "include messages that were undone, or that the agent hides")
+	flags.BoolVar(&full, "full", false, "print tool calls, their results, summaries and prompts whole")
+	return cmd
+}
+
+// transcriptWriter lays a conversation out as text. What was said is printed as it was written, so
+// that it can be piped and copied; the agent's machinery is folded to a line.
+type transcriptWriter struct {
+	theme  *themes.Theme
+	full   bool  // fold nothing
+	anchor int64 // the message asked for, which is never folded
+
+	text   strings.Builder
+	folded bool // something was
+}
+
+func (w *transcriptWriter) render(t sessions.Transcript) string {
+	s := t.Session
+	w.line(w.theme.Strong.Render(themes.Line(s.Name())))
+	w.line(w.muted(s.ID, s.Source, s.Model, "started "+localMinute(s.StartedAt)))
+	if len(t.Messages) == 0 {
+		w.line("\n" + w.muted("No messages."))
+	}
+	if t.Earlier > 0 {
+		w.line("\n" + w.muted(fmt.Sprintf("… %d earlier", t.Earlier)))
+	}
+	for _, m := range t.Messages {
+		w.message(m)
+	}
+	if t.Later > 0 {
+		w.line("\n" + w.muted(fmt.Sprintf("… %d later", t.Later)))
+	}
+	return w.text.String()
+}
+
+func (w *transcriptWriter) message(m sessions.Message) {
+	whole := w.full || m.ID == w.anchor
+	if m.Role == sessions.Tool {
+		w.detail(fmt.Sprintf("%s result #%d", cmp.Or(m.ToolName, "tool"), m.ID), m.Text, whole)
+		return
+	}
+	w.line("\n" + w.heading(m))
+	switch {
+	case m.Kind != "":
+		w.detail(string(m.Kind), m.Text, whole)
+		if !whole {
+			w.indented(m.Words(), "  ")
+		}
+	case m.Role == sessions.System:
+		w.detail("prompt", m.Text, whole)
+	case whole:
+		w.indented(m.Text, "  ")
+	default:
+		w.indented(m.Words(), "  ")
+	}
+	for _, call := range m.ToolCalls {
+		w.detail(cmp.Or(call.Name, "tool"), call.Arguments, whole)
+	}
+}
+
+func (w *transcriptWriter) heading(m sessions.Message) string {
+	speaker := w.theme.Strong.Render("○ " + themes.Line(m.Role))
+	switch {
+	case m.Kind == sessions.Summary:
+		speaker = w.theme.Strong.Render("○ Summary of the turns so far")
+	case m.Role == sessions.Assistant:
+		speaker = w.theme.Success.Render("◆ Agent")
+	case m.Role == sessions.User && (m.Kind == "" || m.Kind == sessions.Skill):
+		speaker = w.theme.Accent.Render("● You")
+	case m.Role == sessions.User:
+		speaker = w.theme.Strong.Render("○ Automatic")
+	}
+	undone := ""
+	if m.Undone {
+		undone = "undone"
+	}
+	return speaker + "  " + w.muted(localMinute(m.Time), fmt.Sprintf("#%d", m.ID), undone)
+}
+
+// detail writes text under a label, or only its start beside the label.
+func (w *transcriptWriter) detail(label, text string, whole bool) {
+	const width, enough = 76, 1000 // cells of a folded line; bytes of text that surely fill it
+	if whole {
+		w.line("  " + w.muted("▾ "+label))
+		w.indented(text, "    ")
+		return
+	}
+	line := themes.Line("▸ " + label + ": " + strings.ToValidUTF8(text[:min(len(text), enough)], ""))
+	w.folded = w.folded || len(text) > enough || ansi.StringWidth(line) > width
+	w.line("  " + w.theme.Muted.Render(ansi.Truncate(line, width, "…")))
+}
+
+func (w *transcriptWriter) indented(text, indent string) {
+	for line := range strings.Lines(strings.Trim(themes.Plain(text), "\n")) {
+		w.line(strings.TrimRight(indent+line, " \n"))
+	}
+}
+
+// muted joins those of the facts that are known.
+func (w *transcriptWriter) muted(facts ...string) string {
+	for i, fact := range facts {
+		facts[i] = themes.Line(fact)
+	}
+	return w.theme.Muted.Render(strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · "))
+}
+
+func (w *transcriptWriter) line(s string) { w.text.WriteString(s + "\n") }
