@@ -22,7 +22,7 @@ type root struct {
 	home        app.Options
 	theme, tab  string
 	showVersion bool
-	resume resumeFlags
+	resume      resumeFlags
 
 	parsed bool // the command line's syntax was accepted
 }

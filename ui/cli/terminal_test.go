@@ -36,7 +36,7 @@ func TestOnATerminal(t *testing.T) {
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", bin, "cairn").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for name, test := range map[string]func(*testing.T, *desk){
+	for name, test := range map[string]func(*desk){
 		"no subcommand queries it":                  noSubcommandQueries,
 		"a dumb one gets help":                      dumbTerminalGetsHelp,
 		"the interface takes its shade":             interfaceTakesItsShade,
@@ -50,74 +50,72 @@ func TestOnATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newDesk(t, filepath.Join(bin, "cairn")))
+			test(newDesk(t, filepath.Join(bin, "cairn")))
 		})
 	}
 }
 
-func noSubcommandQueries(t *testing.T, d *desk) {
+func noSubcommandQueries(d *desk) {
 	for _, line := range []string{"--version", "--help", "memory list", "skills list", "sessions list", "sessions show s1", "-c --json"} {
 		run := d.start(strings.Fields(line)...)
 		if status := run.wait(); status != 0 || anyQuery.MatchString(run.seen) {
-			t.Errorf("cairn %s: status %d, wrote %q", line, status, run.seen)
+			d.t.Errorf("cairn %s: status %d, wrote %q", line, status, run.seen)
 		}
 	}
 }
 
-func dumbTerminalGetsHelp(t *testing.T, d *desk) {
+func dumbTerminalGetsHelp(d *desk) {
 	d.env = append(d.env, "TERM=dumb")
 	run := d.start()
 	if run.wait(); !strings.Contains(run.seen, "Available Commands") || strings.Contains(run.seen, "\x1b") {
-		t.Errorf("wrote %q", run.seen)
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
-func interfaceTakesItsShade(t *testing.T, d *desk) {
+func interfaceTakesItsShade(d *desk) {
 	run := d.start()
 	run.expect(colorQuery)
 	run.press("\x1b]11;rgb:ffff/ffff/ffff\a\x1b[?62c")
 	run.expect("38;2;0;109;105") // the light theme's accent
 	if run.press("q"); run.wait() != 0 {
-		t.Errorf("wrote %q", run.seen)
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
-func chosenThemeNeedsNoQuery(t *testing.T, d *desk) {
-	storetest.Write(t, d.home.Own("config.yaml"), "theme: light")
+func chosenThemeNeedsNoQuery(d *desk) {
+	storetest.Write(d.t, d.home.Own("config.yaml"), "theme: light")
 	for noColor, wantColor := range map[string]bool{"": true, "1": false} {
 		d.env = append(d.env, "NO_COLOR="+noColor)
 		run := d.start()
 		run.expect("Sessions")
 		run.press("q")
 		if run.wait(); anyQuery.MatchString(run.seen) || strings.Contains(run.seen, "38;2;0;109;105") != wantColor {
-			t.Errorf("with NO_COLOR=%s, wrote %q", noColor, run.seen)
+			d.t.Errorf("with NO_COLOR=%s, wrote %q", noColor, run.seen)
 		}
 	}
 }
 
-func typedAheadKeyIsKept(t *testing.T, d *desk) {
+func typedAheadKeyIsKept(d *desk) {
 	run := d.start()
 	if run.press("q"); run.wait() != 0 || !strings.Contains(run.seen, fullScreen) {
-		t.Errorf("wrote %q", run.seen)
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
-func closingRemovesTheSample(t *testing.T, d *desk) {
-	temp := t.TempDir()
+func closingRemovesTheSample(d *desk) {
+	temp := d.t.TempDir()
 	d.env = append(d.env, "TMPDIR="+temp)
 	run := d.start("--demo")
 	run.expect("Sessions")
 	before, _ := os.ReadDir(temp)
-	if err := run.cmd.Process.Signal(syscall.SIGHUP); err != nil {
-		t.Fatal(err)
-	}
+	d.must(run.cmd.Process.Signal(syscall.SIGHUP))
 	run.wait()
 	if after, _ := os.ReadDir(temp); len(before) != 1 || len(after) != 0 {
-		t.Errorf("the temporary folder held %v, and then %v", before, after)
+		d.t.Errorf("the temporary folder held %v, and then %v", before, after)
 	}
 }
 
-func enterHandsOver(t *testing.T, d *desk) {
+func enterHandsOver(d *desk) {
 	d.install(`echo "agent got $*"; read line; echo "agent read $line"; exit 7`)
 	run := d.start("-r", "deploy api")
 	run.expect("continue in Hermes")
@@ -126,22 +124,22 @@ func enterHandsOver(t *testing.T, d *desk) {
 	run.press("hello\r")
 	run.expect("agent read hello")
 	if status := run.wait(); status != 7 || anyQuery.MatchString(run.seen) {
-		t.Errorf("status %d, wrote %q", status, run.seen)
+		d.t.Errorf("status %d, wrote %q", status, run.seen)
 	}
 }
 
-func interruptGoesToTheAgent(t *testing.T, d *desk) {
+func interruptGoesToTheAgent(d *desk) {
 	d.install(`trap 'echo caught' INT; echo ready; until read line; do :; done; exit 5`)
 	run := d.start("-c", "--exec")
 	run.expect("ready")
 	run.press("\x03")
 	run.expect("caught")
 	if run.press("\r"); run.wait() != 5 {
-		t.Errorf("wrote %q", run.seen)
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
-func unclearTitleOpensAPicker(t *testing.T, d *desk) {
+func unclearTitleOpensAPicker(d *desk) {
 	d.install(`echo "agent got $*"`)
 	for title, keys := range map[string]string{"deploy": "web", "dplweb": ""} {
 		run := d.start("-r", title, "--exec")
@@ -149,12 +147,12 @@ func unclearTitleOpensAPicker(t *testing.T, d *desk) {
 		run.press(keys + "\r")
 		run.expect("agent got -p default --resume s2")
 		if status := run.wait(); status != 0 {
-			t.Errorf("%s: status %d", title, status)
+			d.t.Errorf("%s: status %d", title, status)
 		}
 	}
 }
 
-func transcriptNeedsNoAgent(t *testing.T, d *desk) {
+func transcriptNeedsNoAgent(d *desk) {
 	run := d.start("-r", "s1", "--theme", "dark")
 	run.expect("hermes is not installed")
 	run.expect("transcript")
@@ -162,7 +160,7 @@ func transcriptNeedsNoAgent(t *testing.T, d *desk) {
 	run.expect(fullScreen)
 	run.expect("All about deploy api")
 	if run.press("\x03"); run.wait() != 0 {
-		t.Errorf("wrote %q", run.seen)
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 

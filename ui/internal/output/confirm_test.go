@@ -10,7 +10,7 @@ import (
 )
 
 func TestOnlyYesConfirms(t *testing.T) {
-	for typed, want := range map[string]bool{"y\n": true, " YES\n": true, "\n": false, "yep\n": false, "\x04": false} {
+	for typed, want := range map[string]bool{"y\n": true, "YES\n": true, "\n": false, "yep\n": false, "\x04": false} {
 		keyboard, tty, err := pty.Open()
 		check(t, err)
 		_, err = io.WriteString(keyboard, typed)

@@ -2,6 +2,7 @@ package output
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -69,7 +70,7 @@ func TestNoStoredControlCodeIsPrinted(t *testing.T) {
 		p.Warn(hostile)
 		p.Notef("%s", hostile)
 		p.Fail(store.Errorf(store.Damaged, "%s", hostile).Hintf("%s", hostile))
-		check(t, p.Text(result{Text: hostile}, func(w io.Writer) { io.WriteString(w, hostile) }))
+		check(t, p.Text(result{Text: hostile}, func(w io.Writer) { fmt.Fprint(w, hostile) }))
 		check(t, p.Table(result{}, Table{Columns: []Column{{Name: "TEXT"}}, Rows: [][]string{{hostile}}}))
 		check(t, p.Styled(result{}, func() string { return "\x1b[1mbold\x1b[0m" }))
 		all := stdout.String() + stderr.String()
