@@ -62,7 +62,7 @@ func (t *tab) editActions() []views.Action {
 		{Key: views.Key("add", "a"), Title: "Add an entry", Run: t.do(func() { t.openDraft(t.entryDraft("")) })},
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
-		{Key: views.Key("redo", "ctrl+r"), Title: "Redo what was undone", Run: t.changing(redo), Quiet: true},
+		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
 		t.onEntry(views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + target.Other().Name(), Run: t.changing(move), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
