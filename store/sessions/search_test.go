@@ -40,11 +40,8 @@ func (c corpus) add(o Opening, texts ...string) {
 	c.tb.Helper()
 	_, err := c.Start(c.tb.Context(), o)
 	c.must(err)
-	messages := make([]Message, len(texts))
-	for i, text := range texts {
-		messages[i] = Message{Role: User, Text: text, Time: Time{o.Time}}
-	}
-	c.must(c.Append(c.tb.Context(), o.ID, messages...))
+	c.exec(`INSERT INTO messages (session_id, role, content, timestamp)
+		SELECT s.id, 'user', j.value, s.started_at FROM sessions s, json_each(?) j WHERE s.id = ?`, jsonList(texts), o.ID)
 }
 
 func (c corpus) exec(query string, args ...any) {

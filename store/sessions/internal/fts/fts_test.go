@@ -2,8 +2,6 @@ package fts_test
 
 import (
 	"database/sql"
-	"flag"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,14 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/storetest"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func TestTextBecomesTheQueryThatWasMeant(t *testing.T) {
 	for text, want := range map[string]string{
@@ -137,7 +129,7 @@ func TestMatcherAgreesWithTheIndex(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"red", "RED", "fish", "fish*", "blu*", "blue", "red-fish", `"fish red"`, `"blue r"*`, "OR", "NOT", "AND", "(", "and",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		expr := fts.Parse(strings.Join(rapid.SliceOfN(pieces, 1, 7).Draw(t, "pieces"), " "), rapid.Bool().Draw(t, "typing"))
 		if len(expr) == 0 {
 			return
@@ -193,7 +185,7 @@ func TestExcerptShowsTheMatchOnOneLine(t *testing.T) {
 }
 
 func TestAnyTextGivesOrderedRangesAndAValidExcerpt(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		query := rapid.String().Draw(t, "query")
 		text := string(rapid.SliceOf(rapid.Byte()).Draw(t, "noise")) + " " + query
 		matcher := fts.Parse(query, true).Matcher()

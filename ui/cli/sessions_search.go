@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
+	var q sessions.Query
+	order := string(sessions.Best)
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Find messages in past conversations",
+		Long: "Find the messages that hold every word of QUERY, in any case and with or without accents.\n" +
+			"It may use \"a phrase\", OR, NOT and prefix*, and any other punctuation is taken as text.\n" +
+			"A word with no whole-word hit is tried as a substring.",
+		Example: `  cairn sessions search '"refresh token" OR jwt'
+  cairn sessions search 'deploy*' --role user --since 2w --sort newest
+  cairn sessions search -- --force`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q.Text, q.Sort = strings.Join(args, " "), sessions.Order(order)
+			if !q.Until.IsZero() && q.Since.After(q.Until) {
+				return store.Errorf(store.BadArguments, "--since is later than --until").
+					Hintf("swap them: the longer age, or the earlier date, goes with --since")
+			}
+			results, err := a.Sessions().Search(cmd.Context(), q)
+			if err != nil {
+				return err
+			}
+			if err := out.Styled(results, func() string { return renderHits(results, out.Theme(), out.Width()) }); err != nil {
+				return err
+			}
+			if len(results.Hits) == 0 {
+				out.Notef("No hits. %s", widerSearch(q))
+			} else if results.More && out.Width() > 0 {
+				out.Notef("There are more; --limit 0 lists them all.")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&q.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
+	choiceFlag(cmd, flags, &q.Role, "role", "only messages with this role", sessions.User, sessions.Assistant, sessions.Tool, sessions.System)
+	flags.Func("since", "only messages from `T` on: a date, an RFC 3339 time or an age such as 3d", setTime(&q.Since, sessions.ParseTime))
+	flags.Func("until", "only messages up to `T`; a date takes in its whole day", setTime(&q.Until, sessions.ParseUntil))
+	choiceFlag(cmd, flags, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
+	flags.IntVar(&q.Limit, "limit", 20, "list at most `N` hits; 0 is no limit")
+	flags.BoolVar(&q.All, "all", false, "include the sources tool and subagent, and do not put cron last")
+	return cmd
+}
+
+func setTime(t *time.Time, parse func(string, time.Time) (time.Time, error)) func(string) error {
+	return func(text string) (err error) {
+		*t, err = parse(text, time.Now())
+		return err
+	}
+}
+
+// widerSearch says how a search that found nothing might find more.
+func widerSearch(q sessions.Query) string {
+	switch {
+	case q.Source != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero():
+		return "Try again without --source, --role, --since and --until."
+	case !q.All:
+		return "Try fewer words, OR or word*; --all adds the work of tools and subagents."
+	default:
+		return "Try fewer words, OR or word*."
+	}
+}
+
+// renderHits gives each hit a heading, with the ids that `sessions show` takes, and its snippet. If
+// width is not 0, the snippet is wrapped to it.
+func renderHits(results sessions.Results, theme *themes.Theme, width int) string {
+	const indent = "  "
+	blocks := make([]string, len(results.Hits))
+	for i, hit := range results.Hits {
+		facts := fmt.Sprintf("%s #%d · %s · %s · %s", hit.SessionID, hit.MessageID, hit.Source, hit.Role, localMinute(hit.Time))
+		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)"))) + "  " + theme.Muted.Render(themes.Line(facts))
+		snippet := markMatches(themes.Line(hit.Snippet), results.Matcher, theme)
+		if width > len(indent) {
+			snippet = ansi.Wrap(snippet, width-len(indent), "")
+		}
+		blocks[i] = heading + strings.ReplaceAll("\n"+snippet, "\n", "\n"+indent) + "\n"
+	}
+	return strings.Join(blocks, "\n")
+}
+
+func markMatches(line string, matcher sessions.Matcher, theme *themes.Theme) string {
+	var marked strings.Builder
+	done := 0
+	for _, r := range matcher.Ranges(line) {
+		marked.WriteString(line[done:r[0]] + theme.Match.Render(line[r[0]:r[1]]))
+		done = r[1]
+	}
+	return marked.String() + line[done:]
+}
