@@ -15,6 +15,7 @@ import (
 func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 	return group("sessions", "List, search and read past conversations",
 		sessionsList(a, out),
+		sessionsSearch(a, out),
 		sessionsShow(a, out),
 	)
 }
