@@ -35,15 +35,15 @@ linters:
     depguard:
       rules:
         store:
-          files: ["**/store/**"]
+          files: ["${base-path}/store/**"]
           deny:
             - { pkg: cairn/skills, desc: store is the lowest layer }
         below-search:
-          files: ["**/store/**", "**/skills/**"]
+          files: ["${base-path}/store/**", "${base-path}/skills/**"]
           deny:
             - { pkg: cairn/search, desc: search stands on skills and store }
         below-views:
-          files: ["**/store/**", "**/skills/**", "**/search/**"]
+          files: ["${base-path}/store/**", "${base-path}/skills/**", "${base-path}/search/**"]
           deny:
             - { pkg: cairn/ui, desc: the core knows no front end }
             - { pkg: cairn/views, desc: the core knows no front end }
@@ -51,16 +51,16 @@ linters:
             - { pkg: github.com/charmbracelet, desc: no terminal library below views }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
         views:
-          files: ["**/views/**", "!$test"]
+          files: ["${base-path}/views/**", "!$test"]
           deny:
             - { pkg: cairn/ui, desc: the root hands a view what it needs }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
         ui:
-          files: ["**/ui/*.go", "**/ui/internal/**"]
+          files: ["${base-path}/ui/*.go", "${base-path}/ui/internal/**"]
           deny:
             - { pkg: cairn/ui/cli, desc: the command line stands on the rest of ui }
         themes:
-          files: ["**/themes/**", "!$test"]
+          files: ["${base-path}/themes/**", "!$test"]
           deny:
             - { pkg: cairn/store, desc: themes is a leaf }
             - { pkg: cairn/skills, desc: themes is a leaf }
@@ -68,15 +68,15 @@ linters:
             - { pkg: cairn/views, desc: themes is a leaf }
             - { pkg: cairn/ui, desc: themes is a leaf }
         memory-store:
-          files: ["**/store/memory/**"]
+          files: ["${base-path}/store/memory/**"]
           deny:
             - { pkg: cairn/store/sessions, desc: the stores do not import each other }
         session-store:
-          files: ["**/store/sessions/**"]
+          files: ["${base-path}/store/sessions/**"]
           deny:
             - { pkg: cairn/store/memory, desc: the stores do not import each other }
         sql:
-          files: ["!**/store/**", "!$test"]
+          files: ["!${base-path}/store/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: SQL lives in store }
             - { pkg: modernc.org/sqlite, desc: SQL lives in store }

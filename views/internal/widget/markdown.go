@@ -94,20 +94,46 @@ func (r Renderer) fence(source []string, indent, marks, language string) (lines,
 	return Indent(gutter, r.Code(strings.Join(code, "\n"), language)), source
 }
 
-// table draws a table at its natural width if that fits, and otherwise wraps its cells. When even
-// that would leave too little of each column, the rows are shown as they were written.
+// table draws a table at its natural width if that fits, and otherwise wraps its cells. When that
+// would cut a heading or leave too little of a column, each row becomes a list of its cells.
 func (r Renderer) table(source []string) []string {
 	const minColumn = 9
 	unwrapped := r
 	unwrapped.Width = proseWidth * 10
-	tooWide := func(line string) bool { return Width(line) > r.Width }
-	if lines := unwrapped.glamour(source, 0); !slices.ContainsFunc(lines, tooWide) {
-		return lines
+	natural := unwrapped.glamour(source, 0)
+	if !slices.ContainsFunc(natural, func(line string) bool { return Width(line) > r.Width }) {
+		return natural
 	}
-	if columns := strings.Count(strings.Trim(source[1], "| "), "|") + 1; columns*minColumn > r.Width {
-		return r.Text(strings.Join(source, "\n"))
+	headings := cells(source[0])
+	if len(headings)*minColumn <= r.Width {
+		wrapped := r.glamour(source, r.Width)
+		if len(wrapped) > 0 && slices.Equal(strings.Fields(parse(wrapped[0]).text), strings.Fields(parse(natural[0]).text)) {
+			return wrapped
+		}
 	}
-	return r.glamour(source, r.Width)
+	var records []string
+	for _, row := range source[2:] {
+		for i, cell := range cells(row) {
+			if i < len(headings) && headings[i] != "" {
+				cell = "**" + strings.Trim(headings[i], "*") + "**: " + cell
+			}
+			records = append(records, cell)
+		}
+		records = append(records, "")
+	}
+	if len(records) == 0 {
+		records = headings
+	}
+	return r.glamour(records, 0)
+}
+
+func cells(row string) []string {
+	row = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(row, `\|`, "\x00")), "|"), "|")
+	split := strings.Split(row, "|")
+	for i, cell := range split {
+		split[i] = strings.ReplaceAll(strings.TrimSpace(cell), "\x00", "|")
+	}
+	return split
 }
 
 // glamour draws Markdown that has no fenced code. Its own wrapping pads every line and leaves long

@@ -108,3 +108,11 @@ func TestCodeIsColouredByLanguageOrFileName(t *testing.T) {
 		}
 	}
 }
+
+func TestANarrowTableKeepsItsHeadings(t *testing.T) {
+	source := "| Visual emphasis level | Recommended approach |\n|---|---|\n| high | use a \\| b everywhere |"
+	want := "Visual emphasis level: high\nRecommended approach: use a |\nb everywhere"
+	if diff := cmp.Diff(want, visible(Renderer{Theme: dark, Width: 30}.Markdown(source))); diff != "" {
+		t.Error(diff)
+	}
+}
