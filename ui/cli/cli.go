@@ -114,7 +114,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		Use:   name,
 		Short: short,
 		Args:  noSuchCommand,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	}
 	cmd.AddCommand(commands...)
 	return cmd

@@ -17,8 +17,10 @@ import (
 	"cairn/views/recap"
 )
 
-// maxSuggestions is how many conversations the error for an unknown title names.
-const maxSuggestions = 5
+const (
+	maxFuzzy       = 2000 // the most recent conversations, among which an unknown title is looked for
+	maxSuggestions = 5    // and how many of them its error names
+)
 
 type resumeFlags struct {
 	ref  string // the value of --resume or --continue
@@ -92,7 +94,7 @@ func (r *root) conversation(ctx context.Context, ref string) (sessions.Session, 
 	if !store.Is(err, store.NotFound) {
 		return session, err
 	}
-	all, listErr := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
+	all, listErr := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxFuzzy})
 	switch {
 	case listErr != nil:
 		return session, listErr

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,15 +43,14 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		SilenceUsage:      true,
 	}
 	r.cmd.SetIn(out.In)
-	r.cmd.SetOut(out.Out)
 	r.cmd.SetErr(out.Err)
-	r.cmd.SetHelpFunc(r.help)
 	r.defineFlags()
 	r.cmd.AddCommand(
 		memoryCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
 	)
+	r.adoptBuiltins()
 	return r
 }
 
@@ -133,10 +131,4 @@ func (r *root) run(cmd *cobra.Command, args []string) error {
 	default:
 		return cmd.Help()
 	}
-}
-
-// help prints a command's help as a result, so that it too is one object under --json.
-func (r *root) help(cmd *cobra.Command, _ []string) {
-	text := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)) + "\n\n" + cmd.UsageString()
-	_ = r.out.Result(map[string]string{"help": text}, "%s", text) // cobra has no use for the error
 }

@@ -1,7 +1,9 @@
 package output
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -110,6 +112,17 @@ func TestATableIsAlignedByCellsAndCutOnlyToFit(t *testing.T) {
 				t.Errorf("%q is wider than %d", line, limit)
 			}
 		}
+	}
+}
+
+func TestAnInterruptEndsTheWaitForInput(t *testing.T) {
+	silent, w := io.Pipe()
+	defer w.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	input := (&Printer{In: silent}).Input(ctx)
+	interrupt()
+	if _, err := io.ReadAll(input); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

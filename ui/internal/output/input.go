@@ -1,0 +1,54 @@
+package output
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/ui/internal/terminal"
+)
+
+// Input returns standard input as a reader that fails when ctx ends, so that an interrupt stops a
+// command that is waiting for it. It reads ahead, and must be the only reader from then on.
+func (p *Printer) Input(ctx context.Context) io.Reader {
+	r, w := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(w, p.In)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+// Confirm asks a question, to which the default answer is no, and returns nil for yes or under
+// --yes. With no terminal to ask on it fails with [store.BadArguments]; a no is [store.Blocked].
+func (p *Printer) Confirm(ctx context.Context, question string) error {
+	if p.Yes {
+		return nil
+	}
+	if !terminal.Is(p.In) || !terminal.Is(p.Err) {
+		return store.Errorf(store.BadArguments, "there is no terminal on which to ask: %s", question).
+			Hintf("pass --yes to go ahead; nothing was changed")
+	}
+	fmt.Fprintf(p.Err, "%s [y/N] ", themes.Plain(question))
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(p.In).ReadString('\n') // the end of input is a no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(p.Err)
+		return ctx.Err()
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+		return store.Errorf(store.Blocked, "not confirmed, so nothing was changed").Hintf("answer y, or pass --yes")
+	}
+}
