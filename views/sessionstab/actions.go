@@ -22,7 +22,8 @@ func (t *tab) Actions() []views.Action {
 	}
 
 	search := views.Action{Key: views.Key("search", "/"), Title: "Search every conversation", Run: t.focus(true)}
-	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.Unless(!found, nothing)
+	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.
+		Unless(!found || t.visitor, nothing)
 	hit := func(label, key, title string, step int) views.Action {
 		return views.Action{Key: views.Key(label, key), Title: title, Quiet: step < 0, Run: t.choosing(func() tea.Cmd { return t.reader.stepHit(step) })}.
 			Unless(!found || !hasWords(t.shown.query), "There are no hits; press / to search").

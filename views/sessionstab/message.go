@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/lipgloss"
+
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -91,7 +93,7 @@ func drawBody(r widget.Renderer, m sessions.Message, how folding, raw bool) body
 	}
 	add := func(folds []fold) {
 		for _, f := range folds {
-			open := how == unfolded || how == revealing && matches(f.text)
+			open := how == unfolded || how == revealing && (matches(f.label) || matches(f.text))
 			b.lines, b.opened = append(b.lines, f.draw(r, open)...), b.opened || open
 		}
 	}
@@ -126,13 +128,15 @@ func drawWords(r widget.Renderer, text string) []string {
 }
 
 func (f fold) draw(r widget.Renderer, open bool) []string {
-	theme, label := r.Theme, themes.Line(f.label)
-	if !open {
-		line := theme.Accent.Render("▸ ") + theme.Muted.Render(widget.Cut(label+" "+themes.Line(f.detail), r.Width-2))
-		return []string{line}
-	}
-	head := theme.Accent.Render(widget.Cut("▾ "+label, r.Width))
+	theme := r.Theme
 	r.Width -= 2
+	line := func(text string, style lipgloss.Style) string {
+		return r.Styled(widget.Cut(themes.Line(text), r.Width), style)[0]
+	}
+	if !open {
+		return []string{theme.Accent.Render("▸ ") + line(f.label+" "+f.detail, theme.Muted)}
+	}
+	head := theme.Accent.Render("▾ ") + line(f.label, theme.Accent)
 	return append([]string{head}, widget.Indent(theme.Border.Render("│")+" ", r.Text(f.text))...)
 }
 

@@ -68,12 +68,12 @@ func newReader(env views.Env, db *sessions.DB) *reader {
 	return &reader{env: env, db: db, cache: newCache(), folds: map[int64]folding{}, cancel: func() {}}
 }
 
-// show opens a row's conversation at its first hit. If it is open already, for the same search, it
+// show opens a row's conversation at its lead hit. If it is open already, for the same search, it
 // follows a better hit only if it may move.
 func (r *reader) show(row sessions.Found, l listing, mayMove bool) {
 	var hit int64
 	if len(row.Hits) > 0 {
-		hit = row.Hits[0].MessageID
+		hit = lead(row).MessageID
 	}
 	key, query := conversation(row.Session), l.signature()
 	if key == r.key && query == r.look.query && (hit == r.firstHit || !mayMove) {
@@ -210,7 +210,7 @@ func (r *reader) frame(b block) {
 }
 
 // pane draws the window. The marked message has a bar beside it if the reader has the keys.
-func (r *reader) pane(focused bool) widget.Pane {
+func (r *reader) pane(f widget.Frame) widget.Pane {
 	theme, s := r.env.Theme, r.sheet
 	plain := widget.Renderer{Theme: theme, Width: r.look.width + gutter}
 	if r.err != nil {
@@ -227,13 +227,17 @@ func (r *reader) pane(focused bool) widget.Pane {
 	}
 	// The name gives way to the rest, which changes as one reads.
 	detail := widget.Dotted(r.hits.describe(current.index), either(r.look.raw, "raw", ""))
-	pane.Title = widget.Dotted(widget.Cut(pane.Title, max(r.look.width-widget.Width(detail)-14, 12)), detail)
 	pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+1), widget.Number(len(s.outline.IDs)))
+	room := f.PreviewWidth() - widget.Width(" · "+detail) - 2
+	if f.Narrow() {
+		room -= widget.Width(pane.Note) + 4 // they share a line
+	}
+	pane.Title = widget.Dotted(widget.Cut(pane.Title, max(room, 8)), detail)
 	for line := r.top; line < min(r.top+r.rows, s.height); line++ {
 		switch b := s.blocks[s.at(line)]; {
 		case line < b.start:
 			pane.Lines = append(pane.Lines, b.head[len(b.head)+line-b.start])
-		case focused && b.message.ID == r.cursor:
+		case f.Inside && b.message.ID == r.cursor:
 			pane.Lines = append(pane.Lines, theme.Accent.Render("┃")+" "+b.lines[line-b.start])
 		default:
 			pane.Lines = append(pane.Lines, "  "+b.lines[line-b.start])

@@ -2,6 +2,7 @@ package sessionstab
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,12 +13,15 @@ import (
 	"cairn/views/internal/widget"
 )
 
-var spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+var (
+	spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	jsonPiece     = regexp.MustCompile(`\{"|"\}|": ?["\[{\d]`)
+)
 
 func (t *tab) View() string {
 	f := t.frame()
 	if len(t.shown.rows) > 0 || t.field.Value() != "" || t.Typing() || t.visitor || t.shown.searched() {
-		return f.View(t.stateLine(), t.listPane(), t.reader.pane(t.reading))
+		return f.View(t.stateLine(), t.listPane(), t.reader.pane(f))
 	}
 	switch {
 	case t.search.err != nil:
@@ -150,7 +154,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		source = widget.Cut(themes.Line(session.Source), 10)
 	}
 	if len(row.Hits) > 0 {
-		when, hits = row.Hits[0].Time, widget.Number(len(row.Hits))+either(row.More, "+", "")
+		when, hits = lead(row).Time, widget.Number(len(row.Hits))+either(row.More, "+", "")
 	}
 	detail := theme.Muted.Render(widget.Dotted(source, widget.Age(when.Time, t.env.Now()), hits))
 	lines := []string{widget.Row(theme, selected, themes.Line(session.Name()), detail, width)}
@@ -158,7 +162,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		return lines
 	}
 	if len(row.Hits) > 0 {
-		return append(lines, "    "+t.drawSnippet(row.Hits[0].Snippet, width-4))
+		return append(lines, "    "+t.drawSnippet(lead(row).Snippet, width-4))
 	}
 	about := widget.Count(session.MessageCount, "message", "messages")
 	if session.Title != "" {
@@ -167,17 +171,24 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 
+// lead returns the hit that stands for a row: the first in something that was said, which tells more
+// at a glance than a piece of a tool's JSON.
+func lead(row sessions.Found) sessions.Hit {
+	said := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece.MatchString(hit.Snippet) }
+	return row.Hits[max(slices.IndexFunc(row.Hits, said), 0)]
+}
+
 // drawSnippet highlights a snippet, and drops words from its start until the match is in sight.
 func (t *tab) drawSnippet(snippet string, width int) string {
 	theme, line := t.env.Theme, themes.Line(snippet)
 	if ranges := t.shown.Matcher.Ranges(line); len(ranges) > 0 {
-		lead, match := line[:ranges[0][0]], line[ranges[0][0]:ranges[0][1]]
-		kept := lead
+		before, match := line[:ranges[0][0]], line[ranges[0][0]:ranges[0][1]]
+		kept := before
 		for kept != "" && widget.Width(kept+match) > width*3/4 {
 			_, kept, _ = strings.Cut(kept, " ")
 		}
-		if kept != lead {
-			line = "…" + line[len(lead)-len(kept):]
+		if kept != before {
+			line = "…" + line[len(before)-len(kept):]
 		}
 	}
 	return widget.Cut(widget.Highlight(theme.Muted.Render(line), t.shown.Matcher.Ranges(line), theme.Match), width)
