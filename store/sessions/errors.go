@@ -20,6 +20,13 @@ func sqliteCode(err error) int {
 	return 0
 }
 
+// halfWritten reports whether a reader met the journal of a write that was cut off. Only a writer may
+// roll it back, and until then the file's content is not to be trusted.
+func halfWritten(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code() == sqlite3.SQLITE_READONLY_ROLLBACK
+}
+
 // explain puts a failure of SQLite in words that a person can act on. Other errors pass through.
 func (db *DB) explain(ctx context.Context, err error) error {
 	if err == nil {
@@ -27,6 +34,10 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if halfWritten(err) {
+		return store.Errorf(store.Unavailable, "a program stopped in the middle of writing %s", db.path).
+			Hintf("run `hermes sessions list`, which undoes the unfinished write, and try again")
 	}
 	code := sqliteCode(err)
 	if errors.Is(err, errForeign) {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,16 +33,16 @@ type file struct {
 	schema atomic.Pointer[schema]
 }
 
-// useOFDLocks asks for locks that survive the closing of another descriptor on the same file. They
-// are a second line of defence and exist on Linux only, so a refusal is not an error.
-var useOFDLocks = sync.OnceFunc(func() { _, _ = sqlite.OFDLocking(true) })
+// Ask for locks that survive the closing of another descriptor on the same file, which can be done only
+// before the process opens any database. They are a second line of defence and exist on Linux only, so
+// a refusal is not an error.
+func init() { _, _ = sqlite.OFDLocking(true) }
 
 // open connects to the store. A file in WAL mode needs side files even to be read; where they cannot
 // be made, it is opened frozen.
 func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
-	useOFDLocks()
 	f, err := db.connect(ctx, info, false)
-	if code := sqliteCode(err); code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN {
+	if code := sqliteCode(err); (code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN) && !halfWritten(err) {
 		return db.connect(ctx, info, true)
 	}
 	return f, err

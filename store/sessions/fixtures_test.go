@@ -72,6 +72,7 @@ func onRecordedStores(t *testing.T, test func(t *testing.T, version string, db *
 
 func TestListGivesHermessRowsInItsOrder(t *testing.T) {
 	onRecordedStores(t, func(t *testing.T, version string, db *sessions.DB, want answers) {
+		t.Helper()
 		list := func(source string) []sessions.Session {
 			rows := listed(t, db, sessions.Filter{Source: source})
 			if version == "06" { // that Hermes hides branches; cairn lists them, as every later one does
@@ -105,6 +106,7 @@ func TestResolveOpensWhatHermesOpens(t *testing.T) {
 		"tax paperwork 100%": "20250301_100000_10e6aa",
 	}
 	onRecordedStores(t, func(t *testing.T, _ string, db *sessions.DB, want answers) {
+		t.Helper()
 		for _, c := range want.Resolve {
 			id := c.Resume
 			if id == "" {
@@ -120,6 +122,7 @@ func TestResolveOpensWhatHermesOpens(t *testing.T) {
 
 func TestLatestIsWhatHermesContinues(t *testing.T) {
 	onRecordedStores(t, func(t *testing.T, version string, db *sessions.DB, want answers) {
+		t.Helper()
 		if version == "06" { // that Hermes goes by start time; cairn by last use, as every later one does
 			want.Continue = recordedTip
 		}
@@ -131,6 +134,7 @@ func TestLatestIsWhatHermesContinues(t *testing.T) {
 
 func TestRecapHasTheTextOfHermessPanel(t *testing.T) {
 	onRecordedStores(t, func(t *testing.T, version string, db *sessions.DB, want answers) {
+		t.Helper()
 		for id, panel := range want.Recap {
 			if version == "06" && id == recordedClockStep { // that Hermes orders by time, and so scrambles it
 				continue
@@ -178,6 +182,7 @@ func panelText(r sessions.Recap) string {
 
 func TestEveryRecordedConversationCanBeRead(t *testing.T) {
 	onRecordedStores(t, func(t *testing.T, _ string, db *sessions.DB, _ answers) {
+		t.Helper()
 		for _, s := range listed(t, db, sessions.Filter{All: true, Order: sessions.ByActivity}) {
 			got, err := db.Show(t.Context(), s.ID, sessions.Extent{})
 			check(t, err)

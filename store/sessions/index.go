@@ -75,8 +75,8 @@ func (s *schema) maintains(index string) bool {
 
 // messagesWritable refuses a file whose triggers feed an index with a tokenizer that only Hermes has.
 func (s *schema) messagesWritable() error {
-	for name := range s.objects {
-		if strings.HasPrefix(name, "messages_fts_cjk") && strings.Contains(s.objects[name], "TRIGGER") {
+	for name, ddl := range s.objects {
+		if strings.HasPrefix(name, "messages_fts_cjk") && strings.HasPrefix(ddl, "CREATE TRIGGER") {
 			return store.Errorf(store.Unsupported, "this store has a CJK index that only Hermes can keep up to date").
 				Hintf("add or remove its messages with `hermes sessions`")
 		}

@@ -82,7 +82,7 @@ func (tx *txn) tip(ctx context.Context, id string) (string, error) {
 	path, err := tx.walk(ctx, id, `SELECT s.id FROM sessions p JOIN sessions s ON {s.parent_session_id} = p.id
 		WHERE p.id = ? AND `+tx.schema.continues()+`
 		ORDER BY {s.end_reason} IS '`+Compressed+`' DESC, {s.ended_at} IS NULL DESC,
-			coalesce(`+lastMessageSQL+`, s.started_at) DESC, s.started_at DESC, s.id DESC
+			`+activitySQL+` DESC, s.started_at DESC, s.id DESC
 		LIMIT 1`)
 	if err != nil {
 		return "", err
@@ -109,16 +109,6 @@ func (s *schema) standsAlone() string {
 	}
 	return "({s.parent_session_id} IS NULL OR " + s.marked("_branched_from") + " OR " + s.marked("_reset_from") +
 		" OR EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND (" + endings + ")))"
-}
-
-// conversation returns the row that stands for the conversation to which id belongs: its latest
-// segment, with the start and the source of its first.
-func (tx *txn) conversation(ctx context.Context, id string) (Session, error) {
-	chain, err := tx.chain(ctx, id)
-	if err != nil {
-		return Session{}, err
-	}
-	return tx.span(ctx, chain[0], chain[len(chain)-1])
 }
 
 // span returns the segment tip as it stands for a conversation that began in root.

@@ -103,7 +103,10 @@ func (tx *txn) byStart(ctx context.Context, f Filter) ([]string, error) {
 }
 
 // activitySQL is when session s was last used. For most sessions, indexes alone answer it.
-const activitySQL = "max(coalesce(" + lastMessageSQL + ", s.started_at), coalesce({s.last_activity_at}, 0))"
+// As in lastMessageSQL, a time written as text must not outrank every number.
+const activitySQL = `max(
+	coalesce(` + lastMessageSQL + `, iif(s.started_at < '', s.started_at, unixepoch(s.started_at)), 0),
+	iif({s.last_activity_at} < '', {s.last_activity_at}, 0))`
 
 // byActivity is [txn.byStart] in the order of last use. A conversation takes the place of the first of
 // its segments to be met.

@@ -88,9 +88,9 @@ func (b *bench) show(ref string, e sessions.Extent) []sessions.Message {
 }
 
 // column returns the only column of a query.
-func column(tb testing.TB, db *sql.DB, query string, args ...any) []string {
+func column(tb testing.TB, db *sql.DB, query string) []string {
 	tb.Helper()
-	rows, err := db.QueryContext(tb.Context(), query, args...)
+	rows, err := db.QueryContext(tb.Context(), query)
 	check(tb, err)
 	defer rows.Close()
 	var values []string

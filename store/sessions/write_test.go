@@ -1,27 +1,228 @@
-package sessions
+package sessions_test
 
 import (
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"cairn/store"
+	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
 
-func TestStartCreatesAStoreThatTakesMessages(t *testing.T) {
-	db := New(storetest.Home(t, nil))
+func TestStartCreatesAPrivateStoreInAnyFolder(t *testing.T) {
+	home := store.Home{Dir: filepath.Join(t.TempDir(), "100% new #1 é", "home")}
+	db := sessions.New(home)
 	defer db.Close()
-	s, err := db.Start(t.Context(), Opening{Title: "first"})
-	if err != nil {
-		t.Fatal(err)
+	at := time.Date(2025, 3, 5, 9, 15, 23, 0, time.Local)
+	s, err := db.Start(t.Context(), sessions.Opening{Title: " first\u200b\n try\x07 ", Model: "m", Cwd: "/srv", Time: at})
+	check(t, err)
+	if !strings.HasPrefix(s.ID, "20250305_091523_") || len(s.ID) != 22 || !s.StartedAt.Equal(at) {
+		t.Errorf("session %s started at %v", s.ID, s.StartedAt)
 	}
-	if err := db.Append(t.Context(), s.ID, Message{Role: User, Text: "hello"}, Message{Role: Assistant, Text: "hi", Usage: Usage{InputTokens: 3, CostUSD: 0.1}}); err != nil {
-		t.Fatal(err)
+	equal(t, "fields", []string{s.Title, s.Source, s.Model, s.Cwd}, []string{"first try", "cli", "m", "/srv"})
+	for _, path := range []string{home.Dir, home.Path("state.db"), home.Path("state.db-wal")} {
+		info, err := os.Stat(path)
+		check(t, err)
+		if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
 	}
-	if err := db.End(t.Context(), s.ID, "", time.Time{}); err != nil {
-		t.Fatal(err)
+}
+
+func TestARefusedStartLeavesNoSession(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a", Title: "taken"})
+	for code, openings := range map[store.Code][]sessions.Opening{
+		store.InUse:    {{ID: "a"}, {Title: "taken"}, {Title: "taken", Parent: "a", Relation: sessions.Branch}},
+		store.TooLong:  {{Title: strings.Repeat("é", 101)}},
+		store.NotFound: {{Parent: "nobody"}},
+	} {
+		for _, o := range openings {
+			_, err := b.Start(t.Context(), o)
+			refused(t, err, code)
+		}
 	}
-	err = db.read(t.Context(), func(tx *txn) error { s, err = tx.session(t.Context(), s.ID); return err })
-	if err != nil || s.MessageCount != 2 || s.Preview != "hello" || s.Title != "first" {
-		t.Errorf("got %+v, %v", s, err)
+	equal(t, "rows", column(t, b.agent, "SELECT id || ' ' || title FROM sessions"), []string{"a taken"})
+}
+
+func TestAContinuationMayTakeTheTitleOfItsParent(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a", Title: "plan"})
+	b.end("a", sessions.Compressed)
+	b.end("a", "cli_close") // the first ending stands
+	b.start(sessions.Opening{ID: "b", Title: "plan", Parent: "a"})
+	equal(t, "holders", column(t, b.agent, "SELECT id FROM sessions WHERE title IS NOT NULL"), []string{"b"})
+}
+
+func TestAppendKeepsCountersAndEncodingAsHermesDoes(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"}, "hello")
+	totals := func() []string {
+		return column(t, b.agent, `SELECT json_array(message_count, tool_call_count, api_call_count, input_tokens,
+			output_tokens, estimated_cost_usd, cost_status) FROM sessions`)
 	}
+	equal(t, "totals with no cost", totals(), []string{"[1,0,0,0,0,null,null]"})
+	reply := sessions.Message{
+		Role: sessions.Assistant, Usage: sessions.Usage{InputTokens: 100, OutputTokens: 7, CostUSD: 0.25},
+		ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "memory", Arguments: `{"text": "é<🚀"}`}},
+	}
+	b.add("a", reply, reply)
+	equal(t, "totals", totals(), []string{`[3,2,2,200,14,0.5,"estimated"]`})
+	equal(t, "tool calls", column(t, b.agent, "SELECT tool_calls FROM messages WHERE id = 2"), []string{
+		`[{"id": "c1", "type": "function", "function": {"name": "memory", "arguments": "{\"text\": \"\u00e9<\ud83d\ude80\"}"}}]`,
+	})
+	equal(t, "types", column(t, b.agent, "SELECT DISTINCT typeof(content) || ' ' || typeof(timestamp) FROM messages"), []string{"text real"})
+}
+
+func TestAppendStoresNeitherNULNorInvalidUTF8(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"}, "a\x00b\xff", "\x00json:"+`[{"type":"text","text":"see\u0000"},{"type":"image_url"}]`)
+	equal(t, "content", column(t, b.agent, "SELECT content FROM messages"), []string{"a\uFFFDb\uFFFD", "see\uFFFD [image]"})
+}
+
+func TestAppendIsAllOrNothing(t *testing.T) {
+	b := newBench(t)
+	hello := sessions.Message{Role: sessions.User, Text: "hello"}
+	refused(t, b.Append(t.Context(), "a", hello), store.NotFound)
+	b.start(sessions.Opening{ID: "a"})
+	refused(t, b.Append(t.Context(), "b", hello), store.NotFound)
+	refused(t, b.End(t.Context(), "b", "", time.Time{}), store.NotFound)
+	refused(t, b.Append(t.Context(), "a", hello, sessions.Message{Role: "narrator"}), store.BadArguments)
+	b.exec("CREATE TRIGGER fail BEFORE UPDATE ON sessions BEGIN SELECT raise(ABORT, 'no'); END")
+	refused(t, b.Append(t.Context(), "a", hello), store.Unavailable)
+	equal(t, "messages", column(t, b.agent, "SELECT count(*) FROM messages"), []string{"0"})
+}
+
+func TestMessagesAreNotWrittenBesideAnIndexThatOnlyHermesCanUpdate(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"})
+	b.exec("create trigger messages_fts_cjk_insert after insert on messages begin select 1; end")
+	refused(t, b.Append(t.Context(), "a", sessions.Message{Role: sessions.User}), store.Unsupported)
+}
+
+func TestAReadOnlyHomeIsNotWritten(t *testing.T) {
+	home := store.Home{Dir: filepath.Join(t.TempDir(), "home"), ReadOnly: true}
+	db := sessions.New(home)
+	defer db.Close()
+	_, err := db.Start(t.Context(), sessions.Opening{})
+	refused(t, err, store.ReadOnly)
+	refused(t, db.Append(t.Context(), "a"), store.ReadOnly)
+	refused(t, db.End(t.Context(), "a", "", time.Time{}), store.ReadOnly)
+	if home.Exists() {
+		t.Error("the home was created")
+	}
+}
+
+func TestWhatIsAppendedReadsBack(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"})
+	next := int64(0)
+	words := rapid.String().Filter(func(s string) bool { return !strings.Contains(s, "\x00") })
+	storetest.Property(t, func(rt *rapid.T) {
+		want := sessions.Message{
+			SessionID: "a", Role: sessions.Assistant, Text: words.Draw(rt, "text"), Reasoning: words.Draw(rt, "reasoning"),
+			Time:      sessions.Time{Time: time.UnixMicro(rapid.Int64Range(1, 2e15).Draw(rt, "time")).UTC()},
+			ToolCalls: []sessions.ToolCall{{ID: "c", Name: words.Draw(rt, "name"), Arguments: "{" + rapid.String().Draw(rt, "arguments")}},
+		}
+		check(t, b.Append(t.Context(), "a", want))
+		next++
+		want.ID = next
+		got, err := b.Messages(t.Context(), []int64{next})
+		check(t, err)
+		if !reflect.DeepEqual(got, []sessions.Message{want}) {
+			rt.Fatalf("got %+v; want %+v", got, want)
+		}
+	})
+}
+
+func TestWritersThatRaceToCreateAndFillAStoreLoseNothing(t *testing.T) {
+	b := newBench(t)
+	var wg sync.WaitGroup
+	for i := range 4 {
+		wg.Go(func() {
+			db := sessions.New(b.home)
+			defer db.Close()
+			s, err := db.Start(t.Context(), sessions.Opening{Title: fmt.Sprint("writer ", i)})
+			for n := 0; n < 10 && err == nil; n++ {
+				err = db.Append(t.Context(), s.ID, sessions.Message{Role: sessions.User, Text: "hello"})
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	equal(t, "store", column(t, b.agent, `SELECT json_array((SELECT count(*) FROM messages), sum(message_count),
+		(SELECT group_concat(version) FROM schema_version)) FROM sessions`), []string{`[40,40,"21"]`})
+}
+
+func TestANewStoreHasTheSchemaThatHermesMakes(t *testing.T) {
+	theirs := filepath.Join(t.TempDir(), "state.db")
+	storetest.CopyFixture(t, "hermes-sessions/schema-21/state.db", theirs)
+	hermes, err := sql.Open("sqlite", theirs)
+	check(t, err)
+	defer hermes.Close()
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"})
+
+	const definition = `SELECT name || coalesce(lower(replace(replace(sql, ' ', ''), char(10), '')), '') FROM sqlite_master`
+	queries := []string{
+		"PRAGMA journal_mode", "SELECT version FROM schema_version",
+		definition + " WHERE type = 'trigger' OR name LIKE 'messages_fts%' ORDER BY name",
+	}
+	for _, index := range column(t, b.agent, "SELECT name FROM sqlite_master WHERE type = 'index'") {
+		queries = append(queries, definition+" WHERE name = '"+index+"'")
+	}
+	for _, table := range []string{"schema_version", "sessions", "messages", "state_meta"} {
+		queries = append(queries,
+			`SELECT json_array(name, type, "notnull", dflt_value, pk) FROM pragma_table_info('`+table+`')`,
+			`SELECT json_array("table", "from", "to", on_delete) FROM pragma_foreign_key_list('`+table+`')`)
+	}
+	for _, query := range queries {
+		equal(t, query, column(t, b.agent, query), column(t, hermes, query))
+	}
+}
+
+func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
+	for _, file := range []string{"06/state.db", "13/state.db", "21/state.db", "latest/state.db", "latest/variants/fts-stale.db"} {
+		t.Run(file, func(t *testing.T) {
+			b := newBench(t)
+			storetest.CopyFixture(t, "hermes-sessions/schema-"+file, b.home.Path("state.db"))
+			b.start(sessions.Opening{ID: "new", Title: "ours", Cwd: "/srv"}, "ask", "answer")
+			b.end("new", "")
+			equal(t, "transcript", textsOf(b.show("ours", sessions.Extent{})), []string{"ask", "answer"})
+		})
+	}
+	b := newBench(t)
+	storetest.CopyFixture(t, "hermes-sessions/schema-latest/variants/cjk-tokenizer.db", b.home.Path("state.db"))
+	refused(t, b.Append(t.Context(), recordedTip, sessions.Message{Role: sessions.User}), store.Unsupported)
+}
+
+func TestHermesListsSearchesAndAppendsToANewStore(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a", Title: "ours"}, "the quokka 数据库迁移")
+	b.add("a", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c", Name: "terminal", Arguments: `{"c": "é"}`}}})
+	out, err := storetest.Hermes(t, b.home, `
+from hermes_state import SessionDB
+db = SessionDB()
+print([(s["title"], s["message_count"]) for s in db.list_sessions_rich()])
+print([len(db.search_messages(q)) for q in ("quokka", "数据库迁移", "terminal")])
+print(ascii(db.get_messages("a")[1]["tool_calls"][0]["function"]))
+db.append_message("a", "user", "from Hermes")
+db.close()`).Output()
+	equal(t, "Hermes", fmt.Sprint(string(out), err), "[('ours', 2)]\n[1, 1, 1]\n"+`{'name': 'terminal', 'arguments': '{"c": "\xe9"}'}`+"\n<nil>")
+
+	b.say("a", "and back")
+	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{}))[2:], []string{"from Hermes", "and back"})
+	equal(t, "integrity", column(t, b.agent, "PRAGMA integrity_check"), []string{"ok"})
 }
