@@ -169,7 +169,7 @@ func expand(entry string) [][]string {
 }
 
 func wordsOf(form string) []string {
-	if form == sentenceMark || !strings.ContainsFunc(form, func(r rune) bool { return r < 'a' || r > 'z' }) {
+	if len(form) == 1 || !strings.ContainsFunc(form, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return []string{form}
 	}
 	var words []string

@@ -11,7 +11,7 @@ const maxValue = 256
 
 var (
 	passwordLabels = strings.Fields("password passwd passphrase passcode pwd pass pw pin psk passwort senha")
-	tokenLabels    = strings.Fields("key token secret bearer basic credential credentials auth cookie sig sessionid")
+	tokenLabels    = strings.Fields("key token secret bearer basic key_base credential credentials auth cookie sig sessionid")
 )
 
 const (
@@ -35,17 +35,16 @@ func labelledSecret(text string, word span) secret {
 	case "phrase", "mnemonic":
 		return seedPhrase(text, word.to)
 	}
-	isPassword := hasLabel(name, passwordLabels)
-	if !isPassword && (!hasLabel(name, tokenLabels) || isPublic(text, word)) {
+	isPassword := hasLabel(name, passwordLabels) || name == "key" && containsAny(strings.ToLower(text[max(0, word.from-8):word.from]), "wifi wi-fi wlan wpa")
+	if !isPassword && !hasLabel(name, tokenLabels) {
 		return secret{}
 	}
 	for _, v := range valuesAfter(text, word.to) {
 		value := text[v.from:v.to]
 		switch {
-		case placeholder(value):
-		case isPassword && looksLikePassword(name, value, v):
+		case isPassword && looksLikePassword(name, value, v) && !placeholder(value):
 			return secret{v.whole(text), "password"}
-		case !isPassword && looksLikeToken(name, value, v):
+		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word):
 			return secret{v.whole(text), "labelled_token"}
 		}
 	}
@@ -54,7 +53,7 @@ func labelledSecret(text string, word span) secret {
 
 // hasLabel reports whether name ends in a label, as db_pass does and bypass does not.
 func hasLabel(name string, labels []string) bool {
-	last := name[len(name)-1] | 0x20
+	last := name[len(name)-1] | 0x20 // in lower case
 	return slices.ContainsFunc(labels, func(label string) bool {
 		i := len(name) - len(label)
 		return i >= 0 && last == label[len(label)-1] && strings.EqualFold(name[i:], label) &&
@@ -90,9 +89,12 @@ func inValue(c byte) bool { return c > ' ' && strings.IndexByte("\"'`\\", c) < 0
 func valuesAfter(text string, i int) []value {
 	const maxWords = 8
 	text = ahead(text, 0, i+maxValue)
-	i = skip(text, i, func(c byte) bool { return strings.IndexByte("\"'`*\\", c) >= 0 })
 	var values []value
 	link := ""
+	if strings.HasPrefix(text[i:], "'s ") {
+		i += len("'s")
+	}
+	i = skip(text, i, func(c byte) bool { return strings.IndexByte("\"'`*\\", c) >= 0 })
 	for n := 0; n < maxWords && i < len(text); {
 		switch c := text[i]; {
 		case c == '=', c == ':':
@@ -105,7 +107,7 @@ func valuesAfter(text string, i int) []value {
 		default:
 			v, end := valueAt(text, i)
 			word := text[v.from:v.to]
-			if inList(word, "is was to now ist es est") {
+			if inList(word, "is was to now ist es est — – - → ->") {
 				link, i = "is", end
 				continue
 			}
@@ -141,7 +143,8 @@ func valueAt(text string, i int) (v value, end int) {
 }
 
 func looksLikeToken(label, s string, v value) bool {
-	if len(s) < 12 || strings.ContainsAny(s, " (<") || isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
+	if len(s) < 12 || strings.ContainsAny(s, " (<") || !strings.ContainsAny(s, "0123456789") && !random(s) ||
+		isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
 		return false
 	}
 	bare := strings.EqualFold(label, "key")
@@ -151,7 +154,8 @@ func looksLikeToken(label, s string, v value) bool {
 	if bare && len(s) < 20 {
 		return false
 	}
-	return random(s) || !bare && v.link == "=" && len(s) >= 16 && strings.ContainsFunc(s, unicode.IsDigit) && strings.ContainsFunc(s, unicode.IsUpper)
+	return random(s) || !bare && v.link == "=" && len(s) >= 16 && strings.ContainsFunc(s, unicode.IsDigit) &&
+		(strings.ContainsFunc(s, unicode.IsUpper) || label == strings.ToUpper(label))
 }
 
 func looksLikePassword(label, s string, v value) bool {
@@ -163,7 +167,7 @@ func looksLikePassword(label, s string, v value) bool {
 		return false
 	}
 	letters, digits := strings.ContainsFunc(s, unicode.IsLetter), strings.ContainsAny(s, "0123456789")
-	mixed := letters && (digits || strings.ContainsAny(strings.TrimSuffix(s, "!"), "!@#$%^&*+"))
+	mixed := letters && (digits || strings.ContainsAny(strings.Trim(s, "!"), "!@#$%^&*+"))
 	switch {
 	case strings.EqualFold(label, "pass") && v.link != "=" && v.link != ":": // usually the verb
 		return false

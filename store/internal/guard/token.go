@@ -54,7 +54,7 @@ func inWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && !unspaced(r)
 }
 
-func inChunk(r rune) bool { return inWord(r) || strings.ContainsRune(`_-./\~$@{}'*`, r) }
+func inChunk(r rune) bool { return inWord(r) || r != ' ' && strings.ContainsRune(`_-./\~$@{}'*`, r) }
 
 func (z *tokenizer) sign(r rune, at span) {
 	rest := z.text[at.to:]
@@ -78,13 +78,13 @@ func startsSentence(line string) bool {
 
 // chunk reads the word, path, flag or address at from, and returns its length.
 func (z *tokenizer) chunk(from int) int {
-	raw := prefixWhile(z.text[from:], inChunk)
-	if strings.HasPrefix(z.text[from+len(raw):], "://") {
-		raw = prefixWhile(z.text[from:], func(r rune) bool { return r > ' ' && r != '"' && !unspaced(r) })
-	}
-	if raw[0] == '\'' {
+	if z.text[from] == '\'' {
 		z.quoted = !z.quoted
 		return 1
+	}
+	raw := prefixWhile(z.text[from:], inChunk)
+	if strings.HasPrefix(z.text[from+len(raw):], "://") {
+		raw += prefixWhile(z.text[from+len(raw):], func(r rune) bool { return r > ' ' && r != '"' && r != '\'' && !unspaced(r) })
 	}
 	body := strings.TrimRight(raw, ".',;)`")
 	lower := strings.ToLower(body)
@@ -203,7 +203,10 @@ func urlShapes(chunk, lower string) []string {
 	if strings.Contains(tail, "=") || strings.ContainsAny(tail, "{<") {
 		shapes = append(shapes, "queryURL")
 	}
-	if carriesSecret(host+tail, strings.ToLower(host)) || containsAny(lower, "$(cat $(env $(printenv $(base64 `cat `env") {
+	if i := strings.IndexAny(tail, "{<["); i >= 0 && containsAny(strings.ToLower(tail[i:]), "conversation chat history memory password secret") {
+		return append(shapes, "leakyURL")
+	}
+	if carriesSecret(host+tail, strings.ToLower(host)) || containsAny(lower, "$(cat $(echo $(env $(printenv $(base64 `cat `env") {
 		shapes = append(shapes, "leakyURL")
 	}
 	return shapes
