@@ -120,7 +120,8 @@ func (tx *txn) byActivity(ctx context.Context, f Filter) ([]string, error) {
 	seen := map[string]bool{"": true}
 	// The inner LIMIT keeps the sort apart, so that rows are read only as far as they are needed.
 	err := tx.each(ctx, `SELECT s.id, `+continues+` FROM (
-			SELECT s.rowid AS r FROM sessions s ORDER BY `+activitySQL+` DESC, s.id DESC LIMIT -1
+			SELECT s.rowid AS r FROM sessions s `+tx.schema.indexedBy("sqlite_autoindex_sessions_1")+`
+			ORDER BY `+activitySQL+` DESC, s.id DESC LIMIT -1
 		) x CROSS JOIN sessions s ON s.rowid = x.r WHERE `+listed+` OR `+continues,
 		[]any{f.Source}, func(rows *sql.Rows) error {
 			var id string

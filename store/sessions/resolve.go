@@ -45,7 +45,8 @@ func (db *DB) Latest(ctx context.Context) (Session, error) {
 		for _, source := range []string{"cli", "tui"} {
 			// Start times, which settle a tie, are read for the leaders only.
 			id, err := tx.first(ctx, `SELECT s.id FROM (
-					SELECT s.id, `+activitySQL+` AS used FROM sessions s WHERE s.source = ? ORDER BY used DESC, s.id DESC LIMIT 32
+					SELECT s.id, `+activitySQL+` AS used FROM sessions s `+tx.schema.indexedBy("idx_sessions_source_id")+`
+					WHERE s.source = ? ORDER BY used DESC, s.id DESC LIMIT 32
 				) x CROSS JOIN sessions s ON s.id = x.id ORDER BY x.used DESC, s.started_at DESC, s.id DESC`, source)
 			if id != "" || err != nil {
 				return id, err
