@@ -17,6 +17,7 @@ import (
 )
 
 func TestToolCallsAreFoldedUntilAskedFor(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("G", "enter").Shows("▸ terminal ip addr", "▸ terminal result · 4 lines").Hides("eth0")
 	s.Press("enter").Shows("┃ │ command: ip addr").Hides("eth0")
 	s.Press("]", "enter").Shows("┃ │   bridge0 is down", "exit_code: 0")
@@ -25,6 +26,7 @@ func TestToolCallsAreFoldedUntilAskedFor(t *testing.T) {
 }
 
 func TestHitInAToolResultIsUnfolded(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	log := strings.Repeat("an ordinary line of a long log\n", 3400)
 	a.talk(titled("big"), user("run it"), result("terminal", log+"first quokka\n"+log+"second quokka\n"), reply("last quokka"))
@@ -33,6 +35,7 @@ func TestHitInAToolResultIsUnfolded(t *testing.T) {
 }
 
 func TestNextAndPreviousHitGoRound(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	messages := turns(600)
 	for _, i := range []int{9, 299, 589} {
@@ -46,6 +49,7 @@ func TestNextAndPreviousHitGoRound(t *testing.T) {
 }
 
 func TestScrollingPassesEveryMessage(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("long"), turns(150)...)
 	s := a.open().Resize(60, 20).Press("enter")
@@ -65,6 +69,7 @@ func TestScrollingPassesEveryMessage(t *testing.T) {
 }
 
 func TestRawViewAndCopyGiveTheStoredText(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("G", "enter", "]").Hides("**docker**")
 	s.Press("v").Shows("**docker**", "· raw", `{"command": "ip addr"}`).Press("y")
 	if want := "Put both on one **docker** network: docker docker."; s.Clipboard != want {
@@ -73,17 +78,20 @@ func TestRawViewAndCopyGiveTheStoredText(t *testing.T) {
 }
 
 func TestResumeNamesTheSelectedSession(t *testing.T) {
+	t.Parallel()
 	opts := everyday(t).options()
 	opts.Resume = func(_ context.Context, id string) (*exec.Cmd, error) { return nil, errors.New("asked for " + id) }
 	uitest.Start(t, opts).Press("j", "o").Shows("asked for home_lab")
 }
 
 func TestPreviewCanBeHidden(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("p").Hides("● You")
 	s.Press("j", "p").Shows("Noted.").Press("p", "enter").Shows("Noted.").Hides("rust lifetimes")
 }
 
 func TestTextThatNobodyTypedIsFolded(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("skill"),
 		user(`[IMPORTANT: The user has invoked the "deploy" skill. Long instructions.] alongside the skill invocation: ship it`),
@@ -93,6 +101,7 @@ func TestTextThatNobodyTypedIsFolded(t *testing.T) {
 }
 
 func TestCompactionNeitherHidesNorDoublesTurns(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("compacted"), user("ask 1"), reply("ans 1"), user("ask 2"), reply("ans 2"))
 	a.exec("UPDATE messages SET active = 0, compacted = 1")
@@ -109,6 +118,7 @@ func TestCompactionNeitherHidesNorDoublesTurns(t *testing.T) {
 }
 
 func TestImageMessageShowsItsText(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("picture"), user("placeholder"))
 	a.exec("UPDATE messages SET content = ?", "\x00json:"+
@@ -119,6 +129,7 @@ func TestImageMessageShowsItsText(t *testing.T) {
 
 // The driver fails any frame that holds an escape code other than a colour.
 func TestStoredEscapeCodesNeverReachTheTerminal(t *testing.T) {
+	t.Parallel()
 	const codes = "\x1b[2J\x1b]0;x\a\x1b[31m"
 	a := newAgent(t)
 	a.talk(sessions.Opening{ID: "codes", Source: "cli" + codes}, user(codes+" wipe &#27;[2J it"), call("run"+codes, `{"a":"wipe \u001b[2J"}`),
@@ -133,6 +144,7 @@ func TestStoredEscapeCodesNeverReachTheTerminal(t *testing.T) {
 }
 
 func TestTextWithoutSpacesWrapsAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("wide"), reply(strings.Repeat("界", 100)))
 	if screen := a.open().Resize(40, 20).Press("enter").Text(); strings.Count(screen, "界") != 100 {
@@ -141,6 +153,7 @@ func TestTextWithoutSpacesWrapsAndLosesNothing(t *testing.T) {
 }
 
 func TestGotoOpensAToolCallUnfolded(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	a.talk(sessions.Opening{ID: "sub", Title: "delegated", Parent: "home_lab", Relation: sessions.Delegate},
 		append(turns(100), call("memory", `{"content": "likes tea"}`))...)
@@ -155,6 +168,7 @@ func TestGotoOpensAToolCallUnfolded(t *testing.T) {
 }
 
 func TestRefreshMovesNeitherTheCursorNorTheReader(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	a.talk(titled("long"), turns(200)...)
 	s := a.open().Press("enter", "pgdown", "pgdown", "pgdown", "j")
@@ -173,6 +187,7 @@ func TestRefreshMovesNeitherTheCursorNorTheReader(t *testing.T) {
 }
 
 func TestConstantWritesShareOneRefresh(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	s := a.open().Send(changed)
 	a.talk(titled("newcomer"), user("hello"))
@@ -180,6 +195,7 @@ func TestConstantWritesShareOneRefresh(t *testing.T) {
 }
 
 func TestDeletedConversationLeavesTheList(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	s := a.open().Press("j")
 	a.exec("DELETE FROM messages WHERE session_id = 'home_lab'; DELETE FROM sessions WHERE id = 'home_lab'")
@@ -199,6 +215,7 @@ func worldly(tb testing.TB) *agent {
 }
 
 func TestEverySizeHoldsWideText(t *testing.T) {
+	t.Parallel()
 	a := worldly(t)
 	for _, size := range uitest.Sizes {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
@@ -212,6 +229,7 @@ func TestEverySizeHoldsWideText(t *testing.T) {
 }
 
 func TestAnyKeysAtAnySizeGiveAFrameThatFits(t *testing.T) {
+	t.Parallel()
 	a := worldly(t)
 	keys := strings.Fields(`/ esc esc enter enter enter j k g G n N z v p y r [ ] up down pgup pgdown ctrl+d ctrl+u ctrl+f backspace turn 北 " *`)
 	storetest.Property(t, func(t *rapid.T) {

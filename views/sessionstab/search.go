@@ -63,14 +63,14 @@ func hasWords(q sessions.Query) bool { return strings.TrimSpace(q.Text) != "" }
 // conversation identifies a lineage, whose latest segment changes as the agent compresses it.
 func conversation(s sessions.Session) string { return cmp.Or(s.RootID, s.ID) }
 
-// find searches for what the box holds. The newest hits are asked for first, because their cost does
-// not grow with the store.
+// find searches for what the box holds. A screenful of the newest hits is asked for first, because
+// its cost does not grow with the store.
 func (t *tab) find() tea.Cmd {
 	q := sessions.ParseQuery(t.field.Value(), t.env.Now())
 	q.Typing, q.All, q.Limit, q.Sort = true, t.all, pageSize, sessions.Newest
 	t.search.query, t.search.text, t.chosen = q, t.field.Value(), false
 	if hasWords(q) {
-		t.search.query.Sort = t.order
+		t.search.query.Sort, q.Limit = t.order, min(t.frame().Rows()/2+1, pageSize)
 	}
 	return tea.Batch(t.ask(q), t.env.After(spinnerDelay, spin{t.search.serial}))
 }
@@ -120,11 +120,8 @@ func (t *tab) answered(a answer) tea.Cmd {
 		return nil // the last good list stays, under a banner
 	}
 	t.replace(a.listing)
-	if a.query.Sort == s.query.Sort {
-		return nil
-	}
-	if len(a.rows) == 0 {
-		t.shown.query = s.query // there is nothing to rank
+	ranked := a.query.Sort == s.query.Sort || len(a.rows) == 0
+	if whole := a.query.Limit == s.query.Limit || !a.More; ranked && whole {
 		return nil
 	}
 	s.spins = spins

@@ -18,6 +18,7 @@ import (
 )
 
 func TestEmptyHomeExplainsItselfAndFillsWhenTheAgentTalks(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	s := a.open().Shows("No conversations yet", "state.db", "--demo")
 	a.talk(titled("first words"), user("hello there"))
@@ -25,6 +26,7 @@ func TestEmptyHomeExplainsItselfAndFillsWhenTheAgentTalks(t *testing.T) {
 }
 
 func TestDamagedStoreSaysSo(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	storetest.Write(t, a.home.Path("state.db"), strings.Repeat("not a database\n", 100))
 	s := a.open().Shows("is damaged").Hides("No conversations")
@@ -32,6 +34,7 @@ func TestDamagedStoreSaysSo(t *testing.T) {
 }
 
 func TestFailedSearchKeepsTheLastHitsAndSaysSo(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	s := a.open().Press("/").Type("docker")
 	a.must(os.Rename(a.home.Path("state.db"), a.home.Path("moved.db")))
@@ -40,6 +43,7 @@ func TestFailedSearchKeepsTheLastHitsAndSaysSo(t *testing.T) {
 }
 
 func TestRecentConversationsArePagedAsOneScrolls(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	for i := range 90 {
 		a.talk(titled(fmt.Sprintf("topic %02d", i)), user(fmt.Sprintf("question %02d", i)))
@@ -50,6 +54,7 @@ func TestRecentConversationsArePagedAsOneScrolls(t *testing.T) {
 }
 
 func TestSearchGroupsHitsAndOpensThePreviewAtOne(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("/").Type("dock")
 	s.Shows("best match · 3 hits in 2 sessions · 1 ms", "> compose networking", "hit 1 of 2", "Put both on one docker").Hides("rust lifetimes")
 	if !strings.Contains(s.Styled(), "\x1b[7mdock") {
@@ -60,6 +65,7 @@ func TestSearchGroupsHitsAndOpensThePreviewAtOne(t *testing.T) {
 }
 
 func TestLateSearchDoesNotReplaceNewerHits(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("/")
 	late := s.Hold(func() { s.Press("docker") })
 	s.Shows("rust lifetimes", "home lab")
@@ -69,12 +75,14 @@ func TestLateSearchDoesNotReplaceNewerHits(t *testing.T) {
 }
 
 func TestEnterBeforeTheHitsArriveOpensAHit(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("/")
 	s.Hold(func() { s.Press("postgres", "enter") })()
 	s.Shows("┃ The API cannot reach Postgres.")
 }
 
 func TestSubstringFallbackIsAnnouncedAtEverySize(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("/").Type("ostgre")
 	for _, width := range []int{120, 80, 60} {
 		s.Resize(width, 20).Shows("no whole-word hit", "> compose networking")
@@ -82,10 +90,12 @@ func TestSubstringFallbackIsAnnouncedAtEverySize(t *testing.T) {
 }
 
 func TestNoHitsNamesTheFilter(t *testing.T) {
+	t.Parallel()
 	everyday(t).open().Press("/").Type("source:telegram borrow").Shows("No hits", "Filter on: source telegram", "word*")
 }
 
 func TestFiltersCanBePicked(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open().Press("/").Type("source:cli docker").Hides("home lab")
 	s.Press("ctrl+f").Type("telegram").Press("enter").Shows("/ source:telegram docker", "> home lab").Hides("compose")
 	s.Press("ctrl+f").Type("clear").Press("enter").Shows("/ docker", "> compose networking")
@@ -93,6 +103,7 @@ func TestFiltersCanBePicked(t *testing.T) {
 }
 
 func TestLineageIsOneRowAndOneTranscript(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("plan"), user("quokka one"))
 	a.must(a.db.End(t.Context(), "plan", sessions.Compressed, a.clock))
@@ -170,6 +181,7 @@ func (s *stepper) shows(t *testing.T, texts ...string) {
 }
 
 func TestNewestHitsComeFirstAndTheRankingFollows(t *testing.T) {
+	t.Parallel()
 	s := newStepper(everyday(t))
 	s.press("/")
 	s.press("docker")
@@ -180,6 +192,7 @@ func TestNewestHitsComeFirstAndTheRankingFollows(t *testing.T) {
 }
 
 func TestRankingDoesNotMoveAChosenRow(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	for i := range 45 {
 		a.talk(titled(fmt.Sprint("strong ", i)), user("docker docker docker"))
@@ -196,6 +209,7 @@ func TestRankingDoesNotMoveAChosenRow(t *testing.T) {
 }
 
 func TestSpinnerShowsOnlyForASlowSearch(t *testing.T) {
+	t.Parallel()
 	s := newStepper(everyday(t))
 	spinning := func() bool { return strings.ContainsAny(s.View.View(), "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏") }
 	s.press("/")

@@ -140,7 +140,7 @@ func (t *tab) noHits() []string {
 		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
 	}
 	if hasWords(t.shown.query) {
-		advice := "\nEvery word must be in the same message. Try fewer, OR between them, or word* for any ending."
+		advice := "\nEvery word must be in the same message. Try fewer, OR between them, or word* for any ending. Titles are not searched."
 		lines = append(lines, r.Styled(advice, theme.Muted)...)
 	}
 	return widget.Indent("  ", lines)
