@@ -82,12 +82,15 @@ func (m *Model) reload() tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-func (m *Model) quit() tea.Cmd {
-	unsaved := slices.ContainsFunc(m.tabs, func(t tab) bool {
-		drafter, ok := t.view.(views.Drafter)
+func unsaved(among []views.View) bool {
+	return slices.ContainsFunc(among, func(v views.View) bool {
+		drafter, ok := v.(views.Drafter)
 		return ok && drafter.Unsaved()
 	})
-	if !unsaved {
+}
+
+func (m *Model) quit() tea.Cmd {
+	if !unsaved(m.all()) {
 		return tea.Quit
 	}
 	m.quitting = views.Confirm(m.env.Theme, "Quit?", "A draft has not been saved.", "discard it and quit", func() tea.Cmd { return tea.Quit })
@@ -109,7 +112,7 @@ func (m *Model) openPalette() tea.Cmd {
 	choices = append(choices, m.choices(m.active, "", m.globalActions())...)
 	var slashes []views.Choice
 	for i, t := range m.tabs {
-		if i != m.active && !t.view.Typing() {
+		if i != m.active && len(m.pages[i]) == 0 && !t.view.Typing() {
 			choices = append(choices, m.choices(i, t.title+": ", t.view.Actions())...)
 		}
 		if commander, ok := t.view.(views.Commander); ok {

@@ -23,6 +23,7 @@ type Model struct {
 	closeStores func() error
 
 	active        int
+	pages         map[int][]views.View // for each tab, the pages open over it
 	dialog        views.Dialog
 	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
 	width, height int
@@ -36,7 +37,7 @@ type noticeExpired struct{ id int }
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
-	m := &Model{opts: opts}
+	m := &Model{opts: opts, pages: map[int][]views.View{}}
 	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec}
 	m.tabs, m.closeStores = openTabs(m.env)
 	m.activate(opts.Start.Tab)
@@ -69,8 +70,17 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		return m.resize(msg.Width, msg.Height)
 	case views.Dialog:
-		m.dialog = msg
-		m.dialog.Resize(m.dialogRoom())
+		m.open(msg)
+	case views.Open:
+		return m.openPage(msg.Page)
+	case views.Close:
+		m.closePage(msg.Page)
+	case views.Task:
+		return m.startTask(msg)
+	case taskTick:
+		return m.tickTask(msg.dialog)
+	case taskDone:
+		return m.endTask(msg)
 	case views.Notice:
 		m.notice, m.noticeID = msg.Text, m.noticeID+1
 		return m.env.After(noticeTime, noticeExpired{m.noticeID})
@@ -86,6 +96,9 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		return m.resume(msg.SessionID)
 	case views.Goto:
 		m.activate(msg.Tab)
+		if msg.Ref != "" && !unsaved(m.pages[m.active]) {
+			m.pages[m.active] = nil
+		}
 		return m.broadcast(msg)
 	default:
 		return m.broadcast(msg)
@@ -93,7 +106,38 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (m *Model) current() views.View { return m.tabs[m.active].view }
+// current returns the view that is on the screen: the active tab's topmost page, or the tab itself.
+func (m *Model) current() views.View {
+	if pages := m.pages[m.active]; len(pages) > 0 {
+		return pages[len(pages)-1]
+	}
+	return m.tabs[m.active].view
+}
+
+// all returns every tab and every page.
+func (m *Model) all() []views.View {
+	var all []views.View
+	for i, t := range m.tabs {
+		all = append(append(all, t.view), m.pages[i]...)
+	}
+	return all
+}
+
+func (m *Model) open(dialog views.Dialog) {
+	m.dialog = dialog
+	dialog.Resize(m.dialogRoom())
+}
+
+func (m *Model) openPage(page views.View) tea.Cmd {
+	m.pages[m.active] = append(m.pages[m.active], page)
+	return tea.Batch(page.Init(), page.Resize(m.viewRoom()))
+}
+
+func (m *Model) closePage(page views.View) {
+	for i, pages := range m.pages {
+		m.pages[i] = slices.DeleteFunc(pages, func(open views.View) bool { return open == page })
+	}
+}
 
 func (m *Model) activate(name views.Tab) {
 	if at := slices.IndexFunc(m.tabs, func(t tab) bool { return t.name == name }); at >= 0 {
@@ -102,9 +146,9 @@ func (m *Model) activate(name views.Tab) {
 }
 
 func (m *Model) each(do func(views.View) tea.Cmd) tea.Cmd {
-	cmds := make([]tea.Cmd, len(m.tabs))
-	for i, t := range m.tabs {
-		cmds[i] = do(t.view)
+	var cmds []tea.Cmd
+	for _, view := range m.all() {
+		cmds = append(cmds, do(view))
 	}
 	return tea.Batch(cmds...)
 }
@@ -113,17 +157,22 @@ func (m *Model) broadcast(msg tea.Msg) tea.Cmd {
 	return m.each(func(v views.View) tea.Cmd { return v.Update(msg) })
 }
 
-// resize never gives a view less than the smallest supported size, so none needs to allow for it.
 func (m *Model) resize(width, height int) tea.Cmd {
 	m.width, m.height = width, height
 	if m.dialog != nil {
 		m.dialog.Resize(m.dialogRoom())
 	}
-	return m.each(func(v views.View) tea.Cmd { return v.Resize(max(width, minWidth), max(height, minHeight)-chromeRows) })
+	return m.each(func(v views.View) tea.Cmd { return v.Resize(m.viewRoom()) })
+}
+
+// viewRoom is never less than the smallest supported size, so no view needs to allow for that.
+func (m *Model) viewRoom() (width, height int) {
+	return max(m.width, minWidth), max(m.height, minHeight) - chromeRows
 }
 
 func (m *Model) dialogRoom() (width, height int) {
-	return max(m.width, minWidth) - 4, max(m.height, minHeight) - chromeRows
+	width, height = m.viewRoom()
+	return width - 4, height
 }
 
 func (m *Model) copy(clip views.Clip) tea.Cmd {

@@ -73,3 +73,16 @@ func TestResumeRunsTheAgentAndComesBack(t *testing.T) {
 		t.Errorf("the agent was given %q", got)
 	}
 }
+
+func TestATaskShowsItsOutcomeOrIsCancelled(t *testing.T) {
+	task := views.Task{Title: "Exporting", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		return views.Notice{Text: "Exported"}, ctx.Err()
+	}}
+	s := start(t, ui.Options{})
+	s.Send(task).Shows("Exported").Hides("Exporting")
+
+	finish := s.Hold(func() { s.Send(task) })
+	s.Shows("Exporting").Press("d", "esc").Shows("stopping")
+	finish()
+	s.Shows("Cancelled", "Uses vim").Hides("Exporting")
+}

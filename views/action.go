@@ -66,3 +66,8 @@ func Movement() []Action {
 	}
 	return actions
 }
+
+// Back is the action that closes a page.
+func Back(page View) Action {
+	return Action{Key: Key("back", "esc", "h", "left"), Title: "Go back", Run: func() tea.Cmd { return Send(Close{page}) }}
+}

@@ -29,6 +29,13 @@ type (
 	// Failure is an error for the status bar. It stays until the next key.
 	Failure struct{ Err error }
 
+	// Open lays a page over the active tab. A page is a view with a job of its own, such as a
+	// timeline. It gets the keys while it is on top, and every other message until it is closed.
+	Open struct{ Page View }
+
+	// Close takes a page away. A [Goto] with a Ref also closes those of its tab.
+	Close struct{ Page View }
+
 	// Clip puts text on the clipboard. What names it in the confirmation.
 	Clip struct{ What, Text string }
 
