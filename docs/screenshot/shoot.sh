@@ -26,6 +26,7 @@ shoot() {
 
 terminal new-session -d -x 112 -y 26 "COLORTERM=truecolor NO_COLOR= '$work/cairn' --demo --theme dark"
 await 'entries'
-terminal send-keys 3 / redis
+terminal send-keys 3 / postgres
 await 'best match'
+await 'hit '
 shoot sessions
