@@ -58,7 +58,7 @@ func TestAStrayZeroByteDoesNotMakeUTF16(t *testing.T) {
 
 func TestAnyBytesDecodeToCleanUTF8(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\xff", "\xfe", "\ufeff", "\x00", "\r", "\n", "a", "é", "\xd8", "\x81"})
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		got := store.Decode([]byte(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), ""))).Text
 		if !utf8.ValidString(got) || strings.Contains(got, "\r") || strings.HasPrefix(got, "\ufeff") {
 			t.Fatalf("got %q", got)

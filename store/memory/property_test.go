@@ -1,8 +1,6 @@
 package memory_test
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,14 +13,6 @@ import (
 	"cairn/store/storetest"
 )
 
-// TestMain fixes the seed, which -rapid.seed still overrides.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
-
 func madeOf(pieces ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(s []string) string { return strings.Join(s, "") })
 }
@@ -31,7 +21,7 @@ var awkward = madeOf("a", "b", "§", "\n", "\n§\n", "\r", "\r\n", " ", "\x1f", 
 
 func TestTheMeterForetellsTheWriteAndUndoRestoresTheBytes(t *testing.T) {
 	s := holding(t).limit(12)
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		original, draft := awkward.Draw(t, "file"), awkward.Draw(t, "draft")
 		s.agentWrites(original)
 		before := s.read()
@@ -64,7 +54,7 @@ func TestTheMeterForetellsTheWriteAndUndoRestoresTheBytes(t *testing.T) {
 }
 
 func TestSplitLosesNoWord(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	storetest.Property(t, func(t *rapid.T) {
 		var text strings.Builder
 		var words []string
 		for i, mark := range rapid.SliceOfN(madeOf("\n", "\n- ", "\n# ", "  ", "\n```", "\n1. ", ":", "\n|"), 1, 20).Draw(t, "marks") {
