@@ -41,7 +41,7 @@ func completeTargets(cmd *cobra.Command, flag string) {
 }
 
 func (m *memoryGroup) store() *memory.Store {
-	s := memory.New(m.app.Home())
+	s := m.app.Memory()
 	if m.force {
 		return s.Force()
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/ui/internal/demo"
 )
@@ -115,6 +116,9 @@ func (a *App) Settings() *store.Config {
 	}
 	return a.settings
 }
+
+// Memory returns the store of memory entries.
+func (a *App) Memory() *memory.Store { return memory.New(a.home) }
 
 // Sessions returns the store of conversations.
 func (a *App) Sessions() *sessions.DB {
