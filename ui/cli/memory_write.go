@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -95,7 +96,7 @@ func (m *memoryGroup) apply() *cobra.Command {
 		Example: `  echo '{"operations":[{"action":"remove","old_text":"5432"},{"action":"add","content":"Port is 5433"}]}' | cairn memory apply -`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			call, err := m.readCall(args[0])
+			call, err := m.readCall(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -104,9 +105,11 @@ func (m *memoryGroup) apply() *cobra.Command {
 	}
 }
 
-func (m *memoryGroup) readCall(path string) ([]byte, error) {
-	in := m.out.In
-	if path != "-" {
+func (m *memoryGroup) readCall(ctx context.Context, path string) ([]byte, error) {
+	var in io.Reader
+	if path == "-" {
+		in = m.out.Input(ctx)
+	} else {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
