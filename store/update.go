@@ -31,13 +31,24 @@ type Tx struct {
 // It records the change in the journal named scope, then writes each file atomically, in the order
 // staged. If edit fails or changes nothing, no file is written and no record is made.
 //
-// edit must not wait for a person, since the agent waits for it. The errors are [ReadOnly], [Busy],
-// those of edit and those of the file system; after one of the last, files already written are put back.
+// edit must only read and stage. Where the locks would create the first folders of a home it is tried
+// once without them, so that a refused change to a mistyped home leaves nothing behind. It must not
+// wait for a person, since the agent waits for it.
+//
+// The errors are [ReadOnly], [Busy], those of edit and those of the file system; after one of the
+// last, files already written are put back.
 func (h Home) Update(ctx context.Context, scope string, guarded []string, edit func(*Tx) error) error {
 	if err := h.Writable(); err != nil {
 		return err
 	}
-	tx := &Tx{home: h, journal: journal.Dir(h.Own("journal", scope)), found: map[string]journal.Content{}}
+	if h.untouched(guarded) {
+		trial := h.newTx(scope)
+		trial.opened = true // there is no journal to lock
+		if err := edit(trial); err != nil {
+			return err
+		}
+	}
+	tx := h.newTx(scope)
 	defer tx.locks.release()
 	// Every writer takes its locks in the same order, the journal's last, so none can deadlock.
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(guarded))) {
@@ -49,6 +60,19 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 		return err
 	}
 	return tx.commit(ctx)
+}
+
+func (h Home) newTx(scope string) *Tx {
+	return &Tx{home: h, journal: journal.Dir(h.Own("journal", scope)), found: map[string]journal.Content{}}
+}
+
+// untouched reports whether neither cairn's folder nor that of any of paths exists yet.
+func (h Home) untouched(paths []string) bool {
+	exists := func(dir string) bool {
+		_, err := os.Stat(dir)
+		return !missing(err)
+	}
+	return !exists(h.Own()) && !slices.ContainsFunc(paths, func(path string) bool { return exists(filepath.Dir(h.Path(path))) })
 }
 
 // Read returns the bytes of a file, with what has been staged for it, or nil if there is no such
