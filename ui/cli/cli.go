@@ -82,12 +82,26 @@ func usageError(cmd *cobra.Command, err error) (int, error) {
 		return statusSyntax, err
 	}
 	hint := fmt.Sprintf("usage: %s; %s", cmd.UseLine(), help)
+	if surplus(cmd) {
+		hint = "put quotes around text that has spaces; " + hint
+	}
 	_, unknown := errors.AsType[*pflag.NotExistError](err)
 	_, malformed := errors.AsType[*pflag.InvalidSyntaxError](err)
 	if (unknown || malformed) && strings.Contains(cmd.Use, " ") {
 		hint = help + ", or put -- before an argument that begins with a dash"
 	}
 	return statusSyntax, store.Errorf(store.BadArguments, "%w", err).Hintf("%s", hint)
+}
+
+// surplus reports whether cmd takes arguments and was given too many.
+func surplus(cmd *cobra.Command) bool {
+	args := cmd.Flags().Args()
+	for n := 1; n < len(args); n++ {
+		if cmd.ValidateArgs(args[:n]) == nil {
+			return cmd.ValidateArgs(args) != nil
+		}
+	}
+	return false
 }
 
 func badValue(bad *pflag.InvalidValueError, hint string) error {
