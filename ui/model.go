@@ -28,7 +28,7 @@ type Model struct {
 	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
 	width, height int
 
-	notice   string
+	notice   views.Notice
 	noticeID int
 	failure  error
 }
@@ -66,6 +66,9 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		m.failure = nil
+		if m.notice.OfKey {
+			m.notice = views.Notice{}
+		}
 		return m.press(msg)
 	case tea.WindowSizeMsg:
 		return m.resize(msg.Width, msg.Height)
@@ -82,14 +85,14 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case taskDone:
 		return m.endTask(msg)
 	case views.Notice:
-		m.notice, m.noticeID = msg.Text, m.noticeID+1
+		m.notice, m.noticeID = msg, m.noticeID+1
 		return m.env.After(noticeTime, noticeExpired{m.noticeID})
 	case noticeExpired:
 		if msg.id == m.noticeID {
-			m.notice = ""
+			m.notice = views.Notice{}
 		}
 	case views.Failure:
-		m.failure, m.notice = msg.Err, ""
+		m.failure, m.notice = msg.Err, views.Notice{}
 	case views.Clip:
 		return m.copy(msg)
 	case views.Resume:

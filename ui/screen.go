@@ -86,10 +86,10 @@ func abbreviate(dir string) string {
 func (m *Model) footer() []string {
 	const minHints = 24
 	theme, room := m.env.Theme, m.width-2
-	if m.notice == "" && m.failure == nil {
+	if m.notice.Text == "" && m.failure == nil {
 		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), "", m.width)}
 	}
-	status := views.Status(theme, m.notice, m.failure, m.width)
+	status := views.Status(theme, m.notice.Text, m.failure, m.width)
 	if room -= ansi.StringWidth(status[0]) + 1; len(status) == 1 && room >= minHints {
 		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), status[0]+" ", m.width)}
 	}

@@ -55,6 +55,12 @@ func TestANoticeExpiresAndAFailureStaysUntilAKey(t *testing.T) {
 	s.Send(views.Failure{Err: long}).Wait().Shows("long cause", "retry-later").Press("j").Hides("long cause")
 }
 
+func TestWhyAKeyCannotWorkGoesAtTheNextKey(t *testing.T) {
+	s := start(t, ui.Options{})
+	s.Press("2", "esc").Shows("q quits").Press("3", "/").Hides("q quits")
+	s.Send(views.Notice{Text: "all done"}).Press("x").Shows("all done")
+}
+
 func TestKeysThatArriveTogetherActOneByOne(t *testing.T) {
 	start(t, ui.Options{}).Send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("aesc")}).Shows("New entry", "3 characters")
 }

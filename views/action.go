@@ -44,7 +44,7 @@ func (a Action) Writes(home store.Home) Action {
 // Do runs the action, or says why it cannot.
 func (a Action) Do() tea.Cmd {
 	if a.Why != "" {
-		return Notify("%s", a.Why)
+		return Send(Notice{Text: a.Why, OfKey: true})
 	}
 	return a.Run()
 }

@@ -24,7 +24,10 @@ type (
 // Messages from the views to the root.
 type (
 	// Notice is a line for the status bar. It goes after a few seconds.
-	Notice struct{ Text string }
+	Notice struct {
+		Text  string
+		OfKey bool // it is about the last key, and so also goes at the next
+	}
 
 	// Failure is an error for the status bar. It stays until the next key.
 	Failure struct{ Err error }
@@ -48,7 +51,7 @@ func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
 
 // Notify shows a [Notice].
 func Notify(format string, args ...any) tea.Cmd {
-	return Send(Notice{fmt.Sprintf(format, args...)})
+	return Send(Notice{Text: fmt.Sprintf(format, args...)})
 }
 
 // Fail shows a [Failure].
