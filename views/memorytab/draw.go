@@ -15,7 +15,7 @@ func (t *tab) View() string {
 		return t.frame.Empty("No memory here yet",
 			"Memory is two small files that the agent reads at the start of every session: **MEMORY.md** for what it has learned about your work, and **USER.md** for what it knows about you.",
 			"The agent fills them as you talk. Press `a` to write the first entry yourself.",
-			"To look round a sample home, run `cairn --demo`.")
+			"To look around a sample home, run `cairn --demo`.")
 	}
 	return t.frame.View(t.state(), t.listPane(), t.previewPane())
 }
