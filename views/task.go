@@ -48,7 +48,7 @@ func (t Task) Start(env Env) (dialog *Running, work func() tea.Msg) {
 		case err == nil:
 			return msg
 		case ctx.Err() != nil:
-			return Notice{"Cancelled"}
+			return Notice{Text: "Cancelled"}
 		default:
 			return Failure{err}
 		}
