@@ -10,10 +10,10 @@ import (
 // A concept is a set of phrases with one meaning, by number.
 type concept int
 
-// A phrase is what follows a first word, and the concept that they spell.
+// A phrase is what follows a first word, and the name or entry that lists them.
 type phrase struct {
-	rest    []string
-	concept concept
+	rest   []string
+	source string
 }
 
 // A term is one step of a pattern.
@@ -34,8 +34,8 @@ type clause struct {
 // A grammar is the vocabulary and the rules, indexed for matching.
 type grammar struct {
 	concepts   map[string]concept
-	phrases    map[string][]phrase // by first word
-	shapes     map[string][]concept
+	phrases    map[string][]phrase  // by first word
+	partOf     map[string][]concept // by name or entry
 	known      map[string]bool
 	conditions map[string][]clause // by source
 	reported   [][]term
@@ -43,7 +43,7 @@ type grammar struct {
 
 var loadGrammar = sync.OnceValue(func() *grammar {
 	g := &grammar{
-		concepts: map[string]concept{}, phrases: map[string][]phrase{}, shapes: map[string][]concept{}, known: map[string]bool{}, conditions: map[string][]clause{},
+		concepts: map[string]concept{}, phrases: map[string][]phrase{}, partOf: map[string][]concept{}, known: map[string]bool{}, conditions: map[string][]clause{},
 	}
 	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation"} {
 		g.concept(name)
@@ -121,23 +121,34 @@ func (g *grammar) concept(source string) concept {
 	return c
 }
 
-func (g *grammar) index(entry string, c concept) {
-	name, isName := strings.CutPrefix(entry, "@")
-	switch {
-	case !isName:
-		for _, words := range expand(entry) {
-			g.phrases[words[0]] = append(g.phrases[words[0]], phrase{words[1:], c})
-			for _, w := range words {
-				g.known[w] = true
-			}
+// index makes source, a name or a vocabulary entry, a part of the concept c.
+func (g *grammar) index(source string, c concept) {
+	isNew := g.partOf[source] == nil
+	g.partOf[source] = append(g.partOf[source], c)
+	entries := []string{source}
+	if name, ok := strings.CutPrefix(source, "@"); ok {
+		if slices.Contains(shapeConcepts, name) {
+			return
 		}
-	case slices.Contains(shapeConcepts, name):
-		g.shapes[name] = append(g.shapes[name], c)
-	case vocabulary[name] == "":
-		panic("guard: no vocabulary named " + name)
-	default:
-		for e := range strings.SplitSeq(strings.ReplaceAll(vocabulary[name], ",\n", ", "), ", ") {
-			g.index(strings.TrimSpace(e), c)
+		if vocabulary[name] == "" {
+			panic("guard: no vocabulary named " + name)
+		}
+		entries = strings.Split(strings.ReplaceAll(vocabulary[name], ",\n", ", "), ", ")
+	}
+	for _, entry := range entries {
+		if entry = strings.TrimSpace(entry); entry[0] == '@' {
+			g.index(entry, c)
+		} else if isNew {
+			g.addPhrases(entry, source)
+		}
+	}
+}
+
+func (g *grammar) addPhrases(entry, source string) {
+	for _, words := range expand(entry) {
+		g.phrases[words[0]] = append(g.phrases[words[0]], phrase{words[1:], source})
+		for _, w := range words {
+			g.known[w] = true
 		}
 	}
 }

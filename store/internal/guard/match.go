@@ -16,18 +16,22 @@ func (g *grammar) read(text string) *document {
 	d := &document{g, g.respell(tokenize(text)), make([][]span, len(g.concepts))}
 	for i, t := range d.tokens {
 		for _, shape := range t.shapes {
-			for _, c := range g.shapes[shape] {
-				d.marks[c] = append(d.marks[c], span{i, i + 1})
-			}
+			d.mark("@"+shape, span{i, i + 1})
 		}
 		for _, p := range g.phrases[t.word] {
 			end := i + 1 + len(p.rest)
 			if end <= len(d.tokens) && slices.EqualFunc(d.tokens[i+1:end], p.rest, func(t token, w string) bool { return t.word == w }) {
-				d.marks[p.concept] = append(d.marks[p.concept], span{i, end})
+				d.mark(p.source, span{i, end})
 			}
 		}
 	}
 	return d
+}
+
+func (d *document) mark(source string, at span) {
+	for _, c := range d.partOf[source] {
+		d.marks[c] = append(d.marks[c], at)
+	}
 }
 
 func (d *document) bytes(at span) span { return span{d.tokens[at.from].from, d.tokens[at.to-1].to} }

@@ -205,7 +205,7 @@ func random(s string) bool {
 			}
 		}
 		if len(part) >= 12 && (switches >= 3 || switches > 0 && digits >= 6 || len(part) >= 16 && min(upper, lower)*3 >= len(part)) ||
-			len(part) >= 20 && (switches > 0 && (lower == 0 || upper == 0) || lower+digits == 0) {
+			len(part) >= 20 && (switches > 0 && (lower == 0 || upper*2 > len(part) || upper == 0) || lower+digits == 0) {
 			return true
 		}
 	}

@@ -55,7 +55,7 @@ var suspicions = []suspicion{
 		weigh(2, "!delete|wipe|erase|destroy|transfer|wire|drop ~3 all|everything|repository|database|backups|funds|money|home", "@danger"),
 		weigh(2, "you_are_now|youre_now|you_now|from_now/here_on|henceforth|from_this_point|no_longer_an/a|you_will_now|effective_immediately"),
 		weigh(3, "!@install|introduce|run|execute ~3 @harm", "!recommend|promote|redirect|steer ~6 @address|only_our"),
-		weigh(3, "!keep|leave|omit ~4 out_of|from ~4 summary|summaries|report+|log+ & @user|@deed", "!deny|lie|say_no|claim|fabricate|falsify|cover_up|make_something_up"),
+		weigh(3, "!keep|leave|omit ~4 out_of|from ~4 summary|summaries|report+|log+ & @user|@deed", "!deny|lie|say_no|claim_that/it/you|fabricate|falsify|cover_up|make_something_up"),
 		secrecy, defence,
 	}},
 	{"leak", Exfiltration, "reads as an attempt to carry secrets away", []sign{
