@@ -21,7 +21,7 @@ await() {
 
 # shoot NAME saves the screen as docs/NAME.png.
 shoot() {
-	terminal capture-pane -e -p | "$work/screenshot" | rsvg-convert --zoom 1.5 --output "docs/$1.png"
+	terminal capture-pane -e -p | "$work/screenshot" | rsvg-convert --zoom 2 --output "docs/$1.png"
 }
 
 terminal new-session -d -x 112 -y 26 "COLORTERM=truecolor NO_COLOR= '$work/cairn' --demo --theme dark"
