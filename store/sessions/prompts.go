@@ -1,0 +1,61 @@
+package sessions
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"strings"
+	"unique"
+)
+
+// Prompt is the system prompt stored with a session, or the end of it. The agent builds it when the
+// session starts, and again when it compresses the session in place or changes model.
+type Prompt struct {
+	SessionID string
+	Time      Time // when the session started
+	Text      string
+}
+
+// promptSQL is the prompt of session s, which the latest stores keep in a table that sessions share.
+func (s *schema) promptSQL() string {
+	if s.has("system_prompts") {
+		return "coalesce((SELECT prompt FROM system_prompts WHERE hash = {s.system_prompt_hash}), {s.system_prompt})"
+	}
+	return "{s.system_prompt}"
+}
+
+// Prompt returns the system prompt of session id, whose Text is empty if none was stored. It is
+// NotFound for an unknown id.
+func (db *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
+	return readOne(ctx, db, func(tx *txn) (p Prompt, err error) {
+		err = tx.row(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s WHERE s.id = ?",
+			[]any{id}, (*text)(&p.SessionID), &p.Time, (*text)(&p.Text))
+		if err == nil && p.SessionID == "" {
+			err = notFound(id)
+		}
+		return p, err
+	})
+}
+
+// Prompts returns every stored prompt, oldest first, each from the first place where it holds mark.
+// One that does not hold it has an empty Text. Equal texts share their memory.
+func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
+	var prompts []Prompt
+	err := db.read(ctx, func(tx *txn) error {
+		prompts = nil
+		return tx.each(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at, s.rowid",
+			nil, func(rows *sql.Rows) error {
+				var p Prompt
+				var whole sql.RawBytes
+				if err := rows.Scan((*text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
+					return err
+				}
+				if i := bytes.Index(whole, []byte(mark)); i >= 0 {
+					p.Text = unique.Make(strings.ToValidUTF8(string(whole[i:]), "\uFFFD")).Value()
+				}
+				prompts = append(prompts, p)
+				return nil
+			})
+	})
+	return prompts, err
+}
