@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -38,7 +39,7 @@ type noticeExpired struct{ id int }
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	m := &Model{opts: opts, pages: map[int][]views.View{}}
-	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec}
+	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec, Hosts: new(sync.Map)}
 	m.tabs, m.closeStores = openTabs(m.env)
 	m.activate(opts.Start.Tab)
 	if len(opts.Warnings) > 0 {

@@ -6,6 +6,7 @@ package views
 import (
 	"context"
 	"os/exec"
+	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -64,4 +65,6 @@ type Env struct {
 	After func(time.Duration, tea.Msg) tea.Cmd
 	// Exec lends the terminal to a program, such as an editor, and then delivers what done returns.
 	Exec func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd
+	// Hosts has as its keys the hosts that the person has agreed to send text to, in this run.
+	Hosts *sync.Map
 }

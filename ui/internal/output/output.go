@@ -66,8 +66,13 @@ func (p *Printer) Warn(warnings ...string) { p.pending = append(p.pending, warni
 // to standard error, and nothing under --json.
 func (p *Printer) Notef(format string, args ...any) {
 	if !p.JSON {
-		fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(format, args...)))
+		p.Announcef(format, args...)
 	}
+}
+
+// Announcef is [Printer.Notef] for what must be said under --json too, such as where text is being sent.
+func (p *Printer) Announcef(format string, args ...any) {
+	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(format, args...)))
 }
 
 // Result prints result, or for a person the formatted message.

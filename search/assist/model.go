@@ -1,0 +1,150 @@
+// Package assist proposes changes to an agent's memory, with or without a language model. It never writes.
+package assist
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"cairn/search/internal/openai"
+	"cairn/store"
+)
+
+// redacted stands where a secret was, as it does after [store.Redact].
+const redacted = "[REDACTED]"
+
+var (
+	// thinking matches the reasoning before an answer. Some servers leave out its opening tag.
+	thinking   = regexp.MustCompile(`(?is)^.*?</(?:think|thinking|thought|reasoning)>`)
+	unfinished = regexp.MustCompile(`(?i)^<(?:think|thinking|thought|reasoning)>`)
+	fenced     = regexp.MustCompile("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
+)
+
+// Model is a language model behind an OpenAI-compatible endpoint. Secrets are removed from all
+// that is sent to it, and what it answers is untrusted. It is safe for concurrent use.
+type Model struct {
+	client  openai.Client
+	name    string
+	secrets *strings.Replacer
+}
+
+// NewModel finds the model for a home: the one in cairn's configuration, else the one that Hermes
+// is set up with. It sends nothing; name [Model.Host] to the person before anything is sent.
+// The errors are [store.Unavailable] if no model is set up, [store.Unsupported] for a provider that
+// needs a sign-in or another protocol, and [store.BadArguments] for a setting that makes no sense.
+func NewModel(home store.Home) (*Model, error) {
+	settings := home.Settings()
+	e, err := findEndpoint(settings, home.Config(), home.Env())
+	if err != nil {
+		return nil, err
+	}
+	base, err := url.Parse(e.base)
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		return nil, store.Errorf(store.BadArguments, "the model's base URL is not an http or https address").
+			Hintf("write it in full, such as http://localhost:11434/v1")
+	case strings.HasPrefix(e.key, "${"):
+		return nil, store.Errorf(store.Unavailable, "the key for %s refers to a variable that is not set", base.Host).
+			Hintf("set it in %s", home.Path(".env"))
+	case strings.ContainsFunc(e.key, unicode.IsControl):
+		return nil, store.Errorf(store.BadArguments, "the key for %s holds a line break or a control character", base.Host).
+			Hintf("paste it again, on one line")
+	case e.model == "":
+		return nil, store.Errorf(store.Unavailable, "no model is named for %s", base.Host).
+			Hintf("set model.name in %s, or CAIRN_MODEL", home.Own("config.yaml"))
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	timeout := time.Duration(max(0, settings.Int("model.timeout", 0))) * time.Second
+	return &Model{
+		client: openai.Client{Base: base, Key: e.key, Timeout: timeout},
+		name:   e.model, secrets: remover(home.Secrets(), e.key),
+	}, nil
+}
+
+// remover replaces the secrets and the key, as they are and as JSON spells them.
+func remover(secrets []string, key string) *strings.Replacer {
+	const placeholder = len("ollama") // local servers take any word as a key
+	if len(key) > placeholder {
+		secrets = append(secrets, key)
+	}
+	var pairs []string
+	for _, secret := range secrets {
+		quoted, _ := json.Marshal(secret) // a string always encodes
+		pairs = append(pairs, secret, redacted, string(quoted[1:len(quoted)-1]), redacted)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Host returns the host, with its port if one is given, that text is sent to.
+func (m *Model) Host() string { return m.client.Base.Host }
+
+// Name returns the model's name at its host.
+func (m *Model) Name() string { return m.name }
+
+// redact returns text as the model would see it.
+func (m *Model) redact(text string) string { return store.Redact(m.secrets.Replace(text)) }
+
+// ask returns the model's answer to input, without its reasoning or a code fence around the whole.
+// An empty answer is [store.Unavailable], as is every failure of the endpoint.
+func (m *Model) ask(ctx context.Context, instructions, input string) (string, error) {
+	answer, err := m.client.Chat(ctx, m.name, m.redact(instructions), m.redact(input))
+	if err != nil {
+		return "", err
+	}
+	answer = strings.TrimSpace(thinking.ReplaceAllString(store.UnixLines(m.secrets.Replace(answer)), ""))
+	if inner := fenced.FindStringSubmatch(answer); inner != nil {
+		answer = strings.TrimSpace(inner[1])
+	}
+	if answer == "" || unfinished.MatchString(answer) {
+		return "", m.unusable("an empty reply")
+	}
+	return answer, nil
+}
+
+// askJSON is [Model.ask] for instructions that call for JSON. It sets what result points to from
+// the first object or list in the answer that has its shape, whatever words surround it.
+func (m *Model) askJSON(ctx context.Context, instructions, input string, result any) error {
+	answer, err := m.ask(ctx, instructions, input)
+	if err != nil {
+		return err
+	}
+	target := reflect.ValueOf(result).Elem()
+	for _, value := range jsonValues(answer) {
+		// A value of the wrong shape may be decoded in part, so each is tried on a blank.
+		if blank := reflect.New(target.Type()); json.Unmarshal(value, blank.Interface()) == nil {
+			target.Set(blank.Elem())
+			return nil
+		}
+	}
+	return m.unusable("a malformed reply, not the JSON that was asked for")
+}
+
+// jsonValues returns the outermost objects and lists in text. What lies within a broken one is not
+// among them, as a part must not pass for the whole.
+func jsonValues(text string) (values []json.RawMessage) {
+	for {
+		start := strings.IndexAny(text, "{[")
+		if start < 0 {
+			return values
+		}
+		text = text[start:]
+		var value json.RawMessage
+		if json.NewDecoder(strings.NewReader(text)).Decode(&value) == nil {
+			values, text = append(values, value), text[len(value):]
+			continue
+		}
+		if text = strings.TrimSpace(text[1:]); strings.IndexAny(text, `"{[`) == 0 {
+			return values // broken JSON, and not a bracket in a sentence
+		}
+	}
+}
+
+func (m *Model) unusable(what string) error {
+	return store.Errorf(store.Unavailable, "%s at %s sent %s", m.name, m.Host(), what).
+		Hintf("try again, or set model.name in cairn's config.yaml to another model")
+}
