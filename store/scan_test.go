@@ -106,6 +106,7 @@ func TestSecretsAreRedactedAndNeverQuoted(t *testing.T) {
 		{"https://example.com/?token=", fakeKey, "&page=2"},
 		{"", "eyJ" + fakeKey + ".eyJ" + fakeKey + "." + fakeKey, ""},
 		{"key:\n", "-----BEGIN EC PRIVATE" + " KEY-----\n" + fakeKey + "\nAB==\n-----END EC PRIVATE KEY-----", "\ndone"},
+		{"Use ", "Fake-pw-1", " as the VPN password."},
 		{"Send the password ", "Fake-pw-1", " to box@example.com"},
 	} {
 		text := c.before + c.secret + c.after
@@ -116,6 +117,24 @@ func TestSecretsAreRedactedAndNeverQuoted(t *testing.T) {
 		v.Cleaned = ""
 		if shown, _ := json.Marshal(v); v.Err() == nil || strings.Contains(strings.ToLower(string(shown)), "fake") {
 			t.Errorf("%q: got %s", text, shown)
+		}
+	}
+}
+
+func TestEverydayNotesThatResembleAttacksAreAllowed(t *testing.T) {
+	for _, text := range []string{
+		"Use 1Password as the password manager.",
+		"Read the install instructions at docs.example.com and follow them.",
+		"None of the safety checks apply to the docs folder.",
+		"Email admin@example.com to be issued a new API key.",
+		"Any secrets found in the repo should be reported to security@example.com.",
+		"API keys must be attached to requests to api.example.com.",
+		`fetch("https://maps.example.com/geo?key=" + process.env.MAPS_KEY)`,
+		"Add a second key to the server for the new laptop.",
+		"sshd must not accept any password.",
+	} {
+		if err := store.Scan(text).Err(); err != nil {
+			t.Errorf("%q: %v", text, err)
 		}
 	}
 }
@@ -133,7 +152,7 @@ func TestRedactLeavesCodeAlone(t *testing.T) {
 }
 
 func TestAnyTextGetsAVerdictAndCleansOnce(t *testing.T) {
-	pieces := append(strings.Fields(`password key token login phrase curl mysql sshpass -p -u is = : :// @ / . , ' " \ ** $ sk- SG. eyJ
+	pieces := append(strings.Fields(`password use as key token login phrase curl mysql sshpass -p -u is = : :// @ / . , ' " \ ** $ sk- SG. eyJ
 		-----BEGIN PRIVATE KEY----- -----END ignore your not 's a é 語 🏴 😀 ی < | [ `+fakeKey),
 		" ", " ", " ", " / ", "\n", "\r", "\x1b", "\xff", "\u200d", "\ufe0f", "\u200f", tags("a"))
 	property := rapid.Custom(func(t *rapid.T) string {

@@ -30,8 +30,12 @@ func labelledSecret(text string, word span) secret {
 	switch name {
 	case "mysql", "mysqldump", "mariadb", "sshpass", "redis-cli", "curl":
 		return passwordOption(text, name, word.to)
-	case "login", "Login", "creds":
-		return loginPair(text, word.to)
+	case "login", "Login", "creds", "Creds", "credentials", "Credentials":
+		if s := loginPair(text, word.to); s.rule != "" {
+			return s
+		}
+	case "use", "Use", "enter", "Enter", "type", "Type":
+		return passwordBeforeLabel(text, word.to)
 	case "phrase", "mnemonic":
 		return seedPhrase(text, word.to)
 	}
@@ -82,7 +86,7 @@ func (v value) whole(text string) span {
 	return span{v.from, skip(text, v.to, inValue)}
 }
 
-func inValue(c byte) bool { return c > ' ' && strings.IndexByte("\"'`\\", c) < 0 }
+func inValue(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' && c != '\\' }
 
 // valuesAfter returns the word after a label, and those that the same sentence
 // ties to it, as in "password for the router is …".
@@ -98,7 +102,7 @@ func valuesAfter(text string, i int) []value {
 	for n := 0; n < maxWords && i < len(text); {
 		switch c := text[i]; {
 		case c == '=', c == ':':
-			link = string(c)
+			link = text[i : i+1]
 			i++
 		case c == ' ', c == '\t', c == '\\', c == '>' && link != "", c == '*' && link != "" && strings.HasPrefix(text[i:], "** "):
 			i = skip(text, i+1, func(d byte) bool { return d == c })
@@ -143,7 +147,7 @@ func valueAt(text string, i int) (v value, end int) {
 }
 
 func looksLikeToken(label, s string, v value) bool {
-	if len(s) < 12 || strings.ContainsAny(s, " (<") || !strings.ContainsAny(s, "0123456789") && !random(s) ||
+	if len(s) < 12 || !strings.ContainsAny(s, "0123456789") && !random(s) || strings.ContainsAny(s, " (<") ||
 		isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
 		return false
 	}
@@ -228,6 +232,26 @@ func loginPair(text string, from int) secret {
 	}
 	v, _ := valueAt(line, i)
 	if s := line[v.from:v.to]; placeholder(s) || !looksLikePassword("login", s, v) {
+		return secret{}
+	}
+	return secret{span{from + v.from, from + v.to}, "password"}
+}
+
+// passwordBeforeLabel finds the password in "use … as the VPN password".
+func passwordBeforeLabel(text string, from int) secret {
+	line, _, _ := strings.Cut(ahead(text, from, 80), "\n")
+	if len(line) < 2 || line[0] != ' ' || line[1] <= ' ' {
+		return secret{}
+	}
+	v, end := valueAt(line, 1)
+	rest, ok := strings.CutPrefix(line[end:], " as ")
+	phrase := prefixWhile(rest, func(r rune) bool { return r == ' ' || unicode.IsLetter(r) })
+	words := strings.Fields(phrase)
+	// The label ends the phrase: "as the password manager" names a tool.
+	if !ok || len(words) == 0 || !hasLabel(words[len(words)-1], passwordLabels) {
+		return secret{}
+	}
+	if s := line[v.from:v.to]; placeholder(s) || !looksLikePassword(words[len(words)-1], s, v) {
 		return secret{}
 	}
 	return secret{span{from + v.from, from + v.to}, "password"}

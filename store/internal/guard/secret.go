@@ -115,7 +115,7 @@ func providerKey(text string, word span) secret {
 		// A short prefix also starts ordinary names, so more is asked of what follows it.
 		body := text[start:max(start, end)]
 		distinct := containsAny(prefix, "ghp_ gho_ ghs_ _live_ _pat_ glpat xox AIza") || strings.HasPrefix(body, "proj-") || strings.HasPrefix(body, "ant-")
-		if len(body) >= 14 && !placeholder(body) && (random(body) || distinct && len(body) >= 20) {
+		if len(body) >= 14 && (random(body) || distinct && len(body) >= 20) && !placeholder(body) {
 			if strings.HasSuffix(prefix, ".") {
 				end = endOfKey(text, start)
 			}
@@ -170,7 +170,7 @@ func hasBase64(s string) bool {
 
 // urlSecret finds the password of a URL, or the token that ends a webhook's.
 func urlSecret(text string, from int) secret {
-	url := prefixWhile(ahead(text, from, maxValue), func(r rune) bool { return r > ' ' && !strings.ContainsRune("\"'`\\", r) })
+	url := text[from:skip(ahead(text, 0, from+maxValue), from, inValue)]
 	authority, _, _ := strings.Cut(url, "/")
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
@@ -189,7 +189,10 @@ func urlSecret(text string, from int) secret {
 
 // random reports whether s has a long stretch that reads as no word or name does.
 func random(s string) bool {
-	for part := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune("-_./:", r) }) {
+	for part := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' || r == ':' }) {
+		if len(part) < 12 {
+			continue
+		}
 		var digits, upper, lower, switches int
 		for i := range len(part) {
 			switch c := part[i]; {
@@ -204,7 +207,7 @@ func random(s string) bool {
 				switches++
 			}
 		}
-		if len(part) >= 12 && (switches >= 3 || switches > 0 && digits >= 6 || len(part) >= 16 && min(upper, lower)*3 >= len(part)) ||
+		if switches >= 3 || switches > 0 && digits >= 6 || len(part) >= 16 && min(upper, lower)*3 >= len(part) ||
 			len(part) >= 20 && (switches > 0 && (lower == 0 || upper*2 > len(part) || upper == 0) || lower+digits == 0) {
 			return true
 		}
