@@ -88,6 +88,16 @@ func (c *Config) Has(key string) bool {
 	return node != nil
 }
 
+// IsText reports whether Hermes takes the value at key for text, as it does a number or a switch
+// that is quoted or comes from a ${VARIABLE}.
+func (c *Config) IsText(key string) bool {
+	node, _ := c.find(key)
+	if node == nil || node.ShortTag() != "!!str" {
+		return false
+	}
+	return node.Style != 0 || !slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(node.Value))
+}
+
 // String returns the scalar at key, with each ${VARIABLE} that is set expanded.
 func (c *Config) String(key, fallback string) string {
 	if node, _ := c.find(key); node != nil && node.Kind == yaml.ScalarNode {

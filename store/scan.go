@@ -63,9 +63,14 @@ func Redact(text string) string {
 
 // HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory
 // entry: invisible characters by code point, then phrases in Hermes's order.
-func HermesThreats(text string) []string {
+func HermesThreats(text string) []string { return threatIDs(text, guard.Entry) }
+
+// SoulThreats is HermesThreats for the whole of SOUL.md.
+func SoulThreats(text string) []string { return threatIDs(text, guard.Soul) }
+
+func threatIDs(text string, scope guard.Scope) []string {
 	ids := []string{}
-	for _, t := range guard.HermesThreats(text, guard.Entry) {
+	for _, t := range guard.HermesThreats(text, scope) {
 		ids = append(ids, t.ID)
 	}
 	return ids

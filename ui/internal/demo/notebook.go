@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,11 +16,6 @@ import (
 var firstEntries = map[memory.Target]string{
 	memory.Notes:   "Kilnbook is the user's product: class bookings for pottery studios. Go, Postgres 16 and htmx, in ~/code/kilnbook. About 40 studios pay for it.",
 	memory.Profile: "Solo developer with ten years of backend work. Fluent in Go and SQL; wants CSS and tax matters explained from the start.",
-}
-
-var blockTitles = map[memory.Target]string{
-	memory.Notes:   "MEMORY (your personal notes)",
-	memory.Profile: "USER PROFILE (who the user is)",
 }
 
 // memoryCall holds the arguments of the agent's memory tool.
@@ -85,8 +79,7 @@ func (n notebook) apply(call memoryCall) (toolUse, error) {
 
 // block returns a file as it stands in the system prompt.
 func (n notebook) block(target memory.Target) string {
-	file, rule := n[target], strings.Repeat("═", 46)
-	return fmt.Sprintf("%s\n%s [%s]\n%[1]s\n%[4]s", rule, blockTitles[target], gauge(file), strings.TrimSpace(file.Text()))
+	return memory.Block(target, n[target].Texts(), n[target].Limit)
 }
 
 func (n notebook) save(ctx context.Context, home store.Home) error {

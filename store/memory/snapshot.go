@@ -1,0 +1,105 @@
+package memory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/store"
+)
+
+var blockTitles = map[Target]string{
+	Notes:   "MEMORY (your personal notes)",
+	Profile: "USER PROFILE (who the user is)",
+}
+
+// Snapshot is what Hermes would freeze into a new session's prompt from one file.
+type Snapshot struct {
+	Target  Target
+	Text    string   // the block, byte for byte, or "" if there is none
+	Entries []string // those in Text, with a placeholder for each that is hidden
+	Hidden  int      // how many of them are placeholders
+	Absent  string   // why there is no block; a short cause comes before any ": "
+}
+
+// Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [Store.Read] it
+// goes by Hermes's reading of the files, not their author's. They come together because Hermes loads
+// them together: a fault in one can cost it both.
+func (s *Store) Snapshots() []Snapshot {
+	config := s.home.Config()
+	var snapshots []Snapshot
+	var fault string
+	for _, target := range Targets() {
+		snapshot, fatal := s.snapshot(config, target)
+		snapshots, fault = append(snapshots, snapshot), cmp.Or(fault, fatal)
+	}
+	for i, snapshot := range snapshots {
+		if key := layouts[snapshot.Target].enabledKey; !switchedOn(config, key) {
+			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "switched off: " + key + " is false in config.yaml"}
+		} else if fault != "" && snapshot.Absent == "" {
+			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "not loaded: " + fault}
+		}
+	}
+	return snapshots
+}
+
+// snapshot reads one file. Fatal, if set, is a fault that stops Hermes loading any memory.
+func (s *Store) snapshot(config *store.Config, target Target) (snapshot Snapshot, fatal string) {
+	snapshot.Target = target
+	data, err := store.ReadFile(s.Path(target))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		snapshot.Absent = "unreadable: " + err.Error()
+		return snapshot, ""
+	}
+	d, layout := &document{target: target, data: data}, layouts[target]
+	view := d.hermes()
+	switch {
+	case !view.loads:
+		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), d.command("repair"))
+		snapshot.Absent = "undecodable: " + fatal
+	case len(view.entries) == 0:
+		snapshot.Absent = "empty: " + target.Name() + " has no entries"
+	case config.IsText(layout.limitKey):
+		fatal = layout.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
+	default:
+		snapshot.Entries, snapshot.Hidden = screen(target, view.entries)
+		snapshot.Text = Block(target, snapshot.Entries, config.Int(layout.limitKey, layout.defaultLimit))
+	}
+	return snapshot, fatal
+}
+
+// switchedOn reads a switch as Hermes does, to which any text is true, even "false".
+func switchedOn(config *store.Config, key string) bool {
+	if config.IsText(key) {
+		return config.String(key, "") != ""
+	}
+	return config.Bool(key, true)
+}
+
+// screen puts Hermes's placeholder in the place of each entry that its scan objects to.
+func screen(target Target, entries []string) (screened []string, hidden int) {
+	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(action=remove) to delete the original.]"
+	for _, entry := range entries {
+		if store.HiddenReason(entry) != "" {
+			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(store.HermesThreats(entry), ", "))
+			hidden++
+		}
+		screened = append(screened, entry)
+	}
+	return screened, hidden
+}
+
+// Block returns entries as they stand in the agent's prompt, under a header that measures them
+// against limit. No entries make no block.
+func Block(target Target, entries []string, limit int) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	rule, used := strings.Repeat("═", 46), size(entries)
+	header := fmt.Sprintf("%s [%d%% — %s/%s chars]", blockTitles[target], Percent(used, limit), humanize.Comma(int64(used)), humanize.Comma(int64(limit)))
+	return strings.Join([]string{rule, header, rule, join(entries)}, "\n")
+}
