@@ -5,6 +5,7 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
+	"cairn/views/contexttab"
 	"cairn/views/memorytab"
 	"cairn/views/sessionstab"
 	"cairn/views/skillstab"
@@ -25,5 +26,6 @@ func openTabs(env views.Env) (tabs []tab, closeStores func() error) {
 		{views.Memory, "Memory", memorytab.New(env, mem), []string{mem.Path(memory.Notes), mem.Path(memory.Profile), env.Home.Path("config.yaml")}},
 		{views.Skills, "Skills", skillstab.New(env), skills.Watched(env.Home)},
 		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
+		{views.Context, "Context", contexttab.New(env, mem, db), append(skills.Watched(env.Home), env.Home.Path("SOUL.md"), mem.Path(memory.Notes), mem.Path(memory.Profile))},
 	}, db.Close
 }

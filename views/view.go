@@ -23,6 +23,7 @@ const (
 	Memory   Tab = "memory"
 	Skills   Tab = "skills"
 	Sessions Tab = "sessions"
+	Context  Tab = "context"
 )
 
 // View is one tab. The root sends keys to the active view and all other messages to every view.

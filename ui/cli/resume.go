@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cairn/search/prompt"
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/ui/internal/handoff"
@@ -129,10 +130,18 @@ func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sess
 	if err != nil {
 		return err
 	}
+	drift, err := prompt.MemoryDrift(ctx, r.app.Home(), r.app.Sessions(), session.ID)
+	if err != nil {
+		return err
+	}
 	result := struct {
 		sessions.Recap
-		Command []string `json:"command"`
-	}{Recap: summary}
+		Command []string     `json:"command"`
+		Drift   prompt.Drift `json:"memory_drift"`
+	}{Recap: summary, Drift: drift}
+	if r.out.JSON && drift.Changed > 0 { // a person reads it under the recap
+		r.out.Warn(drift.Warning())
+	}
 	if result.Command, err = agent.Args(session); err != nil {
 		result.Command = []string{}
 		if r.out.JSON { // a person hears of it on trying to continue
@@ -143,7 +152,9 @@ func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sess
 	if terminal.Capable(r.out.Out) {
 		width = r.out.Width()
 	}
-	return r.out.Styled(result, func() string { return recap.Render(r.out.Theme(), summary, width, time.Now()) })
+	return r.out.Styled(result, func() string {
+		return recap.Render(r.out.Theme(), summary, width, time.Now()) + recap.Caution(r.out.Theme(), drift.Warning(), width)
+	})
 }
 
 // nextStep asks what to do, unless --exec has said it, and does it.

@@ -46,6 +46,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 	r.cmd.SetErr(out.Err)
 	r.defineFlags()
 	r.cmd.AddCommand(
+		contextCommand(a, out),
 		memoryCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
@@ -66,8 +67,8 @@ func (r *root) defineFlags() {
 	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
 
 	own := r.cmd.Flags()
-	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills or sessions",
-		string(views.Memory), string(views.Skills), string(views.Sessions))
+	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills, sessions or context",
+		string(views.Memory), string(views.Skills), string(views.Sessions), string(views.Context))
 	r.defineResumeFlags()
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
 }

@@ -39,6 +39,19 @@ func Render(theme *themes.Theme, r sessions.Recap, width int, now time.Time) str
 	return strings.Join(lines, "\n")
 }
 
+// Caution draws a warning to append to a recap of the same width, on lines of its own. It is empty
+// if the warning is.
+func Caution(theme *themes.Theme, warning string, width int) string {
+	switch {
+	case warning == "":
+		return ""
+	case width == 0:
+		return "\n" + warning
+	}
+	r := widget.Renderer{Theme: theme, Width: max(min(width, maxWidth)-1, 2)}
+	return "\n " + strings.Join(r.Styled(warning, theme.Warning), "\n ")
+}
+
 // headline is the one line that the agent itself prints on resuming.
 func headline(theme *themes.Theme, r sessions.Recap) string {
 	name := themes.Line(r.ID)

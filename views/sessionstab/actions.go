@@ -116,11 +116,6 @@ func (t *tab) toggleSolo() tea.Cmd {
 	return t.settle()
 }
 
-func (t *tab) resume() tea.Cmd {
-	row, _ := t.selected()
-	return views.Send(views.Resume{SessionID: row.Session.ID})
-}
-
 func (t *tab) copyID() tea.Cmd {
 	row, _ := t.selected()
 	return views.Send(views.Clip{What: "the session's id", Text: row.Session.ID})

@@ -1,12 +1,14 @@
 package demo
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -26,15 +28,20 @@ const summaryFormat = "[CONTEXT COMPACTION — REFERENCE ONLY]\n%s\n\n--- END OF
 // agent plays scripts. It holds what outlasts a conversation.
 type agent struct {
 	soul   string
+	index  string // of the skills
 	notes  notebook
 	skills shelf
 }
 
-func newAgent(home store.Home, installed time.Time) (*agent, error) {
+func newAgent(ctx context.Context, home store.Home, installed time.Time) (*agent, error) {
 	soul, soulErr := store.ReadText(home.Path("SOUL.md"))
 	notes, notesErr := newNotebook(home)
-	skills, skillsErr := newShelf(installed)
-	return &agent{strings.TrimSpace(soul.Text), notes, skills}, errors.Join(soulErr, notesErr, skillsErr)
+	shelf, shelfErr := newShelf(installed)
+	catalog, catalogErr := skills.Load(ctx, home, skills.Options{})
+	if err := errors.Join(soulErr, notesErr, shelfErr, catalogErr); err != nil {
+		return nil, err
+	}
+	return &agent{strings.TrimSpace(soul.Text), catalog.Index(), notes, shelf}, nil
 }
 
 // prompt returns the system prompt with which s starts. As in Hermes, a subagent is given no memory.
@@ -42,7 +49,7 @@ func (a *agent) prompt(s script) string {
 	if s.DelegatedBy != "" {
 		return a.soul
 	}
-	return strings.Join([]string{a.soul, a.notes.block(memory.Notes), a.notes.block(memory.Profile)}, "\n\n")
+	return strings.Join([]string{a.soul, a.index, a.notes.block(memory.Notes), a.notes.block(memory.Profile)}, "\n\n")
 }
 
 // play turns a script into messages, and carries out its memory and skill calls.

@@ -36,7 +36,7 @@ func Build(ctx context.Context, home store.Home, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	agent, err := newAgent(home, scripts[0].start)
+	agent, err := newAgent(ctx, home, scripts[0].start)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,160 @@
+package prompt
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cairn/search/origin"
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+// Diff is how a context differs from the prompt frozen in a stored session.
+type Diff struct {
+	SessionID string        `json:"session_id"`
+	Name      string        `json:"name"` // what to call the conversation
+	StartedAt sessions.Time `json:"started_at"`
+	Stored    bool          `json:"stored"`  // false if the session has no prompt, so that nothing was compared
+	Changes   []Change      `json:"changes"` // one for each block that differs
+}
+
+// Change is what has happened to one block since a session began. A reworded entry is one removed and
+// one added.
+type Change struct {
+	Name    Name     `json:"name"`
+	Title   string   `json:"title"`
+	Added   []string `json:"added"`   // entries, names of skills, or paragraphs of the identity
+	Removed []string `json:"removed"` // always empty for the identity, since nothing marks its end in a prompt
+}
+
+// Since compares c with the prompt stored in a session. Ref is as for [sessions.DB.Resolve], whose
+// errors it has, except that the full id of an earlier segment means that very segment.
+func (c Context) Since(ctx context.Context, db *sessions.DB, ref string) (Diff, error) {
+	session, err := db.Resolve(ctx, ref)
+	if err != nil {
+		return Diff{}, err
+	}
+	frozen, err := db.Prompt(ctx, strings.TrimSpace(ref))
+	if store.Is(err, store.NotFound) {
+		frozen, err = db.Prompt(ctx, session.ID)
+	}
+	if err != nil {
+		return Diff{}, err
+	}
+	return Diff{
+		SessionID: frozen.SessionID, Name: session.Name(), StartedAt: frozen.Time,
+		Stored: frozen.Text != "", Changes: changes(c.Blocks, frozen.Text),
+	}, nil
+}
+
+// Drift is how far memory has moved from the snapshot that a resumed session keeps.
+type Drift struct {
+	Changed int `json:"changed"` // entries added, removed or reworded
+	Stale   int `json:"stale"`   // those of them whose old text the session still holds
+}
+
+// MemoryDrift measures the drift of session id, which is none if it has no stored prompt: the agent
+// then builds a new one. It reads no skills, so it is quick. The errors are those of [sessions.DB.Prompt].
+func MemoryDrift(ctx context.Context, home store.Home, db *sessions.DB, id string) (Drift, error) {
+	frozen, err := db.Prompt(ctx, id)
+	if err != nil || frozen.Text == "" {
+		return Drift{}, err
+	}
+	var d Drift
+	for _, change := range changes(memoryBlocks(home), frozen.Text) {
+		d.Changed += max(len(change.Added), len(change.Removed))
+		d.Stale += len(change.Removed)
+	}
+	return d, nil
+}
+
+// Warning says what resuming means for memory, or is "" if nothing has changed.
+func (d Drift) Warning() string {
+	entries := count(d.Changed, "memory entry has", "memory entries have")
+	switch {
+	case d.Changed == 0:
+		return ""
+	case d.Stale == 0:
+		return fmt.Sprintf("%s been added since; this session keeps its old snapshot", entries)
+	default:
+		return fmt.Sprintf("%s changed since; this session still holds the old text", entries)
+	}
+}
+
+func changes(blocks []Block, frozen string) []Change {
+	found := []Change{}
+	if frozen == "" {
+		return found
+	}
+	for _, b := range blocks {
+		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
+		if b.Name == Identity {
+			change.Added = without(paragraphs(b.Text), paragraphs(frozen))
+		} else {
+			now, then := items(b.Name, b.Text), items(b.Name, frozen)
+			change.Added, change.Removed = without(now, then), without(then, now)
+		}
+		if len(change.Added)+len(change.Removed) > 0 {
+			found = append(found, change)
+		}
+	}
+	return found
+}
+
+// items returns what the named block lists, wherever in text it stands.
+func items(name Name, text string) []string {
+	if name == Skills {
+		return indexedSkills(text)
+	}
+	var entries []string
+	for _, block := range origin.Blocks(text) {
+		if Name(block.Target) == name {
+			entries = block.Entries // memory ends the prompt, so an earlier block is a quotation
+		}
+	}
+	return entries
+}
+
+var (
+	indexBlock = regexp.MustCompile(`(?ms)^<available_skills>$.*?^</available_skills>$`)
+	indexLine  = regexp.MustCompile(`(?m)^    - (.+?)(?:: .*)?$|^  .+? \[names only\]: (.+)$`)
+)
+
+// indexedSkills returns the names in a prompt's skill index, whether it is in full or in focus mode.
+func indexedSkills(text string) []string {
+	var names []string
+	for _, match := range indexLine.FindAllStringSubmatch(indexBlock.FindString(text), -1) {
+		if match[1] != "" {
+			names = append(names, match[1])
+		} else {
+			names = append(names, strings.Split(match[2], ", ")...)
+		}
+	}
+	return names
+}
+
+func paragraphs(text string) []string {
+	parts := strings.Split(text, "\n\n")
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+}
+
+// without returns all less others, one for one: the placeholders of two hidden entries can be equal.
+func without(all, others []string) []string {
+	spare := map[string]int{}
+	for _, item := range others {
+		spare[item]++
+	}
+	rest := []string{}
+	for _, item := range all {
+		if spare[item]--; spare[item] < 0 {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}

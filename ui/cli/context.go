@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"cairn/search/prompt"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func contextCommand(a *app.App, out *output.Printer) *cobra.Command {
+	var session string
+	cmd := &cobra.Command{
+		Use:   "context",
+		Short: "Show what the next session gets from identity, skills and memory",
+		Long: `Show what the next session gets from identity, skills and memory.
+The text goes to standard output; each block's cost, and why it is in or out, to standard error.`,
+		Example: `  cairn context                       the exact text, and what it costs
+  cairn context --diff "my project"   what has changed since that session began`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			next, err := prompt.Build(cmd.Context(), a.Home())
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("diff") {
+				return printContext(out, next)
+			}
+			diff, err := next.Since(cmd.Context(), a.Sessions(), session)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				prompt.Context
+				Diff prompt.Diff `json:"diff"`
+			}{next, diff}
+			return out.Text(result, func(w io.Writer) { writeContextDiff(w, diff) })
+		},
+	}
+	cmd.Flags().StringVar(&session, "diff", "", "compare with the prompt frozen in the conversation `ID|TITLE`")
+	return cmd
+}
+
+func printContext(out *output.Printer, next prompt.Context) error {
+	if err := out.Text(next, func(w io.Writer) { fmt.Fprint(w, next.Text) }); err != nil {
+		return err
+	}
+	cost := func(tokens int) string { return "≈" + humanize.Comma(int64(tokens)) }
+	out.Notef("")
+	for _, b := range next.Blocks {
+		state, tokens := "out", ""
+		if b.Included {
+			state, tokens = "in", cost(b.Tokens)
+		}
+		out.Notef("%-3s  %-11s %7s  %s", state, b.Title, tokens, b.Reason)
+	}
+	out.Notef("%-3s  %-11s %7s  tokens added to every request", "", "Total", cost(next.Tokens))
+	return nil
+}
+
+func writeContextDiff(w io.Writer, diff prompt.Diff) {
+	session := fmt.Sprintf("%q (%s)", diff.Name, diff.SessionID)
+	switch {
+	case !diff.Stored:
+		fmt.Fprintf(w, "%s has no stored prompt, so there is nothing to compare.\n", session)
+	case len(diff.Changes) == 0:
+		fmt.Fprintf(w, "No entry or skill has been added or removed since %s.\n", session)
+	default:
+		fmt.Fprintf(w, "Since %s:\n", session)
+	}
+	list := func(sign string, items []string) {
+		for _, item := range items {
+			fmt.Fprintln(w, sign, strings.ReplaceAll(item, "\n", "\n  "))
+		}
+	}
+	for _, change := range diff.Changes {
+		fmt.Fprintf(w, "\n%s\n", change.Title)
+		list("-", change.Removed)
+		list("+", change.Added)
+	}
+}

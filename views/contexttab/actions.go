@@ -1,0 +1,118 @@
+package contexttab
+
+import (
+	"context"
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/prompt"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// maxSessions is how many of the latest conversations are offered for comparing.
+const maxSessions = 2000
+
+type sessionsMsg []sessions.Session
+
+func (t *tab) Actions() []views.Action {
+	b := t.selected()
+	actions := []views.Action{
+		views.Action{Key: views.Key("go to source", "enter"), Title: "Go to where the block comes from", Run: t.goToSource}.
+			Unless(b.Name == "", "The context is still being read"),
+	}
+	switch {
+	case t.frame.Inside:
+		actions = append(actions, views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the blocks", Run: t.focus(false)})
+	case t.diff != nil:
+		actions = append(actions, t.read(), views.Action{Key: views.Key("exact text", "esc"), Title: "Stop comparing", Run: t.stopComparing})
+	default:
+		actions = append(actions, t.read())
+	}
+	return append(actions,
+		views.Action{Key: views.Key("compare", "c"), Title: "Compare with a stored session", Run: t.listSessions},
+		copyAction(views.Key("copy all", "y"), "the whole context", t.next.Text),
+		copyAction(views.Key("copy block", "Y"), "the block", b.Text),
+	)
+}
+
+func (t *tab) read() views.Action {
+	return views.Action{Key: views.Key("read", "l", "right", " "), Title: "Read the block", Run: t.focus(true)}
+}
+
+func copyAction(binding key.Binding, what, text string) views.Action {
+	return views.Action{Key: binding, Title: "Copy " + what, Run: func() tea.Cmd { return views.Send(views.Clip{What: what, Text: text}) }}.
+		Unless(text == "", "There is no text to copy")
+}
+
+func (t *tab) focus(inside bool) func() tea.Cmd {
+	return func() tea.Cmd {
+		t.frame.Inside = inside
+		return nil
+	}
+}
+
+func (t *tab) goToSource() tea.Cmd {
+	switch b := t.selected(); b.Name {
+	case prompt.Skills:
+		return views.Send(views.Goto{Tab: views.Skills})
+	case prompt.Memory, prompt.User:
+		return goToFile(t.memory, memory.Target(b.Name))
+	default: // no tab holds it
+		t.frame.Inside = true
+		return views.Notify("To change it, edit %s", themes.Line(b.Source))
+	}
+}
+
+// goToFile opens a memory file at its first hidden entry, or else at its first.
+func goToFile(mem *memory.Store, target memory.Target) tea.Cmd {
+	return func() tea.Msg {
+		file, err := mem.Read(target)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		if len(file.Entries) == 0 {
+			return views.Goto{Tab: views.Memory}
+		}
+		hidden := slices.IndexFunc(file.Entries, func(e memory.Entry) bool { return e.HiddenByHermes })
+		return views.Goto{Tab: views.Memory, Ref: file.Entries[max(hidden, 0)].Text}
+	}
+}
+
+func (t *tab) listSessions() tea.Cmd {
+	db := t.db
+	return views.Send(views.Task{Title: "Listing conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxSessions})
+		return sessionsMsg(page.Sessions), err
+	}})
+}
+
+func (t *tab) pick(among []sessions.Session) tea.Cmd {
+	if len(among) == 0 {
+		return views.Notify("There is no stored session to compare with")
+	}
+	choices := make([]views.Choice, len(among))
+	for i, s := range among {
+		choices[i] = views.Choice{
+			Label:  s.Name(),
+			Detail: widget.Dotted(themes.Line(s.Source), widget.Age(s.LastActive.Time, t.env.Now())),
+			Run: func(string) tea.Cmd {
+				t.against = s.ID
+				return t.load()
+			},
+		}
+	}
+	return views.Send(views.Pick(t.env.Theme, "Compare with the prompt of", choices))
+}
+
+func (t *tab) stopComparing() tea.Cmd {
+	t.against, t.diff = "", nil
+	t.turnPage()
+	return t.load() // supersedes a comparison that is on its way
+}

@@ -1,0 +1,121 @@
+package contexttab
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"cairn/search/prompt"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+const shareWidth = 24 // cells in the bar that shows the selected block's share of the cost
+
+func (t *tab) View() string {
+	b := t.selected()
+	title := "Exact text"
+	if t.diff != nil {
+		title = "Changes"
+	}
+	list := widget.Pane{Title: "What the next session gets", Lines: slices.Concat(t.list.Lines(t.row), t.explanation(b))}
+	return t.frame.View(t.state(b), list, t.page.Pane(widget.Dotted(title, b.Title)))
+}
+
+// state is the line above the panes.
+func (t *tab) state(b prompt.Block) string {
+	theme := t.env.Theme
+	if b.Name == "" {
+		return ""
+	}
+	total := theme.Strong.Render(tokens(t.next.Tokens)) + theme.Muted.Render(" tokens added to every request")
+	if t.diff != nil {
+		since := " Since " + theme.Strong.Render(themes.Line(t.diff.Name))
+		return widget.Spread(since, theme.Muted.Render(widget.Ago(t.diff.StartedAt.Time, t.env.Now()))+" ", t.frame.Width)
+	}
+	if t.frame.Narrow() || !b.Included {
+		return " " + total
+	}
+	share := fmt.Sprintf("%s %s %3d%% ", theme.Muted.Render(b.Title),
+		widget.Meter(b.Tokens, t.next.Tokens, shareWidth, theme.Accent, theme.Border), b.Tokens*100/max(t.next.Tokens, 1))
+	return widget.Spread(" "+total, share, t.frame.Width)
+}
+
+func (t *tab) row(index int, selected bool) []string {
+	b := t.next.Blocks[index]
+	mark, style := t.mark(b)
+	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+b.Title, t.detail(b), t.frame.ListWidth())}
+}
+
+func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
+	switch theme := t.env.Theme; {
+	case b.Included && b.Faulty:
+		return "!", theme.Warning
+	case b.Included:
+		return "✓", theme.Success
+	case b.Faulty:
+		return "✗", theme.Danger
+	default:
+		return "–", theme.Muted
+	}
+}
+
+// detail is the end of a row: the block's cause and cost, or how much it has changed.
+func (t *tab) detail(b prompt.Block) string {
+	change, changed := t.change(b)
+	switch {
+	case changed:
+		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
+	case t.diff != nil:
+		return "same"
+	case b.Included:
+		return fmt.Sprintf("%s %7s", b.Cause(), tokens(b.Tokens))
+	default:
+		return b.Cause()
+	}
+}
+
+// explanation goes under the list, so that the preview holds nothing but the block's own text.
+func (t *tab) explanation(b prompt.Block) []string {
+	if b.Name == "" {
+		return nil
+	}
+	theme := t.env.Theme
+	r := widget.Renderer{Theme: theme, Width: t.frame.ListWidth() - 3}
+	verdict, style := "In", theme.Muted
+	if !b.Included {
+		verdict = "Out"
+	}
+	if b.Faulty {
+		style = theme.Warning
+	}
+	_, why, _ := strings.Cut(b.Reason, ": ")
+	lines := slices.Concat([]string{""}, r.Styled(widget.Dotted(verdict, b.Cause()), theme.Strong), r.Styled(why, style))
+	for _, warning := range t.next.Warnings {
+		lines = slices.Concat(lines, []string{""}, r.Note("!", warning, theme.Warning))
+	}
+	return widget.Indent("  ", lines)
+}
+
+func (t *tab) preview() []string {
+	r, b := t.frame.Renderer(), t.selected()
+	change, changed := t.change(b)
+	switch {
+	case b.Name == "":
+		return nil
+	case changed:
+		return r.Diff(change.Removed, change.Added)
+	case t.diff != nil:
+		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)
+	case !b.Included:
+		return r.Styled("The next session gets nothing from here.", r.Theme.Muted)
+	case b.Text == "":
+		return r.Styled("This text is in Hermes itself. Write SOUL.md in the home to give the agent an identity of your own.", r.Theme.Muted)
+	default:
+		return r.Text(b.Text)
+	}
+}
+
+func tokens(n int) string { return "≈" + widget.Number(n) }
