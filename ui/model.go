@@ -54,7 +54,7 @@ func (m *Model) Close() error { return m.closeStores() }
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
 	start := m.each(views.View.Init)
-	if m.opts.Start.Ref == "" {
+	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab reads only once it is gone to
 		return start
 	}
 	return tea.Batch(start, m.broadcast(m.opts.Start))

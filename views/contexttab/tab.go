@@ -39,7 +39,9 @@ func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
 	return &tab{env: env, memory: mem, db: db, frame: widget.Frame{Theme: env.Theme}}
 }
 
-func (t *tab) Init() tea.Cmd { return t.load() }
+// Init reads nothing until the tab is first shown, so that the others do not wait for a second pass
+// over the skills.
+func (t *tab) Init() tea.Cmd { return nil }
 
 func (t *tab) Typing() bool { return false }
 
@@ -60,7 +62,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case sessionsMsg:
 		return t.pick(msg)
 	case views.Changed:
-		if msg.Tab == views.Context {
+		if msg.Tab == views.Context && t.loads > 0 {
 			return t.load()
 		}
 	case views.Goto:
