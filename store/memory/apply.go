@@ -36,13 +36,21 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 	if len(operations) == 0 {
 		operations = []call{c}
 	}
-	steps := make([]step, len(operations))
-	for i, operation := range operations {
-		if steps[i], err = s.plan(target, operation); err != nil {
-			return File{}, atStep(i, len(steps), err)
-		}
+	steps, err := s.planAll(target, operations)
+	if err != nil {
+		return File{}, err
 	}
 	return s.run(ctx, target, steps...)
+}
+
+func (s *Store) planAll(target Target, operations []call) (steps []step, err error) {
+	steps = make([]step, len(operations))
+	for i, operation := range operations {
+		if steps[i], err = s.plan(target, operation); err != nil {
+			return nil, atStep(i, len(steps), err)
+		}
+	}
+	return steps, nil
 }
 
 func (c call) target(fallback Target) (Target, error) {

@@ -22,7 +22,7 @@ func (t *tab) View() string {
 
 // blank reports whether there is nothing at all to show.
 func (t *tab) blank() bool {
-	return !t.Typing() && !slices.ContainsFunc(t.files, func(f *file) bool {
+	return !t.Typing() && len(t.waiting.writes) == 0 && !slices.ContainsFunc(t.files, func(f *file) bool {
 		return !f.loaded || f.err != nil || len(f.Entries)+len(f.Warnings) > 0
 	})
 }

@@ -15,7 +15,8 @@ const nearlyFull = 80
 func (t *tab) state() string {
 	meter := t.meter()
 	room := t.frame.Width - widget.Width(meter) - 3
-	left := t.fileNames(room)
+	badge := t.pendingBadge()
+	left := t.fileNames(room-widget.Width(badge)) + badge
 	if t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
 		left = t.filter.View(room)
 	}

@@ -19,6 +19,8 @@ type reading struct {
 	number int
 	files  []memory.File
 	errs   []error
+
+	waiting waiting
 }
 
 // written is the outcome of a change, with the reading that followed it.
@@ -33,7 +35,7 @@ type written struct {
 type change func(context.Context) (memory.File, error)
 
 func readAll(s *memory.Store, number int) reading {
-	r := reading{number: number}
+	r := reading{number: number, waiting: readWaiting(s)}
 	for _, target := range memory.Targets() {
 		file, err := s.Read(target)
 		file.Target = target
@@ -70,6 +72,9 @@ func (t *tab) received(r reading) tea.Cmd {
 			news = append(news, f.note(r.files[i]))
 		}
 	}
+	if t.file().loaded {
+		news = append(news, t.waiting.news(r.waiting))
+	}
 	t.adopt(r)
 	if text := widget.Dotted(news...); text != "" {
 		return views.Notify("%s", text)
@@ -100,6 +105,7 @@ func (f *file) note(later memory.File) string {
 
 // adopt takes in a reading. The cursor and the draft stay with their entries, wherever those are now.
 func (t *tab) adopt(r reading) {
+	t.waiting = r.waiting
 	for i, f := range t.files {
 		if f.loaded, f.err = true, r.errs[i]; f.err != nil {
 			continue

@@ -22,6 +22,7 @@ type tab struct {
 	filter  *widget.Field
 	preview widget.Pager
 	draft   *draft // nil unless the editor is open
+	waiting waiting
 
 	readings int    // numbers each reading, so that a late one loses
 	writes   int    // in flight; the reading that follows them is the one to trust

@@ -1,0 +1,162 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"cairn/store"
+)
+
+// Queue is the writes that the agent has staged for a person's approval.
+type Queue struct {
+	Approval bool      `json:"write_approval"` // whether the agent is set to stage its writes
+	Pending  []Pending `json:"pending"`        // oldest first
+}
+
+// Pending is one staged write, and what approving it now would do.
+type Pending struct {
+	ID      string     `json:"id"`
+	Target  Target     `json:"target"`  // empty if the record is damaged
+	Action  string     `json:"action"`  // add, replace, remove or batch
+	Summary string     `json:"summary"` // in the agent's words, which need not be true
+	Origin  string     `json:"origin"`  // foreground or background_review
+	Time    *time.Time `json:"created_at"`
+
+	// If the write no longer fits the file's entries, Added is the text that it carries.
+	Added     []string `json:"added"`
+	Removed   []string `json:"removed"`
+	Used      int      `json:"used"`
+	UsedAfter int      `json:"used_after"`
+	Limit     int      `json:"limit"`
+
+	Verdict      string          `json:"verdict"` // the guard's: allow or refuse; empty if the record is damaged
+	Findings     []store.Finding `json:"findings"`
+	HiddenReason string          `json:"hidden_reason"` // why Hermes would keep the text from its model
+	Problem      *store.Error    `json:"problem"`       // why approving would fail, or nil
+}
+
+// PendingDir returns the folder in which the agent stages its writes.
+func (s *Store) PendingDir() string { return s.home.Path("pending", "memory") }
+
+// Pending lists the staged writes, each judged alone against the file as it stands. A record that
+// cannot be read is listed with a [store.Damaged] problem. It takes no lock and writes nothing.
+func (s *Store) Pending() (Queue, error) {
+	queue := Queue{Approval: s.home.Config().Bool("memory.write_approval", false), Pending: []Pending{}}
+	ids, err := s.stagedIDs()
+	for _, id := range ids {
+		if record, err := s.readStaged(id); !errors.Is(err, fs.ErrNotExist) {
+			queue.Pending = append(queue.Pending, s.foresee(record, err))
+		}
+	}
+	slices.SortStableFunc(queue.Pending, func(a, b Pending) int {
+		return cmp.Or(a.Time, &time.Time{}).Compare(*cmp.Or(b.Time, &time.Time{}))
+	})
+	return queue, err
+}
+
+// Approve makes a staged write as [Store.Apply] would, and then deletes its record. After a failure
+// the record stays. The further errors are [store.NotFound] and [store.Damaged].
+func (s *Store) Approve(ctx context.Context, id string) (File, error) {
+	if err := cmp.Or(s.home.Writable(), s.findStaged(id)); err != nil {
+		return File{}, err
+	}
+	record, err := s.readStaged(id)
+	if err != nil {
+		return File{}, err
+	}
+	steps, err := s.planAll(record.target, record.operations)
+	if err != nil {
+		return File{}, err
+	}
+	file, err := s.run(ctx, record.target, steps...)
+	if err != nil {
+		return File{}, err
+	}
+	if err := s.discard(id); err != nil {
+		file.Warnings = append(file.Warnings, fmt.Sprintf("the write was made, but its record stays (%v); reject %s to remove it", err, id))
+	}
+	return file, nil
+}
+
+// Reject deletes a staged write, damaged or not, and returns what it was. That cannot be undone.
+// The errors are [store.ReadOnly] and [store.NotFound].
+func (s *Store) Reject(id string) (Pending, error) {
+	if err := cmp.Or(s.home.Writable(), s.findStaged(id)); err != nil {
+		return Pending{}, err
+	}
+	rejected := s.foresee(s.readStaged(id))
+	return rejected, s.discard(id)
+}
+
+func (s *Store) discard(id string) error {
+	if err := os.Remove(s.stagedPath(id)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// foresee describes a record, which damage says could not be read in full.
+func (s *Store) foresee(record staged, damage error) Pending {
+	p := Pending{
+		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin, Time: record.time,
+		Added: []string{}, Removed: []string{}, Findings: []store.Finding{},
+	}
+	err := damage
+	if err == nil {
+		p.judge(record.operations)
+		err = s.rehearse(&p, record.operations)
+	}
+	if err != nil {
+		p.Problem = store.Explain(err)
+	}
+	return p
+}
+
+// judge puts the text that operations carry before the guard. The agent stages it unscanned.
+func (p *Pending) judge(operations []call) {
+	p.Verdict = "allow"
+	for _, operation := range operations {
+		text := cmp.Or(operation.Content, operation.NewText)
+		if operation.Action == "remove" || stored(text) == "" {
+			continue
+		}
+		verdict := store.Scan(store.UnixLines(text))
+		p.Added, p.HiddenReason = append(p.Added, stored(text)), cmp.Or(p.HiddenReason, verdict.HiddenReason)
+		if len(verdict.Findings) > 0 {
+			p.Verdict, p.Findings = verdict.Verdict, append(p.Findings, verdict.Findings...)
+		}
+	}
+}
+
+// rehearse takes the steps of an approval without writing, and returns the error that it would meet.
+// It goes on past the guard, so that a refused write still shows what it is after.
+func (s *Store) rehearse(p *Pending, operations []call) error {
+	data, err := store.ReadFile(s.Path(p.Target))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	d := newDocument(s.home, p.Target, data)
+	p.Used, p.UsedAfter, p.Limit = size(d.entries), size(d.entries), d.limit
+	_, refusal := s.planAll(p.Target, operations)
+	steps, err := s.Force().planAll(p.Target, operations)
+	if err != nil {
+		return cmp.Or(refusal, err)
+	}
+	entries := d.entries
+	for i, step := range steps {
+		if entries, _, err = s.take(step, d, entries); err != nil {
+			return cmp.Or(refusal, atStep(i, len(steps), err))
+		}
+	}
+	p.Added, p.Removed = append([]string{}, absent(entries, d.entries)...), append([]string{}, absent(d.entries, entries)...)
+	if p.UsedAfter = size(entries); !fits(p.UsedAfter, p.Used, p.Limit) {
+		return cmp.Or(refusal, d.overBudget(p.UsedAfter))
+	}
+	return refusal
+}

@@ -1,0 +1,105 @@
+package memory
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// lastSecond is the end of the year 9999, after which a time has no RFC 3339 form.
+const lastSecond = 253402300799
+
+// staged is the record of a staged write. Its id is its file's name: the one inside is not trusted.
+type staged struct {
+	id, action, summary, origin string
+	time                        *time.Time
+	target                      Target
+	operations                  []call
+}
+
+func (s *Store) stagedPath(id string) string { return filepath.Join(s.PendingDir(), id+".json") }
+
+func (s *Store) stagedIDs() ([]string, error) {
+	files, err := os.ReadDir(s.PendingDir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var ids []string
+	for _, file := range files {
+		if id, ok := strings.CutSuffix(file.Name(), ".json"); ok && id != "" && !file.IsDir() {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+// findStaged accepts only an id that the folder lists, so that none can lead out of it.
+func (s *Store) findStaged(id string) error {
+	ids, err := s.stagedIDs()
+	if err != nil || slices.Contains(ids, id) {
+		return err
+	}
+	return store.Errorf(store.NotFound, "no pending write has the id %q", id).Hintf("`cairn memory pending` lists those that wait")
+}
+
+// readStaged reads a record. With a [store.Damaged] error it still returns what it could make out.
+func (s *Store) readStaged(id string) (staged, error) {
+	record := staged{id: id}
+	if err := record.read(s.stagedPath(id)); err != nil {
+		return record, store.Errorf(store.Damaged, "the record %s is damaged: %w", id, err).Hintf("reject it, or correct %s", s.stagedPath(id))
+	}
+	return record, nil
+}
+
+func (r *staged) read(path string) error {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return errors.New("it is a link, and not a file that the agent wrote")
+	}
+	text, err := store.ReadText(path)
+	if err != nil {
+		return err
+	}
+	// A write is not held up by an odd value in a field that only describes it.
+	var fields struct {
+		Summary   any   `json:"summary"`
+		Origin    any   `json:"origin"`
+		CreatedAt any   `json:"created_at"`
+		Payload   *call `json:"payload"`
+	}
+	if err := json.Unmarshal([]byte(text.Text), &fields); err != nil {
+		return malformed(err)
+	}
+	r.summary, _ = fields.Summary.(string)
+	r.origin, _ = fields.Origin.(string)
+	if seconds, _ := fields.CreatedAt.(float64); seconds > 0 && seconds <= lastSecond {
+		r.time = new(time.UnixMicro(int64(seconds * 1e6)).UTC())
+	}
+	if fields.Payload == nil {
+		return errors.New("it has no payload")
+	}
+	return r.adopt(*fields.Payload)
+}
+
+// adopt takes in a payload. Unlike in a call of the tool, its action decides whether it is a batch.
+func (r *staged) adopt(payload call) (err error) {
+	switch r.action = payload.Action; r.action {
+	case "add", "replace", "remove":
+		r.operations = []call{payload}
+	case "batch":
+		if r.operations = payload.Operations; len(r.operations) == 0 {
+			return errors.New("its batch has no operations")
+		}
+	default:
+		return fmt.Errorf("%q is not an action of the memory tool", r.action)
+	}
+	r.target, err = payload.target(Notes)
+	return err
+}
