@@ -18,10 +18,13 @@ import (
 // redacted stands where a secret was, as it does after [store.Redact].
 const redacted = "[REDACTED]"
 
+const thinkTag = `(?:think|thinking|thought|reasoning)`
+
 var (
-	// thinking matches the reasoning before an answer. Some servers leave out its opening tag.
-	thinking   = regexp.MustCompile(`(?is)^.*?</(?:think|thinking|thought|reasoning)>`)
-	unfinished = regexp.MustCompile(`(?i)^<(?:think|thinking|thought|reasoning)>`)
+	// thinking matches the reasoning before an answer. Some servers leave out its opening tag; the
+	// closing one then counts only at the end of a line, since an answer may mention it.
+	thinking   = regexp.MustCompile(`(?is)^\s*<` + thinkTag + `>.*?</` + thinkTag + `>|^.*?</` + thinkTag + `>[ \t]*\n`)
+	unfinished = regexp.MustCompile(`(?i)^<` + thinkTag + `>`)
 	fenced     = regexp.MustCompile("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
 )
 
@@ -107,7 +110,7 @@ func (m *Model) ask(ctx context.Context, instructions, input string) (string, er
 }
 
 // askJSON is [Model.ask] for instructions that call for JSON. It sets what result points to from
-// the first object or list in the answer that has its shape, whatever words surround it.
+// the first object or list in the answer that has its shape and sets something, whatever words surround it.
 func (m *Model) askJSON(ctx context.Context, instructions, input string, result any) error {
 	answer, err := m.ask(ctx, instructions, input)
 	if err != nil {
@@ -116,7 +119,7 @@ func (m *Model) askJSON(ctx context.Context, instructions, input string, result 
 	target := reflect.ValueOf(result).Elem()
 	for _, value := range jsonValues(answer) {
 		// A value of the wrong shape may be decoded in part, so each is tried on a blank.
-		if blank := reflect.New(target.Type()); json.Unmarshal(value, blank.Interface()) == nil {
+		if blank := reflect.New(target.Type()); json.Unmarshal(value, blank.Interface()) == nil && !blank.Elem().IsZero() {
 			target.Set(blank.Elem())
 			return nil
 		}

@@ -1,0 +1,105 @@
+package assist
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"cairn/search/assist/modeltest"
+	"cairn/store"
+	"cairn/store/storetest"
+)
+
+// Finding an endpoint sends nothing, so real addresses may be named here.
+func TestEachKeyIsPairedOnlyWithItsOwnHost(t *testing.T) {
+	modeltest.Isolate(t)
+	const keys = "OPENROUTER_API_KEY=or\nOPENAI_API_KEY=oa\nGEMINI_API_KEY=ge\nDEEPSEEK_API_KEY=ds\nXAI_API_KEY=xa\nMINE=mine\n"
+	for _, c := range []struct{ hermes, own, env, want string }{
+		{hermes: "model: m", want: "https://openrouter.ai/api/v1 or m"},
+		{hermes: "model: m", env: "HERMES_INFERENCE_PROVIDER=xai", want: "https://api.x.ai/v1 xa m"},
+		{hermes: "model: {provider: deepseek, name: m}", own: "model: {name: small}", want: "https://api.deepseek.com/v1 ds small"},
+		{hermes: "model: {provider: openai-api, default: m}", env: "OPENAI_BASE_URL=http://proxy.test/v1", want: "http://proxy.test/v1 oa m"},
+		{
+			hermes: "model: {provider: gemini, default: google/m, base_url: 'https://generativelanguage.googleapis.com/v1beta'}",
+			want:   "https://generativelanguage.googleapis.com/v1beta/openai ge m",
+		},
+		{hermes: "model: {provider: lmstudio, default: m}", want: "http://127.0.0.1:1234/v1  m"},
+		{hermes: "model: {provider: ollama, default: m, api_base: 'http://box.test/v1/'}", want: "http://box.test/v1  m"},
+		{hermes: "model: {provider: openrouter, default: m, base_url: 'https://openrouter.ai.test/v1'}", want: "https://openrouter.ai.test/v1  m"},
+		{hermes: "model: {default: m, base_url: 'http://openrouter.ai/api/v1'}", want: "http://openrouter.ai/api/v1  m"},
+		{hermes: "model: {provider: box, default: m}\nproviders: {box: {api: 'http://box.test', key_env: MINE}}", want: "http://box.test mine m"},
+		{
+			hermes: "model: {provider: 'custom:my-box'}\ncustom_providers: [{name: a}, {name: My Box, base_url: 'http://box.test', api_key: k, model: m}]",
+			want:   "http://box.test k m",
+		},
+		{hermes: "model: {provider: custom, default: m, api_key: k}", own: "model: {base_url: 'http://own.test'}", want: "http://own.test  m"},
+		{own: "model: {base_url: 'http://own.test', api_key: k}", env: "CAIRN_MODEL_BASE_URL=http://env.test\nCAIRN_MODEL=m", want: "http://env.test  m"},
+		{want: "unavailable"},
+		{hermes: "model: {provider: xai, default: m}", env: "XAI_API_KEY=", want: "unavailable"},
+		{hermes: "model: {provider: unheard-of, default: m}", want: "unavailable"},
+		{own: "model: {base_url: 'http://own.test', name: m, api_key: '${NOT_SET_ANYWHERE}'}", want: "unavailable"},
+		{own: "model: {base_url: 'localhost:8080', name: m}", want: "bad_arguments"},
+		{hermes: "model: {provider: anthropic, default: m}", want: "unsupported"},
+		{hermes: "model: {provider: qwen-oauth, default: m}", want: "unsupported"},
+		{hermes: "model: {provider: custom, default: m, base_url: 'http://box.test', api_mode: anthropic_messages}", want: "unsupported"},
+	} {
+		m, err := NewModel(storetest.Home(t, map[string]string{"config.yaml": c.hermes, "cairn/config.yaml": c.own, ".env": keys + c.env}))
+		var got string
+		if err != nil {
+			got = string(store.Explain(err).Code)
+		} else {
+			got = fmt.Sprint(m.client.Base, " ", m.client.Key, " ", m.Name())
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q (%v)", c, got, err)
+		}
+	}
+}
+
+func modelSaying(t *testing.T, home store.Home, answer string) (*Model, *modeltest.Server) {
+	t.Helper()
+	server := modeltest.Start(t, modeltest.Says(answer))
+	server.Use(t, home)
+	m, err := NewModel(home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m, server
+}
+
+func TestSecretsAreRemovedFromWhatIsSent(t *testing.T) {
+	m, server := modelSaying(t, storetest.Home(t, map[string]string{
+		".env":        "BOT_TOKEN=green<teapot\nCITY=Edinburgh",
+		"config.yaml": "custom_providers: [{api_key: quiet-harbour}]",
+	}), "```text\nfine\n```")
+	got, err := m.ask(t.Context(), "quiet-harbour", `Edinburgh green<teapot green\u003cteapot ghp_`+strings.Repeat("aB3x", 9))
+	if got != "fine" || err != nil {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if sent := server.Requests()[0].Text; sent != "[REDACTED]\nEdinburgh [REDACTED] [REDACTED] [REDACTED]\n" {
+		t.Errorf("sent %q", sent)
+	}
+}
+
+func TestJSONIsFoundInAnAnswerOrItsAbsenceIsAnError(t *testing.T) {
+	for answer, want := range map[string][]string{
+		`{"items":[]}`:                     {},
+		`{"items":["ends with </think>"]}`: {"ends with </think>"},
+		"<think>{\"items\":[\"no\"]}</think>```json\n{\"items\":[\"a\"]}\n```": {"a"},
+		"{\"items\":[\"no\"]}?</think>\n{\"items\":[\"a\"]}":                   {"a"},
+		`Entries [1] and [two] merge: {"items":["a"]} Done.`:                   {"a"},
+		`<think>{"items":["no"]}`:                                              nil,
+		`{"more":[{"items":["no"]},`:                                           nil,
+		`{"other":1}`:                                                          nil,
+		`{"items":["a",2]}`:                                                    nil,
+		`I cannot help.`:                                                       nil,
+	} {
+		m, _ := modelSaying(t, storetest.Home(t, nil), answer)
+		var got struct{ Items []string }
+		err := m.askJSON(t.Context(), "do", "this", &got)
+		if !slices.Equal(got.Items, want) || store.Is(err, store.Unavailable) != (want == nil) {
+			t.Errorf("%q: got %q, %v", answer, got.Items, err)
+		}
+	}
+}
