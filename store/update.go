@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"cairn/store/internal/atomicfile"
@@ -180,10 +182,17 @@ func (h Home) apply(changes []journal.Change) error {
 }
 
 func (h Home) put(path string, data journal.Content) error {
-	if data == nil {
-		return atomicfile.Remove(h.Path(path))
+	if data != nil {
+		return atomicfile.Write(h.Path(path), data)
 	}
-	return atomicfile.Write(h.Path(path), data)
+	err := atomicfile.Remove(h.Path(path))
+	if strings.HasPrefix(path, "skills/") {
+		// A skill is its folder, whose name would stay taken. Unlike os.Remove, Rmdir spares a link.
+		for dir := filepath.Dir(path); dir != "." && syscall.Rmdir(h.Path(dir)) == nil; {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return err
 }
 
 func (h Home) content(path string) (journal.Content, error) {

@@ -105,7 +105,8 @@ func (d *document) putChecked(tx *store.Tx, text string, entries []string) error
 
 func (d *document) overBudget(used int) error {
 	return store.Errorf(store.OverBudget, "%s would hold %d characters; its limit is %d", d.target.Name(), used, d.limit).
-		Hintf("free %d by shortening or removing an entry%s", used-d.limit, listing("; the longest", longestFirst(d.entries)))
+		Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
+			used-d.limit, d.command("tidy"), listing("; the longest", longestFirst(d.entries)))
 }
 
 func longestFirst(entries []string) []string {

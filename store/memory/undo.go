@@ -74,12 +74,17 @@ func (s *Store) travel(ctx context.Context, choose func(*store.Tx, store.History
 // revert stages the opposite of record, and returns at least one document. It goes backwards, so
 // that a moved entry is again written to its destination first.
 func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
-	if len(record.Files) == 0 {
-		d, err := s.open(tx, Notes)
-		return []*document{d}, err
-	}
 	var reverted []*document
+	var remarks []string
 	for _, change := range slices.Backward(record.Files) {
+		if isSkill(change) {
+			remark, err := s.revertSkill(tx, change)
+			if err != nil {
+				return nil, err
+			}
+			remarks = append(remarks, remark)
+			continue
+		}
 		target := targetOf(change)
 		if target == "" {
 			return nil, store.Errorf(store.Unsupported, "the last change was to %s, which this cairn does not edit", change.Path).
@@ -94,6 +99,14 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 		}
 		reverted = append(reverted, d)
 	}
+	if len(reverted) == 0 {
+		d, err := s.open(tx, Notes)
+		if err != nil {
+			return nil, err
+		}
+		reverted = append(reverted, d)
+	}
+	reverted[0].remarks = distinct(append(reverted[0].remarks, remarks...))
 	return reverted, nil
 }
 

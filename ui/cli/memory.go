@@ -27,7 +27,7 @@ func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 	cmd := group("memory", "Read and correct what the agent remembers",
 		m.list(), m.read(), m.check(),
 		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
-		m.undo(), m.redo(), m.repair(), m.split())
+		m.undo(), m.redo(), m.tidy(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	completeTargets(cmd, "target")

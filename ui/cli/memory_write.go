@@ -25,6 +25,9 @@ func (m *memoryGroup) saved(file memory.File, err error) error {
 		return err
 	}
 	m.noteHidden(file)
+	if file.Changed && memory.Percent(file.Used, file.Limit) >= memory.NearlyFull {
+		m.out.Notef("It is nearly full; 'cairn memory tidy --target %s' proposes how to make room.", file.Target)
+	}
 	if file.Changed {
 		m.out.Notef("The agent sees this in its next session; one that is running or resumed keeps its snapshot.")
 	}

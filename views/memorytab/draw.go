@@ -35,6 +35,8 @@ func (t *tab) listPane() widget.Pane {
 	}
 	if len(f.Warnings) > 0 {
 		pane.Note = "! " + widget.Count(len(f.Warnings), "warning", "warnings")
+	} else if f.nearlyFull() && t.draft == nil {
+		pane.Note = "nearly full · c tidies"
 	}
 	pane.Lines = f.list.Lines(func(row int, selected bool) []string {
 		entry := f.Entries[f.rows[row]]
@@ -65,6 +67,9 @@ func (t *tab) marks(entry memory.Entry) string {
 	theme := t.env.Theme
 	if t.file().arrived[entry.Text] {
 		marks += theme.Success.Render("+ ")
+	}
+	if _, ok := t.file().repeats[entry.Text]; ok {
+		marks += theme.Warning.Render("≈ ")
 	}
 	if entry.Flagged {
 		marks += theme.Danger.Render("! ")
@@ -118,6 +123,7 @@ func (t *tab) details() []string {
 	if entry.HiddenByHermes {
 		lines = append(lines, hiddenNote(r, entry.HiddenReason)...)
 	}
+	lines = append(lines, f.repeatNote(r, entry.Text)...)
 	if f.arrived[entry.Text] {
 		lines = append(lines, r.Note("+", "Written outside cairn while it was open.", r.Theme.Success)...)
 	}

@@ -42,6 +42,7 @@ func (t *tab) draftActions() []views.Action {
 	actions := []views.Action{
 		{Key: views.Key("save", "ctrl+s"), Run: func() tea.Cmd { return t.save(t.store, d.original) }},
 		views.Action{Key: keyForce, Run: t.force}.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"),
+		t.makeRoomAction(),
 		{Key: views.Key("$EDITOR", "ctrl+o"), Run: func() tea.Cmd { return t.lend(d) }},
 		{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Run: t.do(func() { d.Undo() })},
 		{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Run: t.do(func() { d.Redo() })},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/search/assist"
 	"cairn/store/memory"
 	"cairn/views/internal/widget"
 )
@@ -16,7 +17,8 @@ type file struct {
 
 	rows    []int // the indexes of the entries that pass the filter
 	list    widget.List
-	arrived map[string]bool // entries that came from outside while cairn was open
+	repeats map[string]assist.Proposal // by the entry that another makes needless
+	arrived map[string]bool            // entries that came from outside while cairn was open
 }
 
 // narrow keeps the entries that hold every word of the filter, in any case.

@@ -8,9 +8,6 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// nearlyFull is the percentage from which the meter warns.
-const nearlyFull = 80
-
 // state draws the line above the panes: the files or the filter, and the meter.
 func (t *tab) state() string {
 	meter := t.meter()
@@ -59,7 +56,7 @@ func (t *tab) meter() string {
 	switch {
 	case used > f.Limit:
 		style, balance = theme.Danger, widget.Number(used-f.Limit)+" over"
-	case percent >= nearlyFull:
+	case percent >= memory.NearlyFull:
 		style = theme.Warning
 	}
 	spent, limit := widget.Number(used), widget.Number(f.Limit)

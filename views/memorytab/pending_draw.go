@@ -35,7 +35,7 @@ func (p *pendingPage) state() string {
 		switch {
 		case write.UsedAfter > write.Limit:
 			style, balance = theme.Danger, widget.Number(write.UsedAfter-write.Limit)+" over"
-		case memory.Percent(write.UsedAfter, write.Limit) >= nearlyFull:
+		case memory.Percent(write.UsedAfter, write.Limit) >= memory.NearlyFull:
 			style = theme.Warning
 		}
 		meter = widget.Dotted(fmt.Sprintf("%s → %s / %s", widget.Number(write.Used), widget.Number(write.UsedAfter), widget.Number(write.Limit)), style.Render(balance))

@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/themes"
@@ -21,6 +22,7 @@ type reading struct {
 	errs   []error
 
 	waiting waiting
+	repeats []map[string]assist.Proposal // for each file
 }
 
 // written is the outcome of a change, with the reading that followed it.
@@ -40,6 +42,7 @@ func readAll(s *memory.Store, number int) reading {
 		file, err := s.Read(target)
 		file.Target = target
 		r.files, r.errs = append(r.files, file), append(r.errs, err)
+		r.repeats = append(r.repeats, repeatsIn(file))
 	}
 	return r
 }
@@ -115,7 +118,7 @@ func (t *tab) adopt(r reading) {
 		if t.draft != nil && i == t.shown {
 			t.draft.follow(f.File, later)
 		}
-		f.File = later
+		f.File, f.repeats = later, r.repeats[i]
 		if f.number(t.wanted) > 0 {
 			t.filter.Set("")
 			t.shown, selected = i, t.wanted
@@ -130,7 +133,7 @@ func (t *tab) adopt(r reading) {
 // finished shows the outcome of a change. One that failed leaves the draft as it was.
 func (t *tab) finished(w written) tea.Cmd {
 	t.writes--
-	saving := w.draft != nil && w.draft == t.draft
+	saving := w.draft != nil && w.draft == t.draft && t.draft.saving
 	if saving && w.err == nil {
 		t.closeDraft()
 	}
@@ -180,7 +183,7 @@ func (t *tab) refused(err error) tea.Cmd {
 		return views.Fail(&refusal)
 	case store.Is(err, store.OverBudget):
 		refusal := *store.Explain(err)
-		return views.Fail(refusal.Hintf("shorten the draft, or make room first"))
+		return views.Fail(refusal.Hintf("shorten the draft, or press %s to tidy and make room", keyMakeRoom.Help().Key))
 	default:
 		return views.Fail(err)
 	}

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// tidied is the result of tidy --apply: the proposals that were applied, and the file after them.
+type tidied struct {
+	assist.Plan
+	File memory.File `json:"file"`
+}
+
+func (m *memoryGroup) tidy() *cobra.Command {
+	var (
+		free         int
+		picks        []string
+		model, apply bool
+	)
+	cmd := &cobra.Command{
+		Use:   "tidy",
+		Short: "Propose how to make room, and apply what you pick",
+		Long: `List the entries that repeat or were replaced by another, and the procedures that could be skills.
+Nothing is written without --apply, which makes the picked changes as one write that undo takes back.
+Unless you choose with --pick or --free, the picks are the superseded entries and the repeats that lose no detail.`,
+		Example: `  cairn memory tidy
+  cairn memory tidy --free 300 --apply
+  cairn memory tidy --pick duplicate,to_skill --apply`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			choose, err := chooser(cmd, free, picks)
+			if err == nil && apply {
+				err = m.app.Home().Writable()
+			}
+			if err != nil {
+				return err
+			}
+			plan, err := m.propose(cmd.Context(), model)
+			if err != nil {
+				return err
+			}
+			if plan, err = choose(plan); err != nil {
+				return err
+			}
+			if apply {
+				return m.applyPlan(cmd.Context(), plan, len(picks) > 0)
+			}
+			return m.showPlan(plan)
+		},
+	}
+	cmd.Flags().IntVar(&free, "free", 0, "pick just enough to free `N` characters, the safest first")
+	cmd.Flags().StringSliceVar(&picks, "pick", nil, "pick these `PROPOSALS`, by id or by kind")
+	cmd.Flags().BoolVar(&model, "model", false, "also ask a model for merges and shorter wordings")
+	cmd.Flags().BoolVar(&apply, "apply", false, "make the picked changes")
+	return cmd
+}
+
+// chooser returns the picking that the flags ask for. They are checked first, before anything is sent.
+func chooser(cmd *cobra.Command, free int, picks []string) (func(assist.Plan) (assist.Plan, error), error) {
+	freeing, picking := cmd.Flag("free").Changed, cmd.Flag("pick").Changed
+	switch {
+	case freeing && picking:
+		return nil, store.Errorf(store.BadArguments, "--free and --pick each choose the proposals").Hintf("pass one of them")
+	case freeing && free <= 0:
+		return nil, store.Errorf(store.BadArguments, "--free %d asks for no room", free).Hintf("give a number of characters above 0")
+	}
+	return func(plan assist.Plan) (_ assist.Plan, err error) {
+		switch {
+		case freeing:
+			plan = plan.Free(free).Picks()
+			if plan.Saves < free {
+				plan.Warnings = append(plan.Warnings, fmt.Sprintf("only %d of the %d characters can be freed this way", plan.Saves, free))
+			}
+		case picking:
+			plan, err = plan.Pick(picks)
+			plan = plan.Picks()
+		}
+		return plan, err
+	}, nil
+}
+
+func (m *memoryGroup) propose(ctx context.Context, withModel bool) (assist.Plan, error) {
+	file, err := m.store().Read(m.target)
+	if err != nil {
+		return assist.Plan{}, err
+	}
+	m.out.Warn(file.Warnings...)
+	plan, err := assist.Tidy(ctx, m.app.Home(), file)
+	if err != nil || !withModel || len(file.Entries) == 0 {
+		return plan, err
+	}
+	model, err := announceModel(m.app, m.out, "the entries of "+m.target.Name())
+	if err != nil {
+		return assist.Plan{}, err
+	}
+	return plan.Reword(ctx, model)
+}
+
+func (m *memoryGroup) showPlan(plan assist.Plan) error {
+	if err := m.out.Text(plan, func(w io.Writer) { writeProposals(w, plan) }); err != nil {
+		return err
+	}
+	switch {
+	case len(plan.Proposals) == 0:
+		m.out.Notef("Nothing to propose for %s, which is at %d/%d characters.", plan.Target.Name(), plan.Used, plan.Limit)
+	case plan.PickedSaves == 0:
+		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
+	default:
+		m.out.Notef("The picks [x] free %d characters, leaving %s at %d/%d. Pass --apply to make them, or choose with --pick ID,ID.",
+			plan.PickedSaves, plan.Target.Name(), plan.Used-plan.PickedSaves, plan.Limit)
+	}
+	return nil
+}
+
+// applyPlan asks first about a pick that the person cannot have foreseen: a model's words, or a
+// new skill or a loss of detail that they did not name.
+func (m *memoryGroup) applyPlan(ctx context.Context, all assist.Plan, named bool) error {
+	plan := all.Picks()
+	if slices.ContainsFunc(plan.Proposals, func(p assist.Proposal) bool { return p.ByModel() || !named && !p.Safe() }) {
+		var shown strings.Builder
+		writeProposals(&shown, plan)
+		m.out.Notef("%s", shown.String())
+		if err := m.out.Confirm(ctx, "Make these changes, which write new text or lose detail?"); err != nil {
+			return err
+		}
+	}
+	file, err := m.commitPlan(ctx, plan)
+	if err != nil {
+		return err
+	}
+	err = m.out.Text(tidied{plan, file}, func(w io.Writer) {
+		writeProposals(w, plan)
+		fmt.Fprintf(w, "%s. %s", file.Summary, fullness(file))
+	})
+	if left := len(all.Proposals) - len(plan.Proposals); left > 0 {
+		m.out.Notef("Proposals that were not picked: %d. Run it without --apply to see them.", left)
+	}
+	if file.Changed {
+		m.out.Notef("The agent sees this in its next session. 'cairn memory undo' takes it all back.")
+	}
+	return err
+}
+
+// commitPlan takes no lock for an empty plan, so that it creates nothing in a mistyped home.
+func (m *memoryGroup) commitPlan(ctx context.Context, plan assist.Plan) (memory.File, error) {
+	cuts, err := plan.Cuts(ctx)
+	if err != nil {
+		return memory.File{}, err
+	}
+	if len(cuts) > 0 {
+		return m.app.Memory().Tidy(ctx, plan.Target, cuts...)
+	}
+	file, err := m.app.Memory().Read(plan.Target)
+	file.Summary = "Nothing is picked, so the file is unchanged"
+	return file, err
+}
+
+func writeProposals(w io.Writer, plan assist.Plan) {
+	quote := func(sign, text string) { fmt.Fprintf(w, "  %s %s\n", sign, strings.ReplaceAll(text, "\n", "\n    ")) }
+	for _, p := range plan.Proposals {
+		box, sign := "[ ]", "="
+		if p.Picked {
+			box = "[x]"
+		}
+		if p.Writes() {
+			sign = "+"
+		}
+		fmt.Fprintf(w, "%s %s  %s, saves %d: %s\n", box, p.ID, p.Kind.Label(), p.Saves, p.Why)
+		for _, entry := range p.Drops {
+			quote("-", entry)
+		}
+		quote(sign, p.Keep)
+		if p.Skill != nil {
+			quote("+", "the file "+p.Skill.Path())
+		}
+		if len(p.Lost) > 0 {
+			quote("!", "loses "+strings.Join(p.Lost, ", "))
+		}
+		if len(p.Invented) > 0 {
+			quote("!", "brings in "+strings.Join(p.Invented, ", "))
+		}
+		fmt.Fprintln(w)
+	}
+}

@@ -1,0 +1,142 @@
+package tidypage
+
+import (
+	"fmt"
+	"strings"
+
+	"cairn/search/assist"
+	"cairn/store/memory"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// rowHeight is the lines of one proposal in the list.
+const rowHeight = 2
+
+func (p *page) listRows() int { return max(1, p.frame.Rows()/rowHeight) }
+
+func (p *page) View() string {
+	if p.loaded && len(p.plan.Proposals) == 0 {
+		return p.frame.Empty("Nothing to tidy in "+p.target.Name(), append([]string{
+			"No entry plainly repeats or replaces another, and none is a procedure that could be a skill.",
+			"Press `m` to ask a model for merges and shorter wordings, or `esc` to go back and shorten an entry yourself.",
+		}, p.plan.Warnings...)...)
+	}
+	title := ""
+	if q := p.selected(); q.ID != "" {
+		title = widget.Dotted(box(q)+" "+q.Kind.Label(), "saves "+widget.Number(q.Saves))
+	}
+	return p.frame.View(p.state(), p.listPane(), p.preview.Pane(title))
+}
+
+// state draws the page's name, and the meter as it would stand once the picks were applied.
+func (p *page) state() string {
+	theme, plan := p.env.Theme, p.plan
+	name := theme.Selected.Render("Tidy " + p.target.Name())
+	if !p.loaded {
+		return " " + name
+	}
+	after := plan.Used - plan.PickedSaves
+	style, balance := theme.Success, widget.Number(plan.Limit-after)+" left"
+	switch {
+	case after > plan.Limit:
+		style, balance = theme.Danger, widget.Number(after-plan.Limit)+" over"
+	case memory.Percent(after, plan.Limit) >= memory.NearlyFull:
+		style = theme.Warning
+	}
+	meter := widget.Dotted(fmt.Sprintf("%s → %s / %s", widget.Number(plan.Used), widget.Number(after), widget.Number(plan.Limit)), style.Render(balance))
+	if !p.frame.Narrow() {
+		// The figures get a fixed width, so that the bar stays still while they change.
+		meter = widget.Spread("", meter, max(widget.Width(meter)+1, 36))
+		meter = widget.Meter(after, plan.Limit, min(28, p.frame.Width/5), style, theme.Border) + meter
+	}
+	return " " + widget.Spread(name, meter, p.frame.Width-2)
+}
+
+func (p *page) listPane() widget.Pane {
+	theme, width, plan := p.env.Theme, p.frame.ListWidth(), p.plan
+	if !p.loaded {
+		return widget.Pane{}
+	}
+	pane := widget.Pane{Title: widget.Dotted(
+		fmt.Sprintf("%d of %d ticked", len(plan.Picks().Proposals), len(plan.Proposals)),
+		"frees "+widget.Number(plan.PickedSaves),
+	)}
+	if short := p.goal - plan.PickedSaves; short > 0 {
+		pane.Note = fmt.Sprintf("%s short of %s", widget.Number(short), widget.Number(p.goal))
+	}
+	pane.Lines = p.list.Lines(func(i int, selected bool) []string {
+		q := plan.Proposals[i]
+		label, caution := box(q), ""
+		if q.Picked {
+			label = theme.Success.Render(label)
+		}
+		if len(q.Lost)+len(q.Invented) > 0 {
+			caution = theme.Warning.Render(" !")
+		}
+		excerpt := themes.Line(q.Drop[:min(len(q.Drop), 8*width)])
+		return []string{
+			widget.Row(theme, selected, label+" "+q.Kind.Label()+caution, theme.Muted.Render("−"+widget.Number(q.Saves)), width),
+			widget.Row(theme, false, "    "+theme.Muted.Render(excerpt), "", width),
+		}
+	})
+	return pane
+}
+
+func box(q assist.Proposal) string {
+	if q.Picked {
+		return "[x]"
+	}
+	return "[ ]"
+}
+
+// details draws the selected proposal: its reason, what it costs, and its diff.
+func (p *page) details() []string {
+	q, r := p.selected(), p.frame.Renderer()
+	if q.ID == "" {
+		return nil
+	}
+	lines := append(r.Text(sentence(q.Why)), p.cautions(r, q)...)
+	lines = append(lines, "")
+	if q.Writes() {
+		lines = append(lines, r.Diff(q.Drops, []string{q.Keep})...)
+	} else {
+		lines = append(lines, r.Diff(q.Drops, nil)...)
+		lines = append(lines, "", r.Theme.Muted.Render("This entry stays"))
+		lines = append(lines, r.Note("=", q.Keep, r.Theme.Text)...)
+	}
+	if q.Skill != nil {
+		lines = append(append(lines, ""), r.Styled("New file "+q.Skill.Path(), r.Theme.Muted)...)
+		lines = append(lines, r.Diff(nil, []string{strings.TrimSpace(q.Skill.Content)})...)
+	}
+	return lines
+}
+
+func (p *page) cautions(r widget.Renderer, q assist.Proposal) []string {
+	var lines []string
+	if len(q.Lost) > 0 {
+		lines = r.Note("!", "Loses "+strings.Join(q.Lost, ", "), r.Theme.Warning)
+	} else {
+		lines = r.Note("✓", "Loses no path, number or name", r.Theme.Muted)
+	}
+	if len(q.Invented) > 0 {
+		lines = append(lines, r.Note("!", "Brings in "+strings.Join(q.Invented, ", "), r.Theme.Warning)...)
+	}
+	if p.plan.Contested(p.list.Index()) {
+		lines = append(lines, r.Note("!", "Ticking this unticks another proposal about the same entry", r.Theme.Muted)...)
+	}
+	for _, warning := range p.plan.Warnings {
+		lines = append(lines, r.Note("!", sentence(warning), r.Theme.Warning)...)
+	}
+	return lines
+}
+
+// sentence gives a reason, which starts with a plain word, its capital and its full stop.
+func sentence(reason string) string {
+	first, rest, _ := strings.Cut(reason, " ")
+	if first != "" {
+		letters := []rune(first)
+		first = strings.ToUpper(string(letters[0])) + string(letters[1:])
+	}
+	return strings.TrimSpace(first+" "+rest) + "."
+}
