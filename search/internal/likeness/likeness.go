@@ -1,20 +1,25 @@
 // Package likeness judges, without a model, whether one memory entry repeats
-// or replaces another. It prefers silence to a wrong cut.
+// or replaces another. It prefers silence to a wrong cut: shared words only
+// make two entries candidates, and any sign that they speak of different
+// things, or disagree without saying which is newer, keeps both.
 package likeness
 
 import (
+	"cmp"
 	"slices"
-	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Kind says why an entry can go.
 type Kind string
 
-// The kinds of [Pair], surest first.
+// The kinds of [Pair].
 const (
-	Duplicate     Kind = "duplicate"
-	NearDuplicate Kind = "near_duplicate"
-	Superseded    Kind = "superseded"
+	Duplicate     Kind = "duplicate"      // the same but for case, spacing and punctuation
+	NearDuplicate Kind = "near_duplicate" // reworded, or contained in the other
+	Superseded    Kind = "superseded"     // the other reports a change to it
 )
 
 // Pair says that the entry at index Drop can go because of the one at Keep.
@@ -27,18 +32,79 @@ type Pair struct {
 // Pairs finds the entries that another makes needless, in the order of Drop.
 // No entry is dropped twice, and none that is kept is also dropped.
 func Pairs(entries []string) []Pair {
-	var pairs []Pair
+	texts := make([]*text, len(entries))
 	for i, entry := range entries {
-		if first := slices.IndexFunc(entries, func(e string) bool { return strings.EqualFold(e, entry) }); first < i {
-			pairs = append(pairs, Pair{i, first, Duplicate, "the same words"})
+		texts[i] = parse(entry)
+	}
+	var found []Pair
+	losses := make([]int, len(entries))
+	for j := range texts {
+		for i := range j {
+			if p, ok := compare(texts, i, j); ok {
+				found = append(found, p)
+				losses[p.Drop]++
+			}
 		}
 	}
+	// The entries that lose to the fewest others claim theirs first, so that
+	// of three versions of a fact it is the last that stays.
+	slices.SortStableFunc(found, func(a, b Pair) int { return cmp.Compare(losses[a.Keep], losses[b.Keep]) })
+	var pairs []Pair
+	dropped, kept := make([]bool, len(entries)), make([]bool, len(entries))
+	for _, p := range found {
+		if !dropped[p.Drop] && !kept[p.Drop] && !dropped[p.Keep] {
+			dropped[p.Drop], kept[p.Keep] = true, true
+			pairs = append(pairs, p)
+		}
+	}
+	slices.SortFunc(pairs, func(a, b Pair) int { return cmp.Compare(a.Drop, b.Drop) })
 	return pairs
 }
 
-// Lost lists the paths, numbers, URLs and names in drop that keep lacks.
+// compare judges texts i and j by themselves alone. Their order only breaks a tie.
+func compare(texts []*text, i, j int) (Pair, bool) {
+	a, b := texts[i], texts[j]
+	if a.spelling == b.spelling {
+		return Pair{j, i, Duplicate, "the same words"}, true
+	}
+	if !related(a, b) {
+		return Pair{}, false
+	}
+	if cmp.Or(cmp.Compare(len(a.keys), len(b.keys)), cmp.Compare(utf8.RuneCountInString(a.raw), utf8.RuneCountInString(b.raw))) < 0 {
+		i, j = j, i // try keeping the fuller one first
+	}
+	for _, rule := range []struct {
+		kind  Kind
+		holds func(keep, drop *text) (string, bool)
+	}{{Superseded, updates}, {NearDuplicate, repeats}} {
+		if why, ok := rule.holds(texts[i], texts[j]); ok {
+			return Pair{j, i, rule.kind, why}, true
+		}
+		if why, ok := rule.holds(texts[j], texts[i]); ok {
+			return Pair{i, j, rule.kind, why}, true
+		}
+	}
+	return Pair{}, false
+}
+
+// related cheaply rules out most pairs: one entry must mention what the other
+// opens with, unless both are about the user.
+func related(a, b *text) bool {
+	if len(a.terms) == 0 || len(b.terms) == 0 {
+		return false
+	}
+	return a.has(b.lead()) || b.has(a.lead()) || a.has(b.terms[0]) || b.has(a.terms[0]) ||
+		a.personal && b.personal && slices.ContainsFunc(a.terms, b.has)
+}
+
+// Lost lists the paths, numbers, URLs and names in drop that keep lacks, as
+// drop spells them, each once. The list is never nil.
 func Lost(drop, keep string) []string {
-	return slices.DeleteFunc(strings.Fields(drop), func(word string) bool {
-		return !strings.ContainsAny(word, "/0123456789") || strings.Contains(keep, word)
-	})
+	lost := []string{}
+	for _, t := range read(norm.NFKC.String(drop)).missingFrom(read(norm.NFKC.String(keep))) {
+		if t.class != plain {
+			lost = append(lost, t.raw)
+		}
+	}
+	return lost
 }

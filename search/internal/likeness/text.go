@@ -1,0 +1,258 @@
+package likeness
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	porterstemmer "github.com/blevesearch/go-porterstemmer"
+	"golang.org/x/text/unicode/norm"
+)
+
+// class tells ordinary words from anchors, which no rewording changes.
+type class int
+
+const (
+	plain class = iota
+	name
+	number
+	address // a path, URL, host, flag or identifier
+)
+
+// A term is a word that carries meaning, with what its surroundings say of it.
+type term struct {
+	raw, key   string // as written; the same for all its forms and synonyms
+	class      class
+	prev, next string // the keys of the tokens beside it, "" at a clause's edge
+	clause     int
+	phrase     int    // terms with only spaces between them share a phrase
+	role       string // the last of from, to, before and after ahead of it
+	negated    bool
+	purpose    bool // it follows "for", "if" or "when"
+	changes    bool // it names the thing that is said to have changed
+	retired    bool // named as what used to be true
+}
+
+// A text is an entry, parsed.
+type text struct {
+	raw      string
+	spelling string // without case, spacing and punctuation
+	terms    []term
+	keys     map[string]bool
+	light    []term   // the words too weak to be terms
+	parts    []string // the keys of the folders and names within its paths
+	changed  bool     // it reports a change
+	hedged   bool     // what it says is planned, temporary or an addition
+	personal bool     // it is about the user, not about someone or something of theirs
+	since    string   // the date from which it holds, sortable; "" if none
+}
+
+var tokenPattern = regexp.MustCompile(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
+	`(?:\B(?:--?|[~.]*/|[.#$@]))?` + letters + `(?:(?:[-_./@:'=?&]|://|:\\|\\|/\.)` + letters + `|,\d{3}\b)*[+#]*|[^\s"'*` + "`]")
+
+const letters = `[^\s\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}]+`
+
+// tokenize splits s into words, anchors and marks. Compounds of ordinary
+// words come apart, since people hyphenate them as they please.
+func tokenize(s string) []string {
+	var tokens []string
+	for _, token := range tokenPattern.FindAllString(s, -1) {
+		if m := measurePattern.FindStringSubmatch(token); m != nil {
+			tokens = append(tokens, slices.DeleteFunc(m[1:], func(s string) bool { return s == "" })...)
+		} else if compoundPattern.MatchString(token) {
+			tokens = append(tokens, strings.Split(token, "-")...)
+		} else {
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens
+}
+
+var (
+	compoundPattern = regexp.MustCompile(`^\pL+(-\pL+)+$`)
+	measurePattern  = regexp.MustCompile(`(?i)^(\$?)(\d[\d.,:]*)-?([a-z]*)$`)
+	amountPattern   = regexp.MustCompile(`^v?-?\d[\d.,:/-]*$`)
+	typography      = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "->", " to ", "→", " to ", "\n", " ; ", " - ", " ; ")
+)
+
+func parse(entry string) *text {
+	s := typography.Replace(norm.NFKC.String(entry))
+	plainer := sincePattern.ReplaceAllString(s, "$1,")
+	for _, r := range rewrites {
+		plainer = r.pattern.ReplaceAllString(plainer, r.with)
+	}
+	t := read(plainer)
+	t.raw, t.since = entry, effectiveDate(s)
+	t.hedged, t.personal = hedgePattern.MatchString(s), personalPattern.MatchString(s)
+	for _, token := range tokenize(s) {
+		if !isMark(token) {
+			t.spelling += spell(token)
+		}
+	}
+	return t
+}
+
+// spell keeps two numbers apart, and the case of a flag.
+func spell(token string) string {
+	switch {
+	case strings.HasPrefix(token, "-"):
+		return token
+	case amountPattern.MatchString(token):
+		return token + " "
+	}
+	return strings.ToLower(strings.ReplaceAll(token, "'", ""))
+}
+
+func isMark(token string) bool {
+	return !strings.ContainsFunc(token, func(r rune) bool { return !unicode.IsPunct(r) || r == '%' })
+}
+
+// read collects the terms, carrying along the scope of the small words.
+func read(s string) *text {
+	t, tokens := &text{keys: map[string]bool{}}, tokenize(s)
+	var scope term
+	moving, opening, run := false, true, 0 // run is the first term since the last mark
+	for i, token := range tokens {
+		word, x := strings.ToLower(token), scope
+		x.raw, x.key, x.class = token, keyOf(token), classify(token, opening)
+		x.prev, x.next = keyAt(tokens, i-1), keyAt(tokens, i+1)
+		opening = opening && isMark(token)
+		switch {
+		case isMark(token) || connectives[word]:
+			scope, run = term{clause: scope.clause, phrase: scope.phrase}, len(t.terms)
+			if strings.ContainsAny(token, ".;!?。") {
+				scope.clause++
+				moving, opening = false, true
+			}
+		case word == "formerly" || word == "from" && moving:
+			scope.retired, scope.role, t.changed = true, word, true
+		case word == "discontinued":
+			t.retireLastPhrase()
+		case negators[word]:
+			scope.negated = true
+		case changeWords[word]:
+			for j := run; j < len(t.terms) && !t.changed; j++ {
+				t.terms[j].changes = x.next != "" || t.terms[j].phrase == t.terms[run].phrase
+			}
+			t.changed, moving = true, true
+		case word == "for" || word == "when" || word == "if":
+			scope.purpose, scope.retired = true, false
+		case roles[word] != "":
+			scope.retired = scope.retired && scope.role != "from"
+			scope.role = word
+		case stopWords[word] && (x.class != name || token != strings.ToUpper(token) || len(token) > 3 || token == "I"):
+		case lightWords[stem(word)] && x.class != name:
+			t.light = append(t.light, x)
+		default:
+			t.terms, t.keys[x.key] = append(t.terms, x), true
+			t.addParts(x)
+			scope.purpose = false
+			continue
+		}
+		scope.phrase++
+	}
+	return t
+}
+
+// addParts lets "src/icons/app" stand for "src/icons" and for "icons" too.
+func (t *text) addParts(x term) {
+	if x.class != address || !strings.Contains(x.key, "/") || strings.Contains(x.key, "://") {
+		return
+	}
+	segments := strings.Split(x.key, "/")
+	for i, segment := range segments {
+		t.parts = append(t.parts, keyOf(segment), strings.Join(segments[:i], "/"))
+	}
+}
+
+// retireLastPhrase handles a cue that follows its subject: "APA was dropped".
+func (t *text) retireLastPhrase() {
+	t.changed = true
+	for i, term := range t.terms {
+		if term.phrase == t.terms[len(t.terms)-1].phrase {
+			t.terms[i].retired = true
+		}
+	}
+}
+
+func keyAt(tokens []string, i int) string {
+	if i < 0 || i >= len(tokens) || isMark(tokens[i]) {
+		return ""
+	}
+	return keyOf(tokens[i])
+}
+
+func keyOf(token string) string {
+	if amountPattern.MatchString(token) {
+		return strings.TrimSuffix(strings.TrimLeft(strings.ReplaceAll(token, ",000", "000"), "v0"), ":00") + "#"
+	}
+	if strings.HasPrefix(token, "-") {
+		return token
+	}
+	word := strings.TrimSuffix(strings.ToLower(token), "'s")
+	if n := slices.Index(numerals, word); n >= 0 {
+		return keyOf(string(rune('1' + n)))
+	}
+	if key, ok := synonyms[stem(word)]; ok {
+		return key
+	}
+	return stem(word)
+}
+
+func stem(word string) string {
+	if len(word) < 4 || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return word
+	}
+	return porterstemmer.StemString(word)
+}
+
+// classify takes a capital for a name's, unless it opens a sentence.
+func classify(token string, opening bool) class {
+	switch {
+	case amountPattern.MatchString(token) || slices.Contains(numerals, strings.ToLower(token)):
+		return number
+	case strings.ContainsAny(token, `/\._@#-`):
+		return address
+	case strings.ContainsFunc(token, unicode.IsDigit), strings.ContainsFunc(string([]rune(token)[1:]), unicode.IsUpper):
+		return name
+	case !opening && strings.ContainsFunc(token, unicode.IsUpper):
+		return name
+	}
+	return plain
+}
+
+func (t *text) has(x term) bool { return t.keys[x.key] || slices.Contains(t.parts, x.key) }
+
+// where lists the terms that satisfy keep, one for each key.
+func (t *text) where(keep func(term) bool) []term {
+	var terms []term
+	for _, x := range t.terms {
+		if keep(x) && !slices.ContainsFunc(terms, func(y term) bool { return y.key == x.key }) {
+			terms = append(terms, x)
+		}
+	}
+	return terms
+}
+
+func (t *text) missingFrom(other *text) []term {
+	return t.where(func(x term) bool { return !other.has(x) })
+}
+
+// asserts reports whether t has x's key as something that holds today.
+func (t *text) asserts(x term) bool {
+	return slices.ContainsFunc(t.terms, func(y term) bool { return y.key == x.key && !y.negated && !y.retired })
+}
+
+// lead is the first term, not counting the verb of an instruction.
+func (t *text) lead() term {
+	if len(t.terms) > 1 && articles[t.terms[0].next] {
+		return t.terms[1]
+	}
+	return t.terms[0]
+}
+
+// subject is the opening phrase, which as a rule says what the text is about.
+func (t *text) subject() []term {
+	return t.where(func(x term) bool { return x.phrase == t.terms[0].phrase })
+}
