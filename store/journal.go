@@ -7,8 +7,11 @@ import (
 	"cairn/store/internal/journal"
 )
 
-// byCairn marks the records of cairn's own writes, the only ones that undo takes back.
-const byCairn = "cairn"
+// Who made the change that a [Record] holds.
+const (
+	ByCairn   = "cairn"   // the only changes that undo takes back
+	ByOutside = "outside" // the agent, an editor or any other program
+)
 
 // Record is one journalled change: who made it, when, and each file's bytes before and after.
 type Record = journal.Record
@@ -25,14 +28,18 @@ func readHistory(dir journal.Dir) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	var h History
+	h := History{Warnings: passedOver(skipped)}
 	for _, record := range records {
 		h.replay(record)
 	}
-	for _, err := range skipped {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("a journal record was passed over: %v", err))
-	}
 	return h, nil
+}
+
+func passedOver(skipped []error) (warnings []string) {
+	for _, err := range skipped {
+		warnings = append(warnings, fmt.Sprintf("a journal record was passed over: %v", err))
+	}
+	return warnings
 }
 
 // replay moves the stacks as record did. Deriving them leaves no second file to fall out of step.
@@ -41,7 +48,9 @@ func (h *History) replay(record Record) {
 		return slices.DeleteFunc(stack, func(r Record) bool { return r.ID == id })
 	}
 	switch {
-	case record.By != byCairn:
+	case record.By != ByCairn:
+	case record.Erased:
+		h.Undo, h.Redo = without(h.Undo, record.Undoes), without(h.Redo, record.Redoes)
 	case record.Undoes != 0:
 		h.Undo, h.Redo = without(h.Undo, record.Undoes), append(h.Redo, record)
 	case record.Redoes != 0:

@@ -26,12 +26,15 @@ type Tx struct {
 	opened  bool                       // the journal is locked and settled
 	found   map[string]journal.Content // each file as it was first read
 	staged  []journal.Change
+
+	guarded    []string
+	unrecorded bool // see [Tx.Erase]
 }
 
 // Update is the one way to change an agent's text files. It takes the agent's lock, <path>.lock, on
 // each of guarded, and calls edit, which rereads the files and stages what should become of them.
-// It records the change in the journal named scope, then writes each file atomically, in the order
-// staged. If edit fails or changes nothing, no file is written and no record is made.
+// It records the change in the journal named scope, after any that others made to those files, then
+// writes each file atomically, in the order staged. If edit fails or changes nothing, no file is written and no record is made.
 //
 // edit must only read and stage. Where the locks would create the first folders of a home it is tried
 // once without them, so that a refused change to a mistyped home leaves nothing behind. It must not
@@ -51,6 +54,7 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 		}
 	}
 	tx := h.newTx(scope)
+	tx.guarded = guarded
 	defer tx.locks.release()
 	// Every writer takes its locks in the same order, the journal's last, so none can deadlock.
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(guarded))) {
@@ -142,6 +146,9 @@ func (tx *Tx) openJournal(ctx context.Context) error {
 
 func (tx *Tx) commit(ctx context.Context) error {
 	changes := slices.DeleteFunc(tx.staged, func(c journal.Change) bool { return c.Before.Equal(c.After) })
+	if tx.unrecorded {
+		return tx.home.apply(changes)
+	}
 	// An undo that finds nothing left to do is still recorded, or the stack would never move past it.
 	if len(changes) == 0 && tx.Undoes == 0 && tx.Redoes == 0 {
 		return nil
@@ -149,8 +156,11 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
+	if err := tx.catchUp(changes); err != nil {
+		return err
+	}
 	id, err := tx.journal.Begin(Record{
-		Time: time.Now().UTC(), By: byCairn, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
+		Time: time.Now().UTC(), By: ByCairn, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
 		Files: append([]journal.Change{}, changes...),
 	})
 	if err != nil {

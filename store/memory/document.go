@@ -64,13 +64,18 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 		return d.convert(tx, entries)
 	}
 	// That code page is a guess, so untouched entries keep their bytes until a repair is asked for.
-	spelled, raw := spellings(d.data), slices.Clone(entries)
+	return d.putChecked(tx, join(respelled(d.data, entries)), entries)
+}
+
+// respelled returns entries, with those that data holds in the bytes that spell them there.
+func respelled(data []byte, entries []string) []string {
+	spelled, raw := spellings(data), slices.Clone(entries)
 	for i, entry := range entries {
 		if bytes, ok := spelled[entry]; ok {
 			raw[i] = bytes
 		}
 	}
-	return d.putChecked(tx, join(raw), entries)
+	return raw
 }
 
 // convert stages entries in the canonical form, unless decoding the file has dropped something.

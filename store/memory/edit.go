@@ -66,8 +66,7 @@ func (s *Store) take(step step, d *document, entries []string) (result []string,
 			return nil, "", err
 		}
 		if old != step.old.text && !s.forced && d.unsplitList(old) {
-			return nil, "", store.Errorf(store.Ambiguous, "%s is in a hand-written list that %s holds as one entry, and all of the list would go", excerpt(step.old.text), name).
-				Hintf("part it first with `%s`, or pass --force", d.command("split"))
+			return nil, "", d.wholeList(step.old.text)
 		}
 	}
 	result = with(entries, old, step.text)

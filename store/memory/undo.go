@@ -114,7 +114,7 @@ func (d *document) revert(tx *store.Tx, change journal.Change) error {
 	if change.After.Equal(d.data) {
 		return d.put(tx, change.Before)
 	}
-	before, after := parse(store.Decode(change.Before).Text), parse(store.Decode(change.After).Text)
+	before, after := entriesOf(change.Before), entriesOf(change.After)
 	merged, contested := merge(after, before, d.entries)
 	if used := size(merged); !fits(used, max(size(d.entries), size(before)), d.limit) {
 		return d.overBudget(used)

@@ -21,6 +21,8 @@ type Record struct {
 	Summary string    `json:"summary"`
 	Undoes  int       `json:"undoes,omitempty"` // the change that this one takes back
 	Redoes  int       `json:"redoes,omitempty"` // the undo that this one takes back
+	First   bool      `json:"first,omitempty"`  // a first sighting: what the file held before is unknown
+	Erased  bool      `json:"erased,omitempty"` // all that it changed has been purged
 	Files   []Change  `json:"files"`            // in the order in which they were written
 }
 

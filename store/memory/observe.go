@@ -1,0 +1,91 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"cairn/store"
+)
+
+// Revision is what one journal record says of one file.
+type Revision struct {
+	ID            int // of the record; 0 for a change that the journal does not hold yet
+	Target        Target
+	Time          time.Time
+	By            string // [store.ByCairn] or [store.ByOutside]
+	Summary       string
+	First         bool // the file was first seen then, so Before is unknown
+	Before, After []string
+}
+
+// Observe journals what others have done to the files, as [store.Home.Observe] does.
+func (s *Store) Observe(ctx context.Context) error { return s.home.Observe(ctx, scope, allPaths()...) }
+
+// Revisions returns the journal, oldest first, ending with the files as they are now, and a warning
+// for each record that cannot be read. It writes nothing.
+func (s *Store) Revisions() (revisions []Revision, warnings []string, err error) {
+	records, warnings, err := s.home.Journal(scope, allPaths()...)
+	for _, record := range records {
+		for _, change := range record.Files {
+			if target := targetOf(change); target != "" {
+				revisions = append(revisions, Revision{
+					ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
+					First: record.First, Before: entriesOf(change.Before), After: entriesOf(change.After),
+				})
+			}
+		}
+	}
+	return revisions, warnings, err
+}
+
+// Restore makes a file hold entries, those of the version called name, provided that it still holds
+// what base does. The errors are [store.Conflict] if it does not, and those of [Store.Add].
+func (s *Store) Restore(ctx context.Context, base File, entries []string, name string) (File, error) {
+	entries, present := slices.Clone(entries), set(base.Texts())
+	for i, entry := range entries {
+		if present[entry] {
+			continue
+		}
+		var err error
+		if entries[i], err = s.admit(entry); err != nil {
+			return File{}, within("entry "+excerpt(store.Redact(entry)), err)
+		}
+	}
+	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
+		if !slices.Equal(d.entries, base.Texts()) {
+			return store.Errorf(store.Conflict, "%s has changed since this restore was shown, so nothing was written", base.Target.Name()).
+				Hintf("look at what would go now, then restore again")
+		}
+		tx.Summary = "Restored " + base.Target.Name() + " to version " + name
+		if slices.Equal(d.entries, entries) {
+			tx.Summary = base.Target.Name() + " is already as in version " + name
+		}
+		return d.save(tx, distinct(entries))
+	})
+}
+
+// RestoreEntry puts an entry back at the end of a file and drops nothing. The errors are those of [Store.Add].
+func (s *Store) RestoreEntry(ctx context.Context, target Target, entry string) (File, error) {
+	text, err := s.admit(entry)
+	if err != nil {
+		return File{}, err
+	}
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
+		tx.Summary = "Restored " + excerpt(text) + " to " + target.Name()
+		if slices.Contains(d.entries, text) {
+			tx.Summary = target.Name() + " already holds " + excerpt(text)
+		}
+		return d.save(tx, with(d.entries, "", text))
+	})
+}
+
+func allPaths() []string {
+	var paths []string
+	for _, target := range Targets() {
+		paths = append(paths, target.path())
+	}
+	return paths
+}
+
+func entriesOf(data []byte) []string { return parse(store.Decode(data).Text) }
