@@ -16,6 +16,7 @@ type Revision struct {
 	By            string // [store.ByCairn] or [store.ByOutside]
 	Summary       string
 	First         bool // the file was first seen then, so Before is unknown
+	Erased bool // all that it changed has been purged
 	Before, After []string
 }
 
@@ -31,7 +32,7 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 			if target := targetOf(change); target != "" {
 				revisions = append(revisions, Revision{
 					ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
-					First: record.First, Before: entriesOf(change.Before), After: entriesOf(change.After),
+					First: record.First, Erased: record.Erased, Before: entriesOf(change.Before), After: entriesOf(change.After),
 				})
 			}
 		}

@@ -1,0 +1,139 @@
+package origin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+)
+
+// History is the past of a home's memory, from the journal and from conversations.
+type History struct {
+	mem *memory.Store
+	db  *sessions.DB
+}
+
+// NewHistory returns the history of mem, whose agent keeps its conversations in db. It reads nothing.
+func NewHistory(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db} }
+
+// Version is one change to one memory file, and so the file as it stood afterwards.
+type Version struct {
+	Name    string        `json:"version"` // stays valid as history grows
+	Target  memory.Target `json:"target"`
+	Time    sessions.Time `json:"time"`
+	By      string        `json:"by"` // [store.ByCairn], [store.ByOutside] or a session id
+	Summary string        `json:"summary"`
+	Added   []string      `json:"added"`
+	Removed []string      `json:"removed"`
+
+	// Fragments are the words by which the agent removed or replaced entries whose whole text is lost.
+	Fragments   []string `json:"removed_fragments,omitempty"`
+	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
+	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
+
+	entries []string
+	own     bool // a change of cairn's that is worth listing even if no entry came or went
+}
+
+// Holds reports whether the change concerns an entry with these words in it, in any case and order.
+func (v Version) Holds(words string) bool {
+	return slices.ContainsFunc(slices.Concat(v.Added, v.Removed, v.Fragments, []string{""}), func(entry string) bool {
+		entry = strings.ToLower(entry)
+		return !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), func(word string) bool { return !strings.Contains(entry, word) })
+	})
+}
+
+// Timeline is every known change, newest first, each once.
+type Timeline struct {
+	Versions []Version `json:"versions"`
+	Warnings []string  `json:"warnings,omitempty"`
+
+	named map[string]Version // also those that another version has come to explain
+	files map[memory.Target]memory.File
+}
+
+// Timeline journals what has changed outside cairn, unless the home is read-only, and returns the
+// history of both files. Conversations that cannot be read are a warning. The errors are those of
+// [memory.Store.Revisions] and [memory.Store.Purged].
+func (h *History) Timeline(ctx context.Context) (Timeline, error) {
+	t := Timeline{Versions: []Version{}, named: map[string]Version{}, files: map[memory.Target]memory.File{}}
+	if err := h.mem.Observe(ctx); err != nil {
+		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
+	}
+	revisions, warnings, err := h.mem.Revisions()
+	if err != nil {
+		return t, err
+	}
+	t.Warnings = append(t.Warnings, warnings...)
+	hidden, err := h.hidden(revisions)
+	if err != nil {
+		return t, err
+	}
+	events, err := conversationEvents(ctx, h.db)
+	if err != nil {
+		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+err.Error())
+	}
+	for _, v := range slices.Backward(chronicleOf(events, revisions)) {
+		t.add(v, hidden)
+	}
+	for _, target := range memory.Targets() {
+		if file, err := h.mem.Read(target); err == nil {
+			t.files[target] = file
+		} else {
+			t.Warnings = append(t.Warnings, err.Error())
+		}
+	}
+	return t, ctx.Err()
+}
+
+// hidden returns the test for purged texts. One that is in the journal has been written again since.
+func (h *History) hidden(revisions []memory.Revision) (func(string) bool, error) {
+	purged, err := h.mem.Purged()
+	verdicts := map[string]bool{}
+	for _, r := range revisions {
+		for _, entry := range slices.Concat(r.Before, r.After) {
+			verdicts[entry] = false
+		}
+	}
+	return func(text string) bool {
+		if _, known := verdicts[text]; !known {
+			verdicts[text] = purged(text)
+		}
+		return verdicts[text]
+	}, err
+}
+
+func (t *Timeline) add(v Version, hidden func(string) bool) {
+	for _, texts := range []*[]string{&v.Added, &v.Removed, &v.Fragments, &v.entries} {
+		*texts = slices.DeleteFunc(append([]string{}, *texts...), hidden)
+	}
+	t.named[v.Name] = v
+	if v.own || len(v.Added)+len(v.Removed)+len(v.Fragments) > 0 {
+		t.Versions = append(t.Versions, v)
+	}
+}
+
+// Find returns the version called name, or [store.NotFound].
+func (t Timeline) Find(name string) (Version, error) {
+	v, ok := t.named[strings.ToLower(strings.TrimSpace(name))]
+	if !ok {
+		return v, store.Errorf(store.NotFound, "memory has no version %q", name).Hintf("`cairn memory history` lists them")
+	}
+	return v, nil
+}
+
+// Gone returns the entries that v removed or added and that its file did not hold when t was read.
+func (t Timeline) Gone(v Version) []string {
+	return lacking(slices.Concat(v.Removed, v.Added), t.files[v.Target].Texts())
+}
+
+// lacking returns the texts that are not among others.
+func lacking(texts, others []string) []string {
+	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return slices.Contains(others, text) })
+}
+
+// Lost reports whether v removed an entry that has not come back.
+func (t Timeline) Lost(v Version) bool { return len(lacking(v.Removed, t.files[v.Target].Texts())) > 0 }

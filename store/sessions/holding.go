@@ -1,0 +1,69 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"cairn/store"
+)
+
+// Holder is a session in which a text is stored.
+type Holder struct {
+	SessionID string `json:"session_id"`
+	Title     string `json:"title"`
+	Messages  int    `json:"messages"`   // how many hold it in their text or reasoning
+	ToolCalls int    `json:"tool_calls"` // how many hold it in a tool call
+	Prompt    bool   `json:"prompt"`     // the stored system prompt holds it
+}
+
+// Holding returns the sessions that hold needle, case for case, in any of its [store.Spellings],
+// newest first. It reads every row, undone and compressed ones too, since an index knows only words.
+func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
+	var args []any
+	for _, spelling := range store.Spellings(needle) {
+		args = append(args, []byte(spelling))
+	}
+	// Blobs, because text that begins with a NUL is text that SQLite does not look into.
+	holds := func(columns ...string) string {
+		var tests []string
+		for _, column := range columns {
+			for i := range args {
+				tests = append(tests, fmt.Sprintf("instr(CAST(%s AS BLOB), ?%d)", column, i+1))
+			}
+		}
+		return "coalesce(" + strings.Join(tests, " OR ") + ", 0) > 0"
+	}
+	holders := []Holder{}
+	err := db.read(ctx, func(tx *txn) error {
+		holders = holders[:0]
+		inText, inCall := holds("m.content", "{m.reasoning}", "{m.reasoning_content}", "{m.reasoning_details}"), holds("{m.tool_calls}")
+		return tx.each(ctx, `SELECT s.id, {s.title}, coalesce(found.texts, 0) AS texts, coalesce(found.calls, 0) AS calls, `+holds(tx.schema.promptSQL())+` AS prompted
+			FROM sessions s LEFT JOIN (SELECT m.session_id, sum(`+inText+`) AS texts, sum(`+inCall+`) AS calls
+				FROM messages m NOT INDEXED WHERE `+inText+` OR `+inCall+` GROUP BY m.session_id) found ON found.session_id = s.id
+			WHERE found.session_id IS NOT NULL OR prompted OR `+holds("{s.title}")+` ORDER BY s.started_at DESC`, args, func(rows *sql.Rows) error {
+			var h Holder
+			err := rows.Scan((*text)(&h.SessionID), (*text)(&h.Title), &h.Messages, &h.ToolCalls, &h.Prompt)
+			holders = append(holders, h)
+			return err
+		})
+	})
+	return holders, err
+}
+
+// Places says in words which parts of the session hold the text.
+func (h Holder) Places() string {
+	var places []string
+	if h.Messages > 0 {
+		places = append(places, "messages")
+	}
+	if h.ToolCalls > 0 {
+		places = append(places, "tool calls")
+	}
+	if h.Prompt {
+		places = append(places, "system prompt")
+	}
+	return cmp.Or(strings.Join(places, ", "), "title")
+}

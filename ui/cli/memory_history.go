@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/search/origin"
+	"cairn/store"
+)
+
+func (m *memoryGroup) past() *origin.History { return origin.NewHistory(m.store(), m.app.Sessions()) }
+
+// observe journals the files that a command shows, so that history can tell what changes next.
+// Reading must work where nothing can be written, so a failure is left for history to report.
+func (m *memoryGroup) observe(cmd *cobra.Command) { _ = m.store().Observe(cmd.Context()) }
+
+// timeline returns the history of the named file, or else of both.
+func (m *memoryGroup) timeline(cmd *cobra.Command) (origin.Timeline, error) {
+	t, err := m.past().Timeline(cmd.Context())
+	if m.named(cmd) != nil {
+		t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool { return v.Target != m.target })
+	}
+	return t, err
+}
+
+func (m *memoryGroup) history() *cobra.Command {
+	var limit uint
+	var gone bool
+	cmd := &cobra.Command{
+		Use:   "history [WORDS]",
+		Short: "Show every change to memory, newest first",
+		Long: `Show the changes made by cairn, by the agent and by anything else, back to the oldest stored conversation.
+With WORDS, show those to entries that hold them.`,
+		Example: "  cairn memory history --gone\n  cairn memory history postgres",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			t, err := m.timeline(cmd)
+			if err != nil {
+				return err
+			}
+			t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool {
+				return !v.Holds(strings.Join(args, " ")) || gone && !t.Lost(v)
+			})
+			if limit > 0 {
+				t.Versions = t.Versions[:min(limit, uint(len(t.Versions)))]
+			}
+			if len(t.Versions) == 0 {
+				m.out.Notef("No changes to show.")
+			}
+			return m.out.Text(t, func(w io.Writer) { writeVersions(w, t.Versions) })
+		},
+	}
+	cmd.Flags().UintVar(&limit, "limit", 0, "show at most `N` changes")
+	cmd.Flags().BoolVar(&gone, "gone", false, "show only the changes that removed an entry which is still gone")
+	return cmd
+}
+
+func writeVersions(w io.Writer, versions []origin.Version) {
+	for i, v := range versions {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		when, by := "undated", v.By
+		if !v.Time.IsZero() {
+			when = v.Time.Local().Format("2006-01-02 15:04")
+		}
+		if v.MessageID != 0 {
+			by = "session " + by
+		}
+		if v.Unconfirmed {
+			by += " (may have failed)"
+		}
+		fmt.Fprintf(w, "%s  %s  %s  %s\n", v.Name, when, v.Target.Name(), by)
+		if len(v.Added)+len(v.Removed)+len(v.Fragments) == 0 {
+			fmt.Fprintln(w, " ", v.Summary)
+		}
+		fmt.Fprint(w, marked("- an entry that held:", v.Fragments), marked("-", v.Removed), marked("+", v.Added))
+	}
+}
+
+// marked returns each text on lines of its own, under a mark.
+func marked(mark string, texts []string) string {
+	var out strings.Builder
+	for _, text := range texts {
+		fmt.Fprintf(&out, "  %s %s\n", mark, strings.ReplaceAll(text, "\n", "\n    "))
+	}
+	return out.String()
+}
+
+func (m *memoryGroup) restore() *cobra.Command {
+	var words string
+	cmd := &cobra.Command{
+		Use:   "restore [VERSION] [--entry TEXT]",
+		Short: "Bring back an entry, or a whole version of a file",
+		Long: `Make a file what it was just after VERSION, asking first if newer entries would go.
+With --entry, put back only the past entry that holds TEXT, and drop nothing. Either can be undone.`,
+		Example: "  cairn memory restore --entry \"power cut\"\n  cairn memory restore 3fa9c21e",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			single := cmd.Flag("entry").Changed
+			if len(args) == 0 && !single {
+				return store.Errorf(store.BadArguments, "nothing was named to restore").Hintf("give a version from `cairn memory history`, or --entry TEXT")
+			}
+			if err := m.app.Home().Writable(); err != nil {
+				return err
+			}
+			t, err := m.timeline(cmd)
+			if err != nil {
+				return err
+			}
+			m.out.Warn(t.Warnings...)
+			among := t.Versions
+			if len(args) > 0 {
+				v, err := t.Find(args[0])
+				if err != nil {
+					return err
+				}
+				among = []origin.Version{v}
+			}
+			if !single {
+				return m.restoreVersion(cmd, t, among[0])
+			}
+			target, entry, err := t.Entry(words, among)
+			if err != nil {
+				return err
+			}
+			return m.saved(m.store().RestoreEntry(cmd.Context(), target, entry))
+		},
+	}
+	cmd.Flags().StringVar(&words, "entry", "", "restore only the entry that holds `TEXT`")
+	return cmd
+}
+
+func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t origin.Timeline, v origin.Version) error {
+	plan, err := t.Plan(v)
+	if err != nil {
+		return err
+	}
+	if len(plan.Drops) > 0 {
+		question := fmt.Sprintf("restoring %s drops newer entries of %s:\n%sGo ahead?", v.Name, v.Target.Name(), marked("-", plan.Drops))
+		if err := m.out.Confirm(cmd.Context(), question); err != nil {
+			return err
+		}
+	}
+	file, err := m.past().Restore(cmd.Context(), plan)
+	for _, entry := range plan.Drops {
+		file.Warnings = append(file.Warnings, "dropped, until `cairn memory undo`: "+entry)
+	}
+	return m.saved(file, err)
+}
+
+func (m *memoryGroup) purge() *cobra.Command {
+	return &cobra.Command{
+		Use:   "purge TEXT",
+		Short: "Erase a secret from memory and from its history",
+		Long: `Remove every entry that holds TEXT from both files, the journal and cairn's other files, for good.
+Conversations and the agent's backups are not changed; those that still hold TEXT are listed.`,
+		Example: `  cairn memory purge "door code"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := m.app.Home().Writable(); err != nil {
+				return err
+			}
+			p, err := m.past().PlanPurge(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			if p.Removes() {
+				m.out.Notef("%s", marked("in memory:", p.Entries)+marked("in history:", p.Past)+marked("file:", p.Own))
+				if err := m.out.Confirm(cmd.Context(), "Purge every entry and file of cairn's that holds the text? This cannot be undone."); err != nil {
+					return err
+				}
+				if err := m.store().Purge(cmd.Context(), p.Traces); err != nil {
+					return err
+				}
+			}
+			return m.out.Text(p, func(w io.Writer) { writePurge(w, p) })
+		},
+	}
+}
+
+func writePurge(w io.Writer, p origin.Purge) {
+	fmt.Fprintf(w, "Entries purged: %d from memory, %d from history. Journal records rewritten: %d. Files deleted: %d.\n", len(p.Entries), len(p.Past), p.Records, len(p.Own))
+	if len(p.Conversations)+len(p.Kept) == 0 {
+		return
+	}
+	fmt.Fprintln(w, "These still hold the text; if it is a key or a password, change it:")
+	for _, c := range p.Conversations {
+		fmt.Fprintf(w, "  session %s  %s (%s)\n", c.SessionID, cmp.Or(c.Title, "untitled"), c.Places())
+	}
+	fmt.Fprint(w, marked("file", p.Kept))
+}

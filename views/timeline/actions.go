@@ -1,0 +1,104 @@
+package timeline
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+func (p *page) Actions() []views.Action {
+	if p.Typing() {
+		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: p.do(func() { p.filter.Focus(false) })}}
+	}
+	v, home, gone := p.selected(), p.env.Home, "only gone"
+	if p.onlyGone {
+		gone = "all changes"
+	}
+	chosen := func(a views.Action) views.Action { return a.Unless(v.Name == "", "No change is selected") }
+	return []views.Action{
+		p.back(),
+		chosen(views.Action{Key: views.Key("restore entry", "r"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
+			Writes(home).Unless(len(p.timeline.Gone(v)) == 0, "No entry of this change is gone; . lists those that are"),
+		chosen(views.Action{Key: views.Key("restore version", "R"), Title: "Make the file what it was after this change", Run: p.restoreVersion}).Writes(home),
+		{Key: views.Key(gone, "."), Title: "Show only the removals of entries that are still gone, or all changes", Run: p.do(func() { p.onlyGone = !p.onlyGone })},
+		{Key: views.Key("filter", "/"), Title: "Filter the changes", Run: p.do(func() { p.frame.Inside = false; p.filter.Focus(true) })},
+		chosen(views.Action{
+			Key: views.Key("read", "enter", "l", "right"), Title: "Read the change", Quiet: p.frame.Inside || !p.frame.Single(),
+			Run: p.do(func() { p.frame.Inside = true }),
+		}),
+		views.Action{Key: views.Key("conversation", "w"), Title: "Open the conversation that made this change", Run: func() tea.Cmd {
+			return views.Send(views.Goto{Tab: views.Sessions, Ref: v.By, Message: v.MessageID})
+		}}.Unless(v.MessageID == 0, "No stored conversation made this change"),
+		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: func() tea.Cmd {
+			return p.write(func(ctx context.Context) (memory.File, error) { return p.mem.Undo(ctx) })
+		}}.Writes(home),
+		views.Action{Key: views.Key("purge", "X"), Title: "Purge a secret from memory and its history", Run: p.promptPurge}.Writes(home),
+	}
+}
+
+func (p *page) back() views.Action {
+	back := views.Back(p)
+	switch {
+	case p.frame.Inside:
+		back.Run = p.do(func() { p.frame.Inside = false })
+	case p.filter.Value() != "":
+		back.Key, back.Run = views.Key("clear filter", "esc"), p.do(func() { p.filter.Set("") })
+	}
+	return back
+}
+
+// do makes an action of a change to the page's own state.
+func (p *page) do(change func()) func() tea.Cmd {
+	return func() tea.Cmd {
+		change()
+		p.narrow(p.selected().Name)
+		return nil
+	}
+}
+
+// write has the Memory tab make a change, so that it does not take it for the agent's.
+func (p *page) write(change func(context.Context) (memory.File, error)) tea.Cmd {
+	return views.Send(Write(change))
+}
+
+// Write is a change to memory that the page asks for. Whoever opened the page makes it, reports its
+// outcome, and then sends [views.Changed].
+type Write func(context.Context) (memory.File, error)
+
+func (p *page) restoreEntry() tea.Cmd {
+	v := p.selected()
+	var choices []views.Choice
+	for _, entry := range p.timeline.Gone(v) {
+		choices = append(choices, views.Choice{Label: entry, Run: func(string) tea.Cmd {
+			return p.write(func(ctx context.Context) (memory.File, error) { return p.mem.RestoreEntry(ctx, v.Target, entry) })
+		}})
+	}
+	if len(choices) == 1 {
+		return choices[0].Run("")
+	}
+	return views.Send(views.Pick(p.env.Theme, "Bring back which entry?", choices))
+}
+
+func (p *page) restoreVersion() tea.Cmd {
+	v, theme := p.selected(), p.env.Theme
+	plan, err := p.timeline.Plan(v)
+	if err != nil {
+		return views.Fail(err)
+	}
+	body := func(width int) []string {
+		r := widget.Renderer{Theme: theme, Width: width}
+		count := widget.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " + widget.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
+		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
+	}
+	return views.Send(views.Ask(theme, "Restore "+v.Target.Name()+" to version "+v.Name+"?", body, views.Action{
+		Key: views.Key("restore", "y"),
+		Run: func() tea.Cmd {
+			return p.write(func(ctx context.Context) (memory.File, error) { return p.history.Restore(ctx, plan) })
+		},
+	}))
+}
