@@ -16,7 +16,7 @@ type Revision struct {
 	By            string // [store.ByCairn] or [store.ByOutside]
 	Summary       string
 	First         bool // the file was first seen then, so Before is unknown
-	Erased bool // all that it changed has been purged
+	Erased        bool // all that it changed has been purged
 	Before, After []string
 }
 
