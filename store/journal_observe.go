@@ -103,17 +103,11 @@ func (tx *Tx) catchUp(changes []journal.Change) error {
 
 // Erase rewrites the records of the journal, pending ones too, for which edit returns true, and
 // keeps this update out of it, so that the update cannot be undone. Unlike a staged write it takes
-// effect at once. A record left with nothing to take back goes off the undo and redo stacks.
+// effect at once. A record that edit marks as Erased goes off the undo and redo stacks.
 func (tx *Tx) Erase(ctx context.Context, edit func(*Record) bool) error {
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
 	tx.unrecorded = true
-	return tx.journal.Rewrite(func(record *Record) bool {
-		if !edit(record) {
-			return false
-		}
-		record.Erased = !slices.ContainsFunc(record.Files, func(c journal.Change) bool { return !c.Before.Equal(c.After) })
-		return true
-	})
+	return tx.journal.Rewrite(edit)
 }

@@ -34,8 +34,9 @@ type Version struct {
 	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
 	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
 
-	entries []string
-	own     bool // a change of cairn's that is worth listing even if no entry came or went
+	entries  []string
+	reworded bool // the agent only replaced entries by new wordings
+	own      bool // a change of cairn's that is worth listing even if no entry came or went
 }
 
 // Holds reports whether the change concerns an entry with these words in it, in any case and order.
@@ -135,5 +136,7 @@ func lacking(texts, others []string) []string {
 	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return slices.Contains(others, text) })
 }
 
-// Lost reports whether v removed an entry that has not come back.
-func (t Timeline) Lost(v Version) bool { return len(lacking(v.Removed, t.files[v.Target].Texts())) > 0 }
+// Lost reports whether v removed an entry that has not come back, other than by rewording it.
+func (t Timeline) Lost(v Version) bool {
+	return !v.reworded && len(lacking(v.Removed, t.files[v.Target].Texts())) > 0
+}

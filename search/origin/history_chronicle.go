@@ -54,6 +54,7 @@ func (c *chronicle) play(e event) {
 	switch {
 	case len(e.steps) > 0:
 		v.entries, v.Fragments = perform(before, e.steps)
+		v.reworded = !slices.ContainsFunc(e.steps, func(s step) bool { return s.action == actionRemove })
 	case e.prompt != "":
 		v.entries = c.unmasked(e)
 		if !c.timely(e, v.entries) {

@@ -127,6 +127,9 @@ func (t Traces) scrub(record *store.Record) bool {
 	for i, change := range record.Files {
 		record.Files[i].Before, record.Files[i].After = t.without(change.Before), t.without(change.After)
 	}
+	record.Erased = record.Erased || len(found) > 0 && !slices.ContainsFunc(record.Files, func(c journal.Change) bool {
+		return !slices.Equal(entriesOf(c.Before), entriesOf(c.After))
+	})
 	return len(found) > 0 || record.Summary != summary
 }
 

@@ -27,6 +27,7 @@ func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 	cmd := group("memory", "Read and correct what the agent remembers",
 		m.list(), m.read(), m.check(),
 		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
+		m.history(), m.restore(), m.purge(),
 		m.undo(), m.redo(), m.tidy(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
@@ -84,6 +85,7 @@ func (m *memoryGroup) list() *cobra.Command {
 		Short: "Show how full each memory file is",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			m.observe(cmd)
 			files, err := m.files(cmd)
 			if err != nil {
 				return err
@@ -113,7 +115,8 @@ func (m *memoryGroup) read() *cobra.Command {
 		Short:   "Print the entries of a memory file",
 		Example: "  cairn memory read --target user",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			m.observe(cmd)
 			file, err := m.store().Read(m.target)
 			if err != nil {
 				return err

@@ -89,6 +89,7 @@ func (t *tab) browseActions() []views.Action {
 			Run: t.do(func() { t.frame.Inside = true }),
 		}),
 		{Key: views.Key(t.files[(t.shown+1)%len(t.files)].Target.Name(), "]"), Title: "Turn to the next file", Run: turn(1)},
+		t.historyAction(),
 		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: turn(-1), Quiet: true},
 		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: func() tea.Cmd {
 			return views.Send(views.Clip{What: "the entry", Text: entry})

@@ -49,8 +49,11 @@ func readAll(s *memory.Store, number int) reading {
 
 func (t *tab) read() tea.Cmd {
 	t.readings++
-	s, number := t.store, t.readings
-	return func() tea.Msg { return readAll(s, number) }
+	ctx, s, number := t.env.Ctx, t.store, t.readings
+	return func() tea.Msg {
+		_ = s.Observe(ctx) // the files can be shown without a journal, and the history page reports its failure
+		return readAll(s, number)
+	}
 }
 
 // write makes a change. Readings are set aside until it is done, or they would show it as the agent's.
@@ -148,7 +151,7 @@ func (t *tab) finished(w written) tea.Cmd {
 		t.adopt(w.reading)
 	}
 	if t.writes == 0 {
-		again = t.read() // for whatever happened outside while readings were set aside
+		again = views.Send(views.Changed{Tab: views.Memory}) // for pages, and for what happened outside while readings were set aside
 	}
 	switch {
 	case w.err == nil:

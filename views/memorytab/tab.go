@@ -8,13 +8,16 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/memory"
+	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/timeline"
 )
 
 type tab struct {
 	env   views.Env
 	store *memory.Store
+	db    *sessions.DB
 	frame widget.Frame
 
 	files   []*file
@@ -30,8 +33,8 @@ type tab struct {
 }
 
 // New returns the Memory tab.
-func New(env views.Env, store *memory.Store) views.View {
-	t := &tab{env: env, store: store, frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
+func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
+	t := &tab{env: env, store: store, db: db, frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
@@ -67,6 +70,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.received(msg)
 	case written:
 		return t.finished(msg)
+	case timeline.Write:
+		return t.write(change(msg))
 	case edited:
 		return t.returned(msg)
 	}

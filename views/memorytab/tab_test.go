@@ -190,13 +190,16 @@ func TestALateReadingDoesNotBringBackOldEntries(t *testing.T) {
 	s.Shows("older").Hides("stale")
 }
 
-func TestBrowsingAndAReadOnlyHomeWriteNothing(t *testing.T) {
+func TestBrowsingWritesOnlyTheJournalAndAReadOnlyHomeNothing(t *testing.T) {
 	home := storetest.Home(t, map[string]string{notes: joined("Uses vim", "Likes tea")})
 	before := storetest.Digest(t, home.Dir)
 	s := openHome(t, home)
 	s.Press("/").Type("TEA").Press("enter", "y").Shows("1 of 2 entries").Press("esc", "e", "ctrl+s")
 	if s.Clipboard != "Likes tea" {
 		t.Errorf("copied %q", s.Clipboard)
+	}
+	if err := os.RemoveAll(home.Own("journal")); err != nil {
+		t.Fatal(err)
 	}
 	home.ReadOnly = true
 	openHome(t, home).Hides("d delete").Press("d").Shows("--read-only")

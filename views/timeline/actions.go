@@ -22,7 +22,7 @@ func (p *page) Actions() []views.Action {
 	chosen := func(a views.Action) views.Action { return a.Unless(v.Name == "", "No change is selected") }
 	return []views.Action{
 		p.back(),
-		chosen(views.Action{Key: views.Key("restore entry", "r"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
+		chosen(views.Action{Key: views.Key("bring back", "b"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
 			Writes(home).Unless(len(p.timeline.Gone(v)) == 0, "No entry of this change is gone; . lists those that are"),
 		chosen(views.Action{Key: views.Key("restore version", "R"), Title: "Make the file what it was after this change", Run: p.restoreVersion}).Writes(home),
 		{Key: views.Key(gone, "."), Title: "Show only the removals of entries that are still gone, or all changes", Run: p.do(func() { p.onlyGone = !p.onlyGone })},

@@ -129,7 +129,7 @@ func (p *page) details() []string {
 		paragraph(r.Note("!", "The result of this call is not stored, so it may have failed.", theme.Warning))
 	}
 	if gone := p.timeline.Gone(v); len(gone) > 0 {
-		paragraph(r.Styled(widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.Target.Name()+". Press r to bring one back.", theme.Muted))
+		paragraph(r.Styled(widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.Target.Name()+". Press b to bring one back.", theme.Muted))
 	}
 	return lines[:len(lines)-1]
 }

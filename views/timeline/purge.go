@@ -10,15 +10,13 @@ import (
 
 	"cairn/search/origin"
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
-// The two steps of a purge, each the outcome of a task.
-type (
-	purgePlanned origin.Purge
-	purged       origin.Purge
-)
+// purgePlanned is the outcome of the search that comes before a purge.
+type purgePlanned origin.Purge
 
 func (p *page) promptPurge() tea.Cmd {
 	v := p.selected()
@@ -33,40 +31,36 @@ func (p *page) promptPurge() tea.Cmd {
 
 func (p *page) askPurge(plan origin.Purge) tea.Cmd {
 	theme := p.env.Theme
-	if !plan.Removes() {
-		return p.showHolders("Nothing is left to purge", plan)
-	}
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
+		if !plan.Removes() {
+			return holders(r, plan)
+		}
 		return slices.Concat(r.Text("These go from memory, its history and cairn's files. This cannot be undone."), []string{""},
-			r.Diff(slices.Concat(plan.Entries, plan.Past, plan.Own), nil))
+			r.Diff(slices.Concat(plan.Entries, plan.Past, plan.Own), nil), []string{""}, holders(r, plan))
 	}
-	purge := views.Task{Title: "Purging", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		return purged(plan), p.mem.Purge(ctx, plan.Traces)
-	}}
-	return views.Send(views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return views.Send(purge) }}))
+	if !plan.Removes() {
+		return views.Send(views.Ask(theme, "Nothing is left to purge", body))
+	}
+	purge := func(ctx context.Context) (memory.File, error) {
+		summary := "Purged " + widget.Count(len(plan.Entries)+len(plan.Past), "entry", "entries") + " from memory and its history"
+		return memory.File{Summary: summary, Changed: len(plan.Entries) > 0}, p.mem.Purge(ctx, plan.Traces)
+	}
+	return views.Send(views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}))
 }
 
-func (p *page) afterPurge(plan origin.Purge) tea.Cmd {
-	return tea.Batch(views.Send(views.Changed{Tab: views.Memory}), p.showHolders("Purged", plan))
-}
-
-// showHolders lists what a purge does not reach.
-func (p *page) showHolders(title string, plan origin.Purge) tea.Cmd {
-	theme := p.env.Theme
-	holders := slices.Concat(plan.Warnings, plan.Kept)
+// holders lists what a purge does not reach.
+func holders(r widget.Renderer, plan origin.Purge) []string {
+	places := slices.Concat(plan.Warnings, plan.Kept)
 	for _, c := range plan.Conversations {
-		holders = append(holders, widget.Dotted(c.Title, c.SessionID, c.Places()))
+		places = append(places, widget.Dotted(c.Title, c.SessionID, c.Places()))
 	}
-	return views.Send(views.Ask(theme, title, func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
-		if len(holders) == 0 {
-			return r.Text("No conversation or backup holds the text.")
-		}
-		lines := append(r.Text("These still hold the text. If it is a key or a password, change it."), "")
-		for _, holder := range holders {
-			lines = append(lines, r.Note("•", holder, theme.Text)...)
-		}
-		return lines
-	}))
+	if len(places) == 0 {
+		return r.Text("No conversation or backup holds the text.")
+	}
+	lines := r.Text("These go on holding the text. If it is a key or a password, change it.")
+	for _, place := range places {
+		lines = append(lines, r.Note("•", place, r.Theme.Muted)...)
+	}
+	return lines
 }

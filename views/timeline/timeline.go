@@ -69,8 +69,6 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		}
 	case purgePlanned:
 		return p.askPurge(origin.Purge(msg))
-	case purged:
-		return p.afterPurge(origin.Purge(msg))
 	}
 	return nil
 }

@@ -38,7 +38,7 @@
       out: "tank\tunavailable"
     - agent: Nothing is gone. The pool is encrypted and is waiting for its passphrase. On the NAS, run `zfs load-key tank`, then `zfs mount -a`.
     - user: All back. Had to restart smbd too. Save that, I will not remember it next time
-    - memory: {action: add, content: "After a power cut the NAS boots with its pool locked and the shares look empty. Nothing is lost: run zfs load-key tank, then zfs mount -a, then restart smbd on nas.internal."}
+    - memory: {action: add, content: "After a power cut the NAS pool is locked and shares look empty. Run zfs load-key tank, then zfs mount -a, then restart smbd."}
     - agent: Saved.
 
 - title: Home lab DNS

@@ -296,10 +296,10 @@
         13:02:41 webhook event=evt_91c4 payment=pay_7Hq2 status=200 took=0.9s
     - agent: The same event arrived twice. We took 11 seconds to render the PDF, the provider gave up at 10, and it retried.
     - user: So webhooks can repeat. Always record the event id first, answer right away, and do the slow part in a job. Keep that one.
-    - memory: {action: add, content: &webhooks "Payment webhooks can arrive twice and time out after 10 seconds. Record the event id in webhook_events, answer at once, and do slow work in a job."}
+    - memory: {action: add, content: "Payment webhooks can arrive twice and time out after 10 seconds. Record the event id in webhook_events, answer at once, and do slow work, such as rendering the receipt PDF, in a job."}
     - agent: Memory is full. I'll drop an old note that hasn't come up in months.
     - memory: {action: remove, old_text: After a power cut}
-    - memory: {action: add, content: *webhooks}
+    - memory: {action: add, content: "Payment webhooks can arrive twice and time out after 10 seconds. Record the event id in webhook_events, answer at once, and do slow work in a job."}
     - patch: billing/webhook.go
       old: return s.sendReceipt(ctx, event)
       new: return s.jobs.EnqueueOnce(ctx, tx, event.ID, receiptJob(event))

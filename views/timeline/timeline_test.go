@@ -1,0 +1,54 @@
+package timeline_test
+
+import (
+	"strings"
+	"testing"
+
+	"cairn/store/storetest"
+	"cairn/ui"
+	"cairn/ui/uitest"
+	"cairn/views"
+)
+
+// afterADeletion opens the history once the agent has swapped one entry for another.
+func afterADeletion(t *testing.T) (screen *uitest.Screen, path string) {
+	t.Helper()
+	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim\n§\nLikes tea"})
+	screen, path = uitest.Start(t, ui.Options{Home: home}), home.Path("memories/MEMORY.md")
+	storetest.Write(t, path, "Uses vim\n§\nPIN is 4471")
+	return screen.Send(views.Changed{Tab: views.Memory}).Press("H").Shows("2 changes", "− Likes tea", "+ PIN is 4471"), path
+}
+
+func holds(t *testing.T, path string, entries ...string) {
+	t.Helper()
+	if got, want := storetest.Read(t, path), strings.Join(entries, "\n§\n"); got != want {
+		t.Fatalf("the file holds %q, want %q", got, want)
+	}
+}
+
+func TestARestoredEntryDropsNothingAndCanBeUndone(t *testing.T) {
+	s, path := afterADeletion(t)
+	for _, size := range uitest.Sizes {
+		s.Resize(size[0], size[1]).Shows("gone")
+	}
+	s.Press("b").Shows("Restored", "3 changes")
+	holds(t, path, "Uses vim", "PIN is 4471", "Likes tea")
+	s.Press("u")
+	holds(t, path, "Uses vim", "PIN is 4471")
+}
+
+func TestAVersionNeverOverwritesWhatWasNotShown(t *testing.T) {
+	s, path := afterADeletion(t)
+	s.Press("j", "R").Shows("1 newer entry goes", "− PIN is 4471")
+	storetest.Write(t, path, "Uses vim\n§\nNewest")
+	s.Press("y").Shows("has changed since")
+	holds(t, path, "Uses vim", "Newest")
+	s.Press("R").Shows("− Newest").Press("y")
+	holds(t, path, "Uses vim", "Likes tea")
+}
+
+func TestAPurgedEntryLeavesTheFileAndTheTimeline(t *testing.T) {
+	s, path := afterADeletion(t)
+	s.Press("X", "enter").Shows("cannot be undone").Press("y").Shows("Purged 1 entry").Hides("4471")
+	holds(t, path, "Uses vim")
+}
