@@ -21,6 +21,12 @@ const (
 	actionRemove  = "remove"
 )
 
+// What only cairn does to an entry.
+const (
+	actionMove    = "move"
+	actionRestore = "restore"
+)
+
 // write is a call of the memory tool that was not refused.
 type write struct {
 	sessions.Call

@@ -1,0 +1,154 @@
+package origin
+
+import (
+	"context"
+	"encoding/json"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+)
+
+// Origin is one write that made an entry what it is: a call of the agent's memory tool, or else a
+// change made through cairn, which has no session.
+type Origin struct {
+	SessionID string        `json:"session_id,omitempty"`
+	Title     string        `json:"title"`                // of the session; null in JSON when empty
+	MessageID int64         `json:"message_id,omitempty"` // of the call
+	Time      sessions.Time `json:"time"`
+	Action    string        `json:"action"` // add or replace; for cairn, also move or restore
+	Target    memory.Target `json:"target"`
+	Text      string        `json:"text"`               // the entry as this write left it
+	Replaced  string        `json:"replaced,omitempty"` // the text before, or the part of it that is on record
+	Said      string        `json:"said,omitempty"`     // what the person had just said
+
+	Unconfirmed bool `json:"unconfirmed,omitempty"` // the tool's answer is lost, so the call may have failed
+	Undone      bool `json:"undone,omitempty"`      // the person took the turn back, which left the entry in place
+
+	// Name is what to call the session, titled or not.
+	Name string `json:"-"`
+}
+
+// MarshalJSON writes a missing title as null.
+func (o Origin) MarshalJSON() ([]byte, error) {
+	type fields Origin
+	var title *string
+	if o.Title != "" {
+		title = &o.Title
+	}
+	return json.Marshal(struct {
+		fields
+		Title *string `json:"title"`
+	}{fields(o), title})
+}
+
+// Deed says who did what, as the start of a sentence.
+func (o Origin) Deed() string {
+	verb := map[string]string{actionAdd: "Added", actionReplace: "Rewritten", actionMove: "Moved to " + o.Target.Name(), actionRestore: "Restored"}[o.Action]
+	if o.SessionID == "" {
+		return verb + " in cairn"
+	}
+	return verb + " by the agent"
+}
+
+// Caveat returns a sentence on what is unusual about the write, or "".
+func (o Origin) Caveat() string {
+	switch {
+	case o.Unconfirmed:
+		return "The tool's answer is not on record, so this call may have failed."
+	case o.Undone:
+		return "This turn was taken back, but what it wrote stayed."
+	default:
+		return ""
+	}
+}
+
+// Sighting is a moment at which an entry was in its file: in the prompt of a session, or else in
+// cairn's journal.
+type Sighting struct {
+	SessionID string        `json:"session_id,omitempty"`
+	Time      sessions.Time `json:"time"`
+}
+
+// Answer is what is on record of one entry. Its lists begin with the latest.
+type Answer struct {
+	Entry   string        `json:"entry"`
+	Target  memory.Target `json:"target"`
+	Origins []Origin      `json:"origins"` // the agent's writes, back to the first version
+	Edits   []Origin      `json:"edits"`   // and those made through cairn
+
+	// FirstSeen is set if the first version has no write on record, but is known to have been there by then.
+	FirstSeen *Sighting `json:"first_seen"`
+	// Mentions are messages with words like the entry's, best first. They are guesses, and are looked
+	// for only if no write of the agent's is on record.
+	Mentions []sessions.Hit `json:"mentions"`
+
+	// Versions is Origins and Edits in one list.
+	Versions []Origin `json:"-"`
+}
+
+// Why tells where an entry of a file came from. It fails only if the conversations or the journal
+// cannot be read: an entry with no record has an Answer with no Origins.
+func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.Target, entry string) (Answer, error) {
+	answers, err := Trace(ctx, mem, db, memory.File{Target: target, Entries: []memory.Entry{{Text: entry}}})
+	if err != nil {
+		return Answer{}, err
+	}
+	a := answers[0]
+	if len(a.Origins) == 0 {
+		a.Mentions, err = mentions(ctx, db, entry)
+	}
+	return a, err
+}
+
+// Trace is [Why] for every entry of the files, at little more than the cost of one, but without Mentions.
+func Trace(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
+	writes, err := readWrites(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := readSnapshots(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := readRevisions(mem)
+	if err != nil {
+		return nil, err
+	}
+	l := replay(writes, snapshots, revisions)
+	var answers []Answer
+	for _, f := range files {
+		for _, entry := range f.Texts() {
+			a := Answer{Entry: entry, Target: f.Target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
+			if err := a.follow(ctx, db, l.files[f.Target][entry]); err != nil {
+				return nil, err
+			}
+			answers = append(answers, a)
+		}
+	}
+	return answers, nil
+}
+
+// follow fills in the answer from a wording and those before it.
+func (a *Answer) follow(ctx context.Context, db *sessions.DB, w *wording) error {
+	for ; w != nil && w.origin != nil; w = w.previous {
+		o := *w.origin
+		if o.SessionID == "" {
+			a.Edits = append(a.Edits, o)
+		} else {
+			session, cue, err := db.Cue(ctx, o.SessionID, o.MessageID)
+			if store.Is(err, store.NotFound) {
+				session.ID = o.SessionID // its messages have outlived it
+			} else if err != nil {
+				return err
+			}
+			o.Title, o.Name, o.Said = session.Title, session.Name(), cue.Words()
+			a.Origins = append(a.Origins, o)
+		}
+		a.Versions = append(a.Versions, o)
+	}
+	if w != nil {
+		a.FirstSeen = &w.seen
+	}
+	return nil
+}

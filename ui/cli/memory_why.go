@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cairn/search/origin"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+	"cairn/themes"
+)
+
+func (m *memoryGroup) why() *cobra.Command {
+	return &cobra.Command{
+		Use:   "why TEXT",
+		Short: "Show the conversation that wrote an entry, and its earlier versions",
+		Long: "Show the conversation that wrote the entry holding TEXT, what you had just said, and the same for\n" +
+			"each earlier version. Without --target, USER.md is tried if no entry of MEMORY.md holds TEXT.",
+		Example: `  cairn --demo memory why "floating-point euros"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			target := m.target
+			entry, err := m.entryHolding(target, args[0])
+			if store.Is(err, store.NoMatch) && m.named(cmd) == nil {
+				if other, otherErr := m.entryHolding(target.Other(), args[0]); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
+					target, entry, err = target.Other(), other, otherErr
+				}
+			}
+			if err != nil {
+				return err
+			}
+			answer, err := origin.Why(cmd.Context(), m.store(), m.app.Sessions(), target, entry)
+			if err != nil {
+				return err
+			}
+			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer) })
+		},
+	}
+}
+
+func (m *memoryGroup) entryHolding(target memory.Target, text string) (string, error) {
+	file, err := m.store().Read(target)
+	if err != nil {
+		return "", err
+	}
+	return file.Find(memory.Containing(text))
+}
+
+func writeWhy(w io.Writer, a origin.Answer) {
+	field := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(w, "  %-9s %s\n", label, briefly(text))
+		}
+	}
+	reading := func(sessionID string, message int64) {
+		field("read", fmt.Sprintf("cairn sessions show %s --around %d", sessionID, message))
+	}
+	fmt.Fprintf(w, "%s: %s\n", a.Target.Name(), a.Entry)
+	for i, o := range a.Versions {
+		fmt.Fprintf(w, "\n%s, %s\n", o.Deed(), moment(o.Time))
+		field("in", o.Name)
+		field("you said", o.Said)
+		if o.Text != a.Entry {
+			field("wrote", o.Text)
+		}
+		if i == len(a.Versions)-1 {
+			field("replaced", o.Replaced)
+		}
+		field("note", o.Caveat())
+		if o.SessionID != "" {
+			reading(o.SessionID, o.MessageID)
+		}
+	}
+	if len(a.Versions) == 0 {
+		fmt.Fprintln(w, "\nNo record of its writing is left: it was written by hand, or its conversation was deleted.")
+	}
+	if a.FirstSeen != nil {
+		fmt.Fprintf(w, "\nIts first known version was there by %s.\n", moment(a.FirstSeen.Time))
+	}
+	for _, hit := range a.Mentions {
+		fmt.Fprintf(w, "\nOnly a mention, %s\n", moment(hit.Time))
+		field("in", hit.Title)
+		field(hit.Role, hit.Snippet)
+		reading(hit.SessionID, hit.MessageID)
+	}
+}
+
+// briefly puts text on one line, and cuts what may be pages of pasted text.
+func briefly(text string) string {
+	const longest = 400
+	line := []rune(strings.Join(strings.Fields(themes.Line(text)), " "))
+	if len(line) > longest {
+		line = append(line[:longest], '…')
+	}
+	return string(line)
+}
+
+func moment(t sessions.Time) string {
+	if t.IsZero() {
+		return "an unknown time"
+	}
+	return t.In(time.Local).Format("2006-01-02 15:04")
+}
