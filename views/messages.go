@@ -18,6 +18,9 @@ type (
 		Tab     Tab
 		Ref     string
 		Message int64 // in a session, the message to open at
+
+		From    Tab    // in a session, the tab that going back returns to, if not this one
+		Caption string // and a remark that stays above the conversation until then
 	}
 )
 

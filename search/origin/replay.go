@@ -1,12 +1,11 @@
 package origin
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
 	"cairn/store/memory"
-	"cairn/store/sessions"
 )
 
 // A replacement records only a few words of the entry that it replaced, so the entry can be known only
@@ -42,7 +41,7 @@ type ledger struct {
 
 // replay plays the three records in the order of time, keeping each in its own order, since clocks
 // step back.
-func replay(writes []write, snapshots []snapshot, revisions []revision) *ledger {
+func replay(writes []write, snapshots []snapshot, records []record) *ledger {
 	l := &ledger{files: map[memory.Target]map[string]*wording{}}
 	for _, target := range memory.Targets() {
 		l.files[target] = map[string]*wording{}
@@ -55,9 +54,9 @@ func replay(writes []write, snapshots []snapshot, revisions []revision) *ledger 
 		}
 	}
 	catchUp := func(t time.Time) {
-		for ; len(revisions) > 0 && !revisions[0].time.After(t); revisions = revisions[1:] {
-			sightUntil(revisions[0].time)
-			l.revise(revisions[0])
+		for ; len(records) > 0 && !records[0][0].Time.After(t); records = records[1:] {
+			sightUntil(records[0][0].Time)
+			l.revise(records[0])
 		}
 		sightUntil(t)
 	}
@@ -149,8 +148,10 @@ func (w write) repeats(known *wording) bool {
 func (l *ledger) match(target memory.Target, s step) *wording {
 	var best *wording
 	for _, w := range l.files[target] {
-		if w.standing != removed && strings.Contains(w.text, s.old) && (best == nil || slices.Compare(w.claim(s), best.claim(s)) > 0 ||
-			slices.Equal(w.claim(s), best.claim(s)) && w.text < best.text) {
+		if w.standing == removed || !strings.Contains(w.text, s.old) {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(w.claim(s), best.claim(s)), w.turn-best.turn, strings.Compare(w.text, best.text)) > 0 {
 			best = w
 		}
 	}
@@ -158,52 +159,9 @@ func (l *ledger) match(target memory.Target, s step) *wording {
 }
 
 // claim ranks w as the entry that s changed. The new text itself comes last, unless a write put it there.
-func (w *wording) claim(s step) []int {
+func (w *wording) claim(s step) standing {
 	if w.text == s.text && w.origin == nil {
-		return []int{0, w.turn}
+		return removed
 	}
-	return []int{int(w.standing), w.turn}
-}
-
-// revise applies one record of cairn's journal.
-func (l *ledger) revise(r revision) {
-	at := Sighting{Time: sessions.Time{Time: r.time.UTC()}}
-	for _, f := range r.files {
-		l.sight(f.target, f.before, at)
-	}
-	for _, f := range r.files {
-		if !r.byCairn { // noticed, perhaps before the call that made it was stored
-			l.sight(f.target, f.after, at)
-			continue
-		}
-		for _, text := range f.after {
-			if !slices.Contains(f.before, text) {
-				l.arrive(r, f, text, Origin{Time: at.Time})
-			}
-		}
-		for _, text := range f.before {
-			if !slices.Contains(f.after, text) {
-				l.files[f.target][text].standing = removed
-			}
-		}
-	}
-}
-
-// arrive records a text that cairn put into a file.
-func (l *ledger) arrive(r revision, f fileRevision, text string, o Origin) {
-	known, previous := l.files[f.target][text], (*wording)(nil)
-	switch old := f.replacedBy(text); {
-	case known != nil && r.reverts:
-		known.standing = present
-		return
-	case r.tookFrom(f.target.Other(), text):
-		o.Action, previous = actionMove, l.files[f.target.Other()][text]
-	case known != nil:
-		o.Action, previous = actionRestore, known
-	case old != "":
-		o.Action, o.Replaced, previous = actionReplace, old, l.files[f.target][old]
-	default:
-		o.Action = actionAdd
-	}
-	l.put(f.target, text, o, previous)
+	return w.standing
 }

@@ -111,11 +111,11 @@ func Trace(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...mem
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := readRevisions(mem)
+	records, err := readRecords(mem)
 	if err != nil {
 		return nil, err
 	}
-	l := replay(writes, snapshots, revisions)
+	l := replay(writes, snapshots, records)
 	var answers []Answer
 	for _, f := range files {
 		for _, entry := range f.Texts() {

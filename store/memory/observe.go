@@ -17,6 +17,7 @@ type Revision struct {
 	Summary       string
 	First         bool // the file was first seen then, so Before is unknown
 	Erased        bool // all that it changed has been purged
+	Reverts       bool // it is an undo or a redo
 	Before, After []string
 }
 
@@ -32,7 +33,8 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 			if target := targetOf(change); target != "" {
 				revisions = append(revisions, Revision{
 					ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
-					First: record.First, Erased: record.Erased, Before: entriesOf(change.Before), After: entriesOf(change.After),
+					Reverts: record.Undoes != 0 || record.Redoes != 0,
+					First:   record.First, Erased: record.Erased, Before: entriesOf(change.Before), After: entriesOf(change.After),
 				})
 			}
 		}

@@ -25,7 +25,7 @@ type memoryGroup struct {
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 	m := &memoryGroup{app: a, out: out}
 	cmd := group("memory", "Read and correct what the agent remembers",
-		m.list(), m.read(), m.check(),
+		m.list(), m.read(), m.check(), m.why(),
 		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
 		m.history(), m.restore(), m.purge(),
 		m.undo(), m.redo(), m.tidy(), m.repair(), m.split())

@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"cairn/search/origin"
 	"cairn/store"
 	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/themes"
 )
 
@@ -62,7 +60,7 @@ func writeWhy(w io.Writer, a origin.Answer) {
 	}
 	fmt.Fprintf(w, "%s: %s\n", a.Target.Name(), a.Entry)
 	for i, o := range a.Versions {
-		fmt.Fprintf(w, "\n%s, %s\n", o.Deed(), moment(o.Time))
+		fmt.Fprintf(w, "\n%s, %s\n", o.Deed(), localMinute(o.Time))
 		field("in", o.Name)
 		field("you said", o.Said)
 		if o.Text != a.Entry {
@@ -79,11 +77,11 @@ func writeWhy(w io.Writer, a origin.Answer) {
 	if len(a.Versions) == 0 {
 		fmt.Fprintln(w, "\nNo record of its writing is left: it was written by hand, or its conversation was deleted.")
 	}
-	if a.FirstSeen != nil {
-		fmt.Fprintf(w, "\nIts first known version was there by %s.\n", moment(a.FirstSeen.Time))
+	if a.FirstSeen != nil && !a.FirstSeen.Time.IsZero() {
+		fmt.Fprintf(w, "\nIts first known version was there by %s.\n", localMinute(a.FirstSeen.Time))
 	}
 	for _, hit := range a.Mentions {
-		fmt.Fprintf(w, "\nOnly a mention, %s\n", moment(hit.Time))
+		fmt.Fprintf(w, "\nOnly a mention, %s\n", localMinute(hit.Time))
 		field("in", hit.Title)
 		field(hit.Role, hit.Snippet)
 		reading(hit.SessionID, hit.MessageID)
@@ -98,11 +96,4 @@ func briefly(text string) string {
 		line = append(line[:longest], '…')
 	}
 	return string(line)
-}
-
-func moment(t sessions.Time) string {
-	if t.IsZero() {
-		return "an unknown time"
-	}
-	return t.In(time.Local).Format("2006-01-02 15:04")
 }

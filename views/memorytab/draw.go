@@ -41,7 +41,7 @@ func (t *tab) listPane() widget.Pane {
 	pane.Lines = f.list.Lines(func(row int, selected bool) []string {
 		entry := f.Entries[f.rows[row]]
 		label := themes.Line(entry.Text[:min(len(entry.Text), 8*width)])
-		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(fmt.Sprintf("%4d", entry.Chars)), width)}
+		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(fmt.Sprintf("%s %4d", t.age(entry.Text), entry.Chars)), width)}
 	})
 	if len(f.rows) == 0 && f.loaded {
 		pane.Lines = widget.Indent(" ", t.nothing(widget.Renderer{Theme: theme, Width: width - 1}))
@@ -127,11 +127,12 @@ func (t *tab) details() []string {
 	if f.arrived[entry.Text] {
 		lines = append(lines, r.Note("+", "Written outside cairn while it was open.", r.Theme.Success)...)
 	}
-	return append(lines, r.Styled(widget.Dotted(
+	lines = append(lines, r.Styled(widget.Dotted(
 		widget.Count(entry.Chars, "character", "characters"),
 		fmt.Sprintf("%d%% of the budget", memory.Percent(entry.Chars, f.Limit)),
 		"≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"),
 	), r.Theme.Muted)...)
+	return append(lines, t.provenance(r, entry.Text)...)
 }
 
 func unreadable(r widget.Renderer, err error) []string {

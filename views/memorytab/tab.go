@@ -25,6 +25,7 @@ type tab struct {
 	filter  *widget.Field
 	preview widget.Pager
 	draft   *draft // nil unless the editor is open
+	origins origins
 	waiting waiting
 
 	readings int    // numbers each reading, so that a late one loses
@@ -67,15 +68,15 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 			return t.read()
 		}
 	case reading:
-		return t.received(msg)
+		return tea.Batch(t.received(msg), t.trace())
 	case written:
-		return t.finished(msg)
+		return tea.Batch(t.finished(msg), t.trace())
 	case timeline.Write:
 		return t.write(change(msg))
 	case edited:
 		return t.returned(msg)
 	}
-	return nil
+	return t.updateOrigins(msg)
 }
 
 func (t *tab) press(msg tea.KeyMsg) {

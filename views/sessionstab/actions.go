@@ -55,7 +55,7 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 	current, found := r.current()
 	const isRaw = "The raw view has no folds; press v to leave it"
 	return []views.Action{
-		{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.back},
+		t.backAction(),
 		views.Action{Key: views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right"), Title: "Unfold or fold the marked message", Run: r.toggleFold}.
 			Unless(r.look.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
 		resume,
@@ -101,8 +101,19 @@ func (t *tab) read() tea.Cmd {
 	return t.settle()
 }
 
+// backAction leaves the reader for the list, or for the tab that sent the person here.
+func (t *tab) backAction() views.Action {
+	from := t.errand.From
+	if from == "" {
+		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.back}
+	}
+	return views.Action{Key: views.Key("back to "+string(from), "esc", "h", "left"), Title: "Go back to " + string(from), Run: func() tea.Cmd {
+		return tea.Batch(t.back(), views.Send(views.Goto{Tab: from}))
+	}}
+}
+
 func (t *tab) back() tea.Cmd {
-	t.reading, t.visitor = false, false
+	t.reading, t.visitor, t.errand = false, false, views.Goto{}
 	return t.settle()
 }
 

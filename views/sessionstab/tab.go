@@ -41,6 +41,8 @@ type tab struct {
 	chosen  bool // the person picked the selected row, so no answer may move it
 	visitor bool // another tab opened the reader, and its row has yet to be selected
 
+	errand views.Goto // what opened the reader, until the person leaves it
+
 	resting bool
 	stale   bool // the store has changed since the last refresh began
 }
@@ -80,6 +82,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.reader.setHits(msg)
 	case views.Goto:
 		if msg.Tab == views.Sessions && msg.Ref != "" {
+			t.errand = msg
 			return t.visit(msg.Ref, msg.Message)
 		}
 	case views.Changed:
@@ -168,7 +171,7 @@ func (t *tab) drawn(msg drawn) tea.Cmd {
 	t.reader.drawn(msg)
 	var report tea.Cmd
 	if t.visitor && msg.err != nil {
-		t.reading, t.visitor, report = false, false, views.Fail(msg.err)
+		t.reading, t.visitor, t.errand, report = false, false, views.Goto{}, views.Fail(msg.err)
 	}
 	t.selectVisited()
 	return tea.Batch(report, t.settle(), t.reader.findHits())

@@ -41,6 +41,9 @@ func (t *tab) View() string {
 func (t *tab) stateLine() string {
 	const minBox = 28
 	theme := t.env.Theme
+	if t.errand.Caption != "" {
+		return " " + theme.Accent.Render(widget.Cut(themes.Line(t.errand.Caption), t.width-2))
+	}
 	room := t.width - 4 - min(max(widget.Width(t.field.Value())+4, minBox), t.width/2)
 	var spinner string
 	if t.search.spins > 0 {

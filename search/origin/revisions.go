@@ -1,0 +1,90 @@
+package origin
+
+import (
+	"slices"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+)
+
+// record is one record of cairn's journal: a revision of one file, or of both.
+type record []memory.Revision
+
+func readRecords(mem *memory.Store) ([]record, error) {
+	revisions, _, err := mem.Revisions() // a record that cannot be read is one more hole
+	var records []record
+	for i, r := range revisions {
+		if i == 0 || r.ID == 0 || r.ID != revisions[i-1].ID {
+			records = append(records, nil)
+		}
+		records[len(records)-1] = append(records[len(records)-1], r)
+	}
+	return records, err
+}
+
+// revise applies one record of the journal.
+func (l *ledger) revise(rec record) {
+	at := sessions.Time{Time: rec[0].Time.UTC()}
+	if rec[0].By != store.ByCairn { // only noticed, and perhaps before the call that made it was stored
+		for _, r := range rec {
+			l.sight(r.Target, r.After, Sighting{Time: at})
+		}
+		return
+	}
+	for _, r := range rec {
+		l.sight(r.Target, r.Before, Sighting{Time: at})
+	}
+	for _, r := range rec {
+		for _, text := range lacking(r.Before, r.After) {
+			l.arrive(rec, r, text, Origin{Time: at})
+		}
+		for _, text := range lacking(r.After, r.Before) {
+			l.files[r.Target][text].standing = removed
+		}
+	}
+}
+
+// arrive records a text that cairn put into a file.
+func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
+	moved := slices.ContainsFunc(rec, func(from memory.Revision) bool {
+		return slices.Contains(lacking(from.After, from.Before), text)
+	})
+	var previous *wording
+	switch known, old := l.files[r.Target][text], predecessor(r, text); {
+	case known != nil && r.Reverts:
+		known.standing = present
+		return
+	case moved:
+		o.Action, previous = actionMove, l.files[r.Target.Other()][text]
+	case known != nil:
+		o.Action, previous = actionRestore, known
+	case old != "":
+		o.Action, o.Replaced, previous = actionReplace, old, l.files[r.Target][old]
+	default:
+		o.Action = actionAdd
+	}
+	l.put(r.Target, text, o, previous)
+}
+
+// predecessor returns the entry that a new text was made from, or "". Where one entry gave way to
+// others, that is the one. Where several did, their words decide.
+func predecessor(r memory.Revision, text string) string {
+	gone, words := lacking(r.After, r.Before), terms(text)
+	if len(gone) == 1 && len(r.Before) == len(r.After) && slices.Index(r.Before, gone[0]) == slices.Index(r.After, text) {
+		return gone[0]
+	}
+	best, most := "", 0
+	for _, old := range gone {
+		had := terms(old)
+		if shared := len(words) - len(lacking(had, words)); shared > most && 2*shared >= min(len(words), len(had)) {
+			best, most = old, shared
+		}
+	}
+	return best
+}
+
+// lacking returns the texts that are not among these.
+func lacking(these, texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return slices.Contains(these, text) })
+}
