@@ -36,10 +36,10 @@ func (l *ledger) revise(rec record) {
 		l.sight(r.Target, r.Before, Sighting{Time: at})
 	}
 	for _, r := range rec {
-		for _, text := range lacking(r.Before, r.After) {
+		for _, text := range lacking(r.After, r.Before) {
 			l.arrive(rec, r, text, Origin{Time: at})
 		}
-		for _, text := range lacking(r.After, r.Before) {
+		for _, text := range lacking(r.Before, r.After) {
 			l.files[r.Target][text].standing = removed
 		}
 	}
@@ -48,7 +48,7 @@ func (l *ledger) revise(rec record) {
 // arrive records a text that cairn put into a file.
 func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
 	moved := slices.ContainsFunc(rec, func(from memory.Revision) bool {
-		return slices.Contains(lacking(from.After, from.Before), text)
+		return slices.Contains(lacking(from.Before, from.After), text)
 	})
 	var previous *wording
 	switch known, old := l.files[r.Target][text], predecessor(r, text); {
@@ -70,21 +70,16 @@ func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
 // predecessor returns the entry that a new text was made from, or "". Where one entry gave way to
 // others, that is the one. Where several did, their words decide.
 func predecessor(r memory.Revision, text string) string {
-	gone, words := lacking(r.After, r.Before), terms(text)
+	gone, words := lacking(r.Before, r.After), terms(text)
 	if len(gone) == 1 && len(r.Before) == len(r.After) && slices.Index(r.Before, gone[0]) == slices.Index(r.After, text) {
 		return gone[0]
 	}
 	best, most := "", 0
 	for _, old := range gone {
 		had := terms(old)
-		if shared := len(words) - len(lacking(had, words)); shared > most && 2*shared >= min(len(words), len(had)) {
+		if shared := len(words) - len(lacking(words, had)); shared > most && 2*shared >= min(len(words), len(had)) {
 			best, most = old, shared
 		}
 	}
 	return best
-}
-
-// lacking returns the texts that are not among these.
-func lacking(these, texts []string) []string {
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return slices.Contains(these, text) })
 }
