@@ -15,7 +15,10 @@ func readRecords(mem *memory.Store) ([]record, error) {
 	revisions, _, err := mem.Revisions() // a record that cannot be read is one more hole
 	var records []record
 	for i, r := range revisions {
-		if i == 0 || r.ID == 0 || r.ID != revisions[i-1].ID {
+		if r.ID == 0 {
+			break // the files as they are now, which says nothing of their past
+		}
+		if i == 0 || r.ID != revisions[i-1].ID {
 			records = append(records, nil)
 		}
 		records[len(records)-1] = append(records[len(records)-1], r)

@@ -75,7 +75,7 @@ func writeWhy(w io.Writer, a origin.Answer) {
 		}
 	}
 	if len(a.Versions) == 0 {
-		fmt.Fprintln(w, "\nNo record of its writing is left: it was written by hand, or its conversation was deleted.")
+		fmt.Fprintln(w, "\nNo record of its writing is left: it came from an editor, a background review or a deleted conversation.")
 	}
 	if a.FirstSeen != nil && !a.FirstSeen.Time.IsZero() {
 		fmt.Fprintf(w, "\nIts first known version was there by %s.\n", localMinute(a.FirstSeen.Time))

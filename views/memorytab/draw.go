@@ -41,7 +41,7 @@ func (t *tab) listPane() widget.Pane {
 	pane.Lines = f.list.Lines(func(row int, selected bool) []string {
 		entry := f.Entries[f.rows[row]]
 		label := themes.Line(entry.Text[:min(len(entry.Text), 8*width)])
-		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(fmt.Sprintf("%s %4d", t.age(entry.Text), entry.Chars)), width)}
+		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(fmt.Sprintf("%4s %4d", t.age(entry.Text), entry.Chars)), width)}
 	})
 	if len(f.rows) == 0 && f.loaded {
 		pane.Lines = widget.Indent(" ", t.nothing(widget.Renderer{Theme: theme, Width: width - 1}))

@@ -123,7 +123,7 @@ func (p *whyPage) layout() {
 func gaps(a origin.Answer, now time.Time) string {
 	var sentences []string
 	if len(a.Versions) == 0 {
-		sentences = append(sentences, "No record of its writing is left: it was written by hand, or its conversation was deleted.")
+		sentences = append(sentences, "No record of its writing is left: it came from an editor, a background review or a deleted conversation.")
 	}
 	if seen := a.FirstSeen; seen != nil && !seen.Time.IsZero() && (seen.SessionID != "" || len(a.Versions) > 0) {
 		sentences = append(sentences, "Its first known version was already there "+widget.Ago(seen.Time.Time, now)+".")
@@ -133,7 +133,7 @@ func gaps(a origin.Answer, now time.Time) string {
 	} else if len(a.Versions) == 0 {
 		sentences = append(sentences, "No conversation mentions it.")
 	}
-	return strings.Join(sentences, " ")
+	return strings.Join(sentences, "\n")
 }
 
 // version draws one write. The first on record also shows what it replaced.
