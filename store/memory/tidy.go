@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cairn/store"
 )
@@ -98,11 +99,11 @@ func (s *Store) vet(cut Cut, earlier []Cut) error {
 }
 
 func tidied(target Target, freed int, cuts []Cut) string {
-	summary := fmt.Sprintf("Freed %d characters in %s", freed, target.Name())
+	clauses := []string{fmt.Sprintf("Freed %d characters in %s", freed, target.Name())}
 	for _, cut := range cuts {
 		if cut.Skill != nil {
-			summary += ", and made the skill " + cut.Skill.Name
+			clauses = append(clauses, "made the skill "+cut.Skill.Name)
 		}
 	}
-	return summary
+	return strings.Join(clauses, " and ")
 }
