@@ -21,7 +21,7 @@ type Traces struct {
 	Past    []string `json:"past_entries"`    // and those that only history does
 	Records int      `json:"journal_records"` // how many records of the journal hold any of them
 	Own     []string `json:"own_files"`       // other files of cairn's, which a purge deletes
-	Kept    []string `json:"kept_files"`      // backups, staged writes and settings, which it leaves
+	Kept    []string `json:"kept_files"`      // backups, staged writes, skills and settings, which it leaves
 }
 
 // Trace finds text, case for case, in the memory files, the journal and the files around them. It

@@ -97,7 +97,7 @@ func (s *Store) filesHolding(text string, records map[string]store.Record) (own,
 		}
 		return unlessGone(err)
 	}
-	for _, dir := range []string{s.home.Own(), filepath.Dir(s.Path(Notes)), s.home.Path("pending")} {
+	for _, dir := range []string{s.home.Own(), filepath.Dir(s.Path(Notes)), s.home.Path("pending"), s.home.Path("skills")} {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		err = errors.Join(err, filepath.WalkDir(dir+string(filepath.Separator), visit))
 	}

@@ -57,6 +57,8 @@ func (p *page) listPane() widget.Pane {
 	switch {
 	case !p.loaded:
 		pane.Title, pane.Lines = "", []string{theme.Muted.Render(" Reading the history…")}
+	case len(p.rows) == 0 && p.onlyGone && p.filter.Value() == "":
+		pane.Lines = []string{theme.Muted.Render(" Nothing is gone. Press . for all changes.")}
 	case len(p.rows) == 0:
 		pane.Lines = []string{theme.Muted.Render(" No change matches.")}
 	}
