@@ -125,10 +125,11 @@ func (m *memoryGroup) showPlan(plan assist.Plan) error {
 // new skill or a loss of detail that they did not name.
 func (m *memoryGroup) applyPlan(ctx context.Context, all assist.Plan, named bool) error {
 	plan := all.Picks()
-	if slices.ContainsFunc(plan.Proposals, func(p assist.Proposal) bool { return p.ByModel() || !named && !p.Safe() }) {
+	unforeseen := func(p assist.Proposal) bool { return p.ByModel() || !named && !p.Safe() }
+	if !m.out.Yes && slices.ContainsFunc(plan.Proposals, unforeseen) {
 		var shown strings.Builder
 		writeProposals(&shown, plan)
-		m.out.Notef("%s", shown.String())
+		m.out.Announcef("%s", strings.TrimSpace(shown.String()))
 		if err := m.out.Confirm(ctx, "Make these changes, which write new text or lose detail?"); err != nil {
 			return err
 		}
