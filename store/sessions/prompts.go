@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"strings"
-	"unique"
 )
 
 // Prompt is the system prompt stored with a session, or the end of it. The agent builds it when the
@@ -38,7 +37,7 @@ func (db *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
 }
 
 // Prompts returns every stored prompt, oldest first, each from the first place where it holds mark.
-// One that does not hold it has an empty Text. Equal texts share their memory.
+// One that does not hold it has an empty Text.
 func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 	var prompts []Prompt
 	err := db.read(ctx, func(tx *txn) error {
@@ -51,7 +50,7 @@ func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 					return err
 				}
 				if i := bytes.Index(whole, []byte(mark)); i >= 0 {
-					p.Text = unique.Make(strings.ToValidUTF8(string(whole[i:]), "\uFFFD")).Value()
+					p.Text = strings.ToValidUTF8(string(whole[i:]), "\uFFFD")
 				}
 				prompts = append(prompts, p)
 				return nil
