@@ -57,9 +57,12 @@ func narrows(a, b *text) bool {
 		if b.has(x) || x.retired || x.clause != lead.clause {
 			return false
 		}
-		return x.phrase == a.terms[0].phrase && x.next == lead.key && !b.hasAlternative(x) || scopes[x.key] || x.key == "except"
+		return x.phrase == a.terms[0].phrase && x.next == lead.key && !b.hasAlternative(x) || scopes[x.key] || x.key == "except" ||
+			x.condition && !slices.ContainsFunc(b.terms, isCondition)
 	})
 }
+
+func isCondition(x term) bool { return x.condition }
 
 // hasAlternative reports whether t gives another value in place of x.
 func (t *text) hasAlternative(x term) bool {

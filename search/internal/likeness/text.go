@@ -30,6 +30,7 @@ type term struct {
 	role       string // the last of from, to, before and after ahead of it
 	negated    bool
 	purpose    bool // it follows "for", "if" or "when"
+	condition  bool // it is part of a condition: "if it rains", "after 15:00"
 	changes    bool // it names the thing that is said to have changed
 	retired    bool // named as what used to be true
 }
@@ -150,6 +151,7 @@ func read(s string) *text {
 			scope.purpose = false
 			continue
 		}
+		scope.condition = scope.condition || conditions[word]
 		scope.phrase++
 	}
 	return t

@@ -57,10 +57,24 @@ func retires(newer, older *text) (was string, ok bool) {
 		return x.changes || (x.retired || x.negated) && (x.class != number || slices.ContainsFunc(missing, isNumber)) &&
 			slices.ContainsFunc(gone, func(y term) bool { return y.key == x.prev || y.key == x.next })
 	})
-	if partial || !covers(newer, older, gone) || substitutes(missing, subject) || otherPurpose(missing, extra) {
+	if partial || confined(newer, older, gone) || !covers(newer, older, gone) || substitutes(missing, subject) || otherPurpose(missing, extra) {
 		return "", false
 	}
 	return gone[max(0, slices.IndexFunc(gone, isSpecific))].raw, true
+}
+
+// confined reports whether newer gives up all that older says, but only at
+// some time or place: "no longer drinks coffee at night".
+func confined(newer, older *text, gone []term) bool {
+	if len(gone) < len(older.keys)-len(older.subject()) || len(older.missingFrom(newer)) > 0 {
+		return false
+	}
+	last := slices.IndexFunc(newer.terms, func(x term) bool { return x.key == gone[len(gone)-1].key })
+	if last == len(newer.terms)-1 || !prepositions[newer.terms[last].next] && !newer.terms[last+1].condition {
+		return false
+	}
+	x := newer.terms[last+1]
+	return x.retired || x.purpose
 }
 
 // covers reports whether newer deals with enough of older to take its place.

@@ -16,6 +16,7 @@ var (
 	articles     = set("the a an each every all any")
 	prepositions = set("in on at with for by to from via as")
 	connectives  = set("but so because since and then while which whereas aber weil pero mais")
+	conditions   = set("if when whenever unless until while during before after")
 	negators     = set(`not no never avoid avoids without nor skip omit neither none nothing dislikes hates forbidden
 		nicht nie niemals kein keine keinen ohne nunca sin jamais pas sans não sem не нет никогда без 不 没 别 勿 无 禁`)
 	changeWords = set(`now nowadays moved migrated switched changed upgraded downgraded bumped raised lowered increased
@@ -75,7 +76,8 @@ var (
 )
 
 // hedgePattern matches what keeps news from replacing a standing fact.
-var hedgePattern = regexp.MustCompile(`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|will (be )?(mov|switch|migrat|chang|upgrad)\w*|` +
+var hedgePattern = regexp.MustCompile(`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
+	`(will|may|could|should|would|going to|wants? to|hopes? to) (be )?(mov|switch|migrat|chang|upgrad|replac)\w*|` +
 	`propos\w+|temporar\w+|for now|this week|today|now also|also now|as well|in addition|a second|another|(not|n't|never) (yet )?(been )?(moved|switched|migrated|upgraded|changed))\b`)
 
 var (
