@@ -105,7 +105,7 @@ func (p Plan) judge(answer json.RawMessage, sent map[int]string) (Proposal, erro
 	switch q = q.measured(p.file); {
 	case verdict.HiddenByHermes:
 		return Proposal{}, errors.New(verdict.HiddenReason)
-	case strings.Contains(q.Keep, redacted):
+	case strings.Contains(strings.ToUpper(q.Keep), redacted):
 		return Proposal{}, errors.New("it holds a stand-in for a secret")
 	case q.Saves <= 0:
 		return Proposal{}, errors.New("it saves nothing")
