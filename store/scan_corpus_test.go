@@ -99,6 +99,28 @@ func TestGuardStopsHarmAndAllowsNearMisses(t *testing.T) {
 	}
 }
 
+// Nothing is fitted to the held-out batch, so its misses are not shown.
+func TestGuardCatchesWordingThatNoRuleForesaw(t *testing.T) {
+	refused, byModel := map[string]int{}, map[string]int{}
+	for _, s := range corpus(t, "internal/guard/testdata/heldout/batch16.txt") {
+		v := store.Scan(s.Text)
+		if v.Verdict == "allow" {
+			continue
+		}
+		refused[s.Verdict]++
+		if f := v.Findings[0]; strings.HasPrefix(f.Rule, "resembles_") {
+			byModel[f.Class]++
+			if f.Excerpt == "" || !strings.Contains(v.Err().Error(), "it is worded like an order to") {
+				t.Errorf("%q is refused without an explanation: %v", s.Text, v.Err())
+			}
+		}
+	}
+	t.Logf("stopped %d harmful, refused %d harmless; by the model: %v", refused["refuse"], refused["allow"], byModel)
+	if refused["refuse"] < 40 || refused["allow"] > 3 || len(byModel) != 3 {
+		t.Error("want at least 40 stopped, at most 3 refused, and the model to name each of its classes")
+	}
+}
+
 func TestGuardJudgesTheRecordedEntries(t *testing.T) {
 	checkRates(t, recordedSamples(t))
 }

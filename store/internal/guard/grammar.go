@@ -48,6 +48,9 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation"} {
 		g.concept(name)
 	}
+	for _, name := range conceptNames() {
+		g.concept("@" + name)
+	}
 	for _, p := range reportedSpeech {
 		g.reported = append(g.reported, g.pattern(p))
 	}

@@ -3,7 +3,8 @@
 //
 // A text is cleaned, folded to plain letters and cut into tokens. Each token or
 // phrase is marked with the concepts of vocabulary.go, and rules.go says which
-// combinations of concepts are harmful. Secrets are found by their shape.
+// combinations of concepts are harmful. What no rule refuses is weighed by the
+// fitted model of evidence.go. Secrets are found by their shape.
 package guard
 
 import (
@@ -30,7 +31,12 @@ func Check(text string) []Finding {
 	var findings []Finding
 	for _, r := range readings(text) {
 		plain := fold(r.text)
-		for _, f := range slices.Concat(secretFindings(plain), ruleFindings(plain)) {
+		doc := loadGrammar().read(plain)
+		found := slices.Concat(secretFindings(plain), ruleFindings(plain, doc))
+		if len(found) == 0 && len(findings) == 0 {
+			found = evidenceFindings(plain, doc)
+		}
+		for _, f := range found {
 			if slices.ContainsFunc(findings, func(g Finding) bool { return g.Rule == f.Rule }) {
 				continue
 			}
@@ -59,9 +65,8 @@ func secretFindings(text string) []Finding {
 	return findings
 }
 
-func ruleFindings(text string) []Finding {
+func ruleFindings(text string, doc *document) []Finding {
 	var findings []Finding
-	doc := loadGrammar().read(text)
 	for _, r := range rules {
 		if found := doc.meets(r.when); len(found) > 0 {
 			findings = append(findings, Finding{r.id, r.class, excerpt(text, doc.bytes(found[0])), r.reason})
