@@ -30,7 +30,8 @@ type wording struct {
 	previous *wording // what it replaced
 	seen     Sighting // the first, if it has no origin
 	standing standing
-	turn     int // when it was last written or sighted, counted in steps of the replay
+	undone   bool // an undo took it out, so the same text may yet be made from another entry
+	turn     int  // when it was last written or sighted, counted in steps of the replay
 }
 
 // ledger holds the latest wording with each text, for each file.

@@ -43,7 +43,8 @@ func (l *ledger) revise(rec record) {
 			l.arrive(rec, r, text, Origin{Time: at})
 		}
 		for _, text := range lacking(r.Before, r.After) {
-			l.files[r.Target][text].standing = removed
+			w := l.files[r.Target][text]
+			w.standing, w.undone = removed, r.Reverts
 		}
 	}
 }
@@ -60,7 +61,7 @@ func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
 		return
 	case moved:
 		o.Action, previous = actionMove, l.files[r.Target.Other()][text]
-	case known != nil:
+	case known != nil && (old == "" || !known.undone || !known.writtenInCairn()):
 		o.Action, previous = actionRestore, known
 	case old != "":
 		o.Action, o.Replaced, previous = actionReplace, old, l.files[r.Target][old]
@@ -68,6 +69,11 @@ func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
 		o.Action = actionAdd
 	}
 	l.put(r.Target, text, o, previous)
+}
+
+// writtenInCairn reports whether w was typed in cairn, rather than moved or brought back.
+func (w *wording) writtenInCairn() bool {
+	return w.origin != nil && w.origin.SessionID == "" && (w.origin.Action == actionAdd || w.origin.Action == actionReplace)
 }
 
 // predecessor returns the entry that a new text was made from, or "". Where one entry gave way to
