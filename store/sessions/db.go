@@ -26,6 +26,8 @@ type DB struct {
 	readWait  time.Duration // how long a read waits for another process's lock
 	writeWait time.Duration // and a write
 
+	volumeOf func(dir string) (volume, bool) // measures a disk
+
 	copies sync.Map // kept between searches; see [search.segment]
 
 	mu     sync.Mutex
@@ -37,7 +39,7 @@ type DB struct {
 // New returns the store of home. It opens nothing until it is used. A missing state.db reads as
 // empty, and is picked up when it appears or is replaced.
 func New(home store.Home) *DB {
-	return &DB{home: home, path: home.Path("state.db"), readWait: 5 * time.Second, writeWait: time.Minute}
+	return &DB{home: home, path: home.Path("state.db"), readWait: 5 * time.Second, writeWait: time.Minute, volumeOf: volumeOf}
 }
 
 // Close releases the store, which must not be used afterwards.

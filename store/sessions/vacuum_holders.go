@@ -1,0 +1,51 @@
+package sessions
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/store"
+)
+
+// inUse is the refusal to rewrite a store that others have open. They are named if they are known.
+func (db *DB) inUse(others []string) error {
+	const why = "the agent's writes would fail while the file is rewritten"
+	if len(others) == 0 {
+		return store.Errorf(store.InUse, "another program has %s open, and %s", db.path, why).
+			Hintf("stop Hermes, its gateway (`hermes gateway stop`) and any other cairn, then run `cairn sessions shrink`")
+	}
+	names := strings.Join(others, ", ")
+	return store.Errorf(store.InUse, "%s is open in %s, and %s", db.path, names, why).
+		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
+}
+
+// holders names the other processes that have path open, as far as /proc shows them: none on macOS and
+// Windows, and none of another user. It reads links only, and never opens the file.
+func holders(path string) []string {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil
+	}
+	processes, _ := os.ReadDir("/proc")
+	var names []string
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		dir := filepath.Join("/proc", process.Name())
+		descriptors, _ := os.ReadDir(filepath.Join(dir, "fd"))
+		if slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+			target, _ := os.Readlink(filepath.Join(dir, "fd", fd.Name()))
+			return target == path
+		}) {
+			name, _ := os.ReadFile(filepath.Join(dir, "comm")) // not the command line, which may hold a secret
+			names = append(names, strings.TrimSpace(fmt.Sprintf("%s (pid %d)", strings.TrimSpace(string(name)), pid)))
+		}
+	}
+	return names
+}
