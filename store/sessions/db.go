@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cairn/store"
@@ -29,6 +30,8 @@ type DB struct {
 	volumeOf func(dir string) (volume, bool) // measures a disk
 
 	copies sync.Map // kept between searches; see [search.segment]
+
+	onWait atomic.Pointer[func(notice string)]
 
 	mu     sync.Mutex
 	file   *file // nil until first used, and while there is no state.db
@@ -121,10 +124,13 @@ func (db *DB) write(ctx context.Context, fn func(*txn) error) error {
 	if f == nil {
 		return db.nothingYet()
 	}
+	endWait := db.beginWait()
+	defer endWait()
 	if err := f.prepareWriter(ctx); err != nil {
 		return db.explain(ctx, err)
 	}
 	return db.explain(ctx, f.transact(ctx, f.writer, func(tx *txn) error {
+		endWait()
 		if tx.schema.blank {
 			return db.nothingYet()
 		}

@@ -1,0 +1,244 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/store"
+)
+
+const (
+	openingMessages = 12   // how far into a conversation its subject is looked for
+	openingChars    = 2000 // and how far into each message
+	titlesPerWrite  = 200  // keeps the agent's wait for the lock short
+)
+
+// Suggestion is a title for a session, with the first exchange that it was drawn from. All its text
+// has had secrets removed.
+type Suggestion struct {
+	ID             string
+	Title          string // empty if nothing has been said that could be one
+	Asked, Replied string
+	Continues      bool // Title carries on the lineage of an earlier segment
+	ByModel        bool
+}
+
+// Titled is the result of giving titles.
+type Titled struct {
+	Sessions []Session `json:"sessions"` // those that got one
+	Skipped  int       `json:"skipped"`  // those with nothing to go by, or that were named or deleted meanwhile
+}
+
+// AutoTitle gives a session a title from its first exchange, without a model, and returns the session.
+// One that has a title, or in which nothing has been said, stays as it is.
+func (db *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
+	suggestions, err := db.SuggestTitles(ctx, id)
+	if err == nil {
+		_, err = db.ApplyTitles(ctx, suggestions)
+	}
+	if err != nil {
+		return Session{}, err
+	}
+	return readOne(ctx, db, func(tx *txn) (Session, error) { return tx.session(ctx, id) })
+}
+
+// SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every
+// listed conversation, oldest first, if ref is empty. It passes over those that have one, and writes nothing.
+func (db *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, error) {
+	candidates, err := db.titleCandidates(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(s Session) bool { return s.Title != "" })
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	redact := db.titleRedactor()
+	var suggestions []Suggestion
+	err = db.read(ctx, func(tx *txn) error {
+		for _, s := range candidates {
+			suggestion, err := tx.suggestTitle(ctx, s.ID, redact)
+			if err != nil {
+				return err
+			}
+			suggestions = append(suggestions, suggestion)
+		}
+		return nil
+	})
+	return suggestions, err
+}
+
+func (db *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error) {
+	if ref == "" {
+		page, err := db.List(ctx, Filter{})
+		slices.Reverse(page.Sessions)
+		return page.Sessions, err
+	}
+	return readOne(ctx, db, func(tx *txn) ([]Session, error) {
+		id, err := tx.titleTarget(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		return tx.sessions(ctx, id)
+	})
+}
+
+// titleRedactor returns a function that removes the home's own secrets, and whatever looks like one.
+func (db *DB) titleRedactor() func(string) string {
+	var pairs []string
+	for _, secret := range db.home.Secrets() {
+		pairs = append(pairs, secret, secretMark)
+	}
+	known := strings.NewReplacer(pairs...)
+	return func(s string) string { return store.Redact(known.Replace(s)) }
+}
+
+func (tx *txn) suggestTitle(ctx context.Context, id string, redact func(string) string) (Suggestion, error) {
+	segments, err := tx.ancestry(ctx, id)
+	if err != nil {
+		return Suggestion{}, err
+	}
+	for _, earlier := range slices.Backward(segments[:len(segments)-1]) {
+		title, err := tx.first(ctx, "SELECT {s.title} FROM sessions s WHERE s.id = ?", earlier)
+		if err != nil {
+			return Suggestion{}, err
+		}
+		if title != "" {
+			title, err = tx.nextTitle(ctx, title)
+			return Suggestion{ID: id, Title: title, Continues: true}, err
+		}
+	}
+	for _, segment := range segments {
+		s, err := tx.firstExchange(ctx, segment, redact)
+		if err != nil || s.Title != "" {
+			s.ID = id
+			return s, err
+		}
+	}
+	return Suggestion{ID: id}, nil
+}
+
+// firstExchange finds the first request that has a subject, and its reply. Where there is only
+// small talk, that is the title.
+func (tx *txn) firstExchange(ctx context.Context, id string, redact func(string) string) (Suggestion, error) {
+	var s Suggestion
+	var smallTalk string
+	err := tx.each(ctx, `SELECT m.role, m.content FROM messages m WHERE m.session_id = ? AND m.role IN ('user', 'assistant')
+		AND m.content != '' AND ({m.active} OR {m.compacted}) AND {m.display_kind} IS NOT 'hidden' ORDER BY m.id LIMIT ?`,
+		[]any{id, openingMessages}, func(rows *sql.Rows) error {
+			var m Message
+			if err := rows.Scan((*text)(&m.Role), (*text)(&m.Text)); err != nil {
+				return err
+			}
+			m.Text = decodeContent(m.Text)
+			m.Kind = classify(m.Role, m.Text)
+			if (m.Role == Assistant) != (s.Title != "") {
+				return nil
+			}
+			// Secrets go before the last cut, which could leave half of one unrecognised.
+			words, _ := cut(withoutThinking(m.Words()), 4*openingChars)
+			words, _ = cut(redact(words), openingChars)
+			if m.Role == Assistant {
+				s.Replied = words
+				return errStop
+			}
+			s.Asked, s.Title = words, plainTitle(words, m.Kind == Skill)
+			smallTalk = cmp.Or(smallTalk, fitTitle(words, plainWidth))
+			return nil
+		})
+	s.Title = cmp.Or(s.Title, smallTalk)
+	return s, err
+}
+
+// ApplyTitles stores suggestions, each only if its session is still untitled as it is written. Titles
+// are untrusted: they are cleaned, shortened and made unique. After an error, the result holds those
+// that were stored before it.
+func (db *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled, error) {
+	result := Titled{Sessions: []Session{}}
+	if err := db.home.Writable(); err != nil {
+		return result, err
+	}
+	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
+	for batch := range slices.Chunk(usable, titlesPerWrite) {
+		var titled []Session
+		redact := db.titleRedactor()
+		err := db.write(ctx, func(tx *txn) (err error) {
+			titled, err = tx.applyTitles(ctx, batch, redact)
+			return err
+		})
+		if err != nil {
+			return result, err
+		}
+		result.Sessions = append(result.Sessions, titled...)
+	}
+	result.Skipped = len(suggestions) - len(result.Sessions)
+	return result, nil
+}
+
+func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, redact func(string) string) ([]Session, error) {
+	titles, err := tx.texts(ctx, tx.titled("{s.title}"))
+	if err != nil {
+		return nil, err
+	}
+	taken := map[string]bool{}
+	for _, title := range append(titles, botChat) {
+		taken[lineageKey(title)] = true
+	}
+	var titled []Session
+	for _, suggestion := range batch {
+		found, err := tx.sessions(ctx, suggestion.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 || found[0].Title != "" {
+			continue
+		}
+		s, by := found[0], byRule
+		if suggestion.ByModel {
+			by = byModel
+		}
+		if suggestion.Continues {
+			if s.Title, err = tx.nextTitle(ctx, suggestion.Title); err != nil {
+				return nil, err
+			}
+		} else if title := fitTitle(redact(cleanTitle(suggestion.Title)), widestTitle); title != "" {
+			s.Title = distinctTitle(title, s.StartedAt, taken)
+		}
+		if s.Title == "" {
+			continue
+		}
+		if err := tx.storeTitle(ctx, s.ID, s.Title, by); err != nil {
+			return nil, err
+		}
+		taken[lineageKey(s.Title)] = true
+		titled = append(titled, s)
+	}
+	return titled, nil
+}
+
+// lineageKey is the same for all the titles that resuming by name would take for one conversation.
+func lineageKey(title string) string {
+	base, _ := splitLineage(title)
+	return strings.ToLower(base)
+}
+
+// distinctTitle tells title from those taken by the day, then the time, at which its session started.
+// A " #2" would make it pass for the continuation of another conversation.
+func distinctTitle(title string, started Time, taken map[string]bool) string {
+	labels := []string{""}
+	if !started.IsZero() {
+		labels = append(labels, started.Local().Format(" (Jan 2)"), started.Local().Format(" (Jan 2, 15:04)"))
+	}
+	for n := 2; ; n++ {
+		for _, label := range labels {
+			if !taken[lineageKey(title+label)] {
+				return title + label
+			}
+		}
+		labels = []string{" (" + strconv.Itoa(n) + ")"}
+	}
+}
