@@ -1,0 +1,108 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// lastAutoPrune is the key in state_meta under which Hermes notes its own automatic prunes too. For a
+// store too old to have that table, it is the name of a file in cairn's folder.
+const lastAutoPrune = "last_auto_prune"
+
+// autoPolicy is what an automatic prune does after deleting.
+type autoPolicy struct{ vacuum bool }
+
+// AutoPrune prunes as the agent's configuration asks, if it does and one is due. It is
+// [DB.PlanAutoPrune] followed by [DB.Remove], and fails as they do.
+func (db *DB) AutoPrune(ctx context.Context) (Removal, error) {
+	plan, err := db.PlanAutoPrune(ctx, time.Time{})
+	if err != nil {
+		return newRemoval(time.Time{}), err
+	}
+	return db.Remove(ctx, plan, "", nil)
+}
+
+// PlanAutoPrune is [DB.PlanPrune] by the sessions.* settings, at the time now, or the present if that is
+// zero. As in Hermes, it takes archived sessions too. The plan is empty, and says why in Skipped, unless
+// auto_prune is on and min_interval_hours have passed. A retention_days that is not a number of days is
+// BadArguments.
+func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error) {
+	plan, config := newRemoval(now), db.home.Config()
+	if !config.Bool("sessions.auto_prune", false) {
+		plan.Skipped = "sessions.auto_prune is off"
+		return plan, nil
+	}
+	days := RetentionDays
+	if config.Has("sessions.retention_days") {
+		days = config.Int("sessions.retention_days", -1) // a guess might delete what was meant to stay
+	}
+	before, err := DaysAgo(float64(days), orNow(now))
+	if err != nil {
+		return plan, store.Errorf(store.BadArguments, "sessions.retention_days is not a number of days, so nothing was pruned").
+			Hintf("set it to a whole number, such as %d, in %s", RetentionDays, db.home.Path("config.yaml"))
+	}
+	hours := config.Int("sessions.min_interval_hours", 24)
+	last, exists, err := db.lastAutoPrune(ctx)
+	switch {
+	case err != nil:
+		return plan, err
+	case !exists:
+		plan.Skipped = "there are no conversations yet"
+	case seconds(orNow(now))-last < float64(hours)*time.Hour.Seconds():
+		plan.Skipped = fmt.Sprintf("the last automatic prune was less than %d h ago", hours)
+	default:
+		plan, err = db.PlanPrune(ctx, Pruning{Before: before, Now: now, archivedToo: true})
+		plan.auto = &autoPolicy{vacuum: config.Bool("sessions.vacuum_after_prune", true)}
+	}
+	plan.Warnings = config.Warnings()
+	return plan, err
+}
+
+// lastAutoPrune returns the time of the last automatic prune in Unix seconds, 0 if that is unknown,
+// and whether there is a store.
+func (db *DB) lastAutoPrune(ctx context.Context) (last float64, exists bool, err error) {
+	var noted string
+	err = db.read(ctx, func(tx *txn) (err error) {
+		exists = true
+		if tx.schema.has("state_meta") {
+			noted, err = tx.first(ctx, "SELECT value FROM state_meta WHERE key = ?", lastAutoPrune)
+		} else if data, unread := store.ReadFile(db.home.Own(lastAutoPrune)); unread == nil {
+			noted = string(data)
+		}
+		return err
+	})
+	last, _ = strconv.ParseFloat(strings.TrimSpace(noted), 64) // what cannot be read means never
+	return last, exists, err
+}
+
+// finishAutoPrune notes the time, even if nothing went, and gives the space back if something did.
+func (db *DB) finishAutoPrune(ctx context.Context, done *Removal) error {
+	now := strconv.FormatFloat(seconds(orNow(done.now)), 'f', -1, 64)
+	err := db.write(ctx, func(tx *txn) error {
+		if tx.schema.has("state_meta") {
+			return tx.exec(ctx, `INSERT INTO state_meta (key, value) VALUES (?, ?)
+				ON CONFLICT (key) DO UPDATE SET value = excluded.value`, lastAutoPrune, now)
+		}
+		if err := os.MkdirAll(db.home.Own(), 0o700); err != nil {
+			return err
+		}
+		return os.WriteFile(db.home.Own(lastAutoPrune), []byte(now), 0o600)
+	})
+	if err != nil || !done.auto.vacuum || len(done.Deleted) == 0 {
+		return err
+	}
+	saving, err := db.vacuum(ctx, nil)
+	if err != nil {
+		failure := store.Explain(err)
+		done.Warnings = append(done.Warnings, fmt.Sprintf("the file was not shrunk: %s; %s", failure.Message, failure.Hint))
+		return nil
+	}
+	done.Vacuumed, done.Warnings = true, append(done.Warnings, saving.Warnings...)
+	return nil
+}
