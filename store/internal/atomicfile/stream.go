@@ -1,0 +1,53 @@
+package atomicfile
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Stream puts what write writes in a file of mode 0600, which appears only when it is whole and on
+// disk. Unless replace is set, anything already at path stays, and the error is [fs.ErrExist].
+func Stream(path string, replace bool, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	temp, err := os.CreateTemp(dir, ".cairn-*.tmp")
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = path // the name that the caller knows
+	}
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	defer temp.Close()
+	if err := write(temp); err != nil {
+		return err
+	}
+	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	if err := publish(temp.Name(), path, replace); err != nil {
+		return err
+	}
+	if folder, err := os.Open(dir); err == nil {
+		_ = errors.Join(folder.Sync(), folder.Close()) // not every file system can flush a folder
+	}
+	return nil
+}
+
+// publish names a finished file. A link, where the file system has them, cannot replace a newcomer.
+func publish(temp, path string, replace bool) error {
+	if !replace {
+		if os.Link(temp, path) == nil {
+			return nil
+		}
+		if _, err := os.Lstat(path); err == nil {
+			return &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+		}
+	}
+	return os.Rename(temp, path)
+}
