@@ -45,7 +45,7 @@ func progressLine(title string, done, total int, note string, width int) string 
 	if total > 0 {
 		percent := min(max(done, 0), total) * 100 / total
 		full := percent * cells / 100
-		title += fmt.Sprintf(" %s%s %3d%%", strings.Repeat("█", full), strings.Repeat("░", cells-full), percent)
+		title += fmt.Sprintf(" %s%s %d%%", strings.Repeat("█", full), strings.Repeat("░", cells-full), percent)
 	}
 	line := Table{Columns: []Column{{}}, Rows: [][]string{{title + " " + note}}}.render(max(width, 1))
 	return strings.TrimSpace(line)
