@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/sessions"
 	"cairn/views"
 )
 
@@ -18,10 +19,10 @@ const noticeTime = 3 * time.Second
 
 // Model is the root bubbletea model.
 type Model struct {
-	opts        Options
-	env         views.Env
-	tabs        []tab
-	closeStores func() error
+	opts Options
+	env  views.Env
+	tabs []tab
+	db   *sessions.DB
 
 	active        int
 	pages         map[int][]views.View // for each tab, the pages open over it
@@ -32,15 +33,19 @@ type Model struct {
 	notice   views.Notice
 	noticeID int
 	failure  error
+	waiting  lockWait
 }
 
 type noticeExpired struct{ id int }
+
+// lockWait is the notice that stays for as long as a write waits for the session store, or "" after it.
+type lockWait string
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	m := &Model{opts: opts, pages: map[int][]views.View{}}
 	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec, Hosts: new(sync.Map)}
-	m.tabs, m.closeStores = openTabs(m.env)
+	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)
 	if len(opts.Warnings) > 0 {
 		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(opts.Warnings, "; "))
@@ -49,7 +54,7 @@ func New(ctx context.Context, opts Options) *Model {
 }
 
 // Close closes the stores.
-func (m *Model) Close() error { return m.closeStores() }
+func (m *Model) Close() error { return m.db.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
@@ -92,6 +97,8 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		if msg.id == m.noticeID {
 			m.notice = views.Notice{}
 		}
+	case lockWait:
+		m.waiting = msg
 	case views.Failure:
 		m.failure, m.notice = msg.Err, views.Notice{}
 	case views.Clip:

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -86,10 +87,11 @@ func abbreviate(dir string) string {
 func (m *Model) footer() []string {
 	const minHints = 24
 	theme, room := m.env.Theme, m.width-2
-	if m.notice.Text == "" && m.failure == nil {
+	notice := cmp.Or(string(m.waiting), m.notice.Text)
+	if notice == "" && m.failure == nil {
 		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), "", m.width)}
 	}
-	status := views.Status(theme, m.notice.Text, m.failure, m.width)
+	status := views.Status(theme, notice, m.failure, m.width)
 	if room -= ansi.StringWidth(status[0]) + 1; len(status) == 1 && room >= minHints {
 		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), status[0]+" ", m.width)}
 	}

@@ -54,6 +54,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 
 	root := New(ctx, opts)
 	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(opts.Filter))
+	root.db.OnWait(func(notice string) { program.Send(lockWait(notice)) })
 	// bubbletea does not notice a closed terminal, and would run on unseen.
 	hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()

@@ -205,7 +205,7 @@ func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, redact func(
 			if s.Title, err = tx.nextTitle(ctx, suggestion.Title); err != nil {
 				return nil, err
 			}
-		} else if title := fitTitle(redact(cleanTitle(suggestion.Title)), widestTitle); title != "" {
+		} else if title := fitTitle(redact(printable(suggestion.Title)), widestTitle); title != "" {
 			s.Title = distinctTitle(title, s.StartedAt, taken)
 		}
 		if s.Title == "" {

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/rivo/uniseg"
 )
 
 const (
@@ -33,8 +33,10 @@ var (
 		`(?:你好|您好|请问|请你|请?帮我|请?帮忙|麻烦你?|你?能不能|你?可以帮我|你能帮我|我想要?|谢谢|こんにちは|すみません)[\s，、,]*)`)
 	trailingFiller = regexp.MustCompile(`(?i)(?:[\s,]+(?:please|pls|thanks|thank you|for me)|` +
 		`[，、]?(?:谢谢|好吗|可以吗|吗|を?教えてください|を?お願いします|をしてください))$`)
-	danglingWord = regexp.MustCompile(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
-	lineageMark  = regexp.MustCompile(` #+`)
+	danglingWord   = regexp.MustCompile(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
+	escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
+	secretPhrase   = regexp.MustCompile(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
+	lineageMark    = regexp.MustCompile(` #+`)
 )
 
 // plainTitle returns the first sentence of a request that says something once its courtesies are
@@ -47,7 +49,7 @@ func plainTitle(request string, skill bool) string {
 	}
 	request = markup.ReplaceAllString(asides.ReplaceAllString(request, "\n"), "")
 	for _, sentence := range stop.Split(abbrev.ReplaceAllString(request, "$1 "), -1) {
-		if title := fitTitle(withoutFiller(cleanTitle(sentence)), plainWidth); title != "" {
+		if title := fitTitle(withoutFiller(printable(sentence)), plainWidth); title != "" {
 			return capitalized(title)
 		}
 	}
@@ -67,20 +69,35 @@ func withoutFiller(sentence string) string {
 // fitTitle makes any text fit to be an automatic title: one line of at most width cells, with no escape
 // sequences, credentials or lineage mark. It is empty if that leaves no letter or digit.
 func fitTitle(s string, width int) string {
-	s = strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Cf) {
-			return -1
-		}
-		return r
-	}, cleanTitle(ansi.Strip(s)))
-	s = toldKey.ReplaceAllString(link.ReplaceAllString(s, "$1"), "$1$2")
-	s = cleanTitle(lineageMark.ReplaceAllString(cleanTitle(strings.ReplaceAll(s, secretMark, " ")), " "))
-	if head, _ := cut(ansi.Truncate(s, width, ""), width); head != s {
+	s = toldKey.ReplaceAllString(link.ReplaceAllString(printable(s), "$1"), "$1$2")
+	s = cleanTitle(lineageMark.ReplaceAllString(cleanTitle(secretPhrase.ReplaceAllString(s, " ")), " "))
+	if head, _ := cut(firstCells(s, width), width); head != s {
 		s = atBreak(head, s[len(head)] == ' ')
 	}
 	s = strings.TrimLeft(strings.TrimRight(s, " .,;:=!?-—(。，、；：！？"), " ,;:-—¿¡，、")
 	if !strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 		return ""
+	}
+	return s
+}
+
+// printable is [cleanTitle], but also removes whole escape sequences and every other unseen character.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Cf) {
+			return -1
+		}
+		return r
+	}, cleanTitle(escapeSequence.ReplaceAllString(s, "")))
+}
+
+// firstCells returns as much of s as fits in width cells.
+func firstCells(s string, width int) string {
+	for g := uniseg.NewGraphemes(s); g.Next(); {
+		if width -= g.Width(); width < 0 {
+			from, _ := g.Positions()
+			return s[:from]
+		}
 	}
 	return s
 }

@@ -17,7 +17,7 @@ func (db *DB) OnWait(tell func(notice string)) { db.onWait.Store(&tell) }
 // it may be called again.
 func (db *DB) beginWait() (end func()) {
 	tell := db.onWait.Load()
-	if tell == nil {
+	if tell == nil || *tell == nil {
 		return func() {}
 	}
 	told := make(chan struct{})

@@ -35,6 +35,11 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := new(app.App)
 	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings}
+	a.OnWait = func(notice string) {
+		if notice != "" {
+			out.Announcef("%s", notice)
+		}
+	}
 	r := newRoot(a, out, version)
 	r.cmd.SetArgs(r.withOptionalTitle(args))
 	cmd, err := r.cmd.ExecuteContextC(ctx)

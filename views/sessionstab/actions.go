@@ -32,7 +32,7 @@ func (t *tab) Actions() []views.Action {
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(hits, t.readerActions(resume), []views.Action{search, filters})
+		return slices.Concat(hits, t.readerActions(resume), t.titleActions(), []views.Action{search, filters})
 	}
 	actions := append([]views.Action{
 		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
@@ -41,7 +41,8 @@ func (t *tab) Actions() []views.Action {
 	if t.field.Value() != "" {
 		actions = append(actions, views.Action{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear})
 	}
-	return append(actions, resume, filters,
+	actions = append(append(actions, resume, filters), t.titleActions()...)
+	return append(actions,
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),

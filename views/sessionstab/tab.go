@@ -88,6 +88,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case views.Changed:
 		t.stale = t.stale || msg.Tab == views.Sessions
 		return t.refresh()
+	case retitled:
+		return t.retitled(msg)
 	case rested:
 		t.resting = false
 		return t.refresh()

@@ -28,6 +28,9 @@ type Options struct {
 // App is one home and its stores. Call [App.Open] before any other method, and [App.Close] at the
 // end. It is not for concurrent use, though the stores that it hands out may be.
 type App struct {
+	// OnWait, if set, is told when a write is kept waiting; see [sessions.DB.OnWait].
+	OnWait func(notice string)
+
 	home     store.Home
 	demo     bool
 	config   *store.Config
@@ -124,6 +127,7 @@ func (a *App) Memory() *memory.Store { return memory.New(a.home) }
 func (a *App) Sessions() *sessions.DB {
 	if a.sessions == nil {
 		a.sessions = sessions.New(a.home)
+		a.sessions.OnWait(a.OnWait)
 		a.closers = append(a.closers, a.sessions.Close)
 	}
 	return a.sessions

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func sessionsRename(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:   "rename ID TITLE",
+		Short: "Give a conversation a title",
+		Long: "Give a conversation a title of up to 100 characters that no other has. ID may be the start of\n" +
+			"an id, or the present title. An empty TITLE takes the title away.",
+		Example: "  cairn sessions rename 20250305_0915 debugging auth flow\n  cairn sessions rename \"old title\" \"\"",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.Sessions().Rename(cmd.Context(), args[0], strings.Join(args[1:], " "))
+			if err != nil {
+				return err
+			}
+			result := map[string]sessions.Session{"session": s}
+			if s.Title == "" {
+				return out.Result(result, "Session %s now has no title.", s.ID)
+			}
+			return out.Result(result, "Session %s is now %q.", s.ID, s.Title)
+		},
+	}
+}
+
+func sessionsTitle(a *app.App, out *output.Printer) *cobra.Command {
+	var withModel bool
+	cmd := &cobra.Command{
+		Use:   "title [ID] --auto",
+		Short: "Title untitled conversations from their first exchange",
+		Long: "Title one untitled conversation, or all of them, from the first exchange. A title that is\n" +
+			"already there is never replaced. Nothing leaves this machine without --model.",
+		Example: "  cairn sessions title --auto\n  cairn sessions title 20250305_0915 --auto --model",
+		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
+			if auto, _ := cmd.Flags().GetBool("auto"); !auto || slices.Contains(args, "") {
+				return store.Errorf(store.BadArguments, "title takes --auto, after an id or by itself").
+					Hintf("to choose a title yourself, run `cairn sessions rename ID TITLE`")
+			}
+			return nil
+		}),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ref := cmp.Or(args...)
+			titled, err := titleSessions(cmd.Context(), a, out, ref, withModel)
+			if err != nil {
+				return err
+			}
+			if titled.Skipped > 0 {
+				out.Notef("Passed over %d with nothing to go by, or titled meanwhile.", titled.Skipped)
+			}
+			table := sessionTable(titled.Sessions, sessions.Filter{})
+			table.Empty = "Nothing to title."
+			if ref != "" && titled.Skipped == 0 {
+				table.Empty = "That conversation has a title already; `cairn sessions rename` changes it."
+			}
+			return out.Table(titled, table)
+		},
+	}
+	cmd.Flags().Bool("auto", false, "draw each title from the conversation")
+	cmd.Flags().BoolVar(&withModel, "model", false, "send each first exchange to the model, and let it word the title")
+	return cmd
+}
+
+// titleSessions keeps the titles that a model gave before it failed, so that a rerun goes on from there.
+func titleSessions(ctx context.Context, a *app.App, out *output.Printer, ref string, withModel bool) (sessions.Titled, error) {
+	if err := a.Home().Writable(); err != nil {
+		return sessions.Titled{}, err
+	}
+	suggestions, err := a.Sessions().SuggestTitles(ctx, ref)
+	if err != nil {
+		return sessions.Titled{}, err
+	}
+	if !withModel || len(suggestions) == 0 {
+		return a.Sessions().ApplyTitles(ctx, suggestions)
+	}
+	model, err := announceModel(a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
+	if err != nil {
+		return sessions.Titled{}, err
+	}
+	suggestions, failure := assist.Titles(ctx, model, suggestions, nil)
+	titled, err := a.Sessions().ApplyTitles(context.WithoutCancel(ctx), suggestions)
+	if failure != nil && len(titled.Sessions) > 0 {
+		out.Announcef("Titled %d before stopping; run the command again for the rest.", len(titled.Sessions))
+	}
+	return titled, cmp.Or(failure, err)
+}

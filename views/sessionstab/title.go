@@ -1,0 +1,171 @@
+package sessionstab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/consent"
+)
+
+// retitled says that titles have been stored. Err is what stopped the rest, if anything did.
+type retitled struct {
+	notice string
+	err    error
+}
+
+func (t *tab) titleActions() []views.Action {
+	return []views.Action{
+		t.titleAction(""),
+		views.Action{Key: views.Key("title all", "T"), Title: "Title every untitled conversation", Run: t.offerTitles, Quiet: true}.
+			Writes(t.env.Home),
+	}
+}
+
+// titleAction gives the selected conversation a title, and asks for one if it is empty.
+func (t *tab) titleAction(title string) views.Action {
+	row, found := t.selected()
+	return views.Action{Key: views.Key("title", "t"), Title: "Give the conversation a title", Run: t.choosing(func() tea.Cmd {
+		if title == "" {
+			return t.askTitle(row.Session)
+		}
+		return t.rename(row.Session, title)
+	})}.Unless(!found || t.visitor, "There is no conversation here").Writes(t.env.Home)
+}
+
+// Commands implements [views.Commander].
+func (t *tab) Commands() []views.Command {
+	return []views.Command{
+		{Name: "/title", Help: "Name the conversation that is selected in Sessions", Run: func(name string) tea.Cmd {
+			return tea.Batch(views.Send(views.Goto{Tab: views.Sessions}), t.titleAction(strings.TrimSpace(name)).Do())
+		}},
+		{Name: "/new", Help: "Start a conversation with a name", Run: t.startNamed},
+	}
+}
+
+// askTitle opens a prompt on the session's title, or on a suggestion if it has none.
+func (t *tab) askTitle(s sessions.Session) tea.Cmd {
+	return func() tea.Msg {
+		if s.Title != "" {
+			return t.titlePrompt(s, "Title", s.Title)
+		}
+		suggestions, err := t.db.SuggestTitles(t.env.Ctx, s.ID)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		if len(suggestions) == 0 || suggestions[0].Title == "" {
+			return t.titlePrompt(s, "Title", "")
+		}
+		return t.titlePrompt(s, "Title (suggested)", suggestions[0].Title)
+	}
+}
+
+func (t *tab) titlePrompt(s sessions.Session, heading, draft string) views.Dialog {
+	return views.Prompt(t.env.Theme, heading, "no title", draft, func(title string) tea.Cmd { return t.rename(s, title) })
+}
+
+// rename stores a title. One that is refused comes back in the prompt, to be mended.
+func (t *tab) rename(s sessions.Session, title string) tea.Cmd {
+	return func() tea.Msg {
+		renamed, err := t.db.Rename(t.env.Ctx, s.ID, title)
+		switch {
+		case store.Is(err, store.InUse), store.Is(err, store.TooLong):
+			return tea.BatchMsg{views.Send(t.titlePrompt(s, "Title", title)), views.Fail(err)}
+		case err != nil:
+			return views.Failure{Err: err}
+		case renamed.Title == "":
+			return retitled{notice: fmt.Sprintf("%q now has no title", s.Name())}
+		case s.Title == "":
+			return retitled{notice: fmt.Sprintf("Titled %q", renamed.Title)}
+		default:
+			return retitled{notice: fmt.Sprintf("Renamed %q to %q", s.Title, renamed.Title)}
+		}
+	}
+}
+
+func (t *tab) startNamed(name string) tea.Cmd {
+	return func() tea.Msg {
+		s, err := t.db.Start(t.env.Ctx, sessions.Opening{Title: name, Time: t.env.Now()})
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		return tea.BatchMsg{
+			views.Send(views.Goto{Tab: views.Sessions, Ref: s.ID}),
+			views.Send(retitled{notice: fmt.Sprintf("Started %q; press o to open it in the agent", s.Name())}),
+		}
+	}
+}
+
+// offerTitles shows what the untitled conversations would be called, and asks.
+func (t *tab) offerTitles() tea.Cmd {
+	return views.Send(views.Task{Title: "Reading untitled conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		plain, err := t.db.SuggestTitles(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		plain = slices.DeleteFunc(plain, func(s sessions.Suggestion) bool { return s.Title == "" })
+		if len(plain) == 0 {
+			return views.Notice{Text: "Nothing to title"}, nil
+		}
+		return views.Ask(t.env.Theme, "Title "+conversations(len(plain))+"?",
+			func(width int) []string { return t.sampleTitles(plain, width) },
+			views.Action{Key: views.Key("use these", "y"), Run: func() tea.Cmd { return t.applyTitles(plain) }},
+			views.Action{Key: views.Key("ask a model", "m"), Run: func() tea.Cmd { return t.modelTitles(plain) }},
+		), nil
+	}})
+}
+
+// sampleTitles lists the titles of the latest few.
+func (t *tab) sampleTitles(plain []sessions.Suggestion, width int) []string {
+	const shown = 6
+	var lines []string
+	for _, s := range slices.Backward(plain[max(0, len(plain)-shown):]) {
+		lines = append(lines, views.Bar("• "+themes.Line(s.Title), "", width))
+	}
+	if len(plain) > shown {
+		lines = append(lines, t.env.Theme.Muted.Render(fmt.Sprintf("  and %d more", len(plain)-shown)))
+	}
+	return lines
+}
+
+func (t *tab) applyTitles(plain []sessions.Suggestion) tea.Cmd {
+	return views.Send(views.Task{Title: "Storing titles", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		titled, err := t.db.ApplyTitles(ctx, plain)
+		return retitled{"Titled " + conversations(len(titled.Sessions)), err}, nil
+	}})
+}
+
+// modelTitles keeps the titles that the model gave before it failed or was cancelled.
+func (t *tab) modelTitles(plain []sessions.Suggestion) tea.Cmd {
+	what := "the first exchange of " + conversations(len(plain))
+	return consent.Run(t.env, what, func(ctx context.Context, model *assist.Model, report store.Progress) (tea.Msg, error) {
+		reworded, failure := assist.Titles(ctx, model, plain, report)
+		if ctx.Err() != nil {
+			failure = nil
+		}
+		titled, err := t.db.ApplyTitles(t.env.Ctx, reworded)
+		return retitled{"Titled " + conversations(len(titled.Sessions)), cmp.Or(failure, err)}, nil
+	})
+}
+
+// retitled rereads the list at once, since the person is looking for the change.
+func (t *tab) retitled(msg retitled) tea.Cmd {
+	t.stale, t.resting = true, false
+	if msg.err != nil {
+		return tea.Batch(t.refresh(), views.Fail(msg.err))
+	}
+	return tea.Batch(t.refresh(), views.Notify("%s", msg.notice))
+}
+
+func conversations(n int) string {
+	return fmt.Sprintf("%d %s", n, either(n == 1, "conversation", "conversations"))
+}
