@@ -47,6 +47,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 	r.defineFlags()
 	r.cmd.AddCommand(
 		contextCommand(a, out),
+		insightsCommand(a, out),
 		memoryCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),

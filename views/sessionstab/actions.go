@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
+	"cairn/views/insights"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -43,6 +44,9 @@ func (t *tab) Actions() []views.Action {
 	}
 	actions = append(append(actions, resume, filters), t.titleActions()...)
 	return append(actions,
+		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
+			return views.Send(views.Open{Page: insights.New(t.env, t.db)})
+		}},
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store/sessions"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+	"cairn/views/insights"
+)
+
+func insightsCommand(a *app.App, out *output.Printer) *cobra.Command {
+	var period sessions.Period
+	cmd := &cobra.Command{
+		Use:   "insights",
+		Short: "Show tokens, cost, models, sources, tools and skills over a period",
+		Long: "Sum up the sessions that started in a period. The cost is what the agent recorded; where it\n" +
+			"recorded none the cost is unknown, and a sum marked + leaves those sessions out.",
+		Example: "  cairn insights --days 7\n  cairn insights --source telegram --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			in, err := a.Sessions().Insights(cmd.Context(), period)
+			if err != nil {
+				return err
+			}
+			if in.Sessions == 0 {
+				return out.Result(in, "%s For a longer period, raise --days.", insights.Nothing(in))
+			}
+			return out.Styled(in, func() string { return insights.Report(out.Theme(), in, min(cmp.Or(out.Width(), 100), 120)) })
+		},
+	}
+	cmd.Flags().IntVar(&period.Days, "days", 30, "count the sessions started in the last `N` days")
+	cmd.Flags().StringVar(&period.Source, "source", "", "only sessions from `SOURCE`, such as cli, telegram or cron")
+	return cmd
+}
