@@ -121,7 +121,7 @@ func (p *page) layout() {
 	rows := p.frame.Rows()
 	r := report{
 		theme: p.env.Theme, in: *p.shown, zone: p.period.Now.Location(), width: p.frame.PreviewWidth(),
-		chartRows: min(max(rows/4-1, 3), 10), measure: p.measure, leaders: max((rows-20)/2, 5),
+		chartRows: min(max(rows/3-2, 3), 10), measure: p.measure, leaders: max((rows-22)/2, 5),
 	}
 	if p.all {
 		r.leaders = widget.Far
