@@ -18,6 +18,7 @@ import (
 
 func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
 	var q sessions.Query
+	var withSummary bool
 	order := string(sessions.Best)
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
@@ -39,7 +40,12 @@ func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := out.Styled(results, func() string { return renderHits(results, out.Theme(), out.Width()) }); err != nil {
+			if withSummary {
+				err = showSummarized(cmd.Context(), a, out, q.Text, results)
+			} else {
+				err = out.Styled(results, func() string { return renderHits(results, out.Theme(), out.Width()) })
+			}
+			if err != nil {
 				return err
 			}
 			if len(results.Hits) == 0 {
@@ -58,6 +64,7 @@ func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
 	choiceFlag(cmd, flags, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
 	flags.IntVar(&q.Limit, "limit", 20, "list at most `N` hits; 0 is no limit")
 	flags.BoolVar(&q.All, "all", false, "include the sources tool and subagent, and do not put cron last")
+	flags.BoolVar(&withSummary, "summarize", false, "also have a model summarise the passages, citing their conversations")
 	return cmd
 }
 

@@ -18,7 +18,7 @@ func (t *tab) Actions() []views.Action {
 	case t.filter.Focused():
 		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.do(func() { t.filter.Focus(false) })}}
 	default:
-		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.whyAction()}, t.editActions(), []views.Action{t.tidyAction()}, t.browseActions())
+		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.whyAction()}, t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
 	}
 }
 

@@ -33,12 +33,12 @@ func (t *tab) Actions() []views.Action {
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(hits, t.readerActions(resume), t.titleActions(), []views.Action{search, filters})
+		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), []views.Action{search, filters})
 	}
 	actions := append([]views.Action{
 		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
 		search,
-	}, hits...)
+	}, slices.Concat(hits, t.assistActions())...)
 	if t.field.Value() != "" {
 		actions = append(actions, views.Action{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear})
 	}
@@ -109,6 +109,9 @@ func (t *tab) read() tea.Cmd {
 // backAction leaves the reader for the list, or for the tab that sent the person here.
 func (t *tab) backAction() views.Action {
 	from := t.errand.From
+	if from == views.Sessions {
+		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the page", Run: t.comeBack}
+	}
 	if from == "" {
 		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.back}
 	}

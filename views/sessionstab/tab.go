@@ -43,6 +43,8 @@ type tab struct {
 
 	errand views.Goto // what opened the reader, until the person leaves it
 
+	comeBack func() tea.Cmd // ends an errand from one of the tab's own pages
+
 	resting bool
 	stale   bool // the store has changed since the last refresh began
 }

@@ -1,0 +1,65 @@
+package factspage
+
+import (
+	"fmt"
+
+	"cairn/search/assist"
+	"cairn/store/memory"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+// rowHeight is the lines of one fact in the list.
+const rowHeight = 2
+
+var reasons = map[assist.Reason]string{
+	assist.Requested: "asked to remember", assist.Correction: "correction", assist.Preference: "preference", assist.Inferred: "found by a model",
+}
+
+func (p *page) layout() {
+	p.list.Resize(len(p.open), max(1, p.frame.Rows()/rowHeight))
+	p.preview.Set(p.details(), p.frame.Rows())
+}
+
+func (p *page) View() string {
+	const next = "Press `m` to ask a model for more, or `esc` to go back."
+	theme, width, read := p.env.Theme, p.frame.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
+	switch {
+	case len(p.found.Suggestions) == 0:
+		return p.frame.Empty("No new facts in "+read, "cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.", next)
+	case len(p.open) == 0:
+		return p.frame.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
+	}
+	list := widget.Pane{Title: widget.Count(len(p.open), "fact", "facts"), Lines: p.list.Lines(func(i int, selected bool) []string {
+		f := p.open[i]
+		about := widget.Dotted(f.Target.Name(), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
+		return []string{widget.Row(theme, selected, themes.Line(f.Text), "", width), widget.Row(theme, false, theme.Muted.Render(about), "", width)}
+	})}
+	state := " " + widget.Spread(theme.Selected.Render("Facts worth keeping"), theme.Muted.Render("from "+read), p.frame.Width-2)
+	return p.frame.View(state, list, p.preview.Pane("For "+p.selected().Target.Name()))
+}
+
+// details draws the selected fact, what it would cost, and where it comes from.
+func (p *page) details() []string {
+	f, r := p.selected(), p.frame.Renderer()
+	if f.ID == "" || p.frame.Width == 0 {
+		return nil
+	}
+	lines := append(r.Diff(nil, []string{f.Text}), "")
+	if err := memory.Admits(f.Text); err != nil {
+		lines = append(lines, r.Note("!", err.Error(), r.Theme.Danger)...)
+	} else if file, ok := p.files[f.Target]; ok {
+		lines = append(lines, budget(r, file, file.UsedWith("", f.Text))...)
+	}
+	lines = append(lines, "", r.Theme.Muted.Render("You said"))
+	lines = append(lines, r.Note("›", f.Said, r.Theme.Text)...)
+	return append(lines, r.Note(" ", widget.Dotted(f.Title, widget.Ago(f.Time.Time, p.env.Now())), r.Theme.Muted)...)
+}
+
+func budget(r widget.Renderer, file memory.File, after int) []string {
+	figures := fmt.Sprintf("%s → %s / %s", widget.Number(file.Used), widget.Number(after), widget.Number(file.Limit))
+	if !file.Fits(after) {
+		return r.Note("!", fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)), r.Theme.Danger)
+	}
+	return r.Wrap(widget.Meter(after, file.Limit, min(20, r.Width/3), r.Theme.Success, r.Theme.Border) + " " + r.Theme.Muted.Render(figures))
+}
