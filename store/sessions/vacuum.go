@@ -96,9 +96,8 @@ func (db *DB) alone(ctx context.Context, fn func(*sql.Conn) error) error {
 	if err := db.disconnect(ctx); err != nil {
 		return err
 	}
-	// Without a write-ahead log an idle connection holds no lock, and only the system knows of it.
-	if others := holders(db.path); len(others) > 0 {
-		return db.inUse(others)
+	if err := db.checkHolders(); err != nil {
+		return err
 	}
 	// No waiting for the lock: a connection that waits for it keeps the agent from reading.
 	connect, err := connector(db.path, "mode=rw", 0)

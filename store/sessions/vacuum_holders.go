@@ -11,6 +11,15 @@ import (
 	"cairn/store"
 )
 
+// checkHolders is InUse if the system knows of another process that has the store open. Without a
+// write-ahead log an idle connection holds no lock, so that SQLite cannot tell.
+func (db *DB) checkHolders() error {
+	if others := holders(db.path); len(others) > 0 {
+		return db.inUse(others)
+	}
+	return nil
+}
+
 // inUse is the refusal to rewrite a store that others have open. They are named if they are known.
 func (db *DB) inUse(others []string) error {
 	const why = "the agent's writes would fail while the file is rewritten"
