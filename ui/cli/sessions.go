@@ -19,6 +19,8 @@ func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		sessionsShow(a, out),
 		sessionsRename(a, out),
 		sessionsTitle(a, out),
+		sessionsStats(a, out),
+		sessionsShrink(a, out),
 	)
 }
 

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func sessionsStats(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:   "stats",
+		Short: "Count the sessions and messages",
+		Long: "Count the sessions and messages, as Hermes does, and give the size of state.db.\n" +
+			"`cairn sessions shrink --dry-run` shows where the bytes go.",
+		Example: "  cairn sessions stats",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stats, err := a.Sessions().Stats(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return out.Text(stats, func(w io.Writer) { writeStats(w, stats) })
+		},
+	}
+}
+
+func writeStats(w io.Writer, s sessions.Stats) {
+	row := func(name, value string) { fmt.Fprintf(w, "%-16s %10s\n", name, value) }
+	count := func(name string, n int) { row(name, humanize.Comma(int64(n))) }
+	count("Sessions", s.Sessions)
+	for _, source := range slices.SortedFunc(maps.Keys(s.BySource), func(a, b string) int {
+		return cmp.Or(s.BySource[b]-s.BySource[a], cmp.Compare(a, b))
+	}) {
+		count("  "+themes.Line(source), s.BySource[source])
+	}
+	if s.Archived > 0 {
+		count("Archived", s.Archived)
+	}
+	count("Messages", s.Messages)
+	row("Size", diskSize(s.Bytes))
+	if s.LogBytes > 0 {
+		row("Write-ahead log", diskSize(s.LogBytes))
+	}
+}
+
+func sessionsShrink(a *app.App, out *output.Printer) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "shrink",
+		Short: "Give the store's unused space back to the disk",
+		Long: "Show where the bytes of state.db go, and rewrite it without its unused space. No message is lost.\n" +
+			"It refuses while another program has the store open, or if the disk lacks room to work in.",
+		Example: "  cairn sessions shrink --dry-run\n  cairn sessions shrink",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var result sessions.Shrinkage
+			if dryRun {
+				result, err = a.Sessions().PlanShrink(cmd.Context())
+			} else {
+				result, err = a.Sessions().Shrink(cmd.Context(), nil)
+			}
+			if err != nil {
+				return err
+			}
+			return out.Text(result, func(w io.Writer) { writeShrinkage(w, result) })
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "measure and predict, and change nothing")
+	return cmd
+}
+
+func writeShrinkage(w io.Writer, s sessions.Shrinkage) {
+	if s.BytesBefore == 0 {
+		fmt.Fprintln(w, "There are no conversations yet, so there is nothing to shrink.")
+		return
+	}
+	section := func(heading string, shares []sessions.Share) {
+		fmt.Fprintln(w, heading)
+		for _, share := range shares {
+			fmt.Fprintf(w, "  %-16s %9s %4.0f%%\n", themes.Line(share.Name), diskSize(share.Bytes), 100*float64(share.Bytes)/float64(s.BytesBefore))
+		}
+		fmt.Fprintln(w)
+	}
+	section("Bytes by cause", s.ByCause.ByKind())
+	if sources := s.ByCause.BySource(); len(sources) > 0 {
+		section("Text by source", sources)
+	}
+	before, after := diskSize(s.BytesBefore), diskSize(s.BytesAfter)
+	switch {
+	case s.DryRun && s.Predicted == 0:
+		fmt.Fprintf(w, "state.db takes %s and has no free pages, so shrinking could only pack it tighter.\n", before)
+	case s.DryRun:
+		fmt.Fprintf(w, "Shrinking would save about %s or more: %s → %s.\n", diskSize(s.Predicted), before, after)
+	case s.Saved() == 0:
+		fmt.Fprintf(w, "Nothing was saved: state.db takes %s. To free space, see `cairn sessions prune`.\n", after)
+	default:
+		fmt.Fprintf(w, "Saved %s: %s → %s.\n", diskSize(s.Saved()), before, after)
+	}
+}
+
+func diskSize(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
