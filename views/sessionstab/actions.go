@@ -7,6 +7,7 @@ import (
 
 	"cairn/views"
 	"cairn/views/insights"
+	"cairn/views/storagepage"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -50,6 +51,9 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
+		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: func() tea.Cmd {
+			return views.Send(views.Open{Page: storagepage.New(t.env, t.db)})
+		}},
 	)
 }
 
