@@ -67,7 +67,9 @@ func sessionsShrink(a *app.App, out *output.Printer) *cobra.Command {
 			if dryRun {
 				result, err = a.Sessions().PlanShrink(cmd.Context())
 			} else {
-				result, err = a.Sessions().Shrink(cmd.Context(), nil)
+				report, finish := out.Progress("Shrinking")
+				result, err = a.Sessions().Shrink(cmd.Context(), report)
+				finish()
 			}
 			if err != nil {
 				return err
@@ -85,9 +87,13 @@ func writeShrinkage(w io.Writer, s sessions.Shrinkage) {
 		return
 	}
 	section := func(heading string, shares []sessions.Share) {
+		var whole int64
+		for _, share := range shares {
+			whole += share.Bytes
+		}
 		fmt.Fprintln(w, heading)
 		for _, share := range shares {
-			fmt.Fprintf(w, "  %-16s %9s %4.0f%%\n", themes.Line(share.Name), diskSize(share.Bytes), 100*float64(share.Bytes)/float64(s.BytesBefore))
+			fmt.Fprintf(w, "  %-16s %9s %4.0f%%\n", themes.Line(share.Name), diskSize(share.Bytes), 100*float64(share.Bytes)/float64(max(1, whole)))
 		}
 		fmt.Fprintln(w)
 	}

@@ -29,7 +29,7 @@ func (p *page) View() string {
 	if p.stats.Archived > 0 {
 		totals = slices.Insert(totals, 1, widget.Number(p.stats.Archived)+" archived")
 	}
-	state := p.env.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.env.Theme.Muted.Render(widget.Dotted(totals...))
+	state := " " + p.env.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.env.Theme.Muted.Render(widget.Dotted(totals...))
 	return p.frame.View(state, widget.Pane{}, p.pager.Pane("Storage"))
 }
 
