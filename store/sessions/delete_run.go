@@ -36,8 +36,11 @@ func (db *DB) Remove(ctx context.Context, plan Removal, archive string, progress
 	if err := db.home.Writable(); err != nil {
 		return done, err
 	}
-	if archive != "" {
-		return done, store.Errorf(store.Unsupported, "this build cannot write an archive").Hintf("prune without one")
+	if archive != "" && len(plan.units) > 0 {
+		if err := db.archive(ctx, doomedIDs(slices.Concat(plan.units...)), archive, progress); err != nil {
+			return done, err
+		}
+		done.Archive = archive
 	}
 	err := db.removeUnits(ctx, plan, &done, progress)
 	done.Warnings = append(done.Warnings, db.removeTranscripts(context.WithoutCancel(ctx), done.Deleted, archive)...)
@@ -50,6 +53,15 @@ func (db *DB) Remove(ctx context.Context, plan Removal, archive string, progress
 		err = db.finishAutoPrune(ctx, &done)
 	}
 	return done, err
+}
+
+// archive exports sessions to a new file, and reads it back.
+func (db *DB) archive(ctx context.Context, ids []string, path string, progress store.Progress) error {
+	if _, err := db.ExportFile(ctx, path, ExportOptions{IDs: ids, Progress: progress}); err != nil {
+		return err
+	}
+	progress.Report(0, 0, "verifying the archive")
+	return db.VerifyExport(ctx, path, ids)
 }
 
 // removeUnits deletes the units of plan a batch at a time, and records in done what became of them.
