@@ -15,7 +15,7 @@ const RetentionDays = 90
 
 // Pruning chooses what [DB.PlanPrune] takes.
 type Pruning struct {
-	Before time.Time // conversations last used before this; [RetentionDays] ago if zero
+	Before time.Time // conversations last used before this; see [DaysAgo]
 	Source string    // only those that began in this source
 	Now    time.Time // the present, if zero
 
@@ -39,7 +39,6 @@ func DaysAgo(days float64, now time.Time) (time.Time, error) {
 func (db *DB) PlanPrune(ctx context.Context, p Pruning) (Removal, error) {
 	plan := newRemoval(p.Now)
 	p.Now = orNow(p.Now)
-	p.Before = cmp.Or(p.Before, p.Now.Add(-RetentionDays*day))
 	plan.Before = Time{p.Before.UTC()}
 	err := db.read(ctx, func(tx *txn) error {
 		going, err := tx.selectOld(ctx, p, &plan)

@@ -17,6 +17,8 @@ func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		sessionsList(a, out),
 		sessionsSearch(a, out),
 		sessionsShow(a, out),
+		sessionsDelete(a, out),
+		sessionsPrune(a, out),
 		sessionsRename(a, out),
 		sessionsTitle(a, out),
 		sessionsStats(a, out),

@@ -92,6 +92,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.refresh()
 	case retitled:
 		return t.retitled(msg)
+	case removed:
+		return t.removed(msg)
 	case rested:
 		t.resting = false
 		return t.refresh()

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+// remover takes a preview through the steps that delete and prune share.
+type remover struct {
+	app *app.App
+	out *output.Printer
+
+	dryRun  bool
+	auto    bool // the configuration stands for the person's consent
+	archive string
+}
+
+func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
+	r := remover{app: a, out: out}
+	var deletion sessions.Deletion
+	cmd := &cobra.Command{
+		Use:   "delete ID",
+		Short: "Delete a conversation",
+		Long: "Delete a conversation for good: every segment that compression made of it, and the sessions of\n" +
+			"its subagents. Its branches stay. The start of an id is enough, if it is unique.",
+		Example: "  cairn sessions delete 20250305_091523\n  cairn sessions delete 20250305_091523 --archive kept.jsonl --yes",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			deletion.ID = args[0]
+			plan, err := a.Sessions().PlanDelete(cmd.Context(), deletion)
+			if err != nil {
+				return err
+			}
+			return r.run(cmd, plan)
+		},
+	}
+	cmd.Flags().BoolVar(&deletion.Segment, "segment", false, "delete only this segment of a compressed conversation")
+	cmd.Flags().BoolVar(&deletion.Force, "force", false, "delete it even if an agent seems to be using it")
+	r.defineFlags(cmd)
+	return cmd
+}
+
+func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
+	r := remover{app: a, out: out}
+	var pruning sessions.Pruning
+	var days float64
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Delete conversations that have not been used for a long time",
+		Long: "Delete old conversations, after a preview. Age counts from the last activity. Active, pinned\n" +
+			"and archived sessions are spared, and so is every segment of a conversation that stays.",
+		Example: "  cairn sessions prune --dry-run\n  cairn sessions prune --older-than 30 --source cron --archive cron.jsonl",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			plan, err := r.planPrune(cmd, pruning, days)
+			if err != nil {
+				return err
+			}
+			return r.run(cmd, plan)
+		},
+	}
+	flags := cmd.Flags()
+	flags.Float64Var(&days, "older-than", sessions.RetentionDays, "take what has not been used for `DAYS`")
+	flags.Func("before", "take what was last used before `TIME`: a date, a time or an age such as 6mo", setTime(&pruning.Before, sessions.ParseTime))
+	flags.StringVar(&pruning.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
+	flags.BoolVar(&r.auto, "auto", false, "follow the sessions.* settings of config.yaml, without asking")
+	r.defineFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("older-than", "before", "auto")
+	cmd.MarkFlagsMutuallyExclusive("source", "auto")
+	return cmd
+}
+
+func (r *remover) defineFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.archive, "archive", "", "first export what goes to a new `FILE`, and verify it")
+	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "show the preview, and change nothing")
+}
+
+func (r *remover) planPrune(cmd *cobra.Command, p sessions.Pruning, days float64) (plan sessions.Removal, err error) {
+	if r.auto {
+		return r.app.Sessions().PlanAutoPrune(cmd.Context(), time.Time{})
+	}
+	if cmd.Flags().Changed("source") && p.Source == "" { // an unset variable must not widen a prune
+		return plan, store.Errorf(store.BadArguments, "--source is empty").Hintf("name a source, or leave the flag out")
+	}
+	if !cmd.Flags().Changed("before") {
+		if p.Before, err = sessions.DaysAgo(days, time.Now()); err != nil {
+			return plan, err
+		}
+	}
+	return r.app.Sessions().PlanPrune(cmd.Context(), p)
+}
+
+func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
+	if cmd.Flags().Changed("archive") && (r.archive == "" || r.archive == "-") {
+		return store.Errorf(store.BadArguments, "--archive needs a file that can be read back").Hintf("name one, such as old.jsonl")
+	}
+	if r.dryRun {
+		return r.out.Text(plan, func(w io.Writer) { writeRemovalPreview(w, plan) })
+	}
+	if err := r.confirm(cmd.Context(), plan); err != nil {
+		return err
+	}
+	report, finish := r.out.Progress("Deleting")
+	done, err := r.app.Sessions().Remove(cmd.Context(), plan, r.archive, report)
+	finish()
+	if err != nil {
+		return err
+	}
+	return r.out.Text(done, func(w io.Writer) { writeRemoved(w, done) })
+}
+
+func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
+	if len(plan.Deleted) == 0 || r.auto {
+		return nil
+	}
+	if err := r.app.Home().Writable(); err != nil {
+		return err
+	}
+	var preview strings.Builder
+	writeRemovalPreview(&preview, plan)
+	r.out.Notef("%s", preview.String())
+	fate := "This cannot be undone."
+	if r.archive != "" {
+		fate = "A copy goes to " + r.archive + " first."
+	}
+	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), fate))
+}
+
+func writeRemovalPreview(w io.Writer, plan sessions.Removal) {
+	if len(plan.Deleted) == 0 {
+		writeRemoved(w, plan)
+		return
+	}
+	fmt.Fprintf(w, "To delete: %s.\n", plan.Totals())
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, s := range plan.Sessions {
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", themes.Line(s.ID), localMinute(s.LastActive), english.Plural(s.Messages, "message", ""), themes.Line(s.Name))
+	}
+	_ = table.Flush() // the printer reports a failed write
+	for _, remark := range plan.Remarks() {
+		fmt.Fprintln(w, remark)
+	}
+	writeSpared(w, plan.Spared)
+}
+
+func writeRemoved(w io.Writer, done sessions.Removal) {
+	switch {
+	case len(done.Deleted) > 0:
+		fmt.Fprintf(w, "Deleted %s.\n", done.Totals())
+	case done.Skipped != "" || !done.Before.IsZero():
+		fmt.Fprintf(w, "Nothing to prune: %s.\n", cmp.Or(done.Skipped, "no conversation from before "+localMinute(done.Before)+" can go"))
+	default:
+		fmt.Fprintln(w, "It has already been deleted.")
+	}
+	if done.Archive != "" {
+		fmt.Fprintf(w, "The archive is %s; `cairn sessions import` brings it back.\n", done.Archive)
+	}
+	if done.Vacuumed {
+		fmt.Fprintln(w, "The space was given back to the disk.")
+	} else if len(done.Deleted) > 0 && !done.Before.IsZero() {
+		fmt.Fprintln(w, "To give the space back to the disk, run `cairn sessions shrink`.")
+	}
+	writeSpared(w, done.Spared)
+}
+
+func writeSpared(w io.Writer, spared []sessions.Spared) {
+	if len(spared) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "Spared: %s.\n", english.Plural(len(spared), "session", ""))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, s := range spared {
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", themes.Line(s.ID), s.Reason.Words(), themes.Line(s.Name))
+	}
+	_ = table.Flush() // the printer reports a failed write
+}

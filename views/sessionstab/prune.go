@@ -1,0 +1,174 @@
+package sessionstab
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// removed is the outcome of a delete or a prune.
+type removed struct {
+	done sessions.Removal
+	err  error
+}
+
+// pruneScope is what the person has asked to prune.
+type pruneScope struct {
+	days   float64
+	source string
+}
+
+func (t *tab) removalActions() []views.Action {
+	_, found := t.selected()
+	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: sessions.RetentionDays}) }
+	return []views.Action{
+		views.Action{Key: views.Key("delete", "d"), Title: "Delete the conversation", Run: t.previewDelete}.
+			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
+		views.Action{Key: views.Key("prune", "P"), Title: "Prune old conversations, after a preview", Run: prune, Quiet: true}.Writes(t.env.Home),
+	}
+}
+
+func (t *tab) previewDelete() tea.Cmd {
+	row, _ := t.selected()
+	return views.Send(views.Task{Title: "Looking at the conversation", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		// The dialog warns of an open session, so its answer stands for Force.
+		plan, err := t.db.PlanDelete(ctx, sessions.Deletion{ID: row.Session.ID, Force: true, Now: t.env.Now()})
+		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", plan), err
+	}})
+}
+
+func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
+	return views.Send(views.Task{Title: "Looking for old conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		before, err := sessions.DaysAgo(scope.days, t.env.Now())
+		if err != nil {
+			return nil, err
+		}
+		plan, err := t.db.PlanPrune(ctx, sessions.Pruning{Before: before, Source: scope.source, Now: t.env.Now()})
+		about := fmt.Sprintf("Not used for %v days", scope.days)
+		if scope.source != "" {
+			about += ", from " + scope.source
+		}
+		return t.askRemoval("Prune old conversations?", about, "prune", plan,
+			views.Action{Key: views.Key("days", "d"), Run: func() tea.Cmd { return t.askDays(scope) }},
+			views.Action{Key: views.Key("source", "s"), Run: func() tea.Cmd { return t.askSource(scope) }},
+		), err
+	}})
+}
+
+func (t *tab) askDays(scope pruneScope) tea.Cmd {
+	return views.Send(views.Prompt(t.env.Theme, "Prune what has not been used for how many days?", fmt.Sprint(scope.days), "", func(text string) tea.Cmd {
+		if text = strings.TrimSpace(text); text != "" {
+			var err error
+			if scope.days, err = strconv.ParseFloat(text, 64); err != nil {
+				return views.Fail(store.Errorf(store.BadArguments, "%q is not a number of days", text).Hintf("press P, then d, and type one such as 30"))
+			}
+		}
+		return t.previewPrune(scope)
+	}))
+}
+
+func (t *tab) askSource(scope pruneScope) tea.Cmd {
+	return views.Send(views.Prompt(t.env.Theme, "Prune which source?", "every source; or cli, cron, telegram…", scope.source, func(text string) tea.Cmd {
+		scope.source = strings.TrimSpace(text)
+		return t.previewPrune(scope)
+	}))
+}
+
+// askRemoval returns the dialog that previews a plan. It may run on any goroutine.
+func (t *tab) askRemoval(title, about, verb string, plan sessions.Removal, more ...views.Action) views.Dialog {
+	if len(plan.Deleted) > 0 {
+		more = slices.Insert(more, 0,
+			views.Action{Key: views.Key(verb, "y"), Run: func() tea.Cmd { return t.remove(plan, "") }},
+			views.Action{Key: views.Key("archive first", "a"), Run: func() tea.Cmd { return t.askArchive(verb, plan) }})
+	}
+	return views.Ask(t.env.Theme, title, func(width int) []string { return t.drawRemoval(about, plan, width) }, more...)
+}
+
+func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []string {
+	theme := t.env.Theme
+	r := widget.Renderer{Theme: theme, Width: width}
+	var lines []string
+	if about != "" {
+		lines = r.Styled(widget.Dotted(about, fmt.Sprintf("%d spared", len(plan.Spared))), theme.Muted)
+	}
+	if len(plan.Deleted) == 0 {
+		lines = append(lines, r.Styled("Nothing can go. Press d for another number of days.", theme.Strong)...)
+	} else {
+		lines = append(lines, r.Styled(plan.Totals()+" will go for good.", theme.Strong)...)
+		for _, remark := range plan.Remarks() {
+			lines = append(lines, r.Note("!", remark, theme.Warning)...)
+		}
+		lines = append(lines, "")
+	}
+	for _, s := range plan.Sessions {
+		facts := widget.Dotted(widget.Count(s.Messages, "message", "messages"), widget.Age(s.LastActive.Time, t.env.Now()))
+		lines = append(lines, widget.Spread(theme.Danger.Render("− ")+themes.Line(s.Name), theme.Muted.Render(facts), width))
+	}
+	if len(plan.Spared) > 0 {
+		lines = append(lines, "", theme.Strong.Render("Spared"))
+	}
+	for _, s := range plan.Spared {
+		lines = append(lines, widget.Spread(theme.Success.Render("✓ ")+themes.Line(s.Name), theme.Muted.Render(s.Reason.Words()), width))
+	}
+	return lines
+}
+
+func (t *tab) askArchive(verb string, plan sessions.Removal) tea.Cmd {
+	name := "sessions-" + t.env.Now().Format("20060102-150405") + ".jsonl"
+	return views.Send(views.Prompt(t.env.Theme, "Archive to a new file, then "+verb, "a file", name, func(path string) tea.Cmd {
+		if path = strings.TrimSpace(path); path == "" {
+			return views.Fail(store.Errorf(store.BadArguments, "the archive has no name, so nothing was deleted").Hintf("name a file such as %s", name))
+		}
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			if home, err := os.UserHomeDir(); err == nil {
+				path = filepath.Join(home, rest)
+			}
+		}
+		return t.remove(plan, path)
+	}))
+}
+
+func (t *tab) remove(plan sessions.Removal, archive string) tea.Cmd {
+	return views.Send(views.Task{Title: "Deleting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
+		done, err := t.db.Remove(ctx, plan, archive, report)
+		return removed{done, err}, nil // part of a prune may be done when it fails
+	}})
+}
+
+// removed takes what went off the list at once, since a refresh would keep the selected row.
+func (t *tab) removed(msg removed) tea.Cmd {
+	done, at := msg.done, t.list.Index()
+	gone := func(row sessions.Found) bool { return slices.Contains(done.Deleted, row.Session.ID) }
+	if row, ok := t.selected(); ok && gone(row) {
+		t.reading, t.errand = false, views.Goto{}
+	}
+	t.shown.rows = slices.DeleteFunc(slices.Clone(t.shown.rows), gone)
+	t.list.Resize(len(t.shown.rows), t.frame().Rows()/t.rowHeight())
+	t.list.Select(at)
+	t.chosen = true
+
+	news := []string{"Deleted " + done.Totals()}
+	if len(done.Spared) > 0 {
+		news = append(news, fmt.Sprintf("%d spared", len(done.Spared)))
+	}
+	if done.Archive != "" {
+		news = append(news, "archived in "+done.Archive)
+	}
+	report := views.Notify("%s", widget.Dotted(append(news, done.Warnings...)...))
+	if msg.err != nil {
+		report = views.Fail(msg.err)
+	}
+	return tea.Batch(report, t.ask(t.search.query), t.settle())
+}
