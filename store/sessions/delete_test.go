@@ -189,6 +189,7 @@ func sortedIDs(ids []string) string { return strings.Join(slices.Sorted(slices.V
 // so there it is orphaned, as it is by Hermes.
 func TestDeleteGivesTheRecordedAnswers(t *testing.T) {
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
+		t.Helper()
 		for _, want := range recorded.Delete {
 			b := recordedBench(t, version+"/state.db")
 			done, err := b.delete(sessions.Deletion{ID: want.ID, Segment: true, Now: now})

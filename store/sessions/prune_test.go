@@ -116,6 +116,7 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 // a session that was used after the cutoff, and the early segments of a conversation that goes on.
 func TestPruneGivesTheRecordedAnswers(t *testing.T) {
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
+		t.Helper()
 		var b *bench
 		for _, want := range recorded.Prune {
 			b = recordedBench(t, version+"/state.db")
