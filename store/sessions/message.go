@@ -165,8 +165,13 @@ func encodeToolCalls(calls []ToolCall) string {
 // quoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
 func quoteASCII(s string) string {
 	quoted, _ := marshal(s) // a string always encodes
+	return escapeBeyondASCII(string(quoted))
+}
+
+// escapeBeyondASCII spells JSON as Hermes stores it.
+func escapeBeyondASCII(encoded string) string {
 	var b strings.Builder
-	for _, r := range string(quoted) {
+	for _, r := range encoded {
 		if r < 0x7f {
 			b.WriteRune(r)
 			continue

@@ -23,6 +23,8 @@ func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		sessionsTitle(a, out),
 		sessionsStats(a, out),
 		sessionsShrink(a, out),
+		sessionsExport(a, out),
+		sessionsImport(a, out),
 	)
 }
 

@@ -1,0 +1,169 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// Imported says what an import did.
+type Imported struct {
+	Sessions int       `json:"sessions"`
+	Messages int       `json:"messages"`
+	Skipped  int       `json:"skipped"` // sessions that the store already had
+	BadLines []BadLine `json:"bad_lines"`
+	Warnings []string  `json:"warnings,omitempty"` // what could not be kept as it was
+}
+
+// BadLine is a line of an export that is not a session, and was passed over.
+type BadLine struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// Err returns nil if every line could be read, and otherwise a Damaged error that names the first few.
+func (r Imported) Err() error {
+	if len(r.BadLines) == 0 {
+		return nil
+	}
+	const shown = 5
+	var reasons []string
+	for _, bad := range r.BadLines[:min(len(r.BadLines), shown)] {
+		reasons = append(reasons, fmt.Sprintf("line %d %s", bad.Line, bad.Reason))
+	}
+	if more := len(r.BadLines) - shown; more > 0 {
+		reasons = append(reasons, fmt.Sprintf("and %d more", more))
+	}
+	return store.Errorf(store.Damaged, "could not import everything: %s", strings.Join(reasons, "; ")).
+		Hintf("each line must be one session of a JSONL export; mend the file and import it again, which adds only what is missing")
+}
+
+// ImportFile is [DB.Import] of a file. A session store or a folder is BadArguments.
+func (db *DB) ImportFile(ctx context.Context, path string, progress store.Progress) (Imported, error) {
+	if err := db.checkFile(path); err != nil {
+		return Imported{}, err
+	}
+	f, err := os.Open(path) //nolint:gosec // The person chose the file.
+	if err != nil {
+		return Imported{}, err
+	}
+	defer f.Close()
+	return db.Import(ctx, f, progress)
+}
+
+// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. It
+// adds the oldest first, and leaves alone those that the store has, so it can be run again after any
+// failure. Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
+// It is Unsupported where the store has an index that only Hermes can update.
+func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) (Imported, error) {
+	if err := db.home.Writable(); err != nil {
+		return Imported{}, err
+	}
+	if err := db.read(ctx, func(tx *txn) error { return tx.schema.messagesWritable() }); err != nil {
+		return Imported{}, err
+	}
+	lines, release, err := seekable(r)
+	if err != nil {
+		return Imported{}, err
+	}
+	defer release()
+	entries, bad, err := indexLines(ctx, lines, progress)
+	if err != nil {
+		return Imported{}, err
+	}
+	im := importer{db: db, done: Imported{BadLines: bad}, lost: map[string]int{}}
+	if len(entries) == 0 {
+		return im.done, im.done.Err()
+	}
+	if err := db.create(ctx); err != nil {
+		return Imported{}, err
+	}
+	if err := im.run(ctx, lines, parentsFirst(entries), progress); err != nil {
+		return Imported{}, err
+	}
+	for _, what := range slices.Sorted(maps.Keys(im.lost)) {
+		im.warnf("%s (%d)", what, im.lost[what])
+	}
+	return im.done, nil
+}
+
+// importer is one import under way.
+type importer struct {
+	db   *DB
+	done Imported
+	lost map[string]int // how often each kind of loss has happened
+}
+
+func (im *importer) warnf(format string, args ...any) {
+	im.done.Warnings = append(im.done.Warnings, fmt.Sprintf(format, args...))
+}
+
+// run stores the entries in batches. Decoding between them leaves the agent gaps in which to write.
+func (im *importer) run(ctx context.Context, lines io.ReaderAt, entries []lineEntry, progress store.Progress) error {
+	var batch []*incoming
+	size := 0
+	for i, entry := range entries {
+		progress.Report(i, len(entries), "adding sessions")
+		line := make([]byte, entry.size)
+		if _, err := lines.ReadAt(line, entry.offset); err != nil {
+			return err
+		}
+		s, err := decodeSession(tidyLine(line))
+		if err != nil {
+			return store.Errorf(store.Conflict, "the file changed while it was being imported").Hintf("import it again")
+		}
+		batch, size = append(batch, s), size+entry.size
+		if size < batchBytes && i < len(entries)-1 {
+			continue
+		}
+		if err := im.store(ctx, batch); err != nil {
+			return err
+		}
+		batch, size = nil, 0
+	}
+	return nil
+}
+
+// store writes a batch, in several transactions if it has a very long session.
+func (im *importer) store(ctx context.Context, batch []*incoming) error {
+	for len(batch) > 0 {
+		err := im.db.write(ctx, func(tx *txn) error {
+			if err := tx.schema.messagesWritable(); err != nil {
+				return err
+			}
+			for len(batch) > 0 {
+				if whole, err := im.add(ctx, tx, batch[0]); err != nil || !whole {
+					return err
+				}
+				batch = batch[1:]
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if len(batch) > 0 {
+			if err := yieldLock(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// yieldLock pauses for as long as a waiting SQLite writer sleeps between its tries.
+func yieldLock(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(100 * time.Millisecond):
+		return nil
+	}
+}

@@ -1,0 +1,143 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// unfinishedKey, with a session's id, marks in state_meta a session that lacks some of its messages.
+const unfinishedKey = "cairn_import:"
+
+// add stores as much of s as suits one transaction, and reports whether that was the rest of it.
+func (im *importer) add(ctx context.Context, tx *txn, s *incoming) (whole bool, err error) {
+	resumable := tx.schema.has("state_meta")
+	marked := "0"
+	if resumable {
+		marked = "EXISTS (SELECT 1 FROM state_meta WHERE key = '" + unfinishedKey + "' || s.id)"
+	}
+	stored, unfinished := -1, false
+	err = tx.row(ctx, "SELECT (SELECT count(*) FROM messages WHERE session_id = s.id), "+marked+" FROM sessions s WHERE s.id = ?",
+		[]any{s.id}, &stored, &unfinished)
+	if err != nil {
+		return false, err
+	}
+	rest := s.messages
+	if !tx.schema.messages["active"] {
+		rest = slices.DeleteFunc(slices.Clone(rest), func(m map[string]any) bool { return m["active"] == int64(0) })
+	}
+	switch {
+	case stored < 0:
+		if err := im.addSession(ctx, tx, s, len(s.messages)-len(rest)); err != nil {
+			return false, err
+		}
+	case unfinished:
+		rest = rest[min(stored, len(rest)):]
+	default:
+		if im.done.Skipped++; stored < len(rest) {
+			im.warnf("session %s is already here and was left alone, though the file has %d more of its messages", s.id, len(rest)-stored)
+		}
+		return true, nil
+	}
+	now := rest
+	if resumable {
+		now = rest[:rowsWithin(rest, 2*batchBytes)]
+	}
+	if err := tx.insert(ctx, "messages", tx.schema.messages, now...); err != nil {
+		return false, err
+	}
+	im.done.Messages += len(now)
+	if len(now) < len(rest) {
+		return false, tx.exec(ctx, "INSERT OR IGNORE INTO state_meta (key, value) VALUES (?, '1')", unfinishedKey+s.id)
+	}
+	if im.done.Sessions++; unfinished {
+		err = tx.exec(ctx, "DELETE FROM state_meta WHERE key = ?", unfinishedKey+s.id)
+	}
+	return true, err
+}
+
+// rowsWithin returns how many of the first rows it takes to reach about size bytes.
+func rowsWithin(rows []map[string]any, size int) int {
+	const overhead = 200
+	for i, row := range rows {
+		content, _ := row["content"].(string)
+		calls, _ := row["tool_calls"].(string)
+		if size -= len(content) + len(calls) + overhead; size < 0 {
+			return i + 1
+		}
+	}
+	return len(rows)
+}
+
+// addSession stores the row of s, and reports what this store cannot keep of the session.
+func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, leftOut int) error {
+	if parent, ok := s.row["parent_session_id"].(string); ok {
+		if err := tx.mustExist(ctx, parent); store.Is(err, store.NotFound) {
+			im.warnf("session %s comes from %s, which is not here; it now stands alone", s.id, parent)
+			delete(s.row, "parent_session_id")
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := im.fitTitle(ctx, tx, s); err != nil {
+		return err
+	}
+	if leftOut > 0 {
+		im.lost["compacted and undone messages were left out, as this store is too old to mark them"] += leftOut
+	}
+	for what, n := range s.lost {
+		im.lost[what] += n
+	}
+	im.noteUnknown("sessions", tx.schema.sessions, s.row)
+	im.noteUnknown("messages", tx.schema.messages, s.messages...)
+	return tx.insert(ctx, "sessions", tx.schema.sessions, s.row)
+}
+
+// fitTitle makes the title of s one that the store accepts. It avoids " #2", which would make s the
+// session that the other's title resumes.
+func (im *importer) fitTitle(ctx context.Context, tx *txn, s *incoming) error {
+	wanted, _ := s.row["title"].(string)
+	wanted = cleanTitle(wanted)
+	if delete(s.row, "title"); wanted == "" || !tx.schema.sessions["title"] {
+		return nil
+	}
+	title, _ := cut(wanted, maxTitle)
+	why := "is too long"
+	for n := 1; ; n++ {
+		holder, err := tx.first(ctx, "SELECT id FROM sessions WHERE title = ?", title)
+		if err != nil {
+			return err
+		}
+		if holder == "" {
+			break
+		}
+		suffix := " (imported)"
+		if n == 1 {
+			why = "belongs to session " + holder
+		} else {
+			suffix = fmt.Sprintf(" (imported %d)", n)
+		}
+		title, _ = cut(strings.ReplaceAll(wanted, " #", " no. "), maxTitle-len(suffix))
+		title += suffix
+	}
+	if s.row["title"] = title; title != wanted {
+		im.warnf("the title %q %s; session %s is now %q", wanted, why, s.id, title)
+	}
+	return nil
+}
+
+// bookkeeping names the columns that a newer Hermes fills by itself, and whose loss is none.
+var bookkeeping = []string{"active", "message_uid", "tool_call_uid", "tool_call_uids", "created_source", "last_activity_at", "profile_name"}
+
+func (im *importer) noteUnknown(table string, has map[string]bool, rows ...map[string]any) {
+	for _, row := range rows {
+		for name, value := range row {
+			if !has[name] && value != nil && value != "" && value != int64(0) && !slices.Contains(bookkeeping, name) {
+				im.lost[fmt.Sprintf("values of %q were left out, as this store's %s have no such column", name, table)]++
+			}
+		}
+	}
+}

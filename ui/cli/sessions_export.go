@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
+	var o sessions.ExportOptions
+	format := string(sessions.JSONL)
+	cmd := &cobra.Command{
+		Use:   "export FILE|-",
+		Short: "Write conversations to a file, as a backup or for reading",
+		Long: "Write conversations to FILE, or with - to standard output. JSONL holds every row and can be\n" +
+			"imported; Markdown, the default for a FILE that ends in .md, holds each turn once.",
+		Example: "  cairn sessions export backup.jsonl\n  cairn sessions export notes.md --session 'my project' --redact",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path := args[0]
+			if o.Format = sessions.FormatOf(path); cmd.Flags().Changed("format") {
+				o.Format = sessions.Format(format)
+			}
+			if o.Session == "" && cmd.Flags().Changed("session") {
+				return store.Errorf(store.BadArguments, "--session is empty").Hintf("name a conversation, or leave the flag out to export all")
+			}
+			report, finish := out.Progress("Exporting")
+			defer finish()
+			if path != "-" || out.Width() == 0 {
+				o.Progress = report
+			}
+			if path == "-" {
+				_, err := a.Sessions().Export(cmd.Context(), out.Out, o)
+				return err
+			}
+			done, err := a.Sessions().ExportFile(cmd.Context(), path, o)
+			if store.Is(err, store.Conflict) && fileExists(path) {
+				if err := out.Confirm(cmd.Context(), path+" already exists. Replace it?"); err != nil {
+					return err
+				}
+				o.Replace = true
+				done, err = a.Sessions().ExportFile(cmd.Context(), path, o)
+			}
+			if finish(); err != nil {
+				return err
+			}
+			return out.Result(done, "Exported %s to %s.", sessionsAndMessages(done.Sessions, done.Messages), path)
+		},
+	}
+	flags := cmd.Flags()
+	choiceFlag(cmd, flags, &format, "format", "the form of the export", string(sessions.JSONL), string(sessions.Markdown))
+	flags.StringVar(&o.Session, "session", "", "only the conversation with this `ID` or title, with all its segments")
+	flags.BoolVar(&o.Redact, "redact", false, "replace keys, tokens and passwords by [REDACTED]")
+	return cmd
+}
+
+func sessionsImport(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:   "import FILE|-",
+		Short: "Add the conversations of a JSONL export",
+		Long: "Add the conversations of a JSONL export made by cairn or by Hermes. Sessions that are already\n" +
+			"here are left alone, so importing twice is harmless.",
+		Example: "  cairn sessions import backup.jsonl\n  gzip -dc backup.jsonl.gz | cairn sessions import -",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			ctx := cmd.Context()
+			report, finish := out.Progress("Importing")
+			var done sessions.Imported
+			if args[0] == "-" {
+				done, err = a.Sessions().Import(ctx, out.Input(ctx), report)
+			} else {
+				done, err = a.Sessions().ImportFile(ctx, args[0], report)
+			}
+			if finish(); err != nil {
+				return err
+			}
+			summary := "Imported " + sessionsAndMessages(done.Sessions, done.Messages)
+			if done.Skipped > 0 {
+				summary += fmt.Sprintf("; %d already here", done.Skipped)
+			}
+			if err := out.Result(done, "%s.", summary); err != nil {
+				return err
+			}
+			return done.Err()
+		},
+	}
+}
+
+func fileExists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func sessionsAndMessages(sessions, messages int) string {
+	plural := map[bool]string{true: "s"}
+	return fmt.Sprintf("%d session%s with %d message%s", sessions, plural[sessions != 1], messages, plural[messages != 1])
+}

@@ -1,0 +1,103 @@
+package sessionstab
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+func (t *tab) exportActions() []views.Action {
+	row, found := t.selected()
+	return []views.Action{
+		views.Action{Key: views.Key("export", "x"), Title: "Export the conversation", Run: func() tea.Cmd {
+			return t.pickExport("Export this conversation", "conversation-"+filepath.Base(row.Session.ID), row.Session.ID)
+		}}.Unless(!found || t.visitor, "There is no conversation here"),
+		{Title: "Export every conversation", Quiet: true, Run: func() tea.Cmd {
+			return t.pickExport("Export every conversation", "sessions-"+t.env.Now().Format("2006-01-02"), "")
+		}},
+		views.Action{Title: "Import conversations from a file", Quiet: true, Run: func() tea.Cmd {
+			return t.askPath("Import from", "", t.importFrom)
+		}}.Writes(t.env.Home),
+	}
+}
+
+func (t *tab) pickExport(title, name, id string) tea.Cmd {
+	choice := func(label, detail string, format sessions.Format, redact bool) views.Choice {
+		return views.Choice{Label: label, Detail: detail, Run: func(string) tea.Cmd {
+			return t.askPath("Export to", name+"."+string(format), func(path string) tea.Cmd {
+				return t.exportTo(path, sessions.ExportOptions{Format: format, Session: id, Redact: redact})
+			})
+		}}
+	}
+	return views.Send(views.Pick(t.env.Theme, title, []views.Choice{
+		choice("Markdown", "to read", sessions.Markdown, false),
+		choice("Markdown, secrets masked", "to share", sessions.Markdown, true),
+		choice("JSONL", "to back up or import", sessions.JSONL, false),
+		choice("JSONL, secrets masked", "to share as data", sessions.JSONL, true),
+	}))
+}
+
+// askPath asks for a file's name, in which ~ is the person's home as it is in a shell.
+func (t *tab) askPath(title, suggestion string, use func(path string) tea.Cmd) tea.Cmd {
+	return views.Send(views.Prompt(t.env.Theme, title, "path of the file", suggestion, func(path string) tea.Cmd {
+		if path = strings.TrimSpace(path); path == "" {
+			return nil
+		}
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			if home, err := os.UserHomeDir(); err == nil {
+				path = filepath.Join(home, rest)
+			}
+		}
+		if whole, err := filepath.Abs(path); err == nil {
+			path = whole
+		}
+		return use(path)
+	}))
+}
+
+func (t *tab) exportTo(path string, o sessions.ExportOptions) tea.Cmd {
+	return views.Send(views.Task{Title: "Exporting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
+		o.Progress = report
+		done, err := t.db.ExportFile(ctx, path, o)
+		if _, missing := os.Lstat(path); store.Is(err, store.Conflict) && missing == nil && !o.Replace {
+			o.Replace = true
+			return views.Confirm(t.env.Theme, "Replace the file?", path+" already exists.", "replace", func() tea.Cmd {
+				return t.exportTo(path, o)
+			}), nil
+		}
+		return views.Notice{Text: "Exported " + widget.Count(done.Messages, "message", "messages") + " to " + path}, err
+	}})
+}
+
+func (t *tab) importFrom(path string) tea.Cmd {
+	return views.Send(views.Task{Title: "Importing", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
+		done, err := t.db.ImportFile(ctx, path, report)
+		if err != nil {
+			return nil, err
+		}
+		summary := "Imported " + widget.Count(done.Sessions, "session", "sessions")
+		if done.Skipped > 0 {
+			summary += "; " + widget.Count(done.Skipped, "was", "were") + " already here"
+		}
+		notes := done.Warnings
+		if err := done.Err(); err != nil {
+			notes = append([]string{err.Error()}, notes...)
+		}
+		if len(notes) == 0 {
+			return views.Notice{Text: summary}, nil
+		}
+		return views.Ask(t.env.Theme, summary, func(width int) []string {
+			return strings.Split(ansi.Wrap(themes.Plain("• "+strings.Join(notes, "\n• ")), width, ""), "\n")
+		}, views.Action{Key: views.Key("close", "enter")}), nil
+	}})
+}
