@@ -27,8 +27,8 @@ func (e *exporter) document(ctx context.Context, id string) error {
 		return err
 	}
 	s := o.Session
-	name := s.Title // a preview may be cut inside a secret, which could then not be recognised
-	e.print("# ", e.inline(cmp.Or(name, "Untitled conversation")), "\n\n")
+	// A preview would not do for a heading: a secret that it cut short could not be recognised.
+	e.print("# ", e.inline(cmp.Or(s.Title, "Untitled conversation")), "\n\n")
 	for _, fact := range [][2]string{{"Session", s.ID}, {"Source", s.Source}, {"Model", s.Model}, {"Started", utcMinute(s.StartedAt)}} {
 		if fact[1] != "" {
 			e.print("- ", fact[0], ": ", e.inline(fact[1]), "\n")

@@ -94,7 +94,8 @@ func (s *incoming) decodeMessages(object jsonObject) error {
 		}
 		s.messages = append(s.messages, m)
 	}
-	if len(extra.Inactive) > 0 {
+	// Ids give the true order: inactive rows are listed apart, and the oldest Hermes lists by time.
+	if !slices.ContainsFunc(s.messages, func(m map[string]any) bool { return asFloat(m["id"]) == 0 }) {
 		slices.SortStableFunc(s.messages, func(a, b map[string]any) int { return cmp.Compare(asFloat(a["id"]), asFloat(b["id"])) })
 	}
 	for _, m := range s.messages {
