@@ -80,6 +80,7 @@ func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) 
 	}
 	im := importer{db: db, done: Imported{BadLines: bad}, lost: map[string]int{}}
 	if len(entries) == 0 {
+		im.warnf("the export holds no sessions")
 		return im.done, im.done.Err()
 	}
 	if err := db.create(ctx); err != nil {

@@ -99,8 +99,11 @@ func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, leftOu
 // fitTitle makes the title of s one that the store accepts. It avoids " #2", which would make s the
 // session that the other's title resumes.
 func (im *importer) fitTitle(ctx context.Context, tx *txn, s *incoming) error {
-	wanted, _ := s.row["title"].(string)
-	wanted = cleanTitle(wanted)
+	given, _ := s.row["title"].(string)
+	wanted := cleanTitle(given)
+	if wanted != given {
+		im.lost["titles lost control characters or extra spaces"]++
+	}
 	if delete(s.row, "title"); wanted == "" || !tx.schema.sessions["title"] {
 		return nil
 	}
