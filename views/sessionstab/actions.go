@@ -34,7 +34,7 @@ func (t *tab) Actions() []views.Action {
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), []views.Action{search, filters})
+		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), t.exportActions(), []views.Action{search, filters})
 	}
 	actions := append([]views.Action{
 		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
@@ -44,7 +44,7 @@ func (t *tab) Actions() []views.Action {
 		actions = append(actions, views.Action{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear})
 	}
 	actions = append(append(actions, resume, filters), t.titleActions()...)
-	actions = append(actions, t.removalActions()...)
+	actions = slices.Concat(actions, t.removalActions(), t.exportActions())
 	return append(actions,
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
 			return views.Send(views.Open{Page: insights.New(t.env, t.db)})
