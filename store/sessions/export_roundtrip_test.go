@@ -183,8 +183,8 @@ func TestRecordedExportsAreMatchedAndHermesUsesTheirImport(t *testing.T) {
 			out, err := storetest.Hermes(t, b.home, `
 from hermes_state import SessionDB
 db = SessionDB()
-db.append_message(db.list_sessions_rich()[0]["id"], "user", "quokka")
-print(len(db.search_messages("quokka")), len(db.search_messages("postgres")) > 0)
+db.append_message(db.list_sessions_rich()[0]["id"], "user", "zzappended")
+print(len(db.search_messages("zzappended")), len(db.search_messages("postgres")) > 0)
 for t in ("messages_fts", "messages_fts_trigram"):
     db._conn.execute(f"INSERT INTO {t}({t}) VALUES('integrity-check')")
 db.close()`).Output()
