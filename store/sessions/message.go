@@ -34,6 +34,15 @@ type Message struct {
 
 	// Usage is added to the session's totals by [DB.Append]. It is not stored with the message.
 	Usage Usage `json:"usage,omitzero"`
+	// Reply is stored by [DB.Append], and is not read back.
+	Reply Reply `json:"-"`
+}
+
+// Reply is what a model's provider says about a message, beside its [Usage]. Every field is optional.
+type Reply struct {
+	Model        string // becomes the session's, if that has none
+	FinishReason string
+	Tokens       int // the length of this one message
 }
 
 // MarshalJSON writes a missing tool name as null, and no tool calls as an empty list.

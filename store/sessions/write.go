@@ -21,12 +21,20 @@ type Opening struct {
 	Model        string
 	SystemPrompt string
 	Cwd          string
+	UserID       string    // the platform's id for the person
 	Time         time.Time // now, if zero
 
 	// Parent is the id of the session that this one comes from, in the way that Relation says.
 	Parent   string
 	Relation Relation
+
+	// Recorded marks the session as cairn's own, which [DB.Record] and its kin require.
+	Recorded bool
+
+	chat chatMark // of a recorded session that belongs to a chat
 }
+
+func (o Opening) source() string { return cmp.Or(storable(o.Source), "cli") }
 
 // Relation is the way in which a session comes from its parent.
 type Relation string
@@ -44,20 +52,11 @@ func (db *DB) Start(ctx context.Context, o Opening) (Session, error) {
 	if err := db.create(ctx); err != nil {
 		return Session{}, err
 	}
-	o.Time = orNow(o.Time)
 	var started Session
 	err := db.write(ctx, func(tx *txn) error {
-		id, err := tx.freeID(ctx, o)
+		id, err := tx.start(ctx, o)
 		if err != nil {
 			return err
-		}
-		if err := tx.insertSession(ctx, id, o); err != nil {
-			return err
-		}
-		if o.Title != "" {
-			if err := tx.setTitle(ctx, id, o.Title); err != nil {
-				return err
-			}
 		}
 		started, err = tx.session(ctx, id)
 		return err
@@ -65,10 +64,35 @@ func (db *DB) Start(ctx context.Context, o Opening) (Session, error) {
 	return started, err
 }
 
+// start adds a session and returns its id.
+func (tx *txn) start(ctx context.Context, o Opening) (string, error) {
+	o.Time = orNow(o.Time)
+	id, err := tx.freeID(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	if err := tx.insertSession(ctx, id, o); err != nil {
+		return "", err
+	}
+	if o.Recorded {
+		if err := tx.storeMark(ctx, mark{ID: id, chatMark: o.chat}); err != nil {
+			return "", err
+		}
+	}
+	if o.Title == "" {
+		return id, nil
+	}
+	return id, tx.setTitle(ctx, id, o.Title)
+}
+
 // freeID returns the id that o asks for, or a new one, if no session has it.
 func (tx *txn) freeID(ctx context.Context, o Opening) (string, error) {
+	random := 3
+	if o.chat.Key != "" {
+		random = 4 // as in Hermes's gateway
+	}
 	for {
-		id := cmp.Or(storable(o.ID), o.Time.Local().Format("20060102_150405_")+randomHex(3))
+		id := cmp.Or(storable(o.ID), o.Time.Local().Format("20060102_150405_")+randomHex(random))
 		switch err := tx.mustExist(ctx, id); {
 		case store.Is(err, store.NotFound):
 			return id, nil
@@ -82,8 +106,9 @@ func (tx *txn) freeID(ctx context.Context, o Opening) (string, error) {
 
 func (tx *txn) insertSession(ctx context.Context, id string, o Opening) error {
 	row := map[string]any{
-		"id": id, "source": cmp.Or(storable(o.Source), "cli"), "started_at": seconds(o.Time), "model": orNull(o.Model),
+		"id": id, "source": o.source(), "started_at": seconds(o.Time), "model": orNull(o.Model),
 		"system_prompt": orNull(o.SystemPrompt), "cwd": orNull(o.Cwd), "parent_session_id": orNull(o.Parent),
+		"user_id": orNull(o.UserID),
 	}
 	if o.Parent != "" {
 		if err := tx.mustExist(ctx, o.Parent); err != nil {
@@ -97,30 +122,36 @@ func (tx *txn) insertSession(ctx context.Context, id string, o Opening) error {
 }
 
 // Append adds messages to a session, all or none, and brings its counts, tokens and cost up to date.
-// It stores each message's Role, Text, Time (now, if unknown), Reasoning and tool fields. It is
+// It stores each message's Role, Text, Time (now, if unknown), Reasoning, Reply and tool fields. It is
 // NotFound for an unknown id, BadArguments for an unknown role, and Unsupported where the store has
 // an index that only Hermes can update.
 func (db *DB) Append(ctx context.Context, id string, messages ...Message) error {
-	return db.write(ctx, func(tx *txn) error {
-		if err := tx.schema.messagesWritable(); err != nil {
-			return err
+	return db.write(ctx, func(tx *txn) error { return tx.appendMessages(ctx, id, messages) })
+}
+
+func (tx *txn) appendMessages(ctx context.Context, id string, messages []Message) error {
+	if err := tx.schema.messagesWritable(); err != nil {
+		return err
+	}
+	if err := tx.mustExist(ctx, id); err != nil {
+		return err
+	}
+	rows := make([]map[string]any, len(messages))
+	for i, m := range messages {
+		if !isRole(m.Role) {
+			return store.Errorf(store.BadArguments, "message %d has the role %q", i+1, m.Role).
+				Hintf("use user, assistant, tool or system")
 		}
-		if err := tx.mustExist(ctx, id); err != nil {
-			return err
-		}
-		rows := make([]map[string]any, len(messages))
-		for i, m := range messages {
-			if !slices.Contains([]string{User, Assistant, Tool, System}, m.Role) {
-				return store.Errorf(store.BadArguments, "message %d has the role %q", i+1, m.Role).
-					Hintf("use user, assistant, tool or system")
-			}
-			rows[i] = messageRow(id, m)
-		}
-		if err := tx.insert(ctx, "messages", tx.schema.messages, rows...); err != nil {
-			return err
-		}
-		return tx.addTotals(ctx, id, messages)
-	})
+		rows[i] = messageRow(id, m)
+	}
+	if err := tx.insert(ctx, "messages", tx.schema.messages, rows...); err != nil {
+		return err
+	}
+	return tx.addTotals(ctx, id, messages)
+}
+
+func isRole(role string) bool {
+	return role == User || role == Assistant || role == Tool || role == System
 }
 
 func messageRow(sessionID string, m Message) map[string]any {
@@ -130,18 +161,24 @@ func messageRow(sessionID string, m Message) map[string]any {
 	} else if m.Role == Assistant {
 		finish = "stop"
 	}
+	var tokens any
+	if m.Reply.Tokens > 0 {
+		tokens = m.Reply.Tokens
+	}
 	return map[string]any{
 		"session_id": sessionID, "role": m.Role, "content": storable(decodeContent(m.Text)),
 		"timestamp": seconds(orNow(m.Time.Time)), "tool_name": orNull(m.ToolName), "tool_call_id": orNull(m.ToolCallID),
 		"tool_calls": orNull(encodeToolCalls(m.ToolCalls)), "reasoning": orNull(m.Reasoning),
-		"finish_reason": orNull(finish), "active": 1,
+		"finish_reason": orNull(cmp.Or(m.Reply.FinishReason, finish)), "token_count": tokens, "active": 1,
 	}
 }
 
 // addTotals adds messages to the counters that Hermes keeps on their session.
 func (tx *txn) addTotals(ctx context.Context, id string, messages []Message) error {
 	totals := map[string]float64{"message_count": float64(len(messages))}
+	model := ""
 	for _, m := range messages {
+		model = cmp.Or(model, m.Reply.Model)
 		totals["tool_call_count"] += float64(len(m.ToolCalls))
 		if u := m.Usage; u != (Usage{}) {
 			totals["api_call_count"]++
@@ -163,6 +200,9 @@ func (tx *txn) addTotals(ctx context.Context, id string, messages []Message) err
 	if totals["estimated_cost_usd"] > 0 && tx.schema.sessions["cost_status"] {
 		sets = append(sets, "cost_status = coalesce(cost_status, 'estimated')")
 	}
+	if model != "" {
+		sets, args = append(sets, "model = coalesce(model, ?)"), append(args, storable(model))
+	}
 	if len(sets) == 0 {
 		return nil
 	}
@@ -177,9 +217,13 @@ func (db *DB) End(ctx context.Context, id, reason string, at time.Time) error {
 		if err := tx.mustExist(ctx, id); err != nil {
 			return err
 		}
-		return tx.exec(ctx, "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ? AND ended_at IS NULL",
-			seconds(orNow(at)), cmp.Or(storable(reason), "cli_close"), id)
+		return tx.end(ctx, id, reason, at)
 	})
+}
+
+func (tx *txn) end(ctx context.Context, id, reason string, at time.Time) error {
+	return tx.exec(ctx, "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ? AND ended_at IS NULL",
+		seconds(orNow(at)), cmp.Or(storable(reason), "cli_close"), id)
 }
 
 // insert adds rows that share their keys to a table, leaving out the columns that it lacks. It puts

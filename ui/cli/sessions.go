@@ -25,6 +25,11 @@ func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		sessionsShrink(a, out),
 		sessionsExport(a, out),
 		sessionsImport(a, out),
+		sessionsNew(a, out),
+		sessionsAppend(a, out),
+		sessionsEnd(a, out),
+		sessionsRollover(a, out),
+		sessionsRoute(a, out),
 	)
 }
 

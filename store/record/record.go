@@ -1,0 +1,146 @@
+// Package record keeps the history of any agent in the store that Hermes uses for its own. It writes
+// only to the sessions that it started.
+package record
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+// Recorder records conversations in one home. It is safe for concurrent use, and beside other
+// processes. A method that takes the id of a conversation works on its latest segment; it is NotFound
+// for an unknown one, and Blocked for one that cairn did not start.
+type Recorder struct {
+	home store.Home
+	db   *sessions.DB
+	now  func() time.Time
+}
+
+// New returns the recorder of a home, whose store is db. It tells the time by now, in whose zone a
+// daily reset falls.
+func New(home store.Home, db *sessions.DB, now func() time.Time) *Recorder {
+	return &Recorder{home: home, db: db, now: now}
+}
+
+// Started is the reply of [Recorder.Start] and [Recorder.Rollover].
+type Started struct {
+	Session  sessions.Session `json:"session"`
+	Pruned   int              `json:"pruned,omitempty"` // sessions that auto-prune deleted
+	Warnings []string         `json:"warnings,omitempty"`
+}
+
+// Start opens a session, creating the store if there is none, and then prunes old ones if the
+// configuration asks for that. Its errors are those of [sessions.DB.Start].
+func (r *Recorder) Start(ctx context.Context, o sessions.Opening) (Started, error) {
+	o.Recorded, o.Source = true, strings.TrimSpace(o.Source)
+	if o.Time.IsZero() {
+		o.Time = r.now()
+	}
+	s, err := r.db.Start(ctx, o)
+	if err != nil {
+		return Started{}, err
+	}
+	started := Started{Session: s}
+	started.Pruned, started.Warnings = r.prune(ctx)
+	return started, nil
+}
+
+// prune carries out an automatic prune, if one is due. Its failure is only a warning, since the new
+// session is stored by now.
+func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
+	removal, err := r.db.PlanAutoPrune(ctx, r.now())
+	if err == nil {
+		removal, err = r.db.Remove(ctx, removal, "", nil)
+	}
+	if err != nil {
+		return 0, []string{"the automatic prune failed: " + err.Error()}
+	}
+	return len(removal.Deleted), removal.Warnings
+}
+
+// Appended is the reply of [Recorder.Append].
+type Appended struct {
+	sessions.Addition
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. One with no time
+// gets the present, and a conversation with no title gets one at its first answer. It is BadArguments if there are none,
+// and TooLong if they hold over 8 MiB of text.
+func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.Message) (Appended, error) {
+	if len(messages) == 0 {
+		return Appended{}, store.Errorf(store.BadArguments, "there are no messages to append").Hintf("give %s", lineForm)
+	}
+	if indexedBytes(messages) > maxText {
+		return Appended{}, store.Errorf(store.TooLong, "the messages hold over %d MiB of text, and storing it at once would lock the agent out", maxText>>20).
+			Hintf("append them in smaller parts")
+	}
+	messages, now := slices.Clone(messages), r.now()
+	for i := range messages {
+		if messages[i].Time.IsZero() {
+			messages[i].Time.Time = now
+		}
+	}
+	added, err := r.db.Record(ctx, id, messages...)
+	if err != nil {
+		return Appended{}, err
+	}
+	reply := Appended{Addition: added}
+	if added.Session.Title != "" || !slices.ContainsFunc(messages, isAnswer) {
+		return reply, nil
+	}
+	// The messages are stored, so an error now would only make the caller send them twice.
+	if titled, err := r.db.AutoTitle(ctx, added.Session.ID); err != nil {
+		reply.Warnings = []string{"the session got no title: " + err.Error()}
+	} else {
+		reply.Session = titled
+	}
+	return reply, nil
+}
+
+// maxText bounds one append. Indexing takes up to a second for each MiB, all of it under the write
+// lock, and the agent gives up after 16 s behind that.
+const maxText = 8 << 20
+
+func indexedBytes(messages []sessions.Message) (n int) {
+	for _, m := range messages {
+		n += len(m.Text)
+		for _, call := range m.ToolCalls {
+			n += len(call.Arguments)
+		}
+	}
+	return n
+}
+
+func isAnswer(m sessions.Message) bool { return m.Role == sessions.Assistant }
+
+// Ended is the reply of [Recorder.End].
+type Ended struct {
+	Session sessions.Session `json:"session"`
+	Already bool             `json:"already_ended"` // and it keeps that ending
+}
+
+// End closes a conversation for one of Hermes's reasons, or as "cli_close" if none is given.
+// [sessions.Compressed] promises a continuation, so it is BadArguments.
+func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
+	if reason = strings.TrimSpace(reason); reason == sessions.Compressed {
+		return Ended{}, store.Errorf(store.BadArguments, "a session that ends by compression needs one to carry on from it").
+			Hintf("use `cairn sessions rollover`")
+	}
+	s, wasOpen, err := r.db.Finish(ctx, id, reason, r.now())
+	if err != nil {
+		return Ended{}, err
+	}
+	return Ended{Session: s, Already: !wasOpen}, nil
+}
+
+// Rollover carries a conversation on in a new segment, as [sessions.DB.Rollover] does.
+func (r *Recorder) Rollover(ctx context.Context, id string) (Started, error) {
+	s, err := r.db.Rollover(ctx, id, r.now())
+	return Started{Session: s}, err
+}

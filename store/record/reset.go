@@ -1,0 +1,70 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// The reasons for a reset, which are also modes of session_reset.
+const (
+	idle  = "idle"
+	daily = "daily"
+)
+
+// policy is the session_reset setting at one moment.
+type policy struct {
+	now         time.Time
+	idle, daily bool
+	idleMinutes int
+	atHour      int
+}
+
+// readPolicy reads session_reset, with a warning for each value that gives way to its default.
+func readPolicy(config *store.Config, now time.Time) (p policy, warnings []string) {
+	const defaultMinutes, defaultHour = 1440, 4
+	unusable := func(key string, value any, want string, fallback any) {
+		warnings = append(warnings, fmt.Sprintf("session_reset.%s is %v, but must be %s; using %v", key, value, want, fallback))
+	}
+	mode := strings.ToLower(strings.TrimSpace(config.String("session_reset.mode", "none")))
+	p = policy{
+		now: now, idle: mode == idle || mode == "both", daily: mode == daily || mode == "both",
+		idleMinutes: config.Int("session_reset.idle_minutes", defaultMinutes), atHour: config.Int("session_reset.at_hour", defaultHour),
+	}
+	if !p.idle && !p.daily && mode != "none" {
+		unusable("mode", mode, "none, idle, daily or both", "none")
+	}
+	if p.idle && p.idleMinutes <= 0 {
+		unusable("idle_minutes", p.idleMinutes, "at least 1", defaultMinutes)
+		p.idleMinutes = defaultMinutes
+	}
+	if p.daily && (p.atHour < 0 || p.atHour > 23) {
+		unusable("at_hour", p.atHour, "from 0 to 23", defaultHour)
+		p.atHour = defaultHour
+	}
+	return p, warnings
+}
+
+// due returns the reason to reset a session that was last active then, or "" if there is none.
+func (p policy) due(lastActive time.Time) string {
+	switch {
+	case p.idle && p.now.Sub(lastActive).Minutes() > float64(p.idleMinutes):
+		return idle
+	case p.daily && lastActive.Before(p.dayStart()):
+		return daily
+	default:
+		return ""
+	}
+}
+
+// dayStart returns the last time that the clock struck atHour. It counts in dates, since a day on which
+// the clocks change is not 24 hours long.
+func (p policy) dayStart() time.Time {
+	year, month, day := p.now.Date()
+	if p.now.Hour() < p.atHour {
+		day--
+	}
+	return time.Date(year, month, day, p.atHour, 0, 0, 0, p.now.Location())
+}

@@ -1,0 +1,196 @@
+package sessions
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// chatMessage is a message as Hermes, the model providers and cairn's own JSON spell it.
+type chatMessage struct {
+	Role             string          `json:"role"`
+	Content          json.RawMessage `json:"content"`
+	Text             json.RawMessage `json:"text"`
+	Timestamp        jsonText        `json:"timestamp"`
+	Time             jsonText        `json:"time"`
+	ToolCalls        json.RawMessage `json:"tool_calls"`
+	ToolCallID       jsonText        `json:"tool_call_id"`
+	ToolName         string          `json:"tool_name"`
+	Name             string          `json:"name"`
+	Reasoning        jsonText        `json:"reasoning"`
+	ReasoningContent jsonText        `json:"reasoning_content"`
+	Model            string          `json:"model"`
+	FinishReason     string          `json:"finish_reason"`
+	TokenCount       figure          `json:"token_count"`
+	Usage            *chatUsage      `json:"usage"`
+}
+
+// ParseMessage reads a JSON object of the form {role, content, …}; docs/recording.md gives its fields.
+// It returns one message, or more if the content holds tool results, which are stored by themselves.
+// The error says what is wrong, and leaves it to the caller to say where.
+func ParseMessage(object []byte) ([]Message, error) {
+	var c chatMessage
+	var beside chatUsage
+	if !bytes.HasPrefix(bytes.TrimSpace(object), []byte("{")) {
+		return nil, errors.New("a message must be a JSON object")
+	}
+	if err := cmp.Or(json.Unmarshal(object, &c), json.Unmarshal(object, &beside)); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("%q cannot be this %s", wrong.Field, wrong.Value)
+		}
+		return nil, err
+	}
+	m := Message{
+		ToolName: c.ToolName, ToolCallID: string(c.ToolCallID), Reasoning: string(cmp.Or(c.Reasoning, c.ReasoningContent)),
+		Usage: cmp.Or(c.Usage.canonical(), beside.canonical()),
+		Reply: Reply{Model: c.Model, FinishReason: c.FinishReason, Tokens: int(c.TokenCount)},
+	}
+	var badRole, badTime, badCalls error
+	m.Role, badRole = parseRole(c.Role)
+	m.Time, badTime = parseTimestamp(string(cmp.Or(c.Timestamp, c.Time)))
+	m.ToolCalls, badCalls = parseToolCalls(c.ToolCalls)
+	if err := cmp.Or(badRole, badTime, badCalls); err != nil {
+		return nil, err
+	}
+	if m.Role == Tool {
+		m.ToolName = cmp.Or(m.ToolName, c.Name)
+	}
+	if c.Content == nil {
+		c.Content = c.Text
+	}
+	if c.Content == nil && len(m.ToolCalls) == 0 && m.Reasoning == "" {
+		return nil, errors.New(`the message has no "content"`)
+	}
+	return m.withContent(c.Content), nil
+}
+
+func parseRole(name string) (string, error) {
+	switch role := strings.ToLower(strings.TrimSpace(name)); {
+	case isRole(role):
+		return role, nil
+	case role == "developer":
+		return System, nil
+	case role == "function":
+		return Tool, nil
+	case role == "":
+		return "", errors.New(`the message has no "role"`)
+	default:
+		return "", fmt.Errorf("the role %q is not user, assistant, tool or system", shorten(name, 40))
+	}
+}
+
+// parseTimestamp reads a Unix time or a date and time, which is local if it has no zone.
+func parseTimestamp(value string) (Time, error) {
+	if value = strings.TrimSpace(value); value == "" {
+		return Time{}, nil
+	}
+	if n, err := strconv.ParseFloat(value, 64); err == nil && n >= 0 && n < 1e20 {
+		for n >= 1e11 { // as seconds it would be past the year 5000, so the unit is smaller
+			n /= 1000
+		}
+		var t Time
+		err := t.Scan(n)
+		return t, err
+	}
+	written := strings.ToUpper(strings.Replace(value, " ", "T", 1))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if t, err := time.ParseInLocation(layout, written, time.Local); err == nil {
+			return Time{t.UTC()}, nil
+		}
+	}
+	return Time{}, fmt.Errorf("the timestamp %q is neither Unix seconds nor an RFC 3339 time", shorten(value, 40))
+}
+
+// parseToolCalls is [decodeToolCalls] for input, where what is not a call must not pass in silence.
+// The list may be inside a string, as it is in the store.
+func parseToolCalls(value json.RawMessage) ([]ToolCall, error) {
+	list := textOf(value)
+	if list == "" {
+		return nil, nil
+	}
+	var items []json.RawMessage
+	calls := decodeToolCalls(list)
+	if json.Unmarshal([]byte(list), &items) != nil || len(calls) != len(items) ||
+		slices.ContainsFunc(calls, func(c ToolCall) bool { return c.Name == "" }) {
+		return nil, errors.New(`"tool_calls" must be a list of calls, each with a name`)
+	}
+	return calls, nil
+}
+
+// textOf returns the value of a JSON string, nothing for null, and the source of anything else.
+func textOf(value json.RawMessage) string {
+	var t jsonText
+	_ = t.UnmarshalJSON(value) // it cannot fail
+	return string(t)
+}
+
+// contentPart is an item of multimodal content, as far as it is more than text or a medium.
+type contentPart struct {
+	Type      string          `json:"type"`
+	ID        jsonText        `json:"id"`
+	Name      jsonText        `json:"name"`
+	Input     jsonText        `json:"input"`
+	Thinking  jsonText        `json:"thinking"`
+	ToolUseID jsonText        `json:"tool_use_id"`
+	Content   json.RawMessage `json:"content"`
+}
+
+// withContent returns m with its content flattened to text, after any tool results that were in it.
+// JSON that is not multimodal content, such as a tool's own, is kept as it was written.
+func (m Message) withContent(content json.RawMessage) []Message {
+	var items []json.RawMessage
+	if bytes.HasPrefix(content, []byte("{")) {
+		items = append(items, content)
+	} else {
+		_ = json.Unmarshal(content, &items) // what is not a list has no parts
+	}
+	if items == nil || !multimodal(items, m.Role) {
+		m.Text = textOf(content)
+		return []Message{m}
+	}
+	var results []Message
+	var words []any
+	for _, item := range items {
+		var part contentPart
+		_ = json.Unmarshal(item, &part) // a bare string has no type
+		switch part.Type {
+		case "tool_use":
+			m.ToolCalls = append(m.ToolCalls, ToolCall{ID: string(part.ID), Name: string(part.Name), Arguments: string(part.Input)})
+		case "tool_result":
+			results = append(results, Message{Role: Tool, Time: m.Time, ToolCallID: string(part.ToolUseID)}.withContent(part.Content)...)
+		case "thinking":
+			m.Reasoning = strings.TrimSpace(m.Reasoning + "\n\n" + string(part.Thinking))
+		default:
+			words = append(words, decodeContent(partsPrefix+string(item)))
+		}
+	}
+	if m.Text = flatten(words); len(results) > 0 && len(results) == len(items) {
+		return results
+	}
+	return append(results, m)
+}
+
+// multimodal reports whether items are the parts of a message. A tool's data may look much like them,
+// so only the commonest types count in its result.
+func multimodal(items []json.RawMessage, role string) bool {
+	return len(items) == 0 && role != Tool || slices.ContainsFunc(items, func(item json.RawMessage) bool {
+		var part struct {
+			Type string
+			Text *string
+		}
+		if json.Unmarshal(item, &part) != nil {
+			return role != Tool && bytes.HasPrefix(item, []byte(`"`))
+		}
+		if role != Tool {
+			return part.Type != "" || part.Text != nil
+		}
+		return strings.HasSuffix(part.Type, "text") && part.Text != nil ||
+			slices.Contains([]string{"image", "image_url", "input_image", "audio"}, part.Type)
+	})
+}
