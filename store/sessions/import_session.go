@@ -85,6 +85,10 @@ func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, leftOu
 	if err := im.fitTitle(ctx, tx, s); err != nil {
 		return err
 	}
+	if asFloat(s.row["pinned"]) != 0 && !tx.schema.sessions["pinned"] {
+		im.warnf("session %s was pinned, but this store has no pins, so a prune will not spare it", s.id)
+		delete(s.row, "pinned")
+	}
 	if leftOut > 0 {
 		im.lost["compacted and undone messages were left out, as this store is too old to mark them"] += leftOut
 	}
