@@ -32,6 +32,7 @@ type dossier struct {
 type citedSource struct {
 	Citation
 	root     string
+	heading  string           // as sent; never a preview, whose cut can leave half of a secret
 	passages map[int64]string // by message
 }
 
@@ -121,7 +122,8 @@ func (d *dossier) add(session sessions.Session, m sessions.Message, text string,
 	i := slices.IndexFunc(d.sources, func(s *citedSource) bool { return s.root == root })
 	if i < 0 {
 		i = len(d.sources)
-		d.sources = append(d.sources, &citedSource{Citation{i + 1, m.SessionID, m.ID, session.Name(), m.Time}, root, map[int64]string{}})
+		heading := cmp.Or(d.model.redact(session.Title), "untitled")
+		d.sources = append(d.sources, &citedSource{Citation{i + 1, m.SessionID, m.ID, session.Name(), m.Time}, root, heading, map[int64]string{}})
 	}
 	passage := fmt.Sprintf("%s: %q\n", m.Role, passageOf(text, at, longestPassage))
 	d.sources[i].passages[m.ID], d.taken, d.size = passage, append(d.taken, m.ID), d.size+len(passage)
@@ -130,7 +132,7 @@ func (d *dossier) add(session sessions.Session, m sessions.Message, text string,
 func (d *dossier) String() string {
 	var text strings.Builder
 	for _, s := range d.sources {
-		fmt.Fprintf(&text, "\n[%d] %q, %s\n", s.Number, s.Title, s.Time.Format(time.DateOnly))
+		fmt.Fprintf(&text, "\n[%d] %q, %s\n", s.Number, s.heading, s.Time.Format(time.DateOnly))
 		for _, id := range slices.Sorted(maps.Keys(s.passages)) {
 			text.WriteString(s.passages[id])
 		}

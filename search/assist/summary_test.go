@@ -42,3 +42,15 @@ func TestOfALongConversationBothEndsAreSent(t *testing.T) {
 		t.Errorf("sent %d bytes, or not both ends", len(sent))
 	}
 }
+
+func TestASecretCutByThePreviewIsNotSent(t *testing.T) {
+	home, db := chatHome(t, nil)
+	id := chat(t, db, sessions.Opening{}, "remember that I prefer tabs. key sk-"+"abcdefghijklmnopqrstuvwxyz123456 docker", "Noted.")
+	model, server := scriptedModel(t, home, modeltest.Says("Tabs."))
+	if _, err := assist.SummarizeConversation(t.Context(), model, db, id); err != nil {
+		t.Fatal(err)
+	}
+	if sent := server.Requests()[0].Text; strings.Contains(sent, "abcdefgh") || !strings.Contains(sent, "prefer tabs") {
+		t.Errorf("sent %s", sent)
+	}
+}
