@@ -1,6 +1,7 @@
 package views
 
 import (
+	"math"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -53,7 +54,20 @@ func Confirm(theme *themes.Theme, title, text, verb string, run func() tea.Cmd) 
 
 func (q *question) Resize(width, height int) {
 	q.width = min(width, maxDialogWidth)
-	q.pager.Set(widget.Indent(" ", q.body(q.width-4)), height-4)
+	q.pager.Set(widget.Indent(" ", q.body(q.width-4)), height-3-len(q.answerLines()))
+}
+
+// answerLines draws the answers on as many lines as they need, since no other place lists them.
+func (q *question) answerLines() []string {
+	var lines []string
+	for rest := q.answers; len(rest) > 0; {
+		n := len(rest)
+		for n > 1 && widget.Width(Hints(q.theme, rest[:n], math.MaxInt)) > q.width-4 {
+			n--
+		}
+		lines, rest = append(lines, " "+Hints(q.theme, rest[:n], q.width-4)), rest[n:]
+	}
+	return lines
 }
 
 func (q *question) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
@@ -71,7 +85,7 @@ func (q *question) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 
 func (q *question) Box() []string {
 	pane := q.pager.Pane(q.title)
-	pane.Lines = append(pane.Lines, "", " "+Hints(q.theme, q.answers, q.width-4))
+	pane.Lines = append(append(pane.Lines, ""), q.answerLines()...)
 	return widget.Box(q.theme, pane, q.width)
 }
 
