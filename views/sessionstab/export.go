@@ -47,22 +47,27 @@ func (t *tab) pickExport(title, name, id string) tea.Cmd {
 	}))
 }
 
-// askPath asks for a file's name, in which ~ is the person's home as it is in a shell.
+// askPath asks for a file's name. An empty answer cancels.
 func (t *tab) askPath(title, suggestion string, use func(path string) tea.Cmd) tea.Cmd {
 	return views.Send(views.Prompt(t.env.Theme, title, "path of the file", suggestion, func(path string) tea.Cmd {
 		if path = strings.TrimSpace(path); path == "" {
 			return nil
 		}
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			if home, err := os.UserHomeDir(); err == nil {
-				path = filepath.Join(home, rest)
-			}
-		}
-		if whole, err := filepath.Abs(path); err == nil {
-			path = whole
-		}
-		return use(path)
+		return use(wholePath(path))
 	}))
+}
+
+// wholePath makes a typed path absolute, with ~ as the person's home as it is in a shell.
+func wholePath(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(home, rest)
+		}
+	}
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path
 }
 
 func (t *tab) exportTo(path string, o sessions.ExportOptions) tea.Cmd {
@@ -98,6 +103,6 @@ func (t *tab) importFrom(path string) tea.Cmd {
 		}
 		return views.Ask(t.env.Theme, summary, func(width int) []string {
 			return strings.Split(ansi.Wrap(themes.Plain("• "+strings.Join(notes, "\n• ")), width, ""), "\n")
-		}, views.Action{Key: views.Key("close", "enter")}), nil
+		}), nil
 	}})
 }

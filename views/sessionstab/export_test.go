@@ -22,3 +22,26 @@ func TestExportAsksBeforeReplacingAFile(t *testing.T) {
 		t.Errorf("the file holds %q", text)
 	}
 }
+
+func TestEveryConversationTravelsToAnotherHome(t *testing.T) {
+	t.Chdir(t.TempDir())
+	everyday(t).open().Press(":").Type("export every").Press("enter", "down", "down", "enter", "ctrl+u").
+		Type("all.jsonl").Press("enter").Shows("Exported")
+
+	s := newAgent(t).open()
+	load := func() { s.Press(":").Type("import conversations").Press("enter").Type("all.jsonl").Press("enter") }
+	load()
+	s.Shows("Imported").Hides("already here").Send(changed).Shows("rust lifetimes", "home lab")
+	load()
+	s.Shows("Imported 0 sessions", "already here")
+}
+
+func TestImportNamesABadLineAndKeepsTheRest(t *testing.T) {
+	t.Chdir(t.TempDir())
+	everyday(t).open().Press("x", "down", "down", "enter", "ctrl+u").Type("one.jsonl").Press("enter")
+	storetest.Write(t, "one.jsonl", storetest.Read(t, "one.jsonl")+"nonsense\n")
+
+	s := newAgent(t).open().Press(":").Type("import conversations").Press("enter").Type("one.jsonl").Press("enter")
+	s.Shows("Imported 1 session", "line 2", "esc close").Hides("cancel")
+	s.Press("enter").Send(changed).Shows("rust lifetimes").Hides("line 2")
+}

@@ -3,8 +3,6 @@ package sessionstab
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,12 +129,7 @@ func (t *tab) askArchive(verb string, plan sessions.Removal) tea.Cmd {
 		if path = strings.TrimSpace(path); path == "" {
 			return views.Fail(store.Errorf(store.BadArguments, "the archive has no name, so nothing was deleted").Hintf("name a file such as %s", name))
 		}
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			if home, err := os.UserHomeDir(); err == nil {
-				path = filepath.Join(home, rest)
-			}
-		}
-		return t.remove(plan, path)
+		return t.remove(plan, wholePath(path))
 	}))
 }
 
