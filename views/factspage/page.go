@@ -153,13 +153,17 @@ func (p *page) drop(fact assist.Fact) {
 	p.open = slices.DeleteFunc(p.open, func(f assist.Fact) bool { return f.ID == fact.ID })
 }
 
+// Write asks the Memory tab to store a fact, so that it is not taken for a change made outside
+// cairn. The tab runs it, passes on the message that it returns, and sends [views.Changed].
+type Write func() tea.Msg
+
 func (p *page) accept() tea.Cmd {
 	fact := p.selected()
 	p.saving = true
-	return func() tea.Msg {
+	return views.Send(Write(func() tea.Msg {
 		_, err := p.store.Add(p.env.Ctx, fact.Target, fact.Text)
 		return saved{p, fact, err}
-	}
+	}))
 }
 
 func (p *page) settled(msg saved) tea.Cmd {
@@ -169,7 +173,7 @@ func (p *page) settled(msg saved) tea.Cmd {
 	p.added++
 	p.drop(msg.fact)
 	p.layout()
-	return tea.Batch(views.Send(views.Changed{Tab: views.Memory}), views.Notify("Added to %s", msg.fact.Target.Name()))
+	return views.Notify("Added to %s", msg.fact.Target.Name())
 }
 
 func (p *page) edit() tea.Cmd {

@@ -39,6 +39,12 @@ func TestFactsAreEditedAndAcceptedWithinTheBudget(t *testing.T) {
 	}
 }
 
+func TestAnAcceptedFactIsNotTakenForAnOutsideChange(t *testing.T) {
+	s, _ := open(t)
+	s.Resize(120, 35).Press("F", "a").Hides("outside cairn")
+	s.Press("esc").Shows("CI runs on arm64.").Hides("outside cairn")
+}
+
 func TestPagesOfTheSessionsTabAreStillThereAfterReadingAConversation(t *testing.T) {
 	s, home := open(t)
 	server := modeltest.Start(t, modeltest.Says("Builds use ARM [1]."))

@@ -67,6 +67,31 @@ func (t *tab) write(do change) tea.Cmd {
 	}
 }
 
+// factStored is the outcome of a write by the Facts page, with the reading that followed it.
+type factStored struct {
+	reading
+	outcome tea.Msg
+}
+
+// storeFact is write for the Facts page, which reports the outcome itself.
+func (t *tab) storeFact(write func() tea.Msg) tea.Cmd {
+	t.readings++
+	t.writes++
+	s, number := t.store, t.readings
+	return func() tea.Msg {
+		outcome := write()
+		return factStored{readAll(s, number), outcome}
+	}
+}
+
+func (t *tab) tookFact(msg factStored) tea.Cmd {
+	t.writes--
+	if msg.number == t.readings {
+		t.adopt(msg.reading)
+	}
+	return tea.Batch(views.Send(msg.outcome), views.Send(views.Changed{Tab: views.Memory}))
+}
+
 // received shows changes made outside cairn.
 func (t *tab) received(r reading) tea.Cmd {
 	if r.number != t.readings {

@@ -10,6 +10,7 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
+	"cairn/views/factspage"
 	"cairn/views/internal/widget"
 	"cairn/views/timeline"
 )
@@ -73,6 +74,10 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return tea.Batch(t.finished(msg), t.trace())
 	case timeline.Write:
 		return t.write(change(msg))
+	case factspage.Write:
+		return t.storeFact(msg)
+	case factStored:
+		return t.tookFact(msg)
 	case edited:
 		return t.returned(msg)
 	}
