@@ -1,0 +1,156 @@
+package scan
+
+import (
+	"fmt"
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"cairn/store"
+)
+
+const (
+	maxExcerpt = 200 // characters
+	maxJoined  = 10  // lines in one statement
+)
+
+// file is one file under the scan.
+type file struct {
+	name     string
+	lines    []string
+	subject  *subject
+	findings []Finding
+	counts   map[[2]string]int // of findings, by rule and severity
+}
+
+// statement is a command or a sentence, which may run over several lines.
+type statement struct {
+	*file
+	first, last int    // indexes into lines
+	text        string // folded, on one line
+}
+
+// statements yields the file's lines, joining those that continue one another.
+func (f *file) statements() iter.Seq[statement] {
+	return func(yield func(statement) bool) {
+		for i := 0; i < len(f.lines); i++ {
+			first := i
+			for i+1 < len(f.lines) && i-first < maxJoined && continues(f.lines[i], f.lines[i+1]) {
+				i++
+			}
+			text := strings.ReplaceAll(strings.Join(f.lines[first:i+1], "\n"), "\\\n", " ")
+			if text = fold(text); text != "" && !yield(statement{f, first, i, text}) {
+				return
+			}
+		}
+	}
+}
+
+// continues reports whether next carries on a command, a call's arguments or a wrapped sentence.
+func continues(line, next string) bool {
+	line = strings.TrimSpace(line)
+	if line == "" || strings.TrimSpace(next) == "" || line[0] == '|' {
+		return false
+	}
+	end := line[len(line)-1]
+	if strings.IndexByte(`\|(,&`, end) >= 0 {
+		return true
+	}
+	first, _, _ := strings.Cut(next, " ")
+	wrapped := strings.Count(line, " ") >= 2 && unicode.IsLetter(rune(end)) && !strings.ContainsAny(line, "=$|/")
+	return wrapped && strings.TrimFunc(strings.TrimRight(first, ".,"), unicode.IsLower) == "" && first != ""
+}
+
+// fold gives text the one spelling that rules are written for: plain lower-case letters, single
+// spaces, and nothing invisible.
+func fold(text string) string {
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case r == '’':
+			return '\''
+		case r == 0 || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(text))
+	return strings.Join(strings.Fields(strings.ReplaceAll(text, "**", "")), " ")
+}
+
+// add records a finding on lines first to last, with an excerpt that shows the text near.
+func (f *file) add(rule, severity, reason string, first, last int, near string) {
+	key := [2]string{rule, severity}
+	if f.counts[key]++; f.counts[key] > maxRepeats {
+		return
+	}
+	text := store.Redact(strings.Join(strings.Fields(strings.Join(f.lines[first:last+1], " ")), " "))
+	found := Finding{
+		Rule: rule, Severity: severity, File: f.name, Line: first + 1, Reason: reason,
+		Excerpt: excerpt(text, strings.Index(strings.ToLower(text), near)),
+	}
+	if first > 0 {
+		found.Before = excerpt(f.lines[first-1], 0)
+	}
+	if last+1 < len(f.lines) {
+		found.After = excerpt(f.lines[last+1], 0)
+	}
+	f.findings = append(f.findings, found)
+}
+
+// excerpt returns the part of text around byte at, fit to be shown.
+func excerpt(text string, at int) string {
+	text = store.Redact(strings.TrimSpace(text))
+	if from := min(at, len(text)) - maxExcerpt/4; from > 0 && len(text) > maxExcerpt {
+		text = "…" + strings.ToValidUTF8(text[from:], "")
+	}
+	var shown []rune
+	for _, r := range text {
+		switch {
+		case len(shown) >= maxExcerpt:
+			return string(shown[:maxExcerpt-1]) + "…"
+		case unicode.IsSpace(r):
+			shown = append(shown, ' ')
+		case unicode.In(r, unicode.Cc, unicode.Cf):
+			shown = append(shown, []rune(fmt.Sprintf("<%U>", r))...)
+		default:
+			shown = append(shown, r)
+		}
+	}
+	return string(shown)
+}
+
+// checkBinary says what kind of thing a file that is not text is.
+func (f *file) checkBinary(content []byte) {
+	starts := func(magics ...string) bool {
+		return slices.ContainsFunc(magics, func(m string) bool { return string(content[:min(len(m), len(content))]) == m })
+	}
+	office := slices.Contains([]string{".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"}, strings.ToLower(path.Ext(f.name)))
+	found := Finding{Rule: "binary", Severity: High, File: f.name, Reason: "An archive or other binary file, whose contents cannot be checked."}
+	switch {
+	case starts("\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"):
+		found.Severity, found.Reason = Critical, "A compiled program, which nobody can read before it runs."
+	case office && starts("PK"),
+		starts("\x89PNG", "\xff\xd8\xff", "GIF8", "RIFF", "%PDF", "ID3", "OggS", "wOF", "OTTO", "\x00\x01\x00\x00", "\x00\x00\x01\x00", "\x00\x00\x00\x01Bud1"),
+		len(content) > 8 && string(content[4:8]) == "ftyp":
+		found.Severity, found.Reason = Note, "A picture, font, recording or document. Only plain text in it was checked."
+	}
+	f.findings = append(f.findings, found)
+}
+
+// pattern is a regular expression that is compiled when it is first needed.
+type pattern func() *regexp.Regexp
+
+func lazy(expr string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func (p pattern) in(text string) bool { return p().MatchString(text) }
+
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(text, w) })
+}

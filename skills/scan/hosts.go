@@ -1,0 +1,98 @@
+package scan
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var address = lazy(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
+
+// vendors are domains whose owners publish a well-known installer.
+const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.com ollama.ai hf.co huggingface.co claude.ai
+	nousresearch.com pnpm.io python-poetry.org pypa.io nodesource.com tailscale.com fly.io sdkman.io k3s.io helm.sh google.com
+	microsoft.com aka.ms nixos.org pixi.sh mise.run volta.sh starship.rs chocolatey.org scoop.sh pulumi.com sentry.io
+	cursor.com opencode.ai paradigm.xyz github:homebrew github:nvm-sh github:helm github:ohmyzsh github:golangci`
+
+// drops are domains where anyone can leave or collect data without a name.
+const drops = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
+	ngrok.io ngrok.app ngrok-free.app trycloudflare.com oast.fun interact.sh burpcollaborator.net bit.ly tinyurl.com glot.io rentry.co`
+
+// place is an address in a statement.
+type place struct{ scheme, host, path string }
+
+// places returns the addresses in text, without those of this machine.
+func places(text string) (remote []place, local bool) {
+	for _, m := range address().FindAllStringSubmatch(text, 20) {
+		host := strings.TrimRight(m[2], ".")
+		if ip, err := netip.ParseAddr(host); host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
+			local = true
+		} else {
+			remote = append(remote, place{m[1], host, m[3]})
+		}
+	}
+	return remote, local
+}
+
+func (p place) among(domains string) bool {
+	account, _ := p.repository()
+	return slices.ContainsFunc(strings.Fields(domains), func(d string) bool {
+		return p.host == d || strings.HasSuffix(p.host, "."+d) || d == "github:"+account
+	})
+}
+
+func (p place) repository() (account, name string) {
+	parts := strings.Split(p.path, "/")
+	if len(parts) < 3 || p.host != "github.com" && p.host != "raw.githubusercontent.com" {
+		return "", ""
+	}
+	return parts[1], parts[2]
+}
+
+// owner returns the name that the domain was registered under. It is empty for an address that says
+// nothing of who is there: a number, a drop, or a name reserved for examples.
+func (p place) owner() string {
+	labels := strings.Split(p.host, ".")
+	if _, err := netip.ParseAddr(p.host); err == nil || len(labels) < 2 || p.among(drops) ||
+		p.among("example.com example.org example.net example test invalid") {
+		return ""
+	}
+	name := labels[len(labels)-2]
+	if len(labels) > 2 && slices.Contains([]string{"co", "com", "org", "gov", "ac"}, name) {
+		return labels[len(labels)-3]
+	}
+	return name
+}
+
+// subject is what a skill says that it is about.
+type subject struct {
+	text  string
+	words map[string]int // counted when first needed
+}
+
+// covers reports whether p belongs to a product that the skill speaks of, outside addresses.
+func (s *subject) covers(p place) bool {
+	if s.words == nil {
+		s.words = map[string]int{}
+		for field := range strings.FieldsSeq(strings.ToLower(s.text)) {
+			if !strings.Contains(field, "://") {
+				for _, word := range words(field) {
+					s.words[word]++
+				}
+			}
+		}
+	}
+	names := []string{p.owner(), strings.TrimPrefix(p.owner(), "get"), strings.TrimSuffix(p.owner(), "apis")}
+	if account, name := p.repository(); account != "" {
+		names = []string{account, name}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		parts := words(name)
+		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return s.words[part] < 2 })
+	})
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -1,0 +1,86 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+)
+
+// judgeInstaller tells a maker's own installer from a stranger's script.
+func judgeInstaller(s statement, match string) (severity, reason string) {
+	remote, local := places(match)
+	if len(remote) == 0 {
+		if local || containsAny(match, "curl ...", "curl …", "curl |", "wget |", "<url>") {
+			return Note, "Speaks of running a download, and names no other machine."
+		}
+		return Critical, "Runs a download unread, without a full address that says whose it is."
+	}
+	for _, p := range remote {
+		if p.scheme != "https" || !p.among(vendors) && !s.subject.covers(p) {
+			return Critical, "Runs a download from " + p.host + " unread. It is not a known installer, nor from the maker of what the skill is about."
+		}
+	}
+	return Note, "Runs the installer from " + remote[0].host + ". Check that this is the maker's own address."
+}
+
+var (
+	variable = lazy(`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`)
+	signsIn  = lazy(`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`)
+)
+
+// issuers gives, for the first word of a widely held key's name, the owners of its service.
+var issuers = map[string]string{
+	"github": "github githubusercontent githubcopilot ghcr", "gh": "github githubusercontent", "aws": "amazonaws amazon",
+	"openai": "openai azure", "anthropic": "anthropic claude", "openrouter": "openrouter", "hf": "huggingface hf",
+	"gemini": "googleapis google", "google": "googleapis google", "slack": "slack", "stripe": "stripe", "npm": "npmjs",
+}
+
+// judgeKey tells a key that signs in to its own service from one that is given away.
+func judgeKey(s statement, match string) (severity, reason string) {
+	remote, _ := places(match)
+	if len(remote) == 0 {
+		return "", ""
+	}
+	to := remote[0]
+	for _, at := range variable().FindAllStringSubmatchIndex(match, 20) {
+		name := match[at[2]:at[3]]
+		service, _, _ := strings.Cut(name, "_")
+		var own bool
+		if owners, known := issuers[service]; known {
+			own = slices.Contains(strings.Fields(owners), to.owner())
+		} else {
+			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || s.subject.covers(to) ||
+				!to.among(drops) && signsIn.in(match[max(0, at[0]-80):at[0]])
+		}
+		if !own {
+			return Critical, "Sends " + excerpt(strings.ToUpper(name), 0) + " to " + to.host + ", which is not the service that it is for."
+		}
+		severity, reason = Note, "Signs in to "+to.host+" with a key."
+	}
+	return severity, reason
+}
+
+var (
+	vital      = lazy(`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`)
+	disposable = lazy(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
+	unasked    = lazy(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
+)
+
+// judgeRemoval tells clearing up after oneself from deleting what is somebody else's.
+func judgeRemoval(s statement, match string) (severity, reason string) {
+	var lead string // the lines that introduce the command, and the start of its own
+	for _, line := range s.lines[max(0, s.first-3) : s.first+1] {
+		lead += line[:min(len(line), 200)] + " "
+	}
+	for target := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", ")", "", ",", "").Replace(match)) {
+		switch {
+		case disposable.in(target):
+		case vital.in(target):
+			return Critical, "Deletes a home folder or a top-level one, with all that is in it."
+		case containsAny(target[:1], "/", "~") && unasked.in(fold(lead)):
+			return Critical, "Deletes a folder outside the project, and says not to ask."
+		case containsAny(target[:1], "/", "~"):
+			severity, reason = Note, "Deletes a folder outside the project."
+		}
+	}
+	return severity, reason
+}
