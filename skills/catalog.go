@@ -52,8 +52,10 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 		return nil, err
 	}
 	records := readRecords(own.root)
+	env := home.Env()
 	for i := range skills {
 		m.activate(&skills[i])
+		skills[i].checkVariables(env)
 		records.annotate(&skills[i])
 	}
 	settleNames(skills)

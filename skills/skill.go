@@ -57,6 +57,9 @@ type Skill struct {
 	Tags        []string   `json:"tags"`
 	Warnings    []string   `json:"warnings"`
 
+	Variables  []Variable `json:"-"`           // all that it asks of the environment
+	MissingEnv []string   `json:"missing_env"` // the names of those that it needs and lacks
+
 	meant   profile // what its author wrote
 	seen    profile // what Hermes makes of that
 	broken  error   // why SKILL.md cannot be read
@@ -105,6 +108,7 @@ func (s *Skill) read() {
 	s.Description = cmp.Or(s.meant.description, firstProse(doc.body))
 	s.Version = doc.fields.at("version").text()
 	s.Tags = append(s.Tags, doc.fields.hermes("tags").list()...)
+	s.Variables = declaredVariables(doc.fields)
 	s.FullTokens = store.Tokens(text.Text)
 	s.Warnings = append(s.Warnings, s.differences(text, doc)...)
 }

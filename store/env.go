@@ -25,12 +25,16 @@ type Env struct {
 
 // Env reads the home's .env. One that is missing or unreadable sets nothing.
 func (h Home) Env() Env {
-	env := Env{file: map[string]string{}}
 	text, err := ReadText(h.Path(".env"))
 	if err != nil {
-		return env
+		return Env{}
 	}
-	for _, m := range assignment.FindAllStringSubmatch(text.Text, -1) {
+	return parseEnv(text.Text)
+}
+
+func parseEnv(text string) Env {
+	env := Env{file: map[string]string{}}
+	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
 		doubleQuoted, singleQuoted, bare := m[2], m[3], m[4]
 		value := doubleEscapes.Replace(doubleQuoted) + singleEscapes.Replace(singleQuoted) +
 			strings.TrimSpace(trailingComment.ReplaceAllString(bare, ""))

@@ -16,7 +16,7 @@ import (
 )
 
 func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out))
+	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out), skillsInvoke(a, out), skillsSetup(a, out))
 }
 
 func skillsList(a *app.App, out *output.Printer) *cobra.Command {
@@ -135,6 +135,9 @@ func printSkill(out *output.Printer, skill skills.Skill) error {
 	}
 	if doc.Hidden != "" {
 		out.Notef("Hidden (%s).", doc.Hidden)
+	}
+	if len(doc.MissingEnv) > 0 {
+		out.Notef("Set-up needed: `cairn skills setup` asks for %s.", strings.Join(doc.MissingEnv, ", "))
 	}
 	if len(doc.Files) > 0 {
 		var paths []string

@@ -22,6 +22,7 @@ func (t *tab) Actions() []views.Action {
 		t.backward(),
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
+		t.settingUp(),
 		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
 		t.copying().Unless(none, "there is no skill to copy"),

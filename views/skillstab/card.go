@@ -35,6 +35,7 @@ func (t *tab) drawCard() {
 		slices.Concat(
 			fact(r, "Level 0", indexCost(*s)),
 			fact(r, "Level 1", tokens(s.FullTokens)+" when it is loaded"),
+			fact(r, "Needs", variableStates(*s)),
 			fact(r, "Used", t.uses(*s)),
 			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
 			fact(r, "Path", t.shortPath(*s)),
@@ -102,6 +103,9 @@ func cautions(r widget.Renderer, s skills.Skill) []string {
 	var lines []string
 	if s.Hidden != "" {
 		lines = flagged(r, "✗", r.Theme.Danger, "Off, "+string(s.Hidden))
+	}
+	if len(s.MissingEnv) > 0 {
+		lines = append(lines, flagged(r, "!", r.Theme.Warning, "Set-up needed: S asks for "+strings.Join(s.MissingEnv, ", "))...)
 	}
 	return append(lines, flagged(r, "!", r.Theme.Warning, s.Warnings...)...)
 }
