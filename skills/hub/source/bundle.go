@@ -1,0 +1,179 @@
+package source
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+)
+
+const (
+	manifest = "SKILL.md"
+
+	maxFileBytes  = 10 << 20
+	maxSkillBytes = 50 << 20
+	maxFiles      = 2000
+)
+
+// Bundle is a fetched skill. It always holds a SKILL.md.
+type Bundle struct {
+	Name       string // safe as a folder's name
+	Category   string // where the source files it, if it does
+	Source     string
+	Identifier string // fetches the same skill again
+	Trust      string // builtin, trusted or community
+	Revision   string // a commit or a version, if the source has one
+	URL        string
+	Files      []File // in order of path, without dotfiles and bytecode
+}
+
+// File is one file of a skill, byte for byte.
+type File struct {
+	Path       string // slash-separated, and inside the skill
+	Data       []byte
+	Executable bool
+}
+
+// safePath reports whether p stays inside a folder on every system.
+func safePath(p string) bool {
+	return fs.ValidPath(p) && p != "." && !strings.ContainsAny(p, `\:`) && !strings.ContainsFunc(p, isControl)
+}
+
+// cleanDir tidies a folder inside a repository, whose top is "".
+func cleanDir(dir string) (string, bool) {
+	dir = strings.Trim(strings.TrimPrefix(dir, "./"), "/")
+	if path.Base(dir) == manifest {
+		dir = path.Dir(dir)
+	}
+	if dir == "" || dir == "." {
+		return "", true
+	}
+	return dir, safePath(dir)
+}
+
+// ignored reports whether p is a dotfile or bytecode, or lies among them.
+func ignored(p string) bool {
+	return strings.HasSuffix(p, ".pyc") || slices.ContainsFunc(strings.Split(p, "/"), func(part string) bool {
+		return strings.HasPrefix(part, ".") || part == "__pycache__"
+	})
+}
+
+// admission applies the limits of one skill to its files, one by one.
+type admission struct {
+	seen  map[string]bool
+	bytes int64
+}
+
+func (a *admission) admit(p string, mode fs.FileMode, size int64) error {
+	const tell = "Nothing was taken from it. Tell the skill's author."
+	if a.seen == nil {
+		a.seen = map[string]bool{}
+	}
+	folded := strings.ToLower(p)
+	switch {
+	case !safePath(p):
+		return store.Errorf(store.Blocked, "the path %q could lead out of the skill's folder", p).Hintf(tell)
+	case mode&fs.ModeSymlink != 0:
+		return store.Errorf(store.Blocked, "%s is a symbolic link, which could lead out of the skill's folder", p).Hintf(tell)
+	case !mode.IsRegular():
+		return store.Errorf(store.Blocked, "%s is not a plain file", p).Hintf(tell)
+	case a.seen[folded]:
+		return store.Errorf(store.Blocked, "the skill has two files called %s, letter case aside", p).Hintf(tell)
+	case size < 0 || size > maxFileBytes:
+		return store.Errorf(store.TooLong, "%s is larger than %s", p, humanize.IBytes(maxFileBytes)).Hintf(tell)
+	case a.bytes+size > maxSkillBytes || len(a.seen) == maxFiles:
+		return store.Errorf(store.TooLong, "the skill has more than %d files or %s", maxFiles, humanize.IBytes(maxSkillBytes)).Hintf(tell)
+	}
+	a.seen[folded] = true
+	a.bytes += size
+	return nil
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+
+// newBundle makes a community skill of files. Its name is the first of folder,
+// the one in its frontmatter and fallback that is usable.
+func newBundle(files []File, folder, fallback string) Bundle {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	tidy := func(name string) string { return strings.Trim(notInName.ReplaceAllString(name, "-"), "-._") }
+	b := Bundle{Trust: "community", Files: files}
+	b.Name = cmp.Or(tidy(folder), tidy(b.header().Name), tidy(fallback), "skill")
+	return b
+}
+
+// header is what a listing needs of a skill's frontmatter.
+type header struct{ Name, Description string }
+
+func (b Bundle) header() header {
+	for _, f := range b.Files {
+		if f.Path == manifest {
+			return readHeader(f.Data)
+		}
+	}
+	return header{}
+}
+
+func readHeader(data []byte) header {
+	var h header
+	text, ok := strings.CutPrefix(strings.TrimSpace(store.Decode(data).Text), "---")
+	if !ok {
+		return h
+	}
+	text, _, _ = strings.Cut(text, "\n---")
+	if yaml.Unmarshal([]byte(text), &h) != nil {
+		// An unquoted colon is common, and Hermes then reads line by line.
+		for line := range strings.Lines(text) {
+			switch key, value, _ := strings.Cut(line, ":"); key {
+			case "name":
+				h.Name = strings.TrimSpace(value)
+			case "description":
+				h.Description = value
+			}
+		}
+	}
+	h.Description = strings.Join(strings.Fields(h.Description), " ")
+	return h
+}
+
+// inside returns p as seen from dir, and whether it is dir or lies in it.
+func inside(dir, p string) (string, bool) {
+	if dir == "" {
+		return p, true
+	}
+	rest, ok := strings.CutPrefix(p+"/", dir+"/")
+	return strings.TrimSuffix(rest, "/"), ok
+}
+
+// choose returns the one of the skill folders dirs that want means: itself, or
+// the only one in it. identify gives a folder's identifier.
+func choose(dirs []string, want string, identify func(dir string) string) (string, error) {
+	if slices.Contains(dirs, want) {
+		return want, nil
+	}
+	var found, names []string
+	for _, dir := range dirs {
+		if _, ok := inside(want, dir); ok {
+			found, names = append(found, dir), append(names, identify(dir))
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", store.Errorf(store.NotFound, "there is no %s in %s", manifest, identify(want)).
+			Hintf("Check the path: a skill is a folder with a %s.", manifest)
+	case 1:
+		return found[0], nil
+	}
+	const shown = 30
+	if len(names) > shown {
+		names = append(names[:shown], "…")
+	}
+	return "", store.Errorf(store.Ambiguous, "%s holds %d skills: %s", identify(want), len(found), strings.Join(names, ", ")).
+		Hintf("Name one of them.")
+}

@@ -1,0 +1,74 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/store"
+)
+
+const (
+	cacheVersion = 1
+	cacheFresh   = time.Hour
+)
+
+// cached is a feed as it last answered.
+type cached struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Results []Result  `json:"results"`
+}
+
+type answer struct {
+	results []Result
+	ok      bool
+	warning string
+}
+
+// ask answers from a fresh cache, else from the feed, else from a stale cache.
+func (c *Client) ask(ctx context.Context, f feed, refresh bool) answer {
+	file := c.home.Own("hub-cache", fmt.Sprintf("%x.json", sha256.Sum256([]byte(f.source+" "+f.key))))
+	var old cached
+	data, err := store.ReadFile(file)
+	have := err == nil && json.Unmarshal(data, &old) == nil && old.Version == cacheVersion
+	if have && !refresh && time.Since(old.Time).Abs() < cacheFresh {
+		return answer{results: old.Results, ok: true}
+	}
+	results, err := f.load(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("it did not answer in time")
+	}
+	switch {
+	case err == nil:
+		if f.key != "" && c.home.Writable() == nil && c.home.Exists() {
+			_ = saveCache(file, results) // without a cache the answer is as good
+		}
+		return answer{results: results, ok: true}
+	case have:
+		return answer{old.Results, true, fmt.Sprintf("%s: %v; showing what was cached %s", f.label, err, humanize.Time(old.Time))}
+	}
+	return answer{results, len(results) > 0, fmt.Sprintf("%s: %v", f.label, err)}
+}
+
+func saveCache(file string, results []Result) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(file), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	if err := errors.Join(json.NewEncoder(temp).Encode(cached{cacheVersion, time.Now().UTC(), results}), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), file)
+}

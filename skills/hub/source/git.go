@@ -1,0 +1,203 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// clone is one commit of a repository, in a temporary bare repository. Nothing
+// is checked out, so no filter, attribute or link has any effect.
+type clone struct {
+	url, dir, commit string
+	entries          []entry
+	env              []string // added to git's environment
+}
+
+// entry is a file in a commit.
+type entry struct{ mode, oid, path string }
+
+// openClone fetches the tree of ref, or of the default branch. The caller closes it.
+func openClone(ctx context.Context, url, ref string, env ...string) (*clone, error) {
+	dir, err := os.MkdirTemp("", "cairn-git-")
+	if err != nil {
+		return nil, err
+	}
+	c := &clone{url: url, dir: dir, env: env}
+	if err := c.load(ctx, cmp.Or(ref, "HEAD")); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *clone) close() { _ = os.RemoveAll(c.dir) }
+
+func (c *clone) load(ctx context.Context, ref string) error {
+	for _, args := range [][]string{
+		{"init", "--quiet", "--bare", "--template="},
+		{"remote", "add", "--", "origin", c.url},
+		{"fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "--", "origin", ref},
+	} {
+		if _, err := c.git(ctx, "", args...); err != nil {
+			return err
+		}
+	}
+	var err error
+	if c.commit, err = c.git(ctx, "", "rev-parse", "FETCH_HEAD^{commit}"); err != nil {
+		return err
+	}
+	tree, err := c.git(ctx, "", "ls-tree", "-r", "-z", c.commit)
+	for line := range strings.SplitSeq(tree, "\x00") {
+		about, p, _ := strings.Cut(line, "\t")
+		if f := strings.Fields(about); len(f) == 3 && f[1] == "blob" {
+			c.entries = append(c.entries, entry{mode: f[0], oid: f[2], path: p})
+		}
+	}
+	return err
+}
+
+func (c *clone) command(ctx context.Context, stdin string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+		"-c", "fetch.negotiationAlgorithm=noop", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30",
+	}, args...)...)
+	// Inside a hook, these would point git at the person's own repository.
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+	})
+	cmd.Env = slices.Concat([]string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}, inherited, c.env, []string{
+		"GIT_DIR=" + c.dir, "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never", "LC_ALL=C",
+	})
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = c.dir, strings.NewReader(stdin), time.Second
+	detach(cmd)
+	return cmd
+}
+
+// git runs a command in the clone and returns its output.
+func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, error) {
+	out, err := c.command(ctx, stdin, args...).Output()
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), c.explain(err))
+	}
+	return string(bytes.TrimSuffix(out, []byte("\n"))), nil
+}
+
+func (c *clone) explain(err error) error {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("Install git, which cairn uses to reach repositories.")
+	}
+	var lines []string
+	for line := range strings.Lines(string(exit.Stderr)) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "warning:") && len(lines) < 2 {
+			lines = append(lines, strings.TrimPrefix(line, "fatal: "))
+		}
+	}
+	said := store.Redact(strings.Join(lines, "; "))
+	for _, sign := range []string{"not found", "find remote ref", "not our ref", "does not appear to be a git repo", "could not read Username"} {
+		if strings.Contains(said, sign) {
+			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, said).
+				Hintf("Check the address and the branch. A private repository needs credentials that git can use without asking.")
+		}
+	}
+	return store.Errorf(store.Unavailable, "git failed on %s: %s", c.url, said).Hintf("Check your connection and your access, then try again.")
+}
+
+// manifests returns every SKILL.md, by its folder, and those folders in order.
+func (c *clone) manifests() (dirs []string, byDir map[string]entry) {
+	byDir = map[string]entry{}
+	for _, e := range c.entries {
+		if dir, ok := cleanDir(e.path); ok && path.Base(e.path) == manifest {
+			dirs, byDir[dir] = append(dirs, dir), e
+		}
+	}
+	return dirs, byDir
+}
+
+// files returns the skill in dir.
+func (c *clone) files(ctx context.Context, dir string, progress store.Progress) ([]File, error) {
+	var wanted []entry
+	for _, e := range c.entries {
+		if p, ok := inside(dir, e.path); ok && (!safePath(p) || !ignored(p)) {
+			wanted = append(wanted, entry{e.mode, e.oid, p})
+		}
+	}
+	var (
+		files  []File
+		limits admission
+	)
+	err := c.read(ctx, wanted[:min(len(wanted), maxFiles+1)], func(e entry, size int64, r io.Reader) error {
+		progress.Report(len(files), len(wanted), e.path)
+		var mode fs.FileMode
+		if e.mode == "120000" {
+			mode = fs.ModeSymlink
+		}
+		if err := limits.admit(e.path, mode, size); err != nil {
+			return err
+		}
+		data, err := io.ReadAll(r)
+		files = append(files, File{Path: e.path, Data: data, Executable: e.mode == "100755"})
+		return err
+	})
+	return files, err
+}
+
+// read calls visit with the content of each entry, which it need not read to the end.
+func (c *clone) read(ctx context.Context, entries []entry, visit func(e entry, size int64, r io.Reader) error) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var oids strings.Builder
+	for _, e := range entries {
+		oids.WriteString(e.oid + "\n")
+	}
+	// This saves a request for each file. If it fails, cat-file fetches them itself.
+	_, _ = c.git(ctx, oids.String(), "fetch", "--quiet", "--no-tags", "--filter=blob:none", "--stdin", "origin")
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := c.command(running, oids.String(), "cat-file", "--batch")
+	pipe, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer func() { stop(); _ = cmd.Wait() }()
+	out := bufio.NewReader(pipe)
+	for _, e := range entries {
+		var size int64
+		if _, err := fmt.Fscanf(out, e.oid+" blob %d\n", &size); err != nil {
+			return c.cutShort(ctx, e)
+		}
+		content := &io.LimitedReader{R: out, N: size}
+		if err := visit(e, size, content); err != nil {
+			return err
+		}
+		if _, err := out.Discard(int(content.N) + 1); err != nil {
+			return c.cutShort(ctx, e)
+		}
+	}
+	return nil
+}
+
+func (c *clone) cutShort(ctx context.Context, e entry) error {
+	return cmp.Or[error](ctx.Err(), store.Errorf(store.Unavailable, "git could not fetch %s from %s", e.path, c.url).
+		Hintf("Check your connection, then try again."))
+}

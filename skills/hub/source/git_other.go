@@ -1,0 +1,8 @@
+//go:build !unix
+
+package source
+
+import "os/exec"
+
+// detach does nothing where there are no sessions to leave.
+func detach(*exec.Cmd) {}

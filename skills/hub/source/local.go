@@ -1,0 +1,117 @@
+package source
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"cairn/store"
+)
+
+func isLocalPath(id string) bool {
+	return filepath.IsAbs(id) || id[0] == '.' || strings.HasPrefix(id, "~/")
+}
+
+func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progress) (Bundle, error) {
+	if rest, ok := strings.CutPrefix(id, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return Bundle{}, err
+		}
+		id = filepath.Join(home, rest)
+	}
+	top, err := filepath.Abs(id)
+	if err != nil {
+		return Bundle{}, err
+	}
+	if filepath.Base(top) == manifest {
+		top = filepath.Dir(top)
+	}
+	if repo, _, hasPart := strings.Cut(top, "#"); !isDir(top) && hasPart && isDir(repo) || isBareRepo(top) {
+		return c.fetchGit(ctx, "file://"+filepath.ToSlash(top), progress)
+	}
+	if !isDir(top) {
+		return Bundle{}, store.Errorf(store.NotFound, "%s is not a folder", top).Hintf("Give the folder that holds the skill's %s.", manifest)
+	}
+	dirs, err := localSkills(ctx, top)
+	if err != nil {
+		return Bundle{}, err
+	}
+	identify := func(dir string) string { return filepath.Join(top, dir) }
+	dir, err := choose(dirs, "", identify)
+	if err != nil {
+		return Bundle{}, err
+	}
+	return readFolder(ctx, identify(dir))
+}
+
+func isDir(p string) bool {
+	info, err := os.Stat(p)
+	return err == nil && info.IsDir()
+}
+
+func isBareRepo(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "HEAD"))
+	return err == nil && isDir(filepath.Join(dir, "objects")) && isDir(filepath.Join(dir, "refs"))
+}
+
+// localSkills lists the outermost folders of top that hold a skill.
+func localSkills(ctx context.Context, top string) ([]string, error) {
+	var dirs []string
+	err := fs.WalkDir(os.DirFS(top), ".", func(p string, d fs.DirEntry, err error) error {
+		if err != nil || !d.IsDir() {
+			return err
+		}
+		if d.Name() == ".git" || d.Name() == "node_modules" {
+			return fs.SkipDir
+		}
+		if _, err := os.Lstat(filepath.Join(top, p, manifest)); err == nil {
+			dir, _ := cleanDir(p)
+			dirs = append(dirs, dir)
+			return fs.SkipDir
+		}
+		return ctx.Err()
+	})
+	return dirs, err
+}
+
+func readFolder(ctx context.Context, dir string) (Bundle, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return Bundle{}, err
+	}
+	defer root.Close()
+	var (
+		files  []File
+		limits admission
+	)
+	err = fs.WalkDir(root.FS(), ".", func(p string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil || p == ".":
+			return err
+		case d.IsDir() && ignored(p):
+			return fs.SkipDir
+		case d.IsDir() || ignored(p):
+			return ctx.Err()
+		}
+		info, err := root.Lstat(p)
+		if err != nil {
+			return err
+		}
+		if err := limits.admit(p, info.Mode(), info.Size()); err != nil {
+			return err
+		}
+		data, err := root.ReadFile(p)
+		files = append(files, File{Path: p, Data: data, Executable: info.Mode()&0o100 != 0})
+		return err
+	})
+	if err != nil {
+		return Bundle{}, err
+	}
+	b := newBundle(files, path.Base(filepath.ToSlash(dir)), "")
+	b.Source, b.Identifier = local, dir
+	return b, nil
+}

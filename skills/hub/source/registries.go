@@ -1,0 +1,192 @@
+package source
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/store"
+)
+
+var slugPattern = regexp.MustCompile(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
+
+func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
+	m := slugPattern.FindStringSubmatch(id)
+	if m == nil {
+		return Bundle{}, badIdentifier(id)
+	}
+	owner, slug := m[1], m[2]
+	var detail struct {
+		LatestVersion struct{ Version string }
+		Owner         struct{ Handle string }
+	}
+	address, download := c.clawHubURL+"/skills/"+slug, url.Values{"slug": {slug}}
+	if owner != "" {
+		address += "?owner=" + owner
+		download.Set("ownerHandle", owner)
+	}
+	if err := (request{url: address}).decode(ctx, &detail); err != nil {
+		return Bundle{}, err
+	}
+	if owner != "" && !strings.EqualFold(owner, cmp.Or(detail.Owner.Handle, owner)) {
+		return Bundle{}, store.Errorf(store.NotFound, "on ClawHub, %s belongs to %s and not to %s", slug, detail.Owner.Handle, owner).
+			Hintf("Check the owner's name.")
+	}
+	if version := detail.LatestVersion.Version; version != "" {
+		download.Set("version", version)
+	}
+	archive, err := request{url: c.clawHubURL + "/download?" + download.Encode()}.do(ctx)
+	if err != nil {
+		return Bundle{}, err
+	}
+	files, err := unzip(archive)
+	if err != nil {
+		return Bundle{}, err
+	}
+	b := newBundle(files, slug, "")
+	// With the owner in it, the identifier never comes to mean another's skill.
+	b.Source, b.Identifier = clawHub, path.Join(clawHub, cmp.Or(owner, detail.Owner.Handle), slug)
+	b.Revision, b.URL = detail.LatestVersion.Version, address
+	return b, nil
+}
+
+// unzip returns the skill in an archive, which may be wrapped in a folder.
+func unzip(archive []byte) ([]File, error) {
+	damaged := func(err error) error {
+		return store.Errorf(store.Damaged, "the download is not a skill's zip archive: %w", err).Hintf("Try again, or tell the skill's author.")
+	}
+	r, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, damaged(err)
+	}
+	var (
+		files  []File
+		dirs   []string
+		limits admission
+	)
+	for _, member := range r.File {
+		p := strings.TrimPrefix(member.Name, "./")
+		if member.Mode().IsDir() || safePath(p) && ignored(p) {
+			continue
+		}
+		// The reader fails on a member that is larger than it claims.
+		if err := limits.admit(p, member.Mode(), member.FileInfo().Size()); err != nil {
+			return nil, err
+		}
+		data, err := readMember(member)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		files = append(files, File{Path: p, Data: data, Executable: member.Mode()&0o100 != 0})
+		if dir, _ := cleanDir(p); path.Base(p) == manifest {
+			dirs = append(dirs, dir)
+		}
+	}
+	top, err := choose(dirs, "", func(dir string) string { return cmp.Or(dir, "the archive") })
+	for i := range files {
+		if p, ok := inside(top, files[i].Path); ok {
+			files[i].Path = p
+		} else {
+			files[i].Path = ""
+		}
+	}
+	return slices.DeleteFunc(files, func(f File) bool { return f.Path == "" }), err
+}
+
+func readMember(member *zip.File) ([]byte, error) {
+	r, err := member.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
+}
+
+// searchClawHub searches, or for no text pages through the catalogue.
+func (c *Client) searchClawHub(ctx context.Context, text string, limit int) ([]Result, error) {
+	var results []Result
+	endpoint, query := "/skills?", url.Values{"limit": {strconv.Itoa(min(limit, 200))}}
+	if text != "" {
+		endpoint = "/search?"
+		query.Set("q", text)
+	}
+	for seen := map[string]bool{"": true}; ; {
+		var page struct {
+			Items, Results []struct{ Slug, Summary, OwnerHandle string }
+			NextCursor     string
+		}
+		if err := (request{url: c.clawHubURL + endpoint + query.Encode()}).decode(ctx, &page); err != nil {
+			return results, err
+		}
+		for _, s := range append(page.Items, page.Results...) {
+			if id := strings.TrimPrefix(s.OwnerHandle+"/"+s.Slug, "/"); slugPattern.MatchString(id) {
+				results = append(results, Result{s.Slug, s.Summary, clawHub, clawHub + "/" + id, "community"})
+			}
+		}
+		if len(results) >= limit || seen[page.NextCursor] {
+			return results, nil
+		}
+		seen[page.NextCursor] = true
+		query.Set("cursor", page.NextCursor)
+	}
+}
+
+func (c *Client) searchSkillsSh(ctx context.Context, text string, limit int) ([]Result, error) {
+	if text == "" {
+		return c.browseSkillsSh(ctx, limit)
+	}
+	var page struct {
+		Skills []struct {
+			ID, Source, SkillID string
+			Installs            int
+		}
+	}
+	query := url.Values{"q": {text}, "limit": {strconv.Itoa(limit)}}
+	err := request{url: c.skillsShURL + "/api/search?" + query.Encode()}.decode(ctx, &page)
+	var results []Result
+	for _, s := range page.Skills {
+		if r, ok := skillsShResult(cmp.Or(s.ID, s.Source+"/"+s.SkillID)); ok {
+			r.Description += ", " + strconv.Itoa(s.Installs) + " installs"
+			results = append(results, r)
+		}
+	}
+	return results, err
+}
+
+func skillsShResult(id string) (Result, bool) {
+	repo, dir, ok := splitRepo(id)
+	return Result{path.Base(dir), "From " + repo, skillsSh, path.Join("skills-sh", repo, dir), trustOf(repo)}, ok && dir != ""
+}
+
+var locationPattern = regexp.MustCompile(`<loc>\s*https?://[^/<]+/([^<\s]+)\s*</loc>`)
+
+// browseSkillsSh reads the site map, since the API only searches. Of each
+// address there it takes the path alone, so that no other host is contacted.
+func (c *Client) browseSkillsSh(ctx context.Context, limit int) ([]Result, error) {
+	index, err := request{url: c.skillsShURL + "/sitemap.xml"}.do(ctx)
+	var results []Result
+	for _, part := range locationPattern.FindAllStringSubmatch(string(index), -1) {
+		if !strings.Contains(part[1], "sitemap-skills") || len(results) >= limit {
+			continue
+		}
+		page, err := request{url: c.skillsShURL + "/" + part[1]}.do(ctx)
+		if err != nil {
+			return results, err
+		}
+		for _, m := range locationPattern.FindAllStringSubmatch(string(page), limit) {
+			if r, ok := skillsShResult(m[1]); ok {
+				results = append(results, r)
+			}
+		}
+	}
+	return results, err
+}

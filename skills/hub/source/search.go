@@ -1,0 +1,179 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cairn/store"
+)
+
+// Query says what to look for.
+type Query struct {
+	Text    string // every word must match; empty browses
+	Source  string // one of [Names]; empty or "all" is all of them
+	Limit   int    // 50 if not positive
+	Refresh bool   // ask the sources even if the cache is fresh
+}
+
+// Result is a skill that a source offers. Its text is a stranger's.
+type Result struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Source      string `json:"source"`
+	Identifier  string `json:"identifier"`
+	Trust       string `json:"trust_level"`
+}
+
+// Results is the answer to a Query, best first.
+type Results struct {
+	Results  []Result `json:"results"`
+	Warnings []string `json:"warnings"` // one for each source that did not answer
+}
+
+// Names lists the sources that can be searched. Taps belong to github.
+func Names() []string { return []string{official, gitHub, skillsSh, clawHub, marketplace} }
+
+// feed is one list of skills.
+type feed struct {
+	source, label string
+	key           string // names it in the cache; empty if it is not worth caching
+	searched      bool   // the source has applied the text already
+	load          func(context.Context) ([]Result, error)
+}
+
+func (c *Client) feeds(q Query, taps []Tap) []feed {
+	var feeds []feed
+	tap := func(source string, t Tap) {
+		feeds = append(feeds, feed{source, t.Repo, c.repoURL(t.Repo) + " " + t.Path, false, func(ctx context.Context) ([]Result, error) {
+			return c.listTap(ctx, t, source)
+		}})
+	}
+	registry := func(source, address string, search func(context.Context, string, int) ([]Result, error)) {
+		key := fmt.Sprintf("%s %d %s", address, q.Limit, q.Text)
+		feeds = append(feeds, feed{source, source, key, true, func(ctx context.Context) ([]Result, error) { return search(ctx, q.Text, q.Limit) }})
+	}
+	for _, t := range slices.Concat(taps, c.defaultTaps) {
+		tap(gitHub, t)
+	}
+	if top := c.officialCopy(); top != "" {
+		feeds = append(feeds, feed{official, official, "", false, func(ctx context.Context) ([]Result, error) { return listOfficialCopy(ctx, top) }})
+	} else {
+		tap(official, Tap{Repo: c.officialRepo, Path: officialFolder})
+	}
+	for _, repo := range c.marketplaces {
+		feeds = append(feeds, feed{marketplace, repo + " (marketplace)", c.repoURL(repo), false, func(ctx context.Context) ([]Result, error) {
+			return c.listMarketplace(ctx, repo)
+		}})
+	}
+	registry(skillsSh, c.skillsShURL, c.searchSkillsSh)
+	registry(clawHub, c.clawHubURL, c.searchClawHub)
+	return slices.DeleteFunc(feeds, func(f feed) bool { return q.Source != "all" && q.Source != f.source })
+}
+
+// Search asks the sources at once. One that fails adds a warning and is
+// answered from the cache, however old. Only if none has an answer is the
+// error Unavailable; an unknown source is BadArguments.
+func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (Results, error) {
+	q.Text = strings.Join(strings.Fields(strings.ToLower(q.Text)), " ")
+	q.Source = cmp.Or(strings.Replace(q.Source, "skills-sh", skillsSh, 1), "all")
+	q.Limit = cmp.Or(max(q.Limit, 0), 50)
+	if q.Source != "all" && !slices.Contains(Names(), q.Source) {
+		return Results{}, store.Errorf(store.BadArguments, "there is no source called %q", q.Source).Hintf("Use one of %s.", strings.Join(Names(), ", "))
+	}
+	found := Results{Warnings: []string{}}
+	taps, err := c.Taps()
+	if err != nil {
+		found.Warnings = append(found.Warnings, err.Error())
+	}
+	feeds := c.feeds(q, taps.Taps)
+	answers := c.askAll(ctx, feeds, q.Refresh, progress)
+	if err := ctx.Err(); err != nil {
+		return Results{}, err
+	}
+	for _, a := range answers {
+		if a.warning != "" {
+			found.Warnings = append(found.Warnings, a.warning)
+		}
+	}
+	if len(answers) > 0 && !slices.ContainsFunc(answers, func(a answer) bool { return a.ok }) {
+		return Results{}, store.Errorf(store.Unavailable, "no source answered, and nothing is cached. %s", found.Warnings[0]).
+			Hintf("Check your connection. A local folder can be installed offline.")
+	}
+	found.Results = rank(q, feeds, answers)
+	return found, nil
+}
+
+func (c *Client) askAll(ctx context.Context, feeds []feed, refresh bool, progress store.Progress) []answer {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	var (
+		wg   sync.WaitGroup
+		mu   sync.Mutex
+		done int
+	)
+	answers := make([]answer, len(feeds))
+	progress.Report(0, len(feeds), "Asking the sources")
+	for i, f := range feeds {
+		wg.Go(func() {
+			answers[i] = c.ask(ctx, f, refresh)
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			progress.Report(done, len(feeds), f.label)
+		})
+	}
+	wg.Wait()
+	return answers
+}
+
+// rank orders by how well a skill matches. Among equals the feeds take turns,
+// so that a long one does not crowd out the rest.
+func rank(q Query, feeds []feed, answers []answer) []Result {
+	type ranked struct {
+		Result
+		distance, turn int
+	}
+	var all []ranked
+	seen := map[string]bool{}
+	for i, a := range answers {
+		turn := 0
+		for _, r := range a.results {
+			if d := distance(r, q.Text); (d < noMatch || feeds[i].searched) && !seen[r.Identifier] {
+				seen[r.Identifier] = true
+				all = append(all, ranked{r, d, turn})
+				turn++
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.distance-b.distance, a.turn-b.turn) })
+	results := []Result{}
+	for _, r := range all[:min(len(all), q.Limit)] {
+		results = append(results, r.Result)
+	}
+	return results
+}
+
+const noMatch = 3
+
+// distance is 0 for the very name, 1 for words of the name, 2 for words
+// found anywhere, and else noMatch.
+func distance(r Result, text string) int {
+	holds := func(s string) bool {
+		s = strings.ToLower(s)
+		return !slices.ContainsFunc(strings.Fields(text), func(word string) bool { return !strings.Contains(s, word) })
+	}
+	switch {
+	case strings.EqualFold(r.Name, text):
+		return 0
+	case holds(r.Name):
+		return 1
+	case holds(r.Name + " " + r.Description + " " + r.Identifier):
+		return 2
+	}
+	return noMatch
+}
