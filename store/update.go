@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,6 +121,17 @@ func (tx *Tx) Write(path string, data []byte) error {
 	return nil
 }
 
+// Restore is [Tx.Write] for a file that may have been removed: if so, it comes back with mode.
+func (tx *Tx) Restore(path string, data []byte, mode fs.FileMode) error {
+	if err := tx.Write(path, data); err != nil {
+		return err
+	}
+	if change := &tx.staged[tx.index(path)]; change.Before == nil {
+		change.Mode = mode.Perm()
+	}
+	return nil
+}
+
 // History returns what can be undone and redone. No other writer adds to it until the update ends.
 func (tx *Tx) History(ctx context.Context) (History, error) {
 	if err := tx.openJournal(ctx); err != nil {
@@ -179,16 +191,25 @@ func (h Home) apply(changes []journal.Change) error {
 	for i, change := range changes {
 		err := h.put(change.Path, change.After)
 		if err == nil {
+			h.restoreMode(change, change.Before)
 			continue
 		}
 		for _, written := range slices.Backward(changes[:i]) {
 			if stuck := h.put(written.Path, written.Before); stuck != nil {
 				return errors.Join(err, stuck)
 			}
+			h.restoreMode(written, written.After)
 		}
 		return err
 	}
 	return nil
+}
+
+// restoreMode gives a file its recorded mode, if it has just been written in the place of nothing.
+func (h Home) restoreMode(change journal.Change, replaced journal.Content) {
+	if replaced == nil && change.Mode != 0 {
+		_ = os.Chmod(h.Path(change.Path), change.Mode) // refused only where there are no modes
+	}
 }
 
 func (h Home) put(path string, data journal.Content) error {
