@@ -1,0 +1,203 @@
+package skills
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"cairn/store"
+)
+
+// Revision is a file of a skill as it was read for editing.
+type Revision struct {
+	Skill  Skill
+	File   string // below the skill's folder
+	Text   string // empty for a new file
+	Notice string // what to tell the person before they edit, if anything
+
+	data []byte // nil for a new file
+}
+
+// Replacement says what [Writer.Patch] replaces.
+type Replacement struct {
+	File     string // below the skill's folder; SKILL.md if empty
+	Old, New string
+	All      bool // replace every match; otherwise there must be just one
+}
+
+// Revise reads a text file of a skill, or SKILL.md if file is "", for [Writer.Save]. The file need
+// not exist. It fails now where the save would, whatever the text.
+func (w Writer) Revise(ctx context.Context, name, file string) (Revision, error) {
+	_, s, err := w.writable(ctx, name)
+	if err != nil {
+		return Revision{}, err
+	}
+	if file, err = s.resolveFile(file); err != nil {
+		return Revision{}, err
+	}
+	data, err := store.ReadFile(filepath.Join(s.Dir(), file))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Revision{}, err
+	}
+	text, err := editableText(file, data)
+	return Revision{Skill: s, File: file, Text: text, Notice: w.bundledNotice(s), data: data}, err
+}
+
+// Save replaces the file that r was read from. If that has changed since, it is a Conflict.
+func (w Writer) Save(ctx context.Context, r Revision, text string) (Written, error) {
+	return w.change(ctx, r.Skill.Dir(), r.File, "Edited", func(_ Skill, file string, now []byte) ([]byte, error) {
+		if text == r.Text {
+			return now, nil
+		}
+		if !sameContent(now, r.data) {
+			return nil, changedMeanwhile(r.Skill, file)
+		}
+		return withLineEnds(now, text), nil
+	})
+}
+
+// WriteFile adds or replaces a file of a skill, which is SKILL.md if file is "".
+func (w Writer) WriteFile(ctx context.Context, name, file string, content []byte) (Written, error) {
+	return w.change(ctx, name, file, "Wrote", func(s Skill, file string, now []byte) ([]byte, error) {
+		if s.isManifest(file) {
+			return withLineEnds(now, store.Decode(content).Text), nil
+		}
+		return append([]byte{}, content...), nil
+	})
+}
+
+// RemoveFile removes a file of a skill other than its SKILL.md. A missing one is NotFound.
+func (w Writer) RemoveFile(ctx context.Context, name, file string) (Written, error) {
+	return w.change(ctx, name, file, "Removed", func(s Skill, file string, now []byte) ([]byte, error) {
+		if s.isManifest(file) {
+			return nil, store.Errorf(store.BadArguments, "a skill cannot be without its %s", skillFile).Hintf("delete the whole skill instead")
+		}
+		if now == nil {
+			return nil, s.lacks(file)
+		}
+		return nil, nil
+	})
+}
+
+// Patch replaces text in a file of a skill. If r.Old is not there exactly, it may differ in white
+// space. The errors are NoMatch and Ambiguous.
+func (w Writer) Patch(ctx context.Context, name string, r Replacement) (Written, error) {
+	var diff string
+	done, err := w.change(ctx, name, r.File, "Patched", func(s Skill, file string, now []byte) ([]byte, error) {
+		if now == nil {
+			return nil, s.lacks(file)
+		}
+		text, err := editableText(file, now)
+		if err != nil {
+			return nil, err
+		}
+		patched, err := r.apply(file, text)
+		diff = udiff.Unified(file, file, text, patched)
+		return withLineEnds(now, patched), err
+	})
+	if err == nil {
+		done.Diff = diff
+	}
+	return done, err
+}
+
+func (r Replacement) apply(file, text string) (string, error) {
+	old, replacement := store.UnixLines(r.Old), store.UnixLines(r.New)
+	if old == "" {
+		return "", store.Errorf(store.BadArguments, "the text to replace is empty").Hintf("quote a passage of %s", file)
+	}
+	pattern := regexp.QuoteMeta(old)
+	if words := strings.Fields(pattern); len(words) > 0 && !strings.Contains(text, old) {
+		// The file keeps its own white space around the match.
+		core := strings.TrimSpace(old)
+		lead, trail, _ := strings.Cut(old, core)
+		pattern, replacement = strings.Join(words, `[\s\pZ]+`), strings.TrimSuffix(strings.TrimPrefix(replacement, lead), trail)
+	}
+	passage, err := regexp.Compile(pattern)
+	if err != nil {
+		return "", store.Errorf(store.BadArguments, "the text to replace is too long, or is not UTF-8").Hintf("quote a short passage of %s", file)
+	}
+	switch n := len(passage.FindAllStringIndex(text, -1)); {
+	case n == 0:
+		return "", store.Errorf(store.NoMatch, "%s does not hold the text to replace", file).Hintf("view the file, and copy the passage from it")
+	case n > 1 && !r.All:
+		return "", store.Errorf(store.Ambiguous, "%s holds the text to replace %d times", file, n).Hintf("quote more of the passage, or replace all")
+	}
+	return passage.ReplaceAllLiteralString(text, replacement), nil
+}
+
+// change gives one file of a skill the content that next makes of it, where nil is no file.
+func (w Writer) change(ctx context.Context, name, file, verb string, next func(s Skill, file string, now []byte) ([]byte, error)) (Written, error) {
+	catalog, s, err := w.writable(ctx, name)
+	if err != nil {
+		return Written{}, err
+	}
+	if file, err = s.resolveFile(file); err != nil {
+		return Written{}, err
+	}
+	done := Written{Skill: s, Message: fmt.Sprintf("%s of %s is unchanged", file, s.Name)}
+	err = w.update(ctx, func(tx *store.Tx) error {
+		if _, err := os.Stat(s.file()); err != nil {
+			return changedMeanwhile(s, skillFile)
+		}
+		now, err := tx.Read(s.inHome(file))
+		if err != nil {
+			return err
+		}
+		data, err := next(s, file, now)
+		if err != nil || sameContent(now, data) {
+			return err
+		}
+		if data != nil {
+			if done.Warnings, err = w.vet(catalog, s, file, data); err != nil {
+				return err
+			}
+		}
+		if notice := w.bundledNotice(s); notice != "" {
+			done.Warnings = append(done.Warnings, notice)
+		}
+		tx.Summary = fmt.Sprintf("%s %s of %s", verb, file, s.Name)
+		done.Message, done.Changed = tx.Summary, true
+		if s.isManifest(file) || !bytes.HasPrefix(data, []byte("#!")) {
+			return tx.Write(s.inHome(file), data)
+		}
+		return tx.Restore(s.inHome(file), data, 0o700) // a new script can be run
+	})
+	return w.report(ctx, done, err)
+}
+
+func sameContent(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+func editableText(file string, data []byte) (string, error) {
+	text := store.Decode(data)
+	if len(data) > 0 && isBinary(file, text) {
+		return "", store.Errorf(store.Unsupported, "%s is not text", file).Hintf("replace the whole file instead")
+	}
+	return text.Text, nil
+}
+
+// withLineEnds encodes text as UTF-8, with CRLF if that is how every line of like ends.
+func withLineEnds(like []byte, text string) []byte {
+	text = store.UnixLines(text)
+	if n := bytes.Count(like, []byte("\r\n")); n > 0 && n == bytes.Count(like, []byte("\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return append([]byte{}, text...)
+}
+
+func (s Skill) lacks(file string) error {
+	return store.Errorf(store.NotFound, "the skill %q has no file %s", s.Name, file).Hintf("%s", s.fileHint())
+}
+
+func changedMeanwhile(s Skill, file string) error {
+	return store.Errorf(store.Conflict, "%s of %s has changed since it was read", file, s.Name).
+		Hintf("look at it again, and repeat the change")
+}

@@ -1,0 +1,124 @@
+package skills
+
+import (
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+// Undo takes back the last change that cairn made to a skill's files, to the exact bytes. It is
+// NotFound if there is none, and a Conflict if those files have changed since. A forced undo
+// replaces them, and [Writer.Redo] brings back what it replaced.
+func (w Writer) Undo(ctx context.Context) (Written, error) { return w.travel(ctx, false) }
+
+// Redo takes back the last [Writer.Undo], in the same way. Any other change ends the chance to.
+func (w Writer) Redo(ctx context.Context) (Written, error) { return w.travel(ctx, true) }
+
+func (w Writer) travel(ctx context.Context, redo bool) (Written, error) {
+	catalog, err := Load(ctx, w.Home, Options{})
+	if err != nil {
+		return Written{}, err
+	}
+	done := Written{Changed: true}
+	err = w.update(ctx, func(tx *store.Tx) error {
+		history, err := tx.History(ctx)
+		if err != nil {
+			return err
+		}
+		stack, verb, prefix, id := history.Undo, "undo", "Undid: ", &tx.Undoes
+		if redo {
+			stack, verb, prefix, id = history.Redo, "redo", "Redid: ", &tx.Redoes
+		}
+		if len(stack) == 0 {
+			return store.Errorf(store.NotFound, "there is nothing to %s", verb).Hintf("only changes made to skills through cairn can be taken back")
+		}
+		record := stack[len(stack)-1]
+		*id, tx.Summary = record.ID, prefix+strings.TrimPrefix(strings.TrimPrefix(record.Summary, "Undid: "), "Redid: ")
+		done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, history.Warnings
+		return w.revert(tx, catalog, record, done.Skill)
+	})
+	return w.report(ctx, done, err)
+}
+
+// subject returns the skill that record changed, as far as it is known if that is now gone.
+func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
+	found := Skill{Root: w.Home.Path("skills"), Origin: Local, Tags: []string{}, Warnings: []string{}}
+	if len(record.Files) == 0 {
+		return found
+	}
+	for _, s := range catalog.skills {
+		if isWithin(s.Dir(), w.Home.Path(record.Files[0].Path)) && len(s.Path) > len(found.Path) {
+			found = s
+		}
+	}
+	for _, change := range record.Files {
+		file := strings.TrimPrefix(change.Path, "skills/")
+		if path.Base(file) == skillFile && (found.Path == "" || len(file) < len(found.Path)) {
+			found.Name, found.Path = path.Base(path.Dir(file)), file
+		}
+	}
+	return found
+}
+
+// revert stages the opposite of record, which changed s.
+func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Skill) error {
+	conflict := func(cause string) error {
+		return store.Errorf(store.Conflict, "%q cannot be taken back: %s", record.Summary, cause).
+			Hintf("--force takes it back all the same, and keeps what it replaces in the journal")
+	}
+	for _, change := range slices.Backward(record.Files) {
+		now, err := tx.Read(change.Path)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Readlink(w.Home.Path(change.Path)); err == nil && change.Before == nil {
+			return store.Errorf(store.Conflict, "%s has since become a link", change.Path).Hintf("remove the link first")
+		}
+		if !w.Force && !sameContent(now, change.After) && !sameContent(now, change.Before) {
+			return conflict(change.Path + " has changed since")
+		}
+		if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
+			return err
+		}
+		if w.Force || change.Path != s.inHome(skillFile) {
+			continue
+		}
+		if now == nil && change.Before != nil {
+			if err := catalog.nameFree(s.Name, s); err != nil {
+				return conflict(err.Error())
+			}
+		}
+	}
+	return w.leaveNoOrphans(tx, catalog, s, conflict)
+}
+
+// leaveNoOrphans deals with files that would outlive their SKILL.md, having been added since.
+func (w Writer) leaveNoOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict func(string) error) error {
+	if s.Path == "" || !isFolder(s.Dir()) {
+		return nil
+	}
+	for _, name := range []string{skillFile, strings.ToLower(skillFile)} {
+		if data, err := tx.Read(s.inHome(name)); err != nil || data != nil {
+			return err
+		}
+	}
+	files, _ := s.files() // removing them reports what cannot be listed
+	for _, file := range files {
+		if data, err := tx.Read(s.inHome(file.Path)); err == nil && data == nil || strings.EqualFold(file.Path, skillFile) {
+			continue
+		}
+		if !w.Force {
+			return conflict(file.Path + " has been added since")
+		}
+		if err := catalog.deletable(s); err != nil {
+			return err
+		}
+		_, err := stageRemoval(tx, s)
+		return err
+	}
+	return nil
+}

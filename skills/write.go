@@ -1,0 +1,192 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cairn/store"
+)
+
+// Writer changes the skills of a home. Each change is validated, scanned and journalled, and
+// [Writer.Undo] takes it back. A method finds its skill as [Catalog.Find] does.
+//
+// Besides the errors of Find and of [store.Home.Update], all share these: ReadOnly for a skill in an
+// external folder, BadArguments or TooLong for what Hermes would refuse, Blocked for text that the
+// scan finds dangerous or a path that leaves the skill, and Conflict for a change made meanwhile.
+type Writer struct {
+	Home store.Home
+	// Force saves what the scan finds dangerous, and lets an undo replace what was changed since.
+	Force bool
+}
+
+// Written is the outcome of a change to a skill.
+type Written struct {
+	Skill    Skill    `json:"skill"` // as it now is, or as it was if it is gone
+	Message  string   `json:"message"`
+	Changed  bool     `json:"changed"`
+	Diff     string   `json:"diff,omitempty"` // unified; of a patch or a fix
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Template returns a SKILL.md with the four customary sections, for its author to fill in.
+func Template(name, description string) string {
+	return fmt.Sprintf(`---
+name: %s
+description: %s
+---
+
+# %s
+
+## When to Use
+
+- The request or the situation that calls for this skill.
+
+## Procedure
+
+1. The first step, with its exact command.
+
+## Pitfalls
+
+- What goes wrong, and what to do about it.
+
+## Verification
+
+- How to tell that it worked.
+`, yamlScalar(name), yamlScalar(description), name)
+}
+
+// Vacant returns the error that [Writer.Create] would give for a name and a category, whatever the
+// content, so that nobody writes a skill only to find its name taken.
+func (w Writer) Vacant(ctx context.Context, name, category string) error {
+	_, err := w.vacancy(ctx, name, category)
+	return err
+}
+
+func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, error) {
+	err := cmp.Or(w.Home.Writable(), validateName("skill", name))
+	if err == nil && category != "" {
+		err = validateName("category", category)
+	}
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := Load(ctx, w.Home, Options{})
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range catalog.skills {
+		if category != "" && s.Origin != External && path.Dir(s.Path) == category {
+			return nil, store.Errorf(store.Conflict, "%s is a skill, not a category", category).Hintf("choose another category")
+		}
+	}
+	return catalog, cmp.Or(catalog.nameFree(name, Skill{}), w.ownFolder(w.Home.Path("skills", category)), w.folderFree(path.Join(category, name)))
+}
+
+func (w Writer) folderFree(folder string) error {
+	dir := w.Home.Path("skills", folder)
+	_, err := os.Lstat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return cmp.Or(err, error(store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")))
+}
+
+// Create writes content to skills/[category/]name/SKILL.md. A name that any skill has, or a folder
+// that exists, is a Conflict.
+func (w Writer) Create(ctx context.Context, name, category, content string) (Written, error) {
+	catalog, err := w.vacancy(ctx, name, category)
+	if err != nil {
+		return Written{}, err
+	}
+	s := Skill{Name: name, Root: w.Home.Path("skills"), Path: path.Join(category, name, skillFile), Origin: Local}
+	data := []byte(store.Decode([]byte(content)).Text)
+	warnings, err := w.vet(catalog, s, skillFile, data)
+	if err != nil {
+		return Written{}, err
+	}
+	done := Written{Skill: s, Message: "Created " + name, Changed: true, Warnings: warnings}
+	err = w.update(ctx, func(tx *store.Tx) error {
+		tx.Summary = done.Message
+		return cmp.Or(w.folderFree(path.Dir(s.Path)), tx.Write(s.inHome(skillFile), data))
+	})
+	return w.report(ctx, done, err)
+}
+
+// update holds the lock of the usage file, under which Hermes pins a skill. A lock of a skill's own
+// would be a stray file in its folder.
+func (w Writer) update(ctx context.Context, edit func(*store.Tx) error) error {
+	return w.Home.Update(ctx, "skills", []string{path.Join("skills", usageFile)}, edit)
+}
+
+// report completes the outcome of an update with the skill as it now reads.
+func (w Writer) report(ctx context.Context, done Written, err error) (Written, error) {
+	if err != nil {
+		return Written{}, err
+	}
+	// The change is made, so neither a cancellation nor a failure to read may deny it.
+	if catalog, err := Load(context.WithoutCancel(ctx), w.Home, Options{}); err == nil {
+		if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == done.Skill.Dir() }); i >= 0 {
+			done.Skill = catalog.skills[i]
+			done.Warnings = append(done.Warnings, done.Skill.Warnings...)
+		}
+	}
+	return done, nil
+}
+
+// writable finds a skill that may be changed.
+func (w Writer) writable(ctx context.Context, name string) (*Catalog, Skill, error) {
+	if err := w.Home.Writable(); err != nil {
+		return nil, Skill{}, err
+	}
+	catalog, err := Load(ctx, w.Home, Options{})
+	if err != nil {
+		return nil, Skill{}, err
+	}
+	// A whole path is what a front end has, and no clash of names can make it ambiguous.
+	var s Skill
+	if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == name }); i >= 0 {
+		s = catalog.skills[i]
+	} else if s, err = catalog.Find(name); err != nil {
+		return nil, Skill{}, err
+	}
+	return catalog, s, w.ownFolder(s.Dir())
+}
+
+// ownFolder refuses a folder that is in one of skills.external_dirs, even by way of a link.
+func (w Writer) ownFolder(dir string) error {
+	actual, _ := filepath.EvalSymlinks(dir)
+	own, _ := filepath.EvalSymlinks(w.Home.Path("skills"))
+	roots, _ := externalRoots(w.Home, w.Home.Config())
+	for _, root := range roots {
+		if isWithin(root, actual) && (!isWithin(root, own) || !isWithin(own, actual)) {
+			return store.Errorf(store.ReadOnly, "%s is in an external folder, which cairn only reads", actual).
+				Hintf("change it where it is maintained, or create a skill of your own")
+		}
+	}
+	return nil
+}
+
+func isWithin(dir, file string) bool {
+	below, err := filepath.Rel(dir, file)
+	return err == nil && filepath.IsLocal(below)
+}
+
+// inHome returns the path of one of the skill's files, as a [store.Tx] takes it.
+func (s Skill) inHome(file string) string { return path.Join("skills", path.Dir(s.Path), file) }
+
+// yamlScalar spells text so that YAML 1.1 reads it back as the same text, in a list too.
+func yamlScalar(text string) string {
+	if plainScalar.MatchString(text) && !strings.HasSuffix(text, " ") && !yamlKeyword.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,113 @@
+package skills
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"cairn/store"
+)
+
+// Delete removes a skill's folder, and keeps each file and its mode for [Writer.Undo]. It refuses
+// as InUse a skill that is pinned, and as Unsupported one from the hub and one that is a link, holds
+// a link or holds another skill.
+func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
+	catalog, s, err := w.writable(ctx, name)
+	if err != nil {
+		return Written{}, err
+	}
+	if err := catalog.deletable(s); err != nil {
+		return Written{}, err
+	}
+	done := Written{Skill: s, Message: "Deleted " + s.Name, Changed: true}
+	var folders []string
+	err = w.update(ctx, func(tx *store.Tx) error {
+		if err := refusePinned(tx, s); err != nil {
+			return err
+		}
+		tx.Summary = done.Message
+		folders, err = stageRemoval(tx, s)
+		return err
+	})
+	if err != nil {
+		return Written{}, err
+	}
+	for _, folder := range slices.Backward(folders) {
+		_ = syscall.Rmdir(w.Home.Path(folder)) // only those that are empty go
+	}
+	return done, nil
+}
+
+func (c *Catalog) deletable(s Skill) error {
+	if s.Origin == Hub {
+		return store.Errorf(store.Unsupported, "%s was installed from the hub, which keeps a record of it", s.Name).
+			Hintf("use 'cairn skills uninstall %s'", s.folder())
+	}
+	if path.Dir(s.Path) == "." {
+		return store.Errorf(store.Unsupported, "%s is the whole skills folder", s.Dir()).Hintf("move its %s into a folder of its own", skillFile)
+	}
+	for folder := path.Dir(s.Path); folder != "."; folder = path.Dir(folder) {
+		link := filepath.Join(s.Root, folder)
+		if target, err := os.Readlink(link); err == nil {
+			return store.Errorf(store.Unsupported, "%s is a link to %s, whose files are not cairn's to delete", link, target).
+				Hintf("disable the skill, or remove the link yourself")
+		}
+	}
+	for _, other := range c.skills {
+		if other.Dir() != s.Dir() && isWithin(s.Dir(), other.Dir()) {
+			return store.Errorf(store.Unsupported, "%s holds another skill, %s", s.Name, other.Name).Hintf("move or delete that one first")
+		}
+	}
+	return nil
+}
+
+func refusePinned(tx *store.Tx, s Skill) error {
+	data, err := tx.Read(path.Join("skills", usageFile))
+	text := strings.TrimSpace(store.Decode(data).Text)
+	if err != nil || text == "" {
+		return err
+	}
+	var records map[string]any
+	if err := json.Unmarshal([]byte(text), &records); err != nil {
+		return store.Errorf(store.Damaged, "%s cannot be read (%w), so %s may be pinned", usageFile, err, s.Name).Hintf("correct that file in %s", s.Root)
+	}
+	for _, name := range []string{s.Name, s.seen.name, s.folder()} {
+		if record, _ := records[name].(map[string]any); record["pinned"] == true {
+			return store.Errorf(store.InUse, "%s is pinned", s.Name).Hintf("unpin it first")
+		}
+	}
+	return nil
+}
+
+// stageRemoval stages the removal of every file of s, and returns its folders from the category
+// down. SKILL.md goes last, so that a crash leaves no files that belong to no skill.
+func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
+	if category := s.inHome(".."); category != "skills" {
+		folders = append(folders, category)
+	}
+	manifest := path.Base(s.Path)
+	err = fs.WalkDir(os.DirFS(s.Dir()), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			folders = append(folders, s.inHome(name))
+		case !entry.Type().IsRegular():
+			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
+				Hintf("archive the skill instead, or remove that file first")
+		case name != manifest:
+			return tx.Write(s.inHome(name), nil)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return folders, tx.Write(s.inHome(manifest), nil)
+}
