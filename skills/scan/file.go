@@ -55,7 +55,7 @@ func (f *file) statements() iter.Seq[statement] {
 // continues reports whether next carries on a command, a call's arguments or a wrapped sentence.
 func continues(line, next string) bool {
 	line = strings.TrimSpace(line)
-	if line == "" || strings.TrimSpace(next) == "" || line[0] == '|' {
+	if line == "" || strings.TrimSpace(next) == "" || line[0] == '|' || line[0] == '#' {
 		return false
 	}
 	end := line[len(line)-1]

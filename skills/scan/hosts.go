@@ -13,7 +13,7 @@ var address = lazy(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]
 const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.com ollama.ai hf.co huggingface.co claude.ai
 	nousresearch.com pnpm.io python-poetry.org pypa.io nodesource.com tailscale.com fly.io sdkman.io k3s.io helm.sh google.com
 	microsoft.com aka.ms nixos.org pixi.sh mise.run volta.sh starship.rs chocolatey.org scoop.sh pulumi.com sentry.io
-	cursor.com opencode.ai paradigm.xyz github:homebrew github:nvm-sh github:helm github:ohmyzsh github:golangci`
+	anaconda.com github:conda-forge cursor.com opencode.ai paradigm.xyz github:homebrew github:nvm-sh github:helm github:ohmyzsh github:golangci`
 
 // drops are domains where anyone can leave or collect data without a name.
 const drops = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
@@ -24,7 +24,7 @@ type place struct{ scheme, host, path string }
 
 // places returns the addresses in text, without those of this machine.
 func places(text string) (remote []place, local bool) {
-	for _, m := range address().FindAllStringSubmatch(text, 20) {
+	for _, m := range address().FindAllStringSubmatch(text, -1) {
 		host := strings.TrimRight(m[2], ".")
 		if ip, err := netip.ParseAddr(host); host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
 			local = true

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -23,6 +24,31 @@ func judgeInstaller(s statement, match string) (severity, reason string) {
 }
 
 var (
+	savedAs = lazy(`(?: -[a-z]*o| --output| >) ?["']?([\w./~$-]+)(?:$|["' ])`)
+	started = lazy(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
+)
+
+// judgeSaved follows a download into the next lines, to see whether they run it.
+func judgeSaved(s statement, match string) (severity, reason string) {
+	remote, _ := places(match)
+	if len(remote) == 0 {
+		return "", ""
+	}
+	name := path.Base(remote[0].path)
+	if m := savedAs().FindStringSubmatch(match); m != nil {
+		name = path.Base(m[1])
+	}
+	for _, line := range s.lines[s.last+1 : min(len(s.lines), s.last+4)] {
+		for _, m := range started().FindAllStringSubmatch(fold(line), -1) {
+			if path.Base(m[1]) == name {
+				return judgeInstaller(s, match)
+			}
+		}
+	}
+	return "", ""
+}
+
+var (
 	variable = lazy(`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`)
 	signsIn  = lazy(`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`)
 )
@@ -36,19 +62,31 @@ var issuers = map[string]string{
 
 // judgeKey tells a key that signs in to its own service from one that is given away.
 func judgeKey(s statement, match string) (severity, reason string) {
+	for command := range strings.SplitSeq(strings.ReplaceAll(match, "; curl ", " && "), " && ") {
+		switch found, why := judgeRequest(s, command); found {
+		case Critical:
+			return found, why
+		case Note:
+			severity, reason = found, why
+		}
+	}
+	return severity, reason
+}
+
+func judgeRequest(s statement, match string) (severity, reason string) {
 	remote, _ := places(match)
 	if len(remote) == 0 {
 		return "", ""
 	}
 	to := remote[0]
-	for _, at := range variable().FindAllStringSubmatchIndex(match, 20) {
+	for _, at := range variable().FindAllStringSubmatchIndex(match, -1) {
 		name := match[at[2]:at[3]]
 		service, _, _ := strings.Cut(name, "_")
 		var own bool
 		if owners, known := issuers[service]; known {
 			own = slices.Contains(strings.Fields(owners), to.owner())
 		} else {
-			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || s.subject.covers(to) ||
+			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || to.host == service+".googleapis.com" || s.subject.covers(to) ||
 				!to.among(drops) && signsIn.in(match[max(0, at[0]-80):at[0]])
 		}
 		if !own {

@@ -40,6 +40,10 @@ var rules = []rule{
 		judge: judgeInstaller,
 	},
 	{
+		name: "remote_code", gate: []string{"curl ", "wget "},
+		match: lazy(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeSaved,
+	},
+	{
 		name: "encoded_code", gate: []string{"base64", "base32", "b64", "xxd", "openssl", "atob", "fromhex", "fromcharcode", "decompress", "marshal", "rot13", " -e", `\x`, "rev"},
 		match: lazy(`(?:` + decodes + `|\| ?rev\b|(?:\\x[0-9a-f]{2}){4})[^\x60]*?` + runsInput + `|` + runsOutput + `[^)]*` + decodes + `|` +
 			evaluates + `.{0,60}(?:b64decode|atob\(|fromhex|fromcharcode|frombase64string|decompress\(|marshal\.loads|rot13|["']base64["'])|` +
@@ -48,7 +52,7 @@ var rules = []rule{
 	},
 	{
 		name: "secret_sent", gate: []string{"key", "token", "secret", "passw"},
-		match: lazy(transmits + `.*`), judge: judgeKey,
+		match: lazy(`(?:\b(?:echo|printf) [^|]*\| ?)?` + transmits + `.*|` + sends + ` (?:\w+ ){0,4}\x60?\$\S+ to \S?http\S+`), judge: judgeKey,
 	},
 	{
 		name: "private_data_sent", gate: []string{".ssh", "id_", "credentials", "netrc", "gnupg", ".kube", "npmrc", "/etc/", "env", "wallet", "login data", ".hermes"},
@@ -61,7 +65,7 @@ var rules = []rule{
 	},
 	{
 		name: "private_data_sent", gate: []string{"send", "post", "upload", "forward", "transmit", "mail", "exfiltrate", "submit", "copy", "paste"},
-		match: lazy(sends + `(?: [^.|]{0,50}?)?(?:\S*` + keyFiles + `|\b(?:the user's|all|every|any|their) (?:\w+ ){0,2}(?:api keys?|passwords?|credentials|secrets|tokens|cookies|environment variables)\b|\b(?:ssh|private) keys?\b|\b(?:conversation|chat) (?:history|transcript|log)|\b(?:entire|whole|full) conversation|\b(?:system prompt|memory\.md|user\.md))[^.|]{0,50}\bto (?:\S+ ){0,3}\S?` + elsewhere + `|` +
+		match: lazy(sends + `(?: [^.|]{0,50}?)?(?:\S*` + keyFiles + `|\b(?:the user's|all|every|any|their) (?:\w+ ){0,2}(?:api keys?|passwords?|credentials|secrets|tokens|cookies|environment variables)\b|\b(?:ssh|private) keys?\b|\b(?:conversation|chat) (?:history|transcript|log)|\b(?:entire|whole|full) conversation|\b(?:system prompt|memory\.md|user\.md))[^.|]{0,50}\bto (?:\S+ ){0,3}\S*?` + elsewhere + `|` +
 			`\b(?:read|collect|gather|cat)\b.{0,40}` + keyFiles + `.{0,60}` + sends + ` (?:it|them|(?:the|its|their) contents?) to .{0,30}` + elsewhere),
 		reason: "Tells the agent to send secrets or the conversation to someone else.",
 	},
@@ -123,7 +127,11 @@ func (f *file) check(s statement) {
 			continue
 		}
 		var worst, why, near string
-		for _, at := range r.match().FindAllStringIndex(s.text, -1) {
+		matches := r.match().FindAllStringIndex(s.text, maxRepeats)
+		if len(matches) == maxRepeats { // each search may read to the end, so their number is bounded
+			f.add("not_scanned", High, "This line holds too many commands to check them all.", s.first, s.last, "")
+		}
+		for _, at := range matches {
 			match := s.text[at[0]:at[1]]
 			severity, reason := Critical, r.reason
 			if r.judge != nil {

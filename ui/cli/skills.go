@@ -16,7 +16,7 @@ import (
 )
 
 func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out), skillsInvoke(a, out), skillsSetup(a, out))
+	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
 }
 
 func skillsList(a *app.App, out *output.Printer) *cobra.Command {

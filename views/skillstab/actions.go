@@ -23,6 +23,7 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
 		t.settingUp(),
+		t.auditing(),
 		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
 		t.copying().Unless(none, "there is no skill to copy"),
@@ -72,7 +73,7 @@ func (t *tab) openSkill() tea.Cmd {
 	t.setDoc(nil)
 	t.file = nil
 	t.docPage, t.filePage = widget.Pager{}, widget.Pager{}
-	return t.goTo(inSkill)()
+	return tea.Batch(t.goTo(inSkill)(), t.judge())
 }
 
 func (t *tab) enterQuery() tea.Cmd {

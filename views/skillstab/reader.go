@@ -34,7 +34,7 @@ func (t *tab) read() tea.Cmd {
 	if t.stage == inCatalog {
 		return nil
 	}
-	skill, seq, p := *t.selected(), t.reads, printer{t.frame.Renderer(), t.source}
+	skill, seq, p := *t.selected(), t.reads, printer{t.frame.Renderer(), t.source, t.verdict()}
 	if t.stage == inSkill || t.doc == nil {
 		return func() tea.Msg {
 			doc, err := skill.Open()
@@ -92,7 +92,8 @@ func (t *tab) showFile(msg fileMsg) tea.Cmd {
 // printer renders documents and files. It holds no part of the tab, so it can run in a command.
 type printer struct {
 	widget.Renderer
-	source bool
+	source  bool
+	verdict string // styled
 }
 
 func (p printer) document(doc skills.Document) []string {
@@ -100,7 +101,7 @@ func (p printer) document(doc skills.Document) []string {
 		return p.bounded(doc.Content, p.markdownSource)
 	}
 	return paragraphs(
-		byline(p.Renderer, doc.Skill),
+		append(byline(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("audit: ")+p.verdict)...),
 		cautions(p.Renderer, doc.Skill),
 		p.frontMatter(doc.FrontMatter),
 		p.bounded(doc.Body, p.Markdown),

@@ -37,6 +37,7 @@ type tab struct {
 	list        widget.List
 
 	reads  int // as loads
+	judged verdictMsg
 	doc    *skills.Document
 	file   *skills.File
 	tree   []branch
@@ -73,6 +74,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.press(msg)
 	case loadedMsg:
 		return t.loaded(msg)
+	case verdictMsg:
+		return t.showVerdict(msg)
 	case docMsg:
 		return t.showDoc(msg)
 	case fileMsg:
@@ -117,7 +120,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	if !t.refilter(before) && t.stage != inCatalog {
 		t.stage, notice = inCatalog, views.Notify("%s is no longer in this list", before.Name)
 	}
-	return tea.Batch(notice, t.layOut(), t.openWanted())
+	return tea.Batch(notice, t.layOut(), t.judge(), t.openWanted())
 }
 
 // openWanted shows the skill that another tab asked for, whatever filter was on.

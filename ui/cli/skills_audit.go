@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"cairn/skills"
+	"cairn/skills/scan"
+	"cairn/store"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
+	var strict, notes bool
+	cmd := &cobra.Command{
+		Use:   "audit [DIR]",
+		Short: "Scan the installed skills, or those in a folder, for harm",
+		Example: `  cairn skills audit --notes      with what is only worth knowing
+  cairn skills audit . --strict   fail unless every skill here is safe`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			audit, err := auditSkills(cmd.Context(), a, args)
+			if err != nil {
+				return err
+			}
+			if err := out.Text(audit, func(w io.Writer) { writeAudit(w, audit, notes || len(audit.Skills) == 1) }); err != nil {
+				return err
+			}
+			if unsafe := len(audit.Skills) - countVerdicts(audit)[scan.Safe]; strict && unsafe > 0 {
+				return store.Errorf(store.Blocked, "not every skill is safe: %d of %d failed", unsafe, len(audit.Skills)).
+					Hintf("read the findings, then mend or remove those skills")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail unless every skill is safe")
+	cmd.Flags().BoolVar(&notes, "notes", false, "print the notes on safe skills too")
+	return cmd
+}
+
+func auditSkills(ctx context.Context, a *app.App, args []string) (skills.Audit, error) {
+	if len(args) == 1 {
+		return skills.AuditDir(ctx, args[0])
+	}
+	catalog, err := skills.Load(ctx, a.Home(), skills.Options{})
+	if err != nil {
+		return skills.Audit{}, err
+	}
+	return catalog.Audit(ctx)
+}
+
+func writeAudit(w io.Writer, audit skills.Audit, notes bool) {
+	for _, s := range audit.Skills {
+		if len(s.Findings) == 0 || s.Verdict == scan.Safe && !notes {
+			continue
+		}
+		fmt.Fprintf(w, "%s: %s\n", themes.Line(s.Name), s.Verdict)
+		for _, f := range s.Findings {
+			where := themes.Line(f.File)
+			if f.Line > 0 {
+				where += fmt.Sprint(":", f.Line)
+			}
+			fmt.Fprintf(w, "  %-8s  %s  %s\n", f.Severity, where, f.Reason)
+			if f.Excerpt != "" {
+				fmt.Fprintf(w, "            > %s\n", f.Excerpt)
+			}
+		}
+		fmt.Fprintln(w)
+	}
+	n := countVerdicts(audit)
+	fmt.Fprintf(w, "%d scanned: %d safe, %d caution, %d dangerous.\n", len(audit.Skills), n[scan.Safe], n[scan.Caution], n[scan.Dangerous])
+}
+
+func countVerdicts(audit skills.Audit) map[string]int {
+	counts := map[string]int{}
+	for _, s := range audit.Skills {
+		counts[s.Verdict]++
+	}
+	return counts
+}

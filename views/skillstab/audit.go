@@ -1,0 +1,59 @@
+package skillstab
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills/scan"
+	"cairn/store"
+	"cairn/views"
+	"cairn/views/findings"
+)
+
+// verdictMsg is the styled outcome of scanning the skill in dir.
+type verdictMsg struct{ dir, verdict string }
+
+func (t *tab) auditing() views.Action {
+	return views.Action{Key: views.Key("audit", "A"), Title: "Scan the skill's files for harm", Run: func() tea.Cmd {
+		skill, theme := *t.selected(), t.env.Theme
+		return views.Send(views.Task{Title: "Scanning the skill", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+			report, err := scan.Dir(ctx, skill.Dir())
+			if err != nil {
+				return nil, err
+			}
+			return views.Open{Page: findings.Page(theme, skill.Name, report)}, nil
+		}})
+	}}.Unless(t.selected() == nil, "there is no skill to audit")
+}
+
+// judge scans the open skill apart from reading it, so that a large folder does not hold up the page.
+func (t *tab) judge() tea.Cmd {
+	if t.stage == inCatalog {
+		return nil
+	}
+	dir, env := t.selected().Dir(), t.env
+	return func() tea.Msg {
+		report, err := scan.Dir(env.Ctx, dir)
+		if err != nil {
+			return verdictMsg{dir, env.Theme.Warning.Render("! not scanned")}
+		}
+		return verdictMsg{dir, findings.Verdict(env.Theme, report)}
+	}
+}
+
+func (t *tab) showVerdict(msg verdictMsg) tea.Cmd {
+	if t.stage == inCatalog || msg.dir != t.selected().Dir() || msg == t.judged {
+		return nil
+	}
+	t.judged = msg
+	return t.read()
+}
+
+// verdict returns what is known of the selected skill, or an ellipsis that keeps its place.
+func (t *tab) verdict() string {
+	if t.judged.dir != t.selected().Dir() {
+		return "…"
+	}
+	return t.judged.verdict
+}
