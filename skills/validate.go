@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"cairn/skills/scan"
 	"cairn/store"
 )
 
@@ -101,10 +102,18 @@ func validateManifest(text string) (name string, err error) {
 
 // guard refuses what the scan finds dangerous, and turns lesser doubts into warnings.
 func (w Writer) guard(file string, data []byte) (warnings []string, err error) {
-	if err := store.Scan(string(data)).Err(); err != nil && !w.Force {
-		return nil, store.Errorf(store.Blocked, "%s: %w", file, err).Hintf("take that out, or force the change if it is what you mean")
+	report := scan.Text(file, data)
+	if report.Verdict == scan.Safe {
+		return nil, nil
 	}
-	return nil, nil
+	for _, f := range report.Findings {
+		warnings = append(warnings, fmt.Sprintf("%s:%d: %s (%s): %s", file, f.Line, f.Rule, f.Severity, f.Excerpt))
+	}
+	if report.Verdict == scan.Dangerous && !w.Force {
+		return nil, store.Errorf(store.Blocked, "the scan finds this dangerous: %s", strings.Join(warnings[:min(len(warnings), 3)], "; ")).
+			Hintf("take that out, or force the change if it is what you mean")
+	}
+	return warnings, nil
 }
 
 // resolveFile checks the name of a file to be changed, and returns it clean; "" is SKILL.md. A file

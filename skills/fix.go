@@ -1,0 +1,140 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"cairn/store"
+)
+
+// Repair is an edit of SKILL.md after which Hermes reads a skill as its author meant it.
+type Repair struct {
+	Revision
+	Steps []string // what it does, in words; none if nothing can be mended without the author
+	Diff  string   // unified; empty if only the encoding or the file's name changes
+
+	fixed string
+}
+
+// PlanFix works out the [Repair] of a skill, and writes nothing.
+func (w Writer) PlanFix(ctx context.Context, name string) (Repair, error) {
+	revision, err := w.Revise(ctx, name, "")
+	if err != nil {
+		return Repair{}, err
+	}
+	r := Repair{Revision: revision}
+	if r.File != skillFile {
+		r.Steps = append(r.Steps, "rename "+r.File+" to "+skillFile)
+	}
+	if store.Decode(r.data).Encoding != store.UTF8 {
+		r.Steps = append(r.Steps, "save it as UTF-8, with no byte-order mark")
+	}
+	fixed, steps := mendManifest(r.Text, r.Skill)
+	r.Steps, r.fixed, r.Diff = append(r.Steps, steps...), fixed, udiff.Unified(r.File, skillFile, r.Text, fixed)
+	return r, nil
+}
+
+// Fix makes a repair. Since that adds nothing to what the skill says, it is not scanned, and faults
+// that need the author remain as warnings.
+func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
+	s := r.Skill
+	done := Written{Skill: s, Message: s.Name + " has nothing that cairn can fix"}
+	if len(r.Steps) == 0 {
+		done.Warnings = s.Warnings
+		return done, nil
+	}
+	done.Message, done.Changed, done.Diff = "Fixed "+s.Name, true, r.Diff
+	err := w.update(ctx, func(tx *store.Tx) error {
+		tx.Summary = done.Message
+		now, err := tx.Read(s.inHome(r.File))
+		if err != nil || now == nil || !sameContent(now, r.data) {
+			return cmp.Or(err, changedMeanwhile(s, r.File))
+		}
+		if r.File == skillFile {
+			return tx.Write(s.inHome(skillFile), withLineEnds(now, r.fixed))
+		}
+		if other, err := tx.Read(s.inHome(skillFile)); err != nil || other != nil {
+			return store.Errorf(store.Unsupported, "this file system does not tell %s from %s", r.File, skillFile).Hintf("rename the file yourself")
+		}
+		return cmp.Or(tx.Write(s.inHome(skillFile), withLineEnds(now, r.fixed)), tx.Write(s.inHome(path.Base(s.Path)), nil))
+	})
+	return w.report(ctx, done, err)
+}
+
+// mendManifest edits only the lines that are at fault, so comments and layout stay.
+func mendManifest(text string, s Skill) (fixed string, steps []string) {
+	doc := parse(text)
+	if doc.header == "" && openingFence.MatchString(text) && doc.body == text {
+		return text, nil // only the author knows where unclosed front matter ends
+	}
+	header, steps := mendHeader(doc.header, s)
+	_, found := hermesFields(store.Text{Text: text, Encoding: store.UTF8}, doc)
+	if found && len(steps) == 0 {
+		return text, nil
+	}
+	if doc.body == text {
+		return "---\n" + header + "---\n\n" + text, steps
+	}
+	if !found {
+		steps = append(steps, "put the front matter between two lines of ---, at the very top")
+	}
+	rest := text[len(openingFence.FindString(text))+len(doc.header):]
+	_, body, _ := strings.Cut(rest, "\n")
+	return "---\n" + header + "---\n" + body, steps
+}
+
+// mendHeader applies one mend at a time, and keeps it only if the result is valid YAML that still
+// means what the author meant.
+func mendHeader(header string, s Skill) (fixed string, steps []string) {
+	if _, err := parseYAML(header); err != nil {
+		valid := mendSyntax(header)
+		if _, err := parseYAML(valid); err != nil {
+			return header, nil
+		}
+		header, steps = valid, append(steps, "make the front matter valid YAML")
+	}
+	for _, mend := range headerMends {
+		for range strings.Count(header, "\n") + len(conditionKeys) { // more than any mend needs
+			fields, _ := parseYAML(header)
+			next, step := mend(headerText{header, fields}, s)
+			mended, err := parseYAML(next)
+			if step == "" || next == header || err != nil || !sameConditions(intended(fields, ""), intended(mended, "")) {
+				break
+			}
+			header, steps = next, append(steps, step)
+		}
+	}
+	return header, slices.Compact(steps)
+}
+
+func sameConditions(a, b profile) bool {
+	return slices.Equal(a.platforms, b.platforms) && slices.Equal(a.environments, b.environments) &&
+		!slices.ContainsFunc(conditionKeys, func(key string) bool { return !slices.Equal(a.conditions[key], b.conditions[key]) })
+}
+
+// mendSyntax rewrites each field that is not YAML in the way that [recoverField] reads it.
+func mendSyntax(header string) string {
+	for _, block := range fieldBlocks(header) {
+		if _, err := parseYAML(block); err == nil {
+			continue
+		}
+		mended := strings.ReplaceAll(block, "\t", "  ")
+		key, rest, _ := strings.Cut(mended, ":")
+		if strings.HasPrefix(strings.TrimLeft(rest, " "), "\n") {
+			mended = quoteBadValues(mended)
+		}
+		if _, err := parseYAML(mended); err != nil {
+			if key == "metadata" {
+				continue // as prose it would lose its structure
+			}
+			mended = key + ": " + yamlScalar(recoverField(block).at(strings.Trim(key, `"' `)).text()) + "\n"
+		}
+		header = strings.Replace(header, block, mended, 1)
+	}
+	return header
+}
