@@ -16,7 +16,9 @@ import (
 )
 
 func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	return group("skills", "List and read the agent's skills", skillsList(a, out), skillsView(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
+	cmd := group("skills", "Read, write and manage the agent's skills", skillsList(a, out), skillsView(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
+	cmd.AddCommand(skillWriteCommands(a, out)...)
+	return cmd
 }
 
 func skillsList(a *app.App, out *output.Printer) *cobra.Command {

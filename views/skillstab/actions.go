@@ -2,6 +2,7 @@ package skillstab
 
 import (
 	"path/filepath"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -17,7 +18,7 @@ func (t *tab) Actions() []views.Action {
 		}
 	}
 	none := t.selected() == nil
-	return []views.Action{
+	return slices.Insert([]views.Action{
 		t.forward().Unless(none, "there is no skill to open"),
 		t.backward(),
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
@@ -33,7 +34,7 @@ func (t *tab) Actions() []views.Action {
 			Unless(t.frame.Narrow(), "this terminal has room for one pane only"),
 		views.Action{Key: views.Key("warnings", "!"), Title: "Show what is wrong with the skills' set-up", Run: t.showWarnings}.
 			Unless(len(t.listing.Warnings) == 0, "nothing is wrong with the skills' set-up"),
-	}
+	}, 3, t.writeActions()...)
 }
 
 func (t *tab) forward() views.Action {

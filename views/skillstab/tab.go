@@ -31,6 +31,9 @@ type tab struct {
 	failure error  // why there is no catalog
 	wanted  string // a skill to open after the next load
 
+	draft    *draft        // text from the editor that is not saved yet
+	followed *skills.Skill // a skill to select after the next load
+
 	query       *widget.Field
 	offeredOnly bool
 	rows        []row
@@ -76,6 +79,10 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.loaded(msg)
 	case verdictMsg:
 		return t.showVerdict(msg)
+	case writtenMsg:
+		return t.written(msg)
+	case draftMsg:
+		return t.updateDraft(msg)
 	case docMsg:
 		return t.showDoc(msg)
 	case fileMsg:
@@ -120,6 +127,10 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	if !t.refilter(before) && t.stage != inCatalog {
 		t.stage, notice = inCatalog, views.Notify("%s is no longer in this list", before.Name)
 	}
+	if t.followed != nil && t.stage == inCatalog {
+		t.refilter(t.followed)
+	}
+	t.followed = nil
 	return tea.Batch(notice, t.layOut(), t.judge(), t.openWanted())
 }
 

@@ -1,0 +1,154 @@
+package skillstab
+
+import (
+	"path"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills"
+	"cairn/store"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// draft is text on its way from the person's editor to a skill. The tab holds it until it is saved
+// or the person discards it.
+type draft struct {
+	base           skills.Revision // of a new skill, just the file's name and the template
+	name, category string          // of a new skill
+	text           string
+	refusal        error
+}
+
+// draftMsg moves a draft on.
+type draftMsg struct {
+	draft
+	next draftStep
+	done skills.Written
+}
+
+type draftStep int
+
+const (
+	toEditor draftStep = iota
+	fromEditor
+	fromSave
+)
+
+// Unsaved implements [views.Drafter].
+func (t *tab) Unsaved() bool { return t.draft != nil }
+
+func (t *tab) askName() tea.Cmd {
+	if t.draft != nil {
+		return t.offerDraft()
+	}
+	w, env := t.writer(false), t.env
+	return views.Send(views.Prompt(env.Theme, "New skill", "name, or category/name", "", func(typed string) tea.Cmd {
+		category, name := path.Split(strings.TrimSpace(typed))
+		template := skills.Template(name, "")
+		d := draft{base: skills.Revision{File: "SKILL.md", Text: template}, name: name, category: strings.TrimSuffix(category, "/"), text: template}
+		return func() tea.Msg {
+			if err := w.Vacant(env.Ctx, d.name, d.category); err != nil {
+				return views.Failure{Err: err}
+			}
+			return draftMsg{draft: d}
+		}
+	}))
+}
+
+func (t *tab) askFile() tea.Cmd {
+	dir := t.selected().Dir()
+	return views.Send(views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", func(file string) tea.Cmd {
+		return t.revise(dir, strings.TrimSpace(file))
+	}))
+}
+
+func (t *tab) revise(dir, file string) tea.Cmd {
+	if t.draft != nil {
+		return t.offerDraft()
+	}
+	w, env := t.writer(false), t.env
+	return func() tea.Msg {
+		base, err := w.Revise(env.Ctx, dir, file)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		msg := draftMsg{draft: draft{base: base, text: base.Text}}
+		if base.Notice == "" {
+			return msg
+		}
+		return views.Confirm(env.Theme, "Edit a bundled skill?", base.Notice+".", "edit", func() tea.Cmd { return views.Send(msg) })
+	}
+}
+
+func (t *tab) updateDraft(msg draftMsg) tea.Cmd {
+	d := msg.draft
+	switch {
+	case msg.next == toEditor:
+		return t.env.Edit(d.base.File, d.text, func(text string) tea.Msg {
+			d.text = text
+			return draftMsg{draft: d, next: fromEditor}
+		})
+	case msg.next == fromEditor && d.text == d.base.Text:
+		t.draft = nil
+		return views.Notify("Nothing was changed")
+	case msg.next == fromEditor:
+		t.draft = &d
+		return t.saveDraft(d, false, false)
+	case d.refusal != nil:
+		t.draft = &d
+		return t.offerDraft()
+	default:
+		t.draft = nil
+		return t.written(writtenMsg{msg.done, d.name != ""})
+	}
+}
+
+// saveDraft saves d: with force whatever the scan finds, and with over whatever was written meanwhile.
+func (t *tab) saveDraft(d draft, force, over bool) tea.Cmd {
+	w, ctx := t.writer(force), t.env.Ctx
+	return func() tea.Msg {
+		msg := draftMsg{draft: d, next: fromSave}
+		switch {
+		case d.name != "":
+			msg.done, msg.refusal = w.Create(ctx, d.name, d.category, d.text)
+			return msg
+		case over:
+			now, err := w.Revise(ctx, d.base.Skill.Dir(), d.base.File)
+			if msg.refusal = err; err != nil {
+				return msg
+			}
+			msg.base = now
+		}
+		msg.done, msg.refusal = w.Save(ctx, msg.base, d.text)
+		return msg
+	}
+}
+
+// offerDraft says why the draft was refused, and asks what is to become of it.
+func (t *tab) offerDraft() tea.Cmd {
+	d, theme := *t.draft, t.env.Theme
+	if d.refusal == nil {
+		return views.Notify("The draft is being saved")
+	}
+	answers := []views.Action{{Key: views.Key("edit again", "e"), Run: func() tea.Cmd { return views.Send(draftMsg{draft: d}) }}}
+	failure := store.Explain(d.refusal)
+	switch {
+	case failure.Code == store.Blocked:
+		answers = append(answers, views.Action{Key: views.Key("save anyway", "s"), Run: func() tea.Cmd { return t.saveDraft(d, true, false) }})
+	case failure.Code == store.Conflict && d.name == "":
+		answers = append(answers, views.Action{Key: views.Key("keep mine", "m"), Run: func() tea.Cmd { return t.saveDraft(d, false, true) }})
+	}
+	answers = append(answers,
+		views.Action{Key: views.Key("copy", "y"), Run: func() tea.Cmd { return views.Send(views.Clip{What: "the draft", Text: d.text}) }},
+		views.Action{Key: views.Key("discard", "x"), Run: func() tea.Cmd {
+			t.draft = nil
+			return views.Notify("Discarded the draft")
+		}})
+	return views.Send(views.Ask(theme, "Not saved", func(width int) []string {
+		r := widget.Renderer{Theme: theme, Width: width}
+		lines := append(r.Note("!", failure.Message, theme.Warning), r.Note("→", failure.Hint, theme.Text)...)
+		return append(append(lines, ""), r.Styled("Your draft is kept: E returns to it.", theme.Muted)...)
+	}, answers...))
+}

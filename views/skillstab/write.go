@@ -1,0 +1,146 @@
+package skillstab
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills"
+	"cairn/store"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// writtenMsg says that a change was made. Follow moves the cursor to its skill.
+type writtenMsg struct {
+	skills.Written
+	follow bool
+}
+
+func (t *tab) writer(force bool) skills.Writer { return skills.Writer{Home: t.env.Home, Force: force} }
+
+func (t *tab) writeActions() []views.Action {
+	skill := t.selected()
+	own := func(a views.Action) views.Action {
+		return a.Unless(skill == nil, "no skill is selected").
+			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads")
+	}
+	add := views.Action{Key: views.Key("add", "a"), Title: "Write a new skill from the template", Run: t.askName}
+	what := "the skill"
+	if t.stage >= inFiles {
+		add, what = own(views.Action{Key: views.Key("add file", "a"), Title: "Add a file to the skill", Run: t.askFile}), "the file"
+	}
+	actions := []views.Action{
+		add,
+		own(views.Action{Key: views.Key("edit", "e"), Title: "Edit " + what + " in $EDITOR", Run: func() tea.Cmd { return t.revise(t.selected().Dir(), t.chosenFile()) }}),
+		own(views.Action{Key: views.Key("delete", "d"), Title: "Delete " + what, Run: t.confirmDelete}),
+		own(views.Action{Key: views.Key("fix", "F"), Title: "Fix what Hermes reads differently", Run: t.planFix}).
+			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
+		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: func() tea.Cmd { return t.travel(false, false) }},
+		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: func() tea.Cmd { return t.travel(true, false) }},
+	}
+	for i, action := range actions {
+		actions[i] = action.Writes(t.env.Home)
+	}
+	back := views.Action{Key: views.Key("unsaved draft", "E"), Title: "Return to the draft that was not saved", Run: t.offerDraft}
+	return append([]views.Action{back.Unless(t.draft == nil, "there is no unsaved draft")}, actions...)
+}
+
+// chosenFile returns the file that an action is about, or "" for the skill itself.
+func (t *tab) chosenFile() string {
+	if t.stage < inFiles || t.entry().Path == path.Base(t.selected().Path) {
+		return ""
+	}
+	return t.entry().Path
+}
+
+func (t *tab) written(msg writtenMsg) tea.Cmd {
+	if msg.follow {
+		t.followed = &msg.Skill
+	}
+	notice := msg.Message
+	if len(msg.Warnings) > 0 {
+		notice += ", but " + msg.Warnings[0]
+	} else if msg.Changed && !strings.HasPrefix(notice, "Undid") {
+		notice += " · u undoes it"
+	}
+	return tea.Batch(views.Notify("%s", notice), t.load())
+}
+
+func outcome(done skills.Written, err error) tea.Msg {
+	if err != nil {
+		return views.Failure{Err: err}
+	}
+	return writtenMsg{Written: done}
+}
+
+func (t *tab) confirmDelete() tea.Cmd {
+	skill, file, w, ctx := *t.selected(), t.chosenFile(), t.writer(false), t.env.Ctx
+	if file != "" {
+		return views.Send(views.Confirm(t.env.Theme, "Delete "+file+"?", "It is removed from "+skill.Name+". u brings it back.", "delete", func() tea.Cmd {
+			return func() tea.Msg { return outcome(w.RemoveFile(ctx, skill.Dir(), file)) }
+		}))
+	}
+	return views.Send(views.Confirm(t.env.Theme, "Delete "+skill.Name+"?", "Its folder is removed, with every file in it. u brings it back.", "delete", func() tea.Cmd {
+		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return outcome(w.Delete(ctx, skill.Dir())) })
+	}))
+}
+
+func (t *tab) travel(redo, force bool) tea.Cmd {
+	step, env := t.writer(force).Undo, t.env
+	if redo {
+		step = t.writer(force).Redo
+	}
+	return func() tea.Msg {
+		done, err := step(env.Ctx)
+		if store.Is(err, store.Conflict) && !force {
+			return views.Confirm(env.Theme, "Changed since", fmt.Sprintf("%v. What is replaced stays in the journal.", err), "do it anyway",
+				func() tea.Cmd { return t.travel(redo, true) })
+		}
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		return writtenMsg{done, true}
+	}
+}
+
+func (t *tab) planFix() tea.Cmd {
+	dir, w, env := t.selected().Dir(), t.writer(false), t.env
+	return func() tea.Msg {
+		repair, err := w.PlanFix(env.Ctx, dir)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		if len(repair.Steps) == 0 {
+			return views.Notice{Text: "Only its author can mend this; e edits it"}
+		}
+		return views.Ask(env.Theme, "Fix "+repair.Skill.Name+"?", func(width int) []string {
+			return drawRepair(widget.Renderer{Theme: env.Theme, Width: width}, repair)
+		}, views.Action{Key: views.Key("fix", "y"), Run: func() tea.Cmd {
+			return func() tea.Msg { return outcome(w.Fix(env.Ctx, repair)) }
+		}})
+	}
+}
+
+func drawRepair(r widget.Renderer, repair skills.Repair) (lines []string) {
+	for _, step := range repair.Steps {
+		lines = append(lines, r.Note("•", step, r.Theme.Text)...)
+	}
+	if repair.Notice != "" {
+		lines = append(lines, r.Note("!", repair.Notice, r.Theme.Warning)...)
+	}
+	_, hunks, found := strings.Cut(repair.Diff, "\n@@")
+	if found {
+		lines = append(lines, "")
+	}
+	for line := range strings.SplitSeq(hunks, "\n") {
+		if gone, ok := strings.CutPrefix(line, "-"); ok {
+			lines = append(lines, r.Diff([]string{gone}, nil)...)
+		} else if come, ok := strings.CutPrefix(line, "+"); ok {
+			lines = append(lines, r.Diff(nil, []string{come})...)
+		}
+	}
+	return lines
+}
