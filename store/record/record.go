@@ -66,7 +66,10 @@ func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
 // Appended is the reply of [Recorder.Append].
 type Appended struct {
 	sessions.Addition
-	Warnings []string `json:"warnings,omitempty"`
+	// Checkpoint asks the agent whether its work should become a skill. It is set at every 15th tool
+	// call of a segment, or as skills.creation_nudge_interval says.
+	Checkpoint string   `json:"checkpoint,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
 }
 
 // Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. One with no time
@@ -90,7 +93,7 @@ func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.M
 	if err != nil {
 		return Appended{}, err
 	}
-	reply := Appended{Addition: added}
+	reply := Appended{Addition: added, Checkpoint: r.checkpoint(added.ToolCalls, messages)}
 	if added.Session.Title != "" || !slices.ContainsFunc(messages, isAnswer) {
 		return reply, nil
 	}

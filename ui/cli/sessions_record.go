@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -74,8 +75,9 @@ func sessionsAppend(a *app.App, out *output.Printer) *cobra.Command {
 			if added.Reopened {
 				out.Notef("The session had ended, and is open again.")
 			}
-			return out.Result(added, "Added %s to %s, which now has %d.",
-				english.Plural(added.Appended, "message", ""), added.Session.ID, added.Session.MessageCount)
+			return out.Result(added, "Added %s to %s, which now has %d.%s",
+				english.Plural(added.Appended, "message", ""), added.Session.ID, added.Session.MessageCount,
+				strings.TrimRight("\n\n"+added.Checkpoint, "\n"))
 		},
 	}
 }
