@@ -1,4 +1,5 @@
-// Package assist proposes changes to an agent's memory, with or without a language model. It never writes.
+// Package assist proposes changes to an agent's memory and skills, with or without a language model.
+// Proposing writes nothing.
 package assist
 
 import (
