@@ -8,6 +8,7 @@ import (
 
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/learnpage"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -25,6 +26,7 @@ func (t *tab) Actions() []views.Action {
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
 		t.settingUp(),
 		t.auditing(),
+		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learnpage.Open(t.env) }},
 		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
 		t.copying().Unless(none, "there is no skill to copy"),

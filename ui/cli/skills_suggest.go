@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func skillsSuggest(a *app.App, out *output.Printer) *cobra.Command {
+	var (
+		session, save string
+		model         bool
+	)
+	cmd := &cobra.Command{
+		Use:   "suggest",
+		Short: "Draft skills from what happened in conversations",
+		Long: `Draft a skill, or a patch to a similar one, from each conversation that had five or more tool calls,
+an error that was overcome, a correction, or a workflow that recurs. Nothing is written without --save.`,
+		Example: `  cairn skills suggest
+  cairn skills suggest --session "Refresh staging data" --model
+  cairn skills suggest --save refresh-staging-data`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			found, err := assist.SuggestSkills(ctx, a.Home(), a.Sessions(), session)
+			if err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("save") {
+				return saveDraft(ctx, a, out, found, save, model)
+			}
+			if model {
+				if found.Warnings, err = polishDrafts(ctx, a, out, found.Suggestions); err != nil {
+					return err
+				}
+			}
+			return listDrafts(out, found)
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", "read the conversation with this `ID` or title, and not the 200 most recent")
+	cmd.Flags().StringVar(&save, "save", "", "save the draft with this `NAME`, or from the session with this id")
+	cmd.Flags().BoolVar(&model, "model", false, "have a model polish the wording")
+	return cmd
+}
+
+// polishDrafts polishes drafts in place. One that the model fails on stays as it is, with a warning.
+func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts []assist.SkillDraft) (warnings []string, err error) {
+	if len(drafts) == 0 {
+		return nil, nil
+	}
+	model, err := announceModel(a, out, english.Plural(len(drafts), "draft", ""))
+	if err != nil {
+		return nil, err
+	}
+	for i, d := range drafts {
+		if drafts[i], err = d.Polish(ctx, model); store.Is(err, store.Unavailable) {
+			warnings = append(warnings, fmt.Sprintf("%s is not polished: %v", d.Name, err))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return warnings, nil
+}
+
+func listDrafts(out *output.Printer, found assist.SkillDrafts) error {
+	blocks := make([]string, len(found.Suggestions))
+	for i, d := range found.Suggestions {
+		blocks[i] = describeDraft(d)
+	}
+	err := out.Result(found, "%s", strings.Join(blocks, "\n"))
+	if len(blocks) == 0 {
+		out.Notef("Found nothing that the skills lack. Conversations read: %d.", found.Conversations)
+	} else {
+		out.Notef("Nothing was written. Add --save %s to save the first.", found.Suggestions[0].Name)
+	}
+	return err
+}
+
+// saveDraft asks first about a model's words, which the person cannot have foreseen.
+func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found assist.SkillDrafts, ref string, polish bool) error {
+	if err := a.Home().Writable(); err != nil {
+		return err
+	}
+	d, err := found.Pick(ref)
+	if err != nil {
+		return err
+	}
+	if polish {
+		model, err := announceModel(a, out, "the draft")
+		if err != nil {
+			return err
+		}
+		if d, err = d.Polish(ctx, model); err != nil {
+			return err
+		}
+		out.Announcef("%s", describeDraft(d))
+		if err := out.Confirm(ctx, "Save this, which a model worded?"); err != nil {
+			return err
+		}
+	}
+	done, err := d.Save(ctx, a.Home())
+	if err != nil {
+		return err
+	}
+	return out.Result(done, "%s.", done.Message)
+}
+
+func describeDraft(d assist.SkillDraft) string {
+	kind, mark, lines := "new skill", "  ", strings.Split(strings.TrimSpace(d.Draft), "\n")
+	if d.Patch {
+		kind, mark = "patch", "  + "
+		_, lines = d.Changes()
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s  %s · %s · %s %v\n\n", d.Name, kind, d.Title, d.SessionID, d.Triggers)
+	for _, line := range lines {
+		fmt.Fprintln(&text, strings.TrimRight(mark+line, " "))
+	}
+	return text.String()
+}

@@ -1,0 +1,176 @@
+// Package learnpage is the page on which a person saves, edits or skips the skills that their
+// conversations suggest.
+package learnpage
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/views"
+	"cairn/views/consent"
+	"cairn/views/internal/widget"
+)
+
+type page struct {
+	env views.Env
+
+	frame   widget.Frame
+	list    widget.List
+	preview widget.Pager
+
+	read    int                 // conversations
+	drafts  []assist.SkillDraft // those that await a decision
+	revised map[string]bool     // by session, the drafts that leaving the page would lose
+	decided bool
+}
+
+// revision carries a draft that the person or a model has reworded.
+type revision struct {
+	page  *page
+	draft assist.SkillDraft
+}
+
+type saved struct {
+	page    *page
+	draft   assist.SkillDraft
+	message string
+}
+
+// Open reads the recent conversations and opens the page.
+func Open(env views.Env) tea.Cmd {
+	return views.Send(views.Task{Title: "Looking for skills to learn", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		db := sessions.New(env.Home)
+		defer db.Close()
+		found, err := assist.SuggestSkills(ctx, env.Home, db, "")
+		p := &page{env: env, frame: widget.Frame{Theme: env.Theme}, read: found.Conversations, drafts: found.Suggestions, revised: map[string]bool{}}
+		return views.Open{Page: p}, err
+	}})
+}
+
+func (p *page) Init() tea.Cmd { return nil }
+
+func (p *page) Typing() bool { return false }
+
+func (p *page) Resize(width, height int) tea.Cmd {
+	p.frame.Width, p.frame.Height = width, height
+	p.layout()
+	return nil
+}
+
+func (p *page) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		if !p.preview.Move(msg, p.frame.Inside) && p.list.Move(msg) {
+			p.preview.Goto(0)
+			p.layout()
+		}
+	case revision:
+		if i := p.index(msg.draft); msg.page == p && i >= 0 && p.drafts[i].Draft != msg.draft.Draft {
+			p.drafts[i], p.revised[msg.draft.SessionID] = msg.draft, true
+			p.layout()
+			return views.Notify("Changed the draft; a saves it")
+		}
+	case saved:
+		if msg.page == p {
+			p.drop(msg.draft)
+			return tea.Batch(views.Send(views.Changed{Tab: views.Skills}), views.Notify("%s", msg.message))
+		}
+	}
+	return nil
+}
+
+func (p *page) Actions() []views.Action {
+	d := p.selected()
+	actions := []views.Action{
+		views.Action{Key: views.Key("save", "a"), Title: "Save the skill", Run: p.save}.Writes(p.env.Home),
+		{Key: views.Key("edit", "e"), Title: "Edit the draft in $EDITOR", Run: p.edit},
+		{Key: views.Key("read", "l", "right"), Title: "Read the draft", Quiet: p.frame.Inside, Run: p.focus(true)},
+		{Key: views.Key("conversation", "enter"), Title: "Read the conversation", Run: func() tea.Cmd {
+			return views.Send(views.Goto{Tab: views.Sessions, Ref: d.SessionID, Message: d.MessageID, From: views.Skills})
+		}},
+		{Key: views.Key("polish", "m"), Title: "Have a model polish the draft", Run: p.polish},
+		{Key: views.Key("skip", "s", "d"), Title: "Skip the suggestion", Run: func() tea.Cmd {
+			p.drop(d)
+			return nil
+		}},
+	}
+	for i := range actions {
+		actions[i] = actions[i].Unless(len(p.drafts) == 0, "There are no suggestions")
+	}
+	return slices.Insert(actions, 3, p.back())
+}
+
+func (p *page) back() views.Action {
+	if p.frame.Inside {
+		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the suggestions", Run: p.focus(false)}
+	}
+	back := views.Back(p)
+	if leave := back.Run; len(p.revised) > 0 {
+		back.Run = func() tea.Cmd {
+			return views.Send(views.Confirm(p.env.Theme, "Leave without saving?", "The changes to the drafts will be lost.", "leave", leave))
+		}
+	}
+	return back
+}
+
+func (p *page) focus(inside bool) func() tea.Cmd {
+	return func() tea.Cmd {
+		p.frame.Inside = inside
+		p.layout()
+		return nil
+	}
+}
+
+// selected returns the draft under the cursor, which is the zero one if there is none.
+func (p *page) selected() assist.SkillDraft {
+	if len(p.drafts) == 0 {
+		return assist.SkillDraft{}
+	}
+	return p.drafts[p.list.Index()]
+}
+
+func (p *page) index(d assist.SkillDraft) int {
+	return slices.IndexFunc(p.drafts, func(other assist.SkillDraft) bool { return other.SessionID == d.SessionID })
+}
+
+func (p *page) drop(d assist.SkillDraft) {
+	if i := p.index(d); i >= 0 {
+		p.drafts = slices.Delete(p.drafts, i, i+1)
+	}
+	delete(p.revised, d.SessionID)
+	p.decided, p.frame.Inside = true, false
+	p.preview.Goto(0)
+	p.layout()
+}
+
+func (p *page) save() tea.Cmd {
+	d := p.selected()
+	return views.Send(views.Task{Title: "Saving " + d.Name, Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		done, err := d.Save(ctx, p.env.Home)
+		if len(done.Warnings) > 0 {
+			done.Message += "; " + done.Warnings[0]
+		}
+		return saved{p, d, done.Message}, err
+	}})
+}
+
+func (p *page) edit() tea.Cmd {
+	d := p.selected()
+	return p.env.Edit("SKILL.md", d.Draft, func(edited string) tea.Msg {
+		d.Draft = store.UnixLines(edited)
+		return revision{p, d}
+	})
+}
+
+func (p *page) polish() tea.Cmd {
+	d := p.selected()
+	return consent.Run(p.env, "the draft of "+d.Name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
+		polished, err := d.Polish(ctx, model)
+		return revision{p, polished}, err
+	})
+}
