@@ -14,7 +14,8 @@ import (
 // shelved is an installed skill, with its text.
 type shelved struct {
 	skills.Skill
-	content string
+	content     string
+	name, about []string // the stems of its name, and of that with its description
 }
 
 // shelf is every skill that can be read.
@@ -35,7 +36,7 @@ func readShelf(ctx context.Context, home store.Home) (shelf, error) {
 		if err != nil {
 			continue // the catalog warns of it, and it cannot be patched
 		}
-		s.skills = append(s.skills, shelved{skill, store.UnixLines(doc.Content)})
+		s.skills = append(s.skills, shelved{skill, store.UnixLines(doc.Content), stems(skill.Name), stems(skill.Name + " " + skill.Description)})
 		for line := range strings.Lines(doc.Content) {
 			if ids, ok := strings.CutPrefix(strings.TrimSpace(line), originLead); ok {
 				for id := range strings.SplitSeq(strings.TrimSuffix(ids, "."), ", ") {
@@ -64,7 +65,7 @@ func (s shelf) closest(l lesson, title string) (best shelved, found bool) {
 		if skill.Origin == skills.External || skill.Loadable() != nil {
 			continue
 		}
-		score := max(shareOf(topic, stems(skill.Name+" "+skill.Description)), shareOf(stems(skill.Name), asked))
+		score := max(shareOf(topic, skill.about), shareOf(skill.name, asked))
 		if len(e.workflow) >= minSteps { // a build and a test are in many a skill
 			score = max(score, share(e.workflow, func(shape string) bool { return strings.Contains(shape, " ") && strings.Contains(skill.content, shape) }))
 		}
