@@ -16,7 +16,9 @@ import (
 )
 
 func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	cmd := group("skills", "Read, write and manage the agent's skills", skillsList(a, out), skillsView(a, out), skillsSuggest(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
+	cmd := group("skills", "Read, write and manage the agent's skills", skillsList(a, out), skillsView(a, out),
+		skillsBrowse(a, out), skillsSearch(a, out), skillsTap(a, out), skillsPublish(a, out),
+		skillsSuggest(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
 	cmd.AddCommand(skillWriteCommands(a, out)...)
 	return cmd
 }

@@ -72,7 +72,7 @@ type admission struct {
 }
 
 func (a *admission) admit(p string, mode fs.FileMode, size int64) error {
-	const tell = "Nothing was taken from it. Tell the skill's author."
+	const tell = "tell the skill's author; nothing was taken from it"
 	if a.seen == nil {
 		a.seen = map[string]bool{}
 	}
@@ -166,7 +166,7 @@ func choose(dirs []string, want string, identify func(dir string) string) (strin
 	switch len(found) {
 	case 0:
 		return "", store.Errorf(store.NotFound, "there is no %s in %s", manifest, identify(want)).
-			Hintf("Check the path: a skill is a folder with a %s.", manifest)
+			Hintf("check the path: a skill is a folder with a %s", manifest)
 	case 1:
 		return found[0], nil
 	}
@@ -175,5 +175,5 @@ func choose(dirs []string, want string, identify func(dir string) string) (strin
 		names = append(names[:shown], "…")
 	}
 	return "", store.Errorf(store.Ambiguous, "%s holds %d skills: %s", identify(want), len(found), strings.Join(names, ", ")).
-		Hintf("Name one of them.")
+		Hintf("name one of them")
 }

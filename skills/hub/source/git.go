@@ -50,13 +50,18 @@ func (c *clone) load(ctx context.Context, ref string) error {
 	for _, args := range [][]string{
 		{"init", "--quiet", "--bare", "--template="},
 		{"remote", "add", "--", "origin", c.url},
-		{"fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "--", "origin", ref},
 	} {
 		if _, err := c.git(ctx, "", args...); err != nil {
 			return err
 		}
 	}
-	var err error
+	_, err := c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "--", "origin", ref)
+	if err != nil && strings.Contains(err.Error(), "support shallow") { // a repository served as plain files
+		_, err = c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--", "origin", ref)
+	}
+	if err != nil {
+		return err
+	}
 	if c.commit, err = c.git(ctx, "", "rev-parse", "FETCH_HEAD^{commit}"); err != nil {
 		return err
 	}
@@ -100,7 +105,7 @@ func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, 
 func (c *clone) explain(err error) error {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
-		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("Install git, which cairn uses to reach repositories.")
+		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, which cairn uses to reach repositories")
 	}
 	var lines []string
 	for line := range strings.Lines(string(exit.Stderr)) {
@@ -112,10 +117,10 @@ func (c *clone) explain(err error) error {
 	for _, sign := range []string{"not found", "find remote ref", "not our ref", "does not appear to be a git repo", "could not read Username"} {
 		if strings.Contains(said, sign) {
 			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, said).
-				Hintf("Check the address and the branch. A private repository needs credentials that git can use without asking.")
+				Hintf("check the address, whose full form is URL#REF:PATH; a private repository needs credentials that git can use without asking")
 		}
 	}
-	return store.Errorf(store.Unavailable, "git failed on %s: %s", c.url, said).Hintf("Check your connection and your access, then try again.")
+	return store.Errorf(store.Unavailable, "git failed on %s: %s", c.url, said).Hintf("check your connection and your access, then try again")
 }
 
 // manifests returns every SKILL.md, by its folder, and those folders in order.
@@ -199,5 +204,5 @@ func (c *clone) read(ctx context.Context, entries []entry, visit func(e entry, s
 
 func (c *clone) cutShort(ctx context.Context, e entry) error {
 	return cmp.Or[error](ctx.Err(), store.Errorf(store.Unavailable, "git could not fetch %s from %s", e.path, c.url).
-		Hintf("Check your connection, then try again."))
+		Hintf("check your connection, then try again"))
 }

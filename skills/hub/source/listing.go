@@ -119,7 +119,7 @@ func (c *clone) plugins(ctx context.Context) ([]plugin, error) {
 	const file = ".claude-plugin/marketplace.json"
 	at := slices.IndexFunc(c.entries, func(e entry) bool { return e.path == file })
 	if at < 0 {
-		return nil, store.Errorf(store.NotFound, "%s has no %s", c.url, file).Hintf("Add it as a tap instead.")
+		return nil, store.Errorf(store.NotFound, "%s has no %s", c.url, file).Hintf("add it as a tap instead")
 	}
 	var market struct{ Plugins []plugin }
 	err := c.read(ctx, c.entries[at:at+1], func(_ entry, _ int64, r io.Reader) error {

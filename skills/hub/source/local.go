@@ -34,7 +34,7 @@ func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progr
 		return c.fetchGit(ctx, "file://"+filepath.ToSlash(top), progress)
 	}
 	if !isDir(top) {
-		return Bundle{}, store.Errorf(store.NotFound, "%s is not a folder", top).Hintf("Give the folder that holds the skill's %s.", manifest)
+		return Bundle{}, store.Errorf(store.NotFound, "%s is not a folder", top).Hintf("give the folder that holds the skill's %s", manifest)
 	}
 	dirs, err := localSkills(ctx, top)
 	if err != nil {

@@ -39,7 +39,7 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 	}
 	if owner != "" && !strings.EqualFold(owner, cmp.Or(detail.Owner.Handle, owner)) {
 		return Bundle{}, store.Errorf(store.NotFound, "on ClawHub, %s belongs to %s and not to %s", slug, detail.Owner.Handle, owner).
-			Hintf("Check the owner's name.")
+			Hintf("check the owner's name")
 	}
 	if version := detail.LatestVersion.Version; version != "" {
 		download.Set("version", version)
@@ -62,7 +62,7 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 // unzip returns the skill in an archive, which may be wrapped in a folder.
 func unzip(archive []byte) ([]File, error) {
 	damaged := func(err error) error {
-		return store.Errorf(store.Damaged, "the download is not a skill's zip archive: %w", err).Hintf("Try again, or tell the skill's author.")
+		return store.Errorf(store.Damaged, "the download is not a skill's zip archive: %w", err).Hintf("try again, or tell the skill's author")
 	}
 	r, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {

@@ -52,7 +52,7 @@ func parsePlace(id string) (place, error) {
 	}
 	if u, err := url.Parse(p.url); err == nil && u.User != nil && strings.HasPrefix(u.Scheme, "http") {
 		return p, store.Errorf(store.BadArguments, "the address of %s holds credentials, which would be written down with the skill", u.Host).
-			Hintf("Leave them out, and let git's credential helper supply them.")
+			Hintf("leave them out, and let git's credential helper supply them")
 	}
 	var ok bool
 	if p.dir, ok = cleanDir(p.dir); !ok || !refPattern.MatchString(p.ref) {

@@ -83,7 +83,7 @@ func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (
 	q.Source = cmp.Or(strings.Replace(q.Source, "skills-sh", skillsSh, 1), "all")
 	q.Limit = cmp.Or(max(q.Limit, 0), 50)
 	if q.Source != "all" && !slices.Contains(Names(), q.Source) {
-		return Results{}, store.Errorf(store.BadArguments, "there is no source called %q", q.Source).Hintf("Use one of %s.", strings.Join(Names(), ", "))
+		return Results{}, store.Errorf(store.BadArguments, "there is no source called %q", q.Source).Hintf("use one of %s", strings.Join(Names(), ", "))
 	}
 	found := Results{Warnings: []string{}}
 	taps, err := c.Taps()
@@ -101,8 +101,8 @@ func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (
 		}
 	}
 	if len(answers) > 0 && !slices.ContainsFunc(answers, func(a answer) bool { return a.ok }) {
-		return Results{}, store.Errorf(store.Unavailable, "no source answered, and nothing is cached. %s", found.Warnings[0]).
-			Hintf("Check your connection. A local folder can be installed offline.")
+		return Results{}, store.Errorf(store.Unavailable, "no source answered, and nothing is cached: %s", found.Warnings[0]).
+			Hintf("check your connection; a local folder can be installed offline")
 	}
 	found.Results = rank(q, feeds, answers)
 	return found, nil

@@ -101,11 +101,11 @@ func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) 
 		return c.fetchClawHub(ctx, rest)
 	case prefix == "well-known" || prefix == "lobehub" || prefix == "browse-sh":
 		return Bundle{}, store.Errorf(store.Unsupported, "cairn does not fetch from %s", prefix).
-			Hintf("Download the skill, and install its folder.")
+			Hintf("download the skill, and install its folder")
 	}
 	if _, err := os.Stat(filepath.Join(id, manifest)); err == nil {
 		return Bundle{}, store.Errorf(store.Ambiguous, "%s is both a folder here and the name of a remote skill", id).
-			Hintf("Write ./%s for the folder; github: or clawhub: in front means the remote one.", id)
+			Hintf("write ./%s for the folder; github: or clawhub: in front means the remote one", id)
 	}
 	if rest == "" {
 		return c.fetchClawHub(ctx, id)
@@ -115,7 +115,7 @@ func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) 
 
 func badIdentifier(id string) error {
 	return store.Errorf(store.BadArguments, "%q does not name a skill", store.Redact(id)).
-		Hintf("Give an identifier from `cairn skills search`, OWNER/REPO/PATH, a git URL, or a folder such as ./my-skill.")
+		Hintf("give an identifier from `cairn skills search`, OWNER/REPO/PATH, a git URL, or a folder such as ./my-skill")
 }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }

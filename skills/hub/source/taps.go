@@ -43,7 +43,7 @@ func (c *Client) decodeTaps(data []byte, into ...any) error {
 	text := strings.TrimSpace(store.Decode(data).Text)
 	for _, v := range into {
 		if err := json.Unmarshal([]byte(text), v); err != nil && text != "" {
-			return store.Errorf(store.Damaged, "%s is not a list of taps: %w", c.home.Path(tapsFile), err).Hintf("Repair or remove the file.")
+			return store.Errorf(store.Damaged, "%s is not a list of taps: %w", c.home.Path(tapsFile), err).Hintf("repair or remove the file")
 		}
 	}
 	return nil
@@ -66,7 +66,7 @@ func validRepo(repo string) error {
 	} else if _, dir, ok := splitRepo(repo); ok && dir == "" {
 		return nil
 	}
-	return store.Errorf(store.BadArguments, "%q is not a repository", store.Redact(repo)).Hintf("Give OWNER/REPO or a git URL, with no path in it.")
+	return store.Errorf(store.BadArguments, "%q is not a repository", store.Redact(repo)).Hintf("give OWNER/REPO or a git URL, with no path in it")
 }
 
 // AddTap adds a repository, to be searched in dir, and returns the new list.
@@ -78,11 +78,11 @@ func (c *Client) AddTap(ctx context.Context, repo, dir string) (TapList, error) 
 	}
 	folder, ok := cleanDir(dir)
 	if !ok {
-		return TapList{}, store.Errorf(store.BadArguments, "%q is not a folder inside a repository", dir).Hintf("Give one such as skills/.")
+		return TapList{}, store.Errorf(store.BadArguments, "%q is not a folder inside a repository", dir).Hintf("give one such as skills/")
 	}
 	return c.editTaps(ctx, "add the tap", repo, func(taps []any, at int) ([]any, error) {
 		if at >= 0 {
-			return nil, store.Errorf(store.Conflict, "%s is a tap already", repo).Hintf("To change its path, remove it first.")
+			return nil, store.Errorf(store.Conflict, "%s is a tap already", repo).Hintf("to change its path, remove it first")
 		}
 		return append(taps, Tap{Repo: repo, Path: strings.TrimPrefix(folder+"/", "/")}), nil
 	})
@@ -94,7 +94,7 @@ func (c *Client) RemoveTap(ctx context.Context, repo string) (TapList, error) {
 	repo = c.tapName(repo)
 	return c.editTaps(ctx, "remove the tap", repo, func(taps []any, at int) ([]any, error) {
 		if at < 0 {
-			return nil, store.Errorf(store.NotFound, "%s is not a tap", repo).Hintf("`cairn skills tap list` shows them.")
+			return nil, store.Errorf(store.NotFound, "%s is not a tap", repo).Hintf("`cairn skills tap list` shows them")
 		}
 		return slices.Delete(taps, at, at+1), nil
 	})

@@ -51,7 +51,7 @@ func (r request) decode(ctx context.Context, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, into); err != nil {
-		return store.Errorf(store.Unavailable, "%s did not answer with the JSON expected: %w", r.url, err).Hintf("Check the address, or try again later.")
+		return store.Errorf(store.Unavailable, "%s did not answer with the JSON expected: %w", r.url, err).Hintf("check the address, or try again later")
 	}
 	return nil
 }
@@ -73,7 +73,7 @@ func (r request) send(ctx context.Context) (reply, []byte, error) {
 	}
 	req, err := http.NewRequestWithContext(ctx, method, r.url, bytes.NewReader(body))
 	if err != nil {
-		return reply{}, nil, store.Errorf(store.BadArguments, "%w", err).Hintf("Check the addresses under hub in cairn's settings.")
+		return reply{}, nil, store.Errorf(store.BadArguments, "%w", err).Hintf("check the addresses under hub in cairn's settings")
 	}
 	req.Header.Set("User-Agent", "cairn")
 	req.Header.Set("Content-Type", "application/json")
@@ -90,9 +90,9 @@ func (r request) send(ctx context.Context) (reply, []byte, error) {
 	switch {
 	case err != nil:
 		return reply{}, nil, store.Errorf(store.Unavailable, "cannot reach %s: %w", req.URL.Host, cmp.Or(errors.Unwrap(err), err)).
-			Hintf("You may be offline. Check your connection, then try again.")
+			Hintf("you may be offline; check your connection, then try again")
 	case len(data) > maxSkillBytes:
-		return reply{}, nil, store.Errorf(store.TooLong, "%s sent more than a skill may hold", req.URL.Host).Hintf("Nothing was taken from it.")
+		return reply{}, nil, store.Errorf(store.TooLong, "%s sent more than a skill may hold", req.URL.Host).Hintf("nothing was taken from it")
 	}
 	return reply{req.URL.Host, resp.StatusCode, resp.Header}, data, nil
 }
@@ -127,15 +127,15 @@ func (r reply) explain(data []byte) error {
 	said := cmp.Or(store.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.status))
 	switch {
 	case r.limited():
-		return store.Errorf(store.Unavailable, "%s has rate-limited this address", r.host).Hintf("Wait a few minutes, then try again.")
+		return store.Errorf(store.Unavailable, "%s has rate-limited this address", r.host).Hintf("wait a few minutes, then try again")
 	case r.status == http.StatusConflict && len(body.Matches) > 0:
 		var owners []string
 		for _, m := range body.Matches {
 			owners = append(owners, m.OwnerHandle)
 		}
-		return store.Errorf(store.Ambiguous, "several owners have a skill of that name: %s", strings.Join(owners, ", ")).Hintf("Write clawhub/OWNER/NAME.")
+		return store.Errorf(store.Ambiguous, "several owners have a skill of that name: %s", strings.Join(owners, ", ")).Hintf("write clawhub/OWNER/NAME")
 	case r.status == http.StatusNotFound:
-		return store.Errorf(store.NotFound, "%s answered 404: %.200s", r.host, said).Hintf("Check the name; `cairn skills search` gives identifiers.")
+		return store.Errorf(store.NotFound, "%s answered 404: %.200s", r.host, said).Hintf("check the name; `cairn skills search` gives identifiers")
 	}
-	return store.Errorf(store.Unavailable, "%s answered %d: %.200s", r.host, r.status, said).Hintf("Check your access, or try again later.")
+	return store.Errorf(store.Unavailable, "%s answered %d: %.200s", r.host, r.status, said).Hintf("check your access, or try again later")
 }

@@ -36,19 +36,25 @@ func (p *Printer) Confirm(ctx context.Context, question string) error {
 			Hintf("pass --yes to go ahead; nothing was changed")
 	}
 	fmt.Fprintf(p.Err, "%s [y/N] ", themes.Plain(question))
+	answer, err := p.Line(ctx) // the end of input is a no
+	if err != nil || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
+		return err
+	}
+	return store.Errorf(store.Blocked, "not confirmed, so nothing was changed").Hintf("answer y, or pass --yes")
+}
+
+// Line waits for the line that a person types, and trims it. It fails only when ctx ends.
+func (p *Printer) Line(ctx context.Context) (string, error) {
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(p.In).ReadString('\n') // the end of input is a no
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		line, _ := bufio.NewReader(p.In).ReadString('\n')
+		answers <- strings.TrimSpace(line)
 	}()
 	select {
 	case <-ctx.Done():
 		fmt.Fprintln(p.Err)
-		return ctx.Err()
+		return "", ctx.Err()
 	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-		return store.Errorf(store.Blocked, "not confirmed, so nothing was changed").Hintf("answer y, or pass --yes")
+		return answer, nil
 	}
 }
