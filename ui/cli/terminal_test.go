@@ -47,6 +47,7 @@ func TestOnATerminal(t *testing.T) {
 		"an interrupt is the agent's to handle":     interruptGoesToTheAgent,
 		"an unclear title opens a picker":           unclearTitleOpensAPicker,
 		"with no agent the transcript still opens":  transcriptNeedsNoAgent,
+		"a secret is stored and never shown":        secretIsNeverShown,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -61,6 +62,16 @@ func noSubcommandQueries(d *desk) {
 		if status := run.wait(); status != 0 || anyQuery.MatchString(run.seen) {
 			d.t.Errorf("cairn %s: status %d, wrote %q", line, status, run.seen)
 		}
+	}
+}
+
+func secretIsNeverShown(d *desk) {
+	storetest.Write(d.t, d.home.Path("skills", "gifs", "SKILL.md"), "---\nname: gifs\nrequired_environment_variables: [GIF_KEY]\n---\nSearch.\n")
+	run := d.start("skills", "setup", "gifs", "--json")
+	run.expect("enter skips")
+	run.press("hush #1\r")
+	if run.wait() != 0 || strings.Contains(run.seen, "hush") || d.home.Env().Get("GIF_KEY") != "hush #1" {
+		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
