@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -56,8 +57,12 @@ func (c *clone) load(ctx context.Context, ref string) error {
 		}
 	}
 	_, err := c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "--", "origin", ref)
-	if err != nil && strings.Contains(err.Error(), "support shallow") { // a repository served as plain files
-		_, err = c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--", "origin", ref)
+	if err != nil && strings.Contains(err.Error(), "support shallow") {
+		// The repository is served as plain files. Left as a partial clone,
+		// git would fetch each missing object by fetching it, without end.
+		if err = os.Remove(filepath.Join(c.dir, "config")); err == nil {
+			_, err = c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--", c.url, ref)
+		}
 	}
 	if err != nil {
 		return err
