@@ -21,7 +21,7 @@ type machine struct {
 
 func inspect(home store.Home, config *store.Config, opts Options) machine {
 	env := home.Env()
-	surface := cmp.Or(env.Get("HERMES_PLATFORM"), "cli")
+	surface := surfaceOf(env)
 	m := machine{
 		platform: platformName(cmp.Or(opts.OS, runtime.GOOS)),
 		disabled: slices.Concat(config.Strings("skills.disabled"), config.Strings("skills.platform_disabled."+surface)),
@@ -38,6 +38,8 @@ func inspect(home store.Home, config *store.Config, opts Options) machine {
 	}
 	return m
 }
+
+func surfaceOf(env store.Env) string { return cmp.Or(env.Get("HERMES_PLATFORM"), "cli") }
 
 func anyExists(paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {

@@ -31,6 +31,7 @@ type records struct {
 type usage struct {
 	Count    int    `json:"use_count"`
 	LastUsed string `json:"last_used_at"`
+	Pinned   bool   `json:"pinned"`
 }
 
 // readRecords never fails: a damaged file costs a warning and the figures that it held.
@@ -89,7 +90,7 @@ func (r *records) annotate(s *Skill) {
 	if !ok {
 		used = r.usage[s.Name]
 	}
-	s.Uses = used.Count
+	s.Uses, s.Pinned = used.Count, used.Pinned
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} {
 		if t, err := time.Parse(layout, used.LastUsed); err == nil {
 			s.LastUsed = new(t.UTC().Truncate(time.Second))

@@ -52,6 +52,7 @@ type Skill struct {
 	FullTokens  int        `json:"full_tokens"` // what SKILL.md costs once it is loaded
 	Uses        int        `json:"uses"`
 	LastUsed    *time.Time `json:"last_used"`
+	Pinned      bool       `json:"pinned"`
 	Hidden      Optional   `json:"hidden"` // why it is not offered; a short cause comes before any ": "
 	Version     string     `json:"version"`
 	Tags        []string   `json:"tags"`

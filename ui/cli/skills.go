@@ -20,6 +20,7 @@ func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		skillsBrowse(a, out), skillsSearch(a, out), skillsTap(a, out), skillsPublish(a, out),
 		skillsSuggest(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
 	cmd.AddCommand(skillWriteCommands(a, out)...)
+	cmd.AddCommand(skillCostCommands(a, out)...)
 	return cmd
 }
 
@@ -40,7 +41,7 @@ func skillsList(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list, err := catalog.List(all, skills.Order(order))
+			list, err := catalog.WithHistory(cmd.Context(), a.Sessions()).List(all, skills.Order(order))
 			if err != nil {
 				return err
 			}
@@ -70,6 +71,7 @@ func skillTable(list skills.Listing) output.Table {
 		{Name: "ORIGIN", Whole: true},
 		{Name: "TOKENS", Right: true, Whole: true},
 		{Name: "USES", Right: true, Whole: true},
+		{Name: "LAST", Whole: true},
 		{Name: "DESCRIPTION"},
 	}}
 	for _, s := range list.Skills {
@@ -78,7 +80,7 @@ func skillTable(list skills.Listing) output.Table {
 			about = fmt.Sprintf("[%s] %s", s.Hidden, about)
 		}
 		table.Rows = append(table.Rows, []string{
-			s.Name, cmp.Or(string(s.Category), "-"), string(s.Origin), strconv.Itoa(s.Tokens), strconv.Itoa(s.Uses), about,
+			s.Name, cmp.Or(string(s.Category), "-"), string(s.Origin), strconv.Itoa(s.Tokens), strconv.Itoa(s.Uses), skillLastUse(s), about,
 		})
 	}
 	return table

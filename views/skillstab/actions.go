@@ -27,6 +27,7 @@ func (t *tab) Actions() []views.Action {
 		t.settingUp(),
 		t.auditing(),
 		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learnpage.Open(t.env) }},
+		t.costAction(),
 		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
 		t.copying().Unless(none, "there is no skill to copy"),

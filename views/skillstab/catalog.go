@@ -183,7 +183,10 @@ func (t *tab) drawRow(r row, selected bool) string {
 	}
 	s, label := r.skill, r.label
 	detail := theme.Muted.Render(widget.Spread("", "≈"+widget.Number(s.Tokens), 4))
-	if width >= 40 {
+	if width >= 36 {
+		detail = theme.Muted.Render(t.usage(s)) + detail
+	}
+	if width-widget.Width(label) >= 26 && width >= 40 {
 		detail = theme.Muted.Render(string(s.Origin)) + " " + detail
 	}
 	if s.Hidden != "" {
@@ -205,7 +208,11 @@ func (t *tab) drawRow(r row, selected bool) string {
 
 // divider draws the heading of a group of rows.
 func (t *tab) divider(label string, count int) string {
-	theme, width, number := t.env.Theme, t.frame.ListWidth(), widget.Number(count)
+	return divider(t.env.Theme, t.frame.ListWidth(), label, count)
+}
+
+func divider(theme *themes.Theme, width int, label string, count int) string {
+	number := widget.Number(count)
 	label = widget.Cut(label, width-len(number)-4)
 	rule := strings.Repeat("─", max(width-widget.Width(label)-len(number)-3, 0))
 	return " " + theme.Strong.Render(label) + " " + theme.Border.Render(rule) + " " + theme.Muted.Render(number)

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/skills"
+	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -22,6 +23,7 @@ const (
 
 type tab struct {
 	env   views.Env
+	db    *sessions.DB
 	frame widget.Frame
 	stage stage
 
@@ -58,8 +60,8 @@ type loadedMsg struct {
 }
 
 // New returns the Skills tab.
-func New(env views.Env) views.View {
-	return &tab{env: env, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
+func New(env views.Env, db *sessions.DB) views.View {
+	return &tab{env: env, db: db, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
 }
 
 func (t *tab) Init() tea.Cmd { return t.load() }
@@ -83,6 +85,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.written(msg)
 	case draftMsg:
 		return t.updateDraft(msg)
+	case countedMsg:
+		t.counted(msg)
 	case docMsg:
 		return t.showDoc(msg)
 	case fileMsg:
@@ -131,7 +135,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 		t.refilter(t.followed)
 	}
 	t.followed = nil
-	return tea.Batch(notice, t.layOut(), t.judge(), t.openWanted())
+	return tea.Batch(notice, t.layOut(), t.judge(), t.openWanted(), t.countUses())
 }
 
 // openWanted shows the skill that another tab asked for, whatever filter was on.

@@ -1,0 +1,202 @@
+package skills
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+const archiveFolder = ".archive"
+
+// archiveStamp ends the name of an archived folder whose own was taken.
+var archiveStamp = regexp.MustCompile(`-\d{14}$`)
+
+// Archived returns the skills in the archive, whether cairn or Hermes put them there. Their Path is
+// below the archive, and their Category is the one that [Restore] will give them.
+func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
+	found, err := discover(ctx, home.Path("skills", archiveFolder), Local)
+	if err != nil {
+		return nil, err
+	}
+	if err := readAll(ctx, found.skills); err != nil {
+		return nil, err
+	}
+	var places map[string]string
+	if text, err := store.ReadText(home.Path(placesPath)); err == nil {
+		_ = json.Unmarshal([]byte(text.Text), &places) // restoring reports the damage
+	}
+	records := readRecords(home.Path("skills"))
+	records.installed = nil
+	archived := filter(found.skills, func(s Skill) bool { return path.Dir(s.Path) != "." })
+	for i := range archived {
+		s := &archived[i]
+		place := formerPlace(*s, places)
+		if s.Name == s.folder() {
+			s.Name = path.Base(place)
+		}
+		if s.seen.name == s.folder() {
+			s.seen.name = path.Base(place)
+		}
+		if category, _, ok := strings.Cut(place, "/"); ok {
+			s.Category = Optional(category)
+		}
+		s.Hidden = "archived"
+		records.annotate(s)
+	}
+	return archived, nil
+}
+
+// formerPlace returns the folder, below the skills folder, to which an archived skill goes back.
+func formerPlace(s Skill, places map[string]string) string {
+	dir := path.Dir(s.Path)
+	if place := path.Clean(places[dir]); place != "." && filepath.IsLocal(place) {
+		return place
+	}
+	return archiveStamp.ReplaceAllString(dir, "")
+}
+
+// Archivable returns an Unsupported error if s must stay where it is. It can still be disabled.
+func (c *Catalog) Archivable(s Skill) error {
+	dir, why := path.Dir(s.Path), ""
+	root, _ := filepath.EvalSymlinks(s.Root)
+	target, _ := filepath.EvalSymlinks(s.Dir())
+	switch {
+	case s.Pinned:
+		return store.Errorf(store.Unsupported, "%s cannot be archived: it is pinned", s.Name).Hintf("unpin it first, or disable it")
+	case s.Origin == External:
+		why = "its folder is external, and read-only"
+	case s.Origin == Hub:
+		why = "the hub keeps track of its folder"
+	case s.seen.name == "plan":
+		why = "Hermes's /plan needs it"
+	case target != filepath.Join(root, dir):
+		why = "its folder is reached through a link"
+	case dir == "." || slices.ContainsFunc(c.skills, func(other Skill) bool {
+		return other.Root == s.Root && other.Path != s.Path && strings.HasPrefix(other.Path, dir+"/")
+	}):
+		why = "its folder holds other skills"
+	default:
+		return nil
+	}
+	return store.Errorf(store.Unsupported, "%s cannot be archived: %s", s.Name, why).
+		Hintf("'cairn skills disable' saves the same tokens and moves nothing")
+}
+
+// shelving is a skill's place among the others and its place in the archive.
+type shelving struct {
+	skill        Skill
+	place, shelf string
+}
+
+func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) error {
+	var moves []shelving
+	taken := func(shelf string) bool {
+		_, err := os.Lstat(home.Path("skills", archiveFolder, shelf))
+		return err == nil || slices.ContainsFunc(moves, func(m shelving) bool { return strings.EqualFold(m.shelf, shelf) })
+	}
+	for _, s := range chosen {
+		if err := c.Archivable(s); err != nil {
+			return err
+		}
+		shelf := s.folder()
+		for t := time.Now().UTC(); taken(shelf); t = t.Add(time.Second) {
+			shelf = s.folder() + t.Format("-20060102150405")
+		}
+		moves = append(moves, shelving{s, path.Dir(s.Path), shelf})
+	}
+	return shelve(ctx, home, moves, true)
+}
+
+// restore moves the chosen skills back, and gives them their new Root and Path.
+func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) error {
+	var moves []shelving
+	err := updateMarks(ctx, home, func(m *marks) error {
+		moves = nil
+		for _, s := range chosen {
+			moves = append(moves, shelving{s, formerPlace(s, m.places), path.Dir(s.Path)})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for i, m := range moves {
+		s := m.skill
+		_, err := os.Lstat(home.Path("skills", m.place))
+		if err == nil || slices.ContainsFunc(moves[:i], func(other shelving) bool { return other.place == m.place }) {
+			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, home.Path("skills", m.place)).
+				Hintf("archive or rename what is there first")
+		}
+		if at := slices.IndexFunc(c.skills, func(other Skill) bool { return other.Name == s.Name && other.Origin != External }); at >= 0 {
+			return store.Errorf(store.Conflict, "%s cannot be restored: %s has its name, and Hermes would load neither", s.Name, c.skills[at].address()).
+				Hintf("archive or rename that one first")
+		}
+		chosen[i].Root, chosen[i].Path = home.Path("skills"), path.Join(m.place, path.Base(s.Path))
+	}
+	return shelve(ctx, home, moves, false)
+}
+
+// shelve moves folders into the archive or out of it: all of them or, as far as it can, none.
+func shelve(ctx context.Context, home store.Home, moves []shelving, in bool) error {
+	if err := markShelved(ctx, home, moves, in); err != nil {
+		return err
+	}
+	for i, m := range moves {
+		if err := m.rename(home, in); err != nil {
+			for _, done := range moves[:i] {
+				err = errors.Join(err, done.rename(home, !in))
+			}
+			return errors.Join(err, markShelved(context.WithoutCancel(ctx), home, moves, !in))
+		}
+	}
+	if in {
+		return nil
+	}
+	// A place is forgotten last, so that an interruption cannot cost a skill its category.
+	return updateMarks(context.WithoutCancel(ctx), home, func(marks *marks) error {
+		for _, m := range moves {
+			delete(marks.places, m.shelf)
+		}
+		return nil
+	})
+}
+
+func markShelved(ctx context.Context, home store.Home, moves []shelving, in bool) error {
+	return updateMarks(ctx, home, func(marks *marks) error {
+		for _, m := range moves {
+			record, name := marks.record(m.skill), m.skill.seen.name
+			if !in {
+				record["state"], record["archived_at"] = "active", nil
+				delete(marks.suppressed, name)
+				continue
+			}
+			record["state"], record["archived_at"] = "archived", marks.now
+			marks.places[m.shelf] = m.place
+			if m.skill.Origin == Bundled {
+				marks.suppressed[name] = true
+			}
+		}
+		return nil
+	})
+}
+
+// rename never replaces anything: os.Rename refuses to put a folder over a folder or a file.
+func (m shelving) rename(home store.Home, in bool) error {
+	from, to := home.Path("skills", archiveFolder, m.shelf), home.Path("skills", m.place)
+	if in {
+		from, to = to, from
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/skills"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+// skillCostCommands weigh cost against use.
+func skillCostCommands(a *app.App, out *output.Printer) []*cobra.Command {
+	return []*cobra.Command{
+		skillsUnused(a, out), skillsArchived(a, out),
+		skillsMeasure(a, out, skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
+		skillsMeasure(a, out, skills.Restore, "Restored", "Bring archived skills back to their categories"),
+		skillsMeasure(a, out, skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
+		skillsMeasure(a, out, skills.Enable, "Enabled", "Turn disabled skills on again"),
+		skillsMeasure(a, out, skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
+		skillsMeasure(a, out, skills.Unpin, "Unpinned", "Let pinned skills be archived again"),
+	}
+}
+
+func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done, short string) *cobra.Command {
+	return &cobra.Command{
+		Use:     string(measure) + " NAME...",
+		Short:   short,
+		Example: fmt.Sprintf("  cairn skills %s meal-plan trip-planner", measure),
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := skills.Curate(cmd.Context(), a.Home(), measure, args...)
+			if err != nil {
+				return err
+			}
+			var names []string
+			for _, s := range result.Skills {
+				names = append(names, s.Name)
+			}
+			effect := ""
+			if result.Saved != 0 {
+				effect = fmt.Sprintf(" The catalog goes from ≈%d to ≈%d tokens when the agent next starts.", result.Tokens+result.Saved, result.Tokens)
+			}
+			return out.Result(result, "%s %s.%s", done, strings.Join(names, ", "), effect)
+		},
+	}
+}
+
+func skillsUnused(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:     "unused",
+		Short:   "List the skills that cost tokens and have never been used",
+		Example: "  cairn skills unused",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
+			if err != nil {
+				return err
+			}
+			catalog = catalog.WithHistory(cmd.Context(), a.Sessions())
+			list, err := catalog.List(false, skills.ByCost)
+			if err != nil {
+				return err
+			}
+			list.Skills = catalog.Unused()
+			if err := out.Table(list, skillTable(list)); err != nil {
+				return err
+			}
+			cost := 0
+			for _, s := range list.Skills {
+				cost += s.Tokens
+			}
+			out.Notef("%d unused, costing ≈%d of the catalog's ≈%d tokens in every request.", len(list.Skills), min(cost, list.Tokens), list.Tokens)
+			return nil
+		},
+	}
+}
+
+func skillsArchived(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:     "archived",
+		Short:   "List the skills that can be restored",
+		Example: "  cairn skills archived",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			archived, err := skills.Archived(cmd.Context(), a.Home())
+			if err != nil {
+				return err
+			}
+			table := output.Table{Columns: []output.Column{{Name: "NAME", Whole: true}, {Name: "CATEGORY"}, {Name: "DESCRIPTION"}}}
+			for _, s := range archived {
+				table.Rows = append(table.Rows, []string{s.Name, cmp.Or(string(s.Category), "-"), s.Description})
+			}
+			if len(archived) == 0 {
+				out.Notef("No skill is archived.")
+			}
+			return out.Table(map[string]any{"skills": archived}, table)
+		},
+	}
+}
+
+func skillLastUse(s skills.Skill) string {
+	if s.LastUsed == nil {
+		return "-"
+	}
+	return s.LastUsed.Local().Format("2006-01-02")
+}

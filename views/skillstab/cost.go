@@ -1,0 +1,205 @@
+package skillstab
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills"
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// The groups of the cost page.
+const (
+	neverUsed = "never used"
+	disabled  = "disabled"
+	archived  = "archived"
+)
+
+// costPage lists what costs tokens and is never used, and what has been put away.
+type costPage struct {
+	env   views.Env
+	db    *sessions.DB
+	frame widget.Frame
+
+	loads  int
+	state  costMsg
+	list   widget.List
+	marked map[string]bool // by folder
+}
+
+// costRow is a skill in a group or, with a count, the group's heading.
+type costRow struct {
+	group string
+	count int
+	skill skills.Skill
+	stays error // why it cannot be archived
+}
+
+type costMsg struct {
+	seq     int
+	rows    []costRow
+	listing skills.Listing
+	err     error
+}
+
+type curatedMsg struct {
+	done   string
+	result skills.Curation
+}
+
+func (t *tab) costAction() views.Action {
+	return views.Action{Key: views.Key("cost", "c"), Title: "Archive, disable or restore skills by cost and use", Run: func() tea.Cmd {
+		page := &costPage{env: t.env, db: t.db, frame: widget.Frame{Theme: t.env.Theme}, marked: map[string]bool{}}
+		return views.Send(views.Open{Page: page})
+	}}
+}
+
+func (p *costPage) Init() tea.Cmd {
+	p.loads++
+	env, db, seq := p.env, p.db, p.loads
+	return func() tea.Msg {
+		msg := readCosts(env, db)
+		msg.seq = seq
+		return msg
+	}
+}
+
+func readCosts(env views.Env, db *sessions.DB) (msg costMsg) {
+	catalog, err := skills.Load(env.Ctx, env.Home, skills.Options{})
+	if err != nil {
+		return costMsg{err: err}
+	}
+	catalog = catalog.WithHistory(env.Ctx, db)
+	shelved, err := skills.Archived(env.Ctx, env.Home)
+	if err != nil {
+		return costMsg{err: err}
+	}
+	groups := map[string][]skills.Skill{neverUsed: catalog.Unused(), disabled: catalog.Disabled(), archived: shelved}
+	for _, group := range []string{neverUsed, disabled, archived} {
+		if n := len(groups[group]); n > 0 {
+			msg.rows = append(msg.rows, costRow{group: group, count: n})
+		}
+		for _, s := range groups[group] {
+			row := costRow{group: group, skill: s}
+			if group == neverUsed {
+				row.stays = catalog.Archivable(s)
+			}
+			msg.rows = append(msg.rows, row)
+		}
+	}
+	msg.listing, msg.err = catalog.List(false, skills.ByCost)
+	return msg
+}
+
+func (p *costPage) Typing() bool { return false }
+
+func (p *costPage) Resize(width, height int) tea.Cmd {
+	p.frame.Width, p.frame.Height = width, height
+	p.step(0)
+	return nil
+}
+
+func (p *costPage) step(rows int) {
+	p.list.Resize(len(p.state.rows), p.frame.Rows())
+	move(&p.list, rows, func(i int) bool { return i < len(p.state.rows) && p.state.rows[i].count > 0 })
+}
+
+func (p *costPage) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		p.step(widget.Step(msg, p.frame.Rows()))
+	case costMsg:
+		if msg.seq == p.loads {
+			p.state = msg
+			p.step(0)
+		}
+	case curatedMsg:
+		clear(p.marked)
+		notice := views.Notify("%s %s. The catalog is now %s", msg.done, widget.Count(len(msg.result.Skills), "skill", "skills"), tokens(msg.result.Tokens))
+		if len(msg.result.Warnings) > 0 {
+			notice = views.Notify("%s", msg.result.Warnings[0])
+		}
+		return tea.Batch(notice, views.Send(views.Changed{Tab: views.Skills}))
+	case views.Changed:
+		if msg.Tab == views.Skills {
+			return p.Init()
+		}
+	}
+	return nil
+}
+
+// chosen returns the marked rows of a group or, if nothing is marked, the one under the cursor.
+func (p *costPage) chosen(group string) []costRow {
+	var rows []costRow
+	for i, r := range p.state.rows {
+		if r.count == 0 && r.group == group && (len(p.marked) == 0 && i == p.list.Index() || p.isMarked(r)) {
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+func (p *costPage) isMarked(r costRow) bool { return p.marked[r.skill.Dir()] }
+
+func (p *costPage) Actions() []views.Action {
+	none, unused := len(p.state.rows) == 0, p.chosen(neverUsed)
+	movable := slices.DeleteFunc(slices.Clone(unused), func(r costRow) bool { return r.stays != nil })
+	archive := p.measure("a", skills.Archive, "Archived", neverUsed, movable)
+	if len(movable) == 0 && len(unused) > 0 {
+		archive.Why = unused[0].stays.Error() + "; d disables it"
+	}
+	return []views.Action{
+		views.Action{Key: views.Key("select", " "), Title: "Select the skill, or let it go", Run: p.toggle}.Unless(none, "nothing is listed"),
+		archive,
+		p.measure("d", skills.Disable, "Disabled", neverUsed, unused),
+		p.measure("u", skills.Restore, "Restored", archived, p.chosen(archived)),
+		p.measure("e", skills.Enable, "Enabled", disabled, p.chosen(disabled)),
+		views.Action{Key: views.Key("all", "A"), Title: "Select the whole group, or let it go", Run: p.toggleGroup}.Unless(none, "nothing is listed"),
+		p.measure("P", skills.Pin, "Pinned", neverUsed, unused),
+		views.Back(p),
+	}
+}
+
+func (p *costPage) measure(key string, measure skills.Measure, done, group string, rows []costRow) views.Action {
+	home, title := p.env.Home, strings.ToUpper(string(measure[:1]))+string(measure[1:])+" the selected skills"
+	run := func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		var folders []string
+		for _, r := range rows {
+			folders = append(folders, r.skill.Dir())
+		}
+		result, err := skills.Curate(ctx, home, measure, folders...)
+		return curatedMsg{done, result}, err
+	}
+	return views.Action{Key: views.Key(string(measure), key), Title: title, Run: func() tea.Cmd {
+		return views.Send(views.Task{Title: title, Run: run})
+	}}.Writes(home).Unless(len(rows) == 0, "select a skill that is "+group)
+}
+
+func (p *costPage) mark(r costRow, on bool) {
+	if delete(p.marked, r.skill.Dir()); on {
+		p.marked[r.skill.Dir()] = true
+	}
+}
+
+func (p *costPage) toggle() tea.Cmd {
+	r := p.state.rows[p.list.Index()]
+	p.mark(r, !p.isMarked(r))
+	p.step(1)
+	return nil
+}
+
+func (p *costPage) toggleGroup() tea.Cmd {
+	group := p.state.rows[p.list.Index()].group
+	rows := slices.DeleteFunc(slices.Clone(p.state.rows), func(r costRow) bool { return r.count > 0 || r.group != group })
+	on := slices.ContainsFunc(rows, func(r costRow) bool { return !p.isMarked(r) })
+	for _, r := range rows {
+		p.mark(r, on)
+	}
+	return nil
+}

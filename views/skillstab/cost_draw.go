@@ -1,0 +1,86 @@
+package skillstab
+
+import (
+	"cmp"
+	"slices"
+
+	"cairn/store"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+func (p *costPage) View() string {
+	switch {
+	case p.state.err != nil:
+		e := store.Explain(p.state.err)
+		return p.frame.Empty("The skills cannot be read", e.Message, e.Hint)
+	case p.state.seq == 0:
+		return p.frame.View("", widget.Pane{Title: "Counting uses…"}, widget.Pane{})
+	case len(p.state.rows) == 0:
+		return p.frame.Empty("Nothing to save", "Every skill that costs tokens has been used or is pinned, and none is archived or disabled.")
+	}
+	list := widget.Pane{Title: "Cost against use", Lines: p.list.Lines(func(i int, selected bool) []string {
+		return []string{p.drawRow(p.state.rows[i], selected)}
+	})}
+	return p.frame.View(p.saving(), list, p.card(p.state.rows[p.list.Index()]))
+}
+
+// saving says what the selection, or else all that is unused, costs in every request.
+func (p *costPage) saving() string {
+	theme, total, cost := p.env.Theme, p.state.listing.Tokens, 0
+	for _, r := range p.state.rows {
+		if len(p.marked) == 0 || p.isMarked(r) {
+			cost += r.skill.Tokens
+		}
+	}
+	lead := "Unused skills cost "
+	if len(p.marked) > 0 {
+		lead = widget.Number(len(p.marked)) + " selected · saves "
+	}
+	line := " " + lead + theme.Accent.Render("≈"+widget.Number(min(cost, total))) + " of " + tokens(total) + " a request"
+	room := min(p.frame.Width-widget.Width(line)-3, 24)
+	if room < 6 || total == 0 {
+		return line
+	}
+	return widget.Spread(line, widget.Meter(cost, total, room, theme.Accent, theme.Border)+" ", p.frame.Width)
+}
+
+func (p *costPage) drawRow(r costRow, selected bool) string {
+	theme, width := p.env.Theme, p.frame.ListWidth()
+	if r.count > 0 {
+		return divider(theme, width, r.group, r.count)
+	}
+	box, detail := "○ ", ""
+	if p.isMarked(r) {
+		box = theme.Accent.Render("● ")
+	}
+	if r.group == neverUsed {
+		detail = widget.Spread("", "≈"+widget.Number(r.skill.Tokens), 4)
+	}
+	if r.stays != nil {
+		detail = "disable only " + detail
+	}
+	return widget.Row(theme, selected, box+themes.Line(r.skill.Name), theme.Muted.Render(detail), width)
+}
+
+func (p *costPage) card(row costRow) widget.Pane {
+	r, s := p.frame.Renderer(), row.skill
+	advice := map[string]string{
+		neverUsed: "a moves it to the archive, d turns it off in config.yaml, and P keeps it off this list.",
+		disabled:  "e offers it to the agent again.",
+		archived:  "u puts it back in its category.",
+	}[row.group]
+	if row.stays != nil {
+		advice = row.stays.Error() + ". d turns it off instead."
+	}
+	return widget.Pane{Title: themes.Line(s.Name), Lines: paragraphs(
+		flagged(r, "!", r.Theme.Warning, p.state.listing.Warnings...),
+		r.Text(widget.Cut(themes.Line(s.Description), 3*r.Width)),
+		slices.Concat(
+			fact(r, "Cost", indexCost(s)),
+			fact(r, "Category", cmp.Or(string(s.Category), "none")),
+			fact(r, "Origin", string(s.Origin)),
+		),
+		r.Styled(advice, r.Theme.Muted),
+	)}
+}
