@@ -53,14 +53,14 @@ func (w Writer) Revise(ctx context.Context, name, file string) (Revision, error)
 
 // Save replaces the file that r was read from. If that has changed since, it is a Conflict.
 func (w Writer) Save(ctx context.Context, r Revision, text string) (Written, error) {
-	return w.change(ctx, r.Skill.Dir(), r.File, "Edited", func(_ Skill, file string, now []byte) ([]byte, error) {
+	return w.change(ctx, r.Skill.Dir(), r.File, "Edited", func(s Skill, file string, now []byte) ([]byte, error) {
 		if text == r.Text {
 			return now, nil
 		}
 		if !sameContent(now, r.data) {
 			return nil, changedMeanwhile(r.Skill, file)
 		}
-		return withLineEnds(now, text), nil
+		return s.encodeLike(file, now, text)
 	})
 }
 
@@ -100,8 +100,11 @@ func (w Writer) Patch(ctx context.Context, name string, r Replacement) (Written,
 			return nil, err
 		}
 		patched, err := r.apply(file, text)
+		if err != nil {
+			return nil, err
+		}
 		diff = udiff.Unified(file, file, text, patched)
-		return withLineEnds(now, patched), err
+		return s.encodeLike(file, now, patched)
 	})
 	if err == nil {
 		done.Diff = diff
