@@ -70,6 +70,10 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		return store.Errorf(store.Conflict, "%q cannot be taken back: %s", record.Summary, cause).
 			Hintf("--force takes it back all the same, and keeps what it replaces in the journal")
 	}
+	if s.Path == "" && strandsFiles(record) {
+		return store.Errorf(store.Conflict, "%q cannot be taken back: the skill is no longer there", record.Summary).
+			Hintf("restore or install the skill first")
+	}
 	for _, change := range slices.Backward(record.Files) {
 		now, err := tx.Read(change.Path)
 		if err != nil {
@@ -94,6 +98,18 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		}
 	}
 	return w.leaveNoOrphans(tx, catalog, s, conflict)
+}
+
+// strandsFiles reports whether taking record back brings back files, but no SKILL.md to own them.
+func strandsFiles(record store.Record) bool {
+	strands := false
+	for _, change := range record.Files {
+		if strings.EqualFold(path.Base(change.Path), skillFile) {
+			return false
+		}
+		strands = strands || change.Before != nil
+	}
+	return strands
 }
 
 // leaveNoOrphans deals with files that would outlive their SKILL.md, having been added since.

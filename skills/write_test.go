@@ -138,3 +138,20 @@ func TestAFixLeavesNoWarningAndKeepsTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUndoDoesNotTakeAnArchivedSkillsPlace(t *testing.T) {
+	home := newHome(t, map[string]string{"skills/ops/a/SKILL.md": skillFile("a"), "skills/ops/a/references/r.md": "kept"})
+	w, ctx, ok := skills.Writer{Home: home}, t.Context(), outcomeIs(t, "")
+	ok(w.RemoveFile(ctx, "a", "references/r.md"))
+	if _, err := skills.Curate(ctx, home, skills.Archive, "a"); err != nil {
+		t.Fatal(err)
+	}
+	outcomeIs(t, store.Conflict)(w.Undo(ctx))
+	if _, err := skills.Curate(ctx, home, skills.Restore, "a"); err != nil {
+		t.Fatal(err)
+	}
+	ok(w.Undo(ctx))
+	if got := contentOf(t, home, "ops/a/references/r.md"); got != "kept" {
+		t.Errorf("the file came back as %q", got)
+	}
+}
