@@ -21,6 +21,8 @@ func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		skillsSuggest(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
 	cmd.AddCommand(skillWriteCommands(a, out)...)
 	cmd.AddCommand(skillCostCommands(a, out)...)
+	cmd.AddCommand(skillsInspect(a, out), skillsInstall(a, out), skillsUninstall(a, out),
+		skillsCheck(a, out), skillsUpdate(a, out), skillsQuarantine(a, out))
 	return cmd
 }
 

@@ -1,0 +1,96 @@
+// Package hub installs skills from elsewhere and keeps them up to date, in records that Hermes
+// shares. Every file is scanned first, and a refused skill waits in quarantine. Nothing is
+// installed over existing files, no local edit is lost, and nothing in a skill is ever executed.
+package hub
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"cairn/skills/hub/source"
+	"cairn/store"
+)
+
+// Hub is the installed and the quarantined skills of one home.
+type Hub struct {
+	home    store.Home
+	sources *source.Client
+}
+
+// New returns the hub of a home. It touches nothing.
+func New(home store.Home) *Hub {
+	return &Hub{home: home, sources: source.New(home)}
+}
+
+// Status says how a skill stands, or what has just become of it.
+type Status string
+
+// The values of Status, which are part of the JSON contract.
+const (
+	Installed       Status = "installed"
+	Uninstalled     Status = "uninstalled"
+	Quarantined     Status = "quarantined" // refused by the scan
+	Removed         Status = "removed"     // from quarantine
+	UpToDate        Status = "up_to_date"
+	UpdateAvailable Status = "update_available"
+	Updated         Status = "updated"
+	Skipped         Status = "skipped"     // an update would lose a local edit
+	Unavailable     Status = "unavailable" // the source cannot be reached, or its skill cannot be used
+	Missing         Status = "missing"     // on record, but its folder is gone
+	Damaged         Status = "damaged"     // its record or its folder cannot be used
+)
+
+// Origin says which skill is meant, where it comes from and where it belongs.
+type Origin struct {
+	Name       string `json:"skill"` // of its folder
+	Path       string `json:"path"`  // of that folder, below the skills folder
+	Source     string `json:"source"`
+	Identifier string `json:"identifier"`
+	Trust      string `json:"trust_level"`
+	Revision   string `json:"revision"`
+	URL        string `json:"url"`
+}
+
+// Result is what an action did with one skill.
+type Result struct {
+	Origin
+	Status   Status    `json:"status"`
+	Reason   string    `json:"reason"` // why it was not done
+	Verdict  string    `json:"verdict"`
+	Findings []Finding `json:"findings"`
+	Kept     []string  `json:"kept_edits"` // the locally edited files that an update carried over
+	Backup   string    `json:"backup"`     // the folder that holds the edited skill as it was
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+func newResult(origin Origin, status Status) Result {
+	return Result{Origin: origin, Status: status, Findings: []Finding{}, Kept: []string{}}
+}
+
+const turnWait = 10 * time.Second
+
+// takeTurn keeps other cairn processes out of the hub until done is called. A change here moves
+// folders as well as writing the lock file, which is more than [store.Home.Update] covers.
+func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
+	if err := h.home.Writable(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(h.home.Own(), 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, turnWait)
+	defer cancel()
+	lock := flock.New(h.home.Own("hub.lock"))
+	_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").Hintf("try again in a moment")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}

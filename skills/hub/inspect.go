@@ -1,0 +1,194 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cairn/skills"
+	"cairn/skills/scan"
+	"cairn/store"
+)
+
+// Inspection is a skill that has been fetched and scanned. [Hub.Install] installs these very bytes.
+type Inspection struct {
+	Origin
+	Description string    `json:"description"`
+	Content     string    `json:"content"` // of SKILL.md
+	Files       []string  `json:"files"`
+	Verdict     string    `json:"verdict"`
+	Findings    []Finding `json:"findings"`
+	Refusal     string    `json:"refusal"`  // why an install would end in quarantine, if it would
+	Obstacle    string    `json:"obstacle"` // what in the home is in the way of an install, if anything
+	Warnings    []string  `json:"warnings,omitempty"`
+
+	tree     tree
+	upstream version
+	names    []string // that the agent would know it by, and any skills inside it
+}
+
+// version identifies a skill's files as its source gave them.
+type version struct {
+	Hash string `json:"content_hash"`
+	Sums sums   `json:"file_hashes"`
+}
+
+// Finding is something that the scan found, with the lines around it.
+type Finding struct {
+	scan.Finding
+	Around []Line `json:"around"`
+}
+
+// Line is a numbered line of a file, shortened and with its secrets masked.
+type Line struct {
+	Number int    `json:"line"`
+	Text   string `json:"text"`
+}
+
+// Placement overrides where a skill asks to be installed. Its zero value overrides nothing.
+type Placement struct {
+	Name     string // of its folder
+	Category string
+}
+
+// Inspect fetches the skill that id names and scans every file. It installs nothing. The errors
+// are those of the source, Blocked for an unsafe path, and BadArguments for an unusable name.
+func (h *Hub) Inspect(ctx context.Context, id string, place Placement, progress store.Progress) (*Inspection, error) {
+	in, err := h.fetch(ctx, id, progress)
+	if err != nil {
+		return nil, err
+	}
+	category := cmp.Or(strings.TrimRight(place.Category, "/"), path.Dir(in.Path))
+	in.Name = cmp.Or(place.Name, in.Name)
+	if err := checkPlace(category, in.Name); err != nil {
+		return nil, err
+	}
+	in.Path = path.Join(category, in.Name)
+	progress.Report(0, 0, "scanning "+in.Name)
+	if err := in.examine(ctx); err != nil {
+		return nil, err
+	}
+	catalog, err := h.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in.warnOfShadows(catalog)
+	if err := h.checkVacant(in, catalog); err != nil {
+		in.Obstacle = err.Error()
+	}
+	return in, nil
+}
+
+// fetch returns a skill that is yet to be examined.
+func (h *Hub) fetch(ctx context.Context, id string, progress store.Progress) (*Inspection, error) {
+	b, err := h.sources.Fetch(ctx, id, progress)
+	if err != nil {
+		return nil, err
+	}
+	files, err := newTree(b.Files)
+	if err != nil {
+		return nil, err
+	}
+	origin := Origin{
+		Name: b.Name, Path: path.Join(b.Category, path.Base(b.Name)), Source: b.Source,
+		Identifier: b.Identifier, Trust: b.Trust, Revision: b.Revision, URL: b.URL,
+	}
+	return &Inspection{Origin: origin, tree: files, upstream: version{files.hash(), files.sums()}}, nil
+}
+
+var folderName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+
+// checkPlace refuses names that are no plain folder. Hermes would take a folder x.md for a skill x.
+func checkPlace(category, name string) error {
+	parts := []string{name}
+	if category != "." {
+		parts = append(parts, strings.Split(category, "/")...)
+	}
+	for _, part := range parts {
+		if !folderName.MatchString(part) || slices.Contains([]string{".md", ".json", "."}, path.Ext(part)) {
+			return store.Errorf(store.BadArguments, "%q cannot name a skill or a category", part).
+				Hintf("give --name or --category up to 64 letters, digits, - and _")
+		}
+	}
+	return nil
+}
+
+// examine lays the skill out in a scratch home, to read and scan it as it will be once installed.
+func (in *Inspection) examine(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "cairn-inspect-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	scratch := store.Home{Dir: dir}
+	if err := in.tree.write(scratch.Path("skills", in.Path)); err != nil {
+		return err
+	}
+	if err := in.describe(ctx, scratch); err != nil {
+		return err
+	}
+	report, err := scan.Dir(ctx, scratch.Path("skills", in.Path))
+	if err != nil {
+		return err
+	}
+	in.Verdict, in.Findings = report.Verdict, []Finding{}
+	for _, f := range report.Findings {
+		in.Findings = append(in.Findings, Finding{f, linesAround(f)})
+	}
+	vouched := in.Trust == "builtin" || in.Trust == "trusted"
+	if in.Verdict == scan.Dangerous || in.Verdict == scan.Caution && !vouched {
+		in.Refusal = refusal(report)
+	}
+	return nil
+}
+
+func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
+	found, err := New(scratch).catalog(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(found, func(s skills.Skill) bool { return s.Path == path.Join(in.Path, skillFile) })
+	if i < 0 {
+		return store.Errorf(store.BadArguments, "the agent would find no %s in skills/%s", skillFile, in.Path).
+			Hintf("check that the skill has one, or choose another --name or --category")
+	}
+	in.Description, in.Warnings = found[i].Description, found[i].Warnings
+	in.Content, in.Files = store.Decode(in.tree[skillFile].data).Text, in.tree.paths()
+	for _, s := range found {
+		in.names = append(in.names, namesOf(s)...)
+	}
+	return nil
+}
+
+// refusal names the verdict and the first finding, which is the gravest.
+func refusal(report scan.Report) string {
+	reason := fmt.Sprintf("the scan's verdict is %s", report.Verdict)
+	if len(report.Findings) > 0 {
+		f := report.Findings[0]
+		reason += fmt.Sprintf(": %s (%s)", f.Reason, Finding{Finding: f}.Place())
+	}
+	return reason
+}
+
+// Place gives the file and, if the finding is on one, the line.
+func (f Finding) Place() string {
+	if f.Line == 0 {
+		return f.File
+	}
+	return fmt.Sprintf("%s:%d", f.File, f.Line)
+}
+
+func linesAround(f scan.Finding) []Line {
+	around := []Line{}
+	for i, text := range []string{f.Before, f.Excerpt, f.After} {
+		if f.Line > 0 && text != "" {
+			around = append(around, Line{f.Line - 1 + i, text})
+		}
+	}
+	return around
+}

@@ -1,0 +1,151 @@
+package hub
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+const (
+	lockPath  = "skills/.hub/lock.json"
+	auditPath = "skills/.hub/audit.log"
+
+	// sumsKey, in an entry's metadata, holds the hash of each file as it came from the source.
+	sumsKey = "cairn_file_hashes"
+)
+
+// object is a JSON object, held loosely so that keys which cairn does not know survive a rewrite.
+type object map[string]any
+
+func (o object) text(key string) string {
+	s, _ := o[key].(string)
+	return s
+}
+
+// child returns the object at key, or nil.
+func (o object) child(key string) object {
+	m, _ := o[key].(map[string]any)
+	return m
+}
+
+// ensure returns the object at key, which it adds if need be.
+func (o object) ensure(key string) object {
+	if o.child(key) == nil {
+		o[key] = map[string]any{}
+	}
+	return o.child(key)
+}
+
+func parseLock(data []byte) (object, error) {
+	text := store.Decode(data).Text
+	if strings.TrimSpace(text) == "" {
+		return object{"version": 1}, nil
+	}
+	var lock object
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&lock)
+	if _, end := decoder.Token(); err == nil && (!errors.Is(end, io.EOF) || lock == nil || lock["installed"] != nil && lock.child("installed") == nil) {
+		err = errors.New("it is not one object with a map of installed skills")
+	}
+	if err != nil {
+		return nil, store.Errorf(store.Damaged, "%s cannot be read: %w", lockPath, err).
+			Hintf("correct it, or move it away; until then cairn leaves it as it is")
+	}
+	return lock, nil
+}
+
+// entries returns the lock's record of each installed skill, by name.
+func (h *Hub) entries() (object, error) {
+	data, err := store.ReadFile(h.home.Path(lockPath))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	lock, err := parseLock(data)
+	return lock.child("installed"), err
+}
+
+// editLock rereads the lock, lets edit change its entries, and replaces it atomically.
+func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries object)) error {
+	return h.home.Update(ctx, "hub", nil, func(tx *store.Tx) error {
+		data, err := tx.Read(lockPath)
+		if err != nil {
+			return err
+		}
+		lock, err := parseLock(data)
+		if err != nil {
+			return err
+		}
+		edit(lock.ensure("installed"))
+		if data, err = indented(lock); err != nil {
+			return err
+		}
+		tx.Summary = summary
+		return tx.Write(lockPath, data)
+	})
+}
+
+func indented(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(v)
+	return buf.Bytes(), err
+}
+
+// record enters a skill in the lock, over what is known of an earlier version.
+func (h *Hub) record(ctx context.Context, in *Inspection) error {
+	now := time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	return h.editLock(ctx, "install "+in.Name, func(entries object) {
+		e := entries.ensure(in.Name)
+		e["source"], e["identifier"], e["trust_level"] = in.Source, in.Identifier, in.Trust
+		e["scan_verdict"], e["content_hash"] = in.Verdict, in.upstream.Hash
+		e["install_path"], e["files"] = in.Path, in.Files
+		e["installed_at"], e["updated_at"] = cmp.Or(e.text("installed_at"), now), now
+		delete(e, "scan_provenance") // Hermes's account of its scan of the files that have gone
+		meta := e.ensure("metadata")
+		meta["source_url"], meta["source_revision"], meta[sumsKey] = in.URL, in.Revision, in.upstream.Sums
+	})
+}
+
+// folder returns where a skill called name is, or belongs, given its path below the skills folder.
+// The path is not trusted: one that leaves the folder, crosses a link or ends otherwise is Blocked.
+func (h *Hub) folder(name, rel string) (string, error) {
+	if !plainPath(rel) || path.Base(rel) != name || strings.HasPrefix(rel, ".hub/") || rel == ".hub" {
+		return "", store.Errorf(store.Blocked, "%q is not a place for the skill %s in the skills folder", rel, name).
+			Hintf("correct its path in %s", h.home.Path("skills", ".hub"))
+	}
+	for at := rel; at != "."; at = path.Dir(at) {
+		if info, err := os.Lstat(h.home.Path("skills", at)); err == nil && !info.IsDir() {
+			return "", store.Errorf(store.Conflict, "%s is a link or a file, not a folder", h.home.Path("skills", at)).
+				Hintf("move it away; cairn does not write through it")
+		}
+	}
+	return h.home.Path("skills", rel), nil
+}
+
+// audit appends a line to Hermes's log. The deed is done by then, so a failure is only a warning.
+func (h *Hub) audit(r *Result, action, verdict, extra string) {
+	words := strings.Fields(fmt.Sprintf("%s %s %s %s:%s %s %s",
+		time.Now().UTC().Format(time.RFC3339), action, r.Name, r.Source, r.Trust, verdict, extra))
+	log, err := os.OpenFile(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err == nil {
+		_, err = fmt.Fprintln(log, strings.Join(words, " "))
+		err = errors.Join(err, log.Close())
+	}
+	if err != nil {
+		r.Warnings = append(r.Warnings, "the audit log was not written: "+err.Error())
+	}
+}

@@ -1,0 +1,234 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+const (
+	quarantinePath = "skills/.hub/quarantine"
+
+	// heldSuffix disarms Markdown files: Hermes takes any x.md, even in .hub, for a skill called x.
+	heldSuffix = ".held"
+)
+
+// Held is a skill in quarantine.
+type Held struct {
+	Origin
+	Reason   string     `json:"reason"`
+	Verdict  string     `json:"verdict"`
+	Findings []Finding  `json:"findings"`
+	HeldAt   *time.Time `json:"held_at"`
+	Dir      string     `json:"dir"` // where its files can be read
+}
+
+// Quarantine is the skills that were refused, by name.
+type Quarantine struct {
+	Skills []Held `json:"skills"`
+}
+
+// dossier is the file <name>.json beside a quarantined skill.
+type dossier struct {
+	Held
+	version
+	Executable []string `json:"executable"` // no file is while in quarantine
+
+	tree tree
+}
+
+// hold puts a refused skill in quarantine, in the place of any earlier one of its name.
+func (h *Hub) hold(ctx context.Context, in *Inspection) (Result, error) {
+	dir := h.home.Path(quarantinePath, in.Name)
+	d := dossier{
+		Held:    Held{in.Origin, in.Refusal, in.Verdict, in.Findings, new(time.Now().UTC().Truncate(time.Second)), dir},
+		version: in.upstream, Executable: []string{},
+	}
+	disarmed := tree{}
+	for _, name := range in.Files {
+		disarmed[disarm(name)] = file{in.tree[name].data, 0o600}
+		if in.tree[name].mode&0o100 != 0 {
+			d.Executable = append(d.Executable, name)
+		}
+	}
+	data, err := indented(d)
+	if err != nil {
+		return Result{}, err
+	}
+	r := in.result(Quarantined)
+	r.Reason = in.Refusal
+	if r.Backup, err = h.clearHeld(in.Name); err != nil {
+		return Result{}, err
+	}
+	if err := h.unpack(disarmed, dir); err != nil {
+		return Result{}, err
+	}
+	err = h.home.Update(context.WithoutCancel(ctx), "hub", nil, func(tx *store.Tx) error {
+		tx.Summary = "quarantine " + in.Name
+		return tx.Write(path.Join(quarantinePath, in.Name+".json"), data)
+	})
+	if err != nil {
+		return Result{}, errors.Join(err, os.RemoveAll(dir))
+	}
+	h.audit(&r, "BLOCKED", in.Verdict, fmt.Sprintf("%d_findings", len(in.Findings)))
+	return r, nil
+}
+
+// clearHeld makes room in quarantine. A copy that was edited under review is kept as a backup.
+func (h *Hub) clearHeld(name string) (backup string, err error) {
+	dir := h.home.Path(quarantinePath, name)
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if d, err := h.readHeld(name); err == nil && d.tree.hasHash(d.Hash) {
+		return "", h.discard(name)
+	}
+	return h.setAside(dir)
+}
+
+func disarm(name string) string {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if ext := strings.ToLower(path.Ext(part)); name != skillFile && ext == ".md" || ext == heldSuffix {
+			parts[i] += heldSuffix
+		}
+	}
+	return strings.Join(parts, "/")
+}
+
+func rearm(name string) string {
+	return strings.TrimSuffix(strings.ReplaceAll(name, heldSuffix+"/", "/"), heldSuffix)
+}
+
+// readDossier returns what is known of a folder in quarantine, and an error if that is only its name.
+func (h *Hub) readDossier(name string) (dossier, error) {
+	dir := h.home.Path(quarantinePath, name)
+	var d dossier
+	text, err := store.ReadText(dir + ".json")
+	if err == nil {
+		err = json.Unmarshal([]byte(text.Text), &d)
+	}
+	if err != nil {
+		d = dossier{Held: Held{Reason: "there is no readable record of why it is here"}}
+		err = store.Errorf(store.Damaged, "the origin of %s is unknown: %w", name, err).Hintf("remove it from quarantine, and install it again")
+	}
+	d.Name, d.Dir, d.Findings = name, dir, append([]Finding{}, d.Findings...)
+	return d, err
+}
+
+// readHeld returns a dossier with the files as they now are, under their own names.
+func (h *Hub) readHeld(name string) (dossier, error) {
+	d, err := h.readDossier(name)
+	if err != nil {
+		return d, err
+	}
+	files, err := readTree(d.Dir)
+	d.tree = tree{}
+	for name, f := range files {
+		if _, twice := d.tree[rearm(name)]; twice || !f.mode.IsRegular() {
+			return d, store.Errorf(store.Blocked, "%s in %s is a link or a second copy", name, d.Dir).Hintf("remove it")
+		}
+		name, f.mode = rearm(name), 0o644
+		if slices.Contains(d.Executable, name) {
+			f.mode = 0o755
+		}
+		d.tree[name] = f
+	}
+	return d, err
+}
+
+// Quarantine lists the skills that were refused, each with its reason.
+func (h *Hub) Quarantine() (Quarantine, error) {
+	q := Quarantine{Skills: []Held{}}
+	entries, err := os.ReadDir(h.home.Path(quarantinePath))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return q, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			d, _ := h.readDossier(entry.Name()) // its Reason tells of a failure
+			q.Skills = append(q.Skills, d.Held)
+		}
+	}
+	return q, nil
+}
+
+// Find returns the quarantined skill of that name, or else NotFound.
+func (q Quarantine) Find(name string) (Held, error) {
+	if i := slices.IndexFunc(q.Skills, func(s Held) bool { return s.Name == name }); i >= 0 {
+		return q.Skills[i], nil
+	}
+	return Held{}, store.Errorf(store.NotFound, "no skill called %q is in quarantine", name).Hintf("'cairn skills quarantine' lists those that are")
+}
+
+// takeHeld finds a quarantined skill, and takes the turn to act on it.
+func (h *Hub) takeHeld(ctx context.Context, name string) (held Held, done func(), err error) {
+	q, err := h.Quarantine()
+	if err != nil {
+		return Held{}, nil, err
+	}
+	if held, err = q.Find(name); err != nil {
+		return Held{}, nil, err
+	}
+	done, err = h.takeTurn(ctx)
+	return held, done, err
+}
+
+// Release installs a quarantined skill as its files now are, whatever the scan says: the caller
+// must have a person's consent. A refused update replaces the installed version as [Hub.Update]
+// would without force. The errors are NotFound and those of [Hub.Install].
+func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
+	_, done, err := h.takeHeld(ctx, name)
+	if err != nil {
+		return Result{}, err
+	}
+	defer done()
+	d, err := h.readHeld(name)
+	if err != nil {
+		return Result{}, err
+	}
+	if _, err := h.folder(name, d.Path); err != nil {
+		return Result{}, err
+	}
+	in := &Inspection{Origin: d.Origin, tree: d.tree, upstream: d.version}
+	if err := in.examine(ctx); err != nil {
+		return Result{}, err
+	}
+	s, err := h.Find(ctx, name)
+	if err != nil || s.Status != Installed || s.Identifier != d.Identifier {
+		return h.add(ctx, in)
+	}
+	in.Path = s.Path
+	r, err := h.replace(ctx, in, false)
+	if r.Status == Skipped {
+		return Result{}, store.Errorf(store.Conflict, "%s stays in quarantine: %s", name, r.Reason).
+			Hintf("uninstall %s, which keeps a backup of the edits, then release it", name)
+	}
+	return r, err
+}
+
+// Remove deletes a quarantined skill and its reason. One that is not there is NotFound.
+func (h *Hub) Remove(ctx context.Context, name string) (Result, error) {
+	held, done, err := h.takeHeld(ctx, name)
+	if err != nil {
+		return Result{}, err
+	}
+	defer done()
+	r := newResult(held.Origin, Removed)
+	r.Verdict = held.Verdict
+	return r, h.discard(name)
+}
+
+func (h *Hub) discard(name string) error {
+	dir := h.home.Path(quarantinePath, name)
+	return errors.Join(os.RemoveAll(dir), os.RemoveAll(dir+".json"))
+}

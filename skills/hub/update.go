@@ -1,0 +1,192 @@
+package hub
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"cairn/skills"
+	"cairn/store"
+)
+
+// Check asks the sources about the named skills, or about all if none is named, and changes no
+// skill. A source that fails makes its skill Unavailable, and the others are still checked.
+func (h *Hub) Check(ctx context.Context, names []string, progress store.Progress) (Listing, error) {
+	chosen, err := h.choose(ctx, names)
+	if err != nil {
+		return Listing{}, err
+	}
+	for i := range chosen {
+		progress.Report(i, len(chosen), chosen[i].Name)
+		h.check(ctx, &chosen[i])
+		if err := ctx.Err(); err != nil {
+			return Listing{}, err
+		}
+	}
+	return Listing{chosen}, nil
+}
+
+func (h *Hub) choose(ctx context.Context, names []string) ([]Skill, error) {
+	if len(names) == 0 {
+		list, err := h.List()
+		return list.Skills, err
+	}
+	var chosen []Skill
+	for _, name := range names {
+		s, err := h.Find(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(other Skill) bool { return other.Name == s.Name }) {
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen, nil
+}
+
+// check sets how s stands against its source, and returns what the source has, if anything.
+func (h *Hub) check(ctx context.Context, s *Skill) *Inspection {
+	if s.Status != Installed {
+		return nil
+	}
+	in, err := h.refetch(ctx, s.Origin)
+	switch {
+	case err != nil:
+		s.Status, s.Reason = Unavailable, err.Error()
+	case in.tree.hasHash(s.hash):
+		s.Status, s.Edits = UpToDate, in.upstream.Sums.changes(s.tree.sums())
+	default:
+		s.Status = UpdateAvailable
+		_, _, s.Conflicts = s.merge(in.tree)
+		if s.base != nil {
+			s.Changes = s.base.changes(in.upstream.Sums)
+		}
+	}
+	return in
+}
+
+// refetch fetches an installed skill from the source that it came from, and from no other.
+func (h *Hub) refetch(ctx context.Context, origin Origin) (*Inspection, error) {
+	id := origin.Identifier
+	if origin.Source == "clawhub" && !strings.HasPrefix(id, "clawhub") {
+		id = "clawhub/" + id // Hermes records the bare slug
+	}
+	in, err := h.fetch(ctx, id, nil)
+	if err != nil {
+		return nil, err
+	}
+	if family(in.Source) != family(origin.Source) {
+		return nil, store.Errorf(store.Unsupported, "it came from %s, but %s now leads to %s", origin.Source, id, in.Source).
+			Hintf("uninstall it, and install it from the source that you mean")
+	}
+	in.Name, in.Path, in.Source, in.Identifier = origin.Name, origin.Path, origin.Source, origin.Identifier
+	return in, nil
+}
+
+// family gives one name to the sources whose files all come from a repository on GitHub.
+func family(source string) string {
+	if slices.Contains([]string{"skills.sh", "skills-sh", "claude-marketplace"}, source) {
+		return "github"
+	}
+	return source
+}
+
+// merge is [merge] for a skill whose original files may be unknown. Then any file that differs
+// from upstream may hold an edit.
+func (s Skill) merge(upstream tree) (merged tree, kept, conflicts []string) {
+	if s.base == nil {
+		return upstream, []string{}, s.tree.sums().changes(upstream.sums())
+	}
+	return merge(s.base, s.tree, upstream)
+}
+
+// Updates is what became of each skill in an update.
+type Updates struct {
+	Skills []Result `json:"skills"`
+}
+
+// Update brings the named skills, or all if none is named, up to date. Local edits are carried
+// over; a skill with a file that both sides changed is Skipped, unless force takes the source's
+// version of that file. An edited skill is kept as it was in the result's Backup. A new version
+// that the scan refuses is Quarantined, even with force, and the installed one stays.
+func (h *Hub) Update(ctx context.Context, names []string, force bool, progress store.Progress) (Updates, error) {
+	updates := Updates{Skills: []Result{}}
+	if err := h.home.Writable(); err != nil {
+		return updates, err
+	}
+	chosen, err := h.choose(ctx, names)
+	if err != nil {
+		return updates, err
+	}
+	for i, s := range chosen {
+		progress.Report(i, len(chosen), s.Name)
+		r, err := h.update(ctx, s, force)
+		if err != nil {
+			r = newResult(s.Origin, Unavailable)
+			r.Reason = err.Error()
+		}
+		updates.Skills = append(updates.Skills, r)
+		if err := ctx.Err(); err != nil {
+			return updates, err
+		}
+	}
+	return updates, nil
+}
+
+func (h *Hub) update(ctx context.Context, s Skill, force bool) (Result, error) {
+	in := h.check(ctx, &s)
+	if s.Status != UpdateAvailable {
+		r := newResult(s.Origin, s.Status)
+		r.Reason, r.Verdict, r.Kept = s.Reason, s.Verdict, s.Edits
+		return r, nil
+	}
+	if err := in.examine(ctx); err != nil {
+		return Result{}, err
+	}
+	done, err := h.takeTurn(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer done()
+	if in.Refusal != "" {
+		return h.hold(ctx, in)
+	}
+	return h.replace(ctx, in, force)
+}
+
+// replace puts a new version in the place of an installed skill.
+func (h *Hub) replace(ctx context.Context, in *Inspection, force bool) (Result, error) {
+	catalog, err := h.catalog(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	s, err := h.Find(ctx, in.Name) // again, since fetching takes time
+	if err != nil {
+		return Result{}, err
+	}
+	if s.Status != Installed || s.Path != in.Path || s.Identifier != in.Identifier {
+		return Result{}, store.Errorf(store.Conflict, "%s is no longer installed as it was", s.Name).Hintf("see 'cairn skills check %s'", s.Name)
+	}
+	own := func(other skills.Skill) bool {
+		return other.Origin != skills.External && strings.HasPrefix(other.Path, s.Path+"/")
+	}
+	if err := in.checkNames(slices.DeleteFunc(catalog, own)); err != nil {
+		return Result{}, err
+	}
+	merged, kept, conflicts := s.merge(in.tree)
+	if len(conflicts) > 0 && !force {
+		r := in.result(Skipped)
+		r.Reason = "the update would overwrite local edits to " + strings.Join(conflicts, ", ")
+		if s.base == nil {
+			r.Reason = "it has local edits, which cannot be told from the source's changes to " + strings.Join(conflicts, ", ")
+		}
+		return r, nil
+	}
+	r := in.result(Updated)
+	r.Kept = kept
+	if r.Backup, err = h.retire(s, func() error { return h.put(ctx, in, merged) }); err != nil {
+		return Result{}, err
+	}
+	h.installed(&r, in)
+	return r, nil
+}
