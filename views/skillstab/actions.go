@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
+	"cairn/views/hubpage"
 	"cairn/views/internal/widget"
 	"cairn/views/learnpage"
 )
@@ -25,6 +26,9 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
 		t.settingUp(),
+		{Key: views.Key("hub", "i"), Title: "Find, install and update skills in the hub", Quiet: t.stage != inCatalog, Run: func() tea.Cmd {
+			return views.Send(views.Open{Page: hubpage.New(t.env)})
+		}},
 		t.auditing(),
 		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learnpage.Open(t.env) }},
 		t.costAction(),

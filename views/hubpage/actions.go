@@ -1,0 +1,53 @@
+package hubpage
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views"
+)
+
+func (p *page) Actions() []views.Action {
+	back := views.Back(p)
+	if p.frame.Inside {
+		back = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: func() tea.Cmd { return p.show(p.section) }}
+	}
+	if p.inspection != nil {
+		return append(p.inspectionActions(), back)
+	}
+	var own []views.Action
+	switch p.section {
+	case inInstalled:
+		own = append(p.installedActions(), p.reading())
+	case inQuarantine:
+		own = append([]views.Action{p.reading()}, p.quarantineActions()...)
+	case inTaps:
+		own = p.tapActions()
+	default:
+		own = p.findActions()
+	}
+	return slices.Concat(own, []views.Action{
+		{Key: views.Key("section", "]"), Title: "Go to the hub's next section", Run: func() tea.Cmd { return p.show(p.section + 1) }},
+		{Key: views.Key("previous", "["), Title: "Go to the hub's previous section", Run: func() tea.Cmd { return p.show(p.section - 1) }, Quiet: true},
+		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery, Quiet: true},
+		back,
+	})
+}
+
+func (p *page) reading() views.Action {
+	return views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the details", Run: func() tea.Cmd {
+		p.frame.Inside = true
+		p.layOut()
+		return nil
+	}}.Unless(len(p.rows) == 0, "the list is empty").Unless(p.frame.Inside, "the details are open; esc goes back")
+}
+
+// onRow makes an action that changes the home and needs a row under the cursor.
+func (p *page) onRow(key, label, title string, run func() tea.Cmd) views.Action {
+	return views.Action{Key: views.Key(label, key), Title: title, Run: run}.Unless(len(p.rows) == 0, "the list is empty").Writes(p.env.Home)
+}
+
+func (p *page) confirm(title, text, verb string, run tea.Cmd) tea.Cmd {
+	return views.Send(views.Confirm(p.env.Theme, title, text, verb, func() tea.Cmd { return run }))
+}

@@ -1,0 +1,104 @@
+package hubpage
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills/hub"
+	"cairn/skills/hub/source"
+	"cairn/store"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// address matches a URL or a path, which must not be sent to the registries as words to search for.
+var address = regexp.MustCompile(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
+
+func (p *page) findActions() []views.Action {
+	return []views.Action{
+		views.Action{Key: views.Key("inspect", "enter", "l", "right", "i"), Title: "Fetch and scan the skill, without installing it", Run: func() tea.Cmd {
+			return p.inspect(selected(p, p.found.Results).Identifier, hub.Placement{})
+		}}.Unless(len(p.rows) == 0, "search with /, or give an address with a"),
+		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery},
+		{Key: views.Key("browse", "b"), Title: "Browse a source", Run: p.askSource},
+		{Key: views.Key("address", "a"), Title: "Inspect a git URL, a folder or an identifier", Run: p.askAddress},
+		views.Action{Key: views.Key("warnings", "!"), Title: "Show which sources did not answer", Run: func() tea.Cmd {
+			return p.explain("Warnings", p.found.Warnings)
+		}}.Unless(p.found == nil || len(p.found.Warnings) == 0, "no source has failed"),
+	}
+}
+
+func (p *page) askQuery() tea.Cmd {
+	return views.Send(views.Prompt(p.env.Theme, "Search the sources", "a few words", "", func(text string) tea.Cmd {
+		if text == "" || address.MatchString(text) {
+			return p.inspect(text, hub.Placement{})
+		}
+		return p.search(source.Query{Text: text})
+	}))
+}
+
+func (p *page) askSource() tea.Cmd {
+	var choices []views.Choice
+	for _, name := range slices.Concat([]string{"all"}, source.Names()) {
+		choices = append(choices, views.Choice{Label: name, Run: func(string) tea.Cmd { return p.search(source.Query{Source: name}) }})
+	}
+	return views.Send(views.Pick(p.env.Theme, "Browse which source?", choices))
+}
+
+func (p *page) askAddress() tea.Cmd {
+	return views.Send(views.Prompt(p.env.Theme, "Inspect a skill", "a git URL, a folder or OWNER/REPO/PATH", "", func(id string) tea.Cmd {
+		return p.inspect(id, hub.Placement{})
+	}))
+}
+
+func (p *page) search(query source.Query) tea.Cmd {
+	query.Limit = maxResults
+	return task(p, "Asking the sources", func(ctx context.Context, report store.Progress) (source.Results, error) {
+		return p.sources.Search(ctx, query, report)
+	}, func(found source.Results) tea.Cmd {
+		p.query, p.found, p.lists[inFind] = query, &found, widget.List{}
+		return p.show(inFind)
+	})
+}
+
+// maxResults is as many as are worth scrolling through; a search narrows them.
+const maxResults = 500
+
+func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
+	if id == "" {
+		return nil
+	}
+	if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(id, "~/") { // no shell has expanded it
+		id = user + id[1:]
+	}
+	return task(p, "Fetching and scanning", func(ctx context.Context, report store.Progress) (*hub.Inspection, error) {
+		return p.hub.Inspect(ctx, id, place, report)
+	}, func(in *hub.Inspection) tea.Cmd {
+		p.inspection, p.pager = in, widget.Pager{}
+		return nil
+	})
+}
+
+func (p *page) inspectionActions() []views.Action {
+	in := p.inspection
+	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it was inspected", Run: func() tea.Cmd {
+		return p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, false) })
+	}}
+	if in.Refusal != "" {
+		install.Key, install.Title = views.Key("put in quarantine", "i"), "Keep the refused skill in quarantine, for review"
+	}
+	return []views.Action{
+		install.Writes(p.env.Home).Unless(in.Obstacle != "", in.Obstacle),
+		{Key: views.Key("other folder", "n"), Title: "Choose the skill's category and folder", Run: func() tea.Cmd {
+			return views.Send(views.Prompt(p.env.Theme, "Install as", "CATEGORY/NAME", in.Path, func(to string) tea.Cmd {
+				slash := strings.LastIndex(to, "/")
+				return p.inspect(in.Identifier, hub.Placement{Category: to[:max(slash, 0)], Name: to[slash+1:]})
+			}))
+		}},
+	}
+}

@@ -1,0 +1,145 @@
+package hubpage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills/hub"
+	"cairn/skills/hub/source"
+	"cairn/store"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+func (p *page) installedActions() []views.Action {
+	s := selected(p, p.installed)
+	all := p.onRow("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
+	all.Quiet = true
+	return []views.Action{
+		views.Action{Key: views.Key("check", "c"), Title: "Ask the sources for updates", Run: p.check}.Unless(len(p.rows) == 0, "the list is empty"),
+		p.onRow("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
+		all,
+		p.onRow("d", "uninstall", "Uninstall the skill", func() tea.Cmd {
+			return p.confirm("Uninstall "+s.Name+"?", "Its folder goes. If you have edited it, a copy is kept.", "uninstall",
+				p.change("Uninstalling "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Uninstall(ctx, s.Name) }))
+		}),
+	}
+}
+
+func (p *page) quarantineActions() []views.Action {
+	s := selected(p, p.held)
+	return []views.Action{
+		p.onRow("R", "release", "Install the skill in spite of the scan", func() tea.Cmd {
+			return p.confirm("Release "+s.Name+"?", s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.", "install it anyway",
+				p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }))
+		}),
+		p.onRow("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
+			return p.confirm("Remove "+s.Name+"?", "Its files in quarantine are deleted.", "remove",
+				p.change("Removing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Remove(ctx, s.Name) }))
+		}),
+	}
+}
+
+func (p *page) tapActions() []views.Action {
+	tap := selected(p, p.taps)
+	edit := func(title, done string, work func(context.Context, store.Progress) (source.TapList, error)) tea.Cmd {
+		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.load(), views.Notify("%s", done)) })
+	}
+	return []views.Action{
+		views.Action{Key: views.Key("add", "a"), Title: "Add a repository to search", Run: func() tea.Cmd {
+			return views.Send(views.Prompt(p.env.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", func(text string) tea.Cmd {
+				repo, dir, _ := strings.Cut(text, " ")
+				return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+					return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
+				})
+			}))
+		}}.Writes(p.env.Home),
+		p.onRow("d", "remove", "Stop searching the repository", func() tea.Cmd {
+			return p.confirm("Remove the tap?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
+				edit("Removing a tap", "Removed the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+					return p.sources.RemoveTap(ctx, tap.Repo)
+				}))
+		}),
+	}
+}
+
+func (p *page) check() tea.Cmd {
+	return task(p, "Checking for updates", func(ctx context.Context, report store.Progress) (hub.Listing, error) {
+		return p.hub.Check(ctx, nil, report)
+	}, func(listing hub.Listing) tea.Cmd {
+		count := map[hub.Status]int{}
+		for _, s := range listing.Skills {
+			p.checked[s.Path] = s
+			count[s.Status]++
+		}
+		summary := widget.Count(count[hub.UpdateAvailable], "update", "updates") + " available"
+		if unknown := len(listing.Skills) - count[hub.UpdateAvailable] - count[hub.UpToDate]; unknown > 0 {
+			summary += fmt.Sprintf("; %d could not be checked", unknown)
+		}
+		return tea.Batch(p.load(), views.Notify("%s", summary))
+	})
+}
+
+// update brings the named skills up to date, or all of them.
+func (p *page) update(names ...string) tea.Cmd {
+	return task(p, "Updating", func(ctx context.Context, report store.Progress) (hub.Updates, error) {
+		return p.hub.Update(ctx, names, false, report)
+	}, func(updates hub.Updates) tea.Cmd { return p.announce(updates.Skills...) })
+}
+
+// change does something to one skill, and then shows the skill where it has gone.
+func (p *page) change(title string, work func(context.Context) (hub.Result, error)) tea.Cmd {
+	return task(p, title, func(ctx context.Context, _ store.Progress) (hub.Result, error) { return work(ctx) }, func(result hub.Result) tea.Cmd {
+		next, moved := map[hub.Status]section{hub.Installed: inInstalled, hub.Updated: inInstalled, hub.Quarantined: inQuarantine}[result.Status]
+		if !moved {
+			next = p.section
+		}
+		p.wanted = result.Name
+		return tea.Batch(p.show(next), p.announce(result))
+	})
+}
+
+// announce says what became of skills: in the status bar if one line tells it all, or else in a dialog.
+func (p *page) announce(results ...hub.Result) tea.Cmd {
+	reload := views.Send(views.Changed{Tab: views.Skills})
+	var lines []string
+	for _, result := range results {
+		if result.Status != hub.Skipped {
+			delete(p.checked, result.Path)
+		}
+		lines = append(lines, result.Name+": "+words(result.Status))
+		if result.Reason != "" && (result.Status != hub.Quarantined || p.section != inQuarantine) {
+			lines = append(lines, "  "+result.Reason)
+		}
+		if len(result.Kept) > 0 {
+			lines = append(lines, "  Your edits are kept in "+strings.Join(result.Kept, ", "))
+		}
+		if result.Backup != "" {
+			lines = append(lines, "  A copy as it was is in "+result.Backup)
+		}
+		lines = slices.Concat(lines, widget.Indent("  ! ", result.Warnings))
+	}
+	if len(lines) == 1 {
+		return tea.Batch(reload, views.Notify("%s", lines[0]))
+	}
+	return tea.Batch(reload, p.explain("What happened", lines))
+}
+
+// explain shows lines in a dialog. Those that start with two spaces stay indented as they wrap.
+func (p *page) explain(title string, texts []string) tea.Cmd {
+	return views.Send(views.Ask(p.env.Theme, title, func(width int) (lines []string) {
+		r := widget.Renderer{Theme: p.env.Theme, Width: width}
+		for _, text := range texts {
+			if detail, ok := strings.CutPrefix(text, "  "); ok {
+				lines = append(lines, r.Note(" ", detail, r.Theme.Muted)...)
+			} else {
+				lines = append(lines, r.Text(text)...)
+			}
+		}
+		return lines
+	}))
+}
