@@ -1,0 +1,89 @@
+package sero
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	boldLabel  = regexp.MustCompile(`^(?:[-*+] +)?\*\*([^*:\n]+)(?::\*\*|\*\*:)[ \t]*(.*)`)
+	plainLabel = regexp.MustCompile(`^(?:[-*+] +)?(\pL[^*:\n]{0,60}):[ \t]+(.*)`)
+)
+
+// Profile is a USER.md or an IDENTITY.md. Its entries are its list items and paragraphs, each as
+// it is written, list marker and all.
+type Profile struct{ document }
+
+// ParseProfile reads a USER.md or an IDENTITY.md. Any text is one.
+func ParseProfile(text string) *Profile {
+	p := Profile{blocks(Body(text))}
+	for i, s := range p.slots {
+		p.slots[i].Text = strings.TrimSpace(s.raw)
+	}
+	return &p
+}
+
+// Format returns the file with the given entries in place of its own, stamped with now. Headings,
+// comments and unchanged entries stay as they are. Blank lines keep new entries apart.
+func (p *Profile) Format(entries []Entry, now time.Time) string {
+	var text string
+	afterEntry := false
+	keep := func(lines string) {
+		if text == "" || strings.HasSuffix(text, "\n\n") {
+			lines = strings.TrimLeft(lines, "\n") // the gap that a removed entry leaves
+		}
+		text += lines
+		afterEntry = afterEntry && lines == ""
+	}
+	p.arrange(entries, keep, func(e Entry, from *slot) {
+		raw := strings.TrimSpace(e.Text) + "\n"
+		if from != nil && from.Text == e.Text {
+			raw = from.raw
+		}
+		runsOn := afterEntry && !listMarker.MatchString(raw) && !boldLabel.MatchString(raw)
+		if (from == nil || runsOn) && text != "" && !strings.HasSuffix(text, "\n\n") {
+			text += "\n"
+		}
+		text += raw
+		afterEntry = true
+	})
+	return stampLine(now) + terminated(strings.TrimRight(text, "\n"))
+}
+
+// Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.
+func Label(line string) (label, value string, ok bool) {
+	for _, form := range []*regexp.Regexp{boldLabel, plainLabel} {
+		if found := form.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
+			return strings.TrimSpace(found[1]), strings.TrimSpace(found[2]), true
+		}
+	}
+	return "", "", false
+}
+
+// AppendProfile returns the entries of a profile after Sero's append: a line of content that has
+// the label of an entry gives that entry its value, and the other lines are one new entry.
+func AppendProfile(entries []Entry, content string) []Entry {
+	entries = slices.Clone(entries)
+	var rest strings.Builder
+	for line := range strings.Lines(content) {
+		label, value, labelled := Label(line)
+		i := slices.IndexFunc(entries, func(e Entry) bool {
+			old, _, _ := Label(e.Text)
+			return labelled && strings.EqualFold(old, label)
+		})
+		if i < 0 {
+			rest.WriteString(line)
+			continue
+		}
+		first, more, _ := strings.Cut(entries[i].Text, "\n")
+		_, old, _ := Label(first)
+		lead := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(first), old))
+		entries[i].Text = strings.TrimSpace(lead + " " + value + "\n" + more)
+	}
+	if text := strings.TrimSpace(rest.String()); text != "" {
+		entries = append(entries, Entry{Text: text})
+	}
+	return entries
+}

@@ -1,0 +1,114 @@
+// Package sero reads and writes the text of Sero's memory files, and counts it as Sero does.
+// It changes nothing on disk. Text is expected as store.Decode gives it, with \n line ends.
+package sero
+
+import (
+	"io/fs"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf16"
+)
+
+// Where Sero keeps things, as slash-separated paths from its home.
+const (
+	MemoryPath     = "workspaces/global/MEMORY.md"
+	UserPath       = "workspaces/global/USER.md"
+	IdentityPath   = "workspaces/global/IDENTITY.md"
+	ScratchpadPath = "workspaces/global/SCRATCHPAD.md"
+	EntriesDir     = "workspaces/global/memory/entries" // holds a folder for each of [Deliveries]
+	TrashDir       = "workspaces/global/memory/trash"
+	ConfigPath     = "state/memory/config.json"
+
+	convertedPath = "state/memory/conversion-done"
+)
+
+// Capacities in UTF-16 code units. The entry store's memory has none.
+const (
+	MemoryCapacity  = 4000 // the classic MEMORY.md
+	ProfileCapacity = 2000 // each of USER.md and IDENTITY.md
+)
+
+// Layout is the way in which a Sero home stores its memory entries.
+type Layout int
+
+// The layouts.
+const (
+	Classic       Layout = iota // lines of MEMORY.md
+	EntryStore                  // a file for each entry; MEMORY.md must never be created
+	HalfConverted               // Sero stopped between the two: both are shown and neither is written
+)
+
+// Detect returns the layout of a Sero home.
+func Detect(home fs.FS) Layout {
+	has := func(path string) bool {
+		_, err := fs.Stat(home, path)
+		return err == nil
+	}
+	switch {
+	case has(convertedPath):
+		return EntryStore
+	case !has(EntriesDir):
+		return Classic
+	case has(MemoryPath):
+		return HalfConverted
+	default:
+		return EntryStore
+	}
+}
+
+const (
+	stampPrefix = "<!-- last updated: "
+	v2Marker    = "<!-- v2 format: structured memory entries with ids -->"
+)
+
+var idComment = regexp.MustCompile(`(?i)[ \t]*<!-- id: mem-[a-f0-9]+ -->`)
+
+// Len returns the length of text in UTF-16 code units, which Sero calls chars.
+func Len(text string) int {
+	n := 0
+	for _, r := range text {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
+// Percent returns how full a file is, as Sero shows it.
+func Percent(used, capacity int) int {
+	return min(int(math.Round(100*float64(used)/float64(capacity))), 999)
+}
+
+// Body returns a file without the blank lines, time stamp and format marker that lead it.
+func Body(text string) string {
+	for line := range strings.Lines(text) {
+		bare := strings.TrimSpace(line)
+		stamp := strings.HasPrefix(bare, stampPrefix) && strings.Index(bare, "-->") == len(bare)-len("-->")
+		if bare != "" && bare != v2Marker && !stamp {
+			break
+		}
+		text = text[len(line):]
+	}
+	return text
+}
+
+// Stamped returns the body of text under a line that says it was last updated at now.
+func Stamped(text string, now time.Time) string { return stampLine(now) + Body(text) }
+
+func stampLine(now time.Time) string {
+	return stampPrefix + now.UTC().Format(time.DateTime) + " -->\n"
+}
+
+// VisibleMemory returns the part of a MEMORY.md that counts towards its capacity.
+func VisibleMemory(text string) string {
+	return strings.TrimSpace(idComment.ReplaceAllString(Body(text), ""))
+}
+
+// MemoryUsed returns how much of [MemoryCapacity] a MEMORY.md takes.
+func MemoryUsed(text string) int { return Len(VisibleMemory(text)) }
+
+// ProfileUsed returns how much of [ProfileCapacity] a USER.md or an IDENTITY.md takes.
+func ProfileUsed(text string) int { return Len(strings.TrimSpace(Body(text))) }
+
+// OneLine collapses each run of white space, as Sero does to the text of a classic entry.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
