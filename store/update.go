@@ -59,7 +59,7 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 	defer tx.locks.release()
 	// Every writer takes its locks in the same order, the journal's last, so none can deadlock.
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(guarded))) {
-		if err := tx.locks.take(ctx, h.Path(path)+".lock"); err != nil {
+		if err := tx.locks.take(ctx, h.lockOf(path)); err != nil {
 			return err
 		}
 	}
@@ -67,6 +67,15 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 		return err
 	}
 	return tx.commit(ctx)
+}
+
+// lockOf returns the lock file of a path. Sero takes no locks, so those that keep one cairn from
+// another stay out of its workspace.
+func (h Home) lockOf(path string) string {
+	if name, ok := strings.CutPrefix(path, SeroWorkspace+"/"); ok {
+		return h.Own("locks", strings.ReplaceAll(name, "/", "-")+".lock")
+	}
+	return h.Path(path) + ".lock"
 }
 
 func (h Home) newTx(scope string) *Tx {
