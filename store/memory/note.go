@@ -1,0 +1,238 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"cairn/store"
+)
+
+// The files kept beside the bounded memory. They are free text with methods of their own, so they
+// are not among [Targets]; [Store.Undo] and [Store.Redo] take and return them too.
+const (
+	Identity   Target = "identity"   // SOUL.md, or Sero's IDENTITY.md: who the agent is
+	Scratchpad Target = "scratchpad" // SCRATCHPAD.md: a checklist of the work in hand
+	Daily      Target = "daily"      // one append-only log for each day
+)
+
+const (
+	noteCapacity = 2000          // Sero's, for the identity and for the scratchpad
+	noteLock     = "cairn/notes" // neither agent locks these files, so no lock is left among them
+)
+
+// Note is a free-text file at one moment. Its entries are the lines of an identity, the records of
+// a daily log or the items of the scratchpad, and may repeat. A Limit of 0 means that there is none.
+type Note struct {
+	File
+	Date    string `json:"date,omitempty"` // of a daily log
+	Content string `json:"content"`        // the whole text; of an identity, without Sero's time stamp
+}
+
+// noteFile is where a note is kept, and what it holds.
+type noteFile struct {
+	home   store.Home
+	sero   bool
+	target Target
+	date   string
+	path   string // from the home
+
+	data     []byte // nil if there is no file
+	text     store.Text
+	modified bool
+	remarks  []string
+}
+
+// note locates a note without reading it. Only a daily log has a date.
+func (s *Store) note(target Target, date string) *noteFile {
+	n := &noteFile{home: s.home, sero: s.home.Sero(), target: target, date: date}
+	root, identity, daily := "memories", "SOUL.md", "memories/daily"
+	if n.sero {
+		root = store.SeroWorkspace
+		identity, daily = root+"/IDENTITY.md", root+"/memory/daily"
+	}
+	n.path = map[Target]string{Identity: identity, Scratchpad: root + "/SCRATCHPAD.md", Daily: daily + "/" + date + ".md"}[target]
+	return n
+}
+
+func (n *noteFile) name() string { return path.Base(n.path) }
+
+func (n *noteFile) load(data []byte) { n.data, n.text = data, store.Decode(data) }
+
+// read loads the file without a lock. A missing one is empty.
+func (n *noteFile) read() error {
+	data, err := store.ReadFile(n.home.Path(n.path))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	n.load(data)
+	return err
+}
+
+func (n *noteFile) open(tx *store.Tx) error {
+	data, err := tx.Read(n.path)
+	n.load(data)
+	n.modified, n.remarks = false, nil
+	return err
+}
+
+// edit rereads the file under its lock, and saves the text that change makes of it if that fits.
+func (n *noteFile) edit(ctx context.Context, journal string, change func(old string) (text, summary string, err error)) (Note, error) {
+	var summary string
+	err := n.home.Update(ctx, journal, []string{noteLock}, func(tx *store.Tx) error {
+		if err := n.open(tx); err != nil {
+			return err
+		}
+		text, did, err := change(n.text.Text)
+		if err != nil {
+			return err
+		}
+		summary, tx.Summary = did, did
+		if used := n.size(text); n.limit() > 0 && !fits(used, n.size(n.text.Text), n.limit()) {
+			return n.overCapacity(used)
+		}
+		return n.write(tx, text)
+	})
+	if err != nil {
+		return Note{}, err
+	}
+	return n.describe(summary), nil
+}
+
+// write stages text. One that only adds to the file leaves its earlier bytes as they are.
+func (n *noteFile) write(tx *store.Tx, text string) error {
+	added, appends := strings.CutPrefix(text, n.text.Text)
+	if appends && added == "" {
+		return nil
+	}
+	if data := slices.Concat(n.data, []byte(added)); appends && store.Decode(data).Text == text {
+		return n.put(tx, data)
+	}
+	if was := n.text.Encoding; was == store.UTF16 || was == store.Windows1252 {
+		if strings.ContainsRune(n.text.Text, utf8.RuneError) && strings.ContainsRune(text, utf8.RuneError) {
+			return store.Errorf(store.Damaged, "%s holds bytes that are neither UTF-8 nor %s, and saving would lose them", n.name(), was).
+				Hintf("save it as UTF-8 in an editor")
+		}
+		n.remarks = append(n.remarks, n.name()+" was "+string(was)+" and is now UTF-8")
+	}
+	return n.put(tx, append([]byte{}, text...))
+}
+
+func (n *noteFile) put(tx *store.Tx, data []byte) error {
+	n.load(data)
+	n.modified = true
+	return tx.Write(n.path, data)
+}
+
+func (n *noteFile) limit() int {
+	if n.target == Scratchpad || n.target == Identity && n.sero {
+		return noteCapacity
+	}
+	return 0
+}
+
+// size counts text as the file's agent does: Hermes in code points, Sero in UTF-16 units.
+func (n *noteFile) size(text string) int {
+	runes := []rune(trim(n.content(text)))
+	if n.target == Identity && !n.sero {
+		return len(runes)
+	}
+	return len(utf16.Encode(runes))
+}
+
+func (n *noteFile) overCapacity(used int) error {
+	how := "shortening it, with `cairn memory write --target identity --mode overwrite`"
+	if n.target == Scratchpad {
+		how = "ticking items, then `cairn scratchpad clear_done`"
+	}
+	return store.Errorf(store.OverBudget, "%s would hold %d characters; its limit is %d", n.name(), used, n.limit()).
+		Hintf("free %d by %s", used-n.limit(), how)
+}
+
+var (
+	noteHeader = regexp.MustCompile(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s*)+`)
+	noteStamp  = regexp.MustCompile(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
+)
+
+// content returns text without the lines of metadata that Sero puts at the top of an identity.
+func (n *noteFile) content(text string) string {
+	if n.target != Identity || !n.sero {
+		return text
+	}
+	return noteHeader.ReplaceAllString(text, "")
+}
+
+func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }
+
+func (n *noteFile) entries() []string {
+	switch text := n.content(n.text.Text); {
+	case n.target == Daily:
+		return logRecords(text)
+	case n.target == Scratchpad:
+		var texts []string
+		for _, item := range checklistItems(text) {
+			texts = append(texts, item.Text)
+		}
+		return texts
+	default:
+		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return trim(line) == "" })
+	}
+}
+
+func (n *noteFile) describe(summary string) Note {
+	note := Note{Date: n.date, Content: n.content(n.text.Text), File: File{
+		Target: n.target, Path: n.home.Path(n.path), Used: n.size(n.text.Text), Limit: n.limit(), Enabled: true,
+		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.remarks,
+	}}
+	var hidden string
+	if n.target == Identity && !n.sero {
+		if hidden = store.SoulHiddenReason(string(n.data)); hidden != "" {
+			note.Warnings = append(note.Warnings, "all of "+n.name()+" is hidden from the model: "+hidden)
+		}
+	}
+	for _, text := range n.entries() {
+		findings := store.Scan(text).Findings
+		note.Entries = append(note.Entries, Entry{
+			Text: text, Chars: n.size(text), HiddenByHermes: hidden != "", HiddenReason: hidden,
+			Flagged: len(findings) > 0, Findings: findings,
+		})
+	}
+	return note
+}
+
+// admitNote returns draft as it would be stored, or says why it cannot be.
+func (s *Store) admitNote(draft string) (string, error) {
+	if !utf8.ValidString(draft) {
+		return "", store.Errorf(store.BadArguments, "the text is not valid UTF-8").Hintf("set your terminal or editor to UTF-8")
+	}
+	if !s.forced {
+		if err := store.Scan(store.UnixLines(draft)).Err(); err != nil {
+			return "", err
+		}
+	}
+	// A line that looks like a time stamp would pass for the start of another record.
+	text := trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp.MatchString), "\n"))
+	if text == "" {
+		return "", store.Errorf(store.BadArguments, "the text is empty").Hintf("write some text")
+	}
+	return text, nil
+}
+
+// duplicate answers a write of text that the file holds: Sero refuses it, and Hermes lets it pass.
+func (n *noteFile) duplicate(text string) (summary string, err error) {
+	summary = n.name() + " already holds " + excerpt(text)
+	if n.sero {
+		return "", store.Errorf(store.Conflict, "%s", summary).Hintf("there is no need to write it again")
+	}
+	return summary, nil
+}
+
+// foldNote returns text in a form that is the same whatever its case and spacing.
+func foldNote(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }

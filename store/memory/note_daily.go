@@ -1,0 +1,103 @@
+package memory
+
+import (
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// logScope is the journal of the records that no person asked for, which undo passes over.
+const logScope = "daily"
+
+// DailyDates lists the days that have a log, newest first, as YYYY-MM-DD. The list is never nil.
+func (s *Store) DailyDates() ([]string, error) {
+	files, err := os.ReadDir(s.home.Path(path.Dir(s.note(Daily, "").path)))
+	dates := []string{}
+	for _, file := range slices.Backward(files) {
+		if date, ok := strings.CutSuffix(file.Name(), ".md"); ok && isLogDate(date) && !file.IsDir() {
+			dates = append(dates, date)
+		}
+	}
+	return dates, unlessGone(err)
+}
+
+// Daily returns the log of a day: YYYY-MM-DD, "yesterday", or "today", which "" means too. Days are
+// in UTC, as Sero's are. A missing log is empty. The errors are [store.BadArguments] for any other
+// date, and those of [store.ReadFile].
+func (s *Store) Daily(date string) (Note, error) {
+	n, err := s.dailyNote(date)
+	if err != nil {
+		return Note{}, err
+	}
+	err = n.read()
+	return n.describe(""), err
+}
+
+// AppendDaily adds a record to the log of a day, named as for [Store.Daily], under the present time.
+// One that the log holds already is [store.Conflict] in Sero's layout and a success in Hermes's. The
+// other errors are [store.BadArguments] for a bad date or empty text, and [store.Blocked].
+func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, error) {
+	n, err := s.dailyNote(date)
+	if err != nil {
+		return Note{}, err
+	}
+	text, err := s.admitNote(draft)
+	if err != nil {
+		return Note{}, err
+	}
+	return n.edit(ctx, scope, func(old string) (string, string, error) {
+		if slices.ContainsFunc(logRecords(old), func(record string) bool { return foldNote(record) == foldNote(text) }) {
+			summary, err := n.duplicate(text)
+			return old, summary, err
+		}
+		return withParagraph(old, noteStampAt(time.Now())+"\n"+text), "Added " + excerpt(text) + " to " + n.name(), nil
+	})
+}
+
+// LogOnce adds a record under the time at to the log of that day, unless the log holds mark, which
+// should be part of draft; Changed tells which. It is for what cairn notes by itself, so
+// [Store.Undo] passes over it. The errors are [store.BadArguments] and [store.Blocked].
+func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (Note, error) {
+	n, err := s.dailyNote(at.UTC().Format(time.DateOnly))
+	if err != nil {
+		return Note{}, err
+	}
+	text, err := s.admitNote(draft)
+	if err != nil {
+		return Note{}, err
+	}
+	return n.edit(ctx, logScope, func(old string) (string, string, error) {
+		if mark != "" && strings.Contains(old, mark) {
+			return old, n.name() + " already holds " + excerpt(mark), nil
+		}
+		return withParagraph(old, noteStampAt(at)+"\n"+text), "Added a record to " + n.name(), nil
+	})
+}
+
+func (s *Store) dailyNote(date string) (*noteFile, error) {
+	switch now := time.Now().UTC(); strings.ToLower(date) {
+	case "", "today":
+		date = now.Format(time.DateOnly)
+	case "yesterday":
+		date = now.AddDate(0, 0, -1).Format(time.DateOnly)
+	}
+	if !isLogDate(date) {
+		return nil, store.Errorf(store.BadArguments, "%q is not a date", date).Hintf("give a day as YYYY-MM-DD, today or yesterday")
+	}
+	return s.note(Daily, date), nil
+}
+
+func isLogDate(date string) bool {
+	_, err := time.Parse(time.DateOnly, date)
+	return err == nil
+}
+
+// logRecords returns the texts between the time stamps of a log.
+func logRecords(text string) []string {
+	return slices.DeleteFunc(slices.Collect(pieces(text, noteStamp.MatchString)), func(record string) bool { return record == "" })
+}

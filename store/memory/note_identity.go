@@ -1,0 +1,132 @@
+package memory
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// identityField matches "Label: value", with or without a bullet and bold marks. The space after the
+// colon keeps a URL or a time of day from passing for one.
+var identityField = regexp.MustCompile(`^(?:[-*] +)?(?:\*\*)?([\pL\pN][^:*]{0,39}?)(?::\*\* *|(?:\*\*)?: +)(\S.*)$`)
+
+// Identity returns the file that tells the agent who it is. A missing one is empty; the errors are
+// those of [store.ReadFile].
+func (s *Store) Identity() (Note, error) {
+	n := s.note(Identity, "")
+	err := n.read()
+	return n.describe(""), err
+}
+
+// AppendIdentity adds draft after a blank line, except that each "Label: value" line of it replaces
+// the line with that label, in any case. What the file holds already is not added again; if that is
+// all of draft, it is [store.Conflict] in Sero's layout and a success in Hermes's. The other errors
+// are [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].
+func (s *Store) AppendIdentity(ctx context.Context, draft string) (Note, error) {
+	text, err := s.admitNote(draft)
+	if err != nil {
+		return Note{}, err
+	}
+	n := s.note(Identity, "")
+	return n.edit(ctx, scope, func(old string) (string, string, error) {
+		body, replaced, rest := relabel(n.content(old), text)
+		switch {
+		case rest != "" && !holdsLines(body, rest):
+			body = withParagraph(body, rest) + "\n"
+		case len(replaced) == 0:
+			summary, err := n.duplicate(text)
+			return old, summary, err
+		}
+		if len(replaced) > 0 {
+			return n.stamped(body), "Updated " + n.name() + listing(", replacing", replaced), nil
+		}
+		return n.stamped(body), "Added " + excerpt(text) + " to " + n.name(), nil
+	})
+}
+
+// OverwriteIdentity makes draft the whole file, provided that it still holds what base does. The
+// errors are [store.Conflict] if it does not, [store.BadArguments] for empty text, [store.Blocked]
+// and [store.OverBudget].
+func (s *Store) OverwriteIdentity(ctx context.Context, base Note, draft string) (Note, error) {
+	n := s.note(Identity, "")
+	text, err := s.admitNote(n.content(draft))
+	if err != nil {
+		return Note{}, err
+	}
+	return n.edit(ctx, scope, func(old string) (string, string, error) {
+		switch {
+		case trim(n.content(old)) == text:
+			return old, n.name() + " is unchanged", nil
+		case n.content(old) != base.Content:
+			return "", "", store.Errorf(store.Conflict, "%s has changed since it was read, so nothing was written", n.name()).
+				Hintf("look at the file as it is now, then make the edit again")
+		}
+		return n.stamped(text + "\n"), "Overwrote " + n.name(), nil
+	})
+}
+
+// stamped returns body as the file of an identity, which Sero heads with the time of writing.
+func (n *noteFile) stamped(body string) string {
+	if !n.sero {
+		return body
+	}
+	return "<!-- last updated: " + time.Now().UTC().Format(time.DateTime) + " -->\n" + body
+}
+
+// relabel gives the labelled lines of body the values that text has for them, each in the style it
+// was written in. It also returns the lines as they were, and what is left of text.
+func relabel(body, text string) (result string, replaced []string, rest string) {
+	lines, taken := strings.Split(body, "\n"), map[int]bool{}
+	var left []string
+	for line := range strings.SplitSeq(text, "\n") {
+		label, value := labelOf(line)
+		// A label may stand on several lines, of which one may say this already.
+		if label != "" && slices.ContainsFunc(lines, func(old string) bool { l, v := labelOf(old); return l == label && v == value }) {
+			continue
+		}
+		i := slices.IndexFunc(lines, func(old string) bool { l, _ := labelOf(old); return l == label })
+		if label == "" || i < 0 || taken[i] {
+			left = append(left, line)
+			continue
+		}
+		_, was := labelOf(lines[i])
+		replaced, taken[i] = append(replaced, lines[i]), true
+		lines[i] = strings.TrimSuffix(strings.TrimRight(lines[i], " \t"), was) + value
+	}
+	return strings.Join(lines, "\n"), replaced, trim(strings.Join(left, "\n"))
+}
+
+// labelOf returns the label of a line in lower case and its value, or "" if it has none.
+func labelOf(line string) (label, value string) {
+	if m := identityField.FindStringSubmatch(strings.TrimRight(line, " \t")); m != nil {
+		return foldNote(m[1]), m[2]
+	}
+	return "", ""
+}
+
+// holdsLines reports whether body has the lines of text in a row, whatever their case, spacing and bullets.
+func holdsLines(body, text string) bool {
+	fold := func(s string) string {
+		lines := []string{""}
+		for line := range strings.Lines(s) {
+			if line = strings.TrimPrefix(foldNote(line), "- "); line != "" {
+				lines = append(lines, line)
+			}
+		}
+		return strings.Join(lines, "\n") + "\n"
+	}
+	return strings.Contains(fold(body), fold(text))
+}
+
+// withParagraph returns body, then a blank line unless body is blank, then text.
+func withParagraph(body, text string) string {
+	if trim(body) == "" {
+		return text
+	}
+	ends := len(body) - len(strings.TrimRight(body, "\n"))
+	return body + strings.Repeat("\n", max(0, 2-ends)) + text
+}
