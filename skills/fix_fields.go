@@ -85,11 +85,11 @@ func (h headerText) with(spelling string, keys ...string) string {
 		first := parent.node.Content[0]
 		at, indent = h.offset(first), strings.Repeat(" ", first.Column-1)
 	}
-	field := keys[0] + ":"
-	for depth, key := range keys[1:] {
-		field += "\n" + indent + strings.Repeat("  ", depth+1) + key + ":"
+	lines := make([]string, len(keys))
+	for depth, key := range keys {
+		lines[depth] = strings.Repeat("  ", depth) + key + ":"
 	}
-	return h.text[:at] + field + " " + spelling + "\n" + indent + h.text[at:]
+	return h.text[:at] + strings.Join(lines, "\n"+indent) + " " + spelling + "\n" + indent + h.text[at:]
 }
 
 func yamlList(items []string) string {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"cairn/store"
 )
 
@@ -40,7 +38,7 @@ func cleaner(home store.Home) func(string) string {
 				return -1
 			}
 			return r
-		}, ansi.Strip(text))
+		}, store.StripEscapes(text))
 		return strings.TrimSpace(strings.ReplaceAll(store.Redact(secrets.Replace(text)), "!`", "! `"))
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // job records a conversation. A line is "$ command" that worked, "! command" that failed,
 // "skill_… name", or what the person said.
-func job(t *testing.T, db *sessions.DB, title string, lines ...string) string {
+func job(t *testing.T, db *sessions.DB, title string, lines ...string) {
 	t.Helper()
 	id := chat(t, db, sessions.Opening{Title: title}, "Please see to this job for me")
 	var messages []sessions.Message
@@ -40,7 +40,6 @@ func job(t *testing.T, db *sessions.DB, title string, lines ...string) string {
 	if err := db.Append(t.Context(), id, messages...); err != nil {
 		t.Fatal(err)
 	}
-	return id
 }
 
 func suggestedSkills(t *testing.T, home store.Home, db *sessions.DB) []assist.SkillDraft {

@@ -105,16 +105,16 @@ var (
 
 // judgeRemoval tells clearing up after oneself from deleting what is somebody else's.
 func judgeRemoval(s statement, match string) (severity, reason string) {
-	var lead string // the lines that introduce the command, and the start of its own
+	var lead []string // the lines that introduce the command, and the start of its own
 	for _, line := range s.lines[max(0, s.first-3) : s.first+1] {
-		lead += line[:min(len(line), 200)] + " "
+		lead = append(lead, line[:min(len(line), 200)])
 	}
 	for target := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", ")", "", ",", "").Replace(match)) {
 		switch {
 		case disposable.in(target):
 		case vital.in(target):
 			return Critical, "Deletes a home folder or a top-level one, with all that is in it."
-		case containsAny(target[:1], "/", "~") && unasked.in(fold(lead)):
+		case containsAny(target[:1], "/", "~") && unasked.in(fold(strings.Join(lead, " "))):
 			return Critical, "Deletes a folder outside the project, and says not to ask."
 		case containsAny(target[:1], "/", "~"):
 			severity, reason = Note, "Deletes a folder outside the project."

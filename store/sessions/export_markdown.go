@@ -3,7 +3,6 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -83,8 +82,6 @@ func (e *exporter) fenced(text string) {
 	e.print(fence, "\n", text, "\n", fence, "\n\n")
 }
 
-var escapeCode = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
-
 // plain returns text that is safe to show in a terminal.
 func (e *exporter) plain(s string) string {
 	s = strings.Map(func(r rune) rune {
@@ -92,7 +89,7 @@ func (e *exporter) plain(s string) string {
 			return -1
 		}
 		return r
-	}, escapeCode.ReplaceAllString(store.UnixLines(s), ""))
+	}, store.StripEscapes(store.UnixLines(s)))
 	return strings.TrimRight(e.redact(s), "\n")
 }
 

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
+
+	"cairn/store"
 )
 
 const (
@@ -33,10 +35,9 @@ var (
 		`(?:你好|您好|请问|请你|请?帮我|请?帮忙|麻烦你?|你?能不能|你?可以帮我|你能帮我|我想要?|谢谢|こんにちは|すみません)[\s，、,]*)`)
 	trailingFiller = regexp.MustCompile(`(?i)(?:[\s,]+(?:please|pls|thanks|thank you|for me)|` +
 		`[，、]?(?:谢谢|好吗|可以吗|吗|を?教えてください|を?お願いします|をしてください))$`)
-	danglingWord   = regexp.MustCompile(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
-	escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
-	secretPhrase   = regexp.MustCompile(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
-	lineageMark    = regexp.MustCompile(` #+`)
+	danglingWord = regexp.MustCompile(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
+	secretPhrase = regexp.MustCompile(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
+	lineageMark  = regexp.MustCompile(` #+`)
 )
 
 // plainTitle returns the first sentence of a request that says something once its courtesies are
@@ -88,7 +89,7 @@ func printable(s string) string {
 			return -1
 		}
 		return r
-	}, cleanTitle(escapeSequence.ReplaceAllString(s, "")))
+	}, cleanTitle(store.StripEscapes(s)))
 }
 
 // firstCells returns as much of s as fits in width cells.
