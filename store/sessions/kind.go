@@ -98,7 +98,16 @@ func typed(content string) string {
 	return strings.TrimSpace(content)
 }
 
-var recalledBlock = regexp.MustCompile(`(?is)<\s*memory-context\s*>.*?</\s*memory-context\s*>|</?\s*memory-context\s*>`)
+var recalledBlock = regexp.MustCompile(`(?is)<\s*memory-context\s*>(.*?)</\s*memory-context\s*>|</?\s*memory-context\s*>`)
+
+// MemoryContext returns the memory that the agent fetched into a message, without its tags, or "".
+func (m Message) MemoryContext() string {
+	var texts []string
+	for _, block := range recalledBlock.FindAllStringSubmatch(m.Text, -1) {
+		texts = append(texts, strings.TrimSpace(block[1]))
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n"))
+}
 
 // withoutRecalled removes the memory that the agent fetched into a message, and trims the rest.
 func withoutRecalled(content string) string {

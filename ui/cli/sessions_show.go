@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"cairn/store"
@@ -91,6 +92,8 @@ func (w *transcriptWriter) message(m sessions.Message) {
 	}
 	w.line("\n" + w.heading(m))
 	switch {
+	case m.Kind == sessions.Recalled && !whole:
+		w.recalled(m)
 	case m.Kind != "":
 		w.detail(string(m.Kind), m.Text, whole)
 		if !whole {
@@ -101,6 +104,7 @@ func (w *transcriptWriter) message(m sessions.Message) {
 	case whole:
 		w.indented(m.Text, "  ")
 	default:
+		w.recalled(m)
 		w.indented(m.Words(), "  ")
 	}
 	for _, call := range m.ToolCalls {
@@ -125,6 +129,14 @@ func (w *transcriptWriter) heading(m sessions.Message) string {
 		undone = "undone"
 	}
 	return speaker + "  " + w.muted(localMinute(m.Time), fmt.Sprintf("#%d", m.ID), undone)
+}
+
+// recalled folds the memory that was fetched into a message, if any was.
+func (w *transcriptWriter) recalled(m sessions.Message) {
+	if text := m.MemoryContext(); text != "" {
+		w.folded = true
+		w.line("  " + w.muted("▸ memory context: "+english.Plural(strings.Count(text, "\n")+1, "line", "")))
+	}
 }
 
 // detail writes text under a label, or only its start beside the label.

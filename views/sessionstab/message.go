@@ -22,7 +22,7 @@ var kindLabels = map[sessions.Kind]string{
 	sessions.Review:   "the agent's own review",
 	sessions.Skill:    "skill instructions",
 	sessions.Schedule: "scheduled job preamble",
-	sessions.Recalled: "recalled memory",
+	sessions.Recalled: "memory context",
 	sessions.Hidden:   "meant for the model alone",
 }
 
@@ -47,7 +47,11 @@ func parts(m sessions.Message) (before []fold, said string, after []fold) {
 		before = append(before, counted("system message", text))
 	default:
 		if said = strings.TrimSpace(m.Words()); said != text {
-			before = append(before, counted(cmp.Or(kindLabels[m.Kind], "with added context"), text))
+			added := "with added context"
+			if m.MemoryContext() != "" {
+				added = kindLabels[sessions.Recalled]
+			}
+			before = append(before, counted(cmp.Or(kindLabels[m.Kind], added), text))
 		}
 	}
 	for _, call := range m.ToolCalls {

@@ -96,7 +96,7 @@ func TestTextThatNobodyTypedIsFolded(t *testing.T) {
 	a.talk(titled("skill"),
 		user(`[IMPORTANT: The user has invoked the "deploy" skill. Long instructions.] alongside the skill invocation: ship it`),
 		user("<memory-context>likes tea</memory-context> and then?"))
-	s := a.open().Press("p", "enter").Shows("▸ skill instructions", "/deploy ship it", "and then?").Hides("Long instructions", "likes tea")
+	s := a.open().Press("p", "enter").Shows("▸ skill instructions", "▸ memory context", "/deploy ship it", "and then?").Hides("Long instructions", "likes tea")
 	s.Press("z").Shows("Long instructions", "likes tea")
 }
 
