@@ -43,7 +43,7 @@ type Tx struct {
 //
 // The errors are [ReadOnly], [Busy], those of edit and those of the file system; after one of the
 // last, files already written are put back.
-func (h Home) Update(ctx context.Context, scope string, guarded []string, edit func(*Tx) error) error {
+func (h Home) Update(ctx context.Context, scope string, guarded []string, edit func(*Tx) error) (err error) {
 	if err := h.Writable(); err != nil {
 		return err
 	}
@@ -56,7 +56,10 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 	}
 	tx := h.newTx(scope)
 	tx.guarded = guarded
-	defer tx.locks.release()
+	defer func() {
+		tx.locks.release()
+		tx.log(ctx, scope, err)
+	}()
 	// Every writer takes its locks in the same order, the journal's last, so none can deadlock.
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(guarded))) {
 		if err := tx.locks.take(ctx, h.lockOf(path)); err != nil {

@@ -59,7 +59,7 @@ func TestUpdateCreatesPrivateFilesAndLeavesNoOthers(t *testing.T) {
 	home := store.Home{Dir: filepath.Join(t.TempDir(), "new")}
 	succeed(t, update(t.Context(), home, []byte("one"), "notes/a.md"))
 	got := slices.Sorted(maps.Keys(storetest.Digest(t, home.Dir)))
-	want := []string{"cairn/journal/test/.lock", "cairn/journal/test/00000001.json", "notes/a.md", "notes/a.md.lock"}
+	want := []string{"cairn/debug.log", "cairn/journal/test/.lock", "cairn/journal/test/00000001.json", "notes/a.md", "notes/a.md.lock"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -49,6 +49,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		contextCommand(a, out),
 		insightsCommand(a, out),
 		memoryCommand(a, out),
+		memoryLogCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
 	)
