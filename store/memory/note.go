@@ -52,14 +52,15 @@ type noteFile struct {
 
 // note locates a note without reading it. Only a daily log has a date.
 func (s *Store) note(target Target, date string) *noteFile {
-	n := &noteFile{home: s.home, sero: s.home.Sero(), target: target, date: date}
-	root, identity, daily := "memories", "SOUL.md", "memories/daily"
-	if n.sero {
-		root = store.SeroWorkspace
-		identity, daily = root+"/IDENTITY.md", root+"/memory/daily"
+	sero := s.home.Sero()
+	return &noteFile{home: s.home, sero: sero, target: target, date: date, path: notePath(sero, target, date)}
+}
+
+func notePath(sero bool, target Target, date string) string {
+	if sero {
+		return store.SeroWorkspace + map[Target]string{Identity: "/IDENTITY.md", Scratchpad: "/SCRATCHPAD.md", Daily: "/memory/daily/" + date + ".md"}[target]
 	}
-	n.path = map[Target]string{Identity: identity, Scratchpad: root + "/SCRATCHPAD.md", Daily: daily + "/" + date + ".md"}[target]
-	return n
+	return map[Target]string{Identity: "SOUL.md", Scratchpad: "memories/SCRATCHPAD.md", Daily: "memories/daily/" + date + ".md"}[target]
 }
 
 func (n *noteFile) name() string { return path.Base(n.path) }

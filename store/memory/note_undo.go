@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"context"
+	"errors"
 	"path"
 	"strconv"
 	"strings"
@@ -9,15 +11,47 @@ import (
 	"cairn/store/internal/journal"
 )
 
-// noteOf returns the note that a change was made to, or nil if it was to another kind of file.
-func (s *Store) noteOf(change journal.Change) *noteFile {
+// errNotNote ends an update that finds the change to take back to be one of entries.
+var errNotNote = errors.New("the change is not to a note")
+
+// travelNote reverts the record that choose picks if it changed a note, and else fails with errNotNote.
+func (s *Store) travelNote(ctx context.Context, choose func(*store.Tx, store.History) (store.Record, error)) (File, error) {
+	var n *noteFile
+	var summary string
+	err := s.home.Update(ctx, scope, []string{noteLock}, func(tx *store.Tx) error {
+		history, err := tx.History(ctx)
+		if err != nil {
+			return err
+		}
+		record, err := choose(tx, history)
+		if err != nil {
+			return err
+		}
+		if len(record.Files) != 1 || noteTarget(record.Files[0]) == "" {
+			return errNotNote
+		}
+		change := record.Files[0]
+		n, summary = s.note(noteTarget(change), ""), tx.Summary
+		n.path = change.Path
+		err = n.revert(tx, change)
+		n.remarks = append(n.remarks, history.Warnings...)
+		return err
+	})
+	if err != nil {
+		return File{}, err
+	}
+	return n.describe(summary).File, nil
+}
+
+// noteTarget returns the note that a change was made to, or "" if it was to another kind of file.
+func noteTarget(change journal.Change) Target {
 	date := strings.TrimSuffix(path.Base(change.Path), ".md")
-	for _, n := range []*noteFile{s.note(Identity, ""), s.note(Scratchpad, ""), s.note(Daily, date)} {
-		if n.path == change.Path {
-			return n
+	for _, target := range []Target{Identity, Scratchpad, Daily} {
+		if change.Path == notePath(false, target, date) || change.Path == notePath(true, target, date) {
+			return target
 		}
 	}
-	return nil
+	return ""
 }
 
 // revert stages the opposite of change. In a file that has changed since, it goes line by line and

@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -39,7 +41,7 @@ func (s *Store) Redo(ctx context.Context, only ...Target) (File, error) {
 // latest returns the topmost record of stack that changed one of only, or any if only is empty.
 func latest(stack []store.Record, only []Target, verb string, warnings []string) (store.Record, error) {
 	for _, record := range slices.Backward(stack) {
-		if len(only) == 0 || slices.ContainsFunc(record.Files, func(c journal.Change) bool { return slices.Contains(only, targetOf(c)) }) {
+		if len(only) == 0 || slices.ContainsFunc(record.Files, func(c journal.Change) bool { return slices.Contains(only, cmp.Or(noteTarget(c), targetOf(c))) }) {
 			return record, nil
 		}
 	}
@@ -49,6 +51,9 @@ func latest(stack []store.Record, only []Target, verb string, warnings []string)
 
 // travel reverts the record that choose picks.
 func (s *Store) travel(ctx context.Context, choose func(*store.Tx, store.History) (store.Record, error)) (File, error) {
+	if file, err := s.travelNote(ctx, choose); !errors.Is(err, errNotNote) {
+		return file, err
+	}
 	return s.update(ctx, Targets(), func(tx *store.Tx) (*document, error) {
 		history, err := tx.History(ctx)
 		if err != nil {
