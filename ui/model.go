@@ -19,10 +19,11 @@ const noticeTime = 3 * time.Second
 
 // Model is the root bubbletea model.
 type Model struct {
-	opts Options
-	env  views.Env
-	tabs []tab
-	db   *sessions.DB
+	opts  Options
+	place []string // how the tab bar names the home
+	env   views.Env
+	tabs  []tab
+	db    *sessions.DB
 
 	active        int
 	pages         map[int][]views.View // for each tab, the pages open over it
@@ -43,7 +44,7 @@ type lockWait string
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
-	m := &Model{opts: opts, pages: map[int][]views.View{}}
+	m := &Model{opts: opts, place: place(opts), pages: map[int][]views.View{}}
 	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec, Hosts: new(sync.Map)}
 	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)

@@ -58,20 +58,31 @@ func (m *Model) tabBar() string {
 
 // whereabouts names the home and the profile in at most width cells. The path is the first to go.
 func (m *Model) whereabouts(width int) string {
-	home := m.opts.Home
-	parts := []string{abbreviate(home.Root()), home.Profile()}
-	if m.opts.Demo {
-		parts = []string{"changes are not kept", "sample home"}
-	}
-	if home.ReadOnly {
-		parts = append(parts, "read-only")
-	}
-	for ; len(parts) > 0; parts = parts[1:] {
+	for parts := m.place; len(parts) > 0; parts = parts[1:] {
 		if text := themes.Line(strings.Join(parts, " · ")); ansi.StringWidth(text) < width {
 			return m.env.Theme.Muted.Render(text) + " "
 		}
 	}
 	return ""
+}
+
+// place returns what the tab bar says of the home, the least important part first.
+func place(opts Options) []string {
+	home := opts.Home
+	parts := []string{abbreviate(home.Root()), home.Profile()}
+	switch {
+	case opts.Demo:
+		parts = []string{"changes are not kept", "sample home"}
+	case home.Sero():
+		parts = []string{abbreviate(home.Dir), "Sero"}
+		if profile := home.SeroProfile(); profile != "" {
+			parts = append(parts, profile)
+		}
+	}
+	if home.ReadOnly {
+		parts = append(parts, "read-only")
+	}
+	return parts
 }
 
 func abbreviate(dir string) string {

@@ -60,7 +60,8 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 func (r *root) defineFlags() {
 	global := r.cmd.PersistentFlags()
 	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the one Hermes would")
-	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`")
+	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`, or with --sero Sero's")
+	global.BoolVar(&r.home.Sero, "sero", false, "use Sero's active profile")
 	global.BoolVar(&r.home.Demo, "demo", false, "use a throw-away sample home")
 	global.BoolVar(&r.home.ReadOnly, "read-only", false, "write nothing")
 	global.BoolVar(&r.out.JSON, "json", false, "print one JSON object")

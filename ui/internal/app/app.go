@@ -20,7 +20,8 @@ import (
 // Options choose the home. At most one of Home, Profile and Demo may be set.
 type Options struct {
 	Home     string // exactly this folder, instead of the one Hermes would use
-	Profile  string // a Hermes profile
+	Profile  string // a Hermes profile, or with Sero one of Sero's
+	Sero     bool   // Sero's home, even if Hermes has one; not with Home or Demo
 	Demo     bool   // a throw-away sample home
 	ReadOnly bool
 }
@@ -47,12 +48,17 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	case opts.Home != "" && opts.Profile != "":
 		return store.Errorf(store.BadArguments, "--home and --profile each choose a home").
 			Hintf("pass one of them; a profile's folder is ROOT/profiles/NAME")
+	case opts.Sero && (opts.Home != "" || opts.Demo):
+		return store.Errorf(store.BadArguments, "--sero finds Sero's home by itself").
+			Hintf("leave out --home and --demo, or --sero; --home DIR recognises a Sero home too")
+	case opts.Sero:
+		a.home, err = store.LocateSero(opts.Profile)
 	case opts.Demo:
 		a.home, err = a.sampleHome(ctx)
 	case opts.Home != "":
 		a.home, err = exactHome(opts.Home)
 	default:
-		a.home, err = store.Locate(opts.Profile)
+		a.home, err = store.Discover(opts.Profile)
 	}
 	if err != nil {
 		return err
