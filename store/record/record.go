@@ -124,11 +124,13 @@ func isAnswer(m sessions.Message) bool { return m.Role == sessions.Assistant }
 
 // Ended is the reply of [Recorder.End].
 type Ended struct {
-	Session sessions.Session `json:"session"`
-	Already bool             `json:"already_ended"` // and it keeps that ending
+	Session  sessions.Session `json:"session"`
+	Already  bool             `json:"already_ended"` // and it keeps that ending
+	Warnings []string         `json:"warnings,omitempty"`
 }
 
-// End closes a conversation for one of Hermes's reasons, or as "cli_close" if none is given.
+// End closes a conversation for one of Hermes's reasons, or as "cli_close" if none is given, and adds
+// a hand-off line to that day's log.
 // [sessions.Compressed] promises a continuation, so it is BadArguments.
 func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
 	if reason = strings.TrimSpace(reason); reason == sessions.Compressed {
@@ -139,7 +141,10 @@ func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
 	if err != nil {
 		return Ended{}, err
 	}
-	return Ended{Session: s, Already: !wasOpen}, nil
+	if !wasOpen {
+		return Ended{Session: s, Already: true}, nil
+	}
+	return Ended{Session: s, Warnings: r.handOff(ctx, s.ID)}, nil
 }
 
 // Rollover carries a conversation on in a new segment, as [sessions.DB.Rollover] does.

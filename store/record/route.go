@@ -52,6 +52,9 @@ func (r *Recorder) Route(ctx context.Context, chat Chat) (Routed, error) {
 	if routed.Reset {
 		routed.Prompt = lastTurnPrompt
 	}
+	if routed.Previous != "" {
+		warnings = append(warnings, r.handOff(ctx, routed.Previous)...)
+	}
 	if routed.Created {
 		routed.Pruned, routed.Warnings = r.prune(ctx)
 	}

@@ -28,7 +28,7 @@ func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 		m.list(), m.read(), m.check(), m.why(),
 		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
 		m.history(), m.restore(), m.purge(),
-		m.undo(), m.redo(), m.tidy(), m.suggest(), m.repair(), m.split())
+		m.undo(), m.redo(), m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	completeTargets(cmd, "target")
