@@ -80,17 +80,15 @@ func (t *tab) editActions() []views.Action {
 
 func (t *tab) browseActions() []views.Action {
 	entry := t.file().selected().Text
-	turn := func(by int) func() tea.Cmd {
-		return t.do(func() { t.show(t.files[(t.shown+by+len(t.files))%len(t.files)].Target) })
-	}
+	turn := t.book.turnActions()
 	return []views.Action{
 		t.onEntry(views.Action{
 			Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.frame.Inside || !t.frame.Single(),
 			Run: t.do(func() { t.frame.Inside = true }),
 		}),
-		{Key: views.Key(t.files[(t.shown+1)%len(t.files)].Target.Name(), "]"), Title: "Turn to the next file", Run: turn(1)},
+		turn[0],
 		t.historyAction(),
-		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: turn(-1), Quiet: true},
+		turn[1],
 		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: func() tea.Cmd {
 			return views.Send(views.Clip{What: "the entry", Text: entry})
 		}}),

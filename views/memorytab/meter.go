@@ -13,32 +13,21 @@ func (t *tab) state() string {
 	meter := t.meter()
 	room := t.frame.Width - widget.Width(meter) - 3
 	badge := t.pendingBadge()
-	left := t.fileNames(room-widget.Width(badge)) + badge
+	left := t.book.names(room-widget.Width(badge)) + badge
 	if t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
 		left = t.filter.View(room)
 	}
 	return " " + widget.Spread(left, meter, t.frame.Width-2)
 }
 
-// fileNames lists the files, or only the one shown if there is no room for more.
-func (t *tab) fileNames(room int) string {
-	theme := t.env.Theme
-	names := make([]string, len(t.files))
-	for i, f := range t.files {
-		name := f.Target.Name()
-		if f.loaded && f.err == nil && !f.Enabled {
-			name += " (off)"
-		}
-		if i == t.shown {
-			names[i] = theme.Selected.Render("[" + name + "]")
-		} else {
-			names[i] = theme.Muted.Render(fmt.Sprintf("%s %d%%", name, memory.Percent(f.Used, f.Limit)))
-		}
+// label names the file, with how full it is where there is room.
+func (f *file) label() label {
+	name := f.Target.Name()
+	short := strings.TrimSuffix(name, ".md")
+	if f.loaded && f.err == nil && !f.Enabled {
+		name += " (off)"
 	}
-	if all := strings.Join(names, " "); widget.Width(all) <= room {
-		return all
-	}
-	return names[t.shown]
+	return label{fmt.Sprintf("%s %d%%", name, memory.Percent(f.Used, f.Limit)), name, short, short}
 }
 
 // meter shows the budget as it would stand if the draft were saved.
@@ -70,5 +59,5 @@ func (t *tab) meter() string {
 	}
 	// The figures get a fixed width, so that the bar stays still while they change.
 	figures := widget.Dotted(spent+" / "+limit, style.Render(balance), fmt.Sprintf("%d%%", percent))
-	return widget.Meter(used, f.Limit, 28, style, theme.Border) + widget.Spread("", figures, max(widget.Width(figures)+1, 42))
+	return widget.Meter(used, f.Limit, min(t.frame.Width/2-40, 28), style, theme.Border) + widget.Spread("", figures, max(widget.Width(figures)+1, 42))
 }

@@ -1,5 +1,5 @@
 // Package memorytab is the Memory tab: the entries of MEMORY.md and USER.md, an editor for them,
-// and a meter that shows the budget as it is spent.
+// and a meter that shows the budget as it is spent; then the identity, the scratchpad and daily logs.
 package memorytab
 
 import (
@@ -20,6 +20,7 @@ type tab struct {
 	store *memory.Store
 	db    *sessions.DB
 	frame widget.Frame
+	book  *book // which names the files, and turns from one to the next
 
 	files   []*file
 	shown   int // index into files
@@ -40,7 +41,12 @@ func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
-	return t
+	t.book = &book{entries: t, sections: []section{
+		&identity{sheet: newSheet[memory.Note](env, store)},
+		&scratchpad{sheet: newSheet[memory.Checklist](env, store)},
+		&daily{sheet: newSheet[days](env, store)},
+	}}
+	return t.book
 }
 
 func (t *tab) Init() tea.Cmd { return t.read() }

@@ -1,0 +1,195 @@
+package memorytab
+
+import (
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// section is a part of the tab that comes after MEMORY.md and USER.md. It is a view whose Init reads
+// its data, and is called whenever it is turned to or may be stale. Its View leaves the first line
+// empty for the line of state. It may also be a [views.Drafter] or a [views.Commander].
+type section interface {
+	views.View
+	label() label
+	// gauge is for the right of the line of state, and must leave room for the labels.
+	gauge() string
+	// seek reports whether the Ref of a [views.Goto], such as "daily/DATE", is in this section, and if so
+	// makes it the place to show.
+	seek(ref string) bool
+}
+
+// label is the ways to name a file or a section, longest first.
+type label [4]string
+
+// book is the whole tab: the files of entries, and the sections that follow them.
+type book struct {
+	entries  *tab
+	sections []section
+	open     section // nil while a file of entries is shown
+}
+
+func (b *book) current() views.View {
+	if b.open != nil {
+		return b.open
+	}
+	return b.entries
+}
+
+func (b *book) Init() tea.Cmd { return b.entries.Init() }
+
+func (b *book) Typing() bool { return b.current().Typing() }
+
+func (b *book) Unsaved() bool {
+	drafter, ok := b.current().(views.Drafter)
+	return ok && drafter.Unsaved()
+}
+
+func (b *book) Resize(width, height int) tea.Cmd {
+	cmds := []tea.Cmd{b.entries.Resize(width, height)}
+	for _, s := range b.sections {
+		cmds = append(cmds, s.Resize(width, height))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (b *book) Update(msg tea.Msg) tea.Cmd {
+	var cmds []tea.Cmd
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return b.current().Update(msg)
+	case views.Changed:
+		if msg.Tab == views.Memory && b.open != nil {
+			cmds = append(cmds, b.open.Init())
+		}
+	case views.Goto:
+		if msg.Tab == views.Memory && msg.Ref != "" {
+			if cmd := b.seek(msg.Ref); b.open != nil {
+				return cmd
+			}
+		}
+	case written: // an undo shows the file that it changed
+		if msg.err == nil {
+			cmds = append(cmds, b.seek(string(msg.result.Target)+"/"))
+		}
+	}
+	for _, s := range b.sections {
+		cmds = append(cmds, s.Update(msg))
+	}
+	return tea.Batch(append(cmds, b.entries.Update(msg))...)
+}
+
+// seek turns to the section that ref means, or else to the entries. A draft stays in sight.
+func (b *book) seek(ref string) tea.Cmd {
+	if b.entries.draft != nil || b.open != nil && b.open.Typing() {
+		return nil
+	}
+	b.open = nil
+	for _, s := range b.sections {
+		if s.seek(ref) {
+			b.entries.filter.Focus(false)
+			b.open = s
+			return s.Init()
+		}
+	}
+	return nil
+}
+
+// place returns the position of what is shown, among the files and then the sections.
+func (b *book) place() int {
+	if b.open == nil {
+		return b.entries.shown
+	}
+	return len(b.entries.files) + slices.Index(b.sections, b.open)
+}
+
+func (b *book) turn(place int) tea.Cmd {
+	if files := b.entries.files; place < len(files) {
+		b.open = nil
+		b.entries.show(files[place].Target)
+		return nil
+	}
+	b.open = b.sections[place-len(b.entries.files)]
+	return b.open.Init()
+}
+
+func (b *book) Actions() []views.Action {
+	if b.open == nil {
+		return b.entries.Actions()
+	}
+	if b.open.Typing() {
+		return b.open.Actions()
+	}
+	return append(b.open.Actions(), b.turnActions()...)
+}
+
+func (b *book) turnActions() []views.Action {
+	labels := b.labels()
+	next, previous := (b.place()+1)%len(labels), (b.place()+len(labels)-1)%len(labels)
+	return []views.Action{
+		{Key: views.Key(labels[next][1], "]"), Title: "Turn to the next file", Run: func() tea.Cmd { return b.turn(next) }},
+		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: func() tea.Cmd { return b.turn(previous) }, Quiet: true},
+	}
+}
+
+func (b *book) View() string {
+	view := b.current().View()
+	_, panes, _ := strings.Cut(view, "\n")
+	switch width := b.entries.frame.Width; {
+	case b.open != nil:
+		gauge := b.open.gauge()
+		return widget.Fit(" "+widget.Spread(b.names(width-widget.Width(gauge)-3), gauge, width-2), width) + "\n" + panes
+	case b.entries.blank():
+		return widget.Fit(" "+b.names(width-2), width) + "\n" + panes
+	default:
+		return view
+	}
+}
+
+func (b *book) labels() []label {
+	var labels []label
+	for _, f := range b.entries.files {
+		labels = append(labels, f.label())
+	}
+	for _, s := range b.sections {
+		labels = append(labels, s.label())
+	}
+	return labels
+}
+
+// names lists the files and sections by the longest labels that fit, or else names the one shown.
+func (b *book) names(room int) string {
+	theme, labels := b.entries.env.Theme, b.labels()
+	shown := theme.Selected.Render("[" + labels[b.place()][1] + "]")
+	for length := range len(label{}) {
+		names := make([]string, len(labels))
+		for i, l := range labels {
+			names[i] = theme.Muted.Render(l[length])
+		}
+		names[b.place()] = shown
+		for _, gap := range []string{"  ", " "} {
+			if all := strings.Join(names, gap); widget.Width(all) <= room {
+				return all
+			}
+		}
+	}
+	return shown
+}
+
+// Commands implements [views.Commander].
+func (b *book) Commands() []views.Command {
+	commands := []views.Command{
+		{Name: "/memory", Help: "Show memory; or add TEXT, user, identity, daily, words to filter by", Run: b.slashMemory},
+		{Name: "/memory-log", Help: "Show the path of the debug log", Run: b.slashLog},
+	}
+	for _, s := range b.sections {
+		if commander, ok := s.(views.Commander); ok {
+			commands = append(commands, commander.Commands()...)
+		}
+	}
+	return commands
+}
