@@ -33,6 +33,7 @@ type Client struct {
 	Base    *url.URL      // such as https://api.openai.com/v1
 	Key     string        // may be empty
 	Timeout time.Duration // for each attempt; two minutes if zero
+	Section string        // where cairn's config.yaml sets the endpoint up, for hints; "model" if empty
 
 	// Wait, if set, takes the place of the pause between attempts.
 	Wait func(context.Context, time.Duration) error
@@ -59,6 +60,9 @@ func (c *Client) post(ctx context.Context, route string, request, result any) er
 		if r.status/100 == 2 {
 			return c.decode(r.body, result)
 		}
+		if r.oversized() {
+			return oversized{c.refusal(r)}
+		}
 		pause, asked := r.retryAfter()
 		if !asked {
 			pause = firstPause << (attempt - 1)
@@ -81,7 +85,7 @@ func (c *Client) send(ctx context.Context, route string, body []byte) (reply, er
 	case ctx.Err() != nil:
 		return reply{}, ctx.Err()
 	case err != nil && limited.Err() != nil:
-		return reply{}, c.failf("did not answer within %v", timeout).Hintf("try again, or raise model.timeout in cairn's config.yaml")
+		return reply{}, c.failf("did not answer within %v", timeout).Hintf("try again, or raise %s in cairn's config.yaml", c.setting("timeout"))
 	case err != nil:
 		if e, ok := errors.AsType[*url.Error](err); ok {
 			err = e.Err // without the URL, whose query may hold a key
@@ -114,11 +118,11 @@ func (c *Client) exchange(ctx context.Context, route string, body []byte) (reply
 
 func (c *Client) decode(body []byte, result any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
-		return c.failf("sent an empty reply").Hintf(tryAnother)
+		return c.failf("sent an empty reply").Hintf(tryAnother, c.setting("name"))
 	}
 	// Some gateways report a failure under the status 200.
 	if message := errorMessage(body); message != "" {
-		return c.failf("reported an error: %s", c.quote(message)).Hintf(tryAnother)
+		return c.failf("reported an error: %s", c.quote(message)).Hintf(tryAnother, c.setting("name"))
 	}
 	if json.Unmarshal([]byte(store.Decode(body).Text), result) != nil {
 		return c.failf("sent a malformed reply: %s", c.quote(string(body))).Hintf(checkAddress)
@@ -136,6 +140,13 @@ func (c *Client) wait(ctx context.Context, pause time.Duration) error {
 	case <-time.After(pause):
 		return nil
 	}
+}
+
+// oversized reports whether the input was too long for the model, which llama.cpp answers with the
+// status of a busy server.
+func (r reply) oversized() bool {
+	return r.status == http.StatusRequestEntityTooLarge ||
+		r.status != http.StatusTooManyRequests && tooLong.MatchString(errorMessage(r.body))
 }
 
 // busy reports whether the same request may succeed later.

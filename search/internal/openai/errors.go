@@ -13,10 +13,18 @@ import (
 
 const (
 	checkAddress = "check that the base URL is that of an OpenAI-compatible API; most end in /v1"
-	tryAnother   = "try again, or set model.name in cairn's config.yaml to another model"
+	tryAnother   = "try again, or set %s in cairn's config.yaml to another model"
 
 	longestQuote = 200
 )
+
+// oversized marks the refusal of an input that is too long for the model.
+type oversized struct{ error }
+
+func (e oversized) Unwrap() error { return e.error }
+
+// setting returns the full name of one of the endpoint's settings.
+func (c *Client) setting(name string) string { return cmp.Or(c.Section, "model") + "." + name }
 
 // failf returns an error whose message starts with the host.
 func (c *Client) failf(format string, args ...any) *store.Error {
@@ -35,9 +43,11 @@ func (c *Client) refusal(r reply) error {
 	case r.status/100 == 3:
 		return err.Hintf("redirects are not followed; if you trust %s, put it in the base URL", c.quote(r.header.Get("Location")))
 	case r.status == http.StatusUnauthorized && c.Key == "":
-		return err.Hintf("no key was sent; set model.api_key beside the base URL")
+		return err.Hintf("no key was sent; set %s beside the base URL", c.setting("api_key"))
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
 		return err.Hintf("check the API key, and that it may use this model")
+	case r.oversized():
+		return err.Hintf("raise the server's context limit, or use another model")
 	case r.status == http.StatusNotFound:
 		return err.Hintf("check the model's name and the base URL; most end in /v1")
 	case r.busy() && pause >= time.Second:

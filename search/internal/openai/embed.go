@@ -1,0 +1,155 @@
+package openai
+
+import (
+	"context"
+	"errors"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	// batchSize keeps a reply of the widest vectors in use well within largestReply.
+	batchSize = 32
+	// longestInput, in characters, fits the 512 tokens of small models in ordinary English. Some
+	// servers cut a longer input short without saying so.
+	longestInput = 1500
+	// shortestInput is the length below which a server that still finds the input too long is wrong.
+	shortestInput = 16
+)
+
+// tooLong matches the ways in which servers say that an input does not fit the model.
+var tooLong = regexp.MustCompile(`(?i)too (large|long|many tokens)|context (length|size|window)|less than \d+ tokens`)
+
+type embeddingRequest struct {
+	Model string   `json:"model"`
+	Input []string `json:"input"`
+}
+
+type embeddingReply struct {
+	Data []struct {
+		Index     int       `json:"index"`
+		Embedding []float32 `json:"embedding"`
+	} `json:"data"`
+}
+
+// Embed returns a vector of unit length for each text, in order, or nil for a blank one. A text too
+// long for the model is sent in parts, whose vectors are averaged.
+func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]float32, error) {
+	var parts []part
+	for i, text := range texts {
+		parts = append(parts, part{i, strings.TrimSpace(text)}.split(longestInput)...)
+	}
+	sums := sums{vectors: make([][]float32, len(texts))}
+	for batch := range slices.Chunk(parts, batchSize) {
+		if err := c.embedParts(ctx, model, batch, &sums); err != nil {
+			return nil, err
+		}
+	}
+	for _, vector := range sums.vectors {
+		normalise(vector)
+	}
+	return sums.vectors, nil
+}
+
+// embedParts adds the vectors of parts to sums. A server does not say which input is too long, so
+// the batch is halved until that one stands alone, and then the input itself.
+func (c *Client) embedParts(ctx context.Context, model string, parts []part, sums *sums) error {
+	request := embeddingRequest{Model: model}
+	for _, p := range parts {
+		request.Input = append(request.Input, p.text)
+	}
+	var result embeddingReply
+	err := c.post(ctx, "embeddings", request, &result)
+	if err == nil {
+		return c.collect(result, parts, sums)
+	}
+	if _, long := errors.AsType[oversized](err); !long {
+		return err
+	}
+	if len(parts) == 1 {
+		length := len([]rune(parts[0].text))
+		if length <= shortestInput {
+			return err
+		}
+		parts = parts[0].split(length - 1)
+	}
+	for half := range slices.Chunk(parts, (len(parts)+1)/2) {
+		if err := c.embedParts(ctx, model, half, sums); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sums gathers the vectors of each text's parts.
+type sums struct {
+	vectors    [][]float32
+	dimensions int
+}
+
+func (c *Client) collect(result embeddingReply, parts []part, sums *sums) error {
+	if len(result.Data) != len(parts) {
+		return c.failf("sent %d vectors for %d texts", len(result.Data), len(parts)).Hintf(checkAddress)
+	}
+	seen := make([]bool, len(parts))
+	for _, item := range result.Data {
+		if sums.dimensions == 0 {
+			sums.dimensions = len(item.Embedding)
+		}
+		switch {
+		case item.Index < 0 || item.Index >= len(parts) || seen[item.Index]:
+			return c.failf("did not say which vector is for which text").Hintf(checkAddress)
+		case len(item.Embedding) != sums.dimensions || !normalise(item.Embedding):
+			return c.failf("sent vectors that are empty or differ in length").Hintf("check that the model is one for embeddings")
+		}
+		seen[item.Index] = true
+		p := parts[item.Index]
+		if sums.vectors[p.owner] == nil {
+			sums.vectors[p.owner] = make([]float32, sums.dimensions)
+		}
+		for i, x := range item.Embedding {
+			sums.vectors[p.owner][i] += x * float32(len(p.text))
+		}
+	}
+	return nil
+}
+
+// normalise gives vector unit length, and reports whether it had any.
+func normalise(vector []float32) bool {
+	var squares float64
+	for _, x := range vector {
+		squares += float64(x) * float64(x)
+	}
+	if squares == 0 {
+		return false
+	}
+	length := math.Sqrt(squares)
+	for i, x := range vector {
+		vector[i] = float32(float64(x) / length)
+	}
+	return true
+}
+
+// A part is some or all of the text at index owner.
+type part struct {
+	owner int
+	text  string
+}
+
+// split halves p, between words where it can, until no part has more than limit characters.
+func (p part) split(limit int) []part {
+	runes := []rune(p.text)
+	switch {
+	case len(runes) == 0:
+		return nil
+	case len(runes) <= limit:
+		return []part{p}
+	}
+	cut := len(runes) / 2
+	cut += max(0, slices.IndexFunc(runes[cut:cut+cut/2], unicode.IsSpace))
+	left, right := strings.TrimSpace(string(runes[:cut])), strings.TrimSpace(string(runes[cut:]))
+	return append(part{p.owner, left}.split(limit), part{p.owner, right}.split(limit)...)
+}
