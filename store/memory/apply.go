@@ -17,6 +17,8 @@ type call struct {
 	Content    string `json:"content"`
 	OldText    string `json:"old_text"`
 	NewText    string `json:"new_text"`
+	EntryID    string `json:"entry_id"` // in Sero's tool, in the place of old_text
+	Type       string `json:"type"`
 	Operations []call `json:"operations"`
 }
 
@@ -67,12 +69,12 @@ func (s *Store) plan(target Target, c call) (step, error) {
 	switch c.Action {
 	case "add":
 		text, err := s.admit(cmp.Or(c.Content, c.NewText))
-		return step{text: text}, err
+		return step{text: text, kind: c.Type}, err
 	case "replace":
 		text, err := s.admit(cmp.Or(c.Content, c.NewText))
-		return step{old: new(Containing(c.OldText)), text: text}, err
+		return step{old: new(Containing(cmp.Or(c.EntryID, c.OldText))), text: text}, err
 	case "remove":
-		return step{old: new(Containing(cmp.Or(c.OldText, c.Content)))}, nil
+		return step{old: new(Containing(cmp.Or(c.EntryID, c.OldText, c.Content)))}, nil
 	default:
 		return step{}, store.Errorf(store.BadArguments, "%q is not an action of the memory tool", c.Action).
 			Hintf(`set "action" to add, replace or remove, or give "operations"`)

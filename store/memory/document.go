@@ -8,48 +8,59 @@ import (
 	"cairn/store"
 )
 
-// document is the bytes of a memory file, what they mean, and the settings that govern it.
+// document is what a target holds, what that means, and the settings that govern it.
 type document struct {
-	target   Target
-	path     string
-	limit    int
-	enabled  bool
-	remarks  []string // about the settings, and about what an edit did on the way
-	data     []byte   // nil if there is no file
-	text     store.Text
-	entries  []string
-	modified bool
-}
-
-// newDocument reads the settings afresh, since a person may change a limit while cairn runs.
-func newDocument(home store.Home, target Target, data []byte) *document {
-	config, layout := home.Config(), layouts[target]
-	d := &document{
-		target:  target,
-		path:    home.Path(layout.path),
-		limit:   config.Int(layout.limitKey, layout.defaultLimit),
-		enabled: config.Bool(layout.enabledKey, true),
-	}
-	d.remarks = config.Warnings()
-	d.load(data)
-	return d
+	target    Target
+	name      string // what messages call it
+	file      string // from the home
+	path      string
+	sero      bool
+	limit     int
+	unlimited bool
+	enabled   bool
+	remarks   []string // about the settings, and about what an edit did on the way
+	data      []byte   // nil if there is no file, and in an entry store
+	text      store.Text
+	form      form
+	entries   []string
+	lineage   lineage
+	modified  bool
 }
 
 func (d *document) load(data []byte) {
 	d.data, d.text = data, store.Decode(data)
-	d.entries = parse(d.text.Text)
+	d.adopt(formAt(d.file, data))
 }
+
+func (d *document) adopt(f form) { d.form, d.entries = f, texts(f.held()) }
+
+// used returns what entries would cost, with the types that the edit has given them.
+func (d *document) used(entries []string) int {
+	entries = shaped(d.form, entries)
+	if file, ok := d.form.(classicFile); ok {
+		return file.used(file.encode(d.lineage, entries))
+	}
+	return d.form.count(entries)
+}
+
+func (d *document) fits(used, before int) bool { return d.unlimited || fits(used, before, d.limit) }
 
 // put stages data as the file's bytes.
 func (d *document) put(tx *store.Tx, data []byte) error {
 	d.load(data)
 	d.modified = true
-	return tx.Write(d.target.path(), data)
+	return tx.Write(d.file, data)
 }
 
-// save stages entries, if they fit the budget.
+// save stages entries, if they fit the budget and the new ones repeat nothing.
 func (d *document) save(tx *store.Tx, entries []string) error {
-	if used := size(entries); !fits(used, size(d.entries), d.limit) {
+	entries = shaped(d.form, entries)
+	for _, entry := range absent(entries, d.entries) {
+		if err := d.refuseRepeat(entry, with(entries, entry, "")); err != nil {
+			return err
+		}
+	}
+	if used := d.used(entries); !d.fits(used, d.used(d.entries)) {
 		return d.overBudget(used)
 	}
 	return d.write(tx, entries)
@@ -57,14 +68,10 @@ func (d *document) save(tx *store.Tx, entries []string) error {
 
 // write stages entries whatever their size. If they are what the file holds, its bytes stay as they are.
 func (d *document) write(tx *store.Tx, entries []string) error {
-	switch {
-	case slices.Equal(entries, d.entries):
+	if entries = shaped(d.form, entries); slices.Equal(entries, d.entries) {
 		return nil
-	case d.text.Encoding != store.Windows1252:
-		return d.convert(tx, entries)
 	}
-	// That code page is a guess, so untouched entries keep their bytes until a repair is asked for.
-	return d.putChecked(tx, join(respelled(d.data, entries)), entries)
+	return d.form.stage(tx, d, entries)
 }
 
 // respelled returns entries, with those that data holds in the bytes that spell them there.
@@ -86,7 +93,7 @@ func (d *document) convert(tx *store.Tx, entries []string) error {
 			Hintf("correct or remove the entries that show �, or save the file as UTF-8 in an editor")
 	}
 	if was != store.UTF8 {
-		d.remarkf("%s was repaired: it was %s and is now plain UTF-8, which Hermes reads", d.target.Name(), was)
+		d.remarkf("%s was repaired: it was %s and is now plain UTF-8, which Hermes reads", d.name, was)
 	}
 	return d.putChecked(tx, join(entries), entries)
 }
@@ -109,7 +116,7 @@ func (d *document) putChecked(tx *store.Tx, text string, entries []string) error
 }
 
 func (d *document) overBudget(used int) error {
-	return store.Errorf(store.OverBudget, "%s would hold %d characters; its limit is %d", d.target.Name(), used, d.limit).
+	return store.Errorf(store.OverBudget, "%s would hold %d characters; its limit is %d", d.name, used, d.limit).
 		Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
 			used-d.limit, d.command("tidy"), listing("; the longest", longestFirst(d.entries)))
 }

@@ -14,9 +14,11 @@ import (
 type step struct {
 	old  *Match
 	text string
+	kind string // the type of an addition in a Sero home
 }
 
-// Add appends an entry; one that is there already is a success that writes nothing. The errors are
+// Add appends an entry; one that is there already is a success that writes nothing, except in a
+// Sero home, where it is [ErrDuplicate]. The other errors are
 // [store.BadArguments] for text that is empty or holds a separator line, [store.Blocked] and [store.OverBudget].
 func (s *Store) Add(ctx context.Context, target Target, draft string) (File, error) {
 	text, err := s.admit(draft)
@@ -52,7 +54,7 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 			}
 		}
 		if len(steps) > 1 {
-			tx.Summary = tally(target, d.entries, entries)
+			tx.Summary = tally(d.name, d.entries, entries)
 		}
 		return d.save(tx, entries)
 	})
@@ -60,16 +62,28 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 
 // take returns entries, which are those of d so far, after one step.
 func (s *Store) take(step step, d *document, entries []string) (result []string, summary string, err error) {
-	name, old := d.target.Name(), ""
+	name, old := d.name, ""
 	if step.old != nil {
-		if old, err = step.old.find(d.target, entries); err != nil {
+		if old, err = d.find(*step.old, entries); err != nil {
 			return nil, "", err
 		}
 		if old != step.old.text && !s.forced && d.unsplitList(old) {
 			return nil, "", d.wholeList(step.old.text)
 		}
 	}
-	result = with(entries, old, step.text)
+	if text := step.text; text != "" && text != old {
+		if step.text = d.form.shape(text); step.text == "" {
+			return nil, "", store.Errorf(store.BadArguments, "the entry holds nothing but an id").Hintf("write some text")
+		}
+	}
+	if err := d.refuseRepeat(step.text, with(entries, old, "")); err != nil {
+		return nil, "", err
+	}
+	d.lineage.record(old, step.text, step.kind)
+	result = stepped(d.form, entries, old, step.text)
+	if relabelled := absent(entries, result); old == "" && len(relabelled) > 0 {
+		old = relabelled[0]
+	}
 	switch {
 	case slices.Equal(result, entries):
 		summary = fmt.Sprintf("%s already holds %s", name, excerpt(step.text))
@@ -91,11 +105,11 @@ func atStep(i, of int, err error) error {
 }
 
 // tally sums up a change to several entries.
-func tally(target Target, before, after []string) string {
+func tally(name string, before, after []string) string {
 	if slices.Equal(before, after) {
-		return target.Name() + " is unchanged"
+		return name + " is unchanged"
 	}
-	return fmt.Sprintf("Edited %s: %d added, %d removed", target.Name(), len(absent(after, before)), len(absent(before, after)))
+	return fmt.Sprintf("Edited %s: %d added, %d removed", name, len(absent(after, before)), len(absent(before, after)))
 }
 
 // Move takes the entry that old matches from one file to the end of the other, as one change, and
@@ -111,7 +125,7 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		if err != nil {
 			return nil, err
 		}
-		entry, err := old.find(from, source.entries)
+		entry, err := source.find(old, source.entries)
 		if err != nil {
 			return nil, err
 		}
@@ -119,20 +133,27 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		if err != nil {
 			return nil, err
 		}
+		if err := destination.refuseRepeat(entry, destination.entries); err != nil {
+			return nil, err
+		}
 		if err := destination.save(tx, with(destination.entries, "", entry)); err != nil {
 			return nil, err
 		}
-		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), from.Name(), to.Name())
+		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), source.name, destination.name)
 		source.remarks = distinct(append(source.remarks, destination.remarks...))
 		return source, source.write(tx, with(source.entries, entry, ""))
 	})
 }
 
 // Reorder shifts the entry that old matches by a number of places, towards the end if it is
-// positive, and stops at either end. The errors are those of the match.
+// positive, and stops at either end. The errors are those of the match, and
+// [store.Unsupported] in an entry store.
 func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		entry, err := old.find(target, d.entries)
+		if d.unlimited {
+			return store.Errorf(store.Unsupported, "the entries of %s have no order of their own", d.name).Hintf("have Sero pin those that must come first")
+		}
+		entry, err := d.find(old, d.entries)
 		if err != nil {
 			return err
 		}
@@ -147,8 +168,8 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 // [Store.Read] shows. It is [store.Damaged] if the file holds bytes that converting would lose.
 func (s *Store) Repair(ctx context.Context, target Target) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		if d.misreading(d.hermes()) == "" {
-			tx.Summary = target.Name() + " needs no repair"
+		if d.sero || d.misreading(d.hermes()) == "" {
+			tx.Summary = d.name + " needs no repair"
 			return nil
 		}
 		tx.Summary = "Repaired " + target.Name()

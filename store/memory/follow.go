@@ -31,7 +31,7 @@ func (f File) UsedRewritten(base File, text string) int {
 		}
 	}
 	merged, _ := merge(original, distinct(mine), f.Texts())
-	return size(merged)
+	return f.UsedBy(merged)
 }
 
 // Without returns f as if it had never held these entries. As the base of a [Store.Rewrite] it

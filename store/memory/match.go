@@ -15,6 +15,7 @@ type Match struct {
 }
 
 // Containing matches the entry that is text, or else the only one that holds it, case for case.
+// In a Sero home it matches in any case, and an entry's id matches too.
 // An edit fails with [store.NoMatch] if none does, and [store.Ambiguous] if several do.
 func Containing(text string) Match { return Match{text: trim(store.UnixLines(text))} }
 
@@ -23,34 +24,50 @@ func Containing(text string) Match { return Match{text: trim(store.UnixLines(tex
 func Exactly(entry string) Match { return Match{text: entry, exact: true} }
 
 // Find returns the text of the entry that m matches in f. The errors are those of the match.
-func (f File) Find(m Match) (string, error) { return m.find(f.Target, f.Texts()) }
+func (f File) Find(m Match) (string, error) {
+	return (&document{name: f.Name(), sero: f.Sero(), form: f.keptAs()}).find(m, f.Texts())
+}
 
-func (m Match) find(target Target, entries []string) (string, error) {
+// find returns the one of entries, which are those of d so far, that m matches.
+func (d *document) find(m Match, entries []string) (string, error) {
+	holds, advice := strings.Contains, "quote words from one, in the same case"
+	if d.sero && !m.exact {
+		holds, advice = containsFold, "quote words from one, or its id"
+		for _, entry := range d.form.held() {
+			if entry.ID != "" && strings.EqualFold(entry.ID, m.text) && slices.Contains(entries, entry.Text) {
+				return entry.Text, nil
+			}
+		}
+	}
 	switch {
 	case slices.Contains(entries, m.text):
 		return m.text, nil
 	case m.exact:
-		return "", changedOutside(target, m.text)
+		return "", changedOutside(d.name, m.text)
 	case m.text == "":
 		return "", store.Errorf(store.BadArguments, "no text was given to find the entry by").
 			Hintf("quote a few words of it%s", listing("; the entries", entries))
 	}
-	found := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !strings.Contains(entry, m.text) })
+	found := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !holds(entry, m.text) })
 	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return "", store.Errorf(store.Ambiguous, "%d entries of %s hold %s%s", len(found), target.Name(), excerpt(m.text), listing("", found)).
+		return "", store.Errorf(store.Ambiguous, "%d entries of %s hold %s%s", len(found), d.name, excerpt(m.text), listing("", found)).
 			Hintf("quote words that only one of them holds")
 	case len(entries) == 0:
-		return "", store.Errorf(store.NoMatch, "%s has no entries", target.Name()).Hintf("check the target and the profile")
+		return "", store.Errorf(store.NoMatch, "%s has no entries", d.name).Hintf("check the target and the profile")
 	}
-	return "", store.Errorf(store.NoMatch, "no entry of %s holds %s", target.Name(), excerpt(m.text)).
-		Hintf("quote words from one, in the same case%s", listing("; the entries", nearestFirst(entries, m.text)))
+	return "", store.Errorf(store.NoMatch, "no entry of %s holds %s", d.name, excerpt(m.text)).
+		Hintf("%s%s", advice, listing("; the entries", nearestFirst(entries, m.text)))
 }
 
-func changedOutside(target Target, entry string) error {
-	return store.Errorf(store.Conflict, "%s was changed or removed in %s since it was read", excerpt(entry), target.Name()).
+func containsFold(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+func changedOutside(name, entry string) error {
+	return store.Errorf(store.Conflict, "%s was changed or removed in %s since it was read", excerpt(entry), name).
 		Hintf("look at the file as it is now, then make the edit again")
 }
 

@@ -12,6 +12,10 @@ import (
 // [store.Conflict] if both sides changed the same entry, [store.Blocked] and [store.OverBudget].
 func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, error) {
 	original, mine := base.Texts(), parse(store.Decode([]byte(text)).Text)
+	if i := slices.IndexFunc(original, hasSeparator); i >= 0 {
+		return File{}, store.Errorf(store.Unsupported, "%s has a line that holds only §, and would be cut in two", excerpt(original[i])).
+			Hintf("edit the entries one at a time")
+	}
 	known := set(original)
 	for i, entry := range mine {
 		if known[entry] {
@@ -25,9 +29,9 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		merged, contested := merge(original, distinct(mine), d.entries)
 		if len(contested) > 0 {
-			return changedOutside(base.Target, contested[0])
+			return changedOutside(d.name, contested[0])
 		}
-		tx.Summary = tally(base.Target, d.entries, merged)
+		tx.Summary = tally(d.name, d.entries, merged)
 		return d.save(tx, merged)
 	})
 }

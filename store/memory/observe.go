@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
 // Revision is what one journal record says of one file.
@@ -22,20 +23,37 @@ type Revision struct {
 }
 
 // Observe journals what others have done to the files, as [store.Home.Observe] does.
-func (s *Store) Observe(ctx context.Context) error { return s.home.Observe(ctx, scope, allPaths()...) }
+func (s *Store) Observe(ctx context.Context) error {
+	if err := s.home.Observe(ctx, scope, s.files()...); err != nil || s.seroLayout(Notes) != sero.EntryStore {
+		return err
+	}
+	return s.home.ObserveFolder(ctx, scope, s.entryFolder())
+}
 
 // Revisions returns the journal, oldest first, ending with the files as they are now, and a warning
 // for each record that cannot be read. It writes nothing.
 func (s *Store) Revisions() (revisions []Revision, warnings []string, err error) {
-	records, warnings, err := s.home.Journal(scope, allPaths()...)
+	records, warnings, err := s.home.Journal(scope, s.files()...)
+	if s.seroLayout(Notes) == sero.EntryStore {
+		if news := s.entryFolder().News(records); news != nil {
+			records = append(records, *news)
+		}
+	}
+	folder := entryHistory{}
 	for _, record := range records {
+		add := func(target Target, before, after []string) {
+			revisions = append(revisions, Revision{
+				ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
+				Reverts: record.Undoes != 0 || record.Redoes != 0,
+				First:   record.First, Erased: record.Erased, Before: before, After: after,
+			})
+		}
+		if before, after, changed := folder.replay(record); changed {
+			add(Notes, before, after)
+		}
 		for _, change := range record.Files {
-			if target := targetOf(change); target != "" {
-				revisions = append(revisions, Revision{
-					ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
-					Reverts: record.Undoes != 0 || record.Redoes != 0,
-					First:   record.First, Erased: record.Erased, Before: entriesOf(change.Before), After: entriesOf(change.After),
-				})
+			if target := targetOf(change); target != "" && !inEntryStore(change.Path) {
+				add(target, entriesAt(change.Path, change.Before), entriesAt(change.Path, change.After))
 			}
 		}
 	}
@@ -57,12 +75,12 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		if !slices.Equal(d.entries, base.Texts()) {
-			return store.Errorf(store.Conflict, "%s has changed since this restore was shown, so nothing was written", base.Target.Name()).
+			return store.Errorf(store.Conflict, "%s has changed since this restore was shown, so nothing was written", d.name).
 				Hintf("look at what would go now, then restore again")
 		}
-		tx.Summary = "Restored " + base.Target.Name() + " to version " + name
+		tx.Summary = "Restored " + d.name + " to version " + name
 		if slices.Equal(d.entries, entries) {
-			tx.Summary = base.Target.Name() + " is already as in version " + name
+			tx.Summary = d.name + " is already as in version " + name
 		}
 		return d.save(tx, distinct(entries))
 	})
@@ -75,20 +93,10 @@ func (s *Store) RestoreEntry(ctx context.Context, target Target, entry string) (
 		return File{}, err
 	}
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		tx.Summary = "Restored " + excerpt(text) + " to " + target.Name()
+		tx.Summary = "Restored " + excerpt(text) + " to " + d.name
 		if slices.Contains(d.entries, text) {
-			tx.Summary = target.Name() + " already holds " + excerpt(text)
+			tx.Summary = d.name + " already holds " + excerpt(text)
 		}
 		return d.save(tx, with(d.entries, "", text))
 	})
 }
-
-func allPaths() []string {
-	var paths []string
-	for _, target := range Targets() {
-		paths = append(paths, target.path())
-	}
-	return paths
-}
-
-func entriesOf(data []byte) []string { return parse(store.Decode(data).Text) }

@@ -137,12 +137,11 @@ func (p *Pending) judge(operations []call) {
 // rehearse takes the steps of an approval without writing, and returns the error that it would meet.
 // It goes on past the guard, so that a refused write still shows what it is after.
 func (s *Store) rehearse(p *Pending, operations []call) error {
-	data, err := store.ReadFile(s.Path(p.Target))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	d, err := s.load(s.readFile, p.Target)
+	if err != nil {
 		return err
 	}
-	d := newDocument(s.home, p.Target, data)
-	p.Used, p.UsedAfter, p.Limit = size(d.entries), size(d.entries), d.limit
+	p.Used, p.UsedAfter, p.Limit = d.used(d.entries), d.used(d.entries), d.limit
 	_, refusal := s.planAll(p.Target, operations)
 	steps, err := s.Force().planAll(p.Target, operations)
 	if err != nil {
@@ -155,7 +154,7 @@ func (s *Store) rehearse(p *Pending, operations []call) error {
 		}
 	}
 	p.Added, p.Removed = append([]string{}, absent(entries, d.entries)...), append([]string{}, absent(d.entries, entries)...)
-	if p.UsedAfter = size(entries); !fits(p.UsedAfter, p.Used, p.Limit) {
+	if p.UsedAfter = d.used(entries); !d.fits(p.UsedAfter, p.Used) {
 		return cmp.Or(refusal, d.overBudget(p.UsedAfter))
 	}
 	return refusal

@@ -33,11 +33,14 @@ func (s *Store) Trace(text string, recalled []string) (Traces, error) {
 		return t, store.Errorf(store.BadArguments, "the text to purge is empty, or spans several entries").Hintf("quote the secret, or words of the one entry")
 	}
 	for _, target := range Targets() {
-		file, err := s.Read(target)
+		d, err := s.load(s.readFile, target)
 		if err != nil {
 			return t, err
 		}
-		t.Entries = append(t.Entries, t.holding(file.Texts())...)
+		t.Entries = append(t.Entries, t.holding(d.entries)...)
+		if folder, ok := d.form.(entryStore); ok {
+			recalled = slices.Concat(recalled, folder.bodies())
+		}
 	}
 	records, err := journal.Dir(s.home.Own("journal", scope)).All()
 	if err != nil {
@@ -51,7 +54,7 @@ func (s *Store) Trace(text string, recalled []string) (Traces, error) {
 	}
 	slices.Sort(past)
 	t.Entries, t.Past = distinct(t.Entries), absent(distinct(past), t.Entries)
-	t.Own, t.Kept, err = s.filesHolding(t.Text, records)
+	t.Own, t.Kept, err = s.filesHolding(t, records)
 	return t, err
 }
 
@@ -61,7 +64,7 @@ func (t Traces) holding(entries []string) []string {
 
 func (t Traces) inRecord(record store.Record) (found []string) {
 	for _, change := range record.Files {
-		found = slices.Concat(found, t.holding(entriesOf(change.Before)), t.holding(entriesOf(change.After)))
+		found = slices.Concat(found, t.holding(allAt(change.Path, change.Before)), t.holding(allAt(change.Path, change.After)))
 	}
 	return found
 }
@@ -70,7 +73,7 @@ func (t Traces) inRecord(record store.Record) (found []string) {
 // [Store.Purged]. It makes no journal record and cannot be undone; after a failure it can be run
 // again. It is [store.Conflict] if another entry has come to hold the text.
 func (s *Store) Purge(ctx context.Context, t Traces) error {
-	err := s.home.Update(ctx, scope, allPaths(), func(tx *store.Tx) error {
+	err := s.home.Update(ctx, scope, s.files(), func(tx *store.Tx) error {
 		if err := bury(tx, slices.Concat(t.Entries, t.Past)); err != nil {
 			return err
 		}
@@ -99,11 +102,14 @@ func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
 	}
 	found := t.holding(d.entries)
 	if len(absent(found, t.Entries)) > 0 {
-		return store.Errorf(store.Conflict, "another entry of %s has come to hold the text, so nothing was purged", target.Name()).
+		return store.Errorf(store.Conflict, "another entry of %s has come to hold the text, so nothing was purged", d.name).
 			Hintf("purge again, to see all that would go")
 	}
 	if i := slices.IndexFunc(found, d.unsplitList); i >= 0 && found[i] != t.Text && !s.forced {
 		return d.wholeList(t.Text)
+	}
+	if folder, ok := d.form.(entryStore); ok {
+		return folder.erase(tx, d, t.Text)
 	}
 	return d.write(tx, absent(d.entries, found))
 }
@@ -125,20 +131,36 @@ func (t Traces) scrub(record *store.Record) bool {
 		record.Summary = summary[:quote] + erased
 	}
 	for i, change := range record.Files {
-		record.Files[i].Before, record.Files[i].After = t.without(change.Before), t.without(change.After)
+		record.Files[i].Before, record.Files[i].After = t.without(change.Path, change.Before), t.without(change.Path, change.After)
 	}
 	record.Erased = record.Erased || len(found) > 0 && !slices.ContainsFunc(record.Files, func(c journal.Change) bool {
-		return !slices.Equal(entriesOf(c.Before), entriesOf(c.After))
+		return !slices.Equal(entriesAt(c.Path, c.Before), entriesAt(c.Path, c.After))
 	})
 	return len(found) > 0 || record.Summary != summary
 }
 
+// allAt is entriesAt, to which a file in the trash holds an entry too.
+func allAt(path string, data []byte) []string {
+	if folder, ok := formAt(path, data).(entryStore); ok {
+		return folder.bodies()
+	}
+	return entriesAt(path, data)
+}
+
 // without returns the bytes of a file less the entries that hold the text.
-func (t Traces) without(data []byte) []byte {
-	entries := entriesOf(data)
+func (t Traces) without(path string, data []byte) []byte {
+	entries := allAt(path, data)
 	kept := absent(entries, t.holding(entries))
 	if len(kept) == len(entries) {
 		return data
+	}
+	switch file := formAt(path, data).(type) {
+	case entryStore:
+		return nil
+	case classicFile:
+		return []byte(file.encode(lineage{}, kept))
+	case profileFile:
+		return []byte(file.encode(lineage{}, kept))
 	}
 	if store.Decode(data).Encoding == store.Windows1252 {
 		kept = respelled(data, kept)

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/internal/journal"
 )
 
 const (
@@ -79,15 +80,24 @@ func (s *Store) Purged() (func(entry string) bool, error) {
 }
 
 // filesHolding lists the files that hold text, apart from the memory files and the readable records.
-func (s *Store) filesHolding(text string, records map[string]store.Record) (own, kept []string, err error) {
+func (s *Store) filesHolding(t Traces, records map[string]store.Record) (own, kept []string, err error) {
 	own, kept = []string{}, []string{}
-	spellings := store.Spellings(text)
+	spellings := store.Spellings(t.Text)
+	folders, rewritten := []string{s.home.Own(), s.home.Path("pending"), s.home.Path("skills")}, []string{s.home.Path(purgedPath)}
+	if s.home.Sero() {
+		folders = append(folders, s.home.Path(store.SeroWorkspace), s.home.Path("debug", "memory"))
+	} else {
+		folders, rewritten = slices.Insert(folders, 1, filepath.Dir(s.Path(Notes))), append(rewritten, s.Path(Notes), s.Path(Profile))
+	}
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		_, isRecord := records[path]
-		if err != nil || !entry.Type().IsRegular() || isRecord || slices.Contains([]string{s.Path(Notes), s.Path(Profile), s.home.Path(purgedPath)}, path) {
+		if err != nil || !entry.Type().IsRegular() || isRecord || slices.Contains(rewritten, path) {
 			return unlessGone(err)
 		}
 		data, err := os.ReadFile(path)
+		if file, _ := filepath.Rel(s.home.Dir, path); targetOf(journal.Change{Path: filepath.ToSlash(file)}) != "" {
+			data = t.without(filepath.ToSlash(file), data) // Sero's files may hold the text outside their entries
+		}
 		switch {
 		case err != nil || !holdsAny(data, spellings):
 		case strings.HasPrefix(path, s.home.Own()+string(filepath.Separator)) && path != s.home.Own("config.yaml"):
@@ -97,7 +107,7 @@ func (s *Store) filesHolding(text string, records map[string]store.Record) (own,
 		}
 		return unlessGone(err)
 	}
-	for _, dir := range []string{s.home.Own(), filepath.Dir(s.Path(Notes)), s.home.Path("pending"), s.home.Path("skills")} {
+	for _, dir := range folders {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		err = errors.Join(err, filepath.WalkDir(dir+string(filepath.Separator), visit))
 	}

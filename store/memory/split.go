@@ -68,7 +68,7 @@ func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line,
 
 // needsSplit reports whether entry is likely to be several, written by hand without separators.
 func (d *document) needsSplit(entry string) bool {
-	return (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
+	return !d.sero && (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
 }
 
 // unsplitList reports whether that is nearly certain: the agent would not have written entry.
@@ -83,7 +83,7 @@ func (f File) Unsplit() string { return f.unsplit }
 // so neither the guard nor the budget refuses it. The errors are those of the match.
 func (s *Store) Split(ctx context.Context, target Target, old Match) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		entry, err := old.find(target, d.entries)
+		entry, err := d.find(old, d.entries)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (s *Store) Split(ctx context.Context, target Target, old Match) (File, erro
 			tx.Summary = excerpt(entry) + " has nothing to split"
 			return nil
 		}
-		tx.Summary = fmt.Sprintf("Split %s into %d entries in %s", excerpt(entry), len(parts), target.Name())
+		tx.Summary = fmt.Sprintf("Split %s into %d entries in %s", excerpt(entry), len(parts), d.name)
 		return d.write(tx, distinct(slices.Concat(d.entries[:at], parts, d.entries[at+1:])))
 	})
 }

@@ -1,4 +1,5 @@
 // Package memory reads and edits an agent's bounded memory, MEMORY.md and USER.md, while the agent runs.
+// In a Sero home the same edits work on its classic MEMORY.md or on its entry store.
 //
 // Every edit scans its new text, takes the agent's lock, rereads the file, finds entries by their
 // text, checks the budget, and is journalled so that it can be undone. It returns the file as it
@@ -8,12 +9,11 @@ package memory
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
 // scope names this package's part of the journal.
@@ -23,6 +23,7 @@ const scope = "memory"
 type Store struct {
 	home   store.Home
 	forced bool
+	kind   string // see [Store.As]
 }
 
 // New returns the memory of home. It touches no file.
@@ -30,10 +31,7 @@ func New(home store.Home) *Store { return &Store{home: home} }
 
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
-func (s *Store) Force() *Store { return &Store{home: s.home, forced: true} }
-
-// Path returns where a target's file is, or would be.
-func (s *Store) Path(target Target) string { return s.home.Path(target.path()) }
+func (s *Store) Force() *Store { return &Store{home: s.home, forced: true, kind: s.kind} }
 
 // Read returns a memory file. A missing one has no entries; one that cannot be read is an error, as
 // from [store.ReadFile]. It takes no lock and writes nothing.
@@ -41,11 +39,11 @@ func (s *Store) Read(target Target) (File, error) {
 	if err := target.check(); err != nil {
 		return File{}, err
 	}
-	data, err := store.ReadFile(s.Path(target))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	d, err := s.load(s.readFile, target)
+	if err != nil {
 		return File{}, err
 	}
-	return newDocument(s.home, target, data).describe(), nil
+	return d.describe(), nil
 }
 
 // Checked is the guard's verdict on an entry that is already stored.
@@ -106,7 +104,13 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 		if err := target.check(); err != nil {
 			return File{}, err
 		}
-		paths = append(paths, target.path())
+		paths = append(paths, s.file(target))
+	}
+	if s.seroLayout(Notes) == sero.EntryStore {
+		// No lock guards its files, so the update would not journal what Sero has done to them.
+		if err := s.home.ObserveFolder(ctx, scope, s.entryFolder()); err != nil {
+			return File{}, err
+		}
 	}
 	var d *document
 	var summary string
@@ -121,14 +125,6 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 	file := d.describe()
 	file.Summary, file.Changed = summary, d.modified
 	return file, nil
-}
-
-func (s *Store) open(tx *store.Tx, target Target) (*document, error) {
-	data, err := tx.Read(target.path())
-	if err != nil {
-		return nil, err
-	}
-	return newDocument(s.home, target, data), nil
 }
 
 // absent returns the entries that are not among others.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
 // Target names one of the agent's memory files.
@@ -22,18 +23,20 @@ type layout struct {
 	limitKey     string
 	enabledKey   string
 	defaultLimit int
+	seroPath     string
+	seroLimit    int
 }
 
 var layouts = map[Target]layout{
-	Notes:   {"memories/MEMORY.md", "memory.memory_char_limit", "memory.memory_enabled", 2200},
-	Profile: {"memories/USER.md", "memory.user_char_limit", "memory.user_profile_enabled", 1375},
+	Notes:   {"memories/MEMORY.md", "memory.memory_char_limit", "memory.memory_enabled", 2200, sero.MemoryPath, sero.MemoryCapacity},
+	Profile: {"memories/USER.md", "memory.user_char_limit", "memory.user_profile_enabled", 1375, sero.UserPath, sero.ProfileCapacity},
 }
 
 // Targets lists every target, in the order of the agent's prompt.
 func Targets() []Target { return []Target{Notes, Profile} }
 
 // Name returns the name of the target's file, such as MEMORY.md.
-func (t Target) Name() string { return path.Base(t.path()) }
+func (t Target) Name() string { return path.Base(layouts[t].path) }
 
 // Other returns the target that t is not.
 func (t Target) Other() Target {
@@ -55,8 +58,6 @@ func (t *Target) UnmarshalText(text []byte) error {
 	*t = parsed
 	return nil
 }
-
-func (t Target) path() string { return layouts[t].path }
 
 func (t Target) check() error {
 	if _, ok := layouts[t]; !ok {

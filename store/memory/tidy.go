@@ -41,7 +41,7 @@ func (f File) UsedAfter(cuts ...Cut) int {
 	for _, cut := range cuts {
 		entries = cut.from(entries)
 	}
-	return size(entries)
+	return f.UsedBy(entries)
 }
 
 // Admits returns nil if draft may be stored as an entry, and otherwise the error of [Store.Add].
@@ -64,7 +64,7 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 		entries := d.entries
 		for _, cut := range cuts {
 			if gone := absent(distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
-				return changedOutside(target, gone[0])
+				return changedOutside(d.name, gone[0])
 			}
 			if cut.Skill != nil {
 				if err := s.createSkill(tx, cut.Skill.Path(), []byte(cut.Skill.Content)); err != nil {
@@ -73,7 +73,7 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 			}
 			entries = cut.from(entries)
 		}
-		tx.Summary = tidied(target, size(d.entries)-size(entries), cuts)
+		tx.Summary = tidied(d.name, d.used(d.entries)-d.used(entries), cuts)
 		return d.save(tx, entries)
 	})
 }
@@ -98,8 +98,8 @@ func (s *Store) vet(cut Cut, earlier []Cut) error {
 	return err
 }
 
-func tidied(target Target, freed int, cuts []Cut) string {
-	clauses := []string{fmt.Sprintf("Freed %d characters in %s", freed, target.Name())}
+func tidied(name string, freed int, cuts []Cut) string {
+	clauses := []string{fmt.Sprintf("Freed %d characters in %s", freed, name)}
 	for _, cut := range cuts {
 		if cut.Skill != nil {
 			clauses = append(clauses, "made the skill "+cut.Skill.Name)

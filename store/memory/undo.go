@@ -82,6 +82,9 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	var reverted []*document
 	var remarks []string
 	for _, change := range slices.Backward(record.Files) {
+		if inEntryStore(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.target == Notes }) {
+			continue // all of an entry store's files were reverted with the first
+		}
 		if isSkill(change) {
 			remark, err := s.revertSkill(tx, change)
 			if err != nil {
@@ -99,7 +102,7 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := d.revert(tx, change); err != nil {
+		if err := d.revert(tx, change, record); err != nil {
 			return nil, err
 		}
 		reverted = append(reverted, d)
@@ -115,28 +118,44 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	return reverted, nil
 }
 
-func (d *document) revert(tx *store.Tx, change journal.Change) error {
-	if change.After.Equal(d.data) {
+// revert stages the opposite of a change of record. Sero may have converted the home since.
+func (d *document) revert(tx *store.Tx, change journal.Change, record store.Record) error {
+	folder, isFolder := d.form.(entryStore)
+	switch _, half := d.form.(halfConverted); {
+	case half:
+		return errHalfConverted()
+	case isFolder && inEntryStore(change.Path):
+		return folder.revert(tx, d, slices.DeleteFunc(slices.Clone(record.Files), func(c journal.Change) bool { return !inEntryStore(c.Path) }))
+	case change.Path == d.file && change.After.Equal(d.data):
 		return d.put(tx, change.Before)
 	}
-	before, after := entriesOf(change.Before), entriesOf(change.After)
+	before := formAt(change.Path, change.Before).held()
+	d.lineage.former = before
+	return d.takeBack(tx, texts(before), entriesAt(change.Path, change.After))
+}
+
+// takeBack undoes, entry by entry, a change from before to after.
+func (d *document) takeBack(tx *store.Tx, before, after []string) error {
 	merged, contested := merge(after, before, d.entries)
-	if used := size(merged); !fits(used, max(size(d.entries), size(before)), d.limit) {
+	if used := d.used(merged); !d.fits(used, max(d.used(d.entries), d.used(before))) {
 		return d.overBudget(used)
 	}
 	for _, entry := range contested {
 		d.remarkf("%s has since been changed outside cairn, and that change is kept", excerpt(entry))
 	}
 	if len(contested) == 0 && slices.Equal(merged, d.entries) {
-		d.remarkf("%s has since been changed outside cairn, and nothing was left to take back", d.target.Name())
+		d.remarkf("%s has since been changed outside cairn, and nothing was left to take back", d.name)
 	}
 	return d.write(tx, merged)
 }
 
 // targetOf returns the target that a change was made to, or "".
 func targetOf(change journal.Change) Target {
-	for _, target := range Targets() {
-		if target.path() == change.Path {
+	if inEntryStore(change.Path) {
+		return Notes
+	}
+	for target, layout := range layouts {
+		if change.Path == layout.path || change.Path == layout.seroPath {
 			return target
 		}
 	}
