@@ -3,6 +3,7 @@ package memory
 import (
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"cairn/store"
@@ -23,14 +24,14 @@ type Lines struct {
 }
 
 // Search returns the first limit lines that hold query, whatever their case and spacing, or all if
-// limit is 0. It reads the core files, then the daily logs, then Sero's transcripts. An empty query
-// is [store.BadArguments].
-func (s *Store) Search(query string, limit int) (Lines, error) {
+// limit is 0. It reads the core files, then the daily logs, then Sero's transcripts, or else those of
+// the targets in only. An empty query is [store.BadArguments].
+func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 	found, sought := Lines{Matches: []Line{}}, foldNote(query)
 	if sought == "" {
 		return found, store.Errorf(store.BadArguments, "the query is empty").Hintf("give the words to look for")
 	}
-	root, names := s.searched()
+	root, names := s.searched(only)
 	for _, name := range names {
 		text, err := store.ReadText(s.home.Path(root, name))
 		if err != nil {
@@ -50,15 +51,27 @@ func (s *Store) Search(query string, limit int) (Lines, error) {
 }
 
 // searched lists the files that a search reads, from a folder of the home.
-func (s *Store) searched() (root string, names []string) {
-	patterns := []string{"memories/MEMORY.md", "SOUL.md", "memories/USER.md", "memories/SCRATCHPAD.md", "memories/daily/*.md"}
+func (s *Store) searched(only []Target) (root string, names []string) {
+	type files struct {
+		target  Target
+		pattern string
+	}
+	all := []files{{Notes, "memories/MEMORY.md"}, {Profile, "memories/USER.md"}}
 	if s.home.Sero() {
 		root = store.SeroWorkspace
-		patterns = []string{"MEMORY.md", "memory/entries/*/*.md", "IDENTITY.md", "USER.md", "SCRATCHPAD.md", "memory/daily/*.md", "memory/sessions/*.md"}
+		all = []files{{Notes, "MEMORY.md"}, {Notes, "memory/entries/*/*.md"}, {Profile, "USER.md"}}
 	}
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), pattern) // fails only for a malformed pattern
-		names = append(names, matches...)
+	for _, target := range []Target{Identity, Scratchpad, Daily} {
+		all = append(all, files{target, strings.TrimPrefix(s.note(target, "*").path, root+"/")})
+	}
+	if s.home.Sero() {
+		all = append(all, files{pattern: "memory/sessions/*.md"})
+	}
+	for _, f := range all {
+		if len(only) == 0 || slices.Contains(only, f.target) {
+			matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), f.pattern) // fails only for a malformed pattern
+			names = append(names, matches...)
+		}
 	}
 	return root, names
 }

@@ -23,6 +23,8 @@ type Checklist struct {
 	Summary  string   `json:"summary,omitempty"` // as in [File]
 	Changed  bool     `json:"changed,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+
+	file File
 }
 
 // Item is one line of the scratchpad.
@@ -33,6 +35,9 @@ type Item struct {
 
 // Open returns the texts of the items that are not done.
 func (c Checklist) Open() []string { return itemTexts(c.Items, false) }
+
+// File returns the checklist as a file whose entries are its items.
+func (c Checklist) File() File { return c.file }
 
 // Scratchpad returns the checklist. A missing one is empty; the errors are those of [store.ReadFile].
 func (s *Store) Scratchpad() (Checklist, error) {
@@ -150,6 +155,6 @@ func itemTexts(items []Item, done bool) (texts []string) {
 func checklistOf(n Note, err error) (Checklist, error) {
 	return Checklist{
 		Path: n.Path, Used: n.Used, Limit: n.Limit, Items: checklistItems(n.Content),
-		Summary: n.Summary, Changed: n.Changed, Warnings: n.Warnings,
+		Summary: n.Summary, Changed: n.Changed, Warnings: n.Warnings, file: n.File,
 	}, err
 }

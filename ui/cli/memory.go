@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -19,16 +20,18 @@ type memoryGroup struct {
 	app    *app.App
 	out    *output.Printer
 	target memory.Target
+	date   string
 	force  bool
 }
 
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 	m := &memoryGroup{app: a, out: out}
 	cmd := group("memory", "Read and correct what the agent remembers",
-		m.list(), m.read(), m.check(), m.why(),
-		m.add(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
+		m.dated(m.list()), m.dated(m.read()), m.search(), m.check(), m.why(),
+		m.write(), m.dated(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
 		m.history(), m.restore(), m.purge(),
-		m.undo(), m.redo(), m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
+		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
+		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	completeTargets(cmd, "target")
@@ -86,11 +89,11 @@ func (m *memoryGroup) list() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			m.observe(cmd)
-			files, err := m.files(cmd)
+			files, older, err := m.listed(cmd)
 			if err != nil {
 				return err
 			}
-			table := output.Table{Columns: []output.Column{
+			table := output.Table{Empty: "There is no daily log yet.", Columns: []output.Column{
 				{Name: "TARGET", Whole: true},
 				{Name: "ENTRIES", Right: true},
 				{Name: "USED", Right: true},
@@ -99,12 +102,17 @@ func (m *memoryGroup) list() *cobra.Command {
 				{Name: "PATH"},
 			}}
 			for _, f := range files {
-				table.Rows = append(table.Rows, []string{
-					string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), strconv.Itoa(f.Limit),
-					fmt.Sprintf("%d%%", memory.Percent(f.Used, f.Limit)), f.Path,
-				})
+				limit, full := strconv.Itoa(f.Limit), fmt.Sprintf("%d%%", memory.Percent(f.Used, f.Limit))
+				if unlimited(f) {
+					limit, full = "-", "-"
+				}
+				table.Rows = append(table.Rows, []string{string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), limit, full, f.Path})
 			}
-			return m.out.Table(map[string]any{"files": files}, table)
+			err = m.out.Table(map[string]any{"files": files, "older_logs": older}, table)
+			if older > 0 {
+				m.out.Notef("Older daily logs: %d; --target daily lists them all.", older)
+			}
+			return err
 		},
 	}
 }
@@ -113,9 +121,12 @@ func (m *memoryGroup) read() *cobra.Command {
 	return &cobra.Command{
 		Use:     "read",
 		Short:   "Print the entries of a memory file",
-		Example: "  cairn memory read --target user",
+		Example: "  cairn memory read --target user\n  cairn memory read --target daily --date 2026-03-01",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isNote(m.target) {
+				return m.readNote()
+			}
 			m.observe(cmd)
 			file, err := m.store().Read(m.target)
 			if err != nil {
@@ -143,8 +154,14 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 	}
 }
 
+func unlimited(f memory.File) bool { return f.Limit == 0 && isNote(f.Target) }
+
 func fullness(f memory.File) string {
-	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", f.Target.Name(), f.Used, f.Limit, memory.Percent(f.Used, f.Limit))
+	name := filepath.Base(f.Path)
+	if unlimited(f) {
+		return fmt.Sprintf("%s holds %d characters.", name, f.Used)
+	}
+	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, memory.Percent(f.Used, f.Limit))
 }
 
 func (m *memoryGroup) check() *cobra.Command {

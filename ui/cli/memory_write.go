@@ -24,6 +24,9 @@ func (m *memoryGroup) saved(file memory.File, err error) error {
 	if err := m.out.Result(file, "%s. %s", file.Summary, fullness(file)); err != nil {
 		return err
 	}
+	if isNote(file.Target) {
+		return nil
+	}
 	m.noteHidden(file)
 	if file.Changed && memory.Percent(file.Used, file.Limit) >= memory.NearlyFull {
 		m.out.Notef("It is nearly full; 'cairn memory tidy --target %s' proposes how to make room.", file.Target)
@@ -41,7 +44,7 @@ func (m *memoryGroup) add() *cobra.Command {
 		Example: `  cairn memory add --target user "Prefers short answers"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return m.saved(m.store().Add(cmd.Context(), m.target, args[0]))
+			return m.appendText(cmd.Context(), args[0], false)
 		},
 	}
 }

@@ -50,6 +50,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		insightsCommand(a, out),
 		memoryCommand(a, out),
 		memoryLogCommand(a, out),
+		scratchpadCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
 	)

@@ -1,0 +1,23 @@
+package assist
+
+import (
+	"slices"
+
+	"cairn/search/internal/likeness"
+	"cairn/store/memory"
+)
+
+// Outdated returns the entry of file that draft looks like an update of, the last if there are
+// several, or "". It asks no model. A draft that file already holds updates nothing.
+func Outdated(file memory.File, draft string) string {
+	entries := file.Texts()
+	if slices.Contains(entries, draft) {
+		return ""
+	}
+	for _, entry := range slices.Backward(entries) {
+		if likeness.Outdates(draft, entry) {
+			return entry
+		}
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+func (m *memoryGroup) write() *cobra.Command {
+	var content string
+	mode := "append"
+	cmd := &cobra.Command{
+		Use:   "write --content TEXT",
+		Short: "Append to a memory file, the identity or a daily log",
+		Long: `Append TEXT, unless the file holds it already. If it looks like an update of an older entry, a terminal
+offers to replace that entry; elsewhere there is only a warning. In the identity, "Label: value"
+replaces the line with that label. An overwrite asks first, and 'cairn memory undo' takes it back.`,
+		Example: `  cairn memory write --content "Keep release notes short"
+  cairn memory write --target identity --content "Style: direct"
+  cairn memory write --target daily --content "Shipped 1.8"`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := m.app.Home().Writable(); err != nil {
+				return err
+			}
+			if m.app.Home().Sero() {
+				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does
+			}
+			if mode == "overwrite" {
+				return m.overwrite(cmd.Context(), content)
+			}
+			return m.appendText(cmd.Context(), content, m.out.Interactive() && !m.out.JSON && !m.out.Yes)
+		},
+	}
+	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
+	_ = cmd.MarkFlagRequired("content") // fails only for a missing flag
+	choiceFlag(cmd, cmd.Flags(), &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
+	return m.dated(cmd)
+}
+
+// appendText adds text to the target. If offer is set, it asks whether to replace an entry that text outdates.
+func (m *memoryGroup) appendText(ctx context.Context, text string, offer bool) error {
+	if m.target == memory.Identity {
+		return m.savedNote(m.store().AppendIdentity(ctx, text))
+	}
+	if m.target == memory.Daily {
+		return m.savedNote(m.store().AppendDaily(ctx, m.date, text))
+	}
+	before, err := m.store().Read(m.target)
+	if err != nil {
+		return err
+	}
+	old := assist.Outdated(before, text)
+	if old != "" && offer {
+		question := fmt.Sprintf("This looks like an update of an older entry:\n%s%sReplace it? No keeps both.", marked("-", []string{old}), marked("+", []string{text}))
+		switch err := m.out.Confirm(ctx, question); {
+		case err == nil:
+			return m.saved(m.store().Replace(ctx, m.target, memory.Exactly(old), text))
+		case store.Is(err, store.Blocked):
+			old = ""
+		case !store.Is(err, store.BadArguments):
+			return err
+		}
+	}
+	file, err := m.store().Add(ctx, m.target, text)
+	if _, gone := file.Find(memory.Exactly(old)); old != "" && file.Changed && gone == nil {
+		file.Warnings = append(file.Warnings, fmt.Sprintf(
+			"this looks like an update of “%s”, which is kept; `cairn memory remove --target %s` drops an entry", old, m.target))
+	}
+	return m.saved(file, err)
+}
+
+func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
+	switch {
+	case m.target == memory.Daily:
+		return store.Errorf(store.BadArguments, "daily logs are append-only").Hintf("leave out --mode overwrite")
+	case strings.TrimSpace(text) == "":
+		return store.Errorf(store.BadArguments, "the text is empty").Hintf("give the file's new text with --content")
+	case m.target == memory.Identity:
+		base, err := m.store().Identity()
+		if err == nil {
+			err = m.confirmOverwrite(ctx, base.File)
+		}
+		if err != nil {
+			return err
+		}
+		return m.savedNote(m.store().OverwriteIdentity(ctx, base, text))
+	}
+	base, err := m.store().Read(m.target)
+	if err == nil {
+		err = m.confirmOverwrite(ctx, base)
+	}
+	if err != nil {
+		return err
+	}
+	return m.saved(m.store().Rewrite(ctx, base, text))
+}
+
+// confirmOverwrite asks before the text of file goes, if it has any.
+func (m *memoryGroup) confirmOverwrite(ctx context.Context, file memory.File) error {
+	if file.Used == 0 {
+		return nil
+	}
+	m.out.Notef("%s", strings.TrimSuffix(marked("-", file.Texts()), "\n"))
+	return m.out.Confirm(ctx, fmt.Sprintf("Overwrite all of %s? 'cairn memory undo' takes it back.", filepath.Base(file.Path)))
+}
+
+func (m *memoryGroup) savedNote(note memory.Note, err error) error {
+	if err != nil {
+		return err
+	}
+	return m.out.Result(note, "%s. %s", note.Summary, fullness(note.File))
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// listedDays is how many daily logs the list of all files shows.
+const listedDays = 10
+
+// anyTarget is a --target that takes some of the free-text files too.
+type anyTarget struct {
+	target *memory.Target
+	words  []string
+}
+
+func (t anyTarget) String() string { return string(*t.target) }
+
+func (t anyTarget) Type() string { return strings.Join(t.words, "|") }
+
+func (t anyTarget) Set(text string) error {
+	word := strings.TrimSuffix(strings.ToLower(text), ".md")
+	if !slices.Contains(t.words, word) {
+		return store.Errorf(store.BadArguments, "%q is not a memory target", text).Hintf("use one of %s", strings.Join(t.words, ", "))
+	}
+	*t.target = memory.Target(word)
+	return nil
+}
+
+// withNotes lets the --target of cmd name the identity, the daily logs and more.
+func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
+	var words []string
+	for _, target := range slices.Concat(memory.Targets(), []memory.Target{memory.Identity, memory.Daily}, more) {
+		words = append(words, string(target))
+	}
+	m.target = memory.Notes
+	cmd.Flags().Var(anyTarget{&m.target, words}, "target", "use `FILE`: "+strings.Join(words, ", "))
+	// This fails only for a flag that is missing or already has completions.
+	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// dated gives cmd the flag --date, which picks a daily log and so implies that target.
+func (m *memoryGroup) dated(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&m.date, "date", "", "use the daily log of `DAY`: YYYY-MM-DD, today or yesterday, in UTC")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flag("date").Changed {
+			return nil
+		}
+		if m.named(cmd) != nil && m.target != memory.Daily {
+			return store.Errorf(store.BadArguments, "the target %s has no dates", m.target).Hintf("use --target daily, or leave out --date")
+		}
+		return cmd.Flags().Set("target", string(memory.Daily))
+	}
+	return m.withNotes(cmd)
+}
+
+func isNote(target memory.Target) bool { return !slices.Contains(memory.Targets(), target) }
+
+func (m *memoryGroup) note() (memory.Note, error) {
+	if m.target == memory.Identity {
+		return m.store().Identity()
+	}
+	return m.store().Daily(m.date)
+}
+
+func (m *memoryGroup) readNote() error {
+	note, err := m.note()
+	if err != nil {
+		return err
+	}
+	if err := m.out.Result(note, "%s", note.Content); err != nil {
+		return err
+	}
+	switch {
+	case len(note.Entries) > 0:
+		m.out.Notef("%s", fullness(note.File))
+	case m.target == memory.Daily:
+		m.out.Notef("Nothing is logged for %s; 'cairn memory list --target daily' shows the days that have a log.", note.Date)
+	default:
+		m.out.Notef("There is no identity yet; 'cairn memory write --target identity' starts one.")
+	}
+	return nil
+}
+
+// listed returns the files that list shows: those named, or else all that hold something, with the
+// newest daily logs alone. It also counts the logs that it leaves out.
+func (m *memoryGroup) listed(cmd *cobra.Command) (files []memory.File, older int, err error) {
+	switch {
+	case m.target == memory.Identity || m.date != "":
+		note, err := m.note()
+		return []memory.File{note.File}, 0, err
+	case m.target == memory.Daily:
+		dates, err := m.store().DailyDates()
+		return m.logs(dates), 0, err
+	}
+	if files, err = m.files(cmd); err != nil || m.named(cmd) != nil {
+		return files, 0, err
+	}
+	identity, identityErr := m.store().Identity()
+	list, listErr := m.store().Scratchpad()
+	dates, datesErr := m.store().DailyDates()
+	for _, err := range []error{identityErr, listErr, datesErr} {
+		if err != nil {
+			m.out.Warn(err.Error())
+		}
+	}
+	for _, file := range []memory.File{identity.File, list.File()} {
+		if file.Used > 0 {
+			files = append(files, file)
+		}
+	}
+	shown := min(listedDays, len(dates))
+	return append(files, m.logs(dates[:shown])...), len(dates) - shown, nil
+}
+
+// logs reads the logs of dates. One that cannot be read is a warning.
+func (m *memoryGroup) logs(dates []string) []memory.File {
+	files := []memory.File{}
+	for _, date := range dates {
+		if log, err := m.store().Daily(date); err != nil {
+			m.out.Warn(err.Error())
+		} else {
+			files = append(files, log.File)
+		}
+	}
+	return files
+}
+
+func (m *memoryGroup) search() *cobra.Command {
+	var query string
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "search --query TEXT",
+		Short: "Find the lines of the memory files that hold a text",
+		Long: `Print each line of memory, the identity, the scratchpad and the daily logs that holds TEXT, in any case.
+To search by meaning, or skills and conversations too, use 'cairn search'.`,
+		Example: `  cairn memory search --query "release notes"`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			found, err := m.store().Search(strings.Join(append([]string{query}, args...), " "), limit, m.named(cmd)...)
+			if err != nil {
+				return err
+			}
+			err = m.out.Text(found, func(w io.Writer) {
+				for _, match := range found.Matches {
+					fmt.Fprintf(w, "%s:%d: %s\n", match.File, match.Line, match.Text)
+				}
+			})
+			if found.Total == 0 {
+				m.out.Notef("No line holds that text.")
+			} else if more := found.Total - len(found.Matches); more > 0 {
+				m.out.Notef("%d more; --limit 0 shows them all.", more)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&query, "query", "", "look for `TEXT`")
+	cmd.Flags().IntVar(&limit, "limit", 20, "show at most `N` lines; 0 is no limit")
+	return m.withNotes(cmd, memory.Scratchpad)
+}
