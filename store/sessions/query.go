@@ -36,6 +36,7 @@ type Query struct {
 	// Source is one too, if no source has that very name.
 	Typing bool
 
+	roles   []string // if set, only messages of these roles
 	ignored []string // warnings about the filters that ParseQuery could not read
 }
 

@@ -57,6 +57,9 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	if s.q.Role != "" {
 		where, args = where+" AND m.role = ?", append(args, s.q.Role)
 	}
+	if s.q.roles != nil {
+		where, args = where+" AND m.role IN (SELECT value FROM json_each(?))", append(args, jsonList(s.q.roles))
+	}
 	if s.page.cronFull() {
 		where += " AND s.source IS NOT '" + cronSource + "'"
 	}

@@ -1,0 +1,151 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+// Recall is an agent's search of its own past.
+type Recall struct {
+	Text  string
+	Roles []string // of the messages to search; User and Assistant if empty
+	Sort  string   // "newest" or "oldest"; anything else is by relevance
+	Limit int      // of conversations
+}
+
+// Recollection is one conversation that a [Recall] found, with enough of it to tell what happened.
+type Recollection struct {
+	Stretch           // what was said around the hit
+	Root      Session // the first of the lineage
+	ByTitle   bool    // the query is its title, and Hit is only its first message
+	Hit       Hit
+	Opening   []Message // the first things said before the stretch
+	Closing   []Message // and the last after it
+	Highlight Matcher
+}
+
+// Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes
+// first, scheduled jobs come last, and a lineage counts once. An unknown role is BadArguments.
+func (db *DB) Recall(ctx context.Context, r Recall) (found []Recollection, warnings []string, err error) {
+	q, err := r.query()
+	if err != nil {
+		return nil, nil, err
+	}
+	err = db.search(ctx, q, func(s *search) error {
+		s.grouped = true
+		outcome, err := s.run(ctx)
+		if err != nil {
+			return err
+		}
+		warnings = outcome.Warnings
+		leads, err := s.tx.recallByTitle(ctx, r.Text)
+		if err != nil {
+			return err
+		}
+		for _, hit := range r.leading(s.page.groups()) {
+			leads = append(leads, Recollection{Hit: hit, Highlight: outcome.Matcher})
+		}
+		found, err = s.tx.recollect(ctx, leads, r.Limit)
+		return err
+	})
+	return found, warnings, err
+}
+
+func (r Recall) query() (Query, error) {
+	const spare = 20 // for branches, which the search counts apart from their lineage
+	q := Query{Text: r.Text, Limit: r.Limit + spare, roles: r.Roles}
+	for _, role := range r.Roles {
+		if !slices.Contains(searchRoles, role) {
+			return q, unknownRole(role)
+		}
+	}
+	switch {
+	case len(r.Roles) == 0:
+		q.roles = []string{User, Assistant}
+	case len(r.Roles) == 1:
+		q.Role = r.Roles[0]
+	}
+	switch r.Sort {
+	case "newest":
+		q.Sort = Newest
+	case "oldest":
+		q.Sort, q.Limit = Newest, 0
+	}
+	return q, nil
+}
+
+// leading returns the hit that stands for each group, in the order asked for.
+func (r Recall) leading(groups []*group) []Hit {
+	order := func(Hit, Hit) int { return 0 }
+	switch r.Sort {
+	case "newest":
+		order = func(a, b Hit) int { return b.Time.Compare(a.Time.Time) }
+	case "oldest":
+		order = func(a, b Hit) int { return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.MessageID, b.MessageID)) }
+	}
+	var held, scheduled []Hit
+	for _, g := range groups {
+		if hit := slices.MinFunc(g.hits, order); hit.Source == cronSource {
+			scheduled = append(scheduled, hit)
+		} else {
+			held = append(held, hit)
+		}
+	}
+	slices.SortStableFunc(held, order)
+	slices.SortStableFunc(scheduled, order)
+	return append(held, scheduled...)
+}
+
+// recallByTitle returns a lead to the latest session that has text as its title, if there is one.
+func (tx *txn) recallByTitle(ctx context.Context, text string) ([]Recollection, error) {
+	title := strings.Trim(strings.TrimSpace(text), "`'\"")
+	if _, tooLong := cut(title, maxTitle); tooLong || title == "" {
+		return nil, nil
+	}
+	id, err := tx.first(ctx, tx.titled("s.id")+` AND ({s.title} LIKE ?1 ESCAPE '\' OR {s.title} = ?2)
+		AND s.source NOT IN (?3, ?4) AND NOT {s.hidden} ORDER BY {s.title} = ?2, +s.started_at DESC`,
+		likeEscapes.Replace(title)+" #%", title, toolSource, subagentSource)
+	if id == "" || err != nil {
+		return nil, err
+	}
+	lead := Recollection{ByTitle: true, Hit: Hit{SessionID: id}}
+	ids, err := tx.liveIDs(ctx, id)
+	if len(ids) > 0 {
+		lead.Hit.MessageID = ids[0]
+	}
+	return []Recollection{lead}, err
+}
+
+// recollect completes the first lead of each lineage, up to limit.
+func (tx *txn) recollect(ctx context.Context, leads []Recollection, limit int) ([]Recollection, error) {
+	const window = 5
+	var found []Recollection
+	for _, r := range leads {
+		if len(found) >= limit {
+			break
+		}
+		root, err := tx.forebear(ctx, r.Hit.SessionID)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(found, func(f Recollection) bool { return f.Root.ID == root }) {
+			continue
+		}
+		if r.Root, err = tx.session(ctx, root); err != nil {
+			return nil, err
+		}
+		if r.Stretch, err = tx.around(ctx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
+			return nil, err
+		}
+		if r.Opening, r.Closing, err = tx.bookends(ctx, r.Stretch); err != nil {
+			return nil, err
+		}
+		r.Messages = slices.DeleteFunc(r.Messages, func(m Message) bool {
+			return m.ID != r.Hit.MessageID && m.Role != User && m.Role != Assistant
+		})
+		found = append(found, r)
+	}
+	return found, nil
+}
