@@ -48,6 +48,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 	r.cmd.AddCommand(
 		contextCommand(a, out),
 		insightsCommand(a, out),
+		mcpCommand(a, out, version),
 		memoryCommand(a, out),
 		memoryLogCommand(a, out),
 		scratchpadCommand(a, out),

@@ -1,0 +1,66 @@
+package mcpserver
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"cairn/search/prompt"
+)
+
+const (
+	preface = "cairn is your memory between conversations. What follows was read when you connected, and stays as it is until you next connect."
+
+	readingAdvice = "When the user mentions earlier work, look for it with session_search before asking them to repeat it. " +
+		"Before a task, load any skill that fits it with skill_view."
+	writingAdvice = "Save lasting facts with memory as soon as you learn them, and procedures that took effort with skill_manage. " +
+		"A write is on disk at once."
+)
+
+// withSnapshot puts the instructions in the answer to the client's greeting. They are read then, and once.
+func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
+	var (
+		once   sync.Once
+		frozen string
+	)
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if err != nil {
+			return result, err
+		}
+		snapshot := func() string {
+			once.Do(func() { frozen = s.instructions(context.WithoutCancel(ctx)) })
+			return frozen
+		}
+		switch greeting := result.(type) {
+		case *mcp.InitializeResult:
+			greeting.Instructions = snapshot()
+		case *mcp.DiscoverResult:
+			greeting.Instructions = snapshot()
+		}
+		return result, nil
+	}
+}
+
+// instructions puts memory first, since some clients keep only the start.
+func (s *server) instructions(ctx context.Context) string {
+	snapshot, _ := prompt.Build(ctx, s.home) // fails only if ctx ends
+	first, last := []string{preface}, []string{readingAdvice}
+	if !s.home.ReadOnly {
+		last[0] += " " + writingAdvice
+	}
+	for _, block := range snapshot.Blocks {
+		switch {
+		case !block.Included || block.Text == "":
+		case block.Name == prompt.Skills && len(block.Text) > maxPage:
+			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
+		case block.Name == prompt.Skills, block.Name == prompt.Identity:
+			last = append(last, block.Text)
+		default:
+			first = append(first, block.Text)
+		}
+	}
+	return s.mask()(strings.Join(append(first, last...), "\n\n"))
+}

@@ -1,0 +1,129 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/search/assist"
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+const aboutMemory = `Keep a fact for every later conversation. Save without being asked when the user corrects you, states a preference or tells you about themselves, and when you learn something lasting about their machines, projects or conventions. Write one short statement per entry.
+
+Do not save progress on a task (session_search finds that), procedures (write a skill), secrets, or what is quick to look up again.
+
+There is no read action: your instructions hold the entries as they were when you connected, and each reply holds them as they are now. Space is small. When a file is full, the reply proposes what to merge or drop; make room and add the new entry in one call, with "operations".`
+
+func (s *server) memoryTool() tool {
+	step := object{
+		"action":   choice("What to do.", "add", "replace", "remove"),
+		"content":  argument("string", "The entry to add, or the whole new entry for replace."),
+		"old_text": argument("string", "For replace and remove: words, in the same case, that only one entry holds."),
+		"new_text": argument("string", "Another name for content."),
+	}
+	arguments := object{
+		"target":     choice(`"user" for who the user is and what they prefer; "memory", the default, for the rest.`, "memory", "user"),
+		"operations": listOf("Several changes to one target, made all or none. Only the final size has to fit.", step),
+	}
+	maps.Copy(arguments, step)
+	return tool{
+		name: "memory", about: aboutMemory, arguments: arguments, writes: true, run: s.memory,
+		rest: "memory_search finds any entry.",
+	}
+}
+
+func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object, error) {
+	files := memory.New(s.home)
+	if s.home.Config().Bool("memory.write_approval", false) {
+		id, err := files.Stage(memory.Notes, arguments)
+		reply := s.liveState(ctx, arguments, err)
+		if err == nil {
+			reply["staged"], reply["pending_id"] = true, id
+			reply["message"] = "Nothing is saved yet: the change waits for the user's approval."
+		}
+		return reply, err
+	}
+	file, err := files.Apply(ctx, memory.Notes, arguments)
+	if err != nil {
+		return s.liveState(ctx, arguments, err), err
+	}
+	reply := state(file, "entries")
+	reply["usage"] = fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), reply["usage"])
+	reply["done"], reply["message"], reply["warnings"] = true, file.Summary+".", file.Warnings
+	reply["note"] = "This is on disk, and will be in your instructions from the next connection. Do not repeat the call."
+	return reply, nil
+}
+
+// liveState describes the file that a call left unchanged, with ways to make room if it was full.
+func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failure error) object {
+	var call struct{ Target string }
+	var target memory.Target
+	if json.Unmarshal(arguments, &call) != nil || target.UnmarshalText([]byte(cmp.Or(call.Target, string(memory.Notes)))) != nil {
+		return object{}
+	}
+	file, err := memory.New(s.home).Read(target)
+	if err != nil {
+		return object{}
+	}
+	reply := state(file, "current_entries")
+	reply["entries"] = reply["current_entries"]
+	switch {
+	case store.Is(failure, store.OverBudget):
+		reply["hint"] = `Send one call whose "operations" shorten, merge or remove entries and then add the new one. ` +
+			`A proposal's "drops" are entries that can go, and "keep" is what stays or takes their place; create its "skill" first, if it has one.`
+		if plan, err := assist.Tidy(ctx, s.home, file); err == nil {
+			reply["proposals"] = plan.Proposals
+		}
+	case store.Is(failure, store.Ambiguous):
+		reply["matches"] = matches(file, arguments)
+	}
+	return reply
+}
+
+// state gives a file's size, and its entries under key.
+func state(file memory.File, key string) object {
+	entries := make([]string, len(file.Entries))
+	for i, entry := range file.Entries {
+		entries[i] = shown(entry)
+	}
+	return object{
+		"target": file.Target, key: entries, "entry_count": len(entries), "used": file.Used, "limit": file.Limit,
+		"usage": humanize.Comma(int64(file.Used)) + "/" + humanize.Comma(int64(file.Limit)),
+	}
+}
+
+// shown returns an entry's text, unless that is kept out of the model's snapshot and the guard too
+// would refuse it. Its first words are enough to remove it by.
+func shown(entry memory.Entry) string {
+	const opening = 16
+	if entry.HiddenByHermes && entry.Flagged {
+		return "[withheld by the guard] " + clip(entry.Text, opening)
+	}
+	return entry.Text
+}
+
+// matches returns the entries among which a call could not choose.
+func matches(file memory.File, arguments json.RawMessage) []string {
+	var call struct {
+		OldText string `json:"old_text"`
+		Content string `json:"content"`
+	}
+	found := []string{}
+	if json.Unmarshal(arguments, &call) != nil {
+		return found
+	}
+	words := strings.TrimSpace(cmp.Or(call.OldText, call.Content))
+	for _, entry := range file.Entries {
+		if words != "" && strings.Contains(entry.Text, words) {
+			found = append(found, shown(entry))
+		}
+	}
+	return found
+}

@@ -1,0 +1,138 @@
+package mcpserver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"cairn/store"
+)
+
+// handler gives every outcome of a tool the same form: one JSON object with "success", free of
+// secrets and within the size bound.
+func (s *server) handler(t tool) mcp.ToolHandler {
+	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		arguments := request.Params.Arguments
+		if len(arguments) == 0 {
+			arguments = json.RawMessage("{}")
+		}
+		fields, failure := t.run(ctx, arguments)
+		reply := object{"success": failure == nil}
+		if failure != nil {
+			e := store.Explain(failure)
+			reply["error"], reply["code"] = e.Message, e.Code
+			reply["hint"] = cmp.Or(forModel(e.Hint), "check the arguments against the tool's description; if they are right, tell the user")
+		}
+		maps.Copy(reply, fields)
+		reply, err := asObject(reply)
+		if err != nil {
+			return nil, err
+		}
+		tidyWarnings(reply)
+		text := bounded(mapStrings(reply, s.mask()), cmp.Or(t.rest, "Ask for less at a time."))
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: failure != nil}, nil
+	}
+}
+
+var (
+	clause      = regexp.MustCompile(`.+?(?:; |, or |$)`)
+	commandLine = regexp.MustCompile("(^|[\\s`'(])--[a-z]|[`']cairn ")
+)
+
+// forModel drops the clauses of a hint that name a flag or a command. They are a person's ways
+// round a refusal, and an agent with a shell would take them.
+func forModel(hint string) string {
+	kept := clause.ReplaceAllStringFunc(hint, func(part string) string {
+		if commandLine.MatchString(part) {
+			return ""
+		}
+		return part
+	})
+	return strings.TrimSuffix(strings.TrimSuffix(kept, "; "), ", or ")
+}
+
+func tidyWarnings(reply object) {
+	warnings, _ := reply["warnings"].([]any)
+	delete(reply, "warnings")
+	var kept []any
+	for _, warning := range warnings {
+		if text, _ := warning.(string); forModel(text) != "" {
+			kept = append(kept, forModel(text))
+		}
+	}
+	if kept != nil {
+		reply["warnings"] = kept
+	}
+}
+
+// mask returns a function that hides the secrets with which the home is configured just now. Text
+// passes through it before it is cut, since half a secret would no longer be recognised.
+func (s *server) mask() func(string) string {
+	var pairs []string
+	for _, secret := range s.home.Secrets() {
+		for _, spelling := range store.Spellings(secret) {
+			pairs = append(pairs, spelling, "[REDACTED]")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+// asObject returns a result as JSON sees it.
+func asObject(result any) (object, error) {
+	data, err := json.Marshal(result)
+	if err != nil {
+		return nil, err
+	}
+	var o object
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&o)
+	return o, err
+}
+
+// present makes a reply of the outcome of an action.
+func present[R any](result R, err error) (object, error) {
+	if err != nil {
+		return nil, err
+	}
+	return asObject(result)
+}
+
+// mapStrings returns a copy of o in which each string has passed through change.
+func mapStrings(o object, change func(string) string) object {
+	var visit func(any) any
+	visit = func(value any) any {
+		switch value := value.(type) {
+		case string:
+			return change(value)
+		case object:
+			return mapStrings(value, change)
+		case []any:
+			list := make([]any, len(value))
+			for i, item := range value {
+				list[i] = visit(item)
+			}
+			return list
+		}
+		return value
+	}
+	changed := make(object, len(o))
+	for key, value := range o {
+		changed[key] = visit(value)
+	}
+	return changed
+}
+
+// nullable gives empty text as null.
+func nullable(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}

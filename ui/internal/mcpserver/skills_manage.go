@@ -1,0 +1,96 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+
+	"cairn/skills"
+	"cairn/store"
+)
+
+const aboutSkillManage = `Save a procedure as a skill, or improve one. Create a skill after a task that took five or more tool calls, after you got past an error or a dead end, after the user corrected your approach, and when asked to remember how to do something. Skip one-off work. If a skill that you followed was wrong or out of date, patch it at once. Ask the user before deleting one.
+
+A SKILL.md begins with YAML front matter between --- lines, holding name and description. Then say when to use it, the steps with their exact commands, the pitfalls, and how to check the result.`
+
+func (s *server) skillManageTool() tool {
+	return tool{
+		name: "skill_manage", about: aboutSkillManage, writes: true, required: []string{"action", "name"},
+		arguments: object{
+			"action":       choice("Prefer patch to edit, which rewrites all of SKILL.md.", "create", "patch", "edit", "delete", "write_file", "remove_file"),
+			"name":         argument("string", "The skill's name: lower-case letters, digits and hyphens."),
+			"content":      argument("string", "For create and edit: the whole of SKILL.md."),
+			"category":     argument("string", "For create: a folder to group it under."),
+			"old_string":   argument("string", "For patch: the text to replace, which must occur once."),
+			"new_string":   argument("string", "For patch: what takes its place. It may be empty."),
+			"replace_all":  argument("boolean", "For patch: replace every occurrence."),
+			"file_path":    argument("string", "A file under references/, templates/, scripts/ or assets/. For patch, SKILL.md if left out."),
+			"file_content": argument("string", "For write_file: the whole file."),
+		},
+		rest: "The change was made in full; skill_view shows the result.",
+		run:  decoding(s.skillManage),
+	}
+}
+
+type manageCall struct {
+	Action, Name, Category string
+	Content                *string
+	Old                    string  `json:"old_string"`
+	New                    *string `json:"new_string"`
+	All                    bool    `json:"replace_all"`
+	FilePath               string  `json:"file_path"`
+	FileContent            *string `json:"file_content"`
+}
+
+func (s *server) skillManage(ctx context.Context, call manageCall) (object, error) {
+	if s.home.Config().Bool("skills.write_approval", false) {
+		return nil, store.Errorf(store.Blocked, "the user approves each change to a skill (skills.write_approval), and this server cannot ask them").
+			Hintf("show them the change, for them to make")
+	}
+	written, err := call.perform(ctx, skills.Writer{Home: s.home})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.syncPrompts(ctx); err != nil {
+		written.Warnings = append(written.Warnings, "the prompts could not be brought up to date: "+err.Error())
+	}
+	reply := object{
+		"message": written.Message, "name": written.Skill.Name, "path": written.Skill.Path, "skill_dir": written.Skill.Dir(),
+		"changed": written.Changed, "warnings": written.Warnings,
+	}
+	if written.Diff != "" {
+		reply["diff"] = written.Diff
+	}
+	return reply, nil
+}
+
+// perform tells text that is empty from text that was left out, so that a slip erases nothing.
+func (c manageCall) perform(ctx context.Context, w skills.Writer) (none skills.Written, _ error) {
+	content := cmp.Or(c.FileContent, c.Content)
+	switch {
+	case c.Name == "":
+		return none, missing("name")
+	case (c.Action == "create" || c.Action == "edit") && c.Content == nil:
+		return none, missing("content")
+	case (c.Action == "write_file" || c.Action == "remove_file") && c.FilePath == "":
+		return none, missing("file_path")
+	case c.Action == "write_file" && content == nil:
+		return none, missing("file_content")
+	case c.Action == "patch" && c.New == nil:
+		return none, missing("new_string")
+	}
+	switch c.Action {
+	case "create":
+		return w.Create(ctx, c.Name, c.Category, *c.Content)
+	case "edit":
+		return w.WriteFile(ctx, c.Name, "", []byte(*c.Content))
+	case "patch":
+		return w.Patch(ctx, c.Name, skills.Replacement{File: c.FilePath, Old: c.Old, New: *c.New, All: c.All})
+	case "delete":
+		return w.Delete(ctx, c.Name)
+	case "write_file":
+		return w.WriteFile(ctx, c.Name, c.FilePath, []byte(*content))
+	case "remove_file":
+		return w.RemoveFile(ctx, c.Name, c.FilePath)
+	}
+	return none, unknownAction(c.Action, "create, patch, edit, delete, write_file or remove_file")
+}

@@ -1,0 +1,94 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"cairn/store"
+)
+
+// object is a JSON object: a reply, or part of a schema.
+type object = map[string]any
+
+// tool is one thing that the model can call.
+type tool struct {
+	name, about string
+	arguments   object // the schema of each
+	required    []string
+	writes      bool
+	rest        string // how to get what a shortened reply leaves out
+
+	// run returns the reply. What it returns beside an error is added to the account of the failure.
+	run func(ctx context.Context, arguments json.RawMessage) (object, error)
+}
+
+func (t tool) describe() *mcp.Tool {
+	schema := object{"type": "object", "properties": t.arguments}
+	if t.required != nil {
+		schema["required"] = t.required
+	}
+	return &mcp.Tool{
+		Name: t.name, Description: t.about, InputSchema: schema,
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.writes},
+	}
+}
+
+func argument(kind, about string) object { return object{"type": kind, "description": about} }
+
+func choice(about string, values ...string) object {
+	return object{"type": "string", "description": about, "enum": values}
+}
+
+func listOf(about string, properties object) object {
+	return object{"type": "array", "description": about, "items": object{"type": "object", "properties": properties}}
+}
+
+// decoding adapts a function of typed arguments to [tool.run].
+func decoding[A any](run func(context.Context, A) (object, error)) func(context.Context, json.RawMessage) (object, error) {
+	return func(ctx context.Context, raw json.RawMessage) (object, error) {
+		var arguments A
+		if err := json.Unmarshal(raw, &arguments); err != nil {
+			message := err.Error()
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				message = cmp.Or(wrong.Field, "the arguments") + " cannot be a JSON " + wrong.Value
+			}
+			return nil, store.Errorf(store.BadArguments, "%s", message).Hintf("follow the tool's input schema")
+		}
+		return run(ctx, arguments)
+	}
+}
+
+// whole is a whole number, which models also send as 5.0 or "5".
+type whole int
+
+func (w *whole) UnmarshalJSON(data []byte) error {
+	text := strings.Trim(string(data), `" `)
+	if text == "null" || text == "" {
+		return nil
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n != math.Trunc(n) {
+		return &json.UnmarshalTypeError{Value: "value other than a whole number", Type: reflect.TypeFor[whole]()}
+	}
+	*w = whole(min(max(n, math.MinInt32), math.MaxInt32))
+	return nil
+}
+
+// within returns w, or usual if it was left out, kept between 1 and most.
+func (w whole) within(usual, most int) int { return min(max(cmp.Or(int(w), usual), 1), most) }
+
+func missing(name string) error {
+	return store.Errorf(store.BadArguments, "%s is missing", name).Hintf("call again with it")
+}
+
+func unknownAction(action, known string) error {
+	return store.Errorf(store.BadArguments, "%q is not an action of this tool", action).Hintf(`set "action" to %s`, known)
+}
