@@ -44,6 +44,15 @@ type Results struct {
 // Matcher finds what a search looked for in any text. The zero Matcher finds nothing.
 type Matcher struct{ terms fts.Matcher }
 
+// NewMatcher returns the matcher of a [Query] with this Text and Typing.
+func NewMatcher(text string, typing bool) Matcher {
+	text, _ = cut(text, maxQueryRunes)
+	return Matcher{fts.Parse(text, typing).Matcher()}
+}
+
+// Holds reports whether a search would find a message that said s.
+func (m Matcher) Holds(s string) bool { return m.terms.Holds(s) }
+
 // Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
 // folds case and accents as the index does. Terms after a NOT do not match.
 func (m Matcher) Ranges(s string) [][2]int { return m.terms.Ranges(s) }
