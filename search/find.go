@@ -1,0 +1,206 @@
+// Package search finds things in every layer of a home at once: by their words, by their meaning,
+// or by both. docs/find.md describes the modes and their limits.
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"cairn/search/internal/vectors"
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+// Mode is a way to search.
+type Mode string
+
+// The modes.
+const (
+	Keyword  Mode = "keyword"  // BM25, over what has every word
+	Semantic Mode = "semantic" // by nearness of meaning
+	Deep     Mode = "deep"     // the two rankings, fused
+)
+
+// Modes lists the modes, the default first.
+func Modes() []Mode { return []Mode{Keyword, Semantic, Deep} }
+
+// Layer is a kind of thing that an agent remembers.
+type Layer string
+
+// The layers.
+const (
+	Memory   Layer = "memory"
+	Daily    Layer = "daily"
+	Skills   Layer = "skills"
+	Sessions Layer = "sessions" // conversations, and Sero's transcripts
+)
+
+// Layers lists the layers.
+func Layers() []Layer { return []Layer{Memory, Daily, Skills, Sessions} }
+
+// Query is one search.
+type Query struct {
+	Text   string
+	Mode   Mode    // Keyword if empty
+	Layers []Layer // all of them if empty
+	Limit  int     // 0 is no limit, except that meaning alone brings at most 100 results
+
+	// Typing says that the text is still being typed. Its last word is then a prefix, and the files
+	// and the index are taken as the Finder last saw them.
+	Typing bool
+	// Progress is told how bringing the index up to date goes.
+	Progress store.Progress
+}
+
+// Result is one thing that was found. Its text is as stored, and may hold control characters.
+type Result struct {
+	Layer Layer `json:"layer"`
+	// Ref is a memory target, a daily log's date, a skill's name, a session's id, or the path from
+	// the home of one of Sero's transcripts.
+	Ref     string  `json:"ref"`
+	Title   string  `json:"title"` // what to call the place where it is
+	Text    string  `json:"text"`  // a whole memory entry, or the passage that fits best
+	Score   float64 `json:"score"` // higher is better; comparable only within one answer
+	Backend string  `json:"backend"`
+
+	MessageID int64  `json:"message_id,omitempty"` // in a conversation
+	Path      string `json:"path,omitempty"`       // of the file that holds it, for anything else
+
+	item string // results of one layer with the same item are one thing
+}
+
+// Results is the answer to a [Query].
+type Results struct {
+	Mode     Mode     `json:"mode"` // the one really used
+	Backend  string   `json:"backend"`
+	Results  []Result `json:"results"` // best first
+	Warnings []string `json:"warnings,omitempty"`
+
+	Matcher sessions.Matcher `json:"-"` // finds the query's words in a text
+}
+
+// Finder searches one home. It is safe for concurrent use.
+type Finder struct {
+	home store.Home
+	db   *sessions.DB
+
+	reading sync.Mutex
+	shelves map[Layer]shelf // the files as last read
+
+	indexing sync.Mutex
+	indexes  map[string]*vectors.Index // by path and model, as last brought up to date
+}
+
+// New returns the finder of a home, whose conversations are in db. It touches no file.
+func New(home store.Home, db *sessions.DB) *Finder {
+	return &Finder{home: home, db: db, shelves: map[Layer]shelf{}, indexes: map[string]*vectors.Index{}}
+}
+
+// Find searches. Semantic and Deep first bring the index up to date; if their backend is unavailable
+// or knows no word of the query, the search is by keyword and a warning says so. A layer that cannot
+// be read is a warning too, unless nothing else was asked for. An empty text, an unknown mode or
+// layer, or a negative limit is BadArguments.
+func (f *Finder) Find(ctx context.Context, q Query) (Results, error) {
+	if err := q.settle(); err != nil {
+		return Results{}, err
+	}
+	s := &search{Finder: f, q: q, matcher: sessions.NewMatcher(q.Text, q.Typing)}
+	if err := s.readFiles(ctx); err != nil {
+		return Results{}, err
+	}
+	answer, err := s.run(ctx)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return Results{}, err
+	}
+	if q.Limit > 0 {
+		answer.Results = answer.Results[:min(q.Limit, len(answer.Results))]
+	}
+	answer.Results = append([]Result{}, answer.Results...)
+	answer.Warnings, answer.Matcher = s.warnings, s.matcher
+	return answer, nil
+}
+
+// settle checks q, and fills in its defaults.
+func (q *Query) settle() error {
+	q.Mode = cmp.Or(q.Mode, Keyword)
+	switch {
+	case strings.TrimSpace(q.Text) == "":
+		return store.Errorf(store.BadArguments, "the query is empty").Hintf("give a word or a question to look for")
+	case !slices.Contains(Modes(), q.Mode):
+		return store.Errorf(store.BadArguments, "%q is not a search mode", q.Mode).Hintf("use keyword, semantic or deep")
+	case q.Limit < 0:
+		return store.Errorf(store.BadArguments, "cannot list %d results", q.Limit).Hintf("give a positive limit, or 0 for all")
+	}
+	for _, layer := range q.Layers {
+		if !slices.Contains(Layers(), layer) {
+			return store.Errorf(store.BadArguments, "%q is not a layer", layer).Hintf("use memory, daily, skills or sessions")
+		}
+	}
+	q.Layers = slices.DeleteFunc(Layers(), func(l Layer) bool { return len(q.Layers) > 0 && !slices.Contains(q.Layers, l) })
+	return nil
+}
+
+// search is the work on one query.
+type search struct {
+	*Finder
+	q        Query
+	matcher  sessions.Matcher
+	files    map[Layer][]piece
+	warnings []string
+}
+
+func (s *search) run(ctx context.Context) (Results, error) {
+	var byMeaning Results
+	if s.q.Mode != Keyword {
+		var err error
+		if byMeaning, err = s.semantic(ctx); err != nil {
+			s.warn(explain(err) + "; searched by keyword instead")
+			s.q.Mode = Keyword
+		}
+	}
+	if s.q.Mode == Semantic {
+		return byMeaning, nil
+	}
+	byWords, err := s.keyword(ctx)
+	if s.q.Mode == Keyword {
+		return Results{Mode: Keyword, Backend: keywordBackend, Results: byWords}, err
+	}
+	return Results{Mode: Deep, Backend: both(keywordBackend, byMeaning.Backend), Results: fuse(byWords, byMeaning.Results)}, err
+}
+
+// depth is how many results each ranking is asked for, or 0 for all that it has.
+func (s *search) depth() int {
+	const fusedDepth = 20
+	if s.q.Mode == Deep && s.q.Limit > 0 {
+		return max(s.q.Limit, fusedDepth)
+	}
+	return s.q.Limit
+}
+
+func (s *search) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if !slices.Contains(s.warnings, warning) {
+			s.warnings = append(s.warnings, warning)
+		}
+	}
+}
+
+// tolerate turns the failure of one layer into a warning, if there are others to search.
+func (s *search) tolerate(layer Layer, err error) error {
+	if err == nil || len(s.q.Layers) == 1 {
+		return err
+	}
+	s.warn("left out " + string(layer) + ": " + explain(err))
+	return nil
+}
+
+func explain(err error) string {
+	e := store.Explain(err)
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + " (" + e.Hint + ")"
+}

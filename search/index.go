@@ -1,0 +1,195 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"cairn/search/internal/passage"
+	"cairn/search/internal/vectors"
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+const (
+	indexDir = "index" // in cairn's own folder
+	// conversations names the index of state.db. Each other index is named for the layer whose files it covers.
+	conversations = "conversations"
+	embedAtOnce   = 32
+)
+
+// source is passages that are indexed together, and read again only when their stamp changes.
+type source struct {
+	name, stamp string
+	read        func() ([]numbered, error)
+}
+
+// numbered is a passage, with its place among a layer's pieces or the id of its message.
+type numbered struct {
+	id   int64
+	text string
+}
+
+// Index brings the index of every layer up to date, as [Finder.Find] does before it searches by meaning.
+// It returns the warnings that Find would, and fails if the backend is unavailable.
+func (f *Finder) Index(ctx context.Context, progress store.Progress) (warnings []string, err error) {
+	s := &search{Finder: f, q: Query{Layers: Layers(), Progress: progress}}
+	b, err := s.backend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.readFiles(ctx); err != nil {
+		return nil, err
+	}
+	f.indexing.Lock()
+	defer f.indexing.Unlock()
+	_, err = s.updateAll(ctx, b, 0)
+	return s.warnings, err
+}
+
+// Forget deletes the index of every backend, so that the next search by meaning builds it again.
+// It is ReadOnly for a home that is.
+func (f *Finder) Forget() error {
+	if err := f.home.Writable(); err != nil {
+		return err
+	}
+	f.indexing.Lock()
+	defer f.indexing.Unlock()
+	clear(f.indexes)
+	return os.RemoveAll(f.home.Own(indexDir))
+}
+
+// updateAll returns the indexes of the query's layers by name, up to date and, unless dimensions is 0,
+// with vectors of that size. The caller holds the lock.
+func (s *search) updateAll(ctx context.Context, b backend, dimensions int) (map[string]*vectors.Index, error) {
+	indexes := map[string]*vectors.Index{}
+	update := func(name string, list func() ([]source, error)) error {
+		path := s.home.Own(indexDir, b.key+"-"+name+".vec")
+		index, current := s.indexes[path+b.model]
+		if !current {
+			index = vectors.Load(path, b.model)
+		}
+		if dimensions > 0 && !index.Fits(dimensions) {
+			index, current = vectors.New(b.model), false
+		}
+		if !current || !s.q.Typing {
+			sources, err := list()
+			if err != nil {
+				return s.tolerate(Sessions, err)
+			}
+			err = s.update(ctx, b, index, name, sources)
+			s.save(index, path) // after a failure too, so that the next search goes on from there
+			if err != nil {
+				delete(s.indexes, path+b.model)
+				return err
+			}
+		}
+		indexes[name], s.indexes[path+b.model] = index, index
+		return nil
+	}
+	for _, layer := range s.q.Layers {
+		if err := update(string(layer), func() ([]source, error) { return fileSources(s.files[layer], layer, b), nil }); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.Contains(s.q.Layers, Sessions) {
+		return indexes, nil
+	}
+	if !b.conversations {
+		s.warn("conversations are not sent to " + b.name + ", so only their words are searched, in the modes keyword and deep")
+		return indexes, nil
+	}
+	return indexes, update(conversations, func() ([]source, error) { return s.sessionSources(ctx) })
+}
+
+func (s *search) save(index *vectors.Index, path string) {
+	if s.home.ReadOnly || !s.home.Exists() {
+		return
+	}
+	if err := index.Save(path); err != nil {
+		s.warn("the search index cannot be saved in " + s.home.Own(indexDir) + ", and will be built again next time")
+	}
+}
+
+// update reads the sources that have changed, embeds the texts that are new, and drops what has gone.
+func (s *search) update(ctx context.Context, b backend, index *vectors.Index, name string, sources []source) error {
+	names := make([]string, len(sources))
+	for i, src := range sources {
+		names[i] = src.name
+	}
+	stale := slices.DeleteFunc(sources, func(src source) bool { return index.Fresh(src.name, src.stamp) })
+	for i, src := range stale {
+		passages, err := src.read()
+		if err != nil {
+			return err
+		}
+		items := make([]vectors.Item, len(passages))
+		var fresh []string
+		for j, p := range passages {
+			if items[j] = (vectors.Item{ID: p.id, Hash: vectors.Sum(p.text)}); !index.Has(items[j].Hash) {
+				fresh = append(fresh, p.text)
+			}
+		}
+		for at := 0; at < len(fresh); at += embedAtOnce {
+			if len(stale) == 1 {
+				s.q.Progress.Report(at, len(fresh), name)
+			} else {
+				s.q.Progress.Report(i, len(stale), name)
+			}
+			batch := fresh[at:min(at+embedAtOnce, len(fresh))]
+			embedded, err := b.embed(ctx, batch)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			for j, text := range batch {
+				index.Put(vectors.Sum(text), embedded[j])
+			}
+		}
+		index.Set(src.name, src.stamp, items)
+	}
+	index.Keep(names)
+	return nil
+}
+
+// fileSources makes one source of a layer's files, which have been read already.
+func fileSources(pieces []piece, layer Layer, b backend) []source {
+	var passages []numbered
+	var stamp []byte
+	for i, p := range pieces {
+		if !p.detail && (layer != Sessions || b.conversations) {
+			passages = append(passages, numbered{int64(i), p.wording()})
+			stamp = fmt.Appendf(stamp, "%d %x ", i, vectors.Sum(p.wording()))
+		}
+	}
+	if len(passages) == 0 {
+		return nil
+	}
+	return []source{{string(layer), string(stamp), func() ([]numbered, error) { return passages, nil }}}
+}
+
+func (s *search) sessionSources(ctx context.Context) ([]source, error) {
+	stamps, err := s.db.Stamps(ctx)
+	sources := make([]source, len(stamps))
+	for i, stamp := range stamps {
+		sources[i] = source{stamp.SessionID, stamp.State, func() (passages []numbered, err error) {
+			said, err := s.db.Said(ctx, stamp.SessionID)
+			for _, m := range said {
+				for _, text := range passagesOf(m) {
+					passages = append(passages, numbered{m.ID, text})
+				}
+			}
+			return passages, err
+		}}
+	}
+	return sources, err
+}
+
+// passagesOf returns the parts of a turn that get a vector. What lies past the first few is mostly
+// pasted code and logs.
+func passagesOf(m sessions.Message) []string {
+	const most = 8
+	passages := passage.Split(m.Words())
+	return passages[:min(most, len(passages))]
+}

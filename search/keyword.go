@@ -1,0 +1,72 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"cairn/search/internal/bm25"
+	"cairn/store/sessions"
+)
+
+const keywordBackend = "BM25"
+
+// keyword ranks the passages of files that match, together with the hits of Hermes's own index.
+func (s *search) keyword(ctx context.Context) ([]Result, error) {
+	said, err := s.saidWords(ctx)
+	if err = s.tolerate(Sessions, err); err != nil {
+		return nil, err
+	}
+	var pieces []*piece
+	var texts []bm25.Text
+	for _, layer := range s.q.Layers {
+		for i := range s.files[layer] {
+			pieces, texts = append(pieces, &s.files[layer][i]), append(texts, s.files[layer][i].folded)
+		}
+	}
+	for _, r := range said {
+		texts = append(texts, bm25.Fold(r.Text))
+	}
+	words := bm25.Parse(s.q.Text, s.q.Typing)
+	scores := words.Score(texts)
+
+	var results []Result
+	add := func(r Result, score float64) {
+		r.Score, r.Backend = score*weights[r.Layer].words, keywordBackend
+		results = append(results, r)
+	}
+	for i, p := range pieces {
+		matches := scores[i].Complete
+		if !words.Words() || words.Exact && scores[i].Value > 0 {
+			matches = s.matcher.Holds(p.wording())
+		}
+		if matches {
+			add(p.Result, scores[i].Value*p.weight())
+		}
+	}
+	// Scores from Hermes's index are on another scale. Those of the snippets place the conversations
+	// among the rest, and are dealt out in the index's order, which is the better informed.
+	scores = scores[len(pieces):]
+	slices.SortFunc(scores, func(a, b bm25.Score) int { return cmp.Compare(b.Value, a.Value) })
+	for i, r := range said {
+		add(r, scores[i].Value)
+	}
+	return best(results), nil
+}
+
+// saidWords returns the best hit of each conversation that has the words.
+func (s *search) saidWords(ctx context.Context) ([]Result, error) {
+	if !slices.Contains(s.q.Layers, Sessions) {
+		return nil, nil
+	}
+	found, err := s.db.SearchGrouped(ctx, sessions.Query{Text: s.q.Text, Typing: s.q.Typing, Limit: s.depth()})
+	s.warn(found.Warnings...)
+	var results []Result
+	for _, c := range found.Conversations {
+		hit := c.Hits[0]
+		results = append(results, Result{
+			Layer: Sessions, Ref: hit.SessionID, Title: c.Session.Name(), Text: hit.Snippet, MessageID: hit.MessageID, item: c.Session.ID,
+		})
+	}
+	return results, err
+}

@@ -1,0 +1,54 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+)
+
+// weights favour what was written down on purpose over what was said in passing. Cosines lie closer
+// together than BM25's scores, so theirs are gentler.
+var weights = map[Layer]struct{ words, meaning float64 }{
+	Memory:   {1, 1},
+	Daily:    {0.8, 0.96},
+	Skills:   {0.8, 0.96},
+	Sessions: {0.6, 0.9},
+}
+
+type identity struct {
+	layer Layer
+	item  string
+}
+
+func (r Result) identity() identity { return identity{r.Layer, r.item} }
+
+// best sorts results and keeps the first for each thing. Equals stay in their order.
+func best(results []Result) []Result {
+	slices.SortStableFunc(results, func(a, b Result) int { return cmp.Compare(b.Score, a.Score) })
+	seen := map[identity]bool{}
+	return slices.DeleteFunc(results, func(r Result) bool {
+		repeat := seen[r.identity()]
+		seen[r.identity()] = true
+		return repeat
+	})
+}
+
+// fuse merges rankings by reciprocal rank. The earlier ranking wins a tie, and gives the passage.
+func fuse(rankings ...[]Result) []Result {
+	const k = 60
+	var fused []Result
+	places := map[identity]int{}
+	for _, ranking := range rankings {
+		for i, r := range ranking {
+			r.Score = 1 / float64(k+i+1)
+			if at, seen := places[r.identity()]; seen {
+				fused[at].Score += r.Score
+				fused[at].Backend = both(fused[at].Backend, r.Backend)
+			} else {
+				places[r.identity()], fused = len(fused), append(fused, r)
+			}
+		}
+	}
+	return best(fused)
+}
+
+func both(backend, other string) string { return backend + " + " + other }
