@@ -52,6 +52,8 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		memoryCommand(a, out),
 		memoryLogCommand(a, out),
 		scratchpadCommand(a, out),
+		searchCommand(a, out),
+		seroSearchCommand(a, out),
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
 	)

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"cairn/search"
+	"cairn/store"
+	"cairn/themes"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
+	var q search.Query
+	var layers []string
+	var rebuild bool
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Search memory, daily logs, skills and conversations together",
+		Long: "Search every layer at once. keyword finds what has every word of QUERY; semantic ranks by\n" +
+			"meaning, offline unless you set up another backend; deep fuses the two.",
+		Example: `  cairn search docker network
+  cairn search --mode deep "why was the site slow"
+  cairn search --layer memory,daily --json backup
+  cairn search --rebuild`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if rebuild {
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			finder := search.New(a.Home(), a.Sessions())
+			if rebuild {
+				if err := rebuildIndex(cmd.Context(), finder, out); err != nil {
+					return err
+				}
+			}
+			if len(args) == 0 {
+				return out.Result(map[string]bool{"rebuilt": true}, "Rebuilt the search index.")
+			}
+			q.Text = strings.Join(args, " ")
+			for _, layer := range layers {
+				q.Layers = append(q.Layers, search.Layer(strings.ToLower(strings.TrimSpace(layer))))
+			}
+			return showFound(cmd.Context(), finder, out, q)
+		},
+	}
+	searchFlags(cmd, &q, 10)
+	cmd.Flags().StringSliceVar(&layers, "layer", nil, "search only these `LAYERS`: memory, daily, skills or sessions")
+	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index for semantic and deep again, from nothing")
+	// This fails only for a flag that is missing or already has completions.
+	_ = cmd.RegisterFlagCompletionFunc("layer", cobra.FixedCompletions(spell(search.Layers()), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// seroSearchCommand is searchCommand with the name, flags and defaults of Sero's tool.
+func seroSearchCommand(a *app.App, out *output.Printer) *cobra.Command {
+	var q search.Query
+	scope := "all"
+	scopes := map[string][]search.Layer{"memory": {search.Memory, search.Daily}, "sessions": {search.Sessions}}
+	cmd := &cobra.Command{
+		Use:     "memory_search --query TEXT",
+		Short:   "Search every layer, in Sero's spelling",
+		Example: `  cairn memory_search --query "database choice" --mode deep`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("query") {
+				return store.Errorf(store.BadArguments, "there is nothing to look for").Hintf("pass --query TEXT")
+			}
+			q.Layers = scopes[scope]
+			return showFound(cmd.Context(), search.New(a.Home(), a.Sessions()), out, q)
+		},
+	}
+	searchFlags(cmd, &q, 5)
+	cmd.Flags().StringVar(&q.Text, "query", "", "look for `TEXT`")
+	choiceFlag(cmd, cmd.Flags(), &scope, "scope", "search everything, memory with the daily logs, or conversations", "all", "memory", "sessions")
+	return cmd
+}
+
+func searchFlags(cmd *cobra.Command, q *search.Query, limit int) {
+	q.Mode = search.Keyword
+	choiceFlag(cmd, cmd.Flags(), (*string)(&q.Mode), "mode", "search by words, by meaning or by both", spell(search.Modes())...)
+	cmd.Flags().IntVar(&q.Limit, "limit", limit, "list at most `N` results; 0 is no limit")
+}
+
+func spell[S ~string](names []S) []string {
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = string(name)
+	}
+	return words
+}
+
+func rebuildIndex(ctx context.Context, finder *search.Finder, out *output.Printer) error {
+	if err := finder.Forget(); err != nil {
+		return err
+	}
+	report, finish := out.Progress("Indexing")
+	warnings, err := finder.Index(ctx, report)
+	finish()
+	out.Warn(warnings...)
+	return err
+}
+
+func showFound(ctx context.Context, finder *search.Finder, out *output.Printer, q search.Query) error {
+	report, finish := out.Progress("Indexing")
+	q.Progress = report
+	found, err := finder.Find(ctx, q)
+	finish()
+	if err != nil {
+		return err
+	}
+	if err := out.Styled(found, func() string { return renderFound(found, out.Theme(), out.Width()) }); err != nil {
+		return err
+	}
+	switch {
+	case len(found.Results) > 0:
+	case q.Mode == search.Keyword:
+		out.Notef("Nothing has all those words (%s). Try fewer, or --mode deep to search by meaning too.", found.Backend)
+	default:
+		out.Notef("Nothing found (%s).", found.Backend)
+	}
+	return nil
+}
+
+// renderFound gives each result a heading that says where it is and what found it, and its text on
+// one line, which is wrapped if width is not 0.
+func renderFound(found search.Results, theme *themes.Theme, width int) string {
+	const indent = "  "
+	blocks := make([]string, len(found.Results))
+	for i, r := range found.Results {
+		facts := r.Backend
+		if r.MessageID != 0 {
+			facts = fmt.Sprintf("%s #%d · %s", r.Ref, r.MessageID, facts)
+		}
+		heading := theme.Accent.Render(string(r.Layer)) + "  " + theme.Strong.Render(themes.Line(r.Title)) + "  " + theme.Muted.Render(themes.Line(facts))
+		text := markMatches(themes.Line(strings.Join(strings.Fields(r.Text), " ")), found.Matcher, theme)
+		if width > len(indent) {
+			text = ansi.Wrap(text, width-len(indent), "")
+		}
+		blocks[i] = heading + strings.ReplaceAll("\n"+text, "\n", "\n"+indent) + "\n"
+	}
+	return strings.Join(blocks, "\n")
+}
