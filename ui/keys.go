@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
+	"cairn/views/findpage"
 )
 
 var keyHelp = views.Key("help", "?")
@@ -59,6 +60,7 @@ func (m *Model) globalActions() []views.Action {
 	return append(actions,
 		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.show(m.active + 1)},
 		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.show(m.active - 1)},
+		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
 		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
 		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: m.reload},
@@ -96,6 +98,8 @@ func (m *Model) quit() tea.Cmd {
 	m.quitting = views.Confirm(m.env.Theme, "Quit?", "A draft has not been saved.", "discard it and quit", func() tea.Cmd { return tea.Quit })
 	return m.update(m.quitting)
 }
+
+func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env, m.db)) }
 
 func (m *Model) openHelp() tea.Cmd {
 	return m.update(views.Help(m.env.Theme,

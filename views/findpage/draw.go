@@ -1,0 +1,117 @@
+package findpage
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"cairn/search"
+	"cairn/themes"
+	"cairn/views/internal/widget"
+)
+
+const rowHeight = 2
+
+func (p *page) layout() {
+	p.list.Resize(len(p.results()), max((p.frame.Rows()-len(p.warnings()))/rowHeight, 1))
+	r, ok := p.chosen()
+	if !ok {
+		return
+	}
+	render := p.frame.Renderer()
+	render.Match = p.found.Matcher.Ranges
+	lines := append(render.Text(r.Text), "")
+	render.Match = nil
+	lines = append(lines, render.Styled("Found by "+r.Backend, p.env.Theme.Muted)...)
+	if r.Layer == search.Sessions {
+		lines = append(lines, render.Styled(r.Ref, p.env.Theme.Muted)...)
+	}
+	p.pager.Set(lines, p.frame.Rows())
+}
+
+func (p *page) View() string {
+	r, ok := p.chosen()
+	if !ok {
+		_, body, _ := strings.Cut(p.empty(), "\n")
+		return widget.Fit(p.state(), p.frame.Width) + "\n" + body
+	}
+	list := widget.Pane{
+		Title: widget.Dotted(widget.Count(len(p.results()), "result", "results"), themes.Line(p.found.Backend)),
+		Lines: append(p.warnings(), p.list.Lines(p.row)...),
+	}
+	return p.frame.View(p.state(), list, p.pager.Pane(widget.Dotted(string(r.Layer), themes.Line(r.Title))))
+}
+
+func (p *page) empty() string {
+	if p.found == nil {
+		return p.frame.Empty("Search everything",
+			"Type to look in memory, daily logs, skills and conversations at once.",
+			"keyword finds your words, semantic their meaning, and deep both. Tab changes the mode.")
+	}
+	advice := "Try other words."
+	if p.mode == search.Keyword {
+		advice = "Try fewer words, or press tab to search by meaning."
+	}
+	paragraphs := []string{advice}
+	for _, warning := range p.found.Warnings {
+		paragraphs = append(paragraphs, themes.Line(warning))
+	}
+	return p.frame.Empty("Nothing found in "+cmp.Or(string(p.layer), "any layer"), paragraphs...)
+}
+
+// state draws the query, and beside it the layer, the progress of indexing and the modes.
+func (p *page) state() string {
+	theme := p.env.Theme
+	var parts []string
+	if at := p.progress.Load(); p.indexing && at != nil {
+		note := fmt.Sprintf("indexing %d%%", 100*at.done/max(at.total, 1))
+		if p.frame.Roomy() {
+			parts = append(parts, widget.Meter(at.done, at.total, 12, theme.Accent, theme.Border))
+			note += " of " + at.note
+		}
+		parts = append(parts, theme.Muted.Render(note))
+	}
+	if p.layer != "" {
+		parts = append(parts, theme.Accent.Render("in "+string(p.layer)))
+	}
+	for _, mode := range search.Modes() {
+		if mode == p.mode {
+			parts = append(parts, theme.Selected.Render("["+string(mode)+"]"))
+		} else if !p.frame.Narrow() {
+			parts = append(parts, theme.Muted.Render(string(mode)))
+		}
+	}
+	right := strings.Join(parts, " ") + " "
+	return widget.Spread(" "+p.field.View(max(p.frame.Width-widget.Width(right)-3, 8)), right, p.frame.Width)
+}
+
+// warnings draws the first thing that went wrong, in a few lines above the list.
+func (p *page) warnings() []string {
+	const most = 3
+	if p.found == nil || len(p.found.Warnings) == 0 {
+		return nil
+	}
+	render := widget.Renderer{Theme: p.env.Theme, Width: p.frame.ListWidth()}
+	lines := render.Note("!", p.found.Warnings[0], p.env.Theme.Warning)
+	return lines[:min(len(lines), most)]
+}
+
+func (p *page) row(index int, selected bool) []string {
+	r, theme, width := p.results()[index], p.env.Theme, p.frame.ListWidth()
+	text := p.excerpt(themes.Line(strings.Join(strings.Fields(r.Text), " ")), width)
+	text = widget.Highlight(theme.Muted.Render(text), p.found.Matcher.Ranges(text), theme.Match)
+	return []string{widget.Row(theme, selected, themes.Line(r.Title), string(r.Layer), width), widget.Cut("    "+text, width)}
+}
+
+// excerpt begins a line near its first match, if that would be out of sight.
+func (p *page) excerpt(line string, width int) string {
+	matches := p.found.Matcher.Ranges(line)
+	if len(matches) == 0 || widget.Width(line[:matches[0][1]]) < width-6 {
+		return line
+	}
+	before := strings.TrimRight(line[:matches[0][0]], " ")
+	if start := strings.LastIndexByte(before, ' ') + 1; widget.Width(before[start:]) < width/3 {
+		return "…" + line[start:]
+	}
+	return "…" + line[matches[0][0]:]
+}
