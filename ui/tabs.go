@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"slices"
+
 	"cairn/skills"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -23,7 +25,7 @@ type tab struct {
 func openTabs(env views.Env) ([]tab, *sessions.DB) {
 	mem, db := memory.New(env.Home), sessions.New(env.Home)
 	return []tab{
-		{views.Memory, "Memory", memorytab.New(env, mem, db), append(mem.NotePaths(env.Now()), mem.Path(memory.Notes), mem.Path(memory.Profile), mem.PendingDir(), env.Home.Path("config.yaml"))},
+		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{mem.PendingDir(), env.Home.Path("config.yaml")})},
 		{views.Skills, "Skills", skillstab.New(env, db), skills.Watched(env.Home)},
 		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
 		{views.Context, "Context", contexttab.New(env, mem, db), append(skills.Watched(env.Home), env.Home.Path("SOUL.md"), mem.Path(memory.Notes), mem.Path(memory.Profile))},

@@ -91,6 +91,7 @@ type Plan struct {
 	Target      memory.Target `json:"target"`
 	Used        int           `json:"used"` // before any change
 	Limit       int           `json:"limit"`
+	Unlimited   bool          `json:"unlimited,omitempty"`
 	Proposals   []Proposal    `json:"proposals"`    // the largest saving first
 	Saves       int           `json:"saves"`        // by the picked proposals, and the others that fit beside them
 	PickedSaves int           `json:"picked_saves"` // by the picked proposals alone
@@ -103,7 +104,7 @@ type Plan struct {
 // Tidy proposes, without a model, how to make room in a file of home. It picks the proposals that
 // are [Proposal.Safe]. It fails only if ctx ends.
 func Tidy(ctx context.Context, home store.Home, file memory.File) (Plan, error) {
-	plan := Plan{Target: file.Target, Used: file.Used, Limit: file.Limit, home: home, file: file}
+	plan := Plan{Target: file.Target, Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited, home: home, file: file}
 	moves, err := skillMoves(ctx, home, file)
 	if ctx.Err() != nil {
 		return Plan{}, ctx.Err()

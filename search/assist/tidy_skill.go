@@ -23,6 +23,9 @@ const (
 
 // skillMoves proposes to move each procedure of a file into a new skill.
 func skillMoves(ctx context.Context, home store.Home, file memory.File) (proposals []Proposal, err error) {
+	if file.Sero() {
+		return nil, nil // the folder that a cut writes to is not one that Sero reads
+	}
 	var taken map[string]bool // read when the first procedure is found
 	for _, entry := range file.Entries {
 		steps, ok := readProcedure(entry.Text)

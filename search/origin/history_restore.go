@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"cairn/store"
 	"cairn/store/memory"
@@ -28,7 +27,7 @@ func (t Timeline) Plan(v Version) (Restoration, error) {
 		return Restoration{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.Target.Name()).
 			Hintf("`cairn memory read --target %s` says why", v.Target)
 	}
-	if used := memory.Chars(strings.Join(v.entries, delimiter)); !base.Fits(used) {
+	if used := base.UsedBy(v.entries); !base.Fits(used) {
 		return Restoration{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.Target.Name(), base.Limit).
 			Hintf("restore single entries of it, or raise the limit")
 	}

@@ -22,6 +22,7 @@ type memoryGroup struct {
 	target memory.Target
 	date   string
 	force  bool
+	kind   string
 }
 
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
@@ -45,7 +46,7 @@ func completeTargets(cmd *cobra.Command, flag string) {
 }
 
 func (m *memoryGroup) store() *memory.Store {
-	s := m.app.Memory()
+	s := m.app.Memory().As(m.kind)
 	if m.force {
 		return s.Force()
 	}
@@ -102,7 +103,7 @@ func (m *memoryGroup) list() *cobra.Command {
 				{Name: "PATH"},
 			}}
 			for _, f := range files {
-				limit, full := strconv.Itoa(f.Limit), fmt.Sprintf("%d%%", memory.Percent(f.Used, f.Limit))
+				limit, full := strconv.Itoa(f.Limit), fmt.Sprintf("%d%%", f.Percent(f.Used))
 				if unlimited(f) {
 					limit, full = "-", "-"
 				}
@@ -132,12 +133,12 @@ func (m *memoryGroup) read() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := m.out.Result(file, "%s", file.Text()); err != nil {
+			if err := m.out.Result(file, "%s", entryListing(file)); err != nil {
 				return err
 			}
 			m.noteHidden(file)
 			if len(file.Entries) == 0 {
-				m.out.Notef("%s has no entries; the agent adds them as it learns, and so does 'cairn memory add'.", m.target.Name())
+				m.out.Notef("%s has no entries; the agent adds them as it learns, and so does 'cairn memory add'.", file.Name())
 			} else {
 				m.out.Notef("%s", fullness(file))
 			}
@@ -154,14 +155,44 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 	}
 }
 
-func unlimited(f memory.File) bool { return f.Limit == 0 && isNote(f.Target) }
+func unlimited(f memory.File) bool { return f.Unlimited || f.Limit == 0 && isNote(f.Target) }
 
 func fullness(f memory.File) string {
 	name := filepath.Base(f.Path)
+	if f.Sero() {
+		name = f.Name()
+	}
 	if unlimited(f) {
 		return fmt.Sprintf("%s holds %d characters.", name, f.Used)
 	}
-	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, memory.Percent(f.Used, f.Limit))
+	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, f.Percent(f.Used))
+}
+
+func outOf(used, limit int, unlimited bool) string {
+	if unlimited {
+		return strconv.Itoa(used)
+	}
+	return fmt.Sprintf("%d/%d", used, limit)
+}
+
+// entryListing is a file as read prints it. Sero's entries come with their types and ids.
+func entryListing(f memory.File) string {
+	if !f.Sero() {
+		return f.Text()
+	}
+	var b strings.Builder
+	for _, e := range f.Entries {
+		if e.Type == "" {
+			fmt.Fprintln(&b, e.Text)
+			continue
+		}
+		fmt.Fprintf(&b, "§ [%s] %s", e.Type, strings.ReplaceAll(e.Text, "\n\n", "\n  "))
+		if label := strings.TrimSpace(e.Delivery + " " + e.ID); label != "" {
+			fmt.Fprintf(&b, " (%s)", label)
+		}
+		fmt.Fprintln(&b)
+	}
+	return b.String()
 }
 
 func (m *memoryGroup) check() *cobra.Command {
@@ -177,6 +208,9 @@ With no TEXT, judge the entries of both files. Nothing is written, and a refusal
 				return m.checkStored(cmd)
 			}
 			verdict := store.Scan(args[0])
+			if m.app.Home().Sero() {
+				verdict.HiddenByHermes, verdict.HiddenReason = false, ""
+			}
 			return m.out.Text(verdict, func(w io.Writer) {
 				fmt.Fprintln(w, verdict.Verdict)
 				writeObjections(w, verdict)
@@ -200,7 +234,7 @@ func (m *memoryGroup) checkStored(cmd *cobra.Command) error {
 			entries = append(entries, entry)
 			if len(entry.Findings) > 0 || entry.HiddenByHermes {
 				doubted++
-				fmt.Fprintf(&report, "%s entry %d: %s\n", file.Target.Name(), i+1, entry.Verdict.Verdict)
+				fmt.Fprintf(&report, "%s entry %d: %s\n", file.Name(), i+1, entry.Verdict.Verdict)
 				writeObjections(&report, entry.Verdict)
 			}
 		}

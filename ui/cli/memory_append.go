@@ -42,7 +42,7 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
 	_ = cmd.MarkFlagRequired("content") // fails only for a missing flag
 	choiceFlag(cmd, cmd.Flags(), &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
-	return m.dated(cmd)
+	return m.typed(m.dated(cmd))
 }
 
 // appendText adds text to the target. If offer is set, it asks whether to replace an entry that text outdates.

@@ -111,12 +111,12 @@ func (m *memoryGroup) showPlan(plan assist.Plan) error {
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("Nothing to propose for %s, which is at %d/%d characters.", plan.Target.Name(), plan.Used, plan.Limit)
+		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.Target.Name(), outOf(plan.Used, plan.Limit, plan.Unlimited))
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
 	default:
-		m.out.Notef("The picks [x] free %d characters, leaving %s at %d/%d. Pass --apply to make them, or choose with --pick ID,ID.",
-			plan.PickedSaves, plan.Target.Name(), plan.Used-plan.PickedSaves, plan.Limit)
+		m.out.Notef("The picks [x] free %d characters, leaving %s at %s. Pass --apply to make them, or choose with --pick ID,ID.",
+			plan.PickedSaves, plan.Target.Name(), outOf(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (m *memoryGroup) saved(file memory.File, err error) error {
 }
 
 func (m *memoryGroup) add() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "add TEXT",
 		Short:   "Add an entry",
 		Example: `  cairn memory add --target user "Prefers short answers"`,
@@ -47,6 +47,13 @@ func (m *memoryGroup) add() *cobra.Command {
 			return m.appendText(cmd.Context(), args[0], false)
 		},
 	}
+	return m.typed(cmd)
+}
+
+// typed gives a command that adds an entry the flag for its type.
+func (m *memoryGroup) typed(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&m.kind, "type", "", "in a Sero home, give the entry this `TYPE`, such as decision or lesson")
+	return cmd
 }
 
 func (m *memoryGroup) replace() *cobra.Command {

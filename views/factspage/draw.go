@@ -57,6 +57,9 @@ func (p *page) details() []string {
 }
 
 func budget(r widget.Renderer, file memory.File, after int) []string {
+	if file.Unlimited {
+		return nil
+	}
 	figures := fmt.Sprintf("%s → %s / %s", widget.Number(file.Used), widget.Number(after), widget.Number(file.Limit))
 	if !file.Fits(after) {
 		return r.Note("!", fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)), r.Theme.Danger)

@@ -91,12 +91,12 @@ func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
 	}
 	lines = append(lines, findings(r, verdict.Findings, "The guard will refuse this")...)
-	if verdict.HiddenByHermes {
+	if verdict.HiddenByHermes && !file.Sero() {
 		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
 	}
 	size := fmt.Sprintf("%+d characters", d.used-file.Used)
 	if d.base == nil {
-		size = fmt.Sprintf("%s (%+d)", widget.Count(memory.Chars(d.Value()), "character", "characters"), d.used-file.Used)
+		size = fmt.Sprintf("%s (%+d)", widget.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
 		if len(verdict.Findings) == 0 {
 			size = widget.Dotted(size, "guard: nothing found")
 		}

@@ -57,7 +57,7 @@ func (t *tab) nothing(r widget.Renderer) []string {
 	case len(f.Entries) > 0:
 		return r.Styled("No entry holds those words.", r.Theme.Muted)
 	default:
-		return r.Styled(f.Target.Name()+" is empty. Press a to add an entry.", r.Theme.Muted)
+		return r.Styled(f.Name()+" is empty. Press a to add an entry.", r.Theme.Muted)
 	}
 }
 
@@ -88,10 +88,10 @@ func (t *tab) previewPane() widget.Pane {
 		}
 		return t.preview.Pane("")
 	}
-	title, status := "New entry in "+f.Target.Name(), ""
+	title, status := "New entry in "+f.Name(), ""
 	switch {
 	case d.base != nil:
-		title = "Editing " + f.Target.Name()
+		title = "Editing " + f.Name()
 	case d.standing != "":
 		title = fmt.Sprintf("Editing entry %d", f.number(d.standing))
 	}
@@ -127,9 +127,16 @@ func (t *tab) details() []string {
 	if f.arrived[entry.Text] {
 		lines = append(lines, r.Note("+", "Written outside cairn while it was open.", r.Theme.Success)...)
 	}
+	share := fmt.Sprintf("%d%% of the budget", f.Percent(entry.Chars))
+	if f.Unlimited {
+		share = ""
+	}
+	if entry.Type != "" {
+		lines = append(lines, r.Styled(widget.Dotted(entry.Type, entry.Delivery, entry.ID), r.Theme.Muted)...)
+	}
 	lines = append(lines, r.Styled(widget.Dotted(
 		widget.Count(entry.Chars, "character", "characters"),
-		fmt.Sprintf("%d%% of the budget", memory.Percent(entry.Chars, f.Limit)),
+		share,
 		"≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"),
 	), r.Theme.Muted)...)
 	return append(lines, t.provenance(r, entry.Text)...)

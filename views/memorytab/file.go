@@ -26,7 +26,7 @@ func (f *file) narrow(filter string, height int) {
 	words := strings.Fields(strings.ToLower(filter))
 	f.rows = f.rows[:0]
 	for i, entry := range f.Entries {
-		text := strings.ToLower(entry.Text)
+		text := strings.ToLower(entry.Text + " " + entry.Type + " " + entry.ID)
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			f.rows = append(f.rows, i)
 		}

@@ -22,12 +22,15 @@ func (t *tab) state() string {
 
 // label names the file, with how full it is where there is room.
 func (f *file) label() label {
-	name := f.Target.Name()
+	name := f.Name()
+	if f.Unlimited {
+		return label{name, name, "entries", "entries"}
+	}
 	short := strings.TrimSuffix(name, ".md")
 	if f.loaded && f.err == nil && !f.Enabled {
 		name += " (off)"
 	}
-	return label{fmt.Sprintf("%s %d%%", name, memory.Percent(f.Used, f.Limit)), name, short, short}
+	return label{fmt.Sprintf("%s %d%%", name, f.Percent(f.Used)), name, short, short}
 }
 
 // meter shows the budget as it would stand if the draft were saved.
@@ -40,7 +43,10 @@ func (t *tab) meter() string {
 	if t.draft != nil {
 		used = t.draft.used
 	}
-	percent := memory.Percent(used, f.Limit)
+	if f.Unlimited {
+		return theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit"))
+	}
+	percent := f.Percent(used)
 	style, balance := theme.Success, widget.Number(f.Limit-used)+" left"
 	switch {
 	case used > f.Limit:

@@ -2,6 +2,7 @@ package memorytab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -131,7 +132,7 @@ func (f *file) note(later memory.File) string {
 	case len(added) == 0:
 		verb = "removed"
 	}
-	return fmt.Sprintf("%s: %s %s outside cairn", f.Target.Name(), widget.Count(max(len(added), len(removed)), "entry", "entries"), verb)
+	return fmt.Sprintf("%s: %s %s outside cairn", f.Name(), widget.Count(max(len(added), len(removed)), "entry", "entries"), verb)
 }
 
 // adopt takes in a reading. The cursor and the draft stay with their entries, wherever those are now.
@@ -203,7 +204,7 @@ func (t *tab) refused(err error) tea.Cmd {
 	d.saving, d.blocked = false, store.Is(err, store.Blocked)
 	t.layout()
 	switch {
-	case store.Is(err, store.Conflict):
+	case store.Is(err, store.Conflict) && !errors.Is(err, memory.ErrDuplicate):
 		return views.Send(t.conflict())
 	case d.blocked:
 		refusal := *store.Explain(err)

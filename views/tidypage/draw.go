@@ -37,6 +37,9 @@ func (p *page) state() string {
 		return " " + name
 	}
 	after := plan.Used - plan.PickedSaves
+	if plan.Unlimited {
+		return " " + widget.Spread(name, widget.Number(plan.Used)+" → "+widget.Number(after), p.frame.Width-2)
+	}
 	style, balance := theme.Success, widget.Number(plan.Limit-after)+" left"
 	switch {
 	case after > plan.Limit:
