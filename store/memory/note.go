@@ -230,7 +230,7 @@ func (s *Store) admitNote(draft string) (string, error) {
 func (n *noteFile) duplicate(text string) (summary string, err error) {
 	summary = n.name() + " already holds " + excerpt(text)
 	if n.sero {
-		return "", store.Errorf(store.Conflict, "%s", summary).Hintf("there is no need to write it again")
+		return "", store.Errorf(store.Conflict, "%w: %s", ErrDuplicate, summary).Hintf("there is no need to write it again")
 	}
 	return summary, nil
 }

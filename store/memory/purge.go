@@ -127,7 +127,8 @@ func (t Traces) scrub(record *store.Record) bool {
 	}
 	// A summary may also quote the text in words of its own.
 	summary := record.Summary
-	if quote := strings.Index(summary, "“"); quote >= 0 && strings.Contains(summary[quote:], t.Text) {
+	inNote := len(found) > 0 && noteTarget(record.Files[0]) != ""
+	if quote := strings.Index(summary, "“"); quote >= 0 && (inNote || strings.Contains(summary[quote:], t.Text)) {
 		record.Summary = summary[:quote] + erased
 	}
 	for i, change := range record.Files {
@@ -153,6 +154,10 @@ func (t Traces) without(path string, data []byte) []byte {
 	kept := absent(entries, t.holding(entries))
 	if len(kept) == len(entries) {
 		return data
+	}
+	if noteTarget(journal.Change{Path: path}) != "" {
+		// The rest of a free-text file stays, since an undo may yet bring it back.
+		return []byte(strings.ReplaceAll(store.Decode(data).Text, t.Text, "[purged]"))
 	}
 	switch file := formAt(path, data).(type) {
 	case entryStore:

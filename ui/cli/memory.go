@@ -21,6 +21,7 @@ type memoryGroup struct {
 	out    *output.Printer
 	target memory.Target
 	date   string
+	kind   string
 	force  bool
 	kind   string
 }

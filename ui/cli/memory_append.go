@@ -33,6 +33,9 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 			if m.app.Home().Sero() {
 				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does
 			}
+			if m.kind != "" && (m.target != memory.Notes || !m.app.Home().Sero()) {
+				m.out.Warn("--type is ignored: only the entries of Sero's memory have a type")
+			}
 			if mode == "overwrite" {
 				return m.overwrite(cmd.Context(), content)
 			}
@@ -41,6 +44,7 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 	}
 	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
 	_ = cmd.MarkFlagRequired("content") // fails only for a missing flag
+	cmd.Flags().StringVar(&m.kind, "type", "", "give an entry of Sero's memory the `TYPE`, such as decision, preference or lesson")
 	choiceFlag(cmd, cmd.Flags(), &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
 	return m.typed(m.dated(cmd))
 }
