@@ -2,17 +2,13 @@ package memory
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
-
-// identityField matches "Label: value", with or without a bullet and bold marks. The space after the
-// colon keeps a URL or a time of day from passing for one.
-var identityField = regexp.MustCompile(`^(?:[-*] +)?(?:\*\*)?([\pL\pN][^:*]{0,39}?)(?::\*\* *|(?:\*\*)?: +)(\S.*)$`)
 
 // Identity returns the file that tells the agent who it is. A missing one is empty; the errors are
 // those of [store.ReadFile].
@@ -102,8 +98,8 @@ func relabel(body, text string) (result string, replaced []string, rest string) 
 
 // labelOf returns the label of a line in lower case and its value, or "" if it has none.
 func labelOf(line string) (label, value string) {
-	if m := identityField.FindStringSubmatch(strings.TrimRight(line, " \t")); m != nil {
-		return foldNote(m[1]), m[2]
+	if label, value, ok := sero.Label(line); ok && value != "" {
+		return foldNote(label), value
 	}
 	return "", ""
 }
