@@ -190,6 +190,7 @@ func (n *noteFile) entries() []string {
 func (n *noteFile) describe(summary string) Note {
 	note := Note{Date: n.date, Content: n.content(n.text.Text), File: File{
 		Target: n.target, Path: n.home.Path(n.path), Used: n.size(n.text.Text), Limit: n.limit(), Enabled: true,
+		Unlimited: n.limit() == 0, name: n.name(),
 		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.remarks,
 	}}
 	var hidden string
