@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cairn/skills"
+	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
@@ -28,6 +29,6 @@ func openTabs(env views.Env) ([]tab, *sessions.DB) {
 		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{mem.PendingDir(), env.Home.Path("config.yaml")})},
 		{views.Skills, "Skills", skillstab.New(env, db), skills.Watched(env.Home)},
 		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
-		{views.Context, "Context", contexttab.New(env, mem, db), append(skills.Watched(env.Home), env.Home.Path("SOUL.md"), mem.Path(memory.Notes), mem.Path(memory.Profile))},
+		{views.Context, "Context", contexttab.New(env, mem, db), append(skills.Watched(env.Home), env.Home.Path("SOUL.md"), env.Home.Path("memories/SCRATCHPAD.md"), env.Home.Path(store.SeroWorkspace), mem.Path(memory.Notes), mem.Path(memory.Profile))},
 	}, db
 }

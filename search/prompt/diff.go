@@ -46,7 +46,7 @@ func (c Context) Since(ctx context.Context, db *sessions.DB, ref string) (Diff, 
 	}
 	return Diff{
 		SessionID: frozen.SessionID, Name: session.Name(), StartedAt: frozen.Time,
-		Stored: frozen.Text != "", Changes: changes(c.Blocks, frozen.Text),
+		Stored: frozen.Text != "", Changes: c.changes(frozen.Text),
 	}, nil
 }
 
@@ -64,7 +64,7 @@ func MemoryDrift(ctx context.Context, home store.Home, db *sessions.DB, id strin
 		return Drift{}, err
 	}
 	var d Drift
-	for _, change := range changes(memoryBlocks(home), frozen.Text) {
+	for _, change := range (Context{Blocks: memoryBlocks(home)}).changes(frozen.Text) {
 		d.Changed += max(len(change.Added), len(change.Removed))
 		d.Stale += len(change.Removed)
 	}
@@ -84,16 +84,21 @@ func (d Drift) Warning() string {
 	}
 }
 
-func changes(blocks []Block, frozen string) []Change {
+func (c Context) changes(frozen string) []Change {
 	found := []Change{}
 	if frozen == "" {
 		return found
 	}
-	for _, b := range blocks {
+	for _, b := range c.Blocks {
 		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
-		if b.Name == Identity {
+		switch {
+		case b.Name == Match || b.Name == Scratchpad: // neither is frozen
+		case c.Sero && !b.Included:
+		case c.Sero:
+			change.Added = without(seroLines(b.Text), seroLines(frozen))
+		case b.Name == Identity:
 			change.Added = without(paragraphs(b.Text), paragraphs(frozen))
-		} else {
+		default:
 			now, then := items(b.Name, b.Text), items(b.Name, frozen)
 			change.Added, change.Removed = without(now, then), without(then, now)
 		}
@@ -134,6 +139,13 @@ func indexedSkills(text string) []string {
 		}
 	}
 	return names
+}
+
+// seroLines returns the lines of Sero's sections without their headings, which change with every write.
+func seroLines(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+		return line == "" || strings.HasPrefix(line, "### ") || strings.HasPrefix(line, "_[")
+	})
 }
 
 func paragraphs(text string) []string {

@@ -22,6 +22,9 @@ const (
 	Skills   Name = "skills"
 	Memory   Name = Name(memory.Notes)
 	User     Name = Name(memory.Profile)
+
+	Scratchpad Name = Name(memory.Scratchpad)
+	Match      Name = "match" // what a question brings; there may be several
 )
 
 // Block is one part of the prompt, or the place of one that is left out.
@@ -34,6 +37,9 @@ type Block struct {
 	Reason   string `json:"reason"` // why it is in or out; a short cause comes before any ": "
 	Faulty   bool   `json:"faulty"` // the agent gets less than its owner wrote, and not by their choice
 	Source   string `json:"source"` // the file or folder that it comes from
+
+	SessionID string `json:"session_id,omitempty"` // or else the conversation
+	MessageID int64  `json:"message_id,omitempty"`
 }
 
 // Cause returns the word or two with which Reason begins.
@@ -41,6 +47,9 @@ func (b Block) Cause() string {
 	cause, _, _ := strings.Cut(b.Reason, ": ")
 	return cause
 }
+
+// Dropped reports whether b has something to give, and is left out for lack of room.
+func (b Block) Dropped() bool { return !b.Included && b.Tokens > 0 }
 
 // include returns b as part of the prompt.
 func (b Block) include(text, reason string) Block {
@@ -54,30 +63,16 @@ type Context struct {
 	Tokens   int      `json:"tokens"` // their sum
 	Blocks   []Block  `json:"blocks"`
 	Warnings []string `json:"warnings,omitempty"`
+
+	Query  string `json:"query,omitempty"`
+	Budget int    `json:"budget,omitempty"`
+	Sero   bool   `json:"sero,omitempty"` // the blocks are Sero's sections, and are joined as Sero joins them
 }
 
 // Build reads the context of a home. A source that cannot be read is a block that is left out, with
 // the reason, so Build fails only if ctx ends.
 func Build(ctx context.Context, home store.Home) (Context, error) {
-	config := home.Config()
-	c := assemble(append([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home)...))
-	c.Warnings = config.Warnings()
-	return c, ctx.Err()
-}
-
-func assemble(blocks []Block) Context {
-	c := Context{Blocks: blocks}
-	var texts []string
-	for _, b := range blocks {
-		if !b.Included {
-			continue
-		}
-		if c.Tokens += b.Tokens; b.Text != "" {
-			texts = append(texts, b.Text)
-		}
-	}
-	c.Text = strings.Join(texts, "\n\n")
-	return c
+	return Select(ctx, home, nil, Request{})
 }
 
 func skillIndex(ctx context.Context, home store.Home) Block {

@@ -4,27 +4,34 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"cairn/search/prompt"
+	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
 func contextCommand(a *app.App, out *output.Printer) *cobra.Command {
 	var session string
+	var req prompt.Request
 	cmd := &cobra.Command{
 		Use:   "context",
 		Short: "Show what the next session gets from identity, skills and memory",
 		Long: `Show what the next session gets from identity, skills and memory.
 The text goes to standard output; each block's cost, and why it is in or out, to standard error.`,
 		Example: `  cairn context                       the exact text, and what it costs
-  cairn context --diff "my project"   what has changed since that session began`,
+  cairn context --diff "my project"   what has changed since that session began
+  cairn context --query "how do we deploy?" --budget 2000`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			next, err := prompt.Build(cmd.Context(), a.Home())
+			if cmd.Flags().Changed("budget") && req.Budget == 0 {
+				return store.Errorf(store.BadArguments, "a budget of 0 tokens holds nothing").Hintf("give a positive number, or leave out --budget")
+			}
+			next, err := prompt.Select(cmd.Context(), a.Home(), a.Sessions(), req)
 			if err != nil {
 				return err
 			}
@@ -43,6 +50,8 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 		},
 	}
 	cmd.Flags().StringVar(&session, "diff", "", "compare with the prompt frozen in the conversation `ID|TITLE`")
+	cmd.Flags().StringVar(&req.Query, "query", "", "add the older passages that bear on `TEXT`")
+	cmd.Flags().IntVar(&req.Budget, "budget", 0, "keep within `TOKENS`, leaving blocks out by priority")
 	return cmd
 }
 
@@ -51,15 +60,27 @@ func printContext(out *output.Printer, next prompt.Context) error {
 		return err
 	}
 	cost := func(tokens int) string { return "≈" + humanize.Comma(int64(tokens)) }
+	width := len("Skill index")
+	for _, b := range next.Blocks {
+		width = max(width, utf8.RuneCountInString(b.Title))
+	}
 	out.Notef("")
 	for _, b := range next.Blocks {
 		state, tokens := "out", ""
 		if b.Included {
 			state, tokens = "in", cost(b.Tokens)
+		} else if b.Dropped() {
+			tokens = cost(b.Tokens)
 		}
-		out.Notef("%-3s  %-11s %7s  %s", state, b.Title, tokens, b.Reason)
+		out.Notef("%-3s  %-*s %7s  %s", state, width, b.Title, tokens, b.Reason)
 	}
-	out.Notef("%-3s  %-11s %7s  tokens added to every request", "", "Total", cost(next.Tokens))
+	total := "tokens added to every request"
+	if next.Budget > 0 {
+		total = "of " + humanize.Comma(int64(next.Budget)) + " tokens"
+	} else if next.Query != "" {
+		total = "tokens for this question"
+	}
+	out.Notef("%-3s  %-*s %7s  %s", "", width, "Total", cost(next.Tokens), total)
 	return nil
 }
 

@@ -32,9 +32,12 @@ func (t *tab) Actions() []views.Action {
 		actions = append(actions, views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the blocks", Run: t.focus(false)})
 	case t.diff != nil:
 		actions = append(actions, t.read(), views.Action{Key: views.Key("exact text", "esc"), Title: "Stop comparing", Run: t.stopComparing})
+	case t.request != prompt.Request{}:
+		actions = append(actions, t.read(), views.Action{Key: views.Key("clear", "esc"), Title: "Drop the question and the budget", Run: t.clearRequest})
 	default:
 		actions = append(actions, t.read())
 	}
+	actions = append(actions, t.requestActions()...)
 	return append(actions,
 		views.Action{Key: views.Key("compare", "c"), Title: "Compare with a stored session", Run: t.listSessions},
 		copyAction(views.Key("copy all", "y"), "the whole context", t.next.Text),
@@ -64,6 +67,15 @@ func (t *tab) goToSource() tea.Cmd {
 		return views.Send(views.Goto{Tab: views.Skills})
 	case prompt.Memory, prompt.User:
 		return goToFile(t.memory, memory.Target(b.Name))
+	case prompt.Match:
+		if b.SessionID != "" {
+			return views.Send(views.Goto{Tab: views.Sessions, Ref: b.SessionID, Message: b.MessageID, From: views.Context})
+		}
+		if b.Source == "" {
+			return t.ask()
+		}
+		t.frame.Inside = true
+		return views.Notify("It is from %s", themes.Line(b.Source))
 	default: // no tab holds it
 		t.frame.Inside = true
 		return views.Notify("To change it, edit %s", themes.Line(b.Source))

@@ -19,6 +19,7 @@ type tab struct {
 	frame  widget.Frame
 
 	loads   int // counts requests, so that a late answer loses
+	request prompt.Request
 	next    prompt.Context
 	against string       // the id of the session to compare with, if any
 	diff    *prompt.Diff // that comparison, once it has arrived
@@ -75,9 +76,9 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 
 func (t *tab) load() tea.Cmd {
 	t.loads++
-	env, db, against, msg := t.env, t.db, t.against, loadedMsg{seq: t.loads}
+	env, db, request, against, msg := t.env, t.db, t.request, t.against, loadedMsg{seq: t.loads}
 	return func() tea.Msg {
-		if msg.next, msg.err = prompt.Build(env.Ctx, env.Home); msg.err != nil || against == "" {
+		if msg.next, msg.err = prompt.Select(env.Ctx, env.Home, db, request); msg.err != nil || against == "" {
 			return msg
 		}
 		var diff prompt.Diff
@@ -94,6 +95,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	}
 	var news tea.Cmd
 	fresh := t.diff == nil || t.diff.SessionID != t.against
+	asked := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
 	switch {
 	case msg.err != nil:
@@ -102,6 +104,8 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 		t.against, t.diff, news = "", nil, views.Notify("That session has no stored prompt, so there is nothing to compare")
 	case t.diff != nil && fresh:
 		t.selectFirstChange()
+	case asked:
+		t.selectFirstMatch()
 	}
 	t.layOut()
 	return news
@@ -130,7 +134,7 @@ func (t *tab) selected() prompt.Block {
 func (t *tab) change(b prompt.Block) (prompt.Change, bool) {
 	if t.diff != nil {
 		for _, change := range t.diff.Changes {
-			if change.Name == b.Name {
+			if change.Name == b.Name && change.Title == b.Title {
 				return change, true
 			}
 		}

@@ -80,3 +80,10 @@ func TestResumingASessionWithStaleMemoryAsksFirst(t *testing.T) {
 	s.Press("o").Shows("3 memory entries have changed since").Press("esc").Hides("asked for")
 	s.Press("o", "enter").Shows("asked for b")
 }
+
+func TestAQuestionAddsMatchesAndALowerBudgetShowsWhatIsCut(t *testing.T) {
+	home := sampleHome(t)
+	storetest.Write(t, home.Path("memories/daily/2026-03-01.md"), "We deploy from tags")
+	s := open(t, home).Press("/").Type("how to deploy?").Press("enter").Shows("/ how to deploy?", "✓ Log: 2026-03-01", "We deploy from tags")
+	s.Press("-", "-").Shows("/ 100 tokens", "over budget").Press("+").Hides("over budget").Press("esc").Hides("Log: 2026-03-01")
+}

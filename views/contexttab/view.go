@@ -19,9 +19,11 @@ func (t *tab) View() string {
 	title := "Exact text"
 	if t.diff != nil {
 		title = "Changes"
+	} else if b.Dropped() {
+		title = "Left out"
 	}
 	list := widget.Pane{Title: "What the next session gets", Lines: slices.Concat(t.list.Lines(t.row), t.explanation(b))}
-	return t.frame.View(t.state(b), list, t.page.Pane(widget.Dotted(title, b.Title)))
+	return t.frame.View(t.state(b), list, t.page.Pane(widget.Dotted(title, themes.Line(b.Title))))
 }
 
 // state is the line above the panes.
@@ -35,6 +37,9 @@ func (t *tab) state(b prompt.Block) string {
 		since := " Since " + theme.Strong.Render(themes.Line(t.diff.Name))
 		return widget.Spread(since, theme.Muted.Render(widget.Ago(t.diff.StartedAt.Time, t.env.Now()))+" ", t.frame.Width)
 	}
+	if t.next.Query != "" || t.next.Budget > 0 {
+		return t.requestLine()
+	}
 	if t.frame.Narrow() || !b.Included {
 		return " " + total
 	}
@@ -46,7 +51,7 @@ func (t *tab) state(b prompt.Block) string {
 func (t *tab) row(index int, selected bool) []string {
 	b := t.next.Blocks[index]
 	mark, style := t.mark(b)
-	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+b.Title, t.detail(b), t.frame.ListWidth())}
+	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+themes.Line(b.Title), t.detail(b), t.frame.ListWidth())}
 }
 
 func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
@@ -55,7 +60,7 @@ func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
 		return "!", theme.Warning
 	case b.Included:
 		return "✓", theme.Success
-	case b.Faulty:
+	case b.Faulty || b.Dropped():
 		return "✗", theme.Danger
 	default:
 		return "–", theme.Muted
@@ -70,7 +75,7 @@ func (t *tab) detail(b prompt.Block) string {
 		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
 	case t.diff != nil:
 		return "same"
-	case b.Included:
+	case b.Included || b.Dropped():
 		return fmt.Sprintf("%s %7s", b.Cause(), tokens(b.Tokens))
 	default:
 		return b.Cause()
@@ -109,7 +114,7 @@ func (t *tab) preview() []string {
 		return r.Diff(change.Removed, change.Added)
 	case t.diff != nil:
 		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)
-	case !b.Included:
+	case !b.Included && b.Text == "":
 		return r.Styled("The next session gets nothing from here.", r.Theme.Muted)
 	case b.Text == "":
 		return r.Styled("This text is in Hermes itself. Write SOUL.md in the home to give the agent an identity of your own.", r.Theme.Muted)

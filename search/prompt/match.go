@@ -1,0 +1,88 @@
+package prompt
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"cairn/search"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+)
+
+const (
+	maxFound   = 40 // results asked of the search
+	maxMatches = 8  // blocks made of them
+	maxPerLog  = 2  // passages from one day's log
+	maxWords   = 32 // words of a question that are searched for
+)
+
+// fillers are the words of a question that say nothing of its subject.
+var fillers = strings.Fields(`a about again all am an and any are as at be been but by can could d did do does for from had has have
+	how i if in is it its ll m me my near no not of on or our please re s should so t tell than that the their them then there these
+	they this to us ve was we were what when where which who why will with would you your`)
+
+// retrieve finds the passages that have any telling word of a question. It searches by keyword, which
+// needs no index and sends nothing anywhere. Only in Sero's memory can an entry be missing from the prompt.
+func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question string) (search.Results, error) {
+	var words []string
+	for word := range strings.FieldsFuncSeq(strings.ToLower(question), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+		if len(words) < maxWords && !slices.Contains(fillers, word) && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return search.Results{}, nil
+	}
+	layers := []search.Layer{search.Daily, search.Sessions}
+	if home.Sero() {
+		layers = append(layers, search.Memory)
+	}
+	found, err := search.New(home, db).Find(ctx, search.Query{Text: strings.Join(words, " OR "), Layers: layers, Limit: maxFound})
+	taken := map[string]int{}
+	found.Results = slices.DeleteFunc(found.Results, func(r search.Result) bool {
+		taken[r.Ref]++
+		if r.Layer == search.Daily {
+			return taken[r.Ref] > logShare(home, r.Ref)
+		}
+		return r.Layer == search.Memory && r.Ref == string(memory.Scratchpad) // its open items are in already
+	})
+	return found, err
+}
+
+// logShare returns how many passages a day's log may give: fewer than it has records, if it has several.
+func logShare(home store.Home, date string) int {
+	log, err := memory.New(home).Daily(date)
+	if err != nil {
+		return 1
+	}
+	return min(max(len(log.Texts())-1, 1), maxPerLog)
+}
+
+// matches returns a block for each of the best passages from logs and conversations.
+func matches(found []search.Result) (blocks []Block) {
+	for _, r := range found {
+		if r.Layer != search.Memory && len(blocks) < maxMatches {
+			blocks = append(blocks, match(r))
+		}
+	}
+	return blocks
+}
+
+// match screens a passage, because logs and conversations hold text that no guard has seen.
+func match(r search.Result) Block {
+	b := Block{Name: Match, Title: "Session: " + r.Title, Source: r.Path}
+	if r.Layer == search.Daily {
+		b.Title = "Log: " + r.Title
+	} else if r.Path == "" {
+		b.SessionID, b.MessageID = r.Ref, r.MessageID
+	}
+	text := store.Redact("[" + b.Title + "]\n" + r.Text)
+	if why := store.HiddenReason(text); why != "" {
+		b.Reason = "hidden: " + why
+		return b
+	}
+	return b.include(text, "match: a passage that has words of the question")
+}

@@ -1,0 +1,200 @@
+package seroprompt
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"cairn/store/internal/sero"
+	"cairn/store/memory"
+)
+
+// The budgets of the classic layout, in UTF-16 code units.
+const (
+	profileBudget    = 1000
+	scratchpadBudget = 1500
+	searchBudget     = 2500
+	memoryBudget     = 1600
+	totalBudget      = 7600
+)
+
+const (
+	maxHits   = 3
+	statsPath = "state/memory/entry-stats.json"
+)
+
+func (r reader) classic(message string, hits []string) []Section {
+	sections := []Section{r.profile(memory.Identity, sero.IdentityPath), r.profile(memory.Profile, sero.UserPath), r.scratchpad()}
+	entries := r.memory()
+	if message != "" {
+		sections = append(sections, r.search(hits, append(slices.Clone(sections), entries[0])))
+	}
+	sections = append(sections, entries...)
+
+	total := 0
+	for i, s := range sections {
+		switch size := sero.Len(s.Text); {
+		case !s.Included:
+		case total+size > totalBudget:
+			sections[i] = s.omit(s.Text, fmt.Sprintf("over budget: Sero's sections may take %d characters in all", totalBudget))
+		default:
+			total += size
+		}
+	}
+	return sections
+}
+
+func (r reader) profile(target memory.Target, file string) Section {
+	s := r.section(target, file)
+	text, err := r.read(file)
+	body := strings.TrimSpace(sero.Body(text))
+	if body == "" {
+		return s.absent(err)
+	}
+	return s.capped(s.header(sero.Len(body), sero.ProfileCapacity, 0), body, profileBudget)
+}
+
+func (r reader) scratchpad() Section {
+	s := r.section(memory.Scratchpad, sero.ScratchpadPath)
+	list, err := memory.New(r.home).Scratchpad()
+	open := list.Open()
+	if len(open) == 0 {
+		return s.absent(err)
+	}
+	body := fmt.Sprintf("## Scratchpad (%d open)\n\n%s", len(open), checklist(open))
+	return s.capped(s.header(list.Used, list.Limit, len(open)), body, scratchpadBudget)
+}
+
+func checklist(open []string) string { return "- [ ] " + strings.Join(open, "\n- [ ] ") }
+
+// search returns the best hits that the other sections do not hold already.
+func (r reader) search(hits []string, others []Section) Section {
+	s := Section{Title: "Relevant memories", Source: r.home.Path(sero.MemoryPath, "..")}
+	hits = slices.DeleteFunc(slices.Clone(hits), func(hit string) bool {
+		return slices.ContainsFunc(others, func(o Section) bool { return strings.Contains(o.Text, hit) })
+	})
+	switch {
+	case !r.retrieves():
+		s.Reason = "switched off: Sero is set not to retrieve memories for a message"
+		return s
+	case len(hits) == 0:
+		s.Reason = "no match: nothing beyond the other sections has the question's words"
+		return s
+	}
+	best := hits[:min(len(hits), maxHits)]
+	body := strings.Join(best, "\n\n")
+	if size := sero.Len(body); size > searchBudget {
+		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
+	}
+	return s.include("## Relevant memories (auto-retrieved)\n\n"+body, fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits))
+}
+
+// memory returns the section of MEMORY.md, followed by the entries that do not fit if there are any.
+func (r reader) memory() []Section {
+	s := r.section(memory.Notes, sero.MemoryPath)
+	text, err := r.read(sero.MemoryPath)
+	file, used := sero.ParseMemory(text), sero.MemoryUsed(text)
+	entries := file.Entries()
+	switch {
+	case len(entries) == 0:
+		return []Section{s.absent(err)}
+	case file.Unstructured:
+		return []Section{s.ends(s.header(used, sero.MemoryCapacity, 0), sero.VisibleMemory(text))}
+	}
+	header := s.header(used, sero.MemoryCapacity, len(entries))
+	r.sortByUse(entries)
+	if body := lines(entries); sero.Len(body) <= memoryBudget {
+		return []Section{s.include(header+"\n\n"+body, "always: every entry, the most used first")}
+	}
+
+	rank := map[string]int{"decision": -1, "preference": -1, "question": -1, "hypothesis": 1}
+	slices.SortStableFunc(entries, func(a, b sero.Entry) int { return cmp.Compare(rank[a.Type], rank[b.Type]) })
+	n := 0
+	for sero.Len(lines(entries[:n+1])) <= memoryBudget {
+		n++
+	}
+	rest := s.omit(lines(entries[n:]), fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget))
+	rest.Title = fmt.Sprintf("%d more", len(entries)-n)
+	notice := fmt.Sprintf("_[type-prioritised truncation: showing %d of %d entries]_", n, len(entries))
+	s.Faulty = true
+	return []Section{s.include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
+		fmt.Sprintf("cut: %d of %d entries fit; decisions, preferences and questions go first, and hypotheses last", n, len(entries))), rest}
+}
+
+// sortByUse puts first the entries that were recalled most often and most lately.
+func (r reader) sortByUse(entries []sero.Entry) {
+	var stats map[string]struct {
+		Hits float64 `json:"hits"`
+		Last string  `json:"last"`
+	}
+	r.readJSON(statsPath, &stats)
+	scores, now := map[string]float64{}, time.Now()
+	for id, use := range stats {
+		if last, err := time.Parse(time.RFC3339, use.Last); err == nil {
+			scores[id] = use.Hits * math.Exp(-0.05*now.Sub(last).Hours()/24)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b sero.Entry) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
+}
+
+func lines(entries []sero.Entry) string {
+	texts := make([]string, len(entries))
+	for i, e := range entries {
+		texts[i] = e.Line()
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (s Section) header(used, capacity, entries int) string {
+	header := fmt.Sprintf("### %s [%d%% — %d/%d chars]", s.Title, sero.Percent(used, capacity), used, capacity)
+	if info, err := os.Stat(s.Source); err == nil {
+		header += info.ModTime().UTC().Format(" (updated: 2006-01-02 15:04)")
+	}
+	if entries > 0 {
+		header += fmt.Sprintf(" (%d entries)", entries)
+	}
+	return header
+}
+
+// capped includes as much of the start of body as the budget allows.
+func (s Section) capped(header, body string, budget int) Section {
+	size := sero.Len(body)
+	if size <= budget {
+		return s.include(header+"\n\n"+body, fmt.Sprintf("always: within Sero's %d characters", budget))
+	}
+	s.Faulty = true
+	return s.include(header+"\n\n"+truncated(budget, size)+"\n\n"+head(body, budget),
+		fmt.Sprintf("cut: Sero keeps the first %d of %d characters", budget, size))
+}
+
+// ends includes a MEMORY.md that has no entries, without its middle if it is over budget.
+func (s Section) ends(header, body string) Section {
+	const gap = "\n\n... (truncated) ...\n\n"
+	units, half := utf16.Encode([]rune(body)), (memoryBudget-len(gap))/2
+	if len(units) <= memoryBudget {
+		return s.capped(header, body, memoryBudget)
+	}
+	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
+	s.Faulty = true
+	return s.include(header+"\n\n"+truncated(memoryBudget, len(units))+"\n\n"+head(body, half)+gap+tail,
+		fmt.Sprintf("cut: the file has no § lines and is over %d characters, so its middle is left out", memoryBudget))
+}
+
+func truncated(shown, size int) string {
+	return fmt.Sprintf("_[truncated: showing %d of %d chars]_", shown, size)
+}
+
+// head returns the first n UTF-16 code units of text, or one fewer to keep a character whole.
+func head(text string, n int) string {
+	for i, r := range text {
+		if n -= utf16.RuneLen(r); n < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

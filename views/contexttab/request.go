@@ -1,0 +1,80 @@
+package contexttab
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/prompt"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// budgets are the steps of + and -, in tokens. Above the last there is no limit.
+var budgets = []int{100, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 32_000}
+
+func (t *tab) requestActions() []views.Action {
+	return []views.Action{
+		{Key: views.Key("try a question", "/"), Title: "See what a question would bring", Run: t.ask},
+		views.Action{Key: views.Key("less", "-"), Title: "Lower the budget", Run: t.lowerBudget}.
+			Unless(t.request.Budget == budgets[0], "This is the smallest budget"),
+		views.Action{Key: views.Key("more", "+", "="), Title: "Raise the budget", Run: t.raiseBudget}.
+			Unless(t.request.Budget == 0, "There is no limit; - sets a budget"),
+	}
+}
+
+func (t *tab) ask() tea.Cmd {
+	return views.Send(views.Prompt(t.env.Theme, "Try a question", "how do we deploy?", t.request.Query, func(question string) tea.Cmd {
+		t.request.Query = question
+		return t.load()
+	}))
+}
+
+// lowerBudget begins with the smallest step that holds everything.
+func (t *tab) lowerBudget() tea.Cmd {
+	if i := slices.Index(budgets, t.request.Budget); i >= 0 {
+		t.request.Budget = budgets[max(i-1, 0)]
+	} else {
+		i, _ = slices.BinarySearch(budgets, t.next.Tokens)
+		t.request.Budget = budgets[min(i, len(budgets)-1)]
+	}
+	return t.load()
+}
+
+func (t *tab) raiseBudget() tea.Cmd {
+	next := slices.Index(budgets, t.request.Budget) + 1
+	if t.request.Budget = 0; next < len(budgets) {
+		t.request.Budget = budgets[next]
+	}
+	return t.load()
+}
+
+func (t *tab) clearRequest() tea.Cmd {
+	t.request = prompt.Request{}
+	return t.load()
+}
+
+func (t *tab) selectFirstMatch() {
+	t.page = widget.Pager{}
+	t.list.Resize(len(t.next.Blocks), t.frame.Rows())
+	t.list.Select(max(0, slices.IndexFunc(t.next.Blocks, func(b prompt.Block) bool { return b.Name == prompt.Match || b.Cause() == "match" })))
+}
+
+// requestLine shows the question, and how much of the budget is taken.
+func (t *tab) requestLine() string {
+	theme, c := t.env.Theme, t.next
+	question := theme.Muted.Render("try a question")
+	if c.Query != "" {
+		question = theme.Strong.Render(themes.Line(c.Query))
+	}
+	cost := theme.Strong.Render(tokens(c.Tokens))
+	if c.Budget > 0 {
+		cost += theme.Muted.Render(" / " + widget.Number(c.Budget))
+		if !t.frame.Narrow() {
+			cost = widget.Meter(c.Tokens, c.Budget, shareWidth, theme.Accent, theme.Border) + " " + cost
+		}
+	}
+	cost += theme.Muted.Render(" tokens ")
+	return widget.Spread(widget.Cut(" "+theme.Accent.Render("/")+" "+question, max(t.frame.Width-widget.Width(cost)-1, 0)), cost, t.frame.Width)
+}
