@@ -1,0 +1,190 @@
+// Package qmd searches texts with the qmd program, in an index that no other user of qmd sees.
+// It never lets qmd download a model.
+package qmd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gofrs/flock"
+
+	"cairn/store"
+)
+
+const (
+	name  = "cairn" // of the index and of its one collection
+	setUp = `{"collections": {"` + name + `": {"path": %s, "pattern": "*.md"}}}`
+)
+
+// Hit is a text that was found.
+type Hit struct {
+	Text  int // its place among those searched
+	Score float64
+}
+
+// Query is one search.
+type Query struct {
+	Text      string
+	ByMeaning bool // by qmd's embeddings, and not by words
+	Limit     int
+}
+
+// Search brings the index in dir into line with texts, and returns those that fit the query, best
+// first. It is [store.Unavailable] if qmd is not installed, fails, or lacks the model that it needs.
+func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, error) {
+	program, err := exec.LookPath("qmd")
+	if err != nil {
+		return nil, store.Errorf(store.Unavailable, "qmd is not installed").Hintf("install @tobilu/qmd with npm, or take search.backend out of cairn's config.yaml")
+	}
+	x := index{program: program, dir: dir}
+	if q.ByMeaning {
+		if x.model = localModel(); x.model == "" {
+			return nil, store.Errorf(store.Unavailable, "qmd has no embedding model, and cairn downloads none").Hintf("run qmd pull")
+		}
+	}
+	if err := os.MkdirAll(x.path("texts"), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(x.path("lock"))
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	files := make(map[string][]int)
+	for i, text := range texts {
+		file := fmt.Sprintf("%.16x.md", sha256.Sum256([]byte(text)))
+		files[file] = append(files[file], i)
+	}
+	if err := x.update(ctx, texts, files); err != nil {
+		return nil, err
+	}
+	return x.search(ctx, files, q)
+}
+
+// localModel returns the file of an embedding model that qmd already has, or "". Given a file, qmd
+// has no cause to go online.
+func localModel() string {
+	if chosen := os.Getenv("QMD_EMBED_MODEL"); filepath.IsAbs(chosen) {
+		return chosen
+	}
+	home, _ := os.UserHomeDir() // without one, no model is found
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "qmd", "models")
+	entries, _ := os.ReadDir(dir) // nor without the folder
+	for _, entry := range entries {
+		if file := entry.Name(); strings.Contains(file, "embeddinggemma") && strings.HasSuffix(file, ".gguf") {
+			return filepath.Join(dir, file)
+		}
+	}
+	return ""
+}
+
+type index struct{ program, dir, model string }
+
+func (x index) path(elem ...string) string {
+	return filepath.Join(append([]string{x.dir}, elem...)...)
+}
+
+// update has qmd read the texts, unless a stamp shows that it has done so.
+func (x index) update(ctx context.Context, texts []string, files map[string][]int) error {
+	stamp := fmt.Appendf(nil, "%x %s", sha256.Sum256(fmt.Append(nil, x.dir, slices.Sorted(maps.Keys(files)))), x.model)
+	last, _ := os.ReadFile(x.path("stamp")) // none means that all is to do
+	if _, err := os.Stat(x.path(name + ".sqlite")); err == nil && bytes.HasPrefix(last, stamp) {
+		return nil
+	}
+	if err := os.RemoveAll(x.path("stamp")); err != nil {
+		return err
+	}
+	if err := x.export(texts, files); err != nil {
+		return err
+	}
+	if _, err := x.run(ctx, "update"); err != nil {
+		return err
+	}
+	if x.model != "" {
+		if _, err := x.run(ctx, "embed"); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(x.path("stamp"), stamp, 0o600)
+}
+
+// export leaves in the collection's folder one file for each text, and no other.
+func (x index) export(texts []string, files map[string][]int) error {
+	entries, err := os.ReadDir(x.path("texts"))
+	if err != nil {
+		return err
+	}
+	missing := maps.Clone(files)
+	for _, entry := range entries {
+		places := files[entry.Name()]
+		if info, err := entry.Info(); err == nil && places != nil && info.Size() == int64(len(texts[places[0]])) {
+			delete(missing, entry.Name())
+		} else if err := os.Remove(x.path("texts", entry.Name())); err != nil {
+			return err
+		}
+	}
+	for file, places := range missing {
+		if err := os.WriteFile(x.path("texts", file), []byte(texts[places[0]]), 0o600); err != nil {
+			return err
+		}
+	}
+	folder, _ := json.Marshal(x.path("texts")) // a string always encodes, and JSON is YAML
+	return os.WriteFile(x.path(name+".yml"), fmt.Appendf(nil, setUp, folder), 0o600)
+}
+
+func (x index) search(ctx context.Context, files map[string][]int, q Query) ([]Hit, error) {
+	args := []string{"search", "--json", "-n", strconv.Itoa(q.Limit), "--", q.Text}
+	if q.ByMeaning {
+		// A typed query without reranking needs neither of qmd's other models. It takes plain words.
+		words := strings.FieldsFunc(q.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+		args = []string{"query", "--json", "--no-rerank", "-n", strconv.Itoa(q.Limit), "--", "vec: " + strings.Join(words, " ")}
+	}
+	out, err := x.run(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	var found []struct {
+		File  string  `json:"file"`
+		Score float64 `json:"score"`
+	}
+	if json.Unmarshal(out, &found) != nil {
+		return nil, store.Errorf(store.Unavailable, "qmd did not answer in JSON").Hintf("install qmd 2.8 or later")
+	}
+	var hits []Hit
+	for _, f := range found {
+		file, _, _ := strings.Cut(f.File, "?") // qmd adds the index's name
+		for _, place := range files[path.Base(file)] {
+			hits = append(hits, Hit{place, f.Score})
+		}
+	}
+	return hits, nil
+}
+
+func (x index) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, x.program, append([]string{"--index", name}, args...)...)
+	cmd.Dir, cmd.WaitDelay = x.dir, time.Second
+	cmd.Env = append(cmd.Environ(), "NO_COLOR=1", "NODE_LLAMA_CPP_SKIP_DOWNLOAD=true",
+		"QMD_CONFIG_DIR="+x.dir, "INDEX_PATH="+x.path(name+".sqlite"), "QMD_EMBED_MODEL="+x.model)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err == nil || ctx.Err() != nil {
+		return out, ctx.Err()
+	}
+	reason := cmp.Or(strings.Join(strings.Fields(store.Redact(stderr.String())), " "), err.Error())
+	return nil, store.Errorf(store.Unavailable, "qmd %s failed: %.200s", args[0], reason).Hintf("run qmd doctor")
+}
