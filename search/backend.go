@@ -2,8 +2,10 @@ package search
 
 import (
 	"context"
+	"strings"
 
 	"cairn/search/internal/wordvec"
+	"cairn/store"
 )
 
 // backend is a way to turn text into vectors.
@@ -19,7 +21,21 @@ type backend struct {
 }
 
 // backend returns the backend that this search uses. After an error the search is by keyword.
-func (s *search) backend(context.Context) (backend, error) { return builtIn(), nil }
+func (s *search) backend() (backend, error) {
+	settings := s.home.Settings()
+	if chosen := settings.String("search.backend", ""); chosen != "" && !strings.EqualFold(chosen, qmdBackend) {
+		return backend{}, store.Errorf(store.BadArguments, "%q is not a search backend", chosen).
+			Hintf("set search.backend in %s to qmd, or take it out", s.home.Own("config.yaml"))
+	}
+	if !settings.Has("embeddings") {
+		return builtIn(), nil
+	}
+	endpoint, err := NewEndpoint(s.home)
+	if err != nil {
+		return backend{}, err
+	}
+	return endpoint.backend()
+}
 
 func builtIn() backend {
 	return backend{

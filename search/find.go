@@ -153,12 +153,18 @@ type search struct {
 }
 
 func (s *search) run(ctx context.Context) (Results, error) {
+	if s.wantsQMD() {
+		answer, err := s.throughQMD(ctx)
+		if err == nil {
+			return answer, nil
+		}
+		s.fallBack(err)
+	}
 	var byMeaning Results
 	if s.q.Mode != Keyword {
 		var err error
 		if byMeaning, err = s.semantic(ctx); err != nil {
-			s.warn(explain(err) + "; searched by keyword instead")
-			s.q.Mode = Keyword
+			s.fallBack(err)
 		}
 	}
 	if s.q.Mode == Semantic {
@@ -169,6 +175,11 @@ func (s *search) run(ctx context.Context) (Results, error) {
 		return Results{Mode: Keyword, Backend: keywordBackend, Results: byWords}, err
 	}
 	return Results{Mode: Deep, Backend: both(keywordBackend, byMeaning.Backend), Results: fuse(byWords, byMeaning.Results)}, err
+}
+
+func (s *search) fallBack(reason error) {
+	s.warn(explain(reason) + "; searched by keyword instead")
+	s.q.Mode = Keyword
 }
 
 // depth is how many results each ranking is asked for, or 0 for all that it has.

@@ -36,7 +36,7 @@ type numbered struct {
 // It returns the warnings that Find would, and fails if the backend is unavailable.
 func (f *Finder) Index(ctx context.Context, progress store.Progress) (warnings []string, err error) {
 	s := &search{Finder: f, q: Query{Layers: Layers(), Progress: progress}}
-	b, err := s.backend(ctx)
+	b, err := s.backend()
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ const mostByMeaning = 100
 
 // semantic ranks passages by their cosine with the query. After any error the search is by keyword.
 func (s *search) semantic(ctx context.Context) (Results, error) {
-	b, err := s.backend(ctx)
+	b, err := s.backend()
 	if err != nil {
 		return Results{}, err
 	}

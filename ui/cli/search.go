@@ -18,7 +18,7 @@ import (
 func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 	var q search.Query
 	var layers []string
-	var rebuild bool
+	var rebuild, connect bool
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Search memory, daily logs, skills and conversations together",
@@ -29,12 +29,18 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
   cairn search --layer memory,daily --json backup
   cairn search --rebuild`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			if connect {
+				return cobra.NoArgs(cmd, args)
+			}
 			if rebuild {
 				return nil
 			}
 			return cobra.MinimumNArgs(1)(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if connect {
+				return connectEndpoint(cmd.Context(), a.Home(), out)
+			}
 			finder := search.New(a.Home(), a.Sessions())
 			if rebuild {
 				if err := rebuildIndex(cmd.Context(), finder, out); err != nil {
@@ -54,6 +60,8 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 	searchFlags(cmd, &q, 10)
 	cmd.Flags().StringSliceVar(&layers, "layer", nil, "search only these `LAYERS`: memory, daily, skills or sessions")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index for semantic and deep again, from nothing")
+	cmd.Flags().BoolVar(&connect, "connect", false, "see what the configured embeddings endpoint would be sent, and agree to it")
+	cmd.MarkFlagsMutuallyExclusive("connect", "rebuild")
 	// This fails only for a flag that is missing or already has completions.
 	_ = cmd.RegisterFlagCompletionFunc("layer", cobra.FixedCompletions(spell(search.Layers()), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -95,6 +103,24 @@ func spell[S ~string](names []S) []string {
 		words[i] = string(name)
 	}
 	return words
+}
+
+func connectEndpoint(ctx context.Context, home store.Home, out *output.Printer) error {
+	if err := home.Writable(); err != nil {
+		return err
+	}
+	endpoint, err := search.NewEndpoint(home)
+	if err != nil {
+		return err
+	}
+	out.Announcef("%s", endpoint.Notice())
+	if err := out.Confirm(ctx, "Send to "+endpoint.Host+" from now on?"); err != nil {
+		return err
+	}
+	if err := endpoint.Allow(ctx); err != nil {
+		return err
+	}
+	return out.Result(endpoint, "The modes semantic and deep now use %s at %s.", endpoint.Model, endpoint.Host)
 }
 
 func rebuildIndex(ctx context.Context, finder *search.Finder, out *output.Printer) error {

@@ -1,0 +1,73 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"cairn/search/internal/qmd"
+)
+
+const qmdBackend = "qmd"
+
+// wantsQMD reports whether qmd is to answer. It starts too slowly to follow typing.
+func (s *search) wantsQMD() bool {
+	return !s.q.Typing && strings.EqualFold(s.home.Settings().String("search.backend", ""), qmdBackend)
+}
+
+// throughQMD has qmd rank the passages of the files. Conversations in the database are not copied
+// for it, and are searched by their words.
+func (s *search) throughQMD(ctx context.Context) (Results, error) {
+	results, err := s.askQMD(ctx)
+	if err != nil {
+		return Results{}, err
+	}
+	answer := Results{Mode: s.q.Mode, Backend: qmdBackend, Results: results}
+	var others []Result
+	switch s.q.Mode {
+	case Keyword:
+		others, err = s.saidWords(ctx)
+		err = s.tolerate(Sessions, err)
+		for i := range others {
+			others[i].Backend = keywordBackend
+		}
+	case Deep:
+		others, err = s.keyword(ctx)
+	case Semantic:
+		if slices.Contains(s.q.Layers, Sessions) {
+			s.warn("conversations are not given to qmd, so only their words are searched, in the modes keyword and deep")
+		}
+	}
+	if len(others) > 0 {
+		answer.Backend, answer.Results = both(keywordBackend, qmdBackend), fuse(others, results)
+	}
+	return answer, err
+}
+
+func (s *search) askQMD(ctx context.Context) ([]Result, error) {
+	if err := s.home.Writable(); err != nil {
+		return nil, err
+	}
+	var pieces []piece
+	var texts, layers []string
+	for _, layer := range s.q.Layers {
+		layers = append(layers, string(layer))
+		for _, p := range s.files[layer] {
+			pieces, texts = append(pieces, p), append(texts, p.wording())
+		}
+	}
+	if len(pieces) == 0 {
+		return nil, nil
+	}
+	const passagesPerResult = 4
+	query := qmd.Query{Text: s.q.Text, ByMeaning: s.q.Mode != Keyword, Limit: cmp.Or(s.depth()*passagesPerResult, len(texts))}
+	// Each choice of layers has its index, so that narrowing a search does not empty a wider one.
+	hits, err := qmd.Search(ctx, s.home.Own(indexDir, qmdBackend, strings.Join(layers, "-")), texts, query)
+	results := make([]Result, len(hits))
+	for i, hit := range hits {
+		results[i] = pieces[hit.Text].Result
+		results[i].Score, results[i].Backend = hit.Score*pieces[hit.Text].weight(), qmdBackend
+	}
+	return best(results), err
+}
