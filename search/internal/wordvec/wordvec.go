@@ -77,10 +77,6 @@ func Words(text string) iter.Seq[string] {
 
 // Stem returns the form in which the table keeps a lower-case word.
 func Stem(word string) string {
-	// The stemmer reads out of bounds on a word that is nothing but one of its suffixes.
-	if word == "eed" || word == "eeds" {
-		return "eed"
-	}
 	return string(porterstemmer.StemWithoutLowerCasing([]rune(word)))
 }
 
