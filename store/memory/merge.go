@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
 // Rewrite saves text, a whole file from an editor, which began as the [File.Text] of base. What has
@@ -15,6 +16,10 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 	if i := slices.IndexFunc(original, hasSeparator); i >= 0 {
 		return File{}, store.Errorf(store.Unsupported, "%s has a line that holds only §, and would be cut in two", excerpt(original[i])).
 			Hintf("edit the entries one at a time")
+	}
+	var spelled []sero.Entry
+	if _, classic := base.form.(classicFile); classic {
+		mine, spelled = classicLines(mine, original)
 	}
 	known := set(original)
 	for i, entry := range mine {
@@ -27,6 +32,7 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
+		d.lineage.former = spelled
 		merged, contested := merge(original, distinct(mine), d.entries)
 		if len(contested) > 0 {
 			return changedOutside(d.name, contested[0])

@@ -45,6 +45,20 @@ func (classicFile) shape(text string) string {
 	return strings.Join(texts(sero.ParseMemory("§ [fact] "+sero.OneLine(text)+" <!-- id: mem-0 -->").Entries()), " ")
 }
 
+// classicLines parts each new entry that is written wholly as lines of a classic MEMORY.md, such as
+// "§ [lesson] text". It also returns those lines, for their types.
+func classicLines(entries, known []string) (parted []string, spelled []sero.Entry) {
+	for _, entry := range entries {
+		lines := sero.ParseMemory(entry).Entries()
+		if slices.Contains(known, entry) || !strings.HasPrefix(entry, "§ ") || len(lines) != len(strings.FieldsFunc(entry, func(r rune) bool { return r == '\n' })) {
+			parted = append(parted, entry)
+			continue
+		}
+		parted, spelled = append(parted, texts(lines)...), append(spelled, lines...)
+	}
+	return parted, spelled
+}
+
 func (profileFile) shape(text string) string { return text }
 
 func (f seroFile) held() []sero.Entry { return f.entries }

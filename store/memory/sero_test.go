@@ -228,3 +228,11 @@ func TestSeroFixturesReadAsSeroCountsThem(t *testing.T) {
 		t.Errorf("the entry store reads as %+v", file)
 	}
 }
+
+func TestClassicRewriteTakesLinesInSerosOwnForm(t *testing.T) {
+	h := openSero(t, seroLayouts["classic"])
+	file := h.ok(h.Rewrite(t.Context(), h.ok(h.Read(memory.Notes)), "§ [question] Which host?\n§ [fact] Two regions\n"))
+	if !slices.Equal(file.Texts(), []string{"Which host?", "Two regions"}) || file.Entries[0].Type != "question" {
+		t.Errorf("entries: %+v", file.Entries)
+	}
+}
