@@ -1,0 +1,54 @@
+package findpage_test
+
+import (
+	"testing"
+
+	"cairn/store/sessions"
+	"cairn/store/storetest"
+	"cairn/ui"
+	"cairn/ui/uitest"
+)
+
+func open(t *testing.T) *uitest.Screen {
+	t.Helper()
+	home := storetest.Home(t, map[string]string{
+		"memories/MEMORY.md":   "Prefers tea",
+		"memories/USER.md":     "Lives in 北京 \x1b[2J🚀\n§\nCommutes by bicycle",
+		"skills/brew/SKILL.md": "---\nname: brew\ndescription: Make coffee\n---\nGrind the beans.\n",
+	})
+	db := sessions.New(home)
+	defer db.Close()
+	s, err := db.Start(t.Context(), sessions.Opening{Title: "garden"})
+	if err == nil {
+		err = db.Append(t.Context(), s.ID, sessions.Message{Role: sessions.User, Text: "When do tulips flower?"})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return uitest.Start(t, ui.Options{Home: home}).Press("ctrl+k").Shows("Search everything")
+}
+
+func TestEnterGoesToTheResultInItsTab(t *testing.T) {
+	for query, want := range map[string][]string{
+		"bicy":   {"[1 Memory]", "> Commutes by bicycle"},
+		"beans":  {"[2 Skills]", "Grind the beans"},
+		"tulips": {"[3 Sessions]", "When do tulips flower?"},
+	} {
+		open(t).Type(query).Shows("1 result", "BM25").Press("enter").Shows(want...).Hides("[keyword]")
+	}
+}
+
+func TestTabSearchesByMeaning(t *testing.T) {
+	open(t).Type("bike").Shows("Nothing found").Press("tab").Shows("[semantic]", "built-in word vectors", "Commutes by bicycle").
+		Press("ctrl+u").Type("北京").Shows("! no word of the query", "Lives in")
+}
+
+func TestOneLayerCanBeChosen(t *testing.T) {
+	open(t).Type("coffee").Shows("brew").Press("ctrl+f").Shows("Nothing found in memory").Press("esc").Shows("Prefers tea")
+}
+
+func TestPageFitsEverySize(t *testing.T) {
+	for _, size := range uitest.Sizes {
+		open(t).Resize(size[0], size[1]).Shows("[keyword]").Type("lives").Shows("北京")
+	}
+}
