@@ -23,7 +23,6 @@ type memoryGroup struct {
 	date   string
 	kind   string
 	force  bool
-	kind   string
 }
 
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
