@@ -104,7 +104,7 @@ func (m *memoryGroup) list() *cobra.Command {
 			}}
 			for _, f := range files {
 				limit, full := strconv.Itoa(f.Limit), fmt.Sprintf("%d%%", f.Percent(f.Used))
-				if unlimited(f) {
+				if f.Unlimited {
 					limit, full = "-", "-"
 				}
 				table.Rows = append(table.Rows, []string{string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), limit, full, f.Path})
@@ -155,14 +155,12 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 	}
 }
 
-func unlimited(f memory.File) bool { return f.Unlimited || f.Limit == 0 && isNote(f.Target) }
-
 func fullness(f memory.File) string {
 	name := filepath.Base(f.Path)
 	if f.Sero() {
 		name = f.Name()
 	}
-	if unlimited(f) {
+	if f.Unlimited {
 		return fmt.Sprintf("%s holds %d characters.", name, f.Used)
 	}
 	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, f.Percent(f.Used))
