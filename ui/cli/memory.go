@@ -21,7 +21,6 @@ type memoryGroup struct {
 	out    *output.Printer
 	target memory.Target
 	date   string
-	kind   string
 	force  bool
 }
 
