@@ -22,6 +22,7 @@ type memoryGroup struct {
 	target memory.Target
 	date   string
 	force  bool
+	kind   string
 }
 
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
