@@ -44,7 +44,6 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 	}
 	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
 	_ = cmd.MarkFlagRequired("content") // fails only for a missing flag
-	cmd.Flags().StringVar(&m.kind, "type", "", "give an entry of Sero's memory the `TYPE`, such as decision, preference or lesson")
 	choiceFlag(cmd, cmd.Flags(), &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
 	return m.typed(m.dated(cmd))
 }
