@@ -74,6 +74,7 @@ func Watched(home store.Home) []string {
 	return []string{
 		home.Path("skills"), home.Path("skills", usageFile), home.Path("skills", lockFile),
 		home.Path("config.yaml"), home.Path(".env"),
+		home.Own("journal", "skills"), // for what another cairn writes, however deep in a category
 	}
 }
 
