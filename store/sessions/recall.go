@@ -142,6 +142,9 @@ func (tx *txn) recollect(ctx context.Context, leads []Recollection, limit int) (
 		if r.Opening, r.Closing, err = tx.bookends(ctx, r.Stretch); err != nil {
 			return nil, err
 		}
+		if r.ByTitle && len(r.Opening) == 0 { // as in Hermes, though the stretch holds them too
+			r.Opening = slices.Clone(r.Messages[:min(len(r.Messages), 3)])
+		}
 		r.Messages = slices.DeleteFunc(r.Messages, func(m Message) bool {
 			return m.ID != r.Hit.MessageID && m.Role != User && m.Role != Assistant
 		})

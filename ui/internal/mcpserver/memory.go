@@ -28,6 +28,10 @@ func (s *server) memoryTool() tool {
 		"old_text": argument("string", "For replace and remove: words, in the same case, that only one entry holds."),
 		"new_text": argument("string", "Another name for content."),
 	}
+	if s.home.Sero() {
+		step["type"] = choice("The kind of a new entry.", "fact", "decision", "preference", "lesson", "question", "hypothesis")
+		step["entry_id"] = argument("string", "An entry's id, in the place of old_text.")
+	}
 	arguments := object{
 		"target":     choice(`"user" for who the user is and what they prefer; "memory", the default, for the rest.`, "memory", "user"),
 		"operations": listOf("Several changes to one target, made all or none. Only the final size has to fit.", step),

@@ -45,7 +45,7 @@ func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string
 
 func (s *server) tools() []tool {
 	return []tool{
-		s.memoryTool(),
+		s.memoryTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
 		s.sessionSearchTool(), s.sessionRecordTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
 	}

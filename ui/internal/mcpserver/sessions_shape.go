@@ -3,25 +3,32 @@ package mcpserver
 import (
 	"strings"
 
+	"cairn/store"
 	"cairn/store/sessions"
 )
 
-// transcriber gives stored conversations the shapes of Hermes's tool. Called itself, it takes the
-// secrets out of a text.
-type transcriber func(string) string
+// transcriber gives stored conversations the shapes of Hermes's tool, without their secrets.
+type transcriber struct {
+	mask    func(string) string
+	secrets []string
+}
+
+func (s *server) transcriber() transcriber { return transcriber{s.mask(), s.home.Secrets()} }
+
+func (t transcriber) clean(text string) string { return store.Redact(t.mask(text)) }
 
 func (t transcriber) meta(s sessions.Session) object {
 	when := "unknown"
 	if !s.StartedAt.IsZero() {
 		when = s.StartedAt.Local().Format("January 02, 2006 at 03:04 PM")
 	}
-	return object{"when": when, "source": s.Source, "model": nullable(s.Model), "title": nullable(t(s.Title))}
+	return object{"when": when, "source": s.Source, "model": nullable(s.Model), "title": nullable(t.excerpt(s.Title))}
 }
 
 func (t transcriber) messages(messages []sessions.Message, anchor int64) []object {
 	shaped := make([]object, len(messages))
 	for i, m := range messages {
-		o := object{"id": m.ID, "role": m.Role, "content": t(m.Text), "timestamp": seconds(m.Time)}
+		o := object{"id": m.ID, "role": m.Role, "content": t.clean(m.Text), "timestamp": seconds(m.Time)}
 		if m.ToolName != "" {
 			o["tool_name"] = m.ToolName
 		}
@@ -45,16 +52,16 @@ func (t transcriber) messages(messages []sessions.Message, anchor int64) []objec
 func (t transcriber) calls(calls []sessions.ToolCall) []object {
 	shaped := make([]object, len(calls))
 	for i, c := range calls {
-		shaped[i] = object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": t(c.Arguments)}}
+		shaped[i] = object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": t.clean(c.Arguments)}}
 	}
 	return shaped
 }
 
-// excerpt is t for a text that a store has cut from a longer one, perhaps through a secret.
-func (s *server) excerpt(text string, t transcriber) string {
+// excerpt is clean for a text that a store has cut from a longer one, perhaps through a secret.
+func (t transcriber) excerpt(text string) string {
 	const telling = 6 // the shortest part of a secret that is worth hiding
-	text = t(text)
-	for _, secret := range s.home.Secrets() {
+	text = t.clean(text)
+	for _, secret := range t.secrets {
 		for n := len(secret) - 1; n >= telling; n-- {
 			for _, dots := range []string{"...", "…"} {
 				text = strings.ReplaceAll(text, secret[:n]+dots, "[REDACTED]"+dots)

@@ -1,0 +1,125 @@
+package mcpserver_test
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/store/storetest"
+	"cairn/ui/cli"
+	"cairn/ui/internal/mcpserver"
+)
+
+// TestMain lets the test binary stand in for cairn.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "mcp" {
+		os.Exit(cli.Run(context.Background(), "test", os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	}
+	os.Exit(m.Run())
+}
+
+func TestOfficialClientCallsEveryTool(t *testing.T) {
+	if _, err := os.Stat("testdata/client/node_modules"); err != nil {
+		t.Skip("run npm ci in testdata/client")
+	}
+	self, err := os.Executable()
+	must(t, err)
+	home := storetest.Home(t, nil)
+	out, err := exec.CommandContext(t.Context(), "node", "testdata/client/check.mjs", self, "mcp", "--home", home.Dir).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	holds(t, string(out), "called")
+}
+
+func TestCallsAreAnsweredAfterTheInputEnds(t *testing.T) {
+	home := storetest.Home(t, nil)
+	in := `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"memory","arguments":{"action":"add","content":"Likes tea"}}}
+`
+	var out, errs strings.Builder
+	if status := cli.Run(t.Context(), "test", []string{"mcp", "--json", "--home", home.Dir}, strings.NewReader(in), &out, &errs); status != 0 {
+		t.Fatalf("status %d: %s", status, &errs)
+	}
+	for line := range strings.Lines(out.String()) {
+		holds(t, line, `{"jsonrpc":"2.0"`)
+	}
+	holds(t, out.String(), `"id":2`, "Likes tea")
+}
+
+type client struct {
+	*mcp.ClientSession
+	t *testing.T
+}
+
+func connect(t *testing.T, home store.Home) client {
+	t.Helper()
+	db := sessions.New(home)
+	serverIn, clientOut := io.Pipe()
+	clientIn, serverOut := io.Pipe()
+	done := make(chan error, 1)
+	go func() { done <- mcpserver.Serve(t.Context(), home, db, "test", serverIn, serverOut) }()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	must(t, err)
+	t.Cleanup(func() {
+		_ = session.Close() // the server may have gone first
+		must(t, <-done)
+		must(t, db.Close())
+	})
+	return client{session, t}
+}
+
+// call returns a tool's reply, which must be JSON within the bound and hold each of want.
+func (c client) call(tool string, arguments any, want ...string) string {
+	c.t.Helper()
+	if text, ok := arguments.(string); ok {
+		arguments = json.RawMessage(text)
+	}
+	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	must(c.t, err)
+	text := result.Content[0].(*mcp.TextContent).Text
+	if len(text) > 48_000 || decode[struct{ Success bool }](c.t, text).Success == result.IsError {
+		c.t.Fatalf("%s gave %d bytes with isError %t: %.500s", tool, len(text), result.IsError, text)
+	}
+	holds(c.t, text, want...)
+	return text
+}
+
+func decode[T any](t *testing.T, text string) (v T) {
+	t.Helper()
+	must(t, json.Unmarshal([]byte(text), &v))
+	return v
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func holds(t *testing.T, text string, want ...string) {
+	t.Helper()
+	for _, w := range want {
+		if !strings.Contains(text, w) {
+			t.Errorf("%q is not in %.900s", w, text)
+		}
+	}
+}
+
+func lacks(t *testing.T, text, unwanted string) {
+	t.Helper()
+	if strings.Contains(text, unwanted) {
+		t.Errorf("%q is in %.900s", unwanted, text)
+	}
+}

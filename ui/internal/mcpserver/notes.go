@@ -1,0 +1,94 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+
+	"cairn/store/memory"
+)
+
+func (s *server) scratchpadTool() tool {
+	return tool{
+		name: "scratchpad", writes: true, required: []string{"action"},
+		about: "Keep a checklist of work in hand that outlasts this conversation. Add what is left to do or to follow up, " +
+			"tick it off when it is done, and list it when you pick work up again. Lasting facts belong in memory.",
+		arguments: object{
+			"action": choice("Undo reopens a ticked item; clear_done removes the ticked ones.", "add", "list", "done", "undo", "clear_done"),
+			"text":   argument("string", "For add, the item. For done and undo, some words of it."),
+		},
+		run: decoding(s.scratchpad),
+	}
+}
+
+type scratchpadCall struct{ Action, Text string }
+
+func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, error) {
+	files := memory.New(s.home)
+	var list memory.Checklist
+	var err error
+	switch call.Action {
+	case "list":
+		return present(files.Scratchpad())
+	case "add":
+		list, err = files.AddItem(ctx, call.Text)
+	case "done", "undo":
+		list, err = files.MarkItem(ctx, call.Text, call.Action == "done")
+	case "clear_done":
+		list, err = files.ClearDone(ctx)
+	default:
+		return nil, unknownAction(call.Action, "add, list, done, undo or clear_done")
+	}
+	if err != nil {
+		live, _ := present(files.Scratchpad()) // the first failure is the one to report
+		return live, err
+	}
+	return asObject(list)
+}
+
+func (s *server) dailyLogTool() tool {
+	return tool{
+		name: "daily_log", writes: true,
+		about: "Keep a dated journal. Append a few lines when you finish a piece of work or stop half way: what was done, " +
+			"what was decided and what comes next. Logs are never in your instructions; read a day here, or find it with memory_search.",
+		arguments: object{
+			"action":  choice("By default append if there is content, and otherwise read. List gives the days that have a log.", "append", "read", "list"),
+			"content": argument("string", "For append: the text."),
+			"date":    argument("string", `YYYY-MM-DD in UTC, or "yesterday"; today by default.`),
+			"offset":  argument("integer", "For read: the next_offset of the last reply."),
+		},
+		rest: "Older days can be read by date.",
+		run:  decoding(s.dailyLog),
+	}
+}
+
+type dailyCall struct {
+	Action, Content, Text, Date string
+	Offset                      whole
+}
+
+func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
+	files, text := memory.New(s.home), cmp.Or(call.Content, call.Text)
+	if call.Action == "" && text != "" {
+		call.Action = "append"
+	}
+	switch call.Action {
+	case "append", "write", "add":
+		log, err := files.AppendDaily(ctx, call.Date, text)
+		if err != nil {
+			return nil, err
+		}
+		return object{"date": log.Date, "message": log.Summary + ".", "changed": log.Changed, "warnings": log.Warnings}, nil
+	case "read", "":
+		log, err := files.Daily(call.Date)
+		if err != nil {
+			return nil, err
+		}
+		reply := object{"date": log.Date, "warnings": log.Warnings}
+		putPage(reply, s.mask()(log.Content), call.Offset)
+		return reply, nil
+	case "list":
+		dates, err := files.DailyDates()
+		return object{"dates": dates}, err
+	}
+	return nil, unknownAction(call.Action, "append, read or list")
+}
