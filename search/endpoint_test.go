@@ -57,7 +57,8 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 		".env":               "SHOP_API_KEY=" + secret,
 	})
 	_, db := open(t, home)
-	say(t, db, "a private talk")
+	keyLine := strings.Repeat("FAKE0key", 8) + "\n"
+	say(t, db, "a private talk\n-----BEGIN PRIVATE KEY-----\n"+strings.Repeat(keyLine, 30)+"-----END PRIVATE KEY-----")
 	configure := func(server *httptest.Server, conversations bool) {
 		storetest.Write(t, home.Own("config.yaml"), fmt.Sprintf("embeddings: {base_url: %q, name: small, conversations: %t}", server.URL, conversations))
 	}
@@ -86,8 +87,8 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 
 	configure(server, true)
 	expectFallback(t, home, "not agreed")
-	if allowAndFind(); !strings.Contains(sent(), "a private talk") {
-		t.Errorf("after opting in, sent only %s", sent())
+	if allowAndFind(); !strings.Contains(sent(), "a private talk") || strings.Contains(sent(), "FAKE0key") {
+		t.Errorf("after opting in, want the talk without its key, which is longer than a passage; sent %s", sent())
 	}
 	other, _ := embeddings(t)
 	configure(other, false)

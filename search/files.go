@@ -52,7 +52,11 @@ func (sh *shelf) add(p piece) {
 
 // split adds each passage of text as a copy of p.
 func (sh *shelf) split(p piece, text string) {
-	for _, p.Text = range passage.Split(text) {
+	split := splitSafely
+	if p.detail {
+		split = passage.Split // it gets no vector, so it is never sent anywhere
+	}
+	for _, p.Text = range split(text) {
 		sh.add(p)
 	}
 }

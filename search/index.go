@@ -190,6 +190,14 @@ func (s *search) sessionSources(ctx context.Context) ([]source, error) {
 // pasted code and logs.
 func passagesOf(m sessions.Message) []string {
 	const most = 8
-	passages := passage.Split(m.Words())
+	passages := splitSafely(m.Words())
 	return passages[:min(most, len(passages))]
+}
+
+// splitSafely masks secrets before it cuts, since an endpoint's redaction would not know half of one.
+func splitSafely(text string) []string {
+	if len(text) > passage.Size {
+		text = store.Redact(text)
+	}
+	return passage.Split(text)
 }
