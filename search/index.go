@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	indexDir = "index" // in cairn's own folder
 	// conversations names the index of state.db. Each other index is named for the layer whose files it covers.
 	conversations = "conversations"
 	embedAtOnce   = 32
@@ -58,7 +57,7 @@ func (f *Finder) Forget() error {
 	f.indexing.Lock()
 	defer f.indexing.Unlock()
 	clear(f.indexes)
-	return os.RemoveAll(f.home.Own(indexDir))
+	return os.RemoveAll(f.home.Own(store.SearchIndex))
 }
 
 // updateAll returns the indexes of the query's layers by name, up to date and, unless dimensions is 0,
@@ -66,7 +65,7 @@ func (f *Finder) Forget() error {
 func (s *search) updateAll(ctx context.Context, b backend, dimensions int) (map[string]*vectors.Index, error) {
 	indexes := map[string]*vectors.Index{}
 	update := func(name string, list func() ([]source, error)) error {
-		path := s.home.Own(indexDir, b.key+"-"+name+".vec")
+		path := s.home.Own(store.SearchIndex, b.key+"-"+name+".vec")
 		index, current := s.indexes[path+b.model]
 		if !current {
 			index = vectors.Load(path, b.model)
@@ -109,7 +108,7 @@ func (s *search) save(index *vectors.Index, path string) {
 		return
 	}
 	if err := index.Save(path); err != nil {
-		s.warn("the search index cannot be saved in " + s.home.Own(indexDir) + ", and will be built again next time")
+		s.warn("the search index cannot be saved in " + s.home.Own(store.SearchIndex) + ", and will be built again next time")
 	}
 }
 

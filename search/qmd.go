@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/search/internal/qmd"
+	"cairn/store"
 )
 
 const qmdBackend = "qmd"
@@ -63,7 +64,7 @@ func (s *search) askQMD(ctx context.Context) ([]Result, error) {
 	const passagesPerResult = 4
 	query := qmd.Query{Text: s.q.Text, ByMeaning: s.q.Mode != Keyword, Limit: cmp.Or(s.depth()*passagesPerResult, len(texts))}
 	// Each choice of layers has its index, so that narrowing a search does not empty a wider one.
-	hits, err := qmd.Search(ctx, s.home.Own(indexDir, qmdBackend, strings.Join(layers, "-")), texts, query)
+	hits, err := qmd.Search(ctx, s.home.Own(store.SearchIndex, qmdBackend, strings.Join(layers, "-")), texts, query)
 	results := make([]Result, len(hits))
 	for i, hit := range hits {
 		results[i] = pieces[hit.Text].Result

@@ -161,6 +161,9 @@ func (h Home) Path(elem ...string) string {
 	return filepath.Join(h.Dir, filepath.Join(elem...))
 }
 
+// SearchIndex is the folder, in [Home.Own], of what search derives from the home's texts. It can be deleted at any time.
+const SearchIndex = "index"
+
 // Own joins elem onto cairn's own folder in the home, which holds its settings and its journal.
 func (h Home) Own(elem ...string) string {
 	return h.Path("cairn", filepath.Join(elem...))

@@ -69,9 +69,9 @@ func (t Traces) inRecord(record store.Record) (found []string) {
 	return found
 }
 
-// Purge removes for good what [Store.Trace] found, and remembers a salted hash of each text for
-// [Store.Purged]. It makes no journal record and cannot be undone; after a failure it can be run
-// again. It is [store.Conflict] if another entry has come to hold the text.
+// Purge removes for good what [Store.Trace] found, with the search index, and remembers a salted hash
+// of each text for [Store.Purged]. It makes no journal record and cannot be undone; after a failure it
+// can be run again. It is [store.Conflict] if another entry has come to hold the text.
 func (s *Store) Purge(ctx context.Context, t Traces) error {
 	err := s.home.Update(ctx, scope, s.files(), func(tx *store.Tx) error {
 		if err := bury(tx, slices.Concat(t.Entries, t.Past)); err != nil {
@@ -92,7 +92,8 @@ func (s *Store) Purge(ctx context.Context, t Traces) error {
 			err = errors.Join(err, failed)
 		}
 	}
-	return err
+	// A vector gives away a text's words without holding them, so no search for the text finds it.
+	return errors.Join(err, os.RemoveAll(s.home.Own(store.SearchIndex)))
 }
 
 func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
