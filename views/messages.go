@@ -13,11 +13,13 @@ type (
 	Changed struct{ Tab Tab }
 
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
-	// the text of a memory entry, the name of a skill, or the id of a session.
+	// the text of a memory entry, the name of a skill, or the id of a session. In the Memory tab it
+	// may also be "identity", "scratchpad" or "daily/DATE".
 	Goto struct {
 		Tab     Tab
 		Ref     string
-		Message int64 // in a session, the message to open at
+		Message int64  // in a session, the message to open at
+		Passage string // in the identity, the scratchpad or a daily log, the text to bring into view
 
 		From    Tab    // in a session, the tab that going back returns to, if not this one
 		Caption string // and a remark that stays above the conversation until then

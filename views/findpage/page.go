@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -223,10 +224,12 @@ func (p *page) open() tea.Cmd {
 	}
 	to := views.Goto{Ref: r.Ref, Message: r.MessageID}
 	switch {
+	case r.Layer == search.Memory && (r.Ref == string(memory.Identity) || r.Ref == string(memory.Scratchpad)):
+		to.Tab, to.Passage = views.Memory, r.Text
 	case r.Layer == search.Memory:
 		to.Tab, to.Ref = views.Memory, r.Text
 	case r.Layer == search.Daily:
-		to.Tab, to.Ref = views.Memory, "daily/"+r.Ref
+		to.Tab, to.Ref, to.Passage = views.Memory, "daily/"+r.Ref, r.Text
 	case r.Layer == search.Skills:
 		to.Tab = views.Skills
 	case r.MessageID != 0:

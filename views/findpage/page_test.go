@@ -1,6 +1,7 @@
 package findpage_test
 
 import (
+	"strings"
 	"testing"
 
 	"cairn/store/sessions"
@@ -35,6 +36,23 @@ func TestEnterGoesToTheResultInItsTab(t *testing.T) {
 		"tulips": {"[3 Sessions]", "When do tulips flower?"},
 	} {
 		open(t).Type(query).Shows("1 result", "BM25").Press("enter").Shows(want...).Hides("[keyword]")
+	}
+}
+
+func TestEnterBringsAPassageOfANoteIntoView(t *testing.T) {
+	filler := strings.Repeat("Nothing of note.\n\n", 60)
+	home := storetest.Home(t, map[string]string{
+		"SOUL.md":                      filler + "Speak **plainly**, always.\n\n" + filler,
+		"memories/SCRATCHPAD.md":       strings.Repeat("- [x] Sweep\n", 60) + "- [ ] Renew the lease\n",
+		"memories/daily/2025-03-01.md": filler + "<!-- 2025-03-01 10:00:00 -->\nMended the `boiler` at last\n",
+		"memories/daily/2025-03-02.md": "A later day",
+	})
+	for query, want := range map[string][]string{
+		"plainly": {"[Identity]", "always"},
+		"lease":   {"[Scratchpad]", "> [ ] Renew the lease"},
+		"boiler":  {"[Daily logs]", "at last"},
+	} {
+		uitest.Start(t, ui.Options{Home: home}).Press("ctrl+k").Type(query).Shows("1 result").Press("enter").Shows(want...).Hides("[keyword]")
 	}
 }
 

@@ -24,9 +24,10 @@ type days struct {
 // daily is the section for the daily logs.
 type daily struct {
 	sheet[days]
-	date  string // of the log to show; "" for the newest
-	list  widget.List
-	pager widget.Pager
+	date   string // of the log to show; "" for the newest
+	wanted string // the passage to scroll to when that log has been read
+	list   widget.List
+	pager  widget.Pager
 }
 
 func (d *daily) label() label { return label{"Daily logs", "Daily logs", "Daily", "Daily"} }
@@ -38,13 +39,13 @@ func (d *daily) gauge() string {
 	return d.env.Theme.Muted.Render(widget.Count(len(d.data.log.Entries), "record", "records"))
 }
 
-func (d *daily) seek(ref string) bool {
+func (d *daily) seek(ref, passage string) bool {
 	date, ok := strings.CutPrefix(ref, "daily/")
 	date = strings.TrimSuffix(date, ".md")
 	if _, err := time.Parse(time.DateOnly, date); !ok || err != nil {
 		return ok && date == ""
 	}
-	d.date, d.frame.Inside = date, d.frame.Single()
+	d.date, d.wanted, d.frame.Inside = date, passage, d.frame.Single()
 	return true
 }
 
@@ -84,6 +85,8 @@ func (d *daily) Update(msg tea.Msg) tea.Cmd {
 			if d.date != was {
 				d.pager.Goto(0)
 			}
+			d.pager.Reveal(d.wanted)
+			d.wanted = ""
 		}
 	case sheetWritten[days]:
 		if msg.err == nil {

@@ -21,6 +21,7 @@ type identity struct {
 	editor *widget.Editor // nil unless the file is being edited
 	base   memory.Note    // the version that the draft began as
 	saving bool
+	wanted string // the passage to scroll to when the file has been read
 }
 
 // identityEdited is text back from the person's own editor.
@@ -39,7 +40,13 @@ func (n *identity) gauge() string {
 	return n.capacity(used, n.data.Limit)
 }
 
-func (n *identity) seek(ref string) bool { return ref == "identity/" || ref == "identity" }
+func (n *identity) seek(ref, passage string) bool {
+	if ref != "identity/" && ref != "identity" {
+		return false
+	}
+	n.wanted = passage
+	return true
+}
 
 func (n *identity) Init() tea.Cmd { return n.read(n.store.Identity) }
 
@@ -64,6 +71,8 @@ func (n *identity) Update(msg tea.Msg) tea.Cmd {
 	case sheetRead[memory.Note]:
 		if n.adopt(msg) {
 			n.layout()
+			n.pager.Reveal(n.wanted)
+			n.wanted = ""
 		}
 	case sheetWritten[memory.Note]:
 		return n.finished(msg)

@@ -1,6 +1,7 @@
 package memorytab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,14 +19,21 @@ import (
 // scratchpad is the section for the checklist of the work in hand.
 type scratchpad struct {
 	sheet[memory.Checklist]
-	list widget.List
+	list   widget.List
+	wanted string // the item to select when the list has been read
 }
 
 func (p *scratchpad) label() label { return label{"Scratchpad", "Scratchpad", "Scratchpad", "Pad"} }
 
 func (p *scratchpad) gauge() string { return p.capacity(p.data.Used, p.data.Limit) }
 
-func (p *scratchpad) seek(ref string) bool { return ref == "scratchpad/" || ref == "scratchpad" }
+func (p *scratchpad) seek(ref, passage string) bool {
+	if ref != "scratchpad/" && ref != "scratchpad" {
+		return false
+	}
+	p.wanted = passage
+	return true
+}
 
 func (p *scratchpad) Init() tea.Cmd { return p.read(p.store.Scratchpad) }
 
@@ -40,12 +48,13 @@ func (p *scratchpad) Update(msg tea.Msg) tea.Cmd {
 	case tea.KeyMsg:
 		p.list.Move(msg)
 	case sheetRead[memory.Checklist]:
-		if was := p.selected(); p.adopt(msg) {
+		if text := cmp.Or(p.wanted, p.selected().Text); p.adopt(msg) {
 			p.list.Resize(len(p.data.Items), p.frame.Rows())
-			at := slices.IndexFunc(p.data.Items, func(item memory.Item) bool { return item.Text == was.Text })
-			if at >= 0 && p.selected().Text != was.Text {
+			at := slices.IndexFunc(p.data.Items, func(item memory.Item) bool { return item.Text == text })
+			if at >= 0 && p.selected().Text != text {
 				p.list.Select(at)
 			}
+			p.wanted = ""
 		}
 	case sheetWritten[memory.Checklist]:
 		return p.report(msg)

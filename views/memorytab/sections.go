@@ -19,8 +19,8 @@ type section interface {
 	// gauge is for the right of the line of state, and must leave room for the labels.
 	gauge() string
 	// seek reports whether the Ref of a [views.Goto], such as "daily/DATE", is in this section, and if so
-	// makes it the place to show.
-	seek(ref string) bool
+	// makes it the place to show, with the passage in view if there is one.
+	seek(ref, passage string) bool
 }
 
 // label is the ways to name a file or a section, longest first.
@@ -68,13 +68,13 @@ func (b *book) Update(msg tea.Msg) tea.Cmd {
 		}
 	case views.Goto:
 		if msg.Tab == views.Memory && msg.Ref != "" {
-			if cmd := b.seek(msg.Ref); b.open != nil {
+			if cmd := b.seek(msg.Ref, msg.Passage); b.open != nil {
 				return cmd
 			}
 		}
 	case written: // an undo shows the file that it changed
 		if msg.err == nil {
-			cmds = append(cmds, b.seek(string(msg.result.Target)+"/"))
+			cmds = append(cmds, b.seek(string(msg.result.Target)+"/", ""))
 		}
 	}
 	for _, s := range b.sections {
@@ -84,13 +84,13 @@ func (b *book) Update(msg tea.Msg) tea.Cmd {
 }
 
 // seek turns to the section that ref means, or else to the entries. A draft stays in sight.
-func (b *book) seek(ref string) tea.Cmd {
+func (b *book) seek(ref, passage string) tea.Cmd {
 	if b.entries.draft != nil || b.open != nil && b.open.Typing() {
 		return nil
 	}
 	b.open = nil
 	for _, s := range b.sections {
-		if s.seek(ref) {
+		if s.seek(ref, passage) {
 			b.entries.filter.Focus(false)
 			b.open = s
 			return s.Init()

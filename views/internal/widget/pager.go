@@ -2,9 +2,13 @@ package widget
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Scroll returns how many lines a key scrolls a preview of the given height, or 0. Half pages work
@@ -36,6 +40,29 @@ func (p *Pager) Set(lines []string, rows int) {
 
 // Goto scrolls a line to the top of the window, or as near as it can come.
 func (p *Pager) Goto(line int) { p.top = max(min(line, len(p.lines)-p.rows), 0) }
+
+// Reveal scrolls to where a passage of the source begins, if it is found. Only letters and digits are
+// compared, since drawing wraps lines and changes marks.
+func (p *Pager) Reveal(passage string) {
+	var drawn strings.Builder
+	ends := make([]int, len(p.lines))
+	for i, line := range p.lines {
+		drawn.WriteString(letters(ansi.Strip(line)))
+		ends[i] = drawn.Len()
+	}
+	// Drawing may drop or move words too, such as a link's address, so an opening will do.
+	for opening := letters(passage); opening != ""; opening = opening[:len(opening)*3/4] {
+		if at := strings.Index(drawn.String(), opening); at >= 0 {
+			line, _ := slices.BinarySearch(ends, at+1)
+			p.Goto(line - 1) // the line above is often its heading
+			return
+		}
+	}
+}
+
+func letters(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+}
 
 // Move handles a key, as [Scroll] describes, and reports whether it was one that scrolls.
 func (p *Pager) Move(msg tea.KeyMsg, focused bool) bool {
