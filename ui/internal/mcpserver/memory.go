@@ -59,7 +59,9 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		return s.liveState(ctx, arguments, err), err
 	}
 	reply := state(file, "entries")
-	reply["usage"] = fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), reply["usage"])
+	if file.Limit > 0 {
+		reply["usage"] = fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), reply["usage"])
+	}
 	reply["done"], reply["message"], reply["warnings"] = true, file.Summary+".", file.Warnings
 	reply["note"] = "This is on disk, and will be in your instructions from the next connection. Do not repeat the call."
 	return reply, nil
@@ -97,10 +99,12 @@ func state(file memory.File, key string) object {
 	for i, entry := range file.Entries {
 		entries[i] = shown(entry)
 	}
-	return object{
-		"target": file.Target, key: entries, "entry_count": len(entries), "used": file.Used, "limit": file.Limit,
-		"usage": humanize.Comma(int64(file.Used)) + "/" + humanize.Comma(int64(file.Limit)),
+	used := humanize.Comma(int64(file.Used))
+	usage := used + " chars, with no limit"
+	if file.Limit > 0 {
+		usage = used + "/" + humanize.Comma(int64(file.Limit))
 	}
+	return object{"target": file.Target, key: entries, "entry_count": len(entries), "used": file.Used, "limit": file.Limit, "usage": usage}
 }
 
 // shown returns an entry's text, unless that is kept out of the model's snapshot and the guard too

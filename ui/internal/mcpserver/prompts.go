@@ -73,8 +73,9 @@ func (s *server) invoke(skill skills.Skill) mcp.PromptHandler {
 		if len(text) > maxReply {
 			page := object{}
 			putPage(page, text, 0)
+			const mostInstruction = (maxReply - maxPage) / 5 // characters, of up to four bytes each
 			text = fmt.Sprintf("%s\n\n[The skill goes on: read all of it with skill_view(name=%q).]\n\n%s",
-				page["content"], skill.Name, mask(request.Params.Arguments["instruction"]))
+				page["content"], skill.Name, clip(mask(request.Params.Arguments["instruction"]), mostInstruction))
 		}
 		return &mcp.GetPromptResult{
 			Description: mask(skill.Description),

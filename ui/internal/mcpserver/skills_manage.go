@@ -23,7 +23,7 @@ func (s *server) skillManageTool() tool {
 			"old_string":   argument("string", "For patch: the text to replace, which must occur once."),
 			"new_string":   argument("string", "For patch: what takes its place. It may be empty."),
 			"replace_all":  argument("boolean", "For patch: replace every occurrence."),
-			"file_path":    argument("string", "A file under references/, templates/, scripts/ or assets/. For patch, SKILL.md if left out."),
+			"file_path":    argument("string", "A file under references/, templates/, scripts/ or assets/. For patch and edit, SKILL.md if left out."),
 			"file_content": argument("string", "For write_file: the whole file."),
 		},
 		rest: "The change was made in full; skill_view shows the result.",
@@ -32,13 +32,13 @@ func (s *server) skillManageTool() tool {
 }
 
 type manageCall struct {
-	Action, Name, Category string
-	Content                *string
-	Old                    string  `json:"old_string"`
-	New                    *string `json:"new_string"`
-	All                    bool    `json:"replace_all"`
-	FilePath               string  `json:"file_path"`
-	FileContent            *string `json:"file_content"`
+	Action, Name, Category, Path string
+	Content                      *string
+	Old                          string  `json:"old_string"`
+	New                          *string `json:"new_string"`
+	All                          bool    `json:"replace_all"`
+	FilePath                     string  `json:"file_path"`
+	FileContent                  *string `json:"file_content"`
 }
 
 func (s *server) skillManage(ctx context.Context, call manageCall) (object, error) {
@@ -66,6 +66,7 @@ func (s *server) skillManage(ctx context.Context, call manageCall) (object, erro
 // perform tells text that is empty from text that was left out, so that a slip erases nothing.
 func (c manageCall) perform(ctx context.Context, w skills.Writer) (none skills.Written, _ error) {
 	content := cmp.Or(c.FileContent, c.Content)
+	c.FilePath = cmp.Or(c.FilePath, c.Path) // skill_view takes both
 	switch {
 	case c.Name == "":
 		return none, missing("name")
@@ -82,7 +83,7 @@ func (c manageCall) perform(ctx context.Context, w skills.Writer) (none skills.W
 	case "create":
 		return w.Create(ctx, c.Name, c.Category, *c.Content)
 	case "edit":
-		return w.WriteFile(ctx, c.Name, "", []byte(*c.Content))
+		return w.WriteFile(ctx, c.Name, c.FilePath, []byte(*c.Content))
 	case "patch":
 		return w.Patch(ctx, c.Name, skills.Replacement{File: c.FilePath, Old: c.Old, New: *c.New, All: c.All})
 	case "delete":

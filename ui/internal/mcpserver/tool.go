@@ -58,7 +58,7 @@ func decoding[A any](run func(context.Context, A) (object, error)) func(context.
 		if err := json.Unmarshal(raw, &arguments); err != nil {
 			message := err.Error()
 			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-				message = cmp.Or(wrong.Field, "the arguments") + " cannot be a JSON " + wrong.Value
+				message = cmp.Or(strings.ToLower(wrong.Field), "the arguments") + " cannot be a JSON " + wrong.Value
 			}
 			return nil, store.Errorf(store.BadArguments, "%s", message).Hintf("follow the tool's input schema")
 		}

@@ -158,3 +158,30 @@ func TestScratchpadIsTickedAndCleared(t *testing.T) {
 	c.call("scratchpad", `{"action":"done","text":"DOCS"}`, `"done":true`)
 	c.call("scratchpad", `{"action":"clear_done"}`, `"items":[]`)
 }
+
+func TestAChangeToASkillsFileLeavesItsInstructions(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{"skills/a/SKILL.md": skill("a", "Run make."), "skills/a/references/b.md": "Run make."}))
+	c.call("skill_manage", `{"action":"patch","name":"a","path":"references/b.md","old_string":"make","new_string":"just"}`, `"success":true`)
+	c.call("skill_view", `{"name":"a","path":"references/b.md"}`, "Run just.")
+	c.call("skill_manage", object{"action": "edit", "name": "a", "file_path": "references/b.md", "content": skill("a", "A sample.")}, `"success":true`)
+	c.call("skill_view", `{"name":"a","path":"references/b.md"}`, "A sample.")
+	c.call("skill_view", `{"name":"a"}`, "Run make.")
+}
+
+func TestAWrongTypeNamesTheArgumentAsTheSchemaDoes(t *testing.T) {
+	connect(t, storetest.Home(t, nil)).call("session_search", `{"limit":"many"}`, `"error":"limit cannot be`)
+}
+
+func TestAPromptIsBoundedWhateverItsInstruction(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{"skills/a/SKILL.md": skill("a", "Go.")}))
+	got, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "a", Arguments: map[string]string{"instruction": strings.Repeat("🚀", 50_000)}})
+	must(t, err)
+	if text := got.Messages[0].Content.(*mcp.TextContent).Text; len(text) > 48_000 || !strings.HasSuffix(text, "more characters]") {
+		t.Errorf("the prompt has %d bytes, or does not say that it was cut", len(text))
+	}
+}
+
+func TestAStoreWithNoLimitDoesNotLookFull(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{store.SeroWorkspace + "/memory/entries/.keep": ""}))
+	c.call("memory", `{"action":"add","content":"Likes tea"}`, `chars, with no limit"`)
+}
