@@ -56,7 +56,7 @@ linters:
             - { pkg: cairn/ui, desc: the root hands a view what it needs }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
         ui:
-          files: ["${base-path}/ui/*.go", "${base-path}/ui/internal/**"]
+          files: ["${base-path}/ui/*.go", "${base-path}/ui/internal/**", "!$test"]
           deny:
             - { pkg: cairn/ui/cli, desc: the command line stands on the rest of ui }
         themes:

@@ -58,12 +58,11 @@ func (w world) install(place hub.Placement) (hub.Result, error) {
 	return w.Install(w.t.Context(), in, true)
 }
 
-func (w world) mustInstall(want hub.Status) hub.Result {
+func (w world) mustInstall(want hub.Status) {
 	w.t.Helper()
 	r, err := w.install(hub.Placement{})
 	equal(w.t, err, nil)
 	equal(w.t, r.Status, want)
-	return r
 }
 
 func (w world) update(force bool, want hub.Status) hub.Result {

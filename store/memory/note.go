@@ -173,10 +173,10 @@ func (n *noteFile) content(text string) string {
 func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }
 
 func (n *noteFile) entries() []string {
-	switch text := n.content(n.text.Text); {
-	case n.target == Daily:
+	switch text := n.content(n.text.Text); n.target {
+	case Daily:
 		return logRecords(text)
-	case n.target == Scratchpad:
+	case Scratchpad:
 		var texts []string
 		for _, item := range checklistItems(text) {
 			texts = append(texts, item.Text)

@@ -71,6 +71,7 @@ func (h seroHome) has(path string) bool {
 
 func TestSeroEntryKeepsItsIDAndTypeThroughEveryKindOfEdit(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
+		t.Helper()
 		was := h.ok(h.Read(memory.Notes)).Entries[0]
 		h.ok(h.Replace(t.Context(), memory.Notes, memory.Containing("USE PNPM"), "Use yarn"))
 		file := h.ok(h.Apply(t.Context(), memory.Notes, []byte(`{"action":"replace","entry_id":"`+was.ID+`","content":"Use bun"}`)))
@@ -83,6 +84,7 @@ func TestSeroEntryKeepsItsIDAndTypeThroughEveryKindOfEdit(t *testing.T) {
 
 func TestSeroRefusesADuplicate(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
+		t.Helper()
 		for _, text := range []string{"Use pnpm 🚀", "use  PNPM 🚀 2026-05-06"} {
 			if _, err := h.Add(t.Context(), memory.Notes, text); !errors.Is(err, memory.ErrDuplicate) {
 				t.Errorf("adding %q: %v", text, err)
@@ -94,6 +96,7 @@ func TestSeroRefusesADuplicate(t *testing.T) {
 
 func TestSeroUndoGivesBackEveryByteAndLeavesNothingOfHermes(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
+		t.Helper()
 		before := h.workspace()
 		h.ok(h.As("lesson").Add(t.Context(), memory.Notes, "Tag\nreleases"))
 		h.ok(h.Move(t.Context(), memory.Notes, memory.Containing("releases"), memory.Profile))
@@ -119,6 +122,7 @@ func TestSeroUndoKeepsWhatSeroWroteSince(t *testing.T) {
 
 func TestSeroMeterForetellsTheWrite(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
+		t.Helper()
 		for _, target := range memory.Targets() {
 			const draft = "Ship  on\nFridays 🚀"
 			want := h.ok(h.Read(target)).UsedWith("", draft)
@@ -179,6 +183,7 @@ func TestEntryStoreHasOneHistory(t *testing.T) {
 
 func TestSeroPurgeLeavesNoTrace(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
+		t.Helper()
 		h.ok(h.Add(t.Context(), memory.Notes, "The door opens to swordfish"))
 		h.ok(h.Add(t.Context(), memory.Notes, "The gate takes swordfish too"))
 		h.ok(h.Remove(t.Context(), memory.Notes, memory.Containing("door")))

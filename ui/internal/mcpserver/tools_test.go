@@ -87,7 +87,8 @@ func TestSkillsAreManagedViewedAndOfferedAsPrompts(t *testing.T) {
 	must(t, err)
 	holds(t, got.Messages[0].Content.(*mcp.TextContent).Text, "Step two.", "be quick")
 	c.call("skill_manage", `{"action":"delete","name":"help"}`, `"success":true`)
-	for prompt := range c.Prompts(t.Context(), nil) {
+	for prompt, err := range c.Prompts(t.Context(), nil) {
+		must(t, err)
 		t.Errorf("%v is still a prompt", prompt)
 	}
 }
