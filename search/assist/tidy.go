@@ -89,6 +89,7 @@ func (p Proposal) measured(file memory.File) Proposal {
 // are never both picked. Its methods return a new plan and leave the old one as it was.
 type Plan struct {
 	Target      memory.Target `json:"target"`
+	File        string        `json:"file"` // what the target is called in this home
 	Used        int           `json:"used"` // before any change
 	Limit       int           `json:"limit"`
 	Unlimited   bool          `json:"unlimited,omitempty"`
@@ -104,7 +105,7 @@ type Plan struct {
 // Tidy proposes, without a model, how to make room in a file of home. It picks the proposals that
 // are [Proposal.Safe]. It fails only if ctx ends.
 func Tidy(ctx context.Context, home store.Home, file memory.File) (Plan, error) {
-	plan := Plan{Target: file.Target, Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited, home: home, file: file}
+	plan := Plan{Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited, home: home, file: file}
 	moves, err := skillMoves(ctx, home, file)
 	if ctx.Err() != nil {
 		return Plan{}, ctx.Err()

@@ -104,7 +104,7 @@ func (p Plan) Pick(words []string) (Plan, error) {
 			return Plan{}, store.Errorf(store.BadArguments, "%q is neither the id of a proposal nor a kind", word).
 				Hintf("give ids from the list, or duplicate, near_duplicate, superseded, merge, shorten or to_skill")
 		case i < 0:
-			return Plan{}, store.Errorf(store.Conflict, "%s is not proposed for %s as it now stands", word, p.Target.Name()).
+			return Plan{}, store.Errorf(store.Conflict, "%s is not proposed for %s as it now stands", word, p.File).
 				Hintf("its entries may have changed; list the proposals again")
 		case p.Contested(i):
 			return Plan{}, store.Errorf(store.BadArguments, "%s concerns the same entry as an earlier pick", word).Hintf("pick one of them")

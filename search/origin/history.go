@@ -23,6 +23,7 @@ func NewHistory(mem *memory.Store, db *sessions.DB) *History { return &History{m
 type Version struct {
 	Name    string        `json:"version"` // stays valid as history grows
 	Target  memory.Target `json:"target"`
+	File    string        `json:"file"` // what the target is called in this home
 	Time    sessions.Time `json:"time"`
 	By      string        `json:"by"` // [store.ByCairn], [store.ByOutside] or a session id
 	Summary string        `json:"summary"`
@@ -77,7 +78,9 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 	if err != nil {
 		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+err.Error())
 	}
+	names := map[memory.Target]string{memory.Notes: h.mem.Name(memory.Notes), memory.Profile: h.mem.Name(memory.Profile)}
 	for _, v := range slices.Backward(chronicleOf(events, revisions)) {
+		v.File = names[v.Target]
 		t.add(v, hidden)
 	}
 	for _, target := range memory.Targets() {

@@ -24,11 +24,11 @@ type Restoration struct {
 func (t Timeline) Plan(v Version) (Restoration, error) {
 	base, ok := t.files[v.Target]
 	if !ok {
-		return Restoration{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.Target.Name()).
+		return Restoration{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.File).
 			Hintf("`cairn memory read --target %s` says why", v.Target)
 	}
 	if used := base.UsedBy(v.entries); !base.Fits(used) {
-		return Restoration{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.Target.Name(), base.Limit).
+		return Restoration{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.File, base.Limit).
 			Hintf("restore single entries of it, or raise the limit")
 	}
 	return Restoration{Returns: lacking(v.entries, base.Texts()), Drops: lacking(base.Texts(), v.entries), version: v, base: base}, nil

@@ -117,7 +117,7 @@ func tally(name string, before, after []string) string {
 // [store.BadArguments] if the two are the same.
 func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (File, error) {
 	if from == to {
-		return File{}, store.Errorf(store.BadArguments, "the entry would move from %s to itself", from.Name()).
+		return File{}, store.Errorf(store.BadArguments, "the entry would move from %s to itself", s.Name(from)).
 			Hintf("the target is the file that holds it now: use --target %s --to %s", to.Other(), to)
 	}
 	return s.update(ctx, []Target{from, to}, func(tx *store.Tx) (*document, error) {
@@ -159,7 +159,7 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 		}
 		at := slices.Index(d.entries, entry)
 		at += min(max(by, -at), len(d.entries)-1-at)
-		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), at+1, target.Name())
+		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), at+1, s.Name(target))
 		return d.write(tx, slices.Insert(with(d.entries, entry, ""), at, entry))
 	})
 }
@@ -172,7 +172,7 @@ func (s *Store) Repair(ctx context.Context, target Target) (File, error) {
 			tx.Summary = d.name + " needs no repair"
 			return nil
 		}
-		tx.Summary = "Repaired " + target.Name()
+		tx.Summary = "Repaired " + s.Name(target)
 		return d.convert(tx, d.entries)
 	})
 }

@@ -49,6 +49,14 @@ func (s *Store) Path(target Target) string {
 	return s.home.Path(s.file(target))
 }
 
+// Name returns what to call a target in this home, as [File.Name] does, without reading it.
+func (s *Store) Name(target Target) string {
+	if s.seroLayout(target) != sero.Classic {
+		return entryStoreName
+	}
+	return target.Name()
+}
+
 // Watched returns the paths at which a change to any target shows.
 func (s *Store) Watched() []string {
 	paths := s.files()

@@ -74,7 +74,7 @@ func writeVersions(w io.Writer, versions []origin.Version) {
 		if v.Unconfirmed {
 			by += " (may have failed)"
 		}
-		fmt.Fprintf(w, "%s  %s  %s  %s\n", v.Name, when, v.Target.Name(), by)
+		fmt.Fprintf(w, "%s  %s  %s  %s\n", v.Name, when, v.File, by)
 		if len(v.Added)+len(v.Removed)+len(v.Fragments) == 0 {
 			fmt.Fprintln(w, " ", v.Summary)
 		}
@@ -141,7 +141,7 @@ func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t origin.Timeline, v or
 		return err
 	}
 	if len(plan.Drops) > 0 {
-		question := fmt.Sprintf("restoring %s drops newer entries of %s:\n%sGo ahead?", v.Name, v.Target.Name(), marked("-", plan.Drops))
+		question := fmt.Sprintf("restoring %s drops newer entries of %s:\n%sGo ahead?", v.Name, v.File, marked("-", plan.Drops))
 		if err := m.out.Confirm(cmd.Context(), question); err != nil {
 			return err
 		}

@@ -98,7 +98,7 @@ func (m *memoryGroup) propose(ctx context.Context, withModel bool) (assist.Plan,
 	if err != nil || !withModel || len(file.Entries) == 0 {
 		return plan, err
 	}
-	model, err := announceModel(m.app, m.out, "the entries of "+m.target.Name())
+	model, err := announceModel(m.app, m.out, "the entries of "+plan.File)
 	if err != nil {
 		return assist.Plan{}, err
 	}
@@ -111,12 +111,12 @@ func (m *memoryGroup) showPlan(plan assist.Plan) error {
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.Target.Name(), outOf(plan.Used, plan.Limit, plan.Unlimited))
+		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.File, outOf(plan.Used, plan.Limit, plan.Unlimited))
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
 	default:
 		m.out.Notef("The picks [x] free %d characters, leaving %s at %s. Pass --apply to make them, or choose with --pick ID,ID.",
-			plan.PickedSaves, plan.Target.Name(), outOf(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
+			plan.PickedSaves, plan.File, outOf(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
 	}
 	return nil
 }

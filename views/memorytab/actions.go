@@ -40,7 +40,7 @@ func (t *tab) onEntry(action views.Action) views.Action {
 
 // writing disables an action when the file must not be written.
 func (t *tab) writing(action views.Action) views.Action {
-	return action.Writes(t.env.Home).Unless(t.file().err != nil, t.file().Target.Name()+" cannot be read, so it is not written either")
+	return action.Writes(t.env.Home).Unless(t.file().err != nil, t.file().Name()+" cannot be read, so it is not written either")
 }
 
 // changing makes an action of one of the store's edits.
@@ -63,7 +63,7 @@ func (t *tab) editActions() []views.Action {
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
-		t.onEntry(views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + target.Other().Name(), Run: t.changing(move), Quiet: true}),
+		t.onEntry(views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.changing(move), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
 		t.onEntry(views.Action{

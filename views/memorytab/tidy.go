@@ -23,7 +23,7 @@ func (t *tab) tidyAction() views.Action {
 	return views.Action{
 		Key: views.Key("tidy", "c"), Title: "Tidy the file to free characters", Quiet: !f.nearlyFull() && len(f.repeats) == 0,
 		Run: func() tea.Cmd { return t.tidy(0) },
-	}.Unless(f.err != nil, f.Target.Name()+" cannot be read")
+	}.Unless(f.err != nil, f.Name()+" cannot be read")
 }
 
 // makeRoomAction frees what a draft needs, and keeps the draft.

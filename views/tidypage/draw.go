@@ -17,7 +17,7 @@ func (p *page) listRows() int { return max(1, p.frame.Rows()/rowHeight) }
 
 func (p *page) View() string {
 	if p.loaded && len(p.plan.Proposals) == 0 {
-		return p.frame.Empty("Nothing to tidy in "+p.target.Name(), append([]string{
+		return p.frame.Empty("Nothing to tidy in "+p.name, append([]string{
 			"No entry plainly repeats or replaces another, and none is a procedure that could be a skill.",
 			"Press `m` to ask a model for merges and shorter wordings, or `esc` to go back and shorten an entry yourself.",
 		}, p.plan.Warnings...)...)
@@ -32,7 +32,7 @@ func (p *page) View() string {
 // state draws the page's name, and the meter as it would stand once the picks were applied.
 func (p *page) state() string {
 	theme, plan := p.env.Theme, p.plan
-	name := theme.Selected.Render("Tidy " + p.target.Name())
+	name := theme.Selected.Render("Tidy " + p.name)
 	if !p.loaded {
 		return " " + name
 	}

@@ -21,6 +21,7 @@ type page struct {
 	env    views.Env
 	store  *memory.Store
 	target memory.Target
+	name   string // of the target
 	apply  func(assist.Plan) tea.Cmd
 
 	frame   widget.Frame
@@ -52,7 +53,7 @@ type reworded struct {
 // New returns the page for one file. If goal is above 0, it starts with enough picked to free that
 // many characters. It writes nothing itself: it closes, and hands the plan to apply.
 func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(assist.Plan) tea.Cmd) views.View {
-	return &page{env: env, store: store, target: target, goal: goal, apply: apply, frame: widget.Frame{Theme: env.Theme}}
+	return &page{env: env, store: store, target: target, name: store.Name(target), goal: goal, apply: apply, frame: widget.Frame{Theme: env.Theme}}
 }
 
 func (p *page) Init() tea.Cmd { return p.propose() }
@@ -120,7 +121,7 @@ func (p *page) received(msg proposed) tea.Cmd {
 	p.loaded, p.entries = true, msg.entries
 	p.show(msg.plan)
 	if changed {
-		return views.Notify("%s has changed, and the proposals with it", p.target.Name())
+		return views.Notify("%s has changed, and the proposals with it", p.name)
 	}
 	return nil
 }
@@ -206,7 +207,7 @@ func (p *page) askGoal() tea.Cmd {
 
 func (p *page) reword() tea.Cmd {
 	before := p.plan
-	return consent.Run(p.env, "the entries of "+p.target.Name(), func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
+	return consent.Run(p.env, "the entries of "+p.name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
 		plan, err := before.Reword(ctx, model)
 		return reworded{p, plan.PickedAs(before)}, err
 	})

@@ -95,7 +95,7 @@ func (p *page) restoreVersion() tea.Cmd {
 		count := widget.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " + widget.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
 		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
 	}
-	return views.Send(views.Ask(theme, "Restore "+v.Target.Name()+" to version "+v.Name+"?", body, views.Action{
+	return views.Send(views.Ask(theme, "Restore "+v.File+" to version "+v.Name+"?", body, views.Action{
 		Key: views.Key("restore", "y"),
 		Run: func() tea.Cmd {
 			return p.write(func(ctx context.Context) (memory.File, error) { return p.history.Restore(ctx, plan) })

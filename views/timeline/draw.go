@@ -51,7 +51,7 @@ func (p *page) listPane() widget.Pane {
 		}
 		return []string{
 			widget.Row(theme, selected, p.headline(v), theme.Muted.Render(fmt.Sprintf("%4s", widget.Age(v.Time.Time, p.env.Now()))), width),
-			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(author(v), v.Target.Name(), tally(v))), gone, width),
+			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(author(v), v.File, tally(v))), gone, width),
 		}
 	})
 	switch {
@@ -122,7 +122,7 @@ func (p *page) details() []string {
 	if v.MessageID != 0 {
 		session = "session " + v.By
 	}
-	paragraph(append(r.Styled(v.Summary, theme.Strong), r.Styled(widget.Dotted(v.Target.Name(), when, session), theme.Muted)...))
+	paragraph(append(r.Styled(v.Summary, theme.Strong), r.Styled(widget.Dotted(v.File, when, session), theme.Muted)...))
 	for _, fragment := range v.Fragments {
 		paragraph(r.Note("−", "An entry that held “"+fragment+"”. Its whole text is not recorded.", theme.Muted))
 	}
@@ -131,7 +131,7 @@ func (p *page) details() []string {
 		paragraph(r.Note("!", "The result of this call is not stored, so it may have failed.", theme.Warning))
 	}
 	if gone := p.timeline.Gone(v); len(gone) > 0 {
-		paragraph(r.Styled(widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.Target.Name()+". Press b to bring one back.", theme.Muted))
+		paragraph(r.Styled(widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.File+". Press b to bring one back.", theme.Muted))
 	}
 	return lines[:len(lines)-1]
 }
