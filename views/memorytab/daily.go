@@ -30,7 +30,7 @@ type daily struct {
 	pager  widget.Pager
 }
 
-func (d *daily) label() label { return label{"Daily logs", "Daily logs", "Daily", "Daily"} }
+func (d *daily) label() label { return label{"Daily logs", "Daily logs", "Daily"} }
 
 func (d *daily) gauge() string {
 	if len(d.data.dates) == 0 {

@@ -30,7 +30,7 @@ type identityEdited struct {
 	text string
 }
 
-func (n *identity) label() label { return label{"Identity", "Identity", "Identity", "Id"} }
+func (n *identity) label() label { return label{"Identity", "Identity", "Identity"} }
 
 func (n *identity) gauge() string {
 	used := n.data.Used

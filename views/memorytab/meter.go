@@ -10,11 +10,20 @@ import (
 
 // state draws the line above the panes: the files or the filter, and the meter.
 func (t *tab) state() string {
-	meter := t.meter()
-	room := t.frame.Width - widget.Width(meter) - 3
 	badge := t.pendingBadge()
-	left := t.book.names(room-widget.Width(badge)) + badge
-	if t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
+	filtering := t.draft == nil && (t.filter.Focused() || t.filter.Value() != "")
+	var meter, names string
+	var room int
+	for _, meter = range t.meters() {
+		var all bool
+		room = t.frame.Width - widget.Width(meter) - 3
+		// The names come before a longer meter, except while there is no turning to them.
+		if names, all = t.book.names(room - widget.Width(badge)); all || filtering || t.draft != nil {
+			break
+		}
+	}
+	left := names + badge
+	if filtering {
 		left = t.filter.View(room)
 	}
 	return " " + widget.Spread(left, meter, t.frame.Width-2)
@@ -24,27 +33,27 @@ func (t *tab) state() string {
 func (f *file) label() label {
 	name := f.Name()
 	if f.Unlimited {
-		return label{name, name, "entries", "entries"}
+		return label{name, name, "entries"}
 	}
 	short := strings.TrimSuffix(name, ".md")
 	if f.loaded && f.err == nil && !f.Enabled {
 		name += " (off)"
 	}
-	return label{fmt.Sprintf("%s %d%%", name, f.Percent(f.Used)), name, short, short}
+	return label{fmt.Sprintf("%s %d%%", name, f.Percent(f.Used)), name, short}
 }
 
-// meter shows the budget as it would stand if the draft were saved.
-func (t *tab) meter() string {
+// meters are the ways to show the budget as it would stand if the draft were saved, longest first.
+func (t *tab) meters() []string {
 	f, theme := t.file(), t.env.Theme
 	if !f.loaded || f.err != nil {
-		return ""
+		return []string{""}
 	}
 	used := f.Used
 	if t.draft != nil {
 		used = t.draft.used
 	}
 	if f.Unlimited {
-		return theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit"))
+		return []string{theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit")), theme.Muted.Render("no limit")}
 	}
 	percent := f.Percent(used)
 	style, balance := theme.Success, widget.Number(f.Limit-used)+" left"
@@ -55,15 +64,17 @@ func (t *tab) meter() string {
 		style = theme.Warning
 	}
 	spent, limit := widget.Number(used), widget.Number(f.Limit)
+	brief := []string{widget.Dotted(spent+"/"+limit, style.Render(balance)), style.Render(balance)}
 	switch {
 	case t.frame.Narrow():
-		return widget.Dotted(spent+"/"+limit, style.Render(balance))
+		return brief
 	case !t.frame.Roomy():
-		return widget.Meter(used, f.Limit, 12, style, theme.Border) + " " + widget.Dotted(spent+"/"+limit, style.Render(balance))
+		return append([]string{widget.Meter(used, f.Limit, 12, style, theme.Border) + " " + brief[0]}, brief...)
 	case used != f.Used:
 		spent = widget.Number(f.Used) + " → " + spent
 	}
 	// The figures get a fixed width, so that the bar stays still while they change.
 	figures := widget.Dotted(spent+" / "+limit, style.Render(balance), fmt.Sprintf("%d%%", percent))
-	return widget.Meter(used, f.Limit, min(t.frame.Width/2-40, 28), style, theme.Border) + widget.Spread("", figures, max(widget.Width(figures)+1, 42))
+	bar := widget.Meter(used, f.Limit, min(t.frame.Width/2-40, 28), style, theme.Border)
+	return append([]string{bar + widget.Spread("", figures, max(widget.Width(figures)+1, 42))}, brief...)
 }

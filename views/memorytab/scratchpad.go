@@ -23,7 +23,7 @@ type scratchpad struct {
 	wanted string // the item to select when the list has been read
 }
 
-func (p *scratchpad) label() label { return label{"Scratchpad", "Scratchpad", "Scratchpad", "Pad"} }
+func (p *scratchpad) label() label { return label{"Scratchpad", "Scratchpad", "Scratchpad"} }
 
 func (p *scratchpad) gauge() string { return p.capacity(p.data.Used, p.data.Limit) }
 

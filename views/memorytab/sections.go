@@ -24,7 +24,7 @@ type section interface {
 }
 
 // label is the ways to name a file or a section, longest first.
-type label [4]string
+type label [3]string
 
 // book is the whole tab: the files of entries, and the sections that follow them.
 type book struct {
@@ -142,9 +142,11 @@ func (b *book) View() string {
 	switch width := b.entries.frame.Width; {
 	case b.open != nil:
 		gauge := b.open.gauge()
-		return widget.Fit(" "+widget.Spread(b.names(width-widget.Width(gauge)-3), gauge, width-2), width) + "\n" + panes
+		names, _ := b.names(width - widget.Width(gauge) - 3)
+		return widget.Fit(" "+widget.Spread(names, gauge, width-2), width) + "\n" + panes
 	case b.entries.blank():
-		return widget.Fit(" "+b.names(width-2), width) + "\n" + panes
+		names, _ := b.names(width - 2)
+		return widget.Fit(" "+names, width) + "\n" + panes
 	default:
 		return view
 	}
@@ -162,7 +164,8 @@ func (b *book) labels() []label {
 }
 
 // names lists the files and sections by the longest labels that fit, or else names the one shown.
-func (b *book) names(room int) string {
+// It reports whether it has listed them all.
+func (b *book) names(room int) (string, bool) {
 	theme, labels := b.entries.env.Theme, b.labels()
 	shown := theme.Selected.Render("[" + labels[b.place()][1] + "]")
 	for length := range len(label{}) {
@@ -173,11 +176,11 @@ func (b *book) names(room int) string {
 		names[b.place()] = shown
 		for _, gap := range []string{"  ", " "} {
 			if all := strings.Join(names, gap); widget.Width(all) <= room {
-				return all
+				return all, true
 			}
 		}
 	}
-	return shown
+	return shown, false
 }
 
 // Commands implements [views.Commander].

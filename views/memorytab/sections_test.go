@@ -19,7 +19,7 @@ func (s session) fileHolds(path, text string) {
 func TestEverySectionIsNamedAndReachedAtEverySize(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		for _, s := range []session{open(t), open(t, "Uses vim")} {
-			s.Resize(size[0], size[1]).Shows("[MEMORY.md]", "USER", "Id", "Daily")
+			s.Resize(size[0], size[1]).Shows("[MEMORY.md]", "USER", "Identity", "Scratchpad", "Daily")
 			s.Press("]", "]").Shows("[Identity]", "Press e").Press("]").Shows("[Scratchpad]", "0 open")
 			s.Press("]").Shows("[Daily logs]", "0 days").Press("]").Shows("[MEMORY.md]").Press("[").Shows("[Daily logs]")
 		}
