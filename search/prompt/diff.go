@@ -63,8 +63,17 @@ func MemoryDrift(ctx context.Context, home store.Home, db *sessions.DB, id strin
 	if err != nil || frozen.Text == "" {
 		return Drift{}, err
 	}
+	c := Context{Sero: home.Sero()}
+	if c.Sero {
+		c.readSero(home, nil)
+	} else {
+		c.Blocks = memoryBlocks(home)
+	}
 	var d Drift
-	for _, change := range (Context{Blocks: memoryBlocks(home)}).changes(frozen.Text) {
+	for _, change := range c.changes(frozen.Text) {
+		if change.Name == Identity {
+			continue
+		}
 		d.Changed += max(len(change.Added), len(change.Removed))
 		d.Stale += len(change.Removed)
 	}
@@ -89,13 +98,12 @@ func (c Context) changes(frozen string) []Change {
 	if frozen == "" {
 		return found
 	}
-	for _, b := range c.Blocks {
+	for i, b := range c.Blocks {
 		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
 		switch {
 		case b.Name == Match || b.Name == Scratchpad: // neither is frozen
-		case c.Sero && !b.Included:
 		case c.Sero:
-			change.Added = without(seroLines(b.Text), seroLines(frozen))
+			change.Added, change.Removed = c.seroChange(i, frozen)
 		case b.Name == Identity:
 			change.Added = without(paragraphs(b.Text), paragraphs(frozen))
 		default:
@@ -139,13 +147,6 @@ func indexedSkills(text string) []string {
 		}
 	}
 	return names
-}
-
-// seroLines returns the lines of Sero's sections without their headings, which change with every write.
-func seroLines(text string) []string {
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
-		return line == "" || strings.HasPrefix(line, "### ") || strings.HasPrefix(line, "_[")
-	})
 }
 
 func paragraphs(text string) []string {

@@ -1,0 +1,30 @@
+package prompt_test
+
+import (
+	"strings"
+	"testing"
+
+	"cairn/search/prompt"
+	"cairn/store/storetest"
+)
+
+func TestDriftOnASeroHomeFollowsSerosSections(t *testing.T) {
+	for file, text := range map[string]string{
+		"MEMORY.md":                             "§ [fact] Port is 5432 <!-- id: mem-aaaaaa -->\n",
+		"memory/entries/pinned/mem-0000aaaa.md": "---\nid: mem-0000aaaa\ntype: decision\nscope: global\n---\nPort is 5432\n",
+	} {
+		home := storetest.Home(t, map[string]string{global + file: text, global + "USER.md": "- **Editor:** vim\n"})
+		db := frozen(t, home, must(prompt.Build(t.Context(), home)).Text)
+		drift := func() prompt.Drift { return must(prompt.MemoryDrift(t.Context(), home, db, "first")) }
+		equal(t, drift(), prompt.Drift{})
+
+		storetest.Write(t, home.Path(global+"USER.md"), "- **Editor:** vim\n- **Shell:** fish\n")
+		equal(t, drift(), prompt.Drift{Changed: 1})
+
+		storetest.Write(t, home.Path(global+file), strings.Replace(text, "5432", "5433", 1))
+		equal(t, drift(), prompt.Drift{Changed: 2, Stale: 1})
+
+		storetest.Write(t, home.Path(global+file), "")
+		equal(t, drift(), prompt.Drift{Changed: 2, Stale: 1})
+	}
+}
