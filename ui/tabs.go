@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"cairn/skills"
-	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/seroprompt"
 	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/contexttab"
@@ -25,10 +25,11 @@ type tab struct {
 // openTabs wires the tabs to their stores, which open nothing until they are used.
 func openTabs(env views.Env) ([]tab, *sessions.DB) {
 	mem, db := memory.New(env.Home), sessions.New(env.Home)
+	remembered := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
 	return []tab{
-		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{mem.PendingDir(), env.Home.Path("config.yaml")})},
+		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(remembered, []string{mem.PendingDir()})},
 		{views.Skills, "Skills", skillstab.New(env, db), skills.Watched(env.Home)},
 		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
-		{views.Context, "Context", contexttab.New(env, mem, db), append(skills.Watched(env.Home), env.Home.Path("SOUL.md"), env.Home.Path("memories/SCRATCHPAD.md"), env.Home.Path(store.SeroWorkspace), mem.Path(memory.Notes), mem.Path(memory.Profile))},
+		{views.Context, "Context", contexttab.New(env, mem, db), slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home))},
 	}, db
 }

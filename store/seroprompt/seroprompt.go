@@ -71,6 +71,11 @@ func Build(home store.Home, message string, hits []string) Prompt {
 	}
 }
 
+// Watched returns the paths, beside those of the memory itself, whose change alters the prompt.
+func Watched(home store.Home) []string {
+	return []string{home.Path(sero.ConfigPath), home.Path(statsPath)}
+}
+
 // Join puts the texts of sections together as Sero does.
 func (p Prompt) Join(texts []string) string {
 	switch {
