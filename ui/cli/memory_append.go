@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,9 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 )
+
+// windowsPath finds a path such as C:\tools\node, of which Sero's reading of \n would eat a letter.
+var windowsPath = regexp.MustCompile(`\b[A-Za-z]:(?:\\[^\\\s]+)*\\n`)
 
 func (m *memoryGroup) write() *cobra.Command {
 	var content string
@@ -30,7 +34,10 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 			if err := m.app.Home().Writable(); err != nil {
 				return err
 			}
-			if m.app.Home().Sero() {
+			if m.app.Home().Sero() && strings.Contains(content, `\n`) {
+				if windowsPath.MatchString(content) {
+					m.out.Warn(`each \n is taken as a line break, in a path too; 'cairn memory add' stores text as it is`)
+				}
 				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does
 			}
 			if m.kind != "" && (m.target != memory.Notes || !m.app.Home().Sero()) {
