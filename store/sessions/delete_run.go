@@ -61,7 +61,7 @@ func (db *DB) archive(ctx context.Context, ids []string, path string, progress s
 		return err
 	}
 	progress.Report(0, 0, "verifying the archive")
-	return db.VerifyExport(ctx, path, ids)
+	return db.verifyExport(ctx, path, ids)
 }
 
 // removeUnits deletes the units of plan a batch at a time, and records in done what became of them.

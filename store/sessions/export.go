@@ -169,9 +169,9 @@ func (db *DB) inHome(path string) bool {
 	return false
 }
 
-// VerifyExport reads back a file that [DB.ExportFile] wrote for ids, as JSONL and unredacted. It is
+// verifyExport reads back a file that [DB.ExportFile] wrote for ids, as JSONL and unredacted. It is
 // Conflict unless the file holds, byte for byte, what the store now has for those sessions.
-func (db *DB) VerifyExport(ctx context.Context, path string, ids []string) error {
+func (db *DB) verifyExport(ctx context.Context, path string, ids []string) error {
 	if err := db.checkFile(path); err != nil {
 		return err
 	}

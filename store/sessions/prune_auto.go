@@ -18,16 +18,6 @@ const lastAutoPrune = "last_auto_prune"
 // autoPolicy is what an automatic prune does after deleting.
 type autoPolicy struct{ vacuum bool }
 
-// AutoPrune prunes as the agent's configuration asks, if it does and one is due. It is
-// [DB.PlanAutoPrune] followed by [DB.Remove], and fails as they do.
-func (db *DB) AutoPrune(ctx context.Context) (Removal, error) {
-	plan, err := db.PlanAutoPrune(ctx, time.Time{})
-	if err != nil {
-		return newRemoval(time.Time{}), err
-	}
-	return db.Remove(ctx, plan, "", nil)
-}
-
 // PlanAutoPrune is [DB.PlanPrune] by the sessions.* settings, at the time now, or the present if that is
 // zero. As in Hermes, it takes archived sessions too. The plan is empty, and says why in Skipped, unless
 // auto_prune is on and min_interval_hours have passed. A retention_days that is not a number of days is

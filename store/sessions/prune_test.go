@@ -94,7 +94,11 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 			b.agent.SetMaxIdleConns(0)
 			run := func(settings string) string {
 				storetest.Write(t, b.home.Path("config.yaml"), "sessions: {"+settings+"}")
-				done, err := b.AutoPrune(t.Context())
+				plan, err := b.PlanAutoPrune(t.Context(), time.Time{})
+				done := plan
+				if err == nil {
+					done, err = b.Remove(t.Context(), plan, "", nil)
+				}
 				if err != nil {
 					return string(store.Explain(err).Code)
 				}

@@ -79,18 +79,9 @@ func (tx *txn) titleTarget(ctx context.Context, ref string) (string, error) {
 	return tip, nil
 }
 
-// NextTitle returns the title that follows title in its lineage: "my project #4" where
-// "my project #3" is the highest, and plain "my project" where there is none.
-func (db *DB) NextTitle(ctx context.Context, title string) (string, error) {
-	next, _ := splitLineage(cleanTitle(title))
-	err := db.read(ctx, func(tx *txn) (err error) {
-		next, err = tx.nextTitle(ctx, title)
-		return err
-	})
-	return next, err
-}
-
-// nextTitle is [DB.NextTitle]. It shortens a title that leaves no room for its number.
+// nextTitle returns the title that follows title in its lineage: "my project #4" where "my project #3"
+// is the highest, and plain "my project" where there is none. It shortens a title that leaves no room
+// for its number.
 func (tx *txn) nextTitle(ctx context.Context, title string) (string, error) {
 	base, _ := splitLineage(cleanTitle(title))
 	highest := 0
