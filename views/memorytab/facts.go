@@ -4,7 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/factspage"
+	"cairn/views/internal/factspage"
 )
 
 func (t *tab) factsAction() views.Action {

@@ -4,7 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/timeline"
+	"cairn/views/internal/timeline"
 )
 
 func (t *tab) historyAction() views.Action {

@@ -7,7 +7,7 @@ import (
 
 	"cairn/views"
 	"cairn/views/insights"
-	"cairn/views/storagepage"
+	"cairn/views/internal/storagepage"
 )
 
 func (t *tab) Actions() []views.Action {

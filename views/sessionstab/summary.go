@@ -10,8 +10,8 @@ import (
 	"cairn/store"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/consent"
-	"cairn/views/factspage"
+	"cairn/views/internal/consent"
+	"cairn/views/internal/factspage"
 	"cairn/views/internal/widget"
 )
 

@@ -14,7 +14,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/consent"
+	"cairn/views/internal/consent"
 )
 
 // retitled says that titles have been stored. Err is what stopped the rest, if anything did.

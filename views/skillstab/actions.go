@@ -7,9 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/hubpage"
+	"cairn/views/internal/hubpage"
+	"cairn/views/internal/learnpage"
 	"cairn/views/internal/widget"
-	"cairn/views/learnpage"
 )
 
 func (t *tab) Actions() []views.Action {

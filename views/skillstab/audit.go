@@ -8,7 +8,7 @@ import (
 	"cairn/skills/scan"
 	"cairn/store"
 	"cairn/views"
-	"cairn/views/findings"
+	"cairn/views/internal/findings"
 )
 
 // verdictMsg is the styled outcome of scanning the skill in dir.

@@ -13,7 +13,7 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/views"
-	"cairn/views/consent"
+	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 

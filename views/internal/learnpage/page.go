@@ -12,7 +12,7 @@ import (
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/views"
-	"cairn/views/consent"
+	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 

@@ -16,7 +16,7 @@ import (
 	"cairn/ui"
 	"cairn/ui/uitest"
 	"cairn/views"
-	"cairn/views/consent"
+	"cairn/views/internal/consent"
 )
 
 func TestEachHostIsAgreedToOnceBeforeAnyWork(t *testing.T) {

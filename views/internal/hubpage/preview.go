@@ -12,7 +12,7 @@ import (
 	"cairn/skills/hub/source"
 	"cairn/skills/scan"
 	"cairn/themes"
-	"cairn/views/findings"
+	"cairn/views/internal/findings"
 	"cairn/views/internal/widget"
 )
 

@@ -14,7 +14,7 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
-	"cairn/views/consent"
+	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 
