@@ -100,7 +100,7 @@ func (s *Store) filesHolding(t Traces, records map[string]store.Record) (own, ke
 		}
 		switch {
 		case err != nil || !holdsAny(data, spellings):
-		case strings.HasPrefix(path, s.home.Own()+string(filepath.Separator)) && path != s.home.Own("config.yaml"):
+		case s.disposable(path):
 			own = append(own, path)
 		default:
 			kept = append(kept, path)
@@ -111,7 +111,17 @@ func (s *Store) filesHolding(t Traces, records map[string]store.Record) (own, ke
 		// The final separator has the walk enter a folder that is a symbolic link.
 		err = errors.Join(err, filepath.WalkDir(dir+string(filepath.Separator), visit))
 	}
+	if soul, err := store.ReadFile(s.home.Path("SOUL.md")); err == nil && holdsAny(soul, spellings) {
+		kept = append(kept, s.home.Path("SOUL.md"))
+	}
 	return own, kept, err
+}
+
+// disposable reports whether a file is cairn's own to delete. Its settings and its backups are the
+// person's: a backup may be the only copy of their edits to a skill.
+func (s *Store) disposable(path string) bool {
+	under := func(dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
+	return under(s.home.Own()) && !under(s.home.Own("backups")) && path != s.home.Own("config.yaml")
 }
 
 func holdsAny(data []byte, spellings []string) bool {
