@@ -3,6 +3,7 @@ package memory
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"cairn/store"
 	"cairn/store/internal/sero"
@@ -95,13 +96,15 @@ type lineage struct {
 }
 
 // label gives entries the ids and types that they have in held, or inherit from it. An entry that the
-// edit has said nothing of succeeds the one in whose place it stands. Repeats in held stay repeated.
+// edit has said nothing of succeeds the one in whose place it stands; if more entries go than come,
+// places prove nothing, and it succeeds the one that it resembles. Repeats in held stay repeated.
 func (l lineage) label(held []sero.Entry, entries []string) []sero.Entry {
 	before, byText := texts(held), map[string][]sero.Entry{}
 	for _, entry := range held {
 		byText[entry.Text] = append(byText[entry.Text], entry)
 	}
 	gone := absent(before, entries)
+	shrinks := len(gone) > len(absent(entries, before))
 	labelled := make([]sero.Entry, 0, len(entries))
 	for _, text := range entries {
 		if same, ok := byText[text]; ok {
@@ -118,15 +121,35 @@ func (l lineage) label(held []sero.Entry, entries []string) []sero.Entry {
 		if heir.Type != "" {
 			entry.Type = heir.Type
 		}
-		if i := slices.IndexFunc(gone, func(old string) bool {
+		i := slices.IndexFunc(gone, func(old string) bool {
 			return old == heir.Text || !told && slices.Contains(successors(before, entries, old), text)
-		}); i >= 0 {
+		})
+		if !told && shrinks {
+			i = resembling(gone, text)
+		}
+		if i >= 0 {
 			entry.ID, entry.Type = byText[gone[i]][0].ID, byText[gone[i]][0].Type
 			gone = slices.Delete(gone, i, i+1)
 		}
 		labelled = append(labelled, entry)
 	}
 	return labelled
+}
+
+// resembling returns the index of the entry that shares the most words with text, or -1 if none shares
+// half of those of the shorter.
+func resembling(entries []string, text string) int {
+	words := func(s string) []string {
+		return distinct(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+	}
+	mine, best, most := words(text), -1, 0
+	for i, entry := range entries {
+		theirs := words(entry)
+		if shared := len(mine) - len(absent(mine, theirs)); shared > most && 2*shared >= min(len(mine), len(theirs)) {
+			best, most = i, shared
+		}
+	}
+	return best
 }
 
 // record notes that text, of the given type, takes the place of old, or of nothing if old is "".
