@@ -35,7 +35,7 @@ func (d *document) find(m Match, entries []string) (string, error) {
 		holds, advice = containsFold, "quote words from one, or its id"
 		for _, entry := range d.form.held() {
 			if entry.ID != "" && strings.EqualFold(entry.ID, m.text) && slices.Contains(entries, entry.Text) {
-				return entry.Text, nil
+				return entry.Text, d.refuseTwin(entry)
 			}
 		}
 	}

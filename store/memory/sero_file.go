@@ -85,6 +85,9 @@ func (f seroFile) stage(tx *store.Tx, d *document, entries []string) error {
 	if lost := absent(kept, entriesAt(d.file, []byte(text))); len(lost) > 0 {
 		return store.Errorf(store.BadArguments, "the edit would run into %s", excerpt(lost[0])).Hintf("close any code fence that it opens")
 	}
+	if d.file == sero.MemoryPath && sero.ParseMemory(f.text).Unstructured {
+		d.remarkf("each list item and paragraph of %s is now one § line, as Sero would make it; `cairn memory undo` takes that back", d.name)
+	}
 	return d.put(tx, []byte(text))
 }
 
@@ -106,6 +109,17 @@ func (d *document) refuseRepeat(text string, others []string) error {
 		if other == text || key != "" && sero.Normalize(other) == key {
 			return store.Errorf(store.Conflict, "%w: %s already holds %s", ErrDuplicate, d.name, excerpt(other)).
 				Hintf("replace that entry if it needs other words")
+		}
+	}
+	return nil
+}
+
+// refuseTwin fails if another id has the text of entry: an edit by one id would change both.
+func (d *document) refuseTwin(entry sero.Entry) error {
+	for _, other := range d.form.held() {
+		if other.Text == entry.Text && other.ID != entry.ID {
+			return store.Errorf(store.Ambiguous, "%s holds the text of %s more than once, and the copies change together", d.name, entry.ID).
+				Hintf("name the entry by its words to change them all, or delete one copy by hand in %s", d.path)
 		}
 	}
 	return nil
