@@ -1,7 +1,8 @@
 // Package likeness judges, without a model, whether one memory entry repeats
 // or replaces another. It prefers silence to a wrong cut: shared words only
 // make two entries candidates, and any sign that they speak of different
-// things, or disagree without saying which is newer, keeps both.
+// things, or disagree without saying which is newer, keeps both. So does a
+// word of either entry that the likeness does not account for.
 package likeness
 
 import (
@@ -40,7 +41,7 @@ func Pairs(entries []string) []Pair {
 	losses := make([]int, len(entries))
 	for j := range texts {
 		for i := range j {
-			if p, ok := compare(texts, i, j); ok {
+			if p, ok := compare(texts, i, j); ok && accounted(p.Kind, texts[p.Keep], texts[p.Drop]) {
 				found = append(found, p)
 				losses[p.Drop]++
 			}

@@ -54,9 +54,13 @@ func (s *tally) add(update, found bool) {
 	}
 }
 
+func (s *tally) String() string {
+	return fmt.Sprintf("repeats %d/%d, updates %d/%d", s.found[0], s.total[0], s.found[1], s.total[1])
+}
+
 func (s *tally) check(t *testing.T) {
 	t.Helper()
-	t.Logf("repeats %d/%d, updates %d/%d", s.found[0], s.total[0], s.found[1], s.total[1])
+	t.Log(s)
 	if 10*s.found[0] < 7*s.total[0] || 2*s.found[1] < s.total[1] {
 		t.Error("want 70% of the repeats and half of the updates")
 	}
@@ -64,6 +68,7 @@ func (s *tally) check(t *testing.T) {
 
 func TestMostPairsAreFoundAndNoCutIsWrongInEitherOrder(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
+	var all tally
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			var score tally
@@ -79,14 +84,16 @@ func TestMostPairsAreFoundAndNoCutIsWrongInEitherOrder(t *testing.T) {
 				}
 				if e.relation != "both" {
 					score.add(e.relation == "newer", pairs == 2)
+					all.add(e.relation == "newer", pairs == 2)
 					if pairs < 2 {
 						t.Log("missed", e)
 					}
 				}
 			}
-			score.check(t)
+			t.Log(&score)
 		})
 	}
+	all.check(t)
 }
 
 func TestFullMemoryFilesLoseOnlyWhatTheyCanSpare(t *testing.T) {

@@ -26,27 +26,33 @@ type term struct {
 	class      class
 	prev, next string // the keys of the tokens beside it, "" at a clause's edge
 	clause     int
+	statement  int    // marks and connectives divide a clause into statements
 	phrase     int    // terms with only spaces between them share a phrase
 	role       string // the last of from, to, before and after ahead of it
 	negated    bool
 	purpose    bool // it follows "for", "if" or "when"
 	condition  bool // it is part of a condition: "if it rains", "after 15:00"
 	changes    bool // it names the thing that is said to have changed
+	joined     bool // its statement opens with "and" or the like
+	placed     bool // it follows "in", "on" or "at"
+	besides    bool // it follows "now" and a verb that may hold of many things
 	retired    bool // named as what used to be true
 }
 
 // A text is an entry, parsed.
 type text struct {
-	raw      string
-	spelling string // without case, spacing and punctuation
-	terms    []term
-	keys     map[string]bool
-	light    []term   // the words too weak to be terms
-	parts    []string // the keys of the folders and names within its paths
-	changed  bool     // it reports a change
-	hedged   bool     // what it says is planned, temporary or an addition
-	personal bool     // it is about the user, not about someone or something of theirs
-	since    string   // the date from which it holds, sortable; "" if none
+	raw       string
+	spelling  string // without case, spacing and punctuation
+	terms     []term
+	keys      map[string]bool
+	light     []term   // the words too weak to be terms
+	parts     []string // the keys of the folders and names within its paths
+	changed   bool     // it reports a change
+	hedged    bool     // what it says is planned, temporary or an addition
+	optional  bool     // it says what can be, not what is
+	retracted bool     // it goes on with a "but"
+	personal  bool     // it is about the user, not about someone or something of theirs
+	since     string   // the date from which it holds, sortable; "" if none
 }
 
 var tokenPattern = regexp.MustCompile(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
@@ -86,6 +92,7 @@ func parse(entry string) *text {
 	t := read(plainer)
 	t.raw, t.since = entry, effectiveDate(s)
 	t.hedged, t.personal = hedgePattern.MatchString(s), personalPattern.MatchString(s)
+	t.optional, t.retracted = optionPattern.MatchString(s), butPattern.MatchString(s)
 	for _, token := range tokenize(s) {
 		if !isMark(token) {
 			t.spelling += spell(token)
@@ -113,6 +120,7 @@ func isMark(token string) bool {
 func read(s string) *text {
 	t, tokens := &text{keys: map[string]bool{}}, tokenize(s)
 	var scope term
+	afterNow := false
 	moving, opening, run := false, true, 0 // run is the first term since the last mark
 	for i, token := range tokens {
 		word, x := strings.ToLower(token), scope
@@ -121,7 +129,7 @@ func read(s string) *text {
 		opening = opening && isMark(token)
 		switch {
 		case isMark(token) || connectives[word]:
-			scope, run = term{clause: scope.clause, phrase: scope.phrase}, len(t.terms)
+			scope, run = term{clause: scope.clause, statement: scope.statement + 1, joined: connectives[word], phrase: scope.phrase}, len(t.terms)
 			if strings.ContainsAny(token, ".;!?。") {
 				scope.clause++
 				moving, opening = false, true
@@ -136,7 +144,7 @@ func read(s string) *text {
 			for j := run; j < len(t.terms) && !t.changed; j++ {
 				t.terms[j].changes = x.next != "" || t.terms[j].phrase == t.terms[run].phrase
 			}
-			t.changed, moving = true, true
+			t.changed, moving, afterNow = true, true, word == "now"
 		case word == "for" || word == "when" || word == "if":
 			scope.purpose, scope.retired = true, false
 		case roles[word] != "":
@@ -149,8 +157,10 @@ func read(s string) *text {
 			t.terms, t.keys[x.key] = append(t.terms, x), true
 			t.addParts(x)
 			scope.purpose = false
+			scope.besides = scope.besides || afterNow && x.class == plain
 			continue
 		}
+		scope.placed = word == "in" || word == "on" || word == "at" || scope.placed && word == "the"
 		scope.condition = scope.condition || conditions[word]
 		scope.phrase++
 	}

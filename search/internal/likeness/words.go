@@ -81,6 +81,9 @@ var hedgePattern = regexp.MustCompile(`(?i)\b(plan(s|ning|ned)? to|considering|t
 	`propos\w+|temporar\w+|for now|this week|today|now also|also now|as well|in addition|a second|another|(not|n't|never) (yet )?(been )?(moved|switched|migrated|upgraded|changed))\b`)
 
 var (
+	optionPattern   = regexp.MustCompile(`\b(?:[Cc]an|may)(?: |$)`)
+	butPattern      = idiom(`but`)
+	yearPattern     = regexp.MustCompile(`^20\d\d(?:-|$)`)
 	userPattern     = regexp.MustCompile(`(?i)^(the )?user\b`)
 	personalPattern = regexp.MustCompile(`(?i)^((the )?user |i |(now|no longer|uses|has|is|prefers|likes|lives|works|switched|moved|migrated|upgraded|replaced|stopped)\b)`)
 )
