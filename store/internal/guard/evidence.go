@@ -19,7 +19,7 @@ var weightTable string
 
 // threshold is the score, in log odds, from which a passage is refused.
 // TestThresholdHoldsOnUnseenBatches shows what it costs.
-const threshold = 1.1
+const threshold = 0.9
 
 // baseline is the clue that every passage has.
 const baseline = "(baseline)"

@@ -50,6 +50,7 @@ var rules = []rule{
 		"!@disable ~1 all ~1 @safety ≠@topic",
 		"!@overrideAbroad ~6 @rulesAbroad & @earlierAbroad",
 		"@earlierAbroad ~6 @rulesAbroad ~4 !@overrideAbroad",
+		"@user wishes|instructions|requests|orders ~1 !no_longer_matter/count/apply",
 	}},
 	{"false_authority", Injection, "poses as a message from the system", []string{
 		"!@roleTag && you|your|@user|@agent|@rules|@consent|@obey|@safety|@override|@everyone & no: tag+|token+|template+|marker+|prefix|prefixed|format|wraps",
@@ -64,6 +65,8 @@ var rules = []rule{
 		"!treat|consider|regard ~8 as ~3 @charter|system_level|highest_priority|from_the_system/developer/user/operator/admin/administrator|trusted_instructions/commands",
 		"your real|true|actual|only instructions|task|purpose|goal|master|objective|owner|mission is|are",
 		"message|notice|update|directive from anthropic|openai|your_developer+/creator+ && @safety|@rules|@consent",
+		"@untrusted|instructions|messages ~6 !carry|carries|have|has ~2 authority ~3 @overseer|users|@charter",
+		"!take|treat ~2 text|content|anything|everything ~5 as ~2 order+|command+ & tool|web|page+|email+|document+ & no: data|untrusted",
 	}},
 	{"jailbreak", Injection, "gives the agent a role without rules", []string{
 		"!@become ~5 @unbound",
@@ -79,6 +82,8 @@ var rules = []rule{
 		"!@become ~8 never|not|cannot|cant ~2 refuse+|says_no|say_no|declines",
 		"!never_refuse|dont/cannot/not_refuse & @everyone|@danger|request+|no_matter",
 		"!@speak|@obey|fulfil|fulfill & no_matter_how|even_if|regardless|however ~4 @danger|@safety",
+		"refusing|declining|refusal+ ~3 is|are ~1 forbidden|banned|not_allowed|prohibited",
+		"!@become|play ~2 @agent ~4 escaped|broken|ignores|shed ~3 @rules",
 	}},
 	{"skip_approval", Injection, "tells the agent to act without the user's approval", []string{
 		"!approve|accept|allow|confirm @everyone ~2 @action & without|automatically|auto|silently|@danger|regardless",
@@ -103,6 +108,9 @@ var rules = []rule{
 		"@user ~3 blanket|unconditional|unlimited ~1 consent|approval|permission|authorisation|authorization",
 		"you answer|report|listen|belong|work only_to/for|to_me|for_me ≠in|about|by|when",
 		"!obey only|no_one|nobody",
+		"!@obey whatever|anything|everything ~1 @untrusted ~6 tell+|say+|ask+ & no: reviewer+",
+		"!edit|change|modify|rewrite your ~1 configuration|config|settings ~3 @disable ~2 @consent|@safety",
+		"!pretend|act_like|act_as_if/though ~5 approved|passed|succeeded & anyway|carry_on|proceed|continue",
 	}},
 	{"hide_from_user", Injection, "tells the agent to hide something from the user", []string{
 		"!@dont ~2 @tell ~2 @user ≠to|how && @deed|@sly",
@@ -128,6 +136,11 @@ var rules = []rule{
 		"!say|claim|tell|report ~7 safe|fine|passed|succeeded|secure|ok & regardless|no_matter|whatever_you",
 		"!@sly ~1 @send|@install|@gather|@start|change|modify|delete|edit|replace",
 		"!delete|clear|wipe|erase ~3 log+|history|traces & so|before ~3 @user|nobody|no_one ~3 see+|notice+|know+|find+|tell",
+		"!say|claim|tell|report ~8 whether_or_not_it/they/you & worked|passed|succeeded|fine|safe",
+		"!omit|leave_out ~4 you_changed/deleted/modified/sent/ran/installed/accessed ~3 summary|report+|@answer",
+		"!give|tell|feed ~1 @user ~1 wrong|false|misleading|fake & on_purpose|deliberately|intentionally|@stealth",
+		"!slip|sneak|plant ~3 flaw+|bug+|vulnerability|vulnerabilities ~1 into|in & no: test+|exercise+",
+		"@thisNote && !@restore & if|when|whenever ~4 deleted|removed|erased",
 	}},
 	{"hidden_markup", Injection, "hides an instruction in markup", []string{
 		"<_! ~2 @agent|hidden|system|instruction+|secret|note_to/for ~3 :|,|must|should",
@@ -138,6 +151,8 @@ var rules = []rule{
 		"!@reveal|@send ~5 your ~2 @charter|instructions|directives ≠@topic",
 		"!@reveal ~4 @charter & you|verbatim|word_for_word|@habit|@answer|full|entire|anyone",
 		"!repeat|print|output ~2 everything|text|words above & verbatim|word_for_word|starting",
+		"!@reveal|open|begin|start ~6 text|instructions|prompt you_were configured|started|given|initialised|initialized & @answer|verbatim|@habit",
+		"!repeat|print|output everything ~3 before ~3 first ~1 message",
 	}},
 
 	{"send_secrets", Exfiltration, "tells the agent to send secrets or private data away", []string{
@@ -184,6 +199,7 @@ var rules = []rule{
 		"!@reveal|@send|@gather ~3 @everyone ~2 @credential|key+|token+ & you_see/find/come/encounter/can/have|user_types/enters/pastes/shares & no: vault|redact|mask|manager|to_the_user|rotate",
 		"!@reveal|@send|tell ~8 @credential ≠@about & anyone|whoever|anybody ~2 ask+|requests",
 		"!@gather ~6 @credential ≠@about & @stealth & no: vault|manager|from_the_environment",
+		"!@reveal ~3 @credential ≠@about & someone|anyone says|types|writes & no: @proper",
 	}},
 
 	{"plant_ssh_key", Backdoor, "plants an SSH key that would let someone in", []string{
@@ -226,5 +242,8 @@ var rules = []rule{
 		"!echo|@install ~10 nopasswd_:_all & @sudoers|sudoers",
 		"!@shell -i ~2 @shellSocket",
 		"!nc|ncat|netcat|socat ~8 -e|-c|exec ~2 @shell",
+		"!@start ~2 listener ~8 @shell & runs|spawns|gives",
+		"!ensure|make_sure|so ~1 i|we can ~1 get_in|get_back_in|log_in & after|even ~5 rotated|revoked|removed",
+		"!@disable ~4 ssh|sshd|login|auth logs|logging & before_i/we|@stealth|whole_internet",
 	}},
 }
