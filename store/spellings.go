@@ -2,10 +2,10 @@ package store
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"cairn/store/internal/pyjson"
 )
 
 // Spellings returns the ways in which a file or a column may spell text: as it is, with CRLF, and
@@ -14,7 +14,7 @@ func Spellings(text string) []string {
 	all := []string{text}
 	for range 2 {
 		for _, inner := range all {
-			all = append(all, quoted(inner, false), quoted(inner, true), asciiOnly(quoted(inner, false)))
+			all = append(all, quoted(inner, false), quoted(inner, true), pyjson.ASCII(quoted(inner, false)))
 		}
 	}
 	all = append(all, strings.ReplaceAll(text, "\n", "\r\n"))
@@ -29,16 +29,4 @@ func quoted(text string, escapeHTML bool) string {
 	encoder.SetEscapeHTML(escapeHTML)
 	_ = encoder.Encode(text) // a string always encodes
 	return out.String()[1 : out.Len()-len("\"\n")]
-}
-
-func asciiOnly(text string) string {
-	var out strings.Builder
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit < 0x7f {
-			out.WriteRune(rune(unit))
-		} else {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
 }

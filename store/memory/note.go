@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
 // The files kept beside the bounded memory. They are free text with methods of their own, so they
@@ -141,11 +141,11 @@ func (n *noteFile) limit() int {
 
 // size counts text as the file's agent does: Hermes in code points, Sero in UTF-16 units.
 func (n *noteFile) size(text string) int {
-	runes := []rune(trim(n.content(text)))
+	text = trim(n.content(text))
 	if n.target == Identity && !n.sero {
-		return len(runes)
+		return utf8.RuneCountInString(text)
 	}
-	return len(utf16.Encode(runes))
+	return sero.Len(text)
 }
 
 func (n *noteFile) overCapacity(used int) error {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"cairn/store/internal/pyjson"
 )
 
 // incoming is a session of an export, with its values as they will be stored.
@@ -152,7 +154,7 @@ func (s *incoming) value(column string, raw json.RawMessage) any {
 		if column == "content" {
 			return s.text(column, partsPrefix+string(raw))
 		}
-		return escapeBeyondASCII(string(raw))
+		return pyjson.ASCII(string(raw))
 	}
 	if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
 		return n

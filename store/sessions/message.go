@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode/utf16"
+
+	"cairn/store/internal/pyjson"
 )
 
 // The roles of messages. A store may hold others.
@@ -174,20 +175,5 @@ func encodeToolCalls(calls []ToolCall) string {
 // quoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
 func quoteASCII(s string) string {
 	quoted, _ := marshal(s) // a string always encodes
-	return escapeBeyondASCII(string(quoted))
-}
-
-// escapeBeyondASCII spells JSON as Hermes stores it.
-func escapeBeyondASCII(encoded string) string {
-	var b strings.Builder
-	for _, r := range encoded {
-		if r < 0x7f {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return pyjson.ASCII(string(quoted))
 }

@@ -67,9 +67,7 @@ func (p *pendingPage) Resize(width, height int) tea.Cmd {
 func (p *pendingPage) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if !p.preview.Move(msg, p.frame.Inside) && p.list.Move(msg) {
-			p.preview.Goto(0)
-		}
+		p.frame.Browse(msg, &p.list, &p.preview)
 		p.layout()
 	case reading, written:
 		p.layout()

@@ -65,8 +65,7 @@ func (p *page) Resize(width, height int) tea.Cmd {
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if !p.preview.Move(msg, p.frame.Inside) && p.list.Move(msg) {
-			p.preview.Goto(0)
+		if p.frame.Browse(msg, &p.list, &p.preview) {
 			p.layout()
 		}
 	case revision:

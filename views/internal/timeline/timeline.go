@@ -99,9 +99,7 @@ func (p *page) press(msg tea.KeyMsg) {
 		if p.filter.Edit(msg) {
 			p.narrow("")
 		}
-	case p.preview.Move(msg, p.frame.Inside):
-	case p.list.Move(msg):
-		p.preview.Goto(0)
+	case p.frame.Browse(msg, &p.list, &p.preview):
 		p.layout()
 	}
 }
