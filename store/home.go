@@ -22,6 +22,10 @@ var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 type Home struct {
 	Dir      string // absolute path
 	ReadOnly bool   // refuse every write, to cairn's own folder too
+
+	// Sealed keeps a sample home apart from what all of a person's homes share: their engrams,
+	// their Honcho account and their other profiles. It has its own inside Dir, or none.
+	Sealed bool
 }
 
 // Locate finds the home that the hermes command would use. A profile that is not empty has the

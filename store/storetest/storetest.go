@@ -18,7 +18,7 @@ import (
 // Home returns a temporary home holding files, which maps slash-separated paths to their content.
 func Home(tb testing.TB, files map[string]string) store.Home {
 	tb.Helper()
-	home := store.Home{Dir: tb.TempDir()}
+	home := store.Home{Dir: tb.TempDir(), Sealed: true}
 	for name, content := range files {
 		Write(tb, home.Path(name), content)
 	}

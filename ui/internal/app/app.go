@@ -90,7 +90,7 @@ func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
 		return store.Home{}, err
 	}
 	a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
-	home := store.Home{Dir: dir}
+	home := store.Home{Dir: dir, Sealed: true}
 	return home, demo.Build(ctx, home, time.Now())
 }
 
