@@ -23,6 +23,17 @@ type section interface {
 	seek(ref, passage string) bool
 }
 
+// optional is a section that is in the tab only while what it shows is set up. It gets every
+// message either way.
+type optional interface {
+	section
+	// look finds out whether it is set up, and sends the answer to Update. It is called at the start
+	// and after every change on disk, so it must be cheap.
+	look() tea.Cmd
+	// present gives the last answer, which is false before the first.
+	present() bool
+}
+
 // label is the ways to name a file or a section, longest first.
 type label [3]string
 
@@ -40,7 +51,25 @@ func (b *book) current() views.View {
 	return b.entries
 }
 
-func (b *book) Init() tea.Cmd { return b.entries.Init() }
+// listed returns the sections that can be turned to. The open one stays until it is left.
+func (b *book) listed() []section {
+	return slices.DeleteFunc(slices.Clone(b.sections), func(s section) bool {
+		o, ok := s.(optional)
+		return ok && !o.present() && s != b.open
+	})
+}
+
+func (b *book) look() tea.Cmd {
+	var cmds []tea.Cmd
+	for _, s := range b.sections {
+		if o, ok := s.(optional); ok {
+			cmds = append(cmds, o.look())
+		}
+	}
+	return tea.Batch(cmds...)
+}
+
+func (b *book) Init() tea.Cmd { return tea.Batch(b.entries.Init(), b.look()) }
 
 func (b *book) Typing() bool { return b.current().Typing() }
 
@@ -63,6 +92,9 @@ func (b *book) Update(msg tea.Msg) tea.Cmd {
 	case tea.KeyMsg:
 		return b.current().Update(msg)
 	case views.Changed:
+		if msg.Tab == views.Memory {
+			cmds = append(cmds, b.look())
+		}
 		if msg.Tab == views.Memory && b.open != nil {
 			cmds = append(cmds, b.open.Init())
 		}
@@ -89,7 +121,7 @@ func (b *book) seek(ref, passage string) tea.Cmd {
 		return nil
 	}
 	b.open = nil
-	for _, s := range b.sections {
+	for _, s := range b.listed() {
 		if s.seek(ref, passage) {
 			b.entries.filter.Focus(false)
 			b.open = s
@@ -104,7 +136,7 @@ func (b *book) place() int {
 	if b.open == nil {
 		return b.entries.shown
 	}
-	return len(b.entries.files) + slices.Index(b.sections, b.open)
+	return len(b.entries.files) + slices.Index(b.listed(), b.open)
 }
 
 func (b *book) turn(place int) tea.Cmd {
@@ -113,7 +145,8 @@ func (b *book) turn(place int) tea.Cmd {
 		b.entries.show(files[place].Target)
 		return nil
 	}
-	b.open = b.sections[place-len(b.entries.files)]
+	sections := b.listed() // which may be fewer than when the palette offered the turn
+	b.open = sections[min(place-len(b.entries.files), len(sections)-1)]
 	return b.open.Init()
 }
 
@@ -157,19 +190,19 @@ func (b *book) labels() []label {
 	for _, f := range b.entries.files {
 		labels = append(labels, f.label())
 	}
-	for _, s := range b.sections {
+	for _, s := range b.listed() {
 		labels = append(labels, s.label())
 	}
 	return labels
 }
 
-// names lists the files and sections by the longest labels that fit, or else names the one shown.
+// names lists the files and sections by the longest labels that fit, or else those near the one shown.
 // It reports whether it has listed them all.
 func (b *book) names(room int) (string, bool) {
 	theme, labels := b.entries.env.Theme, b.labels()
 	shown := theme.Selected.Render("[" + labels[b.place()][1] + "]")
+	names := make([]string, len(labels))
 	for length := range len(label{}) {
-		names := make([]string, len(labels))
 		for i, l := range labels {
 			names[i] = theme.Muted.Render(l[length])
 		}
@@ -180,7 +213,32 @@ func (b *book) names(room int) (string, bool) {
 			}
 		}
 	}
-	return shown, false
+	if b.Typing() {
+		return shown, false
+	}
+	return around(names, b.place(), room, theme.Muted.Render("…")), false
+}
+
+// around joins as many names as fit, dropping those furthest from the one at place, and marks the gaps.
+func around(names []string, place, room int, gap string) string {
+	for from, to := 0, len(names); to-from > 1; {
+		if place-from >= to-1-place {
+			from++
+		} else {
+			to--
+		}
+		line := strings.Join(names[from:to], " ")
+		if from > 0 {
+			line = gap + " " + line
+		}
+		if to < len(names) {
+			line += " " + gap
+		}
+		if widget.Width(line) <= room {
+			return line
+		}
+	}
+	return names[place]
 }
 
 // Commands implements [views.Commander].
@@ -189,7 +247,7 @@ func (b *book) Commands() []views.Command {
 		{Name: "/memory", Help: "Show memory; or add TEXT, user, identity, daily, words to filter by", Run: b.slashMemory},
 		{Name: "/memory-log", Help: "Show the path of the debug log", Run: b.slashLog},
 	}
-	for _, s := range b.sections {
+	for _, s := range b.listed() {
 		if commander, ok := s.(views.Commander); ok {
 			commands = append(commands, commander.Commands()...)
 		}
