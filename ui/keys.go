@@ -62,6 +62,7 @@ func (m *Model) globalActions() []views.Action {
 		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.show(m.active - 1)},
 		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
+		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
 		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
 		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: m.reload},
 		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: func() tea.Cmd { return tea.Suspend }},
@@ -92,11 +93,17 @@ func unsaved(among []views.View) bool {
 }
 
 func (m *Model) quit() tea.Cmd {
+	cmd := m.keepingDrafts("Quit?", "discard it and quit", tea.Quit)
+	m.quitting = m.dialog
+	return cmd
+}
+
+// keepingDrafts returns leave, or if a draft would be lost by it, asks first.
+func (m *Model) keepingDrafts(question, verb string, leave tea.Cmd) tea.Cmd {
 	if !unsaved(m.all()) {
-		return tea.Quit
+		return leave
 	}
-	m.quitting = views.Confirm(m.env.Theme, "Quit?", "A draft has not been saved.", "discard it and quit", func() tea.Cmd { return tea.Quit })
-	return m.update(m.quitting)
+	return m.update(views.Confirm(m.env.Theme, question, "A draft has not been saved.", verb, func() tea.Cmd { return leave }))
 }
 
 func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env, m.db)) }

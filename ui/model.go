@@ -25,6 +25,9 @@ type Model struct {
 	tabs  []tab
 	db    *sessions.DB
 
+	first store.Home // the home that the interface began in
+	next  *Options   // set when it ends in order to show another profile
+
 	active        int
 	pages         map[int][]views.View // for each tab, the pages open over it
 	dialog        views.Dialog
@@ -44,7 +47,7 @@ type lockWait string
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
-	m := &Model{opts: opts, place: place(opts), pages: map[int][]views.View{}}
+	m := &Model{opts: opts, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
 	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec, Hosts: new(sync.Map)}
 	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)
@@ -106,6 +109,10 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		return m.copy(msg)
 	case views.Resume:
 		return m.resume(msg.SessionID)
+	case profilesListed:
+		return m.offerProfiles(msg)
+	case profileChosen:
+		return m.switchTo(msg)
 	case views.Goto:
 		m.activate(msg.Tab)
 		if msg.Ref != "" && !unsaved(m.pages[m.active]) {
@@ -194,23 +201,5 @@ func (m *Model) copy(clip views.Clip) tea.Cmd {
 			return views.Failure{Err: err}
 		}
 		return views.Notice{Text: "Copied " + clip.What}
-	}
-}
-
-// resume runs the agent in the foreground. The interface comes back, as it was, when the agent ends.
-func (m *Model) resume(sessionID string) tea.Cmd {
-	env, command := m.env, m.opts.Resume
-	return func() tea.Msg {
-		agent, err := command(env.Ctx, sessionID)
-		if err != nil {
-			return views.Failure{Err: err}
-		}
-		return env.Exec(agent, func(err error) tea.Msg {
-			if err != nil {
-				return views.Failure{Err: store.Errorf(store.Unavailable, "the agent failed: %w", err).
-					Hintf("run `cairn --resume %s` to see what it printed", sessionID)}
-			}
-			return views.Notice{Text: "Back from the agent"}
-		})()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -26,7 +27,8 @@ type Options struct {
 	Start    views.Goto // where to open; by default, the first tab
 	Warnings []string   // shown once, at the start
 
-	// Resume returns the command that continues a session in the agent.
+	// Resume returns the command that continues a session in the agent. By default that is the
+	// agent of the home shown: Hermes, or the command in cairn's settings.
 	Resume func(ctx context.Context, sessionID string) (*exec.Cmd, error)
 
 	// Filter, if set, sees each message first, and may replace it or drop it by returning nil.
@@ -41,18 +43,32 @@ type Options struct {
 
 // Run shows the interface on a terminal until the person quits.
 func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
-	// An interrupt meant for an editor or for the agent reaches cairn as well. bubbletea knows to
-	// ignore it while it has lent out the terminal, and the caller's context does not.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-
 	opts.Now, opts.Exec = time.Now, tea.ExecProcess
 	opts.After = func(wait time.Duration, msg tea.Msg) tea.Cmd {
 		return tea.Tick(wait, func(time.Time) tea.Msg { return msg })
 	}
 	opts.Copy = func(text string) error { return copyText(out, text) }
 
+	// An interrupt meant for an editor or for the agent reaches cairn as well. bubbletea knows to
+	// ignore it while it has lent out the terminal, and the caller's context does not.
+	ctx = context.WithoutCancel(ctx)
+	for first := opts.Home; ; {
+		next, err := show(ctx, in, out, opts, first)
+		if err != nil || next == nil {
+			return err
+		}
+		opts = *next
+		opts.Warnings = slices.Concat(opts.Home.Config().Warnings(), opts.Home.Settings().Warnings())
+	}
+}
+
+// show runs the interface on one home, and returns what to show next if the person chose another.
+func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first store.Home) (*Options, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
 	root := New(ctx, opts)
+	root.first = first
 	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(opts.Filter))
 	root.db.OnWait(func(notice string) { program.Send(lockWait(notice)) })
 	// bubbletea does not notice a closed terminal, and would run on unseen.
@@ -72,5 +88,5 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	if errors.Is(err, tea.ErrInterrupted) {
 		err = nil
 	}
-	return errors.Join(err, root.Close())
+	return root.next, errors.Join(err, root.Close())
 }

@@ -48,6 +48,7 @@ func TestOnATerminal(t *testing.T) {
 		"an unclear title opens a picker":           unclearTitleOpensAPicker,
 		"with no agent the transcript still opens":  transcriptNeedsNoAgent,
 		"a secret is stored and never shown":        secretIsNeverShown,
+		"profiles are switched in place":            profilesAreSwitched,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -71,6 +72,26 @@ func secretIsNeverShown(d *desk) {
 	run.expect("enter skips")
 	run.press("hush #1\r")
 	if run.wait() != 0 || strings.Contains(run.seen, "hush") || d.home.Env().Get("GIF_KEY") != "hush #1" {
+		d.t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func profilesAreSwitched(d *desk) {
+	sero := d.t.TempDir()
+	d.env = append(d.env, "HOME="+sero)
+	storetest.Write(d.t, d.home.Path("memories", "MEMORY.md"), "Kept by default")
+	storetest.Write(d.t, d.home.Path("profiles", "work", "memories", "MEMORY.md"), "Kept at work")
+	storetest.Write(d.t, filepath.Join(sero, ".sero-ui", store.SeroWorkspace, "MEMORY.md"), "Kept in the studio")
+	run := d.start("--theme", "dark", "--read-only")
+	run.expect("Kept by default")
+	for _, step := range [][2]string{{"work", "Kept at work"}, {"Sero", "Kept in the studio"}, {"default · H", "Kept by default"}} {
+		run.press("\a") // ctrl+g
+		run.expect("Profiles")
+		run.press(step[0] + "\r")
+		run.expect("read-only")
+		run.expect(step[1])
+	}
+	if run.press("q"); run.wait() != 0 {
 		d.t.Errorf("wrote %q", run.seen)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -20,14 +19,6 @@ const colorDeadline = 150 * time.Millisecond
 // openInterface runs the terminal interface, beginning at start.
 func (r *root) openInterface(ctx context.Context, start views.Goto) error {
 	opts := ui.Options{Home: r.app.Home(), Demo: r.app.Demo(), Start: start}
-	db, agent := r.app.Sessions(), r.agent()
-	opts.Resume = func(ctx context.Context, id string) (*exec.Cmd, error) {
-		latest, err := db.Resolve(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		return agent.Command(ctx, latest)
-	}
 	if r.out.ThemeName == themes.Auto {
 		answer := background.Ask(r.out.In, r.out.Out, colorDeadline)
 		opts.Filter = answer.Filter

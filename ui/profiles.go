@@ -1,0 +1,58 @@
+package ui
+
+import (
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/views"
+)
+
+type (
+	profilesListed struct {
+		profiles []store.Profile
+		warnings []string
+	}
+	profileChosen store.Profile
+)
+
+// listProfiles asks the home that the interface began in, so that there is always a way back to it.
+func (m *Model) listProfiles() tea.Cmd {
+	first := m.first
+	return func() tea.Msg {
+		profiles, warnings := first.Profiles()
+		return profilesListed{profiles, warnings}
+	}
+}
+
+func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
+	if len(listed.warnings) > 0 {
+		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(listed.warnings, "; "))
+	}
+	if len(listed.profiles) == 1 {
+		return views.Notify("This is the only profile; `cairn profile import` adds one")
+	}
+	var choices []views.Choice
+	for _, p := range listed.profiles {
+		agent := map[string]string{"hermes": "Hermes", "sero": "Sero"}[p.Agent]
+		choice := views.Choice{Label: p.Name + " · " + agent, Detail: abbreviate(p.Path), Run: func(string) tea.Cmd {
+			return m.keepingDrafts("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
+		}}
+		if p.Path == m.env.Home.Dir || p.Current && m.env.Home == m.first {
+			choice.Detail, choice.Run = "open now", func(string) tea.Cmd { return nil }
+		}
+		choices = append(choices, choice)
+	}
+	m.open(views.Pick(m.env.Theme, "Profiles", choices))
+	return nil
+}
+
+// switchTo ends this model's program and leaves it a successor. A new program for each home is what
+// keeps an answer read from one from ever being shown, or saved, in another.
+func (m *Model) switchTo(p profileChosen) tea.Cmd {
+	next := m.opts
+	next.Home.Dir, next.Start = p.Path, views.Goto{Tab: m.tabs[m.active].name}
+	m.next = &next
+	return tea.Quit
+}
