@@ -1,0 +1,162 @@
+// Package honcho talks to the Honcho server on which an agent keeps its model of the user: it reads the
+// card and the conclusions, corrects them, and sends conversations on request. It follows Hermes's
+// settings, and never writes to them.
+package honcho
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+const (
+	hostedURL = "https://api.honcho.dev"
+	localURL  = "http://localhost:8000"
+
+	maxID      = 512   // characters in the name of a workspace, peer or session
+	maxMessage = 25000 // characters in a message
+)
+
+// Settings say which Honcho a home uses: Hermes's settings, with cairn's own choices over them.
+// Their exported fields hold no key.
+type Settings struct {
+	// SetUp says that Hermes's memory provider is Honcho, or that [Setup] has been run, and that the
+	// settings are usable. Unless it is true nothing is contacted, and Reason says why.
+	SetUp    bool   `json:"set_up"`
+	Reason   string `json:"reason,omitempty"`
+	Provider bool   `json:"hermes_provider"` // config.yaml has memory.provider: honcho
+
+	File    string `json:"hermes_file"` // Hermes's settings, if there are any
+	OwnFile string `json:"own_file"`    // cairn's, if there are any
+
+	URL        string `json:"base_url"` // empty if none is configured
+	Workspace  string `json:"workspace"`
+	Peer       string `json:"peer"` // the user; empty until one is chosen
+	AIPeer     string `json:"ai_peer"`
+	RecallMode string `json:"recall_mode"` // hybrid, context or tools
+	KeySource  string `json:"key_source"`  // where the key comes from; empty if none is sent
+	OAuth      bool   `json:"oauth"`       // the key is a token that only Hermes may refresh
+
+	Warnings []string `json:"warnings,omitempty"`
+
+	address    string // URL as it was written, which may hold a password
+	key        string
+	secrets    []string // every key seen, used or not
+	enabled    bool
+	timeout    time.Duration
+	level      string
+	maxMessage int
+	user, ai   observation
+}
+
+// observation says whom a peer of a session forms a view of.
+type observation struct {
+	Me     bool `json:"observe_me"`
+	Others bool `json:"observe_others"`
+}
+
+// Load reads the settings of a home. It contacts nothing. A file that cannot be used is a warning.
+func Load(home store.Home) Settings {
+	s := hermesSettings(home)
+	own, err := readChoices(home)
+	switch {
+	case err != nil:
+		s.Reason = err.Error() // Hermes's settings may name a server that the person has turned away from
+		s.Warnings = append(s.Warnings, s.Reason)
+		return s
+	case own.Version > 0:
+		s.OwnFile = home.Own(ownFile)
+		s.choose(own)
+	}
+	s.URL, err = plainURL(s.address)
+	switch {
+	case !s.Provider && s.OwnFile == "":
+		s.Reason = "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
+	case s.address == "":
+		s.Reason = "there is neither a key nor a base URL"
+	case !s.enabled:
+		s.Reason = "it is switched off by \"enabled\" in " + s.File
+	case err != nil:
+		s.Reason = err.Error()
+	case !validID(s.Workspace):
+		s.Reason = fmt.Sprintf("the workspace %q has characters other than letters, digits, - and _", s.Workspace)
+	default:
+		s.SetUp = true
+	}
+	return s
+}
+
+// choose lays cairn's own choices over Hermes's. A key stays with the server that it was given for.
+func (s *Settings) choose(own choices) {
+	if own.URL != "" && !sameServer(own.URL, s.address) {
+		s.address, s.key, s.KeySource, s.OAuth = own.URL, "", "", false
+	}
+	if own.Key != "" && sameServer(own.KeyURL, s.address) {
+		s.key, s.KeySource, s.OAuth = own.Key, s.OwnFile, false
+	}
+	s.secrets = append(s.secrets, own.Key)
+	s.Workspace, s.Peer, s.AIPeer = cmp.Or(own.Workspace, s.Workspace), toID(cmp.Or(own.Peer, s.Peer)), toID(cmp.Or(own.AIPeer, s.AIPeer))
+	s.RecallMode, s.enabled = cmp.Or(own.RecallMode, s.RecallMode), true
+}
+
+// plainURL returns a server's address without credentials, a query or the version of the API.
+func plainURL(address string) (string, error) {
+	if address == "" {
+		return "", nil
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		// The address is not quoted, since it may be a key that was put in the wrong place.
+		return "", store.Errorf(store.BadArguments, "the base URL is not an http or https address").
+			Hintf("write it as https://HOST or http://HOST:PORT")
+	}
+	path := strings.TrimRight(u.EscapedPath(), "/")
+	if rest := strings.TrimRight(path, "0123456789"); rest != path && strings.HasSuffix(rest, "/v") {
+		path = strings.TrimSuffix(rest, "/v")
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host) + path, nil
+}
+
+func sameServer(a, b string) bool {
+	a, _ = plainURL(a)
+	b, _ = plainURL(b)
+	return a != "" && a == b
+}
+
+func isLoopback(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && ip.IsLoopback()
+}
+
+// toID turns a name into an id as Hermes does.
+func toID(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, name)
+}
+
+func validID(id string) bool { return id != "" && len(id) <= maxID && toID(id) == id }
+
+func recallModes() []string { return []string{"hybrid", "context", "tools"} }
+
+func levels() []string { return []string{"minimal", "low", "medium", "high", "max"} }
+
+func oneOf(value string, known []string, fallback string) string {
+	if slices.Contains(known, value) {
+		return value
+	}
+	return fallback
+}
