@@ -5,18 +5,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
+	"cairn/internal/git"
 	"cairn/store"
 )
 
@@ -80,27 +77,9 @@ func (c *clone) load(ctx context.Context, ref string) error {
 	return err
 }
 
-func (c *clone) command(ctx context.Context, stdin string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{
-		"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-		"-c", "fetch.negotiationAlgorithm=noop", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30",
-	}, args...)...)
-	// Inside a hook, these would point git at the person's own repository.
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-	})
-	cmd.Env = slices.Concat([]string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}, inherited, c.env, []string{
-		"GIT_DIR=" + c.dir, "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never", "LC_ALL=C",
-	})
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = c.dir, strings.NewReader(stdin), time.Second
-	detach(cmd)
-	return cmd
-}
-
 // git runs a command in the clone and returns its output.
 func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, error) {
-	out, err := c.command(ctx, stdin, args...).Output()
+	out, err := git.Command(ctx, c.dir, c.env, stdin, args...).Output()
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), c.explain(err))
 	}
@@ -108,17 +87,11 @@ func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, 
 }
 
 func (c *clone) explain(err error) error {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	if !ok {
+	said, ran := git.Complaint(err)
+	if !ran {
 		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, which cairn uses to reach repositories")
 	}
-	var lines []string
-	for line := range strings.Lines(string(exit.Stderr)) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "warning:") && len(lines) < 2 {
-			lines = append(lines, strings.TrimPrefix(line, "fatal: "))
-		}
-	}
-	said := store.Redact(strings.Join(lines, "; "))
+	said = store.Redact(said)
 	for _, sign := range []string{"not found", "find remote ref", "not our ref", "does not appear to be a git repo", "could not read Username"} {
 		if strings.Contains(said, sign) {
 			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, said).
@@ -181,7 +154,7 @@ func (c *clone) read(ctx context.Context, entries []entry, visit func(e entry, s
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := c.command(running, oids.String(), "cat-file", "--batch")
+	cmd := git.Command(running, c.dir, c.env, oids.String(), "cat-file", "--batch")
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
