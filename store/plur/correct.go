@@ -1,0 +1,104 @@
+package plur
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+)
+
+// Correct stores a lesson that takes the place of the engram id, and of any earlier corrections of it.
+// What the lesson leaves out, apart from the rationale and the source, is as in that engram. The old
+// one stays active, as in PLUR, but [Store.Recall] and [Store.Inject] give the new one in its place.
+// The result has the new engram first.
+//
+// An id may be cut to its end, such as 004. The errors are NotFound, Ambiguous and those of [Store.Learn].
+func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, error) {
+	old, err := s.target(id)
+	if err != nil {
+		return Result{}, err
+	}
+	lesson.inherit(old)
+	if err := lesson.clean(); err != nil {
+		return Result{}, err
+	}
+	lesson.Scope = cmp.Or(lesson.Scope, globalScope)
+	own := &source{path: s.path(engramsFile)}
+	var newID string
+	doc, err := s.update(ctx, own.path, engramShape, func(doc *document) ([]event, error) {
+		replaced, err := s.replacedBy(lesson, old.ID)
+		if err != nil {
+			return nil, err
+		}
+		var e event
+		if twin := inScope(doc.twins(lesson.Statement), lesson.Scope); twin != nil && !slices.Contains(replaced, twin.id) {
+			e, _ = s.absorb(twin, lesson)
+			relate(twin.edit(), "supersedes", replaced...)
+		} else if e, err = s.create(doc, lesson, replaced); err != nil {
+			return nil, err
+		}
+		newID = e.EngramID
+		for _, id := range replaced {
+			if r := doc.engram(own, id); r != nil {
+				relate(r.edit(), "superseded_by", newID)
+			}
+		}
+		return []event{e}, nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return s.changed(own, doc, fmt.Sprintf("Learned %s, which replaces %s.", newID, old.ID), newID, old.ID), nil
+}
+
+func (l *Lesson) inherit(old Engram) {
+	l.Scope, l.Type = cmp.Or(l.Scope, old.Scope), cmp.Or(l.Type, old.Type)
+	l.Visibility, l.Domain = cmp.Or(l.Visibility, old.Visibility), cmp.Or(l.Domain, old.Domain)
+	l.Pinned = l.Pinned || old.Pinned
+	if len(l.Tags) == 0 {
+		l.Tags = old.Tags
+	}
+}
+
+// replacedBy returns id, and the ids of the corrections that stand for it now. It is called under the
+// lock, so that of two agents that correct one engram the later wins.
+func (s *Store) replacedBy(l Lesson, id string) ([]string, error) {
+	all, err := s.readAll()
+	if err != nil {
+		return nil, err
+	}
+	family := lineageOf(all.Engrams)
+	if family[id] == nil {
+		return nil, noEngram(id)
+	}
+	replaced := []string{id}
+	for _, e := range family.current(family[id], func(e *Engram) bool { return e.inForce() && (e.ID == id || e.Scope == l.Scope) }) {
+		if l.repeats(e) {
+			return nil, store.Errorf(store.BadArguments, "%s says just that already", e.ID).
+				Hintf("change the statement, or confirm it with 'cairn engrams feedback %s positive'", e.ID)
+		}
+		if e.ID != id {
+			replaced = append(replaced, e.ID)
+		}
+	}
+	return replaced, nil
+}
+
+func (l Lesson) repeats(e *Engram) bool {
+	return l.Statement == e.Statement && l.Scope == e.Scope && l.Type == e.Type && l.Visibility == e.Visibility &&
+		l.Domain == e.Domain && l.Pinned == e.Pinned && slices.Equal(l.Tags, e.Tags) && (l.Rationale == "" || l.Rationale == e.Rationale)
+}
+
+// relate adds ids to one of an engram's relations.
+func relate(n *yaml.Node, relation string, ids ...string) {
+	relations := ensure(n, "relations", mapping())
+	for _, id := range ids {
+		if !slices.Contains(textsAt(relations, relation), id) {
+			push(relations, relation, id)
+		}
+	}
+}

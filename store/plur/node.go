@@ -1,0 +1,268 @@
+package plur
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxDepth   = 64      // PLUR's own records are 4 deep
+	maxAliased = 200_000 // values that the aliases of one file may stand for
+)
+
+// field returns the value at a path of keys, or nil.
+func field(n *yaml.Node, keys ...string) *yaml.Node {
+	for _, key := range keys {
+		i := valueIndex(n, key)
+		if i < 0 {
+			return nil
+		}
+		n = n.Content[i]
+	}
+	return n
+}
+
+func valueIndex(n *yaml.Node, key string) int {
+	if n != nil && n.Kind == yaml.MappingNode {
+		for i := 0; i < len(n.Content); i += 2 {
+			if n.Content[i].Value == key {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
+
+// textAt returns the scalar at a path of keys, or "".
+func textAt(n *yaml.Node, keys ...string) string {
+	if n = field(n, keys...); n == nil || n.ShortTag() == "!!null" {
+		return ""
+	}
+	return n.Value
+}
+
+// textsAt returns the scalars of the list at a path of keys, and never nil.
+func textsAt(n *yaml.Node, keys ...string) []string {
+	texts := []string{}
+	for _, item := range itemsAt(n, keys...) {
+		texts = append(texts, item.Value)
+	}
+	return texts
+}
+
+func itemsAt(n *yaml.Node, keys ...string) []*yaml.Node {
+	if n = field(n, keys...); n == nil || n.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return n.Content
+}
+
+func numberAt(n *yaml.Node, fallback float64, keys ...string) float64 {
+	if n = field(n, keys...); n == nil {
+		return fallback
+	}
+	if f, err := strconv.ParseFloat(n.Value, 64); err == nil {
+		return f
+	}
+	if i, err := strconv.ParseInt(n.Value, 0, 64); err == nil {
+		return float64(i)
+	}
+	return fallback
+}
+
+func countAt(n *yaml.Node, fallback int, keys ...string) int {
+	return int(max(min(numberAt(n, float64(fallback), keys...), math.MaxInt32), math.MinInt32))
+}
+
+func flagAt(n *yaml.Node, keys ...string) bool { return strings.EqualFold(textAt(n, keys...), "true") }
+
+// scalar returns a node for a string, an int, a float64, a bool or nil.
+func scalar(value any) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode}
+	switch v := value.(type) {
+	case nil:
+		n.Value = "null"
+	case string:
+		n.Tag, n.Value = "!!str", v
+		if !bare(v) {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+	case float64:
+		n.Value = strconv.FormatFloat(math.Round(v*1e9)/1e9, 'f', -1, 64)
+	default:
+		n.Value = fmt.Sprint(v)
+	}
+	return n
+}
+
+// bare reports whether every version of YAML reads s as a string without quotes. Numbers, dates and
+// the other special scalars either start with something other than a letter or are one of a few words.
+func bare(s string) bool {
+	word := strings.ToLower(s)
+	if word == "" || word[0] < 'a' || word[0] > 'z' ||
+		slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, word) {
+		return false
+	}
+	return !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// nodeOf returns value as a node. It is a node already, a list of strings, or what scalar takes.
+func nodeOf(value any) *yaml.Node {
+	switch v := value.(type) {
+	case *yaml.Node:
+		return v
+	case []string:
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, s := range v {
+			list.Content = append(list.Content, scalar(s))
+		}
+		return list
+	}
+	return scalar(value)
+}
+
+// mapping builds a mapping from alternating keys and values, leaving out each value that is "".
+func mapping(pairs ...any) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode}
+	for pair := range slices.Chunk(pairs, 2) {
+		if s, ok := pair[1].(string); !ok || s != "" {
+			n.Content = append(n.Content, scalar(pair[0]), nodeOf(pair[1]))
+		}
+	}
+	return n
+}
+
+// set gives key a value in the mapping n, keeping the comments around the old one.
+func set(n *yaml.Node, key string, value any) {
+	fresh := nodeOf(value)
+	i := valueIndex(n, key)
+	if i < 0 {
+		n.Content = append(n.Content, scalar(key), fresh)
+		return
+	}
+	old := n.Content[i]
+	fresh.HeadComment, fresh.LineComment, fresh.FootComment = old.HeadComment, old.LineComment, old.FootComment
+	n.Content[i] = fresh
+}
+
+// ensure returns the value of key in the mapping n, which becomes fallback if there is none.
+func ensure(n *yaml.Node, key string, fallback any) *yaml.Node {
+	if field(n, key) == nil {
+		set(n, key, fallback)
+	}
+	return field(n, key)
+}
+
+// push appends to the list at key in the mapping n.
+func push(n *yaml.Node, key string, value any) {
+	list := ensure(n, key, []string{})
+	list.Content = append(list.Content, nodeOf(value))
+}
+
+// decodeYAML parses exactly one document. Text with none gives nil.
+func decodeYAML(text string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var doc, next yaml.Node
+	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) {
+		return nil, errors.New("it holds more than one YAML document")
+	}
+	return &doc, nil
+}
+
+func encodeYAML(n *yaml.Node) (string, error) {
+	steady(n)
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(n), encoder.Close())
+	return text.String(), err
+}
+
+// steady respells the scalars whose value the encoder does not always keep: those of several lines,
+// and a null written as nothing.
+func steady(n *yaml.Node) {
+	switch {
+	case n.Kind != yaml.ScalarNode:
+		for _, child := range n.Content {
+			steady(child)
+		}
+	case n.Style&(yaml.FoldedStyle|yaml.LiteralStyle) != 0 || strings.ContainsAny(n.Value, "\n\u0085\u2028\u2029"):
+		n.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
+	case n.Value == "" && n.ShortTag() == "!!null":
+		n.Value = "null"
+	}
+}
+
+// selfContained reports whether n is of a sane depth, and has no anchor or alias.
+func selfContained(n *yaml.Node, depth int) bool {
+	return depth <= maxDepth && n.Anchor == "" && n.Kind != yaml.AliasNode &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !selfContained(child, depth+1) })
+}
+
+// expander spells aliases out, so that changing one record cannot change another.
+type expander struct{ aliased int }
+
+func (x *expander) expand(n *yaml.Node, depth int, inAlias bool) (*yaml.Node, error) {
+	if inAlias {
+		x.aliased++
+	}
+	switch {
+	case depth > maxDepth:
+		return nil, fmt.Errorf("it is nested more than %d deep", maxDepth)
+	case x.aliased > maxAliased:
+		return nil, fmt.Errorf("its aliases stand for more than %d values", maxAliased)
+	case n.Kind == yaml.AliasNode:
+		return x.expand(n.Alias, depth+1, true)
+	case inAlias:
+		x.aliased += len(n.Value) / 64 // a long text weighs as much as many short ones
+	}
+	clone := *n
+	clone.Anchor, clone.Content = "", make([]*yaml.Node, len(n.Content))
+	for i, child := range n.Content {
+		var err error
+		if clone.Content[i], err = x.expand(child, depth+1, inAlias); err != nil {
+			return nil, err
+		}
+	}
+	mergeKeys(&clone)
+	return &clone, nil
+}
+
+// mergeKeys replaces the "<<" of a mapping by the keys that it brings in.
+func mergeKeys(n *yaml.Node) {
+	i := valueIndex(n, "<<")
+	if i < 0 || n.Content[i-1].ShortTag() != "!!merge" {
+		return
+	}
+	bases := []*yaml.Node{n.Content[i]}
+	if n.Content[i].Kind == yaml.SequenceNode {
+		bases = n.Content[i].Content
+	}
+	if slices.ContainsFunc(bases, func(base *yaml.Node) bool { return base.Kind != yaml.MappingNode }) {
+		return
+	}
+	n.Content = slices.Delete(n.Content, i-1, i+1)
+	has := map[string]bool{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		has[pair[0].Value] = true
+	}
+	for _, base := range bases {
+		for pair := range slices.Chunk(base.Content, 2) {
+			if !has[pair[0].Value] {
+				has[pair[0].Value], n.Content = true, append(n.Content, pair...)
+			}
+		}
+	}
+}
