@@ -2,6 +2,7 @@ package guard
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,22 @@ func Redact(text string) string {
 		return text
 	}
 	return b.String() + text[done:]
+}
+
+// Kinds yields where each secret of text starts and what it is, with a provider's prefix if it has one.
+func Kinds(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for s := range secrets(text) {
+			kind := strings.TrimPrefix(secretReasons[s.rule], "holds ")
+			i := slices.IndexFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(text[s.from:], prefix) })
+			if s.rule == "provider_key" && i >= 0 {
+				kind += " (" + keyPrefixes[i] + "…)"
+			}
+			if !yield(s.from, kind) {
+				return
+			}
+		}
+	}
 }
 
 // secrets yields the secrets of text in order, without overlaps. It visits each
