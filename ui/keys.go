@@ -63,6 +63,7 @@ func (m *Model) globalActions() []views.Action {
 		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
 		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
+		views.Action{Key: views.Key("doctor", "D"), Title: "Doctor: check this home", Run: m.openDoctor},
 		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
 		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: m.reload},
 		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: func() tea.Cmd { return tea.Suspend }},
@@ -121,7 +122,7 @@ func (m *Model) openHelp() tea.Cmd {
 func (m *Model) openPalette() tea.Cmd {
 	choices := m.choices(m.active, "", m.current().Actions())
 	choices = append(choices, m.choices(m.active, "", m.globalActions())...)
-	var slashes []views.Choice
+	slashes := []views.Choice{{Label: "/doctor", Detail: "Check this home", Run: func(string) tea.Cmd { return m.openDoctor() }}}
 	for i, t := range m.tabs {
 		if i != m.active && len(m.pages[i]) == 0 && !t.view.Typing() {
 			choices = append(choices, m.choices(i, t.title+": ", t.view.Actions())...)

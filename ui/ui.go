@@ -26,6 +26,7 @@ type Options struct {
 	Theme    *themes.Theme
 	Start    views.Goto // where to open; by default, the first tab
 	Warnings []string   // shown once, at the start
+	Version  string     // cairn's, for the head of a check-up's report
 
 	// Resume returns the command that continues a session in the agent. By default that is the
 	// agent of the home shown: Hermes, or the command in cairn's settings.

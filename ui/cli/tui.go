@@ -18,7 +18,7 @@ const colorDeadline = 150 * time.Millisecond
 
 // openInterface runs the terminal interface, beginning at start.
 func (r *root) openInterface(ctx context.Context, start views.Goto) error {
-	opts := ui.Options{Home: r.app.Home(), Demo: r.app.Demo(), Start: start}
+	opts := ui.Options{Home: r.app.Home(), Demo: r.app.Demo(), Start: start, Version: r.version}
 	if r.out.ThemeName == themes.Auto {
 		answer := background.Ask(r.out.In, r.out.Out, colorDeadline)
 		opts.Filter = answer.Filter

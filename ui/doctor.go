@@ -1,0 +1,19 @@
+package ui
+
+import (
+	"reflect"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/ui/internal/doctor"
+	"cairn/views/doctorpage"
+)
+
+// openDoctor checks the home that is shown now, unless a check-up is on the screen already.
+func (m *Model) openDoctor() tea.Cmd {
+	page := doctorpage.New(m.env, doctor.Doctor{Home: m.env.Home, Sessions: m.db, Version: m.opts.Version})
+	if reflect.TypeOf(m.current()) == reflect.TypeOf(page) {
+		return nil
+	}
+	return m.openPage(page)
+}

@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// credentialFiles are the files in which an agent keeps its keys.
+var credentialFiles = []string{".env", ".op.env", "auth.json", "honcho.json", ".anthropic_oauth.json", "mcp-tokens", "agent/auth.json", "agent/.env"}
+
+// checkModes judges a credential by its own mode, which goes with any copy of it, and everything
+// else by whether another user can really reach it.
+func (e *exam) checkModes() {
+	const name = "home.modes"
+	if runtime.GOOS == "windows" {
+		return // access is by lists there, which modes do not show
+	}
+	others := fs.FileMode(0o077)
+	if _, err := os.Stat(e.Home.Path(".managed")); err == nil || e.Home.Env().Get("HERMES_HOME_MODE") != "" {
+		others = 0o007 // such a home is shared with its group on purpose
+	}
+	tighten := func(file, what string) {
+		mode := e.mode(file)
+		f := e.warn(name, "%s, and is open to other users (mode %04o)", what, mode.Perm()).
+			next("in the home, run `chmod %o %s`", (mode &^ others).Perm(), argument(file))
+		if e.inHome(file) {
+			f.offer(remedy{mode: &modeChange{file, mode, mode &^ others}}, "Change the mode of %s from %04o to %04o", placeName(file), mode.Perm(), (mode &^ others).Perm())
+		}
+	}
+	for _, file := range slices.Concat(credentialFiles, e.configsWithSecrets()) {
+		if e.mode(file)&others&0o066 != 0 {
+			tighten(file, file+" holds credentials")
+		}
+	}
+	for _, target := range memory.Targets() {
+		if file := e.relative(e.memory.Path(target)); e.exposed(file, others) || e.mode(file)&0o002 != 0 {
+			tighten(file, file+" holds memory")
+		}
+	}
+	private := []string{"state.db", "memories", "sessions", "cairn", store.SeroWorkspace}
+	if slices.ContainsFunc(private, func(file string) bool { return e.exposed(file, others) }) {
+		tighten(".", "The home holds memory or conversations")
+	}
+	e.pass(name, "Other users cannot read credentials, memory or conversations")
+}
+
+func placeName(file string) string {
+	if file == "." {
+		return "the home"
+	}
+	return file
+}
+
+// mode returns the mode of a file, or 0 if there is none.
+func (d Doctor) mode(file string) fs.FileMode {
+	info, err := os.Stat(d.Home.Path(file))
+	if err != nil {
+		return 0
+	}
+	return info.Mode()
+}
+
+// exposed reports whether one of others may read a file, and enter each folder from the home to it.
+func (e *exam) exposed(file string, others fs.FileMode) bool {
+	readers := e.mode(file) & others & 0o044 >> 2
+	for dir := file; dir != "."; {
+		dir = path.Dir(dir)
+		readers &= e.mode(dir)
+	}
+	return readers != 0
+}
+
+func (e *exam) configsWithSecrets() []string {
+	return slices.DeleteFunc([]string{"config.yaml", "cairn/config.yaml"}, func(file string) bool {
+		text, _ := store.ReadText(e.Home.Path(file)) // its own check reports a failure
+		var settings strings.Builder
+		for line := range strings.Lines(text.Text) {
+			if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				settings.WriteString(line)
+			}
+		}
+		return newDetector(e.Home).kinds(nil, settings.String()) == nil
+	})
+}
+
+func (e *exam) checkJournal() {
+	const name = "home.journal"
+	scopes, err := os.ReadDir(e.Home.Own("journal"))
+	if err != nil && !os.IsNotExist(err) {
+		e.unreadable(name, "cairn/journal", err)
+	}
+	total := 0
+	for _, scope := range slices.DeleteFunc(scopes, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
+		folder := "cairn/journal/" + scope.Name()
+		records, skipped, err := e.Home.Journal(scope.Name())
+		if total += len(records); err != nil {
+			e.unreadable(name, folder, err)
+		} else if len(skipped) > 0 {
+			e.warn(name, "%s has %s damaged or from a newer cairn, which undo and history pass over", folder, count(len(skipped), "record that is", "records that are")).
+				next("upgrade cairn; if they stay, move that folder aside, which forgets the changes in it")
+		}
+	}
+	if _, err := e.memory.Purged(); err != nil {
+		e.warn(name, "cairn/purged.json is damaged, or from a newer cairn").next("upgrade cairn, or delete that file and purge again what conversations still hold")
+	}
+	e.pass(name, "cairn's journal is sound, and holds %s", count(total, "record", "records"))
+}

@@ -1,0 +1,106 @@
+package doctor
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/skills"
+	"cairn/store"
+)
+
+// skillFaults pairs words of a skill's warning, which may quote the skill, with what to say instead.
+var skillFaults = [][2]string{
+	{"the file is named", "is not named SKILL.md, so Hermes does not find it"},
+	{"not UTF-8", "is not UTF-8, so Hermes cannot load it"},
+	{"there is no front matter", "has no front matter, so the agent knows only its folder's name"},
+	{"misses the front matter", "has its front matter where Hermes misses it"},
+	{"is not valid YAML", "has front matter that is not valid YAML"},
+	{"there is no description", "has no description, so the agent knows only its name"},
+	{"over 1,024 characters", "has a description of over 1,024 characters, which Hermes cuts"},
+	{"the body is empty", "has no instructions"},
+	{"", "has a field in its front matter that Hermes misreads"},
+}
+
+func (e *exam) checkSkills(ctx context.Context) {
+	catalog, err := skills.Load(ctx, e.Home, skills.Options{})
+	if err != nil {
+		e.unreadable("skills.format", "The skills folder", err)
+		return
+	}
+	list, _ := catalog.List(true, skills.ByName) // fails only for an unknown order
+	namesakes := map[string][]string{}
+	for _, s := range list.Skills {
+		if strings.HasPrefix(string(s.Hidden), "broken:") {
+			e.warn("skills.format", "%s is broken: %s", skillPlace(s), cause(s.Loadable())).next("`cairn skills list --all` says more; mend or remove it")
+			continue
+		}
+		namesakes[s.Name] = append(namesakes[s.Name], skillPlace(s))
+		e.checkSkillFormat(s)
+		// Hermes ships many skills that need an account, and few people want them all.
+		if s.Hidden == "" && len(s.MissingEnv) > 0 && (s.Origin != skills.Bundled || s.Uses > 0) {
+			e.warn("skills.setup", "%s is not set up: it needs %s", skillPlace(s), variables(s.MissingEnv)).next("run `cairn skills setup %s`", skillAddress(s))
+		}
+	}
+	for _, s := range list.Skills {
+		if places := namesakes[s.Name]; len(places) > 1 {
+			e.warn("skills.names", "%s have the same name, so Hermes loads none of them by it", strings.Join(places, " and ")).
+				next("rename one with `cairn skills edit %s`", skillAddress(s))
+			delete(namesakes, s.Name)
+		}
+	}
+	if missing := slices.DeleteFunc(slices.Clone(list.Warnings), func(w string) bool { return !strings.HasPrefix(w, "skills.external_dirs names") }); len(missing) > 0 {
+		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", count(len(missing), "folder that does not exist", "folders that do not exist")).
+			next("`cairn skills list` says which; correct config.yaml")
+	}
+	if len(list.Skills) == 0 {
+		e.pass("skills.format", "There are no skills yet")
+		return
+	}
+	e.pass("skills.format", "Hermes reads %s as written", count(len(list.Skills), "skill", "skills"))
+	e.pass("skills.names", "No two skills share a name")
+	e.pass("skills.setup", "No skill in use is missing its set-up")
+}
+
+func (e *exam) checkSkillFormat(s skills.Skill) {
+	const name = "skills.format"
+	var said []string
+	for _, warning := range s.Warnings {
+		fault := skillFaults[slices.IndexFunc(skillFaults, func(f [2]string) bool { return strings.Contains(warning, f[0]) })][1]
+		switch {
+		case strings.HasPrefix(warning, "duplicate name:"):
+		case strings.HasPrefix(warning, "a byte-order mark"):
+			f := e.warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", skillPlace(s)).next("save it as UTF-8 without the mark")
+			if s.Origin != skills.External {
+				e.offerUnmarking(f, path.Join("skills", s.Path))
+			}
+		case !slices.Contains(said, fault):
+			said = append(said, fault)
+			f := e.warn(name, "%s %s", skillPlace(s), fault).next("`cairn skills view %s` says more; mend it in its own folder", skillAddress(s))
+			if s.Origin != skills.External {
+				f.next("run `cairn skills fix %[1]s`, or `cairn skills edit %[1]s`", skillAddress(s))
+			}
+		}
+	}
+}
+
+// skillPlace names a skill by its file. Where an external folder lies is the person's own business.
+func skillPlace(s skills.Skill) string {
+	if s.Origin == skills.External {
+		return filepath.ToSlash(s.Path) + " (external)"
+	}
+	return path.Join("skills", s.Path)
+}
+
+func skillAddress(s skills.Skill) string { return argument(path.Dir(s.Path)) }
+
+// variables lists names of environment variables, or counts them if one is not written like a name.
+func variables(names []string) string {
+	all := strings.Join(names, ", ")
+	if all != strings.ToUpper(all) || store.Redact(all) != all {
+		return count(len(names), "variable", "variables")
+	}
+	return all
+}

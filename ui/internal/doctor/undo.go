@@ -1,0 +1,105 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+var errNoFix = errors.New("no fix is on record")
+
+// Undo takes back the last [Doctor.Fix], to the old bytes and modes, and says what became of each
+// file. One that has changed since is left as it is. It is NotFound if there is no fix to take back.
+func (d Doctor) Undo(ctx context.Context) (outcomes []string, err error) {
+	if err := d.writable(); err != nil {
+		return nil, err
+	}
+	var l ledger
+	err = errNoFix
+	if d.mode("cairn/journal/"+scope) != 0 {
+		err = d.Home.Update(ctx, scope, nil, func(tx *store.Tx) (err error) {
+			l, outcomes, err = revert(ctx, tx)
+			return err
+		})
+	}
+	if errors.Is(err, errNoFix) {
+		return nil, store.Errorf(store.NotFound, "there is no fix to undo").Hintf("only what `cairn doctor --fix` did can be taken back here")
+	} else if err != nil {
+		return nil, failed("The undo", err)
+	}
+	for _, target := range memory.Targets() {
+		if id, ok := l.Memory[target]; ok {
+			outcomes = append(outcomes, d.revertMemory(context.WithoutCancel(ctx), target, id))
+		}
+	}
+	for _, change := range l.Modes {
+		outcomes = append(outcomes, d.revertMode(change))
+	}
+	return outcomes, nil
+}
+
+// revert stages the opposite of the last fix's record, and returns its ledger.
+func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err error) {
+	history, err := tx.History(ctx)
+	if err != nil {
+		return l, nil, err
+	}
+	if len(history.Undo) == 0 {
+		return l, nil, errNoFix
+	}
+	record := history.Undo[len(history.Undo)-1]
+	tx.Undoes, tx.Summary, outcomes = record.ID, "Undid: "+record.Summary, []string{}
+	for _, change := range record.Files {
+		now, err := tx.Read(change.Path)
+		switch {
+		case err != nil:
+		case change.Path == ledgerFile:
+			if json.Unmarshal(change.After, &l) != nil || l.Format != ledgerFormat {
+				return l, nil, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", ledgerFile)
+			}
+			err = tx.Write(change.Path, change.Before)
+		case change.After.Equal(now):
+			outcomes, err = append(outcomes, "Restored "+change.Path), tx.Write(change.Path, change.Before)
+		default:
+			outcomes = append(outcomes, changedSince(change.Path))
+		}
+		if err != nil {
+			return l, nil, err
+		}
+	}
+	return l, outcomes, nil
+}
+
+func changedSince(what string) string { return "Left " + what + ", which has changed since" }
+
+func (d Doctor) revertMemory(ctx context.Context, target memory.Target, id int) string {
+	mem := memory.New(d.Home)
+	if lastChange(mem, target) != id {
+		return changedSince(target.Name())
+	}
+	switch file, err := mem.Undo(ctx, target); {
+	case err != nil:
+		return fmt.Sprintf("Could not restore %s (%s); try `cairn memory undo`", target.Name(), cause(err))
+	case !file.Changed:
+		return changedSince(target.Name())
+	default:
+		return "Restored " + target.Name()
+	}
+}
+
+func (d Doctor) revertMode(change modeChange) string {
+	what := "the mode of " + placeName(change.Path)
+	if !filepath.IsLocal(change.Path) || !d.inHome(change.Path) || d.mode(change.Path) != change.After {
+		return changedSince(what)
+	}
+	if err := os.Chmod(d.Home.Path(change.Path), change.Before); err != nil {
+		return fmt.Sprintf("Could not restore %s, %04o: %s", what, change.Before.Perm(), cause(err))
+	}
+	return fmt.Sprintf("Restored %s, %04o", what, change.Before.Perm())
+}
