@@ -52,6 +52,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		mcpCommand(a, out, version),
 		memoryCommand(a, out),
 		memoryLogCommand(a, out),
+		profileCommand(a, out),
 		scratchpadCommand(a, out),
 		searchCommand(a, out),
 		seroSearchCommand(a, out),

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+	"cairn/ui/internal/profile"
+)
+
+func profileCommand(a *app.App, out *output.Printer) *cobra.Command {
+	return group("profile", "List profiles, and move one between machines",
+		profileList(a, out), profileExport(a, out), profileImport(a, out))
+}
+
+func profileList(a *app.App, out *output.Printer) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the profiles of Hermes and Sero",
+		Long:    "List the profiles of Hermes and Sero. The one that cairn is using has a *, and the one\nin which each agent starts is called active.",
+		Example: "  cairn profile list\n  cairn -p work memory read",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			profiles, warnings := a.Home().Profiles()
+			out.Warn(warnings...)
+			table := output.Table{Columns: []output.Column{{Name: "PROFILE", Whole: true}, {Name: "AGENT"}, {Name: "PATH"}}}
+			for _, p := range profiles {
+				if p.Current {
+					p.Name += " *"
+				}
+				if p.Active {
+					p.Agent += ", active"
+				}
+				table.Rows = append(table.Rows, []string{p.Name, p.Agent, p.Path})
+			}
+			return out.Table(map[string]any{"profiles": profiles}, table)
+		},
+	}
+}
+
+func profileExport(a *app.App, out *output.Printer) *cobra.Command {
+	var o profile.ExportOptions
+	cmd := &cobra.Command{
+		Use:   "export FILE",
+		Short: "Pack memory, skills, settings and conversations, without credentials",
+		Long: "Pack the home's memory, skills, settings and conversations into a .tar.gz that cairn and Hermes\n" +
+			"can import. The agent may be running. Configured credentials are left out, those in config.yaml\n" +
+			"too. Conversations go in whole, with a warning if they hold secrets.",
+		Example: "  cairn profile export hermes.tar.gz\n  cairn -p work profile export work.tar.gz --no-sessions",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			export := func() (profile.Exported, error) {
+				report, finish := out.Progress("Exporting")
+				defer finish()
+				o.Progress = report
+				return profile.Export(cmd.Context(), a.Home(), args[0], o)
+			}
+			done, err := export()
+			if store.Is(err, store.Conflict) {
+				if err := out.Confirm(cmd.Context(), args[0]+" already exists. Replace it?"); err != nil {
+					return err
+				}
+				o.Replace = true
+				done, err = export()
+			}
+			if err != nil {
+				return err
+			}
+			return out.Text(done, func(w io.Writer) {
+				fmt.Fprintf(w, "Exported %s to %s.\n", english.Plural(done.Files, "file", ""), args[0])
+				writeLeftOut(w, done.LeftOut)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&o.NoSessions, "no-sessions", false, "leave the conversations out")
+	return cmd
+}
+
+// writeLeftOut lists the paths under their reasons.
+func writeLeftOut(w io.Writer, all []profile.LeftOut) {
+	var reasons []string
+	paths := map[string][]string{}
+	for _, left := range all {
+		if paths[left.Reason] == nil {
+			reasons = append(reasons, left.Reason)
+		}
+		paths[left.Reason] = append(paths[left.Reason], left.Path)
+	}
+	if len(all) > 0 {
+		fmt.Fprintln(w, "\nLeft out:")
+	}
+	for _, reason := range reasons {
+		fmt.Fprintf(w, "  %s\n    %s\n", reason, strings.Join(paths[reason], "\n    "))
+	}
+}
+
+func profileImport(a *app.App, out *output.Printer) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Unpack an archive as a new profile",
+		Long: "Unpack an archive made by cairn or by Hermes as a new profile, in the profiles folder of\n" +
+			"Hermes's home or of --home. Nothing is overwritten, and a failure leaves nothing behind.",
+		Example: "  cairn profile import work.tar.gz\n  cairn profile import hermes.tar.gz --name laptop",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if name == "" && cmd.Flags().Changed("name") {
+				return store.Errorf(store.BadArguments, "--name is empty").Hintf("give it a value, or leave it out")
+			}
+			report, finish := out.Progress("Importing")
+			done, err := profile.Import(cmd.Context(), a.Home(), args[0], name, report)
+			if finish(); err != nil {
+				return err
+			}
+			flag := "--home " + done.Path
+			if found, err := store.Locate(done.Name); err == nil && found.Dir == done.Path {
+				flag = "-p " + done.Name
+			}
+			return out.Result(done, "Imported %s into %s.\nOpen it with: cairn %s", english.Plural(done.Files, "file", ""), done.Path, flag)
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", "", "call the profile `NAME`, not what the archive does")
+	return cmd
+}

@@ -1,0 +1,306 @@
+// Package profile packs a home into an archive that holds none of its credentials, and unpacks such
+// an archive, or one of Hermes's, as a new profile.
+package profile
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// ExportOptions are the choices of [Export].
+type ExportOptions struct {
+	Replace    bool // overwrite a file that is at the path
+	NoSessions bool // leave the conversations out
+	Progress   store.Progress
+}
+
+// Exported is the result of [Export].
+type Exported struct {
+	Path     string    `json:"path"`
+	Files    int       `json:"files"`
+	LeftOut  []LeftOut `json:"left_out"`
+	Warnings []string  `json:"warnings"`
+}
+
+// LeftOut is a file or folder of the home that is not in the archive.
+type LeftOut struct {
+	Path   string `json:"path"` // slash-separated, from the home
+	Reason string `json:"reason"`
+}
+
+// Export writes home to a .tar.gz at file, which appears whole or not at all, and changes nothing
+// else. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
+// BadArguments if it is not a place for an archive.
+func Export(ctx context.Context, home store.Home, file string, o ExportOptions) (Exported, error) {
+	if !home.Exists() {
+		return Exported{}, store.Errorf(store.NotFound, "there is no home at %s", home.Dir).Hintf("choose one with --home DIR or -p NAME")
+	}
+	dest, err := destination(home, file, o.Replace)
+	if err != nil {
+		return Exported{}, err
+	}
+	contents, err := survey(ctx, home, dest, o.NoSessions)
+	if err != nil {
+		return Exported{}, err
+	}
+	// Beside the archive, since that disk must have the room and a rename cannot leave it.
+	scratch, err := os.MkdirTemp(filepath.Dir(dest), ".cairn-export-")
+	if err != nil {
+		return Exported{}, err
+	}
+	defer os.RemoveAll(scratch)
+
+	p := &packer{plan: contents, top: topFolder(home), scratch: scratch, progress: o.Progress}
+	draft := filepath.Join(scratch, "archive")
+	if err := p.write(ctx, draft); err != nil {
+		return Exported{}, err
+	}
+	if err := publish(draft, dest, o.Replace); err != nil {
+		return Exported{}, err
+	}
+	slices.SortFunc(p.leftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
+	for i, left := range p.leftOut {
+		p.leftOut[i].Path = p.known.mask(left.Path)
+	}
+	return Exported{Path: dest, Files: p.files, LeftOut: p.leftOut, Warnings: p.report()}, nil
+}
+
+// destination returns the absolute path of file, if an archive may be written there.
+func destination(home store.Home, file string, replace bool) (string, error) {
+	const hint = "name a file such as profile.tar.gz"
+	info, err := os.Stat(file)
+	if file == "" || file == "-" || os.IsPathSeparator(file[len(file)-1]) || err == nil && !info.Mode().IsRegular() {
+		return "", store.Errorf(store.BadArguments, "%q is not a file", file).Hintf(hint)
+	}
+	dest, err := filepath.Abs(file)
+	if err != nil {
+		return "", err
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Dir(dest))
+	if err != nil {
+		return "", store.Errorf(store.NotFound, "there is no folder %s", filepath.Dir(dest)).Hintf("create it, or name a file in another")
+	}
+	root, _ := filepath.EvalSymlinks(home.Root()) // it holds the home, which exists
+	own, _ := filepath.EvalSymlinks(home.Dir)
+	database, _ := os.Stat(home.Path(stateDB)) // nil is the same as no file
+	inHome := within(root, folder) || within(own, folder)
+	if os.SameFile(info, database) || inHome && !hasSuffix(dest, ".tar.gz .tgz") {
+		return "", store.Errorf(store.BadArguments, "%s could be taken for one of the agent's own files", file).Hintf(hint)
+	}
+	if err := home.Writable(); inHome && err != nil {
+		return "", err
+	}
+	if _, err := os.Lstat(dest); err == nil && !replace {
+		return "", taken(dest)
+	}
+	return dest, nil
+}
+
+func taken(file string) error {
+	return store.Errorf(store.Conflict, "%s already exists", file).Hintf("choose another name")
+}
+
+// publish gives draft the name dest.
+func publish(draft, dest string, replace bool) error {
+	if !replace {
+		if os.Link(draft, dest) == nil { // unlike a rename, it never takes a name that is in use
+			return nil
+		}
+		if _, err := os.Lstat(dest); err == nil {
+			return taken(dest)
+		}
+	}
+	return os.Rename(draft, dest)
+}
+
+// topFolder names the archive's one folder, from which an import takes the profile's name.
+func topFolder(home store.Home) string {
+	if name, err := profileName(home.Profile()); err == nil {
+		return name
+	}
+	return store.DefaultProfile
+}
+
+// packer writes what a plan lists.
+type packer struct {
+	*plan
+	top      string
+	scratch  string
+	progress store.Progress
+
+	tar   *tar.Writer
+	files int
+
+	masked  []string // files in which a configured credential was replaced
+	suspect []string // files that hold what looks like some other secret
+}
+
+func (p *packer) write(ctx context.Context, draft string) error {
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer := bufio.NewWriterSize(file, 1<<16)
+	// Most of a large archive is search indexes, on which more effort gains little.
+	zip, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // fails only for an unknown level
+	p.tar = tar.NewWriter(zip)
+	for i, it := range p.items {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		p.progress.Report(i, len(p.items), "files")
+		if err := p.add(ctx, it); err != nil {
+			return err
+		}
+	}
+	return errors.Join(p.tar.Close(), zip.Close(), buffer.Flush(), file.Sync(), file.Close())
+}
+
+func (p *packer) add(ctx context.Context, it item) error {
+	switch {
+	case p.known.in(it.name):
+		p.leave(it.name, "its name holds a credential")
+		return nil
+	case it.info.IsDir():
+		return p.tar.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: path.Join(p.top, it.name) + "/", Mode: 0o700, ModTime: it.info.ModTime().Truncate(time.Second)})
+	case it.name == stateDB:
+		return p.addConversations(ctx, it)
+	}
+	data, reason := p.content(it)
+	if reason != "" {
+		p.leave(it.name, reason)
+		return nil
+	}
+	if err := p.begin(it, int64(len(data))); err != nil {
+		return err
+	}
+	_, err := p.tar.Write(data)
+	return err
+}
+
+// begin starts a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
+func (p *packer) begin(it item, size int64) error {
+	p.files++
+	return p.tar.WriteHeader(&tar.Header{
+		Typeflag: tar.TypeReg, Format: tar.FormatPAX, Name: path.Join(p.top, it.name),
+		Size: size, Mode: int64(it.info.Mode().Perm()), ModTime: it.info.ModTime(),
+	})
+}
+
+// content returns what the archive holds for a file, or the reason why it holds nothing.
+func (p *packer) content(it item) (data []byte, reason string) {
+	if slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }) {
+		return nil, whyCredentials
+	}
+	data, err := store.ReadFile(it.source)
+	switch {
+	case store.Is(err, store.TooLong):
+		return nil, p.miss(it.name, "larger than 32 MiB")
+	case err != nil:
+		return nil, p.miss(it.name, whyUnreadable)
+	case strings.HasPrefix(string(data[:min(len(data), 16)]), "SQLite format 3\x00"):
+		return nil, whyDatabase
+	}
+	text := store.Decode(data).Text
+	if first, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
+		return nil, whyCredentials
+	}
+	if isSettings(it.name) {
+		if data, reason = p.settings(it.name, data); reason != "" {
+			return nil, reason
+		}
+		text = store.Decode(data).Text
+	}
+	binary := strings.Contains(text, "\x00")
+	if raw := string(data); p.known.in(raw) || p.known.in(text) {
+		if binary {
+			return nil, p.miss(it.name, "holds a configured credential")
+		}
+		// Masking the bytes keeps the file's encoding and line ends, where those let it be found.
+		data = []byte(p.known.mask(raw))
+		if text = store.Decode(data).Text; p.known.in(text) {
+			text = p.known.mask(text)
+			data = []byte(text)
+		}
+		p.masked = append(p.masked, it.name)
+	}
+	if !binary && store.Redact(text) != text {
+		p.suspect = append(p.suspect, it.name)
+	}
+	return data, ""
+}
+
+// settings returns a file of settings without its credentials, or the reason why it cannot.
+func (p *packer) settings(name string, data []byte) (clean []byte, reason string) {
+	doc, err := parseSettings(data)
+	if err != nil {
+		return nil, p.miss(name, "cannot be parsed, so its credentials cannot be found")
+	}
+	clean, removed, ok := doc.without(p.known)
+	if !ok {
+		if clean, err = doc.rewritten(); err != nil || path.Ext(name) == ".json" {
+			return nil, p.miss(name, "its credentials cannot be cut out")
+		}
+		p.warnf("%s is in the archive without its comments and layout, since its credentials could not be cut out in place", name)
+	}
+	if len(removed) > 0 {
+		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(removed))
+	}
+	return clean, ""
+}
+
+func (p *packer) report() []string {
+	if len(p.masked) > 0 {
+		p.warnf("a configured credential was replaced by %s in the archive's %s", redacted, some(p.masked))
+	}
+	if len(p.suspect) > 0 {
+		p.warnf("what looks like a secret is still in %s; look before you share the archive", some(p.suspect))
+	}
+	for i, warning := range p.warnings {
+		p.warnings[i] = p.known.mask(warning)
+	}
+	return p.warnings
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// watched is a reader that fails when its context ends, and reports how much of size it has given.
+type watched struct {
+	ctx        context.Context
+	r          io.Reader
+	done, size int64
+	progress   store.Progress
+	note       string
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.r.Read(p)
+	w.done += int64(n)
+	w.progress.Report(int(w.done>>20), int(w.size>>20), w.note)
+	return n, err
+}

@@ -1,0 +1,250 @@
+package profile
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/store"
+)
+
+// The limits of an archive. A home of 100,000 messages has some thousand files and packs to a third.
+const (
+	maxEntries = 200_000
+	maxDepth   = 64
+	maxRatio   = 200       // of the unpacked size to the packed one
+	anyRatio   = 256 << 20 // up to this size, the ratio does not matter
+	maxBytes   = 64 << 30
+	spareBytes = 64 << 20 // left free on the disk, for the agent's own writes
+)
+
+// reader unpacks one archive.
+type reader struct {
+	stream *io.LimitedReader // the archive without its compression
+	tar    *tar.Reader
+	top    string      // its one folder
+	header *tar.Header // the entry in hand, or nil at the end
+	name   string      // its slash-separated path from top
+
+	limit, bytes   int64
+	entries, files int
+	links          []link
+	warnings       []string
+}
+
+type link struct{ name, target string }
+
+// newReader reads as far as the name of the folder in an archive of size bytes.
+func newReader(packed io.Reader, size int64) (*reader, error) {
+	zip, err := gzip.NewReader(bufio.NewReaderSize(packed, 1<<16))
+	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) {
+		return nil, notAProfile("it is not a .tar.gz")
+	} else if err != nil {
+		return nil, damaged(err)
+	}
+	r := &reader{limit: min(maxBytes, max(anyRatio, size*maxRatio)), warnings: []string{}}
+	r.stream = &io.LimitedReader{R: zip, N: r.limit}
+	r.tar = tar.NewReader(r.stream)
+	if err := r.next(); err != nil {
+		return nil, err
+	}
+	if r.header == nil {
+		return nil, notAProfile("it is empty")
+	}
+	return r, nil
+}
+
+// next moves to the next entry that belongs to the profile, and checks its path.
+func (r *reader) next() (err error) {
+	for {
+		if r.header, err = r.tar.Next(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return r.unreadable(err)
+		}
+		if r.entries++; r.entries > maxEntries {
+			return tooMuch("more than %d entries", maxEntries)
+		}
+		if r.header.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		name := strings.ReplaceAll(r.header.Name, `\`, "/")
+		if !filepath.IsLocal(name) || len(name) > 1 && name[1] == ':' || slices.Contains(strings.Split(name, "/"), "..") {
+			return refused("the path %q leaves its folder", r.header.Name)
+		}
+		name = path.Clean(name)
+		top, rest, _ := strings.Cut(name, "/")
+		folder := r.header.Typeflag == tar.TypeDir
+		switch {
+		case name == "." && folder, rest == "" && r.header.Typeflag == tar.TypeReg && strings.HasPrefix(top, "._"):
+			continue // the second is what tar on macOS adds beside each entry
+		case strings.Count(name, "/") > maxDepth:
+			return tooMuch("folders more than %d deep", maxDepth)
+		case rest == "" && !folder:
+			return notAProfile("%q is outside any folder", name)
+		case r.top != "" && top != r.top:
+			return notAProfile("it has more than one top folder: %q and %q", r.top, top)
+		}
+		r.top, r.name = top, path.Clean(rest)
+		return nil
+	}
+}
+
+// unpack writes the contents of the top folder into dir, which is empty.
+func (r *reader) unpack(ctx context.Context, dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for r.header != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.place(root); err != nil {
+			return clash(r.name, err)
+		}
+		if err := r.next(); err != nil {
+			return err
+		}
+	}
+	// The checksum comes after the last entry.
+	if _, err := io.Copy(io.Discard, r.stream); err != nil || r.stream.N == 0 {
+		return r.unreadable(err)
+	}
+	return r.placeLinks(root)
+}
+
+func (r *reader) place(root *os.Root) error {
+	if err := root.MkdirAll(path.Dir(r.name), 0o700); err != nil {
+		return err
+	}
+	switch r.header.Typeflag {
+	case tar.TypeDir:
+		return root.MkdirAll(r.name, 0o700)
+	case tar.TypeReg:
+		return r.placeFile(root)
+	case tar.TypeSymlink:
+		r.links = append(r.links, link{r.name, r.header.Linkname})
+		return nil
+	case tar.TypeLink:
+		return refused("%q is a hard link", r.name)
+	default:
+		return refused("%q is a device, a pipe or another special file", r.name)
+	}
+}
+
+func (r *reader) placeFile(root *os.Root) error {
+	size := r.header.Size
+	if size > r.limit-r.bytes {
+		return r.tooLarge()
+	}
+	r.bytes += size
+	if free, known := freeBytes(root.Name()); known && size > free-spareBytes {
+		return store.Errorf(store.Unavailable, "the disk of %s has too little room for %q (%s)", filepath.Dir(root.Name()), r.name, humanize.IBytes(uint64(size))).
+			Hintf("free some space and try again")
+	}
+	// The owner may always read and write, nobody else may write, and no special bit is kept.
+	file, err := root.OpenFile(r.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(r.header.Mode&0o755|0o600))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := io.Copy(file, r.tar); err != nil {
+		return r.unreadable(err)
+	}
+	if err := file.Close(); err != nil {
+		return err
+	}
+	r.files++
+	_ = root.Chtimes(r.name, r.header.ModTime, r.header.ModTime) // a time that the disk cannot hold is no reason to fail
+	return nil
+}
+
+// placeLinks comes last, so that nothing is written through a link, and judges the links only when
+// all exist, since one can lead out by way of another.
+func (r *reader) placeLinks(root *os.Root) error {
+	leaves := func(l link) error { return refused("the link %q leads out of its folder, or in a circle", l.name) }
+	for _, l := range r.links {
+		if l.target == "" || path.IsAbs(l.target) || !filepath.IsLocal(path.Join(path.Dir(l.name), l.target)) {
+			return leaves(l)
+		}
+		if err := root.Symlink(l.target, l.name); err != nil {
+			return clash(l.name, err)
+		}
+	}
+	var dangling []string
+	for _, l := range r.links {
+		if _, err := root.Stat(l.name); errors.Is(err, fs.ErrNotExist) {
+			dangling = append(dangling, l.name)
+		} else if err != nil {
+			return leaves(l)
+		}
+	}
+	// Where these will lead once their targets appear cannot be checked now.
+	for _, name := range dangling {
+		if err := root.Remove(name); err != nil {
+			return err
+		}
+	}
+	if len(dangling) > 0 {
+		r.warnings = append(r.warnings, "links that lead nowhere were left out: "+some(dangling))
+	}
+	r.files += len(r.links) - len(dangling)
+	return nil
+}
+
+// clash explains the failure to create name, if another entry of the archive is the cause.
+func clash(name string, err error) error {
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) {
+		return refused("%q is in it twice, or shares its path with a link or a file", name)
+	}
+	return err
+}
+
+func (r *reader) unreadable(err error) error {
+	if r.stream.N == 0 {
+		return r.tooLarge()
+	}
+	return damaged(err)
+}
+
+func (r *reader) tooLarge() error {
+	return tooMuch("more than %s, the limit for one of its size", humanize.IBytes(uint64(r.limit)))
+}
+
+// damaged blames the archive for err, unless the disk or an interrupt caused it.
+func damaged(err error) error {
+	if _, disk := errors.AsType[*fs.PathError](err); disk || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return store.Errorf(store.Damaged, "the archive is damaged or cut short: %w", err).Hintf("copy or export it again")
+}
+
+func notAProfile(format string, args ...any) error {
+	return store.Errorf(store.Damaged, "the file is not a profile archive: %s", fmt.Sprintf(format, args...)).
+		Hintf("make one with `cairn profile export` or `hermes profile export`")
+}
+
+func refused(format string, args ...any) error {
+	return store.Errorf(store.Blocked, "the archive is refused: %s", fmt.Sprintf(format, args...)).
+		Hintf("export the profile again with `cairn profile export`, which stores only plain files")
+}
+
+func tooMuch(format string, args ...any) error {
+	return store.Errorf(store.TooLong, "the archive unpacks to %s", fmt.Sprintf(format, args...)).
+		Hintf("if you trust it, unpack it into the profiles folder with tar")
+}
