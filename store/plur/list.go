@@ -60,7 +60,7 @@ func (s *Store) readAll() (Result, error) {
 		}
 		result.Engrams = slices.Grow(result.Engrams, len(doc.records))
 		for _, r := range doc.records {
-			if r.engram != nil {
+			if r.engram != nil && src.speaksFor(r.engram.Scope) {
 				result.Engrams = append(result.Engrams, src.present(r.engram, now))
 			}
 		}

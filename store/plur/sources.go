@@ -132,8 +132,18 @@ func sharedScope(scope string) bool {
 
 // admits reports whether a filter lets a scope through: itself, those within it, and personal ones.
 func admits(filter, scope string) bool {
-	rest, within := strings.CutPrefix(scope, filter)
-	return filter == "" || !sharedScope(scope) || within && (rest == "" || rest[0] == ':' || rest[0] == '/')
+	return filter == "" || !sharedScope(scope) || within(filter, scope)
+}
+
+func within(outer, scope string) bool {
+	rest, ok := strings.CutPrefix(scope, outer)
+	return ok && (rest == "" || rest[0] == ':' || rest[0] == '/')
+}
+
+// speaksFor reports whether an engram of src with this scope counts. A further store speaks for its
+// own scope alone, and what it calls global means that scope.
+func (src *source) speaksFor(scope string) bool {
+	return src.scope == "" || scope == globalScope || within(src.scope, scope)
 }
 
 // qualify returns the id under which PLUR shows an engram of src. That of a further store gains three

@@ -47,6 +47,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 	r.defineFlags()
 	r.cmd.AddCommand(
 		contextCommand(a, out),
+		engramsCommand(a, out),
 		doctorCommand(a, out, version),
 		insightsCommand(a, out),
 		mcpCommand(a, out, version),

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cairn/store"
+	"cairn/store/plur"
+	"cairn/ui/internal/app"
+	"cairn/ui/internal/output"
+)
+
+// engramsGroup is what the engrams commands share.
+type engramsGroup struct {
+	app  *app.App
+	out  *output.Printer
+	path string
+}
+
+func engramsCommand(a *app.App, out *output.Printer) *cobra.Command {
+	g := &engramsGroup{app: a, out: out}
+	cmd := group("engrams", "Keep lessons in PLUR's store, which agents share",
+		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(), g.episodes(), g.capture())
+	cmd.PersistentFlags().StringVar(&g.path, "path", "", "use the store in `DIR`, not $PLUR_PATH or ~/.plur")
+	_ = cmd.MarkPersistentFlagDirname("path") // fails only for a missing flag
+	return cmd
+}
+
+// run makes a command's RunE of a function that works on the chosen store.
+func (g *engramsGroup) run(do func(cmd *cobra.Command, engrams *plur.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		// An unset shell variable must not send a write to the person's real store.
+		if cmd.Flags().Changed("path") && g.path == "" {
+			return store.Errorf(store.BadArguments, "--path is empty").Hintf("give it the folder that holds engrams.yaml, or leave it out")
+		}
+		engrams, err := plur.Locate(g.app.Home(), g.path)
+		if err != nil {
+			return err
+		}
+		return do(cmd, engrams, args)
+	}
+}
+
+func (g *engramsGroup) list() *cobra.Command {
+	var filter plur.Filter
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "Show the engrams, and how strong each is now",
+		Example: "  cairn engrams list --scope project:storefront",
+		Args:    cobra.NoArgs,
+		RunE: g.run(func(_ *cobra.Command, engrams *plur.Store, _ []string) error {
+			result, err := engrams.List(filter)
+			if err != nil {
+				return err
+			}
+			switch {
+			case len(result.Engrams) > 0:
+			case engrams.Exists():
+				g.out.Notef("No engrams to show; --all adds the retired and the expired.")
+			default:
+				g.out.Notef("There are no engrams in %s; 'cairn engrams learn STATEMENT' makes the first.", engrams.Dir())
+			}
+			return g.show(result)
+		}),
+	}
+	cmd.Flags().StringVar(&filter.Scope, "scope", "", "only engrams of `SCOPE`, and personal ones")
+	cmd.Flags().BoolVar(&filter.All, "all", false, "also retired, dormant, candidate and expired engrams")
+	return cmd
+}
+
+func lessonFlags(cmd *cobra.Command, lesson *plur.Lesson, defaultScope string) {
+	flags := cmd.Flags()
+	flags.StringVar(&lesson.Scope, "scope", "", "apply it in `SCOPE`, such as project:NAME or local; by default "+defaultScope)
+	choiceFlag(cmd, flags, &lesson.Type, "type", "file it as `TYPE`: behavioral, terminological, procedural or architectural",
+		"behavioral", "terminological", "procedural", "architectural")
+	choiceFlag(cmd, flags, &lesson.Visibility, "visibility", "make it `WHAT`: private, which is never pushed, public or template",
+		"private", "public", "template")
+	flags.StringSliceVar(&lesson.Tags, "tags", nil, "give it the tags `A,B`")
+	flags.StringVar(&lesson.Domain, "domain", "", "put it under a dotted `DOMAIN`, such as ops.deploy")
+	flags.StringVar(&lesson.Rationale, "rationale", "", "keep `TEXT` as the reason for it")
+	flags.StringVar(&lesson.Source, "source", "", "keep `TEXT` as where it comes from")
+	flags.BoolVar(&lesson.Pinned, "pin", false, "put it in every context of its scope")
+	flags.BoolVar(&lesson.Force, "force", false, "store text that the guard refuses, but no secret that PLUR does")
+}
+
+func (g *engramsGroup) learn() *cobra.Command {
+	var lesson plur.Lesson
+	cmd := &cobra.Command{
+		Use:     "learn STATEMENT",
+		Short:   "Store a lesson",
+		Example: `  cairn engrams learn "Use pnpm, never npm." --scope project:storefront --tags pnpm`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
+			lesson.Statement = strings.Join(args, " ")
+			return g.saved(engrams.Learn(cmd.Context(), lesson))
+		}),
+	}
+	lessonFlags(cmd, &lesson, "that of .plur.yaml, else global")
+	return cmd
+}
+
+func (g *engramsGroup) correct() *cobra.Command {
+	var lesson plur.Lesson
+	cmd := &cobra.Command{
+		Use:     "correct ID STATEMENT",
+		Short:   "Store a lesson that takes the place of a wrong one",
+		Example: `  cairn engrams correct ENG-2026-03-01-005 "Staging deploys from main."`,
+		Args:    cobra.MinimumNArgs(2),
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
+			lesson.Statement = strings.Join(args[1:], " ")
+			return g.saved(engrams.Correct(cmd.Context(), args[0], lesson))
+		}),
+	}
+	lessonFlags(cmd, &lesson, "that of the old engram")
+	return cmd
+}
+
+func (g *engramsGroup) recall() *cobra.Command {
+	var query plur.Query
+	cmd := &cobra.Command{
+		Use:     "recall QUERY",
+		Short:   "Find engrams by their words, which also refreshes them",
+		Example: "  cairn engrams recall deploy staging --preview",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
+			if query.Limit < 0 {
+				return negativeLimit()
+			}
+			query.Text = strings.Join(args, " ")
+			result, err := engrams.Recall(cmd.Context(), query)
+			if err != nil {
+				return err
+			}
+			if len(result.Engrams) == 0 {
+				g.out.Notef("No engram matches; 'cairn engrams list' shows them all.")
+			}
+			return g.show(result)
+		}),
+	}
+	cmd.Flags().StringVar(&query.Scope, "scope", "", "only engrams of `SCOPE`, and personal ones")
+	cmd.Flags().IntVar(&query.Limit, "limit", 20, "at most `N` engrams; 0 for all")
+	cmd.Flags().BoolVar(&query.Preview, "preview", false, "only look: write nothing")
+	return cmd
+}
+
+func negativeLimit() error {
+	return store.Errorf(store.BadArguments, "--limit is negative").Hintf("give a count, or 0 for no limit")
+}
+
+func (g *engramsGroup) feedback() *cobra.Command {
+	return &cobra.Command{
+		Use:     "feedback ID positive|negative|neutral",
+		Short:   "Say whether an engram helped",
+		Example: "  cairn engrams feedback ENG-2026-03-01-001 positive",
+		Args:    cobra.ExactArgs(2),
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
+			return g.saved(engrams.Feedback(cmd.Context(), args[0], args[1]))
+		}),
+	}
+}
+
+func (g *engramsGroup) forget() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "forget ID",
+		Short:   "Retire an engram; its record stays in the file",
+		Example: "  cairn engrams forget ENG-2026-03-01-001",
+		Args:    cobra.ExactArgs(1),
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
+			result, err := engrams.Forget(cmd.Context(), args[0], force)
+			if err == nil && result.Engrams[0].Status != "retired" {
+				result.Summary += " --force retires it now."
+			}
+			return g.saved(result, err)
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "retire it even if it was learned more than once")
+	return cmd
+}
+
+func (g *engramsGroup) saved(result plur.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	return g.show(result)
+}
