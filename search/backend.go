@@ -15,6 +15,7 @@ type backend struct {
 	model string // an index that was made with another is built again
 
 	conversations bool // it may be given the text of conversations
+	engrams       bool // and of engrams, which no agreement with an endpoint covers
 
 	// embed returns one vector for each text, which is empty if it can make nothing of that text.
 	embed func(ctx context.Context, texts []string) ([][]float32, error)
@@ -39,7 +40,7 @@ func (s *search) backend() (backend, error) {
 
 func builtIn() backend {
 	return backend{
-		name: "built-in word vectors", key: "words", model: "wordnet-3.0/1", conversations: true,
+		name: "built-in word vectors", key: "words", model: "wordnet-3.0/1", conversations: true, engrams: true,
 		embed: func(_ context.Context, texts []string) ([][]float32, error) {
 			embedded := make([][]float32, len(texts))
 			for i, text := range texts {

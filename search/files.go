@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -43,6 +44,7 @@ func (p *piece) weight() float64 {
 type shelf struct {
 	pieces  []piece
 	skipped []string // a warning for each file that could not be read
+	err     error    // why none could be
 }
 
 func (sh *shelf) add(p piece) {
@@ -69,17 +71,21 @@ func (sh *shelf) ok(what string, err error) bool {
 	return err == nil
 }
 
-// readFiles reads the files of the query's layers. It fails only if ctx ends.
+// readFiles reads the files of the query's layers. It fails if ctx ends, or if only engrams are
+// asked for and cannot be read.
 func (s *search) readFiles(ctx context.Context) error {
 	s.reading.Lock()
 	defer s.reading.Unlock()
 	s.files = map[Layer][]piece{}
+	if len(s.q.Layers) > 1 {
+		s.q.Layers = slices.DeleteFunc(s.q.Layers, func(l Layer) bool { return l == Engrams && !s.hasEngrams() })
+	}
 	for _, layer := range s.q.Layers {
 		sh, known := s.shelves[layer]
 		if !known || !s.q.Typing {
-			sh = readShelf(ctx, s.home, layer)
+			sh = s.readShelf(ctx, layer)
 		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), s.tolerate(layer, sh.err)); err != nil {
 			return err
 		}
 		s.shelves[layer], s.files[layer] = sh, sh.pieces
@@ -88,8 +94,8 @@ func (s *search) readFiles(ctx context.Context) error {
 	return nil
 }
 
-func readShelf(ctx context.Context, home store.Home, layer Layer) (sh shelf) {
-	switch layer {
+func (f *Finder) readShelf(ctx context.Context, layer Layer) (sh shelf) {
+	switch home := f.home; layer {
 	case Memory:
 		sh.readMemory(memory.New(home))
 	case Daily:
@@ -98,6 +104,8 @@ func readShelf(ctx context.Context, home store.Home, layer Layer) (sh shelf) {
 		sh.readSkills(ctx, home)
 	case Sessions:
 		sh.readTranscripts(home)
+	case Engrams:
+		sh.err = sh.readEngrams(f.engrams)
 	}
 	return sh
 }

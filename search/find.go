@@ -11,6 +11,7 @@ import (
 
 	"cairn/search/internal/vectors"
 	"cairn/store"
+	"cairn/store/plur"
 	"cairn/store/sessions"
 )
 
@@ -36,10 +37,11 @@ const (
 	Daily    Layer = "daily"
 	Skills   Layer = "skills"
 	Sessions Layer = "sessions" // conversations, and Sero's transcripts
+	Engrams  Layer = "engrams"  // of the PLUR store
 )
 
 // Layers lists the layers.
-func Layers() []Layer { return []Layer{Memory, Daily, Skills, Sessions} }
+func Layers() []Layer { return []Layer{Memory, Daily, Skills, Sessions, Engrams} }
 
 // Query is one search.
 type Query struct {
@@ -58,8 +60,8 @@ type Query struct {
 // Result is one thing that was found. Its text is as stored, and may hold control characters.
 type Result struct {
 	Layer Layer `json:"layer"`
-	// Ref is a memory target, a daily log's date, a skill's name, a session's id, or the path from
-	// the home of one of Sero's transcripts.
+	// Ref is a memory target, a daily log's date, a skill's name, a session's id, an engram's id, or
+	// the path from the home of one of Sero's transcripts.
 	Ref     string  `json:"ref"`
 	Title   string  `json:"title"` // what to call the place where it is
 	Text    string  `json:"text"`  // a whole memory entry, or the passage that fits best
@@ -67,7 +69,7 @@ type Result struct {
 	Backend string  `json:"backend"`
 
 	MessageID int64  `json:"message_id,omitempty"` // in a conversation
-	Path      string `json:"path,omitempty"`       // of the file that holds it, for anything else
+	Path      string `json:"path,omitempty"`       // of the file that holds it, for anything else but an engram
 
 	item string // results of one layer with the same item are one thing
 }
@@ -84,8 +86,9 @@ type Results struct {
 
 // Finder searches one home. It is safe for concurrent use.
 type Finder struct {
-	home store.Home
-	db   *sessions.DB
+	home    store.Home
+	db      *sessions.DB
+	engrams func() (*plur.Store, error)
 
 	reading sync.Mutex
 	shelves map[Layer]shelf // the files as last read
@@ -96,7 +99,10 @@ type Finder struct {
 
 // New returns the finder of a home, whose conversations are in db. It touches no file.
 func New(home store.Home, db *sessions.DB) *Finder {
-	return &Finder{home: home, db: db, shelves: map[Layer]shelf{}, indexes: map[string]*vectors.Index{}}
+	return &Finder{
+		home: home, db: db, shelves: map[Layer]shelf{}, indexes: map[string]*vectors.Index{},
+		engrams: sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(home, "") }),
+	}
 }
 
 // Find searches. Semantic and Deep first bring the index up to date; if their backend is unavailable
@@ -136,7 +142,7 @@ func (q *Query) settle() error {
 	}
 	for _, layer := range q.Layers {
 		if !slices.Contains(Layers(), layer) {
-			return store.Errorf(store.BadArguments, "%q is not a layer", layer).Hintf("use memory, daily, skills or sessions")
+			return store.Errorf(store.BadArguments, "%q is not a layer", layer).Hintf("use memory, daily, skills, sessions or engrams")
 		}
 	}
 	q.Layers = slices.DeleteFunc(Layers(), func(l Layer) bool { return len(q.Layers) > 0 && !slices.Contains(q.Layers, l) })

@@ -93,6 +93,9 @@ func (s *search) updateAll(ctx context.Context, b backend, dimensions int) (map[
 			return nil, err
 		}
 	}
+	if len(s.files[Engrams]) > 0 && !b.engrams {
+		s.warn("engrams are not sent to " + b.name + ", so only their words are searched, in the modes keyword and deep")
+	}
 	if !slices.Contains(s.q.Layers, Sessions) {
 		return indexes, nil
 	}
@@ -157,7 +160,7 @@ func fileSources(pieces []piece, layer Layer, b backend) []source {
 	var passages []numbered
 	var stamp []byte
 	for i, p := range pieces {
-		if !p.detail && (layer != Sessions || b.conversations) {
+		if !p.detail && (layer != Sessions || b.conversations) && (layer != Engrams || b.engrams) {
 			passages = append(passages, numbered{int64(i), p.wording()})
 			stamp = fmt.Appendf(stamp, "%d %x ", i, vectors.Sum(p.wording()))
 		}

@@ -9,6 +9,7 @@ import (
 // together than BM25's scores, so theirs are gentler.
 var weights = map[Layer]struct{ words, meaning float64 }{
 	Memory:   {1, 1},
+	Engrams:  {1, 1},
 	Daily:    {0.8, 0.96},
 	Skills:   {0.8, 0.96},
 	Sessions: {0.6, 0.9},

@@ -58,7 +58,7 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 		},
 	}
 	searchFlags(cmd, &q, 10)
-	cmd.Flags().StringSliceVar(&layers, "layer", nil, "search only these `LAYERS`: memory, daily, skills or sessions")
+	cmd.Flags().StringSliceVar(&layers, "layer", nil, "search only these `LAYERS`: memory, daily, skills, sessions or engrams")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index for semantic and deep again, from nothing")
 	cmd.Flags().BoolVar(&connect, "connect", false, "see what the configured embeddings endpoint would be sent, and agree to it")
 	cmd.MarkFlagsMutuallyExclusive("connect", "rebuild")

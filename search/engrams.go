@@ -1,0 +1,42 @@
+package search
+
+import (
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/plur"
+)
+
+// hasEngrams reports whether a PLUR store is set up, rightly or wrongly.
+func (f *Finder) hasEngrams() bool {
+	engrams, err := f.engrams()
+	return store.Is(err, store.BadArguments) || err == nil && engrams.Exists()
+}
+
+// readEngrams takes the engrams in force, of every scope, less those that have been corrected.
+func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
+	engrams, err := locate()
+	if err != nil {
+		return err
+	}
+	listed, err := engrams.List(plur.Filter{})
+	if err != nil {
+		return err
+	}
+	sh.skipped = listed.Warnings
+	inForce := make(map[string]bool, len(listed.Engrams))
+	for _, e := range listed.Engrams {
+		inForce[e.ID] = true
+	}
+	for _, e := range listed.Engrams {
+		if slices.ContainsFunc(e.SupersededBy, func(id string) bool { return inForce[id] }) {
+			continue
+		}
+		sh.add(piece{
+			Result: Result{Layer: Engrams, Ref: e.ID, Title: e.ID, Text: e.Statement, item: e.ID},
+			label:  strings.TrimSpace(strings.Join(e.Tags, " ") + " " + e.Domain),
+		})
+	}
+	return nil
+}
