@@ -24,7 +24,8 @@ const (
 	User     Name = Name(memory.Profile)
 
 	Scratchpad Name = Name(memory.Scratchpad)
-	Match      Name = "match" // what a question brings; there may be several
+	Engrams    Name = "engrams" // from the PLUR store; also each that the guard keeps out
+	Match      Name = "match"   // what a question brings; there may be several
 )
 
 // Block is one part of the prompt, or the place of one that is left out.
@@ -40,6 +41,7 @@ type Block struct {
 
 	SessionID string `json:"session_id,omitempty"` // or else the conversation
 	MessageID int64  `json:"message_id,omitempty"`
+	EngramID  string `json:"engram_id,omitempty"` // of a block that is one engram
 }
 
 // Cause returns the word or two with which Reason begins.

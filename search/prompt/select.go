@@ -23,7 +23,7 @@ type Request struct {
 }
 
 // priority is the order in which the blocks of a Hermes home are given room.
-var priority = []Name{Memory, User, Identity, Scratchpad, Skills, Match}
+var priority = []Name{Memory, User, Identity, Scratchpad, Engrams, Skills, Match}
 
 // Select reads the context of a home for a request; db is used only for a query. A block is in whole
 // or not at all, and one that does not fit leaves its room to the next. A negative budget is
@@ -48,11 +48,11 @@ func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) 
 
 func (c *Context) readHermes(ctx context.Context, home store.Home, found []search.Result) {
 	config := home.Config()
-	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), matches(found))
+	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home), matches(found))
 	if c.Query != "" && len(found) == 0 {
 		c.Blocks = append(c.Blocks, Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"})
 	}
-	c.Warnings = config.Warnings()
+	c.Warnings = slices.Concat(config.Warnings(), c.Warnings)
 	c.assemble(func(b Block) int { return slices.Index(priority, b.Name) }, func(texts []string) string { return strings.Join(texts, "\n\n") })
 }
 
@@ -72,6 +72,7 @@ func (c *Context) readSero(home store.Home, found []search.Result) {
 			Included: s.Included, Reason: s.Reason, Faulty: s.Faulty, Source: s.Source,
 		})
 	}
+	c.Blocks = append(c.Blocks, c.engrams(home)...)
 	if !p.Classic {
 		c.Blocks = append(c.Blocks, matches(found)...)
 	}

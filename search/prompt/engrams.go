@@ -1,0 +1,83 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"cairn/store"
+	"cairn/store/plur"
+)
+
+const engramsHeading = "## Engrams"
+
+// engrams returns the block of the engrams that PLUR's store gives the project for c's question, then
+// one for each that the guard keeps out. With no store there is no block.
+func (c *Context) engrams(home store.Home) []Block {
+	b := Block{Name: Engrams, Title: "Engrams"}
+	var chosen plur.Injection
+	shared, err := plur.Locate(home, "")
+	switch {
+	case err == nil && shared.Exists():
+		b.Source = shared.Dir()
+		chosen, err = shared.Inject(c.Query, "", 0)
+	case !store.Is(err, store.BadArguments):
+		return nil
+	}
+	if err != nil {
+		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		c.Warnings = append(c.Warnings, "left out the engrams: "+err.Error())
+		return []Block{b}
+	}
+	c.Warnings = append(c.Warnings, chosen.Warnings...)
+
+	lines, refused := screened(chosen.Engrams, b.Source)
+	text := func() string { return engramsHeading + "\n\n" + strings.Join(lines, "\n") }
+	for len(lines) > 0 && store.Tokens(text()) > chosen.Budget { // the heading counts too
+		lines, chosen.LeftOut = lines[:len(lines)-1], chosen.LeftOut+1
+	}
+	if b.Reason = engramsReason(len(lines), chosen, c.Query != ""); len(lines) > 0 {
+		b = b.include(text(), b.Reason)
+	}
+	return append([]Block{b}, refused...)
+}
+
+// screened returns a line for each engram that the guard passes, and a block for each other. Every
+// program and teammate that shares the store writes to it, and not through this guard.
+func screened(engrams []plur.Engram, source string) (lines []string, refused []Block) {
+	for _, e := range engrams {
+		verdict := store.Scan(e.Statement)
+		if err := verdict.Err(); err != nil {
+			refused = append(refused, Block{
+				Name: Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true, Reason: "hidden: " + store.Explain(err).Message,
+			})
+			continue
+		}
+		lines = append(lines, "["+e.ID+"] "+strings.Join(strings.Fields(verdict.Cleaned), " "))
+	}
+	return lines, refused
+}
+
+func engramsReason(taken int, chosen plur.Injection, asked bool) string {
+	scope := cmp.Or(chosen.Scope, "any project")
+	budget := "injection_budget of " + humanize.Comma(int64(chosen.Budget)) + " tokens"
+	var reason string
+	switch n := count(taken, "engram", "engrams"); {
+	case taken == 0 && chosen.LeftOut > 0:
+		return "over budget: no engram fits in PLUR's " + budget
+	case taken == 0 && asked:
+		return "no match: no engram for " + scope + " has the question's words"
+	case taken == 0:
+		return "empty: there is no engram to give for " + scope
+	case asked:
+		reason = fmt.Sprintf("match: %s for %s, pinned or with words of the question, within PLUR's %s", n, scope, budget)
+	default:
+		reason = fmt.Sprintf("strongest: %s for %s, within PLUR's %s", n, scope, budget)
+	}
+	if chosen.LeftOut > 0 {
+		reason += "; " + humanize.Comma(int64(chosen.LeftOut)) + " more had no room"
+	}
+	return reason
+}
