@@ -33,6 +33,7 @@ func TestOfficialClientCallsEveryTool(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
 	home := storetest.Home(t, nil)
+	t.Setenv("PLUR_PATH", t.TempDir())
 	out, err := exec.CommandContext(t.Context(), "node", "testdata/client/check.mjs", self, "mcp", "--home", home.Dir).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)

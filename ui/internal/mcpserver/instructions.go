@@ -17,6 +17,7 @@ const (
 		"Before a task, load any skill that fits it with skill_view."
 	writingAdvice = "Save lasting facts with memory as soon as you learn them, and procedures that took effort with skill_manage. " +
 		"A write is on disk at once."
+	engramAdvice = "The engrams above are lessons shared with other agents; engram_recall finds more, and the latest."
 )
 
 // withSnapshot puts the instructions in the answer to the client's greeting. They are read then, and once.
@@ -58,6 +59,8 @@ func (s *server) instructions(ctx context.Context) string {
 			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
 		case block.Name == prompt.Skills, block.Name == prompt.Identity:
 			last = append(last, block.Text)
+		case block.Name == prompt.Engrams:
+			first = append(first, block.Text, engramAdvice)
 		default:
 			first = append(first, block.Text)
 		}

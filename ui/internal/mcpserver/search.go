@@ -10,12 +10,12 @@ func (s *server) memorySearchTool() tool {
 	finder := search.New(s.home, s.db)
 	return tool{
 		name: "memory_search",
-		about: "Search memory entries, daily logs, skills and conversations together. Use it when you need something from the past " +
+		about: "Search memory entries, daily logs, skills, conversations and engrams together. Use it when you need something from the past " +
 			"and do not know where it is kept, or what words it used. Follow a result up by its ref, with session_search, skill_view or daily_log.",
 		arguments: object{
 			"query": argument("string", "What to find."),
 			"mode":  choice("Keyword, the default, needs the same words; semantic goes by meaning; deep uses both.", "keyword", "semantic", "deep"),
-			"scope": choice("Where to look; all by default. Memory takes in the daily logs.", "all", "memory", "daily", "skills", "sessions"),
+			"scope": choice("Where to look; all by default. Memory takes in the daily logs.", "all", "memory", "daily", "skills", "sessions", "engrams"),
 			"limit": argument("integer", "How many results: 5 by default, at most 50."),
 		},
 		required: []string{"query"},

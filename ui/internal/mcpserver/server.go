@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store"
+	"cairn/store/plur"
 	"cairn/store/sessions"
 )
 
@@ -19,6 +20,8 @@ type server struct {
 	db   *sessions.DB
 	mcp  *mcp.Server
 
+	engrams func() (*plur.Store, error)
+
 	mu      sync.Mutex
 	prompts map[string]string // from the name of each that is registered to what it was made of
 }
@@ -27,6 +30,7 @@ type server struct {
 // read-only home gets no tool that writes.
 func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string, in io.Reader, out io.Writer) error {
 	s := &server{home: home, db: db}
+	s.engrams = sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(home, "") })
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "cairn", Version: version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{ListChanged: true}},
 	})
@@ -48,5 +52,6 @@ func (s *server) tools() []tool {
 		s.memoryTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
 		s.sessionSearchTool(), s.sessionRecordTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
+		s.engramLearnTool(), s.engramRecallTool(),
 	}
 }

@@ -1,10 +1,12 @@
 // @ts-check
-// Drives an MCP server on an empty home with the official client: node check.mjs COMMAND [ARG...]
+// Drives an MCP server on an empty home with the official client, and writes to the store in $PLUR_PATH:
+// node check.mjs COMMAND [ARG...]
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 const [command, ...args] = process.argv.slice(2);
+assert.ok(process.env.PLUR_PATH, "set PLUR_PATH to an empty folder");
 const fact = "The staging database listens on port 6543.";
 const skill = "---\nname: rotate-logs\ndescription: Rotate the service logs.\n---\n\n1. Run logrotate.\n";
 
@@ -59,11 +61,16 @@ await call(first, "daily_log", { content: "Freed the staging disk." });
 assert.match((await call(first, "daily_log", {})).content, /Freed the staging disk/);
 assert.equal((await call(first, "memory_search", { query: "6543" })).results[0].text, fact);
 
+const lesson = "Rotate the journal before it fills the disk.";
+await call(first, "engram_learn", { statement: lesson, tags: ["disk"] });
+assert.equal((await call(first, "engram_recall", { query: "journal" })).engrams[0].statement, lesson);
+
 const { tools } = await first.listTools();
 assert.deepEqual(tools.map((tool) => tool.name).sort(), [...called].sort(), "every tool must be called");
 await first.close();
 
 const second = await connect();
 assert.ok(second.getInstructions()?.includes(fact));
+assert.ok(second.getInstructions()?.includes(lesson));
 await second.close();
 console.log(`called ${called.size} tools`);
