@@ -5,6 +5,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store/memory"
+	"cairn/store/plur"
 	"cairn/store/seroprompt"
 	"cairn/store/sessions"
 	"cairn/views"
@@ -26,6 +27,9 @@ type tab struct {
 func openTabs(env views.Env) ([]tab, *sessions.DB) {
 	mem, db := memory.New(env.Home), sessions.New(env.Home)
 	remembered := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
+	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
+		remembered = append(remembered, engrams.Paths()...)
+	}
 	return []tab{
 		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(remembered, []string{mem.PendingDir()})},
 		{views.Skills, "Skills", skillstab.New(env, db), skills.Watched(env.Home)},

@@ -14,7 +14,7 @@ type (
 
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
 	// the text of a memory entry, the name of a skill, or the id of a session. In the Memory tab it
-	// may also be "identity", "scratchpad" or "daily/DATE".
+	// may also be "identity", "scratchpad", "daily/DATE" or "engrams/ID".
 	Goto struct {
 		Tab     Tab
 		Ref     string

@@ -67,6 +67,8 @@ func (t *tab) goToSource() tea.Cmd {
 		return views.Send(views.Goto{Tab: views.Skills})
 	case prompt.Memory, prompt.User:
 		return goToFile(t.memory, memory.Target(b.Name))
+	case prompt.Engrams:
+		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
 	case prompt.Match:
 		if b.SessionID != "" {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: b.SessionID, Message: b.MessageID, From: views.Context})

@@ -230,6 +230,8 @@ func (p *page) open() tea.Cmd {
 		to.Tab, to.Ref = views.Memory, r.Text
 	case r.Layer == search.Daily:
 		to.Tab, to.Ref, to.Passage = views.Memory, "daily/"+r.Ref, r.Text
+	case r.Layer == search.Engrams:
+		to.Tab, to.Ref = views.Memory, "engrams/"+r.Ref
 	case r.Layer == search.Skills:
 		to.Tab = views.Skills
 	case r.MessageID != 0:

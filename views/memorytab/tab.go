@@ -45,6 +45,7 @@ func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
 		&identity{sheet: newSheet[memory.Note](env, store)},
 		&scratchpad{sheet: newSheet[memory.Checklist](env, store)},
 		&daily{sheet: newSheet[days](env, store)},
+		newEngrams(env, store),
 	}}
 	return t.book
 }

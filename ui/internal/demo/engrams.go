@@ -26,26 +26,46 @@ type lesson struct {
 const kilnbook = "project:kilnbook"
 
 var lessons = []lesson{
-	{learned: 181, used: 6, kind: "architectural", scope: kilnbook, tags: "bookings postgres", positive: 3,
-		statement: "Lock the class row before counting its seats, or two people can book the last one."},
-	{learned: 175, used: 47, kind: "procedural", scope: "global", tags: "staging deploy", negative: 1,
-		statement: "Connect to the VPN before deploying to staging."},
-	{learned: 160, used: 2, kind: "behavioral", scope: "global", tags: "deploy email", positive: 5, pinned: true,
-		statement: "Show the diff and wait for a yes before anything reaches production or a customer."},
-	{learned: 137, used: 71, kind: "terminological", scope: kilnbook, tags: "classes",
-		statement: "A course is a series of classes that is sold as one; a workshop is a single class."},
-	{learned: 120, used: 95, kind: "procedural", scope: kilnbook, tags: "jobs redis", negative: 2, retired: true,
-		statement: "Start Redis before running the reminder worker."},
-	{learned: 103, used: 12, kind: "architectural", scope: kilnbook, tags: "money", positive: 2,
-		statement: "Money is whole cents in a bigint, never a float."},
-	{learned: 79, used: 28, kind: "procedural", scope: "project:homelab", tags: "restic restore", positive: 1,
-		statement: "Restore a snapshot into an empty folder, and compare before moving anything into place."},
-	{learned: 44, used: 5, kind: "procedural", scope: "global", tags: "staging deploy", positive: 2, corrects: 175,
-		statement: "Staging is public and needs no VPN, so load it with scrubbed data only."},
-	{learned: 9, used: 9, kind: "architectural", scope: kilnbook, tags: "webhooks payments", positive: 1,
-		statement: "Every webhook handler must be safe to run twice on the same event."},
-	{learned: 3, used: 3, kind: "procedural", scope: "project:homelab", tags: "nas zfs",
-		statement: "After a power cut, unlock the NAS's pool, mount it and restart smbd, in that order."},
+	{
+		learned: 181, used: 6, kind: "architectural", scope: kilnbook, tags: "bookings postgres", positive: 3,
+		statement: "Lock the class row before counting its seats, or two people can book the last one.",
+	},
+	{
+		learned: 175, used: 47, kind: "procedural", scope: "global", tags: "staging deploy", negative: 1,
+		statement: "Connect to the VPN before deploying to staging.",
+	},
+	{
+		learned: 160, used: 2, kind: "behavioral", scope: "global", tags: "deploy email", positive: 5, pinned: true,
+		statement: "Show the diff and wait for a yes before anything reaches production or a customer.",
+	},
+	{
+		learned: 137, used: 71, kind: "terminological", scope: kilnbook, tags: "classes",
+		statement: "A course is a series of classes that is sold as one; a workshop is a single class.",
+	},
+	{
+		learned: 120, used: 95, kind: "procedural", scope: kilnbook, tags: "jobs redis", negative: 2, retired: true,
+		statement: "Start Redis before running the reminder worker.",
+	},
+	{
+		learned: 103, used: 12, kind: "architectural", scope: kilnbook, tags: "money", positive: 2,
+		statement: "Money is whole cents in a bigint, never a float.",
+	},
+	{
+		learned: 79, used: 28, kind: "procedural", scope: "project:homelab", tags: "restic restore", positive: 1,
+		statement: "Restore a snapshot into an empty folder, and compare before moving anything into place.",
+	},
+	{
+		learned: 44, used: 5, kind: "procedural", scope: "global", tags: "staging deploy", positive: 2, corrects: 175,
+		statement: "Staging is public and needs no VPN, so load it with scrubbed data only.",
+	},
+	{
+		learned: 9, used: 9, kind: "architectural", scope: kilnbook, tags: "webhooks payments", positive: 1,
+		statement: "Every webhook handler must be safe to run twice on the same event.",
+	},
+	{
+		learned: 3, used: 3, kind: "procedural", scope: "project:homelab", tags: "nas zfs",
+		statement: "After a power cut, unlock the NAS's pool, mount it and restart smbd, in that order.",
+	},
 }
 
 // episodes sums up conversations, by their titles.
