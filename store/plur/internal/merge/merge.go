@@ -1,0 +1,235 @@
+// Package merge works out, record by record, what a store of engrams and a
+// remote should each become. It reads and writes nothing, and changes no node
+// that it is given.
+//
+// An id on the remote never changes, so clones come to agree on ids by giving
+// way to it. Each side has a view of a record, which leaves out its wording and
+// its links to engrams that the other side lacks. Only views are merged, so
+// what they leave out neither travels nor is lost.
+package merge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Record is an engram or an episode.
+type Record struct {
+	Node  *yaml.Node // free of aliases
+	Hash  string     // of an engram's statement, whatever its content_hash claims
+	Valid bool
+}
+
+// ID returns the record's id, or "".
+func (r Record) ID() string { return text(r.Node, "id") }
+
+// Agreed is the part of an engram's past that both sides have.
+type Agreed struct {
+	Hash string    `yaml:"hash"`
+	View yaml.Node `yaml:"view,omitempty"`
+}
+
+// Base is what was agreed at the last sync, by id.
+type Base map[string]Agreed
+
+// Input is the two sides of a merge.
+type Input struct {
+	Local, Remote []Record
+	Base          Base
+	NextID        string // the id that the store would give to a new engram
+	SharedOnly    bool   // push only engrams with a shared scope
+}
+
+// Change is a record that arrives on one side, or changes there.
+type Change struct {
+	Node *yaml.Node
+	New  bool
+}
+
+// Skip is a record that does not travel.
+type Skip struct {
+	ID     string
+	Reason Reason
+}
+
+// Move is a local engram's change of id.
+type Move struct{ From, To string }
+
+// Edits is what becomes of one side's list of records. It has no way to remove one.
+type Edits struct {
+	Replace map[int]*yaml.Node // by place in the list
+	Add     []*yaml.Node
+}
+
+// Plan is the outcome of a merge.
+type Plan struct {
+	Local, Remote Edits
+	Push, Pull    []Change
+	Held, Refused []Skip // of the local and of the remote records
+	Moves         []Move
+
+	Pushed Base // the base once the remote has been changed, and the store not yet
+	Pulled Base // the base once the store has been changed, and the remote not since
+
+	public  map[string]bool // the ids that may be named on the remote
+	private statements
+}
+
+// entry is a record and what the merge has decided about it.
+type entry struct {
+	Record
+	id     string // the one that it will have
+	twin   *entry // the same engram on the other side
+	reason Reason // why it does not travel, or ""
+}
+
+// Merge plans a sync.
+func Merge(in Input) Plan {
+	local, remote := entries(in.Local), entries(in.Remote)
+	pair(local, remote, in.Base)
+	plan := Plan{public: map[string]bool{}, private: privateText(in.Local), Pushed: Base{}, Pulled: Base{}}
+	screen(local, remote, plan.private, in.SharedOnly)
+	maps.Copy(plan.Pushed, in.Base)
+	maps.Copy(plan.Pulled, in.Base)
+	plan.Moves = renumber(local, remote, in.NextID)
+
+	common := map[string]bool{}
+	for _, e := range slices.Concat(local, remote) {
+		common[e.id] = common[e.id] || e.twin != nil || e.reason == ""
+	}
+	for _, e := range local {
+		switch {
+		case e.reason != "":
+			plan.Held = append(plan.Held, Skip{e.id, e.reason})
+		case e.twin == nil:
+			plan.public[e.id] = true
+			plan.Push = append(plan.Push, Change{Node: uncommented(linked(e.Node, common)), New: true})
+			plan.Pushed[e.id] = Agreed{e.Hash, *view(e.Node, common)}
+		case e.twin.reason == "":
+			plan.public[e.id] = true
+			plan.join(e, in.Base[e.id], common)
+		}
+	}
+	for _, e := range remote {
+		switch {
+		case e.reason == "" && e.twin == nil:
+			plan.public[e.id] = withheld(e.Record) == ""
+			plan.Pull = append(plan.Pull, Change{Node: linked(e.Node, common), New: true})
+			plan.Pulled[e.id] = Agreed{e.Hash, *view(e.Node, common)}
+		case e.reason == Invalid || e.reason == Unsafe || e.reason == Rewritten:
+			plan.Refused = append(plan.Refused, Skip{e.id, e.reason})
+		}
+	}
+	plan.Local, plan.Remote = edits(in.Local, local, plan.Pull), edits(in.Remote, remote, plan.Push)
+	return plan
+}
+
+func entries(records []Record) []*entry {
+	list := make([]*entry, len(records))
+	for i, r := range records {
+		list[i] = &entry{Record: r, id: r.ID()}
+	}
+	return list
+}
+
+func edits(before []Record, after []*entry, changes []Change) Edits {
+	out := Edits{Replace: map[int]*yaml.Node{}}
+	for i, e := range after {
+		if !same(before[i].Node, e.Node) {
+			out.Replace[i] = e.Node
+		}
+	}
+	for _, c := range changes {
+		if c.New {
+			out.Add = append(out.Add, c.Node)
+		}
+	}
+	return out
+}
+
+// join merges a local engram with its twin.
+func (p *Plan) join(e *entry, agreed Agreed, common map[string]bool) {
+	ours, theirs := view(e.Node, common), view(e.twin.Node, common)
+	var base *yaml.Node
+	switch {
+	case agreed.Hash == e.Hash && agreed.View.Kind == yaml.MappingNode:
+		base = &agreed.View
+	case bornApart(e.Node, e.twin.Node):
+		base = untouched()
+	}
+	merged := combine("", base, ours, theirs)
+	p.Pushed[e.id], p.Pulled[e.id] = Agreed{e.Hash, *ours}, Agreed{e.Hash, *theirs}
+	if !same(merged, ours) {
+		e.Node = combine("", ours, e.Node, merged)
+		p.Pull = append(p.Pull, Change{Node: e.Node})
+	}
+	if !same(merged, theirs) {
+		e.twin.Node = combine("", theirs, e.twin.Node, merged)
+		p.Push = append(p.Push, Change{Node: e.twin.Node})
+	}
+}
+
+func view(n *yaml.Node, common map[string]bool) *yaml.Node {
+	return uncommented(rebuild(linked(n, common), func(key string, value *yaml.Node) *yaml.Node {
+		if key == "statement" || key == "content_hash" {
+			return nil
+		}
+		return value
+	}))
+}
+
+func bornApart(a, b *yaml.Node) bool {
+	one, other := text(a, "created_at"), text(b, "created_at")
+	return one != "" && other != "" && one != other
+}
+
+func retired(e *entry) bool { return text(e.Node, "status") == "retired" }
+
+// standing tells apart the records of one store that have the same statement and scope.
+func standing(e *entry) [4]bool {
+	corrections := field(field(e.Node, "relations"), "superseded_by")
+	return [...]bool{e.Valid, withheld(e.Record) == "", retired(e), len(items(corrections)) > 0}
+}
+
+// pair finds the twins: the same statement in the same scope. A store can hold
+// that twice, as when it was retired and learnt again, so the surest signs come first.
+func pair(local, remote []*entry, base Base) {
+	byHash, byID := map[string][]*entry{}, map[string]*entry{}
+	for _, r := range remote {
+		if byID[r.id] != nil {
+			r.Valid = false
+			continue
+		}
+		byID[r.id], byHash[r.Hash] = r, append(byHash[r.Hash], r)
+	}
+	synced := func(l *entry) bool {
+		agreed, ok := base[l.id]
+		return ok && agreed.Hash == l.Hash && !bornApart(l.Node, &agreed.View)
+	}
+	scoped := func(l, r *entry) bool { return text(l.Node, "scope") == text(r.Node, "scope") }
+	for _, alike := range []func(l, r *entry) bool{
+		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !bornApart(l.Node, r.Node) },
+		func(l, r *entry) bool {
+			return r.Valid && scoped(l, r) && text(l.Node, "created_at") != "" && text(l.Node, "created_at") == text(r.Node, "created_at")
+		},
+		func(l, r *entry) bool { return l.id == r.id && synced(l) }, // PLUR widens the scope of what recurs
+		func(l, r *entry) bool { return scoped(l, r) && standing(l) == standing(r) },
+		func(l, r *entry) bool { return l.Valid && r.Valid && scoped(l, r) && retired(l) == retired(r) },
+	} {
+		for _, l := range local {
+			for _, r := range byHash[l.Hash] {
+				if l.twin == nil && r.twin == nil && alike(l, r) {
+					l.twin, r.twin = r, l
+				}
+			}
+		}
+	}
+	for _, l := range local {
+		if r := byID[l.id]; r != nil && r.twin == nil && l.twin == nil && synced(l) && !retired(l) {
+			l.reason, r.reason = cmp.Or(withheld(l.Record), Rewritten), Rewritten
+		}
+	}
+}

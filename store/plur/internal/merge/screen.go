@@ -1,0 +1,131 @@
+package merge
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+)
+
+// Reason says why a record does not travel. The values are part of the JSON contract.
+type Reason string
+
+// The reasons.
+const (
+	Private   Reason = "private"
+	Local     Reason = "local"          // its scope
+	Personal  Reason = "personal_scope" // and the remote is set to take shared scopes only
+	Invalid   Reason = "invalid"
+	Retired   Reason = "retired" // before it was ever shared
+	Secret    Reason = "secret"
+	Quotes    Reason = "quotes_private"
+	Unsafe    Reason = "unsafe"    // the guard refuses its text
+	Rewritten Reason = "rewritten" // the remote has put another statement under its id
+)
+
+// shortestQuote is the length in bytes below which a statement may turn up in other text by chance.
+const shortestQuote = 12
+
+// withheld returns what keeps a record from any remote, or "".
+func withheld(r Record) Reason {
+	switch visibility := text(r.Node, "visibility"); {
+	case !r.Valid:
+		return Invalid
+	case isLocal(r.Node):
+		return Local
+	case visibility != "public" && visibility != "template":
+		return Private
+	}
+	return ""
+}
+
+func scopeKind(n *yaml.Node) string {
+	scope := strings.ToLower(strings.TrimSpace(text(n, "scope")))
+	if end := strings.IndexAny(scope, ":/"); end >= 0 {
+		return scope[:end]
+	}
+	return scope
+}
+
+func isLocal(n *yaml.Node) bool { return scopeKind(n) == "local" }
+
+func isShared(n *yaml.Node) bool {
+	return slices.Contains([]string{"project", "group", "team", "space", "org", "public"}, scopeKind(n))
+}
+
+// screen gives a reason to each record that must stay where it is.
+func screen(local, remote []*entry, private statements, sharedOnly bool) {
+	for _, l := range local {
+		switch l.reason = cmp.Or(l.reason, withheld(l.Record)); {
+		case l.reason != "":
+		case sharedOnly && l.twin == nil && !isShared(l.Node):
+			l.reason = Personal
+		case l.twin == nil && retired(l):
+			l.reason = Retired
+		case l.brings(hasSecret):
+			l.reason = Secret
+		case l.brings(func(s string) bool { return s != text(l.Node, "statement") && private.in(s) }):
+			l.reason = Quotes
+		}
+	}
+	for _, r := range remote {
+		switch {
+		case r.reason != "":
+		case !r.Valid:
+			r.reason = Invalid
+		case isLocal(r.Node):
+			r.reason = Local
+		case r.twin != nil && withheld(r.Record) != "":
+			r.reason = Private
+		case r.brings(unsafe):
+			r.reason = Unsafe
+		}
+	}
+}
+
+func hasSecret(s string) bool { return store.Redact(s) != s }
+
+// brings reports whether e has a text that its twin lacks and that satisfies match.
+func (e *entry) brings(match func(string) bool) bool {
+	known := map[string]bool{}
+	if e.twin != nil {
+		anyText(e.twin.Node, func(s string) bool { known[s] = true; return false })
+	}
+	return anyText(e.Node, func(s string) bool { return !known[s] && !plainWord(s) && match(s) })
+}
+
+// plainWord reports whether s is like the keys, numbers and dates that make up
+// most of a record: too little to be a secret or an instruction.
+func plainWord(s string) bool {
+	return len(s) <= 24 && (strings.Trim(s, "abcdefghijklmnopqrstuvwxyz_") == "" || strings.Trim(s, "0123456789.:-TZ") == "")
+}
+
+// statements is a set of statements in lower case, indexed by how they start.
+type statements map[string][]string
+
+// privateText returns the statements of the records that no remote may have.
+func privateText(list []Record) statements {
+	set := statements{}
+	for _, r := range list {
+		s := strings.ToLower(strings.Trim(text(r.Node, "statement"), " .\n"))
+		if len(s) >= shortestQuote && withheld(Record{Node: r.Node, Valid: true}) != "" {
+			set[s[:shortestQuote]] = append(set[s[:shortestQuote]], s)
+		}
+	}
+	return set
+}
+
+// in reports whether s quotes one of the statements.
+func (set statements) in(s string) bool {
+	for s = strings.ToLower(s); len(s) >= shortestQuote; s = s[1:] {
+		for _, statement := range set[s[:shortestQuote]] {
+			if strings.HasPrefix(s, statement) {
+				return true
+			}
+		}
+	}
+	return false
+}

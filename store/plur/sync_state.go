@@ -1,0 +1,87 @@
+package plur
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+	"cairn/store/internal/atomicfile"
+	"cairn/store/plur/internal/merge"
+	"cairn/store/plur/internal/remote"
+)
+
+const (
+	// syncStateFile is in the store, not in a home, because all profiles share the store.
+	syncStateFile    = ".cairn-sync.yaml"
+	syncStateVersion = 1
+)
+
+// syncState is what one sync leaves for the next.
+type syncState struct {
+	Version int    `yaml:"version"`
+	Chosen  string `yaml:"chosen,omitempty"` // the remote that was last named
+	Remote  string `yaml:"remote,omitempty"` // the one that Last is about
+
+	Last agreement `yaml:"last"`
+
+	// Pending is noted before a push. Whether or not the sync lives to see the
+	// outcome, the next one finds it in the remote's history, and counts nothing twice.
+	Pending agreement `yaml:"pending,omitempty"`
+}
+
+// agreement is the base for merging with any remote that holds a commit.
+type agreement struct {
+	Commit string     `yaml:"commit"`
+	Base   merge.Base `yaml:"base"`
+}
+
+func readSyncState(path string) (syncState, error) {
+	state := syncState{Version: syncStateVersion}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state, nil
+	} else if err != nil {
+		return state, err
+	}
+	err = yaml.Unmarshal(data, &state)
+	if state.Version > syncStateVersion {
+		return state, store.Errorf(store.Unsupported, "%s was written by a newer cairn", path).Hintf("upgrade cairn")
+	}
+	if err != nil {
+		return state, store.Errorf(store.Damaged, "%s cannot be read: %w", path, err).
+			Hintf("delete it and sync again, naming the remote; it holds only notes on the last sync")
+	}
+	return state, nil
+}
+
+func (st syncState) write(path string) error {
+	data, err := yaml.Marshal(st)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data)
+}
+
+// agreed returns the latest agreement that holds for a remote.
+func (st syncState) agreed(ctx context.Context, address remote.Address, fetched *remote.Copy) (agreement, error) {
+	for _, a := range []agreement{st.Pending, st.Last} {
+		if a.Commit == "" {
+			continue
+		}
+		if held, err := fetched.Holds(ctx, a.Commit); held || err != nil {
+			return a, err
+		}
+	}
+	// A rewritten history voids the counts, but not which statement had which id.
+	statements := merge.Base{}
+	if st.Remote == address.String() {
+		for id, was := range st.Last.Base {
+			statements[id] = merge.Agreed{Hash: was.Hash}
+		}
+	}
+	return agreement{Base: statements}, nil
+}
