@@ -21,7 +21,7 @@ type engramsGroup struct {
 func engramsCommand(a *app.App, out *output.Printer) *cobra.Command {
 	g := &engramsGroup{app: a, out: out}
 	cmd := group("engrams", "Keep lessons in PLUR's store, which agents share",
-		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(), g.episodes(), g.capture())
+		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(), g.episodes(), g.capture(), g.sync())
 	cmd.PersistentFlags().StringVar(&g.path, "path", "", "use the store in `DIR`, not $PLUR_PATH or ~/.plur")
 	_ = cmd.MarkPersistentFlagDirname("path") // fails only for a missing flag
 	return cmd
