@@ -71,12 +71,12 @@ func (s *Store) replacedBy(l Lesson, id string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	family := lineageOf(all.Engrams)
-	if family[id] == nil {
+	family := lineageOf(all.Engrams, func(e *Engram) bool { return e.inForce() && (e.ID == id || e.Scope == l.Scope) })
+	if family.byID[id] == nil {
 		return nil, noEngram(id)
 	}
 	replaced := []string{id}
-	for _, e := range family.current(family[id], func(e *Engram) bool { return e.inForce() && (e.ID == id || e.Scope == l.Scope) }) {
+	for _, e := range family.current(family.byID[id]) {
 		if l.repeats(e) {
 			return nil, store.Errorf(store.BadArguments, "%s says just that already", e.ID).
 				Hintf("change the statement, or confirm it with 'cairn engrams feedback %s positive'", e.ID)

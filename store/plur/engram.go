@@ -136,6 +136,12 @@ func (e Engram) holdsAt(t time.Time) bool {
 
 func (e Engram) inForce() bool { return e.Status == active && !e.Expired }
 
+// reaches reports whether e passes a filter on scope. As in PLUR, the engrams of a further store pass
+// every filter, since the person chose to mount it; but one project's stay out of another's.
+func (e Engram) reaches(filter string) bool {
+	return admits(filter, e.Scope) || e.from.scope != "" && !strings.HasPrefix(e.Scope, "project:")
+}
+
 // contentHash is the hash by which PLUR knows a statement again.
 func contentHash(statement string) string {
 	sum := sha256.Sum256([]byte(normalize(statement)))

@@ -43,7 +43,7 @@ func (s *Store) Inject(prompt, scope string, budget int) (Injection, error) {
 	}
 	scope = cmp.Or(scope, s.Scope())
 	usable := func(e *Engram) bool {
-		return e.inForce() && e.Commitment != "draft" && admits(scope, e.Scope) && (scope != globalScope || e.Scope == globalScope)
+		return e.inForce() && e.Commitment != "draft" && e.reaches(scope) && (scope != globalScope || e.Scope == globalScope)
 	}
 	in := Injection{Engrams: []Engram{}, Budget: budget, Scope: scope, Warnings: all.Warnings}
 	in.fill(rank(all.Engrams, relevance(all.Engrams, prompt, s.now(), usable), usable))

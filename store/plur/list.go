@@ -37,7 +37,7 @@ type Filter struct {
 func (s *Store) List(filter Filter) (Result, error) {
 	result, err := s.readAll()
 	result.Engrams = slices.DeleteFunc(result.Engrams, func(e Engram) bool {
-		return !admits(filter.Scope, e.Scope) || !filter.All && !e.inForce()
+		return !e.reaches(filter.Scope) || !filter.All && !e.inForce()
 	})
 	return result, err
 }
@@ -156,43 +156,4 @@ func (r Result) find(ref string) (Engram, error) {
 
 func noEngram(id string) error {
 	return store.Errorf(store.NotFound, "there is no engram %q", id).Hintf("'cairn engrams list --all' shows the ids")
-}
-
-// A lineage leads from engrams to their corrections.
-type lineage map[string]*Engram
-
-func lineageOf(engrams []Engram) lineage {
-	l := make(lineage, len(engrams))
-	for i := range slices.Backward(engrams) { // of two with one id, the first counts
-		l[engrams[i].ID] = &engrams[i]
-	}
-	return l
-}
-
-// current returns the engrams that stand for e among those that are usable: its latest corrections,
-// or else e itself, or else none.
-func (l lineage) current(e *Engram, usable func(*Engram) bool) []*Engram {
-	var found []*Engram
-	var seen map[string]bool
-	if len(e.SupersededBy) > 0 {
-		seen = map[string]bool{e.ID: true}
-	}
-	var visit func(*Engram) bool
-	visit = func(e *Engram) (stands bool) {
-		for _, id := range e.SupersededBy {
-			if next := l[id]; next != nil {
-				if _, visited := seen[id]; !visited {
-					seen[id] = false
-					seen[id] = visit(next)
-				}
-				stands = stands || seen[id] && len(found) > 0
-			}
-		}
-		if !stands && usable(e) {
-			found, stands = append(found, e), true
-		}
-		return stands
-	}
-	visit(e)
-	return found
 }

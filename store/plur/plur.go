@@ -80,7 +80,7 @@ func (s *Store) path(elem ...string) string {
 func (s *Store) Exists() bool {
 	sources, _ := s.sources()
 	for _, src := range append(sources, source{path: s.path(episodesFile)}) {
-		if _, err := os.Stat(src.path); err == nil {
+		if _, err := os.Lstat(src.path); err == nil {
 			return true
 		}
 	}

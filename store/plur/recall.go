@@ -35,7 +35,7 @@ func (s *Store) Recall(ctx context.Context, q Query) (Result, error) {
 		texts[i] = strings.Join(append([]string{e.Statement, e.Domain, e.Rationale, e.Source}, e.Tags...), " ")
 	}
 	result.Engrams = rank(result.Engrams, bm25(terms(q.Text), texts), func(e *Engram) bool {
-		return e.inForce() && admits(q.Scope, e.Scope)
+		return e.inForce() && e.reaches(q.Scope)
 	})
 	if q.Limit > 0 {
 		result.Engrams = result.Engrams[:min(q.Limit, len(result.Engrams))]
@@ -53,10 +53,10 @@ func (s *Store) Recall(ctx context.Context, q Query) (Result, error) {
 // rank returns the usable engrams that have a score, best first. One that has been corrected passes
 // its score on, and is left out.
 func rank(engrams []Engram, scores []float64, usable func(*Engram) bool) []Engram {
-	family, best := lineageOf(engrams), map[*Engram]float64{}
+	family, best := lineageOf(engrams, usable), map[*Engram]float64{}
 	for i, score := range scores {
 		if score > 0 && usable(&engrams[i]) {
-			for _, e := range family.current(&engrams[i], usable) {
+			for _, e := range family.current(&engrams[i]) {
 				best[e] = max(best[e], score)
 			}
 		}

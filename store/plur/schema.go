@@ -142,14 +142,22 @@ func unless(ok bool, problem string) string {
 }
 
 func isText(n *yaml.Node) string {
-	switch tag := n.ShortTag(); {
-	case tag == "!!str":
-		return ""
+	tag := n.ShortTag()
+	switch {
 	case tag == "!!null" || n.Kind != yaml.ScalarNode:
 		return "must be text"
+	case n.Style != 0 || tag == "!!bool":
+		return unless(tag == "!!str", "must be in quotes")
 	}
-	return "must be in quotes"
+	return unless(n.Value == "" || n.Value[0] > '9' || !numberOrTime().MatchString(n.Value), "must be in quotes")
 }
+
+// numberOrTime is what PLUR's parser takes for one when it is unquoted. Ours draws the line elsewhere:
+// it takes 1_000 for a number and 2026-3-1 for a date, both of which PLUR writes bare as text.
+var numberOrTime = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(([-+]?\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?|[-+]?(0b[01]+|0o[0-7]+|0x[[:xdigit:]]+|\.(inf|Inf|INF))|\.(nan|NaN|NAN)` +
+		`|\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?\s*(Z|[-+]\d\d?(:\d\d)?)?)$`)
+})
 
 func isSwitch(n *yaml.Node) string { return unless(n.ShortTag() == "!!bool", "must be true or false") }
 

@@ -1,0 +1,30 @@
+// Drives the real PLUR for the tests: node peer.mjs STORE < calls. The calls are a JSON list of
+// [name, ...arguments], and the output is a JSON list of their results.
+import { readFileSync } from "node:fs";
+import { register } from "node:module";
+
+// PLUR does not export the function that applies decay, so it is exposed as the module loads.
+register("data:text/javascript," + encodeURIComponent(`
+  export async function load(url, context, next) {
+    const loaded = await next(url, context);
+    return url.endsWith("/@plur-ai/core/dist/index.js")
+      ? { ...loaded, source: loaded.source + "\\nexport { scoreEngram as scoreForTest };" }
+      : loaded;
+  }`));
+const core = await import("@plur-ai/core");
+const plur = new core.Plur({ path: process.argv[2] });
+
+const extras = {
+  hash: core.computeContentHash,
+  secret: (text) => core.detectSecrets(text).length > 0,
+  ready: () => console.error("ready"),
+  // One tag hit, with nothing else to weigh, scores exactly the engram's strength.
+  strengths: async () => Object.fromEntries((await plur.list()).map((e) =>
+    [e.id, core.scoreForTest({ ...e, tags: ["probe"] }, "probe", new Set(["probe"]), [], undefined, false)])),
+};
+
+const results = [];
+for (const [name, ...args] of JSON.parse(readFileSync(0, "utf8"))) {
+  results.push(await (extras[name] ? extras[name](...args) : plur[name](...args)));
+}
+console.log(JSON.stringify(results));
