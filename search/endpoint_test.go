@@ -55,6 +55,7 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
 		"memories/MEMORY.md": entries("The shop opens with "+secret, "Drinks tea"),
 		".env":               "SHOP_API_KEY=" + secret,
+		"plur/engrams.yaml":  engramStore,
 	})
 	_, db := open(t, home)
 	keyLine := strings.Repeat("FAKE0key", 8) + "\n"
@@ -89,6 +90,9 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 	expectFallback(t, home, "not agreed")
 	if allowAndFind(); !strings.Contains(sent(), "a private talk") || strings.Contains(sent(), "FAKE0key") {
 		t.Errorf("after opting in, want the talk without its key, which is longer than a passage; sent %s", sent())
+	}
+	if strings.Contains(sent(), "mechanic") {
+		t.Errorf("an engram was sent: %s", sent())
 	}
 	other, _ := embeddings(t)
 	configure(other, false)
