@@ -56,6 +56,8 @@ func (d Doctor) Examine(ctx context.Context, progress store.Progress) ([]store.C
 		e.checkSessions(ctx, secrets)
 		e.checkJournal()
 	}
+	e.checkEngrams()
+	e.checkHoncho()
 	return e.checks(), ctx.Err()
 }
 

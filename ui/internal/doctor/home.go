@@ -13,7 +13,7 @@ import (
 )
 
 // credentialFiles are the files in which an agent keeps its keys.
-var credentialFiles = []string{".env", ".op.env", "auth.json", "honcho.json", ".anthropic_oauth.json", "mcp-tokens", "agent/auth.json", "agent/.env"}
+var credentialFiles = []string{".env", ".op.env", "auth.json", "honcho.json", "cairn/honcho.json", ".anthropic_oauth.json", "mcp-tokens", "agent/auth.json", "agent/.env"}
 
 // checkModes judges a credential by its own mode, which goes with any copy of it, and everything
 // else by whether another user can really reach it.
@@ -78,6 +78,7 @@ func (e *exam) exposed(file string, others fs.FileMode) bool {
 }
 
 func (e *exam) configsWithSecrets() []string {
+	secrets := newDetector(e.Home)
 	return slices.DeleteFunc([]string{"config.yaml", "cairn/config.yaml"}, func(file string) bool {
 		text, _ := store.ReadText(e.Home.Path(file)) // its own check reports a failure
 		var settings strings.Builder
@@ -86,7 +87,7 @@ func (e *exam) configsWithSecrets() []string {
 				settings.WriteString(line)
 			}
 		}
-		return newDetector(e.Home).kinds(nil, settings.String()) == nil
+		return secrets.kinds(nil, settings.String()) == nil
 	})
 }
 

@@ -68,7 +68,7 @@ func (e *exam) checkSkillFormat(s skills.Skill) {
 	const name = "skills.format"
 	var said []string
 	for _, warning := range s.Warnings {
-		fault := skillFaults[slices.IndexFunc(skillFaults, func(f [2]string) bool { return strings.Contains(warning, f[0]) })][1]
+		fault := reworded(skillFaults, warning)
 		switch {
 		case strings.HasPrefix(warning, "duplicate name:"):
 		case strings.HasPrefix(warning, "a byte-order mark"):
