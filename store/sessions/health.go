@@ -38,7 +38,7 @@ type Health struct {
 
 // Health examines the store. It only reads, a table at a time, so it does not hold up the agent.
 // Damage to anything but a full-text index is the error Damaged.
-func (db *DB) Health(ctx context.Context, progress store.Progress) (Health, error) {
+func (db *DB) Health(ctx context.Context) (Health, error) {
 	var h Health
 	var tables []string
 	err := db.read(ctx, func(tx *txn) error {
@@ -48,8 +48,7 @@ func (db *DB) Health(ctx context.Context, progress store.Progress) (Health, erro
 	if err != nil || !h.Exists {
 		return h, err
 	}
-	for i, table := range tables {
-		progress.Report(i, len(tables)+1, "tables")
+	for _, table := range tables {
 		err := db.read(ctx, func(tx *txn) error { return tx.verify(ctx, table, h.Thorough) })
 		if store.Is(err, store.Damaged) && strings.HasPrefix(table, "messages_fts") {
 			h.Corrupt = true
@@ -57,7 +56,6 @@ func (db *DB) Health(ctx context.Context, progress store.Progress) (Health, erro
 			return h, err
 		}
 	}
-	progress.Report(len(tables), len(tables)+1, "indexes")
 	err = db.read(ctx, func(tx *txn) error { return tx.examineIndexes(ctx, &h) })
 	if store.Is(err, store.Damaged) {
 		h.Corrupt, err = true, nil
@@ -152,14 +150,14 @@ func (tx *txn) examineIndex(ctx context.Context, index string, ix indexes, h *He
 // unfindable looks indexed messages up by a word of their own, and counts those that are not found.
 // It tries all of a small store, and an even sample of a larger one.
 func (tx *txn) unfindable(ctx context.Context, messages int) (int, error) {
-	const sample = 1000
+	const sample, reach = 1000, 400 // messages, and characters of each
 	words := map[int64]string{}
-	err := tx.each(ctx, "SELECT id, substr(content, 1, 400) FROM messages WHERE id IN (SELECT id FROM messages_fts_docsize WHERE id % ? = 0)",
-		[]any{messages/sample + 1}, func(rows *sql.Rows) error {
+	err := tx.each(ctx, "SELECT id, substr(content, 1, ?) FROM messages WHERE id IN (SELECT id FROM messages_fts_docsize WHERE id % ? = 0)",
+		[]any{reach, messages/sample + 1}, func(rows *sql.Rows) error {
 			var id int64
 			var start text
 			err := rows.Scan(&id, &start)
-			if word := plainWord(string(start), 400); word != "" {
+			if word := plainWord(string(start), reach); word != "" {
 				words[id] = word
 			}
 			return err

@@ -98,7 +98,7 @@ func (p *page) details() []string {
 	l := p.look(c.Status)
 	hanging := r
 	hanging.Width -= 2
-	lines := widget.Hang(l.style.Render(l.mark), hanging.Text(c.Message))
+	lines := widget.Hang(l.style.Render(l.mark)+" ", hanging.Text(c.Message))
 	if c.Hint != "" {
 		lines = slices.Concat(lines, []string{"", theme.Strong.Render("Next step")}, r.Wrap(p.commands(c.Hint)))
 	}

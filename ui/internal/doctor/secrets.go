@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sessions"
 )
 
 // maxScanned is how many bytes of conversations are searched for secrets, newest first.
@@ -88,7 +89,7 @@ func (e *exam) checkStoredSecrets(ctx context.Context, secrets detector) {
 			}
 		}
 	}
-	e.pass(name, "None in memory, notes, daily logs or backups")
+	e.pass(name, "No secrets found in memory, notes, daily logs or backups")
 }
 
 // texts yields the files at or below places, by their paths from the home, apart from those in except.
@@ -117,36 +118,53 @@ func (e *exam) texts(ctx context.Context, places, except []string) iter.Seq2[str
 	}
 }
 
-func (e *exam) checkSpokenSecrets(ctx context.Context, secrets detector, messages int) {
-	const name = "secrets.sessions"
-	var ids []string
-	kinds := map[string][]string{}
-	read, size := 0, 0
-	err := e.Sessions.EachText(ctx, func(id string, texts ...string) bool {
-		found := kinds[id]
+// spoken is the secrets in conversations.
+type spoken struct {
+	sessions []string            // those that hold any, newest first
+	kinds    map[string][]string // by session
+	messages int                 // how many were searched
+	bytes    int
+	err      error
+}
+
+// search reads conversations up to maxScanned, and tells progress how many messages it has read.
+func (d detector) search(ctx context.Context, db *sessions.DB, progress func(messages int)) spoken {
+	// Tools' calls and results are JSON, once or twice over. Escaped, a quote hides a value and a line end joins two.
+	unescape := strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\\n`, "\n", `\n`, "\n")
+	s := spoken{kinds: map[string][]string{}}
+	s.err = db.EachText(ctx, func(id string, texts ...string) bool {
+		found := s.kinds[id]
 		for _, text := range texts {
-			found, size = secrets.kinds(found, strings.ReplaceAll(text, `\"`, `"`)), size+len(text)
+			if s.bytes += len(text); strings.Contains(text, `\`) {
+				text = unescape.Replace(text)
+			}
+			found = d.kinds(found, text)
 		}
 		if found != nil {
-			if kinds[id] == nil {
-				ids = append(ids, id)
+			if s.kinds[id] == nil {
+				s.sessions = append(s.sessions, id)
 			}
-			kinds[id] = found
+			s.kinds[id] = found
 		}
-		if read++; read%500 == 0 {
-			e.progress.Report(read, messages, "secrets in conversations")
+		if s.messages++; s.messages%500 == 0 {
+			progress(s.messages)
 		}
-		return size < maxScanned
+		return s.bytes < maxScanned
 	})
-	if err != nil {
-		e.warn(name, "The conversations could not all be searched: %s", cause(err)).next("run `cairn doctor` again")
+	return s
+}
+
+func (e *exam) reportSpoken(s spoken, messages int) {
+	const name = "secrets.sessions"
+	if s.err != nil {
+		e.warn(name, "The conversations could not all be searched for secrets: %s", cause(s.err)).next("run `cairn doctor` again")
 	}
-	for _, id := range ids {
-		e.warn(name, "Session %s holds %s", store.Redact(id), strings.Join(kinds[id], " and ")).
+	for _, id := range s.sessions {
+		e.warn(name, "Session %s holds %s", store.Redact(id), strings.Join(s.kinds[id], " and ")).
 			next("revoke the secret; `cairn sessions delete %s` removes the conversation", argument(store.Redact(id)))
 	}
-	if size >= maxScanned && read < messages {
-		e.add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(read), number(messages))
+	if s.bytes >= maxScanned && s.messages < messages {
+		e.add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
 	}
-	e.pass(name, "None in %s", count(read, "message", "messages"))
+	e.pass(name, "No secrets found in %s", count(s.messages, "message", "messages"))
 }

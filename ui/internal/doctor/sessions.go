@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"sync"
 
 	"cairn/store"
 	"cairn/store/sessions"
@@ -17,7 +18,7 @@ const (
 
 func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 	const name = "sessions.store"
-	health, err := e.Sessions.Health(ctx, func(done, total int, note string) { e.progress.Report(done, total, "the "+note+" of state.db") })
+	health, found, err := e.readSessions(ctx, secrets)
 	switch {
 	case store.Is(err, store.Damaged):
 		e.fail(name, "state.db is damaged, cut short or not a Hermes session store").next("%s or restore a backup", repairStore)
@@ -31,15 +32,26 @@ func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 		e.pass(name, "state.db is sound, and holds %s", count(health.Messages, "message", "messages"))
 		e.checkSchema(health)
 		e.checkIndex(health)
-		e.checkSpokenSecrets(ctx, secrets, health.Messages)
+		e.reportSpoken(found, health.Messages)
 	}
+}
+
+// readSessions makes the two slow passes over state.db side by side. The search for secrets is the
+// longer, so the progress is its own.
+func (e *exam) readSessions(ctx context.Context, secrets detector) (health sessions.Health, found spoken, err error) {
+	var wg sync.WaitGroup
+	wg.Go(func() { health, err = e.Sessions.Health(ctx) })
+	stats, _ := e.Sessions.Stats(ctx) // only for the progress; Health reports any failure
+	found = secrets.search(ctx, e.Sessions, func(read int) { e.progress.Report(read, stats.Messages, "conversations") })
+	wg.Wait()
+	return health, found, err
 }
 
 func (e *exam) checkSchema(h sessions.Health) {
 	const name = "sessions.schema"
 	switch {
 	case h.Familiar:
-		e.pass(name, "Its schema, version %d, is one that cairn knows", h.Schema)
+		e.pass(name, "cairn knows the schema of state.db, version %d", h.Schema)
 	case h.Schema > 0:
 		e.warn(name, "state.db has schema version %d, which is newer than cairn knows; it is read by the columns that cairn recognises", h.Schema).
 			next("upgrade cairn; until then, delete and prune with `hermes sessions`")
