@@ -1,0 +1,276 @@
+package honcho
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"cairn/store"
+)
+
+const (
+	maxReply = 32 << 20 // bytes; a full page of the longest conclusions is smaller
+	pageSize = 100
+	maxPages = 10_000
+
+	// shortestKey keeps a placeholder such as "local" from being masked in ordinary text.
+	shortestKey = 8
+)
+
+// errUnanswered marks a request that the server may still be working on.
+var errUnanswered = errors.New("no answer")
+
+// Client is the Honcho of one home. It is safe for concurrent use. Any method may fail with
+// Unavailable, or with Blocked if the server refuses the key. It follows no redirect, and repeats a
+// request only after the server has refused it. The text that it returns has no keys or escape codes.
+type Client struct {
+	home     store.Home
+	settings Settings
+	http     http.Client
+
+	mu      sync.Mutex
+	key     string // Hermes may replace it at any time
+	secrets []string
+}
+
+// Open returns the client of a home, without contacting anything. It is Unsupported unless Honcho is set up.
+func Open(home store.Home) (*Client, error) {
+	s := Load(home)
+	if !s.SetUp {
+		return nil, store.Errorf(store.Unsupported, "Honcho is not set up: %s", s.Reason).Hintf("run `cairn honcho setup`")
+	}
+	return newClient(home, s), nil
+}
+
+func newClient(home store.Home, s Settings) *Client {
+	c := &Client{home: home, settings: s, key: s.key, secrets: slices.Clone(s.secrets)}
+	if u, err := url.Parse(s.address); err == nil {
+		password, _ := u.User.Password()
+		c.secrets = append(c.secrets, password)
+	}
+	c.http = http.Client{Timeout: s.timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return c
+}
+
+// Settings returns those with which c was opened.
+func (c *Client) Settings() Settings { return c.settings }
+
+// workspace returns the path of something in the workspace.
+func (c *Client) workspace(elem ...string) string {
+	return "/v3/workspaces/" + c.settings.Workspace + "/" + strings.Join(elem, "/")
+}
+
+// call sends body, unless it is nil, and decodes the reply into result, unless that is.
+func (c *Client) call(ctx context.Context, method, path string, body, result any) error {
+	c.mu.Lock()
+	key := c.key
+	c.mu.Unlock()
+	status, reply, err := c.exchange(ctx, method, path, key, body)
+	if status == http.StatusUnauthorized {
+		if fresh := c.rereadKey(); fresh != key {
+			status, reply, err = c.exchange(ctx, method, path, fresh, body)
+		}
+	}
+	switch {
+	case err != nil:
+		return c.unreachable(ctx, err)
+	case status/100 != 2:
+		return c.refusal(status, reply)
+	case len(reply) > maxReply:
+		return c.strange("its reply is over 32 MiB")
+	case result != nil && json.Unmarshal(reply, result) != nil:
+		return c.strange("its reply is not the JSON that was expected")
+	}
+	return nil
+}
+
+func (c *Client) exchange(ctx context.Context, method, path, key string, body any) (status int, reply []byte, err error) {
+	var payload []byte
+	if body != nil {
+		if payload, err = json.Marshal(body); err != nil {
+			return 0, nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.settings.URL+path, bytes.NewReader(payload))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if u, err := url.Parse(c.settings.address); err == nil {
+		request.URL.User = u.User
+	}
+	if key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	return response.StatusCode, reply, err
+}
+
+// rereadKey picks up a token that Hermes has refreshed. To refresh it here would revoke Hermes's grant.
+func (c *Client) rereadKey() string {
+	s := Load(c.home)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.SetUp && s.URL == c.settings.URL {
+		c.key, c.secrets = s.key, append(c.secrets, s.secrets...)
+	}
+	return c.key
+}
+
+func (c *Client) unreachable(ctx context.Context, err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok && !wrapped.Timeout() {
+		err = wrapped.Err
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	timeout, _ := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ctx.Err()
+	case (op == nil || op.Op != "dial") && (ctx.Err() != nil || timeout != nil && timeout.Timeout()):
+		return store.Errorf(store.Unavailable, "%w in time from Honcho at %s", errUnanswered, c.settings.URL).
+			Hintf("try again; `cairn honcho status` checks the server, and HONCHO_TIMEOUT gives it more seconds")
+	default:
+		return store.Errorf(store.Unavailable, "cannot reach Honcho at %s: %s", c.settings.URL, c.brief(err.Error())).
+			Hintf("start the server, or correct its address with `cairn honcho setup --url`")
+	}
+}
+
+func (c *Client) refusal(status int, reply []byte) error {
+	said := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), c.brief(detail(reply))), ": ")
+	answered := func(code store.Code) *store.Error {
+		return store.Errorf(code, "Honcho at %s answered %s", c.settings.URL, said)
+	}
+	switch {
+	case status/100 == 3:
+		return c.strange("it redirects elsewhere, and the key goes to the configured address alone")
+	case status == http.StatusUnauthorized && c.settings.OAuth:
+		return answered(store.Blocked).Hintf("run Hermes, which refreshes its token; cairn never does")
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return answered(store.Blocked).Hintf("give a key for this workspace with `cairn honcho setup --key-stdin`")
+	case status == http.StatusNotFound:
+		return answered(store.NotFound).Hintf("check the workspace and the peers with `cairn honcho status`")
+	case status == http.StatusTooManyRequests:
+		return answered(store.Busy).Hintf("try again in a minute")
+	case status == http.StatusRequestTimeout || status >= http.StatusGatewayTimeout:
+		return store.Errorf(store.Unavailable, "%w from Honcho at %s: %s", errUnanswered, c.settings.URL, said).Hintf("try again later")
+	case status/100 == 4:
+		return answered(store.BadArguments).Hintf("cairn speaks version 3 of Honcho's API; check what the server runs")
+	default:
+		return answered(store.Unavailable).Hintf("try again later, or look at the server's log")
+	}
+}
+
+func (c *Client) strange(why string) error {
+	return store.Errorf(store.Unavailable, "%s does not answer as Honcho does: %s", c.settings.URL, why).
+		Hintf("correct the address with `cairn honcho setup --url`")
+}
+
+// detail returns the words of an error reply, which are a string or a list of faults.
+func detail(reply []byte) string {
+	var plain struct{ Detail string }
+	if json.Unmarshal(reply, &plain) == nil {
+		return plain.Detail
+	}
+	var listed struct{ Detail []struct{ Msg string } }
+	if json.Unmarshal(reply, &listed) == nil && len(listed.Detail) > 0 {
+		return listed.Detail[0].Msg
+	}
+	return ""
+}
+
+// clean makes the server's text fit to show.
+func (c *Client) clean(text string) string { return store.Redact(c.mask(printable(text), shortestKey)) }
+
+// brief is clean for part of an error, where a key of any length is masked.
+func (c *Client) brief(text string) string {
+	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(store.Redact(c.mask(printable(text), 1))), " "))
+}
+
+func (c *Client) mask(text string, shortest int) string {
+	c.mu.Lock()
+	secrets := slices.SortedFunc(slices.Values(c.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	c.mu.Unlock()
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			text = strings.ReplaceAll(strings.ReplaceAll(text, secret, "[REDACTED]"), url.QueryEscape(secret), "[REDACTED]")
+		}
+	}
+	return text
+}
+
+func printable(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, store.StripEscapes(store.UnixLines(text))))
+}
+
+// named is anything that the server lists.
+type named struct {
+	ID string `json:"id"`
+}
+
+func (n named) name() string { return n.ID }
+
+// list visits each item of a paged list once, until visit returns false. What does not exist is empty.
+func list[T interface{ name() string }](ctx context.Context, c *Client, path string, body any, visit func(T) bool) error {
+	seen := map[string]bool{}
+	for number := 1; number <= maxPages; number++ {
+		var page struct {
+			Items []T
+			Pages int
+		}
+		err := c.call(ctx, http.MethodPost, fmt.Sprintf("%s/list?page=%d&size=%d", path, number, pageSize), body, &page)
+		switch {
+		case number == 1 && store.Is(err, store.NotFound):
+			return nil
+		case err != nil:
+			return err
+		case page.Items == nil:
+			return c.strange("a list has no items")
+		}
+		before := len(seen)
+		for _, item := range page.Items {
+			if !seen[item.name()] && !visit(item) {
+				return nil
+			}
+			seen[item.name()] = true
+		}
+		if number >= page.Pages || len(page.Items) == 0 {
+			return nil
+		}
+		if len(seen) == before {
+			return c.strange("the pages of a list repeat")
+		}
+	}
+	return c.strange("a list does not end")
+}
+
+// create gets or creates the workspace and its two peers. It sends only ids, so it changes no setting.
+func (c *Client) create(ctx context.Context) error {
+	s := c.settings
+	for _, step := range [][2]string{{"/v3/workspaces", s.Workspace}, {c.workspace("peers"), s.Peer}, {c.workspace("peers"), s.AIPeer}} {
+		if err := c.call(ctx, http.MethodPost, step[0], named{step[1]}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

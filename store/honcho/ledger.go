@@ -1,0 +1,97 @@
+package honcho
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"cairn/store"
+	"cairn/store/internal/atomicfile"
+)
+
+const lockWait = 10 * time.Second
+
+// mark identifies one part of a message that cairn has sent. It goes with the part as its metadata, and
+// into the ledger, so that either can stand in for the other.
+type mark struct {
+	Session string `json:"hermes_session_id"`
+	Message int64  `json:"hermes_message_id"`
+	Time    int64  `json:"hermes_time"`  // in Unix milliseconds
+	Digest  string `json:"cairn_digest"` // of the whole message, which outlives its id
+	Part    int    `json:"cairn_part"`   // from 1
+	Parts   int    `json:"cairn_parts"`
+}
+
+// entry is a line of the ledger. Each batch has one before it is sent, and one once its fate is known.
+type entry struct {
+	Version int       `json:"version"`
+	Sending *mark     `json:"sending,omitempty"` // the first of the batch, which is stored whole or not at all
+	Until   time.Time `json:"until,omitzero"`    // when it can no longer arrive
+	Sent    []mark    `json:"sent,omitempty"`    // none if the server refused them
+}
+
+// ledger is the path of the file that records what has gone to one workspace.
+type ledger string
+
+func (c *Client) ledger() ledger {
+	sum := sha256.Sum256([]byte(c.settings.URL + " " + c.settings.Workspace))
+	return ledger(c.home.Own("honcho", fmt.Sprintf("pushed-%x.jsonl", sum[:8])))
+}
+
+// read returns what has been sent, and the last entry. It passes over damaged lines, for which the
+// server answers.
+func (l ledger) read() (sent []mark, last entry, err error) {
+	data, err := os.ReadFile(string(l))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, entry{}, err
+	}
+	for line := range bytes.Lines(data) {
+		var e entry
+		if json.Unmarshal(line, &e) != nil {
+			continue
+		}
+		if e.Version > formatVersion {
+			return nil, entry{}, store.Errorf(store.Unsupported, "%s was written by a newer cairn", l).Hintf("upgrade cairn")
+		}
+		sent, last = append(sent, e.Sent...), e
+	}
+	return sent, last, nil
+}
+
+func (l ledger) add(e entry) error {
+	e.Version = formatVersion
+	line, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(string(l), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "\n%s", line) // the break comes first, to end a line that a crash tore
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// lockPushes keeps other pushes from a home waiting. After a while of waiting itself it is Busy.
+func lockPushes(ctx context.Context, home store.Home) (*flock.Flock, error) {
+	path := home.Own("honcho", "push.lock")
+	if err := atomicfile.Touch(path); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(path)
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = store.Errorf(store.Busy, "another push to Honcho is under way").Hintf("let it finish, then push again")
+	}
+	return lock, err
+}

@@ -1,0 +1,239 @@
+package honcho
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+const (
+	batchSize = 100
+
+	// settleWait is how long after its timeout a request is taken to be able to arrive.
+	settleWait = 2 * time.Minute
+)
+
+// PushOptions choose what [Client.Push] sends.
+type PushOptions struct {
+	// Session names one conversation, as in [sessions.DB.Resolve]. Without it all that are listed go,
+	// except scheduled jobs and the work of tools and subagents.
+	Session string
+	DryRun  bool
+	// Confirm, if set, is shown what would be sent, unless that is nothing. An error stops the push.
+	Confirm  func(Pushed) error
+	Progress store.Progress
+}
+
+// Pushed is what a push sent or, in a dry run, would send.
+type Pushed struct {
+	URL       string          `json:"base_url"`
+	Workspace string          `json:"workspace"`
+	Sessions  []PushedSession `json:"sessions"`
+	Messages  int             `json:"messages"`
+	Skipped   int             `json:"skipped"` // messages that had been sent before, by cairn or Hermes
+	DryRun    bool            `json:"dry_run"`
+	Warnings  []string        `json:"warnings,omitempty"`
+}
+
+// PushedSession is one conversation's share of a push.
+type PushedSession struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Target   string `json:"honcho_session"`
+	Messages int    `json:"messages"`
+
+	parts   []part
+	started bool
+}
+
+// Push sends what the person and the agent said, with secrets masked, and never a message that the
+// workspace has been sent before. To know, it reads its ledger and every message in the workspace.
+// After any failure it can be run again. A dry run only reads, and goes by the ledger alone if the
+// server cannot be reached.
+//
+// It is Busy during another push, and while a batch that got no answer may yet arrive.
+func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Pushed, error) {
+	if _, err := c.pairs(); err != nil {
+		return Pushed{}, err
+	}
+	if err := c.home.Writable(); err != nil && !o.DryRun {
+		return Pushed{}, err
+	}
+	conversations, err := c.conversations(ctx, db, o)
+	if err != nil {
+		return Pushed{}, err
+	}
+	if o.DryRun || o.Confirm != nil {
+		plan, err := c.plan(ctx, db, conversations, o)
+		if err != nil || o.DryRun || plan.Messages == 0 {
+			return plan, err
+		}
+		if err := o.Confirm(plan); err != nil {
+			return Pushed{}, err
+		}
+	}
+	lock, err := lockPushes(ctx, c.home)
+	if err != nil {
+		return Pushed{}, err
+	}
+	defer lock.Close()
+	plan, err := c.plan(ctx, db, conversations, o) // only a plan made under the lock can be trusted
+	if err != nil || plan.Messages == 0 {
+		return plan, err
+	}
+	return plan, c.send(ctx, plan, o.Progress)
+}
+
+// conversations reads those that o chooses, oldest first.
+func (c *Client) conversations(ctx context.Context, db *sessions.DB, o PushOptions) ([]conversation, error) {
+	var chosen []sessions.Session
+	if o.Session != "" {
+		session, err := db.Resolve(ctx, o.Session)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, session)
+	} else {
+		page, err := db.List(ctx, sessions.Filter{})
+		if err != nil {
+			return nil, err
+		}
+		chosen = slices.DeleteFunc(page.Sessions, func(s sessions.Session) bool {
+			return slices.Contains([]string{"cron", "tool", "subagent"}, s.Source)
+		})
+		slices.Reverse(chosen)
+	}
+	redact, all := c.redactor(), make([]conversation, len(chosen))
+	for i, session := range chosen {
+		o.Progress.Report(i, len(chosen), "reading conversations")
+		var err error
+		if all[i], err = c.readConversation(ctx, db, session.ID, redact); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conversation, o PushOptions) (Pushed, error) {
+	plan := Pushed{URL: c.settings.URL, Workspace: c.settings.Workspace, Sessions: []PushedSession{}, DryRun: o.DryRun}
+	stored, err := db.List(ctx, sessions.Filter{All: true})
+	if err != nil {
+		return Pushed{}, err
+	}
+	h, redact := newHeld(stored.Sessions), c.redactor()
+	if err := c.reconcile(ctx, h, redact, o.Progress); o.DryRun && (store.Is(err, store.Unavailable) || store.Is(err, store.Busy)) {
+		plan.Warnings = append(plan.Warnings, err.Error()+"; a push may send less than this")
+	} else if err != nil {
+		return Pushed{}, err
+	}
+	for _, conv := range conversations {
+		share := PushedSession{ID: conv.ID, Name: redact(conv.Name()), Target: conv.target(), parts: h.missing(conv, c.settings), started: h.started[conv.target()]}
+		if share.Messages = whole(share.parts); share.Messages > 0 {
+			plan.Sessions = append(plan.Sessions, share)
+		}
+		plan.Messages += share.Messages
+		plan.Skipped += len(conv.turns) - share.Messages
+		if conv.running {
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("the last turn of %s has no reply yet, and is left for Hermes to send", conv.ID))
+		}
+	}
+	return plan, nil
+}
+
+// whole counts the messages that end among parts.
+func whole(parts []part) (n int) {
+	for _, p := range parts {
+		if p.Metadata.Part == p.Metadata.Parts {
+			n++
+		}
+	}
+	return n
+}
+
+// reconcile fills h from the ledger and the server.
+func (c *Client) reconcile(ctx context.Context, h *held, redact func(string) string, progress store.Progress) error {
+	sent, last, err := c.ledger().read()
+	if err != nil {
+		return err
+	}
+	for _, m := range sent {
+		h.add(m)
+	}
+	wait := time.Until(last.Until) // taken first, since the batch may land while the server is read
+	if err := c.readServer(ctx, h, redact, progress); err != nil {
+		return err
+	}
+	if last.Sending != nil && !h.marks[*last.Sending] && wait > 0 {
+		return store.Errorf(store.Busy, "an earlier push got no answer, and Honcho may still store its last batch").
+			Hintf("push again in %s, when that is settled", wait.Round(time.Second))
+	}
+	return nil
+}
+
+func (c *Client) send(ctx context.Context, plan Pushed, progress store.Progress) error {
+	if err := c.create(ctx); err != nil {
+		return err
+	}
+	done := 0
+	for _, session := range plan.Sessions {
+		if err := c.start(ctx, session); err != nil {
+			return stopped(err, done, plan.Messages)
+		}
+		for batch := range slices.Chunk(session.parts, batchSize) {
+			progress.Report(done, plan.Messages, "sending messages")
+			if err := c.sendBatch(ctx, session.Target, batch); err != nil {
+				return stopped(err, done, plan.Messages)
+			}
+			done += whole(batch)
+		}
+	}
+	return nil
+}
+
+func stopped(err error, done, total int) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	failure := store.Explain(err)
+	return failure.Hintf("%s; %d of %d messages are known to have arrived, and another push sends only what is missing", failure.Hint, done, total)
+}
+
+// start makes a session, with peers that observe as Hermes's do. One that has begun keeps its settings.
+func (c *Client) start(ctx context.Context, session PushedSession) error {
+	if session.started {
+		return nil
+	}
+	if err := c.call(ctx, http.MethodPost, c.workspace("sessions"), named{session.Target}, nil); err != nil {
+		return err
+	}
+	s := c.settings
+	return c.call(ctx, http.MethodPost, c.workspace("sessions", session.Target, "peers"), map[string]observation{s.AIPeer: s.ai, s.Peer: s.user}, nil)
+}
+
+func (c *Client) sendBatch(ctx context.Context, session string, batch []part) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ledger := c.ledger()
+	if err := ledger.add(entry{Sending: &batch[0].Metadata, Until: time.Now().Add(c.settings.timeout + settleWait).UTC()}); err != nil {
+		return err
+	}
+	var outcome entry
+	err := c.call(ctx, http.MethodPost, c.workspace("sessions", session, "messages"), map[string][]part{"messages": batch}, new([]named))
+	switch {
+	case err == nil:
+		for _, p := range batch {
+			outcome.Sent = append(outcome.Sent, p.Metadata)
+		}
+	case errors.Is(err, errUnanswered) || ctx.Err() != nil:
+		return err
+	}
+	return cmp.Or(ledger.add(outcome), err)
+}

@@ -1,0 +1,123 @@
+package honcho
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"cairn/store/sessions"
+)
+
+const (
+	continued = "[continued] " // begins each later part of a long message
+
+	// turnWait is how long after its last message a turn with no reply may still be running.
+	turnWait = 15 * time.Minute
+)
+
+// turn is something that the person or the agent said, with its secrets masked.
+type turn struct {
+	origin
+	role, text string
+	at         time.Time
+	digest     string
+	telling    bool // it is too long to be said in two conversations by chance
+}
+
+// origin is the stored row of a turn.
+type origin struct {
+	session       string
+	message, time int64
+}
+
+func (m mark) origin() origin { return origin{m.Session, m.Message, m.Time} }
+
+// conversation is the turns of one listed session, across its segments.
+type conversation struct {
+	sessions.Session
+	turns   []turn
+	running bool // its last turn is left out, since Hermes will send that itself
+}
+
+// target names the conversation's session in Honcho.
+func (c conversation) target() string { return toID(cmp.Or(c.RootID, c.ID)) }
+
+func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id string, redact func(string) string) (conversation, error) {
+	outline, err := db.Outline(ctx, id, false)
+	if err != nil {
+		return conversation{}, err
+	}
+	read, answered := conversation{Session: outline.Session}, 0
+	for ids := range slices.Chunk(outline.IDs, 500) {
+		messages, err := db.Messages(ctx, ids)
+		if err != nil {
+			return conversation{}, err
+		}
+		for _, m := range messages {
+			if text := redact(spoken(m)); text != "" {
+				t := turn{origin: origin{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time}
+				t.digest, t.telling = digest(text)
+				read.turns = append(read.turns, t)
+			}
+			if m.Role == sessions.Assistant && len(m.ToolCalls) == 0 {
+				answered = len(read.turns)
+			}
+		}
+	}
+	if c.settings.Provider && read.EndedAt.IsZero() && time.Since(read.LastActive.Time) < turnWait && answered < len(read.turns) {
+		read.turns, read.running = read.turns[:answered], true
+	}
+	return read, nil
+}
+
+// spoken returns the words of a message that are for Honcho, as Hermes would send them.
+func spoken(m sessions.Message) string {
+	switch {
+	case m.Role != sessions.User && m.Role != sessions.Assistant:
+		return ""
+	case m.Kind == sessions.Skill:
+		_, words, _ := strings.Cut(m.Words(), " ")
+		return words
+	default:
+		return m.Words()
+	}
+}
+
+var incidental = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(?:\d+ )?images?\]`) })
+
+// digest stands for a text however it was split or spaced, and however its pictures were noted.
+func digest(text string) (sum string, telling bool) {
+	const shortestTelling = 40
+	if strings.Contains(text, "image") {
+		text = incidental().ReplaceAllString(text, "")
+	}
+	text = strings.Join(strings.Fields(text), "")
+	hash := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(hash[:12]), len(text) >= shortestTelling
+}
+
+// split cuts text into parts of at most limit characters, at a space where one is near.
+func split(text string, limit int) (parts []string) {
+	prefix := ""
+	for rest := []rune(text); len(rest) > 0; prefix = continued {
+		cut := min(len(rest), limit-len(prefix))
+		for at := cut; cut < len(rest) && at > cut/2; at-- {
+			if unicode.IsSpace(rest[at]) {
+				cut = at
+				break
+			}
+		}
+		if part := string(rest[:cut]); strings.TrimSpace(part) != "" {
+			parts = append(parts, prefix+strings.TrimPrefix(part, " "))
+		}
+		rest = rest[cut:]
+	}
+	return parts
+}
