@@ -49,6 +49,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 		contextCommand(a, out),
 		engramsCommand(a, out),
 		doctorCommand(a, out, version),
+		honchoCommand(a, out),
 		insightsCommand(a, out),
 		mcpCommand(a, out, version),
 		memoryCommand(a, out),
