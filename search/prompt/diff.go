@@ -101,7 +101,7 @@ func (c Context) changes(frozen string) []Change {
 	for i, b := range c.Blocks {
 		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
 		switch {
-		case b.Name == Match || b.Name == Scratchpad || b.Name == Engrams: // none is frozen
+		case b.Name == Match || b.Name == Scratchpad || b.Name == Engrams || b.Name == Honcho: // none is frozen
 		case c.Sero:
 			change.Added, change.Removed = c.seroChange(i, frozen)
 		case b.Name == Identity:

@@ -20,10 +20,11 @@ import (
 type Request struct {
 	Query  string // brings in the older passages that bear on it
 	Budget int    // the most tokens, or 0 for no limit
+	Card   Block  // what [Card] gave, if it is to join the others; a selection itself contacts nothing
 }
 
 // priority is the order in which the blocks of a Hermes home are given room.
-var priority = []Name{Memory, User, Identity, Scratchpad, Engrams, Skills, Match}
+var priority = []Name{Memory, User, Identity, Scratchpad, Engrams, Honcho, Skills, Match}
 
 // Select reads the context of a home for a request; db is used only for a query. A block is in whole
 // or not at all, and one that does not fit leaves its room to the next. A negative budget is
@@ -37,26 +38,31 @@ func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) 
 	if err != nil {
 		return Context{}, err
 	}
+	var last []Block
+	if req.Card.Name != "" {
+		last = append(last, req.Card)
+	}
 	if c.Sero {
-		c.readSero(home, found.Results)
+		c.readSero(home, found.Results, last...)
 	} else {
-		c.readHermes(ctx, home, found.Results)
+		c.readHermes(ctx, home, found.Results, last...)
 	}
 	c.Warnings = append(c.Warnings, found.Warnings...)
 	return c, ctx.Err()
 }
 
-func (c *Context) readHermes(ctx context.Context, home store.Home, found []search.Result) {
+func (c *Context) readHermes(ctx context.Context, home store.Home, found []search.Result, last ...Block) {
 	config := home.Config()
 	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home), matches(found))
 	if c.Query != "" && len(found) == 0 {
 		c.Blocks = append(c.Blocks, Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"})
 	}
+	c.Blocks = append(c.Blocks, last...)
 	c.Warnings = slices.Concat(config.Warnings(), c.Warnings)
 	c.assemble(func(b Block) int { return slices.Index(priority, b.Name) }, func(texts []string) string { return strings.Join(texts, "\n\n") })
 }
 
-func (c *Context) readSero(home store.Home, found []search.Result) {
+func (c *Context) readSero(home store.Home, found []search.Result, last ...Block) {
 	var hits []string
 	for _, r := range found {
 		if r.Layer == search.Memory {
@@ -76,6 +82,7 @@ func (c *Context) readSero(home store.Home, found []search.Result) {
 	if !p.Classic {
 		c.Blocks = append(c.Blocks, matches(found)...)
 	}
+	c.Blocks = append(c.Blocks, last...)
 	c.assemble(func(Block) int { return 0 }, p.Join)
 }
 

@@ -31,6 +31,9 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 			if cmd.Flags().Changed("budget") && req.Budget == 0 {
 				return store.Errorf(store.BadArguments, "a budget of 0 tokens holds nothing").Hintf("give a positive number, or leave out --budget")
 			}
+			if card, setUp := prompt.Card(cmd.Context(), a.Home()); setUp {
+				req.Card = card
+			}
 			next, err := prompt.Select(cmd.Context(), a.Home(), a.Sessions(), req)
 			if err != nil {
 				return err

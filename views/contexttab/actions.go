@@ -69,6 +69,11 @@ func (t *tab) goToSource() tea.Cmd {
 		return goToFile(t.memory, memory.Target(b.Name))
 	case prompt.Engrams:
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
+	case prompt.Honcho:
+		if b.Source == "" {
+			return views.Notify("To add it, run cairn honcho setup")
+		}
+		return views.Send(views.Goto{Tab: views.Memory, Ref: "honcho"})
 	case prompt.Match:
 		if b.SessionID != "" {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: b.SessionID, Message: b.MessageID, From: views.Context})

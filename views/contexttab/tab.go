@@ -21,6 +21,7 @@ type tab struct {
 	loads   int // counts requests, so that a late answer loses
 	request prompt.Request
 	next    prompt.Context
+	card    card
 	against string       // the id of the session to compare with, if any
 	diff    *prompt.Diff // that comparison, once it has arrived
 
@@ -37,7 +38,7 @@ type loadedMsg struct {
 
 // New returns the Context tab.
 func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
-	return &tab{env: env, memory: mem, db: db, frame: widget.Frame{Theme: env.Theme}}
+	return &tab{env: env, memory: mem, db: db, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
 }
 
 // Init reads nothing until the tab is first shown, so that the others do not wait for a second pass
@@ -60,15 +61,17 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		}
 	case loadedMsg:
 		return t.loaded(msg)
+	case cardMsg:
+		return t.tookCard(msg)
 	case sessionsMsg:
 		return t.pick(msg)
 	case views.Changed:
 		if msg.Tab == views.Context && t.loads > 0 {
-			return t.load()
+			return tea.Batch(t.load(), t.fetchCard())
 		}
 	case views.Goto:
 		if msg.Tab == views.Context { // a change deep in the skills is not watched, so look again
-			return t.load()
+			return tea.Batch(t.load(), t.fetchCard())
 		}
 	}
 	return nil
@@ -77,6 +80,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 func (t *tab) load() tea.Cmd {
 	t.loads++
 	env, db, request, against, msg := t.env, t.db, t.request, t.against, loadedMsg{seq: t.loads}
+	request.Card = t.card.block
 	return func() tea.Msg {
 		if msg.next, msg.err = prompt.Select(env.Ctx, env.Home, db, request); msg.err != nil || against == "" {
 			return msg
@@ -97,6 +101,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	fresh := t.diff == nil || t.diff.SessionID != t.against
 	asked := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
+	t.showCard()
 	switch {
 	case msg.err != nil:
 		t.against, news = "", views.Fail(msg.err)

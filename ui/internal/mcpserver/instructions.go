@@ -47,7 +47,8 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 
 // instructions puts memory first, since some clients keep only the start.
 func (s *server) instructions(ctx context.Context) string {
-	snapshot, _ := prompt.Build(ctx, s.home) // fails only if ctx ends
+	card, _ := prompt.Card(ctx, s.home)
+	snapshot, _ := prompt.Select(ctx, s.home, nil, prompt.Request{Card: card}) // fails only if ctx ends
 	first, last := []string{preface}, []string{readingAdvice}
 	if !s.home.ReadOnly {
 		last[0] += " " + writingAdvice

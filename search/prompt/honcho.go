@@ -1,0 +1,77 @@
+package prompt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/honcho"
+)
+
+// Honcho names the block that holds the user's card.
+const Honcho Name = "honcho"
+
+const (
+	cardWait   = 2 * time.Second
+	cardTokens = 1000
+)
+
+// Card returns the block of the user's Honcho card, for [Request.Card], and whether Honcho is set up.
+// Only if it is does it ask the server, for at most two seconds, sending nothing but the peers' names.
+// A failure is a block that is left out, with the reason.
+func Card(ctx context.Context, home store.Home) (b Block, setUp bool) {
+	b = Block{Name: Honcho, Title: "Honcho"}
+	client, err := honcho.Open(home)
+	if err != nil {
+		b.Reason = "not set up: `cairn honcho setup` adds what Honcho has concluded about the user"
+		return b, false
+	}
+	settings := client.Settings()
+	if b.Source = settings.URL; settings.RecallMode == "tools" {
+		b.Reason = "tools only: in this recall mode the agent asks Honcho when it needs to"
+		return b, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, cardWait)
+	defer cancel()
+	cards, err := client.Cards(ctx)
+	if err != nil {
+		failure := store.Explain(err)
+		b.Reason, b.Faulty = fmt.Sprintf("unavailable: %s; %s", failure.Message, failure.Hint), true
+		return b, true
+	}
+	return cardBlock(b, cards, settings.RecallMode), true
+}
+
+// cardBlock joins the facts of both views. It screens them, because no guard has seen them.
+func cardBlock(b Block, cards []honcho.Card, mode string) Block {
+	var seen, lines []string
+	tokens, left := 0, 0
+	for _, card := range cards {
+		for _, fact := range card.Facts {
+			verdict := store.Scan(fact)
+			line := "- " + strings.Join(strings.Fields(verdict.Cleaned), " ")
+			switch cost := store.Tokens(line); {
+			case slices.Contains(seen, line):
+			case verdict.Err() != nil || verdict.HiddenByHermes || tokens+cost > cardTokens:
+				left++
+			default:
+				lines, tokens = append(lines, line), tokens+cost
+			}
+			seen = append(seen, line)
+		}
+	}
+	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
+	if b.Faulty = left > 0; b.Faulty {
+		reason = fmt.Sprintf("%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all", left, cardTokens)
+	} else if len(lines) == 0 {
+		reason = "empty: Honcho has no card for the user yet"
+	}
+	if len(lines) == 0 {
+		b.Reason = reason
+		return b
+	}
+	return b.include("## User Peer Card\n"+strings.Join(lines, "\n"), reason)
+}
