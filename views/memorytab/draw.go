@@ -139,7 +139,7 @@ func (t *tab) details() []string {
 		share,
 		"≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"),
 	), r.Theme.Muted)...)
-	return append(lines, t.provenance(r, entry.Text)...)
+	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
 }
 
 func unreadable(r widget.Renderer, err error) []string {

@@ -29,6 +29,7 @@ type tab struct {
 	draft   *draft // nil unless the editor is open
 	origins origins
 	waiting waiting
+	beliefs *beliefs
 
 	readings int    // numbers each reading, so that a late one loses
 	writes   int    // in flight; the reading that follows them is the one to trust
@@ -41,7 +42,9 @@ func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
+	t.beliefs = newBeliefs(env)
 	t.book = &book{entries: t, sections: []section{
+		t.beliefs,
 		&identity{sheet: newSheet[memory.Note](env, store)},
 		&scratchpad{sheet: newSheet[memory.Checklist](env, store)},
 		&daily{sheet: newSheet[days](env, store)},
