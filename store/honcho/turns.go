@@ -29,6 +29,7 @@ type turn struct {
 	at         time.Time
 	digest     string
 	telling    bool // it is too long to be said in two conversations by chance
+	epoch      int  // counts the compressions before it
 }
 
 // origin is the stored row of a turn.
@@ -55,14 +56,18 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 		return conversation{}, err
 	}
 	read, answered := conversation{Session: outline.Session}, 0
+	segment, epoch := "", 0
 	for ids := range slices.Chunk(outline.IDs, 500) {
 		messages, err := db.Messages(ctx, ids)
 		if err != nil {
 			return conversation{}, err
 		}
 		for _, m := range messages {
+			if m.SessionID != segment || m.Kind == sessions.Summary {
+				segment, epoch = m.SessionID, epoch+1
+			}
 			if text := redact(spoken(m)); text != "" {
-				t := turn{origin: origin{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time}
+				t := turn{origin: origin{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time, epoch: epoch}
 				t.digest, t.telling = digest(text)
 				read.turns = append(read.turns, t)
 			}
@@ -74,7 +79,33 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 	if c.settings.Provider && read.EndedAt.IsZero() && time.Since(read.LastActive.Time) < turnWait && answered < len(read.turns) {
 		read.turns, read.running = read.turns[:answered], true
 	}
+	read.turns = withoutCopies(read.turns)
 	return read, nil
+}
+
+// withoutCopies drops the turns that repeat earlier ones straight after a compression. An outline
+// keeps those that it is unsure of, as suits a reader; here the doubt must go the other way. Only
+// a lone short one, said at another time, is taken to have been said again.
+func withoutCopies(turns []turn) (kept []turn) {
+	said := map[string]turn{} // by digest
+	for len(turns) > 0 {
+		end := slices.IndexFunc(turns, func(t turn) bool { return t.epoch != turns[0].epoch })
+		if end < 0 {
+			end = len(turns)
+		}
+		copies := 0
+		for copies < end && said[turns[copies].digest].role == turns[copies].role {
+			copies++
+		}
+		if first := turns[0]; copies == 1 && !first.telling && said[first.digest].time != first.time {
+			copies = 0
+		}
+		for _, t := range turns[copies:end] {
+			said[t.digest], kept = t, append(kept, t)
+		}
+		turns = turns[end:]
+	}
+	return kept
 }
 
 // spoken returns the words of a message that are for Honcho, as Hermes would send them.
