@@ -249,7 +249,7 @@ func standsIn(value string) bool {
 // isPath reports whether value says where a key is kept, and so is not one.
 func isPath(value string) bool {
 	if !filepath.IsAbs(value) {
-		return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
+		return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "op://") // a 1Password reference
 	}
 	_, err := os.Lstat(value)
 	return err == nil || strings.Contains(value, "/.ssh/") || hasSuffix(value, ".json .pem .key")

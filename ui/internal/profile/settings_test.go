@@ -62,7 +62,7 @@ func TestSettingsThatAreNoCredentialsStay(t *testing.T) {
 model: {api_key: "${KEY}", key_env: MY_API_KEY, max_tokens: 4096, token_budget: 100, base_url: "http://localhost:1/v1"}
 voice: {record_key: ctrl+b}
 security: {redact_secrets: true}
-terminal: {ssh_key: ~/.ssh/id_rsa}
+terminal: {ssh_key: ~/.ssh/id_rsa, password: "op://vault/item/field"}
 prompt: |
   # The key: honesty
 loop: &loop [*loop]

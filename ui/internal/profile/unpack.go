@@ -21,7 +21,7 @@ import (
 	"cairn/store"
 )
 
-// The limits of an archive. A home of 100,000 messages has some thousand files and packs to a third.
+// The limits of an archive. A home of 100,000 messages packs to about half its size.
 const (
 	maxEntries = 200_000
 	maxDepth   = 64
