@@ -189,3 +189,27 @@ func TestEpisodesComeNewestFirst(t *testing.T) {
 	same(t, "warnings", len(timeline.Warnings), 1)
 	contains(t, storetest.Read(t, r.path("episodes.yaml")), before, `session_id: "20260301_091523"`)
 }
+
+func TestDatesAreReadAsPeopleWriteThemOrReported(t *testing.T) {
+	for _, date := range []string{"2026/02/15", "2026-2-15", "2026-02-15 09:00:00", "2026-02-15T09:00:00.5+0100"} {
+		same(t, date, fmt.Sprintf("%.3f", rigWith(t, entry("1", "global", "One.", usedOn(date, 0.7))).all().Engrams[0].Strength), "0.373")
+	}
+	contains(t, fmt.Sprint(rigWith(t, entry("1", "global", "One.", usedOn("01/02/2026", 0.7))).all().Warnings), "01/02/2026", "ENG-1")
+}
+
+func TestShortIDMustFitOneEngram(t *testing.T) {
+	r := rigWith(t, entry("2026-01-01-001", "global", "One."), entry("2026-01-02-001", "global", "Two."), entry("2026-01-02-002", "global", "Three."))
+	for ref, want := range map[string]string{"2": "Three.", "01-01-001": "One.", "[eng-2026-01-02-001]": "Two."} {
+		same(t, ref, r.ok(r.Feedback(t.Context(), ref, "neutral")).Engrams[0].Statement, want)
+	}
+	for ref, code := range map[string]store.Code{"1": store.Ambiguous, "": store.NotFound, "3": store.NotFound} {
+		_, err := r.Forget(t.Context(), ref, true)
+		refused(t, err, code)
+	}
+}
+
+func TestChangeStandsWhenTheHistoryCannotBeWritten(t *testing.T) {
+	r := newRig(t, map[string]string{"engrams.yaml": "engrams:\n" + entry("1", "global", "One."), "history": "not a folder"})
+	contains(t, fmt.Sprint(r.ok(r.Forget(t.Context(), "1", false)).Warnings), "missing from PLUR's history")
+	same(t, "status", r.all().Engrams[0].Status, "retired")
+}

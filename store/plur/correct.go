@@ -35,7 +35,7 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 			return nil, err
 		}
 		var e event
-		if twin := inScope(doc.twins(lesson.Statement), lesson.Scope); twin != nil && !slices.Contains(replaced, twin.id) {
+		if twin := inScope(doc.twins(lesson.Statement, s.now()), lesson.Scope); twin != nil && !slices.Contains(replaced, twin.id) {
 			e, _ = s.absorb(twin, lesson)
 			relate(twin.edit(), "supersedes", replaced...)
 		} else if e, err = s.create(doc, lesson, replaced); err != nil {

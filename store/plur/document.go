@@ -29,6 +29,8 @@ type document struct {
 	head, tail string // before the first record, and after the last
 	indent     string // before each record's dash
 	records    []record
+
+	unlogged error // why the change that made this document is missing from the history
 }
 
 // A record is one item of the list, valid or not.

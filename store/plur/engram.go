@@ -58,6 +58,7 @@ type Engram struct {
 	stored                float64 // the strength on the day of LastAccessed
 	weight                float64 // what consolidation and emotional weight make of its score
 	validFrom, validUntil string
+	unreadDate            string // a date that decides its strength or its force, and is not understood
 	from                  *source
 }
 
@@ -99,6 +100,11 @@ func readEngram(n *yaml.Node) *Engram {
 		validFrom:    textAt(n, "temporal", "valid_from"),
 		validUntil:   textAt(n, "temporal", "valid_until"),
 	}
+	for _, date := range []string{textAt(n, "activation", "last_accessed"), e.validFrom, e.validUntil} {
+		if date != "" && parseTime(date) == nil {
+			e.unreadDate = date
+		}
+	}
 	if flagAt(n, "consolidated") {
 		e.weight *= 1.1
 	}
@@ -128,7 +134,7 @@ func (e Engram) holdsAt(t time.Time) bool {
 		return true
 	}
 	from, until := parseTime(e.validFrom), parseTime(e.validUntil)
-	if until != nil && len(e.validUntil) == len(time.DateOnly) {
+	if until != nil && len(e.validUntil) <= len(time.DateOnly) {
 		until = new(until.AddDate(0, 0, 1))
 	}
 	return (from == nil || !t.Before(*from)) && (until == nil || t.Before(*until))

@@ -105,9 +105,7 @@ func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*do
 	if err := atomicfile.Write(path, data); err != nil {
 		return nil, err
 	}
-	if err := s.appendHistory(events); err != nil {
-		// The change is made. To report a failure would invite making it twice.
-		s.home.Log(ctx, "engram history not written", err)
-	}
+	// The change is made. To fail now would invite making it twice.
+	doc.unlogged = s.appendHistory(events)
 	return &doc, nil
 }

@@ -83,7 +83,7 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 	var id, summary string
 	doc, err := s.update(ctx, s.path(engramsFile), engramShape, func(doc *document) (events []event, err error) {
 		var e event
-		switch twins := doc.twins(lesson.Statement); {
+		switch twins := doc.twins(lesson.Statement, s.now()); {
 		case len(twins) == 0:
 			e, err = s.create(doc, lesson, nil)
 			summary = fmt.Sprintf("Learned %s in %s.", e.EngramID, lesson.Scope)
@@ -103,8 +103,8 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 
 // twins returns the engrams in force that say the same as statement and have not been corrected.
 // To add weight to any other would teach nothing, since it is never put in a context.
-func (d *document) twins(statement string) (twins []*record) {
-	normal, now := normalize(statement), time.Now()
+func (d *document) twins(statement string, now time.Time) (twins []*record) {
+	normal := normalize(statement)
 	for i, r := range d.records {
 		if e := r.engram; e != nil && e.Status == active && len(e.SupersededBy) == 0 && e.holdsAt(now) &&
 			(e.Statement == statement || normal != "" && normalize(e.Statement) == normal) {
@@ -231,6 +231,9 @@ func firmer(commitment string) string {
 // changed reports a change to the engrams with the given ids, as they now stand in doc.
 func (s *Store) changed(src *source, doc *document, summary string, ids ...string) Result {
 	invalid, warnings := doc.invalid(src.path)
+	if doc.unlogged != nil {
+		warnings = append(warnings, "the change is made, but is missing from PLUR's history: "+doc.unlogged.Error())
+	}
 	result := Result{Engrams: []Engram{}, Invalid: append([]Invalid{}, invalid...), Summary: summary, Warnings: warnings}
 	for _, id := range ids {
 		if r := doc.engram(src, id); r != nil {

@@ -67,6 +67,10 @@ func (s *Store) readAll() (Result, error) {
 		invalid, warnings := doc.invalid(src.path)
 		result.Invalid, result.Warnings = append(result.Invalid, invalid...), append(result.Warnings, warnings...)
 	}
+	if i := slices.IndexFunc(result.Engrams, func(e Engram) bool { return e.unreadDate != "" }); i >= 0 {
+		e := result.Engrams[i]
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.unreadDate, e.ID))
+	}
 	linkCorrections(result.Engrams)
 	return result, nil
 }
@@ -110,7 +114,7 @@ func linkCorrections(engrams []Engram) {
 	for _, e := range engrams {
 		for _, old := range e.Supersedes {
 			// What others publish cannot silence the person's own engrams.
-			if old != e.ID && (e.from == nil || !e.from.pack) {
+			if old != e.ID && !e.from.pack {
 				corrections[old] = append(corrections[old], e.ID)
 			}
 		}
@@ -125,7 +129,8 @@ func linkCorrections(engrams []Engram) {
 	}
 }
 
-// find returns the engram that has ref as its id or, in any case, as the end of it after a dash.
+// find returns the engram that has ref as its id or, in any case, as the end of it after a dash, with or
+// without its zeros.
 // The errors are NotFound, Ambiguous, and Damaged for a record that is not valid.
 func (r Result) find(ref string) (Engram, error) {
 	ref = strings.Trim(ref, " \t\r\n[]")
@@ -134,7 +139,7 @@ func (r Result) find(ref string) (Engram, error) {
 		if strings.EqualFold(e.ID, ref) {
 			return e, nil
 		}
-		if strings.HasSuffix(strings.ToUpper(e.ID), "-"+strings.ToUpper(ref)) {
+		if id := strings.ToUpper(e.ID); strings.HasSuffix(id, "-"+strings.ToUpper(ref)) || ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref)) {
 			found = append(found, e)
 		}
 	}

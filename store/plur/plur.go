@@ -101,15 +101,17 @@ func (s *Store) Paths() []string {
 func day(t time.Time) string     { return t.UTC().Format(time.DateOnly) }
 func instant(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-// parseTime reads a day or an instant, and gives nil for anything else.
+// parseTime reads a day or an instant that starts with its year, in UTC unless it names a zone. It
+// gives nil for anything else.
 func parseTime(s string) *time.Time {
-	layout := time.RFC3339
-	if len(s) <= len(time.DateOnly) {
-		layout = time.DateOnly
-	}
-	t, err := time.Parse(layout, s)
-	if err != nil {
+	if s == "" {
 		return nil
 	}
-	return new(t.UTC())
+	s = strings.ReplaceAll(strings.Replace(strings.TrimSpace(s), " ", "T", 1), "/", "-")
+	for _, layout := range []string{time.RFC3339, "2006-1-2", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if t, err := time.Parse(layout, s); err == nil {
+			return new(t.UTC())
+		}
+	}
+	return nil
 }

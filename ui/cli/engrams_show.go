@@ -32,13 +32,18 @@ func (g *engramsGroup) show(result plur.Result) error {
 func engramBlock(theme *themes.Theme, e plur.Engram, width int) string {
 	heading := fmt.Sprintf("%s  %s %.2f  %s", theme.Accent.Render(themes.Line(e.ID)), strengthBar(theme, e.Strength), e.Strength,
 		theme.Muted.Render(themes.Line(strings.Join(engramFacts(e), " · "))))
-	if state := engramState(e); state != "" {
-		heading += "  " + theme.Warning.Render(themes.Line(state))
-	}
+	state := themes.Line(engramState(e))
 	if width == 0 {
+		if state != "" {
+			heading += " · " + state
+		}
 		return heading + "  " + themes.Line(e.Statement) + "\n"
 	}
-	return ansi.Wordwrap(heading, width, "") + "\n" + hanging(e.Statement, width)
+	block := ansi.Truncate(heading, width, "…") + "\n" + hanging(e.Statement, width)
+	if state != "" {
+		block += "  " + theme.Warning.Render("↳ "+state) + "\n"
+	}
+	return block
 }
 
 // hanging wraps stored text under the heading that it belongs to.
