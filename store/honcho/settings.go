@@ -79,7 +79,7 @@ func Load(home store.Home) Settings {
 	case !s.Provider && s.OwnFile == "":
 		s.Reason = "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
 	case s.address == "":
-		s.Reason = "there is neither a key nor a base URL"
+		s.Reason = "no server is configured"
 	case !s.enabled:
 		s.Reason = "it is switched off by \"enabled\" in " + s.File
 	case err != nil:

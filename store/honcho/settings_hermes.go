@@ -81,6 +81,7 @@ func hermesSettings(home store.Home) Settings {
 	s.address = cmp.Or(root.text("baseUrl"), root.text("base_url"), strings.TrimSpace(env("HONCHO_BASE_URL")), strings.TrimSpace(config.String("honcho.base_url", "")))
 	switch {
 	case s.address != "":
+	case root == nil && s.File != "": // a typing error in the file must not turn a self-hoster to the hosted service
 	case text("environment") == "local" || root == nil && env("HONCHO_ENVIRONMENT") == "local":
 		s.address = localURL
 	case s.key != "":

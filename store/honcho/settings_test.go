@@ -74,6 +74,11 @@ func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
 	}
 }
 
+func TestADamagedFileDoesNotFallBackOnTheHostedService(t *testing.T) {
+	s := Load(unsealed(t, map[string]string{"config.yaml": provider, "honcho.json": `{"baseUrl": "https://a.test",}`, ".env": "HONCHO_API_KEY=k"}))
+	equal(t, []any{s.SetUp, s.URL, len(s.Warnings)}, []any{false, "", 1})
+}
+
 func TestASealedHomeSeesNoSharedSettings(t *testing.T) {
 	home := unsealed(t, map[string]string{"config.yaml": provider, "user/.honcho/config.json": `{"apiKey": "k"}`})
 	t.Setenv(keyVariable, "k")
