@@ -82,7 +82,7 @@ func (s *Store) Sync(ctx context.Context, opts SyncOptions) (SyncResult, error) 
 			return SyncResult{}, err
 		}
 	}
-	run := &syncRun{store: s, opts: opts, approved: map[string]bool{}}
+	run := &syncRun{store: s, opts: opts, approved: map[string]bool{}, parsed: map[string]merge.Record{}}
 	if err := run.prepare(ctx); err != nil {
 		return SyncResult{}, err
 	}
@@ -113,7 +113,8 @@ type syncRun struct {
 	address    remote.Address
 	state      syncState
 	sharedOnly bool
-	approved   map[string]bool // what Confirm has been shown
+	approved   map[string]bool         // what Confirm has been shown
+	parsed     map[string]merge.Record // by their text
 
 	pushErr  error  // why the last attempt failed
 	pushedOn string // the tip on which that attempt stood
@@ -196,7 +197,7 @@ func (r *syncRun) commit(ctx context.Context, fetched *remote.Copy, plan *syncPl
 	if agreed.Commit != "" {
 		r.state.Last = agreed
 	}
-	r.state.Pending = agreement{commit, plan.pushedBase}
+	r.state.Pending = agreement{commit, plan.merged.Pushed}
 	return r.state.Pending, r.state.write(r.store.path(syncStateFile))
 }
 
@@ -217,14 +218,16 @@ func (r *syncRun) confirm(result SyncResult) error {
 	return r.opts.Confirm(result)
 }
 
-// pull brings the remote into the store. It merges again, under PLUR's lock,
-// because agents have been free to write since the plan was made.
+// pull brings the remote into the store. If an agent has written since the plan
+// was made, it merges again, under PLUR's lock.
 func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed agreement) error {
 	s := r.store
-	in := merge.Input{Remote: mergeRecords(plan.engrams), Base: agreed.Base, SharedOnly: r.sharedOnly}
-	var merged merge.Plan
+	merged, base := plan.merged, plan.merged.Both
 	_, err := s.update(ctx, s.path(engramsFile), engramShape, func(doc *document) (_ []event, err error) {
-		merged, err = s.mergeEngrams(doc, in)
+		if doc.String() != plan.local.String() {
+			merged, err = r.mergeEngrams(doc, plan.engrams, agreed.Base)
+			base = merged.Pulled
+		}
 		doc.apply(merged.Local)
 		return nil, err
 	})
@@ -232,16 +235,16 @@ func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed agreement) er
 		return err
 	}
 	s.reportPull(&plan.result, merged)
-	state := syncState{Version: syncStateVersion, Chosen: r.opts.Remote, Remote: r.address.String(), Last: agreement{agreed.Commit, merged.Pulled}}
+	state := syncState{Version: syncStateVersion, Chosen: r.opts.Remote, Remote: r.address.String(), Last: agreement{agreed.Commit, base}}
 	if err := state.write(s.path(syncStateFile)); err != nil || !r.opts.Episodes && len(merged.Moves) == 0 {
 		return err
 	}
 	// The engrams have their new ids, so an interrupt must not leave the episodes with the old.
 	_, err = s.update(context.WithoutCancel(ctx), s.path(episodesFile), episodeShape, func(doc *document) ([]event, error) {
 		if r.opts.Episodes {
-			doc.apply(merged.Episodes(mergeRecords(doc), mergeRecords(plan.episodes)).Local)
+			doc.apply(merged.Episodes(r.records(doc), r.records(plan.episodes)).Local)
 		} else {
-			doc.apply(merged.Follow(mergeRecords(doc)))
+			doc.apply(merged.Follow(r.records(doc)))
 		}
 		return nil, nil
 	})

@@ -16,7 +16,8 @@ type syncPlan struct {
 	result            SyncResult
 	engrams, episodes *document         // the remote's, as they will be
 	files             map[string][]byte // those of them that change
-	pushedBase        merge.Base
+	local             *document         // the store's engrams, as they were merged
+	merged            merge.Plan
 }
 
 // plan merges the store as it is now with the remote, and writes nothing. The plan is never nil.
@@ -30,14 +31,14 @@ func (r *syncRun) plan(ctx context.Context, fetched *remote.Copy, base merge.Bas
 	if err != nil {
 		return p, err
 	}
-	if p.engrams, err = r.readRemote(ctx, fetched, engramsFile, engramShape); err != nil {
+	if p.engrams, err = r.readRemote(ctx, fetched, engramsFile, local); err != nil {
 		return p, err
 	}
-	merged, err := s.mergeEngrams(local, merge.Input{Remote: mergeRecords(p.engrams), Base: base, SharedOnly: r.sharedOnly})
+	merged, err := r.mergeEngrams(local, p.engrams, base)
 	if err != nil {
 		return p, err
 	}
-	p.pushedBase, p.result.Engrams = merged.Pushed, s.synced(merged.Push)
+	p.local, p.merged, p.result.Engrams = local, merged, s.synced(merged.Push)
 	s.reportPull(&p.result, merged)
 	if err := p.stage(engramsFile, p.engrams, merged.Remote); err != nil || !r.opts.Episodes && len(merged.Moves) == 0 {
 		return p, err
@@ -47,20 +48,21 @@ func (r *syncRun) plan(ctx context.Context, fetched *remote.Copy, base merge.Bas
 	if local, err = s.reload(s.path(episodesFile), episodeShape); err != nil || !r.opts.Episodes {
 		return p, err
 	}
-	if p.episodes, err = r.readRemote(ctx, fetched, episodesFile, episodeShape); err != nil {
+	if p.episodes, err = r.readRemote(ctx, fetched, episodesFile, local); err != nil {
 		return p, err
 	}
-	episodes := merged.Episodes(mergeRecords(local), mergeRecords(p.episodes))
+	episodes := merged.Episodes(r.records(local), r.records(p.episodes))
 	p.result.Episodes = EpisodeSync{readEpisodes(episodes.Remote.Add), readEpisodes(episodes.Local.Add), episodes.Held, episodes.Refused}
 	return p, p.stage(episodesFile, p.episodes, episodes.Remote)
 }
 
-func (r *syncRun) readRemote(ctx context.Context, fetched *remote.Copy, name string, sh shape) (*document, error) {
+// readRemote reads the remote's counterpart of a local file.
+func (r *syncRun) readRemote(ctx context.Context, fetched *remote.Copy, name string, local *document) (*document, error) {
 	data, err := fetched.File(ctx, name)
 	if err != nil || data == nil {
-		return emptyDocument(sh), err
+		return emptyDocument(local.shape), err
 	}
-	doc, err := parseDocument(fmt.Sprintf("%s on %s", name, r.address), sh, data, nil)
+	doc, err := parseDocument(fmt.Sprintf("%s on %s", name, r.address), local.shape, data, local)
 	if err != nil {
 		return nil, store.Explain(err).Hintf("in a clone of the remote, mend the file or revert the commit that broke it, and push")
 	}
@@ -80,15 +82,13 @@ func (p *syncPlan) stage(name string, doc *document, edits merge.Edits) error {
 	return nil
 }
 
-// mergeEngrams completes in with the store's side, and merges.
-func (s *Store) mergeEngrams(local *document, in merge.Input) (merge.Plan, error) {
+func (r *syncRun) mergeEngrams(local, theirs *document, base merge.Base) (merge.Plan, error) {
 	// The history remembers ids that the file does not.
-	next, err := s.nextID(local, s.now())
+	next, err := r.store.nextID(local, r.store.now())
 	if err != nil {
 		return merge.Plan{}, err
 	}
-	in.Local, in.NextID = mergeRecords(local), next
-	merged := merge.Merge(in)
+	merged := merge.Merge(merge.Input{Local: r.records(local), Remote: r.records(theirs), Base: base, NextID: next, SharedOnly: r.sharedOnly})
 	for _, n := range merged.Local.Add {
 		// By a false hash PLUR would take another lesson for this one.
 		if hash := contentHash(textAt(n, "statement")); textAt(n, "content_hash") != hash {
@@ -98,15 +98,21 @@ func (s *Store) mergeEngrams(local *document, in merge.Input) (merge.Plan, error
 	return merged, nil
 }
 
-func mergeRecords(doc *document) []merge.Record {
+// records returns those of a settled document. Most are on both sides, and are parsed once.
+func (r *syncRun) records(doc *document) []merge.Record {
 	records := make([]merge.Record, len(doc.records))
-	for i := range doc.records {
-		n := doc.records[i].tree()
-		statement := textAt(n, "statement")
-		records[i] = merge.Record{Node: n, Hash: contentHash(statement), Valid: doc.records[i].problem == ""}
-		if normalize(statement) == "" { // all statements without a word have one hash
-			records[i].Hash += statement
+	for i, record := range doc.records {
+		parsed, known := r.parsed[record.text]
+		if !known {
+			parsed.Node = record.tree()
+			statement := textAt(parsed.Node, "statement")
+			if parsed.Hash = contentHash(statement); normalize(statement) == "" {
+				parsed.Hash += statement // all statements without a word have one hash
+			}
+			r.parsed[record.text] = parsed
 		}
+		parsed.Valid = record.problem == ""
+		records[i] = parsed
 	}
 	return records
 }

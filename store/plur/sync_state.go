@@ -2,11 +2,10 @@ package plur
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-
-	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
@@ -16,27 +15,27 @@ import (
 
 const (
 	// syncStateFile is in the store, not in a home, because all profiles share the store.
-	syncStateFile    = ".cairn-sync.yaml"
+	syncStateFile    = ".cairn-sync.json"
 	syncStateVersion = 1
 )
 
 // syncState is what one sync leaves for the next.
 type syncState struct {
-	Version int    `yaml:"version"`
-	Chosen  string `yaml:"chosen,omitempty"` // the remote that was last named
-	Remote  string `yaml:"remote,omitempty"` // the one that Last is about
+	Version int    `json:"version"`
+	Chosen  string `json:"chosen,omitempty"` // the remote that was last named
+	Remote  string `json:"remote,omitempty"` // the one that Last is about
 
-	Last agreement `yaml:"last"`
+	Last agreement `json:"last"`
 
 	// Pending is noted before a push. Whether or not the sync lives to see the
 	// outcome, the next one finds it in the remote's history, and counts nothing twice.
-	Pending agreement `yaml:"pending,omitempty"`
+	Pending agreement `json:"pending,omitzero"`
 }
 
 // agreement is the base for merging with any remote that holds a commit.
 type agreement struct {
-	Commit string     `yaml:"commit"`
-	Base   merge.Base `yaml:"base"`
+	Commit string     `json:"commit"`
+	Base   merge.Base `json:"base"`
 }
 
 func readSyncState(path string) (syncState, error) {
@@ -47,7 +46,7 @@ func readSyncState(path string) (syncState, error) {
 	} else if err != nil {
 		return state, err
 	}
-	err = yaml.Unmarshal(data, &state)
+	err = json.Unmarshal(data, &state)
 	if state.Version > syncStateVersion {
 		return state, store.Errorf(store.Unsupported, "%s was written by a newer cairn", path).Hintf("upgrade cairn")
 	}
@@ -59,7 +58,7 @@ func readSyncState(path string) (syncState, error) {
 }
 
 func (st syncState) write(path string) error {
-	data, err := yaml.Marshal(st)
+	data, err := json.Marshal(st)
 	if err != nil {
 		return err
 	}

@@ -110,11 +110,4 @@ func later(ours, theirs *yaml.Node, order ...string) *yaml.Node {
 }
 
 // untouched is the base of two engrams that were learnt apart: no feedback on one is the other's.
-func untouched() *yaml.Node {
-	var doc yaml.Node
-	const counts = "{feedback_signals: {positive: 0, negative: 0, neutral: 0}, activation: {retrieval_strength: 0.7, frequency: 0}, injection_count: 0}"
-	if err := yaml.Unmarshal([]byte(counts), &doc); err != nil {
-		panic(err)
-	}
-	return doc.Content[0]
-}
+const untouched = "{feedback_signals: {positive: 0, negative: 0, neutral: 0}, activation: {retrieval_strength: 0.7, frequency: 0}, injection_count: 0}"

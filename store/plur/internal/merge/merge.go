@@ -28,8 +28,13 @@ func (r Record) ID() string { return text(r.Node, "id") }
 
 // Agreed is the part of an engram's past that both sides have.
 type Agreed struct {
-	Hash string    `yaml:"hash"`
-	View yaml.Node `yaml:"view,omitempty"`
+	Hash    string `json:"hash"`
+	Created string `json:"created_at,omitempty"`
+	View    string `json:"view,omitempty"` // as canonical YAML, which is parsed only if a side has changed
+}
+
+func agree(hash string, view *yaml.Node) Agreed {
+	return Agreed{hash, text(view, "created_at"), canonical(view)}
 }
 
 // Base is what was agreed at the last sync, by id.
@@ -71,8 +76,8 @@ type Plan struct {
 	Held, Refused []Skip // of the local and of the remote records
 	Moves         []Move
 
-	Pushed Base // the base once the remote has been changed, and the store not yet
-	Pulled Base // the base once the store has been changed, and the remote not since
+	// The base for the next merge, by which of the edits have been made.
+	Pushed, Pulled, Both Base
 
 	public  map[string]bool // the ids that may be named on the remote
 	private statements
@@ -90,10 +95,11 @@ type entry struct {
 func Merge(in Input) Plan {
 	local, remote := entries(in.Local), entries(in.Remote)
 	pair(local, remote, in.Base)
-	plan := Plan{public: map[string]bool{}, private: privateText(in.Local), Pushed: Base{}, Pulled: Base{}}
+	plan := Plan{public: map[string]bool{}, private: privateText(in.Local), Pushed: Base{}, Pulled: Base{}, Both: Base{}}
 	screen(local, remote, plan.private, in.SharedOnly)
 	maps.Copy(plan.Pushed, in.Base)
 	maps.Copy(plan.Pulled, in.Base)
+	maps.Copy(plan.Both, in.Base)
 	plan.Moves = renumber(local, remote, in.NextID)
 
 	common := map[string]bool{}
@@ -107,7 +113,8 @@ func Merge(in Input) Plan {
 		case e.twin == nil:
 			plan.public[e.id] = true
 			plan.Push = append(plan.Push, Change{Node: uncommented(linked(e.Node, common)), New: true})
-			plan.Pushed[e.id] = Agreed{e.Hash, *view(e.Node, common)}
+			plan.Pushed[e.id] = agree(e.Hash, view(e.Node, common))
+			plan.Both[e.id] = plan.Pushed[e.id]
 		case e.twin.reason == "":
 			plan.public[e.id] = true
 			plan.join(e, in.Base[e.id], common)
@@ -118,7 +125,8 @@ func Merge(in Input) Plan {
 		case e.reason == "" && e.twin == nil:
 			plan.public[e.id] = withheld(e.Record) == ""
 			plan.Pull = append(plan.Pull, Change{Node: linked(e.Node, common), New: true})
-			plan.Pulled[e.id] = Agreed{e.Hash, *view(e.Node, common)}
+			plan.Pulled[e.id] = agree(e.Hash, view(e.Node, common))
+			plan.Both[e.id] = plan.Pulled[e.id]
 		case e.reason == Invalid || e.reason == Unsafe || e.reason == Rewritten:
 			plan.Refused = append(plan.Refused, Skip{e.id, e.reason})
 		}
@@ -152,16 +160,21 @@ func edits(before []Record, after []*entry, changes []Change) Edits {
 
 // join merges a local engram with its twin.
 func (p *Plan) join(e *entry, agreed Agreed, common map[string]bool) {
-	ours, theirs := view(e.Node, common), view(e.twin.Node, common)
+	ours := view(e.Node, common)
+	p.Pushed[e.id] = agree(e.Hash, ours)
+	if p.Pushed[e.id] == agreed && same(e.Node, e.twin.Node) {
+		return
+	}
+	theirs := view(e.twin.Node, common)
 	var base *yaml.Node
 	switch {
-	case agreed.Hash == e.Hash && agreed.View.Kind == yaml.MappingNode:
-		base = &agreed.View
+	case agreed.Hash == e.Hash && agreed.View != "":
+		base = parse(agreed.View)
 	case bornApart(e.Node, e.twin.Node):
-		base = untouched()
+		base = parse(untouched)
 	}
 	merged := combine("", base, ours, theirs)
-	p.Pushed[e.id], p.Pulled[e.id] = Agreed{e.Hash, *ours}, Agreed{e.Hash, *theirs}
+	p.Pulled[e.id], p.Both[e.id] = agree(e.Hash, theirs), agree(e.Hash, merged)
 	if !same(merged, ours) {
 		e.Node = combine("", ours, e.Node, merged)
 		p.Pull = append(p.Pull, Change{Node: e.Node})
@@ -207,7 +220,7 @@ func pair(local, remote []*entry, base Base) {
 	}
 	synced := func(l *entry) bool {
 		agreed, ok := base[l.id]
-		return ok && agreed.Hash == l.Hash && !bornApart(l.Node, &agreed.View)
+		return ok && agreed.Hash == l.Hash && (agreed.Created == "" || agreed.Created == text(l.Node, "created_at"))
 	}
 	scoped := func(l, r *entry) bool { return text(l.Node, "scope") == text(r.Node, "scope") }
 	for _, alike := range []func(l, r *entry) bool{

@@ -138,6 +138,15 @@ func canonical(n *yaml.Node) string {
 	return strconv.Quote(n.Value)
 }
 
+// parse reads what canonical has spelt, and gives nil for anything that is not YAML.
+func parse(spelt string) *yaml.Node {
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(spelt), &doc); err != nil || len(doc.Content) == 0 {
+		return nil
+	}
+	return doc.Content[0]
+}
+
 func number(n *yaml.Node) (float64, bool) {
 	if n == nil || n.ShortTag() != "!!int" && n.ShortTag() != "!!float" {
 		return 0, false
