@@ -14,7 +14,8 @@ func (f *Finder) hasEngrams() bool {
 	return store.Is(err, store.BadArguments) || err == nil && engrams.Exists()
 }
 
-// readEngrams takes the engrams in force, of every scope, less those that have been corrected.
+// readEngrams takes the engrams in force, of every scope, less those that have been corrected
+// wherever they held.
 func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
 	engrams, err := locate()
 	if err != nil {
@@ -25,12 +26,12 @@ func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
 		return err
 	}
 	sh.skipped = listed.Warnings
-	inForce := make(map[string]bool, len(listed.Engrams))
+	scopes := make(map[string]string, len(listed.Engrams))
 	for _, e := range listed.Engrams {
-		inForce[e.ID] = true
+		scopes[e.ID] = e.Scope
 	}
 	for _, e := range listed.Engrams {
-		if slices.ContainsFunc(e.SupersededBy, func(id string) bool { return inForce[id] }) {
+		if slices.ContainsFunc(e.SupersededBy, func(id string) bool { return scopes[id] == e.Scope || scopes[id] == "global" }) {
 			continue
 		}
 		sh.add(piece{

@@ -14,6 +14,7 @@ const engramStore = `engrams:
   - {id: ENG-2, status: active, type: behavioral, scope: global, statement: Take the car to the mechanic., relations: {supersedes: [ENG-1]}}
   - {id: ENG-3, status: retired, type: behavioral, scope: global, statement: Sell the car.}
   - {id: ENG-4, status: active, type: behavioral, scope: global, statement: Bake bread on Sundays., tags: [kitchen]}
+  - {id: ENG-5, status: active, type: behavioral, scope: "project:cafe", statement: Bake daily., tags: [oven], relations: {supersedes: [ENG-4]}}
 `
 
 func TestEngramsInForceAreFoundInEveryMode(t *testing.T) {
