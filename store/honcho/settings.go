@@ -78,8 +78,10 @@ func Load(home store.Home) Settings {
 	switch {
 	case !s.Provider && s.OwnFile == "":
 		s.Reason = "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
+	case s.address == "" && len(s.Warnings) > 0:
+		s.Reason = s.Warnings[0]
 	case s.address == "":
-		s.Reason = "no server is configured"
+		s.Reason = "there is neither a key nor a base URL"
 	case !s.enabled:
 		s.Reason = "it is switched off by \"enabled\" in " + s.File
 	case err != nil:
