@@ -77,7 +77,7 @@ func TestAnEngramsDraftOutlivesARefusal(t *testing.T) {
 func TestSearchContextAndEpisodesLeadToTheirSources(t *testing.T) {
 	s := openEngrams(t, someEngrams)
 	s.Press("]", "ctrl+k").Type("yarn").Press("enter").Shows("[Engrams]", "> Install with yarn.")
-	s.Press("]", "4", "G", "enter").Shows("[Engrams]")
+	s.Press("]", "4", "G", "k", "enter").Shows("[Engrams]")
 
 	db := sessions.New(s.home)
 	if _, err := db.Start(t.Context(), sessions.Opening{ID: "talk", Title: "Package managers", Time: time.Now()}); err != nil {
