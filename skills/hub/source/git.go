@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cairn/internal/git"
 	"cairn/store"
+	"cairn/store/git"
 )
 
 // clone is one commit of a repository, in a temporary bare repository. Nothing

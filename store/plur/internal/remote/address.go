@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"cairn/internal/git"
 	"cairn/store"
+	"cairn/store/git"
 )
 
 // Address is where a remote is. It may hold credentials, which only git sees.

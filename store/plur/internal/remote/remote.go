@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/git"
 	"cairn/store"
+	"cairn/store/git"
 )
 
 // maxFile is the size in bytes of the largest file that is read.
