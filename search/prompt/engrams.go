@@ -68,7 +68,7 @@ func engramsReason(taken int, chosen plur.Injection, asked bool) string {
 	case taken == 0 && chosen.LeftOut > 0:
 		return "over budget: no engram fits in PLUR's " + budget
 	case taken == 0 && asked:
-		return "no match: no engram for " + scope + " has the question's words"
+		return "no match: no engram for " + scope + " has the question's words, or those that do have faded"
 	case taken == 0:
 		return "empty: there is no engram to give for " + scope
 	case asked:
