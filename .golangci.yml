@@ -68,13 +68,29 @@ linters:
             - { pkg: cairn/views, desc: themes is a leaf }
             - { pkg: cairn/ui, desc: themes is a leaf }
         memory-store:
-          files: ["${base-path}/store/memory/**"]
+          files: ["${base-path}/store/memory/**", "!$test"]
           deny:
             - { pkg: cairn/store/sessions, desc: the stores do not import each other }
-        session-store:
-          files: ["${base-path}/store/sessions/**"]
+            - { pkg: cairn/store/plur, desc: the stores do not import each other }
+            - { pkg: cairn/store/honcho, desc: the stores do not import each other }
+        sessions-store:
+          files: ["${base-path}/store/sessions/**", "!$test"]
           deny:
             - { pkg: cairn/store/memory, desc: the stores do not import each other }
+            - { pkg: cairn/store/plur, desc: the stores do not import each other }
+            - { pkg: cairn/store/honcho, desc: the stores do not import each other }
+        plur-store:
+          files: ["${base-path}/store/plur/**", "!$test"]
+          deny:
+            - { pkg: cairn/store/memory, desc: the stores do not import each other }
+            - { pkg: cairn/store/sessions, desc: the stores do not import each other }
+            - { pkg: cairn/store/honcho, desc: the stores do not import each other }
+        honcho-store:
+          files: ["${base-path}/store/honcho/**", "!$test"]
+          deny:
+            - { pkg: cairn/store/memory, desc: the stores do not import each other }
+            - { pkg: cairn/store/sessions, desc: the stores do not import each other }
+            - { pkg: cairn/store/plur, desc: the stores do not import each other }
         sql:
           files: ["!${base-path}/store/**", "!$test"]
           deny:
