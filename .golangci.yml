@@ -85,11 +85,10 @@ linters:
             - { pkg: cairn/store/memory, desc: the stores do not import each other }
             - { pkg: cairn/store/sessions, desc: the stores do not import each other }
             - { pkg: cairn/store/honcho, desc: the stores do not import each other }
-        honcho-store:
+        honcho-store: # it reads sessions in order to push them
           files: ["${base-path}/store/honcho/**", "!$test"]
           deny:
             - { pkg: cairn/store/memory, desc: the stores do not import each other }
-            - { pkg: cairn/store/sessions, desc: the stores do not import each other }
             - { pkg: cairn/store/plur, desc: the stores do not import each other }
         sql:
           files: ["!${base-path}/store/**", "!$test"]

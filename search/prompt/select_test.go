@@ -115,7 +115,7 @@ func TestTheClassicFixtureGivesTheExpectedEntries(t *testing.T) {
 		IDs []string `json:"injected_memory_ids"`
 	}
 	storetest.FixtureJSON(t, "sero/classic.expected.json", &want)
-	home := store.Home{Dir: storetest.Fixture(t, "sero/classic"), ReadOnly: true}
+	home := store.Home{Dir: storetest.Fixture(t, "sero/classic"), ReadOnly: true, Sealed: true}
 	ids := map[string]string{}
 	for _, m := range regexp.MustCompile(`(?m)^(§.*) <!-- id: (\S+) -->$`).FindAllStringSubmatch(storetest.Read(t, home.Path(global, "MEMORY.md")), -1) {
 		ids[m[1]] = m[2]

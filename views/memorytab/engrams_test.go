@@ -24,9 +24,9 @@ const (
 `
 )
 
-func openEngrams(t *testing.T, stored string) session {
+func openEngrams(t *testing.T) session {
 	t.Helper()
-	s := openHome(t, storetest.Home(t, map[string]string{notes: "Uses vim", engramsFile: stored}))
+	s := openHome(t, storetest.Home(t, map[string]string{notes: "Uses vim", engramsFile: someEngrams}))
 	s.Press("[").Shows("[Engrams]")
 	return s
 }
@@ -43,7 +43,7 @@ func TestEngramsAppearOnceThereIsAStore(t *testing.T) {
 
 func TestBrowsingEngramsChangesNoByte(t *testing.T) {
 	for _, size := range uitest.Sizes {
-		s := openEngrams(t, someEngrams)
+		s := openEngrams(t)
 		before := storetest.Digest(t, s.home.Path("plur"))
 		s.Resize(size[0], size[1]).Shows("[Engrams]", "2 engrams", "5%", "project:shop", "retired", "1 invalid record")
 		s.Press("!").Shows("ENG-3").Press("esc", "/").Type("PACKAGES").Press("enter").Shows("1 of 2").Hides("Sell")
@@ -56,7 +56,7 @@ func TestBrowsingEngramsChangesNoByte(t *testing.T) {
 }
 
 func TestAnEngramIsCorrectedStrengthenedAndForgotten(t *testing.T) {
-	s := openEngrams(t, someEngrams)
+	s := openEngrams(t)
 	s.Press("e").Type(" Or pnpm.").Press("ctrl+s").Shows("> Install with yarn. Or pnpm.", "superseded", "70%")
 	s.Press("+").Shows("75%").Press("-").Shows("65%").Press("d").Shows("Forget ENG-").Press("y").Hides("superseded")
 	s.Press("a").Type("Answer briefly.").Press("ctrl+t").Type("style").Press("enter", "ctrl+s").Shows("> Answer briefly.", "style")
@@ -65,7 +65,7 @@ func TestAnEngramIsCorrectedStrengthenedAndForgotten(t *testing.T) {
 }
 
 func TestAnEngramsDraftOutlivesARefusal(t *testing.T) {
-	s := openEngrams(t, someEngrams)
+	s := openEngrams(t)
 	s.Press("a").Type("Answer briefly.")
 	storetest.Write(t, s.home.Path(engramsFile), "engrams: [")
 	s.Send(views.Changed{Tab: views.Memory}).Press("ctrl+s").Shows("New engram · unsaved", "Answer briefly.")
@@ -75,7 +75,7 @@ func TestAnEngramsDraftOutlivesARefusal(t *testing.T) {
 }
 
 func TestSearchContextAndEpisodesLeadToTheirSources(t *testing.T) {
-	s := openEngrams(t, someEngrams)
+	s := openEngrams(t)
 	s.Press("]", "ctrl+k").Type("yarn").Press("enter").Shows("[Engrams]", "> Install with yarn.")
 	s.Press("]", "4", "G", "k", "enter").Shows("[Engrams]")
 

@@ -209,7 +209,7 @@ func TestBrowsingWritesOnlyTheJournalAndAReadOnlyHomeNothing(t *testing.T) {
 }
 
 func TestAnEmptyHomeSaysHowToFillIt(t *testing.T) {
-	s := openHome(t, store.Home{Dir: filepath.Join(t.TempDir(), "missing")})
+	s := openHome(t, store.Home{Dir: filepath.Join(t.TempDir(), "missing"), Sealed: true})
 	s.Shows("MEMORY.md", "--demo").Press("a").Type("first").Press("ctrl+s")
 	s.holds("first")
 }
