@@ -69,6 +69,11 @@ func (s *Store) reload(path string, sh shape) (*document, error) {
 //
 // The errors are ReadOnly, Busy, Damaged, TooLong, those of edit and those of the file system.
 func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*document) ([]event, error)) (*document, error) {
+	return s.updateWith(ctx, path, sh, edit, atomicfile.Write)
+}
+
+// updateWith is update with another way to replace the file.
+func (s *Store) updateWith(ctx context.Context, path string, sh shape, edit func(*document) ([]event, error), write func(string, []byte) error) (*document, error) {
 	if err := s.home.Writable(); err != nil {
 		return nil, err
 	}
@@ -102,7 +107,7 @@ func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*do
 	if !lock.held() {
 		return nil, store.Errorf(store.Busy, "another program took over %s, so nothing was changed", lock.path).Hintf("try again")
 	}
-	if err := atomicfile.Write(path, data); err != nil {
+	if err := write(path, data); err != nil {
 		return nil, err
 	}
 	// The change is made. To fail now would invite making it twice.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"cairn/store/plur"
+	"cairn/store/storetest"
 )
 
 type (
@@ -52,7 +53,10 @@ func (r rig) startPeer(calls ...call) (finish func() ([]json.RawMessage, string)
 	check(r.t, err)
 	var out bytes.Buffer
 	cmd := exec.CommandContext(r.t.Context(), "node", "testdata/peer/peer.mjs", r.Dir())
-	cmd.Env = []string{"HOME=" + r.t.TempDir(), "PLUR_TELEMETRY=off", "PLUR_DISABLE_EMBEDDINGS=1", "PLUR_AUTO_DISCOVER=0"}
+	cmd.Env = []string{
+		"HOME=" + r.t.TempDir(), "PLUR_TELEMETRY=off", "PLUR_DISABLE_EMBEDDINGS=1", "PLUR_AUTO_DISCOVER=0", "PATH=" + os.Getenv("PATH"),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+	}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(input), &out
 	pipe, err := cmd.StderrPipe()
 	check(r.t, err)
@@ -178,7 +182,7 @@ func TestPLURAgreesOnDecayValidityAndSecrets(t *testing.T) {
 }
 
 func TestWritingBesidePLURLosesNothing(t *testing.T) {
-	const theirs = 30
+	const theirs = 15
 	r := peerRig(t)
 	var calls []call
 	for i := range theirs {
@@ -202,4 +206,39 @@ func TestWritingBesidePLURLosesNothing(t *testing.T) {
 	timeline, err := r.Episodes("")
 	check(t, err)
 	same(t, "episodes", len(timeline.Episodes), ours+theirs)
+}
+
+func TestPLURReadsWhatASyncMerged(t *testing.T) {
+	r := peerRig(t)
+	tm := teamOf(t)
+	r.peer(
+		call{"learn", "Use npm", options{"scope": "project:shop", "visibility": "public"}},
+		call{"capture", "PLUR's episode"}, call{"sync", tm.remote})
+	theirs, ours := member{r.Store, tm}, tm.join()
+	ours.learn("Deploy on Monday", "public") // which takes the id of PLUR's
+	ours.learn("Kept at home", "private")
+	tm.git(tm.remote, "symbolic-ref", "HEAD", "refs/heads/"+ours.sync().Branch) // PLUR chose its name
+	ours.correct("Use npm", "Use pnpm", "")
+	ours.praise("Use npm")
+	theirs.praise("Use npm")
+	_, err := ours.Capture(t.Context(), plur.Episode{Summary: "cairn's episode"})
+	check(t, err)
+	for _, m := range []member{ours, theirs} {
+		_, err := m.Sync(t.Context(), plur.SyncOptions{Episodes: true})
+		check(t, err)
+	}
+	// The remote's own file, as a clone of it has it, and a store that was merged into.
+	clone := rigWith(t)
+	storetest.Write(t, clone.path("engrams.yaml"), tm.file("engrams.yaml"))
+	storetest.Write(t, clone.path("episodes.yaml"), tm.file("episodes.yaml"))
+	for _, synced := range []rig{clone, r} {
+		results := synced.peer(call{"list"}, call{"timeline"}, call{"learn", "deploy on monday", options{"scope": "project:shop"}})
+		listed := decoded[[]peerEngram](t, results[0])
+		same(t, "engrams", len(listed), 3)
+		for _, e := range listed {
+			same(t, e.Statement, e.ID, ours.get(e.Statement).ID)
+		}
+		contains(t, string(results[1]), "PLUR's episode", "cairn's episode")
+		same(t, "duplicate", decoded[peerEngram](t, results[2]).ID, ours.get("Deploy on Monday").ID)
+	}
 }

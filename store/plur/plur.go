@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/internal/atomicfile"
 )
 
 const (
@@ -29,8 +30,9 @@ type Store struct {
 	dir     string
 	workDir string // where the project is looked for; "" for nowhere
 
-	now      func() time.Time
-	lockWait time.Duration
+	now        func() time.Time
+	lockWait   time.Duration
+	writeNoted func(path string, data []byte, note func() error) error
 
 	mu    sync.Mutex
 	cache map[string]cached // by path
@@ -40,7 +42,7 @@ type Store struct {
 // has its own, in plur/. The store need not exist, and nothing is read or created. The project is
 // the one around the working directory. A path that is not a folder is BadArguments.
 func Locate(home store.Home, dir string) (*Store, error) {
-	s := &Store{home: home, now: time.Now, lockWait: 15 * time.Second, cache: map[string]cached{}}
+	s := &Store{home: home, now: time.Now, lockWait: 15 * time.Second, writeNoted: atomicfile.WriteNoted, cache: map[string]cached{}}
 	if home.Sealed {
 		dir = cmp.Or(dir, home.Path("plur"))
 	} else {

@@ -96,6 +96,9 @@ func (s *Store) Sync(ctx context.Context, opts SyncOptions) (SyncResult, error) 
 		if run.state, err = readSyncState(s.path(syncStateFile)); err != nil {
 			return SyncResult{}, err
 		}
+		if err := run.followMoves(ctx); err != nil { // those of a sync that was cut short
+			return SyncResult{}, err
+		}
 	}
 	for range pushAttempts {
 		if result, again, err := run.attempt(ctx); !again {
@@ -221,32 +224,46 @@ func (r *syncRun) confirm(result SyncResult) error {
 // pull brings the remote into the store. If an agent has written since the plan
 // was made, it merges again, under PLUR's lock.
 func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed agreement) error {
-	s := r.store
 	merged, base := plan.merged, plan.merged.Both
-	_, err := s.update(ctx, s.path(engramsFile), engramShape, func(doc *document) (_ []event, err error) {
+	err := r.advance(ctx, engramsFile, engramShape, func(doc *document) (_ syncState, err error) {
 		if doc.String() != plan.local.String() {
 			merged, err = r.mergeEngrams(doc, plan.engrams, agreed.Base)
 			base = merged.Pulled
 		}
 		doc.apply(merged.Local)
-		return nil, err
+		return syncState{
+			Version: syncStateVersion, Chosen: r.opts.Remote, Remote: r.address.String(),
+			Last: agreement{agreed.Commit, base}, Moves: merged.Moves,
+		}, err
 	})
 	if err != nil {
 		return err
 	}
-	s.reportPull(&plan.result, merged)
-	state := syncState{Version: syncStateVersion, Chosen: r.opts.Remote, Remote: r.address.String(), Last: agreement{agreed.Commit, base}}
-	if err := state.write(s.path(syncStateFile)); err != nil || !r.opts.Episodes && len(merged.Moves) == 0 {
-		return err
+	r.store.reportPull(&plan.result, merged)
+	// The engrams have their new ids, so an interrupt should not leave the episodes with the old.
+	ctx = context.WithoutCancel(ctx)
+	if !r.opts.Episodes {
+		return r.followMoves(ctx)
 	}
-	// The engrams have their new ids, so an interrupt must not leave the episodes with the old.
-	_, err = s.update(context.WithoutCancel(ctx), s.path(episodesFile), episodeShape, func(doc *document) ([]event, error) {
-		if r.opts.Episodes {
-			doc.apply(merged.Episodes(r.records(doc), r.records(plan.episodes)).Local)
-		} else {
-			doc.apply(merged.Follow(r.records(doc)))
-		}
-		return nil, nil
+	return r.editEpisodes(ctx, func(local []merge.Record) merge.Edits {
+		return merged.Episodes(local, r.records(plan.episodes)).Local
 	})
-	return err
+}
+
+// followMoves makes the episodes name renumbered engrams by their new ids.
+func (r *syncRun) followMoves(ctx context.Context) error {
+	if len(r.state.Moves) == 0 {
+		return nil
+	}
+	return r.editEpisodes(ctx, (&merge.Plan{Moves: r.state.Moves}).Follow)
+}
+
+// editEpisodes makes edits, which must include following the moves.
+func (r *syncRun) editEpisodes(ctx context.Context, edits func([]merge.Record) merge.Edits) error {
+	return r.advance(ctx, episodesFile, episodeShape, func(doc *document) (syncState, error) {
+		doc.apply(edits(r.records(doc)))
+		state := r.state
+		state.Moves = nil
+		return state, nil
+	})
 }

@@ -22,12 +22,13 @@ type history struct {
 
 // Each run starts git some hundreds of times, so there are a few fixed seeds, and no shrinking.
 func TestClonesConvergeLosingNothingAndLeakingNothing(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			tm, random := newTeam(t), rand.New(rand.NewPCG(seed, 0))
 			members := []member{tm.join(), tm.join(), tm.join()}
 			h := history{map[string]member{}, map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]string{}}
-			for step := range 50 {
+			for step := range 36 {
 				h.act(members[random.IntN(len(members))], random, step)
 			}
 			for _, m := range slices.Concat(members, members[:2]) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
@@ -30,6 +31,18 @@ type syncState struct {
 	// Pending is noted before a push. Whether or not the sync lives to see the
 	// outcome, the next one finds it in the remote's history, and counts nothing twice.
 	Pending agreement `json:"pending,omitzero"`
+
+	// Moves are those that the engrams have made and the episodes have yet to follow.
+	Moves []merge.Move `json:"moves,omitempty"`
+
+	Next *nextState `json:"next,omitempty"`
+}
+
+// nextState is noted just before a file of the store is replaced, and holds from the instant that it is.
+// So no crash can leave the file and the state at odds, which would count pulled feedback again.
+type nextState struct {
+	File  string    `json:"file"`
+	State syncState `json:"state"`
 }
 
 // agreement is the base for merging with any remote that holds a commit.
@@ -54,7 +67,34 @@ func readSyncState(path string) (syncState, error) {
 		return state, store.Errorf(store.Damaged, "%s cannot be read: %w", path, err).
 			Hintf("delete it and sync again, naming the remote; it holds only notes on the last sync")
 	}
-	return state, nil
+	next := state.Next
+	if state.Next = nil; next == nil {
+		return state, nil
+	}
+	if staged, err := atomicfile.Staged(filepath.Join(filepath.Dir(path), next.File)); staged || err != nil {
+		return state, err
+	}
+	return next.State, nil
+}
+
+// advance edits a file of the store and moves on to the state that edit returns, as one step.
+func (r *syncRun) advance(ctx context.Context, name string, sh shape, edit func(*document) (syncState, error)) error {
+	s, noted := r.store, r.state
+	noted.Next = &nextState{File: name}
+	_, err := s.updateWith(ctx, s.path(name), sh, func(doc *document) (_ []event, err error) {
+		noted.Next.State, err = edit(doc)
+		return nil, err
+	}, func(path string, data []byte) error {
+		return s.writeNoted(path, data, func() error { return noted.write(s.path(syncStateFile)) })
+	})
+	if err != nil {
+		return err
+	}
+	r.state = noted.Next.State
+	if err := r.state.write(s.path(syncStateFile)); err != nil {
+		return err
+	}
+	return atomicfile.Unstage(s.path(name))
 }
 
 func (st syncState) write(path string) error {

@@ -28,13 +28,26 @@ type member struct {
 	*team
 }
 
+// TestMain keeps the person's git settings from all tests, so that they can run in parallel.
+func TestMain(m *testing.M) {
+	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 func newTeam(t *testing.T) *team {
+	t.Helper()
+	t.Parallel()
+	return teamOf(t)
+}
+
+// teamOf is newTeam for a test that has settled whether it runs in parallel.
+func teamOf(t *testing.T) *team {
 	t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")
 	}
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	tm := &team{t, t.TempDir()}
 	tm.git(tm.remote, "init", "--bare", "--initial-branch=trunk", "--template=")
 	return tm
@@ -206,6 +219,43 @@ func TestSyncThatDiesAfterItsPushCountsNothingTwice(t *testing.T) {
 	}
 }
 
+func TestSyncThatDiesAsItPullsLosesNothingAndCountsNothingTwice(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"engrams.yaml", "episodes.yaml"} {
+		for _, after := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " replaced ", after), func(t *testing.T) {
+				tm := newTeam(t)
+				a, b := tm.join(), tm.join()
+				a.learn("Use pnpm", "public")
+				a.sync()
+				b.sync()
+				b.praise("Use pnpm")
+				b.learn("Theirs", "public")
+				b.sync()
+				a.praise("Use pnpm")
+				_, err := a.Capture(t.Context(), plur.Episode{Summary: a.learn("Mine", "private")})
+				tm.check(err)
+
+				restart := a.Crash(name, after)
+				if _, err := a.Sync(t.Context(), plur.SyncOptions{}); err == nil {
+					t.Fatal("it did not crash")
+				}
+				restart()
+				a.praise("Use pnpm") // an agent carries on
+				a.sync()
+
+				same(t, "engrams", len(a.all()), 3)
+				same(t, "praise", a.get("Use pnpm").Feedback.Positive, 3)
+				contains(t, tm.file("engrams.yaml"), "positive: 3")
+				contains(t, storetest.Read(t, a.at("episodes.yaml")), a.get("Mine").ID)
+				left, err := filepath.Glob(a.at("*.staged"))
+				tm.check(err)
+				same(t, "files left", len(left), 0)
+			})
+		}
+	}
+}
+
 func TestSyncMergesAgainWhenOthersWriteMeanwhile(t *testing.T) {
 	tm := newTeam(t)
 	a, b := tm.join(), tm.join()
@@ -348,7 +398,7 @@ func TestSyncChangesNothingUnlessConfirmed(t *testing.T) {
 }
 
 func TestSyncSaysWhenGitIsMissing(t *testing.T) {
-	a := newTeam(t).join()
+	a := teamOf(t).join()
 	t.Setenv("PATH", t.TempDir())
 	_, err := a.Sync(t.Context(), plur.SyncOptions{Remote: a.remote})
 	if !store.Is(err, store.Unavailable) || !strings.Contains(store.Explain(err).Hint, "install git") {

@@ -26,6 +26,11 @@ func Write(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	return replace(path, path, data)
+}
+
+// replace puts data at path, which is no link, with the mode and the owner of the file at like.
+func replace(path, like string, data []byte) error {
 	dir := filepath.Dir(path)
 	if err := MkdirAll(dir); err != nil {
 		return err
@@ -35,7 +40,7 @@ func Write(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(fill(temp, path, data), temp.Close())
+	err = errors.Join(fill(temp, like, data), temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}

@@ -61,7 +61,10 @@ type Skip struct {
 }
 
 // Move is a local engram's change of id.
-type Move struct{ From, To string }
+type Move struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
 
 // Edits is what becomes of one side's list of records. It has no way to remove one.
 type Edits struct {

@@ -121,6 +121,9 @@ func (c *Copy) Holds(ctx context.Context, commit string) (bool, error) {
 	if c.Tip == "" {
 		return false, nil
 	}
+	if commit == c.Tip {
+		return true, nil
+	}
 	history, err := c.git(ctx, "", "rev-list", c.Tip)
 	return slices.Contains(strings.Fields(history), commit), err
 }
