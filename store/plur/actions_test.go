@@ -213,3 +213,14 @@ func TestChangeStandsWhenTheHistoryCannotBeWritten(t *testing.T) {
 	contains(t, fmt.Sprint(r.ok(r.Forget(t.Context(), "1", false)).Warnings), "missing from PLUR's history")
 	same(t, "status", r.all().Engrams[0].Status, "retired")
 }
+
+func TestARepeatSaysWhatItLeavesAsItWas(t *testing.T) {
+	r := newRig(t, nil)
+	lesson := plur.Lesson{Statement: "Use pnpm.", Visibility: "Public", Tags: []string{"pnpm"}}
+	same(t, "new", len(r.ok(r.Learn(t.Context(), lesson)).Warnings), 0)
+	same(t, "plain repeat", len(r.ok(r.Learn(t.Context(), plur.Lesson{Statement: lesson.Statement})).Warnings), 0)
+	lesson.Visibility, lesson.Tags = "private", []string{"npm"}
+	contains(t, fmt.Sprint(r.ok(r.Learn(t.Context(), lesson)).Warnings), "visibility (public), tags")
+	wrong := r.learn("Use npm.", "")
+	contains(t, fmt.Sprint(r.ok(r.Correct(t.Context(), wrong.ID, plur.Lesson{Statement: "Use pnpm."})).Warnings), "visibility (public)")
+}

@@ -52,7 +52,9 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	return s.changed(own, doc, fmt.Sprintf("Learned %s, which replaces %s.", newID, old.ID), newID, old.ID), nil
+	result := s.changed(own, doc, fmt.Sprintf("Learned %s, which replaces %s.", newID, old.ID), newID, old.ID)
+	result.warnOfUnheeded(lesson, lesson)
+	return result, nil
 }
 
 func (l *Lesson) inherit(old Engram) {

@@ -137,7 +137,7 @@ func (sh shape) list(file *yaml.Node) (*yaml.Node, error) {
 // respell reads a file that cannot be cut as it stands, such as one in flow style or with aliases,
 // by way of an equal one that can.
 func respell(sh shape, text string) (*document, error) {
-	file, err := decodeYAML(text)
+	file, err := decodeYAML(joinSurrogates(text))
 	if err == nil && file != nil {
 		file, err = new(expander).expand(file, 0, false)
 	}

@@ -93,6 +93,8 @@ func TestEverySpellingOfAStoreReadsAndTakesAWrite(t *testing.T) {
 		"blank lines":    strings.ReplaceAll(plain, "\n", "\n\n"),
 		"no indent":      strings.ReplaceAll(plain, "\n  ", "\n"),
 		"marked":         "---\n" + plain + "...\n",
+		"YAML 1.2":       "# mine\n%YAML 1.2\n---\n" + plain,
+		"JSON in ASCII":  `{"engrams": [{"id": "ENG-1", ` + rest + `, "statement": "Caf\u00e9."}, {"id": "ENG-2", ` + rest + `, "statement": "\ud83d\ude00 \/ \\ud83d"}]}`,
 		"lone dashes":    strings.ReplaceAll(plain, "- id", "-\n    id"),
 		"JSON":           `{"engrams": [{"id": "ENG-1", ` + rest + `, "statement": "Café."}, {"id": "ENG-2", ` + rest + `, "statement": "Two."}]}`,
 		"aliases":        "engrams:\n- &one {id: ENG-1, " + rest + ", statement: Café.}\n- {<<: *one, id: ENG-2, statement: Two.}\n",
@@ -107,6 +109,13 @@ func TestEverySpellingOfAStoreReadsAndTakesAWrite(t *testing.T) {
 			same(t, "statement", r.all().Engrams[0].Statement, "Café.")
 		})
 	}
+}
+
+func TestAnIDUsedTwiceIsReportedAndStillReached(t *testing.T) {
+	r := rigWith(t, entry("01-001", "global", "One."), entry("01-001", "global", "Two."))
+	result := r.ok(r.Feedback(t.Context(), "1", "positive"))
+	same(t, "reached", result.Engrams[0].Statement, "One.")
+	contains(t, fmt.Sprint(result.Warnings), "records 1 and 2 both have the id ENG-01-001")
 }
 
 func TestEmptyListsTakeTheirFirstRecord(t *testing.T) {
@@ -145,6 +154,7 @@ var awkward = []string{
 }
 
 func TestAnyStatementReadsBack(t *testing.T) {
+	t.Parallel()
 	storetest.Property(t, func(rt *rapid.T) {
 		piece := rapid.OneOf(rapid.SampledFrom(awkward), rapid.String(), rapid.SampledFrom([]string{" ", "\n", "\r\n", strings.Repeat("long ", 40)}))
 		text := strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(rt, "pieces"), "")

@@ -76,6 +76,7 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 		}
 		lesson.Scope = scope
 	}
+	asked := lesson
 	if err := lesson.clean(); err != nil {
 		return Result{}, err
 	}
@@ -98,7 +99,36 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return s.changed(&source{path: s.path(engramsFile)}, doc, summary, id), nil
+	result := s.changed(&source{path: s.path(engramsFile)}, doc, summary, id)
+	result.warnOfUnheeded(asked, lesson)
+	return result, nil
+}
+
+// warnOfUnheeded says what was asked for that the first engram lacks, because it was known already.
+func (r *Result) warnOfUnheeded(asked, clean Lesson) {
+	if len(r.Engrams) == 0 {
+		return
+	}
+	e := r.Engrams[0]
+	var kept []string
+	for _, f := range []struct {
+		name    string
+		differs bool
+	}{
+		{"visibility (" + e.Visibility + ")", asked.Visibility != "" && clean.Visibility != e.Visibility},
+		{"type", asked.Type != "" && clean.Type != e.Type},
+		{"tags", slices.ContainsFunc(clean.Tags, func(tag string) bool { return !slices.Contains(e.Tags, tag) })},
+		{"domain", clean.Domain != "" && clean.Domain != e.Domain},
+		{"rationale", clean.Rationale != "" && clean.Rationale != e.Rationale},
+	} {
+		if f.differs {
+			kept = append(kept, f.name)
+		}
+	}
+	if len(kept) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s was known already, and keeps its own %s; to change that, use 'cairn engrams correct %[1]s STATEMENT' with the flags you want",
+			e.ID, strings.Join(kept, ", ")))
+	}
 }
 
 // twins returns the engrams in force that say the same as statement and have not been corrected.

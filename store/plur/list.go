@@ -92,8 +92,16 @@ func (src *source) present(stored *Engram, now time.Time) Engram {
 // invalid lists the records that are not valid, with a warning for each of the first few.
 func (d *document) invalid(path string) (invalid []Invalid, warnings []string) {
 	const named = 5
+	first, shared := map[string]int{}, false
 	for i, r := range d.records {
 		if r.problem == "" {
+			if first[r.id] == 0 {
+				first[r.id] = i + 1
+			} else if !shared {
+				shared = true
+				warnings = append(warnings, fmt.Sprintf("%s: records %d and %d both have the id %.40s, which reaches only the first; give the second another id in an editor",
+					path, first[r.id], i+1, r.id))
+			}
 			continue
 		}
 		invalid = append(invalid, Invalid{Path: path, Record: i + 1, ID: r.id, Reason: r.problem})
@@ -140,7 +148,9 @@ func (r Result) find(ref string) (Engram, error) {
 			return e, nil
 		}
 		if id := strings.ToUpper(e.ID); strings.HasSuffix(id, "-"+strings.ToUpper(ref)) || ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref)) {
-			found = append(found, e)
+			if len(found) == 0 || found[0].ID != e.ID {
+				found = append(found, e)
+			}
 		}
 	}
 	for _, bad := range r.Invalid {

@@ -1,13 +1,16 @@
 package plur
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -168,7 +171,7 @@ func push(n *yaml.Node, key string, value any) {
 
 // decodeYAML parses exactly one document. Text with none gives nil.
 func decodeYAML(text string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(asYAML11(text)))
 	var doc, next yaml.Node
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 		return nil, nil
@@ -179,6 +182,39 @@ func decodeYAML(text string) (*yaml.Node, error) {
 		return nil, errors.New("it holds more than one YAML document")
 	}
 	return &doc, nil
+}
+
+// asYAML11 changes a "%YAML 1.2" directive, which PLUR accepts, to the only one that the parser does.
+func asYAML11(text string) string {
+	at := 0
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(line, "%YAML"); ok {
+			return text[:at] + "%YAML" + strings.Replace(rest, "1.2", "1.1", 1) + text[at+len(line):]
+		}
+		if !idle(line) && line[0] != '%' {
+			break
+		}
+		at += len(line)
+	}
+	return text
+}
+
+var jsonEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+})
+
+// joinSurrogates respells the pairs of escapes in which JSON writes an emoji, and which the parser refuses.
+func joinSurrogates(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonEscape().ReplaceAllStringFunc(text, func(escape string) string {
+		var char string
+		if len(escape) == 2 && escape != `\/` || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
+			return escape
+		}
+		return char
+	})
 }
 
 func encodeYAML(n *yaml.Node) (string, error) {
