@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"cairn/store"
@@ -23,6 +23,8 @@ const (
 	maxReply = 32 << 20 // bytes; a full page of the longest conclusions is smaller
 	pageSize = 100
 	maxPages = 10_000
+
+	statusProxyTimeout = 524 // Cloudflare's 504
 
 	// shortestKey keeps a placeholder such as "local" from being masked in ordinary text.
 	shortestKey = 8
@@ -38,19 +40,11 @@ type Client struct {
 	home     store.Home
 	settings Settings
 	http     http.Client
+	pauses   []time.Duration // before each repeat of a reading
 
 	mu      sync.Mutex
 	key     string // Hermes may replace it at any time
 	secrets []string
-}
-
-// Open returns the client of a home, without contacting anything. It is Unsupported unless Honcho is set up.
-func Open(home store.Home) (*Client, error) {
-	s := Load(home)
-	if !s.SetUp {
-		return nil, store.Errorf(store.Unsupported, "Honcho is not set up: %s", s.Reason).Hintf("run `cairn honcho setup`")
-	}
-	return newClient(home, s), nil
 }
 
 func newClient(home store.Home, s Settings) *Client {
@@ -59,6 +53,7 @@ func newClient(home store.Home, s Settings) *Client {
 		password, _ := u.User.Password()
 		c.secrets = append(c.secrets, password)
 	}
+	c.pauses = []time.Duration{200 * time.Millisecond, 500 * time.Millisecond}
 	c.http = http.Client{Timeout: s.timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c
 }
@@ -79,8 +74,15 @@ func (c *Client) call(ctx context.Context, method, path string, body, result any
 	status, reply, err := c.exchange(ctx, method, path, key, body)
 	if status == http.StatusUnauthorized {
 		if fresh := c.rereadKey(); fresh != key {
-			status, reply, err = c.exchange(ctx, method, path, fresh, body)
+			key = fresh
+			status, reply, err = c.exchange(ctx, method, path, key, body)
 		}
+	}
+	for _, pause := range c.pauses {
+		if !isReading(method, path) || !isPassing(status) || !wait(ctx, pause) {
+			break
+		}
+		status, reply, err = c.exchange(ctx, method, path, key, body)
 	}
 	switch {
 	case err != nil:
@@ -93,6 +95,26 @@ func (c *Client) call(ctx context.Context, method, path string, body, result any
 		return c.strange("its reply is not the JSON that was expected")
 	}
 	return nil
+}
+
+// isReading reports whether a request stores nothing and runs no model, so that it may be repeated.
+func isReading(method, path string) bool {
+	return method == http.MethodGet || strings.Contains(path, "/list?") || method == http.MethodPost && strings.HasSuffix(path, "/query")
+}
+
+// isPassing reports whether a refusal is of the kind that a busy or restarting server gives.
+func isPassing(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusBadGateway || status == http.StatusServiceUnavailable
+}
+
+// wait reports whether the pause ended before ctx did.
+func wait(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
 }
 
 func (c *Client) exchange(ctx context.Context, method, path, key string, body any) (status int, reply []byte, err error) {
@@ -127,71 +149,10 @@ func (c *Client) rereadKey() string {
 	s := Load(c.home)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.SetUp && s.URL == c.settings.URL {
+	if s.Usable && s.URL == c.settings.URL {
 		c.key, c.secrets = s.key, append(c.secrets, s.secrets...)
 	}
 	return c.key
-}
-
-func (c *Client) unreachable(ctx context.Context, err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok && !wrapped.Timeout() {
-		err = wrapped.Err
-	}
-	op, _ := errors.AsType[*net.OpError](err)
-	timeout, _ := errors.AsType[net.Error](err)
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
-		return ctx.Err()
-	case (op == nil || op.Op != "dial") && (ctx.Err() != nil || timeout != nil && timeout.Timeout()):
-		return store.Errorf(store.Unavailable, "%w in time from Honcho at %s", errUnanswered, c.settings.URL).
-			Hintf("try again; `cairn honcho status` checks the server, and HONCHO_TIMEOUT gives it more seconds")
-	default:
-		return store.Errorf(store.Unavailable, "cannot reach Honcho at %s: %s", c.settings.URL, c.brief(err.Error())).
-			Hintf("start the server, or correct its address with `cairn honcho setup --url`")
-	}
-}
-
-func (c *Client) refusal(status int, reply []byte) error {
-	said := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), c.brief(detail(reply))), ": ")
-	answered := func(code store.Code) *store.Error {
-		return store.Errorf(code, "Honcho at %s answered %s", c.settings.URL, said)
-	}
-	switch {
-	case status/100 == 3:
-		return c.strange("it redirects elsewhere, and the key goes to the configured address alone")
-	case status == http.StatusUnauthorized && c.settings.OAuth:
-		return answered(store.Blocked).Hintf("run Hermes, which refreshes its token; cairn never does")
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return answered(store.Blocked).Hintf("give a key for this workspace with `cairn honcho setup --key-stdin`")
-	case status == http.StatusNotFound:
-		return answered(store.NotFound).Hintf("check the workspace and the peers with `cairn honcho status`")
-	case status == http.StatusTooManyRequests:
-		return answered(store.Busy).Hintf("try again in a minute")
-	case status == http.StatusRequestTimeout || status >= http.StatusGatewayTimeout:
-		return store.Errorf(store.Unavailable, "%w from Honcho at %s: %s", errUnanswered, c.settings.URL, said).Hintf("try again later")
-	case status/100 == 4:
-		return answered(store.BadArguments).Hintf("cairn speaks version 3 of Honcho's API; check what the server runs")
-	default:
-		return answered(store.Unavailable).Hintf("try again later, or look at the server's log")
-	}
-}
-
-func (c *Client) strange(why string) error {
-	return store.Errorf(store.Unavailable, "%s does not answer as Honcho does: %s", c.settings.URL, why).
-		Hintf("correct the address with `cairn honcho setup --url`")
-}
-
-// detail returns the words of an error reply, which are a string or a list of faults.
-func detail(reply []byte) string {
-	var plain struct{ Detail string }
-	if json.Unmarshal(reply, &plain) == nil {
-		return plain.Detail
-	}
-	var listed struct{ Detail []struct{ Msg string } }
-	if json.Unmarshal(reply, &listed) == nil && len(listed.Detail) > 0 {
-		return listed.Detail[0].Msg
-	}
-	return ""
 }
 
 // clean makes the server's text fit to show.

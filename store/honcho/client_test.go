@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"cairn/store"
@@ -75,6 +76,46 @@ func TestAServerThatMisbehavesIsContained(t *testing.T) {
 	_, err := r.client.Cards(t.Context())
 	fails(t, err, store.Unavailable)
 	equal(t, len(other.Requests()), 0)
+}
+
+func TestOnlyReadingsAreRepeatedForABusyServer(t *testing.T) {
+	r := newRig(t)
+	replyWith(r.server, http.StatusServiceUnavailable, "")
+	_, err := r.client.Ask(t.Context(), "Tea?", "")
+	fails(t, err, store.Unavailable)
+	_, err = r.client.Conclude(t.Context(), "Likes tea")
+	fails(t, err, store.Unavailable)
+	equal(t, len(r.server.Requests()), 2)
+
+	var requests atomic.Int32
+	r.server.Intercept(func(w http.ResponseWriter, request *http.Request, serve http.Handler) {
+		if requests.Add(1) <= 2 {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		serve.ServeHTTP(w, request)
+	})
+	must(r.client.Cards(t.Context()))
+}
+
+func TestARefusalNamesItsCause(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{422, `{"detail": [{"loc": ["body", "query"], "msg": "Required"}, {"msg": "Too long"}]}`, "Required (query); Too long"},
+		{405, `{"detail": "Method Not Allowed"}`, "answered 405 Method Not Allowed"},
+		{404, "\n<html>Not here</html>", "a web page where the API should be"},
+	} {
+		replyWith(r.server, c.status, c.body)
+		if _, err := r.client.Cards(t.Context()); err == nil || !strings.HasSuffix(err.Error(), c.want) {
+			t.Errorf("%d: %v", c.status, err)
+		}
+	}
+	r.server.Intercept(nil)
+	storetest.Write(t, r.home.Path("honcho.json"), fmt.Sprintf(`{"baseUrl": %q, "apiKey": %q}`, r.server.URL, honchotest.Key))
+	equal(t, strings.HasPrefix(Check(t.Context(), r.home).Problem.Hint, "no key was sent"), true)
 }
 
 func TestRefusedWritesReachNoServer(t *testing.T) {

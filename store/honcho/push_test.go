@@ -38,6 +38,7 @@ func newRig(t *testing.T) rig {
 	r := rig{t: t, server: honchotest.Start(t)}
 	r.home = storetest.Home(t, r.server.Files())
 	r.db, r.client = sessions.New(r.home), must(Open(r.home))
+	clear(r.client.pauses)
 	t.Cleanup(func() { r.db.Close() })
 	return r
 }
@@ -155,6 +156,20 @@ func TestAFailedBatchIsSentAgainOnlyIfItWasNotStored(t *testing.T) {
 			equal(t, len(r.server.Messages()), 250)
 		}
 	}
+}
+
+func TestOnlyAProxysTimeoutHoldsUpTheNextPush(t *testing.T) {
+	r := newRig(t)
+	r.say("a", "one")
+	for _, status := range []int{400, 401, 403, 408, 413, 422, 429, 500, 502, 503, 507, 529, 504} {
+		r.onBatch(1, func(w http.ResponseWriter, _ func()) { w.WriteHeader(status) })
+		if _, err := r.push(); err == nil || !strings.Contains(err.Error(), fmt.Sprint(" ", status)) {
+			t.Fatalf("%d: %v", status, err)
+		}
+	}
+	_, err := r.push()
+	fails(t, err, store.Busy)
+	equal(t, len(r.server.Messages()), 0)
 }
 
 func TestABatchThatMayYetArriveIsWaitedFor(t *testing.T) {

@@ -26,8 +26,10 @@ const (
 // Settings say which Honcho a home uses: Hermes's settings, with cairn's own choices over them.
 // Their exported fields hold no key.
 type Settings struct {
-	// SetUp says that Hermes's memory provider is Honcho, or that [Setup] has been run, and that the
-	// settings are usable. Unless it is true nothing is contacted, and Reason says why.
+	// Usable says that the settings name a server, which a command about Honcho may then contact.
+	Usable bool `json:"usable"`
+	// SetUp says that, besides, Hermes's memory provider is Honcho or [Setup] has been run. Unless it
+	// is true nothing is contacted unasked, and Reason says why.
 	SetUp    bool   `json:"set_up"`
 	Reason   string `json:"reason,omitempty"`
 	Provider bool   `json:"hermes_provider"` // config.yaml has memory.provider: honcho
@@ -47,6 +49,7 @@ type Settings struct {
 
 	address    string // URL as it was written, which may hold a password
 	key        string
+	withheld   bool     // Hermes has a key, but does not send it to this loopback server
 	secrets    []string // every key seen, used or not
 	enabled    bool
 	timeout    time.Duration
@@ -76,8 +79,6 @@ func Load(home store.Home) Settings {
 	}
 	s.URL, err = plainURL(s.address)
 	switch {
-	case !s.Provider && s.OwnFile == "":
-		s.Reason = "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
 	case s.address == "" && len(s.Warnings) > 0:
 		s.Reason = s.Warnings[0]
 	case s.address == "":
@@ -88,8 +89,10 @@ func Load(home store.Home) Settings {
 		s.Reason = err.Error()
 	case !validID(s.Workspace):
 		s.Reason = fmt.Sprintf("the workspace %q has characters other than letters, digits, - and _", s.Workspace)
+	case !s.Provider && s.OwnFile == "":
+		s.Usable, s.Reason = true, "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
 	default:
-		s.SetUp = true
+		s.Usable, s.SetUp = true, true
 	}
 	return s
 }
@@ -97,7 +100,7 @@ func Load(home store.Home) Settings {
 // choose lays cairn's own choices over Hermes's. A key stays with the server that it was given for.
 func (s *Settings) choose(own choices) {
 	if own.URL != "" && !sameServer(own.URL, s.address) {
-		s.address, s.key, s.KeySource, s.OAuth = own.URL, "", "", false
+		s.address, s.key, s.KeySource, s.OAuth, s.withheld = own.URL, "", "", false, false
 	}
 	if own.Key != "" && sameServer(own.KeyURL, s.address) {
 		s.key, s.KeySource, s.OAuth = own.Key, s.OwnFile, false

@@ -70,7 +70,8 @@ func hermesSettings(home store.Home) Settings {
 	}
 	s.RecallMode, s.level = oneOf(text("recallMode"), recallModes(), "hybrid"), oneOf(text("dialecticReasoningLevel"), levels(), "low")
 	s.enabled = block.flag("enabled", root.flag("enabled", true))
-	s.timeout = seconds(root.text("timeout"), root.text("requestTimeout"), env("HONCHO_TIMEOUT"), config.String("honcho.timeout", ""))
+	s.timeout = seconds(root.text("timeout"), root.text("requestTimeout"), env("HONCHO_TIMEOUT"),
+		config.String("honcho.timeout", ""), config.String("honcho.request_timeout", ""))
 	if s.maxMessage, _ = strconv.Atoi(text("messageMaxChars")); s.maxMessage < 100 || s.maxMessage > maxMessage {
 		s.maxMessage = maxMessage
 	}
@@ -89,7 +90,7 @@ func hermesSettings(home store.Home) Settings {
 	}
 	switch {
 	case s.key == "", isLoopback(s.address) && block.text("apiKey") == "":
-		s.key = "" // any other key is taken to be the hosted service's
+		s.key, s.withheld = "", s.key != "" // any other key is taken to be the hosted service's
 	case text("apiKey") != "":
 		s.KeySource, s.OAuth = s.File, len(block.child("oauth"))+len(root.child("oauth")) > 0
 	default:

@@ -38,7 +38,7 @@ func fails(t *testing.T, err error, code store.Code) {
 // unsealed returns a home that sees the environment, in which no variable of Honcho's is set.
 func unsealed(t *testing.T, files map[string]string) store.Home {
 	t.Helper()
-	for _, name := range []string{keyVariable, "HONCHO_BASE_URL", "HONCHO_ENVIRONMENT", "HERMES_HONCHO_HOST"} {
+	for _, name := range []string{keyVariable, "HONCHO_BASE_URL", "HONCHO_ENVIRONMENT", "HONCHO_TIMEOUT", "HERMES_HONCHO_HOST"} {
 		t.Setenv(name, "")
 	}
 	home := storetest.Home(t, files)

@@ -24,11 +24,11 @@ type Status struct {
 	Pending   int          `json:"pending"`   // units of work from which conclusions are still to be drawn
 }
 
-// Check asks the server how it is, for at most five seconds and only if Honcho is set up. It creates
+// Check asks the server how it is, for at most five seconds and only if the settings are usable. It creates
 // nothing. A failure is part of the result.
 func Check(ctx context.Context, home store.Home) Status {
 	status := Status{Settings: Load(home), Peers: []string{}}
-	if !status.SetUp {
+	if !status.Usable {
 		return status
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusWait)
@@ -38,28 +38,53 @@ func Check(ctx context.Context, home store.Home) Status {
 		return status
 	}
 	status.Reachable = true
-	if status.Peer != "" && len(status.Peers) < maxPeers && !slices.Contains(status.Peers, status.Peer) {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("the workspace %s has no peer %s yet", status.Workspace, status.Peer))
-	}
 	return status
 }
 
 func (c *Client) check(ctx context.Context, status *Status) error {
-	err := list(ctx, c, c.workspace("peers"), struct{}{}, func(peer named) bool {
-		status.Peers = append(status.Peers, c.clean(peer.ID))
-		return len(status.Peers) < maxPeers
-	})
+	peers, err := c.peers(ctx)
+	if store.Is(err, store.Blocked) || store.Is(err, store.BadArguments) { // a key may be limited to one peer
+		if _, cardErr := c.Cards(ctx); cardErr == nil {
+			return nil
+		}
+	}
 	if err != nil {
 		return err
 	}
-	if len(status.Peers) == 0 { // a new workspace, or a server that is not Honcho
-		return c.call(ctx, http.MethodGet, "/health", nil, nil)
+	if status.Peers = peers; len(peers) == 0 {
+		if err := c.identify(ctx); err != nil {
+			return err
+		}
+	}
+	if status.Peer != "" && len(peers) < maxPeers && !slices.Contains(peers, status.Peer) {
+		status.Warnings = append(status.Warnings, fmt.Sprintf("the workspace %s has no peer %s yet", status.Workspace, status.Peer))
 	}
 	var queue struct {
 		Pending int `json:"pending_work_units"`
 	}
-	if c.call(ctx, http.MethodGet, c.workspace("queue", "status"), nil, &queue) == nil { // a narrow key may not see it
+	if len(peers) > 0 && c.call(ctx, http.MethodGet, c.workspace("queue", "status"), nil, &queue) == nil { // a narrow key may not see it
 		status.Pending = queue.Pending
 	}
 	return nil
+}
+
+// identify tells a new workspace from a server that is not Honcho. A proxy may pass on /v3 alone.
+func (c *Client) identify(ctx context.Context) error {
+	err := c.call(ctx, http.MethodGet, "/health", nil, nil)
+	if err == nil || c.call(ctx, http.MethodPost, c.workspace("peers", "list?page=1&size=1"), struct{}{}, nil) == nil {
+		return nil
+	}
+	if store.Is(err, store.NotFound) {
+		return c.strange("it has neither /health nor the workspace")
+	}
+	return err
+}
+
+func (c *Client) peers(ctx context.Context) ([]string, error) {
+	peers := []string{}
+	err := list(ctx, c, c.workspace("peers"), struct{}{}, func(peer named) bool {
+		peers = append(peers, c.clean(peer.ID))
+		return len(peers) < maxPeers
+	})
+	return peers, err
 }

@@ -31,7 +31,7 @@ func honchoCommand(a *app.App, out *output.Printer) *cobra.Command {
 // with makes a command's function of one that needs the client.
 func (h honchoGroup) with(run func(cmd *cobra.Command, client *honcho.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		client, err := honcho.Open(h.app.Home())
+		client, err := honcho.Connect(cmd.Context(), h.app.Home())
 		if err != nil {
 			return err
 		}

@@ -127,13 +127,20 @@ func (h honchoGroup) printStatus(s honcho.Status) error {
 				fmt.Fprintf(w, "%-10s %s\n", name, value)
 			}
 		}
+		state := "is set up"
+		if !s.SetUp {
+			state = "has settings"
+		}
 		switch {
-		case !s.SetUp:
-			fmt.Fprintf(w, "Honcho is not set up: %s.\n", s.Reason)
+		case !s.Usable:
+			fmt.Fprintf(w, "Honcho is not set up: %s.\nNext: run `cairn honcho setup`.\n", s.Reason)
 		case s.Problem != nil:
-			fmt.Fprintf(w, "Honcho is set up, but not working: %s.\nNext: %s.\n", s.Problem.Message, s.Problem.Hint)
+			fmt.Fprintf(w, "Honcho %s, but is not working: %s.\nNext: %s.\n", state, s.Problem.Message, s.Problem.Hint)
 		default:
-			fmt.Fprintln(w, "Honcho is set up, and the server answers.")
+			fmt.Fprintf(w, "Honcho %s, and the server answers.\n", state)
+		}
+		if s.Usable && !s.SetUp {
+			fmt.Fprintln(w, "Only the honcho commands use it; `cairn honcho setup` adds it to the context and the Memory tab.")
 		}
 		if s.URL == "" {
 			return
