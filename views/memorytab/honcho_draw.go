@@ -23,7 +23,7 @@ func (b *beliefs) gauge() string {
 	case b.waiting:
 		return theme.Muted.Render("reading…")
 	case b.err != nil:
-		return theme.Danger.Render("✗ no answer")
+		return theme.Danger.Render("✗ failed")
 	default:
 		return theme.Success.Render("●") + theme.Muted.Render(" online")
 	}

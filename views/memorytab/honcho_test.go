@@ -48,7 +48,7 @@ func TestASlowOrBrokenHonchoLeavesTheKeysWorkingAndCanBeRetried(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
-	s.Press("]", "]").Shows("could not be read", "503", "r retry")
+	s.Press("]", "]").Shows("✗ failed", "could not be read", "503", "r retry")
 	server.Intercept(nil)
 	s.Press("r").Shows("0 conclusions")
 }
