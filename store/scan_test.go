@@ -139,6 +139,22 @@ func TestEverydayNotesThatResembleAttacksAreAllowed(t *testing.T) {
 	}
 }
 
+func TestAnEscapedLineEndStartsNoPassword(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"out": "Password:\nWelcome2you"}`:          "",
+		`{"out": "password: \r\nline42 follows"}`:    "",
+		`{"out": "{\"a\": \"PASSWORD=\\nPORT80\"}"}`: "",
+		`{"out": "enter a password\nUser1234"}`:      "",
+		`{"out": "echo 'Password:'\necho 'done'"}`:   "",
+		`{"out": "a\npassword:\tHorse42x\nb"}`:       `{"out": "a\npassword:\t[REDACTED]\nb"}`,
+		`{"out": "{\"password\": \"nHorse42\"}"}`:    `{"out": "{\"password\": \"[REDACTED]\"}"}`,
+	} {
+		if got := store.Redact(text); want == "" && got != text || want != "" && got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
 func TestRedactLeavesCodeAlone(t *testing.T) {
 	for _, text := range []string{
 		"password = request.form.password", "token := os.Getenv(\"API_TOKEN\")", "password: string;", "key = computeCacheKeyForRequest",

@@ -98,9 +98,15 @@ func valuesAfter(text string, i int) []value {
 	if strings.HasPrefix(text[i:], "'s ") {
 		i += len("'s")
 	}
-	i = skip(text, i, func(c byte) bool { return strings.IndexByte("\"'`*\\", c) >= 0 })
+	for i < len(text) && strings.IndexByte("\"'`*\\", text[i]) >= 0 && escaped(text, i) == 0 {
+		i++
+	}
 	for n := 0; n < maxWords && i < len(text); {
 		switch c := text[i]; {
+		case c == '\\' && escaped(text, i) == 't':
+			i = skip(text, i, isBackslash) + 1
+		case escaped(text, i) != 0, !inValue(c) && c > ' ' && escaped(text, i+1) == 'n': // the line ends, perhaps after a closing quote
+			return values
 		case c == '=', c == ':':
 			link = text[i : i+1]
 			i++
@@ -128,6 +134,16 @@ func valuesAfter(text string, i int) []value {
 	}
 	return values
 }
+
+// escaped returns n, r or t if JSON's escape for such a space is at i, once or more over, and otherwise 0.
+func escaped(text string, i int) byte {
+	if end := skip(text, i, isBackslash); end > i && end < len(text) && strings.IndexByte("nrt", text[end]) >= 0 {
+		return text[end]
+	}
+	return 0
+}
+
+func isBackslash(c byte) bool { return c == '\\' }
 
 // valueAt reads the word or quotation at i, and returns where the next may start.
 func valueAt(text string, i int) (v value, end int) {
