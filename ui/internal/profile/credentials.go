@@ -17,6 +17,9 @@ import (
 
 const redacted = "[REDACTED]"
 
+// sessionKey begins the name of a gateway's conversation, which is stored under "session_key" and opens nothing.
+const sessionKey = "agent:"
+
 // switches are values that choose a way of signing in, or none.
 const switches = "true false yes no on off null ~ none auto oauth bearer basic"
 
@@ -29,7 +32,7 @@ type credentials struct {
 func (c *credentials) add(values ...string) {
 	for _, value := range values {
 		value = withoutScheme(value)
-		if len(value) < 6 || len(value) < 8 && !mixed(value) || standsIn(value) || isPath(value) {
+		if len(value) < 6 || len(value) < 8 && !mixed(value) || standsIn(value) || isPath(value) || strings.HasPrefix(value, sessionKey) {
 			continue
 		}
 		c.spellings = append(c.spellings, store.Spellings(value)...)
@@ -151,6 +154,14 @@ func (f *finder) text(s string) string {
 	return masked
 }
 
+// innocent reports whether settings that cannot be parsed have no word under which a credential could stand.
+func innocent(text string) bool {
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' && r != '-' })
+	return len(text) <= maxSettings && new(finder).text(text) == text && !slices.ContainsFunc(words, func(word string) bool {
+		return roleOf(word, plain) == secret || hasSuffix(strings.ToLower(word), "env environment headers args")
+	})
+}
+
 // isLabelled reports whether key marks value as a credential. Prose speaks of keys and tokens too.
 func isLabelled(key, value string) bool {
 	prose := !strings.ContainsAny(value, "0123456789-_") && among(strings.ToLower(key), "key keys token tokens auth pass secret secrets credentials authorization")
@@ -182,7 +193,7 @@ func (f *finder) cut(s string, pattern *regexp.Regexp, isCredential func(label, 
 }
 
 type expressions struct {
-	hump, reference, assignment, harmless, opaque, account *regexp.Regexp
+	hump, reference, assignment, harmless, opaque, account, pair *regexp.Regexp
 
 	// These have two groups, a label and a value.
 	userinfo, tokenUser, query, segment, bearer *regexp.Regexp
@@ -192,6 +203,7 @@ type expressions struct {
 var patterns = sync.OnceValue(func() expressions {
 	const label = `([A-Za-z][\w-]*)`
 	return expressions{
+		pair:       regexp.MustCompile(`\\\\|\\/|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})`),
 		hump:       regexp.MustCompile(`([a-z])([A-Z])`),
 		reference:  regexp.MustCompile(`\$\{[\w:]+\}|^\$[A-Z_]+$`),
 		assignment: regexp.MustCompile(`^[\s#]*(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))`),

@@ -180,16 +180,26 @@ func (p *packer) add(ctx context.Context, it item) error {
 		return p.tar.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: path.Join(p.top, it.name) + "/", Mode: 0o700, ModTime: it.info.ModTime().Truncate(time.Second)})
 	case it.name == stateDB:
 		return p.addConversations(ctx, it)
+	case slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }):
+		p.leave(it.name, whyCredentials)
+		return nil
 	}
-	data, reason := p.content(it)
+	data, err := store.ReadFile(it.source)
+	if store.Is(err, store.TooLong) && !isSettings(it.name) {
+		return p.addLarge(ctx, it)
+	} else if err != nil {
+		p.leave(it.name, p.miss(it.name, whyUnreadable))
+		return nil
+	}
+	data, reason := p.content(ctx, it, data)
 	if reason != "" {
 		p.leave(it.name, reason)
-		return nil
+		return ctx.Err()
 	}
 	if err := p.begin(it, int64(len(data))); err != nil {
 		return err
 	}
-	_, err := p.tar.Write(data)
+	_, err = p.tar.Write(data)
 	return err
 }
 
@@ -203,18 +213,9 @@ func (p *packer) begin(it item, size int64) error {
 }
 
 // content returns what the archive holds for a file, or the reason why it holds nothing.
-func (p *packer) content(it item) (data []byte, reason string) {
-	if slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }) {
-		return nil, whyCredentials
-	}
-	data, err := store.ReadFile(it.source)
-	switch {
-	case store.Is(err, store.TooLong):
-		return nil, p.miss(it.name, "larger than 32 MiB")
-	case err != nil:
-		return nil, p.miss(it.name, whyUnreadable)
-	case strings.HasPrefix(string(data[:min(len(data), 16)]), "SQLite format 3\x00"):
-		return nil, whyDatabase
+func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byte, reason string) {
+	if liveDatabase(it, data) {
+		return nil, p.miss(it.name, whyDatabase)
 	}
 	text := store.Decode(data).Text
 	if first, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
@@ -227,9 +228,14 @@ func (p *packer) content(it item) (data []byte, reason string) {
 		text = store.Decode(data).Text
 	}
 	binary := strings.Contains(text, "\x00")
+	if binary {
+		if reason = searchPacked(ctx, p.known, section(data)); reason != "" {
+			return nil, p.miss(it.name, reason)
+		}
+	}
 	if raw := string(data); p.known.in(raw) || p.known.in(text) {
 		if binary {
-			return nil, p.miss(it.name, "holds a configured credential")
+			return nil, p.miss(it.name, whyHolds)
 		}
 		// Masking the bytes keeps the file's encoding and line ends, where those let it be found.
 		data = []byte(p.known.mask(raw))
@@ -248,7 +254,9 @@ func (p *packer) content(it item) (data []byte, reason string) {
 // settings returns a file of settings without its credentials, or the reason why it cannot.
 func (p *packer) settings(name string, data []byte) (clean []byte, reason string) {
 	doc, err := parseSettings(data)
-	if err != nil {
+	if err != nil && innocent(store.Decode(data).Text) {
+		return data, ""
+	} else if err != nil {
 		return nil, p.miss(name, "cannot be parsed, so its credentials cannot be found")
 	}
 	clean, removed, ok := doc.without(p.known)

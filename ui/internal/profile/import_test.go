@@ -65,19 +65,20 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 	good := after()
 	for code, archives := range map[store.Code]map[string]string{
 		store.Blocked: {
-			"parent":         after(file("p/../../x")),
-			"backslashes":    after(file(`p\..\..\x`)),
-			"absolute":       after(file(filepath.Join(t.TempDir(), "x"))),
-			"drive":          after(file("C:/x")),
-			"link out":       after(symlink("p/l", "../x")),
-			"absolute link":  after(symlink("p/l", t.TempDir())),
-			"chain":          after(symlink("p/out", "d/up/.."), symlink("p/d/up", "..")),
-			"circle":         after(symlink("p/a", "b"), symlink("p/b", "a")),
-			"through a link": after(symlink("p/l", "."), file("p/l/x")),
-			"hard link":      after(tar.Header{Name: "p/l", Typeflag: tar.TypeLink, Linkname: "p/first"}),
-			"device":         after(tar.Header{Name: "p/d", Typeflag: tar.TypeChar}),
-			"twice":          after(file("p/first")),
-			"below a file":   after(file("p/first/x")),
+			"parent":              after(file("p/../../x")),
+			"backslashes":         after(file(`p\..\..\x`)),
+			"absolute":            after(file(filepath.Join(t.TempDir(), "x"))),
+			"drive":               after(file("C:/x")),
+			"link out":            after(symlink("p/l", "../x")),
+			"absolute link":       after(symlink("p/l", t.TempDir())),
+			"chain":               after(symlink("p/out", "d/up/.."), symlink("p/d/up", "..")),
+			"circle":              after(symlink("p/a", "b"), symlink("p/b", "a")),
+			"through a link":      after(symlink("p/l", "."), file("p/l/x")),
+			"hard link":           after(tar.Header{Name: "p/l", Typeflag: tar.TypeLink, Linkname: "p/../../first"}),
+			"hard link to a link": after(symlink("p/s", "first"), tar.Header{Name: "p/l", Typeflag: tar.TypeLink, Linkname: "p/s"}),
+			"device":              after(tar.Header{Name: "p/d", Typeflag: tar.TypeChar}),
+			"twice":               after(file("p/first")),
+			"below a file":        after(file("p/first/x")),
 		},
 		store.Damaged: {
 			"two folders": after(file("q/x")),
@@ -177,22 +178,80 @@ export_profile("work", sys.argv[2])`, ours.Path, theirs).Run())
 	}
 }
 
-func FuzzImportStaysInItsFolder(f *testing.F) {
-	f.Add(tarOf(f, file("p/a/b"), symlink("p/l", "a/b")))
-	f.Add(tarOf(f, symlink("p/d/up", ".."), symlink("p/out", "d/up/.."), file("p/out/x")))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		dir, err := filepath.EvalSymlinks(t.TempDir())
+func TestArchivesOfOtherTarsImport(t *testing.T) {
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	must(t, w.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "x"}}))
+	for _, entry := range [][2]string{{"./._p", appleDouble}, {"./p/daily/._a.md", appleDouble}, {"./p/daily/a.md", "A day."}, {"./p/._own", "mine"}} {
+		must(t, w.WriteHeader(&tar.Header{Name: entry[0], Size: int64(len(entry[1])), PAXRecords: map[string]string{"SCHILY.xattr.com.apple.provenance": "x"}}))
+		_, err := w.Write([]byte(entry[1]))
 		must(t, err)
-		done, err := Import(t.Context(), store.Home{Dir: dir}, saved(t, zipped(t, data)), "p", nil)
+	}
+	must(t, errors.Join(w.WriteHeader(&tar.Header{Name: "./p/same.md", Typeflag: tar.TypeLink, Linkname: "./p/daily/a.md"}), w.Close()))
+	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, zipped(t, out.Bytes())), "", nil)
+	must(t, err)
+	if done.Files != 3 || storetest.Read(t, filepath.Join(done.Path, "same.md")) != "A day." || storetest.Read(t, filepath.Join(done.Path, "._own")) != "mine" {
+		t.Errorf("got %+v, with %v", done, storetest.Digest(t, done.Path))
+	}
+}
+
+func TestTooManyEntriesAreRefused(t *testing.T) {
+	const batch = 1000
+	entry := tarOf(t, tar.Header{Name: "./", Typeflag: tar.TypeDir})[:512]
+	archive := strings.Repeat(zipped(t, bytes.Repeat(entry, batch)), maxEntries/batch) + zipped(t, tarOf(t, file("p/x")))
+	dir := t.TempDir()
+	if _, err := Import(t.Context(), store.Home{Dir: dir}, saved(t, archive), "", nil); !store.Is(err, store.TooLong) || !strings.Contains(err.Error(), "entries") {
+		t.Errorf("got %v", err)
+	}
+	wantEmpty(t, dir)
+}
+
+func TestImportLeavesRoomOnTheDisk(t *testing.T) {
+	archive := zipped(t, tarOf(t, file("p/x")))
+	for free, refused := range map[int64]bool{spareBytes + 3: true, spareBytes + 4: false} {
+		r, err := newReader(strings.NewReader(archive), int64(len(archive)))
+		must(t, err)
+		r.free = func(string) (int64, bool) { return free, true }
+		if err := r.unpack(t.Context(), t.TempDir()); store.Is(err, store.Unavailable) != refused || (err != nil) != refused {
+			t.Errorf("with %d bytes free: %v", free, err)
+		}
+	}
+}
+
+// FuzzImportStaysInItsFolder takes a listing, since a change to a tar's bytes only breaks a checksum:
+// a file is "name", a folder "name/", a link "name>target" and a hard link "name=target".
+func FuzzImportStaysInItsFolder(f *testing.F) {
+	f.Add("p/a/b p/l>a/b p/h=p/a/b")
+	f.Add("p/d/up>.. p/out>d/up/.. p/out/x")
+	zip, _ := gzip.NewWriterLevel(nil, gzip.NoCompression)
+	f.Fuzz(func(t *testing.T, listing string) {
+		var archive bytes.Buffer
+		zip.Reset(&archive)
+		w := tar.NewWriter(zip)
+		for entry := range strings.FieldsSeq(listing[:min(len(listing), 200)]) {
+			header := tar.Header{Name: entry}
+			if name, target, ok := strings.Cut(entry, ">"); ok {
+				header = symlink(name, target)
+			} else if name, target, ok := strings.Cut(entry, "="); ok {
+				header = tar.Header{Name: name, Typeflag: tar.TypeLink, Linkname: target}
+			}
+			_ = w.WriteHeader(&header) // a name that tar cannot spell is passed over
+		}
+		must(t, errors.Join(w.Close(), zip.Close()))
+		r, err := newReader(&archive, int64(archive.Len()))
 		if err != nil {
-			wantEmpty(t, dir)
 			return
 		}
-		must(t, filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
-			if target, _ := filepath.EvalSymlinks(name); !within(name, done.Path) && !within(done.Path, target) {
+		dir, err := filepath.EvalSymlinks(t.TempDir())
+		must(t, err)
+		own := filepath.Join(dir, "own")
+		must(t, os.Mkdir(own, 0o700))
+		accepted := r.unpack(t.Context(), own) == nil
+		must(t, filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
+			if target, _ := filepath.EvalSymlinks(name); name != dir && (!within(own, name) || accepted && !within(own, target)) {
 				t.Errorf("%s leads to %q", name, target)
 			}
-			return err
+			return nil
 		}))
 	})
 }

@@ -63,6 +63,7 @@ func survey(ctx context.Context, home store.Home, dest string, noSessions bool) 
 	}
 	p.wantExternalSkills()
 	p.known.add(home.Secrets()...)
+	p.learnSignIns()
 	return p, p.walk(ctx, item{".", dir, info}, place{})
 }
 
@@ -138,9 +139,15 @@ func (p *plan) judge(it *item, at *place) (reason string) {
 		it.info, err = os.Stat(it.source)
 	}
 	if err != nil {
-		return "leads nowhere, or " + whyUnreadable
+		if reason = "leads nowhere, or " + whyUnreadable; p.wants(it.name) {
+			return p.miss(it.name, reason)
+		}
+		return reason
 	}
 	reason = unwanted(it.name, it.info)
+	if reason == whyCredentials && isPublic(*it) {
+		reason = ""
+	}
 	if reason == "" && !p.wants(it.name) {
 		reason = notCarried(it.name)
 	}
@@ -222,6 +229,18 @@ func holdsSkill(dir string, depth int) bool {
 	})
 }
 
+func (p *plan) learnSignIns() {
+	for pattern := range strings.FieldsSeq(signIns) {
+		names, _ := fs.Glob(os.DirFS(p.dir), pattern) // the patterns are valid
+		for _, name := range names {
+			source := filepath.Join(p.dir, name)
+			if info, err := os.Stat(source); err == nil {
+				p.learn(item{name, source, info}, whyCredentials)
+			}
+		}
+	}
+}
+
 // learn notes the credentials in a file or folder that is configured with some.
 func (p *plan) learn(it item, reason string) {
 	base := strings.ToLower(path.Base(it.name))
@@ -240,9 +259,11 @@ func (p *plan) learn(it item, reason string) {
 	if reason == whyCredentials {
 		p.vaults = append(p.vaults, it.info)
 	}
-	integration := reason == whyForeign && hasSuffix(base, ".json .yaml .yml") // such as a memory provider's settings
-	sample := hasSuffix(base, ".example .sample .template .dist")
-	if sample || it.info.Size() > maxSettings || reason != whyCredentials && !integration && !isSettings(it.name) && !strings.HasPrefix(it.name, "config.yaml") {
+	// Such as a memory provider's settings. The files with a dot are the agent's notes to itself.
+	integration := reason == whyForeign && base[0] != '.' && hasSuffix(base, ".json .yaml .yml")
+	settings := isSettings(it.name) || strings.HasPrefix(it.name, "config.yaml") ||
+		!isMaterial(it.name) && among(base, "config.toml config.ini settings.toml settings.ini")
+	if isSample(base) || it.info.Size() > maxSettings || reason != whyCredentials && !integration && !settings {
 		return
 	}
 	if data, err := store.ReadFile(it.source); err == nil {

@@ -14,6 +14,7 @@ import (
 const (
 	whyCredentials = "credentials"
 	whyDatabase    = "a database other than state.db"
+	whyHolds       = "holds a credential that cannot be cut out"
 	whyUnreadable  = "cannot be read"
 	whyLogs        = "logs, which may hold keys"
 	whyBackup      = "a backup, which may hold keys"
@@ -25,7 +26,10 @@ const (
 // hold anything, and each integration keeps its tokens under a name of its own.
 const carried = `config.yaml profile.yaml state.db SOUL.md MEMORY.md USER.md AGENTS.md CLAUDE.md system_prompt.md
 	.cursorrules .no-bundled-skills todo.json memories pending skills skill-bundles sessions cron scripts hooks plugins
-	plans skins knowledge preferences`
+	plans skins knowledge preferences pets dashboard-themes prefill.json channel_aliases.json`
+
+// signIns matches the files of credentials in folders that are left out whole, and so are not walked.
+const signIns = `cairn/honcho.json hindsight/*.json shared/*.json weixin/accounts/*.json platforms/*/*.json platforms/*/accounts/*.json`
 
 const carriedFromSero = `state/memory agent/skills workspaces/global/memory workspaces/global/MEMORY.md
 	workspaces/global/USER.md workspaces/global/IDENTITY.md workspaces/global/SCRATCHPAD.md workspaces/global/AGENTS.md`
@@ -53,6 +57,8 @@ func unwanted(name string, info fs.FileInfo) string {
 		return ""
 	case !info.Mode().IsRegular():
 		return "not a regular file"
+	case name == "skills/.hub/audit.log", isMaterial(name) && hasSuffix(base, ".log"):
+		return ""
 	default:
 		return unwantedFile(base, info.Size())
 	}
@@ -71,10 +77,8 @@ func unwantedFile(base string, size int64) string {
 		return whyLogs
 	case hasSuffix(base, ".tmp .pyc .pid"), hasSuffix(base, ".lock") && size == 0:
 		return whyCache
-	case hasSuffix(base, ".db .sqlite .sqlite3 -wal -shm -journal"):
+	case hasSuffix(base, ".db-wal .db-shm .db-journal .sqlite-wal .sqlite-shm .sqlite-journal .sqlite3-wal .sqlite3-shm .sqlite3-journal"):
 		return whyDatabase
-	case hasSuffix(base, ".zip .gz .tgz .bz2 .xz .zst .7z .rar"):
-		return "an archive, which cannot be searched for keys"
 	default:
 		return ""
 	}
@@ -107,6 +111,9 @@ func isVault(base string, folder bool) bool {
 	if folder {
 		return among(base, "mcp-tokens .ssh .aws .gnupg .kube .docker .secrets .credentials")
 	}
+	if isSample(base) {
+		return false
+	}
 	stem, _, _ := strings.Cut(strings.TrimPrefix(base, "."), ".")
 	data := !strings.Contains(base[1:], ".") || strings.Contains(base, ".json") || hasSuffix(base, ".yaml .yml .toml .ini .txt .pickle")
 	return isDotenv(base) || hasSuffix(base, ".pem .key .p12 .pfx .ppk .jks .keystore .kdbx .token .secret") ||
@@ -115,6 +122,27 @@ func isVault(base string, folder bool) bool {
 		data && (among(stem, "auth oauth token secret secrets credentials creds cookies api_key apikey") ||
 			hasSuffix(stem, "_oauth _token -token _credentials -credentials") || strings.Contains(stem, "client_secret") ||
 			among(stem, "service_account service-account slack_tokens"))
+}
+
+// isSample reports whether a file with this lower-case name shows how another is to be filled in.
+func isSample(base string) bool { return hasSuffix(base, ".example .sample .template .dist") }
+
+// isPublic reports whether a file that is named like a key is a certificate or a slide deck.
+func isPublic(it item) bool {
+	if !hasSuffix(strings.ToLower(it.name), ".pem .key") {
+		return false
+	}
+	data, _ := store.ReadFile(it.source) // what cannot be read is not known to be public
+	text := string(data)
+	return !strings.Contains(text, "PRIVATE KEY") &&
+		(strings.HasPrefix(text, "PK\x03\x04") || strings.Contains(text, "-----BEGIN CERTIFICATE-----") || strings.Contains(text, "-----BEGIN PUBLIC KEY-----"))
+}
+
+// isMaterial reports whether name is in a folder of what a skill comes with, as opposed to what it writes.
+func isMaterial(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return among(part, "templates references assets examples tests")
+	})
 }
 
 func isDotenv(base string) bool {
@@ -127,11 +155,8 @@ func isDotenv(base string) bool {
 // isSettings reports whether credentials are to be cut out of the file at name by their keys. What a
 // skill offers as a sample is not anyone's settings.
 func isSettings(name string) bool {
-	sample := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return among(part, "templates references assets examples tests")
-	})
 	base := strings.ToLower(path.Base(name))
-	return !sample && among(base, "config.yaml config.yml config.json settings.json settings.yaml mcp.json .mcp.json tokens.json profile.yaml")
+	return !isMaterial(name) && among(base, "config.yaml config.yml config.json settings.json settings.yaml mcp.json .mcp.json tokens.json profile.yaml")
 }
 
 // among reports whether word is in a list that white space separates.

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
@@ -57,6 +58,9 @@ func parseText(data []byte) (*settings, error) {
 	if decoded := store.Decode(data); decoded.Encoding != store.UTF8 && decoded.Encoding != store.UTF8BOM {
 		s.source = decoded.Text
 	}
+	if json.Valid([]byte(s.source)) {
+		s.source = asYAML(s.source)
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(s.source))
 	if err := decoder.Decode(&s.root); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -70,6 +74,17 @@ func parseText(data []byte) (*settings, error) {
 		}
 	})
 	return s, nil
+}
+
+// asYAML spells out the escapes that JSON has and YAML lacks: that of a slash, and the pair for an emoji.
+func asYAML(text string) string {
+	return patterns().pair.ReplaceAllStringFunc(text, func(escape string) string {
+		var char string
+		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
+			return escape
+		}
+		return char
+	})
 }
 
 func eachNode(node *yaml.Node, fn func(*yaml.Node)) {

@@ -31,6 +31,9 @@ const (
 	spareBytes = 64 << 20 // left free on the disk, for the agent's own writes
 )
 
+// appleDouble begins the ._ files in which tar on macOS keeps the attributes of others.
+const appleDouble = "\x00\x05\x16\x07"
+
 // reader unpacks one archive.
 type reader struct {
 	stream *io.LimitedReader // the archive without its compression
@@ -38,6 +41,8 @@ type reader struct {
 	top    string      // its one folder
 	header *tar.Header // the entry in hand, or nil at the end
 	name   string      // its slash-separated path from top
+
+	free func(dir string) (bytes int64, known bool) // measures the disk
 
 	limit, bytes   int64
 	entries, files int
@@ -55,7 +60,7 @@ func newReader(packed io.Reader, size int64) (*reader, error) {
 	} else if err != nil {
 		return nil, damaged(err)
 	}
-	r := &reader{limit: min(maxBytes, max(anyRatio, size*maxRatio)), warnings: []string{}}
+	r := &reader{free: freeBytes, limit: min(maxBytes, max(anyRatio, size*maxRatio)), warnings: []string{}}
 	r.stream = &io.LimitedReader{R: zip, N: r.limit}
 	r.tar = tar.NewReader(r.stream)
 	if err := r.next(); err != nil {
@@ -135,25 +140,43 @@ func (r *reader) place(root *os.Root) error {
 	switch r.header.Typeflag {
 	case tar.TypeDir:
 		return root.MkdirAll(r.name, 0o700)
-	case tar.TypeReg:
-		return r.placeFile(root)
+	case tar.TypeReg, tar.TypeGNUSparse:
+		content := bufio.NewReaderSize(r.tar, 16)
+		if head, _ := content.Peek(4); strings.HasPrefix(path.Base(r.name), "._") && string(head) == appleDouble {
+			return nil
+		}
+		return r.placeFile(root, content, r.header.Size)
 	case tar.TypeSymlink:
 		r.links = append(r.links, link{r.name, r.header.Linkname})
 		return nil
 	case tar.TypeLink:
-		return refused("%q is a hard link", r.name)
+		return r.placeCopy(root)
 	default:
 		return refused("%q is a device, a pipe or another special file", r.name)
 	}
 }
 
-func (r *reader) placeFile(root *os.Root) error {
-	size := r.header.Size
+// placeCopy turns a hard link to an earlier file of the archive into a file of its own.
+func (r *reader) placeCopy(root *os.Root) error {
+	name, inside := strings.CutPrefix(path.Clean(r.header.Linkname), r.top+"/")
+	info, err := root.Stat(name)
+	if !inside || err != nil || !info.Mode().IsRegular() {
+		return refused("the hard link %q does not lead to a file in its folder", r.name)
+	}
+	original, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	return r.placeFile(root, original, info.Size())
+}
+
+func (r *reader) placeFile(root *os.Root, content io.Reader, size int64) error {
 	if size > r.limit-r.bytes {
 		return r.tooLarge()
 	}
 	r.bytes += size
-	if free, known := freeBytes(root.Name()); known && size > free-spareBytes {
+	if free, known := r.free(root.Name()); known && size > free-spareBytes {
 		return store.Errorf(store.Unavailable, "the disk of %s has too little room for %q (%s)", filepath.Dir(root.Name()), r.name, humanize.IBytes(uint64(size))).
 			Hintf("free some space and try again")
 	}
@@ -163,7 +186,7 @@ func (r *reader) placeFile(root *os.Root) error {
 		return err
 	}
 	defer file.Close()
-	if _, err := io.Copy(file, r.tar); err != nil {
+	if _, err := io.Copy(file, content); err != nil {
 		return r.unreadable(err)
 	}
 	if err := file.Close(); err != nil {
