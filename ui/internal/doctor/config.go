@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,7 @@ const (
 func (e *exam) checkConfig() {
 	if !e.Home.Sero() {
 		if root := e.readConfig("config.agent", configFile, true); root != nil {
+			e.checkTags(root)
 			e.checkKeys(root, "")
 			e.checkValues(root)
 		}
@@ -116,18 +118,46 @@ func lookup(node *yaml.Node, key string) *yaml.Node {
 		if node == nil || node.Kind != yaml.MappingNode {
 			return nil
 		}
-		parent := node
-		node = nil
-		for pair := range slices.Chunk(parent.Content, 2) {
-			if pair[0].Value == name {
-				node = pair[1]
-			}
-		}
-		if node != nil && node.Kind == yaml.AliasNode {
-			node = node.Alias
-		}
+		node = member(node, name, map[*yaml.Node]bool{})
 	}
 	return node
+}
+
+// member returns the value of a mapping's key, be it its own or one that << merges in, or nil.
+func member(mapping *yaml.Node, name string, seen map[*yaml.Node]bool) (value *yaml.Node) {
+	if seen[mapping] || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	seen[mapping] = true
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch node := cmp.Or(pair[1].Alias, pair[1]); {
+		case pair[0].Value == name:
+			value = node
+		case pair[0].Value == "<<" && node.Kind == yaml.SequenceNode:
+			merged = append(merged, node.Content...)
+		case pair[0].Value == "<<":
+			merged = append(merged, node)
+		}
+	}
+	for _, other := range merged {
+		if value == nil {
+			value = member(cmp.Or(other.Alias, other), name, seen)
+		}
+	}
+	return value
+}
+
+// checkTags finds the tags, such as !include, at which Hermes's parser gives up.
+func (e *exam) checkTags(node *yaml.Node) {
+	const known = "! !!str !!int !!float !!bool !!null !!map !!seq !!set !!omap !!pairs !!binary !!timestamp !!merge"
+	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(strings.Fields(known), node.ShortTag()) {
+		e.fail("config.agent", "%s line %d has a tag that Hermes does not know, so it ignores all of the file", configFile, node.Line).
+			next("put a value that starts with ! in quotes, or remove the tag")
+	}
+	for _, child := range node.Content {
+		e.checkTags(child)
+	}
 }
 
 func (e *exam) checkValues(root *yaml.Node) {
@@ -139,7 +169,8 @@ func (e *exam) checkValues(root *yaml.Node) {
 		}
 		at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.key)
 		word := strings.ToLower(node.Value)
-		isNumber := node.ShortTag() == "!!int" || node.ShortTag() == "!!float" && strings.Contains(word, ".")
+		_, exponent, scientific := strings.Cut(word, "e") // YAML 1.1 asks for its sign
+		isNumber := node.ShortTag() == "!!int" || node.ShortTag() == "!!float" && strings.Contains(word, ".") && (!scientific || strings.ContainsAny(exponent, "+-"))
 		isFalse, isTrue := slices.Contains([]string{"false", "no", "off", "0"}, word), slices.Contains([]string{"true", "yes", "on", "1"}, word)
 		switch {
 		case s.kind == dead:

@@ -72,8 +72,8 @@ func (d Doctor) examineFiles(ctx context.Context, progress store.Progress) *exam
 	}
 	progress.Report(0, 0, "memory and skills")
 	e.checkMemory()
-	e.checkSkills(ctx)
 	e.checkConfig()
+	e.checkSkills(ctx)
 	e.checkModes()
 	return e
 }

@@ -3,6 +3,7 @@ package doctor
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +20,9 @@ func (e *exam) checkMemory() {
 		if err != nil {
 			e.unreadable("memory.format", e.memory.Name(target), err)
 			continue
+		}
+		if _, err := os.Readlink(file.Path); err == nil && e.mode(e.relative(file.Path)) == 0 {
+			e.warn("memory.format", "%s is a link that leads nowhere, so the agent finds it empty", file.Name()).next("bring back what it points at, or remove the link")
 		}
 		if !file.Unlimited {
 			sizes = append(sizes, file.Name()+" "+number(file.Used)+" of "+number(max(file.Limit, 0)))
@@ -109,6 +113,8 @@ func (e *exam) checkSeroFormat(file memory.File) {
 			e.warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).next("%s names it, and says why", command("read", file))
 		case strings.HasPrefix(warning, "Sero stopped"):
 			e.warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").next("start Sero, which finishes the conversion")
+		case !strings.Contains(warning, "which Sero misreads") && !strings.Contains(warning, "over its limit"): // those two have been reported
+			e.warn(name, "Sero may not read %s as it is meant", file.Name()).next("%s says why", command("read", file))
 		}
 	}
 }

@@ -42,9 +42,10 @@ func (e *exam) checkEngrams() {
 }
 
 // honchoFaults pairs words of a reason or a warning, which may quote the settings, with what to say instead.
+// The last pair takes any other, so that no change of wording loses a finding.
 var honchoFaults = [][2]string{
-	{"neither a key nor a base URL", "Honcho is the memory provider, but has neither a key nor a base URL"},
-	{"switched off", "Honcho is the memory provider, but honcho.json switches it off"},
+	{"neither a key nor a base URL", "Honcho is chosen, but has neither a key nor a base URL"},
+	{"switched off", "Honcho is chosen, but honcho.json switches it off"},
 	{"not an http or https address", "Honcho's base URL is not an http or https address"},
 	{"has characters other than", "Honcho's workspace has characters other than letters, digits, - and _"},
 	{"base URL under hosts.", "honcho.json has a base URL under hosts, where Hermes ignores it; it belongs at the top level"},

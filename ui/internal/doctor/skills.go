@@ -51,10 +51,7 @@ func (e *exam) checkSkills(ctx context.Context) {
 			delete(namesakes, s.Name)
 		}
 	}
-	if missing := slices.DeleteFunc(slices.Clone(list.Warnings), func(w string) bool { return !strings.HasPrefix(w, "skills.external_dirs names") }); len(missing) > 0 {
-		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", count(len(missing), "folder that does not exist", "folders that do not exist")).
-			next("`cairn skills list` says which; correct config.yaml")
-	}
+	e.checkCatalog(list.Warnings)
 	if len(list.Skills) == 0 {
 		e.pass("skills.format", "There are no skills yet")
 		return
@@ -62,6 +59,32 @@ func (e *exam) checkSkills(ctx context.Context) {
 	e.pass("skills.format", "Hermes reads %s as written", count(len(list.Skills), "skill", "skills"))
 	e.pass("skills.names", "No two skills share a name")
 	e.pass("skills.setup", "No skill in use is missing its set-up")
+}
+
+// checkCatalog reports what is wrong around the skills. A warning that it does not know is still a finding.
+func (e *exam) checkCatalog(warnings []string) {
+	missing, settings, others := 0, 0, 0
+	for _, warning := range warnings {
+		switch {
+		case strings.HasPrefix(warning, "skills.external_dirs names"):
+			missing++
+		case strings.Contains(warning, configFile):
+			settings++
+		default:
+			others++
+		}
+	}
+	if settings > 0 && !slices.ContainsFunc(e.findings, func(f *finding) bool { return f.Name == "config.agent" && f.Status != store.StatusOK }) {
+		e.warn("config.skills", "A setting under skills in config.yaml cannot be used").next("`cairn skills list` says which; correct config.yaml")
+	}
+	if missing > 0 {
+		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", count(missing, "folder that does not exist", "folders that do not exist")).
+			next("`cairn skills list` says which; correct config.yaml")
+	}
+	if others > 0 {
+		e.warn("skills.format", "%s cannot be read", count(others, "folder of skills, or record of their use or origin,", "folders of skills, or records of their use or origin,")).
+			next("`cairn skills list` says which; mend it, or move it aside")
+	}
 }
 
 func (e *exam) checkSkillFormat(s skills.Skill) {
