@@ -189,7 +189,7 @@ func (p *packer) add(ctx context.Context, it item) error {
 		return p.addLarge(ctx, it)
 	} else if err != nil {
 		p.leave(it.name, p.miss(it.name, whyUnreadable))
-		return nil
+		return nil //nolint:nilerr // it is listed and warned of, and the rest is still worth having
 	}
 	data, reason := p.content(ctx, it, data)
 	if reason != "" {

@@ -105,7 +105,7 @@ func (p *plan) walk(ctx context.Context, folder item, at place) error {
 		return err
 	} else if err != nil {
 		p.leave(folder.name, p.miss(folder.name, whyUnreadable))
-		return nil
+		return nil //nolint:nilerr // it is listed and warned of, and the rest is still worth having
 	}
 	p.items = append(p.items, folder)
 	at.trail = append(slices.Clip(at.trail), folder.source)
