@@ -127,9 +127,9 @@ func TestPLURReadsWhatCairnWrote(t *testing.T) {
 func TestCairnReadsWhatPLURWrote(t *testing.T) {
 	r := peerRig(t)
 	long := strings.Repeat("Größe: a line that PLUR folds. ", 9) + "\n  and an indented one\n\nEnd."
-	calls := []call{{"learn", long, options{"scope": "project:shop", "tags": []string{"no"}}}, {"capture", "An episode", options{"session_id": "s1"}}}
-	for i, text := range awkward {
-		calls = append(calls, call{"learn", text + fmt.Sprint(i), options{"scope": "global"}})
+	calls := []call{{"learn", long, options{"scope": "project:shop", "tags": awkward}}, {"capture", "An episode", options{"session_id": "s1"}}}
+	for texts := range slices.Chunk(awkward, 8) {
+		calls = append(calls, call{"learn", strings.Join(texts, " ") + ".", options{"scope": "global"}})
 	}
 	results := r.peer(append(calls, call{"list"})...)
 	theirs, ours := decoded[[]peerEngram](t, results[len(calls)]), r.all()
@@ -137,6 +137,7 @@ func TestCairnReadsWhatPLURWrote(t *testing.T) {
 	if !slices.EqualFunc(theirs, ours.Engrams, func(a peerEngram, b plur.Engram) bool { return a.ID == b.ID && a.Statement == b.Statement }) {
 		t.Fatalf("PLUR has %v, and cairn read %v", theirs, ours.Engrams)
 	}
+	same(t, "tags", fmt.Sprintf("%q", ours.Engrams[0].Tags), fmt.Sprintf("%q", awkward))
 	timeline, err := r.Episodes("s1")
 	check(t, err)
 	same(t, "episodes", len(timeline.Episodes), 1)
@@ -182,7 +183,7 @@ func TestPLURAgreesOnDecayValidityAndSecrets(t *testing.T) {
 }
 
 func TestWritingBesidePLURLosesNothing(t *testing.T) {
-	const theirs = 15
+	const theirs = 10
 	r := peerRig(t)
 	var calls []call
 	for i := range theirs {

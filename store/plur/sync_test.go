@@ -324,6 +324,22 @@ func TestSyncSendsNothingPrivate(t *testing.T) {
 	}
 }
 
+func TestSyncNamesNoOtherScopeInWhichALessonCameUp(t *testing.T) {
+	tm := newTeam(t)
+	a := tm.join()
+	a.learn("Use pnpm", "public")
+	for _, scope := range []string{"project:HUSH", "local:HUSH"} {
+		_, err := a.Learn(t.Context(), plur.Lesson{Statement: "Use pnpm", Scope: scope, SessionID: "HUSH"})
+		tm.check(err)
+		a.sync()
+	}
+	if sent := tm.objects(); strings.Contains(sent, "HUSH") {
+		t.Errorf("the remote has:\n%s", sent)
+	}
+	contains(t, tm.file("engrams.yaml"), "project:shop", "write_count: 3")
+	contains(t, storetest.Read(t, a.at("engrams.yaml")), "project:HUSH", "local:HUSH")
+}
+
 func TestSyncKeepsWhatTheRemoteHoldsAndTrustsNoneOfIt(t *testing.T) {
 	tm := newTeam(t)
 	theirs := "engrams:\n" +

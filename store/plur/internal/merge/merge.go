@@ -3,9 +3,9 @@
 // that it is given.
 //
 // An id on the remote never changes, so clones come to agree on ids by giving
-// way to it. Each side has a view of a record, which leaves out its wording and
-// its links to engrams that the other side lacks. Only views are merged, so
-// what they leave out neither travels nor is lost.
+// way to it. Each side has a view of a record, which leaves out its wording, its
+// sources in other scopes and its links to engrams that the other side lacks. Only
+// views are merged, so what they leave out neither travels nor is lost.
 package merge
 
 import (
@@ -115,7 +115,7 @@ func Merge(in Input) Plan {
 			plan.Held = append(plan.Held, Skip{e.id, e.reason})
 		case e.twin == nil:
 			plan.public[e.id] = true
-			plan.Push = append(plan.Push, Change{Node: uncommented(linked(e.Node, common)), New: true})
+			plan.Push = append(plan.Push, Change{Node: uncommented(homeSources(linked(e.Node, common))), New: true})
 			plan.Pushed[e.id] = agree(e.Hash, view(e.Node, common))
 			plan.Both[e.id] = plan.Pushed[e.id]
 		case e.twin.reason == "":
@@ -189,7 +189,7 @@ func (p *Plan) join(e *entry, agreed Agreed, common map[string]bool) {
 }
 
 func view(n *yaml.Node, common map[string]bool) *yaml.Node {
-	return uncommented(rebuild(linked(n, common), func(key string, value *yaml.Node) *yaml.Node {
+	return uncommented(rebuild(homeSources(linked(n, common)), func(key string, value *yaml.Node) *yaml.Node {
 		if key == "statement" || key == "content_hash" {
 			return nil
 		}

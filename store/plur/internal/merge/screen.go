@@ -86,6 +86,22 @@ func screen(local, remote []*entry, private statements, sharedOnly bool) {
 	}
 }
 
+// homeSources returns a copy of an engram with only its sources in the scope where it was first
+// learned. The others would tell the remote of the person's other projects, and of local lessons.
+func homeSources(engram *yaml.Node) *yaml.Node {
+	return rebuild(engram, func(key string, list *yaml.Node) *yaml.Node {
+		if key != "sources" || list.Kind != yaml.SequenceNode {
+			return list
+		}
+		return rebuild(list, func(_ string, source *yaml.Node) *yaml.Node {
+			if text(source, "scope") != text(list.Content[0], "scope") {
+				return nil
+			}
+			return source
+		})
+	})
+}
+
 func hasSecret(s string) bool { return store.Redact(s) != s }
 
 // brings reports whether e has a text that its twin lacks and that satisfies match.
