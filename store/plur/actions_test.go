@@ -133,8 +133,10 @@ func TestContextIsPinnedThenStrongestWithinItsBudget(t *testing.T) {
 	r := rigWith(t, records...)
 	same(t, "ten of a domain", names(r.inject("", "", 0).Engrams), "pin 11 10 9 8 7 6 5 4 3 2")
 	same(t, "off the subject", names(r.inject("lunch", "", 0).Engrams), "pin")
+	given := r.inject("deploy", "", 24)
 	storetest.Write(t, r.path("config.yaml"), "injection_budget: 24\n")
 	tight := r.inject("deploy", "", 0)
+	same(t, "the same budget, given or set", given.Text, tight.Text)
 	same(t, "text", tight.Text, "[ENG-pin] Be brief.\n[ENG-11] Deploy with care.\n[ENG-10] Deploy with care.")
 	same(t, "left out", tight.LeftOut, 10)
 }

@@ -20,27 +20,22 @@ type history struct {
 	fixes   map[string]string // the public statement that each public correction was made of
 }
 
-// Each run starts git some hundreds of times, so there are a few fixed seeds, and no shrinking.
+// A run starts git some hundreds of times, so there is one fixed seed, and no shrinking.
 func TestClonesConvergeLosingNothingAndLeakingNothing(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(2) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			tm, random := newTeam(t), rand.New(rand.NewPCG(seed, 0))
-			members := []member{tm.join(), tm.join(), tm.join()}
-			h := history{map[string]member{}, map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]string{}}
-			for step := range 36 {
-				h.act(members[random.IntN(len(members))], random, step)
-			}
-			for _, m := range slices.Concat(members, members[:2]) {
-				m.sync()
-			}
-			for _, m := range members {
-				h.verify(t, m, members[0])
-			}
-			if sent := tm.objects(); strings.Contains(sent, "HUSH") {
-				t.Errorf("the remote has private text:\n%s", sent)
-			}
-		})
+	tm, random := newTeam(t), rand.New(rand.NewPCG(0, 0))
+	members := []member{tm.join(), tm.join(), tm.join()}
+	h := history{map[string]member{}, map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]string{}}
+	for step := range 50 {
+		h.act(members[random.IntN(len(members))], random, step)
+	}
+	for _, m := range slices.Concat(members, members[:2]) {
+		m.sync()
+	}
+	for _, m := range members {
+		h.verify(t, m, members[0])
+	}
+	if sent := tm.objects(); strings.Contains(sent, "HUSH") {
+		t.Errorf("the remote has private text:\n%s", sent)
 	}
 }
 

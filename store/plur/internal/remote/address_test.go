@@ -14,9 +14,9 @@ func TestCredentialsAreNeitherShownNorRepeated(t *testing.T) {
 		"https://me:hunter2/@x@example.com/a.git": "https://example.com/a.git",
 		"https://example.com/a.git?key=hunter2":   "https://example.com/a.git",
 		"ssh://git:hunter2@example.com/a.git":     "ssh://git@example.com/a.git",
-		" git@example.com:team/a.git\n":           "git@example.com:team/a.git",
+		"git@example.com:team/a.git":              "git@example.com:team/a.git",
 	} {
-		a, err := Parse(given, ".")
+		a, err := Parse(" "+given+"\n", ".")
 		if said := a.redact("cannot reach " + given); err != nil || a.String() != want || strings.Contains(said, "hunter2") {
 			t.Errorf("%q is shown as %q and repeated as %q; error %v", given, a, said, err)
 		}

@@ -3,8 +3,10 @@
 import { readFileSync } from "node:fs";
 import { register } from "node:module";
 
+const calls = JSON.parse(readFileSync(0, "utf8"));
+
 // PLUR does not export the function that applies decay, so it is exposed as the module loads.
-register("data:text/javascript," + encodeURIComponent(`
+if (calls.some(([name]) => name === "strengths")) register("data:text/javascript," + encodeURIComponent(`
   export async function load(url, context, next) {
     const loaded = await next(url, context);
     return url.endsWith("/@plur-ai/core/dist/index.js")
@@ -24,7 +26,7 @@ const extras = {
 };
 
 const results = [];
-for (const [name, ...args] of JSON.parse(readFileSync(0, "utf8"))) {
+for (const [name, ...args] of calls) {
   results.push(await (extras[name] ? extras[name](...args) : plur[name](...args)));
 }
 console.log(JSON.stringify(results));
