@@ -7,18 +7,18 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
 const archiveFolder = ".archive"
 
 // archiveStamp ends the name of an archived folder whose own was taken.
-var archiveStamp = regexp.MustCompile(`-\d{14}$`)
+var archiveStamp = lazy.Regexp(`-\d{14}$`)
 
 // Archived returns the skills in the archive, whether cairn or Hermes put them there. Their Path is
 // below the archive, and their Category is the one that [Restore] will give them.
@@ -61,7 +61,7 @@ func formerPlace(s Skill, places map[string]string) string {
 	if place := path.Clean(places[dir]); place != "." && filepath.IsLocal(place) {
 		return place
 	}
-	return archiveStamp.ReplaceAllString(dir, "")
+	return archiveStamp().ReplaceAllString(dir, "")
 }
 
 // Archivable returns an Unsupported error if s must stay where it is. It can still be disabled.

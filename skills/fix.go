@@ -69,7 +69,7 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 // mendManifest edits only the lines that are at fault, so comments and layout stay.
 func mendManifest(text string, s Skill) (fixed string, steps []string) {
 	doc := parse(text)
-	if doc.header == "" && openingFence.MatchString(text) && doc.body == text {
+	if doc.header == "" && openingFence().MatchString(text) && doc.body == text {
 		return text, nil // only the author knows where unclosed front matter ends
 	}
 	header, steps := mendHeader(doc.header, s)
@@ -83,7 +83,7 @@ func mendManifest(text string, s Skill) (fixed string, steps []string) {
 	if !found {
 		steps = append(steps, "put the front matter between two lines of ---, at the very top")
 	}
-	rest := text[len(openingFence.FindString(text))+len(doc.header):]
+	rest := text[len(openingFence().FindString(text))+len(doc.header):]
 	_, body, _ := strings.Cut(rest, "\n")
 	return "---\n" + header + "---\n" + body, steps
 }

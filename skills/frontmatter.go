@@ -1,19 +1,20 @@
 package skills
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
 var (
-	openingFence = regexp.MustCompile(`\A\s*---+[ \t]*\n`)
-	closingFence = regexp.MustCompile(`(?m)^---+[ \t]*$`)
-	topLevelKey  = regexp.MustCompile(`^["']?[\pL_][\pL\d_. -]*["']?:`)
-	keyAndValue  = regexp.MustCompile(`^(\s*(?:- +)?[\w.-]+): +(\S.*)$`)
+	openingFence = lazy.Regexp(`\A\s*---+[ \t]*\n`)
+	closingFence = lazy.Regexp(`(?m)^---+[ \t]*$`)
+	topLevelKey  = lazy.Regexp(`^["']?[\pL_][\pL\d_. -]*["']?:`)
+	keyAndValue  = lazy.Regexp(`^(\s*(?:- +)?[\w.-]+): +(\S.*)$`)
 )
 
 // document is a Markdown file, split at its front matter.
@@ -26,12 +27,12 @@ type document struct {
 
 // parse splits text, and recovers front matter that is not valid YAML.
 func parse(text string) document {
-	opening := openingFence.FindString(text)
+	opening := openingFence().FindString(text)
 	if opening == "" {
 		return document{body: text}
 	}
 	rest := text[len(opening):]
-	end := closingFence.FindStringIndex(rest)
+	end := closingFence().FindStringIndex(rest)
 	if end == nil {
 		return document{body: text}
 	}
@@ -54,7 +55,7 @@ func parseYAML(text string) (value, error) {
 func fieldBlocks(header string) []string {
 	var blocks []string
 	for line := range strings.Lines(header) {
-		if topLevelKey.MatchString(line) {
+		if topLevelKey().MatchString(line) {
 			blocks = append(blocks, line)
 		} else if len(blocks) > 0 && line[0] != '#' {
 			blocks[len(blocks)-1] += line
@@ -99,7 +100,7 @@ func quoteBadValues(block string) string {
 		if _, err := parseYAML(line); err == nil {
 			continue
 		}
-		if m := keyAndValue.FindStringSubmatch(line); m != nil {
+		if m := keyAndValue().FindStringSubmatch(line); m != nil {
 			lines[i] = m[1] + ": " + strconv.Quote(unquote(m[2]))
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -22,11 +22,11 @@ var builtinCommands = strings.Fields(`
 	start status statusbar steer stop subgoal suggest suggestions tasks timestamps title tools toolsets
 	topic ts undo update usage v verbose version voice whoami yolo`)
 
-var notInCommand = regexp.MustCompile(`[^a-z0-9 _-]`)
+var notInCommand = lazy.Regexp(`[^a-z0-9 _-]`)
 
 // commandName turns a skill's name into its slash command, without the slash.
 func commandName(name string) string {
-	kept := notInCommand.ReplaceAllString(strings.ToLower(name), "")
+	kept := notInCommand().ReplaceAllString(strings.ToLower(name), "")
 	return strings.Join(strings.FieldsFunc(kept, func(r rune) bool { return strings.ContainsRune(" _-", r) }), "-")
 }
 

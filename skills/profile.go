@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -27,8 +27,8 @@ const (
 
 var (
 	conditionKeys = []string{requiresToolsets, requiresTools, fallbackForToolsets, fallbackForTools}
-	hermesFence   = regexp.MustCompile(`\n---\s*\n`)
-	yaml11Boolean = regexp.MustCompile(`^(?i:yes|no|on|off)$`)
+	hermesFence   = lazy.Regexp(`\n---\s*\n`)
+	yaml11Boolean = lazy.Regexp(`^(?i:yes|no|on|off)$`)
 )
 
 // profile is the part of the front matter that decides whether and how a skill is offered.
@@ -84,7 +84,7 @@ func hermesFields(text store.Text, doc document) (fields value, found bool) {
 	if !opens || text.Encoding != store.UTF8 {
 		return value{}, false
 	}
-	end := hermesFence.FindStringIndex(rest)
+	end := hermesFence().FindStringIndex(rest)
 	if end == nil {
 		return value{}, false
 	}
@@ -193,7 +193,7 @@ func fieldDifferences(fields value) []string {
 }
 
 func isString(node *yaml.Node) bool {
-	return node.ShortTag() == "!!str" && (node.Style != 0 || !yaml11Boolean.MatchString(node.Value))
+	return node.ShortTag() == "!!str" && (node.Style != 0 || !yaml11Boolean().MatchString(node.Value))
 }
 
 func findDate(node *yaml.Node) string {

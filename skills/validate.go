@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/skills/scan"
 	"cairn/store"
 )
@@ -22,13 +22,13 @@ const (
 )
 
 var (
-	folderPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-	plainScalar   = regexp.MustCompile(`^\pL[\pL\d ._/'()-]*$`)
-	yamlKeyword   = regexp.MustCompile(`^(?i:yes|no|on|off|true|false|null)$`)
+	folderPattern = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+	plainScalar   = lazy.Regexp(`^\pL[\pL\d ._/'()-]*$`)
+	yamlKeyword   = lazy.Regexp(`^(?i:yes|no|on|off|true|false|null)$`)
 )
 
 func validateName(what, name string) error {
-	if !folderPattern.MatchString(name) {
+	if !folderPattern().MatchString(name) {
 		return store.Errorf(store.BadArguments, "%q cannot be the name of a %s", name, what).
 			Hintf("use up to 64 lower-case letters, digits, dots, hyphens and underscores, starting with a letter or a digit")
 	}

@@ -185,7 +185,7 @@ func (s Skill) inHome(file string) string { return path.Join("skills", path.Dir(
 
 // yamlScalar spells text so that YAML 1.1 reads it back as the same text, in a list too.
 func yamlScalar(text string) string {
-	if plainScalar.MatchString(text) && !strings.HasSuffix(text, " ") && !yamlKeyword.MatchString(text) {
+	if plainScalar().MatchString(text) && !strings.HasSuffix(text, " ") && !yamlKeyword().MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)

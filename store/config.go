@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
 // settingsFormat is the newest version of cairn's own config.yaml that this build understands.
 const settingsFormat = 1
 
 var (
-	variable  = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
-	thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
+	variable  = lazy.Regexp(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+	thousands = lazy.Regexp(`^\d{1,3}(,\d{3})+$`)
 )
 
 // Config is a YAML configuration, read as leniently as Hermes reads its own. Keys are dotted paths
@@ -109,7 +110,7 @@ func (c *Config) String(key, fallback string) string {
 // Int returns the whole number at key. As in YAML 1.1, 1_500 and 0x10 are numbers; so is 1,500.
 func (c *Config) Int(key string, fallback int) int {
 	return parsed(c, key, fallback, "a whole number", func(s string) (int, bool) {
-		if s = strings.ReplaceAll(s, "_", ""); thousands.MatchString(s) {
+		if s = strings.ReplaceAll(s, "_", ""); thousands().MatchString(s) {
 			s = strings.ReplaceAll(s, ",", "")
 		}
 		if n, err := strconv.ParseInt(s, 0, 0); err == nil {
@@ -189,7 +190,7 @@ func itemText(item *yaml.Node) (string, bool) {
 
 // expand replaces each ${NAME} that is set, and leaves the others as they are.
 func (c *Config) expand(s string) string {
-	return variable.ReplaceAllStringFunc(s, func(ref string) string {
+	return variable().ReplaceAllStringFunc(s, func(ref string) string {
 		if value, ok := c.env.Lookup(ref[2 : len(ref)-1]); ok {
 			return value
 		}

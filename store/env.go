@@ -2,17 +2,18 @@ package store
 
 import (
 	"os"
-	"regexp"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // assignment matches one KEY=value of a .env file. A quoted value may run over several lines.
-var assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][A-Za-z0-9_]*)[ \t]*=` +
+var assignment = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][A-Za-z0-9_]*)[ \t]*=` +
 	`(?:[ \t]*"((?:\\.|[^"\\])*)"|[ \t]*'((?:\\'|[^'])*)'|(.*))`)
 
 var (
-	trailingComment = regexp.MustCompile(`\s#.*`)
-	envReference    = regexp.MustCompile(`\$\{([^}:]*)(?::-([^}]*))?\}`)
+	trailingComment = lazy.Regexp(`\s#.*`)
+	envReference    = lazy.Regexp(`\$\{([^}:]*)(?::-([^}]*))?\}`)
 	doubleEscapes   = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\"`, `"`, `\\`, `\`)
 	singleEscapes   = strings.NewReplacer(`\'`, `'`, `\\`, `\`)
 )
@@ -34,11 +35,11 @@ func (h Home) Env() Env {
 
 func parseEnv(text string) Env {
 	env := Env{file: map[string]string{}}
-	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
+	for _, m := range assignment().FindAllStringSubmatch(text, -1) {
 		doubleQuoted, singleQuoted, bare := m[2], m[3], m[4]
 		value := doubleEscapes.Replace(doubleQuoted) + singleEscapes.Replace(singleQuoted) +
-			strings.TrimSpace(trailingComment.ReplaceAllString(bare, ""))
-		env.file[m[1]] = envReference.ReplaceAllStringFunc(value, env.substitute)
+			strings.TrimSpace(trailingComment().ReplaceAllString(bare, ""))
+		env.file[m[1]] = envReference().ReplaceAllStringFunc(value, env.substitute)
 	}
 	return env
 }
@@ -46,7 +47,7 @@ func parseEnv(text string) Env {
 // substitute gives the value of ${NAME} or ${NAME:-default}. Unlike in config.yaml, a name that is
 // not set comes to nothing.
 func (e Env) substitute(reference string) string {
-	m := envReference.FindStringSubmatch(reference)
+	m := envReference().FindStringSubmatch(reference)
 	if value, ok := e.Lookup(m[1]); ok {
 		return value
 	}

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store/internal/atomicfile"
 )
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// steering matches the variables that decide which programs run, what they load, where their
 	// traffic goes, or whether the agent asks first. Case is ignored, as Windows ignores it.
-	steering = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+	steering = lazy.Regexp(`(?i)^(` + strings.Join([]string{
 		`PATH|PATHEXT|COMSPEC|HOME|XDG_CONFIG_HOME|SHELL|BROWSER|EDITOR|VISUAL|(MAN)?PAGER|LESS(OPEN|CLOSE)`,
 		`ENV|BASH_ENV|ZDOTDIR|IFS|PS4|PROMPT_COMMAND|SHELLOPTS|(SSH|SUDO)_ASKPASS`,
 		`LD_(PRELOAD|LIBRARY_PATH|AUDIT|DEBUG\w*|PROFILE\w*|ORIGIN_PATH)|DYLD_\w+|GCONV_PATH`,
@@ -32,9 +32,9 @@ var (
 // name, and Blocked if it steers execution, as PATH does.
 func Settable(name string) error {
 	switch {
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return Errorf(BadArguments, "%q is not the name of a variable", name).Hintf("use letters, digits and underscores")
-	case steering.MatchString(name):
+	case steering().MatchString(name):
 		return Errorf(Blocked, "%s steers how programs run, so cairn does not set it", name).
 			Hintf("read the skill before you trust it; if it is needed, edit .env yourself")
 	}
@@ -52,7 +52,7 @@ func (h Home) SetEnv(ctx context.Context, name, value string) error {
 	if err := Settable(name); err != nil {
 		return err
 	}
-	if value == "" || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) || envReference.MatchString(value) {
+	if value == "" || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) || envReference().MatchString(value) {
 		return Errorf(BadArguments, "the value for %s is empty, or holds a control character or ${…}, which .env cannot keep", name).
 			Hintf("enter it again as one line, or export it in the agent's environment")
 	}
@@ -86,7 +86,7 @@ func assign(text, name, value string) string {
 		value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 	}
 	var last []int
-	for _, m := range assignment.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range assignment().FindAllStringSubmatchIndex(text, -1) {
 		if text[m[2]:m[3]] == name {
 			last = m
 		}

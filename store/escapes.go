@@ -1,13 +1,10 @@
 package store
 
 import (
-	"regexp"
-	"sync"
+	"cairn/internal/lazy"
 )
 
-var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)
-})
+var escapeSequence = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)
 
 // StripEscapes removes the colour codes and other terminal sequences that tools leave in their
 // output, for text that is to be stored again as a title, a skill or a document.

@@ -7,15 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // DefaultProfile names the profile whose home is the root itself.
 const DefaultProfile = "default"
 
-var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+var profileName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
 // Home is the folder in which an agent keeps its memory, skills and conversations.
 // It need not exist: the first write creates it.
@@ -96,7 +97,7 @@ func profileHome(root, name string) (Home, error) {
 	if name == DefaultProfile {
 		return Home{Dir: root}, nil
 	}
-	if !profileName.MatchString(name) {
+	if !profileName().MatchString(name) {
 		return Home{}, Errorf(BadArguments, "%q is not a profile name", name).
 			Hintf("use up to 64 letters, digits, - and _, or pass -p default")
 	}

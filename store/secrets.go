@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
 // shortestSecret keeps placeholders such as "none" and "ollama" from counting as secrets.
 const shortestSecret = 8
 
-var secretName = regexp.MustCompile(`(?i)(^|[_-])((api)?keys?|token|secret|password|passwd|pass|passphrase|credentials?|authorization)$`)
+var secretName = lazy.Regexp(`(?i)(^|[_-])((api)?keys?|token|secret|password|passwd|pass|passphrase|credentials?|authorization)$`)
 
 // Secrets returns the values that the home is configured with under names such as api_key or
 // BOT_TOKEN: in its .env, the environment, and both configurations. They need not have a shape
@@ -22,7 +23,7 @@ var secretName = regexp.MustCompile(`(?i)(^|[_-])((api)?keys?|token|secret|passw
 func (h Home) Secrets() []string {
 	found := map[string]bool{}
 	note := func(name, value string) {
-		if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= shortestSecret && secretName.MatchString(name) {
+		if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= shortestSecret && secretName().MatchString(name) {
 			found[value] = true
 		}
 	}

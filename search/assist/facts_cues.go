@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions"
 )
 
@@ -42,7 +43,7 @@ var (
 	instead   = cue(`^(?:(?:we|i) use|use|(?:don't|do not) use)\b`)
 )
 
-func cue(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
+func cue(pattern string) func() *regexp.Regexp { return lazy.Regexp(`(?i)` + pattern) }
 
 // statement is something lasting that a person said, without the words that led up to it.
 type statement struct {
@@ -54,9 +55,9 @@ type statement struct {
 // caller's to check that the agent had spoken.
 func corrects(m sessions.Message) bool {
 	for _, s := range ownSentences(m) {
-		s = smallTalk.ReplaceAllString(s, "")
-		if rest, objects := withoutObjection(s); objects && !declining.MatchString(rest) && !asking.MatchString(s) ||
-			instead.MatchString(s) && contrast.MatchString(s) {
+		s = smallTalk().ReplaceAllString(s, "")
+		if rest, objects := withoutObjection(s); objects && !declining().MatchString(rest) && !asking().MatchString(s) ||
+			instead().MatchString(s) && contrast().MatchString(s) {
 			return true
 		}
 	}
@@ -64,8 +65,8 @@ func corrects(m sessions.Message) bool {
 }
 
 func withoutObjection(s string) (rest string, objects bool) {
-	for rest = s; objection.MatchString(rest); {
-		rest = smallTalk.ReplaceAllString(objection.ReplaceAllString(rest, ""), "")
+	for rest = s; objection().MatchString(rest); {
+		rest = smallTalk().ReplaceAllString(objection().ReplaceAllString(rest, ""), "")
 	}
 	return rest, rest != s
 }
@@ -75,15 +76,15 @@ func statements(m sessions.Message) (found []statement) {
 	sentences, correcting := ownSentences(m), corrects(m)
 	var carried Reason // by a sentence such as "Remember this:" or "Wrong.", to the next
 	for i, said := range sentences {
-		s, objects := withoutObjection(smallTalk.ReplaceAllString(said, ""))
-		if s == "" || keepThat.MatchString(s) {
+		s, objects := withoutObjection(smallTalk().ReplaceAllString(said, ""))
+		if s == "" || keepThat().MatchString(s) {
 			if carried = Correction; s != "" {
 				carried = Requested
 			}
 			continue
 		}
 		if i+1 < len(sentences) {
-			if next := smallTalk.ReplaceAllString(sentences[i+1], ""); keepThat.MatchString(next) && !strings.HasSuffix(next, ":") {
+			if next := smallTalk().ReplaceAllString(sentences[i+1], ""); keepThat().MatchString(next) && !strings.HasSuffix(next, ":") {
 				carried = Requested
 			}
 		}
@@ -103,7 +104,7 @@ func statements(m sessions.Message) (found []statement) {
 // listedAfter reports whether one of the earlier sentences opened a list of things to remember.
 func listedAfter(earlier []string) bool {
 	for _, s := range earlier {
-		if strings.HasSuffix(s, ":") && keepThat.MatchString(smallTalk.ReplaceAllString(s, "")) {
+		if strings.HasSuffix(s, ":") && keepThat().MatchString(smallTalk().ReplaceAllString(s, "")) {
 			return true
 		}
 	}
@@ -112,24 +113,24 @@ func listedAfter(earlier []string) bool {
 
 // readStatement says why a sentence is worth keeping, if it is, and which part of it.
 func readStatement(s string, carried Reason, correcting bool) (Reason, string) {
-	if m := askToKeep.FindStringSubmatch(s); m != nil {
+	if m := askToKeep().FindStringSubmatch(s); m != nil {
 		polite := !strings.HasPrefix(strings.ToLower(s), "remember") && strings.Contains(s, " that ")
-		if reminisce.MatchString(m[1]) || asking.MatchString(s) && !polite {
+		if reminisce().MatchString(m[1]) || asking().MatchString(s) && !polite {
 			return "", ""
 		}
 		return Requested, strings.TrimPrefix(strings.TrimRight(m[1], "?"), "to ")
 	}
-	if m := keepAfter.FindStringSubmatch(s); m != nil && !asking.MatchString(s) {
+	if m := keepAfter().FindStringSubmatch(s); m != nil && !asking().MatchString(s) {
 		return Requested, m[1]
 	}
 	switch {
-	case asking.MatchString(s):
+	case asking().MatchString(s):
 		return "", ""
 	case carried == Requested:
 		return Requested, s
-	case correcting && !declining.MatchString(s) && (contrast.MatchString(s) && (stating.MatchString(s) || carried != "") || carried != "" && stating.MatchString(s)):
+	case correcting && !declining().MatchString(s) && (contrast().MatchString(s) && (stating().MatchString(s) || carried != "") || carried != "" && stating().MatchString(s)):
 		return Correction, s
-	case standing.MatchString(s), rule.MatchString(s) && !idiom.MatchString(s), liking.MatchString(s), aboutSelf.MatchString(s), convention.MatchString(s):
+	case standing().MatchString(s), rule().MatchString(s) && !idiom().MatchString(s), liking().MatchString(s), aboutSelf().MatchString(s), convention().MatchString(s):
 		return Preference, s
 	}
 	return "", ""
@@ -138,7 +139,7 @@ func readStatement(s string, carried Reason, correcting bool) (Reason, string) {
 // selfContained reports whether text will still make sense, and hold, in another conversation.
 func selfContained(text string, reason Reason) bool {
 	const longest = 400
-	bare := strings.TrimSpace(standing.ReplaceAllString(text, ""))
+	bare := strings.TrimSpace(standing().ReplaceAllString(text, ""))
 	return strings.Contains(bare, " ") && len(text) <= longest && !strings.Contains(text, quoted) && !strings.HasSuffix(text, ":") &&
-		!dangling.MatchString(bare) && (reason == Requested || !fleeting.MatchString(text))
+		!dangling().MatchString(bare) && (reason == Requested || !fleeting().MatchString(text))
 }

@@ -1,24 +1,24 @@
 package assist
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
+	"cairn/internal/lazy"
 	"cairn/store/memory"
 )
 
 var (
 	// firstPerson takes in a verb that has to agree with "the user". Code and quotations match
 	// first, so that they are left alone.
-	firstPerson = regexp.MustCompile("`[^`]*`|\"[^\"]*\"|" + `(?:^|\s)(?:[Ii](?:'m|'ve|'d|'ll)|` +
+	firstPerson = lazy.Regexp("`[^`]*`|\"[^\"]*\"|" + `(?:^|\s)(?:[Ii](?:'m|'ve|'d|'ll)|` +
 		`[Ii]((?: (?:[a-z]+ly|always|never|often|also|still|just|now|much|sometimes))*) ([a-z']+)|[Mm]y(?:self)?|me|mine)(?:[\s,;!]|\.?$)`)
 	unchangingVerb = cue(`^(?:can|could|will|would|shall|should|may|might|must|did|had|was|said|told|got|made|went|left|bought|built|wrote|took|ran|won't|cannot|\w+n't|\w*[^e]ed)$`)
 	personalTopic  = cue(`\b(?:i|me|my|mine|answers?|repl(?:y|ies)|responses?|tone|emojis?|spelling|apologi[sz]\w+|bullet points|units|suggesting|asking|explaining)\b`)
 	workTopic      = cue(`\b(?:my|our|the) (?:\w+ )?(?:server|repo|repository|project|database|cluster|nas|router|app|site|api|vps)\b`)
 	callMe         = cue(`^(?:call me|address me as) `)
-	plainWord      = regexp.MustCompile(`^\p{Ll}[\p{Ll}']*[ ,]`)
-	commandName    = regexp.MustCompile(`^(?:p?npm|git|uv|pip|ssh|kubectl|nginx|sudo) `)
+	plainWord      = lazy.Regexp(`^\p{Ll}[\p{Ll}']*[ ,]`)
+	commandName    = lazy.Regexp(`^(?:p?npm|git|uv|pip|ssh|kubectl|nginx|sudo) `)
 )
 
 var (
@@ -31,7 +31,7 @@ var (
 
 // target returns the file for a statement: USER.md for the person and how to talk to them.
 func (s statement) target() memory.Target {
-	if liking.MatchString(s.text) || personalTopic.MatchString(s.text) && !workTopic.MatchString(s.text) {
+	if liking().MatchString(s.text) || personalTopic().MatchString(s.text) && !workTopic().MatchString(s.text) {
 		return memory.Profile
 	}
 	return memory.Notes
@@ -39,15 +39,15 @@ func (s statement) target() memory.Target {
 
 // entry words a statement for the agent, to whom "I" would be itself.
 func (s statement) entry() string {
-	text := smallTalk.ReplaceAllString(strings.TrimSpace(standing.ReplaceAllString(s.text, "")), "")
-	text = callMe.ReplaceAllString(strings.TrimSuffix(strings.TrimRight(text, ".!,; "), ", please"), "Wants to be called ")
+	text := smallTalk().ReplaceAllString(strings.TrimSpace(standing().ReplaceAllString(s.text, "")), "")
+	text = callMe().ReplaceAllString(strings.TrimSuffix(strings.TrimRight(text, ".!,; "), ", please"), "Wants to be called ")
 	for range 2 { // neighbours share the space between them, so one pass finds every other
-		text = firstPerson.ReplaceAllStringFunc(text, inThirdPerson)
+		text = firstPerson().ReplaceAllStringFunc(text, inThirdPerson)
 	}
 	if s.target() == memory.Profile && strings.Count(text, "the user") == 1 && !strings.HasPrefix(text, "the user is") {
 		text = strings.TrimPrefix(text, "the user ")
 	}
-	if plainWord.MatchString(text) && !commandName.MatchString(text) {
+	if plainWord().MatchString(text) && !commandName().MatchString(text) {
 		letters := []rune(text)
 		letters[0] = unicode.ToUpper(letters[0])
 		text = string(letters)
@@ -60,7 +60,7 @@ func inThirdPerson(match string) string {
 	if other, ok := thirdPerson[strings.ToLower(words)]; ok {
 		return strings.Replace(match, words, other, 1)
 	}
-	if m := firstPerson.FindStringSubmatch(match); m != nil && m[2] != "" {
+	if m := firstPerson().FindStringSubmatch(match); m != nil && m[2] != "" {
 		return strings.Replace(match, words, "the user"+m[1]+" "+conjugated(m[2]), 1)
 	}
 	return match
@@ -71,7 +71,7 @@ func conjugated(verb string) string {
 	switch {
 	case irregularVerbs[verb] != "":
 		return irregularVerbs[verb]
-	case unchangingVerb.MatchString(verb):
+	case unchangingVerb().MatchString(verb):
 		return verb
 	case endsInY && strings.TrimRight(stem, "aeiou") == stem:
 		return stem + "ies"

@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"net/url"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
+	"cairn/internal/lazy"
 	"cairn/search/internal/openai"
 	"cairn/store"
 )
@@ -24,9 +24,9 @@ const thinkTag = `(?:think|thinking|thought|reasoning)`
 var (
 	// thinking matches the reasoning before an answer. Some servers leave out its opening tag; the
 	// closing one then counts only at the end of a line, since an answer may mention it.
-	thinking   = regexp.MustCompile(`(?is)^\s*<` + thinkTag + `>.*?</` + thinkTag + `>|^.*?</` + thinkTag + `>[ \t]*\n`)
-	unfinished = regexp.MustCompile(`(?i)^<` + thinkTag + `>`)
-	fenced     = regexp.MustCompile("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
+	thinking   = lazy.Regexp(`(?is)^\s*<` + thinkTag + `>.*?</` + thinkTag + `>|^.*?</` + thinkTag + `>[ \t]*\n`)
+	unfinished = lazy.Regexp(`(?i)^<` + thinkTag + `>`)
+	fenced     = lazy.Regexp("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
 )
 
 // Model is a language model behind an OpenAI-compatible endpoint. Secrets are removed from all
@@ -100,11 +100,11 @@ func (m *Model) ask(ctx context.Context, instructions, input string) (string, er
 	if err != nil {
 		return "", err
 	}
-	answer = strings.TrimSpace(thinking.ReplaceAllString(store.UnixLines(m.secrets.Replace(answer)), ""))
-	if inner := fenced.FindStringSubmatch(answer); inner != nil {
+	answer = strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Replace(answer)), ""))
+	if inner := fenced().FindStringSubmatch(answer); inner != nil {
 		answer = strings.TrimSpace(inner[1])
 	}
-	if answer == "" || unfinished.MatchString(answer) {
+	if answer == "" || unfinished().MatchString(answer) {
 		return "", m.unusable("an empty reply")
 	}
 	return answer, nil

@@ -2,11 +2,11 @@ package assist
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -24,8 +24,8 @@ const (
 var (
 	skillSections = []string{"When to Use", "Procedure", "Pitfalls", "Verification"}
 	checking      = cue(`test|check|verify|status|health|lint|\bcurl\b`)
-	backticks     = regexp.MustCompile("`+")
-	segmentNumber = regexp.MustCompile(` #\d+$`)
+	backticks     = lazy.Regexp("`+")
+	segmentNumber = lazy.Regexp(` #\d+$`)
 )
 
 // cleaner returns what makes stored text fit for a skill: no secret, no control character, and no
@@ -58,7 +58,7 @@ func oneLine(text string, limit int) string {
 
 // fenceFor returns a run of at least n backticks that text does not hold.
 func fenceFor(text string, n int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		n = max(n, len(run)+1)
 	}
 	return strings.Repeat("`", n)
@@ -112,7 +112,7 @@ type lesson []*episode
 func (l lesson) title() string {
 	for _, e := range slices.Backward(l) {
 		if e.session.Title != "" {
-			return segmentNumber.ReplaceAllString(e.session.Title, "")
+			return segmentNumber().ReplaceAllString(e.session.Title, "")
 		}
 	}
 	if sentences := splitSentences(l[0].request); len(sentences) > 0 {
@@ -173,9 +173,9 @@ func (l lesson) occasions() string {
 func (e *episode) verification() string {
 	steps := slices.DeleteFunc(e.steps(), func(a attempt) bool { return a.command == "" })
 	for _, a := range slices.Backward(steps) {
-		if checking.MatchString(a.command) && quotable(a.output) {
+		if checking().MatchString(a.command) && quotable(a.output) {
 			return "- " + a.label() + " succeeds. Its output ended with " + inlineCode(a.output) + "."
-		} else if checking.MatchString(a.command) {
+		} else if checking().MatchString(a.command) {
 			return "- " + a.label() + " succeeds."
 		}
 	}

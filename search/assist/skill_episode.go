@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions"
 )
 
@@ -16,12 +16,12 @@ var (
 	// bookkeeping are the tools with which the agent minds itself, and which are no part of a task.
 	bookkeeping = []string{"memory", "todo", "clarify", "session_search", "skills_list", "skill_view", "skill_manage"}
 
-	invokedSkill = regexp.MustCompile(`has invoked the "([^"]+)" skill`)
+	invokedSkill = lazy.Regexp(`has invoked the "([^"]+)" skill`)
 	failureText  = cue(`^\W*(?:error|traceback|fatal|failed|exception)\b`)
 	failureLine  = cue(`error|fail|fatal|denied|refused|not found|no such|cannot|can't|required|invalid|timed out`)
-	glancing     = regexp.MustCompile(`^(?:ls|cat|pwd|cd|head|tail|less|grep|rg|which|echo|wc|tree|git (?:status|diff|log|show))(?:\s[^;&>|\n]*)?$`)
-	commandBreak = regexp.MustCompile(`&&|\|\||[;\n]`)
-	subcommand   = regexp.MustCompile(`^[a-z][a-z:-]*$`)
+	glancing     = lazy.Regexp(`^(?:ls|cat|pwd|cd|head|tail|less|grep|rg|which|echo|wc|tree|git (?:status|diff|log|show))(?:\s[^;&>|\n]*)?$`)
+	commandBreak = lazy.Regexp(`&&|\|\||[;\n]`)
+	subcommand   = lazy.Regexp(`^[a-z][a-z:-]*$`)
 	ruledOut     = cue("\\b(?:(?:don't|do not|never|stop) (?:use|using|run|running)|instead of|rather than|not)\\s+`?([\\w./-]*\\w)")
 )
 
@@ -84,7 +84,7 @@ func readEpisode(t sessions.Transcript, clean func(string) string) *episode {
 }
 
 func (e *episode) hear(m sessions.Message, spoke bool, clean func(string) string) {
-	if name := invokedSkill.FindStringSubmatch(m.Text); name != nil && m.Kind == sessions.Skill {
+	if name := invokedSkill().FindStringSubmatch(m.Text); name != nil && m.Kind == sessions.Skill {
 		e.loaded = append(e.loaded, name[1])
 	}
 	said := clean(strings.Join(ownSentences(m), " "))
@@ -137,7 +137,7 @@ func (f fields) text(names ...string) string {
 func readOutcome(result string) (output string, failed bool) {
 	f := readFields(result)
 	if f == nil {
-		return result, failureText.MatchString(result)
+		return result, failureText().MatchString(result)
 	}
 	code, _ := f["exit_code"].(float64)
 	_, described := f["error"].(map[string]any)
@@ -154,7 +154,7 @@ func tellingLine(output string, failed bool) string {
 		return redacted
 	}
 	for _, line := range slices.Backward(lines) {
-		if failed && failureLine.MatchString(line) && !strings.Contains(line, "*** [") { // make only passes a failure on
+		if failed && failureLine().MatchString(line) && !strings.Contains(line, "*** [") { // make only passes a failure on
 			return line
 		}
 	}
@@ -166,19 +166,19 @@ func tellingLine(output string, failed bool) string {
 
 // glance reports whether the attempt only looked at files.
 func (a attempt) glance() bool {
-	return a.tool == "read_file" || a.tool == "search_files" || glancing.MatchString(a.command)
+	return a.tool == "read_file" || a.tool == "search_files" || glancing().MatchString(a.command)
 }
 
 // shapes returns each program that the attempt ran, with its subcommand but no other argument.
 func (a attempt) shapes() (shapes []string) {
 	script, _, _ := strings.Cut(a.command, "<<")
-	for _, part := range commandBreak.Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
+	for _, part := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		words := slices.DeleteFunc(strings.Fields(part), func(w string) bool { return w == "sudo" || strings.Contains(w, "=") })
-		if len(words) == 0 || glancing.MatchString(strings.Join(words, " ")) {
+		if len(words) == 0 || glancing().MatchString(strings.Join(words, " ")) {
 			continue
 		}
 		shape := path.Base(words[0])
-		if len(words) > 1 && subcommand.MatchString(words[1]) {
+		if len(words) > 1 && subcommand().MatchString(words[1]) {
 			shape += " " + words[1]
 		}
 		shapes = append(shapes, shape)
@@ -201,7 +201,7 @@ func (a attempt) label() string {
 // count only where there was nothing else.
 func (e *episode) steps() []attempt {
 	var banned []string
-	for _, m := range ruledOut.FindAllStringSubmatch(strings.Join(e.corrections, "\n"), -1) {
+	for _, m := range ruledOut().FindAllStringSubmatch(strings.Join(e.corrections, "\n"), -1) {
 		banned = append(banned, m[1])
 	}
 	steps := slices.DeleteFunc(slices.Clone(e.attempts), func(a attempt) bool {

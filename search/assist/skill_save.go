@@ -109,7 +109,7 @@ func codeIn(markdown string) (code []string) {
 		case inBlock:
 			code = append(code, line)
 		default:
-			for _, span := range codeSpan.FindAllString(line, -1) {
+			for _, span := range codeSpan().FindAllString(line, -1) {
 				code = append(code, strings.Trim(span, "` "))
 			}
 		}

@@ -3,11 +3,11 @@ package assist
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
 )
@@ -19,9 +19,9 @@ Use only the passages. Keep commands, paths and figures exactly. Where they disa
 After each claim, cite its group by number, like [2]. Write at most 200 words of Markdown in the passages' language, with no heading.`
 
 // citationMark also matches code, so that an index in it is not taken for a citation.
-var citationMark = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|" + ` ?\[\d+(?:\s*[,;–-]\s*\d+)*\]`)
+var citationMark = lazy.Regexp("(?s)```.*?```|`[^`\n]*`|" + ` ?\[\d+(?:\s*[,;–-]\s*\d+)*\]`)
 
-var citedNumber = regexp.MustCompile(`\d+`)
+var citedNumber = lazy.Regexp(`\d+`)
 
 // Summary is a model's account of some passages.
 type Summary struct {
@@ -87,12 +87,12 @@ func (d *dossier) summarize(ctx context.Context, heading string) (Summary, error
 
 // checkCitations returns text without the citations that lie outside 1 to sent, and those that remain.
 func checkCitations(text string, sent int) (checked string, cited []int) {
-	checked = citationMark.ReplaceAllStringFunc(text, func(mark string) string {
+	checked = citationMark().ReplaceAllStringFunc(text, func(mark string) string {
 		if mark[0] == '`' {
 			return mark
 		}
 		var kept []string
-		for _, digits := range citedNumber.FindAllString(mark, -1) {
+		for _, digits := range citedNumber().FindAllString(mark, -1) {
 			if n, err := strconv.Atoi(digits); err == nil && n >= 1 && n <= sent {
 				kept, cited = append(kept, digits), append(cited, n)
 			}

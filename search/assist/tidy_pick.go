@@ -2,15 +2,15 @@ package assist
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/memory"
 )
 
-var proposalID = regexp.MustCompile(`^[0-9a-f]{6}$`)
+var proposalID = lazy.Regexp(`^[0-9a-f]{6}$`)
 
 // The grades of a proposal, by how much thought it needs before it is applied.
 const (
@@ -100,7 +100,7 @@ func (p Plan) Pick(words []string) (Plan, error) {
 		switch i := p.index(word); {
 		case slices.Contains([]Kind{Duplicate, NearDuplicate, Superseded, Merge, Shorten, ToSkill}, kind):
 			kinds = append(kinds, kind)
-		case !proposalID.MatchString(word):
+		case !proposalID().MatchString(word):
 			return Plan{}, store.Errorf(store.BadArguments, "%q is neither the id of a proposal nor a kind", word).
 				Hintf("give ids from the list, or duplicate, near_duplicate, superseded, merge, shorten or to_skill")
 		case i < 0:

@@ -2,13 +2,14 @@ package assist
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"cairn/internal/lazy"
 )
 
 const (
@@ -18,18 +19,18 @@ const (
 )
 
 var (
-	stepNumber = regexp.MustCompile(`(?i)(?:^|[\s,;:])(?:step (\d{1,2})[:.)]?|\(?(\d{1,2})\)|(\d{1,2})\.)\s`)
-	stepWord   = regexp.MustCompile(`(?i)(?:[,;.]|\band)\s+(?:then|next|after that|afterwards|finally|lastly)\b`)
-	stepBreak  = regexp.MustCompile(`[,;]\s|\s(?:→|->)\s|\n\s*[-*•]\s`)
-	codeSpan   = regexp.MustCompile("`[^`]*`")
-	leadEnd    = regexp.MustCompile(`:\s|\n|[,;.]\s`)
+	stepNumber = lazy.Regexp(`(?i)(?:^|[\s,;:])(?:step (\d{1,2})[:.)]?|\(?(\d{1,2})\)|(\d{1,2})\.)\s`)
+	stepWord   = lazy.Regexp(`(?i)(?:[,;.]|\band)\s+(?:then|next|after that|afterwards|finally|lastly)\b`)
+	stepBreak  = lazy.Regexp(`[,;]\s|\s(?:→|->)\s|\n\s*[-*•]\s`)
+	codeSpan   = lazy.Regexp("`[^`]*`")
+	leadEnd    = lazy.Regexp(`:\s|\n|[,;.]\s`)
 
 	// taskLead is a heading that announces a way of doing something, and not a list of facts.
-	taskLead = regexp.MustCompile(`(?i)^(?:how )?to\s|\b(?:steps|procedure|checklist|runbook|recipe|routine|workflow)\b`)
+	taskLead = lazy.Regexp(`(?i)^(?:how )?to\s|\b(?:steps|procedure|checklist|runbook|recipe|routine|workflow)\b`)
 	// listLead is a heading under which numbers rank things that the agent must always have in view.
-	listLead = regexp.MustCompile(`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`)
+	listLead = lazy.Regexp(`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`)
 	// choresLead is a heading over things to be done once.
-	choresLead = regexp.MustCompile(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
+	choresLead = lazy.Regexp(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
 )
 
 // fillers are left out of a skill's name.
@@ -46,14 +47,14 @@ type procedure struct {
 // such as "then", or listed under a heading such as "To release:".
 func readProcedure(entry string) (procedure, bool) {
 	// Commands are blanked, byte for byte, so that nothing in one is taken for the start of a step.
-	prose := codeSpan.ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
+	prose := codeSpan().ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
 	marks := numberedSteps(prose)
 	lead := entry
-	if end := leadEnd.FindStringIndex(prose); end != nil {
+	if end := leadEnd().FindStringIndex(prose); end != nil {
 		lead = entry[:end[0]]
 	}
 	p := procedure{body: entry}
-	switch words := len(stepWord.FindAllString(prose, -1)); {
+	switch words := len(stepWord().FindAllString(prose, -1)); {
 	case len(marks) >= minSteps:
 		p.steps = len(marks)
 		if marks[0][0] == 0 {
@@ -64,21 +65,21 @@ func readProcedure(entry string) (procedure, bool) {
 		if !strings.Contains(entry, "\n") {
 			p.body = asList(entry, marks)
 		}
-	case taskLead.MatchString(lead) && (words > 0 || strings.HasPrefix(prose[len(lead):], ":")):
-		p.steps = max(words, len(stepBreak.FindAllString(strings.TrimLeft(prose[len(lead):], ":,\n "), -1))) + 1
+	case taskLead().MatchString(lead) && (words > 0 || strings.HasPrefix(prose[len(lead):], ":")):
+		p.steps = max(words, len(stepBreak().FindAllString(strings.TrimLeft(prose[len(lead):], ":,\n "), -1))) + 1
 	default:
 		p.steps = words + 1
 	}
 	words := strings.Fields(lead)
 	p.title = strings.Trim(strings.Join(words[:min(len(words), titleWords)], " "), "#*:,;. ")
-	mere := choresLead.MatchString(p.title) || listLead.MatchString(lead) && !taskLead.MatchString(lead)
+	mere := choresLead().MatchString(p.title) || listLead().MatchString(lead) && !taskLead().MatchString(lead)
 	return p, p.steps >= minSteps && p.title != "" && !mere
 }
 
 // numberedSteps returns the byte ranges of the numbers 1, 2, 3… that open the steps of a text.
 func numberedSteps(text string) [][2]int {
 	var marks [][2]int
-	for _, at := range stepNumber.FindAllStringIndex(text, -1) {
+	for _, at := range stepNumber().FindAllStringIndex(text, -1) {
 		digits := strings.TrimFunc(text[at[0]:at[1]], func(r rune) bool { return !unicode.IsDigit(r) })
 		if digits == strconv.Itoa(len(marks)+1) {
 			marks = append(marks, [2]int{at[0], at[1]})

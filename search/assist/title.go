@@ -2,10 +2,10 @@ package assist
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
 )
@@ -19,8 +19,8 @@ Write the title alone, on one line, without quotation marks or a full stop.`
 const proseLength = 100
 
 var (
-	titleLabel = regexp.MustCompile(`(?i)^[#*\s]*(?:title|标题|タイトル)[*\s]*[:：]`)
-	notATitle  = regexp.MustCompile(`(?i)^(?:sorry|i['’]m sorry|i (?:can['’]?t|cannot|am unable)|as an ai)\b|^[{\[<]|^[^\pL\pN]*$`)
+	titleLabel = lazy.Regexp(`(?i)^[#*\s]*(?:title|标题|タイトル)[*\s]*[:：]`)
+	notATitle  = lazy.Regexp(`(?i)^(?:sorry|i['’]m sorry|i (?:can['’]?t|cannot|am unable)|as an ai)\b|^[{\[<]|^[^\pL\pN]*$`)
 )
 
 // Titles has the model reword suggestions, one request for each, and returns them all. One whose
@@ -48,12 +48,12 @@ func Titles(ctx context.Context, m *Model, plain []sessions.Suggestion, report s
 // is none. The agent is shown titles, so they must pass the guard.
 func titleIn(answer string) string {
 	for line := range strings.Lines(answer) {
-		title := strings.Trim(titleLabel.ReplaceAllString(line, ""), " \t\n\"'`*_“”‘’«»「」《》.。")
+		title := strings.Trim(titleLabel().ReplaceAllString(line, ""), " \t\n\"'`*_“”‘’«»「」《》.。")
 		title = strings.TrimLeft(title, "# ")
 		if title == "" || strings.HasSuffix(title, ":") || strings.HasSuffix(title, "：") {
 			continue
 		}
-		if utf8.RuneCountInString(title) > proseLength || notATitle.MatchString(title) || store.Scan(title).Err() != nil {
+		if utf8.RuneCountInString(title) > proseLength || notATitle().MatchString(title) || store.Scan(title).Err() != nil {
 			return ""
 		}
 		return title

@@ -2,10 +2,10 @@ package origin
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -17,7 +17,7 @@ const (
 	blockedMark = "[BLOCKED: "
 )
 
-var blockHeader = regexp.MustCompile(`(?m)^` + rule +
+var blockHeader = lazy.Regexp(`(?m)^` + rule +
 	`\n(MEMORY \(your personal notes\)|USER PROFILE \(who the user is\)) \[\d+% — ([\d,]+)/[\d,]+ chars\]\n` + rule + `\n`)
 
 // Block is one memory file as a system prompt shows it.
@@ -31,7 +31,7 @@ type Block struct {
 func Blocks(prompt string) []Block {
 	var blocks []Block
 	for {
-		at := blockHeader.FindStringSubmatchIndex(prompt)
+		at := blockHeader().FindStringSubmatchIndex(prompt)
 		if at == nil {
 			return blocks
 		}

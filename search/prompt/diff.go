@@ -3,10 +3,10 @@ package prompt
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/search/origin"
 	"cairn/store"
 	"cairn/store/sessions"
@@ -132,14 +132,14 @@ func items(name Name, text string) []string {
 }
 
 var (
-	indexBlock = regexp.MustCompile(`(?ms)^<available_skills>$.*?^</available_skills>$`)
-	indexLine  = regexp.MustCompile(`(?m)^    - (.+?)(?:: .*)?$|^  .+? \[names only\]: (.+)$`)
+	indexBlock = lazy.Regexp(`(?ms)^<available_skills>$.*?^</available_skills>$`)
+	indexLine  = lazy.Regexp(`(?m)^    - (.+?)(?:: .*)?$|^  .+? \[names only\]: (.+)$`)
 )
 
 // indexedSkills returns the names in a prompt's skill index, whether it is in full or in focus mode.
 func indexedSkills(text string) []string {
 	var names []string
-	for _, match := range indexLine.FindAllStringSubmatch(indexBlock.FindString(text), -1) {
+	for _, match := range indexLine().FindAllStringSubmatch(indexBlock().FindString(text), -1) {
 		if match[1] != "" {
 			names = append(names, match[1])
 		} else {

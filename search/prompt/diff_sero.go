@@ -4,12 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // seroSections recognise, in a stored prompt of either layout, the heading of a section and an entry under it.
-var seroSections = map[Name]struct{ heading, entry *regexp.Regexp }{
-	Memory: {regexp.MustCompile(`^### (?:MEMORY\.md|Pinned memories \(global\)|Unsorted memories)`), regexp.MustCompile(`^(?:§ |- \[mem-)`)},
-	User:   {regexp.MustCompile(`^### (?:User \()?USER\.md`), regexp.MustCompile(`^[-*+] `)},
+var seroSections = map[Name]struct{ heading, entry func() *regexp.Regexp }{
+	Memory: {lazy.Regexp(`^### (?:MEMORY\.md|Pinned memories \(global\)|Unsorted memories)`), lazy.Regexp(`^(?:§ |- \[mem-)`)},
+	User:   {lazy.Regexp(`^### (?:User \()?USER\.md`), lazy.Regexp(`^[-*+] `)},
 }
 
 // seroChange compares the block at an index with a stored prompt. Memory may be several blocks, of
@@ -42,8 +44,8 @@ func seroEntries(name Name, frozen string) []string {
 	inside := false
 	for line := range strings.SplitSeq(frozen, "\n") {
 		if strings.HasPrefix(line, "### ") || line == "---" {
-			inside = section.heading.MatchString(line)
-		} else if inside && section.entry.MatchString(line) {
+			inside = section.heading().MatchString(line)
+		} else if inside && section.entry().MatchString(line) {
 			entries = append(entries, line)
 		}
 	}

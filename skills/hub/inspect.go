@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/skills"
 	"cairn/skills/scan"
 	"cairn/store"
@@ -102,7 +102,7 @@ func (h *Hub) fetch(ctx context.Context, id string, progress store.Progress) (*I
 	return &Inspection{Origin: origin, tree: files, upstream: version{files.hash(), files.sums()}}, nil
 }
 
-var folderName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+var folderName = lazy.Regexp(`^[\pL\pN][\pL\pN._-]*$`)
 
 // checkPlace refuses names that are no plain folder. Hermes would take a folder x.md for a skill x.
 func checkPlace(category, name string) error {
@@ -111,7 +111,7 @@ func checkPlace(category, name string) error {
 		parts = append(parts, strings.Split(category, "/")...)
 	}
 	for _, part := range parts {
-		if !folderName.MatchString(part) || utf8.RuneCountInString(part) > 64 || slices.Contains([]string{".md", ".json", "."}, path.Ext(part)) {
+		if !folderName().MatchString(part) || utf8.RuneCountInString(part) > 64 || slices.Contains([]string{".md", ".json", "."}, path.Ext(part)) {
 			return store.Errorf(store.BadArguments, "%q cannot name a skill or a category", part).
 				Hintf("give --name or --category up to 64 letters, digits, - and _")
 		}

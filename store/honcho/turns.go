@@ -5,13 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions"
 )
 
@@ -121,7 +120,7 @@ func spoken(m sessions.Message) string {
 	}
 }
 
-var incidental = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(?:\d+ )?images?\]`) })
+var incidental = lazy.Regexp(`\[(?:\d+ )?images?\]`)
 
 // digest stands for a text however it was split or spaced, and however its pictures were noted.
 func digest(text string) (sum string, telling bool) {

@@ -79,7 +79,7 @@ func (d *document) warnings(hermes hermesView) []string {
 	switch {
 	case len(d.entries) == 1 && d.needsSplit(d.entries[0]):
 		warnf("has no § lines, so it is shown whole: to Hermes it is one entry, and removing any line removes all; `%s` offers to part it", d.command("split"))
-	case len(d.entries) > 1 && heading.MatchString(d.entries[0]) && strings.Contains(d.entries[0], "\n"):
+	case len(d.entries) > 1 && heading().MatchString(d.entries[0]) && strings.Contains(d.entries[0], "\n"):
 		warnf("starts with a heading, which is part of its first entry and goes when that entry does")
 	}
 	if len(d.entries) > 0 && utf8.RuneCountInString(longestFirst(d.entries)[0]) > d.limit {

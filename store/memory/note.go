@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/internal/sero"
 )
@@ -158,8 +158,8 @@ func (n *noteFile) overCapacity(used int) error {
 }
 
 var (
-	noteHeader = regexp.MustCompile(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s*)+`)
-	noteStamp  = regexp.MustCompile(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
+	noteHeader = lazy.Regexp(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s*)+`)
+	noteStamp  = lazy.Regexp(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
 )
 
 // content returns text without the lines of metadata that Sero puts at the top of an identity.
@@ -167,7 +167,7 @@ func (n *noteFile) content(text string) string {
 	if n.target != Identity || !n.sero {
 		return text
 	}
-	return noteHeader.ReplaceAllString(text, "")
+	return noteHeader().ReplaceAllString(text, "")
 }
 
 func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }
@@ -220,7 +220,7 @@ func (s *Store) admitNote(draft string) (string, error) {
 		}
 	}
 	// A line that looks like a time stamp would pass for the start of another record.
-	text := trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp.MatchString), "\n"))
+	text := trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp().MatchString), "\n"))
 	if text == "" {
 		return "", store.Errorf(store.BadArguments, "the text is empty").Hintf("write some text")
 	}

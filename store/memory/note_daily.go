@@ -99,5 +99,5 @@ func isLogDate(date string) bool {
 
 // logRecords returns the texts between the time stamps of a log.
 func logRecords(text string) []string {
-	return slices.DeleteFunc(slices.Collect(pieces(text, noteStamp.MatchString)), func(record string) bool { return record == "" })
+	return slices.DeleteFunc(slices.Collect(pieces(text, noteStamp().MatchString)), func(record string) bool { return record == "" })
 }

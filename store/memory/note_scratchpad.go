@@ -3,15 +3,15 @@ package memory
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
-var checklistLine = regexp.MustCompile(`^- \[([ xX])\] (.*\S.*)$`)
+var checklistLine = lazy.Regexp(`^- \[([ xX])\] (.*\S.*)$`)
 
 // Checklist is the scratchpad at one moment.
 type Checklist struct {
@@ -92,7 +92,7 @@ func (s *Store) ClearDone(ctx context.Context) (Checklist, error) {
 		for line := range strings.Lines(old) {
 			if !itemOn(line).Done {
 				kept = append(kept, line)
-			} else if last := len(kept) - 1; last >= 0 && noteStamp.MatchString(kept[last]) {
+			} else if last := len(kept) - 1; last >= 0 && noteStamp().MatchString(kept[last]) {
 				kept = kept[:last]
 			}
 		}
@@ -127,7 +127,7 @@ func findItem(items []Item, text string, done bool) (Item, error) {
 
 // itemOn returns the item on a line, or the zero Item.
 func itemOn(line string) Item {
-	if m := checklistLine.FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil {
+	if m := checklistLine().FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil {
 		return Item{Text: strings.TrimSpace(m[2]), Done: m[1] != " "}
 	}
 	return Item{}

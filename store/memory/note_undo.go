@@ -86,7 +86,7 @@ func noteLines(text string) []string {
 		held = nil
 	}
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		if held = append(held, line); trim(line) != "" && !noteStamp.MatchString(line) {
+		if held = append(held, line); trim(line) != "" && !noteStamp().MatchString(line) {
 			flush()
 		}
 	}

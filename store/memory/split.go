@@ -3,12 +3,12 @@ package memory
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -16,9 +16,9 @@ import (
 const wrappedWidth = 60
 
 var (
-	heading = regexp.MustCompile(`^#{1,6}\s`)
-	bullet  = regexp.MustCompile(`^[-*+•][ \t]+`)
-	fence   = regexp.MustCompile("^(```|~~~)")
+	heading = lazy.Regexp(`^#{1,6}\s`)
+	bullet  = lazy.Regexp(`^[-*+•][ \t]+`)
+	fence   = lazy.Regexp("^(```|~~~)")
 )
 
 // Split proposes entries for text that was written by hand without separators: one for each
@@ -34,12 +34,12 @@ func Split(text string) []string {
 		} else {
 			parts = append(parts, line)
 		}
-		fenced = fenced != fence.MatchString(trim(line))
+		fenced = fenced != fence().MatchString(trim(line))
 		previous = trim(line)
 	}
 	for i, part := range parts {
 		parts[i] = trim(part)
-		if bare := trim(bullet.ReplaceAllString(parts[i], "")); bare != "" && !hasSeparator(bare) {
+		if bare := trim(bullet().ReplaceAllString(parts[i], "")); bare != "" && !hasSeparator(bare) {
 			parts[i] = bare
 		}
 	}
@@ -51,10 +51,10 @@ func continues(part, previous, line string) bool {
 	first, _ := utf8.DecodeRuneInString(line)
 	opening, _, _ := strings.Cut(part, "\n")
 	switch {
-	case first == '\n', fence.MatchString(line):
+	case first == '\n', fence().MatchString(line):
 		return true
 	case isSpace(first): // unless the whole list is indented
-		return !heading.MatchString(opening) && indent(line) > indent(opening) || trim(line) == ""
+		return !heading().MatchString(opening) && indent(line) > indent(opening) || trim(line) == ""
 	case first == '|':
 		return strings.HasPrefix(previous, "|")
 	case unicode.IsDigit(first):
@@ -73,7 +73,7 @@ func (d *document) needsSplit(entry string) bool {
 
 // unsplitList reports whether that is nearly certain: the agent would not have written entry.
 func (d *document) unsplitList(entry string) bool {
-	return d.needsSplit(entry) && (utf8.RuneCountInString(entry) > d.limit || bullet.MatchString(entry) || heading.MatchString(entry))
+	return d.needsSplit(entry) && (utf8.RuneCountInString(entry) > d.limit || bullet().MatchString(entry) || heading().MatchString(entry))
 }
 
 // Unsplit returns the first entry that looks like several, or "" unless NeedsSplit is set.

@@ -6,14 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/internal/journal"
 )
 
 // skillName is what Hermes accepts as the name of a new skill.
-var skillName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+var skillName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 
 // NewSkill is a skill that a [Cut] creates.
 type NewSkill struct {
@@ -25,7 +25,7 @@ type NewSkill struct {
 func (n NewSkill) Path() string { return "skills/" + n.Name + "/SKILL.md" }
 
 func (n NewSkill) check() error {
-	if !skillName.MatchString(n.Name) {
+	if !skillName().MatchString(n.Name) {
 		return store.Errorf(store.BadArguments, "%q cannot be the name of a skill", n.Name).
 			Hintf("use up to 64 lower-case letters, digits and hyphens")
 	}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
 const (
@@ -199,9 +199,7 @@ func asYAML11(text string) string {
 	return text
 }
 
-var jsonEscape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
-})
+var jsonEscape = lazy.Regexp(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 
 // joinSurrogates respells the pairs of escapes in which JSON writes an emoji, and which the parser refuses.
 func joinSurrogates(text string) string {

@@ -8,12 +8,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -208,14 +208,14 @@ func quoteJSON(s string) string {
 	return escapeC1(string(quoted))
 }
 
-var c1Control = regexp.MustCompile(`[\x{80}-\x{9f}]`)
+var c1Control = lazy.Regexp(`[\x{80}-\x{9f}]`)
 
 // escapeC1 escapes the control characters that JSON allows but a terminal would obey.
 func escapeC1(encoded string) string {
 	if !strings.Contains(encoded, "\xc2") {
 		return encoded
 	}
-	return c1Control.ReplaceAllStringFunc(encoded, func(s string) string {
+	return c1Control().ReplaceAllStringFunc(encoded, func(s string) string {
 		r, _ := utf8.DecodeRuneInString(s)
 		return fmt.Sprintf(`\u%04x`, r)
 	})

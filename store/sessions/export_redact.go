@@ -2,9 +2,9 @@ package sessions
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -21,14 +21,16 @@ func newRedactor(secrets []string) redactor {
 	return redactor{strings.NewReplacer(pairs...)}
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+const quotedString = `"(?:[^"\\]|\\.)*"`
+
+var jsonString = lazy.Regexp(quotedString)
 
 // text masks s. JSON stays JSON, and its strings are read decoded, since an escape can hide a secret's start.
 func (r redactor) text(s string) string {
 	if !strings.Contains(s, `"`) || !json.Valid([]byte(s)) {
 		return store.Redact(r.known.Replace(s))
 	}
-	s = jsonString.ReplaceAllStringFunc(s, func(quoted string) string {
+	s = jsonString().ReplaceAllStringFunc(s, func(quoted string) string {
 		var plain string
 		_ = json.Unmarshal([]byte(quoted), &plain) // it is part of valid JSON
 		if masked := r.text(plain); masked != plain {
@@ -36,8 +38,8 @@ func (r redactor) text(s string) string {
 		}
 		return quoted
 	})
-	return jsonMember.ReplaceAllStringFunc(s, func(member string) string {
-		key := jsonString.FindString(member)
+	return jsonMember().ReplaceAllStringFunc(s, func(member string) string {
+		key := jsonString().FindString(member)
 		if key == member || strings.Contains(member, "[REDACTED]") || store.Redact(member) == member {
 			return member
 		}
@@ -47,4 +49,4 @@ func (r redactor) text(s string) string {
 
 // jsonMember matches every string, with the string that is its value if it has one. That is short
 // of a backslash, so that one in which JSON is nested, and has been masked already, is left whole.
-var jsonMember = regexp.MustCompile(jsonString.String() + `(?:\s*:\s*"[^"\\]*")?`)
+var jsonMember = lazy.Regexp(quotedString + `(?:\s*:\s*"[^"\\]*")?`)

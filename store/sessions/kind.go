@@ -1,8 +1,9 @@
 package sessions
 
 import (
-	"regexp"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // Kind marks a message that the agent's machinery wrote, so that a view can fold it. An ordinary
@@ -98,12 +99,12 @@ func typed(content string) string {
 	return strings.TrimSpace(content)
 }
 
-var recalledBlock = regexp.MustCompile(`(?is)<\s*memory-context\s*>(.*?)</\s*memory-context\s*>|</?\s*memory-context\s*>`)
+var recalledBlock = lazy.Regexp(`(?is)<\s*memory-context\s*>(.*?)</\s*memory-context\s*>|</?\s*memory-context\s*>`)
 
 // MemoryContext returns the memory that the agent fetched into a message, without its tags, or "".
 func (m Message) MemoryContext() string {
 	var texts []string
-	for _, block := range recalledBlock.FindAllStringSubmatch(m.Text, -1) {
+	for _, block := range recalledBlock().FindAllStringSubmatch(m.Text, -1) {
 		texts = append(texts, strings.TrimSpace(block[1]))
 	}
 	return strings.TrimSpace(strings.Join(texts, "\n"))
@@ -112,7 +113,7 @@ func (m Message) MemoryContext() string {
 // withoutRecalled removes the memory that the agent fetched into a message, and trims the rest.
 func withoutRecalled(content string) string {
 	if strings.Contains(content, "memory-context") {
-		content = recalledBlock.ReplaceAllString(content, "")
+		content = recalledBlock().ReplaceAllString(content, "")
 	}
 	return strings.TrimSpace(content)
 }

@@ -2,11 +2,11 @@ package sessions
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -43,7 +43,7 @@ type Query struct {
 var (
 	searchRoles = []string{User, Assistant, Tool, System}
 	// A phrase is matched too, so that what looks like a filter inside it stays text.
-	filterPattern = regexp.MustCompile(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
+	filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
 )
 
 // ParseQuery reads the text of a search box, in which source:, role:, since: and until: are filters.
@@ -52,7 +52,7 @@ var (
 func ParseQuery(text string, now time.Time) Query {
 	var q Query
 	done := 0
-	for _, m := range filterPattern.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range filterPattern().FindAllStringSubmatchIndex(text, -1) {
 		if m[2] < 0 {
 			continue
 		}

@@ -2,18 +2,18 @@ package sessions
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
 const day = 24 * time.Hour
 
 var (
-	agePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]+)$`)
+	agePattern = lazy.Regexp(`^(\d+(?:\.\d+)?) ?([a-z]+)$`)
 	ageUnits   = map[string]time.Duration{
 		"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "mo": 30 * day, "y": 365 * day,
 	}
@@ -30,7 +30,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	if m := agePattern.FindStringSubmatch(strings.ToLower(text)); m != nil {
+	if m := agePattern().FindStringSubmatch(strings.ToLower(text)); m != nil {
 		count, err := strconv.ParseFloat(m[1], 64)
 		if unit, known := ageUnits[m[2]]; known && err == nil {
 			// A Duration ends at 292 years, which is before any conversation.

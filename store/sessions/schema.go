@@ -3,8 +3,9 @@ package sessions
 import (
 	"context"
 	"database/sql"
-	"regexp"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // schema is what one state.db holds. Hermes adds columns without changing its version number, and
@@ -65,7 +66,7 @@ func (s *schema) has(name string) bool {
 	return ok
 }
 
-var optionalColumn = regexp.MustCompile(`\{\w+\.\w+\}`)
+var optionalColumn = lazy.Regexp(`\{\w+\.\w+\}`)
 
 // flagDefaults gives the meaning of a flag that is NULL, or that a file is too old to have.
 var flagDefaults = map[string]string{
@@ -79,7 +80,7 @@ func (s *schema) adapt(query string) string {
 	if s == nil || !strings.Contains(query, "{") {
 		return query
 	}
-	return optionalColumn.ReplaceAllStringFunc(query, func(ref string) string {
+	return optionalColumn().ReplaceAllStringFunc(query, func(ref string) string {
 		ref = ref[1 : len(ref)-1]
 		_, name, _ := strings.Cut(ref, ".")
 		present := s.sessions[name]

@@ -2,9 +2,9 @@ package sessions
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions/internal/fts"
 )
 
@@ -34,7 +34,7 @@ func snippet(m fts.Matcher, r *searchRow) string {
 }
 
 // jsonEscapes takes a run of \u escapes together, since two may make one character.
-var jsonEscapes = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]`)
+var jsonEscapes = lazy.Regexp(`(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]`)
 
 // excerpt cuts a line from s. If s is JSON it undoes the escapes in that line, which spares decoding
 // the whole of a large tool result.
@@ -43,7 +43,7 @@ func excerpt(s string, at int, encoded bool) string {
 	if !encoded || !strings.Contains(line, `\`) {
 		return line
 	}
-	line = jsonEscapes.ReplaceAllStringFunc(line, func(escape string) string {
+	line = jsonEscapes().ReplaceAllStringFunc(line, func(escape string) string {
 		_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // the pattern admits only valid escapes
 		return escape
 	})

@@ -2,12 +2,12 @@ package sessions
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -108,11 +108,11 @@ func (tx *txn) nextTitle(ctx context.Context, title string) (string, error) {
 	return base, nil
 }
 
-var lineageNumber = regexp.MustCompile(`^(.*) #(\d{1,18})$`)
+var lineageNumber = lazy.Regexp(`^(.*) #(\d{1,18})$`)
 
 // splitLineage parts "my project #2" into "my project" and 2. A title without a number is the first.
 func splitLineage(title string) (base string, n int) {
-	m := lineageNumber.FindStringSubmatch(title)
+	m := lineageNumber().FindStringSubmatch(title)
 	if m == nil {
 		return title, 1
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -19,25 +20,25 @@ const (
 
 var (
 	// asides are the parts of a message that are not its subject: code, tags and the agent's notes.
-	asides  = regexp.MustCompile("(?ims)```.*?(?:```|\\z)|^\\s*\\[[^\\]]*\\](?:\\s|\\z)|\\[(?:image|screenshot|multimodal)[^\\]]*\\]|<[@#][!&]?\\w+>")
-	link    = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://(?:\S*@)?(?:www\.)?([^\s/?#]+)[!-~]*`)
-	markup  = regexp.MustCompile("(?m)^\\s*(?:#+|>+|[-*•]|\\d+[.)])\\s+|`|\\*\\*")
-	stop    = regexp.MustCompile(`[.!?]+(?:\s+|$)|[。！？\n]+`)
-	abbrev  = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|etc|mr|mrs|dr|no)\.\s`)
-	toldKey = regexp.MustCompile(`(?i)((?:password|passphrase|passcode|\bpin|token|secret|api key)(?: (?:for|of) \S+)?)(?: is |\s*[:=]\s*| to )\S*[\d!@#$%^&*]\S*|(密码|パスワード)[是为は:：]\s*[!-~]+`)
+	asides  = lazy.Regexp("(?ims)```.*?(?:```|\\z)|^\\s*\\[[^\\]]*\\](?:\\s|\\z)|\\[(?:image|screenshot|multimodal)[^\\]]*\\]|<[@#][!&]?\\w+>")
+	link    = lazy.Regexp(`\b[a-zA-Z][a-zA-Z0-9+]*://(?:\S*@)?(?:www\.)?([^\s/?#]+)[!-~]*`)
+	markup  = lazy.Regexp("(?m)^\\s*(?:#+|>+|[-*•]|\\d+[.)])\\s+|`|\\*\\*")
+	stop    = lazy.Regexp(`[.!?]+(?:\s+|$)|[。！？\n]+`)
+	abbrev  = lazy.Regexp(`(?i)\b(e\.g|i\.e|vs|etc|mr|mrs|dr|no)\.\s`)
+	toldKey = lazy.Regexp(`(?i)((?:password|passphrase|passcode|\bpin|token|secret|api key)(?: (?:for|of) \S+)?)(?: is |\s*[:=]\s*| to )\S*[\d!@#$%^&*]\S*|(密码|パスワード)[是为は:：]\s*[!-~]+`)
 
-	leadingFiller = regexp.MustCompile(`(?i)^(?:(?:(?:hi|hello|hey)(?: there| again| hermes)?|good (?:morning|afternoon|evening)|` +
+	leadingFiller = lazy.Regexp(`(?i)^(?:(?:(?:hi|hello|hey)(?: there| again| hermes)?|good (?:morning|afternoon|evening)|` +
 		`ok|okay|so|um|thanks|thank you|please|pls|kindly|just|quick(?:ly| question)|i have a question|how are you|are you there|` +
 		`(?:can|could|would|will) (?:you|u|we)|i (?:was wondering|wonder) if you could|would you mind|` +
 		`i(?: want| need| would like|['’]d like)(?: you)? to|i need(?: some)? help(?: with)?|i['’]m trying to|` +
 		`help me(?: to| with| out)?|tell me(?: about)?|let['’]s|how (?:do|can|should) (?:i|we)|` +
 		`hola|por favor|bonjour|salut|peux-tu|hallo|bitte|kannst du|привет|пожалуйста|안녕하세요)(?:[\s,:;!—]+|$)|` +
 		`(?:你好|您好|请问|请你|请?帮我|请?帮忙|麻烦你?|你?能不能|你?可以帮我|你能帮我|我想要?|谢谢|こんにちは|すみません)[\s，、,]*)`)
-	trailingFiller = regexp.MustCompile(`(?i)(?:[\s,]+(?:please|pls|thanks|thank you|for me)|` +
+	trailingFiller = lazy.Regexp(`(?i)(?:[\s,]+(?:please|pls|thanks|thank you|for me)|` +
 		`[，、]?(?:谢谢|好吗|可以吗|吗|を?教えてください|を?お願いします|をしてください))$`)
-	danglingWord = regexp.MustCompile(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
-	secretPhrase = regexp.MustCompile(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
-	lineageMark  = regexp.MustCompile(` #+`)
+	danglingWord = lazy.Regexp(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
+	secretPhrase = lazy.Regexp(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
+	lineageMark  = lazy.Regexp(` #+`)
 )
 
 // plainTitle returns the first sentence of a request that says something once its courtesies are
@@ -48,8 +49,8 @@ func plainTitle(request string, skill bool) string {
 		name, request, _ = strings.Cut(request, " ")
 		name = strings.NewReplacer("/", "", "-", " ", "_", " ").Replace(name)
 	}
-	request = markup.ReplaceAllString(asides.ReplaceAllString(request, "\n"), "")
-	for _, sentence := range stop.Split(abbrev.ReplaceAllString(request, "$1 "), -1) {
+	request = markup().ReplaceAllString(asides().ReplaceAllString(request, "\n"), "")
+	for _, sentence := range stop().Split(abbrev().ReplaceAllString(request, "$1 "), -1) {
 		if title := fitTitle(withoutFiller(printable(sentence)), plainWidth); title != "" {
 			return capitalized(title)
 		}
@@ -59,7 +60,7 @@ func plainTitle(request string, skill bool) string {
 
 func withoutFiller(sentence string) string {
 	for {
-		shorter := trailingFiller.ReplaceAllString(leadingFiller.ReplaceAllString(sentence, ""), "")
+		shorter := trailingFiller().ReplaceAllString(leadingFiller().ReplaceAllString(sentence, ""), "")
 		if shorter == sentence {
 			return sentence
 		}
@@ -70,8 +71,8 @@ func withoutFiller(sentence string) string {
 // fitTitle makes any text fit to be an automatic title: one line of at most width cells, with no escape
 // sequences, credentials or lineage mark. It is empty if that leaves no letter or digit.
 func fitTitle(s string, width int) string {
-	s = toldKey.ReplaceAllString(link.ReplaceAllString(printable(s), "$1"), "$1$2")
-	s = cleanTitle(lineageMark.ReplaceAllString(cleanTitle(secretPhrase.ReplaceAllString(s, " ")), " "))
+	s = toldKey().ReplaceAllString(link().ReplaceAllString(printable(s), "$1"), "$1$2")
+	s = cleanTitle(lineageMark().ReplaceAllString(cleanTitle(secretPhrase().ReplaceAllString(s, " ")), " "))
 	if head, _ := cut(firstCells(s, width), width); head != s {
 		s = atBreak(head, s[len(head)] == ' ')
 	}
@@ -113,7 +114,7 @@ func atBreak(head string, wholeWord bool) string {
 	if i := strings.LastIndexByte(head, ' '); !wholeWord && i > len(head)/2 {
 		head = head[:i]
 	}
-	return danglingWord.ReplaceAllString(head, "")
+	return danglingWord().ReplaceAllString(head, "")
 }
 
 // capitalized begins a title with a capital, unless its first word is a name such as iOS or main.go.

@@ -4,18 +4,18 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"cairn/internal/lazy"
 	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
 )
 
 // windowsPath finds a path such as C:\tools\node, of which Sero's reading of \n would eat a letter.
-var windowsPath = regexp.MustCompile(`\b[A-Za-z]:(?:\\[^\\\s]+)*\\n`)
+var windowsPath = lazy.Regexp(`\b[A-Za-z]:(?:\\[^\\\s]+)*\\n`)
 
 func (m *memoryGroup) write() *cobra.Command {
 	var content string
@@ -35,7 +35,7 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 				return err
 			}
 			if m.app.Home().Sero() && strings.Contains(content, `\n`) {
-				if windowsPath.MatchString(content) {
+				if windowsPath().MatchString(content) {
 					m.out.Warn(`each \n is taken as a line break, in a path too; 'cairn memory add' stores text as it is`)
 				}
 				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does

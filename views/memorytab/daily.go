@@ -3,13 +3,13 @@ package memorytab
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/lazy"
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -132,8 +132,8 @@ func (d *daily) layout() {
 }
 
 var (
-	recordStamp = regexp.MustCompile(`(?m)^[ \t]*<!-- \d{4}-\d\d-\d\d (\d\d:\d\d):\d\d -->[ \t]*$`)
-	handoffMark = regexp.MustCompile(`(?m) <!-- session: \S+ -->$`)
+	recordStamp = lazy.Regexp(`(?m)^[ \t]*<!-- \d{4}-\d\d-\d\d (\d\d:\d\d):\d\d -->[ \t]*$`)
+	handoffMark = lazy.Regexp(`(?m) <!-- session: \S+ -->$`)
 )
 
 // records draws a log, with each record under its time.
@@ -143,9 +143,9 @@ func records(r widget.Renderer, log string) []string {
 		draw = r.Text
 	}
 	var lines []string
-	stamps := recordStamp.FindAllStringSubmatch(log, -1)
-	for i, text := range recordStamp.Split(log, -1) {
-		if text = strings.TrimSpace(handoffMark.ReplaceAllString(text, "")); text == "" {
+	stamps := recordStamp().FindAllStringSubmatch(log, -1)
+	for i, text := range recordStamp().Split(log, -1) {
+		if text = strings.TrimSpace(handoffMark().ReplaceAllString(text, "")); text == "" {
 			continue
 		}
 		if i > 0 {

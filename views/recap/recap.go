@@ -4,10 +4,10 @@ package recap
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -20,7 +20,7 @@ const (
 )
 
 // callsNote matches the note that ends a reply with tool calls. It is not part of the Markdown.
-var callsNote = regexp.MustCompile(`\[\d+ tool calls?: [^\]\n]*\]$`)
+var callsNote = lazy.Regexp(`\[\d+ tool calls?: [^\]\n]*\]$`)
 
 // Render draws r in at most width cells, with the last reply as Markdown. A width of 0 is for a
 // pipe: there is no border, and the text is neither wrapped nor rendered.
@@ -111,7 +111,7 @@ func said(theme *themes.Theme, turn sessions.Turn, width int) []string {
 	case !turn.Full || width == 0:
 		return muted(theme, turn.Text, width)
 	}
-	note := callsNote.FindString(turn.Text)
+	note := callsNote().FindString(turn.Text)
 	var lines []string
 	if reply := strings.TrimSpace(strings.TrimSuffix(turn.Text, note)); reply != "" {
 		lines = widget.Renderer{Theme: theme, Width: width}.Markdown(reply)

@@ -1,19 +1,19 @@
 package sessionstab
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/lazy"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
 )
 
 // filterToken matches a phrase too, so that what looks like a filter inside one is left alone.
-var filterToken = regexp.MustCompile(`"[^"]*"|(?i)(?:^|\s)(?:source|role|since|until):\S*`)
+var filterToken = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(?:source|role|since|until):\S*`)
 
 // filterLabels describes the filters of a query.
 func filterLabels(q sessions.Query) []string {
@@ -33,7 +33,7 @@ func filterLabels(q sessions.Query) []string {
 
 // withoutFilters removes from the text of the box the filters that begin with prefix.
 func withoutFilters(text, prefix string) string {
-	return strings.TrimLeft(filterToken.ReplaceAllStringFunc(text, func(token string) string {
+	return strings.TrimLeft(filterToken().ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] != '"' && strings.HasPrefix(strings.ToLower(strings.TrimSpace(token)), prefix) {
 			return ""
 		}

@@ -2,11 +2,11 @@ package sessionstab
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/themes"
@@ -15,7 +15,7 @@ import (
 
 var (
 	spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	jsonPiece     = regexp.MustCompile(`\{"|"\}|": ?["\[{\d]`)
+	jsonPiece     = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
 )
 
 func (t *tab) View() string {
@@ -177,7 +177,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 // lead returns the hit that stands for a row: the first in something that was said, which tells more
 // at a glance than a piece of a tool's JSON.
 func lead(row sessions.Found) sessions.Hit {
-	said := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece.MatchString(hit.Snippet) }
+	said := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet) }
 	return row.Hits[max(slices.IndexFunc(row.Hits, said), 0)]
 }
 

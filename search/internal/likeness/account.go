@@ -128,5 +128,5 @@ func (t *text) touches(statement int, other *text) bool {
 }
 
 func isDate(x term) bool {
-	return yearPattern.MatchString(x.raw) || slices.Contains(strings.Fields(months), strings.ToLower(x.raw))
+	return yearPattern().MatchString(x.raw) || slices.Contains(strings.Fields(months), strings.ToLower(x.raw))
 }

@@ -1,13 +1,14 @@
 package likeness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	porterstemmer "github.com/blevesearch/go-porterstemmer"
 	"golang.org/x/text/unicode/norm"
+
+	"cairn/internal/lazy"
 )
 
 // class tells ordinary words from anchors, which no rewording changes.
@@ -55,7 +56,7 @@ type text struct {
 	since     string   // the date from which it holds, sortable; "" if none
 }
 
-var tokenPattern = regexp.MustCompile(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
+var tokenPattern = lazy.Regexp(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
 	`(?:\B(?:--?|[~.]*/|[.#$@]))?` + letters + `(?:(?:[-_./@:'=?&]|://|:\\|\\|/\.)` + letters + `|,\d{3}\b)*[+#]*|[^\s"'*` + "`]")
 
 const letters = `[^\s\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}]+`
@@ -64,10 +65,10 @@ const letters = `[^\s\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}]+`
 // words come apart, since people hyphenate them as they please.
 func tokenize(s string) []string {
 	var tokens []string
-	for _, token := range tokenPattern.FindAllString(s, -1) {
-		if m := measurePattern.FindStringSubmatch(token); m != nil {
+	for _, token := range tokenPattern().FindAllString(s, -1) {
+		if m := measurePattern().FindStringSubmatch(token); m != nil {
 			tokens = append(tokens, slices.DeleteFunc(m[1:], func(s string) bool { return s == "" })...)
-		} else if compoundPattern.MatchString(token) {
+		} else if compoundPattern().MatchString(token) {
 			tokens = append(tokens, strings.Split(token, "-")...)
 		} else {
 			tokens = append(tokens, token)
@@ -77,22 +78,22 @@ func tokenize(s string) []string {
 }
 
 var (
-	compoundPattern = regexp.MustCompile(`^\pL+(-\pL+)+$`)
-	measurePattern  = regexp.MustCompile(`(?i)^(\$?)(\d[\d.,:]*)-?([a-z]*)$`)
-	amountPattern   = regexp.MustCompile(`^v?-?\d[\d.,:/-]*$`)
+	compoundPattern = lazy.Regexp(`^\pL+(-\pL+)+$`)
+	measurePattern  = lazy.Regexp(`(?i)^(\$?)(\d[\d.,:]*)-?([a-z]*)$`)
+	amountPattern   = lazy.Regexp(`^v?-?\d[\d.,:/-]*$`)
 	typography      = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "->", " to ", "→", " to ", "\n", " ; ", " - ", " ; ")
 )
 
 func parse(entry string) *text {
 	s := typography.Replace(norm.NFKC.String(entry))
-	plainer := sincePattern.ReplaceAllString(s, "$1,")
+	plainer := sincePattern().ReplaceAllString(s, "$1,")
 	for _, r := range rewrites {
-		plainer = r.pattern.ReplaceAllString(plainer, r.with)
+		plainer = r.pattern().ReplaceAllString(plainer, r.with)
 	}
 	t := read(plainer)
 	t.raw, t.since = entry, effectiveDate(s)
-	t.hedged, t.personal = hedgePattern.MatchString(s), personalPattern.MatchString(s)
-	t.optional, t.retracted = optionPattern.MatchString(s), butPattern.MatchString(s)
+	t.hedged, t.personal = hedgePattern().MatchString(s), personalPattern().MatchString(s)
+	t.optional, t.retracted = optionPattern().MatchString(s), butPattern().MatchString(s)
 	for _, token := range tokenize(s) {
 		if !isMark(token) {
 			t.spelling += spell(token)
@@ -106,7 +107,7 @@ func spell(token string) string {
 	switch {
 	case strings.HasPrefix(token, "-"):
 		return token
-	case amountPattern.MatchString(token):
+	case amountPattern().MatchString(token):
 		return token + " "
 	}
 	return strings.ToLower(strings.ReplaceAll(token, "'", ""))
@@ -196,7 +197,7 @@ func keyAt(tokens []string, i int) string {
 }
 
 func keyOf(token string) string {
-	if amountPattern.MatchString(token) {
+	if amountPattern().MatchString(token) {
 		return strings.TrimSuffix(strings.TrimLeft(strings.ReplaceAll(token, ",000", "000"), "v0"), ":00") + "#"
 	}
 	if strings.HasPrefix(token, "-") {
@@ -222,7 +223,7 @@ func stem(word string) string {
 // classify takes a capital for a name's, unless it opens a sentence.
 func classify(token string, opening bool) class {
 	switch {
-	case amountPattern.MatchString(token) || slices.Contains(numerals, strings.ToLower(token)):
+	case amountPattern().MatchString(token) || slices.Contains(numerals, strings.ToLower(token)):
 		return number
 	case strings.ContainsAny(token, `/\._@#-`):
 		return address

@@ -2,9 +2,10 @@ package likeness
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // updates reports whether newer tells of a change to what older says, and
@@ -86,7 +87,7 @@ func covers(newer, older *text, gone []term) bool {
 		return true
 	case !newer.has(older.terms[0]):
 		// "Switched from bash to fish" needs no subject to update "User's shell is bash".
-		return newer.personal && newer.terms[0].retired && len(missing) == 1 && !isSpecific(missing[0]) && userPattern.MatchString(older.raw)
+		return newer.personal && newer.terms[0].retired && len(missing) == 1 && !isSpecific(missing[0]) && userPattern().MatchString(older.raw)
 	case missing[0].clause > 0 && slices.ContainsFunc(gone, isSpecific):
 		return shared >= 2 // the first sentence is overturned, and the rest enlarges on it
 	}
@@ -154,21 +155,21 @@ func otherUnit(was, is term, newer *text) bool {
 }
 
 var (
-	sincePattern = regexp.MustCompile(`(?i)\b(?:^from|as of|since|effective|starting|updated?|seit|ab|desde|depuis|` +
+	sincePattern = lazy.Regexp(`(?i)\b(?:^from|as of|since|effective|starting|updated?|seit|ab|desde|depuis|` +
 		`((?:moved|migrated|switched|changed|upgraded|downgraded|raised|lowered|renamed) [^;]*?) (?:in|on))\b[ :(]*((?:[\pL\d.,-]+ ){0,3}?)(20\d\d)(-\d\d(?:-\d\d)?)?`)
-	dayPattern = regexp.MustCompile(`\d+`)
+	dayPattern = lazy.Regexp(`\d+`)
 )
 
 // effectiveDate finds a date such as "as of 3 May 2026" and gives as much of
 // 2026-05-03 as it states.
 func effectiveDate(s string) string {
-	m := sincePattern.FindStringSubmatch(s)
+	m := sincePattern().FindStringSubmatch(s)
 	if m == nil {
 		return ""
 	}
 	for i, month := range strings.Fields(months) {
 		if strings.Contains(strings.ToLower(m[2]), month[:3]) {
-			return fmt.Sprintf("%s-%02d-%02s", m[3], i+1, dayPattern.FindString(m[2]))
+			return fmt.Sprintf("%s-%02d-%02s", m[3], i+1, dayPattern().FindString(m[2]))
 		}
 	}
 	return m[3] + m[4]

@@ -3,6 +3,8 @@ package likeness
 import (
 	"regexp"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 const months = "january february march april may june july august september october november december"
@@ -76,22 +78,22 @@ var (
 )
 
 // hedgePattern matches what keeps news from replacing a standing fact.
-var hedgePattern = regexp.MustCompile(`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
+var hedgePattern = lazy.Regexp(`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
 	`(will|may|could|should|would|going to|wants? to|hopes? to) (be )?(mov|switch|migrat|chang|upgrad|replac)\w*|` +
 	`propos\w+|temporar\w+|for now|this week|today|now also|also now|as well|in addition|a second|another|(not|n't|never) (yet )?(been )?(moved|switched|migrated|upgraded|changed))\b`)
 
 var (
-	optionPattern   = regexp.MustCompile(`\b(?:[Cc]an|may)(?: |$)`)
+	optionPattern   = lazy.Regexp(`\b(?:[Cc]an|may)(?: |$)`)
 	butPattern      = idiom(`but`)
-	yearPattern     = regexp.MustCompile(`^20\d\d(?:-|$)`)
-	userPattern     = regexp.MustCompile(`(?i)^(the )?user\b`)
-	personalPattern = regexp.MustCompile(`(?i)^((the )?user |i |(now|no longer|uses|has|is|prefers|likes|lives|works|switched|moved|migrated|upgraded|replaced|stopped)\b)`)
+	yearPattern     = lazy.Regexp(`^20\d\d(?:-|$)`)
+	userPattern     = lazy.Regexp(`(?i)^(the )?user\b`)
+	personalPattern = lazy.Regexp(`(?i)^((the )?user |i |(now|no longer|uses|has|is|prefers|likes|lives|works|switched|moved|migrated|upgraded|replaced|stopped)\b)`)
 )
 
 // rewrites turn idioms into the single words that the tables know. Every way
 // to name a past value becomes "formerly" before it or "discontinued" after it.
 var rewrites = []struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	with    string
 }{
 	{idiom(`(?:do|does|did|is|are|ca|wo|must|should)n'?t|cannot`), "not"},
@@ -99,9 +101,9 @@ var rewrites = []struct {
 	{idiom(`(?:is|are|was|were|has been|have been|got) (?:dropped|retired|removed|replaced|decommissioned|abandoned|deprecated|cancell?ed|sold|gone|fixed|resolved|uninstalled|shut down|turned off|switched off|phased out|closed down|discontinued|no longer used)`), "discontinued"},
 	{idiom(`replaced ([^.;,]*?) (?:with|by)`), "formerly $1,"},
 	{idiom(`no longer|previously|used to be|replaces|replacing|replaced|stopped|quit|gave up|dropped|sold|(?:up|down|away) from|nicht mehr|ya no|больше не`), "formerly"},
-	{regexp.MustCompile(`(?i)[(,;] ?(?:it )?was\b`), ", formerly"},
-	{regexp.MustCompile(`(^|[.;] |[Uu]ser )(?:has )?[Ll]eft\b`), "${1}formerly"},
-	{regexp.MustCompile(`^New ([^.;:]*)(:| is )`), "$1 now "},
+	{lazy.Regexp(`(?i)[(,;] ?(?:it )?was\b`), ", formerly"},
+	{lazy.Regexp(`(^|[.;] |[Uu]ser )(?:has )?[Ll]eft\b`), "${1}formerly"},
+	{lazy.Regexp(`^New ([^.;:]*)(:| is )`), "$1 now "},
 	{idiom(`(?:over|more than) (\d+)`), "above $1"},
 	{idiom(`(?:under|less than) (\d+)`), "below $1"},
 	{idiom(`instead of|rather than|statt`), ", not"},
@@ -122,13 +124,13 @@ var rewrites = []struct {
 	{idiom(`prior to|ahead of`), "before"},
 	{idiom(`(?:once|one) (?:a |per )?(day|week|month|year)`), "$1"},
 	{idiom(`works (at|for|as|on|in)`), "$1"},
-	{regexp.MustCompile(`现在|已?改[为成用到]|已?迁移|に?変更|に?移行|現在`), " now "},
-	{regexp.MustCompile(`不再`), " formerly "},
-	{regexp.MustCompile(`([^。、]*)(?:ない|ません)`), " not $1"},
-	{regexp.MustCompile(`\p{Hiragana}+|用户|ユーザー|喜欢|偏好`), " the "},
+	{lazy.Regexp(`现在|已?改[为成用到]|已?迁移|に?変更|に?移行|現在`), " now "},
+	{lazy.Regexp(`不再`), " formerly "},
+	{lazy.Regexp(`([^。、]*)(?:ない|ません)`), " not $1"},
+	{lazy.Regexp(`\p{Hiragana}+|用户|ユーザー|喜欢|偏好`), " the "},
 }
 
-func idiom(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:` + pattern + `)\b`) }
+func idiom(pattern string) func() *regexp.Regexp { return lazy.Regexp(`(?i)\b(?:` + pattern + `)\b`) }
 
 func set(words string) map[string]bool   { return setOf(words, strings.ToLower) }
 func stems(words string) map[string]bool { return setOf(words, stem) }

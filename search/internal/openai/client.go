@@ -146,7 +146,7 @@ func (c *Client) wait(ctx context.Context, pause time.Duration) error {
 // status of a busy server.
 func (r reply) oversized() bool {
 	return r.status == http.StatusRequestEntityTooLarge ||
-		r.status != http.StatusTooManyRequests && tooLong.MatchString(errorMessage(r.body))
+		r.status != http.StatusTooManyRequests && tooLong().MatchString(errorMessage(r.body))
 }
 
 // busy reports whether the same request may succeed later.

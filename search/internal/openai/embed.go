@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"cairn/internal/lazy"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // tooLong matches the ways in which servers say that an input does not fit the model.
-var tooLong = regexp.MustCompile(`(?i)too (large|long|many tokens)|context (length|size|window)|less than \d+ tokens`)
+var tooLong = lazy.Regexp(`(?i)too (large|long|many tokens)|context (length|size|window)|less than \d+ tokens`)
 
 type embeddingRequest struct {
 	Model string   `json:"model"`

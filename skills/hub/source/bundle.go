@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -96,13 +96,13 @@ func (a *admission) admit(p string, mode fs.FileMode, size int64) error {
 	return nil
 }
 
-var notInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+var notInName = lazy.Regexp(`[^\pL\pN._-]+`)
 
 // newBundle makes a community skill of files. Its name is the first of folder,
 // the one in its frontmatter and fallback that is usable.
 func newBundle(files []File, folder, fallback string) Bundle {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	tidy := func(name string) string { return strings.Trim(notInName.ReplaceAllString(name, "-"), "-._") }
+	tidy := func(name string) string { return strings.Trim(notInName().ReplaceAllString(name, "-"), "-._") }
 	b := Bundle{Trust: "community", Files: files}
 	b.Name = cmp.Or(tidy(folder), tidy(b.header().Name), tidy(fallback), "skill")
 	return b

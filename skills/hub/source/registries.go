@@ -9,18 +9,18 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
-var slugPattern = regexp.MustCompile(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
+var slugPattern = lazy.Regexp(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
 
 func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
-	m := slugPattern.FindStringSubmatch(id)
+	m := slugPattern().FindStringSubmatch(id)
 	if m == nil {
 		return Bundle{}, badIdentifier(id)
 	}
@@ -128,7 +128,7 @@ func (c *Client) searchClawHub(ctx context.Context, text string, limit int) ([]R
 			return results, err
 		}
 		for _, s := range append(page.Items, page.Results...) {
-			if id := strings.TrimPrefix(s.OwnerHandle+"/"+s.Slug, "/"); slugPattern.MatchString(id) {
+			if id := strings.TrimPrefix(s.OwnerHandle+"/"+s.Slug, "/"); slugPattern().MatchString(id) {
 				results = append(results, Result{s.Slug, s.Summary, clawHub, clawHub + "/" + id, "community"})
 			}
 		}
@@ -167,14 +167,14 @@ func skillsShResult(id string) (Result, bool) {
 	return Result{path.Base(dir), "From " + repo, skillsSh, path.Join("skills-sh", repo, dir), trustOf(repo)}, ok && dir != ""
 }
 
-var locationPattern = regexp.MustCompile(`<loc>\s*https?://[^/<]+/([^<\s]+)\s*</loc>`)
+var locationPattern = lazy.Regexp(`<loc>\s*https?://[^/<]+/([^<\s]+)\s*</loc>`)
 
 // browseSkillsSh reads the site map, since the API only searches. Of each
 // address there it takes the path alone, so that no other host is contacted.
 func (c *Client) browseSkillsSh(ctx context.Context, limit int) ([]Result, error) {
 	index, err := request{url: c.skillsShURL + "/sitemap.xml"}.do(ctx)
 	var results []Result
-	for _, part := range locationPattern.FindAllStringSubmatch(string(index), -1) {
+	for _, part := range locationPattern().FindAllStringSubmatch(string(index), -1) {
 		if !strings.Contains(part[1], "sitemap-skills") || len(results) >= limit {
 			continue
 		}
@@ -182,7 +182,7 @@ func (c *Client) browseSkillsSh(ctx context.Context, limit int) ([]Result, error
 		if err != nil {
 			return results, err
 		}
-		for _, m := range locationPattern.FindAllStringSubmatch(string(page), limit) {
+		for _, m := range locationPattern().FindAllStringSubmatch(string(page), limit) {
 			if r, ok := skillsShResult(m[1]); ok {
 				results = append(results, r)
 			}

@@ -5,21 +5,21 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
 var (
-	gitURLPattern = regexp.MustCompile(`^(?:(?:git\+)?(?:https?|ssh|git|file)://[^-]|\w[\w.-]*@\w[\w.-]*:[^-])`)
-	webPattern    = regexp.MustCompile(`^(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/([^/]+)(?:/(.*))?$`)
-	subPattern    = regexp.MustCompile(`^(.+?[^:/])//(.*)$|^(.+?[^/]\.git)/(.+)$`)
-	refPattern    = regexp.MustCompile(`^(\w[\w./+@-]*)?$`)
+	gitURLPattern = lazy.Regexp(`^(?:(?:git\+)?(?:https?|ssh|git|file)://[^-]|\w[\w.-]*@\w[\w.-]*:[^-])`)
+	webPattern    = lazy.Regexp(`^(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/([^/]+)(?:/(.*))?$`)
+	subPattern    = lazy.Regexp(`^(.+?[^:/])//(.*)$|^(.+?[^/]\.git)/(.+)$`)
+	refPattern    = lazy.Regexp(`^(\w[\w./+@-]*)?$`)
 )
 
-func isGitURL(id string) bool { return gitURLPattern.MatchString(id) }
+func isGitURL(id string) bool { return gitURLPattern().MatchString(id) }
 
 // place is a folder of a repository, at a ref.
 type place struct{ url, ref, dir string }
@@ -36,12 +36,12 @@ func parsePlace(id string) (place, error) {
 	var p place
 	address, part, _ := strings.Cut(strings.TrimPrefix(id, "git+"), "#")
 	p.url = strings.TrimRight(address, "/")
-	if m := webPattern.FindStringSubmatch(p.url); m != nil {
+	if m := webPattern().FindStringSubmatch(p.url); m != nil {
 		p = place{m[1], m[2], m[3]}
 		if dir, err := url.PathUnescape(p.dir); err == nil {
 			p.dir = dir
 		}
-	} else if m := subPattern.FindStringSubmatch(p.url); m != nil {
+	} else if m := subPattern().FindStringSubmatch(p.url); m != nil {
 		p.url, p.dir = m[1]+m[3], m[2]+m[4]
 	}
 	if part != "" {
@@ -55,7 +55,7 @@ func parsePlace(id string) (place, error) {
 			Hintf("leave them out, and let git's credential helper supply them")
 	}
 	var ok bool
-	if p.dir, ok = cleanDir(p.dir); !ok || !refPattern.MatchString(p.ref) {
+	if p.dir, ok = cleanDir(p.dir); !ok || !refPattern().MatchString(p.ref) {
 		return p, badIdentifier(id)
 	}
 	return p, nil

@@ -8,9 +8,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -120,11 +120,11 @@ func badIdentifier(id string) error {
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
-var repoPattern = regexp.MustCompile(`^([A-Za-z0-9][\w-]*/\.?\w[\w.-]*)(?:/(.*))?$`)
+var repoPattern = lazy.Regexp(`^([A-Za-z0-9][\w-]*/\.?\w[\w.-]*)(?:/(.*))?$`)
 
 // splitRepo takes OWNER/REPO[/PATH] apart.
 func splitRepo(id string) (repo, dir string, ok bool) {
-	m := repoPattern.FindStringSubmatch(id)
+	m := repoPattern().FindStringSubmatch(id)
 	if m == nil {
 		return "", "", false
 	}

@@ -8,13 +8,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
+
+	"cairn/internal/lazy"
 )
 
 // record is a JSON object.
@@ -38,7 +38,7 @@ type call struct {
 	}
 }
 
-var validID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9_-]{1,512}$`) })
+var validID = lazy.Regexp(`^[a-zA-Z0-9_-]{1,512}$`)
 
 func (s *Server) routes() http.Handler {
 	const in = " /v3/workspaces/{workspace}/"

@@ -1,9 +1,10 @@
 package sero
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"cairn/internal/lazy"
 )
 
 // Entry is one thing remembered in a file. Only those of MEMORY.md have a type, and may have an id.
@@ -89,9 +90,9 @@ func (d *document) origins(entries []Entry) (origins []int, taken []bool) {
 }
 
 var (
-	headingLine = regexp.MustCompile(`^#{1,6}(\s|$)`)
-	listMarker  = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+`)
-	furniture   = regexp.MustCompile(`^(?:|<!--(?:[^-]|-[^-])*-->|-{3,}|\*{3,}|[-*+§])$`)
+	headingLine = lazy.Regexp(`^#{1,6}(\s|$)`)
+	listMarker  = lazy.Regexp(`^\s*(?:[-*+]|\d+[.)])\s+`)
+	furniture   = lazy.Regexp(`^(?:|<!--(?:[^-]|-[^-])*-->|-{3,}|\*{3,}|[-*+§])$`)
 )
 
 // blocks cuts Markdown into list items and paragraphs. Headings, rules, comments and blank lines
@@ -102,10 +103,10 @@ func blocks(text string) document {
 	for line := range strings.Lines(terminated(text)) {
 		bare := strings.TrimSpace(line)
 		switch {
-		case !fenced && (furniture.MatchString(bare) || headingLine.MatchString(bare)):
+		case !fenced && (furniture().MatchString(bare) || headingLine().MatchString(bare)):
 			d.tail += line
 			open = false
-		case fenced || open && !listMarker.MatchString(line) && !boldLabel.MatchString(line):
+		case fenced || open && !listMarker().MatchString(line) && !boldLabel().MatchString(line):
 			d.slots[len(d.slots)-1].raw += line
 		default:
 			d.add(Entry{}, line)

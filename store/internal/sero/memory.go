@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"cairn/internal/lazy"
 )
 
 // ClassicTypes are the types of a classic entry. The first is the default.
 var ClassicTypes = []string{"fact", "decision", "preference", "lesson", "question", "hypothesis"}
 
-var entryLine = regexp.MustCompile(`(?i)^§(?: \[([a-z0-9:_-]+)\])? (.*?)(?: <!-- id: (mem-[a-f0-9]+) -->)?$`)
+var entryLine = lazy.Regexp(`(?i)^§(?: \[([a-z0-9:_-]+)\])? (.*?)(?: <!-- id: (mem-[a-f0-9]+) -->)?$`)
 
 // Memory is a classic MEMORY.md.
 type Memory struct {
@@ -41,11 +42,11 @@ func ParseMemory(text string) *Memory {
 }
 
 func parseLine(line string) (Entry, bool) {
-	found := entryLine.FindStringSubmatch(strings.TrimSpace(line))
+	found := entryLine().FindStringSubmatch(strings.TrimSpace(line))
 	if found == nil {
 		return Entry{}, false
 	}
-	text := OneLine(idComment.ReplaceAllString(found[2], ""))
+	text := OneLine(idComment().ReplaceAllString(found[2], ""))
 	return Entry{ID: found[3], Type: cmp.Or(strings.ToLower(found[1]), ClassicTypes[0]), Text: text}, text != ""
 }
 
@@ -55,12 +56,12 @@ func typedBlocks(text string) document {
 	all, kind, seen := blocks(text), ClassicTypes[0], map[Entry]bool{}
 	for _, s := range all.slots {
 		for line := range strings.Lines(s.before) {
-			if headingLine.MatchString(strings.TrimSpace(line)) {
+			if headingLine().MatchString(strings.TrimSpace(line)) {
 				kind = headingType(line)
 			}
 		}
 		d.tail += s.before
-		text := OneLine(listMarker.ReplaceAllString(s.raw, ""))
+		text := OneLine(listMarker().ReplaceAllString(s.raw, ""))
 		if key := (Entry{Type: kind, Text: strings.ToLower(text)}); seen[key] {
 			d.tail += s.raw
 		} else {

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"cairn/internal/lazy"
 )
 
 var (
-	boldLabel  = regexp.MustCompile(`^(?:[-*+] +)?\*\*([^*:\n]+)(?::\*\*|\*\*:)[ \t]*(.*)`)
-	plainLabel = regexp.MustCompile(`^(?:[-*+] +)?(\pL[^*:\n]{0,60}):[ \t]+(.*)`)
+	boldLabel  = lazy.Regexp(`^(?:[-*+] +)?\*\*([^*:\n]+)(?::\*\*|\*\*:)[ \t]*(.*)`)
+	plainLabel = lazy.Regexp(`^(?:[-*+] +)?(\pL[^*:\n]{0,60}):[ \t]+(.*)`)
 )
 
 // Profile is a USER.md or an IDENTITY.md. Its entries are its list items and paragraphs, each as
@@ -42,7 +44,7 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 		if from != nil && from.Text == e.Text {
 			raw = from.raw
 		}
-		runsOn := afterEntry && !listMarker.MatchString(raw) && !boldLabel.MatchString(raw)
+		runsOn := afterEntry && !listMarker().MatchString(raw) && !boldLabel().MatchString(raw)
 		if (from == nil || runsOn) && text != "" && !strings.HasSuffix(text, "\n\n") {
 			text += "\n"
 		}
@@ -54,7 +56,7 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 
 // Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.
 func Label(line string) (label, value string, ok bool) {
-	for _, form := range []*regexp.Regexp{boldLabel, plainLabel} {
+	for _, form := range []*regexp.Regexp{boldLabel(), plainLabel()} {
 		if found := form.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
 			return strings.TrimSpace(found[1]), strings.TrimSpace(found[2]), true
 		}

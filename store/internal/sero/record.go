@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"cairn/internal/lazy"
 )
 
 // The ways in which an entry of the entry store reaches the agent. Each names a folder of [EntriesDir].
@@ -26,8 +27,8 @@ var (
 	// RecordTypes are the types that the entry store accepts.
 	RecordTypes = []string{"preference", "decision", "lesson", "reference"}
 
-	recordID   = regexp.MustCompile(`^mem-[a-z0-9-]{4,64}$`)
-	headerLine = regexp.MustCompile(`^([a-z]+):\s?(.*)$`)
+	recordID   = lazy.Regexp(`^mem-[a-z0-9-]{4,64}$`)
+	headerLine = lazy.Regexp(`^([a-z]+):\s?(.*)$`)
 	headerKeys = []string{"id", "type", "scope", "created", "confirmed", "replaces", "terms", "delivery", "removed", "evidence"}
 )
 
@@ -58,7 +59,7 @@ func ParseRecord(name, text string) (Record, error) {
 	}
 	r := Record{header: lines[1:end], Body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
 	switch id := r.Get("id"); {
-	case !recordID.MatchString(id):
+	case !recordID().MatchString(id):
 		return Record{}, fmt.Errorf("%q is not an id", id)
 	case id+".md" != path.Base(name):
 		return Record{}, fmt.Errorf("its id %s is not its name", id)
@@ -119,7 +120,7 @@ func (r Record) without(keys ...string) Record {
 }
 
 func field(line string) (key, value string) {
-	if found := headerLine.FindStringSubmatch(line); found != nil {
+	if found := headerLine().FindStringSubmatch(line); found != nil {
 		return found[1], strings.TrimSpace(found[2])
 	}
 	return "", ""

@@ -5,10 +5,11 @@ package sero
 import (
 	"io/fs"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf16"
+
+	"cairn/internal/lazy"
 )
 
 // Where Sero keeps things, as slash-separated paths from its home.
@@ -63,7 +64,7 @@ const (
 	v2Marker    = "<!-- v2 format: structured memory entries with ids -->"
 )
 
-var idComment = regexp.MustCompile(`(?i)[ \t]*<!-- id: mem-[a-f0-9]+ -->`)
+var idComment = lazy.Regexp(`(?i)[ \t]*<!-- id: mem-[a-f0-9]+ -->`)
 
 // Len returns the length of text in UTF-16 code units, which Sero calls chars.
 func Len(text string) int {
@@ -101,7 +102,7 @@ func stampLine(now time.Time) string {
 
 // VisibleMemory returns the part of a MEMORY.md that counts towards its capacity.
 func VisibleMemory(text string) string {
-	return strings.TrimSpace(idComment.ReplaceAllString(Body(text), ""))
+	return strings.TrimSpace(idComment().ReplaceAllString(Body(text), ""))
 }
 
 // MemoryUsed returns how much of [MemoryCapacity] a MEMORY.md takes.

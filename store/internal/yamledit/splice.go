@@ -1,22 +1,23 @@
 package yamledit
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
 var (
-	lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	quoted    = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
-	nextComma = regexp.MustCompile(`^[ \t]*,[ \t]*`)
-	lastComma = regexp.MustCompile(`,\s*$`)
-	plainName = regexp.MustCompile(`^\pL[\pL\pN_./-]*$`)
-	keyword   = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+	lineBreak = lazy.Regexp("\r\n|[\r\n\u0085\u2028\u2029]")
+	quoted    = lazy.Regexp(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+	nextComma = lazy.Regexp(`^[ \t]*,[ \t]*`)
+	lastComma = lazy.Regexp(`,\s*$`)
+	plainName = lazy.Regexp(`^\pL[\pL\pN_./-]*$`)
+	keyword   = lazy.Regexp(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
 
 // with returns the text with names added to the list.
@@ -65,14 +66,14 @@ func (d document) without(i int) string {
 	}
 	from, to := d.start(d.items[i]), d.end(d.items[i])
 	line := strings.LastIndexAny(d.text[:from], "\r\n") + 1
-	switch comma := nextComma.FindString(d.text[to:]); {
+	switch comma := nextComma().FindString(d.text[to:]); {
 	case !isFlow(d.node):
 		from = line + max(strings.IndexByte(d.text[line:from], '-'), 0)
 		to = len(d.text) - len(strings.TrimLeft(d.text[to:], " \t"))
 	case comma != "":
 		to += len(comma)
 	case i > 0:
-		if previous := d.end(d.items[i-1]); lastComma.FindString(d.text[previous:from]) == d.text[previous:from] {
+		if previous := d.end(d.items[i-1]); lastComma().FindString(d.text[previous:from]) == d.text[previous:from] {
 			return d.splice(previous, to, "")
 		}
 	}
@@ -88,7 +89,7 @@ func (d document) splice(from, to int, text string) string { return d.text[:from
 func (d document) insertLines(at int, lines []string) string {
 	eol := "\n"
 	if i := strings.IndexAny(d.text, "\r\n"); i >= 0 {
-		eol = lineBreak.FindString(d.text[i:])
+		eol = lineBreak().FindString(d.text[i:])
 	}
 	if at > 0 && d.text[at-1] != '\n' && d.text[at-1] != '\r' {
 		return d.splice(at, at, eol+strings.Join(lines, eol))
@@ -97,7 +98,7 @@ func (d document) insertLines(at int, lines []string) string {
 }
 
 func (d document) nextLine(at int) int {
-	if found := lineBreak.FindStringIndex(d.text[at:]); found != nil {
+	if found := lineBreak().FindStringIndex(d.text[at:]); found != nil {
 		return at + found[1]
 	}
 	return len(d.text)
@@ -119,7 +120,7 @@ func (d document) start(n *yaml.Node) int {
 // end returns the offset after a scalar. It is wrong for a folded one, which [Set] then refuses.
 func (d document) end(n *yaml.Node) int {
 	at := d.start(n)
-	if token := quoted.FindString(d.text[at:]); token != "" {
+	if token := quoted().FindString(d.text[at:]); token != "" {
 		return at + len(token)
 	}
 	return min(at+len(n.Value), len(d.text))
@@ -154,7 +155,7 @@ func inline(names []string) string {
 
 // scalar quotes whatever YAML 1.1, which Hermes reads, might take for something other than text.
 func scalar(name string) string {
-	if plainName.MatchString(name) && !keyword.MatchString(name) {
+	if plainName().MatchString(name) && !keyword().MatchString(name) {
 		return name
 	}
 	return strconv.Quote(name)

@@ -5,7 +5,6 @@ package background
 import (
 	"io"
 	"os"
-	"regexp"
 	"runtime"
 	"strconv"
 	"time"
@@ -14,6 +13,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 	"github.com/muesli/cancelreader"
+
+	"cairn/internal/lazy"
 )
 
 // query asks for the colour and then for the terminal's attributes. Nearly every terminal answers
@@ -21,10 +22,10 @@ import (
 const query = ansi.RequestBackgroundColor + ansi.RequestPrimaryDeviceAttributes
 
 var (
-	colorReply      = regexp.MustCompile(`\x1b\]11;rgba?:([[:xdigit:]]{1,4})/([[:xdigit:]]{1,4})/([[:xdigit:]]{1,4})`)
-	attributesReply = regexp.MustCompile(`\x1b\[\?[\d;]*c`)
-	unfinishedReply = regexp.MustCompile(`\x1b\][^\a\x1b]*$`)
-	replyText       = regexp.MustCompile(`^[[:xdigit:]rg;:/]+$`)
+	colorReply      = lazy.Regexp(`\x1b\]11;rgba?:([[:xdigit:]]{1,4})/([[:xdigit:]]{1,4})/([[:xdigit:]]{1,4})`)
+	attributesReply = lazy.Regexp(`\x1b\[\?[\d;]*c`)
+	unfinishedReply = lazy.Regexp(`\x1b\][^\a\x1b]*$`)
+	replyText       = lazy.Regexp(`^[[:xdigit:]rg;:/]+$`)
 )
 
 // Answer is what came back from the terminal.
@@ -58,7 +59,7 @@ func Ask(in io.Reader, out io.Writer, deadline time.Duration) *Answer {
 
 	var received []byte
 	_, err = io.WriteString(out, query)
-	for buffer := make([]byte, 256); err == nil && !attributesReply.Match(received); {
+	for buffer := make([]byte, 256); err == nil && !attributesReply().Match(received); {
 		var n int
 		n, err = reader.Read(buffer)
 		received = append(received, buffer[:n]...)
@@ -67,8 +68,8 @@ func Ask(in io.Reader, out io.Writer, deadline time.Duration) *Answer {
 }
 
 func parse(received string) *Answer {
-	a := &Answer{typed: keys(received), inReply: unfinishedReply.MatchString(received)}
-	m := colorReply.FindStringSubmatch(received)
+	a := &Answer{typed: keys(received), inReply: unfinishedReply().MatchString(received)}
+	m := colorReply().FindStringSubmatch(received)
 	if a.Known = m != nil && !a.inReply; a.Known {
 		a.Light = 0.299*level(m[1])+0.587*level(m[2])+0.114*level(m[3]) > 0.5
 	}
@@ -142,7 +143,7 @@ func (a *Answer) isReply(msg tea.KeyMsg) bool {
 		a.late, a.inReply = false, false
 		return true
 	default:
-		a.inReply = a.inReply && replyText.MatchString(key)
+		a.inReply = a.inReply && replyText().MatchString(key)
 		return a.inReply
 	}
 }

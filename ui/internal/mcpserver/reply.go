@@ -6,11 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"cairn/internal/lazy"
 	"cairn/store"
 )
 
@@ -41,15 +41,15 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 }
 
 var (
-	clause      = regexp.MustCompile(`.+?(?:; |, or |$)`)
-	commandLine = regexp.MustCompile("(^|[\\s`'(])--[a-z]|[`']cairn ")
+	clause      = lazy.Regexp(`.+?(?:; |, or |$)`)
+	commandLine = lazy.Regexp("(^|[\\s`'(])--[a-z]|[`']cairn ")
 )
 
 // forModel drops the clauses of a hint that name a flag or a command. They are a person's ways
 // round a refusal, and an agent with a shell would take them.
 func forModel(hint string) string {
-	kept := clause.ReplaceAllStringFunc(hint, func(part string) string {
-		if commandLine.MatchString(part) {
+	kept := clause().ReplaceAllStringFunc(hint, func(part string) string {
+		if commandLine().MatchString(part) {
 			return ""
 		}
 		return part

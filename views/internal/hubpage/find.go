@@ -3,12 +3,12 @@ package hubpage
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/lazy"
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
@@ -17,7 +17,7 @@ import (
 )
 
 // address matches a URL or a path, which must not be sent to the registries as words to search for.
-var address = regexp.MustCompile(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
+var address = lazy.Regexp(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
 
 func (p *page) findActions() []views.Action {
 	return []views.Action{
@@ -35,7 +35,7 @@ func (p *page) findActions() []views.Action {
 
 func (p *page) askQuery() tea.Cmd {
 	return views.Send(views.Prompt(p.env.Theme, "Search the sources", "a few words", "", func(text string) tea.Cmd {
-		if text == "" || address.MatchString(text) {
+		if text == "" || address().MatchString(text) {
 			return p.inspect(text, hub.Placement{})
 		}
 		return p.search(source.Query{Text: text})

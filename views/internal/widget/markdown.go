@@ -2,20 +2,21 @@ package widget
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/glamour"
+
+	"cairn/internal/lazy"
 )
 
 var (
-	fenceOpening = regexp.MustCompile("^( *)(`{3,}|~{3,}) *([^`\\s]*)[^`]*$")
-	tableRule    = regexp.MustCompile(`^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$`)
+	fenceOpening = lazy.Regexp("^( *)(`{3,}|~{3,}) *([^`\\s]*)[^`]*$")
+	tableRule    = lazy.Regexp(`^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$`)
 	// tooDeep matches nesting that no author means, and that glamour is very slow to draw.
-	tooDeep = regexp.MustCompile(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}`)
+	tooDeep = lazy.Regexp(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}`)
 	// notEmphasis matches the marks in __init__.py and 2*3*4.
-	notEmphasis = regexp.MustCompile(`__\w+__|\w(?:\*\w+)+`)
+	notEmphasis = lazy.Regexp(`__\w+__|\w(?:\*\w+)+`)
 )
 
 // glamour drops <text> as HTML, and decodes entities, which could spell an escape code. So these
@@ -55,7 +56,7 @@ func (r Renderer) Blocks(source string) iter.Seq[[]string] {
 
 // nextBlock draws the fenced code, table or stretch of prose that source begins with.
 func (r Renderer) nextBlock(source []string) (lines, rest []string) {
-	if m := fenceOpening.FindStringSubmatch(source[0]); m != nil {
+	if m := fenceOpening().FindStringSubmatch(source[0]); m != nil {
 		return r.fence(source[1:], m[1], m[2], m[3])
 	}
 	end := 1
@@ -72,11 +73,11 @@ func (r Renderer) nextBlock(source []string) (lines, rest []string) {
 }
 
 func startsTable(source []string) bool {
-	return len(source) > 1 && strings.Contains(source[0], "|") && tableRule.MatchString(source[1])
+	return len(source) > 1 && strings.Contains(source[0], "|") && tableRule().MatchString(source[1])
 }
 
 func startsBlock(source []string) bool {
-	return strings.HasPrefix(source[0], "## ") || fenceOpening.MatchString(source[0]) || startsTable(source)
+	return strings.HasPrefix(source[0], "## ") || fenceOpening().MatchString(source[0]) || startsTable(source)
 }
 
 func (r Renderer) fence(source []string, indent, marks, language string) (lines, rest []string) {
@@ -140,7 +141,7 @@ func cells(row string) []string {
 // words and CJK text unbroken, so only a table is given a width.
 func (r Renderer) glamour(source []string, width int) []string {
 	text := strings.Join(source, "\n")
-	if len(text) > maxMarkup || tooDeep.MatchString(text) {
+	if len(text) > maxMarkup || tooDeep().MatchString(text) {
 		return r.Text(text)
 	}
 	term, err := glamour.NewTermRenderer(r.Theme.Glamour(), glamour.WithWordWrap(width),
@@ -148,7 +149,7 @@ func (r Renderer) glamour(source []string, width int) []string {
 	if err != nil {
 		return r.Text(text)
 	}
-	drawn, err := term.Render(notEmphasis.ReplaceAllStringFunc(hideHTML.Replace(text), hideEmphasis.Replace))
+	drawn, err := term.Render(notEmphasis().ReplaceAllStringFunc(hideHTML.Replace(text), hideEmphasis.Replace))
 	if err != nil {
 		return r.Text(text)
 	}

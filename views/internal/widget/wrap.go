@@ -1,15 +1,16 @@
 package widget
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"cairn/internal/lazy"
 )
 
 // lead matches what the later lines of a paragraph hang under: indentation, quote bars and a bullet.
-var lead = regexp.MustCompile(`^([ │]*)((?:[•*+-]|\d{1,3}[.)]|\[[ ✓x]\]) )?`)
+var lead = lazy.Regexp(`^([ │]*)((?:[•*+-]|\d{1,3}[.)]|\[[ ✓x]\]) )?`)
 
 // wrap breaks a line into lines of at most width cells, at a space or between wide characters
 // where it can, and anywhere where it must. Only the spaces at the breaks are lost.
@@ -18,7 +19,7 @@ func (s styled) wrap(width int) []string {
 	if len(text) <= width {
 		return []string{s.slice(0, len(text))}
 	}
-	m := lead.FindStringSubmatch(text[:min(len(text), 128)])
+	m := lead().FindStringSubmatch(text[:min(len(text), 128)])
 	hang, start := s.slice(0, len(m[1]))+spaces(Width(m[2])), len(m[0])
 	if Width(hang) > width/2 {
 		hang, start = "", 0

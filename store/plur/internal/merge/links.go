@@ -2,18 +2,16 @@ package merge
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/lazy"
 )
 
-var idPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:ENG|ABS|META)-[A-Za-z0-9-]*[A-Za-z0-9]`)
-})
+var idPattern = lazy.Regexp(`\b(?:ENG|ABS|META)-[A-Za-z0-9-]*[A-Za-z0-9]`)
 
 // relink returns a copy of an engram in which each id that it links to is what
 // edit makes of it. For "" the link goes, with the association that it is the target of.
