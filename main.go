@@ -12,6 +12,8 @@ import (
 	"cairn/ui/cli"
 )
 
+//go:generate go test ./ui ./ui/cli -run Reference -update
+
 // version is set for a release with -ldflags "-X main.version=…".
 var version string
 

@@ -161,6 +161,9 @@ func keyNamed(name string) tea.KeyMsg {
 	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
 }
 
+// Model returns the root model.
+func (s *Screen) Model() *ui.Model { return s.model }
+
 // Styled returns the screen with its escape codes.
 func (s *Screen) Styled() string { return s.model.View() }
 
