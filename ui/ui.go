@@ -70,7 +70,15 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 
 	root := New(ctx, opts)
 	root.first = first
-	program := tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(opts.Filter))
+	var program *tea.Program
+	var pace pacer
+	filter := func(model tea.Model, msg tea.Msg) tea.Msg {
+		if pace.wake(program); opts.Filter != nil {
+			return opts.Filter(model, msg)
+		}
+		return msg
+	}
+	program = tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(filter), tea.WithFPS(framesPerSecond))
 	root.db.OnWait(func(notice string) { program.Send(lockWait(notice)) })
 	// bubbletea does not notice a closed terminal, and would run on unseen.
 	hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
