@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Outline is the plan of a whole conversation, across its segments. It is cheap at any length; load
+// Outline is the plan of a whole conversation, across its segments. It holds no text; load
 // the part in view with [DB.Messages].
 type Outline struct {
 	Session Session // the latest segment, standing for the conversation
@@ -35,17 +35,24 @@ func (tx *txn) outline(ctx context.Context, id string, all bool) (Outline, error
 	if err != nil {
 		return Outline{}, err
 	}
-	var o Outline
+	return tx.outlineOf(ctx, chain, all)
+}
+
+// outlineOf is [txn.outline] for the segments of a conversation.
+func (tx *txn) outlineOf(ctx context.Context, chain []string, all bool) (o Outline, err error) {
 	if o.Session, err = tx.span(ctx, chain[0], chain[len(chain)-1]); err != nil {
 		return Outline{}, err
 	}
 	var slots []slot
 	for segment, id := range chain {
-		more, err := tx.slots(ctx, id, segment)
+		more, err := tx.slotsWhere(ctx, tx.schema.indexedBy("idx_messages_session_active")+"WHERE m.session_id = ?", id)
 		if err != nil {
 			return Outline{}, err
 		}
-		slots = append(slots, more...)
+		for _, s := range more {
+			s.segment = segment
+			slots = append(slots, s)
+		}
 	}
 	if len(chain) > 1 || slices.ContainsFunc(slots, func(s slot) bool { return s.state == compacted }) {
 		if o.originals, err = tx.findCopies(ctx, slots); err != nil {
@@ -87,12 +94,11 @@ const slotsSQL = `SELECT m.id, CASE
 	WHEN {m.compacted} THEN 1
 	ELSE 2 END FROM messages m `
 
-// slots returns the messages of one session, in order.
-func (tx *txn) slots(ctx context.Context, id string, segment int) ([]slot, error) {
+// slotsWhere returns the messages that a WHERE clause chooses, in order.
+func (tx *txn) slotsWhere(ctx context.Context, where string, args ...any) ([]slot, error) {
 	var slots []slot
-	query := slotsSQL + tx.schema.indexedBy("idx_messages_session_active") + "WHERE m.session_id = ? AND m.role IS NOT 'session_meta'"
-	err := tx.each(ctx, query, []any{id}, func(rows *sql.Rows) error {
-		s := slot{segment: segment}
+	err := tx.each(ctx, slotsSQL+where+" AND m.role IS NOT 'session_meta'", args, func(rows *sql.Rows) error {
+		var s slot
 		err := rows.Scan(&s.id, (*integer)(&s.state))
 		slots = append(slots, s)
 		return err

@@ -41,13 +41,13 @@ func (r *reader) moveTo(top int) {
 
 // scroll moves the window by some lines. Where it cannot move, the mark does.
 func (r *reader) scroll(lines int) tea.Cmd {
-	ids, before := r.sheet.outline.IDs, r.top
+	before := r.top
 	switch {
-	case len(ids) == 0 || r.outdated && r.aim != stay:
+	case len(r.sheet.outline.IDs) == 0 || r.unseen:
 	case lines == -widget.Far:
 		r.seek(atMessage, 0)
 	case lines == widget.Far:
-		r.seek(atEnd, ids[len(ids)-1])
+		r.seek(atEnd, lastMessage)
 	case r.steady():
 		r.scrolled = true
 		if r.moveTo(r.top + lines); r.top == before {

@@ -42,6 +42,7 @@ type reader struct {
 	target     int64
 	firstHit   int64 // where the list last opened it
 	outdated   bool  // the sheet's outline is of another conversation, or from before a write
+	unseen     bool  // nothing of the conversation has been drawn yet
 	needsSheet bool
 
 	serial  int
@@ -85,7 +86,9 @@ func (r *reader) show(row sessions.Found, l listing, mayMove bool) {
 
 // open turns to a message of a conversation, with nothing highlighted.
 func (r *reader) open(sessionID string, message int64, how folding) {
-	r.outdated = r.outdated || sessionID != r.key
+	if sessionID != r.key {
+		r.outdated, r.unseen = true, true
+	}
 	r.key, r.firstHit = sessionID, message
 	r.query, r.matcher, r.look.query, r.look.folding = sessions.Query{}, sessions.Matcher{}, "", folded
 	r.folds = map[int64]folding{message: how}
@@ -127,13 +130,13 @@ func (r *reader) load() tea.Cmd {
 		return nil
 	}
 	o := order{
-		sessionID: r.key, around: r.target, rows: r.rows, now: r.env.Now(),
+		sessionID: r.key, around: r.target, glimpse: r.unseen, rows: r.rows, now: r.env.Now(),
 		renderer: r.renderer(), look: r.look, folds: maps.Clone(r.folds), cache: r.cache,
 	}
 	if !r.outdated {
 		o.outline = r.sheet.outline
 	}
-	if r.aim == stay && len(r.sheet.blocks) > 0 {
+	if r.aim == stay && len(r.sheet.blocks) > 0 && (r.scrolled || !r.sheet.partial) {
 		o.around = r.sheet.blocks[r.sheet.at(r.top)].message.ID
 	}
 	r.cancel()
@@ -162,7 +165,10 @@ func (r *reader) drawn(msg drawn) {
 		return // something else was wanted while the pane was hidden
 	}
 	old, aim := r.sheet, r.aim
-	r.sheet, r.err, r.outdated = msg.sheet, msg.err, msg.err != nil
+	r.sheet, r.err, r.outdated, r.unseen = msg.sheet, msg.err, msg.err != nil, false
+	if msg.sheet.partial {
+		r.expire()
+	}
 	if len(r.sheet.blocks) == 0 {
 		return
 	}
@@ -171,7 +177,7 @@ func (r *reader) drawn(msg drawn) {
 	case aim == atEnd:
 		r.cursor, r.scrolled = r.sheet.blocks[len(r.sheet.blocks)-1].message.ID, true
 		r.moveTo(r.sheet.height)
-	case aim == atMessage || len(old.blocks) == 0:
+	case aim == atMessage || len(old.blocks) == 0 || old.partial && !r.scrolled:
 		r.frame(r.nearest(r.target))
 	default:
 		was := old.blocks[old.at(r.top)]
@@ -227,7 +233,9 @@ func (r *reader) pane(f widget.Frame) widget.Pane {
 	}
 	// The name gives way to the rest, which changes as one reads.
 	detail := widget.Dotted(r.hits.describe(current.index), either(r.look.raw, "raw", ""))
-	pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+1), widget.Number(len(s.outline.IDs)))
+	if !s.partial {
+		pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+1), widget.Number(len(s.outline.IDs)))
+	}
 	room := f.PreviewWidth() - widget.Width(" · "+detail) - 2
 	if f.Narrow() {
 		room -= widget.Width(pane.Note) + 4 // they share a line

@@ -16,7 +16,8 @@ const (
 	gutter      = 2      // cells before a message's text
 	proseWidth  = 102    // cells; a heading ends where wrapped Markdown does
 	batchSize   = 8      // messages read from the store at a time
-	cachedLines = 50_000 // more than this and the cache starts afresh
+	cachedLines = 10_000 // more than this and the cache starts afresh
+	lastMessage = -1     // in place of an id
 )
 
 // sheet is a drawn stretch of a conversation, a few screens long however long the conversation is.
@@ -26,6 +27,7 @@ type sheet struct {
 	height  int // lines in all
 
 	earlier, later bool // the conversation goes on beyond the sheet
+	partial        bool // the outline is only a glimpse
 }
 
 // block is one message on a sheet.
@@ -59,7 +61,8 @@ func (s sheet) find(message int64) (block, bool) {
 type order struct {
 	sessionID string
 	outline   sessions.Outline // read afresh if it has no messages
-	around    int64            // the first message, if 0
+	around    int64            // the first message, if 0; the last, if lastMessage
+	glimpse   bool             // a part of the outline will do
 	rows      int
 	now       time.Time
 
@@ -79,6 +82,13 @@ type look struct {
 
 // draw returns a sheet with two screens before the message asked for, and two after it.
 func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
+	var partial bool
+	if o.glimpse {
+		var err error
+		if o.outline, partial, err = db.Glimpse(ctx, o.sessionID, o.around); err != nil {
+			return sheet{}, err
+		}
+	}
 	outline, at, err := o.locate(ctx, db)
 	if err != nil {
 		return sheet{}, err
@@ -89,7 +99,7 @@ func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
 	}
 	below, later, err := o.drawFrom(ctx, db, outline.IDs, at, 1)
 	slices.Reverse(above)
-	s := sheet{outline: outline, blocks: append(above, below...), earlier: earlier, later: later}
+	s := sheet{outline: outline, blocks: append(above, below...), earlier: earlier, later: later, partial: partial}
 	for i := range s.blocks {
 		b := &s.blocks[i]
 		heading := drawHeading(o.renderer.Theme, b.message, o.now, min(o.look.width+gutter, proseWidth))
@@ -111,6 +121,9 @@ func (o order) locate(ctx context.Context, db *sessions.DB) (outline sessions.Ou
 		if outline, err = db.Outline(ctx, o.sessionID, false); err != nil {
 			return outline, 0, err
 		}
+	}
+	if o.around == lastMessage {
+		return outline, max(len(outline.IDs)-1, 0), nil
 	}
 	if at, ok := outline.Index(o.around); ok || o.around == 0 {
 		return outline, at, nil
