@@ -105,7 +105,7 @@ var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 // preview shortens a message to a line of 60 characters, cutting where Hermes does.
 func preview(s string) string {
 	s, _ = cut(s, 63)
-	return shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)
+	return strings.Clone(shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)) // or it would keep the whole message in memory
 }
 
 // shorten keeps n characters of s, and marks a cut with three dots.
