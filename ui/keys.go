@@ -81,7 +81,7 @@ func (m *Model) show(index int) func() tea.Cmd {
 func (m *Model) reload() tea.Cmd {
 	cmds := []tea.Cmd{views.Notify("Reloaded")}
 	for _, t := range m.tabs {
-		cmds = append(cmds, m.broadcast(views.Changed{Tab: t.name}))
+		cmds = append(cmds, m.changed(views.Changed{Tab: t.name}))
 	}
 	return tea.Batch(cmds...)
 }

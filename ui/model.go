@@ -29,6 +29,7 @@ type Model struct {
 	next  *Options   // set when it ends in order to show another profile
 
 	active        int
+	shown         views.Tab            // the active tab, as the views were last told
 	pages         map[int][]views.View // for each tab, the pages open over it
 	dialog        views.Dialog
 	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
@@ -62,7 +63,7 @@ func (m *Model) Close() error { return m.db.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
-	start := m.each(views.View.Init)
+	start := tea.Batch(m.reveal(), m.each(views.View.Init))
 	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab reads only once it is gone to
 		return start
 	}
@@ -70,7 +71,9 @@ func (m *Model) Init() tea.Cmd {
 }
 
 // Update handles a message.
-func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) { return m, m.update(msg) }
+func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	return m, tea.Batch(m.update(msg), m.reveal())
+}
 
 func (m *Model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
@@ -113,6 +116,8 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		return m.offerProfiles(msg)
 	case profileChosen:
 		return m.switchTo(msg)
+	case views.Changed:
+		return m.changed(msg)
 	case views.Goto:
 		m.activate(msg.Tab)
 		if msg.Ref != "" && !unsaved(m.pages[m.active]) {

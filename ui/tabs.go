@@ -21,6 +21,10 @@ type tab struct {
 	title string
 	view  views.View
 	watch []string // the files whose change is a [views.Changed] for it
+	// eager is set if it reads its own files even while hidden: Memory journals each version of them,
+	// and the palette offers the skills' commands on every tab.
+	eager  bool
+	missed []views.Changed // while it was hidden
 }
 
 // openTabs wires the tabs to their stores, which open nothing until they are used.
@@ -31,9 +35,9 @@ func openTabs(env views.Env) ([]tab, *sessions.DB) {
 		remembered = append(remembered, engrams.Paths()...)
 	}
 	return []tab{
-		{views.Memory, "Memory", memorytab.New(env, mem, db), slices.Concat(remembered, []string{mem.PendingDir()})},
-		{views.Skills, "Skills", skillstab.New(env, db), skills.Watched(env.Home)},
-		{views.Sessions, "Sessions", sessionstab.New(env, db), []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
-		{views.Context, "Context", contexttab.New(env, mem, db), slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home))},
+		{name: views.Memory, title: "Memory", view: memorytab.New(env, mem, db), eager: true, watch: slices.Concat(remembered, []string{mem.PendingDir()})},
+		{name: views.Skills, title: "Skills", view: skillstab.New(env, db), eager: true, watch: skills.Watched(env.Home)},
+		{name: views.Sessions, title: "Sessions", view: sessionstab.New(env, db), watch: []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
+		{name: views.Context, title: "Context", view: contexttab.New(env, mem, db), watch: slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home))},
 	}, db
 }

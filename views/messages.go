@@ -9,8 +9,11 @@ import (
 // Messages from the root to the views.
 type (
 	// Changed says that a tab's data may have changed on disk, or that the person asked for a reload.
-	// The view rereads it, and leaves the cursor and any draft alone.
+	// The view rereads it, and leaves the cursor and any draft alone. A hidden view may get it late.
 	Changed struct{ Tab Tab }
+
+	// Shown names the tab that is on the screen from now on. The others put off whatever is costly.
+	Shown struct{ Tab Tab }
 
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
 	// the text of a memory entry, the name of a skill, or the id of a session. In the Memory tab it

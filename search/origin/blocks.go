@@ -85,9 +85,9 @@ type snapshot struct {
 	blocks    []Block // none if memory was empty, or withheld as it is from subagents
 }
 
-// readSnapshots returns the memory in every stored prompt, oldest first. Equal prompts share their blocks.
-func readSnapshots(ctx context.Context, db *sessions.DB) ([]snapshot, error) {
-	prompts, err := db.Prompts(ctx, rule)
+// readSnapshots returns the memory in the last n stored prompts, oldest first. Equal prompts share their blocks.
+func readSnapshots(ctx context.Context, db *sessions.DB, n int) ([]snapshot, error) {
+	prompts, err := db.LatestPrompts(ctx, rule, n)
 	snapshots := make([]snapshot, len(prompts))
 	var last []Block
 	for i, p := range prompts {

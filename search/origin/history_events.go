@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func sight(name string, target memory.Target, when sessions.Time, summary string
 // conversationEvents returns what stored prompts, tool calls and their replies say of memory.
 func conversationEvents(ctx context.Context, db *sessions.DB) ([]event, error) {
 	var events []event
-	snapshots, promptErr := readSnapshots(ctx, db)
+	snapshots, promptErr := readSnapshots(ctx, db, math.MaxInt)
 	for _, s := range snapshots {
 		for _, b := range s.blocks {
 			e := sight(versionName("prompt", s.sessionID, b.Target), b.Target, s.time, "Seen at the start of a conversation", b.Entries)

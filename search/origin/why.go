@@ -3,6 +3,7 @@ package origin
 import (
 	"context"
 	"encoding/json"
+	"math"
 
 	"cairn/store"
 	"cairn/store/memory"
@@ -103,11 +104,22 @@ func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.
 
 // Trace is [Why] for every entry of the files, at little more than the cost of one, but without Mentions.
 func Trace(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
+	return trace(ctx, mem, db, math.MaxInt, files)
+}
+
+// Skim is [Trace] with only the latest of the stored prompts, which in a large store are most of its
+// cost. It finds the same writes, but may know less of what they replaced, and its FirstSeen may be later.
+func Skim(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
+	const prompts = 200
+	return trace(ctx, mem, db, prompts, files)
+}
+
+func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int, files []memory.File) ([]Answer, error) {
 	writes, err := readWrites(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	snapshots, err := readSnapshots(ctx, db)
+	snapshots, err := readSnapshots(ctx, db, prompts)
 	if err != nil {
 		return nil, err
 	}

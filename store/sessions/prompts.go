@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"math"
+	"slices"
 	"strings"
 )
 
@@ -39,11 +41,16 @@ func (db *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
 // Prompts returns every stored prompt, oldest first, each from the first place where it holds mark.
 // One that does not hold it has an empty Text.
 func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
+	return db.LatestPrompts(ctx, mark, math.MaxInt)
+}
+
+// LatestPrompts is [DB.Prompts] for the n sessions that started last.
+func (db *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
 	var prompts []Prompt
 	err := db.read(ctx, func(tx *txn) error {
 		prompts = nil
-		return tx.each(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at, s.rowid",
-			nil, func(rows *sql.Rows) error {
+		return tx.each(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
+			[]any{n}, func(rows *sql.Rows) error {
 				var p Prompt
 				var whole sql.RawBytes
 				if err := rows.Scan((*text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
@@ -56,5 +63,6 @@ func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 				return nil
 			})
 	})
+	slices.Reverse(prompts)
 	return prompts, err
 }

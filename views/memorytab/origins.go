@@ -26,6 +26,7 @@ type origins struct {
 	number  int        // of that trace, so that a late one loses
 	cancel  context.CancelFunc
 	waiting bool // a callDue is on its way
+	hidden  bool // another tab is on the screen
 }
 
 // traced is the outcome of a trace of every entry.
@@ -49,7 +50,7 @@ func (o *origins) of(target memory.Target, entry string) (origin.Answer, bool) {
 	return o.answers[i], true
 }
 
-// trace looks up every entry in the background, unless they are as they were last time.
+// trace looks up every entry in the background, unless they are as they were last time or out of sight.
 func (t *tab) trace() tea.Cmd {
 	o := &t.origins
 	var files []memory.File
@@ -57,7 +58,7 @@ func (t *tab) trace() tea.Cmd {
 	for _, f := range t.files {
 		files, texts = append(files, f.File), append(texts, f.Texts())
 	}
-	if slices.EqualFunc(texts, o.asked, slices.Equal) || len(slices.Concat(texts...)) == 0 {
+	if o.hidden || slices.EqualFunc(texts, o.asked, slices.Equal) || len(slices.Concat(texts...)) == 0 {
 		return nil
 	}
 	if o.cancel != nil {
@@ -68,7 +69,7 @@ func (t *tab) trace() tea.Cmd {
 	s, db, number := t.store, t.db, o.number
 	return func() tea.Msg {
 		defer cancel()
-		answers, err := origin.Trace(ctx, s, db, files...)
+		answers, err := origin.Skim(ctx, s, db, files...)
 		return traced{number, answers, err}
 	}
 }
@@ -82,6 +83,9 @@ func (t *tab) updateOrigins(msg tea.Msg) tea.Cmd {
 			o.answers, o.err = msg.answers, msg.err
 			t.layout()
 		}
+	case views.Shown:
+		o.hidden = msg.Tab != views.Memory
+		return t.trace()
 	case views.Changed:
 		if msg.Tab == views.Sessions && !o.waiting && (o.err != nil || t.awaitsCall()) {
 			o.waiting = true
@@ -112,7 +116,8 @@ func (t *tab) whyAction() views.Action {
 
 func (t *tab) why() tea.Cmd {
 	s, db, target, entry := t.store, t.db, t.file().Target, t.file().selected().Text
-	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 {
+	// A story that began with a rewrite or a sighting may go further back than a skim sees.
+	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
 		return t.explain(a)
 	}
 	return views.Send(views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {

@@ -33,6 +33,9 @@ type tab struct {
 	failure error  // why there is no catalog
 	wanted  string // a skill to open after the next load
 
+	hidden    bool // another tab is on the screen
+	uncounted bool // the catalog lacks the uses that conversations show
+
 	draft    *draft        // text from the editor that is not saved yet
 	followed *skills.Skill // a skill to select after the next load
 
@@ -91,6 +94,9 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.showDoc(msg)
 	case fileMsg:
 		return t.showFile(msg)
+	case views.Shown:
+		t.hidden = msg.Tab != views.Skills
+		return t.countUses()
 	case views.Changed:
 		if msg.Tab == views.Skills {
 			return t.load()
@@ -105,7 +111,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (t *tab) load() tea.Cmd {
-	t.loads++
+	t.loads, t.uncounted = t.loads+1, false
 	env, msg := t.env, loadedMsg{seq: t.loads}
 	return func() tea.Msg {
 		if msg.catalog, msg.err = skills.Load(env.Ctx, env.Home, skills.Options{}); msg.err == nil {
@@ -125,7 +131,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 		}
 		return views.Fail(msg.err) // the last good catalog stays
 	}
-	t.catalog, t.listing = msg.catalog, msg.listing
+	t.catalog, t.listing, t.uncounted = msg.catalog, msg.listing, true
 	before := t.selected()
 	var notice tea.Cmd
 	if !t.refilter(before) && t.stage != inCatalog {

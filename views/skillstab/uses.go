@@ -24,6 +24,10 @@ type countedMsg struct{ loadedMsg }
 
 // countUses reads the conversations after the catalog is on screen, for they can be large.
 func (t *tab) countUses() tea.Cmd {
+	if t.hidden || !t.uncounted {
+		return nil
+	}
+	t.uncounted = false
 	ctx, db, msg := t.env.Ctx, t.db, loadedMsg{seq: t.loads, catalog: t.catalog}
 	return func() tea.Msg {
 		msg.catalog = msg.catalog.WithHistory(ctx, db)
