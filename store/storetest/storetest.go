@@ -3,6 +3,7 @@
 package storetest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -82,11 +83,11 @@ func CopyFixture(tb testing.TB, name, dest string) {
 }
 
 // Hermes returns a command that runs a Python script on home, with Hermes's modules importable.
-// It skips the test when HERMES_SRC is unset.
+// It skips the test when HERMES_SRC is unset. HERMES_PYTHON names an interpreter other than python3.
 func Hermes(tb testing.TB, home store.Home, script string, args ...string) *exec.Cmd {
 	tb.Helper()
 	source := required(tb, "HERMES_SRC")
-	cmd := exec.CommandContext(tb.Context(), "python3", append([]string{"-c", script}, args...)...)
+	cmd := exec.CommandContext(tb.Context(), cmp.Or(os.Getenv("HERMES_PYTHON"), "python3"), append([]string{"-c", script}, args...)...)
 	cmd.Env = append(os.Environ(), "HERMES_HOME="+home.Dir, "PYTHONPATH="+source, "PYTHONDONTWRITEBYTECODE=1")
 	cmd.Stderr = tb.Output()
 	return cmd
