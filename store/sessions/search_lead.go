@@ -23,14 +23,11 @@ var everything = span{0, math.MaxInt64}
 
 func (a span) within(b span) span { return span{max(a.after, b.after), min(a.through, b.through)} }
 
-// indexed returns the leads that an index gives for match among ids, and a scan of those that the
-// index has yet to take in.
-func (s *search) indexed(ctx context.Context, index, match string, rank bool, ids span, check func(*searchRow) bool) []lead {
-	gap := span{s.ix.gapAfter, s.ix.gapThrough}
-	switch {
-	case rank:
-		return []lead{{ids: s.ranked(ctx, index, match), check: check}, s.scan(ctx, gap)}
-	case gap.after >= gap.through:
+// indexed returns the leads that an index gives for match among ids, newest first, with a scan of those
+// that the index has yet to take in.
+func (s *search) indexed(ctx context.Context, index, match string, ids span, check func(*searchRow) bool) []lead {
+	gap := s.ix.gap()
+	if gap.after >= gap.through {
 		return []lead{{ids: s.newest(ctx, index, match, ids), check: check}}
 	}
 	return []lead{
@@ -39,6 +36,9 @@ func (s *search) indexed(ctx context.Context, index, match string, rank bool, id
 		{ids: s.newest(ctx, index, match, ids.within(span{0, gap.after})), check: check},
 	}
 }
+
+// gap returns the ids that are in neither index.
+func (ix indexes) gap() span { return span{ix.gapAfter, ix.gapThrough} }
 
 // scan returns the lead that tries every message among ids, newest first.
 func (s *search) scan(ctx context.Context, ids span) lead {
@@ -90,31 +90,6 @@ func (s *search) newest(ctx context.Context, index, match string, ids span) iter
 			}
 			ids.through = batch[size-1] - 1
 		}
-	}
-}
-
-// ranked yields the ids that match in an index by BM25: the best, and then if need be all the rest.
-// Ranking with no join, and by the function and not the rank column, is the quickest exact way.
-func (s *search) ranked(ctx context.Context, index, match string) iter.Seq2[[]int64, error] {
-	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
-		ORDER BY bm25(%[1]s), rowid LIMIT ? OFFSET ?`, index)
-	first := 512
-	if s.q.filtered() {
-		first *= 8
-	}
-	if s.q.Limit == 0 {
-		first = math.MaxInt32
-	}
-	return func(yield func([]int64, error) bool) {
-		ids := s.bounds()
-		best, err := s.tx.idList(ctx, query, match, ids.after, ids.through, first, 0)
-		if !yield(best, err) || len(best) < first {
-			return
-		}
-		if now := s.bounds(); now != ids { // the page drops the hits that it has seen
-			ids, first = now, 0
-		}
-		yield(s.tx.idList(ctx, query, match, ids.after, ids.through, -1, first))
 	}
 }
 

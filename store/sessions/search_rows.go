@@ -117,10 +117,13 @@ func (s *search) sift(ctx context.Context, ids []int64) ([]int64, error) {
 	if !s.narrowed {
 		return ids, nil
 	}
-	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool {
-		_, allowed := slices.BinarySearch(s.allowed, id)
-		return !allowed
-	}), nil
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !s.admits(id) }), nil
+}
+
+// admits reports whether a message may pass the filters, as far as is known without reading it.
+func (s *search) admits(id int64) bool {
+	_, allowed := slices.BinarySearch(s.allowed, id)
+	return allowed || !s.narrowed
 }
 
 // narrow lists the ids that pass the filters, from the indexes and without reading a message.

@@ -14,6 +14,12 @@ import (
 // maxQueryRunes is where Hermes cuts a query too.
 const maxQueryRunes = 2048
 
+// The tables of Hermes's two indexes.
+const (
+	wordIndex    = "messages_fts"
+	trigramIndex = "messages_fts_trigram"
+)
+
 // search is one query's work on one snapshot. Leads propose ids, cheaply and in order; the rows are
 // then read and filtered until the page is full, so a filter never makes a page short.
 type search struct {
@@ -141,15 +147,17 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 		return s.follow(ctx, s.scan(ctx, everything))
 	case expr.Wants(isSubstring):
 		return s.findSubstrings(ctx, expr)
+	case s.q.Sort != Newest:
+		return s.follow(ctx, lead{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.ix.gap()))
 	}
 	rest := everything
-	if s.q.Sort == Newest && expr.Wants(func(t fts.Term) bool { return t.Prefix }) {
+	if expr.Wants(func(t fts.Term) bool { return t.Prefix }) {
 		var err error
 		if rest, err = s.findRecent(ctx, expr); err != nil {
 			return err
 		}
 	}
-	return s.follow(ctx, s.indexed(ctx, "messages_fts", expr.Words(), s.q.Sort != Newest, rest, nil)...)
+	return s.follow(ctx, s.indexed(ctx, wordIndex, expr.Words(), rest, nil)...)
 }
 
 // findRecent tries the newest messages in Go for as long as enough of them match, and returns the
@@ -161,7 +169,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
 	recent := span{after: s.ix.gapThrough, through: math.MaxInt64}
 	ids := s.messages(ctx, recent)
 	if wider := expr.WithoutPrefixes(); wider != nil {
-		ids = s.newest(ctx, "messages_fts", wider.Words(), recent)
+		ids = s.newest(ctx, wordIndex, wider.Words(), recent)
 	}
 	credit := grace
 	err := s.follow(ctx, lead{
@@ -208,9 +216,10 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 		return err
 	}
 	match, ok := expr.Trigrams(beginning)
-	if ok {
-		rank := s.q.Sort != Newest && !expr.Wants(fts.Term.Short)
-		err = s.follow(ctx, s.indexed(ctx, "messages_fts_trigram", match, rank, everything, s.holds)...)
+	if ok && s.q.Sort != Newest && !expr.Wants(fts.Term.Short) {
+		err = s.follow(ctx, lead{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.holds}, s.scan(ctx, s.ix.gap()))
+	} else if ok {
+		err = s.follow(ctx, s.indexed(ctx, trigramIndex, match, everything, s.holds)...)
 	}
 	if err == nil && (!ok || (partial && s.page.hits == 0)) {
 		err = s.follow(ctx, s.scan(ctx, everything))

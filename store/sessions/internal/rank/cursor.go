@@ -1,0 +1,173 @@
+package rank
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"math"
+)
+
+// cursor walks the terms of one segment in order.
+//
+// A page has a header, a body and a footer. The header gives the offsets of the page's first row id
+// and of the footer, and the footer those of its terms. In the body each term is followed by its rows:
+// for each an id, a size, and that many bytes of positions. These may run on over later pages.
+type cursor struct {
+	ix *Index
+	segment
+
+	term []byte // nil after the last
+	err  error
+
+	next  int64    // the first page that has not been fetched
+	ahead [][]byte // fetched and not yet begun
+	batch int64    // how many pages to fetch next
+
+	body     []byte // of the current page, with its header
+	rest     record // of the body, up to the next term
+	footer   record
+	termAt   int  // the offset of the next term, or 0 if the page has no more
+	termSeen bool // on this page; later terms borrow their first bytes from the one before
+	rowSeen  bool // on this page and for this term; later ids are steps from the one before
+}
+
+// turn moves to the next page, and reports whether there is one.
+func (c *cursor) turn(ctx context.Context) bool {
+	const header = 4
+	if len(c.ahead) == 0 && !c.fetch(ctx) {
+		return false
+	}
+	page := c.ahead[0]
+	c.ahead = c.ahead[1:]
+	if len(page) < header {
+		return c.fail()
+	}
+	size := int(binary.BigEndian.Uint16(page[2:]))
+	if size < header || size > len(page) {
+		return c.fail()
+	}
+	c.body, c.footer, c.termAt = page[:size], record{data: page[size:]}, 0
+	c.termSeen, c.rowSeen = false, false
+	return c.enter(header)
+}
+
+// fetch reads some pages ahead: more each time, since most terms need one and some need thousands.
+func (c *cursor) fetch(ctx context.Context) bool {
+	const segmentShift, most = 37, 64
+	if c.err != nil || c.next > c.lastPage {
+		return false
+	}
+	n := min(max(c.batch, 1), c.lastPage-c.next+1)
+	first := c.id<<segmentShift + c.next
+	c.err = c.ix.each(ctx, "SELECT block FROM "+c.ix.table+"_data WHERE id BETWEEN ? AND ?",
+		[]any{first, first + n - 1}, func(rows *sql.Rows) error {
+			var page []byte
+			err := rows.Scan(&page)
+			c.ahead = append(c.ahead, page)
+			return err
+		})
+	c.next, c.batch = c.next+n, min(4*n, most)
+	return c.err == nil && (int64(len(c.ahead)) == n || c.fail())
+}
+
+// enter begins to read the part of the body from an offset up to the next term.
+func (c *cursor) enter(from int) bool {
+	end := len(c.body)
+	if len(c.footer.data) == 0 {
+		c.termAt = 0
+	} else {
+		c.termAt += int(c.footer.varint())
+		end = c.termAt
+	}
+	if end < from || end > len(c.body) {
+		return c.fail()
+	}
+	c.rest = record{data: c.body[from:end]}
+	return true
+}
+
+func (c *cursor) fail() bool {
+	if c.err == nil {
+		c.err = ErrUnsupported
+	}
+	return false
+}
+
+// advance moves to the next term, past any rows that were not read.
+func (c *cursor) advance(ctx context.Context) {
+	term := c.term
+	c.term = nil
+	for c.termAt == 0 {
+		if !c.turn(ctx) {
+			return
+		}
+	}
+	if c.err != nil || !c.enter(c.termAt) {
+		return
+	}
+	var shared uint64
+	if c.termSeen {
+		shared = c.rest.varint()
+	}
+	own := c.rest.bytes(c.rest.varint())
+	if c.rest.short || shared > uint64(len(term)) {
+		c.fail()
+		return
+	}
+	c.term, c.termSeen, c.rowSeen = append(term[:shared], own...), true, false
+}
+
+// more reports whether the current term has bytes left, and turns to the page that holds them.
+func (c *cursor) more(ctx context.Context) bool {
+	for len(c.rest.data) == 0 {
+		if c.termAt != 0 || !c.turn(ctx) {
+			return false
+		}
+	}
+	return true
+}
+
+// read appends the rows of the current term to list. A row that was deleted has a count of 0.
+func (c *cursor) read(ctx context.Context, list postings) postings {
+	var id uint64
+	for len(c.rest.data) > 0 || c.more(ctx) {
+		if !c.rowSeen {
+			id, c.rowSeen = 0, true
+		}
+		id += c.rest.varint()
+		size := c.rest.varint() >> 1 // the low bit marks a row that replaces another
+		count, reach := measure(c.positions(ctx, size))
+		if id > math.MaxUint32 || count > math.MaxUint16 || c.rest.short {
+			c.fail()
+			break
+		}
+		list = append(list, posting{uint32(id), uint16(count), uint16(min(reach, math.MaxUint16))})
+	}
+	return list
+}
+
+// positions returns the next size bytes, from as many pages as they take.
+func (c *cursor) positions(ctx context.Context, size uint64) []byte {
+	if size <= uint64(len(c.rest.data)) {
+		return c.rest.bytes(size)
+	}
+	var joined []byte
+	for size > 0 && (c.more(ctx) || c.fail()) {
+		part := c.rest.bytes(min(size, uint64(len(c.rest.data))))
+		joined, size = append(joined, part...), size-uint64(len(part))
+	}
+	return joined
+}
+
+// measure returns the number of positions in a list, and how many tokens a row must have to hold them.
+// Each position is stored as 2 more than its step from the one before; a 1 begins another column.
+func measure(positions []byte) (count, reach uint64) {
+	for r := (record{data: positions}); len(r.data) > 0; {
+		if step := r.varint(); step < 2 {
+			r.varint()
+		} else {
+			count, reach = count+1, reach+step-2
+		}
+	}
+	return count, reach + 1
+}

@@ -1,0 +1,92 @@
+package sessions
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"unicode"
+
+	"pgregory.net/rapid"
+
+	"cairn/store/sessions/internal/fts"
+	"cairn/store/storetest"
+)
+
+// bothRankings returns the hits of a text as ranked in Go, which must not give up, and by FTS5.
+func (c corpus) bothRankings(text string) (ours, theirs []int64) {
+	c.tb.Helper()
+	ctx, expr := c.tb.Context(), fts.Parse(text, false)
+	c.must(c.search(ctx, Query{}, func(s *search) error {
+		ranking, err := s.ranking(ctx, expr)
+		c.must(err)
+		ours, err = ranking.Next(ctx, 1<<20, s.admits)
+		for ids, err := range s.rankedByFTS(ctx, wordIndex, expr.Words()) {
+			c.must(err)
+			theirs = append(theirs, ids...)
+		}
+		return err
+	}))
+	return ours, theirs
+}
+
+func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
+	for _, folder := range []string{"schema-06", "schema-13", "schema-21", "schema-latest"} {
+		t.Run(folder, func(t *testing.T) {
+			c, _ := recordedSearches(t, folder, "state.db")
+			agent := corpus{New(c.home), t}
+			defer agent.Close()
+			word := rapid.SampledFrom([]string{"the", "Docker", "t*", "de*", "CAFÉ", "terminal", "to", "file", "a*"})
+			storetest.Property(t, func(t *rapid.T) {
+				agent.exec(rapid.SampledFrom([]string{
+					`INSERT INTO messages (session_id, role, content, timestamp)
+						SELECT session_id, role, ?2, timestamp FROM messages WHERE id >= ?1 LIMIT 1`,
+					"UPDATE messages SET content = ?2 WHERE id = ?1",
+					"DELETE FROM messages WHERE id = ?1 AND content IS NOT ?2",
+				}).Draw(t, "write"), rapid.IntRange(1, 300).Draw(t, "id"), fmt.Sprint(rapid.SliceOf(word).Draw(t, "text")))
+				text := word.Draw(t, "first") + rapid.SampledFrom([]string{" ", " OR ", " NOT "}).Draw(t, "joint") + word.Draw(t, "second")
+				if ours, theirs := c.bothRankings(text); !slices.Equal(ours, theirs) {
+					t.Fatalf("%s gives %v; FTS5 gives %v", text, ours, theirs)
+				}
+			})
+		})
+	}
+}
+
+func TestEveryPlainWordIsFoldedAsTheIndexFoldsIt(t *testing.T) {
+	var words, want []string
+	for r := range unicode.MaxRune {
+		if word := "x" + string(r); r < 0x3000 || unicode.IsUpper(r) {
+			if q, ok := (fts.Expr{{All: []fts.Term{{Text: word}}}}).Plain(); ok {
+				words, want = append(words, word), append(want, q.Words[0].Text)
+			}
+		}
+	}
+	c := newCorpus(t, words...)
+	c.exec("CREATE VIRTUAL TABLE tokens USING fts5vocab(messages_fts, instance)")
+	c.must(c.read(t.Context(), func(tx *txn) error {
+		got, err := tx.texts(t.Context(), "SELECT group_concat(term, ' ') FROM tokens GROUP BY doc ORDER BY doc")
+		for i, word := range words {
+			if got[i] != want[i] {
+				t.Errorf("%+q is indexed as %+q, not %+q", word, got[i], want[i])
+			}
+		}
+		return err
+	}))
+	if !slices.Contains(words, "xÉ") || !slices.Contains(words, "xЖ") {
+		t.Error("common letters are not plain")
+	}
+}
+
+func TestAnIndexThatOnlyFTS5CanReadIsStillRanked(t *testing.T) {
+	for _, change := range []string{
+		"INSERT INTO messages_fts (messages_fts, rank) VALUES ('secure-delete', 1); DELETE FROM messages WHERE id = 7",
+		`DROP TABLE messages_fts; CREATE VIRTUAL TABLE messages_fts USING fts5(content, tokenize = porter);
+			INSERT INTO messages_fts (rowid, content) SELECT id, content FROM messages`,
+	} {
+		c := newCorpus(t, "foxes and a good many other words", "foxes foxes", "two foxes here", "x", "y", "z", "w", "v")
+		c.exec(change)
+		if got := c.expect(Query{Text: "foxes"}, 2, 3, 1); got.Substring {
+			t.Error("the word was found only as a substring")
+		}
+	}
+}
