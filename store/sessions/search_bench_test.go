@@ -1,9 +1,13 @@
+//go:build unix
+
 package sessions
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,40 +23,116 @@ func benchCorpus(b *testing.B) corpus {
 		return c
 	}
 	c, random := newCorpus(b), rand.New(rand.NewPCG(1, 1))
-	common := strings.Fields("the error deploy docker 发生错误了")
+	common := strings.Split("the file,error,deploy,docker error,发生错误了,lighthouse,python,数据库迁移,amber falcon protocol,output", ",")
 	for session := range 100 {
 		texts := make([]string, 50)
 		for i := range texts {
-			for range 40 {
+			for range 20 + random.IntN(40) {
 				texts[i] += fmt.Sprintf("%c%d ", 'a'+random.IntN(26), random.IntN(500))
 			}
 			texts[i] += common[random.IntN(len(common))]
 		}
 		c.add(Opening{ID: fmt.Sprint(session)}, texts...)
 	}
+	c.add(Opening{ID: "rare"}, "quokka")
 	return c
 }
 
+// The queries that the front ends make.
+func asTyped(text string) Query   { return Query{Text: text, Typing: true, Sort: Newest, Limit: 15} } // at 35 rows
+func asSettled(text string) Query { return Query{Text: text + " ", Typing: true, Limit: 40} }
+func asCommand(text string) Query { return Query{Text: text, Limit: 20} }
+
+// BenchmarkSearch sets each way of searching against Hermes's search_messages for 20 hits, in turns. It
+// reports medians, and how many times faster cairn is by CPU time and by the clock.
 func BenchmarkSearch(b *testing.B) {
 	c := benchCorpus(b)
-	for _, text := range []string{"d", "dep", "error ", "the ", "docker e", "错误"} {
-		newest := Query{Text: text, Typing: true, Sort: Newest, Limit: 20}
-		b.Run("newest/"+text, func(b *testing.B) {
-			for b.Loop() {
-				c.find(newest)
-			}
-		})
-		b.Run("grouped/"+text, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := c.SearchGrouped(b.Context(), newest); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+	hermes := rivalOf(c)
+	grouped := func(q Query) error { _, err := c.SearchGrouped(b.Context(), q); return err }
+	flat := func(q Query) error { _, err := c.Search(b.Context(), q); return err }
+
+	for _, text := range []string{"error", "lighthouse", "the", "d", "de", "dep"} {
+		asked := rivalQuery{Text: text + "*"}
+		race(b, "typing/"+text, hermes, asked, func() error { return grouped(asTyped(text)) })
+	}
+	for _, text := range []string{
+		"quokka", "lighthouse", "error", "output", "the", "docker error", `"amber falcon protocol"`, `"the file"`,
+		"docker OR kubernetes", "python NOT java", "d*", "de*", "dep*", "数据库迁移",
+	} {
+		asked := rivalQuery{Text: text}
 		b.Run("best/"+text, func(b *testing.B) {
-			for b.Loop() {
-				c.find(Query{Text: text, Typing: true, Limit: 20})
-			}
+			race(b, "command", hermes, asked, func() error {
+				db := New(c.home) // a command opens the store for one search
+				_, err := db.Search(b.Context(), asCommand(text))
+				return cmp.Or(err, db.Close())
+			})
+			race(b, "tui", hermes, asked, func() error { return grouped(asSettled(text)) })
+			race(b, "mcp", hermes, asked, func() error {
+				_, _, err := c.Recall(b.Context(), Recall{Text: text, Limit: 3})
+				return err
+			})
+			b.Run("order", func(b *testing.B) { sameOrder(b, c, hermes, text) })
 		})
 	}
+	for _, text := range []string{"error", "错误"} {
+		q := asCommand(text)
+		q.Sort = Newest
+		race(b, "newest/"+text, hermes, rivalQuery{Text: text, Sort: "newest"}, func() error { return flat(q) })
+	}
+}
+
+// sameOrder races the search that filters as Hermes's does, and fails unless they agree. Hermes has a
+// hit for each copy that compression made, so those are left out of its answer.
+func sameOrder(b *testing.B, c corpus, hermes rival, text string) {
+	b.Helper()
+	q := asCommand(text)
+	q.All = true
+	want := slices.DeleteFunc(hermes(b, rivalQuery{Text: text}).IDs, c.isCopy)
+	if got := hitIDs(c.find(q).Hits); len(want) == 0 || !slices.Equal(got[:min(len(got), len(want))], want) {
+		b.Fatalf("cairn finds %v, and Hermes %v", got, want)
+	}
+	inTurns(b, hermes, rivalQuery{Text: text}, func() error { _, err := c.Search(b.Context(), q); return err })
+}
+
+func (c corpus) isCopy(id int64) (isCopy bool) {
+	ctx := c.tb.Context()
+	c.must(c.read(ctx, func(tx *txn) error {
+		session, err := tx.first(ctx, "SELECT session_id FROM messages WHERE id = ?", id)
+		c.must(err)
+		outline, err := tx.outline(ctx, session, false)
+		_, isCopy = outline.originals[id]
+		return err
+	}))
+	return isCopy
+}
+
+func race(b *testing.B, name string, hermes rival, asked rivalQuery, search func() error) {
+	b.Helper()
+	b.Run(name, func(b *testing.B) { inTurns(b, hermes, asked, search) })
+}
+
+func inTurns(b *testing.B, hermes rival, asked rivalQuery, search func() error) {
+	b.Helper()
+	var ours, theirs []cost
+	for b.Loop() {
+		var err error
+		theirs = append(theirs, hermes(b, asked).Took)
+		if ours = append(ours, timed(func() { err = search() })); err != nil {
+			b.Fatal(err)
+		}
+	}
+	our, their := median(ours), median(theirs)
+	b.ReportMetric(float64(our.Wall), "ns/op")
+	b.ReportMetric(our.CPU.Seconds()*1000, "cpu-ms")
+	b.ReportMetric(their.CPU.Seconds()*1000, "rival-cpu-ms")
+	b.ReportMetric(float64(their.CPU)/float64(our.CPU), "x-cpu")
+	b.ReportMetric(float64(their.Wall)/float64(our.Wall), "x-wall")
+}
+
+func median(costs []cost) (middle cost) {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.Wall, b.Wall) })
+	middle.Wall = costs[len(costs)/2].Wall
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.CPU, b.CPU) })
+	middle.CPU = costs[len(costs)/2].CPU
+	return middle
 }
