@@ -130,3 +130,47 @@ func lacks(t *testing.T, text, unwanted string) {
 		t.Errorf("%q is in %.900s", unwanted, text)
 	}
 }
+
+func TestABadLineIsAnsweredAndTheServerGoesOn(t *testing.T) {
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	for line, want := range map[string]string{
+		"hello":                       `"code":-32700`,
+		`{"jsonrpc":"2.0","id":`:      `"code":-32700`,
+		ping + ping:                   `"code":-32700`,
+		"42":                          `"code":-32600`,
+		"[]":                          `"code":-32600`,
+		"[" + ping + "," + ping + "]": `"code":-32600`,
+		`{"id":7,"method":"ping"}`:    `"id":7`,
+		"\ufeff" + ping + " \r\n":     `"id":1,"result"`,
+	} {
+		in := strings.NewReader(line + "\n" + `{"jsonrpc":"2.0","id":2,"method":"ping"}`)
+		var out, errs strings.Builder
+		if status := cli.Run(t.Context(), "test", []string{"mcp", "--home", t.TempDir()}, in, &out, &errs); status != 0 {
+			t.Errorf("after %q, status %d: %s", line, status, &errs)
+		}
+		holds(t, out.String(), want, `"id":2,"result"`)
+	}
+}
+
+func TestAnOversizedFilePushesNothingOutOfTheInstructions(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{
+		"memories/MEMORY.md": "Uses vim. " + strings.Repeat("北京 ", 20_000),
+		"memories/USER.md":   "Likes tea",
+	}))
+	text := c.InitializeResult().Instructions
+	if len(text) > 48_000 {
+		t.Errorf("the instructions are %d bytes", len(text))
+	}
+	holds(t, text, "Uses vim.", "too long to send whole", "Likes tea", "session_search")
+}
+
+func TestSkillViewEchoesMetadata(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{
+		"skills/ship/SKILL.md": "---\nname: ship\ndescription: Ships\ncompatibility: Needs git\n" +
+			"metadata:\n  beta: true\n  hermes:\n    related_skills: [plan, review]\n---\nShip it.\n",
+		"skills/loop/SKILL.md": "---\nname: loop\ndescription: Loops\nmetadata: &m\n  a: *m\n---\nGo round.\n",
+	}))
+	c.call("skill_view", map[string]any{"name": "ship"},
+		`"related_skills":["plan","review"]`, `"metadata":{"beta":true,"hermes":{`, `"compatibility":"Needs git"`)
+	c.call("skill_view", map[string]any{"name": "loop"}, `"related_skills":[]`, "Go round.")
+}

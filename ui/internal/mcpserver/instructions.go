@@ -17,6 +17,7 @@ const (
 		"Before a task, load any skill that fits it with skill_view."
 	writingAdvice = "Save lasting facts with memory as soon as you learn them, and procedures that took effort with skill_manage. " +
 		"A write is on disk at once."
+	cutAdvice    = "This was too long to send whole; memory_search finds the rest."
 	engramAdvice = "The engrams above are lessons shared with other agents; engram_recall finds more, and the latest."
 )
 
@@ -45,26 +46,44 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// instructions puts memory first, since some clients keep only the start.
+// instructions returns the snapshot in at most maxReply bytes. The longest blocks are cut first, so
+// that one oversized file pushes out no other.
 func (s *server) instructions(ctx context.Context) string {
 	card, _ := prompt.Card(ctx, s.home)
 	snapshot, _ := prompt.Select(ctx, s.home, nil, prompt.Request{Card: card}) // fails only if ctx ends
+	mask := s.mask()
+	for i, block := range snapshot.Blocks {
+		snapshot.Blocks[i].Text = mask(block.Text) // a secret that is cut in two would pass the mask
+	}
+	text := s.arrange(snapshot.Blocks, maxReply)
+	for most := maxPage; len(text) > maxReply && most > 0; most = most * 2 / 3 {
+		text = s.arrange(snapshot.Blocks, most)
+	}
+	return text
+}
+
+// arrange joins the blocks, each cut to most characters. Memory comes first, since some clients keep only the start.
+func (s *server) arrange(blocks []prompt.Block, most int) string {
 	first, last := []string{preface}, []string{readingAdvice}
 	if !s.home.ReadOnly {
 		last[0] += " " + writingAdvice
 	}
-	for _, block := range snapshot.Blocks {
+	for _, block := range blocks {
+		text := clip(block.Text, most)
+		if text != block.Text {
+			text += " " + cutAdvice
+		}
 		switch {
-		case !block.Included || block.Text == "":
-		case block.Name == prompt.Skills && len(block.Text) > maxPage:
+		case !block.Included || text == "":
+		case block.Name == prompt.Skills && len(block.Text) > min(most, maxPage):
 			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
 		case block.Name == prompt.Skills, block.Name == prompt.Identity:
-			last = append(last, block.Text)
+			last = append(last, text)
 		case block.Name == prompt.Engrams:
-			first = append(first, block.Text, engramAdvice)
+			first = append(first, text, engramAdvice)
 		default:
-			first = append(first, block.Text)
+			first = append(first, text)
 		}
 	}
-	return s.mask()(strings.Join(append(first, last...), "\n\n"))
+	return strings.Join(append(first, last...), "\n\n")
 }

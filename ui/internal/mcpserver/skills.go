@@ -151,6 +151,14 @@ func describeSkill(doc skills.Document) object {
 		"required_commands": []string{}, "missing_required_commands": []string{},
 		"setup_needed": len(doc.MissingEnv) > 0, "setup_skipped": false, "readiness_status": "available",
 	}
+	metadata := doc.Metadata()
+	reply["related_skills"] = metadata.Related
+	if metadata.Fields != nil {
+		reply["metadata"] = metadata.Fields
+	}
+	if metadata.Compatibility != "" {
+		reply["compatibility"] = metadata.Compatibility
+	}
 	if len(doc.Files) > 0 {
 		reply["usage_hint"] = "Load a linked file with skill_view(name, file_path)."
 	}

@@ -18,12 +18,9 @@ type transport struct {
 	out io.Writer
 }
 
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
-
 func (t transport) Connect(ctx context.Context) (mcp.Connection, error) {
-	conn, err := (&mcp.IOTransport{Reader: io.NopCloser(t.in), Writer: unclosed{t.out}}).Connect(ctx)
+	stream := newLines(t.in, t.out)
+	conn, err := (&mcp.IOTransport{Reader: stream, Writer: stream}).Connect(ctx)
 	return &draining{Connection: conn, open: map[jsonrpc.ID]chan struct{}{}, closed: make(chan struct{})}, err
 }
 
