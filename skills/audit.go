@@ -32,6 +32,9 @@ func (c *Catalog) Audit(ctx context.Context) (Audit, error) {
 	return audit(ctx, list.Skills)
 }
 
+// Audit scans one skill, as [Catalog.Audit] does.
+func (s Skill) Audit(ctx context.Context) (Audit, error) { return audit(ctx, []Skill{s}) }
+
 // AuditDir scans the skill in dir, or those below it. It fails with [store.NotFound] if there is none.
 func AuditDir(ctx context.Context, dir string) (Audit, error) {
 	root, err := filepath.Abs(dir)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +20,10 @@ import (
 func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
 	var strict, notes bool
 	cmd := &cobra.Command{
-		Use:   "audit [DIR]",
-		Short: "Scan the installed skills, or those in a folder, for harm",
+		Use:   "audit [NAME|DIR]",
+		Short: "Scan the installed skills, one of them, or those in a folder, for harm",
 		Example: `  cairn skills audit --notes      with what is only worth knowing
+  cairn skills audit gif-search   one installed skill
   cairn skills audit . --strict   fail unless every skill here is safe`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -43,15 +46,29 @@ func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
 	return cmd
 }
 
+// auditSkills takes its argument for a folder if there are skills in one of that name, and else for a skill's name.
 func auditSkills(ctx context.Context, a *app.App, args []string) (skills.Audit, error) {
 	if len(args) == 1 {
-		return skills.AuditDir(ctx, args[0])
+		audit, err := skills.AuditDir(ctx, args[0])
+		if !store.Is(err, store.NotFound) || !filepath.IsLocal(args[0]) || strings.HasPrefix(args[0], ".") {
+			return audit, err
+		}
 	}
 	catalog, err := skills.Load(ctx, a.Home(), skills.Options{})
 	if err != nil {
 		return skills.Audit{}, err
 	}
-	return catalog.Audit(ctx)
+	if len(args) == 0 {
+		return catalog.Audit(ctx)
+	}
+	skill, err := catalog.Find(args[0])
+	if store.Is(err, store.NotFound) {
+		err = store.Errorf(store.NotFound, "%s is neither an installed skill nor a folder that holds one", args[0]).Hintf("%s", store.Explain(err).Hint)
+	}
+	if err != nil {
+		return skills.Audit{}, err
+	}
+	return skill.Audit(ctx)
 }
 
 func writeAudit(w io.Writer, audit skills.Audit, notes bool) {

@@ -70,10 +70,11 @@ func askForVariables(ctx context.Context, home store.Home, out *output.Printer, 
 		out.Warn(refusal.Error())
 	}
 	result := struct {
-		Name    string   `json:"name"`
-		Stored  []string `json:"stored"`
-		Missing []string `json:"missing_env"`
-	}{skill.Name, []string{}, skill.MissingEnv}
+		Skill   skills.Skill `json:"skill"`
+		Name    string       `json:"name"`
+		Stored  []string     `json:"stored"`
+		Missing []string     `json:"missing_env"`
+	}{skill, skill.Name, []string{}, skill.MissingEnv}
 	for _, v := range ask {
 		if about := strings.TrimSpace(v.Prompt + "\n" + v.Help); about != "" {
 			out.Notef("%s", about)
@@ -91,6 +92,7 @@ func askForVariables(ctx context.Context, home store.Home, out *output.Printer, 
 		result.Stored = append(result.Stored, v.Name)
 		result.Missing = slices.DeleteFunc(result.Missing, func(name string) bool { return name == v.Name })
 	}
+	result.Skill.MissingEnv = result.Missing
 	return out.Text(result, func(w io.Writer) {
 		if len(result.Stored) > 0 {
 			fmt.Fprintf(w, "Stored %s in %s.\n", strings.Join(result.Stored, ", "), home.Path(".env"))
