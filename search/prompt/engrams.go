@@ -62,6 +62,9 @@ func screened(engrams []plur.Engram, source string) (lines []string, refused []B
 
 func engramsReason(taken int, chosen plur.Injection, asked bool) string {
 	scope := cmp.Or(chosen.Scope, "any project")
+	if chosen.Scope == "" && !asked {
+		scope = "work outside a project"
+	}
 	budget := "injection_budget of " + humanize.Comma(int64(chosen.Budget)) + " tokens"
 	var reason string
 	switch n := count(taken, "engram", "engrams"); {

@@ -31,6 +31,8 @@ type Injection struct {
 // engram that has been corrected is never among them. It writes nothing.
 //
 // A scope of "" is the project's, and a budget of 0 tokens is the store's injection_budget, or 2,000.
+// Outside any project a prompt draws on every scope, as in PLUR; with no prompt either, nothing
+// says that a project's engrams apply, and they are left out.
 // The errors are those of [Store.List].
 func (s *Store) Inject(prompt, scope string, budget int) (Injection, error) {
 	all, err := s.readAll()
@@ -42,7 +44,11 @@ func (s *Store) Inject(prompt, scope string, budget int) (Injection, error) {
 		budget = countAt(config, defaultBudget, "injection_budget")
 	}
 	scope = cmp.Or(scope, s.Scope())
+	unguided := scope == "" && len(terms(prompt)) == 0
 	usable := func(e *Engram) bool {
+		if unguided && strings.HasPrefix(e.Scope, "project:") && !e.from.nearby {
+			return false
+		}
 		return e.inForce() && e.Commitment != "draft" && e.reaches(scope) && (scope != globalScope || e.Scope == globalScope)
 	}
 	in := Injection{Engrams: []Engram{}, Budget: budget, Scope: scope, Warnings: all.Warnings}

@@ -21,6 +21,7 @@ type source struct {
 	origin   string // see [Engram.Origin]
 	scope    string // of a further store
 	pack     bool
+	nearby   bool // it was found from the working directory
 	readOnly bool
 }
 
@@ -49,7 +50,7 @@ func (s *Store) sources() (sources []source, warnings []string) {
 	}
 	if path := s.nearest(filepath.Join(".plur", engramsFile)); path != "" {
 		scope := cmp.Or(s.Scope(), "project:"+filepath.Base(filepath.Dir(filepath.Dir(path))))
-		add(source{path: path, origin: "store:" + scope, scope: scope})
+		add(source{path: path, origin: "store:" + scope, scope: scope, nearby: true})
 	}
 	packs, _ := os.ReadDir(s.path("packs")) // most stores have none
 	for _, pack := range packs {
