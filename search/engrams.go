@@ -8,8 +8,12 @@ import (
 	"cairn/store/plur"
 )
 
-// hasEngrams reports whether a PLUR store is set up, rightly or wrongly.
-func (f *Finder) hasEngrams() bool {
+// Has reports whether there is a layer to search. Only the engrams can be absent: they are there
+// once a PLUR store is set up, rightly or wrongly.
+func (f *Finder) Has(layer Layer) bool {
+	if layer != Engrams {
+		return true
+	}
 	engrams, err := f.engrams()
 	return store.Is(err, store.BadArguments) || err == nil && engrams.Exists()
 }

@@ -78,7 +78,7 @@ func (s *search) readFiles(ctx context.Context) error {
 	defer s.reading.Unlock()
 	s.files = map[Layer][]piece{}
 	if len(s.q.Layers) > 1 {
-		s.q.Layers = slices.DeleteFunc(s.q.Layers, func(l Layer) bool { return l == Engrams && !s.hasEngrams() })
+		s.q.Layers = slices.DeleteFunc(s.q.Layers, func(l Layer) bool { return !s.Has(l) })
 	}
 	for _, layer := range s.q.Layers {
 		sh, known := s.shelves[layer]

@@ -33,8 +33,9 @@ type page struct {
 	list  widget.List
 	pager widget.Pager
 
-	mode  search.Mode
-	layer search.Layer // or "" for all
+	mode   search.Mode
+	layer  search.Layer   // or "" for all
+	layers []search.Layer // those to choose from
 
 	found    *search.Results    // nil until a query has been answered
 	cancel   context.CancelFunc // of the search under way, or nil
@@ -67,6 +68,7 @@ func New(env views.Env, db *sessions.DB) views.View {
 		env: env, finder: search.New(env.Home, db), mode: search.Keyword, frame: widget.Frame{Theme: env.Theme},
 		field: widget.NewField(env.Theme, "/ ", "search everything"),
 	}
+	p.layers = append(slices.DeleteFunc(search.Layers(), func(l search.Layer) bool { return !p.finder.Has(l) }), "")
 	p.ctx, p.stop = context.WithCancel(env.Ctx)
 	p.field.Focus(true)
 	return p
@@ -135,7 +137,7 @@ func (p *page) nextMode() tea.Cmd {
 }
 
 func (p *page) nextLayer() tea.Cmd {
-	p.layer = after(append(search.Layers(), ""), p.layer)
+	p.layer = after(p.layers, p.layer)
 	return p.search()
 }
 

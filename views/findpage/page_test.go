@@ -65,6 +65,10 @@ func TestOneLayerCanBeChosen(t *testing.T) {
 	open(t).Type("coffee").Shows("brew").Press("ctrl+f").Shows("Nothing found in memory").Press("esc").Shows("Prefers tea")
 }
 
+func TestEngramsAreNoLayerWithoutAStore(t *testing.T) {
+	open(t).Type("coffee").Press("ctrl+f", "ctrl+f", "ctrl+f", "ctrl+f").Shows("Nothing found in sessions").Press("ctrl+f").Shows("brew")
+}
+
 func TestPageFitsEverySize(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		open(t).Resize(size[0], size[1]).Shows("[keyword]").Type("lives").Shows("北京")

@@ -177,18 +177,18 @@ func (g *engrams) Unsaved() bool {
 
 func (g *engrams) draftActions() []views.Action {
 	d := g.draft
-	ask := func(title, placeholder string, value *string) func() tea.Cmd {
+	ask := func(title, placeholder string, value *string, ifEmpty string) func() tea.Cmd {
 		return func() tea.Cmd {
 			return views.Send(views.Prompt(g.env.Theme, title, placeholder, *value, func(answer string) tea.Cmd {
-				*value = cmp.Or(answer, *value)
+				*value = cmp.Or(answer, ifEmpty)
 				return nil
 			}))
 		}
 	}
 	actions := []views.Action{
 		{Key: views.Key("save", "ctrl+s"), Run: g.save},
-		{Key: views.Key("scope", "ctrl+g"), Run: ask("Where does it hold?", "global or project:NAME", &d.scope)},
-		{Key: views.Key("tags", "ctrl+t"), Run: ask("Tags", "deploy, staging", &d.tags)},
+		{Key: views.Key("scope", "ctrl+g"), Run: ask("Where does it hold?", "global or project:NAME", &d.scope, d.scope)},
+		{Key: views.Key("tags", "ctrl+t"), Run: ask("Tags", "deploy, staging", &d.tags, "")},
 		{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Run: g.do(func() { d.Undo() })},
 		{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Run: g.do(func() { d.Redo() }), Quiet: true},
 		{Key: views.Key("cancel", "esc"), Run: g.cancel},

@@ -64,6 +64,12 @@ func TestAnEngramIsCorrectedStrengthenedAndForgotten(t *testing.T) {
 	s.fileHolds(engramsFile, "Or pnpm.")
 }
 
+func TestACorrectionCanDropEveryTag(t *testing.T) {
+	s := openEngrams(t)
+	s.Press("a").Type("Answer briefly.").Press("ctrl+t").Type("brevity").Press("enter", "ctrl+s").Shows("> Answer briefly.", "brevity")
+	s.Press("e", "ctrl+t", "ctrl+u", "enter", "ctrl+s").Shows("which replaces").Hides("brevity")
+}
+
 func TestAnEngramsDraftOutlivesARefusal(t *testing.T) {
 	s := openEngrams(t)
 	s.Press("a").Type("Answer briefly.")
