@@ -78,7 +78,7 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 	if err != nil {
 		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+err.Error())
 	}
-	names := map[memory.Target]string{memory.Notes: h.mem.Name(memory.Notes), memory.Profile: h.mem.Name(memory.Profile)}
+	names := fileNames(h.mem)
 	for _, v := range slices.Backward(chronicleOf(events, revisions)) {
 		v.File = names[v.Target]
 		t.add(v, hidden)
@@ -91,6 +91,10 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 		}
 	}
 	return t, ctx.Err()
+}
+
+func fileNames(mem *memory.Store) map[memory.Target]string {
+	return map[memory.Target]string{memory.Notes: mem.Name(memory.Notes), memory.Profile: mem.Name(memory.Profile)}
 }
 
 // hidden returns the test for purged texts. One that is in the journal has been written again since.

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -28,6 +29,8 @@ type Origin struct {
 
 	// Name is what to call the session, titled or not.
 	Name string `json:"-"`
+
+	file string // what Target is called in this home
 }
 
 // MarshalJSON writes a missing title as null.
@@ -45,7 +48,7 @@ func (o Origin) MarshalJSON() ([]byte, error) {
 
 // Deed says who did what, as the start of a sentence.
 func (o Origin) Deed() string {
-	verb := map[string]string{actionAdd: "Added", actionReplace: "Rewritten", actionMove: "Moved to " + o.Target.Name(), actionRestore: "Restored"}[o.Action]
+	verb := map[string]string{actionAdd: "Added", actionReplace: "Rewritten", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()), actionRestore: "Restored"}[o.Action]
 	if o.SessionID == "" {
 		return verb + " in cairn"
 	}
@@ -128,12 +131,16 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 		return nil, err
 	}
 	l := replay(writes, snapshots, records)
+	names := fileNames(mem)
 	var answers []Answer
 	for _, f := range files {
 		for _, entry := range f.Texts() {
 			a := Answer{Entry: entry, Target: f.Target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
 			if err := a.follow(ctx, db, l.files[f.Target][entry]); err != nil {
 				return nil, err
+			}
+			for i, o := range a.Versions {
+				a.Versions[i].file = names[o.Target]
 			}
 			answers = append(answers, a)
 		}

@@ -23,6 +23,7 @@ type Queue struct {
 type Pending struct {
 	ID      string     `json:"id"`
 	Target  Target     `json:"target"`  // empty if the record is damaged
+	File    string     `json:"file"`    // what the target is called in this home
 	Action  string     `json:"action"`  // add, replace, remove or batch
 	Summary string     `json:"summary"` // in the agent's words, which need not be true
 	Origin  string     `json:"origin"`  // foreground or background_review
@@ -106,6 +107,9 @@ func (s *Store) foresee(record staged, damage error) Pending {
 	p := Pending{
 		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin, Time: record.time,
 		Added: []string{}, Removed: []string{}, Findings: []store.Finding{},
+	}
+	if p.Target != "" {
+		p.File = s.Name(p.Target)
 	}
 	err := damage
 	if err == nil {

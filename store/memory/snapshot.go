@@ -62,7 +62,7 @@ func (s *Store) snapshot(config *store.Config, target Target) (snapshot Snapshot
 		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), d.command("repair"))
 		snapshot.Absent = "undecodable: " + fatal
 	case len(view.entries) == 0:
-		snapshot.Absent = "empty: " + target.Name() + " has no entries"
+		snapshot.Absent = "empty: " + d.name + " has no entries"
 	case config.IsText(layout.limitKey):
 		fatal = layout.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:

@@ -71,7 +71,7 @@ func (m *memoryGroup) listPending() error {
 func writePending(w io.Writer, p memory.Pending) {
 	heading := []string{p.ID}
 	if p.Target != "" {
-		heading = append(heading, p.Action, p.Target.Name(), fmt.Sprintf("%d → %d of %d", p.Used, p.UsedAfter, p.Limit), "guard: "+p.Verdict)
+		heading = append(heading, p.Action, p.File, fmt.Sprintf("%d → %d of %d", p.Used, p.UsedAfter, p.Limit), "guard: "+p.Verdict)
 	}
 	if p.Time != nil {
 		heading = append(heading, p.Time.Local().Format(time.DateTime))

@@ -70,7 +70,7 @@ func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel b
 }
 
 func (m *memoryGroup) listFacts(facts assist.Facts) error {
-	err := m.out.Result(suggested{facts, []assist.Fact{}}, "%s", describeFacts(facts.Suggestions...))
+	err := m.out.Result(suggested{facts, []assist.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
 	if len(facts.Suggestions) == 0 {
 		m.out.Notef("Found nothing that memory lacks. Conversations read: %d.", facts.Conversations)
 	} else {
@@ -87,7 +87,7 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts assist.Facts, ids [
 		return err
 	}
 	if !m.out.Yes && slices.ContainsFunc(picked, func(f assist.Fact) bool { return f.Reason == assist.Inferred && !slices.Contains(ids, f.ID) }) {
-		m.out.Announcef("%s", describeFacts(picked...))
+		m.out.Announcef("%s", m.describeFacts(picked...))
 		if err := m.out.Confirm(ctx, "Add these, some of which a model wrote?"); err != nil {
 			return err
 		}
@@ -105,8 +105,8 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts assist.Facts, ids [
 func (m *memoryGroup) offerFacts(ctx context.Context, facts assist.Facts) error {
 	result := suggested{Facts: facts}
 	for _, fact := range facts.Suggestions {
-		m.out.Announcef("\n%s", strings.TrimSpace(describeFacts(fact)))
-		if err := m.out.Confirm(ctx, "Add it to "+fact.Target.Name()+"?"); store.Is(err, store.Blocked) {
+		m.out.Announcef("\n%s", strings.TrimSpace(m.describeFacts(fact)))
+		if err := m.out.Confirm(ctx, "Add it to "+m.store().Name(fact.Target)+"?"); store.Is(err, store.Blocked) {
 			continue
 		} else if err != nil {
 			return err
@@ -125,7 +125,7 @@ func (m *memoryGroup) offerFacts(ctx context.Context, facts assist.Facts) error 
 func (m *memoryGroup) showAccepted(result suggested) error {
 	return m.out.Text(result, func(w io.Writer) {
 		for _, fact := range result.Accepted {
-			fmt.Fprintf(w, "Added to %s: %s\n", fact.Target.Name(), fact.Text)
+			fmt.Fprintf(w, "Added to %s: %s\n", m.store().Name(fact.Target), fact.Text)
 		}
 		if len(result.Accepted) == 0 {
 			fmt.Fprint(w, "Nothing was added.")
@@ -133,10 +133,10 @@ func (m *memoryGroup) showAccepted(result suggested) error {
 	})
 }
 
-func describeFacts(facts ...assist.Fact) string {
+func (m *memoryGroup) describeFacts(facts ...assist.Fact) string {
 	blocks := make([]string, len(facts))
 	for i, f := range facts {
-		blocks[i] = fmt.Sprintf("%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n", f.ID, f.Target.Name(), f.Reason, f.Title, f.SessionID, f.MessageID, f.Text, f.Said)
+		blocks[i] = fmt.Sprintf("%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n", f.ID, m.store().Name(f.Target), f.Reason, f.Title, f.SessionID, f.MessageID, f.Text, f.Said)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -36,7 +36,7 @@ func (m *memoryGroup) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer) })
+			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer, m.store().Name(answer.Target)) })
 		},
 	}
 }
@@ -49,7 +49,7 @@ func (m *memoryGroup) entryHolding(target memory.Target, text string) (string, e
 	return file.Find(memory.Containing(text))
 }
 
-func writeWhy(w io.Writer, a origin.Answer) {
+func writeWhy(w io.Writer, a origin.Answer, file string) {
 	field := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "  %-9s %s\n", label, briefly(text))
@@ -58,7 +58,7 @@ func writeWhy(w io.Writer, a origin.Answer) {
 	reading := func(sessionID string, message int64) {
 		field("read", fmt.Sprintf("cairn sessions show %s --around %d", sessionID, message))
 	}
-	fmt.Fprintf(w, "%s: %s\n", a.Target.Name(), a.Entry)
+	fmt.Fprintf(w, "%s: %s\n", file, a.Entry)
 	for i, o := range a.Versions {
 		fmt.Fprintf(w, "\n%s, %s\n", o.Deed(), localMinute(o.Time))
 		field("in", o.Name)

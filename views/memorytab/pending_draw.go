@@ -90,7 +90,7 @@ func (p *pendingPage) title() string {
 		return write.ID
 	}
 	verbs := map[string]string{"add": "Add to ", "replace": "Replace in ", "remove": "Remove from ", "batch": "Several changes to "}
-	return verbs[write.Action] + write.Target.Name()
+	return verbs[write.Action] + write.File
 }
 
 // details draws what the selected write would do, and what stands in its way.

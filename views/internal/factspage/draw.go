@@ -32,11 +32,11 @@ func (p *page) View() string {
 	}
 	list := widget.Pane{Title: widget.Count(len(p.open), "fact", "facts"), Lines: p.list.Lines(func(i int, selected bool) []string {
 		f := p.open[i]
-		about := widget.Dotted(f.Target.Name(), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
+		about := widget.Dotted(p.name(f.Target), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
 		return []string{widget.Row(theme, selected, themes.Line(f.Text), "", width), widget.Row(theme, false, theme.Muted.Render(about), "", width)}
 	})}
 	state := " " + widget.Spread(theme.Selected.Render("Facts worth keeping"), theme.Muted.Render("from "+read), p.frame.Width-2)
-	return p.frame.View(state, list, p.preview.Pane("For "+p.selected().Target.Name()))
+	return p.frame.View(state, list, p.preview.Pane("For "+p.name(p.selected().Target)))
 }
 
 // details draws the selected fact, what it would cost, and where it comes from.

@@ -172,7 +172,7 @@ func (p *page) settled(msg saved) tea.Cmd {
 	p.added++
 	p.drop(msg.fact)
 	p.layout()
-	return views.Notify("Added to %s", msg.fact.Target.Name())
+	return views.Notify("Added to %s", p.name(msg.fact.Target))
 }
 
 func (p *page) edit() tea.Cmd {
@@ -203,4 +203,12 @@ func (p *page) extend(facts assist.Facts) tea.Cmd {
 		return views.Fail(store.Errorf(store.Unavailable, "%s", warnings[0]).Hintf("the facts that are listed stand"))
 	}
 	return views.Notify("The model added %s", widget.Count(len(more), "fact", "facts"))
+}
+
+// name returns what a target is called in this home.
+func (p *page) name(target memory.Target) string {
+	if file, ok := p.files[target]; ok {
+		return file.Name()
+	}
+	return target.Name()
 }
