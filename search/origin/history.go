@@ -23,7 +23,8 @@ func NewHistory(mem *memory.Store, db *sessions.DB) *History { return &History{m
 type Version struct {
 	Name    string        `json:"version"` // stays valid as history grows
 	Target  memory.Target `json:"target"`
-	File    string        `json:"file"` // what the target is called in this home
+	File    string        `json:"file"`           // what the target is called in this home
+	Date    string        `json:"date,omitempty"` // of a daily log
 	Time    sessions.Time `json:"time"`
 	By      string        `json:"by"` // [store.ByCairn], [store.ByOutside] or a session id
 	Summary string        `json:"summary"`
@@ -36,8 +37,9 @@ type Version struct {
 	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
 
 	entries  []string
-	reworded bool // the agent only replaced entries by new wordings
-	own      bool // a change of cairn's that is worth listing even if no entry came or went
+	note     *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
+	reworded bool                 // the agent only replaced entries by new wordings
+	own      bool                 // a change of cairn's that is worth listing even if no entry came or went
 }
 
 // Holds reports whether the change concerns an entry with these words in it, in any case and order.
@@ -55,13 +57,14 @@ type Timeline struct {
 
 	named map[string]Version // also those that another version has come to explain
 	files map[memory.Target]memory.File
+	notes map[string]memory.Note // by their names
 }
 
 // Timeline journals what has changed outside cairn, unless the home is read-only, and returns the
-// history of both files. Conversations that cannot be read are a warning. The errors are those of
+// history of every file. Conversations that cannot be read are a warning. The errors are those of
 // [memory.Store.Revisions] and [memory.Store.Purged].
 func (h *History) Timeline(ctx context.Context) (Timeline, error) {
-	t := Timeline{Versions: []Version{}, named: map[string]Version{}, files: map[memory.Target]memory.File{}}
+	t := Timeline{Versions: []Version{}, named: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
 	if err := h.mem.Observe(ctx); err != nil {
 		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
 	}
@@ -90,6 +93,7 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 			t.Warnings = append(t.Warnings, err.Error())
 		}
 	}
+	h.addNotes(ctx, &t)
 	return t, ctx.Err()
 }
 
@@ -135,7 +139,7 @@ func (t Timeline) Find(name string) (Version, error) {
 
 // Gone returns the entries that v removed or added and that its file did not hold when t was read.
 func (t Timeline) Gone(v Version) []string {
-	return lacking(slices.Concat(v.Removed, v.Added), t.files[v.Target].Texts())
+	return t.absent(v, slices.Concat(v.Removed, v.Added))
 }
 
 // lacking returns the texts that are not among others.
@@ -145,5 +149,5 @@ func lacking(texts, others []string) []string {
 
 // Lost reports whether v removed an entry that has not come back, other than by rewording it.
 func (t Timeline) Lost(v Version) bool {
-	return !v.reworded && len(lacking(v.Removed, t.files[v.Target].Texts())) > 0
+	return !v.reworded && len(t.absent(v, v.Removed)) > 0
 }

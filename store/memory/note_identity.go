@@ -12,11 +12,7 @@ import (
 
 // Identity returns the file that tells the agent who it is. A missing one is empty; the errors are
 // those of [store.ReadFile].
-func (s *Store) Identity() (Note, error) {
-	n := s.note(Identity, "")
-	err := n.read()
-	return n.describe(""), err
-}
+func (s *Store) Identity() (Note, error) { return s.Note(Identity, "") }
 
 // AppendIdentity adds draft after a blank line, except that each "Label: value" line of it replaces
 // the line with that label, in any case. What the file holds already is not added again; if that is

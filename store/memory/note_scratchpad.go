@@ -40,11 +40,7 @@ func (c Checklist) Open() []string { return itemTexts(c.Items, false) }
 func (c Checklist) File() File { return c.file }
 
 // Scratchpad returns the checklist. A missing one is empty; the errors are those of [store.ReadFile].
-func (s *Store) Scratchpad() (Checklist, error) {
-	n := s.note(Scratchpad, "")
-	err := n.read()
-	return checklistOf(n.describe(""), err)
-}
+func (s *Store) Scratchpad() (Checklist, error) { return checklistOf(s.Note(Scratchpad, "")) }
 
 // AddItem appends draft to the scratchpad as an open item, on one line. The errors are
 // [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].

@@ -75,8 +75,7 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		if !slices.Equal(d.entries, base.Texts()) {
-			return store.Errorf(store.Conflict, "%s has changed since this restore was shown, so nothing was written", d.name).
-				Hintf("look at what would go now, then restore again")
+			return changedSinceShown(d.name)
 		}
 		tx.Summary = "Restored " + d.name + " to version " + name
 		if slices.Equal(d.entries, entries) {
@@ -84,6 +83,11 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 		}
 		return d.save(tx, distinct(entries))
 	})
+}
+
+func changedSinceShown(name string) error {
+	return store.Errorf(store.Conflict, "%s has changed since this restore was shown, so nothing was written", name).
+		Hintf("look at what would go now, then restore again")
 }
 
 // RestoreEntry puts an entry back at the end of a file and drops nothing. The errors are those of [Store.Add].

@@ -22,6 +22,9 @@ type Traces struct {
 	Records int      `json:"journal_records"` // how many records of the journal hold any of them
 	Own     []string `json:"own_files"`       // other files of cairn's, which a purge deletes
 	Kept    []string `json:"kept_files"`      // backups, staged writes, skills and settings, which it leaves
+
+	// OtherCases is how entries, history and notes that stay spell the text in another case.
+	OtherCases []string `json:"other_cases"`
 }
 
 // Trace finds text, case for case, in the memory files, the journal and the files around them. It
@@ -32,12 +35,13 @@ func (s *Store) Trace(text string, recalled []string) (Traces, error) {
 	if t.Text == "" || hasSeparator(t.Text) {
 		return t, store.Errorf(store.BadArguments, "the text to purge is empty, or spans several entries").Hintf("quote the secret, or words of the one entry")
 	}
+	var present []string
 	for _, target := range Targets() {
 		d, err := s.load(s.readFile, target)
 		if err != nil {
 			return t, err
 		}
-		t.Entries = append(t.Entries, t.holding(d.entries)...)
+		t.Entries, present = append(t.Entries, t.holding(d.entries)...), append(present, d.entries...)
 		if folder, ok := d.form.(entryStore); ok {
 			recalled = slices.Concat(recalled, folder.bodies())
 		}
@@ -46,14 +50,16 @@ func (s *Store) Trace(text string, recalled []string) (Traces, error) {
 	if err != nil {
 		return t, err
 	}
-	past := t.holding(recalled)
+	past, known := t.holding(recalled), slices.Concat(present, recalled)
 	for _, record := range records {
+		known = append(known, recorded(record)...)
 		if found := t.inRecord(record); len(found) > 0 {
 			t.Records, past = t.Records+1, append(past, found...)
 		}
 	}
 	slices.Sort(past)
 	t.Entries, t.Past = distinct(t.Entries), absent(distinct(past), t.Entries)
+	t.OtherCases = s.otherCases(t, known)
 	t.Own, t.Kept, err = s.filesHolding(t, records)
 	return t, err
 }
@@ -62,11 +68,14 @@ func (t Traces) holding(entries []string) []string {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !strings.Contains(entry, t.Text) })
 }
 
-func (t Traces) inRecord(record store.Record) (found []string) {
+func (t Traces) inRecord(record store.Record) []string { return t.holding(recorded(record)) }
+
+// recorded returns the entries of a record's files, before and after.
+func recorded(record store.Record) (entries []string) {
 	for _, change := range record.Files {
-		found = slices.Concat(found, t.holding(allAt(change.Path, change.Before)), t.holding(allAt(change.Path, change.After)))
+		entries = slices.Concat(entries, allAt(change.Path, change.Before), allAt(change.Path, change.After))
 	}
-	return found
+	return entries
 }
 
 // Purge removes for good what [Store.Trace] found, with the search index, and remembers a salted hash

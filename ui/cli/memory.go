@@ -28,9 +28,9 @@ type memoryGroup struct {
 func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 	m := &memoryGroup{app: a, out: out}
 	cmd := group("memory", "Read and correct what the agent remembers",
-		m.dated(m.list()), m.dated(m.read()), m.search(), m.check(), m.why(),
+		m.dated(m.list(), memory.Scratchpad), m.dated(m.read(), memory.Scratchpad), m.search(), m.dated(m.check(), memory.Scratchpad), m.why(),
 		m.write(), m.dated(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
-		m.history(), m.restore(), m.purge(),
+		m.dated(m.history(), memory.Scratchpad), m.dated(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
@@ -63,6 +63,10 @@ func (m *memoryGroup) named(cmd *cobra.Command) []memory.Target {
 
 // files reads the named file, or else all. One that cannot be read is a warning if another can be.
 func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error) {
+	if isNote(m.target) {
+		note, err := m.note()
+		return []memory.File{note.File}, err
+	}
 	targets := m.named(cmd)
 	if targets == nil {
 		targets = memory.Targets()
@@ -198,7 +202,7 @@ func (m *memoryGroup) check() *cobra.Command {
 		Use:   "check [TEXT]",
 		Short: "Ask the guard about a text, or about every stored entry",
 		Long: `Say whether the write guard would refuse TEXT, and whether Hermes would hide it from its model.
-With no TEXT, judge the entries of both files. Nothing is written, and a refusal is not a failure.`,
+With no TEXT, judge the entries of both files, or of --target. Nothing is written, and a refusal is not a failure.`,
 		Example: `  cairn memory check "Deploys need the VPN"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"cairn/search/origin"
 	"cairn/store"
+	"cairn/store/memory"
 )
 
 func (m *memoryGroup) past() *origin.History { return origin.NewHistory(m.store(), m.app.Sessions()) }
@@ -19,13 +21,36 @@ func (m *memoryGroup) past() *origin.History { return origin.NewHistory(m.store(
 // Reading must work where nothing can be written, so a failure is left for history to report.
 func (m *memoryGroup) observe(cmd *cobra.Command) { _ = m.store().Observe(cmd.Context()) }
 
-// timeline returns the history of the named file, or else of both.
+// timeline returns the history of the named file, or else of all.
 func (m *memoryGroup) timeline(cmd *cobra.Command) (origin.Timeline, error) {
+	var day string
+	if m.date != "" {
+		log, err := m.note()
+		if err != nil {
+			return origin.Timeline{}, err
+		}
+		day = log.Date
+	}
 	t, err := m.past().Timeline(cmd.Context())
 	if m.named(cmd) != nil {
-		t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool { return v.Target != m.target })
+		t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool { return v.Target != m.target || day != "" && v.Date != day })
 	}
 	return t, err
+}
+
+// travelled presents an undo, a redo or a restore. In JSON the history comes with the file.
+func (m *memoryGroup) travelled(ctx context.Context, file memory.File, err error) error {
+	if err != nil || !m.out.JSON {
+		return m.saved(file, err)
+	}
+	t, err := m.past().Timeline(ctx)
+	if err != nil {
+		m.out.Warn("the change is made, but the history cannot be read: " + err.Error())
+	}
+	return m.out.Result(struct {
+		memory.File
+		Versions []origin.Version `json:"versions"`
+	}{file, t.Versions}, "")
 }
 
 func (m *memoryGroup) history() *cobra.Command {
@@ -35,7 +60,8 @@ func (m *memoryGroup) history() *cobra.Command {
 		Use:   "history [WORDS]",
 		Short: "Show every change to memory, newest first",
 		Long: `Show the changes made by cairn, by the agent and by anything else, back to the oldest stored conversation.
-With WORDS, show those to entries that hold them.`,
+It covers the identity, the scratchpad and the daily logs too. With WORDS, show the changes
+to entries that hold them.`,
 		Example: "  cairn memory history --gone\n  cairn memory history postgres",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			t, err := m.timeline(cmd)
@@ -124,11 +150,12 @@ With --entry, put back only the past entry that holds TEXT, and drop nothing. Ei
 			if !single {
 				return m.restoreVersion(cmd, t, among[0])
 			}
-			target, entry, err := t.Entry(words, among)
+			v, entry, err := t.FindEntry(words, among)
 			if err != nil {
 				return err
 			}
-			return m.saved(m.store().RestoreEntry(cmd.Context(), target, entry))
+			file, err := m.past().RestoreEntry(cmd.Context(), v, entry)
+			return m.travelled(cmd.Context(), file, err)
 		},
 	}
 	cmd.Flags().StringVar(&words, "entry", "", "restore only the entry that holds `TEXT`")
@@ -150,7 +177,7 @@ func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t origin.Timeline, v or
 	for _, entry := range plan.Drops {
 		file.Warnings = append(file.Warnings, "dropped, until `cairn memory undo`: "+entry)
 	}
-	return m.saved(file, err)
+	return m.travelled(cmd.Context(), file, err)
 }
 
 func (m *memoryGroup) purge() *cobra.Command {

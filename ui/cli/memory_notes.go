@@ -48,7 +48,7 @@ func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobr
 }
 
 // dated gives cmd the flag --date, which picks a daily log and so implies that target.
-func (m *memoryGroup) dated(cmd *cobra.Command) *cobra.Command {
+func (m *memoryGroup) dated(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
 	cmd.Flags().StringVar(&m.date, "date", "", "use the daily log of `DAY`: YYYY-MM-DD, today or yesterday, in UTC")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flag("date").Changed {
@@ -59,17 +59,12 @@ func (m *memoryGroup) dated(cmd *cobra.Command) *cobra.Command {
 		}
 		return cmd.Flags().Set("target", string(memory.Daily))
 	}
-	return m.withNotes(cmd)
+	return m.withNotes(cmd, more...)
 }
 
 func isNote(target memory.Target) bool { return !slices.Contains(memory.Targets(), target) }
 
-func (m *memoryGroup) note() (memory.Note, error) {
-	if m.target == memory.Identity {
-		return m.store().Identity()
-	}
-	return m.store().Daily(m.date)
-}
+func (m *memoryGroup) note() (memory.Note, error) { return m.store().Note(m.target, m.date) }
 
 func (m *memoryGroup) readNote() error {
 	note, err := m.note()
@@ -84,6 +79,8 @@ func (m *memoryGroup) readNote() error {
 		m.out.Notef("%s", fullness(note.File))
 	case m.target == memory.Daily:
 		m.out.Notef("Nothing is logged for %s; 'cairn memory list --target daily' shows the days that have a log.", note.Date)
+	case m.target == memory.Scratchpad:
+		m.out.Notef("The scratchpad is empty; 'cairn scratchpad add' starts it.")
 	default:
 		m.out.Notef("There is no identity yet; 'cairn memory write --target identity' starts one.")
 	}
@@ -93,11 +90,7 @@ func (m *memoryGroup) readNote() error {
 // listed returns the files that list shows: those named, or else all that hold something, with the
 // newest daily logs alone. It also counts the logs that it leaves out.
 func (m *memoryGroup) listed(cmd *cobra.Command) (files []memory.File, older int, err error) {
-	switch {
-	case m.target == memory.Identity || m.date != "":
-		note, err := m.note()
-		return []memory.File{note.File}, 0, err
-	case m.target == memory.Daily:
+	if m.target == memory.Daily && m.date == "" {
 		dates, err := m.store().DailyDates()
 		return m.logs(dates), 0, err
 	}

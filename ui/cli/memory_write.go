@@ -144,7 +144,8 @@ func (m *memoryGroup) undo() *cobra.Command {
 		Long:  "Take back the last change made through cairn, or the last to --target. What the agent has written since is kept.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return m.saved(m.store().Undo(cmd.Context(), m.named(cmd)...))
+			file, err := m.store().Undo(cmd.Context(), m.named(cmd)...)
+			return m.travelled(cmd.Context(), file, err)
 		},
 	}
 }
@@ -155,7 +156,8 @@ func (m *memoryGroup) redo() *cobra.Command {
 		Short: "Make the last undone change again",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return m.saved(m.store().Redo(cmd.Context(), m.named(cmd)...))
+			file, err := m.store().Redo(cmd.Context(), m.named(cmd)...)
+			return m.travelled(cmd.Context(), file, err)
 		},
 	}
 }

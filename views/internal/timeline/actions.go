@@ -75,7 +75,7 @@ func (p *page) restoreEntry() tea.Cmd {
 	var choices []views.Choice
 	for _, entry := range p.timeline.Gone(v) {
 		choices = append(choices, views.Choice{Label: entry, Run: func(string) tea.Cmd {
-			return p.write(func(ctx context.Context) (memory.File, error) { return p.mem.RestoreEntry(ctx, v.Target, entry) })
+			return p.write(func(ctx context.Context) (memory.File, error) { return p.history.RestoreEntry(ctx, v, entry) })
 		}})
 	}
 	if len(choices) == 1 {

@@ -1,0 +1,52 @@
+package origin_test
+
+import (
+	"slices"
+	"testing"
+
+	"cairn/search/origin"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+	"cairn/store/storetest"
+)
+
+func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
+	const first = "# Who\n\nBe brief.\n"
+	for _, path := range []string{"SOUL.md", store.SeroWorkspace + "/IDENTITY.md"} {
+		home := storetest.Home(t, map[string]string{path: first})
+		mem, db := memory.New(home), sessions.New(home)
+		defer db.Close()
+		history := origin.NewHistory(mem, db)
+		planOldest := func() origin.Restoration {
+			timeline, err := history.Timeline(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			plan, err := timeline.Plan(timeline.Versions[len(timeline.Versions)-1])
+			if err != nil {
+				t.Fatal(err)
+			}
+			return plan
+		}
+		if _, err := mem.AppendIdentity(t.Context(), "Be bold."); err != nil {
+			t.Fatal(err)
+		}
+		stale := planOldest()
+		storetest.Write(t, home.Path(path), "Be quiet.\n")
+		if _, err := history.Restore(t.Context(), stale); !store.Is(err, store.Conflict) {
+			t.Errorf("%s: restoring over an unseen change gave %v", path, err)
+		}
+
+		plan := planOldest()
+		if !slices.Equal(plan.Drops, []string{"Be quiet."}) {
+			t.Errorf("%s: the plan drops %q", path, plan.Drops)
+		}
+		if _, err := history.Restore(t.Context(), plan); err != nil {
+			t.Fatal(err)
+		}
+		if note, _ := mem.Identity(); note.Content != first {
+			t.Errorf("%s holds %q", path, note.Content)
+		}
+	}
+}
