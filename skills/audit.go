@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
-	"sync"
 
+	"cairn/internal/panics"
 	"cairn/skills/scan"
 	"cairn/store"
 )
@@ -59,7 +59,7 @@ func AuditDir(ctx context.Context, dir string) (Audit, error) {
 
 func audit(ctx context.Context, skills []Skill) (Audit, error) {
 	audited := make([]Audited, len(skills))
-	var group sync.WaitGroup
+	var group panics.Group
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for i, s := range skills {
 		cores <- struct{}{}

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"cairn/internal/panics"
 	"cairn/store"
 )
 
@@ -80,7 +80,7 @@ func Watched(home store.Home) []string {
 
 // readAll reads the skills on every core: parsing YAML is most of the cost of a catalog.
 func readAll(ctx context.Context, skills []Skill) error {
-	var wg sync.WaitGroup
+	var wg panics.Group
 	for share := range slices.Chunk(skills, len(skills)/runtime.GOMAXPROCS(0)+1) {
 		wg.Go(func() {
 			for i := 0; i < len(share) && ctx.Err() == nil; i++ {

@@ -1,11 +1,8 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"syscall"
 )
 
 // Code says what kind of failure an [Error] is. The values are part of the JSON contract.
@@ -60,24 +57,4 @@ func (e *Error) Unwrap() error { return e.cause }
 func Is(err error, code Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
-}
-
-// Explain turns any non-nil error into an [Error], so that every front end shows the same three
-// fields. Failures of the operating system keep their own words and gain a next step.
-func Explain(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
-	}
-	switch {
-	case errors.Is(err, context.Canceled):
-		return Errorf(Unavailable, "interrupted: %w", err).Hintf("run it again to finish")
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return Errorf(Unavailable, "%w", err).Hintf("free some disk space and try again")
-	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
-		return Errorf(ReadOnly, "%w", err).Hintf("check the owner and permissions of that path")
-	case errors.Is(err, fs.ErrNotExist):
-		return Errorf(NotFound, "%w", err).Hintf("check the path")
-	default:
-		return Errorf(Unavailable, "%w", err).Hintf("mend the cause and try again")
-	}
 }

@@ -27,6 +27,10 @@ type Home struct {
 	// Sealed keeps a sample home apart from what all of a person's homes share: their engrams,
 	// their Honcho account and their other profiles. It has its own inside Dir, or none.
 	Sealed bool
+
+	// Expected says that Dir was there when cairn started. If it goes, as a disk that is unmounted
+	// does, writes are refused and do not begin a new home in its place.
+	Expected bool
 }
 
 // Locate finds the home that the hermes command would use. A profile that is not empty has the
@@ -174,12 +178,21 @@ func (h Home) Own(elem ...string) string {
 	return h.Path("cairn", filepath.Join(elem...))
 }
 
-// Writable returns a [ReadOnly] error if h must not be written. Every write begins with it.
+// Reachable returns an [Unavailable] error if h is Expected and its folder has gone.
+func (h Home) Reachable() error {
+	if h.Expected && !h.Exists() {
+		return Errorf(Unavailable, "the home %s has gone", h.Dir).Hintf("put it back or mount its disk, and cairn will carry on")
+	}
+	return nil
+}
+
+// Writable returns a [ReadOnly] error if h must not be written, or that of [Home.Reachable]. Every
+// write begins with it.
 func (h Home) Writable() error {
 	if h.ReadOnly {
 		return Errorf(ReadOnly, "cairn was started read-only").Hintf("start it without --read-only to make changes")
 	}
-	return nil
+	return h.Reachable()
 }
 
 // missing reports whether err means that a file is not there, the only failure that reads as empty.

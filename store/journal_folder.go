@@ -18,7 +18,7 @@ type Folder struct {
 
 // ObserveFolder is [Home.Observe] for a folder: all that has happened in it makes one record.
 func (h Home) ObserveFolder(ctx context.Context, scope string, folder Folder) error {
-	if h.ReadOnly {
+	if h.ReadOnly || h.Reachable() != nil {
 		return nil
 	}
 	tx := h.newTx(scope)

@@ -13,7 +13,7 @@ import (
 // they stand if it never has. It takes none of the agent's locks, and writes nothing if there is no
 // news or the home is read-only. A file that cannot be read is passed over.
 func (h Home) Observe(ctx context.Context, scope string, paths ...string) error {
-	if h.ReadOnly {
+	if h.ReadOnly || h.Reachable() != nil {
 		return nil
 	}
 	tx := h.newTx(scope)

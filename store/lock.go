@@ -1,21 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"cairn/internal/lockwait"
 	"cairn/store/internal/atomicfile"
 )
 
-const (
-	lockWait = 10 * time.Second
-
-	// lockRetry is short because Hermes queues in the kernel, and a slow poll would lose every turn to it.
-	lockRetry = 2 * time.Millisecond
-)
+const lockWait = 10 * time.Second
 
 // locks is a set of held flock(2) locks. Their files are never deleted: a writer that waited on a
 // deleted one would run beside a writer that holds its successor.
@@ -26,11 +25,9 @@ func (l *locks) take(ctx context.Context, path string) error {
 	if err := atomicfile.Touch(path); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	lock := flock.New(path)
-	_, err := lock.TryLockContext(ctx, lockRetry)
-	if errors.Is(err, context.DeadlineExceeded) {
+	name := cmp.Or(strings.TrimSuffix(filepath.Base(path), ".lock"), "cairn's journal")
+	lock, err := lockwait.Flock(ctx, path, name, lockWait)
+	if errors.Is(err, lockwait.ErrGaveUp) {
 		return Errorf(Busy, "another program is holding %s, so nothing was changed", path).
 			Hintf("try again in a moment; if it lasts, look for an agent that is stuck or suspended")
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+
+	"cairn/internal/regular"
 )
 
 const (
@@ -51,7 +53,7 @@ func (h Home) Log(ctx context.Context, event string, failure error, sizes ...slo
 	path := h.Logs().Path
 	rotate(path)
 	// Each event is one appending write, so those of several processes do not mix.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := regular.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return
 	}

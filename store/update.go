@@ -66,6 +66,9 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 			return err
 		}
 	}
+	if err := h.Reachable(); err != nil { // it may have gone during the wait
+		return err
+	}
 	if err := edit(tx); err != nil {
 		return err
 	}

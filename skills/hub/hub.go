@@ -9,8 +9,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"cairn/internal/lockwait"
 	"cairn/skills/hub/source"
 	"cairn/store"
 )
@@ -82,12 +81,9 @@ func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	if err := os.MkdirAll(h.home.Own(), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, turnWait)
-	defer cancel()
-	lock := flock.New(h.home.Own("hub.lock"))
-	_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").Hintf("try again in a moment")
+	lock, err := lockwait.Flock(ctx, h.home.Own("hub.lock"), "the installed skills", turnWait)
+	if errors.Is(err, lockwait.ErrGaveUp) {
+		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").Hintf("try again in a moment; if it lasts, look for a cairn that is stuck or suspended")
 	}
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"cairn/internal/regular"
 	"cairn/store"
 )
 
@@ -140,7 +141,7 @@ func (h *Hub) folder(name, rel string) (string, error) {
 func (h *Hub) audit(r *Result, action, verdict, extra string) {
 	words := strings.Fields(fmt.Sprintf("%s %s %s %s:%s %s %s",
 		time.Now().UTC().Format(time.RFC3339), action, r.Name, r.Source, r.Trust, verdict, extra))
-	log, err := os.OpenFile(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	log, err := regular.OpenFile(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err == nil {
 		_, err = fmt.Fprintln(log, strings.Join(words, " "))
 		err = errors.Join(err, log.Close())

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"cairn/internal/panics"
 	"cairn/store"
 )
 
@@ -61,7 +61,7 @@ func eachPair[T any](c *Client, fetch func(Pair) (T, error)) ([]T, error) {
 		return nil, err
 	}
 	results, errs := make([]T, len(pairs)), make([]error, len(pairs))
-	var wg sync.WaitGroup
+	var wg panics.Group
 	for i, pair := range pairs {
 		wg.Go(func() { results[i], errs[i] = fetch(pair) })
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"cairn/internal/lockwait"
+	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
 )
@@ -49,7 +51,7 @@ func (c *Client) ledger() ledger {
 // read returns what has been sent, and the last entry. It passes over damaged lines, for which the
 // server answers.
 func (l ledger) read() (sent []mark, last entry, err error) {
-	data, err := os.ReadFile(string(l))
+	data, err := regular.ReadFile(string(l))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, entry{}, err
 	}
@@ -72,7 +74,7 @@ func (l ledger) add(e entry) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(string(l), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := regular.OpenFile(string(l), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -86,11 +88,8 @@ func lockPushes(ctx context.Context, home store.Home) (*flock.Flock, error) {
 	if err := atomicfile.Touch(path); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	lock := flock.New(path)
-	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
+	lock, err := lockwait.Flock(ctx, path, "the record of pushes", lockWait)
+	if errors.Is(err, lockwait.ErrGaveUp) {
 		err = store.Errorf(store.Busy, "another push to Honcho is under way").Hintf("let it finish, then push again")
 	}
 	return lock, err

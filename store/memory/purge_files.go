@@ -9,11 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/journal"
 )
@@ -94,7 +94,7 @@ func (s *Store) filesHolding(t Traces, records map[string]store.Record) (own, ke
 		if err != nil || !entry.Type().IsRegular() || isRecord || slices.Contains(rewritten, path) {
 			return unlessGone(err)
 		}
-		data, err := os.ReadFile(path)
+		data, err := regular.ReadFile(path)
 		if file, _ := filepath.Rel(s.home.Dir, path); targetOf(journal.Change{Path: filepath.ToSlash(file)}) != "" {
 			data = t.without(filepath.ToSlash(file), data) // Sero's files may hold the text outside their entries
 		}

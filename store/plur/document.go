@@ -6,11 +6,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
+	"cairn/internal/panics"
 	"cairn/store"
 )
 
@@ -192,9 +192,10 @@ func (d *document) read(known *document) bool {
 			unread = append(unread, &d.records[i])
 		}
 	}
-	batches := make(chan []*record)
+	const batchSize = 32
+	batches := make(chan []*record, len(unread)/batchSize+1) // room for all, so that none waits for a worker that has panicked
 	var failed atomic.Bool
-	var workers sync.WaitGroup
+	var workers panics.Group
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for batch := range batches {
@@ -204,7 +205,7 @@ func (d *document) read(known *document) bool {
 			}
 		})
 	}
-	for batch := range slices.Chunk(unread, 32) {
+	for batch := range slices.Chunk(unread, batchSize) {
 		batches <- batch
 	}
 	close(batches)

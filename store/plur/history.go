@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"cairn/internal/regular"
 	"cairn/store/internal/atomicfile"
 )
 
@@ -36,7 +37,7 @@ func (s *Store) appendHistory(events []event) error {
 	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := regular.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func endsMidLine(file *os.File) bool {
 // nextID returns the first id of the day of t that is above every one in doc and in the history,
 // which remembers the engrams that PLUR has compacted away. The lock on doc must be held.
 func (s *Store) nextID(doc *document, t time.Time) (string, error) {
-	history, err := os.ReadFile(s.historyPath(t))
+	history, err := regular.ReadFile(s.historyPath(t))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

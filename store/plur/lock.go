@@ -1,6 +1,7 @@
 package plur
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"cairn/internal/lockwait"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
 )
@@ -37,7 +39,8 @@ func (s *Store) lock(ctx context.Context, path string) (fileLock, error) {
 	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
 		return l, err
 	}
-	deadline := time.After(s.lockWait)
+	waiting, end := lockwait.Begin(ctx, filepath.Base(path), s.lockWait)
+	defer end()
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		if err := l.create(); !errors.Is(err, fs.ErrExist) {
 			return l, err
@@ -46,10 +49,8 @@ func (s *Store) lock(ctx context.Context, path string) (fileLock, error) {
 			continue
 		}
 		select {
-		case <-ctx.Done():
-			return l, ctx.Err()
-		case <-deadline:
-			return l, l.busy()
+		case <-waiting.Done():
+			return l, cmp.Or(ctx.Err(), l.busy())
 		case <-time.After(pause + rand.N(pause)):
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
+	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
 	"cairn/store/plur/internal/merge"
@@ -53,7 +53,7 @@ type agreement struct {
 
 func readSyncState(path string) (syncState, error) {
 	state := syncState{Version: syncStateVersion}
-	data, err := os.ReadFile(path)
+	data, err := regular.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state, nil
 	} else if err != nil {

@@ -33,7 +33,7 @@ func (db *DB) create(ctx context.Context) error {
 	if err := f.useWAL(ctx, db.writeWait); err != nil {
 		return db.explain(ctx, err)
 	}
-	return db.explain(ctx, f.transact(ctx, f.writer, func(tx *txn) error {
+	return db.explain(ctx, db.locked(ctx, f, func(tx *txn) error {
 		if !tx.schema.blank {
 			return nil // another process was quicker
 		}

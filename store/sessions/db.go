@@ -57,14 +57,23 @@ func (db *DB) Close() error {
 func (db *DB) Warnings() []string {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.file == nil || !db.file.frozen {
+	switch {
+	case db.file == nil:
+		return nil
+	case db.file.info.Size() == 0:
+		return []string{db.path + " is an empty file; if it held conversations, restore it from a backup"}
+	case !db.file.frozen:
 		return nil
 	}
+	where := db.path + " is in a read-only folder"
+	if db.file.full {
+		where = db.path + " is on a full disk"
+	}
 	if wal, err := os.Stat(db.path + "-wal"); err == nil && wal.Size() > 0 {
-		return []string{db.path + " is in a read-only folder, so the newest conversations, " +
+		return []string{where + ", so the newest conversations, " +
 			"still in state.db-wal, cannot be read; copy both files to a writable folder to see them"}
 	}
-	return []string{db.path + " is in a read-only folder, so it is read without locks"}
+	return []string{where + ", so it is read without locks"}
 }
 
 // Version stands for the state of the store at one moment. Compare two with ==.
@@ -124,18 +133,25 @@ func (db *DB) write(ctx context.Context, fn func(*txn) error) error {
 	if f == nil {
 		return db.nothingYet()
 	}
-	endWait := db.beginWait()
-	defer endWait()
-	if err := f.prepareWriter(ctx); err != nil {
-		return db.explain(ctx, err)
-	}
-	return db.explain(ctx, f.transact(ctx, f.writer, func(tx *txn) error {
-		endWait()
+	return db.explain(ctx, db.locked(ctx, f, func(tx *txn) error {
 		if tx.schema.blank {
 			return db.nothingYet()
 		}
-		return fn(tx)
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return db.stillAt(f.info)
 	}))
+}
+
+// stillAt is Conflict unless the file that was opened is still at the store's path. SQLite would
+// commit to one that has been deleted.
+func (db *DB) stillAt(opened fs.FileInfo) error {
+	if now, err := os.Stat(db.path); err != nil || !os.SameFile(opened, now) {
+		return store.Errorf(store.Conflict, "%s was removed or replaced during the change, so nothing was changed", db.path).
+			Hintf("check that the right file is there, and try again")
+	}
+	return nil
 }
 
 // current returns the connections to the file that is at the store's path now, or nil if none is.
@@ -151,9 +167,14 @@ func (db *DB) current(ctx context.Context) (*file, error) {
 		return nil, db.forget()
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errForeign
-	case db.file != nil && db.file.is(info):
+	}
+	if err := db.checkOpenable(info); err != nil {
+		return nil, err
+	}
+	if db.file != nil && db.file.is(info) && (!db.file.frozen || db.file.sideTime.Equal(db.sideTime())) {
+		if !sameContent(db.file.info, info) {
+			db.dropCaches(ctx, info)
+		}
 		return db.file, nil
 	}
 	if err := db.forget(); err != nil {
@@ -166,6 +187,42 @@ func (db *DB) current(ctx context.Context) (*file, error) {
 	db.opened++
 	db.file, f.serial = f, db.opened
 	return f, nil
+}
+
+// checkOpenable refuses what SQLite must not be given. It would delete the log of an empty file, though
+// that may hold all that is left of the conversations.
+func (db *DB) checkOpenable(info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return store.Errorf(store.Damaged, "%s is not a Hermes session store: it is a folder, pipe or device", db.path).Hintf(foreignHint)
+	}
+	if info.Size() > 0 {
+		return nil
+	}
+	log, err := os.Stat(db.path + "-wal")
+	if err != nil || log.Size() == 0 {
+		return nil //nolint:nilerr // with no log, it is a store that has yet to be filled
+	}
+	if now, err := os.Stat(db.path); err == nil && now.Size() > 0 { // it has just been
+		return nil
+	}
+	return store.Errorf(store.Damaged, "%s has been cut to nothing, though state.db-wal still holds data", db.path).
+		Hintf("stop the agent, move both files aside, and restore a backup")
+}
+
+// dropCaches forgets the pages that were read before the file changed. The change is usually a
+// checkpoint, but a file that was copied over looks the same, and SQLite does not notice that.
+// The caller holds db.mu.
+func (db *DB) dropCaches(ctx context.Context, info fs.FileInfo) {
+	f := db.file
+	// The watcher stays connected, or the log would be recovered anew each time and never start over.
+	_, _ = f.watcher.ExecContext(ctx, "PRAGMA schema_version") // the read that follows reports any damage
+	for _, pool := range []*sql.DB{f.writer, f.readers} {
+		pool.SetMaxIdleConns(0)
+		pool.SetMaxIdleConns(pool.Stats().MaxOpenConnections)
+	}
+	db.copies.Clear()
+	db.opened++
+	db.file = &file{info: info, serial: db.opened, readers: f.readers, watcher: f.watcher, writer: f.writer}
 }
 
 // forget closes the open file, if there is one. The caller holds db.mu.

@@ -3,11 +3,18 @@ package sessions
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"cairn/store"
+)
+
+const (
+	foreignHint = "check --home; if it is right, restore the file from a backup or move it aside"
+	busyHint    = "let it finish, or stop it, and try again"
 )
 
 var errForeign = errors.New("not a session store")
@@ -27,6 +34,25 @@ func halfWritten(err error) bool {
 	return ok && e.Code() == sqlite3.SQLITE_READONLY_ROLLBACK
 }
 
+// noRoomForIndex reports whether SQLite could not grow state.db-shm, which even a reader needs.
+func noRoomForIndex(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE || e.Code() == sqlite3.SQLITE_IOERR_SHMOPEN)
+}
+
+// worded is an error of SQLite without its number, which says nothing to a person.
+type worded struct{ error }
+
+func (w worded) Error() string {
+	text := w.error.Error()
+	if e, ok := errors.AsType[*sqlite.Error](w.error); ok {
+		text, _, _ = strings.Cut(text, fmt.Sprintf(" (%d)", e.Code()))
+	}
+	return text
+}
+
+func (w worded) Unwrap() error { return w.error }
+
 // explain puts a failure of SQLite in words that a person can act on. Other errors pass through.
 func (db *DB) explain(ctx context.Context, err error) error {
 	if err == nil {
@@ -43,26 +69,32 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	if errors.Is(err, errForeign) {
 		code = sqlite3.SQLITE_NOTADB
 	}
+	if code != 0 {
+		err = worded{err}
+	}
 	switch code {
 	case 0:
 		return err
 	case sqlite3.SQLITE_NOTADB:
 		return store.Errorf(store.Damaged, "%s is not a Hermes session store", db.path).
-			Hintf("check --home; if it is right, restore the file from a backup or move it aside")
+			Hintf(foreignHint)
 	case sqlite3.SQLITE_CORRUPT:
 		return store.Errorf(store.Damaged, "%s is damaged or cut short: %w", db.path, err).
 			Hintf("stop the agent, keep a copy of the file, then restore a backup or run `hermes sessions repair`")
 	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL:
 		return store.Errorf(store.Busy, "another program is keeping %s locked: %w", db.path, err).
-			Hintf("let it finish, or stop it, and try again")
+			Hintf(busyHint)
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
 		return store.Errorf(store.ReadOnly, "%s cannot be written: %w", db.path, err).
 			Hintf("check the owner and permissions of the file and its folder")
 	case sqlite3.SQLITE_CANTOPEN:
 		return store.Errorf(store.Unavailable, "%s cannot be opened: %w", db.path, err).
 			Hintf("check the owner and permissions of the file and its folder")
-	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-		return store.Errorf(store.Unavailable, "%s: %w", db.path, err).
+	case sqlite3.SQLITE_FULL:
+		return store.Errorf(store.Unavailable, "there is no room to write %s: %w", db.path, err).
+			Hintf("free some disk space and try again")
+	case sqlite3.SQLITE_IOERR:
+		return store.Errorf(store.Unavailable, "%s cannot be read or written, as happens when its disk is full or failing: %w", db.path, err).
 			Hintf("check the disk and its free space, and try again")
 	default:
 		return store.Errorf(store.Unavailable, "%s: %w", db.path, err).

@@ -15,6 +15,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"cairn/internal/regular"
 )
 
 // maxReaders lets a slow query, a fast one and a preview run side by side.
@@ -25,6 +27,9 @@ type file struct {
 	info   fs.FileInfo
 	serial int64 // tells this file from those that were at the path before it
 	frozen bool  // opened as immutable: SQLite takes no locks and notices no changes
+
+	full     bool      // it is frozen for lack of space
+	sideTime time.Time // see [DB.sideTime]
 
 	readers *sql.DB
 	watcher *sql.DB // one connection, since data_version can be compared only on the same one
@@ -41,9 +46,19 @@ func init() { _, _ = sqlite.OFDLocking(true) }
 // open connects to the store. A file in WAL mode needs side files even to be read; where they cannot
 // be made, it is opened frozen.
 func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
+	for _, side := range []string{"-wal", "-shm", "-journal"} {
+		if err := regular.Check(db.path + side); err != nil {
+			return nil, err
+		}
+	}
 	f, err := db.connect(ctx, info, false)
 	if code := sqliteCode(err); (code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN) && !halfWritten(err) {
 		return db.connect(ctx, info, true)
+	}
+	if noRoomForIndex(err) {
+		if f, err = db.connect(ctx, info, true); err == nil {
+			f.full = true
+		}
 	}
 	return f, err
 }
@@ -62,12 +77,26 @@ func (db *DB) connect(ctx context.Context, info fs.FileInfo, frozen bool) (*file
 		return nil, err
 	}
 	f := &file{info: info, frozen: frozen, readers: reading(maxReaders), watcher: reading(1), writer: writing(1)}
+	if frozen {
+		f.sideTime = db.sideTime()
+	}
 	var cookie int64
 	if err := f.readers.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&cookie); err != nil {
 		_ = f.close() // the first failure is the one to report
 		return nil, err
 	}
 	return f, nil
+}
+
+// sideTime returns when the folder or the index of the log last changed. For a frozen file, a change
+// means that side files may be possible again.
+func (db *DB) sideTime() (latest time.Time) {
+	for _, path := range []string{db.home.Dir, db.path + "-shm"} {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(latest) {
+			latest = info.ModTime()
+		}
+	}
+	return latest
 }
 
 // connector returns a function that makes pools of connections to path.
@@ -91,10 +120,12 @@ func connector(path, options string, wait time.Duration) (func(size int) *sql.DB
 
 // is reports whether f's connections still serve the file that info describes.
 func (f *file) is(info fs.FileInfo) bool {
-	if f.frozen && (info.Size() != f.info.Size() || !info.ModTime().Equal(f.info.ModTime())) {
-		return false
-	}
-	return os.SameFile(f.info, info)
+	// A connection stays read-only if that is how it found the file, so a new mode needs new ones.
+	return os.SameFile(f.info, info) && f.info.Mode() == info.Mode() && (!f.frozen || sameContent(f.info, info))
+}
+
+func sameContent(a, b fs.FileInfo) bool {
+	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 // close closes the writer last, since only it can fold the log into the file and remove it.
@@ -104,17 +135,22 @@ func (f *file) close() error {
 
 // prepareWriter spares each commit a flush to disk when the file has a write-ahead log, which keeps
 // it whole through a power cut without one. The journal mode itself is the agent's to choose.
-func (f *file) prepareWriter(ctx context.Context) error {
+func prepareWriter(ctx context.Context, conn *sql.Conn) error {
 	var mode string
-	if err := f.writer.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode); err != nil || mode != "wal" {
+	if err := conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode); err != nil || mode != "wal" {
 		return err
 	}
-	_, err := f.writer.ExecContext(ctx, "PRAGMA synchronous = NORMAL")
+	_, err := conn.ExecContext(ctx, "PRAGMA synchronous = NORMAL")
 	return err
 }
 
+// beginner is a pool, or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
 // transact runs fn in a transaction on one of f's pools, with the schema as that transaction sees it.
-func (f *file) transact(ctx context.Context, pool *sql.DB, fn func(*txn) error) error {
+func (f *file) transact(ctx context.Context, pool beginner, fn func(*txn) error) error {
 	sqlTx, err := pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err

@@ -1,34 +1,74 @@
 package sessions
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
-	"sync"
 	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"cairn/internal/lockwait"
+	"cairn/store"
 )
 
-// quietWait is how long a write waits before it says so. The agent's ordinary writes are far shorter.
-const quietWait = 500 * time.Millisecond
+// lockSlice is how long SQLite is left to wait for the write lock at a time. Nothing can interrupt it
+// while it does, not even the closing of the store.
+const lockSlice = 50 * time.Millisecond
 
 // OnWait has tell called, on any goroutine, with a notice for the person when a write is kept waiting
 // for the store's lock, and with "" when that wait is over.
 func (db *DB) OnWait(tell func(notice string)) { db.onWait.Store(&tell) }
 
-// beginWait gives notice unless end is called soon. Nothing more is told once end has returned, and
-// it may be called again.
-func (db *DB) beginWait() (end func()) {
-	tell := db.onWait.Load()
-	if tell == nil || *tell == nil {
-		return func() {}
+func (db *DB) beginWait(ctx context.Context) (waiting context.Context, end func()) {
+	if tell := db.onWait.Load(); tell != nil && *tell != nil {
+		ctx = lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+			(*tell)(wait.Notice)
+			return func() { (*tell)("") }
+		})
 	}
-	told := make(chan struct{})
-	timer := time.AfterFunc(quietWait, func() {
-		defer close(told)
-		(*tell)(fmt.Sprintf("Waiting up to %.0f s for another program to unlock state.db…", db.writeWait.Seconds()))
-	})
-	return sync.OnceFunc(func() {
-		if !timer.Stop() {
-			<-told
-			(*tell)("")
+	return lockwait.Begin(ctx, "state.db", db.writeWait)
+}
+
+// locked runs fn in a transaction that holds the write lock. If the wait for that is given up, the
+// error is Busy.
+func (db *DB) locked(ctx context.Context, f *file, fn func(*txn) error) error {
+	waiting, endWait := db.beginWait(ctx)
+	defer endWait()
+	for waiting.Err() == nil {
+		conn, err := f.writer.Conn(waiting)
+		began := false
+		if err == nil {
+			err = db.tryLocked(ctx, f, conn, func(tx *txn) error {
+				began = true
+				endWait()
+				return fn(tx)
+			})
 		}
+		if began || waiting.Err() == nil && sqliteCode(err) != sqlite3.SQLITE_BUSY {
+			return err
+		}
+		time.Sleep(lockwait.Retry) // SQLite refuses some locks without waiting
+	}
+	return store.Errorf(store.Busy, "another program is keeping %s locked, so nothing was changed", db.path).Hintf(busyHint)
+}
+
+// tryLocked is one slice of [DB.locked]. It gives conn back to its pool.
+func (db *DB) tryLocked(ctx context.Context, f *file, conn *sql.Conn, fn func(*txn) error) error {
+	defer conn.Close()
+	timeout := func(d time.Duration) string { return fmt.Sprintf("PRAGMA busy_timeout = %d", d.Milliseconds()) }
+	if _, err := conn.ExecContext(ctx, timeout(lockSlice)); err != nil {
+		return err
+	}
+	defer conn.ExecContext(context.WithoutCancel(ctx), timeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses, and it is dropped
+	if err := prepareWriter(ctx, conn); err != nil {
+		return err
+	}
+	return f.transact(ctx, conn, func(tx *txn) error {
+		// Without a write-ahead log, the commit has readers to wait for.
+		if err := tx.exec(ctx, timeout(db.writeWait)); err != nil {
+			return err
+		}
+		return fn(tx)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -20,8 +21,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/gofrs/flock"
-
+	"cairn/internal/lockwait"
+	"cairn/internal/regular"
 	"cairn/store"
 )
 
@@ -59,8 +60,11 @@ func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, er
 	if err := os.MkdirAll(x.path("texts"), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(x.path("lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	lock, err := lockwait.Flock(ctx, x.path("lock"), "qmd's index", 2*time.Minute) // its holder may be embedding
+	if errors.Is(err, lockwait.ErrGaveUp) {
+		return nil, store.Errorf(store.Busy, "another cairn is updating qmd's index").Hintf("let it finish, and search again")
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
@@ -101,7 +105,7 @@ func (x index) path(elem ...string) string {
 // update has qmd read the texts, unless a stamp shows that it has done so.
 func (x index) update(ctx context.Context, texts []string, files map[string][]int) error {
 	stamp := fmt.Appendf(nil, "%x %s", sha256.Sum256(fmt.Append(nil, x.dir, slices.Sorted(maps.Keys(files)))), x.model)
-	last, _ := os.ReadFile(x.path("stamp")) // none means that all is to do
+	last, _ := regular.ReadFile(x.path("stamp")) // none means that all is to do
 	if _, err := os.Stat(x.path(name + ".sqlite")); err == nil && bytes.HasPrefix(last, stamp) {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+
+	"cairn/internal/regular"
 )
 
 // A file is the header, the model's hash, the groups, the vectors, and a CRC-32 of all that. Each
@@ -21,7 +23,7 @@ func Load(path, model string) *Index {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return x
 	}
-	if data, err := os.ReadFile(path); err != nil || !x.decode(data) {
+	if data, err := regular.ReadFile(path); err != nil || !x.decode(data) {
 		x = New(model)
 		x.changed = true
 	}

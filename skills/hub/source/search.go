@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"cairn/internal/panics"
 	"cairn/store"
 )
 
@@ -112,7 +113,7 @@ func (c *Client) askAll(ctx context.Context, feeds []feed, refresh bool, progres
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var (
-		wg   sync.WaitGroup
+		wg   panics.Group
 		mu   sync.Mutex
 		done int
 	)

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/internal/regular"
 	"cairn/store/internal/atomicfile"
 )
 
@@ -150,7 +151,7 @@ func (d Dir) slots() ([]slot, error) {
 
 func (d Dir) read(s slot) (Record, error) {
 	path := filepath.Join(string(d), s.Name())
-	data, err := os.ReadFile(path)
+	data, err := regular.ReadFile(path)
 	if err != nil {
 		return Record{}, err
 	}

@@ -1,0 +1,35 @@
+package sessions_test
+
+import (
+	"os"
+	"testing"
+
+	"cairn/internal/lockwait"
+	"cairn/store"
+	"cairn/store/sessions"
+)
+
+func TestAWaitThatIsStoppedIsBusy(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"})
+	b.exec("BEGIN IMMEDIATE")
+	_, err := b.Rename(lockwait.Observe(t.Context(), func(wait *lockwait.Wait) func() {
+		wait.Stop()
+		return func() {}
+	}), "a", "impatient")
+	refused(t, err, store.Busy)
+}
+
+func TestAWriteIsNotCommittedToAFileThatHasGone(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"})
+	b.exec("BEGIN IMMEDIATE")
+	b.OnWait(func(notice string) {
+		if notice != "" {
+			check(t, os.Remove(b.home.Path("state.db")))
+			b.exec("COMMIT")
+		}
+	})
+	_, err := b.Rename(t.Context(), "a", "lost")
+	refused(t, err, store.Conflict)
+}
