@@ -17,6 +17,7 @@ var keyHelp = views.Key("help", "?")
 func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 	switch {
 	case msg.Type == tea.KeyCtrlC && m.dialog != nil && m.dialog == m.quitting:
+		m.discarding = true
 		return tea.Quit
 	case msg.Type == tea.KeyCtrlC:
 		return m.quit()
@@ -29,6 +30,9 @@ func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 			m.dialog = nil
 		}
 		return cmd
+	}
+	if stop, offered := m.stopWaiting(); offered && msg.Type == tea.KeyEsc {
+		return stop.Do()
 	}
 	actions := m.current().Actions()
 	if !m.current().Typing() {
@@ -65,7 +69,7 @@ func (m *Model) globalActions() []views.Action {
 		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
 		views.Action{Key: views.Key("doctor", "D"), Title: "Doctor: check this home", Run: m.openDoctor},
 		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
-		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: m.reload},
+		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: func() tea.Cmd { return m.reload("Reloaded") }},
 		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: func() tea.Cmd { return tea.Suspend }},
 		views.Action{Key: views.Key("quit", "q"), Title: "Quit", Run: m.quit},
 	)
@@ -76,14 +80,6 @@ func (m *Model) show(index int) func() tea.Cmd {
 		m.active = (index + len(m.tabs)) % len(m.tabs)
 		return m.current().Update(views.Goto{Tab: m.tabs[m.active].name})
 	}
-}
-
-func (m *Model) reload() tea.Cmd {
-	cmds := []tea.Cmd{views.Notify("Reloaded")}
-	for _, t := range m.tabs {
-		cmds = append(cmds, m.changed(views.Changed{Tab: t.name}))
-	}
-	return tea.Batch(cmds...)
 }
 
 func unsaved(among []views.View) bool {
@@ -104,7 +100,10 @@ func (m *Model) keepingDrafts(question, verb string, leave tea.Cmd) tea.Cmd {
 	if !unsaved(m.all()) {
 		return leave
 	}
-	return m.update(views.Confirm(m.env.Theme, question, "A draft has not been saved.", verb, func() tea.Cmd { return leave }))
+	return m.update(views.Confirm(m.env.Theme, question, "A draft has not been saved.", verb, func() tea.Cmd {
+		m.discarding = true
+		return leave
+	}))
 }
 
 func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env, m.db)) }

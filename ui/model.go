@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/lockwait"
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/views"
@@ -38,18 +40,24 @@ type Model struct {
 	notice   views.Notice
 	noticeID int
 	failure  error
-	waiting  lockWait
+	waits    []*lockwait.Wait // the writes that are waiting for a lock
+
+	homeless     error // set while the home's folder is gone
+	homeChecks   int   // numbers each look at it, so that a late one loses
+	checkingHome bool
+	reloading    string // what to say when the reload that is under way has succeeded
+
+	lent       atomic.Bool // another program has the terminal
+	returned   []tea.Msg   // see [Model.lend]
+	discarding bool        // the person chose to leave without their drafts
 }
 
 type noticeExpired struct{ id int }
 
-// lockWait is the notice that stays for as long as a write waits for the session store, or "" after it.
-type lockWait string
-
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	m := &Model{opts: opts, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
-	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: opts.Exec, Hosts: new(sync.Map)}
+	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: m.lend, Hosts: new(sync.Map)}
 	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)
 	if len(opts.Warnings) > 0 {
@@ -63,7 +71,7 @@ func (m *Model) Close() error { return m.db.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
-	start := tea.Batch(m.reveal(), m.each(views.View.Init))
+	start := tea.Batch(m.reveal(), m.each(views.View.Init), m.remind())
 	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab reads only once it is gone to
 		return start
 	}
@@ -72,7 +80,7 @@ func (m *Model) Init() tea.Cmd {
 
 // Update handles a message.
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.update(msg), m.reveal())
+	return m, tea.Batch(m.update(msg), m.reveal(), m.endReload())
 }
 
 func (m *Model) update(msg tea.Msg) tea.Cmd {
@@ -104,10 +112,20 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		if msg.id == m.noticeID {
 			m.notice = views.Notice{}
 		}
-	case lockWait:
-		m.waiting = msg
+	case reminder:
+		m.notice = views.Notice{Text: string(msg), OfKey: true}
+	case waitBegan:
+		m.waits = append(m.waits, msg.wait)
+	case waitEnded:
+		m.endWait(msg.wait)
+	case homeChanged:
+		return m.checkHome()
+	case homeChecked:
+		return m.tookHomeCheck(msg)
+	case givenBack:
+		return m.takeBack()
 	case views.Failure:
-		m.failure, m.notice = msg.Err, views.Notice{}
+		m.failure, m.notice, m.reloading = msg.Err, views.Notice{}, ""
 	case views.Clip:
 		return m.copy(msg)
 	case views.Resume:

@@ -39,7 +39,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 		choice := views.Choice{Label: p.Name + " · " + agent, Detail: abbreviate(p.Path), Run: func(string) tea.Cmd {
 			return m.keepingDrafts("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
 		}}
-		if p.Path == m.env.Home.Dir || p.Current && m.env.Home == m.first {
+		if p.Path == m.env.Home.Dir || p.Current && m.env.Home.Dir == m.first.Dir {
 			choice.Detail, choice.Run = "open now", func(string) tea.Cmd { return nil }
 		}
 		choices = append(choices, choice)
@@ -53,6 +53,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 func (m *Model) switchTo(p profileChosen) tea.Cmd {
 	next := m.opts
 	next.Home.Dir, next.Start = p.Path, views.Goto{Tab: m.tabs[m.active].name}
+	next.Home.Expected = next.Home.Exists()
 	m.next = &next
 	return tea.Quit
 }

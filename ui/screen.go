@@ -16,7 +16,6 @@ import (
 const (
 	minWidth, minHeight = 40, 10
 	chromeRows          = 2 // the tab bar and the footer
-	maxStatusRows       = 4
 )
 
 // View draws the whole screen.
@@ -94,27 +93,39 @@ func abbreviate(dir string) string {
 	return dir
 }
 
-// footer shows the keys that work now, beside the status if there is room for both.
+// footer shows the keys that work now, with the status beside them or, if it is long, above them.
 func (m *Model) footer() []string {
 	const minHints = 24
 	theme, room := m.env.Theme, m.width-2
-	notice := cmp.Or(string(m.waiting), m.notice.Text)
-	if notice == "" && m.failure == nil {
-		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), "", m.width)}
+	status := m.status()
+	if len(status) == 1 {
+		if rest := room - ansi.StringWidth(status[0]) - 1; rest >= minHints {
+			return []string{views.Bar(" "+views.Hints(theme, m.hints(), rest), status[0]+" ", m.width)}
+		}
 	}
-	status := views.Status(theme, notice, m.failure, m.width)
-	if room -= ansi.StringWidth(status[0]) + 1; len(status) == 1 && room >= minHints {
-		return []string{views.Bar(" "+views.Hints(theme, m.hints(), room), status[0]+" ", m.width)}
+	lines := append(status[:min(len(status), m.height/2)], " "+views.Hints(theme, m.hints(), room))
+	for i, line := range lines {
+		lines[i] = views.Bar(line, "", m.width)
 	}
-	status = status[:min(len(status), maxStatusRows)]
-	for i, line := range status {
-		status[i] = views.Bar(line, "", m.width)
+	return lines
+}
+
+// status draws the most pressing thing that there is to say, if there is one.
+func (m *Model) status() []string {
+	notice, failure := m.notice.Text, cmp.Or(m.homeless, m.failure)
+	if len(m.waits) > 0 {
+		notice = m.waits[0].Notice
 	}
-	return status
+	if notice == "" && failure == nil {
+		return nil
+	}
+	return views.Status(m.env.Theme, notice, failure, m.width)
 }
 
 func (m *Model) hints() []views.Action {
-	switch {
+	switch stop, waiting := m.stopWaiting(); {
+	case waiting:
+		return []views.Action{stop}
 	case m.dialog != nil:
 		return m.dialog.Hints()
 	case m.current().Typing():

@@ -14,6 +14,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/lockwait"
+	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/themes"
 	"cairn/views"
@@ -42,7 +44,8 @@ type Options struct {
 	Copy  func(text string) error
 }
 
-// Run shows the interface on a terminal until the person quits.
+// Run shows the interface on a terminal until the person quits. After a panic or a signal it restores
+// the terminal and keeps any unsaved draft, and the error says where.
 func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	opts.Now, opts.Exec = time.Now, tea.ExecProcess
 	opts.After = func(wait time.Duration, msg tea.Msg) tea.Cmd {
@@ -50,8 +53,8 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	}
 	opts.Copy = func(text string) error { return copyText(out, text) }
 
-	// An interrupt meant for an editor or for the agent reaches cairn as well. bubbletea knows to
-	// ignore it while it has lent out the terminal, and the caller's context does not.
+	// An interrupt meant for an editor or for the agent reaches cairn as well, and would end the
+	// caller's context.
 	ctx = context.WithoutCancel(ctx)
 	for first := opts.Home; ; {
 		next, err := show(ctx, in, out, opts, first)
@@ -68,9 +71,12 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	root := New(ctx, opts)
-	root.first = first
 	var program *tea.Program
+	root := New(lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+		program.Send(waitBegan{wait})
+		return func() { program.Send(waitEnded{wait}) }
+	}), opts)
+	root.first = first
 	var pace pacer
 	filter := func(model tea.Model, msg tea.Msg) tea.Msg {
 		if pace.wake(program); opts.Filter != nil {
@@ -78,24 +84,33 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 		}
 		return msg
 	}
-	program = tea.NewProgram(root, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(filter), tea.WithFPS(framesPerSecond))
-	root.db.OnWait(func(notice string) { program.Send(lockWait(notice)) })
-	// bubbletea does not notice a closed terminal, and would run on unseen.
-	hungUp, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
-	context.AfterFunc(hungUp, program.Quit)
+	// bubbletea would print a panic on the screen that it is about to take away.
+	program = tea.NewProgram(guarded{root}, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(filter), tea.WithFPS(framesPerSecond),
+		tea.WithoutCatchPanics(), tea.WithoutSignalHandler())
+	// Its own handler does not notice a closed terminal, and forgets a SIGTERM while an editor is open.
+	hungUp, stopHangUps := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stopHangUps() // a hang-up often comes twice, and the second must not cut short the keeping of a draft
+	ended, stop := signal.NotifyContext(hungUp, syscall.SIGTERM)
+	context.AfterFunc(ended, func() {
+		stop() // so that a second SIGTERM ends the process at once
+		program.Quit()
+	})
+	go root.quitOnInterrupt(ctx, program)
 	for _, t := range root.tabs {
-		changes := store.Watch(ctx, t.watch...)
-		go func() {
-			for range changes {
-				program.Send(views.Changed{Tab: t.name})
-			}
-		}()
+		go relay(store.Watch(ctx, t.watch...), program, views.Changed{Tab: t.name})
 	}
-	_, err := program.Run()
+	go relay(store.Watch(ctx, opts.Home.Dir), program, homeChanged{})
+
+	var err error
+	if caught := panics.Catch(func() { _, err = program.Run() }); caught != nil {
+		err = errors.Join(caught, program.ReleaseTerminal())
+	}
 	cancel()
-	if errors.Is(err, tea.ErrInterrupted) {
-		err = nil
+	return root.next, errors.Join(root.ending(err), root.Close())
+}
+
+func relay(changes <-chan struct{}, program *tea.Program, msg tea.Msg) {
+	for range changes {
+		program.Send(msg)
 	}
-	return root.next, errors.Join(err, root.Close())
 }

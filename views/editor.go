@@ -1,8 +1,12 @@
 package views
 
 import (
+	"errors"
+	"io/fs"
+
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store"
 	"cairn/views/external"
 )
 
@@ -20,12 +24,22 @@ func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd
 			return Failure{err}
 		}
 		return env.Exec(editor, func(ran error) tea.Msg {
-			defer file.Remove()
 			edited, err := file.Result(ran)
 			if err != nil {
-				return Failure{err}
+				return Failure{abandon(file, text, err)}
 			}
+			defer file.Remove()
 			return done(edited)
 		})()
 	}
+}
+
+// abandon removes a copy that still holds text. One that the person has changed stays, and the error names it.
+func abandon(file external.Copy, text string, err error) error {
+	if left, unread := store.ReadText(file.Path); errors.Is(unread, fs.ErrNotExist) || unread == nil && left.Text == text {
+		file.Remove()
+		return err
+	}
+	failure := store.Explain(err)
+	return failure.Hintf("your draft is kept in %s; %s", file.Path, failure.Hint)
 }

@@ -39,7 +39,8 @@ type View interface {
 	Typing() bool      // while true, q and 1 are text, not commands
 }
 
-// Drafter is a View that can hold unsaved work. The root asks before quitting while it does.
+// Drafter is a View that can hold unsaved work. The root asks before quitting while it does. If it
+// also has a method Draft() string, the root keeps that text in a file after a panic or a signal.
 type Drafter interface {
 	Unsaved() bool
 }

@@ -15,9 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"cairn/internal/lockwait"
+	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
+	"cairn/ui/internal/rescue"
 )
 
 const (
@@ -35,17 +38,22 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := new(app.App)
 	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings}
-	a.OnWait = func(notice string) {
-		if notice != "" {
-			out.Announcef("%s", notice)
-		}
-	}
+	ctx = lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+		out.Announcef("%s", wait.Notice)
+		return func() {}
+	})
 	r := newRoot(a, out, version)
 	r.cmd.SetArgs(r.withOptionalTitle(args))
-	cmd, err := r.cmd.ExecuteContextC(ctx)
+	var cmd *cobra.Command
+	var err error
+	if caught := panics.Catch(func() { cmd, err = r.cmd.ExecuteContextC(ctx) }); caught != nil {
+		err = caught
+	}
 
 	status := statusFailed
-	if err != nil && !r.parsed {
+	if caught, ok := errors.AsType[*panics.Error](err); ok {
+		err = rescue.Explain(caught)
+	} else if err != nil && !r.parsed {
 		out.JSON = out.JSON || asksForJSON(args)
 		status, err = usageError(cmd, err)
 	}

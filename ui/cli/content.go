@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/ui/internal/output"
+	"cairn/ui/internal/rescue"
 	"cairn/views/external"
 )
 
@@ -56,7 +57,10 @@ func editCopy[T any](out *output.Printer, name, text string, save func(string) (
 	}
 	edited, err := draft.Result(runEditor(out, draft))
 	if err == nil {
-		saved, err = save(edited)
+		err = rescue.Do(func() (err error) {
+			saved, err = save(edited)
+			return err
+		})
 	}
 	if left, _ := store.ReadText(draft.Path); err != nil && left.Text != text {
 		failure := store.Explain(err)

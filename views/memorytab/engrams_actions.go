@@ -175,6 +175,8 @@ func (g *engrams) Unsaved() bool {
 		d.corrects.ID != "" && d.scope != d.corrects.Scope)
 }
 
+func (g *engrams) Draft() string { return g.draft.Value() }
+
 func (g *engrams) draftActions() []views.Action {
 	d := g.draft
 	ask := func(title, placeholder string, value *string, ifEmpty string) func() tea.Cmd {

@@ -54,6 +54,8 @@ func (n *identity) Typing() bool { return n.editor != nil }
 
 func (n *identity) Unsaved() bool { return n.editor != nil && n.editor.Value() != n.base.Content }
 
+func (n *identity) Draft() string { return n.editor.Value() }
+
 func (n *identity) Resize(width, height int) tea.Cmd {
 	n.frame.Width, n.frame.Height, n.frame.Solo, n.frame.Inside = width, height, true, true
 	n.layout()

@@ -1,6 +1,7 @@
 package memorytab
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -76,6 +77,20 @@ func (b *book) Typing() bool { return b.current().Typing() }
 func (b *book) Unsaved() bool {
 	drafter, ok := b.current().(views.Drafter)
 	return ok && drafter.Unsaved()
+}
+
+// Draft returns the text of which [book.Unsaved] has told.
+func (b *book) Draft() string { return b.current().(interface{ Draft() string }).Draft() }
+
+// Reading reports on the latest reading of the entries, and of the open section.
+func (b *book) Reading() (underWay bool, failure error) {
+	if open, ok := b.open.(interface{ Reading() (bool, error) }); ok {
+		underWay, failure = open.Reading()
+	}
+	for _, f := range b.entries.files {
+		failure = cmp.Or(failure, f.err)
+	}
+	return underWay || b.entries.adopted != b.entries.readings, failure
 }
 
 func (b *book) Resize(width, height int) tea.Cmd {

@@ -27,6 +27,7 @@ type sheet[T any] struct {
 	loaded   bool
 	err      error  // why it could not be read
 	readings int    // numbers each reading, so that a late one loses
+	adopted  int    // the number of the one on the screen
 	refused  string // typed text that could not be stored, which the next prompt starts from
 }
 
@@ -62,9 +63,12 @@ func (s *sheet[T]) adopt(r sheetRead[T]) bool {
 	if r.number != s.readings {
 		return false
 	}
-	s.data, s.err, s.loaded = r.data, r.err, true
+	s.data, s.err, s.loaded, s.adopted = r.data, r.err, true, r.number
 	return true
 }
+
+// Reading reports on the latest reading.
+func (s *sheet[T]) Reading() (underWay bool, failure error) { return s.adopted != s.readings, s.err }
 
 // write makes a change, for which the person may have typed some text.
 func (s *sheet[T]) write(typed string, do change) tea.Cmd {

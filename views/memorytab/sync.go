@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -48,10 +49,15 @@ func readAll(s *memory.Store, number int) reading {
 	return r
 }
 
+// journalPatience is how long a locked journal may delay the showing of the files.
+const journalPatience = 300 * time.Millisecond
+
 func (t *tab) read() tea.Cmd {
 	t.readings++
 	ctx, s, number := t.env.Ctx, t.store, t.readings
 	return func() tea.Msg {
+		ctx, cancel := context.WithTimeout(ctx, journalPatience)
+		defer cancel()
 		_ = s.Observe(ctx) // the files can be shown without a journal, and the history page reports its failure
 		return readAll(s, number)
 	}
@@ -137,7 +143,7 @@ func (f *file) note(later memory.File) string {
 
 // adopt takes in a reading. The cursor and the draft stay with their entries, wherever those are now.
 func (t *tab) adopt(r reading) {
-	t.waiting = r.waiting
+	t.waiting, t.adopted = r.waiting, r.number
 	for i, f := range t.files {
 		if f.loaded, f.err = true, r.errs[i]; f.err != nil {
 			continue

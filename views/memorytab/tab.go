@@ -32,6 +32,7 @@ type tab struct {
 	beliefs *beliefs
 
 	readings int    // numbers each reading, so that a late one loses
+	adopted  int    // the number of the one on the screen
 	writes   int    // in flight; the reading that follows them is the one to trust
 	wanted   string // an entry to select when the files have been read
 }
@@ -58,6 +59,8 @@ func (t *tab) Init() tea.Cmd { return t.read() }
 func (t *tab) Typing() bool { return t.draft != nil || t.filter.Focused() }
 
 func (t *tab) Unsaved() bool { return t.draft != nil && t.draft.changed() }
+
+func (t *tab) Draft() string { return t.draft.Value() }
 
 func (t *tab) Resize(width, height int) tea.Cmd {
 	t.frame.Width, t.frame.Height = width, height

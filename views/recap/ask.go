@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/internal/panics"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
@@ -85,7 +86,11 @@ func Nearest(query string, among []sessions.Session) []sessions.Session {
 func (t Terminal) show(ctx context.Context, dialog views.Dialog) error {
 	model := &inline{theme: t.Theme, dialog: dialog}
 	model.resize(80, 24) // stands if the terminal does not know its size
-	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out)).Run()
+	program := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithoutCatchPanics())
+	var err error
+	if caught := panics.Catch(func() { _, err = program.Run() }); caught != nil {
+		return errors.Join(caught, program.ReleaseTerminal())
+	}
 	if errors.Is(err, tea.ErrInterrupted) || errors.Is(err, context.Canceled) {
 		return nil
 	}

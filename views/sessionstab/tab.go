@@ -5,6 +5,7 @@
 package sessionstab
 
 import (
+	"cmp"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -156,6 +157,11 @@ func (t *tab) refresh() tea.Cmd {
 	t.reader.expire()
 	rest := t.env.After(max(minRest, restFactor*t.shown.took), rested{})
 	return tea.Batch(t.ask(t.search.query), t.settle(), rest)
+}
+
+// Reading reports on the latest refresh.
+func (t *tab) Reading() (underWay bool, failure error) {
+	return t.stale || t.search.busy || t.reader.loading, cmp.Or(t.search.err, t.reader.err)
 }
 
 // visit opens the reader on any conversation, listed or not.

@@ -2,6 +2,7 @@ package skillstab
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -38,6 +39,9 @@ const (
 
 // Unsaved implements [views.Drafter].
 func (t *tab) Unsaved() bool { return t.draft != nil }
+
+// Draft returns the unsaved text.
+func (t *tab) Draft() string { return t.draft.text }
 
 func (t *tab) askName() tea.Cmd {
 	if t.draft != nil {
@@ -139,6 +143,9 @@ func (t *tab) offerDraft() tea.Cmd {
 		answers = append(answers, views.Action{Key: views.Key("save anyway", "s"), Run: func() tea.Cmd { return t.saveDraft(d, true, false) }})
 	case failure.Code == store.Conflict && d.name == "":
 		answers = append(answers, views.Action{Key: views.Key("keep mine", "m"), Run: func() tea.Cmd { return t.saveDraft(d, false, true) }})
+	}
+	if slices.Contains([]store.Code{store.Busy, store.ReadOnly, store.Unavailable, store.Damaged}, failure.Code) { // the text is not at fault
+		answers = append(answers, views.Action{Key: views.Key("try again", "r"), Run: func() tea.Cmd { return t.saveDraft(d, false, false) }})
 	}
 	answers = append(answers,
 		views.Action{Key: views.Key("copy", "y"), Run: func() tea.Cmd { return views.Send(views.Clip{What: "the draft", Text: d.text}) }},

@@ -28,6 +28,7 @@ type tab struct {
 	stage stage
 
 	loads   int // counts requests, so that a late answer loses
+	loading bool
 	catalog *skills.Catalog
 	listing skills.Listing
 	failure error  // why there is no catalog
@@ -111,7 +112,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (t *tab) load() tea.Cmd {
-	t.loads, t.uncounted = t.loads+1, false
+	t.loads, t.loading, t.uncounted = t.loads+1, true, false
 	env, msg := t.env, loadedMsg{seq: t.loads}
 	return func() tea.Msg {
 		if msg.catalog, msg.err = skills.Load(env.Ctx, env.Home, skills.Options{}); msg.err == nil {
@@ -121,11 +122,14 @@ func (t *tab) load() tea.Cmd {
 	}
 }
 
+// Reading reports on the latest load.
+func (t *tab) Reading() (underWay bool, failure error) { return t.loading, t.failure }
+
 func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	if msg.seq != t.loads {
 		return nil
 	}
-	if t.failure = msg.err; msg.err != nil {
+	if t.loading, t.failure = false, msg.err; msg.err != nil {
 		if t.catalog == nil {
 			return nil
 		}

@@ -29,9 +29,6 @@ type Options struct {
 // App is one home and its stores. Call [App.Open] before any other method, and [App.Close] at the
 // end. It is not for concurrent use, though the stores that it hands out may be.
 type App struct {
-	// OnWait, if set, is told when a write is kept waiting; see [sessions.DB.OnWait].
-	OnWait func(notice string)
-
 	home     store.Home
 	demo     bool
 	config   *store.Config
@@ -63,7 +60,7 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	a.home.ReadOnly, a.demo = opts.ReadOnly, opts.Demo
+	a.home.ReadOnly, a.home.Expected, a.demo = opts.ReadOnly, a.home.Exists(), opts.Demo
 	if info, err := os.Stat(a.home.Dir); err == nil && !info.IsDir() {
 		return store.Errorf(store.BadArguments, "the home %s is not a folder", a.home.Dir).
 			Hintf("pass --home the folder that holds memories/ and state.db")
@@ -133,7 +130,6 @@ func (a *App) Memory() *memory.Store { return memory.New(a.home) }
 func (a *App) Sessions() *sessions.DB {
 	if a.sessions == nil {
 		a.sessions = sessions.New(a.home)
-		a.sessions.OnWait(a.OnWait)
 		a.closers = append(a.closers, a.sessions.Close)
 	}
 	return a.sessions

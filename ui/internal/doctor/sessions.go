@@ -2,8 +2,8 @@ package doctor
 
 import (
 	"context"
-	"sync"
 
+	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/store/sessions"
 )
@@ -39,7 +39,7 @@ func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 // readSessions makes the two slow passes over state.db side by side. The search for secrets is the
 // longer, so the progress is its own.
 func (e *exam) readSessions(ctx context.Context, secrets detector) (health sessions.Health, found spoken, err error) {
-	var wg sync.WaitGroup
+	var wg panics.Group
 	wg.Go(func() { health, err = e.Sessions.Health(ctx) })
 	stats, _ := e.Sessions.Stats(ctx) // only for the progress; Health reports any failure
 	found = secrets.search(ctx, e.Sessions, func(read int) { e.progress.Report(read, stats.Messages, "conversations") })

@@ -12,6 +12,7 @@ import (
 
 	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/ui/internal/rescue"
 )
 
 // handler gives every outcome of a tool the same form: one JSON object with "success", free of
@@ -22,7 +23,13 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 		if len(arguments) == 0 {
 			arguments = json.RawMessage("{}")
 		}
-		fields, failure := t.run(ctx, arguments)
+		var fields object
+		failure := rescue.Do(func() (err error) {
+			if err = s.home.Reachable(); err == nil { // or a read would answer that all is empty
+				fields, err = t.run(ctx, arguments)
+			}
+			return err
+		})
 		reply := object{"success": failure == nil}
 		if failure != nil {
 			e := store.Explain(failure)

@@ -4,14 +4,17 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/store/plur"
 	"cairn/store/sessions"
+	"cairn/ui/internal/rescue"
 )
 
 // server is one connection to one home.
@@ -39,7 +42,7 @@ func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string
 			s.mcp.AddTool(t.describe(), s.handler(t))
 		}
 	}
-	s.mcp.AddReceivingMiddleware(s.withSnapshot, s.withFreshPrompts)
+	s.mcp.AddReceivingMiddleware(surviving, s.withSnapshot, s.withFreshPrompts)
 	if err := s.mcp.Run(ctx, transport{in, out}); err != nil && ctx.Err() == nil {
 		return store.Errorf(store.BadArguments, "the connection to the client broke: %w", err).
 			Hintf("send one JSON-RPC message a line, or let an MCP client start this command")
@@ -53,5 +56,16 @@ func (s *server) tools() []tool {
 		s.sessionSearchTool(), s.sessionRecordTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
 		s.engramLearnTool(), s.engramRecallTool(),
+	}
+}
+
+// surviving turns a panic outside a tool into the failure of one request.
+func surviving(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		if caught := panics.Catch(func() { result, err = next(ctx, method, request) }); caught != nil {
+			failure := rescue.Explain(caught)
+			return nil, fmt.Errorf("%w; %s", failure, failure.Hint)
+		}
+		return result, err
 	}
 }

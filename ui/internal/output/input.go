@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/themes"
 	"cairn/ui/internal/terminal"
@@ -19,7 +20,10 @@ func (p *Printer) Input(ctx context.Context) io.Reader {
 	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
 	go func() {
 		defer stop()
-		_, err := io.Copy(w, p.In)
+		var err error
+		if caught := panics.Catch(func() { _, err = io.Copy(w, p.In) }); caught != nil {
+			err = caught
+		}
 		w.CloseWithError(err)
 	}()
 	return r

@@ -5,6 +5,7 @@ package learnpage
 import (
 	"context"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -123,6 +124,20 @@ func (p *page) focus(inside bool) func() tea.Cmd {
 		p.layout()
 		return nil
 	}
+}
+
+// Unsaved implements [views.Drafter].
+func (p *page) Unsaved() bool { return len(p.revised) > 0 }
+
+// Draft returns the drafts that the person has revised.
+func (p *page) Draft() string {
+	var texts []string
+	for _, d := range p.drafts {
+		if p.revised[d.SessionID] {
+			texts = append(texts, d.Draft)
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 // selected returns the draft under the cursor, which is the zero one if there is none.

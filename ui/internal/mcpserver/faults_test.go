@@ -1,0 +1,45 @@
+package mcpserver_test
+
+import (
+	"io"
+	"os"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"cairn/store/storetest"
+	"cairn/ui/internal/mcpserver"
+)
+
+func TestAHomeThatVanishesIsNeitherReadAsEmptyNorBegunAnew(t *testing.T) {
+	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
+	home.Expected = true
+	c := connect(t, home)
+	must(t, os.Rename(home.Dir, home.Dir+".away"))
+	c.call("skills_list", `{}`, "has gone", "unavailable", "put it back")
+	c.call("memory", `{"action":"add","content":"Likes tea"}`, "has gone")
+	must(t, os.Rename(home.Dir+".away", home.Dir))
+	c.call("memory", `{"action":"add","content":"Likes tea"}`, `"success":true`)
+}
+
+func TestAForeignStoreFailsOnlyItsOwnTools(t *testing.T) {
+	c := connect(t, storetest.Home(t, map[string]string{"state.db": "not a database, though it is long enough to be taken for one"}))
+	c.call("session_search", `{"query":"tea"}`, "not a Hermes session store", "damaged", "backup")
+	c.call("memory", `{"action":"add","content":"Likes tea"}`, `"success":true`)
+}
+
+func TestAPanicInAToolIsItsErrorAndTheServerLivesOn(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	home := storetest.Home(t, nil)
+	serverIn, clientOut := io.Pipe()
+	clientIn, serverOut := io.Pipe()
+	done := make(chan error, 1)
+	go func() { done <- mcpserver.Serve(t.Context(), home, nil, "test", serverIn, serverOut) }() // with no store, a search panics
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	must(t, err)
+	c := client{session, t}
+	c.call("session_search", `{"query":"tea"}`, "a bug in cairn", "the details are in")
+	c.call("memory", `{"action":"add","content":"Likes tea"}`, `"success":true`)
+	must(t, session.Close())
+	must(t, <-done)
+}

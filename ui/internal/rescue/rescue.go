@@ -1,0 +1,82 @@
+// Package rescue keeps what would be lost when cairn ends badly: a draft, and the details of a panic.
+package rescue
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"cairn/internal/panics"
+	"cairn/store"
+)
+
+// Do calls f. If that panics, the error is that of [Explain].
+func Do(f func() error) (err error) {
+	if caught := panics.Catch(func() { err = f() }); caught != nil {
+		return Explain(caught)
+	}
+	return err
+}
+
+// Explain writes the details of a panic to a private file, and returns a short error that names it.
+// If no file can be written, the details are in the error.
+func Explain(caught *panics.Error) *store.Error {
+	summary, _, _ := strings.Cut(fmt.Sprint(caught.Value), "\n")
+	failure := store.Errorf(store.Unavailable, "a bug in cairn stopped it: %.200s", summary)
+	build, _ := debug.ReadBuildInfo() // every Go binary has one
+	details := fmt.Sprintf("%v\n\n%s\ncairn %s, %s, %s/%s\n", caught, caught.Stack, build.Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	path, err := keep(os.TempDir(), "cairn-panic-*.txt", details)
+	if err != nil {
+		return failure.Hintf("please report it with these details:\n%s", details)
+	}
+	return failure.Hintf("please report it; the details are in %s", path)
+}
+
+// Draft keeps unsaved text in a private file, and returns a clause that says where. The file is in
+// the home if that can be written and will last, and else in the temporary folder. If neither has
+// room, the clause holds the text itself.
+func Draft(home store.Home, lasting bool, text string) string {
+	dirs := []string{os.TempDir()}
+	if lasting && home.Exists() && home.Writable() == nil && os.MkdirAll(draftsDir(home), 0o700) == nil {
+		dirs = []string{draftsDir(home), os.TempDir()}
+	}
+	for _, dir := range dirs {
+		if path, err := keep(dir, "cairn-draft-"+time.Now().Format("20060102-150405")+"-*.md", text); err == nil {
+			return "your draft is kept in " + path
+		}
+	}
+	return "your draft could not be written to a file, so here it is:\n\n" + text + "\n"
+}
+
+// Reminder tells of the drafts that are kept in a home, or is empty. After a hang-up, nobody has
+// seen the message that named them.
+func Reminder(home store.Home) string {
+	switch kept, _ := os.ReadDir(draftsDir(home)); len(kept) { // a folder that is not there holds none
+	case 0:
+		return ""
+	case 1:
+		return "An unsaved draft is kept in " + filepath.Join(draftsDir(home), kept[0].Name()) + "; delete it when you are done with it"
+	default:
+		return fmt.Sprintf("%d unsaved drafts are kept in %s; delete them when you are done with them", len(kept), draftsDir(home))
+	}
+}
+
+func draftsDir(home store.Home) string { return home.Own("drafts") }
+
+// keep writes text to a new file that only its owner can read.
+func keep(dir, pattern, text string) (path string, err error) {
+	file, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}

@@ -1,0 +1,108 @@
+package ui
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/internal/lockwait"
+	"cairn/ui/internal/rescue"
+	"cairn/views"
+)
+
+type (
+	waitBegan struct{ wait *lockwait.Wait }
+	waitEnded struct{ wait *lockwait.Wait }
+
+	// homeChanged says that the home's folder may have gone, or come back.
+	homeChanged struct{}
+	homeChecked struct {
+		number int
+		err    error
+	}
+)
+
+// reloader is a tab that can say how its last reading of the disk went.
+type reloader interface {
+	Reading() (underWay bool, failure error)
+}
+
+// stopWaiting is offered for as long as a write waits for a lock. A task's dialog has its own esc.
+func (m *Model) stopWaiting() (action views.Action, offered bool) {
+	return views.Action{Key: views.Key("stop waiting", "esc"), Run: func() tea.Cmd {
+		for _, wait := range m.waits {
+			wait.Stop()
+		}
+		return nil
+	}}, len(m.waits) > 0 && m.dialog == nil
+}
+
+func (m *Model) endWait(over *lockwait.Wait) {
+	m.waits = slices.DeleteFunc(m.waits, func(wait *lockwait.Wait) bool { return wait == over })
+}
+
+func (m *Model) remind() tea.Cmd {
+	home := m.env.Home
+	return func() tea.Msg {
+		if text := rescue.Reminder(home); text != "" {
+			return reminder(text)
+		}
+		return nil
+	}
+}
+
+// reminder is a notice that stays until the first key.
+type reminder string
+
+func (m *Model) checkHome() tea.Cmd {
+	m.homeChecks++
+	m.checkingHome = true
+	home, number := m.env.Home, m.homeChecks
+	return func() tea.Msg { return homeChecked{number, home.Reachable()} }
+}
+
+func (m *Model) tookHomeCheck(check homeChecked) tea.Cmd {
+	if check.number != m.homeChecks {
+		return nil
+	}
+	back := m.homeless != nil && check.err == nil
+	if m.checkingHome, m.homeless = false, check.err; !back {
+		return nil
+	}
+	m.failure = nil
+	return m.reload("The home is back")
+}
+
+// reload has every tab read the disk again, and says so once all of them have succeeded.
+func (m *Model) reload(success string) tea.Cmd {
+	m.reloading = success
+	cmds := []tea.Cmd{m.checkHome()}
+	for _, t := range m.tabs {
+		cmds = append(cmds, m.broadcast(views.Changed{Tab: t.name}))
+	}
+	return tea.Batch(cmds...)
+}
+
+// endReload reports on a reload, if the last of its answers has come.
+func (m *Model) endReload() tea.Cmd {
+	if m.reloading == "" || m.checkingHome {
+		return nil
+	}
+	failure := m.homeless
+	for i, t := range m.tabs {
+		if view, ok := t.view.(reloader); ok {
+			underWay, err := view.Reading()
+			if underWay {
+				return nil
+			}
+			if err != nil && (failure == nil || i == m.active) {
+				failure = err
+			}
+		}
+	}
+	success := m.reloading
+	if m.reloading = ""; failure != nil {
+		return views.Fail(failure)
+	}
+	return views.Notify("%s", success)
+}
