@@ -17,6 +17,8 @@ import (
 const (
 	skillFile    = "SKILL.md"
 	categoryFile = "DESCRIPTION.md"
+
+	maxFolderDepth = 64
 )
 
 var (
@@ -97,6 +99,9 @@ func discover(ctx context.Context, root string, origin Origin) (*finder, error) 
 func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if len(f.trail) > maxFolderDepth {
+		return store.Errorf(store.TooLong, "folders are nested more than %d deep", maxFolderDepth).Hintf("move the skills in it further up")
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/internal/lazy"
+	"cairn/internal/yamllimit"
+	"cairn/store"
 )
 
 var (
@@ -37,28 +40,37 @@ func parse(text string) document {
 		return document{body: text}
 	}
 	doc := document{header: rest[:end[0]], body: strings.TrimLeft(rest[end[1]:], "\n")}
-	if doc.fields, doc.invalid = parseYAML(doc.header); doc.invalid != nil {
+	if doc.fields, doc.invalid = parseYAML(doc.header); doc.invalid != nil && doc.pastLimit() == nil {
 		doc.fields = recoverFields(doc.header)
 	}
 	return doc
 }
 
 func parseYAML(text string) (value, error) {
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil || len(root.Content) == 0 {
-		return value{}, err
+	root, err := yamllimit.Parse(text)
+	return value{root}, err
+}
+
+// pastLimit returns a TooLong error if the front matter is too large or intricate to be read.
+func (d document) pastLimit() error {
+	if _, past := errors.AsType[yamllimit.Error](d.invalid); !past {
+		return nil
 	}
-	return value{root.Content[0]}, nil
+	return store.Errorf(store.TooLong, "the front matter is not read, as %w", d.invalid).Hintf("simplify what stands between the two --- lines")
 }
 
 // fieldBlocks splits front matter into its top-level fields.
 func fieldBlocks(header string) []string {
 	var blocks []string
+	var block strings.Builder
 	for line := range strings.Lines(header) {
 		if topLevelKey().MatchString(line) {
-			blocks = append(blocks, line)
-		} else if len(blocks) > 0 && line[0] != '#' {
-			blocks[len(blocks)-1] += line
+			block.Reset()
+			blocks = append(blocks, "")
+		}
+		if len(blocks) > 0 && line[0] != '#' {
+			block.WriteString(line)
+			blocks[len(blocks)-1] = block.String()
 		}
 	}
 	return blocks

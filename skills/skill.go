@@ -102,6 +102,9 @@ func (s *Skill) read() {
 		return
 	}
 	doc := parse(text.Text)
+	if s.broken = doc.pastLimit(); s.broken != nil {
+		return
+	}
 	s.meant = intended(doc.fields, s.Name)
 	s.seen = asHermes(text, doc, s.Name)
 	s.seen.absent = s.seen.absent || path.Base(s.Path) != skillFile

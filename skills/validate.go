@@ -83,6 +83,8 @@ func validateManifest(text string) (name string, err error) {
 		return refuse("has no instructions", "write them below the closing ---")
 	case !found || doc.header == "":
 		return refuse("does not start with front matter", "begin with a line of ---, then name: and description:, then another line of ---")
+	case doc.pastLimit() != nil:
+		return "", doc.pastLimit()
 	case doc.invalid != nil:
 		return refuse(fmt.Sprintf("has front matter that is not valid YAML (%v)", doc.invalid),
 			"indent with spaces, and quote a value that holds a colon or brackets; 'cairn skills fix' mends a saved skill")

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/internal/lazy"
+	"cairn/internal/yamllimit"
 )
 
 // settingsFormat is the newest version of cairn's own config.yaml that this build understands.
@@ -56,19 +57,19 @@ func readConfig(env Env, paths ...string) *Config {
 	c := &Config{env: env}
 	for _, path := range paths {
 		text, err := ReadText(path)
-		var doc yaml.Node
+		var root *yaml.Node
 		if err == nil {
-			err = yaml.Unmarshal([]byte(text.Text), &doc)
+			root, err = yamllimit.Parse(text.Text)
 		}
 		switch {
 		case missing(err):
 		case err != nil:
 			c.warnf("%s cannot be read (%v), so the defaults apply; correct the file", path, err)
-		case len(doc.Content) == 0 || isNull(doc.Content[0]):
-		case doc.Content[0].Kind != yaml.MappingNode:
+		case root == nil || isNull(root):
+		case root.Kind != yaml.MappingNode:
 			c.warnf("%s does not hold keys and values, so the defaults apply; correct the file", path)
 		default:
-			c.layers = append(c.layers, layer{path, doc.Content[0]})
+			c.layers = append(c.layers, layer{path, root})
 		}
 	}
 	return c
@@ -157,13 +158,14 @@ func (c *Config) Strings(key string) []string {
 		items = list.Content
 	}
 	var values []string
+	room := allowance(maxExpanded)
 	for _, item := range items {
 		item = resolve(item)
 		text, ok := itemText(item)
 		if !ok {
 			c.warnf("%s line %d: %s should be a list of texts; what is not one is left out", path, node.Line, key)
 		}
-		if value := strings.TrimSpace(c.expand(text)); value != "" && !isNull(item) {
+		if value := strings.TrimSpace(c.expandWithin(&room, text)); value != "" && !isNull(item) {
 			values = append(values, value)
 		}
 	}
@@ -172,11 +174,13 @@ func (c *Config) Strings(key string) []string {
 
 // quotedList returns the list that a scalar spells out, or nil.
 func quotedList(node *yaml.Node) *yaml.Node {
-	var doc yaml.Node
-	if !strings.HasPrefix(node.Value, "[") || yaml.Unmarshal([]byte(node.Value), &doc) != nil || doc.Content[0].Kind != yaml.SequenceNode {
+	if !strings.HasPrefix(node.Value, "[") {
 		return nil
 	}
-	return doc.Content[0]
+	if list, _ := yamllimit.Parse(node.Value); list != nil && list.Kind == yaml.SequenceNode {
+		return list
+	}
+	return nil
 }
 
 // itemText returns the text of a list's item. To YAML a bare {name} is a map, but to the person
@@ -189,9 +193,11 @@ func itemText(item *yaml.Node) (string, bool) {
 }
 
 // expand replaces each ${NAME} that is set, and leaves the others as they are.
-func (c *Config) expand(s string) string {
+func (c *Config) expand(s string) string { return c.expandWithin(new(allowance(maxExpanded)), s) }
+
+func (c *Config) expandWithin(room *allowance, s string) string {
 	return variable().ReplaceAllStringFunc(s, func(ref string) string {
-		if value, ok := c.env.Lookup(ref[2 : len(ref)-1]); ok {
+		if value, ok := c.env.Lookup(ref[2 : len(ref)-1]); ok && room.take(value) {
 			return value
 		}
 		return ref

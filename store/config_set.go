@@ -2,20 +2,25 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"cairn/internal/yamllimit"
 	"cairn/store/internal/yamledit"
 )
 
 // SetConfig changes the list of names at a dotted key of the agent's config.yaml to what edit makes
 // of it, and changes no other byte. A change that takes back earlier ones gives the file the bytes
-// that it had then. A file that cannot be edited safely is [Unsupported], and is left alone; the
-// other errors are those of [Home.Update].
+// that it had then. A file that cannot be edited safely is [Unsupported] or [TooLong], and is left
+// alone; the other errors are those of [Home.Update].
 func (h Home) SetConfig(ctx context.Context, key string, edit func(names []string) []string) error {
 	const file = "config.yaml"
 	path := strings.Split(key, ".")
 	refuse := func(err error) error {
+		if _, past := errors.AsType[yamllimit.Error](err); past {
+			return Errorf(TooLong, "%s was not changed: %w", h.Path(file), err).Hintf("simplify it in an editor")
+		}
 		return Errorf(Unsupported, "%s in %s was not changed: %w", key, h.Path(file), err).Hintf("edit that key by hand")
 	}
 	return h.Update(ctx, "config", []string{file}, func(tx *Tx) error {

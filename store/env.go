@@ -18,6 +18,21 @@ var (
 	singleEscapes   = strings.NewReplacer(`\'`, `'`, `\\`, `\`)
 )
 
+// maxExpanded bounds what the ${VARIABLE} references of one .env file, or of one setting, may stand
+// for. Without it, forty lines that each double the one before would take a terabyte.
+const maxExpanded = 4 << 20
+
+// allowance is how many more bytes references may stand for. One past it stays as it is written.
+type allowance int
+
+func (a *allowance) take(value string) bool {
+	if len(value) > int(*a) {
+		return false
+	}
+	*a -= allowance(len(value))
+	return true
+}
+
 // Env is the environment as the agent sees it: its .env file over the process's own.
 // The values are often secrets, and must not be printed or stored.
 type Env struct {
@@ -35,11 +50,18 @@ func (h Home) Env() Env {
 
 func parseEnv(text string) Env {
 	env := Env{file: map[string]string{}}
+	room := allowance(maxExpanded)
+	substitute := func(reference string) string {
+		if value := env.substitute(reference); room.take(value) {
+			return value
+		}
+		return reference
+	}
 	for _, m := range assignment().FindAllStringSubmatch(text, -1) {
 		doubleQuoted, singleQuoted, bare := m[2], m[3], m[4]
 		value := doubleEscapes.Replace(doubleQuoted) + singleEscapes.Replace(singleQuoted) +
 			strings.TrimSpace(trailingComment().ReplaceAllString(bare, ""))
-		env.file[m[1]] = envReference().ReplaceAllStringFunc(value, env.substitute)
+		env.file[m[1]] = envReference().ReplaceAllStringFunc(value, substitute)
 	}
 	return env
 }

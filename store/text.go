@@ -127,17 +127,24 @@ func ReadFile(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, Errorf(Damaged, "%s is not a regular file", path).Hintf("move it aside, or put a file in its place")
 	}
+	if info.Size() > maxFileSize {
+		return nil, tooLarge(path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxFileSize)+bytes.MinRead))
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(file, maxFileSize+1)); err != nil {
 		return nil, err
 	}
-	if data.Len() > maxFileSize {
-		return nil, Errorf(TooLong, "%s is larger than %d MiB", path, maxFileSize>>20).Hintf("shorten it in an editor, or move it aside")
+	if data.Len() > maxFileSize { // it grew meanwhile
+		return nil, tooLarge(path)
 	}
 	return data.Bytes(), nil
+}
+
+func tooLarge(path string) error {
+	return Errorf(TooLong, "%s is larger than %d MiB", path, maxFileSize>>20).Hintf("shorten it in an editor, or move it aside")
 }

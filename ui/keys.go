@@ -6,9 +6,13 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store"
 	"cairn/views"
 	"cairn/views/findpage"
 )
+
+// maxPaste is the most characters of one paste. An editor lays its text out again at every key.
+const maxPaste = 200_000
 
 var keyHelp = views.Key("help", "?")
 
@@ -21,6 +25,9 @@ func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 		return tea.Quit
 	case msg.Type == tea.KeyCtrlC:
 		return m.quit()
+	case len(msg.Runes) > maxPaste:
+		return views.Fail(store.Errorf(store.TooLong, "the pasted text has %d characters; the limit is %d", len(msg.Runes), maxPaste).
+			Hintf("paste a part of it"))
 	case msg.Type == tea.KeyRunes && len(msg.Runes) > 1 && !msg.Paste:
 		return m.pressEach(msg)
 	case m.dialog != nil:

@@ -14,7 +14,7 @@ func Outdated(file memory.File, draft string) string {
 	if slices.Contains(entries, draft) {
 		return ""
 	}
-	for _, entry := range slices.Backward(entries) {
+	for _, entry := range slices.Backward(entries[max(len(entries)-likeness.MaxEntries, 0):]) {
 		if likeness.Outdates(draft, entry) {
 			return entry
 		}

@@ -113,6 +113,9 @@ func Tidy(ctx context.Context, home store.Home, file memory.File) (Plan, error) 
 	if err != nil {
 		plan.Warnings = []string{"no move to a skill is proposed: " + err.Error()}
 	}
+	if len(file.Entries) > likeness.MaxEntries {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries)))
+	}
 	return plan.adding(append(Repeats(file), moves...)).picking(Proposal.Safe), nil
 }
 

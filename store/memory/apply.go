@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"cairn/store"
+	"cairn/store/internal/jsonfault"
 )
 
 // call is the arguments of the agent's memory tool. The tool's documentation spells some of them
@@ -27,8 +28,9 @@ type call struct {
 // The errors are those of [Store.Replace], and [store.BadArguments] for a malformed call.
 func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (File, error) {
 	var c call
-	if err := json.Unmarshal([]byte(store.Decode(arguments).Text), &c); err != nil {
-		return File{}, malformed(err)
+	text := store.Decode(arguments).Text
+	if err := json.Unmarshal([]byte(text), &c); err != nil {
+		return File{}, malformed(text, err)
 	}
 	target, err := c.target(fallback)
 	if err != nil {
@@ -81,8 +83,8 @@ func (s *Store) plan(target Target, c call) (step, error) {
 	}
 }
 
-func malformed(err error) error {
-	e := store.Errorf(store.BadArguments, "the call is not valid JSON: %w", err)
+func malformed(text string, err error) error {
+	e := store.Errorf(store.BadArguments, "the call is not valid JSON: %s", jsonfault.Explain(text, err))
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		e = store.Errorf(store.BadArguments, "%s cannot be a JSON %s", cmp.Or(wrong.Field, "the call"), wrong.Value)
 	}

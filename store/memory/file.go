@@ -154,8 +154,12 @@ func (d *document) describeForSero(file *File) {
 	file.Warnings = d.seroWarnings()
 	held := d.form.held()
 	folder, _ := d.form.(entryStore)
+	first := make(map[string]int, len(held))
+	for at, entry := range slices.Backward(held) {
+		first[entry.Text] = at
+	}
 	for i, text := range d.entries {
-		entry, at := &file.Entries[i], slices.IndexFunc(held, func(e sero.Entry) bool { return e.Text == text })
+		entry, at := &file.Entries[i], first[text]
 		entry.ID, entry.Type, entry.Chars = held[at].ID, held[at].Type, sero.Len(text)
 		if at < len(folder.live) {
 			entry.Delivery = folder.live[at].delivery()

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,9 @@ import (
 type hermesView struct {
 	loads   bool
 	entries []string
-	drifts  bool // the layout alone makes it refuse to replace or remove entries
+	wholes  map[string]string // from each entry as it was meant to the one of Hermes's that holds it
+	reasons map[string]string // what hides has found for those
+	drifts  bool              // the layout alone makes it refuse to replace or remove entries
 }
 
 func (d *document) hermes() hermesView {
@@ -27,7 +30,16 @@ func (d *document) hermes() hermesView {
 			kept = append(kept, piece)
 		}
 	}
-	return hermesView{loads: true, entries: distinct(kept), drifts: join(kept) != strings.TrimFunc(text, isSpace)}
+	v := hermesView{loads: true, entries: distinct(kept), wholes: map[string]string{}, reasons: map[string]string{}}
+	v.drifts = join(kept) != strings.TrimFunc(text, isSpace)
+	for _, whole := range v.entries {
+		for entry := range pieces(whole, isSeparator) {
+			if v.wholes[entry] == "" || entry == whole {
+				v.wholes[entry] = whole
+			}
+		}
+	}
+	return v
 }
 
 // hides says why the model will not see an entry, or returns "". Hermes judges its own entries, and
@@ -36,15 +48,13 @@ func (v hermesView) hides(entry string) string {
 	if !v.loads {
 		return "Hermes cannot load the file, which is not UTF-8"
 	}
-	if slices.Contains(v.entries, entry) {
-		return store.HiddenReason(entry)
+	whole := cmp.Or(v.wholes[entry], entry)
+	reason, judged := v.reasons[whole]
+	if !judged {
+		reason = store.HiddenReason(whole)
+		v.reasons[whole] = reason
 	}
-	for _, whole := range v.entries {
-		if strings.Contains(whole, entry) && slices.Contains(parse(whole), entry) {
-			return store.HiddenReason(whole)
-		}
-	}
-	return store.HiddenReason(entry)
+	return reason
 }
 
 // misreading says what is wrong for Hermes that the canonical form would cure, or returns "".

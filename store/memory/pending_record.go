@@ -75,7 +75,7 @@ func (r *staged) read(path string) error {
 		Payload   *call `json:"payload"`
 	}
 	if err := json.Unmarshal([]byte(text.Text), &fields); err != nil {
-		return malformed(err)
+		return malformed(text.Text, err)
 	}
 	r.summary, _ = fields.Summary.(string)
 	r.origin, _ = fields.Origin.(string)

@@ -20,7 +20,7 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	}
 	var c call
 	if err := json.Unmarshal(arguments, &c); err != nil {
-		return "", malformed(err)
+		return "", malformed(string(arguments), err)
 	}
 	target, err := c.target(fallback)
 	if err != nil {

@@ -48,9 +48,10 @@ func (classicFile) shape(text string) string {
 // classicLines parts each new entry that is written wholly as lines of a classic MEMORY.md, such as
 // "§ [lesson] text". It also returns those lines, for their types.
 func classicLines(entries, known []string) (parted []string, spelled []sero.Entry) {
+	held := set(known)
 	for _, entry := range entries {
 		lines := sero.ParseMemory(entry).Entries()
-		if slices.Contains(known, entry) || !strings.HasPrefix(entry, "§ ") || len(lines) != len(strings.FieldsFunc(entry, func(r rune) bool { return r == '\n' })) {
+		if held[entry] || !strings.HasPrefix(entry, "§ ") || len(lines) != len(strings.FieldsFunc(entry, func(r rune) bool { return r == '\n' })) {
 			parted = append(parted, entry)
 			continue
 		}

@@ -26,14 +26,14 @@ var (
 // line that ends in a colon stay with what they belong to. Only bullet marks and repeats are dropped.
 func Split(text string) []string {
 	var parts []string
-	var previous string
-	fenced := false
+	var previous, opening string
+	start, end, fenced := 0, 0, false
 	for line := range strings.Lines(text) {
-		if len(parts) > 0 && (fenced || continues(parts[len(parts)-1], previous, line)) {
-			parts[len(parts)-1] += line
-		} else {
-			parts = append(parts, line)
+		if len(parts) == 0 || !fenced && !continues(opening, previous, line) {
+			parts, start, opening = append(parts, ""), end, strings.TrimSuffix(line, "\n")
 		}
+		end += len(line)
+		parts[len(parts)-1] = text[start:end]
 		fenced = fenced != fence().MatchString(trim(line))
 		previous = trim(line)
 	}
@@ -46,10 +46,9 @@ func Split(text string) []string {
 	return distinct(parts)
 }
 
-// continues reports whether line belongs to part, whose last line was previous.
-func continues(part, previous, line string) bool {
+// continues reports whether line belongs to the part that runs from the line opening to previous.
+func continues(opening, previous, line string) bool {
 	first, _ := utf8.DecodeRuneInString(line)
-	opening, _, _ := strings.Cut(part, "\n")
 	switch {
 	case first == '\n', fence().MatchString(line):
 		return true

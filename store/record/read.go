@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/internal/jsonfault"
 	"cairn/store/sessions"
 )
 
@@ -80,7 +81,7 @@ func (p *parser) message() error {
 	var object json.RawMessage
 	dec := json.NewDecoder(strings.NewReader(p.rest))
 	if err := dec.Decode(&object); err != nil {
-		return fmt.Errorf("this is not valid JSON (%w)", err)
+		return fmt.Errorf("this is not valid JSON (%s)", jsonfault.Explain(p.rest, err))
 	}
 	messages, err := sessions.ParseMessage(object)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/store/internal/jsonfault"
 	"cairn/store/internal/pyjson"
 )
 
@@ -21,6 +22,9 @@ type incoming struct {
 	messages []map[string]any // in order, all with the same keys
 	lost     map[string]int   // how often each kind of loss happened in decoding it
 }
+
+// maxMessageKeys is ten times what Hermes writes. Each message is given every key that any has.
+const maxMessageKeys = 200
 
 type jsonObject = map[string]json.RawMessage
 
@@ -35,7 +39,7 @@ func decodeSession(line []byte) (*incoming, error) {
 	var object jsonObject
 	if err := json.Unmarshal(line, &object); err != nil {
 		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("is not JSON (%w)", err)
+			return nil, fmt.Errorf("is not JSON (%s)", jsonfault.Explain(string(line), err))
 		}
 		return nil, errors.New("is not a JSON object")
 	}
@@ -93,6 +97,9 @@ func (s *incoming) decodeMessages(object jsonObject) error {
 			if _, known := shape[name]; !known {
 				shape[name] = nil
 			}
+		}
+		if len(shape) > maxMessageKeys {
+			return fmt.Errorf("has more than %d different keys in its messages", maxMessageKeys)
 		}
 		s.messages = append(s.messages, m)
 	}

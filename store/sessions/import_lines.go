@@ -17,6 +17,23 @@ import (
 	"cairn/store"
 )
 
+// maxLine bounds one line of an export, which is a whole session and is held in memory.
+const maxLine = 512 << 20
+
+// lineGauge is a writer that keeps nothing, and fails with TooLong once a line passes maxLine.
+type lineGauge struct{ length int }
+
+func (g *lineGauge) Write(p []byte) (int, error) {
+	if g.length += len(p); bytes.IndexByte(p, '\n') >= 0 {
+		g.length = len(p) - bytes.LastIndexByte(p, '\n')
+	}
+	if g.length > maxLine {
+		return 0, store.Errorf(store.TooLong, "a line of the export is longer than %d MiB", maxLine>>20).
+			Hintf("nothing was imported; check that it is a JSONL export, with one session a line")
+	}
+	return len(p), nil
+}
+
 // seekable returns r as UTF-8 that can be read in any order: the file itself if it is one, and
 // otherwise a private copy, which lasts until release.
 func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) {
@@ -34,7 +51,10 @@ func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) 
 		text = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(buffered)
 	} else if f, ok := r.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return io.NewSectionReader(f, 0, info.Size()), func() {}, nil
+			if info.Size() > maxLine {
+				_, err = io.Copy(&lineGauge{}, buffered)
+			}
+			return io.NewSectionReader(f, 0, info.Size()), func() {}, err
 		}
 	}
 	spool, err := os.CreateTemp("", "cairn-import-*")
@@ -43,7 +63,7 @@ func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) 
 	}
 	_ = os.Remove(spool.Name()) // where an open file can lose its name, not even a crash leaves it behind
 	release = func() { _ = errors.Join(spool.Close(), os.Remove(spool.Name())) }
-	size, err := io.Copy(spool, text)
+	size, err := io.Copy(io.MultiWriter(&lineGauge{}, spool), text)
 	if err != nil {
 		release()
 		return nil, nil, err

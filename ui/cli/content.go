@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"cairn/store"
@@ -35,8 +36,18 @@ func (c *contentSource) read(cmd *cobra.Command, out *output.Printer) (content [
 	case c.file == "" && isDevice(out.In):
 		return nil, false, nil
 	}
-	content, err = io.ReadAll(io.LimitReader(out.Input(cmd.Context()), maxContent))
-	return content, c.file == "-" || len(content) > 0, err
+	content, err = readAtMost(out.Input(cmd.Context()), maxContent, "standard input")
+	return content, c.file == "-" || len(content) > 0 || err != nil, err
+}
+
+// readAtMost reads all of in, which messages call what. It stops with TooLong past limit bytes.
+func readAtMost(in io.Reader, limit uint32, what string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
+	if len(data) > int(limit) {
+		return nil, store.Errorf(store.TooLong, "%s is larger than %s", what, humanize.IBytes(uint64(limit))).
+			Hintf("nothing was changed; check that it is the right input")
+	}
+	return data, err
 }
 
 func isDevice(in io.Reader) bool {

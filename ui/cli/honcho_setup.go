@@ -80,7 +80,7 @@ func (h honchoGroup) askForServer(ctx context.Context, given *honcho.Choices, pr
 		given.Key, err = h.out.Secret(ctx, "Key")
 	} else {
 		var piped []byte
-		piped, err = io.ReadAll(io.LimitReader(h.out.Input(ctx), maxKey))
+		piped, err = readAtMost(h.out.Input(ctx), maxKey, "the key")
 		given.Key = store.Decode(piped).Text
 	}
 	if given.Key = strings.TrimSpace(given.Key); err == nil && promised && given.Key == "" {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -130,11 +129,7 @@ func (m *memoryGroup) readCall(ctx context.Context, path string) ([]byte, error)
 		defer file.Close()
 		in = file
 	}
-	call, err := io.ReadAll(io.LimitReader(in, maxCall+1))
-	if len(call) > maxCall {
-		return nil, store.Errorf(store.TooLong, "the call is larger than %d MiB", maxCall>>20).Hintf("check that it is the right input")
-	}
-	return call, err
+	return readAtMost(in, maxCall, "the call")
 }
 
 func (m *memoryGroup) undo() *cobra.Command {

@@ -30,17 +30,21 @@ type Pair struct {
 	Why        string // a short reason, in lower case and without a full stop
 }
 
+// MaxEntries is how many entries, the last of a file, are compared each with each.
+const MaxEntries = 1000
+
 // Pairs finds the entries that another makes needless, in the order of Drop.
 // No entry is dropped twice, and none that is kept is also dropped.
 func Pairs(entries []string) []Pair {
 	texts := make([]*text, len(entries))
-	for i, entry := range entries {
-		texts[i] = parse(entry)
+	first := max(len(entries)-MaxEntries, 0)
+	for i := first; i < len(entries); i++ {
+		texts[i] = parse(entries[i])
 	}
 	var found []Pair
 	losses := make([]int, len(entries))
 	for j := range texts {
-		for i := range j {
+		for i := first; i < j; i++ {
 			if p, ok := compare(texts, i, j); ok && accounted(p.Kind, texts[p.Keep], texts[p.Drop]) {
 				found = append(found, p)
 				losses[p.Drop]++

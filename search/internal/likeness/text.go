@@ -84,7 +84,14 @@ var (
 	typography      = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "->", " to ", "→", " to ", "\n", " ; ", " - ", " ; ")
 )
 
+// maxEntry is the most bytes of an entry whose words are weighed, each against each. A longer one is
+// like another only if they are the same but for case and spacing.
+const maxEntry = 16 << 10
+
 func parse(entry string) *text {
+	if len(entry) > maxEntry {
+		return &text{raw: entry, spelling: strings.ToLower(strings.Join(strings.Fields(entry), " "))}
+	}
 	s := typography.Replace(norm.NFKC.String(entry))
 	plainer := sincePattern().ReplaceAllString(s, "$1,")
 	for _, r := range rewrites {
@@ -94,11 +101,13 @@ func parse(entry string) *text {
 	t.raw, t.since = entry, effectiveDate(s)
 	t.hedged, t.personal = hedgePattern().MatchString(s), personalPattern().MatchString(s)
 	t.optional, t.retracted = optionPattern().MatchString(s), butPattern().MatchString(s)
+	var spelling strings.Builder
 	for _, token := range tokenize(s) {
 		if !isMark(token) {
-			t.spelling += spell(token)
+			spelling.WriteString(spell(token))
 		}
 	}
+	t.spelling = spelling.String()
 	return t
 }
 
@@ -240,9 +249,10 @@ func (t *text) has(x term) bool { return t.keys[x.key] || slices.Contains(t.part
 // where lists the terms that satisfy keep, one for each key.
 func (t *text) where(keep func(term) bool) []term {
 	var terms []term
+	listed := map[string]bool{}
 	for _, x := range t.terms {
-		if keep(x) && !slices.ContainsFunc(terms, func(y term) bool { return y.key == x.key }) {
-			terms = append(terms, x)
+		if !listed[x.key] && keep(x) {
+			terms, listed[x.key] = append(terms, x), true
 		}
 	}
 	return terms

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/internal/lazy"
+	"cairn/internal/yamllimit"
 	"cairn/store"
 )
 
@@ -127,7 +128,18 @@ func readHeader(data []byte) header {
 		return h
 	}
 	text, _, _ = strings.Cut(text, "\n---")
-	if yaml.Unmarshal([]byte(text), &h) != nil {
+	if root, _ := yamllimit.Parse(text); root != nil && root.Kind == yaml.MappingNode {
+		// Decoding into h would compare every key with every other.
+		for pair := range slices.Chunk(root.Content, 2) {
+			switch value := cmp.Or(pair[1].Alias, pair[1]); {
+			case value.ShortTag() == "!!null":
+			case pair[0].Value == "name":
+				h.Name = value.Value
+			case pair[0].Value == "description":
+				h.Description = value.Value
+			}
+		}
+	} else {
 		// An unquoted colon is common, and Hermes then reads line by line.
 		for line := range strings.Lines(text) {
 			switch key, value, _ := strings.Cut(line, ":"); key {

@@ -33,10 +33,32 @@ func (d *document) Entries() []Entry {
 	return entries
 }
 
-func (d *document) add(e Entry, raw string) {
-	d.slots = append(d.slots, slot{Entry: e, before: d.tail, raw: raw})
-	d.tail = ""
+// cutter makes a document of a text by taking its bytes in order, and copies none of them.
+type cutter struct {
+	text     string
+	slots    []slot
+	from, to int // where the last entry lies
+	next     int // the first byte that is not yet taken
 }
+
+// skip takes text that is no entry.
+func (c *cutter) skip(text string) { c.next += len(text) }
+
+// add takes the text of a new entry.
+func (c *cutter) add(e Entry, raw string) {
+	c.slots = append(c.slots, slot{Entry: e, before: c.text[c.to:c.next]})
+	c.from = c.next
+	c.extend(raw)
+}
+
+// extend takes more text of the last entry.
+func (c *cutter) extend(raw string) {
+	c.next += len(raw)
+	c.to = c.next
+	c.slots[len(c.slots)-1].raw = c.text[c.from:c.to]
+}
+
+func (c *cutter) document() document { return document{c.slots, c.text[c.to:]} }
 
 // arrange lays a changed list of entries out among the file's other lines. It calls keep with
 // those lines, and put with each entry and the slot that it came from or takes over, or nil.
@@ -74,17 +96,25 @@ func (d *document) arrange(entries []Entry, keep func(string), put func(Entry, *
 // origins finds the slot of each entry, or -1, and says which slots were found.
 func (d *document) origins(entries []Entry) (origins []int, taken []bool) {
 	origins, taken = slices.Repeat([]int{-1}, len(entries)), make([]bool, len(d.slots))
-	for _, same := range []func(a, b Entry) bool{
-		func(a, b Entry) bool { return a.Text == b.Text && (a.ID == "" || a.ID == b.ID) },
-		func(a, b Entry) bool { return a.ID != "" && a.ID == b.ID },
-	} {
-		for i, e := range entries {
-			for j := 0; origins[i] < 0 && j < len(d.slots); j++ {
-				if !taken[j] && same(e, d.slots[j].Entry) {
-					origins[i], taken[j] = j, true
-				}
+	type key struct{ id, text string } // one that is left empty matches any
+	candidates := map[key][]int{}
+	for j, s := range d.slots {
+		for _, k := range []key{{s.ID, s.Text}, {"", s.Text}, {s.ID, ""}} {
+			candidates[k] = append(candidates[k], j)
+		}
+	}
+	claim := func(i int, k key) {
+		for ; k != (key{}) && origins[i] < 0 && len(candidates[k]) > 0; candidates[k] = candidates[k][1:] {
+			if j := candidates[k][0]; !taken[j] {
+				origins[i], taken[j] = j, true
 			}
 		}
+	}
+	for i, e := range entries {
+		claim(i, key{e.ID, e.Text})
+	}
+	for i, e := range entries {
+		claim(i, key{id: e.ID})
 	}
 	return origins, taken
 }
@@ -98,25 +128,25 @@ var (
 // blocks cuts Markdown into list items and paragraphs. Headings, rules, comments and blank lines
 // lie between them. A fenced piece of code is never cut.
 func blocks(text string) document {
-	var d document
+	c := cutter{text: terminated(text)}
 	open, fenced := false, false
-	for line := range strings.Lines(terminated(text)) {
+	for line := range strings.Lines(c.text) {
 		bare := strings.TrimSpace(line)
 		switch {
 		case !fenced && (furniture().MatchString(bare) || headingLine().MatchString(bare)):
-			d.tail += line
+			c.skip(line)
 			open = false
 		case fenced || open && !listMarker().MatchString(line) && !boldLabel().MatchString(line):
-			d.slots[len(d.slots)-1].raw += line
+			c.extend(line)
 		default:
-			d.add(Entry{}, line)
+			c.add(Entry{}, line)
 			open = true
 		}
 		if strings.HasPrefix(bare, "```") && strings.Count(bare, "```") == 1 {
 			fenced = !fenced
 		}
 	}
-	return d
+	return c.document()
 }
 
 func terminated(text string) string {

@@ -26,14 +26,15 @@ type Memory struct {
 // ParseMemory reads a classic MEMORY.md. Any text is one.
 func ParseMemory(text string) *Memory {
 	text = terminated(Body(text))
-	var m Memory
+	c := cutter{text: text}
 	for line := range strings.Lines(text) {
 		if e, ok := parseLine(line); ok {
-			m.add(e, line)
+			c.add(e, line)
 		} else {
-			m.tail += line
+			c.skip(line)
 		}
 	}
+	m := Memory{document: c.document()}
 	if len(m.slots) == 0 {
 		m.document = typedBlocks(text)
 		m.Unstructured = len(m.slots) > 0
@@ -52,7 +53,7 @@ func parseLine(line string) (Entry, bool) {
 
 // typedBlocks reads free Markdown as entries, each typed by the heading above it. A repeat is no entry.
 func typedBlocks(text string) document {
-	var d document
+	c := cutter{text: text}
 	all, kind, seen := blocks(text), ClassicTypes[0], map[Entry]bool{}
 	for _, s := range all.slots {
 		for line := range strings.Lines(s.before) {
@@ -60,17 +61,16 @@ func typedBlocks(text string) document {
 				kind = headingType(line)
 			}
 		}
-		d.tail += s.before
+		c.skip(s.before)
 		text := OneLine(listMarker().ReplaceAllString(s.raw, ""))
 		if key := (Entry{Type: kind, Text: strings.ToLower(text)}); seen[key] {
-			d.tail += s.raw
+			c.skip(s.raw)
 		} else {
 			seen[key] = true
-			d.add(Entry{Type: kind, Text: text}, s.raw)
+			c.add(Entry{Type: kind, Text: text}, s.raw)
 		}
 	}
-	d.tail += all.tail
-	return d
+	return c.document()
 }
 
 func headingType(heading string) string {

@@ -30,13 +30,14 @@ func ParseProfile(text string) *Profile {
 // Format returns the file with the given entries in place of its own, stamped with now. Headings,
 // comments and unchanged entries stay as they are. Blank lines keep new entries apart.
 func (p *Profile) Format(entries []Entry, now time.Time) string {
-	var text string
+	var text strings.Builder
+	apart := func() bool { return text.Len() == 0 || strings.HasSuffix(text.String(), "\n\n") }
 	afterEntry := false
 	keep := func(lines string) {
-		if text == "" || strings.HasSuffix(text, "\n\n") {
+		if apart() {
 			lines = strings.TrimLeft(lines, "\n") // the gap that a removed entry leaves
 		}
-		text += lines
+		text.WriteString(lines)
 		afterEntry = afterEntry && lines == ""
 	}
 	p.arrange(entries, keep, func(e Entry, from *slot) {
@@ -45,13 +46,13 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 			raw = from.raw
 		}
 		runsOn := afterEntry && !listMarker().MatchString(raw) && !boldLabel().MatchString(raw)
-		if (from == nil || runsOn) && text != "" && !strings.HasSuffix(text, "\n\n") {
-			text += "\n"
+		if (from == nil || runsOn) && !apart() {
+			text.WriteString("\n")
 		}
-		text += raw
+		text.WriteString(raw)
 		afterEntry = true
 	})
-	return stampLine(now) + terminated(strings.TrimRight(text, "\n"))
+	return stampLine(now) + terminated(strings.TrimRight(text.String(), "\n"))
 }
 
 // Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.

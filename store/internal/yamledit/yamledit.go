@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/internal/yamllimit"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -72,11 +74,11 @@ func parse(text string, path []string) (document, error) {
 	if !utf8.ValidString(text) {
 		return d, errors.New("it is not saved as UTF-8")
 	}
-	var file yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &file); err != nil || len(file.Content) == 0 {
+	root, err := yamllimit.Parse(text)
+	if root == nil {
 		return d, err
 	}
-	d.root, d.node = file.Content[0], file.Content[0]
+	d.root, d.node = root, root
 	for {
 		if d.node.Anchor != "" || d.node.Kind == yaml.AliasNode {
 			return d, errors.New("a YAML anchor shares the value with other keys")

@@ -11,16 +11,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"cairn/internal/yamllimit"
 	"cairn/store"
 	"cairn/themes"
 )
 
-const (
-	configFile = "config.yaml"
-
-	// maxConfig is the largest configuration that is checked. Hermes's commented example has about 80 KB.
-	maxConfig = 2 << 20
-)
+const configFile = "config.yaml"
 
 func (e *exam) checkConfig() {
 	if !e.Home.Sero() {
@@ -55,14 +51,17 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 	case err != nil:
 		e.unreadable(name, file, err)
 		return nil
-	case len(text.Text) > maxConfig:
-		e.warn(name, "%s is over %d MiB, and was not checked", file, maxConfig>>20).next("look in an editor for what has made it so large")
+	case len(text.Text) > yamllimit.MaxBytes:
+		e.warn(name, "%s is over %d MiB, and was not checked", file, yamllimit.MaxBytes>>20).next("look in an editor for what has made it so large")
 		return nil
 	case hermes && undecodable(text.Encoding):
 		e.fail(name, "%s is not UTF-8 (it reads as %s), so Hermes ignores all of it", file, text.Encoding).next("save it as UTF-8 in an editor")
 	}
 	root, err := parseConfig(text.Text)
+	_, pastLimit := errors.AsType[yamllimit.Error](err)
 	switch {
+	case pastLimit:
+		e.fail(name, "cairn ignores %s, as %v", file, err).next("simplify it in an editor")
 	case err != nil:
 		var line int
 		if _, err := fmt.Sscanf(err.Error(), "yaml: line %d:", &line); err == nil {
@@ -90,7 +89,7 @@ func parseConfig(text string) (*yaml.Node, error) {
 	}
 	switch err := decoder.Decode(&second); {
 	case errors.Is(err, io.EOF):
-		return doc.Content[0], nil
+		return doc.Content[0], yamllimit.Check(doc.Content[0])
 	case err != nil:
 		return nil, err
 	default:

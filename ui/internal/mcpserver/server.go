@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -44,6 +45,10 @@ func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string
 	}
 	s.mcp.AddReceivingMiddleware(surviving, s.withSnapshot, s.withFreshPrompts)
 	if err := s.mcp.Run(ctx, transport{in, out}); err != nil && ctx.Err() == nil {
+		if strings.Contains(err.Error(), "maximum line length") { // the SDK does not export this error
+			return store.Errorf(store.TooLong, "the client sent a message of over %d MiB", mcp.DefaultMaxLineLength>>20).
+				Hintf("connect again, and send the content in smaller calls")
+		}
 		return store.Errorf(store.BadArguments, "the connection to the client broke: %w", err).
 			Hintf("send one JSON-RPC message a line, or let an MCP client start this command")
 	}

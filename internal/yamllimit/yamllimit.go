@@ -1,0 +1,74 @@
+// Package yamllimit parses settings and front matter within limits, so that code which walks the
+// result, aliases and all, does work in proportion to the text.
+package yamllimit
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// MaxBytes bounds the text, and also the text that its aliases stand for.
+	MaxBytes = 2 << 20
+	maxDepth = 100
+)
+
+// Error says which limit a text is past.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// Parse returns the top value of the first document in text, or nil if there is none. Past a limit
+// the error is an [Error], and otherwise the parser's.
+func Parse(text string) (*yaml.Node, error) {
+	if len(text) > MaxBytes {
+		return nil, Error(fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20))
+	}
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &doc); err != nil || len(doc.Content) == 0 {
+		return nil, err
+	}
+	if err := Check(doc.Content[0]); err != nil {
+		return nil, err
+	}
+	return doc.Content[0], nil
+}
+
+// Check returns an [Error] if root is nested too deep, or its aliases stand for too much.
+func Check(root *yaml.Node) error {
+	s := scale{anchored: map[*yaml.Node]int{}}
+	_, err := s.weigh(root, 0)
+	return err
+}
+
+type scale struct {
+	anchored map[*yaml.Node]int // the weight of each value that an alias may name
+	aliased  int
+}
+
+// weigh returns about how many bytes n would take with its aliases spelt out. An alias inside the
+// value that it names weighs nothing: those who follow aliases must not go round in circles.
+func (s *scale) weigh(n *yaml.Node, depth int) (int, error) {
+	if depth > maxDepth {
+		return 0, Error(fmt.Sprintf("it is nested more than %d deep", maxDepth))
+	}
+	if n.Kind == yaml.AliasNode {
+		if s.aliased += s.anchored[n.Alias]; s.aliased > MaxBytes {
+			return 0, Error(fmt.Sprintf("its aliases stand for more than %d MiB", MaxBytes>>20))
+		}
+		return s.anchored[n.Alias], nil
+	}
+	total := 1 + len(n.Value)
+	for _, child := range n.Content {
+		weight, err := s.weigh(child, depth+1)
+		if err != nil {
+			return 0, err
+		}
+		total += weight
+	}
+	if n.Anchor != "" {
+		s.anchored[n] = total
+	}
+	return total, nil
+}
