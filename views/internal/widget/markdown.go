@@ -14,7 +14,7 @@ var (
 	fenceOpening = lazy.Regexp("^( *)(`{3,}|~{3,}) *([^`\\s]*)[^`]*$")
 	tableRule    = lazy.Regexp(`^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$`)
 	// tooDeep matches nesting that no author means, and that glamour is very slow to draw.
-	tooDeep = lazy.Regexp(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}`)
+	tooDeep = lazy.Regexp(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}|^ {40,}(?:>|[-*+] |\d+[.)] )`)
 	// notEmphasis matches the marks in __init__.py and 2*3*4.
 	notEmphasis = lazy.Regexp(`__\w+__|\w(?:\*\w+)+`)
 )
@@ -98,7 +98,10 @@ func (r Renderer) fence(source []string, indent, marks, language string) (lines,
 // table draws a table at its natural width if that fits, and otherwise wraps its cells. When that
 // would cut a heading or leave too little of a column, each row becomes a list of its cells.
 func (r Renderer) table(source []string) []string {
-	const minColumn = 9
+	const minColumn, maxColumns = 9, 64
+	if strings.Count(source[1], "|") > maxColumns+1 { // every row is filled out to that many cells
+		return r.Text(strings.Join(source, "\n"))
+	}
 	unwrapped := r
 	unwrapped.Width = proseWidth * 10
 	natural := unwrapped.glamour(source, 0)

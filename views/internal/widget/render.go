@@ -3,6 +3,7 @@ package widget
 import (
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
@@ -16,6 +17,10 @@ const (
 	proseWidth = 100
 	// maxMarkup is the most bytes of one block that are worth styling; more is shown as plain text.
 	maxMarkup = 48 << 10
+	// maxLexing is how long code of over quickCode bytes may take to colour. Lexers read to the end
+	// of the text at every comment or string that is left open, so size alone does not bound them.
+	maxLexing = 500 * time.Millisecond
+	quickCode = 2 << 10
 )
 
 // Renderer turns stored text into lines that are safe to print and at most Width cells wide.
@@ -57,13 +62,13 @@ func (r Renderer) Code(source, language string) []string {
 	if lexer == nil || len(source) > maxMarkup {
 		return r.Text(source)
 	}
-	tokens, err := chroma.Coalesce(lexer).Tokenise(nil, source+"\n")
-	if err != nil {
+	tokens, ok := tokenise(lexer, source+"\n", maxLexing)
+	if !ok {
 		return r.Text(source)
 	}
 	var lines []string
 	codes := map[chroma.TokenType]string{}
-	for _, row := range chroma.SplitTokensIntoLines(tokens.Tokens()) {
+	for _, row := range chroma.SplitTokensIntoLines(tokens) {
 		var text strings.Builder
 		runs := []run{{}}
 		for _, token := range row {
@@ -76,6 +81,27 @@ func (r Renderer) Code(source, language string) []string {
 		lines = append(lines, r.finish(styled{text.String(), runs})...)
 	}
 	return lines
+}
+
+// tokenise splits source, and reports false if that fails or outlasts patience.
+func tokenise(lexer chroma.Lexer, source string, patience time.Duration) ([]chroma.Token, bool) {
+	next, err := lexer.Tokenise(nil, source)
+	if err != nil {
+		return nil, false
+	}
+	var tokens []chroma.Token
+	start := time.Now()
+	for token := next(); token != chroma.EOF; token = next() {
+		if len(source) > quickCode && time.Since(start) > patience {
+			return nil, false
+		}
+		if last := len(tokens) - 1; last >= 0 && tokens[last].Type == token.Type && len(tokens[last].Value) < quickCode {
+			tokens[last].Value += token.Value
+		} else if token.Value != "" {
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens, true
 }
 
 // lexerFor remembers its answers, because a miss in chroma tries every file pattern it has.
