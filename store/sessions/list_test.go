@@ -105,6 +105,25 @@ func TestResolveFindsTheSegmentToResume(t *testing.T) {
 	refused(t, err, store.BadArguments)
 }
 
+func TestATitleIsFoundInAnyCaseWhateverItBeginsWith(t *testing.T) {
+	b := newBench(t)
+	refs := map[string][]string{
+		"Zebra crossing": {"zeb", "ZEBRA CROSSING"}, "apple": {"APP"}, "[draft] plan": {"[DRAFT"}, "42 things": {"42 T"},
+		"Straße": {"STRASS"}, "\u212Aelvin": {"kel"}, "\uFB01les": {"FIL"}, "Pass": {"paß"}, "E\u0301cole": {"éco"},
+		"Ёлка": {"ёл"}, "数据库迁移": {"数据"}, "~/notes": {"~/N"},
+	}
+	for title := range refs {
+		b.start(sessions.Opening{ID: "id-" + title, Title: title})
+	}
+	for title, list := range refs {
+		for _, ref := range append(list, title) {
+			if got, err := b.Resolve(t.Context(), ref); got.Title != title {
+				t.Errorf("Resolve(%q) = %q, %v; want %q", ref, got.Title, err, title)
+			}
+		}
+	}
+}
+
 func TestAnAmbiguousReferenceOffersItsCandidates(t *testing.T) {
 	_, err := family(t).Resolve(t.Context(), "my pro")
 	refused(t, err, store.Ambiguous)

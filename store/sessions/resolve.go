@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -109,8 +111,8 @@ func (tx *txn) find(ctx context.Context, ref string) (string, error) {
 	if _, tooLong := cut(name, 10*maxTitle); tooLong {
 		return "", notFound(shorten(name, maxTitle))
 	}
-	id, err := tx.first(ctx, tx.titled("s.id")+` AND ({s.title} LIKE ?1 ESCAPE '\' OR {s.title} = ?2)
-		ORDER BY {s.title} = ?2, +s.started_at DESC`, likeEscapes.Replace(name)+" #%", name)
+	id, err := tx.first(ctx, tx.titledNear("s.id")+` AND ({s.title} LIKE ?2 ESCAPE '\' OR {s.title} = ?3)
+		ORDER BY {s.title} = ?3, +s.started_at DESC`, initials(name), likeEscapes.Replace(name)+" #%", name)
 	if id != "" || err != nil {
 		return id, err
 	}
@@ -121,6 +123,23 @@ func (tx *txn) find(ctx context.Context, ref string) (string, error) {
 func (tx *txn) titled(columns string) string {
 	return "SELECT " + columns + " FROM sessions s" + tx.schema.indexedBy("idx_sessions_title_unique") +
 		" WHERE {s.title} IS NOT NULL"
+}
+
+// titledNear is [txn.titled] for the parts of that index in which a title may match some name, in any
+// case. It takes the name's [initials] as ?1.
+func (tx *txn) titledNear(columns string) string {
+	return "SELECT " + columns + " FROM json_each(?1) initial CROSS JOIN sessions s" + tx.schema.indexedBy("idx_sessions_title_unique") +
+		" WHERE {s.title} >= char(initial.value) AND {s.title} < iif(initial.value < 128, char(initial.value + 1), x'ffff')"
+}
+
+// initials lists the ASCII characters with which a title that matches name can begin, and also 128,
+// which stands for all other characters: several of them fold to ASCII.
+func initials(name string) string {
+	codes := []int64{utf8.RuneSelf}
+	if first, _ := utf8.DecodeRuneInString(norm.NFD.String(cases.Fold().String(name))); first < utf8.RuneSelf {
+		codes = append(codes, int64(first), int64(unicode.ToUpper(first)))
+	}
+	return jsonList(slices.Compact(codes))
 }
 
 func (tx *txn) findByPrefix(ctx context.Context, prefix string) (string, error) {
@@ -149,13 +168,15 @@ func (tx *txn) findByPrefix(ctx context.Context, prefix string) (string, error) 
 }
 
 // titlesLike returns the sessions whose title is ref in any case or, if there are none, starts with it.
-// It compares in Go because SQLite knows the case of ASCII letters only.
+// SQLite knows the case of ASCII letters only, so it rules out plain titles, and the rest are compared in Go.
 func (tx *txn) titlesLike(ctx context.Context, ref string) ([]string, error) {
 	caser := cases.Fold()
 	caseless := func(s string) string { return norm.NFC.String(caser.String(s)) }
 	ref = caseless(ref)
 	var whole, begun []int64
-	err := tx.each(ctx, tx.titled("s.rowid, {s.title}"), nil, func(rows *sql.Rows) error {
+	query := tx.titledNear("s.rowid, {s.title}") + ` AND (CAST({s.title} AS TEXT) LIKE ?2 ESCAPE '\' OR
+		length(CAST({s.title} AS TEXT)) < octet_length({s.title}))`
+	err := tx.each(ctx, query, []any{initials(ref), likeEscapes.Replace(ref) + "%"}, func(rows *sql.Rows) error {
 		var row int64
 		var title text
 		err := rows.Scan(&row, &title)
