@@ -101,6 +101,8 @@ type importer struct {
 	db   *DB
 	done Imported
 	lost map[string]int // how often each kind of loss has happened
+
+	queued []map[string]any // messages that the open transaction has yet to insert
 }
 
 func (im *importer) warnf(format string, args ...any) {
@@ -136,17 +138,9 @@ func (im *importer) run(ctx context.Context, lines io.ReaderAt, entries []lineEn
 // store writes a batch, in several transactions if it has a very long session.
 func (im *importer) store(ctx context.Context, batch []*incoming) error {
 	for len(batch) > 0 {
-		err := im.db.write(ctx, func(tx *txn) error {
-			if err := tx.schema.messagesWritable(); err != nil {
-				return err
-			}
-			for len(batch) > 0 {
-				if whole, err := im.add(ctx, tx, batch[0]); err != nil || !whole {
-					return err
-				}
-				batch = batch[1:]
-			}
-			return nil
+		err := im.db.write(ctx, func(tx *txn) (err error) {
+			batch, err = im.storeSome(ctx, tx, batch)
+			return err
 		})
 		if err != nil {
 			return err
@@ -158,6 +152,25 @@ func (im *importer) store(ctx context.Context, batch []*incoming) error {
 		}
 	}
 	return nil
+}
+
+// storeSome writes as much of a batch as suits one transaction, and returns the rest.
+func (im *importer) storeSome(ctx context.Context, tx *txn, batch []*incoming) ([]*incoming, error) {
+	if err := tx.schema.messagesWritable(); err != nil {
+		return nil, err
+	}
+	// Merging the full-text indexes reads back what was just written, which is more than the usual 2 MB.
+	if err := tx.exec(ctx, "PRAGMA cache_size = -16384"); err != nil {
+		return nil, err
+	}
+	for ; len(batch) > 0; batch = batch[1:] {
+		if whole, err := im.add(ctx, tx, batch[0]); err != nil {
+			return nil, err
+		} else if !whole {
+			break
+		}
+	}
+	return batch, im.flush(ctx, tx)
 }
 
 // yieldLock pauses for as long as a waiting SQLite writer sleeps between its tries.

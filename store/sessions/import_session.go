@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +15,11 @@ const unfinishedKey = "cairn_import:"
 
 // add stores as much of s as suits one transaction, and reports whether that was the rest of it.
 func (im *importer) add(ctx context.Context, tx *txn, s *incoming) (whole bool, err error) {
+	if !im.canQueue(s) {
+		if err := im.flush(ctx, tx); err != nil {
+			return false, err
+		}
+	}
 	resumable := tx.schema.has("state_meta")
 	marked := "0"
 	if resumable {
@@ -46,9 +52,7 @@ func (im *importer) add(ctx context.Context, tx *txn, s *incoming) (whole bool, 
 	if resumable {
 		now = rest[:rowsWithin(rest, 2*batchBytes)]
 	}
-	if err := tx.insert(ctx, "messages", tx.schema.messages, now...); err != nil {
-		return false, err
-	}
+	im.queued = append(im.queued, now...)
 	im.done.Messages += len(now)
 	if len(now) < len(rest) {
 		return false, tx.exec(ctx, "INSERT OR IGNORE INTO state_meta (key, value) VALUES (?, '1')", unfinishedKey+s.id)
@@ -57,6 +61,23 @@ func (im *importer) add(ctx context.Context, tx *txn, s *incoming) (whole bool, 
 		err = tx.exec(ctx, "DELETE FROM state_meta WHERE key = ?", unfinishedKey+s.id)
 	}
 	return true, err
+}
+
+// canQueue reports whether the messages of s can share a statement with those that wait. Each statement
+// adds a segment to the full-text indexes, and merging those is the main cost of an import.
+func (im *importer) canQueue(s *incoming) bool {
+	if slices.ContainsFunc(im.queued, func(m map[string]any) bool { return m["session_id"] == s.id }) {
+		return false // the file holds s twice, and the first copy must be counted
+	}
+	sameKeys := func(any, any) bool { return true }
+	return len(im.queued) == 0 || len(s.messages) == 0 || maps.EqualFunc(im.queued[0], s.messages[0], sameKeys)
+}
+
+// flush inserts the messages that wait.
+func (im *importer) flush(ctx context.Context, tx *txn) error {
+	rows := im.queued
+	im.queued = nil
+	return tx.insert(ctx, "messages", tx.schema.messages, rows...)
 }
 
 // rowsWithin returns how many of the first rows it takes to reach about size bytes.

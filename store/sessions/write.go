@@ -229,7 +229,7 @@ func (tx *txn) end(ctx context.Context, id, reason string, at time.Time) error {
 // insert adds rows that share their keys to a table, leaving out the columns that it lacks. It puts
 // many rows in each statement, since SQLite flushes its full-text indexes after every one.
 func (tx *txn) insert(ctx context.Context, table string, has map[string]bool, rows ...map[string]any) error {
-	const rowsPerStatement = 100
+	const rowsPerStatement = 500 // within SQLite's 32,766 parameters for up to 65 columns
 	for batch := range slices.Chunk(rows, rowsPerStatement) {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(batch[0])), func(name string) bool { return !has[name] })
 		var args []any
