@@ -12,7 +12,7 @@ import (
 func FuzzAnyTextKeepsItsEntriesWhenWritten(f *testing.F) {
 	for _, seed := range []string{
 		"", "# Memory\n§ [lesson] a <!-- id: mem-0a -->\ntext\n§ b", "## Decisions\n- a\n- A\n\n```\nb", "- **Editor:** Helix\nmore\n<!-- c -->\n1. x",
-		"---\nid: mem-test\ntype: lesson\nscope: global\nother\n---\nText\n---\n",
+		"a<!-- id: mem-0a -->", "- <!-- id:  mem-0a -->\n- b", "---\nid: mem-test\ntype: lesson\nscope: global\nother\n---\nText\n---\n",
 	} {
 		f.Add([]byte(seed))
 	}

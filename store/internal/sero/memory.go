@@ -62,8 +62,9 @@ func typedBlocks(text string) document {
 			}
 		}
 		c.skip(s.before)
-		text := OneLine(listMarker().ReplaceAllString(s.raw, ""))
-		if key := (Entry{Type: kind, Text: strings.ToLower(text)}); seen[key] {
+		// An id comment would not be read back as text once the entry is a § line.
+		text := OneLine(idComment().ReplaceAllString(OneLine(listMarker().ReplaceAllString(s.raw, "")), ""))
+		if key := (Entry{Type: kind, Text: strings.ToLower(text)}); seen[key] || text == "" {
 			c.skip(s.raw)
 		} else {
 			seen[key] = true
