@@ -81,11 +81,12 @@ func fetchPlace(ctx context.Context, p place, name string, identify func(dir str
 	defer repo.close()
 	dirs, _ := repo.manifests()
 	if name != "" && !slices.Contains(dirs, p.dir) {
-		if dirs, err = repo.named(ctx, name); err != nil {
+		named, err := repo.named(ctx, name)
+		if err != nil {
 			return Bundle{}, "", err
 		}
-		if len(dirs) > 0 {
-			p.dir = ""
+		if len(named) > 0 {
+			dirs, p.dir = named, ""
 		}
 	}
 	dir, err := choose(dirs, p.dir, identify)
@@ -134,7 +135,11 @@ func (c *Client) fetchGitHub(ctx context.Context, id string, progress store.Prog
 	if !ok {
 		return Bundle{}, badIdentifier(id)
 	}
-	b, _, err := fetchPlace(ctx, place{url: c.repoURL(repo), dir: dir}, "", func(dir string) string { return gitHubID(repo, dir) }, progress)
+	name := dir // a path of one word may be the skill's name
+	if strings.Contains(dir, "/") {
+		name = ""
+	}
+	b, _, err := fetchPlace(ctx, place{url: c.repoURL(repo), dir: dir}, name, func(dir string) string { return gitHubID(repo, dir) }, progress)
 	b.Source, b.Trust = gitHub, trustOf(repo)
 	return b, err
 }
