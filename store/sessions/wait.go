@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -35,26 +34,29 @@ func (db *DB) beginWait(ctx context.Context) (waiting context.Context, end func(
 func (db *DB) locked(ctx context.Context, f *file, fn func(*txn) error) error {
 	waiting, endWait := db.beginWait(ctx)
 	defer endWait()
-	for waiting.Err() == nil {
-		conn, err := f.writer.Conn(waiting)
+	for {
 		began := false
-		if err == nil {
-			err = db.tryLocked(ctx, f, conn, func(tx *txn) error {
-				began = true
-				endWait()
-				return fn(tx)
-			})
-		}
-		if began || waiting.Err() == nil && sqliteCode(err) != sqlite3.SQLITE_BUSY {
+		err := db.tryLocked(ctx, f, func(tx *txn) error {
+			began = true
+			endWait()
+			return fn(tx)
+		})
+		if began || sqliteCode(err) != sqlite3.SQLITE_BUSY {
 			return err
+		}
+		if waiting.Err() != nil {
+			return store.Errorf(store.Busy, "another program is keeping %s locked, so nothing was changed", db.path).Hintf(busyHint)
 		}
 		time.Sleep(lockwait.Retry) // SQLite refuses some locks without waiting
 	}
-	return store.Errorf(store.Busy, "another program is keeping %s locked, so nothing was changed", db.path).Hintf(busyHint)
 }
 
-// tryLocked is one slice of [DB.locked]. It gives conn back to its pool.
-func (db *DB) tryLocked(ctx context.Context, f *file, conn *sql.Conn, fn func(*txn) error) error {
+// tryLocked is one slice of [DB.locked].
+func (db *DB) tryLocked(ctx context.Context, f *file, fn func(*txn) error) error {
+	conn, err := f.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
 	defer conn.Close()
 	timeout := func(d time.Duration) string { return fmt.Sprintf("PRAGMA busy_timeout = %d", d.Milliseconds()) }
 	if _, err := conn.ExecContext(ctx, timeout(lockSlice)); err != nil {
