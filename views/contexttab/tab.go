@@ -3,6 +3,8 @@
 package contexttab
 
 import (
+	"context"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search/prompt"
@@ -18,7 +20,8 @@ type tab struct {
 	db     *sessions.DB
 	frame  widget.Frame
 
-	loads   int // counts requests, so that a late answer loses
+	loads   int                // counts requests, so that a late answer loses
+	cancel  context.CancelFunc // of the latest
 	request prompt.Request
 	next    prompt.Context
 	card    card
@@ -38,7 +41,7 @@ type loadedMsg struct {
 
 // New returns the Context tab.
 func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
-	return &tab{env: env, memory: mem, db: db, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
+	return &tab{env: env, memory: mem, db: db, cancel: func() {}, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
 }
 
 // Init reads nothing until the tab is first shown, so that the others do not wait for a second pass
@@ -81,12 +84,16 @@ func (t *tab) load() tea.Cmd {
 	t.loads++
 	env, db, request, against, msg := t.env, t.db, t.request, t.against, loadedMsg{seq: t.loads}
 	request.Card = t.card.block
+	t.cancel()
+	ctx, cancel := context.WithCancel(env.Ctx)
+	t.cancel = cancel
 	return func() tea.Msg {
-		if msg.next, msg.err = prompt.Select(env.Ctx, env.Home, db, request); msg.err != nil || against == "" {
+		defer cancel()
+		if msg.next, msg.err = prompt.Select(ctx, env.Home, db, request); msg.err != nil || against == "" {
 			return msg
 		}
 		var diff prompt.Diff
-		if diff, msg.err = msg.next.Since(env.Ctx, db, against); msg.err == nil {
+		if diff, msg.err = msg.next.Since(ctx, db, against); msg.err == nil {
 			msg.diff = &diff
 		}
 		return msg

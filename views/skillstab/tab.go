@@ -3,6 +3,8 @@
 package skillstab
 
 import (
+	"context"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/skills"
@@ -29,6 +31,7 @@ type tab struct {
 
 	loads   int // counts requests, so that a late answer loses
 	loading bool
+	cancel  context.CancelFunc // of the latest
 	catalog *skills.Catalog
 	listing skills.Listing
 	failure error  // why there is no catalog
@@ -65,7 +68,7 @@ type loadedMsg struct {
 
 // New returns the Skills tab.
 func New(env views.Env, db *sessions.DB) views.View {
-	return &tab{env: env, db: db, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
+	return &tab{env: env, db: db, cancel: func() {}, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
 }
 
 func (t *tab) Init() tea.Cmd { return t.load() }
@@ -113,9 +116,13 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 
 func (t *tab) load() tea.Cmd {
 	t.loads, t.loading, t.uncounted = t.loads+1, true, false
-	env, msg := t.env, loadedMsg{seq: t.loads}
+	t.cancel()
+	ctx, cancel := context.WithCancel(t.env.Ctx)
+	t.cancel = cancel
+	home, msg := t.env.Home, loadedMsg{seq: t.loads}
 	return func() tea.Msg {
-		if msg.catalog, msg.err = skills.Load(env.Ctx, env.Home, skills.Options{}); msg.err == nil {
+		defer cancel()
+		if msg.catalog, msg.err = skills.Load(ctx, home, skills.Options{}); msg.err == nil {
 			msg.listing, msg.err = msg.catalog.List(true, skills.ByName)
 		}
 		return msg
