@@ -92,9 +92,7 @@ func benchHome(b *testing.B) store.Home {
 			os.Symlink(filepath.Join(lender, "state.db"), home.Path("state.db")),
 		)
 	}
-	if err != nil {
-		b.Fatal(err)
-	}
+	must(b, err)
 	return home
 }
 
@@ -125,6 +123,7 @@ func keyNamed(name string) tea.KeyMsg {
 type driver struct {
 	model   *ui.Model
 	frame   string
+	drawn   func()          // if set, is called after each frame
 	answers []time.Duration // how long each took to take in and draw
 }
 
@@ -146,6 +145,9 @@ func (d *driver) send(msg tea.Msg) time.Duration {
 	_, cmd := d.model.Update(msg)
 	d.frame = d.model.View()
 	took := time.Since(start)
+	if d.drawn != nil {
+		d.drawn()
+	}
 	d.run(cmd)
 	return took
 }
