@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui"
@@ -11,13 +12,33 @@ import (
 	"cairn/views"
 )
 
-func TestAHiddenTabReadsAChangeOnlyWhenItIsShown(t *testing.T) {
-	home := storetest.Home(t, nil)
-	s := uitest.Start(t, ui.Options{Home: home})
+func converse(t *testing.T, home store.Home, title string) {
+	t.Helper()
 	db := sessions.New(home)
 	defer db.Close()
-	_, err := db.Start(t.Context(), sessions.Opening{ID: "a", Title: "written meanwhile"})
+	_, err := db.Start(t.Context(), sessions.Opening{ID: "a", Title: title})
 	must(t, errors.Join(err, db.Append(t.Context(), "a", sessions.Message{Role: sessions.User, Text: "hello"})))
+}
+
+func TestSessionsAreListedOnlyOnceTheyAreAskedFor(t *testing.T) {
+	home := storetest.Home(t, nil)
+	converse(t, home, "there before")
+	s := uitest.Start(t, ui.Options{Home: home})
+	read := s.Hold(func() { s.Press("3") })
+	s.Hides("there before")
+	read()
+	s.Shows("there before")
+
+	s = uitest.Start(t, ui.Options{Home: home}).Press(":").Type("copy the session's id").Press("enter")
+	if s.Clipboard != "a" {
+		t.Errorf("the palette copied %q", s.Clipboard)
+	}
+}
+
+func TestAHiddenTabReadsAChangeOnlyWhenItIsShown(t *testing.T) {
+	home := storetest.Home(t, nil)
+	s := uitest.Start(t, ui.Options{Home: home}).Press("3", "1")
+	converse(t, home, "written meanwhile")
 	s.Send(views.Changed{Tab: views.Sessions})
 
 	read := s.Hold(func() { s.Press("3") })

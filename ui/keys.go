@@ -129,7 +129,11 @@ func (m *Model) openPalette() tea.Cmd {
 	choices := m.choices(m.active, "", m.current().Actions())
 	choices = append(choices, m.choices(m.active, "", m.globalActions())...)
 	slashes := []views.Choice{{Label: "/doctor", Detail: "Check this home", Run: func(string) tea.Cmd { return m.openDoctor() }}}
+	var listing tea.Cmd
 	for i, t := range m.tabs {
+		if i != m.active && t.name == views.Sessions { // its actions need a list, which it does not keep up while hidden
+			listing = t.view.Update(views.Changed{Tab: t.name})
+		}
 		if i != m.active && len(m.pages[i]) == 0 && !t.view.Typing() {
 			choices = append(choices, m.choices(i, t.title+": ", t.view.Actions())...)
 		}
@@ -139,7 +143,7 @@ func (m *Model) openPalette() tea.Cmd {
 			}
 		}
 	}
-	return m.update(views.Pick(m.env.Theme, "Actions", append(choices, slashes...)))
+	return tea.Batch(listing, m.update(views.Pick(m.env.Theme, "Actions", append(choices, slashes...))))
 }
 
 // choices turns actions into lines of the palette. Choosing one first goes to its tab.
@@ -149,6 +153,11 @@ func (m *Model) choices(index int, prefix string, actions []views.Action) []view
 		if action.Title != "" && action.Run != nil {
 			choices = append(choices, views.Choice{Label: prefix + action.Title, Detail: action.Key.Help().Key, Run: func(string) tea.Cmd {
 				m.active = index
+				// The tab may have read more since the palette opened.
+				now := m.current().Actions()
+				if at := slices.IndexFunc(now, func(a views.Action) bool { return a.Title == action.Title }); at >= 0 && action.Why != "" {
+					return now[at].Do()
+				}
 				return action.Do()
 			}})
 		}

@@ -46,6 +46,7 @@ type tab struct {
 
 	comeBack func() tea.Cmd // ends an errand from one of the tab's own pages
 
+	hidden  bool // another tab is on the screen
 	resting bool
 	stale   bool // the store has changed since the last refresh began
 }
@@ -62,7 +63,21 @@ func New(env views.Env, db *sessions.DB) views.View {
 	}
 }
 
-func (t *tab) Init() tea.Cmd { return t.find() }
+// Init leaves a hidden tab empty, since ordering by last use costs more the more sessions there are.
+func (t *tab) Init() tea.Cmd {
+	if t.hidden {
+		return nil
+	}
+	return t.begin()
+}
+
+// begin asks for the first list, unless that has been done.
+func (t *tab) begin() tea.Cmd {
+	if t.search.serial > 0 {
+		return nil
+	}
+	return t.find()
+}
 
 func (t *tab) Typing() bool { return t.field.Focused() }
 
@@ -86,9 +101,15 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case views.Goto:
 		if msg.Tab == views.Sessions && msg.Ref != "" {
 			t.errand = msg
-			return t.visit(msg.Ref, msg.Message)
+			return tea.Batch(t.begin(), t.visit(msg.Ref, msg.Message))
 		}
+	case views.Shown:
+		t.hidden = msg.Tab != views.Sessions
+		return t.Init()
 	case views.Changed:
+		if t.search.serial == 0 {
+			return t.find()
+		}
 		t.stale = t.stale || msg.Tab == views.Sessions
 		return t.refresh()
 	case retitled:
