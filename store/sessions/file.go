@@ -64,7 +64,7 @@ func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
 }
 
 func (db *DB) connect(ctx context.Context, info fs.FileInfo, frozen bool) (*file, error) {
-	readMode := "mode=ro"
+	readMode := "mode=ro&_pragma=cache_size(-1000)" // KiB for each connection; the system's cache does the rest
 	if frozen {
 		readMode += "&immutable=1"
 	}
