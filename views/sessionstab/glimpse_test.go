@@ -2,6 +2,7 @@ package sessionstab_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,4 +30,13 @@ func TestALongConversationShowsItsTextBeforeItIsCounted(t *testing.T) {
 		s.finish()
 		s.shows(t, want...)
 	}
+}
+
+func TestAListStopsGrowingAndSaysHowToGoFurther(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	a.talk(titled("latest"), user("hello"))
+	a.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5200)
+		INSERT INTO sessions (id, source, started_at) SELECT 's' || i, 'cli', 1e9 + i FROM n`)
+	a.open().Press(slices.Repeat([]string{"G"}, 9)...).Shows("5,120 of 5,120+", "until:DATE")
 }

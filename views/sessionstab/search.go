@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	pageSize     = 40 // conversations
+	pageSize     = 40            // conversations
+	maxRows      = pageSize << 7 // a list is held whole, and read again whenever the agent writes
 	spinnerDelay = 150 * time.Millisecond
 	spinnerStep  = 100 * time.Millisecond
 )
@@ -49,6 +50,9 @@ type answer struct {
 type spin struct{ serial int }
 
 func (l listing) searched() bool { return hasWords(l.query) || len(filterLabels(l.query)) > 0 }
+
+// full reports whether the list has stopped growing, short of its end.
+func (l listing) full() bool { return l.More && l.query.Limit >= maxRows }
 
 // signature is the same for two listings only if they highlight the same text.
 func (l listing) signature() string {
@@ -102,6 +106,7 @@ func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
 		return err
 	}
 	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All})
+	l.rows = slices.Grow(l.rows, len(page.Sessions))
 	for _, session := range page.Sessions {
 		l.rows = append(l.rows, sessions.Found{Session: session})
 	}
@@ -173,7 +178,7 @@ func (t *tab) selected() (sessions.Found, bool) {
 // cannot miss or repeat a row when the agent has written in between, and doubling keeps that cheap.
 func (t *tab) turnPage() tea.Cmd {
 	near := t.list.Index()+t.frame().Rows()/t.rowHeight() >= len(t.shown.rows)
-	if !near || !t.shown.More || t.search.busy || t.search.err != nil {
+	if !near || !t.shown.More || t.shown.full() || t.search.busy || t.search.err != nil {
 		return nil
 	}
 	t.search.query.Limit *= 2

@@ -125,7 +125,7 @@ func (t *tab) listPane() widget.Pane {
 	switch {
 	case len(t.shown.rows) > 0:
 		pane.Lines = append(pane.Lines, t.list.Lines(t.drawRow)...)
-		pane.Note = fmt.Sprintf("%d of %s%s", t.list.Index()+1, widget.Number(len(t.shown.rows)), either(t.shown.More, "+", ""))
+		pane.Note = fmt.Sprintf("%s of %s%s", widget.Number(t.list.Index()+1), widget.Number(len(t.shown.rows)), either(t.shown.More, "+", ""))
 	case t.search.err == nil && t.shown.loaded:
 		pane.Lines = append(pane.Lines, t.noHits()...)
 	}
