@@ -74,6 +74,7 @@ const turnWait = 10 * time.Second
 
 // takeTurn keeps other cairn processes out of the hub until done is called. A change here moves
 // folders as well as writing the lock file, which is more than [store.Home.Update] covers.
+// It first settles any change that a crash interrupted.
 func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	if err := h.home.Writable(); err != nil {
 		return nil, err
@@ -87,6 +88,9 @@ func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if err := h.settle(ctx); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
 	return func() { _ = lock.Close() }, nil
 }

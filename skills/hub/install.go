@@ -2,15 +2,8 @@ package hub
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path"
-	"path/filepath"
-	"syscall"
-	"time"
 
 	"cairn/skills/scan"
-	"cairn/store"
 )
 
 // Install installs what was inspected, whole or not at all. A skill that the scan refuses goes
@@ -47,7 +40,7 @@ func (h *Hub) add(ctx context.Context, in *Inspection) (Result, error) {
 	if err := h.checkVacant(in, catalog); err != nil {
 		return Result{}, err
 	}
-	if err := h.put(ctx, in, in.tree); err != nil {
+	if _, err := h.put(ctx, in, in.tree, false); err != nil {
 		return Result{}, err
 	}
 	r := in.result(Installed)
@@ -65,75 +58,12 @@ func (h *Hub) installed(r *Result, in *Inspection) {
 	}
 }
 
-// put writes files at the skill's vacant place and enters it in the lock, or does neither.
-func (h *Hub) put(ctx context.Context, in *Inspection, files tree) error {
-	dir := h.home.Path("skills", in.Path)
-	if err := h.unpack(files, dir); err != nil {
-		return err
-	}
-	if err := h.record(context.WithoutCancel(ctx), in); err != nil {
-		return errors.Join(err, os.RemoveAll(dir))
-	}
-	return nil
-}
-
-// unpack makes the folder dir appear in one step. It fails if dir exists.
-func (h *Hub) unpack(files tree, dir string) error {
-	staging := h.home.Path("skills", ".hub", "cairn-staging")
-	if err := os.RemoveAll(staging); err != nil {
-		return err
-	}
-	defer os.RemoveAll(staging)
-	if err := files.write(staging); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return err
-	}
-	return os.Rename(staging, dir)
-}
-
-// setAside moves a folder to where Hermes does not look, and returns its new path.
-func (h *Hub) setAside(dir string) (backup string, err error) {
-	name := filepath.Base(dir) + time.Now().UTC().Format("-20060102T150405.000000Z")
-	// The second place serves a skills folder that is on another file system than the home.
-	for _, parent := range []string{h.home.Own("backups", "skills"), h.home.Path("skills", ".hub", "backups")} {
-		if err := os.MkdirAll(parent, 0o700); err != nil {
-			return "", err
-		}
-		backup = filepath.Join(parent, name)
-		if err = os.Rename(dir, backup); !errors.Is(err, syscall.EXDEV) {
-			break
-		}
-	}
-	return backup, err
-}
-
-// retire takes an installed skill's folder away and calls next, and puts it back if that fails.
-// The folder is then deleted if it holds just what the source gave; else its new path is returned.
-func (h *Hub) retire(s Skill, next func() error) (backup string, err error) {
-	if s.Status == Missing {
-		return "", next()
-	}
-	if backup, err = h.setAside(s.dir); err != nil {
-		return "", err
-	}
-	if err := next(); err != nil {
-		if stuck := os.Rename(backup, s.dir); stuck != nil {
-			return "", store.Errorf(store.Unavailable, "%w", errors.Join(err, stuck)).Hintf("the skill is whole in %s; move it back", backup)
-		}
-		return "", err
-	}
-	// Read afresh, for the agent may have edited the skill a moment ago.
-	if files, err := readTree(backup); err == nil && files.hasHash(s.hash) && os.RemoveAll(backup) == nil {
-		return "", nil
-	}
-	return backup, nil
-}
-
 // Uninstall removes a skill that was installed from a source. If it has local edits, its folder
 // is kept as the result's Backup. A skill that is not on record is NotFound.
 func (h *Hub) Uninstall(ctx context.Context, name string) (Result, error) {
+	if err := h.resume(ctx); err != nil {
+		return Result{}, err
+	}
 	if _, err := h.Find(ctx, name); err != nil {
 		return Result{}, err
 	}
@@ -151,14 +81,8 @@ func (h *Hub) Uninstall(ctx context.Context, name string) (Result, error) {
 	}
 	r := newResult(s.Origin, Uninstalled)
 	r.Verdict = s.Verdict
-	r.Backup, err = h.retire(s, func() error {
-		return h.editLock(context.WithoutCancel(ctx), "uninstall "+s.Name, func(entries object) { delete(entries, s.Name) })
-	})
-	if err != nil {
+	if r.Backup, err = h.takeAway(ctx, s); err != nil {
 		return Result{}, err
-	}
-	for category := path.Dir(s.Path); category != "." && syscall.Rmdir(h.home.Path("skills", category)) == nil; {
-		category = path.Dir(category)
 	}
 	h.audit(&r, "UNINSTALL", "n/a", "user_request")
 	return r, nil

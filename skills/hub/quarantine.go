@@ -69,15 +69,20 @@ func (h *Hub) hold(ctx context.Context, in *Inspection) (Result, error) {
 	if r.Backup, err = h.clearHeld(in.Name); err != nil {
 		return Result{}, err
 	}
-	if err := h.unpack(disarmed, dir); err != nil {
-		return Result{}, err
-	}
+	// The dossier comes first: alone it is passed over, but a folder alone is of unknown origin.
 	err = h.home.Update(context.WithoutCancel(ctx), "hub", nil, func(tx *store.Tx) error {
 		tx.Summary = "quarantine " + in.Name
 		return tx.Write(path.Join(quarantinePath, in.Name+".json"), data)
 	})
+	if err == nil {
+		err = disarmed.write(h.home.Path(incomingPath))
+	}
+	if err == nil {
+		err = move(h.home.Path(incomingPath), dir)
+	}
+	_ = h.clearBench() // the next turn tries again
 	if err != nil {
-		return Result{}, errors.Join(err, os.RemoveAll(dir))
+		return Result{}, errors.Join(err, h.discard(in.Name))
 	}
 	h.audit(&r, "BLOCKED", in.Verdict, fmt.Sprintf("%d_findings", len(in.Findings)))
 	return r, nil
@@ -92,7 +97,7 @@ func (h *Hub) clearHeld(name string) (backup string, err error) {
 	if d, err := h.readHeld(name); err == nil && d.tree.hasHash(d.Hash) {
 		return "", h.discard(name)
 	}
-	return h.setAside(dir)
+	return h.setAside(dir, name)
 }
 
 func disarm(name string) string {
@@ -228,7 +233,13 @@ func (h *Hub) Remove(ctx context.Context, name string) (Result, error) {
 	return r, h.discard(name)
 }
 
+// discard takes a folder out of quarantine in one step, so that half of it can never be released.
 func (h *Hub) discard(name string) error {
 	dir := h.home.Path(quarantinePath, name)
-	return errors.Join(os.RemoveAll(dir), os.RemoveAll(dir+".json"))
+	if exists(dir) {
+		if err := move(dir, h.home.Path(benchPath, "discarded")); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.RemoveAll(dir+".json"), h.clearBench())
 }

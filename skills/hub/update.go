@@ -114,6 +114,9 @@ func (h *Hub) Update(ctx context.Context, names []string, force bool, progress s
 	if err := h.home.Writable(); err != nil {
 		return updates, err
 	}
+	if err := h.resume(ctx); err != nil {
+		return updates, err
+	}
 	chosen, err := h.choose(ctx, names)
 	if err != nil {
 		return updates, err
@@ -184,7 +187,7 @@ func (h *Hub) replace(ctx context.Context, in *Inspection, force bool) (Result, 
 	}
 	r := in.result(Updated)
 	r.Kept = kept
-	if r.Backup, err = h.retire(s, func() error { return h.put(ctx, in, merged) }); err != nil {
+	if r.Backup, err = h.put(ctx, in, merged, true); err != nil {
 		return Result{}, err
 	}
 	h.installed(&r, in)
