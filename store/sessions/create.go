@@ -30,6 +30,7 @@ func (db *DB) create(ctx context.Context) error {
 	if err != nil || f == nil {
 		return db.explain(ctx, err)
 	}
+	defer db.markWriting()()
 	if err := f.useWAL(ctx, db.writeWait); err != nil {
 		return db.explain(ctx, err)
 	}

@@ -133,6 +133,10 @@ func (db *DB) write(ctx context.Context, fn func(*txn) error) error {
 	if f == nil {
 		return db.nothingYet()
 	}
+	db.finishDeletions(ctx)
+	if _, err := os.Stat(db.path + "-wal"); err != nil { // an open store that has a log has its file
+		defer db.markWriting()()
+	}
 	return db.explain(ctx, db.locked(ctx, f, func(tx *txn) error {
 		if tx.schema.blank {
 			return db.nothingYet()

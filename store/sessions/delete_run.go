@@ -42,6 +42,7 @@ func (db *DB) Remove(ctx context.Context, plan Removal, archive string, progress
 		}
 		done.Archive = archive
 	}
+	defer db.noteDeletion(doomedIDs(slices.Concat(plan.units...)), archive)()
 	err := db.removeUnits(ctx, plan, &done, progress)
 	done.Warnings = append(done.Warnings, db.removeTranscripts(context.WithoutCancel(ctx), done.Deleted, archive)...)
 	switch {

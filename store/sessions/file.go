@@ -52,6 +52,9 @@ func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
 		}
 	}
 	f, err := db.connect(ctx, info, false)
+	if halfWritten(err) && db.rollBackOwn(ctx) {
+		f, err = db.connect(ctx, info, false)
+	}
 	if code := sqliteCode(err); (code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN) && !halfWritten(err) {
 		return db.connect(ctx, info, true)
 	}

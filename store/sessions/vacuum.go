@@ -119,6 +119,7 @@ func (db *DB) alone(ctx context.Context, fn func(*sql.Conn) error) error {
 	} else if err != nil {
 		return err
 	}
+	defer db.markWriting()()
 	return fn(conn)
 }
 
