@@ -124,6 +124,14 @@ func (d Doctor) record(ctx context.Context, l ledger, todo []*finding) (made []s
 	}
 	err = d.Home.Update(ctx, scope, guarded, func(tx *store.Tx) error {
 		made, tx.Summary = nil, "Doctor's repairs"
+		// The ledger goes first, so that a crash leaves no edit that undo does not know of.
+		noted, err := json.Marshal(l)
+		if err != nil {
+			return err
+		}
+		if err := tx.Write(ledgerFile, noted); err != nil {
+			return err
+		}
 		for _, f := range todo {
 			if f.remedy.edit == nil {
 				continue
@@ -136,11 +144,7 @@ func (d Doctor) record(ctx context.Context, l ledger, todo []*finding) (made []s
 				return err
 			}
 		}
-		data, err := json.Marshal(l)
-		if err != nil {
-			return err
-		}
-		return tx.Write(ledgerFile, data)
+		return nil
 	})
 	return made, err
 }
