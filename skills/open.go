@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -88,7 +89,7 @@ func (s Skill) files() (entries []Entry, incomplete error) {
 			incomplete = err
 		case entry.IsDir() && slices.Contains(prunedFolders, entry.Name()):
 			return fs.SkipDir
-		case entry.IsDir() || name == path.Base(s.Path):
+		case entry.IsDir() || name == path.Base(s.Path) || scratch.Is(entry.Name()):
 		case len(entries) == maxFiles:
 			return fmt.Errorf("there are more than %d", maxFiles)
 		default:

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -94,14 +95,24 @@ func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, e
 func (w Writer) folderFree(folder string) error {
 	dir := w.Home.Path("skills", folder)
 	_, err := os.Lstat(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && hollow(dir) {
 		return nil
 	}
 	return cmp.Or(err, error(store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")))
 }
 
+// hollow reports whether dir is a folder with no file in it or below it, as a crash can leave one.
+func hollow(dir string) bool {
+	return filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !scratch.Is(entry.Name()) {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
+}
+
 // Create writes content to skills/[category/]name/SKILL.md. A name that any skill has, or a folder
-// that exists, is a Conflict.
+// that holds a file, is a Conflict.
 func (w Writer) Create(ctx context.Context, name, category, content string) (Written, error) {
 	catalog, err := w.vacancy(ctx, name, category)
 	if err != nil {

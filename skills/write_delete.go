@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -98,6 +99,7 @@ func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
 			return err
 		case entry.IsDir():
 			folders = append(folders, s.inHome(name))
+		case scratch.Is(entry.Name()): // swept when its record is settled
 		case !entry.Type().IsRegular():
 			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
 				Hintf("archive the skill instead, or remove that file first")

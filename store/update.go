@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"cairn/internal/scratch"
 	"cairn/store/internal/atomicfile"
 	"cairn/store/internal/journal"
 )
@@ -168,7 +169,12 @@ func (tx *Tx) openJournal(ctx context.Context) error {
 		return err
 	}
 	tx.opened = true
-	return tx.journal.Settle(tx.home.happened)
+	scratch.Sweep(string(tx.journal))
+	return tx.journal.Settle(func(c journal.Change) bool {
+		atomicfile.Sweep(tx.home.Path(c.Path))
+		tx.home.dropEmptyFolders(c.Path)
+		return tx.home.happened(c)
+	})
 }
 
 func (tx *Tx) commit(ctx context.Context) error {
@@ -232,13 +238,21 @@ func (h Home) put(path string, data journal.Content) error {
 		return atomicfile.Write(h.Path(path), data)
 	}
 	err := atomicfile.Remove(h.Path(path))
-	if strings.HasPrefix(path, "skills/") {
-		// A skill is its folder, whose name would stay taken. Unlike os.Remove, Rmdir spares a link.
-		for dir := filepath.Dir(path); dir != "." && syscall.Rmdir(h.Path(dir)) == nil; {
-			dir = filepath.Dir(dir)
+	h.dropEmptyFolders(path)
+	return err
+}
+
+// dropEmptyFolders removes the empty folders above a skill's file. A skill is its folder, whose name
+// would stay taken.
+func (h Home) dropEmptyFolders(path string) {
+	if !strings.HasPrefix(path, "skills/") {
+		return
+	}
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if err := syscall.Rmdir(h.Path(dir)); err != nil && !errors.Is(err, fs.ErrNotExist) { // unlike os.Remove, it spares a link
+			return
 		}
 	}
-	return err
 }
 
 func (h Home) content(path string) (journal.Content, error) {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"cairn/internal/lazy"
+	"cairn/internal/scratch"
 	"cairn/skills"
 	"cairn/skills/scan"
 	"cairn/store"
@@ -121,19 +121,19 @@ func checkPlace(category, name string) error {
 
 // examine lays the skill out in a scratch home, to read and scan it as it will be once installed.
 func (in *Inspection) examine(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "cairn-inspect-")
+	dir, discard, err := scratch.Dir("", "inspect")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	scratch := store.Home{Dir: dir}
-	if err := in.tree.write(scratch.Path("skills", in.Path)); err != nil {
+	defer discard()
+	trial := store.Home{Dir: dir}
+	if err := in.tree.write(trial.Path("skills", in.Path)); err != nil {
 		return err
 	}
-	if err := in.describe(ctx, scratch); err != nil {
+	if err := in.describe(ctx, trial); err != nil {
 		return err
 	}
-	report, err := scan.Dir(ctx, scratch.Path("skills", in.Path))
+	report, err := scan.Dir(ctx, trial.Path("skills", in.Path))
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/internal/scratch"
 	"cairn/skills/hub/source"
 	"cairn/store"
 )
@@ -58,7 +59,7 @@ func isLitter(name string) bool {
 func readTree(dir string) (tree, error) {
 	t := tree{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || isLitter(name) {
+		if err != nil || entry.IsDir() || isLitter(name) || scratch.Is(entry.Name()) {
 			return err
 		}
 		info, err := entry.Info()

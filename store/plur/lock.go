@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"cairn/internal/lockwait"
+	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
 )
@@ -56,7 +57,30 @@ func (s *Store) lock(ctx context.Context, path string) (fileLock, error) {
 	}
 }
 
+// create makes the lock appear with its token in it. One that a crash left empty would name no
+// holder, and keep every writer out until it was stale.
 func (l fileLock) create() error {
+	if _, err := os.Lstat(l.path); err == nil {
+		return fs.ErrExist
+	}
+	draft, discard, err := scratch.File(filepath.Dir(l.path))
+	if err != nil {
+		return err
+	}
+	defer discard()
+	_ = draft.Chmod(0o644) // refused only where there are no modes
+	_, err = draft.WriteString(l.token)
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	if err = os.Link(draft.Name(), l.path); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return l.createInPlace()
+}
+
+// createInPlace serves a file system that has no hard links.
+func (l fileLock) createInPlace() error {
 	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
@@ -88,12 +112,19 @@ func (l fileLock) clearStale(thisHost string) bool {
 	if host, pid := holder(token); pid > 0 && host == thisHost {
 		stale = !running(pid)
 	}
-	// Only one waiter can move the file, and it can then see whether it moved the one that it judged.
-	aside := fmt.Sprintf("%s.steal.%d.%d", l.path, os.Getpid(), locksTaken.Add(1))
-	if !stale || readToken(l.path) != token || os.Rename(l.path, aside) != nil {
+	if !stale {
 		return false
 	}
-	defer os.Remove(aside)
+	// Only one waiter can move the file, and it can then see whether it moved the one that it judged.
+	dir, discard, err := scratch.Dir(filepath.Dir(l.path), "lock")
+	if err != nil {
+		return false
+	}
+	defer discard()
+	aside := filepath.Join(dir, "stale")
+	if readToken(l.path) != token || os.Rename(l.path, aside) != nil {
+		return false
+	}
 	if readToken(aside) != token {
 		_ = os.Link(aside, l.path) // if the place is taken again, the holder finds out before it writes
 		return false

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"cairn/internal/regular"
+	"cairn/internal/scratch"
 )
 
 // A file is the header, the model's hash, the groups, the vectors, and a CRC-32 of all that. Each
@@ -39,11 +40,11 @@ func (x *Index) Save(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	file, discard, err := scratch.File(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer discard()
 	_, err = file.Write(x.encode())
 	if closed := file.Close(); err == nil {
 		err = closed

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -62,11 +63,11 @@ func saveCache(file string, results []Result) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".new-")
+	temp, discard, err := scratch.File(filepath.Dir(file))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
+	defer discard()
 	if err := errors.Join(json.NewEncoder(temp).Encode(cached{cacheVersion, time.Now().UTC(), results}), temp.Close()); err != nil {
 		return err
 	}

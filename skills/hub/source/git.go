@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/git"
 )
@@ -23,6 +24,7 @@ type clone struct {
 	url, dir, commit string
 	entries          []entry
 	env              []string // added to git's environment
+	close            func()   // deletes dir
 }
 
 // entry is a file in a commit.
@@ -30,19 +32,17 @@ type entry struct{ mode, oid, path string }
 
 // openClone fetches the tree of ref, or of the default branch. The caller closes it.
 func openClone(ctx context.Context, url, ref string, env ...string) (*clone, error) {
-	dir, err := os.MkdirTemp("", "cairn-git-")
+	dir, discard, err := scratch.Dir("", "git")
 	if err != nil {
 		return nil, err
 	}
-	c := &clone{url: url, dir: dir, env: env}
+	c := &clone{url: url, dir: dir, env: env, close: discard}
 	if err := c.load(ctx, cmp.Or(ref, "HEAD")); err != nil {
 		c.close()
 		return nil, err
 	}
 	return c, nil
 }
-
-func (c *clone) close() { _ = os.RemoveAll(c.dir) }
 
 func (c *clone) load(ctx context.Context, ref string) error {
 	for _, args := range [][]string{

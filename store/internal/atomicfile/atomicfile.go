@@ -8,16 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
+
+	"cairn/internal/scratch"
 )
 
-const (
-	tempPattern = ".cairn-*.tmp"
-	maxLinks    = 40
-
-	// abandonedAfter is the age at which a temporary file can only be the remains of a crash.
-	abandonedAfter = 10 * time.Minute
-)
+const maxLinks = 40
 
 // Write puts data in the file at path and flushes it to disk. An existing file keeps its mode and
 // its owner. A new one has mode 0600, and the folders above it are made by [MkdirAll].
@@ -35,17 +30,17 @@ func replace(path, like string, data []byte) error {
 	if err := MkdirAll(dir); err != nil {
 		return err
 	}
-	sweep(dir)
-	temp, err := os.CreateTemp(dir, tempPattern)
+	temp, discard, err := scratch.File(dir)
 	if err != nil {
 		return err
 	}
+	defer discard()
 	err = errors.Join(fill(temp, like, data), temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(temp.Name()))
+		return err
 	}
 	syncDir(dir)
 	return nil
@@ -155,14 +150,10 @@ func resolve(path string) (string, error) {
 	return "", fmt.Errorf("%s: too many levels of symbolic links", path)
 }
 
-// sweep deletes the temporary files that crashed writers left in dir.
-func sweep(dir string) {
-	names, _ := fs.Glob(os.DirFS(dir), tempPattern)
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			os.Remove(path)
-		}
+// Sweep deletes the temporary files that writers of path left when they died.
+func Sweep(path string) {
+	if path, err := resolve(path); err == nil {
+		scratch.Sweep(filepath.Dir(path))
 	}
 }
 

@@ -49,7 +49,7 @@ func Unstage(path string) error {
 	return Remove(stage(path))
 }
 
-// stage does not match tempPattern, so that it is never swept away.
+// stage is not named as a temporary file is, so that it is never swept away.
 func stage(path string) string {
 	return filepath.Join(filepath.Dir(path), ".cairn-"+filepath.Base(path)+".staged")
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"cairn/internal/scratch"
 )
 
 // Stream puts what write writes in a file of mode 0600, which appears only when it is whole and on
@@ -15,15 +17,14 @@ func Stream(path string, replace bool, write func(io.Writer) error) error {
 		path = target
 	}
 	dir := filepath.Dir(path)
-	temp, err := os.CreateTemp(dir, ".cairn-*.tmp")
+	temp, discard, err := scratch.File(dir)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		failure.Path = path // the name that the caller knows
 	}
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
-	defer temp.Close()
+	defer discard()
 	if err := write(temp); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -82,11 +83,11 @@ func exactHome(dir string) (store.Home, error) {
 }
 
 func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
-	dir, err := os.MkdirTemp("", "cairn-demo-")
+	dir, discard, err := scratch.Dir("", "demo")
 	if err != nil {
 		return store.Home{}, err
 	}
-	a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
+	a.closers = append(a.closers, func() error { discard(); return nil })
 	home := store.Home{Dir: dir, Sealed: true}
 	return home, demo.Build(ctx, home, time.Now())
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -58,14 +59,14 @@ func Export(ctx context.Context, home store.Home, file string, o ExportOptions) 
 		return Exported{}, err
 	}
 	// Beside the archive, since that disk must have the room and a rename cannot leave it.
-	scratch, err := os.MkdirTemp(filepath.Dir(dest), ".cairn-export-")
+	work, discard, err := scratch.Dir(filepath.Dir(dest), "export")
 	if err != nil {
 		return Exported{}, err
 	}
-	defer os.RemoveAll(scratch)
+	defer discard()
 
-	p := &packer{plan: contents, top: topFolder(home), scratch: scratch, progress: o.Progress}
-	draft := filepath.Join(scratch, "archive")
+	p := &packer{plan: contents, top: topFolder(home), scratch: work, progress: o.Progress}
+	draft := filepath.Join(work, "archive")
 	if err := p.write(ctx, draft); err != nil {
 		return Exported{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 )
 
@@ -56,11 +57,11 @@ func Import(ctx context.Context, home store.Home, file, name string, progress st
 		return Imported{}, err
 	}
 	// No profile's name starts with a dot, so nothing takes this folder for one.
-	stage, err := os.MkdirTemp(profiles, ".cairn-import-")
+	stage, discard, err := scratch.Dir(profiles, "import")
 	if err != nil {
 		return Imported{}, err
 	}
-	defer os.RemoveAll(stage)
+	defer discard()
 	if err := archive.unpack(ctx, stage); err != nil {
 		return Imported{}, err
 	}

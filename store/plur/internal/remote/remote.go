@@ -8,11 +8,11 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/git"
 )
@@ -27,17 +27,18 @@ type Copy struct {
 
 	address Address
 	dir     string
+	discard func()
 	env     []string
 	entries map[string]string // "mode type object" of each name at the top of Tip
 }
 
 // Fetch copies the remote at address, or fails with Unavailable. The caller closes the copy.
 func Fetch(ctx context.Context, address Address) (*Copy, error) {
-	dir, err := os.MkdirTemp("", "cairn-sync-")
+	dir, discard, err := scratch.Dir("", "sync")
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{address: address, dir: dir, entries: map[string]string{}}
+	c := &Copy{address: address, dir: dir, discard: discard, entries: map[string]string{}}
 	if err := c.load(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -46,7 +47,7 @@ func Fetch(ctx context.Context, address Address) (*Copy, error) {
 }
 
 // Close removes the copy.
-func (c *Copy) Close() { _ = os.RemoveAll(c.dir) }
+func (c *Copy) Close() { c.discard() }
 
 func (c *Copy) load(ctx context.Context) error {
 	if _, err := c.git(ctx, "", "clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=", "--", c.address.full, c.dir); err != nil {

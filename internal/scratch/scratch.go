@@ -1,0 +1,145 @@
+// Package scratch makes temporary files and folders that do not outlive a crash for long. Each is
+// locked for as long as its process lives, and making one clears its folder of those that are not.
+package scratch
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A name is a prefix, randomDigits hexadecimal digits and suffix, which no person's file is by chance.
+const (
+	randomDigits = 12
+	suffix       = ".tmp"
+)
+
+// Where there are no locks, what has not changed for this long is taken for the remains of a crash.
+const (
+	fileAbandonedAfter   = 10 * time.Minute
+	folderAbandonedAfter = 7 * 24 * time.Hour
+)
+
+var errHeld = errors.New("another process holds it")
+
+// File makes a hidden file of mode 0600 in dir. The caller may close and rename it, and then calls
+// discard, which deletes it unless it has been renamed.
+func File(dir string) (file *os.File, discard func(), err error) {
+	Sweep(dir)
+	for {
+		path := filepath.Join(dir, newName(".cairn-"))
+		if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+			return nil, nil, err
+		}
+		if release, ok := claim(file); ok {
+			return file, func() {
+				_ = errors.Join(file.Close(), os.Remove(path)) // either may have been done
+				release()
+			}, nil
+		}
+		file.Close()
+	}
+}
+
+// Dir makes a hidden folder of mode 0700 in parent, or in the system's temporary folder if that is
+// "". Its name holds purpose, one lower-case word. The caller may rename it, and then calls
+// discard, which deletes it unless it has been renamed.
+func Dir(parent, purpose string) (path string, discard func(), err error) {
+	if parent == "" {
+		parent = os.TempDir()
+	}
+	Sweep(parent)
+	for {
+		path = filepath.Join(parent, newName(".cairn-"+purpose+"-"))
+		if err := os.Mkdir(path, 0o700); err != nil {
+			return "", nil, err
+		}
+		folder, err := os.Open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // swept before it could be locked
+		} else if err != nil {
+			return "", nil, errors.Join(err, os.Remove(path))
+		}
+		release, ok := claim(folder)
+		folder.Close()
+		if ok {
+			return path, func() {
+				_ = os.RemoveAll(path) // what stays is swept later
+				release()
+			}, nil
+		}
+	}
+}
+
+func newName(prefix string) string {
+	var random [randomDigits / 2]byte
+	_, _ = rand.Read(random[:]) // never fails
+	return prefix + hex.EncodeToString(random[:]) + suffix
+}
+
+// claim locks what has just been made. It fails only if a sweep was quicker.
+func claim(made *os.File) (release func(), ok bool) {
+	release, err := lock(made)
+	if err != nil {
+		return func() {}, !errors.Is(err, errHeld)
+	}
+	if _, err := os.Lstat(made.Name()); errors.Is(err, fs.ErrNotExist) {
+		release()
+		return nil, false
+	}
+	return release, true
+}
+
+// Is reports whether name, without its folder, is that of a temporary file or folder of cairn's.
+func Is(name string) bool {
+	mine, _ := parse(name)
+	return mine
+}
+
+// parse also knows the names that earlier releases gave to files, which they did not lock.
+func parse(name string) (mine, locked bool) {
+	stem, ok := strings.CutSuffix(name, suffix)
+	if !ok || !strings.HasPrefix(stem, ".cairn-") {
+		return false, false
+	}
+	random := stem[strings.LastIndexByte(stem, '-')+1:]
+	if len(random) == randomDigits && strings.Trim(random, "0123456789abcdef") == "" {
+		return true, true
+	}
+	return stem == ".cairn-"+random && random != "" && strings.Trim(random, "0123456789") == "", false
+}
+
+// Sweep deletes from dir the temporary files and folders whose processes have died.
+func Sweep(dir string) {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read is reported by whoever uses it
+	for _, entry := range entries {
+		if mine, locked := parse(entry.Name()); mine && (entry.Type().IsRegular() || entry.IsDir() && locked) {
+			removeAbandoned(filepath.Join(dir, entry.Name()), locked)
+		}
+	}
+}
+
+func removeAbandoned(path string, locked bool) {
+	if locked {
+		release, err := lockPath(path)
+		if err == nil {
+			_ = os.RemoveAll(path)
+			release()
+		}
+		if err == nil || errors.Is(err, errHeld) {
+			return
+		}
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return
+	}
+	if age := time.Since(info.ModTime()); age > folderAbandonedAfter || age > fileAbandonedAfter && !info.IsDir() {
+		_ = os.RemoveAll(path)
+	}
+}
