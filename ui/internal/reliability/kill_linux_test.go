@@ -1,0 +1,197 @@
+package reliability
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"cairn/store/storetest"
+)
+
+var kills = flag.Int("kills", 2, "how often to kill each kind of write")
+
+func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
+	for _, k := range kinds() {
+		t.Run(k.name, func(t *testing.T) {
+			t.Parallel()
+			tr := newTrial(t, k)
+			unfinished := 0
+			for i := range *kills {
+				// One kill in the middle of each equal stretch of the steps, so that enough kills miss none.
+				step := 1 + (2*i+1)*tr.steps/(2**kills)
+				if tr.killAt(t, step) {
+					unfinished++
+				}
+				if t.Failed() {
+					t.Fatalf("after a kill at step %d of %d", step, tr.steps)
+				}
+			}
+			t.Logf("%s: %d steps, %d kills, %d left the write unfinished", k.name, tr.steps, *kills, unfinished)
+			if unfinished == 0 {
+				t.Error("no kill fell in the middle of the write")
+			}
+		})
+	}
+}
+
+// A trial is one kind of write, with what the world holds before it and after it.
+type trial struct {
+	kind
+	world
+	pristine      string // a copy of the world before the write
+	before, after state
+	final         state // after the next write too
+	steps         int
+}
+
+func newTrial(t *testing.T, k kind) *trial {
+	t.Helper()
+	tr := &trial{kind: k, world: newWorld(t), pristine: t.TempDir()}
+	for name, content := range k.files {
+		storetest.Write(t, tr.path(name), content)
+	}
+	for _, prepare := range k.setup {
+		prepare(t, tr.world)
+	}
+	copyTree(t, string(tr.world), tr.pristine)
+	tr.before = tr.state(t)
+	var err error
+	tr.steps, err = tr.write(t, 0)
+	must(t, err)
+	tr.after = tr.state(t)
+	if tr.steps == 0 || !k.sameContent && len(tr.after.strays(tr.before)) == 0 {
+		t.Fatalf("the write took %d steps and changed nothing", tr.steps)
+	}
+	cairn(k.next)(t, tr.world)
+	tr.final = tr.state(t)
+	return tr
+}
+
+// write runs the write under test, and kills it at the step numbered fatal, if there is one.
+func (tr *trial) write(t *testing.T, fatal int) (steps int, err error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	cmd := tr.command(ctx, words(tr.args)...)
+	if i := slices.Index(cmd.Args, "ID"); i >= 0 {
+		cmd.Args[i] = storetest.Read(t, tr.path("id"))
+	}
+	var said strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(tr.stdin), &said, &said
+	if tr.typed != "" {
+		keyboard, terminal, err := pty.Open()
+		must(t, err)
+		defer keyboard.Close()
+		defer terminal.Close()
+		go func() {
+			// If the prompt never comes, the write times out.
+			if _, err := bufio.NewReader(keyboard).ReadString(':'); err == nil {
+				_, _ = keyboard.WriteString(tr.typed + "\r")
+			}
+		}()
+		cmd.Stdin, cmd.Stderr = terminal, terminal
+	}
+	steps, err = tr.stepThrough(cmd, fatal)
+	must(t, ctx.Err())
+	if errors.Is(err, errNoPausing) {
+		t.Skip(err)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, &said)
+	}
+	return steps, err
+}
+
+func killed(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return false
+	}
+	status, _ := exit.Sys().(syscall.WaitStatus)
+	return status.Signal() == syscall.SIGKILL
+}
+
+// killAt kills the write at a step, checks what is left and that work can go on, and reports
+// whether the write was seen to be unfinished.
+func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
+	t.Helper()
+	for err := error(nil); !killed(err); step-- { // a run can be a few steps shorter
+		if step == 0 {
+			t.Fatalf("the write could not be killed: %v", err)
+		}
+		copyTree(t, tr.pristine, string(tr.world))
+		_, err = tr.write(t, step)
+	}
+	left := tr.state(t)
+	tr.checkOldOrNew(t, left)
+	tr.checkJournals(t)
+	if out, err := tr.run(t.Context(), "", words(tr.read+" --json")...); err != nil || strings.Contains(out, ".cairn-") || strings.Contains(out, "cairn-change") {
+		t.Errorf("reading fails, or shows a temporary file: %v\n%s", err, out)
+	}
+
+	done := len(left.strays(tr.after)) == 0
+	var again error
+	if !done {
+		_, again = tr.write(t, 0) // it may refuse, if settling the crash is all that was left to do
+	}
+	if _, err := tr.run(t.Context(), "", words(tr.next)...); err != nil {
+		t.Errorf("the next write fails: %v", err)
+	}
+	final := tr.state(t)
+	if strays := final.strays(tr.final); len(strays) > 0 && !tr.once {
+		t.Errorf("running it again (%v) does not finish the write:\n%s", again, strings.Join(strays, "\n"))
+	}
+	// The doctor's record stays pending until there is something else to fix or undo.
+	if litter := slices.DeleteFunc(final.litter, func(name string) bool { return strings.HasSuffix(name, "journal/doctor/00000001.pending") }); len(litter) > 0 {
+		t.Errorf("the next write leaves %q", litter)
+	}
+	tr.checkJournals(t)
+	return len(left.litter) > 0 || left.logged || !done && len(left.strays(tr.before)) > 0
+}
+
+func (tr *trial) checkOldOrNew(t *testing.T, left state) {
+	t.Helper()
+	if strays := left.strays(tr.before, tr.after); len(strays) > 0 {
+		t.Errorf("neither old nor new:\n%s", strings.Join(strays, "\n"))
+	}
+	if tr.keeps != "" && !left.holds(tr.keeps) {
+		t.Errorf("%q is in no file", tr.keeps)
+	}
+	if now := left.under(tr.whole); tr.whole != "" && !maps.Equal(now, tr.before.under(tr.whole)) && !maps.Equal(now, tr.after.under(tr.whole)) {
+		t.Errorf("%s is neither all old nor all new: %q", tr.whole, now)
+	}
+}
+
+func (w world) checkJournals(t *testing.T) {
+	t.Helper()
+	scopes, err := os.ReadDir(w.home().Own("journal"))
+	if !errors.Is(err, os.ErrNotExist) {
+		must(t, err)
+	}
+	for _, scope := range scopes {
+		if _, warnings, err := w.home().Journal(scope.Name()); err != nil || len(warnings) > 0 {
+			t.Errorf("the journal of %s does not open cleanly: %v %q", scope.Name(), err, warnings)
+		}
+	}
+}
+
+// words splits a command line at its spaces. A + stands for a space within a word.
+func words(line string) []string {
+	args := strings.Fields(line)
+	for i, arg := range args {
+		args[i] = strings.ReplaceAll(arg, "+", " ")
+	}
+	return args
+}
