@@ -27,18 +27,23 @@ func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
 			tr := newTrial(t, k)
-			unfinished := 0
-			for i := range *kills {
-				// One kill in the middle of each equal stretch of the steps, so that enough kills miss none.
-				step := 1 + (2*i+1)*tr.steps/(2**kills)
-				if tr.killAt(t, step) {
+			made, unfinished := 0, 0
+			kill := func(step int) {
+				if made++; tr.killAt(t, step) {
 					unfinished++
 				}
 				if t.Failed() {
 					t.Fatalf("after a kill at step %d of %d", step, tr.steps)
 				}
 			}
-			t.Logf("%s: %d steps, %d kills, %d left the write unfinished", k.name, tr.steps, *kills, unfinished)
+			for i := range *kills {
+				// One kill in the middle of each equal stretch of the steps, so that enough kills miss none.
+				kill(1 + (2*i+1)*tr.steps/(2**kills))
+			}
+			for step := tr.steps / 2; unfinished == 0 && step > 0; step-- {
+				kill(step)
+			}
+			t.Logf("%s: %d steps, %d kills, %d left the write unfinished", k.name, tr.steps, made, unfinished)
 			if unfinished == 0 {
 				t.Error("no kill fell in the middle of the write")
 			}
