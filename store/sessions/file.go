@@ -17,6 +17,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"cairn/internal/regular"
+	"cairn/store/sessions/internal/prepared"
 )
 
 // maxReaders lets a slow query, a fast one and a preview run side by side.
@@ -114,7 +115,7 @@ func connector(path, options string, wait time.Duration) (func(size int) *sql.DB
 		return nil, err
 	}
 	return func(size int) *sql.DB {
-		pool := sql.OpenDB(c)
+		pool := sql.OpenDB(prepared.Connector(c))
 		pool.SetMaxOpenConns(size)
 		pool.SetMaxIdleConns(size)
 		return pool

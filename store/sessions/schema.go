@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"sync"
 
 	"cairn/internal/lazy"
 )
@@ -16,6 +17,7 @@ type schema struct {
 	objects  map[string]string // the SQL of each table, view, index and trigger, by name
 	sessions map[string]bool   // the columns of sessions
 	messages map[string]bool   // and of messages
+	adapted  sync.Map          // from a query to its adapted form
 }
 
 // detect reads the schema. A database that is not a session store gives errForeign.
@@ -80,7 +82,10 @@ func (s *schema) adapt(query string) string {
 	if s == nil || !strings.Contains(query, "{") {
 		return query
 	}
-	return optionalColumn().ReplaceAllStringFunc(query, func(ref string) string {
+	if known, ok := s.adapted.Load(query); ok {
+		return known.(string)
+	}
+	adapted := optionalColumn().ReplaceAllStringFunc(query, func(ref string) string {
 		ref = ref[1 : len(ref)-1]
 		_, name, _ := strings.Cut(ref, ".")
 		present := s.sessions[name]
@@ -99,6 +104,8 @@ func (s *schema) adapt(query string) string {
 			return "NULL"
 		}
 	})
+	s.adapted.Store(query, adapted)
+	return adapted
 }
 
 // indexedBy returns the clause that holds a query to an index, or nothing if the file lacks it.

@@ -96,7 +96,7 @@ func (tx *txn) bookends(ctx context.Context, s Stretch) (opening, closing []Mess
 	const size = 3
 	said := func(after, before int64, order string) ([]Message, error) {
 		ids, err := tx.idList(ctx, `SELECT id FROM messages WHERE session_id = ? AND +id > ? AND +id < ?
-			AND role IN ('user', 'assistant') AND content <> '' ORDER BY id `+order+` LIMIT ?`, s.Session.ID, after, before, size)
+			AND role IN ('user', 'assistant') AND content <> '' ORDER BY id `+order+` LIMIT +?`, s.Session.ID, after, before, size)
 		if err != nil {
 			return nil, err
 		}
