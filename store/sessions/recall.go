@@ -34,28 +34,41 @@ func (db *DB) Recall(ctx context.Context, r Recall) (found []Recollection, warni
 		return nil, nil, err
 	}
 	err = db.search(ctx, q, func(s *search) error {
+		const spare = 20 // for branches, which the search counts apart from their lineage
 		s.grouped = true
-		outcome, err := s.run(ctx)
-		if err != nil {
-			return err
+		if s.q.Sort != Newest { // the best conversations do not depend on how many more are fetched
+			if found, warnings, err = s.recall(ctx, r); err != nil || len(found) == r.Limit || !s.page.more() {
+				return err
+			}
 		}
-		warnings = outcome.Warnings
-		leads, err := s.tx.recallByTitle(ctx, r.Text)
-		if err != nil {
-			return err
+		if r.Sort != "oldest" {
+			s.q.Limit += spare
 		}
-		for _, hit := range r.leading(s.page.groups()) {
-			leads = append(leads, Recollection{Hit: hit, Highlight: outcome.Matcher})
-		}
-		found, err = s.tx.recollect(ctx, leads, r.Limit)
+		s.page = newPage(s.q.Limit, s.page.cronLast)
+		found, warnings, err = s.recall(ctx, r)
 		return err
 	})
 	return found, warnings, err
 }
 
+func (s *search) recall(ctx context.Context, r Recall) (found []Recollection, warnings []string, err error) {
+	outcome, err := s.run(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	leads, err := s.tx.recallByTitle(ctx, r.Text)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, hit := range r.leading(s.page.groups()) {
+		leads = append(leads, Recollection{Hit: hit, Highlight: outcome.Matcher})
+	}
+	found, err = s.tx.recollect(ctx, leads, r.Limit)
+	return found, outcome.Warnings, err
+}
+
 func (r Recall) query() (Query, error) {
-	const spare = 20 // for branches, which the search counts apart from their lineage
-	q := Query{Text: r.Text, Limit: r.Limit + spare, roles: r.Roles}
+	q := Query{Text: r.Text, Limit: r.Limit, roles: r.Roles}
 	for _, role := range r.Roles {
 		if !slices.Contains(searchRoles, role) {
 			return q, unknownRole(role)

@@ -61,8 +61,8 @@ func BenchmarkSearch(b *testing.B) {
 	} {
 		asked := rivalQuery{Text: text}
 		b.Run("best/"+text, func(b *testing.B) {
-			race(b, "command", hermes, asked, func() error {
-				db := New(c.home) // a command opens the store for one search
+			race(b, "command", hermes, rivalQuery{Text: text, Fresh: true}, func() error {
+				db := New(c.home)
 				_, err := db.Search(b.Context(), asCommand(text))
 				return cmp.Or(err, db.Close())
 			})

@@ -3,10 +3,14 @@ package sessions
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strings"
+
+	"cairn/store/sessions/internal/rank"
 )
 
 // lead is a run of message ids that may be hits, in the order in which to show them.
@@ -16,6 +20,9 @@ type lead struct {
 	spent func() bool           // says when to give the lead up; nil for never
 }
 
+// descent yields, in batches, the ids in a span that may be hits, from the highest down.
+type descent func(context.Context, span) iter.Seq2[[]int64, error]
+
 // span is the message ids with after < id <= through.
 type span struct{ after, through int64 }
 
@@ -23,17 +30,17 @@ var everything = span{0, math.MaxInt64}
 
 func (a span) within(b span) span { return span{max(a.after, b.after), min(a.through, b.through)} }
 
-// indexed returns the leads that an index gives for match among ids, newest first, with a scan of those
-// that the index has yet to take in.
-func (s *search) indexed(ctx context.Context, index, match string, ids span, check func(*searchRow) bool) []lead {
+// indexed returns the leads that an index gives among ids, newest first, with a scan of those that it
+// has yet to take in.
+func (s *search) indexed(ctx context.Context, ids span, hits descent, check func(*searchRow) bool) []lead {
 	gap := s.ix.gap()
 	if gap.after >= gap.through {
-		return []lead{{ids: s.newest(ctx, index, match, ids), check: check}}
+		return []lead{{ids: hits(ctx, ids), check: check}}
 	}
 	return []lead{
-		{ids: s.newest(ctx, index, match, ids.within(span{gap.through, math.MaxInt64})), check: check},
+		{ids: hits(ctx, ids.within(span{gap.through, math.MaxInt64})), check: check},
 		s.scan(ctx, ids.within(gap)),
-		{ids: s.newest(ctx, index, match, ids.within(span{0, gap.after})), check: check},
+		{ids: hits(ctx, ids.within(span{0, gap.after})), check: check},
 	}
 }
 
@@ -70,25 +77,65 @@ func (s *search) messages(ctx context.Context, ids span) iter.Seq2[[]int64, erro
 	}
 }
 
-// newest yields the ids that match in an index, from the highest down, in growing batches.
-func (s *search) newest(ctx context.Context, index, match string, ids span) iter.Seq2[[]int64, error] {
+// newest yields the ids that match in an index, from the highest down, in growing batches. The plus
+// keeps SQLite from compiling the query anew for each limit.
+func (s *search) newest(index, match string) descent {
 	const growth, largest = 8, 1 << 16
 	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
-		ORDER BY rowid DESC LIMIT ?`, index)
-	size := 64
+		ORDER BY rowid DESC LIMIT +?`, index)
+	first := 64
 	if strings.Contains(match, `"*`) {
-		size *= growth * growth // each batch expands the prefix anew
+		first *= growth * growth // each batch expands the prefix anew
 	}
-	return func(yield func([]int64, error) bool) {
-		for ; ; size = min(size*growth, largest) {
-			if ids = ids.within(s.bounds()); ids.after >= ids.through {
-				return
+	return func(ctx context.Context, ids span) iter.Seq2[[]int64, error] {
+		return func(yield func([]int64, error) bool) {
+			for size := first; ; size = min(size*growth, largest) {
+				if ids = ids.within(s.bounds()); ids.after >= ids.through {
+					return
+				}
+				batch, err := s.tx.idList(ctx, query, match, ids.after, ids.through, size)
+				if !yield(batch, err) || len(batch) < size {
+					return
+				}
+				ids.through = batch[size-1] - 1
 			}
-			batch, err := s.tx.idList(ctx, query, match, ids.after, ids.through, size)
-			if !yield(batch, err) || len(batch) < size {
-				return
+		}
+	}
+}
+
+// latest yields the hits of q in an index from the highest id down, reading ever further back. It
+// serves for prefixes, for which FTS5 would first merge the rows of every word that they begin. If the
+// index proves unsupported, it goes on with fallback.
+func (s *search) latest(index string, q rank.Query, fallback descent) descent {
+	const growth = 16
+	return func(ctx context.Context, ids span) iter.Seq2[[]int64, error] {
+		return func(yield func([]int64, error) bool) {
+			var top integer
+			ix, err := rank.Open(ctx, s.tx.each, index)
+			if err == nil {
+				err = s.tx.row(ctx, "SELECT max(id) FROM messages", nil, &top)
+				ids.through = min(ids.through, int64(top))
 			}
-			ids.through = batch[size-1] - 1
+			for width := int64(4096); err == nil; width *= growth {
+				if ids = ids.within(s.bounds()); ids.after >= ids.through {
+					return
+				}
+				width = min(width, ids.through-ids.after)
+				window := span{ids.through - width, ids.through}
+				var batch []int64
+				if batch, err = ix.Latest(ctx, q, window.after+1); err != nil {
+					break
+				}
+				if !yield(slices.DeleteFunc(batch, func(id int64) bool { return id > window.through }), nil) {
+					return
+				}
+				ids.through = window.after
+			}
+			if errors.Is(err, rank.ErrUnsupported) {
+				fallback(ctx, ids)(yield)
+			} else {
+				yield(nil, err)
+			}
 		}
 	}
 }

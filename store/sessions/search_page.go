@@ -3,8 +3,6 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"maps"
 	"slices"
 )
 
@@ -80,26 +78,6 @@ func (p *page) groups() []*group {
 		return groups[:p.limit]
 	}
 	return groups
-}
-
-// addTitles gives the page's hits the titles of their sessions. These are read last and once each,
-// because they are stored behind the long system prompt.
-func (s *search) addTitles(ctx context.Context) error {
-	ids := slices.Collect(maps.Keys(s.segments))
-	titles := map[string]string{}
-	err := s.tx.each(ctx, "SELECT s.id, {s.title} FROM sessions s WHERE s.id IN (SELECT value FROM json_each(?))",
-		[]any{jsonList(ids)}, func(rows *sql.Rows) error {
-			var id, title text
-			err := rows.Scan(&id, &title)
-			titles[string(id)] = string(title)
-			return err
-		})
-	for _, g := range s.page.groups() {
-		for i, hit := range g.hits {
-			g.hits[i].Title = titles[hit.SessionID]
-		}
-	}
-	return err
 }
 
 // conversations describes the groups of the page.

@@ -33,8 +33,8 @@ func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, e
 }
 
 func (s *search) ranking(ctx context.Context, expr fts.Expr) (*rank.Ranking, error) {
-	q, ok := expr.Plain()
-	if !ok || !s.tx.schema.plainIndex() {
+	q, ok := s.plain(expr)
+	if !ok {
 		return nil, rank.ErrUnsupported
 	}
 	index, err := rank.Open(ctx, s.tx.each, wordIndex)
@@ -44,18 +44,24 @@ func (s *search) ranking(ctx context.Context, expr fts.Expr) (*rank.Ranking, err
 	return index.Rank(ctx, q)
 }
 
-// plainIndex reports whether the index of words has FTS5's own tokenizer and stores all that it can.
-func (s *schema) plainIndex() bool {
-	ddl := strings.ToLower(s.objects[wordIndex])
-	return strings.Contains(ddl, "fts5") && !strings.Contains(ddl, "tokenize") &&
-		!strings.Contains(ddl, "detail") && !strings.Contains(ddl, "columnsize")
+// plain returns expr as tokens of the index of words, if it is certain what those are.
+func (s *search) plain(expr fts.Expr) (rank.Query, bool) {
+	q, ok := expr.Plain()
+	ddl := s.tx.schema.objects[wordIndex]
+	return q, ok && storesAll(ddl) && !strings.Contains(strings.ToLower(ddl), "tokenize")
+}
+
+// storesAll reports whether the SQL of an index makes an FTS5 table that keeps positions and lengths.
+func storesAll(ddl string) bool {
+	ddl = strings.ToLower(ddl)
+	return strings.Contains(ddl, "fts5") && !strings.Contains(ddl, "detail") && !strings.Contains(ddl, "columnsize")
 }
 
 // rankedByFTS yields the ids that match in an index by BM25: the best, and then if need be all the rest.
 // Ranking with no join, and by the function and not the rank column, is the quickest exact way.
 func (s *search) rankedByFTS(ctx context.Context, index, match string) iter.Seq2[[]int64, error] {
 	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
-		ORDER BY bm25(%[1]s), rowid LIMIT ? OFFSET ?`, index)
+		ORDER BY bm25(%[1]s), rowid LIMIT +? OFFSET ?`, index)
 	first := 512
 	if s.q.filtered() {
 		first *= 8
@@ -75,4 +81,3 @@ func (s *search) rankedByFTS(ctx context.Context, index, match string) iter.Seq2
 		yield(s.tx.idList(ctx, query, match, ids.after, ids.through, -1, first))
 	}
 }
-

@@ -18,7 +18,10 @@ import (
 // rival is the search that cairn's is measured against.
 type rival func(testing.TB, rivalQuery) rivalAnswer
 
-type rivalQuery struct{ Text, Sort string }
+type rivalQuery struct {
+	Text, Sort string
+	Fresh      bool // open the store for this search alone, as a command does
+}
 
 type rivalAnswer struct {
 	IDs  []int64
@@ -45,12 +48,18 @@ import json, pathlib, sqlite3, sys, time
 from hermes_state import SessionDB
 if sqlite3.sqlite_version_info < (3, 50):
     sys.exit(f"SQLite {sqlite3.sqlite_version} would slow Hermes; set HERMES_PYTHON to a Python with 3.50 or later")
-db = SessionDB(pathlib.Path(sys.argv[1]), read_only=True)
-db._fts_enabled = db._trigram_available = True
+def connect():
+    db = SessionDB(pathlib.Path(sys.argv[1]), read_only=True)
+    db._fts_enabled = db._trigram_available = True
+    return db
+kept = connect()
 for line in sys.stdin:
     asked = json.loads(line)
     wall, cpu = time.perf_counter_ns(), time.process_time_ns()
+    db = connect() if asked["Fresh"] else kept
     hits = db.search_messages(asked["Text"], sort=asked["Sort"], limit=20)
+    if asked["Fresh"]:
+        db.close()
     took = {"Wall": time.perf_counter_ns() - wall, "CPU": time.process_time_ns() - cpu}
     print(json.dumps({"IDs": [hit["id"] for hit in hits], "Took": took}), flush=True)
 `
@@ -106,6 +115,10 @@ func (c corpus) joinedSearch(tb testing.TB, q rivalQuery) rivalAnswer {
 		return rows.Scan(&answer.IDs[len(answer.IDs)-1], new(text))
 	}
 	answer.Took = timed(func() {
+		if q.Fresh {
+			c.DB = New(c.home)
+			defer c.Close()
+		}
 		c.must(c.read(ctx, func(tx *txn) error { return tx.each(ctx, query, []any{q.Text}, hit) }))
 	})
 	return answer

@@ -28,10 +28,10 @@ func (s *search) follow(ctx context.Context, leads ...lead) error {
 			continue
 		}
 		for batch, err := range l.ids {
-			for ids := range slices.Chunk(batch, rowsAtOnce) {
-				if err = s.read(ctx, ids, l.check, done); err != nil || done() {
-					break
-				}
+			for len(batch) > 0 && err == nil && !done() {
+				var n int
+				n, err = s.read(ctx, batch[:min(len(batch), rowsAtOnce)], l.check, done)
+				batch = batch[n:]
 			}
 			if err != nil {
 				return err
@@ -44,12 +44,33 @@ func (s *search) follow(ctx context.Context, leads ...lead) error {
 	return nil
 }
 
-// read offers the page those of the messages that pass the filters and the check, until done.
-func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) error {
-	ids, err := s.sift(ctx, ids)
-	if err != nil || len(ids) == 0 {
-		return err
+// read offers the page those of the messages that pass the filters and the check, until done. It returns
+// how many of ids it has dealt with: it stops when a session is sated, so as not to load the rest of it.
+func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) (int, error) {
+	dealt, sated := len(ids), len(s.page.sated)
+	wanted, err := s.sift(ctx, ids)
+	if err != nil || len(wanted) == 0 {
+		return dealt, err
 	}
+	query, args := s.rowQuery(wanted)
+	err = s.tx.each(ctx, query, args, func(rows *sql.Rows) error {
+		var r searchRow
+		err := rows.Scan(&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
+			&r.content, &r.toolName, &r.toolCalls)
+		if err == nil && (check == nil || check(&r)) {
+			err = s.accept(ctx, &r)
+		}
+		if err == nil && (done() || len(s.page.sated) > sated) {
+			dealt = slices.Index(ids, r.MessageID) + 1
+			return errStop
+		}
+		return err
+	})
+	return dealt, err
+}
+
+// rowQuery returns the query for those of some messages that pass the filters, in the order of ids.
+func (s *search) rowQuery(ids []int64) (string, []any) {
 	where, args := s.filters()
 	if !s.q.All {
 		where += " AND NOT {s.hidden}"
@@ -69,18 +90,7 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	query := `SELECT m.id, m.session_id, s.source, m.role, m.timestamp, m.content, {m.tool_name}, {m.tool_calls}
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
 		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT ` + hiddenSQL
-	return s.tx.each(ctx, query, append([]any{jsonList(ids)}, args...), func(rows *sql.Rows) error {
-		var r searchRow
-		err := rows.Scan(&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
-			&r.content, &r.toolName, &r.toolCalls)
-		if err == nil && (check == nil || check(&r)) {
-			err = s.accept(ctx, &r)
-		}
-		if err == nil && done() {
-			return errStop
-		}
-		return err
-	})
+	return query, append([]any{jsonList(ids)}, args...)
 }
 
 // filters returns the conditions on message m and session s that their indexes alone can answer.
@@ -152,6 +162,7 @@ func (s *search) accept(ctx context.Context, r *searchRow) error {
 	if err != nil || seg.copies[r.MessageID] {
 		return err
 	}
+	r.Title = seg.title
 	root := ""
 	if s.grouped {
 		root = seg.root

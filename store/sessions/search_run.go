@@ -90,7 +90,7 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 		out.Warnings = append(out.Warnings, "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first")
 	}
 	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
-	return out, s.addTitles(ctx)
+	return out, nil
 }
 
 // findOrLoosen searches for expr and, if that finds nothing, again with substrings in place of the
@@ -138,6 +138,7 @@ func (s *search) missing(ctx context.Context, expr fts.Expr) ([]fts.Term, error)
 }
 
 func isSubstring(t fts.Term) bool { return t.Within }
+func isPrefix(t fts.Term) bool    { return t.Prefix }
 
 // find adds the hits of expr to the page, by the quickest way that misses none.
 func (s *search) find(ctx context.Context, expr fts.Expr) error {
@@ -150,26 +151,36 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	case s.q.Sort != Newest:
 		return s.follow(ctx, lead{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.ix.gap()))
 	}
+	return s.findNewest(ctx, expr)
+}
+
+// findNewest adds the hits of expr in the index of words, last written first.
+func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 	rest := everything
-	if expr.Wants(func(t fts.Term) bool { return t.Prefix }) {
-		var err error
+	hits := s.newest(wordIndex, expr.Words())
+	common := isPrefix
+	if q, ok := s.plain(expr); ok && expr.Wants(isPrefix) {
+		hits = s.latest(wordIndex, q, hits)
+		common = func(t fts.Term) bool { return t.Prefix && t.Short() }
+	}
+	if expr.Wants(common) {
 		if rest, err = s.findRecent(ctx, expr); err != nil {
 			return err
 		}
 	}
-	return s.follow(ctx, s.indexed(ctx, wordIndex, expr.Words(), rest, nil)...)
+	return s.follow(ctx, s.indexed(ctx, rest, hits, nil)...)
 }
 
 // findRecent tries the newest messages in Go for as long as enough of them match, and returns the
-// ids left to search. Hermes has no index of prefixes, so FTS5 merges every word that begins with
-// one before it yields a row: slow for a common prefix, which is just when reading is quick.
+// ids left to search. Hermes has no index of prefixes, so every word that begins with one must be
+// looked up: slow for a common prefix, which is just when reading is quick.
 func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
-	const grace, readsPerHit = 64, 12
+	const grace, readsPerHit = 32, 5
 	rest := everything
 	recent := span{after: s.ix.gapThrough, through: math.MaxInt64}
 	ids := s.messages(ctx, recent)
 	if wider := expr.WithoutPrefixes(); wider != nil {
-		ids = s.newest(ctx, wordIndex, wider.Words(), recent)
+		ids = s.newest(wordIndex, wider.Words())(ctx, recent)
 	}
 	credit := grace
 	err := s.follow(ctx, lead{
@@ -211,6 +222,9 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	if !s.ix.trigram || (partial && omitted) {
 		return s.follow(ctx, s.scan(ctx, everything))
 	}
+	if q, ok := expr.Beginnings(); ok && !partial && storesAll(s.tx.schema.objects[trigramIndex]) {
+		return s.follow(ctx, s.indexed(ctx, everything, s.latest(trigramIndex, q, s.messages), s.holds)...)
+	}
 	beginning, err := s.trigramsBeginning(ctx, expr)
 	if err != nil {
 		return err
@@ -219,7 +233,7 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	if ok && s.q.Sort != Newest && !expr.Wants(fts.Term.Short) {
 		err = s.follow(ctx, lead{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.holds}, s.scan(ctx, s.ix.gap()))
 	} else if ok {
-		err = s.follow(ctx, s.indexed(ctx, trigramIndex, match, everything, s.holds)...)
+		err = s.follow(ctx, s.indexed(ctx, everything, s.newest(trigramIndex, match), s.holds)...)
 	}
 	if err == nil && (!ok || (partial && s.page.hits == 0)) {
 		err = s.follow(ctx, s.scan(ctx, everything))

@@ -30,6 +30,17 @@ func (e Expr) Plain() (rank.Query, bool) {
 	return q, plain
 }
 
+// Beginnings returns, if e is one short substring of CJK, which has no case, the query for the trigrams
+// that begin with it.
+func (e Expr) Beginnings() (rank.Query, bool) {
+	if len(e) != 1 || len(e[0].All) != 1 {
+		return rank.Query{}, false
+	}
+	t := e[0].All[0]
+	caseless := !strings.ContainsFunc(t.Text, func(r rune) bool { return !isCJK(r) })
+	return rank.Query{Words: []rank.Word{{Text: t.Text, Prefix: true}}}, t.Within && t.Short() && caseless
+}
+
 // certain holds the letters that FTS5, whose tables are those of Unicode 6.1, folds as [fold] does.
 var certain = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0x00C0, Hi: 0x017F, Stride: 1}, // Latin-1 and Latin Extended-A

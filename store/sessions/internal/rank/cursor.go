@@ -1,11 +1,15 @@
 package rank
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/binary"
 	"math"
 )
+
+// mostPages is how many pages a cursor fetches at once.
+const mostPages = 64
 
 // cursor walks the terms of one segment in order.
 //
@@ -53,7 +57,7 @@ func (c *cursor) turn(ctx context.Context) bool {
 
 // fetch reads some pages ahead: more each time, since most terms need one and some need thousands.
 func (c *cursor) fetch(ctx context.Context) bool {
-	const segmentShift, most = 37, 64
+	const segmentShift = 37
 	if c.err != nil || c.next > c.lastPage {
 		return false
 	}
@@ -66,7 +70,7 @@ func (c *cursor) fetch(ctx context.Context) bool {
 			c.ahead = append(c.ahead, page)
 			return err
 		})
-	c.next, c.batch = c.next+n, min(4*n, most)
+	c.next, c.batch = c.next+n, min(4*n, mostPages)
 	return c.err == nil && (int64(len(c.ahead)) == n || c.fail())
 }
 
@@ -127,16 +131,22 @@ func (c *cursor) more(ctx context.Context) bool {
 	return true
 }
 
-// read appends the rows of the current term to list. A row that was deleted has a count of 0.
-func (c *cursor) read(ctx context.Context, list postings) postings {
+// read returns the rows of the current term, from the id floor up. One that was deleted has a count of 0.
+func (c *cursor) read(ctx context.Context, floor uint64) (list postings) {
+	if floor > 0 && c.termAt == 0 {
+		c.leap(ctx, floor)
+	}
 	var id uint64
 	for len(c.rest.data) > 0 || c.more(ctx) {
 		if !c.rowSeen {
 			id, c.rowSeen = 0, true
 		}
 		id += c.rest.varint()
-		size := c.rest.varint() >> 1 // the low bit marks a row that replaces another
-		count, reach := measure(c.positions(ctx, size))
+		positions := c.positions(ctx, c.rest.varint()>>1) // the low bit marks a row that replaces another
+		if id < floor {
+			continue
+		}
+		count, reach := measure(positions)
 		if id > math.MaxUint32 || count > math.MaxUint16 || c.rest.short {
 			c.fail()
 			break
@@ -144,6 +154,30 @@ func (c *cursor) read(ctx context.Context, list postings) postings {
 		list = append(list, posting{uint32(id), uint16(count), uint16(min(reach, math.MaxUint16))})
 	}
 	return list
+}
+
+// leap passes over pages that hold only rows of the current term below floor. It tries pages ever
+// further back from the term's end until one begins low enough.
+func (c *cursor) leap(ctx context.Context, floor uint64) {
+	here, end := c.next-int64(len(c.ahead))-1, c.lastPage+1
+	c.err = cmp.Or(c.err, c.ix.each(ctx, "SELECT pgno >> 1 FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
+		[]any{c.id, c.term}, func(rows *sql.Rows) error { return rows.Scan(&end) }))
+	for back := int64(1); end-back > here && c.err == nil; back *= 3 {
+		probe := cursor{ix: c.ix, segment: c.segment, term: c.term, next: end - back}
+		if !probe.turn(ctx) {
+			c.err = probe.err
+			return
+		}
+		firstRow := int(binary.BigEndian.Uint16(probe.body)) // 0 if positions fill the page
+		if probe.termAt != 0 || firstRow == 0 || !probe.enter(firstRow) {
+			continue
+		}
+		if peek := probe.rest; peek.varint() <= floor {
+			probe.batch = min(back, mostPages)
+			*c = probe
+			return
+		}
+	}
 }
 
 // positions returns the next size bytes, from as many pages as they take.

@@ -27,8 +27,8 @@ type posting struct {
 // postings are in the order of their ids.
 type postings []posting
 
-// postings returns the rows that have a word.
-func (ix *Index) postings(ctx context.Context, w Word) (postings, error) {
+// postings returns the rows that have a word, from the id floor up.
+func (ix *Index) postings(ctx context.Context, w Word, floor uint64) (postings, error) {
 	key := []byte("0" + w.Text) // other first bytes are for indexes of prefixes
 	cursors, err := ix.seek(ctx, key)
 	if err != nil {
@@ -40,7 +40,7 @@ func (ix *Index) postings(ctx context.Context, w Word) (postings, error) {
 		if !bytes.HasPrefix(term, key) || !w.Prefix && len(term) > len(key) {
 			break
 		}
-		sum.add(readTerm(ctx, cursors, term))
+		sum.add(readTerm(ctx, cursors, term, floor))
 	}
 	for _, c := range cursors {
 		err = cmp.Or(err, c.err)
@@ -90,11 +90,11 @@ func lowestTerm(cursors []*cursor) []byte {
 }
 
 // readTerm returns the rows that have a term now, and moves the cursors past it.
-func readTerm(ctx context.Context, cursors []*cursor, term []byte) postings {
+func readTerm(ctx context.Context, cursors []*cursor, term []byte, floor uint64) postings {
 	var list postings
 	for _, c := range cursors {
 		if bytes.Equal(c.term, term) {
-			list = list.merge(c.read(ctx, nil), func(_, newer posting) posting { return newer })
+			list = list.merge(c.read(ctx, floor), func(_, newer posting) posting { return newer })
 			c.advance(ctx)
 		}
 	}

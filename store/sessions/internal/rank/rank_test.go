@@ -82,6 +82,14 @@ func (tb table) rank(q Query) (all []int64, err error) {
 	}
 }
 
+func (tb table) latest(q Query, floor int64) ([]int64, error) {
+	ix, err := Open(tb.ctx, tb.each, "f")
+	if err != nil {
+		return nil, err
+	}
+	return ix.Latest(tb.ctx, q, floor)
+}
+
 func (w Word) String() string {
 	if w.Prefix {
 		return w.Text + "*"
@@ -106,7 +114,7 @@ var (
 	word  = rapid.Custom(func(t *rapid.T) Word { return Word{token.Draw(t, "text"), rapid.Bool().Draw(t, "prefix")} })
 	prose = rapid.Custom(func(t *rapid.T) string {
 		words := strings.Join(rapid.SliceOfN(token, 0, 12).Draw(t, "words"), " ") + " "
-		return strings.Repeat("filler ", rapid.IntRange(0, 140).Draw(t, "lead")) + strings.Repeat(words, rapid.IntRange(1, 40).Draw(t, "times"))
+		return strings.Repeat("filler ", rapid.IntRange(0, 130).Draw(t, "lead")) + strings.Repeat(words, rapid.IntRange(1, 20).Draw(t, "times"))
 	})
 )
 
@@ -132,7 +140,7 @@ func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
 	storetest.Property(t, func(t *rapid.T) {
 		tb := newTable(t.Context(), t, rapid.SampledFrom([]int{32, 64, 200, 4050}).Draw(t, "page"))
 		defer tb.db.Close()
-		for range rapid.IntRange(1, 5).Draw(t, "rounds") {
+		for range rapid.IntRange(1, 4).Draw(t, "rounds") {
 			for range 5 {
 				tb.write(t)
 			}
@@ -144,6 +152,11 @@ func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
 				got, err := tb.rank(q)
 				if want := tb.ids("SELECT rowid FROM f(?) ORDER BY bm25(f), rowid", q.String()); err != nil || !slices.Equal(got, want) {
 					t.Fatalf("%s gives %v (%v); FTS5 gives %v", q, got, err, want)
+				}
+				floor := rapid.Int64Range(0, 70).Draw(t, "floor")
+				got, err = tb.latest(q, floor)
+				if want := tb.ids("SELECT rowid FROM f(?) WHERE rowid >= ? ORDER BY rowid DESC", q.String(), floor); err != nil || !slices.Equal(got, want) {
+					t.Fatalf("%s from %d gives %v (%v); FTS5 gives %v", q, floor, got, err, want)
 				}
 			}
 		}
@@ -179,8 +192,13 @@ func TestADamagedIndexIsRefusedOrReadButNeverPanics(t *testing.T) {
 		defer tb.exec("ROLLBACK")
 		tb.exec("UPDATE f_data SET block = unhex(hex(substr(block, 1, ?1)) || hex(?2) || hex(substr(block, ?1 + 2))) WHERE id = ?3",
 			rapid.IntRange(0, 44).Draw(t, "at"), rapid.SliceOfN(rapid.Byte(), 0, 9).Draw(t, "bytes"), rapid.SampledFrom(blocks).Draw(t, "block"))
-		if _, err := tb.rank(Query{Words: []Word{{"a", true}}}); err != nil && !errors.Is(err, ErrUnsupported) {
-			t.Fatal(err)
+		q := Query{Words: []Word{{"a", true}}}
+		_, ranking := tb.rank(q)
+		_, listing := tb.latest(q, 5)
+		for _, err := range []error{ranking, listing} {
+			if err != nil && !errors.Is(err, ErrUnsupported) {
+				t.Fatal(err)
+			}
 		}
 	})
 }

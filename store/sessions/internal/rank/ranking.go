@@ -7,12 +7,6 @@ import (
 	"slices"
 )
 
-// Query finds the rows that have all of Words, or with Any at least one, and none of Not.
-type Query struct {
-	Words, Not []Word
-	Any        bool
-}
-
 // Ranking hands out the hits of a query by BM25, best first, and equal ones in the order of their ids.
 //
 // A score falls as its row grows longer, and a row is at least as long as the last position of a word
@@ -34,26 +28,13 @@ type weighted struct {
 
 // Rank finds the hits of q, which must have a word. It may fail with [ErrUnsupported].
 func (ix *Index) Rank(ctx context.Context, q Query) (*Ranking, error) {
-	r := &Ranking{ix: ix, average: float64(ix.tokens) / float64(ix.rows), batch: 64}
-	lists := make([]postings, len(q.Words))
-	held := 0
-	for i, word := range q.Words {
-		list, err := ix.postings(ctx, word)
-		if err != nil {
-			return nil, err
-		}
-		if held += len(list); held > maxPostings || uint64(len(list)) > ix.rows {
-			return nil, ErrUnsupported
-		}
-		lists[i], r.words = list, append(r.words, weighted{list, ix.rarity(len(list))})
+	hits, lists, err := ix.find(ctx, q, 0)
+	if err != nil {
+		return nil, err
 	}
-	hits := combine(lists, q.Any)
-	for _, word := range q.Not {
-		unwanted, err := ix.postings(ctx, word)
-		if err != nil {
-			return nil, err
-		}
-		hits = slices.DeleteFunc(slices.Clone(hits), func(p posting) bool { return unwanted.skipTo(p.id).count > 0 })
+	r := &Ranking{ix: ix, average: float64(ix.tokens) / float64(ix.rows), batch: 64}
+	for _, list := range lists {
+		r.words = append(r.words, weighted{list, ix.rarity(len(list))})
 	}
 	r.queue = make(queue, len(hits))
 	for i, hit := range hits {
@@ -64,32 +45,6 @@ func (ix *Index) Rank(ctx context.Context, q Query) (*Ranking, error) {
 	}
 	r.queue.order()
 	return r, nil
-}
-
-// maxPostings keeps a query of many common words to 16 MB of postings. FTS5 needs no memory for them.
-const maxPostings = 2 << 20
-
-// combine returns the rows that are in all of the lists, or in any, each with its furthest reach.
-func combine(lists []postings, inAny bool) postings {
-	if len(lists) == 1 {
-		return lists[0]
-	}
-	furthest := func(a, b posting) posting { return posting{a.id, a.count, max(a.reach, b.reach)} }
-	hits := slices.Clone(lists[0])
-	for _, list := range lists[1:] {
-		if inAny {
-			hits = hits.merge(slices.Clone(list), furthest)
-			continue
-		}
-		kept := hits[:0]
-		for _, hit := range hits {
-			if p := list.skipTo(hit.id); p.count > 0 {
-				kept = append(kept, furthest(hit, p))
-			}
-		}
-		hits = kept
-	}
-	return hits
 }
 
 func (ix *Index) rarity(hits int) float64 {
