@@ -1,10 +1,10 @@
 package sessions
 
 import (
-	"encoding/json"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions/internal/fts"
 )
 
@@ -33,9 +33,6 @@ func snippet(m fts.Matcher, r *searchRow) string {
 	return excerpt(opening, 0, encoded)
 }
 
-// jsonEscapes takes a run of \u escapes together, since two may make one character.
-var jsonEscapes = lazy.Regexp(`(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]`)
-
 // excerpt cuts a line from s. If s is JSON it undoes the escapes in that line, which spares decoding
 // the whole of a large tool result.
 func excerpt(s string, at int, encoded bool) string {
@@ -43,9 +40,36 @@ func excerpt(s string, at int, encoded bool) string {
 	if !encoded || !strings.Contains(line, `\`) {
 		return line
 	}
-	line = jsonEscapes().ReplaceAllStringFunc(line, func(escape string) string {
-		_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // the pattern admits only valid escapes
-		return escape
-	})
-	return strings.Join(strings.Fields(line), " ")
+	return strings.Join(strings.Fields(unescape(line)), " ")
+}
+
+// unescape undoes the escapes of JSON in s, and leaves any other backslash as it is.
+func unescape(s string) string {
+	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	var plain strings.Builder
+	for {
+		i := strings.IndexByte(s, '\\')
+		if i < 0 || i == len(s)-1 {
+			return plain.String() + s
+		}
+		plain.WriteString(s[:i])
+		s = s[i:]
+		if n := strings.IndexByte(letters, s[1]); n >= 0 {
+			plain.WriteByte(meanings[n])
+			s = s[2:]
+			continue
+		}
+		var units []uint16 // a run is taken together, since two may make one character
+		for ; len(s) >= 6 && strings.HasPrefix(s, `\u`); s = s[6:] {
+			unit, err := strconv.ParseUint(s[2:6], 16, 16)
+			if err != nil {
+				break
+			}
+			units = append(units, uint16(unit))
+		}
+		if plain.WriteString(string(utf16.Decode(units))); units == nil {
+			plain.WriteByte('\\')
+			s = s[1:]
+		}
+	}
 }
