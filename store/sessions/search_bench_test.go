@@ -38,8 +38,10 @@ func benchCorpus(b *testing.B) corpus {
 	return c
 }
 
-// The queries that the front ends make.
-func asTyped(text string) Query   { return Query{Text: text, Typing: true, Sort: Newest, Limit: 15} } // at 35 rows
+// The queries that the front ends make. The first is for a terminal of 35 rows.
+func asTyped(text string) Query {
+	return Query{Text: text, Typing: true, Sort: Newest, Limit: 15, Glance: true}
+}
 func asSettled(text string) Query { return Query{Text: text + " ", Typing: true, Limit: 40} }
 func asCommand(text string) Query { return Query{Text: text, Limit: 20} }
 

@@ -116,7 +116,7 @@ func (s *search) latest(index string, q rank.Query, fallback descent) descent {
 				err = s.tx.row(ctx, "SELECT max(id) FROM messages", nil, &top)
 				ids.through = min(ids.through, int64(top))
 			}
-			for width := int64(4096); err == nil; width *= growth {
+			for width := int64(2048); err == nil; width *= growth {
 				if ids = ids.within(s.bounds()); ids.after >= ids.through {
 					return
 				}

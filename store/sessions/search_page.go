@@ -14,6 +14,7 @@ const plenty = 100
 type page struct {
 	limit    int
 	cronLast bool
+	glance   bool // a conversation is sated by its first hit
 
 	front, cron []*group // each may hold one group over the limit, to show that there are more
 	byRoot      map[string]*group
@@ -41,7 +42,7 @@ func (p *page) add(root string, hit Hit) *Hit {
 	}
 	g := p.byRoot[root]
 	switch {
-	case g != nil && p.limit > 0 && p.hits >= plenty:
+	case g != nil && (p.glance || p.limit > 0 && p.hits >= plenty):
 		if g.partial = true; !slices.Contains(p.sated, hit.SessionID) {
 			p.sated = append(p.sated, hit.SessionID)
 		}
@@ -59,6 +60,9 @@ func (p *page) add(root string, hit Hit) *Hit {
 	}
 	if root != "" {
 		p.byRoot[root] = g
+	}
+	if p.glance {
+		g.partial, p.sated = true, append(p.sated, hit.SessionID)
 	}
 	p.seen[hit.MessageID] = true
 	p.hits++

@@ -18,7 +18,7 @@ func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, e
 	const largest = 1 << 12
 	return func(yield func([]int64, error) bool) {
 		ranking, err := s.ranking(ctx, expr)
-		for n := min(s.q.Limit, largest) + s.q.Limit/2 + 8; err == nil; n = min(2*n, largest) {
+		for n := min(s.q.Limit, largest)*3/2 + 8; err == nil; n = min(2*n, largest) {
 			var ids []int64
 			if ids, err = ranking.Next(ctx, n, s.admits); err == nil && (!yield(ids, nil) || len(ids) < n) {
 				return

@@ -90,3 +90,26 @@ func TestAnIndexThatOnlyFTS5CanReadIsStillRanked(t *testing.T) {
 		}
 	}
 }
+
+func TestAGlanceListsTheSameConversationsWithOneHitEach(t *testing.T) {
+	c := newCorpus(t, "fox", "fox")
+	c.add(Opening{ID: "long"}, slices.Repeat([]string{"foxes", "hen"}, 1500)...)
+	c.add(Opening{ID: "last"}, "fox", "fox", "hen")
+	for _, text := range []string{"f", "fox"} {
+		got, err := c.SearchGrouped(t.Context(), Query{Text: text, Typing: true, Sort: Newest, Limit: 3, Glance: true})
+		c.must(err)
+		var summary []string
+		for _, found := range got.Conversations {
+			summary = append(summary, fmt.Sprint(found.Session.ID, hitIDs(found.Hits), found.More))
+		}
+		if want := []string{"last[3004] true", "long[3001] true", "main[2] true"}; !slices.Equal(summary, want) {
+			t.Errorf("%s gives %q, want %q", text, summary, want)
+		}
+	}
+}
+
+func TestSnippetsUndoOnlyRealEscapes(t *testing.T) {
+	if got, want := unescape(`\"a\\n\/\ud83d\udc26\ud83d \u00e9\uZZZZ \x \u12\`), `"a\n/🐦`+"\uFFFD"+` é\uZZZZ \x \u12\`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

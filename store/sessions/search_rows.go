@@ -21,7 +21,7 @@ type searchRow struct {
 
 // follow reads the rows of each lead in turn into the page, until that is full.
 func (s *search) follow(ctx context.Context, leads ...lead) error {
-	const rowsAtOnce = 128
+	const rowsAtOnce = 64
 	for _, l := range leads {
 		done := func() bool { return s.page.full() || (l.spent != nil && l.spent()) }
 		if done() {
