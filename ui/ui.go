@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -47,6 +49,10 @@ type Options struct {
 // Run shows the interface on a terminal until the person quits. After a panic or a signal it restores
 // the terminal and keeps any unsaved draft, and the error says where.
 func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
+	// Ranking a common word in a large store takes tens of megabytes, which the default would double.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
+	}
 	opts.Now, opts.Exec = time.Now, tea.ExecProcess
 	opts.After = func(wait time.Duration, msg tea.Msg) tea.Cmd {
 		return tea.Tick(wait, func(time.Time) tea.Msg { return msg })
