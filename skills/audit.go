@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"cairn/internal/panics"
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/sys/panics"
 )
 
 // Audit is the scan of several skills.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 )
 
 // Options replace what [Load] would otherwise work out about the agent.

@@ -8,9 +8,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
-	"cairn/internal/yamllimit"
 	"cairn/store"
+	"cairn/store/sys/lazy"
+	"cairn/store/sys/yamllimit"
 )
 
 var (

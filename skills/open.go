@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 const (

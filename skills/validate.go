@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // What Hermes accepts in one file of a skill.

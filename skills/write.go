@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 // Writer changes the skills of a home. Each change is validated, scanned and journalled, and

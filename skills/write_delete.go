@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 // Delete removes a skill's folder, and keeps each file and its mode for [Writer.Undo]. It refuses

@@ -11,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
-	"cairn/internal/yamllimit"
+	"cairn/store/sys/lazy"
+	"cairn/store/sys/yamllimit"
 )
 
 // settingsFormat is the newest version of cairn's own config.yaml that this build understands.

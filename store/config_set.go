@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/yamllimit"
 	"cairn/store/internal/yamledit"
+	"cairn/store/sys/yamllimit"
 )
 
 // SetConfig changes the list of names at a dotted key of the agent's config.yaml to what edit makes

@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // assignment matches one KEY=value of a .env file. A quoted value may run over several lines.

@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/lazy"
 )
 
 var (

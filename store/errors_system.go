@@ -1,16 +1,16 @@
 package store
 
 import (
-	"slices"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
-	"cairn/internal/regular"
+	"cairn/store/sys/regular"
 )
 
 // Explain turns any non-nil error into an [Error], so that every front end shows the same three
@@ -20,8 +20,8 @@ func Explain(err error) *Error {
 		return e
 	}
 	is := func(causes ...error) bool {
-return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-}
+		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	}
 	explained := func(code Code, why, hint string) *Error {
 		return &Error{Code: code, Message: describe(err, why), Hint: hint, cause: err}
 	}

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 var escapeSequence = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)

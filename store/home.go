@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // DefaultProfile names the profile whose home is the root itself.

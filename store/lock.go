@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"cairn/internal/lockwait"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/lockwait"
 )
 
 const lockWait = 10 * time.Second

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"cairn/internal/regular"
+	"cairn/store/sys/regular"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // shortestSecret keeps placeholders such as "none" and "ollama" from counting as secrets.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"cairn/internal/scratch"
 	"cairn/store/internal/atomicfile"
 	"cairn/store/internal/journal"
+	"cairn/store/sys/scratch"
 )
 
 // Tx is a change in the making, inside [Home.Update]. Its paths are slash-separated and start from the home.

@@ -1,18 +1,20 @@
 package themes
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"cairn/internal/lazy"
 )
 
 // escapeSequence matches a whole control sequence or control string. One that is never closed does
 // not match, so that a stray ESC cannot hide the text after it.
-var escapeSequence = lazy.Regexp(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]` +
-	`|(?:\x1b[\]PX^_]|[\x{90}\x{9d}])[^\x07\x1b\x{9c}\n]*(?:\x07|\x1b\\|\x{9c})` +
-	`|\x1b[()][0-9A-B]`)
+var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]` +
+		`|(?:\x1b[\]PX^_]|[\x{90}\x{9d}])[^\x07\x1b\x{9c}\n]*(?:\x07|\x1b\\|\x{9c})` +
+		`|\x1b[()][0-9A-B]`)
+})
 
 // Plain makes stored text safe to print. Escape sequences, control characters and the marks that
 // reorder text are removed, every kind of line break becomes "\n", and bytes that are not UTF-8

@@ -11,8 +11,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 	"cairn/ui/internal/rescue"
 	"cairn/views"
 )

@@ -10,9 +10,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lockwait"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lockwait"
 	"cairn/views"
 )
 

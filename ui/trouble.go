@@ -5,7 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lockwait"
+	"cairn/store/sys/lockwait"
 	"cairn/ui/internal/rescue"
 	"cairn/views"
 )

@@ -16,9 +16,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lockwait"
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/lockwait"
+	"cairn/store/sys/panics"
 	"cairn/themes"
 	"cairn/views"
 )

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 // The patterns match one sentence, in any case.

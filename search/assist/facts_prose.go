@@ -3,9 +3,9 @@ package assist
 import (
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 // longestTyped is the most bytes of a line that someone is likely to have typed.

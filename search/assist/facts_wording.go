@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"cairn/internal/lazy"
 	"cairn/store/memory"
+	"cairn/store/sys/lazy"
 )
 
 var (

@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode"
 
-	"cairn/internal/lazy"
 	"cairn/search/internal/openai"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // redacted stands where a secret was, as it does after [store.Redact].

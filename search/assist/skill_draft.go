@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 const summaryInstructions = `You summarise passages from a person's past conversations with an AI agent.

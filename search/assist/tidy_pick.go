@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/lazy"
 )
 
 var proposalID = lazy.Regexp(`^[0-9a-f]{6}$`)

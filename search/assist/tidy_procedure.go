@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 const (

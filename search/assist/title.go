@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 const titleInstructions = `You name conversations. You are given the first request of one and the reply to it.

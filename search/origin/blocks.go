@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 // The marks of a memory block in a system prompt.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/search/origin"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 // Diff is how a context differs from the prompt frozen in a stored session.

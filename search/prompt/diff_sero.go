@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // seroSections recognise, in a stored prompt of either layout, the heading of a section and an entry under it.

@@ -9,9 +9,9 @@ import (
 	"os"
 	"time"
 
-	"cairn/internal/lockwait"
 	"cairn/skills/hub/source"
 	"cairn/store"
+	"cairn/store/sys/lockwait"
 )
 
 // Hub is the installed and the quarantined skills of one home.

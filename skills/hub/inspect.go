@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
-	"cairn/internal/scratch"
 	"cairn/skills"
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/sys/lazy"
+	"cairn/store/sys/scratch"
 )
 
 // Inspection is a skill that has been fetched and scanned. [Hub.Install] installs these very bytes.

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/regular"
 	"cairn/store"
+	"cairn/store/sys/regular"
 )
 
 const (

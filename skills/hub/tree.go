@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/skills/hub/source"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 const skillFile = "SKILL.md"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 )
 
 const (

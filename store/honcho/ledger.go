@@ -13,10 +13,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"cairn/internal/lockwait"
-	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/lockwait"
+	"cairn/store/sys/regular"
 )
 
 const lockWait = 10 * time.Second

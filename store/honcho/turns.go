@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/internal/sero"
+	"cairn/store/sys/lazy"
 )
 
 // The files kept beside the bounded memory. They are free text with methods of their own, so they

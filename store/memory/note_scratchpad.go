@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 var checklistLine = lazy.Regexp(`^- \[([ xX])\] (.*\S.*)$`)

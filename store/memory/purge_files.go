@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/journal"
+	"cairn/store/sys/regular"
 )
 
 const (

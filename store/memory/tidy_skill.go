@@ -7,9 +7,9 @@ import (
 	"os"
 	"path"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/internal/journal"
+	"cairn/store/sys/lazy"
 )
 
 // skillName is what Hermes accepts as the name of a new skill.

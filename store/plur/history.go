@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"cairn/internal/regular"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/regular"
 )
 
 // An event is a line of PLUR's history.

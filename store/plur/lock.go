@@ -15,10 +15,10 @@ import (
 	"syscall"
 	"time"
 
-	"cairn/internal/lockwait"
-	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/lockwait"
+	"cairn/store/sys/scratch"
 )
 
 // staleAfter is when a lock is given up for dead if its holder cannot be asked after.

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // A rule says what is wrong with a value, in words that follow its name, or "" if nothing is.

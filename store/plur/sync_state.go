@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"cairn/internal/regular"
 	"cairn/store"
 	"cairn/store/internal/atomicfile"
 	"cairn/store/plur/internal/merge"
 	"cairn/store/plur/internal/remote"
+	"cairn/store/sys/regular"
 )
 
 const (

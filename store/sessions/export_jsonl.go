@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // redactor masks secrets: those with a known shape, and those that the home is configured with.

@@ -16,8 +16,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"cairn/internal/regular"
 	"cairn/store/sessions/internal/prepared"
+	"cairn/store/sys/regular"
 )
 
 // maxReaders lets a slow query, a fast one and a preview run side by side.

@@ -3,7 +3,7 @@ package sessions
 import (
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // Kind marks a message that the agent's machinery wrote, so that a view can fold it. An ordinary

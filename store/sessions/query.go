@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // Order says which hits come first.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // schema is what one state.db holds. Hermes adds columns without changing its version number, and

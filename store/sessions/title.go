@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 const maxTitle = 100 // characters

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 const (

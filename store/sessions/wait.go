@@ -7,8 +7,8 @@ import (
 
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"cairn/internal/lockwait"
 	"cairn/store"
+	"cairn/store/sys/lockwait"
 )
 
 // lockSlice is how long SQLite is left to wait for the write lock at a time. Nothing can interrupt it

@@ -4,9 +4,9 @@ import (
 	"os"
 	"testing"
 
-	"cairn/internal/lockwait"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lockwait"
 )
 
 func TestAWaitThatIsStoppedIsBusy(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"cairn/internal/lockwait"
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/lockwait"
+	"cairn/store/sys/panics"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 	"cairn/ui/internal/rescue"

@@ -17,9 +17,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/term"
 
-	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/store/storetest"
+	"cairn/store/sys/panics"
 	"cairn/ui"
 	"cairn/ui/cli"
 	"cairn/ui/internal/output"

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/internal/lazy"
 	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/lazy"
 )
 
 // windowsPath finds a path such as C:\tools\node, of which Sero's reading of \n would eat a letter.

@@ -9,8 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lazy"
 	"cairn/store/memory"
+	"cairn/store/sys/lazy"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )

@@ -9,8 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/panics"
 	"cairn/store/sessions"
+	"cairn/store/sys/panics"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )

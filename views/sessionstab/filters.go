@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lazy"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 	"cairn/themes"
 	"cairn/views"
 )

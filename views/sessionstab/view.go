@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/lazy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )

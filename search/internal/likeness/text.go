@@ -8,7 +8,7 @@ import (
 	porterstemmer "github.com/blevesearch/go-porterstemmer"
 	"golang.org/x/text/unicode/norm"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // class tells ordinary words from anchors, which no rewording changes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // updates reports whether newer tells of a change to what older says, and

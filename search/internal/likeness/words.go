@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 const months = "january february march april may june july august september october november december"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 const (

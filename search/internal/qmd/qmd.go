@@ -21,9 +21,9 @@ import (
 	"time"
 	"unicode"
 
-	"cairn/internal/lockwait"
-	"cairn/internal/regular"
 	"cairn/store"
+	"cairn/store/sys/lockwait"
+	"cairn/store/sys/regular"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"cairn/internal/regular"
-	"cairn/internal/scratch"
+	"cairn/store/sys/regular"
+	"cairn/store/sys/scratch"
 )
 
 // A file is the header, the model's hash, the groups, the vectors, and a CRC-32 of all that. Each

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
-	"cairn/internal/yamllimit"
 	"cairn/store"
+	"cairn/store/sys/lazy"
+	"cairn/store/sys/yamllimit"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/store"
-	"cairn/store/git"
+	"cairn/store/sys/git"
+	"cairn/store/sys/scratch"
 )
 
 // clone is one commit of a repository, in a temporary bare repository. Nothing

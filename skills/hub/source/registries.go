@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 var slugPattern = lazy.Regexp(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 var (

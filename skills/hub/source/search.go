@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 )
 
 // Query says what to look for.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cairn/internal/lazy"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // The sources, by the names that Hermes's lock file gives them.

@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // record is a JSON object.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"cairn/internal/scratch"
+	"cairn/store/sys/scratch"
 )
 
 const maxLinks = 40

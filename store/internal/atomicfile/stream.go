@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"cairn/internal/scratch"
+	"cairn/store/sys/scratch"
 )
 
 // Stream puts what write writes in a file of mode 0600, which appears only when it is whole and on

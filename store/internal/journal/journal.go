@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/regular"
 	"cairn/store/internal/atomicfile"
+	"cairn/store/sys/regular"
 )
 
 // The oldest records go when a folder passes either bound. The newest always stays.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // Entry is one thing remembered in a file. Only those of MEMORY.md have a type, and may have an id.

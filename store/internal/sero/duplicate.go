@@ -3,7 +3,7 @@ package sero
 import (
 	"strings"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // NearDuplicate is the [Similarity] from which Sero warns that a new entry resembles an old one.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // ClassicTypes are the types of a classic entry. The first is the default.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 var (

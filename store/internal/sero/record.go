@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // The ways in which an entry of the entry store reaches the agent. Each names a folder of [EntriesDir].

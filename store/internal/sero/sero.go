@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // Where Sero keeps things, as slash-separated paths from its home.

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/yamllimit"
+	"cairn/store/sys/yamllimit"
 )
 
 const byteOrderMark = "\uFEFF"

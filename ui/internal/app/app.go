@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/scratch"
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/sys/scratch"
 	"cairn/ui/internal/demo"
 )
 

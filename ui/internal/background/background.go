@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/muesli/cancelreader"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // query asks for the colour and then for the terminal's attributes. Nearly every terminal answers

@@ -11,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/yamllimit"
 	"cairn/store"
+	"cairn/store/sys/yamllimit"
 	"cairn/themes"
 )
 

@@ -3,9 +3,9 @@ package doctor
 import (
 	"context"
 
-	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/panics"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"cairn/internal/panics"
 	"cairn/store"
 	"cairn/store/plur"
 	"cairn/store/sessions"
+	"cairn/store/sys/panics"
 	"cairn/ui/internal/rescue"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 	"cairn/themes"
 	"cairn/ui/internal/terminal"
 )

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 // ExportOptions are the choices of [Export].

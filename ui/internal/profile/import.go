@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 // Imported is the result of [Import].

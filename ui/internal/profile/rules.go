@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/store"
+	"cairn/store/sys/scratch"
 )
 
 // The reasons for leaving something out that more than one rule gives.

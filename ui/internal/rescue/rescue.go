@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"cairn/internal/panics"
 	"cairn/store"
+	"cairn/store/sys/panics"
 )
 
 // Do calls f. If that panics, the error is that of [Explain].

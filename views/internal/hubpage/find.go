@@ -8,10 +8,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/internal/lazy"
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
+	"cairn/store/sys/lazy"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/glamour"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 // lead matches what the later lines of a paragraph hang under: indentation, quote bars and a bullet.

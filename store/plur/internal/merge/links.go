@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/internal/lazy"
+	"cairn/store/sys/lazy"
 )
 
 var idPattern = lazy.Regexp(`\b(?:ENG|ABS|META)-[A-Za-z0-9-]*[A-Za-z0-9]`)

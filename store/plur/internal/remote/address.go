@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"cairn/store"
-	"cairn/store/git"
+	"cairn/store/sys/git"
 )
 
 // Address is where a remote is. It may hold credentials, which only git sees.

@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/internal/scratch"
 	"cairn/store"
-	"cairn/store/git"
+	"cairn/store/sys/git"
+	"cairn/store/sys/scratch"
 )
 
 // maxFile is the size in bytes of the largest file that is read.

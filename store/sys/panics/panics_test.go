@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/internal/panics"
+	"cairn/store/sys/panics"
 )
 
 func explode() { panic("boom") }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"cairn/internal/regular"
+	"cairn/store/sys/regular"
 )
 
 const (
