@@ -1,11 +1,13 @@
 package rank
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // mostPages is how many pages a cursor fetches at once.
@@ -114,7 +116,7 @@ func (c *cursor) advance(ctx context.Context) {
 		shared = c.rest.varint()
 	}
 	own := c.rest.bytes(c.rest.varint())
-	if c.rest.short || shared > uint64(len(term)) {
+	if c.rest.short || shared > uint64(len(term)) || bytes.Compare(own, term[shared:]) <= 0 { // terms ascend
 		c.fail()
 		return
 	}
@@ -131,25 +133,32 @@ func (c *cursor) more(ctx context.Context) bool {
 	return true
 }
 
-// read returns the rows of the current term, from the id floor up. One that was deleted has a count of 0.
-func (c *cursor) read(ctx context.Context, floor uint64) (list postings) {
+// read appends to list the rows of the current term, from the id floor up. One that was deleted has a count of 0.
+func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings {
 	if floor > 0 && c.termAt == 0 {
 		c.leap(ctx, floor)
 	}
-	var id uint64
+	var id, least uint64
 	for len(c.rest.data) > 0 || c.more(ctx) {
 		if !c.rowSeen {
 			id, c.rowSeen = 0, true
 		}
 		id += c.rest.varint()
 		positions := c.positions(ctx, c.rest.varint()>>1) // the low bit marks a row that replaces another
-		if id < floor {
+		if id < least || id > math.MaxUint32 || c.rest.short {
+			c.fail()
+			break
+		}
+		if least = id + 1; id < floor {
 			continue
 		}
 		count, reach := measure(positions)
-		if id > math.MaxUint32 || count > math.MaxUint16 || c.rest.short {
+		if count > math.MaxUint16 {
 			c.fail()
 			break
+		}
+		if len(list) == cap(list) {
+			list = slices.Grow(list, len(list)) // append grows a long list in steps that leave five times its size behind
 		}
 		list = append(list, posting{uint32(id), uint16(count), uint16(min(reach, math.MaxUint16))})
 	}
@@ -160,7 +169,7 @@ func (c *cursor) read(ctx context.Context, floor uint64) (list postings) {
 // further back from the term's end until one begins low enough.
 func (c *cursor) leap(ctx context.Context, floor uint64) {
 	here, end := c.next-int64(len(c.ahead))-1, c.lastPage+1
-	c.err = cmp.Or(c.err, c.ix.each(ctx, "SELECT pgno >> 1 FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
+	c.err = cmp.Or(c.err, c.ix.each(ctx, "SELECT coalesce(pgno >> 1, 0) FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
 		[]any{c.id, c.term}, func(rows *sql.Rows) error { return rows.Scan(&end) }))
 	for back := int64(1); end-back > here && c.err == nil; back *= 3 {
 		probe := cursor{ix: c.ix, segment: c.segment, term: c.term, next: end - back}

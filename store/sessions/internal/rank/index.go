@@ -9,6 +9,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 )
 
 // ErrUnsupported says that the index or the query is not of a kind that this package is sure of, or
@@ -32,6 +33,9 @@ type Index struct {
 // segments, the newest counts.
 type segment struct{ id, firstPage, lastPage int64 }
 
+// mostSegments is FTS5's own limit on the number of segments, and on their ids.
+const mostSegments = 2000
+
 // Open reads the totals and the list of segments of a table, whose name must be plain SQL.
 func Open(ctx context.Context, each Each, table string) (*Index, error) {
 	const plainFormat = "4" // 5 is that of secure-delete, which edits pages in place
@@ -51,6 +55,9 @@ func Open(ctx context.Context, each Each, table string) (*Index, error) {
 	for ix.rows = r.varint(); len(r.data) > 0; ix.columns++ {
 		ix.tokens += r.varint()
 	}
+	if r.short && len(totals) > 0 { // a table that never had a row has no totals
+		return nil, ErrUnsupported
+	}
 	return ix, nil
 }
 
@@ -62,18 +69,30 @@ func (ix *Index) readStructure(data []byte) bool {
 		return false
 	}
 	r := record{data: data[cookie:]}
-	levels, _, _ := r.varint(), r.varint(), r.varint() // then the counts of segments and of writes
-	for ; levels > 0 && !r.short; levels-- {
+	levels, count, _ := r.varint(), r.varint(), r.varint() // the last counts writes
+	if levels > mostSegments || count > mostSegments {
+		return false
+	}
+	for range levels {
 		var level []segment
 		r.varint() // how many are being merged
-		for n := r.varint(); n > 0 && !r.short; n-- {
-			if s := (segment{int64(r.varint()), int64(r.varint()), int64(r.varint())}); s.firstPage > 0 {
-				level = append(level, s) // a merge under way has not yet emptied it
+		n := r.varint()
+		if n > count {
+			return false
+		}
+		count -= n
+		for range n {
+			id, first, last := r.varint(), r.varint(), r.varint()
+			if id == 0 || id > mostSegments || last < first || last > math.MaxInt32 {
+				return false
+			}
+			if first > 0 { // or else a merge under way has emptied it
+				level = append(level, segment{int64(id), int64(first), int64(last)})
 			}
 		}
 		ix.segments = append(level, ix.segments...)
 	}
-	return !r.short
+	return !r.short && count == 0
 }
 
 // record reads values from the front of data. Past its end they are zero.

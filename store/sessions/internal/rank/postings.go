@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"math"
 	"slices"
 )
 
@@ -35,17 +34,20 @@ func (ix *Index) postings(ctx context.Context, w Word, floor uint64) (postings, 
 		return nil, err
 	}
 	var sum tally
+	var list postings // of the last term read, which is usually the only one
 	for {
 		term := lowestTerm(cursors)
 		if !bytes.HasPrefix(term, key) || !w.Prefix && len(term) > len(key) {
 			break
 		}
-		sum.add(readTerm(ctx, cursors, term, floor))
+		sum.add(list)
+		list = readTerm(ctx, cursors, term, floor, list)
 	}
 	for _, c := range cursors {
 		err = cmp.Or(err, c.err)
 	}
-	return sum.total(), cmp.Or(err, sum.err)
+	list = sum.plus(list)
+	return list, cmp.Or(err, sum.err)
 }
 
 // seek returns for each segment a cursor at its first term that is not less than key.
@@ -59,6 +61,9 @@ func (ix *Index) seek(ctx context.Context, key []byte) ([]*cursor, error) {
 		ORDER BY term DESC LIMIT 1), 0) FROM json_each(?) j`, []any{key, jsonList(ids)}, func(rows *sql.Rows) error {
 		c := &cursor{ix: ix, segment: ix.segments[len(cursors)]}
 		err := rows.Scan(&c.next)
+		if c.next > c.lastPage {
+			c.fail()
+		}
 		c.next, cursors = max(c.next, c.firstPage), append(cursors, c)
 		return err
 	})
@@ -89,14 +94,19 @@ func lowestTerm(cursors []*cursor) []byte {
 	return bytes.Clone(lowest)
 }
 
-// readTerm returns the rows that have a term now, and moves the cursors past it.
-func readTerm(ctx context.Context, cursors []*cursor, term []byte, floor uint64) postings {
-	var list postings
+// readTerm returns the rows that have a term now, in the memory of list, and moves the cursors past it.
+func readTerm(ctx context.Context, cursors []*cursor, term []byte, floor uint64, list postings) postings {
+	list = list[:0]
 	for _, c := range cursors {
-		if bytes.Equal(c.term, term) {
-			list = list.merge(c.read(ctx, floor), func(_, newer posting) posting { return newer })
-			c.advance(ctx)
+		if !bytes.Equal(c.term, term) {
+			continue
 		}
+		older := len(list)
+		// A newer segment mostly has only later rows.
+		if list = c.read(ctx, floor, list); 0 < older && older < len(list) && list[older].id <= list[older-1].id {
+			list = list[:older].merge(slices.Clone(list[older:]), func(_, newer posting) posting { return newer })
+		}
+		c.advance(ctx)
 	}
 	return slices.DeleteFunc(list, func(p posting) bool { return p.count == 0 })
 }
@@ -140,33 +150,4 @@ func (a *postings) skipTo(id uint32) posting {
 		return (*a)[0]
 	}
 	return posting{}
-}
-
-// tally adds up the postings of many terms. It merges only lists of like length, so that thousands
-// of rare terms do not each cost a pass over a common one.
-type tally struct {
-	lists []postings // each under half as long as the one before
-	err   error
-}
-
-func (t *tally) add(list postings) {
-	for n := len(t.lists) - 1; n >= 0 && len(t.lists[n]) <= 2*len(list); n-- {
-		list, t.lists = t.lists[n].merge(list, t.both), slices.Delete(t.lists, n, n+1)
-	}
-	t.lists = append(t.lists, list)
-}
-
-func (t *tally) total() postings {
-	var total postings
-	for _, list := range slices.Backward(t.lists) {
-		total = list.merge(total, t.both)
-	}
-	return total
-}
-
-func (t *tally) both(a, b posting) posting {
-	if int(a.count)+int(b.count) > math.MaxUint16 {
-		t.err = ErrUnsupported
-	}
-	return posting{a.id, a.count + b.count, max(a.reach, b.reach)}
 }

@@ -74,7 +74,8 @@ func (tb table) rank(q Query) (all []int64, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for r.batch = 1; ; {
+	r.mark(3)
+	for r.batch, r.band = 1, 1; ; {
 		ids, err := r.Next(tb.ctx, 7, func(int64) bool { return true })
 		if all = append(all, ids...); len(ids) < 7 {
 			return all, err
@@ -172,6 +173,17 @@ func TestWhatDoesNotFitIsLeftToFTS5(t *testing.T) {
 		"a vast sum":       "INSERT INTO f (a) VALUES (replace(hex(zeroblob(40000)), '00', 'fox foxes '))",
 		"a missing page":   "DELETE FROM f_data WHERE id > 10",
 		"a missing length": "DELETE FROM f_docsize WHERE id = 2",
+		"a short length":   "UPDATE f_docsize SET sz = x'0100' WHERE id = 2",
+		"no tokens":        "UPDATE f_data SET block = x'020000' WHERE id = 1",
+		"cut totals":       "UPDATE f_data SET block = x'020380' WHERE id = 1",
+		"a lost segment":   "UPDATE f_data SET block = x'000000000102010001010101' WHERE id = 10",
+		"pages backwards":  "UPDATE f_data SET block = x'000000000101010001010201' WHERE id = 10",
+		"a page too far":   "UPDATE f_idx SET pgno = 18",
+		"a repeated row":   "UPDATE f_data SET block = unhex(replace(hex(block), '010203', '000203')) WHERE id > 10",
+		"a repeated term": `INSERT INTO f (a) VALUES ('foxa foxb');
+			UPDATE f_data SET block = unhex(replace(hex(block), '040162', '040161')) WHERE id > 10`,
+		"tombstones": `DROP TABLE f; CREATE VIRTUAL TABLE f USING fts5(a, content='', contentless_delete=1);
+			INSERT INTO f (rowid, a) VALUES (1, 'fox'), (2, 'a fox'); DELETE FROM f WHERE rowid = 1`,
 	} {
 		tb := newTable(t.Context(), t, 4050)
 		tb.exec("INSERT INTO f (a) VALUES ('fox'), ('a fox');" + change)
