@@ -44,7 +44,7 @@ var scenes = []struct{ name, before, keys, shows string }{
 // BenchmarkKeyToFrame presses keys in the whole interface, at 120x35 and in full colour. It reports
 // three 95th percentiles, as fractions of a 60 Hz frame: from a key to its frame; the time for which
 // a later answer holds up the keys; and from a key until all the work that it began is on the screen.
-// CAIRN_BENCH_HOME names a home to read in place of the sample one. Nothing is saved in it.
+// The last home that CAIRN_BENCH_HOME lists is read in place of the sample one. Nothing is saved in it.
 func BenchmarkKeyToFrame(b *testing.B) {
 	home := benchHome(b)
 	for _, scene := range scenes {
@@ -81,11 +81,12 @@ func framesAt95(times []time.Duration) float64 {
 // benchHome returns the sample home, or one that borrows the contents of CAIRN_BENCH_HOME.
 func benchHome(b *testing.B) store.Home {
 	b.Helper()
-	home, lender := storetest.Home(b, nil), os.Getenv("CAIRN_BENCH_HOME")
+	home, lenders := storetest.Home(b, nil), filepath.SplitList(os.Getenv("CAIRN_BENCH_HOME"))
+	var lender string
 	var err error
-	if lender == "" {
+	if len(lenders) == 0 {
 		err = demo.Build(b.Context(), home, time.Now())
-	} else if lender, err = filepath.Abs(lender); err == nil {
+	} else if lender, err = filepath.Abs(lenders[len(lenders)-1]); err == nil {
 		err = errors.Join(
 			os.CopyFS(home.Path("memories"), os.DirFS(filepath.Join(lender, "memories"))),
 			os.CopyFS(home.Path("skills"), os.DirFS(filepath.Join(lender, "skills"))),

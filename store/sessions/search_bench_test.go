@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,11 +15,11 @@ import (
 	"cairn/store"
 )
 
-// benchCorpus is the home that CAIRN_BENCH_HOME names, which is only read, or else 5,000 made-up messages.
+// benchCorpus is the last home that CAIRN_BENCH_HOME lists, which is only read, or else 5,000 made-up messages.
 func benchCorpus(b *testing.B) corpus {
 	b.Helper()
-	if dir := os.Getenv("CAIRN_BENCH_HOME"); dir != "" {
-		c := corpus{New(store.Home{Dir: dir, ReadOnly: true}), b}
+	if dirs := filepath.SplitList(os.Getenv("CAIRN_BENCH_HOME")); len(dirs) > 0 {
+		c := corpus{New(store.Home{Dir: dirs[len(dirs)-1], ReadOnly: true}), b}
 		b.Cleanup(func() { c.Close() })
 		return c
 	}
@@ -45,8 +46,19 @@ func asTyped(text string) Query {
 func asSettled(text string) Query { return Query{Text: text + " ", Typing: true, Limit: 40} }
 func asCommand(text string) Query { return Query{Text: text, Limit: 20} }
 
-// BenchmarkSearch sets each way of searching against Hermes's search_messages for 20 hits, in turns. It
-// reports medians, and how many times faster cairn is by CPU time and by the clock.
+// BenchmarkSearch sets each way of searching against Hermes, in turns. It reports medians, and how many
+// times faster cairn is by CPU time and by the clock. Unless a row says otherwise, both sides have the
+// store open, and Hermes's is search_messages for 20 hits, each with a snippet and its two neighbours.
+//
+//   - typing: the first screen after a key, the 15 conversations with the newest hits of a prefix. Hermes
+//     has no such search, and ranks the prefix.
+//   - best/…/command: 20 ranked hits, with the store opened and closed for them on both sides.
+//   - best/…/tui: the whole ranked list, 40 conversations with about 100 hits at most, which is more than
+//     Hermes is asked for.
+//   - best/…/mcp: three conversations with the messages around their hits, against Hermes's session_search
+//     tool. Only Hermes's time includes writing the answer as JSON.
+//   - best/…/order: the same 20 ranked hits on both sides.
+//   - newest: the 20 newest hits on both sides.
 func BenchmarkSearch(b *testing.B) {
 	c := benchCorpus(b)
 	hermes := rivalOf(c)
@@ -69,7 +81,7 @@ func BenchmarkSearch(b *testing.B) {
 				return cmp.Or(err, db.Close())
 			})
 			race(b, "tui", hermes, asked, func() error { return grouped(asSettled(text)) })
-			race(b, "mcp", hermes, asked, func() error {
+			race(b, "mcp", hermes, rivalQuery{Text: text, Tool: true}, func() error {
 				_, _, err := c.Recall(b.Context(), Recall{Text: text, Limit: 3})
 				return err
 			})
@@ -115,6 +127,7 @@ func race(b *testing.B, name string, hermes rival, asked rivalQuery, search func
 
 func inTurns(b *testing.B, hermes rival, asked rivalQuery, search func() error) {
 	b.Helper()
+	b.ReportAllocs()
 	var ours, theirs []cost
 	for b.Loop() {
 		var err error

@@ -21,6 +21,7 @@ type rival func(testing.TB, rivalQuery) rivalAnswer
 type rivalQuery struct {
 	Text, Sort string
 	Fresh      bool // open the store for this search alone, as a command does
+	Tool       bool // ask the session_search tool for three conversations, not search_messages for 20 hits
 }
 
 type rivalAnswer struct {
@@ -46,6 +47,7 @@ func timed(work func()) cost {
 const rivalScript = `
 import json, pathlib, sqlite3, sys, time
 from hermes_state import SessionDB
+from tools.session_search_tool import session_search
 if sqlite3.sqlite_version_info < (3, 50):
     sys.exit(f"SQLite {sqlite3.sqlite_version} would slow Hermes; set HERMES_PYTHON to a Python with 3.50 or later")
 def connect():
@@ -57,10 +59,15 @@ for line in sys.stdin:
     asked = json.loads(line)
     wall, cpu = time.perf_counter_ns(), time.process_time_ns()
     db = connect() if asked["Fresh"] else kept
-    hits = db.search_messages(asked["Text"], sort=asked["Sort"], limit=20)
+    if asked["Tool"]:
+        hits, reply = [], session_search(asked["Text"], limit=3, db=db)
+    else:
+        hits = db.search_messages(asked["Text"], sort=asked["Sort"], limit=20)
     if asked["Fresh"]:
         db.close()
     took = {"Wall": time.perf_counter_ns() - wall, "CPU": time.process_time_ns() - cpu}
+    if asked["Tool"] and not json.loads(reply).get("results"):
+        sys.exit(reply)
     print(json.dumps({"IDs": [hit["id"] for hit in hits], "Took": took}), flush=True)
 `
 
@@ -70,7 +77,7 @@ func rivalOf(c corpus) rival {
 		fmt.Println("rival: one joined query with snippets, through cairn's SQLite driver")
 		return c.joinedSearch
 	}
-	fmt.Println("rival: Hermes's search_messages")
+	fmt.Println("rival: Hermes's search_messages and session_search")
 	cmd := storetest.Hermes(c.tb, storetest.Home(c.tb, nil), rivalScript, c.path)
 	in, err := cmd.StdinPipe()
 	c.must(err)
@@ -92,7 +99,8 @@ func rivalOf(c corpus) rival {
 	}
 }
 
-// joinedSearch asks in one query what Hermes does, but for the messages around each hit.
+// joinedSearch asks in one query what search_messages does, but for the messages around each hit. It
+// stands for the tool too, which does more.
 func (c corpus) joinedSearch(tb testing.TB, q rivalQuery) rivalAnswer {
 	tb.Helper()
 	index, order := wordIndex, "rank"

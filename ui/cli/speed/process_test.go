@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package speed_test measures the built program as whole processes. CAIRN_BENCH_HOMES lists the homes
+// Package speed_test measures the built program as whole processes. CAIRN_BENCH_HOME lists the homes
 // to read, as PATH lists folders, each ten times the size of the one before. Nothing is written to them.
 package speed_test
 
@@ -28,9 +28,9 @@ type program struct {
 
 func build(b *testing.B) program {
 	b.Helper()
-	homes := filepath.SplitList(os.Getenv("CAIRN_BENCH_HOMES"))
+	homes := filepath.SplitList(os.Getenv("CAIRN_BENCH_HOME"))
 	if len(homes) == 0 {
-		b.Skip("CAIRN_BENCH_HOMES is not set")
+		b.Skip("CAIRN_BENCH_HOME is not set")
 	}
 	dir := b.TempDir()
 	p := program{filepath.Join(dir, "cairn"), []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color"}, homes}
