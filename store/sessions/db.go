@@ -29,7 +29,7 @@ type DB struct {
 
 	volumeOf func(dir string) (volume, bool) // measures a disk
 
-	copies sync.Map // kept between searches; see [search.segment]
+	copies sync.Map // kept between searches; see [search.meet]
 
 	onWait atomic.Pointer[func(notice string)]
 

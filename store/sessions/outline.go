@@ -39,10 +39,18 @@ func (tx *txn) outline(ctx context.Context, id string, all bool) (Outline, error
 }
 
 // outlineOf is [txn.outline] for the segments of a conversation.
-func (tx *txn) outlineOf(ctx context.Context, chain []string, all bool) (o Outline, err error) {
-	if o.Session, err = tx.span(ctx, chain[0], chain[len(chain)-1]); err != nil {
+func (tx *txn) outlineOf(ctx context.Context, chain []string, all bool) (Outline, error) {
+	session, err := tx.span(ctx, chain[0], chain[len(chain)-1])
+	if err != nil {
 		return Outline{}, err
 	}
+	o, err := tx.readingOrder(ctx, chain, all)
+	o.Session = session
+	return o, err
+}
+
+// readingOrder is [txn.outlineOf] without the Session.
+func (tx *txn) readingOrder(ctx context.Context, chain []string, all bool) (o Outline, err error) {
 	var slots []slot
 	for segment, id := range chain {
 		more, err := tx.slotsWhere(ctx, tx.schema.indexedBy("idx_messages_session_active")+"WHERE m.session_id = ?", id)

@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 )
 
@@ -34,11 +35,10 @@ func newPage(limit int, cronLast bool) *page {
 	return &page{limit: limit, cronLast: cronLast, byRoot: map[string]*group{}, seen: map[int64]bool{}}
 }
 
-// add puts a hit in the group of root, or in its own if root is empty. It returns the hit as stored,
-// for completing at once, or nil if it was not wanted.
-func (p *page) add(root string, hit Hit) *Hit {
+// add puts a hit in the group of root, or in its own if root is empty, unless it is not wanted.
+func (p *page) add(root string, hit Hit) {
 	if p.seen[hit.MessageID] {
-		return nil
+		return
 	}
 	g := p.byRoot[root]
 	switch {
@@ -46,11 +46,11 @@ func (p *page) add(root string, hit Hit) *Hit {
 		if g.partial = true; !slices.Contains(p.sated, hit.SessionID) {
 			p.sated = append(p.sated, hit.SessionID)
 		}
-		return nil
+		return
 	case g != nil:
 	case p.cronLast && hit.Source == cronSource:
 		if p.cronFull() {
-			return nil
+			return
 		}
 		g = &group{root: root}
 		p.cron = append(p.cron, g)
@@ -67,7 +67,14 @@ func (p *page) add(root string, hit Hit) *Hit {
 	p.seen[hit.MessageID] = true
 	p.hits++
 	g.hits = append(g.hits, hit)
-	return &g.hits[len(g.hits)-1]
+}
+
+// room returns how many more groups make the page full.
+func (p *page) room() int {
+	if p.limit == 0 {
+		return math.MaxInt
+	}
+	return min(p.limit-len(p.front), math.MaxInt-1) + 1
 }
 
 func (p *page) over(groups int) bool { return p.limit > 0 && groups > p.limit }

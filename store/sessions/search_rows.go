@@ -45,32 +45,62 @@ func (s *search) follow(ctx context.Context, leads ...lead) error {
 }
 
 // read offers the page those of the messages that pass the filters and the check, until done. It returns
-// how many of ids it has dealt with: it stops when a session is sated, so as not to load the rest of it.
+// how many of ids it has dealt with: it stops at as many hits as could fill the page.
 func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) (int, error) {
-	dealt, sated := len(ids), len(s.page.sated)
+	dealt := len(ids)
 	wanted, err := s.sift(ctx, ids)
 	if err != nil || len(wanted) == 0 {
 		return dealt, err
 	}
-	query, args := s.rowQuery(wanted)
+	// A glance drops most hits, so it loads the text of those that it keeps afterwards. If a check needs
+	// the text, it stops at each hit instead, so as not to load the rest of that session.
+	bare, room := check == nil && (s.page.glance || s.scope != nil), s.page.room()
+	if s.page.glance && !bare {
+		room = 1
+	}
+	var hits []Hit
+	query, args := s.rowQuery(wanted, bare)
 	err = s.tx.each(ctx, query, args, func(rows *sql.Rows) error {
-		var r searchRow
-		err := rows.Scan(&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
-			&r.content, &r.toolName, &r.toolCalls)
-		if err == nil && (check == nil || check(&r)) {
-			err = s.accept(ctx, &r)
+		r, err := scanSearchRow(rows, bare)
+		if err == nil && (check == nil || check(r)) {
+			if !bare && s.scope == nil {
+				r.Snippet = snippet(s.matcher, r)
+			}
+			if !s.grouped || !slices.ContainsFunc(hits, func(h Hit) bool { return h.SessionID == r.SessionID }) {
+				room--
+			}
+			hits = append(hits, r.Hit)
 		}
-		if err == nil && (done() || len(s.page.sated) > sated) {
+		if err == nil && (room == 0 || done()) {
 			dealt = slices.Index(ids, r.MessageID) + 1
 			return errStop
 		}
 		return err
 	})
-	return dealt, err
+	if err != nil {
+		return dealt, err
+	}
+	return dealt, s.accept(ctx, hits)
+}
+
+// textSQL is the text of message m, as a [searchRow] holds it.
+const textSQL = "m.content, {m.tool_name}, {m.tool_calls}"
+
+func scanSearchRow(rows *sql.Rows, bare bool) (*searchRow, error) {
+	r := new(searchRow)
+	dest := []any{
+		&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
+		&r.content, &r.toolName, &r.toolCalls,
+	}
+	if bare {
+		dest = dest[:len(dest)-3]
+	}
+	return r, rows.Scan(dest...)
 }
 
 // rowQuery returns the query for those of some messages that pass the filters, in the order of ids.
-func (s *search) rowQuery(ids []int64) (string, []any) {
+// Bare rows have no text.
+func (s *search) rowQuery(ids []int64, bare bool) (string, []any) {
 	where, args := s.filters()
 	if !s.q.All {
 		where += " AND NOT {s.hidden}"
@@ -87,7 +117,11 @@ func (s *search) rowQuery(ids []int64) (string, []any) {
 	if len(s.page.sated) > 0 {
 		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, jsonList(s.page.sated))
 	}
-	query := `SELECT m.id, m.session_id, s.source, m.role, m.timestamp, m.content, {m.tool_name}, {m.tool_calls}
+	columns := "m.id, m.session_id, s.source, m.role, m.timestamp"
+	if !bare {
+		columns += ", " + textSQL
+	}
+	query := `SELECT ` + columns + `
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
 		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT ` + hiddenSQL
 	return query, append([]any{jsonList(ids)}, args...)
@@ -156,19 +190,44 @@ func (s *search) bounds() span {
 	return span{s.allowed[0] - 1, s.allowed[len(s.allowed)-1]}
 }
 
-// accept puts a hit on the page, unless it only repeats another.
-func (s *search) accept(ctx context.Context, r *searchRow) error {
-	seg, err := s.segment(ctx, r.SessionID)
-	if err != nil || seg.copies[r.MessageID] {
+// accept puts hits on the page, except those that only repeat another.
+func (s *search) accept(ctx context.Context, hits []Hit) error {
+	if err := s.meet(ctx, hits); err != nil {
 		return err
 	}
-	r.Title = seg.title
-	root := ""
-	if s.grouped {
-		root = seg.root
-	}
-	if hit := s.page.add(root, r.Hit); hit != nil && s.scope == nil {
-		hit.Snippet = snippet(s.matcher, r)
+	for _, hit := range hits {
+		seg, root := s.segments[hit.SessionID], ""
+		if s.grouped {
+			root = seg.root
+		}
+		if hit.Title = seg.title; !seg.copies[hit.MessageID] {
+			s.page.add(root, hit)
+		}
 	}
 	return nil
+}
+
+// addSnippets completes the hits of a glance that were read bare.
+func (s *search) addSnippets(ctx context.Context) error {
+	var ids []int64
+	var bare []*Hit
+	for _, g := range s.page.groups() {
+		if hit := &g.hits[0]; hit.Snippet == "" {
+			ids, bare = append(ids, hit.MessageID), append(bare, hit)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	query := "SELECT j.key, " + textSQL + " FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value"
+	return s.tx.each(ctx, query, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+		var i int
+		var r searchRow
+		if err := rows.Scan(&i, &r.content, &r.toolName, &r.toolCalls); err != nil {
+			return err
+		}
+		r.Hit = *bare[i]
+		bare[i].Snippet = snippet(s.matcher, &r)
+		return nil
+	})
 }

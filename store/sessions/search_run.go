@@ -83,6 +83,9 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
 		err = s.follow(ctx, lead{ids: s.messages(ctx, everything)})
 	}
+	if err == nil && s.page.glance {
+		err = s.addSnippets(ctx)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -1,6 +1,9 @@
 package sessions
 
-import "context"
+import (
+	"context"
+	"database/sql"
+)
 
 // segment is a session with a hit in it, and its place in its conversation.
 type segment struct {
@@ -20,29 +23,41 @@ type cachedCopies struct {
 	copies map[int64]bool
 }
 
-// segment describes a session, once in a search, because its title is stored behind its long system
-// prompt. Finding its copies takes reading the whole conversation, so that is done only for one that
-// was compressed, and again only if it changes.
-func (s *search) segment(ctx context.Context, id string) (segment, error) {
-	if seg, known := s.segments[id]; known {
-		return seg, nil
+// meet describes the sessions of some hits, once in a search, because a title is stored behind the long
+// system prompt. Finding the copies in one takes reading the whole conversation, so that is done only
+// if it was compressed, and again only if it changes.
+func (s *search) meet(ctx context.Context, hits []Hit) error {
+	var ids []string
+	for _, hit := range hits {
+		if _, known := s.segments[hit.SessionID]; !known {
+			ids, s.segments[hit.SessionID] = append(ids, hit.SessionID), segment{root: hit.SessionID}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
 	}
 	summarised := "0"
 	if s.tx.schema.messages["active"] {
 		summarised = "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id AND m.active = 0 AND {m.compacted})"
 	}
-	seg := segment{root: id}
-	var hasParent, compacted flag
-	err := s.tx.row(ctx, "SELECT {s.title}, {s.parent_session_id} IS NOT NULL, "+summarised+" FROM sessions s WHERE s.id = ?",
-		[]any{id}, (*text)(&seg.title), &hasParent, &compacted)
-	if err == nil && hasParent {
-		seg.root, err = s.tx.root(ctx, id)
-	}
-	if err == nil && (seg.root != id || compacted) {
-		seg.copies, err = s.copiesIn(ctx, id, seg.root)
-	}
-	s.segments[id] = seg
-	return seg, err
+	query := "SELECT j.key, {s.title}, {s.parent_session_id} IS NOT NULL, " + summarised +
+		" FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value"
+	return s.tx.each(ctx, query, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+		var i int
+		var title text
+		var hasParent, compacted flag
+		err := rows.Scan(&i, &title, &hasParent, &compacted)
+		id := ids[i]
+		seg := segment{title: string(title), root: id}
+		if err == nil && hasParent {
+			seg.root, err = s.tx.root(ctx, id)
+		}
+		if err == nil && (seg.root != id || compacted) {
+			seg.copies, err = s.copiesIn(ctx, id, seg.root)
+		}
+		s.segments[id] = seg
+		return err
+	})
 }
 
 func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool, error) {
@@ -57,7 +72,11 @@ func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool,
 	if cached, ok := entry.(cachedCopies); ok && cached.state == state {
 		return cached.copies, nil
 	}
-	outline, err := s.tx.outline(ctx, id, false)
+	chain, err := s.tx.chain(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	outline, err := s.tx.readingOrder(ctx, chain, false)
 	if err != nil {
 		return nil, err
 	}
