@@ -80,6 +80,11 @@ func TestEveryPlainWordIsFoldedAsTheIndexFoldsIt(t *testing.T) {
 func TestAnIndexThatOnlyFTS5CanReadIsStillRanked(t *testing.T) {
 	for _, change := range []string{
 		"INSERT INTO messages_fts (messages_fts, rank) VALUES ('secure-delete', 1); DELETE FROM messages WHERE id = 7",
+		`DROP TABLE messages_fts; CREATE VIRTUAL TABLE messages_fts USING fts5(content, detail = column);
+			INSERT INTO messages_fts (rowid, content) SELECT id, content FROM messages`,
+		`DROP TABLE messages_fts; CREATE VIRTUAL TABLE messages_fts USING fts5(content, content = '', contentless_delete = 1);
+			INSERT INTO messages_fts (rowid, content) SELECT id, iif(id = 7, 'foxes', content) FROM messages;
+			DELETE FROM messages_fts WHERE rowid = 7`,
 		`DROP TABLE messages_fts; CREATE VIRTUAL TABLE messages_fts USING fts5(content, tokenize = porter);
 			INSERT INTO messages_fts (rowid, content) SELECT id, content FROM messages`,
 	} {
@@ -100,9 +105,9 @@ func TestAGlanceListsTheSameConversationsWithOneHitEach(t *testing.T) {
 		c.must(err)
 		var summary []string
 		for _, found := range got.Conversations {
-			summary = append(summary, fmt.Sprint(found.Session.ID, hitIDs(found.Hits), found.More))
+			summary = append(summary, fmt.Sprint(found.Session.ID, hitIDs(found.Hits), found.More, " ", found.Hits[0].Snippet))
 		}
-		if want := []string{"last[3004] true", "long[3001] true", "main[2] true"}; !slices.Equal(summary, want) {
+		if want := []string{"last[3004] true fox", "long[3001] true foxes", "main[2] true fox"}; !slices.Equal(summary, want) {
 			t.Errorf("%s gives %q, want %q", text, summary, want)
 		}
 	}
