@@ -157,6 +157,6 @@ func (t *tab) copyPath() tea.Cmd {
 func (t *tab) showWarnings() tea.Cmd {
 	theme, warnings := t.env.Theme, t.listing.Warnings
 	return views.Send(views.Ask(theme, "Warnings", func(width int) []string {
-		return flagged(widget.Renderer{Theme: theme, Width: width}, "!", theme.Warning, warnings...)
+		return widget.Renderer{Theme: theme, Width: width}.Notes("!", theme.Warning, warnings...)
 	}))
 }

@@ -1,12 +1,9 @@
 package skillstab
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/charmbracelet/lipgloss"
 
 	"cairn/skills"
 	"cairn/themes"
@@ -28,7 +25,7 @@ func (t *tab) drawCard() {
 	if words := strings.Fields(t.query.Value()); len(words) > 0 {
 		marked.Match = func(line string) [][2]int { return findWords(line, words) }
 	}
-	t.card.Set(paragraphs(
+	t.card.Set(widget.Paragraphs(
 		byline(r, *s),
 		marked.Text(themes.Line(s.Description)),
 		cautions(r, *s),
@@ -102,22 +99,12 @@ func byline(r widget.Renderer, s skills.Skill) []string {
 func cautions(r widget.Renderer, s skills.Skill) []string {
 	var lines []string
 	if s.Hidden != "" {
-		lines = flagged(r, "✗", r.Theme.Danger, "Off, "+string(s.Hidden))
+		lines = r.Notes("✗", r.Theme.Danger, "Off, "+string(s.Hidden))
 	}
 	if len(s.MissingEnv) > 0 {
-		lines = append(lines, flagged(r, "!", r.Theme.Warning, "Set-up needed: S asks for "+strings.Join(s.MissingEnv, ", "))...)
+		lines = append(lines, r.Notes("!", r.Theme.Warning, "Set-up needed: S asks for "+strings.Join(s.MissingEnv, ", "))...)
 	}
-	return append(lines, flagged(r, "!", r.Theme.Warning, s.Warnings...)...)
-}
-
-// flagged draws each text after a one-cell sign.
-func flagged(r widget.Renderer, sign string, style lipgloss.Style, texts ...string) []string {
-	var lines []string
-	r.Width -= 2
-	for _, text := range texts {
-		lines = append(lines, hang(style.Render(sign+" "), r.Styled(text, style))...)
-	}
-	return lines
+	return append(lines, r.Notes("!", r.Theme.Warning, s.Warnings...)...)
 }
 
 func fact(r widget.Renderer, label, value string) []string {
@@ -125,29 +112,5 @@ func fact(r widget.Renderer, label, value string) []string {
 		return nil
 	}
 	r.Width -= labelWidth
-	return hang(widget.Fit(r.Theme.Muted.Render(label), labelWidth), r.Text(themes.Line(value)))
-}
-
-// hang puts lead before the first line, and indents the others to match.
-func hang(lead string, lines []string) []string {
-	hung := widget.Indent(strings.Repeat(" ", widget.Width(lead)), lines)
-	if len(lines) > 0 {
-		hung[0] = lead + lines[0]
-	}
-	return hung
-}
-
-// paragraphs joins blocks of lines, with a blank line between those that hold anything.
-func paragraphs(blocks ...[]string) []string {
-	var lines []string
-	for _, block := range blocks {
-		if cmp.Or(block...) == "" {
-			continue
-		}
-		if len(lines) > 0 {
-			lines = append(lines, "")
-		}
-		lines = append(lines, block...)
-	}
-	return lines
+	return widget.Hang(widget.Fit(r.Theme.Muted.Render(label), labelWidth), r.Text(themes.Line(value)))
 }

@@ -73,8 +73,8 @@ func (p *costPage) card(row costRow) widget.Pane {
 	if row.stays != nil {
 		advice = row.stays.Error() + ". d turns it off instead."
 	}
-	return widget.Pane{Title: themes.Line(s.Name), Lines: paragraphs(
-		flagged(r, "!", r.Theme.Warning, p.state.listing.Warnings...),
+	return widget.Pane{Title: themes.Line(s.Name), Lines: widget.Paragraphs(
+		r.Notes("!", r.Theme.Warning, p.state.listing.Warnings...),
 		r.Text(widget.Cut(themes.Line(s.Description), 3*r.Width)),
 		slices.Concat(
 			fact(r, "Cost", indexCost(s)),

@@ -100,7 +100,7 @@ func (p printer) document(doc skills.Document) []string {
 	if p.source {
 		return p.bounded(doc.Content, p.markdownSource)
 	}
-	return paragraphs(
+	return widget.Paragraphs(
 		append(byline(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("audit: ")+p.verdict)...),
 		cautions(p.Renderer, doc.Skill),
 		p.frontMatter(doc.FrontMatter),
@@ -136,13 +136,13 @@ func (p printer) bounded(text string, render func(string) []string) []string {
 	if len(text) <= maxShown {
 		return render(text)
 	}
-	note := flagged(p.Renderer, "!", p.Theme.Warning, "Only the first "+humanize.IBytes(maxShown)+" are shown. Y copies the file's path.")
-	return paragraphs(note, render(strings.ToValidUTF8(text[:maxShown], "")))
+	note := p.Notes("!", p.Theme.Warning, "Only the first "+humanize.IBytes(maxShown)+" are shown. Y copies the file's path.")
+	return widget.Paragraphs(note, render(strings.ToValidUTF8(text[:maxShown], "")))
 }
 
 func (p printer) failure(err error) []string {
 	e := store.Explain(err)
-	return paragraphs(flagged(p.Renderer, "✗", p.Theme.Danger, e.Message), p.Styled(e.Hint, p.Theme.Muted))
+	return widget.Paragraphs(p.Notes("✗", p.Theme.Danger, e.Message), p.Styled(e.Hint, p.Theme.Muted))
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }

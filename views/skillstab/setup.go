@@ -108,7 +108,7 @@ func (d *secretDialog) Box() []string {
 	if v.Set {
 		fate = "It is set already. Leave it empty to keep it."
 	}
-	lines := paragraphs(
+	lines := widget.Paragraphs(
 		r.Styled(brief(v.Name), theme.Strong),
 		r.Text(strings.TrimSpace(brief(v.Prompt)+"\n"+brief(v.Help))),
 		[]string{theme.Accent.Render("› ") + strings.Repeat("•", min(len(d.typed), max(r.Width-3, 0))) + theme.Accent.Render("▏")},

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/lipgloss"
-
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/skills/scan"
@@ -20,7 +18,7 @@ import (
 const labelWidth = 10
 
 func resultLines(r widget.Renderer, s source.Result) []string {
-	return spaced(
+	return widget.Paragraphs(
 		r.Text(themes.Line(s.Description)),
 		facts(r, "Source", widget.Dotted(s.Source, s.Trust), "Address", s.Identifier),
 		r.Styled("Not scanned yet. Enter fetches and scans it, and installs nothing.", r.Theme.Muted),
@@ -30,11 +28,11 @@ func resultLines(r widget.Renderer, s source.Result) []string {
 // inspectionLines puts the scan first, so that it is read before anything the skill's author wrote.
 // SKILL.md is shown as written, since rendering would hide its comments.
 func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
-	return spaced(
+	return widget.Paragraphs(
 		slices.Concat(
 			r.Wrap(findings.Verdict(r.Theme, scan.Report{Verdict: in.Verdict, Findings: scanned(in.Findings)})+r.Theme.Muted.Render(" · "+widget.Count(len(in.Files), "file", "files")+" scanned")),
-			notes(r, "✗", r.Theme.Danger, in.Refusal),
-			notes(r, "!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
+			r.Notes("✗", r.Theme.Danger, in.Refusal),
+			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),
 		findings.Lines(r, scanned(in.Findings)),
 		originLines(r, in.Origin, "Files", strings.Join(in.Files, ", ")),
@@ -47,15 +45,15 @@ func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
 	if s.UpdatedAt != nil {
 		updated = widget.Ago(*s.UpdatedAt, now)
 	}
-	return spaced(
-		append(r.Wrap(standing(r.Theme, s)), notes(r, "!", r.Theme.Warning, s.Reason)...),
+	return widget.Paragraphs(
+		append(r.Wrap(standing(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
 		facts(r, "New in", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "), "Conflicts", strings.Join(s.Conflicts, ", ")),
 		originLines(r, s.Origin, "Scan", s.Verdict, "Updated", updated),
 	)
 }
 
 func heldLines(r widget.Renderer, s hub.Held) []string {
-	return spaced(notes(r, "✗", r.Theme.Danger, s.Reason), findings.Lines(r, scanned(s.Findings)), originLines(r, s.Origin, "Held in", s.Dir))
+	return widget.Paragraphs(r.Notes("✗", r.Theme.Danger, s.Reason), findings.Lines(r, scanned(s.Findings)), originLines(r, s.Origin, "Held in", s.Dir))
 }
 
 // scanned returns the scan's own part of each finding.
@@ -107,30 +105,8 @@ func facts(r widget.Renderer, pairs ...string) (lines []string) {
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {
 			label := widget.Fit(r.Theme.Muted.Render(pair[0]), labelWidth+1)
-			for _, line := range r.Text(themes.Line(pair[1])) {
-				lines, label = append(lines, label+line), strings.Repeat(" ", labelWidth+1)
-			}
+			lines = append(lines, widget.Hang(label, r.Text(themes.Line(pair[1])))...)
 		}
-	}
-	return lines
-}
-
-func notes(r widget.Renderer, mark string, style lipgloss.Style, texts ...string) (lines []string) {
-	for _, text := range texts {
-		if text != "" {
-			lines = append(lines, r.Note(mark, text, style)...)
-		}
-	}
-	return lines
-}
-
-// spaced joins blocks of lines, with a blank line between those that hold anything.
-func spaced(blocks ...[]string) (lines []string) {
-	for _, block := range blocks {
-		if len(lines) > 0 && len(block) > 0 {
-			lines = append(lines, "")
-		}
-		lines = append(lines, block...)
 	}
 	return lines
 }
