@@ -15,6 +15,7 @@ import (
 
 const (
 	gutter        = 4  // cells between two lists
+	minBar        = 3  // cells; a bar gives way to a long name down to this
 	minTwoColumns = 76 // cells; under this the lists are stacked
 )
 
@@ -193,7 +194,7 @@ func (r report) list(list ranking, width int) []string {
 		}
 	}
 	room := max(width-figures-notes-2, 2)
-	names = min(names, room*3/4)
+	names = min(names, max(room*3/4, room-minBar))
 	for _, b := range bars {
 		stroke := strings.Repeat("■", scale(b.size, bars[0].size, room-names))
 		lines = append(lines, widget.Fit(themes.Line(b.name), names)+" "+widget.Fit(r.theme.Accent.Render(stroke), room-names)+

@@ -88,9 +88,9 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 		textWidth = max(width-labelWidth, 2)
 	}
 	for i, turn := range r.Turns {
-		label := theme.Success.Render("◆ Agent")
+		label := theme.Accent.Bold(true).Render("◆ Agent")
 		if turn.Role == sessions.User {
-			label = theme.Accent.Render("● You")
+			label = theme.Success.Bold(true).Render("● You")
 			if i > 0 && r.Turns[i-1].Role != sessions.User {
 				lines = append(lines, "")
 			}

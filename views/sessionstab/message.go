@@ -35,7 +35,7 @@ type fold struct {
 // after it.
 func parts(m sessions.Message) (before []fold, said string, after []fold) {
 	counted := func(label, text string) fold {
-		return fold{label, "· " + widget.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
+		return fold{label, widget.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
 	}
 	if reasoning := strings.TrimSpace(m.Reasoning); reasoning != "" {
 		before = append(before, counted("reasoning", reasoning))
@@ -138,7 +138,7 @@ func (f fold) draw(r widget.Renderer, open bool) []string {
 		return r.Styled(widget.Cut(themes.Line(text), r.Width), style)[0]
 	}
 	if !open {
-		return []string{theme.Accent.Render("▸ ") + line(f.label+" "+f.detail, theme.Muted)}
+		return []string{theme.Accent.Render("▸ ") + line(widget.Dotted(f.label, strings.TrimSpace(f.detail)), theme.Muted)}
 	}
 	head := theme.Accent.Render("▾ ") + line(f.label, theme.Accent)
 	return append([]string{head}, widget.Indent(theme.Border.Render("│")+" ", r.Text(f.text))...)

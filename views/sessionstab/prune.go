@@ -99,7 +99,7 @@ func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []stri
 	r := widget.Renderer{Theme: theme, Width: width}
 	var lines []string
 	if about != "" {
-		lines = r.Styled(widget.Dotted(about, fmt.Sprintf("%d spared", len(plan.Spared))), theme.Muted)
+		lines = r.Styled(widget.Dotted(about, spared(plan)), theme.Muted)
 	}
 	if len(plan.Deleted) == 0 {
 		lines = append(lines, r.Styled("Nothing can go. Press d for another number of days.", theme.Strong)...)
@@ -121,6 +121,11 @@ func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []stri
 		lines = append(lines, widget.Spread(theme.Success.Render("✓ ")+themes.Line(s.Name), theme.Muted.Render(s.Reason.Words()), width))
 	}
 	return lines
+}
+
+// spared counts the sessions that a removal leaves, and is empty if there are none.
+func spared(r sessions.Removal) string {
+	return either(len(r.Spared) == 0, "", widget.Number(len(r.Spared))+" spared")
 }
 
 func (t *tab) askArchive(verb string, plan sessions.Removal) tea.Cmd {
@@ -152,10 +157,7 @@ func (t *tab) removed(msg removed) tea.Cmd {
 	t.list.Select(at)
 	t.chosen = true
 
-	news := []string{"Deleted " + done.Totals()}
-	if len(done.Spared) > 0 {
-		news = append(news, fmt.Sprintf("%d spared", len(done.Spared)))
-	}
+	news := []string{"Deleted " + done.Totals(), spared(done)}
 	if done.Archive != "" {
 		news = append(news, "archived in "+done.Archive)
 	}

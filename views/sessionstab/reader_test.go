@@ -18,7 +18,7 @@ import (
 
 func TestToolCallsAreFoldedUntilAskedFor(t *testing.T) {
 	t.Parallel()
-	s := everyday(t).open().Press("G", "enter").Shows("▸ terminal ip addr", "▸ terminal result · 4 lines").Hides("eth0")
+	s := everyday(t).open().Press("G", "enter").Shows("▸ terminal · ip addr", "▸ terminal result · 4 lines").Hides("eth0")
 	s.Press("enter").Shows("┃ │ command: ip addr").Hides("eth0")
 	s.Press("]", "enter").Shows("┃ │   bridge0 is down", "exit_code: 0")
 	s.Press("enter").Hides("eth0")

@@ -31,9 +31,10 @@ func (t *tab) View() string {
 	case t.shown.loaded:
 		return f.Empty("No conversations yet",
 			"Sessions are the agent's record of every conversation, kept in `state.db`. Here you can search them as you type, read them and resume one.",
-			"Talk to the agent (run `hermes`) and they appear by themselves. To look around a sample home, run `cairn --demo`.")
+			"Talk to the agent (run `hermes`) and they appear by themselves.",
+			"To look around first, run `cairn --demo`.")
 	default:
-		return f.View(t.stateLine(), widget.Pane{Title: "Sessions"}, widget.Pane{})
+		return f.View(t.stateLine(), widget.Pane{Title: "Reading conversations…"}, widget.Pane{})
 	}
 }
 
@@ -61,12 +62,6 @@ func (t *tab) stateLine() string {
 // facts describes the list in ever fewer words.
 func (t *tab) facts() []string {
 	l := t.shown
-	count := func(n int, more bool, one, many string) string {
-		if more {
-			return widget.Number(n) + "+ " + many
-		}
-		return widget.Count(n, one, many)
-	}
 	listed := count(len(l.rows), l.More, "session", "sessions")
 	scope := widget.Dotted(filterLabels(l.query)...)
 	if l.query.All {
@@ -92,6 +87,14 @@ func (t *tab) facts() []string {
 		widget.Dotted(either(scope == "", "all sources", scope), order, both, took),
 		widget.Dotted(order, both, took), widget.Dotted(order, both), both, total, "",
 	}
+}
+
+// count writes n and its noun, with a plus if there are more than were counted.
+func count(n int, more bool, one, many string) string {
+	if more {
+		return widget.Number(n) + "+ " + many
+	}
+	return widget.Count(n, one, many)
 }
 
 // banner says, above the rows, why they are not quite what was asked for.
@@ -143,7 +146,7 @@ func (t *tab) noHits() []string {
 		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
 	}
 	if hasWords(t.shown.query) {
-		advice := "\nEvery word must be in the same message. Try fewer, OR between them, or word* for any ending. Titles are not searched."
+		advice := "\nEvery word must be in the same message. Try fewer words, put OR between them, or type word* for any ending. Titles are not searched."
 		lines = append(lines, r.Styled(advice, theme.Muted)...)
 	}
 	return widget.Indent("  ", lines)
@@ -153,11 +156,13 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	theme, f, row := t.env.Theme, t.frame(), t.shown.rows[index]
 	session, width := row.Session, f.ListWidth()
 	when, source, hits := session.LastActive, "", ""
-	if f.Roomy() || f.Single() {
+	wide := f.Roomy() || f.Single()
+	if wide {
 		source = widget.Cut(themes.Line(session.Source), 10)
 	}
-	if len(row.Hits) > 0 {
-		when, hits = lead(row).Time, widget.Number(len(row.Hits))+either(row.More, "+", "")
+	if n := len(row.Hits); n > 0 {
+		when = lead(row).Time
+		hits = either(wide, count(n, row.More, "hit", "hits"), widget.Number(n)+either(row.More, "+", "×"))
 	}
 	detail := theme.Muted.Render(widget.Dotted(source, widget.Age(when.Time, t.env.Now()), hits))
 	lines := []string{widget.Row(theme, selected, themes.Line(session.Name()), detail, width)}
@@ -167,10 +172,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if len(row.Hits) > 0 {
 		return append(lines, "    "+t.drawSnippet(lead(row).Snippet, width-4))
 	}
-	about := widget.Count(session.MessageCount, "message", "messages")
-	if session.Title != "" {
-		about = widget.Dotted(about, themes.Line(session.Gist))
-	}
+	about := widget.Dotted(widget.Count(session.MessageCount, "message", "messages"), either(session.Title == "", "untitled", themes.Line(session.Gist)))
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 

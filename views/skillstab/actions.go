@@ -15,6 +15,7 @@ import (
 func (t *tab) Actions() []views.Action {
 	if t.query.Focused() {
 		return []views.Action{
+			views.Action{Key: views.Key("move", "↑↓")}.Unless(t.selected() == nil, "no skill matches"),
 			views.Action{Key: views.Key("read", "enter"), Title: "Read the skill", Run: t.openSkill}.Unless(t.selected() == nil, "no skill matches"),
 			{Key: views.Key("leave the field", "esc"), Title: "Leave the filter on", Run: t.leaveQuery},
 		}
@@ -100,7 +101,7 @@ func (t *tab) toggleSolo() tea.Cmd {
 }
 
 func (t *tab) hiddenToggle() views.Action {
-	label := "offered only"
+	label := "omit hidden"
 	if t.offeredOnly {
 		label = "show hidden"
 	}

@@ -35,7 +35,7 @@ func (t *tab) drawCard() {
 			fact(r, "Needs", variableStates(*s)),
 			fact(r, "Used", t.uses(*s)),
 			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
-			fact(r, "Path", t.shortPath(*s)),
+			pathFact(r, t.shortPath(*s)),
 		),
 		indexLine(r, *s),
 	), t.frame.Rows())
@@ -67,9 +67,12 @@ func (t *tab) uses(s skills.Skill) string {
 	if s.Uses == 0 {
 		return "no use recorded"
 	}
-	uses := widget.Count(s.Uses, "time", "times")
+	uses, last := widget.Number(s.Uses)+" times", ", last "
+	if s.Uses == 1 {
+		uses, last = "once", ", "
+	}
 	if s.LastUsed != nil {
-		uses += ", last " + widget.Ago(*s.LastUsed, t.env.Now())
+		uses += last + widget.Ago(*s.LastUsed, t.env.Now())
 	}
 	return uses
 }
@@ -102,7 +105,7 @@ func cautions(r widget.Renderer, s skills.Skill) []string {
 		lines = r.Notes("✗", r.Theme.Danger, "Off, "+string(s.Hidden))
 	}
 	if len(s.MissingEnv) > 0 {
-		lines = append(lines, r.Notes("!", r.Theme.Warning, "Set-up needed: S asks for "+strings.Join(s.MissingEnv, ", "))...)
+		lines = append(lines, r.Notes("!", r.Theme.Warning, "Set-up needed: press S to enter "+strings.Join(s.MissingEnv, ", "))...)
 	}
 	return append(lines, r.Notes("!", r.Theme.Warning, s.Warnings...)...)
 }
@@ -113,4 +116,17 @@ func fact(r widget.Renderer, label, value string) []string {
 	}
 	r.Width -= labelWidth
 	return widget.Hang(widget.Fit(r.Theme.Muted.Render(label), labelWidth), r.Text(themes.Line(value)))
+}
+
+// pathFact breaks a path that is too long after a folder, so that no name is split.
+func pathFact(r widget.Renderer, path string) []string {
+	var lines []string
+	label, line := "Path", ""
+	for step := range strings.SplitAfterSeq(themes.Line(path), string(filepath.Separator)) {
+		if line != "" && widget.Width(line+step) > r.Width-labelWidth {
+			lines, label, line = append(lines, fact(r, label, line)...), "", ""
+		}
+		line += step
+	}
+	return append(lines, fact(r, label, line)...)
 }

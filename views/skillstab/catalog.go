@@ -151,7 +151,7 @@ func (t *tab) catalogPane(list widget.List) widget.Pane {
 		pane.Note = widget.Number(t.listing.Hidden) + " hidden"
 	}
 	if len(t.rows) == 0 {
-		why := "No skill has that in its name or description. esc clears the filter."
+		why := "No skill has that in its name or description. Press esc to clear the filter."
 		if t.query.Value() == "" {
 			why = "Every skill is hidden from the agent. Press . to see why."
 		}
@@ -200,7 +200,7 @@ func (t *tab) drawRow(r row, selected bool) string {
 			label = theme.Muted.Render(label)
 		}
 	}
-	if len(s.Warnings) > 0 {
+	if len(s.Warnings) > 0 || len(s.MissingEnv) > 0 {
 		detail = theme.Warning.Render("! ") + detail
 	}
 	return widget.Row(theme, selected, widget.Highlight(label, r.marks, theme.Match), detail, width)

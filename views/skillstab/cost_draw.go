@@ -66,16 +66,16 @@ func (p *costPage) drawRow(r costRow, selected bool) string {
 func (p *costPage) card(row costRow) widget.Pane {
 	r, s := p.frame.Renderer(), row.skill
 	advice := map[string]string{
-		neverUsed: "a moves it to the archive, d turns it off in config.yaml, and P keeps it off this list.",
-		disabled:  "e offers it to the agent again.",
-		archived:  "u puts it back in its category.",
+		neverUsed: "Press a to move it to the archive, d to turn it off in config.yaml, or P to keep it off this list.",
+		disabled:  "Press e to offer it to the agent again.",
+		archived:  "Press u to put it back in its category.",
 	}[row.group]
 	if row.stays != nil {
-		advice = row.stays.Error() + ". d turns it off instead."
+		advice = row.stays.Error() + ". Press d to turn it off instead."
 	}
 	return widget.Pane{Title: themes.Line(s.Name), Lines: widget.Paragraphs(
 		r.Notes("!", r.Theme.Warning, p.state.listing.Warnings...),
-		r.Text(widget.Cut(themes.Line(s.Description), 3*r.Width)),
+		r.Text(widget.Cut(themes.Line(s.Description), p.frame.Rows()/3*r.Width)),
 		slices.Concat(
 			fact(r, "Cost", indexCost(s)),
 			fact(r, "Category", cmp.Or(string(s.Category), "none")),

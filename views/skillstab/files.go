@@ -45,7 +45,7 @@ func branches(doc *skills.Document) []branch {
 	}
 	var tree []branch
 	for _, dir := range append(slices.Sorted(maps.Keys(folders))[1:], "") {
-		tree = append(tree, branch{skills.Entry{Path: cmp.Or(dir, "./")}, len(folders[dir])})
+		tree = append(tree, branch{skills.Entry{Path: cmp.Or(dir, "top folder")}, len(folders[dir])})
 		tree = append(tree, folders[dir]...)
 	}
 	return tree
@@ -79,7 +79,7 @@ func (t *tab) filesPane() widget.Pane {
 
 // fileRow leaves out the folders of a path that is too long, for the name tells it from the others.
 func (t *tab) fileRow(file string, bytes int64, selected bool) string {
-	theme, width, size := t.env.Theme, t.frame.ListWidth(), humanize.Bytes(uint64(bytes))
+	theme, width, size := t.env.Theme, t.frame.ListWidth(), humanize.IBytes(uint64(bytes))
 	dir, name := path.Split(themes.Line(file))
 	if widget.Width(dir+name) > width-3-len(size) {
 		dir = ""

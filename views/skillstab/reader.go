@@ -121,7 +121,7 @@ func (p printer) markdownSource(text string) []string { return p.Code(text, "mar
 func (p printer) file(file skills.File) []string {
 	switch {
 	case file.Binary:
-		return p.Styled("A binary file of "+humanize.Bytes(uint64(file.Size))+". Y copies its path.", p.Theme.Muted)
+		return p.Styled("A binary file of "+humanize.IBytes(uint64(file.Size))+". Y copies its path.", p.Theme.Muted)
 	case strings.TrimSpace(file.Content) == "":
 		return p.Styled("This file is empty.", p.Theme.Muted)
 	case isMarkdown(file.Path) && !p.source && !strings.HasPrefix(file.Content, "---"):

@@ -165,3 +165,10 @@ func TestNoRunOfKeysBreaksTheScreen(t *testing.T) {
 		s.Press(keys[random.IntN(len(keys))]).Shows("[L")
 	}
 }
+
+func TestALongPathBreaksAfterAFolder(t *testing.T) {
+	home := storetest.Home(t, map[string]string{
+		"skills/development/postgres-migrations/SKILL.md": skill("postgres-migrations", "Change a schema.", "Slowly."),
+	})
+	start(t, home).Resize(80, 24).Shows("postgres-migrations" + string(os.PathSeparator) + "SKILL.md")
+}

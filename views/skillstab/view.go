@@ -27,7 +27,7 @@ func (t *tab) View() string {
 func (t *tab) empty() string {
 	return t.frame.Empty("No skills yet",
 		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
-		fmt.Sprintf("Ask the agent to save one after a task, press `i` to install one, or put a folder with a `SKILL.md` in `%s`.", t.env.Home.Path("skills")),
+		fmt.Sprintf("Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.", t.env.Home.Path("skills")),
 		"To look around first, run `cairn --demo`.")
 }
 
@@ -72,6 +72,9 @@ func (t *tab) stateLine() string {
 	theme, right := t.env.Theme, t.levels()+" "
 	if n := len(t.listing.Warnings); n > 0 && t.stage == inCatalog {
 		right = theme.Warning.Render("! "+widget.Count(n, "warning", "warnings")) + "   " + right
+	}
+	if t.stage == inCatalog && len(t.listing.Warnings) == 0 && t.query.Value() == "" && t.frame.Width >= 60 {
+		right = theme.Muted.Render("catalog › skill › files") + "   " + right // what the levels are
 	}
 	room := t.frame.Width - widget.Width(right) - 3
 	switch {

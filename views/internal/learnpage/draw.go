@@ -34,8 +34,8 @@ func (p *page) View() string {
 			kind = "patch"
 		}
 		return []string{
-			widget.Row(theme, selected, themes.Line(d.Name), kind, width),
-			widget.Row(theme, false, theme.Muted.Render(widget.Dotted(reasons(d)...)), "", width),
+			widget.Row(theme, selected, themes.Line(d.Name), theme.Muted.Render(kind), width),
+			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(reasons(d)...)), "", width),
 		}
 	})}
 	title := "New SKILL.md"

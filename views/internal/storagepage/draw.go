@@ -2,11 +2,10 @@ package storagepage
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
-	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
@@ -38,26 +37,19 @@ func (p *page) lines() []string {
 		return nil
 	}
 	theme := p.env.Theme
-	lines := p.paragraph(theme.Muted, "There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.")
+	r := widget.Renderer{Theme: theme, Width: p.width()}
+	lines := r.Styled("There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.", theme.Muted)
 	if p.plan.Predicted > 0 {
-		lines = p.paragraph(theme.Success, fmt.Sprintf("Shrinking would save about %s or more, and lose no message. Press s.", size(p.plan.Predicted)))
+		lines = r.Styled(fmt.Sprintf("Shrinking would save about %s or more, and lose no message. Press s.", size(p.plan.Predicted)), theme.Success)
 	}
 	for _, warning := range p.plan.Warnings {
-		lines = append(lines, p.paragraph(theme.Warning, "Not now: "+themes.Line(warning))...)
+		lines = append(lines, r.Styled("Not now: "+themes.Line(warning), theme.Warning)...)
 	}
 	return slices.Concat(lines, p.bars("Bytes by cause", p.plan.ByCause.ByKind()), p.bars("Text by source", p.plan.ByCause.BySource()))
 }
 
 // width is that of the content, which is not stretched over a very wide terminal.
 func (p *page) width() int { return min(p.frame.PreviewWidth(), 116) }
-
-func (p *page) paragraph(style lipgloss.Style, text string) []string {
-	var lines []string
-	for line := range strings.SplitSeq(ansi.Wrap(text, p.width(), ""), "\n") {
-		lines = append(lines, style.Render(line))
-	}
-	return lines
-}
 
 // bars draws each share as a part of them all.
 func (p *page) bars(heading string, shares []sessions.Share) []string {
@@ -71,11 +63,16 @@ func (p *page) bars(heading string, shares []sessions.Share) []string {
 	}
 	theme := p.env.Theme
 	lines := []string{"", theme.Strong.Render(heading)}
+	room := max(1, p.width()-nameWidth-figuresWidth)
 	for _, share := range shares {
 		part := float64(share.Bytes) / float64(whole)
+		stroke, percent := strings.Repeat("■", int(math.Ceil(max(part, 0)*float64(room)))), fmt.Sprintf("%.0f%%", 100*part)
+		if percent == "0%" && share.Bytes > 0 {
+			percent = "<1%"
+		}
 		lines = append(lines, widget.Fit(themes.Line(share.Name), nameWidth-1)+" "+
-			widget.Meter(int(part*1000), 1000, max(1, p.width()-nameWidth-figuresWidth), theme.Accent, theme.Border)+
-			fmt.Sprintf("%10s", size(share.Bytes))+theme.Muted.Render(fmt.Sprintf("%4.0f%%", 100*part)))
+			widget.Fit(theme.Accent.Render(stroke), room)+
+			fmt.Sprintf("%10s", size(share.Bytes))+theme.Muted.Render(fmt.Sprintf("%5s", percent)))
 	}
 	return lines
 }
