@@ -30,8 +30,8 @@ type resumeFlags struct {
 
 func (r *root) defineResumeFlags() {
 	flags := r.cmd.Flags()
-	flags.StringVarP(&r.resume.ref, "resume", "r", "", "show the recap of the conversation `ID|TITLE`, and offer to continue it")
-	flags.StringVarP(&r.resume.ref, "continue", "c", "", "as --resume, for `[TITLE]` or else the latest conversation")
+	flags.StringVarP(&r.resume.ref, "resume", "r", "", "recap conversation `ID|TITLE`, and offer to continue")
+	flags.StringVarP(&r.resume.ref, "continue", "c", "", "as --resume, for `[TITLE]` or else the latest one")
 	flags.BoolVar(&r.resume.exec, "exec", false, "after the recap, start the agent without asking")
 	r.cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 }

@@ -31,11 +31,12 @@ func newRoot(a *app.App, out *output.Printer, version string) *root {
 	r.cmd = &cobra.Command{
 		Use:   "cairn",
 		Short: "Read, search and correct an AI agent's memory, skills and conversations",
-		Long: `cairn reads, searches and corrects an AI agent's memory, skills and conversations,
-in place and while the agent runs. On a terminal, with no command, it opens its interface.`,
+		Long: `cairn reads, searches and corrects an AI agent's memory, skills and
+conversations, in place and while the agent runs. On a terminal, with no
+command, it opens its interface.`,
 		Example: `  cairn --demo                     try it on a sample home
   cairn sessions search "docker"   find a past conversation
-  cairn -c "my project"            see its recap, and continue it in the agent`,
+  cairn -c "my project"            see its recap, and continue it`,
 		Args:              r.checkArgs,
 		PersistentPreRunE: r.prepare,
 		RunE:              r.run,
@@ -67,7 +68,7 @@ in place and while the agent runs. On a terminal, with no command, it opens its 
 
 func (r *root) defineFlags() {
 	global := r.cmd.PersistentFlags()
-	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the one Hermes would")
+	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the default one")
 	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`, or with --sero Sero's")
 	global.BoolVar(&r.home.Sero, "sero", false, "use Sero's active profile")
 	global.BoolVar(&r.home.Demo, "demo", false, "use a throw-away sample home")
@@ -78,7 +79,7 @@ func (r *root) defineFlags() {
 	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
 
 	own := r.cmd.Flags()
-	choiceFlag(r.cmd, own, &r.tab, "tab", "open on the tab `NAME`: memory, skills, sessions or context",
+	choiceFlag(r.cmd, own, &r.tab, "tab", "open on `NAME`: memory, skills, sessions or context",
 		string(views.Memory), string(views.Skills), string(views.Sessions), string(views.Context))
 	r.defineResumeFlags()
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
