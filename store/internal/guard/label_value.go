@@ -1,0 +1,97 @@
+package guard
+
+import "strings"
+
+// maxValue is how much of a value is read to judge it.
+const maxValue = 256
+
+// A value is a word or quotation that may be a secret.
+type value struct {
+	span
+	link   string // what ties it to its label: "=", ":", "is", or "" for mere nearness
+	quoted bool
+}
+
+// whole extends a value that was too long to be read to its end.
+func (v value) whole(text string) span {
+	if v.to-v.from < maxValue/2 {
+		return v.span
+	}
+	return span{v.from, skip(text, v.to, inValue)}
+}
+
+func inValue(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' && c != '\\' }
+
+// valuesAfter returns the word after a label, and those that the same sentence
+// ties to it, as in "password for the router is …".
+func valuesAfter(text string, i int) []value {
+	const maxWords = 8
+	text = ahead(text, 0, i+maxValue)
+	var values []value
+	link := ""
+	if strings.HasPrefix(text[i:], "'s ") {
+		i += len("'s")
+	}
+	for i < len(text) && strings.IndexByte("\"'`*\\", text[i]) >= 0 && escaped(text, i) == 0 {
+		i++
+	}
+	for n := 0; n < maxWords && i < len(text); {
+		switch c := text[i]; {
+		case c == '\\' && escaped(text, i) == 't':
+			i = skip(text, i, isBackslash) + 1
+		case escaped(text, i) != 0, !inValue(c) && c > ' ' && escaped(text, i+1) == 'n': // the line ends, perhaps after a closing quote
+			return values
+		case c == '=', c == ':':
+			link = text[i : i+1]
+			i++
+		case c == ' ', c == '\t', c == '\\', c == '>' && link != "", c == '*' && link != "" && strings.HasPrefix(text[i:], "** "):
+			i = skip(text, i+1, func(d byte) bool { return d == c })
+		case c < ' ', c == ',', c == '.', c == ';':
+			return values
+		default:
+			v, end := valueAt(text, i)
+			word := text[v.from:v.to]
+			if inList(word, "is was to now ist es est — – - → ->") {
+				link, i = "is", end
+				continue
+			}
+			if v.link = link; n == 0 || link != "" {
+				values = append(values, v)
+			}
+			if link == "=" || link == ":" || strings.IndexByte(".;,", text[end-1]) >= 0 {
+				return values
+			}
+			if link, i, n = "", end, n+1; text[end-1] == ':' {
+				link = ":"
+			}
+		}
+	}
+	return values
+}
+
+// escaped returns n, r or t if JSON's escape for such a space is at i, once or more over, and otherwise 0.
+func escaped(text string, i int) byte {
+	if end := skip(text, i, isBackslash); end > i && end < len(text) && strings.IndexByte("nrt", text[end]) >= 0 {
+		return text[end]
+	}
+	return 0
+}
+
+func isBackslash(c byte) bool { return c == '\\' }
+
+// valueAt reads the word or quotation at i, and returns where the next may start.
+func valueAt(text string, i int) (v value, end int) {
+	if !inValue(text[i]) {
+		if n := strings.IndexAny(text[i+1:], text[i:i+1]+"\n"); n >= 0 && text[i+1+n] == text[i] {
+			return value{span: span{i + 1, i + 1 + len(strings.TrimSuffix(text[i+1:i+1+n], `\`))}, quoted: true}, i + n + 2
+		}
+		i++
+	}
+	end = skip(text, i, inValue)
+	word := text[i:end]
+	// In a query or connection string the next field follows at once.
+	if cut := strings.IndexAny(word, "&;"); cut > 0 && strings.Contains(word[cut:], "=") {
+		word = word[:cut]
+	}
+	return value{span: span{i, i + len(strings.TrimRight(word, ".,;:)}"))}}, end
+}

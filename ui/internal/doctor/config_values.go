@@ -1,0 +1,85 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (e *exam) checkValues(root *yaml.Node) {
+	const name = "config.agent"
+	for _, s := range settings {
+		node := lookup(root, s.key)
+		if node == nil || node.ShortTag() == "!!null" && s.kind != limit {
+			continue
+		}
+		at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.key)
+		word := strings.ToLower(node.Value)
+		_, exponent, scientific := strings.Cut(word, "e") // YAML 1.1 asks for its sign
+		isNumber := node.ShortTag() == "!!int" || node.ShortTag() == "!!float" && strings.Contains(word, ".") && (!scientific || strings.ContainsAny(exponent, "+-"))
+		isFalse, isTrue := slices.Contains([]string{"false", "no", "off", "0"}, word), slices.Contains([]string{"true", "yes", "on", "1"}, word)
+		switch {
+		case s.kind == dead:
+			e.warn(name, "%s is no longer read by Hermes", at).next("remove that line")
+		case s.kind == section && node.Kind != yaml.MappingNode:
+			e.warn(name, "%s should hold keys and values", at).next("put its settings on indented lines below it")
+		case s.kind == limit && !isNumber:
+			f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+			e.offerUnquoting(f, s.key)
+		case s.kind == limit && (word == "0" || strings.HasPrefix(word, "-")):
+			e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")
+		case s.kind == whole && !isNumber:
+			e.warn(name, "%s is %s, not a number", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+		case s.kind == toggle && !isTrue && (!isFalse || node.Style != 0):
+			e.warn(name, "%s is %s, which Hermes may take for true whatever it says", at, nature(node)).next("write true or false, with no quotes")
+		case s.kind == list && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
+			e.warn(name, "%s is a list inside a string, which Hermes ignores", at).next("remove the outer quotes")
+		case s.words != "" && !slices.Contains(strings.Fields(s.words), word):
+			e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.words, " ", ", "))
+		}
+	}
+}
+
+// nature says what Hermes takes a value for, without the value.
+func nature(node *yaml.Node) string {
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		return "a list or a map"
+	case node.ShortTag() == "!!null":
+		return "empty"
+	case strings.Contains(node.Value, "${"):
+		return "text from a ${VARIABLE}"
+	case node.Style != 0:
+		return "quoted text"
+	default:
+		return "text"
+	}
+}
+
+// unquoted returns a configuration with the quotes taken off the whole number at key, and every
+// other byte as it was. It returns nil if there are no such quotes.
+func unquoted(data []byte, key string) []byte {
+	text := strings.TrimPrefix(string(data), byteOrderMark)
+	root, _ := parseConfig(text) // nothing is found in what cannot be parsed
+	node := lookup(root, key)
+	if node == nil || node.Value == "" || node.Value[0] == '0' || strings.Trim(node.Value, "0123456789") != "" {
+		return nil
+	}
+	lines := strings.SplitAfter(text, "\n")
+	if node.Line > len(lines) || node.Column > len([]rune(lines[node.Line-1])) {
+		return nil
+	}
+	at := len(data) - len(text) + len(strings.Join(lines[:node.Line-1], "")) + len(string([]rune(lines[node.Line-1])[:node.Column-1]))
+	for _, quote := range []string{`"`, `'`} {
+		if rest, ok := strings.CutPrefix(string(data[min(at, len(data)):]), quote+node.Value+quote); ok {
+			result := string(data[:at]) + node.Value + rest
+			root, _ = parseConfig(result)
+			if now := lookup(root, key); now != nil && now.ShortTag() == "!!int" && now.Value == node.Value {
+				return []byte(result)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package profile
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+)
+
+// packer writes what a plan lists.
+type packer struct {
+	*plan
+	top      string
+	scratch  string
+	progress store.Progress
+
+	tar   *tar.Writer
+	files int
+
+	masked  []string // files in which a configured credential was replaced
+	suspect []string // files that hold what looks like some other secret
+}
+
+func (p *packer) write(ctx context.Context, draft string) error {
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer := bufio.NewWriterSize(file, 1<<16)
+	// Most of a large archive is search indexes, on which more effort gains little.
+	zip, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // fails only for an unknown level
+	p.tar = tar.NewWriter(zip)
+	for i, it := range p.items {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		p.progress.Report(i, len(p.items), "files")
+		if err := p.add(ctx, it); err != nil {
+			return err
+		}
+	}
+	return errors.Join(p.tar.Close(), zip.Close(), buffer.Flush(), file.Sync(), file.Close())
+}
+
+func (p *packer) add(ctx context.Context, it item) error {
+	switch {
+	case p.known.in(it.name):
+		p.leave(it.name, "its name holds a credential")
+		return nil
+	case it.info.IsDir():
+		return p.tar.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: path.Join(p.top, it.name) + "/", Mode: 0o700, ModTime: it.info.ModTime().Truncate(time.Second)})
+	case it.name == stateDB:
+		return p.addConversations(ctx, it)
+	case slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }):
+		p.leave(it.name, whyCredentials)
+		return nil
+	}
+	data, err := store.ReadFile(it.source)
+	if store.Is(err, store.TooLong) && !isSettings(it.name) {
+		return p.addLarge(ctx, it)
+	} else if err != nil {
+		p.leave(it.name, p.miss(it.name, whyUnreadable))
+		return nil //nolint:nilerr // it is listed and warned of, and the rest is still worth having
+	}
+	data, reason := p.content(ctx, it, data)
+	if reason != "" {
+		p.leave(it.name, reason)
+		return ctx.Err()
+	}
+	if err := p.begin(it, int64(len(data))); err != nil {
+		return err
+	}
+	_, err = p.tar.Write(data)
+	return err
+}
+
+// begin starts a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
+func (p *packer) begin(it item, size int64) error {
+	p.files++
+	return p.tar.WriteHeader(&tar.Header{
+		Typeflag: tar.TypeReg, Format: tar.FormatPAX, Name: path.Join(p.top, it.name),
+		Size: size, Mode: int64(it.info.Mode().Perm()), ModTime: it.info.ModTime(),
+	})
+}
+
+// content returns what the archive holds for a file, or the reason why it holds nothing.
+func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byte, reason string) {
+	if liveDatabase(it, data) {
+		return nil, p.miss(it.name, whyDatabase)
+	}
+	text := store.Decode(data).Text
+	if first, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
+		return nil, whyCredentials
+	}
+	if isSettings(it.name) {
+		if data, reason = p.settings(it.name, data); reason != "" {
+			return nil, reason
+		}
+		text = store.Decode(data).Text
+	}
+	binary := strings.Contains(text, "\x00")
+	if binary {
+		if reason = searchPacked(ctx, p.known, section(data)); reason != "" {
+			return nil, p.miss(it.name, reason)
+		}
+	}
+	if raw := string(data); p.known.in(raw) || p.known.in(text) {
+		if binary {
+			return nil, p.miss(it.name, whyHolds)
+		}
+		// Masking the bytes keeps the file's encoding and line ends, where those let it be found.
+		data = []byte(p.known.mask(raw))
+		if text = store.Decode(data).Text; p.known.in(text) {
+			text = p.known.mask(text)
+			data = []byte(text)
+		}
+		p.masked = append(p.masked, it.name)
+	}
+	if !binary && store.Redact(text) != text {
+		p.suspect = append(p.suspect, it.name)
+	}
+	return data, ""
+}
+
+// settings returns a file of settings without its credentials, or the reason why it cannot.
+func (p *packer) settings(name string, data []byte) (clean []byte, reason string) {
+	doc, err := parseSettings(data)
+	if err != nil && innocent(store.Decode(data).Text) {
+		return data, ""
+	} else if err != nil {
+		return nil, p.miss(name, "cannot be parsed, so its credentials cannot be found")
+	}
+	clean, removed, ok := doc.without(p.known)
+	if !ok {
+		if clean, err = doc.rewritten(); err != nil || path.Ext(name) == ".json" {
+			return nil, p.miss(name, "its credentials cannot be cut out")
+		}
+		p.warnf("%s is in the archive without its comments and layout, since its credentials could not be cut out in place", name)
+	}
+	if len(removed) > 0 {
+		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(removed))
+	}
+	return clean, ""
+}
+
+func (p *packer) report() []string {
+	if len(p.masked) > 0 {
+		p.warnf("a configured credential was replaced by %s in the archive's %s", redacted, some(p.masked))
+	}
+	if len(p.suspect) > 0 {
+		p.warnf("what looks like a secret is still in %s; look before you share the archive", some(p.suspect))
+	}
+	for i, warning := range p.warnings {
+		p.warnings[i] = p.known.mask(warning)
+	}
+	return p.warnings
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
