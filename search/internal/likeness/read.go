@@ -8,55 +8,95 @@ import (
 	porterstemmer "github.com/blevesearch/go-porterstemmer"
 )
 
-// read collects the terms, carrying along the scope of the small words.
+// A reader collects the terms of a text, carrying along the scope of the small words.
+type reader struct {
+	text     *text
+	scope    term // what the words so far say of the next term
+	run      int  // the first term since the last mark
+	opening  bool // the clause has had no word yet
+	moving   bool // the clause has reported a change
+	afterNow bool // the last word of change was "now"
+}
+
 func read(s string) *text {
-	t, tokens := &text{keys: map[string]bool{}}, tokenize(s)
-	var scope term
-	afterNow := false
-	moving, opening, run := false, true, 0 // run is the first term since the last mark
+	r, tokens := reader{text: &text{keys: map[string]bool{}}, opening: true}, tokenize(s)
 	for i, token := range tokens {
-		word, x := strings.ToLower(token), scope
-		x.raw, x.key, x.class = token, keyOf(token), classify(token, opening)
+		word, x := strings.ToLower(token), r.scope
+		x.raw, x.key, x.class = token, keyOf(token), classify(token, r.opening)
 		x.prev, x.next = keyAt(tokens, i-1), keyAt(tokens, i+1)
-		opening = opening && isMark(token)
+		r.opening = r.opening && isMark(token)
 		switch {
-		case isMark(token) || connectives[word]:
-			scope, run = term{clause: scope.clause, statement: scope.statement + 1, joined: connectives[word], phrase: scope.phrase}, len(t.terms)
-			if strings.ContainsAny(token, ".;!?。") {
-				scope.clause++
-				moving, opening = false, true
-			}
-		case word == "formerly" || word == "from" && moving:
-			scope.retired, scope.role, t.changed = true, word, true
-		case word == "discontinued":
-			t.retireLastPhrase()
-		case negators[word]:
-			scope.negated = true
-		case changeWords[word]:
-			for j := run; j < len(t.terms) && !t.changed; j++ {
-				t.terms[j].changes = x.next != "" || t.terms[j].phrase == t.terms[run].phrase
-			}
-			t.changed, moving, afterNow = true, true, word == "now"
-		case word == "for" || word == "when" || word == "if":
-			scope.purpose, scope.retired = true, false
-		case roles[word] != "":
-			scope.retired = scope.retired && scope.role != "from"
-			scope.role = word
-		case stopWords[word] && (x.class != name || token != strings.ToUpper(token) || len(token) > 3 || token == "I"):
+		case r.heed(word, x), isStopWord(word, x):
+			r.pass(word)
 		case lightWords[stem(word)] && x.class != name:
-			t.light = append(t.light, x)
+			r.text.light = append(r.text.light, x)
+			r.pass(word)
 		default:
-			t.terms, t.keys[x.key] = append(t.terms, x), true
-			t.addParts(x)
-			scope.purpose = false
-			scope.besides = scope.besides || afterNow && x.class == plain
-			continue
+			r.keep(x)
 		}
-		scope.placed = word == "in" || word == "on" || word == "at" || scope.placed && word == "the"
-		scope.condition = scope.condition || conditions[word]
-		scope.phrase++
 	}
-	return t
+	return r.text
+}
+
+// heed acts on a mark, or on a word that bears on the terms around it, and reports whether x is one.
+func (r *reader) heed(word string, x term) bool {
+	switch {
+	case isMark(x.raw) || connectives[word]:
+		r.endStatement(word)
+	case word == "formerly" || word == "from" && r.moving:
+		r.scope.retired, r.scope.role, r.text.changed = true, word, true
+	case word == "discontinued":
+		r.text.retireLastPhrase()
+	case negators[word]:
+		r.scope.negated = true
+	case changeWords[word]:
+		r.change(word, x)
+	case word == "for" || word == "when" || word == "if":
+		r.scope.purpose, r.scope.retired = true, false
+	case roles[word] != "":
+		r.scope.retired = r.scope.retired && r.scope.role != "from"
+		r.scope.role = word
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *reader) endStatement(word string) {
+	r.scope = term{clause: r.scope.clause, statement: r.scope.statement + 1, joined: connectives[word], phrase: r.scope.phrase}
+	r.run = len(r.text.terms)
+	if strings.ContainsAny(word, ".;!?。") {
+		r.scope.clause++
+		r.moving, r.opening = false, true
+	}
+}
+
+// change notes a word of change. The first in a text marks the terms before it as what has changed.
+func (r *reader) change(word string, x term) {
+	t := r.text
+	for i := r.run; i < len(t.terms) && !t.changed; i++ {
+		t.terms[i].changes = x.next != "" || t.terms[i].phrase == t.terms[r.run].phrase
+	}
+	t.changed, r.moving, r.afterNow = true, true, word == "now"
+}
+
+// pass ends the phrase at a word that is no term.
+func (r *reader) pass(word string) {
+	r.scope.placed = word == "in" || word == "on" || word == "at" || r.scope.placed && word == "the"
+	r.scope.condition = r.scope.condition || conditions[word]
+	r.scope.phrase++
+}
+
+func (r *reader) keep(x term) {
+	r.text.terms, r.text.keys[x.key] = append(r.text.terms, x), true
+	r.text.addParts(x)
+	r.scope.purpose = false
+	r.scope.besides = r.scope.besides || r.afterNow && x.class == plain
+}
+
+// isStopWord spares a short name in capitals, such as IT or US.
+func isStopWord(word string, x term) bool {
+	return stopWords[word] && (x.class != name || x.raw != strings.ToUpper(x.raw) || len(x.raw) > 3 || x.raw == "I")
 }
 
 // addParts lets "src/icons/app" stand for "src/icons" and for "icons" too.

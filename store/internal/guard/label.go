@@ -85,11 +85,10 @@ func looksLikeToken(label, s string, v value) bool {
 }
 
 func looksLikePassword(label, s string, v value) bool {
-	lower := strings.ToLower(s)
 	if strings.EqualFold(label, "pin") {
 		return v.link != "" && len(s) >= 4 && strings.Trim(s, "0123456789") == ""
 	}
-	if len(s) < 6 || isReference(s) || inList(lower, stockPasswords) || containsAny(lower, passwordTalk) || strings.ContainsAny(s, "([") {
+	if neverPassword(s) {
 		return false
 	}
 	letters, digits := strings.ContainsFunc(s, unicode.IsLetter), strings.ContainsAny(s, "0123456789")
@@ -98,13 +97,19 @@ func looksLikePassword(label, s string, v value) bool {
 	case strings.EqualFold(label, "pass") && v.link != "=" && v.link != ":": // usually the verb
 		return false
 	case v.link == "":
-		return mixed && !strings.Contains(s, " ") && (v.quoted || label[0] == '-' || s != lower || random(s) || len(s) > 8)
+		return mixed && !strings.Contains(s, " ") && (v.quoted || label[0] == '-' || s != strings.ToLower(s) || random(s) || len(s) > 8)
 	case v.quoted:
 		return v.link != "is" || mixed || len(label) > 4
 	case v.link == "=" && label == strings.ToUpper(label):
 		return true
 	}
 	return mixed || random(s) || strings.Trim(s, "0123456789") == "" || letters && strings.Count(s, "-") >= 3
+}
+
+// neverPassword reports whether s is too short, or is an example, code or talk of passwords, whatever its label.
+func neverPassword(s string) bool {
+	lower := strings.ToLower(s)
+	return len(s) < 6 || isReference(s) || inList(lower, stockPasswords) || containsAny(lower, passwordTalk) || strings.ContainsAny(s, "([")
 }
 
 // isReference reports whether s says where a secret is: a path, address or variable.

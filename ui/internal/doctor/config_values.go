@@ -9,36 +9,57 @@ import (
 )
 
 func (e *exam) checkValues(root *yaml.Node) {
-	const name = "config.agent"
 	for _, s := range settings {
-		node := lookup(root, s.key)
-		if node == nil || node.ShortTag() == "!!null" && s.kind != limit {
-			continue
+		if node := lookup(root, s.key); node != nil && (node.ShortTag() != "!!null" || s.kind == limit) {
+			e.checkValue(s, node)
 		}
-		at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.key)
-		word := strings.ToLower(node.Value)
-		_, exponent, scientific := strings.Cut(word, "e") // YAML 1.1 asks for its sign
-		isNumber := node.ShortTag() == "!!int" || node.ShortTag() == "!!float" && strings.Contains(word, ".") && (!scientific || strings.ContainsAny(exponent, "+-"))
-		isFalse, isTrue := slices.Contains([]string{"false", "no", "off", "0"}, word), slices.Contains([]string{"true", "yes", "on", "1"}, word)
-		switch {
-		case s.kind == dead:
-			e.warn(name, "%s is no longer read by Hermes", at).next("remove that line")
-		case s.kind == section && node.Kind != yaml.MappingNode:
-			e.warn(name, "%s should hold keys and values", at).next("put its settings on indented lines below it")
-		case s.kind == limit && !isNumber:
-			f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
-			e.offerUnquoting(f, s.key)
-		case s.kind == limit && (word == "0" || strings.HasPrefix(word, "-")):
-			e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")
-		case s.kind == whole && !isNumber:
-			e.warn(name, "%s is %s, not a number", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
-		case s.kind == toggle && !isTrue && (!isFalse || node.Style != 0):
-			e.warn(name, "%s is %s, which Hermes may take for true whatever it says", at, nature(node)).next("write true or false, with no quotes")
-		case s.kind == list && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
-			e.warn(name, "%s is a list inside a string, which Hermes ignores", at).next("remove the outer quotes")
-		case s.words != "" && !slices.Contains(strings.Fields(s.words), word):
-			e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.words, " ", ", "))
-		}
+	}
+}
+
+func (e *exam) checkValue(s setting, node *yaml.Node) {
+	const name = "config.agent"
+	at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.key)
+	word := strings.ToLower(node.Value)
+	switch {
+	case s.kind == dead:
+		e.warn(name, "%s is no longer read by Hermes", at).next("remove that line")
+	case s.kind == section && node.Kind != yaml.MappingNode:
+		e.warn(name, "%s should hold keys and values", at).next("put its settings on indented lines below it")
+	case s.kind == limit && !isNumber(node):
+		f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+		e.offerUnquoting(f, s.key)
+	case s.kind == limit && (word == "0" || strings.HasPrefix(word, "-")):
+		e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")
+	case s.kind == whole && !isNumber(node):
+		e.warn(name, "%s is %s, not a number", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+	case s.kind == toggle && !isToggle(node):
+		e.warn(name, "%s is %s, which Hermes may take for true whatever it says", at, nature(node)).next("write true or false, with no quotes")
+	case s.kind == list && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
+		e.warn(name, "%s is a list inside a string, which Hermes ignores", at).next("remove the outer quotes")
+	case s.words != "" && !slices.Contains(strings.Fields(s.words), word):
+		e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.words, " ", ", "))
+	}
+}
+
+// isNumber reports whether Hermes reads node as a number. In YAML 1.1 a float needs a point, and its
+// exponent a sign.
+func isNumber(node *yaml.Node) bool {
+	if node.ShortTag() != "!!float" {
+		return node.ShortTag() == "!!int"
+	}
+	_, exponent, scientific := strings.Cut(strings.ToLower(node.Value), "e")
+	return strings.Contains(node.Value, ".") && (!scientific || strings.ContainsAny(exponent, "+-"))
+}
+
+// isToggle reports whether Hermes reads node as the true or false that it says. Any quoted word is true.
+func isToggle(node *yaml.Node) bool {
+	switch strings.ToLower(node.Value) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+		return node.Style == 0
+	default:
+		return false
 	}
 }
 

@@ -210,8 +210,7 @@ func standing(e *entry) [4]bool {
 	return [...]bool{e.Valid, withheld(e.Record) == "", retired(e), len(items(corrections)) > 0}
 }
 
-// pair finds the twins: the same statement in the same scope. A store can hold
-// that twice, as when it was retired and learnt again, so the surest signs come first.
+// pair finds the twins: the same statement in the same scope.
 func pair(local, remote []*entry, base Base) {
 	byHash, byID := map[string][]*entry{}, map[string]*entry{}
 	for _, r := range remote {
@@ -221,20 +220,7 @@ func pair(local, remote []*entry, base Base) {
 		}
 		byID[r.id], byHash[r.Hash] = r, append(byHash[r.Hash], r)
 	}
-	synced := func(l *entry) bool {
-		agreed, ok := base[l.id]
-		return ok && agreed.Hash == l.Hash && (agreed.Created == "" || agreed.Created == text(l.Node, "created_at"))
-	}
-	scoped := func(l, r *entry) bool { return text(l.Node, "scope") == text(r.Node, "scope") }
-	for _, alike := range []func(l, r *entry) bool{
-		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !bornApart(l.Node, r.Node) },
-		func(l, r *entry) bool {
-			return r.Valid && scoped(l, r) && text(l.Node, "created_at") != "" && text(l.Node, "created_at") == text(r.Node, "created_at")
-		},
-		func(l, r *entry) bool { return l.id == r.id && synced(l) }, // PLUR widens the scope of what recurs
-		func(l, r *entry) bool { return scoped(l, r) && standing(l) == standing(r) },
-		func(l, r *entry) bool { return l.Valid && r.Valid && scoped(l, r) && retired(l) == retired(r) },
-	} {
+	for _, alike := range twinSigns(base) {
 		for _, l := range local {
 			for _, r := range byHash[l.Hash] {
 				if l.twin == nil && r.twin == nil && alike(l, r) {
@@ -244,8 +230,29 @@ func pair(local, remote []*entry, base Base) {
 		}
 	}
 	for _, l := range local {
-		if r := byID[l.id]; r != nil && r.twin == nil && l.twin == nil && synced(l) && !retired(l) {
+		if r := byID[l.id]; r != nil && r.twin == nil && l.twin == nil && base.synced(l) && !retired(l) {
 			l.reason, r.reason = cmp.Or(withheld(l.Record), Rewritten), Rewritten
 		}
 	}
+}
+
+// twinSigns returns the tests by which two entries with one statement are twins. A store can hold a
+// statement twice, as when it was retired and learnt again, so the surest come first.
+func twinSigns(base Base) []func(l, r *entry) bool {
+	scoped := func(l, r *entry) bool { return text(l.Node, "scope") == text(r.Node, "scope") }
+	return []func(l, r *entry) bool{
+		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !bornApart(l.Node, r.Node) },
+		func(l, r *entry) bool {
+			return r.Valid && scoped(l, r) && text(l.Node, "created_at") != "" && text(l.Node, "created_at") == text(r.Node, "created_at")
+		},
+		func(l, r *entry) bool { return l.id == r.id && base.synced(l) }, // PLUR widens the scope of what recurs
+		func(l, r *entry) bool { return scoped(l, r) && standing(l) == standing(r) },
+		func(l, r *entry) bool { return l.Valid && r.Valid && scoped(l, r) && retired(l) == retired(r) },
+	}
+}
+
+// synced reports whether a local entry is the one that both sides last agreed on under its id.
+func (b Base) synced(l *entry) bool {
+	agreed, ok := b[l.id]
+	return ok && agreed.Hash == l.Hash && (agreed.Created == "" || agreed.Created == text(l.Node, "created_at"))
 }
