@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"math"
 	"os"
-	"path/filepath"
 
 	"cairn/store/sys/regular"
 	"cairn/store/sys/scratch"
@@ -37,21 +36,7 @@ func (x *Index) Save(path string) error {
 	if !x.changed {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, discard, err := scratch.File(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer discard()
-	_, err = file.Write(x.encode())
-	if closed := file.Close(); err == nil {
-		err = closed
-	}
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	err := scratch.WriteFile(path, x.encode())
 	x.changed = err != nil
 	return err
 }

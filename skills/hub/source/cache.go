@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -60,16 +58,9 @@ func (c *Client) ask(ctx context.Context, f feed, refresh bool) answer {
 }
 
 func saveCache(file string, results []Result) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	temp, discard, err := scratch.File(filepath.Dir(file))
+	data, err := json.Marshal(cached{cacheVersion, time.Now().UTC(), results})
 	if err != nil {
 		return err
 	}
-	defer discard()
-	if err := errors.Join(json.NewEncoder(temp).Encode(cached{cacheVersion, time.Now().UTC(), results}), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), file)
+	return scratch.WriteFile(file, append(data, '\n'))
 }

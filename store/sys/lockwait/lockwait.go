@@ -31,14 +31,12 @@ type Wait struct {
 	Stop   func() // gives up now
 }
 
-// Observer is told of a wait, on any goroutine, and returns what to call when it is over.
-type Observer func(*Wait) (over func())
-
 type observerKey struct{}
 
-// Observe returns a context under which waits are told to observer, and to no earlier one. It rides
-// on the context, as a trace does, because it follows a request through every store.
-func Observe(ctx context.Context, observer Observer) context.Context {
+// Observe returns a context under which waits are told to observer, and to no earlier one. It is
+// called on any goroutine, and returns what to call when the wait is over. It rides on the context,
+// as a trace does, because it follows a request through every store.
+func Observe(ctx context.Context, observer func(*Wait) (over func())) context.Context {
 	return context.WithValue(ctx, observerKey{}, observer)
 }
 
@@ -46,7 +44,7 @@ func Observe(ctx context.Context, observer Observer) context.Context {
 // the wait is stopped. Nothing more is told once end has returned, and it may be called again.
 func Begin(ctx context.Context, name string, limit time.Duration) (waiting context.Context, end func()) {
 	waiting, stop := context.WithTimeout(ctx, limit)
-	observer, ok := ctx.Value(observerKey{}).(Observer)
+	observer, ok := ctx.Value(observerKey{}).(func(*Wait) func())
 	if !ok {
 		return waiting, stop
 	}
@@ -61,17 +59,8 @@ func Begin(ctx context.Context, name string, limit time.Duration) (waiting conte
 	})
 }
 
-// Why returns the error of a wait that ended without the lock, given the context that was passed to
-// [Begin]: that context's own if it was cancelled, and otherwise [ErrGaveUp].
-func Why(ctx context.Context) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctx.Err()
-	}
-	return ErrGaveUp
-}
-
-// Flock takes the flock(2) lock at path, which guards name. The errors are those of [Why], and of
-// opening the file.
+// Flock takes the flock(2) lock at path, which guards name. The errors are [ErrGaveUp], that of ctx
+// if it is cancelled, and those of opening the file.
 func Flock(ctx context.Context, path, name string, limit time.Duration) (*flock.Flock, error) {
 	if err := regular.Check(path); err != nil {
 		return nil, err
@@ -79,11 +68,14 @@ func Flock(ctx context.Context, path, name string, limit time.Duration) (*flock.
 	waiting, end := Begin(ctx, name, limit)
 	defer end()
 	lock := flock.New(path)
-	if _, err := lock.TryLockContext(waiting, Retry); err != nil {
-		if waiting.Err() != nil {
-			return nil, Why(ctx)
-		}
+	switch _, err := lock.TryLockContext(waiting, Retry); {
+	case err == nil:
+		return lock, nil
+	case waiting.Err() == nil:
 		return nil, err
+	case errors.Is(ctx.Err(), context.Canceled):
+		return nil, ctx.Err()
+	default:
+		return nil, ErrGaveUp
 	}
-	return lock, nil
 }

@@ -3,6 +3,7 @@
 package scratch
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -44,6 +45,25 @@ func File(dir string) (file *os.File, discard func(), err error) {
 		}
 		file.Close()
 	}
+}
+
+// WriteFile replaces the file at path whole, making its folder if need be. Nothing is flushed and no
+// mode or owner is kept, so it is only for what can be made again, such as a cache.
+func WriteFile(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, discard, err := File(dir)
+	if err != nil {
+		return err
+	}
+	defer discard()
+	_, err = file.Write(data)
+	if err := cmp.Or(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
 }
 
 // Dir makes a hidden folder of mode 0700 in parent, or in the system's temporary folder if that is
