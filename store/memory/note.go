@@ -23,10 +23,7 @@ const (
 	Daily      Target = "daily"      // one append-only log for each day
 )
 
-const (
-	noteCapacity = 2000          // Sero's, for the identity and for the scratchpad
-	noteLock     = "cairn/notes" // neither agent locks these files, so no lock is left among them
-)
+const noteLock = "cairn/notes" // neither agent locks these files, so no lock is left among them
 
 // Note is a free-text file at one moment. Its entries are the lines of an identity, the records of
 // a daily log or the items of the scratchpad, and may repeat. A Limit of 0 means that there is none.
@@ -52,13 +49,13 @@ type noteFile struct {
 
 // note locates a note without reading it. Only a daily log has a date.
 func (s *Store) note(target Target, date string) *noteFile {
-	sero := s.home.Sero()
-	return &noteFile{home: s.home, sero: sero, target: target, date: date, path: notePath(sero, target, date)}
+	inSero := s.home.Sero()
+	return &noteFile{home: s.home, sero: inSero, target: target, date: date, path: notePath(inSero, target, date)}
 }
 
-func notePath(sero bool, target Target, date string) string {
-	if sero {
-		return store.SeroWorkspace + map[Target]string{Identity: "/IDENTITY.md", Scratchpad: "/SCRATCHPAD.md", Daily: "/memory/daily/" + date + ".md"}[target]
+func notePath(inSero bool, target Target, date string) string {
+	if inSero {
+		return map[Target]string{Identity: sero.IdentityPath, Scratchpad: sero.ScratchpadPath, Daily: sero.DailyDir + "/" + date + ".md"}[target]
 	}
 	return map[Target]string{Identity: "SOUL.md", Scratchpad: "memories/SCRATCHPAD.md", Daily: "memories/daily/" + date + ".md"}[target]
 }
@@ -134,7 +131,7 @@ func (n *noteFile) put(tx *store.Tx, data []byte) error {
 
 func (n *noteFile) limit() int {
 	if n.target == Scratchpad || n.target == Identity && n.sero {
-		return noteCapacity
+		return sero.ProfileCapacity
 	}
 	return 0
 }
@@ -157,17 +154,14 @@ func (n *noteFile) overCapacity(used int) error {
 		Hintf("free %d by %s", used-n.limit(), how)
 }
 
-var (
-	noteHeader = lazy.Regexp(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s*)+`)
-	noteStamp  = lazy.Regexp(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
-)
+var noteStamp = lazy.Regexp(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
 
 // content returns text without the lines of metadata that Sero puts at the top of an identity.
 func (n *noteFile) content(text string) string {
 	if n.target != Identity || !n.sero {
 		return text
 	}
-	return noteHeader().ReplaceAllString(text, "")
+	return sero.Editable(text)
 }
 
 func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }

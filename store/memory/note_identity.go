@@ -66,7 +66,7 @@ func (n *noteFile) stamped(body string) string {
 	if !n.sero {
 		return body
 	}
-	return "<!-- last updated: " + time.Now().UTC().Format(time.DateTime) + " -->\n" + body
+	return sero.StampLine(time.Now()) + body
 }
 
 // relabel gives the labelled lines of body the values that text has for them, each in the style it

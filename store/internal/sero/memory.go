@@ -118,7 +118,7 @@ func (m *Memory) Format(entries []Entry, now time.Time) string {
 		}
 		b.WriteString(e.Line() + " <!-- id: " + e.ID + " -->\n")
 	})
-	return stampLine(now) + v2Marker + "\n" + b.String()
+	return StampLine(now) + v2Marker + "\n" + b.String()
 }
 
 // Line returns a classic entry as the agent sees it: with its type and without its id.

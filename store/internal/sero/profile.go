@@ -52,7 +52,7 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 		text.WriteString(raw)
 		afterEntry = true
 	})
-	return stampLine(now) + terminated(strings.TrimRight(text.String(), "\n"))
+	return StampLine(now) + terminated(strings.TrimRight(text.String(), "\n"))
 }
 
 // Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.

@@ -19,6 +19,7 @@ const (
 	IdentityPath   = "workspaces/global/IDENTITY.md"
 	ScratchpadPath = "workspaces/global/SCRATCHPAD.md"
 	EntriesDir     = "workspaces/global/memory/entries" // holds a folder for each of [Deliveries]
+	DailyDir       = "workspaces/global/memory/daily"
 	TrashDir       = "workspaces/global/memory/trash"
 	ConfigPath     = "state/memory/config.json"
 
@@ -28,7 +29,7 @@ const (
 // Capacities in UTF-16 code units. The entry store's memory has none.
 const (
 	MemoryCapacity  = 4000 // the classic MEMORY.md
-	ProfileCapacity = 2000 // each of USER.md and IDENTITY.md
+	ProfileCapacity = 2000 // each of USER.md, IDENTITY.md and SCRATCHPAD.md
 )
 
 // Layout is the way in which a Sero home stores its memory entries.
@@ -93,10 +94,14 @@ func Body(text string) string {
 	return text
 }
 
-// Stamped returns the body of text under a line that says it was last updated at now.
-func Stamped(text string, now time.Time) string { return stampLine(now) + Body(text) }
+var header = lazy.Regexp(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s*)+`)
 
-func stampLine(now time.Time) string {
+// Editable returns a free-text file without its header. Unlike [Body], it leaves a file that has none
+// as it is, and takes off a header that shares its line with the text.
+func Editable(text string) string { return header().ReplaceAllString(text, "") }
+
+// StampLine returns the line that heads a file which was last updated at now.
+func StampLine(now time.Time) string {
 	return stampPrefix + now.UTC().Format(time.DateTime) + " -->\n"
 }
 

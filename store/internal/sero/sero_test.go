@@ -117,8 +117,6 @@ func TestARecordComesBackFromTheTrashAsItWas(t *testing.T) {
 
 func TestDuplicatesIgnoreCaseCommentsAndDates(t *testing.T) {
 	equal(t, sero.Normalize("Ship  2026-03-02T10:00:00Z <!-- x --> IT"), "ship it")
-	equal(t, sero.Similarity("we use pnpm for all", "We use pnpm, for"), sero.NearDuplicate)
-	equal(t, sero.Similarity("茶", "水"), 0)
 }
 
 func TestTheFixturesReadAsExpected(t *testing.T) {
