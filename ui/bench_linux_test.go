@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"cairn/ui/internal/bintest"
 )
 
 // tour visits every tab and each page that reads the whole store.
@@ -22,10 +24,9 @@ var tour = []string{
 // BenchmarkFootprint runs the real binary on a terminal. It reports the share of one core that it
 // takes over twenty idle seconds, and its peak resident memory after the tour. Run it with -benchtime 1x.
 func BenchmarkFootprint(b *testing.B) {
-	home, cairn := benchHome(b), filepath.Join(b.TempDir(), "cairn")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-buildvcs=false", "-o", cairn, "cairn").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
+	home := benchHome(b)
+	cairn, err := bintest.Build(b.Context(), b.TempDir())
+	must(b, err)
 	for b.Loop() {
 		cmd := exec.CommandContext(b.Context(), cairn, "--home", home.Dir, "--read-only", "--theme", "dark")
 		cmd.Env = []string{"TERM=xterm-256color", "COLORTERM=truecolor", "HOME=" + b.TempDir()}

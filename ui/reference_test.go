@@ -12,6 +12,7 @@ import (
 	"cairn/store/storetest"
 	"cairn/ui"
 	"cairn/ui/internal/demo"
+	"cairn/ui/internal/manualtest"
 	"cairn/ui/uitest"
 	"cairn/views"
 )
@@ -77,7 +78,7 @@ func TestTheKeyReferenceIsCurrent(t *testing.T) {
 		}
 		writeKeys(&page, screen.title, actions)
 	}
-	uitest.Generated(t, "../docs/keys.md", page.String())
+	manualtest.Generated(t, "../docs/keys.md", page.String())
 }
 
 // writeKeys gives each key one row, with all that it does in the states of a screen.

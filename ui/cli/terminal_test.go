@@ -20,6 +20,7 @@ import (
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
+	"cairn/ui/internal/bintest"
 )
 
 const (
@@ -32,9 +33,9 @@ var anyQuery = regexp.MustCompile(`\x1b\]1\d;\?|\x1b\[[>=]?0?c|\x1b\[6n`)
 // TestOnATerminal runs the real binary, since the order in which packages are initialised decides
 // whether the terminal is queried, and a test binary has an order of its own.
 func TestOnATerminal(t *testing.T) {
-	bin := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", bin, "cairn").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	bin, err := bintest.Build(t.Context(), t.TempDir(), "-ldflags=-s -w")
+	if err != nil {
+		t.Fatal(err)
 	}
 	for name, test := range map[string]func(*desk){
 		"no subcommand queries it":                  noSubcommandQueries,
@@ -52,7 +53,7 @@ func TestOnATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(newDesk(t, filepath.Join(bin, "cairn")))
+			test(newDesk(t, bin))
 		})
 	}
 }

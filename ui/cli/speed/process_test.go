@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"cairn/ui/internal/bintest"
 )
 
 // program is the built binary, and the homes on which it is measured.
@@ -33,11 +35,11 @@ func build(b *testing.B) program {
 		b.Skip("CAIRN_BENCH_HOME is not set")
 	}
 	dir := b.TempDir()
-	p := program{filepath.Join(dir, "cairn"), []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color"}, homes}
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-buildvcs=false", "-o", p.path, "cairn").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
+	path, err := bintest.Build(b.Context(), dir)
+	if err != nil {
+		b.Fatal(err)
 	}
-	return p
+	return program{path, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color"}, homes}
 }
 
 func (p program) command(b *testing.B, home string, args ...string) *exec.Cmd {

@@ -13,6 +13,7 @@ import (
 
 	"cairn/store"
 	_ "cairn/ui/cli" // so that go test's cache knows when the program has changed
+	"cairn/ui/internal/bintest"
 )
 
 var binary = flag.String("binary", "", "test this build of cairn, and not one made from the source")
@@ -32,9 +33,8 @@ func runWithBinary(m *testing.M) error {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		*binary = filepath.Join(dir, "cairn.exe") // the extension is for Windows
-		if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", *binary, "cairn").CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
+		if *binary, err = bintest.Build(context.Background(), dir); err != nil {
+			return err
 		}
 	}
 	m.Run()

@@ -1,9 +1,11 @@
-package uitest
+// Package manualtest keeps the generated pages of the manual in step with the program.
+package manualtest
 
 import (
 	"flag"
 	"os"
 	"strings"
+	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -11,11 +13,11 @@ import (
 var update = flag.Bool("update", false, "rewrite the generated pages of the manual")
 
 // Generated fails the test unless the file at path holds text. With -update it writes the file.
-func Generated(t T, path, text string) {
+func Generated(t *testing.T, path, text string) {
 	t.Helper()
 	if *update {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatalf("%v", err)
+			t.Fatal(err)
 		}
 	}
 	stored, err := os.ReadFile(path)
