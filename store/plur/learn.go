@@ -24,7 +24,6 @@ type Lesson struct {
 	Domain     string // dotted, such as ops.deploy
 	Rationale  string
 	Source     string // who or what it comes from
-	SessionID  string // the conversation in which it was learned
 	Pinned     bool
 
 	Force bool // store text that the guard refuses; for a person's own request only
@@ -32,7 +31,7 @@ type Lesson struct {
 
 // clean makes l fit to store, and fills in its type and visibility.
 func (l *Lesson) clean() (err error) {
-	if err := screen(l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source, &l.SessionID); err != nil {
+	if err := screen(l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source); err != nil {
 		return err
 	}
 	if l.Tags, err = cleanTags(l.Force, l.Tags); err != nil {
@@ -182,11 +181,7 @@ func newActivation(now time.Time) *yaml.Node {
 
 // sighting is an item of an engram's sources.
 func (l Lesson) sighting(now time.Time) *yaml.Node {
-	var session any
-	if l.SessionID != "" {
-		session = l.SessionID
-	}
-	return mapping("scope", l.Scope, "session_id", session, "stored_at", instant(now))
+	return mapping("scope", l.Scope, "session_id", nil, "stored_at", instant(now))
 }
 
 // reinforce notes that the engram of r has been learned once more.

@@ -329,15 +329,19 @@ func TestSyncNamesNoOtherScopeInWhichALessonCameUp(t *testing.T) {
 	a := tm.join()
 	a.learn("Use pnpm", "public")
 	for _, scope := range []string{"project:HUSH", "local:HUSH"} {
-		_, err := a.Learn(t.Context(), plur.Lesson{Statement: "Use pnpm", Scope: scope, SessionID: "HUSH"})
+		_, err := a.Learn(t.Context(), plur.Lesson{Statement: "Use pnpm", Scope: scope})
 		tm.check(err)
+		// PLUR also names the conversation in which it came up.
+		text := storetest.Read(t, a.at("engrams.yaml"))
+		at := strings.LastIndex(text, "session_id: null")
+		storetest.Write(t, a.at("engrams.yaml"), text[:at]+strings.Replace(text[at:], "null", "HUSH", 1))
 		a.sync()
 	}
 	if sent := tm.objects(); strings.Contains(sent, "HUSH") {
 		t.Errorf("the remote has:\n%s", sent)
 	}
 	contains(t, tm.file("engrams.yaml"), "project:shop", "write_count: 3")
-	contains(t, storetest.Read(t, a.at("engrams.yaml")), "project:HUSH", "local:HUSH")
+	contains(t, storetest.Read(t, a.at("engrams.yaml")), "project:HUSH", "local:HUSH", "session_id: HUSH")
 }
 
 func TestSyncKeepsWhatTheRemoteHoldsAndTrustsNoneOfIt(t *testing.T) {
