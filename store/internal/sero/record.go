@@ -24,8 +24,8 @@ const PinnedCap = 10
 var (
 	// Deliveries are the folders of [EntriesDir].
 	Deliveries = []string{Pinned, OnMatch, Unsorted}
-	// RecordTypes are the types that the entry store accepts.
-	RecordTypes = []string{"preference", "decision", "lesson", "reference"}
+	// recordTypes are the types that the entry store accepts.
+	recordTypes = []string{"preference", "decision", "lesson", "reference"}
 
 	recordID   = lazy.Regexp(`^mem-[a-z0-9-]{4,64}$`)
 	headerLine = lazy.Regexp(`^([a-z]+):\s?(.*)$`)
@@ -39,9 +39,9 @@ type Record struct {
 }
 
 // NewRecord returns a global entry, created on the day of now, which should be in local time. A
-// type that is not one of [RecordTypes] becomes "reference".
+// type that is not one of recordTypes becomes "reference".
 func NewRecord(e Entry, terms []string, now time.Time) Record {
-	if !slices.Contains(RecordTypes, e.Type) {
+	if !slices.Contains(recordTypes, e.Type) {
 		e.Type = "reference"
 	}
 	day := now.Format(time.DateOnly)
@@ -63,8 +63,8 @@ func ParseRecord(name, text string) (Record, error) {
 		return Record{}, fmt.Errorf("%q is not an id", id)
 	case id+".md" != path.Base(name):
 		return Record{}, fmt.Errorf("its id %s is not its name", id)
-	case !slices.Contains(RecordTypes, r.Get("type")):
-		return Record{}, fmt.Errorf("its type %q is none of %s", r.Get("type"), strings.Join(RecordTypes, ", "))
+	case !slices.Contains(recordTypes, r.Get("type")):
+		return Record{}, fmt.Errorf("its type %q is none of %s", r.Get("type"), strings.Join(recordTypes, ", "))
 	case r.Get("scope") != "global" && r.Get("scope") != "workspace":
 		return Record{}, fmt.Errorf("its scope %q is neither global nor workspace", r.Get("scope"))
 	case r.Body == "":

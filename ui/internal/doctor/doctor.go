@@ -180,10 +180,3 @@ func argument(s string) string {
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/memory"
 )
@@ -104,12 +106,12 @@ func (e *exam) checkJournal() {
 		if total += len(records); err != nil {
 			e.unreadable(name, folder, err)
 		} else if len(skipped) > 0 {
-			e.warn(name, "%s has %s damaged or from a newer cairn, which undo and history pass over", folder, count(len(skipped), "record that is", "records that are")).
+			e.warn(name, "%s has %s damaged or from a newer cairn, which undo and history pass over", folder, english.Plural(len(skipped), "record that is", "records that are")).
 				next("upgrade cairn; if they stay, move that folder aside, which forgets the changes in it")
 		}
 	}
 	if _, err := e.memory.Purged(); err != nil {
 		e.warn(name, "cairn/purged.json is damaged, or from a newer cairn").next("upgrade cairn, or delete that file and purge again what conversations still hold")
 	}
-	e.pass(name, "cairn's journal is sound, and holds %s", count(total, "record", "records"))
+	e.pass(name, "cairn's journal is sound, and holds %s", english.Plural(total, "record", "records"))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
 	"cairn/themes"
@@ -49,7 +50,7 @@ func (d Doctor) Report(checks []store.Check, theme *themes.Theme, width int) str
 			repairs++
 		}
 	}
-	fmt.Fprintf(&b, "\n%d failed, %s, %d passed.", tally[store.StatusFail], count(tally[store.StatusWarn], "warning", "warnings"), tally[store.StatusOK])
+	fmt.Fprintf(&b, "\n%d failed, %s, %d passed.", tally[store.StatusFail], english.Plural(tally[store.StatusWarn], "warning", "warnings"), tally[store.StatusOK])
 	if repairs > 0 {
 		fmt.Fprintf(&b, " `cairn doctor --fix` repairs %d.", repairs)
 	}

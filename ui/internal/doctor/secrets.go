@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -166,5 +168,5 @@ func (e *exam) reportSpoken(s spoken, messages int) {
 	if s.bytes >= maxScanned && s.messages < messages {
 		e.add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
 	}
-	e.pass(name, "No secrets found in %s", count(s.messages, "message", "messages"))
+	e.pass(name, "No secrets found in %s", english.Plural(s.messages, "message", "messages"))
 }

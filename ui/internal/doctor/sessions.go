@@ -3,6 +3,8 @@ package doctor
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/sys/panics"
@@ -29,7 +31,7 @@ func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 	case !health.Exists:
 		e.pass(name, "There are no conversations yet")
 	default:
-		e.pass(name, "state.db is sound, and holds %s", count(health.Messages, "message", "messages"))
+		e.pass(name, "state.db is sound, and holds %s", english.Plural(health.Messages, "message", "messages"))
 		e.checkSchema(health)
 		e.checkIndex(health)
 		e.reportSpoken(found, health.Messages)
@@ -71,14 +73,14 @@ func (e *exam) checkIndex(h sessions.Health) {
 		e.warn(name, "The search index is missing, marked stale or short of a trigger, so it is not kept in step and searches are slow").
 			next("restart Hermes, or run `hermes sessions list`: it rebuilds the index as it opens the file")
 	case h.Pending > 0:
-		e.warn(name, "A rebuild of the search index is pending for %s; cairn still finds them", count(h.Pending, "message", "messages")).
+		e.warn(name, "A rebuild of the search index is pending for %s; cairn still finds them", english.Plural(h.Pending, "message", "messages")).
 			next("let Hermes finish it, with `hermes sessions optimize-storage`")
 	}
 	if h.Missing > 0 {
-		e.warn(name, "The search index is missing %s, which no search finds", count(h.Missing, "message", "messages")).next(rebuildIndex)
+		e.warn(name, "The search index is missing %s, which no search finds", english.Plural(h.Missing, "message", "messages")).next(rebuildIndex)
 	}
 	if h.Stale > 0 {
-		e.warn(name, "The search index is stale for %s since changed or deleted", count(h.Stale, "message", "messages")).next(rebuildIndex)
+		e.warn(name, "The search index is stale for %s since changed or deleted", english.Plural(h.Stale, "message", "messages")).next(rebuildIndex)
 	}
 	message := "The search index is in step with the messages"
 	if !h.Thorough {

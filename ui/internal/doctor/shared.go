@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/honcho"
 	"cairn/store/plur"
@@ -38,7 +40,7 @@ func (e *exam) checkEngrams() {
 		}
 		e.add(name, status, "Not all of PLUR's episodes can be read").next("`cairn engrams episodes` says why; correct the file, or restore it from a backup")
 	}
-	e.pass(name, "The engram store is sound, and holds %s", count(len(all.Engrams), "engram", "engrams"))
+	e.pass(name, "The engram store is sound, and holds %s", english.Plural(len(all.Engrams), "engram", "engrams"))
 }
 
 // honchoFaults pairs words of a reason or a warning, which may quote the settings, with what to say instead.

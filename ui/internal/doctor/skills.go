@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/skills"
 	"cairn/store"
 )
@@ -56,7 +58,7 @@ func (e *exam) checkSkills(ctx context.Context) {
 		e.pass("skills.format", "There are no skills yet")
 		return
 	}
-	e.pass("skills.format", "Hermes reads %s as written", count(len(list.Skills), "skill", "skills"))
+	e.pass("skills.format", "Hermes reads %s as written", english.Plural(len(list.Skills), "skill", "skills"))
 	e.pass("skills.names", "No two skills share a name")
 	e.pass("skills.setup", "No skill in use is missing its set-up")
 }
@@ -78,11 +80,11 @@ func (e *exam) checkCatalog(warnings []string) {
 		e.warn("config.skills", "A setting under skills in config.yaml cannot be used").next("`cairn skills list` says which; correct config.yaml")
 	}
 	if missing > 0 {
-		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", count(missing, "folder that does not exist", "folders that do not exist")).
+		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", english.Plural(missing, "folder that does not exist", "folders that do not exist")).
 			next("`cairn skills list` says which; correct config.yaml")
 	}
 	if others > 0 {
-		e.warn("skills.format", "%s cannot be read", count(others, "folder of skills, or record of their use or origin,", "folders of skills, or records of their use or origin,")).
+		e.warn("skills.format", "%s cannot be read", english.Plural(others, "folder of skills, or record of their use or origin,", "folders of skills, or records of their use or origin,")).
 			next("`cairn skills list` says which; mend it, or move it aside")
 	}
 }
@@ -123,7 +125,7 @@ func skillAddress(s skills.Skill) string { return argument(path.Dir(s.Path)) }
 func variables(names []string) string {
 	all := strings.Join(names, ", ")
 	if all != strings.ToUpper(all) || store.Redact(all) != all {
-		return count(len(names), "variable", "variables")
+		return english.Plural(len(names), "variable", "variables")
 	}
 	return all
 }
