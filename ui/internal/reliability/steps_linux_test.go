@@ -25,16 +25,15 @@ func (w world) stepThrough(cmd *exec.Cmd, fatal int) (steps int, err error) {
 		return 0, err
 	}
 	defer ended.Close()
-	listener, err := startPausing(cmd)
+	exit := make(chan error, 1)
+	listener, err := startPausing(cmd, func(err error) {
+		exit <- err
+		ending.Close()
+	})
 	if err != nil {
 		return 0, errors.Join(err, ending.Close())
 	}
 	defer unix.Close(listener)
-	exit := make(chan error, 1)
-	go func() {
-		exit <- cmd.Wait()
-		ending.Close()
-	}()
 	for {
 		events := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}, {Fd: int32(ended.Fd()), Events: unix.POLLIN}}
 		_, _ = unix.Poll(events, -1) // if it is interrupted there are no events
@@ -45,9 +44,9 @@ func (w world) stepThrough(cmd *exec.Cmd, fatal int) (steps int, err error) {
 		if events[0].Revents == 0 || ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &call) != nil {
 			continue
 		}
-		if w.isStep(cmd.Process.Pid, call) {
+		if w.isStep(call) {
 			if steps++; steps == fatal {
-				return steps, errors.Join(cmd.Process.Kill(), <-exit)
+				return steps, errors.Join(unix.Kill(int(call.thread), unix.SIGKILL), <-exit)
 			}
 		}
 		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &verdict{id: call.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}) // the caller may have gone
@@ -78,38 +77,54 @@ func ioctl[T any](fd int, request uintptr, arg *T) error {
 	return nil
 }
 
-// isStep passes over the calls of the program's children, and writes to what is not its data.
-func (w world) isStep(pid int, call pausedCall) bool {
-	thread := fmt.Sprintf("/proc/%d/task/%d", pid, call.thread)
-	if _, err := os.Stat(thread); err != nil {
+// isStep passes over the calls of the test itself and of the program's children, and writes to what is
+// not its data. It must not use package os: go test logs each use under a lock, which a paused call
+// may be holding.
+func (w world) isStep(call pausedCall) bool {
+	thread, text := fmt.Sprintf("/proc/%d", call.thread), make([]byte, 4096)
+	status, err := unix.Open(thread+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(status)
+	if n, err := unix.Read(status, text); err != nil || !strings.Contains(string(text[:n]), fmt.Sprintf("\nPPid:\t%d\n", unix.Getpid())) {
 		return false
 	}
 	switch call.number {
 	case unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_FSYNC, unix.SYS_FDATASYNC, unix.SYS_FTRUNCATE:
-		path, _ := os.Readlink(fmt.Sprintf("%s/fd/%d", thread, call.args[0]))
+		n, _ := unix.Readlink(fmt.Sprintf("%s/fd/%d", thread, call.args[0]), text)
+		path := string(text[:max(n, 0)])
 		return strings.HasPrefix(path, string(w)) && !strings.HasSuffix(path, "debug.log") && !strings.HasSuffix(path, "-shm")
 	}
 	return true
 }
 
-// startPausing starts cmd so that each call that may be a step waits for a verdict on listener. The
-// filter is inherited from a thread that does nothing else, and ends with its goroutine.
-func startPausing(cmd *exec.Cmd) (listener int, err error) {
-	started := make(chan struct{})
+// startPausing starts cmd so that each call that may be a step waits for a verdict on listener, and
+// gives ended what became of it. The filter is inherited from a thread that does nothing else, and
+// ends with its goroutine. That thread's own calls wait too, so the caller must answer from the outset.
+func startPausing(cmd *exec.Cmd, ended func(error)) (listener int, err error) {
+	filtered := make(chan struct{})
 	go func() {
-		defer close(started)
 		runtime.LockOSThread()
 		filter := pausingFilter()
 		program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) // without it the filter is refused
 		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
-		if errno != 0 {
+		if listener = int(fd); errno != 0 {
 			err = fmt.Errorf("%w: %w", errNoPausing, errno)
-		} else if listener, err = int(fd), cmd.Start(); err != nil {
-			_ = unix.Close(listener)
 		}
+		if close(filtered); errno != 0 {
+			return
+		}
+		failure := cmd.Start()
+		go func() {
+			if failure == nil {
+				failure = cmd.Wait()
+			}
+			ended(failure)
+		}()
 	}()
-	<-started
+	<-filtered
 	return listener, err
 }
 
