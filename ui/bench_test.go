@@ -100,7 +100,7 @@ func benchHome(b *testing.B) store.Home {
 // keysOf reads key names, each of which may be repeated, as in "j*3 enter".
 func keysOf(script string) []tea.KeyMsg {
 	var keys []tea.KeyMsg
-	for _, word := range strings.Fields(script) {
+	for word := range strings.FieldsSeq(script) {
 		name, times, _ := strings.Cut(word, "*")
 		n, _ := strconv.Atoi(times)
 		keys = append(keys, slices.Repeat([]tea.KeyMsg{keyNamed(name)}, max(n, 1))...)

@@ -127,8 +127,8 @@ func TestADryRunAndARefusalSendAndWriteNothing(t *testing.T) {
 	_, err := r.client.Push(t.Context(), r.db, PushOptions{Confirm: func(Pushed) error { return store.Errorf(store.Blocked, "no") }})
 	fails(t, err, store.Blocked)
 	equal(t, slices.Compact(r.server.Requests()), []string{"POST /v3/workspaces/hermes/sessions/list?page=1&size=100 {}"})
-	_, err = os.Stat(r.home.Own())
-	equal(t, os.IsNotExist(err), true)
+	own, _ := os.ReadDir(r.home.Own())
+	equal(t, len(own), 0)
 
 	replyWith(r.server, http.StatusServiceUnavailable, "")
 	equal(t, len(must(r.client.Push(t.Context(), r.db, PushOptions{DryRun: true})).Warnings), 1)

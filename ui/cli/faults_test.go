@@ -174,6 +174,7 @@ func TestAPipeInThePlaceOfAFileIsNeverWaitedFor(t *testing.T) {
 	for _, name := range []string{"cairn/journal/memory/.lock", "memories/MEMORY.md", "memories/MEMORY.md.lock"} {
 		pipe(name)
 		d.refuses(store.Damaged, name+".*not a regular file", "memory", "add", "Likes cake")
+		d.must(os.Remove(d.home.Path(name)))
 	}
 	pipe("state.db-wal")
 	d.refuses(store.Damaged, "state.db-wal.*not a regular file", "sessions", "list")
