@@ -39,8 +39,8 @@ type palette struct {
 const onMatch = "#16181d"
 
 var palettes = map[Name]palette{
-	Dark:  {accent: "#5fd0c0", muted: "#969cab", border: "#4c5363", match: "#f2d479", success: "#9bd38a", warning: "#f0b267", danger: "#ff8585"},
-	Light: {accent: "#006d69", muted: "#5f6673", border: "#aab1bd", match: "#ffe08a", success: "#28722b", warning: "#8f5500", danger: "#bd2430"},
+	Dark:  {accent: "#5fd0c0", muted: "#969cab", border: "#60687a", match: "#f2d479", success: "#9bd38a", warning: "#f0b267", danger: "#ff8585"},
+	Light: {accent: "#006d69", muted: "#5f6673", border: "#8890a0", match: "#ffe08a", success: "#28722b", warning: "#8f5500", danger: "#bd2430"},
 }
 
 // Theme holds a style for each role. Body text has none: it keeps the terminal's colours.
@@ -62,8 +62,8 @@ type Theme struct {
 }
 
 // New returns the named theme for a terminal with the given colour depth. [termenv.Ascii] gives a
-// theme that writes no escape codes at all, for pipes; Mono on any other profile keeps bold and
-// reverse video. Auto is taken as Dark: asking the terminal is the caller's job.
+// theme that writes no escape codes at all, for pipes; Mono on any other profile keeps bold, faint
+// and reverse video. Auto is taken as Dark: asking the terminal is the caller's job.
 func New(name Name, profile termenv.Profile) *Theme {
 	if name == Auto {
 		name = Dark
@@ -88,7 +88,7 @@ func New(name Name, profile termenv.Profile) *Theme {
 		profile:  profile,
 	}
 	if name == Mono {
-		t.Match, t.Danger = text.Reverse(true), t.Strong
+		t.Match, t.Danger, t.Border = text.Reverse(true), t.Strong, text.Faint(true)
 	}
 	return t
 }

@@ -118,8 +118,8 @@ func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env, m.d
 func (m *Model) openHelp() tea.Cmd {
 	return m.update(views.Help(m.env.Theme,
 		views.Section{Title: m.tabs[m.active].title, Actions: m.current().Actions()},
-		views.Section{Title: "Lists and previews", Actions: views.Movement()},
 		views.Section{Title: "Everywhere", Actions: m.globalActions()},
+		views.Section{Title: "Lists and previews", Actions: views.Movement()},
 	))
 }
 

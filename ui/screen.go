@@ -31,9 +31,17 @@ func (m *Model) View() string {
 	if m.dialog != nil {
 		body = views.Overlay(m.env.Theme, body, m.dialog.Box(), m.width)
 	}
-	// A long failure covers the last lines of the tab, and so is never cut short of its next step.
 	footer := m.footer()
-	return m.tabBar() + "\n" + strings.Join(append(body[:len(body)+1-len(footer)], footer...), "\n")
+	return m.tabBar() + "\n" + strings.Join(append(shorten(body, len(footer)-1), footer...), "\n")
+}
+
+// shorten takes n lines off a tab, to make room for a long status. A frame keeps its lower border.
+func shorten(body []string, n int) []string {
+	last := len(body) - 1
+	if n > 0 && strings.HasPrefix(ansi.Strip(body[last]), "╰") {
+		return slices.Delete(body, last-n, last)
+	}
+	return body[:len(body)-n]
 }
 
 func (m *Model) tabBar() string {

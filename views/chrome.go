@@ -12,17 +12,25 @@ import (
 )
 
 // Hints draws the keys that work now, in at most width cells. Whole items are dropped from the
-// right, but the last one stays, as it is the way out or the way to the rest.
+// right, but esc and the last one stay longest, as they are the way out and the way to the rest.
 func Hints(theme *themes.Theme, actions []Action, width int) string {
 	var items []string
+	var wayOut string
 	for _, action := range actions {
 		if help := action.Key.Help(); help.Key != "" && !action.Quiet && action.Why == "" {
-			items = append(items, theme.Strong.Render(help.Key)+" "+theme.Muted.Render(help.Desc))
+			item := theme.Strong.Render(help.Key) + " " + theme.Muted.Render(help.Desc)
+			if items = append(items, item); help.Key == "esc" {
+				wayOut = item
+			}
 		}
 	}
 	dot := theme.Muted.Render(" · ")
 	for len(items) > 1 && widget.Width(strings.Join(items, dot)) > width {
-		items = slices.Delete(items, len(items)-2, len(items)-1)
+		drop := len(items) - 2
+		if drop > 0 && items[drop] == wayOut {
+			drop--
+		}
+		items = slices.Delete(items, drop, drop+1)
 	}
 	return widget.Cut(strings.Join(items, dot), width)
 }
@@ -38,31 +46,41 @@ func Bar(left, right string, width int) string {
 
 // Status draws a notice, or a failure with its next step, on as many lines as it needs.
 func Status(theme *themes.Theme, notice string, failure error, width int) []string {
-	line := theme.Accent.Render(themes.Line(notice))
-	if failure != nil {
-		e := store.Explain(failure)
-		line = widget.Dotted(theme.Danger.Render("✗ "+themes.Line(e.Message)), themes.Line(e.Hint))
+	r := widget.Renderer{Theme: theme, Width: width - 2}
+	if failure == nil {
+		return widget.Indent(" ", r.Wrap(theme.Accent.Render(themes.Line(notice))))
 	}
-	return widget.Indent(" ", widget.Renderer{Theme: theme, Width: width - 2}.Wrap(line))
+	e := store.Explain(failure)
+	cause, next := theme.Danger.Render(themes.Line(e.Message)), widget.Hint(theme, e.Hint)
+	r.Width -= 2
+	lines := r.Wrap(widget.Dotted(cause, next))
+	if len(lines) > 1 && next != "" {
+		lines = append(r.Wrap(cause), r.Wrap(next)...)
+	}
+	return widget.Hang(" "+theme.Danger.Render("✗")+" ", lines)
 }
 
 // Overlay draws a dialog's box over the middle of a screen, and mutes the rest.
 func Overlay(theme *themes.Theme, screen, box []string, width int) []string {
-	top := max(len(screen)-len(box), 0) / 3
+	const minBackdrop = 4 // cells beside the box; in fewer, the screen shows only as stray marks
+	top, dim := max(len(screen)-len(box), 0)/3, theme.Border.Faint(true)
 	lines := make([]string, len(screen))
 	for i, line := range screen {
 		line = ansi.Strip(line)
 		if i < top || i >= top+len(box) {
-			lines[i] = theme.Border.Render(line)
+			lines[i] = dim.Render(line)
 			continue
 		}
 		row := box[i-top]
 		left := (width - widget.Width(row)) / 2
 		right := width - left - widget.Width(row)
+		if left < minBackdrop {
+			line = ""
+		}
 		// A cell of margin on each side absorbs a wide character that the box cuts in two.
 		before := widget.Fit(ansi.Truncate(line, left-1, ""), left)
 		after := ansi.TruncateLeft(line, width-right+1, "")
-		lines[i] = theme.Border.Render(before) + row + theme.Border.Render(widget.Spread("", after, right))
+		lines[i] = dim.Render(before) + row + dim.Render(widget.Spread("", after, right))
 	}
 	return lines
 }

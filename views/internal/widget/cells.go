@@ -5,7 +5,6 @@ package widget
 import (
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -69,15 +68,6 @@ func Dotted(parts ...string) string {
 		}
 	}
 	return strings.Join(kept, " · ")
-}
-
-// Meter draws a bar of width cells, filled in the proportion of part to whole.
-func Meter(part, whole, width int, full, empty lipgloss.Style) string {
-	filled := width
-	if part < whole {
-		filled = min(max(part*width/whole, min(part, 1)), width)
-	}
-	return full.Render(strings.Repeat("█", filled)) + empty.Render(strings.Repeat("░", width-filled))
 }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }

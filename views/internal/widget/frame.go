@@ -38,6 +38,9 @@ func (f Frame) Narrow() bool { return f.Width < minTwoPanes }
 // Roomy reports whether the terminal has room for details, such as a second line in each row.
 func (f Frame) Roomy() bool { return f.Width >= minRoomy }
 
+// Cramped reports whether the list has room for little but its labels.
+func (f Frame) Cramped() bool { return !f.Roomy() && !f.Single() }
+
 // Single reports whether just one pane is shown.
 func (f Frame) Single() bool { return f.Narrow() || f.Solo }
 
@@ -116,7 +119,9 @@ func (f Frame) Empty(heading string, paragraphs ...string) string {
 
 // Box draws a border round a pane's lines, for a dialog that is width cells wide in all.
 func Box(theme *themes.Theme, pane Pane, width int) []string {
-	return Frame{Theme: theme}.box(pane, true, width-2, len(pane.Lines), "╭│╰", "╮│╯")
+	bright := *theme
+	bright.Border = theme.Muted // what lies behind a dialog has the usual border's colour
+	return Frame{Theme: &bright}.box(pane, true, width-2, len(pane.Lines), "╭│╰", "╮│╯")
 }
 
 // box draws a pane between two rules. Left and right hold the top, middle and bottom of each side.

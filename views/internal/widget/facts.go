@@ -1,0 +1,58 @@
+package widget
+
+import (
+	"strings"
+
+	"cairn/themes"
+)
+
+// Facts draws short remarks, muted and [Dotted]. A line breaks between two of them if it can.
+func (r Renderer) Facts(facts ...string) []string {
+	var lines []string
+	var line string
+	for _, fact := range facts {
+		if line != "" && Width(Dotted(line, fact)) > r.Width {
+			lines, line = append(lines, r.Styled(line, r.Theme.Muted)...), ""
+		}
+		line = Dotted(line, fact)
+	}
+	if line == "" {
+		return lines
+	}
+	return append(lines, r.Styled(line, r.Theme.Muted)...)
+}
+
+// Labelled draws a value beside its name, in columns, or nothing if the value is empty.
+func (r Renderer) Labelled(name, value string) []string {
+	const nameWidth = 10
+	if value == "" {
+		return nil
+	}
+	r.Width -= nameWidth
+	return Hang(r.Theme.Muted.Render(Fit(name, nameWidth)), r.Text(value))
+}
+
+// Hint makes a next step one safe line, with the commands between its backquotes in colour. Where
+// there is no colour, the backquotes stay.
+func Hint(theme *themes.Theme, hint string) string {
+	hint = themes.Line(hint)
+	parts := strings.Split(hint, "`")
+	if len(parts)%2 == 0 || opening(theme.Accent) == "" {
+		return hint
+	}
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = theme.Accent.Render(parts[i])
+	}
+	return strings.Join(parts, "")
+}
+
+// Clip keeps at most rows lines of at most width cells, and ends with an ellipsis if any went.
+func Clip(lines []string, width, rows int) []string {
+	if len(lines) <= rows {
+		return lines
+	}
+	if rows <= 0 {
+		return nil
+	}
+	return append(lines[:rows-1:rows-1], Cut(lines[rows-1]+"…", width))
+}
