@@ -2,7 +2,6 @@ package doctorpage
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/charmbracelet/lipgloss"
 
@@ -45,12 +44,16 @@ func (p *page) View() string {
 	if len(p.checks) == 0 {
 		return p.frame.View(p.state(), widget.Pane{Title: "Checks", Lines: []string{p.env.Theme.Muted.Render("  Checking this home…")}}, widget.Pane{})
 	}
-	return p.frame.View(p.state(), widget.Pane{Title: "Checks", Lines: p.rows()}, p.pager.Pane(p.checks[p.list.Index()].Name))
+	list := widget.Pane{Title: widget.Count(len(p.checks), "check", "checks"), Lines: p.rows(len(p.checks))}
+	if len(list.Lines) > p.frame.Rows() {
+		list.Note = "more ↓"
+	}
+	return p.frame.View(p.state(), list, p.pager.Pane(p.checks[p.list.Index()].Name))
 }
 
 func (p *page) state() string {
 	theme, counts := p.env.Theme, p.groups()
-	left := " " + theme.Strong.Render("Doctor")
+	left := " " + theme.Selected.Render("Doctor")
 	if p.run != nil {
 		now := p.run.step.Load()
 		return left + "  " + widget.Meter(now.done, max(now.total, 1), 12, theme.Accent, theme.Border) + "  " + theme.Muted.Render("checking "+now.note+"…")
@@ -72,22 +75,39 @@ func (p *page) state() string {
 	return views.Bar(left, theme.Muted.Render(right), p.frame.Width)
 }
 
-// rows draws the visible checks, with a heading over each group.
-func (p *page) rows() []string {
-	theme := p.env.Theme
-	var group store.Status
-	return p.list.Lines(func(i int, selected bool) (lines []string) {
-		c := p.checks[i]
-		l := p.look(c.Status)
-		if c.Status != group {
-			group, lines = c.Status, []string{" " + l.style.Bold(true).Render(l.heading)}
+// rows draws the checks from the top one to the one before end, with a heading over each group. It
+// stops once they overflow the pane.
+func (p *page) rows(end int) (lines []string) {
+	for i := p.top; i < end && len(lines) <= p.frame.Rows(); i++ {
+		if status := p.checks[i].Status; i == p.top || status != p.checks[i-1].Status {
+			l := p.look(status)
+			lines = append(lines, " "+l.style.Bold(true).Render(l.heading))
 		}
-		label, detail := themes.Line(c.Message), ""
-		if c.Repair != "" {
-			detail = theme.Accent.Render("fix")
+		lines = append(lines, p.row(p.checks[i], i == p.list.Index())...)
+	}
+	return lines
+}
+
+// row gives a finding several lines, since its point comes after the name of its file.
+func (p *page) row(c store.Check, selected bool) []string {
+	const findingRows, fix = 3, "[fix]"
+	theme, width, l := p.env.Theme, p.frame.ListWidth(), p.look(c.Status)
+	r, detail := widget.Renderer{Theme: theme, Width: width - 4}, ""
+	if c.Repair != "" {
+		r.Width, detail = r.Width-len(fix)-1, theme.Accent.Render(fix)
+	}
+	text := []string{themes.Line(c.Message)}
+	if c.Status != store.StatusOK {
+		text = widget.Clip(r.Text(text[0]), r.Width, findingRows)
+	}
+	lines := []string{widget.Row(theme, selected, l.style.Render(l.mark)+" "+text[0], detail, width)}
+	for _, line := range text[1:] {
+		if selected {
+			line = theme.Selected.Render(line)
 		}
-		return append(lines, widget.Row(theme, selected, l.style.Render(l.mark)+" "+label, detail, p.frame.ListWidth()))
-	})
+		lines = append(lines, "    "+line)
+	}
+	return lines
 }
 
 func (p *page) details() []string {
@@ -100,19 +120,10 @@ func (p *page) details() []string {
 	hanging.Width -= 2
 	lines := widget.Hang(l.style.Render(l.mark)+" ", hanging.Text(c.Message))
 	if c.Hint != "" {
-		lines = slices.Concat(lines, []string{"", theme.Strong.Render("Next step")}, r.Wrap(p.commands(c.Hint)))
+		lines = slices.Concat(lines, []string{"", theme.Strong.Render("Next step")}, r.Wrap(widget.Hint(theme, c.Hint)))
 	}
 	if c.Repair != "" {
 		lines = slices.Concat(lines, []string{"", theme.Strong.Render("Safe repair") + theme.Muted.Render(" · press f")}, r.Text(c.Repair))
 	}
 	return lines
-}
-
-// commands draws a hint with the parts between its backquotes in the accent colour.
-func (p *page) commands(hint string) string {
-	parts := strings.Split(themes.Line(hint), "`")
-	for i := 1; i < len(parts); i += 2 {
-		parts[i] = p.env.Theme.Accent.Render("`" + parts[i] + "`")
-	}
-	return strings.Join(parts, "")
 }

@@ -38,6 +38,7 @@ type page struct {
 
 	frame widget.Frame
 	list  widget.List
+	top   int // the first check in view; rows differ in height, so the list cannot tell
 	pager widget.Pager
 
 	checks []store.Check // the gravest first; nil until the first check-up ends
@@ -79,13 +80,18 @@ func (p *page) Init() tea.Cmd { return p.examine() }
 func (p *page) Typing() bool { return false }
 
 func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
+	p.frame.Width, p.frame.Height, p.top = width, height, 0
 	p.layout()
 	return nil
 }
 
 func (p *page) layout() {
-	p.list.Resize(len(p.checks), p.frame.Rows()-len(p.groups()))
+	p.list.Resize(len(p.checks), p.frame.Rows()/2)
+	at := p.list.Index()
+	p.top = max(min(p.top, at), at-p.frame.Rows())
+	for p.top < at && len(p.rows(at+1)) > p.frame.Rows() {
+		p.top++
+	}
 	p.pager.Set(p.details(), p.frame.Rows())
 }
 

@@ -1,6 +1,7 @@
 package doctorpage_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -62,4 +63,16 @@ func TestALateCheckUpDoesNotReplaceANewerOne(t *testing.T) {
 	storetest.Write(t, home.Path(memoryFile), "mended")
 	late()
 	s.Shows("Failed").Hides("interrupted").Press("r").Hides("Failed")
+}
+
+func TestTheListShowsThePointOfAFindingAndFollowsTheCursor(t *testing.T) {
+	files := map[string]string{}
+	for i := range 12 {
+		files[fmt.Sprintf("skills/a-category-with-a-long-name/skill-%02d/SKILL.md", i)] = "plain text"
+	}
+	s := uitest.Start(t, ui.Options{Home: storetest.Home(t, files)}).Resize(60, 20).Press("D").Shows("front matter", "more ↓", "esc back")
+	for range 30 {
+		s.Press("j").Shows("> ")
+	}
+	s.Press("G").Hides("more ↓").Press("g").Shows("> ! skills/")
 }
