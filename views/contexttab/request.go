@@ -15,11 +15,15 @@ import (
 var budgets = []int{100, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 32_000}
 
 func (t *tab) requestActions() []views.Action {
+	lower := "lower budget"
+	if t.request.Budget == 0 {
+		lower = "set a budget"
+	}
 	return []views.Action{
 		{Key: views.Key("try a question", "/"), Title: "See what a question would bring", Run: t.ask},
-		views.Action{Key: views.Key("less", "-"), Title: "Lower the budget", Run: t.lowerBudget}.
+		views.Action{Key: views.Key(lower, "-"), Title: "Lower the budget", Run: t.lowerBudget}.
 			Unless(t.request.Budget == budgets[0], "This is the smallest budget"),
-		views.Action{Key: views.Key("more", "+", "="), Title: "Raise the budget", Run: t.raiseBudget}.
+		views.Action{Key: views.Key("raise", "+", "="), Title: "Raise the budget", Run: t.raiseBudget}.
 			Unless(t.request.Budget == 0, "There is no limit; - sets a budget"),
 	}
 }
@@ -57,7 +61,7 @@ func (t *tab) clearRequest() tea.Cmd {
 
 func (t *tab) selectFirstMatch() {
 	t.page = widget.Pager{}
-	t.list.Resize(len(t.next.Blocks), t.frame.Rows())
+	t.list.Resize(len(t.next.Blocks), t.listRows())
 	t.list.Select(max(0, slices.IndexFunc(t.next.Blocks, func(b prompt.Block) bool { return b.Name == prompt.Match || b.Cause() == "match" })))
 }
 
@@ -72,7 +76,7 @@ func (t *tab) requestLine() string {
 	if c.Budget > 0 {
 		cost += theme.Muted.Render(" / " + widget.Number(c.Budget))
 		if !t.frame.Narrow() {
-			cost = widget.Meter(c.Tokens, c.Budget, shareWidth, theme.Accent, theme.Border) + " " + cost
+			cost = t.meter(c.Tokens, c.Budget) + " " + cost
 		}
 	}
 	cost += theme.Muted.Render(" tokens ")

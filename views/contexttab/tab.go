@@ -125,7 +125,7 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 
 func (t *tab) selectFirstChange() {
 	t.page = widget.Pager{}
-	t.list.Resize(len(t.next.Blocks), t.frame.Rows())
+	t.list.Resize(len(t.next.Blocks), t.listRows())
 	for i, b := range t.next.Blocks {
 		if _, changed := t.change(b); changed {
 			t.list.Select(i)
@@ -155,7 +155,7 @@ func (t *tab) change(b prompt.Block) (prompt.Change, bool) {
 }
 
 func (t *tab) layOut() {
-	t.list.Resize(len(t.next.Blocks), t.frame.Rows())
+	t.list.Resize(len(t.next.Blocks), t.listRows())
 	if t.frame.Width > 0 {
 		t.page.Set(t.preview(), t.frame.Rows())
 	}

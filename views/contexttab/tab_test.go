@@ -70,6 +70,10 @@ func TestAComparisonFollowsTheFilesUntilEscEndsIt(t *testing.T) {
 	s.Press("c").Type("bare").Press("enter").Shows("no stored prompt").Hides("Since")
 }
 
+func TestABlockThatNoSessionStoresIsNotCalledTheSame(t *testing.T) {
+	open(t, sampleHome(t)).Press("c").Type("data").Press("enter", "G").Shows("not stored", "nothing to compare")
+}
+
 func TestAnEmptyHomeExplainsItself(t *testing.T) {
 	open(t, storetest.Home(t, nil)).Shows("built-in", "Write SOUL.md").Press("c").Shows("no stored session")
 }

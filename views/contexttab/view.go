@@ -12,7 +12,19 @@ import (
 	"cairn/views/internal/widget"
 )
 
-const shareWidth = 24 // cells in the bar that shows the selected block's share of the cost
+// explanationRows is the room that the list leaves for the selected block's explanation.
+const explanationRows = 5
+
+func (t *tab) listRows() int { return t.frame.Rows() - min(explanationRows, t.frame.Rows()/3) }
+
+// meter draws a share of the cost, or of the budget.
+func (t *tab) meter(part, whole int) string {
+	cells := 12
+	if t.frame.Roomy() {
+		cells = 24
+	}
+	return widget.Meter(part, whole, cells, t.env.Theme.Accent, t.env.Theme.Border)
+}
 
 func (t *tab) View() string {
 	b := t.selected()
@@ -22,7 +34,11 @@ func (t *tab) View() string {
 	} else if b.Dropped() {
 		title = "Left out"
 	}
-	list := widget.Pane{Title: "What the next session gets", Lines: slices.Concat(t.list.Lines(t.row), t.explanation(b))}
+	lines := slices.Concat(t.list.Lines(t.row), t.explanation(b))
+	list := widget.Pane{Title: "What the next session gets", Lines: widget.Clip(lines, t.frame.ListWidth(), t.frame.Rows())}
+	if n := len(t.next.Blocks); n > t.listRows() {
+		list.Note = fmt.Sprintf("%d of %d", t.list.Index()+1, n)
+	}
 	return t.frame.View(t.state(b), list, t.page.Pane(widget.Dotted(title, themes.Line(b.Title))))
 }
 
@@ -43,15 +59,18 @@ func (t *tab) state(b prompt.Block) string {
 	if t.frame.Narrow() || !b.Included {
 		return " " + total
 	}
-	share := fmt.Sprintf("%s %s %3d%% ", theme.Muted.Render(b.Title),
-		widget.Meter(b.Tokens, t.next.Tokens, shareWidth, theme.Accent, theme.Border), b.Tokens*100/max(t.next.Tokens, 1))
+	share := fmt.Sprintf("%s %s %3d%% ", theme.Muted.Render(b.Title), t.meter(b.Tokens, t.next.Tokens), b.Tokens*100/max(t.next.Tokens, 1))
 	return widget.Spread(" "+total, share, t.frame.Width)
 }
 
 func (t *tab) row(index int, selected bool) []string {
 	b := t.next.Blocks[index]
 	mark, style := t.mark(b)
-	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+themes.Line(b.Title), t.detail(b), t.frame.ListWidth())}
+	title := themes.Line(b.Title)
+	if t.frame.Cramped() {
+		title = strings.TrimPrefix(title, "Session: ") // or nothing of its name would show
+	}
+	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.frame.ListWidth())}
 }
 
 func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
@@ -70,16 +89,23 @@ func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
 // detail is the end of a row: the block's cause and cost, or how much it has changed.
 func (t *tab) detail(b prompt.Block) string {
 	change, changed := t.change(b)
-	switch {
+	switch muted := t.env.Theme.Muted; {
 	case changed:
 		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
+	case t.diff != nil && !frozen(b):
+		return muted.Render("not stored")
 	case t.diff != nil:
-		return "same"
+		return muted.Render("same")
 	case b.Included || b.Dropped():
-		return fmt.Sprintf("%s %7s", b.Cause(), tokens(b.Tokens))
+		return fmt.Sprintf("%s %6s", muted.Render(b.Cause()), tokens(b.Tokens))
 	default:
-		return b.Cause()
+		return muted.Render(b.Cause())
 	}
+}
+
+// frozen reports whether a session's stored prompt holds such a block, so that it can be compared.
+func frozen(b prompt.Block) bool {
+	return !slices.Contains([]prompt.Name{prompt.Match, prompt.Scratchpad, prompt.Engrams, prompt.Honcho}, b.Name)
 }
 
 // explanation goes under the list, so that the preview holds nothing but the block's own text.
@@ -112,6 +138,8 @@ func (t *tab) preview() []string {
 		return nil
 	case changed:
 		return r.Diff(change.Removed, change.Added)
+	case t.diff != nil && !frozen(b):
+		return r.Styled("A session does not store this block with its prompt, so there is nothing to compare.", r.Theme.Muted)
 	case t.diff != nil:
 		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)
 	case !b.Included && b.Text == "":
