@@ -92,15 +92,16 @@ func (p *page) warnings() []string {
 		return nil
 	}
 	render := widget.Renderer{Theme: p.env.Theme, Width: p.frame.ListWidth()}
-	lines := render.Note("!", p.found.Warnings[0], p.env.Theme.Warning)
-	return lines[:min(len(lines), most)]
+	return widget.Clip(render.Note("!", p.found.Warnings[0], p.env.Theme.Warning), render.Width, most)
 }
 
 func (p *page) row(index int, selected bool) []string {
 	r, theme, width := p.results()[index], p.env.Theme, p.frame.ListWidth()
 	text := p.excerpt(themes.Line(strings.Join(strings.Fields(r.Text), " ")), width)
 	text = widget.Highlight(theme.Muted.Render(text), p.found.Matcher.Ranges(text), theme.Match)
-	return []string{widget.Row(theme, selected, themes.Line(r.Title), string(r.Layer), width), widget.Cut("    "+text, width)}
+	title := themes.Line(r.Title)
+	title = widget.Highlight(title, p.found.Matcher.Ranges(title), theme.Match)
+	return []string{widget.Row(theme, selected, title, theme.Muted.Render(string(r.Layer)), width), widget.Cut("    "+text, width)}
 }
 
 // excerpt begins a line near its first match, if that would be out of sight.

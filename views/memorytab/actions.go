@@ -18,7 +18,8 @@ func (t *tab) Actions() []views.Action {
 	case t.filter.Focused():
 		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.do(func() { t.filter.Focus(false) })}}
 	default:
-		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.whyAction()}, t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
+		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.readAction(), t.whyAction()},
+			t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
 	}
 }
 
@@ -78,14 +79,17 @@ func (t *tab) editActions() []views.Action {
 	return actions
 }
 
+func (t *tab) readAction() views.Action {
+	return t.onEntry(views.Action{
+		Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.frame.Inside || !t.frame.Single(),
+		Run: t.do(func() { t.frame.Inside = true }),
+	})
+}
+
 func (t *tab) browseActions() []views.Action {
 	entry := t.file().selected().Text
 	turn := t.book.turnActions()
 	return []views.Action{
-		t.onEntry(views.Action{
-			Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.frame.Inside || !t.frame.Single(),
-			Run: t.do(func() { t.frame.Inside = true }),
-		}),
 		turn[0],
 		t.historyAction(),
 		turn[1],

@@ -75,8 +75,7 @@ func (d *draft) layout(frame widget.Frame, file memory.File) {
 			d.judge = judgement{d.Value(), store.Scan(d.Value())}
 		}
 	}
-	d.notes = d.remarks(frame.Renderer(), file)
-	d.notes = d.notes[:min(len(d.notes), frame.Rows()/2)]
+	d.notes = widget.Clip(d.remarks(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
 	d.Resize(frame.PreviewWidth(), frame.Rows()-len(d.notes))
 }
 
@@ -85,7 +84,7 @@ func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
 	theme, verdict := r.Theme, d.judge.verdict
 	lines := []string{""}
 	if !file.Fits(d.used) {
-		lines = append(lines, r.Note("✗", fmt.Sprintf("%s over the limit: shorten it to save, or press %s to tidy.", widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key), theme.Danger)...)
+		lines = append(lines, r.Note("✗", fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.", widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key), theme.Danger)...)
 	}
 	if d.contested() {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
@@ -94,13 +93,13 @@ func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
 	if verdict.HiddenByHermes && !file.Sero() {
 		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
 	}
-	size := fmt.Sprintf("%+d characters", d.used-file.Used)
+	size, guard := fmt.Sprintf("%+d characters", d.used-file.Used), ""
 	if d.base == nil {
 		size = fmt.Sprintf("%s (%+d)", widget.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
 		if len(verdict.Findings) == 0 {
-			size = widget.Dotted(size, "guard: nothing found")
+			guard = "guard: nothing found"
 		}
 	}
-	lines = append(lines, r.Styled(size, theme.Muted)...)
+	lines = append(lines, r.Facts(size, guard)...)
 	return append(lines, r.Styled("Running sessions keep their snapshot; the next session sees this change.", theme.Muted)...)
 }

@@ -41,7 +41,11 @@ func (t *tab) listPane() widget.Pane {
 	pane.Lines = f.list.Lines(func(row int, selected bool) []string {
 		entry := f.Entries[f.rows[row]]
 		label := themes.Line(entry.Text[:min(len(entry.Text), 8*width)])
-		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(fmt.Sprintf("%4s %4d", t.age(entry.Text), entry.Chars)), width)}
+		detail := fmt.Sprintf("%4d", entry.Chars)
+		if !t.frame.Cramped() {
+			detail = fmt.Sprintf("%4s %s", t.age(entry.Text), detail)
+		}
+		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(detail), width)}
 	})
 	if len(f.rows) == 0 && f.loaded {
 		pane.Lines = widget.Indent(" ", t.nothing(widget.Renderer{Theme: theme, Width: width - 1}))
@@ -132,19 +136,19 @@ func (t *tab) details() []string {
 		share = ""
 	}
 	if entry.Type != "" {
-		lines = append(lines, r.Styled(widget.Dotted(entry.Type, entry.Delivery, entry.ID), r.Theme.Muted)...)
+		lines = append(lines, r.Facts(entry.Type, entry.Delivery, entry.ID)...)
 	}
-	lines = append(lines, r.Styled(widget.Dotted(
+	lines = append(lines, r.Facts(
 		widget.Count(entry.Chars, "character", "characters"),
 		share,
 		"≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"),
-	), r.Theme.Muted)...)
+	)...)
 	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
 }
 
 func unreadable(r widget.Renderer, err error) []string {
 	e := store.Explain(err)
-	return append(r.Note("✗", e.Message, r.Theme.Danger), r.Note(" ", e.Hint, r.Theme.Text)...)
+	return append(r.Note("✗", e.Message, r.Theme.Danger), widget.Indent("  ", widget.Renderer{Theme: r.Theme, Width: r.Width - 2}.Wrap(widget.Hint(r.Theme, e.Hint)))...)
 }
 
 func findings(r widget.Renderer, found []store.Finding, lead string) []string {

@@ -39,18 +39,16 @@ func (t *tab) closeDraft() {
 
 func (t *tab) draftActions() []views.Action {
 	d := t.draft
-	actions := []views.Action{
-		{Key: views.Key("save", "ctrl+s"), Run: func() tea.Cmd { return t.save(t.store, d.original) }},
-		views.Action{Key: keyForce, Run: t.force}.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"),
-		t.makeRoomAction(),
-		{Key: views.Key("$EDITOR", "ctrl+o"), Run: func() tea.Cmd { return t.lend(d) }},
-		{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Run: t.do(func() { d.Undo() })},
-		{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Run: t.do(func() { d.Redo() })},
-	}
-	for i := range actions {
-		actions[i] = actions[i].Unless(d.saving, "Saving: waiting for the agent to release the file")
-	}
-	return append(actions, views.Action{Key: views.Key("cancel", "esc"), Run: t.cancel})
+	force := views.Action{Key: keyForce, Title: "Save a draft that the guard has refused", Run: t.force}
+	actions := draftKeys{
+		save:   func() tea.Cmd { return t.save(t.store, d.original) },
+		lend:   func() tea.Cmd { return t.lend(d) },
+		undo:   t.do(func() { d.Undo() }),
+		redo:   t.do(func() { d.Redo() }),
+		cancel: func() tea.Cmd { return abandon(t.env.Theme, d.changed(), t.do(t.closeDraft)) },
+	}.actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
+	suspend(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
+	return actions
 }
 
 // save writes the draft in the place of the entry old. An untouched one is not written at all.
@@ -68,14 +66,6 @@ func (t *tab) force() tea.Cmd {
 	return views.Send(views.Confirm(t.env.Theme, "Store it against the guard?",
 		"The agent will read this text at the start of every session, and so will its model's provider.",
 		"store it", func() tea.Cmd { return t.save(t.store.Force(), t.draft.standing) }))
-}
-
-func (t *tab) cancel() tea.Cmd {
-	if !t.draft.changed() {
-		t.closeDraft()
-		return nil
-	}
-	return views.Send(views.Confirm(t.env.Theme, "Discard the draft?", "What you typed has not been saved.", "discard it", t.do(t.closeDraft)))
 }
 
 // lend opens a draft in the person's own editor.

@@ -153,6 +153,8 @@ func (g *engrams) Update(msg tea.Msg) tea.Cmd {
 			g.narrow()
 			g.follow(was)
 		}
+	case engramEdited:
+		msg.draft.Set(strings.TrimRight(msg.text, "\n"))
 	case engramWritten:
 		return g.finished(msg)
 	}

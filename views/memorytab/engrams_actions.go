@@ -23,6 +23,12 @@ type lessonDraft struct {
 	inside      bool // whether the preview had the focus before
 }
 
+// engramEdited is text back from the person's own editor.
+type engramEdited struct {
+	draft *lessonDraft
+	text  string
+}
+
 // engramWritten is the outcome of a change to the store.
 type engramWritten struct {
 	draft  *lessonDraft // that was saved, if any
@@ -187,26 +193,20 @@ func (g *engrams) draftActions() []views.Action {
 			}))
 		}
 	}
-	actions := []views.Action{
-		{Key: views.Key("save", "ctrl+s"), Run: g.save},
-		{Key: views.Key("scope", "ctrl+g"), Run: ask("Where does it hold?", "global or project:NAME", &d.scope, d.scope)},
-		{Key: views.Key("tags", "ctrl+t"), Run: ask("Tags", "deploy, staging", &d.tags, "")},
-		{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Run: g.do(func() { d.Undo() })},
-		{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Run: g.do(func() { d.Redo() }), Quiet: true},
-		{Key: views.Key("cancel", "esc"), Run: g.cancel},
-	}
-	for i := range actions {
-		actions[i] = actions[i].Unless(d.saving, "Saving: waiting for the store")
-	}
+	actions := draftKeys{
+		save: g.save,
+		lend: func() tea.Cmd {
+			return g.env.Edit("engram.md", d.Value(), func(text string) tea.Msg { return engramEdited{d, text} })
+		},
+		undo:   g.do(func() { d.Undo() }),
+		redo:   g.do(func() { d.Redo() }),
+		cancel: func() tea.Cmd { return abandon(g.env.Theme, g.Unsaved(), g.do(g.closeDraft)) },
+	}.actions(
+		views.Action{Key: views.Key("scope", "ctrl+g"), Title: "Say where the engram holds: everywhere, or in one project", Run: ask("Where does it hold?", "global or project:NAME", &d.scope, d.scope)},
+		views.Action{Key: views.Key("tags", "ctrl+t"), Title: "Change the engram's tags", Run: ask("Tags", "deploy, staging", &d.tags, "")},
+	)
+	suspend(actions, d.saving, "Saving: waiting for the store")
 	return actions
-}
-
-func (g *engrams) cancel() tea.Cmd {
-	if g.Unsaved() {
-		return views.Send(views.Confirm(g.env.Theme, "Discard the draft?", "What you typed has not been saved.", "discard it", g.do(g.closeDraft)))
-	}
-	g.closeDraft()
-	return nil
 }
 
 func (g *engrams) save() tea.Cmd {

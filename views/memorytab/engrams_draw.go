@@ -19,7 +19,7 @@ const (
 	faint         = 0.2 // the strength below which an engram's bar warns
 	curveRows     = 4
 	curveCells    = 48
-	draftNotes    = 2 // lines above the editor
+	draftNotes    = 3 // lines above the editor
 )
 
 func (g *engrams) gauge() string {
@@ -68,7 +68,7 @@ func (g *engrams) listPane() widget.Pane {
 	} else if n := len(g.data.warnings); n > 0 {
 		pane.Note = widget.Count(n, "warning", "warnings") + " · ! shows why"
 	}
-	pane.Lines = append(pane.Lines, g.list.Lines(func(i int, selected bool) []string { return g.rows[i].row(g.env.Theme, selected, width) })...)
+	pane.Lines = append(pane.Lines, g.list.Lines(func(i int, selected bool) []string { return g.rows[i].row(g.frame, selected) })...)
 	if len(g.rows) == 0 {
 		invitation := "An engram is a lesson that your agents share, and that fades unless it is used. Press a to teach one."
 		if len(g.data.all) > 0 {
@@ -79,7 +79,8 @@ func (g *engrams) listPane() widget.Pane {
 	return pane
 }
 
-func (l *lesson) row(theme *themes.Theme, selected bool, width int) []string {
+func (l *lesson) row(frame widget.Frame, selected bool) []string {
+	theme, width := frame.Theme, frame.ListWidth()
 	text, bar, state := themes.Line(l.Statement[:min(len(l.Statement), 8*width)]), theme.Success, theme.Accent
 	switch {
 	case l.standing != inForce:
@@ -88,8 +89,11 @@ func (l *lesson) row(theme *themes.Theme, selected bool, width int) []string {
 		bar = theme.Warning
 	}
 	percent := percentOf(l.Strength)
-	under := "  " + widget.Meter(percent, 100, strengthCells, bar, theme.Border) + theme.Muted.Render(fmt.Sprintf(" %3d%%  %s", percent, themes.Line(l.Scope)))
-	return []string{widget.Row(theme, selected, text, "", width), widget.Spread(under, state.Render(l.state()), width)}
+	under := theme.Muted.Render(fmt.Sprintf(" %3d%%  %s", percent, themes.Line(l.Scope)))
+	if !frame.Cramped() {
+		under = " " + widget.ThinMeter(percent, 100, strengthCells, bar, theme.Border) + under
+	}
+	return []string{widget.Row(theme, selected, text, "", width), widget.Spread(" "+under, state.Render(l.state()), width)}
 }
 
 func percentOf(strength float64) int { return int(math.Round(100 * strength)) }
@@ -108,8 +112,10 @@ func (g *engrams) previewPane() widget.Pane {
 	} else if g.Unsaved() {
 		status = "unsaved"
 	}
-	about := g.env.Theme.Muted.Render(widget.Cut(themes.Line(widget.Dotted(d.scope, cmp.Or(d.tags, "no tags"))), g.frame.PreviewWidth()))
-	return widget.Pane{Title: widget.Dotted(title, status), Lines: append([]string{about, ""}, d.Lines()...)}
+	r := g.frame.Renderer()
+	about := func(name, value string) []string { return widget.Clip(r.Labelled(name, value), r.Width, 1) }
+	lines := slices.Concat(about("Scope", cmp.Or(d.scope, "none")), about("Tags", cmp.Or(d.tags, "none")), []string{""}, d.Lines())
+	return widget.Pane{Title: widget.Dotted(title, status), Lines: lines}
 }
 
 // details draws the statement, what there is to say of it, and how it fades.
@@ -135,18 +141,7 @@ func (l *lesson) details(r widget.Renderer, now time.Time) []string {
 }
 
 func (l *lesson) facts(r widget.Renderer, now time.Time) (lines []string) {
-	const nameWidth = 10
-	values := widget.Renderer{Theme: r.Theme, Width: max(r.Width-nameWidth, 1)}
-	add := func(name, value string) {
-		if value != "" {
-			for i, line := range values.Text(value) {
-				if i > 0 {
-					name = ""
-				}
-				lines = append(lines, r.Theme.Muted.Render(widget.Fit(name, nameWidth))+line)
-			}
-		}
-	}
+	add := func(name, value string) { lines = append(lines, r.Labelled(name, value)...) }
 	add("Scope", widget.Dotted(l.Scope, l.Visibility))
 	add("Type", widget.Dotted(l.Type, l.Commitment))
 	add("Tags", widget.Dotted(strings.Join(l.Tags, ", "), l.Domain))
@@ -171,7 +166,7 @@ func decayCurve(r widget.Renderer, e plur.Engram, now time.Time) []string {
 	idle := max(int(now.Sub(*e.LastAccessed)/day), 0)
 	span := max(idle+month, 2*month)
 	today := idle * width / span
-	lines := []string{heading + theme.Muted.Render(fmt.Sprintf(" · %d%% in a month unused", later))}
+	lines := []string{heading + theme.Muted.Render(fmt.Sprintf(" · %d%% if unused for a month", later))}
 	eighths := []rune(" ▁▂▃▄▅▆▇█")
 	for row := curveRows - 1; row >= 0; row-- {
 		cells := make([]rune, width)

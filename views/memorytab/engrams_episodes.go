@@ -88,12 +88,8 @@ func (p *episodes) Actions() []views.Action {
 func (p *episodes) layout() {
 	p.list.Resize(len(p.data.Episodes), p.frame.Rows())
 	r, e := p.frame.Renderer(), p.selected()
-	lines := append(r.Text(e.Summary), "")
-	for _, fact := range []string{widget.Dotted(e.Agent, e.Channel, strings.Join(e.Tags, ", ")), e.ID} {
-		if fact != "" {
-			lines = append(lines, r.Styled(fact, r.Theme.Muted)...)
-		}
-	}
+	lines := slices.Concat(r.Text(e.Summary), []string{""}, r.Labelled("Agent", widget.Dotted(e.Agent, e.Channel)),
+		r.Labelled("Tags", strings.Join(e.Tags, ", ")), r.Labelled("Record", e.ID))
 	if e.SessionID != "" {
 		lines = slices.Concat(lines, []string{""}, r.Note("→", "Conversation "+e.SessionID, r.Theme.Accent))
 	}
@@ -121,5 +117,5 @@ func (p *episodes) View() string {
 	if at := p.selected().Time; at != nil {
 		when = at.In(p.env.Now().Location()).Format(time.DateOnly + " 15:04")
 	}
-	return p.frame.View(" "+theme.Strong.Render("Episodes")+theme.Muted.Render(" of every agent that shares the store"), pane, p.preview.Pane(when))
+	return p.frame.View(" "+theme.Selected.Render("Episodes")+theme.Muted.Render(" of every agent that shares the store"), pane, p.preview.Pane(when))
 }

@@ -108,3 +108,9 @@ func BenchmarkFilteringTenThousandEngrams(b *testing.B) {
 		s.Press("7", "backspace")
 	}
 }
+
+func TestAnEngramDraftGoesToTheEditorAndBack(t *testing.T) {
+	s := openEngrams(t)
+	useEditor(t, `echo "Install with pnpm." > "$1"`)
+	s.Press("e", "ctrl+o").Shows("Install with pnpm.", "unsaved").Press("ctrl+s").Shows("> Install with pnpm.")
+}

@@ -46,7 +46,7 @@ func (b *beliefs) View() string {
 	}
 	list.Lines = b.list.Lines(func(i int, selected bool) []string {
 		name, detail := b.describe(all[i])
-		return []string{widget.Row(b.env.Theme, selected, name, detail, b.frame.ListWidth())}
+		return []string{widget.Row(b.env.Theme, selected, name, b.env.Theme.Muted.Render(detail), b.frame.ListWidth())}
 	})
 	if conclusions == 0 && b.err == nil {
 		r := widget.Renderer{Theme: b.env.Theme, Width: b.frame.ListWidth() - 3}
@@ -91,8 +91,8 @@ func (b *beliefs) details() []string {
 	case row.conclusion.ID != "":
 		c := row.conclusion
 		return slices.Concat(r.Text(c.Content), gap,
-			r.Styled(widget.Dotted(c.View(), c.Level, widget.Ago(c.Created.Time, b.env.Now())), r.Theme.Muted),
-			r.Styled(widget.Dotted(c.ID, c.SessionID), r.Theme.Muted))
+			r.Facts(c.View(), c.Level, widget.Ago(c.Created.Time, b.env.Now())),
+			r.Facts(c.ID, c.SessionID))
 	default:
 		return nil
 	}

@@ -93,16 +93,14 @@ func (n *identity) Update(msg tea.Msg) tea.Cmd {
 
 func (n *identity) Actions() []views.Action {
 	if n.editor != nil {
-		actions := []views.Action{
-			{Key: views.Key("save", "ctrl+s"), Run: func() tea.Cmd { return n.save(n.store) }},
-			{Key: views.Key("$EDITOR", "ctrl+o"), Run: func() tea.Cmd { return n.lend(n.editor.Value()) }},
-			{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Run: func() tea.Cmd { n.editor.Undo(); return nil }},
-			{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Run: func() tea.Cmd { n.editor.Redo(); return nil }},
-			{Key: views.Key("cancel", "esc"), Run: n.cancel},
-		}
-		for i := range actions {
-			actions[i] = actions[i].Unless(n.saving, "Saving: waiting for the file")
-		}
+		actions := draftKeys{
+			save:   func() tea.Cmd { return n.save(n.store) },
+			lend:   func() tea.Cmd { return n.lend(n.editor.Value()) },
+			undo:   func() tea.Cmd { n.editor.Undo(); return nil },
+			redo:   func() tea.Cmd { n.editor.Redo(); return nil },
+			cancel: func() tea.Cmd { return abandon(n.env.Theme, n.Unsaved(), n.discard) },
+		}.actions()
+		suspend(actions, n.saving, "Saving: waiting for the file")
 		return actions
 	}
 	return slices.Concat([]views.Action{
@@ -127,13 +125,6 @@ func (n *identity) lend(text string) tea.Cmd {
 func (n *identity) discard() tea.Cmd {
 	n.editor = nil
 	return nil
-}
-
-func (n *identity) cancel() tea.Cmd {
-	if !n.Unsaved() {
-		return n.discard()
-	}
-	return views.Send(views.Confirm(n.env.Theme, "Discard the draft?", "What you typed has not been saved.", "discard it", n.discard))
 }
 
 func (n *identity) save(mem *memory.Store) tea.Cmd {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"cairn/store/memory"
 	"cairn/views/internal/widget"
 )
 
@@ -16,7 +15,7 @@ func (t *tab) state() string {
 	var room int
 	for _, meter = range t.meters() {
 		var all bool
-		room = t.frame.Width - widget.Width(meter) - 3
+		room = t.frame.Width - widget.Width(meter) - 4
 		// The names come before a longer meter, except while there is no turning to them.
 		if names, all = t.book.names(room - widget.Width(badge)); all || filtering || t.draft != nil {
 			break
@@ -55,16 +54,9 @@ func (t *tab) meters() []string {
 	if f.Unlimited {
 		return []string{theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit")), theme.Muted.Render("no limit")}
 	}
-	percent := f.Percent(used)
-	style, balance := theme.Success, widget.Number(f.Limit-used)+" left"
-	switch {
-	case used > f.Limit:
-		style, balance = theme.Danger, widget.Number(used-f.Limit)+" over"
-	case percent >= memory.NearlyFull:
-		style = theme.Warning
-	}
+	style, balance := widget.Balance(theme, used, f.Limit)
 	spent, limit := widget.Number(used), widget.Number(f.Limit)
-	brief := []string{widget.Dotted(spent+"/"+limit, style.Render(balance)), style.Render(balance)}
+	brief := []string{widget.Dotted(spent+"/"+limit, balance), balance}
 	switch {
 	case t.frame.Narrow():
 		return brief
@@ -73,8 +65,15 @@ func (t *tab) meters() []string {
 	case used != f.Used:
 		spent = widget.Number(f.Used) + " → " + spent
 	}
-	// The figures get a fixed width, so that the bar stays still while they change.
-	figures := widget.Dotted(spent+" / "+limit, style.Render(balance), fmt.Sprintf("%d%%", percent))
-	bar := widget.Meter(used, f.Limit, min(t.frame.Width/2-40, 28), style, theme.Border)
-	return append([]string{bar + widget.Spread("", figures, max(widget.Width(figures)+1, 42))}, brief...)
+	figures := widget.Dotted(spent+" / "+limit, balance)
+	if used <= f.Limit {
+		figures = widget.Dotted(figures, fmt.Sprintf("%d%%", f.Percent(used)))
+	}
+	if t.draft != nil { // a fixed width keeps the bar still while the figures change
+		figures = widget.Spread("", figures, max(widget.Width(figures)+1, 40))
+	} else {
+		figures = " " + figures
+	}
+	bar := widget.Meter(used, f.Limit, min(max(t.frame.Width/2-44, 10), 28), style, theme.Border)
+	return append([]string{bar + figures}, brief...)
 }

@@ -31,19 +31,9 @@ func (p *pendingPage) View() string {
 func (p *pendingPage) state() string {
 	theme, write, meter := p.frame.Theme, p.selected(), ""
 	if write.Limit > 0 {
-		style, balance := theme.Success, widget.Number(write.Limit-write.UsedAfter)+" left"
-		switch {
-		case write.UsedAfter > write.Limit:
-			style, balance = theme.Danger, widget.Number(write.UsedAfter-write.Limit)+" over"
-		case memory.Percent(write.UsedAfter, write.Limit) >= memory.NearlyFull:
-			style = theme.Warning
-		}
-		meter = widget.Dotted(fmt.Sprintf("%s → %s / %s", widget.Number(write.Used), widget.Number(write.UsedAfter), widget.Number(write.Limit)), style.Render(balance))
-		if !p.frame.Narrow() {
-			meter = widget.Meter(write.UsedAfter, write.Limit, p.frame.Width/5, style, theme.Border) + " " + meter
-		}
+		meter = p.frame.Forecast(write.Used, write.UsedAfter, write.Limit)
 	}
-	return " " + widget.Spread(theme.Strong.Render("Pending writes"), meter, p.frame.Width-2)
+	return " " + widget.Spread(theme.Selected.Render("Pending writes"), meter, p.frame.Width-2)
 }
 
 func (p *pendingPage) listPane() widget.Pane {
@@ -123,5 +113,5 @@ func (p *pendingPage) details() []string {
 		when = widget.Ago(*write.Time, p.tab.env.Now())
 	}
 	origins := map[string]string{"foreground": "From a conversation", "background_review": "From a background review"}
-	return slices.Concat(lines, []string{""}, r.Styled(widget.Dotted(origins[write.Origin], when, write.ID), r.Theme.Muted))
+	return slices.Concat(lines, []string{""}, r.Facts(origins[write.Origin], when, "record "+write.ID))
 }

@@ -190,7 +190,7 @@ func (b *book) View() string {
 	switch width := b.entries.frame.Width; {
 	case b.open != nil:
 		gauge := b.open.gauge()
-		names, _ := b.names(width - widget.Width(gauge) - 3)
+		names, _ := b.names(width - widget.Width(gauge) - 4)
 		return widget.Fit(" "+widget.Spread(names, gauge, width-2), width) + "\n" + panes
 	case b.entries.blank():
 		names, _ := b.names(width - 2)
@@ -222,11 +222,13 @@ func (b *book) names(room int) (string, bool) {
 			names[i] = theme.Muted.Render(l[length])
 		}
 		names[b.place()] = shown
-		for _, gap := range []string{"  ", " "} {
-			if all := strings.Join(names, gap); widget.Width(all) <= room {
-				return all, true
-			}
+		if all := strings.Join(names, "  "); widget.Width(all) <= room {
+			return all, true
 		}
+	}
+	// Only the shortest labels are single words, which one space is enough to tell apart.
+	if all := strings.Join(names, " "); widget.Width(all) <= room {
+		return all, true
 	}
 	if b.Typing() {
 		return shown, false

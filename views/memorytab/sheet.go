@@ -141,19 +141,14 @@ func (s *sheet[T]) capacity(used, limit int) string {
 	case !s.loaded || s.err != nil:
 		return ""
 	case limit == 0:
-		return theme.Muted.Render(widget.Count(used, "char", "chars"))
+		return theme.Muted.Render(widget.Count(used, "character", "characters"))
 	}
-	style, figures := theme.Success, widget.Number(used)+"/"+widget.Number(limit)
-	switch {
-	case used > limit:
-		style, figures = theme.Danger, theme.Danger.Render(widget.Number(used-limit)+" over")
-	case memory.Percent(used, limit) >= memory.NearlyFull:
-		style = theme.Warning
+	style, balance := widget.Balance(theme, used, limit)
+	if !s.frame.Roomy() {
+		return balance
 	}
-	if s.frame.Narrow() {
-		return figures
-	}
-	return widget.Meter(used, limit, s.frame.Width/8, style, theme.Border) + " " + figures
+	figures := widget.Dotted(widget.Number(used)+" / "+widget.Number(limit), balance)
+	return widget.Meter(used, limit, s.frame.Width/10, style, theme.Border) + " " + figures
 }
 
 func prose(r widget.Renderer, text string) []string {

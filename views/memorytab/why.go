@@ -66,7 +66,7 @@ func (p *whyPage) Actions() []views.Action {
 	default:
 		read = read.Unless(true, "No conversation mentions this entry")
 	}
-	correct := views.Action{Key: views.Key("correct", "e"), Title: "Edit the entry", Run: func() tea.Cmd {
+	correct := views.Action{Key: views.Key("edit", "e"), Title: "Edit the entry", Run: func() tea.Cmd {
 		t.openDraft(t.entryDraft(a.Entry))
 		return views.Send(views.Close{Page: p})
 	}}
@@ -76,7 +76,7 @@ func (p *whyPage) Actions() []views.Action {
 
 func (p *whyPage) View() string {
 	theme, a := p.frame.Theme, p.answer
-	state := " " + widget.Cut(theme.Accent.Render("Why ")+quoted(a.Entry), p.frame.Width-2)
+	state := " " + widget.Cut(theme.Selected.Render("Why ")+quoted(a.Entry), p.frame.Width-2)
 	pane := widget.Pane{Title: "No record", Lines: p.lines[p.top:min(p.top+p.frame.Rows(), len(p.lines))]}
 	if len(a.Versions) > 0 {
 		pane.Title = widget.Count(len(a.Versions), "version", "versions") + " on record"

@@ -2,6 +2,7 @@ package factspage
 
 import (
 	"fmt"
+	"slices"
 
 	"cairn/search/assist"
 	"cairn/store/memory"
@@ -33,7 +34,7 @@ func (p *page) View() string {
 	list := widget.Pane{Title: widget.Count(len(p.open), "fact", "facts"), Lines: p.list.Lines(func(i int, selected bool) []string {
 		f := p.open[i]
 		about := widget.Dotted(p.name(f.Target), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
-		return []string{widget.Row(theme, selected, themes.Line(f.Text), "", width), widget.Row(theme, false, theme.Muted.Render(about), "", width)}
+		return []string{widget.Row(theme, selected, themes.Line(f.Text), "", width), widget.Row(theme, false, theme.Muted.Render("  "+about), "", width)}
 	})}
 	state := " " + widget.Spread(theme.Selected.Render("Facts worth keeping"), theme.Muted.Render("from "+read), p.frame.Width-2)
 	return p.frame.View(state, list, p.preview.Pane("For "+p.name(p.selected().Target)))
@@ -53,7 +54,7 @@ func (p *page) details() []string {
 	}
 	lines = append(lines, "", r.Theme.Muted.Render("You said"))
 	lines = append(lines, r.Note("›", f.Said, r.Theme.Text)...)
-	return append(lines, r.Note(" ", widget.Dotted(f.Title, widget.Ago(f.Time.Time, p.env.Now())), r.Theme.Muted)...)
+	return slices.Concat(lines, []string{""}, r.Facts(widget.Ago(f.Time.Time, p.env.Now()), "in “"+f.Title+"”"))
 }
 
 func budget(r widget.Renderer, file memory.File, after int) []string {
@@ -64,5 +65,6 @@ func budget(r widget.Renderer, file memory.File, after int) []string {
 	if !file.Fits(after) {
 		return r.Note("!", fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)), r.Theme.Danger)
 	}
-	return r.Wrap(widget.Meter(after, file.Limit, min(20, r.Width/3), r.Theme.Success, r.Theme.Border) + " " + r.Theme.Muted.Render(figures))
+	style, _ := widget.Balance(r.Theme, after, file.Limit)
+	return r.Wrap(widget.Meter(after, file.Limit, min(20, r.Width/3), style, r.Theme.Border) + " " + r.Theme.Muted.Render(figures))
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"cairn/search/assist"
-	"cairn/store/memory"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -40,20 +39,7 @@ func (p *page) state() string {
 	if plan.Unlimited {
 		return " " + widget.Spread(name, widget.Number(plan.Used)+" → "+widget.Number(after), p.frame.Width-2)
 	}
-	style, balance := theme.Success, widget.Number(plan.Limit-after)+" left"
-	switch {
-	case after > plan.Limit:
-		style, balance = theme.Danger, widget.Number(after-plan.Limit)+" over"
-	case memory.Percent(after, plan.Limit) >= memory.NearlyFull:
-		style = theme.Warning
-	}
-	meter := widget.Dotted(fmt.Sprintf("%s → %s / %s", widget.Number(plan.Used), widget.Number(after), widget.Number(plan.Limit)), style.Render(balance))
-	if !p.frame.Narrow() {
-		// The figures get a fixed width, so that the bar stays still while they change.
-		meter = widget.Spread("", meter, max(widget.Width(meter)+1, 36))
-		meter = widget.Meter(after, plan.Limit, min(28, p.frame.Width/5), style, theme.Border) + meter
-	}
-	return " " + widget.Spread(name, meter, p.frame.Width-2)
+	return " " + widget.Spread(name, p.frame.Forecast(plan.Used, after, plan.Limit), p.frame.Width-2)
 }
 
 func (p *page) listPane() widget.Pane {
