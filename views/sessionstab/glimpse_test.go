@@ -39,5 +39,5 @@ func TestAListStopsGrowingAndSaysHowToGoFurther(t *testing.T) {
 	a.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5200)
 		INSERT INTO sessions (id, source, started_at) SELECT 's' || i, 'cli', 1e9 + i FROM n`)
 	a.open().Press(slices.Repeat([]string{"G"}, 9)...).Shows("5,120 of 5,120+", "until:DATE").
-		Resize(60, 20).Press("G").Shows("The list stops here: search, or use until:DATE, for more")
+		Resize(60, 20).Shows("The list stops at 5,120", "until:DATE", "\n> ")
 }

@@ -140,9 +140,6 @@ func (t *tab) press(msg tea.KeyMsg) tea.Cmd {
 	}
 	t.list.Move(msg)
 	t.chosen = true
-	if t.shown.full() && t.list.Index() == len(t.shown.rows)-1 {
-		return tea.Batch(t.settle(), views.Send(views.Notice{Text: "The list stops here: search, or use until:DATE, for more", OfKey: true}))
-	}
 	return t.settle()
 }
 

@@ -112,6 +112,10 @@ func (t *tab) banner() []string {
 		for _, warning := range t.shown.Warnings {
 			lines = append(lines, r.Styled("! "+warning, theme.Warning)...)
 		}
+		if t.shown.full() {
+			cut := "The list stops at " + widget.Number(maxRows) + ". To reach the rest, search for words or until:DATE."
+			lines = append(lines, r.Note("!", cut, theme.Warning)...)
+		}
 	}
 	return widget.Indent("  ", lines[:min(len(lines), f.Rows()-2)])
 }

@@ -70,9 +70,8 @@ func (p *page) bars(heading string, shares []sessions.Share) []string {
 		if percent == "0%" && share.Bytes > 0 {
 			percent = "<1%"
 		}
-		lines = append(lines, widget.Fit(themes.Line(share.Name), nameWidth-1)+" "+
-			widget.Fit(theme.Accent.Render(stroke), room)+
-			fmt.Sprintf("%10s", size(share.Bytes))+theme.Muted.Render(fmt.Sprintf("%5s", percent)))
+		lines = append(lines, widget.Fit(themes.Line(share.Name), nameWidth)+fmt.Sprintf("%8s", size(share.Bytes))+
+			theme.Muted.Render(fmt.Sprintf("%5s  ", percent))+theme.Accent.Render(stroke))
 	}
 	return lines
 }
