@@ -15,7 +15,7 @@ func insightsCommand(a *app.App, out *output.Printer) *cobra.Command {
 	var period sessions.Period
 	cmd := &cobra.Command{
 		Use:   "insights",
-		Short: "Show tokens, cost, models, sources, tools and skills over a period",
+		Short: "Show tokens, cost, models, sources, tools and skills over time",
 		Long: "Sum up the sessions that started in a period. The cost is what the agent recorded; where it\n" +
 			"recorded none the cost is unknown, and a sum marked + leaves those sessions out.",
 		Example: "  cairn insights --days 7\n  cairn insights --source telegram --json",

@@ -118,9 +118,9 @@ func (w *transcriptWriter) heading(m sessions.Message) string {
 	case m.Kind == sessions.Summary:
 		speaker = w.theme.Strong.Render("○ Summary of the turns so far")
 	case m.Role == sessions.Assistant:
-		speaker = w.theme.Success.Render("◆ Agent")
+		speaker = w.theme.Accent.Render("◆ Agent")
 	case m.Role == sessions.User && (m.Kind == "" || m.Kind == sessions.Skill):
-		speaker = w.theme.Accent.Render("● You")
+		speaker = w.theme.Success.Render("● You")
 	case m.Role == sessions.User:
 		speaker = w.theme.Strong.Render("○ Automatic")
 	}
