@@ -112,7 +112,7 @@ func (m *Model) footer() []string {
 			return []string{views.Bar(" "+views.Hints(theme, m.hints(), rest), status[0]+" ", m.width)}
 		}
 	}
-	lines := slices.Concat(status[:min(len(status), m.height/2)], []string{" "+views.Hints(theme, m.hints(), room)})
+	lines := slices.Concat(status[:min(len(status), m.height/2)], []string{" " + views.Hints(theme, m.hints(), room)})
 	for i, line := range lines {
 		lines[i] = views.Bar(line, "", m.width)
 	}
