@@ -120,7 +120,8 @@ func (c *cursor) advance(ctx context.Context) {
 		c.fail()
 		return
 	}
-	c.term, c.termSeen, c.rowSeen = append(term[:shared], own...), true, false
+	term = append(term[:shared], own...)
+	c.term, c.termSeen, c.rowSeen = term, true, false
 }
 
 // more reports whether the current term has bytes left, and turns to the page that holds them.
