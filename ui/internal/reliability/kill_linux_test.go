@@ -40,8 +40,8 @@ func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
 				// One kill in the middle of each equal stretch of the steps, so that enough kills miss none.
 				kill(1 + (2*i+1)*tr.steps/(2**kills))
 			}
-			for step := tr.steps / 2; unfinished == 0 && step > 0; step-- {
-				kill(step)
+			for i := 0; unfinished == 0 && i < tr.steps; i++ { // every step, from the middle one on
+				kill(1 + (tr.steps/2+i)%tr.steps)
 			}
 			t.Logf("%s: %d steps, %d kills, %d left the write unfinished", k.name, tr.steps, made, unfinished)
 			if unfinished == 0 {
