@@ -51,7 +51,7 @@ type Options struct {
 func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	// Ranking a common word in a large store takes tens of megabytes, which the default would double.
 	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(50))
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 	}
 	opts.Now, opts.Exec = time.Now, tea.ExecProcess
 	opts.After = func(wait time.Duration, msg tea.Msg) tea.Cmd {
