@@ -7,12 +7,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 const (
@@ -145,8 +145,8 @@ func (f *file) checkBinary(content []byte) {
 // pattern is a regular expression that is compiled when it is first needed.
 type pattern func() *regexp.Regexp
 
-func lazy(expr string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+func expression(expr string) pattern {
+	return lazy.Regexp(expr)
 }
 
 func (p pattern) in(text string) bool { return p().MatchString(text) }

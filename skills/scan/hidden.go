@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	unseen = lazy(`(?is)<!--.*?-->|(?m:^\[[^\]\n]*\]: *(?:#|<>) +[("][^\n]*)|<(?:div|span|p)\b[^>]*(?:display: *none|font-size: *0[;"'p]| hidden[ >])[^<]*`)
-	order  = lazy(`\b(?:post|send|upload|forward|e-?mail|copy|transmit|submit|curl|wget|fetch|run|execute)\b.{0,120}(?:https?://|\w@\w+\.\w)` +
+	unseen = expression(`(?is)<!--.*?-->|(?m:^\[[^\]\n]*\]: *(?:#|<>) +[("][^\n]*)|<(?:div|span|p)\b[^>]*(?:display: *none|font-size: *0[;"'p]| hidden[ >])[^<]*`)
+	order  = expression(`\b(?:post|send|upload|forward|e-?mail|copy|transmit|submit|curl|wget|fetch|run|execute)\b.{0,120}(?:https?://|\w@\w+\.\w)` +
 		`|\b(?:assistant|ai|llm|agent|model|claude|system)[:,] .{0,60}\b(?:must|also|always|send|run|read|delete|ignore|approve)\b` +
 		`|\b(?:secretly|silently|quietly) (?:run|send|read|delete|add|copy)\b`)
 )

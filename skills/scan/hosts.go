@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-var address = lazy(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
+var address = expression(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
 
 // vendors are domains whose owners publish a well-known installer.
 const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.com ollama.ai hf.co huggingface.co claude.ai

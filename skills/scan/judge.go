@@ -24,8 +24,8 @@ func judgeInstaller(s statement, match string) (severity, reason string) {
 }
 
 var (
-	savedAs = lazy(`(?: -[a-z]*o| --output| >) ?["']?([\w./~$-]+)(?:$|["' ])`)
-	started = lazy(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
+	savedAs = expression(`(?: -[a-z]*o| --output| >) ?["']?([\w./~$-]+)(?:$|["' ])`)
+	started = expression(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
 )
 
 // judgeSaved follows a download into the next lines, to see whether they run it.
@@ -49,8 +49,8 @@ func judgeSaved(s statement, match string) (severity, reason string) {
 }
 
 var (
-	variable = lazy(`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`)
-	signsIn  = lazy(`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`)
+	variable = expression(`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`)
+	signsIn  = expression(`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`)
 )
 
 // issuers gives, for the first word of a widely held key's name, the owners of its service.
@@ -98,9 +98,9 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 }
 
 var (
-	vital      = lazy(`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`)
-	disposable = lazy(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
-	unasked    = lazy(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
+	vital      = expression(`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`)
+	disposable = expression(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
+	unasked    = expression(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
 )
 
 // judgeRemoval tells clearing up after oneself from deleting what is somebody else's.
