@@ -60,10 +60,15 @@ func New(ctx context.Context, opts Options) *Model {
 	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: m.lend, Hosts: new(sync.Map)}
 	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)
-	if len(opts.Warnings) > 0 {
-		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(opts.Warnings, "; "))
-	}
+	m.warn(opts.Warnings)
 	return m
+}
+
+// warn shows warnings, if there are any, until the next key.
+func (m *Model) warn(warnings []string) {
+	if len(warnings) > 0 {
+		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(warnings, "; "))
+	}
 }
 
 // Close closes the stores.

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"strings"
-
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
@@ -27,9 +25,7 @@ func (m *Model) listProfiles() tea.Cmd {
 }
 
 func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
-	if len(listed.warnings) > 0 {
-		m.failure = store.Errorf(store.Damaged, "%s", strings.Join(listed.warnings, "; "))
-	}
+	m.warn(listed.warnings)
 	if len(listed.profiles) == 1 {
 		return views.Notify("This is the only profile; `cairn profile import` adds one")
 	}
