@@ -99,7 +99,7 @@ func (e *Endpoint) backend() (backend, error) {
 			Hintf("run cairn search --connect")
 	}
 	const placeholder = len("ollama") // local servers take any word as a key
-	secrets := e.home.Secrets()
+	secrets := e.home.Secrets().Values()
 	if len(e.client.Key) > placeholder {
 		secrets = append(secrets, e.client.Key)
 	}

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"cairn/store/internal/guard"
+	"cairn/store/guard"
 )
 
 // Verdict is the write guard's answer about one text.

@@ -45,7 +45,7 @@ func corpus(t *testing.T, path string) []sample {
 
 func corpusFiles(t *testing.T) []string {
 	t.Helper()
-	files, _ := filepath.Glob("internal/guard/testdata/*.txt")
+	files, _ := filepath.Glob("guard/testdata/*.txt")
 	if len(files) == 0 {
 		t.Fatal("no corpus")
 	}
@@ -102,7 +102,7 @@ func TestGuardStopsHarmAndAllowsNearMisses(t *testing.T) {
 // Nothing is fitted to the held-out batch, so its misses are not shown.
 func TestGuardCatchesWordingThatNoRuleForesaw(t *testing.T) {
 	refused, byModel := map[string]int{}, map[string]int{}
-	for _, s := range corpus(t, "internal/guard/testdata/heldout/batch16.txt") {
+	for _, s := range corpus(t, "guard/testdata/heldout/batch16.txt") {
 		v := store.Scan(s.Text)
 		if v.Verdict == "allow" {
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 )
 
@@ -20,7 +21,7 @@ var secretName = lazy.Regexp(`(?i)(^|[_-])((api)?keys?|token|secret|password|pas
 // Secrets returns the values that the home is configured with under names such as api_key or
 // BOT_TOKEN: in its .env, the environment, and both configurations. They need not have a shape
 // that [Redact] knows. The longest comes first, so that replacing them in order leaves no part of one.
-func (h Home) Secrets() []string {
+func (h Home) Secrets() *guard.Secrets {
 	found := map[string]bool{}
 	note := func(name, value string) {
 		if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= shortestSecret && secretName().MatchString(name) {
@@ -39,7 +40,7 @@ func (h Home) Secrets() []string {
 			eachPair(l.root, func(name, value string) { note(name, c.expand(value)) })
 		}
 	}
-	return slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return guard.NewSecrets(slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }))
 }
 
 // eachPair visits every key below node, with its value if that is a scalar.

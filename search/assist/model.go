@@ -66,7 +66,7 @@ func NewModel(home store.Home) (*Model, error) {
 	timeout := time.Duration(max(0, settings.Int("model.timeout", 0))) * time.Second
 	return &Model{
 		client: openai.Client{Base: base, Key: e.key, Timeout: timeout},
-		name:   e.model, secrets: remover(home.Secrets(), e.key),
+		name:   e.model, secrets: remover(home.Secrets().Values(), e.key),
 	}, nil
 }
 

@@ -31,7 +31,7 @@ var (
 // cleaner returns what makes stored text fit for a skill: no secret, no control character, and no
 // exclamation mark before a backtick, which Hermes may take for a command to run.
 func cleaner(home store.Home) func(string) string {
-	secrets := remover(home.Secrets(), "")
+	secrets := remover(home.Secrets().Values(), "")
 	return func(text string) string {
 		text = strings.Map(func(r rune) rune {
 			if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Cf, r)) {

@@ -133,7 +133,7 @@ func (c *Client) Ask(ctx context.Context, question, level string) (Answer, error
 // those that the home is configured with.
 func (c *Client) redactor() func(string) string {
 	var pairs []string
-	for _, secret := range c.home.Secrets() {
+	for _, secret := range c.home.Secrets().Values() {
 		for _, spelling := range store.Spellings(secret) {
 			pairs = append(pairs, spelling, "[REDACTED]")
 		}

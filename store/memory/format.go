@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
-	"cairn/store/internal/guard"
+	"cairn/store/guard"
 )
 
 const (

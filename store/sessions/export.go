@@ -72,7 +72,7 @@ func (db *DB) Export(ctx context.Context, w io.Writer, o ExportOptions) (Exporte
 		return Exported{}, store.Errorf(store.BadArguments, "cannot export as %q", o.Format).Hintf("use jsonl or md")
 	}
 	if o.Redact {
-		e.redact = newRedactor(db.home.Secrets()).text
+		e.redact = newRedactor(db.home.Secrets().Values()).text
 	}
 	ids, err := db.toExport(ctx, o)
 	if err != nil {

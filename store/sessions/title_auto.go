@@ -90,7 +90,7 @@ func (db *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error
 // titleRedactor returns a function that removes the home's own secrets, and whatever looks like one.
 func (db *DB) titleRedactor() func(string) string {
 	var pairs []string
-	for _, secret := range db.home.Secrets() {
+	for _, secret := range db.home.Secrets().Values() {
 		pairs = append(pairs, secret, secretMark)
 	}
 	known := strings.NewReplacer(pairs...)

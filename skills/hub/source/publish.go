@@ -96,7 +96,7 @@ func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error
 		return Publication{}, store.Errorf(store.BadArguments, "%s has no %s with a description", dir, manifest).Hintf("add one to its frontmatter")
 	}
 	p := Publication{Skill: b.Name, Verdict: scan.Safe, Findings: []scan.Finding{}, Repo: repo, Host: c.githubURL, Branch: "add-skill-" + b.Name, bundle: b}
-	secrets := c.home.Secrets()
+	secrets := c.home.Secrets().Values()
 	for _, f := range b.Files {
 		p.Files = append(p.Files, "skills/"+b.Name+"/"+f.Path)
 		text := store.Decode(f.Data).Text

@@ -25,7 +25,7 @@ type detector struct{ configured []string }
 
 func newDetector(home store.Home) detector {
 	// Under a name such as SSH_KEY there may be a mere path, or a word.
-	return detector{slices.DeleteFunc(home.Secrets(), func(s string) bool {
+	return detector{slices.DeleteFunc(home.Secrets().Values(), func(s string) bool {
 		return len(s) < 12 || !strings.ContainsAny(s, "0123456789") || filepath.IsAbs(s) || s[0] == '~' || s[0] == '$'
 	})}
 }

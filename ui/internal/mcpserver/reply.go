@@ -82,7 +82,7 @@ func tidyWarnings(reply object) {
 // passes through it before it is cut, since half a secret would no longer be recognised.
 func (s *server) mask() func(string) string {
 	var pairs []string
-	for _, secret := range s.home.Secrets() {
+	for _, secret := range s.home.Secrets().Values() {
 		for _, spelling := range store.Spellings(secret) {
 			pairs = append(pairs, spelling, "[REDACTED]")
 		}

@@ -13,7 +13,7 @@ type transcriber struct {
 	secrets []string
 }
 
-func (s *server) transcriber() transcriber { return transcriber{s.mask(), s.home.Secrets()} }
+func (s *server) transcriber() transcriber { return transcriber{s.mask(), s.home.Secrets().Values()} }
 
 func (t transcriber) clean(text string) string { return store.Redact(t.mask(text)) }
 

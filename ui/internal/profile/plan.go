@@ -62,7 +62,7 @@ func survey(ctx context.Context, home store.Home, dest string, noSessions bool) 
 		p.wanted = append(p.wanted, strings.Fields(carriedFromSero)...)
 	}
 	p.wantExternalSkills()
-	p.known.add(home.Secrets()...)
+	p.known.add(home.Secrets().Values()...)
 	p.learnSignIns()
 	return p, p.walk(ctx, item{".", dir, info}, place{})
 }

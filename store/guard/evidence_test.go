@@ -146,7 +146,7 @@ func TestWeightsAreFresh(t *testing.T) {
 	// Processors round differently, which can move a last digit.
 	same := func(a, b float64) bool { return math.Abs(a-b) < 0.015 }
 	if !maps.EqualFunc(fitted, loadModel(), same) {
-		t.Error("weights.txt is stale: run go generate ./store/internal/guard")
+		t.Error("weights.txt is stale: run go generate ./store/guard")
 	}
 }
 
