@@ -31,6 +31,10 @@ type Home struct {
 	// Expected says that Dir was there when cairn started. If it goes, as a disk that is unmounted
 	// does, writes are refused and do not begin a new home in its place.
 	Expected bool
+
+	// Client names the agent that writes through this Home, such as an MCP client, and is empty for the
+	// person. The journal records it, and keeps such writes apart from the person's own.
+	Client string
 }
 
 // Locate finds the home that the hermes command would use. A profile that is not empty has the

@@ -18,7 +18,8 @@ type Record = journal.Record
 
 // History is what one scope of the journal remembers.
 type History struct {
-	Undo     []Record // changes that can be taken back, the next one last
+	Undo     []Record // the person's changes that can be taken back, the next one last
+	Clients  []Record // likewise those that agents made through cairn; see [Home.Client]
 	Redo     []Record // undos that can be taken back, the next one last
 	Warnings []string // one for each record that could not be read and was passed over
 }
@@ -47,6 +48,7 @@ func (h *History) replay(record Record) {
 	without := func(stack []Record, id int) []Record {
 		return slices.DeleteFunc(stack, func(r Record) bool { return r.ID == id })
 	}
+	h.Clients = without(h.Clients, record.Undoes)
 	switch {
 	case record.By != ByCairn:
 	case record.Erased:
@@ -55,6 +57,8 @@ func (h *History) replay(record Record) {
 		h.Undo, h.Redo = without(h.Undo, record.Undoes), append(h.Redo, record)
 	case record.Redoes != 0:
 		h.Undo, h.Redo = append(h.Undo, record), without(h.Redo, record.Redoes)
+	case record.Client != "":
+		h.Clients = append(h.Clients, record)
 	default:
 		h.Undo, h.Redo = append(h.Undo, record), nil
 	}

@@ -193,7 +193,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return err
 	}
 	id, err := tx.journal.Begin(Record{
-		Time: time.Now().UTC(), By: ByCairn, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
+		Time: time.Now().UTC(), By: ByCairn, Client: tx.home.Client, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
 		Files: append([]journal.Change{}, changes...),
 	})
 	if err != nil {

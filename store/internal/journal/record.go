@@ -18,6 +18,7 @@ type Record struct {
 	ID      int       `json:"id"` // rises by one with each record in a folder
 	Time    time.Time `json:"time"`
 	By      string    `json:"by"`
+	Client  string    `json:"client,omitempty"` // the agent that made the change through cairn
 	Summary string    `json:"summary"`
 	Undoes  int       `json:"undoes,omitempty"` // the change that this one takes back
 	Redoes  int       `json:"redoes,omitempty"` // the undo that this one takes back
