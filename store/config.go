@@ -21,19 +21,23 @@ const settingsFormat = 1
 var (
 	variable  = lazy.Regexp(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
 	thousands = lazy.Regexp(`^\d{1,3}(,\d{3})+$`)
+	twoWays   = lazy.Regexp(`^[-+]?(0+[1-7][0-7]+|[1-9]\d{0,2}\.\d{3})$`)
 )
 
 // Config is a YAML configuration, read as leniently as Hermes reads its own. Keys are dotted paths
 // such as "memory.memory_char_limit". A value that is absent or unusable gives the fallback, and
-// an unusable one adds to [Config.Warnings], so a Config is not for concurrent use.
+// an unusable one adds to [Config.Warnings], so a Config is not for concurrent use. A step that must
+// not run on a fallback asks [Config.Doubt] first.
 type Config struct {
 	layers   []layer // a later one wins
 	env      Env
 	warnings []string
+	unread   []string // why a file gave no layer
 }
 
 type layer struct {
 	path string
+	text string
 	root *yaml.Node
 }
 
@@ -64,13 +68,16 @@ func readConfig(env Env, paths ...string) *Config {
 		switch {
 		case missing(err):
 		case err != nil:
-			c.warnf("%s cannot be read (%v), so the defaults apply; correct the file", path, err)
+			c.unread = append(c.unread, fmt.Sprintf("%s cannot be read (%v)", path, err))
 		case root == nil || isNull(root):
 		case root.Kind != yaml.MappingNode:
-			c.warnf("%s does not hold keys and values, so the defaults apply; correct the file", path)
+			c.unread = append(c.unread, path+" does not hold keys and values")
 		default:
-			c.layers = append(c.layers, layer{path, root})
+			c.layers = append(c.layers, layer{path, text.Text, root})
 		}
+	}
+	for _, cause := range c.unread {
+		c.warnf("%s, so the defaults apply; correct the file", cause)
 	}
 	return c
 }
@@ -108,35 +115,53 @@ func (c *Config) String(key, fallback string) string {
 	return fallback
 }
 
-// Int returns the whole number at key. As in YAML 1.1, 1_500 and 0x10 are numbers; so is 1,500.
+// Int returns the whole number at key. 1_500, 1,500 and 0x10 are numbers; 0365 and 1.000 are unusable,
+// since they can be read in two ways.
 func (c *Config) Int(key string, fallback int) int {
-	return parsed(c, key, fallback, "a whole number", func(s string) (int, bool) {
-		if s = strings.ReplaceAll(s, "_", ""); thousands().MatchString(s) {
-			s = strings.ReplaceAll(s, ",", "")
-		}
-		if n, err := strconv.ParseInt(s, 0, 0); err == nil {
-			return int(n), true
-		}
-		n, err := strconv.ParseFloat(s, 64)
-		return int(n), err == nil && n == float64(int(n))
-	})
+	return parsed(c, key, fallback, wantNumber, parseInt)
 }
 
 // Bool returns the switch at key. As in YAML 1.1, yes, no, on and off are booleans.
 func (c *Config) Bool(key string, fallback bool) bool {
-	return parsed(c, key, fallback, "true or false", func(s string) (bool, bool) {
-		s = strings.ToLower(s)
-		on := slices.Contains([]string{"true", "yes", "on", "1"}, s)
-		return on, on || slices.Contains([]string{"false", "no", "off", "0"}, s)
-	})
+	return parsed(c, key, fallback, wantSwitch, parseBool)
 }
+
+const (
+	wantNumber = "a whole number, with no leading zero or point"
+	wantSwitch = "true or false"
+)
+
+// UnclearNumber reports whether YAML and a person may read s as different numbers.
+func UnclearNumber(s string) bool { return twoWays().MatchString(s) }
+
+func parseInt(s string) (int, bool) {
+	if s = strings.ReplaceAll(s, "_", ""); UnclearNumber(s) {
+		return 0, false
+	}
+	if thousands().MatchString(s) {
+		s = strings.ReplaceAll(s, ",", "")
+	}
+	if n, err := strconv.ParseInt(s, 0, 0); err == nil {
+		return int(n), true
+	}
+	n, err := strconv.ParseFloat(s, 64)
+	return int(n), err == nil && n == float64(int(n))
+}
+
+func parseBool(s string) (value, ok bool) {
+	s = strings.ToLower(s)
+	on := slices.Contains([]string{"true", "yes", "on", "1"}, s)
+	return on, on || slices.Contains([]string{"false", "no", "off", "0"}, s)
+}
+
+func (c *Config) scalar(node *yaml.Node) string { return strings.TrimSpace(c.expand(node.Value)) }
 
 func parsed[T any](c *Config, key string, fallback T, want string, parse func(string) (T, bool)) T {
 	node, path := c.find(key)
 	if node == nil {
 		return fallback
 	}
-	value, ok := parse(strings.TrimSpace(c.expand(node.Value)))
+	value, ok := parse(c.scalar(node))
 	if !ok {
 		c.warnf("%s line %d: %s should be %s; using %v", path, node.Line, key, want, fallback)
 		return fallback
@@ -207,17 +232,21 @@ func (c *Config) expandWithin(room *allowance, s string) string {
 // find returns the value at key and the file that gave it, or nil.
 func (c *Config) find(key string) (*yaml.Node, string) {
 	for _, l := range slices.Backward(c.layers) {
-		node := l.root
-		for name := range strings.SplitSeq(key, ".") {
-			if node = child(node, name, map[*yaml.Node]bool{}); node == nil {
-				break
-			}
-		}
-		if node != nil && !isNull(node) {
+		if node := lookup(l.root, key); node != nil && !isNull(node) {
 			return node, l.path
 		}
 	}
 	return nil, ""
+}
+
+// lookup returns the value at a dotted key below node, or nil.
+func lookup(node *yaml.Node, key string) *yaml.Node {
+	for name := range strings.SplitSeq(key, ".") {
+		if node = child(node, name, map[*yaml.Node]bool{}); node == nil {
+			break
+		}
+	}
+	return node
 }
 
 // child returns the value under a map's key or a list's index. The last of repeated keys wins, and

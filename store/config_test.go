@@ -25,7 +25,7 @@ func TestNumbersReadAsHermesReadsThem(t *testing.T) {
 		"m: {n: 0}":                       0,
 		"m: {n: 1_500}":                   1500,
 		"m: {n: 0x100}":                   256,
-		"m: {n: 0100}":                    64,
+		"m: {n: 04}":                      4,
 		"m: {n: 1500.0}":                  1500,
 		"m: {n: '1,500'}":                 1500,
 		"m: {n: '${LIMIT}'}":              900,
@@ -47,7 +47,7 @@ func TestNumbersReadAsHermesReadsThem(t *testing.T) {
 }
 
 func TestAnUnusableValueFallsBackWithOneWarning(t *testing.T) {
-	for _, value := range []string{"lots", "1.5", "'1,5'", "[1]", "{a: 1}", ".inf", "1e30", "${UNSET_IN_TEST}", "$LIMIT"} {
+	for _, value := range []string{"lots", "0365", "1.000", "1.5", "'1,5'", "[1]", "{a: 1}", ".inf", "1e30", "${UNSET_IN_TEST}", "$LIMIT"} {
 		c := configOf(t, "m:\n  n: "+value)
 		c.Int("m.n", 3)
 		if got := c.Int("m.n", 3); got != 3 || len(c.Warnings()) != 1 || !strings.Contains(c.Warnings()[0], "line 2: m.n") {

@@ -3,7 +3,10 @@
 package yamllimit
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -33,6 +36,28 @@ func Parse(text string) (*yaml.Node, error) {
 		return nil, err
 	}
 	return doc.Content[0], nil
+}
+
+// ParseSingle is [Parse] for a text in which a second document is an error.
+func ParseSingle(text string) (*yaml.Node, error) {
+	if len(text) > MaxBytes {
+		return Parse(text)
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var doc, second yaml.Node
+	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	switch err := decoder.Decode(&second); {
+	case errors.Is(err, io.EOF):
+		return doc.Content[0], Check(doc.Content[0])
+	case err != nil:
+		return nil, err
+	default:
+		return nil, fmt.Errorf("yaml: line %d: a second document", second.Line)
+	}
 }
 
 // Check returns an [Error] if root is nested too deep, or its aliases stand for too much.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 	case hermes && undecodable(text.Encoding):
 		e.fail(name, "%s is not UTF-8 (it reads as %s), so Hermes ignores all of it", file, text.Encoding).next("save it as UTF-8 in an editor")
 	}
-	root, err := parseConfig(text.Text)
+	root, err := yamllimit.ParseSingle(text.Text)
 	_, pastLimit := errors.AsType[yamllimit.Error](err)
 	switch {
 	case pastLimit:
@@ -76,25 +75,6 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 		return root
 	}
 	return nil
-}
-
-// parseConfig returns the one document in text, or nil if there is none.
-func parseConfig(text string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var doc, second yaml.Node
-	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	switch err := decoder.Decode(&second); {
-	case errors.Is(err, io.EOF):
-		return doc.Content[0], yamllimit.Check(doc.Content[0])
-	case err != nil:
-		return nil, err
-	default:
-		return nil, fmt.Errorf("yaml: line %d: a second document", second.Line)
-	}
 }
 
 func (e *exam) checkRepeats(name, file string, node *yaml.Node) {
@@ -156,5 +136,30 @@ func (e *exam) checkTags(node *yaml.Node) {
 	}
 	for _, child := range node.Content {
 		e.checkTags(child)
+	}
+}
+
+// keyName returns words for a key. One that is not Hermes's may be the person's own text.
+func keyName(key string) string {
+	if slices.ContainsFunc(store.ConfigKeys, func(k store.ConfigKey) bool { return k.Name() == key }) {
+		return "the key " + key
+	}
+	return "the key"
+}
+
+// checkKeys looks in a section for keys that were meant to be one of Hermes's. Any other key that
+// it does not know may be from a newer Hermes, and is let be.
+func (e *exam) checkKeys(node *yaml.Node, section string) {
+	for pair := range slices.Chunk(node.Content, 2) {
+		name := pair[0].Value
+		if key, ok := store.KnownKey(section, name); ok {
+			if key.Kind == store.SectionKey && pair[1].Kind == yaml.MappingNode {
+				e.checkKeys(pair[1], name)
+			}
+		} else if i := slices.IndexFunc(store.ConfigKeys, func(k store.ConfigKey) bool { return k.Resembles(section, name) }); i >= 0 {
+			meant := store.ConfigKeys[i].Path
+			e.warn("config.agent", "%s line %d has a key that Hermes ignores; it looks like %s, misspelt or misplaced", configFile, pair[0].Line, meant).
+				next("write it as %s", strings.Replace(meant, ".", ": and, indented below that, ", 1)+":")
+		}
 	}
 }

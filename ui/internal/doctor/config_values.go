@@ -6,38 +6,43 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+	"cairn/store/sys/yamllimit"
 )
 
 func (e *exam) checkValues(root *yaml.Node) {
-	for _, s := range settings {
-		if node := lookup(root, s.key); node != nil && (node.ShortTag() != "!!null" || s.kind == limit) {
+	for _, s := range store.ConfigKeys {
+		if node := lookup(root, s.Path); node != nil && (node.ShortTag() != "!!null" || s.Kind == store.LimitKey) {
 			e.checkValue(s, node)
 		}
 	}
 }
 
-func (e *exam) checkValue(s setting, node *yaml.Node) {
+func (e *exam) checkValue(s store.ConfigKey, node *yaml.Node) {
 	const name = "config.agent"
-	at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.key)
+	at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.Path)
 	word := strings.ToLower(node.Value)
 	switch {
-	case s.kind == dead:
+	case s.Kind == store.RetiredKey:
 		e.warn(name, "%s is no longer read by Hermes", at).next("remove that line")
-	case s.kind == section && node.Kind != yaml.MappingNode:
-		e.warn(name, "%s should hold keys and values", at).next("put its settings on indented lines below it")
-	case s.kind == limit && !isNumber(node):
+	case s.Kind == store.SectionKey && node.Kind != yaml.MappingNode:
+		e.warn(name, "%s should hold keys and values", at).next("put its store.ConfigKeys on indented lines below it")
+	case s.Kind == store.LimitKey && !isNumber(node):
 		f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
-		e.offerUnquoting(f, s.key)
-	case s.kind == limit && (word == "0" || strings.HasPrefix(word, "-")):
+		e.offerUnquoting(f, s.Path)
+	case s.Kind == store.LimitKey && (word == "0" || strings.HasPrefix(word, "-")):
 		e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")
-	case s.kind == whole && !isNumber(node):
+	case s.Kind == store.NumberKey && !isNumber(node):
 		e.warn(name, "%s is %s, not a number", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
-	case s.kind == toggle && !isToggle(node):
+	case (s.Kind == store.NumberKey || s.Kind == store.LimitKey) && store.UnclearNumber(node.Value):
+		e.warn(name, "%s can be read in two ways: to Hermes 010 is 8, and 1.000 is 1", at).next("write it with no leading zero or point")
+	case s.Kind == store.SwitchKey && !isToggle(node):
 		e.warn(name, "%s is %s, which Hermes may take for true whatever it says", at, nature(node)).next("write true or false, with no quotes")
-	case s.kind == list && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
+	case s.Kind == store.ListKey && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
 		e.warn(name, "%s is a list inside a string, which Hermes ignores", at).next("remove the outer quotes")
-	case s.words != "" && !slices.Contains(strings.Fields(s.words), word):
-		e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.words, " ", ", "))
+	case s.Choices != "" && !slices.Contains(strings.Fields(s.Choices), word):
+		e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.Choices, " ", ", "))
 	}
 }
 
@@ -83,7 +88,7 @@ func nature(node *yaml.Node) string {
 // other byte as it was. It returns nil if there are no such quotes.
 func unquoted(data []byte, key string) []byte {
 	text := strings.TrimPrefix(string(data), byteOrderMark)
-	root, _ := parseConfig(text) // nothing is found in what cannot be parsed
+	root, _ := yamllimit.ParseSingle(text) // nothing is found in what cannot be parsed
 	node := lookup(root, key)
 	if node == nil || node.Value == "" || node.Value[0] == '0' || strings.Trim(node.Value, "0123456789") != "" {
 		return nil
@@ -96,7 +101,7 @@ func unquoted(data []byte, key string) []byte {
 	for _, quote := range []string{`"`, `'`} {
 		if rest, ok := strings.CutPrefix(string(data[min(at, len(data)):]), quote+node.Value+quote); ok {
 			result := string(data[:at]) + node.Value + rest
-			root, _ = parseConfig(result)
+			root, _ = yamllimit.ParseSingle(result)
 			if now := lookup(root, key); now != nil && now.ShortTag() == "!!int" && now.Value == node.Value {
 				return []byte(result)
 			}

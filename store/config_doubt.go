@@ -1,0 +1,89 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store/sys/yamllimit"
+)
+
+// Doubt returns a BadArguments error if the value read for one of paths may not be what the person
+// meant: a file cannot be read, a key looks like it misspelt or misplaced, it is given twice, or its
+// value is unclear. A step that deletes, or that a setting guards, stops on it. The paths are those
+// of [ConfigKeys]; with none, only the files are judged.
+func (c *Config) Doubt(paths ...string) error {
+	if len(c.unread) > 0 {
+		return Errorf(BadArguments, "%s", c.unread[0]).Hintf("correct the file; `cairn doctor` says how")
+	}
+	for _, l := range c.layers {
+		if _, err := yamllimit.ParseSingle(strings.TrimSuffix(strings.TrimSpace(l.text), "\n---")); err != nil {
+			return Errorf(BadArguments, "%s cannot be read whole (%v)", l.path, err).Hintf("remove the --- line between the settings")
+		}
+		for _, path := range paths {
+			key := ConfigKey{Path: path}
+			if known, ok := KnownKey(key.section(), key.Name()); ok {
+				key = known
+			}
+			if line, cause := c.doubtIn(l.root, "", key, l.root); cause != "" {
+				return Errorf(BadArguments, "%s line %d: %s", l.path, line, cause).
+					Hintf("write it once, as %s: VALUE", strings.Replace(path, ".", ": and, indented below that, ", 1))
+			}
+		}
+	}
+	return nil
+}
+
+// doubtIn returns the first reason in a section of the file at root to doubt key, and its line.
+func (c *Config) doubtIn(mapping *yaml.Node, section string, key ConfigKey, root *yaml.Node) (line int, cause string) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name, value := pair[0].Value, resolve(pair[1])
+		_, known := KnownKey(section, name)
+		line = pair[0].Line
+		switch {
+		case section == key.section() && name == key.Name():
+			cause = c.doubtValue(key, value, lookup(root, key.Path))
+		case section == "" && name == key.section() && value.Kind != yaml.MappingNode && !isNull(value):
+			cause = name + " should hold keys and values"
+		case !known && (key.Resembles(section, name) || c.guessAt(key, section, name)):
+			cause = fmt.Sprintf("%.60q is ignored, and looks like %s misspelt or misplaced", strings.TrimPrefix(section+"."+name, "."), key.Path)
+		case value.Kind == yaml.MappingNode && section == "":
+			line, cause = c.doubtIn(value, name, key, root)
+		case pair[1].Kind == yaml.MappingNode && section == key.section(): // merged in, or indented too far
+			line, cause = c.doubtIn(value, section, key, root)
+		}
+		if cause != "" {
+			return line, cause
+		}
+	}
+	if used := lookup(root, key.Path); mapping == root && used != nil { // it may come from an alias
+		return used.Line, c.doubtValue(key, used, used)
+	}
+	return 0, ""
+}
+
+// guessAt reports whether name is about the same thing as key, which is not set: retention_months, say.
+func (c *Config) guessAt(key ConfigKey, section, name string) bool {
+	return key.topic != "" && section == key.section() && strings.Contains(letters(name), key.topic) && !c.Has(key.Path)
+}
+
+// doubtValue says what is unclear about a value given for key, where used is the one that counts.
+func (c *Config) doubtValue(key ConfigKey, value, used *yaml.Node) string {
+	text := c.scalar(value)
+	_, number := parseInt(text)
+	_, boolean := parseBool(text)
+	switch {
+	case used == nil || used.Value != value.Value:
+		return key.Path + " is ignored here, because it or its section is given again or wrongly indented"
+	case (key.Kind == NumberKey || key.Kind == LimitKey) && !number:
+		return fmt.Sprintf("%s is %.20q, and should be %s", key.Path, value.Value, wantNumber)
+	case key.Kind == SwitchKey && !boolean:
+		return fmt.Sprintf("%s is %.20q, and should be %s", key.Path, value.Value, wantSwitch)
+	case key.Choices != "" && !slices.Contains(strings.Fields(key.Choices), strings.ToLower(text)):
+		return fmt.Sprintf("%s is %.20q, and should be one of: %s", key.Path, value.Value, key.Choices)
+	default:
+		return ""
+	}
+}
