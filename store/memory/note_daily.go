@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -8,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store"
+	"cairn/store/human"
 )
 
 // logScope is the journal of the records that no person asked for, which undo passes over.
@@ -80,16 +81,11 @@ func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (
 }
 
 func (s *Store) dailyNote(date string) (*noteFile, error) {
-	switch now := time.Now().UTC(); strings.ToLower(date) {
-	case "", "today":
-		date = now.Format(time.DateOnly)
-	case "yesterday":
-		date = now.AddDate(0, 0, -1).Format(time.DateOnly)
+	day, err := human.Day(cmp.Or(date, "today"), time.Now().UTC())
+	if err != nil {
+		return nil, err
 	}
-	if !isLogDate(date) {
-		return nil, store.Errorf(store.BadArguments, "%q is not a date", date).Hintf("give a day as YYYY-MM-DD, today or yesterday")
-	}
-	return s.note(Daily, date), nil
+	return s.note(Daily, day.Format(time.DateOnly)), nil
 }
 
 func isLogDate(date string) bool {

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/human"
 	"cairn/store/sys/lazy"
 )
+
+const day = 24 * time.Hour
 
 // Order says which hits come first.
 type Order string
@@ -77,9 +80,9 @@ func (q *Query) setFilter(name, value string, now time.Time) (err error) {
 	case "source":
 		q.Source = value
 	case "since":
-		q.Since, err = ParseTime(value, now)
+		q.Since, err = human.Time(value, now)
 	case "until":
-		q.Until, err = ParseUntil(value, now)
+		q.Until, err = human.Until(value, now)
 	case "role":
 		i := slices.IndexFunc(searchRoles, func(role string) bool { return strings.HasPrefix(role, strings.ToLower(value)) })
 		if i < 0 || value == "" {

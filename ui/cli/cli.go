@@ -132,6 +132,9 @@ func badValue(bad *pflag.InvalidValueError, hint string) error {
 	if cause, ok := errors.AsType[*store.Error](bad); ok && cause.Hint != "" {
 		hint = cause.Hint
 	}
+	if rest, ok := strings.CutPrefix(reason, strconv.Quote(bad.GetValue())); ok {
+		reason = "it" + rest
+	}
 	return store.Errorf(store.BadArguments, "--%s cannot be %q: %s", flag.Name, bad.GetValue(), reason).Hintf("%s", hint)
 }
 

@@ -62,6 +62,7 @@ command, it opens its interface.`,
 		sessionsCommand(a, out),
 		skillsCommand(a, out),
 	)
+	useDecimal(r.cmd)
 	r.adoptBuiltins()
 	return r
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/ui/internal/app"
@@ -57,7 +58,7 @@ func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
 func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
 	r := remover{app: a, out: out}
 	var pruning sessions.Pruning
-	var days float64
+	days := float64(sessions.RetentionDays)
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete conversations that have not been used for a long time",
@@ -74,8 +75,8 @@ func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.Float64Var(&days, "older-than", sessions.RetentionDays, "take what has not been used for `DAYS`")
-	flags.Func("before", "take what was last used before `TIME`: a date, a time or an age such as 6mo", setTime(&pruning.Before, sessions.ParseTime))
+	flags.Var(daysValue{&days}, "older-than", "take what has not been used for `DAYS`, or an age such as 2w")
+	flags.Func("before", "take what was last used before `TIME`: a date, a time or an age such as 6mo", setTime(&pruning.Before, human.Cutoff))
 	flags.StringVar(&pruning.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
 	flags.BoolVar(&r.auto, "auto", false, "follow the sessions.* settings of config.yaml, without asking")
 	r.defineFlags(cmd)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/ui/internal/app"
@@ -59,20 +59,13 @@ func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&q.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
 	choiceFlag(cmd, flags, &q.Role, "role", "only messages with this role", sessions.User, sessions.Assistant, sessions.Tool, sessions.System)
-	flags.Func("since", "only messages from `T` on: a date, an RFC 3339 time or an age such as 3d", setTime(&q.Since, sessions.ParseTime))
-	flags.Func("until", "only messages up to `T`; a date takes in its whole day", setTime(&q.Until, sessions.ParseUntil))
+	flags.Func("since", "only messages from `T` on: a date, a time, yesterday or an age such as 3d", setTime(&q.Since, human.Time))
+	flags.Func("until", "only messages up to `T`; a date takes in its whole day", setTime(&q.Until, human.Until))
 	choiceFlag(cmd, flags, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
 	flags.IntVar(&q.Limit, "limit", 20, "list at most `N` hits; 0 is no limit")
 	flags.BoolVar(&q.All, "all", false, "include the sources tool and subagent, and do not put cron last")
 	flags.BoolVar(&withSummary, "summarize", false, "also have a model summarise the passages, citing their conversations")
 	return cmd
-}
-
-func setTime(t *time.Time, parse func(string, time.Time) (time.Time, error)) func(string) error {
-	return func(text string) (err error) {
-		*t, err = parse(text, time.Now())
-		return err
-	}
 }
 
 // widerSearch says how a search that found nothing might find more.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
@@ -69,8 +69,8 @@ func (t *tab) askDays(scope pruneScope) tea.Cmd {
 	return views.Send(views.Prompt(t.env.Theme, "Prune what has not been used for how many days?", fmt.Sprint(scope.days), "", func(text string) tea.Cmd {
 		if text = strings.TrimSpace(text); text != "" {
 			var err error
-			if scope.days, err = strconv.ParseFloat(text, 64); err != nil {
-				return views.Fail(store.Errorf(store.BadArguments, "%q is not a number of days", text).Hintf("press P, then d, and type one such as 30"))
+			if scope.days, err = human.Days(text); err != nil {
+				return views.Fail(err)
 			}
 		}
 		return t.previewPrune(scope)

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store"
+	"cairn/store/human"
 )
 
 // object is a JSON object: a reply, or part of a schema.
@@ -74,7 +75,12 @@ func (w *whole) UnmarshalJSON(data []byte) error {
 	if text == "null" || text == "" {
 		return nil
 	}
-	n, err := strconv.ParseFloat(text, 64)
+	n, err := strconv.ParseFloat(string(data), 64) // a JSON number is never unclear
+	if data[0] == '"' {
+		var read int64
+		read, err = human.Int(text)
+		n = float64(read)
+	}
 	if err != nil || n != math.Trunc(n) {
 		return &json.UnmarshalTypeError{Value: "value other than a whole number", Type: reflect.TypeFor[whole]()}
 	}

@@ -4,13 +4,12 @@ package tidypage
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search/assist"
 	"cairn/store"
+	"cairn/store/human"
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/consent"
@@ -194,12 +193,12 @@ func (p *page) finish() tea.Cmd {
 
 func (p *page) askGoal() tea.Cmd {
 	return views.Send(views.Prompt(p.env.Theme, "Free how many characters?", "300", "", func(text string) tea.Cmd {
-		goal, err := strconv.Atoi(strings.ReplaceAll(strings.TrimSpace(text), ",", ""))
+		goal, err := human.Int(text)
 		if err != nil || goal <= 0 {
 			return views.Fail(store.Errorf(store.BadArguments, "%q is not a number of characters", text).Hintf("press f and type one, such as 300"))
 		}
-		p.goal = goal
-		p.show(p.plan.Free(goal))
+		p.goal = int(goal)
+		p.show(p.plan.Free(p.goal))
 		return nil
 	}))
 }

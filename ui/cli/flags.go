@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"cairn/store/human"
+)
+
+// useDecimal makes every whole-number flag of cmd and its subcommands decimal. pflag reads them as Go
+// source does, where 010 is 8.
+func useDecimal(cmd *cobra.Command) {
+	wrap := func(flag *pflag.Flag) {
+		switch flag.Value.Type() {
+		case "int", "int32", "int64", "uint", "uint32", "uint64":
+			flag.Value = decimalValue{flag.Value}
+		}
+	}
+	cmd.Flags().VisitAll(wrap)
+	cmd.PersistentFlags().VisitAll(wrap)
+	for _, sub := range cmd.Commands() {
+		useDecimal(sub)
+	}
+}
+
+type decimalValue struct{ pflag.Value }
+
+func (v decimalValue) Set(text string) error {
+	n, err := human.Int(text)
+	if err != nil {
+		return err
+	}
+	return v.Value.Set(strconv.FormatInt(n, 10))
+}
+
+// daysValue is a flag's number of days, which may be given as an age such as 2w.
+type daysValue struct{ days *float64 }
+
+func (v daysValue) String() string { return strconv.FormatFloat(*v.days, 'f', -1, 64) }
+
+func (v daysValue) Type() string { return "days" }
+
+func (v daysValue) Set(text string) (err error) {
+	*v.days, err = human.Days(text)
+	return err
+}
+
+// setTime returns the setter of a flag that takes a moment.
+func setTime(t *time.Time, parse func(string, time.Time) (time.Time, error)) func(string) error {
+	return func(text string) (err error) {
+		*t, err = parse(text, time.Now())
+		return err
+	}
+}
