@@ -31,7 +31,8 @@ type DB struct {
 
 	copies sync.Map // kept between searches; see [search.meet]
 
-	onWait atomic.Pointer[func(notice string)]
+	onWait  atomic.Pointer[func(notice string)]
+	logLeft atomic.Bool // a write of cairn's is still in the log; see [DB.emptyLog]
 
 	mu     sync.Mutex
 	file   *file // nil until first used, and while there is no state.db
@@ -86,6 +87,9 @@ func (db *DB) Version(ctx context.Context) (Version, error) {
 	if f == nil {
 		return Version{}, db.explain(ctx, err)
 	}
+	if db.logLeft.Load() && f.writer.Stats().InUse == 0 {
+		db.emptyLog(ctx, f)
+	}
 	v := Version{opened: f.serial}
 	err = f.watcher.QueryRowContext(ctx, "PRAGMA data_version").Scan(&v.data)
 	return v, db.explain(ctx, err)
@@ -101,6 +105,7 @@ func (db *DB) read(ctx context.Context, fn func(*txn) error) error {
 		if tx.schema.blank {
 			return nil
 		}
+		tx.walkEnds = map[walkKey]string{}
 		return fn(tx)
 	}))
 }
@@ -136,6 +141,8 @@ func (db *DB) write(ctx context.Context, fn func(*txn) error) error {
 	db.finishDeletions(ctx)
 	if _, err := os.Stat(db.path + "-wal"); err != nil { // an open store that has a log has its file
 		defer db.markWriting()()
+	} else {
+		defer db.emptyLog(context.WithoutCancel(ctx), f)
 	}
 	return db.explain(ctx, db.locked(ctx, f, func(tx *txn) error {
 		if tx.schema.blank {
@@ -146,6 +153,21 @@ func (db *DB) write(ctx context.Context, fn func(*txn) error) error {
 		}
 		return db.stillAt(f.info)
 	}))
+}
+
+// emptyLog folds the write-ahead log into the file, unless that would mean waiting; [DB.Version] then
+// tries again. SQLite would apply a log that is left to a backup which is moved into the file's place.
+func (db *DB) emptyLog(ctx context.Context, f *file) {
+	conn, err := f.writer.Conn(ctx)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	if _, err = conn.ExecContext(ctx, busyTimeout(0)); err == nil {
+		err = checkpoint(ctx, conn)
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) // only a broken connection refuses
+	}
+	db.logLeft.Store(err != nil)
 }
 
 // stillAt is Conflict unless the file that was opened is still at the store's path. SQLite would

@@ -60,6 +60,9 @@ func transcriptOwners(name string) []string {
 		return nil
 	}
 	owners := []string{stem}
+	if id, ok := strings.CutPrefix(stem, "session_"); ok {
+		owners = append(owners, id)
+	}
 	if rest, ok := strings.CutPrefix(stem, "request_dump_"); ok {
 		for i, r := range rest {
 			if r == '_' {

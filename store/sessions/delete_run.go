@@ -8,14 +8,11 @@ import (
 	"cairn/store"
 )
 
-// The agent gives up after 16 s behind a lock. So one transaction deletes at most this much, unless
-// a single conversation is larger, and the lock is left free at intervals for as long as the agent
-// sleeps between its tries.
+// One transaction deletes at most this much, unless a single conversation is larger, so that the agent
+// is not kept waiting.
 const (
 	removeRows  = 2000
 	removeBytes = 2 << 20
-	holdLockFor = time.Second
-	leaveLock   = 160 * time.Millisecond
 )
 
 // Remove deletes what a preview listed, with the agent's transcript files for it, and returns what it
@@ -69,13 +66,10 @@ func (db *DB) archive(ctx context.Context, ids []string, path string, progress s
 func (db *DB) removeUnits(ctx context.Context, plan Removal, done *Removal, progress store.Progress) error {
 	var gone [][]Doomed
 	defer func() { done.take(gone) }()
-	rested := time.Now()
+	turns := newLockTurns()
 	for rest := plan.units; len(rest) > 0; {
 		progress.Report(len(plan.units)-len(rest), len(plan.units), "deleting")
-		if time.Since(rested) > holdLockFor {
-			time.Sleep(leaveLock)
-			rested = time.Now()
-		}
+		turns.yield()
 		n := removalBatch(rest)
 		var going [][]Doomed
 		var spared []Spared

@@ -76,7 +76,7 @@ func (db *DB) connect(ctx context.Context, info fs.FileInfo, frozen bool) (*file
 	if err != nil {
 		return nil, err
 	}
-	writing, err := connector(db.path, "mode=rw&_txlock=immediate&_pragma=foreign_keys(1)", db.writeWait)
+	writing, err := connector(db.path, "mode=rw&_txlock=immediate&_pragma=foreign_keys(1)&_pragma=secure_delete(1)", db.writeWait)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,6 @@ import (
 // Compressed is the end reason of a session whose conversation goes on in a child session.
 const Compressed = "compression"
 
-// maxSegments bounds a walk along a lineage, as Hermes bounds its own.
-const maxSegments = 100
-
 // marker is SQL for a key in the model_config of session s, or NULL if that is not JSON.
 func marker(key string) string {
 	return "iif(json_valid({s.model_config}), json_extract({s.model_config}, '$." + key + "'), NULL)"
@@ -45,49 +42,73 @@ func (s *schema) continues() string {
 // walk follows step, a query from one session's id to the next, and returns the ids met, from id on.
 // It stops at a cycle.
 func (tx *txn) walk(ctx context.Context, id, step string) ([]string, error) {
-	path := []string{id}
-	for range maxSegments {
-		next, err := tx.first(ctx, step, path[len(path)-1])
-		if err != nil {
-			return nil, err
+	var path []string
+	seen := map[string]bool{}
+	for {
+		path, seen[id] = append(path, id), true
+		next, err := tx.first(ctx, step, id)
+		if next == "" || seen[next] || err != nil {
+			return path, err
 		}
-		if next == "" || slices.Contains(path, next) {
+		id = next
+	}
+}
+
+// walkKey names the walk that follows step from a session.
+type walkKey struct{ step, id string }
+
+// walkEnd returns the last id of [txn.walk]. A read remembers it for every session on the way, so that
+// asking for each segment of a conversation costs one walk in all.
+func (tx *txn) walkEnd(ctx context.Context, id, step string) (string, error) {
+	seen := map[string]bool{}
+	for {
+		if end, known := tx.walkEnds[walkKey{step, id}]; known {
+			id = end
 			break
 		}
-		path = append(path, next)
+		seen[id] = true
+		next, err := tx.first(ctx, step, id)
+		if err != nil || seen[next] { // round a cycle, each start has an end of its own
+			return id, err
+		}
+		if next == "" {
+			break
+		}
+		id = next
 	}
-	return path, nil
+	if tx.walkEnds != nil {
+		for passed := range seen {
+			tx.walkEnds[walkKey{step, passed}] = id
+		}
+	}
+	return id, nil
+}
+
+// previousSegment is the step from a segment to the one that it continues.
+func (s *schema) previousSegment() string {
+	return "SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id} WHERE s.id = ? AND " + s.continues()
 }
 
 // ancestry returns the segments of a conversation from its first up to and including id.
 func (tx *txn) ancestry(ctx context.Context, id string) ([]string, error) {
-	path, err := tx.walk(ctx, id, `SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id}
-		WHERE s.id = ? AND `+tx.schema.continues())
+	path, err := tx.walk(ctx, id, tx.schema.previousSegment())
 	slices.Reverse(path)
 	return path, err
 }
 
 // root returns the first segment of the conversation that id belongs to.
 func (tx *txn) root(ctx context.Context, id string) (string, error) {
-	path, err := tx.ancestry(ctx, id)
-	if err != nil {
-		return "", err
-	}
-	return path[0], nil
+	return tx.walkEnd(ctx, id, tx.schema.previousSegment())
 }
 
 // tip returns the latest segment of the conversation that id belongs to. Among several children it
 // prefers one that was compressed in turn, then an open one, then the one last used.
 func (tx *txn) tip(ctx context.Context, id string) (string, error) {
-	path, err := tx.walk(ctx, id, `SELECT s.id FROM sessions p JOIN sessions s ON {s.parent_session_id} = p.id
+	return tx.walkEnd(ctx, id, `SELECT s.id FROM sessions p JOIN sessions s ON {s.parent_session_id} = p.id
 		WHERE p.id = ? AND `+tx.schema.continues()+`
 		ORDER BY {s.end_reason} IS '`+Compressed+`' DESC, {s.ended_at} IS NULL DESC,
 			`+activitySQL+` DESC, s.started_at DESC, s.id DESC
 		LIMIT 1`)
-	if err != nil {
-		return "", err
-	}
-	return path[len(path)-1], nil
 }
 
 // chain returns all the segments of the conversation that id belongs to, in order.

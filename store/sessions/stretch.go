@@ -115,9 +115,5 @@ func (tx *txn) bookends(ctx context.Context, s Stretch) (opening, closing []Mess
 
 // forebear returns the session from which id descends by any relation, branches and subagents too.
 func (tx *txn) forebear(ctx context.Context, id string) (string, error) {
-	path, err := tx.walk(ctx, id, "SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id} WHERE s.id = ?")
-	if err != nil {
-		return "", err
-	}
-	return path[len(path)-1], nil
+	return tx.walkEnd(ctx, id, "SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id} WHERE s.id = ?")
 }

@@ -12,6 +12,8 @@ import (
 type txn struct {
 	sql    *sql.Tx
 	schema *schema
+
+	walkEnds map[walkKey]string // see [txn.walkEnd]; nil in a write, which may change them
 }
 
 // errStop, returned from the function given to [txn.each], ends the rows early without an error.

@@ -42,7 +42,12 @@ func (db *DB) vacuum(ctx context.Context, progress store.Progress) (Saving, erro
 	if err := db.checkRoom(size); err != nil {
 		return saving, err
 	}
-	err = db.alone(ctx, func(conn *sql.Conn) error { return saving.rewrite(ctx, conn, size.indexes, progress) })
+	err = db.alone(ctx, func(conn *sql.Conn) error {
+		if err := checkQuiet(ctx, conn); err != nil {
+			return err
+		}
+		return saving.rewrite(ctx, conn, size.indexes, progress)
+	})
 	return saving, db.explain(ctx, err)
 }
 
@@ -56,7 +61,13 @@ func (s *Saving) rewrite(ctx context.Context, conn *sql.Conn, indexes []string, 
 	steps := len(indexes) + 1
 	for i, index := range indexes {
 		progress.Report(i, steps, "merging the search indexes")
-		if _, err := conn.ExecContext(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('optimize')", index)); err != nil {
+		err := new(file).transact(ctx, conn, func(tx *txn) error {
+			if err := tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('optimize')", index)); err != nil {
+				return err
+			}
+			return tx.dropDeletedWords(ctx, index)
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -1,12 +1,15 @@
 package sessions
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"cairn/store"
 )
@@ -18,6 +21,21 @@ func (db *DB) checkHolders() error {
 		return db.inUse(others)
 	}
 	return nil
+}
+
+// checkQuiet is InUse if an agent has lately written to a store without a write-ahead log. It may be
+// idle in a container or on a system that does not name the processes which hold a file.
+func checkQuiet(ctx context.Context, conn *sql.Conn) error {
+	return new(file).transact(ctx, conn, func(tx *txn) error {
+		id, err := tx.first(ctx, `SELECT s.id FROM pragma_journal_mode j CROSS JOIN sessions s
+			WHERE j.journal_mode != 'wal' AND {s.ended_at} IS NULL AND `+marker(markKey)+` IS NULL AND `+activitySQL+` > ?`,
+			seconds(time.Now().Add(-liveFor)))
+		if id == "" || err != nil {
+			return err
+		}
+		return store.Errorf(store.InUse, "session %s was used in the last %.0f minutes, and the agent's writes would fail while the file "+
+			"is rewritten", id, liveFor.Minutes()).Hintf("end it in the agent, then run `cairn sessions shrink`")
+	})
 }
 
 // inUse is the refusal to rewrite a store that others have open. They are named if they are known.

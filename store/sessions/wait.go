@@ -58,19 +58,42 @@ func (db *DB) tryLocked(ctx context.Context, f *file, fn func(*txn) error) error
 		return err
 	}
 	defer conn.Close()
-	timeout := func(d time.Duration) string { return fmt.Sprintf("PRAGMA busy_timeout = %d", d.Milliseconds()) }
-	if _, err := conn.ExecContext(ctx, timeout(lockSlice)); err != nil {
+	if _, err := conn.ExecContext(ctx, busyTimeout(lockSlice)); err != nil {
 		return err
 	}
-	defer conn.ExecContext(context.WithoutCancel(ctx), timeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses, and it is dropped
+	defer conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses
 	if err := prepareWriter(ctx, conn); err != nil {
 		return err
 	}
 	return f.transact(ctx, conn, func(tx *txn) error {
 		// Without a write-ahead log, the commit has readers to wait for.
-		if err := tx.exec(ctx, timeout(db.writeWait)); err != nil {
+		if err := tx.exec(ctx, busyTimeout(db.writeWait)); err != nil {
 			return err
 		}
 		return fn(tx)
 	})
+}
+
+func busyTimeout(d time.Duration) string {
+	return fmt.Sprintf("PRAGMA busy_timeout = %d", d.Milliseconds())
+}
+
+// The agent gives up after 16 s behind a lock. So a series of transactions leaves the lock free at
+// intervals, for as long as the agent sleeps between its tries.
+const (
+	holdLockFor = time.Second
+	leaveLock   = 160 * time.Millisecond
+)
+
+// lockTurns shares the write lock with the agent during a series of transactions.
+type lockTurns struct{ since time.Time }
+
+func newLockTurns() *lockTurns { return &lockTurns{time.Now()} }
+
+// yield gives the agent its turn, if that is due. Call it between transactions.
+func (t *lockTurns) yield() {
+	if time.Since(t.since) > holdLockFor {
+		time.Sleep(leaveLock)
+		t.since = time.Now()
+	}
 }

@@ -1,0 +1,159 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+const (
+	// mergePages is how much of a search index one transaction merges.
+	mergePages = 500
+
+	// sharedVacuumBytes is the size up to which a store is rewritten beside the agent, which then waits
+	// a second or two.
+	sharedVacuumBytes = 128 << 20
+)
+
+// eraseTraces removes what is left in the home of sessions whose rows have been deleted: their lines in
+// the daily logs, cairn's search index, and their text in the store's prompts, indexes, unused space and
+// log. It returns a warning for each place that may still hold some. Call it outside any transaction.
+func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Progress) (warnings []string) {
+	if len(ids) == 0 {
+		return nil
+	}
+	progress.Report(0, 0, "erasing")
+	for _, step := range []struct {
+		place string
+		err   error
+	}{
+		{"the daily logs", memory.New(db.home).EraseHandOffs(ctx, ids)},
+		{"cairn's search index", os.RemoveAll(db.home.Own(store.SearchIndex))},
+		{"state.db", db.eraseDeleted(ctx)},
+	} {
+		if step.err != nil {
+			e := store.Explain(step.err)
+			warnings = append(warnings, fmt.Sprintf("deleted text may remain in %s: %s; %s", step.place, e.Message, e.Hint))
+		}
+	}
+	return warnings
+}
+
+// eraseDeleted rids state.db and its log of the text of every row that has been deleted.
+func (db *DB) eraseDeleted(ctx context.Context) error {
+	var size extent
+	var state indexes
+	err := db.write(ctx, func(tx *txn) (err error) {
+		if size, err = tx.extent(ctx); err != nil {
+			return err
+		}
+		if state, err = tx.indexes(ctx); err != nil {
+			return err
+		}
+		return tx.deleteUnusedPrompts(ctx)
+	})
+	if store.Is(err, store.NotFound) { // there is no store
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, index := range size.indexes {
+		if err := db.mergeIndex(ctx, index); err != nil {
+			return err
+		}
+	}
+	// A delete overwrites the pages that it frees, but earlier writes left copies in unused space.
+	if size.total > sharedVacuumBytes {
+		_, err = db.vacuum(ctx, nil)
+	} else if err = db.checkRoom(size); err == nil {
+		err = db.vacuumBesideAgent(ctx)
+	}
+	if err == nil && state.stale && len(size.indexes) > 0 {
+		return store.Errorf(store.Unavailable, "its search index is no longer kept in step").
+			Hintf("run `hermes sessions list`, which rebuilds it, then `cairn sessions shrink`")
+	}
+	return err
+}
+
+// deleteUnusedPrompts deletes the shared system prompts that no session has, as Hermes does after a delete.
+func (tx *txn) deleteUnusedPrompts(ctx context.Context) error {
+	if !tx.schema.has("system_prompts") || !tx.schema.sessions["system_prompt_hash"] {
+		return nil
+	}
+	return tx.exec(ctx, `DELETE FROM system_prompts
+		WHERE hash NOT IN (SELECT system_prompt_hash FROM sessions WHERE system_prompt_hash IS NOT NULL)`)
+}
+
+// mergeIndex does what FTS5's optimize does, in transactions short enough for the agent to go on writing.
+func (db *DB) mergeIndex(ctx context.Context, index string) error {
+	turns := newLockTurns()
+	// A negative amount begins a merge of every segment, and a positive one carries it on.
+	for pages, merged := -mergePages, false; !merged; pages = mergePages {
+		turns.yield()
+		err := db.write(ctx, func(tx *txn) error {
+			var before, after int64
+			err := errors.Join(
+				tx.row(ctx, "SELECT total_changes()", nil, &before),
+				tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s, rank) VALUES('merge', ?)", index), pages),
+				tx.row(ctx, "SELECT total_changes()", nil, &after))
+			if merged = after-before < 2; err != nil || !merged {
+				return err
+			}
+			return tx.dropDeletedWords(ctx, index)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropDeletedWords finishes the merge of an index. FTS5 notes each deleted word in the index, and drops
+// those notes only in a merge into the top level. A small index sinks below that level, and no merge
+// reaches it again; so the index is then rebuilt.
+func (tx *txn) dropDeletedWords(ctx context.Context, index string) error {
+	// Row 10 lists the levels, the top one last. An empty level is two zeros.
+	sunk, err := tx.first(ctx, "SELECT 1 FROM "+index+"_data WHERE id = 10 AND substr(block, -2) = x'0000'")
+	if sunk == "" || err != nil {
+		return err
+	}
+	state, err := tx.indexes(ctx)
+	if err != nil || state.stale || state.gapThrough > state.gapAfter { // Hermes has a rebuild of its own to do
+		return err
+	}
+	// Rebuilding the trigrams of text with a NUL would break the index for an older SQLite; see
+	// [txn.realignTrigrams]. Its notes hold three letters each, and no positions.
+	if index == "messages_fts_trigram" {
+		if id, err := tx.first(ctx, "SELECT id FROM messages WHERE instr(CAST(content AS BLOB), x'00') LIMIT 1"); id != "" || err != nil {
+			return err
+		}
+	}
+	return tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('rebuild')", index))
+}
+
+// vacuumBesideAgent rewrites the store under the ordinary write lock, and empties its log.
+func (db *DB) vacuumBesideAgent(ctx context.Context) error {
+	f, err := db.current(ctx)
+	if f == nil {
+		return db.explain(ctx, err)
+	}
+	conn, err := f.writer.Conn(ctx)
+	if err != nil {
+		return db.explain(ctx, err)
+	}
+	defer conn.Close()
+	defer db.markWriting()()
+	// The checkpoint keeps the agent from writing while it waits for readers, so the wait is short.
+	defer conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses
+	if _, err := conn.ExecContext(ctx, busyTimeout(db.readWait)+"; VACUUM"); err != nil {
+		return db.explain(ctx, err)
+	}
+	if err := checkpoint(ctx, conn); err != nil {
+		return store.Errorf(store.Busy, "state.db-wal could not be emptied (%w)", err).Hintf("stop the agent, then run `cairn sessions shrink`")
+	}
+	return nil
+}
