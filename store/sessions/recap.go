@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"cairn/store"
 )
@@ -67,6 +68,11 @@ func (db *DB) Recap(ctx context.Context, id string) (Recap, error) {
 		if err != nil {
 			return Recap{}, err
 		}
+		open, err := db.openStates(ctx, tx, []string{id}, time.Now())
+		if err != nil {
+			return Recap{}, err
+		}
+		s.Open = open[id]
 		r := Recap{ID: s.ID, Session: s, Turns: []Turn{}, Minimal: style.minimal, Warnings: config.Warnings()}
 		if s.Title != "" {
 			r.Title = &s.Title

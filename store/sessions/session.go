@@ -28,6 +28,9 @@ type Session struct {
 	Archived     bool   `json:"archived,omitempty"`
 	Pinned       bool   `json:"pinned,omitempty"`
 
+	// Open is set only by [DB.Recap].
+	Open OpenState `json:"open,omitzero"`
+
 	// Gist is Preview without what the agent put around the person's words.
 	Gist string `json:"-"`
 }

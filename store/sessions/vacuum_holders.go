@@ -4,10 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -50,29 +46,12 @@ func (db *DB) inUse(others []string) error {
 		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
 }
 
-// holders names the other processes that have path open, as far as /proc shows them: none on macOS and
-// Windows, and none of another user. It reads links only, and never opens the file.
+// holders names the other processes that have path open, as far as the system shows them.
 func holders(path string) []string {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return nil
-	}
-	processes, _ := os.ReadDir("/proc")
+	found, _ := processesHolding(path)
 	var names []string
-	for _, process := range processes {
-		pid, err := strconv.Atoi(process.Name())
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		dir := filepath.Join("/proc", process.Name())
-		descriptors, _ := os.ReadDir(filepath.Join(dir, "fd"))
-		if slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
-			target, _ := os.Readlink(filepath.Join(dir, "fd", fd.Name()))
-			return target == path
-		}) {
-			name, _ := os.ReadFile(filepath.Join(dir, "comm")) // not the command line, which may hold a secret
-			names = append(names, strings.TrimSpace(fmt.Sprintf("%s (pid %d)", strings.TrimSpace(string(name)), pid)))
-		}
+	for _, p := range found {
+		names = append(names, fmt.Sprintf("%s (pid %d)", p.name, p.pid))
 	}
 	return names
 }

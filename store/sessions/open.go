@@ -1,0 +1,183 @@
+package sessions
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+)
+
+// OpenState says whether an agent has a conversation open now. A missing end time does not show
+// that: Hermes leaves it out after a crash and after every `hermes chat -q`.
+type OpenState int
+
+// The states. The zero value means that nobody has looked.
+const (
+	OpenNo      OpenState = iota + 1
+	OpenYes               // a turn is under way, or a running agent is on this conversation
+	OpenUnknown           // a running agent may be on it, or the system does not show its processes
+)
+
+// MarshalJSON writes true, false or null.
+func (s OpenState) MarshalJSON() ([]byte, error) {
+	if s != OpenYes && s != OpenNo {
+		return []byte("null"), nil
+	}
+	return marshal(s == OpenYes)
+}
+
+// Warning describes a conversation that is or may be open, and is otherwise empty.
+func (s OpenState) Warning() string {
+	const risk = "; two agents on it would miss each other's turns and mix up its transcript"
+	return map[OpenState]string{
+		OpenYes:     "This conversation is open in a running agent" + risk,
+		OpenUnknown: "This conversation never ended, and may be open in a running agent" + risk,
+	}[s]
+}
+
+// OpenState reports whether session id is open in an agent now. It is NotFound for an unknown id.
+func (db *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
+	return readOne(ctx, db, func(tx *txn) (OpenState, error) {
+		states, err := db.openStates(ctx, tx, []string{id}, time.Now())
+		if err == nil && len(states) == 0 {
+			err = notFound(id)
+		}
+		return states[id], err
+	})
+}
+
+// openStates returns the state of each of the sessions that exists. It looks through the system's
+// processes once, so ask about all the sessions together.
+func (db *DB) openStates(ctx context.Context, tx *txn, ids []string, now time.Time) (map[string]OpenState, error) {
+	agents, complete := db.runningAgents()
+	busy, err := tx.busySessions(ctx, now, len(agents) > 0 || !complete)
+	if err != nil {
+		return nil, err
+	}
+	for i := range agents {
+		if err := tx.locate(ctx, &agents[i]); err != nil {
+			return nil, err
+		}
+	}
+	list, err := tx.activities(ctx, `s.id IN (SELECT value FROM json_each(?))`, jsonList(ids))
+	states := make(map[string]OpenState, len(list))
+	for _, a := range list {
+		switch {
+		case slices.Contains(busy, a.id), slices.ContainsFunc(agents, func(p agentProcess) bool { return p.session == a.id }):
+			states[a.id] = OpenYes
+		case !a.ended() && (!complete || slices.ContainsFunc(agents, a.mayBeIn)):
+			states[a.id] = OpenUnknown
+		default:
+			states[a.id] = OpenNo
+		}
+	}
+	return states, err
+}
+
+// busySessions returns the sessions in which Hermes has noted work under way. Leases and locks
+// expire. Admissions do not, so they count only while an agent may be running.
+func (tx *txn) busySessions(ctx context.Context, now time.Time, running bool) ([]string, error) {
+	var owners []string
+	for _, note := range []struct {
+		table, query string
+		arg          any
+	}{
+		{"compression_locks", `SELECT session_id FROM compression_locks WHERE expires_at > ?`, seconds(now)},
+		{"session_turn_leases", `SELECT conversation_id FROM session_turn_leases WHERE expires_at > ?`, seconds(now)},
+		{"session_admissions", `SELECT target_session_id FROM session_admissions WHERE ? AND status != 'terminal'`, running},
+		{"worker_executions", `SELECT session_id FROM worker_executions WHERE ? AND status != 'terminal'`, running},
+	} {
+		if tx.schema.has(note.table) {
+			ids, err := tx.texts(ctx, note.query, note.arg)
+			if err != nil {
+				return nil, err
+			}
+			owners = append(owners, ids...)
+		}
+	}
+	if len(owners) == 0 {
+		return nil, nil
+	}
+	// A note names a chat's first segment, and covers the later ones.
+	segments, err := tx.texts(ctx, `SELECT s.id FROM sessions s WHERE {s.chat_id} IN (SELECT value FROM json_each(?))`, jsonList(owners))
+	if err != nil {
+		return nil, err
+	}
+	return tx.withContinuations(ctx, append(owners, segments...))
+}
+
+// activity is when a session was last written to and ended, and what kind of process writes it.
+type activity struct {
+	id                 string
+	terminal           bool // the command line's own, and not a gateway's, a subagent's or an editor's
+	written, stoppedAt Time
+}
+
+// ended is false for a session that was written to after its end, as when one of two agents left it.
+func (a activity) ended() bool { return !a.stoppedAt.IsZero() && !a.written.After(a.stoppedAt.Time) }
+
+// mayBeIn reports whether p could have the session open, given that it is not known to.
+func (a activity) mayBeIn(p agentProcess) bool {
+	switch {
+	case p.gateway:
+		return !a.terminal
+	case p.certain:
+		return !a.terminal && a.written.After(p.started)
+	default:
+		return true
+	}
+}
+
+const lastWrittenSQL = `coalesce(` + lastMessageSQL + `, s.started_at)`
+
+// activities describes the sessions that meet a condition, in the order of their ids.
+func (tx *txn) activities(ctx context.Context, where string, args ...any) ([]activity, error) {
+	var list []activity
+	err := tx.each(ctx, `SELECT s.id, s.source = 'cli' AND {s.chat_id} IS NULL, `+lastWrittenSQL+`, {s.ended_at}
+		FROM sessions s WHERE `+where+` ORDER BY s.id`, args, func(rows *sql.Rows) error {
+		var a activity
+		err := rows.Scan((*text)(&a.id), (*flag)(&a.terminal), &a.written, &a.stoppedAt)
+		list = append(list, a)
+		return err
+	})
+	return list, err
+}
+
+// agentStartup is the longest that Hermes is taken to need between starting and naming its first session.
+const agentStartup = 30 * time.Second
+
+// locate works out which session p is on. Hermes records that only when its sessions are capped, so
+// the rest is inferred. It ends a session on leaving it, which rules out those that have ended.
+func (tx *txn) locate(ctx context.Context, p *agentProcess) error {
+	ids, err := tx.withContinuations(ctx, p.names)
+	if err != nil {
+		return err
+	}
+	named, err := tx.activities(ctx, `s.id IN (SELECT value FROM json_each(?))`, jsonList(ids))
+	if err != nil {
+		return err
+	}
+	for _, a := range slices.Backward(named) {
+		if !a.ended() || a.stoppedAt.Before(p.started) { // a resumed session keeps its old end while the agent starts
+			p.session, p.certain = a.id, true
+			return nil
+		}
+	}
+	if p.gateway {
+		return nil
+	}
+	recent, err := tx.activities(ctx, lastWrittenSQL+` >= ?`, seconds(p.started))
+	recent = slices.DeleteFunc(recent, func(a activity) bool { return !a.terminal })
+	// An id begins with the local time at which it was made, so the earliest since p started is p's first.
+	first := slices.IndexFunc(recent, func(a activity) bool {
+		const layout = "20060102_150405"
+		made, err := time.ParseInLocation(layout, a.id[:min(len(a.id), len(layout))], time.Local)
+		return err == nil && !made.Before(p.started.Truncate(time.Second)) && made.Sub(p.started) < agentStartup
+	})
+	if first >= 0 && !recent[first].ended() {
+		p.session, p.certain = recent[first].id, true
+	} else if recent = slices.DeleteFunc(recent, activity.ended); len(recent) == 1 {
+		p.session = recent[0].id
+	}
+	return err
+}
