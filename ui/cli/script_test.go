@@ -36,9 +36,11 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 // TestScripts runs testdata/script. In each script HOME is $WORK, so the agent's home is .hermes.
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join("testdata", "script"),
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(filepath.Join("testdata", "script"))) }
+
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		Cmds:                commands,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
@@ -48,7 +50,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TZ", "UTC")
 			return nil
 		},
-	})
+	}
 }
 
 // checkJSON checks that stdout is exactly one JSON object, and then one value in it:

@@ -1,0 +1,24 @@
+package cli_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestFormat1OpensWhole runs the scripts in testdata/format1 on a home, a session export and a profile
+// archive that the first release wrote. They stand for what users have stored: never write them again.
+func TestFormat1OpensWhole(t *testing.T) {
+	dir, err := filepath.Abs(filepath.Join("testdata", "format1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	params := scriptParams(dir)
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("FORMAT1", dir)
+		return setup(env)
+	}
+	testscript.Run(t, params)
+}
