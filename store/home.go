@@ -19,7 +19,7 @@ const DefaultProfile = "default"
 var profileName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
 // Home is the folder in which an agent keeps its memory, skills and conversations.
-// It need not exist: the first write creates it.
+// It need not exist: the first write creates it. [Home.Check] says whether that is what a person would want.
 type Home struct {
 	Dir      string // absolute path
 	ReadOnly bool   // refuse every write, to cairn's own folder too

@@ -62,11 +62,7 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	a.home.ReadOnly, a.home.Expected, a.demo = opts.ReadOnly, a.home.Exists(), opts.Demo
-	if info, err := os.Stat(a.home.Dir); err == nil && !info.IsDir() {
-		return store.Errorf(store.BadArguments, "the home %s is not a folder", a.home.Dir).
-			Hintf("pass --home the folder that holds memories/ and state.db")
-	}
-	return nil
+	return a.home.Check()
 }
 
 // exactHome expands a leading ~, which shells leave alone in --home=~/dir.

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Names by which a folder is recognised. All are slash-separated paths from it.
+var (
+	// Only Hermes and cairn write these.
+	hermesMarks = []string{"state.db", "memories/USER.md", "active_profile", "cairn/journal"}
+
+	// Hermes writes these, and so do some other agents.
+	agentMarks = []string{"memories", "SOUL.md"}
+
+	// A home that was put together by hand may have no more than one of these.
+	homeNames = []string{"skills", "profiles", "pending", "cairn", "honcho.json"}
+
+	// These say nothing either way: a home has them, and so does many another folder.
+	neutralNames = []string{"config.yaml", "auth.json", "sessions", "logs", "cron", "hooks", "lost+found", "Thumbs.db", "desktop.ini"}
+
+	otherAgents = []struct {
+		name  string
+		marks []string
+	}{
+		{"Codex", []string{"config.toml", "session_index.jsonl", "memories/memory_summary.md", "skills/.system"}},
+		{"OpenClaw", []string{"openclaw.json", "IDENTITY.md", "HEARTBEAT.md"}},
+		{"Claude Code", []string{"CLAUDE.md", "settings.json", "projects", "shell-snapshots"}},
+	}
+)
+
+// Check returns an error if h cannot be what the person meant by a home: it does not exist, or it holds
+// another agent's files or unrelated ones. An empty folder passes, and so does Hermes's usual folder,
+// which is the only one that a write may create.
+func (h Home) Check() error {
+	info, err := os.Stat(h.Dir)
+	standard, unknown := platformHome()
+	switch {
+	case err == nil && !info.IsDir():
+		return Errorf(BadArguments, "the home %s is not a folder", h.Dir).Hintf("pass --home the folder that holds memories/ and state.db")
+	case unknown == nil && unlinked(h.Dir) == unlinked(standard):
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return Errorf(NotFound, "there is no home at %s", h.Dir).
+			Hintf("check --home and HERMES_HOME; to start a new home there, create the folder first")
+	case h.Sero() || h.holds(hermesMarks...):
+		return nil
+	}
+	for _, agent := range otherAgents {
+		if h.holds(agent.marks...) && !h.holds("config.yaml") {
+			return Errorf(Unsupported, "%s looks like a folder of %s, not a Hermes or Sero home", h.Dir, agent.name).
+				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
+		}
+	}
+	if stranger := h.unrelated(); stranger != "" && !h.holds(agentMarks...) {
+		return Errorf(BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, stranger).
+			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
+	}
+	return nil
+}
+
+// holds reports whether any of paths is in the home.
+func (h Home) holds(paths ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, err := os.Lstat(h.Path(path))
+		return err == nil
+	})
+}
+
+// unrelated returns the name of a file that has no place in a home, if such files outnumber those that have.
+func (h Home) unrelated() string {
+	entries, _ := os.ReadDir(h.Dir) // the command that needs the folder reports that it cannot be read
+	var known int
+	var others []string
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == ".hermes": // the folder above a home
+			return name
+		case slices.Contains(homeNames, name):
+			known++
+		case !strings.HasPrefix(name, ".") && !slices.Contains(neutralNames, name):
+			others = append(others, name)
+		}
+	}
+	if len(others) > known {
+		return others[0]
+	}
+	return ""
+}
