@@ -64,7 +64,7 @@ func Redact(text string) string {
 
 // FindSecrets yields the offset of each secret that [Redact] would replace, with words for its kind.
 // Of the secret itself they hold at most the prefix that all its issuer's keys share.
-func FindSecrets(text string) iter.Seq2[int, string] { return guard.Kinds(text) }
+func FindSecrets(text string) iter.Seq2[int, string] { return new(guard.Secrets).Kinds(text) }
 
 // HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory
 // entry: invisible characters by code point, then phrases in Hermes's order.

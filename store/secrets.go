@@ -2,8 +2,10 @@ package store
 
 import (
 	"cmp"
-	"maps"
+	"encoding/json"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,44 +13,107 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/yamllimit"
 )
 
-// shortestSecret keeps placeholders such as "none" and "ollama" from counting as secrets.
-const shortestSecret = 8
-
-var secretName = lazy.Regexp(`(?i)(^|[_-])((api)?keys?|token|secret|password|passwd|pass|passphrase|credentials?|authorization)$`)
-
-// Secrets returns the values that the home is configured with under names such as api_key or
-// BOT_TOKEN: in its .env, the environment, and both configurations. They need not have a shape
-// that [Redact] knows. The longest comes first, so that replacing them in order leaves no part of one.
-func (h Home) Secrets() *guard.Secrets {
-	found := map[string]bool{}
-	note := func(name, value string) {
-		if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= shortestSecret && secretName().MatchString(name) {
-			found[value] = true
-		}
-	}
-	for name, value := range h.Env().file {
-		note(name, value)
-	}
-	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		note(name, value)
-	}
-	for _, c := range []*Config{h.Config(), h.Settings()} {
-		for _, l := range c.layers {
-			eachPair(l.root, func(name, value string) { note(name, c.expand(value)) })
-		}
-	}
-	return guard.NewSecrets(slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }))
+// credentialFiles are the patterns of the files in which an agent keeps credentials, from its home.
+var credentialFiles = []string{
+	".env", "config.yaml", "cairn/config.yaml", "auth.json", "auth/*.json", "honcho.json", "mem0.json", "supermemory.json",
+	"hindsight/config.json", ".anthropic_oauth.json", "google_token.json", "google_client_secret.json", "webhook_subscriptions.json",
+	"mcp-tokens/*.json", "agent/auth.json", "agent/.env",
 }
 
-// eachPair visits every key below node, with its value if that is a scalar.
-func eachPair(node *yaml.Node, visit func(name, value string)) {
-	for i, item := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 {
-			visit(node.Content[i-1].Value, resolve(item).Value)
+// setting matches a name and its value in YAML, JSON or a .env file, however broken the rest is.
+var setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|["']?([^\s{\["'][^\s]*))`)
+
+// Secrets returns what finds and masks the home's secrets. It knows the credentials in the
+// environment and in the files of the home and of its root, even in one that does not parse.
+// It reads those files, so take it once for a job.
+func (h Home) Secrets() *guard.Secrets {
+	s := new(guard.Secrets)
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		s.Learn(name, value)
+	}
+	paths := []string{filepath.Join(cmp.Or(os.Getenv("HERMES_MANAGED_DIR"), "/etc/hermes"), "config.yaml")}
+	if user, err := os.UserHomeDir(); err == nil && !h.Sealed {
+		paths = append(paths, filepath.Join(user, ".honcho", "config.json"))
+	}
+	for _, dir := range slices.Compact([]string{h.Dir, h.Root()}) {
+		for _, pattern := range credentialFiles {
+			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+			for _, name := range names {
+				paths = append(paths, filepath.Join(dir, name))
+			}
 		}
-		eachPair(item, visit)
+	}
+	env := h.Env()
+	for _, path := range paths {
+		if text, err := ReadText(path); err == nil {
+			learner{s, &Config{env: env}}.file(filepath.Base(path), text.Text)
+		}
+	}
+	return s
+}
+
+// A learner teaches secrets the credentials in files of settings.
+type learner struct {
+	secrets *guard.Secrets
+	config  *Config // expands ${VARIABLE}
+}
+
+func (l learner) file(name, text string) {
+	if name == ".env" {
+		for name, value := range parseEnv(text).file {
+			l.secrets.LearnPassed(name, value)
+		}
+		l.lines(text) // a key that is commented out or set twice may still work
+		return
+	}
+	var document any
+	root, err := yamllimit.Parse(text)
+	if json.Unmarshal([]byte(text), &document) == nil { // not all JSON is YAML
+		root = new(yaml.Node)
+		err = root.Encode(document)
+	}
+	if err != nil || root == nil || root.Kind == yaml.ScalarNode {
+		l.lines(text)
+		return
+	}
+	l.node("", root, false)
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "#") {
+			l.lines(line)
+		}
+	}
+}
+
+// lines learns from text without parsing it.
+func (l learner) lines(text string) {
+	for _, m := range setting().FindAllStringSubmatch(text, -1) {
+		l.secrets.Learn(m[1], doubleEscapes.Replace(m[2])+m[3]+m[4])
+		l.secrets.Learn(m[1], strings.TrimRight(m[4], ",}]"))
+		l.secrets.Learn("", m[0])
+	}
+}
+
+// node learns from the value of the setting called name. passed says that it is handed to another program.
+func (l learner) node(name string, node *yaml.Node, passed bool) {
+	passed = passed || slices.Contains([]string{"env", "environment", "args"}, name) || strings.HasSuffix(name, "headers")
+	if value := resolve(node); value.Kind == yaml.ScalarNode {
+		if passed {
+			l.secrets.LearnPassed(name, l.config.expand(value.Value))
+		} else {
+			l.secrets.Learn(name, l.config.expand(value.Value))
+		}
+	}
+	for i, item := range node.Content {
+		switch {
+		case node.Kind == yaml.MappingNode && i%2 == 0:
+		case i > 0 && (node.Kind == yaml.MappingNode || strings.HasPrefix(node.Content[i-1].Value, "--")):
+			l.node(node.Content[i-1].Value, item, passed)
+		default:
+			l.node(name, item, passed)
+		}
 	}
 }

@@ -33,6 +33,9 @@ func Check(text string) []Finding {
 		plain := fold(r.text)
 		doc := loadGrammar().read(plain)
 		found := slices.Concat(secretFindings(plain), ruleFindings(plain, doc))
+		if len(found) == 0 && plain != r.text { // folding takes the accents off the labels of other languages
+			found = secretFindings(r.text)
+		}
 		if len(found) == 0 && len(findings) == 0 {
 			found = evidenceFindings(plain, doc)
 		}
@@ -93,7 +96,7 @@ func excerpt(text string, at span) string {
 			break
 		}
 		if s.to > at.from {
-			b.WriteString(text[at.from:max(at.from, s.from)] + redacted)
+			b.WriteString(text[at.from:max(at.from, s.from)] + Mask)
 			at.from = min(s.to, at.to)
 		}
 	}

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	passwordLabels = strings.Fields("password passwd passphrase passcode pwd pass pw pin psk passwort senha")
-	tokenLabels    = strings.Fields("key token secret bearer basic key_base credential credentials auth cookie sig sessionid")
+	passwordLabels = strings.Fields("password passwd passphrase passcode pwd pass pw pin psk " +
+		"passwort kennwort senha contrasena wachtwoord haslo parola sifre salasana heslo")
+	tokenLabels = strings.Fields("key token secret bearer basic key_base credential credentials auth authorization cookie sig jwt sessionid")
 )
 
 const (
@@ -37,12 +38,33 @@ func labelledSecret(text string, word span) secret {
 		return seedPhrase(text, word.to)
 	}
 	isPassword := hasLabel(name, passwordLabels) || name == "key" && containsAny(strings.ToLower(text[max(0, word.from-8):word.from]), "wifi wi-fi wlan wpa")
-	if !isPassword && !hasLabel(name, tokenLabels) {
-		return secret{}
+	if isPassword || hasLabel(name, tokenLabels) || assigned(text, word) {
+		return valueOf(text, word, name, isPassword)
 	}
+	if strings.IndexByte("chklmjsCHKLMJS", name[0]) >= 0 { // a look in the index for each word would be slow
+		return foreignSecret(text, word.from)
+	}
+	return secret{}
+}
+
+// assigned reports whether word is a name such as API_KEY_2, with its label inside, that is given a value.
+func assigned(text string, word span) bool {
+	name, rest := text[word.from:word.to], strings.TrimLeft(ahead(text, word.to, 4), `"' `)
+	if rest == "" || rest[0] != '=' && rest[0] != ':' || len(name) < 7 || len(name) > maxLabel {
+		return false
+	}
+	lower := strings.ToLower(name)
+	return containsAny(lower, "key token secret passw credential") && credentialName(name) ||
+		strings.HasSuffix(lower, "signature") && rest[0] == '=' && hasSuffix(text[:word.from], "? &")
+}
+
+// valueOf finds the password or token that follows the label at word, which means name.
+func valueOf(text string, word span, name string, isPassword bool) secret {
 	for _, v := range valuesAfter(text, word.to) {
 		value := text[v.from:v.to]
 		switch {
+		case strings.HasPrefix(value, Mask):
+			return secret{}
 		case isPassword && looksLikePassword(name, value, v) && !placeholder(value):
 			return secret{v.whole(text), "password"}
 		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word):
@@ -54,6 +76,9 @@ func labelledSecret(text string, word span) secret {
 
 // hasLabel reports whether name ends in a label, as db_pass does and bypass does not.
 func hasLabel(name string, labels []string) bool {
+	if name == "" {
+		return false
+	}
 	last := name[len(name)-1] | 0x20 // in lower case
 	return slices.ContainsFunc(labels, func(label string) bool {
 		i := len(name) - len(label)
@@ -69,8 +94,17 @@ func isPublic(text string, label span) bool {
 }
 
 func looksLikeToken(label, s string, v value) bool {
-	if len(s) < 12 || !strings.ContainsAny(s, "0123456789") && !random(s) || strings.ContainsAny(s, " (<") ||
-		isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
+	if len(s) < 8 || !isASCII(s) || strings.ContainsAny(s, " (<[") || isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
+		return false
+	}
+	// What is assigned to a name that can only mean a credential need not look random.
+	if (v.link == "=" || v.link == ":") && v.next && credentialName(label) && !allDigits(s) {
+		variable := v.link == "=" && label == strings.ToUpper(label)
+		if generated(s) || (v.quoted || variable) && !madeOfWords(s) || variable && strings.Count(s, "-") >= 2 {
+			return true
+		}
+	}
+	if len(s) < 12 || !strings.ContainsAny(s, "0123456789") && !random(s) {
 		return false
 	}
 	bare := strings.EqualFold(label, "key")
@@ -88,7 +122,7 @@ func looksLikePassword(label, s string, v value) bool {
 	if strings.EqualFold(label, "pin") {
 		return v.link != "" && len(s) >= 4 && strings.Trim(s, "0123456789") == ""
 	}
-	if neverPassword(s) {
+	if neverPassword(s) || !isASCII(s) && !v.quoted && v.link != "=" && v.link != ":" {
 		return false
 	}
 	letters, digits := strings.ContainsFunc(s, unicode.IsLetter), strings.ContainsAny(s, "0123456789")

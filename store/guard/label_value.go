@@ -1,6 +1,10 @@
 package guard
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // maxValue is how much of a value is read to judge it.
 const maxValue = 256
@@ -10,11 +14,13 @@ type value struct {
 	span
 	link   string // what ties it to its label: "=", ":", "is", or "" for mere nearness
 	quoted bool
+	next   bool // no other word lies between it and its label
+	cut    bool // it goes on beyond what was read
 }
 
 // whole extends a value that was too long to be read to its end.
 func (v value) whole(text string) span {
-	if v.to-v.from < maxValue/2 {
+	if !v.cut {
 		return v.span
 	}
 	return span{v.from, skip(text, v.to, inValue)}
@@ -26,7 +32,8 @@ func inValue(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' 
 // ties to it, as in "password for the router is …".
 func valuesAfter(text string, i int) []value {
 	const maxWords = 8
-	text = ahead(text, 0, i+maxValue)
+	limit := i + maxValue
+	text = ahead(text, 0, limit)
 	var values []value
 	link := ""
 	if strings.HasPrefix(text[i:], "'s ") {
@@ -48,10 +55,24 @@ func valuesAfter(text string, i int) []value {
 			i = skip(text, i+1, func(d byte) bool { return d == c })
 		case c < ' ', c == ',', c == '.', c == ';':
 			return values
+		case c >= utf8.RuneSelf && startsRunOn(text[i:]):
+			r, size := utf8.DecodeRuneInString(text[i:])
+			switch i += size; {
+			case r == '：', r == '＝':
+				link = ":"
+			case strings.ContainsRune(unspacedCopulas, r):
+				link = "is"
+			case strings.ContainsRune("「『\u3000", r):
+			case link == ":", link == "=", unicode.IsPunct(r):
+				return values
+			default:
+				link, n = "", n+1
+			}
 		default:
 			v, end := valueAt(text, i)
+			v.next, v.cut = n == 0, end == len(text) && !v.quoted && len(text) == limit
 			word := text[v.from:v.to]
-			if inList(word, "is was to now ist es est — – - → ->") {
+			if inList(word, copulas) {
 				link, i = "is", end
 				continue
 			}
@@ -77,6 +98,11 @@ func escaped(text string, i int) byte {
 	return 0
 }
 
+func startsRunOn(s string) bool {
+	r, _ := utf8.DecodeRuneInString(s)
+	return runsOn(r)
+}
+
 func isBackslash(c byte) bool { return c == '\\' }
 
 // valueAt reads the word or quotation at i, and returns where the next may start.
@@ -88,6 +114,9 @@ func valueAt(text string, i int) (v value, end int) {
 		i++
 	}
 	end = skip(text, i, inValue)
+	if at := strings.IndexFunc(text[i:end], runsOn); at > 0 {
+		end = i + at
+	}
 	word := text[i:end]
 	// In a query or connection string the next field follows at once.
 	if cut := strings.IndexAny(word, "&;"); cut > 0 && strings.Contains(word[cut:], "=") {

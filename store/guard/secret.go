@@ -4,9 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
-
-const redacted = "[REDACTED]"
 
 var secretReasons = map[string]string{
 	"provider_key":   "holds an API key or token",
@@ -15,43 +14,13 @@ var secretReasons = map[string]string{
 	"url_password":   "holds a URL with a password or token in it",
 	"labelled_token": "holds what looks like a key or token",
 	"password":       "holds a password",
+	"configured":     "holds a credential that the agent is configured with",
 }
 
 // A secret is the place of a credential, without its label.
 type secret struct {
 	span
 	rule string
-}
-
-// Redact replaces each secret in text by [REDACTED].
-func Redact(text string) string {
-	var b strings.Builder
-	done := 0
-	for s := range secrets(text) {
-		b.WriteString(text[done:s.from])
-		b.WriteString(redacted)
-		done = s.to
-	}
-	if done == 0 {
-		return text
-	}
-	return b.String() + text[done:]
-}
-
-// Kinds yields where each secret of text starts and what it is, with a provider's prefix if it has one.
-func Kinds(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for s := range secrets(text) {
-			kind := strings.TrimPrefix(secretReasons[s.rule], "holds ")
-			i := slices.IndexFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(text[s.from:], prefix) })
-			if s.rule == "provider_key" && i >= 0 {
-				kind += " (" + keyPrefixes[i] + "…)"
-			}
-			if !yield(s.from, kind) {
-				return
-			}
-		}
-	}
 }
 
 // secrets yields the secrets of text in order, without overlaps. It visits each
@@ -72,11 +41,22 @@ func secrets(text string) iter.Seq[secret] {
 				continue
 			}
 			if !isWordByte(text[i]) {
+				switch c := text[i]; {
+				case c == 0x1b, c == '[':
+					i += max(0, terminalCode(text[i:])-1) // nor is the letter that ends a colour code
+				case c >= utf8.RuneSelf && utf8.RuneStart(c) && labelled.rule == "":
+					labelled = foreignSecret(text, i)
+				}
 				i++
 				continue
 			}
 			word := span{i, skip(text, i, isWordByte)}
 			i = word.to
+			if strings.HasSuffix(text[:i], ";base64") && strings.HasPrefix(text[i:], ",") {
+				// A picture or a sound holds the start of a key by chance.
+				i = skip(text, i+1, func(c byte) bool { return isWordByte(c) || c == '+' || c == '/' })
+				continue
+			}
 			if s := shapedSecret(text, word); s.rule != "" {
 				if labelled.rule != "" && s.to > labelled.from {
 					s.span, labelled = span{min(s.from, labelled.from), max(s.to, labelled.to)}, secret{}
@@ -95,7 +75,8 @@ func secrets(text string) iter.Seq[secret] {
 // keyPrefixes start the keys that providers issue.
 var keyPrefixes = strings.Fields(`sk- sk_live_ sk_test_ sk_ rk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt-
 	xoxb- xoxp- xoxa- xoxs- xoxr- xoxe- xapp- AIza GOCSPX- hf_ npm_ pypi- dop_v1_ doo_v1_ dckr_pat_ shpat_ shpss_ gsk_ xai- pplx- r8_ tvly-
-	lin_api_ ntn_ sbp_ tskey- nvapi- glsa_ sntrys_ ATATT AGE-SECRET-KEY- PMAK- dapi sq0atp- key- pul- figd_ SG. ya29. hvs. dp.st. dp.pt.`)
+	lin_api_ ntn_ sbp_ tskey- nvapi- glsa_ sntrys_ ATATT AGE-SECRET-KEY- PMAK- dapi sq0atp- key- pul- figd_ SG. ya29. hvs. dp.st. dp.pt.
+	fal_ fc- bb_live_ bb_test_ gAAAA am_ exa_ syt_ retaindb_ hsk- mem0_ brv_ fw- fw_ fpk_ hch- csk- jina_ pcsk_ lsv2_ shpca_ shppa_`)
 
 // shapedSecret recognises a secret by its own form, starting at word.
 func shapedSecret(text string, word span) secret {
@@ -107,6 +88,8 @@ func shapedSecret(text string, word span) secret {
 		return urlSecret(text, word.to+len("://"))
 	case len(w) >= 10 && strings.HasPrefix(w, "eyJ") && strings.HasPrefix(rest, ".") && len(rest) > 10 && isWordByte(rest[1]) && rest[1] != '-':
 		return secret{span{word.from, endOfKey(text, word.from)}, "signed_token"}
+	case len(w) >= 16 && strings.HasPrefix(w, "eyJhbGci"): // the header alone
+		return secret{word, "signed_token"}
 	case len(w) >= 16 && len(w) <= 24 && containsAny(w[:4], "AKIA ASIA") && w == strings.ToUpper(w) && !placeholder(w):
 		return secret{word, "provider_key"}
 	case len(w) >= 8 && strings.HasPrefix(rest, ":") && strings.Trim(strings.TrimPrefix(w, "bot"), "0123456789") == "":
@@ -114,7 +97,7 @@ func shapedSecret(text string, word span) secret {
 		if end := skip(text, word.to+1, isWordByte); end-word.to > 30 && random(text[word.to+1:end]) {
 			return secret{span{word.from, end}, "provider_key"}
 		}
-	case len(w) >= 18 || len(w) <= 4 && len(rest) > 16 && rest[0] == '.':
+	case len(w) >= 13 || len(w) <= 4 && len(rest) > 10 && rest[0] == '.':
 		return providerKey(text, word)
 	}
 	return secret{}
@@ -131,8 +114,12 @@ func providerKey(text string, word span) secret {
 		}
 		// A short prefix also starts ordinary names, so more is asked of what follows it.
 		body := text[start:max(start, end)]
-		distinct := containsAny(prefix, "ghp_ gho_ ghs_ _live_ _pat_ glpat xox AIza") || strings.HasPrefix(body, "proj-") || strings.HasPrefix(body, "ant-")
-		if len(body) >= 14 && (random(body) || distinct && len(body) >= 20) && !placeholder(body) {
+		distinct := containsAny(prefix, "ghp_ gho_ ghs_ ghu_ ghr_ _live_ _pat_ glpat xox AIza") ||
+			strings.HasPrefix(body, "proj-") || strings.HasPrefix(body, "ant-")
+		if prefix == "gAAAA" && (len(body) < 20 || hasSuffix(text[:word.from], "+ /")) { // the middle of base64
+			continue
+		}
+		if len(body) >= 10 && (generated(body) || distinct && (len(body) >= 20 || !madeOfWords(body))) && !placeholder(body) {
 			if strings.HasSuffix(prefix, ".") {
 				end = endOfKey(text, start)
 			}
@@ -191,6 +178,9 @@ func urlSecret(text string, from int) secret {
 	authority, _, _ := strings.Cut(url, "/")
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
+		if len(user) >= 8 && (password == "" || password == "x-oauth-basic") && generated(user) && !placeholder(user) {
+			return secret{span{from, from + len(user)}, "url_password"}
+		}
 		if len(password) >= 3 && password != user && !placeholder(password) && !inList(strings.ToLower(password), stockPasswords) {
 			return secret{span{from + len(user) + 1, from + at}, "url_password"}
 		}
@@ -202,6 +192,27 @@ func urlSecret(text string, from int) secret {
 		}
 	}
 	return secret{}
+}
+
+// generated is a looser [random], for a value whose prefix or label already says that it is a key.
+func generated(s string) bool {
+	if random(s) {
+		return true
+	}
+	// Words in camel case are long, and a key that mixes cases falls into many short ones.
+	words := nameWords(s)
+	letters := len(strings.Join(words, ""))
+	mixedCase := s != strings.ToLower(s) && s != strings.ToUpper(s)
+	return len(words) >= 3 && mixedCase && letters < 3*len(words)+1 && len(s) < 2*letters+4 ||
+		slices.ContainsFunc(words, func(word string) bool { return len(word) >= 10 && !spelled(word) }) ||
+		slices.ContainsFunc(strings.FieldsFunc(s, notAlphanumeric), func(part string) bool {
+			numbers := len(strings.FieldsFunc(part, func(r rune) bool { return r > '9' }))
+			return !allDigits(part) && (len(part) >= 8 && numbers >= 2 && len(nameWords(part)) >= 2 || len(part) >= 20 && (numbers > 0 || !spelled(part)))
+		})
+}
+
+func notAlphanumeric(r rune) bool {
+	return r >= utf8.RuneSelf || !isLetter(byte(r)) && !isDigit(byte(r))
 }
 
 // random reports whether s has a long stretch that reads as no word or name does.
