@@ -25,6 +25,9 @@ func (db *DB) Backup(ctx context.Context, path string, visit func(session, text 
 	if f == nil {
 		return db.nothingYet()
 	}
+	if err := db.checkNothingUnread(ctx); err != nil {
+		return err
+	}
 	if path, err = filepath.Abs(path); err != nil {
 		return err
 	}

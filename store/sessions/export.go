@@ -3,6 +3,8 @@ package sessions
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cairn/store"
@@ -25,54 +28,86 @@ const (
 	Markdown Format = "md"    // each turn once, for people
 )
 
-// FormatOf returns the format that a file's name suggests.
-func FormatOf(path string) Format {
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".md" || ext == ".markdown" {
-		return Markdown
+// otherFormats are the endings of files that an export would not open as.
+var otherFormats = strings.Fields(".csv .tsv .html .htm .xml .pdf .docx .xlsx .yaml .yml .db .sqlite .zip .7z .tar .tgz .xz .zst .bz2")
+
+// formatOf returns the format that a file's name suggests, and whether it asks for gzip.
+func formatOf(path string) (format Format, compress bool, err error) {
+	name, compress := strings.CutSuffix(strings.ToLower(path), ".gz")
+	switch ext := filepath.Ext(name); {
+	case ext == ".md" || ext == ".markdown":
+		return Markdown, compress, nil
+	case slices.Contains(otherFormats, ext):
+		return "", compress, store.Errorf(store.BadArguments, "cannot export as %s", ext).
+			Hintf("name a file that ends in .jsonl or .md, and add .gz to compress it")
+	default:
+		return JSONL, compress, nil
 	}
-	return JSONL
 }
 
-// ExportOptions chooses what to export, and how. The zero value is the whole store as JSONL.
+// ExportOptions chooses what to export, and how. The zero value is the whole store as JSONL, with
+// secrets masked.
 type ExportOptions struct {
-	Format   Format
-	Session  string   // only this conversation, named as for [DB.Resolve], with all its segments
-	IDs      []string // if not nil, exactly these sessions
-	Redact   bool     // mask secrets
-	Replace  bool     // let [DB.ExportFile] overwrite a file
-	Progress store.Progress
+	Format      Format   // if empty, what the file's name suggests, or JSONL
+	Session     string   // only this conversation, named as for [DB.Resolve], with all its segments
+	IDs         []string // if not nil, exactly these sessions; their file is JSONL whatever its name
+	KeepSecrets bool     // make an exact copy
+	Replace     bool     // let [DB.ExportFile] overwrite a file
+	Progress    store.Progress
 }
 
 // Exported says what an export holds.
 type Exported struct {
 	Sessions int    `json:"sessions"` // in Markdown, conversations
 	Messages int    `json:"messages"`
+	Masked   int    `json:"masked"` // how many secrets
 	Path     string `json:"path,omitempty"`
 }
 
 // exporter is one export under way. It writes only between transactions, so that a slow reader
 // never makes the agent's log grow.
 type exporter struct {
-	db     *DB
-	out    *bufio.Writer // keeps its first error for Flush
-	redact func(string) string
-	done   Exported
+	read      func(context.Context, func(*txn) error) error
+	out       *bufio.Writer // keeps its first error for Flush
+	maskCount func(string) (string, int)
+	layout    layout
+	done      Exported
+}
+
+// newExporter returns an exporter that masks nothing.
+func newExporter(w io.Writer, read func(context.Context, func(*txn) error) error) *exporter {
+	return &exporter{read: read, out: bufio.NewWriterSize(w, 64<<10), maskCount: func(s string) (string, int) { return s, 0 }}
+}
+
+func (e *exporter) mask(s string) string {
+	s, n := e.maskCount(s)
+	e.done.Masked += n
+	return s
+}
+
+func (e *exporter) print(texts ...string) {
+	for _, s := range texts {
+		_, _ = e.out.WriteString(s) // Flush reports it
+	}
 }
 
 // Export writes sessions to w, the last used first, holding only their ids and a few messages at a
 // time. An unknown format is BadArguments, and Session fails as in [DB.Resolve].
 func (db *DB) Export(ctx context.Context, w io.Writer, o ExportOptions) (Exported, error) {
-	e := exporter{db: db, out: bufio.NewWriterSize(w, 64<<10), redact: func(s string) string { return s }}
+	e := newExporter(w, db.read)
 	write := e.line
 	switch o.Format {
 	case JSONL, "":
 	case Markdown:
-		write = e.document
+		write = func(ctx context.Context, id string) error { return e.document(ctx, db, id) }
 	default:
 		return Exported{}, store.Errorf(store.BadArguments, "cannot export as %q", o.Format).Hintf("use jsonl or md")
 	}
-	if o.Redact {
-		e.redact = newRedactor(db.home.Secrets().Values()).text
+	if !o.KeepSecrets {
+		e.maskCount = db.home.Secrets().MaskCount
+	}
+	if err := db.checkNothingUnread(ctx); err != nil {
+		return Exported{}, err
 	}
 	ids, err := db.toExport(ctx, o)
 	if err != nil {
@@ -88,6 +123,20 @@ func (db *DB) Export(ctx context.Context, w io.Writer, o ExportOptions) (Exporte
 		}
 	}
 	return e.done, nil
+}
+
+// checkNothingUnread is Unavailable if the store was opened without its log. A copy made then would
+// lack the newest conversations, and pass for a whole one.
+func (db *DB) checkNothingUnread(ctx context.Context) error {
+	f, err := db.current(ctx)
+	if f == nil || !f.frozen {
+		return db.explain(ctx, err)
+	}
+	if log, err := os.Stat(db.path + "-wal"); err == nil && log.Size() > 0 {
+		return store.Errorf(store.Unavailable, "the newest conversations are in %s-wal, which cannot be read on a read-only or full disk", db.path).
+			Hintf("copy the home, with state.db and state.db-wal, to a writable folder, and use --home with that")
+	}
+	return nil
 }
 
 func (db *DB) toExport(ctx context.Context, o ExportOptions) (ids []string, err error) {
@@ -112,11 +161,19 @@ func (db *DB) toExport(ctx context.Context, o ExportOptions) (ids []string, err 
 }
 
 // ExportFile is [DB.Export] into a file that only its owner can read, and that appears whole or not at
-// all. It is Conflict if the file exists and Replace is not set, and BadArguments if path is a
-// session store or anything but a file. A read-only home can be exported to a place outside it.
+// all, gzipped if its name ends in .gz. It is Conflict if the file exists and Replace is not set, and
+// BadArguments if path is a session store, anything but a file, or named as another format.
+// A read-only home can be exported to a place outside it.
 func (db *DB) ExportFile(ctx context.Context, path string, o ExportOptions) (done Exported, err error) {
 	if err := db.checkFile(path); err != nil {
 		return Exported{}, err
+	}
+	format, compress, err := formatOf(path)
+	if o.Format = cmp.Or(o.Format, format); o.Format == "" {
+		return Exported{}, err
+	}
+	if o.IDs != nil {
+		o.Format = JSONL // an archive is made to be imported
 	}
 	if db.inHome(path) {
 		if err := db.home.Writable(); err != nil {
@@ -128,6 +185,11 @@ func (db *DB) ExportFile(ctx context.Context, path string, o ExportOptions) (don
 		return Exported{}, taken
 	}
 	err = atomicfile.Stream(path, o.Replace, func(w io.Writer) (err error) {
+		if compress {
+			packed := gzip.NewWriter(w)
+			defer func() { err = cmp.Or(err, packed.Close()) }()
+			w = packed
+		}
 		done, err = db.Export(ctx, w, o)
 		return err
 	})
@@ -169,7 +231,7 @@ func (db *DB) inHome(path string) bool {
 	return false
 }
 
-// verifyExport reads back a file that [DB.ExportFile] wrote for ids, as JSONL and unredacted. It is
+// verifyExport reads back a file that [DB.ExportFile] wrote for ids, with KeepSecrets. It is
 // Conflict unless the file holds, byte for byte, what the store now has for those sessions.
 func (db *DB) verifyExport(ctx context.Context, path string, ids []string) error {
 	if err := db.checkFile(path); err != nil {
@@ -180,11 +242,17 @@ func (db *DB) verifyExport(ctx context.Context, path string, ids []string) error
 		return err
 	}
 	defer f.Close()
+	var text io.Reader = f
+	if _, compressed, _ := formatOf(path); compressed {
+		if text, err = gzip.NewReader(f); err != nil {
+			return err
+		}
+	}
 	got, want := sha256.New(), sha256.New()
-	if _, err := io.Copy(got, f); err != nil {
+	if _, err := io.Copy(got, text); err != nil {
 		return err
 	}
-	if _, err := db.Export(ctx, want, ExportOptions{IDs: append([]string{}, ids...)}); err != nil {
+	if _, err := db.Export(ctx, want, ExportOptions{IDs: append([]string{}, ids...), KeepSecrets: true}); err != nil {
 		return err
 	}
 	if !bytes.Equal(got.Sum(nil), want.Sum(nil)) {

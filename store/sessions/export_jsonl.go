@@ -1,24 +1,18 @@
 package sessions
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"cairn/store"
-	"cairn/store/sys/lazy"
 )
 
 const (
-	// exportVersion numbers the layout of the "cairn" key, which holds the rows that Hermes leaves out.
+	// exportVersion numbers the layout of the "cairn" key, which holds what Hermes leaves out.
 	exportVersion = 1
 
 	// batchRows and batchBytes bound the work of one transaction.
@@ -28,97 +22,159 @@ const (
 	lastActiveSQL = "max(coalesce(" + lastMessageSQL + ", s.started_at), iif({s.last_activity_at} < '', {s.last_activity_at}, 0))"
 )
 
-// rawRow is a row with all the columns that this file happens to have.
-type rawRow struct {
-	names  []string
-	values []any
+// lineNotes is the part of the "cairn" key that is not rows.
+type lineNotes struct {
+	Version  int  `json:"version"`
+	Complete bool `json:"complete,omitempty"` // the line has every column, and a null in it is a NULL in the store
+	Masked   int  `json:"masked,omitempty"`   // how many secrets were masked
+
+	Children []string           `json:"children,omitempty"` // the sessions whose parent this is
+	Prompts  map[string]string  `json:"prompts,omitempty"`  // a row of system_prompts other than the session's prompt, by hash
+	Shared   *storedValue       `json:"shared,omitempty"`   // if the prompt is in system_prompts, the session's own column
+	Trigrams map[int64]nulIndex `json:"trigrams,omitempty"` // how each message with a NUL was indexed
+
+	// Stored has the values that the JSON does not spell exactly, by row (see [rowKey]) and column.
+	Stored map[string]map[string]storedValue `json:"stored,omitempty"`
 }
 
-// rawRows returns the first rows of a query, up to about batchBytes.
-func (tx *txn) rawRows(ctx context.Context, query string, args ...any) (list []rawRow, err error) {
-	var names []string
-	size := 0
-	err = tx.each(ctx, query, args, func(rows *sql.Rows) (err error) {
-		if names == nil {
-			if names, err = rows.Columns(); err != nil {
-				return err
-			}
+// rowKey names a row within a line. The position is a message's id, and for other rows their index.
+func rowKey(table string, position any) string { return fmt.Sprint(table, "/", position) }
+
+// sessionHead is what a line holds of a session, but for the values of its messages.
+type sessionHead struct {
+	row            row // nil if there is no such session
+	lastActive     any
+	sharedPrompt   sql.NullString
+	owned          map[string][]row
+	live, inactive []int64
+	notes          lineNotes
+}
+
+func (l *layout) head(ctx context.Context, tx *txn, id string) (h sessionHead, err error) {
+	h.owned, h.notes = map[string][]row{}, lineNotes{Version: exportVersion, Complete: true, Stored: map[string]map[string]storedValue{}}
+	if err := l.refresh(ctx, tx); err != nil {
+		return h, err
+	}
+	if err := l.each(ctx, tx, "sessions", "id = ?", id, func(r row) error { h.row = r; return nil }); err != nil || h.row == nil {
+		return h, err
+	}
+	if err := tx.row(ctx, "SELECT "+lastActiveSQL+" FROM sessions s WHERE s.id = ?", []any{id}, &h.lastActive); err != nil {
+		return h, err
+	}
+	if err := h.readPrompts(ctx, tx); err != nil {
+		return h, err
+	}
+	for table, column := range l.owned {
+		err := l.each(ctx, tx, table, quoteName(column)+" = ?", id, func(r row) error { h.owned[table] = append(h.owned[table], r); return nil })
+		if err != nil {
+			return h, err
 		}
-		values, dest := make([]any, len(names)), make([]any, len(names))
-		for i := range values {
-			dest[i] = &values[i]
+	}
+	if h.notes.Children, err = tx.texts(ctx, "SELECT s.id FROM sessions s WHERE {s.parent_session_id} = ? ORDER BY s.id", id); err != nil {
+		return h, err
+	}
+	if h.notes.Trigrams, err = tx.nulIndexes(ctx, id); err != nil {
+		return h, err
+	}
+	err = tx.each(ctx, "SELECT m.id, {m.active} FROM messages m WHERE m.session_id = ? ORDER BY m.id", []any{id}, func(rows *sql.Rows) error {
+		var id int64
+		var active flag
+		err := rows.Scan(&id, &active)
+		if active {
+			h.live = append(h.live, id)
+		} else {
+			h.inactive = append(h.inactive, id)
 		}
-		if err := rows.Scan(dest...); err != nil {
-			return err
-		}
-		list = append(list, rawRow{names, values})
-		for _, value := range values {
-			s, _ := value.(string)
-			size += len(s)
-		}
-		if size > batchBytes {
-			return errStop
-		}
-		return nil
+		return err
 	})
-	return list, err
+	return h, err
+}
+
+// readPrompts reads the rows of system_prompts that the session names: its prompt, and its list of tools.
+func (h *sessionHead) readPrompts(ctx context.Context, tx *txn) error {
+	if !tx.schema.has("system_prompts") {
+		return nil
+	}
+	const query = "SELECT prompt FROM system_prompts WHERE hash = ?"
+	if hash, ok := h.row["tool_names"].(string); ok {
+		if tools, err := tx.first(ctx, query, hash); err != nil {
+			return err
+		} else if tools != "" {
+			h.notes.Prompts = map[string]string{hash: tools}
+		}
+	}
+	return tx.row(ctx, query, []any{h.row["system_prompt_hash"]}, &h.sharedPrompt)
 }
 
 // line writes a session as one line of JSON, or nothing if it has been deleted meanwhile.
 func (e *exporter) line(ctx context.Context, id string) error {
-	var head []rawRow
-	var live, inactive []int64
-	err := e.db.read(ctx, func(tx *txn) (err error) {
-		head, err = tx.rawRows(ctx, "SELECT s.*, "+lastActiveSQL+" AS last_active, "+tx.schema.promptSQL()+" FROM sessions s WHERE s.id = ?", id)
-		if err != nil {
-			return err
-		}
-		return tx.each(ctx, "SELECT m.id, {m.active} FROM messages m WHERE m.session_id = ? ORDER BY m.id", []any{id}, func(rows *sql.Rows) error {
-			var id int64
-			var active flag
-			err := rows.Scan(&id, &active)
-			if active {
-				live = append(live, id)
-			} else {
-				inactive = append(inactive, id)
-			}
-			return err
-		})
+	var h sessionHead
+	err := e.read(ctx, func(tx *txn) (err error) {
+		h, err = e.layout.head(ctx, tx, id)
+		return err
 	})
-	if err != nil || len(head) == 0 {
+	if err != nil || h.row == nil {
 		return err
 	}
-	session, last := head[0], len(head[0].names)-1
-	if i := slices.Index(session.names, "system_prompt"); i >= 0 {
-		session.values[i] = session.values[last]
-	}
-	e.fields(rawRow{session.names[:last], session.values[:last]})
-	e.print(`, "messages": [`)
-	if err := e.rows(ctx, live); err != nil {
+	maskedBefore := e.done.Masked
+	e.resolvePrompts(&h)
+	e.fields("sessions", 0, h.row, &h.notes)
+	e.print(`, "last_active": `, encodeValue("", e.maskValue("", h.lastActive)), `, "messages": [`)
+	if err := e.messages(ctx, h.live, &h.notes); err != nil {
 		return err
 	}
-	if len(inactive) > 0 {
-		e.print(`], "cairn": {"version": `, strconv.Itoa(exportVersion), `, "inactive_messages": [`)
-		if err := e.rows(ctx, inactive); err != nil {
-			return err
+	e.print(`], "cairn": {"inactive_messages": [`)
+	if err := e.messages(ctx, h.inactive, &h.notes); err != nil {
+		return err
+	}
+	e.print(`], "tables": {`)
+	for i, table := range slices.Sorted(maps.Keys(h.owned)) {
+		e.print(comma(i), quoteJSON(table), ": [")
+		for j, r := range h.owned[table] {
+			e.print(comma(j))
+			e.fields(table, j, r, &h.notes)
+			e.print("}")
 		}
-		e.print("]}}\n")
-	} else {
-		e.print("]}\n")
+		e.print("]")
 	}
+	h.notes.Masked = e.done.Masked - maskedBefore
+	notes, err := marshal(h.notes)
+	if err != nil {
+		return err
+	}
+	e.print("}, ", escapeC1(string(notes[1:])), "}\n")
 	e.done.Sessions++
 	return nil
 }
 
-// rows writes the messages with the given ids, which ascend.
-func (e *exporter) rows(ctx context.Context, ids []int64) error {
-	separator := ""
-	for len(ids) > 0 {
-		var batch []rawRow
-		asked := ids[:min(len(ids), batchRows)]
-		err := e.db.read(ctx, func(tx *txn) (err error) {
-			batch, err = tx.rawRows(ctx, "SELECT * FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", jsonList(asked))
-			return err
+// resolvePrompts puts a shared prompt in the session's row, as Hermes's export does. A prompt that
+// holds a secret loses its hash, under which an import would file the masked text as the real one.
+func (e *exporter) resolvePrompts(h *sessionHead) {
+	hasSecret := func(text string) bool { _, n := e.maskCount(text); return n > 0 }
+	maps.DeleteFunc(h.notes.Prompts, func(_, text string) bool { return hasSecret(text) })
+	if !h.sharedPrompt.Valid {
+		return
+	}
+	if hasSecret(h.sharedPrompt.String) {
+		h.row["system_prompt_hash"] = nil
+	} else {
+		h.notes.Shared = new(storedValueOf(e.maskValue("system_prompt", h.row["system_prompt"])))
+	}
+	h.row["system_prompt"] = h.sharedPrompt.String
+}
+
+// messages writes the messages with the given ids, which ascend.
+func (e *exporter) messages(ctx context.Context, ids []int64, notes *lineNotes) error {
+	for next := 0; next < len(ids); {
+		var batch []row
+		err := e.read(ctx, func(tx *txn) error {
+			asked, size := jsonList(ids[next:min(len(ids), next+batchRows)]), 0
+			return e.layout.each(ctx, tx, "messages", "id IN (SELECT value FROM json_each(?)) ORDER BY id", asked, func(r row) error {
+				if batch, size = append(batch, r), size+rowSize(r); size > batchBytes {
+					return errStop
+				}
+				return nil
+			})
 		})
 		if err != nil {
 			return err
@@ -126,14 +182,14 @@ func (e *exporter) rows(ctx context.Context, ids []int64) error {
 		if len(batch) == 0 {
 			return changedUnderExport()
 		}
-		for _, row := range batch {
-			if row.values[slices.Index(row.names, "id")] != any(ids[0]) {
+		for _, r := range batch {
+			if r["id"] != any(ids[next]) {
 				return changedUnderExport()
 			}
-			e.print(separator)
-			e.fields(row)
+			e.print(comma(next))
+			e.fields("messages", ids[next], r, notes)
 			e.print("}")
-			separator, ids = ", ", ids[1:]
+			next++
 			e.done.Messages++
 		}
 	}
@@ -144,79 +200,46 @@ func changedUnderExport() error {
 	return store.Errorf(store.Conflict, "a session was rewritten while it was being exported").Hintf("export again")
 }
 
-func (e *exporter) print(texts ...string) {
-	for _, s := range texts {
-		_, _ = e.out.WriteString(s) // Flush reports it
+// comma is what goes before item i of a list.
+func comma(i int) string {
+	if i == 0 {
+		return ""
+	}
+	return ", "
+}
+
+// fields writes a row as a JSON object that is still to be closed, and notes the values that it cannot spell.
+func (e *exporter) fields(table string, position any, r row, notes *lineNotes) {
+	e.print("{")
+	for i, c := range e.layout.columns[table] {
+		value := e.maskValue(c.name, r[c.name])
+		encoded := encodeValue(c.name, value)
+		e.print(comma(i), quoteJSON(c.name), ": ", encoded)
+		if survives(c.name, value, encoded) {
+			continue
+		}
+		key := rowKey(table, position)
+		if notes.Stored[key] == nil {
+			notes.Stored[key] = map[string]storedValue{}
+		}
+		notes.Stored[key][c.name] = storedValueOf(value)
 	}
 }
 
-// fields writes a row as a JSON object that is still to be closed.
-func (e *exporter) fields(row rawRow) {
-	separator := "{"
-	for i, name := range row.names {
-		e.print(separator, quoteJSON(name), ": ", e.value(name, row.values[i]))
-		separator = ", "
+// maskValue masks the secrets in a value. Ids and hashes stay, since rows are joined by them.
+func (e *exporter) maskValue(column string, value any) any {
+	if column == "id" || column == identityColumn || column == "system_prompt_hash" || strings.HasSuffix(column, "session_id") {
+		return value
 	}
-}
-
-func (e *exporter) value(column string, value any) string {
 	switch v := value.(type) {
-	case nil:
-		return "null"
-	case int64:
-		return strconv.FormatInt(v, 10)
-	case float64:
-		if math.IsInf(v, 0) {
-			return "null"
-		}
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	case []byte:
-		if column == "display_identity" {
-			return quoteJSON(hex.EncodeToString(v))
-		}
-		return e.text(column, string(v))
 	case string:
-		return e.text(column, v)
-	default:
-		return e.text(column, fmt.Sprint(v))
-	}
-}
-
-// text encodes a text column. Like Hermes it spells out the JSON in content and tool_calls.
-func (e *exporter) text(column, s string) string {
-	if column == "id" || strings.HasSuffix(column, "session_id") {
-		return quoteJSON(s)
-	}
-	inner, isParts := strings.CutPrefix(s, partsPrefix)
-	if column == "tool_calls" || column == "content" && isParts {
-		var compact bytes.Buffer
-		if json.Compact(&compact, []byte(inner)) == nil {
-			if strings.ContainsAny(inner, "\r\n") {
-				inner = compact.String()
-			}
-			return escapeC1(strings.ToValidUTF8(e.redact(inner), "\uFFFD"))
+		if parts, ok := strings.CutPrefix(v, partsPrefix); ok {
+			return partsPrefix + e.mask(parts)
 		}
+		return e.mask(v)
+	case []byte:
+		return []byte(e.mask(string(v)))
+	default:
+		return value
 	}
-	return quoteJSON(e.redact(s))
-}
-
-func quoteJSON(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return `"` + s + `"`
-	}
-	quoted, _ := marshal(s) // a string always encodes
-	return escapeC1(string(quoted))
-}
-
-var c1Control = lazy.Regexp(`[\x{80}-\x{9f}]`)
-
-// escapeC1 escapes the control characters that JSON allows but a terminal would obey.
-func escapeC1(encoded string) string {
-	if !strings.Contains(encoded, "\xc2") {
-		return encoded
-	}
-	return c1Control().ReplaceAllStringFunc(encoded, func(s string) string {
-		r, _ := utf8.DecodeRuneInString(s)
-		return fmt.Sprintf(`\u%04x`, r)
-	})
 }

@@ -5,14 +5,16 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"cairn/store"
+	"cairn/store/sys/lazy"
 )
 
 // document writes as Markdown the conversation of which id is the latest segment, if there is one.
-func (e *exporter) document(ctx context.Context, id string) error {
+func (e *exporter) document(ctx context.Context, db *DB, id string) error {
 	var o Outline
-	err := e.db.read(ctx, func(tx *txn) error {
+	err := e.read(ctx, func(tx *txn) error {
 		tip, err := tx.tip(ctx, id)
 		if err == nil && tip == id {
 			o, err = tx.outline(ctx, id, false)
@@ -35,7 +37,7 @@ func (e *exporter) document(ctx context.Context, id string) error {
 	}
 	e.print("\n")
 	for ids := range slices.Chunk(o.IDs, 50) {
-		messages, err := e.db.Messages(ctx, ids)
+		messages, err := db.Messages(ctx, ids)
 		if err != nil {
 			return err
 		}
@@ -57,20 +59,75 @@ var (
 func (e *exporter) turn(m Message) {
 	heading := []string{cmp.Or(kindHeadings[m.Kind], roleHeadings[m.Role], m.Role), m.ToolName, utcMinute(m.Time)}
 	e.print("## ", e.inline(strings.Join(slices.DeleteFunc(heading, func(s string) bool { return s == "" }), " · ")), "\n\n")
-	// A code block left open would swallow the turns that follow.
-	if text := e.plain(m.Text); m.Role == Tool || strings.Count(text, "```")%2 == 1 {
-		e.fenced(text)
-	} else if text != "" {
-		e.print(text, "\n\n")
+	if text := e.plain(m.Text); m.Role == Tool {
+		e.fenced("", text)
+	} else {
+		e.body(text)
 	}
 	for _, call := range m.ToolCalls {
 		e.print("Calls **", e.inline(call.Name), "**:\n\n")
-		e.fenced(e.plain(call.Arguments))
+		e.fenced("", e.plain(call.Arguments))
 	}
 	e.done.Messages++
 }
 
-func (e *exporter) fenced(text string) {
+var openingFence = lazy.Regexp("^\\s*(```+|~~~+)\\s*([\\w+#.-]*)\\s*$")
+
+// body writes a message's text. Its code blocks stay code blocks, and are always closed; the rest is escaped.
+func (e *exporter) body(text string) {
+	for lines := strings.Split(text, "\n"); text != "" && len(lines) > 0; {
+		end := slices.IndexFunc(lines, openingFence().MatchString)
+		if end < 0 {
+			end = len(lines)
+		}
+		if prose := strings.Trim(strings.Join(lines[:end], "\n"), "\n"); prose != "" {
+			e.print(escapeMarkdown(prose), "\n\n")
+		}
+		if lines = lines[end:]; len(lines) == 0 {
+			return
+		}
+		opening := openingFence().FindStringSubmatch(lines[0])
+		end = 1 + slices.IndexFunc(lines[1:], func(line string) bool {
+			line = strings.TrimSpace(line)
+			return strings.HasPrefix(line, opening[1]) && strings.Trim(line, opening[1][:1]) == ""
+		})
+		if end == 0 {
+			end = len(lines)
+		}
+		language := opening[2]
+		if strings.EqualFold(language, "mermaid") { // viewers draw it, and a diagram can load pictures
+			language = ""
+		}
+		e.fenced(language, strings.Join(lines[1:end], "\n"))
+		lines = lines[min(end+1, len(lines)):]
+	}
+}
+
+var (
+	// codeSpan matches a code span that every reader of Markdown takes for one, or else a run of backticks.
+	codeSpan = lazy.Regexp("(`[^`\\n|\\]]+`)(?:[^`]|$)|`+")
+	// headingMark matches the first mark of a heading or of its underline, with what comes before it.
+	headingMark = lazy.Regexp(`(?m)^([ \t>*+.)\d-]*)(#)|^([ \t>]*)([=-]+[ \t]*)$`)
+
+	inlineMarkup = strings.NewReplacer(`\`, `\\`, "<", `\<`, "![", `!\[`, "](", `]\(`, "]:", `]\:`, "`", "\\`", "~~", `\~\~`)
+)
+
+// escapeMarkdown keeps emphasis, lists, tables and code spans. It makes plain text of all that could
+// be a heading, a link, a picture, HTML or a code block.
+func escapeMarkdown(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range codeSpan().FindAllStringSubmatchIndex(text, -1) {
+		if at[2] >= 0 {
+			out.WriteString(inlineMarkup.Replace(text[done:at[2]]) + text[at[2]:at[3]])
+			done = at[3]
+		}
+	}
+	out.WriteString(inlineMarkup.Replace(text[done:]))
+	return headingMark().ReplaceAllString(out.String(), `$1$3\$2$4`)
+}
+
+func (e *exporter) fenced(language, text string) {
 	longest, run := 2, 0
 	for _, r := range text {
 		if run++; r != '`' {
@@ -79,22 +136,26 @@ func (e *exporter) fenced(text string) {
 		longest = max(longest, run)
 	}
 	fence := strings.Repeat("`", longest+1)
-	e.print(fence, "\n", text, "\n", fence, "\n\n")
+	block := fence + language + "\n" + text + "\n" + fence
+	if strings.Contains(block, "\n#") { // a reader drops the indent, and the source shows no false heading either
+		block = " " + strings.ReplaceAll(block, "\n", "\n ")
+	}
+	e.print(block, "\n\n")
 }
 
 // plain returns text that is safe to show in a terminal.
 func (e *exporter) plain(s string) string {
 	s = strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\n' && r != '\t' || r >= 0x7f && r <= 0x9f {
+		if r < ' ' && r != '\n' && r != '\t' || r >= 0x7f && r <= 0x9f || unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
 		return r
 	}, store.StripEscapes(store.UnixLines(s)))
-	return strings.TrimRight(e.redact(s), "\n")
+	return strings.TrimRight(e.mask(s), "\n")
 }
 
 func (e *exporter) inline(s string) string {
-	return strings.ReplaceAll(strings.Join(strings.Fields(e.plain(s)), " "), "<", `\<`)
+	return escapeMarkdown(strings.Join(strings.Fields(e.plain(s)), " "))
 }
 
 func utcMinute(t Time) string {

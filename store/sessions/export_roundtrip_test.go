@@ -91,12 +91,12 @@ func TestRedactingMasksSecretsAndKeepsJSON(t *testing.T) {
 	b.start(sessions.Opening{ID: "a", Title: key, SystemPrompt: own}, "use "+key)
 	b.add("a", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{Name: "terminal", Arguments: `{"c": "x\n` + key + `", "password": "Zk8qLm29xPw7Rt"}`}}})
 	for _, format := range []sessions.Format{sessions.JSONL, sessions.Markdown} {
-		text := b.exported(sessions.ExportOptions{Format: format, Redact: true})
+		text := b.exported(sessions.ExportOptions{Format: format})
 		if strings.Contains(text, key) || strings.Contains(text, own) || strings.Contains(text, "Zk8q") {
 			t.Errorf("a secret is left in %s", text)
 		}
 	}
-	equal(t, "messages", newBench(t).imported(b.exported(sessions.ExportOptions{Redact: true})).Messages, 2)
+	equal(t, "messages", newBench(t).imported(b.exported(sessions.ExportOptions{})).Messages, 2)
 }
 
 func TestAnExportFileHarmsNoOtherAndCanBeVerified(t *testing.T) {

@@ -15,11 +15,12 @@ import (
 
 // Imported says what an import did.
 type Imported struct {
-	Sessions int       `json:"sessions"`
-	Messages int       `json:"messages"`
-	Skipped  int       `json:"skipped"` // sessions that the store already had
-	BadLines []BadLine `json:"bad_lines"`
-	Warnings []string  `json:"warnings,omitempty"` // what could not be kept as it was
+	Sessions int               `json:"sessions"`
+	Messages int               `json:"messages"`
+	Skipped  int               `json:"skipped"` // sessions that the store already had
+	BadLines []BadLine         `json:"bad_lines"`
+	Renamed  map[string]string `json:"renamed,omitempty"`  // the new id of each session whose own Hermes has retired
+	Warnings []string          `json:"warnings,omitempty"` // what could not be kept as it was
 }
 
 // BadLine is a line of an export that is not a session, and was passed over.
@@ -58,7 +59,8 @@ func (db *DB) ImportFile(ctx context.Context, path string, progress store.Progre
 	return db.Import(ctx, f, progress)
 }
 
-// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. It
+// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. The
+// export may be gzipped, a JSON list, or a transcript file of an older Hermes. It
 // adds the oldest first, and leaves alone those that the store has, so it can be run again after any
 // failure. Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
 // It is Unsupported where the store has an index that only Hermes can update, and TooLong for a line
@@ -67,42 +69,59 @@ func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) 
 	if err := db.home.Writable(); err != nil {
 		return Imported{}, err
 	}
-	if err := db.read(ctx, func(tx *txn) error { return tx.schema.messagesWritable() }); err != nil {
-		return Imported{}, err
-	}
 	lines, release, err := seekable(r)
 	if err != nil {
 		return Imported{}, err
 	}
 	defer release()
-	entries, bad, err := indexLines(ctx, lines, progress)
+	index, err := indexLines(ctx, lines, progress)
 	if err != nil {
 		return Imported{}, err
 	}
-	im := importer{db: db, done: Imported{BadLines: bad}, lost: map[string]int{}}
-	if len(entries) == 0 {
+	im := db.newImporter()
+	if im.done.BadLines = index.bad; len(index.entries) == 0 {
 		im.warnf("the export holds no sessions")
-		return im.done, im.done.Err()
+		return im.result(), im.done.Err()
 	}
-	if err := db.create(ctx); err != nil {
+	if err := im.run(ctx, lines, index, progress); err != nil {
 		return Imported{}, err
 	}
-	if err := im.run(ctx, lines, parentsFirst(entries), progress); err != nil {
-		return Imported{}, err
-	}
-	for _, what := range slices.Sorted(maps.Keys(im.lost)) {
-		im.warnf("%s (%d)", what, im.lost[what])
-	}
-	return im.done, nil
+	return im.result(), nil
 }
 
 // importer is one import under way.
 type importer struct {
-	db   *DB
-	done Imported
-	lost map[string]int // how often each kind of loss has happened
+	db        *DB
+	restoring bool // the sessions come from this store's trash
+	done      Imported
+	lost      map[string]int    // how often each kind of loss has happened
+	orphans   map[string]string // the parent of each session that was added without it
 
-	queued []map[string]any // messages that the open transaction has yet to insert
+	layout     layout
+	usualIndex nulIndex        // how the store's own pictures are indexed
+	renumbered map[string]bool // the sessions whose messages got new ids
+	queue      messageQueue
+}
+
+func (db *DB) newImporter() *importer {
+	return &importer{
+		db: db, done: Imported{Renamed: map[string]string{}},
+		lost: map[string]int{}, orphans: map[string]string{}, renumbered: map[string]bool{},
+	}
+}
+
+// result returns what was done, with a warning for each kind of loss.
+func (im *importer) result() Imported {
+	for _, id := range slices.Sorted(maps.Keys(im.orphans)) {
+		im.warnf("session %s comes from %s, which is not here; it now stands alone", id, im.orphans[id])
+	}
+	for _, what := range slices.Sorted(maps.Keys(im.lost)) {
+		im.warnf("%s (%d)", what, im.lost[what])
+	}
+	if len(im.done.Renamed) == 0 {
+		im.done.Renamed = nil
+	}
+	return im.done
 }
 
 func (im *importer) warnf(format string, args ...any) {
@@ -110,9 +129,12 @@ func (im *importer) warnf(format string, args ...any) {
 }
 
 // run stores the entries in batches. Decoding between them leaves the agent gaps in which to write.
-func (im *importer) run(ctx context.Context, lines io.ReaderAt, entries []lineEntry, progress store.Progress) error {
+func (im *importer) run(ctx context.Context, lines io.ReaderAt, index lineIndex, progress store.Progress) error {
+	if err := im.prepare(ctx, index.needs); err != nil {
+		return err
+	}
 	var batch []*incoming
-	size := 0
+	entries, size := index.entries, 0
 	for i, entry := range entries {
 		progress.Report(i, len(entries), "adding sessions")
 		line := make([]byte, entry.size)
@@ -135,13 +157,35 @@ func (im *importer) run(ctx context.Context, lines io.ReaderAt, entries []lineEn
 	return nil
 }
 
+// prepare makes the store if there is none, and fits it to what is coming.
+func (im *importer) prepare(ctx context.Context, n needs) error {
+	if err := im.db.create(ctx); err != nil {
+		return err
+	}
+	err := im.db.read(ctx, func(tx *txn) (err error) {
+		if err = tx.schema.messagesWritable(); err == nil && n.nul {
+			im.usualIndex, err = tx.usualNULIndex(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return im.db.write(ctx, func(tx *txn) error { return tx.widen(ctx, n) })
+}
+
 // store writes a batch, in several transactions if it has a very long session.
 func (im *importer) store(ctx context.Context, batch []*incoming) error {
 	for len(batch) > 0 {
+		added := im.done.Sessions
 		err := im.db.write(ctx, func(tx *txn) (err error) {
 			batch, err = im.storeSome(ctx, tx, batch)
 			return err
 		})
+		if err != nil && added > 0 {
+			return store.Errorf(store.Explain(err).Code, "stopped after adding %d sessions: %w", added, err).
+				Hintf("run the same command again, which adds only what is missing")
+		}
 		if err != nil {
 			return err
 		}
@@ -157,6 +201,9 @@ func (im *importer) store(ctx context.Context, batch []*incoming) error {
 // storeSome writes as much of a batch as suits one transaction, and returns the rest.
 func (im *importer) storeSome(ctx context.Context, tx *txn, batch []*incoming) ([]*incoming, error) {
 	if err := tx.schema.messagesWritable(); err != nil {
+		return nil, err
+	}
+	if err := im.layout.refresh(ctx, tx); err != nil {
 		return nil, err
 	}
 	// Merging the full-text indexes reads back what was just written, which is more than the usual 2 MB.

@@ -1,38 +1,30 @@
 package sessions
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cairn/store/internal/jsonfault"
-	"cairn/store/internal/pyjson"
 )
 
 // incoming is a session of an export, with its values as they will be stored.
 type incoming struct {
 	id       string
-	row      map[string]any
-	messages []map[string]any // in order, all with the same keys
-	lost     map[string]int   // how often each kind of loss happened in decoding it
+	row      row
+	messages []row            // in order
+	tables   map[string][]row // its rows in other tables
+	notes    lineNotes
+	lost     map[string]int // how often each kind of loss happened in decoding it
 }
 
-// maxMessageKeys is ten times what Hermes writes. Each message is given every key that any has.
+// maxMessageKeys is several times what Hermes writes.
 const maxMessageKeys = 200
 
 type jsonObject = map[string]json.RawMessage
-
-// rederived names the keys that mean something only in the store that they came from.
-var rederived = []string{
-	"messages", "cairn", "last_active", "system_prompt_hash", "display_order", "display_identity",
-	"transcript_revision", "runtime_revision", "runtime_generation",
-}
 
 // decodeSession reads one line. Its error completes "line N …".
 func decodeSession(line []byte) (*incoming, error) {
@@ -43,14 +35,27 @@ func decodeSession(line []byte) (*incoming, error) {
 		}
 		return nil, errors.New("is not a JSON object")
 	}
-	s := &incoming{lost: map[string]int{}}
+	if object["id"] == nil && object["session_id"] != nil && object["session_start"] != nil {
+		object = fromTranscript(object)
+	}
+	var extra struct {
+		lineNotes
+		Inactive []jsonObject            `json:"inactive_messages"`
+		Tables   map[string][]jsonObject `json:"tables"`
+	}
+	if raw, ok := object["cairn"]; ok && (json.Unmarshal(raw, &extra) != nil || extra.Version > exportVersion) {
+		return nil, errors.New(`has a "cairn" key that this version cannot read`)
+	}
+	messages := object["messages"]
+	for _, name := range []string{"messages", "cairn", "last_active"} {
+		delete(object, name)
+	}
+	s := &incoming{notes: extra.lineNotes, tables: map[string][]row{}, lost: map[string]int{}}
 	var err error
-	if s.row, err = s.columns(object); err != nil {
+	if s.row, err = s.columns(rowKey("sessions", 0), object); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(s.row, func(_ string, value any) bool { return value == nil })
-	s.id, _ = s.row["id"].(string)
-	if s.id == "" {
+	if s.id, _ = s.row["id"].(string); s.id == "" {
 		return nil, errors.New(`has no "id" that is text`)
 	}
 	for _, name := range []string{"source", "started_at"} {
@@ -58,135 +63,101 @@ func decodeSession(line []byte) (*incoming, error) {
 			return nil, fmt.Errorf("has no %q", name)
 		}
 	}
-	if config, ok := s.row["model_config"].(string); ok && !json.Valid([]byte(config)) {
-		delete(s.row, "model_config") // one such value makes Hermes's whole list fail
-		s.lost["values of model_config were left out, as they are not JSON"]++
+	for table, items := range extra.Tables {
+		for i, item := range items {
+			r, err := s.columns(rowKey(table, i), item)
+			if err != nil {
+				return nil, fmt.Errorf("%w in %q", err, table)
+			}
+			s.tables[table] = append(s.tables[table], r)
+		}
 	}
-	return s, s.decodeMessages(object)
+	var live []jsonObject
+	if json.Unmarshal(messages, &live) != nil {
+		return nil, errors.New(`has no list of "messages"`)
+	}
+	return s, s.decodeMessages(live, extra.Inactive)
 }
 
-func (s *incoming) decodeMessages(object jsonObject) error {
-	var live []jsonObject
-	if json.Unmarshal(object["messages"], &live) != nil {
-		return errors.New(`has no list of "messages"`)
+// fromTranscript gives an export's shape to sessions/session_ID.json, as an older Hermes wrote it.
+func fromTranscript(transcript jsonObject) jsonObject {
+	object := jsonObject{"source": json.RawMessage(`"cli"`)}
+	for from, to := range map[string]string{
+		"session_id": "id", "platform": "source", "session_start": "started_at", "last_updated": "ended_at",
+		"model": "model", "base_url": "billing_base_url", "system_prompt": "system_prompt", "messages": "messages",
+	} {
+		if raw := string(transcript[from]); raw != "" && raw != "null" && raw != `""` {
+			object[to] = transcript[from]
+		}
 	}
-	var extra struct {
-		Version  int          `json:"version"`
-		Inactive []jsonObject `json:"inactive_messages"`
-	}
-	if raw, ok := object["cairn"]; ok && (json.Unmarshal(raw, &extra) != nil || extra.Version > exportVersion) {
-		return errors.New(`has a "cairn" key that this version cannot read`)
-	}
-	shape := map[string]any{"active": int64(1), "compacted": int64(0), "observed": int64(0), "_compressed_summary": int64(0)}
-	for i, item := range slices.Concat(live, extra.Inactive) {
-		m, err := s.columns(item)
+	return object
+}
+
+func (s *incoming) decodeMessages(live, inactive []jsonObject) error {
+	for i, item := range slices.Concat(live, inactive) {
+		if len(item) > maxMessageKeys {
+			return fmt.Errorf("has more than %d different keys in message %d", maxMessageKeys, i+1)
+		}
+		m, err := s.columns(rowKey("messages", string(item["id"])), item)
 		if err != nil {
 			return fmt.Errorf("%w in message %d", err, i+1)
 		}
-		if role, _ := m["role"].(string); role == "" {
+		if m["role"] == nil || m["role"] == "" && !s.notes.Complete {
 			return fmt.Errorf(`has no "role" in message %d`, i+1)
 		}
 		if m["timestamp"] == nil {
 			m["timestamp"] = s.row["started_at"]
 			s.lost["messages with no time were given their session's"]++
 		}
-		if m["session_id"] = s.id; i >= len(live) {
+		if i >= len(live) && m["active"] == nil {
 			m["active"] = int64(0)
-		}
-		for name := range m {
-			if _, known := shape[name]; !known {
-				shape[name] = nil
-			}
-		}
-		if len(shape) > maxMessageKeys {
-			return fmt.Errorf("has more than %d different keys in its messages", maxMessageKeys)
 		}
 		s.messages = append(s.messages, m)
 	}
 	// Ids give the true order: inactive rows are listed apart, and the oldest Hermes lists by time.
-	if !slices.ContainsFunc(s.messages, func(m map[string]any) bool { return asFloat(m["id"]) == 0 }) {
-		slices.SortStableFunc(s.messages, func(a, b map[string]any) int { return cmp.Compare(asFloat(a["id"]), asFloat(b["id"])) })
+	if !slices.ContainsFunc(s.messages, func(m row) bool { return messageID(m) == 0 }) {
+		slices.SortStableFunc(s.messages, func(a, b row) int { return cmp.Compare(messageID(a), messageID(b)) })
 	}
-	for _, m := range s.messages {
-		for name, fallback := range shape {
-			if m[name] == nil {
-				m[name] = fallback
-			}
-		}
-		delete(m, "id")
-	}
-	if s.row["message_count"] == nil {
+	if _, counted := s.row["message_count"]; !counted {
 		s.row["message_count"] = int64(len(live))
 	}
 	return nil
 }
 
-func (s *incoming) columns(object jsonObject) (map[string]any, error) {
-	row := make(map[string]any, len(object))
+// messageID returns the id of a message, or 0 if it has none that is a whole number.
+func messageID(m row) int64 {
+	id, _ := m["id"].(int64)
+	if text, ok := m["id"].(string); ok {
+		number, _ := parseNumber(text)
+		id, _ = number.(int64)
+	}
+	return id
+}
+
+// columns decodes the row that [rowKey] names. A null is left out, so that the column takes its
+// default, unless the line is complete.
+func (s *incoming) columns(key string, object jsonObject) (row, error) {
+	r := make(row, len(object))
 	for name, raw := range object {
-		if slices.Contains(rederived, name) {
-			continue
+		value, loss, err := decodeValue(name, raw)
+		if stored, ok := s.notes.Stored[key][name]; ok {
+			if value, err = stored.value(); err != nil {
+				err = fmt.Errorf("has a stored %q that cannot be read", name)
+			}
+		} else if loss != "" {
+			s.lost[loss]++
 		}
-		value := s.value(name, raw)
-		if _, isText := value.(string); isText && isNumeric(name) {
-			return nil, fmt.Errorf("has a %q that is not a number", name)
+		if err != nil {
+			return nil, err
 		}
-		row[name] = value
+		if value != nil || s.notes.Complete {
+			r[name] = value
+		}
 	}
-	return row, nil
+	return r, nil
 }
 
-// isNumeric reports whether Hermes does arithmetic on a column.
-func isNumeric(column string) bool {
-	return slices.Contains([]string{"timestamp", "started_at", "ended_at", "active", "compacted"}, column) ||
-		strings.HasSuffix(column, "_count") || strings.HasSuffix(column, "_tokens") || strings.HasSuffix(column, "_usd")
-}
-
-// value returns what to store for a piece of valid JSON: nil, a number, or text without NUL.
-func (s *incoming) value(column string, raw json.RawMessage) any {
-	switch raw[0] {
-	case 'n':
-		return nil
-	case 't':
-		return int64(1)
-	case 'f':
-		return int64(0)
-	case '"':
-		text := string(raw[1 : len(raw)-1])
-		if bytes.IndexByte(raw, '\\') >= 0 {
-			_ = json.Unmarshal(raw, &text) // it is a valid string
-		}
-		return s.text(column, text)
-	case '[', '{':
-		if column == "content" {
-			return s.text(column, partsPrefix+string(raw))
-		}
-		return pyjson.ASCII(string(raw))
-	}
-	if n, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
-		return n
-	}
-	if f, err := strconv.ParseFloat(string(raw), 64); err == nil {
-		return f
-	}
-	return string(raw)
-}
-
-func (s *incoming) text(column, text string) string {
-	if column == "content" && strings.HasPrefix(text, partsPrefix) {
-		s.lost["messages in several parts were stored as text, with a note such as [image] for each attachment"]++
-		text = decodeContent(text)
-	}
-	if strings.Contains(text, "\x00") {
-		s.lost["texts had their NUL characters replaced"]++
-	}
-	return storable(text)
-}
-
-func asFloat(value any) float64 {
-	if n, ok := value.(int64); ok {
-		return float64(n)
-	}
-	f, _ := value.(float64)
-	return f
+func hasNUL(m row) bool {
+	content, _ := m["content"].(string)
+	return strings.Contains(content, "\x00")
 }

@@ -8,68 +8,11 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"cairn/store"
 )
-
-// maxLine bounds one line of an export, which is a whole session and is held in memory.
-const maxLine = 512 << 20
-
-// lineGauge is a writer that keeps nothing, and fails with TooLong once a line passes maxLine.
-type lineGauge struct{ length int }
-
-func (g *lineGauge) Write(p []byte) (int, error) {
-	if g.length += len(p); bytes.IndexByte(p, '\n') >= 0 {
-		g.length = len(p) - bytes.LastIndexByte(p, '\n')
-	}
-	if g.length > maxLine {
-		return 0, store.Errorf(store.TooLong, "a line of the export is longer than %d MiB", maxLine>>20).
-			Hintf("nothing was imported; check that it is a JSONL export, with one session a line")
-	}
-	return len(p), nil
-}
-
-// seekable returns r as UTF-8 that can be read in any order: the file itself if it is one, and
-// otherwise a private copy, which lasts until release.
-func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) {
-	buffered := bufio.NewReader(r)
-	head, err := buffered.Peek(512)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, nil, err
-	}
-	var text io.Reader = buffered
-	if store.Decode(head).Encoding == store.UTF16 {
-		order := unicode.LittleEndian
-		if head[0] == 0 {
-			order = unicode.BigEndian
-		}
-		text = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(buffered)
-	} else if f, ok := r.(*os.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			if info.Size() > maxLine {
-				_, err = io.Copy(&lineGauge{}, buffered)
-			}
-			return io.NewSectionReader(f, 0, info.Size()), func() {}, err
-		}
-	}
-	spool, err := os.CreateTemp("", "cairn-import-*")
-	if err != nil {
-		return nil, nil, err
-	}
-	_ = os.Remove(spool.Name()) // where an open file can lose its name, not even a crash leaves it behind
-	release = func() { _ = errors.Join(spool.Close(), os.Remove(spool.Name())) }
-	size, err := io.Copy(io.MultiWriter(&lineGauge{}, spool), text)
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	return io.NewSectionReader(spool, 0, size), release, nil
-}
 
 // lineEntry is where a session lies in an export, and what decides its turn.
 type lineEntry struct {
@@ -77,29 +20,39 @@ type lineEntry struct {
 	started    float64
 	offset     int64
 	size       int
+	messages   int
+}
+
+// lineIndex is what a first reading of an export finds.
+type lineIndex struct {
+	entries []lineEntry
+	bad     []BadLine
+	needs   needs
 }
 
 // indexLines checks every line, before anything is written, and notes where the sessions are.
-func indexLines(ctx context.Context, lines *io.SectionReader, progress store.Progress) (entries []lineEntry, bad []BadLine, err error) {
-	bad = []BadLine{}
+func indexLines(ctx context.Context, lines *io.SectionReader, progress store.Progress) (lineIndex, error) {
+	index := lineIndex{bad: []BadLine{}, needs: needs{columns: map[string]map[string]bool{}}}
 	r := bufio.NewReaderSize(lines, 64<<10)
 	var offset int64
 	for number := 1; ctx.Err() == nil; number++ {
 		progress.Report(int(offset>>10), int(lines.Size()>>10), "checking lines")
 		line, err := r.ReadBytes('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, nil, err
+			return index, err
 		}
 		if len(line) == 0 {
-			return entries, bad, nil
+			index.entries = parentsFirst(index.entries)
+			return index, nil
 		}
 		for part := range splitAtCR(line) {
-			if tidy := tidyLine(part); len(tidy) > 0 {
+			if tidy := tidyLine(part); len(tidy) > 0 && !bytes.HasPrefix(tidy, []byte(`{"cairn_trash":1,`)) { // a file of the trash is an export too
 				if s, err := decodeSession(tidy); err != nil {
-					bad = append(bad, BadLine{number, err.Error()})
+					index.bad = append(index.bad, BadLine{number, err.Error()})
 				} else {
 					parent, _ := s.row["parent_session_id"].(string)
-					entries = append(entries, lineEntry{s.id, parent, asFloat(s.row["started_at"]), offset, len(part)})
+					index.entries = append(index.entries, lineEntry{s.id, parent, asFloat(s.row["started_at"]), offset, len(part), len(s.messages)})
+					index.needs.note(s)
 				}
 			}
 			if offset += int64(len(part)); bytes.HasSuffix(part, []byte("\r")) {
@@ -107,7 +60,7 @@ func indexLines(ctx context.Context, lines *io.SectionReader, progress store.Pro
 			}
 		}
 	}
-	return nil, nil, ctx.Err()
+	return index, ctx.Err()
 }
 
 // splitAtCR splits the one line of a file whose lines end in CR alone, and leaves any other whole.

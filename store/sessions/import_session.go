@@ -2,12 +2,11 @@ package sessions
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"cairn/store"
 )
 
 // unfinishedKey, with a session's id, marks in state_meta a session that lacks some of its messages.
@@ -15,157 +14,187 @@ const unfinishedKey = "cairn_import:"
 
 // add stores as much of s as suits one transaction, and reports whether that was the rest of it.
 func (im *importer) add(ctx context.Context, tx *txn, s *incoming) (whole bool, err error) {
-	if !im.canQueue(s) {
+	if im.queue.sessions[s.id] { // the file holds s twice, and the first copy must be counted
 		if err := im.flush(ctx, tx); err != nil {
 			return false, err
 		}
 	}
-	resumable := tx.schema.has("state_meta")
-	marked := "0"
-	if resumable {
-		marked = "EXISTS (SELECT 1 FROM state_meta WHERE key = '" + unfinishedKey + "' || s.id)"
+	id, err := tx.usableID(ctx, s.id)
+	if err != nil {
+		return false, err
 	}
-	stored, unfinished := -1, false
-	err = tx.row(ctx, "SELECT (SELECT count(*) FROM messages WHERE session_id = s.id), "+marked+" FROM sessions s WHERE s.id = ?",
-		[]any{s.id}, &stored, &unfinished)
+	unfinished, err := tx.hasMeta(ctx, unfinishedKey+id)
+	if err != nil {
+		return false, err
+	}
+	stored := -1
+	err = tx.row(ctx, "SELECT (SELECT count(*) FROM messages WHERE session_id = s.id) FROM sessions s WHERE s.id = ?", []any{id}, &stored)
 	if err != nil {
 		return false, err
 	}
 	rest := s.messages
 	if !tx.schema.messages["active"] {
-		rest = slices.DeleteFunc(slices.Clone(rest), func(m map[string]any) bool { return m["active"] == int64(0) })
+		rest = slices.DeleteFunc(slices.Clone(rest), func(m row) bool { return m["active"] == int64(0) })
 	}
 	switch {
 	case stored < 0:
-		if err := im.addSession(ctx, tx, s, len(s.messages)-len(rest)); err != nil {
+		if err := im.addSession(ctx, tx, s, id, len(s.messages)-len(rest)); err != nil {
 			return false, err
 		}
 	case unfinished:
 		rest = rest[min(stored, len(rest)):]
 	default:
 		if im.done.Skipped++; stored < len(rest) {
-			im.warnf("session %s is already here and was left alone, though the file has %d more of its messages", s.id, len(rest)-stored)
+			im.warnf("session %s is already here and was left alone, though the file has %d more of its messages", id, len(rest)-stored)
 		}
 		return true, nil
 	}
 	now := rest
-	if resumable {
+	if tx.schema.has("state_meta") {
 		now = rest[:rowsWithin(rest, 2*batchBytes)]
 	}
-	im.queued = append(im.queued, now...)
+	if err := im.enqueue(ctx, tx, s, id, now); err != nil {
+		return false, err
+	}
 	im.done.Messages += len(now)
 	if len(now) < len(rest) {
-		return false, tx.exec(ctx, "INSERT OR IGNORE INTO state_meta (key, value) VALUES (?, '1')", unfinishedKey+s.id)
+		return false, tx.exec(ctx, "INSERT OR IGNORE INTO state_meta (key, value) VALUES (?, '1')", unfinishedKey+id)
 	}
 	if im.done.Sessions++; unfinished {
-		err = tx.exec(ctx, "DELETE FROM state_meta WHERE key = ?", unfinishedKey+s.id)
+		err = tx.exec(ctx, "DELETE FROM state_meta WHERE key = ?", unfinishedKey+id)
 	}
 	return true, err
 }
 
-// canQueue reports whether the messages of s can share a statement with those that wait. Each statement
-// adds a segment to the full-text indexes, and merging those is the main cost of an import.
-func (im *importer) canQueue(s *incoming) bool {
-	if slices.ContainsFunc(im.queued, func(m map[string]any) bool { return m["session_id"] == s.id }) {
-		return false // the file holds s twice, and the first copy must be counted
-	}
-	sameKeys := func(any, any) bool { return true }
-	return len(im.queued) == 0 || len(s.messages) == 0 || maps.EqualFunc(im.queued[0], s.messages[0], sameKeys)
-}
-
-// flush inserts the messages that wait.
-func (im *importer) flush(ctx context.Context, tx *txn) error {
-	rows := im.queued
-	im.queued = nil
-	return tx.insert(ctx, "messages", tx.schema.messages, rows...)
-}
-
 // rowsWithin returns how many of the first rows it takes to reach about size bytes.
-func rowsWithin(rows []map[string]any, size int) int {
-	const overhead = 200
-	for i, row := range rows {
-		content, _ := row["content"].(string)
-		calls, _ := row["tool_calls"].(string)
-		if size -= len(content) + len(calls) + overhead; size < 0 {
+func rowsWithin(rows []row, size int) int {
+	for i, r := range rows {
+		if size -= rowSize(r); size < 0 {
 			return i + 1
 		}
 	}
 	return len(rows)
 }
 
-// addSession stores the row of s, and reports what this store cannot keep of the session.
-func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, leftOut int) error {
-	if parent, ok := s.row["parent_session_id"].(string); ok {
-		if err := tx.mustExist(ctx, parent); store.Is(err, store.NotFound) {
-			im.warnf("session %s comes from %s, which is not here; it now stands alone", s.id, parent)
-			delete(s.row, "parent_session_id")
-		} else if err != nil {
-			return err
-		}
+// addSession stores all of s but its messages under id, and reports what this store cannot keep of it.
+func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, id string, leftOut int) error {
+	if s.row["id"] = id; id != s.id {
+		im.done.Renamed[s.id] = id
+		im.warnf("Hermes has retired the id %s, so that session is now %s", s.id, id)
+	}
+	if err := im.linkParent(ctx, tx, s); err != nil {
+		return err
+	}
+	if err := im.disown(ctx, tx, s, id != s.id); err != nil {
+		return err
 	}
 	if err := im.fitTitle(ctx, tx, s); err != nil {
 		return err
 	}
+	if err := tx.sharePrompts(ctx, s); err != nil {
+		return err
+	}
 	if asFloat(s.row["pinned"]) != 0 && !tx.schema.sessions["pinned"] {
-		im.warnf("session %s was pinned, but this store has no pins, so a prune will not spare it", s.id)
+		im.warnf("session %s was pinned, but this store's Hermes has no pins, so a prune will not spare it", id)
 		delete(s.row, "pinned")
 	}
 	if leftOut > 0 {
 		im.lost["compacted and undone messages were left out, as this store is too old to mark them"] += leftOut
 	}
+	if s.notes.Masked > 0 {
+		im.lost["secrets were masked in the export, and stay masked"] += s.notes.Masked
+	}
 	for what, n := range s.lost {
 		im.lost[what] += n
 	}
-	im.noteUnknown("sessions", tx.schema.sessions, s.row)
-	im.noteUnknown("messages", tx.schema.messages, s.messages...)
-	return tx.insert(ctx, "sessions", tx.schema.sessions, s.row)
+	if err := im.insert(ctx, tx, "sessions", s.row); err != nil {
+		return err
+	}
+	for _, child := range s.notes.Children {
+		if delete(im.orphans, child); child != s.id {
+			if err := tx.relink(ctx, child, id); err != nil {
+				return err
+			}
+		}
+	}
+	return im.addOwned(ctx, tx, s, id)
 }
 
-// fitTitle makes the title of s one that the store accepts. It avoids " #2", which would make s the
-// session that the other's title resumes.
-func (im *importer) fitTitle(ctx context.Context, tx *txn, s *incoming) error {
-	given, _ := s.row["title"].(string)
-	wanted := cleanTitle(given)
-	if wanted != given {
-		im.lost["titles lost control characters or extra spaces"]++
-	}
-	if delete(s.row, "title"); wanted == "" || !tx.schema.sessions["title"] {
-		return nil
-	}
-	title, _ := cut(wanted, maxTitle)
-	why := "is too long"
-	for n := 1; ; n++ {
-		holder, err := tx.first(ctx, "SELECT id FROM sessions WHERE title = ?", title)
-		if err != nil {
-			return err
+// addOwned stores the rows that s has in other tables. It writes only to tables whose rows belong to a
+// session, whatever the file names.
+func (im *importer) addOwned(ctx context.Context, tx *txn, s *incoming, id string) error {
+	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
+		column, ok := im.layout.owned[table]
+		if !ok {
+			im.lost[fmt.Sprintf("rows of %q were left out, as this store has no such table", table)] += len(s.tables[table])
+			continue
 		}
-		if holder == "" {
-			break
+		for _, r := range s.tables[table] {
+			r[column] = id
+			if err := im.insert(ctx, tx, table, r); violatesConstraint(err) {
+				im.lost[fmt.Sprintf("rows of %q were left out, as they clash with others or do not fit the table", table)]++
+			} else if err != nil {
+				return err
+			}
 		}
-		suffix := " (imported)"
-		if n == 1 {
-			why = "belongs to session " + holder
-		} else {
-			suffix = fmt.Sprintf(" (imported %d)", n)
-		}
-		title, _ = cut(strings.ReplaceAll(wanted, " #", " no. "), maxTitle-len(suffix))
-		title += suffix
-	}
-	if s.row["title"] = title; title != wanted {
-		im.warnf("the title %q %s; session %s is now %q", wanted, why, s.id, title)
 	}
 	return nil
 }
 
-// bookkeeping names the columns that a newer Hermes fills by itself, and whose loss is none.
-var bookkeeping = []string{"active", "message_uid", "tool_call_uid", "tool_call_uids", "created_source", "last_activity_at", "profile_name"}
+// sharePrompts puts the prompts of s back in system_prompts. Where it cannot, the session keeps its
+// prompt in its own row, which Hermes reads just as well.
+func (tx *txn) sharePrompts(ctx context.Context, s *incoming) error {
+	hash, _ := s.row["system_prompt_hash"].(string)
+	delete(s.row, "system_prompt_hash")
+	if !tx.schema.has("system_prompts") || !tx.schema.sessions["system_prompt_hash"] {
+		return nil
+	}
+	const insert = "INSERT OR IGNORE INTO system_prompts (hash, prompt) VALUES (?, ?)"
+	for hash, text := range s.notes.Prompts {
+		if err := tx.exec(ctx, insert, hash, text); err != nil {
+			return err
+		}
+	}
+	prompt, ok := s.row["system_prompt"].(string)
+	if !ok || hash == "" || s.notes.Shared == nil {
+		return nil
+	}
+	if err := tx.exec(ctx, insert, hash, prompt); err != nil {
+		return err
+	}
+	var held sql.NullString
+	if err := tx.row(ctx, "SELECT prompt FROM system_prompts WHERE hash = ?", []any{hash}, &held); err != nil {
+		return err
+	}
+	if own, err := s.notes.Shared.value(); err == nil && held.String == prompt {
+		s.row["system_prompt"], s.row["system_prompt_hash"] = own, hash
+	}
+	return nil
+}
 
-func (im *importer) noteUnknown(table string, has map[string]bool, rows ...map[string]any) {
-	for _, row := range rows {
-		for name, value := range row {
-			if !has[name] && value != nil && value != "" && value != int64(0) && !slices.Contains(bookkeeping, name) {
-				im.lost[fmt.Sprintf("values of %q were left out, as this store's %s have no such column", name, table)]++
-			}
+// fitTitle changes the title of s if another session has it. It avoids " #2", which would make s the
+// session that the other's title resumes.
+func (im *importer) fitTitle(ctx context.Context, tx *txn, s *incoming) error {
+	if s.row["title"] == nil || !tx.schema.sessions["title"] {
+		return nil
+	}
+	const query = "SELECT id FROM sessions WHERE title = ?"
+	holder, err := tx.first(ctx, query, s.row["title"])
+	if err != nil || holder == "" {
+		return err
+	}
+	wanted, word := fmt.Sprint(s.row["title"]), "imported"
+	if im.restoring {
+		word = "restored"
+	}
+	for n, suffix := 2, " ("+word+")"; ; n, suffix = n+1, fmt.Sprintf(" (%s %d)", word, n) {
+		title, _ := cut(strings.ReplaceAll(wanted, " #", " no. "), maxTitle-len(suffix))
+		if taken, err := tx.first(ctx, query, title+suffix); err != nil {
+			return err
+		} else if taken == "" {
+			s.row["title"] = title + suffix
+			im.warnf("the title %q belongs to session %s; session %s is now %q", wanted, holder, s.row["id"], title+suffix)
+			return nil
 		}
 	}
 }

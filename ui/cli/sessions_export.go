@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"cairn/store"
@@ -19,12 +21,13 @@ func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
 		Use:   "export FILE|-",
 		Short: "Write conversations to a file, as a backup or for reading",
 		Long: "Write conversations to FILE, or with - to standard output. JSONL holds every row and can be\n" +
-			"imported; Markdown, the default for a FILE that ends in .md, holds each turn once.",
-		Example: "  cairn sessions export backup.jsonl\n  cairn sessions export notes.md --session 'my project' --redact",
+			"imported; Markdown, the default for a FILE that ends in .md, holds each turn once. A FILE that\n" +
+			"ends in .gz is compressed. Secrets are masked unless you add --keep-secrets.",
+		Example: "  cairn sessions export backup.jsonl.gz --keep-secrets\n  cairn sessions export notes.md --session 'my project'",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := args[0]
-			if o.Format = sessions.FormatOf(path); cmd.Flags().Changed("format") {
+			if cmd.Flags().Changed("format") {
 				o.Format = sessions.Format(format)
 			}
 			if o.Session == "" && cmd.Flags().Changed("session") {
@@ -36,7 +39,10 @@ func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
 				o.Progress = report
 			}
 			if path == "-" {
-				_, err := a.Sessions().Export(cmd.Context(), out.Out, o)
+				done, err := a.Sessions().Export(cmd.Context(), out.Out, o)
+				if finish(); err == nil && done.Masked > 0 {
+					fmt.Fprintln(out.Err, strings.TrimSpace(maskedNote(done.Masked)))
+				}
 				return err
 			}
 			done, err := a.Sessions().ExportFile(cmd.Context(), path, o)
@@ -50,23 +56,33 @@ func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
 			if finish(); err != nil {
 				return err
 			}
-			return out.Result(done, "Exported %s to %s.", sessionsAndMessages(done.Sessions, done.Messages), path)
+			return out.Result(done, "Exported %s to %s.%s", sessionsAndMessages(done.Sessions, done.Messages), path, maskedNote(done.Masked))
 		},
 	}
 	flags := cmd.Flags()
 	choiceFlag(cmd, flags, &format, "format", "the form of the export", string(sessions.JSONL), string(sessions.Markdown))
 	flags.StringVar(&o.Session, "session", "", "only the conversation with this `ID` or title, with all its segments")
-	flags.BoolVar(&o.Redact, "redact", false, "replace keys, tokens and passwords by [REDACTED]")
+	flags.BoolVar(&o.KeepSecrets, "keep-secrets", false, "make an exact copy, with keys, tokens and passwords")
+	flags.Bool("redact", false, "replace keys, tokens and passwords by [REDACTED], as is done by default")
+	cmd.MarkFlagsMutuallyExclusive("keep-secrets", "redact")
 	return cmd
+}
+
+// maskedNote is the sentence that follows the summary of an export in which n secrets were masked.
+func maskedNote(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return " Masked " + english.Plural(n, "secret", "") + "; --keep-secrets makes an exact copy."
 }
 
 func sessionsImport(a *app.App, out *output.Printer) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE|-",
 		Short: "Add the conversations of a JSONL export",
-		Long: "Add the conversations of a JSONL export made by cairn or by Hermes. Sessions that are already\n" +
-			"here are left alone, so importing twice is harmless.",
-		Example: "  cairn sessions import backup.jsonl\n  gzip -dc backup.jsonl.gz | cairn sessions import -",
+		Long: "Add the conversations of a JSONL export made by cairn or by Hermes, gzipped or not, or of an\n" +
+			"older Hermes's session_ID.json. Sessions that are already here\nare left alone, so importing twice is harmless.",
+		Example: "  cairn sessions import backup.jsonl\n  cat backup.jsonl.gz | cairn sessions import -",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
@@ -98,6 +114,5 @@ func fileExists(path string) bool {
 }
 
 func sessionsAndMessages(sessions, messages int) string {
-	plural := map[bool]string{true: "s"}
-	return fmt.Sprintf("%d session%s with %d message%s", sessions, plural[sessions != 1], messages, plural[messages != 1])
+	return english.Plural(sessions, "session", "") + " with " + english.Plural(messages, "message", "")
 }

@@ -32,18 +32,18 @@ func (t *tab) exportActions() []views.Action {
 }
 
 func (t *tab) pickExport(title, name, id string) tea.Cmd {
-	choice := func(label, detail string, format sessions.Format, redact bool) views.Choice {
+	choice := func(label, detail string, format sessions.Format, keepSecrets bool) views.Choice {
 		return views.Choice{Label: label, Detail: detail, Run: func(string) tea.Cmd {
 			return t.askPath("Export to", name+"."+string(format), func(path string) tea.Cmd {
-				return t.exportTo(path, sessions.ExportOptions{Format: format, Session: id, Redact: redact})
+				return t.exportTo(path, sessions.ExportOptions{Format: format, Session: id, KeepSecrets: keepSecrets})
 			})
 		}}
 	}
 	return views.Send(views.Pick(t.env.Theme, title, []views.Choice{
-		choice("Markdown", "to read", sessions.Markdown, false),
-		choice("Markdown, secrets masked", "to share", sessions.Markdown, true),
-		choice("JSONL", "to back up or import", sessions.JSONL, false),
-		choice("JSONL, secrets masked", "to share as data", sessions.JSONL, true),
+		choice("Markdown", "to read or share; secrets masked", sessions.Markdown, false),
+		choice("Markdown, with secrets", "to keep to yourself", sessions.Markdown, true),
+		choice("JSONL", "to share as data; secrets masked", sessions.JSONL, false),
+		choice("JSONL, with secrets", "an exact backup", sessions.JSONL, true),
 	}))
 }
 
@@ -80,7 +80,11 @@ func (t *tab) exportTo(path string, o sessions.ExportOptions) tea.Cmd {
 				return t.exportTo(path, o)
 			}), nil
 		}
-		return views.Notice{Text: "Exported " + widget.Count(done.Messages, "message", "messages") + " to " + path}, err
+		summary := "Exported " + widget.Count(done.Messages, "message", "messages")
+		if done.Masked > 0 {
+			summary += ", with " + widget.Count(done.Masked, "secret", "secrets") + " masked,"
+		}
+		return views.Notice{Text: summary + " to " + path}, err
 	}})
 }
 

@@ -1,0 +1,208 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/internal/atomicfile"
+)
+
+// TrashDays is how long the trash keeps a deleted conversation.
+const TrashDays = 30
+
+// Trash lists what can be restored.
+type Trash struct {
+	Sessions []Trashed `json:"sessions"` // the last deleted first
+	Bytes    int64     `json:"bytes"`    // on disk
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// Trashed is a session in the trash.
+type Trashed struct {
+	ID           string `json:"id"`
+	Title        string `json:"title"`
+	Conversation string `json:"conversation"` // shared by the sessions that were deleted as one, and come back as one
+	Messages     int    `json:"messages"`
+	DeletedAt    Time   `json:"deleted_at"`
+	ExpiresAt    Time   `json:"expires_at"`
+}
+
+func (f trashFile) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, TrashDays) }
+
+func (f trashFile) trashed(s trashedSession) Trashed {
+	return Trashed{s.ID, s.Title, s.Conversation, s.Messages, Time{f.deletedAt}, Time{f.expiresAt()}}
+}
+
+// Trash lists the sessions in the trash, after deleting those that have expired. It leaves out a
+// conversation that is also in the store, and all but the latest copy of one that was deleted twice.
+func (db *DB) Trash(ctx context.Context, now time.Time) (Trash, error) {
+	t := Trash{Sessions: []Trashed{}}
+	if err := db.ExpireTrash(now); err != nil {
+		t.Warnings = append(t.Warnings, "what has expired could not be deleted: "+err.Error())
+	}
+	files, err := db.trashFiles()
+	if err != nil {
+		return t, err
+	}
+	seen := map[string]bool{}
+	for _, f := range files {
+		if t.Bytes += f.size; f.err != nil {
+			t.Warnings = append(t.Warnings, f.err.Error())
+		}
+		present, err := db.wholeInStore(ctx, f.Sessions)
+		if err != nil {
+			return t, err
+		}
+		missing := map[string]bool{}
+		for _, s := range f.Sessions {
+			missing[s.Conversation] = missing[s.Conversation] || !present[s.ID]
+		}
+		for _, s := range f.Sessions {
+			if missing[s.Conversation] && !seen[s.ID] && now.Before(f.expiresAt()) {
+				t.Sessions, seen[s.ID] = append(t.Sessions, f.trashed(s)), true
+			}
+		}
+	}
+	return t, nil
+}
+
+// wholeInStore returns those of the sessions whose ids are in the store, and not half imported.
+func (db *DB) wholeInStore(ctx context.Context, list []trashedSession) (present map[string]bool, err error) {
+	ids := make([]string, len(list))
+	for i, s := range list {
+		ids[i] = s.ID
+	}
+	err = db.read(ctx, func(tx *txn) error {
+		query := "SELECT id FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
+		if tx.schema.has("state_meta") {
+			query += " AND NOT EXISTS (SELECT 1 FROM state_meta WHERE key = '" + unfinishedKey + "' || id)"
+		}
+		found, err := tx.texts(ctx, query, jsonList(ids))
+		present = idSet(found)
+		return err
+	})
+	return present, err
+}
+
+// ExpireTrash deletes what has been in the trash for over [TrashDays]. It leaves a read-only home alone.
+func (db *DB) ExpireTrash(now time.Time) error {
+	if db.home.Writable() != nil {
+		return nil //nolint:nilerr // Nothing may change, so nothing is due.
+	}
+	files, err := db.trashNames()
+	for _, f := range files {
+		if !now.Before(f.expiresAt()) {
+			err = errors.Join(err, atomicfile.Remove(f.path))
+		}
+	}
+	return err
+}
+
+// EmptyTrash deletes everything in the trash for good.
+func (db *DB) EmptyTrash(ctx context.Context) error {
+	return db.changeTrash(ctx, func(files []trashFile) (err error) {
+		for _, f := range files {
+			err = errors.Join(err, atomicfile.Remove(f.path))
+		}
+		return err
+	})
+}
+
+// eraseFromTrash deletes every copy of the sessions from the trash.
+func (db *DB) eraseFromTrash(ctx context.Context, ids []string) error {
+	going := idSet(ids)
+	return db.changeTrash(ctx, func(files []trashFile) error {
+		return dropFromTrash(ctx, files, func(_ trashFile, s trashedSession) bool { return going[s.ID] })
+	})
+}
+
+// EachTrashText calls visit with every text in the trash and the id of its session. A file that
+// cannot be read is reported after the others have been visited.
+func (db *DB) EachTrashText(ctx context.Context, visit func(session, text string)) error {
+	files, err := db.trashFiles()
+	for _, f := range files {
+		err = errors.Join(err, f.eachText(ctx, func(s trashedSession, text string) { visit(s.ID, text) }))
+	}
+	return err
+}
+
+func (f trashFile) eachText(ctx context.Context, visit func(trashedSession, string)) error {
+	return f.eachLine(ctx, func(s trashedSession, line []byte) error {
+		decoded, err := decodeSession(line)
+		if err != nil {
+			return f.damaged(err)
+		}
+		rows := slices.Concat(append(slices.Collect(maps.Values(decoded.tables)), decoded.messages, []row{decoded.row})...)
+		if shared := decoded.notes.Shared; shared != nil {
+			rows = append(rows, row{"system_prompt": shared.Data})
+		}
+		for _, prompt := range decoded.notes.Prompts {
+			rows = append(rows, row{"prompt": prompt})
+		}
+		for _, r := range rows {
+			for _, value := range r {
+				switch v := value.(type) {
+				case string:
+					visit(s, v)
+				case []byte:
+					visit(s, string(v))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// TrashHolding returns the sessions in the trash that hold needle, in any of its [store.Spellings].
+func (db *DB) TrashHolding(ctx context.Context, needle string) ([]Trashed, error) {
+	files, err := db.trashFiles()
+	if err != nil {
+		return []Trashed{}, err
+	}
+	return trashHolding(ctx, files, needle)
+}
+
+// EraseTrashHolding deletes for good each conversation in the trash that holds needle, and returns the
+// sessions in which it was found.
+func (db *DB) EraseTrashHolding(ctx context.Context, needle string) ([]Trashed, error) {
+	found := []Trashed{}
+	err := db.changeTrash(ctx, func(files []trashFile) (err error) {
+		found, err = trashHolding(ctx, files, needle)
+		going := map[deletedUnit]bool{}
+		for _, s := range found {
+			going[deletedUnit{s.DeletedAt.UnixNano(), s.Conversation}] = true
+		}
+		return errors.Join(err, dropFromTrash(ctx, files, func(f trashFile, s trashedSession) bool {
+			return going[deletedUnit{f.deletedAt.UnixNano(), s.Conversation}]
+		}))
+	})
+	return found, err
+}
+
+// deletedUnit names one copy of a conversation in the trash.
+type deletedUnit struct {
+	at           int64
+	conversation string
+}
+
+func trashHolding(ctx context.Context, files []trashFile, needle string) (found []Trashed, err error) {
+	found = []Trashed{}
+	if needle == "" {
+		return found, nil
+	}
+	spellings := store.Spellings(needle)
+	for _, f := range files {
+		last := ""
+		err = errors.Join(err, f.eachText(ctx, func(s trashedSession, text string) {
+			if s.ID != last && slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(text, spelling) }) {
+				found, last = append(found, f.trashed(s)), s.ID
+			}
+		}))
+	}
+	return found, err
+}
