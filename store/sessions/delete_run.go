@@ -55,7 +55,7 @@ func (db *DB) Remove(ctx context.Context, plan Removal, archive string, progress
 
 // archive exports sessions to a new file, and reads it back.
 func (db *DB) archive(ctx context.Context, ids []string, path string, progress store.Progress) error {
-	if _, err := db.ExportFile(ctx, path, ExportOptions{IDs: ids, Progress: progress}); err != nil {
+	if _, err := db.ExportFile(ctx, path, ExportOptions{IDs: ids, KeepSecrets: true, Progress: progress}); err != nil {
 		return err
 	}
 	progress.Report(0, 0, "verifying the archive")

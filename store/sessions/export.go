@@ -70,7 +70,7 @@ type exporter struct {
 	read      func(context.Context, func(*txn) error) error
 	out       *bufio.Writer // keeps its first error for Flush
 	maskCount func(string) (string, int)
-	layout    layout
+	tables    tableSet
 	done      Exported
 }
 

@@ -50,12 +50,12 @@ type sessionHead struct {
 	notes          lineNotes
 }
 
-func (l *layout) head(ctx context.Context, tx *txn, id string) (h sessionHead, err error) {
+func (ts *tableSet) head(ctx context.Context, tx *txn, id string) (h sessionHead, err error) {
 	h.owned, h.notes = map[string][]row{}, lineNotes{Version: exportVersion, Complete: true, Stored: map[string]map[string]storedValue{}}
-	if err := l.refresh(ctx, tx); err != nil {
+	if err := ts.refresh(ctx, tx); err != nil {
 		return h, err
 	}
-	if err := l.each(ctx, tx, "sessions", "id = ?", id, func(r row) error { h.row = r; return nil }); err != nil || h.row == nil {
+	if err := ts.each(ctx, tx, "sessions", "id = ?", id, func(r row) error { h.row = r; return nil }); err != nil || h.row == nil {
 		return h, err
 	}
 	if err := tx.row(ctx, "SELECT "+lastActiveSQL+" FROM sessions s WHERE s.id = ?", []any{id}, &h.lastActive); err != nil {
@@ -64,8 +64,8 @@ func (l *layout) head(ctx context.Context, tx *txn, id string) (h sessionHead, e
 	if err := h.readPrompts(ctx, tx); err != nil {
 		return h, err
 	}
-	for table, column := range l.owned {
-		err := l.each(ctx, tx, table, quoteName(column)+" = ?", id, func(r row) error { h.owned[table] = append(h.owned[table], r); return nil })
+	for table, column := range ts.owned {
+		err := ts.each(ctx, tx, table, quoteName(column)+" = ?", id, func(r row) error { h.owned[table] = append(h.owned[table], r); return nil })
 		if err != nil {
 			return h, err
 		}
@@ -110,7 +110,7 @@ func (h *sessionHead) readPrompts(ctx context.Context, tx *txn) error {
 func (e *exporter) line(ctx context.Context, id string) error {
 	var h sessionHead
 	err := e.read(ctx, func(tx *txn) (err error) {
-		h, err = e.layout.head(ctx, tx, id)
+		h, err = e.tables.head(ctx, tx, id)
 		return err
 	})
 	if err != nil || h.row == nil {
@@ -169,7 +169,7 @@ func (e *exporter) messages(ctx context.Context, ids []int64, notes *lineNotes) 
 		var batch []row
 		err := e.read(ctx, func(tx *txn) error {
 			asked, size := jsonList(ids[next:min(len(ids), next+batchRows)]), 0
-			return e.layout.each(ctx, tx, "messages", "id IN (SELECT value FROM json_each(?)) ORDER BY id", asked, func(r row) error {
+			return e.tables.each(ctx, tx, "messages", "id IN (SELECT value FROM json_each(?)) ORDER BY id", asked, func(r row) error {
 				if batch, size = append(batch, r), size+rowSize(r); size > batchBytes {
 					return errStop
 				}
@@ -211,7 +211,7 @@ func comma(i int) string {
 // fields writes a row as a JSON object that is still to be closed, and notes the values that it cannot spell.
 func (e *exporter) fields(table string, position any, r row, notes *lineNotes) {
 	e.print("{")
-	for i, c := range e.layout.columns[table] {
+	for i, c := range e.tables.columns[table] {
 		value := e.maskValue(c.name, r[c.name])
 		encoded := encodeValue(c.name, value)
 		e.print(comma(i), quoteJSON(c.name), ": ", encoded)

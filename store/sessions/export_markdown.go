@@ -118,7 +118,9 @@ func escapeMarkdown(text string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range codeSpan().FindAllStringSubmatchIndex(text, -1) {
-		if at[2] >= 0 {
+		// A bare address just before a span would take in its first backtick, and set free what is inside.
+		apart := at[0] == 0 || strings.ContainsRune(" \t\n", rune(text[at[0]-1]))
+		if at[2] >= 0 && (apart || !strings.ContainsAny(text[at[2]:at[3]], "<]")) {
 			out.WriteString(inlineMarkup.Replace(text[done:at[2]]) + text[at[2]:at[3]])
 			done = at[3]
 		}

@@ -16,36 +16,36 @@ type tableColumn struct {
 	fallback string // the SQL of its default
 }
 
-// layout describes the tables that hold a session, as they are in one version of the schema.
-type layout struct {
+// tableSet describes the tables that hold a session, as they are in one version of the schema.
+type tableSet struct {
 	schema  *schema
 	columns map[string][]tableColumn // by table
 	owned   map[string]string        // for each table whose rows are deleted with their session, the column that names it
 }
 
-// refresh reads the layout, unless it is already that of the schema that tx sees.
-func (l *layout) refresh(ctx context.Context, tx *txn) error {
-	if l.schema == tx.schema {
+// refresh reads the tables, unless it is already that of the schema that tx sees.
+func (ts *tableSet) refresh(ctx context.Context, tx *txn) error {
+	if ts.schema == tx.schema {
 		return nil
 	}
-	*l = layout{schema: tx.schema, columns: map[string][]tableColumn{"sessions": nil, "messages": nil}, owned: map[string]string{}}
+	*ts = tableSet{schema: tx.schema, columns: map[string][]tableColumn{"sessions": nil, "messages": nil}, owned: map[string]string{}}
 	err := tx.each(ctx, `SELECT t.name, k."from" FROM sqlite_master t JOIN pragma_foreign_key_list(t.name) k
 		WHERE t.type = 'table' AND t.name NOT IN ('sessions', 'messages') AND k."table" = 'sessions' AND k.on_delete = 'CASCADE'`,
 		nil, func(rows *sql.Rows) error {
 			var table, column string
 			err := rows.Scan(&table, &column)
-			l.owned[table], l.columns[table] = column, nil
+			ts.owned[table], ts.columns[table] = column, nil
 			return err
 		})
 	if err != nil {
 		return err
 	}
-	for table := range l.columns {
+	for table := range ts.columns {
 		const query = `SELECT name, "notnull", coalesce(dflt_value, 'NULL') FROM pragma_table_info(?) ORDER BY cid`
 		err := tx.each(ctx, query, []any{table}, func(rows *sql.Rows) error {
 			var c tableColumn
 			err := rows.Scan(&c.name, &c.notNull, &c.fallback)
-			l.columns[table] = append(l.columns[table], c)
+			ts.columns[table] = append(ts.columns[table], c)
 			return err
 		})
 		if err != nil {
@@ -56,8 +56,8 @@ func (l *layout) refresh(ctx context.Context, tx *txn) error {
 }
 
 // each calls fn with the rows of a table that a WHERE clause selects.
-func (l *layout) each(ctx context.Context, tx *txn, table, where string, arg any, fn func(row) error) error {
-	columns := l.columns[table]
+func (ts *tableSet) each(ctx context.Context, tx *txn, table, where string, arg any, fn func(row) error) error {
+	columns := ts.columns[table]
 	names, values, dest := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
 		names[i], dest[i] = "+"+quoteName(c.name), &values[i] // the plus stops the driver from parsing dates

@@ -97,7 +97,7 @@ type importer struct {
 	lost      map[string]int    // how often each kind of loss has happened
 	orphans   map[string]string // the parent of each session that was added without it
 
-	layout     layout
+	tables     tableSet
 	usualIndex nulIndex        // how the store's own pictures are indexed
 	renumbered map[string]bool // the sessions whose messages got new ids
 	queue      messageQueue
@@ -203,7 +203,7 @@ func (im *importer) storeSome(ctx context.Context, tx *txn, batch []*incoming) (
 	if err := tx.schema.messagesWritable(); err != nil {
 		return nil, err
 	}
-	if err := im.layout.refresh(ctx, tx); err != nil {
+	if err := im.tables.refresh(ctx, tx); err != nil {
 		return nil, err
 	}
 	// Merging the full-text indexes reads back what was just written, which is more than the usual 2 MB.

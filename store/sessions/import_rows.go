@@ -116,10 +116,10 @@ func (im *importer) flush(ctx context.Context, tx *txn) error {
 	return nil
 }
 
-// insert adds rows to a table of the layout. A column that a row lacks takes its default, and a value
+// insert adds rows to one of the tables. A column that a row lacks takes its default, and a value
 // that has no column is counted as lost.
 func (im *importer) insert(ctx context.Context, tx *txn, table string, rows ...row) error {
-	columns := im.layout.columns[table]
+	columns := im.tables.columns[table]
 	names, has := make([]string, len(columns)), make(map[string]bool, len(columns))
 	for i, c := range columns {
 		names[i], has[c.name] = quoteName(c.name), true

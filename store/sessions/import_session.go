@@ -124,7 +124,7 @@ func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, id str
 // session, whatever the file names.
 func (im *importer) addOwned(ctx context.Context, tx *txn, s *incoming, id string) error {
 	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
-		column, ok := im.layout.owned[table]
+		column, ok := im.tables.owned[table]
 		if !ok {
 			im.lost[fmt.Sprintf("rows of %q were left out, as this store has no such table", table)] += len(s.tables[table])
 			continue

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -30,6 +31,20 @@ type Trashed struct {
 	Messages     int    `json:"messages"`
 	DeletedAt    Time   `json:"deleted_at"`
 	ExpiresAt    Time   `json:"expires_at"`
+}
+
+// Conversations returns one entry for each conversation: its first session, with the first title and
+// all the messages of those deleted with it.
+func (t Trash) Conversations() []Trashed {
+	var list []Trashed
+	for _, s := range t.Sessions {
+		if last := len(list) - 1; last >= 0 && list[last].Conversation == s.Conversation {
+			list[last].Title, list[last].Messages = cmp.Or(list[last].Title, s.Title), list[last].Messages+s.Messages
+		} else {
+			list = append(list, s)
+		}
+	}
+	return list
 }
 
 func (f trashFile) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, TrashDays) }
@@ -103,14 +118,31 @@ func (db *DB) ExpireTrash(now time.Time) error {
 	return err
 }
 
-// EmptyTrash deletes everything in the trash for good.
-func (db *DB) EmptyTrash(ctx context.Context) error {
-	return db.changeTrash(ctx, func(files []trashFile) (err error) {
+// Emptied says what emptying the trash deleted. Its [Trash] is what is left.
+type Emptied struct {
+	Trash
+	Deleted []string `json:"deleted"`
+}
+
+// EmptyTrash deletes everything in the trash for good, with the traces that it left elsewhere in the home.
+func (db *DB) EmptyTrash(ctx context.Context, progress store.Progress) (Emptied, error) {
+	done := Emptied{Trash: Trash{Sessions: []Trashed{}}, Deleted: []string{}}
+	err := db.changeTrash(ctx, func(files []trashFile) (err error) {
 		for _, f := range files {
-			err = errors.Join(err, atomicfile.Remove(f.path))
+			present, readErr := db.wholeInStore(ctx, f.Sessions)
+			for _, s := range f.Sessions {
+				if readErr == nil && !present[s.ID] {
+					done.Deleted = append(done.Deleted, s.ID)
+				}
+			}
+			err = errors.Join(err, readErr, atomicfile.Remove(f.path))
 		}
 		return err
 	})
+	if len(done.Deleted) > 0 {
+		done.Warnings = db.eraseTraces(ctx, done.Deleted, progress)
+	}
+	return done, err
 }
 
 // eraseFromTrash deletes every copy of the sessions from the trash.

@@ -55,7 +55,7 @@ func (db *DB) Restore(ctx context.Context, refs []string, progress store.Progres
 		if len(index.bad) > 0 {
 			return store.Errorf(store.Damaged, "a session in the trash %s", index.bad[0].Reason).Hintf("put back a copy of %s", db.home.Own(trashFolder))
 		}
-		if err := db.checkRoom(ctx, files, wanted, index.entries); err != nil {
+		if err := db.checkIDsFree(ctx, files, wanted, index.entries); err != nil {
 			return err
 		}
 		if err := im.run(ctx, lines, index, progress); err != nil {
@@ -118,10 +118,10 @@ func chooseFromTrash(files []trashFile, refs []string) (map[string]map[string]bo
 	return chosen, nil
 }
 
-// checkRoom is Conflict if a conversation is in the store already, or another session has one of its
+// checkIDsFree is Conflict if a conversation is in the store already, or another session has one of its
 // ids. It lets through what an interrupted restore left: sessions that began at the same moment as
 // those in the trash, in a conversation that still lacks something.
-func (db *DB) checkRoom(ctx context.Context, files []trashFile, wanted func(trashFile, trashedSession) bool, entries []lineEntry) error {
+func (db *DB) checkIDsFree(ctx context.Context, files []trashFile, wanted func(trashFile, trashedSession) bool, entries []lineEntry) error {
 	taken := func(id string) error {
 		return store.Errorf(store.Conflict, "the store already has a session %s, so nothing was restored", id).
 			Hintf("the deleted copy stays in the trash; `cairn sessions show %s` shows the one in the store", id)

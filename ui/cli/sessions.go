@@ -25,6 +25,8 @@ func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		sessionsShrink(a, out),
 		sessionsExport(a, out),
 		sessionsImport(a, out),
+		sessionsTrash(a, out),
+		sessionsRestore(a, out),
 		sessionsNew(a, out),
 		sessionsAppend(a, out),
 		sessionsEnd(a, out),

@@ -41,7 +41,7 @@ func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
 			if path == "-" {
 				done, err := a.Sessions().Export(cmd.Context(), out.Out, o)
 				if finish(); err == nil && done.Masked > 0 {
-					fmt.Fprintln(out.Err, strings.TrimSpace(maskedNote(done.Masked)))
+					out.Notef("%s", strings.TrimSpace(maskedNote(done.Masked)))
 				}
 				return err
 			}
