@@ -23,13 +23,13 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 		return Result{}, err
 	}
 	lesson.inherit(old)
-	if err := lesson.clean(); err != nil {
+	if err := lesson.clean(s.home.Secrets()); err != nil {
 		return Result{}, err
 	}
 	lesson.Scope = cmp.Or(lesson.Scope, globalScope)
 	own := &source{path: s.path(engramsFile)}
-	var newID string
-	doc, err := s.update(ctx, own.path, engramShape, func(doc *document) ([]event, error) {
+	var newID, summary string
+	doc, err := s.updateJournaled(ctx, own.path, engramShape, func(doc *document, change *store.Record) ([]event, error) {
 		replaced, err := s.replacedBy(lesson, old.ID)
 		if err != nil {
 			return nil, err
@@ -41,7 +41,8 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 		} else if e, err = s.create(doc, lesson, replaced); err != nil {
 			return nil, err
 		}
-		newID = e.EngramID
+		newID, summary = e.EngramID, fmt.Sprintf("Learned %s, which replaces %s.", e.EngramID, old.ID)
+		change.Summary = summary
 		for _, id := range replaced {
 			if r := doc.engram(own, id); r != nil {
 				relate(r.edit(), "superseded_by", newID)
@@ -52,7 +53,7 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	result := s.changed(own, doc, fmt.Sprintf("Learned %s, which replaces %s.", newID, old.ID), newID, old.ID)
+	result := s.changed(own, doc, summary, newID, old.ID)
 	result.warnOfUnheeded(lesson, lesson)
 	return result, nil
 }

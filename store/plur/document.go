@@ -25,6 +25,8 @@ type document struct {
 	indent     string // before each record's dash
 	records    []record
 
+	reframed bool  // the head or the tail has been edited
+	written  bool  // the change that made this document replaced the file
 	unlogged error // why the change that made this document is missing from the history
 }
 
@@ -32,6 +34,8 @@ type document struct {
 type record struct {
 	text string     // as in the file; "" for a new one
 	node *yaml.Node // set once the record is edited
+
+	removed bool // it is left out when the file is written
 
 	id      string // as far as it has one
 	problem string // why PLUR would not use it; "" if it is valid
@@ -87,7 +91,7 @@ func (d *document) add(n *yaml.Node) { d.records = append(d.records, record{node
 func (d *document) settle() (changed bool, err error) {
 	for i := range d.records {
 		r := &d.records[i]
-		if r.node == nil {
+		if changed = changed || r.removed; r.node == nil {
 			continue
 		}
 		item, err := encodeYAML(&yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{r.node}})
@@ -105,16 +109,18 @@ func (d *document) settle() (changed bool, err error) {
 				Hintf("make this change with PLUR, or in an editor")
 		}
 	}
-	return changed, nil
+	return changed || d.reframed, nil
 }
 
 // String returns the file's content, as of the last call of settle.
 func (d *document) String() string {
 	parts := []string{d.head}
 	for _, r := range d.records {
-		parts = append(parts, r.text)
+		if !r.removed {
+			parts = append(parts, r.text)
+		}
 	}
-	if len(d.records) == 0 {
+	if len(parts) == 1 {
 		if d.head == string(d.shape)+":\n" {
 			parts[0] = string(d.shape) + ": []\n"
 		} else {

@@ -171,6 +171,23 @@ func normalize(statement string) string {
 	}, lower)), " ")
 }
 
+// wording is what two statements share if they teach the same lesson: their words, without the case and
+// the punctuation of a sentence. PLUR's hash drops every sign, so it cannot tell C++ from C#, or 1.5 from 15.
+func wording(statement string) string {
+	words := strings.Fields(statement)
+	for i, word := range words {
+		bare := strings.TrimRight(strings.TrimLeft(word, "\"'`(“‘«¿¡"), "\"'`)”’».,;:!?…。，！？")
+		switch {
+		case bare == "": // a sign alone, as in "git add ."
+		case strings.ContainsFunc(bare, func(r rune) bool { return !inWord(r) && r != '\'' }):
+			words[i] = bare // case matters in a flag or a path
+		default:
+			words[i] = strings.ToLower(bare)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func inWord(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' || r > unicode.MaxASCII && unicode.IsMark(r)
 }

@@ -71,10 +71,11 @@ func (e Episode) when() time.Time {
 // Capture adds an episode and returns it with its id. Its time is now, unless it has one. The errors
 // are those of [Store.Learn].
 func (s *Store) Capture(ctx context.Context, e Episode) (Episode, error) {
-	if err := screen(false, &e.Summary, &e.Agent, &e.Channel, &e.SessionID); err != nil {
+	secrets := s.home.Secrets()
+	if err := screen(secrets, false, &e.Summary, &e.Agent, &e.Channel, &e.SessionID); err != nil {
 		return Episode{}, err
 	}
-	tags, err := cleanTags(false, e.Tags)
+	tags, err := cleanTags(secrets, false, e.Tags)
 	if err != nil {
 		return Episode{}, err
 	}
@@ -91,10 +92,12 @@ func (s *Store) Capture(ctx context.Context, e Episode) (Episode, error) {
 		set(n, "tags", tags)
 	}
 	set(n, "timestamp", instant(at))
-	if _, err := s.update(ctx, s.path(episodesFile), episodeShape, func(doc *document) ([]event, error) {
+	_, err = s.updateJournaled(ctx, s.path(episodesFile), episodeShape, func(doc *document, change *store.Record) ([]event, error) {
+		change.Summary = "Captured " + id + "."
 		doc.add(n)
 		return nil, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return Episode{}, err
 	}
 	return *readEpisode(n), nil

@@ -85,12 +85,13 @@ func (s *Store) change(ctx context.Context, id string, edit func(r *record, id s
 			Hintf("overrule it with 'cairn engrams correct %s STATEMENT'", e.ID)
 	}
 	var summary string
-	doc, err := s.update(ctx, e.from.path, engramShape, func(doc *document) (events []event, _ error) {
+	doc, err := s.updateJournaled(ctx, e.from.path, engramShape, func(doc *document, change *store.Record) (events []event, _ error) {
 		r := doc.engram(e.from, e.ID)
 		if r == nil {
 			return nil, noEngram(e.ID)
 		}
 		events, summary = edit(r, e.ID)
+		change.Summary = summary
 		return events, nil
 	})
 	if err != nil {

@@ -111,6 +111,6 @@ func (s *Store) updateWith(ctx context.Context, path string, sh shape, edit func
 		return nil, err
 	}
 	// The change is made. To fail now would invite making it twice.
-	doc.unlogged = s.appendHistory(events)
+	doc.written, doc.unlogged = true, s.appendHistory(events)
 	return &doc, nil
 }

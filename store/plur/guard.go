@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // maxText is the most characters in any one field. An engram is a sentence or two.
@@ -41,8 +42,8 @@ func secretIn(text string) string {
 }
 
 // screen cleans texts in place for storing. It refuses what the guard does, unless force is set,
-// and in any case the secrets that PLUR does. The errors are Blocked and TooLong.
-func screen(force bool, texts ...*string) error {
+// and in any case the home's secrets and whatever PLUR takes for one. The errors are Blocked and TooLong.
+func screen(secrets *guard.Secrets, force bool, texts ...*string) error {
 	for _, text := range texts {
 		if *text == "" {
 			continue
@@ -56,6 +57,10 @@ func screen(force bool, texts ...*string) error {
 			return store.Errorf(store.Blocked, "the text holds what looks like %s, which PLUR never stores", secret).
 				Hintf("say where the secret is kept instead, such as the name of its variable")
 		}
+		if secrets.Holds(*text) || secrets.Holds(verdict.Cleaned) {
+			return store.Errorf(store.Blocked, "the text holds a secret, and every agent reads the engrams").
+				Hintf("say where the secret is kept instead, such as the name of its variable")
+		}
 		if err := verdict.Err(); err != nil && !force {
 			return err
 		}
@@ -65,10 +70,10 @@ func screen(force bool, texts ...*string) error {
 }
 
 // cleanTags gives each tag once, in a list of its own, screened as [screen] does.
-func cleanTags(force bool, tags []string) ([]string, error) {
+func cleanTags(secrets *guard.Secrets, force bool, tags []string) ([]string, error) {
 	cleaned, seen := []string{}, map[string]bool{"": true}
 	for _, tag := range tags {
-		if err := screen(force, &tag); err != nil {
+		if err := screen(secrets, force, &tag); err != nil {
 			return nil, err
 		}
 		if !seen[tag] {

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // Lesson is what to learn. Only Statement is needed.
@@ -30,11 +31,11 @@ type Lesson struct {
 }
 
 // clean makes l fit to store, and fills in its type and visibility.
-func (l *Lesson) clean() (err error) {
-	if err := screen(l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source); err != nil {
+func (l *Lesson) clean(secrets *guard.Secrets) (err error) {
+	if err := screen(secrets, l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source); err != nil {
 		return err
 	}
-	if l.Tags, err = cleanTags(l.Force, l.Tags); err != nil {
+	if l.Tags, err = cleanTags(secrets, l.Force, l.Tags); err != nil {
 		return err
 	}
 	if l.Statement == "" {
@@ -60,8 +61,8 @@ func choose(what, word, words string) (string, error) {
 	return chosen, nil
 }
 
-// Learn stores a lesson and returns its engram. As in PLUR, a statement that is known already, apart
-// from case and punctuation, adds weight to that engram and makes no new one.
+// Learn stores a lesson and returns its engram. A statement that is known already, in the same
+// [wording], adds weight to that engram and makes no new one.
 //
 // The errors are BadArguments, Blocked, TooLong, ReadOnly, Busy and Damaged.
 func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
@@ -76,12 +77,13 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 		lesson.Scope = scope
 	}
 	asked := lesson
-	if err := lesson.clean(); err != nil {
+	if err := lesson.clean(s.home.Secrets()); err != nil {
 		return Result{}, err
 	}
 	lesson.Scope = cmp.Or(lesson.Scope, globalScope)
 	var id, summary string
-	doc, err := s.update(ctx, s.path(engramsFile), engramShape, func(doc *document) (events []event, err error) {
+	own := &source{path: s.path(engramsFile)}
+	doc, err := s.updateJournaled(ctx, own.path, engramShape, func(doc *document, change *store.Record) (events []event, err error) {
 		var e event
 		switch twins := doc.twins(lesson.Statement, s.now()); {
 		case len(twins) == 0:
@@ -92,13 +94,13 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 		default:
 			e, summary = s.recur(twins[0], lesson)
 		}
-		id = e.EngramID
+		id, change.Summary = e.EngramID, fmt.Sprintf("Learned %s in %s.", e.EngramID, lesson.Scope)
 		return []event{e}, err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	result := s.changed(&source{path: s.path(engramsFile)}, doc, summary, id)
+	result := s.changed(own, doc, summary, id)
 	result.warnOfUnheeded(asked, lesson)
 	return result, nil
 }
@@ -133,10 +135,9 @@ func (r *Result) warnOfUnheeded(asked, clean Lesson) {
 // twins returns the engrams in force that say the same as statement and have not been corrected.
 // To add weight to any other would teach nothing, since it is never put in a context.
 func (d *document) twins(statement string, now time.Time) (twins []*record) {
-	normal := normalize(statement)
+	said := wording(statement)
 	for i, r := range d.records {
-		if e := r.engram; e != nil && e.Status == active && len(e.SupersededBy) == 0 && e.holdsAt(now) &&
-			(e.Statement == statement || normal != "" && normalize(e.Statement) == normal) {
+		if e := r.engram; e != nil && e.Status == active && len(e.SupersededBy) == 0 && e.holdsAt(now) && wording(e.Statement) == said {
 			twins = append(twins, &d.records[i])
 		}
 	}

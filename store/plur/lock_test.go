@@ -65,7 +65,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 	r := rigWith(t, entry("1", "global", "Praised by all."))
 	var group sync.WaitGroup
 	for w := range writers {
-		s, err := plur.Locate(store.Home{Sealed: true}, r.Dir())
+		s, err := plur.Locate(store.Home{Dir: t.TempDir(), Sealed: true}, r.Dir())
 		check(t, err)
 		group.Go(func() {
 			for i := range each {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"cairn/store"
 	"cairn/store/plur"
 	"cairn/store/storetest"
 )
@@ -224,8 +225,11 @@ func TestPLURReadsWhatASyncMerged(t *testing.T) {
 	theirs.praise("Use npm")
 	_, err := ours.Capture(t.Context(), plur.Episode{Summary: "cairn's episode"})
 	check(t, err)
+	_, err = theirs.Sync(t.Context(), plur.SyncOptions{})
+	same(t, "refused while PLUR syncs the store", store.Is(err, store.Conflict), true)
+	tm.git(r.Dir(), "remote", "remove", "origin")
 	for _, m := range []member{ours, theirs} {
-		_, err := m.Sync(t.Context(), plur.SyncOptions{Episodes: true})
+		_, err := m.Sync(t.Context(), plur.SyncOptions{Remote: tm.remote, Episodes: true})
 		check(t, err)
 	}
 	// The remote's own file, as a clone of it has it, and a store that was merged into.

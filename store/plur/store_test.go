@@ -197,7 +197,7 @@ func TestPacksAndFurtherStoresAreReadAndNotWritten(t *testing.T) {
 
 func TestReadingChangesNothing(t *testing.T) {
 	r := rigWith(t, entry("1", "global", "Use pnpm."), "  - id: 7\n")
-	missing, err := plur.Locate(store.Home{Sealed: true}, r.path("missing"))
+	missing, err := plur.Locate(store.Home{Dir: t.TempDir(), Sealed: true}, r.path("missing"))
 	check(t, err)
 	readOnly, err := plur.Locate(store.Home{Sealed: true, ReadOnly: true}, r.Dir())
 	check(t, err)
@@ -233,7 +233,7 @@ func TestOutsideChangeOfTheSameSizeIsSeen(t *testing.T) {
 }
 
 func TestRecordedStoreReadsAsPLURListsIt(t *testing.T) {
-	s, err := plur.Locate(store.Home{Sealed: true}, storetest.Fixture(t, "plur/store"))
+	s, err := plur.Locate(store.Home{Dir: t.TempDir(), Sealed: true}, storetest.Fixture(t, "plur/store"))
 	check(t, err)
 	s.SetClock(time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC))
 	result := rig{s, t}.ok(s.List(plur.Filter{}))

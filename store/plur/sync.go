@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur/internal/merge"
 	"cairn/store/plur/internal/remote"
 )
@@ -75,14 +77,17 @@ type EpisodeSync struct {
 // no local history, removes nothing on either side, and holds PLUR's lock only after the push.
 //
 // The errors are BadArguments, Unavailable for git and the remote, Conflict if others keep pushing
-// first, Damaged or TooLong for a file on either side, ReadOnly, Busy and those of Confirm.
+// first or PLUR syncs the store itself, Damaged or TooLong for a file on either side, ReadOnly, Busy and those of Confirm.
 func (s *Store) Sync(ctx context.Context, opts SyncOptions) (SyncResult, error) {
 	if !opts.DryRun {
 		if err := s.home.Writable(); err != nil {
 			return SyncResult{}, err
 		}
 	}
-	run := &syncRun{store: s, opts: opts, approved: map[string]bool{}, parsed: map[string]merge.Record{}}
+	run := &syncRun{
+		store: s, opts: opts, approved: map[string]bool{}, parsed: map[string]merge.Record{},
+		secrets: s.home.Secrets(), screened: map[string]bool{},
+	}
 	if err := run.prepare(ctx); err != nil {
 		return SyncResult{}, err
 	}
@@ -118,6 +123,8 @@ type syncRun struct {
 	sharedOnly bool
 	approved   map[string]bool         // what Confirm has been shown
 	parsed     map[string]merge.Record // by their text
+	secrets    *guard.Secrets
+	screened   map[string]bool // whether each text holds a secret
 
 	pushErr  error  // why the last attempt failed
 	pushedOn string // the tip on which that attempt stood
@@ -134,6 +141,11 @@ func (r *syncRun) prepare(ctx context.Context) (err error) {
 	}
 	r.sharedOnly = textAt(config, "sync", "remote_type") == "shared"
 
+	if origin, ok := remote.Named(ctx, s.dir, "origin"); ok && s.syncedByPLUR() {
+		return store.Errorf(store.Conflict, "'plur sync' shares this store with %s, and syncing it both ways would count feedback twice", origin).
+			Hintf("go on with 'plur sync'; or, to use cairn instead, run 'git -C %s remote remove origin' and name the remote here", s.dir)
+	}
+
 	name := cmp.Or(r.opts.Remote, r.state.Chosen)
 	var named bool
 	if r.address, named = remote.Named(ctx, s.dir, cmp.Or(name, "origin")); named {
@@ -147,6 +159,13 @@ func (r *syncRun) prepare(ctx context.Context) (err error) {
 	r.address, err = remote.Parse(name, ".")
 	r.opts.Remote = r.address.String()
 	return err
+}
+
+// syncedByPLUR reports whether 'plur sync' has committed in the store's own repository. It reads the
+// reflog, which a clone does not inherit, so another machine may still use the other tool.
+func (s *Store) syncedByPLUR() bool {
+	reflog, _ := store.ReadText(s.path(".git", "logs", "HEAD")) // most stores have none
+	return strings.Contains(reflog.Text, "\tcommit: plur sync") || strings.Contains(reflog.Text, "): Initial PLUR engram store")
 }
 
 // attempt fetches, merges, pushes and pulls. If the push fails it asks for another

@@ -88,7 +88,10 @@ func (r *syncRun) mergeEngrams(local, theirs *document, base merge.Base) (merge.
 	if err != nil {
 		return merge.Plan{}, err
 	}
-	merged := merge.Merge(merge.Input{Local: r.records(local), Remote: r.records(theirs), Base: base, NextID: next, SharedOnly: r.sharedOnly})
+	merged := merge.Merge(merge.Input{
+		Local: r.records(local), Remote: r.records(theirs), Base: base, NextID: next, SharedOnly: r.sharedOnly,
+		HoldsSecret: r.holdsSecret,
+	})
 	for _, n := range merged.Local.Add {
 		// By a false hash PLUR would take another lesson for this one.
 		if hash := contentHash(textAt(n, "statement")); textAt(n, "content_hash") != hash {
@@ -96,6 +99,16 @@ func (r *syncRun) mergeEngrams(local, theirs *document, base merge.Base) (merge.
 		}
 	}
 	return merged, nil
+}
+
+// holdsSecret remembers its answers, since most texts of a record are in every other too.
+func (r *syncRun) holdsSecret(text string) bool {
+	holds, known := r.screened[text]
+	if !known {
+		holds = r.secrets.Holds(text)
+		r.screened[text] = holds
+	}
+	return holds
 }
 
 // records returns those of a settled document. Most are on both sides, and are parsed once.
@@ -106,6 +119,7 @@ func (r *syncRun) records(doc *document) []merge.Record {
 		if !known {
 			parsed.Node = record.tree()
 			statement := textAt(parsed.Node, "statement")
+			parsed.Wording = wording(statement)
 			if parsed.Hash = contentHash(statement); normalize(statement) == "" {
 				parsed.Hash += statement // all statements without a word have one hash
 			}

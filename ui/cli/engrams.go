@@ -21,7 +21,8 @@ type engramsGroup struct {
 func engramsCommand(a *app.App, out *output.Printer) *cobra.Command {
 	g := &engramsGroup{app: a, out: out}
 	cmd := group("engrams", "Keep lessons in PLUR's store, which agents share",
-		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(), g.episodes(), g.capture(), g.sync())
+		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(),
+		g.episodes(), g.capture(), g.sync(), g.undo(), g.redo())
 	cmd.PersistentFlags().StringVar(&g.path, "path", "", "use the store in `DIR`, not $PLUR_PATH or ~/.plur")
 	_ = cmd.MarkPersistentFlagDirname("path") // fails only for a missing flag
 	return cmd
@@ -81,7 +82,7 @@ func lessonFlags(cmd *cobra.Command, lesson *plur.Lesson, defaultScope string) {
 	flags.StringVar(&lesson.Rationale, "rationale", "", "keep `TEXT` as the reason for it")
 	flags.StringVar(&lesson.Source, "source", "", "keep `TEXT` as where it comes from")
 	flags.BoolVar(&lesson.Pinned, "pin", false, "put it in every context of its scope")
-	flags.BoolVar(&lesson.Force, "force", false, "store text that the guard refuses, but no secret that PLUR does")
+	flags.BoolVar(&lesson.Force, "force", false, "store text that the guard refuses, but never a secret")
 }
 
 func (g *engramsGroup) learn() *cobra.Command {
@@ -164,7 +165,7 @@ func (g *engramsGroup) forget() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:     "forget ID",
-		Short:   "Retire an engram; its record stays in the file",
+		Short:   "Retire an engram; undo brings it back",
 		Example: "  cairn engrams forget ENG-2026-03-01-001",
 		Args:    cobra.ExactArgs(1),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
@@ -177,6 +178,34 @@ func (g *engramsGroup) forget() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "retire it even if it was learned more than once")
 	return cmd
+}
+
+func (g *engramsGroup) undo() *cobra.Command {
+	var client bool
+	cmd := &cobra.Command{
+		Use:   "undo",
+		Short: "Take back your last change to the engrams",
+		Args:  cobra.NoArgs,
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
+			if client {
+				return g.saved(engrams.UndoClient(cmd.Context()))
+			}
+			return g.saved(engrams.Undo(cmd.Context()))
+		}),
+	}
+	cmd.Flags().BoolVar(&client, "client", false, "take back the last change that an agent made through MCP")
+	return cmd
+}
+
+func (g *engramsGroup) redo() *cobra.Command {
+	return &cobra.Command{
+		Use:   "redo",
+		Short: "Take back the last undo",
+		Args:  cobra.NoArgs,
+		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
+			return g.saved(engrams.Redo(cmd.Context()))
+		}),
+	}
 }
 
 func (g *engramsGroup) saved(result plur.Result, err error) error {

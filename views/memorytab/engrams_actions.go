@@ -52,6 +52,11 @@ func (g *engrams) Actions() []views.Action {
 			return g.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Feedback(ctx, l.ID, signal) })
 		}
 	}
+	travel := func(step func(*plur.Store, context.Context) (plur.Result, error)) func() tea.Cmd {
+		return func() tea.Cmd {
+			return g.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) })
+		}
+	}
 	return slices.Concat(g.moveActions(), []views.Action{
 		g.writing(views.Action{Key: views.Key("learn", "a"), Title: "Learn an engram", Run: g.do(func() { g.edit(plur.Engram{}) })}),
 		onEngram(g.writing(views.Action{Key: views.Key("correct", "e"), Title: "Correct the engram", Run: g.do(func() { g.edit(l.Engram) })})),
@@ -59,6 +64,8 @@ func (g *engrams) Actions() []views.Action {
 		onEngram(g.writing(views.Action{Key: views.Key("misled", "-"), Title: "Weaken the engram: it misled", Run: feedback("negative")})),
 		onEngram(g.writing(views.Action{Key: views.Key("forget", "d"), Title: "Forget the engram", Run: func() tea.Cmd { return g.forget(l) }})).
 			Unless(l.Status == "retired", "It is retired already"),
+		g.writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: travel((*plur.Store).Undo)}),
+		g.writing(views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: travel((*plur.Store).Redo)}),
 		{Key: views.Key("episodes", "t"), Title: "Show the timeline of episodes", Run: func() tea.Cmd {
 			return views.Send(views.Open{Page: &episodes{sheet: newSheet[plur.Timeline](g.env, g.store), locate: g.locate}})
 		}},
@@ -119,7 +126,7 @@ func (g *engrams) showProblems() tea.Cmd {
 
 // forget retires an engram however often it was learned, since that is what the question says.
 func (g *engrams) forget(l *lesson) tea.Cmd {
-	text := l.Statement + "\n\nNo agent will be given it again. Its record stays in the store, as retired."
+	text := l.Statement + "\n\nNo agent will be given it again. Its record stays in the store, as retired, and u brings it back."
 	if len(l.Supersedes) > 0 {
 		text += " What it corrected comes back into force."
 	}

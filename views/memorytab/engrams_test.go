@@ -64,6 +64,13 @@ func TestAnEngramIsCorrectedStrengthenedAndForgotten(t *testing.T) {
 	s.fileHolds(engramsFile, "Or pnpm.")
 }
 
+func TestAForgottenEngramComesBackWithUndo(t *testing.T) {
+	s := openEngrams(t)
+	s.Press("d", "y").Shows("Retired ENG-1").Press("u").Shows("Undid: Retired ENG-1", "> Install with yarn.")
+	s.fileHolds(engramsFile, "id: ENG-1\n    status: active")
+	s.Press("ctrl+r").Shows("Redid: Retired ENG-1")
+}
+
 func TestACorrectionCanDropEveryTag(t *testing.T) {
 	s := openEngrams(t)
 	s.Press("a").Type("Answer briefly.").Press("ctrl+t").Type("brevity").Press("enter", "ctrl+s").Shows("> Answer briefly.", "brevity")

@@ -30,7 +30,7 @@ func (p *Plan) Follow(local []Record) Edits {
 func (p *Plan) Episodes(local, remote []Record) Episodes {
 	out := Episodes{Local: p.Follow(local)}
 	tells := func(s string) bool {
-		return p.private.in(s) || hasSecret(s) ||
+		return p.private.in(s) || p.holdsSecret(s) ||
 			slices.ContainsFunc(idPattern().FindAllString(s, -1), func(id string) bool { return !p.public[id] })
 	}
 	for _, r := range missing(local, remote) {
@@ -41,7 +41,7 @@ func (p *Plan) Episodes(local, remote []Record) Episodes {
 		}
 	}
 	for _, r := range missing(remote, local) {
-		if !r.Valid || anyText(r.Node, unsafe) {
+		if !r.Valid || anyText(r.Node, p.unsafe) {
 			out.Refused++
 		} else {
 			out.Local.Add = append(out.Local.Add, r.Node)
@@ -50,7 +50,9 @@ func (p *Plan) Episodes(local, remote []Record) Episodes {
 	return out
 }
 
-func unsafe(s string) bool { return !plainWord(s) && store.Scan(s).Err() != nil }
+func (p *Plan) unsafe(s string) bool {
+	return p.holdsSecret(s) || !plainWord(s) && store.Scan(s).Err() != nil
+}
 
 // missing returns the records in list whose id none in others has.
 func missing(list, others []Record) []Record {

@@ -18,9 +18,10 @@ import (
 
 // Record is an engram or an episode.
 type Record struct {
-	Node  *yaml.Node // free of aliases
-	Hash  string     // of an engram's statement, whatever its content_hash claims
-	Valid bool
+	Node    *yaml.Node // free of aliases
+	Hash    string     // of an engram's statement, whatever its content_hash claims
+	Wording string     // tells apart statements that have one Hash and differ in their signs
+	Valid   bool
 }
 
 // ID returns the record's id, or "".
@@ -46,6 +47,7 @@ type Input struct {
 	Base          Base
 	NextID        string // the id that the store would give to a new engram
 	SharedOnly    bool   // push only engrams with a shared scope
+	HoldsSecret   func(text string) bool
 }
 
 // Change is a record that arrives on one side, or changes there.
@@ -82,8 +84,9 @@ type Plan struct {
 	// The base for the next merge, by which of the edits have been made.
 	Pushed, Pulled, Both Base
 
-	public  map[string]bool // the ids that may be named on the remote
-	private statements
+	public      map[string]bool // the ids that may be named on the remote
+	private     statements
+	holdsSecret func(text string) bool
 }
 
 // entry is a record and what the merge has decided about it.
@@ -99,7 +102,8 @@ func Merge(in Input) Plan {
 	local, remote := entries(in.Local), entries(in.Remote)
 	pair(local, remote, in.Base)
 	plan := Plan{public: map[string]bool{}, private: privateText(in.Local), Pushed: Base{}, Pulled: Base{}, Both: Base{}}
-	screen(local, remote, plan.private, in.SharedOnly)
+	plan.holdsSecret = in.HoldsSecret
+	plan.screen(local, remote, in.SharedOnly)
 	maps.Copy(plan.Pushed, in.Base)
 	maps.Copy(plan.Pulled, in.Base)
 	maps.Copy(plan.Both, in.Base)
@@ -239,7 +243,9 @@ func pair(local, remote []*entry, base Base) {
 // twinSigns returns the tests by which two entries with one statement are twins. A store can hold a
 // statement twice, as when it was retired and learnt again, so the surest come first.
 func twinSigns(base Base) []func(l, r *entry) bool {
-	scoped := func(l, r *entry) bool { return text(l.Node, "scope") == text(r.Node, "scope") }
+	scoped := func(l, r *entry) bool {
+		return l.Wording == r.Wording && text(l.Node, "scope") == text(r.Node, "scope")
+	}
 	return []func(l, r *entry) bool{
 		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !bornApart(l.Node, r.Node) },
 		func(l, r *entry) bool {

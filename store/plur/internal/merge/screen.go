@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"cairn/store"
 )
 
 // Reason says why a record does not travel. The values are part of the JSON contract.
@@ -57,7 +55,7 @@ func isShared(n *yaml.Node) bool {
 }
 
 // screen gives a reason to each record that must stay where it is.
-func screen(local, remote []*entry, private statements, sharedOnly bool) {
+func (p *Plan) screen(local, remote []*entry, sharedOnly bool) {
 	for _, l := range local {
 		switch l.reason = cmp.Or(l.reason, withheld(l.Record)); {
 		case l.reason != "":
@@ -65,9 +63,9 @@ func screen(local, remote []*entry, private statements, sharedOnly bool) {
 			l.reason = Personal
 		case l.twin == nil && retired(l):
 			l.reason = Retired
-		case l.brings(hasSecret):
+		case l.brings(p.holdsSecret):
 			l.reason = Secret
-		case l.brings(func(s string) bool { return s != text(l.Node, "statement") && private.in(s) }):
+		case l.brings(func(s string) bool { return !plainWord(s) && s != text(l.Node, "statement") && p.private.in(s) }):
 			l.reason = Quotes
 		}
 	}
@@ -80,7 +78,7 @@ func screen(local, remote []*entry, private statements, sharedOnly bool) {
 			r.reason = Local
 		case r.twin != nil && withheld(r.Record) != "":
 			r.reason = Private
-		case r.brings(unsafe):
+		case r.brings(p.unsafe):
 			r.reason = Unsafe
 		}
 	}
@@ -102,19 +100,17 @@ func homeSources(engram *yaml.Node) *yaml.Node {
 	})
 }
 
-func hasSecret(s string) bool { return store.Redact(s) != s }
-
 // brings reports whether e has a text that its twin lacks and that satisfies match.
 func (e *entry) brings(match func(string) bool) bool {
 	known := map[string]bool{}
 	if e.twin != nil {
 		anyText(e.twin.Node, func(s string) bool { known[s] = true; return false })
 	}
-	return anyText(e.Node, func(s string) bool { return !known[s] && !plainWord(s) && match(s) })
+	return anyText(e.Node, func(s string) bool { return !known[s] && match(s) })
 }
 
 // plainWord reports whether s is like the keys, numbers and dates that make up
-// most of a record: too little to be a secret or an instruction.
+// most of a record: too little to be a quotation or an instruction.
 func plainWord(s string) bool {
 	return len(s) <= 24 && (strings.Trim(s, "abcdefghijklmnopqrstuvwxyz_") == "" || strings.Trim(s, "0123456789.:-TZ") == "")
 }
