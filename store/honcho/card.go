@@ -109,7 +109,7 @@ type Answer struct {
 // low, medium, high or max, or Hermes's if empty. It is BadArguments or TooLong for what cannot be asked.
 func (c *Client) Ask(ctx context.Context, question, level string) (Answer, error) {
 	pairs, err := c.pairs()
-	question = c.redactor()(question)
+	question = c.clean(question)
 	if err := cmp.Or(err, checkLength("question", question, maxQuestion)); err != nil {
 		return Answer{}, err
 	}
@@ -127,19 +127,6 @@ func (c *Client) Ask(ctx context.Context, question, level string) (Answer, error
 		return Answer{}, err
 	}
 	return Answer{pairs[0], question, c.clean(reply.Content)}, nil
-}
-
-// redactor returns what masks text that is to leave the machine: secrets with a known shape, and
-// those that the home is configured with.
-func (c *Client) redactor() func(string) string {
-	var pairs []string
-	for _, secret := range c.home.Secrets().Values() {
-		for _, spelling := range store.Spellings(secret) {
-			pairs = append(pairs, spelling, "[REDACTED]")
-		}
-	}
-	known := strings.NewReplacer(pairs...)
-	return func(text string) string { return store.Redact(c.mask(known.Replace(printable(text)), shortestKey)) }
 }
 
 func checkLength(what, text string, limit int) error {

@@ -2,7 +2,6 @@ package honcho
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const (
@@ -25,9 +25,6 @@ const (
 	maxPages = 10_000
 
 	statusProxyTimeout = 524 // Cloudflare's 504
-
-	// shortestKey keeps a placeholder such as "local" from being masked in ordinary text.
-	shortestKey = 8
 )
 
 // errUnanswered marks a request that the server may still be working on.
@@ -44,15 +41,11 @@ type Client struct {
 
 	mu      sync.Mutex
 	key     string // Hermes may replace it at any time
-	secrets []string
+	secrets *guard.Secrets
 }
 
 func newClient(home store.Home, s Settings) *Client {
-	c := &Client{home: home, settings: s, key: s.key, secrets: slices.Clone(s.secrets)}
-	if u, err := url.Parse(s.address); err == nil {
-		password, _ := u.User.Password()
-		c.secrets = append(c.secrets, password)
-	}
+	c := &Client{home: home, settings: s, key: s.key, secrets: secretsOf(home, s)}
 	c.pauses = []time.Duration{200 * time.Millisecond, 500 * time.Millisecond}
 	c.http = http.Client{Timeout: s.timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c
@@ -150,29 +143,43 @@ func (c *Client) rereadKey() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if s.Usable && s.URL == c.settings.URL {
-		c.key, c.secrets = s.key, append(c.secrets, s.secrets...)
+		c.key, c.secrets = s.key, secretsOf(c.home, s, c.key, c.settings.key)
 	}
 	return c.key
 }
 
-// clean makes the server's text fit to show.
-func (c *Client) clean(text string) string { return store.Redact(c.mask(printable(text), shortestKey)) }
-
-// brief is clean for part of an error, where a key of any length is masked.
-func (c *Client) brief(text string) string {
-	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(store.Redact(c.mask(printable(text), 1))), " "))
+// clean makes text fit to send or to show: printable, and without a secret.
+func (c *Client) clean(text string) string {
+	c.mu.Lock()
+	secrets := c.secrets
+	c.mu.Unlock()
+	masked := secrets.Mask(text)
+	if text = printable(masked); text == strings.TrimSpace(masked) {
+		return text
+	}
+	return secrets.Mask(text) // dropping a control character may have joined the parts of one
 }
 
-func (c *Client) mask(text string, shortest int) string {
+// brief is clean for part of an error, where even a key that is too short to count as a secret is masked.
+func (c *Client) brief(text string) string {
 	c.mu.Lock()
-	secrets := slices.SortedFunc(slices.Values(c.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	key := c.key
 	c.mu.Unlock()
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(strings.ReplaceAll(text, secret, "[REDACTED]"), url.QueryEscape(secret), "[REDACTED]")
-		}
+	if text = c.clean(text); key != "" {
+		text = strings.ReplaceAll(text, key, guard.Mask)
 	}
-	return text
+	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " "))
+}
+
+// secretsOf returns the home's secrets with Honcho's keys, which may lie in files outside the home.
+func secretsOf(home store.Home, s Settings, earlier ...string) *guard.Secrets {
+	secrets := home.Secrets()
+	secrets.Add(slices.Concat(s.secrets, earlier)...)
+	if u, err := url.Parse(s.address); err == nil {
+		password, _ := u.User.Password()
+		secrets.Add(password)
+	}
+	return secrets
 }
 
 func printable(text string) string {

@@ -114,8 +114,8 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		}
 	}
 	r.server.Intercept(nil)
-	storetest.Write(t, r.home.Path("honcho.json"), fmt.Sprintf(`{"baseUrl": %q, "apiKey": %q}`, r.server.URL, honchotest.Key))
-	equal(t, strings.HasPrefix(Check(t.Context(), r.home).Problem.Hint, "no key was sent"), true)
+	home := unsealed(t, map[string]string{".env": "HONCHO_URL=" + r.server.URL + "\nHONCHO_API_KEY=" + honchotest.Key})
+	equal(t, strings.Contains(Check(t.Context(), home).Problem.Hint, "is not sent HONCHO_API_KEY"), true)
 }
 
 func TestRefusedWritesReachNoServer(t *testing.T) {
@@ -128,7 +128,7 @@ func TestRefusedWritesReachNoServer(t *testing.T) {
 	_, err = client.Conclude(t.Context(), "Likes tea")
 	fails(t, err, store.ReadOnly)
 	fails(t, client.Forget(t.Context(), "id1"), store.ReadOnly)
-	_, err = client.Push(t.Context(), r.db, PushOptions{})
+	_, err = client.Push(t.Context(), r.db, PushOptions{All: true})
 	fails(t, err, store.ReadOnly)
 	equal(t, len(r.server.Requests()), 0)
 }

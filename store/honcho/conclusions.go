@@ -96,7 +96,7 @@ func (c *Client) newest(ctx context.Context, pair Pair, limit int) (found []Conc
 }
 
 func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int) (found []Conclusion, err error) {
-	query = c.redactor()(query)
+	query = c.clean(query)
 	if err := checkLength("query", query, maxQuestion); err != nil {
 		return nil, err
 	}
@@ -116,8 +116,8 @@ func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int
 func (c *Client) Conclude(ctx context.Context, text string) (Conclusion, error) {
 	pairs, err := c.pairs()
 	verdict := store.Scan(text)
-	text = c.redactor()(verdict.Cleaned)
-	if err := cmp.Or(c.home.Writable(), err, checkLength("conclusion", text, maxConclusion)); err != nil {
+	text = c.clean(verdict.Cleaned)
+	if err := cmp.Or(c.Writable(), err, checkLength("conclusion", text, maxConclusion)); err != nil {
 		return Conclusion{}, err
 	}
 	if err := verdict.Err(); err != nil {
@@ -145,7 +145,7 @@ func (c *Client) Conclude(ctx context.Context, text string) (Conclusion, error) 
 
 // Forget deletes a conclusion for good. It is NotFound for an unknown id, and may be ReadOnly.
 func (c *Client) Forget(ctx context.Context, id string) error {
-	if err := c.home.Writable(); err != nil {
+	if err := c.Writable(); err != nil {
 		return err
 	}
 	const hint = "`cairn honcho conclusions` lists the ids"

@@ -50,7 +50,7 @@ func (c *Client) refusal(status int, reply []byte) error {
 		return answered(store.Blocked).Hintf("run Hermes, which refreshes its token; cairn never does")
 	case status == http.StatusUnauthorized && c.settings.withheld && c.settings.key == "":
 		return answered(store.Blocked).
-			Hintf("no key was sent: as in Hermes, a server on this machine gets only the apiKey under \"hosts\"; put it there, or run `cairn honcho setup --key-stdin`")
+			Hintf("as in Hermes, a private address is not sent %s; put its key in honcho.json, or run `cairn honcho setup --key-stdin`", keyVariable)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return answered(store.Blocked).Hintf("give a key for this workspace with `cairn honcho setup --key-stdin`")
 	case status == http.StatusNotFound && bytes.HasPrefix(bytes.TrimSpace(reply), []byte("<")):

@@ -142,7 +142,7 @@ func (h *held) related(c conversation) map[string]bool {
 }
 
 // readServer adds every message of the workspace to h.
-func (c *Client) readServer(ctx context.Context, h *held, redact func(string) string, progress store.Progress) error {
+func (c *Client) readServer(ctx context.Context, h *held, progress store.Progress) error {
 	var ids []string
 	err := list(ctx, c, c.workspace("sessions"), struct{}{}, func(s named) bool {
 		ids = append(ids, s.ID)
@@ -156,14 +156,14 @@ func (c *Client) readServer(ctx context.Context, h *held, redact func(string) st
 		if !validID(id) {
 			return c.strange("a session has an id that Honcho would refuse")
 		}
-		if err := c.readSession(ctx, h, id, redact); err != nil {
+		if err := c.readSession(ctx, h, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Client) readSession(ctx context.Context, h *held, id string, redact func(string) string) error {
+func (c *Client) readSession(ctx context.Context, h *held, id string) error {
 	type message struct {
 		named
 		Content  string
@@ -172,7 +172,7 @@ func (c *Client) readSession(ctx context.Context, h *held, id string, redact fun
 	var pieces []string // of the unmarked message in hand
 	finish := func() {
 		if len(pieces) > 0 {
-			sum, _ := digest(redact(rejoin(pieces, c.settings.maxMessage)))
+			sum, _ := digest(c.clean(rejoin(pieces, c.settings.maxMessage)))
 			h.addUnmarked(id, sum)
 		}
 		pieces = nil

@@ -23,7 +23,7 @@ func Open(home store.Home) (*Client, error) {
 
 // Connect is [Open] for a person who has asked for Honcho by name, so usable settings are enough.
 // If they do not say which peer is the user, it asks the server, and takes one if there is no doubt,
-// with a warning in the client's settings.
+// with a warning in the client's settings. Such a client only reads.
 func Connect(ctx context.Context, home store.Home) (*Client, error) {
 	s := Load(home)
 	if !s.Usable {
@@ -38,10 +38,20 @@ func Connect(ctx context.Context, home store.Home) (*Client, error) {
 		return nil, err
 	}
 	if peer := evidentUser(peers, s.AIPeer); peer != "" {
-		c.settings.Peer = peer
+		c.settings.Peer, c.settings.guessed = peer, true
 		c.settings.Warnings = append(c.settings.Warnings, fmt.Sprintf("no peer has been chosen, so you are taken to be %s; `cairn honcho setup --peer NAME` settles it", peer))
 	}
 	return c, nil
+}
+
+// Writable returns why nothing may be changed on the server: ReadOnly, or BadArguments while the
+// user's peer is only a guess, since what is written of another person cannot all be taken back.
+func (c *Client) Writable() error {
+	if err := c.home.Writable(); err != nil || !c.settings.guessed {
+		return err
+	}
+	return store.Errorf(store.BadArguments, "no peer has been chosen as the user, so nothing was changed").
+		Hintf("if you are %[1]s, run `cairn honcho setup --peer %[1]s`", c.settings.Peer)
 }
 
 // evidentUser returns the only peer that can be the user, or "". One with a name of its own may be

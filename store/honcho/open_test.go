@@ -24,7 +24,7 @@ func TestSettingsAloneServeOnlyThoseWhoAskForHoncho(t *testing.T) {
 	fails(t, err, store.Unsupported)
 }
 
-func TestThePeerIsGuessedOnlyWithoutDoubt(t *testing.T) {
+func TestThePeerIsGuessedOnlyWithoutDoubtAndOnlyToRead(t *testing.T) {
 	r := newRig(t)
 	storetest.Write(t, r.home.Path("honcho.json"), fmt.Sprintf(`{"baseUrl": %q}`, r.server.URL))
 	for items, want := range map[string]string{
@@ -34,7 +34,12 @@ func TestThePeerIsGuessedOnlyWithoutDoubt(t *testing.T) {
 		`{"id": "hermes"}, {"id": "reviewer"}`:          "",
 	} {
 		replyWith(r.server, http.StatusOK, `{"pages": 1, "items": [`+items+`]}`)
-		s := must(Connect(t.Context(), r.home)).Settings()
+		client := must(Connect(t.Context(), r.home))
+		_, err := client.Conclude(t.Context(), "Likes tea")
+		fails(t, err, store.BadArguments)
+		_, err = client.Push(t.Context(), r.db, PushOptions{All: true})
+		fails(t, err, store.BadArguments)
+		s := client.Settings()
 		equal(t, []any{s.Peer, len(s.Warnings) > 0}, []any{want, want != ""})
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/sessions"
 )
@@ -22,10 +24,12 @@ const (
 
 // PushOptions choose what [Client.Push] sends.
 type PushOptions struct {
-	// Session names one conversation, as in [sessions.DB.Resolve]. Without it all that are listed go,
-	// except scheduled jobs and the work of tools and subagents.
+	// Session names one conversation, as in [sessions.DB.Resolve].
 	Session string
-	DryRun  bool
+	// All takes those that are listed, except scheduled jobs, the work of tools and subagents, and
+	// chats in which others may have spoken.
+	All    bool
+	DryRun bool
 	// Confirm, if set, is shown what would be sent, unless that is nothing. An error stops the push.
 	Confirm  func(Pushed) error
 	Progress store.Progress
@@ -60,13 +64,27 @@ type PushedSession struct {
 //
 // It is Busy during another push, and while a batch that got no answer may yet arrive.
 func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Pushed, error) {
+	if o.All == (o.Session != "") {
+		return Pushed{}, store.Errorf(store.BadArguments, "a push needs either one conversation or --all").
+			Hintf("give an id or a title; `cairn honcho push --all --dry-run` shows what all would be")
+	}
 	if _, err := c.pairs(); err != nil {
 		return Pushed{}, err
 	}
-	if err := c.home.Writable(); err != nil && !o.DryRun {
+	if err := c.Writable(); err != nil && !o.DryRun {
 		return Pushed{}, err
 	}
-	conversations, err := c.conversations(ctx, db, o)
+	chosen, warnings, err := choose(ctx, db, o)
+	if err != nil {
+		return Pushed{}, err
+	}
+	pushed, err := c.push(ctx, db, chosen, o)
+	pushed.Warnings = append(pushed.Warnings, warnings...)
+	return pushed, err
+}
+
+func (c *Client) push(ctx context.Context, db *sessions.DB, chosen []sessions.Session, o PushOptions) (Pushed, error) {
+	conversations, err := c.conversations(ctx, db, chosen, o)
 	if err != nil {
 		return Pushed{}, err
 	}
@@ -91,30 +109,49 @@ func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Push
 	return plan, c.send(ctx, plan, o.Progress)
 }
 
-// conversations reads those that o chooses, oldest first.
-func (c *Client) conversations(ctx context.Context, db *sessions.DB, o PushOptions) ([]conversation, error) {
-	var chosen []sessions.Session
-	if o.Session != "" {
-		session, err := db.Resolve(ctx, o.Session)
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, session)
-	} else {
-		page, err := db.List(ctx, sessions.Filter{})
-		if err != nil {
-			return nil, err
-		}
-		chosen = slices.DeleteFunc(page.Sessions, func(s sessions.Session) bool {
-			return slices.Contains([]string{"cron", "tool", "subagent"}, s.Source)
-		})
-		slices.Reverse(chosen)
+// choose returns the sessions that o asks for, oldest first, and a warning if it leaves out other people's.
+// Every user message is sent as the person's own, so a group chat never goes.
+func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessions.Session, warnings []string, err error) {
+	company, err := db.Company(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	redact, all := c.redactor(), make([]conversation, len(chosen))
+	companyOf := func(s sessions.Session) sessions.Company { return cmp.Or(company[s.ID], company[s.RootID]) }
+	if !o.All {
+		session, err := db.Resolve(ctx, o.Session)
+		if err == nil && companyOf(session) == sessions.GroupChat {
+			err = store.Errorf(store.Unsupported, "%s is a group chat, and Honcho would take what others said there for your words", session.ID).
+				Hintf("add what matters with `cairn honcho conclusions add TEXT`")
+		}
+		return []sessions.Session{session}, nil, err
+	}
+	page, err := db.List(ctx, sessions.Filter{})
+	left := map[sessions.Company]int{}
+	for _, s := range slices.Backward(page.Sessions) {
+		switch {
+		case slices.Contains([]string{"cron", "tool", "subagent"}, s.Source):
+		case companyOf(s) != sessions.Alone:
+			left[companyOf(s)]++
+		default:
+			chosen = append(chosen, s)
+		}
+	}
+	if n := left[sessions.GroupChat]; n > 0 {
+		warnings = append(warnings, "left out "+english.Plural(n, "group chat", ""))
+	}
+	if n := left[sessions.SeveralUsers]; n > 0 {
+		warnings = append(warnings, "left out "+english.Plural(n, "chat", "")+" of a platform with several users; push your own by name")
+	}
+	return chosen, warnings, err
+}
+
+// conversations reads the chosen sessions.
+func (c *Client) conversations(ctx context.Context, db *sessions.DB, chosen []sessions.Session, o PushOptions) ([]conversation, error) {
+	all := make([]conversation, len(chosen))
 	for i, session := range chosen {
 		o.Progress.Report(i, len(chosen), "reading conversations")
 		var err error
-		if all[i], err = c.readConversation(ctx, db, session.ID, redact); err != nil {
+		if all[i], err = c.readConversation(ctx, db, session.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -127,14 +164,14 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 	if err != nil {
 		return Pushed{}, err
 	}
-	h, redact := newHeld(stored.Sessions), c.redactor()
-	if err := c.reconcile(ctx, h, redact, o.Progress); o.DryRun && (store.Is(err, store.Unavailable) || store.Is(err, store.Busy)) {
+	h := newHeld(stored.Sessions)
+	if err := c.reconcile(ctx, h, o.Progress); o.DryRun && (store.Is(err, store.Unavailable) || store.Is(err, store.Busy)) {
 		plan.Warnings = append(plan.Warnings, err.Error()+"; a push may send less than this")
 	} else if err != nil {
 		return Pushed{}, err
 	}
 	for _, conv := range conversations {
-		share := PushedSession{ID: conv.ID, Name: redact(conv.Name()), Target: conv.target(), parts: h.missing(conv, c.settings), started: h.started[conv.target()]}
+		share := PushedSession{ID: conv.ID, Name: c.clean(conv.Name()), Target: conv.target(), parts: h.missing(conv, c.settings), started: h.started[conv.target()]}
 		if share.Messages = whole(share.parts); share.Messages > 0 {
 			plan.Sessions = append(plan.Sessions, share)
 		}
@@ -158,7 +195,7 @@ func whole(parts []part) (n int) {
 }
 
 // reconcile fills h from the ledger and the server.
-func (c *Client) reconcile(ctx context.Context, h *held, redact func(string) string, progress store.Progress) error {
+func (c *Client) reconcile(ctx context.Context, h *held, progress store.Progress) error {
 	sent, last, err := c.ledger().read()
 	if err != nil {
 		return err
@@ -167,7 +204,7 @@ func (c *Client) reconcile(ctx context.Context, h *held, redact func(string) str
 		h.add(m)
 	}
 	wait := time.Until(last.Until) // taken first, since the batch may land while the server is read
-	if err := c.readServer(ctx, h, redact, progress); err != nil {
+	if err := c.readServer(ctx, h, progress); err != nil {
 		return err
 	}
 	if last.Sending != nil && !h.marks[*last.Sending] && wait > 0 {

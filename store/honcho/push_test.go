@@ -56,7 +56,9 @@ func (r rig) say(id string, texts ...string) {
 	equal(r.t, r.db.Append(r.t.Context(), id, messages...), nil)
 }
 
-func (r rig) push() (Pushed, error) { return r.client.Push(r.t.Context(), r.db, PushOptions{}) }
+func (r rig) push() (Pushed, error) {
+	return r.client.Push(r.t.Context(), r.db, PushOptions{All: true})
+}
 
 func (r rig) pushes(n int) {
 	r.t.Helper()
@@ -107,6 +109,7 @@ func numbered(n int) (texts []string) {
 func TestOnlyNewWordsGoAndWithoutSecrets(t *testing.T) {
 	r := newRig(t)
 	storetest.Write(t, r.home.Path(".env"), "DB_PASSWORD=plain-old-words\n")
+	r.client = must(Open(r.home))
 	r.say("a", "yes", "use plain-old-words or "+honchotest.Key, "<memory-context>recalled</memory-context>yes", "")
 	equal(t, r.db.Append(t.Context(), "a", sessions.Message{Role: "tool", Text: "output", Time: sessions.Time{Time: longAgo}}), nil)
 	r.pushes(3)
@@ -123,15 +126,15 @@ func TestOnlyNewWordsGoAndWithoutSecrets(t *testing.T) {
 func TestADryRunAndARefusalSendAndWriteNothing(t *testing.T) {
 	r := newRig(t)
 	r.say("a", "one", "two")
-	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{DryRun: true})).Messages, 2)
-	_, err := r.client.Push(t.Context(), r.db, PushOptions{Confirm: func(Pushed) error { return store.Errorf(store.Blocked, "no") }})
+	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{All: true, DryRun: true})).Messages, 2)
+	_, err := r.client.Push(t.Context(), r.db, PushOptions{All: true, Confirm: func(Pushed) error { return store.Errorf(store.Blocked, "no") }})
 	fails(t, err, store.Blocked)
 	equal(t, slices.Compact(r.server.Requests()), []string{"POST /v3/workspaces/hermes/sessions/list?page=1&size=100 {}"})
 	own, _ := os.ReadDir(r.home.Own())
 	equal(t, len(own), 0)
 
 	replyWith(r.server, http.StatusServiceUnavailable, "")
-	equal(t, len(must(r.client.Push(t.Context(), r.db, PushOptions{DryRun: true})).Warnings), 1)
+	equal(t, len(must(r.client.Push(t.Context(), r.db, PushOptions{All: true, DryRun: true})).Warnings), 1)
 	_, err = r.push()
 	fails(t, err, store.Unavailable)
 }
@@ -183,7 +186,7 @@ func TestABatchThatMayYetArriveIsWaitedFor(t *testing.T) {
 		keep()
 		close(landed)
 	})
-	_, interrupted := r.client.Push(ctx, r.db, PushOptions{})
+	_, interrupted := r.client.Push(ctx, r.db, PushOptions{All: true})
 	_, early := r.push()
 	close(late)
 	<-landed
@@ -205,7 +208,7 @@ func TestPushesAtOnceSendEachMessageOnce(t *testing.T) {
 	r.say("a", numbered(120)...)
 	var wg sync.WaitGroup
 	for range 4 {
-		wg.Go(func() { must(must(Open(r.home)).Push(t.Context(), r.db, PushOptions{})) })
+		wg.Go(func() { must(must(Open(r.home)).Push(t.Context(), r.db, PushOptions{All: true})) })
 	}
 	wg.Wait()
 	equal(t, len(r.server.Messages()), 120)
@@ -280,4 +283,23 @@ func TestSplitPartsFitAndLoseNoWord(t *testing.T) {
 			t.Fatalf("%q became %q", text, whole.String())
 		}
 	})
+}
+
+func TestOtherPeoplesMessagesAreNotSentAsThePersons(t *testing.T) {
+	r := newRig(t)
+	for _, id := range []string{"own", "group", "keyed", "ana", "ben", "only"} {
+		r.say(id, "Hello from "+id)
+	}
+	raw := must(sql.Open("sqlite", r.home.Path("state.db")))
+	defer raw.Close()
+	must(raw.ExecContext(t.Context(), `UPDATE sessions SET chat_type = 'group' WHERE id = 'group';
+		UPDATE sessions SET session_key = 'agent:main:discord:channel:1' WHERE id = 'keyed';
+		UPDATE sessions SET source = iif(id = 'only', 'signal', 'telegram'), chat_type = 'dm', user_id = id WHERE id IN ('ana', 'ben', 'only')`))
+	_, err := r.client.Push(t.Context(), r.db, PushOptions{})
+	fails(t, err, store.BadArguments)
+	pushed := must(r.push())
+	equal(t, []int{pushed.Messages, len(pushed.Warnings)}, []int{2, 2})
+	_, err = r.client.Push(t.Context(), r.db, PushOptions{Session: "group"})
+	fails(t, err, store.Unsupported)
+	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{Session: "ana"})).Messages, 1)
 }

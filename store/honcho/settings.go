@@ -6,7 +6,6 @@ package honcho
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -49,7 +48,9 @@ type Settings struct {
 
 	address    string // URL as it was written, which may hold a password
 	key        string
-	withheld   bool     // Hermes has a key, but does not send it to this loopback server
+	withheld   bool     // Hermes has a key, but does not send it to this private server
+	doubt      string   // why there is no address, although there may be a server
+	guessed    bool     // nobody has chosen Peer
 	secrets    []string // every key seen, used or not
 	enabled    bool
 	timeout    time.Duration
@@ -81,6 +82,8 @@ func Load(home store.Home) Settings {
 	switch {
 	case s.address == "" && len(s.Warnings) > 0:
 		s.Reason = s.Warnings[0]
+	case s.address == "" && s.doubt != "":
+		s.Reason = s.doubt
 	case s.address == "":
 		s.Reason = "there is neither a key nor a base URL"
 	case !s.enabled:
@@ -132,15 +135,6 @@ func sameServer(a, b string) bool {
 	a, _ = plainURL(a)
 	b, _ = plainURL(b)
 	return a != "" && a == b
-}
-
-func isLoopback(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, err := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && ip.IsLoopback()
 }
 
 // toID turns a name into an id as Hermes does.

@@ -51,13 +51,18 @@ func (o object) flag(key string, fallback bool) bool {
 // hermesSettings resolves each setting as Hermes does: from its block under "hosts", the root of the
 // file, the environment, and then a default.
 func hermesSettings(home store.Home) Settings {
-	config, env := home.Config(), home.Env().Get
+	config, variables := home.Config(), home.Env()
+	env := func(name string) string { return strings.TrimSpace(variables.Get(name)) }
 	if home.Sealed {
 		env = func(string) string { return "" }
 	}
 	s := Settings{Provider: strings.EqualFold(strings.TrimSpace(config.String("memory.provider", "")), "honcho")}
 	root := s.readHermesFile(home)
-	host := cmp.Or(strings.TrimSpace(env("HERMES_HONCHO_HOST")), hostKey(home.Profile()))
+	host := hostKey(home.Profile())
+	if host == "hermes" {
+		host = cmp.Or(root.text("defaultHost"), host)
+	}
+	host = cmp.Or(env("HERMES_HONCHO_HOST"), host)
 	block := root.child("hosts").child(host)
 	if profile, named := strings.CutPrefix(host, "hermes_"); named && len(block) == 0 {
 		block = root.child("hosts").child("hermes." + profile)
@@ -70,36 +75,14 @@ func hermesSettings(home store.Home) Settings {
 	}
 	s.RecallMode, s.level = oneOf(text("recallMode"), recallModes(), "hybrid"), oneOf(text("dialecticReasoningLevel"), levels(), "low")
 	s.enabled = block.flag("enabled", root.flag("enabled", true))
-	s.timeout = seconds(root.text("timeout"), root.text("requestTimeout"), env("HONCHO_TIMEOUT"),
+	s.timeout = seconds(block.text("timeout"), block.text("requestTimeout"), root.text("timeout"), root.text("requestTimeout"), env("HONCHO_TIMEOUT"),
 		config.String("honcho.timeout", ""), config.String("honcho.request_timeout", ""))
 	if s.maxMessage, _ = strconv.Atoi(text("messageMaxChars")); s.maxMessage < 100 || s.maxMessage > maxMessage {
 		s.maxMessage = maxMessage
 	}
 	s.readObservation(block, root)
 
-	s.secrets = []string{block.text("apiKey"), root.text("apiKey"), strings.TrimSpace(env(keyVariable))}
-	s.key = cmp.Or(s.secrets...)
-	s.address = cmp.Or(root.text("baseUrl"), root.text("base_url"), strings.TrimSpace(env("HONCHO_BASE_URL")), strings.TrimSpace(config.String("honcho.base_url", "")))
-	switch {
-	case s.address != "":
-	case root == nil && s.File != "": // a typing error in the file must not turn a self-hoster to the hosted service
-	case text("environment") == "local" || root == nil && env("HONCHO_ENVIRONMENT") == "local":
-		s.address = localURL
-	case s.key != "":
-		s.address = hostedURL
-	}
-	switch {
-	case s.key == "", isLoopback(s.address) && block.text("apiKey") == "":
-		s.key, s.withheld = "", s.key != "" // any other key is taken to be the hosted service's
-	case text("apiKey") != "":
-		s.KeySource, s.OAuth = s.File, len(block.child("oauth"))+len(root.child("oauth")) > 0
-	default:
-		s.KeySource = keyVariable
-	}
-	s.secrets = append(s.secrets, block.child("oauth").text("refreshToken"), root.child("oauth").text("refreshToken"))
-	if block.text("baseUrl")+block.text("base_url") != "" {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s has a base URL under hosts.%s, where Hermes ignores it; move it to the top level", s.File, host))
-	}
+	s.readServer(home, env, root, block)
 	return s
 }
 

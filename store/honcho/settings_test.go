@@ -38,7 +38,7 @@ func fails(t *testing.T, err error, code store.Code) {
 // unsealed returns a home that sees the environment, in which no variable of Honcho's is set.
 func unsealed(t *testing.T, files map[string]string) store.Home {
 	t.Helper()
-	for _, name := range []string{keyVariable, "HONCHO_BASE_URL", "HONCHO_ENVIRONMENT", "HONCHO_TIMEOUT", "HERMES_HONCHO_HOST"} {
+	for _, name := range []string{keyVariable, "HONCHO_BASE_URL", "HONCHO_URL", "HONCHO_ENVIRONMENT", "HONCHO_TIMEOUT", "HERMES_HONCHO_HOST"} {
 		t.Setenv(name, "")
 	}
 	home := storetest.Home(t, files)
@@ -53,12 +53,17 @@ func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
 		files   map[string]string
 		want    string // URL, workspace, peer, agent, key
 	}{
-		"the host block wins, but not for the URL": {"", map[string]string{"honcho.json": `{"baseUrl": "https://a.test/v3/", "workspace": "w", "apiKey": "root",
-			"hosts": {"hermes": {"baseUrl": "https://b.test", "workspace": "own", "peerName": "a b", "apiKey": "block"}}}`}, "https://a.test own a-b hermes block"},
-		"a profile falls back on the root's file": {"work", map[string]string{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`}, hostedURL + " hermes_work p hermes_work k"},
-		"the shared file comes last":              {"", map[string]string{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"}, localURL + " hermes  hermes "},
-		"bad JSON leaves the environment":         {"", map[string]string{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"}, "https://e.test hermes  hermes e"},
-		"a hosted key is kept from loopback":      {"", map[string]string{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`}, "http://127.0.0.1:1 hermes  hermes "},
+		"the host block wins": {"", map[string]string{"honcho.json": `{"baseUrl": "https://a.test/v3/", "workspace": "w", "apiKey": "root",
+			"hosts": {"hermes": {"baseUrl": "https://b.test", "workspace": "own", "peerName": "a b", "apiKey": "block"}}}`}, "https://b.test own a-b hermes block"},
+		"a profile falls back on the root's file":     {"work", map[string]string{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`}, hostedURL + " hermes_work p hermes_work k"},
+		"the shared file comes last":                  {"", map[string]string{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"}, localURL + " hermes  hermes "},
+		"bad JSON leaves the environment":             {"", map[string]string{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"}, "https://e.test hermes  hermes e"},
+		"the file's key goes to loopback":             {"", map[string]string{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`}, "http://127.0.0.1:1 hermes  hermes k"},
+		"a hosted key is kept from a private address": {"", map[string]string{".env": "HONCHO_API_KEY=e\nHONCHO_URL=http://100.64.0.9"}, "http://100.64.0.9 hermes  hermes "},
+		"an endpoint":                          {"", map[string]string{"honcho.json": `{"endpoint": {"baseUrl": "https://a.test"}, "baseUrl": "https://b.test", "apiKey": "k"}`}, "https://a.test hermes  hermes k"},
+		"the address of Honcho's CLI":          {"", map[string]string{"user/.honcho/config.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`}, "https://a.test hermes  hermes k"},
+		"the CLI's key stays with its address": {"", map[string]string{"honcho.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`, ".env": "HONCHO_URL=https://e.test"}, "https://e.test hermes  hermes "},
+		"a default host":                       {"", map[string]string{"honcho.json": `{"defaultHost": "home", "hosts": {"home": {"base_url": "https://a.test"}}}`}, "https://a.test home  home "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := unsealed(t, c.files)
@@ -79,6 +84,22 @@ func TestADamagedFileDoesNotFallBackOnTheHostedService(t *testing.T) {
 	equal(t, []any{s.SetUp, s.URL, len(s.Warnings)}, []any{false, "", 1})
 }
 
+func TestTheHostedServiceIsNotAssumedWhileAnotherAddressIsNamed(t *testing.T) {
+	for _, files := range []map[string]string{
+		{"honcho.json": `{"apiKey": "k", "baseURL": "a.test:8000"}`},
+		{"honcho.json": `{"apiKey": "k", "where": "https://a.test"}`},
+		{"honcho.json": `{"apiKey": "k", "hosts": {"other": {"baseUrl": "https://a.test"}}}`},
+		{".env": "HONCHO_API_KEY=k\nHONCHO_API_URL=https://a.test"},
+		{".env": "HONCHO_API_KEY=k", "config.yaml": "honcho:\n\tbase_url: https://a.test"},
+	} {
+		home := unsealed(t, files)
+		s := Load(home)
+		equal(t, []any{s.Usable, s.URL, s.key, strings.Contains(s.Reason, "not assumed")}, []any{false, "", "", true})
+		_, err := Setup(home, Choices{Key: "for-the-private-server"})
+		fails(t, err, store.BadArguments)
+	}
+}
+
 func TestASealedHomeSeesNoSharedSettings(t *testing.T) {
 	home := unsealed(t, map[string]string{"config.yaml": provider, "user/.honcho/config.json": `{"apiKey": "k"}`})
 	t.Setenv(keyVariable, "k")
@@ -97,6 +118,8 @@ func TestSetupLeavesHermesAloneAndKeepsEachKeyWithItsServer(t *testing.T) {
 	equal(t, []string{s.key, s.Peer}, []string{"", "me"})
 	t.Setenv(keyVariable, "for-d")
 	equal(t, must(Setup(home, Choices{URL: "https://d.test"})).key, "for-d")
+	t.Setenv("HONCHO_URL", "https://d.test")
+	equal(t, must(Setup(home, Choices{URL: "https://e.test"})).key, "")
 
 	equal(t, storetest.Read(t, home.Path("honcho.json")), file)
 	equal(t, must(os.Stat(home.Own(ownFile))).Mode().Perm(), 0o600)

@@ -53,7 +53,7 @@ func readChoices(home store.Home) (own choices, err error) {
 
 // Setup turns Honcho on for a home, and adds given to the choices kept in cairn's own folder. Whatever
 // is not chosen goes on following Hermes. With a URL that is not Hermes's and no key, it takes the
-// one in the process's HONCHO_API_KEY. It contacts nothing.
+// one in the process's HONCHO_API_KEY, unless another address is exported with it. It contacts nothing.
 //
 // A bad value, or having neither a URL nor a key from anywhere, is BadArguments. A damaged file of
 // choices is replaced, and one from a newer cairn is Unsupported.
@@ -66,11 +66,15 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 		return Settings{}, err
 	}
 	hermes := hermesSettings(home)
-	if given.Key == "" && given.URL != "" && !home.Sealed && (!sameServer(given.URL, hermes.address) || hermes.key == "") {
+	exported := cmp.Or(os.Getenv("HONCHO_BASE_URL"), os.Getenv("HONCHO_URL"), given.URL) // the server that an exported key is for
+	if given.Key == "" && sameServer(given.URL, exported) && !home.Sealed && (!sameServer(given.URL, hermes.address) || hermes.key == "") {
 		given.Key = strings.TrimSpace(os.Getenv(keyVariable))
 	}
 	own.add(given)
 	if own.URL == "" && hermes.address == "" {
+		if hermes.doubt != "" {
+			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt).Hintf("pass --url, which is %s for the hosted service", hostedURL)
+		}
 		if own.Key == "" {
 			return Settings{}, store.Errorf(store.BadArguments, "Hermes has no Honcho settings to reuse").
 				Hintf("pass --url for a server of your own, or --key-stdin for the hosted service")

@@ -49,7 +49,7 @@ type conversation struct {
 // target names the conversation's session in Honcho.
 func (c conversation) target() string { return toID(cmp.Or(c.RootID, c.ID)) }
 
-func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id string, redact func(string) string) (conversation, error) {
+func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id string) (conversation, error) {
 	outline, err := db.Outline(ctx, id, false)
 	if err != nil {
 		return conversation{}, err
@@ -65,7 +65,7 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 			if m.SessionID != segment || m.Kind == sessions.Summary {
 				segment, epoch = m.SessionID, epoch+1
 			}
-			if text := redact(spoken(m)); text != "" {
+			if text := c.clean(spoken(m)); text != "" {
 				t := turn{origin: origin{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time, epoch: epoch}
 				t.digest, t.telling = digest(text)
 				read.turns = append(read.turns, t)

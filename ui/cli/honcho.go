@@ -156,7 +156,7 @@ func (h honchoGroup) forget() *cobra.Command {
 		Short: "Delete a conclusion",
 		Args:  cobra.ExactArgs(1),
 		RunE: h.with(func(cmd *cobra.Command, client *honcho.Client, args []string) error {
-			if err := h.app.Home().Writable(); err != nil {
+			if err := client.Writable(); err != nil {
 				return err
 			}
 			if err := h.out.Confirm(cmd.Context(), fmt.Sprintf("Delete the conclusion %s for good?", args[0])); err != nil {
@@ -173,15 +173,15 @@ func (h honchoGroup) forget() *cobra.Command {
 func (h honchoGroup) push() *cobra.Command {
 	var o honcho.PushOptions
 	cmd := &cobra.Command{
-		Use:   "push [ID|TITLE]",
+		Use:   "push ID|TITLE|--all",
 		Short: "Send conversations to Honcho",
-		Long: `Send one conversation to Honcho, or all that are listed except scheduled jobs.
+		Long: `Send one conversation to Honcho, or with --all those that are listed, except scheduled jobs and group chats.
 Only what you and the agent said is sent, with secrets masked, and nothing that Honcho has already.`,
-		Example: `  cairn honcho push --dry-run
+		Example: `  cairn honcho push --all --dry-run
   cairn honcho push "my project"`,
 		RunE: h.with(func(cmd *cobra.Command, client *honcho.Client, args []string) error {
 			if o.Session = strings.TrimSpace(strings.Join(args, " ")); len(args) > 0 && o.Session == "" {
-				return store.Errorf(store.BadArguments, "the conversation's name is empty").Hintf("give an id or a title, or leave it out to send all")
+				return store.Errorf(store.BadArguments, "the conversation's name is empty").Hintf("give an id or a title, or --all")
 			}
 			report, finish := h.out.Progress("Honcho")
 			o.Progress = func(done, total int, note string) { report.Report(done, total, note) }
@@ -200,6 +200,7 @@ Only what you and the agent said is sent, with secrets masked, and nothing that 
 			return h.out.Text(pushed, func(w io.Writer) { writePushed(w, pushed) })
 		}),
 	}
+	cmd.Flags().BoolVar(&o.All, "all", false, "send every conversation that is yours alone")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would be sent, and send nothing")
 	return cmd
 }

@@ -112,10 +112,14 @@ func (h honchoGroup) pickPeer(ctx context.Context, status honcho.Status) (honcho
 func (h honchoGroup) status() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the settings, and whether the server answers",
+		Short: "Show the settings, and fail if their server does not answer",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return h.printStatus(honcho.Check(cmd.Context(), h.app.Home()))
+			status := honcho.Check(cmd.Context(), h.app.Home())
+			if err := h.printStatus(status); err != nil || status.Problem == nil {
+				return err
+			}
+			return exitStatus(statusFailed)
 		},
 	}
 }

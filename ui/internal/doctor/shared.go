@@ -50,7 +50,7 @@ var honchoFaults = [][2]string{
 	{"switched off", "Honcho is chosen, but honcho.json switches it off"},
 	{"not an http or https address", "Honcho's base URL is not an http or https address"},
 	{"has characters other than", "Honcho's workspace has characters other than letters, digits, - and _"},
-	{"base URL under hosts.", "honcho.json has a base URL under hosts, where Hermes ignores it; it belongs at the top level"},
+	{"an address that Hermes does not use", "Honcho's settings name an address in a place where Hermes does not look"},
 	{"", "A file of Honcho's settings cannot be used"},
 }
 
