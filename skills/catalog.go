@@ -20,6 +20,7 @@ type Options struct {
 // Catalog is Level 0: every skill that was found, at the moment of loading. It never changes, so
 // goroutines may share it.
 type Catalog struct {
+	missing  []JobNeed
 	skills   []Skill // in order of precedence: by root, then by path
 	index    string
 	inferred bool
@@ -60,12 +61,14 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 	}
 	settleNames(skills)
 	assignCommands(skills, m)
-	return &Catalog{
+	c := &Catalog{
 		index:    buildIndex(skills, descriptions, m),
 		skills:   skills,
 		inferred: m.toolsets.inferred,
 		warnings: slices.Concat(config.Warnings(), warnings, records.warnings),
-	}, nil
+	}
+	c.assignJobs(home)
+	return c, nil
 }
 
 // Watched returns the few paths that change when the agent writes, uses, installs or disables a
@@ -73,7 +76,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 func Watched(home store.Home) []string {
 	return []string{
 		home.Path("skills"), home.Path("skills", usageFile), home.Path("skills", lockFile),
-		home.Path("config.yaml"), home.Path(".env"),
+		home.Path("config.yaml"), home.Path(".env"), home.Path(jobsPath),
 		home.Own("journal", "skills"), // for what another cairn writes, however deep in a category
 	}
 }

@@ -79,10 +79,12 @@ func storedUses(ctx context.Context, db *sessions.DB) (map[string][]time.Time, e
 	return uses, err
 }
 
-// Unused returns the skills that cost tokens in every request, have no recorded use and are not
-// pinned, dearest first.
+// Unused returns the skills that cost tokens in every request, have no recorded use and are
+// neither pinned nor named by a scheduled job, dearest first.
 func (c *Catalog) Unused() []Skill {
-	unused := filter(c.skills, func(s Skill) bool { return s.Tokens > 0 && s.Uses == 0 && s.LastUsed == nil && !s.Pinned })
+	unused := filter(c.skills, func(s Skill) bool {
+		return s.Tokens > 0 && s.Uses == 0 && s.LastUsed == nil && !s.Pinned && len(s.Jobs) == 0
+	})
 	slices.SortStableFunc(unused, func(a, b Skill) int { return cmp.Compare(b.Tokens, a.Tokens) })
 	return unused
 }

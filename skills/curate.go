@@ -68,6 +68,9 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 		if at := slices.IndexFunc(after.skills, s.sameAs); at >= 0 {
 			chosen[i] = after.skills[at]
 		}
+		if need := s.NeededBy(); need != "" && (measure == Archive || measure == Disable) {
+			result.Warnings = append(result.Warnings, need+", and will run without it")
+		}
 		if off := chosen[i].disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
 			result.Warnings = append(result.Warnings, "the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled")
 		}

@@ -53,6 +53,7 @@ type Skill struct {
 	Uses        int        `json:"uses"`
 	LastUsed    *time.Time `json:"last_used"`
 	Pinned      bool       `json:"pinned"`
+	Jobs        []string   `json:"jobs"`   // the scheduled jobs that load it
 	Hidden      Optional   `json:"hidden"` // why it is not offered; a short cause comes before any ": "
 	Version     string     `json:"version"`
 	Tags        []string   `json:"tags"`
@@ -87,7 +88,7 @@ func (s Skill) address() string {
 
 // read fills in all that the skill's own SKILL.md decides.
 func (s *Skill) read() {
-	s.Name, s.Tags, s.Warnings = s.folder(), []string{}, []string{}
+	s.Name, s.Tags, s.Jobs, s.Warnings = s.folder(), []string{}, []string{}, []string{}
 	s.seen.name = s.Name
 	if parts := strings.Split(s.Path, "/"); len(parts) > 2 {
 		s.Category = Optional(parts[0])

@@ -16,8 +16,8 @@ import (
 )
 
 // Delete removes a skill's folder, and keeps each file and its mode for [Writer.Undo]. It refuses
-// as InUse a skill that is pinned, and as Unsupported one from the hub and one that is a link, holds
-// a link or holds another skill.
+// as InUse a skill that is pinned or, without Force, that a scheduled job loads, and as Unsupported
+// one from the hub and one that is a link, holds a link or holds another skill.
 func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 	catalog, s, err := w.writable(ctx, name)
 	if err != nil {
@@ -25,6 +25,9 @@ func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 	}
 	if err := catalog.deletable(s); err != nil {
 		return Written{}, err
+	}
+	if need := s.NeededBy(); need != "" && !w.Force {
+		return Written{}, store.Errorf(store.InUse, "%s", need).Hintf("take it out of the job first")
 	}
 	done := Written{Skill: s, Message: "Deleted " + s.Name, Changed: true}
 	var folders []string

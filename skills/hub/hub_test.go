@@ -1,8 +1,14 @@
 package hub_test
 
 import (
+	"archive/zip"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -210,4 +216,53 @@ lock.record_install("deploy", e["source"], e["identifier"], e["trust_level"], "s
 	w.write("skills/deploy/styles.md", "mine")
 	w.commit(files{"styles/b.md": "c"})
 	w.update(false, hub.Skipped)
+}
+
+func TestHermesCannotTakeAGitSkillForAStrangersOfTheSameName(t *testing.T) {
+	w := newWorld(t, files{lockPath: `{"version": 1, "installed": {"old": {"source": "local", "identifier": "/src/old", "install_path": "old"}}}`},
+		files{"SKILL.md": manifest})
+	w.mustInstall(hub.Installed)
+	var lock struct {
+		Installed map[string]struct{ Identifier string }
+	}
+	equal(t, json.Unmarshal([]byte(w.read(lockPath)), &lock), nil)
+	equal(t, []string{path.Base(lock.Installed["deploy"].Identifier), lock.Installed["old"].Identifier}, []string{"(cairn)", "/src/old/(cairn)"})
+	guarded := w.read(lockPath)
+	w.write(lockPath, strings.ReplaceAll(guarded, "/(cairn)", ""))
+	w.update(false, hub.UpToDate)
+	equal(t, w.read(lockPath), guarded)
+	w.commit(files{"SKILL.md": manifest + "More.\n"})
+	equal(t, path.Base(w.update(false, hub.Updated).Identifier), "deploy")
+}
+
+func TestClawHubsFlagHoldsASkillAndOutlastsItsRelease(t *testing.T) {
+	for moderation, want := range map[string]string{
+		`null`:                 "safe",
+		`{"verdict": "clean"}`: "safe",
+		`{"isSuspicious": true, "reasonCodes": ["suspicious.exec"]}`:   "caution",
+		`{"verdict": "malicious", "reasonCodes": ["suspicious.exec"]}`: "dangerous",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			if !strings.HasSuffix(r.URL.Path, "/download") {
+				fmt.Fprintf(out, `{"latestVersion": {"version": "1"}, "moderation": %s}`, moderation)
+				return
+			}
+			archive := zip.NewWriter(out)
+			defer archive.Close()
+			file, _ := archive.Create("SKILL.md")
+			fmt.Fprint(file, manifest)
+		}))
+		t.Cleanup(server.Close)
+		h := hub.New(storetest.Home(t, files{"cairn/config.yaml": "hub: {clawhub_url: '" + server.URL + "'}"}))
+		in, err := h.Inspect(t.Context(), "clawhub/deploy", hub.Placement{}, nil)
+		equal(t, err, nil)
+		r, err := h.Install(t.Context(), in, false)
+		equal(t, err, nil)
+		equal(t, []any{r.Verdict, r.Status == hub.Installed}, []any{want, want == "safe"})
+		if want != "safe" {
+			equal(t, strings.Contains(r.Reason, "suspicious.exec"), true)
+			r, err = h.Release(t.Context(), "deploy")
+			equal(t, []any{r.Verdict, err}, []any{want, nil})
+		}
+	}
 }

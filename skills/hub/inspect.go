@@ -30,7 +30,8 @@ type Inspection struct {
 
 	tree     tree
 	upstream version
-	names    []string // that the agent would know it by, and any skills inside it
+	flags    []scan.Finding // the source's own warnings
+	names    []string       // that the agent would know it by, and any skills inside it
 }
 
 // version identifies a skill's files as its source gave them.
@@ -79,6 +80,7 @@ func (h *Hub) Inspect(ctx context.Context, id string, place Placement, progress 
 		return nil, err
 	}
 	in.warnOfShadows(catalog)
+	in.warnOfHermesUpdate()
 	if err := h.checkVacant(in, catalog); err != nil {
 		in.Obstacle = err.Error()
 	}
@@ -99,7 +101,23 @@ func (h *Hub) fetch(ctx context.Context, id string, progress store.Progress) (*I
 		Name: b.Name, Path: path.Join(b.Category, path.Base(b.Name)), Source: b.Source,
 		Identifier: b.Identifier, Trust: b.Trust, Revision: b.Revision, URL: b.URL,
 	}
-	return &Inspection{Origin: origin, tree: files, upstream: version{files.hash(), files.sums()}}, nil
+	in := &Inspection{Origin: origin, tree: files, upstream: version{files.hash(), files.sums()}}
+	if b.Flag != nil {
+		in.flags = []scan.Finding{{Rule: flagRule, Severity: scan.High, File: skillFile, Reason: b.Flag.Reason}}
+		if b.Flag.Malicious {
+			in.flags[0].Severity = scan.Critical
+		}
+	}
+	return in, nil
+}
+
+// flagRule marks a finding that comes from the source, and not from the scan.
+const flagRule = "flagged_by_source"
+
+// NeedsConsent reports whether the verdict is caution and the source official or trusted. A person is
+// then asked, and their yes is force for [Hub.Install]; any other refused skill goes to quarantine.
+func (in *Inspection) NeedsConsent() bool {
+	return in.Verdict == scan.Caution && (in.Trust == "builtin" || in.Trust == "trusted")
 }
 
 var folderName = lazy.Regexp(`^[\pL\pN][\pL\pN._-]*$`)
@@ -137,12 +155,21 @@ func (in *Inspection) examine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, flag := range in.flags {
+		switch {
+		case flag.Severity == scan.Critical:
+			report.Verdict, report.Findings = scan.Dangerous, slices.Insert(report.Findings, 0, flag)
+		case report.Verdict == scan.Dangerous:
+			report.Findings = append(report.Findings, flag)
+		default:
+			report.Verdict, report.Findings = scan.Caution, slices.Insert(report.Findings, 0, flag)
+		}
+	}
 	in.Verdict, in.Findings = report.Verdict, []Finding{}
 	for _, f := range report.Findings {
 		in.Findings = append(in.Findings, Finding{f, linesAround(f)})
 	}
-	vouched := in.Trust == "builtin" || in.Trust == "trusted"
-	if in.Verdict == scan.Dangerous || in.Verdict == scan.Caution && !vouched {
+	if in.Verdict != scan.Safe {
 		in.Refusal = refusal(report)
 	}
 	return nil

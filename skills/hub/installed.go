@@ -79,7 +79,7 @@ func (h *Hub) load(name string, entries object) Skill {
 	s := Skill{
 		Origin: Origin{
 			Name: name, Path: path.Clean(strings.ReplaceAll(e.text("install_path"), `\`, "/")),
-			Source: e.text("source"), Identifier: e.text("identifier"), Trust: e.text("trust_level"),
+			Source: e.text("source"), Identifier: strings.TrimSuffix(e.text("identifier"), ownSuffix), Trust: e.text("trust_level"),
 			Revision: meta.text("source_revision"), URL: meta.text("source_url"),
 		},
 		Status: Installed, Verdict: e.text("scan_verdict"), hash: e.text("content_hash"),

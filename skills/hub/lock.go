@@ -89,6 +89,7 @@ func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries ob
 			return err
 		}
 		edit(lock.ensure("installed"))
+		guardIdentifiers(lock.child("installed"))
 		if data, err = indented(lock); err != nil {
 			return err
 		}

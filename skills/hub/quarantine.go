@@ -205,6 +205,11 @@ func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
 		return Result{}, err
 	}
 	in := &Inspection{Origin: d.Origin, tree: d.tree, upstream: d.version}
+	for _, f := range d.Findings {
+		if f.Rule == flagRule {
+			in.flags = append(in.flags, f.Finding)
+		}
+	}
 	if err := in.examine(ctx); err != nil {
 		return Result{}, err
 	}

@@ -121,6 +121,9 @@ func (h *Hub) Update(ctx context.Context, names []string, force bool, progress s
 	if err != nil {
 		return updates, err
 	}
+	if err := h.guardOldEntries(ctx); err != nil {
+		return updates, err
+	}
 	for i, s := range chosen {
 		progress.Report(i, len(chosen), s.Name)
 		r, err := h.update(ctx, s, force)

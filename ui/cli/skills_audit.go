@@ -34,14 +34,15 @@ func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
 			if err := out.Text(audit, func(w io.Writer) { writeAudit(w, audit, notes || len(audit.Skills) == 1) }); err != nil {
 				return err
 			}
-			if unsafe := len(audit.Skills) - countVerdicts(audit)[scan.Safe]; strict && unsafe > 0 {
+			verdicts := countVerdicts(audit)
+			if unsafe := len(audit.Skills) - verdicts[scan.Safe]; verdicts[scan.Dangerous] > 0 || strict && unsafe > 0 {
 				return store.Errorf(store.Blocked, "not every skill is safe: %d of %d failed", unsafe, len(audit.Skills)).
 					Hintf("read the findings, then mend or remove those skills")
 			}
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail unless every skill is safe")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on a verdict of caution too")
 	cmd.Flags().BoolVar(&notes, "notes", false, "print the notes on safe skills too")
 	return cmd
 }

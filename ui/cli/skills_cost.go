@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -32,6 +33,11 @@ func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done
 		Example: fmt.Sprintf("  cairn skills %s meal-plan trip-planner", measure),
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if verb := map[skills.Measure]string{skills.Archive: "Archive", skills.Disable: "Disable"}[measure]; verb != "" {
+				if _, err := confirmDespiteJobs(cmd.Context(), a, out, verb, args); err != nil {
+					return err
+				}
+			}
 			result, err := skills.Curate(cmd.Context(), a.Home(), measure, args...)
 			if err != nil {
 				return err
@@ -47,6 +53,28 @@ func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done
 			return out.Result(result, "%s %s.%s", done, strings.Join(names, ", "), effect)
 		},
 	}
+}
+
+// confirmDespiteJobs asks before skills are taken from the scheduled jobs that load them, and reports
+// whether there are any. A name that is not found is left for the action to explain.
+func confirmDespiteJobs(ctx context.Context, a *app.App, out *output.Printer, verb string, names []string) (needed bool, err error) {
+	if err := a.Home().Writable(); err != nil {
+		return false, err
+	}
+	catalog, err := skills.Load(ctx, a.Home(), skills.Options{})
+	if err != nil {
+		return false, err
+	}
+	var needs []string
+	for _, name := range names {
+		if s, err := catalog.Find(name); err == nil && len(s.Jobs) > 0 {
+			needs = append(needs, s.NeededBy())
+		}
+	}
+	if len(needs) == 0 {
+		return false, nil
+	}
+	return true, out.Confirm(ctx, fmt.Sprintf("%s anyway, although %s?", verb, strings.Join(needs, "; ")))
 }
 
 func skillsUnused(a *app.App, out *output.Printer) *cobra.Command {

@@ -61,12 +61,18 @@ func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(in.Findings) > 0 {
+				out.Notef("%s", strings.TrimSuffix(findingsInContext(in.Findings), "\n"))
+			}
+			if in.NeedsConsent() && in.Obstacle == "" && !force {
+				if err := out.Confirm(cmd.Context(), fmt.Sprintf("Install %s, although %s?", in.Name, in.Refusal)); err != nil {
+					return err
+				}
+				force = true
+			}
 			result, err := hub.New(a.Home()).Install(cmd.Context(), in, force)
 			if err != nil {
 				return err
-			}
-			if len(result.Findings) > 0 {
-				out.Notef("%s", strings.TrimSuffix(findingsInContext(result.Findings), "\n"))
 			}
 			if result.Status == hub.Quarantined {
 				return store.Errorf(store.Blocked, "%s was put in quarantine: %s", result.Name, result.Reason).
@@ -87,6 +93,9 @@ func skillsUninstall(a *app.App, out *output.Printer) *cobra.Command {
 		Short: "Remove an installed skill, keeping a backup of any local edits",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := confirmDespiteJobs(cmd.Context(), a, out, "Uninstall", args); err != nil {
+				return err
+			}
 			result, err := hub.New(a.Home()).Uninstall(cmd.Context(), args[0])
 			if err != nil {
 				return err

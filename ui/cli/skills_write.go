@@ -156,6 +156,10 @@ func (w *skillWriter) delete() *cobra.Command {
 			if len(args) == 2 {
 				return w.print(w.writer().RemoveFile(cmd.Context(), args[0], args[1]))
 			}
+			var err error
+			if w.force, err = confirmDespiteJobs(cmd.Context(), w.app, w.out, "Delete", args); err != nil {
+				return err
+			}
 			if err := w.print(w.writer().Delete(cmd.Context(), args[0])); err != nil {
 				return err
 			}

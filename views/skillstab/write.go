@@ -83,7 +83,11 @@ func (t *tab) confirmDelete() tea.Cmd {
 			return func() tea.Msg { return outcome(w.RemoveFile(ctx, skill.Dir(), file)) }
 		}))
 	}
-	return views.Send(views.Confirm(t.env.Theme, "Delete "+skill.Name+"?", "Its folder is removed, with every file in it. u brings it back.", "delete", func() tea.Cmd {
+	text := "Its folder is removed, with every file in it. u brings it back."
+	if need := skill.NeededBy(); need != "" {
+		text, w.Force = "Still in use: "+need+".\n\n"+text, true
+	}
+	return views.Send(views.Confirm(t.env.Theme, "Delete "+skill.Name+"?", text, "delete", func() tea.Cmd {
 		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return outcome(w.Delete(ctx, skill.Dir())) })
 	}))
 }

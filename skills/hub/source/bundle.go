@@ -32,7 +32,14 @@ type Bundle struct {
 	Trust      string // builtin, trusted or community
 	Revision   string // a commit or a version, if the source has one
 	URL        string
+	Flag       *Flag  // set if the source itself warns of the skill
 	Files      []File // in order of path, without dotfiles and bytecode
+}
+
+// Flag is a registry's warning about one of its skills.
+type Flag struct {
+	Malicious bool // and not merely suspicious
+	Reason    string
 }
 
 // File is one file of a skill, byte for byte.

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"cairn/skills/scan"
@@ -96,12 +95,11 @@ func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error
 		return Publication{}, store.Errorf(store.BadArguments, "%s has no %s with a description", dir, manifest).Hintf("add one to its frontmatter")
 	}
 	p := Publication{Skill: b.Name, Verdict: scan.Safe, Findings: []scan.Finding{}, Repo: repo, Host: c.githubURL, Branch: "add-skill-" + b.Name, bundle: b}
-	secrets := c.home.Secrets().Values()
+	secrets := c.home.Secrets()
 	for _, f := range b.Files {
 		p.Files = append(p.Files, "skills/"+b.Name+"/"+f.Path)
-		text := store.Decode(f.Data).Text
-		if slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(text, s) }) {
-			return p, store.Errorf(store.Blocked, "%s holds one of your own keys", f.Path).Hintf("take it out; nothing was sent")
+		if secrets.Holds(store.Decode(f.Data).Text) {
+			return p, store.Errorf(store.Blocked, "%s holds a secret", f.Path).Hintf("take it out; nothing was sent")
 		}
 		report := scan.Text(f.Path, f.Data)
 		p.Findings = append(p.Findings, report.Findings...)

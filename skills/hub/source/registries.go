@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"path"
@@ -28,6 +29,7 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 	var detail struct {
 		LatestVersion struct{ Version string }
 		Owner         struct{ Handle string }
+		Moderation    moderation
 	}
 	address, download := c.clawHubURL+"/skills/"+slug, url.Values{"slug": {slug}}
 	if owner != "" {
@@ -56,7 +58,31 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 	// With the owner in it, the identifier never comes to mean another's skill.
 	b.Source, b.Identifier = clawHub, path.Join(clawHub, cmp.Or(owner, detail.Owner.Handle), slug)
 	b.Revision, b.URL = detail.LatestVersion.Version, address
+	b.Flag = detail.Moderation.flag()
 	return b, nil
+}
+
+// moderation is ClawHub's own judgement of a skill. One that it suspects can still be downloaded.
+type moderation struct {
+	IsSuspicious, IsMalwareBlocked bool
+	Verdict                        string
+	ReasonCodes                    []string
+}
+
+func (m moderation) flag() *Flag {
+	var f Flag
+	switch {
+	case m.IsMalwareBlocked || m.Verdict == "malicious":
+		f = Flag{Malicious: true, Reason: "ClawHub has flagged it as malicious"}
+	case m.IsSuspicious || m.Verdict == "suspicious":
+		f = Flag{Reason: "ClawHub has flagged it as suspicious"}
+	default:
+		return nil
+	}
+	if reasons := strings.Fields(store.StripEscapes(strings.Join(m.ReasonCodes, ", "))); len(reasons) > 0 {
+		f.Reason += fmt.Sprintf(": %.300s", strings.Join(reasons, " "))
+	}
+	return &f
 }
 
 // unzip returns the skill in an archive, which may be wrapped in a folder.

@@ -54,6 +54,11 @@ func (e *exam) checkSkills(ctx context.Context) {
 		}
 	}
 	e.checkCatalog(list.Warnings)
+	for _, need := range catalog.MissingForJobs() {
+		mask := e.Home.Secrets().Mask
+		e.warn("skills.jobs", "The scheduled job %q loads the skill %q, which is %s", mask(need.Job), mask(need.Skill), need.State).
+			next("restore, enable or install the skill, or take it out of the job with `hermes cron edit`")
+	}
 	if len(list.Skills) == 0 {
 		e.pass("skills.format", "There are no skills yet")
 		return
@@ -70,6 +75,8 @@ func (e *exam) checkCatalog(warnings []string) {
 		switch {
 		case strings.HasPrefix(warning, "skills.external_dirs names"):
 			missing++
+		case strings.HasPrefix(warning, "cron/jobs.json"):
+			e.warn("skills.jobs", "cron/jobs.json cannot be read, so the skills that jobs need are unknown").next("correct that file")
 		case strings.Contains(warning, configFile):
 			settings++
 		default:

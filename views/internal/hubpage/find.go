@@ -89,7 +89,12 @@ func (p *page) inspectionActions() []views.Action {
 	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it was inspected", Run: func() tea.Cmd {
 		return p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, false) })
 	}}
-	if in.Refusal != "" {
+	if in.NeedsConsent() {
+		install.Run = func() tea.Cmd {
+			return p.confirm("Install "+in.Name+"?", "Its source is trusted, but "+in.Refusal+".", "install it anyway",
+				p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, true) }))
+		}
+	} else if in.Refusal != "" {
 		install.Key, install.Title = views.Key("put in quarantine", "i"), "Keep the refused skill in quarantine, for review"
 	}
 	return []views.Action{

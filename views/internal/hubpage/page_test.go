@@ -97,6 +97,13 @@ func TestARefusedSkillWaitsInQuarantine(t *testing.T) {
 	s.Press("R", "esc").Shows("[Quarantine 1]").Press("R", "y").Shows("[Installed 1]")
 }
 
+func TestCautionFromATrustedSourceIsInstalledOnlyOnAYes(t *testing.T) {
+	s, _, _ := open(t)
+	storetest.Write(t, filepath.Join(os.Getenv("HERMES_OPTIONAL_SKILLS"), "office/notes/assets/more.zip"), "PK\x03\x04\x00\x00")
+	atEverySize(s.Press("a").Type("official/office/notes").Press("enter", "i"), "Install notes?", "caution")
+	s.Press("esc").Hides("[Installed 1]").Press("i", "y").Shows("[Installed 1]")
+}
+
 func TestATapIsAddedAndRemoved(t *testing.T) {
 	s, _, _ := open(t)
 	atEverySize(s.Press("[", "a").Type("team/skills ops").Press("enter"), "> team/skills").Shows("ops/").Press("d", "y").Shows("No taps")

@@ -1,0 +1,115 @@
+package skills
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"cairn/store"
+)
+
+// jobsPath is Hermes's list of scheduled jobs. A paused job counts too, since it can be resumed.
+const jobsPath = "cron/jobs.json"
+
+// JobNeed is a skill that a scheduled job loads, and cannot have.
+type JobNeed struct {
+	Job, Skill string
+	State      string // "not installed" or "disabled"
+}
+
+// MissingForJobs returns the skills that scheduled jobs name and would run without.
+func (c *Catalog) MissingForJobs() []JobNeed { return c.missing }
+
+// NeededBy says which scheduled jobs load the skill, as a clause, or gives "".
+func (s Skill) NeededBy() string {
+	if len(s.Jobs) == 0 {
+		return ""
+	}
+	quoted := make([]string, len(s.Jobs))
+	for i, job := range s.Jobs {
+		quoted[i] = fmt.Sprintf("%q", job)
+	}
+	if len(quoted) == 1 {
+		return fmt.Sprintf("the scheduled job %s loads %s", quoted[0], s.Name)
+	}
+	return fmt.Sprintf("the scheduled jobs %s load %s", english.WordSeries(quoted, "and"), s.Name)
+}
+
+// assignJobs tells each skill which jobs name it. A file that cannot be read is a warning.
+func (c *Catalog) assignJobs(home store.Home) {
+	jobs, err := readJobs(home.Path(jobsPath))
+	if err != nil {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s cannot be read (%v), so a skill that a job needs may look unused; correct the file", jobsPath, err))
+	}
+	for _, job := range jobs {
+		for _, name := range job.skills {
+			meant := c.meantBy(name)
+			switch {
+			case len(meant) == 0:
+				c.missing = append(c.missing, JobNeed{job.name, name, "not installed"})
+			case meant[0].disabled():
+				c.missing = append(c.missing, JobNeed{job.name, name, "disabled"})
+			}
+			for _, found := range meant {
+				if s := &c.skills[slices.IndexFunc(c.skills, found.sameAs)]; !slices.Contains(s.Jobs, job.name) {
+					s.Jobs = append(s.Jobs, job.name)
+				}
+			}
+		}
+	}
+}
+
+type job struct {
+	name   string
+	skills []string
+}
+
+// readJobs accepts what Hermes does: a bare list of jobs too, control characters inside strings,
+// and one name in "skills" or in the older "skill".
+func readJobs(file string) ([]job, error) {
+	text, err := store.ReadText(file)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text.Text) == "" {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var root any
+	if err := json.Unmarshal([]byte(strings.Map(func(r rune) rune { return max(r, ' ') }, text.Text)), &root); err != nil {
+		return nil, err
+	}
+	if object, ok := root.(map[string]any); ok {
+		root = object["jobs"]
+	}
+	list, ok := root.([]any)
+	if !ok && root != nil {
+		return nil, errors.New("it has no list of jobs")
+	}
+	var jobs []job
+	for i, item := range list {
+		fields, _ := item.(map[string]any)
+		name, _ := fields["name"].(string)
+		id, _ := fields["id"].(string)
+		j := job{name: cmp.Or(name, id, fmt.Sprint("#", i+1))}
+		named, isList := fields["skills"].([]any)
+		if !isList {
+			named = []any{fields["skills"]}
+		}
+		if fields["skills"] == nil {
+			named = []any{fields["skill"]}
+		}
+		for _, value := range named {
+			skill, _ := value.(string)
+			if skill = strings.TrimLeft(strings.TrimSpace(skill), "/"); skill != "" && !slices.Contains(j.skills, skill) {
+				j.skills = append(j.skills, skill)
+			}
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs, nil
+}
