@@ -10,35 +10,27 @@ import (
 	"cairn/store"
 )
 
-// Undo takes back the last change that cairn made to a skill's files, to the exact bytes. It is
-// NotFound if there is none, and a Conflict if those files have changed since. A forced undo
-// replaces them, and [Writer.Redo] brings back what it replaced.
-func (w Writer) Undo(ctx context.Context) (Written, error) { return w.travel(ctx, false) }
+// Undo takes back the person's last change to a skill's files, as [Writer.TakeBack] does.
+func (w Writer) Undo(ctx context.Context) (Written, error) { return w.TakeBack(ctx, store.UndoOwn) }
 
-// Redo takes back the last [Writer.Undo], in the same way. Any other change ends the chance to.
-func (w Writer) Redo(ctx context.Context) (Written, error) { return w.travel(ctx, true) }
+// Redo takes back the last undo, in the same way. Any other change of the person's ends the chance to.
+func (w Writer) Redo(ctx context.Context) (Written, error) { return w.TakeBack(ctx, store.RedoLast) }
 
-func (w Writer) travel(ctx context.Context, redo bool) (Written, error) {
+// TakeBack reverts the change that step picks, to the exact bytes. It is NotFound if there is none,
+// and a Conflict if those files have changed since. If forced it replaces them, and [Writer.Redo]
+// brings back what it replaced.
+func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) {
 	catalog, err := Load(ctx, w.Home, Options{})
 	if err != nil {
 		return Written{}, err
 	}
 	done := Written{Changed: true}
 	err = w.update(ctx, func(tx *store.Tx) error {
-		history, err := tx.History(ctx)
+		record, warnings, err := tx.TakeBack(ctx, step, nil)
 		if err != nil {
 			return err
 		}
-		stack, verb, prefix, id := history.Undo, "undo", "Undid: ", &tx.Undoes
-		if redo {
-			stack, verb, prefix, id = history.Redo, "redo", "Redid: ", &tx.Redoes
-		}
-		if len(stack) == 0 {
-			return store.Errorf(store.NotFound, "there is nothing to %s", verb).Hintf("only changes made to skills through cairn can be taken back")
-		}
-		record := stack[len(stack)-1]
-		*id, tx.Summary = record.ID, prefix+strings.TrimPrefix(strings.TrimPrefix(record.Summary, "Undid: "), "Redid: ")
-		done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, history.Warnings
+		done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, warnings
 		return w.revert(tx, catalog, record, done.Skill)
 	})
 	return w.report(ctx, done, err)

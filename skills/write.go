@@ -12,10 +12,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"cairn/store"
 	"cairn/store/sys/scratch"
 )
+
+// undoPeriod is how long a change can be undone at the least, whatever its size.
+const undoPeriod = 30 * 24 * time.Hour
 
 // Writer changes the skills of a home. Each change is validated, scanned and journalled, and
 // [Writer.Undo] takes it back. A method finds its skill as [Catalog.Find] does.
@@ -135,7 +139,10 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 // update holds the lock of the usage file, under which Hermes pins a skill. A lock of a skill's own
 // would be a stray file in its folder.
 func (w Writer) update(ctx context.Context, edit func(*store.Tx) error) error {
-	return w.Home.Update(ctx, "skills", []string{path.Join("skills", usageFile)}, edit)
+	return w.Home.Update(ctx, "skills", []string{path.Join("skills", usageFile)}, func(tx *store.Tx) error {
+		tx.Keep = undoPeriod
+		return edit(tx)
+	})
 }
 
 // report completes the outcome of an update with the skill as it now reads.

@@ -43,10 +43,13 @@ func (h Home) SetConfig(ctx context.Context, key string, edit func(names []strin
 		}
 		earlier := data
 		for _, r := range slices.Backward(history.Undo) {
-			if r.Summary != tx.Summary || len(r.Files) != 1 || !r.Files[0].After.Equal(earlier) {
+			if r.Summary != tx.Summary || len(r.Files) != 1 {
 				break
 			}
-			earlier = r.Files[0].Before
+			var ok bool
+			if earlier, ok = r.Files[0].Revert(earlier); !ok {
+				break
+			}
 			if then, err := yamledit.List(string(earlier), path); err == nil && slices.Equal(then, want) {
 				return tx.Write(file, earlier)
 			}

@@ -82,14 +82,14 @@ func (tx *Tx) note(record *Record) error {
 	if err != nil {
 		return err
 	}
-	return tx.journal.Finish(id)
+	return tx.finish(id)
 }
 
 // catchUp journals what others did to the guarded files among changes before this update read them.
 // A first sighting needs no record of its own, since that of the update holds the same bytes.
 func (tx *Tx) catchUp(changes []journal.Change) error {
 	for _, change := range changes {
-		if !slices.Contains(tx.guarded, change.Path) {
+		if !slices.Contains(tx.guarded, change.Path) || holdsCredentials(change.Path) {
 			continue
 		}
 		if record := tx.outside(change.Path, change.Before); record != nil && !record.First {
@@ -109,5 +109,8 @@ func (tx *Tx) Erase(ctx context.Context, edit func(*Record) bool) error {
 		return err
 	}
 	tx.unrecorded = true
-	return tx.journal.Rewrite(edit)
+	return tx.journal.Rewrite(func(record *Record) bool {
+		dropped := dropCredentials(record)
+		return edit(record) || dropped
+	})
 }

@@ -22,6 +22,10 @@ type Tx struct {
 	Undoes  int    // the id of the record on [History.Undo] that the change takes back
 	Redoes  int    // the id of the record on [History.Redo] that the change takes back
 
+	// Keep is how long the journal's records stay, however many and large they are. It is for a
+	// journal that holds the only copy of deleted files.
+	Keep time.Duration
+
 	home    Home
 	journal journal.Dir
 	locks   locks
@@ -192,10 +196,17 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.catchUp(changes); err != nil {
 		return err
 	}
-	id, err := tx.journal.Begin(Record{
+	record := Record{
 		Time: time.Now().UTC(), By: ByCairn, Client: tx.home.Client, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
 		Files: append([]journal.Change{}, changes...),
-	})
+	}
+	if dropCredentials(&record) {
+		// Records in format 1 hold whole copies.
+		if err := tx.journal.Rewrite(dropCredentials); err != nil {
+			return err
+		}
+	}
+	id, err := tx.journal.Begin(record)
 	if err != nil {
 		return err
 	}
@@ -203,8 +214,15 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return errors.Join(err, tx.journal.Settle(tx.home.happened))
 	}
 	// The change is made. If its record stays pending, the next writer finishes it.
-	_ = tx.journal.Finish(id)
+	_ = tx.finish(id)
 	return nil
+}
+
+func (tx *Tx) finish(id int) error {
+	if err := tx.journal.Finish(id); err != nil {
+		return err
+	}
+	return tx.journal.Prune(tx.Keep)
 }
 
 // apply writes every change or, as far as it can, none.
@@ -267,5 +285,5 @@ func (h Home) content(path string) (journal.Content, error) {
 // keeps the old bytes in the journal.
 func (h Home) happened(c journal.Change) bool {
 	now, err := h.content(c.Path)
-	return err != nil || !now.Equal(c.Before)
+	return err != nil || !c.Began(now)
 }

@@ -186,7 +186,7 @@ func TestNextWriterSettlesAnInterruptedChange(t *testing.T) {
 func TestBadRecordsDoNotBlockTheOthers(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
 		"cairn/journal/test/00000001.json":    `{"format": 1, "id": 1, "fi`,
-		"cairn/journal/test/00000002.json":    `{"format": 2, "id": "b", "by": "cairn"}`,
+		"cairn/journal/test/00000002.json":    `{"format": 3, "id": "b", "by": "cairn"}`,
 		"cairn/journal/test/00000003.json":    `{"format": 1, "id": 3, "by": "cairn", "files": [{"path": "../x"}]}`,
 		"cairn/journal/test/00000004.json":    `{"format": 1, "id": 4, "by": "outside", "files": []}`,
 		"cairn/journal/test/00000005.pending": ``,

@@ -36,9 +36,12 @@ func (p Proposal) grade() int {
 	}
 }
 
-// Safe reports whether the proposal writes nothing new, and loses no detail unless a newer entry
-// has replaced the one that held it.
-func (p Proposal) Safe() bool { return p.grade() <= outdated }
+// Safe reports whether the proposal drops only an entry that repeats another word for word, whatever
+// their case, spacing and final full stop. Entries that merely look alike may say different things.
+func (p Proposal) Safe() bool {
+	words := func(entry string) []string { return strings.Fields(strings.ToLower(strings.TrimSuffix(entry, "."))) }
+	return !p.Writes() && slices.Equal(words(p.Drop), words(p.Keep))
+}
 
 // clashes reports whether two proposals cannot both be applied. Two new entries with one text
 // would become one, and the savings would not add up.

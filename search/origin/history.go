@@ -26,7 +26,8 @@ type Version struct {
 	File    string        `json:"file"`           // what the target is called in this home
 	Date    string        `json:"date,omitempty"` // of a daily log
 	Time    sessions.Time `json:"time"`
-	By      string        `json:"by"` // [store.ByCairn], [store.ByOutside] or a session id
+	By      string        `json:"by"`               // [store.ByCairn], [store.ByOutside] or a session id
+	Client  string        `json:"client,omitempty"` // the agent that made the change through cairn
 	Summary string        `json:"summary"`
 	Added   []string      `json:"added"`
 	Removed []string      `json:"removed"`

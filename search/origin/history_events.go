@@ -89,7 +89,7 @@ func revisionEvents(r memory.Revision) []event {
 	if r.By == store.ByOutside {
 		return []event{after}
 	}
-	after.By, after.own = r.By, !r.Erased
+	after.By, after.Client, after.own = r.By, r.Client, !r.Erased
 	return []event{sight(versionName("before", name), r.Target, when, "Seen before a change in cairn", r.Before), after}
 }
 

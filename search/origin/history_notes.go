@@ -41,8 +41,8 @@ func noteVersion(r memory.NoteRevision) Version {
 		name = versionName("unrecorded", r.File, r.After)
 	}
 	return Version{
-		Name: name, Target: r.Target, File: r.File, Date: r.Date, Time: sessions.Time{Time: r.Time}, By: r.By, Summary: r.Summary,
-		Added: lacking(r.After, r.Before), Removed: lacking(r.Before, r.After),
+		Name: name, Target: r.Target, File: r.File, Date: r.Date, Time: sessions.Time{Time: r.Time}, By: r.By, Client: r.Client,
+		Summary: r.Summary, Added: lacking(r.After, r.Before), Removed: lacking(r.Before, r.After),
 		entries: r.After, own: r.By == store.ByCairn && !r.Erased, note: &r,
 	}
 }
@@ -67,7 +67,7 @@ func (t Timeline) absent(v Version, texts []string) []string {
 func (h *History) RestoreEntry(ctx context.Context, v Version, entry string) (memory.File, error) {
 	switch v.Target {
 	case memory.Identity:
-		note, err := h.mem.AppendIdentity(ctx, entry)
+		note, err := h.mem.AddIdentity(ctx, entry)
 		return note.File, err
 	case memory.Daily:
 		note, err := h.mem.AppendDaily(ctx, v.Date, entry)

@@ -40,7 +40,7 @@ func (l *ledger) revise(rec record) {
 	}
 	for _, r := range rec {
 		for _, text := range lacking(r.After, r.Before) {
-			l.arrive(rec, r, text, Origin{Time: at})
+			l.arrive(rec, r, text, Origin{Time: at, Client: r.Client})
 		}
 		for _, text := range lacking(r.Before, r.After) {
 			w := l.files[r.Target][text]

@@ -17,6 +17,7 @@ type Origin struct {
 	SessionID string        `json:"session_id,omitempty"`
 	Title     string        `json:"title"`                // of the session; null in JSON when empty
 	MessageID int64         `json:"message_id,omitempty"` // of the call
+	Client    string        `json:"client,omitempty"`     // the agent that wrote it through cairn
 	Time      sessions.Time `json:"time"`
 	Action    string        `json:"action"` // add or replace; for cairn, also move or restore
 	Target    memory.Target `json:"target"`
@@ -49,10 +50,14 @@ func (o Origin) MarshalJSON() ([]byte, error) {
 // Deed says who did what, as the start of a sentence.
 func (o Origin) Deed() string {
 	verb := map[string]string{actionAdd: "Added", actionReplace: "Rewritten", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()), actionRestore: "Restored"}[o.Action]
-	if o.SessionID == "" {
+	switch {
+	case o.Client != "":
+		return verb + " by " + o.Client
+	case o.SessionID == "":
 		return verb + " in cairn"
+	default:
+		return verb + " by the agent"
 	}
-	return verb + " by the agent"
 }
 
 // Caveat returns a sentence on what is unusual about the write, or "".

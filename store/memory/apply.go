@@ -21,6 +21,9 @@ type call struct {
 	EntryID    string `json:"entry_id"` // in Sero's tool, in the place of old_text
 	Type       string `json:"type"`
 	Operations []call `json:"operations"`
+
+	// MatchedEntry is in a staged write: the whole entry that OldText matched then, and the only one it may change.
+	MatchedEntry string `json:"matched_entry"`
 }
 
 // Apply performs a call of the agent's memory tool, given as JSON: one action, or a batch of
@@ -74,13 +77,24 @@ func (s *Store) plan(target Target, c call) (step, error) {
 		return step{text: text, kind: c.Type}, err
 	case "replace":
 		text, err := s.admit(cmp.Or(c.Content, c.NewText))
-		return step{old: new(Containing(cmp.Or(c.EntryID, c.OldText))), text: text}, err
+		return step{old: c.match(Containing(cmp.Or(c.EntryID, c.OldText))), text: text}, err
+	case "patch":
+		change, err := newPatch(c.OldText, cmp.Or(c.Content, c.NewText))
+		return step{old: c.match(change.match()), patch: change}, err
 	case "remove":
-		return step{old: new(Containing(cmp.Or(c.EntryID, c.OldText, c.Content)))}, nil
+		return step{old: c.match(Containing(cmp.Or(c.EntryID, c.OldText, c.Content)))}, nil
 	default:
 		return step{}, store.Errorf(store.BadArguments, "%q is not an action of the memory tool", c.Action).
-			Hintf(`set "action" to add, replace or remove, or give "operations"`)
+			Hintf(`set "action" to add, patch, replace or remove, or give "operations"`)
 	}
+}
+
+// match returns the entry that c was staged for, or else quoted.
+func (c call) match(quoted Match) *Match {
+	if c.MatchedEntry != "" {
+		return &Match{text: trim(store.UnixLines(c.MatchedEntry)), exact: true, staged: true}
+	}
+	return &quoted
 }
 
 func malformed(text string, err error) error {

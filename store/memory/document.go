@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // document is what a target holds, what that means, and the settings that govern it.
@@ -25,6 +26,7 @@ type document struct {
 	entries   []string
 	lineage   lineage
 	modified  bool
+	secrets   func() *guard.Secrets // the home's, read on first use
 }
 
 func (d *document) load(data []byte) {

@@ -1,20 +1,25 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"cairn/store"
+	"cairn/store/internal/sero"
 )
 
-// step is one change to a list of entries: an addition if old is nil, a removal if text is "", and
-// otherwise a replacement.
+// step is one change to a list of entries: an addition if old is nil, a removal if there is neither
+// text nor patch, and otherwise a replacement.
 type step struct {
-	old  *Match
-	text string
-	kind string // the type of an addition in a Sero home
+	old   *Match
+	text  string
+	patch *patch // if set, it makes text of the entry that old matches
+
+	kind    string // the type of an addition in a Sero home
+	relabel bool   // see [Store.Write]
 }
 
 // Add appends an entry; one that is there already is a success that writes nothing, except in a
@@ -26,6 +31,16 @@ func (s *Store) Add(ctx context.Context, target Target, draft string) (File, err
 		return File{}, err
 	}
 	return s.run(ctx, target, step{text: text})
+}
+
+// Write is [Store.Add], except that in Sero's profile a "Label: value" line gives the one entry with
+// that label its new value, as Sero's own command does.
+func (s *Store) Write(ctx context.Context, target Target, draft string) (File, error) {
+	text, err := s.admit(draft)
+	if err != nil {
+		return File{}, err
+	}
+	return s.run(ctx, target, step{text: text, relabel: true})
 }
 
 // Replace puts draft in the place of the whole entry that old matches. The errors are those of
@@ -64,11 +79,8 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 func (s *Store) take(step step, d *document, entries []string) (result []string, summary string, err error) {
 	name, old := d.name, ""
 	if step.old != nil {
-		if old, err = d.find(*step.old, entries); err != nil {
+		if old, step.text, err = s.resolve(step, d, entries); err != nil {
 			return nil, "", err
-		}
-		if old != step.old.text && !s.forced && d.unsplitList(old) {
-			return nil, "", d.wholeList(step.old.text)
 		}
 	}
 	if text := step.text; text != "" && text != old {
@@ -80,21 +92,57 @@ func (s *Store) take(step step, d *document, entries []string) (result []string,
 		return nil, "", err
 	}
 	d.lineage.record(old, step.text, step.kind)
-	result = stepped(d.form, entries, old, step.text)
-	if relabelled := absent(entries, result); old == "" && len(relabelled) > 0 {
-		old = relabelled[0]
+	result = with(entries, old, step.text)
+	if _, profile := d.form.(profileFile); profile && step.relabel && !slices.Contains(entries, step.text) {
+		result = texts(sero.AppendProfile(lineage{}.label(nil, entries), step.text))
+		old = cmp.Or(absent(entries, result)...)
 	}
+	secrets := d.secrets()
+	if old != "" && secrets.Holds(old) && !secrets.Holds(step.text) {
+		d.remarkf("the entry held a secret, which is kept for undo; `cairn memory purge SECRET` erases it")
+	}
+	// The mask comes first, since an excerpt may end inside a secret.
+	was, now := excerpt(secrets.Mask(old)), excerpt(secrets.Mask(step.text))
 	switch {
 	case slices.Equal(result, entries):
-		summary = fmt.Sprintf("%s already holds %s", name, excerpt(step.text))
+		summary = fmt.Sprintf("%s already holds %s", name, now)
 	case old == "":
-		summary = fmt.Sprintf("Added %s to %s", excerpt(step.text), name)
+		summary = fmt.Sprintf("Added %s to %s", now, name)
 	case step.text == "":
-		summary = fmt.Sprintf("Removed %s from %s", excerpt(old), name)
+		summary = fmt.Sprintf("Removed %s from %s", was, name)
 	default:
-		summary = fmt.Sprintf("Replaced %s in %s", excerpt(old), name)
+		summary = fmt.Sprintf("Replaced %s in %s", was, name)
 	}
 	return result, summary, nil
+}
+
+// resolve returns the entry that a step changes, and the text that takes its place.
+func (s *Store) resolve(step step, d *document, entries []string) (old, text string, err error) {
+	if old, err = d.find(*step.old, entries); err != nil {
+		return "", "", err
+	}
+	switch {
+	case step.patch != nil:
+		if text, err = step.patch.apply(old); err == nil {
+			text, err = s.admit(text)
+		}
+		return old, text, err
+	case old != step.old.text && !s.forced && d.unsplitList(old):
+		return "", "", d.wholeList(step.old.text)
+	case step.text != "" && DropsMost(old, step.old.text, step.text):
+		d.remarkf("the whole entry was replaced, not only %s; `cairn memory undo` brings back “%s”",
+			excerpt(step.old.text), d.secrets().Mask(old))
+	}
+	return old, step.text, nil
+}
+
+// DropsMost reports whether putting draft in the place of entry, found by the quoted part of it, would
+// lose most of what it says. Whoever asks for that probably means to replace the quoted part alone.
+func DropsMost(entry, quoted, draft string) bool {
+	had := words(entry)
+	lost := absent(had, words(quoted+" "+draft))
+	shrinks := 2*len(draft) < len(entry) || strings.Count(draft, "\n") < strings.Count(entry, "\n")
+	return strings.Contains(strings.ToLower(entry), strings.ToLower(quoted)) && shrinks && 2*len(lost) > len(had)
 }
 
 func atStep(i, of int, err error) error {

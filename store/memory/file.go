@@ -104,7 +104,7 @@ func (f File) Text() string {
 // UsedWith returns what Used would be once draft was saved in the place of the entry old, or as a
 // new entry if old is "". It counts exactly as the write does, and is cheap enough for every key.
 func (f File) UsedWith(old, draft string) int {
-	return f.UsedBy(stepped(f.keptAs(), f.Texts(), old, stored(draft)))
+	return f.UsedBy(with(f.Texts(), old, stored(draft)))
 }
 
 // Fits reports whether an edit that leaves the file at used may be saved: it must be within the

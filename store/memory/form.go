@@ -79,15 +79,6 @@ func shaped(f form, entries []string) []string {
 	return distinct(entries)
 }
 
-// stepped returns entries with text in the place of old, or added if old is "". In Sero's profile
-// an added "Label: value" gives the line with that label its new value.
-func stepped(f form, entries []string, old, text string) []string {
-	if _, ok := f.(profileFile); !ok || old != "" || slices.Contains(entries, text) {
-		return with(entries, old, text)
-	}
-	return texts(sero.AppendProfile(lineage{}.label(nil, entries), text))
-}
-
 // lineage is what an edit knows of its new entries beyond their text.
 type lineage struct {
 	heirs  map[string]sero.Entry // by the new text: the type to give it, and the text that it replaces, if any
@@ -139,9 +130,6 @@ func (l lineage) label(held []sero.Entry, entries []string) []sero.Entry {
 // resembling returns the index of the entry that shares the most words with text, or -1 if none shares
 // half of those of the shorter.
 func resembling(entries []string, text string) int {
-	words := func(s string) []string {
-		return distinct(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
-	}
 	mine, best, most := words(text), -1, 0
 	for i, entry := range entries {
 		theirs := words(entry)
@@ -150,6 +138,11 @@ func resembling(entries []string, text string) int {
 		}
 	}
 	return best
+}
+
+// words returns the distinct words of text, in lower case.
+func words(text string) []string {
+	return distinct(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
 }
 
 // record notes that text, of the given type, takes the place of old, or of nothing if old is "".

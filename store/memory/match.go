@@ -1,17 +1,24 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"cairn/store"
 )
 
+// errStale is the cause of the [store.Conflict] of a staged write whose entry has changed or gone.
+var errStale = errors.New("the write is stale")
+
 // Match picks one entry by its text, never by its position, which the agent may change at any time.
 type Match struct {
-	text  string
-	exact bool
+	text   string
+	exact  bool
+	staged bool           // it is the entry that a staged write names
+	loose  *regexp.Regexp // if set, it is tried when no entry holds text
 }
 
 // Containing matches the entry that is text, or else the only one that holds it, case for case.
@@ -42,6 +49,9 @@ func (d *document) find(m Match, entries []string) (string, error) {
 	switch {
 	case slices.Contains(entries, m.text):
 		return m.text, nil
+	case m.staged:
+		return "", store.Errorf(store.Conflict, "%w: it was staged for %s, which %s no longer holds", errStale, excerpt(m.text), d.name).
+			Hintf("reject it; no other entry is changed in its place")
 	case m.exact:
 		return "", changedOutside(d.name, m.text)
 	case m.text == "":
@@ -49,6 +59,9 @@ func (d *document) find(m Match, entries []string) (string, error) {
 			Hintf("quote a few words of it%s", listing("; the entries", entries))
 	}
 	found := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !holds(entry, m.text) })
+	if len(found) == 0 && m.loose != nil {
+		found = slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !m.loose.MatchString(entry) })
+	}
 	switch {
 	case len(found) == 1:
 		return found[0], nil

@@ -27,8 +27,17 @@ func (s *Store) DailyDates() ([]string, error) {
 	return dates, unlessGone(err)
 }
 
+// Zone returns the time zone of the logs' days: the person's, except in a Sero home, where
+// the agent looks for today's log by the date in UTC.
+func (s *Store) Zone() *time.Location {
+	if s.home.Sero() {
+		return time.UTC
+	}
+	return time.Local
+}
+
 // Daily returns the log of a day: YYYY-MM-DD, "yesterday", or "today", which "" means too. Days are
-// in UTC, as Sero's are. A missing log is empty. The errors are [store.BadArguments] for any other
+// those of [Store.Zone]. A missing log is empty. The errors are [store.BadArguments] for any other
 // date, and those of [store.ReadFile].
 func (s *Store) Daily(date string) (Note, error) {
 	n, err := s.dailyNote(date)
@@ -64,13 +73,19 @@ func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, erro
 // should be part of draft; Changed tells which. It is for what cairn notes by itself, so
 // [Store.Undo] passes over it. The errors are [store.BadArguments] and [store.Blocked].
 func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (Note, error) {
-	n, err := s.dailyNote(at.UTC().Format(time.DateOnly))
+	n, err := s.dailyNote(at.In(s.Zone()).Format(time.DateOnly))
 	if err != nil {
 		return Note{}, err
 	}
 	text, err := s.admitNote(draft)
 	if err != nil {
 		return Note{}, err
+	}
+	// Earlier versions of cairn dated every log in UTC.
+	if utc := s.note(Daily, at.UTC().Format(time.DateOnly)); utc.date != n.date && mark != "" && utc.read() == nil {
+		if _, after, ok := strings.Cut(utc.text.Text, noteStampAt(at)); ok && strings.Contains(after, mark) {
+			n = utc
+		}
 	}
 	return n.edit(ctx, logScope, func(old string) (string, string, error) {
 		if mark != "" && strings.Contains(old, mark) {
@@ -81,7 +96,7 @@ func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (
 }
 
 func (s *Store) dailyNote(date string) (*noteFile, error) {
-	day, err := human.Day(cmp.Or(date, "today"), time.Now().UTC())
+	day, err := human.Day(cmp.Or(date, "today"), time.Now().In(s.Zone()))
 	if err != nil {
 		return nil, err
 	}

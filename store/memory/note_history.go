@@ -109,7 +109,7 @@ type notePast struct {
 func (p *notePast) replay(record store.Record, change journal.Change) {
 	p.sight(change.Before, record.ID, record.Time)
 	p.add(Revision{
-		ID: record.ID, Time: record.Time, By: record.By, Summary: record.Summary,
+		ID: record.ID, Time: record.Time, By: record.By, Client: record.Client, Summary: record.Summary,
 		First: record.First, Erased: record.Erased, Reverts: record.Undoes != 0 || record.Redoes != 0,
 	}, change.After)
 }

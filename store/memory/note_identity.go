@@ -15,17 +15,27 @@ import (
 func (s *Store) Identity() (Note, error) { return s.Note(Identity, "") }
 
 // AppendIdentity adds draft after a blank line, except that each "Label: value" line of it replaces
-// the line with that label, in any case. What the file holds already is not added again; if that is
+// the one line with that label, in any case. What the file holds already is not added again; if that is
 // all of draft, it is [store.Conflict] in Sero's layout and a success in Hermes's. The other errors
 // are [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].
 func (s *Store) AppendIdentity(ctx context.Context, draft string) (Note, error) {
+	return s.growIdentity(ctx, draft, relabel)
+}
+
+// AddIdentity is [Store.AppendIdentity] that replaces no line.
+func (s *Store) AddIdentity(ctx context.Context, draft string) (Note, error) {
+	return s.growIdentity(ctx, draft, func(body, text string) (string, []string, string) { return body, nil, text })
+}
+
+// growIdentity appends what place, which works as [relabel] does, leaves of draft.
+func (s *Store) growIdentity(ctx context.Context, draft string, place func(body, text string) (string, []string, string)) (Note, error) {
 	text, err := s.admitNote(draft)
 	if err != nil {
 		return Note{}, err
 	}
 	n := s.note(Identity, "")
 	return n.edit(ctx, scope, func(old string) (string, string, error) {
-		body, replaced, rest := relabel(n.content(old), text)
+		body, replaced, rest := place(n.content(old), text)
 		switch {
 		case rest != "" && !holdsLines(body, rest):
 			body = withParagraph(body, rest) + "\n"
@@ -72,21 +82,21 @@ func (n *noteFile) stamped(body string) string {
 // relabel gives the labelled lines of body the values that text has for them, each in the style it
 // was written in. It also returns the lines as they were, and what is left of text.
 func relabel(body, text string) (result string, replaced []string, rest string) {
-	lines, taken := strings.Split(body, "\n"), map[int]bool{}
+	lines, added := strings.Split(body, "\n"), strings.Split(text, "\n")
 	var left []string
-	for line := range strings.SplitSeq(text, "\n") {
+	for _, line := range added {
 		label, value := labelOf(line)
 		// A label may stand on several lines, of which one may say this already.
 		if label != "" && slices.ContainsFunc(lines, func(old string) bool { l, v := labelOf(old); return l == label && v == value }) {
 			continue
 		}
-		i := slices.IndexFunc(lines, func(old string) bool { l, _ := labelOf(old); return l == label })
-		if label == "" || i < 0 || taken[i] {
+		i := sero.Field(lines, added, line)
+		if i < 0 || !hasValue(lines[i]) {
 			left = append(left, line)
 			continue
 		}
 		_, was := labelOf(lines[i])
-		replaced, taken[i] = append(replaced, lines[i]), true
+		replaced = append(replaced, lines[i])
 		lines[i] = strings.TrimSuffix(strings.TrimRight(lines[i], " \t"), was) + value
 	}
 	return strings.Join(lines, "\n"), replaced, trim(strings.Join(left, "\n"))
@@ -98,6 +108,11 @@ func labelOf(line string) (label, value string) {
 		return foldNote(label), value
 	}
 	return "", ""
+}
+
+func hasValue(line string) bool {
+	_, value := labelOf(line)
+	return value != ""
 }
 
 // holdsLines reports whether body has the lines of text in a row, whatever their case, spacing and bullets.

@@ -15,15 +15,11 @@ import (
 var errNotNote = errors.New("the change is not to a note")
 
 // travelNote reverts the record that choose picks if it changed a note, and else fails with errNotNote.
-func (s *Store) travelNote(ctx context.Context, choose func(*store.Tx, store.History) (store.Record, error)) (File, error) {
+func (s *Store) travelNote(ctx context.Context, choose chooser) (File, error) {
 	var n *noteFile
 	var summary string
 	err := s.home.Update(ctx, scope, []string{noteLock}, func(tx *store.Tx) error {
-		history, err := tx.History(ctx)
-		if err != nil {
-			return err
-		}
-		record, err := choose(tx, history)
+		record, warnings, err := choose(tx)
 		if err != nil {
 			return err
 		}
@@ -34,7 +30,7 @@ func (s *Store) travelNote(ctx context.Context, choose func(*store.Tx, store.His
 		n, summary = s.note(noteTarget(change), ""), tx.Summary
 		n.path = change.Path
 		err = n.revert(tx, change)
-		n.remarks = append(n.remarks, history.Warnings...)
+		n.remarks = append(n.remarks, warnings...)
 		return err
 	})
 	if err != nil {

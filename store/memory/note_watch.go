@@ -11,7 +11,7 @@ import (
 func (s *Store) NotePaths(now time.Time) []string {
 	paths := []string{s.note(Identity, "").path, s.note(Scratchpad, "").path, path.Dir(s.note(Daily, "").path)}
 	for day := -1; day <= 7; day++ {
-		paths = append(paths, s.note(Daily, now.UTC().AddDate(0, 0, day).Format(time.DateOnly)).path)
+		paths = append(paths, s.note(Daily, now.In(s.Zone()).AddDate(0, 0, day).Format(time.DateOnly)).path)
 	}
 	for i := range paths {
 		paths[i] = s.home.Path(paths[i])

@@ -15,6 +15,7 @@ type Revision struct {
 	Target        Target
 	Time          time.Time
 	By            string // [store.ByCairn] or [store.ByOutside]
+	Client        string // the agent that made it through cairn, if the person did not
 	Summary       string
 	First         bool // the file was first seen then, so Before is unknown
 	Erased        bool // all that it changed has been purged
@@ -43,7 +44,7 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 	for _, record := range records {
 		add := func(target Target, before, after []string) {
 			revisions = append(revisions, Revision{
-				ID: record.ID, Target: target, Time: record.Time, By: record.By, Summary: record.Summary,
+				ID: record.ID, Target: target, Time: record.Time, By: record.By, Client: record.Client, Summary: record.Summary,
 				Reverts: record.Undoes != 0 || record.Redoes != 0,
 				First:   record.First, Erased: record.Erased, Before: before, After: after,
 			})

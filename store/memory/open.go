@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"cairn/store"
 	"cairn/store/internal/sero"
@@ -78,6 +79,7 @@ func (s *Store) load(read reader, target Target) (*document, error) {
 	d := &document{
 		target: target, name: target.Name(), file: s.file(target), path: s.Path(target),
 		sero: s.home.Sero(), limit: layout.seroLimit, enabled: true, lineage: lineage{kind: s.kind},
+		secrets: sync.OnceValue(s.home.Secrets),
 	}
 	if !d.sero {
 		config := s.home.Config()

@@ -22,14 +22,17 @@ type Queue struct {
 // Pending is one staged write, and what approving it now would do.
 type Pending struct {
 	ID      string     `json:"id"`
-	Target  Target     `json:"target"`  // empty if the record is damaged
-	File    string     `json:"file"`    // what the target is called in this home
-	Action  string     `json:"action"`  // add, replace, remove or batch
-	Summary string     `json:"summary"` // in the agent's words, which need not be true
-	Origin  string     `json:"origin"`  // foreground or background_review
+	Target  Target     `json:"target"`           // empty if the record is damaged
+	File    string     `json:"file"`             // what the target is called in this home
+	Action  string     `json:"action"`           // add, replace, patch, remove or batch
+	Summary string     `json:"summary"`          // in the agent's words, which need not be true
+	Origin  string     `json:"origin"`           // foreground or background_review
+	Client  string     `json:"client,omitempty"` // the agent that staged it through cairn
 	Time    *time.Time `json:"created_at"`
+	Stale   bool       `json:"stale"` // an entry that it was staged for has changed or gone
 
-	// If the write no longer fits the file's entries, Added is the text that it carries.
+	// If the write no longer fits the file's entries, Added is the text that it carries, and
+	// Removed the entry that a stale one was staged for.
 	Added     []string `json:"added"`
 	Removed   []string `json:"removed"`
 	Used      int      `json:"used"`
@@ -43,7 +46,7 @@ type Pending struct {
 }
 
 // PendingDir returns the folder in which the agent stages its writes.
-func (s *Store) PendingDir() string { return s.home.Path("pending", "memory") }
+func (s *Store) PendingDir() string { return s.home.Path(stagedDir) }
 
 // Pending lists the staged writes, each judged alone against the file as it stands. A record that
 // cannot be read is listed with a [store.Damaged] problem. It takes no lock and writes nothing.
@@ -85,14 +88,20 @@ func (s *Store) Approve(ctx context.Context, id string) (File, error) {
 	return file, nil
 }
 
-// Reject deletes a staged write, damaged or not, and returns what it was. That cannot be undone.
-// The errors are [store.ReadOnly] and [store.NotFound].
-func (s *Store) Reject(id string) (Pending, error) {
+// Reject deletes a staged write, damaged or not, and returns what it was. [Store.Undo] puts it back in
+// the queue. It is [store.NotFound] if there is no such write.
+func (s *Store) Reject(ctx context.Context, id string) (Pending, error) {
 	if err := cmp.Or(s.home.Writable(), s.findStaged(id)); err != nil {
 		return Pending{}, err
 	}
 	rejected := s.foresee(s.readStaged(id))
-	return rejected, s.discard(id)
+	if info, err := os.Lstat(s.stagedPath(id)); err == nil && !info.Mode().IsRegular() {
+		return rejected, s.discard(id) // what a link leads to must be neither copied nor removed
+	}
+	return rejected, s.home.Update(ctx, scope, nil, func(tx *store.Tx) error {
+		tx.Summary = "Rejected the pending write " + id
+		return tx.Write(stagedDir+"/"+id+".json", nil)
+	})
 }
 
 func (s *Store) discard(id string) error {
@@ -105,8 +114,8 @@ func (s *Store) discard(id string) error {
 // foresee describes a record, which damage says could not be read in full.
 func (s *Store) foresee(record staged, damage error) Pending {
 	p := Pending{
-		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin, Time: record.time,
-		Added: []string{}, Removed: []string{}, Findings: []store.Finding{},
+		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin,
+		Client: record.client, Time: record.time, Added: []string{}, Removed: []string{}, Findings: []store.Finding{},
 	}
 	if p.Target != "" {
 		p.File = s.Name(p.Target)
@@ -154,6 +163,9 @@ func (s *Store) rehearse(p *Pending, operations []call) error {
 	entries := d.entries
 	for i, step := range steps {
 		if entries, _, err = s.take(step, d, entries); err != nil {
+			if p.Stale = errors.Is(err, errStale); p.Stale {
+				p.Removed = []string{step.old.text}
+			}
 			return cmp.Or(refusal, atStep(i, len(steps), err))
 		}
 	}

@@ -17,12 +17,17 @@ import (
 // lastSecond is the end of the year 9999, after which a time has no RFC 3339 form.
 const lastSecond = 253402300799
 
+// stagedDir is the folder of staged writes, from the home.
+const stagedDir = "pending/memory"
+
+func isStaged(path string) bool { return strings.HasPrefix(path, stagedDir+"/") }
+
 // staged is the record of a staged write. Its id is its file's name: the one inside is not trusted.
 type staged struct {
-	id, action, summary, origin string
-	time                        *time.Time
-	target                      Target
-	operations                  []call
+	id, action, summary, origin, client string
+	time                                *time.Time
+	target                              Target
+	operations                          []call
 }
 
 func (s *Store) stagedPath(id string) string { return filepath.Join(s.PendingDir(), id+".json") }
@@ -71,6 +76,7 @@ func (r *staged) read(path string) error {
 	var fields struct {
 		Summary   any   `json:"summary"`
 		Origin    any   `json:"origin"`
+		Client    any   `json:"client"`
 		CreatedAt any   `json:"created_at"`
 		Payload   *call `json:"payload"`
 	}
@@ -79,6 +85,7 @@ func (r *staged) read(path string) error {
 	}
 	r.summary, _ = fields.Summary.(string)
 	r.origin, _ = fields.Origin.(string)
+	r.client, _ = fields.Client.(string)
 	if seconds, _ := fields.CreatedAt.(float64); seconds > 0 && seconds <= lastSecond {
 		r.time = new(time.UnixMicro(int64(seconds * 1e6)).UTC())
 	}
@@ -91,7 +98,7 @@ func (r *staged) read(path string) error {
 // adopt takes in a payload. Unlike in a call of the tool, its action decides whether it is a batch.
 func (r *staged) adopt(payload call) (err error) {
 	switch r.action = payload.Action; r.action {
-	case "add", "replace", "remove":
+	case "add", "replace", "patch", "remove":
 		r.operations = []call{payload}
 	case "batch":
 		if r.operations = payload.Operations; len(r.operations) == 0 {

@@ -12,8 +12,8 @@ import (
 )
 
 // Stage puts a call of the memory tool in the queue for a person's approval, as Hermes does, and
-// returns its id. The call and its text are checked as by [Store.Apply]; the match and the budget are
-// weighed on approval.
+// returns its id. The call and its text are checked as by [Store.Apply]; the budget is weighed on
+// approval. The record names the entries that match now, and its approval changes no others.
 func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) {
 	if err := s.home.Writable(); err != nil {
 		return "", err
@@ -26,19 +26,17 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	if err != nil {
 		return "", err
 	}
-	operations, payload := c.Operations, c.hermesSpelling()
-	summary := c.Action + ": " + cmp.Or(c.Content, c.NewText, c.OldText)
+	operations := c.Operations
 	if len(operations) == 0 {
 		operations = []call{c}
-	} else {
-		var batch []map[string]any
-		for _, operation := range operations {
-			batch = append(batch, operation.hermesSpelling())
-		}
-		payload, summary = map[string]any{"action": "batch", "operations": batch}, fmt.Sprintf("a batch of %d", len(batch))
 	}
-	if _, err := s.planAll(target, operations); err != nil {
+	batch, err := s.pinned(target, operations)
+	if err != nil {
 		return "", err
+	}
+	payload, summary := batch[0], c.Action+": "+cmp.Or(c.Content, c.NewText, c.OldText)
+	if len(c.Operations) > 0 {
+		payload, summary = map[string]any{"action": "batch", "operations": batch}, fmt.Sprintf("a batch of %d", len(batch))
 	}
 	payload["target"] = target
 	var random [4]byte
@@ -46,7 +44,7 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	id = hex.EncodeToString(random[:])
 	data, err := json.Marshal(map[string]any{
 		"id": id, "subsystem": "memory", "action": payload["action"], "summary": summary, "origin": "foreground",
-		"created_at": float64(time.Now().UnixMilli()) / 1000, "payload": payload,
+		"created_at": float64(time.Now().UnixMilli()) / 1000, "payload": payload, "client": s.home.Client,
 	})
 	if err != nil {
 		return "", err
@@ -55,6 +53,29 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 		return "", err
 	}
 	return id, atomicfile.Write(s.stagedPath(id), data)
+}
+
+// pinned returns operations as they are staged, each with the whole entry that it would change.
+func (s *Store) pinned(target Target, operations []call) ([]map[string]any, error) {
+	steps, err := s.planAll(target, operations)
+	if err != nil {
+		return nil, err
+	}
+	d, err := s.load(s.readFile, target)
+	if err != nil {
+		return nil, err
+	}
+	batch, entries := make([]map[string]any, len(steps)), d.entries
+	for i, step := range steps {
+		batch[i] = operations[i].hermesSpelling()
+		if step.old != nil {
+			batch[i]["matched_entry"], _ = d.find(*step.old, entries) // take reports a failure
+		}
+		if entries, _, err = s.take(step, d, entries); err != nil {
+			return nil, atStep(i, len(steps), err)
+		}
+	}
+	return batch, nil
 }
 
 // hermesSpelling returns one operation in the only spelling that Hermes can replay.

@@ -80,7 +80,7 @@ func TestAWriteThatCannotBeApprovedSaysWhyAndStaysUntilRejected(t *testing.T) {
 		if left := waitingIn(t, s); len(left) != 1 || left[0].Problem == nil || left[0].Problem.Code != want {
 			t.Errorf("%s: listed as %+v", record, left)
 		}
-		if _, err := s.Reject("a1"); err != nil || len(waitingIn(t, s)) > 0 {
+		if _, err := s.Reject(t.Context(), "a1"); err != nil || len(waitingIn(t, s)) > 0 {
 			t.Errorf("%s: not rejected: %v", record, err)
 		}
 		if got := storetest.Read(t, home.Path("memories/MEMORY.md")); got != beforeApproval {
@@ -96,7 +96,7 @@ func TestDecisionsReachNothingOutsideThePendingFolder(t *testing.T) {
 	before := storetest.Digest(t, home.Dir)
 	for _, id := range []string{"../../auth", home.Path("auth"), "", ".", "./a1"} {
 		_, approved := s.Approve(t.Context(), id)
-		_, rejected := s.Reject(id)
+		_, rejected := s.Reject(t.Context(), id)
 		if !store.Is(approved, store.NotFound) || !store.Is(rejected, store.NotFound) {
 			t.Errorf("%q: got %v and %v", id, approved, rejected)
 		}
@@ -107,7 +107,7 @@ func TestDecisionsReachNothingOutsideThePendingFolder(t *testing.T) {
 	if _, err := s.Approve(t.Context(), "link"); !store.Is(err, store.Damaged) {
 		t.Errorf("a link was followed: %v", err)
 	}
-	if _, err := s.Reject("link"); err != nil {
+	if _, err := s.Reject(t.Context(), "link"); err != nil {
 		t.Error(err)
 	}
 	if diff := cmp.Diff(before, storetest.Digest(t, home.Dir)); diff != "" {

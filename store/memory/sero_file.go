@@ -13,7 +13,7 @@ import (
 )
 
 // ErrDuplicate is the cause of the [store.Conflict] by which a Sero home refuses an entry that it
-// already holds, in whatever case and with whatever dates.
+// already holds, in whatever case and spacing.
 var ErrDuplicate = errors.New("a duplicate is not stored")
 
 // seroFile is one of Sero's Markdown files, whose other lines stay around its entries.

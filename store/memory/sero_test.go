@@ -85,7 +85,7 @@ func TestSeroEntryKeepsItsIDAndTypeThroughEveryKindOfEdit(t *testing.T) {
 func TestSeroRefusesADuplicate(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
 		t.Helper()
-		for _, text := range []string{"Use pnpm 🚀", "use  PNPM 🚀 2026-05-06"} {
+		for _, text := range []string{"Use pnpm 🚀", "use  PNPM 🚀"} {
 			if _, err := h.Add(t.Context(), memory.Notes, text); !errors.Is(err, memory.ErrDuplicate) {
 				t.Errorf("adding %q: %v", text, err)
 			}
@@ -147,7 +147,7 @@ func TestClassicMemoryKeepsOtherLinesAndHoldsItsCapacity(t *testing.T) {
 
 func TestSeroProfileGivesALabelItsNewValue(t *testing.T) {
 	h := openSero(t, map[string]string{seroUser: "# User\n\n- **Editor:** Vim\n- **Shell:** fish\n"})
-	file := h.ok(h.Add(t.Context(), memory.Profile, "editor: Helix"))
+	file := h.ok(h.Write(t.Context(), memory.Profile, "editor: Helix"))
 	if !strings.HasSuffix(storetest.Read(t, file.Path), "# User\n\n- **Editor:** Helix\n- **Shell:** fish\n") || file.Limit != 2000 {
 		t.Errorf("USER.md: %+v", file)
 	}

@@ -5,61 +5,38 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"cairn/store"
 	"cairn/store/internal/journal"
 )
 
-// The summary of an undo or a redo is one of these, then that of the first change.
-const (
-	undid = "Undid: "
-	redid = "Redid: "
-)
-
-// Undo takes back cairn's last change, or its last to one of the targets in only, and returns the
-// file concerned. A file that is as the change left it gets back its exact bytes. In one that has
-// changed since, the entries are put back one by one and nothing newer is dropped. The errors are
-// [store.NotFound] if there is nothing to undo, and [store.OverBudget] if newer entries have taken the room.
+// Undo takes back the person's last change, as [Store.TakeBack] does.
 func (s *Store) Undo(ctx context.Context, only ...Target) (File, error) {
-	return s.travel(ctx, func(tx *store.Tx, history store.History) (store.Record, error) {
-		record, err := latest(history.Undo, only, "undo", history.Warnings)
-		tx.Undoes, tx.Summary = record.ID, undid+strings.TrimPrefix(record.Summary, redid)
-		return record, err
-	})
+	return s.TakeBack(ctx, store.UndoOwn, only...)
 }
 
-// Redo takes back the last [Store.Undo], in the same way. Any other edit ends the chance to.
+// Redo takes back the last undo, in the same way. Any other edit of the person's ends the chance to.
 func (s *Store) Redo(ctx context.Context, only ...Target) (File, error) {
-	return s.travel(ctx, func(tx *store.Tx, history store.History) (store.Record, error) {
-		record, err := latest(history.Redo, only, "redo", history.Warnings)
-		tx.Redoes, tx.Summary = record.ID, redid+strings.TrimPrefix(record.Summary, undid)
-		return record, err
-	})
+	return s.TakeBack(ctx, store.RedoLast, only...)
 }
 
-// latest returns the topmost record of stack that changed one of only, or any if only is empty.
-func latest(stack []store.Record, only []Target, verb string, warnings []string) (store.Record, error) {
-	for _, record := range slices.Backward(stack) {
-		if len(only) == 0 || slices.ContainsFunc(record.Files, func(c journal.Change) bool { return slices.Contains(only, cmp.Or(noteTarget(c), targetOf(c))) }) {
-			return record, nil
-		}
+// chooser picks the record that an update takes back, as [store.Tx.TakeBack] does.
+type chooser func(*store.Tx) (record store.Record, warnings []string, err error)
+
+// TakeBack reverts the change that step picks, among those to the targets in only if any are given,
+// and returns the file concerned. A file that is as the change left it gets back its exact bytes. In one
+// that has changed since, the entries are put back one by one and nothing newer is dropped. The errors are
+// [store.NotFound] if there is no such change, and [store.OverBudget] if newer entries have taken the room.
+func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (File, error) {
+	named := func(c journal.Change) bool { return slices.Contains(only, cmp.Or(noteTarget(c), targetOf(c))) }
+	choose := func(tx *store.Tx) (store.Record, []string, error) {
+		return tx.TakeBack(ctx, step, func(r store.Record) bool { return len(only) == 0 || slices.ContainsFunc(r.Files, named) })
 	}
-	message := strings.Join(append([]string{"there is nothing to " + verb}, warnings...), "; ")
-	return store.Record{}, store.Errorf(store.NotFound, "%s", message).Hintf("only changes made through cairn can be taken back")
-}
-
-// travel reverts the record that choose picks.
-func (s *Store) travel(ctx context.Context, choose func(*store.Tx, store.History) (store.Record, error)) (File, error) {
 	if file, err := s.travelNote(ctx, choose); !errors.Is(err, errNotNote) {
 		return file, err
 	}
 	return s.update(ctx, Targets(), func(tx *store.Tx) (*document, error) {
-		history, err := tx.History(ctx)
-		if err != nil {
-			return nil, err
-		}
-		record, err := choose(tx, history)
+		record, warnings, err := choose(tx)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +48,7 @@ func (s *Store) travel(ctx context.Context, choose func(*store.Tx, store.History
 		for _, other := range reverted[1:] {
 			shown.remarks, shown.modified = append(shown.remarks, other.remarks...), shown.modified || other.modified
 		}
-		shown.remarks = distinct(append(shown.remarks, history.Warnings...))
+		shown.remarks = distinct(append(shown.remarks, warnings...))
 		return shown, nil
 	})
 }
@@ -84,6 +61,12 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	for _, change := range slices.Backward(record.Files) {
 		if inEntryStore(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.target == Notes }) {
 			continue // all of an entry store's files were reverted with the first
+		}
+		if isStaged(change.Path) {
+			if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		if isSkill(change) {
 			remark, err := s.revertSkill(tx, change)

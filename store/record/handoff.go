@@ -47,7 +47,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			done.Skipped++
 			continue
 		}
-		if date := at.UTC().Format(time.DateOnly); date != log.Date {
+		if date := at.In(memory.New(r.home).Zone()).Format(time.DateOnly); date != log.Date {
 			if log, err = memory.New(r.home).Daily(date); err != nil {
 				return done, err
 			}

@@ -14,8 +14,9 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// windowsPath finds a path such as C:\tools\node, of which Sero's reading of \n would eat a letter.
-var windowsPath = lazy.Regexp(`\b[A-Za-z]:(?:\\[^\\\s]+)*\\n`)
+// literalBackslash finds a sign that the backslashes of a text are meant as typed: the start of a
+// Windows path, or one that is not followed by n.
+var literalBackslash = lazy.Regexp(`\b[A-Za-z]:\\|(?:^|[\s"'(])(?:\.\.?|~|%\w+%)\\|\\(?:[^n]|$)`)
 
 func (m *memoryGroup) write() *cobra.Command {
 	var content string
@@ -25,7 +26,7 @@ func (m *memoryGroup) write() *cobra.Command {
 		Short: "Append to a memory file, the identity or a daily log",
 		Long: `Append TEXT, unless the file holds it already. If it looks like an update of an older entry, a terminal
 offers to replace that entry; elsewhere there is only a warning. In the identity, "Label: value"
-replaces the line with that label. An overwrite asks first, and 'cairn memory undo' takes it back.`,
+replaces the one line with that label. An overwrite asks first, and 'cairn memory undo' takes it back.`,
 		Example: `  cairn memory write --content "Keep release notes short"
   cairn memory write --target identity --content "Style: direct"
   cairn memory write --target daily --content "Shipped 1.8"`,
@@ -34,10 +35,7 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 			if err := m.app.Home().Writable(); err != nil {
 				return err
 			}
-			if m.app.Home().Sero() && strings.Contains(content, `\n`) {
-				if windowsPath().MatchString(content) {
-					m.out.Warn(`each \n is taken as a line break, in a path too; 'cairn memory add' stores text as it is`)
-				}
+			if m.app.Home().Sero() && !literalBackslash().MatchString(content) {
 				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does
 			}
 			if m.kind != "" && (m.target != memory.Notes || !m.app.Home().Sero()) {
@@ -46,7 +44,7 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 			if mode == "overwrite" {
 				return m.overwrite(cmd.Context(), content)
 			}
-			return m.appendText(cmd.Context(), content, m.out.Interactive() && !m.out.JSON && !m.out.Yes)
+			return m.appendText(cmd.Context(), content, true)
 		},
 	}
 	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
@@ -55,10 +53,18 @@ replaces the line with that label. An overwrite asks first, and 'cairn memory un
 	return m.typed(m.dated(cmd))
 }
 
-// appendText adds text to the target. If offer is set, it asks whether to replace an entry that text outdates.
-func (m *memoryGroup) appendText(ctx context.Context, text string, offer bool) error {
+// canOffer reports whether a person is there to answer a question that the command can do without.
+func (m *memoryGroup) canOffer() bool { return m.out.Interactive() && !m.out.JSON && !m.out.Yes }
+
+// appendText adds text to the target. Only if update is set may it replace anything: the value of a
+// label or, after asking, an entry that text outdates.
+func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) error {
+	add, addIdentity := m.store().Add, m.store().AddIdentity
+	if update {
+		add, addIdentity = m.store().Write, m.store().AppendIdentity
+	}
 	if m.target == memory.Identity {
-		return m.savedNote(m.store().AppendIdentity(ctx, text))
+		return m.savedNote(addIdentity(ctx, text))
 	}
 	if m.target == memory.Daily {
 		return m.savedNote(m.store().AppendDaily(ctx, m.date, text))
@@ -68,7 +74,7 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, offer bool) e
 		return err
 	}
 	old := assist.Outdated(before, text)
-	if old != "" && offer {
+	if old != "" && update && m.canOffer() {
 		question := fmt.Sprintf("This looks like an update of an older entry:\n%s%sReplace it? No keeps both.", marked("-", []string{old}), marked("+", []string{text}))
 		switch err := m.out.Confirm(ctx, question); {
 		case err == nil:
@@ -79,7 +85,7 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, offer bool) e
 			return err
 		}
 	}
-	file, err := m.store().Add(ctx, m.target, text)
+	file, err := add(ctx, m.target, text)
 	if _, gone := file.Find(memory.Exactly(old)); old != "" && file.Changed && gone == nil {
 		file.Warnings = append(file.Warnings, fmt.Sprintf(
 			"this looks like an update of “%s”, which is kept; `cairn memory remove --target %s` drops an entry", old, m.target))

@@ -90,7 +90,7 @@ func writeVersions(w io.Writer, versions []origin.Version) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		when, by := "undated", v.By
+		when, by := "undated", cmp.Or(v.Client, v.By)
 		if !v.Time.IsZero() {
 			when = v.Time.Local().Format("2006-01-02 15:04")
 		}

@@ -49,7 +49,7 @@ func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobr
 
 // dated gives cmd the flag --date, which picks a daily log and so implies that target.
 func (m *memoryGroup) dated(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
-	cmd.Flags().StringVar(&m.date, "date", "", "use the daily log of `DAY`: YYYY-MM-DD, today or yesterday, in UTC")
+	cmd.Flags().StringVar(&m.date, "date", "", "use the daily log of `DAY`: YYYY-MM-DD, today or yesterday")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flag("date").Changed {
 			return nil

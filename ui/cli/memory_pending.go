@@ -33,12 +33,12 @@ List each with what it would change, the guard's verdict and the budget.`,
 		Use:   "reject ID",
 		Short: "Delete a pending write",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			rejected, err := m.store().Reject(args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rejected, err := m.store().Reject(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return m.out.Result(map[string]any{"rejected": rejected}, "Rejected %s. Memory is unchanged.", rejected.ID)
+			return m.out.Result(map[string]any{"rejected": rejected}, "Rejected %s. Memory is unchanged; 'cairn memory undo' puts the write back.", rejected.ID)
 		},
 	})
 	return cmd
@@ -72,6 +72,12 @@ func writePending(w io.Writer, p memory.Pending) {
 	heading := []string{p.ID}
 	if p.Target != "" {
 		heading = append(heading, p.Action, p.File, fmt.Sprintf("%d → %d of %d", p.Used, p.UsedAfter, p.Limit), "guard: "+p.Verdict)
+	}
+	if p.Stale {
+		heading = append(heading, "stale")
+	}
+	if p.Client != "" {
+		heading = append(heading, "by "+p.Client)
 	}
 	if p.Time != nil {
 		heading = append(heading, p.Time.Local().Format(time.DateTime))

@@ -31,7 +31,7 @@ func (m *memoryGroup) tidy() *cobra.Command {
 		Short: "Propose how to make room, and apply what you pick",
 		Long: `List the entries that repeat or were replaced by another, and the procedures that could be skills.
 Nothing is written without --apply, which makes the picked changes as one write that undo takes back.
-Unless you choose with --pick or --free, the picks are the superseded entries and the repeats that lose no detail.`,
+Unless you choose with --pick or --free, only entries that repeat another word for word are picked.`,
 		Example: `  cairn memory tidy
   cairn memory tidy --free 300 --apply
   cairn memory tidy --pick duplicate,to_skill --apply`,
@@ -130,7 +130,7 @@ func (m *memoryGroup) applyPlan(ctx context.Context, all assist.Plan, named bool
 		var shown strings.Builder
 		writeProposals(&shown, plan)
 		m.out.Announcef("%s", strings.TrimSpace(shown.String()))
-		if err := m.out.Confirm(ctx, "Make these changes, which write new text or lose detail?"); err != nil {
+		if err := m.out.Confirm(ctx, "Make these changes, which write new text or may lose detail?"); err != nil {
 			return err
 		}
 	}

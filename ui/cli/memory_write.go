@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -62,7 +63,15 @@ func (m *memoryGroup) replace() *cobra.Command {
 		Example: `  cairn memory replace "port 5432" "Postgres listens on port 5433"`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return m.saved(m.store().Replace(cmd.Context(), m.target, memory.Containing(args[0]), args[1]))
+			old := memory.Containing(args[0])
+			if _, entry, err := m.find(args); err == nil && m.canOffer() && memory.DropsMost(entry, args[0], args[1]) {
+				question := "This replaces the whole entry:\n" + marked("-", []string{entry}) + marked("+", args[1:]) + "Go ahead?"
+				if err := m.out.Confirm(cmd.Context(), question); err != nil {
+					return err
+				}
+				old = memory.Exactly(entry)
+			}
+			return m.saved(m.store().Replace(cmd.Context(), m.target, old, args[1]))
 		},
 	}
 }
@@ -133,16 +142,17 @@ func (m *memoryGroup) readCall(ctx context.Context, path string) ([]byte, error)
 }
 
 func (m *memoryGroup) undo() *cobra.Command {
-	return &cobra.Command{
+	return clientFlag(&cobra.Command{
 		Use:   "undo",
-		Short: "Take back the last change made through cairn",
-		Long:  "Take back the last change made through cairn, or the last to --target. What the agent has written since is kept.",
-		Args:  cobra.NoArgs,
+		Short: "Take back your last change",
+		Long: `Take back your last change made through cairn, or the last to --target. What the agent has written since is kept.
+An MCP client's write is taken back with --client, or if you have made no change.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			file, err := m.store().Undo(cmd.Context(), m.named(cmd)...)
+			file, err := m.store().TakeBack(cmd.Context(), chosenStep(cmd, store.UndoDefault), m.named(cmd)...)
 			return m.travelled(cmd.Context(), file, err)
 		},
-	}
+	})
 }
 
 func (m *memoryGroup) redo() *cobra.Command {

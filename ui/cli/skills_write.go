@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -25,8 +24,8 @@ func skillWriteCommands(a *app.App, out *output.Printer) []*cobra.Command {
 	w := &skillWriter{app: a, out: out}
 	return []*cobra.Command{
 		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
-		w.travel("undo", "Take back the last change to a skill's files", skills.Writer.Undo),
-		w.travel("redo", "Take back the last undo", skills.Writer.Redo),
+		w.travel("undo", "Take back your last change to a skill's files", store.UndoDefault),
+		w.travel("redo", "Take back the last undo", store.RedoLast),
 	}
 }
 
@@ -199,12 +198,17 @@ func (w *skillWriter) fix() *cobra.Command {
 	return cmd
 }
 
-func (w *skillWriter) travel(name, short string, step func(skills.Writer, context.Context) (skills.Written, error)) *cobra.Command {
+func (w *skillWriter) travel(name, short string, step store.Step) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   name,
 		Short: short,
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return w.print(step(w.writer(), cmd.Context())) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return w.print(w.writer().TakeBack(cmd.Context(), chosenStep(cmd, step)))
+		},
+	}
+	if step != store.RedoLast {
+		clientFlag(cmd)
 	}
 	cmd.Flags().BoolVar(&w.force, "force", false, "do it even if the files have changed since")
 	return cmd

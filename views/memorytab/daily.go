@@ -124,7 +124,7 @@ func (d *daily) add(text string) tea.Cmd {
 func (d *daily) layout() {
 	d.list.Resize(len(d.data.dates), d.frame.Rows())
 	r := d.frame.Renderer()
-	lines := records(r, d.data.log.Content)
+	lines := records(r, d.data.log.Content, d.env.Now().Location())
 	if len(lines) == 0 && len(d.data.dates) > 0 {
 		lines = d.nothing(r, "This log is empty.")
 	}
@@ -132,12 +132,12 @@ func (d *daily) layout() {
 }
 
 var (
-	recordStamp = lazy.Regexp(`(?m)^[ \t]*<!-- \d{4}-\d\d-\d\d (\d\d:\d\d):\d\d -->[ \t]*$`)
+	recordStamp = lazy.Regexp(`(?m)^[ \t]*<!-- (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) -->[ \t]*$`)
 	handoffMark = lazy.Regexp(`(?m) <!-- session: \S+ -->$`)
 )
 
 // records draws a log, with each record under its time.
-func records(r widget.Renderer, log string) []string {
+func records(r widget.Renderer, log string, zone *time.Location) []string {
 	draw := r.Markdown
 	if len(log) > maxMarkdown {
 		draw = r.Text
@@ -149,7 +149,9 @@ func records(r widget.Renderer, log string) []string {
 			continue
 		}
 		if i > 0 {
-			lines = append(lines, r.Theme.Accent.Render(stamps[i-1][1])+r.Theme.Muted.Render(" UTC"))
+			if at, err := time.Parse(time.DateTime, stamps[i-1][1]); err == nil { // stamps are in UTC
+				lines = append(lines, r.Theme.Accent.Render(at.In(zone).Format("15:04")))
+			}
 		}
 		lines = append(append(lines, draw(text)...), "")
 	}
@@ -158,7 +160,7 @@ func records(r widget.Renderer, log string) []string {
 
 func (d *daily) View() string {
 	theme, width, dates := d.env.Theme, d.frame.ListWidth(), d.data.dates
-	now := d.env.Now().UTC()
+	now := d.env.Now().In(d.store.Zone())
 	recent := map[string]string{now.Format(time.DateOnly): "today", now.AddDate(0, 0, -1).Format(time.DateOnly): "yesterday"}
 	pane := widget.Pane{Title: widget.Count(len(dates), "day", "days")}
 	pane.Lines = d.list.Lines(func(i int, selected bool) []string {

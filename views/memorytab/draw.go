@@ -129,7 +129,7 @@ func (t *tab) details() []string {
 	}
 	lines = append(lines, f.repeatNote(r, entry.Text)...)
 	if f.arrived[entry.Text] {
-		lines = append(lines, r.Note("+", "Written outside cairn while it was open.", r.Theme.Success)...)
+		lines = append(lines, r.Note("+", "Written while you had this open.", r.Theme.Success)...)
 	}
 	share := fmt.Sprintf("%d%% of the budget", f.Percent(entry.Chars))
 	if f.Unlimited {

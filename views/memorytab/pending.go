@@ -126,15 +126,14 @@ func (p *pendingPage) Actions() []views.Action {
 	}
 }
 
-// reject asks first, as the record cannot be brought back.
 func (p *pendingPage) reject() tea.Cmd {
 	s, write := p.tab.store, p.selected()
 	remove := func() tea.Msg {
-		if _, err := s.Reject(write.ID); err != nil {
+		if _, err := s.Reject(p.tab.env.Ctx, write.ID); err != nil {
 			return views.Failure{Err: err}
 		}
 		return tea.BatchMsg{views.Notify("Rejected; memory is unchanged"), views.Send(views.Changed{Tab: views.Memory})}
 	}
-	text := gist(write) + "\n\nIts record is deleted, and that cannot be undone."
+	text := gist(write) + "\n\nIt leaves the queue; u puts it back."
 	return views.Send(views.Confirm(p.frame.Theme, "Reject this write?", text, "reject", func() tea.Cmd { return remove }))
 }

@@ -43,7 +43,7 @@ func TestADailyLogOpensByItsDateAndTodaysTakesARecord(t *testing.T) {
 		"memories/daily/2020-03-01.md": "<!-- 2020-03-01 09:15:00 -->\nMoved the database",
 		"memories/daily/2020-03-02.md": "Renewed the domain",
 	}))
-	s.Send(views.Goto{Tab: views.Memory, Ref: "daily/2020-03-01"}).Shows("> 2020-03-01", "09:15 UTC", "Moved the database")
+	s.Send(views.Goto{Tab: views.Memory, Ref: "daily/2020-03-01"}).Shows("> 2020-03-01", "09:15", "Moved the database")
 	s.Press("k").Shows("Renewed the domain").Hides("Moved the database")
 	s.Press("a").Type("Paid the bill").Press("enter").Wait().Shows("3 days", "Paid the bill")
 }

@@ -13,15 +13,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"cairn/store/internal/atomicfile"
 	"cairn/store/sys/regular"
 )
 
-// The oldest records go when a folder passes either bound. The newest always stays.
+// The oldest records go when a folder passes either bound. The newest minRecords stay whatever their size.
 const (
 	maxRecords = 1000
 	maxBytes   = 16 << 20
+	minRecords = 20
 )
 
 // A record's extension says whether its files are known to have been written.
@@ -63,20 +65,18 @@ func (d Dir) Begin(record Record) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	record.Format, record.ID = format, 1
+	record.ID = 1
 	if len(slots) > 0 {
 		record.ID = slots[len(slots)-1].id + 1
 	}
 	return record.ID, d.writePending(record)
 }
 
-// Finish marks a pending record as done, and drops the oldest ones if the folder is over its bounds.
-func (d Dir) Finish(id int) error {
-	if err := os.Rename(d.path(id, pending), d.path(id, done)); err != nil {
-		return err
-	}
-	return d.prune(maxRecords, maxBytes)
-}
+// Finish marks a pending record as done.
+func (d Dir) Finish(id int) error { return os.Rename(d.path(id, pending), d.path(id, done)) }
+
+// Prune drops the oldest records if the folder is over its bounds, but none that is younger than keep.
+func (d Dir) Prune(keep time.Duration) error { return d.prune(minRecords, maxRecords, maxBytes, keep) }
 
 // Settle resolves the records that writers left pending. Each keeps the changes for which happened
 // is true, and is dropped if there is none. One that cannot be read is left for pruning.
@@ -115,16 +115,19 @@ func (d Dir) settle(record Record, happened func(Change) bool) error {
 	return d.Finish(record.ID)
 }
 
-func (d Dir) prune(count int, size int64) error {
+func (d Dir) prune(least, most int, size int64, keep time.Duration) error {
 	slots, err := d.slots()
 	if err != nil {
 		return err
 	}
 	for i, s := range slices.Backward(slots) {
-		if info, err := s.Info(); err == nil {
-			size -= info.Size()
+		info, gone := s.Info()
+		if gone != nil {
+			continue
 		}
-		if newer := len(slots) - 1 - i; newer > 0 && (newer >= count || size < 0) {
+		size -= info.Size()
+		young := keep > 0 && time.Since(info.ModTime()) < keep
+		if newer := len(slots) - 1 - i; newer >= least && (newer >= most || size < 0) && !young {
 			err = errors.Join(err, os.Remove(filepath.Join(string(d), s.Name())))
 		}
 	}
@@ -158,11 +161,11 @@ func (d Dir) read(s slot) (Record, error) {
 	var record Record
 	err = json.Unmarshal(data, &record)
 	switch {
-	case record.Format > format:
+	case record.Format > formatPatch:
 		return Record{}, fmt.Errorf("%s is in format %d, from a newer cairn", path, record.Format)
 	case err != nil:
 		return Record{}, fmt.Errorf("%s is damaged: %w", path, err)
-	case record.Format < 1 || path != d.path(record.ID, s.state) || slices.ContainsFunc(record.Files, outsideHome):
+	case record.Format < formatWhole || path != d.path(record.ID, s.state) || slices.ContainsFunc(record.Files, outsideHome):
 		return Record{}, fmt.Errorf("%s is damaged: its format, its id or a path is wrong", path)
 	}
 	return record, nil
@@ -171,7 +174,7 @@ func (d Dir) read(s slot) (Record, error) {
 func outsideHome(c Change) bool { return !filepath.IsLocal(c.Path) }
 
 func (d Dir) writePending(record Record) error {
-	data, err := encode(record)
+	data, err := record.marshal()
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestPruningKeepsTheNewestWithinBothBounds(t *testing.T) {
@@ -18,15 +19,18 @@ func TestPruningKeepsTheNewestWithinBothBounds(t *testing.T) {
 		}
 	}
 	for _, c := range []struct {
-		count int
-		size  int64
-		want  []int
+		least, count int
+		size         int64
+		keep         time.Duration
+		want         []int
 	}{
-		{4, maxBytes, []int{3, 4, 5, 6}},
-		{4, 25_000, []int{5, 6}},
-		{4, 1, []int{6}},
+		{1, 1, 1, time.Hour, []int{1, 2, 3, 4, 5, 6}},
+		{1, 4, maxBytes, 0, []int{3, 4, 5, 6}},
+		{3, 4, 1, 0, []int{4, 5, 6}},
+		{1, 4, 25_000, 0, []int{5, 6}},
+		{1, 4, 1, 0, []int{6}},
 	} {
-		pruned := dir.prune(c.count, c.size)
+		pruned := dir.prune(c.least, c.count, c.size, c.keep)
 		records, _, err := dir.Records()
 		var got []int
 		for _, record := range records {

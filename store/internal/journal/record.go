@@ -5,12 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
 
-// format is the version of the records that this build writes, and the newest that it reads.
-const format = 1
+// The versions of a record. It is written in the lowest that can hold it, so that an older cairn
+// reads all that it can, and passes over a patch rather than take it for a removed file.
+const (
+	formatWhole = 1
+	formatPatch = 2 // it has a [Patch]
+)
 
 // Record is one change to one or several files.
 type Record struct {
@@ -33,6 +38,16 @@ type Change struct {
 	Mode   fs.FileMode `json:"mode,omitempty"` // the permissions before, for bringing back a deleted file
 	Before Content     `json:"before"`
 	After  Content     `json:"after"`
+	Patch  *Patch      `json:"patch,omitempty"` // if set, it stands for Before and After
+}
+
+// marshal returns the record's file.
+func (r Record) marshal() ([]byte, error) {
+	r.Format = formatWhole
+	if slices.ContainsFunc(r.Files, func(c Change) bool { return c.Patch != nil }) {
+		r.Format = formatPatch
+	}
+	return encode(r)
 }
 
 // Content is the exact bytes of a file. Nil means that there is no file, which differs from an empty one.

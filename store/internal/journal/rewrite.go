@@ -42,7 +42,7 @@ func (d Dir) Rewrite(edit func(*Record) bool) error {
 		if !edit(&record) {
 			continue
 		}
-		data, failed := encode(record)
+		data, failed := record.marshal()
 		if failed == nil {
 			failed = atomicfile.Write(path, data)
 		}

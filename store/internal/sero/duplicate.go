@@ -6,10 +6,10 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-var incidental = lazy.Regexp(`(?s)<!--.*?-->|\b\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?z?)?\b`)
+var comment = lazy.Regexp(`(?s)<!--.*?-->`)
 
-// Normalize returns text without case, comments, ISO dates and extra spaces. Two entries are
-// duplicates if they are equal in this form.
+// Normalize returns text without case, comments and extra spaces. Two entries are duplicates if
+// they are equal in this form. Sero also ignores dates, which takes different facts for one.
 func Normalize(text string) string {
-	return OneLine(incidental().ReplaceAllString(strings.ToLower(text), " "))
+	return OneLine(comment().ReplaceAllString(strings.ToLower(text), " "))
 }

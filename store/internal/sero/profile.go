@@ -65,24 +65,41 @@ func Label(line string) (label, value string, ok bool) {
 	return "", "", false
 }
 
-// AppendProfile returns the entries of a profile after Sero's append: a line of content that has
-// the label of an entry gives that entry its value, and the other lines are one new entry.
+// Field returns the index of the line among old that has the label of line, which is one of added.
+// It is -1 if there is none, or if either side uses the label twice: such a label heads a list.
+func Field(old, added []string, line string) int {
+	label, value, _ := Label(line)
+	same := func(other string) bool {
+		theirs, _, ok := Label(other)
+		return ok && strings.EqualFold(OneLine(theirs), OneLine(label))
+	}
+	repeats := func(lines []string) bool { return slices.ContainsFunc(lines[slices.IndexFunc(lines, same)+1:], same) }
+	if value == "" || repeats(old) || repeats(added) {
+		return -1
+	}
+	return slices.IndexFunc(old, same)
+}
+
+// AppendProfile returns the entries of a profile after Sero's append: a line of content that names
+// a [Field] gives that entry its value, and the other lines are one new entry.
 func AppendProfile(entries []Entry, content string) []Entry {
 	entries = slices.Clone(entries)
+	var old []string
+	for _, entry := range entries {
+		old = append(old, entry.Text)
+	}
 	var rest strings.Builder
-	for line := range strings.Lines(content) {
-		label, value, labelled := Label(line)
-		i := slices.IndexFunc(entries, func(e Entry) bool {
-			old, _, _ := Label(e.Text)
-			return labelled && strings.EqualFold(old, label)
-		})
+	added := slices.Collect(strings.Lines(content))
+	for _, line := range added {
+		_, value, _ := Label(line)
+		i := Field(old, added, line)
 		if i < 0 {
 			rest.WriteString(line)
 			continue
 		}
 		first, more, _ := strings.Cut(entries[i].Text, "\n")
-		_, old, _ := Label(first)
-		lead := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(first), old))
+		_, was, _ := Label(first)
+		lead := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(first), was))
 		entries[i].Text = strings.TrimSpace(lead + " " + value + "\n" + more)
 	}
 	if text := strings.TrimSpace(rest.String()); text != "" {

@@ -115,8 +115,8 @@ func TestARecordComesBackFromTheTrashAsItWas(t *testing.T) {
 		"---\nid: mem-0a1b\ntype: reference\nscope: global\ncreated: 2026-03-02\nconfirmed: 2026-03-02\nterms: a, b\n---\nx\n")
 }
 
-func TestDuplicatesIgnoreCaseCommentsAndDates(t *testing.T) {
-	equal(t, sero.Normalize("Ship  2026-03-02T10:00:00Z <!-- x --> IT"), "ship it")
+func TestDuplicatesIgnoreCaseAndCommentsButNotDates(t *testing.T) {
+	equal(t, sero.Normalize("Ship  2026-03-02T10:00:00Z <!-- x --> IT"), "ship 2026-03-02t10:00:00z it")
 }
 
 func TestTheFixturesReadAsExpected(t *testing.T) {

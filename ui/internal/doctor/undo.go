@@ -57,6 +57,7 @@ func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err
 	tx.Undoes, tx.Summary, outcomes = record.ID, "Undid: "+record.Summary, []string{}
 	for _, change := range record.Files {
 		now, err := tx.Read(change.Path)
+		before, unchanged := change.Revert(now)
 		switch {
 		case err != nil:
 		case change.Path == ledgerFile:
@@ -64,8 +65,8 @@ func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err
 				return l, nil, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", ledgerFile)
 			}
 			err = tx.Write(change.Path, change.Before)
-		case change.After.Equal(now):
-			outcomes, err = append(outcomes, "Restored "+change.Path), tx.Write(change.Path, change.Before)
+		case unchanged:
+			outcomes, err = append(outcomes, "Restored "+change.Path), tx.Write(change.Path, before)
 		default:
 			outcomes = append(outcomes, changedSince(change.Path))
 		}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -83,7 +84,7 @@ func (p *page) headline(v origin.Version) string {
 func author(v origin.Version) string {
 	switch v.By {
 	case store.ByCairn:
-		return "cairn"
+		return cmp.Or(themes.Line(v.Client), "cairn")
 	case store.ByOutside:
 		return "outside cairn"
 	default:

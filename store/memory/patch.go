@@ -1,0 +1,66 @@
+package memory
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"cairn/store"
+)
+
+// patch puts text in the place of a span of an entry, and keeps the rest. Neither is trimmed.
+type patch struct {
+	span, text string
+	loose      *regexp.Regexp // the span, with any kind of quotation marks, dashes and white space
+}
+
+// lookAlikes are the sets of characters that a model mixes up when it quotes an entry.
+var lookAlikes = []string{"'‘’", `"“”`, "-‐‑‒–—−"}
+
+func newPatch(span, text string) (*patch, error) {
+	p := &patch{span: store.UnixLines(span), text: store.UnixLines(text)}
+	if trim(span) == "" || text == "" {
+		return p, store.Errorf(store.BadArguments, `a patch needs both "old_text" and "content"`).
+			Hintf("to take words out, quote them with a neighbour and give the neighbour as the content")
+	}
+	var pattern strings.Builder
+	var last string
+	for _, r := range p.span {
+		part := regexp.QuoteMeta(string(r))
+		for _, set := range lookAlikes {
+			if strings.ContainsRune(set, r) {
+				part = "[" + set + "]"
+			}
+		}
+		if unicode.IsSpace(r) {
+			if part = `[\s\pZ]+`; part == last {
+				continue
+			}
+		}
+		pattern.WriteString(part)
+		last = part
+	}
+	p.loose, _ = regexp.Compile(pattern.String()) // a span too long for a pattern must match exactly
+	return p, nil
+}
+
+// match picks the entry that holds the span.
+func (p *patch) match() Match { return Match{text: p.span, loose: p.loose} }
+
+// apply returns entry after the patch. The span must be in it exactly once.
+func (p *patch) apply(entry string) (string, error) {
+	span, count := p.span, strings.Count(entry, p.span)
+	if count == 0 && p.loose != nil {
+		if found := p.loose.FindAllString(entry, -1); len(found) > 0 {
+			span, count = found[0], len(found)
+		}
+	}
+	switch count {
+	case 0:
+		return "", store.Errorf(store.NoMatch, "%s does not hold %s", excerpt(entry), excerpt(p.span)).Hintf("quote its words as they stand")
+	case 1:
+		return strings.Replace(entry, span, p.text, 1), nil
+	default:
+		return "", store.Errorf(store.Ambiguous, "%s is %d times in %s", excerpt(p.span), count, excerpt(entry)).Hintf("quote more of it")
+	}
+}
