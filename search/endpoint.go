@@ -98,20 +98,14 @@ func (e *Endpoint) backend() (backend, error) {
 		return backend{}, store.Errorf(store.Unavailable, "you have not agreed to what would be sent to %s", e.Host).
 			Hintf("run cairn search --connect")
 	}
-	const placeholder = len("ollama") // local servers take any word as a key
-	secrets := e.home.Secrets().Values()
-	if len(e.client.Key) > placeholder {
-		secrets = append(secrets, e.client.Key)
-	}
+	secrets := e.home.Secrets()
+	secrets.Add(e.client.Key)
 	return backend{
 		name: e.Model + " at " + e.Host, key: "endpoint", model: e.Host + e.client.Base.Path + " " + e.Model, conversations: e.Conversations,
 		embed: func(ctx context.Context, texts []string) ([][]float32, error) {
 			clean := make([]string, len(texts))
 			for i, text := range texts {
-				for _, secret := range secrets {
-					text = strings.ReplaceAll(text, secret, "[REDACTED]")
-				}
-				clean[i] = store.Redact(text)
+				clean[i] = secrets.Mask(text)
 			}
 			return e.client.Embed(ctx, e.Model, clean)
 		},

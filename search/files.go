@@ -15,6 +15,7 @@ import (
 	"cairn/search/internal/passage"
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -42,6 +43,7 @@ func (p *piece) weight() float64 {
 
 // shelf is the files of one layer.
 type shelf struct {
+	secrets *guard.Secrets
 	pieces  []piece
 	skipped []string // a warning for each file that could not be read
 	err     error    // why none could be
@@ -54,9 +56,9 @@ func (sh *shelf) add(p piece) {
 
 // split adds each passage of text as a copy of p.
 func (sh *shelf) split(p piece, text string) {
-	split := splitSafely
-	if p.detail {
-		split = passage.Split // it gets no vector, so it is never sent anywhere
+	split := passage.Split // a detail gets no vector, so it is never sent anywhere
+	if !p.detail {
+		split = func(text string) []string { return splitSafely(sh.secrets, text) }
 	}
 	for _, p.Text = range split(text) {
 		sh.add(p)
@@ -94,8 +96,9 @@ func (s *search) readFiles(ctx context.Context) error {
 	return nil
 }
 
-func (f *Finder) readShelf(ctx context.Context, layer Layer) (sh shelf) {
-	switch home := f.home; layer {
+func (s *search) readShelf(ctx context.Context, layer Layer) shelf {
+	sh := shelf{secrets: s.secrets()}
+	switch home := s.home; layer {
 	case Memory:
 		sh.readMemory(memory.New(home))
 	case Daily:
@@ -105,7 +108,7 @@ func (f *Finder) readShelf(ctx context.Context, layer Layer) (sh shelf) {
 	case Sessions:
 		sh.readTranscripts(home)
 	case Engrams:
-		sh.err = sh.readEngrams(f.engrams)
+		sh.err = sh.readEngrams(s.engrams)
 	}
 	return sh
 }

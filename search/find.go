@@ -11,6 +11,7 @@ import (
 
 	"cairn/search/internal/vectors"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur"
 	"cairn/store/sessions"
 )
@@ -113,7 +114,7 @@ func (f *Finder) Find(ctx context.Context, q Query) (Results, error) {
 	if err := q.settle(); err != nil {
 		return Results{}, err
 	}
-	s := &search{Finder: f, q: q, matcher: sessions.NewMatcher(q.Text, q.Typing)}
+	s := &search{Finder: f, secrets: sync.OnceValue(f.home.Secrets), q: q, matcher: sessions.NewMatcher(q.Text, q.Typing)}
 	if err := s.readFiles(ctx); err != nil {
 		return Results{}, err
 	}
@@ -154,6 +155,7 @@ type search struct {
 	*Finder
 	q        Query
 	matcher  sessions.Matcher
+	secrets  func() *guard.Secrets // read when first needed
 	files    map[Layer][]piece
 	warnings []string
 }

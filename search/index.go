@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"cairn/search/internal/passage"
 	"cairn/search/internal/vectors"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sessions"
 )
 
@@ -34,7 +36,7 @@ type numbered struct {
 // Index brings the index of every layer up to date, as [Finder.Find] does before it searches by meaning.
 // It returns the warnings that Find would, and fails if the backend is unavailable.
 func (f *Finder) Index(ctx context.Context, progress store.Progress) (warnings []string, err error) {
-	s := &search{Finder: f, q: Query{Layers: Layers(), Progress: progress}}
+	s := &search{Finder: f, secrets: sync.OnceValue(f.home.Secrets), q: Query{Layers: Layers(), Progress: progress}}
 	b, err := s.backend()
 	if err != nil {
 		return nil, err
@@ -178,7 +180,7 @@ func (s *search) sessionSources(ctx context.Context) ([]source, error) {
 		sources[i] = source{stamp.SessionID, stamp.State, func() (passages []numbered, err error) {
 			said, err := s.db.Said(ctx, stamp.SessionID)
 			for _, m := range said {
-				for _, text := range passagesOf(m) {
+				for _, text := range passagesOf(s.secrets(), m) {
 					passages = append(passages, numbered{m.ID, text})
 				}
 			}
@@ -190,16 +192,16 @@ func (s *search) sessionSources(ctx context.Context) ([]source, error) {
 
 // passagesOf returns the parts of a turn that get a vector. What lies past the first few is mostly
 // pasted code and logs.
-func passagesOf(m sessions.Message) []string {
+func passagesOf(secrets *guard.Secrets, m sessions.Message) []string {
 	const most = 8
-	passages := splitSafely(m.Words())
+	passages := splitSafely(secrets, m.Words())
 	return passages[:min(most, len(passages))]
 }
 
 // splitSafely masks secrets before it cuts, since an endpoint's redaction would not know half of one.
-func splitSafely(text string) []string {
+func splitSafely(secrets *guard.Secrets, text string) []string {
 	if len(text) > passage.Size {
-		text = store.Redact(text)
+		text = secrets.Mask(text)
 	}
 	return passage.Split(text)
 }

@@ -55,7 +55,7 @@ func (s *search) askQMD(ctx context.Context) ([]Result, error) {
 	for _, layer := range s.q.Layers {
 		layers = append(layers, string(layer))
 		for _, p := range s.files[layer] {
-			pieces, texts = append(pieces, p), append(texts, p.wording())
+			pieces, texts = append(pieces, p), append(texts, s.secrets().Mask(p.wording()))
 		}
 	}
 	if len(pieces) == 0 {

@@ -84,7 +84,7 @@ func (s *search) nearTurns(ctx context.Context, near []vectors.Near, depth int) 
 		if len(found) == 0 || seen[found[0].SessionID] {
 			continue
 		}
-		m, passages := found[0], passagesOf(found[0])
+		m, passages := found[0], passagesOf(s.secrets(), found[0])
 		at := slices.IndexFunc(passages, func(p string) bool { return vectors.Sum(p) == n.Hash })
 		if at < 0 {
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"cairn/search/internal/likeness"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -48,6 +49,7 @@ type Facts struct {
 
 	entries []string
 	purged  func(string) bool
+	secrets *guard.Secrets
 	turns   []spokenTurn // the latest first
 }
 
@@ -62,7 +64,7 @@ type spokenTurn struct {
 // that ref names, or in the most recent ones if it is empty. It leaves out what memory holds, what
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
-	f.Suggestions = []Fact{}
+	f.Suggestions, f.secrets = []Fact{}, mem.Secrets()
 	for _, target := range memory.Targets() {
 		file, err := mem.Read(target)
 		if err != nil {
@@ -110,7 +112,7 @@ func (f *Facts) read(ctx context.Context, db *sessions.DB, ref string) error {
 			return err
 		}
 		if f.Conversations++; !unattended(transcript.Session) {
-			f.turns = append(f.turns, spokenTurns(transcript)...)
+			f.turns = append(f.turns, spokenTurns(transcript, f.secrets)...)
 		}
 	}
 	return nil
@@ -121,11 +123,12 @@ func unattended(s sessions.Session) bool {
 	return s.Source == "cron" || s.Source == "subagent" || s.Source == "tool"
 }
 
-func spokenTurns(t sessions.Transcript) (turns []spokenTurn) {
+func spokenTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []spokenTurn) {
 	noted := false
 	for _, m := range slices.Backward(t.Messages) {
 		noted = noted || slices.ContainsFunc(m.ToolCalls, func(c sessions.ToolCall) bool { return c.Name == "memory" })
 		if m.Role == sessions.User {
+			m.Text = secrets.Mask(m.Text) // before it is cut into sentences, which could part a secret from its label
 			turns, noted = append(turns, spokenTurn{m, t.Session.Name(), noted}), false
 		}
 	}
@@ -146,12 +149,12 @@ func (f *Facts) add(known *likeness.Known, turn spokenTurn, fact Fact) {
 	verdict := store.Scan(fact.Text)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
 	if memory.Admits(fact.Text) != nil || verdict.Err() != nil || verdict.HiddenByHermes || f.purged(fact.Text) ||
-		strings.Contains(strings.ToUpper(store.Redact(fact.Text)), redacted) || known.Holds(fact.Text) {
+		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || known.Holds(fact.Text) {
 		return
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s", fact.Target, fact.Text))
-	fact.ID, fact.Said = fmt.Sprintf("%x", sum[:3]), store.Redact(fact.Said)
-	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, turn.title, turn.Time
+	fact.ID, fact.Said = fmt.Sprintf("%x", sum[:3]), f.secrets.Mask(fact.Said)
+	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, f.secrets.Mask(turn.title), turn.Time
 	f.Suggestions = append(f.Suggestions, fact)
 	known.Add(fact.Text)
 }

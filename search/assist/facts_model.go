@@ -26,7 +26,7 @@ func (f Facts) Infer(ctx context.Context, model *Model) (Facts, error) {
 	sent := map[int]string{}
 	for i, turn := range f.turns {
 		if words := strings.Join(ownSentences(turn.Message), " "); words != "" && input.Len() < mostSent {
-			sent[i+1] = passageOf(model.redact(words), 0, longestPassage)
+			sent[i+1] = passageOf(model.secrets.Mask(words), 0, longestPassage)
 			fmt.Fprintf(&input, "%d: %q\n", i+1, sent[i+1])
 		}
 	}

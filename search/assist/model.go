@@ -13,11 +13,9 @@ import (
 
 	"cairn/search/internal/openai"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 )
-
-// redacted stands where a secret was, as it does after [store.Redact].
-const redacted = "[REDACTED]"
 
 const thinkTag = `(?:think|thinking|thought|reasoning)`
 
@@ -34,7 +32,9 @@ var (
 type Model struct {
 	client  openai.Client
 	name    string
-	secrets *strings.Replacer
+	secrets *guard.Secrets
+	home    store.Home
+	guessed bool // see [Model.NeedsConsent]
 }
 
 // NewModel finds the model for a home: the one in cairn's configuration, else the one that Hermes
@@ -43,6 +43,10 @@ type Model struct {
 // needs a sign-in or another protocol, and [store.BadArguments] for a setting that makes no sense.
 func NewModel(home store.Home) (*Model, error) {
 	settings := home.Settings()
+	// Settings that are misread would send the text to Hermes's host in place of the one that they name.
+	if err := settings.Doubt("model.base_url", "model.provider"); err != nil {
+		return nil, err
+	}
 	e, err := findEndpoint(settings, home.Config(), home.Env())
 	if err != nil {
 		return nil, err
@@ -64,24 +68,12 @@ func NewModel(home store.Home) (*Model, error) {
 	}
 	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
 	timeout := time.Duration(max(0, settings.Int("model.timeout", 0))) * time.Second
+	secrets := home.Secrets()
+	secrets.Add(e.key)
 	return &Model{
 		client: openai.Client{Base: base, Key: e.key, Timeout: timeout},
-		name:   e.model, secrets: remover(home.Secrets().Values(), e.key),
+		name:   e.model, secrets: secrets, home: home, guessed: e.guessed,
 	}, nil
-}
-
-// remover replaces the secrets and the key, as they are and as JSON spells them.
-func remover(secrets []string, key string) *strings.Replacer {
-	const placeholder = len("ollama") // local servers take any word as a key
-	if len(key) > placeholder {
-		secrets = append(secrets, key)
-	}
-	var pairs []string
-	for _, secret := range secrets {
-		quoted, _ := json.Marshal(secret) // a string always encodes
-		pairs = append(pairs, secret, redacted, string(quoted[1:len(quoted)-1]), redacted)
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 // Host returns the host, with its port if one is given, that text is sent to.
@@ -90,17 +82,14 @@ func (m *Model) Host() string { return m.client.Base.Host }
 // Name returns the model's name at its host.
 func (m *Model) Name() string { return m.name }
 
-// redact returns text as the model would see it.
-func (m *Model) redact(text string) string { return store.Redact(m.secrets.Replace(text)) }
-
 // ask returns the model's answer to input, without its reasoning or a code fence around the whole.
 // An empty answer is [store.Unavailable], as is every failure of the endpoint.
 func (m *Model) ask(ctx context.Context, instructions, input string) (string, error) {
-	answer, err := m.client.Chat(ctx, m.name, m.redact(instructions), m.redact(input))
+	answer, err := m.client.Chat(ctx, m.name, m.secrets.Mask(instructions), m.secrets.Mask(input))
 	if err != nil {
 		return "", err
 	}
-	answer = strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Replace(answer)), ""))
+	answer = strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Mask(answer)), ""))
 	if inner := fenced().FindStringSubmatch(answer); inner != nil {
 		answer = strings.TrimSpace(inner[1])
 	}

@@ -13,7 +13,10 @@ import (
 const setUp = "set model.base_url and model.name in the home's cairn/config.yaml, " +
 	"or CAIRN_MODEL_BASE_URL and CAIRN_MODEL, to any OpenAI-compatible endpoint"
 
-type endpoint struct{ base, key, model string }
+type endpoint struct {
+	base, key, model string
+	guessed          bool // no setting names the host: a key that is set has picked it
+}
 
 // source is one configuration's account of its model.
 type source struct {
@@ -70,6 +73,14 @@ func (s source) key(section string) string {
 	return cmp.Or(s.variable(s.get(section+".key_env")), s.get(section+".api_key"))
 }
 
+// keyFor returns the model's key, unless it is written beside the address of another host than base.
+func (s source) keyFor(base string) string {
+	if written := s.base(); written != "" && origin(written) != origin(base) {
+		return ""
+	}
+	return s.key("model")
+}
+
 // provider returns the endpoint of a provider, as Hermes names them.
 func (s source) provider(name string) (endpoint, error) {
 	if err := s.speaksChat("model"); err != nil {
@@ -110,11 +121,13 @@ func (s source) guess() (endpoint, error) {
 		if p, ok := providerAt(base); ok {
 			return s.builtIn(p)
 		}
-		return s.at(base, s.key("model")), nil
+		return s.at(base, s.keyFor(base)), nil
 	}
 	for _, p := range providers {
 		if s.model() != "" && s.variable(p.keys...) != "" {
-			return s.builtIn(p)
+			e, err := s.builtIn(p)
+			e.guessed = true
+			return e, err
 		}
 	}
 	return endpoint{}, store.Errorf(store.Unavailable, "no model is set up").Hintf(setUp)
@@ -124,7 +137,7 @@ func (s source) custom(name, base string) (endpoint, error) {
 	if base == "" {
 		return endpoint{}, store.Errorf(store.Unavailable, "no base URL is known for the provider %s", name).Hintf(setUp)
 	}
-	return s.at(base, s.key("model")), nil
+	return s.at(base, s.keyFor(base)), nil
 }
 
 // named looks for a provider that the configuration itself defines.
@@ -153,7 +166,8 @@ func (s source) builtIn(p provider) (endpoint, error) {
 	if moved == "" && written != "" && !p.local && !p.serves(written) {
 		return s.at(written, s.key("model")), nil
 	}
-	e := s.at(cmp.Or(moved, written, p.base), cmp.Or(s.variable(p.keys...), s.key("model")))
+	base := cmp.Or(moved, written, p.base)
+	e := s.at(base, cmp.Or(s.variable(p.keys...), s.keyFor(base)))
 	if e.key == "" && !p.local && p.serves(e.base) {
 		return endpoint{}, store.Errorf(store.Unavailable, "there is no key for the provider %s", p.names[0]).
 			Hintf("set %s in the home's .env", p.keys[0])

@@ -35,6 +35,16 @@ func TestEachKeyIsPairedOnlyWithItsOwnHost(t *testing.T) {
 		},
 		{hermes: "model: {provider: custom, default: m, api_key: k}", own: "model: {base_url: 'http://own.test'}", want: "http://own.test  m"},
 		{own: "model: {base_url: 'http://own.test', api_key: k}", env: "CAIRN_MODEL_BASE_URL=http://env.test\nCAIRN_MODEL=m", want: "http://env.test  m"},
+		{
+			hermes: "model: {provider: custom, default: m, base_url: 'http://box.test', api_key: k}", env: "CUSTOM_BASE_URL=http://other.test",
+			want: "http://other.test  m",
+		},
+		{
+			hermes: "model: {provider: lmstudio, default: m, base_url: 'http://box.test', api_key: k}", env: "LM_BASE_URL=http://other.test",
+			want: "http://other.test  m",
+		},
+		{hermes: "model: m", own: "model:\n\tbase_url: http://own.test", want: "bad_arguments"},
+		{hermes: "model: m", own: "model: {base-url: 'http://own.test'}", want: "bad_arguments"},
 		{want: "unavailable"},
 		{hermes: "model: {provider: xai, default: m}", env: "XAI_API_KEY=", want: "unavailable"},
 		{hermes: "model: {provider: unheard-of, default: m}", want: "unavailable"},

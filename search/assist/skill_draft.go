@@ -31,15 +31,15 @@ var (
 // cleaner returns what makes stored text fit for a skill: no secret, no control character, and no
 // exclamation mark before a backtick, which Hermes may take for a command to run.
 func cleaner(home store.Home) func(string) string {
-	secrets := remover(home.Secrets().Values(), "")
+	secrets := home.Secrets()
 	return func(text string) string {
 		text = strings.Map(func(r rune) rune {
 			if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Cf, r)) {
 				return -1
 			}
 			return r
-		}, store.StripEscapes(text))
-		return strings.TrimSpace(strings.ReplaceAll(store.Redact(secrets.Replace(text)), "!`", "! `"))
+		}, store.StripEscapes(secrets.Mask(text)))
+		return strings.TrimSpace(strings.ReplaceAll(secrets.Mask(text), "!`", "! `"))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/store/guard"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 )
@@ -151,7 +152,7 @@ func readOutcome(result string) (output string, failed bool) {
 func tellingLine(output string, failed bool) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	if strings.Contains(output, "PRIVATE KEY-----") { // one line of a key would not be known for a secret
-		return redacted
+		return guard.Mask
 	}
 	for _, line := range slices.Backward(lines) {
 		if failed && failureLine().MatchString(line) && !strings.Contains(line, "*** [") { // make only passes a failure on

@@ -9,6 +9,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const polishInstructions = `You edit a SKILL.md: instructions that an AI agent will follow the next time it meets a task.
@@ -88,7 +89,7 @@ func (d SkillDraft) fault(original SkillDraft) string {
 		return fmt.Sprintf("has a description of over %d characters", longestDescription)
 	case !d.Patch && slices.ContainsFunc(skillSections, func(s string) bool { return !strings.Contains(d.Draft, "\n## "+s) }):
 		return "lacks one of the four sections"
-	case strings.Contains(fresh, "!`") || store.Redact(fresh) != fresh:
+	case strings.Contains(fresh, "!`") || guard.Redact(fresh) != fresh:
 		return "holds a secret, or a command that would run on loading"
 	}
 	for _, code := range codeIn(d.Draft) {

@@ -48,7 +48,7 @@ func SummarizeHits(ctx context.Context, model *Model, db *sessions.DB, query str
 	if err := d.addHits(ctx, db, results); err != nil {
 		return Summary{}, err
 	}
-	return d.summarize(ctx, fmt.Sprintf("Search: %q\n", passageOf(model.redact(query), 0, longestPassage)))
+	return d.summarize(ctx, fmt.Sprintf("Search: %q\n", passageOf(model.secrets.Mask(query), 0, longestPassage)))
 }
 
 // SummarizeConversation summarises what was said in the conversation that ref names, without the

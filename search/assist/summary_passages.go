@@ -114,7 +114,7 @@ func (d *dossier) add(session sessions.Session, m sessions.Message, text string,
 		d.partial = true
 		return
 	}
-	text, at := d.model.redact(text), 0
+	text, at := d.model.secrets.Mask(text), 0
 	if ranges := matcher.Ranges(text); len(ranges) > 0 {
 		at = ranges[0][0]
 	}
@@ -122,7 +122,7 @@ func (d *dossier) add(session sessions.Session, m sessions.Message, text string,
 	i := slices.IndexFunc(d.sources, func(s *citedSource) bool { return s.root == root })
 	if i < 0 {
 		i = len(d.sources)
-		heading := cmp.Or(d.model.redact(session.Title), "untitled")
+		heading := cmp.Or(d.model.secrets.Mask(session.Title), "untitled")
 		d.sources = append(d.sources, &citedSource{Citation{i + 1, m.SessionID, m.ID, session.Name(), m.Time}, root, heading, map[int64]string{}})
 	}
 	passage := fmt.Sprintf("%s: %q\n", m.Role, passageOf(text, at, longestPassage))

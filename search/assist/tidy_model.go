@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -32,7 +33,7 @@ type rewording struct {
 func (p Plan) Reword(ctx context.Context, model *Model) (Plan, error) {
 	sent := map[int]string{}
 	for i, entry := range p.file.Entries {
-		if !suspect(entry) && model.redact(entry.Text) == entry.Text {
+		if !suspect(entry) && !model.secrets.Holds(entry.Text) {
 			sent[i+1] = entry.Text
 		}
 	}
@@ -105,7 +106,7 @@ func (p Plan) judge(answer json.RawMessage, sent map[int]string) (Proposal, erro
 	switch q = q.measured(p.file); {
 	case verdict.HiddenByHermes:
 		return Proposal{}, errors.New(verdict.HiddenReason)
-	case strings.Contains(strings.ToUpper(q.Keep), redacted):
+	case strings.Contains(strings.ToUpper(q.Keep), guard.Mask):
 		return Proposal{}, errors.New("it holds a stand-in for a secret")
 	case q.Saves <= 0:
 		return Proposal{}, errors.New("it saves nothing")

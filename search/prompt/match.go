@@ -8,6 +8,7 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -62,24 +63,25 @@ func logShare(home store.Home, date string) int {
 }
 
 // matches returns a block for each of the best passages from logs and conversations.
-func matches(found []search.Result) (blocks []Block) {
+func matches(secrets *guard.Secrets, found []search.Result) (blocks []Block) {
 	for _, r := range found {
 		if r.Layer != search.Memory && len(blocks) < maxMatches {
-			blocks = append(blocks, match(r))
+			blocks = append(blocks, match(secrets, r))
 		}
 	}
 	return blocks
 }
 
 // match screens a passage, because logs and conversations hold text that no guard has seen.
-func match(r search.Result) Block {
+func match(secrets *guard.Secrets, r search.Result) Block {
+	r.Title = secrets.Mask(r.Title)
 	b := Block{Name: Match, Title: "Session: " + r.Title, Source: r.Path}
 	if r.Layer == search.Daily {
 		b.Title = "Log: " + r.Title
 	} else if r.Path == "" {
 		b.SessionID, b.MessageID = r.Ref, r.MessageID
 	}
-	text := store.Redact("[" + b.Title + "]\n" + r.Text)
+	text := "[" + b.Title + "]\n" + secrets.Mask(r.Text)
 	if why := store.HiddenReason(text); why != "" {
 		b.Reason = "hidden: " + why
 		return b

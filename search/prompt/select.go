@@ -53,7 +53,8 @@ func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) 
 
 func (c *Context) readHermes(ctx context.Context, home store.Home, found []search.Result, last ...Block) {
 	config := home.Config()
-	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home), matches(found))
+	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home),
+		matches(home.Secrets(), found))
 	if c.Query != "" && len(found) == 0 {
 		c.Blocks = append(c.Blocks, Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"})
 	}
@@ -64,10 +65,11 @@ func (c *Context) readHermes(ctx context.Context, home store.Home, found []searc
 
 func (c *Context) readSero(home store.Home, found []search.Result, last ...Block) {
 	var hits []string
+	secrets := home.Secrets()
 	for _, r := range found {
 		if r.Layer == search.Memory {
 			hits = append(hits, r.Text)
-		} else if b := match(r); b.Included {
+		} else if b := match(secrets, r); b.Included {
 			hits = append(hits, b.Text)
 		}
 	}
@@ -80,7 +82,7 @@ func (c *Context) readSero(home store.Home, found []search.Result, last ...Block
 	}
 	c.Blocks = append(c.Blocks, c.engrams(home)...)
 	if !p.Classic {
-		c.Blocks = append(c.Blocks, matches(found)...)
+		c.Blocks = append(c.Blocks, matches(secrets, found)...)
 	}
 	c.Blocks = append(c.Blocks, last...)
 	c.assemble(func(Block) int { return 0 }, p.Join)

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"cairn/store"
+	"cairn/store/guard"
 )
 
 const (
@@ -57,11 +57,11 @@ func (db *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, erro
 	if len(candidates) == 0 {
 		return nil, nil
 	}
-	redact := db.titleRedactor()
+	secrets := db.home.Secrets()
 	var suggestions []Suggestion
 	err = db.read(ctx, func(tx *txn) error {
 		for _, s := range candidates {
-			suggestion, err := tx.suggestTitle(ctx, s.ID, redact)
+			suggestion, err := tx.suggestTitle(ctx, s.ID, secrets)
 			if err != nil {
 				return err
 			}
@@ -87,17 +87,7 @@ func (db *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error
 	})
 }
 
-// titleRedactor returns a function that removes the home's own secrets, and whatever looks like one.
-func (db *DB) titleRedactor() func(string) string {
-	var pairs []string
-	for _, secret := range db.home.Secrets().Values() {
-		pairs = append(pairs, secret, secretMark)
-	}
-	known := strings.NewReplacer(pairs...)
-	return func(s string) string { return store.Redact(known.Replace(s)) }
-}
-
-func (tx *txn) suggestTitle(ctx context.Context, id string, redact func(string) string) (Suggestion, error) {
+func (tx *txn) suggestTitle(ctx context.Context, id string, secrets *guard.Secrets) (Suggestion, error) {
 	segments, err := tx.ancestry(ctx, id)
 	if err != nil {
 		return Suggestion{}, err
@@ -113,7 +103,7 @@ func (tx *txn) suggestTitle(ctx context.Context, id string, redact func(string) 
 		}
 	}
 	for _, segment := range segments {
-		s, err := tx.firstExchange(ctx, segment, redact)
+		s, err := tx.firstExchange(ctx, segment, secrets)
 		if err != nil || s.Title != "" {
 			s.ID = id
 			return s, err
@@ -124,7 +114,7 @@ func (tx *txn) suggestTitle(ctx context.Context, id string, redact func(string) 
 
 // firstExchange finds the first request that has a subject, and its reply. Where there is only
 // small talk, that is the title.
-func (tx *txn) firstExchange(ctx context.Context, id string, redact func(string) string) (Suggestion, error) {
+func (tx *txn) firstExchange(ctx context.Context, id string, secrets *guard.Secrets) (Suggestion, error) {
 	var s Suggestion
 	var smallTalk string
 	err := tx.each(ctx, `SELECT m.role, m.content FROM messages m WHERE m.session_id = ? AND m.role IN ('user', 'assistant')
@@ -141,7 +131,7 @@ func (tx *txn) firstExchange(ctx context.Context, id string, redact func(string)
 			}
 			// Secrets go before the last cut, which could leave half of one unrecognised.
 			words, _ := cut(withoutThinking(m.Words()), 4*openingChars)
-			words, _ = cut(redact(words), openingChars)
+			words, _ = cut(secrets.Mask(words), openingChars)
 			if m.Role == Assistant {
 				s.Replied = words
 				return errStop
@@ -165,9 +155,9 @@ func (db *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
 	for batch := range slices.Chunk(usable, titlesPerWrite) {
 		var titled []Session
-		redact := db.titleRedactor()
+		secrets := db.home.Secrets()
 		err := db.write(ctx, func(tx *txn) (err error) {
-			titled, err = tx.applyTitles(ctx, batch, redact)
+			titled, err = tx.applyTitles(ctx, batch, secrets)
 			return err
 		})
 		if err != nil {
@@ -179,7 +169,7 @@ func (db *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled
 	return result, nil
 }
 
-func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, redact func(string) string) ([]Session, error) {
+func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, secrets *guard.Secrets) ([]Session, error) {
 	titles, err := tx.texts(ctx, tx.titled("{s.title}"))
 	if err != nil {
 		return nil, err
@@ -205,7 +195,7 @@ func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, redact func(
 			if s.Title, err = tx.nextTitle(ctx, suggestion.Title); err != nil {
 				return nil, err
 			}
-		} else if title := fitTitle(redact(printable(suggestion.Title)), widestTitle); title != "" {
+		} else if title := fitTitle(secrets.Mask(printable(suggestion.Title)), widestTitle); title != "" {
 			s.Title = distinctTitle(title, s.StartedAt, taken)
 		}
 		if s.Title == "" {

@@ -9,13 +9,13 @@ import (
 	"github.com/rivo/uniseg"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 )
 
 const (
 	plainWidth  = 48 // cells, so that a title in CJK takes no more room than another
 	widestTitle = 72 // cells and characters; leaves room under maxTitle for what makes it unique
-	secretMark  = "[REDACTED]"
 )
 
 var (
@@ -37,7 +37,7 @@ var (
 	trailingFiller = lazy.Regexp(`(?i)(?:[\s,]+(?:please|pls|thanks|thank you|for me)|` +
 		`[，、]?(?:谢谢|好吗|可以吗|吗|を?教えてください|を?お願いします|をしてください))$`)
 	danglingWord = lazy.Regexp(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
-	secretPhrase = lazy.Regexp(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(secretMark))
+	secretPhrase = lazy.Regexp(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(guard.Mask))
 	lineageMark  = lazy.Regexp(` #+`)
 )
 

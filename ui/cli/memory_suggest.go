@@ -62,7 +62,7 @@ func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel b
 	if err != nil || !withModel || facts.Conversations == 0 {
 		return facts, err
 	}
-	model, err := announceModel(m.app, m.out, "what you typed")
+	model, err := announceModel(ctx, m.app, m.out, "what you typed")
 	if err != nil {
 		return assist.Facts{}, err
 	}

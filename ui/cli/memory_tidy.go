@@ -98,7 +98,7 @@ func (m *memoryGroup) propose(ctx context.Context, withModel bool) (assist.Plan,
 	if err != nil || !withModel || len(file.Entries) == 0 {
 		return plan, err
 	}
-	model, err := announceModel(m.app, m.out, "the entries of "+plan.File)
+	model, err := announceModel(ctx, m.app, m.out, "the entries of "+plan.File)
 	if err != nil {
 		return assist.Plan{}, err
 	}

@@ -42,7 +42,7 @@ func showSummarized(ctx context.Context, a *app.App, out *output.Printer, query 
 }
 
 func summarize(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) (assist.Summary, error) {
-	model, err := announceModel(a, out, "the passages around the hits")
+	model, err := announceModel(ctx, a, out, "the passages around the hits")
 	if err != nil {
 		return assist.Summary{}, err
 	}

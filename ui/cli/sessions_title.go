@@ -87,7 +87,7 @@ func titleSessions(ctx context.Context, a *app.App, out *output.Printer, ref str
 	if !withModel || len(suggestions) == 0 {
 		return a.Sessions().ApplyTitles(ctx, suggestions)
 	}
-	model, err := announceModel(a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
+	model, err := announceModel(ctx, a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
 	if err != nil {
 		return sessions.Titled{}, err
 	}

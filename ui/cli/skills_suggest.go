@@ -56,7 +56,7 @@ func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts [
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	model, err := announceModel(a, out, english.Plural(len(drafts), "draft", ""))
+	model, err := announceModel(ctx, a, out, english.Plural(len(drafts), "draft", ""))
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found assis
 		return err
 	}
 	if polish {
-		model, err := announceModel(a, out, "the draft")
+		model, err := announceModel(ctx, a, out, "the draft")
 		if err != nil {
 			return err
 		}
