@@ -26,6 +26,9 @@ var credentialFiles = []string{
 // setting matches a name and its value in YAML, JSON or a .env file, however broken the rest is.
 var setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|["']?([^\s{\["'][^\s]*))`)
 
+// prose matches a comment in which a sentence follows the first colon, as in "Passwords: set one here".
+var prose = lazy.Regexp(`^[^:=]*: [A-Za-z]+ [A-Za-z][^:=]*$`)
+
 // Secrets returns what finds and masks the home's secrets. It knows the credentials in the
 // environment and in the files of the home and of its root, even in one that does not parse.
 // It reads those files, so take it once for a job.
@@ -50,10 +53,15 @@ func (h Home) Secrets() *guard.Secrets {
 	env := h.Env()
 	for _, path := range paths {
 		if text, err := ReadText(path); err == nil {
-			learner{s, &Config{env: env}}.file(filepath.Base(path), text.Text)
+			env.LearnSecrets(s, text.Text, filepath.Base(path) == ".env")
 		}
 	}
 	return s
+}
+
+// LearnSecrets teaches s the credentials in the text of a .env file, or of settings in any form.
+func (e Env) LearnSecrets(s *guard.Secrets, text string, dotenv bool) {
+	learner{s, &Config{env: e}}.file(text, dotenv)
 }
 
 // A learner teaches secrets the credentials in files of settings.
@@ -62,8 +70,8 @@ type learner struct {
 	config  *Config // expands ${VARIABLE}
 }
 
-func (l learner) file(name, text string) {
-	if name == ".env" {
+func (l learner) file(text string, dotenv bool) {
+	if dotenv {
 		for name, value := range parseEnv(text).file {
 			l.secrets.LearnPassed(name, value)
 		}
@@ -82,8 +90,8 @@ func (l learner) file(name, text string) {
 	}
 	l.node("", root, false)
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "#") {
-			l.lines(line)
+		if _, comment, ok := strings.Cut(" "+line, " #"); ok && !prose().MatchString(comment) {
+			l.lines(comment)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (s *Secrets) Values() []string { return slices.Clone(s.values) }
 func (s *Secrets) Add(values ...string) {
 	for _, value := range values {
 		switch value = withoutScheme(value); {
-		case len(value) < 4, standsIn(value), isPath(value):
+		case len(value) < 4, Placeholder(value):
 		case ordinary(value):
 			s.words = with(s.words, value)
 		default:
@@ -166,6 +166,12 @@ func withoutScheme(value string) string {
 		return strings.TrimSpace(rest)
 	}
 	return value
+}
+
+// Placeholder reports whether the value of a credential's setting is empty, stands in for one, or says where one is kept.
+func Placeholder(value string) bool {
+	value = withoutScheme(value)
+	return value == "" || standsIn(value) || isPath(value)
 }
 
 // standsIn reports whether value is a switch, or what people write where no credential is needed or before they have one.

@@ -48,10 +48,10 @@ func profileExport(a *app.App, out *output.Printer) *cobra.Command {
 	var o profile.ExportOptions
 	cmd := &cobra.Command{
 		Use:   "export FILE",
-		Short: "Pack memory, skills, settings and conversations, without credentials",
+		Short: "Pack memory, skills, settings and conversations, with secrets masked",
 		Long: "Pack the home's memory, skills, settings and conversations into a .tar.gz that cairn and Hermes\n" +
-			"can import. The agent may be running. Configured credentials are left out, those in config.yaml\n" +
-			"too. Conversations go in whole, with a warning if they hold secrets.",
+			"can import. The agent may be running. Files of credentials, such as .env, are left out, and\n" +
+			"secrets in all the rest are masked.",
 		Example: "  cairn profile export hermes.tar.gz\n  cairn -p work profile export work.tar.gz --no-sessions",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -74,10 +74,14 @@ func profileExport(a *app.App, out *output.Printer) *cobra.Command {
 			}
 			return out.Text(done, func(w io.Writer) {
 				fmt.Fprintf(w, "Exported %s to %s.\n", english.Plural(done.Files, "file", ""), args[0])
+				if done.Masked > 0 {
+					fmt.Fprintf(w, "Masked %s; --keep-secrets makes an exact copy.\n", english.Plural(done.Masked, "secret", ""))
+				}
 				writeLeftOut(w, done.LeftOut)
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&o.KeepSecrets, "keep-secrets", false, "mask nothing; files such as .env still stay out")
 	cmd.Flags().BoolVar(&o.NoSessions, "no-sessions", false, "leave the conversations out")
 	return cmd
 }
@@ -106,7 +110,8 @@ func profileImport(a *app.App, out *output.Printer) *cobra.Command {
 		Use:   "import FILE",
 		Short: "Unpack an archive as a new profile",
 		Long: "Unpack an archive made by cairn or by Hermes as a new profile, in the profiles folder of\n" +
-			"Hermes's home or of --home. Nothing is overwritten, and a failure leaves nothing behind.",
+			"Hermes's home or of --home. Nothing is overwritten, and a failure leaves nothing behind.\n" +
+			"The profile is audited first, and a dangerous skill arrives disabled.",
 		Example: "  cairn profile import work.tar.gz\n  cairn profile import hermes.tar.gz --name laptop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -1,4 +1,4 @@
-// Package profile packs a home into an archive that holds none of its credentials, and unpacks such
+// Package profile packs a home into an archive that holds none of its secrets, and unpacks such
 // an archive, or one of Hermes's, as a new profile.
 package profile
 
@@ -15,15 +15,17 @@ import (
 
 // ExportOptions are the choices of [Export].
 type ExportOptions struct {
-	Replace    bool // overwrite a file that is at the path
-	NoSessions bool // leave the conversations out
-	Progress   store.Progress
+	Replace     bool // overwrite a file that is at the path
+	NoSessions  bool // leave the conversations out
+	KeepSecrets bool // mask nothing; files of credentials, such as .env, still stay out
+	Progress    store.Progress
 }
 
 // Exported is the result of [Export].
 type Exported struct {
 	Path     string    `json:"path"`
 	Files    int       `json:"files"`
+	Masked   int       `json:"masked"` // how many secrets
 	LeftOut  []LeftOut `json:"left_out"`
 	Warnings []string  `json:"warnings"`
 }
@@ -56,7 +58,7 @@ func Export(ctx context.Context, home store.Home, file string, o ExportOptions) 
 	}
 	defer discard()
 
-	p := &packer{plan: contents, top: topFolder(home), scratch: work, progress: o.Progress}
+	p := &packer{plan: contents, top: topFolder(home), scratch: work, progress: o.Progress, keepSecrets: o.KeepSecrets}
 	draft := filepath.Join(work, "archive")
 	if err := p.write(ctx, draft); err != nil {
 		return Exported{}, err
@@ -66,9 +68,9 @@ func Export(ctx context.Context, home store.Home, file string, o ExportOptions) 
 	}
 	slices.SortFunc(p.leftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
 	for i, left := range p.leftOut {
-		p.leftOut[i].Path = p.known.mask(left.Path)
+		p.leftOut[i].Path = p.known.Mask(left.Path)
 	}
-	return Exported{Path: dest, Files: p.files, LeftOut: p.leftOut, Warnings: p.report()}, nil
+	return Exported{Path: dest, Files: p.files, Masked: p.masked, LeftOut: p.leftOut, Warnings: p.report()}, nil
 }
 
 // destination returns the absolute path of file, if an archive may be written there.

@@ -15,20 +15,22 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // packer writes what a plan lists.
 type packer struct {
 	*plan
-	top      string
-	scratch  string
-	progress store.Progress
+	top         string
+	scratch     string
+	progress    store.Progress
+	keepSecrets bool
 
 	tar   *tar.Writer
 	files int
 
-	masked  []string // files in which a configured credential was replaced
-	suspect []string // files that hold what looks like some other secret
+	masked   int      // secrets
+	maskedIn []string // the files that held them, other than settings
 }
 
 func (p *packer) write(ctx context.Context, draft string) error {
@@ -55,7 +57,7 @@ func (p *packer) write(ctx context.Context, draft string) error {
 
 func (p *packer) add(ctx context.Context, it item) error {
 	switch {
-	case p.known.in(it.name):
+	case !p.keepSecrets && p.known.Holds(it.name):
 		p.leave(it.name, "its name holds a credential")
 		return nil
 	case it.info.IsDir():
@@ -103,34 +105,34 @@ func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byt
 	if first, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
 		return nil, whyCredentials
 	}
+	if p.keepSecrets {
+		return data, ""
+	}
 	if isSettings(it.name) {
 		if data, reason = p.settings(it.name, data); reason != "" {
 			return nil, reason
 		}
 		text = store.Decode(data).Text
 	}
-	binary := strings.Contains(text, "\x00")
-	if binary {
-		if reason = searchPacked(ctx, p.known, section(data)); reason != "" {
+	if strings.Contains(text, "\x00") {
+		if reason = p.searchPacked(ctx, section(data)); reason != "" {
 			return nil, p.miss(it.name, reason)
 		}
+		return data, ""
 	}
-	if raw := string(data); p.known.in(raw) || p.known.in(text) {
-		if binary {
-			return nil, p.miss(it.name, whyHolds)
-		}
-		// Masking the bytes keeps the file's encoding and line ends, where those let it be found.
-		data = []byte(p.known.mask(raw))
-		if text = store.Decode(data).Text; p.known.in(text) {
-			text = p.known.mask(text)
-			data = []byte(text)
-		}
-		p.masked = append(p.masked, it.name)
+	// Masking the bytes keeps the file's encoding and line ends, where those let every secret be found.
+	masked, n := p.known.MaskCount(string(data))
+	if text != string(data) && p.known.Holds(store.Decode([]byte(masked)).Text) {
+		masked, n = p.known.MaskCount(text)
 	}
-	if !binary && store.Redact(text) != text {
-		p.suspect = append(p.suspect, it.name)
+	p.countMasked(it.name, n)
+	return []byte(masked), ""
+}
+
+func (p *packer) countMasked(name string, n int) {
+	if p.masked += n; n > 0 {
+		p.maskedIn = append(p.maskedIn, name)
 	}
-	return data, ""
 }
 
 // settings returns a file of settings without its credentials, or the reason why it cannot.
@@ -148,21 +150,18 @@ func (p *packer) settings(name string, data []byte) (clean []byte, reason string
 		}
 		p.warnf("%s is in the archive without its comments and layout, since its credentials could not be cut out in place", name)
 	}
-	if len(removed) > 0 {
-		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(removed))
+	if p.masked += len(removed); len(removed) > 0 {
+		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(slices.Compact(removed)))
 	}
 	return clean, ""
 }
 
 func (p *packer) report() []string {
-	if len(p.masked) > 0 {
-		p.warnf("a configured credential was replaced by %s in the archive's %s", redacted, some(p.masked))
-	}
-	if len(p.suspect) > 0 {
-		p.warnf("what looks like a secret is still in %s; look before you share the archive", some(p.suspect))
+	if len(p.maskedIn) > 0 {
+		p.warnf("secrets were replaced by %s in the archive's %s", guard.Mask, some(p.maskedIn))
 	}
 	for i, warning := range p.warnings {
-		p.warnings[i] = p.known.mask(warning)
+		p.warnings[i] = p.known.Mask(warning)
 	}
 	return p.warnings
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -89,7 +90,7 @@ func holders(t *testing.T, dir, text string) []sessions.Holder {
 
 func TestNoConfiguredCredentialLeaves(t *testing.T) {
 	left := map[string]string{
-		".env":                            "A_TOKEN=planted-env\n# OLD_KEY=planted-old\nDB=pg://me:planted-url@localhost/db\n",
+		".env":                            "A_TOKEN=planted-env\n# OLD_KEY=planted0ld7\nDB=pg://me:planted-url@localhost/db\n",
 		".op.env":                         "OP_TOKEN=planted-op",
 		"auth.json":                       `{"providers": {"x": {"refresh_token": "planted-auth"}}}`,
 		"honcho.json":                     `{"apiKey": "planted-honcho"}`,
@@ -112,7 +113,7 @@ func TestNoConfiguredCredentialLeaves(t *testing.T) {
 		"skills/tool/.git/config":         "planted",
 		"skills/tool/planted-env.example": "",
 	}
-	const all = "planted-env planted-old planted-url planted-op planted-auth planted-honcho planted-provider planted-backup planted-nested planted-mcp planted-config"
+	const all = "planted-env planted0ld7 planted-url planted-op planted-auth planted-honcho planted-provider planted-backup planted-nested planted-mcp planted-config"
 	kept := map[string]string{
 		"config.yaml":                           "model: {api_key: planted-config}\n",
 		"memories/MEMORY.md":                    all + "\r\n",
@@ -136,7 +137,7 @@ func TestNoConfiguredCredentialLeaves(t *testing.T) {
 		}
 	}
 	for name := range left {
-		name = strings.ReplaceAll(name, "planted-env", redacted)
+		name = strings.ReplaceAll(name, "planted-env", guard.Mask)
 		if !slices.ContainsFunc(done.LeftOut, func(l LeftOut) bool { return strings.HasPrefix(name+"/", l.Path+"/") }) {
 			t.Errorf("%s is not listed as left out", name)
 		}
@@ -175,26 +176,14 @@ func TestLinkedSkillsAndMemoryGoInAndOtherLinksStayOut(t *testing.T) {
 
 func TestSeroHomeKeepsItsMemoryAndNotItsSignIns(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
-		"workspaces/global/USER.md": "Uses planted-sero", "workspaces/global/memory/daily/2026-01-01.md": "A day.",
-		"state/memory/conversion-done": "", "agent/auth.json": `{"x": {"key": "planted-sero"}}`, "workspaces/app/main.go": "",
+		"workspaces/global/USER.md": "Uses planted5er0", "workspaces/global/memory/daily/2026-01-01.md": "A day.",
+		"state/memory/conversion-done": "", "agent/auth.json": `{"x": {"key": "planted5er0"}}`, "workspaces/app/main.go": "",
 	})
 	_, files := export(t, home, ExportOptions{})
 	wantFiles(t, files, "workspaces/global/USER.md workspaces/global/memory/daily/2026-01-01.md state/memory/conversion-done")
-	if got := files["workspaces/global/USER.md"]; got != "Uses "+redacted {
+	if got := files["workspaces/global/USER.md"]; got != "Uses "+guard.Mask {
 		t.Errorf("USER.md is %q", got)
 	}
-}
-
-func TestSecretsInConversationsAreReportedOrLeftOut(t *testing.T) {
-	home := storetest.Home(t, map[string]string{".env": "A_TOKEN=planted-env"})
-	talk(t, home, "first", "it is planted-env")
-	talk(t, home, "second", "it is ghp_"+strings.Repeat("a1B2", 9))
-	talk(t, home, "third", "nothing")
-	done, _ := export(t, home, ExportOptions{})
-	wantWarning(t, done, "CONFIGURED CREDENTIAL, a secret quoted in 1 conversation (first)")
-	wantWarning(t, done, "a secret is in 1 conversation (second)")
-	_, files := export(t, home, ExportOptions{NoSessions: true})
-	wantFiles(t, files, "")
 }
 
 func TestDeletedTextIsNotInTheArchive(t *testing.T) {

@@ -15,14 +15,15 @@ import (
 
 // Imported is the result of [Import].
 type Imported struct {
-	Name     string   `json:"name"`
-	Path     string   `json:"path"`
-	Files    int      `json:"files"`
-	Warnings []string `json:"warnings"`
+	Name     string    `json:"name"`
+	Path     string    `json:"path"`
+	Files    int       `json:"files"`
+	Flagged  []Flagged `json:"flagged"`
+	Warnings []string  `json:"warnings"`
 }
 
-// Import unpacks the archive at file as a new profile beside home's others. An empty name means that
-// of the archive's folder. The profile appears whole or not at all, and a failure leaves nothing behind.
+// Import unpacks the archive at file as a new profile beside home's others, and audits it. An empty name
+// means that of the archive's folder. The profile appears whole or not at all, and a failure leaves nothing behind.
 //
 // It is Conflict if the profile exists, BadArguments for a name that Hermes would refuse, Damaged
 // for a broken archive, Blocked for one that reaches outside its folder, and TooLong for one that
@@ -65,11 +66,15 @@ func Import(ctx context.Context, home store.Home, file, name string, progress st
 	if err := archive.unpack(ctx, stage); err != nil {
 		return Imported{}, err
 	}
+	done = Imported{Name: name, Path: dest, Files: archive.files, Flagged: []Flagged{}, Warnings: archive.warnings}
+	if err := done.audit(ctx, store.Home{Dir: stage, Sealed: true}); err != nil {
+		return Imported{}, err
+	}
 	// A rename cannot replace a file, a link or a folder that holds anything.
 	if err := os.Rename(stage, dest); err != nil {
 		return Imported{}, cmp.Or(vacant(dest), err)
 	}
-	return Imported{Name: name, Path: dest, Files: archive.files, Warnings: archive.warnings}, nil
+	return done, nil
 }
 
 func openArchive(file string) (*os.File, int64, error) {

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cairn/store/guard"
 )
 
 // The limits of a search inside one compressed file.
@@ -32,14 +34,17 @@ var (
 // search looks for credentials in a file that cannot be masked, and in all that is packed inside it.
 type search struct {
 	ctx   context.Context
-	known *credentials
+	known *guard.Secrets
 	read  int64
 }
 
 // searchPacked says why a binary or very large file stays out, or returns "". Formats are told by
 // their first bytes, since an office document is a zip too.
-func searchPacked(ctx context.Context, known *credentials, file *io.SectionReader) (reason string) {
-	switch err := (&search{ctx: ctx, known: known}).content(file, 0); {
+func (p *packer) searchPacked(ctx context.Context, file *io.SectionReader) (reason string) {
+	if p.keepSecrets {
+		return ""
+	}
+	switch err := (&search{ctx: ctx, known: p.known}).content(file, 0); {
 	case err == nil:
 		return ""
 	case errors.Is(err, errHolds):
@@ -126,31 +131,26 @@ func (s *search) tar(archive *tar.Reader, depth int) error {
 }
 
 func (s *search) member(name string, r io.Reader, depth int) error {
-	if s.known.in(name) || !strings.HasSuffix(name, "/") && isVault(strings.ToLower(path.Base(name)), false) {
+	if s.known.Holds(name) || !strings.HasSuffix(name, "/") && isVault(strings.ToLower(path.Base(name)), false) {
 		return errHolds
 	}
 	return s.content(r, depth+1)
 }
 
-// plain reads in pieces that overlap by the length of the longest credential.
+// plain reads in pieces that overlap by more than the length of a secret.
 func (s *search) plain(r io.Reader) error {
-	overlap := 0
-	if len(s.known.spellings) > 0 {
-		overlap = len(s.known.spellings[0])
-	}
-	buffer, kept := make([]byte, overlap+1<<16), 0
-	for {
-		n, err := r.Read(buffer[kept:])
-		n, s.read = kept+n, s.read+int64(n)
+	const size, overlap = 256 << 10, 8 << 10
+	for piece := []byte(nil); ; piece = piece[len(piece)-overlap:] {
+		more, err := io.ReadAll(io.LimitReader(r, size))
+		piece, s.read = append(piece, more...), s.read+int64(len(more))
 		switch {
-		case s.known.in(string(buffer[:n])):
+		case s.known.Holds(string(piece)):
 			return errHolds
-		case errors.Is(err, io.EOF):
-			return nil
 		case err != nil, s.read > maxUnpacked, s.ctx.Err() != nil:
 			return errOpaque
+		case len(more) < size:
+			return nil
 		}
-		kept = copy(buffer, buffer[max(0, n-overlap):n])
 	}
 }
 
@@ -176,7 +176,7 @@ func (p *packer) addLarge(ctx context.Context, it item) error {
 	_, _ = file.ReadAt(head, 0) // a file that has shrunk to less is no database
 	reason := whyDatabase
 	if !liveDatabase(it, head) {
-		reason = searchPacked(ctx, p.known, io.NewSectionReader(file, 0, size))
+		reason = p.searchPacked(ctx, io.NewSectionReader(file, 0, size))
 	}
 	if reason != "" {
 		p.leave(it.name, p.miss(it.name, reason))

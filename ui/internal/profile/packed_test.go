@@ -43,7 +43,7 @@ func TestWhatASkillComesWithGoesInUnlessItHoldsACredential(t *testing.T) {
 	left := map[string]string{
 		assets + "letter.docx": zipOf(t, "word.xml", "planted-env"),
 		assets + "nested.gz":   zipped(t, []byte(zipOf(t, "a", "planted-env"))),
-		assets + "across.gz":   zipped(t, []byte(strings.Repeat("x", 1<<16-5)+"planted-env")),
+		assets + "across.gz":   zipped(t, []byte(strings.Repeat("x", 256<<10-5)+"planted-env")),
 		assets + "home.tgz":    zipped(t, tarOf(t, file("home/.env"))),
 		assets + "kit.xz":      "\xfd7zXZ\x00",
 		assets + "busy.db":     sqliteMark,

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // item is a file or folder that goes into the archive.
@@ -24,6 +25,7 @@ type item struct {
 // credential is known by then.
 type plan struct {
 	home       store.Home
+	env        store.Env
 	dir        string   // the home, with links resolved
 	wanted     []string // the paths that are carried, with all below them
 	archive    fs.FileInfo
@@ -33,7 +35,7 @@ type plan struct {
 	leftOut  []LeftOut
 	warnings []string
 	vaults   []fs.FileInfo // files of credentials, which links must not bring in under other names
-	known    *credentials
+	known    *guard.Secrets
 }
 
 // place is where a walk stands.
@@ -54,15 +56,14 @@ func survey(ctx context.Context, home store.Home, dest string, noSessions bool) 
 		return nil, err
 	}
 	p := &plan{
-		home: home, dir: dir, wanted: strings.Fields(carried), noSessions: noSessions,
-		leftOut: []LeftOut{}, warnings: []string{}, known: &credentials{},
+		home: home, env: home.Env(), dir: dir, wanted: strings.Fields(carried), noSessions: noSessions,
+		leftOut: []LeftOut{}, warnings: []string{}, known: home.Secrets(),
 	}
 	p.archive, _ = os.Stat(dest) // nil is the same as no file
 	if home.Sero() {
 		p.wanted = append(p.wanted, strings.Fields(carriedFromSero)...)
 	}
 	p.wantExternalSkills()
-	p.known.add(home.Secrets().Values()...)
 	p.learnSignIns()
 	return p, p.walk(ctx, item{".", dir, info}, place{})
 }
@@ -266,7 +267,10 @@ func (p *plan) learn(it item, reason string) {
 	if isSample(base) || it.info.Size() > maxSettings || reason != whyCredentials && !integration && !settings {
 		return
 	}
-	if data, err := store.ReadFile(it.source); err == nil {
-		p.known.learn(base, data, reason == whyCredentials)
+	text, _ := store.ReadText(it.source) // what cannot be read is not packed either
+	if bare := strings.TrimSpace(text.Text); reason == whyCredentials && !strings.ContainsAny(bare, " \n{=") {
+		p.known.Add(bare)
+	} else {
+		p.env.LearnSecrets(p.known, text.Text, isDotenv(base) || hasSuffix(base, ".toml .ini"))
 	}
 }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,24 +12,25 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
+	"cairn/store/guard"
+	"cairn/store/sys/lazy"
 )
 
 // maxSettings bounds a file of settings. Hermes's fully commented example is a fiftieth of it.
 const maxSettings = 4 << 20
 
+var jsonEscape = lazy.Regexp(`\\\\|\\/|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})`)
+
 // settings is a YAML or JSON file, and the credentials in it.
 type settings struct {
-	finder
 	data    []byte
 	source  string // data in UTF-8, without its byte-order mark
 	root    yaml.Node
-	scalars []*yaml.Node // keys and values, in the order of the text
-	found   map[*yaml.Node]finding
+	scalars []*yaml.Node          // keys and values, in the order of the text
+	keys    map[*yaml.Node]string // the dotted key of each value
+	emptied map[*yaml.Node]bool
 	seen    map[visit]bool
 }
-
-// finding is a value and what may be shown of it.
-type finding struct{ key, clean string }
 
 // visit keeps aliases from being followed without end.
 type visit struct {
@@ -42,11 +44,6 @@ func parseSettings(data []byte) (*settings, error) {
 		return nil, err
 	}
 	s.search(&s.root, "", plain)
-	for line := range strings.Lines(s.source) {
-		if comment := strings.TrimSpace(line); strings.HasPrefix(comment, "#") {
-			s.text(comment)
-		}
-	}
 	return s, nil
 }
 
@@ -54,7 +51,10 @@ func parseText(data []byte) (*settings, error) {
 	if len(data) > maxSettings {
 		return nil, errors.New("too large")
 	}
-	s := &settings{data: data, source: strings.TrimPrefix(string(data), "\ufeff"), found: map[*yaml.Node]finding{}, seen: map[visit]bool{}}
+	s := &settings{
+		data: data, source: strings.TrimPrefix(string(data), "\ufeff"), keys: map[*yaml.Node]string{},
+		emptied: map[*yaml.Node]bool{}, seen: map[visit]bool{},
+	}
 	if decoded := store.Decode(data); decoded.Encoding != store.UTF8 && decoded.Encoding != store.UTF8BOM {
 		s.source = decoded.Text
 	}
@@ -78,7 +78,7 @@ func parseText(data []byte) (*settings, error) {
 
 // asYAML spells out the escapes that JSON has and YAML lacks: that of a slash, and the pair for an emoji.
 func asYAML(text string) string {
-	return patterns().pair.ReplaceAllStringFunc(text, func(escape string) string {
+	return jsonEscape().ReplaceAllStringFunc(text, func(escape string) string {
 		var char string
 		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
 			return escape
@@ -110,8 +110,8 @@ func (s *settings) search(node *yaml.Node, key string, r role) {
 		s.search(node.Alias, key, r)
 	case yaml.ScalarNode:
 		// Through aliases one value can have several roles, of which the strictest holds.
-		if clean := s.scalar(node.Value, r); clean != node.Value && (clean == "" || s.found[node] == finding{}) {
-			s.found[node] = finding{key, clean}
+		if !s.emptied[node] {
+			s.keys[node], s.emptied[node] = key, r.empties(node.Value)
 		}
 	case yaml.MappingNode:
 		s.searchMapping(node, key, r)
@@ -147,8 +147,6 @@ func (s *settings) searchMapping(node *yaml.Node, key string, section role) {
 			r = plain // a setting about tokens, such as their number
 		case value.Kind == yaml.MappingNode && hasSuffix(lower, "env environment headers"):
 			r = passed
-		case value.Kind == yaml.SequenceNode && hasSuffix(lower, "args env headers"):
-			r = positional
 		case value.Kind == yaml.MappingNode && !hasSuffix(lower, "keys tokens secrets credentials passwords cookies key token password"):
 			r = plain // a section may be named anything, as a server or a provider is
 		}
@@ -156,23 +154,20 @@ func (s *settings) searchMapping(node *yaml.Node, key string, section role) {
 	}
 }
 
-// without returns the file with its credentials and those that are known cut out, and the keys that
+// without returns the file with its credentials emptied and its other secrets masked, and the keys that
 // held them. No other byte differs. It is not ok unless the result reads back as it should.
-func (s *settings) without(known *credentials) (clean []byte, keys []string, ok bool) {
-	text := newSplicer(s.source, func(comment string) string { return known.mask(new(finder).text(comment)) })
+func (s *settings) without(known *guard.Secrets) (clean []byte, keys []string, ok bool) {
+	text := newSplicer(s.source, known.Mask)
 	for _, node := range s.scalars {
-		f, found := s.found[node]
-		if !found {
-			f = finding{"a repeat of one", node.Value}
+		value := known.Mask(maskInline(node.Value))
+		if s.emptied[node] || value == guard.Mask { // the agent would take the mask for a key, and send it
+			value = ""
 		}
-		if f.clean = known.mask(f.clean); f.clean == redacted {
-			f.clean = ""
+		text.scalar(node, value)
+		if value != node.Value {
+			keys, s.emptied[node] = append(keys, cmp.Or(s.keys[node], "a key")), true
 		}
-		text.scalar(node, f.clean)
-		if f.clean != node.Value && !slices.Contains(keys, f.key) {
-			keys = append(keys, f.key)
-		}
-		node.Value = f.clean
+		node.Value = value
 	}
 	result, ok := text.finish()
 	if !ok {
@@ -195,7 +190,7 @@ func (s *settings) without(known *credentials) (clean []byte, keys []string, ok 
 func (s *settings) rewritten() ([]byte, error) {
 	eachNode(&s.root, func(node *yaml.Node) {
 		node.HeadComment, node.LineComment, node.FootComment = "", "", ""
-		if _, found := s.found[node]; found {
+		if s.emptied[node] {
 			node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
 		}
 	})

@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cairn/store/guard"
+	"cairn/store/storetest"
 )
 
 func scrubbed(t *testing.T, text string) (string, bool) {
 	t.Helper()
-	known := &credentials{}
-	known.learn("config.yaml", []byte(text), false)
+	known := storetest.Home(t, map[string]string{"config.yaml": text}).Secrets()
 	doc, err := parseSettings([]byte(text))
 	if err != nil {
 		t.Fatal(err)
@@ -91,7 +93,7 @@ func TestHermesExampleSettingsLoseOnlySampleKeys(t *testing.T) {
 		t.Fatal("the example was rewritten")
 	}
 	for line := range strings.Lines(got) {
-		if !strings.Contains(string(data), line) && !strings.Contains(line, `: "`+redacted+`"`) {
+		if !strings.Contains(string(data), line) && !strings.Contains(line, `: "`+guard.Mask+`"`) {
 			t.Errorf("changed: %s", line)
 		}
 	}
