@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -16,75 +15,112 @@ const liveFor = 15 * time.Minute
 
 // Deletion chooses what [DB.PlanDelete] takes.
 type Deletion struct {
-	ID      string    // a session's id, or a unique start of one
-	Segment bool      // only that session, and not the other segments of its conversation
-	Force   bool      // even if an agent seems to be in the conversation
-	Now     time.Time // the present, if zero
+	ID        string    // a session's id, or a unique start of one
+	Segment   bool      // only that session, and not the other segments of its conversation
+	Force     bool      // even if an agent seems to be in the conversation
+	Permanent bool      // erase it, and keep nothing in the trash
+	Now       time.Time // the present, if zero
 }
 
-// PlanDelete previews deleting a conversation: its segments, and the sessions of its subagents. Its
-// branches stay. It writes nothing; give the result to [DB.Remove].
+// PlanDelete previews deleting a conversation: its segments, the rest of its chat if the gateway owns
+// that, and the sessions of its subagents. Its branches stay. It writes nothing; give the result to
+// [DB.Remove].
 //
 // It is NotFound or Ambiguous for an id that names no single session, InUse while an agent is working
-// in the conversation, and Unsupported where only Hermes can delete it.
+// in the conversation, and Unsupported where deleting it could damage what cairn does not understand.
 func (db *DB) PlanDelete(ctx context.Context, d Deletion) (Removal, error) {
-	return readOne(ctx, db, func(tx *txn) (Removal, error) {
-		plan := newRemoval(d.Now)
-		unit, err := tx.deletionUnit(ctx, d)
+	plan := newRemoval(d.Now)
+	plan.whole, plan.Permanent, d.Now = true, d.Permanent, orNow(d.Now)
+	unit, err := readOne(ctx, db, func(tx *txn) ([]Doomed, error) {
+		id, err := tx.idToDelete(ctx, d.ID)
 		if err != nil {
-			return plan, err
+			return nil, err
 		}
-		if err := tx.schema.messagesWritable(); err != nil {
-			return plan, err
-		}
-		claimed, err := tx.claimed(ctx, doomedIDs(unit), orNow(d.Now))
-		if err != nil {
-			return plan, err
-		}
-		for _, s := range unit {
-			if reason, ok := claimed[s.ID]; ok {
-				return plan, refusal(s.ID, reason)
-			}
-		}
-		for _, s := range unit {
-			if s.Open && !d.Force && orNow(d.Now).Sub(s.LastActive.Time) < liveFor && db.mayHaveAgent() {
-				return plan, refusal(s.ID, sparedOpen)
-			}
-		}
-		plan.whole = true
-		plan.take([][]Doomed{unit})
-		return plan, nil
+		return tx.deletionUnit(ctx, id, d)
 	})
+	if err != nil {
+		return plan, err
+	}
+	plan.take([][]Doomed{unit})
+	if err := db.CanRemove(plan); store.Is(err, store.Unsupported) {
+		plan.Warnings = append(plan.Warnings, err.Error())
+	}
+	return plan, nil
 }
 
-// mayHaveAgent reports whether another process has the store open, or the system does not tell.
-func (db *DB) mayHaveAgent() bool { return runtime.GOOS != "linux" || len(holders(db.path)) > 0 }
-
-// deletionUnit returns the segments that d names, and after them the sessions of their subagents.
-func (tx *txn) deletionUnit(ctx context.Context, d Deletion) ([]Doomed, error) {
-	id, err := tx.idToDelete(ctx, d.ID)
+// deletionUnit returns the sessions that go with id, or the reason why they cannot.
+func (tx *txn) deletionUnit(ctx context.Context, id string, d Deletion) ([]Doomed, error) {
+	if err := tx.schema.messagesWritable(); err != nil {
+		return nil, err
+	}
+	conversation, err := tx.wholeConversation(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	segments := []string{id}
-	if !d.Segment {
-		if segments, err = tx.allSegments(ctx, id); err != nil {
-			return nil, err
-		}
+	segments := conversation
+	if d.Segment {
+		segments = []string{id}
 	}
 	ids, err := tx.withSubagents(ctx, segments)
 	if err != nil {
 		return nil, err
 	}
+	claimed, err := tx.claimed(ctx, slices.Concat(ids, conversation), d.Now)
+	if err != nil {
+		return nil, err
+	}
+	if len(segments) < len(conversation) && claimed.hermes(conversation) {
+		return nil, store.Errorf(store.Unsupported, "session %s is part of a chat that Hermes's gateway owns, which goes only as a whole", id).
+			Hintf("leave out --segment")
+	}
 	list, err := tx.sessions(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range list {
+		if claimed[s.ID].reason != "" {
+			return nil, refusal(s.ID, claimed[s.ID])
+		}
+	}
+	for _, s := range list {
+		if !d.Force && s.live(d.Now) {
+			return nil, refusal(s.ID, claim{reason: sparedOpen})
+		}
+	}
 	unit, err := tx.doom(ctx, list)
+	byHermes := claimed.hermes(ids)
 	for i := range unit {
-		unit[i].Subagent = i >= len(segments)
+		unit[i].Subagent, unit[i].ByHermes = i >= len(segments), byHermes
 	}
 	return unit, err
+}
+
+// live reports whether an agent may be in the session. The agent can run where its process cannot be
+// seen, so recent activity is enough.
+func (s Session) live(now time.Time) bool {
+	return s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < liveFor
+}
+
+// wholeConversation returns the segments of id's conversation, and of its chat if the gateway owns that.
+func (tx *txn) wholeConversation(ctx context.Context, id string) ([]string, error) {
+	segments, err := tx.allSegments(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	chats, err := tx.gatewayChats(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own := idSet(segments)
+	for _, chat := range chats {
+		if slices.ContainsFunc(chat.sessions, func(id string) bool { return own[id] }) {
+			segments = append(segments, chat.sessions...)
+		}
+	}
+	if len(segments) == len(own) {
+		return segments, nil
+	}
+	return tx.withContinuations(ctx, segments)
 }
 
 // idToDelete returns the session whose id is ref, or alone begins with it. A title will not do, since
@@ -93,6 +129,10 @@ func (tx *txn) idToDelete(ctx context.Context, ref string) (string, error) {
 	if strings.TrimSpace(ref) == "" {
 		return "", store.Errorf(store.BadArguments, "the id is empty").Hintf("choose one from `cairn sessions list`")
 	}
+	if id, err := tx.first(ctx, "SELECT id FROM sessions WHERE id = ?", ref); id != "" || err != nil {
+		return id, err
+	}
+	ref = strings.TrimSpace(ref)
 	ids, err := tx.texts(ctx, "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10ffff) ORDER BY id LIMIT ?2",
 		ref, maxCandidates)
 	switch {
@@ -137,17 +177,19 @@ func (tx *txn) withSubagents(ctx context.Context, ids []string) ([]string, error
 }
 
 // refusal is the error for a session that was named for deletion and cannot go.
-func refusal(id string, reason Reason) error {
-	code, hint := store.InUse, "let the agent finish, and try again"
-	if reason == sparedLedger {
-		code, hint = store.Unsupported, "only Hermes can retire that record: use `hermes sessions delete "+id+"`"
-	}
-	if reason == sparedOpen {
-		hint = "end it in the agent first, or add --force; an agent that is still in it will fail to save its next message"
-	}
-	if reason == sparedChanged {
+func refusal(id string, c claim) error {
+	switch c.reason {
+	case sparedChanged:
 		return store.Errorf(store.Conflict, "session %s has changed since the preview, so nothing was deleted", id).
 			Hintf("look at it again, and repeat the delete")
+	case sparedReferenced:
+		return store.Errorf(store.Unsupported, "the table %q, which cairn does not know, refers to session %s, so nothing was deleted", c.table, id).
+			Hintf("upgrade cairn, or use `hermes sessions delete`")
+	case sparedOpen:
+		return store.Errorf(store.InUse, "session %s is still active, so nothing was deleted", id).
+			Hintf("end it in the agent, or wait %.0f minutes; `cairn sessions delete --force` deletes it now", liveFor.Minutes())
+	default:
+		return store.Errorf(store.InUse, "session %s is %s, so nothing was deleted", id, c.reason.Words()).
+			Hintf("let the agent finish, and try again")
 	}
-	return store.Errorf(code, "session %s is %s, so nothing was deleted", id, reason.Words()).Hintf("%s", hint)
 }

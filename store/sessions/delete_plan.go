@@ -19,6 +19,8 @@ type Removal struct {
 	Bytes    int64    `json:"bytes"` // of text; the indexes free more
 	DryRun   bool     `json:"dry_run"`
 
+	Permanent bool `json:"permanent"` // the sessions are erased, and do not go to the trash
+
 	Before   Time     `json:"before,omitzero"`   // a prune takes what was last used before this
 	Skipped  string   `json:"skipped,omitempty"` // why an automatic prune is not due
 	Archive  string   `json:"archive,omitempty"` // the file that holds what was deleted
@@ -37,8 +39,9 @@ type Doomed struct {
 	Name       string `json:"name"` // see [Session.Name]
 	Source     string `json:"source"`
 	LastActive Time   `json:"last_active"`
-	Open       bool   `json:"open"`     // it has not ended: an agent is using it, or crashed
-	Subagent   bool   `json:"subagent"` // it goes because the session that delegated to it does
+	Open       bool   `json:"open"`      // it has not ended: an agent is using it, or crashed
+	Subagent   bool   `json:"subagent"`  // it goes because the session that delegated to it does
+	ByHermes   bool   `json:"by_hermes"` // the gateway owns its chat, so Hermes deletes it
 	Messages   int    `json:"messages"`
 	Bytes      int64  `json:"bytes"`
 
@@ -57,27 +60,31 @@ type Spared struct {
 type Reason string
 
 const (
-	sparedOpen     Reason = "active"
-	sparedPinned   Reason = "pinned"
-	sparedRecent   Reason = "recently_used"
-	sparedArchived Reason = "archived"
-	sparedLineage  Reason = "lineage"
-	sparedLease    Reason = "turn_lease"
-	sparedLock     Reason = "compression_lock"
-	sparedLedger   Reason = "runtime_ledger"
-	sparedChanged  Reason = "changed"
+	sparedOpen       Reason = "active"
+	sparedUnended    Reason = "never_ended"
+	sparedReferenced Reason = "referenced"
+	sparedPinned     Reason = "pinned"
+	sparedRecent     Reason = "recently_used"
+	sparedArchived   Reason = "archived"
+	sparedLineage    Reason = "lineage"
+	sparedLease      Reason = "turn_lease"
+	sparedLock       Reason = "compression_lock"
+	sparedLedger     Reason = "runtime_ledger"
+	sparedChanged    Reason = "changed"
 )
 
 var reasonWords = map[Reason]string{
-	sparedOpen:     "still active",
-	sparedPinned:   "pinned",
-	sparedRecent:   "used recently",
-	sparedArchived: "archived",
-	sparedLineage:  "part of a conversation that stays",
-	sparedLease:    "in the middle of a turn",
-	sparedLock:     "being compressed",
-	sparedLedger:   "in the gateway's ledger",
-	sparedChanged:  "changed since the preview",
+	sparedOpen:       "still active",
+	sparedUnended:    "never ended",
+	sparedReferenced: "referred to by an unknown table",
+	sparedPinned:     "pinned",
+	sparedRecent:     "used recently",
+	sparedArchived:   "archived",
+	sparedLineage:    "part of a conversation that stays",
+	sparedLease:      "in the middle of a turn",
+	sparedLock:       "being compressed",
+	sparedLedger:     "only Hermes can delete it",
+	sparedChanged:    "changed since the preview",
 }
 
 // Words gives the reason in a few words for a person.
@@ -119,6 +126,14 @@ func idSet(ids []string) map[string]bool {
 	return set
 }
 
+func sessionIDs(list []Session) []string {
+	ids := make([]string, len(list))
+	for i, s := range list {
+		ids[i] = s.ID
+	}
+	return ids
+}
+
 // sessionState changes whenever a session is written to, resumed, renamed, pinned or archived.
 type sessionState string
 
@@ -157,11 +172,7 @@ func (tx *txn) weigh(ctx context.Context, ids []string) (map[string]Doomed, erro
 
 // doom describes sessions that are to go, in their order.
 func (tx *txn) doom(ctx context.Context, list []Session) ([]Doomed, error) {
-	ids := make([]string, len(list))
-	for i, s := range list {
-		ids[i] = s.ID
-	}
-	weights, err := tx.weigh(ctx, ids)
+	weights, err := tx.weigh(ctx, sessionIDs(list))
 	doomed := make([]Doomed, len(list))
 	for i, s := range list {
 		d := weights[s.ID]
@@ -169,47 +180,6 @@ func (tx *txn) doom(ctx context.Context, list []Session) ([]Doomed, error) {
 		doomed[i] = d
 	}
 	return doomed, err
-}
-
-// claims are the tables in which Hermes notes that it needs a session.
-var claims = []struct {
-	table, column string
-	expires       bool
-	reason        Reason
-}{
-	{"session_admissions", "target_session_id", false, sparedLedger},
-	{"worker_executions", "session_id", false, sparedLedger},
-	{"compression_locks", "session_id", true, sparedLock},
-	{"session_turn_leases", "conversation_id", true, sparedLease},
-}
-
-// claimed returns those of the sessions that Hermes has a claim on at the time now, with the reasons.
-func (tx *txn) claimed(ctx context.Context, ids []string, now time.Time) (map[string]Reason, error) {
-	reasons := map[string]Reason{}
-	for _, c := range claims {
-		if !tx.schema.has(c.table) {
-			continue
-		}
-		query, arg := "SELECT DISTINCT "+c.column+" FROM "+c.table, any(seconds(now))
-		if c.expires {
-			query += " WHERE expires_at > ?"
-		} else {
-			query, arg = query+" WHERE "+c.column+" IN (SELECT value FROM json_each(?))", jsonList(ids)
-		}
-		held, err := tx.texts(ctx, query, arg)
-		if err == nil && c.reason == sparedLease { // a lease names the first segment, and covers them all
-			held, err = tx.withContinuations(ctx, held)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range held {
-			if slices.Contains(ids, id) {
-				reasons[id] = c.reason
-			}
-		}
-	}
-	return reasons, nil
 }
 
 // withContinuations returns the sessions, and every later segment of each, oldest first.

@@ -33,7 +33,7 @@ func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Prog
 	}{
 		{"the daily logs", memory.New(db.home).EraseHandOffs(ctx, ids)},
 		{"cairn's search index", os.RemoveAll(db.home.Own(store.SearchIndex))},
-		{"state.db", db.eraseDeleted(ctx)},
+		{"state.db", db.eraseDeleted(ctx, ids)},
 	} {
 		if step.err != nil {
 			e := store.Explain(step.err)
@@ -44,7 +44,7 @@ func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Prog
 }
 
 // eraseDeleted rids state.db and its log of the text of every row that has been deleted.
-func (db *DB) eraseDeleted(ctx context.Context) error {
+func (db *DB) eraseDeleted(ctx context.Context, ids []string) error {
 	var size extent
 	var state indexes
 	err := db.write(ctx, func(tx *txn) (err error) {
@@ -54,7 +54,7 @@ func (db *DB) eraseDeleted(ctx context.Context) error {
 		if state, err = tx.indexes(ctx); err != nil {
 			return err
 		}
-		return tx.deleteUnusedPrompts(ctx)
+		return errors.Join(tx.deleteUnusedPrompts(ctx), tx.deleteDelegations(ctx, ids))
 	})
 	if store.Is(err, store.NotFound) { // there is no store
 		return nil
@@ -86,6 +86,16 @@ func (tx *txn) deleteUnusedPrompts(ctx context.Context) error {
 	}
 	return tx.exec(ctx, `DELETE FROM system_prompts
 		WHERE hash NOT IN (SELECT system_prompt_hash FROM sessions WHERE system_prompt_hash IS NOT NULL)`)
+}
+
+// deleteDelegations deletes the tasks and results that Hermes keeps, for a while, of the finished
+// background subagents of deleted sessions. Where the gateway owns chats, those records are its own.
+func (tx *txn) deleteDelegations(ctx context.Context, ids []string) error {
+	if !tx.schema.has("async_delegations") || tx.schema.hasLedger() {
+		return nil
+	}
+	return tx.exec(ctx, `DELETE FROM async_delegations WHERE state NOT IN ('running', 'finalizing') AND parent_session_id`+inList+`
+		AND parent_session_id NOT IN (SELECT id FROM sessions)`, jsonList(ids))
 }
 
 // mergeIndex does what FTS5's optimize does, in transactions short enough for the agent to go on writing.

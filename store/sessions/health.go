@@ -34,6 +34,8 @@ type Health struct {
 	Stale    int  // rows of an index whose message has gone or changed
 	Corrupt  bool // an index is malformed, though the conversations are sound
 	Foreign  bool // an index has a tokenizer that only Hermes has, and was passed over
+
+	BrokenChats []string // a session of each of the gateway's chats whose receipt and rows disagree
 }
 
 // Health examines the store. It only reads, a table at a time, so it does not hold up the agent.
@@ -76,6 +78,9 @@ func (tx *txn) survey(ctx context.Context, h *Health) error {
 		if err = tx.row(ctx, "SELECT CAST(max(version) AS INTEGER) FROM schema_version", nil, &version); sqliteCode(err) == sqlite3.SQLITE_ERROR {
 			err = nil // a table of another shape states no version
 		}
+	}
+	if err == nil {
+		h.BrokenChats, err = tx.brokenChats(ctx)
 	}
 	h.Exists, h.Thorough, h.Foreign = true, size <= thoroughBytes, tx.schema.messagesWritable() != nil
 	h.Schema, h.Familiar = int(version), version > 0 && version <= newestSchema

@@ -3,8 +3,8 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
+	"strings"
 	"time"
 
 	"cairn/store"
@@ -15,11 +15,14 @@ const RetentionDays = 90
 
 // Pruning chooses what [DB.PlanPrune] takes.
 type Pruning struct {
-	Before time.Time // conversations last used before this; see [DaysAgo]
-	Source string    // only those that began in this source
-	Now    time.Time // the present, if zero
+	Before    time.Time // conversations last used before this; see [DaysAgo]
+	Sources   []string  // only those that began in one of these, in any case; all, if there are none
+	Unended   bool      // also those that never ended, as after a crash
+	Permanent bool      // erase them, and keep nothing in the trash
+	Now       time.Time // the present, if zero
 
 	archivedToo bool
+	noHermes    error // why Hermes cannot be run to delete the chats of its gateway
 }
 
 // DaysAgo returns the time that many days before now, for [Pruning.Before]. A negative number is
@@ -32,37 +35,52 @@ func DaysAgo(days float64, now time.Time) (time.Time, error) {
 	return now.Add(-time.Duration(min(days, longest) * float64(day))), nil
 }
 
-// PlanPrune previews deleting old conversations, oldest first. One goes only if all its segments have
+// PlanPrune previews deleting old conversations, oldest first. One goes only if all its sessions have
 // ended, were last used before the cutoff, are neither pinned nor archived, and are not claimed by
 // the agent. Any other session that began before the cutoff is listed as spared. It writes nothing;
-// give the result to [DB.Remove]. It is Unsupported where only Hermes can delete.
+// give the result to [DB.Remove]. It is NotFound for a source that the store does not have, and
+// Unsupported where only Hermes can delete.
 func (db *DB) PlanPrune(ctx context.Context, p Pruning) (Removal, error) {
 	plan := newRemoval(p.Now)
 	p.Now = orNow(p.Now)
-	plan.Before = Time{p.Before.UTC()}
+	plan.Before, plan.Permanent = Time{p.Before.UTC()}, p.Permanent
+	_, p.noHermes = db.hermesDelete()
 	err := db.read(ctx, func(tx *txn) error {
-		going, err := tx.selectOld(ctx, p, &plan)
-		if err != nil || len(going) == 0 {
+		if err := tx.checkSources(ctx, p.Sources); err != nil {
 			return err
 		}
-		doomed, err := tx.doom(ctx, slices.Concat(going...))
-		units := make([][]Doomed, len(going))
-		for i, segments := range going {
-			units[i], doomed = doomed[:len(segments)], doomed[len(segments):]
+		units, err := tx.selectOld(ctx, p, &plan)
+		if err != nil || len(units) == 0 {
+			return err
 		}
 		plan.take(units)
-		return cmp.Or(err, tx.schema.messagesWritable())
+		return tx.schema.messagesWritable()
 	})
+	if slices.ContainsFunc(plan.Spared, func(s Spared) bool { return s.Reason == sparedLedger }) {
+		plan.Warnings = append(plan.Warnings, p.noHermes.Error())
+	}
 	return plan, err
 }
 
-// selectOld returns the conversations that p takes, and adds the sessions that it spares to plan.
-func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Session, error) {
-	conversations, err := tx.begunBefore(ctx, p.Before)
-	if err != nil {
-		return nil, err
+// checkSources is NotFound unless some session has each of the sources.
+func (tx *txn) checkSources(ctx context.Context, sources []string) error {
+	known, err := tx.texts(ctx, "SELECT DISTINCT source FROM sessions ORDER BY source")
+	for _, source := range sources {
+		if len(known) > 0 && !containsFold(known, source) {
+			return store.Errorf(store.NotFound, "there is no source %q, so nothing was pruned", source).
+				Hintf("the sources here are %s", strings.Join(known, ", "))
+		}
 	}
-	claimed, err := tx.claimed(ctx, slices.Concat(conversations...), p.Now)
+	return err
+}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(strings.TrimSpace(item), strings.TrimSpace(s)) })
+}
+
+// selectOld returns the conversations that p takes, and adds the sessions that it spares to plan.
+func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Doomed, error) {
+	conversations, claimed, err := tx.begunBefore(ctx, p.Before, p.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -74,75 +92,51 @@ func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Ses
 	for _, ids := range conversations {
 		segments := all[:len(ids)]
 		all = all[len(ids):]
-		if p.Source != "" && segments[0].Source != p.Source {
+		if len(p.Sources) > 0 && !containsFold(p.Sources, segments[0].Source) {
 			continue
 		}
-		reason := func(s Session) Reason { return cmp.Or(p.spares(s), claimed[s.ID]) }
+		reason := func(s Session) Reason { return cmp.Or(p.spares(s), claimed[s.ID].reason) }
+		others := sparedLineage
 		if !slices.ContainsFunc(segments, func(s Session) bool { return reason(s) != "" }) {
-			going = append(going, segments)
-			continue
+			if p.noHermes == nil || !claimed.hermes(ids) {
+				going = append(going, segments)
+				continue
+			}
+			others = sparedLedger
 		}
 		for _, s := range segments {
 			if s.StartedAt.Before(p.Before) {
-				plan.Spared = append(plan.Spared, Spared{ID: s.ID, Name: s.Name(), Reason: cmp.Or(reason(s), sparedLineage)})
+				plan.Spared = append(plan.Spared, Spared{ID: s.ID, Name: s.Name(), Reason: cmp.Or(reason(s), others)})
 			}
 		}
 	}
-	return going, nil
+	doomed, err := tx.doom(ctx, slices.Concat(going...))
+	units := make([][]Doomed, len(going))
+	for i, segments := range going {
+		units[i], doomed = doomed[:len(segments)], doomed[len(segments):]
+		byHermes := claimed.hermes(sessionIDs(segments))
+		for j := range units[i] {
+			units[i][j].ByHermes = byHermes
+		}
+	}
+	return units, err
 }
 
 // spares returns why p leaves a session, or "" if nothing about the session itself says to.
 func (p Pruning) spares(s Session) Reason {
+	recent := s.LastActive.IsZero() || !s.LastActive.Before(p.Before) || !s.StartedAt.Before(p.Before)
 	switch {
-	case s.EndedAt.IsZero():
+	case s.EndedAt.IsZero() && recent || s.live(p.Now):
 		return sparedOpen
 	case s.Pinned:
 		return sparedPinned
-	case s.LastActive.IsZero() || !s.LastActive.Before(p.Before) || !s.StartedAt.Before(p.Before):
+	case recent:
 		return sparedRecent
 	case s.Archived && !p.archivedToo:
 		return sparedArchived
+	case s.EndedAt.IsZero() && !p.Unended:
+		return sparedUnended
 	default:
 		return ""
 	}
-}
-
-// begunBefore returns the segments of each conversation that has one from before cutoff, oldest first.
-func (tx *txn) begunBefore(ctx context.Context, cutoff time.Time) ([][]string, error) {
-	var ids []string
-	previous, old := map[string]string{}, map[string]bool{}
-	err := tx.each(ctx, `SELECT s.id, s.started_at, iif(`+tx.schema.continues()+`, p.id, NULL)
-		FROM sessions s LEFT JOIN sessions p ON p.id = {s.parent_session_id}
-		WHERE typeof(s.id) = 'text' ORDER BY s.started_at, s.id`, nil, func(rows *sql.Rows) error {
-		var id string
-		var started Time
-		var parent sql.NullString
-		err := rows.Scan(&id, &started, &parent)
-		ids, previous[id], old[id] = append(ids, id), parent.String, started.Before(cutoff)
-		return err
-	})
-	var conversations [][]string
-	place := map[string]int{}
-	for _, id := range ids {
-		root := firstSegment(id, previous)
-		if _, seen := place[root]; !seen {
-			place[root], conversations = len(conversations), append(conversations, nil)
-		}
-		conversations[place[root]] = append(conversations[place[root]], id)
-	}
-	return slices.DeleteFunc(conversations, func(segments []string) bool {
-		return !slices.ContainsFunc(segments, func(id string) bool { return old[id] })
-	}), err
-}
-
-// firstSegment follows previous back from id. If that leads round a cycle, its least id stands for it.
-func firstSegment(id string, previous map[string]string) string {
-	var path []string
-	for previous[id] != "" {
-		if i := slices.Index(path, id); i >= 0 {
-			return slices.Min(path[i:])
-		}
-		path, id = append(path, id), previous[id]
-	}
-	return id
 }

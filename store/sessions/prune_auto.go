@@ -20,11 +20,18 @@ type autoPolicy struct{ vacuum bool }
 
 // PlanAutoPrune is [DB.PlanPrune] by the sessions.* settings, at the time now, or the present if that is
 // zero. As in Hermes, it takes archived sessions too. The plan is empty, and says why in Skipped, unless
-// auto_prune is on and min_interval_hours have passed. A retention_days that is not a number of days is
-// BadArguments.
+// auto_prune is on and min_interval_hours have passed. It is BadArguments if a setting is in doubt.
 func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error) {
 	plan, config := newRemoval(now), db.home.Config()
-	if !config.Bool("sessions.auto_prune", false) {
+	settings := []string{"sessions.auto_prune"}
+	on := config.Bool("sessions.auto_prune", false)
+	if on {
+		settings = append(settings, "sessions.retention_days", "sessions.min_interval_hours")
+	}
+	if err := config.Doubt(settings...); err != nil {
+		return plan, store.Errorf(store.BadArguments, "nothing was pruned: %w", err).Hintf("%s", store.Explain(err).Hint)
+	}
+	if !on {
 		plan.Skipped = "sessions.auto_prune is off"
 		return plan, nil
 	}
@@ -50,7 +57,7 @@ func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error)
 		plan, err = db.PlanPrune(ctx, Pruning{Before: before, Now: now, archivedToo: true})
 		plan.auto = &autoPolicy{vacuum: config.Bool("sessions.vacuum_after_prune", true)}
 	}
-	plan.Warnings = config.Warnings()
+	plan.Warnings = append(plan.Warnings, config.Warnings()...)
 	return plan, err
 }
 

@@ -25,9 +25,10 @@ type remover struct {
 	app *app.App
 	out *output.Printer
 
-	dryRun  bool
-	auto    bool // the configuration stands for the person's consent
-	archive string
+	dryRun    bool
+	permanent bool
+	auto      bool // the configuration stands for the person's consent
+	archive   string
 }
 
 func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
@@ -36,12 +37,12 @@ func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete ID",
 		Short: "Delete a conversation",
-		Long: "Delete a conversation for good: every segment that compression made of it, and the sessions of\n" +
+		Long: "Move a conversation to the trash: every segment that compression made of it, and the sessions of\n" +
 			"its subagents. Its branches stay. The start of an id is enough, if it is unique.",
-		Example: "  cairn sessions delete 20250305_091523\n  cairn sessions delete 20250305_091523 --archive kept.jsonl --yes",
+		Example: "  cairn sessions delete 20250305_091523\n  cairn sessions delete 20250305_091523 --permanent --yes",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			deletion.ID = args[0]
+			deletion.ID, deletion.Permanent = args[0], r.permanent
 			plan, err := a.Sessions().PlanDelete(cmd.Context(), deletion)
 			if err != nil {
 				return err
@@ -62,8 +63,8 @@ func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete conversations that have not been used for a long time",
-		Long: "Delete old conversations, after a preview. Age counts from the last activity. Active, pinned\n" +
-			"and archived sessions are spared, and so is every segment of a conversation that stays.",
+		Long: "Move old conversations to the trash, after a preview. Age counts from the last activity. Active,\n" +
+			"pinned and archived sessions are spared, and so is every segment of a conversation that stays.",
 		Example: "  cairn sessions prune --dry-run\n  cairn sessions prune --older-than 30 --source cron --archive cron.jsonl",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -77,16 +78,20 @@ func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var(daysValue{&days}, "older-than", "take what has not been used for `DAYS`, or an age such as 2w")
 	flags.Func("before", "take what was last used before `TIME`: a date, a time or an age such as 6mo", setTime(&pruning.Before, human.Cutoff))
-	flags.StringVar(&pruning.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
+	flags.StringSliceVar(&pruning.Sources, "source", nil, "only conversations from `SOURCE`, such as cli or cron; repeat it for several")
+	flags.BoolVar(&pruning.Unended, "unended", false, "also take old sessions that never ended, as after a crash")
 	flags.BoolVar(&r.auto, "auto", false, "follow the sessions.* settings of config.yaml, without asking")
 	r.defineFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("older-than", "before", "auto")
-	cmd.MarkFlagsMutuallyExclusive("source", "auto")
+	for _, flag := range []string{"source", "unended", "permanent"} {
+		cmd.MarkFlagsMutuallyExclusive(flag, "auto")
+	}
 	return cmd
 }
 
 func (r *remover) defineFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&r.archive, "archive", "", "first export what goes to a new `FILE`, and verify it")
+	cmd.Flags().BoolVar(&r.permanent, "permanent", false, "erase the text from the home, and keep nothing in the trash")
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "show the preview, and change nothing")
 }
 
@@ -94,7 +99,7 @@ func (r *remover) planPrune(cmd *cobra.Command, p sessions.Pruning, days float64
 	if r.auto {
 		return r.app.Sessions().PlanAutoPrune(cmd.Context(), time.Time{})
 	}
-	if cmd.Flags().Changed("source") && p.Source == "" { // an unset variable must not widen a prune
+	if cmd.Flags().Changed("source") && len(p.Sources) == 0 { // an unset variable must not widen a prune
 		return plan, store.Errorf(store.BadArguments, "--source is empty").Hintf("name a source, or leave the flag out")
 	}
 	if !cmd.Flags().Changed("before") {
@@ -102,6 +107,7 @@ func (r *remover) planPrune(cmd *cobra.Command, p sessions.Pruning, days float64
 			return plan, err
 		}
 	}
+	p.Permanent = r.permanent
 	return r.app.Sessions().PlanPrune(cmd.Context(), p)
 }
 
@@ -128,15 +134,17 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 	if len(plan.Deleted) == 0 || r.auto {
 		return nil
 	}
-	if err := r.app.Home().Writable(); err != nil {
+	if err := r.app.Sessions().CanRemove(plan); err != nil {
 		return err
 	}
 	var preview strings.Builder
 	writeRemovalPreview(&preview, plan)
 	r.out.Notef("%s", preview.String())
-	fate := "This cannot be undone."
+	fate := "`cairn sessions restore` brings it back for 30 days."
 	if r.archive != "" {
 		fate = "A copy goes to " + r.archive + " first."
+	} else if plan.Permanent {
+		fate = "This cannot be undone."
 	}
 	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), fate))
 }
@@ -145,6 +153,9 @@ func writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	if len(plan.Deleted) == 0 {
 		writeRemoved(w, plan)
 		return
+	}
+	if !plan.Before.IsZero() {
+		fmt.Fprintf(w, "Last used before %s.\n", plan.Cutoff())
 	}
 	fmt.Fprintf(w, "To delete: %s.\n", plan.Totals())
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -155,37 +166,43 @@ func writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	for _, remark := range plan.Remarks() {
 		fmt.Fprintln(w, remark)
 	}
-	writeSpared(w, plan.Spared)
+	writeSpared(w, plan)
 }
 
 func writeRemoved(w io.Writer, done sessions.Removal) {
 	switch {
 	case len(done.Deleted) > 0:
-		fmt.Fprintf(w, "Deleted %s.\n", done.Totals())
+		fmt.Fprintf(w, "%s.\n", done.Outcome())
 	case done.Skipped != "" || !done.Before.IsZero():
-		fmt.Fprintf(w, "Nothing to prune: %s.\n", cmp.Or(done.Skipped, "no conversation from before "+localMinute(done.Before)+" can go"))
+		fmt.Fprintf(w, "Nothing to prune: %s.\n", cmp.Or(done.Skipped, "no conversation from before "+done.Cutoff()+" can go"))
 	default:
 		fmt.Fprintln(w, "It has already been deleted.")
+	}
+	if len(done.Deleted) > 0 && !done.Permanent {
+		fmt.Fprintln(w, "`cairn sessions trash` lists it, and `cairn sessions restore ID` brings it back.")
 	}
 	if done.Archive != "" {
 		fmt.Fprintf(w, "The archive is %s; `cairn sessions import` brings it back.\n", done.Archive)
 	}
 	if done.Vacuumed {
 		fmt.Fprintln(w, "The space was given back to the disk.")
-	} else if len(done.Deleted) > 0 && !done.Before.IsZero() {
+	} else if len(done.Deleted) > 0 && !done.Before.IsZero() && !done.Permanent {
 		fmt.Fprintln(w, "To give the space back to the disk, run `cairn sessions shrink`.")
 	}
-	writeSpared(w, done.Spared)
+	writeSpared(w, done)
 }
 
-func writeSpared(w io.Writer, spared []sessions.Spared) {
-	if len(spared) == 0 {
+func writeSpared(w io.Writer, r sessions.Removal) {
+	if len(r.Spared) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "Spared: %s.\n", english.Plural(len(spared), "session", ""))
+	fmt.Fprintf(w, "Spared: %s.\n", english.Plural(len(r.Spared), "session", ""))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, s := range spared {
+	for _, s := range r.Spared {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", themes.Line(s.ID), s.Reason.Words(), themes.Line(s.Name))
 	}
 	_ = table.Flush() // the printer reports a failed write
+	if r.Unended() > 0 {
+		fmt.Fprintln(w, "To prune those that never ended, add --unended.")
+	}
 }

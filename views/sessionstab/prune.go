@@ -24,8 +24,9 @@ type removed struct {
 
 // pruneScope is what the person has asked to prune.
 type pruneScope struct {
-	days   float64
-	source string
+	days    float64
+	source  string // several are parted by commas
+	unended bool
 }
 
 func (t *tab) removalActions() []views.Action {
@@ -41,8 +42,10 @@ func (t *tab) removalActions() []views.Action {
 func (t *tab) previewDelete() tea.Cmd {
 	row, _ := t.selected()
 	return views.Send(views.Task{Title: "Looking at the conversation", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		// The dialog warns of an open session, so its answer stands for Force.
-		plan, err := t.db.PlanDelete(ctx, sessions.Deletion{ID: row.Session.ID, Force: true, Now: t.env.Now()})
+		plan, err := t.db.PlanDelete(ctx, sessions.Deletion{ID: row.Session.ID, Now: t.env.Now()})
+		if err == nil {
+			err = t.db.CanRemove(plan)
+		}
 		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", plan), err
 	}})
 }
@@ -53,15 +56,22 @@ func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 		if err != nil {
 			return nil, err
 		}
-		plan, err := t.db.PlanPrune(ctx, sessions.Pruning{Before: before, Source: scope.source, Now: t.env.Now()})
-		about := fmt.Sprintf("Not used for %v days", scope.days)
+		sources := strings.FieldsFunc(scope.source, func(r rune) bool { return r == ',' })
+		plan, err := t.db.PlanPrune(ctx, sessions.Pruning{Before: before, Sources: sources, Unended: scope.unended, Now: t.env.Now()})
+		about := fmt.Sprintf("Not used for %v days, since %s", scope.days, plan.Cutoff())
 		if scope.source != "" {
 			about += ", from " + scope.source
 		}
-		return t.askRemoval("Prune old conversations?", about, "prune", plan,
-			views.Action{Key: views.Key("days", "d"), Run: func() tea.Cmd { return t.askDays(scope) }},
-			views.Action{Key: views.Key("source", "s"), Run: func() tea.Cmd { return t.askSource(scope) }},
-		), err
+		choices := []views.Action{
+			{Key: views.Key("days", "d"), Run: func() tea.Cmd { return t.askDays(scope) }},
+			{Key: views.Key("source", "s"), Run: func() tea.Cmd { return t.askSource(scope) }},
+		}
+		if scope.unended || plan.Unended() > 0 {
+			choices = append(choices, views.Action{Key: views.Key(either(scope.unended, "ended only", "unended too"), "e"), Run: func() tea.Cmd {
+				return t.previewPrune(pruneScope{scope.days, scope.source, !scope.unended})
+			}})
+		}
+		return t.askRemoval("Prune old conversations?", about, "prune", plan, choices...), err
 	}})
 }
 
@@ -104,8 +114,8 @@ func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []stri
 	if len(plan.Deleted) == 0 {
 		lines = append(lines, r.Styled("Nothing can go. Press d for another number of days.", theme.Strong)...)
 	} else {
-		lines = append(lines, r.Styled(plan.Totals()+" will go for good.", theme.Strong)...)
-		for _, remark := range plan.Remarks() {
+		lines = append(lines, r.Styled(plan.Totals()+" will go to the trash.", theme.Strong)...)
+		for _, remark := range slices.Concat(plan.Remarks(), plan.Warnings) {
 			lines = append(lines, r.Note("!", remark, theme.Warning)...)
 		}
 		lines = append(lines, "")

@@ -34,6 +34,7 @@ func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 		e.pass(name, "state.db is sound, and holds %s", english.Plural(health.Messages, "message", "messages"))
 		e.checkSchema(health)
 		e.checkIndex(health)
+		e.checkReceipts(health)
 		e.reportSpoken(found, health.Messages)
 	}
 }
@@ -60,6 +61,14 @@ func (e *exam) checkSchema(h sessions.Health) {
 	default:
 		e.warn(name, "state.db states no schema version, so it is read by the columns that cairn recognises").
 			next("run `hermes sessions list`, which brings the file up to date")
+	}
+}
+
+func (e *exam) checkReceipts(h sessions.Health) {
+	for _, id := range h.BrokenChats {
+		e.warn("sessions.receipts", "Hermes cannot continue the chat of session %s: the gateway's receipt for it is missing, "+
+			"damaged or names a deleted session", id).
+			next("restore a backup of state.db, or remove what is left of the chat with `hermes sessions delete %s`", argument(id))
 	}
 }
 
