@@ -36,8 +36,16 @@ func (db *DB) PlanDelete(ctx context.Context, d Deletion) (Removal, error) {
 		if err != nil {
 			return nil, err
 		}
-		return tx.deletionUnit(ctx, id, d)
+		return db.deletionUnit(ctx, tx, id, d)
 	})
+	if store.Is(err, store.NotFound) {
+		if unit = db.trashedUnit(strings.TrimSpace(d.ID)); len(unit) > 0 && d.Permanent {
+			plan.trashed, err = true, nil
+		} else if len(unit) > 0 {
+			err = store.Errorf(store.NotFound, "session %s is already in the trash", strings.TrimSpace(d.ID)).
+				Hintf("add --permanent to erase it, or bring it back with `cairn sessions restore`")
+		}
+	}
 	if err != nil {
 		return plan, err
 	}
@@ -48,8 +56,26 @@ func (db *DB) PlanDelete(ctx context.Context, d Deletion) (Removal, error) {
 	return plan, nil
 }
 
+// trashedUnit returns the sessions in the trash that were deleted together with id, if it is there.
+func (db *DB) trashedUnit(id string) (unit []Doomed) {
+	files, _ := db.trashFiles() // a trash that cannot be read is reported when it is listed
+	for _, f := range files {
+		i := slices.IndexFunc(f.Sessions, func(s trashedSession) bool { return s.ID == id })
+		if i < 0 {
+			continue
+		}
+		for _, s := range f.Sessions {
+			if s.Conversation == f.Sessions[i].Conversation {
+				unit = append(unit, Doomed{ID: s.ID, Name: s.Title, Messages: s.Messages})
+			}
+		}
+		break
+	}
+	return unit
+}
+
 // deletionUnit returns the sessions that go with id, or the reason why they cannot.
-func (tx *txn) deletionUnit(ctx context.Context, id string, d Deletion) ([]Doomed, error) {
+func (db *DB) deletionUnit(ctx context.Context, tx *txn, id string, d Deletion) ([]Doomed, error) {
 	if err := tx.schema.messagesWritable(); err != nil {
 		return nil, err
 	}
@@ -77,14 +103,14 @@ func (tx *txn) deletionUnit(ctx context.Context, id string, d Deletion) ([]Doome
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range list {
-		if claimed[s.ID].reason != "" {
-			return nil, refusal(s.ID, claimed[s.ID])
+	if !d.Force {
+		if err := db.claimOpen(ctx, tx, claimed, list, d.Now); err != nil {
+			return nil, err
 		}
 	}
 	for _, s := range list {
-		if !d.Force && s.live(d.Now) {
-			return nil, refusal(s.ID, claim{reason: sparedOpen})
+		if claimed[s.ID].reason != "" {
+			return nil, refusal(s.ID, claimed[s.ID])
 		}
 	}
 	unit, err := tx.doom(ctx, list)
@@ -93,12 +119,6 @@ func (tx *txn) deletionUnit(ctx context.Context, id string, d Deletion) ([]Doome
 		unit[i].Subagent, unit[i].ByHermes = i >= len(segments), byHermes
 	}
 	return unit, err
-}
-
-// live reports whether an agent may be in the session. The agent can run where its process cannot be
-// seen, so recent activity is enough.
-func (s Session) live(now time.Time) bool {
-	return s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < liveFor
 }
 
 // wholeConversation returns the segments of id's conversation, and of its chat if the gateway owns that.
@@ -187,7 +207,7 @@ func refusal(id string, c claim) error {
 			Hintf("upgrade cairn, or use `hermes sessions delete`")
 	case sparedOpen:
 		return store.Errorf(store.InUse, "session %s is still active, so nothing was deleted", id).
-			Hintf("end it in the agent, or wait %.0f minutes; `cairn sessions delete --force` deletes it now", liveFor.Minutes())
+			Hintf("leave it in the agent first, or use `cairn sessions delete --force`; an agent that is in it then fails to save")
 	default:
 		return store.Errorf(store.InUse, "session %s is %s, so nothing was deleted", id, c.reason.Words()).
 			Hintf("let the agent finish, and try again")

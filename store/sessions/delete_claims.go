@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -89,6 +88,19 @@ func (tx *txn) claimed(ctx context.Context, ids []string, now time.Time) (claims
 	return found, nil
 }
 
+// claimOpen adds a claim on each of the sessions that an agent may be in at the time now. The agent can
+// run where its process cannot be seen, so recent activity in a session that has not ended is enough.
+func (db *DB) claimOpen(ctx context.Context, tx *txn, claimed claims, list []Session, now time.Time) error {
+	states, err := db.openStates(ctx, tx, sessionIDs(list), now)
+	for _, s := range list {
+		recent := s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < liveFor
+		if c := claimed[s.ID]; c.reason == "" && (recent || states[s.ID] == OpenYes) {
+			claimed[s.ID] = claim{reason: sparedOpen, hermes: c.hermes}
+		}
+	}
+	return err
+}
+
 // knownTables are the tables of Hermes that name sessions, and whose meaning cairn knows.
 var knownTables = []string{
 	"sessions", "messages", "session_model_usage", "telegram_dm_topic_bindings", "async_delegations", "gateway_routing",
@@ -122,7 +134,7 @@ func (tx *txn) unknownReferences(ctx context.Context, ids []string) (claims, err
 	for _, r := range references {
 		session := map[string]string{"sessions": "id", "messages": "session_id"}[r.parent]
 		held, err := tx.texts(ctx, fmt.Sprintf("SELECT DISTINCT p.%[1]s FROM %[2]s p WHERE p.%[1]s %[3]s AND p.%[4]s IN (SELECT %[5]s FROM %[6]s)",
-			session, r.parent, inList, quoteIdentifier(r.key), quoteIdentifier(r.column), quoteIdentifier(r.table)), jsonList(ids))
+			session, r.parent, inList, quoteName(r.key), quoteName(r.column), quoteName(r.table)), jsonList(ids))
 		if err != nil {
 			return nil, err
 		}
@@ -132,6 +144,3 @@ func (tx *txn) unknownReferences(ctx context.Context, ids []string) (claims, err
 	}
 	return found, nil
 }
-
-// quoteIdentifier quotes the name of a table or column. Unlike double quotes, backticks never make a string.
-func quoteIdentifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

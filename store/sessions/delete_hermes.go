@@ -70,7 +70,7 @@ func (db *DB) runHermes(ctx context.Context, command []string, id string) string
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "it did not finish in " + hermesTimeout.String()
 	case said != "":
-		return shorten(store.Redact(said[strings.LastIndexByte(said, '\n')+1:]), 300)
+		return shorten(db.home.Secrets().Mask(said[strings.LastIndexByte(said, '\n')+1:]), 300)
 	case err != nil:
 		return err.Error()
 	default:

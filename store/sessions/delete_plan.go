@@ -27,10 +27,11 @@ type Removal struct {
 	Vacuumed bool     `json:"vacuumed"`
 	Warnings []string `json:"warnings,omitempty"`
 
-	units [][]Doomed // each goes whole or not at all
-	now   time.Time  // the caller's clock, or zero for the real one
-	whole bool       // a unit that cannot go is an error, and not something to spare
-	auto  *autoPolicy
+	units   [][]Doomed // each goes whole or not at all
+	now     time.Time  // the caller's clock, or zero for the real one
+	whole   bool       // a unit that cannot go is an error, and not something to spare
+	trashed bool       // the sessions are only in the trash
+	auto    *autoPolicy
 }
 
 // Doomed is a session that a [Removal] takes.

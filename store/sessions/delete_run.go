@@ -94,6 +94,10 @@ func (db *DB) archive(ctx context.Context, ids []string, path string, progress s
 
 // removeUnits deletes the units of plan a batch at a time, and records in done what became of them.
 func (db *DB) removeUnits(ctx context.Context, plan Removal, done *Removal, progress store.Progress) error {
+	if plan.trashed {
+		done.take(plan.units)
+		return nil
+	}
 	var gone [][]Doomed
 	defer func() { done.take(gone) }()
 	turns := newLockTurns()

@@ -3,9 +3,7 @@ package sessions_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +15,7 @@ import (
 )
 
 func (b *bench) delete(d sessions.Deletion) (sessions.Removal, error) {
+	b.tb.Helper()
 	plan, err := b.PlanDelete(b.tb.Context(), d)
 	if err != nil {
 		return plan, err
@@ -66,13 +65,17 @@ func TestARefusedDeleteChangesNothing(t *testing.T) {
 		sql  string
 		code store.Code
 	}{
-		"a new message":    {"INSERT INTO messages (session_id, role, timestamp) VALUES ('C', 'user', 1)", store.Conflict},
-		"a new segment":    {"INSERT INTO sessions (id, source, started_at, parent_session_id) VALUES ('F', 'cli', 1, 'C')", store.Conflict},
-		"a ledger row":     {"CREATE TABLE worker_executions AS SELECT 'E' AS session_id", store.Unsupported},
-		"a lease":          {"CREATE TABLE session_turn_leases AS SELECT 'A' AS conversation_id, 9e9 AS expires_at", store.InUse},
-		"a lock":           {"CREATE TABLE compression_locks AS SELECT 'B' AS session_id, 9e9 AS expires_at", store.InUse},
-		"a CJK index":      {"CREATE TRIGGER messages_fts_cjk_delete AFTER DELETE ON messages BEGIN SELECT 1; END", store.Unsupported},
-		"an unknown guard": {"CREATE TRIGGER guard BEFORE DELETE ON sessions BEGIN SELECT raise(ABORT, 'no'); END", store.Unavailable},
+		"a new message":      {"INSERT INTO messages (session_id, role, timestamp) VALUES ('C', 'user', 1)", store.Conflict},
+		"a new segment":      {"INSERT INTO sessions (id, source, started_at, parent_session_id) VALUES ('F', 'cli', 1, 'C')", store.Conflict},
+		"a ledger row":       {"CREATE TABLE worker_executions AS SELECT 'E' AS session_id, 'terminal' AS status", store.Conflict},
+		"a worker":           {"CREATE TABLE worker_executions AS SELECT 'E' AS session_id, 'running' AS status", store.InUse},
+		"a session column":   {"CREATE TABLE `my notes` AS SELECT 'C' AS SessionID", store.Unsupported},
+		"a foreign key":      {"CREATE TABLE tags (of REFERENCES sessions ON DELETE CASCADE); INSERT INTO tags VALUES ('A')", store.Unsupported},
+		"a key to a message": {"CREATE TABLE stars (m REFERENCES messages(id) ON DELETE CASCADE); INSERT INTO stars VALUES (1)", store.Unsupported},
+		"a lease":            {"CREATE TABLE session_turn_leases AS SELECT 'A' AS conversation_id, 9e9 AS expires_at", store.InUse},
+		"a lock":             {"CREATE TABLE compression_locks AS SELECT 'B' AS session_id, 9e9 AS expires_at", store.InUse},
+		"a CJK index":        {"CREATE TRIGGER messages_fts_cjk_delete AFTER DELETE ON messages BEGIN SELECT 1; END", store.Unsupported},
+		"an unknown guard":   {"CREATE TRIGGER guard BEFORE DELETE ON sessions BEGIN SELECT raise(ABORT, 'no'); END", store.Unavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := compressedThrice(t)
@@ -96,21 +99,61 @@ func TestDeleteTakesOnlyAnIDThatNamesOneSession(t *testing.T) {
 		_, err := b.delete(sessions.Deletion{ID: ref})
 		refused(t, err, code)
 	}
+	done, err := b.delete(sessions.Deletion{ID: " a1\r"})
+	check(t, err)
+	equal(t, "deleted by an id with white space", done.Deleted, []string{"a1"})
+}
+
+func TestAnUnknownTableProtectsOnlyWhatItRefersTo(t *testing.T) {
+	b := newBench(t)
+	b.finished("noted", "plain")
+	b.exec("CREATE TABLE notes AS SELECT 'noted' AS session_id")
+	_, err := b.PlanDelete(t.Context(), sessions.Deletion{ID: "noted", Force: true})
+	if refused(t, err, store.Unsupported); !strings.Contains(err.Error(), `"notes"`) {
+		t.Errorf("%q does not name the table", err)
+	}
+	plan, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: time.Now()})
+	check(t, err)
+	equal(t, "pruned", plan.Deleted, []string{"plain"})
+	equal(t, "spared", sparedOf(plan), []string{"noted referenced"})
+}
+
+func TestAConversationIsWholeAtAnyLength(t *testing.T) {
+	const segments = 250
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "s1"})
+	b.exec(`WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+		INSERT INTO sessions (id, source, started_at, parent_session_id) SELECT 's' || i, 'cli', 1.75e9 + i, 's' || (i - 1) FROM n`, segments)
+	b.exec(`UPDATE sessions SET ended_at = started_at, end_reason = 'compression';
+		INSERT INTO messages (session_id, role, content, timestamp) SELECT id, 'user', id, started_at FROM sessions`)
+	equal(t, "listed", idsOf(listed(t, b.DB, sessions.Filter{})), []string{"s250"})
+	outline, err := b.Outline(t.Context(), "s1", false)
+	check(t, err)
+	equal(t, "messages", len(outline.IDs), segments)
+	pruned, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: time.Now()})
+	check(t, err)
+	equal(t, "pruned", len(pruned.Deleted), segments)
+	done, err := b.delete(sessions.Deletion{ID: "s250"})
+	check(t, err)
+	equal(t, "deleted", len(done.Deleted), segments)
+}
+
+func TestABackupMovedIntoPlaceAfterAWriteIsReadAsItIs(t *testing.T) {
+	b := newBench(t)
+	b.finished("a", "b")
+	b.exec("VACUUM INTO ?", b.home.Path("backup.db"))
+	b.exec("ATTACH ? AS backup; PRAGMA backup.journal_mode = WAL", b.home.Path("backup.db"))
+	b.agent.SetMaxIdleConns(0)
+	_, err := b.delete(sessions.Deletion{ID: "a"})
+	check(t, err)
+	check(t, os.Rename(b.home.Path("backup.db"), b.home.Path("state.db")))
+	check(t, b.Close())
+	equal(t, "sessions", b.family(), []string{"a", "b"})
+	storetest.CheckSessions(t, b.home)
 }
 
 func TestAConversationThatAnAgentIsInNeedsForce(t *testing.T) {
 	b := compressedThrice(t)
-	if runtime.GOOS == "linux" {
-		agent := exec.CommandContext(t.Context(), "sh", "-c", `exec 3<"$0"; echo; read -r _`, b.home.Path("state.db"))
-		stdin, err := agent.StdinPipe()
-		check(t, err)
-		ready, err := agent.StdoutPipe()
-		check(t, err)
-		check(t, agent.Start())
-		defer func() { _, _ = stdin.Close(), agent.Wait() }()
-		_, err = ready.Read(make([]byte, 1))
-		check(t, err)
-	}
 	_, err := b.delete(sessions.Deletion{ID: "C", Now: b.clock})
 	refused(t, err, store.InUse)
 	_, err = b.delete(sessions.Deletion{ID: "C", Now: b.clock, Force: true})
@@ -120,7 +163,7 @@ func TestAConversationThatAnAgentIsInNeedsForce(t *testing.T) {
 func TestOnlyTheDeletedSessionsOwnFilesGo(t *testing.T) {
 	b := newBench(t)
 	stay := []string{"outside.json", "sessions/a_b.json", "sessions/request_dump_a_b_1.json", "sessions/sessions.json"}
-	for _, name := range append([]string{"sessions/a.json", "sessions/a.jsonl", "sessions/request_dump_a_1.json"}, stay...) {
+	for _, name := range append([]string{"sessions/a.json", "sessions/a.jsonl", "sessions/session_a.json", "sessions/request_dump_a_1.json"}, stay...) {
 		storetest.Write(t, b.home.Path(name), "{}")
 	}
 	b.start(sessions.Opening{ID: "a_b"})
@@ -190,6 +233,7 @@ func sortedIDs(ids []string) string { return strings.Join(slices.Sorted(slices.V
 func TestDeleteGivesTheRecordedAnswers(t *testing.T) {
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
 		t.Helper()
+		t.Setenv("PATH", "") // no Hermes
 		for _, want := range recorded.Delete {
 			b := recordedBench(t, version+"/state.db")
 			done, err := b.delete(sessions.Deletion{ID: want.ID, Segment: true, Now: now})

@@ -19,7 +19,7 @@ func (r Removal) Outcome() string {
 	if r.Permanent {
 		return "Deleted " + r.Totals() + " for good"
 	}
-	return "Deleted " + r.Totals() + "; kept in the trash for 30 days"
+	return fmt.Sprintf("Deleted %s; the trash keeps a copy for %d days", r.Totals(), TrashDays)
 }
 
 // Unended counts the sessions that a prune spares only because they never ended.
@@ -34,6 +34,9 @@ func (r Removal) Unended() (n int) {
 
 // Remarks returns a sentence for each consequence that a person may not expect.
 func (r Removal) Remarks() []string {
+	if r.trashed {
+		return []string{"It is in the trash, and will be erased from there."}
+	}
 	var remarks []string
 	subagents, open := 0, false
 	for _, s := range r.Sessions {

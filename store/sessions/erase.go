@@ -84,8 +84,9 @@ func (tx *txn) deleteUnusedPrompts(ctx context.Context) error {
 	if !tx.schema.has("system_prompts") || !tx.schema.sessions["system_prompt_hash"] {
 		return nil
 	}
-	return tx.exec(ctx, `DELETE FROM system_prompts
-		WHERE hash NOT IN (SELECT system_prompt_hash FROM sessions WHERE system_prompt_hash IS NOT NULL)`)
+	// The list of a session's tools may be kept in the same table.
+	return tx.exec(ctx, tx.schema.adapt(`DELETE FROM system_prompts WHERE hash NOT IN (SELECT hash FROM (
+		SELECT s.system_prompt_hash AS hash FROM sessions s UNION SELECT {s.tool_names} FROM sessions s) WHERE hash IS NOT NULL)`))
 }
 
 // deleteDelegations deletes the tasks and results that Hermes keeps, for a while, of the finished

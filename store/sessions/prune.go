@@ -49,7 +49,7 @@ func (db *DB) PlanPrune(ctx context.Context, p Pruning) (Removal, error) {
 		if err := tx.checkSources(ctx, p.Sources); err != nil {
 			return err
 		}
-		units, err := tx.selectOld(ctx, p, &plan)
+		units, err := db.selectOld(ctx, tx, p, &plan)
 		if err != nil || len(units) == 0 {
 			return err
 		}
@@ -79,13 +79,16 @@ func containsFold(list []string, s string) bool {
 }
 
 // selectOld returns the conversations that p takes, and adds the sessions that it spares to plan.
-func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Doomed, error) {
+func (db *DB) selectOld(ctx context.Context, tx *txn, p Pruning, plan *Removal) ([][]Doomed, error) {
 	conversations, claimed, err := tx.begunBefore(ctx, p.Before, p.Now)
 	if err != nil {
 		return nil, err
 	}
 	all, err := tx.sessions(ctx, slices.Concat(conversations...)...)
 	if err != nil {
+		return nil, err
+	}
+	if err := db.claimOpen(ctx, tx, claimed, all, p.Now); err != nil {
 		return nil, err
 	}
 	var going [][]Session
@@ -95,7 +98,7 @@ func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Doo
 		if len(p.Sources) > 0 && !containsFold(p.Sources, segments[0].Source) {
 			continue
 		}
-		reason := func(s Session) Reason { return cmp.Or(p.spares(s), claimed[s.ID].reason) }
+		reason := func(s Session) Reason { return p.spares(s, claimed[s.ID]) }
 		others := sparedLineage
 		if !slices.ContainsFunc(segments, func(s Session) bool { return reason(s) != "" }) {
 			if p.noHermes == nil || !claimed.hermes(ids) {
@@ -122,11 +125,11 @@ func (tx *txn) selectOld(ctx context.Context, p Pruning, plan *Removal) ([][]Doo
 	return units, err
 }
 
-// spares returns why p leaves a session, or "" if nothing about the session itself says to.
-func (p Pruning) spares(s Session) Reason {
+// spares returns why p leaves a session that has the claim c, or "" if nothing about the session itself says to.
+func (p Pruning) spares(s Session, c claim) Reason {
 	recent := s.LastActive.IsZero() || !s.LastActive.Before(p.Before) || !s.StartedAt.Before(p.Before)
 	switch {
-	case s.EndedAt.IsZero() && recent || s.live(p.Now):
+	case s.EndedAt.IsZero() && recent || c.reason == sparedOpen:
 		return sparedOpen
 	case s.Pinned:
 		return sparedPinned
@@ -135,8 +138,8 @@ func (p Pruning) spares(s Session) Reason {
 	case s.Archived && !p.archivedToo:
 		return sparedArchived
 	case s.EndedAt.IsZero() && !p.Unended:
-		return sparedUnended
+		return cmp.Or(c.reason, sparedUnended)
 	default:
-		return ""
+		return c.reason
 	}
 }

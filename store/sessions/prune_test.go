@@ -43,11 +43,42 @@ func TestPruneTakesOnlyWhatEndedAndWasLeftAlone(t *testing.T) {
 
 	plan, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: b.clock.AddDate(0, 0, 1-sessions.RetentionDays)})
 	check(t, err)
-	equal(t, "spared", sparedOf(plan), []string{"used recently_used", "pin pinned", "shelf archived", "open active", "first lineage"})
+	equal(t, "spared", sparedOf(plan), []string{"used recently_used", "pin pinned", "shelf archived", "open never_ended", "first lineage"})
 	equal(t, "bytes", plan.Bytes, int64(len("about idle")))
 	_, err = b.Remove(t.Context(), plan, "", nil)
 	check(t, err)
 	equal(t, "left", b.family(), []string{"first", "open", "pin", "second<first", "shelf", "used"})
+}
+
+func TestPruneTakesUnendedSessionsOnlyWhenAskedAndNeverALiveOne(t *testing.T) {
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "crashed"}, "hello")
+	b.clock = b.clock.AddDate(0, 0, 300)
+	b.start(sessions.Opening{ID: "live"}, "hello")
+	plan, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: b.tick(), Now: b.tick(), Unended: true})
+	check(t, err)
+	equal(t, "pruned", plan.Deleted, []string{"crashed"})
+	equal(t, "spared", sparedOf(plan), []string{"live active"})
+}
+
+func TestAutoPruneStopsAtASettingInDoubt(t *testing.T) {
+	b := newBench(t)
+	b.finished("a")
+	for config, named := range map[string]string{
+		"sessions: {auto_prune: true, retention-days: 3650}":    "retention-days",
+		"sessions: {auto_prune: true, retention_day: 3650}":     "retention_day",
+		"sessions: {auto_prune: true, Retention_days: 3650}":    "Retention_days",
+		"sessions:\n  auto_prune: true\nretention_days: 3650\n": "line 3",
+		"sessions: {auto_prune: true, retention_days: 1.000}":   "1.000",
+		"sessions: {auto_prune: true, retention_days: 0365}":    "0365",
+		"sessions: {auto_prune: true}\nmodel:\n\tname: x\n":     "config.yaml",
+	} {
+		storetest.Write(t, b.home.Path("config.yaml"), config)
+		plan, err := b.PlanAutoPrune(t.Context(), time.Time{})
+		if !store.Is(err, store.BadArguments) || !strings.Contains(err.Error(), named) || len(plan.Deleted) > 0 {
+			t.Errorf("%q: pruned %v, with error %v; want one that names %q", config, plan.Deleted, err, named)
+		}
+	}
 }
 
 func TestPruneSparesWhatChangesWhileItRuns(t *testing.T) {
@@ -121,6 +152,7 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 func TestPruneGivesTheRecordedAnswers(t *testing.T) {
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
 		t.Helper()
+		t.Setenv("PATH", "") // no Hermes
 		var b *bench
 		for _, want := range recorded.Prune {
 			b = recordedBench(t, version+"/state.db")

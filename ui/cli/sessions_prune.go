@@ -140,7 +140,7 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 	var preview strings.Builder
 	writeRemovalPreview(&preview, plan)
 	r.out.Notef("%s", preview.String())
-	fate := "`cairn sessions restore` brings it back for 30 days."
+	fate := fmt.Sprintf("The trash keeps a copy for %d days.", sessions.TrashDays)
 	if r.archive != "" {
 		fate = "A copy goes to " + r.archive + " first."
 	} else if plan.Permanent {
@@ -179,7 +179,7 @@ func writeRemoved(w io.Writer, done sessions.Removal) {
 		fmt.Fprintln(w, "It has already been deleted.")
 	}
 	if len(done.Deleted) > 0 && !done.Permanent {
-		fmt.Fprintln(w, "`cairn sessions trash` lists it, and `cairn sessions restore ID` brings it back.")
+		fmt.Fprintln(w, "To bring a conversation back: `cairn sessions restore ID`.")
 	}
 	if done.Archive != "" {
 		fmt.Fprintf(w, "The archive is %s; `cairn sessions import` brings it back.\n", done.Archive)
