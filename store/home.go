@@ -155,6 +155,9 @@ func (h Home) ProfileFlag() (string, error) {
 		Hintf("run 'hermes profile use default', or move that folder out of Hermes's own")
 }
 
+// Sibling returns the Hermes profile of that name which shares a root with h. One that is missing is [NotFound].
+func (h Home) Sibling(profile string) (Home, error) { return profileHome(h.Root(), profile) }
+
 // Root returns the folder of the default profile, which holds the named ones.
 func (h Home) Root() string {
 	if isProfile(h.Dir) {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 
+	"cairn/store/internal/atomicfile"
 	"cairn/store/sys/regular"
 )
 
@@ -36,14 +37,14 @@ func (h Home) Logs() Logs {
 // Log does nothing in a home that is read-only or missing, and a failure alone never creates cairn's
 // folder. A log that cannot be written is not worth failing for, so there is no error.
 func (h Home) Log(ctx context.Context, event string, failure error, sizes ...slog.Attr) {
-	if h.ReadOnly {
+	if h.ReadOnly || !h.Exists() {
 		return
 	}
 	level, attrs := slog.LevelInfo, []slog.Attr{slog.Int("pid", os.Getpid())}
 	if failure != nil {
 		level, attrs = slog.LevelWarn, append(attrs, slog.String("code", string(Explain(failure).Code)))
 	} else {
-		_ = os.Mkdir(h.Own(), 0o700) // not MkdirAll, which would create the home
+		_ = atomicfile.MkdirAll(h.Own())
 	}
 	for _, size := range sizes {
 		if size.Value.Kind() == slog.KindInt64 {
@@ -51,7 +52,11 @@ func (h Home) Log(ctx context.Context, event string, failure error, sizes ...slo
 		}
 	}
 	path := h.Logs().Path
+	if _, err := os.Stat(h.Own()); err != nil {
+		return
+	}
 	rotate(path)
+	_ = atomicfile.Touch(path) // under sudo, this gives a new log to the home's owner
 	// Each event is one appending write, so those of several processes do not mix.
 	file, err := regular.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {

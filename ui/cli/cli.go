@@ -57,6 +57,9 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 		out.JSON = out.JSON || asksForJSON(args)
 		status, err = usageError(cmd, err)
 	}
+	if failure, ok := errors.AsType[*store.Error](err); ok {
+		failure.Hint = a.Commands().Rewrite(failure.Hint)
+	}
 	status = report(out, err, status)
 	if err := a.Close(); err != nil {
 		out.Fail(err)

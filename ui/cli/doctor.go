@@ -33,7 +33,7 @@ func doctorCommand(a *app.App, out *output.Printer, version string) *cobra.Comma
 			// The usual warnings quote paths and values. The checks report the same faults without them.
 			out.TakeWarnings()
 			out.Warnings = nil
-			d := doctor.Doctor{Home: a.Home(), Sessions: a.Sessions(), Version: version}
+			d := doctor.Doctor{Home: a.Home(), Sessions: a.Sessions(), Version: version, Commands: a.Commands()}
 			if !undo {
 				return examine(cmd.Context(), d, out, fix)
 			}
@@ -65,7 +65,7 @@ func examine(ctx context.Context, d doctor.Doctor, out *output.Printer, fix bool
 	}
 	var closing string
 	if len(result.Fixed) > 0 {
-		result.Undo = "cairn doctor --undo"
+		result.Undo = d.Commands.Cairn + " doctor --undo"
 		closing = "The repairs are made. `" + result.Undo + "` takes them back."
 	}
 	err = out.Styled(result, func() string { return d.Report(result.Checks, out.Theme(), out.Width()) + closing })

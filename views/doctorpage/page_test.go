@@ -25,7 +25,7 @@ func TestFindingsAreGroupedWithTheirNextStepAtEverySize(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		s := uitest.Start(t, ui.Options{Home: ailing(t)}).Resize(size[0], size[1]).Press("D")
 		s.Shows("✗ 1 failed", "Failed", "Warnings", "Passed", "> ✗ MEMORY.md is not", "! skills/日本語")
-		s.Press("enter").Shows("Next step", "`cairn doctor --fix`", "Safe repair")
+		s.Press("enter").Shows("Next step", "`cairn --demo doctor --fix`", "Safe repair")
 		s.Press("esc", "G").Shows("> ✓ cairn's journal").Press("D", "esc").Hides("Passed")
 	}
 }

@@ -25,13 +25,23 @@ type Options struct {
 	Sero     bool   // Sero's home, even if Hermes has one; not with Home or Demo
 	Demo     bool   // a throw-away sample home
 	ReadOnly bool
+
+	// Hermes is the home of the Hermes that started cairn, if one did. It takes the place of a HERMES_HOME that is not set.
+	Hermes store.Home
 }
+
+// Named reports whether a flag or HERMES_HOME chooses the home.
+func (o Options) Named() bool {
+	return o.Home != "" || o.Profile != "" || o.Sero || o.Demo || homeInEnvironment()
+}
+
+func homeInEnvironment() bool { return strings.TrimSpace(os.Getenv("HERMES_HOME")) != "" }
 
 // App is one home and its stores. Call [App.Open] before any other method, and [App.Close] at the
 // end. It is not for concurrent use, though the stores that it hands out may be.
 type App struct {
 	home     store.Home
-	demo     bool
+	opts     Options
 	config   *store.Config
 	settings *store.Config
 	sessions *sessions.DB
@@ -55,13 +65,17 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 		a.home, err = a.sampleHome(ctx)
 	case opts.Home != "":
 		a.home, err = exactHome(opts.Home)
+	case opts.Hermes.Dir != "" && !opts.Named():
+		a.home = opts.Hermes
+	case opts.Hermes.Dir != "" && !homeInEnvironment():
+		a.home, err = opts.Hermes.Sibling(opts.Profile)
 	default:
 		a.home, err = store.Discover(opts.Profile)
 	}
 	if err != nil {
 		return err
 	}
-	a.home.ReadOnly, a.home.Expected, a.demo = opts.ReadOnly, a.home.Exists(), opts.Demo
+	a.home.ReadOnly, a.home.Expected, a.opts = opts.ReadOnly, a.home.Exists(), opts
 	return a.home.Check()
 }
 
@@ -102,7 +116,22 @@ func (a *App) Close() error {
 func (a *App) Home() store.Home { return a.home }
 
 // Demo reports whether the home is the throw-away sample.
-func (a *App) Demo() bool { return a.demo }
+func (a *App) Demo() bool { return a.opts.Demo }
+
+// Options returns what the home was chosen by.
+func (a *App) Options() Options { return a.opts }
+
+// Commands returns how a next step must begin to reach the home. It keeps --home as it was typed.
+func (a *App) Commands() store.Commands {
+	if a.home.Dir == "" {
+		return store.Commands{}
+	}
+	commands := a.home.Commands()
+	if a.opts.Home != "" {
+		commands.Cairn = "cairn --home " + store.ShellWord(a.opts.Home)
+	}
+	return commands
+}
 
 // Config returns the agent's configuration.
 func (a *App) Config() *store.Config {

@@ -29,7 +29,8 @@ const maxListed = 25
 type Doctor struct {
 	Home     store.Home
 	Sessions *sessions.DB
-	Version  string // cairn's, for the head of a report
+	Version  string         // cairn's, for the head of a report
+	Commands store.Commands // what makes a next step reach Home
 }
 
 // finding is a check, with the way to make its repair if it has one.
@@ -75,6 +76,7 @@ func (d Doctor) examineFiles(ctx context.Context, progress store.Progress) *exam
 	e.checkConfig()
 	e.checkSkills(ctx)
 	e.checkModes()
+	e.checkOwners()
 	return e
 }
 
@@ -104,6 +106,9 @@ func (e *exam) checks() []store.Check {
 	}
 	for name, i := range rest {
 		checks[i].Message = fmt.Sprintf("And %s more of this kind", number(count[name]-maxListed))
+	}
+	for i, c := range checks {
+		checks[i].Hint = e.Commands.Rewrite(c.Hint)
 	}
 	slices.SortStableFunc(checks, func(a, b store.Check) int { return slices.Index(areas, areaOf(a)) - slices.Index(areas, areaOf(b)) })
 	return checks
@@ -169,14 +174,6 @@ func cause(err error) string {
 }
 
 // argument spells a path or an id so that a shell takes it for one word.
-func argument(s string) string {
-	plain := func(r rune) bool {
-		return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("._/-", r)
-	}
-	if strings.ContainsFunc(s, func(r rune) bool { return !plain(r) }) {
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-	}
-	return s
-}
+func argument(s string) string { return store.ShellWord(s) }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
