@@ -99,7 +99,7 @@ func (w Writer) Patch(ctx context.Context, name string, r Replacement) (Written,
 		if err != nil {
 			return nil, err
 		}
-		patched, err := r.apply(file, text)
+		patched, err := r.Apply(file, text)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +112,8 @@ func (w Writer) Patch(ctx context.Context, name string, r Replacement) (Written,
 	return done, err
 }
 
-func (r Replacement) apply(file, text string) (string, error) {
+// Apply returns text with the replacement made. The errors name the text as file.
+func (r Replacement) Apply(file, text string) (string, error) {
 	old, replacement := store.UnixLines(r.Old), store.UnixLines(r.New)
 	if old == "" {
 		return "", store.Errorf(store.BadArguments, "the text to replace is empty").Hintf("quote a passage of %s", file)

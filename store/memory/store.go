@@ -23,7 +23,8 @@ const scope = "memory"
 type Store struct {
 	home   store.Home
 	forced bool
-	kind   string // see [Store.As]
+	kind   string   // see [Store.As]
+	vetted []string // see [Store.Admitting]
 }
 
 // New returns the memory of home. It touches no file.
@@ -32,6 +33,13 @@ func New(home store.Home) *Store { return &Store{home: home} }
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
 func (s *Store) Force() *Store { return &Store{home: s.home, forced: true, kind: s.kind} }
+
+// Admitting returns a Store that lets exactly these entries past the guard, for a caller that has scanned them itself.
+func (s *Store) Admitting(entries ...string) *Store {
+	admitting := *s
+	admitting.vetted = entries
+	return &admitting
+}
 
 // Read returns a memory file. A missing one has no entries; one that cannot be read is an error, as
 // from [store.ReadFile]. It takes no lock and writes nothing.
@@ -74,7 +82,7 @@ func (s *Store) admit(draft string) (string, error) {
 	case hasSeparator(text):
 		return "", store.Errorf(store.BadArguments, "the text has a line that holds only §, which separates entries").
 			Hintf("add the parts one at a time, or put other words on that line")
-	case !s.forced:
+	case !s.forced && !slices.Contains(s.vetted, draft):
 		if err := store.Scan(store.UnixLines(draft)).Err(); err != nil {
 			return "", err
 		}

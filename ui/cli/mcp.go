@@ -15,14 +15,15 @@ func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command 
 		Long: "Speak the Model Context Protocol on standard input and output, until the input ends. The client\n" +
 			"gets the memory as it stands when it connects, tools for every layer, and each skill as a prompt.\n" +
 			"With --read-only, the tools that write are left out.",
-		Example: "  claude mcp add cairn -- cairn mcp\n  codex mcp add cairn -- cairn mcp --read-only",
+		Example: "  claude mcp add cairn -- cairn mcp --read-only\n  codex mcp add cairn -- cairn mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			out.JSON = false // standard output is the protocol's, so a failure goes to standard error
 			if out.Interactive() {
 				out.Notef("Waiting for an MCP client on standard input; ctrl+d ends it.")
 			}
-			return mcpserver.Serve(cmd.Context(), a.Home(), a.Sessions(), version, out.Input(cmd.Context()), out.Out)
+			opts := mcpserver.Options{Version: version, Hermes: a.Options().Hermes, Named: a.Options().Named()}
+			return mcpserver.Serve(cmd.Context(), a.Home(), a.Sessions(), opts, out.Input(cmd.Context()), out.Out)
 		},
 	}
 }

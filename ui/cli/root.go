@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/ui/internal/app"
+	"cairn/ui/internal/mcpserver"
 	"cairn/ui/internal/output"
 	"cairn/views"
 )
@@ -111,6 +112,9 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 			return store.Errorf(store.BadArguments, "--%s is empty", name).Hintf("give it a value, or leave it out")
 		}
+	}
+	if cmd.CommandPath() == "cairn mcp" {
+		r.home.Hermes = mcpserver.HermesHome(r.out.Err)
 	}
 	if err := r.app.Open(cmd.Context(), r.home); err != nil {
 		return err

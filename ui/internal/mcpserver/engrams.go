@@ -48,12 +48,16 @@ func (n *names) UnmarshalJSON(data []byte) error {
 }
 
 func (s *server) learn(ctx context.Context, call learnCall) (object, error) {
+	home, err := s.writable("memory.write_approval")
+	if err = cmp.Or(err, refuseMasks(call.Statement, call.Rationale, call.Scope, call.Domain), refuseMasks(call.Tags...)); err != nil {
+		return nil, err
+	}
 	// An engram reaches the next instructions as memory does, so it must not be a way round approval.
 	if s.home.Config().Bool("memory.write_approval", false) {
 		return nil, store.Errorf(store.Blocked, "the user approves each change to memory (memory.write_approval), and an engram cannot wait for approval").
 			Hintf("use the memory tool, or ask the user to add the engram")
 	}
-	engrams, err := s.engrams()
+	engrams, err := plur.Locate(home, "")
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +96,7 @@ type recallCall struct {
 }
 
 func (s *server) recall(ctx context.Context, call recallCall) (object, error) {
-	engrams, err := s.engrams()
+	engrams, err := plur.Locate(s.home, "")
 	if err != nil {
 		return nil, err
 	}

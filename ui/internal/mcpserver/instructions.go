@@ -51,9 +51,12 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 func (s *server) instructions(ctx context.Context) string {
 	card, _ := prompt.Card(ctx, s.home)
 	snapshot, _ := prompt.Select(ctx, s.home, nil, prompt.Request{Card: card}) // fails only if ctx ends
-	mask := s.mask()
+	m := s.masker()
 	for i, block := range snapshot.Blocks {
-		snapshot.Blocks[i].Text = mask(block.Text) // a secret that is cut in two would pass the mask
+		snapshot.Blocks[i].Text = m.Mask(block.Text)
+		if block.Name == prompt.Skills { // the index cuts descriptions
+			snapshot.Blocks[i].Text = m.MaskExcerpt(block.Text)
+		}
 	}
 	text := s.arrange(snapshot.Blocks, maxReply)
 	for most := maxPage; len(text) > maxReply && most > 0; most = most * 2 / 3 {
@@ -65,7 +68,9 @@ func (s *server) instructions(ctx context.Context) string {
 // arrange joins the blocks, each cut to most characters. Memory comes first, since some clients keep only the start.
 func (s *server) arrange(blocks []prompt.Block, most int) string {
 	first, last := []string{preface}, []string{readingAdvice}
-	if !s.home.ReadOnly {
+	if err := s.wrongProfile(); err != nil {
+		first = append(first, err.Error())
+	} else if !s.home.ReadOnly {
 		last[0] += " " + writingAdvice
 	}
 	for _, block := range blocks {

@@ -1,22 +1,24 @@
 package mcpserver_test
 
 import (
-	"io"
 	"strings"
 	"testing"
 
-	"cairn/store"
-	"cairn/store/sessions"
-	"cairn/store/storetest"
-	"cairn/ui/internal/mcpserver"
+	"cairn/ui/cli"
 )
 
-func TestAMessagePastTheLimitEndsTheConnection(t *testing.T) {
-	home := storetest.Home(t, nil)
-	db := sessions.New(home)
-	defer db.Close()
-	in := strings.NewReader(`{"method":"` + strings.Repeat("x", 17<<20))
-	if err := mcpserver.Serve(t.Context(), home, db, "test", in, io.Discard); !store.Is(err, store.TooLong) || in.Len() == 0 {
-		t.Errorf("got %v, with %d bytes unread", err, in.Len())
+func TestALineThatIsTooLongCostsOnlyThatLine(t *testing.T) {
+	params := `"params":{"id":9,"text":"` + strings.Repeat("x", 17<<20) + `","last":{"id":9}}`
+	for line, id := range map[string]string{
+		`{"jsonrpc":"2.0","id":"a","method":"ping",` + params + `}`: `"a"`,
+		`{"method":"ping",` + params + `,"jsonrpc":"2.0","id":1}`:   `1`,
+		`{"jsonrpc":"2.0","method":"ping",` + params + `}`:          `null`,
+	} {
+		in := strings.NewReader(line + "\n" + `{"jsonrpc":"2.0","id":2,"method":"ping"}`)
+		var out, errs strings.Builder
+		if status := cli.Run(t.Context(), "test", []string{"mcp", "--home", t.TempDir()}, in, &out, &errs); status != 0 {
+			t.Errorf("status %d: %s", status, &errs)
+		}
+		holds(t, out.String(), `smaller calls"},"id":`+id, `"id":2,"result"`)
 	}
 }

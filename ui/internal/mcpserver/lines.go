@@ -7,16 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lines is the stream between a client and the SDK. It answers each line that is not a JSON-RPC
-// message itself, since the SDK would end the connection at it.
+const maxLine = mcp.DefaultMaxLineLength
+
+// lines is the stream between a client and the SDK. It answers each line that is too long, or is not a JSON-RPC
+// message, itself, since the SDK would end the connection at it.
 type lines struct {
-	in     *bufio.Scanner
+	in     *bufio.Reader
 	unread []byte // the rest of the last good line
 
 	mu  sync.Mutex // keeps its answers out of the middle of the SDK's
@@ -24,22 +27,27 @@ type lines struct {
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
-	scanner := bufio.NewScanner(in)
-	scanner.Buffer(nil, mcp.DefaultMaxLineLength)
-	return &lines{in: scanner, out: out}
+	return &lines{in: bufio.NewReader(in), out: out}
 }
 
 func (l *lines) Read(p []byte) (int, error) {
 	for len(l.unread) == 0 {
-		if !l.in.Scan() {
-			return 0, l.end()
+		line, tail, err := l.next()
+		if err != nil && len(line) == 0 {
+			return 0, err
 		}
-		line := bytes.TrimSpace(bytes.TrimPrefix(l.in.Bytes(), []byte("\ufeff")))
-		if len(line) == 0 {
+		var refusal object
+		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
+		case tail != nil:
+			refusal = errorReply(idAtEnds(line, tail), jsonrpc.CodeInvalidRequest,
+				fmt.Sprintf("the message is over %d MiB; send the content in smaller calls", maxLine>>20))
+		case len(line) == 0:
 			continue
+		default:
+			refusal = refuse(line)
 		}
-		if refusal := refuse(line); refusal == nil {
-			l.unread = append(bytes.Clone(line), '\n')
+		if refusal == nil {
+			l.unread = append(line, '\n')
 		} else if _, err := fmt.Fprintln(l, encode(refusal)); err != nil {
 			return 0, err
 		}
@@ -49,14 +57,22 @@ func (l *lines) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (l *lines) end() error {
-	switch err := l.in.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("a message is over the maximum line length of %d MiB", mcp.DefaultMaxLineLength>>20)
-	case err != nil:
-		return err
+// next reads one line. Of one that is too long, it keeps only the start, and the last bytes as tail.
+func (l *lines) next() (line, tail []byte, err error) {
+	const margin = 1024
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = l.in.ReadSlice('\n')
+		if tail == nil && len(line)+len(part) < maxLine-margin { // the SDK counts white space around a message too
+			line = append(line, part...)
+			continue
+		}
+		if tail == nil {
+			tail = line
+		}
+		tail = slices.Concat(tail[max(len(tail)-margin, 0):], part)
 	}
-	return io.EOF
+	return line, tail, err
 }
 
 func (l *lines) Write(p []byte) (int, error) {
@@ -70,16 +86,17 @@ func (*lines) Close() error { return nil }
 
 // refuse returns the answer to a line that is not a message or a batch of them, and else nil.
 func refuse(line []byte) object {
-	answer := func(id any, code int, message string) object {
-		return object{"jsonrpc": "2.0", "id": id, "error": object{"code": code, "message": message}}
-	}
 	if !json.Valid(line) {
-		return answer(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
+		return errorReply(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
 	}
 	if err := checkMessages(line); err != nil {
-		return answer(idOf(line), jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message: "+clip(err.Error(), 200))
+		return errorReply(idOf(line), jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message: "+clip(err.Error(), 200))
 	}
 	return nil
+}
+
+func errorReply(id any, code int, message string) object {
+	return object{"jsonrpc": "2.0", "id": id, "error": object{"code": code, "message": message}}
 }
 
 func checkMessages(line []byte) error {
@@ -111,4 +128,17 @@ func idOf(line []byte) any {
 	_ = json.Unmarshal(line, &request) // what is not an object has none
 	id, _ := jsonrpc.MakeID(request.ID)
 	return id.Raw()
+}
+
+// idAtEnds is [idOf] for a request whose middle is gone. Clients put the id before the parameters, or after them.
+func idAtEnds(head, tail []byte) any {
+	if before, _, ok := bytes.Cut(head, []byte(`"params"`)); ok {
+		if id := idOf(slices.Concat(before, []byte(`"params":0}`))); id != nil {
+			return id
+		}
+	}
+	if at := bytes.LastIndex(tail, []byte(`"id"`)); at >= 0 {
+		return idOf(slices.Concat([]byte("{"), tail[at:]))
+	}
+	return nil
 }

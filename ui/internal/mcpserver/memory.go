@@ -44,9 +44,17 @@ func (s *server) memoryTool() tool {
 }
 
 func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object, error) {
-	files := memory.New(s.home)
+	home, err := s.writable("memory.write_approval")
+	if err != nil {
+		return nil, err
+	}
+	files := memory.New(home)
+	unmasked, vetted, err := s.masker().unmaskCall(files, arguments)
+	if err != nil {
+		return s.liveState(ctx, arguments, err), err
+	}
 	if s.home.Config().Bool("memory.write_approval", false) {
-		id, err := files.Stage(memory.Notes, arguments)
+		id, err := files.Stage(memory.Notes, unmasked)
 		reply := s.liveState(ctx, arguments, err)
 		if err == nil {
 			reply["staged"], reply["pending_id"] = true, id
@@ -54,11 +62,11 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		}
 		return reply, err
 	}
-	file, err := files.Apply(ctx, memory.Notes, arguments)
+	file, err := files.Admitting(vetted...).Apply(ctx, memory.Notes, unmasked)
 	if err != nil {
 		return s.liveState(ctx, arguments, err), err
 	}
-	reply := state(file, "entries")
+	reply := s.masker().state(file, "entries")
 	if file.Limit > 0 {
 		reply["usage"] = fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), reply["usage"])
 	}
@@ -78,7 +86,7 @@ func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failu
 	if err != nil {
 		return object{}
 	}
-	reply := state(file, "current_entries")
+	reply := s.masker().state(file, "current_entries")
 	reply["entries"] = reply["current_entries"]
 	switch {
 	case store.Is(failure, store.OverBudget):
@@ -88,16 +96,16 @@ func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failu
 			reply["proposals"] = plan.Proposals
 		}
 	case store.Is(failure, store.Ambiguous):
-		reply["matches"] = matches(file, arguments)
+		reply["matches"] = s.masker().matches(file, arguments)
 	}
 	return reply
 }
 
 // state gives a file's size, and its entries under key.
-func state(file memory.File, key string) object {
+func (m masker) state(file memory.File, key string) object {
 	entries := make([]string, len(file.Entries))
 	for i, entry := range file.Entries {
-		entries[i] = shown(entry)
+		entries[i] = m.shown(entry)
 	}
 	used := humanize.Comma(int64(file.Used))
 	usage := used + " chars, with no limit"
@@ -109,28 +117,25 @@ func state(file memory.File, key string) object {
 
 // shown returns an entry's text, unless that is kept out of the model's snapshot and the guard too
 // would refuse it. Its first words are enough to remove it by.
-func shown(entry memory.Entry) string {
+func (m masker) shown(entry memory.Entry) string {
 	const opening = 16
 	if entry.HiddenByHermes && entry.Flagged {
-		return "[withheld by the guard] " + clip(entry.Text, opening)
+		return "[withheld by the guard] " + clip(m.Mask(entry.Text), opening)
 	}
 	return entry.Text
 }
 
 // matches returns the entries among which a call could not choose.
-func matches(file memory.File, arguments json.RawMessage) []string {
-	var call struct {
-		OldText string `json:"old_text"`
-		Content string `json:"content"`
-	}
+func (m masker) matches(file memory.File, arguments json.RawMessage) []string {
+	var call memoryCall
 	found := []string{}
 	if json.Unmarshal(arguments, &call) != nil {
 		return found
 	}
 	words := strings.TrimSpace(cmp.Or(call.OldText, call.Content))
 	for _, entry := range file.Entries {
-		if words != "" && strings.Contains(entry.Text, words) {
-			found = append(found, shown(entry))
+		if words != "" && strings.Contains(m.Mask(entry.Text), words) {
+			found = append(found, m.shown(entry))
 		}
 	}
 	return found

@@ -23,16 +23,22 @@ func (s *server) scratchpadTool() tool {
 type scratchpadCall struct{ Action, Text string }
 
 func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, error) {
-	files := memory.New(s.home)
+	if call.Action == "list" {
+		return present(memory.New(s.home).Scratchpad())
+	}
+	home, err := s.writable()
+	if err != nil {
+		return nil, err
+	}
+	files := memory.New(home)
 	var list memory.Checklist
-	var err error
 	switch call.Action {
-	case "list":
-		return present(files.Scratchpad())
 	case "add":
-		list, err = files.AddItem(ctx, call.Text)
+		if err = refuseMasks(call.Text); err == nil {
+			list, err = files.AddItem(ctx, call.Text)
+		}
 	case "done", "undo":
-		list, err = files.MarkItem(ctx, call.Text, call.Action == "done")
+		list, err = s.markItem(ctx, files, call.Text, call.Action == "done")
 	case "clear_done":
 		list, err = files.ClearDone(ctx)
 	default:
@@ -43,6 +49,23 @@ func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, e
 		return live, err
 	}
 	return asObject(list)
+}
+
+func (s *server) markItem(ctx context.Context, files *memory.Store, words string, done bool) (memory.Checklist, error) {
+	list, err := files.Scratchpad()
+	if err != nil {
+		return list, err
+	}
+	var texts []string
+	for _, item := range list.Items {
+		if item.Done != done {
+			texts = append(texts, item.Text)
+		}
+	}
+	if words, err = s.masker().quoted(texts, words); err != nil {
+		return list, err
+	}
+	return files.MarkItem(ctx, words, done)
 }
 
 func (s *server) dailyLogTool() tool {
@@ -73,7 +96,11 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 	}
 	switch call.Action {
 	case "append", "write", "add":
-		log, err := files.AppendDaily(ctx, call.Date, text)
+		home, err := s.writable()
+		if err = cmp.Or(err, refuseMasks(text)); err != nil {
+			return nil, err
+		}
+		log, err := memory.New(home).AppendDaily(ctx, call.Date, text)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +111,7 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 			return nil, err
 		}
 		reply := object{"date": log.Date, "warnings": log.Warnings}
-		putPage(reply, s.mask()(log.Content), call.Offset)
+		putPage(reply, s.masker().Mask(log.Content), call.Offset)
 		return reply, nil
 	case "list":
 		dates, err := files.DailyDates()

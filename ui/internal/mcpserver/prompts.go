@@ -31,7 +31,7 @@ func (s *server) syncPrompts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mask, now := s.mask(), map[string]string{}
+	now := map[string]string{}
 	for _, skill := range offered {
 		name := strings.TrimPrefix(string(skill.Slash), "/")
 		if name == "" { // one of Hermes's own commands has the name, which means nothing to this client
@@ -43,7 +43,7 @@ func (s *server) syncPrompts(ctx context.Context) error {
 		now[name] = skill.Path + "\n" + skill.Description
 		if s.prompts[name] != now[name] {
 			s.mcp.AddPrompt(&mcp.Prompt{
-				Name: name, Description: mask(skill.Description),
+				Name: name, Description: skill.Description,
 				Arguments: []*mcp.PromptArgument{{Name: "instruction", Description: "What to do with the skill"}},
 			}, s.invoke(skill))
 		}
@@ -68,7 +68,7 @@ func (s *server) invoke(skill skills.Skill) mcp.PromptHandler {
 		if err != nil {
 			return nil, err
 		}
-		mask := s.mask()
+		mask := s.masker().Mask
 		text := mask(invocation.Message)
 		if len(text) > maxReply {
 			page := object{}
@@ -78,7 +78,7 @@ func (s *server) invoke(skill skills.Skill) mcp.PromptHandler {
 				page["content"], skill.Name, clip(mask(request.Params.Arguments["instruction"]), mostInstruction))
 		}
 		return &mcp.GetPromptResult{
-			Description: mask(skill.Description),
+			Description: skill.Description,
 			Messages:    []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: text}}},
 		}, nil
 	}

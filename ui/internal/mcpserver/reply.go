@@ -36,13 +36,16 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 			reply["error"], reply["code"] = e.Message, e.Code
 			reply["hint"] = cmp.Or(forModel(e.Hint), "check the arguments against the tool's description; if they are right, tell the user")
 		}
+		if err := s.wrongProfile(); err != nil && reply["error"] != err.Error() {
+			reply["notice"] = err.Error()
+		}
 		maps.Copy(reply, fields)
 		reply, err := asObject(reply)
 		if err != nil {
 			return nil, err
 		}
 		tidyWarnings(reply)
-		text := bounded(mapStrings(reply, s.mask()), cmp.Or(t.rest, "Ask for less at a time."))
+		text := bounded(s.masker().reply(reply), cmp.Or(t.rest, "Ask for less at a time."))
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: failure != nil}, nil
 	}
 }
@@ -78,18 +81,6 @@ func tidyWarnings(reply object) {
 	}
 }
 
-// mask returns a function that hides the secrets with which the home is configured just now. Text
-// passes through it before it is cut, since half a secret would no longer be recognised.
-func (s *server) mask() func(string) string {
-	var pairs []string
-	for _, secret := range s.home.Secrets().Values() {
-		for _, spelling := range store.Spellings(secret) {
-			pairs = append(pairs, spelling, "[REDACTED]")
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace
-}
-
 // asObject returns a result as JSON sees it.
 func asObject(result any) (object, error) {
 	data, err := json.Marshal(result)
@@ -111,7 +102,7 @@ func present[R any](result R, err error) (object, error) {
 	return asObject(result)
 }
 
-// mapStrings returns a copy of o in which each string has passed through change.
+// mapStrings returns a copy of o in which each string, keys included, has passed through change.
 func mapStrings(o object, change func(string) string) object {
 	var visit func(any) any
 	visit = func(value any) any {
@@ -131,7 +122,7 @@ func mapStrings(o object, change func(string) string) object {
 	}
 	changed := make(object, len(o))
 	for key, value := range o {
-		changed[key] = visit(value)
+		changed[change(key)] = visit(value)
 	}
 	return changed
 }

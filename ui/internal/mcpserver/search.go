@@ -22,9 +22,9 @@ func (s *server) memorySearchTool() tool {
 		rest:     "Follow a result up by its ref, or lower the limit.",
 		run: decoding(func(ctx context.Context, call findCall) (object, error) {
 			found, err := finder.Find(ctx, call.query())
-			t := s.transcriber()
+			m := s.masker()
 			for i, r := range found.Results {
-				found.Results[i].Text, found.Results[i].Title = t.excerpt(r.Text), t.excerpt(r.Title)
+				found.Results[i].Text, found.Results[i].Title = m.MaskExcerpt(r.Text), m.MaskExcerpt(r.Title)
 			}
 			return present(found, err)
 		}),

@@ -6,25 +6,32 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store"
-	"cairn/store/plur"
 	"cairn/store/sessions"
 	"cairn/store/sys/panics"
 	"cairn/ui/internal/rescue"
 )
 
+// Options say how the server was started.
+type Options struct {
+	Version string
+	Hermes  store.Home // that of the Hermes which started the server, from [HermesHome]
+	Named   bool       // the person chose the home, by a flag or a variable
+}
+
 // server is one connection to one home.
 type server struct {
 	home store.Home
 	db   *sessions.DB
+	opts Options
 	mcp  *mcp.Server
 
-	engrams func() (*plur.Store, error)
+	client atomic.Value // the name that the client gave
 
 	mu      sync.Mutex
 	prompts map[string]string // from the name of each that is registered to what it was made of
@@ -32,10 +39,9 @@ type server struct {
 
 // Serve answers one client, until in or ctx ends. It writes nothing but the protocol to out. A
 // read-only home gets no tool that writes.
-func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string, in io.Reader, out io.Writer) error {
-	s := &server{home: home, db: db}
-	s.engrams = sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(home, "") })
-	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "cairn", Version: version}, &mcp.ServerOptions{
+func Serve(ctx context.Context, home store.Home, db *sessions.DB, opts Options, in io.Reader, out io.Writer) error {
+	s := &server{home: home, db: db, opts: opts}
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "cairn", Version: opts.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{ListChanged: true}},
 	})
 	for _, t := range s.tools() {
@@ -43,12 +49,8 @@ func Serve(ctx context.Context, home store.Home, db *sessions.DB, version string
 			s.mcp.AddTool(t.describe(), s.handler(t))
 		}
 	}
-	s.mcp.AddReceivingMiddleware(surviving, s.withSnapshot, s.withFreshPrompts)
+	s.mcp.AddReceivingMiddleware(surviving, s.withMasks, s.withClientName, s.withSnapshot, s.withFreshPrompts)
 	if err := s.mcp.Run(ctx, transport{in, out}); err != nil && ctx.Err() == nil {
-		if strings.Contains(err.Error(), "maximum line length") { // the SDK does not export this error
-			return store.Errorf(store.TooLong, "the client sent a message of over %d MiB", mcp.DefaultMaxLineLength>>20).
-				Hintf("connect again, and send the content in smaller calls")
-		}
 		return store.Errorf(store.BadArguments, "the connection to the client broke: %w", err).
 			Hintf("send one JSON-RPC message a line, or let an MCP client start this command")
 	}

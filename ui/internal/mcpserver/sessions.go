@@ -51,7 +51,7 @@ func (s *server) sessionSearch(ctx context.Context, call searchCall) (reply obje
 		return nil, store.Errorf(store.Unsupported, "this server has only the conversations of the profile %q", s.home.Profile()).
 			Hintf("leave out profile")
 	}
-	t := s.transcriber()
+	t := transcriber{s.masker()}
 	call.SessionID, call.Query = strings.TrimSpace(call.SessionID), strings.TrimSpace(call.Query)
 	switch {
 	case call.SessionID != "" && call.Around != 0:
@@ -80,7 +80,7 @@ func (s *server) scroll(ctx context.Context, call searchCall, t transcriber) (ob
 	}
 	messages := t.messages(stretch.Messages, anchor)
 	if call.Offset != nil {
-		putPage(messages[0], t.clean(stretch.Messages[0].Text), *call.Offset)
+		putPage(messages[0], t.Mask(stretch.Messages[0].Text), *call.Offset)
 	}
 	return object{
 		"mode": "scroll", "session_id": stretch.Session.ID, "session_meta": t.meta(stretch.Session),
@@ -117,8 +117,8 @@ func (s *server) browse(ctx context.Context, limit int, t transcriber) (object, 
 	results := []object{}
 	for _, c := range listed[:min(limit, len(listed))] {
 		results = append(results, object{
-			"session_id": c.ID, "title": nullable(t.excerpt(c.Title)), "source": c.Source, "started_at": seconds(c.StartedAt),
-			"last_active": seconds(c.LastActive), "message_count": c.MessageCount, "preview": t.excerpt(c.Preview),
+			"session_id": c.ID, "title": nullable(t.MaskExcerpt(c.Title)), "source": c.Source, "started_at": seconds(c.StartedAt),
+			"last_active": seconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
 		})
 	}
 	return object{"mode": "browse", "results": results, "count": len(results), "message": "Read one by its session_id, or search with query."}, nil
@@ -137,12 +137,12 @@ func (s *server) discover(ctx context.Context, call searchCall, t transcriber) (
 		result := t.meta(r.Root)
 		maps.Copy(result, object{
 			"session_id": r.Session.ID, "matched_role": r.Hit.Role, "match_message_id": r.Hit.MessageID,
-			"snippet":       marked(t.excerpt(r.Hit.Snippet), r.Highlight),
+			"snippet":       marked(t.MaskExcerpt(r.Hit.Snippet), r.Highlight),
 			"bookend_start": t.messages(r.Opening, 0), "bookend_end": t.messages(r.Closing, 0),
 			"messages": t.messages(r.Messages, r.Hit.MessageID), "messages_before": r.Before, "messages_after": r.After,
 		})
 		if r.ByTitle {
-			result["matched_role"], result["snippet"] = "session_title", "Session title matched: "+t.excerpt(cmp.Or(r.Root.Title, r.Session.Title))
+			result["matched_role"], result["snippet"] = "session_title", "Session title matched: "+t.MaskExcerpt(cmp.Or(r.Root.Title, r.Session.Title))
 		}
 		if r.Root.ID != r.Session.ID {
 			result["parent_session_id"] = r.Root.ID

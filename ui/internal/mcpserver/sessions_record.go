@@ -85,7 +85,11 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 	if err != nil {
 		return nil, err
 	}
-	recorder, id := record.New(s.home, s.db, time.Now), call.SessionID
+	home, err := s.writable()
+	if err = cmp.Or(err, refuseMasks(call.Title)); err != nil { // messages are kept as the client saw them, masks included
+		return nil, err
+	}
+	recorder, id := record.New(home, s.db, time.Now), call.SessionID
 	reply := object{}
 	note := func(result object, err error) error {
 		maps.Copy(reply, result)

@@ -3,32 +3,24 @@ package mcpserver
 import (
 	"strings"
 
-	"cairn/store"
 	"cairn/store/sessions"
 )
 
 // transcriber gives stored conversations the shapes of Hermes's tool, without their secrets.
-type transcriber struct {
-	mask    func(string) string
-	secrets []string
-}
-
-func (s *server) transcriber() transcriber { return transcriber{s.mask(), s.home.Secrets().Values()} }
-
-func (t transcriber) clean(text string) string { return store.Redact(t.mask(text)) }
+type transcriber struct{ masker }
 
 func (t transcriber) meta(s sessions.Session) object {
 	when := "unknown"
 	if !s.StartedAt.IsZero() {
 		when = s.StartedAt.Local().Format("January 02, 2006 at 03:04 PM")
 	}
-	return object{"when": when, "source": s.Source, "model": nullable(s.Model), "title": nullable(t.excerpt(s.Title))}
+	return object{"when": when, "source": s.Source, "model": nullable(s.Model), "title": nullable(t.MaskExcerpt(s.Title))}
 }
 
 func (t transcriber) messages(messages []sessions.Message, anchor int64) []object {
 	shaped := make([]object, len(messages))
 	for i, m := range messages {
-		o := object{"id": m.ID, "role": m.Role, "content": t.clean(m.Text), "timestamp": seconds(m.Time)}
+		o := object{"id": m.ID, "role": m.Role, "content": t.Mask(m.Text), "timestamp": seconds(m.Time)}
 		if m.ToolName != "" {
 			o["tool_name"] = m.ToolName
 		}
@@ -52,24 +44,9 @@ func (t transcriber) messages(messages []sessions.Message, anchor int64) []objec
 func (t transcriber) calls(calls []sessions.ToolCall) []object {
 	shaped := make([]object, len(calls))
 	for i, c := range calls {
-		shaped[i] = object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": t.clean(c.Arguments)}}
+		shaped[i] = object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": t.Mask(c.Arguments)}}
 	}
 	return shaped
-}
-
-// excerpt is clean for a text that a store has cut from a longer one, perhaps through a secret.
-func (t transcriber) excerpt(text string) string {
-	const telling = 6 // the shortest part of a secret that is worth hiding
-	text = t.clean(text)
-	for _, secret := range t.secrets {
-		for n := len(secret) - 1; n >= telling; n-- {
-			for _, dots := range []string{"...", "…"} {
-				text = strings.ReplaceAll(text, secret[:n]+dots, "[REDACTED]"+dots)
-				text = strings.ReplaceAll(text, dots+secret[len(secret)-n:], dots+"[REDACTED]")
-			}
-		}
-	}
-	return text
 }
 
 // marked puts Hermes's marks around what a search looked for.

@@ -114,8 +114,11 @@ func (s *server) skillView(ctx context.Context, call viewCall) (object, error) {
 	name := cmp.Or(call.FilePath, call.Path)
 	if name == "" {
 		reply := describeSkill(doc)
-		putPage(reply, s.mask()(doc.Content), call.Offset)
+		putPage(reply, s.masker().Mask(doc.Content), call.Offset)
 		return reply, nil
+	}
+	if err := refuseDotenv(skill, name); err != nil {
+		return nil, err
 	}
 	file, err := skill.ReadFile(name)
 	if err != nil {
@@ -125,7 +128,7 @@ func (s *server) skillView(ctx context.Context, call viewCall) (object, error) {
 	if file.Binary {
 		reply["is_binary"] = true
 	}
-	putPage(reply, s.mask()(file.Content), call.Offset)
+	putPage(reply, s.masker().Mask(file.Content), call.Offset)
 	return reply, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"cairn/skills"
 	"cairn/store"
 )
@@ -42,11 +44,15 @@ type manageCall struct {
 }
 
 func (s *server) skillManage(ctx context.Context, call manageCall) (object, error) {
+	home, err := s.writable("skills.write_approval")
+	if err != nil {
+		return nil, err
+	}
 	if s.home.Config().Bool("skills.write_approval", false) {
 		return nil, store.Errorf(store.Blocked, "the user approves each change to a skill (skills.write_approval), and this server cannot ask them").
 			Hintf("show them the change, for them to make")
 	}
-	written, err := call.perform(ctx, skills.Writer{Home: s.home})
+	written, err := call.perform(ctx, skills.Writer{Home: home}, s.masker())
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +70,7 @@ func (s *server) skillManage(ctx context.Context, call manageCall) (object, erro
 }
 
 // perform tells text that is empty from text that was left out, so that a slip erases nothing.
-func (c manageCall) perform(ctx context.Context, w skills.Writer) (none skills.Written, _ error) {
+func (c manageCall) perform(ctx context.Context, w skills.Writer, m masker) (none skills.Written, _ error) {
 	content := cmp.Or(c.FileContent, c.Content)
 	c.FilePath = cmp.Or(c.FilePath, c.Path) // skill_view takes both
 	switch {
@@ -81,17 +87,76 @@ func (c manageCall) perform(ctx context.Context, w skills.Writer) (none skills.W
 	}
 	switch c.Action {
 	case "create":
+		if err := refuseMasks(*c.Content); err != nil {
+			return none, err
+		}
 		return w.Create(ctx, c.Name, c.Category, *c.Content)
 	case "edit":
-		return w.WriteFile(ctx, c.Name, c.FilePath, []byte(*c.Content))
+		return c.write(ctx, w, m, *c.Content)
 	case "patch":
-		return w.Patch(ctx, c.Name, skills.Replacement{File: c.FilePath, Old: c.Old, New: *c.New, All: c.All})
+		return c.patch(ctx, w, m)
 	case "delete":
 		return w.Delete(ctx, c.Name)
 	case "write_file":
-		return w.WriteFile(ctx, c.Name, c.FilePath, []byte(*content))
+		return c.write(ctx, w, m, *content)
 	case "remove_file":
 		return w.RemoveFile(ctx, c.Name, c.FilePath)
 	}
 	return none, unknownAction(c.Action, "create, patch, edit, delete, write_file or remove_file")
+}
+
+// stored returns the text of the file that c changes, or "" if the writer will find none.
+func (c manageCall) stored(ctx context.Context, home store.Home) (string, error) {
+	catalog, err := skills.Load(ctx, home, skills.Options{})
+	if err != nil {
+		return "", err
+	}
+	skill, err := catalog.Find(c.Name)
+	if err != nil {
+		return "", err
+	}
+	name := cmp.Or(c.FilePath, "SKILL.md")
+	file, err := skill.ReadFile(name)
+	if store.Is(err, store.NotFound) {
+		return "", nil
+	}
+	return store.UnixLines(file.Content), cmp.Or(err, refuseDotenv(skill, name))
+}
+
+// write replaces a file, and keeps each secret whose mask content still has.
+func (c manageCall) write(ctx context.Context, w skills.Writer, m masker, content string) (none skills.Written, _ error) {
+	if refuseMasks(content) != nil {
+		stored, err := c.stored(ctx, w.Home)
+		if err == nil {
+			content, err = m.restore(stored, content)
+		}
+		if err != nil {
+			return none, err
+		}
+	}
+	return w.WriteFile(ctx, c.Name, c.FilePath, []byte(content))
+}
+
+// patch applies the change to the text as the client saw it, so that it can neither split a secret nor guess at one.
+func (c manageCall) patch(ctx context.Context, w skills.Writer, m masker) (none skills.Written, _ error) {
+	change := skills.Replacement{File: c.FilePath, Old: c.Old, New: *c.New, All: c.All}
+	stored, err := c.stored(ctx, w.Home)
+	if err != nil {
+		return none, err
+	}
+	seen, name := m.Mask(stored), cmp.Or(c.FilePath, "SKILL.md")
+	if seen == stored && refuseMasks(change.New) == nil {
+		return w.Patch(ctx, c.Name, change)
+	}
+	edited, err := change.Apply(name, seen)
+	if err != nil {
+		return none, err
+	}
+	restored, err := m.restore(stored, edited)
+	if err != nil {
+		return none, err
+	}
+	written, err := w.Patch(ctx, c.Name, skills.Replacement{File: c.FilePath, Old: stored, New: restored})
+	written.Diff = udiff.Unified(name, name, seen, edited) // a diff of the stored text could show part of a key of several lines
+	return written, err
 }

@@ -136,7 +136,7 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 }
 
 func TestNoSecretOfTheHomeIsSent(t *testing.T) {
-	const secret = "plain-words-here"
+	const secret = "plain-w0rds-7kq2"
 	c := connect(t, storetest.Home(t, map[string]string{
 		".env": "BOT_TOKEN=" + secret + "\n", "memories/MEMORY.md": "The bot uses " + secret, "skills/a/SKILL.md": skill("a", secret),
 	}))
