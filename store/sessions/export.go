@@ -71,6 +71,7 @@ type exporter struct {
 	out       *bufio.Writer // keeps its first error for Flush
 	maskCount func(string) (string, int)
 	tables    tableSet
+	files     func(id string) (map[string][]byte, error) // if not nil, gives the files to include with a session
 	done      Exported
 }
 
@@ -112,6 +113,11 @@ func (db *DB) Export(ctx context.Context, w io.Writer, o ExportOptions) (Exporte
 	ids, err := db.toExport(ctx, o)
 	if err != nil {
 		return Exported{}, err
+	}
+	if o.Format == Markdown {
+		if ids, err = db.latestSegments(ctx, ids); err != nil {
+			return Exported{}, err
+		}
 	}
 	for i, id := range ids {
 		o.Progress.Report(i, len(ids), "writing sessions")

@@ -32,6 +32,7 @@ type lineNotes struct {
 	Prompts  map[string]string  `json:"prompts,omitempty"`  // a row of system_prompts other than the session's prompt, by hash
 	Shared   *storedValue       `json:"shared,omitempty"`   // if the prompt is in system_prompts, the session's own column
 	Trigrams map[int64]nulIndex `json:"trigrams,omitempty"` // how each message with a NUL was indexed
+	Files    map[string][]byte  `json:"files,omitempty"`    // only in the trash: its files in sessions/, by name
 
 	// Stored has the values that the JSON does not spell exactly, by row (see [rowKey]) and column.
 	Stored map[string]map[string]storedValue `json:"stored,omitempty"`
@@ -115,6 +116,11 @@ func (e *exporter) line(ctx context.Context, id string) error {
 	})
 	if err != nil || h.row == nil {
 		return err
+	}
+	if e.files != nil {
+		if h.notes.Files, err = e.files(id); err != nil {
+			return err
+		}
 	}
 	maskedBefore := e.done.Masked
 	e.resolvePrompts(&h)

@@ -11,14 +11,26 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// document writes as Markdown the conversation of which id is the latest segment, if there is one.
+// latestSegments returns those of the sessions that no other continues.
+func (db *DB) latestSegments(ctx context.Context, ids []string) (latest []string, err error) {
+	err = db.read(ctx, func(tx *txn) error {
+		for _, id := range ids {
+			if tip, err := tx.tip(ctx, id); err != nil && !store.Is(err, store.NotFound) {
+				return err
+			} else if tip == id {
+				latest = append(latest, id)
+			}
+		}
+		return nil
+	})
+	return latest, err
+}
+
+// document writes as Markdown the conversation of which id is the latest segment.
 func (e *exporter) document(ctx context.Context, db *DB, id string) error {
 	var o Outline
-	err := e.read(ctx, func(tx *txn) error {
-		tip, err := tx.tip(ctx, id)
-		if err == nil && tip == id {
-			o, err = tx.outline(ctx, id, false)
-		}
+	err := e.read(ctx, func(tx *txn) (err error) {
+		o, err = tx.outline(ctx, id, false)
 		return err
 	})
 	if store.Is(err, store.NotFound) { // deleted meanwhile
@@ -152,8 +164,8 @@ func (e *exporter) plain(s string) string {
 			return -1
 		}
 		return r
-	}, store.StripEscapes(store.UnixLines(s)))
-	return strings.TrimRight(e.mask(s), "\n")
+	}, store.StripEscapes(store.UnixLines(e.mask(s))))
+	return strings.TrimRight(e.mask(s), "\n") // what was removed may have kept the halves of a secret apart
 }
 
 func (e *exporter) inline(s string) string {

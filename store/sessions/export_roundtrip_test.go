@@ -16,6 +16,8 @@ import (
 	"cairn/store/storetest"
 )
 
+var exact = sessions.ExportOptions{KeepSecrets: true}
+
 func (b *bench) exported(o sessions.ExportOptions) string {
 	b.tb.Helper()
 	var out strings.Builder
@@ -83,7 +85,7 @@ func TestMarkdownHoldsEachTurnOnce(t *testing.T) {
 	}
 }
 
-func TestRedactingMasksSecretsAndKeepsJSON(t *testing.T) {
+func TestAnExportMasksSecretsAndKeepsJSON(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	key, own := "ghp_"+strings.Repeat("aB3x", 9), "plainwordsonly77"
@@ -96,7 +98,15 @@ func TestRedactingMasksSecretsAndKeepsJSON(t *testing.T) {
 			t.Errorf("a secret is left in %s", text)
 		}
 	}
-	equal(t, "messages", newBench(t).imported(b.exported(sessions.ExportOptions{})).Messages, 2)
+	var masked strings.Builder
+	done, err := b.Export(t.Context(), &masked, sessions.ExportOptions{})
+	check(t, err)
+	equal(t, "masked", done.Masked, 5)
+	equal(t, "messages", newBench(t).imported(masked.String()).Messages, 2)
+	before := b.dump()
+	equal(t, "skipped over the real one", b.imported(masked.String()).Skipped, 1)
+	equal(t, "store", b.dump(), before)
+	equal(t, "tokens kept", strings.Count(b.exported(exact), key), 3)
 }
 
 func TestAnExportFileHarmsNoOtherAndCanBeVerified(t *testing.T) {
@@ -108,7 +118,7 @@ func TestAnExportFileHarmsNoOtherAndCanBeVerified(t *testing.T) {
 	check(t, err)
 	equal(t, "files after a failure", len(left), 0)
 
-	_, err = b.ExportFile(t.Context(), path, sessions.ExportOptions{IDs: ids})
+	_, err = b.ExportFile(t.Context(), path, sessions.ExportOptions{IDs: ids, KeepSecrets: true})
 	check(t, err)
 	check(t, b.VerifyExport(t.Context(), path, ids))
 	b.say("b", "more")
@@ -131,12 +141,13 @@ func TestAnImportReportsWhatItCannotKeep(t *testing.T) {
 		"\n" + `{"id": "d", "source": "cli", "started_at": "soon", "messages": []}`)
 	refused(t, done.Err(), store.Damaged)
 	report := fmt.Sprint(done.Err(), done.Warnings)
-	for _, part := range []string{"line 1 is not JSON", "line 4 has", "café (imported)", "gone", "model_config", "pinned", "NUL", "[image]"} {
+	for _, part := range []string{"line 1 is not JSON", "line 4 has", "café (imported)", "gone", "model_config"} {
 		if !strings.Contains(report, part) {
 			t.Errorf("no %q in %s", part, report)
 		}
 	}
-	equal(t, "text", textsOf(b.show("c", sessions.Extent{})), []string{"a\uFFFD [image]"})
+	equal(t, "text", textsOf(b.show("c", sessions.Extent{})), []string{"a\x00 [image]"})
+	equal(t, "pinned", column(t, b.agent, "SELECT id FROM sessions WHERE pinned"), []string{"c"})
 }
 
 func TestALongSessionIsImportedInStepsAndResumed(t *testing.T) {
@@ -163,7 +174,7 @@ func TestRecordedExportsAreMatchedAndHermesUsesTheirImport(t *testing.T) {
 			recorded := storetest.Read(t, storetest.Fixture(t, folder+"/export.jsonl"))
 			source := newBench(t)
 			storetest.CopyFixture(t, folder+"/state.db", source.home.Path("state.db"))
-			got, want := exportedObjects(t, source.exported(sessions.ExportOptions{})), exportedObjects(t, recorded)
+			got, want := exportedObjects(t, source.exported(exact)), exportedObjects(t, recorded)
 			for _, object := range want { // the oldest Hermes orders messages by time
 				messages, _ := object["messages"].([]any)
 				slices.SortFunc(messages, func(a, b any) int {

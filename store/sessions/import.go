@@ -60,9 +60,9 @@ func (db *DB) ImportFile(ctx context.Context, path string, progress store.Progre
 }
 
 // Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. The
-// export may be gzipped, a JSON list, or a transcript file of an older Hermes. It
-// adds the oldest first, and leaves alone those that the store has, so it can be run again after any
-// failure. Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
+// export may be gzipped, a JSON list, or a transcript file of an older Hermes. Import adds the oldest
+// first, and leaves alone those that the store has, so it can be run again after any failure.
+// Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
 // It is Unsupported where the store has an index that only Hermes can update, and TooLong for a line
 // of over 512 MiB.
 func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) (Imported, error) {

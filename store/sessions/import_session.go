@@ -107,6 +107,11 @@ func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, id str
 	for what, n := range s.lost {
 		im.lost[what] += n
 	}
+	if im.restoring {
+		if err := im.db.restoreTranscripts(s); err != nil {
+			return err
+		}
+	}
 	if err := im.insert(ctx, tx, "sessions", s.row); err != nil {
 		return err
 	}

@@ -173,6 +173,9 @@ func (f trashFile) eachText(ctx context.Context, visit func(trashedSession, stri
 		if shared := decoded.notes.Shared; shared != nil {
 			rows = append(rows, row{"system_prompt": shared.Data})
 		}
+		for _, data := range decoded.notes.Files {
+			rows = append(rows, row{"file": data})
+		}
 		for _, prompt := range decoded.notes.Prompts {
 			rows = append(rows, row{"prompt": prompt})
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/atomicfile"
 	"cairn/store/sys/regular"
 )
@@ -46,6 +47,7 @@ type trashedSession struct {
 	Title        string `json:"title"`
 	Conversation string `json:"conversation"` // the id of the first session of those that were deleted as one
 	Messages     int    `json:"messages"`
+	Masked       int    `json:"masked,omitempty"` // how many of them hold a mask
 }
 
 // trashFile is a file in the trash.
@@ -71,8 +73,11 @@ func (db *DB) saveToTrash(ctx context.Context, tx *txn, units [][]string, now ti
 		return nil
 	}
 	path := db.home.Own(trashFolder, now.UTC().Format(trashStamp)+"-"+rand.Text()[:8]+trashSuffix)
-	err := writeTrashFile(path, header, func(w io.Writer) error {
+	err := writeTrashFile(path, header, func(w io.Writer) (err error) {
 		e := newExporter(w, func(_ context.Context, fn func(*txn) error) error { return fn(tx) })
+		if e.files, err = db.transcriptReader(); err != nil {
+			return err
+		}
 		for _, s := range header.Sessions {
 			if err := e.line(ctx, s.ID); err != nil {
 				return err
@@ -96,8 +101,10 @@ func (h *trashHeader) describe(ctx context.Context, tx *txn, unit []string) erro
 	for _, id := range unit {
 		s := trashedSession{Conversation: unit[0]}
 		var parent text
-		err := tx.row(ctx, `SELECT s.id, {s.title}, {s.parent_session_id}, (SELECT count(*) FROM messages WHERE session_id = s.id)
-			FROM sessions s WHERE s.id = ?`, []any{id}, &s.ID, (*text)(&s.Title), &parent, &s.Messages)
+		err := tx.row(ctx, `SELECT s.id, {s.title}, {s.parent_session_id}, count(m.id),
+				count(nullif(instr(concat(m.content, {m.tool_calls}), ?2), 0))
+			FROM sessions s LEFT JOIN messages m ON m.session_id = s.id WHERE s.id = ?1 GROUP BY s.id`,
+			[]any{id, guard.Mask}, &s.ID, (*text)(&s.Title), &parent, &s.Messages, &s.Masked)
 		if err != nil {
 			return err
 		}

@@ -77,16 +77,37 @@ func (db *DB) Restore(ctx context.Context, refs []string, progress store.Progres
 	return done, err
 }
 
-// chooseFromTrash returns the latest copy of each conversation that refs name, by its file's path.
-func chooseFromTrash(files []trashFile, refs []string) (map[string]map[string]bool, error) {
-	type place struct{ path, conversation string }
-	places := map[string]place{}
-	var unreadable error
+// trashCopy is one copy of a conversation in the trash.
+type trashCopy struct {
+	path, conversation string
+	messages, masked   int
+}
+
+// bestCopies returns the copy to restore for each session's id. That is the latest, unless the latest
+// is what a masked export made of an earlier one.
+func bestCopies(files []trashFile) map[string]*trashCopy {
+	best := map[string]*trashCopy{}
 	for _, f := range slices.Backward(files) {
-		unreadable = cmp.Or(f.err, unreadable)
+		copies := map[string]*trashCopy{}
 		for _, s := range f.Sessions {
-			places[s.ID] = place{f.path, s.Conversation}
+			c := cmp.Or(copies[s.Conversation], &trashCopy{path: f.path, conversation: s.Conversation})
+			c.messages, c.masked, copies[s.Conversation] = c.messages+s.Messages, c.masked+s.Masked, c
 		}
+		for _, s := range f.Sessions {
+			if earlier, c := best[s.ID], copies[s.Conversation]; earlier == nil || earlier.messages != c.messages || earlier.masked >= c.masked {
+				best[s.ID] = c
+			}
+		}
+	}
+	return best
+}
+
+// chooseFromTrash returns the conversations that refs name, by the path of the file that holds each.
+func chooseFromTrash(files []trashFile, refs []string) (map[string]map[string]bool, error) {
+	places := bestCopies(files)
+	var unreadable error
+	for _, f := range files {
+		unreadable = cmp.Or(unreadable, f.err)
 	}
 	chosen := map[string]map[string]bool{}
 	for _, ref := range refs {
@@ -95,7 +116,7 @@ func chooseFromTrash(files []trashFile, refs []string) (map[string]map[string]bo
 		}
 		found, ok := places[ref]
 		if !ok {
-			matches := map[place]bool{}
+			matches := map[*trashCopy]bool{}
 			for id, p := range places {
 				if strings.HasPrefix(id, ref) {
 					found, matches[p] = p, true
@@ -144,8 +165,12 @@ func (db *DB) checkIDsFree(ctx context.Context, files []trashFile, wanted func(t
 	}
 	return db.read(ctx, func(tx *txn) error {
 		for _, entry := range entries {
+			unfinished, err := tx.hasMeta(ctx, unfinishedKey+entry.id)
+			if err != nil {
+				return err
+			}
 			other, err := tx.first(ctx, `SELECT s.id FROM sessions s WHERE s.id = ?1 AND (s.started_at != ?2 AND ?2 != 0 OR
-				(SELECT count(*) FROM messages WHERE session_id = s.id) < ?3 AND NOT ?4)`, entry.id, entry.started, entry.messages, tx.halfImported(ctx, entry.id))
+				(SELECT count(*) FROM messages WHERE session_id = s.id) < ?3 AND NOT ?4)`, entry.id, entry.started, entry.messages, unfinished)
 			if err != nil {
 				return err
 			}
@@ -155,12 +180,6 @@ func (db *DB) checkIDsFree(ctx context.Context, files []trashFile, wanted func(t
 		}
 		return nil
 	})
-}
-
-// halfImported reports whether an import stopped within a session. A failure to tell counts as no.
-func (tx *txn) halfImported(ctx context.Context, id string) bool {
-	unfinished, err := tx.hasMeta(ctx, unfinishedKey+id)
-	return err == nil && unfinished
 }
 
 // relinkAll restores the links that any deletion cut between the entries and other sessions.
