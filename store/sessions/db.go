@@ -60,7 +60,7 @@ func (db *DB) Warnings() []string {
 	defer db.mu.Unlock()
 	switch {
 	case db.file == nil:
-		return nil
+		return db.strayTranscripts()
 	case db.file.info.Size() == 0:
 		return []string{db.path + " is an empty file; if it held conversations, restore it from a backup"}
 	case !db.file.frozen:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -150,4 +151,17 @@ func spool(write func(io.Writer) error) (data *io.SectionReader, release func(),
 		return nil, nil, err
 	}
 	return io.NewSectionReader(file, 0, size), release, nil
+}
+
+// strayTranscripts warns of a home that has the transcript files of an older Hermes, and no store.
+func (db *DB) strayTranscripts() []string {
+	if _, err := os.Lstat(db.path); err == nil {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(db.home.Dir), "sessions/session_*.json") // the pattern is valid
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{db.home.Path("sessions") + " holds transcripts, but there is no state.db; " +
+		"`cat session_*.json | cairn sessions import -` in that folder adds them"}
 }
