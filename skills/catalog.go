@@ -20,11 +20,12 @@ type Options struct {
 // Catalog is Level 0: every skill that was found, at the moment of loading. It never changes, so
 // goroutines may share it.
 type Catalog struct {
-	missing  []JobNeed
-	skills   []Skill // in order of precedence: by root, then by path
-	index    string
-	inferred bool
-	warnings []string
+	missing    []JobNeed
+	jobsUnread bool    // the list of scheduled jobs is damaged
+	skills     []Skill // in order of precedence: by root, then by path
+	index      string
+	inferred   bool
+	warnings   []string
 }
 
 // Load reads the skills of a home and of its skills.external_dirs. A skill that is hidden, shadowed

@@ -19,12 +19,28 @@ const jobsPath = "cron/jobs.json"
 
 // JobNeed is a skill that a scheduled job loads, and cannot have.
 type JobNeed struct {
-	Job, Skill string
-	State      string // "not installed" or "disabled"
+	JobID, Skill string
+	State        string // "not installed" or "disabled"
 }
 
 // MissingForJobs returns the skills that scheduled jobs name and would run without.
 func (c *Catalog) MissingForJobs() []JobNeed { return c.missing }
+
+// JobsAtRisk says, as a clause, why taking the named skills away may break a scheduled job, or gives "".
+// A name that is not found is passed over.
+func (c *Catalog) JobsAtRisk(names ...string) string {
+	var needs []string
+	for _, name := range names {
+		switch s, err := c.Find(name); {
+		case err != nil:
+		case c.jobsUnread:
+			needs = append(needs, fmt.Sprintf("%s cannot be read, so a scheduled job may load %s", jobsPath, s.Name))
+		case len(s.Jobs) > 0:
+			needs = append(needs, s.NeededBy())
+		}
+	}
+	return strings.Join(needs, "; ")
+}
 
 // NeededBy says which scheduled jobs load the skill, as a clause, or gives "".
 func (s Skill) NeededBy() string {
@@ -44,17 +60,18 @@ func (s Skill) NeededBy() string {
 // assignJobs tells each skill which jobs name it. A file that cannot be read is a warning.
 func (c *Catalog) assignJobs(home store.Home) {
 	jobs, err := readJobs(home.Path(jobsPath))
-	if err != nil {
-		c.warnings = append(c.warnings, fmt.Sprintf("%s cannot be read (%v), so a skill that a job needs may look unused; correct the file", jobsPath, err))
+	if c.jobsUnread = err != nil; c.jobsUnread {
+		c.warnings = append(c.warnings,
+			fmt.Sprintf("%s cannot be read (%v), so a skill that a job needs may look unused; correct the file", jobsPath, err))
 	}
 	for _, job := range jobs {
 		for _, name := range job.skills {
 			meant := c.meantBy(name)
 			switch {
 			case len(meant) == 0:
-				c.missing = append(c.missing, JobNeed{job.name, name, "not installed"})
+				c.missing = append(c.missing, JobNeed{job.id, name, "not installed"})
 			case meant[0].disabled():
-				c.missing = append(c.missing, JobNeed{job.name, name, "disabled"})
+				c.missing = append(c.missing, JobNeed{job.id, name, "disabled"})
 			}
 			for _, found := range meant {
 				if s := &c.skills[slices.IndexFunc(c.skills, found.sameAs)]; !slices.Contains(s.Jobs, job.name) {
@@ -66,8 +83,8 @@ func (c *Catalog) assignJobs(home store.Home) {
 }
 
 type job struct {
-	name   string
-	skills []string
+	id, name string
+	skills   []string
 }
 
 // readJobs accepts what Hermes does: a bare list of jobs too, control characters inside strings,
@@ -95,7 +112,8 @@ func readJobs(file string) ([]job, error) {
 		fields, _ := item.(map[string]any)
 		name, _ := fields["name"].(string)
 		id, _ := fields["id"].(string)
-		j := job{name: cmp.Or(name, id, fmt.Sprint("#", i+1))}
+		j := job{id: cmp.Or(id, fmt.Sprint("#", i+1))}
+		j.name = cmp.Or(name, j.id)
 		named, isList := fields["skills"].([]any)
 		if !isList {
 			named = []any{fields["skills"]}

@@ -26,8 +26,8 @@ func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 	if err := catalog.deletable(s); err != nil {
 		return Written{}, err
 	}
-	if need := s.NeededBy(); need != "" && !w.Force {
-		return Written{}, store.Errorf(store.InUse, "%s", need).Hintf("take it out of the job first")
+	if risk := catalog.JobsAtRisk(name); risk != "" && !w.Force {
+		return Written{}, store.Errorf(store.InUse, "%s", risk).Hintf("take it out of the job first, or correct the list of jobs")
 	}
 	done := Written{Skill: s, Message: "Deleted " + s.Name, Changed: true}
 	var folders []string

@@ -219,14 +219,15 @@ lock.record_install("deploy", e["source"], e["identifier"], e["trust_level"], "s
 }
 
 func TestHermesCannotTakeAGitSkillForAStrangersOfTheSameName(t *testing.T) {
-	w := newWorld(t, files{lockPath: `{"version": 1, "installed": {"old": {"source": "local", "identifier": "/src/old", "install_path": "old"}}}`},
-		files{"SKILL.md": manifest})
+	const released = `{"version": 1, "installed": {"old": {"source": "local", "identifier": "/src/old", "install_path": "old"}}}`
+	w := newWorld(t, files{lockPath: released}, files{"SKILL.md": manifest})
 	w.mustInstall(hub.Installed)
 	var lock struct {
 		Installed map[string]struct{ Identifier string }
 	}
 	equal(t, json.Unmarshal([]byte(w.read(lockPath)), &lock), nil)
-	equal(t, []string{path.Base(lock.Installed["deploy"].Identifier), lock.Installed["old"].Identifier}, []string{"(cairn)", "/src/old/(cairn)"})
+	equal(t, path.Base(lock.Installed["deploy"].Identifier), "(cairn)")
+	equal(t, lock.Installed["old"].Identifier, "/src/old/(cairn)")
 	guarded := w.read(lockPath)
 	w.write(lockPath, strings.ReplaceAll(guarded, "/(cairn)", ""))
 	w.update(false, hub.UpToDate)

@@ -171,7 +171,10 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 		return Pushed{}, err
 	}
 	for _, conv := range conversations {
-		share := PushedSession{ID: conv.ID, Name: c.clean(conv.Name()), Target: conv.target(), parts: h.missing(conv, c.settings), started: h.started[conv.target()]}
+		share := PushedSession{
+			ID: conv.ID, Name: c.clean(conv.Name()), Target: conv.target(),
+			parts: h.missing(conv, c.settings), started: h.started[conv.target()],
+		}
 		if share.Messages = whole(share.parts); share.Messages > 0 {
 			plan.Sessions = append(plan.Sessions, share)
 		}

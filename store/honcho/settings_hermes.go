@@ -75,8 +75,8 @@ func hermesSettings(home store.Home) Settings {
 	}
 	s.RecallMode, s.level = oneOf(text("recallMode"), recallModes(), "hybrid"), oneOf(text("dialecticReasoningLevel"), levels(), "low")
 	s.enabled = block.flag("enabled", root.flag("enabled", true))
-	s.timeout = seconds(block.text("timeout"), block.text("requestTimeout"), root.text("timeout"), root.text("requestTimeout"), env("HONCHO_TIMEOUT"),
-		config.String("honcho.timeout", ""), config.String("honcho.request_timeout", ""))
+	s.timeout = seconds(block.text("timeout"), block.text("requestTimeout"), root.text("timeout"), root.text("requestTimeout"),
+		env("HONCHO_TIMEOUT"), config.String("honcho.timeout", ""), config.String("honcho.request_timeout", ""))
 	if s.maxMessage, _ = strconv.Atoi(text("messageMaxChars")); s.maxMessage < 100 || s.maxMessage > maxMessage {
 		s.maxMessage = maxMessage
 	}

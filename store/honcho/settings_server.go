@@ -23,7 +23,8 @@ func (s *Settings) readServer(home store.Home, env func(string) string, root, bl
 	inFile := cmp.Or(block.text("baseUrl"), block.text("base_url"), root.child("endpoint").text("baseUrl"),
 		root.text("baseUrl"), root.text("base_url"))
 	ofCLI := root.text("environmentUrl")
-	s.address = cmp.Or(inFile, env("HONCHO_BASE_URL"), env("HONCHO_URL"), strings.TrimSpace(home.Config().String("honcho.base_url", "")), ofCLI)
+	s.address = cmp.Or(inFile, env("HONCHO_BASE_URL"), env("HONCHO_URL"),
+		strings.TrimSpace(home.Config().String("honcho.base_url", "")), ofCLI)
 	if s.address == "" {
 		s.doubt = s.hintOfAnotherServer(home, root)
 	}

@@ -48,6 +48,7 @@ func unsealed(t *testing.T, files map[string]string) store.Home {
 }
 
 func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
+	type files = map[string]string
 	for name, c := range map[string]struct {
 		profile string
 		files   map[string]string
@@ -55,15 +56,42 @@ func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
 	}{
 		"the host block wins": {"", map[string]string{"honcho.json": `{"baseUrl": "https://a.test/v3/", "workspace": "w", "apiKey": "root",
 			"hosts": {"hermes": {"baseUrl": "https://b.test", "workspace": "own", "peerName": "a b", "apiKey": "block"}}}`}, "https://b.test own a-b hermes block"},
-		"a profile falls back on the root's file":     {"work", map[string]string{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`}, hostedURL + " hermes_work p hermes_work k"},
-		"the shared file comes last":                  {"", map[string]string{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"}, localURL + " hermes  hermes "},
-		"bad JSON leaves the environment":             {"", map[string]string{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"}, "https://e.test hermes  hermes e"},
-		"the file's key goes to loopback":             {"", map[string]string{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`}, "http://127.0.0.1:1 hermes  hermes k"},
-		"a hosted key is kept from a private address": {"", map[string]string{".env": "HONCHO_API_KEY=e\nHONCHO_URL=http://100.64.0.9"}, "http://100.64.0.9 hermes  hermes "},
-		"an endpoint":                          {"", map[string]string{"honcho.json": `{"endpoint": {"baseUrl": "https://a.test"}, "baseUrl": "https://b.test", "apiKey": "k"}`}, "https://a.test hermes  hermes k"},
-		"the address of Honcho's CLI":          {"", map[string]string{"user/.honcho/config.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`}, "https://a.test hermes  hermes k"},
-		"the CLI's key stays with its address": {"", map[string]string{"honcho.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`, ".env": "HONCHO_URL=https://e.test"}, "https://e.test hermes  hermes "},
-		"a default host":                       {"", map[string]string{"honcho.json": `{"defaultHost": "home", "hosts": {"home": {"base_url": "https://a.test"}}}`}, "https://a.test home  home "},
+		"a profile falls back on the root's file": {
+			"work", files{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`},
+			hostedURL + " hermes_work p hermes_work k",
+		},
+		"the shared file comes last": {
+			"", files{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"},
+			localURL + " hermes  hermes ",
+		},
+		"bad JSON leaves the environment": {
+			"", files{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"},
+			"https://e.test hermes  hermes e",
+		},
+		"the file's key goes to loopback": {
+			"", files{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`},
+			"http://127.0.0.1:1 hermes  hermes k",
+		},
+		"a hosted key is kept from a private address": {
+			"", files{".env": "HONCHO_API_KEY=e\nHONCHO_URL=http://100.64.0.9"},
+			"http://100.64.0.9 hermes  hermes ",
+		},
+		"an endpoint": {
+			"", files{"honcho.json": `{"endpoint": {"baseUrl": "https://a.test"}, "baseUrl": "https://b.test", "apiKey": "k"}`},
+			"https://a.test hermes  hermes k",
+		},
+		"the address of Honcho's CLI": {
+			"", files{"user/.honcho/config.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`},
+			"https://a.test hermes  hermes k",
+		},
+		"the CLI's key stays with its address": {
+			"", files{"honcho.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`, ".env": "HONCHO_URL=https://e.test"},
+			"https://e.test hermes  hermes ",
+		},
+		"a default host": {
+			"", files{"honcho.json": `{"defaultHost": "home", "hosts": {"home": {"base_url": "https://a.test"}}}`},
+			"https://a.test home  home ",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := unsealed(t, c.files)

@@ -73,7 +73,8 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 	own.add(given)
 	if own.URL == "" && hermes.address == "" {
 		if hermes.doubt != "" {
-			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt).Hintf("pass --url, which is %s for the hosted service", hostedURL)
+			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt).
+				Hintf("pass --url, which is %s for the hosted service", hostedURL)
 		}
 		if own.Key == "" {
 			return Settings{}, store.Errorf(store.BadArguments, "Hermes has no Honcho settings to reuse").

@@ -125,6 +125,20 @@ func TestPLURReadsWhatCairnWrote(t *testing.T) {
 	contains(t, string(results[2]), episode.ID, `"summary":"no"`, `"session_id":"1_000"`, `"tags":["true"]`)
 }
 
+func TestUndoKeepsWhatPLURWroteMeanwhile(t *testing.T) {
+	r := peerRig(t)
+	id := r.learn("Use pnpm", "global").ID
+	r.ok(r.Feedback(t.Context(), id, "positive"))
+	r.ok(r.Forget(t.Context(), id, true))
+	r.peer(call{"learn", "Sign every tag"}) // which also respells the whole file
+	r.ok(r.Undo(t.Context()))
+	r.peer(call{"feedback", id, "positive"})
+	same(t, "PLUR's own feedback", r.ok(r.Undo(t.Context())).Engrams[0].Feedback.Positive, 1)
+	listed := decoded[[]peerEngram](t, r.peer(call{"list"})[0])
+	same(t, "engrams in force", len(listed), 2)
+	same(t, "the id", listed[0].ID, id)
+}
+
 func TestCairnReadsWhatPLURWrote(t *testing.T) {
 	r := peerRig(t)
 	long := strings.Repeat("Größe: a line that PLUR folds. ", 9) + "\n  and an indented one\n\nEnd."

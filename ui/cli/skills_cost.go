@@ -65,16 +65,11 @@ func confirmDespiteJobs(ctx context.Context, a *app.App, out *output.Printer, ve
 	if err != nil {
 		return false, err
 	}
-	var needs []string
-	for _, name := range names {
-		if s, err := catalog.Find(name); err == nil && len(s.Jobs) > 0 {
-			needs = append(needs, s.NeededBy())
-		}
-	}
-	if len(needs) == 0 {
+	risk := catalog.JobsAtRisk(names...)
+	if risk == "" {
 		return false, nil
 	}
-	return true, out.Confirm(ctx, fmt.Sprintf("%s anyway, although %s?", verb, strings.Join(needs, "; ")))
+	return true, out.Confirm(ctx, fmt.Sprintf("%s anyway, although %s?", verb, risk))
 }
 
 func skillsUnused(a *app.App, out *output.Printer) *cobra.Command {

@@ -32,6 +32,7 @@ type engramEdited struct {
 // engramWritten is the outcome of a change to the store.
 type engramWritten struct {
 	draft  *lessonDraft // that was saved, if any
+	follow bool         // it was an undo or a redo
 	result plur.Result
 	err    error
 }
@@ -54,7 +55,12 @@ func (g *engrams) Actions() []views.Action {
 	}
 	travel := func(step func(*plur.Store, context.Context) (plur.Result, error)) func() tea.Cmd {
 		return func() tea.Cmd {
-			return g.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) })
+			write := g.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) })
+			return func() tea.Msg {
+				written, _ := write().(engramWritten)
+				written.follow = true
+				return written
+			}
 		}
 	}
 	return slices.Concat(g.moveActions(), []views.Action{
@@ -142,7 +148,7 @@ func (g *engrams) change(d *lessonDraft, write func(context.Context, *plur.Store
 			return engramWritten{draft: d, err: err}
 		}
 		result, err := write(g.env.Ctx, shared)
-		return engramWritten{d, result, err}
+		return engramWritten{draft: d, result: result, err: err}
 	}
 }
 
@@ -161,9 +167,10 @@ func (g *engrams) finished(w engramWritten) tea.Cmd {
 	if w.draft != nil {
 		g.closeDraft()
 		g.filter.Set("")
-		if len(w.result.Engrams) > 0 {
-			g.wanted = w.result.Engrams[0].ID
-		}
+	}
+	// The cursor goes to what was saved or brought back, but does not follow a retired engram to the end of the list.
+	if changed := w.result.Engrams; len(changed) > 0 && (w.draft != nil || w.follow && changed[0].Status == "active") {
+		g.wanted = changed[0].ID
 	}
 	return tea.Batch(g.Init(), views.Notify("%s", w.result.Summary))
 }

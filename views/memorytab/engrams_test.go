@@ -67,7 +67,7 @@ func TestAnEngramIsCorrectedStrengthenedAndForgotten(t *testing.T) {
 func TestAForgottenEngramComesBackWithUndo(t *testing.T) {
 	s := openEngrams(t)
 	s.Press("d", "y").Shows("Retired ENG-1").Press("u").Shows("Undid: Retired ENG-1", "> Install with yarn.")
-	s.fileHolds(engramsFile, "id: ENG-1\n    status: active")
+	s.fileHolds(engramsFile, "id: ENG-1, status: active")
 	s.Press("ctrl+r").Shows("Redid: Retired ENG-1")
 }
 

@@ -168,7 +168,7 @@ func TestEachFaultIsFoundWithoutQuotingIt(t *testing.T) {
 		"Honcho is off":       {honcho(`{"apiKey": "PRIVATE", "enabled": false}`), "warn honcho.settings: Honcho is chosen, but honcho.json switches"},
 		"Honcho's address":    {honcho(`{"baseUrl": "ftp://PRIVATE"}`), "warn honcho.settings: Honcho's base URL is not"},
 		"Honcho's workspace":  {honcho(`{"apiKey": "PRIVATE", "workspace": "PRIVATE !"}`), "warn honcho.settings: Honcho's workspace has"},
-		"Honcho's hosts":      {honcho(`{"apiKey": "PRIVATE", "peerName": "a", "hosts": {"hermes": {"baseUrl": "http://PRIVATE"}}}`), "warn honcho.settings: honcho.json has a base URL under"},
+		"Honcho's hosts":      {honcho(`{"apiKey": "PRIVATE", "peerName": "a", "hosts": {"other": {"baseUrl": "http://PRIVATE"}}}`), "warn honcho.settings: Honcho's settings name an address"},
 		"Honcho's own choice": {files{"cairn/honcho.json": "{PRIVATE"}, "warn honcho.settings: A file"},
 	} {
 		t.Run(name, func(t *testing.T) {

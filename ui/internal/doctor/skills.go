@@ -56,7 +56,7 @@ func (e *exam) checkSkills(ctx context.Context) {
 	e.checkCatalog(list.Warnings)
 	for _, need := range catalog.MissingForJobs() {
 		mask := e.Home.Secrets().Mask
-		e.warn("skills.jobs", "The scheduled job %q loads the skill %q, which is %s", mask(need.Job), mask(need.Skill), need.State).
+		e.warn("skills.jobs", "The scheduled job %q loads the skill %q, which is %s", mask(need.JobID), mask(need.Skill), need.State).
 			next("restore, enable or install the skill, or take it out of the job with `hermes cron edit`")
 	}
 	if len(list.Skills) == 0 {

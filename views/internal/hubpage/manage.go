@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/skills"
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
@@ -23,10 +24,24 @@ func (p *page) installedActions() []views.Action {
 		views.Action{Key: views.Key("check", "c"), Title: "Ask the sources for updates", Run: p.check}.Unless(len(p.rows) == 0, "the list is empty"),
 		p.onRow("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
 		all,
-		p.onRow("d", "uninstall", "Uninstall the skill", func() tea.Cmd {
-			return p.confirm("Uninstall "+s.Name+"?", "Its folder goes. If you have edited it, a copy is kept.", "uninstall",
-				p.change("Uninstalling "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Uninstall(ctx, s.Name) }))
-		}),
+		p.onRow("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
+	}
+}
+
+// confirmUninstall asks, after looking up the scheduled jobs that load the skill.
+func (p *page) confirmUninstall(s hub.Skill) tea.Cmd {
+	env := p.env
+	uninstall := p.change("Uninstalling "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Uninstall(ctx, s.Name) })
+	return func() tea.Msg {
+		catalog, err := skills.Load(env.Ctx, env.Home, skills.Options{})
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		text := "Its folder goes. If you have edited it, a copy is kept."
+		if risk := catalog.JobsAtRisk(s.Path); risk != "" {
+			text = "Still in use: " + risk + ".\n\n" + text
+		}
+		return views.Confirm(env.Theme, "Uninstall "+s.Name+"?", text, "uninstall", func() tea.Cmd { return uninstall })
 	}
 }
 

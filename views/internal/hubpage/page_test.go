@@ -79,7 +79,8 @@ func TestASkillIsInstalledUpdatedAroundAnEditAndUninstalled(t *testing.T) {
 	if got, _ := os.ReadFile(mine); string(got) != notes+"Mine.\n" {
 		t.Errorf("the edit became %q", got)
 	}
-	s.Press("d", "y").Shows("notes: uninstalled").Press("esc").Shows("No skill is installed")
+	storetest.Write(t, home.Path("cron/jobs.json"), `[{"name": "Nightly", "skills": "notes"}]`)
+	s.Press("d").Shows(`job "Nightly"`).Press("y").Shows("notes: uninstalled").Press("esc").Shows("No skill is installed")
 }
 
 func TestARefusedSkillWaitsInQuarantine(t *testing.T) {

@@ -23,7 +23,8 @@ func Revert(before, after, now *yaml.Node) *yaml.Node {
 	}
 	reverted := combine("", after, withCounts(before, after, now), now)
 	// An engram that someone else has learned too stays in force.
-	if left, ok := number(field(reverted, "write_count")); ok && left > 0 && text(now, "status") == "active" && text(reverted, "status") == "retired" {
+	left, _ := number(field(reverted, "write_count"))
+	if left > 0 && text(now, "status") == "active" && text(reverted, "status") == "retired" {
 		reverted = with(reverted, "status", "active")
 	}
 	if same(reverted, now) {
