@@ -32,11 +32,11 @@ type pruneScope struct {
 func (t *tab) removalActions() []views.Action {
 	_, found := t.selected()
 	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: sessions.RetentionDays}) }
-	return []views.Action{
+	return append([]views.Action{
 		views.Action{Key: views.Key("delete", "d"), Title: "Delete the conversation", Run: t.previewDelete}.
 			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
 		views.Action{Key: views.Key("prune", "P"), Title: "Prune old conversations, after a preview", Run: prune, Quiet: true}.Writes(t.env.Home),
-	}
+	}, t.restoreActions()...)
 }
 
 func (t *tab) previewDelete() tea.Cmd {
@@ -168,6 +168,9 @@ func (t *tab) removed(msg removed) tea.Cmd {
 	t.chosen = true
 
 	news := []string{"Deleted " + done.Totals(), spared(done)}
+	if len(done.Deleted) > 0 {
+		t.lastDeleted, news = done.Deleted, append(news, "u restores")
+	}
 	if done.Archive != "" {
 		news = append(news, "archived in "+done.Archive)
 	}

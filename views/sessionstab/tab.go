@@ -46,6 +46,8 @@ type tab struct {
 
 	comeBack func() tea.Cmd // ends an errand from one of the tab's own pages
 
+	lastDeleted []string // the sessions that the last delete or prune moved to the trash
+
 	hidden  bool // another tab is on the screen
 	resting bool
 	stale   bool // the store has changed since the last refresh began
@@ -116,6 +118,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.retitled(msg)
 	case removed:
 		return t.removed(msg)
+	case restored:
+		return t.restored(msg)
 	case rested:
 		t.resting = false
 		return t.refresh()

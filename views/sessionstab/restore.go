@@ -1,0 +1,62 @@
+package sessionstab
+
+import (
+	"cmp"
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// restored is the outcome of a restore.
+type restored struct{ done sessions.Restored }
+
+func (t *tab) restoreActions() []views.Action {
+	pick := views.Action{Title: "Restore a conversation from the trash", Run: t.pickFromTrash, Quiet: true}
+	if len(t.lastDeleted) == 0 {
+		pick.Key = views.Key("trash", "u")
+		return []views.Action{pick.Writes(t.env.Home)}
+	}
+	undo := views.Action{Key: views.Key("undo", "u"), Title: "Restore the last deletion", Run: func() tea.Cmd {
+		ids := t.lastDeleted
+		t.lastDeleted = nil // should this fail, the trash can still be listed
+		return t.restore(ids...)
+	}}
+	return []views.Action{undo.Writes(t.env.Home), pick.Writes(t.env.Home)}
+}
+
+func (t *tab) pickFromTrash() tea.Cmd {
+	return views.Send(views.Task{Title: "Looking in the trash", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		trash, err := t.db.Trash(ctx, t.env.Now())
+		var choices []views.Choice
+		for _, c := range trash.Conversations() {
+			choices = append(choices, views.Choice{
+				Label:  themes.Line(cmp.Or(c.Title, c.ID)),
+				Detail: widget.Dotted(widget.Count(c.Messages, "message", "messages"), "deleted "+widget.Age(c.DeletedAt.Time, t.env.Now())),
+				Run:    func(string) tea.Cmd { return t.restore(c.ID) },
+			})
+		}
+		if len(choices) == 0 {
+			return views.Notice{Text: widget.Dotted(append([]string{"The trash is empty"}, trash.Warnings...)...)}, err
+		}
+		return views.Pick(t.env.Theme, "Restore from the trash", choices), err
+	}})
+}
+
+func (t *tab) restore(ids ...string) tea.Cmd {
+	return views.Send(views.Task{Title: "Restoring", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
+		done, err := t.db.Restore(ctx, ids, report)
+		return restored{done}, err
+	}})
+}
+
+func (t *tab) restored(msg restored) tea.Cmd {
+	t.lastDeleted = nil
+	summary := "Restored " + widget.Count(len(msg.done.Restored), "session", "sessions")
+	return tea.Batch(views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...)), t.ask(t.search.query), t.settle())
+}
