@@ -154,7 +154,7 @@ func (f *Facts) add(known *likeness.Known, turn spokenTurn, fact Fact) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s", fact.Target, fact.Text))
 	fact.ID, fact.Said = fmt.Sprintf("%x", sum[:3]), f.secrets.Mask(fact.Said)
-	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, f.secrets.Mask(turn.title), turn.Time
+	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, f.secrets.MaskExcerpt(turn.title), turn.Time
 	f.Suggestions = append(f.Suggestions, fact)
 	known.Add(fact.Text)
 }

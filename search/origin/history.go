@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -19,7 +20,8 @@ type History struct {
 // NewHistory returns the history of mem, whose agent keeps its conversations in db. It reads nothing.
 func NewHistory(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db} }
 
-// Version is one change to one memory file, and so the file as it stood afterwards.
+// Version is one change to one memory file, and so the file as it stood afterwards. Secrets are
+// masked in its exported fields.
 type Version struct {
 	Name    string        `json:"version"` // stays valid as history grows
 	Target  memory.Target `json:"target"`
@@ -37,6 +39,7 @@ type Version struct {
 	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
 	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
 
+	stored   storedTexts
 	entries  []string
 	note     *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded bool                 // the agent only replaced entries by new wordings
@@ -45,7 +48,8 @@ type Version struct {
 
 // Holds reports whether the change concerns an entry with these words in it, in any case and order.
 func (v Version) Holds(words string) bool {
-	return slices.ContainsFunc(slices.Concat(v.Added, v.Removed, v.Fragments, []string{""}), func(entry string) bool {
+	texts := slices.Concat(v.Added, v.Removed, v.Fragments, v.stored.added, v.stored.removed, v.stored.fragments, []string{""})
+	return slices.ContainsFunc(texts, func(entry string) bool {
 		entry = strings.ToLower(entry)
 		return !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), func(word string) bool { return !strings.Contains(entry, word) })
 	})
@@ -59,6 +63,9 @@ type Timeline struct {
 	named map[string]Version // also those that another version has come to explain
 	files map[memory.Target]memory.File
 	notes map[string]memory.Note // by their names
+
+	secrets *guard.Secrets
+	masked  map[string]string // each entry as it is shown
 }
 
 // Timeline journals what has changed outside cairn, unless the home is read-only, and returns the
@@ -66,6 +73,7 @@ type Timeline struct {
 // [memory.Store.Revisions] and [memory.Store.Purged].
 func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 	t := Timeline{Versions: []Version{}, named: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
+	t.secrets, t.masked = h.mem.Secrets(), map[string]string{}
 	if err := h.mem.Observe(ctx); err != nil {
 		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
 	}
@@ -123,6 +131,7 @@ func (t *Timeline) add(v Version, hidden func(string) bool) {
 	for _, texts := range []*[]string{&v.Added, &v.Removed, &v.Fragments, &v.entries} {
 		*texts = slices.DeleteFunc(append([]string{}, *texts...), hidden)
 	}
+	t.mask(&v)
 	t.named[v.Name] = v
 	if v.own || len(v.Added)+len(v.Removed)+len(v.Fragments) > 0 {
 		t.Versions = append(t.Versions, v)
@@ -139,8 +148,9 @@ func (t Timeline) Find(name string) (Version, error) {
 }
 
 // Gone returns the entries that v removed or added and that its file did not hold when t was read.
+// They are as stored, to be restored: show them through [Timeline.Mask].
 func (t Timeline) Gone(v Version) []string {
-	return t.absent(v, slices.Concat(v.Removed, v.Added))
+	return t.absent(v, slices.Concat(v.stored.removed, v.stored.added))
 }
 
 // lacking returns the texts that are not among others.
@@ -150,5 +160,5 @@ func lacking(texts, others []string) []string {
 
 // Lost reports whether v removed an entry that has not come back, other than by rewording it.
 func (t Timeline) Lost(v Version) bool {
-	return !v.reworded && len(t.absent(v, v.Removed)) > 0
+	return !v.reworded && len(t.absent(v, v.stored.removed)) > 0
 }

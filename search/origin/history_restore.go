@@ -34,7 +34,7 @@ func (t Timeline) Plan(v Version) (Restoration, error) {
 			Hintf("restore single entries of it, or raise the limit")
 	}
 	return Restoration{
-		Returns: lacking(v.entries, base.Texts()), Drops: lacking(base.Texts(), v.entries),
+		Returns: mapTexts(lacking(v.entries, base.Texts()), t.Mask), Drops: mapTexts(lacking(base.Texts(), v.entries), t.Mask),
 		version: v, base: base, note: t.notes[v.File],
 	}, nil
 }
@@ -60,7 +60,7 @@ func (t Timeline) FindEntry(text string, versions []Version) (Version, string, e
 	var gone, all memory.File
 	sources := map[string]Version{}
 	for _, v := range versions {
-		entries := slices.Concat(v.Removed, v.Added)
+		entries := slices.Concat(v.stored.removed, v.stored.added)
 		if len(versions) == 1 {
 			entries = append(entries, v.entries...)
 		}

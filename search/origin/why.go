@@ -79,7 +79,7 @@ type Sighting struct {
 	Time      sessions.Time `json:"time"`
 }
 
-// Answer is what is on record of one entry. Its lists begin with the latest.
+// Answer is what is on record of one entry. Its lists begin with the latest, and secrets are masked in it.
 type Answer struct {
 	Entry   string        `json:"entry"`
 	Target  memory.Target `json:"target"`
@@ -94,6 +94,8 @@ type Answer struct {
 
 	// Versions is Origins and Edits in one list.
 	Versions []Origin `json:"-"`
+
+	stored string
 }
 
 // Why tells where an entry of a file came from. It fails only if the conversations or the journal
@@ -106,6 +108,10 @@ func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.
 	a := answers[0]
 	if len(a.Origins) == 0 {
 		a.Mentions, err = mentions(ctx, db, entry)
+		secrets := mem.Secrets()
+		for i, hit := range a.Mentions {
+			a.Mentions[i].Title, a.Mentions[i].Snippet = secrets.MaskExcerpt(hit.Title), secrets.MaskExcerpt(hit.Snippet)
+		}
 	}
 	return a, err
 }
@@ -136,7 +142,7 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 		return nil, err
 	}
 	l := replay(writes, snapshots, records)
-	names := fileNames(mem)
+	names, secrets := fileNames(mem), mem.Secrets()
 	var answers []Answer
 	for _, f := range files {
 		for _, entry := range f.Texts() {
@@ -147,6 +153,7 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 			for i, o := range a.Versions {
 				a.Versions[i].file = names[o.Target]
 			}
+			a.mask(secrets)
 			answers = append(answers, a)
 		}
 	}

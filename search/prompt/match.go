@@ -74,14 +74,14 @@ func matches(secrets *guard.Secrets, found []search.Result) (blocks []Block) {
 
 // match screens a passage, because logs and conversations hold text that no guard has seen.
 func match(secrets *guard.Secrets, r search.Result) Block {
-	r.Title = secrets.Mask(r.Title)
+	r.Title = secrets.MaskExcerpt(r.Title)
 	b := Block{Name: Match, Title: "Session: " + r.Title, Source: r.Path}
 	if r.Layer == search.Daily {
 		b.Title = "Log: " + r.Title
 	} else if r.Path == "" {
 		b.SessionID, b.MessageID = r.Ref, r.MessageID
 	}
-	text := "[" + b.Title + "]\n" + secrets.Mask(r.Text)
+	text := "[" + b.Title + "]\n" + secrets.MaskExcerpt(r.Text)
 	if why := store.HiddenReason(text); why != "" {
 		b.Reason = "hidden: " + why
 		return b

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -40,6 +41,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 	}
 	slices.SortStableFunc(page.Sessions, func(a, b sessions.Session) int { return stoppedAt(a).Compare(stoppedAt(b)) })
 	var log memory.Note
+	secrets := r.home.Secrets()
 	for i, s := range page.Sessions {
 		progress.Report(i, len(page.Sessions), "")
 		at := stoppedAt(s)
@@ -56,7 +58,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			done.Already++
 			continue
 		}
-		if err := r.logHandOff(ctx, s.ID); err != nil {
+		if err := r.logHandOff(ctx, secrets, s.ID); err != nil {
 			return done, err
 		}
 		done.Added++
@@ -66,13 +68,13 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 
 // handOff notes in the daily log that a session has ended. As it has, a failure is only a warning.
 func (r *Recorder) handOff(ctx context.Context, id string) (warnings []string) {
-	if err := r.logHandOff(ctx, id); err != nil {
+	if err := r.logHandOff(ctx, r.home.Secrets(), id); err != nil {
 		return []string{"the daily log got no hand-off line: " + err.Error() + "; `cairn memory backfill` adds it later"}
 	}
 	return nil
 }
 
-func (r *Recorder) logHandOff(ctx context.Context, id string) error {
+func (r *Recorder) logHandOff(ctx context.Context, secrets *guard.Secrets, id string) error {
 	outline, err := r.db.Outline(ctx, id, false)
 	if err != nil {
 		return err
@@ -83,8 +85,8 @@ func (r *Recorder) logHandOff(ctx context.Context, id string) error {
 	}
 	s := outline.Session
 	// The agent may read the log, so a part that the guard refuses is left out.
-	named := "Session ended: " + cmp.Or(quote(s.Title), "untitled") + "."
-	for _, line := range []string{named + lastWords(tail), named, "Session ended."} {
+	named := "Session ended: " + cmp.Or(quote(secrets, s.Title), "untitled") + "."
+	for _, line := range []string{named + lastWords(secrets, tail), named, "Session ended."} {
 		if _, err = memory.New(r.home).LogOnce(ctx, stoppedAt(s), markOf(s), line+" "+markOf(s)); !store.Is(err, store.Blocked) {
 			break
 		}
@@ -105,19 +107,19 @@ func markOf(s sessions.Session) string {
 }
 
 // lastWords is the sentence that says where a conversation stopped, or "" if nothing was said.
-func lastWords(messages []sessions.Message) string {
+func lastWords(secrets *guard.Secrets, messages []sessions.Message) string {
 	for _, m := range slices.Backward(messages) {
 		speaker := map[string]string{sessions.User: "user", sessions.Assistant: "agent"}[m.Role]
 		if words := m.Words(); speaker != "" && strings.TrimSpace(words) != "" {
-			return fmt.Sprintf(" It stopped where the %s said: %s", speaker, quote(words))
+			return fmt.Sprintf(" It stopped where the %s said: %s", speaker, quote(secrets, words))
 		}
 	}
 	return ""
 }
 
 // quote makes text one short line. Secrets go first, since one that is cut is no longer recognised.
-func quote(text string) string {
-	words := strings.FieldsFunc(store.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+func quote(secrets *guard.Secrets, text string) string {
+	words := strings.FieldsFunc(secrets.Mask(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.ReplaceAll(strings.Join(words, " "), "<!--", "<!-"))
 	if len(runes) > quotedChars {
 		return string(runes[:quotedChars]) + "…"

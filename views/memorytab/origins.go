@@ -43,7 +43,7 @@ type callDue struct{}
 type explained struct{ origin.Answer }
 
 func (o *origins) of(target memory.Target, entry string) (origin.Answer, bool) {
-	i := slices.IndexFunc(o.answers, func(a origin.Answer) bool { return a.Target == target && a.Entry == entry })
+	i := slices.IndexFunc(o.answers, func(a origin.Answer) bool { return a.Target == target && a.Stored() == entry })
 	if i < 0 {
 		return origin.Answer{}, false
 	}

@@ -67,10 +67,10 @@ func (p *whyPage) Actions() []views.Action {
 		read = read.Unless(true, "No conversation mentions this entry")
 	}
 	correct := views.Action{Key: views.Key("edit", "e"), Title: "Edit the entry", Run: func() tea.Cmd {
-		t.openDraft(t.entryDraft(a.Entry))
+		t.openDraft(t.entryDraft(a.Stored()))
 		return views.Send(views.Close{Page: p})
 	}}
-	gone := t.file().Target != a.Target || t.file().number(a.Entry) == 0
+	gone := t.file().Target != a.Target || t.file().number(a.Stored()) == 0
 	return []views.Action{read, t.writing(correct).Unless(gone, "The entry has changed since; press esc to see it"), views.Back(p)}
 }
 

@@ -52,8 +52,9 @@ type exam struct {
 func (d Doctor) Examine(ctx context.Context, progress store.Progress) ([]store.Check, error) {
 	e := d.examineFiles(ctx, progress)
 	if d.Home.Exists() {
-		secrets := newDetector(d.Home)
+		secrets := d.Home.Secrets()
 		e.checkStoredSecrets(ctx, secrets)
+		e.checkTrashSecrets(ctx, secrets)
 		e.checkSessions(ctx, secrets)
 		e.checkJournal()
 	}

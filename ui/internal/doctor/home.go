@@ -80,7 +80,7 @@ func (e *exam) exposed(file string, others fs.FileMode) bool {
 }
 
 func (e *exam) configsWithSecrets() []string {
-	secrets := newDetector(e.Home)
+	secrets := e.Home.Secrets()
 	return slices.DeleteFunc([]string{"config.yaml", "cairn/config.yaml"}, func(file string) bool {
 		text, _ := store.ReadText(e.Home.Path(file)) // its own check reports a failure
 		var settings strings.Builder
@@ -89,7 +89,7 @@ func (e *exam) configsWithSecrets() []string {
 				settings.WriteString(line)
 			}
 		}
-		return secrets.kinds(nil, settings.String()) == nil
+		return !secrets.Holds(settings.String())
 	})
 }
 

@@ -2,17 +2,20 @@ package doctor
 
 import (
 	"context"
+	"encoding/json"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -20,36 +23,9 @@ import (
 // maxScanned is how many bytes of conversations are searched for secrets, newest first.
 const maxScanned = 256 << 20
 
-// detector finds secrets by their shape, and those that the home is configured with.
-type detector struct{ configured []string }
-
-func newDetector(home store.Home) detector {
-	// Under a name such as SSH_KEY there may be a mere path, or a word.
-	return detector{slices.DeleteFunc(home.Secrets().Values(), func(s string) bool {
-		return len(s) < 12 || !strings.ContainsAny(s, "0123456789") || filepath.IsAbs(s) || s[0] == '~' || s[0] == '$'
-	})}
-}
-
-// find yields the offset and the kind of the secrets in text.
-func (d detector) find(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		shaped := false
-		for at, kind := range store.FindSecrets(text) {
-			if shaped = true; !yield(at, kind) {
-				return
-			}
-		}
-		for _, secret := range d.configured {
-			if at := strings.Index(text, secret); at >= 0 && !shaped && !yield(at, "a credential that the agent is configured with") {
-				return
-			}
-		}
-	}
-}
-
 // kinds adds the kinds of the secrets in text to known, without repeats.
-func (d detector) kinds(known []string, text string) []string {
-	for _, kind := range d.find(text) {
+func kinds(secrets *guard.Secrets, known []string, text string) []string {
+	for _, kind := range secrets.Kinds(text) {
 		if !slices.Contains(known, kind) {
 			known = append(known, kind)
 		}
@@ -57,41 +33,90 @@ func (d detector) kinds(known []string, text string) []string {
 	return known
 }
 
-func (e *exam) checkStoredSecrets(ctx context.Context, secrets detector) {
+func (e *exam) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
 	for _, target := range memory.Targets() {
 		file, _ := e.memory.Read(target) // memory.format has reported a failure
 		for i, entry := range file.Entries {
-			if kinds := secrets.kinds(nil, entry.Text); kinds != nil {
-				e.warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(kinds, " and ")).
+			if found := kinds(secrets, nil, entry.Text); found != nil {
+				e.warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
 					next("revoke the secret, then erase it and its history with `cairn memory purge TEXT`")
 			}
 		}
 		entryFiles = append(entryFiles, file.Path)
 	}
-	places := []string{"memories", "SOUL.md", "pending/memory", "cairn/backups"}
+	places := []string{"memories", "SOUL.md", "pending/memory", "cairn/backups", "cairn/drafts"}
 	for _, file := range []string{"MEMORY.md*", "USER.md*", "IDENTITY.md*", "SCRATCHPAD.md*", "memory"} {
 		matches, _ := fs.Glob(os.DirFS(e.Home.Dir), path.Join(store.SeroWorkspace, file)) // the pattern is valid
 		places = append(places, matches...)
 	}
 	for file, text := range e.texts(ctx, places, entryFiles) {
-		for at, kind := range secrets.find(text) {
+		for at, kind := range secrets.Kinds(text) {
 			e.warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
-				next("revoke the secret, then take it and any others out of that file in an editor")
+				next("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
 			break
 		}
 	}
-	if !e.found(name) { // else the history is bound to repeat what has been found
-		for _, text := range e.texts(ctx, []string{"cairn/journal/memory"}, nil) {
-			if kinds := secrets.kinds(nil, text); kinds != nil {
-				e.warn(name, "cairn's history of memory still holds %s", strings.Join(kinds, " and ")).
-					next("find it with `cairn memory history`, then erase it with `cairn memory purge TEXT`")
-				break
+	e.checkJournalSecrets(name, secrets)
+	e.pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
+}
+
+// checkJournalSecrets reports each part of the journal that keeps a secret for undo.
+func (e *exam) checkJournalSecrets(name string, secrets *guard.Secrets) {
+	repeats := e.found(name)                       // the history of memory is bound to hold what memory does
+	scopes, _ := os.ReadDir(e.Home.Own("journal")) // home.journal reports what cannot be read
+	for _, scope := range scopes {
+		records, _, _ := e.Home.Journal(scope.Name())
+		file, found := secretInRecords(secrets, records)
+		switch {
+		case found == nil:
+		case scope.Name() == "memory" || strings.HasPrefix(file, "memories/") || file == "SOUL.md":
+			if !repeats {
+				e.warn(name, "cairn's history of memory still holds %s", strings.Join(found, " and ")).
+					next("revoke the secret; `cairn memory history` shows its entry, and `cairn memory purge TEXT` erases that")
+			}
+		default:
+			e.warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
+				next("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
+		}
+	}
+}
+
+// secretInRecords returns the first file whose journalled copies hold secrets, and their kinds.
+func secretInRecords(secrets *guard.Secrets, records []store.Record) (file string, found []string) {
+	for _, record := range records {
+		for _, change := range record.Files {
+			patch, _ := json.Marshal(change.Patch) // it was read from JSON
+			for _, data := range [][]byte{change.Before, change.After, patch} {
+				if utf8.Valid(data) {
+					found = kinds(secrets, found, string(data))
+				}
+			}
+			if found != nil {
+				return change.Path, found
 			}
 		}
 	}
-	e.pass(name, "No secrets found in memory, notes, daily logs or backups")
+	return "", nil
+}
+
+// checkTrashSecrets reports each deleted conversation that holds a secret and can still be restored.
+func (e *exam) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
+	const name = "secrets.sessions"
+	found := map[string][]string{}
+	err := e.Sessions.EachTrashText(ctx, func(id, text string) {
+		if held := kinds(secrets, found[id], text); held != nil {
+			found[id] = held
+		}
+	})
+	if err != nil {
+		e.warn(name, "The trash could not all be searched for secrets: %s", cause(err)).next("`cairn sessions trash` says more")
+	}
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		e.warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
+			next("revoke the secret; `cairn memory purge TEXT` erases that conversation, and `cairn sessions trash --empty` all of the trash")
+	}
 }
 
 // texts yields the files at or below places, by their paths from the home, apart from those in except.
@@ -129,18 +154,14 @@ type spoken struct {
 	err      error
 }
 
-// search reads conversations up to maxScanned, and tells progress how many messages it has read.
-func (d detector) search(ctx context.Context, db *sessions.DB, progress func(messages int)) spoken {
-	// Tools' calls and results are JSON, once or twice over. Escaped, a quote hides a value and a line end joins two.
-	unescape := strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\\n`, "\n", `\n`, "\n")
+// searchSessions reads conversations up to maxScanned, and tells progress how many messages it has read.
+func searchSessions(ctx context.Context, secrets *guard.Secrets, db *sessions.DB, progress func(messages int)) spoken {
 	s := spoken{kinds: map[string][]string{}}
 	s.err = db.EachText(ctx, func(id string, texts ...string) bool {
 		found := s.kinds[id]
 		for _, text := range texts {
-			if s.bytes += len(text); strings.Contains(text, `\`) {
-				text = unescape.Replace(text)
-			}
-			found = d.kinds(found, text)
+			s.bytes += len(text)
+			found = kinds(secrets, found, text)
 		}
 		if found != nil {
 			if s.kinds[id] == nil {
@@ -162,8 +183,8 @@ func (e *exam) reportSpoken(s spoken, messages int) {
 		e.warn(name, "The conversations could not all be searched for secrets: %s", cause(s.err)).next("run `cairn doctor` again")
 	}
 	for _, id := range s.sessions {
-		e.warn(name, "Session %s holds %s", store.Redact(id), strings.Join(s.kinds[id], " and ")).
-			next("revoke the secret; `cairn sessions delete %s` removes the conversation", argument(store.Redact(id)))
+		e.warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
+			next("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", argument(guard.Redact(id)))
 	}
 	if s.bytes >= maxScanned && s.messages < messages {
 		e.add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))

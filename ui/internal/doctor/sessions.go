@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sessions"
 	"cairn/store/sys/panics"
 )
@@ -18,7 +19,7 @@ const (
 		"then `hermes sessions list`, which rebuilds the index"
 )
 
-func (e *exam) checkSessions(ctx context.Context, secrets detector) {
+func (e *exam) checkSessions(ctx context.Context, secrets *guard.Secrets) {
 	const name = "sessions.store"
 	health, found, err := e.readSessions(ctx, secrets)
 	switch {
@@ -41,11 +42,11 @@ func (e *exam) checkSessions(ctx context.Context, secrets detector) {
 
 // readSessions makes the two slow passes over state.db side by side. The search for secrets is the
 // longer, so the progress is its own.
-func (e *exam) readSessions(ctx context.Context, secrets detector) (health sessions.Health, found spoken, err error) {
+func (e *exam) readSessions(ctx context.Context, secrets *guard.Secrets) (health sessions.Health, found spoken, err error) {
 	var wg panics.Group
 	wg.Go(func() { health, err = e.Sessions.Health(ctx) })
 	stats, _ := e.Sessions.Stats(ctx) // only for the progress; Health reports any failure
-	found = secrets.search(ctx, e.Sessions, func(read int) { e.progress.Report(read, stats.Messages, "conversations") })
+	found = searchSessions(ctx, secrets, e.Sessions, func(read int) { e.progress.Report(read, stats.Messages, "conversations") })
 	wg.Wait()
 	return health, found, err
 }

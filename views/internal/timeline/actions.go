@@ -74,7 +74,7 @@ func (p *page) restoreEntry() tea.Cmd {
 	v := p.selected()
 	var choices []views.Choice
 	for _, entry := range p.timeline.Gone(v) {
-		choices = append(choices, views.Choice{Label: entry, Run: func(string) tea.Cmd {
+		choices = append(choices, views.Choice{Label: p.timeline.Mask(entry), Run: func(string) tea.Cmd {
 			return p.write(func(ctx context.Context) (memory.File, error) { return p.history.RestoreEntry(ctx, v, entry) })
 		}})
 	}
