@@ -52,7 +52,7 @@ func (h Home) Settings() *Config {
 	c := readConfig(h.Env(), h.Own("config.yaml"))
 	if format := c.Int("format", settingsFormat); format > settingsFormat {
 		c.warnf("%s is in format %d, from a newer cairn, and is ignored; upgrade cairn", h.Own("config.yaml"), format)
-		c.layers = nil
+		c.layers, c.unread = nil, []string{h.Own("config.yaml") + " is from a newer cairn"}
 	}
 	return c
 }

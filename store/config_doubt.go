@@ -48,7 +48,8 @@ func (c *Config) doubtIn(mapping *yaml.Node, section string, key ConfigKey, root
 		case section == "" && name == key.section() && value.Kind != yaml.MappingNode && !isNull(value):
 			cause = name + " should hold keys and values"
 		case !known && (key.Resembles(section, name) || c.guessAt(key, section, name)):
-			cause = fmt.Sprintf("%.60q is ignored, and looks like %s misspelt or misplaced", strings.TrimPrefix(section+"."+name, "."), key.Path)
+			typed := strings.TrimPrefix(section+"."+name, ".")
+			cause = fmt.Sprintf("%.60q is ignored, and looks like %s misspelt or misplaced", typed, key.Path)
 		case value.Kind == yaml.MappingNode && section == "":
 			line, cause = c.doubtIn(value, name, key, root)
 		case pair[1].Kind == yaml.MappingNode && section == key.section(): // merged in, or indented too far

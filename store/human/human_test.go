@@ -41,7 +41,9 @@ func TestTimesAreReadAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestAnEndTakesInItsWholeDayOrMonth(t *testing.T) {
-	for text, want := range map[string]string{"yesterday": "06-14 23:59", "5 Mar 2025": "03-05 23:59", "2025-02": "02-28 23:59", "2h": "06-15 10:00"} {
+	for text, want := range map[string]string{
+		"yesterday": "06-14 23:59", "5 Mar 2025": "03-05 23:59", "2025-02": "02-28 23:59", "2h": "06-15 10:00",
+	} {
 		if got, err := human.Until(text, now); err != nil || got.Format("01-02 15:04") != want {
 			t.Errorf("%q is %v (%v), want %s", text, got, err, want)
 		}
@@ -75,7 +77,9 @@ func TestNumbersAreDecimal(t *testing.T) {
 			t.Errorf("%q is %d (%v), want a refusal", text, got, err)
 		}
 	}
-	for text, want := range map[string]float64{"0365": 365, "0.5": 0.5, "30d": 30, "2 weeks": 14, "6M": 180, "12h": 0.5, "6m": 0, "1.000": 0} {
+	for text, want := range map[string]float64{
+		"0365": 365, "0.5": 0.5, "30d": 30, "2 weeks": 14, "6M": 180, "12h": 0.5, "6m": 0, "1.000": 0,
+	} {
 		if got, err := human.Days(text); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q is %v days (%v), want %v", text, got, err, want)
 		}

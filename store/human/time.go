@@ -123,10 +123,10 @@ func date(text string, now time.Time) (from, next time.Time, err error) {
 
 // atClock returns the time that clock names on a day, or zero.
 func atClock(day time.Time, clock string) time.Time {
-	clock = strings.NewReplacer(" ", "", "UTC", "Z", "GMT", "Z").Replace(clock)
+	text := day.Format(time.DateOnly) + " " + strings.NewReplacer(" ", "", "UTC", "Z", "GMT", "Z").Replace(clock)
 	for _, layout := range clockLayouts {
 		for _, zone := range zoneLayouts {
-			if t, err := time.ParseInLocation(time.DateOnly+" "+layout+zone, day.Format(time.DateOnly)+" "+clock, day.Location()); err == nil {
+			if t, err := time.ParseInLocation(time.DateOnly+" "+layout+zone, text, day.Location()); err == nil {
 				return t
 			}
 		}

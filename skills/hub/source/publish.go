@@ -39,6 +39,10 @@ func (c *Client) Publish(ctx context.Context, dir, repo string, confirm func(Pub
 	if err := c.home.Writable(); err != nil {
 		return Publication{}, err
 	}
+	// Settings that are misread would send the skill and the token to the public host in place of the one that they name.
+	if err := c.home.Settings().Doubt("hub.github_url", "hub.github_api"); err != nil {
+		return Publication{}, err
+	}
 	p, err := c.plan(ctx, dir, repo)
 	if err != nil {
 		return p, err

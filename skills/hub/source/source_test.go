@@ -214,6 +214,17 @@ func TestSearchReachesEverySourceAndFallsBackOnTheCache(t *testing.T) {
 	}
 }
 
+func TestPublishStopsWhileItsHostIsInDoubt(t *testing.T) {
+	w := newWorld(t)
+	for _, settings := range []string{"hub: {github-api: x}", "hub:\n\tgithub_api: x", "format: 2\nhub: {github_api: x}"} {
+		storetest.Write(t, w.home.Own("config.yaml"), settings)
+		_, err := w.Publish(t.Context(), filepath.Join(w.top, "o/r/deep/b"), "o/r", func(source.Publication) error { return io.EOF }, nil)
+		if !store.Is(err, store.BadArguments) || !strings.Contains(err.Error(), "config.yaml") {
+			t.Errorf("%q: %v", settings, err)
+		}
+	}
+}
+
 func TestPublishAsksThenPushesToAForkAndOpensAPullRequest(t *testing.T) {
 	w := newWorld(t)
 	w.git(".", "clone", "--bare", "o/r", "me/r")

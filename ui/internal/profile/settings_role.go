@@ -37,7 +37,8 @@ func roleOf(key string, section role) role {
 
 // empties reports whether a value in this role stays out of the archive whole.
 func (r role) empties(value string) bool {
-	if guard.Placeholder(value) || among(strings.ToLower(value), "yes no on off") || strings.HasPrefix(value, "op://") { // 1Password's references
+	if guard.Placeholder(value) || among(strings.ToLower(value), "yes no on off") ||
+		strings.HasPrefix(value, "op://") { // 1Password's references
 		return false
 	}
 	return r == secret || r == passed && len(value) >= 8 && !harmless().MatchString(value)
