@@ -55,7 +55,7 @@ func (h Home) Check() error {
 				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 		}
 	}
-	if stranger := h.unrelated(); stranger != "" && !h.holds(agentMarks...) {
+	if stranger := h.unrelated(); stranger != "" && !h.holds(agentMarks...) && !h.configured() {
 		return Errorf(BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, stranger).
 			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 	}
@@ -67,6 +67,15 @@ func (h Home) holds(paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, err := os.Lstat(h.Path(path))
 		return err == nil
+	})
+}
+
+// configured reports whether the home's own config.yaml has a section that is Hermes's.
+func (h Home) configured() bool {
+	config := h.Config()
+	return slices.ContainsFunc([]string{"memory", "skills", "_config_version"}, func(key string) bool {
+		_, file := config.find(key)
+		return file == h.Path("config.yaml")
 	})
 }
 

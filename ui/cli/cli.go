@@ -37,7 +37,7 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 // success, 1 for a refusal or failure, 2 for bad syntax, or that of an agent it handed over to.
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := new(app.App)
-	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings}
+	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings, Commands: a.Commands}
 	ctx = lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
 		out.Announcef("%s", wait.Notice)
 		return func() {}
@@ -56,9 +56,6 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	} else if err != nil && !r.parsed {
 		out.JSON = out.JSON || asksForJSON(args)
 		status, err = usageError(cmd, err)
-	}
-	if failure, ok := errors.AsType[*store.Error](err); ok {
-		failure.Hint = a.Commands().Rewrite(failure.Hint)
 	}
 	status = report(out, err, status)
 	if err := a.Close(); err != nil {

@@ -116,7 +116,7 @@ func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
 		return store.Errorf(store.BadArguments, "--archive needs a file that can be read back").Hintf("name one, such as old.jsonl")
 	}
 	if r.dryRun {
-		return r.out.Text(plan, func(w io.Writer) { writeRemovalPreview(w, plan) })
+		return r.out.Text(plan, func(w io.Writer) { r.writeRemovalPreview(w, plan) })
 	}
 	if err := r.confirm(cmd.Context(), plan); err != nil {
 		return err
@@ -127,7 +127,7 @@ func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
 	if err != nil {
 		return err
 	}
-	return r.out.Text(done, func(w io.Writer) { writeRemoved(w, done) })
+	return r.out.Text(done, func(w io.Writer) { r.writeRemoved(w, done) })
 }
 
 func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
@@ -138,7 +138,7 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 		return err
 	}
 	var preview strings.Builder
-	writeRemovalPreview(&preview, plan)
+	r.writeRemovalPreview(&preview, plan)
 	r.out.Notef("%s", preview.String())
 	fate := fmt.Sprintf("The trash keeps a copy for %d days.", sessions.TrashDays)
 	if r.archive != "" {
@@ -149,9 +149,9 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), fate))
 }
 
-func writeRemovalPreview(w io.Writer, plan sessions.Removal) {
+func (r *remover) writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	if len(plan.Deleted) == 0 {
-		writeRemoved(w, plan)
+		r.writeRemoved(w, plan)
 		return
 	}
 	if !plan.Before.IsZero() {
@@ -169,7 +169,7 @@ func writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	writeSpared(w, plan)
 }
 
-func writeRemoved(w io.Writer, done sessions.Removal) {
+func (r *remover) writeRemoved(w io.Writer, done sessions.Removal) {
 	switch {
 	case len(done.Deleted) > 0:
 		fmt.Fprintf(w, "%s.\n", done.Outcome())
@@ -179,15 +179,15 @@ func writeRemoved(w io.Writer, done sessions.Removal) {
 		fmt.Fprintln(w, "It has already been deleted.")
 	}
 	if len(done.Deleted) > 0 && !done.Permanent {
-		fmt.Fprintln(w, "To bring a conversation back: `cairn sessions restore ID`.")
+		fmt.Fprintln(w, r.out.NextStep("To bring a conversation back: `cairn sessions restore ID`."))
 	}
 	if done.Archive != "" {
-		fmt.Fprintf(w, "The archive is %s; `cairn sessions import` brings it back.\n", done.Archive)
+		fmt.Fprintf(w, "The archive is %s; %s brings it back.\n", done.Archive, r.out.NextStep("`cairn sessions import`"))
 	}
 	if done.Vacuumed {
 		fmt.Fprintln(w, "The space was given back to the disk.")
 	} else if len(done.Deleted) > 0 && !done.Before.IsZero() && !done.Permanent {
-		fmt.Fprintln(w, "To give the space back to the disk, run `cairn sessions shrink`.")
+		fmt.Fprintln(w, r.out.NextStep("To give the space back to the disk, run `cairn sessions shrink`."))
 	}
 	writeSpared(w, done)
 }

@@ -32,7 +32,7 @@ func sessionsTrash(a *app.App, out *output.Printer) *cobra.Command {
 				return err
 			}
 			if !empty {
-				return out.Text(trash, func(w io.Writer) { writeTrash(w, trash) })
+				return out.Text(trash, func(w io.Writer) { writeTrash(w, out, trash) })
 			}
 			what := english.Plural(len(trash.Conversations()), "conversation", "")
 			if err := a.Home().Writable(); err != nil {
@@ -55,7 +55,7 @@ func sessionsTrash(a *app.App, out *output.Printer) *cobra.Command {
 	return cmd
 }
 
-func writeTrash(w io.Writer, trash sessions.Trash) {
+func writeTrash(w io.Writer, out *output.Printer, trash sessions.Trash) {
 	conversations := trash.Conversations()
 	if len(conversations) == 0 {
 		fmt.Fprintln(w, "The trash is empty.")
@@ -68,8 +68,8 @@ func writeTrash(w io.Writer, trash sessions.Trash) {
 			c.ExpiresAt.Local().Format(time.DateOnly), c.Messages, themes.Line(cmp.Or(c.Title, "(untitled)")))
 	}
 	_ = table.Flush() // the printer reports a failed write
-	fmt.Fprintf(w, "\n%s, %s. `cairn sessions restore ID` brings one back.\n",
-		english.Plural(len(conversations), "conversation", ""), humanize.Bytes(uint64(max(trash.Bytes, 0))))
+	fmt.Fprintf(w, "\n%s, %s. %s brings one back.\n",
+		english.Plural(len(conversations), "conversation", ""), humanize.Bytes(uint64(max(trash.Bytes, 0))), out.NextStep("`cairn sessions restore ID`"))
 }
 
 func sessionsRestore(a *app.App, out *output.Printer) *cobra.Command {

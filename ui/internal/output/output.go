@@ -33,6 +33,9 @@ type Printer struct {
 	// Warnings, if set, is asked for further warnings when the result is printed.
 	Warnings func() []string
 
+	// Commands, if set, says how the commands in hints, warnings and messages must begin to reach the home.
+	Commands func() store.Commands
+
 	pending  []string
 	shown    []string
 	answered bool // the one JSON object is out
@@ -72,12 +75,26 @@ func (p *Printer) Notef(format string, args ...any) {
 
 // Announcef is [Printer.Notef] for what must be said under --json too, such as where text is being sent.
 func (p *Printer) Announcef(format string, args ...any) {
-	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(p.nextStepFormat(format), args...)))
+}
+
+// NextStep makes the quoted commands in text reach the home that this one was run on.
+func (p *Printer) NextStep(text string) string {
+	if p.Commands == nil || !strings.ContainsAny(text, "`'") {
+		return text
+	}
+	return p.Commands().Rewrite(text)
+}
+
+// nextStepFormat is [Printer.NextStep] for a format. Its operands may be stored text, and stay as they are.
+func (p *Printer) nextStepFormat(format string) string {
+	const verb = "\x00" // stands in for each %, to tell them from those in a path
+	return strings.NewReplacer(verb, "%", "%", "%%").Replace(p.NextStep(strings.ReplaceAll(format, "%", verb)))
 }
 
 // Result prints result, or for a person the formatted message.
 func (p *Printer) Result(result any, format string, args ...any) error {
-	return p.Text(result, func(w io.Writer) { fmt.Fprintf(w, format, args...) })
+	return p.Text(result, func(w io.Writer) { fmt.Fprintf(w, p.nextStepFormat(format), args...) })
 }
 
 // Text prints result, or for a person what write writes, made safe and ending in a newline.
@@ -115,7 +132,8 @@ func (p *Printer) Styled(result any, render func() string) error {
 // Fail reports err with its next step. Under --json it is the one object, unless a result has
 // already been printed.
 func (p *Printer) Fail(err error) {
-	failure := store.Explain(err)
+	failure := *store.Explain(err)
+	failure.Hint = p.NextStep(failure.Hint)
 	if p.JSON && !p.answered {
 		if fields, _, err := split(map[string]any{"error": failure}); err == nil && p.object(fields) == nil {
 			return
@@ -130,7 +148,7 @@ func (p *Printer) Fail(err error) {
 
 func (p *Printer) printWarnings() {
 	for _, warning := range p.TakeWarnings() {
-		fmt.Fprintln(p.Err, "warning:", themes.Plain(warning))
+		fmt.Fprintln(p.Err, "warning:", themes.Plain(p.NextStep(warning)))
 	}
 }
 

@@ -31,7 +31,7 @@ type Table struct {
 // Table prints result, or for a person the table, aligned. Only on a terminal is it cut to fit.
 func (p *Printer) Table(result any, table Table) error {
 	if len(table.Rows) == 0 && table.Empty != "" {
-		p.Notef("%s", table.Empty)
+		p.Notef("%s", p.NextStep(table.Empty))
 	}
 	return p.Styled(result, func() string { return table.render(p.Width()) })
 }
