@@ -73,6 +73,8 @@ type exporter struct {
 	tables    tableSet
 	files     func(id string) (map[string][]byte, error) // if not nil, gives the files to include with a session
 	done      Exported
+
+	forThisStore bool // the sessions are about to be deleted, and may come back to the same store
 }
 
 // newExporter returns an exporter that masks nothing.
@@ -96,6 +98,7 @@ func (e *exporter) print(texts ...string) {
 // time. An unknown format is BadArguments, and Session fails as in [DB.Resolve].
 func (db *DB) Export(ctx context.Context, w io.Writer, o ExportOptions) (Exported, error) {
 	e := newExporter(w, db.read)
+	e.forThisStore = o.IDs != nil
 	write := e.line
 	switch o.Format {
 	case JSONL, "":

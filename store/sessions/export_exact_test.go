@@ -128,6 +128,7 @@ func (b *bench) checkRoundTrips(t *testing.T, r *rand.Rand, ids []string) {
 	want, empty := b.dump(), newBench(t)
 	equal(t, "warnings", empty.imported(b.exported(exact)).Warnings, nil)
 	equal(t, "imported into an empty home", empty.dump(), want)
+	equal(t, "its export", exportedObjects(t, empty.exported(exact)), exportedObjects(t, b.exported(exact)))
 	equal(t, "its integrity", empty.integrity(), []string{"ok"})
 
 	integrity, gone := b.integrity(), map[string]bool{}

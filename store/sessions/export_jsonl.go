@@ -31,7 +31,7 @@ type lineNotes struct {
 	Children []string           `json:"children,omitempty"` // the sessions whose parent this is
 	Prompts  map[string]string  `json:"prompts,omitempty"`  // a row of system_prompts other than the session's prompt, by hash
 	Shared   *storedValue       `json:"shared,omitempty"`   // if the prompt is in system_prompts, the session's own column
-	Trigrams map[int64]nulIndex `json:"trigrams,omitempty"` // how each message with a NUL was indexed
+	Trigrams map[int64]nulIndex `json:"trigrams,omitempty"` // in the trash or an archive: how each message with a NUL was indexed
 	Files    map[string][]byte  `json:"files,omitempty"`    // only in the trash: its files in sessions/, by name
 
 	// Stored has the values that the JSON does not spell exactly, by row (see [rowKey]) and column.
@@ -74,9 +74,6 @@ func (ts *tableSet) head(ctx context.Context, tx *txn, id string) (h sessionHead
 	if h.notes.Children, err = tx.texts(ctx, "SELECT s.id FROM sessions s WHERE {s.parent_session_id} = ? ORDER BY s.id", id); err != nil {
 		return h, err
 	}
-	if h.notes.Trigrams, err = tx.nulIndexes(ctx, id); err != nil {
-		return h, err
-	}
 	err = tx.each(ctx, "SELECT m.id, {m.active} FROM messages m WHERE m.session_id = ? ORDER BY m.id", []any{id}, func(rows *sql.Rows) error {
 		var id int64
 		var active flag
@@ -111,7 +108,9 @@ func (h *sessionHead) readPrompts(ctx context.Context, tx *txn) error {
 func (e *exporter) line(ctx context.Context, id string) error {
 	var h sessionHead
 	err := e.read(ctx, func(tx *txn) (err error) {
-		h, err = e.tables.head(ctx, tx, id)
+		if h, err = e.tables.head(ctx, tx, id); err == nil && e.forThisStore {
+			h.notes.Trigrams, err = tx.nulIndexes(ctx, id)
+		}
 		return err
 	})
 	if err != nil || h.row == nil {

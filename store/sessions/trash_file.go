@@ -75,6 +75,7 @@ func (db *DB) saveToTrash(ctx context.Context, tx *txn, units [][]string, now ti
 	path := db.home.Own(trashFolder, now.UTC().Format(trashStamp)+"-"+rand.Text()[:8]+trashSuffix)
 	err := writeTrashFile(path, header, func(w io.Writer) (err error) {
 		e := newExporter(w, func(_ context.Context, fn func(*txn) error) error { return fn(tx) })
+		e.forThisStore = true
 		if e.files, err = db.transcriptReader(); err != nil {
 			return err
 		}
