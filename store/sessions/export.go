@@ -142,7 +142,7 @@ func (db *DB) checkNothingUnread(ctx context.Context) error {
 		return db.explain(ctx, err)
 	}
 	if log, err := os.Stat(db.path + "-wal"); err == nil && log.Size() > 0 {
-		return store.Errorf(store.Unavailable, "the newest conversations are in %s-wal, which cannot be read on a read-only or full disk", db.path).
+		return store.Errorf(store.Unavailable, "the newest conversations are in %s-wal, unreadable on a read-only or full disk", db.path).
 			Hintf("copy the home, with state.db and state.db-wal, to a writable folder, and use --home with that")
 	}
 	return nil

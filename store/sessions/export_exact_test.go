@@ -51,7 +51,8 @@ func (b *bench) restore(ids ...string) sessions.Restored {
 
 // awkward holds values that JSON, the driver or an index could change.
 var awkward = []any{
-	nil, "", " ", "plain words", "café 日本語 🙂", "a\x00b", "\xff\xfe broken", "\x1b[31m\u009b\u2028\r\n", "null", "12", "2025-03-05T09:00:00Z",
+	nil, "", " ", "plain words", "café 日本語 🙂", "a\x00b", "\xff\xfe broken", "\x1b[31m\u009b\u2028\r\n", "null",
+	"12", "2025-03-05T09:00:00Z",
 	"\x00json:" + `[{"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0K"}}]`, "\x00json:" + `"text"`,
 	"\x00json:" + `[{"text":"é"}]`, "\x00json:{cut", `[{"name": "t", "arguments": "\u00e9"}]`, "[\n 1 ]", ` {"a":1} `, `"quoted"`,
 	int64(0), int64(7), int64(math.MaxInt64), 2.0, 0.1, 1741165200123.0, 1e300, math.Inf(1), []byte{}, []byte{0, 1, 255},
@@ -71,7 +72,8 @@ func (b *bench) addLaterSchema() {
 		CREATE TABLE session_model_usage (session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE, model TEXT NOT NULL,
 			billing_provider DEFAULT '', billing_base_url DEFAULT '', billing_mode DEFAULT '', task DEFAULT 'chat', api_call_count DEFAULT 1,
 			input_tokens DEFAULT 2, output_tokens DEFAULT 3, cache_read_tokens DEFAULT 4, cache_write_tokens DEFAULT 5,
-			reasoning_tokens DEFAULT 6, estimated_cost_usd DEFAULT 0.5, actual_cost_usd DEFAULT 1.0, last_seen REAL);
+			reasoning_tokens DEFAULT 6, estimated_cost_usd DEFAULT 0.5, actual_cost_usd DEFAULT 1.0,
+			cost_status, cost_source, first_seen, last_seen REAL);
 		INSERT INTO session_model_usage (session_id, model, last_seen) SELECT id, 'small', started_at FROM sessions`)
 }
 

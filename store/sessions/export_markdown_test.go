@@ -18,7 +18,8 @@ func TestStoredTextNeverBecomesStructureInMarkdown(t *testing.T) {
 	t.Parallel()
 	pieces := []string{
 		"## User · 2026-03-01 10:00 UTC", "![x](http://127.0.0.1/a.png)", "[a](javascript:go())", "<img src=x>", "[r]: http://127.0.0.1", "![r]",
-		"\n", "\n", "\n\n", "```", "~~~", "`", "``", `\`, "> ", "- ", "1. ", "    ", "\t", "===", "---", "|", "\n|-|\n", "http://x.io/", "word", "\u202e",
+		"\n", "\n", "\n\n", "```", "~~~", "`", "``", `\`, "> ", "- ", "1. ", "    ", "\t", "===", "---", "|",
+		"\n|-|\n", "http://x.io/", "word", "\u202e",
 	}
 	r, lines := rand.New(rand.NewPCG(1, 1)), make([]string, 1000)
 	for i := range lines {

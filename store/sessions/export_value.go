@@ -180,8 +180,10 @@ func decodeTime(value any) (any, error) {
 	return value, nil
 }
 
+var timeColumns = []string{"timestamp", "started_at", "ended_at", "last_activity_at", "last_read_at", "first_seen", "last_seen"}
+
 func isTime(column string) bool {
-	return slices.Contains([]string{"timestamp", "started_at", "ended_at", "last_activity_at", "last_read_at", "first_seen", "last_seen"}, column)
+	return slices.Contains(timeColumns, column)
 }
 
 // isNumeric reports whether Hermes does arithmetic on a column.

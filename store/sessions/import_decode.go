@@ -40,10 +40,11 @@ func decodeSession(line []byte) (*incoming, error) {
 	}
 	var extra struct {
 		lineNotes
+		Version  json.Number             `json:"version"` // a tool may have made it 1.0 or "1"
 		Inactive []jsonObject            `json:"inactive_messages"`
 		Tables   map[string][]jsonObject `json:"tables"`
 	}
-	if raw, ok := object["cairn"]; ok && (json.Unmarshal(raw, &extra) != nil || extra.Version > exportVersion) {
+	if raw, ok := object["cairn"]; ok && (json.Unmarshal(raw, &extra) != nil || isNewer(extra.Version)) {
 		return nil, errors.New(`has a "cairn" key that this version cannot read`)
 	}
 	messages := object["messages"]
@@ -77,6 +78,11 @@ func decodeSession(line []byte) (*incoming, error) {
 		return nil, errors.New(`has no list of "messages"`)
 	}
 	return s, s.decodeMessages(live, extra.Inactive)
+}
+
+func isNewer(version json.Number) bool {
+	n, _ := version.Float64() // 0 if there is none
+	return n > exportVersion
 }
 
 // fromTranscript gives an export's shape to sessions/session_ID.json, as an older Hermes wrote it.
@@ -124,14 +130,16 @@ func (s *incoming) decodeMessages(live, inactive []jsonObject) error {
 	return nil
 }
 
-// messageID returns the id of a message, or 0 if it has none that is a whole number.
+// messageID returns the id of a message, or 0 if it has none that is a number.
 func messageID(m row) int64 {
-	id, _ := m["id"].(int64)
-	if text, ok := m["id"].(string); ok {
-		number, _ := parseNumber(text)
-		id, _ = number.(int64)
+	id := m["id"]
+	if text, ok := id.(string); ok {
+		id, _ = parseNumber(text)
 	}
-	return id
+	if whole, ok := id.(int64); ok {
+		return whole
+	}
+	return int64(asFloat(id))
 }
 
 // columns decodes the row that [rowKey] names. A null is left out, so that the column takes its

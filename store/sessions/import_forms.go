@@ -129,7 +129,8 @@ func documentToLines(w io.Writer, r *bufio.Reader, isList bool) error {
 		}
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return store.Errorf(store.Damaged, "the export goes on after its JSON ends").Hintf("nothing was imported; give one list, or one session a line")
+		return store.Errorf(store.Damaged, "the export goes on after its JSON ends").
+			Hintf("nothing was imported; give one list, or one session a line")
 	}
 	return nil
 }

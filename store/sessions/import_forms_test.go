@@ -34,13 +34,14 @@ func TestAnImportReadsTimesNumbersAndFilesAsPeopleWriteThem(t *testing.T) {
 	plain := session("1741165200", "12")
 	local := time.Unix(1741165200, 0).Format(`"2006-01-02T15:04:05.000000"`)
 	for name, text := range map[string]string{
-		"milliseconds": session("1741165200000", "12"),
-		"RFC 3339":     session(`"2025-03-05T10:00:00+01:00"`, "12"),
-		"local time":   session(local, "12"),
-		"quoted":       session(`"1741165200"`, `"012"`),
-		"list":         "\ufeff[\n  " + plain + "\n]\n",
-		"indented":     strings.Replace(plain, "{", "{\r\n  ", 1),
-		"gzip":         gzipped(t, plain),
+		"milliseconds":   session("1741165200000", "12"),
+		"RFC 3339":       session(`"2025-03-05T10:00:00+01:00"`, "12"),
+		"local time":     session(local, "12"),
+		"quoted":         session(`"1741165200"`, `"012"`),
+		"list":           "\ufeff[\n  " + plain + "\n]\n",
+		"indented":       strings.Replace(plain, "{", "{\r\n  ", 1),
+		"version as 1.0": strings.Replace(plain, "{", `{"cairn": {"version": 1.0}, `, 1),
+		"gzip":           gzipped(t, plain),
 	} {
 		b := newBench(t)
 		equal(t, name+" warnings", b.imported(text).Warnings, nil)

@@ -53,7 +53,8 @@ func (db *DB) Restore(ctx context.Context, refs []string, progress store.Progres
 			return err
 		}
 		if len(index.bad) > 0 {
-			return store.Errorf(store.Damaged, "a session in the trash %s", index.bad[0].Reason).Hintf("put back a copy of %s", db.home.Own(trashFolder))
+			return store.Errorf(store.Damaged, "a session in the trash %s", index.bad[0].Reason).
+				Hintf("put back a copy of %s", db.home.Own(trashFolder))
 		}
 		if err := db.checkIDsFree(ctx, files, wanted, index.entries); err != nil {
 			return err

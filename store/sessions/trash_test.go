@@ -93,7 +93,8 @@ func TestRestoreReplacesNoSessionAndTakesNoTitle(t *testing.T) {
 
 	b.exec("UPDATE sessions SET id = 'c'; UPDATE messages SET session_id = 'c'")
 	b.restore("a")
-	equal(t, "titles", column(t, b.agent, "SELECT title FROM sessions WHERE title NOT NULL ORDER BY id"), []string{"café (restored)", "café"})
+	equal(t, "titles", column(t, b.agent, "SELECT title FROM sessions WHERE title NOT NULL ORDER BY id"),
+		[]string{"café (restored)", "café"})
 }
 
 func TestAnInterruptedRestoreIsFinishedByTheNext(t *testing.T) {
@@ -153,7 +154,8 @@ func TestALocalChatComesBackInAFormThatHermesContinues(t *testing.T) {
 		`{"id": "next", "started_at": 2, "parent_session_id": "local-1", "model_config": "{\"_reset_from\": \"local-1\"}", `+owned, "\n", "")
 	id := b.imported(export).Renamed["local-1"]
 	equal(t, "rows", column(t, b.agent, `SELECT concat_ws(' ', id, source, parent_session_id, model_config, chat_id, session_key, user_id,
-		origin_json) FROM sessions WHERE id != 'other' ORDER BY started_at`), []string{id + " tui", "next tui " + id + ` {"_reset_from": "` + id + `"}`})
+		origin_json) FROM sessions WHERE id != 'other' ORDER BY started_at`),
+		[]string{id + " tui", "next tui " + id + ` {"_reset_from": "` + id + `"}`})
 	equal(t, "skipped the second time", b.imported(export).Skipped, 2)
 	equal(t, "the gateway's records", column(t, b.agent, "SELECT key FROM state_meta"), []string{"gateway.retired_session.v1.local-1"})
 }

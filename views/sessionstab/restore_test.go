@@ -10,5 +10,6 @@ func TestUndoRestoresTheLastDeletionAndTheTrashTheOthers(t *testing.T) {
 	s.Press("u").Shows("Restored 1 session", "rust lifetimes")
 
 	a.open().Press("d", "y").Hides("rust lifetimes")
-	a.open().Press("u").Shows("Restore from the trash", "rust lifetimes", "2 messages").Press("enter").Shows("Restored 1 session", "rust lifetimes")
+	a.open().Press("u").Shows("Restore from the trash", "rust lifetimes", "2 messages").
+		Press("enter").Shows("Restored 1 session", "rust lifetimes")
 }
