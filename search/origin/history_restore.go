@@ -2,13 +2,10 @@ package origin
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"cairn/store"
 	"cairn/store/memory"
-	"cairn/store/sessions"
 )
 
 // Restoration is what restoring a whole version would do to its file as the timeline found it.
@@ -85,62 +82,4 @@ func (t Timeline) FindEntry(text string, versions []Version) (Version, string, e
 		err = store.Errorf(store.Ambiguous, "several past entries hold %q", text).Hintf("quote more of one, or name its version; `cairn memory history WORDS` shows them")
 	}
 	return sources[entry], entry, err
-}
-
-// Purge is what purging a text removes, and what goes on holding it.
-type Purge struct {
-	memory.Traces
-	Conversations []sessions.Holder `json:"conversations"`
-	Warnings      []string          `json:"warnings,omitempty"`
-}
-
-// Removes reports whether there is anything for [memory.Store.Purge] to do.
-func (p Purge) Removes() bool { return len(p.Entries)+len(p.Past)+len(p.Own) > 0 }
-
-// PlanPurge finds text wherever memory has left it, and writes nothing. Pass the Traces to
-// [memory.Store.Purge]. It is [store.NoMatch] if text is nowhere, or fails as [memory.Store.Trace] does.
-func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
-	purged, err := h.mem.Purged()
-	if err != nil {
-		return Purge{}, err
-	}
-	events, unread := conversationEvents(ctx, h.db)
-	p := Purge{Conversations: []sessions.Holder{}}
-	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(recalled(events), purged)); err != nil {
-		return p, err
-	}
-	if unread == nil {
-		p.Conversations, unread = h.db.Holding(ctx, p.Text)
-	}
-	if unread != nil {
-		p.Warnings = []string{"conversations could not be searched, and may hold the text: " + unread.Error()}
-	}
-	if !p.Removes() && len(p.Conversations)+len(p.Kept)+len(p.Warnings) == 0 {
-		missing := store.Errorf(store.NoMatch, "the text is not in memory, its history or any conversation")
-		if len(p.OtherCases) > 0 {
-			return p, missing.Hintf("a purge matches case for case, and it is there as %s", quoted(p.OtherCases))
-		}
-		return p, missing.Hintf("check its spelling and case")
-	}
-	if len(p.OtherCases) > 0 {
-		p.Warnings = append(p.Warnings, "the text is also there as "+quoted(p.OtherCases)+", which this purge leaves: it matches case for case")
-	}
-	return p, ctx.Err()
-}
-
-func quoted(texts []string) string { return "“" + strings.Join(texts, "”, “") + "”" }
-
-// recalled returns every text that events could bring into a timeline, once.
-func recalled(events []event) []string {
-	seen := map[string]bool{}
-	for _, e := range events {
-		texts := slices.Clip(e.entries)
-		for _, s := range e.steps {
-			texts = append(append(texts, s.old), entriesIn(s.text)...)
-		}
-		for _, text := range texts {
-			seen[text] = true
-		}
-	}
-	return slices.Collect(maps.Keys(seen))
 }

@@ -41,7 +41,7 @@ func (s *Store) Note(target Target, date string) (Note, error) {
 // and returns the known changes to every note, oldest first. A daily log is known from cairn's first
 // write to it. After an error the list holds what could be read.
 func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
-	observeErr := s.observeNotes(ctx)
+	observeErr := s.home.Observe(ctx, scope, s.note(Identity, "").path, s.note(Scratchpad, "").path)
 	records, _, err := s.home.Journal(scope) // [Store.Revisions] warns of those passed over
 	logged, _, logErr := s.home.Journal(logScope)
 	records = append(records, logged...)
@@ -71,21 +71,6 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 	}
 	slices.SortStableFunc(revisions, func(a, b NoteRevision) int { return a.Time.Compare(b.Time) })
 	return revisions, errors.Join(observeErr, err, logErr)
-}
-
-// observeNotes leaves out a note that a purge has taken from the journal, lest it come straight back.
-func (s *Store) observeNotes(ctx context.Context) error {
-	purged, err := s.Purged()
-	if err != nil {
-		return err
-	}
-	var paths []string
-	for _, target := range []Target{Identity, Scratchpad} {
-		if n := s.note(target, ""); n.read() == nil && !slices.ContainsFunc(entriesAt(n.path, n.data), purged) {
-			paths = append(paths, n.path)
-		}
-	}
-	return s.home.Observe(ctx, scope, paths...)
 }
 
 // noteAt returns the note of this home's layout that a change was made to, or nil.

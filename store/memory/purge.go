@@ -3,86 +3,105 @@ package memory
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"cairn/store"
-	"cairn/store/internal/journal"
 )
-
-// erased stands in a record's summary for the words that a purge took out.
-const erased = "a purged entry"
 
 // Traces is where a text is found among a home's files. Paths are absolute.
 type Traces struct {
-	Text    string   `json:"-"`               // as it is matched
-	Entries []string `json:"entries"`         // the entries of the memory files that hold it
-	Past    []string `json:"past_entries"`    // and those that only history does
-	Records int      `json:"journal_records"` // how many records of the journal hold any of them
-	Own     []string `json:"own_files"`       // other files of cairn's, which a purge deletes
-	Kept    []string `json:"kept_files"`      // backups, staged writes, skills and settings, which it leaves
+	Text       string   `json:"-"`               // as it is matched
+	OtherCases []string `json:"other_cases"`     // how entries and notes spell it in another case; those go too
+	Entries    []string `json:"entries"`         // the entries of the memory files that hold it
+	Past       []string `json:"past_entries"`    // and those that only history does
+	Notes      []string `json:"note_files"`      // the identity, scratchpad and daily logs in which a purge overwrites it
+	Records    int      `json:"journal_records"` // how many records of the journals hold it
+	Own        []string `json:"own_files"`       // staged writes and other files of cairn's, which a purge deletes
+	Kept       []string `json:"kept_files"`      // backups, skills, settings and the agent's logs, which it leaves
+	Unread     []string `json:"-"`               // a warning for each file that could not be searched
 
-	// OtherCases is how entries, history and notes that stay spell the text in another case.
-	OtherCases []string `json:"other_cases"`
+	needle store.Needle
+	scopes []string            // the journals that hold it
+	mask   func(string) string // as it is applied to the entries that a summary quotes
 }
 
-// Trace finds text, case for case, in the memory files, the journal and the files around them. It
-// writes nothing. recalled is texts of history from elsewhere; those that hold text count as Past.
-// The errors are [store.BadArguments] for an empty text, and those of [Store.Read].
-func (s *Store) Trace(text string, recalled []string) (Traces, error) {
-	t := Traces{Text: trim(store.UnixLines(text)), Entries: []string{}}
-	if t.Text == "" || hasSeparator(t.Text) {
-		return t, store.Errorf(store.BadArguments, "the text to purge is empty, or spans several entries").Hintf("quote the secret, or words of the one entry")
+// Removes reports whether there is anything for [Store.Purge] to do.
+func (t Traces) Removes() bool {
+	return len(t.Entries)+len(t.Past)+len(t.Notes)+t.Records+len(t.Own) > 0
+}
+
+// Trace finds text, as a [store.Needle] does, in the memory files, every journal and the files around
+// them. It writes nothing. recalled is texts of history from elsewhere; those that hold text count as
+// Past. The errors are [store.BadArguments] for an empty text, and those of [Store.Read].
+func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
+	t = Traces{Text: trim(store.UnixLines(text)), Notes: []string{}, Own: []string{}, Kept: []string{}, mask: s.home.Secrets().Mask}
+	if hasSeparator(t.Text) {
+		return t, store.Errorf(store.BadArguments, "the text to purge spans several entries").Hintf("quote the secret, or words of the one entry")
 	}
-	var present []string
+	if t.needle, err = store.NewNeedle(t.Text); err != nil {
+		return t, err
+	}
+	past := t.holding(recalled)
 	for _, target := range Targets() {
 		d, err := s.load(s.readFile, target)
 		if err != nil {
 			return t, err
 		}
-		t.Entries, present = append(t.Entries, t.holding(d.entries)...), append(present, d.entries...)
+		t.Entries = append(t.Entries, t.holding(d.entries)...)
 		if folder, ok := d.form.(entryStore); ok {
-			recalled = slices.Concat(recalled, folder.bodies())
+			past = append(past, t.holding(folder.bodies())...)
 		}
 	}
-	records, err := journal.Dir(s.home.Own("journal", scope)).All()
+	journals, err := s.journals()
 	if err != nil {
 		return t, err
 	}
-	past, known := t.holding(recalled), slices.Concat(present, recalled)
-	for _, record := range records {
-		known = append(known, recorded(record)...)
-		if found := t.inRecord(record); len(found) > 0 {
-			t.Records, past = t.Records+1, append(past, found...)
+	handled := map[string]bool{s.home.Path(purgedPath): true}
+	for _, name := range slices.Sorted(maps.Keys(journals)) {
+		for path, record := range journals[name] {
+			handled[path], past = true, append(past, t.entriesIn(record)...)
+			if t.scrub(&record) {
+				t.Records, t.scopes = t.Records+1, append(t.scopes, name)
+			}
 		}
 	}
 	slices.Sort(past)
-	t.Entries, t.Past = distinct(t.Entries), absent(distinct(past), t.Entries)
-	t.OtherCases = s.otherCases(t, known)
-	t.Own, t.Kept, err = s.filesHolding(t, records)
-	return t, err
+	t.Entries, t.Past, t.scopes = distinct(t.Entries), absent(distinct(past), t.Entries), distinct(t.scopes)
+	found := slices.Concat(t.Entries, t.Past)
+	for _, n := range s.notes() {
+		if path := s.home.Path(n.path); n.read() == nil && t.needle.In(n.text.Text) {
+			handled[path], t.Notes, found = true, append(t.Notes, path), append(found, n.text.Text)
+		}
+	}
+	t.OtherCases = slices.DeleteFunc(distinct(t.needle.FindAllString(strings.Join(found, "\x00"), -1)), func(spelling string) bool {
+		return spelling == t.Text || !strings.EqualFold(spelling, t.Text)
+	})
+	s.searchFiles(&t, handled)
+	return t, nil
+}
+
+// notes locates the identity, the scratchpad and every daily log.
+func (s *Store) notes() []*noteFile {
+	notes := []*noteFile{s.note(Identity, ""), s.note(Scratchpad, "")}
+	dates, _ := s.DailyDates() // the search of the files reports what cannot be read
+	for _, date := range dates {
+		notes = append(notes, s.note(Daily, date))
+	}
+	return notes
 }
 
 func (t Traces) holding(entries []string) []string {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !strings.Contains(entry, t.Text) })
-}
-
-func (t Traces) inRecord(record store.Record) []string { return t.holding(recorded(record)) }
-
-// recorded returns the entries of a record's files, before and after.
-func recorded(record store.Record) (entries []string) {
-	for _, change := range record.Files {
-		entries = slices.Concat(entries, allAt(change.Path, change.Before), allAt(change.Path, change.After))
-	}
-	return entries
+	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !t.needle.In(entry) })
 }
 
 // Purge removes for good what [Store.Trace] found, with the search index, and remembers a salted hash
-// of each text for [Store.Purged]. It makes no journal record and cannot be undone; after a failure it
+// of each entry for [Store.Purged]. It makes no journal record and cannot be undone; after a failure it
 // can be run again. It is [store.Conflict] if another entry has come to hold the text.
 func (s *Store) Purge(ctx context.Context, t Traces) error {
-	err := s.home.Update(ctx, scope, s.files(), func(tx *store.Tx) error {
+	err := s.home.Update(ctx, scope, append(s.files(), noteLock), func(tx *store.Tx) error {
 		if err := bury(tx, slices.Concat(t.Entries, t.Past)); err != nil {
 			return err
 		}
@@ -91,15 +110,23 @@ func (s *Store) Purge(ctx context.Context, t Traces) error {
 				return err
 			}
 		}
+		for _, n := range s.notes() {
+			if slices.Contains(t.Notes, s.home.Path(n.path)) {
+				if err := errors.Join(n.open(tx), tx.Write(n.path, t.without(n.path, n.data))); err != nil {
+					return err
+				}
+			}
+		}
 		return tx.Erase(ctx, t.scrub)
 	})
 	if err != nil {
 		return err
 	}
+	for _, name := range absent(t.scopes, []string{scope}) {
+		err = errors.Join(err, s.home.Update(ctx, name, nil, func(tx *store.Tx) error { return tx.Erase(ctx, t.scrub) }))
+	}
 	for _, path := range t.Own {
-		if failed := os.Remove(path); !errors.Is(failed, os.ErrNotExist) {
-			err = errors.Join(err, failed)
-		}
+		err = errors.Join(err, unlessGone(os.Remove(path)))
 	}
 	// A vector gives away a text's words without holding them, so no search for the text finds it.
 	return errors.Join(err, os.RemoveAll(s.home.Own(store.SearchIndex)))
@@ -119,66 +146,12 @@ func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
 		return d.wholeList(t.Text)
 	}
 	if folder, ok := d.form.(entryStore); ok {
-		return folder.erase(tx, d, t.Text)
+		return folder.erase(tx, d, t.needle)
 	}
 	return d.write(tx, absent(d.entries, found))
 }
 
 func (d *document) wholeList(text string) error {
-	return store.Errorf(store.Ambiguous, "%s is in a hand-written list that %s holds as one entry, and all of the list would go", excerpt(text), d.target.Name()).
-		Hintf("part it first with `%s`, or pass --force", d.command("split"))
-}
-
-// scrub takes the entries that hold the text out of a record, and reports whether there were any.
-func (t Traces) scrub(record *store.Record) bool {
-	found := t.inRecord(*record)
-	for _, entry := range found {
-		record.Summary = strings.ReplaceAll(record.Summary, excerpt(entry), erased)
-	}
-	// A summary may also quote the text in words of its own.
-	summary := record.Summary
-	inNote := len(found) > 0 && noteTarget(record.Files[0]) != ""
-	if quote := strings.Index(summary, "“"); quote >= 0 && (inNote || strings.Contains(summary[quote:], t.Text)) {
-		record.Summary = summary[:quote] + erased
-	}
-	for i, change := range record.Files {
-		record.Files[i].Before, record.Files[i].After = t.without(change.Path, change.Before), t.without(change.Path, change.After)
-	}
-	record.Erased = record.Erased || len(found) > 0 && !slices.ContainsFunc(record.Files, func(c journal.Change) bool {
-		return !slices.Equal(entriesAt(c.Path, c.Before), entriesAt(c.Path, c.After))
-	})
-	return len(found) > 0 || record.Summary != summary
-}
-
-// allAt is entriesAt, to which a file in the trash holds an entry too.
-func allAt(path string, data []byte) []string {
-	if folder, ok := formAt(path, data).(entryStore); ok {
-		return folder.bodies()
-	}
-	return entriesAt(path, data)
-}
-
-// without returns the bytes of a file less the entries that hold the text.
-func (t Traces) without(path string, data []byte) []byte {
-	entries := allAt(path, data)
-	kept := absent(entries, t.holding(entries))
-	if len(kept) == len(entries) {
-		return data
-	}
-	if noteTarget(journal.Change{Path: path}) != "" {
-		// The rest of a free-text file stays, since an undo may yet bring it back.
-		return []byte(strings.ReplaceAll(store.Decode(data).Text, t.Text, "[purged]"))
-	}
-	switch file := formAt(path, data).(type) {
-	case entryStore:
-		return nil
-	case classicFile:
-		return []byte(file.encode(lineage{}, kept))
-	case profileFile:
-		return []byte(file.encode(lineage{}, kept))
-	}
-	if store.Decode(data).Encoding == store.Windows1252 {
-		kept = respelled(data, kept)
-	}
-	return append([]byte{}, join(kept)...)
+	return store.Errorf(store.Ambiguous, "%s is in a hand-written list that %s holds as one entry, and all of the list would go",
+		excerpt(text), d.target.Name()).Hintf("part it first with `%s`, or pass --force", d.command("split"))
 }

@@ -1,132 +1,96 @@
 package memory
 
 import (
-	"bytes"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
+	"bufio"
 	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"cairn/store"
 	"cairn/store/internal/journal"
-	"cairn/store/sys/regular"
 )
 
-const (
-	purgedPath   = "cairn/purged.json"
-	purgedFormat = 1
-)
+// searchedFolders are the folders of a home in which a copy of a text may be. The others hold programs,
+// other profiles and projects.
+var searchedFolders = []string{"cairn", "memories", "pending", "skills", "sessions", "logs", "cron", store.SeroWorkspace, "debug/memory"}
 
-// graves lists purged texts in a form from which they cannot be read back.
-type graves struct {
-	Format int      `json:"format"`
-	Salt   string   `json:"salt"`
-	Hashes []string `json:"hashes"`
-}
+// storeFiles are searched through the conversation store, which can say where in them a text is.
+var storeFiles = []string{"state.db", "state.db-wal", "state.db-shm", "state.db-journal", "cairn/trash"}
 
-func readGraves(data []byte) (graves, error) {
-	if data == nil {
-		return graves{Format: purgedFormat, Salt: rand.Text(), Hashes: []string{}}, nil
-	}
-	var g graves
-	if err := json.Unmarshal(data, &g); err != nil || g.Format != purgedFormat {
-		return g, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", purgedPath).
-			Hintf("upgrade cairn, or delete that file and purge again what conversations still hold")
-	}
-	return g, nil
-}
-
-func (g graves) hash(text string) string {
-	mac := hmac.New(sha256.New, []byte(g.Salt))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func bury(tx *store.Tx, texts []string) error {
-	data, err := tx.Read(purgedPath)
-	if err != nil {
-		return err
-	}
-	g, err := readGraves(data)
-	if err != nil {
-		return err
-	}
-	for _, text := range texts {
-		g.Hashes = append(g.Hashes, g.hash(text))
-	}
-	g.Hashes = distinct(g.Hashes)
-	if data, err = json.Marshal(g); err != nil {
-		return err
-	}
-	return tx.Write(purgedPath, data)
-}
-
-// Purged returns a test of whether a whole entry has been purged, by which a reader of conversations
-// keeps it out of sight. It is [store.Damaged] if the list of them cannot be understood.
-func (s *Store) Purged() (func(entry string) bool, error) {
-	data, err := store.ReadFile(s.home.Path(purgedPath))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	g, err := readGraves(data)
-	buried := set(g.Hashes)
-	return func(entry string) bool { return len(buried) > 0 && buried[g.hash(entry)] }, err
-}
-
-// filesHolding lists the files that hold text, apart from the memory files and the readable records.
-func (s *Store) filesHolding(t Traces, records map[string]store.Record) (own, kept []string, err error) {
-	own, kept = []string{}, []string{}
-	spellings := store.Spellings(t.Text)
-	folders, rewritten := []string{s.home.Own(), s.home.Path("pending"), s.home.Path("skills")}, []string{s.home.Path(purgedPath)}
-	if s.home.Sero() {
-		folders = append(folders, s.home.Path(store.SeroWorkspace), s.home.Path("debug", "memory"))
-	} else {
-		folders, rewritten = slices.Insert(folders, 1, filepath.Dir(s.Path(Notes))), append(rewritten, s.Path(Notes), s.Path(Profile))
-	}
+// searchFiles adds to t the files that hold its text, apart from those that are handled.
+func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		_, isRecord := records[path]
-		if err != nil || !entry.Type().IsRegular() || isRecord || slices.Contains(rewritten, path) {
-			return unlessGone(err)
-		}
-		data, err := regular.ReadFile(path)
-		if file, _ := filepath.Rel(s.home.Dir, path); targetOf(journal.Change{Path: filepath.ToSlash(file)}) != "" {
-			data = t.without(filepath.ToSlash(file), data) // Sero's files may hold the text outside their entries
+		file, _ := filepath.Rel(s.home.Dir, path) // every path here is in the home
+		file = filepath.ToSlash(file)
+		holds := false
+		switch {
+		case err != nil || handled[path]:
+		case slices.Contains(storeFiles, file) && entry.IsDir():
+			return fs.SkipDir
+		case entry.Type().IsRegular() && !slices.Contains(storeFiles, file):
+			holds, err = t.inFile(path, file)
 		}
 		switch {
-		case err != nil || !holdsAny(data, spellings):
-		case s.disposable(path):
-			own = append(own, path)
-		default:
-			kept = append(kept, path)
+		case unlessGone(err) != nil:
+			t.Unread = append(t.Unread, "a file could not be searched, and may hold the text: "+err.Error())
+		case holds && disposable(file):
+			t.Own = append(t.Own, path)
+		case holds:
+			t.Kept = append(t.Kept, path)
 		}
-		return unlessGone(err)
+		return nil
 	}
-	for _, dir := range folders {
+	top, _ := os.ReadDir(s.home.Dir) // a home that cannot be listed has failed earlier
+	for _, entry := range top {
+		_ = visit(s.home.Path(entry.Name()), entry, nil)
+	}
+	for _, folder := range searchedFolders {
 		// The final separator has the walk enter a folder that is a symbolic link.
-		err = errors.Join(err, filepath.WalkDir(dir+string(filepath.Separator), visit))
+		_ = filepath.WalkDir(s.home.Path(folder)+string(filepath.Separator), visit) // visit keeps the errors
 	}
-	if soul, err := store.ReadFile(s.home.Path("SOUL.md")); err == nil && holdsAny(soul, spellings) {
-		kept = append(kept, s.home.Path("SOUL.md"))
-	}
-	return own, kept, err
 }
 
-// disposable reports whether a file is cairn's own to delete. Its settings and its backups are the
-// person's: a backup may be the only copy of their edits to a skill.
-func (s *Store) disposable(path string) bool {
-	under := func(dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
-	return under(s.home.Own()) && !under(s.home.Own("backups")) && path != s.home.Own("config.yaml")
+// inFile reports whether the file at path, which is file from the home, would hold the text after a
+// purge of the entries.
+func (t Traces) inFile(path, file string) (bool, error) {
+	data, err := store.ReadFile(path)
+	if store.Is(err, store.TooLong) {
+		return t.inLargeFile(path)
+	}
+	if targetOf(journal.Change{Path: file}) != "" {
+		data = t.without(file, data) // Sero's files may hold the text outside their entries
+	}
+	return t.needle.InFile(data), err
 }
 
-func holdsAny(data []byte, spellings []string) bool {
-	text := store.Decode(data).Text
-	return slices.ContainsFunc(spellings, func(s string) bool { return bytes.Contains(data, []byte(s)) || strings.Contains(text, s) })
+// inLargeFile searches a file in parts that overlap.
+func (t Traces) inLargeFile(path string) (bool, error) {
+	const part, overlap = 8 << 20, 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	for in := bufio.NewReaderSize(file, part); ; {
+		data, err := in.Peek(part)
+		if holds := t.needle.In(string(data)); holds || errors.Is(err, io.EOF) {
+			return holds, nil
+		} else if err != nil {
+			return false, err
+		}
+		_, _ = in.Discard(part - overlap) // it has just been buffered
+	}
+}
+
+// disposable reports whether a purge deletes a file, given from the home: a staged write, or one of cairn's
+// own. Its settings and its backups are the person's: a backup may be the only copy of their edits to a skill.
+func disposable(file string) bool {
+	return strings.HasPrefix(file, "pending/") ||
+		strings.HasPrefix(file, "cairn/") && !strings.HasPrefix(file, "cairn/backups/") && file != "cairn/config.yaml"
 }
 
 func unlessGone(err error) error {

@@ -183,11 +183,11 @@ func (e entryStore) bodies() []string {
 	return bodies
 }
 
-// erase deletes the entries that hold text, from the trash too.
-func (e entryStore) erase(tx *store.Tx, d *document, text string) error {
+// erase deletes the entries that hold needle, from the trash too.
+func (e entryStore) erase(tx *store.Tx, d *document, needle store.Needle) error {
 	var changes []journal.Change
 	for _, file := range slices.Concat(e.live, e.trash) {
-		if strings.Contains(file.Body, text) {
+		if needle.In(file.Body) {
 			changes = append(changes, journal.Change{Path: file.path})
 		}
 	}

@@ -30,6 +30,9 @@ type Store struct {
 // New returns the memory of home. It touches no file.
 func New(home store.Home) *Store { return &Store{home: home} }
 
+// Home returns the home whose memory this is.
+func (s *Store) Home() store.Home { return s.home }
+
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
 func (s *Store) Force() *Store { return &Store{home: s.home, forced: true, kind: s.kind} }

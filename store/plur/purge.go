@@ -44,10 +44,11 @@ func (s *Store) Purge(ctx context.Context, text string) (Copies, error) {
 
 func (s *Store) purge(ctx context.Context, text string, erase bool) (Copies, error) {
 	found := Copies{Engrams: []string{}, Episodes: []string{}, Kept: []string{}}
-	if strings.TrimSpace(text) == "" {
-		return found, store.Errorf(store.BadArguments, "the text is empty").Hintf("give the text to look for")
+	needle, err := store.NewNeedle(text)
+	if err != nil {
+		return found, err
 	}
-	pattern := anySpelling(text)
+	pattern := needle.Regexp
 	sources, _ := s.sources()
 	var handled []string
 	for _, src := range append(sources, source{path: s.path(episodesFile)}) {
@@ -89,19 +90,6 @@ func (s *Store) purge(ctx context.Context, text string, erase bool) (Copies, err
 	}
 	found.Kept = append(found.Kept, s.otherCopies(pattern, handled, len(found.Engrams)+len(found.Episodes) > 0)...)
 	return found, nil
-}
-
-// anySpelling matches text in any case, with any white space between its words, and as JSON escapes it.
-func anySpelling(text string) *regexp.Regexp {
-	var spellings []string
-	for _, spelling := range store.Spellings(text) {
-		words := strings.Fields(strings.ToValidUTF8(spelling, "\ufffd"))
-		for i, word := range words {
-			words[i] = regexp.QuoteMeta(word)
-		}
-		spellings = append(spellings, strings.Join(words, `\s+`))
-	}
-	return regexp.MustCompile("(?i)" + strings.Join(spellings, "|"))
 }
 
 // erase overwrites what pattern matches, and returns the ids of the records that held it.

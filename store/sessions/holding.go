@@ -19,11 +19,11 @@ type Holder struct {
 	Prompt    bool   `json:"prompt"`     // the stored system prompt holds it
 }
 
-// Holding returns the sessions that hold needle, case for case, in any of its [store.Spellings],
+// Holding returns the sessions that hold needle in any of its [store.CaseSpellings],
 // newest first. It reads every row, undone and compressed ones too, since an index knows only words.
 func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 	var args []any
-	for _, spelling := range store.Spellings(needle) {
+	for _, spelling := range store.CaseSpellings(needle) {
 		args = append(args, []byte(spelling))
 	}
 	// Blobs, because text that begins with a NUL is text that SQLite does not look into.
@@ -31,7 +31,7 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 		var tests []string
 		for _, column := range columns {
 			for i := range args {
-				tests = append(tests, fmt.Sprintf("instr(CAST(%s AS BLOB), ?%d)", column, i+1))
+				tests = append(tests, fmt.Sprintf("instr(CAST(lower(%s) AS BLOB), ?%d)", column, i+1))
 			}
 		}
 		return "coalesce(" + strings.Join(tests, " OR ") + ", 0) > 0"

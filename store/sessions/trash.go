@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"cairn/store"
@@ -193,7 +192,7 @@ func (f trashFile) eachText(ctx context.Context, visit func(trashedSession, stri
 	})
 }
 
-// TrashHolding returns the sessions in the trash that hold needle, in any of its [store.Spellings].
+// TrashHolding returns the sessions in the trash that hold needle, as a [store.Needle] finds it.
 func (db *DB) TrashHolding(ctx context.Context, needle string) ([]Trashed, error) {
 	files, err := db.trashFiles()
 	if err != nil {
@@ -227,14 +226,14 @@ type deletedUnit struct {
 
 func trashHolding(ctx context.Context, files []trashFile, needle string) (found []Trashed, err error) {
 	found = []Trashed{}
-	if needle == "" {
-		return found, nil
+	sought, err := store.NewNeedle(needle)
+	if err != nil {
+		return found, err
 	}
-	spellings := store.Spellings(needle)
 	for _, f := range files {
 		last := ""
 		err = errors.Join(err, f.eachText(ctx, func(s trashedSession, text string) {
-			if s.ID != last && slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(text, spelling) }) {
+			if s.ID != last && sought.In(text) {
 				found, last = append(found, f.trashed(s)), s.ID
 			}
 		}))

@@ -83,7 +83,11 @@ func (m *memoryGroup) remove() *cobra.Command {
 		Example: `  cairn memory remove "port 5432"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return m.saved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0])))
+			_, entry, _ := m.find(args) // the removal reports a failure
+			if err := m.saved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0]))); err != nil {
+				return err
+			}
+			return m.offerPurge(cmd.Context(), entry)
 		},
 	}
 }

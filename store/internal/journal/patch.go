@@ -63,6 +63,17 @@ func (c Change) Began(data Content) bool {
 	return c.Before.Equal(data)
 }
 
+// Contents returns every piece of the file that c holds.
+func (c *Change) Contents() []*Content {
+	all := []*Content{&c.Before, &c.After}
+	if c.Patch != nil {
+		for i := range c.Patch.Edits {
+			all = append(all, &c.Patch.Edits[i].Text)
+		}
+	}
+	return all
+}
+
 func digest(data Content) string {
 	if data == nil {
 		return ""

@@ -36,15 +36,21 @@ func (p *page) askPurge(plan origin.Purge) tea.Cmd {
 		if !plan.Removes() {
 			return holders(r, plan)
 		}
-		return slices.Concat(r.Text("These go from memory, its history and cairn's files. This cannot be undone."), []string{""},
-			r.Diff(slices.Concat(plan.Entries, plan.Past, plan.Own), nil), []string{""}, holders(r, plan))
+		lines := r.Text("The text is erased from these. This cannot be undone.")
+		for _, place := range plan.Places() {
+			lines = slices.Concat(lines, []string{"", theme.Muted.Render(place.Kind)}, r.Diff(place.Names, nil))
+		}
+		return slices.Concat(lines, []string{""}, holders(r, plan))
 	}
 	if !plan.Removes() {
 		return views.Send(views.Ask(theme, "Nothing is left to purge", body))
 	}
 	purge := func(ctx context.Context) (memory.File, error) {
 		summary := "Purged " + widget.Count(len(plan.Entries)+len(plan.Past), "entry", "entries") + " from memory and its history"
-		return memory.File{Summary: summary, Changed: len(plan.Entries) > 0}, p.mem.Purge(ctx, plan.Traces)
+		if len(plan.Entries)+len(plan.Past) == 0 {
+			summary = "Purged the text"
+		}
+		return memory.File{Summary: summary, Changed: len(plan.Entries) > 0}, p.history.Purge(ctx, plan)
 	}
 	return views.Send(views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}))
 }

@@ -1,0 +1,125 @@
+package origin
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/plur"
+	"cairn/store/sessions"
+)
+
+// Purge is what purging a text removes, and what goes on holding it.
+type Purge struct {
+	memory.Traces
+	Engrams       []string           `json:"engrams"`  // by id; the text is overwritten in them
+	Episodes      []string           `json:"episodes"` // likewise
+	Trash         []sessions.Trashed `json:"trash"`    // deleted conversations, which are erased whole
+	Conversations []sessions.Holder  `json:"conversations"`
+	Warnings      []string           `json:"warnings,omitempty"`
+
+	engrams *plur.Store // nil if there is none to search
+}
+
+// Removes reports whether there is anything for [History.Purge] to do.
+func (p Purge) Removes() bool {
+	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0
+}
+
+// Place is one kind of place that a purge changes, and those of that kind which hold the text.
+type Place struct {
+	Kind  string
+	Names []string
+}
+
+// Places lists what a purge changes, for a preview.
+func (p Purge) Places() []Place {
+	var trashed, journal []string
+	for _, s := range p.Trash {
+		trashed = append(trashed, s.ID)
+	}
+	if p.Records > 0 {
+		journal = []string{"the copies kept for undo"}
+	}
+	return slices.DeleteFunc([]Place{
+		{"also spelled", p.OtherCases},
+		{"in memory", p.Entries},
+		{"in history", p.Past},
+		{"overwritten in", slices.Concat(p.Notes, p.Engrams, p.Episodes, journal)},
+		{"file deleted", p.Own},
+		{"erased from the trash", trashed},
+	}, func(place Place) bool { return len(place.Names) == 0 })
+}
+
+// PlanPurge finds text, in any case, wherever it has been left, and writes nothing. It is
+// [store.NoMatch] if text is nowhere, or fails as [memory.Store.Trace] does.
+func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
+	purged, err := h.mem.Purged()
+	if err != nil {
+		return Purge{}, err
+	}
+	events, unread := conversationEvents(ctx, h.db)
+	p := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Holder{}}
+	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(recalled(events), purged)); err != nil {
+		return p, err
+	}
+	p.Warnings = p.Unread
+	warn := func(what string, err error) {
+		if err != nil {
+			p.Warnings = append(p.Warnings, what+" could not be searched, and may hold the text: "+err.Error())
+		}
+	}
+	if unread == nil {
+		p.Conversations, unread = h.db.Holding(ctx, p.Text)
+	}
+	warn("conversations", unread)
+	p.Trash, err = h.db.TrashHolding(ctx, p.Text)
+	warn("the trash", err)
+	warn("engrams", p.searchEngrams(ctx, h.mem.Home()))
+	if !p.Removes() && len(p.Conversations)+len(p.Kept)+len(p.Warnings) == 0 {
+		return p, store.Errorf(store.NoMatch, "the text is not in memory, its history, the engrams, the trash or any conversation").
+			Hintf("check its spelling")
+	}
+	return p, ctx.Err()
+}
+
+func (p *Purge) searchEngrams(ctx context.Context, home store.Home) (err error) {
+	if p.engrams, err = plur.Locate(home, ""); err != nil {
+		return err
+	}
+	found, err := p.engrams.Holding(ctx, p.Text)
+	p.Engrams, p.Episodes, p.Kept = found.Engrams, found.Episodes, append(p.Kept, found.Kept...)
+	return err
+}
+
+// Purge carries out a plan, for good. A place that fails does not stop the others, and the purge can be
+// run again. The errors are those of [memory.Store.Purge] and [plur.Store.Purge].
+func (h *History) Purge(ctx context.Context, p Purge) (err error) {
+	if p.engrams != nil {
+		// Engrams go first: their store drops the journal's copies of them whole.
+		_, err = p.engrams.Purge(ctx, p.Text)
+	}
+	if len(p.Trash) > 0 {
+		_, failed := h.db.EraseTrashHolding(ctx, p.Text)
+		err = errors.Join(err, failed)
+	}
+	return errors.Join(h.mem.Purge(ctx, p.Traces), err)
+}
+
+// recalled returns every text that events could bring into a timeline, once.
+func recalled(events []event) []string {
+	seen := map[string]bool{}
+	for _, e := range events {
+		texts := slices.Clip(e.entries)
+		for _, s := range e.steps {
+			texts = append(append(texts, s.old), entriesIn(s.text)...)
+		}
+		for _, text := range texts {
+			seen[text] = true
+		}
+	}
+	return slices.Collect(maps.Keys(seen))
+}
