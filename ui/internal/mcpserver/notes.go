@@ -76,7 +76,7 @@ func (s *server) dailyLogTool() tool {
 		arguments: object{
 			"action":  choice("By default append if there is content, and otherwise read. List gives the days that have a log.", "append", "read", "list"),
 			"content": argument("string", "For append: the text."),
-			"date":    argument("string", `YYYY-MM-DD in UTC, or "yesterday"; today by default.`),
+			"date":    argument("string", `YYYY-MM-DD, or "yesterday"; today by default.`),
 			"offset":  argument("integer", "For read: the next_offset of the last reply."),
 		},
 		rest: "Older days can be read by date.",
