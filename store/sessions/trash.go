@@ -201,10 +201,10 @@ func (db *DB) TrashHolding(ctx context.Context, needle string) ([]Trashed, error
 	return trashHolding(ctx, files, needle)
 }
 
-// EraseTrashHolding deletes for good each conversation in the trash that holds needle, and returns the
-// sessions in which it was found.
+// EraseTrashHolding deletes for good each conversation in the trash that holds needle, with what is
+// left of it in the store, and returns the sessions in which it was found.
 func (db *DB) EraseTrashHolding(ctx context.Context, needle string) ([]Trashed, error) {
-	found := []Trashed{}
+	found, erased := []Trashed{}, []string{}
 	err := db.changeTrash(ctx, func(files []trashFile) (err error) {
 		found, err = trashHolding(ctx, files, needle)
 		going := map[deletedUnit]bool{}
@@ -212,9 +212,16 @@ func (db *DB) EraseTrashHolding(ctx context.Context, needle string) ([]Trashed, 
 			going[deletedUnit{s.DeletedAt.UnixNano(), s.Conversation}] = true
 		}
 		return errors.Join(err, dropFromTrash(ctx, files, func(f trashFile, s trashedSession) bool {
-			return going[deletedUnit{f.deletedAt.UnixNano(), s.Conversation}]
+			goes := going[deletedUnit{f.deletedAt.UnixNano(), s.Conversation}]
+			if goes {
+				erased = append(erased, s.ID)
+			}
+			return goes
 		}))
 	})
+	if left := db.eraseTraces(ctx, erased, nil); err == nil && len(left) > 0 {
+		err = store.Errorf(store.Unavailable, "%s", left[0]).Hintf("`cairn sessions shrink` rewrites the store")
+	}
 	return found, err
 }
 
