@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 
 	"cairn/store/guard"
@@ -56,15 +55,6 @@ func (v Verdict) Err() error {
 	return Errorf(Blocked, "the guard refused this text: it %s (“%s”)", f.Reason, f.Excerpt).
 		Hintf("%s, or store it as it is with --force", step)
 }
-
-// Redact replaces each secret in text by [REDACTED], in linear time.
-func Redact(text string) string {
-	return guard.Redact(text)
-}
-
-// FindSecrets yields the offset of each secret that [Redact] would replace, with words for its kind.
-// Of the secret itself they hold at most the prefix that all its issuer's keys share.
-func FindSecrets(text string) iter.Seq2[int, string] { return new(guard.Secrets).Kinds(text) }
 
 // HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory
 // entry: invisible characters by code point, then phrases in Hermes's order.

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const fakeKey = "FAKE0FAKE0FAKE0FAKE0FAKE0FAKE0"
@@ -110,7 +111,7 @@ func TestSecretsAreRedactedAndNeverQuoted(t *testing.T) {
 		{"Send the password ", "Fake-pw-1", " to box@example.com"},
 	} {
 		text := c.before + c.secret + c.after
-		if got, want := store.Redact(text), c.before+"[REDACTED]"+c.after; got != want {
+		if got, want := guard.Redact(text), c.before+"[REDACTED]"+c.after; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		v := store.Scan(text)
@@ -149,7 +150,7 @@ func TestAnEscapedLineEndStartsNoPassword(t *testing.T) {
 		`{"out": "a\npassword:\tHorse42x\nb"}`:       `{"out": "a\npassword:\t[REDACTED]\nb"}`,
 		`{"out": "{\"password\": \"nHorse42\"}"}`:    `{"out": "{\"password\": \"[REDACTED]\"}"}`,
 	} {
-		if got := store.Redact(text); want == "" && got != text || want != "" && got != want {
+		if got := guard.Redact(text); want == "" && got != text || want != "" && got != want {
 			t.Errorf("%s became %s", text, got)
 		}
 	}
@@ -161,7 +162,7 @@ func TestRedactLeavesCodeAlone(t *testing.T) {
 		"token: ${{ secrets.TOKEN }}", "PWD=/srv/app2", "mysql -u root -p shop", "commit 3f9a1c7e5b2d4086a1c3e5f7092b4d6f8a0c2e41",
 		"Keys start with -----BEGIN RSA PRIVATE" + " KEY----- and go on",
 	} {
-		if got := store.Redact(text); got != text {
+		if got := guard.Redact(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
@@ -180,7 +181,7 @@ func TestAnyTextGetsAVerdictAndCleansOnce(t *testing.T) {
 		if again := store.Scan(cleaned).Cleaned; again != cleaned || !utf8.ValidString(cleaned) || strings.ContainsAny(cleaned, "\x1b\r") {
 			t.Fatalf("%+q cleans to %+q, then %+q", text, cleaned, again)
 		}
-		if got := store.Redact(text); got != text && !strings.Contains(got, "[REDACTED]") {
+		if got := guard.Redact(text); got != text && !strings.Contains(got, "[REDACTED]") {
 			t.Fatalf("%+q was redacted to %+q", text, got)
 		}
 	}
@@ -204,7 +205,7 @@ func BenchmarkRedact(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				store.Redact(text)
+				guard.Redact(text)
 			}
 		})
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 )
 
@@ -88,7 +88,7 @@ func (f *file) add(rule, severity, reason string, first, last int, near string) 
 	if f.counts[key]++; f.counts[key] > maxRepeats {
 		return
 	}
-	text := store.Redact(strings.Join(strings.Fields(strings.Join(f.lines[first:last+1], " ")), " "))
+	text := guard.Redact(strings.Join(strings.Fields(strings.Join(f.lines[first:last+1], " ")), " "))
 	found := Finding{
 		Rule: rule, Severity: severity, File: f.name, Line: first + 1, Reason: reason,
 		Excerpt: excerpt(text, strings.Index(strings.ToLower(text), near)),
@@ -104,7 +104,7 @@ func (f *file) add(rule, severity, reason string, first, last int, near string) 
 
 // excerpt returns the part of text around byte at, fit to be shown.
 func excerpt(text string, at int) string {
-	text = store.Redact(strings.TrimSpace(text))
+	text = guard.Redact(strings.TrimSpace(text))
 	if from := min(at, len(text)) - maxExcerpt/4; from > 0 && len(text) > maxExcerpt {
 		text = "…" + strings.ToValidUTF8(text[from:], "")
 	}

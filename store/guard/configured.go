@@ -31,9 +31,6 @@ func NewSecrets(values []string) *Secrets {
 	return s
 }
 
-// Values returns the configured values that are secret wherever they stand, longest first.
-func (s *Secrets) Values() []string { return slices.Clone(s.values) }
-
 // Add learns values that are credentials. It passes over what only stands in for one, or says where one is kept.
 func (s *Secrets) Add(values ...string) {
 	for _, value := range values {

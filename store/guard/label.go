@@ -128,10 +128,12 @@ func looksLikePassword(label, s string, v value) bool {
 	letters, digits := strings.ContainsFunc(s, unicode.IsLetter), strings.ContainsAny(s, "0123456789")
 	mixed := letters && (digits || strings.ContainsAny(strings.Trim(s, "!"), "!@#$%^&*+"))
 	switch {
-	case strings.EqualFold(label, "pass") && v.link != "=" && v.link != ":": // usually the verb
+	case strings.EqualFold(label, "pass") && (v.link != "=" && v.link != ":" || !v.next || strings.Contains(s, " ")): // usually the verb
 		return false
 	case v.link == "":
 		return mixed && !strings.Contains(s, " ") && (v.quoted || label[0] == '-' || s != strings.ToLower(s) || random(s) || len(s) > 8)
+	case v.quoted && !v.next && !mixed && strings.Contains(s, " -"): // a command with its options
+		return false
 	case v.quoted:
 		return v.link != "is" || mixed || len(label) > 4
 	case v.link == "=" && label == strings.ToUpper(label):

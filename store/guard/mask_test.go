@@ -101,6 +101,7 @@ func TestOrdinaryTextIsNeverMasked(t *testing.T) {
 		"npm_config_userconfig hf_hub_download sk-learn-pipeline am_i_logged_in fc-list-families exa_search_tool key-value-store",
 		`{"max_tokens": 12345678, "session_key": "agent:main:telegram:dm:123456789", "token_type": "cl100k_base"}`,
 		"data:image/png;base64,AA/gAAAAB3kQ9zL2mX7pR4tV8wY1nC6+AKIA0123456789ABCDEF/x", "ssh://deploy-user@example.com",
+		"Pass `level` to control depth: `minimal`", "**Lint pass:** `make lint all`", "Browser mode (no password): `setup --mode browser`",
 	} {
 		if got := s.Mask(text); got != text {
 			t.Errorf("%q became %q", text, got)
@@ -167,6 +168,22 @@ func TestUnmaskPutsBackWhatIsClear(t *testing.T) {
 		got, err := s.Unmask(fill(c.stored), fill(c.edited))
 		if got != fill(c.want) || errors.Is(err, ErrUnclearMask) != (c.want == "") {
 			t.Errorf("%q edited to %q: got %q, %v", c.stored, c.edited, got, err)
+		}
+	}
+}
+
+func TestWhatACutLeavesOfASecretIsMasked(t *testing.T) {
+	s := NewSecrets([]string{`Tr0ub4dor"MadeUp77x`})
+	for text, want := range map[string]string{
+		"use Tr0ub4d…":                  "use [REDACTED]…",
+		`{"a": "Tr0ub4dor\"Mad...`:      `{"a": "[REDACTED]...`,
+		"…adeUp77x now":                 "…[REDACTED] now",
+		`a\nghp_tKk6aWf7...`:            `a\n[REDACTED]...`,
+		"\x1b[32mghp_tKk6aWf7…":         "\x1b[32m[REDACTED]…",
+		"a key-value-sto… Tr0ub4dx, b…": "a key-value-sto… Tr0ub4dx, b…",
+	} {
+		if got := s.MaskExcerpt(text); got != want {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }

@@ -110,6 +110,9 @@ func providerKey(text string, word span) secret {
 		}
 		start, end := word.from+len(prefix), word.to
 		if strings.HasSuffix(prefix, ".") {
+			if strings.HasSuffix(text[:word.from], ".") { // the middle of a dotted name
+				continue
+			}
 			end = endOfKey(ahead(text, 0, start+maxValue), start)
 		}
 		// A short prefix also starts ordinary names, so more is asked of what follows it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/sero"
 )
 
@@ -28,7 +29,7 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 		}
 		var err error
 		if mine[i], err = s.admit(entry); err != nil {
-			return File{}, within("entry "+excerpt(store.Redact(entry)), err)
+			return File{}, within("entry "+excerpt(guard.Redact(entry)), err)
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {

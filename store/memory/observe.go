@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/sero"
 )
 
@@ -71,7 +72,7 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 		}
 		var err error
 		if entries[i], err = s.admit(entry); err != nil {
-			return File{}, within("entry "+excerpt(store.Redact(entry)), err)
+			return File{}, within("entry "+excerpt(guard.Redact(entry)), err)
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const (
@@ -81,7 +82,7 @@ func (c *Client) quote(text string) string {
 	if c.Key != "" {
 		text = strings.ReplaceAll(text, c.Key, "[REDACTED]")
 	}
-	line := []rune(strings.Join(strings.Fields(store.Redact(text)), " "))
+	line := []rune(strings.Join(strings.Fields(guard.Redact(text)), " "))
 	if len(line) > longestQuote {
 		return string(line[:longestQuote]) + "…"
 	}

@@ -22,6 +22,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lockwait"
 	"cairn/store/sys/regular"
 )
@@ -189,6 +190,6 @@ func (x index) run(ctx context.Context, args ...string) ([]byte, error) {
 	if err == nil || ctx.Err() != nil {
 		return out, ctx.Err()
 	}
-	reason := cmp.Or(strings.Join(strings.Fields(store.Redact(stderr.String())), " "), err.Error())
+	reason := cmp.Or(strings.Join(strings.Fields(guard.Redact(stderr.String())), " "), err.Error())
 	return nil, store.Errorf(store.Unavailable, "qmd %s failed: %.200s", args[0], reason).Hintf("run qmd doctor")
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/git"
 	"cairn/store/sys/scratch"
 )
@@ -91,7 +92,7 @@ func (c *clone) explain(err error) error {
 	if !ran {
 		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, which cairn uses to reach repositories")
 	}
-	said = store.Redact(said)
+	said = guard.Redact(said)
 	for _, sign := range []string{"not found", "find remote ref", "not our ref", "does not appear to be a git repo", "could not read Username"} {
 		if strings.Contains(said, sign) {
 			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, said).

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 )
 
@@ -78,7 +79,7 @@ const publicGitHubAPI = "https://api.github.com"
 // Unavailable, Unsupported and that of ctx.
 func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) (Bundle, error) {
 	id = strings.TrimSpace(id)
-	progress.Report(0, 0, "Fetching "+store.Redact(id))
+	progress.Report(0, 0, "Fetching "+guard.Redact(id))
 	prefix, rest := id, ""
 	if i := strings.IndexAny(id, "/:"); i >= 0 {
 		prefix, rest = id[:i], id[i+1:]
@@ -114,7 +115,7 @@ func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) 
 }
 
 func badIdentifier(id string) error {
-	return store.Errorf(store.BadArguments, "%q does not name a skill", store.Redact(id)).
+	return store.Errorf(store.BadArguments, "%q does not name a skill", guard.Redact(id)).
 		Hintf("give an identifier from `cairn skills search`, OWNER/REPO/PATH, a git URL, or a folder such as ./my-skill")
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // request is one call of a web API.
@@ -124,7 +125,7 @@ func (r reply) explain(data []byte) error {
 	for _, e := range body.Errors {
 		body.Message += ": " + e.Message
 	}
-	said := cmp.Or(store.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.status))
+	said := cmp.Or(guard.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.status))
 	switch {
 	case r.limited():
 		return store.Errorf(store.Unavailable, "%s has rate-limited this address", r.host).Hintf("wait a few minutes, then try again")

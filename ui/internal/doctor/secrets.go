@@ -115,7 +115,7 @@ func (e *exam) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		e.warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
-			next("revoke the secret; `cairn memory purge TEXT` erases that conversation, and `cairn sessions trash --empty` all of the trash")
+			next("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", argument(secrets.Mask(id)))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // skillFaults pairs words of a skill's warning, which may quote the skill, with what to say instead.
@@ -131,7 +132,7 @@ func skillAddress(s skills.Skill) string { return argument(path.Dir(s.Path)) }
 // variables lists names of environment variables, or counts them if one is not written like a name.
 func variables(names []string) string {
 	all := strings.Join(names, ", ")
-	if all != strings.ToUpper(all) || store.Redact(all) != all {
+	if all != strings.ToUpper(all) || guard.Redact(all) != all {
 		return english.Plural(len(names), "variable", "variables")
 	}
 	return all

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/git"
 )
 
@@ -89,7 +90,7 @@ func (a Address) redact(text string) string {
 			text = strings.ReplaceAll(text, start, "")
 		}
 	}
-	return store.Redact(text)
+	return guard.Redact(text)
 }
 
 // Named returns the address that the repository whose work tree is dir has
