@@ -96,7 +96,7 @@ func (m *Model) takeBack() tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// drafter is a view that can give up its unsaved work as text.
+// drafter is a view or a dialog that can give up its unsaved work as text.
 type drafter interface {
 	views.Drafter
 	Draft() string
@@ -115,9 +115,13 @@ func (m *Model) ending(err error) error {
 	m.failure = nil
 	_ = panics.Catch(func() { m.takeBack() })
 	var kept []string
+	holders := []any{m.dialog}
 	for _, view := range m.all() {
+		holders = append(holders, view)
+	}
+	for _, holder := range holders {
 		_ = panics.Catch(func() {
-			if d, ok := view.(drafter); ok && d.Unsaved() {
+			if d, ok := holder.(drafter); ok && d.Unsaved() {
 				kept = append(kept, rescue.Draft(m.opts.Home, !m.opts.Demo, d.Draft()))
 			}
 		})

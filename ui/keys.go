@@ -21,15 +21,15 @@ var keyHelp = views.Key("help", "?")
 func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 	switch {
 	case msg.Type == tea.KeyCtrlC && m.dialog != nil && m.dialog == m.quitting:
-		m.discarding = true
+		m.discarding = m.input.limit == anything // or else the question was not seen, and the draft is rescued
 		return tea.Quit
 	case msg.Type == tea.KeyCtrlC:
 		return m.quit()
 	case len(msg.Runes) > maxPaste:
 		return views.Fail(store.Errorf(store.TooLong, "the pasted text has %d characters; the limit is %d", len(msg.Runes), maxPaste).
 			Hintf("paste a part of it"))
-	case msg.Type == tea.KeyRunes && len(msg.Runes) > 1 && !msg.Paste:
-		return m.pressEach(msg)
+	case msg.Paste && !m.takesText():
+		return views.Send(views.Notice{Text: "Nothing here takes text, so the paste was ignored", OfKey: true})
 	case m.dialog != nil:
 		open := m.dialog
 		cmd, closed := open.Key(msg)
@@ -41,26 +41,18 @@ func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 	if stop, offered := m.stopWaiting(); offered && msg.Type == tea.KeyEsc {
 		return stop.Do()
 	}
-	actions := m.current().Actions()
-	if !m.current().Typing() {
-		actions = append(m.globalActions(), actions...)
-	}
-	if action, ok := views.Find(actions, msg); ok {
+	if action, ok := views.Find(m.actions(), msg); ok {
 		return action.Do()
 	}
 	return m.current().Update(msg)
 }
 
-// pressEach takes apart letters that were typed so quickly that they came as one message.
-func (m *Model) pressEach(msg tea.KeyMsg) tea.Cmd {
-	var cmds []tea.Cmd
-	for i, r := range msg.Runes {
-		if m.dialog == nil && m.current().Typing() {
-			return tea.Batch(append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:], Paste: true}))...)
-		}
-		cmds = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
+// actions returns what a key can do while no dialog is open.
+func (m *Model) actions() []views.Action {
+	if m.current().Typing() {
+		return m.current().Actions()
 	}
-	return tea.Batch(cmds...)
+	return append(m.globalActions(), m.current().Actions()...)
 }
 
 func (m *Model) globalActions() []views.Action {
@@ -97,6 +89,10 @@ func unsaved(among []views.View) bool {
 }
 
 func (m *Model) quit() tea.Cmd {
+	if !unsaved(m.all()) {
+		m.discarding = true // a line in a prompt is not worth a question
+		return tea.Quit
+	}
 	cmd := m.keepingDrafts("Quit?", "discard it and quit", tea.Quit)
 	m.quitting = m.dialog
 	return cmd

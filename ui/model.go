@@ -36,6 +36,8 @@ type Model struct {
 	dialog        views.Dialog
 	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
 	width, height int
+	sized         bool // the terminal has said its size
+	input         input
 
 	notice   views.Notice
 	noticeID int
@@ -57,7 +59,8 @@ type noticeExpired struct{ id int }
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	m := &Model{opts: opts, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
-	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: opts.After, Exec: m.lend, Hosts: new(sync.Map)}
+	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayed{wait, msg}) }
+	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: after, Exec: m.lend, Hosts: new(sync.Map)}
 	m.tabs, m.db = openTabs(m.env)
 	m.activate(opts.Start.Tab)
 	m.warn(opts.Warnings)
@@ -85,17 +88,27 @@ func (m *Model) Init() tea.Cmd {
 
 // Update handles a message.
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.update(msg), m.reveal(), m.endReload())
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		m.input.held = append(m.input.held, msg)
+	case outcome:
+		cmd = m.took(msg)
+	case InputTimer:
+		m.input.timeUp(msg)
+	case delayed:
+		cmd = m.opts.After(msg.wait, msg.msg)
+	default:
+		cmd = m.step(msg)
+	}
+	return m, tea.Batch(cmd, m.feed())
 }
+
+// step handles a message that is not a key.
+func (m *Model) step(msg tea.Msg) tea.Cmd { return tea.Batch(m.update(msg), m.reveal(), m.endReload()) }
 
 func (m *Model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case tea.KeyMsg:
-		m.failure = nil
-		if m.notice.OfKey {
-			m.notice = views.Notice{}
-		}
-		return m.press(msg)
 	case tea.WindowSizeMsg:
 		return m.resize(msg.Width, msg.Height)
 	case views.Dialog:
@@ -173,9 +186,15 @@ func (m *Model) all() []views.View {
 func (m *Model) open(dialog views.Dialog) {
 	m.dialog = dialog
 	dialog.Resize(m.dialogRoom())
+	if dialog.Takes() == views.Answer {
+		m.input.restrict(onlyText)
+	}
 }
 
 func (m *Model) openPage(page views.View) tea.Cmd {
+	if m.input.restrict(noWrites); m.input.work != nil {
+		m.input.work.shown = true
+	}
 	m.pages[m.active] = append(m.pages[m.active], page)
 	return tea.Batch(page.Init(), page.Resize(m.viewRoom()))
 }
@@ -205,7 +224,10 @@ func (m *Model) broadcast(msg tea.Msg) tea.Cmd {
 }
 
 func (m *Model) resize(width, height int) tea.Cmd {
-	m.width, m.height = width, height
+	if m.sized && m.tooSmall() { // whatever is open has not been seen
+		m.input.restrict(onlyText)
+	}
+	m.width, m.height, m.sized = width, height, true
 	if m.dialog != nil {
 		m.dialog.Resize(m.dialogRoom())
 	}

@@ -27,7 +27,7 @@ func (m *Model) listProfiles() tea.Cmd {
 func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 	m.warn(listed.warnings)
 	if len(listed.profiles) == 1 {
-		return views.Notify("This is the only profile; `cairn profile import` adds one")
+		return views.Send(views.Notice{Text: "This is the only profile; `cairn profile import` adds one", OfKey: true})
 	}
 	var choices []views.Choice
 	for _, p := range listed.profiles {

@@ -24,16 +24,18 @@ func (m *Model) View() string {
 	switch {
 	case m.width == 0:
 		return ""
-	case m.width < minWidth || m.height < minHeight:
+	case m.tooSmall():
 		return ansi.Truncate(fmt.Sprintf("Needs %dx%d", minWidth, minHeight), m.width, "")
 	}
 	body := strings.Split(m.current().View(), "\n")
-	if m.dialog != nil {
+	if m.dialog != nil && !m.questionWaits() {
 		body = views.Overlay(m.env.Theme, body, m.dialog.Box(), m.width)
 	}
 	footer := m.footer()
 	return m.tabBar() + "\n" + strings.Join(append(shorten(body, len(footer)-1), footer...), "\n")
 }
+
+func (m *Model) tooSmall() bool { return m.width < minWidth || m.height < minHeight }
 
 // shorten takes n lines off a tab, to make room for a long status. A frame keeps its lower border.
 func shorten(body []string, n int) []string {
@@ -124,6 +126,8 @@ func (m *Model) status() []string {
 	notice, failure := m.notice.Text, cmp.Or(m.homeless, m.failure)
 	if len(m.waits) > 0 {
 		notice = m.waits[0].Notice
+	} else if w := m.input.work; w != nil && w.overdue && len(m.input.held) > 0 && m.dialog == nil {
+		notice = "Working; your keys are waiting, and esc drops them"
 	}
 	if notice == "" && failure == nil {
 		return nil

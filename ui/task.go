@@ -37,5 +37,8 @@ func (m *Model) endTask(done taskDone) tea.Cmd {
 	if m.dialog == views.Dialog(done.dialog) {
 		m.dialog = nil
 	}
+	if w := m.input.work; w != nil && w.overdue { // keys pressed at a progress bar were not meant for its result
+		m.input.restrict(onlyText)
+	}
 	return views.Send(done.result)
 }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -44,6 +45,7 @@ func (m *Model) endWait(over *lockwait.Wait) {
 func (m *Model) remind() tea.Cmd {
 	home := m.env.Home
 	return func() tea.Msg {
+		rescue.Expire(home, time.Now()) // the files' times are the system's
 		if text := rescue.Reminder(home); text != "" {
 			return reminder(text)
 		}

@@ -17,6 +17,8 @@ type Action struct {
 	Run   func() tea.Cmd
 	Quiet bool   // left out of the footer
 	Why   string // if set, the action cannot work now, and its key says this instead
+
+	writes bool
 }
 
 // Key returns a binding whose first key is the one shown, beside a label of a word or two.
@@ -36,8 +38,12 @@ func (a Action) Unless(blocked bool, why string) Action {
 	return a
 }
 
-// Writes returns a, disabled if the home is read-only.
+// Writing reports whether the action was marked by [Action.Writes].
+func (a Action) Writing() bool { return a.writes }
+
+// Writes marks a as one that changes the home, and returns it disabled if the home is read-only.
 func (a Action) Writes(home store.Home) Action {
+	a.writes = true
 	return a.Unless(home.ReadOnly, "cairn was started with --read-only; start it without to make changes")
 }
 

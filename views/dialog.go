@@ -23,7 +23,19 @@ type Dialog interface {
 	Box() []string
 	// Hints describes its keys, for the footer.
 	Hints() []Action
+	// Takes says what its keys are, which decides what becomes of those that were typed ahead.
+	Takes() Input
 }
+
+// Input is the kind of keys that a [Dialog] takes.
+type Input int
+
+// The kinds of input.
+const (
+	Answer Input = iota // a key decides something, so none counts that came before the dialog was drawn
+	Text                // keys are typed into a field
+	Browse              // keys only scroll or close it
+)
 
 // question is a text, which may scroll, and the answers to it.
 type question struct {
@@ -83,6 +95,13 @@ func (q *question) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 	}
 }
 
+func (q *question) Takes() Input {
+	if len(q.answers) == 1 { // only the way out
+		return Browse
+	}
+	return Answer
+}
+
 func (q *question) Box() []string {
 	pane := q.pager.Pane(q.title)
 	pane.Lines = append(append(pane.Lines, ""), q.answerLines()...)
@@ -103,6 +122,9 @@ type prompt struct {
 	field  *widget.Field
 	submit func(string) tea.Cmd
 	width  int
+
+	initial string
+	secret  bool
 }
 
 // Prompt returns a dialog that asks for a line of text, starting from value.
@@ -110,8 +132,22 @@ func Prompt(theme *themes.Theme, title, placeholder, value string, submit func(s
 	field := widget.NewField(theme, "› ", placeholder)
 	field.Focus(true)
 	field.Set(value)
-	return &prompt{theme: theme, title: themes.Line(title), field: field, submit: submit}
+	return &prompt{theme: theme, title: themes.Line(title), field: field, submit: submit, initial: field.Value()}
 }
+
+// SecretPrompt is a [Prompt] whose text is never rescued to a file.
+func SecretPrompt(theme *themes.Theme, title, placeholder, value string, submit func(string) tea.Cmd) Dialog {
+	p := Prompt(theme, title, placeholder, value, submit).(*prompt)
+	p.secret = true
+	return p
+}
+
+func (p *prompt) Takes() Input { return Text }
+
+// Unsaved implements [Drafter].
+func (p *prompt) Unsaved() bool { return !p.secret && p.Draft() != "" && p.Draft() != p.initial }
+
+func (p *prompt) Draft() string { return p.field.Value() }
 
 func (p *prompt) Resize(width, _ int) { p.width = min(width, maxDialogWidth) }
 

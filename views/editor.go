@@ -28,6 +28,9 @@ func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd
 			if err != nil {
 				return Failure{abandon(file, text, err)}
 			}
+			if warning := file.StillOpen(edited); warning != nil {
+				return Failure{warning}
+			}
 			defer file.Remove()
 			return done(edited)
 		})()

@@ -73,6 +73,8 @@ func (p *picker) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 	return nil, false
 }
 
+func (p *picker) Takes() Input { return Text }
+
 func (p *picker) Box() []string {
 	rows := p.list.Lines(func(i int, selected bool) []string {
 		match := p.matches[i]

@@ -86,5 +86,8 @@ func (r *Running) Box() []string {
 	return widget.Box(r.theme, widget.Pane{Title: r.title, Lines: widget.Indent(" ", lines)}, r.width)
 }
 
+// Takes implements [Dialog].
+func (r *Running) Takes() Input { return Browse }
+
 // Hints implements [Dialog].
 func (r *Running) Hints() []Action { return []Action{{Key: Key("cancel", "esc")}} }

@@ -67,6 +67,7 @@ func editCopy[T any](out *output.Printer, name, text string, save func(string) (
 		return saved, err
 	}
 	edited, err := draft.Result(runEditor(out, draft))
+	stillOpen := draft.StillOpen(edited)
 	if err == nil {
 		err = rescue.Do(func() (err error) {
 			saved, err = save(edited)
@@ -77,7 +78,11 @@ func editCopy[T any](out *output.Printer, name, text string, save func(string) (
 		failure := store.Explain(err)
 		return saved, failure.Hintf("your draft is kept in %s; %s", draft.Path, failure.Hint)
 	}
-	draft.Remove()
+	if stillOpen != nil {
+		out.Warn(stillOpen.Message + "; " + stillOpen.Hint)
+	} else {
+		draft.Remove()
+	}
 	return saved, err
 }
 

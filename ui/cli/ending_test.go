@@ -179,6 +179,16 @@ func TestASignalRestoresTheTerminalAndKeepsTheDraft(t *testing.T) {
 	}
 }
 
+func TestAHangUpKeepsTheLineInAPrompt(t *testing.T) {
+	run := deskWith(t, "cairn").start("--theme", "dark")
+	run.expect("Uses vim")
+	run.press("]]]a" + draftText)
+	run.expect("› " + draftText)
+	run.must(run.cmd.Process.Signal(syscall.SIGHUP))
+	run.endsRestored()
+	run.keptTheDraft()
+}
+
 func TestADraftThatFitsNoDiskIsPrinted(t *testing.T) {
 	run := deskWith(t, "cairn-on-a-full-disk").drafting()
 	run.press("\x13") // ctrl+s

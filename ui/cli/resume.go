@@ -24,8 +24,9 @@ const (
 )
 
 type resumeFlags struct {
-	ref  string // the value of --resume or --continue
-	exec bool
+	ref   string // the value of --resume or --continue
+	exec  bool
+	force bool
 }
 
 func (r *root) defineResumeFlags() {
@@ -33,6 +34,7 @@ func (r *root) defineResumeFlags() {
 	flags.StringVarP(&r.resume.ref, "resume", "r", "", "recap conversation `ID|TITLE`, and offer to continue")
 	flags.StringVarP(&r.resume.ref, "continue", "c", "", "as --resume, for `[TITLE]` or else the latest one")
 	flags.BoolVar(&r.resume.exec, "exec", false, "after the recap, start the agent without asking")
+	flags.BoolVar(&r.resume.force, "force", false, "resume a conversation even if it is open in a running agent")
 	r.cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 }
 
@@ -142,6 +144,10 @@ func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sess
 	if r.out.JSON && drift.Changed > 0 { // a person reads it under the recap
 		r.out.Warn(drift.Warning())
 	}
+	open := summary.Session.Open.Warning()
+	if r.out.JSON && open != "" {
+		r.out.Warn(open)
+	}
 	if result.Command, err = agent.Args(session); err != nil {
 		result.Command = []string{}
 		if r.out.JSON { // a person hears of it on trying to continue
@@ -153,7 +159,8 @@ func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sess
 		width = r.out.Width()
 	}
 	return r.out.Styled(result, func() string {
-		return recap.Render(r.out.Theme(), summary, width, time.Now()) + recap.Caution(r.out.Theme(), drift.Warning(), width)
+		theme := r.out.Theme()
+		return recap.Render(theme, summary, width, time.Now()) + recap.Caution(theme, drift.Warning(), width) + recap.Caution(theme, open, width)
 	})
 }
 
@@ -170,6 +177,9 @@ func (r *root) nextStep(ctx context.Context, agent handoff.Agent, session sessio
 			return r.openInterface(ctx, views.Goto{Tab: views.Sessions, Ref: session.ID})
 		}
 	}
+	if obstacle == nil {
+		obstacle = r.confirmIfOpen(ctx, session)
+	}
 	// The store is closed first, so that the agent has it to itself.
 	if err := cmp.Or(obstacle, ctx.Err(), r.app.Close()); err != nil {
 		return err
@@ -180,4 +190,23 @@ func (r *root) nextStep(ctx context.Context, agent handoff.Agent, session sessio
 		return err
 	}
 	return exitStatus(status)
+}
+
+// confirmIfOpen returns nil if the session may be handed to an agent. It looks again, since the recap
+// may have been on the screen for a long time. With nobody to ask, only a session known to be open is refused.
+func (r *root) confirmIfOpen(ctx context.Context, session sessions.Session) error {
+	open, err := r.app.Sessions().OpenState(ctx, session.ID)
+	switch {
+	case err != nil || r.resume.force || open == sessions.OpenNo:
+		return err
+	case r.out.Interactive():
+		yes, err := r.inline().Confirm(ctx, "Resume it here too?", open.Warning()+".", "resume anyway")
+		if !yes {
+			return cmp.Or[error](err, exitStatus(statusFailed))
+		}
+	case open == sessions.OpenYes:
+		return store.Errorf(store.InUse, "%q is open in a running agent", session.Name()).
+			Hintf("continue it there, or add --force to start a second agent on it")
+	}
+	return nil
 }

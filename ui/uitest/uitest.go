@@ -40,6 +40,7 @@ type Screen struct {
 	model         *ui.Model
 	width, height int
 	timers        []tea.Msg
+	inputTimers   []tea.Msg
 	held          []tea.Cmd
 	holding       bool
 }
@@ -55,7 +56,13 @@ func Start(t T, opts ui.Options) *Screen {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	opts.After = func(_ time.Duration, msg tea.Msg) tea.Cmd { return func() tea.Msg { return timer{msg} } }
+	opts.After = func(_ time.Duration, msg tea.Msg) tea.Cmd {
+		if _, ok := msg.(ui.InputTimer); ok {
+			s.inputTimers = append(s.inputTimers, msg)
+			return nil
+		}
+		return func() tea.Msg { return timer{msg} }
+	}
 	opts.Exec = func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd { return func() tea.Msg { return done(cmd.Run()) } }
 	opts.Copy = func(text string) error {
 		s.Clipboard = text
@@ -71,13 +78,33 @@ func Start(t T, opts ui.Options) *Screen {
 	return s.Resize(Sizes[0][0], Sizes[0][1])
 }
 
-// Send delivers a message, and does all the work that follows from it.
-func (s *Screen) Send(msg tea.Msg) *Screen {
+// Send delivers messages together, as keys come in one write, and then does all the work that
+// follows from them. What comes next comes after a pause.
+func (s *Screen) Send(msgs ...tea.Msg) *Screen {
 	s.t.Helper()
-	_, cmd := s.model.Update(msg)
-	s.check()
-	s.run(cmd)
+	s.deliver(msgs...)
+	s.pause()
 	return s
+}
+
+func (s *Screen) deliver(msgs ...tea.Msg) {
+	s.t.Helper()
+	var cmds []tea.Cmd
+	for _, msg := range msgs {
+		_, cmd := s.model.Update(msg)
+		s.check()
+		cmds = append(cmds, cmd)
+	}
+	s.run(tea.Batch(cmds...))
+}
+
+func (s *Screen) pause() {
+	s.t.Helper()
+	for len(s.inputTimers) > 0 {
+		due := s.inputTimers
+		s.inputTimers = nil
+		s.deliver(due...)
+	}
 }
 
 func (s *Screen) run(cmd tea.Cmd) {
@@ -100,7 +127,7 @@ func (s *Screen) run(cmd tea.Cmd) {
 	case tea.QuitMsg:
 		s.Quit = true
 	default:
-		s.Send(msg)
+		s.deliver(msg)
 	}
 }
 
@@ -110,7 +137,10 @@ func (s *Screen) Hold(act func()) (release func()) {
 	act()
 	held := s.held
 	s.holding, s.held = false, nil
-	return func() { s.run(tea.Batch(held...)) }
+	return func() {
+		s.run(tea.Batch(held...))
+		s.pause()
+	}
 }
 
 // Wait lets the timers that have been set run out.
@@ -138,6 +168,16 @@ func (s *Screen) Press(keys ...string) *Screen {
 		s.Send(keyNamed(name))
 	}
 	return s
+}
+
+// Burst is [Screen.Press] for keys that arrive in one write. A name that is no key's is a run of letters.
+func (s *Screen) Burst(keys ...string) *Screen {
+	s.t.Helper()
+	msgs := make([]tea.Msg, len(keys))
+	for i, name := range keys {
+		msgs[i] = keyNamed(name)
+	}
+	return s.Send(msgs...)
 }
 
 // Type types text a character at a time.

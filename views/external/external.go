@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/editor"
 
@@ -17,15 +18,24 @@ import (
 // which would write them without the lock and leave swap files beside them.
 type Copy struct {
 	Path string
+
+	text string
+	made time.Time
 }
+
+// DirPrefix begins the name of a copy's folder, in the temporary folder.
+const DirPrefix = "cairn-edit-"
+
+// launchTime is how long an editor may take to hand a file to a window of its own and return.
+const launchTime = 2 * time.Second
 
 // NewCopy writes text to a file called name, in a new folder that only this user can enter.
 func NewCopy(name, text string) (Copy, error) {
-	dir, err := os.MkdirTemp("", "cairn-edit-")
+	dir, err := os.MkdirTemp("", DirPrefix)
 	if err != nil {
 		return Copy{}, err
 	}
-	c := Copy{filepath.Join(dir, filepath.Base(name))}
+	c := Copy{Path: filepath.Join(dir, filepath.Base(name)), text: text, made: time.Now()}
 	if err := os.WriteFile(c.Path, []byte(text), 0o600); err != nil {
 		c.Remove()
 		return Copy{}, err
@@ -58,6 +68,16 @@ func (c Copy) Result(ran error) (string, error) {
 	}
 	text, err := store.ReadText(c.Path)
 	return text.Text, err
+}
+
+// StillOpen returns a warning if the editor has returned at once with the text unchanged, as one that
+// does not wait for its window does. The copy must then stay, since the person may yet save to it.
+func (c Copy) StillOpen(edited string) *store.Error {
+	if edited != c.text || time.Since(c.made) > launchTime {
+		return nil
+	}
+	return store.Errorf(store.Unavailable, "the editor returned at once, with nothing changed").
+		Hintf("if it is still open, what you save stays in %s; set $EDITOR to one that waits, such as \"code --wait\"", c.Path)
 }
 
 // Remove deletes the copy, and anything that the editor left beside it.

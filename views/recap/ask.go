@@ -50,6 +50,12 @@ func (t Terminal) Next(ctx context.Context, agent string, obstacle error) (Step,
 	return step, err
 }
 
+// Confirm asks a question, and reports whether the answer was y. Keys that were typed ahead do not answer it.
+func (t Terminal) Confirm(ctx context.Context, title, text, verb string) (yes bool, err error) {
+	err = t.show(ctx, views.Confirm(t.Theme, title, text, verb, func() tea.Cmd { yes = true; return nil }))
+	return yes, err
+}
+
 // Pick lets the person choose among sessions by fuzzy matching, starting from query. It returns the
 // id of the one chosen, or "" if they cancel.
 func (t Terminal) Pick(ctx context.Context, title, query string, among []sessions.Session, now time.Time) (string, error) {
@@ -103,9 +109,20 @@ type inline struct {
 	dialog        views.Dialog
 	width         int
 	sized, closed bool
+	waiting       bool // a question is neither drawn nor answered until the keys typed ahead have been read
 }
 
-func (m *inline) Init() tea.Cmd { return nil }
+// typeAheadTime is long enough to read the keys that are waiting in the terminal.
+const typeAheadTime = 50 * time.Millisecond
+
+type typeAheadRead struct{}
+
+func (m *inline) Init() tea.Cmd {
+	if m.waiting = m.dialog.Takes() == views.Answer; !m.waiting {
+		return nil
+	}
+	return tea.Tick(typeAheadTime, func(time.Time) tea.Msg { return typeAheadRead{} })
+}
 
 func (m *inline) resize(width, height int) {
 	m.width = width
@@ -118,8 +135,10 @@ func (m *inline) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if m.sized = true; msg.Width > 0 {
 			m.resize(msg.Width, msg.Height)
 		}
+	case typeAheadRead:
+		m.waiting = false
 	case tea.KeyMsg:
-		if m.closed {
+		if m.closed || m.waiting && msg.Type != tea.KeyCtrlC {
 			break
 		}
 		if _, done := m.dialog.Key(msg); done || msg.Type == tea.KeyCtrlC {
@@ -131,7 +150,7 @@ func (m *inline) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *inline) View() string {
-	if m.closed || !m.sized {
+	if m.closed || m.waiting || !m.sized {
 		return ""
 	}
 	return strings.Join(append(m.dialog.Box(), " "+views.Hints(m.theme, m.dialog.Hints(), m.width-1)), "\n")
@@ -146,6 +165,9 @@ type offer struct {
 }
 
 func (o *offer) Resize(width, _ int) { o.width = width }
+
+// Takes lets enter be typed ahead, since continuing destroys nothing.
+func (o *offer) Takes() views.Input { return views.Browse }
 
 func (o *offer) Hints() []views.Action { return o.actions }
 

@@ -1,6 +1,8 @@
 package sessionstab
 
 import (
+	"strings"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search/prompt"
@@ -8,20 +10,26 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// resume continues the selected session in the agent. It asks first if the session holds memory that
-// has since been corrected or removed, for the agent will go on believing it.
+// resume continues the selected session in the agent. It asks first if the session is open in another,
+// or holds memory that has since been corrected or removed, for the agent will go on believing it.
+// If the store is at fault, resuming reports it.
 func (t *tab) resume() tea.Cmd {
 	row, _ := t.selected()
 	env, db, resume := t.env, t.db, views.Resume{SessionID: row.Session.ID}
+	run := func() tea.Cmd { return views.Send(resume) }
 	return func() tea.Msg {
-		drift, err := prompt.MemoryDrift(env.Ctx, env.Home, db, resume.SessionID)
-		if err != nil || drift.Stale == 0 { // if the store is at fault, resuming reports it
+		var stale string
+		if drift, err := prompt.MemoryDrift(env.Ctx, env.Home, db, resume.SessionID); err == nil && drift.Stale > 0 {
+			stale = drift.Warning() + ". A new session gets memory as it is now."
+		}
+		latest, _ := db.Resolve(env.Ctx, resume.SessionID)
+		if open, _ := db.OpenState(env.Ctx, latest.ID); open.Warning() != "" {
+			return views.Confirm(env.Theme, "Resume it here too?", strings.TrimSpace(open.Warning()+".\n\n"+stale), "resume anyway", run)
+		}
+		if stale == "" {
 			return resume
 		}
-		body := func(width int) []string {
-			return widget.Renderer{Theme: env.Theme, Width: width}.Text(drift.Warning() + ". A new session gets memory as it is now.")
-		}
-		return views.Ask(env.Theme, "Resume with its old memory?", body,
-			views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: func() tea.Cmd { return views.Send(resume) }})
+		body := func(width int) []string { return widget.Renderer{Theme: env.Theme, Width: width}.Text(stale) }
+		return views.Ask(env.Theme, "Resume with its old memory?", body, views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: run})
 	}
 }

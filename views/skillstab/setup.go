@@ -59,6 +59,10 @@ type secretDialog struct {
 	width   int
 }
 
+var _ views.Dialog = (*secretDialog)(nil)
+
+func (d *secretDialog) Takes() views.Input { return views.Text }
+
 func (d *secretDialog) Resize(width, _ int) { d.width = min(width, secretDialogWidth) }
 
 func (d *secretDialog) Key(msg tea.KeyMsg) (tea.Cmd, bool) {

@@ -30,7 +30,8 @@ func Explain(caught *panics.Error) *store.Error {
 	failure := store.Errorf(store.Unavailable, "a bug in cairn stopped it: %.200s", summary)
 	build, _ := debug.ReadBuildInfo() // every Go binary has one
 	details := fmt.Sprintf("%v\n\n%s\ncairn %s, %s, %s/%s\n", caught, caught.Stack, build.Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	path, err := keep(os.TempDir(), "cairn-panic-*.txt", details)
+	expireTemporary(time.Now())
+	path, err := keep(os.TempDir(), panicPrefix+"*.txt", details)
 	if err != nil {
 		return failure.Hintf("please report it with these details:\n%s", details)
 	}
@@ -46,7 +47,7 @@ func Draft(home store.Home, lasting bool, text string) string {
 		dirs = []string{draftsDir(home), os.TempDir()}
 	}
 	for _, dir := range dirs {
-		if path, err := keep(dir, "cairn-draft-"+time.Now().Format("20060102-150405")+"-*.md", text); err == nil {
+		if path, err := keep(dir, draftPrefix+time.Now().Format("20060102-150405")+"-*.md", text); err == nil {
 			return "your draft is kept in " + path
 		}
 	}
@@ -60,9 +61,9 @@ func Reminder(home store.Home) string {
 	case 0:
 		return ""
 	case 1:
-		return "An unsaved draft is kept in " + filepath.Join(draftsDir(home), kept[0].Name()) + "; delete it when you are done with it"
+		return "An unsaved draft is kept in " + filepath.Join(draftsDir(home), kept[0].Name()) + " for 30 days"
 	default:
-		return fmt.Sprintf("%d unsaved drafts are kept in %s; delete them when you are done with them", len(kept), draftsDir(home))
+		return fmt.Sprintf("%d unsaved drafts are kept in %s, each for 30 days", len(kept), draftsDir(home))
 	}
 }
 

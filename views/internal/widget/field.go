@@ -24,7 +24,6 @@ func NewField(theme *themes.Theme, prompt, placeholder string) *Field {
 	input := textinput.New()
 	input.Cursor.SetMode(cursor.CursorStatic)
 	input.KeyMap.Paste.SetEnabled(false) // the terminal pastes
-	input.CharLimit = 2048
 	return &Field{Prompt: prompt, Placeholder: placeholder, theme: theme, input: input}
 }
 
