@@ -19,7 +19,7 @@ func (db *DB) hermesDelete() ([]string, error) {
 	program, err := exec.LookPath("hermes")
 	if err != nil {
 		return nil, store.Errorf(store.Unsupported, "only Hermes can delete a chat that its gateway owns, and hermes is not on your PATH").
-			Hintf("add it to PATH, or run `hermes sessions delete ID` where Hermes is installed")
+			Hintf("add it to PATH, or run cairn where Hermes is installed")
 	}
 	profile, err := db.home.ProfileFlag()
 	if profile == "" {

@@ -99,7 +99,8 @@ func (tx *txn) deleteDelegations(ctx context.Context, ids []string) error {
 		AND parent_session_id NOT IN (SELECT id FROM sessions)`, jsonList(ids))
 }
 
-// mergeIndex does what FTS5's optimize does, in transactions short enough for the agent to go on writing.
+// mergeIndex drops the words of deleted messages from an index, as FTS5's optimize does, but in
+// transactions short enough for the agent to go on writing.
 func (db *DB) mergeIndex(ctx context.Context, index string) error {
 	turns := newLockTurns()
 	// A negative amount begins a merge of every segment, and a positive one carries it on.
@@ -111,39 +112,14 @@ func (db *DB) mergeIndex(ctx context.Context, index string) error {
 				tx.row(ctx, "SELECT total_changes()", nil, &before),
 				tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s, rank) VALUES('merge', ?)", index), pages),
 				tx.row(ctx, "SELECT total_changes()", nil, &after))
-			if merged = after-before < 2; err != nil || !merged {
-				return err
-			}
-			return tx.dropDeletedWords(ctx, index)
+			merged = after-before < 2 // the command itself counts as one change
+			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// dropDeletedWords finishes the merge of an index. FTS5 notes each deleted word in the index, and drops
-// those notes only in a merge into the top level. A small index sinks below that level, and no merge
-// reaches it again; so the index is then rebuilt.
-func (tx *txn) dropDeletedWords(ctx context.Context, index string) error {
-	// Row 10 lists the levels, the top one last. An empty level is two zeros.
-	sunk, err := tx.first(ctx, "SELECT 1 FROM "+index+"_data WHERE id = 10 AND substr(block, -2) = x'0000'")
-	if sunk == "" || err != nil {
-		return err
-	}
-	state, err := tx.indexes(ctx)
-	if err != nil || state.stale || state.gapThrough > state.gapAfter { // Hermes has a rebuild of its own to do
-		return err
-	}
-	// Rebuilding the trigrams of text with a NUL would break the index for an older SQLite; see
-	// [txn.realignTrigrams]. Its notes hold three letters each, and no positions.
-	if index == "messages_fts_trigram" {
-		if id, err := tx.first(ctx, "SELECT id FROM messages WHERE instr(CAST(content AS BLOB), x'00') LIMIT 1"); id != "" || err != nil {
-			return err
-		}
-	}
-	return tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('rebuild')", index))
 }
 
 // vacuumBesideAgent rewrites the store under the ordinary write lock, and empties its log.

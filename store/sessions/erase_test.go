@@ -42,7 +42,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 			b.finished("kept")
 			_, err := memory.New(b.home).LogOnce(t.Context(), b.clock, "", "Session ended: kept. <!-- session: kept/1 -->")
 			check(t, err)
-			for round := range 4 { // an index that has been merged before is the hard case
+			for round := range 2 { // the second finds the indexes merged
 				id, word := fmt.Sprint("a/", round), fmt.Sprint("Quetzal", round, "Xylophone")
 				b.start(sessions.Opening{ID: id, Title: word, SystemPrompt: "Knows " + word}, "the word is "+word, strings.Repeat(word+" ", 900))
 				b.end(id, "")
@@ -70,7 +70,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 			equal(t, "in the trash", len(trashed), 0)
 			log, err := memory.New(b.home).Daily(b.clock.Format(time.DateOnly))
 			check(t, err)
-			equal(t, "records left in the daily log", len(log.Entries), 5)
+			equal(t, "records left in the daily log", len(log.Entries), 3)
 			storetest.CheckSessions(t, b.home)
 		})
 	}

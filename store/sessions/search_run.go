@@ -36,8 +36,9 @@ type search struct {
 	narrowed bool
 	examined int // how many ids have been looked up
 
-	segments map[string]segment // the sessions in which hits were met
-	cache    *sync.Map          // from a session's id to its cachedCopies, shared with other searches
+	segments map[string]segment        // the sessions in which hits were met
+	copies   map[string]map[int64]bool // by the latest segment; see [search.conversationCopies]
+	cache    *sync.Map                 // from a session's id to its cachedCopies, shared with other searches
 }
 
 // search checks q, and calls fn to carry it out, unless there is no store yet.
@@ -46,7 +47,7 @@ func (db *DB) search(ctx context.Context, q Query, fn func(*search) error) error
 		return err
 	}
 	return db.read(ctx, func(tx *txn) (err error) {
-		s := &search{tx: tx, q: q, segments: map[string]segment{}, cache: &db.copies}
+		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]bool{}, cache: &db.copies}
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
 		if s.ix, err = tx.indexes(ctx); err != nil {
 			return err

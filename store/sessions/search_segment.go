@@ -72,7 +72,20 @@ func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool,
 	if cached, ok := entry.(cachedCopies); ok && cached.state == state {
 		return cached.copies, nil
 	}
-	chain, err := s.tx.chain(ctx, id)
+	copies, err := s.conversationCopies(ctx, id)
+	if err == nil {
+		s.cache.Store(id, cachedCopies{state, copies})
+	}
+	return copies, err
+}
+
+// conversationCopies returns the copies in the whole of id's conversation, which it reads once in a search.
+func (s *search) conversationCopies(ctx context.Context, id string) (map[int64]bool, error) {
+	tip, err := s.tx.tip(ctx, id)
+	if copies, known := s.copies[tip]; known || err != nil {
+		return copies, err
+	}
+	chain, err := s.tx.ancestry(ctx, tip)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +97,6 @@ func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool,
 	for id := range outline.originals {
 		copies[id] = true
 	}
-	s.cache.Store(id, cachedCopies{state, copies})
+	s.copies[tip] = copies
 	return copies, nil
 }

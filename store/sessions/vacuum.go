@@ -61,13 +61,7 @@ func (s *Saving) rewrite(ctx context.Context, conn *sql.Conn, indexes []string, 
 	steps := len(indexes) + 1
 	for i, index := range indexes {
 		progress.Report(i, steps, "merging the search indexes")
-		err := new(file).transact(ctx, conn, func(tx *txn) error {
-			if err := tx.exec(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('optimize')", index)); err != nil {
-				return err
-			}
-			return tx.dropDeletedWords(ctx, index)
-		})
-		if err != nil {
+		if _, err := conn.ExecContext(ctx, fmt.Sprintf("INSERT INTO %[1]s(%[1]s) VALUES('optimize')", index)); err != nil {
 			return err
 		}
 	}
