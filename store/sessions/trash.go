@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -26,19 +25,20 @@ type Trash struct {
 type Trashed struct {
 	ID           string `json:"id"`
 	Title        string `json:"title"`
+	Name         string `json:"name"`         // see [Session.Name]
 	Conversation string `json:"conversation"` // shared by the sessions that were deleted as one, and come back as one
 	Messages     int    `json:"messages"`
 	DeletedAt    Time   `json:"deleted_at"`
 	ExpiresAt    Time   `json:"expires_at"`
 }
 
-// Conversations returns one entry for each conversation: its first session, with the first title and
-// all the messages of those deleted with it.
+// Conversations returns one entry for each conversation: its first session, with the messages of all
+// those deleted with it.
 func (t Trash) Conversations() []Trashed {
 	var list []Trashed
 	for _, s := range t.Sessions {
 		if last := len(list) - 1; last >= 0 && list[last].Conversation == s.Conversation {
-			list[last].Title, list[last].Messages = cmp.Or(list[last].Title, s.Title), list[last].Messages+s.Messages
+			list[last].Messages += s.Messages
 		} else {
 			list = append(list, s)
 		}
@@ -49,7 +49,7 @@ func (t Trash) Conversations() []Trashed {
 func (f trashFile) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, TrashDays) }
 
 func (f trashFile) trashed(s trashedSession) Trashed {
-	return Trashed{s.ID, s.Title, s.Conversation, s.Messages, Time{f.deletedAt}, Time{f.expiresAt()}}
+	return Trashed{s.ID, s.Title, s.Name, s.Conversation, s.Messages, Time{f.deletedAt}, Time{f.expiresAt()}}
 }
 
 // Trash lists the sessions in the trash, after deleting those that have expired. It leaves out a

@@ -45,6 +45,7 @@ type trashHeader struct {
 type trashedSession struct {
 	ID           string `json:"id"`
 	Title        string `json:"title"`
+	Name         string `json:"name"`         // see [Session.Name]
 	Conversation string `json:"conversation"` // the id of the first session of those that were deleted as one
 	Messages     int    `json:"messages"`
 	Masked       int    `json:"masked,omitempty"` // how many of them hold a mask
@@ -98,22 +99,21 @@ func (db *DB) saveToTrash(ctx context.Context, tx *txn, units [][]string, now ti
 
 // describe adds those sessions of a unit that exist.
 func (h *trashHeader) describe(ctx context.Context, tx *txn, unit []string) error {
+	list, err := tx.sessions(ctx, unit...)
+	if err != nil {
+		return err
+	}
 	inUnit := idSet(unit)
-	for _, id := range unit {
-		s := trashedSession{Conversation: unit[0]}
-		var parent text
-		err := tx.row(ctx, `SELECT s.id, {s.title}, {s.parent_session_id}, count(m.id),
-				count(nullif(instr(concat(m.content, {m.tool_calls}), ?2), 0))
-			FROM sessions s LEFT JOIN messages m ON m.session_id = s.id WHERE s.id = ?1 GROUP BY s.id`,
-			[]any{id, guard.Mask}, &s.ID, (*text)(&s.Title), &parent, &s.Messages, &s.Masked)
+	for _, session := range list {
+		id := session.ID
+		s := trashedSession{ID: id, Title: session.Title, Name: session.Name(), Conversation: unit[0]}
+		err := tx.row(ctx, `SELECT count(*), count(nullif(instr(concat(m.content, {m.tool_calls}), ?), 0))
+			FROM messages m WHERE m.session_id = ?`, []any{guard.Mask, id}, &s.Messages, &s.Masked)
 		if err != nil {
 			return err
 		}
-		if s.ID == "" {
-			continue
-		}
-		if h.Sessions = append(h.Sessions, s); parent != "" && !inUnit[string(parent)] {
-			h.Links[id] = string(parent)
+		if h.Sessions = append(h.Sessions, s); session.ParentID != "" && !inUnit[session.ParentID] {
+			h.Links[id] = session.ParentID
 		}
 		children, err := tx.texts(ctx, "SELECT s.id FROM sessions s WHERE {s.parent_session_id} = ?", id)
 		if err != nil {

@@ -47,6 +47,16 @@ func TestTheTrashIsPrivateAndExpires(t *testing.T) {
 	equal(t, "files", b.trashFiles(), nil)
 }
 
+func TestTheTrashNamesAnUntitledConversationByItsFirstWords(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"}, "where is the key?")
+	b.remove("a")
+	trash, err := b.Trash(t.Context(), time.Now())
+	check(t, err)
+	equal(t, "name", trash.Sessions[0].Name, "where is the key?")
+}
+
 func TestRestoringOneOfAPruneLeavesTheOthersAndBringsBackItsFiles(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
@@ -75,6 +85,9 @@ func TestRestoringOneOfAPruneLeavesTheOthersAndBringsBackItsFiles(t *testing.T) 
 	_, err = b.EraseTrashHolding(t.Context(), "the beetle")
 	check(t, err)
 	equal(t, "left after erasing", b.inTrash(time.Now()), []string{"bee"})
+	for _, name := range []string{"state.db", "state.db-wal"} {
+		equal(t, "beetles in "+name, strings.Count(storetest.Read(t, b.home.Path(name)), "beetle"), 0)
+	}
 	emptied, err := b.EmptyTrash(t.Context(), nil)
 	check(t, err)
 	equal(t, "emptied", emptied.Deleted, []string{"bee"})

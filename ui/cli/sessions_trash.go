@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -65,11 +64,12 @@ func writeTrash(w io.Writer, out *output.Printer, trash sessions.Trash) {
 	fmt.Fprintln(table, "ID\tDELETED\tKEPT UNTIL\tMESSAGES\tTITLE")
 	for _, c := range conversations {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", themes.Line(c.ID), c.DeletedAt.Local().Format("2006-01-02 15:04"),
-			c.ExpiresAt.Local().Format(time.DateOnly), c.Messages, themes.Line(cmp.Or(c.Title, "(untitled)")))
+			c.ExpiresAt.Local().Format(time.DateOnly), c.Messages, themes.Line(c.Name))
 	}
 	_ = table.Flush() // the printer reports a failed write
 	fmt.Fprintf(w, "\n%s, %s. %s brings one back.\n",
-		english.Plural(len(conversations), "conversation", ""), humanize.Bytes(uint64(max(trash.Bytes, 0))), out.NextStep("`cairn sessions restore ID`"))
+		english.Plural(len(conversations), "conversation", ""), humanize.IBytes(uint64(max(trash.Bytes, 0))),
+		out.NextStep("`cairn sessions restore ID`"))
 }
 
 func sessionsRestore(a *app.App, out *output.Printer) *cobra.Command {

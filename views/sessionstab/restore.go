@@ -1,7 +1,6 @@
 package sessionstab
 
 import (
-	"cmp"
 	"context"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -36,7 +35,7 @@ func (t *tab) pickFromTrash() tea.Cmd {
 		var choices []views.Choice
 		for _, c := range trash.Conversations() {
 			choices = append(choices, views.Choice{
-				Label:  themes.Line(cmp.Or(c.Title, c.ID)),
+				Label:  themes.Line(c.Name),
 				Detail: widget.Dotted(widget.Count(c.Messages, "message", "messages"), "deleted "+widget.Age(c.DeletedAt.Time, t.env.Now())),
 				Run:    func(string) tea.Cmd { return t.restore(c.ID) },
 			})
