@@ -80,7 +80,7 @@ func errorMessage(body []byte) string {
 // quote makes a server's words fit for an error: one short line, without the key, which some echo.
 func (c *Client) quote(text string) string {
 	if c.Key != "" {
-		text = strings.ReplaceAll(text, c.Key, "[REDACTED]")
+		text = strings.ReplaceAll(text, c.Key, guard.Mask)
 	}
 	line := []rune(strings.Join(strings.Fields(guard.Redact(text)), " "))
 	if len(line) > longestQuote {

@@ -16,7 +16,7 @@ func afterADeletion(t *testing.T) (screen *uitest.Screen, path string) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim\n§\nLikes tea"})
 	screen, path = uitest.Start(t, ui.Options{Home: home}), home.Path("memories/MEMORY.md")
 	storetest.Write(t, path, "Uses vim\n§\nPIN is 4471")
-	return screen.Send(views.Changed{Tab: views.Memory}).Press("H").Shows("2 changes", "− Likes tea", "+ PIN is 4471"), path
+	return screen.Send(views.Changed{Tab: views.Memory}).Press("H").Shows("2 changes", "− Likes tea", "+ PIN is [REDACTED]").Hides("4471"), path
 }
 
 func holds(t *testing.T, path string, entries ...string) {
@@ -39,7 +39,7 @@ func TestARestoredEntryDropsNothingAndCanBeUndone(t *testing.T) {
 
 func TestAVersionNeverOverwritesWhatWasNotShown(t *testing.T) {
 	s, path := afterADeletion(t)
-	s.Press("j", "R").Shows("1 newer entry goes", "− PIN is 4471")
+	s.Press("j", "R").Shows("1 newer entry goes", "− PIN is [REDACTED]")
 	storetest.Write(t, path, "Uses vim\n§\nNewest")
 	s.Press("y").Shows("has changed since")
 	holds(t, path, "Uses vim", "Newest")
@@ -51,4 +51,12 @@ func TestAPurgedEntryLeavesTheFileAndTheTimeline(t *testing.T) {
 	s, path := afterADeletion(t)
 	s.Press("X", "enter").Shows("cannot be undone").Press("y").Shows("Purged 1 entry").Hides("4471")
 	holds(t, path, "Uses vim")
+}
+
+func TestAMaskedEntryComesBackWithItsSecret(t *testing.T) {
+	home := storetest.Home(t, map[string]string{".env": "DB_PASSWORD=Tr0ub4dor77x", "memories/MEMORY.md": "Uses vim\n§\nTry Tr0ub4dor77x"})
+	s, path := uitest.Start(t, ui.Options{Home: home}), home.Path("memories/MEMORY.md")
+	storetest.Write(t, path, "Uses vim")
+	s.Send(views.Changed{Tab: views.Memory}).Press("H").Shows("− Try [REDACTED]").Hides("Tr0ub4dor").Press("b")
+	holds(t, path, "Uses vim", "Try Tr0ub4dor77x")
 }
