@@ -12,7 +12,9 @@ import (
 
 func TestALargeDeletedSkillComesBackAfterManyLaterChanges(t *testing.T) {
 	asset := strings.Repeat("x", 17<<20)
-	home := storetest.Home(t, map[string]string{"skills/big/SKILL.md": skills.Template("big", "Holds an asset."), "skills/big/asset.bin": asset})
+	home := storetest.Home(t, map[string]string{
+		"skills/big/SKILL.md": skills.Template("big", "Holds an asset."), "skills/big/asset.bin": asset,
+	})
 	ctx, person := t.Context(), skills.Writer{Home: home}
 	if _, err := person.Delete(ctx, "big"); err != nil {
 		t.Fatal(err)

@@ -48,7 +48,8 @@ func (tx *Tx) TakeBack(ctx context.Context, step Step, match func(Record) bool) 
 	if len(stack) == 0 {
 		nothing := Errorf(NotFound, "%s", strings.Join(append([]string{"there is nothing to " + verb}, history.Warnings...), "; "))
 		if n := len(history.Clients); n > 0 && step != RedoLast {
-			return Record{}, nil, nothing.Hintf("the last change is %s's, not yours; `undo --client` takes it back", history.Clients[n-1].Client)
+			client := history.Clients[n-1].Client
+			return Record{}, nil, nothing.Hintf("the last change is %s's, not yours; `undo --client` takes it back", client)
 		}
 		return Record{}, nil, nothing.Hintf("only changes made through cairn can be taken back")
 	}

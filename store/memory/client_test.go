@@ -29,7 +29,8 @@ func TestUndoKeepsAClientsWriteUnlessAskedFor(t *testing.T) {
 	holds(person.Add(ctx, memory.Notes, "Mine"))("First", "Mine")
 	holds(client.Add(ctx, memory.Notes, "Theirs"))("First", "Mine", "Theirs")
 	holds(person.Undo(ctx))("First", "Theirs")
-	if _, err := person.TakeBack(ctx, store.UndoDefault); !store.Is(err, store.NotFound) || !strings.Contains(store.Explain(err).Hint, "codex") {
+	_, err := person.TakeBack(ctx, store.UndoDefault)
+	if !store.Is(err, store.NotFound) || !strings.Contains(store.Explain(err).Hint, "codex") {
 		t.Fatalf("a second undo: %v", err)
 	}
 	holds(client.Add(ctx, memory.Notes, "Later"))("First", "Theirs", "Later")

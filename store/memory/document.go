@@ -11,22 +11,23 @@ import (
 
 // document is what a target holds, what that means, and the settings that govern it.
 type document struct {
-	target    Target
-	name      string // what messages call it
-	file      string // from the home
-	path      string
-	sero      bool
-	limit     int
-	unlimited bool
-	enabled   bool
-	remarks   []string // about the settings, and about what an edit did on the way
-	data      []byte   // nil if there is no file, and in an entry store
-	text      store.Text
-	form      form
-	entries   []string
-	lineage   lineage
-	modified  bool
-	secrets   func() *guard.Secrets // the home's, read on first use
+	target        Target
+	name          string // what messages call it
+	file          string // from the home
+	path          string
+	sero          bool
+	limit         int
+	unlimited     bool
+	enabled       bool
+	remarks       []string // about the settings, and about what an edit did on the way
+	data          []byte   // nil if there is no file, and in an entry store
+	text          store.Text
+	form          form
+	entries       []string
+	droppedSecret bool
+	lineage       lineage
+	modified      bool
+	secrets       func() *guard.Secrets // the home's, read on first use
 }
 
 func (d *document) load(data []byte) {

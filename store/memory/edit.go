@@ -99,6 +99,7 @@ func (s *Store) take(step step, d *document, entries []string) (result []string,
 	}
 	secrets := d.secrets()
 	if old != "" && secrets.Holds(old) && !secrets.Holds(step.text) {
+		d.droppedSecret = true
 		d.remarkf("the entry held a secret, which is kept for undo; `cairn memory purge SECRET` erases it")
 	}
 	// The mask comes first, since an excerpt may end inside a secret.

@@ -26,6 +26,9 @@ type File struct {
 	Changed  bool     `json:"changed,omitempty"` // in the result of an edit: whether a file was written
 	Warnings []string `json:"warnings,omitempty"`
 
+	// DroppedSecret says that the edit took out a secret, which the journal keeps until it is purged.
+	DroppedSecret bool `json:"-"`
+
 	unsplit string
 	name    string
 	form    form

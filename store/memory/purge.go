@@ -39,7 +39,8 @@ func (t Traces) Removes() bool {
 func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
 	t = Traces{Text: trim(store.UnixLines(text)), Notes: []string{}, Own: []string{}, Kept: []string{}, mask: s.home.Secrets().Mask}
 	if hasSeparator(t.Text) {
-		return t, store.Errorf(store.BadArguments, "the text to purge spans several entries").Hintf("quote the secret, or words of the one entry")
+		return t, store.Errorf(store.BadArguments, "the text to purge spans several entries").
+			Hintf("quote the secret, or words of the one entry")
 	}
 	if t.needle, err = store.NewNeedle(t.Text); err != nil {
 		return t, err

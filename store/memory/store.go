@@ -134,7 +134,7 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 		return File{}, err
 	}
 	file := d.describe()
-	file.Summary, file.Changed = summary, d.modified
+	file.Summary, file.Changed, file.DroppedSecret = summary, d.modified, d.droppedSecret
 	return file, nil
 }
 

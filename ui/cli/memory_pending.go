@@ -38,7 +38,8 @@ List each with what it would change, the guard's verdict and the budget.`,
 			if err != nil {
 				return err
 			}
-			return m.out.Result(map[string]any{"rejected": rejected}, "Rejected %s. Memory is unchanged; 'cairn memory undo' puts the write back.", rejected.ID)
+			return m.out.Result(map[string]any{"rejected": rejected},
+				"Rejected %s. Memory is unchanged; 'cairn memory undo' puts the write back.", rejected.ID)
 		},
 	})
 	return cmd

@@ -39,7 +39,7 @@ func (m *memoryGroup) runPurge(ctx context.Context, text string) error {
 		for _, place := range p.Places() {
 			preview.WriteString(marked(place.Kind+":", place.Names))
 		}
-		m.out.Notef("%s", &preview)
+		m.out.Notef("%s", m.app.Home().Secrets().Mask(strings.TrimSuffix(preview.String(), "\n")))
 		if err := m.out.Confirm(ctx, "Purge the text from all of these? This cannot be undone."); err != nil {
 			return err
 		}

@@ -198,7 +198,10 @@ func (t *tab) finished(w written) tea.Cmd {
 // outcome says what a change did, on one line of at most width cells.
 func outcome(result memory.File, width int) string {
 	when := ""
-	if result.Changed {
+	switch {
+	case result.DroppedSecret:
+		when = " · H then X purges the secret"
+	case result.Changed:
 		when = " · applies next session"
 	}
 	return widget.Cut(themes.Line(result.Summary), width-widget.Width(when)) + when

@@ -80,6 +80,12 @@ func TestEntriesAreAddedReorderedMovedAndDeleted(t *testing.T) {
 	s.Press("]").Shows("[USER.md]", "> q1 three")
 }
 
+func TestDeletingASecretPointsToThePurge(t *testing.T) {
+	s := openHome(t, storetest.Home(t, map[string]string{notes: "The gate opens to Tr0ub4dor77x", ".env": "GATE_PASSWORD=Tr0ub4dor77x\n"}))
+	s.Press("d").Shows("H then X purges").Hides("Tr0ub4dor")
+	s.Press("H", "X", "enter", "y").Shows("Purged 1 entry")
+}
+
 func TestTheMeterMovesWithEachKeyAndAnOverfullDraftStays(t *testing.T) {
 	s := openHome(t, storetest.Home(t, map[string]string{notes: "12345", "config.yaml": "memory:\n  memory_char_limit: 10\n"}))
 	s.Press("a").Type("北").Shows("5 → 9 / 10", "1 left")
