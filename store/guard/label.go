@@ -38,6 +38,14 @@ func labelledSecret(text string, word span) secret {
 		return seedPhrase(text, word.to)
 	}
 	isPassword := hasLabel(name, passwordLabels) || name == "key" && containsAny(strings.ToLower(text[max(0, word.from-8):word.from]), "wifi wi-fi wlan wpa")
+	if word.from > 0 && text[word.from-1] == '.' && strings.HasPrefix(text[word.to:], "=") && !isPassword {
+		// A property such as app.api.key is named by all its parts.
+		before := text[max(0, word.to-maxLabel):word.to]
+		dotted := before[strings.LastIndexFunc(before, func(r rune) bool { return r != '.' && (r > 'z' || !isWordByte(byte(r))) })+1:]
+		if credentialName(dotted) {
+			return valueOf(text, word, dotted, false)
+		}
+	}
 	if isPassword || hasLabel(name, tokenLabels) || assigned(text, word) {
 		return valueOf(text, word, name, isPassword)
 	}
@@ -98,9 +106,12 @@ func looksLikeToken(label, s string, v value) bool {
 		return false
 	}
 	// What is assigned to a name that can only mean a credential need not look random.
-	if (v.link == "=" || v.link == ":") && v.next && credentialName(label) && !allDigits(s) {
-		variable := v.link == "=" && label == strings.ToUpper(label)
-		if generated(s) || (v.quoted || variable) && !madeOfWords(s) || variable && strings.Count(s, "-") >= 2 {
+	variable := v.link == "=" && label == strings.ToUpper(label)
+	tied := v.link == "=" || v.link == ":" || label == "Bearer"
+	if tied && v.next && !allDigits(s) && (credentialName(label) || variable && strings.HasSuffix(label, "_AUTH")) {
+		literal := v.quoted || variable || !strings.ContainsAny(s, "_.") // and so no name in code
+		if generated(s) || literal && strings.ContainsAny(s, "0123456789") && strings.ContainsFunc(s, unicode.IsLetter) ||
+			(v.quoted || variable) && !madeOfWords(s) || variable && strings.Count(s, "-") >= 2 {
 			return true
 		}
 	}
@@ -108,7 +119,7 @@ func looksLikeToken(label, s string, v value) bool {
 		return false
 	}
 	bare := strings.EqualFold(label, "key")
-	if uuid := len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == ""; uuid {
+	if isUUID(s) {
 		return !bare || v.link != ""
 	}
 	if bare && len(s) < 20 {

@@ -76,6 +76,10 @@ func valuesAfter(text string, i int) []value {
 				link, i = "is", end
 				continue
 			}
+			if link == ":" && !v.quoted && inList(strings.ToLower(word), "bearer basic token digest bot") { // a header's scheme
+				i = end
+				continue
+			}
 			if v.link = link; n == 0 || link != "" {
 				values = append(values, v)
 			}

@@ -81,6 +81,8 @@ func TestLabelledSecretsAreMaskedAndRefused(t *testing.T) {
 		"Le mot de passe du routeur est «Tr0ub4dor&3x»", "Wifi şifresi «Kq7vR2mX!»", "كلمة المرور هي «Kq7vR2mX!»", "पासवर्ड «Kq7vR2mX!» है",
 		"密钥：«9fK2mQ7xLp4Rt8Vw3Zb6Nc»", "API_KEY_2=«abcd1234efgh»", "MYSQL_PWD=«Horse42x»", "x-api-key: «k3y9z8w7q6»",
 		"Authorization: «9fK2mQ7xLp4Rt8Vw»", `secret_value = "«hunter2hunter»"`, "https://«9fK2mQ7xLp4R»@example.com/a.git",
+		"Proxy-Authorization: Digest «s3cr3tvalue»", "app.secret.value=«a1b2c3d4e5f6»", "SERVICE_AUTH=«hunter22»", "api_key: «my-secret-123»",
+		"«fal_550e8400-e29b-41d4-a716-446655440000»",
 		"https://example.com/a?X-Amz-Signature=«9f2a7c41d08b63e5a1»&b=1",
 	} {
 		before, rest, _ := strings.Cut(marked, "«")

@@ -199,7 +199,7 @@ func urlSecret(text string, from int) secret {
 
 // generated is a looser [random], for a value whose prefix or label already says that it is a key.
 func generated(s string) bool {
-	if random(s) {
+	if random(s) || isUUID(s) {
 		return true
 	}
 	// Words in camel case are long, and a key that mixes cases falls into many short ones.
@@ -212,6 +212,10 @@ func generated(s string) bool {
 			numbers := len(strings.FieldsFunc(part, func(r rune) bool { return r > '9' }))
 			return !allDigits(part) && (len(part) >= 8 && numbers >= 2 && len(nameWords(part)) >= 2 || len(part) >= 20 && (numbers > 0 || !spelled(part)))
 		})
+}
+
+func isUUID(s string) bool {
+	return len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
 }
 
 func notAlphanumeric(r rune) bool {
