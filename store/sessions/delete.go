@@ -203,11 +203,12 @@ func refusal(id string, c claim) error {
 		return store.Errorf(store.Conflict, "session %s has changed since the preview, so nothing was deleted", id).
 			Hintf("look at it again, and repeat the delete")
 	case sparedReferenced:
-		return store.Errorf(store.Unsupported, "the table %q, which cairn does not know, refers to session %s, so nothing was deleted", c.table, id).
+		return store.Errorf(store.Unsupported,
+			"the table %q, which cairn does not know, refers to session %s, so nothing was deleted", c.table, id).
 			Hintf("upgrade cairn, or use `hermes sessions delete`")
 	case sparedOpen:
-		return store.Errorf(store.InUse, "session %s is still active, so nothing was deleted", id).
-			Hintf("leave it in the agent first, or use `cairn sessions delete --force`; an agent that is in it then fails to save")
+		return store.Errorf(store.InUse, "session %s is still active, and an agent may be in it, so nothing was deleted", id).
+			Hintf("end it in the agent or, if none is in it, use `cairn sessions delete --force`")
 	default:
 		return store.Errorf(store.InUse, "session %s is %s, so nothing was deleted", id, c.reason.Words()).
 			Hintf("let the agent finish, and try again")

@@ -133,7 +133,8 @@ func (tx *txn) unknownReferences(ctx context.Context, ids []string) (claims, err
 	found := claims{}
 	for _, r := range references {
 		session := map[string]string{"sessions": "id", "messages": "session_id"}[r.parent]
-		held, err := tx.texts(ctx, fmt.Sprintf("SELECT DISTINCT p.%[1]s FROM %[2]s p WHERE p.%[1]s %[3]s AND p.%[4]s IN (SELECT %[5]s FROM %[6]s)",
+		held, err := tx.texts(ctx, fmt.Sprintf(
+			"SELECT DISTINCT p.%[1]s FROM %[2]s p WHERE p.%[1]s %[3]s AND p.%[4]s IN (SELECT %[5]s FROM %[6]s)",
 			session, r.parent, inList, quoteName(r.key), quoteName(r.column), quoteName(r.table)), jsonList(ids))
 		if err != nil {
 			return nil, err

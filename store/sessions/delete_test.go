@@ -71,7 +71,7 @@ func TestARefusedDeleteChangesNothing(t *testing.T) {
 		"a worker":           {"CREATE TABLE worker_executions AS SELECT 'E' AS session_id, 'running' AS status", store.InUse},
 		"a session column":   {"CREATE TABLE `my notes` AS SELECT 'C' AS SessionID", store.Unsupported},
 		"a foreign key":      {"CREATE TABLE tags (of REFERENCES sessions ON DELETE CASCADE); INSERT INTO tags VALUES ('A')", store.Unsupported},
-		"a key to a message": {"CREATE TABLE stars (m REFERENCES messages(id) ON DELETE CASCADE); INSERT INTO stars VALUES (1)", store.Unsupported},
+		"a key to a message": {"CREATE TABLE stars (m REFERENCES messages(id)); INSERT INTO stars VALUES (1)", store.Unsupported},
 		"a lease":            {"CREATE TABLE session_turn_leases AS SELECT 'A' AS conversation_id, 9e9 AS expires_at", store.InUse},
 		"a lock":             {"CREATE TABLE compression_locks AS SELECT 'B' AS session_id, 9e9 AS expires_at", store.InUse},
 		"a CJK index":        {"CREATE TRIGGER messages_fts_cjk_delete AFTER DELETE ON messages BEGIN SELECT 1; END", store.Unsupported},
@@ -163,7 +163,8 @@ func TestAConversationThatAnAgentIsInNeedsForce(t *testing.T) {
 func TestOnlyTheDeletedSessionsOwnFilesGo(t *testing.T) {
 	b := newBench(t)
 	stay := []string{"outside.json", "sessions/a_b.json", "sessions/request_dump_a_b_1.json", "sessions/sessions.json"}
-	for _, name := range append([]string{"sessions/a.json", "sessions/a.jsonl", "sessions/session_a.json", "sessions/request_dump_a_1.json"}, stay...) {
+	going := []string{"sessions/a.json", "sessions/a.jsonl", "sessions/session_a.json", "sessions/request_dump_a_1.json"}
+	for _, name := range slices.Concat(going, stay) {
 		storetest.Write(t, b.home.Path(name), "{}")
 	}
 	b.start(sessions.Opening{ID: "a_b"})

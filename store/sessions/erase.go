@@ -20,8 +20,9 @@ const (
 )
 
 // eraseTraces removes what is left in the home of sessions whose rows have been deleted: their lines in
-// the daily logs, cairn's search index, and their text in the store's prompts, indexes, unused space and
-// log. It returns a warning for each place that may still hold some. Call it outside any transaction.
+// the daily logs and the agent's logs, cairn's search index, and their text in the store's prompts, indexes,
+// unused space and log. It returns a warning for each place that may still hold some. Call it outside any
+// transaction.
 func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Progress) (warnings []string) {
 	if len(ids) == 0 {
 		return nil
@@ -32,6 +33,7 @@ func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Prog
 		err   error
 	}{
 		{"the daily logs", memory.New(db.home).EraseHandOffs(ctx, ids)},
+		{"the agent's logs", db.blankAgentLogs(ids)},
 		{"cairn's search index", os.RemoveAll(db.home.Own(store.SearchIndex))},
 		{"state.db", db.eraseDeleted(ctx, ids)},
 	} {

@@ -33,6 +33,7 @@ func (b *bench) filesHolding(text string) (paths []string) {
 
 // A search index stores a word without the start that it shares with the one before, so only its end is sought.
 func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
+	const keptLine = "2025-03-05 09:00:00,000 INFO [kept] msg='hello'\n"
 	for _, layout := range []string{"new", "06", "21", "latest"} {
 		t.Run(layout, func(t *testing.T) {
 			b := newBench(t)
@@ -51,7 +52,9 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 					b.exec("INSERT INTO system_prompts VALUES (?1, ?2); UPDATE sessions SET system_prompt_hash = ?1 WHERE id = ?1", id, word)
 				}
 				storetest.Write(t, b.home.Path("cairn", "index", "copy.md"), word)
-				_, err = memory.New(b.home).LogOnce(t.Context(), b.clock, "", fmt.Sprintf("Session ended: %s. <!-- session: a%%2F%d/2 -->", word, round))
+				storetest.Write(t, b.home.Path("logs", "agent.log.1"), keptLine+"2025-03-05 09:00:00,000 INFO ["+id+"] msg='"+word+"'\n"+keptLine)
+				handOff := fmt.Sprintf("Session ended: %s. <!-- session: a%%2F%d/2 -->", word, round)
+				_, err = memory.New(b.home).LogOnce(t.Context(), b.clock, "", handOff)
 				check(t, err)
 				_, err = memory.New(b.home).AppendDaily(t.Context(), b.clock.Format(time.DateOnly), "A note on "+id)
 				check(t, err)
@@ -65,6 +68,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 				equal(t, "warnings", done.Warnings, nil)
 				equal(t, "files that hold the word", b.filesHolding("Xylophone"), nil)
 			}
+			equal(t, "other lines of the agent's log", strings.Count(storetest.Read(t, b.home.Path("logs", "agent.log.1")), keptLine), 2)
 			trashed, err := b.TrashHolding(t.Context(), "Xylophone")
 			check(t, err)
 			equal(t, "in the trash", len(trashed), 0)
