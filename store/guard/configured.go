@@ -176,7 +176,8 @@ func standsIn(value string) bool {
 	const stock = "true false null none auto oauth bearer basic ollama lm-studio not-needed no-key-required sk-no-key-required " +
 		"placeholder required optional default disabled api_key api-key"
 	lower := strings.ToLower(value)
-	return inList(lower, stock) || strings.HasPrefix(lower, "your") && madeOfWords(value) || value[0] == '<' && strings.HasSuffix(value, ">") ||
+	return inList(lower, stock) || strings.HasPrefix(lower, "your") && madeOfWords(value) ||
+		value[0] == '<' && strings.HasSuffix(value, ">") ||
 		strings.Contains(value, "${") || value[0] == '$' && value == strings.ToUpper(value) && madeOfWords(value[1:]) ||
 		hasSuffix(lower, "... xxxx -here _here") || strings.Contains(lower, "redacted") || strings.Contains(Mask, value) ||
 		strings.HasPrefix(value, "agent:") || // the key of a gateway's conversation

@@ -54,7 +54,8 @@ func foreignSecret(text string, i int) secret {
 
 func foreignPassword(label string) bool {
 	label = strings.ToLower(label)
-	return hasLabel(label, passwordLabels) || slices.ContainsFunc(foreignPasswords, func(stem string) bool { return strings.Contains(label, stem) })
+	return hasLabel(label, passwordLabels) ||
+		slices.ContainsFunc(foreignPasswords, func(stem string) bool { return strings.Contains(label, stem) })
 }
 
 // runsOn reports whether r belongs to writing that puts no space between a value and the next word.

@@ -81,7 +81,8 @@ func TestLabelledSecretsAreMaskedAndRefused(t *testing.T) {
 		"Le mot de passe du routeur est «Tr0ub4dor&3x»", "Wifi şifresi «Kq7vR2mX!»", "كلمة المرور هي «Kq7vR2mX!»", "पासवर्ड «Kq7vR2mX!» है",
 		"密钥：«9fK2mQ7xLp4Rt8Vw3Zb6Nc»", "API_KEY_2=«abcd1234efgh»", "MYSQL_PWD=«Horse42x»", "x-api-key: «k3y9z8w7q6»",
 		"Authorization: «9fK2mQ7xLp4Rt8Vw»", `secret_value = "«hunter2hunter»"`, "https://«9fK2mQ7xLp4R»@example.com/a.git",
-		"Proxy-Authorization: Digest «s3cr3tvalue»", "app.secret.value=«a1b2c3d4e5f6»", "SERVICE_AUTH=«hunter22»", "api_key: «my-secret-123»",
+		"Proxy-Authorization: Digest «s3cr3tvalue»", "app.secret.value=«a1b2c3d4e5f6»", "SERVICE_AUTH=«hunter22»",
+		"api_key: «my-secret-123»",
 		"«fal_550e8400-e29b-41d4-a716-446655440000»",
 		"https://example.com/a?X-Amz-Signature=«9f2a7c41d08b63e5a1»&b=1",
 	} {
@@ -97,7 +98,8 @@ func TestLabelledSecretsAreMaskedAndRefused(t *testing.T) {
 func TestOrdinaryTextIsNeverMasked(t *testing.T) {
 	s := NewSecrets([]string{"postgres", "development", "1234", "ollama", "Administrator", "elasticsearch"})
 	for _, text := range []string{
-		"Uses postgres 16 for development, as Administrator of elasticsearch", "psql -U postgres -p 1234", "image: postgres", "NODE_ENV=development",
+		"Uses postgres 16 for development, as Administrator of elasticsearch", "psql -U postgres -p 1234",
+		"image: postgres", "NODE_ENV=development",
 		"the key is development speed", "postgres://postgres@db:1234/x", "api_key: ollama", `{"user": "postgres", "port": 1234}`,
 		"导出用token短效须当场使用,上限~200条", "密码保存在Bitwarden里，每90天更换", "пароль хранится в менеджере", "La contraseña es obligatoria",
 		"npm_config_userconfig hf_hub_download sk-learn-pipeline am_i_logged_in fc-list-families exa_search_tool key-value-store",
@@ -129,8 +131,8 @@ func TestOrdinaryTextIsNeverMasked(t *testing.T) {
 
 func TestMaskingKeepsJSONValidAndChangesNothingTwice(t *testing.T) {
 	s := NewSecrets([]string{password, "postgres"})
-	pieces := append(strings.Fields(`password token is = : :// @ , ' " \ \n \u00 %22 % &amp; [32m { } [ ] 密码 ： é 😀 Horse42x 73519046 postgres -p mysql
-		-----BEGIN PRIVATE KEY-----`), " ", " ", "\n", "\x1b[1m", "\u200b", password, apiKey, Mask)
+	pieces := append(strings.Fields(`password token is = : :// @ , ' " \ \n \u00 %22 % &amp; [32m { } [ ] 密码 ： é 😀 Horse42x 73519046 postgres
+		-p mysql -----BEGIN PRIVATE KEY-----`), " ", " ", "\n", "\x1b[1m", "\u200b", password, apiKey, Mask)
 	texts := rapid.Custom(func(t *rapid.T) string {
 		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 16).Draw(t, "pieces"), "")
 	})

@@ -210,7 +210,8 @@ func generated(s string) bool {
 		slices.ContainsFunc(words, func(word string) bool { return len(word) >= 10 && !spelled(word) }) ||
 		slices.ContainsFunc(strings.FieldsFunc(s, notAlphanumeric), func(part string) bool {
 			numbers := len(strings.FieldsFunc(part, func(r rune) bool { return r > '9' }))
-			return !allDigits(part) && (len(part) >= 8 && numbers >= 2 && len(nameWords(part)) >= 2 || len(part) >= 20 && (numbers > 0 || !spelled(part)))
+			return !allDigits(part) && (len(part) >= 8 && numbers >= 2 && len(nameWords(part)) >= 2 ||
+				len(part) >= 20 && (numbers > 0 || !spelled(part)))
 		})
 }
 

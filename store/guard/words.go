@@ -13,7 +13,8 @@ const maxLabel = 80
 // SecretName reports whether the name of a setting, variable or header says that its value is a credential.
 func SecretName(name string) bool {
 	words := nameWords(name)
-	return credentialName(name) || !plainName(words) && len(words) > 0 && inList(words[len(words)-1], "key keys auth cookie cookies sig signature")
+	return credentialName(name) || !plainName(words) && len(words) > 0 &&
+		inList(words[len(words)-1], "key keys auth cookie cookies sig signature")
 }
 
 // credentialName is [SecretName] without the words that have everyday meanings too, such as "key".
@@ -73,8 +74,9 @@ func ordinary(value string) bool {
 
 // madeOfWords reports whether s is words and small numbers with signs between them, as names in code are.
 func madeOfWords(s string) bool {
+	parts := strings.FieldsFunc(s, notAlphanumeric)
 	return !random(s) && !slices.ContainsFunc(nameWords(s), func(word string) bool { return !spelled(word) }) &&
-		!slices.ContainsFunc(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), func(part string) bool {
+		!slices.ContainsFunc(parts, func(part string) bool {
 			return len(part) >= 8 && strings.ContainsAny(part, "0123456789")
 		})
 }
