@@ -35,7 +35,7 @@ type limit int
 
 const (
 	anything limit = iota
-	noWrites       // a page has opened: keys may move about in it, but not act on rows that nobody has seen
+	noWrites       // the screen has changed: keys may move about and open things, but not change rows that nobody has seen
 	onlyText       // a question has opened, or the key that was to take the text did not work
 )
 
@@ -207,10 +207,13 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 	}
 	w, before := &work{typing: m.current().Typing()}, m.current().View()
 	cmd := w.track(tea.Batch(m.press(msg), m.reveal(), m.endReload()))
+	if w.shown = m.current().View() != before; w.shown && !w.typing {
+		m.input.restrict(noWrites)
+	}
 	if cmd == nil {
 		return nil
 	}
-	m.input.work, w.shown = w, m.current().View() != before
+	m.input.work = w
 	return tea.Batch(cmd, m.opts.After(patience, InputTimer{work: w}))
 }
 
@@ -223,7 +226,7 @@ func (m *Model) early(msg tea.KeyMsg) bool {
 		return true
 	default:
 		action, _ := views.Find(m.actions(), msg)
-		return m.dialog == nil && action.Writing()
+		return m.dialog == nil && action.WritesAtOnce()
 	}
 }
 

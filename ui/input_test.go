@@ -57,6 +57,9 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 		"an editor":              {views.Memory, []string{"adrinks", " ", "coffee"}, nil, "drinks coffee"},
 		"the scratchpad":         {views.Memory, []string{"]]]acheck", " ", "docs"}, nil, "› check docs"},
 		"a refusal":              {views.Memory, []string{"ctrl+g", "dev"}, nil, "This is the only profile"},
+		"another tab":            {views.Skills, []string{"1d"}, nil, "Ignored keys"},
+		"another file":           {views.Memory, []string{"][d"}, nil, "Ignored keys"},
+		"a prompt on a page":     {views.Memory, []string{"HX", "ctrl+u", "hunter"}, nil, "› hunter"},
 		"the history":            {views.Memory, []string{"Hdocker"}, nil, "History"},
 		"the tidy page":          {views.Memory, []string{"cd"}, nil, "Nothing to tidy"},
 	} {

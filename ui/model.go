@@ -156,6 +156,7 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		return m.changed(msg)
 	case views.Goto:
 		m.activate(msg.Tab)
+		m.input.restrict(noWrites)
 		if msg.Ref != "" && !unsaved(m.pages[m.active]) {
 			m.pages[m.active] = nil
 		}
@@ -200,6 +201,7 @@ func (m *Model) openPage(page views.View) tea.Cmd {
 }
 
 func (m *Model) closePage(page views.View) {
+	m.input.restrict(noWrites)
 	for i, pages := range m.pages {
 		m.pages[i] = slices.DeleteFunc(pages, func(open views.View) bool { return open == page })
 	}
@@ -224,7 +226,10 @@ func (m *Model) broadcast(msg tea.Msg) tea.Cmd {
 }
 
 func (m *Model) resize(width, height int) tea.Cmd {
-	if m.sized && m.tooSmall() { // whatever is open has not been seen
+	switch { // in both cases nothing has been drawn
+	case !m.sized:
+		m.input.restrict(noWrites)
+	case m.tooSmall():
 		m.input.restrict(onlyText)
 	}
 	m.width, m.height, m.sized = width, height, true

@@ -16,6 +16,7 @@ type Action struct {
 	Title string      // a short sentence, for the help and the palette
 	Run   func() tea.Cmd
 	Quiet bool   // left out of the footer
+	Asks  bool   // it opens a prompt, an editor or a question before it changes anything
 	Why   string // if set, the action cannot work now, and its key says this instead
 
 	writes bool
@@ -38,8 +39,8 @@ func (a Action) Unless(blocked bool, why string) Action {
 	return a
 }
 
-// Writing reports whether the action was marked by [Action.Writes].
-func (a Action) Writing() bool { return a.writes }
+// WritesAtOnce reports whether the action changes the home without asking for anything.
+func (a Action) WritesAtOnce() bool { return a.writes && !a.Asks }
 
 // Writes marks a as one that changes the home, and returns it disabled if the home is read-only.
 func (a Action) Writes(home store.Home) Action {

@@ -164,7 +164,7 @@ func (p *page) Actions() []views.Action {
 		return leave()
 	}
 	return []views.Action{
-		views.Action{Key: views.Key("fix", "f"), Title: "Make the safe repairs, after showing them", Run: p.offer}.
+		views.Action{Key: views.Key("fix", "f"), Asks: true, Title: "Make the safe repairs, after showing them", Run: p.offer}.
 			Writes(p.env.Home).Unless(p.checks == nil, busy).Unless(len(p.repairs()) == 0, "There is nothing that cairn can safely repair"),
 		views.Action{Key: views.Key("details", "enter", "l"), Title: "Read the details", Quiet: !p.frame.Narrow() || p.frame.Inside, Run: func() tea.Cmd { return p.focus(true) }}.
 			Unless(p.checks == nil, busy),

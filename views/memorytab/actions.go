@@ -59,8 +59,11 @@ func (t *tab) editActions() []views.Action {
 	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
 
 	actions := []views.Action{
-		t.onEntry(views.Action{Key: views.Key("edit", "e"), Title: "Edit the entry", Run: t.do(func() { t.openDraft(t.entryDraft(entry)) })}),
-		{Key: views.Key("add", "a"), Title: "Add an entry", Run: t.do(func() { t.openDraft(t.entryDraft("")) })},
+		t.onEntry(views.Action{
+			Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry",
+			Run: t.do(func() { t.openDraft(t.entryDraft(entry)) }),
+		}),
+		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: t.do(func() { t.openDraft(t.entryDraft("")) })},
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
@@ -68,10 +71,13 @@ func (t *tab) editActions() []views.Action {
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
 		t.onEntry(views.Action{
-			Key: views.Key("$EDITOR", "ctrl+o"), Title: "Edit the entry in $EDITOR", Quiet: true,
+			Key: views.Key("$EDITOR", "ctrl+o"), Asks: true, Title: "Edit the entry in $EDITOR", Quiet: true,
 			Run: func() tea.Cmd { return t.lend(t.entryDraft(entry)) },
 		}),
-		{Key: views.Key("$EDITOR", "E"), Title: "Edit the whole file in $EDITOR", Quiet: true, Run: func() tea.Cmd { return t.lend(t.fileDraft()) }},
+		{
+			Key: views.Key("$EDITOR", "E"), Asks: true, Title: "Edit the whole file in $EDITOR", Quiet: true,
+			Run: func() tea.Cmd { return t.lend(t.fileDraft()) },
+		},
 	}
 	for i := range actions {
 		actions[i] = t.writing(actions[i])

@@ -109,7 +109,10 @@ func (d *daily) Actions() []views.Action {
 	if d.frame.Inside {
 		move = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the dates", Run: focus(false)}
 	}
-	add := views.Action{Key: views.Key("add to today", "a"), Title: "Add to today's log", Run: d.prompt("Add to today's log", "what happened", d.add)}
+	add := views.Action{
+		Key: views.Key("add to today", "a"), Asks: true, Title: "Add to today's log",
+		Run: d.prompt("Add to today's log", "what happened", d.add),
+	}
 	return slices.Concat([]views.Action{move, add.Writes(d.env.Home)}, d.undoActions(), []views.Action{copyAction("the log", d.data.log.Content)})
 }
 

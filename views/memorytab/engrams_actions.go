@@ -64,11 +64,20 @@ func (g *engrams) Actions() []views.Action {
 		}
 	}
 	return slices.Concat(g.moveActions(), []views.Action{
-		g.writing(views.Action{Key: views.Key("learn", "a"), Title: "Learn an engram", Run: g.do(func() { g.edit(plur.Engram{}) })}),
-		onEngram(g.writing(views.Action{Key: views.Key("correct", "e"), Title: "Correct the engram", Run: g.do(func() { g.edit(l.Engram) })})),
+		g.writing(views.Action{
+			Key: views.Key("learn", "a"), Asks: true, Title: "Learn an engram",
+			Run: g.do(func() { g.edit(plur.Engram{}) }),
+		}),
+		onEngram(g.writing(views.Action{
+			Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram",
+			Run: g.do(func() { g.edit(l.Engram) }),
+		})),
 		onEngram(g.writing(views.Action{Key: views.Key("helped", "+", "="), Title: "Strengthen the engram: it helped", Run: feedback("positive")})),
 		onEngram(g.writing(views.Action{Key: views.Key("misled", "-"), Title: "Weaken the engram: it misled", Run: feedback("negative")})),
-		onEngram(g.writing(views.Action{Key: views.Key("forget", "d"), Title: "Forget the engram", Run: func() tea.Cmd { return g.forget(l) }})).
+		onEngram(g.writing(views.Action{
+			Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram",
+			Run: func() tea.Cmd { return g.forget(l) },
+		})).
 			Unless(l.Status == "retired", "It is retired already"),
 		g.writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: travel((*plur.Store).Undo)}),
 		g.writing(views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: travel((*plur.Store).Redo)}),

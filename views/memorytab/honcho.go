@@ -197,10 +197,10 @@ func (b *beliefs) Actions() []views.Action {
 		{Key: views.Key("ask", "i"), Title: "Ask Honcho a question about you", Run: func() tea.Cmd {
 			return views.Send(views.Prompt(theme, "Ask Honcho", "a question about you", b.question, b.ask))
 		}},
-		views.Action{Key: views.Key("add", "a"), Title: "Add a conclusion", Run: func() tea.Cmd {
+		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a conclusion", Run: func() tea.Cmd {
 			return views.Send(views.Prompt(theme, "Add a conclusion to Honcho", "something true of you", b.draft, b.conclude))
 		}}.Writes(b.env.Home),
-		views.Action{Key: views.Key("delete", "d"), Title: "Delete the conclusion", Run: func() tea.Cmd {
+		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conclusion", Run: func() tea.Cmd {
 			return views.Send(views.Confirm(theme, "Delete from Honcho for good?", row.conclusion.Content, "delete", func() tea.Cmd {
 				return b.forget(row.conclusion.ID)
 			}))

@@ -104,11 +104,14 @@ func (n *identity) Actions() []views.Action {
 		return actions
 	}
 	return slices.Concat([]views.Action{
-		n.writing(views.Action{Key: views.Key("edit", "e"), Title: "Edit the identity", Run: func() tea.Cmd {
+		n.writing(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the identity", Run: func() tea.Cmd {
 			n.edit(n.data)
 			return nil
 		}}),
-		n.writing(views.Action{Key: views.Key("$EDITOR", "E", "ctrl+o"), Title: "Edit the identity in $EDITOR", Run: func() tea.Cmd { return n.lend(n.data.Content) }}),
+		n.writing(views.Action{
+			Key: views.Key("$EDITOR", "E", "ctrl+o"), Asks: true, Title: "Edit the identity in $EDITOR",
+			Run: func() tea.Cmd { return n.lend(n.data.Content) },
+		}),
 	}, n.undoActions(), []views.Action{copyAction("the identity", n.data.Content)})
 }
 

@@ -82,7 +82,10 @@ func (p *scratchpad) Actions() []views.Action {
 	tick.SetHelp("space", verb)
 	return slices.Concat([]views.Action{
 		p.writing(onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }})),
-		p.writing(views.Action{Key: views.Key("add", "a"), Title: "Add an item", Run: p.prompt("Add to the scratchpad", "something to do", p.add)}),
+		p.writing(views.Action{
+			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
+			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
+		}),
 		p.writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
 		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
 			theme := p.env.Theme

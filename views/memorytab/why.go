@@ -66,7 +66,7 @@ func (p *whyPage) Actions() []views.Action {
 	default:
 		read = read.Unless(true, "No conversation mentions this entry")
 	}
-	correct := views.Action{Key: views.Key("edit", "e"), Title: "Edit the entry", Run: func() tea.Cmd {
+	correct := views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry", Run: func() tea.Cmd {
 		t.openDraft(t.entryDraft(a.Stored()))
 		return views.Send(views.Close{Page: p})
 	}}

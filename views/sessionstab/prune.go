@@ -33,9 +33,12 @@ func (t *tab) removalActions() []views.Action {
 	_, found := t.selected()
 	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: sessions.RetentionDays}) }
 	return append([]views.Action{
-		views.Action{Key: views.Key("delete", "d"), Title: "Delete the conversation", Run: t.previewDelete}.
+		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation", Run: t.previewDelete}.
 			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
-		views.Action{Key: views.Key("prune", "P"), Title: "Prune old conversations, after a preview", Run: prune, Quiet: true}.Writes(t.env.Home),
+		views.Action{
+			Key: views.Key("prune", "P"), Asks: true, Title: "Prune old conversations, after a preview",
+			Run: prune, Quiet: true,
+		}.Writes(t.env.Home),
 	}, t.restoreActions()...)
 }
 

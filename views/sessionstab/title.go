@@ -26,7 +26,10 @@ type retitled struct {
 func (t *tab) titleActions() []views.Action {
 	return []views.Action{
 		t.titleAction(""),
-		views.Action{Key: views.Key("title all", "T"), Title: "Title every untitled conversation", Run: t.offerTitles, Quiet: true}.
+		views.Action{
+			Key: views.Key("title all", "T"), Asks: true, Title: "Title every untitled conversation",
+			Run: t.offerTitles, Quiet: true,
+		}.
 			Writes(t.env.Home),
 	}
 }
@@ -34,7 +37,7 @@ func (t *tab) titleActions() []views.Action {
 // titleAction gives the selected conversation a title, and asks for one if it is empty.
 func (t *tab) titleAction(title string) views.Action {
 	row, found := t.selected()
-	return views.Action{Key: views.Key("title", "t"), Title: "Give the conversation a title", Run: t.choosing(func() tea.Cmd {
+	return views.Action{Key: views.Key("title", "t"), Asks: true, Title: "Give the conversation a title", Run: t.choosing(func() tea.Cmd {
 		if title == "" {
 			return t.askTitle(row.Session)
 		}

@@ -37,7 +37,7 @@ func (t *tab) settingUp() views.Action {
 		skill = *s
 	}
 	return views.Action{
-		Key: views.Key("set up", "S"), Title: "Enter the variables that the skill needs", Quiet: len(skill.MissingEnv) == 0,
+		Key: views.Key("set up", "S"), Asks: true, Title: "Enter the variables that the skill needs", Quiet: len(skill.MissingEnv) == 0,
 		Run: func() tea.Cmd {
 			ask, refusals := skill.Questions(!slices.ContainsFunc(skill.Variables, func(v skills.Variable) bool { return !v.Set }))
 			if len(ask) == 0 {

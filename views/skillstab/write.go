@@ -27,16 +27,22 @@ func (t *tab) writeActions() []views.Action {
 		return a.Unless(skill == nil, "no skill is selected").
 			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads")
 	}
-	add := views.Action{Key: views.Key("add", "a"), Title: "Write a new skill from the template", Run: t.askName}
+	add := views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Write a new skill from the template", Run: t.askName}
 	what := "the skill"
 	if t.stage >= inFiles {
-		add, what = own(views.Action{Key: views.Key("add file", "a"), Title: "Add a file to the skill", Run: t.askFile}), "the file"
+		add, what = own(views.Action{
+			Key: views.Key("add file", "a"), Asks: true, Title: "Add a file to the skill",
+			Run: t.askFile,
+		}), "the file"
 	}
 	actions := []views.Action{
 		add,
-		own(views.Action{Key: views.Key("edit", "e"), Title: "Edit " + what + " in $EDITOR", Run: func() tea.Cmd { return t.revise(t.selected().Dir(), t.chosenFile()) }}),
-		own(views.Action{Key: views.Key("delete", "d"), Title: "Delete " + what, Run: t.confirmDelete}),
-		own(views.Action{Key: views.Key("fix", "F"), Title: "Fix what Hermes reads differently", Run: t.planFix}).
+		own(views.Action{
+			Key: views.Key("edit", "e"), Asks: true, Title: "Edit " + what + " in $EDITOR",
+			Run: func() tea.Cmd { return t.revise(t.selected().Dir(), t.chosenFile()) },
+		}),
+		own(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
+		own(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
 			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
 		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: func() tea.Cmd { return t.travel(false, false) }},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: func() tea.Cmd { return t.travel(true, false) }},

@@ -65,7 +65,7 @@ func (p *page) tapActions() []views.Action {
 		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.load(), views.Notify("%s", done)) })
 	}
 	return []views.Action{
-		views.Action{Key: views.Key("add", "a"), Title: "Add a repository to search", Run: func() tea.Cmd {
+		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a repository to search", Run: func() tea.Cmd {
 			return views.Send(views.Prompt(p.env.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", func(text string) tea.Cmd {
 				repo, dir, _ := strings.Cut(text, " ")
 				return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {

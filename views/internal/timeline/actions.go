@@ -24,7 +24,10 @@ func (p *page) Actions() []views.Action {
 		p.back(),
 		chosen(views.Action{Key: views.Key("bring back", "b"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
 			Writes(home).Unless(len(p.timeline.Gone(v)) == 0, "No entry of this change is gone; . lists those that are"),
-		chosen(views.Action{Key: views.Key("restore version", "R"), Title: "Make the file what it was after this change", Run: p.restoreVersion}).Writes(home),
+		chosen(views.Action{
+			Key: views.Key("restore version", "R"), Asks: true, Title: "Make the file what it was after this change",
+			Run: p.restoreVersion,
+		}).Writes(home),
 		{Key: views.Key(gone, "."), Title: "Show only the removals of entries that are still gone, or all changes", Run: p.do(func() { p.onlyGone = !p.onlyGone })},
 		{Key: views.Key("filter", "/"), Title: "Filter the changes", Run: p.do(func() { p.frame.Inside = false; p.filter.Focus(true) })},
 		chosen(views.Action{
@@ -37,7 +40,10 @@ func (p *page) Actions() []views.Action {
 		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: func() tea.Cmd {
 			return p.write(func(ctx context.Context) (memory.File, error) { return p.mem.Undo(ctx) })
 		}}.Writes(home),
-		views.Action{Key: views.Key("purge", "X"), Title: "Purge a secret from memory and its history", Run: p.promptPurge}.Writes(home),
+		views.Action{
+			Key: views.Key("purge", "X"), Asks: true, Title: "Purge a secret from memory and its history",
+			Run: p.promptPurge,
+		}.Writes(home),
 	}
 }
 
