@@ -52,6 +52,7 @@ func TestResumingAConversationThatIsOpenElsewhereAsksFirst(t *testing.T) {
 	}
 	run.press("y")
 	run.expect("Back from the agent")
-	run.press("q")
-	run.wait()
+	if run.press("\x03"); run.wait() != 0 {
+		t.Errorf("wrote %q", run.seen)
+	}
 }
