@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,8 @@ func (w world) state(t *testing.T) state {
 		case entry.IsDir(), unjudged.MatchString(name):
 		case path.Base(name) == "state.db":
 			s.addSessions(t, w, name)
+		case path.Dir(name) == "home/cairn/trash":
+			s.addTrashed(t, w.path(name))
 		case strings.HasSuffix(name, ".tar.gz"):
 			s.items[name] = archiveNames(t, w.path(name))
 		default:
@@ -103,6 +106,27 @@ func (s state) addSessions(t *testing.T, w world, name string) {
 		(SELECT json_group_array(content ORDER BY id) FROM messages WHERE session_id = s.id)) FROM sessions s`) {
 		id, content, _ := strings.Cut(row, "|")
 		s.add(name+":"+id, content)
+	}
+}
+
+// addTrashed reads a file of the trash to its end, and adds the sessions in it.
+func (s state) addTrashed(t *testing.T, file string) {
+	t.Helper()
+	zip, err := gzip.NewReader(strings.NewReader(storetest.Read(t, file)))
+	must(t, err)
+	for lines := json.NewDecoder(zip); ; {
+		var session struct {
+			ID       string
+			Messages []struct{ Content string }
+		}
+		err := lines.Decode(&session)
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		must(t, err)
+		if session.ID != "" { // the first line is the file's index
+			s.add("trash:"+session.ID, fmt.Sprint(session.Messages))
+		}
 	}
 }
 
