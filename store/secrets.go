@@ -30,7 +30,7 @@ var setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^
 var prose = lazy.Regexp(`^[^:=]*: [A-Za-z]+ [A-Za-z][^:=]*$`)
 
 // Secrets returns what finds and masks the home's secrets. It knows the credentials in the
-// environment and in the files of the home and of its root, even in one that does not parse.
+// environment and in the files of the home, its root and its skills, even in one that does not parse.
 // It reads those files, so take it once for a job.
 func (h Home) Secrets() *guard.Secrets {
 	s := new(guard.Secrets)
@@ -50,6 +50,7 @@ func (h Home) Secrets() *guard.Secrets {
 			}
 		}
 	}
+	paths = append(paths, skillDotenvs(h.Path("skills"), maxSkillDepth)...)
 	env := h.Env()
 	for _, path := range paths {
 		if text, err := ReadText(path); err == nil {
@@ -57,6 +58,23 @@ func (h Home) Secrets() *guard.Secrets {
 		}
 	}
 	return s
+}
+
+// maxSkillDepth bounds how many folders deep a skill is looked for, since links may form a loop.
+const maxSkillDepth = 4
+
+// skillDotenvs returns where the skills at or below dir would keep variables of their own.
+func skillDotenvs(dir string, depth int) (paths []string) {
+	if _, err := os.Lstat(filepath.Join(dir, "SKILL.md")); err == nil {
+		return []string{filepath.Join(dir, ".env"), filepath.Join(dir, "scripts", ".env")}
+	}
+	entries, _ := os.ReadDir(dir) // what cannot be listed is not handed out either
+	for _, entry := range entries {
+		if depth > 0 && entry.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 && !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, skillDotenvs(filepath.Join(dir, entry.Name()), depth-1)...)
+		}
+	}
+	return paths
 }
 
 // LearnSecrets teaches s the credentials in the text of a .env file, or of settings in any form.

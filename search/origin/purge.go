@@ -19,6 +19,7 @@ type Purge struct {
 	Episodes      []string           `json:"episodes"` // likewise
 	Trash         []sessions.Trashed `json:"trash"`    // deleted conversations, which are erased whole
 	Conversations []sessions.Holder  `json:"conversations"`
+	Leftovers     bool               `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
 	Warnings      []string           `json:"warnings,omitempty"`
 
 	engrams *plur.Store // nil if there is none to search
@@ -26,7 +27,7 @@ type Purge struct {
 
 // Removes reports whether there is anything for [History.Purge] to do.
 func (p Purge) Removes() bool {
-	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0
+	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers
 }
 
 // Place is one kind of place that a purge changes, and those of that kind which hold the text.
@@ -37,18 +38,21 @@ type Place struct {
 
 // Places lists what a purge changes, for a preview.
 func (p Purge) Places() []Place {
-	var trashed, journal []string
+	var trashed, journal, unused []string
 	for _, s := range p.Trash {
 		trashed = append(trashed, s.ID)
 	}
 	if p.Records > 0 {
 		journal = []string{"the copies kept for undo"}
 	}
+	if p.Leftovers {
+		unused = []string{"the unused space and search index of state.db"}
+	}
 	return slices.DeleteFunc([]Place{
 		{"also spelled", p.OtherCases},
 		{"in memory", p.Entries},
 		{"in history", p.Past},
-		{"overwritten in", slices.Concat(p.Notes, p.Engrams, p.Episodes, journal)},
+		{"overwritten in", slices.Concat(p.Notes, p.Engrams, p.Episodes, journal, unused)},
 		{"file deleted", p.Own},
 		{"erased from the trash", trashed},
 	}, func(place Place) bool { return len(place.Names) == 0 })
@@ -74,6 +78,9 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 	}
 	if unread == nil {
 		p.Conversations, unread = h.db.Holding(ctx, p.Text)
+	}
+	if unread == nil && len(p.Conversations) == 0 {
+		p.Leftovers, unread = h.db.HoldsLeftovers(ctx, p.Text)
 	}
 	warn("conversations", unread)
 	p.Trash, err = h.db.TrashHolding(ctx, p.Text)
@@ -105,6 +112,9 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 	if len(p.Trash) > 0 {
 		_, failed := h.db.EraseTrashHolding(ctx, p.Text)
 		err = errors.Join(err, failed)
+	}
+	if p.Leftovers {
+		err = errors.Join(err, h.db.EraseLeftovers(ctx))
 	}
 	return errors.Join(h.mem.Purge(ctx, p.Traces), err)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"cairn/store/sys/lazy"
 )
 
@@ -41,9 +43,22 @@ func (s *Secrets) Add(values ...string) {
 		default:
 			// These spellings are not undone by any of the encodings.
 			s.values = with(s.values, value, strings.ReplaceAll(value, " ", "+"), strings.ReplaceAll(value, "\n", "\r\n"),
-				url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)))
+				url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)), norm.NFC.String(value), norm.NFD.String(value))
+			s.values = with(s.values, insideBase64(value)...)
 		}
 	}
+}
+
+// insideBase64 returns what value looks like inside longer base64, as in "user:value", at each of the three offsets.
+func insideBase64(value string) (forms []string) {
+	const shortest = 12 // a shorter one would turn up in pictures by chance
+	for offset := range min(3, len(value)) {
+		rest := value[offset:]
+		if form := base64.StdEncoding.EncodeToString([]byte(rest[:len(rest)/3*3])); len(form) >= shortest {
+			forms = append(forms, form)
+		}
+	}
+	return forms
 }
 
 // Learn adds the credentials in one setting: all of the value if the name says so, and otherwise

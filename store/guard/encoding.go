@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"html"
 	"sort"
 	"strconv"
 	"strings"
@@ -96,9 +97,9 @@ func (e encoding) decode(text string, withEdits bool) view {
 	}
 }
 
-// readBackslash reads an escape of JSON, or one that Python and shells print.
+// readBackslash reads an escape of JSON, or one that Python, shells and Markdown use.
 func readBackslash(s string) (string, int) {
-	const escapes, meanings = `nrtbf"'\/$!`, "\n\r\t\b\f\"'\\/$!"
+	const escapes, meanings = `nrtbf"'\/$!&_*#@;()|`, "\n\r\t\b\f\"'\\/$!&_*#@;()|"
 	if len(s) < 2 {
 		return "", 0
 	}
@@ -124,14 +125,14 @@ func readPercent(s string) (string, int) {
 	return "", 0
 }
 
-var entities = [][2]string{{"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", `"`}, {"&#34;", `"`}, {"&#39;", "'"}, {"&#x27;", "'"}}
-
-// readEntity reads what HTML and XML write for their own signs.
+// readEntity reads a character reference of HTML or XML.
 func readEntity(s string) (string, int) {
-	for _, entity := range entities {
-		if strings.HasPrefix(s, entity[0]) {
-			return entity[1], len(entity[0])
-		}
+	end := skip(ahead(s, 0, 12), 1, func(c byte) bool { return isLetter(c) || isDigit(c) || c == '#' })
+	if !strings.HasPrefix(s[end:], ";") {
+		return "", 0
+	}
+	if decoded := html.UnescapeString(s[:end+1]); utf8.RuneCountInString(decoded) == 1 {
+		return decoded, end + 1
 	}
 	return "", 0
 }

@@ -8,7 +8,7 @@ import (
 
 var (
 	passwordLabels = strings.Fields("password passwd passphrase passcode pwd pass pw pin psk " +
-		"passwort kennwort senha contrasena wachtwoord haslo parola sifre salasana heslo")
+		"passwort kennwort senha contrasena wachtwoord haslo parola sifre salasana heslo passord adgangskode palavra-passe clave mdp")
 	tokenLabels = strings.Fields("key token secret bearer basic key_base credential credentials auth authorization cookie sig jwt sessionid")
 )
 
@@ -26,7 +26,7 @@ const (
 func labelledSecret(text string, word span) secret {
 	name := text[word.from:word.to]
 	switch name {
-	case "mysql", "mysqldump", "mariadb", "sshpass", "redis-cli", "curl":
+	case "mysql", "mysqldump", "mariadb", "sshpass", "redis-cli", "curl", "docker", "podman":
 		return passwordOption(text, name, word.to)
 	case "login", "Login", "creds", "Creds", "credentials", "Credentials":
 		if s := loginPair(text, word.to); s.rule != "" {
@@ -34,6 +34,10 @@ func labelledSecret(text string, word span) secret {
 		}
 	case "use", "Use", "enter", "Enter", "type", "Type":
 		return passwordBeforeLabel(text, word.to)
+	case "IDENTIFIED", "identified":
+		if strings.EqualFold(ahead(text, word.to, len(" by '")), " by '") {
+			return valueOf(text, span{word.from, word.to + len(" by")}, "password", true)
+		}
 	case "phrase", "mnemonic":
 		return seedPhrase(text, word.to)
 	}
@@ -68,14 +72,14 @@ func assigned(text string, word span) bool {
 
 // valueOf finds the password or token that follows the label at word, which means name.
 func valueOf(text string, word span, name string, isPassword bool) secret {
-	for _, v := range valuesAfter(text, word.to) {
+	for _, v := range append(valuesAfter(text, word.to), valueInMarkup(text, word.to)...) {
 		value := text[v.from:v.to]
 		switch {
 		case strings.HasPrefix(value, Mask):
 			return secret{}
 		case isPassword && looksLikePassword(name, value, v) && !placeholder(value):
 			return secret{v.whole(text), "password"}
-		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word):
+		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word) && !inPictureLink(text, word):
 			return secret{v.whole(text), "labelled_token"}
 		}
 	}
@@ -99,6 +103,12 @@ func isPublic(text string, label span) bool {
 	words := strings.FieldsFunc(strings.ToLower(text[max(0, label.from-24):label.to]), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	n := len(words)
 	return n > 1 && inList(words[n-2], publicKinds) || n > 0 && inList(strings.TrimSuffix(strings.TrimSuffix(words[n-1], "key"), "token"), publicKinds)
+}
+
+// inPictureLink reports whether label is a field of the link under which Firebase publishes a picture.
+func inPictureLink(text string, label span) bool {
+	before := strings.ToLower(text[max(0, label.from-48):label.to])
+	return containsAny(before, "alt=media alt%3dmedia 3dmedia") && containsAny(before, ".png .jpg .jpeg .gif .webp .svg .avif")
 }
 
 func looksLikeToken(label, s string, v value) bool {
@@ -133,13 +143,18 @@ func looksLikePassword(label, s string, v value) bool {
 	if strings.EqualFold(label, "pin") {
 		return v.link != "" && len(s) >= 4 && strings.Trim(s, "0123456789") == ""
 	}
-	if neverPassword(s) || !isASCII(s) && !v.quoted && v.link != "=" && v.link != ":" {
+	if v.link == "is" && hasLabel(label, []string{"pin"}) && !allDigits(s) { // a version that is pinned
+		return false
+	}
+	if neverPassword(s) || isCall(s, v) || !isASCII(s) && !v.quoted && v.link != "=" && v.link != ":" {
 		return false
 	}
 	letters, digits := strings.ContainsFunc(s, unicode.IsLetter), strings.ContainsAny(s, "0123456789")
 	mixed := letters && (digits || strings.ContainsAny(strings.Trim(s, "!"), "!@#$%^&*+"))
 	switch {
 	case strings.EqualFold(label, "pass") && (v.link != "=" && v.link != ":" || !v.next || strings.Contains(s, " ")): // usually the verb
+		return false
+	case strings.EqualFold(label, "pass") && v.code && letters && !mixed && !random(s): // a round of work, and its command
 		return false
 	case v.link == "":
 		return mixed && !strings.Contains(s, " ") && (v.quoted || label[0] == '-' || s != strings.ToLower(s) || random(s) || len(s) > 8)
@@ -156,7 +171,13 @@ func looksLikePassword(label, s string, v value) bool {
 // neverPassword reports whether s is too short, or is an example, code or talk of passwords, whatever its label.
 func neverPassword(s string) bool {
 	lower := strings.ToLower(s)
-	return len(s) < 6 || isReference(s) || inList(lower, stockPasswords) || containsAny(lower, passwordTalk) || strings.ContainsAny(s, "([")
+	return len(s) < 6 || isReference(s) || inList(lower, stockPasswords) || containsAny(lower, passwordTalk)
+}
+
+// isCall reports whether the brackets in s are those of code. In a quoted word with digits they are characters like any other.
+func isCall(s string, v value) bool {
+	literal := v.quoted && !v.code && v.next && strings.ContainsAny(s, "0123456789") && !strings.Contains(s, " ") && !hasSuffix(s, ") ]")
+	return strings.ContainsAny(s, "([") && !literal
 }
 
 // isReference reports whether s says where a secret is: a path, address or variable.

@@ -17,10 +17,11 @@ func passwordOption(text, command string, from int) secret {
 	}
 	line, _, _ := strings.Cut(ahead(text, from, maxValue), "\n")
 	i := strings.Index(line, option)
-	if i < 0 {
+	registry := command == "docker" || command == "podman"
+	if i < 0 || registry && !strings.HasPrefix(line, " login ") {
 		return secret{}
 	}
-	if i += len(option); command == "sshpass" {
+	if i += len(option); command == "sshpass" || registry {
 		i = skip(line, i, func(c byte) bool { return c == ' ' })
 	}
 	if i == len(line) || line[i] <= ' ' || line[i] == '\\' {

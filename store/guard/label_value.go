@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"cairn/store/sys/lazy"
 )
 
 // maxValue is how much of a value is read to judge it.
@@ -14,6 +16,7 @@ type value struct {
 	span
 	link   string // what ties it to its label: "=", ":", "is", or "" for mere nearness
 	quoted bool
+	code   bool // the quotes are backticks
 	next   bool // no other word lies between it and its label
 	cut    bool // it goes on beyond what was read
 }
@@ -72,6 +75,9 @@ func valuesAfter(text string, i int) []value {
 			v, end := valueAt(text, i)
 			v.next, v.cut = n == 0, end == len(text) && !v.quoted && len(text) == limit
 			word := text[v.from:v.to]
+			if n == 0 && link == "" && strings.Contains(word, "</") { // the text of a tag
+				return values
+			}
 			if inList(word, copulas) {
 				link, i = "is", end
 				continue
@@ -94,6 +100,25 @@ func valuesAfter(text string, i int) []value {
 	return values
 }
 
+// markedUp matches what follows a label that is a tag, a table's cell, an argument, the name in a name and
+// value pair, or a key with its value indented below. One of its groups is the value.
+var markedUp = lazy.Regexp(`^(?:>([^\s<]+)</|[*\x60]* *\| *\x60?([^\s|\x60]+)\x60? *\||["'], *(?:"value": *)?["']([^\s"']+)["']\s*[)}]|` +
+	`\r?\n +value: *["']?([^\s"']+)|:\r?\n[ \t]+([^\s:]+)(?:\r?\n|$))`)
+
+// valueInMarkup returns the value, if any, that the structure of a document ties to the label that ends at i.
+func valueInMarkup(text string, i int) []value {
+	if !strings.ContainsAny(ahead(text, i, 24), ">|,\n") {
+		return nil
+	}
+	m := markedUp().FindStringSubmatchIndex(ahead(text, i, maxValue))
+	for group := 2; group < len(m); group += 2 {
+		if m[group] >= 0 {
+			return []value{{span: span{i + m[group], i + m[group+1]}, link: ":", next: true}}
+		}
+	}
+	return nil
+}
+
 // escaped returns n, r or t if JSON's escape for such a space is at i, once or more over, and otherwise 0.
 func escaped(text string, i int) byte {
 	if end := skip(text, i, isBackslash); end > i && end < len(text) && strings.IndexByte("nrt", text[end]) >= 0 {
@@ -113,7 +138,8 @@ func isBackslash(c byte) bool { return c == '\\' }
 func valueAt(text string, i int) (v value, end int) {
 	if !inValue(text[i]) {
 		if n := strings.IndexAny(text[i+1:], text[i:i+1]+"\n"); n >= 0 && text[i+1+n] == text[i] {
-			return value{span: span{i + 1, i + 1 + len(strings.TrimSuffix(text[i+1:i+1+n], `\`))}, quoted: true}, i + n + 2
+			inside := span{i + 1, i + 1 + len(strings.TrimSuffix(text[i+1:i+1+n], `\`))}
+			return value{span: inside, quoted: true, code: text[i] == '`'}, i + n + 2
 		}
 		i++
 	}

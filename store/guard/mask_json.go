@@ -27,12 +27,18 @@ func isJSON(text string) bool {
 // a quote or ends inside an escape. The string before a value serves as its label.
 func (s *Secrets) findInJSON(text string, depth int) []hit {
 	var found []hit
-	label := ""
+	label, named := "", "" // named is the name in {"name": …, "value": …}
 	for i := 0; i < len(text); {
 		switch c := text[i]; {
 		case c == '"':
 			end := endOfString(text, i+1)
 			inner := text[i+1 : end]
+			switch {
+			case inList(strings.ToLower(label), "name key"):
+				named = inner
+			case strings.EqualFold(label, "value") && named != "":
+				label, named = named, ""
+			}
 			for _, h := range s.findInString(label, inner, depth) {
 				h.from, h.to = h.from+i+1, h.to+i+1
 				found = append(found, h)
@@ -47,7 +53,9 @@ func (s *Secrets) findInJSON(text string, depth int) []hit {
 				found = append(found, hit{secret{span{i, end}, "password"}, `"` + Mask + `"`})
 			}
 			label, i = "", end
-		case c == '{', c == '}', c == ']', c == ',' && !strings.HasPrefix(label, "--"):
+		case c == '{', c == '}':
+			label, named, i = "", "", i+1
+		case c == ']', c == ',' && !strings.HasPrefix(label, "--"):
 			label = ""
 			i++
 		default:

@@ -98,7 +98,26 @@ func shapedSecret(text string, word span) secret {
 			return secret{span{word.from, end}, "provider_key"}
 		}
 	case len(w) >= 13 || len(w) <= 4 && len(rest) > 10 && rest[0] == '.':
-		return providerKey(text, word)
+		if s := providerKey(text, word); s.rule != "" {
+			return s
+		}
+		return joinedKey(text, word)
+	}
+	return secret{}
+}
+
+// unmistakable are the prefixes that start a key even in the middle of a word.
+var unmistakable = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk_live_ sk-ant- sk-proj- xoxb- xoxp-")
+
+// joinedKey finds a key that other letters run into, as in a file's name.
+func joinedKey(text string, word span) secret {
+	if word.to-word.from < 24 {
+		return secret{}
+	}
+	for _, prefix := range unmistakable {
+		if i := strings.Index(text[word.from:word.to], prefix); i > 0 && random(text[word.from+i+len(prefix):word.to]) {
+			return providerKey(text, span{word.from + i, word.to})
+		}
 	}
 	return secret{}
 }

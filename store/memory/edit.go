@@ -61,6 +61,11 @@ func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, err
 
 // run takes steps in order, each seeing the ones before. Only the final size must fit.
 func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, error) {
+	return s.runFor(ctx, "", target, steps)
+}
+
+// runFor is [Store.run] for steps that the person approved. The summary names the client that staged them, if one did.
+func (s *Store) runFor(ctx context.Context, client string, target Target, steps []step) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
 		entries := d.entries
 		for i, step := range steps {
@@ -70,6 +75,9 @@ func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, er
 		}
 		if len(steps) > 1 {
 			tx.Summary = tally(d.name, d.entries, entries)
+		}
+		if client != "" {
+			tx.Summary += fmt.Sprintf(" (staged by %s, and approved)", client)
 		}
 		return d.save(tx, entries)
 	})

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"cairn/store"
 )
 
@@ -50,6 +52,10 @@ func (d *document) find(m Match, entries []string) (string, error) {
 	case slices.Contains(entries, m.text):
 		return m.text, nil
 	case m.staged:
+		// An accent may be stored as one character or as two, and the text is the same.
+		if i := slices.IndexFunc(entries, func(entry string) bool { return norm.NFC.String(entry) == norm.NFC.String(m.text) }); i >= 0 {
+			return entries[i], nil
+		}
 		return "", store.Errorf(store.Conflict, "%w: it was staged for %s, which %s no longer holds", errStale, excerpt(m.text), d.name).
 			Hintf("reject it; no other entry is changed in its place")
 	case m.exact:

@@ -78,7 +78,7 @@ func (s *Store) Approve(ctx context.Context, id string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file, err := s.run(ctx, record.target, steps...)
+	file, err := s.runFor(ctx, record.client, record.target, steps)
 	if err != nil {
 		return File{}, err
 	}

@@ -36,6 +36,9 @@ func readPolicy(config *store.Config, now time.Time) (p policy, warnings []strin
 	if !p.idle && !p.daily && mode != "none" {
 		unusable("mode", mode, "none, idle, daily or both", "none")
 	}
+	if err := config.Doubt("session_reset.idle_minutes", "session_reset.at_hour"); err != nil && (p.idle || p.daily) {
+		return policy{now: now}, []string{"no conversation is reset while its settings are in doubt: " + err.Error()}
+	}
 	if p.idle && p.idleMinutes <= 0 {
 		unusable("idle_minutes", p.idleMinutes, "at least 1", defaultMinutes)
 		p.idleMinutes = defaultMinutes

@@ -63,6 +63,8 @@ func TestAResetFallsDueByTheClock(t *testing.T) {
 		{"{mode: both, at_hour: 0}", 15 * time.Hour, "daily", 0},
 		{"{mode: both}", 25 * time.Hour, "idle", 0},
 		{"{mode: both, at_hour: 24, idle_minutes: 0}", 18 * time.Hour, "", 2},
+		{"{mode: idle, idle-minutes: 99999}", 25 * time.Hour, "", 1},
+		{"{mode: idle, idle_minutes: 10.000}", 25 * time.Hour, "", 2},
 		{"{mode: weekly}", 9999 * time.Hour, "", 1},
 	} {
 		s := newStudio(t, "session_reset: "+c.policy)

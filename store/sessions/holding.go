@@ -1,11 +1,14 @@
 package sessions
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"cairn/store"
 )
@@ -52,6 +55,35 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 	})
 	return holders, err
 }
+
+// HoldsLeftovers reports whether any page of the store holds needle, or a search index a long word of it. Ask it of a text
+// that no session holds: what it finds then is what a deletion left behind.
+func (db *DB) HoldsLeftovers(ctx context.Context, needle string) (found bool, err error) {
+	sought := store.CaseSpellings(needle)
+	for word := range strings.FieldsFuncSeq(strings.ToLower(needle), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(word) >= 20 {
+			sought = append(sought, word[4:]) // an index leaves out the letters that a word shares with the one before
+		}
+	}
+	// The pages are read through SQLite, since closing a second handle on the file would drop this process's locks.
+	err = db.read(ctx, func(tx *txn) error {
+		return tx.each(ctx, "SELECT data FROM sqlite_dbpage", nil, func(rows *sql.Rows) error {
+			var page []byte
+			err := rows.Scan(&page)
+			for i, c := range page {
+				if 'A' <= c && c <= 'Z' {
+					page[i] += 'a' - 'A'
+				}
+			}
+			found = found || slices.ContainsFunc(sought, func(s string) bool { return bytes.Contains(page, []byte(s)) })
+			return err
+		})
+	})
+	return found, err
+}
+
+// EraseLeftovers rids the store's indexes, unused space and log of the text of deleted rows.
+func (db *DB) EraseLeftovers(ctx context.Context) error { return db.eraseDeleted(ctx, nil) }
 
 // Places says in words which parts of the session hold the text.
 func (h Holder) Places() string {

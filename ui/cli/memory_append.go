@@ -15,8 +15,8 @@ import (
 )
 
 // literalBackslash finds a sign that the backslashes of a text are meant as typed: the start of a
-// Windows path, or one that is not followed by n.
-var literalBackslash = lazy.Regexp(`\b[A-Za-z]:\\|(?:^|[\s"'(])(?:\.\.?|~|%\w+%)\\|\\(?:[^n]|$)`)
+// Windows path, one that is not followed by n, or one whose n may begin a name, as in src\new.
+var literalBackslash = lazy.Regexp(`\b[A-Za-z]:\\|(?:^|[\s"'(])(?:\.\.?|~|%\w+%)\\|\\(?:[^n]|$)|\w\\n(?:[aeiou]|gi|pm|v[im])`)
 
 func (m *memoryGroup) write() *cobra.Command {
 	var content string

@@ -71,6 +71,9 @@ func writePurge(w io.Writer, p origin.Purge) {
 	if notes, engrams := len(p.Notes), len(p.Engrams)+len(p.Episodes); notes+engrams+len(p.Trash) > 0 {
 		fmt.Fprintf(w, "Notes rewritten: %d. Engrams and episodes rewritten: %d. Erased from the trash: %d.\n", notes, engrams, len(p.Trash))
 	}
+	if p.Leftovers {
+		fmt.Fprintln(w, "The unused space and search index of state.db were cleared.")
+	}
 	if len(p.Conversations)+len(p.Kept) == 0 {
 		return
 	}

@@ -38,7 +38,8 @@ type costRow struct {
 	group string
 	count int
 	skill skills.Skill
-	stays error // why it cannot be archived
+	stays error  // why it cannot be archived
+	risk  string // why a scheduled job may need it
 }
 
 type costMsg struct {
@@ -88,7 +89,7 @@ func readCosts(env views.Env, db *sessions.DB) (msg costMsg) {
 		for _, s := range groups[group] {
 			row := costRow{group: group, skill: s}
 			if group == neverUsed {
-				row.stays = catalog.Archivable(s)
+				row.stays, row.risk = catalog.Archivable(s), catalog.JobsAtRisk(s.Dir())
 			}
 			msg.rows = append(msg.rows, row)
 		}
@@ -177,7 +178,11 @@ func (p *costPage) measure(key string, measure skills.Measure, done, group strin
 		return curatedMsg{done, result}, err
 	}
 	return views.Action{Key: views.Key(string(measure), key), Title: title, Run: func() tea.Cmd {
-		return views.Send(views.Task{Title: title, Run: run})
+		start := func() tea.Cmd { return views.Send(views.Task{Title: title, Run: run}) }
+		if i := slices.IndexFunc(rows, func(r costRow) bool { return r.risk != "" }); i >= 0 && measure != skills.Pin {
+			return views.Send(views.Confirm(p.env.Theme, title+"?", rows[i].risk+".", string(measure), start))
+		}
+		return start()
 	}}.Writes(home).Unless(len(rows) == 0, "select a skill that is "+group)
 }
 
