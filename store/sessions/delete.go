@@ -104,7 +104,13 @@ func (db *DB) deletionUnit(ctx context.Context, tx *txn, id string, d Deletion) 
 		return nil, err
 	}
 	if !d.Force {
-		if err := db.claimOpen(ctx, tx, claimed, list, d.Now); err != nil {
+		// A script may delete what it recorded a moment ago, as long as the trash can give that back.
+		scripted, err := tx.texts(ctx, "SELECT s.id FROM sessions s WHERE s.id"+inList+" AND NOT ?2 AND "+marker(markKey+".id")+" = s.id",
+			jsonList(ids), d.Permanent)
+		if err != nil {
+			return nil, err
+		}
+		if err := db.claimOpen(ctx, tx, claimed, list, scripted, d.Now); err != nil {
 			return nil, err
 		}
 	}

@@ -90,10 +90,11 @@ func (tx *txn) claimed(ctx context.Context, ids []string, now time.Time) (claims
 
 // claimOpen adds a claim on each of the sessions that an agent may be in at the time now. The agent can
 // run where its process cannot be seen, so recent activity in a session that has not ended is enough.
-func (db *DB) claimOpen(ctx context.Context, tx *txn, claimed claims, list []Session, now time.Time) error {
+// That does not hold for the sessions in scripted, which no agent wrote, while no agent may be on them.
+func (db *DB) claimOpen(ctx context.Context, tx *txn, claimed claims, list []Session, scripted []string, now time.Time) error {
 	states, err := db.openStates(ctx, tx, sessionIDs(list), now)
 	for _, s := range list {
-		recent := s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < liveFor
+		recent := s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < liveFor && (states[s.ID] != OpenNo || !slices.Contains(scripted, s.ID))
 		if c := claimed[s.ID]; c.reason == "" && (recent || states[s.ID] == OpenYes) {
 			claimed[s.ID] = claim{reason: sparedOpen, hermes: c.hermes}
 		}

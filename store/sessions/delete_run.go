@@ -71,7 +71,7 @@ func (db *DB) Remove(ctx context.Context, plan Removal, archive string, progress
 // cleanUp removes what the deleted sessions leave outside their rows. They have gone, so a failure is a warning.
 func (db *DB) cleanUp(ctx context.Context, done *Removal, progress store.Progress) {
 	done.Warnings = append(done.Warnings, db.removeTranscripts(ctx, done.Deleted, done.Archive)...)
-	if err := db.ExpireTrash(orNow(done.now)); err != nil {
+	if err := db.eraseExpired(ctx, orNow(done.now)); err != nil {
 		done.Warnings = append(done.Warnings, "old conversations were not removed from the trash: "+err.Error())
 	}
 	if !done.Permanent {

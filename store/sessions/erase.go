@@ -47,26 +47,11 @@ func (db *DB) eraseTraces(ctx context.Context, ids []string, progress store.Prog
 
 // eraseDeleted rids state.db and its log of the text of every row that has been deleted.
 func (db *DB) eraseDeleted(ctx context.Context, ids []string) error {
-	var size extent
-	var state indexes
-	err := db.write(ctx, func(tx *txn) (err error) {
-		if size, err = tx.extent(ctx); err != nil {
-			return err
-		}
-		if state, err = tx.indexes(ctx); err != nil {
-			return err
-		}
-		return errors.Join(tx.deleteUnusedPrompts(ctx), tx.deleteDelegations(ctx, ids))
-	})
+	size, state, err := db.eraseWords(ctx, ids)
 	if store.Is(err, store.NotFound) { // there is no store
 		return nil
 	} else if err != nil {
 		return err
-	}
-	for _, index := range size.indexes {
-		if err := db.mergeIndex(ctx, index); err != nil {
-			return err
-		}
 	}
 	// A delete overwrites the pages that it frees, but earlier writes left copies in unused space.
 	if size.total > sharedVacuumBytes {
@@ -79,6 +64,26 @@ func (db *DB) eraseDeleted(ctx context.Context, ids []string) error {
 			Hintf("run `hermes sessions list`, which rebuilds it, then `cairn sessions shrink`")
 	}
 	return err
+}
+
+// eraseWords drops what the store's other tables and its indexes keep of deleted sessions, and returns the
+// store's size and the state of its indexes.
+func (db *DB) eraseWords(ctx context.Context, ids []string) (size extent, state indexes, err error) {
+	err = db.write(ctx, func(tx *txn) (err error) {
+		if size, err = tx.extent(ctx); err != nil {
+			return err
+		}
+		if state, err = tx.indexes(ctx); err != nil {
+			return err
+		}
+		return errors.Join(tx.deleteUnusedPrompts(ctx), tx.deleteDelegations(ctx, ids))
+	})
+	for _, index := range size.indexes {
+		if err == nil {
+			err = db.mergeIndex(ctx, index)
+		}
+	}
+	return size, state, err
 }
 
 // deleteUnusedPrompts deletes the shared system prompts that no session has, as Hermes does after a delete.

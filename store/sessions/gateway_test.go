@@ -64,6 +64,26 @@ func TestHermesDeletesAGatewayChatWholeAfterItIsSaved(t *testing.T) {
 	equal(t, "sessions in the trash", len(trash.Sessions), 3)
 }
 
+func TestAGatewayChatComesBackUnderIDsThatHermesAccepts(t *testing.T) {
+	b := gatewayBench(t)
+	b.standInHermes(t, "")
+	_, err := b.delete(sessions.Deletion{ID: "after-new"}) // this leaves a second copy in the trash
+	refused(t, err, store.Unavailable)
+	const texts = "SELECT content FROM messages ORDER BY id"
+	before := column(t, b.agent, texts)
+	b.standInHermes(t, deleteChat+`; DELETE FROM after.state_meta; INSERT INTO after.state_meta
+		SELECT 'gateway.retired_session.v1.' || id, '{}' FROM main.sessions WHERE id != 'plain'`)
+	b.remove("after-new")
+
+	done := b.restore("after-new")
+	equal(t, "renamed", len(done.Renamed), 3)
+	equal(t, "messages", column(t, b.agent, texts), before)
+	equal(t, "the subagent's parent", column(t, b.agent, "SELECT parent_session_id FROM sessions WHERE parent_session_id NOTNULL"),
+		[]string{done.Renamed["after-new"]})
+	equal(t, "owned sessions", len(column(t, b.agent, "SELECT id FROM sessions WHERE chat_id NOTNULL")), 0)
+	equal(t, "in the trash", b.inTrash(time.Now()), []string{})
+}
+
 func TestAGatewayChatStaysWholeUnlessHermesDeletesIt(t *testing.T) {
 	b := gatewayBench(t)
 	before := b.family()

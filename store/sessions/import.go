@@ -86,6 +86,9 @@ func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) 
 	if err := im.run(ctx, lines, index, progress); err != nil {
 		return Imported{}, err
 	}
+	if im.partial {
+		im.warnf("keep the export: only it holds what this store could not")
+	}
 	return im.result(), nil
 }
 
@@ -93,6 +96,7 @@ func (db *DB) Import(ctx context.Context, r io.Reader, progress store.Progress) 
 type importer struct {
 	db        *DB
 	restoring bool // the sessions come from this store's trash
+	partial   bool // the store could not hold some row or value
 	done      Imported
 	lost      map[string]int    // how often each kind of loss has happened
 	orphans   map[string]string // the parent of each session that was added without it
@@ -122,6 +126,12 @@ func (im *importer) result() Imported {
 		im.done.Renamed = nil
 	}
 	return im.done
+}
+
+// leaveOut counts n rows or values that the store cannot hold.
+func (im *importer) leaveOut(n int, format string, args ...any) {
+	im.lost[fmt.Sprintf(format, args...)] += n
+	im.partial = true
 }
 
 func (im *importer) warnf(format string, args ...any) {

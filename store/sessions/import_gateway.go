@@ -8,11 +8,9 @@ import (
 	"strings"
 )
 
-// Keys in state_meta that are private to Hermes's gateway. An import reads them and never writes them.
-const (
-	fencePrefix        = "gateway.retired_session.v1." // with the id of a deleted session, which can take no more turns
-	localReceiptPrefix = "gateway.local_policy.v1:"    // with the id of a chat that the gateway owns
-)
+// fencePrefix, with the id of a deleted session, is the key in state_meta by which Hermes's gateway refuses
+// it more turns. An import reads it and never writes it.
+const fencePrefix = "gateway.retired_session.v1."
 
 func (tx *txn) hasMeta(ctx context.Context, key string) (bool, error) {
 	if !tx.schema.has("state_meta") {
@@ -31,8 +29,13 @@ func (tx *txn) usableID(ctx context.Context, id string) (string, error) {
 	if fenced, err := tx.hasMeta(ctx, fencePrefix+id); err != nil || !fenced {
 		return id, err
 	}
+	return tx.usableID(ctx, restoredID(id))
+}
+
+// restoredID returns the id that takes the place of one that Hermes has retired.
+func restoredID(id string) string {
 	sum := sha256.Sum256([]byte(id))
-	return tx.usableID(ctx, fmt.Sprintf("restored_%x", sum[:6]))
+	return fmt.Sprintf("restored_%x", sum[:6])
 }
 
 // linkParent points s at its parent's id in this store, or at none if the parent is not here.
@@ -78,7 +81,7 @@ func (im *importer) disown(ctx context.Context, tx *txn, s *incoming, renamed bo
 	if !strings.HasPrefix(owner, "local-") && (owner == "" || s.row["source"] != "local") {
 		return nil
 	}
-	if held, err := tx.hasMeta(ctx, localReceiptPrefix+owner); err != nil || held && !renamed {
+	if held, err := tx.hasMeta(ctx, receiptPrefix+owner); err != nil || held && !renamed {
 		return err
 	}
 	for _, name := range []string{"session_key", "chat_id", "origin_json", "user_id", "profile_name"} {

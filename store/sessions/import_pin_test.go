@@ -14,6 +14,9 @@ func TestImportLeavesHermesItsSchemaAndNamesTheSessionThatLosesItsPin(t *testing
 {"id":"plain","source":"cli","started_at":2,"pinned":0,"messages":[]}
 `
 	equal(t, "warnings", b.imported(export).Warnings,
-		[]string{"session dear was pinned, but this store's Hermes has no pins, so a prune will not spare it"})
+		[]string{
+			"session dear was pinned, but this store's Hermes has no pins, so a prune will not spare it",
+			"keep the export: only it holds what this store could not",
+		})
 	equal(t, "columns added", column(t, b.agent, "SELECT name FROM pragma_table_info('sessions') WHERE name = 'pinned'"), nil)
 }

@@ -163,7 +163,7 @@ var bookkeeping = []string{
 func (im *importer) noteUnknown(table string, has map[string]bool, r row) {
 	for name, value := range r {
 		if !has[name] && value != nil && value != "" && value != int64(0) && !slices.Contains(bookkeeping, name) {
-			im.lost[fmt.Sprintf("values of %q were left out, as this store's %s have no such column", name, table)]++
+			im.leaveOut(1, "values of %q were left out, as this store's %s have no such column", name, table)
 		}
 	}
 }

@@ -97,9 +97,10 @@ func (im *importer) addSession(ctx context.Context, tx *txn, s *incoming, id str
 	if asFloat(s.row["pinned"]) != 0 && !tx.schema.sessions["pinned"] {
 		im.warnf("session %s was pinned, but this store's Hermes has no pins, so a prune will not spare it", id)
 		delete(s.row, "pinned")
+		im.partial = true
 	}
 	if leftOut > 0 {
-		im.lost["compacted and undone messages were left out, as this store is too old to mark them"] += leftOut
+		im.leaveOut(leftOut, "compacted and undone messages were left out, as this store is too old to mark them")
 	}
 	if s.notes.Masked > 0 {
 		im.lost["secrets were masked in the export, and stay masked"] += s.notes.Masked
@@ -131,13 +132,13 @@ func (im *importer) addOwned(ctx context.Context, tx *txn, s *incoming, id strin
 	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
 		column, ok := im.tables.owned[table]
 		if !ok {
-			im.lost[fmt.Sprintf("rows of %q were left out, as this store has no such table", table)] += len(s.tables[table])
+			im.leaveOut(len(s.tables[table]), "rows of %q were left out, as this store has no such table", table)
 			continue
 		}
 		for _, r := range s.tables[table] {
 			r[column] = id
 			if err := im.insert(ctx, tx, table, r); violatesConstraint(err) {
-				im.lost[fmt.Sprintf("rows of %q were left out, as they clash with others or do not fit the table", table)]++
+				im.leaveOut(1, "rows of %q were left out, as they clash with others or do not fit the table", table)
 			} else if err != nil {
 				return err
 			}

@@ -88,7 +88,7 @@ func (db *DB) selectOld(ctx context.Context, tx *txn, p Pruning, plan *Removal) 
 	if err != nil {
 		return nil, err
 	}
-	if err := db.claimOpen(ctx, tx, claimed, all, p.Now); err != nil {
+	if err := db.claimOpen(ctx, tx, claimed, all, nil, p.Now); err != nil {
 		return nil, err
 	}
 	var going [][]Session

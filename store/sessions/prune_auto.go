@@ -26,7 +26,7 @@ func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error)
 	settings := []string{"sessions.auto_prune"}
 	on := config.Bool("sessions.auto_prune", false)
 	if on {
-		settings = append(settings, "sessions.retention_days", "sessions.min_interval_hours")
+		settings = append(settings, "sessions.min_interval_hours")
 	}
 	if err := config.Doubt(settings...); err != nil {
 		return plan, store.Errorf(store.BadArguments, "nothing was pruned: %w", err).Hintf("%s", store.Explain(err).Hint)
@@ -35,14 +35,13 @@ func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error)
 		plan.Skipped = "sessions.auto_prune is off"
 		return plan, nil
 	}
-	days := RetentionDays
-	if config.Has("sessions.retention_days") {
-		days = config.Int("sessions.retention_days", -1) // a guess might delete what was meant to stay
+	days, err := db.retentionDays()
+	if err != nil {
+		return plan, err
 	}
 	before, err := DaysAgo(float64(days), orNow(now))
 	if err != nil {
-		return plan, store.Errorf(store.BadArguments, "sessions.retention_days is not a number of days, so nothing was pruned").
-			Hintf("set it to a whole number, such as %d, in %s", RetentionDays, db.home.Path("config.yaml"))
+		return plan, err
 	}
 	hours := config.Int("sessions.min_interval_hours", 24)
 	last, exists, err := db.lastAutoPrune(ctx)
@@ -59,6 +58,30 @@ func (db *DB) PlanAutoPrune(ctx context.Context, now time.Time) (Removal, error)
 	}
 	plan.Warnings = append(plan.Warnings, config.Warnings()...)
 	return plan, err
+}
+
+// PruneDays returns the age at which a prune takes a conversation when the person names none:
+// [RetentionDays], or sessions.retention_days if that is longer. It is BadArguments if the setting is in doubt.
+func (db *DB) PruneDays() (float64, error) {
+	days, err := db.retentionDays()
+	return float64(max(days, RetentionDays)), err
+}
+
+// retentionDays reads sessions.retention_days. It makes no guess, which might delete what was meant to stay.
+func (db *DB) retentionDays() (int, error) {
+	const key = "sessions.retention_days"
+	config := db.home.Config()
+	if err := config.Doubt(key); err != nil {
+		return 0, store.Errorf(store.BadArguments, "nothing was pruned: %w", err).Hintf("%s", store.Explain(err).Hint)
+	}
+	if !config.Has(key) {
+		return RetentionDays, nil
+	}
+	if days := config.Int(key, -1); days >= 0 {
+		return days, nil
+	}
+	return 0, store.Errorf(store.BadArguments, "%s is not a number of days, so nothing was pruned", key).
+		Hintf("set it to a whole number, such as %d, in %s", RetentionDays, db.home.Path("config.yaml"))
 }
 
 // lastAutoPrune returns the time of the last automatic prune in Unix seconds, 0 if that is unknown,

@@ -3,7 +3,9 @@ package sessions
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -85,11 +87,11 @@ func (db *DB) Trash(ctx context.Context, now time.Time) (Trash, error) {
 	return t, nil
 }
 
-// wholeInStore returns those of the sessions whose ids are in the store, and not half imported.
+// wholeInStore returns those of the sessions that are in the store, under either id, and not half imported.
 func (db *DB) wholeInStore(ctx context.Context, list []trashedSession) (present map[string]bool, err error) {
-	ids := make([]string, len(list))
-	for i, s := range list {
-		ids[i] = s.ID
+	var ids []string
+	for _, s := range list {
+		ids = append(ids, s.ID, restoredID(s.ID))
 	}
 	err = db.read(ctx, func(tx *txn) error {
 		query := "SELECT id FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
@@ -98,6 +100,9 @@ func (db *DB) wholeInStore(ctx context.Context, list []trashedSession) (present 
 		}
 		found, err := tx.texts(ctx, query, jsonList(ids))
 		present = idSet(found)
+		for _, s := range list {
+			present[s.ID] = present[s.ID] || present[restoredID(s.ID)]
+		}
 		return err
 	})
 	return present, err
@@ -111,10 +116,28 @@ func (db *DB) ExpireTrash(now time.Time) error {
 	files, err := db.trashNames()
 	for _, f := range files {
 		if !now.Before(f.expiresAt()) {
-			err = errors.Join(err, atomicfile.Remove(f.path))
+			err = errors.Join(err, atomicfile.Touch(db.home.Own(expiredMark)), atomicfile.Remove(f.path))
 		}
 	}
 	return err
+}
+
+// expiredMark is the file in cairn's folder that says that the store's indexes may still hold words of
+// expired conversations. Listing the trash must not write to the store, so the next deletion erases them.
+const expiredMark = "trash.expired"
+
+// eraseExpired is [DB.ExpireTrash], and then erases from the store the words of all that has expired.
+func (db *DB) eraseExpired(ctx context.Context, now time.Time) error {
+	if err := db.ExpireTrash(now); err != nil {
+		return err
+	}
+	if _, err := os.Stat(db.home.Own(expiredMark)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if _, _, err := db.eraseWords(ctx, nil); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(db.home.Own(store.SearchIndex)), atomicfile.Remove(db.home.Own(expiredMark)))
 }
 
 // Emptied says what emptying the trash deleted. Its [Trash] is what is left.
@@ -148,7 +171,7 @@ func (db *DB) EmptyTrash(ctx context.Context, progress store.Progress) (Emptied,
 func (db *DB) eraseFromTrash(ctx context.Context, ids []string) error {
 	going := idSet(ids)
 	return db.changeTrash(ctx, func(files []trashFile) error {
-		return dropFromTrash(ctx, files, func(_ trashFile, s trashedSession) bool { return going[s.ID] })
+		return dropFromTrash(ctx, files, func(_ trashFile, s trashedSession) bool { return going[s.ID] || going[restoredID(s.ID)] })
 	})
 }
 

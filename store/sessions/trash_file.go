@@ -49,6 +49,7 @@ type trashedSession struct {
 	Conversation string `json:"conversation"` // the id of the first session of those that were deleted as one
 	Messages     int    `json:"messages"`
 	Masked       int    `json:"masked,omitempty"` // how many of them hold a mask
+	Kept         bool   `json:"kept,omitempty"`   // it was restored into a store that could not hold all of it
 }
 
 // trashFile is a file in the trash.

@@ -73,29 +73,58 @@ func (db *DB) Restore(ctx context.Context, refs []string, progress store.Progres
 		if err := db.settle(ctx); err != nil {
 			return err
 		}
+		if im.partial {
+			done.Warnings = append(done.Warnings, "the whole copy stays in the trash until it expires; "+
+				"to get the rest, let a newer Hermes open the store, then delete the conversation and restore it again")
+			return keepInTrash(context.WithoutCancel(ctx), files, wanted)
+		}
 		return dropFromTrash(context.WithoutCancel(ctx), files, wanted)
 	})
 	return done, err
+}
+
+// keepInTrash marks the sessions that wanted accepts as more complete than their copies in the store.
+func keepInTrash(ctx context.Context, files []trashFile, wanted func(trashFile, trashedSession) bool) (err error) {
+	for _, f := range files {
+		changed := false
+		for i, s := range f.Sessions {
+			if wanted(f, s) {
+				f.Sessions[i].Kept, changed = true, true
+			}
+		}
+		if changed {
+			err = errors.Join(err, writeTrashFile(f.path, f.trashHeader, func(w io.Writer) error {
+				return f.copyLines(ctx, w, func(trashedSession) bool { return true })
+			}))
+		}
+	}
+	return err
 }
 
 // trashCopy is one copy of a conversation in the trash.
 type trashCopy struct {
 	path, conversation string
 	messages, masked   int
+	kept               bool
 }
 
-// bestCopies returns the copy to restore for each session's id. That is the latest, unless the latest
-// is what a masked export made of an earlier one.
+// outdoes reports whether a later copy is only what a masked export, or an older store, made of c.
+func (c *trashCopy) outdoes(later *trashCopy) bool {
+	return c.kept && c.messages >= later.messages || c.messages == later.messages && c.masked < later.masked
+}
+
+// bestCopies returns the copy to restore for each session's id. That is the latest, unless an earlier one
+// outdoes it.
 func bestCopies(files []trashFile) map[string]*trashCopy {
 	best := map[string]*trashCopy{}
 	for _, f := range slices.Backward(files) {
 		copies := map[string]*trashCopy{}
 		for _, s := range f.Sessions {
-			c := cmp.Or(copies[s.Conversation], &trashCopy{path: f.path, conversation: s.Conversation})
+			c := cmp.Or(copies[s.Conversation], &trashCopy{path: f.path, conversation: s.Conversation, kept: s.Kept})
 			c.messages, c.masked, copies[s.Conversation] = c.messages+s.Messages, c.masked+s.Masked, c
 		}
 		for _, s := range f.Sessions {
-			if earlier, c := best[s.ID], copies[s.Conversation]; earlier == nil || earlier.messages != c.messages || earlier.masked >= c.masked {
+			if earlier, c := best[s.ID], copies[s.Conversation]; earlier == nil || !earlier.outdoes(c) {
 				best[s.ID] = c
 			}
 		}

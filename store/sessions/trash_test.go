@@ -172,3 +172,44 @@ func TestALocalChatComesBackInAFormThatHermesContinues(t *testing.T) {
 	equal(t, "skipped the second time", b.imported(export).Skipped, 2)
 	equal(t, "the gateway's records", column(t, b.agent, "SELECT key FROM state_meta"), []string{"gateway.retired_session.v1.local-1"})
 }
+
+func TestTheNextDeletionErasesTheWordsOfWhatHasExpired(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a"}, "the zyzzyva")
+	b.finished("b")
+	b.remove("a")
+	equal(t, "after 31 days", b.inTrash(time.Now().AddDate(0, 0, 31)), []string{})
+	const query = "SELECT id FROM messages_fts_data WHERE instr(block, CAST('zyzzyva' AS BLOB))"
+	equal(t, "listing leaves the index alone", len(column(t, b.agent, query)) > 0, true)
+	b.remove("b")
+	equal(t, "pages of the index with the word", len(column(t, b.agent, query)), 0)
+}
+
+func TestTheTrashKeepsWhatAnOlderStoreCannotHold(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.finished("a")
+	const addColumn = "ALTER TABLE sessions ADD COLUMN mood TEXT"
+	b.exec(addColumn + "; UPDATE sessions SET mood = 'calm'")
+	b.remove("a")
+	b.exec("ALTER TABLE sessions DROP COLUMN mood; UPDATE schema_version SET version = 20")
+	equal(t, "warnings", len(b.restore("a").Warnings), 2)
+	b.exec(addColumn)
+	b.remove("a")
+	b.restore("a")
+	equal(t, "mood", column(t, b.agent, "SELECT mood FROM sessions"), []string{"calm"})
+}
+
+func TestAScriptCanTrashWhatItHasJustRecorded(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows that no agent has the store open")
+	}
+	t.Parallel()
+	b := newBench(t)
+	b.start(sessions.Opening{ID: "a", Recorded: true}, "hello")
+	_, err := b.delete(sessions.Deletion{ID: "a", Now: b.clock, Permanent: true})
+	refused(t, err, store.InUse)
+	_, err = b.delete(sessions.Deletion{ID: "a", Now: b.clock})
+	check(t, err)
+}

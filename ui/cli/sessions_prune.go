@@ -103,6 +103,11 @@ func (r *remover) planPrune(cmd *cobra.Command, p sessions.Pruning, days float64
 		return plan, store.Errorf(store.BadArguments, "--source is empty").Hintf("name a source, or leave the flag out")
 	}
 	if !cmd.Flags().Changed("before") {
+		if !cmd.Flags().Changed("older-than") {
+			if days, err = r.app.Sessions().PruneDays(); err != nil {
+				return plan, err
+			}
+		}
 		if p.Before, err = sessions.DaysAgo(days, time.Now()); err != nil {
 			return plan, err
 		}

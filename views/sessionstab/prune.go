@@ -22,6 +22,9 @@ type removed struct {
 	err  error
 }
 
+// usualDays stands for the days of [sessions.DB.PruneDays], until the person names others.
+const usualDays = -1
+
 // pruneScope is what the person has asked to prune.
 type pruneScope struct {
 	days    float64
@@ -31,7 +34,7 @@ type pruneScope struct {
 
 func (t *tab) removalActions() []views.Action {
 	_, found := t.selected()
-	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: sessions.RetentionDays}) }
+	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: usualDays}) }
 	return append([]views.Action{
 		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation", Run: t.previewDelete}.
 			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
@@ -55,6 +58,13 @@ func (t *tab) previewDelete() tea.Cmd {
 
 func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for old conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		if scope.days == usualDays {
+			days, err := t.db.PruneDays()
+			if err != nil {
+				return nil, err
+			}
+			scope.days = days
+		}
 		before, err := sessions.DaysAgo(scope.days, t.env.Now())
 		if err != nil {
 			return nil, err
