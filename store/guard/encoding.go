@@ -99,7 +99,7 @@ func (e encoding) decode(text string, withEdits bool) view {
 
 // readBackslash reads an escape of JSON, or one that Python, shells and Markdown use.
 func readBackslash(s string) (string, int) {
-	const escapes, meanings = `nrtbf"'\/$!&_*#@;()|`, "\n\r\t\b\f\"'\\/$!&_*#@;()|"
+	const escapes, meanings = `nrtbf"'\/$!&_#@`, "\n\r\t\b\f\"'\\/$!&_#@"
 	if len(s) < 2 {
 		return "", 0
 	}

@@ -43,6 +43,8 @@ func TestMaskLeavesWhatOnlyStandsNearALabel(t *testing.T) {
 		"(P5 test-pin) → `33f6c4d`",
 		"docker run -p 8080:8080 app",
 		"| password | required |",
+		`sed 's|https://[^:]*:\([^@]*\)@.*|\1|'`,
+		`grep -in "password\|secret\|api_key\|token.*=\|private_key"`,
 		"<password>${DB_PASSWORD}</password>",
 		"https://files.example.com/o/chart.png?alt=media&#x26;token=" + id,
 		"https://example.com/image?url=snapshot.jpg%3Falt%3Dmedia%26token%3D" + id,
