@@ -131,20 +131,20 @@ func (h honchoGroup) printStatus(s honcho.Status) error {
 				fmt.Fprintf(w, "%-10s %s\n", name, value)
 			}
 		}
-		state := "is set up"
+		state, setup := "is set up", h.out.NextStep("`cairn honcho setup`")
 		if !s.SetUp {
 			state = "has settings"
 		}
 		switch {
 		case !s.Usable:
-			fmt.Fprintf(w, "Honcho is not set up: %s.\nNext: run `cairn honcho setup`.\n", s.Reason)
+			fmt.Fprintf(w, "Honcho is not set up: %s.\nNext: run %s.\n", s.Reason, setup)
 		case s.Problem != nil:
-			fmt.Fprintf(w, "Honcho %s, but is not working: %s.\nNext: %s.\n", state, s.Problem.Message, s.Problem.Hint)
+			fmt.Fprintf(w, "Honcho %s, but is not working: %s.\nNext: %s.\n", state, s.Problem.Message, h.out.NextStep(s.Problem.Hint))
 		default:
 			fmt.Fprintf(w, "Honcho %s, and the server answers.\n", state)
 		}
 		if s.Usable && !s.SetUp {
-			fmt.Fprintln(w, "Only the honcho commands use it; `cairn honcho setup` adds it to the context and the Memory tab.")
+			fmt.Fprintf(w, "Only the honcho commands use it; %s adds it to the context and the Memory tab.\n", setup)
 		}
 		if s.URL == "" {
 			return
