@@ -5,6 +5,8 @@ run:
 
 linters:
   default: standard
+  disable:
+    - govet # CI runs go vet itself
   enable:
     - bodyclose
     - copyloopvar

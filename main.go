@@ -12,7 +12,7 @@ import (
 	"cairn/ui/cli"
 )
 
-//go:generate go test ./ui ./ui/cli -run Reference -update
+//go:generate go test ./ui ./ui/cli -run Reference|Frames -update
 
 // version is set for a release with -ldflags "-X main.version=…".
 var version string

@@ -33,7 +33,7 @@ var anyQuery = regexp.MustCompile(`\x1b\]1\d;\?|\x1b\[[>=]?0?c|\x1b\[6n`)
 // TestOnATerminal runs the real binary, since the order in which packages are initialised decides
 // whether the terminal is queried, and a test binary has an order of its own.
 func TestOnATerminal(t *testing.T) {
-	bin, err := bintest.Build(t.Context(), t.TempDir(), "-ldflags=-s -w")
+	bin, err := bintest.Build(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

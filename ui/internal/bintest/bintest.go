@@ -4,20 +4,22 @@ package bintest
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 )
 
-// Build compiles cairn into dir, with any further flags of go build, and returns the binary's path.
-func Build(ctx context.Context, dir string, flags ...string) (string, error) {
+// Build returns the path of the binary that CAIRN_BINARY names, or else of one that it compiles into dir.
+func Build(ctx context.Context, dir string) (string, error) {
+	if built := os.Getenv("CAIRN_BINARY"); built != "" {
+		return filepath.Abs(built)
+	}
 	path := filepath.Join(dir, "cairn")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"cairn"})
-	if out, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "cairn").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
 	return path, nil

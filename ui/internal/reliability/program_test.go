@@ -3,7 +3,6 @@ package reliability
 import (
 	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,10 +15,10 @@ import (
 	"cairn/ui/internal/bintest"
 )
 
-var binary = flag.String("binary", "", "test this build of cairn, and not one made from the source")
+// binary is the program under test.
+var binary string
 
 func TestMain(m *testing.M) {
-	flag.Parse()
 	if err := runWithBinary(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -27,15 +26,13 @@ func TestMain(m *testing.M) {
 }
 
 func runWithBinary(m *testing.M) error {
-	if *binary == "" {
-		dir, err := os.MkdirTemp("", "cairn-reliability-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		if *binary, err = bintest.Build(context.Background(), dir); err != nil {
-			return err
-		}
+	dir, err := os.MkdirTemp("", "cairn-reliability-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if binary, err = bintest.Build(context.Background(), dir); err != nil {
+		return err
 	}
 	m.Run()
 	return nil
@@ -60,7 +57,7 @@ func (w world) path(name string) string { return filepath.Join(string(w), name) 
 func (w world) home() store.Home { return store.Home{Dir: w.path("home"), Sealed: true} }
 
 func (w world) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, *binary, append([]string{"--yes", "--home", w.path("home")}, args...)...)
+	cmd := exec.CommandContext(ctx, binary, append([]string{"--yes", "--home", w.path("home")}, args...)...)
 	cmd.Dir = string(w)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + string(w), "USERPROFILE=" + string(w), "TMPDIR=" + w.path("tmp"),

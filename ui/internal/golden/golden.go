@@ -1,5 +1,5 @@
-// Package manualtest keeps the generated pages of the manual in step with the program.
-package manualtest
+// Package golden compares what the program makes with a stored copy: screen frames, and the generated pages of the manual.
+package golden
 
 import (
 	"flag"
@@ -10,10 +10,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated pages of the manual")
+var update = flag.Bool("update", false, "rewrite the stored copies")
 
-// Generated fails the test unless the file at path holds text. With -update it writes the file.
-func Generated(t *testing.T, path, text string) {
+// Match fails the test unless the file at path holds text. With -update it writes the file.
+func Match(t *testing.T, path, text string) {
 	t.Helper()
 	if *update {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {

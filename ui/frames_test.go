@@ -1,0 +1,48 @@
+package ui_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"cairn/ui/internal/golden"
+)
+
+// frames maps the name of a stored frame to the keys that lead to it.
+var frames = map[string]string{
+	"memory":          "1",
+	"memory-editor":   "e",
+	"memory-why":      "w",
+	"memory-tidy":     "c",
+	"memory-facts":    "F",
+	"memory-identity": "] ] ]",
+	"memory-engrams":  "[",
+	"skills":          "2",
+	"skills-skill":    "2 enter",
+	"skills-cost":     "2 c",
+	"skills-learn":    "2 L",
+	"sessions":        "3",
+	"sessions-search": "3 / p o s t g r e s",
+	"sessions-reader": "3 enter",
+	"insights":        "3 I",
+	"context":         "4",
+	"help":            "?",
+}
+
+// took matches the time that a search took, with the padding that depends on its width.
+var took = regexp.MustCompile(` +(best match.*) \d+ ms`)
+
+// Frames show local times.
+func init() { time.Local = time.UTC }
+
+func TestFrames(t *testing.T) {
+	open := demoScreens(t)
+	for name, route := range frames {
+		frame := took.ReplaceAllString(open(route).Text(), " $1 … ms")
+		t.Run(name, func(t *testing.T) {
+			golden.Match(t, filepath.Join("testdata", "frames", name+".txt"), strings.TrimRight(frame, " ")+"\n")
+		})
+	}
+}
