@@ -10,7 +10,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/contexttab"
-	"cairn/views/memorytab"
+	memorytab "cairn/views/memory"
 	"cairn/views/sessionstab"
 	"cairn/views/skillstab"
 )

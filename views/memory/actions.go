@@ -1,0 +1,151 @@
+package memory
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+func (t *tab) Actions() []views.Action {
+	switch {
+	case t.draft != nil:
+		return t.draftActions()
+	case t.filter.Focused():
+		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.do(func() { t.filter.Focus(false) })}}
+	default:
+		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.readAction(), t.whyAction()},
+			t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
+	}
+}
+
+func (t *tab) backActions() []views.Action {
+	switch {
+	case t.frame.Inside:
+		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.do(func() { t.frame.Inside = false })}}
+	case t.filter.Value() != "":
+		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.do(func() { t.filter.Set("") })}}
+	default:
+		return nil
+	}
+}
+
+// onEntry disables an action when no entry is selected.
+func (t *tab) onEntry(action views.Action) views.Action {
+	return action.Unless(t.file().selected().Text == "", "No entry is selected; a adds one")
+}
+
+// writing disables an action when the file must not be written.
+func (t *tab) writing(action views.Action) views.Action {
+	return action.Writes(t.env.Home).Unless(t.file().err != nil, t.file().Name()+" cannot be read, so it is not written either")
+}
+
+// changing makes an action of one of the store's edits.
+func (t *tab) changing(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
+
+func (t *tab) editActions() []views.Action {
+	s, target, entry := t.store, t.file().Target, t.file().selected().Text
+	match := memory.Exactly(entry)
+	shift := func(by int) func() tea.Cmd {
+		return t.changing(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
+	}
+	remove := func(ctx context.Context) (memory.File, error) { return s.Remove(ctx, target, match) }
+	move := func(ctx context.Context) (memory.File, error) { return s.Move(ctx, target, match, target.Other()) }
+	undo := func(ctx context.Context) (memory.File, error) { return s.Undo(ctx) }
+	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
+
+	actions := []views.Action{
+		t.onEntry(views.Action{
+			Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry",
+			Run: t.do(func() { t.openDraft(t.entryDraft(entry)) }),
+		}),
+		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: t.do(func() { t.openDraft(t.entryDraft("")) })},
+		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
+		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
+		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
+		t.onEntry(views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.changing(move), Quiet: true}),
+		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
+		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
+		t.onEntry(views.Action{
+			Key: views.Key("$EDITOR", "ctrl+o"), Asks: true, Title: "Edit the entry in $EDITOR", Quiet: true,
+			Run: func() tea.Cmd { return t.lend(t.entryDraft(entry)) },
+		}),
+		{
+			Key: views.Key("$EDITOR", "E"), Asks: true, Title: "Edit the whole file in $EDITOR", Quiet: true,
+			Run: func() tea.Cmd { return t.lend(t.fileDraft()) },
+		},
+	}
+	for i := range actions {
+		actions[i] = t.writing(actions[i])
+	}
+	return actions
+}
+
+func (t *tab) readAction() views.Action {
+	return t.onEntry(views.Action{
+		Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.frame.Inside || !t.frame.Single(),
+		Run: t.do(func() { t.frame.Inside = true }),
+	})
+}
+
+func (t *tab) browseActions() []views.Action {
+	entry := t.file().selected().Text
+	turn := t.book.turnActions()
+	return []views.Action{
+		turn[0],
+		t.historyAction(),
+		turn[1],
+		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: func() tea.Cmd {
+			return views.Send(views.Clip{What: "the entry", Text: entry})
+		}}),
+		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.do(func() {
+			t.frame.Inside = false
+			t.filter.Focus(true)
+		})},
+		{Key: views.Key("preview", "p"), Title: "Hide or show the preview", Quiet: true, Run: t.do(func() { t.frame.Solo = !t.frame.Solo })},
+	}
+}
+
+// repairActions are offered only when there is something to mend.
+func (t *tab) repairActions() []views.Action {
+	s, f, entry := t.store, t.file(), t.file().selected()
+	target, match := f.Target, memory.Exactly(entry.Text)
+	var actions []views.Action
+	switch revealed := memory.Reveal(entry.Text); {
+	case f.NeedsRepair:
+		actions = append(actions, views.Action{
+			Key: views.Key("fix the file", "f"), Title: "Rewrite the file in the form that Hermes reads",
+			Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Repair(ctx, target) }),
+		})
+	case entry.HiddenByHermes && revealed != entry.Text:
+		actions = append(actions, views.Action{
+			Key: views.Key("remove invisible characters", "f"), Title: "Remove the invisible characters that hide the entry",
+			Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Replace(ctx, target, match, revealed) }),
+		})
+	}
+	if f.NeedsSplit {
+		actions = append(actions, views.Action{Key: views.Key("split", "s"), Title: "Split the entry into several", Run: t.split})
+	}
+	for i := range actions {
+		actions[i] = t.writing(actions[i])
+	}
+	return actions
+}
+
+// split shows the entries that the selected one would become, and asks.
+func (t *tab) split() tea.Cmd {
+	s, theme, target, entry := t.store, t.env.Theme, t.file().Target, t.file().selected().Text
+	parts := memory.Split(entry)
+	if len(parts) < 2 {
+		return views.Notify("This entry has no parts to split into")
+	}
+	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Diff(nil, parts) }
+	return views.Send(views.Ask(theme, "Split into "+widget.Count(len(parts), "entry", "entries")+"?", body, views.Action{
+		Key: views.Key("split", "y"),
+		Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Split(ctx, target, memory.Exactly(entry)) }),
+	}))
+}

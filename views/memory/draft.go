@@ -1,0 +1,105 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/views/internal/widget"
+)
+
+// draft is text on its way into a file: a new entry, a new wording of one, or the whole file.
+type draft struct {
+	*widget.Editor
+	original string       // the text when the editor opened; "" for a new entry
+	base     *memory.File // set when the text is the whole file, to the version that it began as
+	standing string       // what stands in the file now where the entry did; "" if nothing does
+
+	saving  bool
+	blocked bool // the guard refused the last save
+
+	used  int      // what the file would hold
+	notes []string // drawn under the text
+	judge judgement
+}
+
+// judgement is the guard's verdict, kept until the text changes.
+type judgement struct {
+	text    string
+	verdict store.Verdict
+}
+
+func (d *draft) changed() bool { return d.Value() != d.original }
+
+// contested reports whether the entry has changed outside cairn since the editor opened.
+func (d *draft) contested() bool { return d.base == nil && d.standing != d.original }
+
+func (d *draft) press(msg tea.KeyMsg) {
+	if !d.saving {
+		d.Edit(msg)
+	}
+}
+
+func (d *draft) follow(before, after memory.File) {
+	d.standing = before.Follow(d.standing, after)
+	if d.base == nil && before.Follow(d.original, after) == d.original {
+		d.standing = d.original
+	}
+}
+
+// save returns the change that puts the draft in the place of the entry old, or adds it if old is "".
+func (d *draft) save(s *memory.Store, target memory.Target, old string) change {
+	text, base := d.Value(), d.base
+	return func(ctx context.Context) (memory.File, error) {
+		switch {
+		case base != nil:
+			return s.Rewrite(ctx, *base, text)
+		case old == "":
+			return s.Add(ctx, target, text)
+		default:
+			return s.Replace(ctx, target, memory.Exactly(old), text)
+		}
+	}
+}
+
+// layout counts and judges the text, and shares the pane between it and the notes.
+func (d *draft) layout(frame widget.Frame, file memory.File) {
+	if d.base != nil {
+		d.used = file.UsedRewritten(*d.base, d.Value())
+	} else {
+		d.used = file.UsedWith(d.standing, d.Value())
+		if d.judge.text != d.Value() {
+			d.judge = judgement{d.Value(), store.Scan(d.Value())}
+		}
+	}
+	d.notes = widget.Clip(d.remarks(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
+	d.Resize(frame.PreviewWidth(), frame.Rows()-len(d.notes))
+}
+
+// remarks says what saving would do, the most pressing first.
+func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
+	theme, verdict := r.Theme, d.judge.verdict
+	lines := []string{""}
+	if !file.Fits(d.used) {
+		lines = append(lines, r.Note("✗", fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.", widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key), theme.Danger)...)
+	}
+	if d.contested() {
+		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
+	}
+	lines = append(lines, findings(r, verdict.Findings, "The guard will refuse this")...)
+	if verdict.HiddenByHermes && !file.Sero() {
+		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
+	}
+	size, guard := fmt.Sprintf("%+d characters", d.used-file.Used), ""
+	if d.base == nil {
+		size = fmt.Sprintf("%s (%+d)", widget.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
+		if len(verdict.Findings) == 0 {
+			guard = "guard: nothing found"
+		}
+	}
+	lines = append(lines, r.Facts(size, guard)...)
+	return append(lines, r.Styled("Running sessions keep their snapshot; the next session sees this change.", theme.Muted)...)
+}

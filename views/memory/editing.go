@@ -1,0 +1,134 @@
+package memory
+
+import (
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+var keyForce = views.Key("save anyway", "ctrl+x")
+
+// edited is text back from the person's own editor.
+type edited struct {
+	draft *draft
+	text  string
+}
+
+func (t *tab) entryDraft(entry string) *draft {
+	return &draft{Editor: widget.NewEditor(t.env.Theme, entry), original: entry, standing: entry}
+}
+
+func (t *tab) fileDraft() *draft {
+	base := t.file().File
+	return &draft{Editor: widget.NewEditor(t.env.Theme, base.Text()), original: base.Text(), base: &base}
+}
+
+func (t *tab) openDraft(d *draft) {
+	t.draft, t.frame.Inside = d, true
+	t.layout()
+}
+
+func (t *tab) closeDraft() {
+	t.draft, t.frame.Inside = nil, false
+	t.layout()
+}
+
+func (t *tab) draftActions() []views.Action {
+	d := t.draft
+	force := views.Action{Key: keyForce, Title: "Save a draft that the guard has refused", Run: t.force}
+	actions := draftKeys{
+		save:   func() tea.Cmd { return t.save(t.store, d.original) },
+		lend:   func() tea.Cmd { return t.lend(d) },
+		undo:   t.do(func() { d.Undo() }),
+		redo:   t.do(func() { d.Redo() }),
+		cancel: func() tea.Cmd { return abandon(t.env.Theme, d.changed(), t.do(t.closeDraft)) },
+	}.actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
+	suspend(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
+	return actions
+}
+
+// save writes the draft in the place of the entry old. An untouched one is not written at all.
+func (t *tab) save(s *memory.Store, old string) tea.Cmd {
+	d := t.draft
+	if !d.changed() && !d.contested() {
+		t.closeDraft()
+		return views.Notify("Nothing changed")
+	}
+	d.saving = true
+	return t.write(d.save(s, t.file().Target, old))
+}
+
+func (t *tab) force() tea.Cmd {
+	return views.Send(views.Confirm(t.env.Theme, "Store it against the guard?",
+		"The agent will read this text at the start of every session, and so will its model's provider.",
+		"store it", func() tea.Cmd { return t.save(t.store.Force(), t.draft.standing) }))
+}
+
+// lend opens a draft in the person's own editor.
+func (t *tab) lend(d *draft) tea.Cmd {
+	name := "entry.md"
+	if d.base != nil {
+		name = d.base.Target.Name()
+	}
+	return t.env.Edit(name, d.Value(), func(text string) tea.Msg { return edited{d, text} })
+}
+
+// returned puts the editor's text in the draft. One that was not open before is saved at once, and
+// so is seen only if the save is refused.
+func (t *tab) returned(msg edited) tea.Cmd {
+	d := msg.draft
+	if d.base == nil {
+		msg.text = strings.TrimRight(msg.text, "\n")
+	}
+	d.Set(msg.text)
+	if t.draft == d {
+		t.layout()
+		return nil
+	}
+	if d.base == nil && t.file().number(d.original) == 0 {
+		d.standing = t.file().selected().Text // the cursor has followed the entry to its new wording
+		if !t.file().arrived[d.standing] {
+			d.standing = ""
+		}
+	}
+	t.openDraft(d)
+	return t.save(t.store, d.original)
+}
+
+// conflict asks what to do about an entry that changed outside cairn while it was being edited.
+func (t *tab) conflict() views.Dialog {
+	d, theme, now := t.draft, t.env.Theme, t.file().File
+	save := func(old string) func() tea.Cmd { return func() tea.Cmd { return t.save(t.store, old) } }
+	mine := views.Action{Key: views.Key("keep mine", "m"), Run: save(d.standing)}
+	theirs := views.Action{Key: views.Key("keep theirs", "t"), Run: t.do(t.closeDraft)}
+	both := views.Action{Key: views.Key("keep both", "b"), Run: save("")}.Unless(d.standing == "", "Their change was to remove it")
+	removed, added := []string{d.original}, []string{d.standing}
+	if d.standing == "" {
+		added = nil
+	}
+	if d.base != nil {
+		removed, added = missingFrom(now, *d.base), missingFrom(*d.base, now)
+		both.Why = ""
+		mine.Run = func() tea.Cmd {
+			d.base = &now
+			return t.save(t.store, "")
+		}
+		both.Run = func() tea.Cmd {
+			d.base = new(d.base.Without(removed))
+			return t.save(t.store, "")
+		}
+	}
+	text, whole := d.Value(), d.base != nil
+	return views.Ask(theme, "Changed outside cairn while you were editing", func(width int) []string {
+		r := widget.Renderer{Theme: theme, Width: width}
+		lines := append([]string{theme.Strong.Render("Theirs")}, r.Diff(removed, added)...)
+		if whole {
+			return lines
+		}
+		return append(append(lines, "", theme.Strong.Render("Mine")), r.Diff(nil, []string{text})...)
+	}, mine, theirs, both)
+}

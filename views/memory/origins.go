@@ -1,0 +1,179 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/origin"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// callDelay is how long to wait for the agent to store a call, which it does after writing the file.
+const callDelay = 3 * time.Second
+
+// origins is where the entries came from, as far as has been traced.
+type origins struct {
+	answers []origin.Answer
+	err     error
+
+	asked   [][]string // the entries of each file when the last trace began
+	number  int        // of that trace, so that a late one loses
+	cancel  context.CancelFunc
+	waiting bool // a callDue is on its way
+	hidden  bool // another tab is on the screen
+}
+
+// traced is the outcome of a trace of every entry.
+type traced struct {
+	number  int
+	answers []origin.Answer
+	err     error
+}
+
+// callDue says that a call which was missing may have been stored by now.
+type callDue struct{}
+
+// explained is the answer to a press of w.
+type explained struct{ origin.Answer }
+
+func (o *origins) of(target memory.Target, entry string) (origin.Answer, bool) {
+	i := slices.IndexFunc(o.answers, func(a origin.Answer) bool { return a.Target == target && a.Stored() == entry })
+	if i < 0 {
+		return origin.Answer{}, false
+	}
+	return o.answers[i], true
+}
+
+// trace looks up every entry in the background, unless they are as they were last time or out of sight.
+func (t *tab) trace() tea.Cmd {
+	o := &t.origins
+	var files []memory.File
+	var texts [][]string
+	for _, f := range t.files {
+		files, texts = append(files, f.File), append(texts, f.Texts())
+	}
+	if o.hidden || slices.EqualFunc(texts, o.asked, slices.Equal) || len(slices.Concat(texts...)) == 0 {
+		return nil
+	}
+	if o.cancel != nil {
+		o.cancel()
+	}
+	ctx, cancel := context.WithCancel(t.env.Ctx)
+	o.asked, o.cancel, o.number = texts, cancel, o.number+1
+	s, db, number := t.store, t.db, o.number
+	return func() tea.Msg {
+		defer cancel()
+		answers, err := origin.Skim(ctx, s, db, files...)
+		return traced{number, answers, err}
+	}
+}
+
+// updateOrigins handles the messages that bear on where entries came from.
+func (t *tab) updateOrigins(msg tea.Msg) tea.Cmd {
+	o := &t.origins
+	switch msg := msg.(type) {
+	case traced:
+		if msg.number == o.number {
+			o.answers, o.err = msg.answers, msg.err
+			t.layout()
+		}
+	case views.Shown:
+		o.hidden = msg.Tab != views.Memory
+		return t.trace()
+	case views.Changed:
+		if msg.Tab == views.Sessions && !o.waiting && (o.err != nil || t.awaitsCall()) {
+			o.waiting = true
+			return t.env.After(callDelay, callDue{})
+		}
+	case callDue:
+		o.waiting, o.asked = false, nil
+		return t.trace()
+	case explained:
+		return t.explain(msg.Answer)
+	}
+	return nil
+}
+
+// awaitsCall reports whether an entry has arrived from outside whose call, or its result, is not stored yet.
+func (t *tab) awaitsCall() bool {
+	return slices.ContainsFunc(t.files, func(f *file) bool {
+		return slices.ContainsFunc(f.Entries, func(e memory.Entry) bool {
+			a, _ := t.origins.of(f.Target, e.Text)
+			return f.arrived[e.Text] && (len(a.Versions) == 0 || a.Versions[0].Unconfirmed)
+		})
+	})
+}
+
+func (t *tab) whyAction() views.Action {
+	return t.onEntry(views.Action{Key: views.Key("why", "w"), Title: "Show the conversation that wrote the entry", Run: t.why})
+}
+
+func (t *tab) why() tea.Cmd {
+	s, db, target, entry := t.store, t.db, t.file().Target, t.file().selected().Text
+	// A story that began with a rewrite or a sighting may go further back than a skim sees.
+	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
+		return t.explain(a)
+	}
+	return views.Send(views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		a, err := origin.Why(ctx, s, db, target, entry)
+		return explained{a}, err
+	}})
+}
+
+// explain goes straight to the conversation if that is the whole story, and otherwise opens a page.
+func (t *tab) explain(a origin.Answer) tea.Cmd {
+	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" {
+		return visit(a.Origins[0])
+	}
+	return views.Send(views.Open{Page: newWhyPage(t, a)})
+}
+
+// visit opens a conversation at the call that wrote an entry.
+func visit(o origin.Origin) tea.Cmd {
+	to := views.Goto{Tab: views.Sessions, Ref: o.SessionID, Message: o.MessageID, From: views.Memory}
+	if o.Said != "" {
+		to.Caption = "You had just said: " + quoted(o.Said)
+	}
+	return views.Send(to)
+}
+
+// age is how long an entry has read as it does, for the list. With a > it is at least that.
+func (t *tab) age(entry string) string {
+	a, _ := t.origins.of(t.file().Target, entry)
+	if len(a.Versions) > 0 {
+		return widget.Age(a.Versions[0].Time.Time, t.env.Now())
+	}
+	if a.FirstSeen != nil && a.FirstSeen.SessionID != "" && t.env.Now().Sub(a.FirstSeen.Time.Time) >= time.Minute && !a.FirstSeen.Time.IsZero() {
+		return ">" + widget.Age(a.FirstSeen.Time.Time, t.env.Now())
+	}
+	return ""
+}
+
+// provenance says, for the preview, where an entry came from.
+func (t *tab) provenance(r widget.Renderer, entry string) []string {
+	a, ok := t.origins.of(t.file().Target, entry)
+	var lines []string
+	switch {
+	case t.origins.err != nil:
+		lines = r.Styled("Its origin cannot be traced: "+store.Explain(t.origins.err).Message, r.Theme.Muted)
+	case !ok:
+		return nil
+	case len(a.Versions) == 0:
+		lines = r.Styled("No record of who wrote this. Press w to look for mentions.", r.Theme.Muted)
+	default:
+		o := a.Versions[0]
+		lines = append(deed(r, o, t.env.Now()), said(r, o, 3)...)
+		if n := len(a.Versions); n > 1 {
+			lines = append(lines, r.Styled("Press w for its "+widget.Count(n, "version", "versions")+".", r.Theme.Muted)...)
+		} else if o.SessionID != "" {
+			lines = append(lines, r.Styled("Press w to read the conversation.", r.Theme.Muted)...)
+		}
+	}
+	return append([]string{""}, lines...)
+}

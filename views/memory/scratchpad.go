@@ -1,0 +1,155 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// scratchpad is the section for the checklist of the work in hand.
+type scratchpad struct {
+	sheet[memory.Checklist]
+	list   widget.List
+	wanted string // the item to select when the list has been read
+}
+
+func (p *scratchpad) label() label { return label{"Scratchpad", "Scratchpad", "Scratchpad"} }
+
+func (p *scratchpad) gauge() string { return p.capacity(p.data.Used, p.data.Limit) }
+
+func (p *scratchpad) seek(ref, passage string) bool {
+	if ref != "scratchpad/" && ref != "scratchpad" {
+		return false
+	}
+	p.wanted = passage
+	return true
+}
+
+func (p *scratchpad) Init() tea.Cmd { return p.read(p.store.Scratchpad) }
+
+func (p *scratchpad) Resize(width, height int) tea.Cmd {
+	p.frame.Width, p.frame.Height, p.frame.Solo = width, height, true
+	p.list.Resize(len(p.data.Items), p.frame.Rows())
+	return nil
+}
+
+func (p *scratchpad) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		p.list.Move(msg)
+	case sheetRead[memory.Checklist]:
+		if text := cmp.Or(p.wanted, p.selected().Text); p.adopt(msg) {
+			p.list.Resize(len(p.data.Items), p.frame.Rows())
+			at := slices.IndexFunc(p.data.Items, func(item memory.Item) bool { return item.Text == text })
+			if at >= 0 && p.selected().Text != text {
+				p.list.Select(at)
+			}
+			p.wanted = ""
+		}
+	case sheetWritten[memory.Checklist]:
+		return p.report(msg)
+	}
+	return nil
+}
+
+// selected returns the item under the cursor. Its text is empty if there is none.
+func (p *scratchpad) selected() memory.Item {
+	if len(p.data.Items) == 0 {
+		return memory.Item{}
+	}
+	return p.data.Items[p.list.Index()]
+}
+
+func (p *scratchpad) Actions() []views.Action {
+	item, verb := p.selected(), "tick"
+	if item.Done {
+		verb = "untick"
+	}
+	onItem := func(action views.Action) views.Action {
+		return action.Unless(item.Text == "", "No item is selected; a adds one")
+	}
+	tick := views.Key(verb, " ", "x")
+	tick.SetHelp("space", verb)
+	return slices.Concat([]views.Action{
+		p.writing(onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }})),
+		p.writing(views.Action{
+			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
+			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
+		}),
+		p.writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
+		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
+			theme := p.env.Theme
+			return views.Send(views.Ask(theme, "Item", func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(item.Text) }))
+		}}),
+	}, p.undoActions(), []views.Action{copyAction("the item", item.Text)})
+}
+
+// Commands implements [views.Commander].
+func (p *scratchpad) Commands() []views.Command {
+	return []views.Command{{Name: "/scratchpad", Help: "Show the checklist; or add, done, undo TEXT, clear_done", Run: p.slash}}
+}
+
+func (p *scratchpad) slash(argument string) tea.Cmd {
+	verb, text, _ := strings.Cut(argument, " ")
+	var do tea.Cmd
+	switch verb = strings.ToLower(verb); verb {
+	case "", "list":
+	case "add":
+		do = p.add(text)
+	case "done", "undo":
+		do = p.mark(text, verb == "done")
+	case "clear_done", "clear":
+		do = p.clearDone()
+	default:
+		return views.Fail(store.Errorf(store.BadArguments, "/scratchpad has no action %q", verb).
+			Hintf("use add TEXT, done TEXT, undo TEXT, clear_done or list"))
+	}
+	return tea.Batch(views.Send(views.Goto{Tab: views.Memory, Ref: "scratchpad"}), do)
+}
+
+func (p *scratchpad) add(text string) tea.Cmd {
+	mem := p.store
+	return p.write(text, func(ctx context.Context) (memory.File, error) { return summaryOf(mem.AddItem(ctx, text)) })
+}
+
+func (p *scratchpad) mark(text string, done bool) tea.Cmd {
+	mem := p.store
+	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.MarkItem(ctx, text, done)) })
+}
+
+func (p *scratchpad) clearDone() tea.Cmd {
+	mem := p.store
+	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.ClearDone(ctx)) })
+}
+
+func summaryOf(list memory.Checklist, err error) (memory.File, error) {
+	return memory.File{Summary: list.Summary}, err
+}
+
+func (p *scratchpad) View() string {
+	theme, width, items := p.env.Theme, p.frame.ListWidth(), p.data.Items
+	open := len(p.data.Open())
+	pane := widget.Pane{Title: fmt.Sprintf("%d open · %d done", open, len(items)-open)}
+	pane.Lines = p.list.Lines(func(i int, selected bool) []string {
+		row := "[ ] " + themes.Line(items[i].Text)
+		if items[i].Done {
+			row = theme.Success.Render("[x] ") + theme.Muted.Render(themes.Line(items[i].Text))
+		}
+		return []string{widget.Row(theme, selected, row, "", width)}
+	})
+	if len(items) == 0 {
+		pane.Lines = widget.Indent(" ", p.nothing(widget.Renderer{Theme: theme, Width: width - 1},
+			"The scratchpad is a checklist of the work in hand. Press a to add an item."))
+	}
+	return p.frame.View("", pane, widget.Pane{})
+}

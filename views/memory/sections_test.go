@@ -1,0 +1,70 @@
+package memory_test
+
+import (
+	"strings"
+	"testing"
+
+	"cairn/store/storetest"
+	"cairn/ui/uitest"
+	"cairn/views"
+)
+
+func (s session) fileHolds(path, text string) {
+	s.t.Helper()
+	if got := storetest.Read(s.t, s.home.Path(path)); !strings.Contains(got, text) {
+		s.t.Fatalf("%s lacks %q:\n%s\n%s", path, text, got, s.Text())
+	}
+}
+
+func TestEverySectionIsNamedAndReachedAtEverySize(t *testing.T) {
+	for _, size := range uitest.Sizes {
+		for _, s := range []session{open(t), open(t, "Uses vim")} {
+			s.Resize(size[0], size[1]).Shows("[MEMORY.md]", "USER", "Identity", "Scratchpad", "Daily")
+			s.Press("]", "]").Shows("[Identity]", "Press e").Press("]").Shows("[Scratchpad]", "0 open")
+			s.Press("]").Shows("[Daily logs]", "0 days").Press("]").Shows("[MEMORY.md]").Press("[").Shows("[Daily logs]")
+		}
+	}
+}
+
+func TestTheScratchpadIsTickedClearedAndUndoneInBothLayouts(t *testing.T) {
+	for _, path := range []string{"memories/SCRATCHPAD.md", "workspaces/global/SCRATCHPAD.md"} {
+		s := openHome(t, storetest.Home(t, map[string]string{path: "- [ ] Fix the build\n"}))
+		s.Press("[", "[", "a").Type("Ship it").Press("enter", " ").Shows("> [x] Fix the build", "[ ] Ship it", "1 open · 1 done")
+		s.Press("c").Shows("1 open · 0 done").Press("u").Shows("[Scratchpad]", "[x] Fix the build")
+		s.fileHolds(path, "- [x] Fix the build\n")
+
+		storetest.Write(t, s.home.Path(path), "- [ ] From the agent\n- [ ] Ship it\n")
+		s.Send(views.Changed{Tab: views.Memory}).Shows("From the agent", "> [ ] Ship it")
+	}
+}
+
+func TestADailyLogOpensByItsDateAndTodaysTakesARecord(t *testing.T) {
+	s := openHome(t, storetest.Home(t, map[string]string{
+		"memories/daily/2020-03-01.md": "<!-- 2020-03-01 09:15:00 -->\nMoved the database",
+		"memories/daily/2020-03-02.md": "Renewed the domain",
+	}))
+	s.Send(views.Goto{Tab: views.Memory, Ref: "daily/2020-03-01"}).Shows("> 2020-03-01", "09:15", "Moved the database")
+	s.Press("k").Shows("Renewed the domain").Hides("Moved the database")
+	s.Press("a").Type("Paid the bill").Press("enter").Wait().Shows("3 days", "Paid the bill")
+}
+
+func TestAnIdentityThatChangedUnderItsDraftIsNotOverwrittenUnasked(t *testing.T) {
+	s := openHome(t, storetest.Home(t, map[string]string{"SOUL.md": "Be brief."}))
+	s.Press("]", "]", "e").Type(" Be kind.")
+	storetest.Write(t, s.home.Path("SOUL.md"), "Be formal.")
+	s.Press("ctrl+s").Shows("Changed outside cairn", "Be formal.")
+	s.fileHolds("SOUL.md", "Be formal.")
+	s.Press("m").Hides("Editing")
+	s.fileHolds("SOUL.md", "Be brief. Be kind.")
+}
+
+func TestThePaletteHasTheCommandsOfMemory(t *testing.T) {
+	s := open(t, "Uses vim", "Likes tea")
+	slash := func(line string) *uitest.Screen { return s.Press("2", ":").Type(line).Press("enter") }
+	slash("/scratchpad add check the links").Shows("[Scratchpad]", "[ ] check the links")
+	slash("/scratchpad done links").Shows("[x] check the links")
+	slash("/scratchpad finish links").Shows(`no action "finish"`)
+	slash("/memory list my memory files").Shows("[MEMORY.md]", "Uses vim")
+	slash("/memory add Owns a kiln").Shows("> Owns a kiln")
+	slash("/memory-log").Shows("Debug log", "never text")
+}

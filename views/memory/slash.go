@@ -1,0 +1,58 @@
+package memory
+
+import (
+	"context"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// slashMemory adds an entry, turns to the file that argument names, or filters the entries by it.
+func (b *book) slashMemory(argument string) tea.Cmd {
+	t, arrive := b.entries, views.Send(views.Goto{Tab: views.Memory})
+	if t.draft != nil || b.open != nil && b.open.Typing() {
+		return tea.Batch(arrive, views.Notify("Save or cancel the draft first"))
+	}
+	word, rest, _ := strings.Cut(argument, " ")
+	filter, target := "", memory.Notes
+	switch word = strings.ToLower(word); word {
+	case "add", "write":
+		return tea.Batch(arrive, t.write(func(ctx context.Context) (memory.File, error) { return t.store.Add(ctx, target, rest) }))
+	case string(memory.Identity), string(memory.Scratchpad), string(memory.Daily):
+		return views.Send(views.Goto{Tab: views.Memory, Ref: word + "/" + strings.TrimSpace(rest)})
+	case string(memory.Profile):
+		filter, target = rest, memory.Profile
+	case "search":
+		filter = rest
+	case "list", "read", string(memory.Notes):
+	default:
+		filter = argument
+	}
+	b.open = nil
+	t.filter.Set(filter)
+	t.show(target)
+	return arrive
+}
+
+func (b *book) slashLog(string) tea.Cmd {
+	env := b.entries.env
+	return func() tea.Msg {
+		logs := env.Home.Logs()
+		return views.Ask(env.Theme, "Debug log", func(width int) []string {
+			r := widget.Renderer{Theme: env.Theme, Width: width}
+			lines := append(r.Text(themes.Line(logs.Path)), r.Styled("Events, codes and sizes; never text.", env.Theme.Muted)...)
+			if logs.Sero != "" {
+				lines = append(append(lines, ""), r.Text(themes.Line(logs.Sero))...)
+				lines = append(lines, r.Styled("Sero's own logs, which may hold text.", env.Theme.Muted)...)
+			}
+			return lines
+		}, views.Action{Key: views.Key("copy the path", "y"), Run: func() tea.Cmd {
+			return views.Send(views.Clip{What: "the path", Text: logs.Path})
+		}})
+	}
+}

@@ -1,0 +1,185 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/search/origin"
+	"cairn/store/sessions"
+	"cairn/themes"
+	"cairn/views"
+	"cairn/views/internal/widget"
+)
+
+// whyPage lists the versions of one entry, latest first, and then any mentions of it.
+type whyPage struct {
+	tab    *tab
+	answer origin.Answer
+	frame  widget.Frame
+	cursor int // among the versions and mentions
+	top    int // the first line in view
+	lines  []string
+}
+
+func newWhyPage(t *tab, a origin.Answer) *whyPage {
+	return &whyPage{tab: t, answer: a, frame: widget.Frame{Theme: t.env.Theme, Inside: true, Solo: true}}
+}
+
+func (p *whyPage) Init() tea.Cmd { return nil }
+
+func (p *whyPage) Typing() bool { return false }
+
+func (p *whyPage) Resize(width, height int) tea.Cmd {
+	p.frame.Width, p.frame.Height = width, height
+	p.layout()
+	return nil
+}
+
+func (p *whyPage) Update(msg tea.Msg) tea.Cmd {
+	if key, ok := msg.(tea.KeyMsg); ok {
+		last := len(p.answer.Versions) + len(p.answer.Mentions) - 1
+		p.cursor = max(min(p.cursor+widget.Step(key, 3), last), 0)
+		p.layout()
+	}
+	return nil
+}
+
+func (p *whyPage) Actions() []views.Action {
+	t, a := p.tab, p.answer
+	read := views.Action{Key: views.Key("read the conversation", "enter", "w", "l", "right"), Title: "Read the conversation"}
+	switch mention := p.cursor - len(a.Versions); {
+	case mention < 0:
+		read.Run = func() tea.Cmd { return visit(a.Versions[p.cursor]) }
+		read = read.Unless(a.Versions[p.cursor].SessionID == "", "This version was written in cairn, not in a conversation")
+	case mention < len(a.Mentions):
+		hit := a.Mentions[mention]
+		read.Run = func() tea.Cmd {
+			return views.Send(views.Goto{
+				Tab: views.Sessions, Ref: hit.SessionID, Message: hit.MessageID, From: views.Memory,
+				Caption: "Only a mention: no record says that the entry came from here",
+			})
+		}
+	default:
+		read = read.Unless(true, "No conversation mentions this entry")
+	}
+	correct := views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry", Run: func() tea.Cmd {
+		t.openDraft(t.entryDraft(a.Stored()))
+		return views.Send(views.Close{Page: p})
+	}}
+	gone := t.file().Target != a.Target || t.file().number(a.Stored()) == 0
+	return []views.Action{read, t.writing(correct).Unless(gone, "The entry has changed since; press esc to see it"), views.Back(p)}
+}
+
+func (p *whyPage) View() string {
+	theme, a := p.frame.Theme, p.answer
+	state := " " + widget.Cut(theme.Selected.Render("Why ")+quoted(a.Entry), p.frame.Width-2)
+	pane := widget.Pane{Title: "No record", Lines: p.lines[p.top:min(p.top+p.frame.Rows(), len(p.lines))]}
+	if len(a.Versions) > 0 {
+		pane.Title = widget.Count(len(a.Versions), "version", "versions") + " on record"
+	}
+	if p.top+len(pane.Lines) < len(p.lines) {
+		pane.Note = "more ↓"
+	}
+	return p.frame.View(state, widget.Pane{}, pane)
+}
+
+// layout draws the page, and scrolls it so that the item under the cursor is in view.
+func (p *whyPage) layout() {
+	a, now, r := p.answer, p.tab.env.Now(), p.frame.Renderer()
+	r.Width -= 2
+	var starts []int
+	p.lines = nil
+	item := func(lines []string) {
+		mark := "  "
+		if len(starts) == p.cursor {
+			mark = r.Theme.Accent.Render("┃") + " "
+		}
+		starts = append(starts, len(p.lines))
+		p.lines = append(append(p.lines, widget.Indent(mark, lines)...), "")
+	}
+	for i, o := range a.Versions {
+		item(version(r, o, now, i == len(a.Versions)-1))
+	}
+	if gap := gaps(a, now); gap != "" {
+		p.lines = append(append(p.lines, widget.Indent("  ", r.Styled(gap, r.Theme.Muted))...), "")
+	}
+	for _, hit := range a.Mentions {
+		item(mention(r, hit, now))
+	}
+	p.lines = p.lines[:len(p.lines)-1]
+	if p.cursor == 0 {
+		p.top = 0
+		return
+	}
+	end := append(starts, len(p.lines))[p.cursor+1]
+	p.top = min(max(p.top, end-p.frame.Rows()), starts[p.cursor], max(len(p.lines)-p.frame.Rows(), 0))
+}
+
+// gaps says what the record lacks, and what stands in for it.
+func gaps(a origin.Answer, now time.Time) string {
+	var sentences []string
+	if len(a.Versions) == 0 {
+		sentences = append(sentences, "No record of its writing is left: it came from an editor, a background review or a deleted conversation.")
+	}
+	if seen := a.FirstSeen; seen != nil && !seen.Time.IsZero() && (seen.SessionID != "" || len(a.Versions) > 0) {
+		sentences = append(sentences, "Its first known version was already there "+widget.Ago(seen.Time.Time, now)+".")
+	}
+	if len(a.Mentions) > 0 {
+		sentences = append(sentences, "The messages below only share words with it.")
+	} else if len(a.Versions) == 0 {
+		sentences = append(sentences, "No conversation mentions it.")
+	}
+	return strings.Join(sentences, "\n")
+}
+
+// version draws one write. The first on record also shows what it replaced.
+func version(r widget.Renderer, o origin.Origin, now time.Time, first bool) []string {
+	var replaced []string
+	if first && o.Replaced != "" {
+		replaced = []string{o.Replaced}
+	}
+	lines := slices.Concat(deed(r, o, now), said(r, o, 3), atMost(r, 8, r.Diff(replaced, []string{o.Text})))
+	if caveat := o.Caveat(); caveat != "" {
+		lines = append(lines, r.Note("!", caveat, r.Theme.Warning)...)
+	}
+	return lines
+}
+
+func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
+	who := "the agent: "
+	if hit.Role == sessions.User {
+		who = "you: "
+	}
+	heading := r.Theme.Warning.Render("Mention") + " " + widget.Dotted(widget.Ago(hit.Time.Time, now), themes.Line(cmp.Or(hit.Title, hit.SessionID)))
+	return slices.Concat(r.Wrap(heading), atMost(r, 3, r.Wrap(r.Theme.Muted.Render(who)+themes.Line(hit.Snippet))))
+}
+
+// deed draws who wrote a version, when and where.
+func deed(r widget.Renderer, o origin.Origin, now time.Time) []string {
+	return atMost(r, 2, r.Wrap(r.Theme.Accent.Render(o.Deed())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))))
+}
+
+// said draws what the person had just said, in at most some rows.
+func said(r widget.Renderer, o origin.Origin, rows int) []string {
+	if o.Said == "" {
+		return nil
+	}
+	return atMost(r, rows, r.Wrap(r.Theme.Muted.Render("you: ")+quoted(o.Said)))
+}
+
+// quoted puts the start of stored text on one safe line, in quotation marks.
+func quoted(text string) string {
+	const longest = 2000 // bytes; more than any screen shows of it
+	return "“" + strings.Join(strings.Fields(themes.Line(strings.ToValidUTF8(text[:min(len(text), longest)], ""))), " ") + "”"
+}
+
+func atMost(r widget.Renderer, rows int, lines []string) []string {
+	if len(lines) <= rows {
+		return lines
+	}
+	return append(lines[:rows-1], widget.Cut(lines[rows-1]+" …", r.Width))
+}
