@@ -12,7 +12,7 @@ import (
 	"cairn/views/contexttab"
 	memorytab "cairn/views/memory"
 	"cairn/views/sessionstab"
-	"cairn/views/skillstab"
+	skillstab "cairn/views/skills"
 )
 
 // tab is a view, and what the root knows about it.

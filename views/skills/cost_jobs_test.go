@@ -1,4 +1,4 @@
-package skillstab_test
+package skills_test
 
 import (
 	"testing"

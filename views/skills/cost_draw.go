@@ -1,4 +1,4 @@
-package skillstab
+package skills
 
 import (
 	"cmp"

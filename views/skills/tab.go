@@ -1,6 +1,6 @@
-// Package skillstab is the Skills tab: the catalog, a skill's instructions and its files, which are
+// Package skills is the Skills tab: the catalog, a skill's instructions and its files, which are
 // the three levels at which the agent reads them.
-package skillstab
+package skills
 
 import (
 	"context"
