@@ -11,7 +11,7 @@ import (
 	"cairn/views"
 	"cairn/views/contexttab"
 	memorytab "cairn/views/memory"
-	"cairn/views/sessionstab"
+	sessionstab "cairn/views/sessions"
 	skillstab "cairn/views/skills"
 )
 

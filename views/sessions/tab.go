@@ -1,8 +1,8 @@
-// Package sessionstab is the Sessions tab: recent conversations, search as you type, and a reader.
+// Package sessions is the Sessions tab: recent conversations, search as you type, and a reader.
 //
 // The tab never waits for the store. It shows the last list and the last [sheet] of a conversation
 // that arrived, and each change asks for new ones; an answer to an older request is dropped.
-package sessionstab
+package sessions
 
 import (
 	"cmp"

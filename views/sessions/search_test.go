@@ -1,4 +1,4 @@
-package sessionstab_test
+package sessions_test
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 	"cairn/store/storetest"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/sessionstab"
+	sessionstab "cairn/views/sessions"
 )
 
 func TestEmptyHomeExplainsItselfAndFillsWhenTheAgentTalks(t *testing.T) {

@@ -1,4 +1,4 @@
-package sessionstab_test
+package sessions_test
 
 import (
 	"database/sql"

@@ -1,4 +1,4 @@
-package sessionstab
+package sessions
 
 import (
 	tea "github.com/charmbracelet/bubbletea"

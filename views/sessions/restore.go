@@ -1,4 +1,4 @@
-package sessionstab
+package sessions
 
 import (
 	"context"
