@@ -9,7 +9,7 @@ import (
 	"cairn/store/seroprompt"
 	"cairn/store/sessions"
 	"cairn/views"
-	"cairn/views/contexttab"
+	contexttab "cairn/views/context"
 	memorytab "cairn/views/memory"
 	sessionstab "cairn/views/sessions"
 	skillstab "cairn/views/skills"

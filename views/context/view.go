@@ -1,4 +1,4 @@
-package contexttab
+package context
 
 import (
 	"fmt"

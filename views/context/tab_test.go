@@ -1,4 +1,4 @@
-package contexttab_test
+package context_test
 
 import (
 	"context"

@@ -1,6 +1,6 @@
-// Package contexttab is the Context tab: the blocks that the agent's next session gets, their exact
+// Package context is the Context tab: the blocks that the agent's next session gets, their exact
 // text, and how they differ from those of a stored session.
-package contexttab
+package context
 
 import (
 	"context"
