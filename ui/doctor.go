@@ -6,7 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/ui/internal/doctor"
-	"cairn/views/doctorpage"
+	doctorpage "cairn/views/pages/doctor"
 )
 
 // openDoctor checks the home that is shown now, unless a check-up is on the screen already.

@@ -1,4 +1,4 @@
-package doctorpage
+package doctor
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package doctorpage_test
+package doctor_test
 
 import (
 	"fmt"

@@ -1,5 +1,5 @@
-// Package doctorpage is the page that shows a check-up of the home, and offers its repairs.
-package doctorpage
+// Package doctor is the page that shows a check-up of the home, and offers its repairs.
+package doctor
 
 import (
 	"context"
