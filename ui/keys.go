@@ -8,7 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/views"
-	"cairn/views/findpage"
+	findpage "cairn/views/pages/find"
 )
 
 // maxPaste is the most characters of one paste. An editor lays its text out again at every key.

@@ -1,4 +1,4 @@
-package findpage
+package find
 
 import (
 	"cmp"

@@ -1,5 +1,5 @@
-// Package findpage is the page that searches every layer as a person types, and goes to what they choose.
-package findpage
+// Package find is the page that searches every layer as a person types, and goes to what they choose.
+package find
 
 import (
 	"context"

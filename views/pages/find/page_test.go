@@ -1,4 +1,4 @@
-package findpage_test
+package find_test
 
 import (
 	"strings"
