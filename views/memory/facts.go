@@ -4,7 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/internal/factspage"
+	factspage "cairn/views/pages/facts"
 )
 
 func (t *tab) factsAction() views.Action {

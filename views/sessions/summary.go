@@ -11,8 +11,8 @@ import (
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/consent"
-	"cairn/views/internal/factspage"
 	"cairn/views/internal/widget"
+	factspage "cairn/views/pages/facts"
 )
 
 // assistActions draw a summary or facts from the conversations.

@@ -1,4 +1,4 @@
-package factspage_test
+package facts_test
 
 import (
 	"testing"

@@ -1,6 +1,6 @@
-// Package factspage is the page on which a person accepts, edits or skips the entries that their
+// Package facts is the page on which a person accepts, edits or skips the entries that their
 // conversations suggest.
-package factspage
+package facts
 
 import (
 	"context"

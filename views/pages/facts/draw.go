@@ -1,4 +1,4 @@
-package factspage
+package facts
 
 import (
 	"fmt"
