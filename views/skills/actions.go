@@ -7,9 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/internal/hubpage"
 	"cairn/views/internal/learnpage"
 	"cairn/views/internal/widget"
+	hubpage "cairn/views/pages/hub"
 )
 
 func (t *tab) Actions() []views.Action {

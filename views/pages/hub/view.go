@@ -1,4 +1,4 @@
-package hubpage
+package hub
 
 import (
 	"cmp"

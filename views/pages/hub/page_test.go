@@ -1,4 +1,4 @@
-package hubpage_test
+package hub_test
 
 import (
 	"maps"

@@ -1,6 +1,6 @@
-// Package hubpage is the page on which skills are found elsewhere, inspected, installed and kept up
+// Package hub is the page on which skills are found elsewhere, inspected, installed and kept up
 // to date. It contacts no source until a key asks it to.
-package hubpage
+package hub
 
 import (
 	"context"
