@@ -7,9 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/internal/learnpage"
 	"cairn/views/internal/widget"
 	hubpage "cairn/views/pages/hub"
+	learnpage "cairn/views/pages/learn"
 )
 
 func (t *tab) Actions() []views.Action {

@@ -1,4 +1,4 @@
-package learnpage_test
+package learn_test
 
 import (
 	"strings"

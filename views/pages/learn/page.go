@@ -1,6 +1,6 @@
-// Package learnpage is the page on which a person saves, edits or skips the skills that their
+// Package learn is the page on which a person saves, edits or skips the skills that their
 // conversations suggest.
-package learnpage
+package learn
 
 import (
 	"context"

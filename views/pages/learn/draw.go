@@ -1,4 +1,4 @@
-package learnpage
+package learn
 
 import (
 	"fmt"
