@@ -7,7 +7,7 @@ import (
 
 	"cairn/views"
 	"cairn/views/insights"
-	"cairn/views/internal/storagepage"
+	storagepage "cairn/views/pages/storage"
 )
 
 func (t *tab) Actions() []views.Action {

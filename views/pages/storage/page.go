@@ -1,5 +1,5 @@
-// Package storagepage is the page that shows where the bytes of the session store go, and shrinks it.
-package storagepage
+// Package storage is the page that shows where the bytes of the session store go, and shrinks it.
+package storage
 
 import (
 	"context"

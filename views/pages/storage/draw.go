@@ -1,4 +1,4 @@
-package storagepage
+package storage
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package storagepage_test
+package storage_test
 
 import (
 	"database/sql"
