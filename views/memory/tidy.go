@@ -9,8 +9,8 @@ import (
 	"cairn/search/assist"
 	"cairn/store/memory"
 	"cairn/views"
-	"cairn/views/internal/tidypage"
 	"cairn/views/internal/widget"
+	tidypage "cairn/views/pages/tidy"
 )
 
 // keyMakeRoom opens the Tidy page over a draft, in which c is text.

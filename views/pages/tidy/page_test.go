@@ -1,4 +1,4 @@
-package tidypage_test
+package tidy_test
 
 import (
 	"os"

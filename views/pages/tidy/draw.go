@@ -1,4 +1,4 @@
-package tidypage
+package tidy
 
 import (
 	"fmt"

@@ -1,5 +1,5 @@
-// Package tidypage is the page on which a person picks, from a diff, how to make room in a memory file.
-package tidypage
+// Package tidy is the page on which a person picks, from a diff, how to make room in a memory file.
+package tidy
 
 import (
 	"context"
