@@ -8,7 +8,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
-	"cairn/views/insights"
+	"cairn/views/pages/insights"
 )
 
 func insightsCommand(a *app.App, out *output.Printer) *cobra.Command {

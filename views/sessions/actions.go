@@ -6,7 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/insights"
+	"cairn/views/pages/insights"
 	storagepage "cairn/views/pages/storage"
 )
 
