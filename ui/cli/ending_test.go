@@ -24,7 +24,7 @@ import (
 	"cairn/ui/cli"
 	"cairn/ui/internal/output"
 	"cairn/views"
-	"cairn/views/recap"
+	"cairn/views/pages/recap"
 )
 
 const draftText = "Keeps bees"

@@ -15,7 +15,7 @@ import (
 	"cairn/ui/internal/handoff"
 	"cairn/ui/internal/terminal"
 	"cairn/views"
-	"cairn/views/recap"
+	"cairn/views/pages/recap"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"cairn/store/sessions"
 	"cairn/themes"
-	"cairn/views/recap"
+	"cairn/views/pages/recap"
 )
 
 var (
