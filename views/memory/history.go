@@ -4,7 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/internal/timeline"
+	"cairn/views/pages/timeline"
 )
 
 func (t *tab) historyAction() views.Action {

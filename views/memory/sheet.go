@@ -9,8 +9,8 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/views"
-	"cairn/views/internal/timeline"
 	"cairn/views/internal/widget"
+	"cairn/views/pages/timeline"
 )
 
 // maxMarkdown is the longest text, in bytes, that can be styled without a visible wait.

@@ -10,9 +10,9 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
-	"cairn/views/internal/timeline"
 	"cairn/views/internal/widget"
 	factspage "cairn/views/pages/facts"
+	"cairn/views/pages/timeline"
 )
 
 type tab struct {
