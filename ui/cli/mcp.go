@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/ui/internal/app"
-	"cairn/ui/internal/mcpserver"
 	"cairn/ui/internal/output"
+	mcpserver "cairn/ui/mcp"
 )
 
 func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command {

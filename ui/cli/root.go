@@ -7,8 +7,8 @@ import (
 
 	"cairn/store"
 	"cairn/ui/internal/app"
-	"cairn/ui/internal/mcpserver"
 	"cairn/ui/internal/output"
+	mcpserver "cairn/ui/mcp"
 	"cairn/views"
 )
 

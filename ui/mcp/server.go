@@ -1,6 +1,6 @@
-// Package mcpserver offers a home's memory, skills and conversations to any agent, over the Model
+// Package mcp offers a home's memory, skills and conversations to any agent, over the Model
 // Context Protocol. Each tool presents an action of the stores, so none can skip a lock, guard or budget.
-package mcpserver
+package mcp
 
 import (
 	"context"

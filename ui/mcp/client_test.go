@@ -1,4 +1,4 @@
-package mcpserver_test
+package mcp_test
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui/cli"
-	"cairn/ui/internal/mcpserver"
+	mcpserver "cairn/ui/mcp"
 )
 
 // TestMain lets the test binary stand in for cairn.

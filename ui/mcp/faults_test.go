@@ -1,4 +1,4 @@
-package mcpserver_test
+package mcp_test
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store/storetest"
-	"cairn/ui/internal/mcpserver"
+	mcpserver "cairn/ui/mcp"
 )
 
 func TestAHomeThatVanishesIsNeitherReadAsEmptyNorBegunAnew(t *testing.T) {
