@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/store/memory"
 )
 

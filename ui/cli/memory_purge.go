@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/origin"
 	"cairn/store"
 	"cairn/store/guard"
+	origin "cairn/store/history"
 )
 
 func (m *memoryGroup) purge() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/store/memory"
 	"cairn/themes"
 )

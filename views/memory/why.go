@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/origin"
+	origin "cairn/store/history"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )

@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/origin"
+	origin "cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"

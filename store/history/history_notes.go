@@ -1,4 +1,4 @@
-package origin
+package history
 
 import (
 	"context"

@@ -1,6 +1,6 @@
-// Package origin tells where an agent's memories came from, using the traces that they left in its
+// Package history tells where an agent's memories came from, using the traces that they left in its
 // conversations and in cairn's journal.
-package origin
+package history
 
 import (
 	"cmp"

@@ -1,11 +1,11 @@
-package origin_test
+package history_test
 
 import (
 	"slices"
 	"testing"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"

@@ -1,12 +1,12 @@
-package origin_test
+package history_test
 
 import (
 	"database/sql"
 	"strings"
 	"testing"
 
-	"cairn/search/origin"
 	"cairn/store"
+	origin "cairn/store/history"
 	"cairn/store/storetest"
 )
 

@@ -1,10 +1,10 @@
-package origin_test
+package history_test
 
 import (
 	"errors"
 	"testing"
 
-	"cairn/search/origin"
+	origin "cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
