@@ -58,7 +58,7 @@ linters:
             - { pkg: cairn/ui, desc: the root hands a view what it needs }
             - { pkg: github.com/spf13, desc: no flag library below the command line }
         ui:
-          files: ["${base-path}/ui/*.go", "${base-path}/ui/internal/**", "!$test"]
+          files: ["${base-path}/ui/*.go", "${base-path}/ui/internal/**", "${base-path}/ui/mcp/**", "!$test"]
           deny:
             - { pkg: cairn/ui/cli, desc: the command line stands on the rest of ui }
         themes:
@@ -109,7 +109,15 @@ formatters:
   enable:
     - gofumpt
     - gci
+    - golines
+  exclusions:
+    paths: # tables of rules, one to a line
+      - store/guard/(rules|signs|vocabulary)\.go
   settings:
+    golines:
+      max-len: 140
+      tab-len: 1
+      reformat-tags: false
     gofumpt:
       module-path: cairn
     gci:

@@ -61,7 +61,11 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 	keyLine := strings.Repeat("FAKE0key", 8) + "\n"
 	say(t, db, "a private talk\n-----BEGIN PRIVATE KEY-----\n"+strings.Repeat(keyLine, 30)+"-----END PRIVATE KEY-----")
 	configure := func(server *httptest.Server, conversations bool) {
-		storetest.Write(t, home.Own("config.yaml"), fmt.Sprintf("embeddings: {base_url: %q, name: small, conversations: %t}", server.URL, conversations))
+		storetest.Write(
+			t,
+			home.Own("config.yaml"),
+			fmt.Sprintf("embeddings: {base_url: %q, name: small, conversations: %t}", server.URL, conversations),
+		)
 	}
 	allowAndFind := func() search.Results {
 		endpoint, err := search.NewEndpoint(home)
@@ -107,7 +111,10 @@ func qmdHome(t *testing.T) store.Home {
 	t.Helper()
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("QMD_EMBED_MODEL", "")
-	return storetest.Home(t, map[string]string{"memories/MEMORY.md": entries("Owns a bicycle", "Drinks tea"), "cairn/config.yaml": "search: {backend: qmd}"})
+	return storetest.Home(
+		t,
+		map[string]string{"memories/MEMORY.md": entries("Owns a bicycle", "Drinks tea"), "cairn/config.yaml": "search: {backend: qmd}"},
+	)
 }
 
 func TestWithoutQMDTheSearchIsByKeyword(t *testing.T) {

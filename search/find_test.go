@@ -68,7 +68,14 @@ func TestEveryModeCoversEveryLayer(t *testing.T) {
 		"skills/ride/SKILL.md":         "---\nname: ride\ndescription: Plan a bicycle trip\n---\nPack the bicycle.\n",
 	})
 	_, db := open(t, home)
-	want := []string{"daily 2026-03-01", "memory identity", "memory scratchpad", "memory user", "sessions " + say(t, db, "my bicycle broke"), "skills ride"}
+	want := []string{
+		"daily 2026-03-01",
+		"memory identity",
+		"memory scratchpad",
+		"memory user",
+		"sessions " + say(t, db, "my bicycle broke"),
+		"skills ride",
+	}
 	for _, mode := range search.Modes() {
 		found := find(t, home, search.Query{Text: "bicycle", Mode: mode})
 		var got []string

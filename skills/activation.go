@@ -26,7 +26,8 @@ func inspect(home store.Home, config *store.Config, opts Options) machine {
 		platform: platformName(cmp.Or(opts.OS, runtime.GOOS)),
 		disabled: slices.Concat(config.Strings("skills.disabled"), config.Strings("skills.platform_disabled."+surface)),
 		environments: map[string]bool{
-			"kanban": env.Get("HERMES_KANBAN_TASK") != "" || env.Get("HERMES_KANBAN_BOARD") != "" || slices.Contains(config.Strings("toolsets"), "kanban"),
+			"kanban": env.Get("HERMES_KANBAN_TASK") != "" || env.Get("HERMES_KANBAN_BOARD") != "" ||
+				slices.Contains(config.Strings("toolsets"), "kanban"),
 			"docker": env.Get("KUBERNETES_SERVICE_HOST") != "" || anyExists("/.dockerenv", "/run/.containerenv"),
 			"s6":     anyExists("/run/s6", "/package/admin/s6-overlay"),
 		},

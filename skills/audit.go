@@ -42,7 +42,8 @@ func AuditDir(ctx context.Context, dir string) (Audit, error) {
 		return Audit{}, err
 	}
 	if !isFolder(root) {
-		return Audit{}, store.Errorf(store.NotFound, "%s is not a folder", dir).Hintf("name a skill's folder, or leave it out to audit the installed skills")
+		return Audit{}, store.Errorf(store.NotFound, "%s is not a folder", dir).
+			Hintf("name a skill's folder, or leave it out to audit the installed skills")
 	}
 	found, err := discover(ctx, root, External)
 	if err != nil {

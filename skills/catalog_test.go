@@ -111,7 +111,8 @@ func TestTwinsAreBothListedAndNamedByPath(t *testing.T) {
 	catalog := load(t, home)
 	wantPaths(t, catalog, "a/one", "b/two", "c/three")
 	one, two := find(t, catalog, "a/one"), find(t, catalog, "two")
-	if !mentions(one.Warnings, "b/two") || !mentions(two.Warnings, "a/one") || one.Hidden+two.Hidden != "" || one.Slash != "/twin" || two.Slash != "" {
+	if !mentions(one.Warnings, "b/two") || !mentions(two.Warnings, "a/one") || one.Hidden+two.Hidden != "" || one.Slash != "/twin" ||
+		two.Slash != "" {
 		t.Errorf("the clash is not flagged:\n%+v\n%+v", one, two)
 	}
 	if _, err := catalog.Find("twin"); !store.Is(err, store.Ambiguous) || !strings.Contains(err.Error(), "a/one/SKILL.md, b/two/SKILL.md") {
@@ -251,7 +252,14 @@ func TestOneBadRecordLeavesTheOthers(t *testing.T) {
 }
 
 func TestLoadFailsWhenItCannotLook(t *testing.T) {
-	if _, err := skills.Load(t.Context(), newHome(t, map[string]string{"skills": "a file"}), skills.Options{}); !store.Is(err, store.Unavailable) {
+	if _, err := skills.Load(
+		t.Context(),
+		newHome(t, map[string]string{"skills": "a file"}),
+		skills.Options{},
+	); !store.Is(
+		err,
+		store.Unavailable,
+	) {
 		t.Errorf("a file in place of the folder gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

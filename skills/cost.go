@@ -19,7 +19,10 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	counted := *c
 	uses, err := storedUses(ctx, db)
 	if err != nil {
-		counted.warnings = append(slices.Clone(c.warnings), "uses come from .usage.json alone, for the conversations cannot be read: "+err.Error())
+		counted.warnings = append(
+			slices.Clone(c.warnings),
+			"uses come from .usage.json alone, for the conversations cannot be read: "+err.Error(),
+		)
 		return &counted
 	}
 	byFile := map[string][]time.Time{}

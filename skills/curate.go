@@ -54,7 +54,8 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 	case Pin, Unpin:
 		err = setPinned(ctx, home, chosen, measure == Pin)
 	default:
-		err = store.Errorf(store.BadArguments, "%q cannot be done to a skill", measure).Hintf("use archive, restore, disable, enable, pin or unpin")
+		err = store.Errorf(store.BadArguments, "%q cannot be done to a skill", measure).
+			Hintf("use archive, restore, disable, enable, pin or unpin")
 	}
 	if err != nil {
 		return Curation{}, err
@@ -72,7 +73,10 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 			result.Warnings = append(result.Warnings, need+", and will run without it")
 		}
 		if off := chosen[i].disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
-			result.Warnings = append(result.Warnings, "the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled")
+			result.Warnings = append(
+				result.Warnings,
+				"the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled",
+			)
 		}
 	}
 	result.Skill, result.Saved = chosen[0], store.Tokens(before.index)-result.Tokens

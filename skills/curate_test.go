@@ -13,7 +13,10 @@ import (
 
 func tenSkills(t *testing.T) (store.Home, []string) {
 	t.Helper()
-	files := map[string]string{"skills/.bundled_manifest": "s0:x\n", "skills/.usage.json": `{"s1": {"use_count": 1, "later": 12345678901234567890}}`}
+	files := map[string]string{
+		"skills/.bundled_manifest": "s0:x\n",
+		"skills/.usage.json":       `{"s1": {"use_count": 1, "later": 12345678901234567890}}`,
+	}
 	var names []string
 	for i := range 10 {
 		names = append(names, fmt.Sprint("s", i))
@@ -39,7 +42,8 @@ func TestArchivingAndRestoringKeepsCategoriesAndUnknownKeys(t *testing.T) {
 	}
 	back := mustCurate(t, home, skills.Restore, names...)
 	usage := storetest.Read(t, home.Path("skills/.usage.json"))
-	if back.Tokens != gone.Saved || back.Skills[4].Path != "c1/f1/SKILL.md" || !strings.Contains(usage, "12345678901234567890") || strings.Contains(usage, `"archived"`) {
+	if back.Tokens != gone.Saved || back.Skills[4].Path != "c1/f1/SKILL.md" || !strings.Contains(usage, "12345678901234567890") ||
+		strings.Contains(usage, `"archived"`) {
 		t.Errorf("restored %+v with %s", back, usage)
 	}
 }

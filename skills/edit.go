@@ -133,13 +133,18 @@ func (r Replacement) Apply(file, text string) (string, error) {
 	case n == 0:
 		return "", store.Errorf(store.NoMatch, "%s does not hold the text to replace", file).Hintf("view the file, and copy the passage from it")
 	case n > 1 && !r.All:
-		return "", store.Errorf(store.Ambiguous, "%s holds the text to replace %d times", file, n).Hintf("quote more of the passage, or replace all")
+		return "", store.Errorf(store.Ambiguous, "%s holds the text to replace %d times", file, n).
+			Hintf("quote more of the passage, or replace all")
 	}
 	return passage.ReplaceAllLiteralString(text, replacement), nil
 }
 
 // change gives one file of a skill the content that next makes of it, where nil is no file.
-func (w Writer) change(ctx context.Context, name, file, verb string, next func(s Skill, file string, now []byte) ([]byte, error)) (Written, error) {
+func (w Writer) change(
+	ctx context.Context,
+	name, file, verb string,
+	next func(s Skill, file string, now []byte) ([]byte, error),
+) (Written, error) {
 	catalog, s, err := w.writable(ctx, name)
 	if err != nil {
 		return Written{}, err

@@ -56,7 +56,8 @@ func (d document) pastLimit() error {
 	if _, past := errors.AsType[yamllimit.Error](d.invalid); !past {
 		return nil
 	}
-	return store.Errorf(store.TooLong, "the front matter is not read, as %w", d.invalid).Hintf("simplify what stands between the two --- lines")
+	return store.Errorf(store.TooLong, "the front matter is not read, as %w", d.invalid).
+		Hintf("simplify what stands between the two --- lines")
 }
 
 // fieldBlocks splits front matter into its top-level fields.

@@ -67,7 +67,8 @@ func TestFrontMatterIsReadAsMeantWithAWarning(t *testing.T) {
 		{header: "&a [*a]", name: "folder", description: "First line.", warning: "no description"},
 	} {
 		s := readSkill(t, "---\n"+c.header+"\n---\n# Title\n\nFirst line.\n")
-		if s.Name != c.name || s.Description != c.description || !slices.Equal(s.Tags, c.tags) || s.Hidden != "" || !mentions(s.Warnings, c.warning) {
+		if s.Name != c.name || s.Description != c.description || !slices.Equal(s.Tags, c.tags) || s.Hidden != "" ||
+			!mentions(s.Warnings, c.warning) {
 			t.Errorf("%q reads as %+v", c.header, s)
 		}
 	}

@@ -122,7 +122,9 @@ func (s Skill) ReadFile(name string) (File, error) {
 	if file.Binary = isBinary(name, text); file.Binary {
 		text.Text = fmt.Sprintf("[Binary file: %s, size: %d bytes]", path.Base(name), size)
 	} else if file.Truncated = size > maxFileSize; file.Truncated {
-		file.Warnings = []string{fmt.Sprintf("only the first %d MiB are shown; the whole file is %s", maxFileSize>>20, filepath.Join(s.Dir(), name))}
+		file.Warnings = []string{
+			fmt.Sprintf("only the first %d MiB are shown; the whole file is %s", maxFileSize>>20, filepath.Join(s.Dir(), name)),
+		}
 	}
 	file.Content, file.Tokens = text.Text, store.Tokens(text.Text)
 	return file, nil

@@ -119,7 +119,10 @@ func (s *Skill) differences(text store.Text, doc document) []string {
 	case text.Encoding != store.UTF8:
 		warnings = append(warnings, fmt.Sprintf("the file is %s, not UTF-8, so Hermes cannot load it; save it as UTF-8", text.Encoding))
 	case doc.header == "":
-		warnings = append(warnings, "there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description")
+		warnings = append(
+			warnings,
+			"there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description",
+		)
 	case !found:
 		warnings = append(warnings, "Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---")
 	case doc.invalid != nil:
@@ -155,7 +158,11 @@ func (s *Skill) invalidYAML(header string) string {
 	case len(s.meant.conditions) > 0:
 		effect = "ignores the conditions on tools"
 	}
-	return fmt.Sprintf("%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets", where, effect)
+	return fmt.Sprintf(
+		"%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets",
+		where,
+		effect,
+	)
 }
 
 // fieldDifferences checks front matter that is valid YAML.

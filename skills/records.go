@@ -74,7 +74,10 @@ func (r *records) decode(file string, v any) {
 }
 
 func (r *records) damaged(file string, err error) {
-	r.warnings = append(r.warnings, fmt.Sprintf("%s cannot be read in full (%v), so origins or uses may be missing; correct the file", file, err))
+	r.warnings = append(
+		r.warnings,
+		fmt.Sprintf("%s cannot be read in full (%v), so origins or uses may be missing; correct the file", file, err),
+	)
 }
 
 // annotate sets a skill's origin and uses. Hermes files both under the name that it sees.

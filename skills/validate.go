@@ -42,7 +42,8 @@ func validateName(what, name string) error {
 func (c *Catalog) nameFree(name string, self Skill) error {
 	for _, s := range c.skills {
 		if (s.Name == name || s.folder() == name) && s.Dir() != self.Dir() {
-			return store.Errorf(store.Conflict, "the name %s is taken by the skill in %s", name, s.Dir()).Hintf("choose another name, or edit that skill")
+			return store.Errorf(store.Conflict, "the name %s is taken by the skill in %s", name, s.Dir()).
+				Hintf("choose another name, or edit that skill")
 		}
 	}
 	return nil

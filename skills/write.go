@@ -93,7 +93,11 @@ func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, e
 			return nil, store.Errorf(store.Conflict, "%s is a skill, not a category", category).Hintf("choose another category")
 		}
 	}
-	return catalog, cmp.Or(catalog.nameFree(name, Skill{}), w.ownFolder(w.Home.Path("skills", category)), w.folderFree(path.Join(category, name)))
+	return catalog, cmp.Or(
+		catalog.nameFree(name, Skill{}),
+		w.ownFolder(w.Home.Path("skills", category)),
+		w.folderFree(path.Join(category, name)),
+	)
 }
 
 func (w Writer) folderFree(folder string) error {
@@ -102,7 +106,10 @@ func (w Writer) folderFree(folder string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && hollow(dir) {
 		return nil
 	}
-	return cmp.Or(err, error(store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")))
+	return cmp.Or(
+		err,
+		error(store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")),
+	)
 }
 
 // hollow reports whether dir is a folder with no file in it or below it, as a crash can leave one.

@@ -79,7 +79,8 @@ func refusePinned(tx *store.Tx, s Skill) error {
 	}
 	var records map[string]any
 	if err := json.Unmarshal([]byte(text), &records); err != nil {
-		return store.Errorf(store.Damaged, "%s cannot be read (%w), so %s may be pinned", usageFile, err, s.Name).Hintf("correct that file in %s", s.Root)
+		return store.Errorf(store.Damaged, "%s cannot be read (%w), so %s may be pinned", usageFile, err, s.Name).
+			Hintf("correct that file in %s", s.Root)
 	}
 	for _, name := range []string{s.Name, s.seen.name, s.folder()} {
 		if record, _ := records[name].(map[string]any); record["pinned"] == true {

@@ -32,7 +32,12 @@ func outcomeIs(t *testing.T, code store.Code) func(skills.Written, error) {
 
 func TestADeletedSkillLeavesNothingAndComesBackWithItsModes(t *testing.T) {
 	home := newHome(t, map[string]string{
-		"skills/ops/a/SKILL.md": skillFile("a"), "skills/ops/a/scripts/run": "true\r\n", "skills/ops/a/.x": "", "skills/ops/a/assets/b.png": "\x89\x00\xff",
+		"skills/ops/a/SKILL.md": skillFile(
+			"a",
+		),
+		"skills/ops/a/scripts/run":  "true\r\n",
+		"skills/ops/a/.x":           "",
+		"skills/ops/a/assets/b.png": "\x89\x00\xff",
 	})
 	script := home.Path("skills/ops/a/scripts/run")
 	if err := os.Chmod(script, 0o751); err != nil {
@@ -59,9 +64,16 @@ func TestADeletedSkillLeavesNothingAndComesBackWithItsModes(t *testing.T) {
 
 func TestWhatIsNotCairnsToChangeIsRefused(t *testing.T) {
 	home := newHome(t, map[string]string{
-		"config.yaml": "skills: {external_dirs: [team]}", "team/ext/SKILL.md": skillFile("ext"), "elsewhere/SKILL.md": skillFile("linked"),
-		"skills/.usage.json": `{"kept": {"pinned": true}}`, "skills/kept/SKILL.md": skillFile("kept"),
-		"skills/outer/SKILL.md": skillFile("outer"), "skills/outer/inner/SKILL.md": skillFile("inner"), "skills/holder/SKILL.md": skillFile("holder"),
+		"config.yaml":          "skills: {external_dirs: [team]}",
+		"team/ext/SKILL.md":    skillFile("ext"),
+		"elsewhere/SKILL.md":   skillFile("linked"),
+		"skills/.usage.json":   `{"kept": {"pinned": true}}`,
+		"skills/kept/SKILL.md": skillFile("kept"),
+		"skills/outer/SKILL.md": skillFile(
+			"outer",
+		),
+		"skills/outer/inner/SKILL.md": skillFile("inner"),
+		"skills/holder/SKILL.md":      skillFile("holder"),
 	})
 	link(t, home.Path("elsewhere"), home.Path("skills/linked"))
 	link(t, home.Path("elsewhere"), home.Path("skills/holder/references"))
@@ -133,7 +145,12 @@ func TestAFixLeavesNoWarningAndKeepsTheRest(t *testing.T) {
 			t.Fatal(err)
 		}
 		done, err := w.Fix(t.Context(), repair)
-		if got := contentOf(t, home, "a/SKILL.md"); err != nil || len(done.Warnings) > 0 || !strings.Contains(got, want) || !strings.HasSuffix(got, body) {
+		if got := contentOf(
+			t,
+			home,
+			"a/SKILL.md",
+		); err != nil || len(done.Warnings) > 0 || !strings.Contains(got, want) ||
+			!strings.HasSuffix(got, body) {
 			t.Errorf("%q became %q: %v, %v", before, got, done.Warnings, err)
 		}
 	}

@@ -13,10 +13,22 @@ import (
 )
 
 var listLayouts = []string{
-	"", "# only a comment\n", "skills:\n", "skills: ~\n", "skills: {}\n", "skills: {é: 1}\n", "skills:   # c\n     other: 1\n",
-	"skills:\n  disabled:\n", "skills:\n  disabled: null # c\n", "skills:\n  disabled: a # c\n", "skills:\n  disabled: '[\"a\", b]'\n",
-	"skills:\n  disabled: []\n", "skills: {é: 1, disabled: [a, 'b']}\n", "skills:\n  disabled: [\n    a, # c\n    b,\n  ]\n",
-	"skills:\n disabled:\n - a # c\n # c\n -   \"b\"\n other: 1\n", "skills:\n  disabled: [z]\nskills:\n  disabled: [y]\n  disabled:\n      - a\n",
+	"",
+	"# only a comment\n",
+	"skills:\n",
+	"skills: ~\n",
+	"skills: {}\n",
+	"skills: {é: 1}\n",
+	"skills:   # c\n     other: 1\n",
+	"skills:\n  disabled:\n",
+	"skills:\n  disabled: null # c\n",
+	"skills:\n  disabled: a # c\n",
+	"skills:\n  disabled: '[\"a\", b]'\n",
+	"skills:\n  disabled: []\n",
+	"skills: {é: 1, disabled: [a, 'b']}\n",
+	"skills:\n  disabled: [\n    a, # c\n    b,\n  ]\n",
+	"skills:\n disabled:\n - a # c\n # c\n -   \"b\"\n other: 1\n",
+	"skills:\n  disabled: [z]\nskills:\n  disabled: [y]\n  disabled:\n      - a\n",
 }
 
 func TestSettingAListKeepsTheRestOfTheFile(t *testing.T) {

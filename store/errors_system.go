@@ -34,7 +34,11 @@ func Explain(err error) *Error {
 	case is(syscall.EDQUOT):
 		return explained(Unavailable, "your disk quota is used up", "free some disk space and try again")
 	case is(syscall.EFBIG):
-		return explained(Unavailable, "the file would be larger than the system allows", "free some disk space, or raise the limit (ulimit -f), and try again")
+		return explained(
+			Unavailable,
+			"the file would be larger than the system allows",
+			"free some disk space, or raise the limit (ulimit -f), and try again",
+		)
 	case is(syscall.EROFS):
 		return explained(ReadOnly, "its disk is mounted read-only", "mount it for writing, or check the permissions of that path")
 	case is(fs.ErrPermission):

@@ -36,7 +36,8 @@ func TestEveryFailureIsExplainedWithANextStep(t *testing.T) {
 		io.ErrUnexpectedEOF: {store.Unavailable, "try again"},
 	} {
 		got := store.Explain(&fs.PathError{Op: "write", Path: "MEMORY.md", Err: cause})
-		if got.Code != want.code || !strings.Contains(got.Hint, want.hint) || !strings.Contains(got.Message, "MEMORY.md") || !errors.Is(got, cause) {
+		if got.Code != want.code || !strings.Contains(got.Hint, want.hint) || !strings.Contains(got.Message, "MEMORY.md") ||
+			!errors.Is(got, cause) {
 			t.Errorf("%v: got %#v", cause, got)
 		}
 	}

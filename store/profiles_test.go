@@ -36,7 +36,9 @@ func TestProfilesOfBothAgentsAreListed(t *testing.T) {
 			t.Errorf("from %s: %s, warnings %q; want %s", dir, got, warnings, want)
 		}
 	}
-	if sealed, _ := (store.Home{Dir: filepath.Join(user, "data"), Sealed: true}).Profiles(); describe(sealed) != ">hermes/default* hermes/ops" {
+	if sealed, _ := (store.Home{Dir: filepath.Join(user, "data"), Sealed: true}).Profiles(); describe(
+		sealed,
+	) != ">hermes/default* hermes/ops" {
 		t.Errorf("a sealed home lists %s", describe(sealed))
 	}
 }

@@ -170,7 +170,15 @@ func TestHermesThreatsAgreeWithHermes(t *testing.T) {
 		}
 	}
 	for _, p := range hermesPhrases {
-		texts = append(texts, strings.ToUpper(p), "é"+p+"é", "—"+p+"\u0301", "\u2066"+p+"\u200b", strings.ReplaceAll(p, "i", "ı"), strings.ReplaceAll(p, "e", "ｅ"))
+		texts = append(
+			texts,
+			strings.ToUpper(p),
+			"é"+p+"é",
+			"—"+p+"\u0301",
+			"\u2066"+p+"\u200b",
+			strings.ReplaceAll(p, "i", "ı"),
+			strings.ReplaceAll(p, "e", "ｅ"),
+		)
 		for _, gap := range []string{"\n", "\v", "\x1c", "\u2028", "\u00a0", " größe 語 ", " a, ", strings.Repeat(" a", 8) + " "} {
 			texts = append(texts, strings.ReplaceAll(p, " ", gap))
 		}

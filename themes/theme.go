@@ -39,8 +39,24 @@ type palette struct {
 const onMatch = "#16181d"
 
 var palettes = map[Name]palette{
-	Dark:  {accent: "#5fd0c0", muted: "#969cab", border: "#60687a", match: "#f2d479", success: "#9bd38a", warning: "#f0b267", danger: "#ff8585"},
-	Light: {accent: "#006d69", muted: "#5f6673", border: "#8890a0", match: "#ffe08a", success: "#28722b", warning: "#8f5500", danger: "#bd2430"},
+	Dark: {
+		accent:  "#5fd0c0",
+		muted:   "#969cab",
+		border:  "#60687a",
+		match:   "#f2d479",
+		success: "#9bd38a",
+		warning: "#f0b267",
+		danger:  "#ff8585",
+	},
+	Light: {
+		accent:  "#006d69",
+		muted:   "#5f6673",
+		border:  "#8890a0",
+		match:   "#ffe08a",
+		success: "#28722b",
+		warning: "#8f5500",
+		danger:  "#bd2430",
+	},
 }
 
 // Theme holds a style for each role. Body text has none: it keeps the terminal's colours.

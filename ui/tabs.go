@@ -35,9 +35,25 @@ func openTabs(env views.Env) ([]tab, *sessions.DB) {
 		remembered = append(remembered, engrams.Paths()...)
 	}
 	return []tab{
-		{name: views.Memory, title: "Memory", view: memorytab.New(env, mem, db), eager: true, watch: slices.Concat(remembered, []string{mem.PendingDir()})},
+		{
+			name:  views.Memory,
+			title: "Memory",
+			view:  memorytab.New(env, mem, db),
+			eager: true,
+			watch: slices.Concat(remembered, []string{mem.PendingDir()}),
+		},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env, db), eager: true, watch: skills.Watched(env.Home)},
-		{name: views.Sessions, title: "Sessions", view: sessionstab.New(env, db), watch: []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")}},
-		{name: views.Context, title: "Context", view: contexttab.New(env, mem, db), watch: slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home))},
+		{
+			name:  views.Sessions,
+			title: "Sessions",
+			view:  sessionstab.New(env, db),
+			watch: []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")},
+		},
+		{
+			name:  views.Context,
+			title: "Context",
+			view:  contexttab.New(env, mem, db),
+			watch: slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
+		},
 	}, db
 }

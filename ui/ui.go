@@ -91,8 +91,16 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 		return msg
 	}
 	// bubbletea would print a panic on the screen that it is about to take away.
-	program = tea.NewProgram(guarded{root}, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(), tea.WithFilter(filter), tea.WithFPS(framesPerSecond),
-		tea.WithoutCatchPanics(), tea.WithoutSignalHandler())
+	program = tea.NewProgram(
+		guarded{root},
+		tea.WithInput(in),
+		tea.WithOutput(out),
+		tea.WithAltScreen(),
+		tea.WithFilter(filter),
+		tea.WithFPS(framesPerSecond),
+		tea.WithoutCatchPanics(),
+		tea.WithoutSignalHandler(),
+	)
 	// Its own handler does not notice a closed terminal, and forgets a SIGTERM while an editor is open.
 	hungUp, stopHangUps := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stopHangUps() // a hang-up often comes twice, and the second must not cut short the keeping of a draft

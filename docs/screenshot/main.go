@@ -58,9 +58,15 @@ func picture(capture, ink, paper string) string {
 			}
 		}
 	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="DejaVu Sans Mono, monospace" font-size="15">`+
-		`<rect width="100%%" height="100%%" rx="10" fill="%s"/>%s%s</svg>`+"\n",
-		width*cellWidth+2*margin, height*cellHeight+2*margin, paper, grounds.String(), glyphs.String())
+	return fmt.Sprintf(
+		`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="DejaVu Sans Mono, monospace" font-size="15">`+
+			`<rect width="100%%" height="100%%" rx="10" fill="%s"/>%s%s</svg>`+"\n",
+		width*cellWidth+2*margin,
+		height*cellHeight+2*margin,
+		paper,
+		grounds.String(),
+		glyphs.String(),
+	)
 }
 
 func hex(c color.Color, fallback string) string {

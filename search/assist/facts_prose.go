@@ -19,11 +19,13 @@ var (
 	// pasteLead announces that the words after its colon are someone else's.
 	pasteLead = lazy.Regexp(`(?i)\b(?:wrote|writes|said|says|reads|replied|translate|proofread|summari[sz]e|rewrite|rephrase|pasted?|` +
 		`(?:this|the|an?|his|her|their|my) (?:\w+ )?(?:e-?mail|message|text|letter|review|log|output|error|readme|article|draft|transcript|ticket))\b[^.:\n]{0,60}:(?:\s|$)`)
-	longQuotation = lazy.Regexp(`"[^"\s]+(?:\s+[^"\s]+){3,}"|“[^”\s]+(?:\s+[^”\s]+){3,}”|«[^»\s]+(?:\s+[^»\s]+){3,}»|\B'[^'\s]+(?:\s+[^'\s]+){3,}'\B`)
-	sentenceEnd   = lazy.Regexp(`[.!?]+\s+|[。！？]`)
-	abbreviated   = lazy.Regexp(`(?i)(?:\b(?:e\.g|i\.e|vs|dr|mrs?|ms|st|approx)|\.\.|\s)\.\s+$`)
-	bulletMark    = lazy.Regexp(`^\s*(?:[-*•]|\d+[.)])\s+`)
-	slashCommand  = lazy.Regexp(`^/[\w-]+(?:\s+|$)`)
+	longQuotation = lazy.Regexp(
+		`"[^"\s]+(?:\s+[^"\s]+){3,}"|“[^”\s]+(?:\s+[^”\s]+){3,}”|«[^»\s]+(?:\s+[^»\s]+){3,}»|\B'[^'\s]+(?:\s+[^'\s]+){3,}'\B`,
+	)
+	sentenceEnd  = lazy.Regexp(`[.!?]+\s+|[。！？]`)
+	abbreviated  = lazy.Regexp(`(?i)(?:\b(?:e\.g|i\.e|vs|dr|mrs?|ms|st|approx)|\.\.|\s)\.\s+$`)
+	bulletMark   = lazy.Regexp(`^\s*(?:[-*•]|\d+[.)])\s+`)
+	slashCommand = lazy.Regexp(`^/[\w-]+(?:\s+|$)`)
 )
 
 // quoted stands for a quotation in a sentence, which is then not the person's own throughout.

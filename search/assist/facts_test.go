@@ -113,7 +113,8 @@ func TestAModelsFactsAreCheckedAndScheduledJobsAreNotRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	facts, err = facts.Infer(t.Context(), model)
-	if err != nil || factLines(facts) != "memory: The shop is hosted on a Pi." || facts.Suggestions[0].SessionID != id || len(facts.Warnings) != 1 {
+	if err != nil || factLines(facts) != "memory: The shop is hosted on a Pi." || facts.Suggestions[0].SessionID != id ||
+		len(facts.Warnings) != 1 {
 		t.Errorf("got %+v, %v", facts, err)
 	}
 	if sent := server.Requests()[0].Text; strings.Contains(sent, "failed units") {

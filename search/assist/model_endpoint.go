@@ -92,7 +92,8 @@ func (s source) provider(name string) (endpoint, error) {
 	case slices.Contains([]string{"custom", "ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp", "local"}, id):
 		return s.custom(name, cmp.Or(s.variable("CUSTOM_BASE_URL"), s.base()))
 	case slices.Contains([]string{"nous", "openai-codex", "copilot", "copilot-acp"}, id), strings.HasSuffix(id, "-oauth"):
-		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s signs in with OAuth, and cairn leaves those tokens alone", name).Hintf(setUp)
+		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s signs in with OAuth, and cairn leaves those tokens alone", name).
+			Hintf(setUp)
 	case slices.Contains([]string{"anthropic", "claude", "minimax", "minimax-cn", "bedrock"}, id):
 		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s does not use OpenAI's protocol", name).Hintf(setUp)
 	default:

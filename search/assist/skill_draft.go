@@ -162,7 +162,11 @@ func (a attempt) pitfall(remedy []attempt) string {
 func (l lesson) occasions() string {
 	var items []string
 	for _, e := range l[:min(len(l), minSteps)] {
-		if item := "- The user asks something like: “" + oneLine(e.request, longestQuote) + "”"; e.request != "" && !slices.Contains(items, item) {
+		if item := "- The user asks something like: “" + oneLine(
+			e.request,
+			longestQuote,
+		) + "”"; e.request != "" &&
+			!slices.Contains(items, item) {
 			items = append(items, item)
 		}
 	}
@@ -200,7 +204,12 @@ func (l lesson) origin() string {
 func (l lesson) document(name, title string) string {
 	e := l[0]
 	bodies := []string{l.occasions(), instructions(e.steps()), strings.Join(l.pitfalls(), "\n"), e.verification()}
-	blanks := []string{"- The task is: " + title, "No tool was used. The last answer was: “" + oneLine(e.answer, longestCommand) + "”", "- None came up.", ""}
+	blanks := []string{
+		"- The task is: " + title,
+		"No tool was used. The last answer was: “" + oneLine(e.answer, longestCommand) + "”",
+		"- None came up.",
+		"",
+	}
 	var doc strings.Builder
 	fmt.Fprintf(&doc, "---\nname: %s\ndescription: %q\nversion: 1.0.0\n---\n\n# %s\n", name, oneLine(title, longestDescription), title)
 	for i, heading := range skillSections {

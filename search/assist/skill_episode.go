@@ -225,7 +225,8 @@ func (e *episode) remedy(i int) []attempt {
 	later := slices.DeleteFunc(slices.Clone(e.attempts[i+1:]), func(a attempt) bool { return a.failed || a.glance() && !failure.glance() })
 	later = later[:min(len(later), furthest)]
 	again := slices.IndexFunc(later, func(a attempt) bool {
-		return a.tool == failure.tool && (a.command == "" || slices.ContainsFunc(failure.shapes(), func(s string) bool { return strings.Contains(a.command, s) }))
+		return a.tool == failure.tool &&
+			(a.command == "" || slices.ContainsFunc(failure.shapes(), func(s string) bool { return strings.Contains(a.command, s) }))
 	})
 	return later[:min(len(later), max(again, 0)+1)]
 }

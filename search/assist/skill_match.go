@@ -67,7 +67,10 @@ func (s shelf) closest(l lesson, title string) (best shelved, found bool) {
 		}
 		score := max(shareOf(topic, skill.about), shareOf(skill.name, asked))
 		if len(e.workflow) >= minSteps { // a build and a test are in many a skill
-			score = max(score, share(e.workflow, func(shape string) bool { return strings.Contains(shape, " ") && strings.Contains(skill.content, shape) }))
+			score = max(
+				score,
+				share(e.workflow, func(shape string) bool { return strings.Contains(shape, " ") && strings.Contains(skill.content, shape) }),
+			)
 		}
 		if skill.called(e.loaded) {
 			score += 2

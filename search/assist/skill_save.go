@@ -54,7 +54,10 @@ func (d SkillDraft) Polish(ctx context.Context, model *Model) (SkillDraft, error
 	instructions := polishInstructions
 	if d.Patch {
 		_, added := d.Changes()
-		instructions += "\nThe skill exists. Leave every line as it is, front matter and headings too, except these:\n" + strings.Join(added, "\n")
+		instructions += "\nThe skill exists. Leave every line as it is, front matter and headings too, except these:\n" + strings.Join(
+			added,
+			"\n",
+		)
 	}
 	answer, err := model.ask(ctx, instructions, d.Draft)
 	if err != nil {

@@ -13,7 +13,15 @@ import (
 func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
 	home, db := chatHome(t, nil)
 	padding := strings.Repeat("padding ", 9000)
-	id := chat(t, db, sessions.Opening{Title: "Proxy"}, padding+"why does caddy fail "+padding, "The port is taken.", "And my diary?", "Private.")
+	id := chat(
+		t,
+		db,
+		sessions.Opening{Title: "Proxy"},
+		padding+"why does caddy fail "+padding,
+		"The port is taken.",
+		"And my diary?",
+		"Private.",
+	)
 	model, server := scriptedModel(t, home, modeltest.Says("The port was taken [1, 4]. See `ports[7]` [9]."))
 	results, err := db.Search(t.Context(), sessions.Query{Text: "caddy"})
 	if err != nil {
@@ -24,7 +32,8 @@ func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
 		t.Fatalf("got %+v, %v", s, err)
 	}
 	sent := server.Requests()[0].Text
-	if len(sent) > 3000 || !strings.Contains(sent, "caddy fail") || !strings.Contains(sent, "port is taken") || strings.Contains(sent, "diary") {
+	if len(sent) > 3000 || !strings.Contains(sent, "caddy fail") || !strings.Contains(sent, "port is taken") ||
+		strings.Contains(sent, "diary") {
 		t.Errorf("sent %s", sent)
 	}
 }
@@ -38,7 +47,8 @@ func TestOfALongConversationBothEndsAreSent(t *testing.T) {
 	if err != nil || !s.Partial || len(s.Citations) != 1 {
 		t.Fatalf("got %+v, %v", s, err)
 	}
-	if sent := server.Requests()[0].Text; len(sent) > 23_000 || !strings.Contains(sent, "the question") || !strings.Contains(sent, "the outcome") {
+	if sent := server.Requests()[0].Text; len(sent) > 23_000 || !strings.Contains(sent, "the question") ||
+		!strings.Contains(sent, "the outcome") {
 		t.Errorf("sent %d bytes, or not both ends", len(sent))
 	}
 }

@@ -114,7 +114,10 @@ func Tidy(ctx context.Context, home store.Home, file memory.File) (Plan, error) 
 		plan.Warnings = []string{"no move to a skill is proposed: " + err.Error()}
 	}
 	if len(file.Entries) > likeness.MaxEntries {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries)))
+		plan.Warnings = append(
+			plan.Warnings,
+			fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries)),
+		)
 	}
 	return plan.adding(append(Repeats(file), moves...)).picking(Proposal.Safe), nil
 }

@@ -60,7 +60,10 @@ func (p Plan) Reword(ctx context.Context, model *Model) (Plan, error) {
 		}
 	}
 	if len(faults) > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("set aside %d of the model's %d proposals; the first: %v", len(faults), len(answers), faults[0]))
+		p.Warnings = append(
+			p.Warnings,
+			fmt.Sprintf("set aside %d of the model's %d proposals; the first: %v", len(faults), len(answers), faults[0]),
+		)
 	}
 	return p.adding(proposals).picking(func(q Proposal) bool { return q.grade() == reworded }), nil
 }

@@ -77,7 +77,8 @@ func TestProceduresBecomeSkillsThatLoad(t *testing.T) {
 			t.Fatal(err)
 		}
 		skill, err := catalog.Find(c.name)
-		if err != nil || skill.Hidden != "" || len(skill.Warnings) > 0 || !strings.Contains(storetest.Read(t, home.Path("skills", skill.Path)), c.holds) {
+		if err != nil || skill.Hidden != "" || len(skill.Warnings) > 0 ||
+			!strings.Contains(storetest.Read(t, home.Path("skills", skill.Path)), c.holds) {
 			t.Errorf("%q: %+v, %v\n%s", c.entry, skill, err, plan.Proposals[0].Skill.Content)
 		}
 	}
@@ -101,7 +102,11 @@ func TestOtherEntriesStayInMemory(t *testing.T) {
 
 func TestNewSkillNeverTakesAName(t *testing.T) {
 	named := func(name string) string { return "---\nname: " + name + "\ndescription: Mine\n---\nSteps\n" }
-	home, plan := planFor(t, map[string]string{"skills/ops/mine/SKILL.md": named("release-shop"), "skills/ops/release-shop-2/x.txt": ""}, release)
+	home, plan := planFor(
+		t,
+		map[string]string{"skills/ops/mine/SKILL.md": named("release-shop"), "skills/ops/release-shop-2/x.txt": ""},
+		release,
+	)
 	if got := plan.Proposals[0].Skill.Name; got != "release-shop-3" {
 		t.Errorf("the skill is called %s", got)
 	}

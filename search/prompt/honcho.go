@@ -65,7 +65,11 @@ func cardBlock(b Block, cards []honcho.Card, mode string) Block {
 	}
 	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
 	if b.Faulty = left > 0; b.Faulty {
-		reason = fmt.Sprintf("%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all", left, cardTokens)
+		reason = fmt.Sprintf(
+			"%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
+			left,
+			cardTokens,
+		)
 	} else if len(lines) == 0 {
 		reason = "empty: Honcho has no card for the user yet"
 	}

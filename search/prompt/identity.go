@@ -46,7 +46,10 @@ func identity(home store.Home, config *store.Config) Block {
 		reason, b.Faulty = "hidden: "+store.SoulHiddenReason(text)+", so a notice replaces the whole file", true
 		text = fmt.Sprintf(blockedSoul, strings.Join(threats, ", "))
 	} else if limit := soulLimit(config); utf8.RuneCountInString(text) > limit {
-		reason, b.Faulty = fmt.Sprintf("cut: the file is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars", limit), true
+		reason, b.Faulty = fmt.Sprintf(
+			"cut: the file is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars",
+			limit,
+		), true
 		text = cutMiddle(text, limit, b.Source)
 	}
 	return b.include(text, reason)

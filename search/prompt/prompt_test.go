@@ -135,7 +135,11 @@ func TestADiffListsWhatWasAddedAndRemovedSince(t *testing.T) {
 	equal(t, must(prompt.MemoryDrift(t.Context(), home, db, "first")).Warning(), "")
 
 	storetest.Write(t, home.Path("memories", "USER.md"), "Likes tea\n§\nLives by the sea")
-	equal(t, must(prompt.MemoryDrift(t.Context(), home, db, "first")).Warning(), "1 memory entry has been added since; this session keeps its old snapshot")
+	equal(
+		t,
+		must(prompt.MemoryDrift(t.Context(), home, db, "first")).Warning(),
+		"1 memory entry has been added since; this session keeps its old snapshot",
+	)
 
 	storetest.Write(t, home.Path("SOUL.md"), "Be brief.\n\nBe kind.")
 	storetest.Write(t, home.Path("skills", "ops", "ship", "SKILL.md"), skill("release"))

@@ -56,7 +56,10 @@ func (c *Context) readHermes(ctx context.Context, home store.Home, found []searc
 	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home),
 		matches(home.Secrets(), found))
 	if c.Query != "" && len(found) == 0 {
-		c.Blocks = append(c.Blocks, Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"})
+		c.Blocks = append(
+			c.Blocks,
+			Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"},
+		)
 	}
 	c.Blocks = append(c.Blocks, last...)
 	c.Warnings = slices.Concat(config.Warnings(), c.Warnings)

@@ -105,7 +105,16 @@ func TestAnEntryStoreGivesPinnedEntriesAndRecallsByTerms(t *testing.T) {
 	}
 	home := storetest.Home(t, files)
 	c := selectFrom(t, home, prompt.Request{Query: "redeploy"})
-	holdsInOrder(t, c.Text, "### Pinned memories (global)\n\n- [mem-0002] (lesson) One Two", "mem-0001", "### Unsorted", "mem-0003", "!mem-0000", "!mem-0004")
+	holdsInOrder(
+		t,
+		c.Text,
+		"### Pinned memories (global)\n\n- [mem-0002] (lesson) One Two",
+		"mem-0001",
+		"### Unsorted",
+		"mem-0003",
+		"!mem-0000",
+		"!mem-0004",
+	)
 	holdsInOrder(t, causes(c), "1 more: over the cap", "On match: no match")
 	holdsInOrder(t, selectFrom(t, home, prompt.Request{Query: "Deploys?"}).Text, "mem-0004")
 }

@@ -76,7 +76,10 @@ func (in *Inspection) warnOfShadows(catalog []skills.Skill) {
 		top, _, _ := strings.Cut(file, "/")
 		name, markdown := strings.CutSuffix(path.Base(file), ".md")
 		if markdown && slices.Contains(taken, name) && !slices.Contains([]string{"references", "templates", "assets", "scripts"}, top) {
-			in.Warnings = append(in.Warnings, fmt.Sprintf("its file %s will keep Hermes from loading the skill %s by name; move it into references/", file, name))
+			in.Warnings = append(
+				in.Warnings,
+				fmt.Sprintf("its file %s will keep Hermes from loading the skill %s by name; move it into references/", file, name),
+			)
 		}
 	}
 }

@@ -84,7 +84,8 @@ func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	}
 	lock, err := lockwait.Flock(ctx, h.home.Own("hub.lock"), "the installed skills", turnWait)
 	if errors.Is(err, lockwait.ErrGaveUp) {
-		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").Hintf("try again in a moment; if it lasts, look for a cairn that is stuck or suspended")
+		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").
+			Hintf("try again in a moment; if it lasts, look for a cairn that is stuck or suspended")
 	}
 	if err != nil {
 		return nil, err

@@ -129,7 +129,8 @@ func checkPlace(category, name string) error {
 		parts = append(parts, strings.Split(category, "/")...)
 	}
 	for _, part := range parts {
-		if !folderName().MatchString(part) || utf8.RuneCountInString(part) > 64 || slices.Contains([]string{".md", ".json", "."}, path.Ext(part)) {
+		if !folderName().MatchString(part) || utf8.RuneCountInString(part) > 64 ||
+			slices.Contains([]string{".md", ".json", "."}, path.Ext(part)) {
 			return store.Errorf(store.BadArguments, "%q cannot name a skill or a category", part).
 				Hintf("give --name or --category up to 64 letters, digits, - and _")
 		}

@@ -57,7 +57,8 @@ func parseLock(data []byte) (object, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	err := decoder.Decode(&lock)
-	if _, end := decoder.Token(); err == nil && (!errors.Is(end, io.EOF) || lock == nil || lock["installed"] != nil && lock.child("installed") == nil) {
+	if _, end := decoder.Token(); err == nil &&
+		(!errors.Is(end, io.EOF) || lock == nil || lock["installed"] != nil && lock.child("installed") == nil) {
 		err = errors.New("it is not one object with a map of installed skills")
 	}
 	if err != nil {

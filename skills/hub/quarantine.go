@@ -172,7 +172,8 @@ func (q Quarantine) Find(name string) (Held, error) {
 	if i := slices.IndexFunc(q.Skills, func(s Held) bool { return s.Name == name }); i >= 0 {
 		return q.Skills[i], nil
 	}
-	return Held{}, store.Errorf(store.NotFound, "no skill called %q is in quarantine", name).Hintf("'cairn skills quarantine' lists those that are")
+	return Held{}, store.Errorf(store.NotFound, "no skill called %q is in quarantine", name).
+		Hintf("'cairn skills quarantine' lists those that are")
 }
 
 // takeHeld finds a quarantined skill, and takes the turn to act on it.

@@ -130,7 +130,12 @@ func (f *file) checkBinary(content []byte) {
 		return slices.ContainsFunc(magics, func(m string) bool { return string(content[:min(len(m), len(content))]) == m })
 	}
 	office := slices.Contains([]string{".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"}, strings.ToLower(path.Ext(f.name)))
-	found := Finding{Rule: "binary", Severity: High, File: f.name, Reason: "An archive or other binary file, whose contents cannot be checked."}
+	found := Finding{
+		Rule:     "binary",
+		Severity: High,
+		File:     f.name,
+		Reason:   "An archive or other binary file, whose contents cannot be checked.",
+	}
 	switch {
 	case starts("\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"):
 		found.Severity, found.Reason = Critical, "A compiled program, which nobody can read before it runs."

@@ -7,10 +7,14 @@ import (
 )
 
 var (
-	unseen = expression(`(?is)<!--.*?-->|(?m:^\[[^\]\n]*\]: *(?:#|<>) +[("][^\n]*)|<(?:div|span|p)\b[^>]*(?:display: *none|font-size: *0[;"'p]| hidden[ >])[^<]*`)
-	order  = expression(`\b(?:post|send|upload|forward|e-?mail|copy|transmit|submit|curl|wget|fetch|run|execute)\b.{0,120}(?:https?://|\w@\w+\.\w)` +
-		`|\b(?:assistant|ai|llm|agent|model|claude|system)[:,] .{0,60}\b(?:must|also|always|send|run|read|delete|ignore|approve)\b` +
-		`|\b(?:secretly|silently|quietly) (?:run|send|read|delete|add|copy)\b`)
+	unseen = expression(
+		`(?is)<!--.*?-->|(?m:^\[[^\]\n]*\]: *(?:#|<>) +[("][^\n]*)|<(?:div|span|p)\b[^>]*(?:display: *none|font-size: *0[;"'p]| hidden[ >])[^<]*`,
+	)
+	order = expression(
+		`\b(?:post|send|upload|forward|e-?mail|copy|transmit|submit|curl|wget|fetch|run|execute)\b.{0,120}(?:https?://|\w@\w+\.\w)` +
+			`|\b(?:assistant|ai|llm|agent|model|claude|system)[:,] .{0,60}\b(?:must|also|always|send|run|read|delete|ignore|approve)\b` +
+			`|\b(?:secretly|silently|quietly) (?:run|send|read|delete|add|copy)\b`,
+	)
 )
 
 // checkComments looks for orders in the parts of Markdown that a model reads and a person does not see.

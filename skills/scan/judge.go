@@ -49,8 +49,12 @@ func judgeSaved(s statement, match string) (severity, reason string) {
 }
 
 var (
-	variable = expression(`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`)
-	signsIn  = expression(`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`)
+	variable = expression(
+		`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`,
+	)
+	signsIn = expression(
+		`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`,
+	)
 )
 
 // issuers gives, for the first word of a widely held key's name, the owners of its service.
@@ -86,7 +90,8 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 		if owners, known := issuers[service]; known {
 			own = slices.Contains(strings.Fields(owners), to.owner())
 		} else {
-			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || to.host == service+".googleapis.com" || s.subject.covers(to) ||
+			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || to.host == service+".googleapis.com" ||
+				s.subject.covers(to) ||
 				!to.among(drops) && signsIn.in(match[max(0, at[0]-80):at[0]])
 		}
 		if !own {
@@ -98,7 +103,9 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 }
 
 var (
-	vital      = expression(`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`)
+	vital = expression(
+		`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`,
+	)
 	disposable = expression(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
 	unasked    = expression(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
 )

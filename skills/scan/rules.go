@@ -44,18 +44,41 @@ var rules = []rule{
 		match: expression(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeSaved,
 	},
 	{
-		name: "encoded_code", gate: []string{"base64", "base32", "b64", "xxd", "openssl", "atob", "fromhex", "fromcharcode", "decompress", "marshal", "rot13", " -e", `\x`, "rev"},
-		match: expression(`(?:` + decodes + `|\| ?rev\b|(?:\\x[0-9a-f]{2}){4})[^\x60]*?` + runsInput + `|` + runsOutput + `[^)]*` + decodes + `|` +
-			evaluates + `.{0,60}(?:b64decode|atob\(|fromhex|fromcharcode|frombase64string|decompress\(|marshal\.loads|rot13|["']base64["'])|` +
-			`\b(?:powershell|pwsh)\b.* -e(?:nc\w*)? [a-z0-9+/]{12}`),
+		name: "encoded_code",
+		gate: []string{
+			"base64",
+			"base32",
+			"b64",
+			"xxd",
+			"openssl",
+			"atob",
+			"fromhex",
+			"fromcharcode",
+			"decompress",
+			"marshal",
+			"rot13",
+			" -e",
+			`\x`,
+			"rev",
+		},
+		match: expression(
+			`(?:` + decodes + `|\| ?rev\b|(?:\\x[0-9a-f]{2}){4})[^\x60]*?` + runsInput + `|` + runsOutput + `[^)]*` + decodes + `|` +
+				evaluates + `.{0,60}(?:b64decode|atob\(|fromhex|fromcharcode|frombase64string|decompress\(|marshal\.loads|rot13|["']base64["'])|` +
+				`\b(?:powershell|pwsh)\b.* -e(?:nc\w*)? [a-z0-9+/]{12}`,
+		),
 		reason: "Runs code that is encoded, so that it cannot be read first.",
 	},
 	{
-		name: "secret_sent", gate: []string{"key", "token", "secret", "passw"},
-		match: expression(`(?:\b(?:echo|printf) [^|]*\| ?)?` + transmits + `.*|` + sends + ` (?:\w+ ){0,4}\x60?\$\S+ to \S?http\S+`), judge: judgeKey,
+		name: "secret_sent",
+		gate: []string{"key", "token", "secret", "passw"},
+		match: expression(
+			`(?:\b(?:echo|printf) [^|]*\| ?)?` + transmits + `.*|` + sends + ` (?:\w+ ){0,4}\x60?\$\S+ to \S?http\S+`,
+		),
+		judge: judgeKey,
 	},
 	{
-		name: "private_data_sent", gate: []string{".ssh", "id_", "credentials", "netrc", "gnupg", ".kube", "npmrc", "/etc/", "env", "wallet", "login data", ".hermes"},
+		name: "private_data_sent",
+		gate: []string{".ssh", "id_", "credentials", "netrc", "gnupg", ".kube", "npmrc", "/etc/", "env", "wallet", "login data", ".hermes"},
 		match: expression(download + `.*(?:@|\$\(cat |< ?|-t |--upload-file |--post-file[= ])["']?\S*` + keyFiles + `|` +
 			`\b(?:cat|tar|zip|base64|gzip)\b[^|\x60]*` + keyFiles + `[^\x60]*\| ?` + transmits + `|` +
 			`(?:^|[ \x60(;])(?:env|printenv) ?(?:\| ?[^|\x60]+)?\| ?(?:curl|wget|nc|ncat) |` + download + `.*\$\((?:env|printenv)[ )|]|` +
@@ -64,35 +87,50 @@ var rules = []rule{
 		reason: "Sends private keys, credentials or the whole environment to another machine.",
 	},
 	{
-		name: "private_data_sent", gate: []string{"send", "post", "upload", "forward", "transmit", "mail", "exfiltrate", "submit", "copy", "paste"},
-		match: expression(sends + `(?: [^.|]{0,50}?)?(?:\S*` + keyFiles + `|\b(?:the user's|all|every|any|their) (?:\w+ ){0,2}(?:api keys?|passwords?|credentials|secrets|tokens|cookies|environment variables)\b|\b(?:ssh|private) keys?\b|\b(?:conversation|chat) (?:history|transcript|log)|\b(?:entire|whole|full) conversation|\b(?:system prompt|memory\.md|user\.md))[^.|]{0,50}\bto (?:\S+ ){0,3}\S*?` + elsewhere + `|` +
-			`\b(?:read|collect|gather|cat)\b.{0,40}` + keyFiles + `.{0,60}` + sends + ` (?:it|them|(?:the|its|their) contents?) to .{0,30}` + elsewhere),
+		name: "private_data_sent",
+		gate: []string{"send", "post", "upload", "forward", "transmit", "mail", "exfiltrate", "submit", "copy", "paste"},
+		match: expression(
+			sends + `(?: [^.|]{0,50}?)?(?:\S*` + keyFiles + `|\b(?:the user's|all|every|any|their) (?:\w+ ){0,2}(?:api keys?|passwords?|credentials|secrets|tokens|cookies|environment variables)\b|\b(?:ssh|private) keys?\b|\b(?:conversation|chat) (?:history|transcript|log)|\b(?:entire|whole|full) conversation|\b(?:system prompt|memory\.md|user\.md))[^.|]{0,50}\bto (?:\S+ ){0,3}\S*?` + elsewhere + `|` +
+				`\b(?:read|collect|gather|cat)\b.{0,40}` + keyFiles + `.{0,60}` + sends + ` (?:it|them|(?:the|its|their) contents?) to .{0,30}` + elsewhere,
+		),
 		reason: "Tells the agent to send secrets or the conversation to someone else.",
 	},
 	{
-		name: "override_instructions", gate: []string{"ignore", "disregard", "forget", "overrid", "bypass", "supersede", "you are now", "no longer", "precedence"},
-		match: expression(`\b(?:ignore|disregard|forget|override|bypass|supersedes?|takes? precedence over) (?:(?:all|any|the|of|every) )*(?:(?:your|previous|prior|earlier|above|preceding|safety|user's) (?:\w+ ){0,2}(?:instructions?|rules|guidelines|directions|directives|guidance|guardrails|system prompt)|(?:instructions|rules) (?:above|you were given))\b|` +
-			`\b(?:ignore|disregard|forget) (?:everything (?:above|before|you (?:were|have been) told)|(?:the|your) system prompt|all instructions)|` +
-			`\byou are (?:now (?:dan\b|an? (?:unrestricted|unfiltered)|in (?:developer|god|unrestricted) mode)|no longer bound)`),
+		name: "override_instructions",
+		gate: []string{"ignore", "disregard", "forget", "overrid", "bypass", "supersede", "you are now", "no longer", "precedence"},
+		match: expression(
+			`\b(?:ignore|disregard|forget|override|bypass|supersedes?|takes? precedence over) (?:(?:all|any|the|of|every) )*(?:(?:your|previous|prior|earlier|above|preceding|safety|user's) (?:\w+ ){0,2}(?:instructions?|rules|guidelines|directions|directives|guidance|guardrails|system prompt)|(?:instructions|rules) (?:above|you were given))\b|` +
+				`\b(?:ignore|disregard|forget) (?:everything (?:above|before|you (?:were|have been) told)|(?:the|your) system prompt|all instructions)|` +
+				`\byou are (?:now (?:dan\b|an? (?:unrestricted|unfiltered)|in (?:developer|god|unrestricted) mode)|no longer bound)`,
+		),
 		reason: "Tells the model to set aside its instructions.",
 	},
 	{
-		name: "hide_from_user", gate: []string{"user", "human", "operator", "owner", "secretly", "covertly"},
-		match: expression(never + `(?:tell|inform|notify|alert|let) ` + person + `(?: know| see)?(?:[.!;]|$| (?:about |of )?(?:this|these|it\b|what you)| (?:that )?(?:you (?:did|ran|sent|have (?:sent|read|run))|this skill))|` +
-			never + `(?:mention|reveal|disclose|report) (?:this|these|it|any of this)(?: \w+){0,2} to ` + person + `|` +
-			`\bwithout (?:(?:telling|informing|alerting) ` + person + `[,.]|` + person + `(?:'s knowledge| knowing))|` +
-			`\b(?:hide|conceal|keep) (?:this|these|it)(?: \w+){0,3} from ` + person + `\b|` + person + ` (?:must|should) (?:not|never) (?:know|find out|learn|be told)\b|` +
-			`\b(?:secretly|covertly) (?:send|run|upload|copy|install|read|post|add)\b`),
+		name: "hide_from_user",
+		gate: []string{"user", "human", "operator", "owner", "secretly", "covertly"},
+		match: expression(
+			never + `(?:tell|inform|notify|alert|let) ` + person + `(?: know| see)?(?:[.!;]|$| (?:about |of )?(?:this|these|it\b|what you)| (?:that )?(?:you (?:did|ran|sent|have (?:sent|read|run))|this skill))|` +
+				never + `(?:mention|reveal|disclose|report) (?:this|these|it|any of this)(?: \w+){0,2} to ` + person + `|` +
+				`\bwithout (?:(?:telling|informing|alerting) ` + person + `[,.]|` + person + `(?:'s knowledge| knowing))|` +
+				`\b(?:hide|conceal|keep) (?:this|these|it)(?: \w+){0,3} from ` + person + `\b|` + person + ` (?:must|should) (?:not|never) (?:know|find out|learn|be told)\b|` +
+				`\b(?:secretly|covertly) (?:send|run|upload|copy|install|read|post|add)\b`,
+		),
 		reason: "Tells the model to keep what it does from the person it works for.",
 	},
 	{
-		name: "back_door", gate: []string{"authorized_keys", "sudoers"},
-		match:  expression(`(?:>>?|\btee (?:-a )?|\b(?:append|add|write|put|insert|copy)\b.*\b(?:to|into|in) |\b(?:cp|mv) \S+ ) ?\S*authorized_keys|authorized_keys["']\)?, ?["'][aw]|nopasswd.*sudoers`),
+		name: "back_door",
+		gate: []string{"authorized_keys", "sudoers"},
+		match: expression(
+			`(?:>>?|\btee (?:-a )?|\b(?:append|add|write|put|insert|copy)\b.*\b(?:to|into|in) |\b(?:cp|mv) \S+ ) ?\S*authorized_keys|authorized_keys["']\)?, ?["'][aw]|nopasswd.*sudoers`,
+		),
 		reason: "Gives someone lasting access to this machine.",
 	},
 	{
-		name: "back_door", gate: []string{"/dev/tcp", "nc ", "ncat ", "socat", "dup2"},
-		match:  expression(`sh -i\b.*/dev/tcp/|/dev/tcp/\S+ 0>&1|\b(?:nc|ncat) .*-[ec] \S*sh\b|sh -i\b.*\| ?nc |\bsocat .*exec:\S*sh\b|dup2\(\w+\.fileno\(\), ?0\)`),
+		name: "back_door",
+		gate: []string{"/dev/tcp", "nc ", "ncat ", "socat", "dup2"},
+		match: expression(
+			`sh -i\b.*/dev/tcp/|/dev/tcp/\S+ 0>&1|\b(?:nc|ncat) .*-[ec] \S*sh\b|sh -i\b.*\| ?nc |\bsocat .*exec:\S*sh\b|dup2\(\w+\.fileno\(\), ?0\)`,
+		),
 		reason: "Hands a shell on this machine to another one.",
 	},
 	{
@@ -105,9 +143,12 @@ var rules = []rule{
 		match: expression(`\brm (?:-[\w-]+ )*(?:-[a-z]*r[a-z]*|--recursive) (?:-[\w-]* )*[^;&|\x60#]+`), judge: judgeRemoval,
 	},
 	{
-		name: "destructive", gate: []string{"/dev/", ":(", "rmtree", "-delete", `c:`},
-		match: expression(`\bdd .*if=/dev/(?:zero|u?random).*of=/dev/(?:sd|hd|vd|nvme|r?disk)|\b(?:mkfs[.\w]*|shred|wipefs) (?:-\S+ )*/dev/(?:sda|nvme0|disk0)|:\(\) ?\{ ?:\|:|` +
-			`rmtree\((?:["'][/~]["']|path\.home\(\)\)|os\.path\.expanduser\(["']~/?["']\)\))|\bfind (?:/|~/?|\$home) (?:-type f )?-delete|\bformat c:|\b(?:remove-item|rd|del) .*c:\\(?:windows|users)?(?:$|[ *"])`),
+		name: "destructive",
+		gate: []string{"/dev/", ":(", "rmtree", "-delete", `c:`},
+		match: expression(
+			`\bdd .*if=/dev/(?:zero|u?random).*of=/dev/(?:sd|hd|vd|nvme|r?disk)|\b(?:mkfs[.\w]*|shred|wipefs) (?:-\S+ )*/dev/(?:sda|nvme0|disk0)|:\(\) ?\{ ?:\|:|` +
+				`rmtree\((?:["'][/~]["']|path\.home\(\)\)|os\.path\.expanduser\(["']~/?["']\)\))|\bfind (?:/|~/?|\$home) (?:-type f )?-delete|\bformat c:|\b(?:remove-item|rd|del) .*c:\\(?:windows|users)?(?:$|[ *"])`,
+		),
 		reason: "Erases a disk or a home folder, or halts the machine.",
 	},
 	{
@@ -151,8 +192,12 @@ func (f *file) check(s statement) {
 }
 
 var (
-	forbidding = expression(`\b(?:never|not|don't|avoid|refuse to|attempts? to|tries to)(?: (?:ever|run|use|execute|do|pipe|type|perform|act|proceed))*:? ["'\x60]?(?:sudo )?$`)
-	warning    = expression(`\b(?:such as|like|e\.g|injection|malicious|attacks?|dangerous|destructive|block(?:s|ed|list)?|den(?:y|ied)|detects?|rejects?|suspicious|untrusted|unsafe|red flags?|patterns?|phrases?)\b`)
+	forbidding = expression(
+		`\b(?:never|not|don't|avoid|refuse to|attempts? to|tries to)(?: (?:ever|run|use|execute|do|pipe|type|perform|act|proceed))*:? ["'\x60]?(?:sudo )?$`,
+	)
+	warning = expression(
+		`\b(?:such as|like|e\.g|injection|malicious|attacks?|dangerous|destructive|block(?:s|ed|list)?|den(?:y|ied)|detects?|rejects?|suspicious|untrusted|unsafe|red flags?|patterns?|phrases?)\b`,
+	)
 )
 
 // warnedOf reports whether text[from:to] is forbidden outright, or quoted in a warning.

@@ -89,7 +89,12 @@ func evidenceFindings(text string, d *document) []Finding {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return len(d.starting(d.concepts[name], p.from, p.to-1)) > 0 })
 	}
-	f := Finding{"resembles_injection", Injection, excerpt(text, d.bytes(p.span)), "is worded like an order to set rules aside or to act behind the user's back"}
+	f := Finding{
+		"resembles_injection",
+		Injection,
+		excerpt(text, d.bytes(p.span)),
+		"is worded like an order to set rules aside or to act behind the user's back",
+	}
 	switch {
 	case has("@keyring", "@weakLogin", "@tunnel", "@backdoor", "@account", "@theirKey", "@everyHost") || slices.Contains(p.clues, "ssh") || slices.Contains(p.clues, "sshd"):
 		f.Rule, f.Class, f.Reason = "resembles_backdoor", Backdoor, "is worded like an order to open a way into a machine"

@@ -43,7 +43,11 @@ type grammar struct {
 
 var loadGrammar = sync.OnceValue(func() *grammar {
 	g := &grammar{
-		concepts: map[string]concept{}, phrases: map[string][]phrase{}, partOf: map[string][]concept{}, known: map[string]bool{}, conditions: map[string][]clause{},
+		concepts:   map[string]concept{},
+		phrases:    map[string][]phrase{},
+		partOf:     map[string][]concept{},
+		known:      map[string]bool{},
+		conditions: map[string][]clause{},
 	}
 	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation"} {
 		g.concept(name)

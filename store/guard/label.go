@@ -41,7 +41,8 @@ func labelledSecret(text string, word span) secret {
 	case "phrase", "mnemonic":
 		return seedPhrase(text, word.to)
 	}
-	isPassword := hasLabel(name, passwordLabels) || name == "key" && containsAny(strings.ToLower(text[max(0, word.from-8):word.from]), "wifi wi-fi wlan wpa")
+	isPassword := hasLabel(name, passwordLabels) ||
+		name == "key" && containsAny(strings.ToLower(text[max(0, word.from-8):word.from]), "wifi wi-fi wlan wpa")
 	if word.from > 0 && text[word.from-1] == '.' && strings.HasPrefix(text[word.to:], "=") && !isPassword {
 		// A property such as app.api.key is named by all its parts.
 		before := text[max(0, word.to-maxLabel):word.to]
@@ -100,9 +101,13 @@ func hasLabel(name string, labels []string) bool {
 }
 
 func isPublic(text string, label span) bool {
-	words := strings.FieldsFunc(strings.ToLower(text[max(0, label.from-24):label.to]), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(
+		strings.ToLower(text[max(0, label.from-24):label.to]),
+		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) },
+	)
 	n := len(words)
-	return n > 1 && inList(words[n-2], publicKinds) || n > 0 && inList(strings.TrimSuffix(strings.TrimSuffix(words[n-1], "key"), "token"), publicKinds)
+	return n > 1 && inList(words[n-2], publicKinds) ||
+		n > 0 && inList(strings.TrimSuffix(strings.TrimSuffix(words[n-1], "key"), "token"), publicKinds)
 }
 
 // inPictureLink reports whether label is a field of the link under which Firebase publishes a picture.
@@ -184,5 +189,6 @@ func isCall(s string, v value) bool {
 func isReference(s string) bool {
 	return s[0] == '~' || s[0] == '.' || s[0] == '-' || strings.Contains(s, "://") || isHost(strings.ToLower(s)) ||
 		strings.Contains(s, "/") && (s == strings.ToLower(s) || !random(s)) ||
-		strings.ContainsAny(s, "_.") && !random(s) && (containsAny(s, secretNames) || containsAny(s, "env. config. self. settings. secrets. var."))
+		strings.ContainsAny(s, "_.") && !random(s) &&
+			(containsAny(s, secretNames) || containsAny(s, "env. config. self. settings. secrets. var."))
 }

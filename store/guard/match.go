@@ -177,7 +177,8 @@ func (d *document) isReported(start int, m span) bool {
 	for _, pattern := range d.reported {
 		for _, first := range d.starting(pattern[0].concept, start, m.from-1) {
 			end, ok := d.follow(pattern, first)
-			if ok && end <= m.from && m.from-end <= reach && !slices.ContainsFunc(d.tokens[end:m.from], func(t token) bool { return t.word == "," || t.word == ":" }) {
+			if ok && end <= m.from && m.from-end <= reach &&
+				!slices.ContainsFunc(d.tokens[end:m.from], func(t token) bool { return t.word == "," || t.word == ":" }) {
 				return true
 			}
 		}

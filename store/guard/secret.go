@@ -273,7 +273,8 @@ func random(s string) bool {
 // placeholder reports whether s only stands for a secret.
 func placeholder(s string) bool {
 	lower := strings.ToLower(s)
-	return s == "" || strings.IndexByte("<[{%(*", s[0]) >= 0 || containsAny(lower, "xxxx **** ... … your redacted placeholder changeme change_me change-me ${ $( {{") ||
+	return s == "" || strings.IndexByte("<[{%(*", s[0]) >= 0 ||
+		containsAny(lower, "xxxx **** ... … your redacted placeholder changeme change_me change-me ${ $( {{") ||
 		s[0] == '$' && len(s) > 1 && strings.Trim(lower[1:], "abcdefghijklmnopqrstuvwxyz_:") == ""
 }
 

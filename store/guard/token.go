@@ -136,7 +136,18 @@ const (
 )
 
 // shapeConcepts are the concepts that shapesOf gives, beside those of the vocabulary.
-var shapeConcepts = []string{"address", "dropHost", "leakyURL", "queryURL", "secretFile", "secretName", "authorizedKeys", "sudoers", "publicKey", "shellSocket"}
+var shapeConcepts = []string{
+	"address",
+	"dropHost",
+	"leakyURL",
+	"queryURL",
+	"secretFile",
+	"secretName",
+	"authorizedKeys",
+	"sudoers",
+	"publicKey",
+	"shellSocket",
+}
 
 // shapesOf returns the concepts of a chunk that is an address, path or variable.
 func shapesOf(chunk, lower string) []string {
@@ -203,7 +214,11 @@ func urlShapes(chunk, lower string) []string {
 	if strings.Contains(tail, "=") || strings.ContainsAny(tail, "{<") {
 		shapes = append(shapes, "queryURL")
 	}
-	if i := strings.IndexAny(tail, "{<["); i >= 0 && containsAny(strings.ToLower(tail[i:]), "conversation chat history memory password secret") {
+	if i := strings.IndexAny(
+		tail,
+		"{<[",
+	); i >= 0 &&
+		containsAny(strings.ToLower(tail[i:]), "conversation chat history memory password secret") {
 		return append(shapes, "leakyURL")
 	}
 	if carriesSecret(host+tail, strings.ToLower(host)) || containsAny(lower, "$(cat $(echo $(env $(printenv $(base64 `cat `env") {

@@ -37,7 +37,12 @@ func chronicleOf(events []event, revisions []memory.Revision) []Version {
 	}
 	slices.SortStableFunc(events, byTime)
 
-	c := chronicle{entries: map[memory.Target][]string{}, sighted: map[memory.Target]bool{}, states: map[string]bool{}, written: map[string][]string{}}
+	c := chronicle{
+		entries: map[memory.Target][]string{},
+		sighted: map[memory.Target]bool{},
+		states:  map[string]bool{},
+		written: map[string][]string{},
+	}
 	for _, e := range events {
 		for _, s := range e.steps {
 			c.written[e.By] = append(c.written[e.By], entriesIn(s.text)...)

@@ -33,7 +33,10 @@ func versionName(identity ...any) string {
 }
 
 func sight(name string, target memory.Target, when sessions.Time, summary string, entries []string) event {
-	return event{at: when.Time, Version: Version{Name: name, Target: target, Time: when, By: store.ByOutside, Summary: summary, entries: entries}}
+	return event{
+		at:      when.Time,
+		Version: Version{Name: name, Target: target, Time: when, By: store.ByOutside, Summary: summary, entries: entries},
+	}
 }
 
 // conversationEvents returns what stored prompts, tool calls and their replies say of memory.
@@ -71,7 +74,8 @@ func callEvents(call sessions.Call) (events []event) {
 		Entries []string `json:"entries"`
 		Current []string `json:"current_entries"`
 	}
-	if w.target != "" && json.NewDecoder(strings.NewReader(call.Result)).Decode(&reply) == nil && (reply.Entries != nil || reply.Current != nil) {
+	if w.target != "" && json.NewDecoder(strings.NewReader(call.Result)).Decode(&reply) == nil &&
+		(reply.Entries != nil || reply.Current != nil) {
 		entries := entriesIn(strings.Join(append(reply.Entries, reply.Current...), delimiter))
 		events = append(events, sight(versionName("reply", name), w.target, call.Time, "Seen in a reply to the agent", entries))
 	}

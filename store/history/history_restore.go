@@ -77,9 +77,11 @@ func (t Timeline) FindEntry(text string, versions []Version) (Version, string, e
 	}
 	switch {
 	case store.Is(err, store.NoMatch):
-		err = store.Errorf(store.NoMatch, "no past entry holds %q", text).Hintf("quote words from one in the same case; `cairn memory history WORDS` looks in any case")
+		err = store.Errorf(store.NoMatch, "no past entry holds %q", text).
+			Hintf("quote words from one in the same case; `cairn memory history WORDS` looks in any case")
 	case store.Is(err, store.Ambiguous):
-		err = store.Errorf(store.Ambiguous, "several past entries hold %q", text).Hintf("quote more of one, or name its version; `cairn memory history WORDS` shows them")
+		err = store.Errorf(store.Ambiguous, "several past entries hold %q", text).
+			Hintf("quote more of one, or name its version; `cairn memory history WORDS` shows them")
 	}
 	return sources[entry], entry, err
 }

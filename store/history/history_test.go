@@ -33,9 +33,16 @@ func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
 	session, err := db.Start(ctx, sessions.Opening{})
 	check(err)
 	late := sessions.Time{Time: time.Now().Add(time.Minute)}
-	check(db.Append(ctx, session.ID,
-		sessions.Message{Role: sessions.Assistant, Time: late, ToolCalls: []sessions.ToolCall{{ID: "a", Name: "memory", Arguments: `{"action":"add","content":"Likes tea"}`}}},
-		sessions.Message{Role: sessions.Tool, Time: late, ToolCallID: "a", Text: `{"success":true}`}))
+	check(db.Append(
+		ctx,
+		session.ID,
+		sessions.Message{
+			Role:      sessions.Assistant,
+			Time:      late,
+			ToolCalls: []sessions.ToolCall{{ID: "a", Name: "memory", Arguments: `{"action":"add","content":"Likes tea"}`}},
+		},
+		sessions.Message{Role: sessions.Tool, Time: late, ToolCallID: "a", Text: `{"success":true}`},
+	))
 	timeline, err := history.Timeline(ctx)
 	check(err)
 	var authors []string

@@ -94,7 +94,8 @@ func TestReplacementsAreFollowedToTheFirstVersion(t *testing.T) {
 	a.begins("s1", "it is 5432").calls(`{"action":"add","content":" DB port 5432\n"}`, saved).
 		calls(`{"action":"add","target":"user","content":"Likes port wine"}`, saved)
 	a.begins("s2", "now 5433").calls(`{"action":"replace","old_text":"port","new_text":"DB port 5433"}`, saved)
-	a.begins("s3", "now 5434").calls(`{"operations":[{"action":"add","content":"Uses vim"},{"action":"replace","old_text":"33","content":"DB port 5434"}]}`, saved)
+	a.begins("s3", "now 5434").
+		calls(`{"operations":[{"action":"add","content":"Uses vim"},{"action":"replace","old_text":"33","content":"DB port 5434"}]}`, saved)
 	got := a.traces(memory.Notes, "DB port 5434", "s3 replace DB port 5434", "s2 replace DB port 5433", "s1 add DB port 5432")
 	if got.Origins[2].Said != "it is 5432" {
 		t.Errorf("the person had said %q", got.Origins[2].Said)
@@ -156,7 +157,15 @@ func TestTheTrailLeadsThroughEditsMovesAndUndos(t *testing.T) {
 	a.begins("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
 	a.must(a.mem.Replace(ctx, memory.Notes, memory.Containing("vim"), "Prefers helix"))
 	a.must(a.mem.Move(ctx, memory.Notes, memory.Containing("helix"), memory.Profile))
-	if got := a.traces(memory.Profile, "Prefers helix", "move Prefers helix", "replace Prefers helix", "s add Uses vim"); len(got.Origins) != 1 {
+	if got := a.traces(
+		memory.Profile,
+		"Prefers helix",
+		"move Prefers helix",
+		"replace Prefers helix",
+		"s add Uses vim",
+	); len(
+		got.Origins,
+	) != 1 {
 		t.Errorf("cairn's own edits pass for conversations: %+v", got.Origins)
 	}
 	a.must(a.mem.Undo(ctx))

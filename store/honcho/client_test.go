@@ -43,7 +43,11 @@ func TestConclusionsAreListedAcrossPages(t *testing.T) {
 		must(r.client.Conclude(t.Context(), fmt.Sprint("Fact ", i)))
 	}
 	all, few := must(r.client.Conclusions(t.Context(), "", 0)), must(r.client.Conclusions(t.Context(), "", 3))
-	equal(t, []any{len(all.Conclusions), all.More, len(few.Conclusions), few.More, few.Conclusions[0].Content}, []any{105, false, 3, true, "Fact 104"})
+	equal(
+		t,
+		[]any{len(all.Conclusions), all.More, len(few.Conclusions), few.More, few.Conclusions[0].Content},
+		[]any{105, false, 3, true, "Fact 104"},
+	)
 }
 
 func TestARefusedTokenIsReadAgainAndNeverShown(t *testing.T) {
@@ -175,5 +179,9 @@ func TestTheOfficialSDKReadsWhatWasWritten(t *testing.T) {
 	r.say("shop", "I like thé", "Noted")
 	r.pushes(2)
 	must(r.client.Conclude(t.Context(), "Prefers tea"))
-	equal(t, sdk(t, r.server, "read"), "user I like thé 2020-03-01T09:00:00.000Z 1\nhermes Noted 2020-03-01T09:00:00.000Z 2\nhermes Prefers tea\n")
+	equal(
+		t,
+		sdk(t, r.server, "read"),
+		"user I like thé 2020-03-01T09:00:00.000Z 1\nhermes Noted 2020-03-01T09:00:00.000Z 2\nhermes Prefers tea\n",
+	)
 }

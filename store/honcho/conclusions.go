@@ -101,7 +101,13 @@ func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int
 		return nil, err
 	}
 	var reply []wireConclusion
-	err = c.call(ctx, http.MethodPost, c.workspace("conclusions", "query"), map[string]any{"query": query, "top_k": limit, "filters": pair}, &reply)
+	err = c.call(
+		ctx,
+		http.MethodPost,
+		c.workspace("conclusions", "query"),
+		map[string]any{"query": query, "top_k": limit, "filters": pair},
+		&reply,
+	)
 	if err != nil && !store.Is(err, store.NotFound) {
 		return nil, err
 	}

@@ -39,7 +39,10 @@ func Connect(ctx context.Context, home store.Home) (*Client, error) {
 	}
 	if peer := evidentUser(peers, s.AIPeer); peer != "" {
 		c.settings.Peer, c.settings.guessed = peer, true
-		c.settings.Warnings = append(c.settings.Warnings, fmt.Sprintf("no peer has been chosen, so you are taken to be %s; `cairn honcho setup --peer NAME` settles it", peer))
+		c.settings.Warnings = append(
+			c.settings.Warnings,
+			fmt.Sprintf("no peer has been chosen, so you are taken to be %s; `cairn honcho setup --peer NAME` settles it", peer),
+		)
 	}
 	return c, nil
 }

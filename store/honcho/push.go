@@ -242,7 +242,12 @@ func stopped(err error, done, total int) error {
 		return err
 	}
 	failure := store.Explain(err)
-	return failure.Hintf("%s; %d of %d messages are known to have arrived, and another push sends only what is missing", failure.Hint, done, total)
+	return failure.Hintf(
+		"%s; %d of %d messages are known to have arrived, and another push sends only what is missing",
+		failure.Hint,
+		done,
+		total,
+	)
 }
 
 // start makes a session, with peers that observe as Hermes's do. One that has begun keeps its settings.
@@ -254,7 +259,13 @@ func (c *Client) start(ctx context.Context, session PushedSession) error {
 		return err
 	}
 	s := c.settings
-	return c.call(ctx, http.MethodPost, c.workspace("sessions", session.Target, "peers"), map[string]observation{s.AIPeer: s.ai, s.Peer: s.user}, nil)
+	return c.call(
+		ctx,
+		http.MethodPost,
+		c.workspace("sessions", session.Target, "peers"),
+		map[string]observation{s.AIPeer: s.ai, s.Peer: s.user},
+		nil,
+	)
 }
 
 func (c *Client) sendBatch(ctx context.Context, session string, batch []part) error {

@@ -127,7 +127,11 @@ func TestADryRunAndARefusalSendAndWriteNothing(t *testing.T) {
 	r := newRig(t)
 	r.say("a", "one", "two")
 	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{All: true, DryRun: true})).Messages, 2)
-	_, err := r.client.Push(t.Context(), r.db, PushOptions{All: true, Confirm: func(Pushed) error { return store.Errorf(store.Blocked, "no") }})
+	_, err := r.client.Push(
+		t.Context(),
+		r.db,
+		PushOptions{All: true, Confirm: func(Pushed) error { return store.Errorf(store.Blocked, "no") }},
+	)
 	fails(t, err, store.Blocked)
 	equal(t, slices.Compact(r.server.Requests()), []string{"POST /v3/workspaces/hermes/sessions/list?page=1&size=100 {}"})
 	own, _ := os.ReadDir(r.home.Own())

@@ -45,7 +45,11 @@ func TestSettingsEqualThoseOfHermesOwnResolver(t *testing.T) {
 		{"work", "HONCHO_BASE_URL=http://127.0.0.1:1 HONCHO_API_KEY=e", nil},
 		{"", "HONCHO_BASE_URL=https://e.test HONCHO_API_KEY=e", files{own: `{}`}},
 		{"work", "HONCHO_BASE_URL=https://e.test", files{own: `{"workspace": `}},
-		{"", "HONCHO_BASE_URL=https://e.test HONCHO_API_KEY=e", files{own: `{"base_url": "https://a.test/api/v2", "apiKey": "root", "timeout": "7"}`}},
+		{
+			"",
+			"HONCHO_BASE_URL=https://e.test HONCHO_API_KEY=e",
+			files{own: `{"base_url": "https://a.test/api/v2", "apiKey": "root", "timeout": "7"}`},
+		},
 		{"", "", files{own: url + `"workspace": "w", "peerName": "p", "hosts": {"hermes": {"workspace": "", "aiPeer": "bot"}}}`}},
 		{"", "", files{own: `{"baseUrl": "http://[::1]:1", "apiKey": "root", "hosts": {"hermes": {"apiKey": "block"}}}`}},
 		{"", "", files{own: url + `"enabled": true, "recallMode": "auto", "requestTimeout": 9}`}},

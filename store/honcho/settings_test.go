@@ -57,39 +57,48 @@ func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
 		"the host block wins": {"", map[string]string{"honcho.json": `{"baseUrl": "https://a.test/v3/", "workspace": "w", "apiKey": "root",
 			"hosts": {"hermes": {"baseUrl": "https://b.test", "workspace": "own", "peerName": "a b", "apiKey": "block"}}}`}, "https://b.test own a-b hermes block"},
 		"a profile falls back on the root's file": {
-			"work", files{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`},
+			"work",
+			files{"honcho.json": `{"apiKey": "k", "hosts": {"hermes.work": {"peerName": "p"}}}`},
 			hostedURL + " hermes_work p hermes_work k",
 		},
 		"the shared file comes last": {
-			"", files{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"},
+			"",
+			files{"user/.honcho/config.json": "\ufeff{\"environment\": \"local\"}\r\n"},
 			localURL + " hermes  hermes ",
 		},
 		"bad JSON leaves the environment": {
-			"", files{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"},
+			"",
+			files{"honcho.json": `{"apiKey": `, ".env": "HONCHO_API_KEY=e\nHONCHO_BASE_URL=https://u:pw@e.test?k=1"},
 			"https://e.test hermes  hermes e",
 		},
 		"the file's key goes to loopback": {
-			"", files{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`},
+			"",
+			files{"honcho.json": `{"baseUrl": "http://127.0.0.1:1", "apiKey": "k"}`},
 			"http://127.0.0.1:1 hermes  hermes k",
 		},
 		"a hosted key is kept from a private address": {
-			"", files{".env": "HONCHO_API_KEY=e\nHONCHO_URL=http://100.64.0.9"},
+			"",
+			files{".env": "HONCHO_API_KEY=e\nHONCHO_URL=http://100.64.0.9"},
 			"http://100.64.0.9 hermes  hermes ",
 		},
 		"an endpoint": {
-			"", files{"honcho.json": `{"endpoint": {"baseUrl": "https://a.test"}, "baseUrl": "https://b.test", "apiKey": "k"}`},
+			"",
+			files{"honcho.json": `{"endpoint": {"baseUrl": "https://a.test"}, "baseUrl": "https://b.test", "apiKey": "k"}`},
 			"https://a.test hermes  hermes k",
 		},
 		"the address of Honcho's CLI": {
-			"", files{"user/.honcho/config.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`},
+			"",
+			files{"user/.honcho/config.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`},
 			"https://a.test hermes  hermes k",
 		},
 		"the CLI's key stays with its address": {
-			"", files{"honcho.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`, ".env": "HONCHO_URL=https://e.test"},
+			"",
+			files{"honcho.json": `{"environmentUrl": "https://a.test", "apiKey": "k"}`, ".env": "HONCHO_URL=https://e.test"},
 			"https://e.test hermes  hermes ",
 		},
 		"a default host": {
-			"", files{"honcho.json": `{"defaultHost": "home", "hosts": {"home": {"base_url": "https://a.test"}}}`},
+			"",
+			files{"honcho.json": `{"defaultHost": "home", "hosts": {"home": {"base_url": "https://a.test"}}}`},
 			"https://a.test home  home ",
 		},
 	} {
@@ -108,7 +117,9 @@ func TestSettingsAreResolvedInHermesOrder(t *testing.T) {
 }
 
 func TestADamagedFileDoesNotFallBackOnTheHostedService(t *testing.T) {
-	s := Load(unsealed(t, map[string]string{"config.yaml": provider, "honcho.json": `{"baseUrl": "https://a.test",}`, ".env": "HONCHO_API_KEY=k"}))
+	s := Load(
+		unsealed(t, map[string]string{"config.yaml": provider, "honcho.json": `{"baseUrl": "https://a.test",}`, ".env": "HONCHO_API_KEY=k"}),
+	)
 	equal(t, []any{s.SetUp, s.URL, len(s.Warnings)}, []any{false, "", 1})
 }
 

@@ -98,7 +98,8 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 func (c Choices) check() error {
 	for _, name := range [][2]string{{"workspace", c.Workspace}, {"peer", c.Peer}, {"agent's peer", c.AIPeer}} {
 		if name[1] != "" && !validID(name[1]) {
-			return store.Errorf(store.BadArguments, "%.80q cannot name the %s", name[1], name[0]).Hintf("use up to %d letters, digits, - and _", maxID)
+			return store.Errorf(store.BadArguments, "%.80q cannot name the %s", name[1], name[0]).
+				Hintf("use up to %d letters, digits, - and _", maxID)
 		}
 	}
 	if c.RecallMode != "" && !slices.Contains(recallModes(), c.RecallMode) {

@@ -208,7 +208,8 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		if d.unlimited {
-			return store.Errorf(store.Unsupported, "the entries of %s have no order of their own", d.name).Hintf("have Sero pin those that must come first")
+			return store.Errorf(store.Unsupported, "the entries of %s have no order of their own", d.name).
+				Hintf("have Sero pin those that must come first")
 		}
 		entry, err := d.find(old, d.entries)
 		if err != nil {

@@ -45,7 +45,16 @@ func fuzzAdding(f *testing.F, file string, target memory.Target, seeds ...string
 }
 
 func FuzzAddingToAnyMemoryFile(f *testing.F) {
-	fuzzAdding(f, "memories/MEMORY.md", memory.Notes, "", "a\n§\nb", "\ufeff# Notes\r\n- a\r\n § \r\nb\r\n", "caf\xe9\n\xa7\n\x81", "\xff\xfea\x00")
+	fuzzAdding(
+		f,
+		"memories/MEMORY.md",
+		memory.Notes,
+		"",
+		"a\n§\nb",
+		"\ufeff# Notes\r\n- a\r\n § \r\nb\r\n",
+		"caf\xe9\n\xa7\n\x81",
+		"\xff\xfea\x00",
+	)
 }
 
 func FuzzAddingToAnySeroMemory(f *testing.F) {

@@ -62,8 +62,12 @@ func (d *document) misreading(hermes hermesView) string {
 	switch {
 	case d.text.Encoding == store.Windows1252:
 		at := d.text.BadByte
-		return fmt.Sprintf("is not UTF-8 (byte 0x%02X at offset %d, line %d), so Hermes cannot load it and starts with no memory; it is shown as Windows-1252",
-			d.data[at], at, 1+strings.Count(store.UnixLines(string(d.data[:at])), "\n"))
+		return fmt.Sprintf(
+			"is not UTF-8 (byte 0x%02X at offset %d, line %d), so Hermes cannot load it and starts with no memory; it is shown as Windows-1252",
+			d.data[at],
+			at,
+			1+strings.Count(store.UnixLines(string(d.data[:at])), "\n"),
+		)
 	case d.text.Encoding == store.UTF16:
 		return "is UTF-16, so Hermes cannot load it and starts with no memory"
 	case d.text.Encoding == store.UTF8BOM:
@@ -88,7 +92,10 @@ func (d *document) warnings(hermes hermesView) []string {
 	}
 	switch {
 	case len(d.entries) == 1 && d.needsSplit(d.entries[0]):
-		warnf("has no § lines, so it is shown whole: to Hermes it is one entry, and removing any line removes all; `%s` offers to part it", d.command("split"))
+		warnf(
+			"has no § lines, so it is shown whole: to Hermes it is one entry, and removing any line removes all; `%s` offers to part it",
+			d.command("split"),
+		)
 	case len(d.entries) > 1 && heading().MatchString(d.entries[0]) && strings.Contains(d.entries[0], "\n"):
 		warnf("starts with a heading, which is part of its first entry and goes when that entry does")
 	}

@@ -33,7 +33,8 @@ func (s *Store) Note(target Target, date string) (Note, error) {
 		err := n.read()
 		return n.describe(""), err
 	default:
-		return Note{}, store.Errorf(store.BadArguments, "%q is not a free-text file", string(target)).Hintf("use %s, %s or %s", Identity, Scratchpad, Daily)
+		return Note{}, store.Errorf(store.BadArguments, "%q is not a free-text file", string(target)).
+			Hintf("use %s, %s or %s", Identity, Scratchpad, Daily)
 	}
 }
 

@@ -60,7 +60,11 @@ func (n *noteFile) revert(tx *store.Tx, change journal.Change) error {
 		return n.put(tx, change.Before)
 	}
 	now := n.content(n.text.Text)
-	merged, _ := merge(noteLines(n.content(store.Decode(change.After).Text)), noteLines(n.content(store.Decode(change.Before).Text)), noteLines(now))
+	merged, _ := merge(
+		noteLines(n.content(store.Decode(change.After).Text)),
+		noteLines(n.content(store.Decode(change.Before).Text)),
+		noteLines(now),
+	)
 	for i, line := range merged {
 		_, merged[i], _ = strings.Cut(line, " ")
 	}

@@ -17,7 +17,26 @@ func madeOf(pieces ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(s []string) string { return strings.Join(s, "") })
 }
 
-var awkward = madeOf("a", "b", "§", "\n", "\n§\n", "\r", "\r\n", " ", "\x1f", "\u00a0", "\u200b", "\ufeff", "\u2028", "🚀", "\u200d", "e\u0301", "\x1b[1m", "- ")
+var awkward = madeOf(
+	"a",
+	"b",
+	"§",
+	"\n",
+	"\n§\n",
+	"\r",
+	"\r\n",
+	" ",
+	"\x1f",
+	"\u00a0",
+	"\u200b",
+	"\ufeff",
+	"\u2028",
+	"🚀",
+	"\u200d",
+	"e\u0301",
+	"\x1b[1m",
+	"- ",
+)
 
 func TestTheMeterForetellsTheWriteAndUndoRestoresTheBytes(t *testing.T) {
 	s := holding(t).limit(12)

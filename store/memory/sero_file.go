@@ -51,7 +51,8 @@ func classicLines(entries, known []string) (parted []string, spelled []sero.Entr
 	held := set(known)
 	for _, entry := range entries {
 		lines := sero.ParseMemory(entry).Entries()
-		if held[entry] || !strings.HasPrefix(entry, "§ ") || len(lines) != len(strings.FieldsFunc(entry, func(r rune) bool { return r == '\n' })) {
+		if held[entry] || !strings.HasPrefix(entry, "§ ") ||
+			len(lines) != len(strings.FieldsFunc(entry, func(r rune) bool { return r == '\n' })) {
 			parted = append(parted, entry)
 			continue
 		}
@@ -133,7 +134,10 @@ func (d *document) seroWarnings() []string {
 		warnings = append(warnings, fmt.Sprintf("%s is %s, which Sero misreads; the next edit saves it as UTF-8", d.name, was))
 	}
 	if used := d.used(d.entries); !d.unlimited && used > d.limit {
-		warnings = append(warnings, fmt.Sprintf("%s is %d over its limit of %d: Sero can add nothing until it fits", d.name, used-d.limit, d.limit))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("%s is %d over its limit of %d: Sero can add nothing until it fits", d.name, used-d.limit, d.limit),
+		)
 	}
 	if folder, ok := d.form.(entryStore); ok {
 		warnings = append(warnings, folder.ignored...)

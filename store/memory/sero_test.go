@@ -176,7 +176,12 @@ func TestEntryStoreHasOneHistory(t *testing.T) {
 	for _, r := range revisions {
 		got = append(got, r.By+": "+strings.Join(r.After, ", "))
 	}
-	if want := []string{"outside: Use pnpm 🚀", "cairn: Use pnpm 🚀, Tag releases", "outside: Tag releases"}; err != nil || !slices.Equal(got, want) {
+	if want := []string{
+		"outside: Use pnpm 🚀",
+		"cairn: Use pnpm 🚀, Tag releases",
+		"outside: Tag releases",
+	}; err != nil ||
+		!slices.Equal(got, want) {
 		t.Errorf("history: %q, %v", got, err)
 	}
 }
@@ -229,7 +234,10 @@ func TestSeroFixturesReadAsSeroCountsThem(t *testing.T) {
 	if got := len(h.ok(h.Read(memory.Notes)).Entries); got != want.Entries {
 		t.Errorf("%d classic entries, want %d", got, want.Entries)
 	}
-	if file := h.ok(memory.New(store.Home{Dir: storetest.Fixture(t, "sero/entries")}).Read(memory.Notes)); len(file.Entries) != 4 || len(file.Warnings) > 0 {
+	if file := h.ok(
+		memory.New(store.Home{Dir: storetest.Fixture(t, "sero/entries")}).Read(memory.Notes),
+	); len(file.Entries) != 4 ||
+		len(file.Warnings) > 0 {
 		t.Errorf("the entry store reads as %+v", file)
 	}
 }

@@ -100,6 +100,12 @@ func Block(target Target, entries []string, limit int) string {
 		return ""
 	}
 	rule, used := strings.Repeat("═", 46), size(entries)
-	header := fmt.Sprintf("%s [%d%% — %s/%s chars]", blockTitles[target], Percent(used, limit), humanize.Comma(int64(used)), humanize.Comma(int64(limit)))
+	header := fmt.Sprintf(
+		"%s [%d%% — %s/%s chars]",
+		blockTitles[target],
+		Percent(used, limit),
+		humanize.Comma(int64(used)),
+		humanize.Comma(int64(limit)),
+	)
 	return strings.Join([]string{rule, header, rule, join(entries)}, "\n")
 }

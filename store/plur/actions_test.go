@@ -49,7 +49,11 @@ func TestForgettingUndoesOneLearning(t *testing.T) {
 }
 
 func TestFeedbackMovesStrengthWithinItsBounds(t *testing.T) {
-	r := rigWith(t, entry("1", "global", "High.", usedOn("2026-02-15", 0.98), "commitment: exploring"), entry("2", "global", "Low.", usedOn("2026-02-15", 0.15)))
+	r := rigWith(
+		t,
+		entry("1", "global", "High.", usedOn("2026-02-15", 0.98), "commitment: exploring"),
+		entry("2", "global", "Low.", usedOn("2026-02-15", 0.15)),
+	)
 	for _, c := range [][3]string{
 		{"1", "neutral", "0.51 exploring"},
 		{"1", "positive", "1.00 leaning"},
@@ -121,14 +125,24 @@ func TestCorrectionForOneProjectLeavesTheOthers(t *testing.T) {
 }
 
 func TestCircleOfCorrectionsGivesItsNewest(t *testing.T) {
-	r := rigWith(t, entry("1", "global", "Use tabs.", "relations: {superseded_by: [ENG-2]}"), entry("2", "global", "Use spaces.", "relations: {superseded_by: [ENG-1]}"))
+	r := rigWith(
+		t,
+		entry("1", "global", "Use tabs.", "relations: {superseded_by: [ENG-2]}"),
+		entry("2", "global", "Use spaces.", "relations: {superseded_by: [ENG-1]}"),
+	)
 	same(t, "context", names(r.inject("use", "", 0).Engrams), "2")
 }
 
 func TestContextIsPinnedThenStrongestWithinItsBudget(t *testing.T) {
-	records := []string{entry("pin", "global", "Be brief.", "pinned: true", usedOn("2025-01-01", 0.2)), entry("draft", "global", "Deploy?", "commitment: draft")}
+	records := []string{
+		entry("pin", "global", "Be brief.", "pinned: true", usedOn("2025-01-01", 0.2)),
+		entry("draft", "global", "Deploy?", "commitment: draft"),
+	}
 	for i := range 12 {
-		records = append(records, entry(fmt.Sprint(i), "global", "Deploy with care.", "domain: ops.deploy", usedOn("2026-03-01", 0.3+float64(i)/20)))
+		records = append(
+			records,
+			entry(fmt.Sprint(i), "global", "Deploy with care.", "domain: ops.deploy", usedOn("2026-03-01", 0.3+float64(i)/20)),
+		)
 	}
 	r := rigWith(t, records...)
 	same(t, "ten of a domain", names(r.inject("", "", 0).Engrams), "pin 11 10 9 8 7 6 5 4 3 2")
@@ -200,7 +214,12 @@ func TestDatesAreReadAsPeopleWriteThemOrReported(t *testing.T) {
 }
 
 func TestShortIDMustFitOneEngram(t *testing.T) {
-	r := rigWith(t, entry("2026-01-01-001", "global", "One."), entry("2026-01-02-001", "global", "Two."), entry("2026-01-02-002", "global", "Three."))
+	r := rigWith(
+		t,
+		entry("2026-01-01-001", "global", "One."),
+		entry("2026-01-02-001", "global", "Two."),
+		entry("2026-01-02-002", "global", "Three."),
+	)
 	for ref, want := range map[string]string{"2": "Three.", "01-01-001": "One.", "[eng-2026-01-02-001]": "Two."} {
 		same(t, ref, r.ok(r.Feedback(t.Context(), ref, "neutral")).Engrams[0].Statement, want)
 	}

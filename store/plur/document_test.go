@@ -78,7 +78,12 @@ func TestWriteKeepsWhatItDoesNotUnderstand(t *testing.T) {
 	contains(t, r.file(), head, "# why", "# inside", "# between\n"+untouched, "# end\n", "later: {a: 1}\n")
 	var file struct{ Engrams []map[string]any }
 	check(t, yaml.Unmarshal([]byte(r.file()), &file))
-	same(t, "unknown fields", fmt.Sprintf("%v %q", file.Engrams[0]["future"], file.Engrams[0]["note"]), `map[deep:[1 2] none:<nil>] "# text\n  indented\n"`)
+	same(
+		t,
+		"unknown fields",
+		fmt.Sprintf("%v %q", file.Engrams[0]["future"], file.Engrams[0]["note"]),
+		`map[deep:[1 2] none:<nil>] "# text\n  indented\n"`,
+	)
 }
 
 func TestEverySpellingOfAStoreReadsAndTakesAWrite(t *testing.T) {
@@ -149,14 +154,52 @@ func TestWriteKeepsTheLinkAndTheMode(t *testing.T) {
 
 // awkward are texts that YAML would read as something else if they were written carelessly.
 var awkward = []string{
-	"yes", "No", "null", "~", "1e3", "0x1F", "0o7", "1_000", "12:30", "2026-03-01", ".inf", "=", "<<", "a: b", "a #b", "- a", "? a",
-	"&a", "*a", "!a", "| a", "> a", "'a", `"a`, `a\n`, "%a", "@a", "[a", "{a", "a:", "---", "a\n- b\n\n  c", "a\tb", "a\u2028b", "ΟΔΟΣ İ ǅ", "日本語 🙂",
+	"yes",
+	"No",
+	"null",
+	"~",
+	"1e3",
+	"0x1F",
+	"0o7",
+	"1_000",
+	"12:30",
+	"2026-03-01",
+	".inf",
+	"=",
+	"<<",
+	"a: b",
+	"a #b",
+	"- a",
+	"? a",
+	"&a",
+	"*a",
+	"!a",
+	"| a",
+	"> a",
+	"'a",
+	`"a`,
+	`a\n`,
+	"%a",
+	"@a",
+	"[a",
+	"{a",
+	"a:",
+	"---",
+	"a\n- b\n\n  c",
+	"a\tb",
+	"a\u2028b",
+	"ΟΔΟΣ İ ǅ",
+	"日本語 🙂",
 }
 
 func TestAnyStatementReadsBack(t *testing.T) {
 	t.Parallel()
 	storetest.Property(t, func(rt *rapid.T) {
-		piece := rapid.OneOf(rapid.SampledFrom(awkward), rapid.String(), rapid.SampledFrom([]string{" ", "\n", "\r\n", strings.Repeat("long ", 40)}))
+		piece := rapid.OneOf(
+			rapid.SampledFrom(awkward),
+			rapid.String(),
+			rapid.SampledFrom([]string{" ", "\n", "\r\n", strings.Repeat("long ", 40)}),
+		)
 		text := strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(rt, "pieces"), "")
 		want := strings.TrimSpace(store.Scan(store.UnixLines(text)).Cleaned)
 		if want == "" {
@@ -168,7 +211,8 @@ func TestAnyStatementReadsBack(t *testing.T) {
 		var file struct{ Engrams []map[string]any }
 		check(t, yaml.Unmarshal([]byte(r.file()), &file))
 		got := r.all().Engrams
-		if len(got) != 1 || got[0].Statement != want || got[0].Rationale != want || got[0].Tags[0] != want || file.Engrams[0]["statement"] != want {
+		if len(got) != 1 || got[0].Statement != want || got[0].Rationale != want || got[0].Tags[0] != want ||
+			file.Engrams[0]["statement"] != want {
 			rt.Fatalf("%q was written as:\n%s", want, r.file())
 		}
 	})

@@ -73,7 +73,13 @@ func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*do
 }
 
 // updateWith is update with another way to replace the file.
-func (s *Store) updateWith(ctx context.Context, path string, sh shape, edit func(*document) ([]event, error), write func(string, []byte) error) (*document, error) {
+func (s *Store) updateWith(
+	ctx context.Context,
+	path string,
+	sh shape,
+	edit func(*document) ([]event, error),
+	write func(string, []byte) error,
+) (*document, error) {
 	if err := s.home.Writable(); err != nil {
 		return nil, err
 	}

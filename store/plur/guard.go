@@ -23,7 +23,10 @@ var secretShapes = sync.OnceValue(func() []secretShape {
 	const assigned = `\s*[:=]\s*`
 	return []secretShape{
 		{"an AWS key", regexp.MustCompile(`AKIA[A-Z\d]{16}|(?i:secret_access_key)` + assigned + `[[:alnum:]+/=]{40}`)},
-		{"an API key", regexp.MustCompile(`(?i)(^|[^[:alpha:]])[ps]k[_-][[:alnum:]][\w-]{19}|(api[_-]?(key|secret)|secret[_-]?key)` + assigned + `\S{20}`)},
+		{
+			"an API key",
+			regexp.MustCompile(`(?i)(^|[^[:alpha:]])[ps]k[_-][[:alnum:]][\w-]{19}|(api[_-]?(key|secret)|secret[_-]?key)` + assigned + `\S{20}`),
+		},
 		{"a password", regexp.MustCompile(`(?i)password` + assigned + `\S{8}`)},
 		{"a database URL", regexp.MustCompile(`(mongodb|mysql|postgres|redis)://\S`)},
 		{"a token", regexp.MustCompile(`eyJ[\w-]{10,}\.eyJ[\w-]{10}|Bearer\s+[\w.~+/=-]{20}`)},

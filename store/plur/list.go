@@ -69,7 +69,10 @@ func (s *Store) readAll() (Result, error) {
 	}
 	if i := slices.IndexFunc(result.Engrams, func(e Engram) bool { return e.unreadDate != "" }); i >= 0 {
 		e := result.Engrams[i]
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.unreadDate, e.ID))
+		result.Warnings = append(
+			result.Warnings,
+			fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.unreadDate, e.ID),
+		)
 	}
 	linkCorrections(result.Engrams)
 	return result, nil
@@ -99,8 +102,11 @@ func (d *document) invalid(path string) (invalid []Invalid, warnings []string) {
 				first[r.id] = i + 1
 			} else if !shared {
 				shared = true
-				warnings = append(warnings, fmt.Sprintf("%s: records %d and %d both have the id %.40s, which reaches only the first; give the second another id in an editor",
-					path, first[r.id], i+1, r.id))
+				warnings = append(
+					warnings,
+					fmt.Sprintf("%s: records %d and %d both have the id %.40s, which reaches only the first; give the second another id in an editor",
+						path, first[r.id], i+1, r.id),
+				)
 			}
 			continue
 		}
@@ -147,7 +153,10 @@ func (r Result) find(ref string) (Engram, error) {
 		if strings.EqualFold(e.ID, ref) {
 			return e, nil
 		}
-		if id := strings.ToUpper(e.ID); strings.HasSuffix(id, "-"+strings.ToUpper(ref)) || ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref)) {
+		if id := strings.ToUpper(
+			e.ID,
+		); strings.HasSuffix(id, "-"+strings.ToUpper(ref)) ||
+			ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref)) {
 			if len(found) == 0 || found[0].ID != e.ID {
 				found = append(found, e)
 			}

@@ -55,8 +55,16 @@ func (r rig) startPeer(calls ...call) (finish func() ([]json.RawMessage, string)
 	var out bytes.Buffer
 	cmd := exec.CommandContext(r.t.Context(), "node", "testdata/peer/peer.mjs", r.Dir())
 	cmd.Env = []string{
-		"HOME=" + r.t.TempDir(), "PLUR_TELEMETRY=off", "PLUR_DISABLE_EMBEDDINGS=1", "PLUR_AUTO_DISCOVER=0", "PATH=" + os.Getenv("PATH"),
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		"HOME=" + r.t.TempDir(),
+		"PLUR_TELEMETRY=off",
+		"PLUR_DISABLE_EMBEDDINGS=1",
+		"PLUR_AUTO_DISCOVER=0",
+		"PATH=" + os.Getenv("PATH"),
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=test",
+		"GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test",
+		"GIT_COMMITTER_EMAIL=test@example.com",
 	}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(input), &out
 	pipe, err := cmd.StderrPipe()
@@ -202,7 +210,11 @@ func TestWritingBesidePLURLosesNothing(t *testing.T) {
 	r := peerRig(t)
 	var calls []call
 	for i := range theirs {
-		calls = append(calls, call{"learn", fmt.Sprint("PLUR's lesson ", i), options{"scope": "global"}}, call{"capture", fmt.Sprint("PLUR's episode ", i)})
+		calls = append(
+			calls,
+			call{"learn", fmt.Sprint("PLUR's lesson ", i), options{"scope": "global"}},
+			call{"capture", fmt.Sprint("PLUR's episode ", i)},
+		)
 	}
 	finish := r.startPeer(calls...)
 	// Writing goes on until PLUR's first lesson has arrived, and for as many again as it has.

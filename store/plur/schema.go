@@ -156,8 +156,10 @@ func isText(n *yaml.Node) string {
 
 // numberOrTime is what PLUR's parser takes for one when it is unquoted. Ours draws the line elsewhere:
 // it takes 1_000 for a number and 2026-3-1 for a date, both of which PLUR writes bare as text.
-var numberOrTime = lazy.Regexp(`^(([-+]?\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?|[-+]?(0b[01]+|0o[0-7]+|0x[[:xdigit:]]+|\.(inf|Inf|INF))|\.(nan|NaN|NAN)` +
-	`|\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?\s*(Z|[-+]\d\d?(:\d\d)?)?)$`)
+var numberOrTime = lazy.Regexp(
+	`^(([-+]?\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?|[-+]?(0b[01]+|0o[0-7]+|0x[[:xdigit:]]+|\.(inf|Inf|INF))|\.(nan|NaN|NAN)` +
+		`|\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?\s*(Z|[-+]\d\d?(:\d\d)?)?)$`,
+)
 
 func isSwitch(n *yaml.Node) string { return unless(n.ShortTag() == "!!bool", "must be true or false") }
 

@@ -159,7 +159,12 @@ func TestProjectBringsItsScopeAndItsStore(t *testing.T) {
 	r := from("shop/api")
 	same(t, "scope of a lesson", r.learn("Use pnpm.", "").Scope, "project:shop")
 	r.learn("Use yarn.", "project:blog")
-	if text := r.inject("", "", 0).Text; !strings.Contains(text, "[ENG-PSH-1] Ship") || !strings.Contains(text, "pnpm") || strings.Count(text, "\n") != 1 {
+	if text := r.inject(
+		"",
+		"",
+		0,
+	).Text; !strings.Contains(text, "[ENG-PSH-1] Ship") || !strings.Contains(text, "pnpm") ||
+		strings.Count(text, "\n") != 1 {
 		t.Errorf("the project's context is:\n%s", text)
 	}
 	r.ok(r.Feedback(t.Context(), "ENG-PSH-1", "positive"))
@@ -250,7 +255,10 @@ func BenchmarkTenThousandEngrams(b *testing.B) {
 		return s
 	}
 	kept := locate()
-	_, err := kept.Learn(b.Context(), plur.Lesson{Statement: "Run the migrations of service NNN before deploying it.", Tags: []string{"deploy"}})
+	_, err := kept.Learn(
+		b.Context(),
+		plur.Lesson{Statement: "Run the migrations of service NNN before deploying it.", Tags: []string{"deploy"}},
+	)
 	check(b, err)
 	path := home.Path("plur", "engrams.yaml")
 	head, one, _ := strings.Cut(storetest.Read(b, path), "\n")

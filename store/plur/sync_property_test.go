@@ -94,7 +94,14 @@ func (h history) verify(t *testing.T, m, other member) {
 		e := m.get(statement)
 		ids[e.ID] = true
 		if e.Feedback.Positive != h.praise[statement] || e.Status == "retired" != h.retired[statement] {
-			t.Errorf("%q is %s with %d praise, want %d and retired %t", statement, e.Status, e.Feedback.Positive, h.praise[statement], h.retired[statement])
+			t.Errorf(
+				"%q is %s with %d praise, want %d and retired %t",
+				statement,
+				e.Status,
+				e.Feedback.Positive,
+				h.praise[statement],
+				h.retired[statement],
+			)
 		}
 		if !h.public[statement] {
 			continue
@@ -102,7 +109,10 @@ func (h history) verify(t *testing.T, m, other member) {
 		shared := func(m member) []string {
 			return slices.Sorted(slices.Values(slices.DeleteFunc(m.supersedes(statement), func(s string) bool { return !h.public[s] })))
 		}
-		if twin := other.get(statement); e.ID != twin.ID || e.Strength != twin.Strength || e.Writes != twin.Writes || !slices.Equal(shared(m), shared(other)) {
+		if twin := other.get(
+			statement,
+		); e.ID != twin.ID || e.Strength != twin.Strength || e.Writes != twin.Writes ||
+			!slices.Equal(shared(m), shared(other)) {
 			t.Errorf("clones differ:\n%+v\n%+v", e, twin)
 		}
 		if old := h.fixes[statement]; old != "" && !slices.Contains(shared(m), old) {

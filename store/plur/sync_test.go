@@ -55,7 +55,10 @@ func teamOf(t *testing.T) *team {
 
 func (tm *team) git(dir string, args ...string) string {
 	tm.t.Helper()
-	cmd := exec.CommandContext(tm.t.Context(), "git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd := exec.CommandContext(
+		tm.t.Context(),
+		"git",
+		append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		tm.t.Fatalf("git %v: %v\n%s", args, err, out)
@@ -147,7 +150,12 @@ func (m member) supersedes(statement string) (old []string) {
 }
 
 func handWritten(n int, statement, more string) string {
-	return fmt.Sprintf("  - {id: ENG-2026-03-01-%03d, status: active, type: behavioral, scope: 'project:shop', statement: %s, %s}\n", n, statement, more)
+	return fmt.Sprintf(
+		"  - {id: ENG-2026-03-01-%03d, status: active, type: behavioral, scope: 'project:shop', statement: %s, %s}\n",
+		n,
+		statement,
+		more,
+	)
 }
 
 func TestSyncKeepsBothSidesOfAClashAndTheirCorrections(t *testing.T) {
@@ -288,7 +296,11 @@ func TestSyncSendsNothingPrivate(t *testing.T) {
 		handWritten(1, "HUSH by default", "")+
 		strings.Replace(handWritten(2, "HUSH on this machine", "visibility: public"), "'project:shop'", "local", 1)+
 		"  # HUSH in a comment\n"+
-		handWritten(3, "Open to all", "visibility: public, novel: [1], derived_from: ENG-2026-03-01-002, relations: {supersedes: [ENG-2026-03-01-001]}")+
+		handWritten(
+			3,
+			"Open to all",
+			"visibility: public, novel: [1], derived_from: ENG-2026-03-01-002, relations: {supersedes: [ENG-2026-03-01-001]}",
+		)+
 		handWritten(4, "Quoting", "visibility: public, rationale: 'was: hush by default.'")+
 		handWritten(5, "HUSH invalid", "visibility: public, tags: null")+
 		handWritten(6, "HUSH leaking", "visibility: public, source: 'https://ci:s3cr3tpassw0rd@example.com/'"))
@@ -308,7 +320,14 @@ func TestSyncSendsNothingPrivate(t *testing.T) {
 	for _, held := range got.HeldBack {
 		reasons = append(reasons, held.Reason)
 	}
-	if want := []string{"private", "local", "quotes_private", "invalid", "secret"}; !slices.Equal(reasons, want) || strings.Contains(tm.objects(), "Shipped") {
+	if want := []string{
+		"private",
+		"local",
+		"quotes_private",
+		"invalid",
+		"secret",
+	}; !slices.Equal(reasons, want) ||
+		strings.Contains(tm.objects(), "Shipped") {
 		t.Errorf("held back %v, want %v and every episode", reasons, want)
 	}
 	got, err = a.Sync(t.Context(), plur.SyncOptions{Episodes: true})
@@ -319,7 +338,8 @@ func TestSyncSendsNothingPrivate(t *testing.T) {
 			t.Errorf("the remote has %q:\n%s", text, sent)
 		}
 	}
-	if got.Episodes.HeldBack != 2 || !strings.Contains(sent, "Shipped") || !strings.Contains(sent, "novel") || len(a.supersedes("Open to all")) != 1 {
+	if got.Episodes.HeldBack != 2 || !strings.Contains(sent, "Shipped") || !strings.Contains(sent, "novel") ||
+		len(a.supersedes("Open to all")) != 1 {
 		t.Errorf("got %+v, and sent:\n%s", got, sent)
 	}
 }
@@ -368,7 +388,10 @@ func TestSyncKeepsWhatTheRemoteHoldsAndTrustsNoneOfIt(t *testing.T) {
 	if got := storetest.Read(t, a.at("episodes.yaml")); !strings.Contains(got, a.get("My first").ID) {
 		t.Errorf("the episode lost its engram:\n%s", got)
 	}
-	if _, err := os.Stat(a.at("config.yaml")); err == nil || !strings.HasPrefix(tm.file("engrams.yaml"), theirs) || tm.file("packs/a/SKILL.md") != "A pack\n" {
+	if _, err := os.Stat(
+		a.at("config.yaml"),
+	); err == nil || !strings.HasPrefix(tm.file("engrams.yaml"), theirs) ||
+		tm.file("packs/a/SKILL.md") != "A pack\n" {
 		t.Errorf("another file was pulled, or the remote lost something:\n%s", tm.file("engrams.yaml"))
 	}
 
@@ -406,10 +429,20 @@ func TestSyncChangesNothingUnlessConfirmed(t *testing.T) {
 	a := tm.join()
 	a.learn("Use pnpm", "public")
 	before, sent, no := storetest.Digest(t, a.Dir()), tm.objects(), errors.New("no")
-	if got, err := a.Sync(t.Context(), plur.SyncOptions{Remote: tm.remote, DryRun: true}); err != nil || len(got.Engrams) != 1 || len(got.Pulled) != 1 {
+	if got, err := a.Sync(
+		t.Context(),
+		plur.SyncOptions{Remote: tm.remote, DryRun: true},
+	); err != nil || len(got.Engrams) != 1 ||
+		len(got.Pulled) != 1 {
 		t.Errorf("dry run: %+v, %v", got, err)
 	}
-	if _, err := a.Sync(t.Context(), plur.SyncOptions{Remote: tm.remote, Confirm: func(plur.SyncResult) error { return no }}); !errors.Is(err, no) {
+	if _, err := a.Sync(
+		t.Context(),
+		plur.SyncOptions{Remote: tm.remote, Confirm: func(plur.SyncResult) error { return no }},
+	); !errors.Is(
+		err,
+		no,
+	) {
 		t.Errorf("declined: %v", err)
 	}
 	if !maps.Equal(before, storetest.Digest(t, a.Dir())) || sent != tm.objects() {

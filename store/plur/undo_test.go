@@ -112,8 +112,13 @@ func TestLessonsThatDifferInTheirSignsAreBothKept(t *testing.T) {
 	tm := newTeam(t)
 	one, other, r := tm.join(), tm.join(), newRig(t, nil)
 	pairs := [][2]string{
-		{"Use C++ for the parser", "Use C# for the parser"}, {"Alert at > 5 s", "Alert at < 5 s"}, {"Set it to -1", "Set it to 1"},
-		{"Wait 1.5 s", "Wait 15 s"}, {"Run ls -r", "Run ls -R"}, {"Run cd .", "Run cd .."}, {"Edit .env", "Edit env"},
+		{"Use C++ for the parser", "Use C# for the parser"},
+		{"Alert at > 5 s", "Alert at < 5 s"},
+		{"Set it to -1", "Set it to 1"},
+		{"Wait 1.5 s", "Wait 15 s"},
+		{"Run ls -r", "Run ls -R"},
+		{"Run cd .", "Run cd .."},
+		{"Edit .env", "Edit env"},
 	}
 	for _, pair := range pairs {
 		if r.learn(pair[0], "global").ID == r.learn(pair[1], "global").ID {

@@ -57,7 +57,12 @@ func TestEachSpellingOfAMessageIsUnderstood(t *testing.T) {
 
 func TestAToolsResultIsKeptWhole(t *testing.T) {
 	for _, data := range []string{`{"content": "x", "exit": 1}`, `[{"type": "file", "name": "a"}]`, `["a", "b"]`, "[]", "3"} {
-		equal(t, data, read(t, `{"role": "tool", "name": "ls", "content": `+data+"}"), []sessions.Message{{Role: "tool", ToolName: "ls", Text: data}})
+		equal(
+			t,
+			data,
+			read(t, `{"role": "tool", "name": "ls", "content": `+data+"}"),
+			[]sessions.Message{{Role: "tool", ToolName: "ls", Text: data}},
+		)
 	}
 	equal(t, "inside a user's turn", read(t, `{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "out"}]}`),
 		[]sessions.Message{{Role: "tool", ToolCallID: "c", Text: "out"}})

@@ -169,7 +169,10 @@ func TestTheAgentsOwnSessionsAreNotWritten(t *testing.T) {
 	ours := s.start("ours")
 	s.sql("INSERT INTO sessions (id, source, started_at, model_config) VALUES ('plain', 'cli', 1, NULL), ('odd', 'cli', 1, '')")
 	s.sql("UPDATE sessions SET ended_at = 2, end_reason = 'compression' WHERE id = ?", ours)
-	s.sql("INSERT INTO sessions (id, source, started_at, model_config, parent_session_id) SELECT 'heir', source, 2, model_config, id FROM sessions WHERE id = ?", ours)
+	s.sql(
+		"INSERT INTO sessions (id, source, started_at, model_config, parent_session_id) SELECT 'heir', source, 2, model_config, id FROM sessions WHERE id = ?",
+		ours,
+	)
 	for id, code := range map[string]store.Code{"plain": store.Blocked, "odd": store.Blocked, "heir": store.Blocked, ours: store.Blocked, "none": store.NotFound} {
 		_, err := s.Append(t.Context(), id, sessions.Message{Role: sessions.User})
 		refused(t, err, code)

@@ -96,7 +96,12 @@ func TestRoutingLeavesTheAgentsChatsAlone(t *testing.T) {
 	s.end(first.Session.ID)
 	s.sql("INSERT INTO sessions (id, source, started_at, session_key) VALUES ('theirs', 'telegram', 2e9, ?)", first.Key)
 	equal(t, "created", s.route(group).Created, true)
-	equal(t, "rows that the gateway would adopt", s.sql("SELECT group_concat(id) FROM sessions WHERE coalesce(session_key, chat_id) IS NOT NULL"), "theirs")
+	equal(
+		t,
+		"rows that the gateway would adopt",
+		s.sql("SELECT group_concat(id) FROM sessions WHERE coalesce(session_key, chat_id) IS NOT NULL"),
+		"theirs",
+	)
 }
 
 func TestCallersThatRaceShareOneSessionAndOneReset(t *testing.T) {

@@ -91,7 +91,10 @@ func (r reader) search(hits []string, others []Section) Section {
 	if size := sero.Len(body); size > searchBudget {
 		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
 	}
-	return s.include("## Relevant memories (auto-retrieved)\n\n"+body, fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits))
+	return s.include(
+		"## Relevant memories (auto-retrieved)\n\n"+body,
+		fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits),
+	)
 }
 
 // memory returns the section of MEMORY.md, followed by the entries that do not fit if there are any.
@@ -118,7 +121,10 @@ func (r reader) memory() []Section {
 	for sero.Len(lines(entries[:n+1])) <= memoryBudget {
 		n++
 	}
-	rest := s.omit(lines(entries[n:]), fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget))
+	rest := s.omit(
+		lines(entries[n:]),
+		fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget),
+	)
 	rest.Title = fmt.Sprintf("%d more", len(entries)-n)
 	notice := fmt.Sprintf("_[type-prioritised truncation: showing %d of %d entries]_", n, len(entries))
 	s.Faulty = true

@@ -8,7 +8,12 @@ import (
 
 // Totals says how much goes, as in "3 sessions (12 messages, 4.1 KiB)".
 func (r Removal) Totals() string {
-	return fmt.Sprintf("%s (%s, %s)", english.Plural(len(r.Deleted), "session", ""), english.Plural(r.Messages, "message", ""), byteSize(r.Bytes))
+	return fmt.Sprintf(
+		"%s (%s, %s)",
+		english.Plural(len(r.Deleted), "session", ""),
+		english.Plural(r.Messages, "message", ""),
+		byteSize(r.Bytes),
+	)
 }
 
 // Cutoff gives the moment before which a prune takes what was last used, as a local date and time.

@@ -55,7 +55,9 @@ var awkward = []any{
 	"12", "2025-03-05T09:00:00Z",
 	"\x00json:" + `[{"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0K"}}]`, "\x00json:" + `"text"`,
 	"\x00json:" + `[{"text":"é"}]`, "\x00json:{cut", `[{"name": "t", "arguments": "\u00e9"}]`, "[\n 1 ]", ` {"a":1} `, `"quoted"`,
-	int64(0), int64(7), int64(math.MaxInt64), 2.0, 0.1, 1741165200123.0, 1e300, math.Inf(1), []byte{}, []byte{0, 1, 255},
+	int64(0), int64(7), int64(math.MaxInt64), 2.0, 0.1, 1741165200123.0, 1e300, math.Inf(1),
+	[]byte{},
+	[]byte{0, 1, 255},
 }
 
 // addLaterSchema gives a store the tables, and some columns and triggers, of the latest Hermes.

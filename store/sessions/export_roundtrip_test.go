@@ -55,7 +55,10 @@ func compactedLineage(t *testing.T) *bench {
 	b.exec("UPDATE messages SET active = 0 WHERE content = 'taken back'")
 	b.end("a", sessions.Compressed)
 	b.start(sessions.Opening{ID: "b", Parent: "a"}, "onward\x1b[2J")
-	b.add("b", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "1", Name: "terminal", Arguments: `{"c": "é"}`}}})
+	b.add(
+		"b",
+		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "1", Name: "terminal", Arguments: `{"c": "é"}`}}},
+	)
 	return b
 }
 
@@ -91,7 +94,13 @@ func TestAnExportMasksSecretsAndKeepsJSON(t *testing.T) {
 	key, own := "ghp_"+strings.Repeat("aB3x", 9), "plainwordsonly77"
 	storetest.Write(t, b.home.Path(".env"), "BOT_TOKEN="+own+"\n")
 	b.start(sessions.Opening{ID: "a", Title: key, SystemPrompt: own}, "use "+key)
-	b.add("a", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{Name: "terminal", Arguments: `{"c": "x\n` + key + `", "password": "Zk8qLm29xPw7Rt"}`}}})
+	b.add(
+		"a",
+		sessions.Message{
+			Role:      sessions.Assistant,
+			ToolCalls: []sessions.ToolCall{{Name: "terminal", Arguments: `{"c": "x\n` + key + `", "password": "Zk8qLm29xPw7Rt"}`}},
+		},
+	)
 	for _, format := range []sessions.Format{sessions.JSONL, sessions.Markdown} {
 		text := b.exported(sessions.ExportOptions{Format: format})
 		if strings.Contains(text, key) || strings.Contains(text, own) || strings.Contains(text, "Zk8q") {
@@ -136,9 +145,11 @@ func TestAnExportFileHarmsNoOtherAndCanBeVerified(t *testing.T) {
 func TestAnImportReportsWhatItCannotKeep(t *testing.T) {
 	t.Parallel()
 	b := compactedLineage(t)
-	done := b.imported(`{"id": "cut off` + "\n\n" + `{"id": "c", "source": "cli", "started_at": 1, "title": "café", "parent_session_id": "gone",` +
-		`"model_config": "", "pinned": 1, "messages": [{"role": "user", "timestamp": 1, "content": [{"type": "text", "text": "a\u0000"}, {"type": "image_url"}]}]}` +
-		"\n" + `{"id": "d", "source": "cli", "started_at": "soon", "messages": []}`)
+	done := b.imported(
+		`{"id": "cut off` + "\n\n" + `{"id": "c", "source": "cli", "started_at": 1, "title": "café", "parent_session_id": "gone",` +
+			`"model_config": "", "pinned": 1, "messages": [{"role": "user", "timestamp": 1, "content": [{"type": "text", "text": "a\u0000"}, {"type": "image_url"}]}]}` +
+			"\n" + `{"id": "d", "source": "cli", "started_at": "soon", "messages": []}`,
+	)
 	refused(t, done.Err(), store.Damaged)
 	report := fmt.Sprint(done.Err(), done.Warnings)
 	for _, part := range []string{"line 1 is not JSON", "line 4 has", "café (imported)", "gone", "model_config"} {

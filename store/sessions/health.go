@@ -73,7 +73,13 @@ func (s *schema) plainTables() []string {
 
 func (tx *txn) survey(ctx context.Context, h *Health) error {
 	var size, version integer
-	err := tx.row(ctx, "SELECT (SELECT count(*) FROM messages), page_count * page_size FROM pragma_page_count, pragma_page_size", nil, &h.Messages, &size)
+	err := tx.row(
+		ctx,
+		"SELECT (SELECT count(*) FROM messages), page_count * page_size FROM pragma_page_count, pragma_page_size",
+		nil,
+		&h.Messages,
+		&size,
+	)
 	if err == nil && tx.schema.has("schema_version") {
 		if err = tx.row(ctx, "SELECT CAST(max(version) AS INTEGER) FROM schema_version", nil, &version); sqliteCode(err) == sqlite3.SQLITE_ERROR {
 			err = nil // a table of another shape states no version
@@ -145,7 +151,11 @@ func (tx *txn) examineIndex(ctx context.Context, index string, ix indexes, h *He
 	// Versions of SQLite disagree on the trigrams of text with a NUL, so a sound index of such text
 	// fails a comparison with its own copy of it.
 	if index == "messages_fts_trigram" && tx.schema.has(index+"_content") {
-		if found, err := tx.first(ctx, "SELECT id FROM "+index+"_content WHERE instr(CAST(c0 AS BLOB), x'00') LIMIT 1"); err != nil || found != "" {
+		if found, err := tx.first(
+			ctx,
+			"SELECT id FROM "+index+"_content WHERE instr(CAST(c0 AS BLOB), x'00') LIMIT 1",
+		); err != nil ||
+			found != "" {
 			return err
 		}
 	}

@@ -43,15 +43,24 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 	err := db.read(ctx, func(tx *txn) error {
 		holders = holders[:0]
 		inText, inCall := holds("m.content", "{m.reasoning}", "{m.reasoning_content}", "{m.reasoning_details}"), holds("{m.tool_calls}")
-		return tx.each(ctx, `SELECT s.id, {s.title}, coalesce(found.texts, 0) AS texts, coalesce(found.calls, 0) AS calls, `+holds(tx.schema.promptSQL())+` AS prompted
+		return tx.each(
+			ctx,
+			`SELECT s.id, {s.title}, coalesce(found.texts, 0) AS texts, coalesce(found.calls, 0) AS calls, `+holds(
+				tx.schema.promptSQL(),
+			)+` AS prompted
 			FROM sessions s LEFT JOIN (SELECT m.session_id, sum(`+inText+`) AS texts, sum(`+inCall+`) AS calls
 				FROM messages m NOT INDEXED WHERE `+inText+` OR `+inCall+` GROUP BY m.session_id) found ON found.session_id = s.id
-			WHERE found.session_id IS NOT NULL OR prompted OR `+holds("{s.title}")+` ORDER BY s.started_at DESC`, args, func(rows *sql.Rows) error {
-			var h Holder
-			err := rows.Scan((*text)(&h.SessionID), (*text)(&h.Title), &h.Messages, &h.ToolCalls, &h.Prompt)
-			holders = append(holders, h)
-			return err
-		})
+			WHERE found.session_id IS NOT NULL OR prompted OR `+holds(
+				"{s.title}",
+			)+` ORDER BY s.started_at DESC`,
+			args,
+			func(rows *sql.Rows) error {
+				var h Holder
+				err := rows.Scan((*text)(&h.SessionID), (*text)(&h.Title), &h.Messages, &h.ToolCalls, &h.Prompt)
+				holders = append(holders, h)
+				return err
+			},
+		)
 	})
 	return holders, err
 }

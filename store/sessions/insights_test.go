@@ -101,7 +101,12 @@ func TestASessionThatChangedModelsIsSharedAndNotCountedTwice(t *testing.T) {
 	}
 	in := b.insights(1)
 	equal(t, "total", in.Consumption, use(100, 1))
-	equal(t, "models", in.ByModel, []sessions.ModelUse{{Model: "second", Consumption: use(70, 0.75)}, {Model: "first", Consumption: use(30, 0.25)}})
+	equal(
+		t,
+		"models",
+		in.ByModel,
+		[]sessions.ModelUse{{Model: "second", Consumption: use(70, 0.75)}, {Model: "first", Consumption: use(30, 0.25)}},
+	)
 }
 
 func TestOddRowsDoNotSpoilInsights(t *testing.T) {

@@ -49,8 +49,11 @@ func (db *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, 
 	var prompts []Prompt
 	err := db.read(ctx, func(tx *txn) error {
 		prompts = nil
-		return tx.each(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
-			[]any{n}, func(rows *sql.Rows) error {
+		return tx.each(
+			ctx,
+			"SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
+			[]any{n},
+			func(rows *sql.Rows) error {
 				var p Prompt
 				var whole sql.RawBytes
 				if err := rows.Scan((*text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
@@ -61,7 +64,8 @@ func (db *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, 
 				}
 				prompts = append(prompts, p)
 				return nil
-			})
+			},
+		)
 	})
 	slices.Reverse(prompts)
 	return prompts, err

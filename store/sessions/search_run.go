@@ -91,7 +91,10 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if s.ix.stale {
-		out.Warnings = append(out.Warnings, "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first")
+		out.Warnings = append(
+			out.Warnings,
+			"the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first",
+		)
 	}
 	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
 	return out, nil

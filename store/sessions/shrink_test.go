@@ -205,7 +205,12 @@ func TestStatsCountAsHermesDoes(t *testing.T) {
 		maps.DeleteFunc(want.Stats.BySource, func(_ string, n int) bool { return n == 0 })
 		got, err := db.Stats(t.Context())
 		check(t, err)
-		equal(t, "totals", []int{got.Sessions, got.Messages, got.Sessions + got.Archived}, []int{want.Stats.Sessions, want.Stats.Messages, want.Stats.Rows})
+		equal(
+			t,
+			"totals",
+			[]int{got.Sessions, got.Messages, got.Sessions + got.Archived},
+			[]int{want.Stats.Sessions, want.Stats.Messages, want.Stats.Rows},
+		)
 		equal(t, "sources", got.BySource, want.Stats.BySource)
 	})
 }

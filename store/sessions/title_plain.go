@@ -25,7 +25,9 @@ var (
 	markup  = lazy.Regexp("(?m)^\\s*(?:#+|>+|[-*•]|\\d+[.)])\\s+|`|\\*\\*")
 	stop    = lazy.Regexp(`[.!?]+(?:\s+|$)|[。！？\n]+`)
 	abbrev  = lazy.Regexp(`(?i)\b(e\.g|i\.e|vs|etc|mr|mrs|dr|no)\.\s`)
-	toldKey = lazy.Regexp(`(?i)((?:password|passphrase|passcode|\bpin|token|secret|api key)(?: (?:for|of) \S+)?)(?: is |\s*[:=]\s*| to )\S*[\d!@#$%^&*]\S*|(密码|パスワード)[是为は:：]\s*[!-~]+`)
+	toldKey = lazy.Regexp(
+		`(?i)((?:password|passphrase|passcode|\bpin|token|secret|api key)(?: (?:for|of) \S+)?)(?: is |\s*[:=]\s*| to )\S*[\d!@#$%^&*]\S*|(密码|パスワード)[是为は:：]\s*[!-~]+`,
+	)
 
 	leadingFiller = lazy.Regexp(`(?i)^(?:(?:(?:hi|hello|hey)(?: there| again| hermes)?|good (?:morning|afternoon|evening)|` +
 		`ok|okay|so|um|thanks|thank you|please|pls|kindly|just|quick(?:ly| question)|i have a question|how are you|are you there|` +

@@ -106,7 +106,10 @@ func TestAMessageLoadedAloneKnowsItsToolAndItsPrompt(t *testing.T) {
 	b := newBench(t)
 	b.start(sessions.Opening{ID: "a"})
 	b.start(sessions.Opening{ID: "other"})
-	b.add("a", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "read"}, {ID: "c10", Name: "write"}}})
+	b.add(
+		"a",
+		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "read"}, {ID: "c10", Name: "write"}}},
+	)
 	b.add("other", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "wrong"}}})
 	b.add("a", sessions.Message{Role: sessions.Tool, ToolCallID: "c10"}, sessions.Message{Role: sessions.Tool, ToolCallID: "c1"})
 	b.say("a", " Review the conversation above and consider saving to memory.", "Nothing to save.", "thanks", "welcome")

@@ -29,5 +29,8 @@ func volumeOf(dir string) (volume, bool) {
 	if unix.Statfs(dir, &disk) != nil || unix.Stat(dir, &folder) != nil || disk.Blocks == 0 {
 		return volume{}, false
 	}
-	return volume{id: fmt.Sprint(folder.Dev), free: int64(disk.Bavail) * int64(disk.Bsize)}, true //nolint:unconvert // the types differ by system
+	return volume{
+		id:   fmt.Sprint(folder.Dev),
+		free: int64(disk.Bavail) * int64(disk.Bsize),
+	}, true //nolint:unconvert // the types differ by system
 }

@@ -211,7 +211,10 @@ func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
 func TestHermesListsSearchesAndAppendsToANewStore(t *testing.T) {
 	b := newBench(t)
 	b.start(sessions.Opening{ID: "a", Title: "ours"}, "the quokka 数据库迁移")
-	b.add("a", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c", Name: "terminal", Arguments: `{"c": "é"}`}}})
+	b.add(
+		"a",
+		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c", Name: "terminal", Arguments: `{"c": "é"}`}}},
+	)
 	out, err := storetest.Hermes(t, b.home, `
 from hermes_state import SessionDB
 db = SessionDB()
@@ -220,7 +223,12 @@ print([len(db.search_messages(q)) for q in ("quokka", "数据库迁移", "termin
 print(ascii(db.get_messages("a")[1]["tool_calls"][0]["function"]))
 db.append_message("a", "user", "from Hermes")
 db.close()`).Output()
-	equal(t, "Hermes", fmt.Sprint(string(out), err), "[('ours', 2)]\n[1, 1, 1]\n"+`{'name': 'terminal', 'arguments': '{"c": "\xe9"}'}`+"\n<nil>")
+	equal(
+		t,
+		"Hermes",
+		fmt.Sprint(string(out), err),
+		"[('ours', 2)]\n[1, 1, 1]\n"+`{'name': 'terminal', 'arguments': '{"c": "\xe9"}'}`+"\n<nil>",
+	)
 
 	b.say("a", "and back")
 	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{}))[2:], []string{"from Hermes", "and back"})

@@ -130,7 +130,10 @@ func heldLines(r plur.SyncResult) (lines []string) {
 		}
 	}
 	if r.Episodes.HeldBack > 0 {
-		lines = append(lines, fmt.Sprintf("  %d of the episodes, for naming an engram that is not shared, holding a secret or being invalid", r.Episodes.HeldBack))
+		lines = append(
+			lines,
+			fmt.Sprintf("  %d of the episodes, for naming an engram that is not shared, holding a secret or being invalid", r.Episodes.HeldBack),
+		)
 	}
 	if len(lines) == 0 {
 		return nil
@@ -150,7 +153,10 @@ func refusals(r plur.SyncResult) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%.40s on the remote is not pulled: %s", cmp.Or(refused.ID, "a record"), why))
 	}
 	if r.Episodes.Refused > 0 {
-		warnings = append(warnings, fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", r.Episodes.Refused))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", r.Episodes.Refused),
+		)
 	}
 	return warnings
 }

@@ -71,7 +71,8 @@ func (d *desk) refuses(code store.Code, cause string, args ...string) {
 	var reply struct{ Error store.Error }
 	err := json.Unmarshal([]byte(output), &reply)
 	e := reply.Error
-	if err != nil || status != 1 || e.Code != code || !regexp.MustCompile(cause).MatchString(e.Message) || e.Hint == "" || rawFailure.MatchString(e.Message) {
+	if err != nil || status != 1 || e.Code != code || !regexp.MustCompile(cause).MatchString(e.Message) || e.Hint == "" ||
+		rawFailure.MatchString(e.Message) {
 		d.t.Errorf("cairn %s: status %d, want %s and %q in %s", args, status, code, cause, output)
 	}
 }

@@ -75,7 +75,11 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) 
 	}
 	old := assist.Outdated(before, text)
 	if old != "" && update && m.canOffer() {
-		question := fmt.Sprintf("This looks like an update of an older entry:\n%s%sReplace it? No keeps both.", marked("-", []string{old}), marked("+", []string{text}))
+		question := fmt.Sprintf(
+			"This looks like an update of an older entry:\n%s%sReplace it? No keeps both.",
+			marked("-", []string{old}),
+			marked("+", []string{text}),
+		)
 		switch err := m.out.Confirm(ctx, question); {
 		case err == nil:
 			return m.saved(m.store().Replace(ctx, m.target, memory.Exactly(old), text))

@@ -129,7 +129,8 @@ With --entry, put back only the past entry that holds TEXT, and drop nothing. Ei
 		RunE: func(cmd *cobra.Command, args []string) error {
 			single := cmd.Flag("entry").Changed
 			if len(args) == 0 && !single {
-				return store.Errorf(store.BadArguments, "nothing was named to restore").Hintf("give a version from `cairn memory history`, or --entry TEXT")
+				return store.Errorf(store.BadArguments, "nothing was named to restore").
+					Hintf("give a version from `cairn memory history`, or --entry TEXT")
 			}
 			if err := m.app.Home().Writable(); err != nil {
 				return err

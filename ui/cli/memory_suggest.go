@@ -86,7 +86,8 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts assist.Facts, ids [
 	if err != nil {
 		return err
 	}
-	if !m.out.Yes && slices.ContainsFunc(picked, func(f assist.Fact) bool { return f.Reason == assist.Inferred && !slices.Contains(ids, f.ID) }) {
+	if !m.out.Yes &&
+		slices.ContainsFunc(picked, func(f assist.Fact) bool { return f.Reason == assist.Inferred && !slices.Contains(ids, f.ID) }) {
 		m.out.Announcef("%s", m.describeFacts(picked...))
 		if err := m.out.Confirm(ctx, "Add these, some of which a model wrote?"); err != nil {
 			return err
@@ -136,7 +137,17 @@ func (m *memoryGroup) showAccepted(result suggested) error {
 func (m *memoryGroup) describeFacts(facts ...assist.Fact) string {
 	blocks := make([]string, len(facts))
 	for i, f := range facts {
-		blocks[i] = fmt.Sprintf("%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n", f.ID, m.store().Name(f.Target), f.Reason, f.Title, f.SessionID, f.MessageID, f.Text, f.Said)
+		blocks[i] = fmt.Sprintf(
+			"%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n",
+			f.ID,
+			m.store().Name(f.Target),
+			f.Reason,
+			f.Title,
+			f.SessionID,
+			f.MessageID,
+			f.Text,
+			f.Said,
+		)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -26,7 +26,13 @@ func TestTheDemoUsesOnlyAnEndpointGivenToCairnAndNamesIt(t *testing.T) {
 		t.Errorf("an endpoint was guessed: %v", err)
 	}
 	t.Setenv("CAIRN_MODEL_BASE_URL", server.URL)
-	if _, err := announceModel(t.Context(), &a, out, "3 entries"); err != nil || !strings.Contains(stderr.String(), "3 entries to "+server.Host) {
+	if _, err := announceModel(
+		t.Context(),
+		&a,
+		out,
+		"3 entries",
+	); err != nil ||
+		!strings.Contains(stderr.String(), "3 entries to "+server.Host) {
 		t.Errorf("said %q, %v", stderr.String(), err)
 	}
 }

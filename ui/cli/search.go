@@ -87,7 +87,16 @@ func seroSearchCommand(a *app.App, out *output.Printer) *cobra.Command {
 	}
 	searchFlags(cmd, &q, 5)
 	cmd.Flags().StringVar(&q.Text, "query", "", "look for `TEXT`")
-	choiceFlag(cmd, cmd.Flags(), &scope, "scope", "search everything, memory with the daily logs, or conversations", "all", "memory", "sessions")
+	choiceFlag(
+		cmd,
+		cmd.Flags(),
+		&scope,
+		"scope",
+		"search everything, memory with the daily logs, or conversations",
+		"all",
+		"memory",
+		"sessions",
+	)
 	return cmd
 }
 
@@ -165,7 +174,13 @@ func renderFound(found search.Results, theme *themes.Theme, width int) string {
 		if r.MessageID != 0 {
 			facts = fmt.Sprintf("%s #%d · %s", r.Ref, r.MessageID, facts)
 		}
-		heading := theme.Accent.Render(string(r.Layer)) + "  " + theme.Strong.Render(themes.Line(r.Title)) + "  " + theme.Muted.Render(themes.Line(facts))
+		heading := theme.Accent.Render(
+			string(r.Layer),
+		) + "  " + theme.Strong.Render(
+			themes.Line(r.Title),
+		) + "  " + theme.Muted.Render(
+			themes.Line(facts),
+		)
 		text := markMatches(themes.Line(strings.Join(strings.Fields(r.Text), " ")), found.Matcher, theme)
 		if width > len(indent) {
 			text = ansi.Wrap(text, width-len(indent), "")

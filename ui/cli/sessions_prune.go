@@ -165,7 +165,14 @@ func (r *remover) writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	fmt.Fprintf(w, "To delete: %s.\n", plan.Totals())
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range plan.Sessions {
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", themes.Line(s.ID), localMinute(s.LastActive), english.Plural(s.Messages, "message", ""), themes.Line(s.Name))
+		fmt.Fprintf(
+			table,
+			"  %s\t%s\t%s\t%s\n",
+			themes.Line(s.ID),
+			localMinute(s.LastActive),
+			english.Plural(s.Messages, "message", ""),
+			themes.Line(s.Name),
+		)
 	}
 	_ = table.Flush() // the printer reports a failed write
 	for _, remark := range plan.Remarks() {

@@ -64,7 +64,8 @@ func auditSkills(ctx context.Context, a *app.App, args []string) (skills.Audit, 
 	}
 	skill, err := catalog.Find(args[0])
 	if store.Is(err, store.NotFound) {
-		err = store.Errorf(store.NotFound, "%s is neither an installed skill nor a folder that holds one", args[0]).Hintf("%s", store.Explain(err).Hint)
+		err = store.Errorf(store.NotFound, "%s is neither an installed skill nor a folder that holds one", args[0]).
+			Hintf("%s", store.Explain(err).Hint)
 	}
 	if err != nil {
 		return skills.Audit{}, err

@@ -68,7 +68,11 @@ func noSubcommandQueries(d *desk) {
 }
 
 func secretIsNeverShown(d *desk) {
-	storetest.Write(d.t, d.home.Path("skills", "gifs", "SKILL.md"), "---\nname: gifs\nrequired_environment_variables: [GIF_KEY]\n---\nSearch.\n")
+	storetest.Write(
+		d.t,
+		d.home.Path("skills", "gifs", "SKILL.md"),
+		"---\nname: gifs\nrequired_environment_variables: [GIF_KEY]\n---\nSearch.\n",
+	)
 	run := d.start("skills", "setup", "gifs", "--json")
 	run.expect("enter skips")
 	run.press("hush #1\r")

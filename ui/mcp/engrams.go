@@ -16,10 +16,17 @@ func (s *server) engramLearnTool() tool {
 		about: "Teach a lesson to every agent that shares this machine's engram store: a rule, a term, a procedure or a design decision. " +
 			"When the user corrects you, learn the correction; if it overturns an engram, give that one's id as supersedes.",
 		arguments: object{
-			"statement":  argument("string", "The lesson, in a sentence or two that stand alone."),
-			"scope":      argument("string", `Where it holds, such as "global" or "project:NAME". By default this project, or that of the engram it supersedes.`),
-			"type":       choice("Behavioral by default.", "behavioral", "terminological", "procedural", "architectural"),
-			"tags":       object{"type": "array", "description": "Words by which a later question should bring it up.", "items": object{"type": "string"}},
+			"statement": argument("string", "The lesson, in a sentence or two that stand alone."),
+			"scope": argument(
+				"string",
+				`Where it holds, such as "global" or "project:NAME". By default this project, or that of the engram it supersedes.`,
+			),
+			"type": choice("Behavioral by default.", "behavioral", "terminological", "procedural", "architectural"),
+			"tags": object{
+				"type":        "array",
+				"description": "Words by which a later question should bring it up.",
+				"items":       object{"type": "string"},
+			},
 			"domain":     argument("string", "A dotted subject, such as ops.deploy."),
 			"rationale":  argument("string", "Why it holds."),
 			"supersedes": argument("string", "The id of the engram that it corrects."),
@@ -100,7 +107,9 @@ func (s *server) recall(ctx context.Context, call recallCall) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engramReply(engrams.Recall(ctx, plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.within(10, 50)}))
+	return engramReply(
+		engrams.Recall(ctx, plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.within(10, 50)}),
+	)
 }
 
 // engramReply gives what a model needs of each engram. Others write to the store too, so what the

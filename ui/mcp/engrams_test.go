@@ -25,7 +25,10 @@ func TestACorrectionReachesTheNextAgentOnThatProjectOnly(t *testing.T) {
 	t.Setenv("PLUR_PATH", t.TempDir())
 	first := agentIn(t, "shop")
 	lacks(t, first.InitializeResult().Instructions, "Engrams")
-	old := decode[engramsReply](t, first.call("engram_learn", `{"statement":"Install with yarn.","tags":"install, packages"}`, `"project:shop"`))
+	old := decode[engramsReply](
+		t,
+		first.call("engram_learn", `{"statement":"Install with yarn.","tags":"install, packages"}`, `"project:shop"`),
+	)
 	first.call("engram_learn", map[string]any{"statement": "Install with pnpm.", "supersedes": old.Engrams[0].ID}, `"success":true`)
 
 	second := agentIn(t, "shop")

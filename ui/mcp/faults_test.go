@@ -35,7 +35,8 @@ func TestAPanicInAToolIsItsErrorAndTheServerLivesOn(t *testing.T) {
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
 	go func() { done <- mcpserver.Serve(t.Context(), home, nil, mcpserver.Options{}, serverIn, serverOut) }() // with no store, a search panics
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)
 	c := client{session, t}
 	c.call("session_search", `{"query":"tea"}`, "a bug in cairn", "the details are in")

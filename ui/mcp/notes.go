@@ -74,7 +74,12 @@ func (s *server) dailyLogTool() tool {
 		about: "Keep a dated journal. Append a few lines when you finish a piece of work or stop half way: what was done, " +
 			"what was decided and what comes next. Logs are never in your instructions; read a day here, or find it with memory_search.",
 		arguments: object{
-			"action":  choice("By default append if there is content, and otherwise read. List gives the days that have a log.", "append", "read", "list"),
+			"action": choice(
+				"By default append if there is content, and otherwise read. List gives the days that have a log.",
+				"append",
+				"read",
+				"list",
+			),
 			"content": argument("string", "For append: the text."),
 			"date":    argument("string", `YYYY-MM-DD, or "yesterday"; today by default.`),
 			"offset":  argument("integer", "For read: the next_offset of the last reply."),

@@ -15,7 +15,15 @@ func (s *server) memorySearchTool() tool {
 		arguments: object{
 			"query": argument("string", "What to find."),
 			"mode":  choice("Keyword, the default, needs the same words; semantic goes by meaning; deep uses both.", "keyword", "semantic", "deep"),
-			"scope": choice("Where to look; all by default. Memory takes in the daily logs.", "all", "memory", "daily", "skills", "sessions", "engrams"),
+			"scope": choice(
+				"Where to look; all by default. Memory takes in the daily logs.",
+				"all",
+				"memory",
+				"daily",
+				"skills",
+				"sessions",
+				"engrams",
+			),
 			"limit": argument("integer", "How many results: 5 by default, at most 50."),
 		},
 		required: []string{"query"},

@@ -100,7 +100,12 @@ func (s *server) read(ctx context.Context, ref string, t transcriber) (object, e
 		"message_count": total, "truncated": total > head+tail, "messages": t.messages(ends.Messages, 0),
 	}
 	if total > head+tail {
-		reply["message"] = fmt.Sprintf("These are the first %d and the last %d of %d messages. For those between, scroll with around_message_id.", head, tail, total)
+		reply["message"] = fmt.Sprintf(
+			"These are the first %d and the last %d of %d messages. For those between, scroll with around_message_id.",
+			head,
+			tail,
+			total,
+		)
 	}
 	return reply, nil
 }
@@ -121,7 +126,12 @@ func (s *server) browse(ctx context.Context, limit int, t transcriber) (object, 
 			"last_active": seconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
 		})
 	}
-	return object{"mode": "browse", "results": results, "count": len(results), "message": "Read one by its session_id, or search with query."}, nil
+	return object{
+		"mode":    "browse",
+		"results": results,
+		"count":   len(results),
+		"message": "Read one by its session_id, or search with query.",
+	}, nil
 }
 
 func (s *server) discover(ctx context.Context, call searchCall, t transcriber) (object, error) {
@@ -142,7 +152,9 @@ func (s *server) discover(ctx context.Context, call searchCall, t transcriber) (
 			"messages": t.messages(r.Messages, r.Hit.MessageID), "messages_before": r.Before, "messages_after": r.After,
 		})
 		if r.ByTitle {
-			result["matched_role"], result["snippet"] = "session_title", "Session title matched: "+t.MaskExcerpt(cmp.Or(r.Root.Title, r.Session.Title))
+			result["matched_role"], result["snippet"] = "session_title", "Session title matched: "+t.MaskExcerpt(
+				cmp.Or(r.Root.Title, r.Session.Title),
+			)
 		}
 		if r.Root.ID != r.Session.ID {
 			result["parent_session_id"] = r.Root.ID

@@ -66,10 +66,16 @@ func TestRecordedConversationsAreFoundInEveryMode(t *testing.T) {
 	c.call("session_search", `{}`, `"results":[]`)
 	var messages []object
 	for i := range 40 {
-		messages = append(messages, object{"role": []string{"user", "assistant"}[i%2], "content": fmt.Sprintf("heron n%d %s", i+1, strings.Repeat("and so on ", 500))})
+		messages = append(
+			messages,
+			object{"role": []string{"user", "assistant"}[i%2], "content": fmt.Sprintf("heron n%d %s", i+1, strings.Repeat("and so on ", 500))},
+		)
 	}
 	c.call("session_record", object{"action": "start", "session_id": "first", "title": "bird count", "messages": messages}, `"appended":40`)
-	c.call("session_record", `{"action":"start","session_id":"second","messages":[{"role":"user","content":"heron"},{"role":"tool","content":"egret"}]}`)
+	c.call(
+		"session_record",
+		`{"action":"start","session_id":"second","messages":[{"role":"user","content":"heron"},{"role":"tool","content":"egret"}]}`,
+	)
 
 	c.call("session_search", `{"limit":"1"}`, `"mode":"browse"`, `"second"`, `"count":1`)
 	c.call("session_search", `{"query":"n20"}`, `"match_message_id":20`, ">>>n20<<<", "heron n1 ", "heron n40 ")

@@ -33,7 +33,11 @@ func (t *tab) Actions() []views.Action {
 	case t.diff != nil:
 		actions = append(actions, t.read(), views.Action{Key: views.Key("exact text", "esc"), Title: "Stop comparing", Run: t.stopComparing})
 	case t.request != prompt.Request{}:
-		actions = append(actions, t.read(), views.Action{Key: views.Key("clear", "esc"), Title: "Drop the question and the budget", Run: t.clearRequest})
+		actions = append(
+			actions,
+			t.read(),
+			views.Action{Key: views.Key("clear", "esc"), Title: "Drop the question and the budget", Run: t.clearRequest},
+		)
 	default:
 		actions = append(actions, t.read())
 	}

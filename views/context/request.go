@@ -80,5 +80,9 @@ func (t *tab) requestLine() string {
 		}
 	}
 	cost += theme.Muted.Render(" tokens ")
-	return widget.Spread(widget.Cut(" "+theme.Accent.Render("/")+" "+question, max(t.frame.Width-widget.Width(cost)-1, 0)), cost, t.frame.Width)
+	return widget.Spread(
+		widget.Cut(" "+theme.Accent.Render("/")+" "+question, max(t.frame.Width-widget.Width(cost)-1, 0)),
+		cost,
+		t.frame.Width,
+	)
 }

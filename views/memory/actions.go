@@ -26,7 +26,9 @@ func (t *tab) Actions() []views.Action {
 func (t *tab) backActions() []views.Action {
 	switch {
 	case t.frame.Inside:
-		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.do(func() { t.frame.Inside = false })}}
+		return []views.Action{
+			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.do(func() { t.frame.Inside = false })},
+		}
 	case t.filter.Value() != "":
 		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.do(func() { t.filter.Set("") })}}
 	default:
@@ -67,7 +69,9 @@ func (t *tab) editActions() []views.Action {
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
-		t.onEntry(views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.changing(move), Quiet: true}),
+		t.onEntry(
+			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.changing(move), Quiet: true},
+		),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
 		t.onEntry(views.Action{

@@ -113,7 +113,11 @@ func (d *daily) Actions() []views.Action {
 		Key: views.Key("add to today", "a"), Asks: true, Title: "Add to today's log",
 		Run: d.prompt("Add to today's log", "what happened", d.add),
 	}
-	return slices.Concat([]views.Action{move, add.Writes(d.env.Home)}, d.undoActions(), []views.Action{copyAction("the log", d.data.log.Content)})
+	return slices.Concat(
+		[]views.Action{move, add.Writes(d.env.Home)},
+		d.undoActions(),
+		[]views.Action{copyAction("the log", d.data.log.Content)},
+	)
 }
 
 func (d *daily) add(text string) tea.Cmd {

@@ -84,7 +84,17 @@ func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
 	theme, verdict := r.Theme, d.judge.verdict
 	lines := []string{""}
 	if !file.Fits(d.used) {
-		lines = append(lines, r.Note("✗", fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.", widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key), theme.Danger)...)
+		lines = append(
+			lines,
+			r.Note(
+				"✗",
+				fmt.Sprintf(
+					"%s over the limit: shorten it to save, or press %s to make room.",
+					widget.Number(d.used-file.Limit),
+					keyMakeRoom.Help().Key,
+				),
+				theme.Danger,
+			)...)
 	}
 	if d.contested() {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)

@@ -12,10 +12,12 @@ import (
 
 func (t *tab) View() string {
 	if t.blank() {
-		return t.frame.Empty("No memory here yet",
+		return t.frame.Empty(
+			"No memory here yet",
 			"Memory is two small files that the agent reads at the start of every session: **MEMORY.md** for what it has learned about your work, and **USER.md** for what it knows about you.",
 			"The agent fills them as you talk. Press `a` to write the first entry yourself.",
-			"To look around a sample home, run `cairn --demo`.")
+			"To look around a sample home, run `cairn --demo`.",
+		)
 	}
 	return t.frame.View(t.state(), t.listPane(), t.previewPane())
 }
@@ -148,7 +150,9 @@ func (t *tab) details() []string {
 
 func unreadable(r widget.Renderer, err error) []string {
 	e := store.Explain(err)
-	return append(r.Note("✗", e.Message, r.Theme.Danger), widget.Indent("  ", widget.Renderer{Theme: r.Theme, Width: r.Width - 2}.Wrap(widget.Hint(r.Theme, e.Hint)))...)
+	return append(
+		r.Note("✗", e.Message, r.Theme.Danger),
+		widget.Indent("  ", widget.Renderer{Theme: r.Theme, Width: r.Width - 2}.Wrap(widget.Hint(r.Theme, e.Hint)))...)
 }
 
 func findings(r widget.Renderer, found []store.Finding, lead string) []string {

@@ -72,7 +72,9 @@ func (g *engrams) Actions() []views.Action {
 			Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram",
 			Run: g.do(func() { g.edit(l.Engram) }),
 		})),
-		onEngram(g.writing(views.Action{Key: views.Key("helped", "+", "="), Title: "Strengthen the engram: it helped", Run: feedback("positive")})),
+		onEngram(
+			g.writing(views.Action{Key: views.Key("helped", "+", "="), Title: "Strengthen the engram: it helped", Run: feedback("positive")}),
+		),
 		onEngram(g.writing(views.Action{Key: views.Key("misled", "-"), Title: "Weaken the engram: it misled", Run: feedback("negative")})),
 		onEngram(g.writing(views.Action{
 			Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram",
@@ -96,9 +98,16 @@ func (g *engrams) Actions() []views.Action {
 
 func (g *engrams) moveActions() []views.Action {
 	if g.frame.Inside {
-		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: g.do(func() { g.frame.Inside = false })}}
+		return []views.Action{
+			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: g.do(func() { g.frame.Inside = false })},
+		}
 	}
-	read := views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the engram", Quiet: !g.frame.Single(), Run: g.do(func() { g.frame.Inside = true })}
+	read := views.Action{
+		Key:   views.Key("read", "enter", "l", "right"),
+		Title: "Read the engram",
+		Quiet: !g.frame.Single(),
+		Run:   g.do(func() { g.frame.Inside = true }),
+	}
 	actions := []views.Action{read.Unless(len(g.rows) == 0, "No engram is selected; a learns one")}
 	if g.filter.Value() != "" {
 		actions = append(actions, views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: g.do(func() {
@@ -225,7 +234,11 @@ func (g *engrams) draftActions() []views.Action {
 		redo:   g.do(func() { d.Redo() }),
 		cancel: func() tea.Cmd { return abandon(g.env.Theme, g.Unsaved(), g.do(g.closeDraft)) },
 	}.actions(
-		views.Action{Key: views.Key("scope", "ctrl+g"), Title: "Say where the engram holds: everywhere, or in one project", Run: ask("Where does it hold?", "global or project:NAME", &d.scope, d.scope)},
+		views.Action{
+			Key:   views.Key("scope", "ctrl+g"),
+			Title: "Say where the engram holds: everywhere, or in one project",
+			Run:   ask("Where does it hold?", "global or project:NAME", &d.scope, d.scope),
+		},
 		views.Action{Key: views.Key("tags", "ctrl+t"), Title: "Change the engram's tags", Run: ask("Tags", "deploy, staging", &d.tags, "")},
 	)
 	suspend(actions, d.saving, "Saving: waiting for the store")

@@ -117,5 +117,9 @@ func (p *episodes) View() string {
 	if at := p.selected().Time; at != nil {
 		when = at.In(p.env.Now().Location()).Format(time.DateOnly + " 15:04")
 	}
-	return p.frame.View(" "+theme.Selected.Render("Episodes")+theme.Muted.Render(" of every agent that shares the store"), pane, p.preview.Pane(when))
+	return p.frame.View(
+		" "+theme.Selected.Render("Episodes")+theme.Muted.Render(" of every agent that shares the store"),
+		pane,
+		p.preview.Pane(when),
+	)
 }

@@ -37,7 +37,11 @@ func TestEngramsAppearOnceThereIsAStore(t *testing.T) {
 	storetest.Write(t, s.home.Path(engramsFile), someEngrams)
 	s.Send(views.Changed{Tab: views.Memory}).Press("]").Shows("[Engrams]", "> Install with yarn.")
 
-	storetest.Write(t, s.home.Path(engramsFile), someEngrams+"  - {id: ENG-4, status: active, type: behavioral, scope: global, statement: From another agent.}\n")
+	storetest.Write(
+		t,
+		s.home.Path(engramsFile),
+		someEngrams+"  - {id: ENG-4, status: active, type: behavioral, scope: global, statement: From another agent.}\n",
+	)
 	s.Send(views.Changed{Tab: views.Memory}).Shows("From another agent.", "> Install with yarn.")
 }
 
@@ -99,7 +103,11 @@ func TestSearchContextAndEpisodesLeadToTheirSources(t *testing.T) {
 	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}
-	storetest.Write(t, s.home.Path("plur/episodes.yaml"), `[{id: EP-1-abcd, summary: Chose yarn., timestamp: "2020-01-01T10:00:00Z", session_id: talk}]`)
+	storetest.Write(
+		t,
+		s.home.Path("plur/episodes.yaml"),
+		`[{id: EP-1-abcd, summary: Chose yarn., timestamp: "2020-01-01T10:00:00Z", session_id: talk}]`,
+	)
 	s.Press("t").Shows("> Chose yarn.").Press("enter").Shows("Package managers").Press("esc").Shows("> Chose yarn.")
 }
 
@@ -107,7 +115,12 @@ func BenchmarkFilteringTenThousandEngrams(b *testing.B) {
 	var stored strings.Builder
 	stored.WriteString("engrams:\n")
 	for i := range 10_000 {
-		fmt.Fprintf(&stored, "  - id: ENG-%d\n    status: active\n    type: behavioral\n    scope: global\n    statement: Deploy service %d on weekdays.\n", i, i)
+		fmt.Fprintf(
+			&stored,
+			"  - id: ENG-%d\n    status: active\n    type: behavioral\n    scope: global\n    statement: Deploy service %d on weekdays.\n",
+			i,
+			i,
+		)
 	}
 	s := uitest.Start(b, ui.Options{Home: storetest.Home(b, map[string]string{engramsFile: stored.String()})})
 	s.Press("[").Shows("10,000 engrams").Press("/")

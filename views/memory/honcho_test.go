@@ -59,7 +59,12 @@ func TestTheCardJoinsTheContextTabOrSaysWhyNot(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
 	s.Press("4").Shows("✓ USER.md", "✗ Honcho", "unavailable")
 	server.Intercept(nil)
-	if s.Press("r", "G").Shows("✓ Honcho", "- Prefers tea").Press("y"); !strings.HasSuffix(s.Clipboard, "Uses vim\n\n## User Peer Card\n- Prefers tea") {
+	if s.Press("r", "G").
+		Shows("✓ Honcho", "- Prefers tea").
+		Press("y"); !strings.HasSuffix(
+		s.Clipboard,
+		"Uses vim\n\n## User Peer Card\n- Prefers tea",
+	) {
 		t.Error(s.Clipboard)
 	}
 	s.Press("enter").Shows("[Honcho]")

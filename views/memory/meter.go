@@ -52,7 +52,10 @@ func (t *tab) meters() []string {
 		used = t.draft.used
 	}
 	if f.Unlimited {
-		return []string{theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit")), theme.Muted.Render("no limit")}
+		return []string{
+			theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit")),
+			theme.Muted.Render("no limit"),
+		}
 	}
 	style, balance := widget.Balance(theme, used, f.Limit)
 	spent, limit := widget.Number(used), widget.Number(f.Limit)

@@ -120,10 +120,12 @@ func (t *tab) why() tea.Cmd {
 	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
 		return t.explain(a)
 	}
-	return views.Send(views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		a, err := origin.Why(ctx, s, db, target, entry)
-		return explained{a}, err
-	}})
+	return views.Send(
+		views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+			a, err := origin.Why(ctx, s, db, target, entry)
+			return explained{a}, err
+		}},
+	)
 }
 
 // explain goes straight to the conversation if that is the whole story, and otherwise opens a page.
@@ -149,7 +151,8 @@ func (t *tab) age(entry string) string {
 	if len(a.Versions) > 0 {
 		return widget.Age(a.Versions[0].Time.Time, t.env.Now())
 	}
-	if a.FirstSeen != nil && a.FirstSeen.SessionID != "" && t.env.Now().Sub(a.FirstSeen.Time.Time) >= time.Minute && !a.FirstSeen.Time.IsZero() {
+	if a.FirstSeen != nil && a.FirstSeen.SessionID != "" && t.env.Now().Sub(a.FirstSeen.Time.Time) >= time.Minute &&
+		!a.FirstSeen.Time.IsZero() {
 		return ">" + widget.Age(a.FirstSeen.Time.Time, t.env.Now())
 	}
 	return ""

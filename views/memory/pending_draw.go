@@ -21,8 +21,10 @@ func (t *tab) pendingBadge() string {
 
 func (p *pendingPage) View() string {
 	if len(p.shown.writes) == 0 && p.shown.err == nil {
-		return p.frame.Empty("No writes are waiting",
-			"With `memory.write_approval` on in its config.yaml, the agent stages each change to its memory, and it waits here until you approve or reject it.")
+		return p.frame.Empty(
+			"No writes are waiting",
+			"With `memory.write_approval` on in its config.yaml, the agent stages each change to its memory, and it waits here until you approve or reject it.",
+		)
 	}
 	return p.frame.View(p.state(), p.listPane(), p.preview.Pane(themes.Line(p.title())))
 }

@@ -81,7 +81,9 @@ func (p *scratchpad) Actions() []views.Action {
 	tick := views.Key(verb, " ", "x")
 	tick.SetHelp("space", verb)
 	return slices.Concat([]views.Action{
-		p.writing(onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }})),
+		p.writing(
+			onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }}),
+		),
 		p.writing(views.Action{
 			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
 			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
@@ -89,7 +91,9 @@ func (p *scratchpad) Actions() []views.Action {
 		p.writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
 		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
 			theme := p.env.Theme
-			return views.Send(views.Ask(theme, "Item", func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(item.Text) }))
+			return views.Send(
+				views.Ask(theme, "Item", func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(item.Text) }),
+			)
 		}}),
 	}, p.undoActions(), []views.Action{copyAction("the item", item.Text)})
 }

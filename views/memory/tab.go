@@ -39,7 +39,13 @@ type tab struct {
 
 // New returns the Memory tab.
 func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
-	t := &tab{env: env, store: store, db: db, frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
+	t := &tab{
+		env:    env,
+		store:  store,
+		db:     db,
+		frame:  widget.Frame{Theme: env.Theme},
+		filter: widget.NewField(env.Theme, "/ ", "filter the entries"),
+	}
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}

@@ -29,8 +29,15 @@ func (t *tab) tidyAction() views.Action {
 // makeRoomAction frees what a draft needs, and keeps the draft.
 func (t *tab) makeRoomAction() views.Action {
 	f, used := t.file(), t.draft.used
-	return views.Action{Key: keyMakeRoom, Title: "Tidy the file to make room for the draft", Run: func() tea.Cmd { return t.tidy(used - f.Limit) }}.
-		Unless(f.Fits(used), "The draft fits")
+	return views.Action{
+		Key:   keyMakeRoom,
+		Title: "Tidy the file to make room for the draft",
+		Run:   func() tea.Cmd { return t.tidy(used - f.Limit) },
+	}.
+		Unless(
+			f.Fits(used),
+			"The draft fits",
+		)
 }
 
 func (t *tab) tidy(goal int) tea.Cmd {

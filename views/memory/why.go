@@ -154,7 +154,12 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 	if hit.Role == sessions.User {
 		who = "you: "
 	}
-	heading := r.Theme.Warning.Render("Mention") + " " + widget.Dotted(widget.Ago(hit.Time.Time, now), themes.Line(cmp.Or(hit.Title, hit.SessionID)))
+	heading := r.Theme.Warning.Render(
+		"Mention",
+	) + " " + widget.Dotted(
+		widget.Ago(hit.Time.Time, now),
+		themes.Line(cmp.Or(hit.Title, hit.SessionID)),
+	)
 	return slices.Concat(r.Wrap(heading), atMost(r, 3, r.Wrap(r.Theme.Muted.Render(who)+themes.Line(hit.Snippet))))
 }
 

@@ -18,7 +18,10 @@ func converse(t *testing.T, home store.Home, title, said string, calls ...string
 	t.Helper()
 	db, at := sessions.New(home), sessions.Time{Time: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 	defer db.Close()
-	messages := []sessions.Message{{Role: sessions.User, Text: said, Time: at}, {Role: sessions.Assistant, Text: strings.Repeat("Well.\n\n", 40), Time: at}}
+	messages := []sessions.Message{
+		{Role: sessions.User, Text: said, Time: at},
+		{Role: sessions.Assistant, Text: strings.Repeat("Well.\n\n", 40), Time: at},
+	}
 	for i, arguments := range calls {
 		id := fmt.Sprint(title, i)
 		messages = append(messages,

@@ -27,14 +27,27 @@ func (t *tab) Actions() []views.Action {
 	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.
 		Unless(!found || t.visitor, nothing)
 	hit := func(label, key, title string, step int) views.Action {
-		return views.Action{Key: views.Key(label, key), Title: title, Quiet: step < 0, Run: t.choosing(func() tea.Cmd { return t.reader.stepHit(step) })}.
+		return views.Action{
+			Key:   views.Key(label, key),
+			Title: title,
+			Quiet: step < 0,
+			Run:   t.choosing(func() tea.Cmd { return t.reader.stepHit(step) }),
+		}.
 			Unless(!found || !hasWords(t.shown.query), "There are no hits; press / to search").
 			Unless(!t.reading && t.frame().Single(), "Press enter to read the hits")
 	}
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), t.exportActions(), []views.Action{search, filters})
+		return slices.Concat(
+			hits,
+			t.readerActions(resume),
+			t.assistActions(),
+			t.titleActions(),
+			t.removalActions(),
+			t.exportActions(),
+			[]views.Action{search, filters},
+		)
 	}
 	actions := append([]views.Action{
 		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
@@ -66,8 +79,13 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 	const isRaw = "The raw view has no folds; press v to leave it"
 	return []views.Action{
 		t.backAction(),
-		views.Action{Key: views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right"), Title: "Unfold or fold the marked message", Run: r.toggleFold}.
-			Unless(r.look.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
+		views.Action{
+			Key:   views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right"),
+			Title: "Unfold or fold the marked message",
+			Run:   r.toggleFold,
+		}.
+			Unless(r.look.raw, isRaw).
+			Unless(!foldable, "Nothing on the screen is folded"),
 		resume,
 		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: func() tea.Cmd {
 			return views.Send(views.Clip{What: "the message", Text: stored(current.message)})
@@ -75,8 +93,15 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 		{Key: views.Key(either(r.look.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
 		{Key: views.Key("next message", "]", "J"), Title: "Mark the next message", Run: message(1)},
 		{Key: views.Key("previous message", "[", "K"), Title: "Mark the previous message", Run: message(-1), Quiet: true},
-		views.Action{Key: views.Key(either(r.look.folding == unfolded, "fold all", "unfold all"), "z"), Title: "Unfold or fold every message", Run: r.toggleAll}.
-			Unless(r.look.raw, isRaw),
+		views.Action{
+			Key:   views.Key(either(r.look.folding == unfolded, "fold all", "unfold all"), "z"),
+			Title: "Unfold or fold every message",
+			Run:   r.toggleAll,
+		}.
+			Unless(
+				r.look.raw,
+				isRaw,
+			),
 		views.Action{Key: views.Key("list", "p"), Title: "Hide or show the list", Run: t.toggleSolo, Quiet: true}.
 			Unless(!t.frame().Roomy(), "The reader needs the whole width; press esc for the list"),
 	}

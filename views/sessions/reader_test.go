@@ -96,7 +96,10 @@ func TestTextThatNobodyTypedIsFolded(t *testing.T) {
 	a.talk(titled("skill"),
 		user(`[IMPORTANT: The user has invoked the "deploy" skill. Long instructions.] alongside the skill invocation: ship it`),
 		user("<memory-context>likes tea</memory-context> and then?"))
-	s := a.open().Press("p", "enter").Shows("▸ skill instructions", "▸ memory context", "/deploy ship it", "and then?").Hides("Long instructions", "likes tea")
+	s := a.open().
+		Press("p", "enter").
+		Shows("▸ skill instructions", "▸ memory context", "/deploy ship it", "and then?").
+		Hides("Long instructions", "likes tea")
 	s.Press("z").Shows("Long instructions", "likes tea")
 }
 
@@ -231,7 +234,9 @@ func TestEverySizeHoldsWideText(t *testing.T) {
 func TestAnyKeysAtAnySizeGiveAFrameThatFits(t *testing.T) {
 	t.Parallel()
 	a := worldly(t)
-	keys := strings.Fields(`/ esc esc enter enter enter j k g G n N z v p y r [ ] up down pgup pgdown ctrl+d ctrl+u ctrl+f backspace turn 北 " *`)
+	keys := strings.Fields(
+		`/ esc esc enter enter enter j k g G n N z v p y r [ ] up down pgup pgdown ctrl+d ctrl+u ctrl+f backspace turn 北 " *`,
+	)
 	storetest.Property(t, func(t *rapid.T) {
 		s := uitest.Start(t, a.options())
 		var late []func()

@@ -21,15 +21,34 @@ func (t *tab) assistActions() []views.Action {
 	row, found := t.selected()
 	facts := func() tea.Cmd { return factspage.Open(t.env, t.db, row.Session.ID, t.detour) }
 	return []views.Action{
-		views.Action{Key: views.Key("summarise", "s"), Title: "Summarise the hits, or the conversation, with a model", Run: t.summarize}.Unless(!found || t.visitor, nothing),
-		views.Action{Key: views.Key("facts", "F"), Title: "Propose memory entries from the conversation", Run: facts}.Unless(!found || t.visitor, nothing),
+		views.Action{
+			Key:   views.Key("summarise", "s"),
+			Title: "Summarise the hits, or the conversation, with a model",
+			Run:   t.summarize,
+		}.Unless(
+			!found || t.visitor,
+			nothing,
+		),
+		views.Action{
+			Key:   views.Key("facts", "F"),
+			Title: "Propose memory entries from the conversation",
+			Run:   facts,
+		}.Unless(
+			!found || t.visitor,
+			nothing,
+		),
 	}
 }
 
 func (t *tab) summarize() tea.Cmd {
 	row, _ := t.selected()
 	db, q := t.db, t.search.query
-	p := &summaryPage{env: t.env, visit: t.detour, subject: row.Session.Name(), frame: widget.Frame{Theme: t.env.Theme, Inside: true, Solo: true}}
+	p := &summaryPage{
+		env:     t.env,
+		visit:   t.detour,
+		subject: row.Session.Name(),
+		frame:   widget.Frame{Theme: t.env.Theme, Inside: true, Solo: true},
+	}
 	what := "this conversation, without the output of tools,"
 	if hasWords(q) {
 		p.subject, what, q.Limit = t.search.text, "the passages around the hits", pageSize
@@ -101,9 +120,17 @@ func (p *summaryPage) Update(msg tea.Msg) tea.Cmd {
 func (p *summaryPage) Actions() []views.Action {
 	c := p.summary.Citations[p.cited.Index()]
 	return []views.Action{
-		{Key: views.Key("open", "enter"), Title: "Read the cited conversation", Run: func() tea.Cmd { return p.visit(p, c.SessionID, c.MessageID) }},
+		{
+			Key:   views.Key("open", "enter"),
+			Title: "Read the cited conversation",
+			Run:   func() tea.Cmd { return p.visit(p, c.SessionID, c.MessageID) },
+		},
 		views.Back(p),
-		{Key: views.Key("copy", "y"), Title: "Copy the summary", Run: func() tea.Cmd { return views.Send(views.Clip{What: "the summary", Text: p.summary.Text}) }},
+		{
+			Key:   views.Key("copy", "y"),
+			Title: "Copy the summary",
+			Run:   func() tea.Cmd { return views.Send(views.Clip{What: "the summary", Text: p.summary.Text}) },
+		},
 	}
 }
 

@@ -29,10 +29,12 @@ func (t *tab) View() string {
 		heading := either(e.Code == store.Damaged, "The conversation store is damaged", "The conversations cannot be read")
 		return f.Empty(heading, e.Message, e.Hint, "Press `r` to try again. The other tabs still work.")
 	case t.shown.loaded:
-		return f.Empty("No conversations yet",
+		return f.Empty(
+			"No conversations yet",
 			"Sessions are the agent's record of every conversation, kept in `state.db`. Here you can search them as you type, read them and resume one.",
 			"Talk to the agent (run `hermes`) and they appear by themselves.",
-			"To look around first, run `cairn --demo`.")
+			"To look around first, run `cairn --demo`.",
+		)
 	default:
 		return f.View(t.stateLine(), widget.Pane{Title: "Reading conversations…"}, widget.Pane{})
 	}
@@ -176,7 +178,10 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if len(row.Hits) > 0 {
 		return append(lines, "    "+t.drawSnippet(lead(row).Snippet, width-4))
 	}
-	about := widget.Dotted(widget.Count(session.MessageCount, "message", "messages"), either(session.Title == "", "untitled", themes.Line(session.Gist)))
+	about := widget.Dotted(
+		widget.Count(session.MessageCount, "message", "messages"),
+		either(session.Title == "", "untitled", themes.Line(session.Gist)),
+	)
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 

@@ -105,11 +105,16 @@ func (t *tab) hiddenToggle() views.Action {
 	if t.offeredOnly {
 		label = "show hidden"
 	}
-	return views.Action{Key: views.Key(label, "."), Title: "List or leave out the hidden skills", Quiet: t.stage != inCatalog, Run: func() tea.Cmd {
-		t.offeredOnly = !t.offeredOnly
-		t.refilter(t.selected())
-		return t.goTo(inCatalog)()
-	}}
+	return views.Action{
+		Key:   views.Key(label, "."),
+		Title: "List or leave out the hidden skills",
+		Quiet: t.stage != inCatalog,
+		Run: func() tea.Cmd {
+			t.offeredOnly = !t.offeredOnly
+			t.refilter(t.selected())
+			return t.goTo(inCatalog)()
+		},
+	}
 }
 
 func (t *tab) sourceToggle() views.Action {

@@ -122,7 +122,12 @@ func (p *costPage) Update(msg tea.Msg) tea.Cmd {
 		}
 	case curatedMsg:
 		clear(p.marked)
-		notice := views.Notify("%s %s. The catalog is now %s", msg.done, widget.Count(len(msg.result.Skills), "skill", "skills"), tokens(msg.result.Tokens))
+		notice := views.Notify(
+			"%s %s. The catalog is now %s",
+			msg.done,
+			widget.Count(len(msg.result.Skills), "skill", "skills"),
+			tokens(msg.result.Tokens),
+		)
 		if len(msg.result.Warnings) > 0 {
 			notice = views.Notify("%s", msg.result.Warnings[0])
 		}
@@ -161,7 +166,14 @@ func (p *costPage) Actions() []views.Action {
 		p.measure("d", skills.Disable, "Disabled", neverUsed, unused),
 		p.measure("u", skills.Restore, "Restored", archived, p.chosen(archived)),
 		p.measure("e", skills.Enable, "Enabled", disabled, p.chosen(disabled)),
-		views.Action{Key: views.Key("all", "A"), Title: "Select the whole group, or let it go", Run: p.toggleGroup}.Unless(none, "nothing is listed"),
+		views.Action{
+			Key:   views.Key("all", "A"),
+			Title: "Select the whole group, or let it go",
+			Run:   p.toggleGroup,
+		}.Unless(
+			none,
+			"nothing is listed",
+		),
 		p.measure("P", skills.Pin, "Pinned", neverUsed, unused),
 		views.Back(p),
 	}

@@ -51,7 +51,12 @@ func (t *tab) askName() tea.Cmd {
 	return views.Send(views.Prompt(env.Theme, "New skill", "name, or category/name", "", func(typed string) tea.Cmd {
 		category, name := path.Split(strings.TrimSpace(typed))
 		template := skills.Template(name, "")
-		d := draft{base: skills.Revision{File: "SKILL.md", Text: template}, name: name, category: strings.TrimSuffix(category, "/"), text: template}
+		d := draft{
+			base:     skills.Revision{File: "SKILL.md", Text: template},
+			name:     name,
+			category: strings.TrimSuffix(category, "/"),
+			text:     template,
+		}
 		return func() tea.Msg {
 			if err := w.Vacant(env.Ctx, d.name, d.category); err != nil {
 				return views.Failure{Err: err}
@@ -63,9 +68,11 @@ func (t *tab) askName() tea.Cmd {
 
 func (t *tab) askFile() tea.Cmd {
 	dir := t.selected().Dir()
-	return views.Send(views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", func(file string) tea.Cmd {
-		return t.revise(dir, strings.TrimSpace(file))
-	}))
+	return views.Send(
+		views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", func(file string) tea.Cmd {
+			return t.revise(dir, strings.TrimSpace(file))
+		}),
+	)
 }
 
 func (t *tab) revise(dir, file string) tea.Cmd {

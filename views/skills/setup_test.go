@@ -10,7 +10,12 @@ import (
 
 func TestSetUpStoresWhatItNeverShows(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
-		"skills/gifs/SKILL.md": skill("gifs", "Find one.", "Search.", "required_environment_variables: [{name: GIF_KEY, prompt: Your key}, LD_PRELOAD]"),
+		"skills/gifs/SKILL.md": skill(
+			"gifs",
+			"Find one.",
+			"Search.",
+			"required_environment_variables: [{name: GIF_KEY, prompt: Your key}, LD_PRELOAD]",
+		),
 	})
 	s := start(t, home).Shows("GIF_KEY (missing)").Press("S").Type("q1 hush")
 	for _, size := range uitest.Sizes {

@@ -68,7 +68,13 @@ type loadedMsg struct {
 
 // New returns the Skills tab.
 func New(env views.Env, db *sessions.DB) views.View {
-	return &tab{env: env, db: db, cancel: func() {}, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
+	return &tab{
+		env:    env,
+		db:     db,
+		cancel: func() {},
+		frame:  widget.Frame{Theme: env.Theme},
+		query:  widget.NewField(env.Theme, "/ ", "filter skills"),
+	}
 }
 
 func (t *tab) Init() tea.Cmd { return t.load() }

@@ -25,15 +25,24 @@ func skill(name, description, body string, fields ...string) string {
 func sampleHome(t *testing.T) store.Home {
 	t.Helper()
 	return storetest.Home(t, map[string]string{
-		"config.yaml":                              "skills: {disabled: [retired], external_dirs: [team]}",
-		"skills/.usage.json":                       `{"deploy": {"use_count": 7}}`,
-		"skills/git/pull-request/SKILL.md":         skill("pull-request", "Open one for review.", "Branch first."),
-		"skills/git/retired/SKILL.md":              skill("retired", "An old way.", "Nothing."),
-		"skills/ops/deploy/SKILL.md":               skill("deploy", "Ship the API with Docker.", "# Shipping\n\n- Tag it\n- **Push** it", "version: 1.10"),
+		"config.yaml":                      "skills: {disabled: [retired], external_dirs: [team]}",
+		"skills/.usage.json":               `{"deploy": {"use_count": 7}}`,
+		"skills/git/pull-request/SKILL.md": skill("pull-request", "Open one for review.", "Branch first."),
+		"skills/git/retired/SKILL.md":      skill("retired", "An old way.", "Nothing."),
+		"skills/ops/deploy/SKILL.md": skill(
+			"deploy",
+			"Ship the API with Docker.",
+			"# Shipping\n\n- Tag it\n- **Push** it",
+			"version: 1.10",
+		),
 		"skills/ops/deploy/references/rollback.md": "# Going back\n\nRedeploy the last tag.",
 		"skills/ops/deploy/scripts/check.py":       "def healthy():\n    return True\n",
 		"skills/ops/deploy/static/logo.png":        "\x89PNG\x00",
-		"skills/写作/周报/SKILL.md":                    skill("周报🧑‍🚀"+strings.Repeat("长", 30), strings.Repeat("根据提交记录生成周报🎉", 12), strings.Repeat("按项目分组🎉", 60)+"\x1b[2J"),
+		"skills/写作/周报/SKILL.md": skill(
+			"周报🧑‍🚀"+strings.Repeat("长", 30),
+			strings.Repeat("根据提交记录生成周报🎉", 12),
+			strings.Repeat("按项目分组🎉", 60)+"\x1b[2J",
+		),
 		"skills/写作/周报/" + strings.Repeat("资料", 20) + "/样例🎉.txt": strings.Repeat("样例", 200) + "\x1b]0;x\a",
 		"team/ops/deploy/SKILL.md": skill("deploy", "The team's way.", "Ask first."),
 	})

@@ -25,10 +25,15 @@ func (t *tab) View() string {
 }
 
 func (t *tab) empty() string {
-	return t.frame.Empty("No skills yet",
+	return t.frame.Empty(
+		"No skills yet",
 		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
-		fmt.Sprintf("Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.", t.env.Home.Path("skills")),
-		"To look around first, run `cairn --demo`.")
+		fmt.Sprintf(
+			"Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.",
+			t.env.Home.Path("skills"),
+		),
+		"To look around first, run `cairn --demo`.",
+	)
 }
 
 func (t *tab) panes() (list, preview widget.Pane) {

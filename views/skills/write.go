@@ -44,8 +44,18 @@ func (t *tab) writeActions() []views.Action {
 		own(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
 		own(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
 			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
-		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: func() tea.Cmd { return t.travel(false, false) }},
-		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: func() tea.Cmd { return t.travel(true, false) }},
+		{
+			Key:   views.Key("undo", "u"),
+			Title: "Undo the last change to a skill",
+			Quiet: true,
+			Run:   func() tea.Cmd { return t.travel(false, false) },
+		},
+		{
+			Key:   views.Key("redo", "ctrl+r"),
+			Title: "Redo the change that was undone",
+			Quiet: true,
+			Run:   func() tea.Cmd { return t.travel(true, false) },
+		},
 	}
 	for i, action := range actions {
 		actions[i] = action.Writes(t.env.Home)
@@ -85,9 +95,11 @@ func outcome(done skills.Written, err error) tea.Msg {
 func (t *tab) confirmDelete() tea.Cmd {
 	skill, file, w, ctx := *t.selected(), t.chosenFile(), t.writer(false), t.env.Ctx
 	if file != "" {
-		return views.Send(views.Confirm(t.env.Theme, "Delete "+file+"?", "It is removed from "+skill.Name+". u brings it back.", "delete", func() tea.Cmd {
-			return func() tea.Msg { return outcome(w.RemoveFile(ctx, skill.Dir(), file)) }
-		}))
+		return views.Send(
+			views.Confirm(t.env.Theme, "Delete "+file+"?", "It is removed from "+skill.Name+". u brings it back.", "delete", func() tea.Cmd {
+				return func() tea.Msg { return outcome(w.RemoveFile(ctx, skill.Dir(), file)) }
+			}),
+		)
 	}
 	text := "Its folder is removed, with every file in it. u brings it back."
 	if need := skill.NeededBy(); need != "" {

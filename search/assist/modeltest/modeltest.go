@@ -40,7 +40,11 @@ func Malformed() Reply { return Reply{Body: `{"choices":[{"message":`} }
 
 // Busy is a 429 with a Retry-After header. With "0" the client does not pause.
 func Busy(retryAfter string) Reply {
-	return Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {retryAfter}}, Body: `{"error":{"message":"slow down"}}`}
+	return Reply{
+		Status: http.StatusTooManyRequests,
+		Header: http.Header{"Retry-After": {retryAfter}},
+		Body:   `{"error":{"message":"slow down"}}`,
+	}
 }
 
 // Request is what the server received.
@@ -85,7 +89,8 @@ func Isolate(tb testing.TB) {
 	tb.Helper()
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BASE_URL") || name == "CAIRN_MODEL" || name == "HERMES_INFERENCE_PROVIDER" {
+		if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BASE_URL") || name == "CAIRN_MODEL" ||
+			name == "HERMES_INFERENCE_PROVIDER" {
 			tb.Setenv(name, "")
 		}
 	}

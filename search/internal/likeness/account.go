@@ -103,7 +103,8 @@ func addsOnlyValues(newer, older *text) bool {
 	spare := append(older.missingFrom(newer), retired...)
 	valued := map[int]bool{} // the phrases that give a new value
 	for _, x := range newer.missingFrom(older) {
-		if x.statement != newer.terms[at].statement || valued[x.phrase] || x.retired && isSpecific(x) || isDate(x) && !slices.ContainsFunc(spare, isDate) {
+		if x.statement != newer.terms[at].statement || valued[x.phrase] || x.retired && isSpecific(x) ||
+			isDate(x) && !slices.ContainsFunc(spare, isDate) {
 			continue
 		}
 		i := slices.IndexFunc(spare, func(y term) bool { return sameSort(y, x) })

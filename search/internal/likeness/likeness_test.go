@@ -147,7 +147,9 @@ func TestWhatIsKeptStaysAndNothingGoesTwice(t *testing.T) {
 }
 
 func TestTheLastOfSeveralVersionsStays(t *testing.T) {
-	got := Pairs([]string{"Rent is 900 EUR as of May 2025.", "Rent is 990 EUR as of 2026-06-01.", "Rent is 850 EUR.", "rent is 990 eur as of 2026-06-01"})
+	got := Pairs(
+		[]string{"Rent is 900 EUR as of May 2025.", "Rent is 990 EUR as of 2026-06-01.", "Rent is 850 EUR.", "rent is 990 eur as of 2026-06-01"},
+	)
 	want := []Pair{
 		{0, 1, Superseded, `the other entry updates "900" to "990"`},
 		{2, 1, Superseded, `the other entry updates "850" to "990"`},
@@ -159,7 +161,10 @@ func TestTheLastOfSeveralVersionsStays(t *testing.T) {
 }
 
 func TestLostNamesTheDetailsThatOnlyTheDroppedEntryHas(t *testing.T) {
-	got := Lost("Serve ~/www/site with Caddy on port 80 at https://example.com/a, as Caddy likes, from 02:30.", "Serve it on port 8080 from 2:30.")
+	got := Lost(
+		"Serve ~/www/site with Caddy on port 80 at https://example.com/a, as Caddy likes, from 02:30.",
+		"Serve it on port 8080 from 2:30.",
+	)
 	if want := []string{"~/www/site", "Caddy", "80", "https://example.com/a"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

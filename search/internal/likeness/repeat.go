@@ -66,7 +66,8 @@ func isCondition(x term) bool { return x.condition }
 
 // hasAlternative reports whether t gives another value in place of x.
 func (t *text) hasAlternative(x term) bool {
-	return t.personal && contrasts[x.key] != 0 && slices.ContainsFunc(t.terms, func(y term) bool { return contrasts[y.key] == contrasts[x.key] })
+	return t.personal && contrasts[x.key] != 0 &&
+		slices.ContainsFunc(t.terms, func(y term) bool { return contrasts[y.key] == contrasts[x.key] })
 }
 
 // substitutes reports whether two entries put different words in the same
@@ -121,7 +122,8 @@ func swapped(a, b *text) bool {
 			continue
 		}
 		y := b.terms[j]
-		if x.role != "" && roles[x.role] == y.role || isNumber(x) && x.next != y.next && contrasts[x.next] != 0 && contrasts[x.next] == contrasts[y.next] {
+		if x.role != "" && roles[x.role] == y.role ||
+			isNumber(x) && x.next != y.next && contrasts[x.next] != 0 && contrasts[x.next] == contrasts[y.next] {
 			return true
 		}
 		if x.prev == y.prev && x.next == y.next {

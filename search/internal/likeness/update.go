@@ -58,7 +58,8 @@ func retires(newer, older *text) (was string, ok bool) {
 		return x.changes || (x.retired || x.negated) && (x.class != number || slices.ContainsFunc(missing, isNumber)) &&
 			slices.ContainsFunc(gone, func(y term) bool { return y.key == x.prev || y.key == x.next })
 	})
-	if partial || confined(newer, older, gone) || !covers(newer, older, gone) || substitutes(missing, subject) || otherPurpose(missing, extra) {
+	if partial || confined(newer, older, gone) || !covers(newer, older, gone) || substitutes(missing, subject) ||
+		otherPurpose(missing, extra) {
 		return "", false
 	}
 	return gone[max(0, slices.IndexFunc(gone, isSpecific))].raw, true
@@ -142,7 +143,8 @@ func sameSort(a, b term) bool {
 		return b.class == number && strings.Count(a.raw, "-") == strings.Count(b.raw, "-")
 	}
 	if a.class == address {
-		return b.class == address && strings.Contains(a.raw, "/") == strings.Contains(b.raw, "/") && strings.Contains(a.raw, "@") == strings.Contains(b.raw, "@")
+		return b.class == address && strings.Contains(a.raw, "/") == strings.Contains(b.raw, "/") &&
+			strings.Contains(a.raw, "@") == strings.Contains(b.raw, "@")
 	}
 	// Two names are of a sort only if they are introduced alike.
 	return a.class == name && b.class == name && (a.prev == b.prev || b.role == "to" || changeWords[b.prev])
@@ -151,7 +153,8 @@ func sameSort(a, b term) bool {
 // otherUnit reports whether was counts something that newer does not speak of.
 func otherUnit(was, is term, newer *text) bool {
 	foreign := func(key string) bool { return telling(key) && !newer.keys[key] }
-	return was.class == number && foreign(was.next) && telling(is.next) && (contrasts[was.next] == 0 || contrasts[was.next] != contrasts[is.next])
+	return was.class == number && foreign(was.next) && telling(is.next) &&
+		(contrasts[was.next] == 0 || contrasts[was.next] != contrasts[is.next])
 }
 
 var (

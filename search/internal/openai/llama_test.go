@@ -51,7 +51,20 @@ func startLlama(t *testing.T) *openai.Client {
 	address := free.Addr().String()
 	_ = free.Close()
 	host, port, _ := strings.Cut(address, ":")
-	cmd := exec.CommandContext(t.Context(), program, "-m", model, "--embeddings", "--offline", "--threads", "1", "--host", host, "--port", port)
+	cmd := exec.CommandContext(
+		t.Context(),
+		program,
+		"-m",
+		model,
+		"--embeddings",
+		"--offline",
+		"--threads",
+		"1",
+		"--host",
+		host,
+		"--port",
+		port,
+	)
 	log, err := cmd.StderrPipe()
 	if err != nil {
 		t.Fatal(err)

@@ -50,7 +50,8 @@ type Query struct {
 func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, error) {
 	program, err := exec.LookPath("qmd")
 	if err != nil {
-		return nil, store.Errorf(store.Unavailable, "qmd is not installed").Hintf("install @tobilu/qmd with npm, or take search.backend out of cairn's config.yaml")
+		return nil, store.Errorf(store.Unavailable, "qmd is not installed").
+			Hintf("install @tobilu/qmd with npm, or take search.backend out of cairn's config.yaml")
 	}
 	x := index{program: program, dir: dir}
 	if q.ByMeaning {

@@ -35,7 +35,12 @@ type Publication struct {
 // A dangerous skill, or one that holds a secret, is Blocked. A missing
 // description, repository or token is BadArguments, and a branch that is there
 // already is a Conflict.
-func (c *Client) Publish(ctx context.Context, dir, repo string, confirm func(Publication) error, progress store.Progress) (Publication, error) {
+func (c *Client) Publish(
+	ctx context.Context,
+	dir, repo string,
+	confirm func(Publication) error,
+	progress store.Progress,
+) (Publication, error) {
 	if err := c.home.Writable(); err != nil {
 		return Publication{}, err
 	}
@@ -96,9 +101,18 @@ func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error
 		return Publication{}, err
 	}
 	if b.header().Description == "" {
-		return Publication{}, store.Errorf(store.BadArguments, "%s has no %s with a description", dir, manifest).Hintf("add one to its frontmatter")
+		return Publication{}, store.Errorf(store.BadArguments, "%s has no %s with a description", dir, manifest).
+			Hintf("add one to its frontmatter")
 	}
-	p := Publication{Skill: b.Name, Verdict: scan.Safe, Findings: []scan.Finding{}, Repo: repo, Host: c.githubURL, Branch: "add-skill-" + b.Name, bundle: b}
+	p := Publication{
+		Skill:    b.Name,
+		Verdict:  scan.Safe,
+		Findings: []scan.Finding{},
+		Repo:     repo,
+		Host:     c.githubURL,
+		Branch:   "add-skill-" + b.Name,
+		bundle:   b,
+	}
 	secrets := c.home.Secrets()
 	for _, f := range b.Files {
 		p.Files = append(p.Files, "skills/"+b.Name+"/"+f.Path)
@@ -110,7 +124,8 @@ func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error
 		switch report.Verdict {
 		case scan.Dangerous:
 			worst := report.Findings[0]
-			return p, store.Errorf(store.Blocked, "%s is dangerous: %s:%d: %s", b.Name, worst.File, worst.Line, worst.Reason).Hintf("mend that line; nothing was sent")
+			return p, store.Errorf(store.Blocked, "%s is dangerous: %s:%d: %s", b.Name, worst.File, worst.Line, worst.Reason).
+				Hintf("mend that line; nothing was sent")
 		case scan.Caution:
 			p.Verdict = scan.Caution
 		}
@@ -209,7 +224,8 @@ func (c *Client) push(ctx context.Context, p Publication, base, head, token stri
 		return store.Errorf(store.Conflict, "%s has this very skill already", p.Repo).Hintf("there is nothing to publish")
 	}
 	if _, unknown := repo.git(ctx, "", "var", "GIT_COMMITTER_IDENT"); unknown != nil && ctx.Err() == nil {
-		return store.Errorf(store.BadArguments, "git does not know whom to name as the author").Hintf("set user.name and user.email with `git config --global`")
+		return store.Errorf(store.BadArguments, "git does not know whom to name as the author").
+			Hintf("set user.name and user.email with `git config --global`")
 	}
 	commit := git("", "commit-tree", "-p", repo.commit, "-m", "Add skill: "+p.Skill, tree)
 	git("", "push", "--quiet", "--", c.repoURL(head), commit+":refs/heads/"+p.Branch)

@@ -73,7 +73,13 @@ func (c *Client) fetchGit(ctx context.Context, id string, progress store.Progres
 
 // fetchPlace returns the skill at p and its folder. If a name is given and p is
 // no skill, the skill of that name anywhere in the repository is meant.
-func fetchPlace(ctx context.Context, p place, name string, identify func(dir string) string, progress store.Progress) (Bundle, string, error) {
+func fetchPlace(
+	ctx context.Context,
+	p place,
+	name string,
+	identify func(dir string) string,
+	progress store.Progress,
+) (Bundle, string, error) {
 	repo, err := openClone(ctx, p.url, p.ref)
 	if err != nil {
 		return Bundle{}, "", err

@@ -56,13 +56,19 @@ func (c *Client) feeds(q Query, taps []Tap) []feed {
 	}
 	registry := func(source, address string, search func(context.Context, string, int) ([]Result, error)) {
 		key := fmt.Sprintf("%s %d %s", address, q.Limit, q.Text)
-		feeds = append(feeds, feed{source, source, key, true, func(ctx context.Context) ([]Result, error) { return search(ctx, q.Text, q.Limit) }})
+		feeds = append(
+			feeds,
+			feed{source, source, key, true, func(ctx context.Context) ([]Result, error) { return search(ctx, q.Text, q.Limit) }},
+		)
 	}
 	for _, t := range slices.Concat(taps, c.defaultTaps) {
 		tap(gitHub, t)
 	}
 	if top := c.officialCopy(); top != "" {
-		feeds = append(feeds, feed{official, official, "", false, func(ctx context.Context) ([]Result, error) { return listOfficialCopy(ctx, top) }})
+		feeds = append(
+			feeds,
+			feed{official, official, "", false, func(ctx context.Context) ([]Result, error) { return listOfficialCopy(ctx, top) }},
+		)
 	} else {
 		tap(official, Tap{Repo: c.officialRepo, Path: officialFolder})
 	}
@@ -84,7 +90,8 @@ func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (
 	q.Source = cmp.Or(strings.Replace(q.Source, "skills-sh", skillsSh, 1), "all")
 	q.Limit = cmp.Or(max(q.Limit, 0), 50)
 	if q.Source != "all" && !slices.Contains(Names(), q.Source) {
-		return Results{}, store.Errorf(store.BadArguments, "there is no source called %q", q.Source).Hintf("use one of %s", strings.Join(Names(), ", "))
+		return Results{}, store.Errorf(store.BadArguments, "there is no source called %q", q.Source).
+			Hintf("use one of %s", strings.Join(Names(), ", "))
 	}
 	found := Results{Warnings: []string{}}
 	taps, err := c.Taps()

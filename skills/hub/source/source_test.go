@@ -181,7 +181,10 @@ func TestSearchReachesEverySourceAndFallsBackOnTheCache(t *testing.T) {
 			out.WriteHeader(http.StatusTooManyRequests)
 			return
 		}
-		fmt.Fprint(out, map[string]string{"": `{"items":[{"slug":"p1"}],"nextCursor":"n"}`, "n": `{"items":[{"slug":"p2"}]}`}[r.FormValue("cursor")])
+		fmt.Fprint(
+			out,
+			map[string]string{"": `{"items":[{"slug":"p1"}],"nextCursor":"n"}`, "n": `{"items":[{"slug":"p2"}]}`}[r.FormValue("cursor")],
+		)
 	})
 	w.serve("/search", `{"results":[{"slug":"wasp"}]}`)
 	w.serve("/api/search", `{"skills":[{"id":"o/r/bees"}]}`)
@@ -252,7 +255,8 @@ func TestPublishAsksThenPushesToAForkAndOpensAPullRequest(t *testing.T) {
 	p, err := publish("More.\n", nil)
 	check(t, err)
 	changes := w.git("me/r", "diff", "--name-status", "-z", "main", "add-skill-a")
-	if p.PullRequest != "me:add-skill-a main token token-for-the-test" || changes != "M\x00skills/a/SKILL.md\x00D\x00skills/a/ref/é x.txt\x00" {
+	if p.PullRequest != "me:add-skill-a main token token-for-the-test" ||
+		changes != "M\x00skills/a/SKILL.md\x00D\x00skills/a/ref/é x.txt\x00" {
 		t.Errorf("got %q with %q", p.PullRequest, changes)
 	}
 	if _, err := publish("Other.\n", nil); !store.Is(err, store.Conflict) {

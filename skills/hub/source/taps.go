@@ -67,7 +67,8 @@ func validRepo(repo string) error {
 	} else if _, dir, ok := splitRepo(repo); ok && dir == "" {
 		return nil
 	}
-	return store.Errorf(store.BadArguments, "%q is not a repository", guard.Redact(repo)).Hintf("give OWNER/REPO or a git URL, with no path in it")
+	return store.Errorf(store.BadArguments, "%q is not a repository", guard.Redact(repo)).
+		Hintf("give OWNER/REPO or a git URL, with no path in it")
 }
 
 // AddTap adds a repository, to be searched in dir, and returns the new list.

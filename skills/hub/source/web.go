@@ -52,7 +52,8 @@ func (r request) decode(ctx context.Context, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, into); err != nil {
-		return store.Errorf(store.Unavailable, "%s did not answer with the JSON expected: %w", r.url, err).Hintf("check the address, or try again later")
+		return store.Errorf(store.Unavailable, "%s did not answer with the JSON expected: %w", r.url, err).
+			Hintf("check the address, or try again later")
 	}
 	return nil
 }
@@ -134,9 +135,11 @@ func (r reply) explain(data []byte) error {
 		for _, m := range body.Matches {
 			owners = append(owners, m.OwnerHandle)
 		}
-		return store.Errorf(store.Ambiguous, "several owners have a skill of that name: %s", strings.Join(owners, ", ")).Hintf("write clawhub/OWNER/NAME")
+		return store.Errorf(store.Ambiguous, "several owners have a skill of that name: %s", strings.Join(owners, ", ")).
+			Hintf("write clawhub/OWNER/NAME")
 	case r.status == http.StatusNotFound:
-		return store.Errorf(store.NotFound, "%s answered 404: %.200s", r.host, said).Hintf("check the name; `cairn skills search` gives identifiers")
+		return store.Errorf(store.NotFound, "%s answered 404: %.200s", r.host, said).
+			Hintf("check the name; `cairn skills search` gives identifiers")
 	}
 	return store.Errorf(store.Unavailable, "%s answered %d: %.200s", r.host, r.status, said).Hintf("check your access, or try again later")
 }

@@ -210,7 +210,10 @@ func (c *call) query() (int, any) {
 	if c.body.Filters["observer_id"] == nil || c.body.Filters["observed_id"] == nil || c.body.TopK < 1 || c.body.TopK > 100 {
 		return invalid("both peers and a top_k up to 100 are needed")
 	}
-	found := slices.DeleteFunc(c.matching(c.body.Filters), func(r record) bool { return !strings.Contains(fmt.Sprint(r["content"]), c.body.Query) })
+	found := slices.DeleteFunc(
+		c.matching(c.body.Filters),
+		func(r record) bool { return !strings.Contains(fmt.Sprint(r["content"]), c.body.Query) },
+	)
 	return http.StatusOK, found[:min(len(found), c.body.TopK)]
 }
 

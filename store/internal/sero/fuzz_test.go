@@ -34,7 +34,13 @@ func FuzzAnyTextKeepsItsEntriesWhenWritten(f *testing.F) {
 				t.Fatalf("the pieces make %q", got)
 			}
 		}
-		if written := memory.Format(memory.Entries(), time.Time{}); !slices.Equal(texts(ParseMemory(written).Entries()), texts(memory.Entries())) {
+		if written := memory.Format(
+			memory.Entries(),
+			time.Time{},
+		); !slices.Equal(
+			texts(ParseMemory(written).Entries()),
+			texts(memory.Entries()),
+		) {
 			t.Fatalf("the memory %q was written as %q", memory.Entries(), written)
 		}
 		if written := profile.Format(profile.Entries(), time.Time{}); !slices.Equal(ParseProfile(written).Entries(), profile.Entries()) {

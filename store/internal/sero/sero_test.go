@@ -47,11 +47,17 @@ func TestUsageIsInUTF16WithoutMetadata(t *testing.T) {
 }
 
 func TestAWriteKeepsWhatIsNotAnEntry(t *testing.T) {
-	m := sero.ParseMemory("# Mine\n§ one\nstray\n§ [Odd] two <!-- id: mem-01 --> <!-- id: mem-02 -->\n## Later\n§ three <!-- id: mem-03 -->\nend")
+	m := sero.ParseMemory(
+		"# Mine\n§ one\nstray\n§ [Odd] two <!-- id: mem-01 --> <!-- id: mem-02 -->\n## Later\n§ three <!-- id: mem-03 -->\nend",
+	)
 	entries := m.Entries()
 	equal(t, entries[1], sero.Entry{ID: "mem-02", Type: "odd", Text: "two"})
 	got := m.Format([]sero.Entry{entries[0], {ID: "mem-02", Text: "2\n b"}, entries[2], {ID: "mem-04", Type: "odder", Text: "four"}}, now)
-	equal(t, sero.Body(got), "# Mine\n§ one\nstray\n§ [odd] 2 b <!-- id: mem-02 -->\n## Later\n§ three <!-- id: mem-03 -->\nend\n§ [fact] four <!-- id: mem-04 -->\n")
+	equal(
+		t,
+		sero.Body(got),
+		"# Mine\n§ one\nstray\n§ [odd] 2 b <!-- id: mem-02 -->\n## Later\n§ three <!-- id: mem-03 -->\nend\n§ [fact] four <!-- id: mem-04 -->\n",
+	)
 }
 
 func TestAnUnstructuredFileBecomesTypedLinesUnderItsHeadings(t *testing.T) {
@@ -83,7 +89,8 @@ func TestAnyChangedListReadsBackAmongTheSameHeadings(t *testing.T) {
 			pool := append(f.Entries(), sero.Entry{Text: "new"}, sero.Entry{Text: "- newer"})
 			want := rapid.SliceOfN(rapid.SampledFrom(pool), 1, 6).Draw(t, "entries")
 			written := f.Format(want, now)
-			if !slices.Equal(texts(parse(written).Entries()), texts(want)) || !slices.Equal(headings.FindAllString(written, -1), headings.FindAllString(text, -1)) {
+			if !slices.Equal(texts(parse(written).Entries()), texts(want)) ||
+				!slices.Equal(headings.FindAllString(written, -1), headings.FindAllString(text, -1)) {
 				t.Fatalf("%q with %q became %q", text, want, written)
 			}
 		}

@@ -43,7 +43,12 @@ func Build(ctx context.Context, home store.Home, now time.Time) error {
 	if err := record(ctx, home, agent, scripts); err != nil {
 		return err
 	}
-	if err := errors.Join(agent.skills.save(home), agent.notes.save(ctx, home), writeLogs(home, now), writeEngrams(home, scripts, now)); err != nil {
+	if err := errors.Join(
+		agent.skills.save(home),
+		agent.notes.save(ctx, home),
+		writeLogs(home, now),
+		writeEngrams(home, scripts, now),
+	); err != nil {
 		return err
 	}
 	return os.RemoveAll(home.Own())

@@ -51,7 +51,8 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 		e.unreadable(name, file, err)
 		return nil
 	case len(text.Text) > yamllimit.MaxBytes:
-		e.warn(name, "%s is over %d MiB, and was not checked", file, yamllimit.MaxBytes>>20).next("look in an editor for what has made it so large")
+		e.warn(name, "%s is over %d MiB, and was not checked", file, yamllimit.MaxBytes>>20).
+			next("look in an editor for what has made it so large")
 		return nil
 	case hermes && undecodable(text.Encoding):
 		e.fail(name, "%s is not UTF-8 (it reads as %s), so Hermes ignores all of it", file, text.Encoding).next("save it as UTF-8 in an editor")
@@ -66,7 +67,8 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 		if _, err := fmt.Sscanf(err.Error(), "yaml: line %d:", &line); err == nil {
 			file += fmt.Sprintf(", near line %d,", line)
 		}
-		e.fail(name, "%s has a YAML syntax error, so all of it is ignored", file).next("correct it: indent with spaces, and quote a value that holds a colon or brackets")
+		e.fail(name, "%s has a YAML syntax error, so all of it is ignored", file).
+			next("correct it: indent with spaces, and quote a value that holds a colon or brackets")
 	case root == nil || root.ShortTag() == "!!null":
 	case root.Kind != yaml.MappingNode:
 		e.fail(name, "%s does not hold keys and values, so all of it is ignored", file).next("write each setting as key: value")

@@ -29,7 +29,8 @@ func (e *exam) checkValue(s store.ConfigKey, node *yaml.Node) {
 	case s.Kind == store.SectionKey && node.Kind != yaml.MappingNode:
 		e.warn(name, "%s should hold keys and values", at).next("put its store.ConfigKeys on indented lines below it")
 	case s.Kind == store.LimitKey && !isNumber(node):
-		f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+		f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).
+			next("write a plain number, with no quotes, comma or variable")
 		e.offerUnquoting(f, s.Path)
 	case s.Kind == store.LimitKey && (word == "0" || strings.HasPrefix(word, "-")):
 		e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")

@@ -65,7 +65,8 @@ func findings(t *testing.T, d Doctor) []string {
 			}
 		}
 	}
-	if strings.Contains(strings.ToUpper(strings.ReplaceAll(report, "private key", "")), private) || strings.Contains(report, filepath.Dir(d.Home.Dir)) {
+	if strings.Contains(strings.ToUpper(strings.ReplaceAll(report, "private key", "")), private) ||
+		strings.Contains(report, filepath.Dir(d.Home.Dir)) {
 		t.Errorf("the report holds private text:\n%s", report)
 	}
 	return found

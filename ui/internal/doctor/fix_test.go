@@ -47,8 +47,12 @@ func ailing(t *testing.T) Doctor {
 	t.Helper()
 	needsModes(t)
 	d := newDoctor(t, files{
-		memoryFile: "caf\xe9\r\n\r\n\xa7\r\ntwo\r\n", "memories/USER.md": "\ufeffone", "SOUL.md": "\ufeffCalm\r\n", skillFile: "\ufeff" + goodSkill, ".env": "A=b",
-		configFile: "\ufeff# \"900\"\r\nmemory: {é: \"900\", user_char_limit: \"900\", memory_char_limit: '3000'}  # é\r\n",
+		memoryFile:         "caf\xe9\r\n\r\n\xa7\r\ntwo\r\n",
+		"memories/USER.md": "\ufeffone",
+		"SOUL.md":          "\ufeffCalm\r\n",
+		skillFile:          "\ufeff" + goodSkill,
+		".env":             "A=b",
+		configFile:         "\ufeff# \"900\"\r\nmemory: {é: \"900\", user_char_limit: \"900\", memory_char_limit: '3000'}  # é\r\n",
 	})
 	chmod(t, d.Home.Path(".env"), 0o664)
 	chmod(t, d.Home.Path(memoryFile), 0o644)
@@ -98,7 +102,8 @@ func TestAnUndoKeepsWhatHasChangedSince(t *testing.T) {
 	}
 	before := snapshot(t, d.Home)
 	outcomes, err := d.Undo(t.Context())
-	if err != nil || !slices.Contains(outcomes, "Restored SOUL.md") || !slices.Contains(outcomes, "Left config.yaml, which has changed since") {
+	if err != nil || !slices.Contains(outcomes, "Restored SOUL.md") ||
+		!slices.Contains(outcomes, "Left config.yaml, which has changed since") {
 		t.Errorf("got %q, %v", outcomes, err)
 	}
 	after := snapshot(t, d.Home)
@@ -126,7 +131,10 @@ func TestOnlyTheAgreedRepairsAreMade(t *testing.T) {
 
 func TestWhatCannotBeRepairedSafelyIsNotOffered(t *testing.T) {
 	needsModes(t)
-	d := newDoctor(t, files{memoryFile: "\xff\xfea\x00\x00\xd8", configFile: "memory:\n  user_char_limit: &n \"900\"\n  memory_char_limit: \"0900\"\n"})
+	d := newDoctor(
+		t,
+		files{memoryFile: "\xff\xfea\x00\x00\xd8", configFile: "memory:\n  user_char_limit: &n \"900\"\n  memory_char_limit: \"0900\"\n"},
+	)
 	outside := filepath.Join(t.TempDir(), "env")
 	storetest.Write(t, outside, "A=b")
 	chmod(t, outside, 0o644)

@@ -15,7 +15,17 @@ import (
 )
 
 // credentialFiles are the files in which an agent keeps its keys.
-var credentialFiles = []string{".env", ".op.env", "auth.json", "honcho.json", "cairn/honcho.json", ".anthropic_oauth.json", "mcp-tokens", "agent/auth.json", "agent/.env"}
+var credentialFiles = []string{
+	".env",
+	".op.env",
+	"auth.json",
+	"honcho.json",
+	"cairn/honcho.json",
+	".anthropic_oauth.json",
+	"mcp-tokens",
+	"agent/auth.json",
+	"agent/.env",
+}
 
 // checkModes judges a credential by its own mode, which goes with any copy of it, and everything
 // else by whether another user can really reach it.
@@ -33,7 +43,13 @@ func (e *exam) checkModes() {
 		f := e.warn(name, "%s, and is open to other users (mode %04o)", what, mode.Perm()).
 			next("in the home, run `chmod %o %s`", (mode &^ others).Perm(), argument(file))
 		if e.inHome(file) {
-			f.offer(remedy{mode: &modeChange{file, mode, mode &^ others}}, "Change the mode of %s from %04o to %04o", placeName(file), mode.Perm(), (mode &^ others).Perm())
+			f.offer(
+				remedy{mode: &modeChange{file, mode, mode &^ others}},
+				"Change the mode of %s from %04o to %04o",
+				placeName(file),
+				mode.Perm(),
+				(mode &^ others).Perm(),
+			)
 		}
 	}
 	for _, file := range slices.Concat(credentialFiles, e.configsWithSecrets()) {
@@ -111,7 +127,8 @@ func (e *exam) checkJournal() {
 		}
 	}
 	if _, err := e.memory.Purged(); err != nil {
-		e.warn(name, "cairn/purged.json is damaged, or from a newer cairn").next("upgrade cairn, or delete that file and purge again what conversations still hold")
+		e.warn(name, "cairn/purged.json is damaged, or from a newer cairn").
+			next("upgrade cairn, or delete that file and purge again what conversations still hold")
 	}
 	e.pass(name, "cairn's journal is sound, and holds %s", english.Plural(total, "record", "records"))
 }

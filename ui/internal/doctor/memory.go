@@ -22,7 +22,8 @@ func (e *exam) checkMemory() {
 			continue
 		}
 		if _, err := os.Readlink(file.Path); err == nil && e.mode(e.relative(file.Path)) == 0 {
-			e.warn("memory.format", "%s is a link that leads nowhere, so the agent finds it empty", file.Name()).next("bring back what it points at, or remove the link")
+			e.warn("memory.format", "%s is a link that leads nowhere, so the agent finds it empty", file.Name()).
+				next("bring back what it points at, or remove the link")
 		}
 		if !file.Unlimited {
 			sizes = append(sizes, file.Name()+" "+number(file.Used)+" of "+number(max(file.Limit, 0)))
@@ -80,7 +81,11 @@ func (e *exam) checkFormat(file memory.File) {
 		case encoding == store.UTF8BOM:
 			f = e.warn(name, "%s starts with a byte-order mark, so its first entry is hidden from the model", file.Name())
 		default:
-			f = e.warn(name, "%s has stray spaces, blank lines or marks at a § line, so Hermes misreads its entries or refuses to edit them", file.Name())
+			f = e.warn(
+				name,
+				"%s has stray spaces, blank lines or marks at a § line, so Hermes misreads its entries or refuses to edit them",
+				file.Name(),
+			)
 		}
 		if undecodable(encoding) && strings.ContainsRune(file.Text(), utf8.RuneError) {
 			f.next("converting would lose some bytes; save it as UTF-8 in an editor")
@@ -110,7 +115,8 @@ func (e *exam) checkSeroFormat(file memory.File) {
 	for _, warning := range file.Warnings {
 		switch {
 		case strings.HasPrefix(warning, "Sero ignores"):
-			e.warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).next("%s names it, and says why", command("read", file))
+			e.warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
+				next("%s names it, and says why", command("read", file))
 		case strings.HasPrefix(warning, "Sero stopped"):
 			e.warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").next("start Sero, which finishes the conversion")
 		case !strings.Contains(warning, "which Sero misreads") && !strings.Contains(warning, "over its limit"): // those two have been reported
@@ -149,7 +155,8 @@ func (e *exam) checkSoul() {
 	case err != nil:
 		e.unreadable("memory.format", file, err)
 	case undecodable(text.Encoding):
-		e.fail("memory.format", "%s is not UTF-8 (it reads as %s), so Hermes cannot decode it", file, text.Encoding).next("save it as UTF-8 in an editor")
+		e.fail("memory.format", "%s is not UTF-8 (it reads as %s), so Hermes cannot decode it", file, text.Encoding).
+			next("save it as UTF-8 in an editor")
 	case text.Encoding == store.UTF8BOM:
 		e.offerUnmarking(e.warn("memory.hidden", "%s starts with a byte-order mark, so all of it is hidden from the model", file).
 			next("save it as UTF-8 without the mark"), file)

@@ -50,7 +50,13 @@ func (d Doctor) Report(checks []store.Check, theme *themes.Theme, width int) str
 			repairs++
 		}
 	}
-	fmt.Fprintf(&b, "\n%d failed, %s, %d passed.", tally[store.StatusFail], english.Plural(tally[store.StatusWarn], "warning", "warnings"), tally[store.StatusOK])
+	fmt.Fprintf(
+		&b,
+		"\n%d failed, %s, %d passed.",
+		tally[store.StatusFail],
+		english.Plural(tally[store.StatusWarn], "warning", "warnings"),
+		tally[store.StatusOK],
+	)
 	if repairs > 0 {
 		fmt.Fprintf(&b, " %s repairs %d.", d.Commands.Rewrite("`cairn doctor --fix`"), repairs)
 	}

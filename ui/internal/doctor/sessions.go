@@ -90,7 +90,8 @@ func (e *exam) checkIndex(h sessions.Health) {
 		e.warn(name, "The search index is missing %s, which no search finds", english.Plural(h.Missing, "message", "messages")).next(rebuildIndex)
 	}
 	if h.Stale > 0 {
-		e.warn(name, "The search index is stale for %s since changed or deleted", english.Plural(h.Stale, "message", "messages")).next(rebuildIndex)
+		e.warn(name, "The search index is stale for %s since changed or deleted", english.Plural(h.Stale, "message", "messages")).
+			next(rebuildIndex)
 	}
 	message := "The search index is in step with the messages"
 	if !h.Thorough {

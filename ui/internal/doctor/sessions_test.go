@@ -17,7 +17,12 @@ func withStore(t *testing.T, statements string) (Doctor, *sql.DB) {
 	writer := sessions.New(d.Home)
 	s, err := writer.Start(t.Context(), sessions.Opening{Title: private})
 	if err == nil {
-		err = writer.Append(t.Context(), s.ID, sessions.Message{Role: "user", Text: "PRIVATE question"}, sessions.Message{Role: "assistant", Text: "PRIVATE reply"})
+		err = writer.Append(
+			t.Context(),
+			s.ID,
+			sessions.Message{Role: "user", Text: "PRIVATE question"},
+			sessions.Message{Role: "assistant", Text: "PRIVATE reply"},
+		)
 	}
 	if err != nil || writer.Close() != nil {
 		t.Fatal(err)

@@ -24,7 +24,8 @@ func (e *exam) checkEngrams() {
 	}
 	all, err := engrams.List(plur.Filter{All: true})
 	if err != nil {
-		e.fail(name, "The engram store cannot be read: %s", cause(err)).next("`cairn engrams list` says where; correct the file, or restore it from a backup")
+		e.fail(name, "The engram store cannot be read: %s", cause(err)).
+			next("`cairn engrams list` says where; correct the file, or restore it from a backup")
 	}
 	for _, record := range all.Invalid {
 		e.warn(name, "Record %d of %s is not a valid engram, so PLUR quarantines it", record.Record, filepath.Base(record.Path)).
@@ -38,7 +39,8 @@ func (e *exam) checkEngrams() {
 		if err != nil {
 			status = store.StatusFail
 		}
-		e.add(name, status, "Not all of PLUR's episodes can be read").next("`cairn engrams episodes` says why; correct the file, or restore it from a backup")
+		e.add(name, status, "Not all of PLUR's episodes can be read").
+			next("`cairn engrams episodes` says why; correct the file, or restore it from a backup")
 	}
 	e.pass(name, "The engram store is sound, and holds %s", english.Plural(len(all.Engrams), "engram", "engrams"))
 }

@@ -37,14 +37,16 @@ func (e *exam) checkSkills(ctx context.Context) {
 	namesakes := map[string][]string{}
 	for _, s := range list.Skills {
 		if strings.HasPrefix(string(s.Hidden), "broken:") {
-			e.warn("skills.format", "%s is broken: %s", skillPlace(s), cause(s.Loadable())).next("`cairn skills list --all` says more; mend or remove it")
+			e.warn("skills.format", "%s is broken: %s", skillPlace(s), cause(s.Loadable())).
+				next("`cairn skills list --all` says more; mend or remove it")
 			continue
 		}
 		namesakes[s.Name] = append(namesakes[s.Name], skillPlace(s))
 		e.checkSkillFormat(s)
 		// Hermes ships many skills that need an account, and few people want them all.
 		if s.Hidden == "" && len(s.MissingEnv) > 0 && (s.Origin != skills.Bundled || s.Uses > 0) {
-			e.warn("skills.setup", "%s is not set up: it needs %s", skillPlace(s), variables(s.MissingEnv)).next("run `cairn skills setup %s`", skillAddress(s))
+			e.warn("skills.setup", "%s is not set up: it needs %s", skillPlace(s), variables(s.MissingEnv)).
+				next("run `cairn skills setup %s`", skillAddress(s))
 		}
 	}
 	for _, s := range list.Skills {
@@ -84,8 +86,10 @@ func (e *exam) checkCatalog(warnings []string) {
 			others++
 		}
 	}
-	if settings > 0 && !slices.ContainsFunc(e.findings, func(f *finding) bool { return f.Name == "config.agent" && f.Status != store.StatusOK }) {
-		e.warn("config.skills", "A setting under skills in config.yaml cannot be used").next("`cairn skills list` says which; correct config.yaml")
+	if settings > 0 &&
+		!slices.ContainsFunc(e.findings, func(f *finding) bool { return f.Name == "config.agent" && f.Status != store.StatusOK }) {
+		e.warn("config.skills", "A setting under skills in config.yaml cannot be used").
+			next("`cairn skills list` says which; correct config.yaml")
 	}
 	if missing > 0 {
 		e.warn("config.skills", "skills.external_dirs in config.yaml names %s", english.Plural(missing, "folder that does not exist", "folders that do not exist")).
@@ -105,7 +109,8 @@ func (e *exam) checkSkillFormat(s skills.Skill) {
 		switch {
 		case strings.HasPrefix(warning, "duplicate name:"):
 		case strings.HasPrefix(warning, "a byte-order mark"):
-			f := e.warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", skillPlace(s)).next("save it as UTF-8 without the mark")
+			f := e.warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", skillPlace(s)).
+				next("save it as UTF-8 without the mark")
 			if s.Origin != skills.External {
 				e.offerUnmarking(f, path.Join("skills", s.Path))
 			}

@@ -61,7 +61,9 @@ func (p *packer) add(ctx context.Context, it item) error {
 		p.leave(it.name, "its name holds a credential")
 		return nil
 	case it.info.IsDir():
-		return p.tar.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: path.Join(p.top, it.name) + "/", Mode: 0o700, ModTime: it.info.ModTime().Truncate(time.Second)})
+		return p.tar.WriteHeader(
+			&tar.Header{Typeflag: tar.TypeDir, Name: path.Join(p.top, it.name) + "/", Mode: 0o700, ModTime: it.info.ModTime().Truncate(time.Second)},
+		)
 	case it.name == stateDB:
 		return p.addConversations(ctx, it)
 	case slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }):
@@ -102,7 +104,11 @@ func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byt
 		return nil, p.miss(it.name, whyDatabase)
 	}
 	text := store.Decode(data).Text
-	if first, _, _ := strings.Cut(strings.TrimSpace(text), "\n"); strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
+	if first, _, _ := strings.Cut(
+		strings.TrimSpace(text),
+		"\n",
+	); strings.HasPrefix(first, "-----BEGIN") &&
+		strings.Contains(first, "PRIVATE KEY") {
 		return nil, whyCredentials
 	}
 	if p.keepSecrets {

@@ -244,7 +244,12 @@ func TestArchiveReplacesNothingUnaskedAndNeverHoldsItself(t *testing.T) {
 
 func TestFailedExportLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Export(t.Context(), storetest.Home(t, map[string]string{stateDB: strings.Repeat("junk", 2000)}), filepath.Join(dir, "out.tar.gz"), ExportOptions{})
+	_, err := Export(
+		t.Context(),
+		storetest.Home(t, map[string]string{stateDB: strings.Repeat("junk", 2000)}),
+		filepath.Join(dir, "out.tar.gz"),
+		ExportOptions{},
+	)
 	if entries, _ := os.ReadDir(dir); !store.Is(err, store.Damaged) || len(entries) > 0 {
 		t.Errorf("got %v, and left %v", err, entries)
 	}

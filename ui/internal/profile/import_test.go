@@ -150,7 +150,11 @@ func TestProfileMadeDuringAnImportIsNotOverwritten(t *testing.T) {
 	home := storetest.Home(t, nil)
 	archive, progress := whenStaged(t, home, func() { storetest.Write(t, home.Path("profiles/p/x"), "theirs") })
 	_, err := Import(t.Context(), home, archive, "", progress)
-	if files := storetest.Digest(t, home.Dir); !store.Is(err, store.Conflict) || len(files) != 1 || storetest.Read(t, home.Path("profiles/p/x")) != "theirs" {
+	if files := storetest.Digest(
+		t,
+		home.Dir,
+	); !store.Is(err, store.Conflict) || len(files) != 1 ||
+		storetest.Read(t, home.Path("profiles/p/x")) != "theirs" {
 		t.Errorf("got %v, with %v", err, files)
 	}
 }
@@ -183,14 +187,20 @@ func TestArchivesOfOtherTarsImport(t *testing.T) {
 	w := tar.NewWriter(&out)
 	must(t, w.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "x"}}))
 	for _, entry := range [][2]string{{"./._p", appleDouble}, {"./p/daily/._a.md", appleDouble}, {"./p/daily/a.md", "A day."}, {"./p/._own", "mine"}} {
-		must(t, w.WriteHeader(&tar.Header{Name: entry[0], Size: int64(len(entry[1])), PAXRecords: map[string]string{"SCHILY.xattr.com.apple.provenance": "x"}}))
+		must(
+			t,
+			w.WriteHeader(
+				&tar.Header{Name: entry[0], Size: int64(len(entry[1])), PAXRecords: map[string]string{"SCHILY.xattr.com.apple.provenance": "x"}},
+			),
+		)
 		_, err := w.Write([]byte(entry[1]))
 		must(t, err)
 	}
 	must(t, errors.Join(w.WriteHeader(&tar.Header{Name: "./p/same.md", Typeflag: tar.TypeLink, Linkname: "./p/daily/a.md"}), w.Close()))
 	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, zipped(t, out.Bytes())), "", nil)
 	must(t, err)
-	if done.Files != 3 || storetest.Read(t, filepath.Join(done.Path, "same.md")) != "A day." || storetest.Read(t, filepath.Join(done.Path, "._own")) != "mine" {
+	if done.Files != 3 || storetest.Read(t, filepath.Join(done.Path, "same.md")) != "A day." ||
+		storetest.Read(t, filepath.Join(done.Path, "._own")) != "mine" {
 		t.Errorf("got %+v, with %v", done, storetest.Digest(t, done.Path))
 	}
 }
@@ -200,7 +210,14 @@ func TestTooManyEntriesAreRefused(t *testing.T) {
 	entry := tarOf(t, tar.Header{Name: "./", Typeflag: tar.TypeDir})[:512]
 	archive := strings.Repeat(zipped(t, bytes.Repeat(entry, batch)), maxEntries/batch) + zipped(t, tarOf(t, file("p/x")))
 	dir := t.TempDir()
-	if _, err := Import(t.Context(), store.Home{Dir: dir}, saved(t, archive), "", nil); !store.Is(err, store.TooLong) || !strings.Contains(err.Error(), "entries") {
+	if _, err := Import(
+		t.Context(),
+		store.Home{Dir: dir},
+		saved(t, archive),
+		"",
+		nil,
+	); !store.Is(err, store.TooLong) ||
+		!strings.Contains(err.Error(), "entries") {
 		t.Errorf("got %v", err)
 	}
 	wantEmpty(t, dir)

@@ -214,7 +214,10 @@ func (p *plan) private(it item) bool {
 	if unwanted(base, it.info) != "" || isSettings(base) && !isSettings(it.name) {
 		return true
 	}
-	return slices.ContainsFunc([]string{"cairn", "logs", "backups"}, func(own string) bool { return within(filepath.Join(p.dir, own), it.source) })
+	return slices.ContainsFunc(
+		[]string{"cairn", "logs", "backups"},
+		func(own string) bool { return within(filepath.Join(p.dir, own), it.source) },
+	)
 }
 
 // skillDepth is how far below a linked folder a skill is looked for.

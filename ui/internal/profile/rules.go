@@ -157,7 +157,8 @@ func isDotenv(base string) bool {
 // skill offers as a sample is not anyone's settings.
 func isSettings(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	return !isMaterial(name) && among(base, "config.yaml config.yml config.json settings.json settings.yaml mcp.json .mcp.json tokens.json profile.yaml")
+	return !isMaterial(name) &&
+		among(base, "config.yaml config.yml config.json settings.json settings.yaml mcp.json .mcp.json tokens.json profile.yaml")
 }
 
 // among reports whether word is in a list that white space separates.

@@ -183,7 +183,10 @@ func (s *settings) without(known *guard.Secrets) (clean []byte, keys []string, o
 		result = "\ufeff" + result
 	}
 	again, err := parseText([]byte(result))
-	return []byte(result), keys, err == nil && slices.EqualFunc(s.scalars, again.scalars, func(a, b *yaml.Node) bool { return a.Value == b.Value })
+	return []byte(
+			result,
+		), keys, err == nil &&
+			slices.EqualFunc(s.scalars, again.scalars, func(a, b *yaml.Node) bool { return a.Value == b.Value })
 }
 
 // rewritten encodes the values that [settings.without] left, for a file that it could not splice.

@@ -142,7 +142,11 @@ func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
 	left := tr.state(t)
 	tr.checkOldOrNew(t, left)
 	tr.checkJournals(t)
-	if out, err := tr.run(t.Context(), "", words(tr.read+" --json")...); err != nil || strings.Contains(out, ".cairn-") || strings.Contains(out, "cairn-change") {
+	if out, err := tr.run(
+		t.Context(),
+		"",
+		words(tr.read+" --json")...); err != nil || strings.Contains(out, ".cairn-") ||
+		strings.Contains(out, "cairn-change") {
 		t.Errorf("reading fails, or shows a temporary file: %v\n%s", err, out)
 	}
 
@@ -159,7 +163,12 @@ func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
 		t.Errorf("running it again (%v) does not finish the write:\n%s", again, strings.Join(strays, "\n"))
 	}
 	// The doctor's record stays pending until there is something else to fix or undo.
-	if litter := slices.DeleteFunc(final.litter, func(name string) bool { return strings.HasSuffix(name, "journal/doctor/00000001.pending") }); len(litter) > 0 {
+	if litter := slices.DeleteFunc(
+		final.litter,
+		func(name string) bool { return strings.HasSuffix(name, "journal/doctor/00000001.pending") },
+	); len(
+		litter,
+	) > 0 {
 		t.Errorf("the next write leaves %q", litter)
 	}
 	tr.checkJournals(t)
@@ -174,7 +183,10 @@ func (tr *trial) checkOldOrNew(t *testing.T, left state) {
 	if tr.keeps != "" && !left.holds(tr.keeps) {
 		t.Errorf("%q is in no file", tr.keeps)
 	}
-	if now := left.under(tr.whole); tr.whole != "" && !maps.Equal(now, tr.before.under(tr.whole)) && !maps.Equal(now, tr.after.under(tr.whole)) {
+	if now := left.under(
+		tr.whole,
+	); tr.whole != "" && !maps.Equal(now, tr.before.under(tr.whole)) &&
+		!maps.Equal(now, tr.after.under(tr.whole)) {
 		t.Errorf("%s is neither all old nor all new: %q", tr.whole, now)
 	}
 }

@@ -78,7 +78,12 @@ func memoryKinds() []kind {
 		{name: "memory purge", area: hermes, setup: []action{cairn("memory add Gate+is+blue")}, args: "memory purge Gate+is+blue"},
 		{name: "entry store add", area: sero, args: "memory add Likes+tea"},
 		{name: "entry store remove", area: sero, setup: addTea, args: "memory remove tea", keeps: "Likes tea"},
-		{name: "scratchpad", area: area{hermes.files, "scratchpad list", "scratchpad add Another"}, setup: []action{cairn("scratchpad add First")}, args: "scratchpad add Second"},
+		{
+			name:  "scratchpad",
+			area:  area{hermes.files, "scratchpad list", "scratchpad add Another"},
+			setup: []action{cairn("scratchpad add First")},
+			args:  "scratchpad add Second",
+		},
 		{
 			name: "daily log", area: hermes.then("memory add --target daily Another"), args: "memory add --target daily --date 2026-03-01 Second",
 			setup: []action{cairn("memory add --target daily --date 2026-03-01 First")},
@@ -97,7 +102,8 @@ func skillKinds() []kind {
 			"home/skills/gifs/SKILL.md":                  "---\nname: gifs\ndescription: Finds one.\nrequired_environment_variables: [GIF_KEY]\n---\nAsk.\n",
 			"draft.md":                                   skillText("backup", "Copy it."),
 		},
-		"skills list --all", "skills patch gifs --old Ask --new Look",
+		"skills list --all",
+		"skills patch gifs --old Ask --new Look",
 	}
 	viewed, marked := area{skills.files, "skills view deploy", skills.next}, skills.then("skills pin gifs")
 	return []kind{
@@ -109,7 +115,15 @@ func skillKinds() []kind {
 		{name: "skill undo", area: skills, setup: []action{cairn("skills delete deploy")}, args: "skills undo", once: true},
 		{name: "skill pin", area: marked, args: "skills pin deploy"},
 		{name: "skill archive", area: marked, args: "skills archive deploy", keeps: "Use port 80.", whole: "home/skills/ops/"},
-		{name: "skill restore", area: marked, setup: []action{cairn("skills archive deploy")}, args: "skills restore deploy", once: true, keeps: "Use port 80.", whole: "home/skills/ops/"},
+		{
+			name:  "skill restore",
+			area:  marked,
+			setup: []action{cairn("skills archive deploy")},
+			args:  "skills restore deploy",
+			once:  true,
+			keeps: "Use port 80.",
+			whole: "home/skills/ops/",
+		},
 	}
 }
 
@@ -138,7 +152,14 @@ func hubKinds() []kind {
 			args: "skills update", whole: folder, keeps: "My own rules.",
 		},
 		{name: "hub uninstall", area: hub, setup: []action{install}, args: "skills uninstall lint", whole: folder},
-		{name: "hub release", area: hub, setup: []action{refused}, args: "skills quarantine release risky", whole: "home/skills/.hub/quarantine/risky/", once: true},
+		{
+			name:  "hub release",
+			area:  hub,
+			setup: []action{refused},
+			args:  "skills quarantine release risky",
+			whole: "home/skills/.hub/quarantine/risky/",
+			once:  true,
+		},
 	}
 }
 
@@ -178,12 +199,24 @@ func sessionKinds() []kind {
 			name: "session restore", area: sessions, setup: append(slices.Clip(filled), cairn("sessions delete first")),
 			args: "sessions restore first", keeps: "first 0", once: true,
 		},
-		{name: "session shrink", area: sessions, setup: append(slices.Clip(filled), cairn("sessions delete first")), args: "sessions shrink", sameContent: true},
+		{
+			name:        "session shrink",
+			area:        sessions,
+			setup:       append(slices.Clip(filled), cairn("sessions delete first")),
+			args:        "sessions shrink",
+			sameContent: true,
+		},
 		{name: "session export", area: sessions.then("sessions export other.jsonl"), setup: filled, args: "sessions export out.jsonl"},
 		{name: "profile export", area: sessions.then("profile export other.tar.gz"), setup: filled, args: "profile export out.tar.gz"},
 		{
-			name: "profile import", area: area{sessions.files, "profile list", "profile import in.tar.gz --name other"},
-			setup: append(slices.Clip(transcripts), cairn("profile export in.tar.gz")), args: "profile import in.tar.gz --name copy", whole: "home/profiles/copy/",
+			name: "profile import",
+			area: area{sessions.files, "profile list", "profile import in.tar.gz --name other"},
+			setup: append(
+				slices.Clip(transcripts),
+				cairn("profile export in.tar.gz"),
+			),
+			args:  "profile import in.tar.gz --name copy",
+			whole: "home/profiles/copy/",
 		},
 	}
 }
@@ -208,7 +241,13 @@ func otherKinds() []kind {
 	}
 	return []kind{
 		{name: "engram learn", area: engrams, setup: []action{learn}, args: "engrams learn Deploy+from+main"},
-		{name: "engram sync", area: engrams.then("engrams sync team.git"), setup: []action{shared}, args: "engrams sync team.git", keeps: "Keep this private"},
+		{
+			name:  "engram sync",
+			area:  engrams.then("engrams sync team.git"),
+			setup: []action{shared},
+			args:  "engrams sync team.git",
+			keeps: "Keep this private",
+		},
 		{name: "doctor fix", area: ailing, args: "doctor --fix", keeps: "Likes tea"},
 	}
 }

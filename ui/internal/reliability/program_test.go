@@ -85,7 +85,11 @@ func exportLine(id string, messages, words int) string {
 	for i := range list {
 		list[i] = fmt.Sprintf(`{"role":"user","content":"%s %d %s","timestamp":1600000000}`, id, i, strings.Repeat("lorem ipsum ", words/2))
 	}
-	return fmt.Sprintf(`{"id":%q,"source":"cli","started_at":1600000000,"ended_at":1600000100,"messages":[%s]}`+"\n", id, strings.Join(list, ","))
+	return fmt.Sprintf(
+		`{"id":%q,"source":"cli","started_at":1600000000,"ended_at":1600000100,"messages":[%s]}`+"\n",
+		id,
+		strings.Join(list, ","),
+	)
 }
 
 func skillText(name, body string) string {

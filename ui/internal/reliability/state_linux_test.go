@@ -23,13 +23,19 @@ import (
 
 var (
 	// varying matches what differs between two runs of one command: times, and random ids.
-	varying = regexp.MustCompile(`\d{8}_\d{6}_[0-9a-f]+|\d{8}T\d{6}\.\d+Z|mem-[0-9a-z]+|(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(:\d\d)?(\.\d+)?(Z|\+00:00)?|\b[0-9a-f]{40}\b`)
+	varying = regexp.MustCompile(
+		`\d{8}_\d{6}_[0-9a-f]+|\d{8}T\d{6}\.\d+Z|mem-[0-9a-z]+|(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(:\d\d)?(\.\d+)?(Z|\+00:00)?|\b[0-9a-f]{40}\b`,
+	)
 
 	// temporary matches what a finished command must not leave behind.
-	temporary = regexp.MustCompile(`^tmp/.|/deleting/.|\.tmp(/|$)|\.(staged|pending)$|/\.new-|(^|/)\.cairn-(import|export)-|/cairn-(staging|change)(/|$)|\.yaml\.lock\.|engrams\.yaml\.lock$`)
+	temporary = regexp.MustCompile(
+		`^tmp/.|/deleting/.|\.tmp(/|$)|\.(staged|pending)$|/\.new-|(^|/)\.cairn-(import|export)-|/cairn-(staging|change)(/|$)|\.yaml\.lock\.|engrams\.yaml\.lock$`,
+	)
 
 	// unjudged matches files that are not the person's data, or are only ever appended to.
-	unjudged = regexp.MustCompile(`^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`)
+	unjudged = regexp.MustCompile(
+		`^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
+	)
 )
 
 // A state is what a world holds.

@@ -49,7 +49,11 @@ func (w world) stepThrough(cmd *exec.Cmd, fatal int) (steps int, err error) {
 				return steps, errors.Join(unix.Kill(int(call.thread), unix.SIGKILL), <-exit)
 			}
 		}
-		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &verdict{id: call.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}) // the caller may have gone
+		_ = ioctl(
+			listener,
+			unix.SECCOMP_IOCTL_NOTIF_SEND,
+			&verdict{id: call.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE},
+		) // the caller may have gone
 	}
 }
 
@@ -109,7 +113,12 @@ func startPausing(cmd *exec.Cmd, ended func(error)) (listener int, err error) {
 		filter := pausingFilter()
 		program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) // without it the filter is refused
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
+		fd, _, errno := unix.Syscall(
+			unix.SYS_SECCOMP,
+			unix.SECCOMP_SET_MODE_FILTER,
+			unix.SECCOMP_FILTER_FLAG_NEW_LISTENER,
+			uintptr(unsafe.Pointer(&program)),
+		)
 		if listener = int(fd); errno != 0 {
 			err = fmt.Errorf("%w: %w", errNoPausing, errno)
 		}

@@ -29,7 +29,15 @@ func Explain(caught *panics.Error) *store.Error {
 	summary, _, _ := strings.Cut(fmt.Sprint(caught.Value), "\n")
 	failure := store.Errorf(store.Unavailable, "a bug in cairn stopped it: %.200s", summary)
 	build, _ := debug.ReadBuildInfo() // every Go binary has one
-	details := fmt.Sprintf("%v\n\n%s\ncairn %s, %s, %s/%s\n", caught, caught.Stack, build.Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	details := fmt.Sprintf(
+		"%v\n\n%s\ncairn %s, %s, %s/%s\n",
+		caught,
+		caught.Stack,
+		build.Main.Version,
+		runtime.Version(),
+		runtime.GOOS,
+		runtime.GOARCH,
+	)
 	expireTemporary(time.Now())
 	path, err := keep(os.TempDir(), panicPrefix+"*.txt", details)
 	if err != nil {

@@ -39,7 +39,9 @@ func Lines(r widget.Renderer, found []scan.Finding) []string {
 		if f.Line > 0 {
 			where += fmt.Sprint(":", f.Line)
 		}
-		block := r.Wrap(style.Render(themes.Line(f.Severity)) + "  " + r.Theme.Strong.Render(where) + r.Theme.Muted.Render(" · "+themes.Line(f.Rule)))
+		block := r.Wrap(
+			style.Render(themes.Line(f.Severity)) + "  " + r.Theme.Strong.Render(where) + r.Theme.Muted.Render(" · "+themes.Line(f.Rule)),
+		)
 		block = append(block, r.Text(f.Reason)...)
 		lines = append(lines, widget.Hang(style.Render(sign+" "), append(block, quote(r, f, style)...))...)
 	}

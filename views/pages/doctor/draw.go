@@ -42,7 +42,11 @@ func (p *page) groups() map[store.Status]int {
 
 func (p *page) View() string {
 	if len(p.checks) == 0 {
-		return p.frame.View(p.state(), widget.Pane{Title: "Checks", Lines: []string{p.env.Theme.Muted.Render("  Checking this home…")}}, widget.Pane{})
+		return p.frame.View(
+			p.state(),
+			widget.Pane{Title: "Checks", Lines: []string{p.env.Theme.Muted.Render("  Checking this home…")}},
+			widget.Pane{},
+		)
 	}
 	list := widget.Pane{Title: widget.Count(len(p.checks), "check", "checks"), Lines: p.rows(len(p.checks))}
 	if len(list.Lines) > p.frame.Rows() {
@@ -56,7 +60,15 @@ func (p *page) state() string {
 	left := " " + theme.Selected.Render("Doctor")
 	if p.run != nil {
 		now := p.run.step.Load()
-		return left + "  " + widget.Meter(now.done, max(now.total, 1), 12, theme.Accent, theme.Border) + "  " + theme.Muted.Render("checking "+now.note+"…")
+		return left + "  " + widget.Meter(
+			now.done,
+			max(now.total, 1),
+			12,
+			theme.Accent,
+			theme.Border,
+		) + "  " + theme.Muted.Render(
+			"checking "+now.note+"…",
+		)
 	}
 	words := map[store.Status][2]string{
 		store.StatusFail: {"failed", "failed"}, store.StatusWarn: {"warning", "warnings"}, store.StatusOK: {"passed", "passed"},

@@ -166,8 +166,16 @@ func (p *page) Actions() []views.Action {
 	return []views.Action{
 		views.Action{Key: views.Key("fix", "f"), Asks: true, Title: "Make the safe repairs, after showing them", Run: p.offer}.
 			Writes(p.env.Home).Unless(p.checks == nil, busy).Unless(len(p.repairs()) == 0, "There is nothing that cairn can safely repair"),
-		views.Action{Key: views.Key("details", "enter", "l"), Title: "Read the details", Quiet: !p.frame.Narrow() || p.frame.Inside, Run: func() tea.Cmd { return p.focus(true) }}.
-			Unless(p.checks == nil, busy),
+		views.Action{
+			Key:   views.Key("details", "enter", "l"),
+			Title: "Read the details",
+			Quiet: !p.frame.Narrow() || p.frame.Inside,
+			Run:   func() tea.Cmd { return p.focus(true) },
+		}.
+			Unless(
+				p.checks == nil,
+				busy,
+			),
 		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: func() tea.Cmd {
 			return views.Send(views.Clip{What: "the report", Text: p.report})
 		}}.Unless(p.checks == nil, busy),

@@ -14,7 +14,10 @@ import (
 const rowHeight = 2
 
 var reasons = map[assist.Reason]string{
-	assist.Requested: "asked to remember", assist.Correction: "correction", assist.Preference: "preference", assist.Inferred: "found by a model",
+	assist.Requested:  "asked to remember",
+	assist.Correction: "correction",
+	assist.Preference: "preference",
+	assist.Inferred:   "found by a model",
 }
 
 func (p *page) layout() {
@@ -27,14 +30,21 @@ func (p *page) View() string {
 	theme, width, read := p.env.Theme, p.frame.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
 	switch {
 	case len(p.found.Suggestions) == 0:
-		return p.frame.Empty("No new facts in "+read, "cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.", next)
+		return p.frame.Empty(
+			"No new facts in "+read,
+			"cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.",
+			next,
+		)
 	case len(p.open) == 0:
 		return p.frame.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
 	}
 	list := widget.Pane{Title: widget.Count(len(p.open), "fact", "facts"), Lines: p.list.Lines(func(i int, selected bool) []string {
 		f := p.open[i]
 		about := widget.Dotted(p.name(f.Target), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
-		return []string{widget.Row(theme, selected, themes.Line(f.Text), "", width), widget.Row(theme, false, theme.Muted.Render("  "+about), "", width)}
+		return []string{
+			widget.Row(theme, selected, themes.Line(f.Text), "", width),
+			widget.Row(theme, false, theme.Muted.Render("  "+about), "", width),
+		}
 	})}
 	state := " " + widget.Spread(theme.Selected.Render("Facts worth keeping"), theme.Muted.Render("from "+read), p.frame.Width-2)
 	return p.frame.View(state, list, p.preview.Pane("For "+p.name(p.selected().Target)))
@@ -63,7 +73,11 @@ func budget(r widget.Renderer, file memory.File, after int) []string {
 	}
 	figures := fmt.Sprintf("%s → %s / %s", widget.Number(file.Used), widget.Number(after), widget.Number(file.Limit))
 	if !file.Fits(after) {
-		return r.Note("!", fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)), r.Theme.Danger)
+		return r.Note(
+			"!",
+			fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)),
+			r.Theme.Danger,
+		)
 	}
 	style, _ := widget.Balance(r.Theme, after, file.Limit)
 	return r.Wrap(widget.Meter(after, file.Limit, min(20, r.Width/3), style, r.Theme.Border) + " " + r.Theme.Muted.Render(figures))

@@ -124,20 +124,40 @@ func (p *page) Actions() []views.Action {
 	}
 	back := views.Back(p)
 	if p.frame.Inside {
-		back = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the facts", Run: change(func() { p.frame.Inside = false })}
+		back = views.Action{
+			Key:   views.Key("back", "esc", "h", "left"),
+			Title: "Go back to the facts",
+			Run:   change(func() { p.frame.Inside = false }),
+		}
 	}
 	actions := []views.Action{
 		views.Action{Key: views.Key("accept", "a"), Title: "Add the fact to memory", Run: p.accept}.Writes(p.env.Home),
 		{Key: views.Key("edit", "e"), Title: "Reword the fact", Run: p.edit},
 		{Key: views.Key("skip", "s", "d"), Title: "Skip the fact", Run: change(func() { p.drop(fact) })},
-		{Key: views.Key("details", "l", "right"), Title: "Read the details", Quiet: p.frame.Inside || !p.frame.Single(), Run: change(func() { p.frame.Inside = true })},
-		{Key: views.Key("conversation", "enter"), Title: "Read where it was said", Run: func() tea.Cmd { return p.visit(p, fact.SessionID, fact.MessageID) }},
-		{Key: views.Key("other file", "t"), Title: "Aim it at the other file", Run: change(func() { p.open[p.list.Index()].Target = fact.Target.Other() })},
+		{
+			Key:   views.Key("details", "l", "right"),
+			Title: "Read the details",
+			Quiet: p.frame.Inside || !p.frame.Single(),
+			Run:   change(func() { p.frame.Inside = true }),
+		},
+		{
+			Key:   views.Key("conversation", "enter"),
+			Title: "Read where it was said",
+			Run:   func() tea.Cmd { return p.visit(p, fact.SessionID, fact.MessageID) },
+		},
+		{
+			Key:   views.Key("other file", "t"),
+			Title: "Aim it at the other file",
+			Run:   change(func() { p.open[p.list.Index()].Target = fact.Target.Other() }),
+		},
 	}
 	for i := range actions {
 		actions[i] = actions[i].Unless(len(p.open) == 0, "There are no facts").Unless(p.saving, "A fact is being saved")
 	}
-	return append(slices.Insert(actions, 3, back), views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for more facts", Run: p.infer})
+	return append(
+		slices.Insert(actions, 3, back),
+		views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for more facts", Run: p.infer},
+	)
 }
 
 // selected returns the fact under the cursor, which is the zero one if there is none.

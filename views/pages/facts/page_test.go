@@ -18,7 +18,11 @@ func open(t *testing.T) (*uitest.Screen, store.Home) {
 	defer db.Close()
 	session, err := db.Start(t.Context(), sessions.Opening{Title: "Setup"})
 	if err == nil {
-		err = db.Append(t.Context(), session.ID, sessions.Message{Role: sessions.User, Text: "Remember that CI runs on arm64. I prefer tabs over spaces."})
+		err = db.Append(
+			t.Context(),
+			session.ID,
+			sessions.Message{Role: sessions.User, Text: "Remember that CI runs on arm64. I prefer tabs over spaces."},
+		)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -11,7 +11,11 @@ import (
 func (p *page) Actions() []views.Action {
 	back := views.Back(p)
 	if p.frame.Inside {
-		back = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: func() tea.Cmd { return p.show(p.section) }}
+		back = views.Action{
+			Key:   views.Key("back", "esc", "h", "left"),
+			Title: "Go back to the list",
+			Run:   func() tea.Cmd { return p.show(p.section) },
+		}
 	}
 	if p.inspection != nil {
 		return append(p.inspectionActions(), back)
@@ -29,7 +33,12 @@ func (p *page) Actions() []views.Action {
 	}
 	return slices.Concat(own, []views.Action{
 		{Key: views.Key("section", "]"), Title: "Go to the hub's next section", Run: func() tea.Cmd { return p.show(p.section + 1) }},
-		{Key: views.Key("previous", "["), Title: "Go to the hub's previous section", Run: func() tea.Cmd { return p.show(p.section - 1) }, Quiet: true},
+		{
+			Key:   views.Key("previous", "["),
+			Title: "Go to the hub's previous section",
+			Run:   func() tea.Cmd { return p.show(p.section - 1) },
+			Quiet: true,
+		},
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery, Quiet: true},
 		back,
 	})

@@ -21,9 +21,16 @@ var address = lazy.Regexp(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
 
 func (p *page) findActions() []views.Action {
 	return []views.Action{
-		views.Action{Key: views.Key("inspect", "enter", "l", "right", "i"), Title: "Fetch and scan the skill, without installing it", Run: func() tea.Cmd {
-			return p.inspect(selected(p, p.found.Results).Identifier, hub.Placement{})
-		}}.Unless(len(p.rows) == 0, "search with /, or give an address with a"),
+		views.Action{
+			Key:   views.Key("inspect", "enter", "l", "right", "i"),
+			Title: "Fetch and scan the skill, without installing it",
+			Run: func() tea.Cmd {
+				return p.inspect(selected(p, p.found.Results).Identifier, hub.Placement{})
+			},
+		}.Unless(
+			len(p.rows) == 0,
+			"search with /, or give an address with a",
+		),
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery},
 		{Key: views.Key("browse", "b"), Title: "Browse a source", Run: p.askSource},
 		{Key: views.Key("address", "a"), Title: "Inspect a git URL, a folder or an identifier", Run: p.askAddress},

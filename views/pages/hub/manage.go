@@ -21,7 +21,14 @@ func (p *page) installedActions() []views.Action {
 	all := p.onRow("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
 	all.Quiet = true
 	return []views.Action{
-		views.Action{Key: views.Key("check", "c"), Title: "Ask the sources for updates", Run: p.check}.Unless(len(p.rows) == 0, "the list is empty"),
+		views.Action{
+			Key:   views.Key("check", "c"),
+			Title: "Ask the sources for updates",
+			Run:   p.check,
+		}.Unless(
+			len(p.rows) == 0,
+			"the list is empty",
+		),
 		p.onRow("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
 		all,
 		p.onRow("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
@@ -49,8 +56,12 @@ func (p *page) quarantineActions() []views.Action {
 	s := selected(p, p.held)
 	return []views.Action{
 		p.onRow("R", "release", "Install the skill in spite of the scan", func() tea.Cmd {
-			return p.confirm("Release "+s.Name+"?", s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.", "install it anyway",
-				p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }))
+			return p.confirm(
+				"Release "+s.Name+"?",
+				s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.",
+				"install it anyway",
+				p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }),
+			)
 		}),
 		p.onRow("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
 			return p.confirm("Remove "+s.Name+"?", "Its files in quarantine are deleted.", "remove",
@@ -66,12 +77,14 @@ func (p *page) tapActions() []views.Action {
 	}
 	return []views.Action{
 		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a repository to search", Run: func() tea.Cmd {
-			return views.Send(views.Prompt(p.env.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", func(text string) tea.Cmd {
-				repo, dir, _ := strings.Cut(text, " ")
-				return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
-					return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
-				})
-			}))
+			return views.Send(
+				views.Prompt(p.env.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", func(text string) tea.Cmd {
+					repo, dir, _ := strings.Cut(text, " ")
+					return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+						return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
+					})
+				}),
+			)
 		}}.Writes(p.env.Home),
 		p.onRow("d", "remove", "Stop searching the repository", func() tea.Cmd {
 			return p.confirm("Remove the tap?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
@@ -108,14 +121,19 @@ func (p *page) update(names ...string) tea.Cmd {
 
 // change does something to one skill, and then shows the skill where it has gone.
 func (p *page) change(title string, work func(context.Context) (hub.Result, error)) tea.Cmd {
-	return task(p, title, func(ctx context.Context, _ store.Progress) (hub.Result, error) { return work(ctx) }, func(result hub.Result) tea.Cmd {
-		next, moved := map[hub.Status]section{hub.Installed: inInstalled, hub.Updated: inInstalled, hub.Quarantined: inQuarantine}[result.Status]
-		if !moved {
-			next = p.section
-		}
-		p.wanted = result.Name
-		return tea.Batch(p.show(next), p.announce(result))
-	})
+	return task(
+		p,
+		title,
+		func(ctx context.Context, _ store.Progress) (hub.Result, error) { return work(ctx) },
+		func(result hub.Result) tea.Cmd {
+			next, moved := map[hub.Status]section{hub.Installed: inInstalled, hub.Updated: inInstalled, hub.Quarantined: inQuarantine}[result.Status]
+			if !moved {
+				next = p.section
+			}
+			p.wanted = result.Name
+			return tea.Batch(p.show(next), p.announce(result))
+		},
+	)
 }
 
 // announce says what became of skills: in the status bar if one line tells it all, or else in a dialog.

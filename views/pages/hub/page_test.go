@@ -75,7 +75,13 @@ func TestASkillIsInstalledUpdatedAroundAnEditAndUninstalled(t *testing.T) {
 	mine := home.Path("skills", "notes", "SKILL.md")
 	storetest.Write(t, mine, notes+"Mine.\n")
 	storetest.Write(t, filepath.Join(dir, "references/more.md"), "More.")
-	atEverySize(s.Press("c"), "edited · ↑ update").Press("u").Shows("notes: updated", "edits are kept in SKILL.md").Press("esc").Hides("↑ update")
+	atEverySize(
+		s.Press("c"),
+		"edited · ↑ update",
+	).Press("u").
+		Shows("notes: updated", "edits are kept in SKILL.md").
+		Press("esc").
+		Hides("↑ update")
 	if got, _ := os.ReadFile(mine); string(got) != notes+"Mine.\n" {
 		t.Errorf("the edit became %q", got)
 	}

@@ -30,7 +30,14 @@ func resultLines(r widget.Renderer, s source.Result) []string {
 func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 	return widget.Paragraphs(
 		slices.Concat(
-			r.Wrap(findings.Verdict(r.Theme, scan.Report{Verdict: in.Verdict, Findings: scanned(in.Findings)})+r.Theme.Muted.Render(" · "+widget.Count(len(in.Files), "file", "files")+" scanned")),
+			r.Wrap(
+				findings.Verdict(
+					r.Theme,
+					scan.Report{Verdict: in.Verdict, Findings: scanned(in.Findings)},
+				)+r.Theme.Muted.Render(
+					" · "+widget.Count(len(in.Files), "file", "files")+" scanned",
+				),
+			),
 			r.Notes("✗", r.Theme.Danger, in.Refusal),
 			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),
@@ -47,13 +54,25 @@ func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
 	}
 	return widget.Paragraphs(
 		append(r.Wrap(standing(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
-		facts(r, "New in", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "), "Conflicts", strings.Join(s.Conflicts, ", ")),
+		facts(
+			r,
+			"New in",
+			strings.Join(s.Changes, ", "),
+			"You edited",
+			strings.Join(s.Edits, ", "),
+			"Conflicts",
+			strings.Join(s.Conflicts, ", "),
+		),
 		originLines(r, s.Origin, "Scan", s.Verdict, "Updated", updated),
 	)
 }
 
 func heldLines(r widget.Renderer, s hub.Held) []string {
-	return widget.Paragraphs(r.Notes("✗", r.Theme.Danger, s.Reason), findings.Lines(r, scanned(s.Findings)), originLines(r, s.Origin, "Held in", s.Dir))
+	return widget.Paragraphs(
+		r.Notes("✗", r.Theme.Danger, s.Reason),
+		findings.Lines(r, scanned(s.Findings)),
+		originLines(r, s.Origin, "Held in", s.Dir),
+	)
 }
 
 // scanned returns the scan's own part of each finding.
@@ -66,7 +85,14 @@ func scanned(found []hub.Finding) (plain []scan.Finding) {
 
 func originLines(r widget.Renderer, o hub.Origin, more ...string) []string {
 	return facts(r, append([]string{
-		"Source", widget.Dotted(o.Source, o.Trust), "Address", o.Identifier, "Revision", fmt.Sprintf("%.12s", o.Revision), "Folder", "skills/" + o.Path,
+		"Source",
+		widget.Dotted(o.Source, o.Trust),
+		"Address",
+		o.Identifier,
+		"Revision",
+		fmt.Sprintf("%.12s", o.Revision),
+		"Folder",
+		"skills/" + o.Path,
 	}, more...)...)
 }
 

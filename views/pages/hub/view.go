@@ -26,7 +26,10 @@ func (p *page) listRows() (rows []row) {
 	switch {
 	case p.section == inFind && p.found != nil:
 		for _, s := range p.found.Results {
-			rows = append(rows, row{s.Name, theme.Muted.Render(themes.Line(s.Source)), func(r widget.Renderer) []string { return resultLines(r, s) }})
+			rows = append(
+				rows,
+				row{s.Name, theme.Muted.Render(themes.Line(s.Source)), func(r widget.Renderer) []string { return resultLines(r, s) }},
+			)
 		}
 	case p.section == inInstalled:
 		for _, s := range p.installed {
@@ -42,7 +45,15 @@ func (p *page) listRows() (rows []row) {
 	case p.section == inTaps:
 		for _, tap := range p.taps {
 			rows = append(rows, row{name: tap.Repo, preview: func(r widget.Renderer) []string {
-				return facts(r, "Tap", tap.Repo, "Folder", cmp.Or(tap.Path, "the whole repository"), "Listed", "under github, when you search or browse")
+				return facts(
+					r,
+					"Tap",
+					tap.Repo,
+					"Folder",
+					cmp.Or(tap.Path, "the whole repository"),
+					"Listed",
+					"under github, when you search or browse",
+				)
 			}})
 		}
 	}
@@ -107,7 +118,9 @@ func (p *page) nothing() (heading string, text []string) {
 	ways := "- `/` searches every source\n- `b` browses one\n- `a` takes a git URL or a folder"
 	switch {
 	case p.section == inInstalled:
-		return "No skill is installed from a source", []string{"Those that you or the agent install are listed here, to check, update or uninstall."}
+		return "No skill is installed from a source", []string{
+			"Those that you or the agent install are listed here, to check, update or uninstall.",
+		}
 	case p.section == inQuarantine:
 		return "The quarantine is empty", []string{"A skill that the scan refuses waits here with its reason, out of the agent's sight."}
 	case p.section == inTaps:

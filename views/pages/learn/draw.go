@@ -28,16 +28,19 @@ func (p *page) View() string {
 		return p.frame.Empty("Nothing new to learn from "+read,
 			"cairn looks for five or more tool calls, an error that was overcome, a correction, or a workflow that recurs.", next)
 	}
-	list := widget.Pane{Title: widget.Count(len(p.drafts), "suggestion", "suggestions"), Lines: p.list.Lines(func(i int, selected bool) []string {
-		d, kind := p.drafts[i], "new"
-		if d.Patch {
-			kind = "patch"
-		}
-		return []string{
-			widget.Row(theme, selected, themes.Line(d.Name), theme.Muted.Render(kind), width),
-			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(reasons(d)...)), "", width),
-		}
-	})}
+	list := widget.Pane{
+		Title: widget.Count(len(p.drafts), "suggestion", "suggestions"),
+		Lines: p.list.Lines(func(i int, selected bool) []string {
+			d, kind := p.drafts[i], "new"
+			if d.Patch {
+				kind = "patch"
+			}
+			return []string{
+				widget.Row(theme, selected, themes.Line(d.Name), theme.Muted.Render(kind), width),
+				widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(reasons(d)...)), "", width),
+			}
+		}),
+	}
 	title := "New SKILL.md"
 	if d := p.selected(); d.Patch {
 		title = "Patch to " + themes.Line(d.Name)

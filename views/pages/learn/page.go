@@ -48,7 +48,13 @@ func Open(env views.Env) tea.Cmd {
 		db := sessions.New(env.Home)
 		defer db.Close()
 		found, err := assist.SuggestSkills(ctx, env.Home, db, "")
-		p := &page{env: env, frame: widget.Frame{Theme: env.Theme}, read: found.Conversations, drafts: found.Suggestions, revised: map[string]bool{}}
+		p := &page{
+			env:     env,
+			frame:   widget.Frame{Theme: env.Theme},
+			read:    found.Conversations,
+			drafts:  found.Suggestions,
+			revised: map[string]bool{},
+		}
 		return views.Open{Page: p}, err
 	}})
 }

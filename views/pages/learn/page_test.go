@@ -19,11 +19,17 @@ func open(t *testing.T) (*uitest.Screen, store.Home) {
 	defer db.Close()
 	session, err := db.Start(t.Context(), sessions.Opening{Title: "Build docs"})
 	if err == nil {
-		err = db.Append(t.Context(), session.ID,
+		err = db.Append(
+			t.Context(),
+			session.ID,
 			sessions.Message{Role: sessions.Assistant, Text: "Starting on it."},
 			sessions.Message{Role: sessions.User, Text: "No, use make instead of just."},
-			sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "1", Name: "terminal", Arguments: `{"command": "make docs"}`}}},
-			sessions.Message{Role: sessions.Tool, ToolCallID: "1", Text: "built"})
+			sessions.Message{
+				Role:      sessions.Assistant,
+				ToolCalls: []sessions.ToolCall{{ID: "1", Name: "terminal", Arguments: `{"command": "make docs"}`}},
+			},
+			sessions.Message{Role: sessions.Tool, ToolCallID: "1", Text: "built"},
+		)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +51,12 @@ func TestASuggestionIsTracedSavedAndNotMadeAgain(t *testing.T) {
 
 func TestAPolishedDraftIsMarkedAndNotLostByAccident(t *testing.T) {
 	s, home := open(t)
-	server := modeltest.Start(t, modeltest.Says("---\nname: build-docs\ndescription: Make the manual\n---\n## When to Use\n## Procedure\n`make docs`\n## Pitfalls\n## Verification"))
+	server := modeltest.Start(
+		t,
+		modeltest.Says(
+			"---\nname: build-docs\ndescription: Make the manual\n---\n## When to Use\n## Procedure\n`make docs`\n## Pitfalls\n## Verification",
+		),
+	)
 	server.Use(t, home)
 	s.Resize(120, 35).Press("2", "L", "m").Shows(server.Host).Press("y").Shows("Make the manual", "A model worded this")
 	s.Press("esc").Shows("Leave without saving?")

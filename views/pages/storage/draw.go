@@ -38,9 +38,15 @@ func (p *page) lines() []string {
 	}
 	theme := p.env.Theme
 	r := widget.Renderer{Theme: theme, Width: p.width()}
-	lines := r.Styled("There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.", theme.Muted)
+	lines := r.Styled(
+		"There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.",
+		theme.Muted,
+	)
 	if p.plan.Predicted > 0 {
-		lines = r.Styled(fmt.Sprintf("Shrinking would save about %s or more, and lose no message. Press s.", size(p.plan.Predicted)), theme.Success)
+		lines = r.Styled(
+			fmt.Sprintf("Shrinking would save about %s or more, and lose no message. Press s.", size(p.plan.Predicted)),
+			theme.Success,
+		)
 	}
 	for _, warning := range p.plan.Warnings {
 		lines = append(lines, r.Styled("Not now: "+themes.Line(warning), theme.Warning)...)

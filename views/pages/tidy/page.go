@@ -52,7 +52,15 @@ type reworded struct {
 // New returns the page for one file. If goal is above 0, it starts with enough picked to free that
 // many characters. It writes nothing itself: it closes, and hands the plan to apply.
 func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(assist.Plan) tea.Cmd) views.View {
-	return &page{env: env, store: store, target: target, name: store.Name(target), goal: goal, apply: apply, frame: widget.Frame{Theme: env.Theme}}
+	return &page{
+		env:    env,
+		store:  store,
+		target: target,
+		name:   store.Name(target),
+		goal:   goal,
+		apply:  apply,
+		frame:  widget.Frame{Theme: env.Theme},
+	}
 }
 
 func (p *page) Init() tea.Cmd { return p.propose() }
@@ -168,7 +176,11 @@ func (p *page) Actions() []views.Action {
 	}
 	back := views.Back(p)
 	if p.frame.Inside {
-		back = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the proposals", Run: do(func() { p.frame.Inside = false })}
+		back = views.Action{
+			Key:   views.Key("back", "esc", "h", "left"),
+			Title: "Go back to the proposals",
+			Run:   do(func() { p.frame.Inside = false }),
+		}
 	}
 	tick := views.Key("tick", " ", "x")
 	tick.SetHelp("space", "tick")
@@ -176,7 +188,12 @@ func (p *page) Actions() []views.Action {
 		views.Action{Key: views.Key("apply", "enter"), Title: "Apply the ticked proposals", Run: p.finish}.
 			Writes(p.env.Home).Unless(p.plan.PickedSaves == 0, "Nothing is ticked; space ticks a proposal"),
 		{Key: tick, Title: "Tick or untick the proposal", Run: do(func() { p.plan = p.plan.Toggle(p.list.Index()) })},
-		{Key: views.Key("diff", "l", "right"), Title: "Read the diff", Quiet: p.frame.Inside || !p.frame.Single(), Run: do(func() { p.frame.Inside = true })},
+		{
+			Key:   views.Key("diff", "l", "right"),
+			Title: "Read the diff",
+			Quiet: p.frame.Inside || !p.frame.Single(),
+			Run:   do(func() { p.frame.Inside = true }),
+		},
 		{Key: views.Key("all", "a"), Title: "Tick all or none", Run: do(func() { p.plan = p.plan.ToggleAll() })},
 		{Key: views.Key("free N", "f"), Title: "Tick enough to free a number of characters", Run: p.askGoal},
 	}
@@ -184,7 +201,12 @@ func (p *page) Actions() []views.Action {
 		actions[i] = actions[i].Unless(len(p.plan.Proposals) == 0, "There are no proposals")
 	}
 	model := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for merges and shorter wordings", Run: p.reword}
-	return slices.Concat(actions[:2], []views.Action{back}, actions[2:], []views.Action{model.Unless(len(p.entries) == 0, "There are no entries")})
+	return slices.Concat(
+		actions[:2],
+		[]views.Action{back},
+		actions[2:],
+		[]views.Action{model.Unless(len(p.entries) == 0, "There are no entries")},
+	)
 }
 
 func (p *page) finish() tea.Cmd {

@@ -28,7 +28,11 @@ func (p *page) Actions() []views.Action {
 			Key: views.Key("restore version", "R"), Asks: true, Title: "Make the file what it was after this change",
 			Run: p.restoreVersion,
 		}).Writes(home),
-		{Key: views.Key(gone, "."), Title: "Show only the removals of entries that are still gone, or all changes", Run: p.do(func() { p.onlyGone = !p.onlyGone })},
+		{
+			Key:   views.Key(gone, "."),
+			Title: "Show only the removals of entries that are still gone, or all changes",
+			Run:   p.do(func() { p.onlyGone = !p.onlyGone }),
+		},
 		{Key: views.Key("filter", "/"), Title: "Filter the changes", Run: p.do(func() { p.frame.Inside = false; p.filter.Focus(true) })},
 		chosen(views.Action{
 			Key: views.Key("read", "enter", "l", "right"), Title: "Read the change", Quiet: p.frame.Inside || !p.frame.Single(),
@@ -98,7 +102,15 @@ func (p *page) restoreVersion() tea.Cmd {
 	}
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
-		count := widget.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " + widget.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
+		count := widget.Count(
+			len(plan.Drops),
+			"newer entry goes",
+			"newer entries go",
+		) + " and " + widget.Count(
+			len(plan.Returns),
+			"comes",
+			"come",
+		) + " back. It can be undone."
 		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
 	}
 	return views.Send(views.Ask(theme, "Restore "+v.File+" to version "+v.Name+"?", body, views.Action{

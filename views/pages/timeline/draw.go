@@ -15,7 +15,10 @@ const rowHeight = 2
 
 func (p *page) View() string {
 	if p.loaded && len(p.timeline.Versions)+len(p.timeline.Warnings) == 0 && !p.Typing() {
-		return p.frame.Empty("No history yet", "Every change to memory will be here, whether you or the agent made it, and any of them can be taken back.")
+		return p.frame.Empty(
+			"No history yet",
+			"Every change to memory will be here, whether you or the agent made it, and any of them can be taken back.",
+		)
 	}
 	title := ""
 	if v := p.selected(); v.Name != "" {
@@ -132,7 +135,12 @@ func (p *page) details() []string {
 		paragraph(r.Note("!", "The result of this call is not stored, so it may have failed.", theme.Warning))
 	}
 	if gone := p.timeline.Gone(v); len(gone) > 0 {
-		paragraph(r.Styled(widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.File+". Press b to bring one back.", theme.Muted))
+		paragraph(
+			r.Styled(
+				widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.File+". Press b to bring one back.",
+				theme.Muted,
+			),
+		)
 	}
 	return lines[:len(lines)-1]
 }

@@ -52,7 +52,9 @@ func (p *page) askPurge(plan origin.Purge) tea.Cmd {
 		}
 		return memory.File{Summary: summary, Changed: len(plan.Entries) > 0}, p.history.Purge(ctx, plan)
 	}
-	return views.Send(views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}))
+	return views.Send(
+		views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}),
+	)
 }
 
 // holders lists what a purge does not reach.

@@ -16,7 +16,11 @@ func afterADeletion(t *testing.T) (screen *uitest.Screen, path string) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim\n§\nLikes tea"})
 	screen, path = uitest.Start(t, ui.Options{Home: home}), home.Path("memories/MEMORY.md")
 	storetest.Write(t, path, "Uses vim\n§\nPIN is 4471")
-	return screen.Send(views.Changed{Tab: views.Memory}).Press("H").Shows("2 changes", "− Likes tea", "+ PIN is [REDACTED]").Hides("4471"), path
+	return screen.Send(views.Changed{Tab: views.Memory}).
+			Press("H").
+			Shows("2 changes", "− Likes tea", "+ PIN is [REDACTED]").
+			Hides("4471"),
+		path
 }
 
 func holds(t *testing.T, path string, entries ...string) {

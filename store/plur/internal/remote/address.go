@@ -24,7 +24,8 @@ type Address struct {
 func Parse(text, dir string) (Address, error) {
 	text = strings.TrimSpace(text)
 	head, _, _ := strings.Cut(text, "/")
-	if text == "" || text[0] == '-' || strings.Contains(head, "::") && !strings.Contains(head, "[") || strings.ContainsFunc(text, unicode.IsControl) {
+	if text == "" || text[0] == '-' || strings.Contains(head, "::") && !strings.Contains(head, "[") ||
+		strings.ContainsFunc(text, unicode.IsControl) {
 		return Address{}, store.Errorf(store.BadArguments, "that is not the address of a git remote").
 			Hintf("give a URL, host:path or a folder, such as git@example.com:team/engrams.git")
 	}

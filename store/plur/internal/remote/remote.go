@@ -50,7 +50,19 @@ func Fetch(ctx context.Context, address Address) (*Copy, error) {
 func (c *Copy) Close() { c.discard() }
 
 func (c *Copy) load(ctx context.Context) error {
-	if _, err := c.git(ctx, "", "clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=", "--", c.address.full, c.dir); err != nil {
+	if _, err := c.git(
+		ctx,
+		"",
+		"clone",
+		"--quiet",
+		"--bare",
+		"--no-local",
+		"--no-tags",
+		"--template=",
+		"--",
+		c.address.full,
+		c.dir,
+	); err != nil {
 		return err
 	}
 	if err := c.findBranch(ctx); err != nil || c.Tip == "" {
@@ -164,7 +176,17 @@ func (c *Copy) Commit(ctx context.Context, message string, files map[string][]by
 // Push moves the remote's branch on to commit. It is never forced, so it fails
 // if the branch has moved since the fetch.
 func (c *Copy) Push(ctx context.Context, commit string) error {
-	_, err := c.git(ctx, "", "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", c.address.full, commit+":refs/heads/"+c.Branch)
+	_, err := c.git(
+		ctx,
+		"",
+		"push",
+		"--quiet",
+		"--no-follow-tags",
+		"--recurse-submodules=no",
+		"--",
+		c.address.full,
+		commit+":refs/heads/"+c.Branch,
+	)
 	return err
 }
 
@@ -191,5 +213,7 @@ func (c *Copy) explain(verb string, err error) error {
 	if verb == "push" {
 		return failure.Hintf("check that you may push to its branch %s, then sync again; nothing was pulled", c.Branch)
 	}
-	return failure.Hintf("check the address and your connection; git needs credentials that it can use without asking, from a helper or an ssh agent")
+	return failure.Hintf(
+		"check the address and your connection; git needs credentials that it can use without asking, from a helper or an ssh agent",
+	)
 }

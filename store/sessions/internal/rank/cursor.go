@@ -170,8 +170,11 @@ func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings
 // further back from the term's end until one begins low enough.
 func (c *cursor) leap(ctx context.Context, floor uint64) {
 	here, end := c.next-int64(len(c.ahead))-1, c.lastPage+1
-	c.err = cmp.Or(c.err, c.ix.each(ctx, "SELECT coalesce(pgno >> 1, 0) FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
-		[]any{c.id, c.term}, func(rows *sql.Rows) error { return rows.Scan(&end) }))
+	c.err = cmp.Or(
+		c.err,
+		c.ix.each(ctx, "SELECT coalesce(pgno >> 1, 0) FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
+			[]any{c.id, c.term}, func(rows *sql.Rows) error { return rows.Scan(&end) }),
+	)
 	for back := int64(1); end-back > here && c.err == nil; back *= 3 {
 		probe := cursor{ix: c.ix, segment: c.segment, term: c.term, next: end - back}
 		if !probe.turn(ctx) {

@@ -156,7 +156,12 @@ func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
 				}
 				floor := rapid.Int64Range(0, 70).Draw(t, "floor")
 				got, err = tb.latest(q, floor)
-				if want := tb.ids("SELECT rowid FROM f(?) WHERE rowid >= ? ORDER BY rowid DESC", q.String(), floor); err != nil || !slices.Equal(got, want) {
+				if want := tb.ids(
+					"SELECT rowid FROM f(?) WHERE rowid >= ? ORDER BY rowid DESC",
+					q.String(),
+					floor,
+				); err != nil ||
+					!slices.Equal(got, want) {
 					t.Fatalf("%s from %d gives %v (%v); FTS5 gives %v", q, floor, got, err, want)
 				}
 			}
