@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 )
@@ -123,7 +123,7 @@ func items(name Name, text string) []string {
 		return indexedSkills(text)
 	}
 	var entries []string
-	for _, block := range origin.Blocks(text) {
+	for _, block := range history.Blocks(text) {
 		if Name(block.Target) == name {
 			entries = block.Entries // memory ends the prompt, so an earlier block is a quotation
 		}

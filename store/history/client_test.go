@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -17,8 +17,8 @@ func TestAClientsWriteCarriesItsName(t *testing.T) {
 	home.Client = "codex"
 	_, added := memory.New(home).Add(ctx, memory.Notes, "Uses vim")
 	_, listed := memory.New(home).AddItem(ctx, "Buy tea")
-	answer, asked := origin.Why(ctx, mem, db, memory.Notes, "Uses vim")
-	timeline, err := origin.NewHistory(mem, db).Timeline(ctx)
+	answer, asked := history.Why(ctx, mem, db, memory.Notes, "Uses vim")
+	timeline, err := history.New(mem, db).Timeline(ctx)
 	if err := errors.Join(added, listed, asked, err); err != nil {
 		t.Fatal(err)
 	}

@@ -17,8 +17,8 @@ type History struct {
 	db  *sessions.DB
 }
 
-// NewHistory returns the history of mem, whose agent keeps its conversations in db. It reads nothing.
-func NewHistory(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db} }
+// New returns the history of mem, whose agent keeps its conversations in db. It reads nothing.
+func New(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db} }
 
 // Version is one change to one memory file, and so the file as it stood afterwards. Secrets are
 // masked in its exported fields.

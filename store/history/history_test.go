@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -22,10 +22,10 @@ func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	history := origin.NewHistory(mem, db)
+	hist := history.New(mem, db)
 	check(mem.Observe(ctx))
 	storetest.Write(t, mem.Path(memory.Notes), "Uses vim\n§\nLikes tea")
-	early, err := history.Timeline(ctx)
+	early, err := hist.Timeline(ctx)
 	check(err)
 	_, err = mem.Remove(ctx, memory.Notes, memory.Containing("tea"))
 	check(err)
@@ -43,7 +43,7 @@ func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
 		},
 		sessions.Message{Role: sessions.Tool, Time: late, ToolCallID: "a", Text: `{"success":true}`},
 	))
-	timeline, err := history.Timeline(ctx)
+	timeline, err := hist.Timeline(ctx)
 	check(err)
 	var authors []string
 	for _, v := range timeline.Versions {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/storetest"
 )
 
@@ -19,7 +19,7 @@ func TestPurgeClearsWhatAnotherProgramsDeletionLeft(t *testing.T) {
 	a.must(raw.ExecContext(t.Context(), "DELETE FROM messages WHERE session_id = 's1'; DELETE FROM sessions WHERE id = 's1'"))
 	a.must(nil, raw.Close())
 
-	h := origin.NewHistory(a.mem, a.db)
+	h := history.New(a.mem, a.db)
 	plan, err := h.PlanPurge(t.Context(), secret)
 	if err != nil || !plan.Leftovers {
 		t.Fatalf("the plan is %+v, %v", plan, err)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -74,9 +74,9 @@ func (a *agent) calls(arguments, result string) *agent {
 }
 
 // traces checks the versions of an entry, each written as "session action text".
-func (a *agent) traces(target memory.Target, entry string, want ...string) origin.Answer {
+func (a *agent) traces(target memory.Target, entry string, want ...string) history.Answer {
 	a.t.Helper()
-	answer, err := origin.Why(a.t.Context(), a.mem, a.db, target, entry)
+	answer, err := history.Why(a.t.Context(), a.mem, a.db, target, entry)
 	a.must(nil, err)
 	var got []string
 	for _, o := range answer.Versions {
@@ -190,11 +190,11 @@ func TestBlocksEndWhereTheirHeadersSay(t *testing.T) {
 	profile := promptBlock("USER PROFILE (who the user is)", "Likes tea")
 	miscounted := strings.Replace(profile, " 9/", " 4/", 1)
 	for _, last := range []string{profile, miscounted} {
-		want := []origin.Block{
+		want := []history.Block{
 			{Target: memory.Notes, Text: notes, Entries: []string{"é", "two\n\nparagraphs"}},
 			{Target: memory.Profile, Text: last, Entries: []string{"Likes tea"}},
 		}
-		if diff := cmp.Diff(want, origin.Blocks("Be brief.\n\n"+notes+"\n\n"+last+"\n\nToday")); diff != "" {
+		if diff := cmp.Diff(want, history.Blocks("Be brief.\n\n"+notes+"\n\n"+last+"\n\nToday")); diff != "" {
 			t.Errorf("blocks (-want +got):\n%s", diff)
 		}
 	}

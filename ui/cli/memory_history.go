@@ -11,29 +11,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 )
 
-func (m *memoryGroup) past() *origin.History { return origin.NewHistory(m.store(), m.app.Sessions()) }
+func (m *memoryGroup) past() *history.History { return history.New(m.store(), m.app.Sessions()) }
 
 // observe journals the files that a command shows, so that history can tell what changes next.
 // Reading must work where nothing can be written, so a failure is left for history to report.
 func (m *memoryGroup) observe(cmd *cobra.Command) { _ = m.store().Observe(cmd.Context()) }
 
 // timeline returns the history of the named file, or else of all.
-func (m *memoryGroup) timeline(cmd *cobra.Command) (origin.Timeline, error) {
+func (m *memoryGroup) timeline(cmd *cobra.Command) (history.Timeline, error) {
 	var day string
 	if m.date != "" {
 		log, err := m.note()
 		if err != nil {
-			return origin.Timeline{}, err
+			return history.Timeline{}, err
 		}
 		day = log.Date
 	}
 	t, err := m.past().Timeline(cmd.Context())
 	if m.named(cmd) != nil {
-		t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool { return v.Target != m.target || day != "" && v.Date != day })
+		t.Versions = slices.DeleteFunc(t.Versions, func(v history.Version) bool { return v.Target != m.target || day != "" && v.Date != day })
 	}
 	return t, err
 }
@@ -49,7 +49,7 @@ func (m *memoryGroup) travelled(ctx context.Context, file memory.File, err error
 	}
 	return m.out.Result(struct {
 		memory.File
-		Versions []origin.Version `json:"versions"`
+		Versions []history.Version `json:"versions"`
 	}{file, t.Versions}, "")
 }
 
@@ -68,7 +68,7 @@ to entries that hold them.`,
 			if err != nil {
 				return err
 			}
-			t.Versions = slices.DeleteFunc(t.Versions, func(v origin.Version) bool {
+			t.Versions = slices.DeleteFunc(t.Versions, func(v history.Version) bool {
 				return !v.Holds(strings.Join(args, " ")) || gone && !t.Lost(v)
 			})
 			if limit > 0 {
@@ -85,7 +85,7 @@ to entries that hold them.`,
 	return cmd
 }
 
-func writeVersions(w io.Writer, versions []origin.Version) {
+func writeVersions(w io.Writer, versions []history.Version) {
 	for i, v := range versions {
 		if i > 0 {
 			fmt.Fprintln(w)
@@ -146,7 +146,7 @@ With --entry, put back only the past entry that holds TEXT, and drop nothing. Ei
 				if err != nil {
 					return err
 				}
-				among = []origin.Version{v}
+				among = []history.Version{v}
 			}
 			if !single {
 				return m.restoreVersion(cmd, t, among[0])
@@ -163,7 +163,7 @@ With --entry, put back only the past entry that holds TEXT, and drop nothing. Ei
 	return cmd
 }
 
-func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t origin.Timeline, v origin.Version) error {
+func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t history.Timeline, v history.Version) error {
 	plan, err := t.Plan(v)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
-	origin "cairn/store/history"
+	"cairn/store/history"
 )
 
 func (m *memoryGroup) purge() *cobra.Command {
@@ -65,7 +65,7 @@ func (m *memoryGroup) offerPurge(ctx context.Context, entry string) error {
 	return nil // the person said no
 }
 
-func writePurge(w io.Writer, p origin.Purge) {
+func writePurge(w io.Writer, p history.Purge) {
 	fmt.Fprintf(w, "Entries purged: %d from memory, %d from history. Journal records rewritten: %d. Files deleted: %d.\n",
 		len(p.Entries), len(p.Past), p.Records, len(p.Own))
 	if notes, engrams := len(p.Notes), len(p.Engrams)+len(p.Episodes); notes+engrams+len(p.Trash) > 0 {

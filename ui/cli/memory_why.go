@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/themes"
 )
@@ -32,7 +32,7 @@ func (m *memoryGroup) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer, err := origin.Why(cmd.Context(), m.store(), m.app.Sessions(), target, entry)
+			answer, err := history.Why(cmd.Context(), m.store(), m.app.Sessions(), target, entry)
 			if err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func (m *memoryGroup) entryHolding(target memory.Target, text string) (string, e
 	return file.Find(memory.Containing(text))
 }
 
-func writeWhy(w io.Writer, a origin.Answer, file string) {
+func writeWhy(w io.Writer, a history.Answer, file string) {
 	field := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "  %-9s %s\n", label, briefly(text))

@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -19,7 +19,7 @@ const callDelay = 3 * time.Second
 
 // origins is where the entries came from, as far as has been traced.
 type origins struct {
-	answers []origin.Answer
+	answers []history.Answer
 	err     error
 
 	asked   [][]string // the entries of each file when the last trace began
@@ -32,7 +32,7 @@ type origins struct {
 // traced is the outcome of a trace of every entry.
 type traced struct {
 	number  int
-	answers []origin.Answer
+	answers []history.Answer
 	err     error
 }
 
@@ -40,12 +40,12 @@ type traced struct {
 type callDue struct{}
 
 // explained is the answer to a press of w.
-type explained struct{ origin.Answer }
+type explained struct{ history.Answer }
 
-func (o *origins) of(target memory.Target, entry string) (origin.Answer, bool) {
-	i := slices.IndexFunc(o.answers, func(a origin.Answer) bool { return a.Target == target && a.Stored() == entry })
+func (o *origins) of(target memory.Target, entry string) (history.Answer, bool) {
+	i := slices.IndexFunc(o.answers, func(a history.Answer) bool { return a.Target == target && a.Stored() == entry })
 	if i < 0 {
-		return origin.Answer{}, false
+		return history.Answer{}, false
 	}
 	return o.answers[i], true
 }
@@ -69,7 +69,7 @@ func (t *tab) trace() tea.Cmd {
 	s, db, number := t.store, t.db, o.number
 	return func() tea.Msg {
 		defer cancel()
-		answers, err := origin.Skim(ctx, s, db, files...)
+		answers, err := history.Skim(ctx, s, db, files...)
 		return traced{number, answers, err}
 	}
 }
@@ -122,14 +122,14 @@ func (t *tab) why() tea.Cmd {
 	}
 	return views.Send(
 		views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-			a, err := origin.Why(ctx, s, db, target, entry)
+			a, err := history.Why(ctx, s, db, target, entry)
 			return explained{a}, err
 		}},
 	)
 }
 
 // explain goes straight to the conversation if that is the whole story, and otherwise opens a page.
-func (t *tab) explain(a origin.Answer) tea.Cmd {
+func (t *tab) explain(a history.Answer) tea.Cmd {
 	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" {
 		return visit(a.Origins[0])
 	}
@@ -137,7 +137,7 @@ func (t *tab) explain(a origin.Answer) tea.Cmd {
 }
 
 // visit opens a conversation at the call that wrote an entry.
-func visit(o origin.Origin) tea.Cmd {
+func visit(o history.Origin) tea.Cmd {
 	to := views.Goto{Tab: views.Sessions, Ref: o.SessionID, Message: o.MessageID, From: views.Memory}
 	if o.Said != "" {
 		to.Caption = "You had just said: " + quoted(o.Said)

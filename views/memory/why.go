@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
@@ -18,14 +18,14 @@ import (
 // whyPage lists the versions of one entry, latest first, and then any mentions of it.
 type whyPage struct {
 	tab    *tab
-	answer origin.Answer
+	answer history.Answer
 	frame  widget.Frame
 	cursor int // among the versions and mentions
 	top    int // the first line in view
 	lines  []string
 }
 
-func newWhyPage(t *tab, a origin.Answer) *whyPage {
+func newWhyPage(t *tab, a history.Answer) *whyPage {
 	return &whyPage{tab: t, answer: a, frame: widget.Frame{Theme: t.env.Theme, Inside: true, Solo: true}}
 }
 
@@ -120,7 +120,7 @@ func (p *whyPage) layout() {
 }
 
 // gaps says what the record lacks, and what stands in for it.
-func gaps(a origin.Answer, now time.Time) string {
+func gaps(a history.Answer, now time.Time) string {
 	var sentences []string
 	if len(a.Versions) == 0 {
 		sentences = append(sentences, "No record of its writing is left: it came from an editor, a background review or a deleted conversation.")
@@ -137,7 +137,7 @@ func gaps(a origin.Answer, now time.Time) string {
 }
 
 // version draws one write. The first on record also shows what it replaced.
-func version(r widget.Renderer, o origin.Origin, now time.Time, first bool) []string {
+func version(r widget.Renderer, o history.Origin, now time.Time, first bool) []string {
 	var replaced []string
 	if first && o.Replaced != "" {
 		replaced = []string{o.Replaced}
@@ -164,12 +164,12 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 }
 
 // deed draws who wrote a version, when and where.
-func deed(r widget.Renderer, o origin.Origin, now time.Time) []string {
+func deed(r widget.Renderer, o history.Origin, now time.Time) []string {
 	return atMost(r, 2, r.Wrap(r.Theme.Accent.Render(o.Deed())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))))
 }
 
 // said draws what the person had just said, in at most some rows.
-func said(r widget.Renderer, o origin.Origin, rows int) []string {
+func said(r widget.Renderer, o history.Origin, rows int) []string {
 	if o.Said == "" {
 		return nil
 	}

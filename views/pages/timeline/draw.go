@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -70,7 +70,7 @@ func (p *page) listPane() widget.Pane {
 }
 
 // headline is the first entry that v concerns, after a sign for what became of it.
-func (p *page) headline(v origin.Version) string {
+func (p *page) headline(v history.Version) string {
 	theme, removed := p.env.Theme, slices.Concat(v.Removed, v.Fragments)
 	switch {
 	case len(v.Added) > 0 && len(removed) > 0:
@@ -84,7 +84,7 @@ func (p *page) headline(v origin.Version) string {
 	}
 }
 
-func author(v origin.Version) string {
+func author(v history.Version) string {
 	switch v.By {
 	case store.ByCairn:
 		return cmp.Or(themes.Line(v.Client), "cairn")
@@ -96,7 +96,7 @@ func author(v origin.Version) string {
 }
 
 // tally counts the entries of a change that has more of them than its headline implies.
-func tally(v origin.Version) string {
+func tally(v history.Version) string {
 	removed := len(v.Removed) + len(v.Fragments)
 	if len(v.Added) <= 1 && removed <= 1 {
 		return ""

@@ -9,14 +9,14 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
 // purgePlanned is the outcome of the search that comes before a purge.
-type purgePlanned origin.Purge
+type purgePlanned history.Purge
 
 func (p *page) promptPurge() tea.Cmd {
 	v, timeline := p.selected(), p.timeline
@@ -29,7 +29,7 @@ func (p *page) promptPurge() tea.Cmd {
 	}))
 }
 
-func (p *page) askPurge(plan origin.Purge) tea.Cmd {
+func (p *page) askPurge(plan history.Purge) tea.Cmd {
 	theme := p.env.Theme
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
@@ -58,7 +58,7 @@ func (p *page) askPurge(plan origin.Purge) tea.Cmd {
 }
 
 // holders lists what a purge does not reach.
-func holders(r widget.Renderer, plan origin.Purge) []string {
+func holders(r widget.Renderer, plan history.Purge) []string {
 	places := slices.Concat(plan.Warnings, plan.Kept)
 	for _, c := range plan.Conversations {
 		places = append(places, widget.Dotted(c.Title, c.SessionID, c.Places()))

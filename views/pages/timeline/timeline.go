@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/views"
@@ -17,14 +17,14 @@ import (
 type page struct {
 	env     views.Env
 	mem     *memory.Store
-	history *origin.History
+	history *history.History
 	frame   widget.Frame
 	list    widget.List
 	preview widget.Pager
 	filter  *widget.Field
 
-	timeline origin.Timeline
-	rows     []origin.Version // those that pass the filter
+	timeline history.Timeline
+	rows     []history.Version // those that pass the filter
 	onlyGone bool
 	loaded   bool
 	readings int // numbers each reading, so that a late one loses
@@ -33,14 +33,14 @@ type page struct {
 type reading struct {
 	page     *page
 	number   int
-	timeline origin.Timeline
+	timeline history.Timeline
 	err      error
 }
 
 // New returns the page.
 func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
 	return &page{
-		env: env, mem: mem, history: origin.NewHistory(mem, db),
+		env: env, mem: mem, history: history.New(mem, db),
 		frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "words of an entry"),
 	}
 }
@@ -68,16 +68,16 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 			return p.received(msg)
 		}
 	case purgePlanned:
-		return p.askPurge(origin.Purge(msg))
+		return p.askPurge(history.Purge(msg))
 	}
 	return nil
 }
 
 func (p *page) read() tea.Cmd {
 	p.readings++
-	ctx, history, number := p.env.Ctx, p.history, p.readings
+	ctx, hist, number := p.env.Ctx, p.history, p.readings
 	return func() tea.Msg {
-		timeline, err := history.Timeline(ctx)
+		timeline, err := hist.Timeline(ctx)
 		return reading{p, number, timeline, err}
 	}
 }
@@ -106,18 +106,18 @@ func (p *page) press(msg tea.KeyMsg) {
 
 // narrow applies the filters, and puts the cursor on the version called name, or else on the first.
 func (p *page) narrow(name string) {
-	p.rows = slices.DeleteFunc(slices.Clone(p.timeline.Versions), func(v origin.Version) bool {
+	p.rows = slices.DeleteFunc(slices.Clone(p.timeline.Versions), func(v history.Version) bool {
 		return !v.Holds(p.filter.Value()) || p.onlyGone && !p.timeline.Lost(v)
 	})
 	p.list.Resize(len(p.rows), p.frame.Rows()/rowHeight)
-	p.list.Select(max(slices.IndexFunc(p.rows, func(v origin.Version) bool { return v.Name == name }), 0))
+	p.list.Select(max(slices.IndexFunc(p.rows, func(v history.Version) bool { return v.Name == name }), 0))
 	p.layout()
 }
 
 // selected returns the version under the cursor. Its name is empty if there is none.
-func (p *page) selected() origin.Version {
+func (p *page) selected() history.Version {
 	if len(p.rows) == 0 {
-		return origin.Version{}
+		return history.Version{}
 	}
 	return p.rows[p.list.Index()]
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"cairn/store"
-	origin "cairn/store/history"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -17,9 +17,9 @@ func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 		home := storetest.Home(t, map[string]string{path: first})
 		mem, db := memory.New(home), sessions.New(home)
 		defer db.Close()
-		history := origin.NewHistory(mem, db)
-		planOldest := func() origin.Restoration {
-			timeline, err := history.Timeline(t.Context())
+		hist := history.New(mem, db)
+		planOldest := func() history.Restoration {
+			timeline, err := hist.Timeline(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -34,7 +34,7 @@ func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 		}
 		stale := planOldest()
 		storetest.Write(t, home.Path(path), "Be quiet.\n")
-		if _, err := history.Restore(t.Context(), stale); !store.Is(err, store.Conflict) {
+		if _, err := hist.Restore(t.Context(), stale); !store.Is(err, store.Conflict) {
 			t.Errorf("%s: restoring over an unseen change gave %v", path, err)
 		}
 
@@ -42,7 +42,7 @@ func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 		if !slices.Equal(plan.Drops, []string{"Be quiet."}) {
 			t.Errorf("%s: the plan drops %q", path, plan.Drops)
 		}
-		if _, err := history.Restore(t.Context(), plan); err != nil {
+		if _, err := hist.Restore(t.Context(), plan); err != nil {
 			t.Fatal(err)
 		}
 		if note, _ := mem.Identity(); note.Content != first {
