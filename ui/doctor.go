@@ -5,7 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/ui/internal/doctor"
+	"cairn/store/doctor"
 	doctorpage "cairn/views/pages/doctor"
 )
 

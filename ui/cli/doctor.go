@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/doctor"
 	"cairn/ui/internal/app"
-	"cairn/ui/internal/doctor"
 	"cairn/ui/internal/output"
 )
 

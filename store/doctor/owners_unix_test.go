@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/doctor"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
-	"cairn/ui/internal/doctor"
 )
 
 func TestAFileThatTheHomesOwnerCannotReadIsNamed(t *testing.T) {
