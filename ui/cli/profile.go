@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/profile"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
-	"cairn/ui/internal/profile"
 )
 
 func profileCommand(a *app.App, out *output.Printer) *cobra.Command {
