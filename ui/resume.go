@@ -7,7 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/ui/internal/handoff"
+	"cairn/store/resume"
 	"cairn/views"
 )
 
@@ -39,5 +39,5 @@ func (m *Model) agentCommand(ctx context.Context, sessionID string) (*exec.Cmd, 
 		return nil, err
 	}
 	home := m.opts.Home
-	return handoff.New(home, home.Settings(), m.opts.Demo).Command(ctx, latest)
+	return resume.New(home, home.Settings(), m.opts.Demo).Command(ctx, latest)
 }

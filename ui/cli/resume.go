@@ -11,8 +11,8 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store"
+	"cairn/store/resume"
 	"cairn/store/sessions"
-	"cairn/ui/internal/handoff"
 	"cairn/ui/internal/terminal"
 	"cairn/views"
 	"cairn/views/pages/recap"
@@ -56,8 +56,8 @@ func (r *root) withOptionalTitle(args []string) []string {
 	return args
 }
 
-func (r *root) agent() handoff.Agent {
-	return handoff.New(r.app.Home(), r.app.Settings(), r.app.Demo())
+func (r *root) agent() resume.Agent {
+	return resume.New(r.app.Home(), r.app.Settings(), r.app.Demo())
 }
 
 func (r *root) inline() recap.Terminal {
@@ -127,7 +127,7 @@ func suggest(err *store.Error, nearest []sessions.Session) error {
 	return err.Hintf("did you mean %s?", strings.Join(names, " or "))
 }
 
-func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sessions.Session) error {
+func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessions.Session) error {
 	summary, err := r.app.Sessions().Recap(ctx, session.ID)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func (r *root) printRecap(ctx context.Context, agent handoff.Agent, session sess
 }
 
 // nextStep asks what to do, unless --exec has said it, and does it.
-func (r *root) nextStep(ctx context.Context, agent handoff.Agent, session sessions.Session) error {
+func (r *root) nextStep(ctx context.Context, agent resume.Agent, session sessions.Session) error {
 	// The agent handles interrupts itself, so it must outlive ctx.
 	cmd, obstacle := agent.Command(context.WithoutCancel(ctx), session)
 	if !r.resume.exec {
@@ -185,7 +185,7 @@ func (r *root) nextStep(ctx context.Context, agent handoff.Agent, session sessio
 		return err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.out.In, r.out.Out, r.out.Err
-	status, err := handoff.Run(cmd)
+	status, err := resume.Run(cmd)
 	if err != nil {
 		return err
 	}

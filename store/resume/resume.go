@@ -1,6 +1,6 @@
-// Package handoff continues a conversation in the agent: in Hermes, or with the command that
+// Package resume continues a conversation in the agent: in Hermes, or with the command that
 // cairn's configuration names. No shell is involved, so stored text is only ever an argument.
-package handoff
+package resume
 
 import (
 	"context"
