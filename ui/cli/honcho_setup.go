@@ -13,7 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/honcho"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // maxKey is more bytes than any key has.
@@ -65,7 +65,7 @@ A key comes from Hermes, from --key-stdin, or with --url from HONCHO_API_KEY.`,
 }
 
 func (h honchoGroup) canAsk() bool {
-	return !h.out.Yes && !h.out.JSON && terminal.Is(h.out.In) && terminal.Is(h.out.Err)
+	return !h.out.Yes && !h.out.JSON && term.Is(h.out.In) && term.Is(h.out.Err)
 }
 
 // askForServer reads a key that was promised, or else asks for an address and any key that it needs.
@@ -76,7 +76,7 @@ func (h honchoGroup) askForServer(ctx context.Context, given *honcho.Choices, pr
 			return err
 		}
 	}
-	if terminal.Is(h.out.In) {
+	if term.Is(h.out.In) {
 		given.Key, err = h.out.Secret(ctx, "Key")
 	} else {
 		var piped []byte

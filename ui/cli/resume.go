@@ -13,7 +13,7 @@ import (
 	"cairn/store"
 	"cairn/store/resume"
 	"cairn/store/sessions"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 	"cairn/views"
 	"cairn/views/pages/recap"
 )
@@ -155,7 +155,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessi
 		}
 	}
 	width := 0
-	if terminal.Capable(r.out.Out) {
+	if term.Capable(r.out.Out) {
 		width = r.out.Width()
 	}
 	return r.out.Styled(result, func() string {

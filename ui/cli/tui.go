@@ -9,7 +9,7 @@ import (
 
 	"cairn/themes"
 	"cairn/ui"
-	"cairn/ui/internal/background"
+	"cairn/ui/internal/term/background"
 	"cairn/views"
 )
 

@@ -10,7 +10,7 @@ import (
 	"cairn/store"
 	"cairn/store/sys/panics"
 	"cairn/themes"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // Input returns standard input as a reader that fails when ctx ends, so that an interrupt stops a
@@ -35,7 +35,7 @@ func (p *Printer) Confirm(ctx context.Context, question string) error {
 	if p.Yes {
 		return nil
 	}
-	if !terminal.Is(p.In) || !terminal.Is(p.Err) {
+	if !term.Is(p.In) || !term.Is(p.Err) {
 		return store.Errorf(store.BadArguments, "there is no terminal on which to ask: %s", question).
 			Hintf("pass --yes to go ahead; nothing was changed")
 	}

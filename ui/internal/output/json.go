@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // field is one member of a JSON object, encoded. A list of them keeps the order that a map loses.
@@ -56,7 +56,7 @@ func (p *Printer) object(fields []field) error {
 		members[i] = fmt.Appendf(nil, "%s:%s", encodeText(f.name), f.value)
 	}
 	object := fmt.Appendf(nil, "{%s}\n", bytes.Join(members, []byte(",")))
-	if terminal.Is(p.Out) {
+	if term.Is(p.Out) {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, object, "", "  "); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/themes"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // Printer writes to a command's streams. A command ends with one call of [Printer.Result],
@@ -42,7 +42,7 @@ type Printer struct {
 }
 
 // Width returns the columns of the terminal on standard output, or 0 if it is not one.
-func (p *Printer) Width() int { return terminal.Width(p.Out) }
+func (p *Printer) Width() int { return term.Width(p.Out) }
 
 // Theme returns the styles for standard output, which write no escape codes unless it is a
 // terminal. It never queries the terminal: Auto goes by the environment, and else is dark.
@@ -50,16 +50,16 @@ func (p *Printer) Theme() *themes.Theme {
 	name := p.ThemeName
 	if name == "" || name == themes.Auto {
 		name = themes.Dark
-		if terminal.SaysLight() {
+		if term.SaysLight() {
 			name = themes.Light
 		}
 	}
-	return themes.New(name, terminal.Colors(p.Out))
+	return themes.New(name, term.Colors(p.Out))
 }
 
 // Interactive reports whether a person is at a terminal that can show a full screen.
 func (p *Printer) Interactive() bool {
-	return !p.JSON && terminal.Is(p.In) && terminal.Capable(p.Out)
+	return !p.JSON && term.Is(p.In) && term.Capable(p.Out)
 }
 
 // Warn adds warnings to the result or failure that is printed next. Repeats are dropped.
@@ -118,7 +118,7 @@ func (p *Printer) Styled(result any, render func() string) error {
 		return p.object(fields)
 	}
 	text := render()
-	if !terminal.Capable(p.Out) {
+	if !term.Capable(p.Out) {
 		text = ansi.Strip(text)
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {

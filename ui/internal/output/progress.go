@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // redrawEvery is also how long work may take before it gets a bar.
@@ -16,7 +16,7 @@ const redrawEvery = 100 * time.Millisecond
 // Progress returns a function that draws a bar on standard error, and one that erases it, which
 // must be called before anything else is printed. Unless a terminal is there, they draw nothing.
 func (p *Printer) Progress(title string) (report store.Progress, finish func()) {
-	if p.JSON || !terminal.Capable(p.Err) {
+	if p.JSON || !term.Capable(p.Err) {
 		return nil, func() {}
 	}
 	var mu sync.Mutex
@@ -26,7 +26,7 @@ func (p *Printer) Progress(title string) (report store.Progress, finish func()) 
 		defer mu.Unlock()
 		if time.Since(last) >= redrawEvery {
 			last, drawn = time.Now(), true
-			fmt.Fprint(p.Err, "\r", progressLine(title, done, total, note, terminal.Width(p.Err)-1), "\x1b[K")
+			fmt.Fprint(p.Err, "\r", progressLine(title, done, total, note, term.Width(p.Err)-1), "\x1b[K")
 		}
 	}
 	return report, func() {

@@ -8,22 +8,22 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"cairn/store"
 	"cairn/themes"
-	"cairn/ui/internal/terminal"
+	"cairn/ui/internal/term"
 )
 
 // Secret asks for a line that is not shown as it is typed. With no terminal to ask on it fails with
 // [store.BadArguments], and on ctrl+c with [context.Canceled].
 func (p *Printer) Secret(ctx context.Context, prompt string) (string, error) {
 	keyboard, ok := p.In.(*os.File)
-	if !ok || !terminal.Is(p.In) || !terminal.Is(p.Err) {
+	if !ok || !term.Is(p.In) || !term.Is(p.Err) {
 		return "", store.Errorf(store.BadArguments, "there is no terminal on which to ask for %s", prompt).
 			Hintf("run this in a terminal, or add the line to .env yourself; a secret is never taken from a pipe")
 	}
-	state, err := term.MakeRaw(int(keyboard.Fd()))
+	state, err := xterm.MakeRaw(int(keyboard.Fd()))
 	if err != nil {
 		return "", err
 	}
@@ -31,7 +31,7 @@ func (p *Printer) Secret(ctx context.Context, prompt string) (string, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		line, err = term.NewTerminal(struct {
+		line, err = xterm.NewTerminal(struct {
 			io.Reader
 			io.Writer
 		}{keyboard, p.Err}, "").ReadPassword(themes.Line(prompt) + " (hidden; enter skips): ")
@@ -42,7 +42,7 @@ func (p *Printer) Secret(ctx context.Context, prompt string) (string, error) {
 		err = ctx.Err()
 	case err = <-done:
 	}
-	restored := term.Restore(int(keyboard.Fd()), state)
+	restored := xterm.Restore(int(keyboard.Fd()), state)
 	if err == nil {
 		return strings.TrimSpace(line), restored
 	}

@@ -1,10 +1,11 @@
-// Package terminal finds out what cairn is connected to, and keeps the libraries from asking.
+// Package term reports whether a stream is a terminal, and its width and colours.
 //
 // bubbletea's init asks the terminal for its background colour, which swallows typed-ahead input
 // and stalls every command for five seconds where no answer comes. Go initialises ready packages
 // in the order of their import paths, so this package's init settles the question first. For that
-// it may import only packages that bubbletea imports too.
-package terminal
+// it may import only packages that bubbletea imports too, which is why the colour query, which needs
+// bubbletea, is in the package background.
+package term
 
 import (
 	"io"
