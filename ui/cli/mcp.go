@@ -5,7 +5,7 @@ import (
 
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
-	mcpserver "cairn/ui/mcp"
+	"cairn/ui/mcp"
 )
 
 func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command {
@@ -22,8 +22,8 @@ func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command 
 			if out.Interactive() {
 				out.Notef("Waiting for an MCP client on standard input; ctrl+d ends it.")
 			}
-			opts := mcpserver.Options{Version: version, Hermes: a.Options().Hermes, Named: a.Options().Named()}
-			return mcpserver.Serve(cmd.Context(), a.Home(), a.Sessions(), opts, out.Input(cmd.Context()), out.Out)
+			opts := mcp.Options{Version: version, Hermes: a.Options().Hermes, Named: a.Options().Named()}
+			return mcp.Serve(cmd.Context(), a.Home(), a.Sessions(), opts, out.Input(cmd.Context()), out.Out)
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -8,7 +9,7 @@ import (
 	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
-	mcpserver "cairn/ui/mcp"
+	"cairn/ui/mcp"
 	"cairn/views"
 )
 
@@ -114,7 +115,7 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	if cmd.CommandPath() == "cairn mcp" {
-		r.home.Hermes = mcpserver.HermesHome(r.out.Err)
+		r.home.Hermes = mcp.HermesHome(r.out.Err)
 	}
 	if err := r.app.Open(cmd.Context(), r.home); err != nil {
 		return err
@@ -149,4 +150,46 @@ func (r *root) run(cmd *cobra.Command, args []string) error {
 	default:
 		return cmd.Help()
 	}
+}
+
+// adoptBuiltins makes cobra's help and completion commands behave like the others: an unknown
+// word is bad syntax, and the output is one object under --json.
+func (r *root) adoptBuiltins() {
+	var script strings.Builder
+	r.cmd.SetOut(&script) // the completion commands keep the writer that they are made with
+	r.cmd.InitDefaultCompletionCmd()
+	r.cmd.SetOut(r.out.Out)
+	r.cmd.InitDefaultHelpCmd()
+	r.cmd.SetHelpFunc(r.help)
+
+	for _, cmd := range r.cmd.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = r.checkTopic
+		case "completion":
+			cmd.Args, cmd.RunE = noSuchCommand, showHelp
+			cmd.PersistentPostRunE = func(*cobra.Command, []string) error {
+				if script.Len() == 0 { // no shell was named, and the help has been printed
+					return nil
+				}
+				return r.out.Result(map[string]string{"script": script.String()}, "%s", &script)
+			}
+		}
+	}
+}
+
+func (r *root) checkTopic(_ *cobra.Command, words []string) error {
+	topic, rest, err := r.cmd.Find(words)
+	if err != nil {
+		return err
+	}
+	return noSuchCommand(topic, rest)
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// help prints a command's help as a result, so that it too is one object under --json.
+func (r *root) help(cmd *cobra.Command, _ []string) {
+	text := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)) + "\n\n" + cmd.UsageString()
+	_ = r.out.Result(map[string]string{"help": text}, "%s", text) // cobra has no use for the error
 }
