@@ -109,7 +109,7 @@ func (m *Model) keepingDrafts(question, verb string, leave tea.Cmd) tea.Cmd {
 	}))
 }
 
-func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env, m.db)) }
+func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env)) }
 
 func (m *Model) openHelp() tea.Cmd {
 	return m.update(views.Help(m.env.Theme,

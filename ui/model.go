@@ -11,8 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/sessions"
 	"cairn/store/sys/lockwait"
+	"cairn/ui/internal/app"
 	"cairn/views"
 )
 
@@ -25,7 +25,7 @@ type Model struct {
 	place []string // how the tab bar names the home
 	env   views.Env
 	tabs  []tab
-	db    *sessions.DB
+	app   *app.App
 
 	first store.Home // the home that the interface began in
 	next  *Options   // set when it ends in order to show another profile
@@ -58,10 +58,14 @@ type noticeExpired struct{ id int }
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
-	m := &Model{opts: opts, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
+	a := app.At(opts.Home)
+	m := &Model{opts: opts, app: a, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
 	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayed{wait, msg}) }
-	m.env = views.Env{Ctx: ctx, Home: opts.Home, Theme: opts.Theme, Now: opts.Now, After: after, Exec: m.lend, Hosts: new(sync.Map)}
-	m.tabs, m.db = openTabs(m.env)
+	m.env = views.Env{
+		Ctx: ctx, Home: opts.Home, Memory: a.Memory(), Sessions: a.Sessions(), Finder: a.Finder, Hub: a.Hub,
+		Theme: opts.Theme, Now: opts.Now, After: after, Exec: m.lend, Hosts: new(sync.Map),
+	}
+	m.tabs = openTabs(m.env)
 	m.activate(opts.Start.Tab)
 	m.warn(opts.Warnings)
 	return m
@@ -75,7 +79,7 @@ func (m *Model) warn(warnings []string) {
 }
 
 // Close closes the stores.
-func (m *Model) Close() error { return m.db.Close() }
+func (m *Model) Close() error { return m.app.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {

@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	"cairn/skills"
-	"cairn/store/memory"
 	"cairn/store/plur"
 	"cairn/store/seroprompt"
-	"cairn/store/sessions"
 	"cairn/views"
 	contexttab "cairn/views/context"
 	memorytab "cairn/views/memory"
@@ -27,9 +25,9 @@ type tab struct {
 	missed []views.Changed // while it was hidden
 }
 
-// openTabs wires the tabs to their stores, which open nothing until they are used.
-func openTabs(env views.Env) ([]tab, *sessions.DB) {
-	mem, db := memory.New(env.Home), sessions.New(env.Home)
+// openTabs returns the tabs, with the files that each one watches.
+func openTabs(env views.Env) []tab {
+	mem := env.Memory
 	remembered := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		remembered = append(remembered, engrams.Paths()...)
@@ -38,22 +36,22 @@ func openTabs(env views.Env) ([]tab, *sessions.DB) {
 		{
 			name:  views.Memory,
 			title: "Memory",
-			view:  memorytab.New(env, mem, db),
+			view:  memorytab.New(env),
 			eager: true,
 			watch: slices.Concat(remembered, []string{mem.PendingDir()}),
 		},
-		{name: views.Skills, title: "Skills", view: skillstab.New(env, db), eager: true, watch: skills.Watched(env.Home)},
+		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{
 			name:  views.Sessions,
 			title: "Sessions",
-			view:  sessionstab.New(env, db),
+			view:  sessionstab.New(env),
 			watch: []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")},
 		},
 		{
 			name:  views.Context,
 			title: "Context",
-			view:  contexttab.New(env, mem, db),
+			view:  contexttab.New(env),
 			watch: slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
 		},
-	}, db
+	}
 }

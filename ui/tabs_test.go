@@ -8,6 +8,7 @@ import (
 	"cairn/store"
 	"cairn/store/storetest"
 	"cairn/themes"
+	"cairn/ui/internal/app"
 	"cairn/views"
 )
 
@@ -15,8 +16,16 @@ func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
 	const global, entry = store.SeroWorkspace + "/", "memory/entries/pinned/mem-0000aaaa.md"
 	home := storetest.Home(t, map[string]string{global + entry: "text"})
 	now := func() time.Time { return time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC) }
-	tabs, db := openTabs(views.Env{Ctx: t.Context(), Home: home, Theme: &themes.Theme{}, Now: now})
-	defer db.Close()
+	tabs := openTabs(
+		views.Env{
+			Ctx:      t.Context(),
+			Home:     home,
+			Memory:   app.At(home).Memory(),
+			Sessions: app.At(home).Sessions(),
+			Theme:    &themes.Theme{},
+			Now:      now,
+		},
+	)
 	watched := tabs[slices.IndexFunc(tabs, func(t tab) bool { return t.name == views.Context })].watch
 	for _, path := range []string{
 		global + entry, global + "memory/entries/unsorted", global + "memory/daily/2026-03-02.md",

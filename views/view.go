@@ -11,7 +11,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/search"
+	"cairn/skills/hub"
 	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sessions"
 	"cairn/themes"
 )
 
@@ -59,8 +63,14 @@ type Command struct {
 
 // Env is what every view is given. It never changes.
 type Env struct {
-	Ctx   context.Context // ends when the interface does
-	Home  store.Home
+	Ctx  context.Context // ends when the interface does
+	Home store.Home
+	// The stores of Home. The root owns them, and closes them.
+	Memory   *memory.Store
+	Sessions *sessions.DB
+	Finder   func() *search.Finder // a new one, since it caches what it has read
+	Hub      func() *hub.Hub
+
 	Theme *themes.Theme
 	Now   func() time.Time
 	// After delivers a message later. Views use it in place of tea.Tick, so that tests need not wait.

@@ -41,7 +41,7 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 			if connect {
 				return connectEndpoint(cmd.Context(), a.Home(), out)
 			}
-			finder := search.New(a.Home(), a.Sessions())
+			finder := a.Finder()
 			if rebuild {
 				if err := rebuildIndex(cmd.Context(), finder, out); err != nil {
 					return err
@@ -82,7 +82,7 @@ func seroSearchCommand(a *app.App, out *output.Printer) *cobra.Command {
 				return store.Errorf(store.BadArguments, "there is nothing to look for").Hintf("pass --query TEXT")
 			}
 			q.Layers = scopes[scope]
-			return showFound(cmd.Context(), search.New(a.Home(), a.Sessions()), out, q)
+			return showFound(cmd.Context(), a.Finder(), out, q)
 		},
 	}
 	searchFlags(cmd, &q, 5)

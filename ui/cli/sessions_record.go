@@ -2,7 +2,6 @@ package cli
 
 import (
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -12,8 +11,6 @@ import (
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
-
-func recorder(a *app.App) *record.Recorder { return record.New(a.Home(), a.Sessions(), time.Now) }
 
 func sessionsNew(a *app.App, out *output.Printer) *cobra.Command {
 	var opening sessions.Opening
@@ -28,7 +25,7 @@ func sessionsNew(a *app.App, out *output.Printer) *cobra.Command {
 			if len(args) > 0 {
 				opening.Title = args[0]
 			}
-			started, err := recorder(a).Start(cmd.Context(), opening)
+			started, err := a.Recorder().Start(cmd.Context(), opening)
 			if err != nil {
 				return err
 			}
@@ -68,7 +65,7 @@ func sessionsAppend(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			added, err := recorder(a).Append(cmd.Context(), args[0], messages...)
+			added, err := a.Recorder().Append(cmd.Context(), args[0], messages...)
 			if err != nil {
 				return err
 			}
@@ -90,7 +87,7 @@ func sessionsEnd(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  cairn sessions end "$id"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ended, err := recorder(a).End(cmd.Context(), args[0], reason)
+			ended, err := a.Recorder().End(cmd.Context(), args[0], reason)
 			if err != nil {
 				return err
 			}
@@ -113,7 +110,7 @@ func sessionsRollover(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  id=$(cairn sessions rollover "$id")`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			next, err := recorder(a).Rollover(cmd.Context(), args[0])
+			next, err := a.Recorder().Rollover(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -136,7 +133,7 @@ func sessionsRoute(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions route --platform telegram --chat-type group --chat -1001 --user 42 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			routed, err := recorder(a).Route(cmd.Context(), chat)
+			routed, err := a.Recorder().Route(cmd.Context(), chat)
 			if err != nil {
 				return err
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/skills"
-	"cairn/skills/hub"
 	"cairn/skills/scan"
 	"cairn/store"
 	"cairn/themes"
@@ -110,7 +109,7 @@ func skillsQuarantine(a *app.App, out *output.Printer) *cobra.Command {
 		Short: "List the skills that the scan refused, and release or remove them",
 		Args:  noSuchCommand,
 		RunE: func(*cobra.Command, []string) error {
-			q, err := hub.New(a.Home()).Quarantine()
+			q, err := a.Hub().Quarantine()
 			if err != nil {
 				return err
 			}
@@ -132,7 +131,7 @@ func quarantineRelease(a *app.App, out *output.Printer) *cobra.Command {
 		Short: "Install a quarantined skill, whatever the scan says",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h := hub.New(a.Home())
+			h := a.Hub()
 			q, err := h.Quarantine()
 			if err != nil {
 				return err
@@ -159,7 +158,7 @@ func quarantineRemove(a *app.App, out *output.Printer) *cobra.Command {
 		Short: "Delete a quarantined skill",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := hub.New(a.Home()).Remove(cmd.Context(), args[0])
+			result, err := a.Hub().Remove(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}

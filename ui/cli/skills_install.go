@@ -18,7 +18,7 @@ import (
 func inspectSkill(cmd *cobra.Command, a *app.App, out *output.Printer, id string, place hub.Placement) (*hub.Inspection, error) {
 	progress, finish := out.Progress("Fetching")
 	defer finish()
-	return hub.New(a.Home()).Inspect(cmd.Context(), id, place, progress)
+	return a.Hub().Inspect(cmd.Context(), id, place, progress)
 }
 
 func skillsInspect(a *app.App, out *output.Printer) *cobra.Command {
@@ -71,7 +71,7 @@ func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
 				}
 				force = true
 			}
-			result, err := hub.New(a.Home()).Install(cmd.Context(), in, force)
+			result, err := a.Hub().Install(cmd.Context(), in, force)
 			if err != nil {
 				return err
 			}
@@ -97,7 +97,7 @@ func skillsUninstall(a *app.App, out *output.Printer) *cobra.Command {
 			if _, err := confirmDespiteJobs(cmd.Context(), a, out, "Uninstall", args); err != nil {
 				return err
 			}
-			result, err := hub.New(a.Home()).Uninstall(cmd.Context(), args[0])
+			result, err := a.Hub().Uninstall(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ func skillsCheck(a *app.App, out *output.Printer) *cobra.Command {
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			progress, finish := out.Progress("Checking")
-			list, err := hub.New(a.Home()).Check(cmd.Context(), names, progress)
+			list, err := a.Hub().Check(cmd.Context(), names, progress)
 			finish()
 			if err != nil {
 				return err
@@ -170,7 +170,7 @@ func skillsUpdate(a *app.App, out *output.Printer) *cobra.Command {
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			progress, finish := out.Progress("Updating")
-			updates, err := hub.New(a.Home()).Update(cmd.Context(), names, force, progress)
+			updates, err := a.Hub().Update(cmd.Context(), names, force, progress)
 			finish()
 			if err != nil {
 				return err

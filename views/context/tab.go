@@ -40,8 +40,8 @@ type loadedMsg struct {
 }
 
 // New returns the Context tab.
-func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
-	return &tab{env: env, memory: mem, db: db, cancel: func() {}, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
+func New(env views.Env) views.View {
+	return &tab{env: env, memory: env.Memory, db: env.Sessions, cancel: func() {}, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
 }
 
 // Init reads nothing until the tab is first shown, so that the others do not wait for a second pass

@@ -9,7 +9,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/memory"
 	"cairn/store/plur"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -56,9 +55,9 @@ const (
 // engramsFound says whether there is a store.
 type engramsFound bool
 
-func newEngrams(env views.Env, mem *memory.Store) *engrams {
+func newEngrams(env views.Env) *engrams {
 	return &engrams{
-		sheet:  newSheet[lessons](env, mem),
+		sheet:  newSheet[lessons](env, env.Memory),
 		locate: sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(env.Home, "") }),
 		filter: widget.NewField(env.Theme, "/ ", "words, tags or a scope"),
 	}

@@ -13,6 +13,6 @@ func (t *tab) factsAction() views.Action {
 	}
 	return views.Action{
 		Key: views.Key("facts", "F"), Title: "Propose entries from recent conversations", Quiet: true,
-		Run: func() tea.Cmd { return factspage.Open(t.env, t.db, "", visit) },
+		Run: func() tea.Cmd { return factspage.Open(t.env, "", visit) },
 	}
 }

@@ -9,6 +9,6 @@ import (
 
 func (t *tab) historyAction() views.Action {
 	return views.Action{Key: views.Key("history", "H"), Title: "Show the history, to restore or purge entries", Run: func() tea.Cmd {
-		return views.Send(views.Open{Page: timeline.New(t.env, t.store, t.db)})
+		return views.Send(views.Open{Page: timeline.New(t.env)})
 	}}
 }

@@ -38,11 +38,11 @@ type tab struct {
 }
 
 // New returns the Memory tab.
-func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	t := &tab{
 		env:    env,
-		store:  store,
-		db:     db,
+		store:  env.Memory,
+		db:     env.Sessions,
 		frame:  widget.Frame{Theme: env.Theme},
 		filter: widget.NewField(env.Theme, "/ ", "filter the entries"),
 	}
@@ -52,10 +52,10 @@ func New(env views.Env, store *memory.Store, db *sessions.DB) views.View {
 	t.beliefs = newBeliefs(env)
 	t.book = &book{entries: t, sections: []section{
 		t.beliefs,
-		&identity{sheet: newSheet[memory.Note](env, store)},
-		&scratchpad{sheet: newSheet[memory.Checklist](env, store)},
-		&daily{sheet: newSheet[days](env, store)},
-		newEngrams(env, store),
+		&identity{sheet: newSheet[memory.Note](env, env.Memory)},
+		&scratchpad{sheet: newSheet[memory.Checklist](env, env.Memory)},
+		&daily{sheet: newSheet[days](env, env.Memory)},
+		newEngrams(env),
 	}}
 	return t.book
 }

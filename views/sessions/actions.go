@@ -60,13 +60,13 @@ func (t *tab) Actions() []views.Action {
 	actions = slices.Concat(actions, t.removalActions(), t.exportActions())
 	return append(actions,
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: insights.New(t.env, t.db)})
+			return views.Send(views.Open{Page: insights.New(t.env)})
 		}},
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
 		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: storagepage.New(t.env, t.db)})
+			return views.Send(views.Open{Page: storagepage.New(t.env)})
 		}},
 	)
 }

@@ -65,8 +65,8 @@ type drawn struct {
 	err    error
 }
 
-func newReader(env views.Env, db *sessions.DB) *reader {
-	return &reader{env: env, db: db, cache: newCache(), folds: map[int64]folding{}, cancel: func() {}}
+func newReader(env views.Env) *reader {
+	return &reader{env: env, db: env.Sessions, cache: newCache(), folds: map[int64]folding{}, cancel: func() {}}
 }
 
 // show opens a row's conversation at its lead hit. If it is open already, for the same search, it

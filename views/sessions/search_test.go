@@ -124,12 +124,12 @@ type stepper struct {
 func newStepper(a *agent) *stepper {
 	s := &stepper{timers: map[time.Duration]tea.Msg{}}
 	s.View = sessionstab.New(views.Env{
-		Ctx: a.tb.Context(), Home: a.home, Theme: themes.New(themes.Mono, termenv.Ascii), Now: time.Now,
+		Ctx: a.tb.Context(), Home: a.home, Sessions: a.db, Theme: themes.New(themes.Mono, termenv.Ascii), Now: time.Now,
 		After: func(wait time.Duration, msg tea.Msg) tea.Cmd {
 			s.timers[wait] = msg
 			return nil
 		},
-	}, a.db)
+	})
 	s.work = []tea.Cmd{s.Init(), s.Resize(120, 30)}
 	s.finish()
 	return s

@@ -19,7 +19,7 @@ import (
 func (t *tab) assistActions() []views.Action {
 	const nothing = "There is no conversation here"
 	row, found := t.selected()
-	facts := func() tea.Cmd { return factspage.Open(t.env, t.db, row.Session.ID, t.detour) }
+	facts := func() tea.Cmd { return factspage.Open(t.env, row.Session.ID, t.detour) }
 	return []views.Action{
 		views.Action{
 			Key:   views.Key("summarise", "s"),

@@ -57,11 +57,11 @@ type tab struct {
 type rested struct{}
 
 // New returns the tab, which reads db.
-func New(env views.Env, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	return &tab{
-		env: env, db: db, order: sessions.Best,
+		env: env, db: env.Sessions, order: sessions.Best,
 		field:  widget.NewField(env.Theme, "/ ", "search every conversation"),
-		reader: newReader(env, db),
+		reader: newReader(env),
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -24,7 +23,6 @@ const (
 // costPage lists what costs tokens and is never used, and what has been put away.
 type costPage struct {
 	env   views.Env
-	db    *sessions.DB
 	frame widget.Frame
 
 	loads  int
@@ -56,27 +54,27 @@ type curatedMsg struct {
 
 func (t *tab) costAction() views.Action {
 	return views.Action{Key: views.Key("cost", "c"), Title: "Archive, disable or restore skills by cost and use", Run: func() tea.Cmd {
-		page := &costPage{env: t.env, db: t.db, frame: widget.Frame{Theme: t.env.Theme}, marked: map[string]bool{}}
+		page := &costPage{env: t.env, frame: widget.Frame{Theme: t.env.Theme}, marked: map[string]bool{}}
 		return views.Send(views.Open{Page: page})
 	}}
 }
 
 func (p *costPage) Init() tea.Cmd {
 	p.loads++
-	env, db, seq := p.env, p.db, p.loads
+	env, seq := p.env, p.loads
 	return func() tea.Msg {
-		msg := readCosts(env, db)
+		msg := readCosts(env)
 		msg.seq = seq
 		return msg
 	}
 }
 
-func readCosts(env views.Env, db *sessions.DB) (msg costMsg) {
+func readCosts(env views.Env) (msg costMsg) {
 	catalog, err := skills.Load(env.Ctx, env.Home, skills.Options{})
 	if err != nil {
 		return costMsg{err: err}
 	}
-	catalog = catalog.WithHistory(env.Ctx, db)
+	catalog = catalog.WithHistory(env.Ctx, env.Sessions)
 	shelved, err := skills.Archived(env.Ctx, env.Home)
 	if err != nil {
 		return costMsg{err: err}

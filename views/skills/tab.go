@@ -67,10 +67,10 @@ type loadedMsg struct {
 }
 
 // New returns the Skills tab.
-func New(env views.Env, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	return &tab{
 		env:    env,
-		db:     db,
+		db:     env.Sessions,
 		cancel: func() {},
 		frame:  widget.Frame{Theme: env.Theme},
 		query:  widget.NewField(env.Theme, "/ ", "filter skills"),

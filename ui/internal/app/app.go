@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"cairn/search"
+	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/record"
 	"cairn/store/sessions"
 	"cairn/store/sys/scratch"
 	"cairn/ui/internal/demo"
@@ -44,9 +47,13 @@ type App struct {
 	opts     Options
 	config   *store.Config
 	settings *store.Config
+	memory   *memory.Store
 	sessions *sessions.DB
 	closers  []func() error // run by Close, last first
 }
+
+// At returns the App of a home that is already chosen. It needs no [App.Open].
+func At(home store.Home) *App { return &App{home: home} }
 
 // Open chooses the home. Apart from a sample home, it creates nothing.
 func (a *App) Open(ctx context.Context, opts Options) (err error) {
@@ -150,7 +157,21 @@ func (a *App) Settings() *store.Config {
 }
 
 // Memory returns the store of memory entries.
-func (a *App) Memory() *memory.Store { return memory.New(a.home) }
+func (a *App) Memory() *memory.Store {
+	if a.memory == nil {
+		a.memory = memory.New(a.home)
+	}
+	return a.memory
+}
+
+// Finder returns a search over all layers, with an empty cache.
+func (a *App) Finder() *search.Finder { return search.New(a.home, a.Sessions()) }
+
+// Hub returns the installer of skills.
+func (a *App) Hub() *hub.Hub { return hub.New(a.home) }
+
+// Recorder returns the recorder of conversations.
+func (a *App) Recorder() *record.Recorder { return record.New(a.home, a.Sessions(), time.Now) }
 
 // Sessions returns the store of conversations.
 func (a *App) Sessions() *sessions.DB {

@@ -12,7 +12,6 @@ import (
 	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
@@ -54,10 +53,10 @@ type inferred struct {
 }
 
 // Open reads the conversation that ref names, or the recent ones if it is empty, and opens the page.
-func Open(env views.Env, db *sessions.DB, ref string, visit Visit) tea.Cmd {
-	p := &page{env: env, store: memory.New(env.Home), visit: visit, frame: widget.Frame{Theme: env.Theme}}
+func Open(env views.Env, ref string, visit Visit) tea.Cmd {
+	p := &page{env: env, store: env.Memory, visit: visit, frame: widget.Frame{Theme: env.Theme}}
 	return views.Send(views.Task{Title: "Looking for facts", Run: func(ctx context.Context, _ store.Progress) (_ tea.Msg, err error) {
-		p.found, err = assist.SuggestFacts(ctx, p.store, db, ref)
+		p.found, err = assist.SuggestFacts(ctx, p.store, env.Sessions, ref)
 		p.open = slices.Clone(p.found.Suggestions)
 		return views.Open{Page: p}, err
 	}})

@@ -12,7 +12,6 @@ import (
 
 	"cairn/search"
 	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -63,9 +62,9 @@ type (
 )
 
 // New returns the page, with an empty query. It builds no index until a mode needs one.
-func New(env views.Env, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	p := &page{
-		env: env, finder: search.New(env.Home, db), mode: search.Keyword, frame: widget.Frame{Theme: env.Theme},
+		env: env, finder: env.Finder(), mode: search.Keyword, frame: widget.Frame{Theme: env.Theme},
 		field: widget.NewField(env.Theme, "/ ", "search everything"),
 	}
 	p.layers = append(slices.DeleteFunc(search.Layers(), func(l search.Layer) bool { return !p.finder.Has(l) }), "")

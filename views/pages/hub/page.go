@@ -64,7 +64,7 @@ type finished struct {
 // New returns the hub's page.
 func New(env views.Env) views.View {
 	return &page{
-		env: env, hub: hub.New(env.Home), sources: source.New(env.Home),
+		env: env, hub: env.Hub(), sources: source.New(env.Home),
 		frame: widget.Frame{Theme: env.Theme}, checked: map[string]hub.Skill{},
 	}
 }

@@ -46,9 +46,9 @@ type reading struct {
 }
 
 // New returns the page, on the last 30 days.
-func New(env views.Env, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	return &page{
-		env: env, db: db, frame: widget.Frame{Theme: env.Theme, Solo: true, Inside: true},
+		env: env, db: env.Sessions, frame: widget.Frame{Theme: env.Theme, Solo: true, Inside: true},
 		period: sessions.Period{Days: 30}, sources: map[string]bool{},
 	}
 }

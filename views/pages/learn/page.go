@@ -11,7 +11,6 @@ import (
 
 	"cairn/search/assist"
 	"cairn/store"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
@@ -45,9 +44,7 @@ type saved struct {
 // Open reads the recent conversations and opens the page.
 func Open(env views.Env) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for skills to learn", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		db := sessions.New(env.Home)
-		defer db.Close()
-		found, err := assist.SuggestSkills(ctx, env.Home, db, "")
+		found, err := assist.SuggestSkills(ctx, env.Home, env.Sessions, "")
 		p := &page{
 			env:     env,
 			frame:   widget.Frame{Theme: env.Theme},

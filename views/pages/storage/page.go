@@ -42,8 +42,8 @@ type shrunk struct {
 }
 
 // New returns the page for a store.
-func New(env views.Env, db *sessions.DB) views.View {
-	return &page{env: env, db: db, frame: widget.Frame{Theme: env.Theme, Inside: true, Solo: true}}
+func New(env views.Env) views.View {
+	return &page{env: env, db: env.Sessions, frame: widget.Frame{Theme: env.Theme, Inside: true, Solo: true}}
 }
 
 func (p *page) Init() tea.Cmd { return p.measure() }

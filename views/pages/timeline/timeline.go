@@ -9,7 +9,6 @@ import (
 
 	"cairn/store/history"
 	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -38,9 +37,9 @@ type reading struct {
 }
 
 // New returns the page.
-func New(env views.Env, mem *memory.Store, db *sessions.DB) views.View {
+func New(env views.Env) views.View {
 	return &page{
-		env: env, mem: mem, history: history.New(mem, db),
+		env: env, mem: env.Memory, history: history.New(env.Memory, env.Sessions),
 		frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "words of an entry"),
 	}
 }
