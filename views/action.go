@@ -78,3 +78,20 @@ func Movement() []Action {
 func Back(page View) Action {
 	return Action{Key: Key("back", "esc", "h", "left"), Title: "Go back", Run: func() tea.Cmd { return Send(Close{page}) }}
 }
+
+// BackToList is [Back] for a page with a browser. While the preview has the focus, it returns to the list of items instead.
+func BackToList(page View, browser *widget.Browser, items string) Action {
+	back := Back(page)
+	if browser.Inside {
+		back.Title, back.Run = "Go back to the "+items, browser.Focus(false)
+	}
+	return back
+}
+
+// AllUnless applies [Action.Unless] to each of actions, in place, and returns them.
+func AllUnless(actions []Action, blocked bool, why string) []Action {
+	for i, action := range actions {
+		actions[i] = action.Unless(blocked, why)
+	}
+	return actions
+}

@@ -64,3 +64,6 @@ func Notify(format string, args ...any) tea.Cmd {
 
 // Fail shows a [Failure].
 func Fail(err error) tea.Cmd { return Send(Failure{err}) }
+
+// Sender returns the Run function of an action that only sends msg.
+func Sender(msg tea.Msg) func() tea.Cmd { return func() tea.Cmd { return Send(msg) } }

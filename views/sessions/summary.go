@@ -10,7 +10,6 @@ import (
 	"cairn/store"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 	factspage "cairn/views/pages/facts"
 )
@@ -53,7 +52,7 @@ func (t *tab) summarize() tea.Cmd {
 	if hasWords(q) {
 		p.subject, what, q.Limit = t.search.text, "the passages around the hits", pageSize
 	}
-	return consent.Run(t.env, what, func(ctx context.Context, model *assist.Model, _ store.Progress) (_ tea.Msg, err error) {
+	return t.env.AskModel(what, func(ctx context.Context, model *assist.Model, _ store.Progress) (_ tea.Msg, err error) {
 		if !hasWords(q) {
 			p.summary, err = assist.SummarizeConversation(ctx, model, db, row.Session.ID)
 			return views.Open{Page: p}, err

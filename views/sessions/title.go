@@ -14,7 +14,6 @@ import (
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/internal/consent"
 )
 
 // retitled says that titles have been stored. Err is what stopped the rest, if anything did.
@@ -150,7 +149,7 @@ func (t *tab) applyTitles(plain []sessions.Suggestion) tea.Cmd {
 // modelTitles keeps the titles that the model gave before it failed or was cancelled.
 func (t *tab) modelTitles(plain []sessions.Suggestion) tea.Cmd {
 	what := "the first exchange of " + conversations(len(plain))
-	return consent.Run(t.env, what, func(ctx context.Context, model *assist.Model, report store.Progress) (tea.Msg, error) {
+	return t.env.AskModel(what, func(ctx context.Context, model *assist.Model, report store.Progress) (tea.Msg, error) {
 		reworded, failure := assist.Titles(ctx, model, plain, report)
 		if ctx.Err() != nil {
 			failure = nil

@@ -8,7 +8,7 @@ import (
 	"cairn/skills/scan"
 	"cairn/store"
 	"cairn/views"
-	"cairn/views/internal/findings"
+	"cairn/views/internal/widget"
 )
 
 // verdictMsg is the styled outcome of scanning the skill in dir.
@@ -22,7 +22,7 @@ func (t *tab) auditing() views.Action {
 			if err != nil {
 				return nil, err
 			}
-			return views.Open{Page: findings.Page(theme, skill.Name, report)}, nil
+			return views.Open{Page: newAuditPage(theme, skill.Name, report)}, nil
 		}})
 	}}.Unless(t.selected() == nil, "there is no skill to audit")
 }
@@ -38,7 +38,7 @@ func (t *tab) judge() tea.Cmd {
 		if err != nil {
 			return verdictMsg{dir, env.Theme.Warning.Render("! not scanned")}
 		}
-		return verdictMsg{dir, findings.Verdict(env.Theme, report)}
+		return verdictMsg{dir, widget.Verdict(env.Theme, report)}
 	}
 }
 

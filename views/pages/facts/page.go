@@ -13,7 +13,6 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/views"
-	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 
@@ -208,7 +207,7 @@ func (p *page) edit() tea.Cmd {
 func (p *page) infer() tea.Cmd {
 	before := p.found
 	what := "what you typed in " + widget.Count(before.Conversations, "conversation", "conversations")
-	return consent.Run(p.env, what, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
+	return p.env.AskModel(what, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
 		facts, err := before.Infer(ctx, model)
 		return inferred{p, facts}, err
 	})

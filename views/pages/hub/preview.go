@@ -10,7 +10,6 @@ import (
 	"cairn/skills/hub/source"
 	"cairn/skills/scan"
 	"cairn/themes"
-	"cairn/views/internal/findings"
 	"cairn/views/internal/widget"
 )
 
@@ -31,7 +30,7 @@ func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 	return widget.Paragraphs(
 		slices.Concat(
 			r.Wrap(
-				findings.Verdict(
+				widget.Verdict(
 					r.Theme,
 					scan.Report{Verdict: in.Verdict, Findings: scanned(in.Findings)},
 				)+r.Theme.Muted.Render(
@@ -41,7 +40,7 @@ func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 			r.Notes("✗", r.Theme.Danger, in.Refusal),
 			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),
-		findings.Lines(r, scanned(in.Findings)),
+		r.Findings(scanned(in.Findings)),
 		originLines(r, in.Origin, "Files", strings.Join(in.Files, ", ")),
 		append(r.Styled("SKILL.md", r.Theme.Strong), r.Code(in.Content, "markdown")...),
 	)
@@ -70,7 +69,7 @@ func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
 func heldLines(r widget.Renderer, s hub.Held) []string {
 	return widget.Paragraphs(
 		r.Notes("✗", r.Theme.Danger, s.Reason),
-		findings.Lines(r, scanned(s.Findings)),
+		r.Findings(scanned(s.Findings)),
 		originLines(r, s.Origin, "Held in", s.Dir),
 	)
 }

@@ -12,7 +12,6 @@ import (
 	"cairn/search/assist"
 	"cairn/store"
 	"cairn/views"
-	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 
@@ -186,7 +185,7 @@ func (p *page) edit() tea.Cmd {
 
 func (p *page) polish() tea.Cmd {
 	d := p.selected()
-	return consent.Run(p.env, "the draft of "+d.Name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
+	return p.env.AskModel("the draft of "+d.Name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
 		polished, err := d.Polish(ctx, model)
 		return revision{p, polished}, err
 	})

@@ -12,24 +12,22 @@ import (
 // rowHeight is the lines of one proposal in the list.
 const rowHeight = 2
 
-func (p *page) listRows() int { return max(1, p.frame.Rows()/rowHeight) }
-
 func (p *page) View() string {
 	if p.loaded && len(p.plan.Proposals) == 0 {
-		return p.frame.Empty("Nothing to tidy in "+p.name, append([]string{
+		return p.Empty("Nothing to tidy in "+p.name, append([]string{
 			"No entry plainly repeats or replaces another, and none is a procedure that could be a skill.",
 			"Press `m` to ask a model for merges and shorter wordings, or `esc` to go back and shorten an entry yourself.",
 		}, p.plan.Warnings...)...)
 	}
 	title := ""
 	if q := p.selected(); q.ID != "" {
-		title = widget.Dotted(box(q)+" "+q.Kind.Label(), "saves "+widget.Number(q.Saves))
+		title = widget.Dotted(checkbox(q)+" "+q.Kind.Label(), "saves "+widget.Number(q.Saves))
 	}
-	return p.frame.View(p.state(), p.listPane(), p.preview.Pane(title))
+	return p.Draw(p.header(), p.listPane(), title)
 }
 
-// state draws the page's name, and the meter as it would stand once the picks were applied.
-func (p *page) state() string {
+// header draws the page's name, and the meter as it would stand once the picks were applied.
+func (p *page) header() string {
 	theme, plan := p.env.Theme, p.plan
 	name := theme.Selected.Render("Tidy " + p.name)
 	if !p.loaded {
@@ -37,13 +35,13 @@ func (p *page) state() string {
 	}
 	after := plan.Used - plan.PickedSaves
 	if plan.Unlimited {
-		return " " + widget.Spread(name, widget.Number(plan.Used)+" → "+widget.Number(after), p.frame.Width-2)
+		return " " + widget.Spread(name, widget.Number(plan.Used)+" → "+widget.Number(after), p.Width-2)
 	}
-	return " " + widget.Spread(name, p.frame.Forecast(plan.Used, after, plan.Limit), p.frame.Width-2)
+	return " " + widget.Spread(name, p.Forecast(plan.Used, after, plan.Limit), p.Width-2)
 }
 
 func (p *page) listPane() widget.Pane {
-	theme, width, plan := p.env.Theme, p.frame.ListWidth(), p.plan
+	theme, width, plan := p.env.Theme, p.ListWidth(), p.plan
 	if !p.loaded {
 		return widget.Pane{}
 	}
@@ -54,9 +52,9 @@ func (p *page) listPane() widget.Pane {
 	if short := p.goal - plan.PickedSaves; short > 0 {
 		pane.Note = fmt.Sprintf("%s short of %s", widget.Number(short), widget.Number(p.goal))
 	}
-	pane.Lines = p.list.Lines(func(i int, selected bool) []string {
+	pane.Lines = p.List.Lines(func(i int, selected bool) []string {
 		q := plan.Proposals[i]
-		label, caution := box(q), ""
+		label, caution := checkbox(q), ""
 		if q.Picked {
 			label = theme.Success.Render(label)
 		}
@@ -72,7 +70,7 @@ func (p *page) listPane() widget.Pane {
 	return pane
 }
 
-func box(q assist.Proposal) string {
+func checkbox(q assist.Proposal) string {
 	if q.Picked {
 		return "[x]"
 	}
@@ -81,7 +79,7 @@ func box(q assist.Proposal) string {
 
 // details draws the selected proposal: its reason, what it costs, and its diff.
 func (p *page) details() []string {
-	q, r := p.selected(), p.frame.Renderer()
+	q, r := p.selected(), p.Renderer()
 	if q.ID == "" {
 		return nil
 	}
@@ -111,7 +109,7 @@ func (p *page) cautions(r widget.Renderer, q assist.Proposal) []string {
 	if len(q.Invented) > 0 {
 		lines = append(lines, r.Note("!", "Brings in "+strings.Join(q.Invented, ", "), r.Theme.Warning)...)
 	}
-	if p.plan.Contested(p.list.Index()) {
+	if p.plan.Contested(p.List.Index()) {
 		lines = append(lines, r.Note("!", "Ticking this unticks another proposal about the same entry", r.Theme.Muted)...)
 	}
 	for _, warning := range p.plan.Warnings {

@@ -1,4 +1,4 @@
-// Package tidy is the page on which a person picks, from a diff, how to make room in a memory file.
+// Package tidy is the page on which the user picks, from a diff, how to make room in a memory file.
 package tidy
 
 import (
@@ -12,35 +12,28 @@ import (
 	"cairn/store/human"
 	"cairn/store/memory"
 	"cairn/views"
-	"cairn/views/internal/consent"
 	"cairn/views/internal/widget"
 )
 
 type page struct {
+	widget.Browser
 	env    views.Env
 	store  *memory.Store
 	target memory.Target
 	name   string // of the target
 	apply  func(assist.Plan) tea.Cmd
 
-	frame   widget.Frame
-	list    widget.List
-	preview widget.Pager
-
-	plan     assist.Plan
-	entries  []string // of the file that the plan is for
-	loaded   bool
-	goal     int // the characters that the person wants freed, or 0
-	requests int // numbers each plan that is asked for, so that a late one loses
+	plan    assist.Plan
+	entries []string // of the file that the plan is for
+	loaded  bool
+	goal    int // the characters that the user wants freed, or 0
+	request views.Latest[proposed]
 }
 
 // proposed is a plan for the file as it was just read.
 type proposed struct {
-	page    *page
-	request int
 	entries []string
 	plan    assist.Plan
-	err     error
 }
 
 // reworded is the plan with a model's proposals.
@@ -52,44 +45,28 @@ type reworded struct {
 // New returns the page for one file. If goal is above 0, it starts with enough picked to free that
 // many characters. It writes nothing itself: it closes, and hands the plan to apply.
 func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(assist.Plan) tea.Cmd) views.View {
-	return &page{
-		env:    env,
-		store:  store,
-		target: target,
-		name:   store.Name(target),
-		goal:   goal,
-		apply:  apply,
-		frame:  widget.Frame{Theme: env.Theme},
-	}
+	p := &page{env: env, store: store, target: target, name: store.Name(target), goal: goal, apply: apply}
+	p.Browser = widget.NewBrowser(env.Theme, p.layout)
+	return p
 }
 
 func (p *page) Init() tea.Cmd { return p.propose() }
 
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
-}
-
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.frame.Browse(msg, &p.list, &p.preview) {
-			p.layout()
-		}
+		p.Move(msg)
 	case views.Changed:
 		if msg.Tab == views.Memory || msg.Tab == views.Skills {
 			return p.propose()
 		}
-	case proposed:
-		if msg.page == p && msg.request == p.requests {
-			return p.received(msg)
+	case views.Reply[proposed]:
+		if p.request.Accept(msg) {
+			return p.onProposed(msg.Value, msg.Err)
 		}
 	case reworded:
 		if msg.page == p {
-			return p.answered(msg.plan)
+			return p.onReworded(msg.plan)
 		}
 	}
 	return nil
@@ -97,27 +74,25 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 
 // propose reads the file, and makes the first plan or brings the present one up to date.
 func (p *page) propose() tea.Cmd {
-	p.requests++
 	env, s, target, before, loaded := p.env, p.store, p.target, p.plan, p.loaded
-	msg := proposed{page: p, request: p.requests}
-	return func() tea.Msg {
+	return p.request.Start(env.Ctx, func(ctx context.Context) (msg proposed, err error) {
 		file, err := s.Read(target)
 		switch msg.entries = file.Texts(); {
 		case err != nil:
-			msg.err = err
+			return msg, err
 		case loaded:
-			msg.plan, msg.err = before.Again(env.Ctx, file)
+			msg.plan, err = before.Again(ctx, file)
 		default:
-			msg.plan, msg.err = assist.Tidy(env.Ctx, env.Home, file)
+			msg.plan, err = assist.Tidy(ctx, env.Home, file)
 		}
-		return msg
-	}
+		return msg, err
+	})
 }
 
-func (p *page) received(msg proposed) tea.Cmd {
+func (p *page) onProposed(msg proposed, err error) tea.Cmd {
 	switch {
-	case msg.err != nil:
-		return tea.Batch(views.Send(views.Close{Page: p}), views.Fail(msg.err))
+	case err != nil:
+		return tea.Batch(views.Send(views.Close{Page: p}), views.Fail(err))
 	case p.loaded:
 		msg.plan = msg.plan.PickedAs(p.plan)
 	case p.goal > 0:
@@ -132,8 +107,8 @@ func (p *page) received(msg proposed) tea.Cmd {
 	return nil
 }
 
-// answered shows what the model added, and checks it against the file, which may have changed meanwhile.
-func (p *page) answered(plan assist.Plan) tea.Cmd {
+// onReworded shows what the model added, and checks it against the file, which may have changed meanwhile.
+func (p *page) onReworded(plan assist.Plan) tea.Cmd {
 	news := views.Notify("The model added %s", widget.Count(max(0, len(plan.Proposals)-len(p.plan.Proposals)), "proposal", "proposals"))
 	if n := len(plan.Warnings); n > len(p.plan.Warnings) {
 		news = views.Fail(store.Errorf(store.Unavailable, "%s", plan.Warnings[n-1]).Hintf("the proposals that are listed stand"))
@@ -142,70 +117,40 @@ func (p *page) answered(plan assist.Plan) tea.Cmd {
 	return tea.Batch(news, p.propose())
 }
 
-// show adopts a plan. The cursor stays on its proposal.
+// show displays a plan, and keeps the cursor on the same proposal.
 func (p *page) show(plan assist.Plan) {
 	id := p.selected().ID
 	p.plan = plan
-	p.list.Resize(len(plan.Proposals), p.listRows())
+	p.List.Resize(len(plan.Proposals), p.Rows()/rowHeight)
 	if i := slices.IndexFunc(plan.Proposals, func(q assist.Proposal) bool { return q.ID == id }); i >= 0 {
-		p.list.Select(i)
+		p.List.Select(i)
 	}
 	p.layout()
 }
 
-// selected returns the proposal under the cursor, which is the zero one if there is none.
-func (p *page) selected() assist.Proposal {
-	if len(p.plan.Proposals) == 0 {
-		return assist.Proposal{}
-	}
-	return p.plan.Proposals[p.list.Index()]
-}
+func (p *page) selected() assist.Proposal { return widget.Selected(p.List, p.plan.Proposals) }
 
-func (p *page) layout() {
-	p.list.Resize(len(p.plan.Proposals), p.listRows())
-	p.preview.Set(p.details(), p.frame.Rows())
-}
+func (p *page) layout() { p.Fill(len(p.plan.Proposals), rowHeight, p.details) }
 
 func (p *page) Actions() []views.Action {
-	do := func(change func()) func() tea.Cmd {
-		return func() tea.Cmd {
-			change()
-			p.layout()
-			return nil
-		}
-	}
-	back := views.Back(p)
-	if p.frame.Inside {
-		back = views.Action{
-			Key:   views.Key("back", "esc", "h", "left"),
-			Title: "Go back to the proposals",
-			Run:   do(func() { p.frame.Inside = false }),
-		}
-	}
-	tick := views.Key("tick", " ", "x")
-	tick.SetHelp("space", "tick")
 	actions := []views.Action{
 		views.Action{Key: views.Key("apply", "enter"), Title: "Apply the ticked proposals", Run: p.finish}.
 			Writes(p.env.Home).Unless(p.plan.PickedSaves == 0, "Nothing is ticked; space ticks a proposal"),
-		{Key: tick, Title: "Tick or untick the proposal", Run: do(func() { p.plan = p.plan.Toggle(p.list.Index()) })},
+		{Key: views.Key("tick", " ", "x"), Title: "Tick or untick the proposal", Run: p.Do(func() { p.plan = p.plan.Toggle(p.List.Index()) })},
 		{
 			Key:   views.Key("diff", "l", "right"),
 			Title: "Read the diff",
-			Quiet: p.frame.Inside || !p.frame.Single(),
-			Run:   do(func() { p.frame.Inside = true }),
+			Quiet: !p.PreviewHidden(),
+			Run:   p.Focus(true),
 		},
-		{Key: views.Key("all", "a"), Title: "Tick all or none", Run: do(func() { p.plan = p.plan.ToggleAll() })},
+		{Key: views.Key("all", "a"), Title: "Tick all or none", Run: p.Do(func() { p.plan = p.plan.ToggleAll() })},
 		{Key: views.Key("free N", "f"), Title: "Tick enough to free a number of characters", Run: p.askGoal},
 	}
-	for i := range actions {
-		actions[i] = actions[i].Unless(len(p.plan.Proposals) == 0, "There are no proposals")
-	}
+	views.AllUnless(actions, len(p.plan.Proposals) == 0, "There are no proposals")
 	model := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for merges and shorter wordings", Run: p.reword}
-	return slices.Concat(
-		actions[:2],
-		[]views.Action{back},
-		actions[2:],
-		[]views.Action{model.Unless(len(p.entries) == 0, "There are no entries")},
+	return append(
+		slices.Insert(actions, 2, views.BackToList(p, &p.Browser, "proposals")),
+		model.Unless(len(p.entries) == 0, "There are no entries"),
 	)
 }
 
@@ -227,7 +172,7 @@ func (p *page) askGoal() tea.Cmd {
 
 func (p *page) reword() tea.Cmd {
 	before := p.plan
-	return consent.Run(p.env, "the entries of "+p.name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
+	return p.env.AskModel("the entries of "+p.name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
 		plan, err := before.Reword(ctx, model)
 		return reworded{p, plan.PickedAs(before)}, err
 	})

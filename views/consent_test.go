@@ -1,4 +1,4 @@
-package consent_test
+package views_test
 
 import (
 	"context"
@@ -16,14 +16,13 @@ import (
 	"cairn/ui"
 	"cairn/ui/uitest"
 	"cairn/views"
-	"cairn/views/internal/consent"
 )
 
 func TestEachHostIsAgreedToOnceBeforeAnyWork(t *testing.T) {
 	modeltest.Isolate(t)
 	home, runs := storetest.Home(t, nil), 0
 	env := views.Env{Home: home, Theme: themes.New(themes.Mono, termenv.Ascii), Hosts: new(sync.Map)}
-	run := consent.Run(env, "3 entries", func(context.Context, *assist.Model, store.Progress) (tea.Msg, error) {
+	run := env.AskModel("3 entries", func(context.Context, *assist.Model, store.Progress) (tea.Msg, error) {
 		runs++
 		return views.Notice{Text: "done"}, nil
 	})
