@@ -10,7 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 var (
@@ -47,13 +47,13 @@ func parse(text string) document {
 }
 
 func parseYAML(text string) (value, error) {
-	root, err := yamllimit.Parse(text)
+	root, err := yamldoc.Parse(text)
 	return value{root}, err
 }
 
 // pastLimit returns a TooLong error if the front matter is too large or intricate to be read.
 func (d document) pastLimit() error {
-	if _, past := errors.AsType[yamllimit.Error](d.invalid); !past {
+	if _, past := errors.AsType[yamldoc.LimitError](d.invalid); !past {
 		return nil
 	}
 	return store.Errorf(store.TooLong, "the front matter is not read, as %w", d.invalid).

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 const (
@@ -89,7 +89,7 @@ func (s Skill) files() (entries []Entry, incomplete error) {
 			incomplete = err
 		case entry.IsDir() && slices.Contains(prunedFolders, entry.Name()):
 			return fs.SkipDir
-		case entry.IsDir() || name == path.Base(s.Path) || scratch.Is(entry.Name()):
+		case entry.IsDir() || name == path.Base(s.Path) || files.IsTemp(entry.Name()):
 		case len(entries) == maxFiles:
 			return fmt.Errorf("there are more than %d", maxFiles)
 		default:

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // undoPeriod is how long a change can be undone at the least, whatever its size.
@@ -115,7 +115,7 @@ func (w Writer) folderFree(folder string) error {
 // hollow reports whether dir is a folder with no file in it or below it, as a crash can leave one.
 func hollow(dir string) bool {
 	return filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !scratch.Is(entry.Name()) {
+		if err == nil && !entry.IsDir() && !files.IsTemp(entry.Name()) {
 			return fs.ErrExist
 		}
 		return err

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // Delete removes a skill's folder, and keeps each file and its mode for [Writer.Undo]. It refuses
@@ -103,7 +103,7 @@ func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
 			return err
 		case entry.IsDir():
 			folders = append(folders, s.inHome(name))
-		case scratch.Is(entry.Name()): // swept when its record is settled
+		case files.IsTemp(entry.Name()): // swept when its record is settled
 		case !entry.Type().IsRegular():
 			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
 				Hintf("archive the skill instead, or remove that file first")

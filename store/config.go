@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 // settingsFormat is the newest version of cairn's own config.yaml that this build understands.
@@ -63,7 +63,7 @@ func readConfig(env Env, paths ...string) *Config {
 		text, err := ReadText(path)
 		var root *yaml.Node
 		if err == nil {
-			root, err = yamllimit.Parse(text.Text)
+			root, err = yamldoc.Parse(text.Text)
 		}
 		switch {
 		case missing(err):
@@ -202,7 +202,7 @@ func quotedList(node *yaml.Node) *yaml.Node {
 	if !strings.HasPrefix(node.Value, "[") {
 		return nil
 	}
-	if list, _ := yamllimit.Parse(node.Value); list != nil && list.Kind == yaml.SequenceNode {
+	if list, _ := yamldoc.Parse(node.Value); list != nil && list.Kind == yaml.SequenceNode {
 		return list
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 // Doubt returns a BadArguments error if the value read for one of paths may not be what the person
@@ -19,7 +19,7 @@ func (c *Config) Doubt(paths ...string) error {
 		return Errorf(BadArguments, "%s", c.unread[0]).Hintf("correct the file; `cairn doctor` says how")
 	}
 	for _, l := range c.layers {
-		if _, err := yamllimit.ParseSingle(strings.TrimSuffix(strings.TrimSpace(l.text), "\n---")); err != nil {
+		if _, err := yamldoc.ParseSingle(strings.TrimSuffix(strings.TrimSpace(l.text), "\n---")); err != nil {
 			return Errorf(BadArguments, "%s cannot be read whole (%v)", l.path, err).Hintf("remove the --- line between the settings")
 		}
 		for _, path := range paths {

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store/internal/yamledit"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 // SetConfig changes the list of names at a dotted key of the agent's config.yaml to what edit makes
@@ -18,7 +17,7 @@ func (h Home) SetConfig(ctx context.Context, key string, edit func(names []strin
 	const file = "config.yaml"
 	path := strings.Split(key, ".")
 	refuse := func(err error) error {
-		if _, past := errors.AsType[yamllimit.Error](err); past {
+		if _, past := errors.AsType[yamldoc.LimitError](err); past {
 			return Errorf(TooLong, "%s was not changed: %w", h.Path(file), err).Hintf("simplify it in an editor")
 		}
 		return Errorf(Unsupported, "%s in %s was not changed: %w", key, h.Path(file), err).Hintf("edit that key by hand")
@@ -28,7 +27,7 @@ func (h Home) SetConfig(ctx context.Context, key string, edit func(names []strin
 		if err != nil {
 			return err
 		}
-		names, err := yamledit.List(string(data), path)
+		names, err := yamldoc.List(string(data), path)
 		if err != nil {
 			return refuse(err)
 		}
@@ -50,11 +49,11 @@ func (h Home) SetConfig(ctx context.Context, key string, edit func(names []strin
 			if earlier, ok = r.Files[0].Revert(earlier); !ok {
 				break
 			}
-			if then, err := yamledit.List(string(earlier), path); err == nil && slices.Equal(then, want) {
+			if then, err := yamldoc.List(string(earlier), path); err == nil && slices.Equal(then, want) {
 				return tx.Write(file, earlier)
 			}
 		}
-		text, err := yamledit.Set(string(data), path, want)
+		text, err := yamldoc.SetList(string(data), path, want)
 		if err != nil {
 			return refuse(err)
 		}

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store"
-	"cairn/store/internal/yamledit"
 	"cairn/store/storetest"
+	"cairn/store/yamldoc"
 )
 
 var listLayouts = []string{
@@ -40,8 +40,8 @@ func TestSettingAListKeepsTheRestOfTheFile(t *testing.T) {
 		tail := pick("", "z: {a: 1} # c\n")
 		src := head + eol.Replace(strings.TrimSuffix(pick(listLayouts...)+tail, pick("", "\n")))
 		names := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "no", "1.0", "周报", "x: #y", "q\"'"}), rapid.ID).Draw(t, "names")
-		got, err := yamledit.Set(src, path, names)
-		listed, _ := yamledit.List(got, path)
+		got, err := yamldoc.SetList(src, path, names)
+		listed, _ := yamldoc.List(got, path)
 		slices.Sort(listed)
 		if err != nil || !slices.Equal(listed, slices.Sorted(slices.Values(names))) || !strings.HasPrefix(got, head) ||
 			!strings.Contains(got, strings.TrimSpace(tail)) || strings.Count(got, "# c") != strings.Count(src, "# c") {

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 )
 
@@ -74,7 +74,7 @@ func (h Home) SetEnv(ctx context.Context, name, value string) error {
 	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return atomicfile.Write(path, after)
+	return files.Write(path, after)
 }
 
 // assign replaces the last assignment to name, which is the one that counts, or adds one.

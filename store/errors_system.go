@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 // Explain turns any non-nil error into an [Error], so that every front end shows the same three
@@ -43,7 +43,7 @@ func Explain(err error) *Error {
 		return explained(ReadOnly, "its disk is mounted read-only", "mount it for writing, or check the permissions of that path")
 	case is(fs.ErrPermission):
 		return explained(ReadOnly, "permission denied", "check the owner and permissions of that path and its folder")
-	case is(regular.ErrNot, syscall.EISDIR):
+	case is(files.ErrNotRegular, syscall.EISDIR):
 		return explained(Damaged, "it is not a regular file", "move it aside, or put a file in its place")
 	case is(syscall.ENOTDIR):
 		return explained(Unavailable, "a file is in the place of a folder on that path", "move that file aside")

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"cairn/store"
-	"cairn/store/internal/yamledit"
 	"cairn/store/storetest"
+	"cairn/store/yamldoc"
 )
 
 func FuzzAnyBytesDecodeToCleanText(f *testing.F) {
@@ -39,15 +39,15 @@ func FuzzASplicedListHoldsJustItsNames(f *testing.F) {
 	path := []string{"skills", "disabled"}
 	f.Fuzz(func(t *testing.T, src, list string) {
 		names := slices.Compact(slices.Sorted(strings.SplitSeq(list, ",")))
-		text, err := yamledit.Set(src, path, names)
+		text, err := yamldoc.SetList(src, path, names)
 		if err != nil {
 			return
 		}
-		got, err := yamledit.List(text, path)
+		got, err := yamldoc.List(text, path)
 		if slices.Sort(got); err != nil || !slices.Equal(slices.Compact(got), names) {
 			t.Fatalf("%q holds %q, %v", text, got, err)
 		}
-		if again, err := yamledit.Set(text, path, names); err != nil || again != text {
+		if again, err := yamldoc.SetList(text, path, names); err != nil || again != text {
 			t.Fatalf("setting it again turned %q into %q, %v", text, again, err)
 		}
 	})

@@ -10,8 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 )
 
 const lockWait = 10 * time.Second
@@ -22,12 +21,12 @@ type locks []*flock.Flock
 
 // take adds the lock at path, waiting for it a bounded time. After that the error is [Busy].
 func (l *locks) take(ctx context.Context, path string) error {
-	if err := atomicfile.Touch(path); err != nil {
+	if err := files.Touch(path); err != nil {
 		return err
 	}
 	name := cmp.Or(strings.TrimSuffix(filepath.Base(path), ".lock"), "cairn's journal")
-	lock, err := lockwait.Flock(ctx, path, name, lockWait)
-	if errors.Is(err, lockwait.ErrGaveUp) {
+	lock, err := files.Lock(ctx, path, name, lockWait)
+	if errors.Is(err, files.ErrLockTimeout) {
 		return Errorf(Busy, "another program is holding %s, so nothing was changed", path).
 			Hintf("try again in a moment; if it lasts, look for an agent that is stuck or suspended")
 	}

@@ -6,8 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 const (
@@ -44,7 +43,7 @@ func (h Home) Log(ctx context.Context, event string, failure error, sizes ...slo
 	if failure != nil {
 		level, attrs = slog.LevelWarn, append(attrs, slog.String("code", string(Explain(failure).Code)))
 	} else {
-		_ = atomicfile.MkdirAll(h.Own())
+		_ = files.MkdirAll(h.Own())
 	}
 	for _, size := range sizes {
 		if size.Value.Kind() == slog.KindInt64 {
@@ -56,9 +55,9 @@ func (h Home) Log(ctx context.Context, event string, failure error, sizes ...slo
 		return
 	}
 	rotate(path)
-	_ = atomicfile.Touch(path) // under sudo, this gives a new log to the home's owner
+	_ = files.Touch(path) // under sudo, this gives a new log to the home's owner
 	// Each event is one appending write, so those of several processes do not mix.
-	file, err := regular.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := files.Open(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return
 	}

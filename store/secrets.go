@@ -13,7 +13,7 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 // credentialFiles are the patterns of the files in which an agent keeps credentials, from its home.
@@ -97,7 +97,7 @@ func (l learner) file(text string, dotenv bool) {
 		return
 	}
 	var document any
-	root, err := yamllimit.Parse(text)
+	root, err := yamldoc.Parse(text)
 	if json.Unmarshal([]byte(text), &document) == nil { // not all JSON is YAML
 		root = new(yaml.Node)
 		err = root.Encode(document)

@@ -11,9 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 	"cairn/store/internal/journal"
-	"cairn/store/sys/scratch"
 )
 
 // Tx is a change in the making, inside [Home.Update]. Its paths are slash-separated and start from the home.
@@ -173,9 +172,9 @@ func (tx *Tx) openJournal(ctx context.Context) error {
 		return err
 	}
 	tx.opened = true
-	scratch.Sweep(string(tx.journal))
+	files.SweepTemp(string(tx.journal))
 	return tx.journal.Settle(func(c journal.Change) bool {
-		atomicfile.Sweep(tx.home.Path(c.Path))
+		files.SweepBeside(tx.home.Path(c.Path))
 		tx.home.dropEmptyFolders(c.Path)
 		return tx.home.happened(c)
 	})
@@ -253,9 +252,9 @@ func (h Home) restoreMode(change journal.Change, replaced journal.Content) {
 
 func (h Home) put(path string, data journal.Content) error {
 	if data != nil {
-		return atomicfile.Write(h.Path(path), data)
+		return files.Write(h.Path(path), data)
 	}
-	err := atomicfile.Remove(h.Path(path))
+	err := files.Remove(h.Path(path))
 	h.dropEmptyFolders(path)
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 	"cairn/ui/internal/app"
 	"cairn/views"
 )
@@ -42,7 +42,7 @@ type Model struct {
 	notice   views.Notice
 	noticeID int
 	failure  error
-	waits    []*lockwait.Wait // the writes that are waiting for a lock
+	waits    []*files.LockWait // the writes that are waiting for a lock
 
 	homeless     error // set while the home's folder is gone
 	homeChecks   int   // numbers each look at it, so that a late one loses

@@ -6,14 +6,14 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 	"cairn/ui/internal/rescue"
 	"cairn/views"
 )
 
 type (
-	waitBegan struct{ wait *lockwait.Wait }
-	waitEnded struct{ wait *lockwait.Wait }
+	waitBegan struct{ wait *files.LockWait }
+	waitEnded struct{ wait *files.LockWait }
 
 	// homeChanged says that the home's folder may have gone, or come back.
 	homeChanged struct{}
@@ -38,8 +38,8 @@ func (m *Model) stopWaiting() (action views.Action, offered bool) {
 	}}, len(m.waits) > 0 && m.dialog == nil
 }
 
-func (m *Model) endWait(over *lockwait.Wait) {
-	m.waits = slices.DeleteFunc(m.waits, func(wait *lockwait.Wait) bool { return wait == over })
+func (m *Model) endWait(over *files.LockWait) {
+	m.waits = slices.DeleteFunc(m.waits, func(wait *files.LockWait) bool { return wait == over })
 }
 
 func (m *Model) remind() tea.Cmd {

@@ -17,7 +17,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 	"cairn/store/sys/panics"
 	"cairn/themes"
 	"cairn/views"
@@ -78,7 +78,7 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 	defer cancel()
 
 	var program *tea.Program
-	root := New(lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+	root := New(files.ObserveWaits(ctx, func(wait *files.LockWait) func() {
 		program.Send(waitBegan{wait})
 		return func() { program.Send(waitEnded{wait}) }
 	}), opts)

@@ -11,7 +11,7 @@ import (
 
 	"cairn/skills/hub/source"
 	"cairn/store"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 )
 
 // Hub is the installed and the quarantined skills of one home.
@@ -82,8 +82,8 @@ func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	if err := os.MkdirAll(h.home.Own(), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := lockwait.Flock(ctx, h.home.Own("hub.lock"), "the installed skills", turnWait)
-	if errors.Is(err, lockwait.ErrGaveUp) {
+	lock, err := files.Lock(ctx, h.home.Own("hub.lock"), "the installed skills", turnWait)
+	if errors.Is(err, files.ErrLockTimeout) {
 		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").
 			Hintf("try again in a moment; if it lasts, look for a cairn that is stuck or suspended")
 	}

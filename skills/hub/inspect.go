@@ -12,8 +12,8 @@ import (
 	"cairn/skills"
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/scratch"
 )
 
 // Inspection is a skill that has been fetched and scanned. [Hub.Install] installs these very bytes.
@@ -140,7 +140,7 @@ func checkPlace(category, name string) error {
 
 // examine lays the skill out in a scratch home, to read and scan it as it will be once installed.
 func (in *Inspection) examine(ctx context.Context) error {
-	dir, discard, err := scratch.Dir("", "inspect")
+	dir, discard, err := files.MkdirTemp("", "inspect")
 	if err != nil {
 		return err
 	}

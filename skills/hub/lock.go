@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 const (
@@ -143,7 +143,7 @@ func (h *Hub) folder(name, rel string) (string, error) {
 func (h *Hub) audit(r *Result, action, verdict, extra string) {
 	words := strings.Fields(fmt.Sprintf("%s %s %s %s:%s %s %s",
 		time.Now().UTC().Format(time.RFC3339), action, r.Name, r.Source, r.Trust, verdict, extra))
-	log, err := regular.OpenFile(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	log, err := files.Open(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err == nil {
 		_, err = fmt.Fprintln(log, strings.Join(words, " "))
 		err = errors.Join(err, log.Close())

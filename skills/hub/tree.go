@@ -14,7 +14,7 @@ import (
 
 	"cairn/skills/hub/source"
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 const skillFile = "SKILL.md"
@@ -59,7 +59,7 @@ func isLitter(name string) bool {
 func readTree(dir string) (tree, error) {
 	t := tree{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || isLitter(name) || scratch.Is(entry.Name()) {
+		if err != nil || entry.IsDir() || isLitter(name) || files.IsTemp(entry.Name()) {
 			return err
 		}
 		info, err := entry.Info()

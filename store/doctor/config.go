@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 	"cairn/themes"
 )
 
@@ -50,15 +50,15 @@ func (e *exam) readConfig(name, file string, hermes bool) *yaml.Node {
 	case err != nil:
 		e.unreadable(name, file, err)
 		return nil
-	case len(text.Text) > yamllimit.MaxBytes:
-		e.warn(name, "%s is over %d MiB, and was not checked", file, yamllimit.MaxBytes>>20).
+	case len(text.Text) > yamldoc.MaxBytes:
+		e.warn(name, "%s is over %d MiB, and was not checked", file, yamldoc.MaxBytes>>20).
 			next("look in an editor for what has made it so large")
 		return nil
 	case hermes && undecodable(text.Encoding):
 		e.fail(name, "%s is not UTF-8 (it reads as %s), so Hermes ignores all of it", file, text.Encoding).next("save it as UTF-8 in an editor")
 	}
-	root, err := yamllimit.ParseSingle(text.Text)
-	_, pastLimit := errors.AsType[yamllimit.Error](err)
+	root, err := yamldoc.ParseSingle(text.Text)
+	_, pastLimit := errors.AsType[yamldoc.LimitError](err)
 	switch {
 	case pastLimit:
 		e.fail(name, "cairn ignores %s, as %v", file, err).next("simplify it in an editor")

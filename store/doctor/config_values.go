@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 func (e *exam) checkValues(root *yaml.Node) {
@@ -89,7 +89,7 @@ func nature(node *yaml.Node) string {
 // other byte as it was. It returns nil if there are no such quotes.
 func unquoted(data []byte, key string) []byte {
 	text := strings.TrimPrefix(string(data), byteOrderMark)
-	root, _ := yamllimit.ParseSingle(text) // nothing is found in what cannot be parsed
+	root, _ := yamldoc.ParseSingle(text) // nothing is found in what cannot be parsed
 	node := lookup(root, key)
 	if node == nil || node.Value == "" || node.Value[0] == '0' || strings.Trim(node.Value, "0123456789") != "" {
 		return nil
@@ -102,7 +102,7 @@ func unquoted(data []byte, key string) []byte {
 	for _, quote := range []string{`"`, `'`} {
 		if rest, ok := strings.CutPrefix(string(data[min(at, len(data)):]), quote+node.Value+quote); ok {
 			result := string(data[:at]) + node.Value + rest
-			root, _ = yamllimit.ParseSingle(result)
+			root, _ = yamldoc.ParseSingle(result)
 			if now := lookup(root, key); now != nil && now.ShortTag() == "!!int" && now.Value == node.Value {
 				return []byte(result)
 			}

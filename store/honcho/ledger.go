@@ -14,9 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/lockwait"
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 const lockWait = 10 * time.Second
@@ -51,7 +49,7 @@ func (c *Client) ledger() ledger {
 // read returns what has been sent, and the last entry. It passes over damaged lines, for which the
 // server answers.
 func (l ledger) read() (sent []mark, last entry, err error) {
-	data, err := regular.ReadFile(string(l))
+	data, err := files.Read(string(l))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, entry{}, err
 	}
@@ -74,7 +72,7 @@ func (l ledger) add(e entry) error {
 	if err != nil {
 		return err
 	}
-	file, err := regular.OpenFile(string(l), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := files.Open(string(l), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -85,11 +83,11 @@ func (l ledger) add(e entry) error {
 // lockPushes keeps other pushes from a home waiting. After a while of waiting itself it is Busy.
 func lockPushes(ctx context.Context, home store.Home) (*flock.Flock, error) {
 	path := home.Own("honcho", "push.lock")
-	if err := atomicfile.Touch(path); err != nil {
+	if err := files.Touch(path); err != nil {
 		return nil, err
 	}
-	lock, err := lockwait.Flock(ctx, path, "the record of pushes", lockWait)
-	if errors.Is(err, lockwait.ErrGaveUp) {
+	lock, err := files.Lock(ctx, path, "the record of pushes", lockWait)
+	if errors.Is(err, files.ErrLockTimeout) {
 		err = store.Errorf(store.Busy, "another push to Honcho is under way").Hintf("let it finish, then push again")
 	}
 	return lock, err

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 const (
@@ -119,10 +119,10 @@ func (c *choices) add(given Choices) {
 
 // write does not go through the journal, which would keep old keys.
 func (c *choices) write(path string) error {
-	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
+	if err := files.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return atomicfile.Stream(path, true, func(w io.Writer) error {
+	return files.Stream(path, true, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(c)

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // Stage puts a call of the memory tool in the queue for a person's approval, as Hermes does, and
@@ -49,10 +49,10 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	if err != nil {
 		return "", err
 	}
-	if err := atomicfile.MkdirAll(s.PendingDir()); err != nil {
+	if err := files.MkdirAll(s.PendingDir()); err != nil {
 		return "", err
 	}
-	return id, atomicfile.Write(s.stagedPath(id), data)
+	return id, files.Write(s.stagedPath(id), data)
 }
 
 // pinned returns operations as they are staged, each with the whole entry that it would change.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 func (s *Store) SetClock(now time.Time) { s.now = func() time.Time { return now } }
@@ -18,11 +18,11 @@ func (s *Store) Crash(name string, after bool) (restart func()) {
 	s.writeNoted = func(path string, data []byte, note func() error) error {
 		switch {
 		case filepath.Base(path) != name:
-			return atomicfile.WriteNoted(path, data, note)
+			return files.WriteStaged(path, data, note)
 		case after:
-			return errors.Join(atomicfile.WriteNoted(path, data, note), crash)
+			return errors.Join(files.WriteStaged(path, data, note), crash)
 		}
-		return atomicfile.WriteNoted(path, data, func() error { return errors.Join(note(), crash) })
+		return files.WriteStaged(path, data, func() error { return errors.Join(note(), crash) })
 	}
-	return func() { s.writeNoted = atomicfile.WriteNoted }
+	return func() { s.writeNoted = files.WriteStaged }
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // maxFile is the most that [store.ReadFile] reads, and so the most that may be written.
@@ -69,7 +69,7 @@ func (s *Store) reload(path string, sh shape) (*document, error) {
 //
 // The errors are ReadOnly, Busy, Damaged, TooLong, those of edit and those of the file system.
 func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*document) ([]event, error)) (*document, error) {
-	return s.updateWith(ctx, path, sh, edit, atomicfile.Write)
+	return s.updateWith(ctx, path, sh, edit, files.Write)
 }
 
 // updateWith is update with another way to replace the file.

@@ -12,8 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 // An event is a line of PLUR's history.
@@ -34,10 +33,10 @@ func (s *Store) appendHistory(events []event) error {
 	}
 	now := s.now()
 	path := s.historyPath(now)
-	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
+	if err := files.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := regular.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := files.Open(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -68,7 +67,7 @@ func endsMidLine(file *os.File) bool {
 // nextID returns the first id of the day of t that is above every one in doc and in the history,
 // which remembers the engrams that PLUR has compacted away. The lock on doc must be held.
 func (s *Store) nextID(doc *document, t time.Time) (string, error) {
-	history, err := regular.ReadFile(s.historyPath(t))
+	history, err := files.Read(s.historyPath(t))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

@@ -16,9 +16,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/lockwait"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // staleAfter is when a lock is given up for dead if its holder cannot be asked after.
@@ -37,10 +35,10 @@ func (s *Store) lock(ctx context.Context, path string) (fileLock, error) {
 		path:  path + ".lock",
 		token: fmt.Sprintf("%s:%d:%d:%d", host, os.Getpid(), time.Now().UnixMilli(), locksTaken.Add(1)),
 	}
-	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
+	if err := files.MkdirAll(filepath.Dir(path)); err != nil {
 		return l, err
 	}
-	waiting, end := lockwait.Begin(ctx, filepath.Base(path), s.lockWait)
+	waiting, end := files.BeginWait(ctx, filepath.Base(path), s.lockWait)
 	defer end()
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		if err := l.create(); !errors.Is(err, fs.ErrExist) {
@@ -63,7 +61,7 @@ func (l fileLock) create() error {
 	if _, err := os.Lstat(l.path); err == nil {
 		return fs.ErrExist
 	}
-	draft, discard, err := scratch.File(filepath.Dir(l.path))
+	draft, discard, err := files.CreateTemp(filepath.Dir(l.path))
 	if err != nil {
 		return err
 	}
@@ -116,7 +114,7 @@ func (l fileLock) clearStale(thisHost string) bool {
 		return false
 	}
 	// Only one waiter can move the file, and it can then see whether it moved the one that it judged.
-	dir, discard, err := scratch.Dir(filepath.Dir(l.path), "lock")
+	dir, discard, err := files.MkdirTemp(filepath.Dir(l.path), "lock")
 	if err != nil {
 		return false
 	}

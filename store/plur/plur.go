@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 const (
@@ -42,7 +42,7 @@ type Store struct {
 // has its own, in plur/. The store need not exist, and nothing is read or created. The project is
 // the one around the working directory. A path that is not a folder is BadArguments.
 func Locate(home store.Home, dir string) (*Store, error) {
-	s := &Store{home: home, now: time.Now, lockWait: 15 * time.Second, writeNoted: atomicfile.WriteNoted, cache: map[string]cached{}}
+	s := &Store{home: home, now: time.Now, lockWait: 15 * time.Second, writeNoted: files.WriteStaged, cache: map[string]cached{}}
 	if home.Sealed {
 		dir = cmp.Or(dir, home.Path("plur"))
 	} else {

@@ -11,11 +11,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
-	"cairn/store/internal/atomicfile"
 	"cairn/store/internal/journal"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/regular"
 )
 
 // Copies says where a store holds a text.
@@ -212,11 +211,11 @@ func (s *Store) eraseNote(ctx context.Context, file string, pattern *regexp.Rege
 		return err
 	}
 	defer lock.release()
-	data, err := regular.ReadFile(file)
+	data, err := files.Read(file)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(file, jsonString().ReplaceAllFunc(data, func(token []byte) []byte {
+	return files.Write(file, jsonString().ReplaceAllFunc(data, func(token []byte) []byte {
 		if token[len(token)-1] == ':' { // a key
 			return token
 		}
@@ -243,6 +242,6 @@ func (s *Store) otherCopies(pattern *regexp.Regexp, handled []string, inRecords 
 }
 
 func fileHolds(file string, pattern *regexp.Regexp) bool {
-	data, err := regular.ReadFile(file)
+	data, err := files.Read(file)
 	return err == nil && pattern.Match(data)
 }

@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 	"cairn/store/plur/internal/merge"
 	"cairn/store/plur/internal/remote"
-	"cairn/store/sys/regular"
 )
 
 const (
@@ -53,7 +52,7 @@ type agreement struct {
 
 func readSyncState(path string) (syncState, error) {
 	state := syncState{Version: syncStateVersion}
-	data, err := regular.ReadFile(path)
+	data, err := files.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state, nil
 	} else if err != nil {
@@ -71,7 +70,7 @@ func readSyncState(path string) (syncState, error) {
 	if state.Next = nil; next == nil {
 		return state, nil
 	}
-	if staged, err := atomicfile.Staged(filepath.Join(filepath.Dir(path), next.File)); staged || err != nil {
+	if staged, err := files.IsStaged(filepath.Join(filepath.Dir(path), next.File)); staged || err != nil {
 		return state, err
 	}
 	return next.State, nil
@@ -94,7 +93,7 @@ func (r *syncRun) advance(ctx context.Context, name string, sh shape, edit func(
 	if err := r.state.write(s.path(syncStateFile)); err != nil {
 		return err
 	}
-	return atomicfile.Unstage(s.path(name))
+	return files.Unstage(s.path(name))
 }
 
 func (st syncState) write(path string) error {
@@ -102,7 +101,7 @@ func (st syncState) write(path string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, data)
+	return files.Write(path, data)
 }
 
 // agreed returns the latest agreement that holds for a remote.

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 	"cairn/store/internal/journal"
 	"cairn/store/plur/internal/merge"
 )
@@ -44,7 +44,7 @@ func (s *Store) updateJournaled(
 		return edit(doc, &change)
 	}, func(file string, data []byte) error {
 		change.Files = recordChanges(s.label(file), before, after.records)
-		return s.home.UpdateExternal(ctx, journalScope, change, func() error { return atomicfile.Write(file, data) })
+		return s.home.UpdateExternal(ctx, journalScope, change, func() error { return files.Write(file, data) })
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // ExportOptions are the choices of [Export].
@@ -52,7 +52,7 @@ func Export(ctx context.Context, home store.Home, file string, o ExportOptions) 
 		return Exported{}, err
 	}
 	// Beside the archive, since that disk must have the room and a rename cannot leave it.
-	work, discard, err := scratch.Dir(filepath.Dir(dest), "export")
+	work, discard, err := files.MkdirTemp(filepath.Dir(dest), "export")
 	if err != nil {
 		return Exported{}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // Imported is the result of [Import].
@@ -58,7 +58,7 @@ func Import(ctx context.Context, home store.Home, file, name string, progress st
 		return Imported{}, err
 	}
 	// No profile's name starts with a dot, so nothing takes this folder for one.
-	stage, discard, err := scratch.Dir(profiles, "import")
+	stage, discard, err := files.MkdirTemp(profiles, "import")
 	if err != nil {
 		return Imported{}, err
 	}

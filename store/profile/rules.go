@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // The reasons for leaving something out that more than one rule gives.
@@ -50,7 +50,7 @@ func unwanted(name string, info fs.FileInfo) string {
 	case among(base, ".git .hg .svn"):
 		return "version control data, which may hold keys"
 	case among(base, "__pycache__ node_modules .venv venv .cache .pytest_cache .mypy_cache .ruff_cache .ds_store"),
-		among(name, "skills/.hub/index-cache skills/.hub/quarantine skills/.hub/cairn-change"), strings.HasPrefix(base, ".cairn-export-"), scratch.Is(base):
+		among(name, "skills/.hub/index-cache skills/.hub/quarantine skills/.hub/cairn-change"), strings.HasPrefix(base, ".cairn-export-"), files.IsTemp(base):
 		return whyCache
 	case base == ".curator_backups":
 		return whyBackup

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/regular"
 )
 
 // logLineHead matches the time, level and session id with which Hermes begins a line of its logs.
@@ -33,7 +33,7 @@ func (db *DB) blankAgentLogs(ids []string) error {
 
 // blankLog works in place and keeps the length of every line, since the agent may be appending to the file.
 func blankLog(path string, erased map[string]bool) (err error) {
-	f, err := regular.OpenFile(path, os.O_RDWR, 0)
+	f, err := files.Open(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // Format is the form of an export.
@@ -193,7 +193,7 @@ func (db *DB) ExportFile(ctx context.Context, path string, o ExportOptions) (don
 	if _, err := os.Lstat(path); err == nil && !o.Replace {
 		return Exported{}, taken
 	}
-	err = atomicfile.Stream(path, o.Replace, func(w io.Writer) (err error) {
+	err = files.Stream(path, o.Replace, func(w io.Writer) (err error) {
 		if compress {
 			packed := gzip.NewWriter(w)
 			defer func() { err = cmp.Or(err, packed.Close()) }()

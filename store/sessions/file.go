@@ -16,8 +16,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"cairn/store/files"
 	"cairn/store/sessions/internal/prepared"
-	"cairn/store/sys/regular"
 )
 
 // maxReaders lets a slow query, a fast one and a preview run side by side.
@@ -48,7 +48,7 @@ func init() { _, _ = sqlite.OFDLocking(true) }
 // be made, it is opened frozen.
 func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
 	for _, side := range []string{"-wal", "-shm", "-journal"} {
-		if err := regular.Check(db.path + side); err != nil {
+		if err := files.CheckRegular(db.path + side); err != nil {
 			return nil, err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // What a cairn that dies leaves in its own folder, so that the next can tidy up after it.
@@ -25,7 +25,7 @@ const (
 // leaves a journal, and nothing can be read until a writer has rolled that back.
 func (db *DB) markWriting() (unmark func()) {
 	mark := db.home.Own(writingMark)
-	_ = atomicfile.Touch(mark) // without it, the journal is left to the agent
+	_ = files.Touch(mark) // without it, the journal is left to the agent
 	return func() { _ = os.Remove(mark) }
 }
 
@@ -67,7 +67,7 @@ func (db *DB) noteDeletion(ids []string, archive string) (done func()) {
 	}
 	path := db.home.Own(deletingFolder, rand.Text()+".json")
 	lock := flock.New(path)
-	if data, err := json.Marshal(deletion{deletionFormat, ids, archive}); err == nil && atomicfile.Write(path, data) == nil {
+	if data, err := json.Marshal(deletion{deletionFormat, ids, archive}); err == nil && files.Write(path, data) == nil {
 		_, _ = lock.TryLock()
 	}
 	return func() { _ = errors.Join(lock.Close(), os.Remove(path)) }
@@ -78,7 +78,7 @@ func (db *DB) finishDeletions(ctx context.Context) {
 	records, _ := os.ReadDir(db.home.Own(deletingFolder)) // seldom there
 	for _, record := range records {
 		path := db.home.Own(deletingFolder, record.Name())
-		atomicfile.Sweep(path)
+		files.SweepBeside(path)
 		var d deletion
 		if data, err := store.ReadFile(path); err != nil || json.Unmarshal(data, &d) != nil || d.Format != deletionFormat {
 			continue

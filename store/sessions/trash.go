@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // TrashDays is how long the trash keeps a deleted conversation.
@@ -113,10 +113,10 @@ func (db *DB) ExpireTrash(now time.Time) error {
 	if db.home.Writable() != nil {
 		return nil //nolint:nilerr // Nothing may change, so nothing is due.
 	}
-	files, err := db.trashNames()
-	for _, f := range files {
+	trash, err := db.trashNames()
+	for _, f := range trash {
 		if !now.Before(f.expiresAt()) {
-			err = errors.Join(err, atomicfile.Touch(db.home.Own(expiredMark)), atomicfile.Remove(f.path))
+			err = errors.Join(err, files.Touch(db.home.Own(expiredMark)), files.Remove(f.path))
 		}
 	}
 	return err
@@ -137,7 +137,7 @@ func (db *DB) eraseExpired(ctx context.Context, now time.Time) error {
 	if _, _, err := db.eraseWords(ctx, nil); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(db.home.Own(store.SearchIndex)), atomicfile.Remove(db.home.Own(expiredMark)))
+	return errors.Join(os.RemoveAll(db.home.Own(store.SearchIndex)), files.Remove(db.home.Own(expiredMark)))
 }
 
 // Emptied says what emptying the trash deleted. Its [Trash] is what is left.
@@ -149,15 +149,15 @@ type Emptied struct {
 // EmptyTrash deletes everything in the trash for good, with the traces that it left elsewhere in the home.
 func (db *DB) EmptyTrash(ctx context.Context, progress store.Progress) (Emptied, error) {
 	done := Emptied{Trash: Trash{Sessions: []Trashed{}}, Deleted: []string{}}
-	err := db.changeTrash(ctx, func(files []trashFile) (err error) {
-		for _, f := range files {
+	err := db.changeTrash(ctx, func(trash []trashFile) (err error) {
+		for _, f := range trash {
 			present, readErr := db.wholeInStore(ctx, f.Sessions)
 			for _, s := range f.Sessions {
 				if readErr == nil && !present[s.ID] {
 					done.Deleted = append(done.Deleted, s.ID)
 				}
 			}
-			err = errors.Join(err, readErr, atomicfile.Remove(f.path))
+			err = errors.Join(err, readErr, files.Remove(f.path))
 		}
 		return err
 	})

@@ -18,9 +18,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/regular"
 )
 
 // The trash has one file for each transaction that deleted something, so that a long prune flushes
@@ -138,7 +137,7 @@ func writeTrashFile(path string, header trashHeader, writeLines func(io.Writer) 
 	if err := errors.Join(writeLines(w), w.Close()); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, packed.Bytes())
+	return files.Write(path, packed.Bytes())
 }
 
 // trashFiles returns the files of the trash with their headers, newest first.
@@ -169,7 +168,7 @@ func (db *DB) trashNames() (files []trashFile, err error) {
 
 // open calls fn with the file's header, and a reader of what follows it.
 func (f trashFile) open(fn func(*bufio.Reader, trashHeader) error) error {
-	if err := regular.Check(f.path); err != nil {
+	if err := files.CheckRegular(f.path); err != nil {
 		return err
 	}
 	file, err := os.Open(f.path)
@@ -229,14 +228,14 @@ func (f trashFile) copyLines(ctx context.Context, w io.Writer, wanted func(trash
 }
 
 // dropFromTrash takes out of files the sessions that goes accepts. The caller holds the trash's lock.
-func dropFromTrash(ctx context.Context, files []trashFile, goes func(trashFile, trashedSession) bool) error {
+func dropFromTrash(ctx context.Context, trash []trashFile, goes func(trashFile, trashedSession) bool) error {
 	stays := map[string]bool{}
-	for _, f := range files {
+	for _, f := range trash {
 		for _, s := range f.Sessions {
 			stays[s.ID] = stays[s.ID] || !goes(f, s)
 		}
 	}
-	for _, f := range files {
+	for _, f := range trash {
 		header := f.trashHeader
 		header.Sessions = slices.DeleteFunc(slices.Clone(f.Sessions), func(s trashedSession) bool { return goes(f, s) })
 		needed := len(header.Sessions) > 0
@@ -247,7 +246,7 @@ func dropFromTrash(ctx context.Context, files []trashFile, goes func(trashFile, 
 		switch {
 		case f.err != nil:
 		case !needed:
-			err = atomicfile.Remove(f.path)
+			err = files.Remove(f.path)
 		case len(header.Sessions) < len(f.Sessions):
 			err = writeTrashFile(f.path, header, func(w io.Writer) error {
 				return f.copyLines(ctx, w, func(s trashedSession) bool { return !goes(f, s) })
@@ -270,7 +269,7 @@ func (db *DB) changeTrash(ctx context.Context, fn func([]trashFile) error) error
 		return fn(nil)
 	}
 	path := db.home.Own(trashFolder + ".lock")
-	if err := atomicfile.Touch(path); err != nil {
+	if err := files.Touch(path); err != nil {
 		return err
 	}
 	lock := flock.New(path)
@@ -278,10 +277,10 @@ func (db *DB) changeTrash(ctx context.Context, fn func([]trashFile) error) error
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return err
 	}
-	atomicfile.Sweep(db.home.Own(trashFolder, "any")) // what a crash left half written holds conversations too
-	files, err := db.trashFiles()
+	files.SweepBeside(db.home.Own(trashFolder, "any")) // what a crash left half written holds conversations too
+	trash, err := db.trashFiles()
 	if err != nil {
 		return err
 	}
-	return fn(files)
+	return fn(trash)
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // transcriptReader returns a function that reads the files that the agent keeps in sessions/ for a
@@ -46,7 +46,7 @@ func (db *DB) restoreTranscripts(s *incoming) error {
 		}
 		path := db.home.Path("sessions", name)
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-			if err := atomicfile.Write(path, data); err != nil {
+			if err := files.Write(path, data); err != nil {
 				return err
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"cairn/store"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 )
 
 // lockSlice is how long SQLite is left to wait for the write lock at a time. Nothing can interrupt it
@@ -21,12 +21,12 @@ func (db *DB) OnWait(tell func(notice string)) { db.onWait.Store(&tell) }
 
 func (db *DB) beginWait(ctx context.Context) (waiting context.Context, end func()) {
 	if tell := db.onWait.Load(); tell != nil && *tell != nil {
-		ctx = lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+		ctx = files.ObserveWaits(ctx, func(wait *files.LockWait) func() {
 			(*tell)(wait.Notice)
 			return func() { (*tell)("") }
 		})
 	}
-	return lockwait.Begin(ctx, "state.db", db.writeWait)
+	return files.BeginWait(ctx, "state.db", db.writeWait)
 }
 
 // locked runs fn in a transaction that holds the write lock. If the wait for that is given up, the
@@ -47,7 +47,7 @@ func (db *DB) locked(ctx context.Context, f *file, fn func(*txn) error) error {
 		if waiting.Err() != nil {
 			return store.Errorf(store.Busy, "another program is keeping %s locked, so nothing was changed", db.path).Hintf(busyHint)
 		}
-		time.Sleep(lockwait.Retry) // SQLite refuses some locks without waiting
+		time.Sleep(files.LockRetry) // SQLite refuses some locks without waiting
 	}
 }
 

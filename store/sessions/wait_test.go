@@ -5,15 +5,15 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions"
-	"cairn/store/sys/lockwait"
 )
 
 func TestAWaitThatIsStoppedIsBusy(t *testing.T) {
 	b := newBench(t)
 	b.start(sessions.Opening{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
-	_, err := b.Rename(lockwait.Observe(t.Context(), func(wait *lockwait.Wait) func() {
+	_, err := b.Rename(files.ObserveWaits(t.Context(), func(wait *files.LockWait) func() {
 		wait.Stop()
 		return func() {}
 	}), "a", "impatient")

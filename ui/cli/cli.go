@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"cairn/store"
-	"cairn/store/sys/lockwait"
+	"cairn/store/files"
 	"cairn/store/sys/panics"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
@@ -38,7 +38,7 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := new(app.App)
 	out := &output.Printer{In: stdin, Out: stdout, Err: stderr, Warnings: a.Warnings, Commands: a.Commands}
-	ctx = lockwait.Observe(ctx, func(wait *lockwait.Wait) func() {
+	ctx = files.ObserveWaits(ctx, func(wait *files.LockWait) func() {
 		out.Announcef("%s", wait.Notice)
 		return func() {}
 	})

@@ -22,9 +22,8 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
-	"cairn/store/sys/lockwait"
-	"cairn/store/sys/regular"
 )
 
 const (
@@ -62,8 +61,8 @@ func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, er
 	if err := os.MkdirAll(x.path("texts"), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := lockwait.Flock(ctx, x.path("lock"), "qmd's index", 2*time.Minute) // its holder may be embedding
-	if errors.Is(err, lockwait.ErrGaveUp) {
+	lock, err := files.Lock(ctx, x.path("lock"), "qmd's index", 2*time.Minute) // its holder may be embedding
+	if errors.Is(err, files.ErrLockTimeout) {
 		return nil, store.Errorf(store.Busy, "another cairn is updating qmd's index").Hintf("let it finish, and search again")
 	}
 	if err != nil {
@@ -105,16 +104,16 @@ func (x index) path(elem ...string) string {
 }
 
 // update has qmd read the texts, unless a stamp shows that it has done so.
-func (x index) update(ctx context.Context, texts []string, files map[string][]int) error {
-	stamp := fmt.Appendf(nil, "%x %s", sha256.Sum256(fmt.Append(nil, x.dir, slices.Sorted(maps.Keys(files)))), x.model)
-	last, _ := regular.ReadFile(x.path("stamp")) // none means that all is to do
+func (x index) update(ctx context.Context, texts []string, byName map[string][]int) error {
+	stamp := fmt.Appendf(nil, "%x %s", sha256.Sum256(fmt.Append(nil, x.dir, slices.Sorted(maps.Keys(byName)))), x.model)
+	last, _ := files.Read(x.path("stamp")) // none means that all is to do
 	if _, err := os.Stat(x.path(name + ".sqlite")); err == nil && bytes.HasPrefix(last, stamp) {
 		return nil
 	}
 	if err := os.RemoveAll(x.path("stamp")); err != nil {
 		return err
 	}
-	if err := x.export(texts, files); err != nil {
+	if err := x.export(texts, byName); err != nil {
 		return err
 	}
 	if _, err := x.run(ctx, "update"); err != nil {

@@ -7,8 +7,7 @@ import (
 	"math"
 	"os"
 
-	"cairn/store/sys/regular"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 // A file is the header, the model's hash, the groups, the vectors, and a CRC-32 of all that. Each
@@ -23,7 +22,7 @@ func Load(path, model string) *Index {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return x
 	}
-	if data, err := regular.ReadFile(path); err != nil || !x.decode(data) {
+	if data, err := files.Read(path); err != nil || !x.decode(data) {
 		x = New(model)
 		x.changed = true
 	}
@@ -36,7 +35,7 @@ func (x *Index) Save(path string) error {
 	if !x.changed {
 		return nil
 	}
-	err := scratch.WriteFile(path, x.encode())
+	err := files.WriteCache(path, x.encode())
 	x.changed = err != nil
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/yamllimit"
+	"cairn/store/yamldoc"
 )
 
 const (
@@ -135,7 +135,7 @@ func readHeader(data []byte) header {
 		return h
 	}
 	text, _, _ = strings.Cut(text, "\n---")
-	if root, _ := yamllimit.Parse(text); root != nil && root.Kind == yaml.MappingNode {
+	if root, _ := yamldoc.Parse(text); root != nil && root.Kind == yaml.MappingNode {
 		// Decoding into h would compare every key with every other.
 		for pair := range slices.Chunk(root.Content, 2) {
 			switch value := cmp.Or(pair[1].Alias, pair[1]); {

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
-	"cairn/store/sys/scratch"
+	"cairn/store/files"
 )
 
 const (
@@ -62,5 +62,5 @@ func saveCache(file string, results []Result) error {
 	if err != nil {
 		return err
 	}
-	return scratch.WriteFile(file, append(data, '\n'))
+	return files.WriteCache(file, append(data, '\n'))
 }

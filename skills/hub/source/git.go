@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
 	"cairn/store/sys/git"
-	"cairn/store/sys/scratch"
 )
 
 // clone is one commit of a repository, in a temporary bare repository. Nothing
@@ -33,7 +33,7 @@ type entry struct{ mode, oid, path string }
 
 // openClone fetches the tree of ref, or of the default branch. The caller closes it.
 func openClone(ctx context.Context, url, ref string, env ...string) (*clone, error) {
-	dir, discard, err := scratch.Dir("", "git")
+	dir, discard, err := files.MkdirTemp("", "git")
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/internal/atomicfile"
-	"cairn/store/sys/regular"
+	"cairn/store/files"
 )
 
 // The oldest records go when a folder passes either bound. The newest minRecords stay whatever their size.
@@ -154,7 +153,7 @@ func (d Dir) slots() ([]slot, error) {
 
 func (d Dir) read(s slot) (Record, error) {
 	path := filepath.Join(string(d), s.Name())
-	data, err := regular.ReadFile(path)
+	data, err := files.Read(path)
 	if err != nil {
 		return Record{}, err
 	}
@@ -178,7 +177,7 @@ func (d Dir) writePending(record Record) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(d.path(record.ID, pending), data)
+	return files.Write(d.path(record.ID, pending), data)
 }
 
 func (d Dir) path(id int, state string) string {

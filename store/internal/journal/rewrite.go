@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 // Last returns the newest finished record that covers path, with what it did to that file.
@@ -44,7 +44,7 @@ func (d Dir) Rewrite(edit func(*Record) bool) error {
 		}
 		data, failed := record.marshal()
 		if failed == nil {
-			failed = atomicfile.Write(path, data)
+			failed = files.Write(path, data)
 		}
 		err = errors.Join(err, failed)
 	}

@@ -14,10 +14,10 @@ import (
 	"cairn/search"
 	"cairn/skills/hub"
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/memory"
 	"cairn/store/record"
 	"cairn/store/sessions"
-	"cairn/store/sys/scratch"
 	"cairn/ui/internal/demo"
 )
 
@@ -100,7 +100,7 @@ func exactHome(dir string) (store.Home, error) {
 }
 
 func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
-	dir, discard, err := scratch.Dir("", "demo")
+	dir, discard, err := files.MkdirTemp("", "demo")
 	if err != nil {
 		return store.Home{}, err
 	}

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/git"
-	"cairn/store/sys/scratch"
 )
 
 // maxFile is the size in bytes of the largest file that is read.
@@ -34,7 +34,7 @@ type Copy struct {
 
 // Fetch copies the remote at address, or fails with Unavailable. The caller closes the copy.
 func Fetch(ctx context.Context, address Address) (*Copy, error) {
-	dir, discard, err := scratch.Dir("", "sync")
+	dir, discard, err := files.MkdirTemp("", "sync")
 	if err != nil {
 		return nil, err
 	}

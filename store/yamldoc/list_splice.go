@@ -1,4 +1,4 @@
-package yamledit
+package yamldoc
 
 import (
 	"slices"
@@ -117,7 +117,7 @@ func (d document) start(n *yaml.Node) int {
 	return at
 }
 
-// end returns the offset after a scalar. It is wrong for a folded one, which [Set] then refuses.
+// end returns the offset after a scalar. It is wrong for a folded one, which [SetList] then refuses.
 func (d document) end(n *yaml.Node) int {
 	at := d.start(n)
 	if token := quoted().FindString(d.text[at:]); token != "" {

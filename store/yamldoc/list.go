@@ -1,6 +1,4 @@
-// Package yamledit changes one list of names in a YAML file by splicing its text, so that comments,
-// layout and every other key keep their bytes.
-package yamledit
+package yamldoc
 
 import (
 	"errors"
@@ -9,8 +7,6 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-
-	"cairn/store/sys/yamllimit"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -23,9 +19,9 @@ func List(src string, path []string) ([]string, error) {
 	return d.names, err
 }
 
-// Set returns src with just the given names at path. Those that are there keep their place, and new
+// SetList returns src with just the given names at path. Those that are there keep their place, and new
 // ones go last. It parses the result, and fails unless that list is all that has changed.
-func Set(src string, path, names []string) (string, error) {
+func SetList(src string, path, names []string) (string, error) {
 	text, marked := strings.CutPrefix(src, byteOrderMark)
 	before, err := parse(text, path)
 	if err != nil {
@@ -74,7 +70,7 @@ func parse(text string, path []string) (document, error) {
 	if !utf8.ValidString(text) {
 		return d, errors.New("it is not saved as UTF-8")
 	}
-	root, err := yamllimit.Parse(text)
+	root, err := Parse(text)
 	if root == nil {
 		return d, err
 	}

@@ -1,4 +1,4 @@
-package atomicfile
+package files
 
 import (
 	"errors"
@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"cairn/store/sys/scratch"
 )
 
 // Stream puts what write writes in a file of mode 0600, which appears only when it is whole and on
@@ -17,7 +15,7 @@ func Stream(path string, replace bool, write func(io.Writer) error) error {
 		path = target
 	}
 	dir := filepath.Dir(path)
-	temp, discard, err := scratch.File(dir)
+	temp, discard, err := CreateTemp(dir)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		failure.Path = path // the name that the caller knows
 	}

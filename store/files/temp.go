@@ -1,6 +1,4 @@
-// Package scratch makes temporary files and folders that do not outlive a crash for long. Each is
-// locked for as long as its process lives, and making one clears its folder of those that are not.
-package scratch
+package files
 
 import (
 	"cmp"
@@ -28,12 +26,12 @@ const (
 
 var errHeld = errors.New("another process holds it")
 
-// File makes a hidden file of mode 0600 in dir. The caller may close and rename it, and then calls
+// CreateTemp makes a hidden file of mode 0600 in dir. The caller may close and rename it, and then calls
 // discard, which deletes it unless it has been renamed.
-func File(dir string) (file *os.File, discard func(), err error) {
-	Sweep(dir)
+func CreateTemp(dir string) (file *os.File, discard func(), err error) {
+	SweepTemp(dir)
 	for {
-		path := filepath.Join(dir, newName(".cairn-"))
+		path := filepath.Join(dir, tempName(".cairn-"))
 		if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return nil, nil, err
 		}
@@ -47,14 +45,14 @@ func File(dir string) (file *os.File, discard func(), err error) {
 	}
 }
 
-// WriteFile replaces the file at path whole, making its folder if need be. Nothing is flushed and no
+// WriteCache replaces the file at path whole, making its folder if need be. Nothing is flushed and no
 // mode or owner is kept, so it is only for what can be made again, such as a cache.
-func WriteFile(path string, data []byte) error {
+func WriteCache(path string, data []byte) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	file, discard, err := File(dir)
+	file, discard, err := CreateTemp(dir)
 	if err != nil {
 		return err
 	}
@@ -66,16 +64,16 @@ func WriteFile(path string, data []byte) error {
 	return os.Rename(file.Name(), path)
 }
 
-// Dir makes a hidden folder of mode 0700 in parent, or in the system's temporary folder if that is
+// MkdirTemp makes a hidden folder of mode 0700 in parent, or in the system's temporary folder if that is
 // "". Its name holds purpose, one lower-case word. The caller may rename it, and then calls
 // discard, which deletes it unless it has been renamed.
-func Dir(parent, purpose string) (path string, discard func(), err error) {
+func MkdirTemp(parent, purpose string) (path string, discard func(), err error) {
 	if parent == "" {
 		parent = os.TempDir()
 	}
-	Sweep(parent)
+	SweepTemp(parent)
 	for {
-		path = filepath.Join(parent, newName(".cairn-"+purpose+"-"))
+		path = filepath.Join(parent, tempName(".cairn-"+purpose+"-"))
 		if err := os.Mkdir(path, 0o700); err != nil {
 			return "", nil, err
 		}
@@ -96,7 +94,7 @@ func Dir(parent, purpose string) (path string, discard func(), err error) {
 	}
 }
 
-func newName(prefix string) string {
+func tempName(prefix string) string {
 	var random [randomDigits / 2]byte
 	_, _ = rand.Read(random[:]) // never fails
 	return prefix + hex.EncodeToString(random[:]) + suffix
@@ -115,8 +113,8 @@ func claim(made *os.File) (release func(), ok bool) {
 	return release, true
 }
 
-// Is reports whether name, without its folder, is that of a temporary file or folder of cairn's.
-func Is(name string) bool {
+// IsTemp reports whether name, without its folder, is that of a temporary file or folder of cairn's.
+func IsTemp(name string) bool {
 	mine, _ := parse(name)
 	return mine
 }
@@ -134,8 +132,8 @@ func parse(name string) (mine, locked bool) {
 	return stem == ".cairn-"+random && random != "" && strings.Trim(random, "0123456789") == "", false
 }
 
-// Sweep deletes from dir the temporary files and folders whose processes have died.
-func Sweep(dir string) {
+// SweepTemp deletes from dir the temporary files and folders whose processes have died.
+func SweepTemp(dir string) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is reported by whoever uses it
 	for _, entry := range entries {
 		if mine, locked := parse(entry.Name()); mine && (entry.Type().IsRegular() || entry.IsDir() && locked) {

@@ -1,6 +1,4 @@
-// Package yamllimit parses settings and front matter within limits, so that code which walks the
-// result, aliases and all, does work in proportion to the text.
-package yamllimit
+package yamldoc
 
 import (
 	"errors"
@@ -17,22 +15,22 @@ const (
 	maxDepth = 100
 )
 
-// Error says which limit a text is past.
-type Error string
+// LimitError says which limit a text is past.
+type LimitError string
 
-func (e Error) Error() string { return string(e) }
+func (e LimitError) Error() string { return string(e) }
 
 // Parse returns the top value of the first document in text, or nil if there is none. Past a limit
-// the error is an [Error], and otherwise the parser's.
+// the error is a [LimitError], and otherwise the parser's.
 func Parse(text string) (*yaml.Node, error) {
 	if len(text) > MaxBytes {
-		return nil, Error(fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20))
+		return nil, LimitError(fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20))
 	}
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &doc); err != nil || len(doc.Content) == 0 {
 		return nil, err
 	}
-	if err := Check(doc.Content[0]); err != nil {
+	if err := CheckLimits(doc.Content[0]); err != nil {
 		return nil, err
 	}
 	return doc.Content[0], nil
@@ -52,7 +50,7 @@ func ParseSingle(text string) (*yaml.Node, error) {
 	}
 	switch err := decoder.Decode(&second); {
 	case errors.Is(err, io.EOF):
-		return doc.Content[0], Check(doc.Content[0])
+		return doc.Content[0], CheckLimits(doc.Content[0])
 	case err != nil:
 		return nil, err
 	default:
@@ -60,8 +58,8 @@ func ParseSingle(text string) (*yaml.Node, error) {
 	}
 }
 
-// Check returns an [Error] if root is nested too deep, or its aliases stand for too much.
-func Check(root *yaml.Node) error {
+// CheckLimits returns a [LimitError] if root is nested too deep, or its aliases stand for too much.
+func CheckLimits(root *yaml.Node) error {
 	s := scale{anchored: map[*yaml.Node]int{}}
 	_, err := s.weigh(root, 0)
 	return err
@@ -76,11 +74,11 @@ type scale struct {
 // value that it names weighs nothing: those who follow aliases must not go round in circles.
 func (s *scale) weigh(n *yaml.Node, depth int) (int, error) {
 	if depth > maxDepth {
-		return 0, Error(fmt.Sprintf("it is nested more than %d deep", maxDepth))
+		return 0, LimitError(fmt.Sprintf("it is nested more than %d deep", maxDepth))
 	}
 	if n.Kind == yaml.AliasNode {
 		if s.aliased += s.anchored[n.Alias]; s.aliased > MaxBytes {
-			return 0, Error(fmt.Sprintf("its aliases stand for more than %d MiB", MaxBytes>>20))
+			return 0, LimitError(fmt.Sprintf("its aliases stand for more than %d MiB", MaxBytes>>20))
 		}
 		return s.anchored[n.Alias], nil
 	}

@@ -1,6 +1,4 @@
-// Package atomicfile replaces files so that a reader, or a crash, finds the old content or the new
-// and never a mixture. Links are followed: it is the file that they point to that changes.
-package atomicfile
+package files
 
 import (
 	"errors"
@@ -8,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"cairn/store/sys/scratch"
 )
 
 const maxLinks = 40
@@ -30,7 +26,7 @@ func replace(path, like string, data []byte) error {
 	if err := MkdirAll(dir); err != nil {
 		return err
 	}
-	temp, discard, err := scratch.File(dir)
+	temp, discard, err := CreateTemp(dir)
 	if err != nil {
 		return err
 	}
@@ -150,10 +146,10 @@ func resolve(path string) (string, error) {
 	return "", fmt.Errorf("%s: too many levels of symbolic links", path)
 }
 
-// Sweep deletes the temporary files that writers of path left when they died.
-func Sweep(path string) {
+// SweepBeside deletes the temporary files that writers of path left when they died.
+func SweepBeside(path string) {
 	if path, err := resolve(path); err == nil {
-		scratch.Sweep(filepath.Dir(path))
+		SweepTemp(filepath.Dir(path))
 	}
 }
 

@@ -1,6 +1,6 @@
 //go:build unix
 
-package atomicfile_test
+package files_test
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"cairn/store/internal/atomicfile"
+	"cairn/store/files"
 )
 
 func TestRootLeavesFilesWithTheirOwner(t *testing.T) {
@@ -22,7 +22,7 @@ func TestRootLeavesFilesWithTheirOwner(t *testing.T) {
 	old, fresh, lock := filepath.Join(dir, "old"), filepath.Join(dir, "sub", "new"), filepath.Join(dir, "lock")
 	err := errors.Join(
 		os.WriteFile(old, nil, 0o600), os.Chown(old, fileOwner, fileOwner), os.Chown(dir, folderOwner, folderOwner),
-		atomicfile.Write(old, []byte("x")), atomicfile.Write(fresh, []byte("x")), atomicfile.Touch(lock))
+		files.Write(old, []byte("x")), files.Write(fresh, []byte("x")), files.Touch(lock))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func TestWriteClearsOnlyAbandonedTemporaryFiles(t *testing.T) {
 	abandoned, live := filepath.Join(dir, ".cairn-1.tmp"), filepath.Join(dir, ".cairn-2.tmp")
 	yesterday := time.Now().AddDate(0, 0, -1)
 	err := errors.Join(os.WriteFile(abandoned, nil, 0o600), os.Chtimes(abandoned, yesterday, yesterday),
-		os.WriteFile(live, nil, 0o600), atomicfile.Write(filepath.Join(dir, "a"), nil))
+		os.WriteFile(live, nil, 0o600), files.Write(filepath.Join(dir, "a"), nil))
 	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); err != nil || len(left) != 1 || left[0] != live {
 		t.Errorf("left %v (%v)", left, err)
 	}
@@ -50,7 +50,7 @@ func TestALoopOfLinksIsAnError(t *testing.T) {
 	if err := os.Symlink("a", link); err != nil {
 		t.Fatal(err)
 	}
-	if err := atomicfile.Write(link, nil); err == nil {
+	if err := files.Write(link, nil); err == nil {
 		t.Error("wrote through a link to itself")
 	}
 }

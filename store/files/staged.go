@@ -1,4 +1,4 @@
-package atomicfile
+package files
 
 import (
 	"errors"
@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 )
 
-// WriteNoted is [Write] for a change that another file must keep step with. It calls note when
+// WriteStaged is [Write] for a change that another file must keep step with. It calls note when
 // the data is on disk beside path, and is about to take its place. From then on, even after a
-// crash or an error, [Staged] tells whether it has. Only one process may do this to a path at a time.
-func WriteNoted(path string, data []byte, note func() error) error {
+// crash or an error, [IsStaged] tells whether it has. Only one process may do this to a path at a time.
+func WriteStaged(path string, data []byte, note func() error) error {
 	path, err := resolve(path)
 	if err != nil {
 		return err
@@ -28,8 +28,8 @@ func WriteNoted(path string, data []byte, note func() error) error {
 	return nil
 }
 
-// Staged reports whether the last [WriteNoted] of path stopped short of replacing it.
-func Staged(path string) (bool, error) {
+// IsStaged reports whether the last [WriteStaged] of path stopped short of replacing it.
+func IsStaged(path string) (bool, error) {
 	path, err := resolve(path)
 	if err != nil {
 		return false, err
@@ -40,7 +40,7 @@ func Staged(path string) (bool, error) {
 	return err == nil, err
 }
 
-// Unstage deletes what an unfinished [WriteNoted] left beside path. Withdraw its note first.
+// Unstage deletes what an unfinished [WriteStaged] left beside path. Withdraw its note first.
 func Unstage(path string) error {
 	path, err := resolve(path)
 	if err != nil {
