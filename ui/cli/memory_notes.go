@@ -170,7 +170,7 @@ func (m *memoryGroup) backfill() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			progress, finish := m.out.Progress("Writing hand-off lines")
-			done, err := recorder(m.app).Backfill(cmd.Context(), progress)
+			done, err := m.app.Recorder().Backfill(cmd.Context(), progress)
 			finish()
 			if err != nil {
 				return err
