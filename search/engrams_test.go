@@ -19,7 +19,7 @@ const engramStore = `engrams:
 
 func TestEngramsInForceAreFoundInEveryMode(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": engramStore})
-	finder := search.New(home, sessions.New(home))
+	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
 	for _, c := range []struct {
 		mode       search.Mode
 		text, want string
@@ -38,7 +38,7 @@ func TestEngramsInForceAreFoundInEveryMode(t *testing.T) {
 
 func TestADamagedEngramStoreIsNeverTakenForAnEmptyOne(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": "", "memories/MEMORY.md": "Owns a car"})
-	finder := search.New(home, sessions.New(home))
+	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
 	if found, err := finder.Find(t.Context(), search.Query{Text: "car"}); err != nil || len(found.Results) != 1 || len(found.Warnings) != 1 {
 		t.Errorf("with other layers: %+v, %v", found, err)
 	}

@@ -20,7 +20,7 @@ func entries(texts ...string) string { return strings.Join(texts, "\n§\n") }
 
 func open(t *testing.T, home store.Home) (*search.Finder, *sessions.DB) {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
 	return search.New(home, db), db
 }
@@ -28,7 +28,7 @@ func open(t *testing.T, home store.Home) (*search.Finder, *sessions.DB) {
 // say records a conversation of one turn, and returns its id.
 func say(t *testing.T, db *sessions.DB, words string) string {
 	t.Helper()
-	s, err := db.Start(t.Context(), sessions.Opening{})
+	s, err := db.Start(t.Context(), sessions.StartOptions{})
 	if err == nil {
 		err = db.Append(t.Context(), s.ID, sessions.Message{Role: sessions.User, Text: words})
 	}

@@ -174,11 +174,11 @@ func fileSources(pieces []piece, layer Layer, b backend) []source {
 }
 
 func (s *search) sessionSources(ctx context.Context) ([]source, error) {
-	stamps, err := s.db.Stamps(ctx)
+	stamps, err := s.db.Fingerprints(ctx)
 	sources := make([]source, len(stamps))
 	for i, stamp := range stamps {
 		sources[i] = source{stamp.SessionID, stamp.State, func() (passages []numbered, err error) {
-			said, err := s.db.Said(ctx, stamp.SessionID)
+			said, err := s.db.Turns(ctx, stamp.SessionID)
 			for _, m := range said {
 				for _, text := range passagesOf(s.secrets(), m) {
 					passages = append(passages, numbered{m.ID, text})

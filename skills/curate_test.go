@@ -100,7 +100,7 @@ db.append_message("a", "user", '[IMPORTANT: The user has invoked the "b" skill b
 	if out, err := storetest.Hermes(t, home, script).Output(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	catalog, err := skills.Load(t.Context(), home, skills.Options{})
 	if err != nil {

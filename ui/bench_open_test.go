@@ -52,11 +52,11 @@ func median(times []time.Duration) float64 {
 func conversationOf(b *testing.B, n, segments int) store.Home {
 	b.Helper()
 	home := storetest.Home(b, nil)
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	at := time.Now().Add(-24 * time.Hour)
 	for segment := range segments {
-		o, messages := sessions.Opening{ID: fmt.Sprint(segment), Time: at}, make([]sessions.Message, n/segments)
+		o, messages := sessions.StartOptions{ID: fmt.Sprint(segment), Time: at}, make([]sessions.Message, n/segments)
 		for i := range messages {
 			m := &messages[i]
 			at = at.Add(time.Second)
@@ -71,7 +71,7 @@ func conversationOf(b *testing.B, n, segments int) store.Home {
 		_, err := db.Start(b.Context(), o)
 		must(b, errors.Join(ended, err, db.Append(b.Context(), o.ID, messages...)))
 	}
-	_, err := db.Start(b.Context(), sessions.Opening{ID: "other"})
+	_, err := db.Start(b.Context(), sessions.StartOptions{ID: "other"})
 	must(b, errors.Join(err, db.Append(b.Context(), "other", sessions.Message{Role: sessions.User, Text: "hello"})))
 	return home
 }

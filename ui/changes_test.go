@@ -14,9 +14,9 @@ import (
 
 func converse(t *testing.T, home store.Home, title string) {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	_, err := db.Start(t.Context(), sessions.Opening{ID: "a", Title: title})
+	_, err := db.Start(t.Context(), sessions.StartOptions{ID: "a", Title: title})
 	must(t, errors.Join(err, db.Append(t.Context(), "a", sessions.Message{Role: sessions.User, Text: "hello"})))
 }
 

@@ -26,8 +26,8 @@ func homeTalkingOf(t *testing.T, title string) store.Home {
 	t.Helper()
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
 	home.Expected = true
-	db := sessions.New(home)
-	_, err := db.Start(t.Context(), sessions.Opening{ID: "s1", Title: title})
+	db := sessions.New(home, sessions.DefaultPath(home))
+	_, err := db.Start(t.Context(), sessions.StartOptions{ID: "s1", Title: title})
 	orFail(t, err)
 	orFail(t, db.Append(t.Context(), "s1", sessions.Message{Role: sessions.User, Text: "All about " + title}))
 	orFail(t, db.Close())

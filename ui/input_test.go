@@ -28,10 +28,10 @@ func startFull(t *testing.T, tab views.Tab) (*uitest.Screen, store.Home) {
 		"memories/SCRATCHPAD.md": "- [x] water the plants\n",
 		"skills/notes/SKILL.md":  "---\nname: notes\ndescription: Take notes\n---\nWrite it down.\n",
 	})
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	then := time.Now().Add(-time.Hour)
-	if _, err := db.Start(t.Context(), sessions.Opening{ID: "s1", Title: "Garden", Time: then}); err != nil {
+	if _, err := db.Start(t.Context(), sessions.StartOptions{ID: "s1", Title: "Garden", Time: then}); err != nil {
 		t.Fatal(err)
 	}
 	if err := db.End(t.Context(), "s1", "cli_close", then); err != nil {

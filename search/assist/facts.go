@@ -107,7 +107,7 @@ func (f *Facts) read(ctx context.Context, db *sessions.DB, ref string) error {
 		}
 	}
 	for _, ref := range refs {
-		transcript, err := db.Show(ctx, ref, sessions.Extent{})
+		transcript, err := db.Show(ctx, ref, sessions.ShowOptions{})
 		if err != nil {
 			return err
 		}

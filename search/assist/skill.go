@@ -89,7 +89,7 @@ func SuggestSkills(ctx context.Context, home store.Home, db *sessions.DB, ref st
 func readEpisodes(ctx context.Context, db *sessions.DB, ref string, clean func(string) string) (episodes []*episode, err error) {
 	named := ""
 	if ref != "" {
-		t, err := db.Show(ctx, ref, sessions.Extent{})
+		t, err := db.Show(ctx, ref, sessions.ShowOptions{})
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +101,7 @@ func readEpisodes(ctx context.Context, db *sessions.DB, ref string, clean func(s
 	}
 	recent := slices.DeleteFunc(page.Sessions, func(s sessions.Session) bool { return unattended(s) || s.ID == named })
 	for _, session := range recent[:min(len(recent), lessonWindow)] {
-		t, err := db.Show(ctx, session.ID, sessions.Extent{})
+		t, err := db.Show(ctx, session.ID, sessions.ShowOptions{})
 		if store.Is(err, store.NotFound) {
 			continue // deleted since it was listed
 		} else if err != nil {

@@ -17,7 +17,7 @@ import (
 // "skill_… name", or what the person said.
 func job(t *testing.T, db *sessions.DB, title string, lines ...string) {
 	t.Helper()
-	id := chat(t, db, sessions.Opening{Title: title}, "Please see to this job for me")
+	id := chat(t, db, sessions.StartOptions{Title: title}, "Please see to this job for me")
 	var messages []sessions.Message
 	for _, line := range lines {
 		mark, rest, _ := strings.Cut(line, " ")

@@ -54,7 +54,7 @@ func SummarizeHits(ctx context.Context, model *Model, db *sessions.DB, query str
 // SummarizeConversation summarises what was said in the conversation that ref names, without the
 // output of tools; of a long one, the start and the end. It fails as [SummarizeHits] and [sessions.DB.Show] do.
 func SummarizeConversation(ctx context.Context, model *Model, db *sessions.DB, ref string) (Summary, error) {
-	transcript, err := db.Show(ctx, ref, sessions.Extent{})
+	transcript, err := db.Show(ctx, ref, sessions.ShowOptions{})
 	if err != nil {
 		return Summary{}, err
 	}

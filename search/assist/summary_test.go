@@ -16,7 +16,7 @@ func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
 	id := chat(
 		t,
 		db,
-		sessions.Opening{Title: "Proxy"},
+		sessions.StartOptions{Title: "Proxy"},
 		padding+"why does caddy fail "+padding,
 		"The port is taken.",
 		"And my diary?",
@@ -41,7 +41,7 @@ func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
 func TestOfALongConversationBothEndsAreSent(t *testing.T) {
 	home, db := chatHome(t, nil)
 	middle := slices.Repeat([]string{strings.Repeat("more ", 200)}, 60)
-	id := chat(t, db, sessions.Opening{}, slices.Concat([]string{"the question"}, middle, []string{"the outcome"})...)
+	id := chat(t, db, sessions.StartOptions{}, slices.Concat([]string{"the question"}, middle, []string{"the outcome"})...)
 	model, server := scriptedModel(t, home, modeltest.Says("Settled."))
 	s, err := assist.SummarizeConversation(t.Context(), model, db, id)
 	if err != nil || !s.Partial || len(s.Citations) != 1 {
@@ -55,7 +55,7 @@ func TestOfALongConversationBothEndsAreSent(t *testing.T) {
 
 func TestASecretCutByThePreviewIsNotSent(t *testing.T) {
 	home, db := chatHome(t, nil)
-	id := chat(t, db, sessions.Opening{}, "remember that I prefer tabs. key sk-"+"abcdefghijklmnopqrstuvwxyz123456 docker", "Noted.")
+	id := chat(t, db, sessions.StartOptions{}, "remember that I prefer tabs. key sk-"+"abcdefghijklmnopqrstuvwxyz123456 docker", "Noted.")
 	model, server := scriptedModel(t, home, modeltest.Says("Tabs."))
 	if _, err := assist.SummarizeConversation(t.Context(), model, db, id); err != nil {
 		t.Fatal(err)

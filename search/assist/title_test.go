@@ -25,8 +25,8 @@ func TestAModelsTitleIsStoredOnlyIfItIsFit(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		db := sessions.New(home)
-		_, err := db.Start(t.Context(), sessions.Opening{ID: "a"})
+		db := sessions.New(home, sessions.DefaultPath(home))
+		_, err := db.Start(t.Context(), sessions.StartOptions{ID: "a"})
 		must(err)
 		model, err := assist.NewModel(home)
 		must(err)

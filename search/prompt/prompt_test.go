@@ -45,9 +45,9 @@ func equal(t *testing.T, got, want any) {
 // frozen stores a session with the given prompt.
 func frozen(t *testing.T, home store.Home, text string) *sessions.DB {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { db.Close() })
-	must(db.Start(t.Context(), sessions.Opening{ID: "first", Title: "Earlier", SystemPrompt: text}))
+	must(db.Start(t.Context(), sessions.StartOptions{ID: "first", Title: "Earlier", SystemPrompt: text}))
 	return db
 }
 
@@ -166,7 +166,7 @@ func TestASegmentsIDMeansItsOwnPromptAndATitleTheLatest(t *testing.T) {
 	if err := db.End(t.Context(), "first", sessions.Compressed, time.Now()); err != nil {
 		t.Fatal(err)
 	}
-	must(db.Start(t.Context(), sessions.Opening{ID: "second", Parent: "first"}))
+	must(db.Start(t.Context(), sessions.StartOptions{ID: "second", Parent: "first"}))
 	c := must(prompt.Build(t.Context(), home))
 	if diff := must(c.Since(t.Context(), db, "first")); diff.SessionID != "first" || len(diff.Changes) != 3 {
 		t.Errorf("by id: %+v", diff)

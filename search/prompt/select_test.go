@@ -19,7 +19,7 @@ const global = store.SeroWorkspace + "/"
 
 func selectFrom(t *testing.T, home store.Home, req prompt.Request) prompt.Context {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	c, err := prompt.Select(t.Context(), home, db, req)
 	if err != nil {

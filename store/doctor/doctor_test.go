@@ -36,7 +36,7 @@ func newDoctor(t *testing.T, content files) Doctor {
 	if home.Exists() {
 		chmod(t, home.Dir, 0o700)
 	}
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
 	return Doctor{Home: home, Sessions: db, Version: "1.2.3"}
 }

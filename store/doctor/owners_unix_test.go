@@ -29,7 +29,7 @@ func TestAFileThatTheHomesOwnerCannotReadIsNamed(t *testing.T) {
 	if info, err := os.Stat(home.Logs().Path); err != nil || info.Sys().(*syscall.Stat_t).Uid != owner {
 		t.Errorf("the debug log is not the owner's: %v", err)
 	}
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	checks, err := doctor.Doctor{Home: home, Sessions: db}.Examine(t.Context(), nil)
 	if err != nil {

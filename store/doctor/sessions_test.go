@@ -14,8 +14,8 @@ import (
 func withStore(t *testing.T, statements string) (Doctor, *sql.DB) {
 	t.Helper()
 	d := newDoctor(t, files{"SOUL.md": ""})
-	writer := sessions.New(d.Home)
-	s, err := writer.Start(t.Context(), sessions.Opening{Title: private})
+	writer := sessions.New(d.Home, sessions.DefaultPath(d.Home))
+	s, err := writer.Start(t.Context(), sessions.StartOptions{Title: private})
 	if err == nil {
 		err = writer.Append(
 			t.Context(),

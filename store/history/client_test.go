@@ -12,7 +12,7 @@ import (
 
 func TestAClientsWriteCarriesItsName(t *testing.T) {
 	ctx, home := t.Context(), storetest.Home(t, nil)
-	mem, db := memory.New(home), sessions.New(home)
+	mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	home.Client = "codex"
 	_, added := memory.New(home).Add(ctx, memory.Notes, "Uses vim")

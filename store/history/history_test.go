@@ -14,7 +14,7 @@ import (
 
 func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
 	ctx, home := t.Context(), storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
-	mem, db := memory.New(home), sessions.New(home)
+	mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	check := func(err error) {
 		t.Helper()
@@ -30,7 +30,7 @@ func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
 	_, err = mem.Remove(ctx, memory.Notes, memory.Containing("tea"))
 	check(err)
 
-	session, err := db.Start(ctx, sessions.Opening{})
+	session, err := db.Start(ctx, sessions.StartOptions{})
 	check(err)
 	late := sessions.Time{Time: time.Now().Add(time.Minute)}
 	check(db.Append(

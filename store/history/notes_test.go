@@ -15,7 +15,7 @@ func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 	const first = "# Who\n\nBe brief.\n"
 	for _, path := range []string{"SOUL.md", store.SeroWorkspace + "/IDENTITY.md"} {
 		home := storetest.Home(t, map[string]string{path: first})
-		mem, db := memory.New(home), sessions.New(home)
+		mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 		defer db.Close()
 		hist := history.New(mem, db)
 		planOldest := func() history.Restoration {

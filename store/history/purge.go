@@ -15,12 +15,12 @@ import (
 // Purge is what purging a text removes, and what goes on holding it.
 type Purge struct {
 	memory.Traces
-	Engrams       []string           `json:"engrams"`  // by id; the text is overwritten in them
-	Episodes      []string           `json:"episodes"` // likewise
-	Trash         []sessions.Trashed `json:"trash"`    // deleted conversations, which are erased whole
-	Conversations []sessions.Holder  `json:"conversations"`
-	Leftovers     bool               `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
-	Warnings      []string           `json:"warnings,omitempty"`
+	Engrams       []string              `json:"engrams"`  // by id; the text is overwritten in them
+	Episodes      []string              `json:"episodes"` // likewise
+	Trash         []sessions.Trashed    `json:"trash"`    // deleted conversations, which are erased whole
+	Conversations []sessions.Occurrence `json:"conversations"`
+	Leftovers     bool                  `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
+	Warnings      []string              `json:"warnings,omitempty"`
 
 	engrams *plur.Store // nil if there is none to search
 }
@@ -66,7 +66,7 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 		return Purge{}, err
 	}
 	events, unread := conversationEvents(ctx, h.db)
-	p := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Holder{}}
+	p := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Occurrence{}}
 	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(recalled(events), purged)); err != nil {
 		return p, err
 	}
@@ -77,10 +77,10 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 		}
 	}
 	if unread == nil {
-		p.Conversations, unread = h.db.Holding(ctx, p.Text)
+		p.Conversations, unread = h.db.Containing(ctx, p.Text)
 	}
 	if unread == nil && len(p.Conversations) == 0 {
-		p.Leftovers, unread = h.db.HoldsLeftovers(ctx, p.Text)
+		p.Leftovers, unread = h.db.ContainsLeftovers(ctx, p.Text)
 	}
 	warn("conversations", unread)
 	p.Trash, err = h.db.TrashHolding(ctx, p.Text)

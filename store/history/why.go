@@ -167,7 +167,7 @@ func (a *Answer) follow(ctx context.Context, db *sessions.DB, w *wording) error 
 		if o.SessionID == "" {
 			a.Edits = append(a.Edits, o)
 		} else {
-			session, cue, err := db.Cue(ctx, o.SessionID, o.MessageID)
+			session, cue, err := db.UserMessageBefore(ctx, o.SessionID, o.MessageID)
 			if store.Is(err, store.NotFound) {
 				session.ID = o.SessionID // its messages have outlived it
 			} else if err != nil {

@@ -29,7 +29,12 @@ type agent struct {
 func newAgent(t *testing.T, entries ...string) *agent {
 	t.Helper()
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": strings.Join(entries, "\n§\n")})
-	a := &agent{t: t, mem: memory.New(home), db: sessions.New(home), clock: time.Date(2025, 3, 1, 9, 0, 0, 0, time.UTC)}
+	a := &agent{
+		t:     t,
+		mem:   memory.New(home),
+		db:    sessions.New(home, sessions.DefaultPath(home)),
+		clock: time.Date(2025, 3, 1, 9, 0, 0, 0, time.UTC),
+	}
 	t.Cleanup(func() { a.must(nil, a.db.Close()) })
 	return a
 }
@@ -50,7 +55,7 @@ func promptBlock(title string, entries ...string) string {
 func (a *agent) begins(id, said string, entries ...string) *agent {
 	a.t.Helper()
 	a.clock, a.session = a.clock.Add(time.Hour), id
-	o := sessions.Opening{ID: id, Time: a.clock}
+	o := sessions.StartOptions{ID: id, Time: a.clock}
 	if len(entries) > 0 {
 		o.SystemPrompt = "Be brief.\n\n" + promptBlock("MEMORY (your personal notes)", entries...) + "\n\nToday"
 	}

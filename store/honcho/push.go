@@ -112,11 +112,11 @@ func (c *Client) push(ctx context.Context, db *sessions.DB, chosen []sessions.Se
 // choose returns the sessions that o asks for, oldest first, and a warning if it leaves out other people's.
 // Every user message is sent as the person's own, so a group chat never goes.
 func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessions.Session, warnings []string, err error) {
-	company, err := db.Company(ctx)
+	company, err := db.Audiences(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	companyOf := func(s sessions.Session) sessions.Company { return cmp.Or(company[s.ID], company[s.RootID]) }
+	companyOf := func(s sessions.Session) sessions.Audience { return cmp.Or(company[s.ID], company[s.RootID]) }
 	if !o.All {
 		session, err := db.Resolve(ctx, o.Session)
 		if err == nil && companyOf(session) == sessions.GroupChat {
@@ -126,11 +126,11 @@ func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessi
 		return []sessions.Session{session}, nil, err
 	}
 	page, err := db.List(ctx, sessions.Filter{})
-	left := map[sessions.Company]int{}
+	left := map[sessions.Audience]int{}
 	for _, s := range slices.Backward(page.Sessions) {
 		switch {
 		case slices.Contains([]string{"cron", "tool", "subagent"}, s.Source):
-		case companyOf(s) != sessions.Alone:
+		case companyOf(s) != sessions.Private:
 			left[companyOf(s)]++
 		default:
 			chosen = append(chosen, s)

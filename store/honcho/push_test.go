@@ -37,7 +37,7 @@ func newRig(t *testing.T) rig {
 	t.Helper()
 	r := rig{t: t, server: honchotest.Start(t)}
 	r.home = storetest.Home(t, r.server.Files())
-	r.db, r.client = sessions.New(r.home), must(Open(r.home))
+	r.db, r.client = sessions.New(r.home, sessions.DefaultPath(r.home)), must(Open(r.home))
 	clear(r.client.pauses)
 	t.Cleanup(func() { r.db.Close() })
 	return r
@@ -47,7 +47,7 @@ func newRig(t *testing.T) rig {
 func (r rig) say(id string, texts ...string) {
 	r.t.Helper()
 	if _, err := r.db.Prompt(r.t.Context(), id); err != nil {
-		must(r.db.Start(r.t.Context(), sessions.Opening{ID: id, Time: longAgo}))
+		must(r.db.Start(r.t.Context(), sessions.StartOptions{ID: id, Time: longAgo}))
 	}
 	var messages []sessions.Message
 	for i, text := range texts {
@@ -229,10 +229,10 @@ func TestCopiesUnderNewIDsAreNotSentAgain(t *testing.T) {
 	r.say("a", "one", "two", "three", "four")
 	r.pushes(2)
 
-	must(r.db.Start(ctx, sessions.Opening{ID: "branch", Parent: "a", Relation: sessions.Branch, Time: longAgo}))
+	must(r.db.Start(ctx, sessions.StartOptions{ID: "branch", Parent: "a", Relation: sessions.Branch, Time: longAgo}))
 	r.say("branch", "one", "two", "aside")
 	equal(t, r.db.End(ctx, "a", sessions.Compressed, longAgo), nil)
-	must(r.db.Start(ctx, sessions.Opening{ID: "a2", Parent: "a", Time: longAgo.Add(time.Second)}))
+	must(r.db.Start(ctx, sessions.StartOptions{ID: "a2", Parent: "a", Time: longAgo.Add(time.Second)}))
 	r.say("a2", "[CONTEXT COMPACTION] summary", "", "three", "four", "five")
 	r.loseLedger()
 	r.pushes(2)

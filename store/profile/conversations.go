@@ -15,7 +15,7 @@ const stateDB = "state.db"
 // addConversations packs a copy of the session store.
 func (p *packer) addConversations(ctx context.Context, it item) error {
 	p.progress.Report(0, 0, "copying conversations")
-	db := sessions.New(p.home)
+	db := sessions.New(p.home, sessions.DefaultPath(p.home))
 	defer db.Close()
 	var mask sessions.Masker
 	if !p.keepSecrets {

@@ -71,19 +71,20 @@ func wantWarning(t *testing.T, done Exported, part string) {
 // talk stores a conversation, and leaves the store open so that it stays in the write-ahead log.
 func talk(t *testing.T, home store.Home, id, text string) *sessions.DB {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
-	_, err := db.Start(t.Context(), sessions.Opening{ID: id})
+	_, err := db.Start(t.Context(), sessions.StartOptions{ID: id})
 	must(t, err)
 	must(t, db.Append(t.Context(), id, sessions.Message{Role: "user", Text: text}))
 	return db
 }
 
-func holders(t *testing.T, dir, text string) []sessions.Holder {
+func holders(t *testing.T, dir, text string) []sessions.Occurrence {
 	t.Helper()
-	db := sessions.New(store.Home{Dir: dir})
+	home := store.Home{Dir: dir}
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	found, err := db.Holding(t.Context(), text)
+	found, err := db.Containing(t.Context(), text)
 	must(t, err)
 	return found
 }

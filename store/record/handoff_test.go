@@ -16,11 +16,11 @@ const handOffLog = "memories/daily/2026-03-02.md"
 // spoken records a conversation of one message for each text, titled by its place, and leaves them open.
 func spoken(t *testing.T, home store.Home, now *time.Time, texts ...string) (r *record.Recorder, ids []string) {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
 	r = record.New(home, db, func() time.Time { return *now })
 	for i, text := range texts {
-		started, err := r.Start(t.Context(), sessions.Opening{Title: "Talk " + string(rune('A'+i))})
+		started, err := r.Start(t.Context(), sessions.StartOptions{Title: "Talk " + string(rune('A'+i))})
 		if err == nil {
 			_, err = r.Append(t.Context(), started.Session.ID, sessions.Message{Role: sessions.User, Text: text})
 		}

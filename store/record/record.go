@@ -36,7 +36,7 @@ type Started struct {
 
 // Start opens a session, creating the store if there is none, and then prunes old ones if the
 // configuration asks for that. Its errors are those of [sessions.DB.Start].
-func (r *Recorder) Start(ctx context.Context, o sessions.Opening) (Started, error) {
+func (r *Recorder) Start(ctx context.Context, o sessions.StartOptions) (Started, error) {
 	o.Recorded, o.Source = true, strings.TrimSpace(o.Source)
 	if o.Time.IsZero() {
 		o.Time = r.now()
@@ -65,7 +65,7 @@ func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
 
 // Appended is the reply of [Recorder.Append].
 type Appended struct {
-	sessions.Addition
+	sessions.RecordResult
 	// Checkpoint asks the agent whether its work should become a skill. It is set at every 15th tool
 	// call of a segment, or as skills.creation_nudge_interval says.
 	Checkpoint string   `json:"checkpoint,omitempty"`
@@ -93,7 +93,7 @@ func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.M
 	if err != nil {
 		return Appended{}, err
 	}
-	reply := Appended{Addition: added, Checkpoint: r.checkpoint(added.ToolCalls, messages)}
+	reply := Appended{RecordResult: added, Checkpoint: r.checkpoint(added.ToolCalls, messages)}
 	if added.Session.Title != "" || !slices.ContainsFunc(messages, isAnswer) {
 		return reply, nil
 	}

@@ -32,7 +32,7 @@ func newStudio(t *testing.T, config string) *studio {
 	t.Helper()
 	s := &studio{t: t, home: storetest.Home(t, map[string]string{"config.yaml": config})}
 	s.now = time.Date(2025, 3, 5, 9, 0, 0, 0, time.FixedZone("east", 9*3600))
-	s.db = sessions.New(s.home)
+	s.db = sessions.New(s.home, sessions.DefaultPath(s.home))
 	s.Recorder = record.New(s.home, s.db, func() time.Time { return s.now })
 	t.Cleanup(func() { check(t, s.db.Close()) })
 	return s
@@ -40,7 +40,7 @@ func newStudio(t *testing.T, config string) *studio {
 
 func (s *studio) start(title string) string {
 	s.t.Helper()
-	started, err := s.Start(s.t.Context(), sessions.Opening{Title: title, SystemPrompt: "Be brief"})
+	started, err := s.Start(s.t.Context(), sessions.StartOptions{Title: title, SystemPrompt: "Be brief"})
 	check(s.t, err)
 	return started.Session.ID
 }
@@ -191,7 +191,7 @@ func TestStartingPrunesOnlyAsConfigured(t *testing.T) {
 		s := newStudio(t, config)
 		s.end(s.start("old"))
 		s.now = s.now.AddDate(0, 0, 91)
-		started, err := s.Start(t.Context(), sessions.Opening{})
+		started, err := s.Start(t.Context(), sessions.StartOptions{})
 		check(t, err)
 		equal(t, config+": pruned, warnings", [2]int{started.Pruned, len(started.Warnings)}, want)
 		equal(t, config+": left", s.sql("SELECT count(*) FROM sessions"), fmt.Sprint(2-want[0]))

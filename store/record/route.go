@@ -24,7 +24,7 @@ const direct = "dm"
 
 // Routed is the reply of [Recorder.Route].
 type Routed struct {
-	sessions.Routing
+	sessions.RouteResult
 	Prompt   string   `json:"prompt,omitempty"` // for the agent's last turn, when a reset is due
 	Pruned   int      `json:"pruned,omitempty"` // sessions that auto-prune deleted
 	Warnings []string `json:"warnings,omitempty"`
@@ -43,12 +43,12 @@ func (r *Recorder) Route(ctx context.Context, chat Chat) (Routed, error) {
 	}
 	config, now := r.home.Config(), r.now()
 	policy, warnings := readPolicy(config, now)
-	opening := sessions.Opening{Source: chat.Platform, UserID: chat.User, Time: now}
+	opening := sessions.StartOptions{Source: chat.Platform, UserID: chat.User, Time: now}
 	routing, err := r.db.Route(ctx, chat.key(config), opening, policy.due)
 	if err != nil {
 		return Routed{}, err
 	}
-	routed := Routed{Routing: routing}
+	routed := Routed{RouteResult: routing}
 	if routed.Reset {
 		routed.Prompt = lastTurnPrompt
 	}

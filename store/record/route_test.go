@@ -111,7 +111,7 @@ func TestCallersThatRaceShareOneSessionAndOneReset(t *testing.T) {
 		var mu sync.Mutex
 		for range 4 {
 			wg.Go(func() {
-				db := sessions.New(s.home)
+				db := sessions.New(s.home, sessions.DefaultPath(s.home))
 				defer db.Close()
 				routed, err := record.New(s.home, db, func() time.Time { return s.now }).Route(t.Context(), group)
 				mu.Lock()

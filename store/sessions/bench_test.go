@@ -12,7 +12,7 @@ import (
 func BenchmarkList(b *testing.B) {
 	for _, n := range []int{200, 20000} {
 		db := newBench(b)
-		db.start(sessions.Opening{ID: "first"})
+		db.start(sessions.StartOptions{ID: "first"})
 		db.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
 			INSERT INTO sessions (id, source, started_at, system_prompt) SELECT 's' || i, 'cli', i, hex(zeroblob(4000)) FROM n`, n)
 		db.exec("INSERT INTO messages (session_id, role, content, timestamp) SELECT id, 'user', 'hello', started_at FROM sessions")
@@ -34,7 +34,7 @@ func BenchmarkOpenTranscript(b *testing.B) {
 		for i := range lines {
 			lines[i] = fmt.Sprint(i, strings.Repeat(" some words", 60))
 		}
-		db.start(sessions.Opening{ID: "a"}, lines...)
+		db.start(sessions.StartOptions{ID: "a"}, lines...)
 		run := func(b *testing.B) {
 			b.Helper()
 			for b.Loop() {

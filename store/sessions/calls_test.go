@@ -34,7 +34,7 @@ func TestCallsAreFoundWithTheirResultsWhateverTheIndexIsLike(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
-			b.start(sessions.Opening{ID: "s"}, "name skill_view")
+			b.start(sessions.StartOptions{ID: "s"}, "name skill_view")
 			b.add("s",
 				calling(sessions.ToolCall{ID: "a", Name: "terminal"}, sessions.ToolCall{ID: "b", Name: "skill_view", Arguments: "1"}),
 				answering("b", "one"), answering("a", "other"),
@@ -53,27 +53,27 @@ func TestACopiedCallCountsOnce(t *testing.T) {
 	call := func(arguments string) []sessions.Message {
 		return []sessions.Message{calling(sessions.ToolCall{ID: "a", Name: "memory", Arguments: arguments}), answering("a", "ok")}
 	}
-	b.start(sessions.Opening{ID: "first"}, "hello")
+	b.start(sessions.StartOptions{ID: "first"}, "hello")
 	b.add("first", call("whole")...)
-	b.start(sessions.Opening{ID: "branch", Parent: "first", Relation: sessions.Branch}, "hello")
+	b.start(sessions.StartOptions{ID: "branch", Parent: "first", Relation: sessions.Branch}, "hello")
 	b.add("branch", call("whole")...)
 	b.end("first", sessions.Compressed)
-	b.start(sessions.Opening{ID: "next", Parent: "first"}, "[CONTEXT SUMMARY]: greetings")
+	b.start(sessions.StartOptions{ID: "next", Parent: "first"}, "[CONTEXT SUMMARY]: greetings")
 	b.add("next", call("cut")...)
-	b.start(sessions.Opening{ID: "unrelated"}, "hello")
+	b.start(sessions.StartOptions{ID: "unrelated"}, "hello")
 	b.add("unrelated", call("whole")...)
 	equal(t, "calls", b.calls("memory"), []string{"first whole ok", "unrelated whole ok"})
 
-	session, cue, err := b.Cue(t.Context(), "next", 9)
+	session, cue, err := b.UserMessageBefore(t.Context(), "next", 9)
 	check(t, err)
 	equal(t, "the cue, from before the summary", []string{session.ID, cue.SessionID, cue.Text}, []string{"next", "first", "hello"})
 }
 
 func TestPromptsAreReadWhetherOwnOrShared(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "own", SystemPrompt: "soul == notes"})
-	b.start(sessions.Opening{ID: "none"})
-	b.start(sessions.Opening{ID: "shared"})
+	b.start(sessions.StartOptions{ID: "own", SystemPrompt: "soul == notes"})
+	b.start(sessions.StartOptions{ID: "none"})
+	b.start(sessions.StartOptions{ID: "shared"})
 	b.exec(`CREATE TABLE system_prompts (hash TEXT PRIMARY KEY, prompt TEXT);
 		ALTER TABLE sessions ADD COLUMN system_prompt_hash TEXT;
 		INSERT INTO system_prompts VALUES ('h', 'soul == more');

@@ -6,19 +6,19 @@ import (
 	"strings"
 )
 
-// Company says who besides the person may have written a session's user messages.
-type Company int
+// Audience says who besides the person may have written a session's user messages.
+type Audience int
 
 // The kinds of company.
 const (
-	Alone        Company = iota
-	GroupChat            // a group, channel or thread
-	SeveralUsers         // a direct chat, on a platform where the agent talks to more than one user
+	Private      Audience = iota
+	GroupChat             // a group, channel or thread
+	SeveralUsers          // a direct chat, on a platform where the agent talks to more than one user
 )
 
-// Company returns, by id, the sessions that are not [Alone].
-func (db *DB) Company(ctx context.Context) (map[string]Company, error) {
-	company := map[string]Company{}
+// Audiences returns, by id, the sessions that are not [Private].
+func (db *DB) Audiences(ctx context.Context) (map[string]Audience, error) {
+	company := map[string]Audience{}
 	direct, users := map[string]string{}, map[string]map[string]bool{} // each direct chat's source, and each source's users
 	err := db.read(ctx, func(tx *txn) error {
 		return tx.each(

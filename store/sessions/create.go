@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
@@ -46,7 +47,7 @@ func (db *DB) create(ctx context.Context) error {
 func (db *DB) createFile() error {
 	db.mu.Lock() // no connection may open until the descriptor below is closed
 	defer db.mu.Unlock()
-	if err := os.MkdirAll(db.home.Dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(db.path), 0o700); err != nil {
 		return err
 	}
 	f, err := os.OpenFile(db.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -2,10 +2,10 @@ package sessions
 
 import "context"
 
-// Cue returns session id, and the last message before messageID in which the person said something:
+// UserMessageBefore returns session id, and the last message before messageID in which the person said something:
 // in that session or, if it was compressed in mid-turn, in the one that it continues. The message is
 // zero if there is none. It is NotFound for an unknown id.
-func (db *DB) Cue(ctx context.Context, id string, messageID int64) (Session, Message, error) {
+func (db *DB) UserMessageBefore(ctx context.Context, id string, messageID int64) (Session, Message, error) {
 	var cue Message
 	session, err := readOne(ctx, db, func(tx *txn) (Session, error) {
 		chain, err := tx.chain(ctx, id)

@@ -40,10 +40,13 @@ type DB struct {
 	closed bool
 }
 
-// New returns the store of home. It opens nothing until it is used. A missing state.db reads as
-// empty, and is picked up when it appears or is replaced.
-func New(home store.Home) *DB {
-	return &DB{home: home, path: home.Path("state.db"), readWait: 5 * time.Second, writeWait: time.Minute, volumeOf: volumeOf}
+// DefaultPath returns the path of home's own session database.
+func DefaultPath(home store.Home) string { return home.Path("state.db") }
+
+// New returns the store in the database at path, with the settings of home. It opens nothing until it is
+// used. A missing file reads as empty, and is picked up when it appears or is replaced.
+func New(home store.Home, path string) *DB {
+	return &DB{home: home, path: path, readWait: 5 * time.Second, writeWait: time.Minute, volumeOf: volumeOf}
 }
 
 // Close releases the store, which must not be used afterwards.

@@ -21,14 +21,14 @@ import (
 func closedStore(t *testing.T, id string) store.Home {
 	t.Helper()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: id, Title: "notes"}, "ask", strings.Repeat("a long answer ", 5000))
+	b.start(sessions.StartOptions{ID: id, Title: "notes"}, "ask", strings.Repeat("a long answer ", 5000))
 	check(t, b.Close())
 	return b.home
 }
 
 func open(t *testing.T, home store.Home) *sessions.DB {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { check(t, db.Close()) })
 	return db
 }
@@ -50,7 +50,7 @@ func TestAStoreIsFollowedAsItAppearsChangesIsReplacedAndGoes(t *testing.T) {
 	equal(t, "files", storetest.Digest(t, b.home.Dir), map[string]string{})
 	storetest.Write(t, b.home.Path("state.db"), "")
 	expect("empty", true)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	expect("created", true, "a")
 	expect("left alone", false, "a")
 	b.say("a", "hello")
@@ -71,7 +71,7 @@ func TestAnUpgradeIsNoticedWhileTheStoreIsOpen(t *testing.T) {
 		INSERT INTO sessions VALUES ('a', 'cli', 1), ('b', 'cli', 2);
 		INSERT INTO messages VALUES (1, 'a', 'user', 'hello', 3, NULL)`)
 	equal(t, "before", idsOf(listed(t, b.DB, sessions.Filter{})), []string{"b", "a"})
-	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{})), []string{"hello"})
+	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{})), []string{"hello"})
 	b.exec("ALTER TABLE sessions ADD COLUMN archived; UPDATE sessions SET archived = 1 WHERE id = 'b'")
 	equal(t, "after", idsOf(listed(t, b.DB, sessions.Filter{})), []string{"a"})
 }
@@ -94,10 +94,10 @@ func TestADamagedOrForeignFileIsAnErrorAndIsLeftAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := storetest.Home(t, map[string]string{"state.db": content})
-			db := sessions.New(home)
+			db := sessions.New(home, sessions.DefaultPath(home))
 			_, err := db.List(t.Context(), sessions.Filter{})
 			refused(t, err, store.Damaged)
-			_, err = db.Start(t.Context(), sessions.Opening{})
+			_, err = db.Start(t.Context(), sessions.StartOptions{})
 			refused(t, err, store.Damaged)
 			check(t, db.Close())
 			if storetest.Read(t, home.Path("state.db")) != content {
@@ -110,7 +110,7 @@ func TestADamagedOrForeignFileIsAnErrorAndIsLeftAlone(t *testing.T) {
 func TestALockThatIsNeverReleasedIsBusy(t *testing.T) {
 	b := newBench(t)
 	b.WaitForLocks(0)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
 	refused(t, b.Append(t.Context(), "a", sessions.Message{Role: sessions.User}), store.Busy)
 	equal(t, "reading meanwhile", idsOf(listed(t, b.DB, sessions.Filter{})), []string{"a"})
@@ -131,9 +131,9 @@ func TestACancelledReadSaysSoAndLeavesTheStoreUsable(t *testing.T) {
 func TestReadingChangesNoByte(t *testing.T) {
 	home := closedStore(t, "a")
 	before := storetest.Digest(t, home.Dir)["state.db"]
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	listed(t, db, sessions.Filter{Order: sessions.ByActivity})
-	_, showErr := db.Show(t.Context(), "not", sessions.Extent{})
+	_, showErr := db.Show(t.Context(), "not", sessions.ShowOptions{})
 	_, recapErr := db.Recap(t.Context(), "a")
 	_, versionErr := db.Version(t.Context())
 	check(t, errors.Join(showErr, recapErr, versionErr, db.Close()))
@@ -146,7 +146,7 @@ func TestTheJournalModeIsLeftAsFound(t *testing.T) {
 	check(t, err)
 	defer raw.Close()
 	column(t, raw, "PRAGMA journal_mode = DELETE")
-	_, err = open(t, home).Start(t.Context(), sessions.Opening{ID: "b"})
+	_, err = open(t, home).Start(t.Context(), sessions.StartOptions{ID: "b"})
 	check(t, err)
 	equal(t, "sessions", column(t, raw, "SELECT count(*) FROM sessions"), []string{"2"})
 	equal(t, "mode", column(t, raw, "PRAGMA journal_mode"), []string{"delete"})
@@ -154,7 +154,7 @@ func TestTheJournalModeIsLeftAsFound(t *testing.T) {
 
 func TestAWriteThatWasCutOffIsNotRead(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	check(t, b.Close())
 	b.exec("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1")
 	b.exec("BEGIN; UPDATE sessions SET system_prompt = hex(zeroblob(500000))")
@@ -171,12 +171,12 @@ func TestAWriteThatWasCutOffIsNotRead(t *testing.T) {
 func TestAPlainReadOfTheFileDoesNotCostTheLog(t *testing.T) {
 	const variable = "CAIRN_TEST_VISIT"
 	if dir := os.Getenv(variable); dir != "" {
-		_, err := open(t, store.Home{Dir: dir}).Start(t.Context(), sessions.Opening{ID: "visitor"})
+		_, err := open(t, store.Home{Dir: dir}).Start(t.Context(), sessions.StartOptions{ID: "visitor"})
 		check(t, err)
 		return
 	}
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	if !sqlite.OFDLockingEnabled() {
 		if runtime.GOOS == "linux" {
 			t.Fatal("open-file-description locks are not in use")
@@ -189,7 +189,7 @@ func TestAPlainReadOfTheFileDoesNotCostTheLog(t *testing.T) {
 	check(t, visitor.Run())
 	_, err := os.Stat(b.home.Path("state.db-wal"))
 	check(t, err)
-	b.start(sessions.Opening{ID: "b"})
+	b.start(sessions.StartOptions{ID: "b"})
 	check(t, b.Close())
 	equal(t, "sessions", idsOf(listed(t, open(t, b.home), sessions.Filter{})), []string{"visitor", "b", "a"})
 }

@@ -32,13 +32,13 @@ func (b *bench) family() []string {
 func compressedThrice(t *testing.T) *bench {
 	t.Helper()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "A", Title: "plan"}, "one")
+	b.start(sessions.StartOptions{ID: "A", Title: "plan"}, "one")
 	b.end("A", sessions.Compressed)
-	b.start(sessions.Opening{ID: "B", Parent: "A"}, "two")
+	b.start(sessions.StartOptions{ID: "B", Parent: "A"}, "two")
 	b.end("B", sessions.Compressed)
-	b.start(sessions.Opening{ID: "C", Parent: "B"}, "three")
-	b.start(sessions.Opening{ID: "D", Parent: "A", Relation: sessions.Branch}, "aside")
-	b.start(sessions.Opening{ID: "E", Parent: "B", Relation: sessions.Delegate}, "errand")
+	b.start(sessions.StartOptions{ID: "C", Parent: "B"}, "three")
+	b.start(sessions.StartOptions{ID: "D", Parent: "A", Relation: sessions.Branch}, "aside")
+	b.start(sessions.StartOptions{ID: "E", Parent: "B", Relation: sessions.Delegate}, "errand")
 	return b
 }
 
@@ -93,8 +93,8 @@ func TestARefusedDeleteChangesNothing(t *testing.T) {
 
 func TestDeleteTakesOnlyAnIDThatNamesOneSession(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a1", Title: "plan"})
-	b.start(sessions.Opening{ID: "a2"})
+	b.start(sessions.StartOptions{ID: "a1", Title: "plan"})
+	b.start(sessions.StartOptions{ID: "a2"})
 	for ref, code := range map[string]store.Code{"": store.BadArguments, "a": store.Ambiguous, "plan": store.NotFound, "%": store.NotFound} {
 		_, err := b.delete(sessions.Deletion{ID: ref})
 		refused(t, err, code)
@@ -121,7 +121,7 @@ func TestAnUnknownTableProtectsOnlyWhatItRefersTo(t *testing.T) {
 func TestAConversationIsWholeAtAnyLength(t *testing.T) {
 	const segments = 250
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "s1"})
+	b.start(sessions.StartOptions{ID: "s1"})
 	b.exec(`WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
 		INSERT INTO sessions (id, source, started_at, parent_session_id) SELECT 's' || i, 'cli', 1.75e9 + i, 's' || (i - 1) FROM n`, segments)
 	b.exec(`UPDATE sessions SET ended_at = started_at, end_reason = 'compression';
@@ -167,9 +167,9 @@ func TestOnlyTheDeletedSessionsOwnFilesGo(t *testing.T) {
 	for _, name := range slices.Concat(going, stay) {
 		storetest.Write(t, b.home.Path(name), "{}")
 	}
-	b.start(sessions.Opening{ID: "a_b"})
+	b.start(sessions.StartOptions{ID: "a_b"})
 	for _, id := range []string{"a", "../outside", "*", "sessions"} {
-		b.start(sessions.Opening{ID: id})
+		b.start(sessions.StartOptions{ID: id})
 		_, err := b.delete(sessions.Deletion{ID: id})
 		check(t, err)
 	}
@@ -185,8 +185,8 @@ func TestOnlyTheDeletedSessionsOwnFilesGo(t *testing.T) {
 func TestTextWithANULIsDeletedWhicheverSQLiteIndexedIt(t *testing.T) {
 	for _, head := range []string{"", "binary output"} {
 		b := newBench(t)
-		b.start(sessions.Opening{ID: "keep"}, "stays")
-		b.start(sessions.Opening{ID: "a"}, head)
+		b.start(sessions.StartOptions{ID: "keep"}, "stays")
+		b.start(sessions.StartOptions{ID: "a"}, head)
 		// The first row is left as an older SQLite indexes it: the text runs on, and the tokens do not.
 		b.exec("UPDATE messages SET content = ? WHERE id = 2", head+"\x00json:[1]")
 		b.exec("UPDATE messages_fts_trigram SET content = ? WHERE rowid = 2", head)

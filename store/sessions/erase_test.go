@@ -45,7 +45,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 			check(t, err)
 			for round := range 2 { // the second finds the indexes merged
 				id, word := fmt.Sprint("a/", round), fmt.Sprint("Quetzal", round, "Xylophone")
-				b.start(sessions.Opening{ID: id, Title: word, SystemPrompt: "Knows " + word}, "the word is "+word, strings.Repeat(word+" ", 900))
+				b.start(sessions.StartOptions{ID: id, Title: word, SystemPrompt: "Knows " + word}, "the word is "+word, strings.Repeat(word+" ", 900))
 				b.end(id, "")
 				b.exec("UPDATE messages SET content = content || '.' WHERE session_id = ?", id) // leaves copies in unused space
 				if layout == "latest" {

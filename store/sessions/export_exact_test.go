@@ -82,7 +82,7 @@ func (b *bench) addLaterSchema() {
 // scramble adds a random family of sessions to the store, and puts awkward values in their columns.
 func (b *bench) scramble(r *rand.Rand, later bool) (ids []string) {
 	for i := range 6 {
-		o := sessions.Opening{ID: fmt.Sprint("s", i), Title: fmt.Sprint("title ", i)}
+		o := sessions.StartOptions{ID: fmt.Sprint("s", i), Title: fmt.Sprint("title ", i)}
 		if i > 0 && r.IntN(3) > 0 {
 			o.Parent, o.Relation = ids[r.IntN(i)], []sessions.Relation{sessions.Continuation, sessions.Branch, sessions.Delegate}[r.IntN(3)]
 		}

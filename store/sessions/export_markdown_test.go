@@ -28,7 +28,7 @@ func TestStoredTextNeverBecomesStructureInMarkdown(t *testing.T) {
 		}
 	}
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: pieces[1]}, lines...)
+	b.start(sessions.StartOptions{ID: "a", Title: pieces[1]}, lines...)
 	source := b.exported(sessions.ExportOptions{Format: sessions.Markdown})
 	kinds := map[ast.NodeKind]int{}
 	document := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader([]byte(source)))
@@ -48,7 +48,7 @@ func TestMarkdownKeepsCodeAndEmphasis(t *testing.T) {
 	t.Parallel()
 	const reply = "Run `a<b` **now**:\n\n```go\nx := m[i](1)\n```\n\n- done"
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "how?", reply)
+	b.start(sessions.StartOptions{ID: "a"}, "how?", reply)
 	equal(t, "replies", strings.Count(b.exported(sessions.ExportOptions{Format: sessions.Markdown}), reply), 1)
 }
 

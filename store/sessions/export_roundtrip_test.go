@@ -48,13 +48,13 @@ func exportedObjects(t *testing.T, text string) map[string]map[string]any {
 func compactedLineage(t *testing.T) *bench {
 	t.Helper()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: "café"}, "ask 1", "ans 1", "ask 2", "ans 2")
+	b.start(sessions.StartOptions{ID: "a", Title: "café"}, "ask 1", "ans 1", "ask 2", "ans 2")
 	b.exec("UPDATE messages SET active = 0, compacted = 1")
 	b.add("a", sessions.Message{Role: sessions.User, Text: "[CONTEXT SUMMARY]: so far"})
 	b.say("a", "ask 2", "ans 2", "taken back")
 	b.exec("UPDATE messages SET active = 0 WHERE content = 'taken back'")
 	b.end("a", sessions.Compressed)
-	b.start(sessions.Opening{ID: "b", Parent: "a"}, "onward\x1b[2J")
+	b.start(sessions.StartOptions{ID: "b", Parent: "a"}, "onward\x1b[2J")
 	b.add(
 		"b",
 		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "1", Name: "terminal", Arguments: `{"c": "é"}`}}},
@@ -93,7 +93,7 @@ func TestAnExportMasksSecretsAndKeepsJSON(t *testing.T) {
 	b := newBench(t)
 	key, own := "ghp_"+strings.Repeat("aB3x", 9), "plainwordsonly77"
 	storetest.Write(t, b.home.Path(".env"), "BOT_TOKEN="+own+"\n")
-	b.start(sessions.Opening{ID: "a", Title: key, SystemPrompt: own}, "use "+key)
+	b.start(sessions.StartOptions{ID: "a", Title: key, SystemPrompt: own}, "use "+key)
 	b.add(
 		"a",
 		sessions.Message{
@@ -157,7 +157,7 @@ func TestAnImportReportsWhatItCannotKeep(t *testing.T) {
 			t.Errorf("no %q in %s", part, report)
 		}
 	}
-	equal(t, "text", textsOf(b.show("c", sessions.Extent{})), []string{"a\x00 [image]"})
+	equal(t, "text", textsOf(b.show("c", sessions.ShowOptions{})), []string{"a\x00 [image]"})
 	equal(t, "pinned", column(t, b.agent, "SELECT id FROM sessions WHERE pinned"), []string{"c"})
 }
 
@@ -166,7 +166,7 @@ func TestALongSessionIsImportedInStepsAndResumed(t *testing.T) {
 	message := `{"role": "user", "timestamp": 1, "content": "` + strings.Repeat(" ", 1100<<10) + `"}`
 	line := `{"id": "a", "source": "cli", "started_at": 1, "messages": [` + message + "," + message + `, {"role": "tool", "timestamp": 2}]}`
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "other"})
+	b.start(sessions.StartOptions{ID: "other"})
 	b.exec("CREATE TRIGGER fail BEFORE INSERT ON messages WHEN new.role = 'tool' BEGIN SELECT raise(ABORT, 'full'); END")
 	if _, err := b.Import(t.Context(), strings.NewReader(line), nil); err == nil {
 		t.Fatal("the import did not fail")

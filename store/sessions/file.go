@@ -95,7 +95,7 @@ func (db *DB) connect(ctx context.Context, info fs.FileInfo, frozen bool) (*file
 // sideTime returns when the folder or the index of the log last changed. For a frozen file, a change
 // means that side files may be possible again.
 func (db *DB) sideTime() (latest time.Time) {
-	for _, path := range []string{db.home.Dir, db.path + "-shm"} {
+	for _, path := range []string{filepath.Dir(db.path), db.path + "-shm"} {
 		if info, err := os.Stat(path); err == nil && info.ModTime().After(latest) {
 			latest = info.ModTime()
 		}

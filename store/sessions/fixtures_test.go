@@ -60,7 +60,7 @@ func onRecordedStores(t *testing.T, test func(t *testing.T, version string, db *
 			home := storetest.Home(t, nil)
 			storetest.CopyFixture(t, "hermes-sessions/schema-"+file, home.Path("state.db"))
 			before := storetest.Digest(t, home.Dir)["state.db"]
-			db := sessions.New(home)
+			db := sessions.New(home, sessions.DefaultPath(home))
 			test(t, version, db, want)
 			check(t, db.Close())
 			if storetest.Digest(t, home.Dir)["state.db"] != before {
@@ -184,7 +184,7 @@ func TestEveryRecordedConversationCanBeRead(t *testing.T) {
 	onRecordedStores(t, func(t *testing.T, _ string, db *sessions.DB, _ answers) {
 		t.Helper()
 		for _, s := range listed(t, db, sessions.Filter{All: true, Order: sessions.ByActivity}) {
-			got, err := db.Show(t.Context(), s.ID, sessions.Extent{})
+			got, err := db.Show(t.Context(), s.ID, sessions.ShowOptions{})
 			check(t, err)
 			if len(got.Messages) == 0 && s.MessageCount > 0 {
 				t.Errorf("%s shows none of its %d messages", s.ID, s.MessageCount)

@@ -21,7 +21,7 @@ func gatewayBench(t *testing.T) *bench {
 	t.Setenv("PATH", "")
 	b := newBench(t)
 	b.finished("local-1", "after-new", "plain")
-	b.start(sessions.Opening{ID: "helper", Parent: "after-new", Relation: sessions.Delegate}, "errand")
+	b.start(sessions.StartOptions{ID: "helper", Parent: "after-new", Relation: sessions.Delegate}, "errand")
 	b.end("helper", "")
 	b.exec(`UPDATE sessions SET chat_id = 'local-1' WHERE id IN ('local-1', 'after-new');
 		CREATE TABLE session_admissions AS SELECT 'local-1' AS target_session_id, 'terminal' AS status;

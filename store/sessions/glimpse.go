@@ -11,10 +11,10 @@ const (
 	glimpseFrom  = 200 // a conversation with fewer messages is outlined as quickly
 )
 
-// Glimpse is [DB.Outline] at a cost that does not grow with the conversation, for a first look at it.
+// PartialOutline is [DB.Outline] at a cost that does not grow with the conversation, for a first look at it.
 // For a long one it returns only the neighbours of a message, or the opening if around is 0, and
 // reports that the outline is partial. Copies made by compression are then still among them.
-func (db *DB) Glimpse(ctx context.Context, id string, around int64) (o Outline, partial bool, err error) {
+func (db *DB) PartialOutline(ctx context.Context, id string, around int64) (o Outline, partial bool, err error) {
 	o, err = readOne(ctx, db, func(tx *txn) (o Outline, err error) {
 		chain, err := tx.chain(ctx, id)
 		if err != nil {

@@ -10,10 +10,10 @@ import (
 
 func TestAGlimpseIsAStretchOfTheOutlineAroundItsMessage(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "first")
+	b.start(sessions.StartOptions{ID: "a"}, "first")
 	b.exec(`WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 400)
 		INSERT INTO messages (session_id, role, content, timestamp, active) SELECT 'a', 'user', i, 2e9 + i / 3, i <> 190 FROM n`)
-	b.start(sessions.Opening{ID: "short"}, "one", "two")
+	b.start(sessions.StartOptions{ID: "short"}, "one", "two")
 	for _, c := range []struct {
 		id      string
 		around  int64
@@ -29,7 +29,7 @@ func TestAGlimpseIsAStretchOfTheOutlineAroundItsMessage(t *testing.T) {
 	} {
 		whole, err := b.Outline(t.Context(), c.id, false)
 		check(t, err)
-		got, partial, err := b.Glimpse(t.Context(), c.id, c.around)
+		got, partial, err := b.PartialOutline(t.Context(), c.id, c.around)
 		check(t, err)
 		what := fmt.Sprint(c)
 		equal(t, what, []bool{partial, len(got.IDs) < len(whole.IDs)}, []bool{c.partial, c.partial})
@@ -45,7 +45,7 @@ func TestAGlimpseIsAStretchOfTheOutlineAroundItsMessage(t *testing.T) {
 func TestTheLatestPromptsComeOldestFirst(t *testing.T) {
 	b := newBench(t)
 	for _, id := range []string{"a", "b", "c"} {
-		b.start(sessions.Opening{ID: id, SystemPrompt: "preamble # " + id})
+		b.start(sessions.StartOptions{ID: id, SystemPrompt: "preamble # " + id})
 	}
 	prompts, err := b.LatestPrompts(t.Context(), "#", 2)
 	check(t, err)

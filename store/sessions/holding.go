@@ -13,8 +13,8 @@ import (
 	"cairn/store"
 )
 
-// Holder is a session in which a text is stored.
-type Holder struct {
+// Occurrence is a session in which a text is stored.
+type Occurrence struct {
 	SessionID string `json:"session_id"`
 	Title     string `json:"title"`
 	Messages  int    `json:"messages"`   // how many hold it in their text or reasoning
@@ -22,9 +22,9 @@ type Holder struct {
 	Prompt    bool   `json:"prompt"`     // the stored system prompt holds it
 }
 
-// Holding returns the sessions that hold needle in any of its [store.CaseSpellings],
+// Containing returns the sessions that hold needle in any of its [store.CaseSpellings],
 // newest first. It reads every row, undone and compressed ones too, since an index knows only words.
-func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
+func (db *DB) Containing(ctx context.Context, needle string) ([]Occurrence, error) {
 	var args []any
 	for _, spelling := range store.CaseSpellings(needle) {
 		args = append(args, []byte(spelling))
@@ -39,7 +39,7 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 		}
 		return "coalesce(" + strings.Join(tests, " OR ") + ", 0) > 0"
 	}
-	holders := []Holder{}
+	holders := []Occurrence{}
 	err := db.read(ctx, func(tx *txn) error {
 		holders = holders[:0]
 		inText, inCall := holds("m.content", "{m.reasoning}", "{m.reasoning_content}", "{m.reasoning_details}"), holds("{m.tool_calls}")
@@ -55,7 +55,7 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 			)+` ORDER BY s.started_at DESC`,
 			args,
 			func(rows *sql.Rows) error {
-				var h Holder
+				var h Occurrence
 				err := rows.Scan((*text)(&h.SessionID), (*text)(&h.Title), &h.Messages, &h.ToolCalls, &h.Prompt)
 				holders = append(holders, h)
 				return err
@@ -65,9 +65,9 @@ func (db *DB) Holding(ctx context.Context, needle string) ([]Holder, error) {
 	return holders, err
 }
 
-// HoldsLeftovers reports whether any page of the store holds needle, or a search index a long word of it. Ask it of a text
+// ContainsLeftovers reports whether any page of the store holds needle, or a search index a long word of it. Ask it of a text
 // that no session holds: what it finds then is what a deletion left behind.
-func (db *DB) HoldsLeftovers(ctx context.Context, needle string) (found bool, err error) {
+func (db *DB) ContainsLeftovers(ctx context.Context, needle string) (found bool, err error) {
 	sought := store.CaseSpellings(needle)
 	for word := range strings.FieldsFuncSeq(strings.ToLower(needle), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(word) >= 20 {
@@ -95,7 +95,7 @@ func (db *DB) HoldsLeftovers(ctx context.Context, needle string) (found bool, er
 func (db *DB) EraseLeftovers(ctx context.Context) error { return db.eraseDeleted(ctx, nil) }
 
 // Places says in words which parts of the session hold the text.
-func (h Holder) Places() string {
+func (h Occurrence) Places() string {
 	var places []string
 	if h.Messages > 0 {
 		places = append(places, "messages")

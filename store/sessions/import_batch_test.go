@@ -17,6 +17,6 @@ func TestSessionsImportedTogetherKeepTheirOwnFields(t *testing.T) {
 	done, err := b.Import(t.Context(), strings.NewReader(strings.Join([]string{plain, empty, thought, thought}, "\n")), nil)
 	check(t, err)
 	equal(t, "counts", []int{done.Sessions, done.Messages, done.Skipped, len(done.Warnings)}, []int{3, 2, 1, 0})
-	equal(t, "texts", textsOf(b.show("a", sessions.Extent{})), []string{"one"})
-	equal(t, "reasoning", b.show("c", sessions.Extent{})[0].Reasoning, "why")
+	equal(t, "texts", textsOf(b.show("a", sessions.ShowOptions{})), []string{"one"})
+	equal(t, "reasoning", b.show("c", sessions.ShowOptions{})[0].Reasoning, "why")
 }

@@ -64,7 +64,7 @@ func TestAnOlderHermessTranscriptFileIsImported(t *testing.T) {
   "session_start": "2025-03-05T09:00:00.123456", "last_updated": "2025-03-05T09:05:00", "tools": [{}],
   "messages": [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "hi"}]
 }`)
-	equal(t, "texts", textsOf(b.show("20250305_090000_abc123", sessions.Extent{})), []string{"hello", "hi"})
+	equal(t, "texts", textsOf(b.show("20250305_090000_abc123", sessions.ShowOptions{})), []string{"hello", "hi"})
 	equal(t, "row", column(t, b.agent, "SELECT concat_ws(' ', source, model, message_count) FROM sessions"), []string{"telegram small 2"})
 }
 
@@ -86,7 +86,7 @@ func TestAnExportThatTheFirstReleaseWroteImportsWhole(t *testing.T) {
 func TestMessagesWhoseIDsAreTakenKeepTheirOrder(t *testing.T) {
 	t.Parallel()
 	source, b := compactedLineage(t), newBench(t)
-	b.start(sessions.Opening{ID: "here"}, "first")
+	b.start(sessions.StartOptions{ID: "here"}, "first")
 	b.imported(source.exported(exact))
 	const query = "SELECT concat(session_id, content, active) FROM messages WHERE session_id != 'here' ORDER BY id"
 	equal(t, "order", column(t, b.agent, query), column(t, source.agent, query))

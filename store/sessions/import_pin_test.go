@@ -8,7 +8,7 @@ import (
 
 func TestImportLeavesHermesItsSchemaAndNamesTheSessionThatLosesItsPin(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "here"})
+	b.start(sessions.StartOptions{ID: "here"})
 	b.exec("CREATE TABLE compression_locks (session_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)")
 	const export = `{"id":"dear","source":"cli","started_at":1,"pinned":1,"messages":[]}
 {"id":"plain","source":"cli","started_at":2,"pinned":0,"messages":[]}

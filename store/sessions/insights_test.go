@@ -70,7 +70,7 @@ func TestInsightsGiveHermessFigures(t *testing.T) {
 
 func TestACostIsKnownOnlyWhereItWasRecorded(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	for row, want := range map[string]*float64{
 		"NULL, NULL, NULL":        nil,
 		"NULL, 0, NULL":           nil,
@@ -90,7 +90,7 @@ func TestACostIsKnownOnlyWhereItWasRecorded(t *testing.T) {
 
 func TestASessionThatChangedModelsIsSharedAndNotCountedTwice(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Model: "first"})
+	b.start(sessions.StartOptions{ID: "a", Model: "first"})
 	b.exec(`UPDATE sessions SET input_tokens = 100, estimated_cost_usd = 1;
 		CREATE TABLE session_model_usage (session_id, model, input_tokens, output_tokens, cache_read_tokens,
 			cache_write_tokens, actual_cost_usd, estimated_cost_usd, cost_status);
@@ -111,7 +111,7 @@ func TestASessionThatChangedModelsIsSharedAndNotCountedTwice(t *testing.T) {
 
 func TestOddRowsDoNotSpoilInsights(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec(`INSERT INTO sessions (id, source, started_at, input_tokens, output_tokens, message_count) VALUES
 			('written out', '', '2025-03-05 08:00:00', 'many', -4, NULL), ('long ago', 'cli', '2020-01-01', 1, 1, 1),
 			('no time', 'cli', 'soon', 1, 1, 1), ('huge', 'cli', unixepoch('2025-03-05'), 9223372036854775807, 5, 2);
@@ -129,7 +129,7 @@ func TestOddRowsDoNotSpoilInsights(t *testing.T) {
 
 func TestDaysBeginWhereThePersonIs(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "hello")
+	b.start(sessions.StartOptions{ID: "a"}, "hello")
 	in, err := b.Insights(t.Context(), sessions.Period{Days: 1, Now: b.clock.In(time.FixedZone("", -10*60*60))})
 	check(t, err)
 	equal(t, "days", in.ByDay, []sessions.DayUse{{Date: "2025-03-04", Messages: 1}}, cmpopts.IgnoreTypes(sessions.Consumption{}))

@@ -145,6 +145,6 @@ func (tx *txn) span(ctx context.Context, root, tip string) (Session, error) {
 // after returns s as it stands for a conversation that began in root.
 func (s Session) after(root Session) Session {
 	s.RootID, s.StartedAt, s.Source = root.ID, root.StartedAt, root.Source
-	s.Gist = cmp.Or(s.Gist, root.Gist)
+	s.FirstWords = cmp.Or(s.FirstWords, root.FirstWords)
 	return s
 }

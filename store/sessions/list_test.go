@@ -16,17 +16,17 @@ import (
 func family(t *testing.T) *bench {
 	t.Helper()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "A", Title: "my project"}, "begin")
-	b.start(sessions.Opening{ID: "B", Title: "renamed", Parent: "A"}, "go on") // started before A ends
+	b.start(sessions.StartOptions{ID: "A", Title: "my project"}, "begin")
+	b.start(sessions.StartOptions{ID: "B", Title: "renamed", Parent: "A"}, "go on") // started before A ends
 	b.end("A", sessions.Compressed)
 	b.end("B", sessions.Compressed)
-	b.start(sessions.Opening{ID: "chat", Title: "Épicerie list", Source: "telegram"}, "milk")
-	b.start(sessions.Opening{ID: "C", Parent: "B", Cwd: "/srv/project"}, "finish")
-	b.start(sessions.Opening{ID: "sub", Source: "subagent", Parent: "C", Relation: sessions.Delegate}, "look it up")
-	b.start(sessions.Opening{ID: "script", Source: "tool"})
-	b.start(sessions.Opening{ID: "old", Title: "100%_done", Source: "discord"})
+	b.start(sessions.StartOptions{ID: "chat", Title: "Épicerie list", Source: "telegram"}, "milk")
+	b.start(sessions.StartOptions{ID: "C", Parent: "B", Cwd: "/srv/project"}, "finish")
+	b.start(sessions.StartOptions{ID: "sub", Source: "subagent", Parent: "C", Relation: sessions.Delegate}, "look it up")
+	b.start(sessions.StartOptions{ID: "script", Source: "tool"})
+	b.start(sessions.StartOptions{ID: "old", Title: "100%_done", Source: "discord"})
 	b.exec("UPDATE sessions SET archived = 1 WHERE id = 'old'")
-	b.start(sessions.Opening{ID: "D", Title: "my project, another way", Parent: "A", Relation: sessions.Branch}, "or else")
+	b.start(sessions.StartOptions{ID: "D", Title: "my project, another way", Parent: "A", Relation: sessions.Branch}, "or else")
 	b.say("C", "one more thing")
 	return b
 }
@@ -70,7 +70,7 @@ func TestAConversationIsListedWithItsFirstStartAndLatestSegment(t *testing.T) {
 
 func TestTheNewestSchemaListsResetsAndFollowsInheritedMarkers(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "trunk"})
+	b.start(sessions.StartOptions{ID: "trunk"})
 	b.exec(`ALTER TABLE sessions ADD COLUMN created_source; ALTER TABLE sessions ADD COLUMN hidden;
 		ALTER TABLE sessions ADD COLUMN last_activity_at;
 		INSERT INTO sessions (id, source, started_at, parent_session_id, end_reason, session_key, model_config, hidden, last_activity_at) VALUES
@@ -84,10 +84,10 @@ func TestTheNewestSchemaListsResetsAndFollowsInheritedMarkers(t *testing.T) {
 
 func TestResolveFindsTheSegmentToResume(t *testing.T) {
 	b := family(t)
-	b.start(sessions.Opening{ID: "n1", Title: "notes"})
-	b.start(sessions.Opening{ID: "n2x", Title: "notes #2"})
-	b.start(sessions.Opening{ID: "rewritten", Parent: "chat"}, "milk")
-	b.start(sessions.Opening{ID: "unused", Parent: "rewritten"})
+	b.start(sessions.StartOptions{ID: "n1", Title: "notes"})
+	b.start(sessions.StartOptions{ID: "n2x", Title: "notes #2"})
+	b.start(sessions.StartOptions{ID: "rewritten", Parent: "chat"}, "milk")
+	b.start(sessions.StartOptions{ID: "unused", Parent: "rewritten"})
 	for ref, want := range map[string]string{
 		"A": "C", "B": "C", "my project": "C", "renamed": "C", "D": "D", "sub": "sub",
 		"notes": "n2x", "NOTES": "n2x", "n1": "n1", "n2": "n2x", "100%_d": "old",
@@ -113,7 +113,7 @@ func TestATitleIsFoundInAnyCaseWhateverItBeginsWith(t *testing.T) {
 		"Ёлка": {"ёл"}, "数据库迁移": {"数据"}, "~/notes": {"~/N"},
 	}
 	for title := range refs {
-		b.start(sessions.Opening{ID: "id-" + title, Title: title})
+		b.start(sessions.StartOptions{ID: "id-" + title, Title: title})
 	}
 	for title, list := range refs {
 		for _, ref := range append(list, title) {
@@ -144,12 +144,12 @@ func TestLatestIsTheTerminalSessionLastUsed(t *testing.T) {
 		return s.ID
 	}
 	equal(t, "with no store", latest(), "")
-	b.start(sessions.Opening{ID: "chat", Source: "telegram"})
+	b.start(sessions.StartOptions{ID: "chat", Source: "telegram"})
 	equal(t, "with only a chat", latest(), "")
-	b.start(sessions.Opening{ID: "screen", Source: "tui"})
+	b.start(sessions.StartOptions{ID: "screen", Source: "tui"})
 	equal(t, "with no command line", latest(), "screen")
-	b.start(sessions.Opening{ID: "first"})
-	b.start(sessions.Opening{ID: "second"}, "hello")
+	b.start(sessions.StartOptions{ID: "first"})
+	b.start(sessions.StartOptions{ID: "second"}, "hello")
 	b.say("first", "back again")
 	b.say("chat", "later still")
 	equal(t, "latest", latest(), "first")
@@ -157,7 +157,7 @@ func TestLatestIsTheTerminalSessionLastUsed(t *testing.T) {
 
 func TestOneBadRowDoesNotHideTheOthers(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "good", Title: "fine"}, "hello")
+	b.start(sessions.StartOptions{ID: "good", Title: "fine"}, "hello")
 	b.exec(`INSERT INTO sessions (id, source, title, started_at, model_config, message_count, parent_session_id, end_reason) VALUES
 		('odd', 'cli', x'6fff', '2024-01-02 03:04:05', '{broken', 'many', NULL, 'compression'),
 		('odd2', 'cli', 7, 1e300, '', NULL, 'odd', NULL),
@@ -185,9 +185,9 @@ func TestOneBadRowDoesNotHideTheOthers(t *testing.T) {
 	check(t, err)
 	equal(t, "latest", latest.ID, "good")
 
-	got := b.show("odd", sessions.Extent{})
+	got := b.show("odd", sessions.ShowOptions{})
 	equal(t, "texts", textsOf(got), []string{"caf\uFFFD", "", "42", "[", ""})
 	equal(t, "calls", got[2].ToolCalls, []sessions.ToolCall{{Name: "a", Arguments: `{"k": 1}`, Flat: true}})
 	equal(t, "times", []time.Time{got[0].Time.Time, got[2].Time.Time}, []time.Time{{}, time.Date(2024, 1, 2, 3, 0, 0, 0, time.UTC)})
-	equal(t, "a cycle", textsOf(b.show("y", sessions.Extent{})), []string{"round"})
+	equal(t, "a cycle", textsOf(b.show("y", sessions.ShowOptions{})), []string{"round"})
 }

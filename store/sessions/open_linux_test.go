@@ -39,9 +39,9 @@ func TestAConversationIsOpenOnlyWhileAnAgentIsOnIt(t *testing.T) {
 	type states = map[string]sessions.OpenState
 	const yes, no, unknown = sessions.OpenYes, sessions.OpenNo, sessions.OpenUnknown
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "crashed", Source: "cli"}, "hello")
-	b.start(sessions.Opening{ID: "chat", Source: "telegram"}, "hello")
-	b.start(sessions.Opening{ID: "closed", Source: "cli"}, "hello")
+	b.start(sessions.StartOptions{ID: "crashed", Source: "cli"}, "hello")
+	b.start(sessions.StartOptions{ID: "chat", Source: "telegram"}, "hello")
+	b.start(sessions.StartOptions{ID: "closed", Source: "cli"}, "hello")
 	b.end("closed", "cli_close")
 	b.wantOpen("with no agent", states{"crashed": no, "chat": no, "closed": no})
 
@@ -62,8 +62,8 @@ func TestAConversationIsOpenOnlyWhileAnAgentIsOnIt(t *testing.T) {
 
 	stop = b.runAgent()
 	own, oneShot := time.Now().Format("20060102_150405_aaaaaa"), time.Now().Add(5*time.Second).Format("20060102_150405_bbbbbb")
-	b.start(sessions.Opening{ID: oneShot, Source: "cli"}, "hello")
-	b.start(sessions.Opening{ID: own, Source: "cli"}, "hello")
+	b.start(sessions.StartOptions{ID: oneShot, Source: "cli"}, "hello")
+	b.start(sessions.StartOptions{ID: own, Source: "cli"}, "hello")
 	b.wantOpen("beside a run that has exited", states{own: yes, oneShot: no, "crashed": no})
 	stop()
 	b.wantOpen("after the agent was killed", states{own: no})
@@ -71,8 +71,8 @@ func TestAConversationIsOpenOnlyWhileAnAgentIsOnIt(t *testing.T) {
 
 func TestWorkUnderWayKeepsEverySegmentOfAChatOpen(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "owner", Source: "local"}, "hello")
-	b.start(sessions.Opening{ID: "later", Source: "local"}, "hello")
+	b.start(sessions.StartOptions{ID: "owner", Source: "local"}, "hello")
+	b.start(sessions.StartOptions{ID: "later", Source: "local"}, "hello")
 	b.exec(`UPDATE sessions SET chat_id = 'owner';
 		CREATE TABLE session_turn_leases (conversation_id, expires_at);
 		CREATE TABLE session_admissions (target_session_id, status);

@@ -16,7 +16,7 @@ import (
 func (b *bench) finished(ids ...string) {
 	b.tb.Helper()
 	for _, id := range ids {
-		b.start(sessions.Opening{ID: id}, "about "+id)
+		b.start(sessions.StartOptions{ID: id}, "about "+id)
 		b.end(id, "")
 	}
 }
@@ -32,13 +32,13 @@ func sparedOf(r sessions.Removal) []string {
 func TestPruneTakesOnlyWhatEndedAndWasLeftAlone(t *testing.T) {
 	b := newBench(t)
 	b.finished("idle", "used", "pin", "shelf")
-	b.start(sessions.Opening{ID: "open"}, "hello")
-	b.start(sessions.Opening{ID: "first"}, "hello")
+	b.start(sessions.StartOptions{ID: "open"}, "hello")
+	b.start(sessions.StartOptions{ID: "first"}, "hello")
 	b.end("first", sessions.Compressed)
 	b.exec("ALTER TABLE sessions ADD pinned; UPDATE sessions SET pinned = id = 'pin', archived = id = 'shelf'")
 	b.clock = b.clock.AddDate(0, 0, 199)
 	b.say("used", "yesterday")
-	b.start(sessions.Opening{ID: "second", Parent: "first"})
+	b.start(sessions.StartOptions{ID: "second", Parent: "first"})
 	b.end("second", "")
 
 	plan, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: b.clock.AddDate(0, 0, 1-sessions.RetentionDays)})
@@ -52,9 +52,9 @@ func TestPruneTakesOnlyWhatEndedAndWasLeftAlone(t *testing.T) {
 
 func TestPruneTakesUnendedSessionsOnlyWhenAskedAndNeverALiveOne(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "crashed"}, "hello")
+	b.start(sessions.StartOptions{ID: "crashed"}, "hello")
 	b.clock = b.clock.AddDate(0, 0, 300)
-	b.start(sessions.Opening{ID: "live"}, "hello")
+	b.start(sessions.StartOptions{ID: "live"}, "hello")
 	plan, err := b.PlanPrune(t.Context(), sessions.Pruning{Before: b.tick(), Now: b.tick(), Unended: true})
 	check(t, err)
 	equal(t, "pruned", plan.Deleted, []string{"crashed"})

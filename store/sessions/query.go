@@ -38,9 +38,9 @@ type Query struct {
 	// Typing says that the text is still being typed, so that a word at its very end is a prefix.
 	// Source is one too, if no source has that very name.
 	Typing bool
-	// Glance has [DB.SearchGrouped] read only the first hit of each conversation, for a list that a
+	// FirstHitOnly has [DB.SearchGrouped] read only the first hit of each conversation, for a list that a
 	// fuller one is about to replace. The conversations are the same.
-	Glance bool
+	FirstHitOnly bool
 
 	roles   []string // if set, only messages of these roles
 	ignored []string // warnings about the filters that ParseQuery could not read

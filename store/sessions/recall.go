@@ -15,20 +15,20 @@ type Recall struct {
 	Limit int      // of conversations
 }
 
-// Recollection is one conversation that a [Recall] found, with enough of it to tell what happened.
-type Recollection struct {
-	Stretch           // what was said around the hit
-	Root      Session // the first of the lineage
-	ByTitle   bool    // the query is its title, and Hit is only its first message
-	Hit       Hit
-	Opening   []Message // the first things said before the stretch
-	Closing   []Message // and the last after it
-	Highlight Matcher
+// RecallResult is one conversation that a [Recall] found, with enough of it to tell what happened.
+type RecallResult struct {
+	MessageRange         // what was said around the hit
+	Root         Session // the first of the lineage
+	ByTitle      bool    // the query is its title, and Hit is only its first message
+	Hit          Hit
+	Opening      []Message // the first things said before the stretch
+	Closing      []Message // and the last after it
+	Highlight    Matcher
 }
 
 // Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes
 // first, scheduled jobs come last, and a lineage counts once. An unknown role is BadArguments.
-func (db *DB) Recall(ctx context.Context, r Recall) (found []Recollection, warnings []string, err error) {
+func (db *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
 	q, err := r.query()
 	if err != nil {
 		return nil, nil, err
@@ -51,7 +51,7 @@ func (db *DB) Recall(ctx context.Context, r Recall) (found []Recollection, warni
 	return found, warnings, err
 }
 
-func (s *search) recall(ctx context.Context, r Recall) (found []Recollection, warnings []string, err error) {
+func (s *search) recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
 	outcome, err := s.run(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -61,7 +61,7 @@ func (s *search) recall(ctx context.Context, r Recall) (found []Recollection, wa
 		return nil, nil, err
 	}
 	for _, hit := range r.leading(s.page.groups()) {
-		leads = append(leads, Recollection{Hit: hit, Highlight: outcome.Matcher})
+		leads = append(leads, RecallResult{Hit: hit, Highlight: outcome.Matcher})
 	}
 	found, err = s.tx.recollect(ctx, leads, r.Limit)
 	return found, outcome.Warnings, err
@@ -112,7 +112,7 @@ func (r Recall) leading(groups []*group) []Hit {
 }
 
 // recallByTitle returns a lead to the latest session that has text as its title, if there is one.
-func (tx *txn) recallByTitle(ctx context.Context, text string) ([]Recollection, error) {
+func (tx *txn) recallByTitle(ctx context.Context, text string) ([]RecallResult, error) {
 	title := strings.Trim(strings.TrimSpace(text), "`'\"")
 	if _, tooLong := cut(title, maxTitle); tooLong || title == "" {
 		return nil, nil
@@ -123,18 +123,18 @@ func (tx *txn) recallByTitle(ctx context.Context, text string) ([]Recollection, 
 	if id == "" || err != nil {
 		return nil, err
 	}
-	lead := Recollection{ByTitle: true, Hit: Hit{SessionID: id}}
+	lead := RecallResult{ByTitle: true, Hit: Hit{SessionID: id}}
 	ids, err := tx.liveIDs(ctx, id)
 	if len(ids) > 0 {
 		lead.Hit.MessageID = ids[0]
 	}
-	return []Recollection{lead}, err
+	return []RecallResult{lead}, err
 }
 
 // recollect completes the first lead of each lineage, up to limit.
-func (tx *txn) recollect(ctx context.Context, leads []Recollection, limit int) ([]Recollection, error) {
+func (tx *txn) recollect(ctx context.Context, leads []RecallResult, limit int) ([]RecallResult, error) {
 	const window = 5
-	var found []Recollection
+	var found []RecallResult
 	for _, r := range leads {
 		if len(found) >= limit {
 			break
@@ -143,16 +143,16 @@ func (tx *txn) recollect(ctx context.Context, leads []Recollection, limit int) (
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(found, func(f Recollection) bool { return f.Root.ID == root }) {
+		if slices.ContainsFunc(found, func(f RecallResult) bool { return f.Root.ID == root }) {
 			continue
 		}
 		if r.Root, err = tx.session(ctx, root); err != nil {
 			return nil, err
 		}
-		if r.Stretch, err = tx.around(ctx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
+		if r.MessageRange, err = tx.around(ctx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
 			return nil, err
 		}
-		if r.Opening, r.Closing, err = tx.bookends(ctx, r.Stretch); err != nil {
+		if r.Opening, r.Closing, err = tx.bookends(ctx, r.MessageRange); err != nil {
 			return nil, err
 		}
 		if r.ByTitle && len(r.Opening) == 0 { // as in Hermes, though the stretch holds them too

@@ -15,7 +15,7 @@ func TestRecapFollowsTheDisplaySettings(t *testing.T) {
 	for name := range strings.FieldsSeq("a b a c d e") {
 		calls = append(calls, sessions.ToolCall{ID: name, Name: name})
 	}
-	b.start(sessions.Opening{ID: "a", Title: "plan", Cwd: "/srv"}, "undone")
+	b.start(sessions.StartOptions{ID: "a", Title: "plan", Cwd: "/srv"}, "undone")
 	b.exec("UPDATE messages SET active = 0")
 	b.say("a", strings.Repeat("é", 301), "<THINK>hm</think> 1\n2\n3\n4")
 	b.add("a",

@@ -80,8 +80,8 @@ func (db *DB) changeRecorded(ctx context.Context, ref string, change func(*txn, 
 	return changed, err
 }
 
-// Addition is the outcome of [DB.Record].
-type Addition struct {
+// RecordResult is the outcome of [DB.Record].
+type RecordResult struct {
 	Session   Session `json:"session"`    // the segment that took the messages
 	Appended  int     `json:"appended"`   // how many they were
 	ToolCalls int     `json:"tool_calls"` // the segment's total, with these
@@ -91,7 +91,7 @@ type Addition struct {
 // Record is [DB.Append] for a conversation that was started as Recorded; any other is Blocked. The
 // messages go to its latest segment. One that has ended is reopened, as Hermes does on resuming, unless
 // it belongs to a chat, which has moved on.
-func (db *DB) Record(ctx context.Context, ref string, messages ...Message) (added Addition, err error) {
+func (db *DB) Record(ctx context.Context, ref string, messages ...Message) (added RecordResult, err error) {
 	added.Session, err = db.changeRecorded(ctx, ref, func(tx *txn, s recorded) (string, error) {
 		if err := tx.appendMessages(ctx, s.ID, messages); err != nil {
 			return "", err
@@ -105,7 +105,7 @@ func (db *DB) Record(ctx context.Context, ref string, messages ...Message) (adde
 		return s.ID, tx.row(ctx, "SELECT {s.tool_call_count} FROM sessions s WHERE s.id = ?", []any{s.ID}, (*integer)(&added.ToolCalls))
 	})
 	if err != nil {
-		return Addition{}, err
+		return RecordResult{}, err
 	}
 	return added, nil
 }

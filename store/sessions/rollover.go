@@ -32,8 +32,8 @@ func (db *DB) Rollover(ctx context.Context, ref string, at time.Time) (Session, 
 }
 
 // sequel describes the segment that follows s.
-func (tx *txn) sequel(ctx context.Context, s recorded, at time.Time) (Opening, error) {
-	o := Opening{Source: s.Source, Model: s.Model, Cwd: s.Cwd, Time: at, Parent: s.ID, Recorded: true, chat: s.chat}
+func (tx *txn) sequel(ctx context.Context, s recorded, at time.Time) (StartOptions, error) {
+	o := StartOptions{Source: s.Source, Model: s.Model, Cwd: s.Cwd, Time: at, Parent: s.ID, Recorded: true, chat: s.chat}
 	err := tx.row(ctx, "SELECT {s.system_prompt}, {s.user_id} FROM sessions s WHERE s.id = ?", []any{s.ID},
 		(*text)(&o.SystemPrompt), (*text)(&o.UserID))
 	if err == nil && s.Title != "" {

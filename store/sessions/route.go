@@ -8,8 +8,8 @@ import (
 // resetEnding is Hermes's end reason for a session that its chat has left behind.
 const resetEnding = "session_reset"
 
-// Routing is the outcome of [DB.Route].
-type Routing struct {
+// RouteResult is the outcome of [DB.Route].
+type RouteResult struct {
 	Key     string  `json:"key"`
 	Session Session `json:"session"`
 	Created bool    `json:"created"` // the session was started just now
@@ -26,12 +26,12 @@ type Routing struct {
 // due is given the time of the session's last activity, and returns a reason to reset it, or "". A reset
 // takes two calls, so that the agent can have a turn between them: the first announces it, and the next
 // carries it out whatever has been appended since. Among callers that race, one is told of each step.
-func (db *DB) Route(ctx context.Context, key string, o Opening, due func(lastActive time.Time) string) (Routing, error) {
+func (db *DB) Route(ctx context.Context, key string, o StartOptions, due func(lastActive time.Time) string) (RouteResult, error) {
 	if err := db.create(ctx); err != nil {
-		return Routing{}, err
+		return RouteResult{}, err
 	}
 	o.Recorded, o.chat = true, chatMark{Key: storable(key)}
-	var r Routing
+	var r RouteResult
 	err := db.write(ctx, func(tx *txn) (err error) {
 		r, err = tx.route(ctx, o, due)
 		return err
@@ -40,39 +40,39 @@ func (db *DB) Route(ctx context.Context, key string, o Opening, due func(lastAct
 	return r, err
 }
 
-func (tx *txn) route(ctx context.Context, o Opening, due func(time.Time) string) (Routing, error) {
+func (tx *txn) route(ctx context.Context, o StartOptions, due func(time.Time) string) (RouteResult, error) {
 	id, err := tx.first(ctx, `SELECT s.id FROM sessions s WHERE s.source = ? AND {s.ended_at} IS NULL
 		AND `+marker(markKey+".route")+` = ? AND `+marker(markKey+".id")+` = s.id
 		ORDER BY s.started_at DESC, s.id DESC LIMIT 1`, o.source(), o.chat.Key)
 	if err != nil {
-		return Routing{}, err
+		return RouteResult{}, err
 	}
 	if id == "" {
 		return tx.startChat(ctx, o)
 	}
 	s, err := tx.recorded(ctx, id)
 	if err != nil {
-		return Routing{}, err
+		return RouteResult{}, err
 	}
 	if s.chat.Due != "" {
 		if err := tx.end(ctx, id, resetEnding, o.Time); err != nil {
-			return Routing{}, err
+			return RouteResult{}, err
 		}
 		r, err := tx.startChat(ctx, o)
 		r.Previous, r.ResetReason = id, s.chat.Due
 		return r, err
 	}
 	if s.chat.Due = due(s.LastActive.Time); s.chat.Due == "" {
-		return Routing{Session: s.Session}, nil
+		return RouteResult{Session: s.Session}, nil
 	}
-	return Routing{Session: s.Session, Reset: true, ResetReason: s.chat.Due}, tx.storeMark(ctx, mark{ID: id, chatMark: s.chat})
+	return RouteResult{Session: s.Session, Reset: true, ResetReason: s.chat.Due}, tx.storeMark(ctx, mark{ID: id, chatMark: s.chat})
 }
 
-func (tx *txn) startChat(ctx context.Context, o Opening) (Routing, error) {
+func (tx *txn) startChat(ctx context.Context, o StartOptions) (RouteResult, error) {
 	id, err := tx.start(ctx, o)
 	if err != nil {
-		return Routing{}, err
+		return RouteResult{}, err
 	}
 	s, err := tx.session(ctx, id)
-	return Routing{Session: s, Created: true}, err
+	return RouteResult{Session: s, Created: true}, err
 }

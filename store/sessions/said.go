@@ -9,23 +9,23 @@ import (
 // saidSQL is whether message m is a turn of the person or the agent that has not been taken back.
 const saidSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted})`
 
-// Stamp stands for what has been said in one session, for a caller that keeps something derived from it.
-type Stamp struct {
+// Fingerprint stands for what has been said in one session, for a caller that keeps something derived from it.
+type Fingerprint struct {
 	SessionID string
 	State     string // changes when a turn is added, removed or taken back, or changes its length
 }
 
-// Stamps returns a stamp for each session that a search covers by default and in which something
+// Fingerprints returns a stamp for each session that a search covers by default and in which something
 // was said. It reads no text.
-func (db *DB) Stamps(ctx context.Context) ([]Stamp, error) {
-	var stamps []Stamp
+func (db *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
+	var stamps []Fingerprint
 	err := db.read(ctx, func(tx *txn) error {
 		return tx.each(ctx, `SELECT s.id, (
 				SELECT count(*) || ' ' || sum(m.id) || ' ' || total(octet_length(m.content))
 				FROM messages m WHERE m.session_id = s.id AND `+saidSQL+`)
 			FROM sessions s WHERE s.source IS NOT ? AND s.source IS NOT ? AND NOT {s.hidden}`,
 			[]any{toolSource, subagentSource}, func(rows *sql.Rows) error {
-				var s Stamp
+				var s Fingerprint
 				err := rows.Scan((*text)(&s.SessionID), (*text)(&s.State))
 				if s.State != "" {
 					stamps = append(stamps, s)
@@ -36,8 +36,8 @@ func (db *DB) Stamps(ctx context.Context) ([]Stamp, error) {
 	return stamps, err
 }
 
-// Said returns the turns of the person and the agent in one session, without those taken back.
-func (db *DB) Said(ctx context.Context, sessionID string) ([]Message, error) {
+// Turns returns the turns of the person and the agent in one session, without those taken back.
+func (db *DB) Turns(ctx context.Context, sessionID string) ([]Message, error) {
 	var said []Message
 	err := db.read(ctx, func(tx *txn) error {
 		ids, err := tx.idList(ctx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND "+saidSQL, sessionID)

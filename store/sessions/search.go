@@ -92,7 +92,7 @@ type GroupedResults struct {
 func (db *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
 	results := GroupedResults{Conversations: []Found{}}
 	err := db.search(ctx, q, func(s *search) (err error) {
-		s.grouped, s.page.glance = true, q.Glance
+		s.grouped, s.page.glance = true, q.FirstHitOnly
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}

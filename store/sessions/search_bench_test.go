@@ -33,15 +33,15 @@ func benchCorpus(b *testing.B) corpus {
 			}
 			texts[i] += common[random.IntN(len(common))]
 		}
-		c.add(Opening{ID: fmt.Sprint(session)}, texts...)
+		c.add(StartOptions{ID: fmt.Sprint(session)}, texts...)
 	}
-	c.add(Opening{ID: "rare"}, "quokka")
+	c.add(StartOptions{ID: "rare"}, "quokka")
 	return c
 }
 
 // The queries that the front ends make. The first is for a terminal of 35 rows.
 func asTyped(text string) Query {
-	return Query{Text: text, Typing: true, Sort: Newest, Limit: 15, Glance: true}
+	return Query{Text: text, Typing: true, Sort: Newest, Limit: 15, FirstHitOnly: true}
 }
 func asSettled(text string) Query { return Query{Text: text + " ", Typing: true, Limit: 40} }
 func asCommand(text string) Query { return Query{Text: text, Limit: 20} }

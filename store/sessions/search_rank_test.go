@@ -98,10 +98,10 @@ func TestAnIndexThatOnlyFTS5CanReadIsStillRanked(t *testing.T) {
 
 func TestAGlanceListsTheSameConversationsWithOneHitEach(t *testing.T) {
 	c := newCorpus(t, "fox", "fox")
-	c.add(Opening{ID: "long"}, slices.Repeat([]string{"foxes", "hen"}, 1500)...)
-	c.add(Opening{ID: "last"}, "fox", "fox", "hen")
+	c.add(StartOptions{ID: "long"}, slices.Repeat([]string{"foxes", "hen"}, 1500)...)
+	c.add(StartOptions{ID: "last"}, "fox", "fox", "hen")
 	for _, text := range []string{"f", "fox"} {
-		got, err := c.SearchGrouped(t.Context(), Query{Text: text, Typing: true, Sort: Newest, Limit: 3, Glance: true})
+		got, err := c.SearchGrouped(t.Context(), Query{Text: text, Typing: true, Sort: Newest, Limit: 3, FirstHitOnly: true})
 		c.must(err)
 		var summary []string
 		for _, found := range got.Conversations {

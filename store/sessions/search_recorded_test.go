@@ -27,7 +27,7 @@ func recordedSearches(t *testing.T, folder, file string) (corpus, []recordedSear
 	storetest.CopyFixture(t, "hermes-sessions/"+folder+"/"+file, home.Path("state.db"))
 	var recorded struct{ Search []recordedSearch }
 	storetest.FixtureJSON(t, "hermes-sessions/"+folder+"/expected.json", &recorded)
-	c := corpus{New(home), t}
+	c := corpus{New(home, DefaultPath(home)), t}
 	t.Cleanup(func() { c.Close() })
 	return c, recorded.Search
 }

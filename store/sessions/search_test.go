@@ -25,7 +25,7 @@ func newCorpus(tb testing.TB, texts ...string) corpus {
 	tb.Helper()
 	c := corpus{New(storetest.Home(tb, nil)), tb}
 	tb.Cleanup(func() { c.Close() })
-	c.add(Opening{ID: "main"}, texts...)
+	c.add(StartOptions{ID: "main"}, texts...)
 	return c
 }
 
@@ -36,7 +36,7 @@ func (c corpus) must(err error) {
 	}
 }
 
-func (c corpus) add(o Opening, texts ...string) {
+func (c corpus) add(o StartOptions, texts ...string) {
 	c.tb.Helper()
 	_, err := c.Start(c.tb.Context(), o)
 	c.must(err)
@@ -182,7 +182,7 @@ func TestBestPutsTheStrongestMatchFirst(t *testing.T) {
 func TestBackgroundSourcesComeLastOrNotAtAll(t *testing.T) {
 	c := newCorpus(t)
 	for _, source := range []string{"cron", "tool", "cli", "subagent", "telegram"} {
-		c.add(Opening{ID: source, Source: source}, "fox")
+		c.add(StartOptions{ID: source, Source: source}, "fox")
 	}
 	c.expect(Query{Text: "fox"}, 3, 5, 1)
 	c.expect(Query{Text: "fox", Limit: 2}, 3, 5)
@@ -195,8 +195,8 @@ func TestBackgroundSourcesComeLastOrNotAtAll(t *testing.T) {
 
 func TestFiltersNeverShortenAPage(t *testing.T) {
 	c := newCorpus(t)
-	c.add(Opening{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * day)}, "a fox of old", "a fox of old", "a fox of old")
-	c.add(Opening{ID: "new", Time: queryNow}, slices.Repeat([]string{"fox"}, 4200)...)
+	c.add(StartOptions{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * day)}, "a fox of old", "a fox of old", "a fox of old")
+	c.add(StartOptions{ID: "new", Time: queryNow}, slices.Repeat([]string{"fox"}, 4200)...)
 	c.exec("UPDATE messages SET role = 'assistant' WHERE id <= 3")
 	for _, q := range []Query{{Source: "telegram"}, {Role: Assistant}, {Until: queryNow.Add(-day)}} {
 		q.Text, q.Limit = "fox", 2
@@ -237,7 +237,7 @@ func TestCompactedTurnsCountOnceAndUndoneOnesNever(t *testing.T) {
 func TestATurnCopiedIntoTheNextSegmentCountsOnce(t *testing.T) {
 	c := newCorpus(t, "ask", "fox")
 	c.must(c.End(t.Context(), "main", Compressed, time.Time{}))
-	c.add(Opening{ID: "next", Parent: "main"}, "[CONTEXT SUMMARY]: before", "fox", "hen", "fox")
+	c.add(StartOptions{ID: "next", Parent: "main"}, "[CONTEXT SUMMARY]: before", "fox", "hen", "fox")
 	c.expect(Query{Text: "fox"}, 2, 6)
 	c.exec("UPDATE sessions SET parent_session_id = NULL; DELETE FROM messages WHERE id <= 2; DELETE FROM sessions WHERE id = 'main'")
 	c.expect(Query{Text: "fox"}, 4, 6)
@@ -268,9 +268,9 @@ func TestSnippetsAreReadableText(t *testing.T) {
 func TestALineageIsOneConversation(t *testing.T) {
 	c := newCorpus(t, "fox")
 	c.must(c.End(t.Context(), "main", Compressed, time.Time{}))
-	c.add(Opening{ID: "other"}, "fox")
-	c.add(Opening{ID: "next", Parent: "main", Title: "hunt #2"}, "hen", "fox")
-	c.add(Opening{ID: "branch", Parent: "main", Relation: Branch}, "fox")
+	c.add(StartOptions{ID: "other"}, "fox")
+	c.add(StartOptions{ID: "next", Parent: "main", Title: "hunt #2"}, "hen", "fox")
+	c.add(StartOptions{ID: "branch", Parent: "main", Relation: Branch}, "fox")
 	got, err := c.SearchGrouped(t.Context(), Query{Text: "fox"})
 	c.must(err)
 	var summary []string
@@ -289,7 +289,7 @@ func TestALineageIsOneConversation(t *testing.T) {
 
 func TestALongConversationDoesNotCrowdOutOthers(t *testing.T) {
 	c := newCorpus(t, "fox")
-	c.add(Opening{ID: "long"}, slices.Repeat([]string{"fox"}, 500)...)
+	c.add(StartOptions{ID: "long"}, slices.Repeat([]string{"fox"}, 500)...)
 	got, err := c.SearchGrouped(t.Context(), Query{Text: "fox", Sort: Newest, Limit: 2})
 	c.must(err)
 	if found := got.Conversations; len(found) != 2 || !found[0].More || found[1].More || got.More {

@@ -31,12 +31,12 @@ type Session struct {
 	// Open is set only by [DB.Recap].
 	Open OpenState `json:"open,omitzero"`
 
-	// Gist is Preview without what the agent put around the person's words.
-	Gist string `json:"-"`
+	// FirstWords is Preview without what the agent put around the person's words.
+	FirstWords string `json:"-"`
 }
 
 // Name returns what to call the session: its title, else its first words, else its id.
-func (s Session) Name() string { return cmp.Or(s.Title, s.Gist, s.ID) }
+func (s Session) Name() string { return cmp.Or(s.Title, s.FirstWords, s.ID) }
 
 // MarshalJSON writes a missing title or model as null.
 func (s Session) MarshalJSON() ([]byte, error) {
@@ -84,7 +84,7 @@ func (tx *txn) sessions(ctx context.Context, ids ...string) ([]Session, error) {
 		}
 		s.LastActive = cmp.Or(s.LastActive, s.StartedAt)
 		opening := decodeContent(string(first))
-		s.Preview, s.Gist = preview(opening), preview(typed(opening))
+		s.Preview, s.FirstWords = preview(opening), preview(typed(opening))
 		found = append(found, s)
 		return err
 	})

@@ -27,7 +27,13 @@ func newBench(tb testing.TB) *bench {
 	agent, err := sql.Open("sqlite", home.Path("state.db"))
 	check(tb, err)
 	agent.SetMaxOpenConns(1)
-	b := &bench{DB: sessions.New(home), tb: tb, home: home, agent: agent, clock: time.Date(2025, 3, 5, 9, 0, 0, 0, time.UTC)}
+	b := &bench{
+		DB:    sessions.New(home, sessions.DefaultPath(home)),
+		tb:    tb,
+		home:  home,
+		agent: agent,
+		clock: time.Date(2025, 3, 5, 9, 0, 0, 0, time.UTC),
+	}
 	tb.Cleanup(func() {
 		check(tb, agent.Close())
 		check(tb, b.Close())
@@ -41,7 +47,7 @@ func (b *bench) tick() time.Time {
 }
 
 // start opens a session and has the person and the agent say the lines in turn.
-func (b *bench) start(o sessions.Opening, lines ...string) {
+func (b *bench) start(o sessions.StartOptions, lines ...string) {
 	b.tb.Helper()
 	if o.Time.IsZero() {
 		o.Time = b.tick()
@@ -80,7 +86,7 @@ func (b *bench) exec(query string, args ...any) {
 	check(b.tb, err)
 }
 
-func (b *bench) show(ref string, e sessions.Extent) []sessions.Message {
+func (b *bench) show(ref string, e sessions.ShowOptions) []sessions.Message {
 	b.tb.Helper()
 	t, err := b.Show(b.tb.Context(), ref, e)
 	check(b.tb, err)

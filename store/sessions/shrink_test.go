@@ -22,8 +22,8 @@ func bloated(t *testing.T) *bench {
 	t.Helper()
 	b := newBench(t)
 	b.agent.SetMaxIdleConns(0)
-	b.start(sessions.Opening{ID: "kept"}, "the quokka", "smiles")
-	b.start(sessions.Opening{ID: "gone"}, strings.Repeat("a long answer ", 10000))
+	b.start(sessions.StartOptions{ID: "kept"}, "the quokka", "smiles")
+	b.start(sessions.StartOptions{ID: "gone"}, strings.Repeat("a long answer ", 10000))
 	b.exec("DELETE FROM messages WHERE session_id = 'gone'")
 	return b
 }
@@ -40,7 +40,7 @@ func TestShrinkGivesSpaceBackInPlaceAndKeepsTheJournalMode(t *testing.T) {
 		b := bloated(t)
 		check(t, b.Close())
 		b.exec("PRAGMA journal_mode = " + mode)
-		b.DB = sessions.New(b.home)
+		b.DB = sessions.New(b.home, sessions.DefaultPath(b.home))
 		before := stat(t, b.home)
 		version, err := b.Version(t.Context())
 		check(t, err)
@@ -59,7 +59,7 @@ func TestShrinkGivesSpaceBackInPlaceAndKeepsTheJournalMode(t *testing.T) {
 			t.Errorf("%s: the version did not move: %v", mode, err)
 		}
 		b.say("kept", "again")
-		equal(t, "messages", textsOf(b.show("kept", sessions.Extent{})), []string{"the quokka", "smiles", "again"})
+		equal(t, "messages", textsOf(b.show("kept", sessions.ShowOptions{})), []string{"the quokka", "smiles", "again"})
 		equal(t, "mode", column(t, b.agent, "PRAGMA journal_mode"), []string{mode})
 		equal(t, "integrity", column(t, b.agent, "PRAGMA integrity_check"), []string{"ok"})
 	}
@@ -110,7 +110,7 @@ func TestAnInterruptedShrinkLosesNothing(t *testing.T) {
 	})
 	equal(t, "error", fmt.Sprint(err), context.Canceled.Error())
 	equal(t, "integrity", column(t, b.agent, "PRAGMA integrity_check"), []string{"ok"})
-	equal(t, "messages", textsOf(b.show("kept", sessions.Extent{})), []string{"the quokka", "smiles"})
+	equal(t, "messages", textsOf(b.show("kept", sessions.ShowOptions{})), []string{"the quokka", "smiles"})
 }
 
 func TestShrinkDoesNotStartOnADiskThatItCouldFill(t *testing.T) {
@@ -132,8 +132,8 @@ func TestShrinkDoesNotStartOnADiskThatItCouldFill(t *testing.T) {
 
 func TestEveryByteHasOneCause(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", SystemPrompt: "héllo"}, "数据")
-	b.start(sessions.Opening{ID: "b", Source: "cron"})
+	b.start(sessions.StartOptions{ID: "a", SystemPrompt: "héllo"}, "数据")
+	b.start(sessions.StartOptions{ID: "b", Source: "cron"})
 	b.add("b", sessions.Message{Role: sessions.Tool, Text: strings.Repeat("x", 9000)})
 	b.exec("INSERT INTO messages(session_id, role, content, timestamp) VALUES('a', 'user', char(0) || 'json:[]', 1)")
 	plan, err := b.PlanShrink(t.Context())
@@ -158,7 +158,7 @@ func TestShrinkWaitsForHermesToStop(t *testing.T) {
 		}
 		b := bloated(t)
 		check(t, b.Close())
-		b.DB = sessions.New(b.home)
+		b.DB = sessions.New(b.home, sessions.DefaultPath(b.home))
 		hermes := storetest.Hermes(t, b.home, `
 import sys
 from hermes_state import SessionDB
@@ -186,7 +186,7 @@ db.close()`, mode)
 		check(t, hermes.Wait())
 		_, err = b.Shrink(t.Context(), nil)
 		check(t, err)
-		equal(t, "messages", textsOf(b.show("kept", sessions.Extent{})), []string{"the quokka", "smiles", "from Hermes"})
+		equal(t, "messages", textsOf(b.show("kept", sessions.ShowOptions{})), []string{"the quokka", "smiles", "from Hermes"})
 	}
 }
 

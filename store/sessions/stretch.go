@@ -8,18 +8,18 @@ import (
 	"cairn/store"
 )
 
-// Stretch is consecutive rows of one session, as the agent's session_search tool shows them.
-type Stretch struct {
+// MessageRange is consecutive rows of one session, as the agent's session_search tool shows them.
+type MessageRange struct {
 	Session       Session
 	Messages      []Message
 	Before, After int // how many rows of the stretch lie on each side of its anchor
 }
 
-// Ends returns the first head and the last tail of the messages that the agent has in view in one
+// HeadAndTail returns the first head and the last tail of the messages that the agent has in view in one
 // session, and how many it has in all. Ref is as for [DB.Resolve], whose errors it has, except that
 // the id of an earlier segment means that very segment.
-func (db *DB) Ends(ctx context.Context, ref string, head, tail int) (ends Stretch, total int, err error) {
-	ends, err = readOne(ctx, db, func(tx *txn) (s Stretch, err error) {
+func (db *DB) HeadAndTail(ctx context.Context, ref string, head, tail int) (ends MessageRange, total int, err error) {
+	ends, err = readOne(ctx, db, func(tx *txn) (s MessageRange, err error) {
 		id, err := tx.find(ctx, ref)
 		if err != nil {
 			return s, err
@@ -41,35 +41,35 @@ func (db *DB) Ends(ctx context.Context, ref string, head, tail int) (ends Stretc
 }
 
 // Around returns a message with up to window rows on each side, undone ones too. The message may be
-// in any session of the lineage that ref names. It fails as [DB.Ends] does, and is NotFound if the
+// in any session of the lineage that ref names. It fails as [DB.HeadAndTail] does, and is NotFound if the
 // message is elsewhere.
-func (db *DB) Around(ctx context.Context, ref string, anchor int64, window int) (Stretch, error) {
-	return readOne(ctx, db, func(tx *txn) (Stretch, error) {
+func (db *DB) Around(ctx context.Context, ref string, anchor int64, window int) (MessageRange, error) {
+	return readOne(ctx, db, func(tx *txn) (MessageRange, error) {
 		id, err := tx.find(ctx, ref)
 		if err != nil {
-			return Stretch{}, err
+			return MessageRange{}, err
 		}
 		owner, err := tx.first(ctx, "SELECT session_id FROM messages WHERE id = ?", anchor)
 		if err != nil {
-			return Stretch{}, err
+			return MessageRange{}, err
 		}
 		wanted, err := tx.forebear(ctx, id)
 		if err != nil {
-			return Stretch{}, err
+			return MessageRange{}, err
 		}
 		found, err := tx.forebear(ctx, owner)
 		if err != nil {
-			return Stretch{}, err
+			return MessageRange{}, err
 		}
 		if found != wanted {
-			return Stretch{}, store.Errorf(store.NotFound, "message %d is not in session %s", anchor, id).
+			return MessageRange{}, store.Errorf(store.NotFound, "message %d is not in session %s", anchor, id).
 				Hintf("take the message and the session from one result")
 		}
 		return tx.around(ctx, owner, anchor, window)
 	})
 }
 
-func (tx *txn) around(ctx context.Context, id string, anchor int64, window int) (s Stretch, err error) {
+func (tx *txn) around(ctx context.Context, id string, anchor int64, window int) (s MessageRange, err error) {
 	ids, err := tx.idList(ctx, "SELECT id FROM messages WHERE session_id = ?", id)
 	if err != nil {
 		return s, err
@@ -92,7 +92,7 @@ func (tx *txn) liveIDs(ctx context.Context, id string) ([]int64, error) {
 }
 
 // bookends returns the first things said before a stretch, and the last things said after it.
-func (tx *txn) bookends(ctx context.Context, s Stretch) (opening, closing []Message, err error) {
+func (tx *txn) bookends(ctx context.Context, s MessageRange) (opening, closing []Message, err error) {
 	const size = 3
 	said := func(after, before int64, order string) ([]Message, error) {
 		ids, err := tx.idList(ctx, `SELECT id FROM messages WHERE session_id = ? AND +id > ? AND +id < ?

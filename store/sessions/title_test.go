@@ -26,7 +26,7 @@ func TestRenameAndNextTitleGiveHermessAnswers(t *testing.T) {
 			storetest.FixtureJSON(t, "hermes-sessions/schema-"+version+"/expected.json", &want)
 			home := storetest.Home(t, nil)
 			storetest.CopyFixture(t, "hermes-sessions/schema-"+file, home.Path("state.db"))
-			db := sessions.New(home)
+			db := sessions.New(home, sessions.DefaultPath(home))
 			defer db.Close()
 			raw, err := sql.Open("sqlite", home.Path("state.db"))
 			check(t, err)
@@ -81,12 +81,12 @@ func TestPlainTitlesNameTheSubject(t *testing.T) {
 		`[IMPORTANT: The user has invoked the "code-review" skill.] Steps.`: "Code review",
 		"[IMPORTANT: You are running as a scheduled cron job. Be brief.]\n\nCheck the disks": "Check the disks",
 	} {
-		s, err := b.Start(t.Context(), sessions.Opening{})
+		s, err := b.Start(t.Context(), sessions.StartOptions{})
 		check(t, err)
 		b.say(s.ID, said, "Done.")
 		equal(t, said, b.autoTitle(s.ID), want)
 	}
-	b.start(sessions.Opening{ID: "late"}, "hey there", "Hello.", "plan a trip", "Where?")
+	b.start(sessions.StartOptions{ID: "late"}, "hey there", "Hello.", "plan a trip", "Where?")
 	equal(t, "after a greeting", b.autoTitle("late"), "Plan a trip")
 }
 
@@ -94,11 +94,11 @@ func TestOnlyAContinuationGetsALineageNumber(t *testing.T) {
 	b := newBench(t)
 	day := time.Date(2025, 3, 5, 9, 0, 0, 0, time.Local)
 	for _, want := range []string{"Ship it", "Ship it (Mar 5)", "Ship it (Mar 5, 09:00)", "Ship it (2)"} {
-		b.start(sessions.Opening{ID: want, Time: day}, "ship it")
+		b.start(sessions.StartOptions{ID: want, Time: day}, "ship it")
 		equal(t, "title", b.autoTitle(want), want)
 	}
 	b.end("Ship it", sessions.Compressed)
-	b.start(sessions.Opening{ID: "next", Parent: "Ship it"}, "go on")
+	b.start(sessions.StartOptions{ID: "next", Parent: "Ship it"}, "go on")
 	equal(t, "continuation", b.autoTitle("next"), "Ship it #2")
 }
 
@@ -106,7 +106,7 @@ func TestNextTitleStaysWithinTheLimit(t *testing.T) {
 	b := newBench(t)
 	title := strings.Repeat("é", 100)
 	for _, number := range []string{" #2", " #3"} {
-		_, err := b.Start(t.Context(), sessions.Opening{Title: title})
+		_, err := b.Start(t.Context(), sessions.StartOptions{Title: title})
 		check(t, err)
 		title, err = b.NextTitle(t.Context(), title)
 		check(t, err)
@@ -116,7 +116,7 @@ func TestNextTitleStaysWithinTheLimit(t *testing.T) {
 
 func TestATitleGivenMeanwhileIsKept(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "fix the build")
+	b.start(sessions.StartOptions{ID: "a"}, "fix the build")
 	suggestions, err := b.SuggestTitles(t.Context(), "")
 	check(t, err)
 	_, err = b.Rename(t.Context(), "a", "mine")
@@ -129,7 +129,7 @@ func TestATitleGivenMeanwhileIsKept(t *testing.T) {
 
 func TestABotsStandingChatKeepsItsTitle(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: "Bot Chat"})
+	b.start(sessions.StartOptions{ID: "a", Title: "Bot Chat"})
 	b.exec("ALTER TABLE sessions ADD COLUMN hidden DEFAULT 1")
 	_, err := b.Rename(t.Context(), "a", "other")
 	refused(t, err, store.Unsupported)
@@ -137,7 +137,7 @@ func TestABotsStandingChatKeepsItsTitle(t *testing.T) {
 
 func TestAWriteKeptWaitingSaysSoAndThenSucceeds(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
 	var told []string
 	b.OnWait(func(notice string) {

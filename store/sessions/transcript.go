@@ -78,8 +78,8 @@ func toolFor(callID string, calls []ToolCall) string {
 	return ""
 }
 
-// Extent chooses the part of a conversation to show. The zero Extent is all that a person saw of it.
-type Extent struct {
+// ShowOptions chooses the part of a conversation to show. The zero ShowOptions is all that a person saw of it.
+type ShowOptions struct {
 	Around int64 // if not 0, only this message and its neighbours
 	Window int   // how many neighbours on each side
 	All    bool  // include messages that were undone or are hidden
@@ -95,7 +95,7 @@ type Transcript struct {
 
 // Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and
 // fails, as [DB.Resolve] does. It is also NotFound if the message asked for is not in the conversation.
-func (db *DB) Show(ctx context.Context, ref string, e Extent) (Transcript, error) {
+func (db *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, error) {
 	if e.Window < 0 {
 		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).
 			Hintf("give 0 or more")

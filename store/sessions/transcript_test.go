@@ -33,16 +33,16 @@ func (b *bench) compact(anew ...sessions.Message) {
 
 func TestCompactedTurnsShowOnceAndUndoneOnesOnRequest(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "ask 1", "ans 1", "ask 2", "ans 2")
+	b.start(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "ask 2", "ans 2")
 	b.compact(turns(summary, "ask 2", "ans 2", "undone")...)
 	b.exec("UPDATE messages SET active = 0 WHERE content = 'undone'")
 
-	got := b.show("a", sessions.Extent{})
+	got := b.show("a", sessions.ShowOptions{})
 	equal(t, "transcript", textsOf(got), []string{"ask 1", "ans 1", "ask 2", "ans 2", summary})
 	if !got[0].Compacted || got[4].Kind != sessions.Summary {
 		t.Errorf("the marks are wrong: %+v", got)
 	}
-	if all := b.show("a", sessions.Extent{All: true}); len(all) != 6 || !all[5].Undone {
+	if all := b.show("a", sessions.ShowOptions{All: true}); len(all) != 6 || !all[5].Undone {
 		t.Errorf("with All: %+v", all)
 	}
 	outline, err := b.Outline(t.Context(), "a", false)
@@ -60,35 +60,35 @@ func TestEachTurnShowsOnceThroughRepeatedCompression(t *testing.T) {
 		}
 	}
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "ask 1", "ans 1", "yes", "ans ok", "yes")
+	b.start(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "yes", "ans ok", "yes")
 	b.add("a", call(`{"long": 1}`, "the whole output")...)
 	b.compact(append(turns("ask 1", "ans 1", summary+" 1", "yes"), call("{}", "[pruned]")...)...)
 	b.say("a", "yes", "ans ok") // really said again
 	b.compact(turns("ask 1", "ans 1", summary+" 2", "ans ok", "ask 1")...)
 	b.end("a", sessions.Compressed)
-	b.start(sessions.Opening{ID: "b", Parent: "a"})
+	b.start(sessions.StartOptions{ID: "b", Parent: "a"})
 	b.add("b", turns(summary+" 3", "ans ok", "ask 1", "ans last")...)
 
 	want := []string{
 		"ask 1", "ans 1", "yes", "ans ok", "yes", "", "the whole output", summary + " 1",
 		"yes", "ans ok", summary + " 2", "ask 1", summary + " 3", "ans last",
 	}
-	equal(t, "from the root", textsOf(b.show("a", sessions.Extent{})), want)
-	equal(t, "from the tip", textsOf(b.show("b", sessions.Extent{})), want)
+	equal(t, "from the root", textsOf(b.show("a", sessions.ShowOptions{})), want)
+	equal(t, "from the tip", textsOf(b.show("b", sessions.ShowOptions{})), want)
 }
 
 func TestMessagesKeepTheirOrderWhenTheClockStepsBack(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "one", "two", "bookkeeping", "three")
+	b.start(sessions.StartOptions{ID: "a"}, "one", "two", "bookkeeping", "three")
 	b.exec("UPDATE messages SET timestamp = 1000 - id; UPDATE messages SET role = 'session_meta' WHERE id = 3")
-	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{})), []string{"one", "two", "three"})
+	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{})), []string{"one", "two", "three"})
 }
 
 func TestShowAroundAMessageCountsWhatIsLeftOut(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "1", "2", "3", "4", "5")
-	b.start(sessions.Opening{ID: "b"}, "6")
-	for e, want := range map[sessions.Extent]string{
+	b.start(sessions.StartOptions{ID: "a"}, "1", "2", "3", "4", "5")
+	b.start(sessions.StartOptions{ID: "b"}, "6")
+	for e, want := range map[sessions.ShowOptions]string{
 		{Around: 3, Window: 1}: "1 [2 3 4] 1", {Around: 1, Window: 2}: "0 [1 2 3] 2",
 		{Around: 5}: "4 [5] 0", {Around: 2, Window: 99}: "0 [1 2 3 4 5] 0",
 	} {
@@ -96,7 +96,7 @@ func TestShowAroundAMessageCountsWhatIsLeftOut(t *testing.T) {
 		check(t, err)
 		equal(t, "window", fmt.Sprint(got.Earlier, textsOf(got.Messages), got.Later), want)
 	}
-	_, err := b.Show(t.Context(), "a", sessions.Extent{Around: 6})
+	_, err := b.Show(t.Context(), "a", sessions.ShowOptions{Around: 6})
 	refused(t, err, store.NotFound)
 	_, err = b.Outline(t.Context(), "c", false)
 	refused(t, err, store.NotFound)
@@ -104,8 +104,8 @@ func TestShowAroundAMessageCountsWhatIsLeftOut(t *testing.T) {
 
 func TestAMessageLoadedAloneKnowsItsToolAndItsPrompt(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
-	b.start(sessions.Opening{ID: "other"})
+	b.start(sessions.StartOptions{ID: "a"})
+	b.start(sessions.StartOptions{ID: "other"})
 	b.add(
 		"a",
 		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "read"}, {ID: "c10", Name: "write"}}},
@@ -138,27 +138,27 @@ func TestTextThatNobodyTypedIsMarkedAndSetApart(t *testing.T) {
 		{"what does [CONTEXT SUMMARY]: mean?", "", "what does [CONTEXT SUMMARY]: mean?"},
 	} {
 		id := fmt.Sprint("s", i)
-		b.start(sessions.Opening{ID: id}, c.text)
-		got, err := b.Show(t.Context(), id, sessions.Extent{})
+		b.start(sessions.StartOptions{ID: id}, c.text)
+		got, err := b.Show(t.Context(), id, sessions.ShowOptions{})
 		check(t, err)
 		m := got.Messages[0]
-		equal(t, c.text, []string{m.Text, string(m.Kind), m.Words(), got.Session.Gist}, []string{c.text, string(c.kind), c.words, c.words})
+		equal(t, c.text, []string{m.Text, string(m.Kind), m.Words(), got.Session.FirstWords}, []string{c.text, string(c.kind), c.words, c.words})
 	}
 }
 
 func TestMessagesThatTheAgentHidesShowOnRequest(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "hidden", "for the model", "seen")
+	b.start(sessions.StartOptions{ID: "a"}, "hidden", "for the model", "seen")
 	b.exec(`ALTER TABLE messages ADD COLUMN display_kind; ALTER TABLE messages ADD COLUMN display_metadata;
 		UPDATE messages SET display_kind = iif(id = 1, 'hidden', NULL), display_metadata = iif(id = 2, '{"model_only": true}', '{')`)
-	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{})), []string{"seen"})
-	equal(t, "kind", b.show("a", sessions.Extent{All: true})[1].Kind, sessions.Hidden)
+	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{})), []string{"seen"})
+	equal(t, "kind", b.show("a", sessions.ShowOptions{All: true})[1].Kind, sessions.Hidden)
 	equal(t, "preview", listed(t, b.DB, sessions.Filter{})[0].Preview, "seen")
 }
 
 func TestAMessageWithAPictureShowsItsText(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "")
+	b.start(sessions.StartOptions{ID: "a"}, "")
 	for parts, want := range map[string]string{
 		`[{"type":"text","text":"what is this chart"},{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}]`: "what is this chart [image]",
 		`{"_multimodal":true,"content":[{"type":"text","text":"done"},{"type":"input_image"}]}`:                               "done [image]",
@@ -168,15 +168,15 @@ func TestAMessageWithAPictureShowsItsText(t *testing.T) {
 		b.exec("UPDATE messages SET content = ?", "\x00json:"+parts)
 		recap, err := b.Recap(t.Context(), "a")
 		check(t, err)
-		got := []string{b.show("a", sessions.Extent{})[0].Text, listed(t, b.DB, sessions.Filter{})[0].Preview, recap.Turns[0].Text}
+		got := []string{b.show("a", sessions.ShowOptions{})[0].Text, listed(t, b.DB, sessions.Filter{})[0].Preview, recap.Turns[0].Text}
 		equal(t, parts, got, []string{want, want, want})
 	}
 }
 
 func TestJSONKeepsStoredEscapeCodesEscaped(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "\x1b[2Jhi\x1b]0;x\a")
-	transcript, err := b.Show(t.Context(), "a", sessions.Extent{})
+	b.start(sessions.StartOptions{ID: "a"}, "\x1b[2Jhi\x1b]0;x\a")
+	transcript, err := b.Show(t.Context(), "a", sessions.ShowOptions{})
 	check(t, err)
 	encoded, err := json.Marshal(transcript)
 	check(t, err)

@@ -50,7 +50,7 @@ func TestTheTrashIsPrivateAndExpires(t *testing.T) {
 func TestTheTrashNamesAnUntitledConversationByItsFirstWords(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "where is the key?")
+	b.start(sessions.StartOptions{ID: "a"}, "where is the key?")
 	b.remove("a")
 	trash, err := b.Trash(t.Context(), time.Now())
 	check(t, err)
@@ -61,7 +61,7 @@ func TestRestoringOneOfAPruneLeavesTheOthersAndBringsBackItsFiles(t *testing.T) 
 	t.Parallel()
 	b := newBench(t)
 	for _, id := range []string{"ant", "bee", "beetle"} {
-		b.start(sessions.Opening{ID: id, Title: id}, "about the "+id)
+		b.start(sessions.StartOptions{ID: id, Title: id}, "about the "+id)
 		b.end(id, "cli_close")
 	}
 	transcript := b.home.Path("sessions", "ant.jsonl")
@@ -98,7 +98,7 @@ func TestRestoreReplacesNoSessionAndTakesNoTitle(t *testing.T) {
 	t.Parallel()
 	b := compactedLineage(t)
 	b.remove("a")
-	b.start(sessions.Opening{ID: "b", Title: "café"}, "a newcomer", "of", "some length")
+	b.start(sessions.StartOptions{ID: "b", Title: "café"}, "a newcomer", "of", "some length")
 	before := b.dump()
 	_, err := b.Restore(t.Context(), []string{"a"}, nil)
 	refused(t, err, store.Conflict)
@@ -114,7 +114,7 @@ func TestAnInterruptedRestoreIsFinishedByTheNext(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	long := strings.Repeat(" ", 1100<<10)
-	b.start(sessions.Opening{ID: "a"}, long, long, "the end")
+	b.start(sessions.StartOptions{ID: "a"}, long, long, "the end")
 	want := b.dump()
 	b.remove("a")
 	b.exec("CREATE TRIGGER fail BEFORE INSERT ON messages WHEN new.content = 'the end' BEGIN SELECT raise(ABORT, 'full'); END")
@@ -130,7 +130,7 @@ func TestAnInterruptedRestoreIsFinishedByTheNext(t *testing.T) {
 func TestAMaskedCopyDoesNotHideTheRealOneInTheTrash(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "use ghp_"+strings.Repeat("aB3x", 9))
+	b.start(sessions.StartOptions{ID: "a"}, "use ghp_"+strings.Repeat("aB3x", 9))
 	want, masked := b.dump(), b.exported(sessions.ExportOptions{})
 	b.remove("a")
 	b.imported(masked)
@@ -144,8 +144,8 @@ func TestAMaskedCopyDoesNotHideTheRealOneInTheTrash(t *testing.T) {
 func TestADamagedTrashFileIsNamedAndCostsOnlyItself(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "one")
-	b.start(sessions.Opening{ID: "b"}, "two")
+	b.start(sessions.StartOptions{ID: "a"}, "one")
+	b.start(sessions.StartOptions{ID: "b"}, "two")
 	b.remove("a")
 	path := b.trashFiles()[0]
 	whole := storetest.Read(t, path)
@@ -159,7 +159,7 @@ func TestADamagedTrashFileIsNamedAndCostsOnlyItself(t *testing.T) {
 func TestALocalChatComesBackInAFormThatHermesContinues(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "other"})
+	b.start(sessions.StartOptions{ID: "other"})
 	b.exec("INSERT INTO state_meta VALUES ('gateway.retired_session.v1.local-1', '{}')")
 	const owned = `"source": "local", "created_source": "tui", "chat_id": "local-1", "session_key": "agent:main:local:dm:local-1",
 		"user_id": "uid:1", "origin_json": "{}", "messages": [{"role": "user", "content": "hi", "timestamp": 1}]}`
@@ -176,7 +176,7 @@ func TestALocalChatComesBackInAFormThatHermesContinues(t *testing.T) {
 func TestTheNextDeletionErasesTheWordsOfWhatHasExpired(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "the zyzzyva")
+	b.start(sessions.StartOptions{ID: "a"}, "the zyzzyva")
 	b.finished("b")
 	b.remove("a")
 	equal(t, "after 31 days", b.inTrash(time.Now().AddDate(0, 0, 31)), []string{})
@@ -207,7 +207,7 @@ func TestAScriptCanTrashWhatItHasJustRecorded(t *testing.T) {
 	}
 	t.Parallel()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Recorded: true}, "hello")
+	b.start(sessions.StartOptions{ID: "a", Recorded: true}, "hello")
 	_, err := b.delete(sessions.Deletion{ID: "a", Now: b.clock, Permanent: true})
 	refused(t, err, store.InUse)
 	_, err = b.delete(sessions.Deletion{ID: "a", Now: b.clock})

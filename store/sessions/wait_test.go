@@ -11,7 +11,7 @@ import (
 
 func TestAWaitThatIsStoppedIsBusy(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
 	_, err := b.Rename(files.ObserveWaits(t.Context(), func(wait *files.LockWait) func() {
 		wait.Stop()
@@ -22,7 +22,7 @@ func TestAWaitThatIsStoppedIsBusy(t *testing.T) {
 
 func TestAWriteIsNotCommittedToAFileThatHasGone(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
 	b.OnWait(func(notice string) {
 		if notice != "" {

@@ -13,8 +13,8 @@ import (
 	"cairn/store"
 )
 
-// Opening describes a session to start. Every field is optional.
-type Opening struct {
+// StartOptions describes a session to start. Every field is optional.
+type StartOptions struct {
 	ID           string // made from Time, in Hermes's form, if empty
 	Title        string
 	Source       string // "cli" if empty
@@ -34,7 +34,7 @@ type Opening struct {
 	chat chatMark // of a recorded session that belongs to a chat
 }
 
-func (o Opening) source() string { return cmp.Or(storable(o.Source), "cli") }
+func (o StartOptions) source() string { return cmp.Or(storable(o.Source), "cli") }
 
 // Relation is the way in which a session comes from its parent.
 type Relation string
@@ -48,7 +48,7 @@ const (
 
 // Start records a new session, creating the store if there is none. It is InUse if the id or the
 // title is taken, TooLong for a title of over 100 characters, and NotFound for an unknown parent.
-func (db *DB) Start(ctx context.Context, o Opening) (Session, error) {
+func (db *DB) Start(ctx context.Context, o StartOptions) (Session, error) {
 	if err := db.create(ctx); err != nil {
 		return Session{}, err
 	}
@@ -65,7 +65,7 @@ func (db *DB) Start(ctx context.Context, o Opening) (Session, error) {
 }
 
 // start adds a session and returns its id.
-func (tx *txn) start(ctx context.Context, o Opening) (string, error) {
+func (tx *txn) start(ctx context.Context, o StartOptions) (string, error) {
 	o.Time = orNow(o.Time)
 	id, err := tx.freeID(ctx, o)
 	if err != nil {
@@ -86,7 +86,7 @@ func (tx *txn) start(ctx context.Context, o Opening) (string, error) {
 }
 
 // freeID returns the id that o asks for, or a new one, if no session has it.
-func (tx *txn) freeID(ctx context.Context, o Opening) (string, error) {
+func (tx *txn) freeID(ctx context.Context, o StartOptions) (string, error) {
 	random := 3
 	if o.chat.Key != "" {
 		random = 4 // as in Hermes's gateway
@@ -104,7 +104,7 @@ func (tx *txn) freeID(ctx context.Context, o Opening) (string, error) {
 	}
 }
 
-func (tx *txn) insertSession(ctx context.Context, id string, o Opening) error {
+func (tx *txn) insertSession(ctx context.Context, id string, o StartOptions) error {
 	row := map[string]any{
 		"id": id, "source": o.source(), "started_at": seconds(o.Time), "model": orNull(o.Model),
 		"system_prompt": orNull(o.SystemPrompt), "cwd": orNull(o.Cwd), "parent_session_id": orNull(o.Parent),

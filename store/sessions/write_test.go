@@ -21,10 +21,10 @@ import (
 
 func TestStartCreatesAPrivateStoreInAnyFolder(t *testing.T) {
 	home := store.Home{Dir: filepath.Join(t.TempDir(), "100% new #1 é", "home")}
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	at := time.Date(2025, 3, 5, 9, 15, 23, 0, time.Local)
-	s, err := db.Start(t.Context(), sessions.Opening{Title: " first\u200b\n try\x07 ", Model: "m", Cwd: "/srv", Time: at})
+	s, err := db.Start(t.Context(), sessions.StartOptions{Title: " first\u200b\n try\x07 ", Model: "m", Cwd: "/srv", Time: at})
 	check(t, err)
 	if !strings.HasPrefix(s.ID, "20250305_091523_") || len(s.ID) != 22 || !s.StartedAt.Equal(at) {
 		t.Errorf("session %s started at %v", s.ID, s.StartedAt)
@@ -41,8 +41,8 @@ func TestStartCreatesAPrivateStoreInAnyFolder(t *testing.T) {
 
 func TestARefusedStartLeavesNoSession(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: "taken"})
-	for code, openings := range map[store.Code][]sessions.Opening{
+	b.start(sessions.StartOptions{ID: "a", Title: "taken"})
+	for code, openings := range map[store.Code][]sessions.StartOptions{
 		store.InUse:    {{ID: "a"}, {Title: "taken"}, {Title: "taken", Parent: "a", Relation: sessions.Branch}},
 		store.TooLong:  {{Title: strings.Repeat("é", 101)}},
 		store.NotFound: {{Parent: "nobody"}},
@@ -57,16 +57,16 @@ func TestARefusedStartLeavesNoSession(t *testing.T) {
 
 func TestAContinuationMayTakeTheTitleOfItsParent(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: "plan"})
+	b.start(sessions.StartOptions{ID: "a", Title: "plan"})
 	b.end("a", sessions.Compressed)
 	b.end("a", "cli_close") // the first ending stands
-	b.start(sessions.Opening{ID: "b", Title: "plan", Parent: "a"})
+	b.start(sessions.StartOptions{ID: "b", Title: "plan", Parent: "a"})
 	equal(t, "holders", column(t, b.agent, "SELECT id FROM sessions WHERE title IS NOT NULL"), []string{"b"})
 }
 
 func TestAppendKeepsCountersAndEncodingAsHermesDoes(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "hello")
+	b.start(sessions.StartOptions{ID: "a"}, "hello")
 	totals := func() []string {
 		return column(t, b.agent, `SELECT json_array(message_count, tool_call_count, api_call_count, input_tokens,
 			output_tokens, estimated_cost_usd, cost_status) FROM sessions`)
@@ -86,7 +86,7 @@ func TestAppendKeepsCountersAndEncodingAsHermesDoes(t *testing.T) {
 
 func TestAppendStoresNeitherNULNorInvalidUTF8(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"}, "a\x00b\xff", "\x00json:"+`[{"type":"text","text":"see\u0000"},{"type":"image_url"}]`)
+	b.start(sessions.StartOptions{ID: "a"}, "a\x00b\xff", "\x00json:"+`[{"type":"text","text":"see\u0000"},{"type":"image_url"}]`)
 	equal(t, "content", column(t, b.agent, "SELECT content FROM messages"), []string{"a\uFFFDb\uFFFD", "see\uFFFD [image]"})
 }
 
@@ -94,7 +94,7 @@ func TestAppendIsAllOrNothing(t *testing.T) {
 	b := newBench(t)
 	hello := sessions.Message{Role: sessions.User, Text: "hello"}
 	refused(t, b.Append(t.Context(), "a", hello), store.NotFound)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	refused(t, b.Append(t.Context(), "b", hello), store.NotFound)
 	refused(t, b.End(t.Context(), "b", "", time.Time{}), store.NotFound)
 	refused(t, b.Append(t.Context(), "a", hello, sessions.Message{Role: "narrator"}), store.BadArguments)
@@ -105,16 +105,16 @@ func TestAppendIsAllOrNothing(t *testing.T) {
 
 func TestMessagesAreNotWrittenBesideAnIndexThatOnlyHermesCanUpdate(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("create trigger messages_fts_cjk_insert after insert on messages begin select 1; end")
 	refused(t, b.Append(t.Context(), "a", sessions.Message{Role: sessions.User}), store.Unsupported)
 }
 
 func TestAReadOnlyHomeIsNotWritten(t *testing.T) {
 	home := store.Home{Dir: filepath.Join(t.TempDir(), "home"), ReadOnly: true}
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	_, err := db.Start(t.Context(), sessions.Opening{})
+	_, err := db.Start(t.Context(), sessions.StartOptions{})
 	refused(t, err, store.ReadOnly)
 	refused(t, db.Append(t.Context(), "a"), store.ReadOnly)
 	refused(t, db.End(t.Context(), "a", "", time.Time{}), store.ReadOnly)
@@ -125,7 +125,7 @@ func TestAReadOnlyHomeIsNotWritten(t *testing.T) {
 
 func TestWhatIsAppendedReadsBack(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 	next := int64(0)
 	words := rapid.String().Filter(func(s string) bool { return !strings.Contains(s, "\x00") })
 	storetest.Property(t, func(rt *rapid.T) {
@@ -150,9 +150,9 @@ func TestWritersThatRaceToCreateAndFillAStoreLoseNothing(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range 4 {
 		wg.Go(func() {
-			db := sessions.New(b.home)
+			db := sessions.New(b.home, sessions.DefaultPath(b.home))
 			defer db.Close()
-			s, err := db.Start(t.Context(), sessions.Opening{Title: fmt.Sprint("writer ", i)})
+			s, err := db.Start(t.Context(), sessions.StartOptions{Title: fmt.Sprint("writer ", i)})
 			for n := 0; n < 10 && err == nil; n++ {
 				err = db.Append(t.Context(), s.ID, sessions.Message{Role: sessions.User, Text: "hello"})
 			}
@@ -173,7 +173,7 @@ func TestANewStoreHasTheSchemaThatHermesMakes(t *testing.T) {
 	check(t, err)
 	defer hermes.Close()
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a"})
+	b.start(sessions.StartOptions{ID: "a"})
 
 	const definition = `SELECT name || coalesce(lower(replace(replace(sql, ' ', ''), char(10), '')), '') FROM sqlite_master`
 	queries := []string{
@@ -198,9 +198,9 @@ func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			b := newBench(t)
 			storetest.CopyFixture(t, "hermes-sessions/schema-"+file, b.home.Path("state.db"))
-			b.start(sessions.Opening{ID: "new", Title: "ours", Cwd: "/srv"}, "ask", "answer")
+			b.start(sessions.StartOptions{ID: "new", Title: "ours", Cwd: "/srv"}, "ask", "answer")
 			b.end("new", "")
-			equal(t, "transcript", textsOf(b.show("ours", sessions.Extent{})), []string{"ask", "answer"})
+			equal(t, "transcript", textsOf(b.show("ours", sessions.ShowOptions{})), []string{"ask", "answer"})
 		})
 	}
 	b := newBench(t)
@@ -210,7 +210,7 @@ func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
 
 func TestHermesListsSearchesAndAppendsToANewStore(t *testing.T) {
 	b := newBench(t)
-	b.start(sessions.Opening{ID: "a", Title: "ours"}, "the quokka 数据库迁移")
+	b.start(sessions.StartOptions{ID: "a", Title: "ours"}, "the quokka 数据库迁移")
 	b.add(
 		"a",
 		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c", Name: "terminal", Arguments: `{"c": "é"}`}}},
@@ -231,6 +231,6 @@ db.close()`).Output()
 	)
 
 	b.say("a", "and back")
-	equal(t, "transcript", textsOf(b.show("a", sessions.Extent{}))[2:], []string{"from Hermes", "and back"})
+	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{}))[2:], []string{"from Hermes", "and back"})
 	equal(t, "integrity", column(t, b.agent, "PRAGMA integrity_check"), []string{"ok"})
 }

@@ -97,7 +97,7 @@ func (g *engramsGroup) conversationName(ctx context.Context, id string) *string 
 	if id == "" {
 		return nil
 	}
-	ends, _, err := g.app.Sessions().Ends(ctx, id, 0, 0)
+	ends, _, err := g.app.Sessions().HeadAndTail(ctx, id, 0, 0)
 	if err != nil && !store.Is(err, store.NotFound) && !store.Is(err, store.Ambiguous) {
 		g.out.Warn("episodes are shown without their conversations: " + err.Error())
 	}

@@ -11,8 +11,8 @@ import (
 func TestResumingAConversationThatIsOpenElsewhereAsksFirst(t *testing.T) {
 	d := deskWith(t, "cairn")
 	d.install(`echo "agent got $*"`)
-	db := sessions.New(d.home)
-	_, err := db.Start(t.Context(), sessions.Opening{ID: "live", Title: "in use"})
+	db := sessions.New(d.home, sessions.DefaultPath(d.home))
+	_, err := db.Start(t.Context(), sessions.StartOptions{ID: "live", Title: "in use"})
 	d.must(err)
 	d.must(db.Close())
 

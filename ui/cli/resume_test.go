@@ -16,10 +16,11 @@ func init() { commands["resumable"] = writeResumable }
 // writeResumable fills the home in the given folder with conversations to resume. The last to be
 // used is a1, which was compressed into a2 and then a3; its branch a4 was started after them.
 func writeResumable(ts *testscript.TestScript, _ bool, args []string) {
-	ctx, db := context.Background(), sessions.New(store.Home{Dir: ts.MkAbs(args[0])})
+	home := store.Home{Dir: ts.MkAbs(args[0])}
+	ctx, db := context.Background(), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	hour := func(n int) time.Time { return time.Date(2026, 3, 1, n, 0, 0, 0, time.UTC) }
-	for i, o := range []sessions.Opening{
+	for i, o := range []sessions.StartOptions{
 		{ID: "b1", Title: "memory", Cwd: ts.MkAbs("gone")},
 		{ID: "c1", Title: "my garden; $(touch ran) {home}"},
 		{ID: "-d1", Title: "--yolo"},

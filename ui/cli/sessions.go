@@ -85,7 +85,7 @@ func sessionTable(list []sessions.Session, filter sessions.Filter) output.Table 
 	}
 	for _, s := range list {
 		table.Rows = append(table.Rows, []string{
-			s.ID, cmp.Or(s.Title, s.Gist, "(untitled)"), s.Source, strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
+			s.ID, cmp.Or(s.Title, s.FirstWords, "(untitled)"), s.Source, strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
 		})
 	}
 	return table

@@ -13,7 +13,7 @@ import (
 )
 
 func sessionsNew(a *app.App, out *output.Printer) *cobra.Command {
-	var opening sessions.Opening
+	var opening sessions.StartOptions
 	cmd := &cobra.Command{
 		Use:   "new [TITLE]",
 		Short: "Start recording a conversation",

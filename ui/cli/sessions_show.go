@@ -20,7 +20,7 @@ import (
 )
 
 func sessionsShow(a *app.App, out *output.Printer) *cobra.Command {
-	var extent sessions.Extent
+	var extent sessions.ShowOptions
 	var full bool
 	cmd := &cobra.Command{
 		Use:   "show ID|TITLE",

@@ -20,8 +20,8 @@ func fillStateDB(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("usage: statedb FILE")
 	}
 	ctx, home := context.Background(), store.Home{Dir: ts.MkAbs(".hermes")}
-	db := sessions.New(home)
-	first, err := db.Start(ctx, sessions.Opening{})
+	db := sessions.New(home, sessions.DefaultPath(home))
+	first, err := db.Start(ctx, sessions.StartOptions{})
 	ts.Check(err)
 	ts.Check(db.Close())
 

@@ -216,10 +216,10 @@ func newDesk(t *testing.T, cairn string) *desk {
 		"TERM=xterm-256color", "COLORTERM=truecolor", "PATH=" + d.path,
 		"HOME=" + t.TempDir(), "HERMES_HOME=" + d.home.Dir, "HERMES_MANAGED_DIR=" + d.path,
 	}
-	db := sessions.New(d.home)
+	db := sessions.New(d.home, sessions.DefaultPath(d.home))
 	defer db.Close()
 	for id, title := range map[string]string{"s1": "deploy api", "s2": "deploy web"} {
-		_, err := db.Start(t.Context(), sessions.Opening{ID: id, Title: title})
+		_, err := db.Start(t.Context(), sessions.StartOptions{ID: id, Title: title})
 		d.must(errors.Join(err, db.Append(t.Context(), id, sessions.Message{Role: sessions.User, Text: "All about " + title})))
 	}
 	return d

@@ -70,7 +70,7 @@ type client struct {
 
 func connect(t *testing.T, home store.Home) client {
 	t.Helper()
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)

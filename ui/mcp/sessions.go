@@ -91,7 +91,7 @@ func (s *server) scroll(ctx context.Context, call searchCall, t transcriber) (ob
 
 func (s *server) read(ctx context.Context, ref string, t transcriber) (object, error) {
 	const head, tail = 20, 10
-	ends, total, err := s.db.Ends(ctx, ref, head, tail)
+	ends, total, err := s.db.HeadAndTail(ctx, ref, head, tail)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 	}
 	if call.Action == "start" {
 		err = note(
-			present(recorder.Start(ctx, sessions.Opening{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model})),
+			present(recorder.Start(ctx, sessions.StartOptions{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model})),
 		)
 	}
 	if err == nil && len(messages) > 0 {

@@ -24,9 +24,9 @@ func sampleHome(t *testing.T) store.Home {
 		"memories/MEMORY.md": "Port is 5433",
 		"memories/USER.md":   "Likes tea\n§\nKeys are in ~/.ssh",
 	})
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	for _, o := range []sessions.Opening{
+	for _, o := range []sessions.StartOptions{
 		{ID: "a", Title: "Bare"},
 		{ID: "b", Title: "Database", SystemPrompt: "# Be **brief**\x1b]0;title\a\n\n" + memory.Block(memory.Notes, []string{"Port is 5432"}, 2200)},
 	} {

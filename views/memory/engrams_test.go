@@ -96,8 +96,8 @@ func TestSearchContextAndEpisodesLeadToTheirSources(t *testing.T) {
 	s.Press("]", "ctrl+k").Type("yarn").Press("enter").Shows("[Engrams]", "> Install with yarn.")
 	s.Press("]", "4", "G", "k", "enter").Shows("[Engrams]")
 
-	db := sessions.New(s.home)
-	if _, err := db.Start(t.Context(), sessions.Opening{ID: "talk", Title: "Package managers", Time: time.Now()}); err != nil {
+	db := sessions.New(s.home, sessions.DefaultPath(s.home))
+	if _, err := db.Start(t.Context(), sessions.StartOptions{ID: "talk", Title: "Package managers", Time: time.Now()}); err != nil {
 		t.Fatal(err)
 	}
 	if err := db.Close(); err != nil {

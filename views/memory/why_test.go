@@ -16,7 +16,7 @@ import (
 // calls its memory tool.
 func converse(t *testing.T, home store.Home, title, said string, calls ...string) {
 	t.Helper()
-	db, at := sessions.New(home), sessions.Time{Time: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
+	db, at := sessions.New(home, sessions.DefaultPath(home)), sessions.Time{Time: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 	defer db.Close()
 	messages := []sessions.Message{
 		{Role: sessions.User, Text: said, Time: at},
@@ -28,7 +28,7 @@ func converse(t *testing.T, home store.Home, title, said string, calls ...string
 			sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: id, Name: "memory", Arguments: arguments}}, Time: at},
 			sessions.Message{Role: sessions.Tool, ToolCallID: id, Text: `{"success": true}`, Time: at})
 	}
-	session, err := db.Start(t.Context(), sessions.Opening{Title: title, Time: at.Time})
+	session, err := db.Start(t.Context(), sessions.StartOptions{Title: title, Time: at.Time})
 	if err == nil {
 		err = db.Append(t.Context(), session.ID, messages...)
 	}

@@ -31,7 +31,7 @@ type agent struct {
 func newAgent(tb testing.TB) *agent {
 	tb.Helper()
 	home := storetest.Home(tb, nil)
-	a := &agent{tb: tb, home: home, db: sessions.New(home), clock: now.Add(-72 * time.Hour)}
+	a := &agent{tb: tb, home: home, db: sessions.New(home, sessions.DefaultPath(home)), clock: now.Add(-72 * time.Hour)}
 	tb.Cleanup(func() { a.must(a.db.Close()) })
 	return a
 }
@@ -44,7 +44,7 @@ func (a *agent) must(err error) {
 }
 
 // talk records a conversation, whose id is its title unless the opening gives one.
-func (a *agent) talk(o sessions.Opening, messages ...sessions.Message) {
+func (a *agent) talk(o sessions.StartOptions, messages ...sessions.Message) {
 	a.tb.Helper()
 	if o.ID == "" {
 		o.ID = strings.ReplaceAll(o.Title, " ", "_")
@@ -82,7 +82,7 @@ func (a *agent) options() ui.Options {
 
 func (a *agent) open() *uitest.Screen { return uitest.Start(a.tb, a.options()) }
 
-func titled(title string) sessions.Opening { return sessions.Opening{Title: title} }
+func titled(title string) sessions.StartOptions { return sessions.StartOptions{Title: title} }
 
 func user(text string) sessions.Message { return sessions.Message{Role: sessions.User, Text: text} }
 
@@ -119,7 +119,7 @@ func everyday(tb testing.TB) *agent {
 		call("terminal", `{"command": "ip addr"}`),
 		result("terminal", `{"output": "eth0 is up\nbridge0 is \u001b[31mdown\u001b[0m", "exit_code": 0}`),
 		user("Does docker keep it?"))
-	a.talk(sessions.Opening{Title: "home lab", Source: "telegram"},
+	a.talk(sessions.StartOptions{Title: "home lab", Source: "telegram"},
 		user("Among the many other things that run in the cupboard there is also docker somewhere."), reply("Noted."))
 	a.talk(titled("rust lifetimes"), user("Why does the borrow end?"), reply("It outlives its owner."))
 	return a

@@ -135,8 +135,12 @@ func TestStoredEscapeCodesNeverReachTheTerminal(t *testing.T) {
 	t.Parallel()
 	const codes = "\x1b[2J\x1b]0;x\a\x1b[31m"
 	a := newAgent(t)
-	a.talk(sessions.Opening{ID: "codes", Source: "cli" + codes}, user(codes+" wipe &#27;[2J it"), call("run"+codes, `{"a":"wipe \u001b[2J"}`),
-		result("run"+codes, `{"out\u001b[2J":"wipe \u001b]0;x\u0007 \u001b[31m"}`))
+	a.talk(
+		sessions.StartOptions{ID: "codes", Source: "cli" + codes},
+		user(codes+" wipe &#27;[2J it"),
+		call("run"+codes, `{"a":"wipe \u001b[2J"}`),
+		result("run"+codes, `{"out\u001b[2J":"wipe \u001b]0;x\u0007 \u001b[31m"}`),
+	)
 	s := a.open()
 	for _, key := range []string{"/", "wipe", "ctrl+f", "esc", "enter", "z", "v"} {
 		if s.Press(key); strings.Contains(s.Styled(), "\x1b[31m") {
@@ -158,7 +162,7 @@ func TestTextWithoutSpacesWrapsAndLosesNothing(t *testing.T) {
 func TestGotoOpensAToolCallUnfolded(t *testing.T) {
 	t.Parallel()
 	a := everyday(t)
-	a.talk(sessions.Opening{ID: "sub", Title: "delegated", Parent: "home_lab", Relation: sessions.Delegate},
+	a.talk(sessions.StartOptions{ID: "sub", Title: "delegated", Parent: "home_lab", Relation: sessions.Delegate},
 		append(turns(100), call("memory", `{"content": "likes tea"}`))...)
 	to := views.Goto{Tab: views.Sessions, Ref: "sub", Message: 110}
 	opts := a.options()

@@ -75,7 +75,7 @@ func (t *tab) find() tea.Cmd {
 	t.search.query, t.search.text, t.chosen = q, t.field.Value(), false
 	if hasWords(q) {
 		t.search.query.Sort, q.Limit = t.order, min(t.frame().Rows()/2+1, pageSize)
-		q.Glance = t.order != sessions.Newest // the ranked list will take its place
+		q.FirstHitOnly = t.order != sessions.Newest // the ranked list will take its place
 	}
 	return tea.Batch(t.ask(q), t.env.After(spinnerDelay, spin{t.search.serial}))
 }

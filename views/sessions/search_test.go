@@ -107,7 +107,7 @@ func TestLineageIsOneRowAndOneTranscript(t *testing.T) {
 	a := newAgent(t)
 	a.talk(titled("plan"), user("quokka one"))
 	a.must(a.db.End(t.Context(), "plan", sessions.Compressed, a.clock))
-	a.talk(sessions.Opening{ID: "tip", Title: "plan #2", Parent: "plan"}, user("quokka two"))
+	a.talk(sessions.StartOptions{ID: "tip", Title: "plan #2", Parent: "plan"}, user("quokka two"))
 	s := a.open().Press("/").Type("quokka").Shows("2 hits in 1 session", "│   quokka one", "│   quokka two")
 	if s.Press("esc", "y"); s.Clipboard != "tip" {
 		t.Errorf("copied %q, want the latest segment's id", s.Clipboard)

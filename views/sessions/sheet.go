@@ -85,7 +85,7 @@ func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
 	var partial bool
 	if o.glimpse {
 		var err error
-		if o.outline, partial, err = db.Glimpse(ctx, o.sessionID, o.around); err != nil {
+		if o.outline, partial, err = db.PartialOutline(ctx, o.sessionID, o.around); err != nil {
 			return sheet{}, err
 		}
 	}

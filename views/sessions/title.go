@@ -96,7 +96,7 @@ func (t *tab) rename(s sessions.Session, title string) tea.Cmd {
 
 func (t *tab) startNamed(name string) tea.Cmd {
 	return func() tea.Msg {
-		s, err := t.db.Start(t.env.Ctx, sessions.Opening{Title: name, Time: t.env.Now()})
+		s, err := t.db.Start(t.env.Ctx, sessions.StartOptions{Title: name, Time: t.env.Now()})
 		if err != nil {
 			return views.Failure{Err: err}
 		}

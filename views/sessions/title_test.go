@@ -11,7 +11,7 @@ func oneUntitled(t *testing.T) *agent {
 	t.Helper()
 	a := newAgent(t)
 	a.talk(titled("taken"), user("something else"))
-	a.talk(sessions.Opening{ID: "u"}, user("can you mend the build?"), reply("Mended."))
+	a.talk(sessions.StartOptions{ID: "u"}, user("can you mend the build?"), reply("Mended."))
 	return a
 }
 

@@ -180,7 +180,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	}
 	about := widget.Dotted(
 		widget.Count(session.MessageCount, "message", "messages"),
-		either(session.Title == "", "untitled", themes.Line(session.Gist)),
+		either(session.Title == "", "untitled", themes.Line(session.FirstWords)),
 	)
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }

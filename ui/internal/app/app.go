@@ -176,7 +176,7 @@ func (a *App) Recorder() *record.Recorder { return record.New(a.home, a.Sessions
 // Sessions returns the store of conversations.
 func (a *App) Sessions() *sessions.DB {
 	if a.sessions == nil {
-		a.sessions = sessions.New(a.home)
+		a.sessions = sessions.New(a.home, sessions.DefaultPath(a.home))
 		a.closers = append(a.closers, a.sessions.Close)
 	}
 	return a.sessions

@@ -74,7 +74,7 @@ func copyFiles(home store.Home) error {
 
 // record has the agent play each script, and stores the conversations.
 func record(ctx context.Context, home store.Home, agent *agent, scripts []script) (err error) {
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer func() { err = errors.Join(err, db.Close()) }()
 	for _, s := range scripts {
 		if err := recordOne(ctx, db, agent, s); err != nil {
@@ -85,7 +85,7 @@ func record(ctx context.Context, home store.Home, agent *agent, scripts []script
 }
 
 func recordOne(ctx context.Context, db *sessions.DB, agent *agent, s script) error {
-	opening := sessions.Opening{
+	opening := sessions.StartOptions{
 		ID: s.id, Title: s.Title, Source: s.Source, Model: s.Model, SystemPrompt: agent.prompt(s), Time: s.start,
 		Parent: s.parentID,
 	}

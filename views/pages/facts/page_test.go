@@ -14,9 +14,9 @@ import (
 func open(t *testing.T) (*uitest.Screen, store.Home) {
 	t.Helper()
 	home := storetest.Home(t, map[string]string{"config.yaml": "memory:\n  user_char_limit: 10\n"})
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	session, err := db.Start(t.Context(), sessions.Opening{Title: "Setup"})
+	session, err := db.Start(t.Context(), sessions.StartOptions{Title: "Setup"})
 	if err == nil {
 		err = db.Append(
 			t.Context(),

@@ -17,9 +17,9 @@ func open(t *testing.T) *uitest.Screen {
 		"memories/USER.md":     "Lives in 北京 \x1b[2J🚀\n§\nCommutes by bicycle",
 		"skills/brew/SKILL.md": "---\nname: brew\ndescription: Make coffee\n---\nGrind the beans.\n",
 	})
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	s, err := db.Start(t.Context(), sessions.Opening{Title: "garden"})
+	s, err := db.Start(t.Context(), sessions.StartOptions{Title: "garden"})
 	if err == nil {
 		err = db.Append(t.Context(), s.ID, sessions.Message{Role: sessions.User, Text: "When do tulips flower?"})
 	}

@@ -14,7 +14,7 @@ import (
 // record adds a session of some days ago, which read a skill.
 func record(t *testing.T, db *sessions.DB, source, model string, age int, usd float64) {
 	t.Helper()
-	s, err := db.Start(t.Context(), sessions.Opening{Source: source, Model: model, Time: time.Now().AddDate(0, 0, -age)})
+	s, err := db.Start(t.Context(), sessions.StartOptions{Source: source, Model: model, Time: time.Now().AddDate(0, 0, -age)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func record(t *testing.T, db *sessions.DB, source, model string, age int, usd fl
 func open(t *testing.T) (*uitest.Screen, *sessions.DB) {
 	t.Helper()
 	home := storetest.Home(t, nil)
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
 	record(t, db, "cli", "priced", 3, 1.5)
 	record(t, db, "telegram", "\x1b[2J本地", 20, 0)

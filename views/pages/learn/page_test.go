@@ -15,9 +15,9 @@ import (
 func open(t *testing.T) (*uitest.Screen, store.Home) {
 	t.Helper()
 	home := storetest.Home(t, nil)
-	db := sessions.New(home)
+	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	session, err := db.Start(t.Context(), sessions.Opening{Title: "Build docs"})
+	session, err := db.Start(t.Context(), sessions.StartOptions{Title: "Build docs"})
 	if err == nil {
 		err = db.Append(
 			t.Context(),

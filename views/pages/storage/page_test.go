@@ -23,8 +23,8 @@ func bloated(t *testing.T) (home store.Home, agent *sql.DB) {
 		}
 	}
 	home = storetest.Home(t, nil)
-	db := sessions.New(home)
-	_, err := db.Start(t.Context(), sessions.Opening{ID: "a", Title: "logs", Source: "tele\x1b]0;x\agram"})
+	db := sessions.New(home, sessions.DefaultPath(home))
+	_, err := db.Start(t.Context(), sessions.StartOptions{ID: "a", Title: "logs", Source: "tele\x1b]0;x\agram"})
 	check(err)
 	check(db.Append(t.Context(), "a", sessions.Message{Role: sessions.User, Text: "read the log"},
 		sessions.Message{Role: sessions.Tool, Text: strings.Repeat("a long line ", 9000)}))
