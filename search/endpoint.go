@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"cairn/search/internal/openai"
+	"cairn/store/model/openai"
 	"cairn/store"
 )
 

@@ -8,9 +8,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/muesli/termenv"
 
-	"cairn/search/assist"
-	"cairn/search/assist/modeltest"
 	"cairn/store"
+	"cairn/store/model"
+	"cairn/store/model/modeltest"
 	"cairn/store/storetest"
 	"cairn/themes"
 	"cairn/ui"
@@ -22,7 +22,7 @@ func TestEachHostIsAgreedToOnceBeforeAnyWork(t *testing.T) {
 	modeltest.Isolate(t)
 	home, runs := storetest.Home(t, nil), 0
 	env := views.Env{Home: home, Theme: themes.New(themes.Mono, termenv.Ascii), Hosts: new(sync.Map)}
-	run := env.AskModel("3 entries", func(context.Context, *assist.Model, store.Progress) (tea.Msg, error) {
+	run := env.AskModel("3 entries", func(context.Context, *model.Client, store.Progress) (tea.Msg, error) {
 		runs++
 		return views.Notice{Text: "done"}, nil
 	})

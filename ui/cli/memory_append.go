@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
+	"cairn/store/tidy"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
@@ -75,7 +75,7 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) 
 	if err != nil {
 		return err
 	}
-	old := assist.Outdated(before, text)
+	old := tidy.Outdated(before, text)
 	if old != "" && update && m.canOffer() {
 		question := fmt.Sprintf(
 			"This looks like an update of an older entry:\n%s%sReplace it? No keeps both.",

@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
 	"cairn/store"
+	"cairn/store/tidy"
 )
 
 // suggested is the result of suggest: the facts that were proposed, and those of them that were added.
 type suggested struct {
-	assist.Facts
-	Accepted []assist.Fact `json:"accepted"`
+	tidy.Facts
+	Accepted []tidy.Fact `json:"accepted"`
 }
 
 func (m *memoryGroup) suggest() *cobra.Command {
@@ -57,20 +57,20 @@ A terminal asks about each one. Elsewhere nothing is written without --accept.`,
 	return cmd
 }
 
-func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel bool) (assist.Facts, error) {
-	facts, err := assist.SuggestFacts(ctx, m.app.Memory(), m.app.Sessions(), session)
+func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel bool) (tidy.Facts, error) {
+	facts, err := tidy.SuggestFacts(ctx, m.app.Memory(), m.app.Sessions(), session)
 	if err != nil || !withModel || facts.Conversations == 0 {
 		return facts, err
 	}
-	model, err := announceModel(ctx, m.app, m.out, "what you typed")
+	llm, err := announceModel(ctx, m.app, m.out, "what you typed")
 	if err != nil {
-		return assist.Facts{}, err
+		return tidy.Facts{}, err
 	}
-	return facts.Infer(ctx, model)
+	return facts.Infer(ctx, llm)
 }
 
-func (m *memoryGroup) listFacts(facts assist.Facts) error {
-	err := m.out.Result(suggested{facts, []assist.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
+func (m *memoryGroup) listFacts(facts tidy.Facts) error {
+	err := m.out.Result(suggested{facts, []tidy.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
 	if len(facts.Suggestions) == 0 {
 		m.out.Notef("Found nothing that memory lacks. Conversations read: %d.", facts.Conversations)
 	} else {
@@ -81,13 +81,13 @@ func (m *memoryGroup) listFacts(facts assist.Facts) error {
 
 // acceptFacts adds the picked facts in turn, and stops at the first that is refused. It asks first
 // about a model's words, which the person cannot have foreseen.
-func (m *memoryGroup) acceptFacts(ctx context.Context, facts assist.Facts, ids []string) error {
+func (m *memoryGroup) acceptFacts(ctx context.Context, facts tidy.Facts, ids []string) error {
 	picked, err := facts.Pick(ids)
 	if err != nil {
 		return err
 	}
 	if !m.out.Yes &&
-		slices.ContainsFunc(picked, func(f assist.Fact) bool { return f.Reason == assist.Inferred && !slices.Contains(ids, f.ID) }) {
+		slices.ContainsFunc(picked, func(f tidy.Fact) bool { return f.Reason == tidy.Inferred && !slices.Contains(ids, f.ID) }) {
 		m.out.Announcef("%s", m.describeFacts(picked...))
 		if err := m.out.Confirm(ctx, "Add these, some of which a model wrote?"); err != nil {
 			return err
@@ -103,7 +103,7 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts assist.Facts, ids [
 }
 
 // offerFacts asks about each fact. One that does not fit leaves the others on offer.
-func (m *memoryGroup) offerFacts(ctx context.Context, facts assist.Facts) error {
+func (m *memoryGroup) offerFacts(ctx context.Context, facts tidy.Facts) error {
 	result := suggested{Facts: facts}
 	for _, fact := range facts.Suggestions {
 		m.out.Announcef("\n%s", strings.TrimSpace(m.describeFacts(fact)))
@@ -134,7 +134,7 @@ func (m *memoryGroup) showAccepted(result suggested) error {
 	})
 }
 
-func (m *memoryGroup) describeFacts(facts ...assist.Fact) string {
+func (m *memoryGroup) describeFacts(facts ...tidy.Fact) string {
 	blocks := make([]string, len(facts))
 	for i, f := range facts {
 		blocks[i] = fmt.Sprintf(

@@ -9,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 )
 
 // tidied is the result of tidy --apply: the proposals that were applied, and the file after them.
 type tidied struct {
-	assist.Plan
+	tidy.Plan
 	File memory.File `json:"file"`
 }
 
@@ -65,7 +66,7 @@ Unless you choose with --pick or --free, only entries that repeat another word f
 }
 
 // chooser returns the picking that the flags ask for. They are checked first, before anything is sent.
-func chooser(cmd *cobra.Command, free int, picks []string) (func(assist.Plan) (assist.Plan, error), error) {
+func chooser(cmd *cobra.Command, free int, picks []string) (func(tidy.Plan) (tidy.Plan, error), error) {
 	freeing, picking := cmd.Flag("free").Changed, cmd.Flag("pick").Changed
 	switch {
 	case freeing && picking:
@@ -73,7 +74,7 @@ func chooser(cmd *cobra.Command, free int, picks []string) (func(assist.Plan) (a
 	case freeing && free <= 0:
 		return nil, store.Errorf(store.BadArguments, "--free %d asks for no room", free).Hintf("give a number of characters above 0")
 	}
-	return func(plan assist.Plan) (_ assist.Plan, err error) {
+	return func(plan tidy.Plan) (_ tidy.Plan, err error) {
 		switch {
 		case freeing:
 			plan = plan.Free(free).Picks()
@@ -88,24 +89,24 @@ func chooser(cmd *cobra.Command, free int, picks []string) (func(assist.Plan) (a
 	}, nil
 }
 
-func (m *memoryGroup) propose(ctx context.Context, withModel bool) (assist.Plan, error) {
+func (m *memoryGroup) propose(ctx context.Context, withModel bool) (tidy.Plan, error) {
 	file, err := m.store().Read(m.target)
 	if err != nil {
-		return assist.Plan{}, err
+		return tidy.Plan{}, err
 	}
 	m.out.Warn(file.Warnings...)
-	plan, err := assist.Tidy(ctx, m.app.Home(), file)
+	plan, err := tidy.Propose(ctx, file, skills.TakenNames(m.app.Home()))
 	if err != nil || !withModel || len(file.Entries) == 0 {
 		return plan, err
 	}
-	model, err := announceModel(ctx, m.app, m.out, "the entries of "+plan.File)
+	llm, err := announceModel(ctx, m.app, m.out, "the entries of "+plan.File)
 	if err != nil {
-		return assist.Plan{}, err
+		return tidy.Plan{}, err
 	}
-	return plan.Reword(ctx, model)
+	return plan.Reword(ctx, llm)
 }
 
-func (m *memoryGroup) showPlan(plan assist.Plan) error {
+func (m *memoryGroup) showPlan(plan tidy.Plan) error {
 	if err := m.out.Text(plan, func(w io.Writer) { writeProposals(w, plan) }); err != nil {
 		return err
 	}
@@ -123,9 +124,9 @@ func (m *memoryGroup) showPlan(plan assist.Plan) error {
 
 // applyPlan asks first about a pick that the person cannot have foreseen: a model's words, or a
 // new skill or a loss of detail that they did not name.
-func (m *memoryGroup) applyPlan(ctx context.Context, all assist.Plan, named bool) error {
+func (m *memoryGroup) applyPlan(ctx context.Context, all tidy.Plan, named bool) error {
 	plan := all.Picks()
-	unforeseen := func(p assist.Proposal) bool { return p.ByModel() || !named && !p.Safe() }
+	unforeseen := func(p tidy.Proposal) bool { return p.ByModel() || !named && !p.Safe() }
 	if !m.out.Yes && slices.ContainsFunc(plan.Proposals, unforeseen) {
 		var shown strings.Builder
 		writeProposals(&shown, plan)
@@ -152,7 +153,7 @@ func (m *memoryGroup) applyPlan(ctx context.Context, all assist.Plan, named bool
 }
 
 // commitPlan takes no lock for an empty plan, so that it creates nothing in a mistyped home.
-func (m *memoryGroup) commitPlan(ctx context.Context, plan assist.Plan) (memory.File, error) {
+func (m *memoryGroup) commitPlan(ctx context.Context, plan tidy.Plan) (memory.File, error) {
 	cuts, err := plan.Cuts(ctx)
 	if err != nil {
 		return memory.File{}, err
@@ -165,7 +166,7 @@ func (m *memoryGroup) commitPlan(ctx context.Context, plan assist.Plan) (memory.
 	return file, err
 }
 
-func writeProposals(w io.Writer, plan assist.Plan) {
+func writeProposals(w io.Writer, plan tidy.Plan) {
 	quote := func(sign, text string) { fmt.Fprintf(w, "  %s %s\n", sign, strings.ReplaceAll(text, "\n", "\n    ")) }
 	for _, p := range plan.Proposals {
 		box, sign := "[ ]", "="

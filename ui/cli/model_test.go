@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/search/assist/modeltest"
+	"cairn/store/model/modeltest"
 	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/search/assist/modeltest"
+	"cairn/store/model/modeltest"
 	"cairn/store"
 	"cairn/store/honcho/honchotest"
 	"cairn/store/storetest"

@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
 	"cairn/store"
+	"cairn/store/model"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/ui/internal/app"
@@ -173,12 +173,12 @@ func (w *transcriptWriter) line(s string) { w.text.WriteString(s + "\n") }
 // summarized is the result of search --summarize. Its summary is empty if none could be made.
 type summarized struct {
 	sessions.Results
-	assist.Summary
+	model.Summary
 }
 
 // showSummarized prints the hits and then their summary. A model that fails costs only the summary.
 func showSummarized(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) error {
-	result := summarized{results, assist.Summary{Citations: []assist.Citation{}}}
+	result := summarized{results, model.Summary{Citations: []model.Citation{}}}
 	if len(results.Hits) > 0 {
 		summary, err := summarize(ctx, a, out, query, results)
 		switch {
@@ -196,15 +196,15 @@ func showSummarized(ctx context.Context, a *app.App, out *output.Printer, query 
 	})
 }
 
-func summarize(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) (assist.Summary, error) {
-	model, err := announceModel(ctx, a, out, "the passages around the hits")
+func summarize(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) (model.Summary, error) {
+	llm, err := announceModel(ctx, a, out, "the passages around the hits")
 	if err != nil {
-		return assist.Summary{}, err
+		return model.Summary{}, err
 	}
-	return assist.SummarizeHits(ctx, model, a.Sessions(), query, results)
+	return llm.SummarizeHits(ctx, a.Sessions(), query, results)
 }
 
-func renderSummary(s assist.Summary, theme *themes.Theme, width int) string {
+func renderSummary(s model.Summary, theme *themes.Theme, width int) string {
 	if s.Text == "" {
 		return ""
 	}

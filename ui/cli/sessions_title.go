@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/ui/internal/app"
@@ -87,11 +86,11 @@ func titleSessions(ctx context.Context, a *app.App, out *output.Printer, ref str
 	if !withModel || len(suggestions) == 0 {
 		return a.Sessions().ApplyTitles(ctx, suggestions)
 	}
-	model, err := announceModel(ctx, a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
+	llm, err := announceModel(ctx, a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
 	if err != nil {
 		return sessions.Titled{}, err
 	}
-	suggestions, failure := assist.Titles(ctx, model, suggestions, nil)
+	suggestions, failure := llm.Titles(ctx, suggestions, nil)
 	titled, err := a.Sessions().ApplyTitles(context.WithoutCancel(ctx), suggestions)
 	if failure != nil && len(titled.Sessions) > 0 {
 		out.Announcef("Titled %d before stopping; run the command again for the rest.", len(titled.Sessions))

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"cairn/search/assist"
+	"cairn/skills/learn"
 	"cairn/store"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
@@ -30,7 +30,7 @@ an error that was overcome, a correction, or a workflow that recurs. Nothing is 
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			found, err := assist.SuggestSkills(ctx, a.Home(), a.Sessions(), session)
+			found, err := learn.Suggest(ctx, a.Home(), a.Sessions(), session)
 			if err != nil {
 				return err
 			}
@@ -52,16 +52,16 @@ an error that was overcome, a correction, or a workflow that recurs. Nothing is 
 }
 
 // polishDrafts polishes drafts in place. One that the model fails on stays as it is, with a warning.
-func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts []assist.SkillDraft) (warnings []string, err error) {
+func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts []learn.Draft) (warnings []string, err error) {
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	model, err := announceModel(ctx, a, out, english.Plural(len(drafts), "draft", ""))
+	llm, err := announceModel(ctx, a, out, english.Plural(len(drafts), "draft", ""))
 	if err != nil {
 		return nil, err
 	}
 	for i, d := range drafts {
-		if drafts[i], err = d.Polish(ctx, model); store.Is(err, store.Unavailable) {
+		if drafts[i], err = d.Polish(ctx, llm); store.Is(err, store.Unavailable) {
 			warnings = append(warnings, fmt.Sprintf("%s is not polished: %v", d.Name, err))
 		} else if err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts [
 	return warnings, nil
 }
 
-func listDrafts(out *output.Printer, found assist.SkillDrafts) error {
+func listDrafts(out *output.Printer, found learn.Drafts) error {
 	blocks := make([]string, len(found.Suggestions))
 	for i, d := range found.Suggestions {
 		blocks[i] = describeDraft(d)
@@ -85,7 +85,7 @@ func listDrafts(out *output.Printer, found assist.SkillDrafts) error {
 }
 
 // saveDraft asks first about a model's words, which the person cannot have foreseen.
-func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found assist.SkillDrafts, ref string, polish bool) error {
+func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found learn.Drafts, ref string, polish bool) error {
 	if err := a.Home().Writable(); err != nil {
 		return err
 	}
@@ -94,11 +94,11 @@ func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found assis
 		return err
 	}
 	if polish {
-		model, err := announceModel(ctx, a, out, "the draft")
+		llm, err := announceModel(ctx, a, out, "the draft")
 		if err != nil {
 			return err
 		}
-		if d, err = d.Polish(ctx, model); err != nil {
+		if d, err = d.Polish(ctx, llm); err != nil {
 			return err
 		}
 		out.Announcef("%s", describeDraft(d))
@@ -113,7 +113,7 @@ func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found assis
 	return out.Result(done, "%s.", done.Message)
 }
 
-func describeDraft(d assist.SkillDraft) string {
+func describeDraft(d learn.Draft) string {
 	kind, mark, lines := "new skill", "  ", strings.Split(strings.TrimSpace(d.Draft), "\n")
 	if d.Patch {
 		kind, mark = "patch", "  + "

@@ -10,9 +10,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"cairn/search/assist"
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 )
 
 const aboutMemory = `Keep a fact for every later conversation. Save without being asked when the user corrects you, states a preference or tells you about themselves, and when you learn something lasting about their machines, projects or conventions. Write one short statement per entry.
@@ -92,7 +93,7 @@ func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failu
 	case store.Is(failure, store.OverBudget):
 		reply["hint"] = `Send one call whose "operations" shorten, merge or remove entries and then add the new one. ` +
 			`A proposal's "drops" are entries that can go, and "keep" is what stays or takes their place; create its "skill" first, if it has one.`
-		if plan, err := assist.Tidy(ctx, s.home, file); err == nil {
+		if plan, err := tidy.Propose(ctx, file, skills.TakenNames(s.home)); err == nil {
 			reply["proposals"] = plan.Proposals
 		}
 	case store.Is(failure, store.Ambiguous):

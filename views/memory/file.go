@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/search/assist"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 	"cairn/views/internal/widget"
 )
 
@@ -17,8 +17,8 @@ type file struct {
 
 	rows    []int // the indexes of the entries that pass the filter
 	list    widget.List
-	repeats map[string]assist.Proposal // by the entry that another makes needless
-	arrived map[string]bool            // entries that came from outside while cairn was open
+	repeats map[string]tidy.Proposal // by the entry that another makes needless
+	arrived map[string]bool          // entries that came from outside while cairn was open
 }
 
 // narrow keeps the entries that hold every word of the filter, in any case.

@@ -9,9 +9,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -24,7 +24,7 @@ type reading struct {
 	errs   []error
 
 	waiting waiting
-	repeats []map[string]assist.Proposal // for each file
+	repeats []map[string]tidy.Proposal // for each file
 }
 
 // written is the outcome of a change, with the reading that followed it.

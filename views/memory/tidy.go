@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	tidypage "cairn/views/pages/tidy"
@@ -42,7 +42,7 @@ func (t *tab) makeRoomAction() views.Action {
 
 func (t *tab) tidy(goal int) tea.Cmd {
 	s := t.store
-	return views.Send(views.Open{Page: tidypage.New(t.env, s, t.file().Target, goal, func(plan assist.Plan) tea.Cmd {
+	return views.Send(views.Open{Page: tidypage.New(t.env, s, t.file().Target, goal, func(plan tidy.Plan) tea.Cmd {
 		return t.write(func(ctx context.Context) (memory.File, error) {
 			cuts, err := plan.Cuts(ctx)
 			if err != nil {
@@ -54,9 +54,9 @@ func (t *tab) tidy(goal int) tea.Cmd {
 }
 
 // repeatsIn maps each entry that another makes needless to the proposal to drop it.
-func repeatsIn(file memory.File) map[string]assist.Proposal {
-	repeats := map[string]assist.Proposal{}
-	for _, p := range assist.Repeats(file) {
+func repeatsIn(file memory.File) map[string]tidy.Proposal {
+	repeats := map[string]tidy.Proposal{}
+	for _, p := range tidy.Repeats(file) {
 		repeats[p.Drop] = p
 	}
 	return repeats
@@ -69,7 +69,7 @@ func (f *file) repeatNote(r widget.Renderer, entry string) []string {
 		return nil
 	}
 	relation := "Likely a duplicate of"
-	if p.Kind == assist.Superseded {
+	if p.Kind == tidy.Superseded {
 		relation = "Likely superseded by"
 	}
 	return r.Note("≈", fmt.Sprintf("%s entry %d. Press c to tidy.", relation, f.number(p.Keep)), r.Theme.Warning)

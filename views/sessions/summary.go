@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
 	"cairn/store"
+	"cairn/store/model"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -52,14 +52,14 @@ func (t *tab) summarize() tea.Cmd {
 	if hasWords(q) {
 		p.subject, what, q.Limit = t.search.text, "the passages around the hits", pageSize
 	}
-	return t.env.AskModel(what, func(ctx context.Context, model *assist.Model, _ store.Progress) (_ tea.Msg, err error) {
+	return t.env.AskModel(what, func(ctx context.Context, llm *model.Client, _ store.Progress) (_ tea.Msg, err error) {
 		if !hasWords(q) {
-			p.summary, err = assist.SummarizeConversation(ctx, model, db, row.Session.ID)
+			p.summary, err = llm.SummarizeConversation(ctx, db, row.Session.ID)
 			return views.Open{Page: p}, err
 		}
 		results, err := db.Search(ctx, q)
 		if err == nil {
-			p.summary, err = assist.SummarizeHits(ctx, model, db, q.Text, results)
+			p.summary, err = llm.SummarizeHits(ctx, db, q.Text, results)
 		}
 		return views.Open{Page: p}, err
 	})
@@ -84,7 +84,7 @@ type summaryPage struct {
 	env     views.Env
 	visit   factspage.Visit
 	subject string
-	summary assist.Summary
+	summary model.Summary
 
 	frame widget.Frame
 	text  widget.Pager

@@ -9,8 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
 	"cairn/store"
+	"cairn/store/model"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
@@ -149,8 +149,8 @@ func (t *tab) applyTitles(plain []sessions.Suggestion) tea.Cmd {
 // modelTitles keeps the titles that the model gave before it failed or was cancelled.
 func (t *tab) modelTitles(plain []sessions.Suggestion) tea.Cmd {
 	what := "the first exchange of " + conversations(len(plain))
-	return t.env.AskModel(what, func(ctx context.Context, model *assist.Model, report store.Progress) (tea.Msg, error) {
-		reworded, failure := assist.Titles(ctx, model, plain, report)
+	return t.env.AskModel(what, func(ctx context.Context, llm *model.Client, report store.Progress) (tea.Msg, error) {
+		reworded, failure := llm.Titles(ctx, plain, report)
 		if ctx.Err() != nil {
 			failure = nil
 		}

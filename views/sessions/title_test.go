@@ -3,7 +3,7 @@ package sessions_test
 import (
 	"testing"
 
-	"cairn/search/assist/modeltest"
+	"cairn/store/model/modeltest"
 	"cairn/store/sessions"
 )
 

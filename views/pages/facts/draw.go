@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"cairn/search/assist"
 	"cairn/store/memory"
+	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -13,11 +13,11 @@ import (
 // rowHeight is the lines of one fact in the list.
 const rowHeight = 2
 
-var reasons = map[assist.Reason]string{
-	assist.Requested:  "asked to remember",
-	assist.Correction: "correction",
-	assist.Preference: "preference",
-	assist.Inferred:   "found by a model",
+var reasons = map[tidy.Reason]string{
+	tidy.Requested:  "asked to remember",
+	tidy.Correction: "correction",
+	tidy.Preference: "preference",
+	tidy.Inferred:   "found by a model",
 }
 
 func (p *page) layout() {

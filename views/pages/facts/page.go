@@ -9,9 +9,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/model"
+	"cairn/store/tidy"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -28,8 +29,8 @@ type page struct {
 	list    widget.List
 	preview widget.Pager
 
-	found  assist.Facts
-	open   []assist.Fact // those that await a decision, as the person has edited them
+	found  tidy.Facts
+	open   []tidy.Fact // those that await a decision, as the person has edited them
 	files  map[memory.Target]memory.File
 	added  int
 	saving bool
@@ -42,20 +43,20 @@ type measured struct {
 
 type saved struct {
 	page *page
-	fact assist.Fact
+	fact tidy.Fact
 	err  error
 }
 
 type inferred struct {
 	page  *page
-	facts assist.Facts
+	facts tidy.Facts
 }
 
 // Open reads the conversation that ref names, or the recent ones if it is empty, and opens the page.
 func Open(env views.Env, ref string, visit Visit) tea.Cmd {
 	p := &page{env: env, store: env.Memory, visit: visit, frame: widget.Frame{Theme: env.Theme}}
 	return views.Send(views.Task{Title: "Looking for facts", Run: func(ctx context.Context, _ store.Progress) (_ tea.Msg, err error) {
-		p.found, err = assist.SuggestFacts(ctx, p.store, env.Sessions, ref)
+		p.found, err = tidy.SuggestFacts(ctx, p.store, env.Sessions, ref)
 		p.open = slices.Clone(p.found.Suggestions)
 		return views.Open{Page: p}, err
 	}})
@@ -159,15 +160,15 @@ func (p *page) Actions() []views.Action {
 }
 
 // selected returns the fact under the cursor, which is the zero one if there is none.
-func (p *page) selected() assist.Fact {
+func (p *page) selected() tidy.Fact {
 	if len(p.open) == 0 {
-		return assist.Fact{}
+		return tidy.Fact{}
 	}
 	return p.open[p.list.Index()]
 }
 
-func (p *page) drop(fact assist.Fact) {
-	p.open = slices.DeleteFunc(p.open, func(f assist.Fact) bool { return f.ID == fact.ID })
+func (p *page) drop(fact tidy.Fact) {
+	p.open = slices.DeleteFunc(p.open, func(f tidy.Fact) bool { return f.ID == fact.ID })
 }
 
 // Write asks the Memory tab to store a fact, so that it is not taken for a change made outside
@@ -207,13 +208,13 @@ func (p *page) edit() tea.Cmd {
 func (p *page) infer() tea.Cmd {
 	before := p.found
 	what := "what you typed in " + widget.Count(before.Conversations, "conversation", "conversations")
-	return p.env.AskModel(what, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
-		facts, err := before.Infer(ctx, model)
+	return p.env.AskModel(what, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
+		facts, err := before.Infer(ctx, llm)
 		return inferred{p, facts}, err
 	})
 }
 
-func (p *page) extend(facts assist.Facts) tea.Cmd {
+func (p *page) extend(facts tidy.Facts) tea.Cmd {
 	more, warnings := facts.Suggestions[len(p.found.Suggestions):], facts.Warnings[len(p.found.Warnings):]
 	p.found, p.open = facts, append(p.open, more...)
 	p.layout()

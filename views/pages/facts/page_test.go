@@ -3,7 +3,7 @@ package facts_test
 import (
 	"testing"
 
-	"cairn/search/assist/modeltest"
+	"cairn/store/model/modeltest"
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/storetest"

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"cairn/search/assist"
 	"cairn/skills"
+	"cairn/skills/learn"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -49,16 +49,16 @@ func (p *page) View() string {
 	return p.frame.View(state, list, p.preview.Pane(title))
 }
 
-func reasons(d assist.SkillDraft) (words []string) {
+func reasons(d learn.Draft) (words []string) {
 	for _, trigger := range d.Triggers {
 		switch trigger {
-		case assist.ComplexTask:
+		case learn.ComplexTask:
 			words = append(words, fmt.Sprintf("%d tool calls", d.ToolCalls))
-		case assist.ErrorRecovered:
+		case learn.ErrorRecovered:
 			words = append(words, "error overcome")
-		case assist.UserCorrection:
+		case learn.UserCorrection:
 			words = append(words, "corrected")
-		case assist.RepeatedWorkflow:
+		case learn.RepeatedWorkflow:
 			words = append(words, fmt.Sprintf("done %d times", len(d.AlsoIn)+1))
 		}
 	}

@@ -9,8 +9,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
+	"cairn/skills/learn"
 	"cairn/store"
+	"cairn/store/model"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -22,28 +23,28 @@ type page struct {
 	list    widget.List
 	preview widget.Pager
 
-	read    int                 // conversations
-	drafts  []assist.SkillDraft // those that await a decision
-	revised map[string]bool     // by session, the drafts that leaving the page would lose
+	read    int             // conversations
+	drafts  []learn.Draft   // those that await a decision
+	revised map[string]bool // by session, the drafts that leaving the page would lose
 	decided bool
 }
 
 // revision carries a draft that the person or a model has reworded.
 type revision struct {
 	page  *page
-	draft assist.SkillDraft
+	draft learn.Draft
 }
 
 type saved struct {
 	page    *page
-	draft   assist.SkillDraft
+	draft   learn.Draft
 	message string
 }
 
 // Open reads the recent conversations and opens the page.
 func Open(env views.Env) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for skills to learn", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		found, err := assist.SuggestSkills(ctx, env.Home, env.Sessions, "")
+		found, err := learn.Suggest(ctx, env.Home, env.Sessions, "")
 		p := &page{
 			env:     env,
 			frame:   widget.Frame{Theme: env.Theme},
@@ -143,18 +144,18 @@ func (p *page) Draft() string {
 }
 
 // selected returns the draft under the cursor, which is the zero one if there is none.
-func (p *page) selected() assist.SkillDraft {
+func (p *page) selected() learn.Draft {
 	if len(p.drafts) == 0 {
-		return assist.SkillDraft{}
+		return learn.Draft{}
 	}
 	return p.drafts[p.list.Index()]
 }
 
-func (p *page) index(d assist.SkillDraft) int {
-	return slices.IndexFunc(p.drafts, func(other assist.SkillDraft) bool { return other.SessionID == d.SessionID })
+func (p *page) index(d learn.Draft) int {
+	return slices.IndexFunc(p.drafts, func(other learn.Draft) bool { return other.SessionID == d.SessionID })
 }
 
-func (p *page) drop(d assist.SkillDraft) {
+func (p *page) drop(d learn.Draft) {
 	if i := p.index(d); i >= 0 {
 		p.drafts = slices.Delete(p.drafts, i, i+1)
 	}
@@ -185,8 +186,8 @@ func (p *page) edit() tea.Cmd {
 
 func (p *page) polish() tea.Cmd {
 	d := p.selected()
-	return p.env.AskModel("the draft of "+d.Name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
-		polished, err := d.Polish(ctx, model)
+	return p.env.AskModel("the draft of "+d.Name, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
+		polished, err := d.Polish(ctx, llm)
 		return revision{p, polished}, err
 	})
 }

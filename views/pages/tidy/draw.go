@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"cairn/search/assist"
+	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -70,7 +70,7 @@ func (p *page) listPane() widget.Pane {
 	return pane
 }
 
-func checkbox(q assist.Proposal) string {
+func checkbox(q tidy.Proposal) string {
 	if q.Picked {
 		return "[x]"
 	}
@@ -99,7 +99,7 @@ func (p *page) details() []string {
 	return lines
 }
 
-func (p *page) cautions(r widget.Renderer, q assist.Proposal) []string {
+func (p *page) cautions(r widget.Renderer, q tidy.Proposal) []string {
 	var lines []string
 	if len(q.Lost) > 0 {
 		lines = r.Note("!", "Loses "+strings.Join(q.Lost, ", "), r.Theme.Warning)

@@ -7,10 +7,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/assist"
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/human"
 	"cairn/store/memory"
+	"cairn/store/model"
+	"cairn/store/tidy"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -21,9 +23,9 @@ type page struct {
 	store  *memory.Store
 	target memory.Target
 	name   string // of the target
-	apply  func(assist.Plan) tea.Cmd
+	apply  func(tidy.Plan) tea.Cmd
 
-	plan    assist.Plan
+	plan    tidy.Plan
 	entries []string // of the file that the plan is for
 	loaded  bool
 	goal    int // the characters that the user wants freed, or 0
@@ -33,18 +35,18 @@ type page struct {
 // proposed is a plan for the file as it was just read.
 type proposed struct {
 	entries []string
-	plan    assist.Plan
+	plan    tidy.Plan
 }
 
 // reworded is the plan with a model's proposals.
 type reworded struct {
 	page *page
-	plan assist.Plan
+	plan tidy.Plan
 }
 
 // New returns the page for one file. If goal is above 0, it starts with enough picked to free that
 // many characters. It writes nothing itself: it closes, and hands the plan to apply.
-func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(assist.Plan) tea.Cmd) views.View {
+func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(tidy.Plan) tea.Cmd) views.View {
 	p := &page{env: env, store: store, target: target, name: store.Name(target), goal: goal, apply: apply}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return p
@@ -83,7 +85,7 @@ func (p *page) propose() tea.Cmd {
 		case loaded:
 			msg.plan, err = before.Again(ctx, file)
 		default:
-			msg.plan, err = assist.Tidy(ctx, env.Home, file)
+			msg.plan, err = tidy.Propose(ctx, file, skills.TakenNames(env.Home))
 		}
 		return msg, err
 	})
@@ -108,7 +110,7 @@ func (p *page) onProposed(msg proposed, err error) tea.Cmd {
 }
 
 // onReworded shows what the model added, and checks it against the file, which may have changed meanwhile.
-func (p *page) onReworded(plan assist.Plan) tea.Cmd {
+func (p *page) onReworded(plan tidy.Plan) tea.Cmd {
 	news := views.Notify("The model added %s", widget.Count(max(0, len(plan.Proposals)-len(p.plan.Proposals)), "proposal", "proposals"))
 	if n := len(plan.Warnings); n > len(p.plan.Warnings) {
 		news = views.Fail(store.Errorf(store.Unavailable, "%s", plan.Warnings[n-1]).Hintf("the proposals that are listed stand"))
@@ -118,17 +120,17 @@ func (p *page) onReworded(plan assist.Plan) tea.Cmd {
 }
 
 // show displays a plan, and keeps the cursor on the same proposal.
-func (p *page) show(plan assist.Plan) {
+func (p *page) show(plan tidy.Plan) {
 	id := p.selected().ID
 	p.plan = plan
 	p.List.Resize(len(plan.Proposals), p.Rows()/rowHeight)
-	if i := slices.IndexFunc(plan.Proposals, func(q assist.Proposal) bool { return q.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(plan.Proposals, func(q tidy.Proposal) bool { return q.ID == id }); i >= 0 {
 		p.List.Select(i)
 	}
 	p.layout()
 }
 
-func (p *page) selected() assist.Proposal { return widget.Selected(p.List, p.plan.Proposals) }
+func (p *page) selected() tidy.Proposal { return widget.Selected(p.List, p.plan.Proposals) }
 
 func (p *page) layout() { p.Fill(len(p.plan.Proposals), rowHeight, p.details) }
 
@@ -147,10 +149,10 @@ func (p *page) Actions() []views.Action {
 		{Key: views.Key("free N", "f"), Title: "Tick enough to free a number of characters", Run: p.askGoal},
 	}
 	views.AllUnless(actions, len(p.plan.Proposals) == 0, "There are no proposals")
-	model := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for merges and shorter wordings", Run: p.reword}
+	askModel := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for merges and shorter wordings", Run: p.reword}
 	return append(
 		slices.Insert(actions, 2, views.BackToList(p, &p.Browser, "proposals")),
-		model.Unless(len(p.entries) == 0, "There are no entries"),
+		askModel.Unless(len(p.entries) == 0, "There are no entries"),
 	)
 }
 
@@ -172,8 +174,8 @@ func (p *page) askGoal() tea.Cmd {
 
 func (p *page) reword() tea.Cmd {
 	before := p.plan
-	return p.env.AskModel("the entries of "+p.name, func(ctx context.Context, model *assist.Model, _ store.Progress) (tea.Msg, error) {
-		plan, err := before.Reword(ctx, model)
+	return p.env.AskModel("the entries of "+p.name, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
+		plan, err := before.Reword(ctx, llm)
 		return reworded{p, plan.PickedAs(before)}, err
 	})
 }

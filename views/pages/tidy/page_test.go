@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/search/assist/modeltest"
 	"cairn/store"
+	"cairn/store/model/modeltest"
 	"cairn/store/storetest"
 	"cairn/ui"
 	"cairn/ui/uitest"

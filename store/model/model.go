@@ -1,0 +1,146 @@
+// Package model talks to the optional language model, and has it write titles and summaries.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"reflect"
+	"strings"
+	"time"
+	"unicode"
+
+	"cairn/store"
+	"cairn/store/guard"
+	"cairn/store/model/openai"
+	"cairn/store/sys/lazy"
+)
+
+const thinkTag = `(?:think|thinking|thought|reasoning)`
+
+var (
+	// thinking matches the reasoning before an answer. Some servers leave out its opening tag; the
+	// closing one then counts only at the end of a line, since an answer may mention it.
+	thinking   = lazy.Regexp(`(?is)^\s*<` + thinkTag + `>.*?</` + thinkTag + `>|^.*?</` + thinkTag + `>[ \t]*\n`)
+	unfinished = lazy.Regexp(`(?i)^<` + thinkTag + `>`)
+	fenced     = lazy.Regexp("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
+)
+
+// Client is a language model behind an OpenAI-compatible endpoint. Secrets are removed from all
+// that is sent to it, and what it answers is untrusted. It is safe for concurrent use.
+type Client struct {
+	client  openai.Client
+	name    string
+	secrets *guard.Secrets
+	home    store.Home
+	guessed bool // see [Client.NeedsConsent]
+}
+
+// New finds the model for a home: the one in cairn's configuration, else the one that Hermes
+// is set up with. It sends nothing; name [Client.Host] to the person before anything is sent.
+// The errors are [store.Unavailable] if no model is set up, [store.Unsupported] for a provider that
+// needs a sign-in or another protocol, and [store.BadArguments] for a setting that makes no sense.
+func New(home store.Home) (*Client, error) {
+	settings := home.Settings()
+	// Settings that are misread would send the text to Hermes's host in place of the one that they name.
+	if err := settings.Doubt("model.base_url", "model.provider"); err != nil {
+		return nil, err
+	}
+	e, err := findEndpoint(settings, home.Config(), home.Env())
+	if err != nil {
+		return nil, err
+	}
+	base, err := url.Parse(e.base)
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		return nil, store.Errorf(store.BadArguments, "the model's base URL is not an http or https address").
+			Hintf("write it in full, such as http://localhost:11434/v1")
+	case strings.HasPrefix(e.key, "${"):
+		return nil, store.Errorf(store.Unavailable, "the key for %s refers to a variable that is not set", base.Host).
+			Hintf("set it in %s", home.Path(".env"))
+	case strings.ContainsFunc(e.key, unicode.IsControl):
+		return nil, store.Errorf(store.BadArguments, "the key for %s holds a line break or a control character", base.Host).
+			Hintf("paste it again, on one line")
+	case e.model == "":
+		return nil, store.Errorf(store.Unavailable, "no model is named for %s", base.Host).
+			Hintf("set model.name in %s, or CAIRN_MODEL", home.Own("config.yaml"))
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	timeout := time.Duration(max(0, settings.Int("model.timeout", 0))) * time.Second
+	secrets := home.Secrets()
+	secrets.Add(e.key)
+	return &Client{
+		client: openai.Client{Base: base, Key: e.key, Timeout: timeout},
+		name:   e.model, secrets: secrets, home: home, guessed: e.guessed,
+	}, nil
+}
+
+// Host returns the host, with its port if one is given, that text is sent to.
+func (m *Client) Host() string { return m.client.Base.Host }
+
+// Secrets returns the secrets that are masked in everything sent to the model.
+func (m *Client) Secrets() *guard.Secrets { return m.secrets }
+
+// Name returns the model's name at its host.
+func (m *Client) Name() string { return m.name }
+
+// Ask returns the model's answer to input, without its reasoning or a code fence around the whole.
+// An empty answer is [store.Unavailable], as is every failure of the endpoint.
+func (m *Client) Ask(ctx context.Context, instructions, input string) (string, error) {
+	answer, err := m.client.Chat(ctx, m.name, m.secrets.Mask(instructions), m.secrets.Mask(input))
+	if err != nil {
+		return "", err
+	}
+	answer = strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Mask(answer)), ""))
+	if inner := fenced().FindStringSubmatch(answer); inner != nil {
+		answer = strings.TrimSpace(inner[1])
+	}
+	if answer == "" || unfinished().MatchString(answer) {
+		return "", m.BadReply("an empty reply")
+	}
+	return answer, nil
+}
+
+// AskJSON is [Client.Ask] for instructions that call for JSON. It sets what result points to from
+// the first object or list in the answer that has its shape and sets something, whatever words surround it.
+func (m *Client) AskJSON(ctx context.Context, instructions, input string, result any) error {
+	answer, err := m.Ask(ctx, instructions, input)
+	if err != nil {
+		return err
+	}
+	target := reflect.ValueOf(result).Elem()
+	for _, value := range jsonValues(answer) {
+		// A value of the wrong shape may be decoded in part, so each is tried on a blank.
+		if blank := reflect.New(target.Type()); json.Unmarshal(value, blank.Interface()) == nil && !blank.Elem().IsZero() {
+			target.Set(blank.Elem())
+			return nil
+		}
+	}
+	return m.BadReply("a malformed reply, not the JSON that was asked for")
+}
+
+// jsonValues returns the outermost objects and lists in text. What lies within a broken one is not
+// among them, as a part must not pass for the whole.
+func jsonValues(text string) (values []json.RawMessage) {
+	for {
+		start := strings.IndexAny(text, "{[")
+		if start < 0 {
+			return values
+		}
+		text = text[start:]
+		var value json.RawMessage
+		if json.NewDecoder(strings.NewReader(text)).Decode(&value) == nil {
+			values, text = append(values, value), text[len(value):]
+			continue
+		}
+		if text = strings.TrimSpace(text[1:]); strings.IndexAny(text, `"{[`) == 0 {
+			return values // broken JSON, and not a bracket in a sentence
+		}
+	}
+}
+
+// BadReply returns the [store.Unavailable] error for a reply that cannot be used; what describes the reply.
+func (m *Client) BadReply(what string) error {
+	return store.Errorf(store.Unavailable, "%s at %s sent %s", m.name, m.Host(), what).
+		Hintf("try again, or set model.name in cairn's config.yaml to another model")
+}

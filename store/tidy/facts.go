@@ -1,0 +1,174 @@
+package tidy
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/guard"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+	"cairn/store/tidy/internal/likeness"
+)
+
+// recentConversations is how many are read when none is named.
+const recentConversations = 50
+
+// Reason says why a [Fact] is proposed.
+type Reason string
+
+// The reasons. Inferred facts come from a model.
+const (
+	Requested  Reason = "requested"
+	Correction Reason = "correction"
+	Preference Reason = "preference"
+	Inferred   Reason = "model"
+)
+
+// Fact is an entry that a conversation suggests. [memory.Store.Add] accepts it.
+type Fact struct {
+	ID        string        `json:"id"` // follows from the target and the text
+	Target    memory.Target `json:"target"`
+	Text      string        `json:"text"`
+	Reason    Reason        `json:"reason"`
+	Said      string        `json:"said"` // the person's own words
+	SessionID string        `json:"session_id"`
+	MessageID int64         `json:"message_id"`
+	Title     string        `json:"title"` // what the conversation is called
+	Time      sessions.Time `json:"time"`
+}
+
+// Facts is what some conversations hold that memory does not.
+type Facts struct {
+	Suggestions   []Fact   `json:"suggestions"`   // the latest first, and then the model's
+	Conversations int      `json:"conversations"` // how many were read
+	Warnings      []string `json:"warnings,omitempty"`
+
+	entries []string
+	purged  func(string) bool
+	secrets *guard.Secrets
+	turns   []spokenTurn // the latest first
+}
+
+// spokenTurn is a message of the person's.
+type spokenTurn struct {
+	sessions.Message
+	title string
+	noted bool // the agent called its memory tool in answer
+}
+
+// SuggestFacts proposes, without a model, entries from what the person typed in the conversation
+// that ref names, or in the most recent ones if it is empty. It leaves out what memory holds, what
+// was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
+func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
+	f.Suggestions, f.secrets = []Fact{}, mem.Secrets()
+	for _, target := range memory.Targets() {
+		file, err := mem.Read(target)
+		if err != nil {
+			return Facts{}, err
+		}
+		f.entries = append(f.entries, file.Texts()...)
+	}
+	if f.purged, err = mem.Purged(); err != nil {
+		return Facts{}, err
+	}
+	if err := f.read(ctx, db, ref); err != nil {
+		return Facts{}, err
+	}
+	var saved likeness.Known
+	saved.Add(f.entries...)
+	known := f.known()
+	for _, turn := range f.turns {
+		for _, s := range statements(turn.Message) {
+			// The agent's own wording of a fact can be far from the person's.
+			if text := s.entry(); !turn.noted || !saved.Touches(text) {
+				f.add(known, turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
+			}
+		}
+	}
+	return f, nil
+}
+
+func (f *Facts) read(ctx context.Context, db *sessions.DB, ref string) error {
+	refs := []string{ref}
+	if ref == "" {
+		page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
+		if err != nil {
+			return err
+		}
+		refs = nil
+		for _, session := range page.Sessions {
+			if !Unattended(session) && len(refs) < recentConversations {
+				refs = append(refs, session.ID)
+			}
+		}
+	}
+	for _, ref := range refs {
+		transcript, err := db.Show(ctx, ref, sessions.ShowOptions{})
+		if err != nil {
+			return err
+		}
+		if f.Conversations++; !Unattended(transcript.Session) {
+			f.turns = append(f.turns, spokenTurns(transcript, f.secrets)...)
+		}
+	}
+	return nil
+}
+
+// Unattended reports whether a program, and no person, plays the user in a session.
+func Unattended(s sessions.Session) bool {
+	return s.Source == "cron" || s.Source == "subagent" || s.Source == "tool"
+}
+
+func spokenTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []spokenTurn) {
+	noted := false
+	for _, m := range slices.Backward(t.Messages) {
+		noted = noted || slices.ContainsFunc(m.ToolCalls, func(c sessions.ToolCall) bool { return c.Name == "memory" })
+		if m.Role == sessions.User {
+			m.Text = secrets.Mask(m.Text) // before it is cut into sentences, which could part a secret from its label
+			turns, noted = append(turns, spokenTurn{m, t.Session.Name(), noted}), false
+		}
+	}
+	return turns
+}
+
+func (f *Facts) known() *likeness.Known {
+	var known likeness.Known
+	known.Add(f.entries...)
+	for _, fact := range f.Suggestions {
+		known.Add(fact.Text)
+	}
+	return &known
+}
+
+// add proposes a fact unless it is known, or could not be stored and shown to the agent.
+func (f *Facts) add(known *likeness.Known, turn spokenTurn, fact Fact) {
+	verdict := store.Scan(fact.Text)
+	fact.Text = strings.TrimSpace(verdict.Cleaned)
+	if memory.Admits(fact.Text) != nil || verdict.Err() != nil || verdict.HiddenByHermes || f.purged(fact.Text) ||
+		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || known.Holds(fact.Text) {
+		return
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s", fact.Target, fact.Text))
+	fact.ID, fact.Said = fmt.Sprintf("%x", sum[:3]), f.secrets.Mask(fact.Said)
+	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, f.secrets.MaskExcerpt(turn.title), turn.Time
+	f.Suggestions = append(f.Suggestions, fact)
+	known.Add(fact.Text)
+}
+
+// Pick returns the facts with the given ids, or every one for "all". An id that is not proposed is
+// [store.NotFound].
+func (f Facts) Pick(ids []string) ([]Fact, error) {
+	for _, id := range ids {
+		if id != "all" && !slices.ContainsFunc(f.Suggestions, func(fact Fact) bool { return fact.ID == id }) {
+			return nil, store.Errorf(store.NotFound, "no fact with the id %q is proposed", id).
+				Hintf("memory may hold it by now; list the facts again, and give their ids or all")
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(f.Suggestions), func(fact Fact) bool {
+		return !slices.Contains(ids, "all") && !slices.Contains(ids, fact.ID)
+	}), nil
+}

@@ -1,0 +1,175 @@
+package tidy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sys/lazy"
+)
+
+var proposalID = lazy.Regexp(`^[0-9a-f]{6}$`)
+
+// The grades of a proposal, by how much thought it needs before it is applied.
+const (
+	repeated = iota // another entry says it all
+	outdated        // what it loses is no longer true
+	reworded        // a model's words, with every detail kept
+	moved           // nothing is lost, but the agent must load a skill to know it
+	lossy
+)
+
+func (p Proposal) grade() int {
+	switch {
+	case p.Kind == ToSkill:
+		return moved
+	case p.Kind == Superseded:
+		return outdated
+	case len(p.Lost)+len(p.Invented) > 0:
+		return lossy
+	case p.ByModel():
+		return reworded
+	default:
+		return repeated
+	}
+}
+
+// Safe reports whether the proposal drops only an entry that repeats another word for word, whatever
+// their case, spacing and final full stop. Entries that merely look alike may say different things.
+func (p Proposal) Safe() bool {
+	words := func(entry string) []string { return strings.Fields(strings.ToLower(strings.TrimSuffix(entry, "."))) }
+	return !p.Writes() && slices.Equal(words(p.Drop), words(p.Keep))
+}
+
+// clashes reports whether two proposals cannot both be applied. Two new entries with one text
+// would become one, and the savings would not add up.
+func (p Proposal) clashes(other Proposal) bool {
+	return p.ID != other.ID && (p.cut().Clashes(other.cut()) || p.Writes() && p.Keep == other.Keep)
+}
+
+// Contested reports whether the proposal at index i clashes with one that is picked.
+func (p Plan) Contested(i int) bool {
+	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.clashes(p.Proposals[i]) })
+}
+
+// Toggle unpicks the proposal at index i, or picks it in the place of those that it clashes with.
+func (p Plan) Toggle(i int) Plan {
+	p.Proposals = slices.Clone(p.Proposals)
+	p.Proposals[i].Picked = !p.Proposals[i].Picked
+	for j, other := range p.Proposals {
+		if p.Proposals[i].Picked && other.clashes(p.Proposals[i]) {
+			p.Proposals[j].Picked = false
+		}
+	}
+	return p.totalled()
+}
+
+// ToggleAll picks every proposal that fits beside the picked ones, or none if they all are picked.
+func (p Plan) ToggleAll() Plan {
+	if p.PickedSaves == p.Saves {
+		return p.cleared()
+	}
+	return p.picking(func(Proposal) bool { return true })
+}
+
+// Free picks just enough to save n characters, the safest proposals first, or else all that it can.
+func (p Plan) Free(n int) Plan {
+	p = p.cleared()
+	for _, i := range p.safestFirst() {
+		if n > 0 && !p.Contested(i) {
+			p.Proposals[i].Picked, n = true, n-p.Proposals[i].Saves
+		}
+	}
+	return p.totalled()
+}
+
+// PickedAs picks the proposals that are picked in an earlier plan, and no others.
+func (p Plan) PickedAs(earlier Plan) Plan {
+	picks := earlier.Picks()
+	return p.cleared().picking(func(q Proposal) bool { return picks.index(q.ID) >= 0 })
+}
+
+// Pick picks the proposals with the given ids, then those of the given kinds that fit beside them,
+// and no others. The errors are [store.Conflict] for an id that is no longer proposed, and
+// [store.BadArguments] for ids that clash and for any other word.
+func (p Plan) Pick(words []string) (Plan, error) {
+	p = p.cleared()
+	var kinds []Kind
+	for _, word := range words {
+		word = strings.ToLower(strings.TrimSpace(word))
+		kind := Kind(strings.NewReplacer("-", "_", " ", "_").Replace(word))
+		switch i := p.index(word); {
+		case slices.Contains([]Kind{Duplicate, NearDuplicate, Superseded, Merge, Shorten, ToSkill}, kind):
+			kinds = append(kinds, kind)
+		case !proposalID().MatchString(word):
+			return Plan{}, store.Errorf(store.BadArguments, "%q is neither the id of a proposal nor a kind", word).
+				Hintf("give ids from the list, or duplicate, near_duplicate, superseded, merge, shorten or to_skill")
+		case i < 0:
+			return Plan{}, store.Errorf(store.Conflict, "%s is not proposed for %s as it now stands", word, p.File).
+				Hintf("its entries may have changed; list the proposals again")
+		case p.Contested(i):
+			return Plan{}, store.Errorf(store.BadArguments, "%s concerns the same entry as an earlier pick", word).Hintf("pick one of them")
+		default:
+			p.Proposals[i].Picked = true
+		}
+	}
+	return p.picking(func(q Proposal) bool { return slices.Contains(kinds, q.Kind) }), nil
+}
+
+// Picks returns the plan without the proposals that are not picked.
+func (p Plan) Picks() Plan {
+	p.Proposals = slices.DeleteFunc(slices.Clone(p.Proposals), func(q Proposal) bool { return !q.Picked })
+	return p.totalled()
+}
+
+func (p Plan) cleared() Plan {
+	p.Proposals = slices.Clone(p.Proposals)
+	for i := range p.Proposals {
+		p.Proposals[i].Picked = false
+	}
+	return p.totalled()
+}
+
+// picking also picks the wanted proposals. Of two that clash, the safer wins.
+func (p Plan) picking(wanted func(Proposal) bool) Plan {
+	return p.widened(wanted).totalled()
+}
+
+func (p Plan) widened(wanted func(Proposal) bool) Plan {
+	p.Proposals = slices.Clone(p.Proposals)
+	for _, i := range p.safestFirst() {
+		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.Contested(i) {
+			q.Picked = true
+		}
+	}
+	return p
+}
+
+// safestFirst returns the indexes of the proposals by grade, and then by saving.
+func (p Plan) safestFirst() []int {
+	order := make([]int, len(p.Proposals))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(p.Proposals[i].grade(), p.Proposals[j].grade()) })
+	return order
+}
+
+func (p Plan) totalled() Plan {
+	all := p.widened(func(Proposal) bool { return true })
+	p.PickedSaves = p.Used - p.file.UsedAfter(p.pickedCuts()...)
+	p.Saves = p.Used - p.file.UsedAfter(all.pickedCuts()...)
+	return p
+}
+
+func (p Plan) pickedCuts() []memory.Cut {
+	var cuts []memory.Cut
+	for _, q := range p.Proposals {
+		if q.Picked {
+			cuts = append(cuts, q.cut())
+		}
+	}
+	return cuts
+}

@@ -1,0 +1,136 @@
+package tidy
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"cairn/store/sys/lazy"
+)
+
+const (
+	minSteps   = 3
+	titleWords = 8
+	nameLength = 40
+)
+
+var (
+	stepNumber = lazy.Regexp(`(?i)(?:^|[\s,;:])(?:step (\d{1,2})[:.)]?|\(?(\d{1,2})\)|(\d{1,2})\.)\s`)
+	stepWord   = lazy.Regexp(`(?i)(?:[,;.]|\band)\s+(?:then|next|after that|afterwards|finally|lastly)\b`)
+	stepBreak  = lazy.Regexp(`[,;]\s|\s(?:→|->)\s|\n\s*[-*•]\s`)
+	codeSpan   = lazy.Regexp("`[^`]*`")
+	leadEnd    = lazy.Regexp(`:\s|\n|[,;.]\s`)
+
+	// taskLead is a heading that announces a way of doing something, and not a list of facts.
+	taskLead = lazy.Regexp(`(?i)^(?:how )?to\s|\b(?:steps|procedure|checklist|runbook|recipe|routine|workflow)\b`)
+	// listLead is a heading under which numbers rank things that the agent must always have in view.
+	listLead = lazy.Regexp(`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`)
+	// choresLead is a heading over things to be done once.
+	choresLead = lazy.Regexp(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
+)
+
+var stopWords = strings.Fields("a an the to how of for in on is are steps procedure first")
+
+// IsStopWord reports whether a lower-case word says nothing about a skill's subject.
+func IsStopWord(word string) bool { return slices.Contains(stopWords, word) }
+
+// procedure is an entry that tells how to do something in several steps.
+type procedure struct {
+	title string // its opening words
+	body  string // all of it, as Markdown
+	steps int
+}
+
+// readProcedure reports whether an entry is a procedure: its steps are numbered, joined by words
+// such as "then", or listed under a heading such as "To release:".
+func readProcedure(entry string) (procedure, bool) {
+	// Commands are blanked, byte for byte, so that nothing in one is taken for the start of a step.
+	prose := codeSpan().ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
+	marks := numberedSteps(prose)
+	lead := entry
+	if end := leadEnd().FindStringIndex(prose); end != nil {
+		lead = entry[:end[0]]
+	}
+	p := procedure{body: entry}
+	switch words := len(stepWord().FindAllString(prose, -1)); {
+	case len(marks) >= minSteps:
+		p.steps = len(marks)
+		if marks[0][0] == 0 {
+			lead = entry[marks[0][1]:marks[1][0]]
+		} else if marks[0][0] < len(lead) {
+			lead = entry[:marks[0][0]]
+		}
+		if !strings.Contains(entry, "\n") {
+			p.body = asList(entry, marks)
+		}
+	case taskLead().MatchString(lead) && (words > 0 || strings.HasPrefix(prose[len(lead):], ":")):
+		p.steps = max(words, len(stepBreak().FindAllString(strings.TrimLeft(prose[len(lead):], ":,\n "), -1))) + 1
+	default:
+		p.steps = words + 1
+	}
+	words := strings.Fields(lead)
+	p.title = strings.Trim(strings.Join(words[:min(len(words), titleWords)], " "), "#*:,;. ")
+	mere := choresLead().MatchString(p.title) || listLead().MatchString(lead) && !taskLead().MatchString(lead)
+	return p, p.steps >= minSteps && p.title != "" && !mere
+}
+
+// numberedSteps returns the byte ranges of the numbers 1, 2, 3… that open the steps of a text.
+func numberedSteps(text string) [][2]int {
+	var marks [][2]int
+	for _, at := range stepNumber().FindAllStringIndex(text, -1) {
+		digits := strings.TrimFunc(text[at[0]:at[1]], func(r rune) bool { return !unicode.IsDigit(r) })
+		if digits == strconv.Itoa(len(marks)+1) {
+			marks = append(marks, [2]int{at[0], at[1]})
+		}
+	}
+	return marks
+}
+
+// asList puts each step of a one-line procedure on a line of its own.
+func asList(entry string, marks [][2]int) string {
+	var list strings.Builder
+	if lead := strings.TrimSpace(entry[:marks[0][0]]); lead != "" {
+		list.WriteString(lead + "\n")
+	}
+	for i, mark := range marks {
+		end := len(entry)
+		if i+1 < len(marks) {
+			end = marks[i+1][0]
+		}
+		fmt.Fprintf(&list, "\n%d. %s", i+1, strings.TrimSuffix(strings.TrimSpace(entry[mark[1]:end]), ","))
+	}
+	return strings.TrimSpace(list.String())
+}
+
+// SkillName derives a skill's name from a title, adding a number if the name is taken.
+func SkillName(title string, taken map[string]bool) string {
+	plain := strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Mn, r) || r == '\'' || r == '’':
+			return -1
+		case r >= 'a' && r <= 'z' || r >= '0' && r <= '9':
+			return r
+		default:
+			return ' '
+		}
+	}, norm.NFD.String(strings.ToLower(title)))
+	var words []string
+	for word := range strings.FieldsSeq(plain) {
+		if !IsStopWord(word) && len(strings.Join(words, "-"))+len(word) < nameLength {
+			words = append(words, word)
+		}
+	}
+	if len(words) < 2 { // one word may be a command of the agent's own, such as /update
+		words = append(words, "procedure")
+	}
+	base := strings.Join(words, "-")
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	return name
+}

@@ -1,0 +1,80 @@
+package tidy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+const (
+	// worthASkill is the least saving that repays the line which a skill adds to the agent's index.
+	worthASkill = 60
+	// The bounds that Hermes sets on a skill's description and on its text, less room for the rest.
+	longestTitle     = 200
+	longestProcedure = 90_000
+)
+
+// skillMoves proposes to move each procedure of a file into a new skill.
+func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (proposals []Proposal, err error) {
+	if file.Sero() {
+		return nil, nil // the folder that a cut writes to is not one that Sero reads
+	}
+	var taken map[string]bool // read when the first procedure is found
+	for _, entry := range file.Entries {
+		steps, ok := readProcedure(entry.Text)
+		if !ok || !movable(entry) || len(steps.title) > longestTitle {
+			continue
+		}
+		if taken == nil {
+			if taken, err = takenNames(ctx); err != nil {
+				return nil, err
+			}
+		}
+		name := SkillName(steps.title, taken)
+		p := Proposal{
+			Kind: ToSkill, Drops: []string{entry.Text}, Keep: fmt.Sprintf("%s: see the skill %s.", steps.title, name),
+			Why:   fmt.Sprintf("a procedure of %d steps, which the agent can load as a skill when it needs it", steps.steps),
+			Skill: &memory.NewSkill{Name: name, Content: steps.document(name)},
+		}.measured(file)
+		if p.Saves >= worthASkill && memory.Admits(p.Keep) == nil && store.Scan(p.Skill.Content).Err() == nil {
+			proposals, taken[name] = append(proposals, p), true
+		}
+	}
+	return proposals, nil
+}
+
+// movable reports whether an entry would be as harmless in a skill as it is in memory. There it
+// would escape Hermes's scan, and Hermes may run what follows an exclamation mark in backticks.
+func movable(entry memory.Entry) bool {
+	return !suspect(entry) && !strings.Contains(entry.Text, "!`") && entry.Chars <= longestProcedure
+}
+
+// document returns the SKILL.md of the procedure. Go's quoting is also valid in YAML.
+func (p procedure) document(name string) string {
+	return fmt.Sprintf("---\nname: %q\ndescription: %q\n---\n\n%s\n", name, p.title+", step by step.", p.body)
+}
+
+// TakenNames returns, in lower case, the names that a new skill must not have. It is called only when a plan
+// holds a new skill, since it reads every skill of the home.
+type TakenNames func(context.Context) (map[string]bool, error)
+
+func checkSkillNames(ctx context.Context, takenNames TakenNames, cuts []memory.Cut) error {
+	if !slices.ContainsFunc(cuts, func(cut memory.Cut) bool { return cut.Skill != nil }) {
+		return nil
+	}
+	taken, err := takenNames(ctx)
+	if err != nil {
+		return err
+	}
+	for _, cut := range cuts {
+		if cut.Skill != nil && taken[cut.Skill.Name] {
+			return store.Errorf(store.Conflict, "the name %s has been taken since the skill was proposed", cut.Skill.Name).
+				Hintf("tidy again, which chooses a free name")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+// Package tidy keeps memory small and current. It proposes dropping repeated and outdated entries, moving procedures
+// into skills, and adding facts from conversations. Proposing writes nothing.
+package tidy
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store/memory"
+	"cairn/store/tidy/internal/likeness"
+)
+
+// Kind says how a [Proposal] makes room.
+type Kind string
+
+// The kinds of proposal. Merge and Shorten come from a model.
+const (
+	Duplicate     = Kind(likeness.Duplicate)
+	NearDuplicate = Kind(likeness.NearDuplicate)
+	Superseded    = Kind(likeness.Superseded)
+
+	Merge   Kind = "merge"
+	Shorten Kind = "shorten"
+	ToSkill Kind = "to_skill"
+)
+
+// Label returns the kind in words.
+func (k Kind) Label() string {
+	if k == NearDuplicate {
+		return "near-duplicate"
+	}
+	return strings.ReplaceAll(string(k), "_", " ")
+}
+
+// Proposal is one way to make room in a memory file.
+type Proposal struct {
+	ID    string   `json:"id"` // follows from the texts, so it never comes to mean another change
+	Kind  Kind     `json:"kind"`
+	Drop  string   `json:"drop"`  // the first of Drops
+	Drops []string `json:"drops"` // the entries that go; only a merge has several
+	Keep  string   `json:"keep"`  // the entry that stays, or the new one that takes their place
+	Saves int      `json:"saves"` // characters, as the budget counts them
+	Why   string   `json:"why"`
+	Lost  []string `json:"lost"` // the paths, numbers and names that would go
+	// Invented lists the paths, numbers and names in a model's wording that the entries lack.
+	Invented []string         `json:"invented"`
+	Skill    *memory.NewSkill `json:"skill,omitempty"`
+	Picked   bool             `json:"picked"`
+}
+
+// Writes reports whether Keep is new text, and not an entry that is there already.
+func (p Proposal) Writes() bool { return p.Kind == ToSkill || p.ByModel() }
+
+// ByModel reports whether a model wrote Keep.
+func (p Proposal) ByModel() bool { return p.Kind == Merge || p.Kind == Shorten }
+
+func (p Proposal) cut() memory.Cut {
+	if p.Writes() {
+		return memory.Cut{Drop: p.Drops, Add: p.Keep, Skill: p.Skill}
+	}
+	return memory.Cut{Drop: p.Drops, Keep: p.Keep}
+}
+
+// measured returns p with all that follows from its kind and its texts.
+func (p Proposal) measured(file memory.File) Proposal {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.Kind, p.Drops, p.Keep))
+	p.ID, p.Drop, p.Lost, p.Invented = fmt.Sprintf("%x", sum[:3]), p.Drops[0], []string{}, []string{}
+	p.Saves = file.Used - file.UsedAfter(p.cut())
+	if p.Kind == ToSkill {
+		return p
+	}
+	if p.ByModel() {
+		p.Invented = append(p.Invented, likeness.Lost(p.Keep, strings.Join(p.Drops, "\n"))...)
+	}
+	for _, entry := range p.Drops {
+		for _, detail := range likeness.Lost(entry, p.Keep) {
+			if !slices.Contains(p.Lost, detail) {
+				p.Lost = append(p.Lost, detail)
+			}
+		}
+	}
+	return p
+}
+
+// Plan is the proposals for one file, and which of them are picked. Two that clash over an entry
+// are never both picked. Its methods return a new plan and leave the old one as it was.
+type Plan struct {
+	Target      memory.Target `json:"target"`
+	File        string        `json:"file"` // what the target is called in this home
+	Used        int           `json:"used"` // before any change
+	Limit       int           `json:"limit"`
+	Unlimited   bool          `json:"unlimited,omitempty"`
+	Proposals   []Proposal    `json:"proposals"`    // the largest saving first
+	Saves       int           `json:"saves"`        // by the picked proposals, and the others that fit beside them
+	PickedSaves int           `json:"picked_saves"` // by the picked proposals alone
+	Warnings    []string      `json:"warnings,omitempty"`
+
+	taken TakenNames
+	file  memory.File
+}
+
+// Propose plans, without a model, how to make room in a file. It picks the proposals that
+// are [Proposal.Safe]. It fails only if ctx ends.
+func Propose(ctx context.Context, file memory.File, taken TakenNames) (Plan, error) {
+	plan := Plan{Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited, taken: taken, file: file}
+	moves, err := skillMoves(ctx, file, taken)
+	if ctx.Err() != nil {
+		return Plan{}, ctx.Err()
+	}
+	if err != nil {
+		plan.Warnings = []string{"no move to a skill is proposed: " + err.Error()}
+	}
+	if len(file.Entries) > likeness.MaxEntries {
+		plan.Warnings = append(
+			plan.Warnings,
+			fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries)),
+		)
+	}
+	return plan.adding(append(Repeats(file), moves...)).picking(Proposal.Safe), nil
+}
+
+// Repeats proposes to drop the entries that another repeats or replaces. It reads no file.
+func Repeats(file memory.File) []Proposal {
+	var proposals []Proposal
+	for _, pair := range likeness.Pairs(file.Texts()) {
+		drop, keep := file.Entries[pair.Drop], file.Entries[pair.Keep]
+		if hidesMore(keep, drop) {
+			if pair.Kind != likeness.Duplicate {
+				continue
+			}
+			drop, keep = keep, drop
+		}
+		proposals = append(proposals, Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}.measured(file))
+	}
+	return proposals
+}
+
+// hidesMore reports whether keeping a in the place of b would take a fact from the agent's model,
+// or leave it only the wording that the guard objects to.
+func hidesMore(a, b memory.Entry) bool { return suspect(a) && !suspect(b) }
+
+func suspect(e memory.Entry) bool { return e.HiddenByHermes || e.Flagged }
+
+// Again proposes afresh for a later reading of the file. The model's proposals that still apply
+// are kept. It fails only if ctx ends.
+func (p Plan) Again(ctx context.Context, file memory.File) (Plan, error) {
+	next, err := Propose(ctx, file, p.taken)
+	if err != nil {
+		return Plan{}, err
+	}
+	var standing []Proposal
+	for _, old := range p.Proposals {
+		if old.ByModel() && holdsAll(file, old.Drops...) {
+			standing = append(standing, old.measured(file))
+		}
+	}
+	return next.adding(standing), nil
+}
+
+func holdsAll(file memory.File, entries ...string) bool {
+	texts := file.Texts()
+	return !slices.ContainsFunc(entries, func(entry string) bool { return !slices.Contains(texts, entry) })
+}
+
+// adding returns the plan with more proposals, each in its rank and not picked.
+func (p Plan) adding(more []Proposal) Plan {
+	p.Proposals = append([]Proposal{}, p.Proposals...)
+	for _, q := range more {
+		if q.Picked = false; p.index(q.ID) < 0 {
+			p.Proposals = append(p.Proposals, q)
+		}
+	}
+	slices.SortStableFunc(p.Proposals, func(a, b Proposal) int { return cmp.Compare(b.Saves, a.Saves) })
+	return p.totalled()
+}
+
+func (p Plan) index(id string) int {
+	return slices.IndexFunc(p.Proposals, func(q Proposal) bool { return q.ID == id })
+}
+
+// Cuts returns the picked proposals for [memory.Store.Tidy]. It is [store.Conflict] if the name of
+// a new skill has been taken since it was proposed.
+func (p Plan) Cuts(ctx context.Context) ([]memory.Cut, error) {
+	cuts := p.pickedCuts()
+	return cuts, checkSkillNames(ctx, p.taken, cuts)
+}
