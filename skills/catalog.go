@@ -25,7 +25,7 @@ type Catalog struct {
 	skills     []Skill // in order of precedence: by root, then by path
 	index      string
 	inferred   bool
-	warnings   []string
+	warnings   store.Problems
 }
 
 // Load reads the skills of a home and of its skills.external_dirs. A skill that is hidden, shadowed
@@ -44,7 +44,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 	for _, root := range roots {
 		external, err := discover(ctx, root, External)
 		if err != nil {
-			warnings = append(warnings, err.Error())
+			warnings.Addf(Unreadable, "%v", err)
 			continue
 		}
 		skills = append(skills, external.skills...)
@@ -66,8 +66,11 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 		index:    buildIndex(skills, descriptions, m),
 		skills:   skills,
 		inferred: m.toolsets.inferred,
-		warnings: slices.Concat(config.Warnings(), warnings, records.warnings),
 	}
+	for _, warning := range config.Warnings() {
+		c.warnings.Addf(BadSetting, "%s", warning)
+	}
+	c.warnings = slices.Concat(c.warnings, warnings, records.warnings)
 	c.assignJobs(home)
 	return c, nil
 }
@@ -112,11 +115,11 @@ const (
 
 // Listing is the catalog as it is shown.
 type Listing struct {
-	Skills   []Skill  `json:"skills"`
-	Tokens   int      `json:"tokens"`       // the cost of [Catalog.Index]
-	Hidden   int      `json:"hidden_count"` // listed or not
-	Inferred bool     `json:"toolsets_inferred"`
-	Warnings []string `json:"warnings,omitempty"` // about the configuration; a skill has its own
+	Skills   []Skill        `json:"skills"`
+	Tokens   int            `json:"tokens"`       // the cost of [Catalog.Index]
+	Hidden   int            `json:"hidden_count"` // listed or not
+	Inferred bool           `json:"toolsets_inferred"`
+	Warnings store.Problems `json:"warnings,omitempty"` // about the configuration; a skill has its own
 }
 
 // List returns the skills that are offered and, with all, the hidden ones too. An unknown order is

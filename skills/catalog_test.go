@@ -75,8 +75,8 @@ func wantPaths(t *testing.T, catalog *skills.Catalog, want ...string) {
 	}
 }
 
-func mentions(warnings []string, text string) bool {
-	return strings.Contains(strings.Join(warnings, "\n"), text)
+func mentions(warnings store.Problems, text string) bool {
+	return strings.Contains(strings.Join(warnings.Messages(), "\n"), text)
 }
 
 func TestSkillsAreFoundAtAnyDepthButNotInPrunedFolders(t *testing.T) {

@@ -21,7 +21,7 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	if err != nil {
 		counted.warnings = append(
 			slices.Clone(c.warnings),
-			"uses come from .usage.json alone, for the conversations cannot be read: "+err.Error(),
+			store.Problemf(Unreadable, "uses come from .usage.json alone, for the conversations cannot be read: %v", err),
 		)
 		return &counted
 	}

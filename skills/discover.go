@@ -3,7 +3,6 @@ package skills
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -30,14 +29,14 @@ var (
 )
 
 // externalRoots returns the folders in skills.external_dirs, without repeats or the home's own.
-func externalRoots(home store.Home, config *store.Config) (roots, warnings []string) {
+func externalRoots(home store.Home, config *store.Config) (roots []string, warnings store.Problems) {
 	own, _ := filepath.EvalSymlinks(home.Path("skills"))
 	for _, entry := range config.Strings("skills.external_dirs") {
 		dir := expandPath(entry, home)
 		target, err := filepath.EvalSymlinks(dir)
 		switch {
 		case err != nil || !isFolder(target):
-			warnings = append(warnings, fmt.Sprintf("skills.external_dirs names %s, which is not a folder; correct it in config.yaml", dir))
+			warnings.Addf(MissingFolder, "skills.external_dirs names %s, which is not a folder; correct it in config.yaml", dir)
 		case target != own && !slices.Contains(roots, target):
 			roots = append(roots, target)
 		}

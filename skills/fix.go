@@ -45,7 +45,7 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 	s := r.Skill
 	done := Written{Skill: s, Message: s.Name + " has nothing that cairn can fix"}
 	if len(r.Steps) == 0 {
-		done.Warnings = s.Warnings
+		done.Warnings = s.Warnings.Messages()
 		return done, nil
 	}
 	done.Message, done.Changed, done.Diff = "Fixed "+s.Name, true, r.Diff

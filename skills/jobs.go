@@ -61,8 +61,7 @@ func (s Skill) NeededBy() string {
 func (c *Catalog) assignJobs(home store.Home) {
 	jobs, err := readJobs(home.Path(jobsPath))
 	if c.jobsUnread = err != nil; c.jobsUnread {
-		c.warnings = append(c.warnings,
-			fmt.Sprintf("%s cannot be read (%v), so a skill that a job needs may look unused; correct the file", jobsPath, err))
+		c.warnings.Addf(UnreadableJobs, "%s cannot be read (%v), so a skill that a job needs may look unused; correct the file", jobsPath, err)
 	}
 	for _, job := range jobs {
 		for _, name := range job.skills {

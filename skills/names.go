@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -49,8 +48,8 @@ func settleNames(skills []Skill) {
 			if i == 0 {
 				other = namesakes[1]
 			}
-			s.Warnings = append(s.Warnings, fmt.Sprintf(
-				"duplicate name: %s is also called %q, so Hermes loads neither by that name; rename one", other.address(), name))
+			s.Warnings.Addf(DuplicateName,
+				"duplicate name: %s is also called %q, so Hermes loads neither by that name; rename one", other.address(), name)
 			switch {
 			case s.Hidden != "":
 			case winner == nil:

@@ -69,7 +69,7 @@ func (s Skill) Open() (Document, error) {
 	doc := Document{Skill: s, Content: text.Text, FrontMatter: parts.header, Body: parts.body}
 	doc.FullTokens = store.Tokens(text.Text)
 	if doc.Files, err = s.files(); err != nil {
-		doc.Warnings = append(slices.Clip(doc.Warnings), "not every file is listed: "+err.Error())
+		doc.Warnings = append(slices.Clip(doc.Warnings), store.Problemf(Unreadable, "not every file is listed: %v", err))
 	}
 	return doc, nil
 }

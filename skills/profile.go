@@ -106,35 +106,41 @@ func hermesFields(text store.Text, doc document) (fields value, found bool) {
 }
 
 // differences lists where Hermes reads the skill otherwise than it was meant, each with its cure.
-func (s *Skill) differences(text store.Text, doc document) []string {
-	var warnings []string
+func (s *Skill) differences(text store.Text, doc document) store.Problems {
+	var warnings store.Problems
 	if base := path.Base(s.Path); base != skillFile {
-		warnings = append(warnings, fmt.Sprintf("the file is named %s, so Hermes does not find it; rename it to %s", base, skillFile))
+		warnings.Addf(WrongFileName, "the file is named %s, so Hermes does not find it; rename it to %s", base, skillFile)
 	}
 	_, found := hermesFields(text, doc)
 	switch {
 	case text.Encoding == store.UTF8BOM:
-		warnings = append(warnings, "a byte-order mark hides the front matter from Hermes 0.18.2, which sees only the folder name "+
+		warnings.Addf(ByteOrderMark, "a byte-order mark hides the front matter from Hermes 0.18.2, which sees only the folder name "+
 			"and offers the skill on every platform (later versions read it); save it as UTF-8 without the mark")
 	case text.Encoding != store.UTF8:
-		warnings = append(warnings, fmt.Sprintf("the file is %s, not UTF-8, so Hermes cannot load it; save it as UTF-8", text.Encoding))
+		warnings.Addf(NotUTF8, "the file is %s, not UTF-8, so Hermes cannot load it; save it as UTF-8", text.Encoding)
 	case doc.header == "":
-		warnings = append(
-			warnings,
+		warnings.Addf(
+			NoFrontMatter,
 			"there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description",
 		)
 	case !found:
-		warnings = append(warnings, "Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---")
+		warnings.Addf(
+			MisplacedFrontMatter,
+			"Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---",
+		)
 	case doc.invalid != nil:
-		warnings = append(warnings, s.invalidYAML(doc.header))
+		warnings.Addf(InvalidYAML, "%s", s.invalidYAML(doc.header))
 	default:
 		warnings = append(warnings, fieldDifferences(doc.fields)...)
 	}
 	if utf8.RuneCountInString(s.meant.description) > maxDescription {
-		warnings = append(warnings, "the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it")
+		warnings.Addf(
+			LongDescription,
+			"the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it",
+		)
 	}
 	if strings.TrimSpace(doc.body) == "" {
-		warnings = append(warnings, "the body is empty, so the skill tells the agent nothing; write its instructions")
+		warnings.Addf(EmptyBody, "the body is empty, so the skill tells the agent nothing; write its instructions")
 	}
 	return warnings
 }
@@ -166,35 +172,48 @@ func (s *Skill) invalidYAML(header string) string {
 }
 
 // fieldDifferences checks front matter that is valid YAML.
-func fieldDifferences(fields value) []string {
-	var warnings []string
-	warnf := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+func fieldDifferences(fields value) store.Problems {
+	var warnings store.Problems
 	if name := fields.at("name"); name.node != nil && !isString(name.node) {
-		warnf("YAML does not read the name %s as text, so Hermes leaves the skill out of its list; put it in quotes", name.text())
+		warnings.Addf(
+			MisreadField,
+			"YAML does not read the name %s as text, so Hermes leaves the skill out of its list; put it in quotes",
+			name.text(),
+		)
 	}
 	if description := fields.at("description"); description.text() == "" {
-		warnf("there is no description, so the agent's index has only the name; add one")
+		warnings.Addf(NoDescription, "there is no description, so the agent's index has only the name; add one")
 	} else if description.node.Style == 0 && description.node.LineComment != "" {
-		warnf("YAML drops %q from the description as a comment; put the description in quotes to keep it", description.node.LineComment)
+		warnings.Addf(
+			MisreadField,
+			"YAML drops %q from the description as a comment; put the description in quotes to keep it",
+			description.node.LineComment,
+		)
 	}
 	for _, key := range []string{"platforms", "environments"} {
 		if v := fields.at(key); !slices.Equal(v.items(), v.list()) {
-			warnf("%s is one string, which Hermes does not split; write %s: [%s]", key, key, strings.Join(v.list(), ", "))
+			warnings.Addf(MisreadField, "%s is one string, which Hermes does not split; write %s: [%s]", key, key, strings.Join(v.list(), ", "))
 		}
 	}
 	for _, key := range conditionKeys {
 		switch nested := fields.at("metadata", "hermes", key); {
 		case nested.is(yaml.ScalarNode):
-			warnf("%s is not a list, so Hermes reads it letter by letter; write %s: [%s]", key, key, strings.Join(nested.list(), ", "))
+			warnings.Addf(
+				MisreadField,
+				"%s is not a list, so Hermes reads it letter by letter; write %s: [%s]",
+				key,
+				key,
+				strings.Join(nested.list(), ", "),
+			)
 		case nested.node == nil && fields.at(key).text() != "":
-			warnf("Hermes ignores %s at the top level; move it under metadata.hermes", key)
+			warnings.Addf(MisreadField, "Hermes ignores %s at the top level; move it under metadata.hermes", key)
 		}
 	}
 	if date := findDate(fields.at("metadata").node); date != "" {
-		warnf("the bare date %s under metadata stops Hermes from loading the skill; put it in quotes", date)
+		warnings.Addf(MisreadField, "the bare date %s under metadata stops Hermes from loading the skill; put it in quotes", date)
 	}
 	for _, key := range repeatedKeys(fields) {
-		warnf("%s is given more than once and only the last counts; remove the others", key)
+		warnings.Addf(MisreadField, "%s is given more than once and only the last counts; remove the others", key)
 	}
 	return warnings
 }

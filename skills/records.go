@@ -3,7 +3,6 @@ package skills
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -25,7 +24,7 @@ type records struct {
 	bundled   map[string]bool // by name
 	installed map[string]bool // by folder, below the root
 	usage     map[string]usage
-	warnings  []string
+	warnings  store.Problems
 }
 
 type usage struct {
@@ -74,10 +73,7 @@ func (r *records) decode(file string, v any) {
 }
 
 func (r *records) damaged(file string, err error) {
-	r.warnings = append(
-		r.warnings,
-		fmt.Sprintf("%s cannot be read in full (%v), so origins or uses may be missing; correct the file", file, err),
-	)
+	r.warnings.Addf(Unreadable, "%s cannot be read in full (%v), so origins or uses may be missing; correct the file", file, err)
 }
 
 // annotate sets a skill's origin and uses. Hermes files both under the name that it sees.

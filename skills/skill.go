@@ -40,24 +40,24 @@ func (o Optional) MarshalJSON() ([]byte, error) {
 
 // Skill is one entry of the catalog. Root and Path identify it, for names can clash.
 type Skill struct {
-	Name        string     `json:"name"`
-	Description string     `json:"description"`
-	Category    Optional   `json:"category"` // the first folder above the skill's own
-	Path        string     `json:"path"`     // of SKILL.md below Root, with forward slashes
-	Root        string     `json:"root"`     // the skills folder, or an external one
-	Origin      Origin     `json:"origin"`
-	Slash       Optional   `json:"slash"`       // its command, such as "/plan"
-	IndexLine   string     `json:"index_line"`  // all that the agent knows of it before loading it
-	Tokens      int        `json:"tokens"`      // what its line in the index adds to every request
-	FullTokens  int        `json:"full_tokens"` // what SKILL.md costs once it is loaded
-	Uses        int        `json:"uses"`
-	LastUsed    *time.Time `json:"last_used"`
-	Pinned      bool       `json:"pinned"`
-	Jobs        []string   `json:"jobs"`   // the scheduled jobs that load it
-	Hidden      Optional   `json:"hidden"` // why it is not offered; a short cause comes before any ": "
-	Version     string     `json:"version"`
-	Tags        []string   `json:"tags"`
-	Warnings    []string   `json:"warnings"`
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Category    Optional       `json:"category"` // the first folder above the skill's own
+	Path        string         `json:"path"`     // of SKILL.md below Root, with forward slashes
+	Root        string         `json:"root"`     // the skills folder, or an external one
+	Origin      Origin         `json:"origin"`
+	Slash       Optional       `json:"slash"`       // its command, such as "/plan"
+	IndexLine   string         `json:"index_line"`  // all that the agent knows of it before loading it
+	Tokens      int            `json:"tokens"`      // what its line in the index adds to every request
+	FullTokens  int            `json:"full_tokens"` // what SKILL.md costs once it is loaded
+	Uses        int            `json:"uses"`
+	LastUsed    *time.Time     `json:"last_used"`
+	Pinned      bool           `json:"pinned"`
+	Jobs        []string       `json:"jobs"`   // the scheduled jobs that load it
+	Hidden      Optional       `json:"hidden"` // why it is not offered; a short cause comes before any ": "
+	Version     string         `json:"version"`
+	Tags        []string       `json:"tags"`
+	Warnings    store.Problems `json:"warnings"`
 
 	Variables  []Variable `json:"-"`           // all that it asks of the environment
 	MissingEnv []string   `json:"missing_env"` // the names of those that it needs and lacks
@@ -75,6 +75,9 @@ func (s Skill) Dir() string { return filepath.Join(s.Root, filepath.FromSlash(pa
 // this platform, Unavailable because it is disabled, or unreadable. A person may still open it.
 func (s Skill) Loadable() error { return cmp.Or(s.broken, s.refusal) }
 
+// Broken reports whether SKILL.md cannot be read. [Skill.Loadable] says why.
+func (s Skill) Broken() bool { return s.broken != nil }
+
 func (s Skill) file() string   { return filepath.Join(s.Root, filepath.FromSlash(s.Path)) }
 func (s Skill) folder() string { return filepath.Base(s.Dir()) }
 
@@ -88,7 +91,7 @@ func (s Skill) address() string {
 
 // read fills in all that the skill's own SKILL.md decides.
 func (s *Skill) read() {
-	s.Name, s.Tags, s.Jobs, s.Warnings = s.folder(), []string{}, []string{}, []string{}
+	s.Name, s.Tags, s.Jobs, s.Warnings = s.folder(), []string{}, []string{}, store.Problems{}
 	s.seen.name = s.Name
 	if parts := strings.Split(s.Path, "/"); len(parts) > 2 {
 		s.Category = Optional(parts[0])

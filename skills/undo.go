@@ -38,7 +38,7 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 
 // subject returns the skill that record changed, as far as it is known if that is now gone.
 func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
-	found := Skill{Root: w.Home.Path("skills"), Origin: Local, Tags: []string{}, Warnings: []string{}}
+	found := Skill{Root: w.Home.Path("skills"), Origin: Local, Tags: []string{}, Warnings: store.Problems{}}
 	if len(record.Files) == 0 {
 		return found
 	}

@@ -161,7 +161,7 @@ func (w Writer) report(ctx context.Context, done Written, err error) (Written, e
 	if catalog, err := Load(context.WithoutCancel(ctx), w.Home, Options{}); err == nil {
 		if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == done.Skill.Dir() }); i >= 0 {
 			done.Skill = catalog.skills[i]
-			done.Warnings = append(done.Warnings, done.Skill.Warnings...)
+			done.Warnings = append(done.Warnings, done.Skill.Warnings.Messages()...)
 		}
 	}
 	return done, nil

@@ -186,7 +186,7 @@ func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
 		return store.Errorf(store.BadArguments, "the agent would find no %s in skills/%s", skillFile, in.Path).
 			Hintf("check that the skill has one, or choose another --name or --category")
 	}
-	in.Description, in.Warnings = found[i].Description, found[i].Warnings
+	in.Description, in.Warnings = found[i].Description, found[i].Warnings.Messages()
 	in.Content, in.Files = store.Decode(in.tree[skillFile].data).Text, in.tree.paths()
 	for _, s := range found {
 		in.names = append(in.names, namesOf(s)...)

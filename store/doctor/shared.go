@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"path/filepath"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -45,15 +44,13 @@ func (e *exam) checkEngrams() {
 	e.pass(name, "The engram store is sound, and holds %s", english.Plural(len(all.Engrams), "engram", "engrams"))
 }
 
-// honchoFaults pairs words of a reason or a warning, which may quote the settings, with what to say instead.
-// The last pair takes any other, so that no change of wording loses a finding.
-var honchoFaults = [][2]string{
-	{"neither a key nor a base URL", "Honcho is chosen, but has neither a key nor a base URL"},
-	{"switched off", "Honcho is chosen, but honcho.json switches it off"},
-	{"not an http or https address", "Honcho's base URL is not an http or https address"},
-	{"has characters other than", "Honcho's workspace has characters other than letters, digits, - and _"},
-	{"an address that Hermes does not use", "Honcho's settings name an address in a place where Hermes does not look"},
-	{"", "A file of Honcho's settings cannot be used"},
+// honchoFaults describes each fault of Honcho's settings. Honcho's own messages may quote the settings.
+var honchoFaults = map[store.ProblemCode]string{
+	honcho.NoServer:     "Honcho is chosen, but has neither a key nor a base URL",
+	honcho.Disabled:     "Honcho is chosen, but honcho.json switches it off",
+	honcho.BadURL:       "Honcho's base URL is not an http or https address",
+	honcho.BadWorkspace: "Honcho's workspace has characters other than letters, digits, - and _",
+	honcho.IgnoredURL:   "Honcho's settings name an address in a place where Hermes does not look",
 }
 
 // checkHoncho says nothing unless Honcho has been chosen. It contacts no server.
@@ -63,25 +60,16 @@ func (e *exam) checkHoncho() {
 	if !s.Provider && s.OwnFile == "" && e.mode("cairn/honcho.json") == 0 {
 		return
 	}
-	said := map[string]bool{}
-	for _, words := range append(s.Warnings, s.Reason) {
-		if fault := reworded(honchoFaults, words); words != "" && !said[fault] {
-			said[fault] = true
-			e.warn(name, "%s", fault).next("`cairn honcho status` says more; correct the file, or run `cairn honcho setup`")
-		}
+	const hint = "`cairn honcho status` says more; correct the file, or run `cairn honcho setup`"
+	fault, known := honchoFaults[s.Fault]
+	if len(s.Warnings) > 0 || s.Reason != "" && !known {
+		e.warn(name, "A file of Honcho's settings cannot be used").next(hint)
+	}
+	if known {
+		e.warn(name, "%s", fault).next(hint)
 	}
 	if s.SetUp && s.Peer == "" {
 		e.warn(name, "Honcho's settings do not say which peer you are").next("run `cairn honcho setup --peer NAME`")
 	}
 	e.pass(name, "Honcho's settings are usable; its server was not contacted")
-}
-
-// reworded returns the fixed words of the first pair whose key text holds.
-func reworded(pairs [][2]string, text string) string {
-	for _, pair := range pairs {
-		if strings.Contains(text, pair[0]) {
-			return pair[1]
-		}
-	}
-	return ""
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -14,17 +15,16 @@ import (
 	"cairn/store/guard"
 )
 
-// skillFaults pairs words of a skill's warning, which may quote the skill, with what to say instead.
-var skillFaults = [][2]string{
-	{"the file is named", "is not named SKILL.md, so Hermes does not find it"},
-	{"not UTF-8", "is not UTF-8, so Hermes cannot load it"},
-	{"there is no front matter", "has no front matter, so the agent knows only its folder's name"},
-	{"misses the front matter", "has its front matter where Hermes misses it"},
-	{"is not valid YAML", "has front matter that is not valid YAML"},
-	{"there is no description", "has no description, so the agent knows only its name"},
-	{"over 1,024 characters", "has a description of over 1,024 characters, which Hermes cuts"},
-	{"the body is empty", "has no instructions"},
-	{"", "has a field in its front matter that Hermes misreads"},
+// skillFaults describes each kind of warning about a skill. The warnings themselves may quote the skill.
+var skillFaults = map[store.ProblemCode]string{
+	skills.WrongFileName:        "is not named SKILL.md, so Hermes does not find it",
+	skills.NotUTF8:              "is not UTF-8, so Hermes cannot load it",
+	skills.NoFrontMatter:        "has no front matter, so the agent knows only its folder's name",
+	skills.MisplacedFrontMatter: "has its front matter where Hermes misses it",
+	skills.InvalidYAML:          "has front matter that is not valid YAML",
+	skills.NoDescription:        "has no description, so the agent knows only its name",
+	skills.LongDescription:      "has a description of over 1,024 characters, which Hermes cuts",
+	skills.EmptyBody:            "has no instructions",
 }
 
 func (e *exam) checkSkills(ctx context.Context) {
@@ -36,7 +36,7 @@ func (e *exam) checkSkills(ctx context.Context) {
 	list, _ := catalog.List(true, skills.ByName) // fails only for an unknown order
 	namesakes := map[string][]string{}
 	for _, s := range list.Skills {
-		if strings.HasPrefix(string(s.Hidden), "broken:") {
+		if s.Broken() {
 			e.warn("skills.format", "%s is broken: %s", skillPlace(s), cause(s.Loadable())).
 				next("`cairn skills list --all` says more; mend or remove it")
 			continue
@@ -72,15 +72,15 @@ func (e *exam) checkSkills(ctx context.Context) {
 }
 
 // checkCatalog reports what is wrong around the skills. A warning that it does not know is still a finding.
-func (e *exam) checkCatalog(warnings []string) {
+func (e *exam) checkCatalog(warnings store.Problems) {
 	missing, settings, others := 0, 0, 0
 	for _, warning := range warnings {
-		switch {
-		case strings.HasPrefix(warning, "skills.external_dirs names"):
+		switch warning.Code {
+		case skills.MissingFolder:
 			missing++
-		case strings.HasPrefix(warning, "cron/jobs.json"):
+		case skills.UnreadableJobs:
 			e.warn("skills.jobs", "cron/jobs.json cannot be read, so the skills that jobs need are unknown").next("correct that file")
-		case strings.Contains(warning, configFile):
+		case skills.BadSetting:
 			settings++
 		default:
 			others++
@@ -105,10 +105,10 @@ func (e *exam) checkSkillFormat(s skills.Skill) {
 	const name = "skills.format"
 	var said []string
 	for _, warning := range s.Warnings {
-		fault := reworded(skillFaults, warning)
+		fault := cmp.Or(skillFaults[warning.Code], "has a field in its front matter that Hermes misreads")
 		switch {
-		case strings.HasPrefix(warning, "duplicate name:"):
-		case strings.HasPrefix(warning, "a byte-order mark"):
+		case warning.Code == skills.DuplicateName:
+		case warning.Code == skills.ByteOrderMark:
 			f := e.warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", skillPlace(s)).
 				next("save it as UTF-8 without the mark")
 			if s.Origin != skills.External {

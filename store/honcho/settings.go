@@ -22,6 +22,16 @@ const (
 	maxMessage = 25000 // characters in a message
 )
 
+// The values of [Settings.Fault].
+const (
+	NoServer       store.ProblemCode = "no_server"
+	Disabled       store.ProblemCode = "disabled"
+	BadURL         store.ProblemCode = "bad_url"
+	BadWorkspace   store.ProblemCode = "bad_workspace"
+	IgnoredURL     store.ProblemCode = "ignored_url" // an address in a place where Hermes does not look
+	UnreadableFile store.ProblemCode = "unreadable_file"
+)
+
 // Settings say which Honcho a home uses: Hermes's settings, with cairn's own choices over them.
 // Their exported fields hold no key.
 type Settings struct {
@@ -29,9 +39,10 @@ type Settings struct {
 	Usable bool `json:"usable"`
 	// SetUp says that, besides, Hermes's memory provider is Honcho or [Setup] has been run. Unless it
 	// is true nothing is contacted unasked, and Reason says why.
-	SetUp    bool   `json:"set_up"`
-	Reason   string `json:"reason,omitempty"`
-	Provider bool   `json:"hermes_provider"` // config.yaml has memory.provider: honcho
+	SetUp    bool              `json:"set_up"`
+	Reason   string            `json:"reason,omitempty"`
+	Fault    store.ProblemCode `json:"-"`               // the code of Reason, if it has one
+	Provider bool              `json:"hermes_provider"` // config.yaml has memory.provider: honcho
 
 	File    string `json:"hermes_file"` // Hermes's settings, if there are any
 	OwnFile string `json:"own_file"`    // cairn's, if there are any
@@ -48,10 +59,10 @@ type Settings struct {
 
 	address    string // URL as it was written, which may hold a password
 	key        string
-	withheld   bool     // Hermes has a key, but does not send it to this private server
-	doubt      string   // why there is no address, although there may be a server
-	guessed    bool     // nobody has chosen Peer
-	secrets    []string // every key seen, used or not
+	withheld   bool          // Hermes has a key, but does not send it to this private server
+	doubt      store.Problem // why there is no address, although there may be a server
+	guessed    bool          // nobody has chosen Peer
+	secrets    []string      // every key seen, used or not
 	enabled    bool
 	timeout    time.Duration
 	level      string
@@ -82,16 +93,16 @@ func Load(home store.Home) Settings {
 	switch {
 	case s.address == "" && len(s.Warnings) > 0:
 		s.Reason = s.Warnings[0]
-	case s.address == "" && s.doubt != "":
-		s.Reason = s.doubt
+	case s.address == "" && s.doubt.Message != "":
+		s.Fault, s.Reason = s.doubt.Code, s.doubt.Message
 	case s.address == "":
-		s.Reason = "there is neither a key nor a base URL"
+		s.Fault, s.Reason = NoServer, "there is neither a key nor a base URL"
 	case !s.enabled:
-		s.Reason = "it is switched off by \"enabled\" in " + s.File
+		s.Fault, s.Reason = Disabled, "it is switched off by \"enabled\" in "+s.File
 	case err != nil:
-		s.Reason = err.Error()
+		s.Fault, s.Reason = BadURL, err.Error()
 	case !validID(s.Workspace):
-		s.Reason = fmt.Sprintf("the workspace %q has characters other than letters, digits, - and _", s.Workspace)
+		s.Fault, s.Reason = BadWorkspace, fmt.Sprintf("the workspace %q has characters other than letters, digits, - and _", s.Workspace)
 	case !s.Provider && s.OwnFile == "":
 		s.Usable, s.Reason = true, "Hermes's memory.provider is not honcho, and `cairn honcho setup` has not been run"
 	default:

@@ -31,8 +31,8 @@ func (s *Settings) readServer(home store.Home, env func(string) string, root, bl
 	switch {
 	case s.address != "":
 	case cmp.Or(block.text("environment"), root.text("environment")) == "local" || s.File == "" && env("HONCHO_ENVIRONMENT") == "local":
-		s.address, s.doubt = localURL, ""
-	case s.doubt == "" && fileKey+envKey != "":
+		s.address, s.doubt = localURL, store.Problem{}
+	case s.doubt.Message == "" && fileKey+envKey != "":
 		s.address = hostedURL
 	}
 	if inFile == "" && ofCLI != "" && !sameServer(ofCLI, s.address) {
@@ -51,25 +51,25 @@ func (s *Settings) readServer(home store.Home, env func(string) string, root, bl
 
 // hintOfAnotherServer says what may name a server in a way that Hermes does not read, or gives "".
 // It quotes no value, since that may hold a password.
-func (s *Settings) hintOfAnotherServer(home store.Home, root object) string {
+func (s *Settings) hintOfAnotherServer(home store.Home, root object) store.Problem {
 	const unread = "%s names an address that Hermes does not use, so the hosted service is not assumed; set \"baseUrl\" in honcho.json"
 	if root == nil && s.File != "" {
-		return s.File + " cannot be read, so the hosted service is not assumed"
+		return store.Problemf(UnreadableFile, "%s cannot be read, so the hosted service is not assumed", s.File)
 	}
 	if key := otherAddress("", map[string]any(root)); key != "" {
-		return fmt.Sprintf(unread, fmt.Sprintf("%q in %s", key, s.File))
+		return store.Problemf(IgnoredURL, unread, fmt.Sprintf("%q in %s", key, s.File))
 	}
 	if env := home.Env(); !home.Sealed {
 		for _, name := range env.Names("HONCHO_") {
 			if namesOtherServer(name, env.Get(name)) {
-				return fmt.Sprintf(unread, name)
+				return store.Problemf(IgnoredURL, unread, name)
 			}
 		}
 	}
 	if err := home.Config().Doubt("honcho.base_url"); err != nil {
-		return err.Error() + ", so the hosted service is not assumed"
+		return store.Problemf(UnreadableFile, "%v, so the hosted service is not assumed", err)
 	}
-	return ""
+	return store.Problem{}
 }
 
 // otherAddress returns the first key at or below value that names a server other than the hosted one, or "".

@@ -72,8 +72,8 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 	}
 	own.add(given)
 	if own.URL == "" && hermes.address == "" {
-		if hermes.doubt != "" {
-			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt).
+		if hermes.doubt.Message != "" {
+			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt.Message).
 				Hintf("pass --url, which is %s for the hosted service", hostedURL)
 		}
 		if own.Key == "" {

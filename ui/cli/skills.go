@@ -50,7 +50,7 @@ func skillsList(a *app.App, out *output.Printer) *cobra.Command {
 				return err
 			}
 			for _, s := range list.Skills {
-				for _, warning := range s.Warnings {
+				for _, warning := range s.Warnings.Messages() {
 					out.Warn(s.Path + ": " + warning)
 				}
 			}

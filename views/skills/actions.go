@@ -161,7 +161,7 @@ func (t *tab) copyPath() tea.Cmd {
 }
 
 func (t *tab) showWarnings() tea.Cmd {
-	theme, warnings := t.env.Theme, t.listing.Warnings
+	theme, warnings := t.env.Theme, t.listing.Warnings.Messages()
 	return views.Send(views.Ask(theme, "Warnings", func(width int) []string {
 		return widget.Renderer{Theme: theme, Width: width}.Notes("!", theme.Warning, warnings...)
 	}))

@@ -107,7 +107,7 @@ func cautions(r widget.Renderer, s skills.Skill) []string {
 	if len(s.MissingEnv) > 0 {
 		lines = append(lines, r.Notes("!", r.Theme.Warning, "Set-up needed: press S to enter "+strings.Join(s.MissingEnv, ", "))...)
 	}
-	return append(lines, r.Notes("!", r.Theme.Warning, s.Warnings...)...)
+	return append(lines, r.Notes("!", r.Theme.Warning, s.Warnings.Messages()...)...)
 }
 
 func fact(r widget.Renderer, label, value string) []string {

@@ -74,7 +74,7 @@ func (p *costPage) card(row costRow) widget.Pane {
 		advice = row.stays.Error() + ". Press d to turn it off instead."
 	}
 	return widget.Pane{Title: themes.Line(s.Name), Lines: widget.Paragraphs(
-		r.Notes("!", r.Theme.Warning, p.state.listing.Warnings...),
+		r.Notes("!", r.Theme.Warning, p.state.listing.Warnings.Messages()...),
 		r.Text(widget.Cut(themes.Line(s.Description), p.frame.Rows()/3*r.Width)),
 		slices.Concat(
 			fact(r, "Cost", indexCost(s)),
