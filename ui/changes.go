@@ -8,38 +8,38 @@ import (
 	"cairn/views"
 )
 
-// changed tells the views in the active tab of a change, and keeps it for the others until they are
-// shown: an agent at work writes every second.
+// changed passes a change on to the active tab, and defers it for hidden tabs until they are shown, since a running agent
+// writes every second.
 func (m *Model) changed(msg views.Changed) tea.Cmd {
 	var cmds []tea.Cmd
 	for i := range m.tabs {
 		switch t := &m.tabs[i]; {
 		case i == m.active || t.eager && t.name == msg.Tab:
-			cmds = append(cmds, m.tell(i, msg))
-		case !slices.Contains(t.missed, msg):
-			t.missed = append(t.missed, msg)
+			cmds = append(cmds, m.sendToTab(i, msg))
+		case !slices.Contains(t.deferred, msg):
+			t.deferred = append(t.deferred, msg)
 		}
 	}
 	return tea.Batch(cmds...)
 }
 
-// reveal, if another tab has become active, announces it and tells it what it has missed.
-func (m *Model) reveal() tea.Cmd {
+// syncActiveTab announces a switch of tabs, if there was one, and delivers the changes deferred for the new tab.
+func (m *Model) syncActiveTab() tea.Cmd {
 	t := &m.tabs[m.active]
 	if m.shown == t.name {
 		return nil
 	}
 	m.shown = t.name
 	cmds := []tea.Cmd{m.broadcast(views.Shown{Tab: t.name})}
-	for _, msg := range t.missed {
-		cmds = append(cmds, m.tell(m.active, msg))
+	for _, msg := range t.deferred {
+		cmds = append(cmds, m.sendToTab(m.active, msg))
 	}
-	t.missed = nil
+	t.deferred = nil
 	return tea.Batch(cmds...)
 }
 
-// tell gives a message to one tab and its pages.
-func (m *Model) tell(index int, msg tea.Msg) tea.Cmd {
+// sendToTab gives a message to one tab and its pages.
+func (m *Model) sendToTab(index int, msg tea.Msg) tea.Cmd {
 	cmds := []tea.Cmd{m.tabs[index].view.Update(msg)}
 	for _, page := range m.pages[index] {
 		cmds = append(cmds, page.Update(msg))

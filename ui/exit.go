@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"reflect"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -17,22 +16,23 @@ import (
 	"cairn/views"
 )
 
-// guarded is a model whose commands cannot end the process. Their panics are raised again in Update,
-// on the goroutine that runs the program.
-type guarded struct{ *Model }
+// panicSafeModel recovers panics in commands and raises them again in Update, on the goroutine that runs the program, so that
+// the terminal can be restored.
+type panicSafeModel struct{ *Model }
 
-func (g guarded) Init() tea.Cmd { return guard(g.Model.Init()) }
+func (g panicSafeModel) Init() tea.Cmd { return catchPanics(g.Model.Init()) }
 
-func (g guarded) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+func (g panicSafeModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if caught, ok := msg.(*panics.Error); ok {
 		panic(caught)
 	}
 	_, cmd := g.Model.Update(msg)
-	return g, guard(cmd)
+	return g, catchPanics(cmd)
 }
 
-// guard returns a command that delivers the panic of cmd, or of a command that cmd returns.
-func guard(cmd tea.Cmd) tea.Cmd {
+// catchPanics wraps cmd, and any batch that it returns, to deliver a panic as a message. It cannot look inside a tea.Sequence,
+// so views must not use one.
+func catchPanics(cmd tea.Cmd) tea.Cmd {
 	if cmd == nil {
 		return nil
 	}
@@ -40,36 +40,36 @@ func guard(cmd tea.Cmd) tea.Cmd {
 		if caught := panics.Catch(func() { msg = cmd() }); caught != nil {
 			return caught
 		}
-		return guardWithin(msg)
-	}
-}
-
-// guardWithin guards the commands of a batch or a sequence, whose type bubbletea does not export.
-func guardWithin(msg tea.Msg) tea.Msg {
-	if value := reflect.ValueOf(msg); value.Kind() == reflect.Slice && value.Type().Elem() == reflect.TypeFor[tea.Cmd]() {
-		cmds := value.Convert(reflect.TypeFor[[]tea.Cmd]()).Interface().([]tea.Cmd)
-		for i := range cmds {
-			cmds[i] = guard(cmds[i])
+		if batch, ok := msg.(tea.BatchMsg); ok {
+			for i := range batch {
+				batch[i] = catchPanics(batch[i])
+			}
 		}
+		return msg
 	}
-	return msg
 }
 
-// givenBack says that a program which had the terminal has ended.
-type givenBack struct{}
+// execMsg asks the root model to hand the terminal to another program.
+type execMsg struct {
+	cmd  *exec.Cmd
+	done tea.ExecCallback
+}
 
-// lend is [views.Env.Exec]. The outcome waits in the model and not in a message, since a signal that
-// came meanwhile ends the program before any message is delivered, and an editor's text would go with it.
-func (m *Model) lend(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd {
-	m.lent.Store(true)
-	return m.opts.Exec(cmd, func(err error) tea.Msg {
-		defer m.lent.Store(false)
-		m.returned = append(m.returned, done(err)) // bubbletea calls this where it calls Update
-		return givenBack{}
+// execDoneMsg reports that the program has ended.
+type execDoneMsg struct{}
+
+// execProcess implements [views.Env.Exec]. The result is stored in the model instead of being sent as a message: a signal
+// received meanwhile ends the program before any message is delivered, and the text from an editor would be lost.
+func (m *Model) execProcess(msg execMsg) tea.Cmd {
+	m.inExec.Store(true)
+	return m.opts.Exec(msg.cmd, func(err error) tea.Msg {
+		defer m.inExec.Store(false)
+		m.execResults = append(m.execResults, msg.done(err)) // bubbletea calls this on the goroutine that calls Update
+		return execDoneMsg{}
 	})
 }
 
-// quitOnInterrupt ends the program on a SIGINT, unless that was meant for whatever has the terminal.
+// quitOnInterrupt ends the program on a SIGINT, unless that was meant for a child process that has the terminal.
 func (m *Model) quitOnInterrupt(ctx context.Context, program *tea.Program) {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
@@ -79,32 +79,33 @@ func (m *Model) quitOnInterrupt(ctx context.Context, program *tea.Program) {
 		case <-ctx.Done():
 			return
 		case <-interrupts:
-			if !m.lent.Load() {
+			if !m.inExec.Load() {
 				program.Quit()
 			}
 		}
 	}
 }
 
-func (m *Model) takeBack() tea.Cmd {
+// onExecDone delivers the results that execProcess stored.
+func (m *Model) onExecDone() tea.Cmd {
 	var cmds []tea.Cmd
-	returned := m.returned
-	m.returned = nil
-	for _, msg := range returned {
+	execResults := m.execResults
+	m.execResults = nil
+	for _, msg := range execResults {
 		cmds = append(cmds, m.update(msg))
 	}
 	return tea.Batch(cmds...)
 }
 
-// drafter is a view or a dialog that can give up its unsaved work as text.
+// drafter is a view or a dialog that can return its unsaved work as text.
 type drafter interface {
 	views.Drafter
 	Draft() string
 }
 
-// ending returns what to say after the program has ended with err, and keeps the drafts that the
-// person did not choose to discard.
-func (m *Model) ending(err error) error {
+// exitError returns the error to report after the program has ended with err. It first rescues the drafts that the user did not
+// choose to discard.
+func (m *Model) exitError(err error) error {
 	if caught, ok := errors.AsType[*panics.Error](err); ok {
 		err = rescue.Explain(caught)
 	}
@@ -113,7 +114,7 @@ func (m *Model) ending(err error) error {
 	}
 	// The model may be what panicked, and one broken view must not cost another its draft.
 	m.failure = nil
-	_ = panics.Catch(func() { m.takeBack() })
+	_ = panics.Catch(func() { m.onExecDone() })
 	var kept []string
 	holders := []any{m.dialog}
 	for _, view := range m.all() {

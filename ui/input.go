@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,61 +11,61 @@ import (
 )
 
 const (
-	// patience is how long keys wait for an action that has already changed the screen.
-	patience = 250 * time.Millisecond
-	// pause is the silence that ends a burst of keys. It is a few frames, and less than anyone needs to react.
-	pause = 30 * time.Millisecond
+	// holdTimeout is the longest that keys are held for an action that has already changed the screen.
+	holdTimeout = 250 * time.Millisecond
+	// burstGap is the silence that ends a burst of keys. It is a few frames, and less than anyone needs to react.
+	burstGap = 30 * time.Millisecond
 )
 
-// input makes keys go where the person meant, however fast they arrive. An action opens its prompt
-// or page through a command, so the keys behind it are held until that work is done. They are then
-// checked against what the person cannot have seen yet.
+// input routes keys correctly however fast they arrive. An action opens its prompt or page through a command, so later keys are
+// held until that command is done. A held key is dropped if it would act on something that the user cannot have seen yet.
 type input struct {
 	held []tea.KeyMsg
-	work *work // what the held keys wait for, or nil
+	work *keyWork // what the held keys wait for, or nil
 
-	limit  limit // holds until the keyboard has been silent for a pause
-	pauses int   // numbers the pauses, so that one which a key interrupted does not count
-	noisy  bool  // the current pause was interrupted
+	restriction    restriction // lasts until no key has arrived for burstGap
+	gapID          int         // identifies the current gap timer; older ones are ignored
+	gapInterrupted bool        // a key arrived since that timer started
 }
 
-// limit is what the rest of a burst may still do.
-type limit int
+// restriction limits what the remaining keys of a burst may do.
+type restriction int
 
 const (
-	anything limit = iota
-	noWrites       // the screen has changed: keys may move about and open things, but not change rows that nobody has seen
-	onlyText       // a question has opened, or the key that was to take the text did not work
+	unrestricted restriction = iota
+	noWrites                 // the screen has changed: keys may move about and open things, but not change rows that nobody has seen
+	onlyText                 // a question has opened, or the key that was to take the text did not work
 )
 
-// work is the commands that one key started, and those that they led to.
-type work struct {
+// keyWork is the commands that one key started, and those that they led to.
+type keyWork struct {
 	pending atomic.Int32
 	typing  bool // the view was taking text before the key
-	shown   bool // the screen has changed, so the person can tell what the next key would act on
-	overdue bool // patience has run out
+	shown   bool // the screen has changed, so the user can tell what the next key would act on
+	overdue bool // holdTimeout has passed
 }
 
-// outcome is the message of a command that is part of some work.
-type outcome struct {
-	work *work
+// trackedMsg is the result of a command that belongs to a keyWork.
+type trackedMsg struct {
+	work *keyWork
 	msg  tea.Msg
 }
 
-// delayed asks the root to deliver a message later. Timers are not work that keys wait for.
-type delayed struct {
+// delayedMsg asks the root model to deliver a message later. Keys are not held for such timers.
+type delayedMsg struct {
 	wait time.Duration
 	msg  tea.Msg
 }
 
-// InputTimer is the message of the timers by which keys are held back. Tests let these run out between key presses.
+// InputTimer reports that a hold has timed out or a burst has ended. It is exported so that uitest can fire these timers
+// between keys.
 type InputTimer struct {
-	work  *work // whose patience is over; if nil, a pause is
-	pause int
+	work  *keyWork // the work whose hold timed out; nil for the end of a burst
+	gapID int
 }
 
 // track returns cmd as a part of w.
-func (w *work) track(cmd tea.Cmd) tea.Cmd {
+func (w *keyWork) track(cmd tea.Cmd) tea.Cmd {
 	if cmd == nil {
 		return nil
 	}
@@ -75,7 +74,7 @@ func (w *work) track(cmd tea.Cmd) tea.Cmd {
 		msg := cmd()
 		batch, ok := msg.(tea.BatchMsg)
 		if batch = slices.DeleteFunc(batch, func(cmd tea.Cmd) bool { return cmd == nil }); !ok || len(batch) == 0 {
-			return outcome{w, msg}
+			return trackedMsg{w, msg}
 		}
 		for i := range batch {
 			batch[i] = w.track(batch[i])
@@ -85,10 +84,12 @@ func (w *work) track(cmd tea.Cmd) tea.Cmd {
 	}
 }
 
-func (in *input) restrict(to limit) { in.limit, in.noisy = max(in.limit, to), true }
+func (in *input) restrict(to restriction) {
+	in.restriction, in.gapInterrupted = max(in.restriction, to), true
+}
 
-// took handles an outcome, and keeps track of the commands that follow from it.
-func (m *Model) took(o outcome) tea.Cmd {
+// onTracked handles the result of a tracked command, and tracks the commands that follow from it.
+func (m *Model) onTracked(o trackedMsg) tea.Cmd {
 	var cmd tea.Cmd
 	refused := false
 	switch msg := o.msg.(type) {
@@ -97,17 +98,14 @@ func (m *Model) took(o outcome) tea.Cmd {
 		cmd, refused = m.step(msg), true
 	case views.Notice:
 		cmd, refused = m.step(msg), msg.OfKey
+	case tea.QuitMsg, tea.SuspendMsg, execMsg: // cairn gives up the terminal, so the keys typed after this one were not meant for it
+		m.input.work = nil
+		m.input.restrict(onlyText)
+		return views.Send(msg)
+	case delayedMsg:
+		o.work.pending.Add(-1)
+		return m.opts.After(msg.wait, msg.msg)
 	default:
-		if reflect.TypeOf(msg).PkgPath() == reflect.TypeFor[tea.QuitMsg]().PkgPath() {
-			// Only bubbletea can quit, suspend or lend the terminal. The keys behind that were not meant for cairn.
-			m.input.work = nil
-			m.input.restrict(onlyText)
-			return views.Send(msg)
-		}
-		if timer, ok := msg.(delayed); ok {
-			o.work.pending.Add(-1)
-			return m.opts.After(timer.wait, timer.msg)
-		}
 		cmd = m.step(msg)
 	}
 	if o.work == m.input.work {
@@ -119,40 +117,40 @@ func (m *Model) took(o outcome) tea.Cmd {
 	return cmd
 }
 
-func (in *input) timeUp(timer InputTimer) {
+func (in *input) onTimer(timer InputTimer) {
 	if timer.work != nil {
 		timer.work.overdue = true
-	} else if timer.pause == in.pauses && !in.noisy {
-		in.limit = anything
+	} else if timer.gapID == in.gapID && !in.gapInterrupted {
+		in.restriction = unrestricted
 	}
 }
 
-// feed routes the held keys, as far as the first whose work is not done.
-func (m *Model) feed() tea.Cmd {
+// routeHeld routes the held keys, as far as the first whose work is not done.
+func (m *Model) routeHeld() tea.Cmd {
 	in := &m.input
 	var cmds []tea.Cmd
-	for !m.holding() && len(in.held) > 0 {
+	for !m.mustHold() && len(in.held) > 0 {
 		cmds = append(cmds, m.route(m.nextKey()))
 	}
-	if in.limit != anything && in.noisy && in.work == nil {
-		in.pauses, in.noisy = in.pauses+1, false
-		cmds = append(cmds, m.opts.After(pause, InputTimer{pause: in.pauses}))
+	if in.restriction != unrestricted && in.gapInterrupted && in.work == nil {
+		in.gapID, in.gapInterrupted = in.gapID+1, false
+		cmds = append(cmds, m.opts.After(burstGap, InputTimer{gapID: in.gapID}))
 	}
 	return tea.Batch(cmds...)
 }
 
-// holding reports whether keys must wait, and ends the wait if its reason has gone.
-func (m *Model) holding() bool {
+// mustHold reports whether keys must wait, and ends the wait if its reason has gone.
+func (m *Model) mustHold() bool {
 	in := &m.input
 	w := in.work
 	if w == nil {
 		return !m.sized
 	}
 	_, running := m.dialog.(*views.Running)
-	switch wayOut := slices.IndexFunc(in.held, leaves); {
+	switch cancelAt := slices.IndexFunc(in.held, isCancelKey); {
 	case w.pending.Load() == 0, m.dialog != nil && !running, !w.typing && m.takesText():
-	case w.overdue && wayOut >= 0:
-		in.held = in.held[wayOut:]
+	case w.overdue && cancelAt >= 0:
+		in.held = in.held[cancelAt:]
 	case w.overdue && !running && (w.shown || len(m.waits) > 0):
 	default:
 		return true
@@ -161,8 +159,8 @@ func (m *Model) holding() bool {
 	return false
 }
 
-// leaves reports whether a key backs out. Such a key works however slow the work, and answers no question with yes.
-func leaves(msg tea.KeyMsg) bool { return msg.Type == tea.KeyEsc || msg.Type == tea.KeyCtrlC }
+// isCancelKey reports whether msg is esc or ctrl+c. These work however slow an action is, and never confirm anything.
+func isCancelKey(msg tea.KeyMsg) bool { return msg.Type == tea.KeyEsc || msg.Type == tea.KeyCtrlC }
 
 func (m *Model) takesText() bool {
 	if m.dialog != nil {
@@ -176,7 +174,7 @@ func (m *Model) takesText() bool {
 func (m *Model) nextKey() tea.KeyMsg {
 	in := &m.input
 	msg := in.held[0]
-	if in.noisy = true; msg.Type == tea.KeyRunes && len(msg.Runes) > 1 && !msg.Paste {
+	if in.gapInterrupted = true; msg.Type == tea.KeyRunes && len(msg.Runes) > 1 && !msg.Paste {
 		if msg.Paste = m.takesText(); !msg.Paste {
 			msg.Runes, in.held[0].Runes = msg.Runes[:1], msg.Runes[1:]
 			return msg
@@ -193,7 +191,7 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 		return tea.Quit // no question can be shown, so drafts are rescued
 	case m.tooSmall():
 		return nil
-	case m.early(msg):
+	case m.typedAhead(msg):
 		if m.input.restrict(onlyText); m.failure == nil && !m.notice.OfKey {
 			m.notice = views.Notice{Text: "Ignored keys that were typed before this was shown", OfKey: true}
 		}
@@ -202,11 +200,11 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 	if m.failure = nil; m.notice.OfKey {
 		m.notice = views.Notice{}
 	}
-	if m.passive(msg) {
-		return tea.Batch(m.press(msg), m.reveal(), m.endReload())
+	if m.isPassive(msg) {
+		return tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload())
 	}
-	w, before := &work{typing: m.current().Typing()}, m.current().View()
-	cmd := w.track(tea.Batch(m.press(msg), m.reveal(), m.endReload()))
+	w, before := &keyWork{typing: m.current().Typing()}, m.current().View()
+	cmd := w.track(tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload()))
 	if w.shown = m.current().View() != before; w.shown && !w.typing {
 		m.input.restrict(noWrites)
 	}
@@ -214,15 +212,15 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 		return nil
 	}
 	m.input.work = w
-	return tea.Batch(cmd, m.opts.After(patience, InputTimer{work: w}))
+	return tea.Batch(cmd, m.opts.After(holdTimeout, InputTimer{work: w}))
 }
 
-// early reports whether a key would act on something that was not on the screen when it arrived.
-func (m *Model) early(msg tea.KeyMsg) bool {
+// typedAhead reports whether a key would act on something that was not on the screen when it arrived.
+func (m *Model) typedAhead(msg tea.KeyMsg) bool {
 	switch {
-	case m.input.limit == anything, leaves(msg), m.takesText():
+	case m.input.restriction == unrestricted, isCancelKey(msg), m.takesText():
 		return false
-	case m.input.limit == onlyText:
+	case m.input.restriction == onlyText:
 		return true
 	default:
 		action, _ := views.Find(m.actions(), msg)
@@ -230,18 +228,18 @@ func (m *Model) early(msg tea.KeyMsg) bool {
 	}
 }
 
-// questionWaits reports whether a question is kept off the screen until the burst is over. A key
+// questionDeferred reports whether a question is kept off the screen until the burst is over. A key
 // that comes once it is drawn is then always its answer.
-func (m *Model) questionWaits() bool {
-	return m.dialog.Takes() == views.Answer && m.input.limit == onlyText
+func (m *Model) questionDeferred() bool {
+	return m.dialog.Takes() == views.Answer && m.input.restriction == onlyText
 }
 
-// passive reports whether a key only types or moves. What it starts, such as a search or a preview, holds up no other key.
-func (m *Model) passive(msg tea.KeyMsg) bool {
+// isPassive reports whether a key only types or moves. What it starts, such as a search or a preview, holds up no other key.
+func (m *Model) isPassive(msg tea.KeyMsg) bool {
 	if m.dialog != nil {
 		return msg.Type == tea.KeyRunes && m.takesText()
 	}
 	_, acts := views.Find(m.actions(), msg)
 	_, moves := views.Find(views.Movement(), msg)
-	return !acts && !leaves(msg) && (moves || m.takesText())
+	return !acts && !isCancelKey(msg) && (moves || m.takesText())
 }

@@ -20,8 +20,8 @@ var keyHelp = views.Key("help", "?")
 // global keys, then the active view.
 func (m *Model) press(msg tea.KeyMsg) tea.Cmd {
 	switch {
-	case msg.Type == tea.KeyCtrlC && m.dialog != nil && m.dialog == m.quitting:
-		m.discarding = m.input.limit == anything // or else the question was not seen, and the draft is rescued
+	case msg.Type == tea.KeyCtrlC && m.dialog != nil && m.dialog == m.quitDialog:
+		m.discarding = m.input.restriction == unrestricted // or else the question was not seen, and the draft is rescued
 		return tea.Quit
 	case msg.Type == tea.KeyCtrlC:
 		return m.quit()
@@ -58,11 +58,11 @@ func (m *Model) actions() []views.Action {
 func (m *Model) globalActions() []views.Action {
 	var actions []views.Action
 	for i, t := range m.tabs {
-		actions = append(actions, views.Action{Key: views.Key(t.title, strconv.Itoa(i+1)), Title: "Go to " + t.title, Run: m.show(i)})
+		actions = append(actions, views.Action{Key: views.Key(t.title, strconv.Itoa(i+1)), Title: "Go to " + t.title, Run: m.selectTab(i)})
 	}
 	return append(actions,
-		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.show(m.active + 1)},
-		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.show(m.active - 1)},
+		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.selectTab(m.active + 1)},
+		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.selectTab(m.active - 1)},
 		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
 		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
@@ -74,7 +74,7 @@ func (m *Model) globalActions() []views.Action {
 	)
 }
 
-func (m *Model) show(index int) func() tea.Cmd {
+func (m *Model) selectTab(index int) func() tea.Cmd {
 	return func() tea.Cmd {
 		m.active = (index + len(m.tabs)) % len(m.tabs)
 		return m.current().Update(views.Goto{Tab: m.tabs[m.active].name})
@@ -93,13 +93,13 @@ func (m *Model) quit() tea.Cmd {
 		m.discarding = true // a line in a prompt is not worth a question
 		return tea.Quit
 	}
-	cmd := m.keepingDrafts("Quit?", "discard it and quit", tea.Quit)
-	m.quitting = m.dialog
+	cmd := m.confirmDiscard("Quit?", "discard it and quit", tea.Quit)
+	m.quitDialog = m.dialog
 	return cmd
 }
 
-// keepingDrafts returns leave, or if a draft would be lost by it, asks first.
-func (m *Model) keepingDrafts(question, verb string, leave tea.Cmd) tea.Cmd {
+// confirmDiscard returns leave, after asking for confirmation if that would lose a draft.
+func (m *Model) confirmDiscard(question, verb string, leave tea.Cmd) tea.Cmd {
 	if !unsaved(m.all()) {
 		return leave
 	}

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -21,11 +22,11 @@ const noticeTime = 3 * time.Second
 
 // Model is the root bubbletea model.
 type Model struct {
-	opts  Options
-	place []string // how the tab bar names the home
-	env   views.Env
-	tabs  []tab
-	app   *app.App
+	opts           Options
+	homeLabelParts []string // how the tab bar names the home
+	env            views.Env
+	tabs           []tab
+	app            *app.App
 
 	first store.Home // the home that the interface began in
 	next  *Options   // set when it ends in order to show another profile
@@ -34,7 +35,7 @@ type Model struct {
 	shown         views.Tab            // the active tab, as the views were last told
 	pages         map[int][]views.View // for each tab, the pages open over it
 	dialog        views.Dialog
-	quitting      views.Dialog // the last question about quitting, which a second ctrl+c answers
+	quitDialog    views.Dialog // the last question about quitting, which a second ctrl+c answers
 	width, height int
 	sized         bool // the terminal has said its size
 	input         input
@@ -44,14 +45,14 @@ type Model struct {
 	failure  error
 	waits    []*files.LockWait // the writes that are waiting for a lock
 
-	homeless     error // set while the home's folder is gone
-	homeChecks   int   // numbers each look at it, so that a late one loses
+	homeErr      error // set while the home's folder is gone
+	homeCheckID  int   // replies with an older id are dropped
 	checkingHome bool
-	reloading    string // what to say when the reload that is under way has succeeded
+	reloadNotice string // what to say when the reload that is under way has succeeded
 
-	lent       atomic.Bool // another program has the terminal
-	returned   []tea.Msg   // see [Model.lend]
-	discarding bool        // the person chose to leave without their drafts
+	inExec      atomic.Bool // another program has the terminal
+	execResults []tea.Msg   // see [Model.execProcess]
+	discarding  bool        // the user chose to leave without their drafts
 }
 
 type noticeExpired struct{ id int }
@@ -59,11 +60,12 @@ type noticeExpired struct{ id int }
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	a := app.At(opts.Home)
-	m := &Model{opts: opts, app: a, first: opts.Home, place: place(opts), pages: map[int][]views.View{}}
-	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayed{wait, msg}) }
+	m := &Model{opts: opts, app: a, first: opts.Home, homeLabelParts: homeLabelParts(opts), pages: map[int][]views.View{}}
+	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayedMsg{wait, msg}) }
+	run := func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd { return views.Send(execMsg{cmd, done}) }
 	m.env = views.Env{
 		Ctx: ctx, Home: opts.Home, Memory: a.Memory(), Sessions: a.Sessions(), Finder: a.Finder, Hub: a.Hub,
-		Theme: opts.Theme, Now: opts.Now, After: after, Exec: m.lend, Hosts: new(sync.Map),
+		Theme: opts.Theme, Now: opts.Now, After: after, Exec: run, Hosts: new(sync.Map),
 	}
 	m.tabs = openTabs(m.env)
 	m.activate(opts.Start.Tab)
@@ -83,8 +85,8 @@ func (m *Model) Close() error { return m.app.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
-	start := tea.Batch(m.reveal(), m.each(views.View.Init), m.remind())
-	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab reads only once it is gone to
+	start := tea.Batch(m.syncActiveTab(), m.each(views.View.Init), m.checkRescuedDrafts())
+	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab loads only on a Goto
 		return start
 	}
 	return tea.Batch(start, m.broadcast(m.opts.Start))
@@ -96,20 +98,22 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		m.input.held = append(m.input.held, msg)
-	case outcome:
-		cmd = m.took(msg)
+	case trackedMsg:
+		cmd = m.onTracked(msg)
 	case InputTimer:
-		m.input.timeUp(msg)
-	case delayed:
+		m.input.onTimer(msg)
+	case delayedMsg:
 		cmd = m.opts.After(msg.wait, msg.msg)
 	default:
 		cmd = m.step(msg)
 	}
-	return m, tea.Batch(cmd, m.feed())
+	return m, tea.Batch(cmd, m.routeHeld())
 }
 
 // step handles a message that is not a key.
-func (m *Model) step(msg tea.Msg) tea.Cmd { return tea.Batch(m.update(msg), m.reveal(), m.endReload()) }
+func (m *Model) step(msg tea.Msg) tea.Cmd {
+	return tea.Batch(m.update(msg), m.syncActiveTab(), m.endReload())
+}
 
 func (m *Model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
@@ -134,7 +138,7 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		if msg.id == m.noticeID {
 			m.notice = views.Notice{}
 		}
-	case reminder:
+	case reminderMsg:
 		m.notice = views.Notice{Text: string(msg), OfKey: true}
 	case waitBegan:
 		m.waits = append(m.waits, msg.wait)
@@ -143,11 +147,13 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case homeChanged:
 		return m.checkHome()
 	case homeChecked:
-		return m.tookHomeCheck(msg)
-	case givenBack:
-		return m.takeBack()
+		return m.onHomeChecked(msg)
+	case execMsg:
+		return m.execProcess(msg)
+	case execDoneMsg:
+		return m.onExecDone()
 	case views.Failure:
-		m.failure, m.notice, m.reloading = msg.Err, views.Notice{}, ""
+		m.failure, m.notice, m.reloadNotice = msg.Err, views.Notice{}, ""
 	case views.Clip:
 		return m.copy(msg)
 	case views.Resume:
@@ -190,7 +196,7 @@ func (m *Model) all() []views.View {
 
 func (m *Model) open(dialog views.Dialog) {
 	m.dialog = dialog
-	dialog.Resize(m.dialogRoom())
+	dialog.Resize(m.dialogSize())
 	if dialog.Takes() == views.Answer {
 		m.input.restrict(onlyText)
 	}
@@ -201,7 +207,7 @@ func (m *Model) openPage(page views.View) tea.Cmd {
 		m.input.work.shown = true
 	}
 	m.pages[m.active] = append(m.pages[m.active], page)
-	return tea.Batch(page.Init(), page.Resize(m.viewRoom()))
+	return tea.Batch(page.Init(), page.Resize(m.viewSize()))
 }
 
 func (m *Model) closePage(page views.View) {
@@ -238,18 +244,18 @@ func (m *Model) resize(width, height int) tea.Cmd {
 	}
 	m.width, m.height, m.sized = width, height, true
 	if m.dialog != nil {
-		m.dialog.Resize(m.dialogRoom())
+		m.dialog.Resize(m.dialogSize())
 	}
-	return m.each(func(v views.View) tea.Cmd { return v.Resize(m.viewRoom()) })
+	return m.each(func(v views.View) tea.Cmd { return v.Resize(m.viewSize()) })
 }
 
-// viewRoom is never less than the smallest supported size, so no view needs to allow for that.
-func (m *Model) viewRoom() (width, height int) {
+// viewSize is never less than the smallest supported size, so no view needs to allow for that.
+func (m *Model) viewSize() (width, height int) {
 	return max(m.width, minWidth), max(m.height, minHeight) - chromeRows
 }
 
-func (m *Model) dialogRoom() (width, height int) {
-	width, height = m.viewRoom()
+func (m *Model) dialogSize() (width, height int) {
+	width, height = m.viewSize()
 	return width - 4, height
 }
 

@@ -33,7 +33,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 	for _, p := range listed.profiles {
 		agent := map[string]string{"hermes": "Hermes", "sero": "Sero"}[p.Agent]
 		choice := views.Choice{Label: p.Name + " · " + agent, Detail: abbreviate(p.Path), Run: func(string) tea.Cmd {
-			return m.keepingDrafts("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
+			return m.confirmDiscard("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
 		}}
 		if p.Path == m.env.Home.Dir || p.Current && m.env.Home.Dir == m.first.Dir {
 			choice.Detail, choice.Run = "open now", func(string) tea.Cmd { return nil }
@@ -44,8 +44,8 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 	return nil
 }
 
-// switchTo ends this model's program and leaves it a successor. A new program for each home is what
-// keeps an answer read from one from ever being shown, or saved, in another.
+// switchTo quits this program and sets the options for the next. Each home gets a new program, so that data read from one home
+// is never shown or saved in another.
 func (m *Model) switchTo(p profileChosen) tea.Cmd {
 	next := m.opts
 	next.Home.Dir, next.Start = p.Path, views.Goto{Tab: m.tabs[m.active].name}

@@ -23,7 +23,7 @@ type (
 	}
 )
 
-// reloader is a tab that can say how its last reading of the disk went.
+// reloader is a tab that reports the state of its latest load.
 type reloader interface {
 	Reading() (underWay bool, failure error)
 }
@@ -42,33 +42,33 @@ func (m *Model) endWait(over *files.LockWait) {
 	m.waits = slices.DeleteFunc(m.waits, func(wait *files.LockWait) bool { return wait == over })
 }
 
-func (m *Model) remind() tea.Cmd {
+func (m *Model) checkRescuedDrafts() tea.Cmd {
 	home := m.env.Home
 	return func() tea.Msg {
 		rescue.Expire(home, time.Now()) // the files' times are the system's
 		if text := rescue.Reminder(home); text != "" {
-			return reminder(text)
+			return reminderMsg(text)
 		}
 		return nil
 	}
 }
 
-// reminder is a notice that stays until the first key.
-type reminder string
+// reminderMsg is a notice that stays until the first key.
+type reminderMsg string
 
 func (m *Model) checkHome() tea.Cmd {
-	m.homeChecks++
+	m.homeCheckID++
 	m.checkingHome = true
-	home, number := m.env.Home, m.homeChecks
+	home, number := m.env.Home, m.homeCheckID
 	return func() tea.Msg { return homeChecked{number, home.Reachable()} }
 }
 
-func (m *Model) tookHomeCheck(check homeChecked) tea.Cmd {
-	if check.number != m.homeChecks {
+func (m *Model) onHomeChecked(check homeChecked) tea.Cmd {
+	if check.number != m.homeCheckID {
 		return nil
 	}
-	back := m.homeless != nil && check.err == nil
-	if m.checkingHome, m.homeless = false, check.err; !back {
+	back := m.homeErr != nil && check.err == nil
+	if m.checkingHome, m.homeErr = false, check.err; !back {
 		return nil
 	}
 	m.failure = nil
@@ -77,7 +77,7 @@ func (m *Model) tookHomeCheck(check homeChecked) tea.Cmd {
 
 // reload has every tab read the disk again, and says so once all of them have succeeded.
 func (m *Model) reload(success string) tea.Cmd {
-	m.reloading = success
+	m.reloadNotice = success
 	cmds := []tea.Cmd{m.checkHome()}
 	for _, t := range m.tabs {
 		cmds = append(cmds, m.broadcast(views.Changed{Tab: t.name}))
@@ -87,10 +87,10 @@ func (m *Model) reload(success string) tea.Cmd {
 
 // endReload reports on a reload, if the last of its answers has come.
 func (m *Model) endReload() tea.Cmd {
-	if m.reloading == "" || m.checkingHome {
+	if m.reloadNotice == "" || m.checkingHome {
 		return nil
 	}
-	failure := m.homeless
+	failure := m.homeErr
 	for i, t := range m.tabs {
 		if view, ok := t.view.(reloader); ok {
 			underWay, err := view.Reading()
@@ -102,8 +102,8 @@ func (m *Model) endReload() tea.Cmd {
 			}
 		}
 	}
-	success := m.reloading
-	if m.reloading = ""; failure != nil {
+	success := m.reloadNotice
+	if m.reloadNotice = ""; failure != nil {
 		return views.Fail(failure)
 	}
 	return views.Notify("%s", success)

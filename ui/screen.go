@@ -28,7 +28,7 @@ func (m *Model) View() string {
 		return ansi.Truncate(fmt.Sprintf("Needs %dx%d", minWidth, minHeight), m.width, "")
 	}
 	body := strings.Split(m.current().View(), "\n")
-	if m.dialog != nil && !m.questionWaits() {
+	if m.dialog != nil && !m.questionDeferred() {
 		body = views.Overlay(m.env.Theme, body, m.dialog.Box(), m.width)
 	}
 	footer := m.footer()
@@ -63,12 +63,12 @@ func (m *Model) tabBar() string {
 	if ansi.StringWidth(tabs) > m.width {
 		tabs = bar(func(n int, _ string) string { return fmt.Sprintf(" %d ", n) })
 	}
-	return views.Bar(tabs, m.whereabouts(m.width-ansi.StringWidth(tabs)-2), m.width)
+	return views.Bar(tabs, m.homeLabel(m.width-ansi.StringWidth(tabs)-2), m.width)
 }
 
-// whereabouts names the home and the profile in at most width cells. The path is the first to go.
-func (m *Model) whereabouts(width int) string {
-	for parts := m.place; len(parts) > 0; parts = parts[1:] {
+// homeLabel names the home and the profile in at most width cells. The path is dropped first.
+func (m *Model) homeLabel(width int) string {
+	for parts := m.homeLabelParts; len(parts) > 0; parts = parts[1:] {
 		if text := themes.Line(strings.Join(parts, " · ")); ansi.StringWidth(text) < width {
 			return m.env.Theme.Muted.Render(text) + " "
 		}
@@ -76,8 +76,8 @@ func (m *Model) whereabouts(width int) string {
 	return ""
 }
 
-// place returns what the tab bar says of the home, the least important part first.
-func place(opts Options) []string {
+// homeLabelParts returns what the tab bar says of the home, the least important part first.
+func homeLabelParts(opts Options) []string {
 	home := opts.Home
 	parts := []string{abbreviate(home.Root()), home.Profile()}
 	switch {
@@ -121,9 +121,9 @@ func (m *Model) footer() []string {
 	return lines
 }
 
-// status draws the most pressing thing that there is to say, if there is one.
+// status draws the most important notice or error, if there is one.
 func (m *Model) status() []string {
-	notice, failure := m.notice.Text, cmp.Or(m.homeless, m.failure)
+	notice, failure := m.notice.Text, cmp.Or(m.homeErr, m.failure)
 	if len(m.waits) > 0 {
 		notice = m.waits[0].Notice
 	} else if w := m.input.work; w != nil && w.overdue && len(m.input.held) > 0 && m.dialog == nil {

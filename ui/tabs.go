@@ -21,16 +21,16 @@ type tab struct {
 	watch []string // the files whose change is a [views.Changed] for it
 	// eager is set if it reads its own files even while hidden: Memory journals each version of them,
 	// and the palette offers the skills' commands on every tab.
-	eager  bool
-	missed []views.Changed // while it was hidden
+	eager    bool
+	deferred []views.Changed // while it was hidden
 }
 
 // openTabs returns the tabs, with the files that each one watches.
 func openTabs(env views.Env) []tab {
 	mem := env.Memory
-	remembered := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
+	memoryPaths := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
-		remembered = append(remembered, engrams.Paths()...)
+		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
 	return []tab{
 		{
@@ -38,7 +38,7 @@ func openTabs(env views.Env) []tab {
 			title: "Memory",
 			view:  memorytab.New(env),
 			eager: true,
-			watch: slices.Concat(remembered, []string{mem.PendingDir()}),
+			watch: slices.Concat(memoryPaths, []string{mem.PendingDir()}),
 		},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{
@@ -51,7 +51,7 @@ func openTabs(env views.Env) []tab {
 			name:  views.Context,
 			title: "Context",
 			view:  contexttab.New(env),
-			watch: slices.Concat(remembered, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
+			watch: slices.Concat(memoryPaths, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
 		},
 	}
 }

@@ -20,9 +20,9 @@ type (
 )
 
 func (m *Model) startTask(task views.Task) tea.Cmd {
-	dialog, work := task.Start(m.env)
+	dialog, run := task.Start(m.env)
 	m.open(dialog)
-	return tea.Batch(m.env.After(taskFrame, taskTick{dialog}), func() tea.Msg { return taskDone{dialog, work()} })
+	return tea.Batch(m.env.After(taskFrame, taskTick{dialog}), func() tea.Msg { return taskDone{dialog, run()} })
 }
 
 func (m *Model) tickTask(dialog *views.Running) tea.Cmd {

@@ -46,7 +46,7 @@ type Options struct {
 	Copy  func(text string) error
 }
 
-// Run shows the interface on a terminal until the person quits. After a panic or a signal it restores
+// Run shows the interface on a terminal until the user quits. After a panic or a signal it restores
 // the terminal and keeps any unsaved draft, and the error says where.
 func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	// Ranking a common word in a large store takes tens of megabytes, which the default would double.
@@ -63,7 +63,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	// caller's context.
 	ctx = context.WithoutCancel(ctx)
 	for first := opts.Home; ; {
-		next, err := show(ctx, in, out, opts, first)
+		next, err := runHome(ctx, in, out, opts, first)
 		if err != nil || next == nil {
 			return err
 		}
@@ -72,8 +72,8 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	}
 }
 
-// show runs the interface on one home, and returns what to show next if the person chose another.
-func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first store.Home) (*Options, error) {
+// runHome runs the interface on one home, and returns what to show next if the user chose another.
+func runHome(ctx context.Context, in io.Reader, out io.Writer, opts Options, first store.Home) (*Options, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -83,27 +83,19 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 		return func() { program.Send(waitEnded{wait}) }
 	}), opts)
 	root.first = first
-	var pace pacer
-	filter := func(model tea.Model, msg tea.Msg) tea.Msg {
-		if pace.wake(program); opts.Filter != nil {
-			return opts.Filter(model, msg)
-		}
-		return msg
-	}
-	// bubbletea would print a panic on the screen that it is about to take away.
+	// bubbletea would print a panic on the alternate screen, which it then clears.
 	program = tea.NewProgram(
-		guarded{root},
+		panicSafeModel{root},
 		tea.WithInput(in),
 		tea.WithOutput(out),
 		tea.WithAltScreen(),
-		tea.WithFilter(filter),
-		tea.WithFPS(framesPerSecond),
+		tea.WithFilter(opts.Filter),
 		tea.WithoutCatchPanics(),
 		tea.WithoutSignalHandler(),
 	)
 	// Its own handler does not notice a closed terminal, and forgets a SIGTERM while an editor is open.
 	hungUp, stopHangUps := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stopHangUps() // a hang-up often comes twice, and the second must not cut short the keeping of a draft
+	defer stopHangUps() // a hang-up often comes twice, and the second must not interrupt the rescue of a draft
 	ended, stop := signal.NotifyContext(hungUp, syscall.SIGTERM)
 	context.AfterFunc(ended, func() {
 		stop() // so that a second SIGTERM ends the process at once
@@ -111,19 +103,19 @@ func show(ctx context.Context, in io.Reader, out io.Writer, opts Options, first 
 	})
 	go root.quitOnInterrupt(ctx, program)
 	for _, t := range root.tabs {
-		go relay(store.Watch(ctx, t.watch...), program, views.Changed{Tab: t.name})
+		go forwardChanges(store.Watch(ctx, t.watch...), program, views.Changed{Tab: t.name})
 	}
-	go relay(store.Watch(ctx, opts.Home.Dir), program, homeChanged{})
+	go forwardChanges(store.Watch(ctx, opts.Home.Dir), program, homeChanged{})
 
 	var err error
 	if caught := panics.Catch(func() { _, err = program.Run() }); caught != nil {
 		err = errors.Join(caught, program.ReleaseTerminal())
 	}
 	cancel()
-	return root.next, errors.Join(root.ending(err), root.Close())
+	return root.next, errors.Join(root.exitError(err), root.Close())
 }
 
-func relay(changes <-chan struct{}, program *tea.Program, msg tea.Msg) {
+func forwardChanges(changes <-chan struct{}, program *tea.Program, msg tea.Msg) {
 	for range changes {
 		program.Send(msg)
 	}

@@ -73,7 +73,7 @@ func (b buggy) in(place string) {
 func (b buggy) Init() tea.Cmd {
 	b.in("Update")
 	nothing := views.Send(nil)
-	return tea.Batch(nothing, tea.Sequence(nothing, func() tea.Msg {
+	return tea.Batch(nothing, tea.Batch(nothing, func() tea.Msg {
 		b.in("command")
 		var workers panics.Group
 		workers.Go(func() { b.in("worker") })

@@ -83,7 +83,7 @@ func Start(t T, opts ui.Options) *Screen {
 func (s *Screen) Send(msgs ...tea.Msg) *Screen {
 	s.t.Helper()
 	s.deliver(msgs...)
-	s.pause()
+	s.endBurst()
 	return s
 }
 
@@ -98,7 +98,7 @@ func (s *Screen) deliver(msgs ...tea.Msg) {
 	s.run(tea.Batch(cmds...))
 }
 
-func (s *Screen) pause() {
+func (s *Screen) endBurst() {
 	s.t.Helper()
 	for len(s.inputTimers) > 0 {
 		due := s.inputTimers
@@ -139,7 +139,7 @@ func (s *Screen) Hold(act func()) (release func()) {
 	s.holding, s.held = false, nil
 	return func() {
 		s.run(tea.Batch(held...))
-		s.pause()
+		s.endBurst()
 	}
 }
 
