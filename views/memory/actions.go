@@ -9,6 +9,8 @@ import (
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	factspage "cairn/views/pages/facts"
+	"cairn/views/pages/timeline"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -16,7 +18,7 @@ func (t *tab) Actions() []views.Action {
 	case t.draft != nil:
 		return t.draftActions()
 	case t.filter.Focused():
-		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.do(func() { t.filter.Focus(false) })}}
+		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.Do(func() { t.filter.Focus(false) })}}
 	default:
 		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.readAction(), t.whyAction()},
 			t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
@@ -25,12 +27,12 @@ func (t *tab) Actions() []views.Action {
 
 func (t *tab) backActions() []views.Action {
 	switch {
-	case t.frame.Inside:
+	case t.Inside:
 		return []views.Action{
-			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.do(func() { t.frame.Inside = false })},
+			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.Focus(false)},
 		}
 	case t.filter.Value() != "":
-		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.do(func() { t.filter.Set("") })}}
+		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.Do(func() { t.filter.Set("") })}}
 	default:
 		return nil
 	}
@@ -46,14 +48,14 @@ func (t *tab) writing(action views.Action) views.Action {
 	return action.Writes(t.env.Home).Unless(t.file().err != nil, t.file().Name()+" cannot be read, so it is not written either")
 }
 
-// changing makes an action of one of the store's edits.
-func (t *tab) changing(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
+// writeAction makes an action of one of the store's edits.
+func (t *tab) writeAction(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
 
 func (t *tab) editActions() []views.Action {
 	s, target, entry := t.store, t.file().Target, t.file().selected().Text
 	match := memory.Exactly(entry)
 	shift := func(by int) func() tea.Cmd {
-		return t.changing(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
+		return t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
 	}
 	remove := func(ctx context.Context) (memory.File, error) { return s.Remove(ctx, target, match) }
 	move := func(ctx context.Context) (memory.File, error) { return s.Move(ctx, target, match, target.Other()) }
@@ -63,24 +65,24 @@ func (t *tab) editActions() []views.Action {
 	actions := []views.Action{
 		t.onEntry(views.Action{
 			Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry",
-			Run: t.do(func() { t.openDraft(t.entryDraft(entry)) }),
+			Run: t.Do(func() { t.openDraft(t.entryDraft(entry)) }),
 		}),
-		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: t.do(func() { t.openDraft(t.entryDraft("")) })},
-		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.changing(remove)}),
-		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)},
-		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.changing(redo), Quiet: true},
+		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: t.Do(func() { t.openDraft(t.entryDraft("")) })},
+		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.writeAction(remove)}),
+		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.writeAction(undo)},
+		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.writeAction(redo), Quiet: true},
 		t.onEntry(
-			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.changing(move), Quiet: true},
+			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.writeAction(move), Quiet: true},
 		),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
 		t.onEntry(views.Action{
 			Key: views.Key("$EDITOR", "ctrl+o"), Asks: true, Title: "Edit the entry in $EDITOR", Quiet: true,
-			Run: func() tea.Cmd { return t.lend(t.entryDraft(entry)) },
+			Run: func() tea.Cmd { return t.openInEditor(t.entryDraft(entry)) },
 		}),
 		{
 			Key: views.Key("$EDITOR", "E"), Asks: true, Title: "Edit the whole file in $EDITOR", Quiet: true,
-			Run: func() tea.Cmd { return t.lend(t.fileDraft()) },
+			Run: func() tea.Cmd { return t.openInEditor(t.fileDraft()) },
 		},
 	}
 	for i := range actions {
@@ -91,26 +93,26 @@ func (t *tab) editActions() []views.Action {
 
 func (t *tab) readAction() views.Action {
 	return t.onEntry(views.Action{
-		Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.frame.Inside || !t.frame.Single(),
-		Run: t.do(func() { t.frame.Inside = true }),
+		Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.Inside || !t.Single(),
+		Run: t.Focus(true),
 	})
 }
 
 func (t *tab) browseActions() []views.Action {
 	entry := t.file().selected().Text
-	turn := t.book.turnActions()
+	switchTo := t.sections.switchActions()
 	return []views.Action{
-		turn[0],
+		switchTo[0],
 		t.historyAction(),
-		turn[1],
-		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: func() tea.Cmd {
-			return views.Send(views.Clip{What: "the entry", Text: entry})
-		}}),
-		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.do(func() {
-			t.frame.Inside = false
+		switchTo[1],
+		t.onEntry(
+			views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: views.Sender(views.Clip{What: "the entry", Text: entry})},
+		),
+		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() {
+			t.Inside = false
 			t.filter.Focus(true)
 		})},
-		{Key: views.Key("preview", "p"), Title: "Hide or show the preview", Quiet: true, Run: t.do(func() { t.frame.Solo = !t.frame.Solo })},
+		{Key: views.Key("preview", "p"), Title: "Hide or show the preview", Quiet: true, Run: t.Do(func() { t.Solo = !t.Solo })},
 	}
 }
 
@@ -123,12 +125,12 @@ func (t *tab) repairActions() []views.Action {
 	case f.NeedsRepair:
 		actions = append(actions, views.Action{
 			Key: views.Key("fix the file", "f"), Title: "Rewrite the file in the form that Hermes reads",
-			Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Repair(ctx, target) }),
+			Run: t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Repair(ctx, target) }),
 		})
 	case entry.HiddenByHermes && revealed != entry.Text:
 		actions = append(actions, views.Action{
 			Key: views.Key("remove invisible characters", "f"), Title: "Remove the invisible characters that hide the entry",
-			Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Replace(ctx, target, match, revealed) }),
+			Run: t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Replace(ctx, target, match, revealed) }),
 		})
 	}
 	if f.NeedsSplit {
@@ -150,6 +152,22 @@ func (t *tab) split() tea.Cmd {
 	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Diff(nil, parts) }
 	return views.Send(views.Ask(theme, "Split into "+widget.Count(len(parts), "entry", "entries")+"?", body, views.Action{
 		Key: views.Key("split", "y"),
-		Run: t.changing(func(ctx context.Context) (memory.File, error) { return s.Split(ctx, target, memory.Exactly(entry)) }),
+		Run: t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Split(ctx, target, memory.Exactly(entry)) }),
 	}))
+}
+
+func (t *tab) factsAction() views.Action {
+	openConversation := func(_ views.View, sessionID string, message int64) tea.Cmd {
+		return views.Send(views.Goto{Tab: views.Sessions, Ref: sessionID, Message: message, From: views.Memory})
+	}
+	return views.Action{
+		Key: views.Key("facts", "F"), Title: "Propose entries from recent conversations", Quiet: true,
+		Run: func() tea.Cmd { return factspage.Open(t.env, "", openConversation) },
+	}
+}
+
+func (t *tab) historyAction() views.Action {
+	return views.Action{Key: views.Key("history", "H"), Title: "Show the history, to restore or purge entries", Run: func() tea.Cmd {
+		return views.Send(views.Open{Page: timeline.New(t.env)})
+	}}
 }

@@ -9,33 +9,34 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
-// draft is text on its way into a file: a new entry, a new wording of one, or the whole file.
+// draft is text being edited: a new entry, a change to one, or the whole file.
 type draft struct {
 	*widget.Editor
 	original string       // the text when the editor opened; "" for a new entry
 	base     *memory.File // set when the text is the whole file, to the version that it began as
-	standing string       // what stands in the file now where the entry did; "" if nothing does
+	onDisk   string       // the entry as it is in the file now; "" if it was removed
 
 	saving  bool
 	blocked bool // the guard refused the last save
 
-	used  int      // what the file would hold
-	notes []string // drawn under the text
-	judge judgement
+	used    int      // what the file would hold
+	notes   []string // drawn under the text
+	scanned cachedVerdict
 }
 
-// judgement is the guard's verdict, kept until the text changes.
-type judgement struct {
+// cachedVerdict is the guard's verdict, kept until the text changes.
+type cachedVerdict struct {
 	text    string
 	verdict store.Verdict
 }
 
 func (d *draft) changed() bool { return d.Value() != d.original }
 
-// contested reports whether the entry has changed outside cairn since the editor opened.
-func (d *draft) contested() bool { return d.base == nil && d.standing != d.original }
+// changedOnDisk reports whether the entry has changed outside cairn since the editor opened.
+func (d *draft) changedOnDisk() bool { return d.base == nil && d.onDisk != d.original }
 
 func (d *draft) press(msg tea.KeyMsg) {
 	if !d.saving {
@@ -44,9 +45,9 @@ func (d *draft) press(msg tea.KeyMsg) {
 }
 
 func (d *draft) follow(before, after memory.File) {
-	d.standing = before.Follow(d.standing, after)
+	d.onDisk = before.Follow(d.onDisk, after)
 	if d.base == nil && before.Follow(d.original, after) == d.original {
-		d.standing = d.original
+		d.onDisk = d.original
 	}
 }
 
@@ -65,23 +66,23 @@ func (d *draft) save(s *memory.Store, target memory.Target, old string) change {
 	}
 }
 
-// layout counts and judges the text, and shares the pane between it and the notes.
+// layout counts and scans the text, and divides the pane between the editor and the notes.
 func (d *draft) layout(frame widget.Frame, file memory.File) {
 	if d.base != nil {
 		d.used = file.UsedRewritten(*d.base, d.Value())
 	} else {
-		d.used = file.UsedWith(d.standing, d.Value())
-		if d.judge.text != d.Value() {
-			d.judge = judgement{d.Value(), store.Scan(d.Value())}
+		d.used = file.UsedWith(d.onDisk, d.Value())
+		if d.scanned.text != d.Value() {
+			d.scanned = cachedVerdict{d.Value(), store.Scan(d.Value())}
 		}
 	}
-	d.notes = widget.Clip(d.remarks(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
+	d.notes = widget.Clip(d.saveNotes(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
 	d.Resize(frame.PreviewWidth(), frame.Rows()-len(d.notes))
 }
 
-// remarks says what saving would do, the most pressing first.
-func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
-	theme, verdict := r.Theme, d.judge.verdict
+// saveNotes says what saving would do, the most pressing first.
+func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
+	theme, verdict := r.Theme, d.scanned.verdict
 	lines := []string{""}
 	if !file.Fits(d.used) {
 		lines = append(
@@ -96,10 +97,10 @@ func (d *draft) remarks(r widget.Renderer, file memory.File) []string {
 				theme.Danger,
 			)...)
 	}
-	if d.contested() {
+	if d.changedOnDisk() {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
 	}
-	lines = append(lines, findings(r, verdict.Findings, "The guard will refuse this")...)
+	lines = append(lines, section.Findings(r, verdict.Findings, "The guard will refuse this")...)
 	if verdict.HiddenByHermes && !file.Sero() {
 		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
 	}

@@ -8,29 +8,30 @@ import (
 	"cairn/store/memory"
 	"cairn/themes"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 func (t *tab) View() string {
-	if t.blank() {
-		return t.frame.Empty(
+	if t.isEmpty() {
+		return t.Empty(
 			"No memory here yet",
 			"Memory is two small files that the agent reads at the start of every session: **MEMORY.md** for what it has learned about your work, and **USER.md** for what it knows about you.",
 			"The agent fills them as you talk. Press `a` to write the first entry yourself.",
 			"To look around a sample home, run `cairn --demo`.",
 		)
 	}
-	return t.frame.View(t.state(), t.listPane(), t.previewPane())
+	return t.Frame.View(t.header(), t.listPane(), t.previewPane())
 }
 
-// blank reports whether there is nothing at all to show.
-func (t *tab) blank() bool {
-	return !t.Typing() && len(t.waiting.writes) == 0 && !slices.ContainsFunc(t.files, func(f *file) bool {
+// isEmpty reports whether there is nothing at all to show.
+func (t *tab) isEmpty() bool {
+	return !t.Typing() && len(t.pending.writes) == 0 && !slices.ContainsFunc(t.files, func(f *file) bool {
 		return !f.loaded || f.err != nil || len(f.Entries)+len(f.Warnings) > 0
 	})
 }
 
 func (t *tab) listPane() widget.Pane {
-	f, theme, width := t.file(), t.env.Theme, t.frame.ListWidth()
+	f, theme, width := t.file(), t.env.Theme, t.ListWidth()
 	pane := widget.Pane{Title: widget.Count(len(f.Entries), "entry", "entries")}
 	if t.filter.Value() != "" {
 		pane.Title = fmt.Sprintf("%d of %s", len(f.rows), pane.Title)
@@ -44,22 +45,22 @@ func (t *tab) listPane() widget.Pane {
 		entry := f.Entries[f.rows[row]]
 		label := themes.Line(entry.Text[:min(len(entry.Text), 8*width)])
 		detail := fmt.Sprintf("%4d", entry.Chars)
-		if !t.frame.Cramped() {
+		if !t.Cramped() {
 			detail = fmt.Sprintf("%4s %s", t.age(entry.Text), detail)
 		}
 		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(detail), width)}
 	})
 	if len(f.rows) == 0 && f.loaded {
-		pane.Lines = widget.Indent(" ", t.nothing(widget.Renderer{Theme: theme, Width: width - 1}))
+		pane.Lines = widget.Indent(" ", t.placeholder(widget.Renderer{Theme: theme, Width: width - 1}))
 	}
 	return pane
 }
 
-// nothing says why the list is empty.
-func (t *tab) nothing(r widget.Renderer) []string {
+// placeholder says why the list is empty.
+func (t *tab) placeholder(r widget.Renderer) []string {
 	switch f := t.file(); {
 	case f.err != nil:
-		return unreadable(r, f.err)
+		return section.ErrorLines(r, f.err)
 	case len(f.Entries) > 0:
 		return r.Styled("No entry holds those words.", r.Theme.Muted)
 	default:
@@ -71,7 +72,7 @@ func (t *tab) nothing(r widget.Renderer) []string {
 func (t *tab) marks(entry memory.Entry) string {
 	var marks string
 	theme := t.env.Theme
-	if t.file().arrived[entry.Text] {
+	if t.file().external[entry.Text] {
 		marks += theme.Success.Render("+ ")
 	}
 	if _, ok := t.file().repeats[entry.Text]; ok {
@@ -90,16 +91,16 @@ func (t *tab) previewPane() widget.Pane {
 	f, d := t.file(), t.draft
 	if d == nil {
 		if entry := f.selected(); entry.Text != "" {
-			return t.preview.Pane(fmt.Sprintf("Entry %d of %d", f.number(entry.Text), len(f.Entries)))
+			return t.Preview.Pane(fmt.Sprintf("Entry %d of %d", f.number(entry.Text), len(f.Entries)))
 		}
-		return t.preview.Pane("")
+		return t.Preview.Pane("")
 	}
 	title, status := "New entry in "+f.Name(), ""
 	switch {
 	case d.base != nil:
 		title = "Editing " + f.Name()
-	case d.standing != "":
-		title = fmt.Sprintf("Editing entry %d", f.number(d.standing))
+	case d.onDisk != "":
+		title = fmt.Sprintf("Editing entry %d", f.number(d.onDisk))
 	}
 	switch {
 	case d.saving:
@@ -112,10 +113,10 @@ func (t *tab) previewPane() widget.Pane {
 
 // details draws what is wrong with the file, then the selected entry and what there is to say of it.
 func (t *tab) details() []string {
-	f, r := t.file(), t.frame.Renderer()
+	f, r := t.file(), t.Renderer()
 	var lines []string
 	if f.err != nil && len(f.rows) > 0 {
-		lines = append(unreadable(r, f.err), "")
+		lines = append(section.ErrorLines(r, f.err), "")
 	}
 	for _, warning := range f.Warnings {
 		lines = append(append(lines, r.Note("!", warning, r.Theme.Warning)...), "")
@@ -125,12 +126,12 @@ func (t *tab) details() []string {
 		return lines
 	}
 	lines = append(append(lines, r.Text(entry.Text)...), "")
-	lines = append(lines, findings(r, entry.Findings, "The guard would refuse this")...)
+	lines = append(lines, section.Findings(r, entry.Findings, "The guard would refuse this")...)
 	if entry.HiddenByHermes {
 		lines = append(lines, hiddenNote(r, entry.HiddenReason)...)
 	}
 	lines = append(lines, f.repeatNote(r, entry.Text)...)
-	if f.arrived[entry.Text] {
+	if f.external[entry.Text] {
 		lines = append(lines, r.Note("+", "Written while you had this open.", r.Theme.Success)...)
 	}
 	share := fmt.Sprintf("%d%% of the budget", f.Percent(entry.Chars))
@@ -148,21 +149,14 @@ func (t *tab) details() []string {
 	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
 }
 
-func unreadable(r widget.Renderer, err error) []string {
-	e := store.Explain(err)
-	return append(
-		r.Note("✗", e.Message, r.Theme.Danger),
-		widget.Indent("  ", widget.Renderer{Theme: r.Theme, Width: r.Width - 2}.Wrap(widget.Hint(r.Theme, e.Hint)))...)
-}
-
-func findings(r widget.Renderer, found []store.Finding, lead string) []string {
-	var lines []string
-	for _, finding := range found {
-		lines = append(lines, r.Note("!", fmt.Sprintf("%s: it %s.", lead, finding.Reason), r.Theme.Danger)...)
-	}
-	return lines
-}
-
 func hiddenNote(r widget.Renderer, reason string) []string {
 	return r.Note("✗", "Hermes hides this from its model: "+reason, r.Theme.Warning)
+}
+
+// honchoNote reminds a reader of USER.md that a fact removed there lives on in Honcho.
+func (t *tab) honchoNote(r widget.Renderer) []string {
+	if t.file().Target != memory.Profile || !t.honcho.Available() {
+		return nil
+	}
+	return append([]string{""}, r.Note("◆", "Honcho keeps its own conclusions about you; ] turns to them.", r.Theme.Muted)...)
 }

@@ -8,18 +8,19 @@ import (
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 var keyForce = views.Key("save anyway", "ctrl+x")
 
-// edited is text back from the person's own editor.
-type edited struct {
+// editedMsg is text back from the user's own editor.
+type editedMsg struct {
 	draft *draft
 	text  string
 }
 
 func (t *tab) entryDraft(entry string) *draft {
-	return &draft{Editor: widget.NewEditor(t.env.Theme, entry), original: entry, standing: entry}
+	return &draft{Editor: widget.NewEditor(t.env.Theme, entry), original: entry, onDisk: entry}
 }
 
 func (t *tab) fileDraft() *draft {
@@ -28,33 +29,33 @@ func (t *tab) fileDraft() *draft {
 }
 
 func (t *tab) openDraft(d *draft) {
-	t.draft, t.frame.Inside = d, true
+	t.draft, t.Inside = d, true
 	t.layout()
 }
 
 func (t *tab) closeDraft() {
-	t.draft, t.frame.Inside = nil, false
+	t.draft, t.Inside = nil, false
 	t.layout()
 }
 
 func (t *tab) draftActions() []views.Action {
 	d := t.draft
 	force := views.Action{Key: keyForce, Title: "Save a draft that the guard has refused", Run: t.force}
-	actions := draftKeys{
-		save:   func() tea.Cmd { return t.save(t.store, d.original) },
-		lend:   func() tea.Cmd { return t.lend(d) },
-		undo:   t.do(func() { d.Undo() }),
-		redo:   t.do(func() { d.Redo() }),
-		cancel: func() tea.Cmd { return abandon(t.env.Theme, d.changed(), t.do(t.closeDraft)) },
-	}.actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
-	suspend(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
+	actions := section.EditorKeys{
+		Save:     func() tea.Cmd { return t.save(t.store, d.original) },
+		External: func() tea.Cmd { return t.openInEditor(d) },
+		Undo:     t.Do(func() { d.Undo() }),
+		Redo:     t.Do(func() { d.Redo() }),
+		Cancel:   func() tea.Cmd { return section.ConfirmDiscard(t.env.Theme, d.changed(), t.Do(t.closeDraft)) },
+	}.Actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
+	views.AllUnless(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
 	return actions
 }
 
 // save writes the draft in the place of the entry old. An untouched one is not written at all.
 func (t *tab) save(s *memory.Store, old string) tea.Cmd {
 	d := t.draft
-	if !d.changed() && !d.contested() {
+	if !d.changed() && !d.changedOnDisk() {
 		t.closeDraft()
 		return views.Notify("Nothing changed")
 	}
@@ -65,21 +66,21 @@ func (t *tab) save(s *memory.Store, old string) tea.Cmd {
 func (t *tab) force() tea.Cmd {
 	return views.Send(views.Confirm(t.env.Theme, "Store it against the guard?",
 		"The agent will read this text at the start of every session, and so will its model's provider.",
-		"store it", func() tea.Cmd { return t.save(t.store.Force(), t.draft.standing) }))
+		"store it", func() tea.Cmd { return t.save(t.store.Force(), t.draft.onDisk) }))
 }
 
-// lend opens a draft in the person's own editor.
-func (t *tab) lend(d *draft) tea.Cmd {
+// openInEditor opens a draft in the user's own editor.
+func (t *tab) openInEditor(d *draft) tea.Cmd {
 	name := "entry.md"
 	if d.base != nil {
 		name = d.base.Target.Name()
 	}
-	return t.env.Edit(name, d.Value(), func(text string) tea.Msg { return edited{d, text} })
+	return t.env.Edit(name, d.Value(), func(text string) tea.Msg { return editedMsg{d, text} })
 }
 
-// returned puts the editor's text in the draft. One that was not open before is saved at once, and
+// onEdited puts the editor's text in the draft. One that was not open before is saved at once, and
 // so is seen only if the save is refused.
-func (t *tab) returned(msg edited) tea.Cmd {
+func (t *tab) onEdited(msg editedMsg) tea.Cmd {
 	d := msg.draft
 	if d.base == nil {
 		msg.text = strings.TrimRight(msg.text, "\n")
@@ -90,9 +91,9 @@ func (t *tab) returned(msg edited) tea.Cmd {
 		return nil
 	}
 	if d.base == nil && t.file().number(d.original) == 0 {
-		d.standing = t.file().selected().Text // the cursor has followed the entry to its new wording
-		if !t.file().arrived[d.standing] {
-			d.standing = ""
+		d.onDisk = t.file().selected().Text // the cursor has followed the entry to its new wording
+		if !t.file().external[d.onDisk] {
+			d.onDisk = ""
 		}
 	}
 	t.openDraft(d)
@@ -103,11 +104,11 @@ func (t *tab) returned(msg edited) tea.Cmd {
 func (t *tab) conflict() views.Dialog {
 	d, theme, now := t.draft, t.env.Theme, t.file().File
 	save := func(old string) func() tea.Cmd { return func() tea.Cmd { return t.save(t.store, old) } }
-	mine := views.Action{Key: views.Key("keep mine", "m"), Run: save(d.standing)}
-	theirs := views.Action{Key: views.Key("keep theirs", "t"), Run: t.do(t.closeDraft)}
-	both := views.Action{Key: views.Key("keep both", "b"), Run: save("")}.Unless(d.standing == "", "Their change was to remove it")
-	removed, added := []string{d.original}, []string{d.standing}
-	if d.standing == "" {
+	mine := views.Action{Key: views.Key("keep mine", "m"), Run: save(d.onDisk)}
+	theirs := views.Action{Key: views.Key("keep theirs", "t"), Run: t.Do(t.closeDraft)}
+	both := views.Action{Key: views.Key("keep both", "b"), Run: save("")}.Unless(d.onDisk == "", "Their change was to remove it")
+	removed, added := []string{d.original}, []string{d.onDisk}
+	if d.onDisk == "" {
 		added = nil
 	}
 	if d.base != nil {

@@ -9,20 +9,20 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// file is a memory file as it was last read, and the person's place in it.
+// file is a memory file as it was last read, and the user's place in it.
 type file struct {
 	memory.File
 	loaded bool
 	err    error // why it could not be read
 
-	rows    []int // the indexes of the entries that pass the filter
-	list    widget.List
-	repeats map[string]tidy.Proposal // by the entry that another makes needless
-	arrived map[string]bool          // entries that came from outside while cairn was open
+	rows     []int // the indexes of the entries that pass the filter
+	list     widget.List
+	repeats  map[string]tidy.Proposal // by the entry that another makes needless
+	external map[string]bool          // entries that came from outside while cairn was open
 }
 
-// narrow keeps the entries that hold every word of the filter, in any case.
-func (f *file) narrow(filter string, height int) {
+// applyFilter keeps the entries that hold every word of the filter, in any case.
+func (f *file) applyFilter(filter string, height int) {
 	words := strings.Fields(strings.ToLower(filter))
 	f.rows = f.rows[:0]
 	for i, entry := range f.Entries {

@@ -12,35 +12,42 @@ import (
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 // identity is the section for the file that tells the agent who it is.
 type identity struct {
-	sheet[memory.Note]
-	pager  widget.Pager
+	noteSection[memory.Note]
 	editor *widget.Editor // nil unless the file is being edited
 	base   memory.Note    // the version that the draft began as
 	saving bool
 	wanted string // the passage to scroll to when the file has been read
 }
 
-// identityEdited is text back from the person's own editor.
-type identityEdited struct {
+// identityEditedMsg is text back from the user's own editor.
+type identityEditedMsg struct {
 	base memory.Note
 	text string
 }
 
-func (n *identity) label() label { return label{"Identity", "Identity", "Identity"} }
+func newIdentity(env views.Env) *identity {
+	n := new(identity)
+	n.Base = section.NewBase[memory.Note](env, n.layout)
+	n.Solo, n.Inside = true, true
+	return n
+}
 
-func (n *identity) gauge() string {
-	used := n.data.Used
+func (n *identity) Label() section.Label { return section.Label{"Identity", "Identity", "Identity"} }
+
+func (n *identity) Status() string {
+	used := n.Data.Used
 	if n.Unsaved() {
 		used = n.base.Used + memory.Chars(strings.TrimSpace(n.editor.Value())) - memory.Chars(strings.TrimSpace(n.base.Content))
 	}
-	return n.capacity(used, n.data.Limit)
+	return n.usage(used, n.Data.Limit)
 }
 
-func (n *identity) seek(ref, passage string) bool {
+func (n *identity) Seek(ref, passage string) bool {
 	if ref != "identity/" && ref != "identity" {
 		return false
 	}
@@ -48,7 +55,7 @@ func (n *identity) seek(ref, passage string) bool {
 	return true
 }
 
-func (n *identity) Init() tea.Cmd { return n.read(n.store.Identity) }
+func (n *identity) Init() tea.Cmd { return n.Load(n.Env.Memory.Identity) }
 
 func (n *identity) Typing() bool { return n.editor != nil }
 
@@ -56,29 +63,23 @@ func (n *identity) Unsaved() bool { return n.editor != nil && n.editor.Value() !
 
 func (n *identity) Draft() string { return n.editor.Value() }
 
-func (n *identity) Resize(width, height int) tea.Cmd {
-	n.frame.Width, n.frame.Height, n.frame.Solo, n.frame.Inside = width, height, true, true
-	n.layout()
-	return nil
-}
-
 func (n *identity) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		if n.editor == nil {
-			n.pager.Move(msg, true)
+			n.Preview.Move(msg, true)
 		} else if !n.saving {
 			n.editor.Edit(msg)
 		}
-	case sheetRead[memory.Note]:
-		if n.adopt(msg) {
+	case views.Reply[memory.Note]:
+		if n.Accept(msg) {
 			n.layout()
-			n.pager.Reveal(n.wanted)
+			n.Preview.Reveal(n.wanted)
 			n.wanted = ""
 		}
-	case sheetWritten[memory.Note]:
-		return n.finished(msg)
-	case identityEdited:
+	case noteWritten[memory.Note]:
+		return n.onWritten(msg)
+	case identityEditedMsg:
 		if n.editor != nil {
 			n.editor.Set(msg.text)
 			return nil
@@ -86,43 +87,42 @@ func (n *identity) Update(msg tea.Msg) tea.Cmd {
 		// Text that had no draft is saved at once, and so is seen only if the save is refused.
 		n.edit(msg.base)
 		n.editor.Set(msg.text)
-		return n.save(n.store)
+		return n.save(n.Env.Memory)
 	}
 	return nil
 }
 
 func (n *identity) Actions() []views.Action {
 	if n.editor != nil {
-		actions := draftKeys{
-			save:   func() tea.Cmd { return n.save(n.store) },
-			lend:   func() tea.Cmd { return n.lend(n.editor.Value()) },
-			undo:   func() tea.Cmd { n.editor.Undo(); return nil },
-			redo:   func() tea.Cmd { n.editor.Redo(); return nil },
-			cancel: func() tea.Cmd { return abandon(n.env.Theme, n.Unsaved(), n.discard) },
-		}.actions()
-		suspend(actions, n.saving, "Saving: waiting for the file")
-		return actions
+		actions := section.EditorKeys{
+			Save:     func() tea.Cmd { return n.save(n.Env.Memory) },
+			External: func() tea.Cmd { return n.openInEditor(n.editor.Value()) },
+			Undo:     func() tea.Cmd { n.editor.Undo(); return nil },
+			Redo:     func() tea.Cmd { n.editor.Redo(); return nil },
+			Cancel:   func() tea.Cmd { return section.ConfirmDiscard(n.Theme, n.Unsaved(), n.discard) },
+		}.Actions()
+		return views.AllUnless(actions, n.saving, "Saving: waiting for the file")
 	}
 	return slices.Concat([]views.Action{
-		n.writing(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the identity", Run: func() tea.Cmd {
-			n.edit(n.data)
+		n.Writing(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the identity", Run: func() tea.Cmd {
+			n.edit(n.Data)
 			return nil
 		}}),
-		n.writing(views.Action{
+		n.Writing(views.Action{
 			Key: views.Key("$EDITOR", "E", "ctrl+o"), Asks: true, Title: "Edit the identity in $EDITOR",
-			Run: func() tea.Cmd { return n.lend(n.data.Content) },
+			Run: func() tea.Cmd { return n.openInEditor(n.Data.Content) },
 		}),
-	}, n.undoActions(), []views.Action{copyAction("the identity", n.data.Content)})
+	}, n.undoActions(), []views.Action{section.CopyAction("the identity", n.Data.Content)})
 }
 
 func (n *identity) edit(base memory.Note) {
-	n.base, n.editor = base, widget.NewEditor(n.env.Theme, base.Content)
-	n.editor.Resize(n.frame.PreviewWidth(), n.frame.Rows())
+	n.base, n.editor = base, widget.NewEditor(n.Theme, base.Content)
+	n.editor.Resize(n.PreviewWidth(), n.Rows())
 }
 
-func (n *identity) lend(text string) tea.Cmd {
-	base := n.data
-	return n.env.Edit(filepath.Base(base.Path), text, func(edited string) tea.Msg { return identityEdited{base, edited} })
+func (n *identity) openInEditor(text string) tea.Cmd {
+	base := n.Data
+	return n.Env.Edit(filepath.Base(base.Path), text, func(text string) tea.Msg { return identityEditedMsg{base, text} })
 }
 
 func (n *identity) discard() tea.Cmd {
@@ -143,22 +143,22 @@ func (n *identity) save(mem *memory.Store) tea.Cmd {
 	})
 }
 
-// finished closes the editor, or keeps the draft and offers the ways on.
-func (n *identity) finished(w sheetWritten[memory.Note]) tea.Cmd {
+// onWritten closes the editor or, if the save failed, keeps the draft and says how it can be saved.
+func (n *identity) onWritten(w noteWritten[memory.Note]) tea.Cmd {
 	n.saving = false
-	switch theme := n.env.Theme; {
+	switch theme := n.Theme; {
 	case w.err == nil:
 		n.editor = nil
 	case store.Is(w.err, store.Conflict):
 		return tea.Batch(n.Init(), views.Send(views.Ask(theme, "Changed outside cairn while you were editing", n.theirs,
 			views.Action{Key: views.Key("keep mine", "m"), Run: func() tea.Cmd {
-				n.base = n.data
-				return n.save(n.store)
+				n.base = n.Data
+				return n.save(n.Env.Memory)
 			}},
 			views.Action{Key: views.Key("keep theirs", "t"), Run: n.discard})))
 	case store.Is(w.err, store.Blocked):
 		return views.Send(views.Confirm(theme, "Store it against the guard?", store.Explain(w.err).Message,
-			"store it", func() tea.Cmd { return n.save(n.store.Force()) }))
+			"store it", func() tea.Cmd { return n.save(n.Env.Memory.Force()) }))
 	case store.Is(w.err, store.OverBudget):
 		refusal := *store.Explain(w.err)
 		w.err = refusal.Hintf("shorten the draft")
@@ -168,34 +168,34 @@ func (n *identity) finished(w sheetWritten[memory.Note]) tea.Cmd {
 
 // theirs draws what has changed in the file since the draft began.
 func (n *identity) theirs(width int) []string {
-	return widget.Renderer{Theme: n.env.Theme, Width: width}.Diff(missingFrom(n.data.File, n.base.File), missingFrom(n.base.File, n.data.File))
+	return widget.Renderer{Theme: n.Theme, Width: width}.Diff(missingFrom(n.Data.File, n.base.File), missingFrom(n.base.File, n.Data.File))
 }
 
 func (n *identity) layout() {
-	r := n.frame.Renderer()
+	r := n.Renderer()
 	var lines []string
-	for _, warning := range n.data.Warnings {
+	for _, warning := range n.Data.Warnings {
 		lines = append(append(lines, r.Note("!", warning, r.Theme.Warning)...), "")
 	}
-	if strings.TrimSpace(n.data.Content) == "" {
-		lines = append(lines, n.nothing(r, "The identity tells the agent who it is and how to speak. Press e to write one.")...)
+	if strings.TrimSpace(n.Data.Content) == "" {
+		lines = append(lines, n.Placeholder(r, "The identity tells the agent who it is and how to speak. Press e to write one.")...)
 	} else {
-		lines = append(lines, prose(r, n.data.Content)...)
+		lines = append(lines, section.Markdown(r, n.Data.Content)...)
 	}
-	n.pager.Set(lines, n.frame.Rows())
+	n.Preview.Set(lines, n.Rows())
 	if n.editor != nil {
-		n.editor.Resize(n.frame.PreviewWidth(), n.frame.Rows())
+		n.editor.Resize(n.PreviewWidth(), n.Rows())
 	}
 }
 
 func (n *identity) View() string {
-	_, name := filepath.Split(n.data.Path)
-	pane := n.pager.Pane(name)
+	_, name := filepath.Split(n.Data.Path)
+	pane := n.Preview.Pane(name)
 	if n.editor != nil {
 		pane = widget.Pane{Title: "Editing " + name, Lines: n.editor.Lines()}
 	}
 	if n.Unsaved() {
 		pane.Title += " · unsaved"
 	}
-	return n.frame.View("", widget.Pane{}, pane)
+	return n.Frame.View("", widget.Pane{}, pane)
 }

@@ -5,19 +5,20 @@ import (
 	"strings"
 
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
-// state draws the line above the panes: the files or the filter, and the meter.
-func (t *tab) state() string {
+// header draws the line above the panes: the file names or the filter, and the meter.
+func (t *tab) header() string {
 	badge := t.pendingBadge()
 	filtering := t.draft == nil && (t.filter.Focused() || t.filter.Value() != "")
 	var meter, names string
 	var room int
 	for _, meter = range t.meters() {
 		var all bool
-		room = t.frame.Width - widget.Width(meter) - 4
-		// The names come before a longer meter, except while there is no turning to them.
-		if names, all = t.book.names(room - widget.Width(badge)); all || filtering || t.draft != nil {
+		room = t.Width - widget.Width(meter) - 4
+		// Prefer a shorter meter to omitting names, unless a filter or a draft prevents switching.
+		if names, all = t.sections.names(room - widget.Width(badge)); all || filtering || t.draft != nil {
 			break
 		}
 	}
@@ -25,20 +26,20 @@ func (t *tab) state() string {
 	if filtering {
 		left = t.filter.View(room)
 	}
-	return " " + widget.Spread(left, meter, t.frame.Width-2)
+	return " " + widget.Spread(left, meter, t.Width-2)
 }
 
 // label names the file, with how full it is where there is room.
-func (f *file) label() label {
+func (f *file) Label() section.Label {
 	name := f.Name()
 	if f.Unlimited {
-		return label{name, name, "entries"}
+		return section.Label{name, name, "entries"}
 	}
 	short := strings.TrimSuffix(name, ".md")
 	if f.loaded && f.err == nil && !f.Enabled {
 		name += " (off)"
 	}
-	return label{fmt.Sprintf("%s %d%%", name, f.Percent(f.Used)), name, short}
+	return section.Label{fmt.Sprintf("%s %d%%", name, f.Percent(f.Used)), name, short}
 }
 
 // meters are the ways to show the budget as it would stand if the draft were saved, longest first.
@@ -61,9 +62,9 @@ func (t *tab) meters() []string {
 	spent, limit := widget.Number(used), widget.Number(f.Limit)
 	brief := []string{widget.Dotted(spent+"/"+limit, balance), balance}
 	switch {
-	case t.frame.Narrow():
+	case t.Narrow():
 		return brief
-	case !t.frame.Roomy():
+	case !t.Roomy():
 		return append([]string{widget.Meter(used, f.Limit, 12, style, theme.Border) + " " + brief[0]}, brief...)
 	case used != f.Used:
 		spent = widget.Number(f.Used) + " → " + spent
@@ -77,6 +78,6 @@ func (t *tab) meters() []string {
 	} else {
 		figures = " " + figures
 	}
-	bar := widget.Meter(used, f.Limit, min(max(t.frame.Width/2-44, 10), 28), style, theme.Border)
+	bar := widget.Meter(used, f.Limit, min(max(t.Width/2-44, 10), 28), style, theme.Border)
 	return append([]string{bar + figures}, brief...)
 }

@@ -22,25 +22,17 @@ type origins struct {
 	answers []history.Answer
 	err     error
 
-	asked   [][]string // the entries of each file when the last trace began
-	number  int        // of that trace, so that a late one loses
-	cancel  context.CancelFunc
-	waiting bool // a callDue is on its way
-	hidden  bool // another tab is on the screen
+	asked     [][]string // the entries of each file when the last trace began
+	traces    views.Latest[[]history.Answer]
+	retracing bool // a retraceMsg is scheduled
+	hidden    bool // another tab is on the screen
 }
 
-// traced is the outcome of a trace of every entry.
-type traced struct {
-	number  int
-	answers []history.Answer
-	err     error
-}
+// retraceMsg says that a call which was missing may have been stored by now.
+type retraceMsg struct{}
 
-// callDue says that a call which was missing may have been stored by now.
-type callDue struct{}
-
-// explained is the answer to a press of w.
-type explained struct{ history.Answer }
+// whyMsg is the answer to a press of w.
+type whyMsg struct{ history.Answer }
 
 func (o *origins) of(target memory.Target, entry string) (history.Answer, bool) {
 	i := slices.IndexFunc(o.answers, func(a history.Answer) bool { return a.Target == target && a.Stored() == entry })
@@ -50,7 +42,7 @@ func (o *origins) of(target memory.Target, entry string) (history.Answer, bool) 
 	return o.answers[i], true
 }
 
-// trace looks up every entry in the background, unless they are as they were last time or out of sight.
+// trace looks up the origin of every entry in the background, unless the entries are unchanged or the tab is hidden.
 func (t *tab) trace() tea.Cmd {
 	o := &t.origins
 	var files []memory.File
@@ -61,51 +53,43 @@ func (t *tab) trace() tea.Cmd {
 	if o.hidden || slices.EqualFunc(texts, o.asked, slices.Equal) || len(slices.Concat(texts...)) == 0 {
 		return nil
 	}
-	if o.cancel != nil {
-		o.cancel()
-	}
-	ctx, cancel := context.WithCancel(t.env.Ctx)
-	o.asked, o.cancel, o.number = texts, cancel, o.number+1
-	s, db, number := t.store, t.db, o.number
-	return func() tea.Msg {
-		defer cancel()
-		answers, err := history.Skim(ctx, s, db, files...)
-		return traced{number, answers, err}
-	}
+	o.asked = texts
+	s, db := t.store, t.db
+	return o.traces.Start(t.env.Ctx, func(ctx context.Context) ([]history.Answer, error) { return history.Skim(ctx, s, db, files...) })
 }
 
 // updateOrigins handles the messages that bear on where entries came from.
 func (t *tab) updateOrigins(msg tea.Msg) tea.Cmd {
 	o := &t.origins
 	switch msg := msg.(type) {
-	case traced:
-		if msg.number == o.number {
-			o.answers, o.err = msg.answers, msg.err
+	case views.Reply[[]history.Answer]:
+		if o.traces.Accept(msg) {
+			o.answers, o.err = msg.Value, msg.Err
 			t.layout()
 		}
 	case views.Shown:
 		o.hidden = msg.Tab != views.Memory
 		return t.trace()
 	case views.Changed:
-		if msg.Tab == views.Sessions && !o.waiting && (o.err != nil || t.awaitsCall()) {
-			o.waiting = true
-			return t.env.After(callDelay, callDue{})
+		if msg.Tab == views.Sessions && !o.retracing && (o.err != nil || t.hasUntracedEntry()) {
+			o.retracing = true
+			return t.env.After(callDelay, retraceMsg{})
 		}
-	case callDue:
-		o.waiting, o.asked = false, nil
+	case retraceMsg:
+		o.retracing, o.asked = false, nil
 		return t.trace()
-	case explained:
+	case whyMsg:
 		return t.explain(msg.Answer)
 	}
 	return nil
 }
 
-// awaitsCall reports whether an entry has arrived from outside whose call, or its result, is not stored yet.
-func (t *tab) awaitsCall() bool {
+// hasUntracedEntry reports whether an entry has arrived from outside whose call, or its result, is not stored yet.
+func (t *tab) hasUntracedEntry() bool {
 	return slices.ContainsFunc(t.files, func(f *file) bool {
 		return slices.ContainsFunc(f.Entries, func(e memory.Entry) bool {
 			a, _ := t.origins.of(f.Target, e.Text)
-			return f.arrived[e.Text] && (len(a.Versions) == 0 || a.Versions[0].Unconfirmed)
+			return f.external[e.Text] && (len(a.Versions) == 0 || a.Versions[0].Unconfirmed)
 		})
 	})
 }
@@ -116,28 +100,28 @@ func (t *tab) whyAction() views.Action {
 
 func (t *tab) why() tea.Cmd {
 	s, db, target, entry := t.store, t.db, t.file().Target, t.file().selected().Text
-	// A story that began with a rewrite or a sighting may go further back than a skim sees.
+	// A history that starts with a replacement, or with an entry that was already there, may go back further than the quick trace looked.
 	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
 		return t.explain(a)
 	}
 	return views.Send(
 		views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 			a, err := history.Why(ctx, s, db, target, entry)
-			return explained{a}, err
+			return whyMsg{a}, err
 		}},
 	)
 }
 
-// explain goes straight to the conversation if that is the whole story, and otherwise opens a page.
+// explain opens the conversation if the entry was written only once, and otherwise a page of its versions.
 func (t *tab) explain(a history.Answer) tea.Cmd {
 	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" {
-		return visit(a.Origins[0])
+		return openConversation(a.Origins[0])
 	}
 	return views.Send(views.Open{Page: newWhyPage(t, a)})
 }
 
-// visit opens a conversation at the call that wrote an entry.
-func visit(o history.Origin) tea.Cmd {
+// openConversation opens a conversation at the call that wrote an entry.
+func openConversation(o history.Origin) tea.Cmd {
 	to := views.Goto{Tab: views.Sessions, Ref: o.SessionID, Message: o.MessageID, From: views.Memory}
 	if o.Said != "" {
 		to.Caption = "You had just said: " + quoted(o.Said)
@@ -145,7 +129,7 @@ func visit(o history.Origin) tea.Cmd {
 	return views.Send(to)
 }
 
-// age is how long an entry has read as it does, for the list. With a > it is at least that.
+// age returns the time since an entry last changed, for the list. A leading > marks a lower bound.
 func (t *tab) age(entry string) string {
 	a, _ := t.origins.of(t.file().Target, entry)
 	if len(a.Versions) > 0 {
@@ -171,7 +155,7 @@ func (t *tab) provenance(r widget.Renderer, entry string) []string {
 		lines = r.Styled("No record of who wrote this. Press w to look for mentions.", r.Theme.Muted)
 	default:
 		o := a.Versions[0]
-		lines = append(deed(r, o, t.env.Now()), said(r, o, 3)...)
+		lines = append(authorLines(r, o, t.env.Now()), userMessageLines(r, o, 3)...)
 		if n := len(a.Versions); n > 1 {
 			lines = append(lines, r.Styled("Press w for its "+widget.Count(n, "version", "versions")+".", r.Theme.Muted)...)
 		} else if o.SessionID != "" {

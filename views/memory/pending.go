@@ -11,23 +11,23 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// waiting is the staged writes, as they stood on disk.
-type waiting struct {
+// pendingList is the staged writes, as they stood on disk.
+type pendingList struct {
 	writes []memory.Pending
 	err    error
 }
 
-func readWaiting(s *memory.Store) waiting {
+func readPending(s *memory.Store) pendingList {
 	queue, err := s.Pending()
-	return waiting{queue.Pending, err}
+	return pendingList{queue.Pending, err}
 }
 
-func (w waiting) index(id string) int {
+func (w pendingList) index(id string) int {
 	return slices.IndexFunc(w.writes, func(p memory.Pending) bool { return p.ID == id })
 }
 
-// news describes the writes that only a later reading has.
-func (w waiting) news(later waiting) string {
+// notices announces the writes that are new in a later list.
+func (w pendingList) notices(later pendingList) string {
 	if !slices.ContainsFunc(later.writes, func(p memory.Pending) bool { return w.index(p.ID) < 0 }) {
 		return ""
 	}
@@ -37,9 +37,11 @@ func (w waiting) news(later waiting) string {
 // pendingActions is in the footer only while there is something to decide.
 func (t *tab) pendingActions() []views.Action {
 	return []views.Action{{
-		Key: views.Key("pending", "P"), Title: "Approve or reject the agent's pending writes", Quiet: len(t.waiting.writes) == 0,
+		Key: views.Key("pending", "P"), Title: "Approve or reject the agent's pending writes", Quiet: len(t.pending.writes) == 0,
 		Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: &pendingPage{tab: t, frame: widget.Frame{Theme: t.env.Theme}}})
+			p := &pendingPage{tab: t}
+			p.Browser = widget.NewBrowser(t.Theme, p.layout)
+			return views.Send(views.Open{Page: p})
 		},
 	}}
 }
@@ -47,81 +49,56 @@ func (t *tab) pendingActions() []views.Action {
 // pendingPage shows the staged writes. It reads and writes through the tab, which would otherwise
 // take an approval for a change made outside cairn.
 type pendingPage struct {
-	tab     *tab
-	frame   widget.Frame
-	list    widget.List
-	preview widget.Pager
-	shown   waiting
-}
-
-func (p *pendingPage) Init() tea.Cmd { return nil }
-
-func (p *pendingPage) Typing() bool { return false }
-
-func (p *pendingPage) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
+	widget.Browser
+	tab   *tab
+	shown pendingList
 }
 
 func (p *pendingPage) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.frame.Browse(msg, &p.list, &p.preview)
-		p.layout()
-	case reading, written:
+		p.Move(msg)
+	case snapshot, writtenMsg:
 		p.layout()
 	}
 	return nil
 }
 
-// layout takes in the tab's last reading. The cursor stays with its write.
+// layout copies the tab's latest list. The cursor stays with its write.
 func (p *pendingPage) layout() {
 	id := p.selected().ID
-	p.shown = p.tab.waiting
-	p.list.Resize(len(p.shown.writes), p.frame.Rows())
+	p.shown = p.tab.pending
+	p.List.Resize(len(p.shown.writes), p.Rows())
 	if at := p.shown.index(id); at >= 0 {
-		p.list.Select(at)
+		p.List.Select(at)
 	} else {
-		p.preview.Goto(0)
+		p.Preview.Goto(0)
 	}
-	p.preview.Set(p.details(), p.frame.Rows())
+	p.Preview.Set(p.details(), p.Rows())
 }
 
-func (p *pendingPage) selected() memory.Pending {
-	if at := p.list.Index(); at < len(p.shown.writes) {
-		return p.shown.writes[at]
-	}
-	return memory.Pending{}
-}
+func (p *pendingPage) selected() memory.Pending { return widget.Selected(p.List, p.shown.writes) }
 
 func (p *pendingPage) Actions() []views.Action {
 	t, s, id := p.tab, p.tab.store, p.selected().ID
 	deciding := func(action views.Action) views.Action {
 		return action.Writes(t.env.Home).Unless(id == "", "No write is waiting")
 	}
-	focus := func(inside bool) func() tea.Cmd {
-		return func() tea.Cmd {
-			p.frame.Inside = inside
-			p.layout()
-			return nil
-		}
-	}
 	back := views.Back(p)
-	if p.frame.Inside && id != "" {
-		back.Title, back.Run = "Go back to the list", focus(false)
+	if p.Inside && id != "" {
+		back.Title, back.Run = "Go back to the list", p.Focus(false)
 	}
 	approve := func(ctx context.Context) (memory.File, error) { return s.Approve(ctx, id) }
 	undo := func(ctx context.Context) (memory.File, error) { return s.Undo(ctx) }
 	return []views.Action{
-		deciding(views.Action{Key: views.Key("approve", "a"), Title: "Approve the write", Run: t.changing(approve)}).
+		deciding(views.Action{Key: views.Key("approve", "a"), Title: "Approve the write", Run: t.writeAction(approve)}).
 			Unless(t.writes > 0, "The last change is still being saved"),
 		deciding(views.Action{Key: views.Key("reject", "d"), Title: "Reject the write", Run: p.reject}),
 		views.Action{
-			Key: views.Key("read", "enter", "l", "right"), Title: "Read what it would change", Run: focus(true),
-			Quiet: p.frame.Inside || !p.frame.Single(),
+			Key: views.Key("read", "enter", "l", "right"), Title: "Read what it would change", Run: p.Focus(true),
+			Quiet: p.Inside || !p.Single(),
 		}.Unless(id == "", "No write is waiting"),
-		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.changing(undo)}.Writes(t.env.Home),
+		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.writeAction(undo)}.Writes(t.env.Home),
 		back,
 	}
 }
@@ -134,6 +111,6 @@ func (p *pendingPage) reject() tea.Cmd {
 		}
 		return tea.BatchMsg{views.Notify("Rejected; memory is unchanged"), views.Send(views.Changed{Tab: views.Memory})}
 	}
-	text := gist(write) + "\n\nIt leaves the queue; u puts it back."
-	return views.Send(views.Confirm(p.frame.Theme, "Reject this write?", text, "reject", func() tea.Cmd { return remove }))
+	text := pendingSummary(write) + "\n\nIt leaves the queue; u puts it back."
+	return views.Send(views.Confirm(p.Theme, "Reject this write?", text, "reject", func() tea.Cmd { return remove }))
 }

@@ -9,53 +9,54 @@ import (
 	"cairn/store/memory"
 	"cairn/themes"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 // pendingBadge follows the names of the files while writes are waiting.
 func (t *tab) pendingBadge() string {
-	if len(t.waiting.writes) == 0 {
+	if len(t.pending.writes) == 0 {
 		return ""
 	}
-	return t.env.Theme.Warning.Render(fmt.Sprintf(" ● %d pending", len(t.waiting.writes)))
+	return t.env.Theme.Warning.Render(fmt.Sprintf(" ● %d pending", len(t.pending.writes)))
 }
 
 func (p *pendingPage) View() string {
 	if len(p.shown.writes) == 0 && p.shown.err == nil {
-		return p.frame.Empty(
+		return p.Empty(
 			"No writes are waiting",
 			"With `memory.write_approval` on in its config.yaml, the agent stages each change to its memory, and it waits here until you approve or reject it.",
 		)
 	}
-	return p.frame.View(p.state(), p.listPane(), p.preview.Pane(themes.Line(p.title())))
+	return p.Draw(p.header(), p.listPane(), themes.Line(p.title()))
 }
 
-// state draws the budget as it would stand after the selected write.
-func (p *pendingPage) state() string {
-	theme, write, meter := p.frame.Theme, p.selected(), ""
+// header draws the budget as it would stand after the selected write.
+func (p *pendingPage) header() string {
+	theme, write, meter := p.Theme, p.selected(), ""
 	if write.Limit > 0 {
-		meter = p.frame.Forecast(write.Used, write.UsedAfter, write.Limit)
+		meter = p.Forecast(write.Used, write.UsedAfter, write.Limit)
 	}
-	return " " + widget.Spread(theme.Selected.Render("Pending writes"), meter, p.frame.Width-2)
+	return " " + widget.Spread(theme.Selected.Render("Pending writes"), meter, p.Width-2)
 }
 
 func (p *pendingPage) listPane() widget.Pane {
-	theme, width := p.frame.Theme, p.frame.ListWidth()
+	theme, width := p.Theme, p.ListWidth()
 	pane := widget.Pane{Title: widget.Number(len(p.shown.writes)) + " waiting"}
-	pane.Lines = p.list.Lines(func(i int, selected bool) []string {
+	pane.Lines = p.List.Lines(func(i int, selected bool) []string {
 		write, age := p.shown.writes[i], ""
 		if write.Time != nil {
 			age = widget.Age(*write.Time, p.tab.env.Now())
 		}
-		return []string{widget.Row(theme, selected, p.mark(write)+" "+gist(write), theme.Muted.Render(age), width)}
+		return []string{widget.Row(theme, selected, p.mark(write)+" "+pendingSummary(write), theme.Muted.Render(age), width)}
 	})
 	if p.shown.err != nil {
-		pane.Lines = widget.Indent(" ", unreadable(widget.Renderer{Theme: theme, Width: width - 1}, p.shown.err))
+		pane.Lines = widget.Indent(" ", section.ErrorLines(widget.Renderer{Theme: theme, Width: width - 1}, p.shown.err))
 	}
 	return pane
 }
 
 func (p *pendingPage) mark(write memory.Pending) string {
-	switch theme := p.frame.Theme; {
+	switch theme := p.Theme; {
 	case len(write.Findings) > 0:
 		return theme.Danger.Render("!")
 	case write.Problem != nil:
@@ -69,8 +70,8 @@ func (p *pendingPage) mark(write memory.Pending) string {
 	}
 }
 
-// gist names a write in one safe line, by its own text where it has any.
-func gist(write memory.Pending) string {
+// pendingSummary names a write in one safe line, by its own text where it has any.
+func pendingSummary(write memory.Pending) string {
 	const longest = 160
 	texts := slices.Concat(write.Added, write.Removed, []string{write.Summary, "Record " + write.ID})
 	return widget.Cut(themes.Line(cmp.Or(texts...)), longest)
@@ -87,7 +88,7 @@ func (p *pendingPage) title() string {
 
 // details draws what the selected write would do, and what stands in its way.
 func (p *pendingPage) details() []string {
-	write, r := p.selected(), p.frame.Renderer()
+	write, r := p.selected(), p.Renderer()
 	if write.ID == "" {
 		return nil
 	}
@@ -98,7 +99,7 @@ func (p *pendingPage) details() []string {
 	if write.Verdict != "" && len(write.Findings) == 0 {
 		lines = append(lines, r.Note("✓", "The guard found nothing.", r.Theme.Success)...)
 	}
-	lines = append(lines, findings(r, write.Findings, "The guard refuses this")...)
+	lines = append(lines, section.Findings(r, write.Findings, "The guard refuses this")...)
 	if write.HiddenReason != "" {
 		lines = append(lines, hiddenNote(r, write.HiddenReason)...)
 	}

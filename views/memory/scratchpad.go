@@ -14,20 +14,31 @@ import (
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 // scratchpad is the section for the checklist of the work in hand.
 type scratchpad struct {
-	sheet[memory.Checklist]
-	list   widget.List
+	noteSection[memory.Checklist]
 	wanted string // the item to select when the list has been read
 }
 
-func (p *scratchpad) label() label { return label{"Scratchpad", "Scratchpad", "Scratchpad"} }
+func newScratchpad(env views.Env) *scratchpad {
+	p := new(scratchpad)
+	p.Base = section.NewBase[memory.Checklist](env, p.layout)
+	p.Solo = true
+	return p
+}
 
-func (p *scratchpad) gauge() string { return p.capacity(p.data.Used, p.data.Limit) }
+func (p *scratchpad) layout() { p.List.Resize(len(p.Data.Items), p.Rows()) }
 
-func (p *scratchpad) seek(ref, passage string) bool {
+func (p *scratchpad) Label() section.Label {
+	return section.Label{"Scratchpad", "Scratchpad", "Scratchpad"}
+}
+
+func (p *scratchpad) Status() string { return p.usage(p.Data.Used, p.Data.Limit) }
+
+func (p *scratchpad) Seek(ref, passage string) bool {
 	if ref != "scratchpad/" && ref != "scratchpad" {
 		return false
 	}
@@ -35,40 +46,29 @@ func (p *scratchpad) seek(ref, passage string) bool {
 	return true
 }
 
-func (p *scratchpad) Init() tea.Cmd { return p.read(p.store.Scratchpad) }
-
-func (p *scratchpad) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height, p.frame.Solo = width, height, true
-	p.list.Resize(len(p.data.Items), p.frame.Rows())
-	return nil
-}
+func (p *scratchpad) Init() tea.Cmd { return p.Load(p.Env.Memory.Scratchpad) }
 
 func (p *scratchpad) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.list.Move(msg)
-	case sheetRead[memory.Checklist]:
-		if text := cmp.Or(p.wanted, p.selected().Text); p.adopt(msg) {
-			p.list.Resize(len(p.data.Items), p.frame.Rows())
-			at := slices.IndexFunc(p.data.Items, func(item memory.Item) bool { return item.Text == text })
+		p.List.Move(msg)
+	case views.Reply[memory.Checklist]:
+		if text := cmp.Or(p.wanted, p.selected().Text); p.Accept(msg) {
+			p.layout()
+			at := slices.IndexFunc(p.Data.Items, func(item memory.Item) bool { return item.Text == text })
 			if at >= 0 && p.selected().Text != text {
-				p.list.Select(at)
+				p.List.Select(at)
 			}
 			p.wanted = ""
 		}
-	case sheetWritten[memory.Checklist]:
+	case noteWritten[memory.Checklist]:
 		return p.report(msg)
 	}
 	return nil
 }
 
 // selected returns the item under the cursor. Its text is empty if there is none.
-func (p *scratchpad) selected() memory.Item {
-	if len(p.data.Items) == 0 {
-		return memory.Item{}
-	}
-	return p.data.Items[p.list.Index()]
-}
+func (p *scratchpad) selected() memory.Item { return widget.Selected(p.List, p.Data.Items) }
 
 func (p *scratchpad) Actions() []views.Action {
 	item, verb := p.selected(), "tick"
@@ -79,23 +79,22 @@ func (p *scratchpad) Actions() []views.Action {
 		return action.Unless(item.Text == "", "No item is selected; a adds one")
 	}
 	tick := views.Key(verb, " ", "x")
-	tick.SetHelp("space", verb)
 	return slices.Concat([]views.Action{
-		p.writing(
+		p.Writing(
 			onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }}),
 		),
-		p.writing(views.Action{
+		p.Writing(views.Action{
 			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
 			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
 		}),
-		p.writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
+		p.Writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
 		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
-			theme := p.env.Theme
+			theme := p.Theme
 			return views.Send(
 				views.Ask(theme, "Item", func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(item.Text) }),
 			)
 		}}),
-	}, p.undoActions(), []views.Action{copyAction("the item", item.Text)})
+	}, p.undoActions(), []views.Action{section.CopyAction("the item", item.Text)})
 }
 
 // Commands implements [views.Commander].
@@ -122,17 +121,17 @@ func (p *scratchpad) slash(argument string) tea.Cmd {
 }
 
 func (p *scratchpad) add(text string) tea.Cmd {
-	mem := p.store
+	mem := p.Env.Memory
 	return p.write(text, func(ctx context.Context) (memory.File, error) { return summaryOf(mem.AddItem(ctx, text)) })
 }
 
 func (p *scratchpad) mark(text string, done bool) tea.Cmd {
-	mem := p.store
+	mem := p.Env.Memory
 	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.MarkItem(ctx, text, done)) })
 }
 
 func (p *scratchpad) clearDone() tea.Cmd {
-	mem := p.store
+	mem := p.Env.Memory
 	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.ClearDone(ctx)) })
 }
 
@@ -141,10 +140,10 @@ func summaryOf(list memory.Checklist, err error) (memory.File, error) {
 }
 
 func (p *scratchpad) View() string {
-	theme, width, items := p.env.Theme, p.frame.ListWidth(), p.data.Items
-	open := len(p.data.Open())
+	theme, width, items := p.Theme, p.ListWidth(), p.Data.Items
+	open := len(p.Data.Open())
 	pane := widget.Pane{Title: fmt.Sprintf("%d open · %d done", open, len(items)-open)}
-	pane.Lines = p.list.Lines(func(i int, selected bool) []string {
+	pane.Lines = p.List.Lines(func(i int, selected bool) []string {
 		row := "[ ] " + themes.Line(items[i].Text)
 		if items[i].Done {
 			row = theme.Success.Render("[x] ") + theme.Muted.Render(themes.Line(items[i].Text))
@@ -152,8 +151,7 @@ func (p *scratchpad) View() string {
 		return []string{widget.Row(theme, selected, row, "", width)}
 	})
 	if len(items) == 0 {
-		pane.Lines = widget.Indent(" ", p.nothing(widget.Renderer{Theme: theme, Width: width - 1},
-			"The scratchpad is a checklist of the work in hand. Press a to add an item."))
+		pane.Lines = p.EmptyList("The scratchpad is a checklist of the work in hand. Press a to add an item.")
 	}
-	return p.frame.View("", pane, widget.Pane{})
+	return p.Frame.View("", pane, widget.Pane{})
 }

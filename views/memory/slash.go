@@ -12,10 +12,10 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// slashMemory adds an entry, turns to the file that argument names, or filters the entries by it.
-func (b *book) slashMemory(argument string) tea.Cmd {
-	t, arrive := b.entries, views.Send(views.Goto{Tab: views.Memory})
-	if t.draft != nil || b.open != nil && b.open.Typing() {
+// slashMemory adds an entry, switches to the file that argument names, or filters the entries by it.
+func (s *sections) slashMemory(argument string) tea.Cmd {
+	t, arrive := s.entries, views.Send(views.Goto{Tab: views.Memory})
+	if t.draft != nil || s.open != nil && s.open.Typing() {
 		return tea.Batch(arrive, views.Notify("Save or cancel the draft first"))
 	}
 	word, rest, _ := strings.Cut(argument, " ")
@@ -33,14 +33,14 @@ func (b *book) slashMemory(argument string) tea.Cmd {
 	default:
 		filter = argument
 	}
-	b.open = nil
+	s.open = nil
 	t.filter.Set(filter)
 	t.show(target)
 	return arrive
 }
 
-func (b *book) slashLog(string) tea.Cmd {
-	env := b.entries.env
+func (s *sections) slashLog(string) tea.Cmd {
+	env := s.entries.env
 	return func() tea.Msg {
 		logs := env.Home.Logs()
 		return views.Ask(env.Theme, "Debug log", func(width int) []string {
@@ -51,8 +51,6 @@ func (b *book) slashLog(string) tea.Cmd {
 				lines = append(lines, r.Styled("Sero's own logs, which may hold text.", env.Theme.Muted)...)
 			}
 			return lines
-		}, views.Action{Key: views.Key("copy the path", "y"), Run: func() tea.Cmd {
-			return views.Send(views.Clip{What: "the path", Text: logs.Path})
-		}})
+		}, views.Action{Key: views.Key("copy the path", "y"), Run: views.Sender(views.Clip{What: "the path", Text: logs.Path})})
 	}
 }

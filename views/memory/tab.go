@@ -11,30 +11,34 @@ import (
 	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/engrams"
+	"cairn/views/memory/internal/honcho"
+	"cairn/views/memory/internal/section"
 	factspage "cairn/views/pages/facts"
 	"cairn/views/pages/timeline"
 )
 
+// tab shows the entries of the memory files.
 type tab struct {
-	env   views.Env
-	store *memory.Store
-	db    *sessions.DB
-	frame widget.Frame
-	book  *book // which names the files, and turns from one to the next
+	widget.Browser // its List is unused, since each file has its own
+
+	env      views.Env
+	store    *memory.Store
+	db       *sessions.DB
+	sections *sections // lists the files in the header, and switches between them
 
 	files   []*file
 	shown   int // index into files
 	filter  *widget.Field
-	preview widget.Pager
 	draft   *draft // nil unless the editor is open
 	origins origins
-	waiting waiting
-	beliefs *beliefs
+	pending pendingList
+	honcho  section.Optional
 
-	readings int    // numbers each reading, so that a late one loses
-	adopted  int    // the number of the one on the screen
-	writes   int    // in flight; the reading that follows them is the one to trust
-	wanted   string // an entry to select when the files have been read
+	requestID int    // replies with an older id are dropped
+	shownID   int    // the id of the reply on the screen
+	writes    int    // how many are in flight; each reloads the files when it ends
+	wanted    string // an entry to select when the files have been read
 }
 
 // New returns the Memory tab.
@@ -43,21 +47,15 @@ func New(env views.Env) views.View {
 		env:    env,
 		store:  env.Memory,
 		db:     env.Sessions,
-		frame:  widget.Frame{Theme: env.Theme},
+		honcho: honcho.New(env),
 		filter: widget.NewField(env.Theme, "/ ", "filter the entries"),
 	}
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
-	t.beliefs = newBeliefs(env)
-	t.book = &book{entries: t, sections: []section{
-		t.beliefs,
-		&identity{sheet: newSheet[memory.Note](env, env.Memory)},
-		&scratchpad{sheet: newSheet[memory.Checklist](env, env.Memory)},
-		&daily{sheet: newSheet[days](env, env.Memory)},
-		newEngrams(env),
-	}}
-	return t.book
+	t.Browser = widget.NewBrowser(env.Theme, t.layout)
+	t.sections = &sections{entries: t, all: []section.Section{t.honcho, newIdentity(env), newScratchpad(env), newDaily(env), engrams.New(env)}}
+	return t.sections
 }
 
 func (t *tab) Init() tea.Cmd { return t.read() }
@@ -67,12 +65,6 @@ func (t *tab) Typing() bool { return t.draft != nil || t.filter.Focused() }
 func (t *tab) Unsaved() bool { return t.draft != nil && t.draft.changed() }
 
 func (t *tab) Draft() string { return t.draft.Value() }
-
-func (t *tab) Resize(width, height int) tea.Cmd {
-	t.frame.Width, t.frame.Height = width, height
-	t.layout()
-	return nil
-}
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
@@ -87,18 +79,18 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 			t.wanted = msg.Ref
 			return t.read()
 		}
-	case reading:
-		return tea.Batch(t.received(msg), t.trace())
-	case written:
-		return tea.Batch(t.finished(msg), t.trace())
+	case snapshot:
+		return tea.Batch(t.onLoaded(msg), t.trace())
+	case writtenMsg:
+		return tea.Batch(t.onWritten(msg), t.trace())
 	case timeline.Write:
 		return t.write(change(msg))
 	case factspage.Write:
 		return t.storeFact(msg)
-	case factStored:
-		return t.tookFact(msg)
-	case edited:
-		return t.returned(msg)
+	case factStoredMsg:
+		return t.onFactStored(msg)
+	case editedMsg:
+		return t.onEdited(msg)
 	}
 	return t.updateOrigins(msg)
 }
@@ -109,40 +101,31 @@ func (t *tab) press(msg tea.KeyMsg) {
 		t.draft.press(msg)
 	case t.filter.Focused() && !widget.Steers(msg):
 		t.filter.Edit(msg)
-	case t.preview.Move(msg, t.frame.Inside):
+	case t.Preview.Move(msg, t.Inside):
 		return
 	case t.file().list.Move(msg):
-		t.preview.Goto(0)
+		t.Preview.Goto(0)
 	}
 	t.layout()
 }
 
 func (t *tab) file() *file { return t.files[t.shown] }
 
-// show turns to the file of a target.
+// show switches to the file of a target.
 func (t *tab) show(target memory.Target) {
 	t.shown = max(slices.IndexFunc(t.files, func(f *file) bool { return f.Target == target }), 0)
-	t.preview.Goto(0)
+	t.Preview.Goto(0)
 	t.layout()
 }
 
-// layout brings everything that View draws into line with the state.
+// layout updates everything that View draws from the current state.
 func (t *tab) layout() {
 	for _, f := range t.files {
-		f.narrow(t.filter.Value(), t.frame.Rows())
+		f.applyFilter(t.filter.Value(), t.Rows())
 	}
 	if t.draft != nil {
-		t.draft.layout(t.frame, t.file().File)
+		t.draft.layout(t.Frame, t.file().File)
 	} else {
-		t.preview.Set(t.details(), t.frame.Rows())
-	}
-}
-
-// do makes an action of a change to the tab's own state.
-func (t *tab) do(change func()) func() tea.Cmd {
-	return func() tea.Cmd {
-		change()
-		t.layout()
-		return nil
+		t.Preview.Set(t.details(), t.Rows())
 	}
 }

@@ -17,26 +17,18 @@ import (
 
 // whyPage lists the versions of one entry, latest first, and then any mentions of it.
 type whyPage struct {
+	widget.Browser
 	tab    *tab
 	answer history.Answer
-	frame  widget.Frame
 	cursor int // among the versions and mentions
 	top    int // the first line in view
 	lines  []string
 }
 
 func newWhyPage(t *tab, a history.Answer) *whyPage {
-	return &whyPage{tab: t, answer: a, frame: widget.Frame{Theme: t.env.Theme, Inside: true, Solo: true}}
-}
-
-func (p *whyPage) Init() tea.Cmd { return nil }
-
-func (p *whyPage) Typing() bool { return false }
-
-func (p *whyPage) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
+	p := &whyPage{tab: t, answer: a}
+	p.Browser = widget.NewReader(t.Theme, p.layout)
+	return p
 }
 
 func (p *whyPage) Update(msg tea.Msg) tea.Cmd {
@@ -53,16 +45,14 @@ func (p *whyPage) Actions() []views.Action {
 	read := views.Action{Key: views.Key("read the conversation", "enter", "w", "l", "right"), Title: "Read the conversation"}
 	switch mention := p.cursor - len(a.Versions); {
 	case mention < 0:
-		read.Run = func() tea.Cmd { return visit(a.Versions[p.cursor]) }
+		read.Run = func() tea.Cmd { return openConversation(a.Versions[p.cursor]) }
 		read = read.Unless(a.Versions[p.cursor].SessionID == "", "This version was written in cairn, not in a conversation")
 	case mention < len(a.Mentions):
 		hit := a.Mentions[mention]
-		read.Run = func() tea.Cmd {
-			return views.Send(views.Goto{
-				Tab: views.Sessions, Ref: hit.SessionID, Message: hit.MessageID, From: views.Memory,
-				Caption: "Only a mention: no record says that the entry came from here",
-			})
-		}
+		read.Run = views.Sender(views.Goto{
+			Tab: views.Sessions, Ref: hit.SessionID, Message: hit.MessageID, From: views.Memory,
+			Caption: "Only a mention: no record says that the entry came from here",
+		})
 	default:
 		read = read.Unless(true, "No conversation mentions this entry")
 	}
@@ -75,21 +65,21 @@ func (p *whyPage) Actions() []views.Action {
 }
 
 func (p *whyPage) View() string {
-	theme, a := p.frame.Theme, p.answer
-	state := " " + widget.Cut(theme.Selected.Render("Why ")+quoted(a.Entry), p.frame.Width-2)
-	pane := widget.Pane{Title: "No record", Lines: p.lines[p.top:min(p.top+p.frame.Rows(), len(p.lines))]}
+	theme, a := p.Theme, p.answer
+	header := " " + widget.Cut(theme.Selected.Render("Why ")+quoted(a.Entry), p.Width-2)
+	pane := widget.Pane{Title: "No record", Lines: p.lines[p.top:min(p.top+p.Rows(), len(p.lines))]}
 	if len(a.Versions) > 0 {
 		pane.Title = widget.Count(len(a.Versions), "version", "versions") + " on record"
 	}
 	if p.top+len(pane.Lines) < len(p.lines) {
 		pane.Note = "more ↓"
 	}
-	return p.frame.View(state, widget.Pane{}, pane)
+	return p.Frame.View(header, widget.Pane{}, pane)
 }
 
 // layout draws the page, and scrolls it so that the item under the cursor is in view.
 func (p *whyPage) layout() {
-	a, now, r := p.answer, p.tab.env.Now(), p.frame.Renderer()
+	a, now, r := p.answer, p.tab.env.Now(), p.Renderer()
 	r.Width -= 2
 	var starts []int
 	p.lines = nil
@@ -104,7 +94,7 @@ func (p *whyPage) layout() {
 	for i, o := range a.Versions {
 		item(version(r, o, now, i == len(a.Versions)-1))
 	}
-	if gap := gaps(a, now); gap != "" {
+	if gap := missingHistory(a, now); gap != "" {
 		p.lines = append(append(p.lines, widget.Indent("  ", r.Styled(gap, r.Theme.Muted))...), "")
 	}
 	for _, hit := range a.Mentions {
@@ -116,11 +106,11 @@ func (p *whyPage) layout() {
 		return
 	}
 	end := append(starts, len(p.lines))[p.cursor+1]
-	p.top = min(max(p.top, end-p.frame.Rows()), starts[p.cursor], max(len(p.lines)-p.frame.Rows(), 0))
+	p.top = min(max(p.top, end-p.Rows()), starts[p.cursor], max(len(p.lines)-p.Rows(), 0))
 }
 
-// gaps says what the record lacks, and what stands in for it.
-func gaps(a history.Answer, now time.Time) string {
+// missingHistory says what is not on record, and what is shown instead.
+func missingHistory(a history.Answer, now time.Time) string {
 	var sentences []string
 	if len(a.Versions) == 0 {
 		sentences = append(sentences, "No record of its writing is left: it came from an editor, a background review or a deleted conversation.")
@@ -142,7 +132,7 @@ func version(r widget.Renderer, o history.Origin, now time.Time, first bool) []s
 	if first && o.Replaced != "" {
 		replaced = []string{o.Replaced}
 	}
-	lines := slices.Concat(deed(r, o, now), said(r, o, 3), atMost(r, 8, r.Diff(replaced, []string{o.Text})))
+	lines := slices.Concat(authorLines(r, o, now), userMessageLines(r, o, 3), limitLines(r, 8, r.Diff(replaced, []string{o.Text})))
 	if caveat := o.Caveat(); caveat != "" {
 		lines = append(lines, r.Note("!", caveat, r.Theme.Warning)...)
 	}
@@ -160,20 +150,20 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 		widget.Ago(hit.Time.Time, now),
 		themes.Line(cmp.Or(hit.Title, hit.SessionID)),
 	)
-	return slices.Concat(r.Wrap(heading), atMost(r, 3, r.Wrap(r.Theme.Muted.Render(who)+themes.Line(hit.Snippet))))
+	return slices.Concat(r.Wrap(heading), limitLines(r, 3, r.Wrap(r.Theme.Muted.Render(who)+themes.Line(hit.Snippet))))
 }
 
-// deed draws who wrote a version, when and where.
-func deed(r widget.Renderer, o history.Origin, now time.Time) []string {
-	return atMost(r, 2, r.Wrap(r.Theme.Accent.Render(o.Deed())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))))
+// authorLines draws who wrote a version, when and where.
+func authorLines(r widget.Renderer, o history.Origin, now time.Time) []string {
+	return limitLines(r, 2, r.Wrap(r.Theme.Accent.Render(o.Deed())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))))
 }
 
-// said draws what the person had just said, in at most some rows.
-func said(r widget.Renderer, o history.Origin, rows int) []string {
+// userMessageLines draws what the user had just said, in at most some rows.
+func userMessageLines(r widget.Renderer, o history.Origin, rows int) []string {
 	if o.Said == "" {
 		return nil
 	}
-	return atMost(r, rows, r.Wrap(r.Theme.Muted.Render("you: ")+quoted(o.Said)))
+	return limitLines(r, rows, r.Wrap(r.Theme.Muted.Render("you: ")+quoted(o.Said)))
 }
 
 // quoted puts the start of stored text on one safe line, in quotation marks.
@@ -182,7 +172,7 @@ func quoted(text string) string {
 	return "“" + strings.Join(strings.Fields(themes.Line(strings.ToValidUTF8(text[:min(len(text), longest)], ""))), " ") + "”"
 }
 
-func atMost(r widget.Renderer, rows int, lines []string) []string {
+func limitLines(r widget.Renderer, rows int, lines []string) []string {
 	if len(lines) <= rows {
 		return lines
 	}

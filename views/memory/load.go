@@ -17,19 +17,19 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// reading is every file, as it stood on disk.
-type reading struct {
-	number int
-	files  []memory.File
-	errs   []error
+// snapshot is the result of reading every memory file once.
+type snapshot struct {
+	id    int
+	files []memory.File
+	errs  []error
 
-	waiting waiting
+	pending pendingList
 	repeats []map[string]tidy.Proposal // for each file
 }
 
-// written is the outcome of a change, with the reading that followed it.
-type written struct {
-	reading
+// writtenMsg is the result of a write, with a snapshot taken after it.
+type writtenMsg struct {
+	snapshot
 	result memory.File
 	err    error
 	draft  *draft // the draft that was being saved, if any
@@ -38,8 +38,8 @@ type written struct {
 // change is one of the store's edits, ready to run.
 type change func(context.Context) (memory.File, error)
 
-func readAll(s *memory.Store, number int) reading {
-	r := reading{number: number, waiting: readWaiting(s)}
+func readSnapshot(s *memory.Store, id int) snapshot {
+	r := snapshot{id: id, pending: readPending(s)}
 	for _, target := range memory.Targets() {
 		file, err := s.Read(target)
 		file.Target = target
@@ -49,85 +49,85 @@ func readAll(s *memory.Store, number int) reading {
 	return r
 }
 
-// journalPatience is how long a locked journal may delay the showing of the files.
-const journalPatience = 300 * time.Millisecond
+// journalTimeout is how long a locked journal may delay the showing of the files.
+const journalTimeout = 300 * time.Millisecond
 
 func (t *tab) read() tea.Cmd {
-	t.readings++
-	ctx, s, number := t.env.Ctx, t.store, t.readings
+	t.requestID++
+	ctx, s, id := t.env.Ctx, t.store, t.requestID
 	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(ctx, journalPatience)
+		ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 		defer cancel()
 		_ = s.Observe(ctx) // the files can be shown without a journal, and the history page reports its failure
-		return readAll(s, number)
+		return readSnapshot(s, id)
 	}
 }
 
-// write makes a change. Readings are set aside until it is done, or they would show it as the agent's.
+// write makes a change. Reloads are suppressed until it is done, since they would report it as a change made outside cairn.
 func (t *tab) write(do change) tea.Cmd {
-	t.readings++
+	t.requestID++
 	t.writes++
-	ctx, s, number, d := t.env.Ctx, t.store, t.readings, t.draft
+	ctx, s, id, d := t.env.Ctx, t.store, t.requestID, t.draft
 	return func() tea.Msg {
 		result, err := do(ctx)
-		return written{readAll(s, number), result, err, d}
+		return writtenMsg{readSnapshot(s, id), result, err, d}
 	}
 }
 
-// factStored is the outcome of a write by the Facts page, with the reading that followed it.
-type factStored struct {
-	reading
-	outcome tea.Msg
+// factStoredMsg is the result of a write by the Facts page, with a snapshot taken after it.
+type factStoredMsg struct {
+	snapshot
+	reply tea.Msg
 }
 
 // storeFact is write for the Facts page, which reports the outcome itself.
 func (t *tab) storeFact(write func() tea.Msg) tea.Cmd {
-	t.readings++
+	t.requestID++
 	t.writes++
-	s, number := t.store, t.readings
+	s, id := t.store, t.requestID
 	return func() tea.Msg {
-		outcome := write()
-		return factStored{readAll(s, number), outcome}
+		reply := write()
+		return factStoredMsg{readSnapshot(s, id), reply}
 	}
 }
 
-func (t *tab) tookFact(msg factStored) tea.Cmd {
+func (t *tab) onFactStored(msg factStoredMsg) tea.Cmd {
 	t.writes--
-	if msg.number == t.readings {
-		t.adopt(msg.reading)
+	if msg.id == t.requestID {
+		t.applySnapshot(msg.snapshot)
 	}
-	return tea.Batch(views.Send(msg.outcome), views.Send(views.Changed{Tab: views.Memory}))
+	return tea.Batch(views.Send(msg.reply), views.Send(views.Changed{Tab: views.Memory}))
 }
 
-// received shows changes made outside cairn.
-func (t *tab) received(r reading) tea.Cmd {
-	if r.number != t.readings {
+// onLoaded shows a snapshot, and reports the changes made outside cairn.
+func (t *tab) onLoaded(r snapshot) tea.Cmd {
+	if r.id != t.requestID {
 		return nil
 	}
-	var news []string
+	var notices []string
 	for i, f := range t.files {
 		if f.loaded && f.err == nil && r.errs[i] == nil {
-			news = append(news, f.note(r.files[i]))
+			notices = append(notices, f.markExternal(r.files[i]))
 		}
 	}
 	if t.file().loaded {
-		news = append(news, t.waiting.news(r.waiting))
+		notices = append(notices, t.pending.notices(r.pending))
 	}
-	t.adopt(r)
-	if text := widget.Dotted(news...); text != "" {
+	t.applySnapshot(r)
+	if text := widget.Dotted(notices...); text != "" {
 		return views.Notify("%s", text)
 	}
 	return nil
 }
 
-// note marks what is new in a later reading of f, and describes the change.
-func (f *file) note(later memory.File) string {
+// markExternal marks the entries that are new in a later version of f, and describes the change.
+func (f *file) markExternal(later memory.File) string {
 	added, removed := missingFrom(f.File, later), missingFrom(later, f.File)
-	if f.arrived == nil {
-		f.arrived = map[string]bool{}
+	if f.external == nil {
+		f.external = map[string]bool{}
 	}
 	for _, text := range added {
-		f.arrived[text] = true
+		f.external[text] = true
 	}
 	verb := "changed"
 	switch {
@@ -141,9 +141,9 @@ func (f *file) note(later memory.File) string {
 	return fmt.Sprintf("%s: %s %s outside cairn", f.Name(), widget.Count(max(len(added), len(removed)), "entry", "entries"), verb)
 }
 
-// adopt takes in a reading. The cursor and the draft stay with their entries, wherever those are now.
-func (t *tab) adopt(r reading) {
-	t.waiting, t.adopted = r.waiting, r.number
+// applySnapshot shows a snapshot. The cursor and the draft stay with their entries, wherever those are now.
+func (t *tab) applySnapshot(r snapshot) {
+	t.pending, t.shownID = r.pending, r.id
 	for i, f := range t.files {
 		if f.loaded, f.err = true, r.errs[i]; f.err != nil {
 			continue
@@ -158,15 +158,15 @@ func (t *tab) adopt(r reading) {
 			t.filter.Set("")
 			t.shown, selected = i, t.wanted
 		}
-		f.narrow(t.filter.Value(), t.frame.Rows())
+		f.applyFilter(t.filter.Value(), t.Rows())
 		f.choose(selected)
 	}
 	t.wanted = ""
 	t.layout()
 }
 
-// finished shows the outcome of a change. One that failed leaves the draft as it was.
-func (t *tab) finished(w written) tea.Cmd {
+// onWritten shows the outcome of a change. One that failed leaves the draft as it was.
+func (t *tab) onWritten(w writtenMsg) tea.Cmd {
 	t.writes--
 	saving := w.draft != nil && w.draft == t.draft && t.draft.saving
 	if saving && w.err == nil {
@@ -179,24 +179,24 @@ func (t *tab) finished(w written) tea.Cmd {
 		}
 	}
 	var again tea.Cmd
-	if w.number == t.readings {
-		t.adopt(w.reading)
+	if w.id == t.requestID {
+		t.applySnapshot(w.snapshot)
 	}
 	if t.writes == 0 {
-		again = views.Send(views.Changed{Tab: views.Memory}) // for pages, and for what happened outside while readings were set aside
+		again = views.Send(views.Changed{Tab: views.Memory}) // for pages, and for what happened outside while reloads were suppressed
 	}
 	switch {
 	case w.err == nil:
-		return tea.Batch(again, views.Notify("%s", outcome(w.result, t.frame.Width-2)))
+		return tea.Batch(again, views.Notify("%s", summary(w.result, t.Width-2)))
 	case saving:
-		return tea.Batch(again, t.refused(w.err))
+		return tea.Batch(again, t.onSaveRefused(w.err))
 	default:
 		return tea.Batch(again, views.Fail(w.err))
 	}
 }
 
-// outcome says what a change did, on one line of at most width cells.
-func outcome(result memory.File, width int) string {
+// summary says what a change did, on one line of at most width cells.
+func summary(result memory.File, width int) string {
 	when := ""
 	switch {
 	case result.DroppedSecret:
@@ -207,8 +207,8 @@ func outcome(result memory.File, width int) string {
 	return widget.Cut(themes.Line(result.Summary), width-widget.Width(when)) + when
 }
 
-// refused keeps the draft, and offers the ways on.
-func (t *tab) refused(err error) tea.Cmd {
+// onSaveRefused keeps the draft open, and says how it can be saved.
+func (t *tab) onSaveRefused(err error) tea.Cmd {
 	d := t.draft
 	d.saving, d.blocked = false, store.Is(err, store.Blocked)
 	t.layout()

@@ -1,4 +1,4 @@
-package memory
+package engrams
 
 import (
 	"cmp"
@@ -12,80 +12,81 @@ import (
 	"cairn/store/plur"
 	"cairn/themes"
 	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
 )
 
 const (
 	strengthCells = 8
-	faint         = 0.2 // the strength below which an engram's bar warns
+	lowStrength   = 0.2 // the strength below which an engram's bar warns
 	curveRows     = 4
 	curveCells    = 48
 	draftNotes    = 3 // lines above the editor
 )
 
-func (g *engrams) gauge() string {
-	if g.frame.Narrow() {
+func (v *view) Status() string {
+	if v.Narrow() {
 		return ""
 	}
-	return g.env.Theme.Muted.Render(widget.Cut(themes.Line(g.data.project), g.frame.Width/4))
+	return v.Theme.Muted.Render(widget.Cut(themes.Line(v.Data.project), v.Width/4))
 }
 
-func (g *engrams) filtering() bool { return g.filter.Focused() || g.filter.Value() != "" }
+func (v *view) filtering() bool { return v.filter.Focused() || v.filter.Value() != "" }
 
 // listRows is how many engrams fit, at two lines each.
-func (g *engrams) listRows() int {
-	if g.filtering() {
-		return max((g.frame.Rows()-1)/2, 1)
+func (v *view) listRows() int {
+	if v.filtering() {
+		return max((v.Rows()-1)/2, 1)
 	}
-	return max(g.frame.Rows()/2, 1)
+	return max(v.Rows()/2, 1)
 }
 
-func (g *engrams) layout() {
-	g.list.Resize(len(g.rows), g.listRows())
-	if g.draft != nil {
-		g.draft.Resize(g.frame.PreviewWidth(), max(g.frame.Rows()-draftNotes, 1))
+func (v *view) layout() {
+	v.List.Resize(len(v.rows), v.listRows())
+	if v.draft != nil {
+		v.draft.Resize(v.PreviewWidth(), max(v.Rows()-draftNotes, 1))
 		return
 	}
 	var lines []string
-	if l := g.selected(); l != nil {
-		lines = l.details(g.frame.Renderer(), g.env.Now())
+	if l := v.selected(); l != nil {
+		lines = l.details(v.Renderer(), v.Env.Now())
 	}
-	g.preview.Set(lines, g.frame.Rows())
+	v.Preview.Set(lines, v.Rows())
 }
 
-func (g *engrams) View() string { return g.frame.View("", g.listPane(), g.previewPane()) }
+func (v *view) View() string { return v.Frame.View("", v.listPane(), v.previewPane()) }
 
-func (g *engrams) listPane() widget.Pane {
-	width := g.frame.ListWidth()
-	pane := widget.Pane{Title: widget.Count(len(g.data.all), "engram", "engrams")}
-	if !g.loaded || g.err != nil {
+func (v *view) listPane() widget.Pane {
+	width := v.ListWidth()
+	pane := widget.Pane{Title: widget.Count(len(v.Data.all), "engram", "engrams")}
+	if !v.Loaded || v.Err != nil {
 		pane.Title = ""
 	}
-	if g.filtering() {
-		pane.Title, pane.Lines = widget.Number(len(g.rows))+" of "+pane.Title, []string{" " + g.filter.View(width-1)}
+	if v.filtering() {
+		pane.Title, pane.Lines = widget.Number(len(v.rows))+" of "+pane.Title, []string{" " + v.filter.View(width-1)}
 	}
-	if n := len(g.data.invalid); n > 0 {
+	if n := len(v.Data.invalid); n > 0 {
 		pane.Note = widget.Count(n, "invalid record", "invalid records") + " · ! shows why"
-	} else if n := len(g.data.warnings); n > 0 {
+	} else if n := len(v.Data.warnings); n > 0 {
 		pane.Note = widget.Count(n, "warning", "warnings") + " · ! shows why"
 	}
-	pane.Lines = append(pane.Lines, g.list.Lines(func(i int, selected bool) []string { return g.rows[i].row(g.frame, selected) })...)
-	if len(g.rows) == 0 {
-		invitation := "An engram is a lesson that your agents share, and that fades unless it is used. Press a to teach one."
-		if len(g.data.all) > 0 {
-			invitation = "No engram holds those words."
+	pane.Lines = append(pane.Lines, v.List.Lines(func(i int, selected bool) []string { return v.rows[i].row(v.Frame, selected) })...)
+	if len(v.rows) == 0 {
+		hint := "An engram is a lesson that your agents share, and that fades unless it is used. Press a to teach one."
+		if len(v.Data.all) > 0 {
+			hint = "No engram holds those words."
 		}
-		pane.Lines = append(pane.Lines, widget.Indent(" ", g.nothing(widget.Renderer{Theme: g.env.Theme, Width: width - 1}, invitation))...)
+		pane.Lines = append(pane.Lines, v.EmptyList(hint)...)
 	}
 	return pane
 }
 
-func (l *lesson) row(frame widget.Frame, selected bool) []string {
+func (l *item) row(frame widget.Frame, selected bool) []string {
 	theme, width := frame.Theme, frame.ListWidth()
 	text, bar, state := themes.Line(l.Statement[:min(len(l.Statement), 8*width)]), theme.Success, theme.Accent
 	switch {
-	case l.standing != inForce:
+	case l.validity != current:
 		text, bar, state = theme.Muted.Render(text), theme.Muted, theme.Warning
-	case l.Strength < faint:
+	case l.Strength < lowStrength:
 		bar = theme.Warning
 	}
 	percent := percentOf(l.Strength)
@@ -98,10 +99,10 @@ func (l *lesson) row(frame widget.Frame, selected bool) []string {
 
 func percentOf(strength float64) int { return int(math.Round(100 * strength)) }
 
-func (g *engrams) previewPane() widget.Pane {
-	d := g.draft
+func (v *view) previewPane() widget.Pane {
+	d := v.draft
 	if d == nil {
-		return g.preview.Pane(themes.Line(cmp.Or(g.selected(), &lesson{}).ID))
+		return v.Preview.Pane(themes.Line(cmp.Or(v.selected(), &item{}).ID))
 	}
 	title, status := "New engram", ""
 	if d.corrects.ID != "" {
@@ -109,28 +110,28 @@ func (g *engrams) previewPane() widget.Pane {
 	}
 	if d.saving {
 		status = "saving…"
-	} else if g.Unsaved() {
+	} else if v.Unsaved() {
 		status = "unsaved"
 	}
-	r := g.frame.Renderer()
+	r := v.Renderer()
 	about := func(name, value string) []string { return widget.Clip(r.Labelled(name, value), r.Width, 1) }
 	lines := slices.Concat(about("Scope", cmp.Or(d.scope, "none")), about("Tags", cmp.Or(d.tags, "none")), []string{""}, d.Lines())
 	return widget.Pane{Title: widget.Dotted(title, status), Lines: lines}
 }
 
 // details draws the statement, what there is to say of it, and how it fades.
-func (l *lesson) details(r widget.Renderer, now time.Time) []string {
+func (l *item) details(r widget.Renderer, now time.Time) []string {
 	lines := r.Text(l.Statement)
 	if l.Rationale != "" {
 		lines = append(lines, r.Styled(l.Rationale, r.Theme.Muted)...)
 	}
-	notes := findings(r, store.Scan(l.Statement).Findings, "The guard keeps this out of the context")
-	switch l.standing {
+	notes := section.Findings(r, store.Scan(l.Statement).Findings, "The guard keeps this out of the context")
+	switch l.validity {
 	case superseded:
 		notes = append(notes, r.Note("→", "Superseded by "+strings.Join(l.SupersededBy, ", "), r.Theme.Warning)...)
-	case setAside:
+	case inactive:
 		notes = append(notes, r.Note("✗", "No agent is given this: its status is "+l.state()+".", r.Theme.Warning)...)
-	case inForce:
+	case current:
 	}
 	for _, part := range [][]string{notes, l.facts(r, now), decayCurve(r, l.Engram, now)} {
 		if len(part) > 0 {
@@ -140,7 +141,7 @@ func (l *lesson) details(r widget.Renderer, now time.Time) []string {
 	return lines
 }
 
-func (l *lesson) facts(r widget.Renderer, now time.Time) (lines []string) {
+func (l *item) facts(r widget.Renderer, now time.Time) (lines []string) {
 	add := func(name, value string) { lines = append(lines, r.Labelled(name, value)...) }
 	add("Scope", widget.Dotted(l.Scope, l.Visibility))
 	add("Type", widget.Dotted(l.Type, l.Commitment))

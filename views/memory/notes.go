@@ -1,0 +1,86 @@
+package memory
+
+import (
+	"context"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/views"
+	"cairn/views/internal/widget"
+	"cairn/views/memory/internal/section"
+	"cairn/views/pages/timeline"
+)
+
+// noteSection is the base of the sections for the memory store's notes: the identity, the scratchpad and the daily logs.
+type noteSection[T any] struct {
+	section.Base[T]
+	refused string // typed text that could not be stored, which the next prompt starts from
+}
+
+// noteWritten is the result of a write by the section whose data is a T.
+type noteWritten[T any] struct {
+	result memory.File
+	typed  string
+	err    error
+}
+
+// write makes a change, for which the user may have typed some text.
+func (s *noteSection[T]) write(typed string, do change) tea.Cmd {
+	ctx := s.Env.Ctx
+	return func() tea.Msg {
+		result, err := do(ctx)
+		return noteWritten[T]{result, typed, err}
+	}
+}
+
+// report shows the outcome of a change.
+func (s *noteSection[T]) report(w noteWritten[T]) tea.Cmd {
+	reread := views.Send(views.Changed{Tab: views.Memory})
+	if w.err == nil {
+		s.refused = ""
+		return tea.Batch(reread, views.Notify("%s", summary(w.result, s.Width-2)))
+	}
+	s.refused = w.typed
+	refusal := *store.Explain(w.err)
+	refusal.Hint = strings.Replace(refusal.Hint, "with --force", "with --force on the command line", 1)
+	return tea.Batch(reread, views.Fail(&refusal))
+}
+
+// prompt asks for a line of text to store.
+func (s *noteSection[T]) prompt(title, placeholder string, submit func(string) tea.Cmd) func() tea.Cmd {
+	return func() tea.Cmd { return views.Send(views.Prompt(s.Theme, title, placeholder, s.refused, submit)) }
+}
+
+// undoActions go through the entries, since one history covers every file of memory.
+func (s *noteSection[T]) undoActions() []views.Action {
+	through := func(do func(context.Context) (memory.File, error)) func() tea.Cmd {
+		return func() tea.Cmd { return views.Send(timeline.Write(do)) }
+	}
+	mem := s.Env.Memory
+	undo := func(ctx context.Context) (memory.File, error) { return mem.Undo(ctx) }
+	redo := func(ctx context.Context) (memory.File, error) { return mem.Redo(ctx) }
+	return []views.Action{
+		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: through(undo)}.Writes(s.Env.Home),
+		views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: through(redo), Quiet: true}.Writes(s.Env.Home),
+	}
+}
+
+// usage draws how much of a limit is used, or the size alone if there is no limit.
+func (s *noteSection[T]) usage(used, limit int) string {
+	theme := s.Theme
+	switch {
+	case !s.Loaded || s.Err != nil:
+		return ""
+	case limit == 0:
+		return theme.Muted.Render(widget.Count(used, "character", "characters"))
+	}
+	style, balance := widget.Balance(theme, used, limit)
+	if !s.Roomy() {
+		return balance
+	}
+	figures := widget.Dotted(widget.Number(used)+" / "+widget.Number(limit), balance)
+	return widget.Meter(used, limit, s.Width/10, style, theme.Border) + " " + figures
+}
