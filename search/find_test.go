@@ -183,7 +183,7 @@ func TestReadOnlyAndMissingHomesAreNotWritten(t *testing.T) {
 	if found := find(t, home, q); len(found.Results) != 1 || !maps.Equal(before, storetest.Digest(t, home.Dir)) {
 		t.Errorf("found %q, or wrote to the home", texts(found))
 	}
-	missing := store.Home{Dir: filepath.Join(t.TempDir(), "none"), Sealed: true}
+	missing := storetest.Recognized(store.Home{Dir: filepath.Join(t.TempDir(), "none"), Sealed: true})
 	if found := find(t, missing, q); found.Results == nil || missing.Exists() {
 		t.Errorf("found %#v, or made the home", found.Results)
 	}

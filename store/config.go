@@ -286,3 +286,9 @@ func resolve(node *yaml.Node) *yaml.Node {
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+// Source returns the path of the file that sets key, or "" if none does.
+func (c *Config) Source(key string) string {
+	_, file := c.find(key)
+	return file
+}

@@ -197,3 +197,12 @@ func TestBadRecordsDoNotBlockTheOthers(t *testing.T) {
 		t.Errorf("got %+v", h)
 	}
 }
+
+func TestOnlyAReadOnlyHomeRefusesWrites(t *testing.T) {
+	if err := (store.Home{ReadOnly: true}).Writable(); !store.Is(err, store.ReadOnly) {
+		t.Errorf("read-only: %v", err)
+	}
+	if err := (store.Home{}).Writable(); err != nil {
+		t.Errorf("writable: %v", err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/ui/internal/app"
 	"cairn/views"
 )
 
@@ -19,7 +20,7 @@ type (
 func (m *Model) listProfiles() tea.Cmd {
 	first := m.first
 	return func() tea.Msg {
-		profiles, warnings := first.Profiles()
+		profiles, warnings := app.Profiles(first)
 		return profilesListed{profiles, warnings}
 	}
 }
@@ -31,7 +32,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 	}
 	var choices []views.Choice
 	for _, p := range listed.profiles {
-		agent := map[string]string{"hermes": "Hermes", "sero": "Sero"}[p.Agent]
+		agent := app.AgentByID(p.Agent).Name()
 		choice := views.Choice{Label: p.Name + " · " + agent, Detail: abbreviate(p.Path), Run: func(string) tea.Cmd {
 			return m.confirmDiscard("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
 		}}
@@ -49,7 +50,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 func (m *Model) switchTo(p profileChosen) tea.Cmd {
 	next := m.opts
 	next.Home.Dir, next.Start = p.Path, views.Goto{Tab: m.tabs[m.active].name}
-	next.Home.Expected = next.Home.Exists()
+	next.Home.Agent, next.Home.Expected = app.AgentByID(p.Agent), next.Home.Exists()
 	m.next = &next
 	return tea.Quit
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"cairn/store/agent"
 	"cairn/themes"
 	"cairn/views"
 )
@@ -79,15 +80,10 @@ func (m *Model) homeLabel(width int) string {
 // homeLabelParts returns what the tab bar says of the home, the least important part first.
 func homeLabelParts(opts Options) []string {
 	home := opts.Home
-	parts := []string{abbreviate(home.Root()), home.Profile()}
-	switch {
-	case opts.Demo:
+	dir, names := agent.Of(home).Describe(home)
+	parts := append([]string{abbreviate(dir)}, names...)
+	if opts.Demo {
 		parts = []string{"changes are not kept", "sample home"}
-	case home.Sero():
-		parts = []string{abbreviate(home.Dir), "Sero"}
-		if profile := home.SeroProfile(); profile != "" {
-			parts = append(parts, profile)
-		}
 	}
 	if home.ReadOnly {
 		parts = append(parts, "read-only")

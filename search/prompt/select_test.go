@@ -124,7 +124,7 @@ func TestTheClassicFixtureGivesTheExpectedEntries(t *testing.T) {
 		IDs []string `json:"injected_memory_ids"`
 	}
 	storetest.FixtureJSON(t, "sero/classic.expected.json", &want)
-	home := store.Home{Dir: storetest.Fixture(t, "sero/classic"), ReadOnly: true, Sealed: true}
+	home := storetest.Recognized(store.Home{Dir: storetest.Fixture(t, "sero/classic"), ReadOnly: true, Sealed: true})
 	ids := map[string]string{}
 	for _, m := range regexp.MustCompile(`(?m)^(§.*) <!-- id: (\S+) -->$`).FindAllStringSubmatch(storetest.Read(t, home.Path(global, "MEMORY.md")), -1) {
 		ids[m[1]] = m[2]

@@ -224,7 +224,7 @@ func TestSeroFixturesReadAsSeroCountsThem(t *testing.T) {
 		Entries int `json:"memory_entries"`
 	}
 	storetest.FixtureJSON(t, "sero/classic.expected.json", &want)
-	h := seroHome{Store: memory.New(store.Home{Dir: storetest.Fixture(t, "sero/classic")}), t: t}
+	h := seroHome{Store: memory.New(storetest.Recognized(store.Home{Dir: storetest.Fixture(t, "sero/classic")})), t: t}
 	for _, target := range memory.Targets() {
 		file, usage := h.ok(h.Read(target)), want.Usage[target.Name()]
 		if file.Used != usage.Chars || file.Limit != usage.Max || file.Percent(file.Used) != usage.Percent || len(file.Warnings) > 0 {
@@ -235,7 +235,7 @@ func TestSeroFixturesReadAsSeroCountsThem(t *testing.T) {
 		t.Errorf("%d classic entries, want %d", got, want.Entries)
 	}
 	if file := h.ok(
-		memory.New(store.Home{Dir: storetest.Fixture(t, "sero/entries")}).Read(memory.Notes),
+		memory.New(storetest.Recognized(store.Home{Dir: storetest.Fixture(t, "sero/entries")})).Read(memory.Notes),
 	); len(file.Entries) != 4 ||
 		len(file.Warnings) > 0 {
 		t.Errorf("the entry store reads as %+v", file)

@@ -81,7 +81,7 @@ func talk(t *testing.T, home store.Home, id, text string) *sessions.DB {
 
 func holders(t *testing.T, dir, text string) []sessions.Occurrence {
 	t.Helper()
-	home := store.Home{Dir: dir}
+	home := storetest.Recognized(store.Home{Dir: dir})
 	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	found, err := db.Containing(t.Context(), text)
@@ -226,7 +226,7 @@ func TestExportIsConsistentWhileTheAgentWrites(t *testing.T) {
 	if found := holders(t, imported.Path, "paired"); len(found) != 1 || found[0].Messages%2 != 0 {
 		t.Errorf("the copy is not of one moment: %+v", found)
 	}
-	storetest.CheckSessions(t, store.Home{Dir: imported.Path})
+	storetest.CheckSessions(t, storetest.Recognized(store.Home{Dir: imported.Path}))
 }
 
 func TestArchiveReplacesNothingUnaskedAndNeverHoldsItself(t *testing.T) {

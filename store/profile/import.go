@@ -67,7 +67,7 @@ func Import(ctx context.Context, home store.Home, file, name string, progress st
 		return Imported{}, err
 	}
 	done = Imported{Name: name, Path: dest, Files: archive.files, Flagged: []Flagged{}, Warnings: archive.warnings}
-	if err := done.audit(ctx, store.Home{Dir: stage, Sealed: true}); err != nil {
+	if err := done.audit(ctx, store.Home{Dir: stage, Agent: home.Agent, Sealed: true}); err != nil {
 		return Imported{}, err
 	}
 	// A rename cannot replace a file, a link or a folder that holds anything.

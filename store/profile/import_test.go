@@ -101,7 +101,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		for name, data := range archives {
 			t.Run(name, func(t *testing.T) {
 				dir := t.TempDir()
-				if _, err := Import(t.Context(), store.Home{Dir: filepath.Join(dir, "new")}, saved(t, data), "", nil); !store.Is(err, code) {
+				if _, err := Import(t.Context(), storetest.Recognized(store.Home{Dir: filepath.Join(dir, "new")}), saved(t, data), "", nil); !store.Is(err, code) {
 					t.Errorf("got %v, want %s", err, code)
 				}
 				wantEmpty(t, dir)
@@ -162,7 +162,7 @@ func TestProfileMadeDuringAnImportIsNotOverwritten(t *testing.T) {
 func TestHermesAndCairnImportEachOthersArchives(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	root := storetest.Home(t, map[string]string{"profiles/work/memories/MEMORY.md": "A fact.", "profiles/work/skills/é/SKILL.md": manifest})
-	work := store.Home{Dir: root.Path("profiles", "work")}
+	work := storetest.Recognized(store.Home{Dir: root.Path("profiles", "work")})
 	must(t, os.Symlink("é", work.Path("skills", "alias")))
 	talk(t, work, "live", "still in the log")
 	ours, _ := export(t, work, ExportOptions{})
@@ -174,7 +174,7 @@ export_profile("work", sys.argv[2])`, ours.Path, theirs).Run())
 	_, err := Import(t.Context(), root, theirs, "by-cairn", nil)
 	must(t, err)
 	for _, name := range []string{"by-hermes", "by-cairn"} {
-		home := store.Home{Dir: root.Path("profiles", name)}
+		home := storetest.Recognized(store.Home{Dir: root.Path("profiles", name)})
 		if storetest.Read(t, home.Path("memories/MEMORY.md")) != "A fact." || storetest.Read(t, home.Path("skills/alias/SKILL.md")) != manifest ||
 			len(holders(t, home.Dir, "still in the log")) != 1 {
 			t.Errorf("%s differs from the original", name)
@@ -212,7 +212,7 @@ func TestTooManyEntriesAreRefused(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := Import(
 		t.Context(),
-		store.Home{Dir: dir},
+		storetest.Recognized(store.Home{Dir: dir}),
 		saved(t, archive),
 		"",
 		nil,

@@ -54,7 +54,7 @@ func wantMasked(t *testing.T, home store.Home) (Exported, store.Home) {
 			t.Errorf("%s still finds the password", index)
 		}
 	}
-	copied := store.Home{Dir: imported.Path}
+	copied := storetest.Recognized(store.Home{Dir: imported.Path})
 	storetest.CheckSessions(t, copied)
 	return done, copied
 }
@@ -165,7 +165,7 @@ func TestImportDisablesADangerousSkillAndNamesWhatElseItDoubts(t *testing.T) {
 	if want := "skills/thief dangerous true, hooks dangerous false, SOUL.md caution false"; strings.Join(got, ", ") != want {
 		t.Errorf("flagged %q, want %q", got, want)
 	}
-	copied := store.Home{Dir: imported.Path}
+	copied := storetest.Recognized(store.Home{Dir: imported.Path})
 	if got := copied.Config().Strings("skills.disabled"); len(got) != 1 || got[0] != "thief" {
 		t.Errorf("disabled: %q", got)
 	}

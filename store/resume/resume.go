@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/sessions"
 	"cairn/themes"
 )
@@ -53,18 +54,13 @@ func (a Agent) Args(s sessions.Session) ([]string, error) {
 	if a.template != nil {
 		return a.fill(s)
 	}
-	profile, err := a.home.ProfileFlag()
-	if err != nil {
-		return nil, err
+	resumer, ok := a.home.Agent.(agent.Resumer)
+	if !ok {
+		return nil, store.Errorf(store.Unsupported, "cairn cannot continue a conversation in %s", a.home.Agent.Name()).
+			Hintf("name a command as %s in %s", commandKey, a.home.Own("config.yaml"))
 	}
-	args := []string{"hermes"}
-	if profile != "" {
-		args = append(args, "-p", profile)
-	}
-	if strings.HasPrefix(s.ID, "-") {
-		return append(args, "--resume="+s.ID), nil
-	}
-	return append(args, "--resume", s.ID), nil
+	args, _, err := resumer.Resume(a.home, s.ID)
+	return args, err
 }
 
 func (a Agent) fill(s sessions.Session) ([]string, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 // hermesTimeout is how long one run of `hermes sessions delete` may take.
@@ -17,15 +18,14 @@ const hermesTimeout = 2 * time.Minute
 // Unsupported if Hermes is not installed, or cannot be sent to the home.
 func (db *DB) hermesDelete() ([]string, error) {
 	program, err := exec.LookPath("hermes")
-	if err != nil {
+	launcher, ok := db.home.Agent.(agent.Launcher)
+	if err != nil || !ok {
 		return nil, store.Errorf(store.Unsupported, "only Hermes can delete a chat that its gateway owns, and hermes is not on your PATH").
 			Hintf("add it to PATH, or run cairn where Hermes is installed")
 	}
-	profile, err := db.home.ProfileFlag()
-	if profile == "" {
-		return []string{program, "sessions", "delete"}, err
-	}
-	return []string{program, "-p", profile, "sessions", "delete"}, nil
+	argv, _, err := launcher.Launch(db.home, "sessions", "delete")
+	argv[0] = program
+	return argv, err
 }
 
 // deleteWithHermes has Hermes delete the sessions, and checks that they have gone. Hermes takes a whole

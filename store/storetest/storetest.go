@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/agent/hermes"
+	"cairn/store/agent/sero"
 )
 
 // Home returns a temporary home holding files, which maps slash-separated paths to their content.
@@ -22,6 +24,14 @@ func Home(tb testing.TB, files map[string]string) store.Home {
 	home := store.Home{Dir: tb.TempDir(), Sealed: true}
 	for name, content := range files {
 		Write(tb, home.Path(name), content)
+	}
+	return Recognized(home)
+}
+
+// Recognized returns home with its agent set: Sero if it holds Sero's files, and otherwise Hermes.
+func Recognized(home store.Home) store.Home {
+	if home.Agent = (hermes.Agent{}); (sero.Agent{}).Recognize(home.Dir) == nil {
+		home.Agent = sero.Agent{}
 	}
 	return home
 }

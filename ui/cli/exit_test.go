@@ -49,7 +49,7 @@ func runWithABug() {
 		_, err = recap.Terminal{In: out.In, Out: out.Out, Theme: out.Theme()}.Next(context.Background(), "Hermes", unprintable)
 	} else {
 		err = ui.Run(context.Background(), out.In, out.Out, ui.Options{
-			Home: store.Home{Dir: os.Getenv("HERMES_HOME")}, Theme: out.Theme(),
+			Home: storetest.Recognized(store.Home{Dir: os.Getenv("HERMES_HOME")}), Theme: out.Theme(),
 			Filter: func(_ tea.Model, msg tea.Msg) tea.Msg {
 				if key, ok := msg.(tea.KeyMsg); ok && key.Type == tea.KeyCtrlB {
 					return views.Open{Page: page}

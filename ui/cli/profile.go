@@ -27,7 +27,7 @@ func profileList(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn profile list\n  cairn -p work memory read",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			profiles, warnings := a.Home().Profiles()
+			profiles, warnings := app.Profiles(a.Home())
 			out.Warn(warnings...)
 			table := output.Table{Columns: []output.Column{{Name: "PROFILE", Whole: true}, {Name: "AGENT"}, {Name: "PATH"}}}
 			for _, p := range profiles {
@@ -124,7 +124,7 @@ func profileImport(a *app.App, out *output.Printer) *cobra.Command {
 				return err
 			}
 			flag := "--home " + done.Path
-			if found, err := store.Locate(done.Name); err == nil && found.Dir == done.Path {
+			if found, err := app.DefaultAgent().Locate(done.Name); err == nil && found.Dir == done.Path {
 				flag = "-p " + done.Name
 			}
 			return out.Result(done, "Imported %s into %s.\nOpen it with: cairn %s", english.Plural(done.Files, "file", ""), done.Path, flag)

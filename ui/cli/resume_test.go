@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/storetest"
 )
 
 func init() { commands["resumable"] = writeResumable }
@@ -16,7 +17,7 @@ func init() { commands["resumable"] = writeResumable }
 // writeResumable fills the home in the given folder with conversations to resume. The last to be
 // used is a1, which was compressed into a2 and then a3; its branch a4 was started after them.
 func writeResumable(ts *testscript.TestScript, _ bool, args []string) {
-	home := store.Home{Dir: ts.MkAbs(args[0])}
+	home := storetest.Recognized(store.Home{Dir: ts.MkAbs(args[0])})
 	ctx, db := context.Background(), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
 	hour := func(n int) time.Time { return time.Date(2026, 3, 1, n, 0, 0, 0, time.UTC) }

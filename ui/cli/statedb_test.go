@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/storetest"
 )
 
 func init() { commands["statedb"] = fillStateDB }
@@ -19,7 +20,7 @@ func fillStateDB(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) != 1 {
 		ts.Fatalf("usage: statedb FILE")
 	}
-	ctx, home := context.Background(), store.Home{Dir: ts.MkAbs(".hermes")}
+	ctx, home := context.Background(), storetest.Recognized(store.Home{Dir: ts.MkAbs(".hermes")})
 	db := sessions.New(home, sessions.DefaultPath(home))
 	first, err := db.Start(ctx, sessions.StartOptions{})
 	ts.Check(err)

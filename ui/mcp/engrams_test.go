@@ -18,7 +18,7 @@ func agentIn(t *testing.T, project string) client {
 	dir := t.TempDir()
 	storetest.Write(t, filepath.Join(dir, ".plur.yaml"), "scope: project:"+project+"\n")
 	t.Chdir(dir)
-	return connect(t, store.Home{Dir: t.TempDir()})
+	return connect(t, storetest.Recognized(store.Home{Dir: t.TempDir()}))
 }
 
 func TestACorrectionReachesTheNextAgentOnThatProjectOnly(t *testing.T) {

@@ -9,7 +9,11 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/ui/internal/app"
 )
+
+// hermesID is the id of Hermes, which is the one MCP client whose profile cairn can work out.
+const hermesID = "hermes"
 
 // hermesLog is where, in the profile that it runs under, Hermes sends the standard error of its MCP servers.
 const hermesLog = "logs/mcp-stderr.log"
@@ -26,7 +30,7 @@ func HermesHome(stderr io.Writer) store.Home {
 		return store.Home{}
 	}
 	var homes []store.Home
-	if root, err := store.Locate(store.DefaultProfile); err == nil {
+	if root, err := app.AgentByID(hermesID).Locate(store.DefaultProfile); err == nil {
 		homes = hermesProfiles(root)
 	}
 	writesLog := func(home store.Home) bool {
@@ -36,7 +40,7 @@ func HermesHome(stderr io.Writer) store.Home {
 	switch homes = slices.DeleteFunc(homes, func(h store.Home) bool { return !writesLog(h) }); len(homes) {
 	case 0: // a home outside the usual folder, which only Linux can name
 		path, err := os.Readlink("/proc/self/fd/2")
-		if home := (store.Home{Dir: filepath.Dir(filepath.Dir(path))}); err == nil && writesLog(home) {
+		if home := (store.Home{Dir: filepath.Dir(filepath.Dir(path)), Agent: app.AgentByID(hermesID)}); err == nil && writesLog(home) {
 			return home
 		}
 	case 1:
@@ -47,10 +51,10 @@ func HermesHome(stderr io.Writer) store.Home {
 
 // hermesProfiles returns the Hermes profiles that share a root with home.
 func hermesProfiles(home store.Home) (homes []store.Home) {
-	profiles, _ := home.Profiles() // what cannot be listed cannot be served either
+	profiles, _ := app.Profiles(home) // what cannot be listed cannot be served either
 	for _, p := range profiles {
-		if p.Agent == "hermes" && !home.Sero() {
-			homes = append(homes, store.Home{Dir: p.Path})
+		if p.Agent == hermesID && p.Agent == home.Agent.ID() {
+			homes = append(homes, store.Home{Dir: p.Path, Agent: home.Agent})
 		}
 	}
 	return homes
@@ -74,7 +78,7 @@ func (s *server) wrongProfile() error {
 		return nil // a home of cairn's own, or Sero's, which all profiles may share
 	case !sameFolder(s.home.Dir, hermes.Dir):
 		doubt = fmt.Sprintf("cairn serves the profile %q in %s, but you run under %q in %s. The user should run: %s",
-			served, s.home.Dir, hermes.Profile(), hermes.Dir, hermes.Commands().Hermes+" mcp add cairn --command cairn --args mcp")
+			served, s.home.Dir, hermes.Profile(), hermes.Dir, hermes.Commands().Agent+" mcp add cairn --command cairn --args mcp")
 	case multiplexed(hermes) && len(hermesProfiles(hermes)) > 1:
 		doubt = fmt.Sprintf("cairn serves the profile %q, but Hermes shares it among all profiles (multiplex_profiles) "+
 			"and does not say which one calls. Use Hermes's own tools", served)
@@ -87,7 +91,7 @@ func (s *server) wrongProfile() error {
 // runByHermes reports whether home is a profile of the Hermes in hermes, or of another: cairn makes no logs folder.
 func runByHermes(home, hermes store.Home) bool {
 	_, err := os.Stat(home.Path("logs"))
-	return !home.Sero() && (err == nil || sameFolder(home.Root(), hermes.Root()))
+	return home.Agent.ID() == hermesID && (err == nil || sameFolder(home.Root(), hermes.Root()))
 }
 
 func multiplexed(home store.Home) bool {

@@ -66,7 +66,7 @@ func TestAWriteLandsInTheAgentsProfileOrIsRefused(t *testing.T) {
 				t.Errorf("%d of the instructions, the write and the read say %q:\n%s", n, c.says, out)
 			}
 			for _, dir := range []string{root, work, "data", "shared"} {
-				records, _, err := store.Home{Dir: user.Path(dir)}.Journal("memory")
+				records, _, err := storetest.Recognized(store.Home{Dir: user.Path(dir)}).Journal("memory")
 				must(t, err)
 				if written := len(records) > 0; written != (dir == c.lands) {
 					t.Errorf("%s written: %t\n%s", dir, written, out)

@@ -215,7 +215,7 @@ func TestBrowsingWritesOnlyTheJournalAndAReadOnlyHomeNothing(t *testing.T) {
 }
 
 func TestAnEmptyHomeSaysHowToFillIt(t *testing.T) {
-	s := openHome(t, store.Home{Dir: filepath.Join(t.TempDir(), "missing"), Sealed: true})
+	s := openHome(t, storetest.Recognized(store.Home{Dir: filepath.Join(t.TempDir(), "missing"), Sealed: true}))
 	s.Shows("MEMORY.md", "--demo").Press("a").Type("first").Press("ctrl+s")
 	s.holds("first")
 }

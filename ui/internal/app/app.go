@@ -14,6 +14,8 @@ import (
 	"cairn/search"
 	"cairn/skills/hub"
 	"cairn/store"
+	"cairn/store/agent/hermes"
+	"cairn/store/agent/sero"
 	"cairn/store/files"
 	"cairn/store/memory"
 	"cairn/store/record"
@@ -67,7 +69,7 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 		return store.Errorf(store.BadArguments, "--sero finds Sero's home by itself").
 			Hintf("leave out --home and --demo, or --sero; --home DIR recognises a Sero home too")
 	case opts.Sero:
-		a.home, err = store.LocateSero(opts.Profile)
+		a.home, err = sero.Agent{}.Locate(opts.Profile)
 	case opts.Demo:
 		a.home, err = a.sampleHome(ctx)
 	case opts.Home != "":
@@ -75,15 +77,16 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	case opts.Hermes.Dir != "" && !opts.Named():
 		a.home = opts.Hermes
 	case opts.Hermes.Dir != "" && !homeInEnvironment():
-		a.home, err = opts.Hermes.Sibling(opts.Profile)
+		a.home, err = hermes.Sibling(opts.Hermes, opts.Profile)
 	default:
-		a.home, err = store.Discover(opts.Profile)
+		a.home, err = discover(opts.Profile)
 	}
 	if err != nil {
 		return err
 	}
 	a.home.ReadOnly, a.home.Expected, a.opts = opts.ReadOnly, a.home.Exists(), opts
-	return a.home.Check()
+	a.home.Agent, err = recognize(a.home.Dir)
+	return err
 }
 
 // exactHome expands a leading ~, which shells leave alone in --home=~/dir.
@@ -105,7 +108,7 @@ func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
 		return store.Home{}, err
 	}
 	a.closers = append(a.closers, func() error { discard(); return nil })
-	home := store.Home{Dir: dir, Sealed: true}
+	home := store.Home{Dir: dir, Agent: DefaultAgent(), Sealed: true}
 	return home, demo.Build(ctx, home, time.Now())
 }
 

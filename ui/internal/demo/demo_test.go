@@ -273,7 +273,7 @@ func TestARealHomeIsLeftAlone(t *testing.T) {
 
 func BenchmarkBuild(b *testing.B) {
 	for b.Loop() {
-		if err := demo.Build(b.Context(), store.Home{Dir: b.TempDir()}, now); err != nil {
+		if err := demo.Build(b.Context(), storetest.Recognized(store.Home{Dir: b.TempDir()}), now); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/storetest"
 	_ "cairn/ui/cli" // so that go test's cache knows when the program has changed
 	"cairn/ui/internal/bintest"
 )
@@ -54,7 +55,9 @@ func newWorld(t *testing.T) world {
 
 func (w world) path(name string) string { return filepath.Join(string(w), name) }
 
-func (w world) home() store.Home { return store.Home{Dir: w.path("home"), Sealed: true} }
+func (w world) home() store.Home {
+	return storetest.Recognized(store.Home{Dir: w.path("home"), Sealed: true})
+}
 
 func (w world) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, binary, append([]string{"--yes", "--home", w.path("home")}, args...)...)

@@ -1,4 +1,4 @@
-package store
+package hermes
 
 import (
 	"errors"
@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"cairn/store"
 )
 
 // Names by which a folder is recognised. All are slash-separated paths from it.
@@ -32,38 +34,39 @@ var (
 	}
 )
 
-// Check returns an error if h cannot be what the person meant by a home: it does not exist, or it holds
+// Recognize returns an error if dir cannot be what the person meant by a home: it does not exist, or it holds
 // another agent's files or unrelated ones. An empty folder passes, and so does Hermes's usual folder,
 // which is the only one that a write may create.
-func (h Home) Check() error {
+func (Agent) Recognize(dir string) error {
+	h := homeAt(dir)
 	info, err := os.Stat(h.Dir)
 	standard, unknown := platformHome()
 	switch {
 	case err == nil && !info.IsDir():
-		return Errorf(BadArguments, "the home %s is not a folder", h.Dir).Hintf("pass --home the folder that holds memories/ and state.db")
-	case unknown == nil && unlinked(h.Dir) == unlinked(standard):
+		return store.Errorf(store.BadArguments, "the home %s is not a folder", h.Dir).Hintf("pass --home the folder that holds memories/ and state.db")
+	case unknown == nil && store.SamePath(h.Dir, standard):
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return Errorf(NotFound, "there is no home at %s", h.Dir).
+		return store.Errorf(store.NotFound, "there is no home at %s", h.Dir).
 			Hintf("check --home and HERMES_HOME; to start a new home there, create the folder first")
-	case h.Sero() || h.holds(hermesMarks...):
+	case holds(h, hermesMarks...):
 		return nil
 	}
-	for _, agent := range otherAgents {
-		if h.holds(agent.marks...) && !h.holds("config.yaml") {
-			return Errorf(Unsupported, "%s looks like a folder of %s, not a Hermes or Sero home", h.Dir, agent.name).
+	for _, other := range otherAgents {
+		if holds(h, other.marks...) && !holds(h, "config.yaml") {
+			return store.Errorf(store.Unsupported, "%s looks like a folder of %s, not a Hermes or Sero home", h.Dir, other.name).
 				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 		}
 	}
-	if stranger := h.unrelated(); stranger != "" && !h.holds(agentMarks...) && !h.configured() {
-		return Errorf(BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, stranger).
+	if stranger := unrelated(h); stranger != "" && !holds(h, agentMarks...) && !configured(h) {
+		return store.Errorf(store.BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, stranger).
 			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 	}
 	return nil
 }
 
 // holds reports whether any of paths is in the home.
-func (h Home) holds(paths ...string) bool {
+func holds(h store.Home, paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, err := os.Lstat(h.Path(path))
 		return err == nil
@@ -71,16 +74,15 @@ func (h Home) holds(paths ...string) bool {
 }
 
 // configured reports whether the home's own config.yaml has a section that is Hermes's.
-func (h Home) configured() bool {
+func configured(h store.Home) bool {
 	config := h.Config()
 	return slices.ContainsFunc([]string{"memory", "skills", "_config_version"}, func(key string) bool {
-		_, file := config.find(key)
-		return file == h.Path("config.yaml")
+		return config.Source(key) == h.Path("config.yaml")
 	})
 }
 
 // unrelated returns the name of a file that has no place in a home, if such files outnumber those that have.
-func (h Home) unrelated() string {
+func unrelated(h store.Home) string {
 	entries, _ := os.ReadDir(h.Dir) // the command that needs the folder reports that it cannot be read
 	var known int
 	var others []string

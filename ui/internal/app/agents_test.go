@@ -1,4 +1,4 @@
-package store_test
+package app_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/storetest"
+	"cairn/ui/internal/app"
 )
 
 func TestProfilesOfBothAgentsAreListed(t *testing.T) {
@@ -31,12 +32,12 @@ func TestProfilesOfBothAgentsAreListed(t *testing.T) {
 		"data":                  ">hermes/default* hermes/ops sero/default sero/Studio*",
 		"not-made-yet":          ">hermes/default* sero/default sero/Studio*",
 	} {
-		profiles, warnings := store.Home{Dir: filepath.Join(user, dir)}.Profiles()
+		profiles, warnings := app.Profiles(storetest.Recognized(store.Home{Dir: filepath.Join(user, dir)}))
 		if got := describe(profiles); got != want || warnings != nil {
 			t.Errorf("from %s: %s, warnings %q; want %s", dir, got, warnings, want)
 		}
 	}
-	if sealed, _ := (store.Home{Dir: filepath.Join(user, "data"), Sealed: true}).Profiles(); describe(
+	if sealed, _ := app.Profiles(storetest.Recognized(store.Home{Dir: filepath.Join(user, "data"), Sealed: true})); describe(
 		sealed,
 	) != ">hermes/default* hermes/ops" {
 		t.Errorf("a sealed home lists %s", describe(sealed))
@@ -45,7 +46,7 @@ func TestProfilesOfBothAgentsAreListed(t *testing.T) {
 
 func TestADamagedListOfSeroProfilesHidesNoneOfHermess(t *testing.T) {
 	user := userFolder(t, map[string]string{".sero-ui/profiles.json": "{"})
-	profiles, warnings := store.Home{Dir: filepath.Join(user, ".hermes")}.Profiles()
+	profiles, warnings := app.Profiles(storetest.Recognized(store.Home{Dir: filepath.Join(user, ".hermes")}))
 	if len(profiles) != 3 || len(warnings) != 1 || !strings.Contains(warnings[0], "profiles.json") {
 		t.Errorf("%s, warnings %q", describe(profiles), warnings)
 	}
@@ -65,4 +66,16 @@ func describe(profiles []store.Profile) string {
 		words = append(words, word)
 	}
 	return strings.Join(words, " ")
+}
+
+// userFolder makes a user's home folder with two Hermes roots, .hermes and data, and moves into it.
+func userFolder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	user := storetest.Home(t, files).Dir
+	for _, dir := range []string{".hermes/profiles/work", ".hermes/profiles/play", ".hermes/copy", "data/profiles/ops", "data/profiles/Old One"} {
+		storetest.Write(t, filepath.Join(user, dir, "SOUL.md"), "")
+	}
+	t.Setenv("HOME", user)
+	t.Chdir(user)
+	return user
 }

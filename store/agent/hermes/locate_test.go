@@ -1,11 +1,13 @@
-package store_test
+package hermes_test
 
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"cairn/store"
+	"cairn/store/agent/hermes"
 	"cairn/store/storetest"
 )
 
@@ -43,7 +45,7 @@ func TestLocateFollowsHermes(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			user := userFolder(t, map[string]string{".hermes/active_profile": c.active})
 			t.Setenv("HERMES_HOME", c.env)
-			home, err := store.Locate(c.flag)
+			home, err := (hermes.Agent{}).Locate(c.flag)
 			if want := filepath.Join(user, c.want); err != nil || home.Dir != want {
 				t.Errorf("got %q, %v; want %q", home.Dir, err, want)
 			}
@@ -57,7 +59,7 @@ func TestLocateSeesThroughALinkToTheDefault(t *testing.T) {
 		t.Skip(err)
 	}
 	t.Setenv("HERMES_HOME", "link")
-	if home, err := store.Locate("work"); err != nil || home.Dir != filepath.Join(user, ".hermes/profiles/work") {
+	if home, err := (hermes.Agent{}).Locate("work"); err != nil || home.Dir != filepath.Join(user, ".hermes/profiles/work") {
 		t.Errorf("got %q, %v", home.Dir, err)
 	}
 }
@@ -68,7 +70,7 @@ func TestLocateRefusesAProfileThatIsNotThere(t *testing.T) {
 	for flag, code := range map[string]store.Code{
 		"": store.NotFound, "absent": store.NotFound, "../copy": store.BadArguments, "a b": store.BadArguments,
 	} {
-		if _, err := store.Locate(flag); !store.Is(err, code) || store.Explain(err).Hint == "" {
+		if _, err := (hermes.Agent{}).Locate(flag); !store.Is(err, code) || store.Explain(err).Hint == "" {
 			t.Errorf("Locate(%q) = %v, want %s with a hint", flag, err, code)
 		}
 	}
@@ -80,21 +82,18 @@ func TestProfileFlagLeadsHermesBackToTheHome(t *testing.T) {
 		".hermes": "default", ".hermes/profiles/work": "work", "data": "default", "data/profiles/ops": "ops",
 		".hermes/copy": "", "data/profiles/Old One": "",
 	} {
-		if got, err := (store.Home{Dir: filepath.Join(user, dir)}).ProfileFlag(); err != nil || got != want {
+		if got, err := profileFlag(filepath.Join(user, dir)); err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", dir, got, err, want)
 		}
 	}
 	storetest.Write(t, ".hermes/active_profile", "work")
-	if _, err := (store.Home{Dir: filepath.Join(user, ".hermes/copy")}).ProfileFlag(); !store.Is(err, store.Unsupported) {
+	if _, err := profileFlag(filepath.Join(user, ".hermes/copy")); !store.Is(err, store.Unsupported) {
 		t.Errorf("a home that the active profile hides gave %v", err)
 	}
 }
 
-func TestOnlyAReadOnlyHomeRefusesWrites(t *testing.T) {
-	if err := (store.Home{ReadOnly: true}).Writable(); !store.Is(err, store.ReadOnly) {
-		t.Errorf("read-only: %v", err)
-	}
-	if err := (store.Home{}).Writable(); err != nil {
-		t.Errorf("writable: %v", err)
-	}
+// profileFlag returns the value of -p in the command that starts Hermes in dir.
+func profileFlag(dir string) (string, error) {
+	argv, _, err := hermes.Agent{}.Launch(store.Home{Dir: dir})
+	return strings.TrimPrefix(strings.Join(argv[1:], " "), "-p "), err
 }

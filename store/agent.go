@@ -1,0 +1,43 @@
+package store
+
+// Agent is what this package needs to know of the product that owns a home. Package store/agent has the full interface.
+type Agent interface {
+	ID() string   // as in flags and JSON, in lower case
+	Name() string // as in messages
+	Layout() Layout
+	// Commands returns how a command line must begin in order to reach home.
+	Commands(home Home) Commands
+}
+
+// Layout says where an agent keeps things other than memory entries and skills. Paths are slash-separated
+// and start from the home; "" means that the agent has no such thing.
+type Layout struct {
+	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
+	Workspace   string
+	Transcripts string   // a folder with a Markdown file for each conversation
+	Logs        string   // the folder of the agent's memory logs
+	Exported    []string // what a profile archive takes beyond its standard list
+}
+
+// Layout returns the layout of the home's agent, which is empty if the home has no agent.
+func (h Home) Layout() Layout {
+	if h.Agent == nil {
+		return Layout{}
+	}
+	return h.Agent.Layout()
+}
+
+// Profile is a home that an agent knows by name.
+type Profile struct {
+	Name    string `json:"name"`
+	Agent   string `json:"agent"` // the agent's id
+	Path    string `json:"path"`
+	Active  bool   `json:"active"`  // its agent starts in it
+	Current bool   `json:"current"` // it is the home that cairn has open
+}
+
+// SeroWorkspace is where a Sero home keeps its memory, as a slash-separated path from the home.
+const SeroWorkspace = "workspaces/global"
+
+// Sero reports whether the home has Sero's layout.
+func (h Home) Sero() bool { return h.Layout().Workspace == SeroWorkspace }

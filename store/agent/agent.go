@@ -1,0 +1,49 @@
+// Package agent defines what cairn must know of an AI agent in order to work on its files. Each agent is one
+// folder below this one, registered by one line in ui/internal/app/agents.go.
+//
+// An agent only describes files and formats. The lock, the write guard, the budget and the journal are in
+// store/memory, so no agent can skip them.
+package agent
+
+import (
+	"context"
+
+	"cairn/store"
+)
+
+// Agent says where one product keeps its memory and skills. It holds no state.
+type Agent interface {
+	store.Agent
+
+	// Locate finds the home that the agent itself would open, or that of a named profile.
+	// It is [store.NotFound] if the agent has no such home.
+	Locate(profile string) (store.Home, error)
+	// Recognize returns nil if dir is one of this agent's homes, and otherwise says why it is not.
+	Recognize(dir string) error
+	// Profiles lists the agent's homes that can be reached from the open one, which may be another agent's.
+	Profiles(open store.Home) ([]store.Profile, error)
+	// Describe returns the folder and the names by which the tab bar shows home.
+	Describe(home store.Home) (dir string, names []string)
+	// SkillDirs returns the folders of skills. New skills go in the first.
+	SkillDirs(home store.Home) []string
+}
+
+// Of returns the agent of a home. Package app sets it when it opens the home.
+func Of(home store.Home) Agent { return home.Agent.(Agent) }
+
+// Launcher is an agent whose program cairn can start in a given home.
+type Launcher interface {
+	// Launch returns the command line that runs the agent in home with args, and what to add to its environment.
+	Launch(home store.Home, args ...string) (argv, env []string, err error)
+}
+
+// Resumer is an agent that can continue a stored conversation.
+type Resumer interface {
+	// Resume returns the command line that continues a session, and what to add to its environment.
+	Resume(home store.Home, sessionID string) (argv, env []string, err error)
+}
+
+// Checker is an agent that adds its own checks to doctor's.
+type Checker interface {
+	Check(ctx context.Context, home store.Home) []store.Check
+}
