@@ -34,6 +34,7 @@ type Error struct {
 	Hint    string `json:"hint"`
 
 	cause error
+	step  string // Hint before [Error.OrForce] added to it
 }
 
 // Errorf returns an Error with a formatted message. Its %w operands become its causes.
@@ -46,6 +47,31 @@ func Errorf(code Code, format string, args ...any) *Error {
 func (e *Error) Hintf(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
 	return e
+}
+
+// OrForce marks e as a refusal that --force overrides, adds that to its hint, and returns e.
+func (e *Error) OrForce() *Error {
+	e.step, e.Hint = e.Hint, forceHint(e.Hint, "--force")
+	return e
+}
+
+// WithForce explains err for a front end in which control does the job of --force, or nothing does
+// if control is empty. Only the hint of a refusal marked by [Error.OrForce] changes.
+func WithForce(err error, control string) *Error {
+	explained := *Explain(err)
+	for e, ok := &explained, true; ok; e, ok = errors.AsType[*Error](e.cause) {
+		if e.step != "" {
+			explained.Hint = forceHint(e.step, control)
+		}
+	}
+	return &explained
+}
+
+func forceHint(step, control string) string {
+	if control == "" {
+		return step
+	}
+	return step + ", or store it as it is with " + control
 }
 
 func (e *Error) Error() string { return e.Message }

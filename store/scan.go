@@ -53,7 +53,7 @@ func (v Verdict) Err() error {
 		step = "say where the secret is kept instead"
 	}
 	return Errorf(Blocked, "the guard refused this text: it %s (“%s”)", f.Reason, f.Excerpt).
-		Hintf("%s, or store it as it is with --force", step)
+		Hintf("%s", step).OrForce()
 }
 
 // HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory

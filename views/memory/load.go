@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -216,9 +215,7 @@ func (t *tab) onSaveRefused(err error) tea.Cmd {
 	case store.Is(err, store.Conflict) && !errors.Is(err, memory.ErrDuplicate):
 		return views.Send(t.conflict())
 	case d.blocked:
-		refusal := *store.Explain(err)
-		refusal.Hint = strings.Replace(refusal.Hint, "--force", keyForce.Help().Key, 1)
-		return views.Fail(&refusal)
+		return views.Fail(store.WithForce(err, keyForce.Help().Key))
 	case store.Is(err, store.OverBudget):
 		refusal := *store.Explain(err)
 		return views.Fail(refusal.Hintf("shorten the draft, or press %s to tidy and make room", keyMakeRoom.Help().Key))

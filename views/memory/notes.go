@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -44,9 +43,7 @@ func (s *noteSection[T]) report(w noteWritten[T]) tea.Cmd {
 		return tea.Batch(reread, views.Notify("%s", summary(w.result, s.Width-2)))
 	}
 	s.refused = w.typed
-	refusal := *store.Explain(w.err)
-	refusal.Hint = strings.Replace(refusal.Hint, "with --force", "with --force on the command line", 1)
-	return tea.Batch(reread, views.Fail(&refusal))
+	return tea.Batch(reread, views.Fail(store.WithForce(w.err, "--force on the command line")))
 }
 
 // prompt asks for a line of text to store.

@@ -168,11 +168,7 @@ func (v *view) onWritten(w writtenMsg) tea.Cmd {
 		w.draft.saving = false
 	}
 	if w.err != nil {
-		refusal := *store.Explain(w.err)
-		if strings.Contains(refusal.Hint, "--force") {
-			refusal.Hint = "reword it"
-		}
-		return views.Fail(&refusal)
+		return views.Fail(store.WithForce(w.err, ""))
 	}
 	if w.draft != nil {
 		v.closeDraft()
