@@ -13,16 +13,16 @@ import (
 // Action is something that a person can do, by its key or from the palette.
 type Action struct {
 	Key   key.Binding // its help is the footer's label; an action without keys is in the palette only
-	Title string      // a short sentence, for the help and the palette
+	Title string      // a short sentence for the help and the palette
 	Run   func() tea.Cmd
-	Quiet bool   // left out of the footer
+	Quiet bool   // not shown in the footer
 	Asks  bool   // it opens a prompt, an editor or a question before it changes anything
-	Why   string // if set, the action cannot work now, and its key says this instead
+	Why   string // if set, the action is disabled, and its key shows this reason
 
 	writes bool
 }
 
-// Key returns a binding whose first key is the one shown, beside a label of a word or two.
+// Key returns a binding. The footer shows its first key beside the label, which should be a word or two.
 func Key(label string, keys ...string) key.Binding {
 	shown := keys[0]
 	if shown == " " {
@@ -31,7 +31,7 @@ func Key(label string, keys ...string) key.Binding {
 	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, label))
 }
 
-// Unless returns a, disabled for the given reason if blocked is true. The first reason stands.
+// Unless returns a, disabled for the given reason if blocked is true. An earlier reason is kept.
 func (a Action) Unless(blocked bool, why string) Action {
 	if blocked && a.Why == "" {
 		a.Why = why
@@ -65,7 +65,7 @@ func Find(actions []Action, msg tea.KeyMsg) (Action, bool) {
 	return actions[at], true
 }
 
-// Movement describes the keys that move about in every list and preview. The actions do not run.
+// Movement describes the movement keys of lists and previews, for the help. The actions have no Run.
 func Movement() []Action {
 	var actions []Action
 	for _, binding := range widget.Movement() {
@@ -74,9 +74,12 @@ func Movement() []Action {
 	return actions
 }
 
+// BackKey returns the binding that goes back one step.
+func BackKey() key.Binding { return Key("back", "esc", "h", "left") }
+
 // Back is the action that closes a page.
 func Back(page View) Action {
-	return Action{Key: Key("back", "esc", "h", "left"), Title: "Go back", Run: func() tea.Cmd { return Send(Close{page}) }}
+	return Action{Key: BackKey(), Title: "Go back", Run: Sender(Close{page})}
 }
 
 // BackToList is [Back] for a page with a browser. While the preview has the focus, it returns to the list of items instead.

@@ -11,23 +11,23 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// Hints draws the keys that work now, in at most width cells. Whole items are dropped from the
-// right, but esc and the last one stay longest, as they are the way out and the way to the rest.
+// Hints draws the enabled keys in at most width cells. Items that do not fit are dropped from the right,
+// but esc and the last item, which opens the help, are kept longest.
 func Hints(theme *themes.Theme, actions []Action, width int) string {
 	var items []string
-	var wayOut string
+	var escItem string
 	for _, action := range actions {
 		if help := action.Key.Help(); help.Key != "" && !action.Quiet && action.Why == "" {
 			item := theme.Strong.Render(help.Key) + " " + theme.Muted.Render(help.Desc)
 			if items = append(items, item); help.Key == "esc" {
-				wayOut = item
+				escItem = item
 			}
 		}
 	}
 	dot := theme.Muted.Render(" · ")
 	for len(items) > 1 && widget.Width(strings.Join(items, dot)) > width {
 		drop := len(items) - 2
-		if drop > 0 && items[drop] == wayOut {
+		if drop > 0 && items[drop] == escItem {
 			drop--
 		}
 		items = slices.Delete(items, drop, drop+1)
@@ -35,8 +35,7 @@ func Hints(theme *themes.Theme, actions []Action, width int) string {
 	return widget.Cut(strings.Join(items, dot), width)
 }
 
-// Bar draws a line of exactly width cells, with left and right at its ends. Right goes if both do
-// not fit.
+// Bar draws a line of exactly width cells, with left and right at its ends. Right is dropped if both do not fit.
 func Bar(left, right string, width int) string {
 	if widget.Width(left)+widget.Width(right) >= width {
 		right = ""
@@ -62,7 +61,7 @@ func Status(theme *themes.Theme, notice string, failure error, width int) []stri
 
 // Overlay draws a dialog's box over the middle of a screen, and mutes the rest.
 func Overlay(theme *themes.Theme, screen, box []string, width int) []string {
-	const minBackdrop = 4 // cells beside the box; in fewer, the screen shows only as stray marks
+	const minBackdrop = 4 // cells beside the box; with fewer, the background would show only as stray marks
 	top, dim := max(len(screen)-len(box), 0)/3, theme.Border.Faint(true)
 	lines := make([]string, len(screen))
 	for i, line := range screen {

@@ -23,7 +23,7 @@ type Dialog interface {
 	Box() []string
 	// Hints describes its keys, for the footer.
 	Hints() []Action
-	// Takes says what its keys are, which decides what becomes of those that were typed ahead.
+	// Takes returns the kind of input, which decides whether keys typed before the dialog opened reach it.
 	Takes() Input
 }
 
@@ -32,12 +32,12 @@ type Input int
 
 // The kinds of input.
 const (
-	Answer Input = iota // a key decides something, so none counts that came before the dialog was drawn
+	Answer Input = iota // a key makes a decision, so keys typed before the dialog was drawn are dropped
 	Text                // keys are typed into a field
 	Browse              // keys only scroll or close it
 )
 
-// question is a text, which may scroll, and the answers to it.
+// question is a dialog with scrollable text and a set of answers.
 type question struct {
 	theme   *themes.Theme
 	title   string
@@ -60,8 +60,12 @@ func Ask(theme *themes.Theme, title string, body func(width int) []string, answe
 
 // Confirm returns a dialog in which y does what verb says, and the default is to do nothing.
 func Confirm(theme *themes.Theme, title, text, verb string, run func() tea.Cmd) Dialog {
-	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(text) }
-	return Ask(theme, title, body, Action{Key: Key(verb, "y", "Y"), Run: run})
+	return AskText(theme, title, text, Action{Key: Key(verb, "y", "Y"), Run: run})
+}
+
+// AskText is [Ask] with plain text as the body.
+func AskText(theme *themes.Theme, title, text string, answers ...Action) Dialog {
+	return Ask(theme, title, func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(text) }, answers...)
 }
 
 func (q *question) Resize(width, height int) {
@@ -96,7 +100,7 @@ func (q *question) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 }
 
 func (q *question) Takes() Input {
-	if len(q.answers) == 1 { // only the way out
+	if len(q.answers) == 1 { // only the key that closes it
 		return Browse
 	}
 	return Answer
@@ -135,7 +139,7 @@ func Prompt(theme *themes.Theme, title, placeholder, value string, submit func(s
 	return &prompt{theme: theme, title: themes.Line(title), field: field, submit: submit, initial: field.Value()}
 }
 
-// SecretPrompt is a [Prompt] whose text is never rescued to a file.
+// SecretPrompt is a [Prompt] whose text is never saved to a file after a crash.
 func SecretPrompt(theme *themes.Theme, title, placeholder, value string, submit func(string) tea.Cmd) Dialog {
 	p := Prompt(theme, title, placeholder, value, submit).(*prompt)
 	p.secret = true

@@ -10,8 +10,8 @@ import (
 	"cairn/views/external"
 )
 
-// Edit opens a copy of text, in a file called name, in the person's editor. It delivers what done
-// makes of the text that comes back, or a [Failure].
+// Edit opens a copy of text, in a file called name, in the person's editor. It delivers the message
+// that done returns for the edited text, or a [Failure].
 func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		file, err := external.NewCopy(name, text)
@@ -23,10 +23,10 @@ func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd
 			file.Remove()
 			return Failure{err}
 		}
-		return env.Exec(editor, func(ran error) tea.Msg {
-			edited, err := file.Result(ran)
+		return env.Exec(editor, func(runErr error) tea.Msg {
+			edited, err := file.Result(runErr)
 			if err != nil {
-				return Failure{abandon(file, text, err)}
+				return Failure{cleanUp(file, text, err)}
 			}
 			if warning := file.StillOpen(edited); warning != nil {
 				return Failure{warning}
@@ -37,9 +37,9 @@ func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd
 	}
 }
 
-// abandon removes a copy that still holds text. One that the person has changed stays, and the error names it.
-func abandon(file external.Copy, text string, err error) error {
-	if left, unread := store.ReadText(file.Path); errors.Is(unread, fs.ErrNotExist) || unread == nil && left.Text == text {
+// cleanUp removes the copy after a failed edit. If the user has changed it, it is kept and the error names it.
+func cleanUp(file external.Copy, text string, err error) error {
+	if saved, readErr := store.ReadText(file.Path); errors.Is(readErr, fs.ErrNotExist) || readErr == nil && saved.Text == text {
 		file.Remove()
 		return err
 	}

@@ -12,7 +12,7 @@ type (
 	// The view rereads it, and leaves the cursor and any draft alone. A hidden view may get it late.
 	Changed struct{ Tab Tab }
 
-	// Shown names the tab that is on the screen from now on. The others put off whatever is costly.
+	// Shown names the tab that is on the screen from now on. Hidden tabs postpone expensive work.
 	Shown struct{ Tab Tab }
 
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
@@ -25,32 +25,32 @@ type (
 		Passage string // in the identity, the scratchpad or a daily log, the text to bring into view
 
 		From    Tab    // in a session, the tab that going back returns to, if not this one
-		Caption string // and a remark that stays above the conversation until then
+		Caption string // a line shown above the conversation until the user goes back
 	}
 )
 
 // Messages from the views to the root.
 type (
-	// Notice is a line for the status bar. It goes after a few seconds.
+	// Notice is a line for the status bar. It is cleared after a few seconds.
 	Notice struct {
 		Text  string
-		OfKey bool // it is about the last key, and so also goes at the next
+		OfKey bool // it is about the last key press, so the next one clears it too
 	}
 
 	// Failure is an error for the status bar. It stays until the next key.
 	Failure struct{ Err error }
 
-	// Open lays a page over the active tab. A page is a view with a job of its own, such as a
-	// timeline. It gets the keys while it is on top, and every other message until it is closed.
+	// Open shows a page, such as the timeline, on top of the active tab.
+	// The page gets the keys while it is on top, and every other message until it is closed.
 	Open struct{ Page View }
 
-	// Close takes a page away. A [Goto] with a Ref also closes those of its tab.
+	// Close closes a page. A [Goto] with a Ref also closes those of its tab.
 	Close struct{ Page View }
 
 	// Clip puts text on the clipboard. What names it in the confirmation.
 	Clip struct{ What, Text string }
 
-	// Resume lends the terminal to the agent, to continue a session there.
+	// Resume hands the terminal over to the agent, to continue a session there.
 	Resume struct{ SessionID string }
 )
 

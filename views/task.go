@@ -1,9 +1,10 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"sync/atomic"
+	"sync"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -20,30 +21,45 @@ type Task struct {
 }
 
 // Running is the dialog of a [Task]. It does not close by itself: the root closes it when the work
-// has returned, cancelled or not, so that no other action can overtake it.
+// has returned, cancelled or not, so that no other action can start before it ends.
 type Running struct {
 	theme    *themes.Theme
 	title    string
 	cancel   context.CancelFunc
 	stopping bool
-	latest   atomic.Pointer[progress]
+	progress Progress
 	frame    int
 	width    int
 }
 
-type progress struct {
+// Progress passes the progress of background work to the view that draws it. It is safe for concurrent use.
+type Progress struct {
+	mu          sync.Mutex
 	done, total int
 	note        string
+}
+
+// Report is a [store.Progress].
+func (p *Progress) Report(done, total int, note string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done, p.total, p.note = done, total, note
+}
+
+// Load returns the last report.
+func (p *Progress) Load() (done, total int, note string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.done, p.total, p.note
 }
 
 // Start returns the task's dialog, and the function that does its work on any goroutine.
 func (t Task) Start(env Env) (dialog *Running, work func() tea.Msg) {
 	ctx, cancel := context.WithCancel(env.Ctx)
 	r := &Running{theme: env.Theme, title: themes.Line(t.Title), cancel: cancel}
-	r.latest.Store(&progress{})
 	return r, func() tea.Msg {
 		defer cancel()
-		msg, err := t.Run(ctx, func(done, total int, note string) { r.latest.Store(&progress{done, total, note}) })
+		msg, err := t.Run(ctx, r.progress.Report)
 		switch {
 		case err == nil:
 			return msg
@@ -55,7 +71,7 @@ func (t Task) Start(env Env) (dialog *Running, work func() tea.Msg) {
 	}
 }
 
-// Tick turns the spinner.
+// Tick advances the spinner.
 func (r *Running) Tick() { r.frame++ }
 
 // Resize implements [Dialog].
@@ -72,16 +88,14 @@ func (r *Running) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 
 // Box implements [Dialog].
 func (r *Running) Box() []string {
-	spinner, now := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), *r.latest.Load()
+	done, total, note := r.progress.Load()
 	if r.stopping {
-		now.note = "stopping…"
-	} else if now.note == "" {
-		now.note = "working…"
+		note = "stopping…"
 	}
-	lines := []string{r.theme.Accent.Render(string(spinner[r.frame%len(spinner)])) + " " + themes.Line(now.note)}
-	if now.total > 0 {
-		bar := widget.Meter(now.done, now.total, r.width-9, r.theme.Accent, r.theme.Border)
-		lines = append(lines, fmt.Sprintf("%s %3d%%", bar, min(now.done*100/now.total, 100)))
+	lines := []string{widget.Spinner(r.theme, r.frame) + " " + themes.Line(cmp.Or(note, "working…"))}
+	if total > 0 {
+		bar := widget.Meter(done, total, r.width-9, r.theme.Accent, r.theme.Border)
+		lines = append(lines, fmt.Sprintf("%s %3d%%", bar, min(done*100/total, 100)))
 	}
 	return widget.Box(r.theme, widget.Pane{Title: r.title, Lines: widget.Indent(" ", lines)}, r.width)
 }

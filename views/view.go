@@ -75,8 +75,8 @@ type Env struct {
 	Now   func() time.Time
 	// After delivers a message later. Views use it in place of tea.Tick, so that tests need not wait.
 	After func(time.Duration, tea.Msg) tea.Cmd
-	// Exec lends the terminal to a program, such as an editor, and then delivers what done returns.
+	// Exec hands the terminal over to a program, such as an editor, and then delivers what done returns.
 	Exec func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd
-	// Hosts has as its keys the hosts that the person has agreed to send text to, in this run.
+	// Hosts is the set of hosts that the user has agreed to send text to in this run.
 	Hosts *sync.Map
 }

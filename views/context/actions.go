@@ -27,19 +27,17 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("go to source", "enter"), Title: "Go to where the block comes from", Run: t.goToSource}.
 			Unless(b.Name == "", "The context is still being read"),
 	}
+	read := views.Action{Key: views.Key("read", "l", "right", " "), Title: "Read the block", Run: t.Focus(true)}
 	switch {
-	case t.frame.Inside:
-		actions = append(actions, views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the blocks", Run: t.focus(false)})
+	case t.Inside:
+		actions = append(actions, views.BackToList(t, &t.Browser, "blocks"))
 	case t.diff != nil:
-		actions = append(actions, t.read(), views.Action{Key: views.Key("exact text", "esc"), Title: "Stop comparing", Run: t.stopComparing})
+		actions = append(actions, read, views.Action{Key: views.Key("exact text", "esc"), Title: "Stop comparing", Run: t.stopComparing})
 	case t.request != prompt.Request{}:
-		actions = append(
-			actions,
-			t.read(),
-			views.Action{Key: views.Key("clear", "esc"), Title: "Drop the question and the budget", Run: t.clearRequest},
-		)
+		actions = append(actions, read,
+			views.Action{Key: views.Key("clear", "esc"), Title: "Drop the question and the budget", Run: t.clearRequest})
 	default:
-		actions = append(actions, t.read())
+		actions = append(actions, read)
 	}
 	actions = append(actions, t.requestActions()...)
 	return append(actions,
@@ -49,20 +47,9 @@ func (t *tab) Actions() []views.Action {
 	)
 }
 
-func (t *tab) read() views.Action {
-	return views.Action{Key: views.Key("read", "l", "right", " "), Title: "Read the block", Run: t.focus(true)}
-}
-
 func copyAction(binding key.Binding, what, text string) views.Action {
-	return views.Action{Key: binding, Title: "Copy " + what, Run: func() tea.Cmd { return views.Send(views.Clip{What: what, Text: text}) }}.
+	return views.Action{Key: binding, Title: "Copy " + what, Run: views.Sender(views.Clip{What: what, Text: text})}.
 		Unless(text == "", "There is no text to copy")
-}
-
-func (t *tab) focus(inside bool) func() tea.Cmd {
-	return func() tea.Cmd {
-		t.frame.Inside = inside
-		return nil
-	}
 }
 
 func (t *tab) goToSource() tea.Cmd {
@@ -70,7 +57,7 @@ func (t *tab) goToSource() tea.Cmd {
 	case prompt.Skills:
 		return views.Send(views.Goto{Tab: views.Skills})
 	case prompt.Memory, prompt.User:
-		return goToFile(t.memory, memory.Target(b.Name))
+		return goToFile(t.env.Memory, memory.Target(b.Name))
 	case prompt.Engrams:
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
 	case prompt.Honcho:
@@ -85,10 +72,10 @@ func (t *tab) goToSource() tea.Cmd {
 		if b.Source == "" {
 			return t.ask()
 		}
-		t.frame.Inside = true
+		t.Inside = true
 		return views.Notify("It is from %s", themes.Line(b.Source))
 	default: // no tab holds it
-		t.frame.Inside = true
+		t.Inside = true
 		return views.Notify("To change it, edit %s", themes.Line(b.Source))
 	}
 }
@@ -109,24 +96,23 @@ func goToFile(mem *memory.Store, target memory.Target) tea.Cmd {
 }
 
 func (t *tab) listSessions() tea.Cmd {
-	db := t.db
 	return views.Send(views.Task{Title: "Listing conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxSessions})
+		page, err := t.env.Sessions.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxSessions})
 		return sessionsMsg(page.Sessions), err
 	}})
 }
 
-func (t *tab) pick(among []sessions.Session) tea.Cmd {
-	if len(among) == 0 {
+func (t *tab) pick(list []sessions.Session) tea.Cmd {
+	if len(list) == 0 {
 		return views.Notify("There is no stored session to compare with")
 	}
-	choices := make([]views.Choice, len(among))
-	for i, s := range among {
+	choices := make([]views.Choice, len(list))
+	for i, s := range list {
 		choices[i] = views.Choice{
 			Label:  s.Name(),
 			Detail: widget.Dotted(themes.Line(s.Source), widget.Age(s.LastActive.Time, t.env.Now())),
 			Run: func(string) tea.Cmd {
-				t.against = s.ID
+				t.compareWith = s.ID
 				return t.load()
 			},
 		}
@@ -135,7 +121,8 @@ func (t *tab) pick(among []sessions.Session) tea.Cmd {
 }
 
 func (t *tab) stopComparing() tea.Cmd {
-	t.against, t.diff = "", nil
-	t.turnPage()
-	return t.load() // supersedes a comparison that is on its way
+	t.compareWith, t.diff = "", nil
+	t.Preview.Goto(0)
+	t.layout()
+	return t.load() // cancels a pending comparison
 }

@@ -35,7 +35,7 @@ func (t *tab) ask() tea.Cmd {
 	}))
 }
 
-// lowerBudget begins with the smallest step that holds everything.
+// lowerBudget goes down one step or, if there is no budget, to the smallest step that holds everything.
 func (t *tab) lowerBudget() tea.Cmd {
 	if i := slices.Index(budgets, t.request.Budget); i >= 0 {
 		t.request.Budget = budgets[max(i-1, 0)]
@@ -59,12 +59,6 @@ func (t *tab) clearRequest() tea.Cmd {
 	return t.load()
 }
 
-func (t *tab) selectFirstMatch() {
-	t.page = widget.Pager{}
-	t.list.Resize(len(t.next.Blocks), t.listRows())
-	t.list.Select(max(0, slices.IndexFunc(t.next.Blocks, func(b prompt.Block) bool { return b.Name == prompt.Match || b.Cause() == "match" })))
-}
-
 // requestLine shows the question, and how much of the budget is taken.
 func (t *tab) requestLine() string {
 	theme, c := t.env.Theme, t.next
@@ -75,14 +69,10 @@ func (t *tab) requestLine() string {
 	cost := theme.Strong.Render(tokens(c.Tokens))
 	if c.Budget > 0 {
 		cost += theme.Muted.Render(" / " + widget.Number(c.Budget))
-		if !t.frame.Narrow() {
+		if !t.Narrow() {
 			cost = t.meter(c.Tokens, c.Budget) + " " + cost
 		}
 	}
 	cost += theme.Muted.Render(" tokens ")
-	return widget.Spread(
-		widget.Cut(" "+theme.Accent.Render("/")+" "+question, max(t.frame.Width-widget.Width(cost)-1, 0)),
-		cost,
-		t.frame.Width,
-	)
+	return widget.Spread(widget.Cut(" "+theme.Accent.Render("/")+" "+question, max(t.Width-widget.Width(cost)-1, 0)), cost, t.Width)
 }

@@ -4,72 +4,57 @@ package context
 
 import (
 	"context"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search/prompt"
-	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
 type tab struct {
-	env    views.Env
-	memory *memory.Store
-	db     *sessions.DB
-	frame  widget.Frame
+	widget.Browser
+	env views.Env
 
-	loads   int                // counts requests, so that a late answer loses
-	cancel  context.CancelFunc // of the latest
-	request prompt.Request
-	next    prompt.Context
-	card    card
-	against string       // the id of the session to compare with, if any
-	diff    *prompt.Diff // that comparison, once it has arrived
-
-	list widget.List
-	page widget.Pager
+	loader      views.Latest[loadResult]
+	started     bool // the first load has been requested
+	request     prompt.Request
+	next        prompt.Context
+	card        prompt.Block               // the last reply from Honcho
+	cardLoader  views.Latest[prompt.Block] // separate, so that the other blocks never wait for a server
+	compareWith string                     // the id of the session to compare with, if any
+	diff        *prompt.Diff               // that comparison, once it has arrived
 }
 
-type loadedMsg struct {
-	seq  int
+type loadResult struct {
 	next prompt.Context
 	diff *prompt.Diff
-	err  error
 }
 
-// New returns the Context tab.
+// New returns the Context tab. It reads nothing until it is first shown, so that start-up does not scan the skills twice.
 func New(env views.Env) views.View {
-	return &tab{env: env, memory: env.Memory, db: env.Sessions, cancel: func() {}, card: newCard(), frame: widget.Frame{Theme: env.Theme}}
-}
-
-// Init reads nothing until the tab is first shown, so that the others do not wait for a second pass
-// over the skills.
-func (t *tab) Init() tea.Cmd { return nil }
-
-func (t *tab) Typing() bool { return false }
-
-func (t *tab) Resize(width, height int) tea.Cmd {
-	t.frame.Width, t.frame.Height = width, height
-	t.layOut()
-	return nil
+	t := &tab{env: env, card: prompt.Block{Name: prompt.Honcho, Title: "Honcho", Reason: "waiting: the card has been asked for"}}
+	t.Browser = widget.NewBrowser(env.Theme, t.layout)
+	return t
 }
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if !t.page.Move(msg, t.frame.Inside) && t.list.Move(msg) {
-			t.turnPage()
+		t.Move(msg)
+	case views.Reply[loadResult]:
+		if t.loader.Accept(msg) {
+			return t.onLoaded(msg.Value, msg.Err)
 		}
-	case loadedMsg:
-		return t.loaded(msg)
-	case cardMsg:
-		return t.tookCard(msg)
+	case views.Reply[prompt.Block]:
+		if t.cardLoader.Accept(msg) && msg.Value != t.card {
+			return t.onCard(msg.Value)
+		}
 	case sessionsMsg:
 		return t.pick(msg)
 	case views.Changed:
-		if msg.Tab == views.Context && t.loads > 0 {
+		if msg.Tab == views.Context && t.started {
 			return tea.Batch(t.load(), t.fetchCard())
 		}
 	case views.Goto:
@@ -81,66 +66,53 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (t *tab) load() tea.Cmd {
-	t.loads++
-	env, db, request, against, msg := t.env, t.db, t.request, t.against, loadedMsg{seq: t.loads}
-	request.Card = t.card.block
-	t.cancel()
-	ctx, cancel := context.WithCancel(env.Ctx)
-	t.cancel = cancel
-	return func() tea.Msg {
-		defer cancel()
-		if msg.next, msg.err = prompt.Select(ctx, env.Home, db, request); msg.err != nil || against == "" {
-			return msg
+	env, request, compareWith := t.env, t.request, t.compareWith
+	request.Card, t.started = t.card, true
+	return t.loader.Start(env.Ctx, func(ctx context.Context) (loadResult, error) {
+		next, err := prompt.Select(ctx, env.Home, env.Sessions, request)
+		if err != nil || compareWith == "" {
+			return loadResult{next: next}, err
 		}
-		var diff prompt.Diff
-		if diff, msg.err = msg.next.Since(ctx, db, against); msg.err == nil {
-			msg.diff = &diff
+		diff, err := next.Since(ctx, env.Sessions, compareWith)
+		if err != nil {
+			return loadResult{next: next}, err
 		}
-		return msg
-	}
+		return loadResult{next, &diff}, nil
+	})
 }
 
-func (t *tab) loaded(msg loadedMsg) tea.Cmd {
-	if msg.seq != t.loads {
-		return nil
-	}
-	var news tea.Cmd
-	fresh := t.diff == nil || t.diff.SessionID != t.against
-	asked := msg.next.Query != t.next.Query
+func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
+	var notice tea.Cmd
+	newDiff := t.diff == nil || t.diff.SessionID != t.compareWith
+	newQuery := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
 	t.showCard()
 	switch {
-	case msg.err != nil:
-		t.against, news = "", views.Fail(msg.err)
+	case err != nil:
+		t.compareWith, notice = "", views.Fail(err)
 	case t.diff != nil && !t.diff.Stored:
-		t.against, t.diff, news = "", nil, views.Notify("That session has no stored prompt, so there is nothing to compare")
-	case t.diff != nil && fresh:
-		t.selectFirstChange()
-	case asked:
-		t.selectFirstMatch()
+		t.compareWith, t.diff, notice = "", nil, views.Notify("That session has no stored prompt, so there is nothing to compare")
+	case t.diff != nil && newDiff:
+		t.selectFirst(t.List.Index(), func(b prompt.Block) bool { _, changed := t.change(b); return changed })
+	case newQuery:
+		t.selectFirst(0, func(b prompt.Block) bool { return b.Name == prompt.Match || b.Cause() == "match" })
 	}
-	t.layOut()
-	return news
+	t.layout()
+	return notice
 }
 
-func (t *tab) selectFirstChange() {
-	t.page = widget.Pager{}
-	t.list.Resize(len(t.next.Blocks), t.listRows())
-	for i, b := range t.next.Blocks {
-		if _, changed := t.change(b); changed {
-			t.list.Select(i)
-			return
-		}
+// selectFirst moves the cursor to the first block that matches, or else to fallback.
+func (t *tab) selectFirst(fallback int, match func(prompt.Block) bool) {
+	t.Preview.Goto(0)
+	t.List.Resize(len(t.next.Blocks), t.listRows())
+	if i := slices.IndexFunc(t.next.Blocks, match); i >= 0 {
+		t.List.Select(i)
+	} else {
+		t.List.Select(fallback)
 	}
 }
 
-// selected returns the block under the cursor, which is the zero Block until the first load.
-func (t *tab) selected() prompt.Block {
-	if len(t.next.Blocks) == 0 {
-		return prompt.Block{}
-	}
-	return t.next.Blocks[t.list.Index()]
-}
+func (t *tab) selected() prompt.Block { return widget.Selected(t.List, t.next.Blocks) }
 
 // change returns what has happened to b since the compared session, if anything has.
 func (t *tab) change(b prompt.Block) (prompt.Change, bool) {
@@ -154,14 +126,9 @@ func (t *tab) change(b prompt.Block) (prompt.Change, bool) {
 	return prompt.Change{}, false
 }
 
-func (t *tab) layOut() {
-	t.list.Resize(len(t.next.Blocks), t.listRows())
-	if t.frame.Width > 0 {
-		t.page.Set(t.preview(), t.frame.Rows())
+func (t *tab) layout() {
+	t.List.Resize(len(t.next.Blocks), t.listRows())
+	if t.Width > 0 {
+		t.Preview.Set(t.preview(), t.Rows())
 	}
-}
-
-func (t *tab) turnPage() {
-	t.page = widget.Pager{}
-	t.layOut()
 }

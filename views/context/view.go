@@ -15,12 +15,12 @@ import (
 // explanationRows is the room that the list leaves for the selected block's explanation.
 const explanationRows = 5
 
-func (t *tab) listRows() int { return t.frame.Rows() - min(explanationRows, t.frame.Rows()/3) }
+func (t *tab) listRows() int { return t.Rows() - min(explanationRows, t.Rows()/3) }
 
 // meter draws a share of the cost, or of the budget.
 func (t *tab) meter(part, whole int) string {
 	cells := 12
-	if t.frame.Roomy() {
+	if t.Roomy() {
 		cells = 24
 	}
 	return widget.Meter(part, whole, cells, t.env.Theme.Accent, t.env.Theme.Border)
@@ -34,16 +34,16 @@ func (t *tab) View() string {
 	} else if b.Dropped() {
 		title = "Left out"
 	}
-	lines := slices.Concat(t.list.Lines(t.row), t.explanation(b))
-	list := widget.Pane{Title: "What the next session gets", Lines: widget.Clip(lines, t.frame.ListWidth(), t.frame.Rows())}
+	lines := slices.Concat(t.List.Lines(t.row), t.explanation(b))
+	list := widget.Pane{Title: "What the next session gets", Lines: widget.Clip(lines, t.ListWidth(), t.Rows())}
 	if n := len(t.next.Blocks); n > t.listRows() {
-		list.Note = fmt.Sprintf("%d of %d", t.list.Index()+1, n)
+		list.Note = fmt.Sprintf("%d of %d", t.List.Index()+1, n)
 	}
-	return t.frame.View(t.state(b), list, t.page.Pane(widget.Dotted(title, themes.Line(b.Title))))
+	return t.Draw(t.header(b), list, widget.Dotted(title, themes.Line(b.Title)))
 }
 
-// state is the line above the panes.
-func (t *tab) state(b prompt.Block) string {
+// header is the line above the panes.
+func (t *tab) header(b prompt.Block) string {
 	theme := t.env.Theme
 	if b.Name == "" {
 		return ""
@@ -51,26 +51,26 @@ func (t *tab) state(b prompt.Block) string {
 	total := theme.Strong.Render(tokens(t.next.Tokens)) + theme.Muted.Render(" tokens added to every request")
 	if t.diff != nil {
 		since := " Since " + theme.Strong.Render(themes.Line(t.diff.Name))
-		return widget.Spread(since, theme.Muted.Render(widget.Ago(t.diff.StartedAt.Time, t.env.Now()))+" ", t.frame.Width)
+		return widget.Spread(since, theme.Muted.Render(widget.Ago(t.diff.StartedAt.Time, t.env.Now()))+" ", t.Width)
 	}
 	if t.next.Query != "" || t.next.Budget > 0 {
 		return t.requestLine()
 	}
-	if t.frame.Narrow() || !b.Included {
+	if t.Narrow() || !b.Included {
 		return " " + total
 	}
 	share := fmt.Sprintf("%s %s %3d%% ", theme.Muted.Render(b.Title), t.meter(b.Tokens, t.next.Tokens), b.Tokens*100/max(t.next.Tokens, 1))
-	return widget.Spread(" "+total, share, t.frame.Width)
+	return widget.Spread(" "+total, share, t.Width)
 }
 
 func (t *tab) row(index int, selected bool) []string {
 	b := t.next.Blocks[index]
 	mark, style := t.mark(b)
 	title := themes.Line(b.Title)
-	if t.frame.Cramped() {
+	if t.Cramped() {
 		title = strings.TrimPrefix(title, "Session: ") // or nothing of its name would show
 	}
-	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.frame.ListWidth())}
+	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.ListWidth())}
 }
 
 func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
@@ -92,7 +92,7 @@ func (t *tab) detail(b prompt.Block) string {
 	switch muted := t.env.Theme.Muted; {
 	case changed:
 		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
-	case t.diff != nil && !frozen(b):
+	case t.diff != nil && !isStored(b):
 		return muted.Render("not stored")
 	case t.diff != nil:
 		return muted.Render("same")
@@ -103,8 +103,8 @@ func (t *tab) detail(b prompt.Block) string {
 	}
 }
 
-// frozen reports whether a session's stored prompt holds such a block, so that it can be compared.
-func frozen(b prompt.Block) bool {
+// isStored reports whether a session's stored prompt holds such a block, so that it can be compared.
+func isStored(b prompt.Block) bool {
 	return !slices.Contains([]prompt.Name{prompt.Match, prompt.Scratchpad, prompt.Engrams, prompt.Honcho}, b.Name)
 }
 
@@ -114,7 +114,7 @@ func (t *tab) explanation(b prompt.Block) []string {
 		return nil
 	}
 	theme := t.env.Theme
-	r := widget.Renderer{Theme: theme, Width: t.frame.ListWidth() - 3}
+	r := widget.Renderer{Theme: theme, Width: t.ListWidth() - 3}
 	verdict, style := "In", theme.Muted
 	if !b.Included {
 		verdict = "Out"
@@ -131,14 +131,14 @@ func (t *tab) explanation(b prompt.Block) []string {
 }
 
 func (t *tab) preview() []string {
-	r, b := t.frame.Renderer(), t.selected()
+	r, b := t.Renderer(), t.selected()
 	change, changed := t.change(b)
 	switch {
 	case b.Name == "":
 		return nil
 	case changed:
 		return r.Diff(change.Removed, change.Added)
-	case t.diff != nil && !frozen(b):
+	case t.diff != nil && !isStored(b):
 		return r.Styled("A session does not store this block with its prompt, so there is nothing to compare.", r.Theme.Muted)
 	case t.diff != nil:
 		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)

@@ -1,4 +1,4 @@
-// Package external lends text to the person's own editor.
+// Package external opens text in the user's editor.
 package external
 
 import (
@@ -19,8 +19,8 @@ import (
 type Copy struct {
 	Path string
 
-	text string
-	made time.Time
+	text    string
+	created time.Time
 }
 
 // DirPrefix begins the name of a copy's folder, in the temporary folder.
@@ -35,7 +35,7 @@ func NewCopy(name, text string) (Copy, error) {
 	if err != nil {
 		return Copy{}, err
 	}
-	c := Copy{Path: filepath.Join(dir, filepath.Base(name)), text: text, made: time.Now()}
+	c := Copy{Path: filepath.Join(dir, filepath.Base(name)), text: text, created: time.Now()}
 	if err := os.WriteFile(c.Path, []byte(text), 0o600); err != nil {
 		c.Remove()
 		return Copy{}, err
@@ -60,10 +60,10 @@ func (c Copy) Editor() (*exec.Cmd, error) {
 	return exec.Command(words[0], append(words[1:], c.Path)...), nil //nolint:noctx // as above
 }
 
-// Result returns the text as the editor left it, given what running the editor returned.
-func (c Copy) Result(ran error) (string, error) {
-	if ran != nil {
-		return "", store.Errorf(store.Unavailable, "the editor failed (%w), so nothing was changed", ran).
+// Result returns the text as the editor left it, given the error from running the editor.
+func (c Copy) Result(runErr error) (string, error) {
+	if runErr != nil {
+		return "", store.Errorf(store.Unavailable, "the editor failed (%w), so nothing was changed", runErr).
 			Hintf("set $EDITOR to an editor that waits, such as vim or \"code --wait\"")
 	}
 	text, err := store.ReadText(c.Path)
@@ -73,7 +73,7 @@ func (c Copy) Result(ran error) (string, error) {
 // StillOpen returns a warning if the editor has returned at once with the text unchanged, as one that
 // does not wait for its window does. The copy must then stay, since the person may yet save to it.
 func (c Copy) StillOpen(edited string) *store.Error {
-	if edited != c.text || time.Since(c.made) > launchTime {
+	if edited != c.text || time.Since(c.created) > launchTime {
 		return nil
 	}
 	return store.Errorf(store.Unavailable, "the editor returned at once, with nothing changed").

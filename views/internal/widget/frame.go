@@ -14,7 +14,7 @@ const (
 	maxListWidth = 56
 )
 
-// Frame lays out a tab: one line of state, then a list beside a preview. On a narrow terminal it
+// Frame lays out a tab: a header line, then a list beside a preview. On a narrow terminal it
 // shows one of the two.
 type Frame struct {
 	Theme         *themes.Theme
@@ -82,7 +82,7 @@ func (f Frame) PreviewWidth() int {
 func (f Frame) Renderer() Renderer { return Renderer{Theme: f.Theme, Width: f.PreviewWidth()} }
 
 // View draws the frame, in exactly Width by Height cells.
-func (f Frame) View(state string, list, preview Pane) string {
+func (f Frame) View(header string, list, preview Pane) string {
 	preview.Lines = Indent(" ", preview.Lines[:min(len(preview.Lines), f.Rows())])
 	focused := list
 	if f.Inside {
@@ -101,8 +101,13 @@ func (f Frame) View(state string, list, preview Pane) string {
 			body[i] += line
 		}
 	}
-	lines := append([]string{Fit(state, f.Width)}, body...)
+	lines := append([]string{Fit(header, f.Width)}, body...)
 	return strings.Join(lines[:min(len(lines), max(f.Height, 1))], "\n")
+}
+
+// Header draws a page's header line: its title, and a styled note on the right.
+func (f Frame) Header(title, note string) string {
+	return " " + Spread(f.Theme.Selected.Render(title), note, f.Width-2)
 }
 
 // Empty draws, in place of the panes, a heading and paragraphs that say what belongs there.

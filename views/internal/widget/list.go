@@ -87,3 +87,11 @@ func Row(theme *themes.Theme, selected bool, label, detail string, width int) st
 	}
 	return cursor + Spread(label, detail, width-2)
 }
+
+// Option draws one label in a row of alternatives, in brackets if it is the selected one.
+func Option(theme *themes.Theme, label string, selected bool) string {
+	if selected {
+		return theme.Selected.Render("[" + label + "]")
+	}
+	return theme.Muted.Render(" " + label + " ")
+}

@@ -28,7 +28,13 @@ func filled(part, whole, width int) int {
 	return min(max(part*width/whole, min(part, 1)), width)
 }
 
-// Balance returns the style for a memory file that is so full, and in that style what is left or over.
+// Spinner draws one frame of the busy indicator.
+func Spinner(theme *themes.Theme, frame int) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return theme.Accent.Render(string(frames[frame%len(frames)]))
+}
+
+// Balance returns the style for how full a memory file is, and the characters left or over, in that style.
 func Balance(theme *themes.Theme, used, limit int) (lipgloss.Style, string) {
 	style, balance := theme.Success, Number(limit-used)+" left"
 	switch {
@@ -40,7 +46,7 @@ func Balance(theme *themes.Theme, used, limit int) (lipgloss.Style, string) {
 	return style, style.Render(balance)
 }
 
-// Forecast draws, for the line of state, what a change would do to a memory file's budget.
+// Forecast draws, for the header, what a change would do to a memory file's budget.
 func (f Frame) Forecast(before, after, limit int) string {
 	const figuresWidth = 34 // fixed, so that the bar stays still while the figures change
 	style, balance := Balance(f.Theme, after, limit)

@@ -11,28 +11,27 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// gravity is the order of the groups.
-var gravity = []store.Status{store.StatusFail, store.StatusWarn, store.StatusOK}
+// statuses is the order of the groups.
+var statuses = []store.Status{store.StatusFail, store.StatusWarn, store.StatusOK}
 
-// look is how a status is drawn.
-type look struct {
+// statusStyle is how a status is drawn.
+type statusStyle struct {
 	mark, heading string
 	style         lipgloss.Style
 }
 
-func (p *page) look(status store.Status) look {
+func (p *page) statusStyle(status store.Status) statusStyle {
 	switch theme := p.env.Theme; status {
 	case store.StatusFail:
-		return look{"✗", "Failed", theme.Danger}
+		return statusStyle{"✗", "Failed", theme.Danger}
 	case store.StatusWarn:
-		return look{"!", "Warnings", theme.Warning}
+		return statusStyle{"!", "Warnings", theme.Warning}
 	default:
-		return look{"✓", "Passed", theme.Success}
+		return statusStyle{"✓", "Passed", theme.Success}
 	}
 }
 
-// groups counts the checks of each status that there is.
-func (p *page) groups() map[store.Status]int {
+func (p *page) countByStatus() map[store.Status]int {
 	counts := map[store.Status]int{}
 	for _, c := range p.checks {
 		counts[c.Status]++
@@ -42,39 +41,27 @@ func (p *page) groups() map[store.Status]int {
 
 func (p *page) View() string {
 	if len(p.checks) == 0 {
-		return p.frame.View(
-			p.state(),
-			widget.Pane{Title: "Checks", Lines: []string{p.env.Theme.Muted.Render("  Checking this home…")}},
-			widget.Pane{},
-		)
+		return p.Draw(p.header(), widget.Pane{Title: "Checks", Lines: []string{p.Theme.Muted.Render("  Checking this home…")}}, "")
 	}
 	list := widget.Pane{Title: widget.Count(len(p.checks), "check", "checks"), Lines: p.rows(len(p.checks))}
-	if len(list.Lines) > p.frame.Rows() {
+	if len(list.Lines) > p.Rows() {
 		list.Note = "more ↓"
 	}
-	return p.frame.View(p.state(), list, p.pager.Pane(p.checks[p.list.Index()].Name))
+	return p.Draw(p.header(), list, p.checks[p.List.Index()].Name)
 }
 
-func (p *page) state() string {
-	theme, counts := p.env.Theme, p.groups()
+func (p *page) header() string {
+	theme, counts := p.env.Theme, p.countByStatus()
 	left := " " + theme.Selected.Render("Doctor")
-	if p.run != nil {
-		now := p.run.step.Load()
-		return left + "  " + widget.Meter(
-			now.done,
-			max(now.total, 1),
-			12,
-			theme.Accent,
-			theme.Border,
-		) + "  " + theme.Muted.Render(
-			"checking "+now.note+"…",
-		)
+	if p.request.Pending() {
+		done, total, note := p.progress.Load()
+		return left + "  " + widget.Meter(done, max(total, 1), 12, theme.Accent, theme.Border) + "  " + theme.Muted.Render("checking "+note+"…")
 	}
 	words := map[store.Status][2]string{
 		store.StatusFail: {"failed", "failed"}, store.StatusWarn: {"warning", "warnings"}, store.StatusOK: {"passed", "passed"},
 	}
-	for _, status := range gravity {
-		if l := p.look(status); counts[status] > 0 {
+	for _, status := range statuses {
+		if l := p.statusStyle(status); counts[status] > 0 {
 			left += "  " + l.style.Render(l.mark+" "+widget.Count(counts[status], words[status][0], words[status][1]))
 		}
 	}
@@ -84,26 +71,26 @@ func (p *page) state() string {
 	} else if counts[store.StatusOK] == len(p.checks) {
 		right = "all is well "
 	}
-	return views.Bar(left, theme.Muted.Render(right), p.frame.Width)
+	return views.Bar(left, theme.Muted.Render(right), p.Width)
 }
 
 // rows draws the checks from the top one to the one before end, with a heading over each group. It
 // stops once they overflow the pane.
 func (p *page) rows(end int) (lines []string) {
-	for i := p.top; i < end && len(lines) <= p.frame.Rows(); i++ {
+	for i := p.top; i < end && len(lines) <= p.Rows(); i++ {
 		if status := p.checks[i].Status; i == p.top || status != p.checks[i-1].Status {
-			l := p.look(status)
+			l := p.statusStyle(status)
 			lines = append(lines, " "+l.style.Bold(true).Render(l.heading))
 		}
-		lines = append(lines, p.row(p.checks[i], i == p.list.Index())...)
+		lines = append(lines, p.row(p.checks[i], i == p.List.Index())...)
 	}
 	return lines
 }
 
-// row gives a finding several lines, since its point comes after the name of its file.
+// row draws one check. A problem gets several lines, because its message starts with a file name that may be long.
 func (p *page) row(c store.Check, selected bool) []string {
 	const findingRows, fix = 3, "[fix]"
-	theme, width, l := p.env.Theme, p.frame.ListWidth(), p.look(c.Status)
+	theme, width, l := p.env.Theme, p.ListWidth(), p.statusStyle(c.Status)
 	r, detail := widget.Renderer{Theme: theme, Width: width - 4}, ""
 	if c.Repair != "" {
 		r.Width, detail = r.Width-len(fix)-1, theme.Accent.Render(fix)
@@ -126,8 +113,8 @@ func (p *page) details() []string {
 	if len(p.checks) == 0 {
 		return nil
 	}
-	c, theme, r := p.checks[p.list.Index()], p.env.Theme, p.frame.Renderer()
-	l := p.look(c.Status)
+	c, theme, r := p.checks[p.List.Index()], p.env.Theme, p.Renderer()
+	l := p.statusStyle(c.Status)
 	hanging := r
 	hanging.Width -= 2
 	lines := widget.Hang(l.style.Render(l.mark)+" ", hanging.Text(c.Message))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -17,8 +16,8 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// redraw is how often the progress of a check-up is drawn.
-const redraw = 150 * time.Millisecond
+// redrawInterval is how often the progress of a check-up is drawn.
+const redrawInterval = 150 * time.Millisecond
 
 // Doctor is what the page presents.
 type Doctor interface {
@@ -33,162 +32,118 @@ type Doctor interface {
 }
 
 type page struct {
+	widget.Browser
 	env    views.Env
 	doctor Doctor
 
-	frame widget.Frame
-	list  widget.List
-	top   int // the first check in view; rows differ in height, so the list cannot tell
-	pager widget.Pager
+	top int // the first check in view; rows differ in height, so the list cannot tell
 
-	checks []store.Check // the gravest first; nil until the first check-up ends
+	request  views.Latest[checkup]
+	progress *views.Progress // of the latest request; sent as a message, it asks for a redraw
+	checkup
+}
+
+type checkup struct {
+	checks []store.Check // the most severe first; nil until the first check-up ends
 	report string
-	run    *run // the check-up in progress, if any
 }
 
-// run is one check-up. As a message, it asks for its progress to be drawn.
-type run struct {
-	cancel context.CancelFunc
-	step   atomic.Pointer[step]
-}
-
-type step struct {
-	done, total int
-	note        string
-}
-
-type examined struct {
-	run    *run
-	checks []store.Check
-	report string
-	err    error
-}
-
-// treated is the end of a fix or an undo.
-type treated struct {
-	page *page
-	tell tea.Cmd
+// repairDone is sent when a fix or an undo has ended.
+type repairDone struct {
+	page   *page
+	report tea.Cmd
 }
 
 // New returns the page, which begins a check-up as it opens.
 func New(env views.Env, doctor Doctor) views.View {
-	return &page{env: env, doctor: doctor, frame: widget.Frame{Theme: env.Theme}}
+	p := &page{env: env, doctor: doctor}
+	p.Browser = widget.NewBrowser(env.Theme, p.layout)
+	return p
 }
 
 func (p *page) Init() tea.Cmd { return p.examine() }
 
-func (p *page) Typing() bool { return false }
-
 func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height, p.top = width, height, 0
-	p.layout()
-	return nil
+	p.top = 0
+	return p.Browser.Resize(width, height)
 }
 
 func (p *page) layout() {
-	p.list.Resize(len(p.checks), p.frame.Rows()/2)
-	at := p.list.Index()
-	p.top = max(min(p.top, at), at-p.frame.Rows())
-	for p.top < at && len(p.rows(at+1)) > p.frame.Rows() {
+	p.Fill(len(p.checks), 2, p.details)
+	at := p.List.Index()
+	p.top = max(min(p.top, at), at-p.Rows())
+	for p.top < at && len(p.rows(at+1)) > p.Rows() {
 		p.top++
 	}
-	p.pager.Set(p.details(), p.frame.Rows())
 }
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.frame.Browse(msg, &p.list, &p.pager) {
-			p.layout()
-		}
+		p.Move(msg)
 	case views.Changed:
 		// A reload names every tab. Sessions alone change with each of the agent's messages, too often to follow.
 		if msg.Tab == views.Memory {
 			return p.examine()
 		}
-	case *run:
-		if msg == p.run {
-			return p.env.After(redraw, msg)
+	case *views.Progress:
+		if msg == p.progress && p.request.Pending() {
+			return p.env.After(redrawInterval, msg)
 		}
-	case examined:
-		if msg.run == p.run {
-			return p.received(msg)
+	case views.Reply[checkup]:
+		if p.request.Accept(msg) {
+			return p.onCheckup(msg)
 		}
-	case treated:
+	case repairDone:
 		if msg.page == p {
-			return tea.Batch(msg.tell, p.examine())
+			return tea.Batch(msg.report, p.examine())
 		}
 	}
 	return nil
 }
 
-// examine starts a check-up, and supersedes the one in progress.
+// examine starts a check-up, and cancels the one in progress.
 func (p *page) examine() tea.Cmd {
-	p.stop()
-	ctx, cancel := context.WithCancel(p.env.Ctx)
-	r, doctor := &run{cancel: cancel}, p.doctor
-	r.step.Store(&step{})
-	p.run = r
-	return tea.Batch(p.env.After(redraw, r), func() tea.Msg {
-		checks, err := doctor.Examine(ctx, func(done, total int, note string) { r.step.Store(&step{done, total, note}) })
-		return examined{r, checks, doctor.Report(checks, themes.New(themes.Mono, termenv.Ascii), 0), err}
-	})
+	progress := new(views.Progress)
+	p.progress = progress
+	return tea.Batch(p.env.After(redrawInterval, progress), p.request.Start(p.env.Ctx, func(ctx context.Context) (checkup, error) {
+		checks, err := p.doctor.Examine(ctx, progress.Report)
+		return checkup{checks, p.doctor.Report(checks, themes.New(themes.Mono, termenv.Ascii), 0)}, err
+	}))
 }
 
-func (p *page) stop() {
-	if p.run != nil {
-		p.run.cancel()
-		p.run = nil
+func (p *page) onCheckup(msg views.Reply[checkup]) tea.Cmd {
+	if msg.Err != nil {
+		return views.Fail(msg.Err)
 	}
-}
-
-func (p *page) received(msg examined) tea.Cmd {
-	if p.stop(); msg.err != nil {
-		return views.Fail(msg.err)
-	}
-	p.checks, p.report = msg.checks, msg.report
-	slices.SortStableFunc(p.checks, func(a, b store.Check) int { return slices.Index(gravity, a.Status) - slices.Index(gravity, b.Status) })
+	p.checkup = msg.Value
+	slices.SortStableFunc(p.checks, func(a, b store.Check) int { return slices.Index(statuses, a.Status) - slices.Index(statuses, b.Status) })
 	p.layout()
 	return nil
 }
 
 func (p *page) Actions() []views.Action {
 	const busy = "The check-up is still running"
-	back := views.Back(p)
+	back, clip := views.Back(p), views.Clip{What: "the report", Text: p.report}
 	leave := back.Run
 	back.Run = func() tea.Cmd {
-		if p.frame.Inside {
-			return p.focus(false)
+		if p.Inside {
+			return p.Focus(false)()
 		}
-		p.stop()
+		p.request.Cancel()
 		return leave()
 	}
 	return []views.Action{
-		views.Action{Key: views.Key("fix", "f"), Asks: true, Title: "Make the safe repairs, after showing them", Run: p.offer}.
+		views.Action{Key: views.Key("fix", "f"), Asks: true, Title: "Make the safe repairs, after showing them", Run: p.confirmFix}.
 			Writes(p.env.Home).Unless(p.checks == nil, busy).Unless(len(p.repairs()) == 0, "There is nothing that cairn can safely repair"),
-		views.Action{
-			Key:   views.Key("details", "enter", "l"),
-			Title: "Read the details",
-			Quiet: !p.frame.Narrow() || p.frame.Inside,
-			Run:   func() tea.Cmd { return p.focus(true) },
-		}.
-			Unless(
-				p.checks == nil,
-				busy,
-			),
-		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: func() tea.Cmd {
-			return views.Send(views.Clip{What: "the report", Text: p.report})
-		}}.Unless(p.checks == nil, busy),
+		views.Action{Key: views.Key("details", "enter", "l"), Title: "Read the details", Quiet: !p.PreviewHidden(), Run: p.Focus(true)}.
+			Unless(p.checks == nil, busy),
+		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: views.Sender(clip)}.
+			Unless(p.checks == nil, busy),
 		{Key: views.Key("again", "r"), Title: "Check again", Run: p.examine},
 		views.Action{Key: views.Key("undo fix", "u", "z"), Title: "Take back the last repairs", Run: p.undo}.Writes(p.env.Home),
 		back,
 	}
-}
-
-func (p *page) focus(details bool) tea.Cmd {
-	p.frame.Inside = details
-	p.layout()
-	return nil
 }
 
 func (p *page) repairs() []string {
@@ -201,39 +156,26 @@ func (p *page) repairs() []string {
 	return repairs
 }
 
-func (p *page) offer() tea.Cmd {
+func (p *page) confirmFix() tea.Cmd {
 	repairs, theme := p.repairs(), p.env.Theme
-	body := func(width int) (lines []string) {
+	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
-		for _, repair := range repairs {
-			lines = append(lines, r.Note("•", repair, theme.Text)...)
-		}
-		return slices.Concat(lines, []string{""}, r.Styled("Nothing is deleted, and u takes all of it back.", theme.Muted))
+		return widget.Paragraphs(r.Notes("•", theme.Text, repairs...), r.Styled("Nothing is deleted, and u takes all of it back.", theme.Muted))
 	}
 	fix := views.Task{Title: "Repairing", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		made, err := p.doctor.Fix(ctx, repairs)
-		return p.outcome("Made "+widget.Count(len(made), "repair", "repairs")+"; u undoes the fix", err), nil
+		if err != nil { // check again all the same, since some repairs may have been made
+			return repairDone{p, views.Fail(err)}, nil
+		}
+		return repairDone{p, views.Notify("Made %s; u undoes the fix", widget.Count(len(made), "repair", "repairs"))}, nil
 	}}
 	return views.Send(views.Ask(theme, "Make "+widget.Count(len(repairs), "repair", "repairs")+"?", body,
-		views.Action{Key: views.Key("repair", "y", "Y"), Run: func() tea.Cmd { return views.Send(fix) }}))
+		views.Action{Key: views.Key("repair", "y", "Y"), Run: views.Sender(fix)}))
 }
 
 func (p *page) undo() tea.Cmd {
 	return views.Send(views.Task{Title: "Undoing the repairs", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		outcomes, err := p.doctor.Undo(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return treated{p, views.Send(views.Ask(p.env.Theme, "The last fix is undone", func(width int) []string {
-			return widget.Renderer{Theme: p.env.Theme, Width: width}.Text(strings.Join(outcomes, "\n"))
-		}))}, nil
+		return repairDone{p, views.Send(views.AskText(p.Theme, "The last fix is undone", strings.Join(outcomes, "\n")))}, err
 	}})
-}
-
-// outcome has the home checked again even after a failure, since some repairs may have been made.
-func (p *page) outcome(notice string, err error) treated {
-	if err != nil {
-		return treated{p, views.Fail(err)}
-	}
-	return treated{p, views.Notify("%s", notice)}
 }

@@ -20,40 +20,36 @@ var reasons = map[tidy.Reason]string{
 	tidy.Inferred:   "found by a model",
 }
 
-func (p *page) layout() {
-	p.list.Resize(len(p.open), max(1, p.frame.Rows()/rowHeight))
-	p.preview.Set(p.details(), p.frame.Rows())
-}
+func (p *page) layout() { p.Fill(len(p.pending), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `m` to ask a model for more, or `esc` to go back."
-	theme, width, read := p.env.Theme, p.frame.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
+	theme, width, read := p.env.Theme, p.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
 	switch {
 	case len(p.found.Suggestions) == 0:
-		return p.frame.Empty(
+		return p.Empty(
 			"No new facts in "+read,
 			"cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.",
 			next,
 		)
-	case len(p.open) == 0:
-		return p.frame.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
+	case len(p.pending) == 0:
+		return p.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
 	}
-	list := widget.Pane{Title: widget.Count(len(p.open), "fact", "facts"), Lines: p.list.Lines(func(i int, selected bool) []string {
-		f := p.open[i]
+	list := widget.Pane{Title: widget.Count(len(p.pending), "fact", "facts"), Lines: p.List.Lines(func(i int, selected bool) []string {
+		f := p.pending[i]
 		about := widget.Dotted(p.name(f.Target), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
 		return []string{
 			widget.Row(theme, selected, themes.Line(f.Text), "", width),
 			widget.Row(theme, false, theme.Muted.Render("  "+about), "", width),
 		}
 	})}
-	state := " " + widget.Spread(theme.Selected.Render("Facts worth keeping"), theme.Muted.Render("from "+read), p.frame.Width-2)
-	return p.frame.View(state, list, p.preview.Pane("For "+p.name(p.selected().Target)))
+	return p.Draw(p.Header("Facts worth keeping", theme.Muted.Render("from "+read)), list, "For "+p.name(p.selected().Target))
 }
 
 // details draws the selected fact, what it would cost, and where it comes from.
 func (p *page) details() []string {
-	f, r := p.selected(), p.frame.Renderer()
-	if f.ID == "" || p.frame.Width == 0 {
+	f, r := p.selected(), p.Renderer()
+	if f.ID == "" || p.Width == 0 {
 		return nil
 	}
 	lines := append(r.Diff(nil, []string{f.Text}), "")
@@ -73,11 +69,8 @@ func budget(r widget.Renderer, file memory.File, after int) []string {
 	}
 	figures := fmt.Sprintf("%s → %s / %s", widget.Number(file.Used), widget.Number(after), widget.Number(file.Limit))
 	if !file.Fits(after) {
-		return r.Note(
-			"!",
-			fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit)),
-			r.Theme.Danger,
-		)
+		advice := fmt.Sprintf("%s, %s over. Shorten it, or tidy the file in the Memory tab.", figures, widget.Number(after-file.Limit))
+		return r.Note("!", advice, r.Theme.Danger)
 	}
 	style, _ := widget.Balance(r.Theme, after, file.Limit)
 	return r.Wrap(widget.Meter(after, file.Limit, min(20, r.Width/3), style, r.Theme.Border) + " " + r.Theme.Muted.Render(figures))

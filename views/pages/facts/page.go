@@ -5,7 +5,6 @@ package facts
 import (
 	"context"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -21,24 +20,17 @@ import (
 type Visit func(page views.View, sessionID string, message int64) tea.Cmd
 
 type page struct {
+	widget.Browser
 	env   views.Env
 	store *memory.Store
 	visit Visit
 
-	frame   widget.Frame
-	list    widget.List
-	preview widget.Pager
-
-	found  tidy.Facts
-	open   []tidy.Fact // those that await a decision, as the person has edited them
-	files  map[memory.Target]memory.File
-	added  int
-	saving bool
-}
-
-type measured struct {
-	page  *page
-	files map[memory.Target]memory.File
+	found   tidy.Facts
+	pending []tidy.Fact // those not yet accepted or skipped, with the user's edits
+	files   map[memory.Target]memory.File
+	request views.Latest[map[memory.Target]memory.File]
+	added   int
+	saving  bool
 }
 
 type saved struct {
@@ -54,59 +46,54 @@ type inferred struct {
 
 // Open reads the conversation that ref names, or the recent ones if it is empty, and opens the page.
 func Open(env views.Env, ref string, visit Visit) tea.Cmd {
-	p := &page{env: env, store: env.Memory, visit: visit, frame: widget.Frame{Theme: env.Theme}}
+	p := &page{env: env, store: env.Memory, visit: visit}
+	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return views.Send(views.Task{Title: "Looking for facts", Run: func(ctx context.Context, _ store.Progress) (_ tea.Msg, err error) {
 		p.found, err = tidy.SuggestFacts(ctx, p.store, env.Sessions, ref)
-		p.open = slices.Clone(p.found.Suggestions)
+		p.pending = slices.Clone(p.found.Suggestions)
 		return views.Open{Page: p}, err
 	}})
 }
 
 // Init reads the files, for their budgets.
 func (p *page) Init() tea.Cmd {
-	return func() tea.Msg {
+	return p.request.Start(p.env.Ctx, func(context.Context) (map[memory.Target]memory.File, error) {
 		files := map[memory.Target]memory.File{}
 		for _, target := range memory.Targets() {
 			file, err := p.store.Read(target)
 			if err != nil {
-				return views.Failure{Err: err}
+				return nil, err
 			}
 			files[target] = file
 		}
-		return measured{p, files}
-	}
-}
-
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
+		return files, nil
+	})
 }
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.frame.Browse(msg, &p.list, &p.preview) {
-			p.layout()
-		}
+		p.Move(msg)
 	case views.Changed:
 		if msg.Tab == views.Memory {
 			return p.Init()
 		}
-	case measured:
-		if msg.page == p {
-			p.files = msg.files
-			p.layout()
+	case views.Reply[map[memory.Target]memory.File]:
+		if !p.request.Accept(msg) {
+			return nil
 		}
+		if msg.Err != nil {
+			return views.Fail(msg.Err)
+		}
+		p.files = msg.Value
+		p.layout()
 	case saved:
 		if msg.page == p {
-			return p.settled(msg)
+			return p.onSaved(msg)
 		}
 	case inferred:
 		if msg.page == p {
-			return p.extend(msg.facts)
+			return p.onInferred(msg.facts)
 		}
 	}
 	return nil
@@ -114,30 +101,15 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 
 func (p *page) Actions() []views.Action {
 	fact := p.selected()
-	change := func(do func()) func() tea.Cmd {
-		return func() tea.Cmd {
-			do()
-			p.layout()
-			return nil
-		}
-	}
-	back := views.Back(p)
-	if p.frame.Inside {
-		back = views.Action{
-			Key:   views.Key("back", "esc", "h", "left"),
-			Title: "Go back to the facts",
-			Run:   change(func() { p.frame.Inside = false }),
-		}
-	}
 	actions := []views.Action{
 		views.Action{Key: views.Key("accept", "a"), Title: "Add the fact to memory", Run: p.accept}.Writes(p.env.Home),
 		{Key: views.Key("edit", "e"), Title: "Reword the fact", Run: p.edit},
-		{Key: views.Key("skip", "s", "d"), Title: "Skip the fact", Run: change(func() { p.drop(fact) })},
+		{Key: views.Key("skip", "s", "d"), Title: "Skip the fact", Run: p.Do(func() { p.drop(fact) })},
 		{
 			Key:   views.Key("details", "l", "right"),
 			Title: "Read the details",
-			Quiet: p.frame.Inside || !p.frame.Single(),
-			Run:   change(func() { p.frame.Inside = true }),
+			Quiet: !p.PreviewHidden(),
+			Run:   p.Focus(true),
 		},
 		{
 			Key:   views.Key("conversation", "enter"),
@@ -147,28 +119,19 @@ func (p *page) Actions() []views.Action {
 		{
 			Key:   views.Key("other file", "t"),
 			Title: "Aim it at the other file",
-			Run:   change(func() { p.open[p.list.Index()].Target = fact.Target.Other() }),
+			Run:   p.Do(func() { p.pending[p.List.Index()].Target = fact.Target.Other() }),
 		},
 	}
-	for i := range actions {
-		actions[i] = actions[i].Unless(len(p.open) == 0, "There are no facts").Unless(p.saving, "A fact is being saved")
-	}
-	return append(
-		slices.Insert(actions, 3, back),
-		views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for more facts", Run: p.infer},
-	)
+	views.AllUnless(actions, len(p.pending) == 0, "There are no facts")
+	views.AllUnless(actions, p.saving, "A fact is being saved")
+	infer := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for more facts", Run: p.infer}
+	return append(slices.Insert(actions, 3, views.BackToList(p, &p.Browser, "facts")), infer)
 }
 
-// selected returns the fact under the cursor, which is the zero one if there is none.
-func (p *page) selected() tidy.Fact {
-	if len(p.open) == 0 {
-		return tidy.Fact{}
-	}
-	return p.open[p.list.Index()]
-}
+func (p *page) selected() tidy.Fact { return widget.Selected(p.List, p.pending) }
 
 func (p *page) drop(fact tidy.Fact) {
-	p.open = slices.DeleteFunc(p.open, func(f tidy.Fact) bool { return f.ID == fact.ID })
+	p.pending = slices.DeleteFunc(p.pending, func(f tidy.Fact) bool { return f.ID == fact.ID })
 }
 
 // Write asks the Memory tab to store a fact, so that it is not taken for a change made outside
@@ -184,7 +147,7 @@ func (p *page) accept() tea.Cmd {
 	}))
 }
 
-func (p *page) settled(msg saved) tea.Cmd {
+func (p *page) onSaved(msg saved) tea.Cmd {
 	if p.saving = false; msg.err != nil {
 		return views.Fail(msg.err)
 	}
@@ -195,10 +158,10 @@ func (p *page) settled(msg saved) tea.Cmd {
 }
 
 func (p *page) edit() tea.Cmd {
-	i := p.list.Index()
-	return views.Send(views.Prompt(p.env.Theme, "Reword the fact", "", p.open[i].Text, func(text string) tea.Cmd {
-		if text = strings.TrimSpace(text); text != "" {
-			p.open[i].Text = text
+	i := p.List.Index()
+	return views.Send(views.Prompt(p.env.Theme, "Reword the fact", "", p.pending[i].Text, func(text string) tea.Cmd {
+		if text != "" {
+			p.pending[i].Text = text
 			p.layout()
 		}
 		return nil
@@ -214,9 +177,9 @@ func (p *page) infer() tea.Cmd {
 	})
 }
 
-func (p *page) extend(facts tidy.Facts) tea.Cmd {
+func (p *page) onInferred(facts tidy.Facts) tea.Cmd {
 	more, warnings := facts.Suggestions[len(p.found.Suggestions):], facts.Warnings[len(p.found.Warnings):]
-	p.found, p.open = facts, append(p.open, more...)
+	p.found, p.pending = facts, append(p.pending, more...)
 	p.layout()
 	if len(warnings) > 0 {
 		return views.Fail(store.Errorf(store.Unavailable, "%s", warnings[0]).Hintf("the facts that are listed stand"))

@@ -3,8 +3,8 @@ package facts_test
 import (
 	"testing"
 
-	"cairn/store/model/modeltest"
 	"cairn/store"
+	"cairn/store/model/modeltest"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui"

@@ -13,12 +13,12 @@ import (
 const rowHeight = 2
 
 func (p *page) layout() {
-	p.list.Resize(len(p.results()), max((p.frame.Rows()-len(p.warnings()))/rowHeight, 1))
-	r, ok := p.chosen()
+	p.List.Resize(len(p.results()), max((p.Rows()-len(p.warnings()))/rowHeight, 1))
+	r, ok := p.selected()
 	if !ok {
 		return
 	}
-	render := p.frame.Renderer()
+	render := p.Renderer()
 	render.Match = p.found.Matcher.Ranges
 	lines := append(render.Text(r.Text), "")
 	render.Match = nil
@@ -26,25 +26,25 @@ func (p *page) layout() {
 	if r.Layer == search.Sessions {
 		lines = append(lines, render.Styled(r.Ref, p.env.Theme.Muted)...)
 	}
-	p.pager.Set(lines, p.frame.Rows())
+	p.Preview.Set(lines, p.Rows())
 }
 
 func (p *page) View() string {
-	r, ok := p.chosen()
+	r, ok := p.selected()
 	if !ok {
 		_, body, _ := strings.Cut(p.empty(), "\n")
-		return widget.Fit(p.state(), p.frame.Width) + "\n" + body
+		return widget.Fit(p.header(), p.Width) + "\n" + body
 	}
 	list := widget.Pane{
 		Title: widget.Dotted(widget.Count(len(p.results()), "result", "results"), themes.Line(p.found.Backend)),
-		Lines: append(p.warnings(), p.list.Lines(p.row)...),
+		Lines: append(p.warnings(), p.List.Lines(p.row)...),
 	}
-	return p.frame.View(p.state(), list, p.pager.Pane(widget.Dotted(string(r.Layer), themes.Line(r.Title))))
+	return p.Draw(p.header(), list, widget.Dotted(string(r.Layer), themes.Line(r.Title)))
 }
 
 func (p *page) empty() string {
 	if p.found == nil {
-		return p.frame.Empty("Search everything",
+		return p.Empty("Search everything",
 			"Type to look in memory, daily logs, skills and conversations at once.",
 			"keyword finds your words, semantic their meaning, and deep both. Tab changes the mode.")
 	}
@@ -56,18 +56,18 @@ func (p *page) empty() string {
 	for _, warning := range p.found.Warnings {
 		paragraphs = append(paragraphs, themes.Line(warning))
 	}
-	return p.frame.Empty("Nothing found in "+cmp.Or(string(p.layer), "any layer"), paragraphs...)
+	return p.Empty("Nothing found in "+cmp.Or(string(p.layer), "any layer"), paragraphs...)
 }
 
-// state draws the query, and beside it the layer, the progress of indexing and the modes.
-func (p *page) state() string {
+// header draws the query, and beside it the layer, the progress of indexing and the modes.
+func (p *page) header() string {
 	theme := p.env.Theme
 	var parts []string
-	if at := p.progress.Load(); p.indexing && at != nil {
-		note := fmt.Sprintf("indexing %d%%", 100*at.done/max(at.total, 1))
-		if p.frame.Roomy() {
-			parts = append(parts, widget.Meter(at.done, at.total, 12, theme.Accent, theme.Border))
-			note += " of " + at.note
+	if done, total, layer := p.progress.Load(); p.indexing && layer != "" {
+		note := fmt.Sprintf("indexing %d%%", 100*done/max(total, 1))
+		if p.Roomy() {
+			parts = append(parts, widget.Meter(done, total, 12, theme.Accent, theme.Border))
+			note += " of " + layer
 		}
 		parts = append(parts, theme.Muted.Render(note))
 	}
@@ -77,26 +77,26 @@ func (p *page) state() string {
 	for _, mode := range search.Modes() {
 		if mode == p.mode {
 			parts = append(parts, theme.Selected.Render("["+string(mode)+"]"))
-		} else if !p.frame.Narrow() {
+		} else if !p.Narrow() {
 			parts = append(parts, theme.Muted.Render(string(mode)))
 		}
 	}
 	right := strings.Join(parts, " ") + " "
-	return widget.Spread(" "+p.field.View(max(p.frame.Width-widget.Width(right)-3, 8)), right, p.frame.Width)
+	return widget.Spread(" "+p.field.View(max(p.Width-widget.Width(right)-3, 8)), right, p.Width)
 }
 
-// warnings draws the first thing that went wrong, in a few lines above the list.
+// warnings draws the first warning, in a few lines above the list.
 func (p *page) warnings() []string {
 	const most = 3
 	if p.found == nil || len(p.found.Warnings) == 0 {
 		return nil
 	}
-	render := widget.Renderer{Theme: p.env.Theme, Width: p.frame.ListWidth()}
+	render := widget.Renderer{Theme: p.env.Theme, Width: p.ListWidth()}
 	return widget.Clip(render.Note("!", p.found.Warnings[0], p.env.Theme.Warning), render.Width, most)
 }
 
 func (p *page) row(index int, selected bool) []string {
-	r, theme, width := p.results()[index], p.env.Theme, p.frame.ListWidth()
+	r, theme, width := p.results()[index], p.env.Theme, p.ListWidth()
 	text := p.excerpt(themes.Line(strings.Join(strings.Fields(r.Text), " ")), width)
 	text = widget.Highlight(theme.Muted.Render(text), p.found.Matcher.Ranges(text), theme.Match)
 	title := themes.Line(r.Title)
@@ -104,7 +104,7 @@ func (p *page) row(index int, selected bool) []string {
 	return []string{widget.Row(theme, selected, title, theme.Muted.Render(string(r.Layer)), width), widget.Cut("    "+text, width)}
 }
 
-// excerpt begins a line near its first match, if that would be out of sight.
+// excerpt cuts the start of a line if its first match would otherwise not be visible.
 func (p *page) excerpt(line string, width int) string {
 	matches := p.found.Matcher.Ranges(line)
 	if len(matches) == 0 || widget.Width(line[:matches[0][1]]) < width-6 {

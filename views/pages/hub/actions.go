@@ -9,13 +9,10 @@ import (
 )
 
 func (p *page) Actions() []views.Action {
+	show := func(s section) func() tea.Cmd { return p.Do(func() { p.show(s) }) }
 	back := views.Back(p)
-	if p.frame.Inside {
-		back = views.Action{
-			Key:   views.Key("back", "esc", "h", "left"),
-			Title: "Go back to the list",
-			Run:   func() tea.Cmd { return p.show(p.section) },
-		}
+	if p.Inside {
+		back.Title, back.Run = "Go back to the list", show(p.section)
 	}
 	if p.inspection != nil {
 		return append(p.inspectionActions(), back)
@@ -23,37 +20,29 @@ func (p *page) Actions() []views.Action {
 	var own []views.Action
 	switch p.section {
 	case inInstalled:
-		own = append(p.installedActions(), p.reading())
+		own = append(p.installedActions(), p.readAction())
 	case inQuarantine:
-		own = append([]views.Action{p.reading()}, p.quarantineActions()...)
+		own = append([]views.Action{p.readAction()}, p.quarantineActions()...)
 	case inTaps:
 		own = p.tapActions()
 	default:
 		own = p.findActions()
 	}
 	return slices.Concat(own, []views.Action{
-		{Key: views.Key("section", "]"), Title: "Go to the hub's next section", Run: func() tea.Cmd { return p.show(p.section + 1) }},
-		{
-			Key:   views.Key("previous", "["),
-			Title: "Go to the hub's previous section",
-			Run:   func() tea.Cmd { return p.show(p.section - 1) },
-			Quiet: true,
-		},
+		{Key: views.Key("section", "]"), Title: "Go to the hub's next section", Run: show(p.section + 1)},
+		{Key: views.Key("previous", "["), Title: "Go to the hub's previous section", Run: show(p.section - 1), Quiet: true},
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery, Quiet: true},
 		back,
 	})
 }
 
-func (p *page) reading() views.Action {
-	return views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the details", Run: func() tea.Cmd {
-		p.frame.Inside = true
-		p.layOut()
-		return nil
-	}}.Unless(len(p.rows) == 0, "the list is empty").Unless(p.frame.Inside, "the details are open; esc goes back")
+func (p *page) readAction() views.Action {
+	return views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the details", Run: p.Focus(true)}.
+		Unless(len(p.rows) == 0, "the list is empty").Unless(p.Inside, "the details are open; esc goes back")
 }
 
-// onRow makes an action that changes the home and needs a row under the cursor.
-func (p *page) onRow(key, label, title string, run func() tea.Cmd) views.Action {
+// rowAction makes an action that changes the home and needs a row under the cursor.
+func (p *page) rowAction(key, label, title string, run func() tea.Cmd) views.Action {
 	return views.Action{Key: views.Key(label, key), Title: title, Run: run}.Unless(len(p.rows) == 0, "the list is empty").Writes(p.env.Home)
 }
 

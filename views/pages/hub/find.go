@@ -20,22 +20,22 @@ import (
 var address = lazy.Regexp(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
 
 func (p *page) findActions() []views.Action {
+	inspect := func() tea.Cmd { return p.inspect(widget.Selected(p.List, p.found.Results).Identifier, hub.Placement{}) }
 	return []views.Action{
 		views.Action{
 			Key:   views.Key("inspect", "enter", "l", "right", "i"),
 			Title: "Fetch and scan the skill, without installing it",
-			Run: func() tea.Cmd {
-				return p.inspect(selected(p, p.found.Results).Identifier, hub.Placement{})
-			},
-		}.Unless(
-			len(p.rows) == 0,
-			"search with /, or give an address with a",
-		),
+			Run:   inspect,
+		}.
+			Unless(
+				len(p.rows) == 0,
+				"search with /, or give an address with a",
+			),
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery},
 		{Key: views.Key("browse", "b"), Title: "Browse a source", Run: p.askSource},
 		{Key: views.Key("address", "a"), Title: "Inspect a git URL, a folder or an identifier", Run: p.askAddress},
 		views.Action{Key: views.Key("warnings", "!"), Title: "Show which sources did not answer", Run: func() tea.Cmd {
-			return p.explain("Warnings", p.found.Warnings)
+			return p.showLines("Warnings", p.found.Warnings)
 		}}.Unless(p.found == nil || len(p.found.Warnings) == 0, "no source has failed"),
 	}
 }
@@ -68,12 +68,14 @@ func (p *page) search(query source.Query) tea.Cmd {
 	return task(p, "Asking the sources", func(ctx context.Context, report store.Progress) (source.Results, error) {
 		return p.sources.Search(ctx, query, report)
 	}, func(found source.Results) tea.Cmd {
-		p.query, p.found, p.lists[inFind] = query, &found, widget.List{}
-		return p.show(inFind)
+		p.query, p.found = query, &found
+		p.show(inFind)
+		p.List.Select(0)
+		return nil
 	})
 }
 
-// maxResults is as many as are worth scrolling through; a search narrows them.
+// maxResults is the most results that are worth scrolling through.
 const maxResults = 500
 
 func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
@@ -86,7 +88,7 @@ func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
 	return task(p, "Fetching and scanning", func(ctx context.Context, report store.Progress) (*hub.Inspection, error) {
 		return p.hub.Inspect(ctx, id, place, report)
 	}, func(in *hub.Inspection) tea.Cmd {
-		p.inspection, p.pager = in, widget.Pager{}
+		p.inspection, p.Preview = in, widget.Pager{}
 		return nil
 	})
 }

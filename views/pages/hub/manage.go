@@ -17,8 +17,8 @@ import (
 )
 
 func (p *page) installedActions() []views.Action {
-	s := selected(p, p.installed)
-	all := p.onRow("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
+	s := widget.Selected(p.List, p.installed)
+	all := p.rowAction("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
 	all.Quiet = true
 	return []views.Action{
 		views.Action{
@@ -29,9 +29,9 @@ func (p *page) installedActions() []views.Action {
 			len(p.rows) == 0,
 			"the list is empty",
 		),
-		p.onRow("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
+		p.rowAction("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
 		all,
-		p.onRow("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
+		p.rowAction("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
 	}
 }
 
@@ -53,17 +53,13 @@ func (p *page) confirmUninstall(s hub.Skill) tea.Cmd {
 }
 
 func (p *page) quarantineActions() []views.Action {
-	s := selected(p, p.held)
+	s := widget.Selected(p.List, p.held)
 	return []views.Action{
-		p.onRow("R", "release", "Install the skill in spite of the scan", func() tea.Cmd {
-			return p.confirm(
-				"Release "+s.Name+"?",
-				s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.",
-				"install it anyway",
-				p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }),
-			)
+		p.rowAction("R", "release", "Install the skill in spite of the scan", func() tea.Cmd {
+			return p.confirm("Release "+s.Name+"?", s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.",
+				"install it anyway", p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }))
 		}),
-		p.onRow("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
+		p.rowAction("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
 			return p.confirm("Remove "+s.Name+"?", "Its files in quarantine are deleted.", "remove",
 				p.change("Removing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Remove(ctx, s.Name) }))
 		}),
@@ -71,7 +67,7 @@ func (p *page) quarantineActions() []views.Action {
 }
 
 func (p *page) tapActions() []views.Action {
-	tap := selected(p, p.taps)
+	tap := widget.Selected(p.List, p.taps)
 	edit := func(title, done string, work func(context.Context, store.Progress) (source.TapList, error)) tea.Cmd {
 		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.load(), views.Notify("%s", done)) })
 	}
@@ -86,7 +82,7 @@ func (p *page) tapActions() []views.Action {
 				}),
 			)
 		}}.Writes(p.env.Home),
-		p.onRow("d", "remove", "Stop searching the repository", func() tea.Cmd {
+		p.rowAction("d", "remove", "Stop searching the repository", func() tea.Cmd {
 			return p.confirm("Remove the tap?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
 				edit("Removing a tap", "Removed the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
 					return p.sources.RemoveTap(ctx, tap.Repo)
@@ -116,35 +112,35 @@ func (p *page) check() tea.Cmd {
 func (p *page) update(names ...string) tea.Cmd {
 	return task(p, "Updating", func(ctx context.Context, report store.Progress) (hub.Updates, error) {
 		return p.hub.Update(ctx, names, false, report)
-	}, func(updates hub.Updates) tea.Cmd { return p.announce(updates.Skills...) })
+	}, func(updates hub.Updates) tea.Cmd { return p.reportResults(updates.Skills...) })
 }
 
-// change does something to one skill, and then shows the skill where it has gone.
+// change runs an operation on one skill, and then selects the skill in the section that now holds it.
 func (p *page) change(title string, work func(context.Context) (hub.Result, error)) tea.Cmd {
-	return task(
-		p,
-		title,
-		func(ctx context.Context, _ store.Progress) (hub.Result, error) { return work(ctx) },
-		func(result hub.Result) tea.Cmd {
-			next, moved := map[hub.Status]section{hub.Installed: inInstalled, hub.Updated: inInstalled, hub.Quarantined: inQuarantine}[result.Status]
-			if !moved {
-				next = p.section
-			}
-			p.wanted = result.Name
-			return tea.Batch(p.show(next), p.announce(result))
-		},
-	)
+	run := func(ctx context.Context, _ store.Progress) (hub.Result, error) { return work(ctx) }
+	return task(p, title, run, func(result hub.Result) tea.Cmd {
+		p.wanted = result.Name
+		switch result.Status {
+		case hub.Installed, hub.Updated:
+			p.show(inInstalled)
+		case hub.Quarantined:
+			p.show(inQuarantine)
+		default:
+			p.show(p.section)
+		}
+		return p.reportResults(result)
+	})
 }
 
-// announce says what became of skills: in the status bar if one line tells it all, or else in a dialog.
-func (p *page) announce(results ...hub.Result) tea.Cmd {
+// reportResults shows the results: in the status bar if they take one line, or else in a dialog.
+func (p *page) reportResults(results ...hub.Result) tea.Cmd {
 	reload := views.Send(views.Changed{Tab: views.Skills})
 	var lines []string
 	for _, result := range results {
 		if result.Status != hub.Skipped {
 			delete(p.checked, result.Path)
 		}
-		lines = append(lines, result.Name+": "+words(result.Status))
+		lines = append(lines, result.Name+": "+statusText(result.Status))
 		if result.Reason != "" && (result.Status != hub.Quarantined || p.section != inQuarantine) {
 			lines = append(lines, "  "+result.Reason)
 		}
@@ -159,11 +155,11 @@ func (p *page) announce(results ...hub.Result) tea.Cmd {
 	if len(lines) == 1 {
 		return tea.Batch(reload, views.Notify("%s", lines[0]))
 	}
-	return tea.Batch(reload, p.explain("What happened", lines))
+	return tea.Batch(reload, p.showLines("What happened", lines))
 }
 
-// explain shows lines in a dialog. Those that start with two spaces stay indented as they wrap.
-func (p *page) explain(title string, texts []string) tea.Cmd {
+// showLines shows lines in a dialog. Those that start with two spaces stay indented as they wrap.
+func (p *page) showLines(title string, texts []string) tea.Cmd {
 	return views.Send(views.Ask(p.env.Theme, title, func(width int) (lines []string) {
 		r := widget.Renderer{Theme: p.env.Theme, Width: width}
 		for _, text := range texts {

@@ -23,76 +23,68 @@ const (
 	inInstalled
 	inQuarantine
 	inTaps
-	sections // how many there are
+	sectionCount
 )
 
 type page struct {
+	widget.Browser
 	env     views.Env
 	hub     *hub.Hub
 	sources *source.Client
 
-	frame   widget.Frame
 	section section
-	lists   [sections]widget.List
-	rows    []row // of the section in view
-	pager   widget.Pager
+	lists   [sectionCount]widget.List // the cursors of the other sections
+	rows    []row                     // of the section in view
 
 	query      source.Query
 	found      *source.Results // nil until the first search
-	inspection *hub.Inspection // if set, it covers the lists
+	inspection *hub.Inspection // if set, it is shown in place of the lists
 
-	loads int // counts requests, so that a late answer loses
+	request views.Latest[records]
 	records
 	checked map[string]hub.Skill // what the sources last said, by path
 	wanted  string               // a name to select after the next load
 }
 
-// records is what the home holds. One that cannot be read spoils only its own section.
+// records is what the home holds. A read error affects only its own section.
 type records struct {
 	installed []hub.Skill
 	held      []hub.Held
 	taps      []source.Tap
-	failures  [sections]error
+	failures  [sectionCount]error
 }
 
-// finished carries the end of slow work back to the page that started it.
-type finished struct {
+// taskDone delivers the result of a task to the page that started it.
+type taskDone struct {
 	page *page
 	then func() tea.Cmd
 }
 
 // New returns the hub's page.
 func New(env views.Env) views.View {
-	return &page{
-		env: env, hub: env.Hub(), sources: source.New(env.Home),
-		frame: widget.Frame{Theme: env.Theme}, checked: map[string]hub.Skill{},
-	}
+	p := &page{env: env, hub: env.Hub(), sources: source.New(env.Home), checked: map[string]hub.Skill{}}
+	p.Browser = widget.NewBrowser(env.Theme, p.layout)
+	return p
 }
 
 func (p *page) Init() tea.Cmd { return p.load() }
 
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layOut()
-	return nil
-}
-
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if !p.pager.Move(msg, p.frame.Inside) && !p.frame.Inside && p.lists[p.section].Move(msg) {
-			p.pager = widget.Pager{}
-			p.layOut()
+		p.Move(msg)
+	case views.Reply[records]:
+		if p.request.Accept(msg) {
+			p.records = msg.Value
+			p.selectWanted()
 		}
 	case views.Changed:
 		if msg.Tab == views.Skills {
 			return p.load()
 		}
-	case finished:
+	case taskDone:
 		if msg.page == p {
-			defer p.layOut()
+			defer p.layout()
 			return msg.then()
 		}
 	}
@@ -103,61 +95,47 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func task[T any](p *page, title string, work func(context.Context, store.Progress) (T, error), then func(T) tea.Cmd) tea.Cmd {
 	return views.Send(views.Task{Title: title, Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		result, err := work(ctx, report)
-		return finished{p, func() tea.Cmd { return then(result) }}, err
+		return taskDone{p, func() tea.Cmd { return then(result) }}, err
 	}})
 }
 
-// load reads the home, and nothing else.
+// load reads the local records. It contacts no source.
 func (p *page) load() tea.Cmd {
-	p.loads++
-	seq := p.loads
-	return func() tea.Msg {
+	return p.request.Start(p.env.Ctx, func(context.Context) (records, error) {
 		installed, listErr := p.hub.List()
 		held, heldErr := p.hub.Quarantine()
 		taps, tapsErr := p.sources.Taps()
-		return finished{p, func() tea.Cmd {
-			if seq == p.loads {
-				p.records = records{installed.Skills, held.Skills, taps.Taps, [sections]error{nil, listErr, heldErr, tapsErr}}
-				p.selectWanted()
-			}
-			return nil
-		}}
-	}
+		return records{installed.Skills, held.Skills, taps.Taps, [sectionCount]error{nil, listErr, heldErr, tapsErr}}, nil
+	})
 }
 
 func (p *page) selectWanted() {
-	p.layOut()
+	p.layout()
 	if i := slices.IndexFunc(p.rows, func(r row) bool { return r.name == p.wanted }); i >= 0 && p.wanted != "" {
-		p.lists[p.section].Select(i)
+		p.List.Select(i)
+		p.layout()
 	}
 	p.wanted = ""
 }
 
 // show puts a section's list in view.
-func (p *page) show(s section) tea.Cmd {
-	p.section, p.inspection, p.frame.Inside, p.pager = (s+sections)%sections, nil, false, widget.Pager{}
-	p.layOut()
-	return nil
+func (p *page) show(s section) {
+	p.lists[p.section] = p.List
+	p.section = (s + sectionCount) % sectionCount
+	p.List, p.Preview, p.inspection, p.Inside = p.lists[p.section], widget.Pager{}, nil, false
+	p.layout()
 }
 
-func (p *page) layOut() {
+func (p *page) layout() {
 	p.rows = p.listRows()
-	p.lists[p.section].Resize(len(p.rows), p.frame.Rows())
-	p.frame.Solo = p.inspection != nil
-	p.frame.Inside = p.inspection != nil || p.frame.Inside && len(p.rows) > 0
+	p.List.Resize(len(p.rows), p.Rows())
+	p.Solo = p.inspection != nil
+	p.Inside = p.inspection != nil || p.Inside && len(p.rows) > 0
 	var lines []string
-	if r := p.frame.Renderer(); p.inspection != nil {
+	if r := p.Renderer(); p.inspection != nil {
 		lines = inspectionLines(r, p.inspection)
 	} else if len(p.rows) > 0 {
-		lines = selected(p, p.rows).preview(r)
+		lines = widget.Selected(p.List, p.rows).preview(r)
 	}
-	p.pager.Set(lines, p.frame.Rows())
-}
-
-// selected returns the item under the cursor of the section in view, or the zero value.
-func selected[T any](p *page, items []T) (item T) {
-	if i := p.lists[p.section].Index(); i < len(items) {
-		item = items[i]
-	}
-	return item
+	p.Preview.Set(lines, p.Rows())
 }

@@ -19,7 +19,7 @@ const labelWidth = 10
 func resultLines(r widget.Renderer, s source.Result) []string {
 	return widget.Paragraphs(
 		r.Text(themes.Line(s.Description)),
-		facts(r, "Source", widget.Dotted(s.Source, s.Trust), "Address", s.Identifier),
+		labelled(r, "Source", widget.Dotted(s.Source, s.Trust), "Address", s.Identifier),
 		r.Styled("Not scanned yet. Enter fetches and scans it, and installs nothing.", r.Theme.Muted),
 	)
 }
@@ -27,20 +27,14 @@ func resultLines(r widget.Renderer, s source.Result) []string {
 // inspectionLines puts the scan first, so that it is read before anything the skill's author wrote.
 // SKILL.md is shown as written, since rendering would hide its comments.
 func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
+	verdict := widget.Verdict(r.Theme, scan.Report{Verdict: in.Verdict, Findings: scanFindings(in.Findings)})
 	return widget.Paragraphs(
 		slices.Concat(
-			r.Wrap(
-				widget.Verdict(
-					r.Theme,
-					scan.Report{Verdict: in.Verdict, Findings: scanned(in.Findings)},
-				)+r.Theme.Muted.Render(
-					" · "+widget.Count(len(in.Files), "file", "files")+" scanned",
-				),
-			),
+			r.Wrap(verdict+r.Theme.Muted.Render(" · "+widget.Count(len(in.Files), "file", "files")+" scanned")),
 			r.Notes("✗", r.Theme.Danger, in.Refusal),
 			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),
-		r.Findings(scanned(in.Findings)),
+		r.Findings(scanFindings(in.Findings)),
 		originLines(r, in.Origin, "Files", strings.Join(in.Files, ", ")),
 		append(r.Styled("SKILL.md", r.Theme.Strong), r.Code(in.Content, "markdown")...),
 	)
@@ -52,16 +46,9 @@ func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
 		updated = widget.Ago(*s.UpdatedAt, now)
 	}
 	return widget.Paragraphs(
-		append(r.Wrap(standing(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
-		facts(
-			r,
-			"New in",
-			strings.Join(s.Changes, ", "),
-			"You edited",
-			strings.Join(s.Edits, ", "),
-			"Conflicts",
-			strings.Join(s.Conflicts, ", "),
-		),
+		append(r.Wrap(statusLabel(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
+		labelled(r, "New in", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "),
+			"Conflicts", strings.Join(s.Conflicts, ", ")),
 		originLines(r, s.Origin, "Scan", s.Verdict, "Updated", updated),
 	)
 }
@@ -69,13 +56,13 @@ func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
 func heldLines(r widget.Renderer, s hub.Held) []string {
 	return widget.Paragraphs(
 		r.Notes("✗", r.Theme.Danger, s.Reason),
-		r.Findings(scanned(s.Findings)),
+		r.Findings(scanFindings(s.Findings)),
 		originLines(r, s.Origin, "Held in", s.Dir),
 	)
 }
 
-// scanned returns the scan's own part of each finding.
-func scanned(found []hub.Finding) (plain []scan.Finding) {
+// scanFindings returns the scan's own part of each finding.
+func scanFindings(found []hub.Finding) (plain []scan.Finding) {
 	for _, f := range found {
 		plain = append(plain, f.Finding)
 	}
@@ -83,15 +70,11 @@ func scanned(found []hub.Finding) (plain []scan.Finding) {
 }
 
 func originLines(r widget.Renderer, o hub.Origin, more ...string) []string {
-	return facts(r, append([]string{
-		"Source",
-		widget.Dotted(o.Source, o.Trust),
-		"Address",
-		o.Identifier,
-		"Revision",
-		fmt.Sprintf("%.12s", o.Revision),
-		"Folder",
-		"skills/" + o.Path,
+	return labelled(r, append([]string{
+		"Source", widget.Dotted(o.Source, o.Trust),
+		"Address", o.Identifier,
+		"Revision", fmt.Sprintf("%.12s", o.Revision),
+		"Folder", "skills/" + o.Path,
 	}, more...)...)
 }
 
@@ -106,9 +89,9 @@ func badge(theme *themes.Theme, verdict string) string {
 	}
 }
 
-// standing says in a word or two how an installed skill stands.
-func standing(theme *themes.Theme, s hub.Skill) string {
-	text, style := words(s.Status), theme.Warning
+// statusLabel draws an installed skill's status in a word or two.
+func statusLabel(theme *themes.Theme, s hub.Skill) string {
+	text, style := statusText(s.Status), theme.Warning
 	switch s.Status {
 	case hub.UpdateAvailable:
 		text, style = "↑ update", theme.Accent
@@ -122,10 +105,10 @@ func standing(theme *themes.Theme, s hub.Skill) string {
 	return style.Render(text)
 }
 
-func words(status hub.Status) string { return strings.ReplaceAll(string(status), "_", " ") }
+func statusText(status hub.Status) string { return strings.ReplaceAll(string(status), "_", " ") }
 
-// facts draws alternating labels and values, and leaves out the empty values.
-func facts(r widget.Renderer, pairs ...string) (lines []string) {
+// labelled draws alternating labels and values, and leaves out the empty values.
+func labelled(r widget.Renderer, pairs ...string) (lines []string) {
 	r.Width -= labelWidth + 1
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {

@@ -19,24 +19,22 @@ type row struct {
 	preview func(widget.Renderer) []string
 }
 
-var sectionNames = [sections]string{"Find", "Installed", "Quarantine", "Taps"}
+var sectionNames = [sectionCount]string{"Find", "Installed", "Quarantine", "Taps"}
 
 func (p *page) listRows() (rows []row) {
 	theme := p.env.Theme
 	switch {
 	case p.section == inFind && p.found != nil:
 		for _, s := range p.found.Results {
-			rows = append(
-				rows,
-				row{s.Name, theme.Muted.Render(themes.Line(s.Source)), func(r widget.Renderer) []string { return resultLines(r, s) }},
-			)
+			preview := func(r widget.Renderer) []string { return resultLines(r, s) }
+			rows = append(rows, row{s.Name, theme.Muted.Render(themes.Line(s.Source)), preview})
 		}
 	case p.section == inInstalled:
 		for _, s := range p.installed {
 			if known, ok := p.checked[s.Path]; ok && s.Status == hub.Installed && known.Revision == s.Revision {
 				s.Status, s.Reason, s.Changes, s.Conflicts = known.Status, known.Reason, known.Changes, known.Conflicts
 			}
-			rows = append(rows, row{s.Name, standing(theme, s), func(r widget.Renderer) []string { return installedLines(r, s, p.env.Now()) }})
+			rows = append(rows, row{s.Name, statusLabel(theme, s), func(r widget.Renderer) []string { return installedLines(r, s, p.env.Now()) }})
 		}
 	case p.section == inQuarantine:
 		for _, s := range p.held {
@@ -45,15 +43,8 @@ func (p *page) listRows() (rows []row) {
 	case p.section == inTaps:
 		for _, tap := range p.taps {
 			rows = append(rows, row{name: tap.Repo, preview: func(r widget.Renderer) []string {
-				return facts(
-					r,
-					"Tap",
-					tap.Repo,
-					"Folder",
-					cmp.Or(tap.Path, "the whole repository"),
-					"Listed",
-					"under github, when you search or browse",
-				)
+				return labelled(r, "Tap", tap.Repo, "Folder", cmp.Or(tap.Path, "the whole repository"),
+					"Listed", "under github, when you search or browse")
 			}})
 		}
 	}
@@ -62,44 +53,40 @@ func (p *page) listRows() (rows []row) {
 
 func (p *page) View() string {
 	if p.inspection != nil {
-		return p.frame.View(p.state(), widget.Pane{}, p.pager.Pane("Inspecting "+themes.Line(p.inspection.Name)))
+		return p.Draw(p.header(), widget.Pane{}, "Inspecting "+themes.Line(p.inspection.Name))
 	}
 	if len(p.rows) == 0 {
-		below := p.frame
+		below := p.Frame
 		below.Height = max(below.Height-1, 1)
-		heading, text := p.nothing()
-		if p.frame.Height < 2 {
-			return widget.Fit(p.state(), p.frame.Width)
+		heading, text := p.emptyText()
+		if p.Height < 2 {
+			return widget.Fit(p.header(), p.Width)
 		}
-		return widget.Fit(p.state(), p.frame.Width) + "\n" + below.Empty(heading, text...)
+		return widget.Fit(p.header(), p.Width) + "\n" + below.Empty(heading, text...)
 	}
-	list := widget.Pane{Title: p.listTitle(), Note: fmt.Sprintf("%d of %d", p.lists[p.section].Index()+1, len(p.rows))}
-	list.Lines = p.lists[p.section].Lines(func(i int, selected bool) []string {
-		return []string{widget.Row(p.env.Theme, selected, themes.Line(p.rows[i].name), p.rows[i].detail, p.frame.ListWidth())}
+	list := widget.Pane{Title: p.listTitle(), Note: fmt.Sprintf("%d of %d", p.List.Index()+1, len(p.rows))}
+	list.Lines = p.List.Lines(func(i int, selected bool) []string {
+		return []string{widget.Row(p.env.Theme, selected, themes.Line(p.rows[i].name), p.rows[i].detail, p.ListWidth())}
 	})
-	return p.frame.View(p.state(), list, p.pager.Pane(themes.Line(selected(p, p.rows).name)))
+	return p.Draw(p.header(), list, themes.Line(widget.Selected(p.List, p.rows).name))
 }
 
-// state names the sections, with how much each holds.
-func (p *page) state() string {
+// header names the sections, with how much each holds.
+func (p *page) header() string {
 	theme := p.env.Theme
 	var bar strings.Builder
-	for s, count := range [sections]int{0, len(p.installed), len(p.held), len(p.taps)} {
+	for s, count := range [sectionCount]int{0, len(p.installed), len(p.held), len(p.taps)} {
 		name := sectionNames[s]
 		if count > 0 {
 			name += " " + widget.Number(count)
 		}
-		if section(s) == p.section {
-			bar.WriteString(theme.Selected.Render("[" + name + "]"))
-		} else {
-			bar.WriteString(theme.Muted.Render(" " + name + " "))
-		}
+		bar.WriteString(widget.Option(theme, name, section(s) == p.section))
 	}
 	warning := ""
 	if p.section == inFind && p.found != nil && len(p.found.Warnings) > 0 {
 		warning = theme.Warning.Render("! " + widget.Count(len(p.found.Warnings), "warning", "warnings") + " ")
 	}
-	return views.Bar(theme.Strong.Render(" Hub ")+bar.String(), warning, p.frame.Width)
+	return views.Bar(theme.Strong.Render(" Hub ")+bar.String(), warning, p.Width)
 }
 
 func (p *page) listTitle() string {
@@ -109,8 +96,8 @@ func (p *page) listTitle() string {
 	return sectionNames[p.section]
 }
 
-// nothing says why the list is empty, and what fills it.
-func (p *page) nothing() (heading string, text []string) {
+// emptyText says why the list is empty, and what fills it.
+func (p *page) emptyText() (heading string, text []string) {
 	if err := p.failures[p.section]; err != nil {
 		failure := store.Explain(err)
 		return failure.Message, []string{failure.Hint}

@@ -10,15 +10,15 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// measure is what the chart counts.
-type measure int
+// metric is what the chart counts.
+type metric int
 
-const measures = 3
+const metrics = 3
 
-func (m measure) String() string { return [measures]string{"messages", "tokens", "sessions"}[m] }
+func (m metric) String() string { return [metrics]string{"messages", "tokens", "sessions"}[m] }
 
-func (m measure) of(d sessions.DayUse) int {
-	return [measures]int{d.Messages, d.TotalTokens, d.Sessions}[m]
+func (m metric) of(d sessions.DayUse) int {
+	return [metrics]int{d.Messages, d.TotalTokens, d.Sessions}[m]
 }
 
 const (
@@ -50,7 +50,7 @@ func (r report) series(columns int) series {
 	s := series{first: first, span: span, values: make([]int, (last-first)/span+1)}
 	for _, d := range r.in.ByDay {
 		day := min(max(dayNumber(d.Date), first), last) // a clock that ran ahead counts as today
-		s.values[(day-first)/span] += r.measure.of(d)
+		s.values[(day-first)/span] += r.metric.of(d)
 	}
 	return s
 }
@@ -59,16 +59,16 @@ func (r report) series(columns int) series {
 func (r report) chart() []string {
 	room := max(r.width-axisWidth, 1)
 	s := r.series(room)
-	unit := r.measure.String() + " a day"
+	unit := r.metric.String() + " a day"
 	if s.span > 1 {
-		unit = fmt.Sprintf("%s per %d days", r.measure, s.span)
+		unit = fmt.Sprintf("%s per %d days", r.metric, s.span)
 	}
 	peak, step := slices.Max(s.values), min(room/len(s.values), maxColumn)
 	thick := max(step-1, 1)
 	eighths := []rune(" ▁▂▃▄▅▆▇█")
 
 	lines := []string{r.rule("Activity", unit, r.width)}
-	label, axis := short(peak), "┤"
+	label, axis := compact(peak), "┤"
 	for row := r.chartRows - 1; row >= 0; row-- {
 		var cells strings.Builder
 		for _, value := range s.values {

@@ -8,8 +8,8 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// short writes a large number in three figures: 9,999, then 12.3k, 456k, 7.89M.
-func short(n int) string {
+// compact writes a large number in three significant digits: 9,999, then 12.3k, 456k, 7.89M.
+func compact(n int) string {
 	if n < 10000 {
 		return widget.Number(n)
 	}
@@ -22,7 +22,7 @@ func short(n int) string {
 	return fmt.Sprintf("%.0fT", value)
 }
 
-// dollars never lets an unknown or a small cost pass for none.
+// dollars formats a cost, and never shows an unknown or tiny one as $0.00.
 func dollars(usd *float64) string {
 	if usd == nil {
 		return "unknown"
@@ -34,7 +34,7 @@ func dollars(usd *float64) string {
 	return fmt.Sprintf("$%s.%02d", widget.Number(cents/100), cents%100)
 }
 
-// cost marks a sum that leaves out some sessions as a lower bound.
+// cost formats a sum, with a plus if some sessions have no recorded cost.
 func cost(c sessions.Consumption) string {
 	if c.CostUSD != nil && c.CostSessions < c.Sessions {
 		return dollars(c.CostUSD) + "+"

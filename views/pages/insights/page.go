@@ -22,93 +22,65 @@ import (
 var periods = []int{1, 7, 30, 90, 365, 3650}
 
 type page struct {
-	env   views.Env
-	db    *sessions.DB
-	frame widget.Frame
-	pager widget.Pager
+	widget.Browser
+	env views.Env
 
 	period  sessions.Period
-	measure measure
-	all     bool            // the lists are not cut to their leaders
+	metric  metric
+	all     bool            // the lists show every row
 	sources map[string]bool // every source seen so far, to choose from
 
-	shown    *sessions.Insights // nil until the first reading
-	cancel   context.CancelFunc // of the reading under way, or nil
-	readings int                // numbers each reading, so that a late one loses
-	outdated bool               // the store changed during the reading
-}
-
-type reading struct {
-	page     *page
-	number   int
-	insights sessions.Insights
-	err      error
+	request views.Latest[sessions.Insights]
+	shown   *sessions.Insights // nil until the first reply
+	stale   bool               // the store changed during the request
 }
 
 // New returns the page, on the last 30 days.
 func New(env views.Env) views.View {
-	return &page{
-		env: env, db: env.Sessions, frame: widget.Frame{Theme: env.Theme, Solo: true, Inside: true},
-		period: sessions.Period{Days: 30}, sources: map[string]bool{},
-	}
+	p := &page{env: env, period: sessions.Period{Days: 30}, sources: map[string]bool{}}
+	p.Browser = widget.NewReader(env.Theme, p.layout)
+	return p
 }
 
 func (p *page) Init() tea.Cmd { return p.read() }
 
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
-}
-
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.pager.Move(msg, true)
+		p.Move(msg)
 	case views.Changed:
 		if msg.Tab != views.Sessions {
 			return nil
 		}
-		if p.cancel == nil {
+		if !p.request.Pending() {
 			return p.read()
 		}
-		p.outdated = true // starting over each time would never finish beside a busy agent
-	case reading:
-		if msg.page == p && msg.number == p.readings {
-			return p.received(msg)
+		p.stale = true // restarting at every change would never finish while the agent is busy
+	case views.Reply[sessions.Insights]:
+		if p.request.Accept(msg) {
+			return p.onInsights(msg)
 		}
 	}
 	return nil
 }
 
-// read starts a reading, and supersedes the one under way.
+// read cancels the pending request and starts another.
 func (p *page) read() tea.Cmd {
-	if p.cancel != nil {
-		p.cancel()
-	}
-	ctx, cancel := context.WithCancel(p.env.Ctx)
-	p.cancel, p.outdated, p.readings, p.period.Now = cancel, false, p.readings+1, p.env.Now()
-	db, period, number := p.db, p.period, p.readings
-	return func() tea.Msg {
-		defer cancel()
-		in, err := db.Insights(ctx, period)
-		return reading{p, number, in, err}
-	}
+	p.stale, p.period.Now = false, p.env.Now()
+	period := p.period
+	return p.request.Start(p.env.Ctx, func(ctx context.Context) (sessions.Insights, error) { return p.env.Sessions.Insights(ctx, period) })
 }
 
-func (p *page) received(r reading) tea.Cmd {
-	p.cancel = nil
-	if r.err != nil {
-		return views.Fail(r.err)
+func (p *page) onInsights(msg views.Reply[sessions.Insights]) tea.Cmd {
+	if msg.Err != nil {
+		return views.Fail(msg.Err)
 	}
-	p.shown = &r.insights
-	for _, s := range r.insights.BySource {
+	p.shown = &msg.Value
+	for _, s := range msg.Value.BySource {
 		p.sources[s.Source] = true
 	}
 	p.layout()
-	if p.outdated {
+	if p.stale {
 		return p.read()
 	}
 	return nil
@@ -118,24 +90,24 @@ func (p *page) layout() {
 	if p.shown == nil {
 		return
 	}
-	rows := p.frame.Rows()
+	rows := p.Rows()
 	r := report{
-		theme: p.env.Theme, in: *p.shown, zone: p.period.Now.Location(), width: p.frame.PreviewWidth(),
-		chartRows: min(max(rows/3-2, 3), 10), measure: p.measure, leaders: max((rows-22)/2, 5),
+		theme: p.env.Theme, in: *p.shown, zone: p.period.Now.Location(), width: p.PreviewWidth(),
+		chartRows: min(max(rows/3-2, 3), 10), metric: p.metric, maxRows: max((rows-22)/2, 5),
 	}
 	if p.all {
-		r.leaders = widget.Far
+		r.maxRows = widget.Far
 	}
 	if r.in.Sessions > 0 {
-		p.pager.Set(r.lines(), rows)
+		p.Preview.Set(r.lines(), rows)
 		return
 	}
 	text := Nothing(r.in)
 	if r.in.Days < slices.Max(periods) {
 		text += " Press ] for a longer period."
 	}
-	lines := append([]string{""}, p.frame.Renderer().Styled(text, p.env.Theme.Muted)...)
-	p.pager.Set(lines, rows)
+	lines := append([]string{""}, p.Renderer().Styled(text, p.env.Theme.Muted)...)
+	p.Preview.Set(lines, rows)
 }
 
 func (p *page) View() string {
@@ -143,11 +115,11 @@ func (p *page) View() string {
 	if p.shown != nil {
 		title = heading(*p.shown, p.period.Now.Location())
 	}
-	return p.frame.View(p.state(), widget.Pane{}, p.pager.Pane(title))
+	return p.Draw(p.header(), widget.Pane{}, title)
 }
 
-// state draws the periods with the chosen one marked, and whether its figures are still to come.
-func (p *page) state() string {
+// header draws the periods with the chosen one marked, and whether its figures are still to come.
+func (p *page) header() string {
 	theme := p.env.Theme
 	var line strings.Builder
 	line.WriteString(theme.Strong.Render(" Insights "))
@@ -156,17 +128,13 @@ func (p *page) state() string {
 		if days%365 == 0 {
 			label = strconv.Itoa(days/365) + "y"
 		}
-		if days == p.period.Days {
-			line.WriteString(theme.Selected.Render("[" + label + "]"))
-		} else {
-			line.WriteString(theme.Muted.Render(" " + label + " "))
-		}
+		line.WriteString(widget.Option(theme, label, days == p.period.Days))
 	}
 	note := ""
-	if p.cancel != nil && (p.shown == nil || p.shown.Days != p.period.Days || p.shown.Source != p.period.Source) {
+	if p.request.Pending() && (p.shown == nil || p.shown.Days != p.period.Days || p.shown.Source != p.period.Source) {
 		note = theme.Muted.Render("counting… ")
 	}
-	return views.Bar(line.String(), note, p.frame.Width)
+	return views.Bar(line.String(), note, p.Width)
 }
 
 func (p *page) Actions() []views.Action {
@@ -177,14 +145,7 @@ func (p *page) Actions() []views.Action {
 			return p.read()
 		}
 	}
-	redraw := func(change func()) func() tea.Cmd {
-		return func() tea.Cmd {
-			change()
-			p.layout()
-			return nil
-		}
-	}
-	next, extent := (p.measure+1)%measures, "all rows"
+	next, extent := (p.metric+1)%metrics, "all rows"
 	if p.all {
 		extent = "top rows"
 	}
@@ -194,9 +155,9 @@ func (p *page) Actions() []views.Action {
 			Unless(at == 0, "This is the shortest period"),
 		views.Action{Key: views.Key("longer", "]"), Title: "Show a longer period", Run: step(1)}.
 			Unless(at == len(periods)-1, "This is the longest period"),
-		{Key: views.Key("chart "+next.String(), "m"), Title: "Chart messages, tokens or sessions", Run: redraw(func() { p.measure = next })},
+		{Key: views.Key("chart "+next.String(), "m"), Title: "Chart messages, tokens or sessions", Run: p.Do(func() { p.metric = next })},
 		{Key: views.Key("source", "s"), Title: "Count one source only", Run: p.pickSource},
-		{Key: views.Key(extent, "a"), Title: "Show every row, or only the largest", Run: redraw(func() { p.all = !p.all })},
+		{Key: views.Key(extent, "a"), Title: "Show every row, or only the largest", Run: p.Do(func() { p.all = !p.all })},
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 const (
 	gutter        = 4  // cells between two lists
-	minBar        = 3  // cells; a bar gives way to a long name down to this
+	minBar        = 3  // cells; a long name may shrink the bar to this
 	minTwoColumns = 76 // cells; under this the lists are stacked
 )
 
@@ -26,13 +26,13 @@ type report struct {
 	zone      *time.Location
 	width     int
 	chartRows int
-	measure   measure
-	leaders   int // the most rows that a list shows
+	metric    metric
+	maxRows   int // the most rows that a list shows
 }
 
 // Report draws insights for the command line, in lines of at most width cells. Dates are local.
 func Report(theme *themes.Theme, in sessions.Insights, width int) string {
-	r := report{theme: theme, in: in, zone: time.Local, width: width, chartRows: 5, leaders: 10}
+	r := report{theme: theme, in: in, zone: time.Local, width: width, chartRows: 5, maxRows: 10}
 	lines := append([]string{theme.Selected.Render(heading(in, r.zone)), ""}, r.lines()...)
 	for i, line := range lines {
 		lines[i] = widget.Cut(strings.TrimRight(line, " "), width)
@@ -42,22 +42,22 @@ func Report(theme *themes.Theme, in sessions.Insights, width int) string {
 
 // Nothing says that a period holds no session.
 func Nothing(in sessions.Insights) string {
-	return "No sessions" + from(in) + " in the last " + length(in) + "."
+	return "No sessions" + sourceSuffix(in) + " in the last " + periodLength(in) + "."
 }
 
 func heading(in sessions.Insights, zone *time.Location) string {
 	const date = "2 Jan 2006"
-	return widget.Dotted("Last "+length(in)+from(in), in.Since.In(zone).Format(date)+" – "+in.Until.In(zone).Format(date))
+	return widget.Dotted("Last "+periodLength(in)+sourceSuffix(in), in.Since.In(zone).Format(date)+" – "+in.Until.In(zone).Format(date))
 }
 
-func length(in sessions.Insights) string {
+func periodLength(in sessions.Insights) string {
 	if in.Days == 1 {
 		return "24 hours"
 	}
 	return widget.Number(in.Days) + " days"
 }
 
-func from(in sessions.Insights) string {
+func sourceSuffix(in sessions.Insights) string {
 	if in.Source == "" {
 		return ""
 	}
@@ -81,12 +81,12 @@ func (r report) headline() []string {
 	}
 	cards := [][3]string{
 		{"SESSIONS", widget.Number(in.Sessions), "on " + widget.Count(len(in.ByDay), "day", "days")},
-		{"MESSAGES", widget.Number(in.Messages), short(in.ToolCalls) + " tool calls"},
-		{"TOKENS", short(in.TotalTokens), short(in.OutputTokens) + " out"},
+		{"MESSAGES", widget.Number(in.Messages), compact(in.ToolCalls) + " tool calls"},
+		{"TOKENS", compact(in.TotalTokens), compact(in.OutputTokens) + " out"},
 		{"COST", dollars(in.CostUSD), coverage},
 	}
 	if r.width >= 100 {
-		cards[2][2] = widget.Dotted(short(in.InputTokens)+" in", cards[2][2], short(in.CacheReadTokens+in.CacheWriteTokens)+" cache")
+		cards[2][2] = widget.Dotted(compact(in.InputTokens)+" in", cards[2][2], compact(in.CacheReadTokens+in.CacheWriteTokens)+" cache")
 	}
 	natural := func(c [3]string) int { return max(widget.Width(c[0]), widget.Width(c[1]), widget.Width(c[2])) + 2 }
 	spare := r.width + 2 // the last card needs no margin
@@ -128,9 +128,9 @@ func (r report) models() ranking {
 	for _, m := range r.in.ByModel {
 		name := m.Model
 		if _, bare, ok := strings.Cut(name, "/"); ok && bare != "" && r.width < 100 {
-			name = bare // the provider is the first thing to give way
+			name = bare // drop the provider first
 		}
-		list.bars = append(list.bars, bar{name, m.TotalTokens, short(m.TotalTokens), cost(m.Consumption)})
+		list.bars = append(list.bars, bar{name, m.TotalTokens, compact(m.TotalTokens), cost(m.Consumption)})
 	}
 	return list
 }
@@ -185,7 +185,7 @@ func (r report) list(list ranking, width int) []string {
 	if len(list.bars) == 0 {
 		return append(lines, r.theme.Muted.Render("none used"))
 	}
-	bars := list.bars[:min(len(list.bars), r.leaders)]
+	bars := list.bars[:min(len(list.bars), r.maxRows)]
 	var names, figures, notes int
 	for _, b := range bars {
 		names, figures = max(names, widget.Width(themes.Line(b.name))), max(figures, len(b.figure))

@@ -13,24 +13,21 @@ import (
 // rowHeight is the lines of one suggestion in the list.
 const rowHeight = 2
 
-func (p *page) layout() {
-	p.list.Resize(len(p.drafts), max(1, p.frame.Rows()/rowHeight))
-	p.preview.Set(p.details(), p.frame.Rows())
-}
+func (p *page) layout() { p.Fill(len(p.drafts), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `esc` to go back."
-	theme, width, read := p.env.Theme, p.frame.ListWidth(), widget.Count(p.read, "conversation", "conversations")
+	theme, width, read := p.env.Theme, p.ListWidth(), widget.Count(p.read, "conversation", "conversations")
 	switch {
 	case len(p.drafts) == 0 && p.decided:
-		return p.frame.Empty("No suggestions are left", "The agent is offered a new skill in its next session.", next)
+		return p.Empty("No suggestions are left", "The agent is offered a new skill in its next session.", next)
 	case len(p.drafts) == 0:
-		return p.frame.Empty("Nothing new to learn from "+read,
+		return p.Empty("Nothing new to learn from "+read,
 			"cairn looks for five or more tool calls, an error that was overcome, a correction, or a workflow that recurs.", next)
 	}
 	list := widget.Pane{
 		Title: widget.Count(len(p.drafts), "suggestion", "suggestions"),
-		Lines: p.list.Lines(func(i int, selected bool) []string {
+		Lines: p.List.Lines(func(i int, selected bool) []string {
 			d, kind := p.drafts[i], "new"
 			if d.Patch {
 				kind = "patch"
@@ -45,8 +42,7 @@ func (p *page) View() string {
 	if d := p.selected(); d.Patch {
 		title = "Patch to " + themes.Line(d.Name)
 	}
-	state := " " + widget.Spread(theme.Selected.Render("Skills worth learning"), theme.Muted.Render("from "+read), p.frame.Width-2)
-	return p.frame.View(state, list, p.preview.Pane(title))
+	return p.Draw(p.Header("Skills worth learning", theme.Muted.Render("from "+read)), list, title)
 }
 
 func reasons(d learn.Draft) (words []string) {
@@ -67,8 +63,8 @@ func reasons(d learn.Draft) (words []string) {
 
 // details draws where the selected draft comes from, and what saving it would write.
 func (p *page) details() []string {
-	d, r := p.selected(), p.frame.Renderer()
-	if d.SessionID == "" || p.frame.Width == 0 {
+	d, r := p.selected(), p.Renderer()
+	if d.SessionID == "" || p.Width == 0 {
 		return nil
 	}
 	lines := r.Note("✓", widget.Dotted(reasons(d)...), r.Theme.Success)

@@ -17,14 +17,11 @@ import (
 )
 
 type page struct {
+	widget.Browser
 	env views.Env
 
-	frame   widget.Frame
-	list    widget.List
-	preview widget.Pager
-
 	read    int             // conversations
-	drafts  []learn.Draft   // those that await a decision
+	drafts  []learn.Draft   // those not yet saved or skipped
 	revised map[string]bool // by session, the drafts that leaving the page would lose
 	decided bool
 }
@@ -45,33 +42,16 @@ type saved struct {
 func Open(env views.Env) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for skills to learn", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		found, err := learn.Suggest(ctx, env.Home, env.Sessions, "")
-		p := &page{
-			env:     env,
-			frame:   widget.Frame{Theme: env.Theme},
-			read:    found.Conversations,
-			drafts:  found.Suggestions,
-			revised: map[string]bool{},
-		}
+		p := &page{env: env, read: found.Conversations, drafts: found.Suggestions, revised: map[string]bool{}}
+		p.Browser = widget.NewBrowser(env.Theme, p.layout)
 		return views.Open{Page: p}, err
 	}})
-}
-
-func (p *page) Init() tea.Cmd { return nil }
-
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
 }
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.frame.Browse(msg, &p.list, &p.preview) {
-			p.layout()
-		}
+		p.Move(msg)
 	case revision:
 		if i := p.index(msg.draft); msg.page == p && i >= 0 && p.drafts[i].Draft != msg.draft.Draft {
 			p.drafts[i], p.revised[msg.draft.SessionID] = msg.draft, true
@@ -92,41 +72,23 @@ func (p *page) Actions() []views.Action {
 	actions := []views.Action{
 		views.Action{Key: views.Key("save", "a"), Title: "Save the skill", Run: p.save}.Writes(p.env.Home),
 		{Key: views.Key("edit", "e"), Title: "Edit the draft in $EDITOR", Run: p.edit},
-		{Key: views.Key("read", "l", "right"), Title: "Read the draft", Quiet: p.frame.Inside, Run: p.focus(true)},
+		{Key: views.Key("read", "l", "right"), Title: "Read the draft", Quiet: p.Inside, Run: p.Focus(true)},
 		{Key: views.Key("conversation", "enter"), Title: "Read the conversation", Run: func() tea.Cmd {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: d.SessionID, Message: d.MessageID, From: views.Skills})
 		}},
 		{Key: views.Key("polish", "m"), Title: "Have a model polish the draft", Run: p.polish},
-		{Key: views.Key("skip", "s", "d"), Title: "Skip the suggestion", Run: func() tea.Cmd {
-			p.drop(d)
-			return nil
-		}},
+		{Key: views.Key("skip", "s", "d"), Title: "Skip the suggestion", Run: p.Do(func() { p.drop(d) })},
 	}
-	for i := range actions {
-		actions[i] = actions[i].Unless(len(p.drafts) == 0, "There are no suggestions")
-	}
+	views.AllUnless(actions, len(p.drafts) == 0, "There are no suggestions")
 	return slices.Insert(actions, 3, p.back())
 }
 
 func (p *page) back() views.Action {
-	if p.frame.Inside {
-		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the suggestions", Run: p.focus(false)}
-	}
-	back := views.Back(p)
-	if leave := back.Run; len(p.revised) > 0 {
-		back.Run = func() tea.Cmd {
-			return views.Send(views.Confirm(p.env.Theme, "Leave without saving?", "The changes to the drafts will be lost.", "leave", leave))
-		}
+	back := views.BackToList(p, &p.Browser, "suggestions")
+	if !p.Inside && p.Unsaved() {
+		back.Run = views.Sender(views.Confirm(p.Theme, "Leave without saving?", "The changes to the drafts will be lost.", "leave", back.Run))
 	}
 	return back
-}
-
-func (p *page) focus(inside bool) func() tea.Cmd {
-	return func() tea.Cmd {
-		p.frame.Inside = inside
-		p.layout()
-		return nil
-	}
 }
 
 // Unsaved implements [views.Drafter].
@@ -143,13 +105,7 @@ func (p *page) Draft() string {
 	return strings.Join(texts, "\n")
 }
 
-// selected returns the draft under the cursor, which is the zero one if there is none.
-func (p *page) selected() learn.Draft {
-	if len(p.drafts) == 0 {
-		return learn.Draft{}
-	}
-	return p.drafts[p.list.Index()]
-}
+func (p *page) selected() learn.Draft { return widget.Selected(p.List, p.drafts) }
 
 func (p *page) index(d learn.Draft) int {
 	return slices.IndexFunc(p.drafts, func(other learn.Draft) bool { return other.SessionID == d.SessionID })
@@ -160,8 +116,8 @@ func (p *page) drop(d learn.Draft) {
 		p.drafts = slices.Delete(p.drafts, i, i+1)
 	}
 	delete(p.revised, d.SessionID)
-	p.decided, p.frame.Inside = true, false
-	p.preview.Goto(0)
+	p.decided, p.Inside = true, false
+	p.Preview.Goto(0)
 	p.layout()
 }
 

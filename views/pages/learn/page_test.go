@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/store/model/modeltest"
 	"cairn/store"
+	"cairn/store/model/modeltest"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui"

@@ -46,7 +46,7 @@ func (t Terminal) Next(ctx context.Context, agent string, obstacle error) (Step,
 	if obstacle != nil {
 		actions = actions[1:]
 	}
-	err := t.show(ctx, &offer{theme: t.Theme, obstacle: obstacle, actions: actions})
+	err := t.show(ctx, &nextStepDialog{theme: t.Theme, obstacle: obstacle, actions: actions})
 	return step, err
 }
 
@@ -91,7 +91,7 @@ func Nearest(query string, among []sessions.Session) []sessions.Session {
 
 func (t Terminal) show(ctx context.Context, dialog views.Dialog) error {
 	model := &inline{theme: t.Theme, dialog: dialog}
-	model.resize(80, 24) // stands if the terminal does not know its size
+	model.resize(80, 24) // used if the terminal does not know its size
 	program := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(t.In), tea.WithOutput(t.Out), tea.WithoutCatchPanics())
 	var err error
 	if caught := panics.Catch(func() { _, err = program.Run() }); caught != nil {
@@ -156,29 +156,29 @@ func (m *inline) View() string {
 	return strings.Join(append(m.dialog.Box(), " "+views.Hints(m.theme, m.dialog.Hints(), m.width-1)), "\n")
 }
 
-// offer is the dialog under a recap: its keys, and what stands in the way of continuing.
-type offer struct {
+// nextStepDialog is the dialog under a recap: its keys, and the error that prevents continuing, if any.
+type nextStepDialog struct {
 	theme    *themes.Theme
 	obstacle error
 	actions  []views.Action
 	width    int
 }
 
-func (o *offer) Resize(width, _ int) { o.width = width }
+func (o *nextStepDialog) Resize(width, _ int) { o.width = width }
 
 // Takes lets enter be typed ahead, since continuing destroys nothing.
-func (o *offer) Takes() views.Input { return views.Browse }
+func (o *nextStepDialog) Takes() views.Input { return views.Browse }
 
-func (o *offer) Hints() []views.Action { return o.actions }
+func (o *nextStepDialog) Hints() []views.Action { return o.actions }
 
-func (o *offer) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
+func (o *nextStepDialog) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 	if action, ok := views.Find(o.actions, msg); ok {
 		return action.Run(), true
 	}
 	return nil, false
 }
 
-func (o *offer) Box() []string {
+func (o *nextStepDialog) Box() []string {
 	if o.obstacle == nil {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxWidth    = 110 // keeps prose short enough to read
-	minBoxWidth = 40  // below this, the border is not worth its cells
+	minBoxWidth = 40  // below this, the border takes too much room
 	labelWidth  = len("* Agent  ")
 )
 
@@ -66,7 +66,7 @@ func headline(theme *themes.Theme, r sessions.Recap) string {
 func box(theme *themes.Theme, r sessions.Recap, width int, now time.Time) []string {
 	s := r.Session
 	facts := widget.Dotted(themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), widget.Count(r.TotalMessages, "message", "messages"))
-	// A long name gives way to the facts, down to half of the line.
+	// A long name is cut to make room for the facts, but keeps half of the line.
 	name := widget.Cut(themes.Line(s.Name()), max(width-widget.Width(facts)-9, width/2))
 	return widget.Box(theme, widget.Pane{
 		Title: widget.Dotted(name, facts),
@@ -95,7 +95,7 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 				lines = append(lines, "")
 			}
 		}
-		for _, line := range said(theme, turn, textWidth) {
+		for _, line := range turnText(theme, turn, textWidth) {
 			lines = append(lines, strings.TrimRight(widget.Fit(label, labelWidth)+line, " "))
 			label = ""
 		}
@@ -103,8 +103,8 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 	return lines
 }
 
-// said draws the text of a turn. Only the last reply is not muted, since it is what one answers.
-func said(theme *themes.Theme, turn sessions.Turn, width int) []string {
+// turnText draws the text of a turn. Only the last reply is not muted, since the user will answer it.
+func turnText(theme *themes.Theme, turn sessions.Turn, width int) []string {
 	switch {
 	case turn.Kind != "":
 		return muted(theme, fmt.Sprintf("[%s] %s", turn.Kind, turn.Words), width)

@@ -17,19 +17,19 @@ import (
 func (p *page) View() string {
 	switch {
 	case !p.loaded:
-		return p.frame.Empty("Measuring state.db…")
+		return p.Empty("Measuring state.db…")
 	case p.err != nil:
 		e := store.Explain(p.err)
-		return p.frame.Empty("The store cannot be measured", themes.Line(e.Message), themes.Line(e.Hint))
+		return p.Empty("The store cannot be measured", themes.Line(e.Message), themes.Line(e.Hint))
 	case p.plan.BytesBefore == 0:
-		return p.frame.Empty("Nothing is stored yet", "Once you have talked to the agent, this page shows what takes the space.")
+		return p.Empty("Nothing is stored yet", "Once you have talked to the agent, this page shows what takes the space.")
 	}
 	totals := []string{widget.Count(p.stats.Sessions, "session", "sessions"), widget.Count(p.stats.Messages, "message", "messages")}
 	if p.stats.Archived > 0 {
 		totals = slices.Insert(totals, 1, widget.Number(p.stats.Archived)+" archived")
 	}
-	state := " " + p.env.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.env.Theme.Muted.Render(widget.Dotted(totals...))
-	return p.frame.View(state, widget.Pane{}, p.pager.Pane("Storage"))
+	header := " " + p.env.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.env.Theme.Muted.Render(widget.Dotted(totals...))
+	return p.Draw(header, widget.Pane{}, "Storage")
 }
 
 func (p *page) lines() []string {
@@ -37,27 +37,22 @@ func (p *page) lines() []string {
 		return nil
 	}
 	theme := p.env.Theme
-	r := widget.Renderer{Theme: theme, Width: p.width()}
-	lines := r.Styled(
-		"There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.",
-		theme.Muted,
-	)
+	r := widget.Renderer{Theme: theme, Width: p.contentWidth()}
+	advice, style := "There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.", theme.Muted
 	if p.plan.Predicted > 0 {
-		lines = r.Styled(
-			fmt.Sprintf("Shrinking would save about %s or more, and lose no message. Press s.", size(p.plan.Predicted)),
-			theme.Success,
-		)
+		advice, style = "Shrinking would save about "+size(p.plan.Predicted)+" or more, and lose no message. Press s.", theme.Success
 	}
+	lines := r.Styled(advice, style)
 	for _, warning := range p.plan.Warnings {
 		lines = append(lines, r.Styled("Not now: "+themes.Line(warning), theme.Warning)...)
 	}
 	return slices.Concat(lines, p.bars("Bytes by cause", p.plan.ByCause.ByKind()), p.bars("Text by source", p.plan.ByCause.BySource()))
 }
 
-// width is that of the content, which is not stretched over a very wide terminal.
-func (p *page) width() int { return min(p.frame.PreviewWidth(), 116) }
+// contentWidth keeps the bars from stretching over a very wide terminal.
+func (p *page) contentWidth() int { return min(p.PreviewWidth(), 116) }
 
-// bars draws each share as a part of them all.
+// bars draws each share as a fraction of the total.
 func (p *page) bars(heading string, shares []sessions.Share) []string {
 	const nameWidth, figuresWidth = 16, 15
 	var whole int64
@@ -69,7 +64,7 @@ func (p *page) bars(heading string, shares []sessions.Share) []string {
 	}
 	theme := p.env.Theme
 	lines := []string{"", theme.Strong.Render(heading)}
-	room := max(1, p.width()-nameWidth-figuresWidth)
+	room := max(1, p.contentWidth()-nameWidth-figuresWidth)
 	for _, share := range shares {
 		part := float64(share.Bytes) / float64(whole)
 		stroke, percent := strings.Repeat("■", int(math.Ceil(max(part, 0)*float64(room)))), fmt.Sprintf("%.0f%%", 100*part)

@@ -14,26 +14,19 @@ import (
 )
 
 type page struct {
+	widget.Browser
 	env views.Env
-	db  *sessions.DB
 
-	frame widget.Frame
-	pager widget.Pager
-
-	stats  sessions.Stats
-	plan   sessions.Shrinkage
+	request views.Latest[measurement]
+	stale   bool // the store changed during the request; measuring reads the whole file, so it is not restarted
+	measurement
 	err    error
 	loaded bool
-
-	// Measuring reads the whole file, so changes that arrive meanwhile share one more measurement.
-	measuring, stale bool
 }
 
-type measured struct {
-	page  *page
+type measurement struct {
 	stats sessions.Stats
 	plan  sessions.Shrinkage
-	err   error
 }
 
 type shrunk struct {
@@ -43,62 +36,48 @@ type shrunk struct {
 
 // New returns the page for a store.
 func New(env views.Env) views.View {
-	return &page{env: env, db: env.Sessions, frame: widget.Frame{Theme: env.Theme, Inside: true, Solo: true}}
+	p := &page{env: env}
+	p.Browser = widget.NewReader(env.Theme, p.layout)
+	return p
 }
 
 func (p *page) Init() tea.Cmd { return p.measure() }
 
-func (p *page) Typing() bool { return false }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
-}
-
-func (p *page) layout() { p.pager.Set(p.lines(), p.frame.Rows()) }
+func (p *page) layout() { p.Preview.Set(p.lines(), p.Rows()) }
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.pager.Move(msg, true)
+		p.Move(msg)
 	case views.Changed:
 		if msg.Tab == views.Sessions {
 			return p.measure()
 		}
-	case measured:
-		if msg.page == p {
-			return p.received(msg)
+	case views.Reply[measurement]:
+		if p.request.Accept(msg) {
+			p.measurement, p.err, p.loaded = msg.Value, msg.Err, true
+			if p.layout(); p.stale {
+				return p.measure()
+			}
 		}
 	case shrunk:
 		if msg.page == p {
-			return tea.Batch(announce(msg.saving), p.measure())
+			return tea.Batch(notifySaving(msg.saving), p.measure())
 		}
 	}
 	return nil
 }
 
 func (p *page) measure() tea.Cmd {
-	if p.stale = p.measuring; p.stale {
+	if p.stale = p.request.Pending(); p.stale {
 		return nil
 	}
-	p.measuring = true
-	ctx, db, msg := p.env.Ctx, p.db, measured{page: p}
-	return func() tea.Msg {
-		if msg.stats, msg.err = db.Stats(ctx); msg.err == nil {
-			msg.plan, msg.err = db.PlanShrink(ctx)
+	return p.request.Start(p.env.Ctx, func(ctx context.Context) (m measurement, err error) {
+		if m.stats, err = p.env.Sessions.Stats(ctx); err == nil {
+			m.plan, err = p.env.Sessions.PlanShrink(ctx)
 		}
-		return msg
-	}
-}
-
-func (p *page) received(msg measured) tea.Cmd {
-	p.stats, p.plan, p.err, p.loaded, p.measuring = msg.stats, msg.plan, msg.err, true, false
-	p.layout()
-	if p.stale {
-		return p.measure()
-	}
-	return nil
+		return m, err
+	})
 }
 
 func (p *page) Actions() []views.Action {
@@ -111,14 +90,13 @@ func (p *page) Actions() []views.Action {
 }
 
 func (p *page) shrink() tea.Cmd {
-	db := p.db
 	return views.Send(views.Task{Title: "Shrinking state.db", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		result, err := db.Shrink(ctx, report)
+		result, err := p.env.Sessions.Shrink(ctx, report)
 		return shrunk{p, result.Saving}, err
 	}})
 }
 
-func announce(s sessions.Saving) tea.Cmd {
+func notifySaving(s sessions.Saving) tea.Cmd {
 	switch {
 	case len(s.Warnings) > 0:
 		return views.Fail(store.Errorf(store.Unavailable, "%s", strings.Join(s.Warnings, "; ")).Hintf("no message was lost"))

@@ -26,18 +26,16 @@ func (p *page) View() string {
 	return p.Draw(p.header(), p.listPane(), title)
 }
 
-// header draws the page's name, and the meter as it would stand once the picks were applied.
+// header draws the page's name, and the meter as it would be after applying the ticked proposals.
 func (p *page) header() string {
-	theme, plan := p.env.Theme, p.plan
-	name := theme.Selected.Render("Tidy " + p.name)
-	if !p.loaded {
-		return " " + name
+	plan, forecast := p.plan, ""
+	switch after := plan.Used - plan.PickedSaves; {
+	case plan.Unlimited:
+		forecast = widget.Number(plan.Used) + " → " + widget.Number(after)
+	case p.loaded:
+		forecast = p.Forecast(plan.Used, after, plan.Limit)
 	}
-	after := plan.Used - plan.PickedSaves
-	if plan.Unlimited {
-		return " " + widget.Spread(name, widget.Number(plan.Used)+" → "+widget.Number(after), p.Width-2)
-	}
-	return " " + widget.Spread(name, p.Forecast(plan.Used, after, plan.Limit), p.Width-2)
+	return p.Header("Tidy "+p.name, forecast)
 }
 
 func (p *page) listPane() widget.Pane {
@@ -83,7 +81,7 @@ func (p *page) details() []string {
 	if q.ID == "" {
 		return nil
 	}
-	lines := append(r.Text(sentence(q.Why)), p.cautions(r, q)...)
+	lines := append(r.Text(sentence(q.Why)), p.warnings(r, q)...)
 	lines = append(lines, "")
 	if q.Writes() {
 		lines = append(lines, r.Diff(q.Drops, []string{q.Keep})...)
@@ -99,7 +97,7 @@ func (p *page) details() []string {
 	return lines
 }
 
-func (p *page) cautions(r widget.Renderer, q tidy.Proposal) []string {
+func (p *page) warnings(r widget.Renderer, q tidy.Proposal) []string {
 	var lines []string
 	if len(q.Lost) > 0 {
 		lines = r.Note("!", "Loses "+strings.Join(q.Lost, ", "), r.Theme.Warning)
@@ -118,7 +116,7 @@ func (p *page) cautions(r widget.Renderer, q tidy.Proposal) []string {
 	return lines
 }
 
-// sentence gives a reason, which starts with a plain word, its capital and its full stop.
+// sentence capitalises a reason and ends it with a full stop.
 func sentence(reason string) string {
 	first, rest, _ := strings.Cut(reason, " ")
 	if first != "" {

@@ -13,30 +13,30 @@ import (
 
 func (p *page) Actions() []views.Action {
 	if p.Typing() {
-		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: p.do(func() { p.filter.Focus(false) })}}
+		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: p.refilter(func() { p.filter.Focus(false) })}}
 	}
 	v, home, gone := p.selected(), p.env.Home, "only gone"
 	if p.onlyGone {
 		gone = "all changes"
 	}
-	chosen := func(a views.Action) views.Action { return a.Unless(v.Name == "", "No change is selected") }
+	needsRow := func(a views.Action) views.Action { return a.Unless(v.Name == "", "No change is selected") }
 	return []views.Action{
 		p.back(),
-		chosen(views.Action{Key: views.Key("bring back", "b"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
+		needsRow(views.Action{Key: views.Key("bring back", "b"), Title: "Bring back an entry of this change", Run: p.restoreEntry}).
 			Writes(home).Unless(len(p.timeline.Gone(v)) == 0, "No entry of this change is gone; . lists those that are"),
-		chosen(views.Action{
+		needsRow(views.Action{
 			Key: views.Key("restore version", "R"), Asks: true, Title: "Make the file what it was after this change",
 			Run: p.restoreVersion,
 		}).Writes(home),
 		{
 			Key:   views.Key(gone, "."),
 			Title: "Show only the removals of entries that are still gone, or all changes",
-			Run:   p.do(func() { p.onlyGone = !p.onlyGone }),
+			Run:   p.refilter(func() { p.onlyGone = !p.onlyGone }),
 		},
-		{Key: views.Key("filter", "/"), Title: "Filter the changes", Run: p.do(func() { p.frame.Inside = false; p.filter.Focus(true) })},
-		chosen(views.Action{
-			Key: views.Key("read", "enter", "l", "right"), Title: "Read the change", Quiet: p.frame.Inside || !p.frame.Single(),
-			Run: p.do(func() { p.frame.Inside = true }),
+		{Key: views.Key("filter", "/"), Title: "Filter the changes", Run: p.refilter(func() { p.Inside = false; p.filter.Focus(true) })},
+		needsRow(views.Action{
+			Key: views.Key("read", "enter", "l", "right"), Title: "Read the change", Quiet: !p.PreviewHidden(),
+			Run: p.Focus(true),
 		}),
 		views.Action{Key: views.Key("conversation", "w"), Title: "Open the conversation that made this change", Run: func() tea.Cmd {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: v.By, Message: v.MessageID})
@@ -54,24 +54,24 @@ func (p *page) Actions() []views.Action {
 func (p *page) back() views.Action {
 	back := views.Back(p)
 	switch {
-	case p.frame.Inside:
-		back.Run = p.do(func() { p.frame.Inside = false })
+	case p.Inside:
+		back.Run = p.Focus(false)
 	case p.filter.Value() != "":
-		back.Key, back.Run = views.Key("clear filter", "esc"), p.do(func() { p.filter.Set("") })
+		back.Key, back.Run = views.Key("clear filter", "esc"), p.refilter(func() { p.filter.Set("") })
 	}
 	return back
 }
 
-// do makes an action of a change to the page's own state.
-func (p *page) do(change func()) func() tea.Cmd {
+// refilter returns the Run function of an action that makes a change and applies the filters again.
+func (p *page) refilter(change func()) func() tea.Cmd {
 	return func() tea.Cmd {
 		change()
-		p.narrow(p.selected().Name)
+		p.applyFilters(p.selected().Name)
 		return nil
 	}
 }
 
-// write has the Memory tab make a change, so that it does not take it for the agent's.
+// write has the Memory tab make a change, so that it does not report it as a change by the agent.
 func (p *page) write(change func(context.Context) (memory.File, error)) tea.Cmd {
 	return views.Send(Write(change))
 }
@@ -102,15 +102,8 @@ func (p *page) restoreVersion() tea.Cmd {
 	}
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
-		count := widget.Count(
-			len(plan.Drops),
-			"newer entry goes",
-			"newer entries go",
-		) + " and " + widget.Count(
-			len(plan.Returns),
-			"comes",
-			"come",
-		) + " back. It can be undone."
+		count := widget.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " +
+			widget.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
 		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
 	}
 	return views.Send(views.Ask(theme, "Restore "+v.File+" to version "+v.Name+"?", body, views.Action{

@@ -15,20 +15,18 @@ const rowHeight = 2
 
 func (p *page) View() string {
 	if p.loaded && len(p.timeline.Versions)+len(p.timeline.Warnings) == 0 && !p.Typing() {
-		return p.frame.Empty(
-			"No history yet",
-			"Every change to memory will be here, whether you or the agent made it, and any of them can be taken back.",
-		)
+		return p.Empty("No history yet",
+			"Every change to memory will be here, whether you or the agent made it, and any of them can be taken back.")
 	}
 	title := ""
 	if v := p.selected(); v.Name != "" {
 		title = "Version " + v.Name
 	}
-	return p.frame.View(p.state(), p.listPane(), p.preview.Pane(title))
+	return p.Draw(p.header(), p.listPane(), title)
 }
 
-func (p *page) state() string {
-	theme, width := p.env.Theme, p.frame.Width-2
+func (p *page) header() string {
+	theme, width := p.env.Theme, p.Width-2
 	if p.Typing() || p.filter.Value() != "" {
 		return " " + p.filter.View(width)
 	}
@@ -40,7 +38,7 @@ func (p *page) state() string {
 }
 
 func (p *page) listPane() widget.Pane {
-	theme, width := p.env.Theme, p.frame.ListWidth()
+	theme, width := p.env.Theme, p.ListWidth()
 	pane := widget.Pane{Title: widget.Count(len(p.timeline.Versions), "change", "changes")}
 	if len(p.rows) < len(p.timeline.Versions) {
 		pane.Title = fmt.Sprintf("%d of %s", len(p.rows), pane.Title)
@@ -48,14 +46,14 @@ func (p *page) listPane() widget.Pane {
 	if n := len(p.timeline.Warnings); n > 0 {
 		pane.Note = "! " + widget.Count(n, "warning", "warnings")
 	}
-	pane.Lines = p.list.Lines(func(row int, selected bool) []string {
+	pane.Lines = p.List.Lines(func(row int, selected bool) []string {
 		v, gone := p.rows[row], ""
 		if p.timeline.Lost(v) {
 			gone = theme.Warning.Render("gone")
 		}
 		return []string{
 			widget.Row(theme, selected, p.headline(v), theme.Muted.Render(fmt.Sprintf("%4s", widget.Age(v.Time.Time, p.env.Now()))), width),
-			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(author(v), v.File, tally(v))), gone, width),
+			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(author(v), v.File, entryCounts(v))), gone, width),
 		}
 	})
 	switch {
@@ -69,7 +67,7 @@ func (p *page) listPane() widget.Pane {
 	return pane
 }
 
-// headline is the first entry that v concerns, after a sign for what became of it.
+// headline returns the first entry that v changed, marked as added, removed or replaced.
 func (p *page) headline(v history.Version) string {
 	theme, removed := p.env.Theme, slices.Concat(v.Removed, v.Fragments)
 	switch {
@@ -95,8 +93,8 @@ func author(v history.Version) string {
 	}
 }
 
-// tally counts the entries of a change that has more of them than its headline implies.
-func tally(v history.Version) string {
+// entryCounts returns the numbers of entries added and removed, if there are more than the headline shows.
+func entryCounts(v history.Version) string {
 	removed := len(v.Removed) + len(v.Fragments)
 	if len(v.Added) <= 1 && removed <= 1 {
 		return ""
@@ -106,7 +104,7 @@ func tally(v history.Version) string {
 
 // details draws the selected change, and what can be done about it.
 func (p *page) details() []string {
-	v, r, theme := p.selected(), p.frame.Renderer(), p.env.Theme
+	v, r, theme := p.selected(), p.Renderer(), p.env.Theme
 	var lines []string
 	paragraph := func(more []string) {
 		if len(more) > 0 {
@@ -135,12 +133,8 @@ func (p *page) details() []string {
 		paragraph(r.Note("!", "The result of this call is not stored, so it may have failed.", theme.Warning))
 	}
 	if gone := p.timeline.Gone(v); len(gone) > 0 {
-		paragraph(
-			r.Styled(
-				widget.Count(len(gone), "entry here is", "entries here are")+" no longer in "+v.File+". Press b to bring one back.",
-				theme.Muted,
-			),
-		)
+		count := widget.Count(len(gone), "entry here is", "entries here are")
+		paragraph(r.Styled(count+" no longer in "+v.File+". Press b to bring one back.", theme.Muted))
 	}
 	return lines[:len(lines)-1]
 }

@@ -34,13 +34,13 @@ func (p *page) askPurge(plan history.Purge) tea.Cmd {
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
 		if !plan.Removes() {
-			return holders(r, plan)
+			return remainingCopies(r, plan)
 		}
 		lines := r.Text("The text is erased from these. This cannot be undone.")
 		for _, place := range plan.Places() {
 			lines = slices.Concat(lines, []string{"", theme.Muted.Render(place.Kind)}, r.Diff(place.Names, nil))
 		}
-		return slices.Concat(lines, []string{""}, holders(r, plan))
+		return slices.Concat(lines, []string{""}, remainingCopies(r, plan))
 	}
 	if !plan.Removes() {
 		return views.Send(views.Ask(theme, "Nothing is left to purge", body))
@@ -57,8 +57,8 @@ func (p *page) askPurge(plan history.Purge) tea.Cmd {
 	)
 }
 
-// holders lists what a purge does not reach.
-func holders(r widget.Renderer, plan history.Purge) []string {
+// remainingCopies lists what a purge does not reach.
+func remainingCopies(r widget.Renderer, plan history.Purge) []string {
 	places := slices.Concat(plan.Warnings, plan.Kept)
 	for _, c := range plan.Conversations {
 		places = append(places, widget.Dotted(c.Title, c.SessionID, c.Places()))
@@ -66,9 +66,5 @@ func holders(r widget.Renderer, plan history.Purge) []string {
 	if len(places) == 0 {
 		return r.Text("No conversation or backup holds the text.")
 	}
-	lines := r.Text("These go on holding the text. If it is a key or a password, change it.")
-	for _, place := range places {
-		lines = append(lines, r.Note("•", place, r.Theme.Muted)...)
-	}
-	return lines
+	return append(r.Text("These go on holding the text. If it is a key or a password, change it."), r.Notes("•", r.Theme.Muted, places...)...)
 }

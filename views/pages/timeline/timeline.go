@@ -14,57 +14,48 @@ import (
 )
 
 type page struct {
+	widget.Browser
 	env     views.Env
 	mem     *memory.Store
 	history *history.History
-	frame   widget.Frame
-	list    widget.List
-	preview widget.Pager
 	filter  *widget.Field
 
 	timeline history.Timeline
 	rows     []history.Version // those that pass the filter
 	onlyGone bool
 	loaded   bool
-	readings int // numbers each reading, so that a late one loses
-}
-
-type reading struct {
-	page     *page
-	number   int
-	timeline history.Timeline
-	err      error
+	request  views.Latest[history.Timeline]
 }
 
 // New returns the page.
 func New(env views.Env) views.View {
-	return &page{
+	p := &page{
 		env: env, mem: env.Memory, history: history.New(env.Memory, env.Sessions),
-		frame: widget.Frame{Theme: env.Theme}, filter: widget.NewField(env.Theme, "/ ", "words of an entry"),
+		filter: widget.NewField(env.Theme, "/ ", "words of an entry"),
 	}
+	p.Browser = widget.NewBrowser(env.Theme, p.layout)
+	return p
 }
 
-func (p *page) Init() tea.Cmd { return p.read() }
+func (p *page) Init() tea.Cmd { return p.request.Start(p.env.Ctx, p.history.Timeline) }
 
 func (p *page) Typing() bool { return p.filter.Focused() }
-
-func (p *page) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.layout()
-	return nil
-}
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.press(msg)
+		if !p.Typing() || widget.Steers(msg) {
+			p.Move(msg)
+		} else if p.filter.Edit(msg) {
+			p.applyFilters("")
+		}
 	case views.Changed:
 		if msg.Tab == views.Memory {
-			return p.read()
+			return p.Init()
 		}
-	case reading:
-		if msg.page == p && msg.number == p.readings {
-			return p.received(msg)
+	case views.Reply[history.Timeline]:
+		if p.request.Accept(msg) {
+			return p.onTimeline(msg)
 		}
 	case purgePlanned:
 		return p.askPurge(history.Purge(msg))
@@ -72,56 +63,26 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (p *page) read() tea.Cmd {
-	p.readings++
-	ctx, hist, number := p.env.Ctx, p.history, p.readings
-	return func() tea.Msg {
-		timeline, err := hist.Timeline(ctx)
-		return reading{p, number, timeline, err}
-	}
-}
-
-func (p *page) received(r reading) tea.Cmd {
+func (p *page) onTimeline(msg views.Reply[history.Timeline]) tea.Cmd {
 	p.loaded = true
-	if r.err != nil {
-		return views.Fail(r.err)
+	if msg.Err != nil {
+		return views.Fail(msg.Err)
 	}
-	selected := p.selected().Name
-	p.timeline = r.timeline
-	p.narrow(selected)
+	p.timeline = msg.Value
+	p.applyFilters(p.selected().Name)
 	return nil
 }
 
-func (p *page) press(msg tea.KeyMsg) {
-	switch {
-	case p.filter.Focused() && !widget.Steers(msg):
-		if p.filter.Edit(msg) {
-			p.narrow("")
-		}
-	case p.frame.Browse(msg, &p.list, &p.preview):
-		p.layout()
-	}
-}
-
-// narrow applies the filters, and puts the cursor on the version called name, or else on the first.
-func (p *page) narrow(name string) {
+// applyFilters applies the filters, and puts the cursor on the version called name, or else on the first.
+func (p *page) applyFilters(name string) {
 	p.rows = slices.DeleteFunc(slices.Clone(p.timeline.Versions), func(v history.Version) bool {
 		return !v.Holds(p.filter.Value()) || p.onlyGone && !p.timeline.Lost(v)
 	})
-	p.list.Resize(len(p.rows), p.frame.Rows()/rowHeight)
-	p.list.Select(max(slices.IndexFunc(p.rows, func(v history.Version) bool { return v.Name == name }), 0))
+	p.List.Resize(len(p.rows), p.Rows()/rowHeight)
+	p.List.Select(max(slices.IndexFunc(p.rows, func(v history.Version) bool { return v.Name == name }), 0))
 	p.layout()
 }
 
-// selected returns the version under the cursor. Its name is empty if there is none.
-func (p *page) selected() history.Version {
-	if len(p.rows) == 0 {
-		return history.Version{}
-	}
-	return p.rows[p.list.Index()]
-}
+func (p *page) selected() history.Version { return widget.Selected(p.List, p.rows) }
 
-func (p *page) layout() {
-	p.list.Resize(len(p.rows), p.frame.Rows()/rowHeight)
-	p.preview.Set(p.details(), p.frame.Rows())
-}
+func (p *page) layout() { p.Fill(len(p.rows), rowHeight, p.details) }
