@@ -31,7 +31,6 @@ type DB struct {
 
 	copies sync.Map // kept between searches; see [search.meet]
 
-	onWait  atomic.Pointer[func(notice string)]
 	logLeft atomic.Bool // a write of cairn's is still in the log; see [DB.emptyLog]
 
 	mu     sync.Mutex

@@ -19,7 +19,8 @@ import (
 func benchCorpus(b *testing.B) corpus {
 	b.Helper()
 	if dirs := filepath.SplitList(os.Getenv("CAIRN_BENCH_HOME")); len(dirs) > 0 {
-		c := corpus{New(store.Home{Dir: dirs[len(dirs)-1], ReadOnly: true}), b}
+		home := store.Home{Dir: dirs[len(dirs)-1], ReadOnly: true}
+		c := corpus{New(home, DefaultPath(home)), b}
 		b.Cleanup(func() { c.Close() })
 		return c
 	}
@@ -76,7 +77,7 @@ func BenchmarkSearch(b *testing.B) {
 		asked := rivalQuery{Text: text}
 		b.Run("best/"+text, func(b *testing.B) {
 			race(b, "command", hermes, rivalQuery{Text: text, Fresh: true}, func() error {
-				db := New(c.home)
+				db := New(c.home, DefaultPath(c.home))
 				_, err := db.Search(b.Context(), asCommand(text))
 				return cmp.Or(err, db.Close())
 			})

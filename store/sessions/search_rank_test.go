@@ -33,7 +33,7 @@ func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
 	for _, folder := range []string{"schema-06", "schema-13", "schema-21", "schema-latest"} {
 		t.Run(folder, func(t *testing.T) {
 			c, _ := recordedSearches(t, folder, "state.db")
-			agent := corpus{New(c.home), t}
+			agent := corpus{New(c.home, DefaultPath(c.home)), t}
 			defer agent.Close()
 			word := rapid.SampledFrom([]string{"the", "Docker", "t*", "de*", "CAFÉ", "terminal", "to", "file", "a*"})
 			storetest.Property(t, func(t *rapid.T) {

@@ -124,7 +124,7 @@ func (c corpus) joinedSearch(tb testing.TB, q rivalQuery) rivalAnswer {
 	}
 	answer.Took = timed(func() {
 		if q.Fresh {
-			c.DB = New(c.home)
+			c.DB = New(c.home, DefaultPath(c.home))
 			defer c.Close()
 		}
 		c.must(c.read(ctx, func(tx *txn) error { return tx.each(ctx, query, []any{q.Text}, hit) }))

@@ -23,7 +23,8 @@ type corpus struct {
 
 func newCorpus(tb testing.TB, texts ...string) corpus {
 	tb.Helper()
-	c := corpus{New(storetest.Home(tb, nil)), tb}
+	home := storetest.Home(tb, nil)
+	c := corpus{New(home, DefaultPath(home)), tb}
 	tb.Cleanup(func() { c.Close() })
 	c.add(StartOptions{ID: "main"}, texts...)
 	return c

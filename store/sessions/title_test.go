@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -140,12 +141,12 @@ func TestAWriteKeptWaitingSaysSoAndThenSucceeds(t *testing.T) {
 	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
 	var told []string
-	b.OnWait(func(notice string) {
-		if told = append(told, notice); notice != "" {
-			b.exec("COMMIT")
-		}
+	ctx := files.ObserveWaits(t.Context(), func(wait *files.LockWait) func() {
+		told = append(told, wait.Notice)
+		b.exec("COMMIT")
+		return func() { told = append(told, "") }
 	})
-	_, err := b.Rename(t.Context(), "a", "patient")
+	_, err := b.Rename(ctx, "a", "patient")
 	check(t, err)
 	equal(t, "notices", told, []string{"Waiting up to 60 s for another program to unlock state.db…", ""})
 }

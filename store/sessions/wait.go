@@ -15,24 +15,10 @@ import (
 // while it does, not even the closing of the store.
 const lockSlice = 50 * time.Millisecond
 
-// OnWait has tell called, on any goroutine, with a notice for the person when a write is kept waiting
-// for the store's lock, and with "" when that wait is over.
-func (db *DB) OnWait(tell func(notice string)) { db.onWait.Store(&tell) }
-
-func (db *DB) beginWait(ctx context.Context) (waiting context.Context, end func()) {
-	if tell := db.onWait.Load(); tell != nil && *tell != nil {
-		ctx = files.ObserveWaits(ctx, func(wait *files.LockWait) func() {
-			(*tell)(wait.Notice)
-			return func() { (*tell)("") }
-		})
-	}
-	return files.BeginWait(ctx, "state.db", db.writeWait)
-}
-
 // locked runs fn in a transaction that holds the write lock. If the wait for that is given up, the
 // error is Busy.
 func (db *DB) locked(ctx context.Context, f *file, fn func(*txn) error) error {
-	waiting, endWait := db.beginWait(ctx)
+	waiting, endWait := files.BeginWait(ctx, "state.db", db.writeWait)
 	defer endWait()
 	for {
 		began := false

@@ -24,12 +24,11 @@ func TestAWriteIsNotCommittedToAFileThatHasGone(t *testing.T) {
 	b := newBench(t)
 	b.start(sessions.StartOptions{ID: "a"})
 	b.exec("BEGIN IMMEDIATE")
-	b.OnWait(func(notice string) {
-		if notice != "" {
-			check(t, os.Remove(b.home.Path("state.db")))
-			b.exec("COMMIT")
-		}
+	ctx := files.ObserveWaits(t.Context(), func(*files.LockWait) func() {
+		check(t, os.Remove(b.home.Path("state.db")))
+		b.exec("COMMIT")
+		return func() {}
 	})
-	_, err := b.Rename(t.Context(), "a", "lost")
+	_, err := b.Rename(ctx, "a", "lost")
 	refused(t, err, store.Conflict)
 }
