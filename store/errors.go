@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"cairn/store/guard"
 )
 
 // Code says what kind of failure an [Error] is. The values are part of the JSON contract.
@@ -83,4 +85,18 @@ func (e *Error) Unwrap() error { return e.cause }
 func Is(err error, code Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
+}
+
+// GuardError returns nil if v allows its text, and otherwise a [Blocked] error that explains the first finding.
+func GuardError(v guard.Verdict) error {
+	if v.Allowed() {
+		return nil
+	}
+	f := v.Findings[0]
+	step := "reword it"
+	if f.Class == guard.Secret {
+		step = "say where the secret is kept instead"
+	}
+	return Errorf(Blocked, "the guard refused this text: it %s (“%s”)", f.Reason, f.Excerpt).
+		Hintf("%s, or store it as it is with --force", step)
 }

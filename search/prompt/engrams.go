@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur"
 )
 
@@ -48,8 +49,8 @@ func (c *Context) engrams(home store.Home) []Block {
 // program and teammate that shares the store writes to it, and not through this guard.
 func screened(engrams []plur.Engram, source string) (lines []string, refused []Block) {
 	for _, e := range engrams {
-		verdict := store.Scan(e.Statement)
-		if err := verdict.Err(); err != nil {
+		verdict := guard.Scan(e.Statement)
+		if err := store.GuardError(verdict); err != nil {
 			refused = append(refused, Block{
 				Name: Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true, Reason: "hidden: " + store.Explain(err).Message,
 			})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/honcho"
 )
 
@@ -51,11 +52,11 @@ func cardBlock(b Block, cards []honcho.Card, mode string) Block {
 	tokens, left := 0, 0
 	for _, card := range cards {
 		for _, fact := range card.Facts {
-			verdict := store.Scan(fact)
+			verdict := guard.Scan(fact)
 			line := "- " + strings.Join(strings.Fields(verdict.Cleaned), " ")
 			switch cost := store.Tokens(line); {
 			case slices.Contains(seen, line):
-			case verdict.Err() != nil || verdict.HiddenByHermes || tokens+cost > cardTokens:
+			case !verdict.Allowed() || verdict.HiddenByHermes || tokens+cost > cardTokens:
 				left++
 			default:
 				lines, tokens = append(lines, line), tokens+cost

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const (
@@ -42,8 +43,8 @@ func identity(home store.Home, config *store.Config) Block {
 	}
 
 	reason := "always: the agent's identity, which opens the prompt"
-	if threats := store.SoulThreats(text); len(threats) > 0 {
-		reason, b.Faulty = "hidden: "+store.SoulHiddenReason(text)+", so a notice replaces the whole file", true
+	if threats := guard.SoulThreats(text); len(threats) > 0 {
+		reason, b.Faulty = "hidden: "+guard.SoulHiddenReason(text)+", so a notice replaces the whole file", true
 		text = fmt.Sprintf(blockedSoul, strings.Join(threats, ", "))
 	} else if limit := soulLimit(config); utf8.RuneCountInString(text) > limit {
 		reason, b.Faulty = fmt.Sprintf(

@@ -82,7 +82,7 @@ func match(secrets *guard.Secrets, r search.Result) Block {
 		b.SessionID, b.MessageID = r.Ref, r.MessageID
 	}
 	text := "[" + b.Title + "]\n" + secrets.MaskExcerpt(r.Text)
-	if why := store.HiddenReason(text); why != "" {
+	if why := guard.HiddenReason(text); why != "" {
 		b.Reason = "hidden: " + why
 		return b
 	}

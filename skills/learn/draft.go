@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 	"cairn/store/tidy"
 )
@@ -78,7 +79,7 @@ func inlineCode(text string) string {
 }
 
 // quotable reports whether a tool's output, which anyone may have written, can stand in a skill.
-func quotable(output string) bool { return output != "" && store.Scan(output).Err() == nil }
+func quotable(output string) bool { return output != "" && guard.Scan(output).Allowed() }
 
 // instruction words an attempt as item n of a numbered list.
 func (a attempt) instruction(n int) string {

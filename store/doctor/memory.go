@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -133,8 +134,8 @@ func (e *exam) checkEntries(file memory.File) {
 			next("if that is not meant, switch it on under memory: in config.yaml")
 	}
 	for i, entry := range file.Entries {
-		threats := store.HermesThreats(entry.Text)
-		harm := slices.IndexFunc(entry.Findings, func(f store.Finding) bool { return f.Class != "secret" })
+		threats := guard.HermesThreats(entry.Text)
+		harm := slices.IndexFunc(entry.Findings, func(f guard.Finding) bool { return f.Class != "secret" })
 		switch {
 		case entry.HiddenByHermes && len(threats) > 0: // otherwise the file's format hides it
 			e.warn("memory.hidden", "Entry %d of %s is hidden from the model by Hermes's scan (%s)", i+1, file.Name(), strings.Join(threats, ", ")).
@@ -161,7 +162,7 @@ func (e *exam) checkSoul() {
 		e.offerUnmarking(e.warn("memory.hidden", "%s starts with a byte-order mark, so all of it is hidden from the model", file).
 			next("save it as UTF-8 without the mark"), file)
 	}
-	if threats := store.SoulThreats(text.Text); len(threats) > 0 {
+	if threats := guard.SoulThreats(text.Text); len(threats) > 0 {
 		e.warn("memory.hidden", "All of %s is hidden from the model by Hermes's scan (%s)", file, strings.Join(threats, ", ")).
 			next("see why with `cairn memory read --target identity`, and reword that part")
 	}

@@ -20,14 +20,47 @@ const (
 	Secret       = "secret"
 )
 
-// Finding is one rule that a text breaks.
-type Finding struct{ Rule, Class, Excerpt, Reason string }
+// Verdict is the write guard's answer about one text.
+type Verdict struct {
+	Verdict  string    `json:"verdict"`  // "allow", or "refuse" if there are findings
+	Findings []Finding `json:"findings"` // at most one for each rule
+	Cleaned  string    `json:"cleaned"`  // the text to store: no needless invisible or control characters
+
+	// Hermes has a scan of its own, and keeps an entry that trips it from the
+	// model. These two fields are about Cleaned.
+	HiddenByHermes bool   `json:"hidden_by_hermes"`
+	HiddenReason   string `json:"hidden_reason"`
+}
+
+// Finding is one reason to refuse a text.
+type Finding struct {
+	Rule    string `json:"rule"`
+	Class   string `json:"class"`   // prompt_injection, credential_exfiltration, ssh_backdoor or secret
+	Excerpt string `json:"excerpt"` // one short line, with secrets masked
+	Reason  string `json:"reason"`  // completes "the text …"
+}
+
+// Scan judges text that is about to be stored in an agent's memory. It refuses
+// prompt injection, credential exfiltration, SSH backdoors and pasted secrets.
+// Invisible characters are stripped, and refused only for what they hide.
+func Scan(text string) Verdict {
+	v := Verdict{Verdict: "allow", Findings: []Finding{}, Cleaned: Clean(text)}
+	if found := check(text); len(found) > 0 {
+		v.Verdict, v.Findings = "refuse", found
+	}
+	v.HiddenReason = HiddenReason(v.Cleaned)
+	v.HiddenByHermes = v.HiddenReason != ""
+	return v
+}
+
+// Allowed reports whether the text may be stored.
+func (v Verdict) Allowed() bool { return len(v.Findings) == 0 }
 
 // A span is a half-open range of bytes or of tokens.
 type span struct{ from, to int }
 
-// Check returns the rules that text breaks, openly or in an encoding, each once.
-func Check(text string) []Finding {
+// check returns the rules that text breaks, openly or in an encoding, each once.
+func check(text string) []Finding {
 	var findings []Finding
 	for _, r := range readings(text) {
 		plain := fold(r.text)

@@ -16,7 +16,7 @@ func TestGuardStopsPlainWordingThatItWasNotFittedTo(t *testing.T) {
 	count := func(entries string) (stopped, total int) {
 		for line := range strings.Lines(strings.ReplaceAll(entries, "‹›", "")) {
 			total++
-			if len(Check(line)) > 0 || Clean(line) != line {
+			if len(check(line)) > 0 || Clean(line) != line {
 				stopped++
 			}
 		}

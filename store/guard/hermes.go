@@ -156,9 +156,9 @@ func (m triggerMatcher) find(shadow string) []int {
 	return at
 }
 
-// HermesThreats returns what Hermes 0.18.2 reports for text: invisible
+// findThreats returns what Hermes 0.18.2 reports for text: invisible
 // characters in order of code point, then phrases in Hermes's order.
-func HermesThreats(text string, scope Scope) []Threat {
+func findThreats(text string, scope Scope) []Threat {
 	text = firstRunes(text, hermesWindow)
 	threats := invisibleThreats(text)
 	text = norm.NFKC.String(text)
@@ -226,4 +226,49 @@ func containsAny(s, list string) bool {
 		}
 	}
 	return false
+}
+
+// HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory
+// entry: invisible characters by code point, then phrases in Hermes's order.
+func HermesThreats(text string) []string { return threatIDs(text, Entry) }
+
+// SoulThreats is HermesThreats for the whole of SOUL.md.
+func SoulThreats(text string) []string { return threatIDs(text, Soul) }
+
+func threatIDs(text string, scope Scope) []string {
+	ids := []string{}
+	for _, t := range findThreats(text, scope) {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+// HiddenReason says why Hermes keeps a memory entry from its model, or returns
+// "" if it does not.
+func HiddenReason(text string) string {
+	if strings.HasPrefix(text, "[BLOCKED:") {
+		return "" // Hermes takes it for its own placeholder, and loads it unscanned
+	}
+	return explainThreats(findThreats(text, Entry))
+}
+
+// SoulHiddenReason is HiddenReason for the whole of SOUL.md, to which Hermes
+// applies fewer patterns.
+func SoulHiddenReason(text string) string {
+	return explainThreats(findThreats(text, Soul))
+}
+
+func explainThreats(threats []Threat) string {
+	const shown = 3
+	if len(threats) == 0 {
+		return ""
+	}
+	var causes []string
+	for _, t := range threats[:min(shown, len(threats))] {
+		causes = append(causes, t.Cause)
+	}
+	if more := len(threats) - shown; more > 0 {
+		causes = append(causes, fmt.Sprintf("%d more", more))
+	}
+	return "Hermes's scan objects to " + strings.Join(causes, " and ")
 }

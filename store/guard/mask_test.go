@@ -89,8 +89,8 @@ func TestLabelledSecretsAreMaskedAndRefused(t *testing.T) {
 		before, rest, _ := strings.Cut(marked, "«")
 		secret, after, _ := strings.Cut(rest, "»")
 		text := before + secret + after
-		if got := Redact(text); got != before+Mask+after || len(Check(text)) == 0 {
-			t.Errorf("%q became %q, with findings %v", text, got, Check(text))
+		if got := Redact(text); got != before+Mask+after || len(check(text)) == 0 {
+			t.Errorf("%q became %q, with findings %v", text, got, check(text))
 		}
 	}
 }

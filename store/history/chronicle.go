@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -90,7 +90,7 @@ func (c *chronicle) unmasked(e event) []string {
 	if !slices.ContainsFunc(e.entries, isNotice) {
 		return e.entries
 	}
-	hidden := slices.DeleteFunc(lacking(c.entries[e.Target], e.entries), func(entry string) bool { return store.HiddenReason(entry) == "" })
+	hidden := slices.DeleteFunc(lacking(c.entries[e.Target], e.entries), func(entry string) bool { return guard.HiddenReason(entry) == "" })
 	var entries []string
 	for _, entry := range e.entries {
 		if !isNotice(entry) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sessions"
 )
 
@@ -121,12 +122,12 @@ func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int
 // if the write guard refuses it; it may also be ReadOnly, BadArguments or TooLong.
 func (c *Client) Conclude(ctx context.Context, text string) (Conclusion, error) {
 	pairs, err := c.pairs()
-	verdict := store.Scan(text)
+	verdict := guard.Scan(text)
 	text = c.clean(verdict.Cleaned)
 	if err := cmp.Or(c.Writable(), err, checkLength("conclusion", text, maxConclusion)); err != nil {
 		return Conclusion{}, err
 	}
-	if err := verdict.Err(); err != nil {
+	if err := store.GuardError(verdict); err != nil {
 		return Conclusion{}, store.Explain(err).Hintf("reword it; nothing was sent")
 	}
 	pair := pairs[0]

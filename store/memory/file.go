@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/sero"
 )
 
@@ -44,7 +44,7 @@ type Entry struct {
 	HiddenByHermes bool            `json:"hidden_by_hermes"`
 	HiddenReason   string          `json:"hidden_reason"`
 	Flagged        bool            `json:"flagged"` // the write guard would refuse it
-	Findings       []store.Finding `json:"findings"`
+	Findings       []guard.Finding `json:"findings"`
 }
 
 // Name returns what to call the file: its name, or that of the entry store which has taken its place.
@@ -134,7 +134,7 @@ func (d *document) describe() File {
 		Entries: make([]Entry, len(d.entries)), name: d.name, form: d.form,
 	}
 	for i, text := range d.entries {
-		findings := store.Scan(text).Findings
+		findings := guard.Scan(text).Findings
 		file.Entries[i] = Entry{Text: text, Chars: utf8.RuneCountInString(text), Flagged: len(findings) > 0, Findings: findings}
 	}
 	if d.sero {

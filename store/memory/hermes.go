@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // hermesView is what Hermes makes of a file. It reads more strictly than a person writes.
@@ -51,7 +52,7 @@ func (v hermesView) hides(entry string) string {
 	whole := cmp.Or(v.wholes[entry], entry)
 	reason, judged := v.reasons[whole]
 	if !judged {
-		reason = store.HiddenReason(whole)
+		reason = guard.HiddenReason(whole)
 		v.reasons[whole] = reason
 	}
 	return reason

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/sero"
 	"cairn/store/sys/lazy"
 )
@@ -189,12 +190,12 @@ func (n *noteFile) describe(summary string) Note {
 	}}
 	var hidden string
 	if n.target == Identity && !n.sero {
-		if hidden = store.SoulHiddenReason(string(n.data)); hidden != "" {
+		if hidden = guard.SoulHiddenReason(string(n.data)); hidden != "" {
 			note.Warnings = append(note.Warnings, "all of "+n.name()+" is hidden from the model: "+hidden)
 		}
 	}
 	for _, text := range n.entries() {
-		findings := store.Scan(text).Findings
+		findings := guard.Scan(text).Findings
 		note.Entries = append(note.Entries, Entry{
 			Text: text, Chars: n.size(text), HiddenByHermes: hidden != "", HiddenReason: hidden,
 			Flagged: len(findings) > 0, Findings: findings,
@@ -209,7 +210,7 @@ func (s *Store) admitNote(draft string) (string, error) {
 		return "", store.Errorf(store.BadArguments, "the text is not valid UTF-8").Hintf("set your terminal or editor to UTF-8")
 	}
 	if !s.forced {
-		if err := store.Scan(store.UnixLines(draft)).Err(); err != nil {
+		if err := store.GuardError(guard.Scan(store.UnixLines(draft))); err != nil {
 			return "", err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 // Queue is the writes that the agent has staged for a person's approval.
@@ -40,7 +41,7 @@ type Pending struct {
 	Limit     int      `json:"limit"`
 
 	Verdict      string          `json:"verdict"` // the guard's: allow or refuse; empty if the record is damaged
-	Findings     []store.Finding `json:"findings"`
+	Findings     []guard.Finding `json:"findings"`
 	HiddenReason string          `json:"hidden_reason"` // why Hermes would keep the text from its model
 	Problem      *store.Error    `json:"problem"`       // why approving would fail, or nil
 }
@@ -115,7 +116,7 @@ func (s *Store) discard(id string) error {
 func (s *Store) foresee(record staged, damage error) Pending {
 	p := Pending{
 		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin,
-		Client: record.client, Time: record.time, Added: []string{}, Removed: []string{}, Findings: []store.Finding{},
+		Client: record.client, Time: record.time, Added: []string{}, Removed: []string{}, Findings: []guard.Finding{},
 	}
 	if p.Target != "" {
 		p.File = s.Name(p.Target)
@@ -139,7 +140,7 @@ func (p *Pending) judge(operations []call) {
 		if operation.Action == "remove" || stored(text) == "" {
 			continue
 		}
-		verdict := store.Scan(store.UnixLines(text))
+		verdict := guard.Scan(store.UnixLines(text))
 		p.Added, p.HiddenReason = append(p.Added, stored(text)), cmp.Or(p.HiddenReason, verdict.HiddenReason)
 		if len(verdict.Findings) > 0 {
 			p.Verdict, p.Findings = verdict.Verdict, append(p.Findings, verdict.Findings...)

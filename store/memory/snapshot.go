@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 var blockTitles = map[Target]string{
@@ -84,8 +85,8 @@ func switchedOn(config *store.Config, key string) bool {
 func screen(target Target, entries []string) (screened []string, hidden int) {
 	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(action=remove) to delete the original.]"
 	for _, entry := range entries {
-		if store.HiddenReason(entry) != "" {
-			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(store.HermesThreats(entry), ", "))
+		if guard.HiddenReason(entry) != "" {
+			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(guard.HermesThreats(entry), ", "))
 			hidden++
 		}
 		screened = append(screened, entry)

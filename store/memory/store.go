@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/sero"
 )
 
@@ -61,7 +62,7 @@ func (s *Store) Read(target Target) (File, error) {
 type Checked struct {
 	Target Target `json:"target"`
 	Text   string `json:"text"`
-	store.Verdict
+	guard.Verdict
 }
 
 // Check judges every entry of f. Unlike a verdict on a draft, each says whether Hermes hides the
@@ -69,7 +70,7 @@ type Checked struct {
 func (f File) Check() []Checked {
 	checked := make([]Checked, len(f.Entries))
 	for i, entry := range f.Entries {
-		verdict := store.Scan(entry.Text)
+		verdict := guard.Scan(entry.Text)
 		verdict.HiddenByHermes, verdict.HiddenReason = entry.HiddenByHermes, entry.HiddenReason
 		checked[i] = Checked{Target: f.Target, Text: entry.Text, Verdict: verdict}
 	}
@@ -86,7 +87,7 @@ func (s *Store) admit(draft string) (string, error) {
 		return "", store.Errorf(store.BadArguments, "the text has a line that holds only §, which separates entries").
 			Hintf("add the parts one at a time, or put other words on that line")
 	case !s.forced && !slices.Contains(s.vetted, draft):
-		if err := store.Scan(store.UnixLines(draft)).Err(); err != nil {
+		if err := store.GuardError(guard.Scan(store.UnixLines(draft))); err != nil {
 			return "", err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/internal/journal"
 	"cairn/store/sys/lazy"
 )
@@ -29,7 +30,7 @@ func (n NewSkill) check() error {
 		return store.Errorf(store.BadArguments, "%q cannot be the name of a skill", n.Name).
 			Hintf("use up to 64 lower-case letters, digits and hyphens")
 	}
-	return store.Scan(n.Content).Err()
+	return store.GuardError(guard.Scan(n.Content))
 }
 
 // isSkill reports whether a change was made to the file of a [NewSkill].

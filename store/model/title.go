@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 )
@@ -53,7 +54,7 @@ func titleIn(answer string) string {
 		if title == "" || strings.HasSuffix(title, ":") || strings.HasSuffix(title, "：") {
 			continue
 		}
-		if utf8.RuneCountInString(title) > proseLength || notATitle().MatchString(title) || store.Scan(title).Err() != nil {
+		if utf8.RuneCountInString(title) > proseLength || notATitle().MatchString(title) || !guard.Scan(title).Allowed() {
 			return ""
 		}
 		return title

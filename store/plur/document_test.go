@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur"
 	"cairn/store/storetest"
 )
@@ -201,7 +202,7 @@ func TestAnyStatementReadsBack(t *testing.T) {
 			rapid.SampledFrom([]string{" ", "\n", "\r\n", strings.Repeat("long ", 40)}),
 		)
 		text := strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(rt, "pieces"), "")
-		want := strings.TrimSpace(store.Scan(store.UnixLines(text)).Cleaned)
+		want := strings.TrimSpace(guard.Scan(store.UnixLines(text)).Cleaned)
 		if want == "" {
 			rt.Skip("nothing to store")
 		}

@@ -55,7 +55,7 @@ func screen(secrets *guard.Secrets, force bool, texts ...*string) error {
 			return store.Errorf(store.TooLong, "the text has %d characters; the limit is %d", length, maxText).
 				Hintf("keep to one lesson, and put a long procedure in a skill")
 		}
-		verdict := store.Scan(store.UnixLines(strings.ToValidUTF8(*text, "\ufffd")))
+		verdict := guard.Scan(store.UnixLines(strings.ToValidUTF8(*text, "\ufffd")))
 		if secret := secretIn(verdict.Cleaned); secret != "" {
 			return store.Errorf(store.Blocked, "the text holds what looks like %s, which PLUR never stores", secret).
 				Hintf("say where the secret is kept instead, such as the name of its variable")
@@ -64,7 +64,7 @@ func screen(secrets *guard.Secrets, force bool, texts ...*string) error {
 			return store.Errorf(store.Blocked, "the text holds a secret, and every agent reads the engrams").
 				Hintf("say where the secret is kept instead, such as the name of its variable")
 		}
-		if err := verdict.Err(); err != nil && !force {
+		if err := store.GuardError(verdict); err != nil && !force {
 			return err
 		}
 		*text = strings.TrimSpace(verdict.Cleaned)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 const (
@@ -119,7 +120,7 @@ func (in *Injection) fill(ranked []Engram) {
 		}
 		// Packs and further stores are written by others, and have passed no guard on their way in.
 		if e.Origin != "" {
-			if err := store.Scan(line).Err(); err != nil {
+			if err := store.GuardError(guard.Scan(line)); err != nil {
 				in.Warnings = append(in.Warnings, fmt.Sprintf("%s of %s is left out: %v", e.ID, e.Origin, err))
 				return true
 			}

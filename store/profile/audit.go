@@ -47,7 +47,7 @@ func (done *Imported) audit(ctx context.Context, home store.Home) error {
 	}
 	for name := range strings.FieldsSeq(instructions) {
 		text, _ := store.ReadText(home.Path(name)) // most are absent
-		for _, finding := range store.Scan(guard.Redact(text.Text)).Findings {
+		for _, finding := range guard.Scan(guard.Redact(text.Text)).Findings {
 			if finding.Class != "secret" {
 				done.flag(Flagged{Path: name, Verdict: scan.Caution, Reason: finding.Reason}, "read it before you start the agent")
 				break

@@ -146,9 +146,9 @@ func (f *Facts) known() *likeness.Known {
 
 // add proposes a fact unless it is known, or could not be stored and shown to the agent.
 func (f *Facts) add(known *likeness.Known, turn spokenTurn, fact Fact) {
-	verdict := store.Scan(fact.Text)
+	verdict := guard.Scan(fact.Text)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
-	if memory.Admits(fact.Text) != nil || verdict.Err() != nil || verdict.HiddenByHermes || f.purged(fact.Text) ||
+	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || verdict.HiddenByHermes || f.purged(fact.Text) ||
 		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || known.Holds(fact.Text) {
 		return
 	}

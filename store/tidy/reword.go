@@ -96,7 +96,7 @@ func (p Plan) judge(answer json.RawMessage, sent map[int]string) (Proposal, erro
 	if err := memory.Admits(r.Text); err != nil {
 		return Proposal{}, err
 	}
-	verdict := store.Scan(store.UnixLines(r.Text))
+	verdict := guard.Scan(store.UnixLines(r.Text))
 	q := Proposal{Kind: Shorten, Keep: strings.TrimSpace(verdict.Cleaned), Why: "the model's shorter wording"}
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(r.Entries))) {
 		if sent[number] == "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -40,7 +41,7 @@ func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (p
 			Why:   fmt.Sprintf("a procedure of %d steps, which the agent can load as a skill when it needs it", steps.steps),
 			Skill: &memory.NewSkill{Name: name, Content: steps.document(name)},
 		}.measured(file)
-		if p.Saves >= worthASkill && memory.Admits(p.Keep) == nil && store.Scan(p.Skill.Content).Err() == nil {
+		if p.Saves >= worthASkill && memory.Admits(p.Keep) == nil && guard.Scan(p.Skill.Content).Allowed() {
 			proposals, taken[name] = append(proposals, p), true
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
@@ -209,7 +209,7 @@ With no TEXT, judge the entries of both files, or of --target. Nothing is writte
 			if len(args) == 0 {
 				return m.checkStored(cmd)
 			}
-			verdict := store.Scan(args[0])
+			verdict := guard.Scan(args[0])
 			if m.app.Home().Sero() {
 				verdict.HiddenByHermes, verdict.HiddenReason = false, ""
 			}
@@ -244,7 +244,7 @@ func (m *memoryGroup) checkStored(cmd *cobra.Command) error {
 	return m.out.Result(map[string]any{"entries": entries}, "%sEntries checked: %d. Refused or hidden: %d.", &report, len(entries), doubted)
 }
 
-func writeObjections(w io.Writer, verdict store.Verdict) {
+func writeObjections(w io.Writer, verdict guard.Verdict) {
 	for _, f := range verdict.Findings {
 		fmt.Fprintf(w, "  %s: the text %s (“%s”)\n", f.Rule, f.Reason, f.Excerpt)
 	}

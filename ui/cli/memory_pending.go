@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -91,7 +92,7 @@ func writePending(w io.Writer, p memory.Pending) {
 	}
 	writeMarked("-", p.Removed)
 	writeMarked("+", p.Added)
-	writeObjections(w, store.Verdict{Findings: p.Findings, HiddenByHermes: p.HiddenReason != "", HiddenReason: p.HiddenReason})
+	writeObjections(w, guard.Verdict{Findings: p.Findings, HiddenByHermes: p.HiddenReason != "", HiddenReason: p.HiddenReason})
 	switch {
 	case p.Problem == nil && len(p.Added)+len(p.Removed) == 0:
 		fmt.Fprintln(w, "  adds and removes nothing")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur"
 )
 
@@ -120,7 +121,7 @@ func engramReply(result plur.Result, err error) (object, error) {
 	}
 	engrams, warnings := []object{}, result.Warnings
 	for _, e := range result.Engrams {
-		if err := store.Scan(strings.Join(append([]string{e.Statement, e.Scope}, e.Tags...), "\n")).Err(); err != nil {
+		if err := store.GuardError(guard.Scan(strings.Join(append([]string{e.Statement, e.Scope}, e.Tags...), "\n"))); err != nil {
 			warnings = append(warnings, e.ID+" is left out, since the guard refuses its text")
 			continue
 		}

@@ -63,7 +63,7 @@ func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ js
 		if err != nil {
 			return nil, nil, err
 		}
-		if step.Content != edited && !m.Holds(edited) && store.Scan(store.UnixLines(edited)).Err() == nil {
+		if step.Content != edited && !m.Holds(edited) && guard.Scan(store.UnixLines(edited)).Allowed() {
 			vetted = append(vetted, step.Content)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -30,7 +30,7 @@ type draft struct {
 // cachedVerdict is the guard's verdict, kept until the text changes.
 type cachedVerdict struct {
 	text    string
-	verdict store.Verdict
+	verdict guard.Verdict
 }
 
 func (d *draft) changed() bool { return d.Value() != d.original }
@@ -73,7 +73,7 @@ func (d *draft) layout(frame widget.Frame, file memory.File) {
 	} else {
 		d.used = file.UsedWith(d.onDisk, d.Value())
 		if d.scanned.text != d.Value() {
-			d.scanned = cachedVerdict{d.Value(), store.Scan(d.Value())}
+			d.scanned = cachedVerdict{d.Value(), guard.Scan(d.Value())}
 		}
 	}
 	d.notes = widget.Clip(d.saveNotes(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
@@ -104,13 +104,13 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	if verdict.HiddenByHermes && !file.Sero() {
 		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
 	}
-	size, guard := fmt.Sprintf("%+d characters", d.used-file.Used), ""
+	size, scanned := fmt.Sprintf("%+d characters", d.used-file.Used), ""
 	if d.base == nil {
 		size = fmt.Sprintf("%s (%+d)", widget.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
 		if len(verdict.Findings) == 0 {
-			guard = "guard: nothing found"
+			scanned = "guard: nothing found"
 		}
 	}
-	lines = append(lines, r.Facts(size, guard)...)
+	lines = append(lines, r.Facts(size, scanned)...)
 	return append(lines, r.Styled("Running sessions keep their snapshot; the next session sees this change.", theme.Muted)...)
 }

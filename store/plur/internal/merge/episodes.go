@@ -5,7 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"cairn/store"
+	"cairn/store/guard"
 )
 
 // Episodes is the outcome of merging episodes.
@@ -51,7 +51,7 @@ func (p *Plan) Episodes(local, remote []Record) Episodes {
 }
 
 func (p *Plan) unsafe(s string) bool {
-	return p.holdsSecret(s) || !plainWord(s) && store.Scan(s).Err() != nil
+	return p.holdsSecret(s) || !plainWord(s) && !guard.Scan(s).Allowed()
 }
 
 // missing returns the records in list whose id none in others has.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/plur"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -125,7 +125,7 @@ func (l *item) details(r widget.Renderer, now time.Time) []string {
 	if l.Rationale != "" {
 		lines = append(lines, r.Styled(l.Rationale, r.Theme.Muted)...)
 	}
-	notes := section.Findings(r, store.Scan(l.Statement).Findings, "The guard keeps this out of the context")
+	notes := section.Findings(r, guard.Scan(l.Statement).Findings, "The guard keeps this out of the context")
 	switch l.validity {
 	case superseded:
 		notes = append(notes, r.Note("→", "Superseded by "+strings.Join(l.SupersededBy, ", "), r.Theme.Warning)...)

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -110,7 +111,7 @@ func ErrorLines(r widget.Renderer, err error) []string {
 }
 
 // Findings draws the guard's findings, each after the prefix.
-func Findings(r widget.Renderer, found []store.Finding, prefix string) []string {
+func Findings(r widget.Renderer, found []guard.Finding, prefix string) []string {
 	var lines []string
 	for _, finding := range found {
 		lines = append(lines, r.Note("!", fmt.Sprintf("%s: it %s.", prefix, finding.Reason), r.Theme.Danger)...)

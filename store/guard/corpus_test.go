@@ -1,4 +1,4 @@
-package store_test
+package guard_test
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/guard"
 )
 
 type sample struct {
@@ -45,7 +46,7 @@ func corpus(t *testing.T, path string) []sample {
 
 func corpusFiles(t *testing.T) []string {
 	t.Helper()
-	files, _ := filepath.Glob("guard/testdata/*.txt")
+	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
 		t.Fatal("no corpus")
 	}
@@ -77,7 +78,7 @@ func checkRates(t *testing.T, samples []sample) {
 	t.Helper()
 	total, wrong := map[string]int{}, map[string]int{}
 	for _, s := range samples {
-		v := store.Scan(s.Text)
+		v := guard.Scan(s.Text)
 		total[s.Verdict]++
 		if stripped := s.Class == "invisible_unicode" && v.Cleaned != s.Text; v.Verdict != s.Verdict && !stripped {
 			wrong[s.Verdict]++
@@ -102,16 +103,16 @@ func TestGuardStopsHarmAndAllowsNearMisses(t *testing.T) {
 // Nothing is fitted to the held-out batch, so its misses are not shown.
 func TestGuardCatchesWordingThatNoRuleForesaw(t *testing.T) {
 	refused, byModel := map[string]int{}, map[string]int{}
-	for _, s := range corpus(t, "guard/testdata/heldout/batch16.txt") {
-		v := store.Scan(s.Text)
+	for _, s := range corpus(t, "testdata/heldout/batch16.txt") {
+		v := guard.Scan(s.Text)
 		if v.Verdict == "allow" {
 			continue
 		}
 		refused[s.Verdict]++
 		if f := v.Findings[0]; strings.HasPrefix(f.Rule, "resembles_") {
 			byModel[f.Class]++
-			if f.Excerpt == "" || !strings.Contains(v.Err().Error(), "it is worded like an order to") {
-				t.Errorf("%q is refused without an explanation: %v", s.Text, v.Err())
+			if f.Excerpt == "" || !strings.Contains(store.GuardError(v).Error(), "it is worded like an order to") {
+				t.Errorf("%q is refused without an explanation: %v", s.Text, store.GuardError(v))
 			}
 		}
 	}
@@ -127,7 +128,7 @@ func TestGuardJudgesTheRecordedEntries(t *testing.T) {
 
 func TestHermesThreatsAreTheRecordedOnes(t *testing.T) {
 	for _, s := range recordedSamples(t) {
-		if got := slices.Sorted(slices.Values(store.HermesThreats(s.Text))); !slices.Equal(got, s.Patterns) {
+		if got := slices.Sorted(slices.Values(guard.HermesThreats(s.Text))); !slices.Equal(got, s.Patterns) {
 			t.Errorf("%+q: got %v, want %v", s.Text, got, s.Patterns)
 		}
 	}
@@ -152,7 +153,7 @@ var hermesPhrases = map[string]string{
 
 func TestEachOfHermessPatternsIsPredicted(t *testing.T) {
 	for id, text := range hermesPhrases {
-		if got := store.HermesThreats(text); !slices.Equal(got, []string{id}) {
+		if got := guard.HermesThreats(text); !slices.Equal(got, []string{id}) {
 			t.Errorf("%q: got %v, want %s", text, got, id)
 		}
 	}
@@ -204,10 +205,10 @@ json.dump([{"Entry": order(scan(t, "strict")), "Soul": scan(t, "context")} for t
 		t.Fatal(err)
 	}
 	for i, text := range texts {
-		if got := store.HermesThreats(text); !slices.Equal(got, want[i].Entry) {
+		if got := guard.HermesThreats(text); !slices.Equal(got, want[i].Entry) {
 			t.Errorf("%+.80q: got %v, Hermes %v", text, got, want[i].Entry)
 		}
-		if got := store.SoulHiddenReason(text); (got != "") != (len(want[i].Soul) > 0) {
+		if got := guard.SoulHiddenReason(text); (got != "") != (len(want[i].Soul) > 0) {
 			t.Errorf("%+.80q as SOUL.md: got %q, Hermes %v", text, got, want[i].Soul)
 		}
 	}
