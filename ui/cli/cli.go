@@ -28,6 +28,12 @@ const (
 	statusSyntax = 2 // the command line cannot be parsed
 )
 
+// env is what every command works with: the open home with its stores, and the printer.
+type env struct {
+	app *app.App
+	out *output.Printer
+}
+
 // exitStatus ends a command with a status, when there is nothing more to say.
 type exitStatus int
 
@@ -85,7 +91,7 @@ func asksForJSON(args []string) bool {
 	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
-// usageError explains why cmd's command line was rejected, and says which exit status that earns.
+// usageError explains why cmd's command line was rejected, and returns the exit status for it.
 func usageError(cmd *cobra.Command, err error) (int, error) {
 	help := fmt.Sprintf("see '%s --help'", cmd.CommandPath())
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
@@ -95,7 +101,7 @@ func usageError(cmd *cobra.Command, err error) (int, error) {
 		return statusSyntax, err
 	}
 	hint := fmt.Sprintf("usage: %s; %s", cmd.UseLine(), help)
-	if surplus(cmd) {
+	if tooManyArgs(cmd) {
 		hint = "put quotes around text that has spaces; " + hint
 	}
 	_, unknown := errors.AsType[*pflag.NotExistError](err)
@@ -106,8 +112,8 @@ func usageError(cmd *cobra.Command, err error) (int, error) {
 	return statusSyntax, store.Errorf(store.BadArguments, "%w", err).Hintf("%s", hint)
 }
 
-// surplus reports whether cmd takes arguments and was given too many.
-func surplus(cmd *cobra.Command) bool {
+// tooManyArgs reports whether cmd takes arguments and was given too many.
+func tooManyArgs(cmd *cobra.Command) bool {
 	args := cmd.Flags().Args()
 	for n := 1; n < len(args); n++ {
 		if cmd.ValidateArgs(args[:n]) == nil {
@@ -161,31 +167,4 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 		return err.Hintf("did you mean '%s %s'?", cmd.CommandPath(), near[0])
 	}
 	return err.Hintf("see '%s --help'", cmd.CommandPath())
-}
-
-// choice is a flag's value that must be one of a few words.
-type choice struct {
-	value *string
-	words []string
-}
-
-// choiceFlag defines a flag that takes one of words, which the shell then completes. Its default
-// is what value holds.
-func choiceFlag(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, usage string, words ...string) {
-	flags.Var(choice{value, words}, name, usage)
-	// This fails only for a flag that is missing or already has completions.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (c choice) String() string { return *c.value }
-
-func (c choice) Type() string { return strings.Join(c.words, "|") }
-
-func (c choice) Set(word string) error {
-	word = strings.ToLower(word)
-	if !slices.Contains(c.words, word) {
-		return store.Errorf(store.BadArguments, "there is no such choice").Hintf("choose one of %s", strings.Join(c.words, ", "))
-	}
-	*c.value = word
-	return nil
 }

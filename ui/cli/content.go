@@ -59,7 +59,7 @@ func isDevice(in io.Reader) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-// editCopy lets the person edit a copy of text, and hands the result to save. If anything fails
+// editCopy lets the user edit a copy of text, and hands the result to save. If anything fails
 // after they have changed the copy, it is kept.
 func editCopy[T any](out *output.Printer, name, text string, save func(string) (T, error)) (saved T, err error) {
 	draft, err := external.NewCopy(name, text)

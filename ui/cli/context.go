@@ -11,11 +11,9 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func contextCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) contextCommand() *cobra.Command {
 	var session string
 	var req prompt.Request
 	cmd := &cobra.Command{
@@ -31,17 +29,17 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 			if cmd.Flags().Changed("budget") && req.Budget == 0 {
 				return store.Errorf(store.BadArguments, "a budget of 0 tokens holds nothing").Hintf("give a positive number, or leave out --budget")
 			}
-			if card, setUp := prompt.Card(cmd.Context(), a.Home()); setUp {
+			if card, setUp := prompt.Card(cmd.Context(), c.app.Home()); setUp {
 				req.Card = card
 			}
-			next, err := prompt.Select(cmd.Context(), a.Home(), a.Sessions(), req)
+			next, err := prompt.Select(cmd.Context(), c.app.Home(), c.app.Sessions(), req)
 			if err != nil {
 				return err
 			}
 			if !cmd.Flags().Changed("diff") {
-				return printContext(out, next)
+				return c.printContext(next)
 			}
-			diff, err := next.Since(cmd.Context(), a.Sessions(), session)
+			diff, err := next.Since(cmd.Context(), c.app.Sessions(), session)
 			if err != nil {
 				return err
 			}
@@ -49,7 +47,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 				prompt.Context
 				Diff prompt.Diff `json:"diff"`
 			}{next, diff}
-			return out.Text(result, func(w io.Writer) { writeContextDiff(w, diff) })
+			return c.out.Text(result, func(w io.Writer) { writeContextDiff(w, diff) })
 		},
 	}
 	cmd.Flags().StringVar(&session, "diff", "", "compare with the prompt frozen in the conversation `ID|TITLE`")
@@ -58,8 +56,8 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 	return cmd
 }
 
-func printContext(out *output.Printer, next prompt.Context) error {
-	if err := out.Text(next, func(w io.Writer) { fmt.Fprint(w, next.Text) }); err != nil {
+func (c env) printContext(next prompt.Context) error {
+	if err := c.out.Text(next, func(w io.Writer) { fmt.Fprint(w, next.Text) }); err != nil {
 		return err
 	}
 	cost := func(tokens int) string { return "≈" + humanize.Comma(int64(tokens)) }
@@ -67,7 +65,7 @@ func printContext(out *output.Printer, next prompt.Context) error {
 	for _, b := range next.Blocks {
 		width = max(width, utf8.RuneCountInString(b.Title))
 	}
-	out.Notef("")
+	c.out.Notef("")
 	for _, b := range next.Blocks {
 		state, tokens := "out", ""
 		if b.Included {
@@ -75,7 +73,7 @@ func printContext(out *output.Printer, next prompt.Context) error {
 		} else if b.Dropped() {
 			tokens = cost(b.Tokens)
 		}
-		out.Notef("%-3s  %-*s %7s  %s", state, width, b.Title, tokens, b.Reason)
+		c.out.Notef("%-3s  %-*s %7s  %s", state, width, b.Title, tokens, b.Reason)
 	}
 	total := "tokens added to every request"
 	if next.Budget > 0 {
@@ -83,7 +81,7 @@ func printContext(out *output.Printer, next prompt.Context) error {
 	} else if next.Query != "" {
 		total = "tokens for this question"
 	}
-	out.Notef("%-3s  %-*s %7s  %s", "", width, "Total", cost(next.Tokens), total)
+	c.out.Notef("%-3s  %-*s %7s  %s", "", width, "Total", cost(next.Tokens), total)
 	return nil
 }
 

@@ -9,18 +9,16 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-// checkup is the result of cairn doctor.
-type checkup struct {
+// doctorResult is the result of cairn doctor.
+type doctorResult struct {
 	Checks []store.Check `json:"checks"`
 	Fixed  []string      `json:"fixed,omitzero"`
 	Undo   string        `json:"undo,omitempty"` // the command that takes Fixed back
 }
 
-func doctorCommand(a *app.App, out *output.Printer, version string) *cobra.Command {
+func (c env) doctorCommand(version string) *cobra.Command {
 	var fix, undo bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -31,17 +29,17 @@ func doctorCommand(a *app.App, out *output.Printer, version string) *cobra.Comma
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// The usual warnings quote paths and values. The checks report the same faults without them.
-			out.TakeWarnings()
-			out.Warnings = nil
-			d := doctor.Doctor{Home: a.Home(), Sessions: a.Sessions(), Version: version, Commands: a.Commands()}
+			c.out.TakeWarnings()
+			c.out.Warnings = nil
+			d := doctor.Doctor{Home: c.app.Home(), Sessions: c.app.Sessions(), Version: version, Commands: c.app.Commands()}
 			if !undo {
-				return examine(cmd.Context(), d, out, fix)
+				return c.runChecks(cmd.Context(), d, fix)
 			}
 			outcomes, err := d.Undo(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return out.Result(map[string][]string{"undone": outcomes}, "%s", strings.Join(outcomes, "\n"))
+			return c.out.Result(map[string][]string{"undone": outcomes}, "%s", strings.Join(outcomes, "\n"))
 		},
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "show the safe repairs, ask, and make them")
@@ -50,14 +48,14 @@ func doctorCommand(a *app.App, out *output.Printer, version string) *cobra.Comma
 	return cmd
 }
 
-func examine(ctx context.Context, d doctor.Doctor, out *output.Printer, fix bool) (err error) {
-	var result checkup
+func (c env) runChecks(ctx context.Context, d doctor.Doctor, fix bool) (err error) {
+	var result doctorResult
 	if fix {
-		if result.Fixed, err = confirmAndFix(ctx, d, out); err != nil {
+		if result.Fixed, err = c.confirmAndFix(ctx, d); err != nil {
 			return err
 		}
 	}
-	progress, finish := out.Progress("Checking")
+	progress, finish := c.out.Progress("Checking")
 	result.Checks, err = d.Examine(ctx, progress)
 	finish()
 	if err != nil {
@@ -68,27 +66,27 @@ func examine(ctx context.Context, d doctor.Doctor, out *output.Printer, fix bool
 		result.Undo = d.Commands.Cairn + " doctor --undo"
 		closing = "The repairs are made. `" + result.Undo + "` takes them back."
 	}
-	err = out.Styled(result, func() string { return d.Report(result.Checks, out.Theme(), out.Width()) + closing })
+	err = c.out.Styled(result, func() string { return d.Report(result.Checks, c.out.Theme(), c.out.Width()) + closing })
 	if err == nil && slices.ContainsFunc(result.Checks, func(c store.Check) bool { return c.Status == store.StatusFail }) {
 		return exitStatus(statusFailed)
 	}
 	return err
 }
 
-func confirmAndFix(ctx context.Context, d doctor.Doctor, out *output.Printer) ([]string, error) {
+func (c env) confirmAndFix(ctx context.Context, d doctor.Doctor) ([]string, error) {
 	repairs, err := d.Repairs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(repairs) == 0 {
-		out.Notef("There is nothing that cairn can safely repair.\n")
+		c.out.Notef("There is nothing that cairn can safely repair.\n")
 		return []string{}, nil
 	}
-	if !out.JSON || !out.Yes {
-		out.Announcef("Repairs:\n  • %s\n", strings.Join(repairs, "\n  • "))
+	if !c.out.JSON || !c.out.Yes {
+		c.out.Announcef("Repairs:\n  • %s\n", strings.Join(repairs, "\n  • "))
 	}
 	if !d.Home.ReadOnly { // Fix refuses that without a question
-		if err := out.Confirm(ctx, "Make these repairs?"); err != nil {
+		if err := c.out.Confirm(ctx, "Make these repairs?"); err != nil {
 			return nil, err
 		}
 	}

@@ -11,19 +11,16 @@ import (
 	"cairn/store"
 	"cairn/store/plur"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
 // engramsGroup is what the engrams commands share.
 type engramsGroup struct {
-	app  *app.App
-	out  *output.Printer
+	env
 	path string
 }
 
-func engramsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	g := &engramsGroup{app: a, out: out}
+func (c env) engramsCommand() *cobra.Command {
+	g := &engramsGroup{env: c}
 	cmd := group("engrams", "Keep lessons in PLUR's store, which agents share",
 		g.list(), g.learn(), g.correct(), g.recall(), g.feedback(), g.forget(),
 		g.episodes(), g.capture(), g.sync(), g.undo(), g.redo())
@@ -32,10 +29,10 @@ func engramsCommand(a *app.App, out *output.Printer) *cobra.Command {
 	return cmd
 }
 
-// run makes a command's RunE of a function that works on the chosen store.
+// run returns a RunE that opens the chosen store and calls do.
 func (g *engramsGroup) run(do func(cmd *cobra.Command, engrams *plur.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		// An unset shell variable must not send a write to the person's real store.
+		// An unset shell variable must not send a write to the user's real store.
 		if cmd.Flags().Changed("path") && g.path == "" {
 			return store.Errorf(store.BadArguments, "--path is empty").Hintf("give it the folder that holds engrams.yaml, or leave it out")
 		}
@@ -77,9 +74,9 @@ func (g *engramsGroup) list() *cobra.Command {
 func lessonFlags(cmd *cobra.Command, lesson *plur.Lesson, defaultScope string) {
 	flags := cmd.Flags()
 	flags.StringVar(&lesson.Scope, "scope", "", "apply it in `SCOPE`, such as project:NAME or local; by default "+defaultScope)
-	choiceFlag(cmd, flags, &lesson.Type, "type", "file it as `TYPE`: behavioral, terminological, procedural or architectural",
+	choiceFlag(cmd, &lesson.Type, "type", "file it as `TYPE`: behavioral, terminological, procedural or architectural",
 		"behavioral", "terminological", "procedural", "architectural")
-	choiceFlag(cmd, flags, &lesson.Visibility, "visibility", "make it `WHAT`: private, which is never pushed, public or template",
+	choiceFlag(cmd, &lesson.Visibility, "visibility", "make it `WHAT`: private, which is never pushed, public or template",
 		"private", "public", "template")
 	flags.StringSliceVar(&lesson.Tags, "tags", nil, "give it the tags `A,B`")
 	flags.StringVar(&lesson.Domain, "domain", "", "put it under a dotted `DOMAIN`, such as ops.deploy")
@@ -98,7 +95,7 @@ func (g *engramsGroup) learn() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
 			lesson.Statement = strings.Join(args, " ")
-			return g.saved(engrams.Learn(cmd.Context(), lesson))
+			return g.printSaved(engrams.Learn(cmd.Context(), lesson))
 		}),
 	}
 	lessonFlags(cmd, &lesson, "that of .plur.yaml, else global")
@@ -114,7 +111,7 @@ func (g *engramsGroup) correct() *cobra.Command {
 		Args:    cobra.MinimumNArgs(2),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
 			lesson.Statement = strings.Join(args[1:], " ")
-			return g.saved(engrams.Correct(cmd.Context(), args[0], lesson))
+			return g.printSaved(engrams.Correct(cmd.Context(), args[0], lesson))
 		}),
 	}
 	lessonFlags(cmd, &lesson, "that of the old engram")
@@ -160,7 +157,7 @@ func (g *engramsGroup) feedback() *cobra.Command {
 		Example: "  cairn engrams feedback ENG-2026-03-01-001 positive",
 		Args:    cobra.ExactArgs(2),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
-			return g.saved(engrams.Feedback(cmd.Context(), args[0], args[1]))
+			return g.printSaved(engrams.Feedback(cmd.Context(), args[0], args[1]))
 		}),
 	}
 }
@@ -177,7 +174,7 @@ func (g *engramsGroup) forget() *cobra.Command {
 			if err == nil && result.Engrams[0].Status != "retired" {
 				result.Summary += " --force retires it now."
 			}
-			return g.saved(result, err)
+			return g.printSaved(result, err)
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "retire it even if it was learned more than once")
@@ -192,9 +189,9 @@ func (g *engramsGroup) undo() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
 			if client {
-				return g.saved(engrams.UndoClient(cmd.Context()))
+				return g.printSaved(engrams.UndoClient(cmd.Context()))
 			}
-			return g.saved(engrams.Undo(cmd.Context()))
+			return g.printSaved(engrams.Undo(cmd.Context()))
 		}),
 	}
 	cmd.Flags().BoolVar(&client, "client", false, "take back the last change that an agent made through MCP")
@@ -207,12 +204,13 @@ func (g *engramsGroup) redo() *cobra.Command {
 		Short: "Take back the last undo",
 		Args:  cobra.NoArgs,
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
-			return g.saved(engrams.Redo(cmd.Context()))
+			return g.printSaved(engrams.Redo(cmd.Context()))
 		}),
 	}
 }
 
-func (g *engramsGroup) saved(result plur.Result, err error) error {
+// printSaved prints the result of a change.
+func (g *engramsGroup) printSaved(result plur.Result, err error) error {
 	if err != nil {
 		return err
 	}
@@ -247,15 +245,15 @@ func engramBlock(theme *themes.Theme, e plur.Engram, width int) string {
 		}
 		return heading + "  " + themes.Line(e.Statement) + "\n"
 	}
-	block := ansi.Truncate(heading, width, "…") + "\n" + hanging(e.Statement, width)
+	block := ansi.Truncate(heading, width, "…") + "\n" + indentWrapped(e.Statement, width)
 	if state != "" {
 		block += "  " + theme.Warning.Render("↳ "+state) + "\n"
 	}
 	return block
 }
 
-// hanging wraps stored text under the heading that it belongs to.
-func hanging(text string, width int) string {
+// indentWrapped wraps stored text under the heading that it belongs to.
+func indentWrapped(text string, width int) string {
 	return "  " + strings.ReplaceAll(ansi.Wrap(themes.Line(text), max(min(width, 100)-2, 10), ""), "\n", "\n  ") + "\n"
 }
 

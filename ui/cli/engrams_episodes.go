@@ -121,5 +121,5 @@ func episodeBlock(theme *themes.Theme, e linkedEpisode, width int) string {
 	if width == 0 {
 		return heading + "  " + themes.Line(e.Summary) + "\n"
 	}
-	return ansi.Wordwrap(heading, width, "") + "\n" + hanging(e.Summary, width)
+	return ansi.Wordwrap(heading, width, "") + "\n" + indentWrapped(e.Summary, width)
 }

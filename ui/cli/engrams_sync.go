@@ -34,7 +34,7 @@ func (g *engramsGroup) sync() *cobra.Command {
 					say = g.out.Notef // the result lists them for a program
 				}
 				say("To push to %s, branch %s:", plan.Remote, plan.Branch)
-				for _, line := range append(syncedLines(plan.Engrams, plan.Episodes.Pushed), heldLines(plan)...) {
+				for _, line := range append(syncedLines(plan.Engrams, plan.Episodes.Pushed), heldBackLines(plan)...) {
 					say("%s", line)
 				}
 				return g.out.Confirm(cmd.Context(), "Push? What is pushed cannot be taken back.")
@@ -74,7 +74,7 @@ func writeSync(w io.Writer, r plur.SyncResult) {
 	section("Pulled", "Would pull", pulled)
 	section("Renumbered, to agree with the remote", "Would renumber, to agree with the remote", moved)
 	if r.Commit == "" {
-		for _, line := range heldLines(r) {
+		for _, line := range heldBackLines(r) {
 			fmt.Fprintln(w, line)
 		}
 	}
@@ -104,26 +104,26 @@ func syncedLines(engrams []plur.Synced, episodes []plur.Episode) (lines []string
 	return lines
 }
 
-// heldLines counts what is held back, by reason, with the way to share it.
-func heldLines(r plur.SyncResult) (lines []string) {
+// heldBackLines counts what is held back, by reason, with the way to share it.
+func heldBackLines(r plur.SyncResult) (lines []string) {
 	ids := map[string][]string{}
 	for _, held := range r.HeldBack {
 		ids[held.Reason] = append(ids[held.Reason], held.ID)
 	}
 	for _, why := range []struct {
 		reason, words string
-		named         bool // few, and worth looking at
+		listIDs       bool // few, and worth looking at
 	}{
 		{reason: "private", words: "private; to share one: cairn engrams correct ID STATEMENT --visibility public"},
 		{reason: "local", words: "of the scope local; to share one: cairn engrams correct ID STATEMENT --scope project:NAME --visibility public"},
 		{reason: "personal_scope", words: "of a personal scope, since PLUR's sync.remote_type is shared"},
 		{reason: "retired", words: "forgotten before being shared"},
 		{reason: "invalid", words: "invalid; 'cairn engrams list' says why"},
-		{reason: "secret", words: "holding what looks like a secret", named: true},
-		{reason: "quotes_private", words: "quoting a private engram", named: true},
-		{reason: "rewritten", words: "whose statement the remote has replaced", named: true},
+		{reason: "secret", words: "holding what looks like a secret", listIDs: true},
+		{reason: "quotes_private", words: "quoting a private engram", listIDs: true},
+		{reason: "rewritten", words: "whose statement the remote has replaced", listIDs: true},
 	} {
-		if held := ids[why.reason]; why.named && len(held) > 0 {
+		if held := ids[why.reason]; why.listIDs && len(held) > 0 {
 			lines = append(lines, fmt.Sprintf("  %d %s: %s", len(held), why.words, strings.Join(held, ", ")))
 		} else if len(held) > 0 {
 			lines = append(lines, fmt.Sprintf("  %d %s", len(held), why.words))
@@ -153,10 +153,8 @@ func refusals(r plur.SyncResult) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%.40s on the remote is not pulled: %s", cmp.Or(refused.ID, "a record"), why))
 	}
 	if r.Episodes.Refused > 0 {
-		warnings = append(
-			warnings,
-			fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", r.Episodes.Refused),
-		)
+		warnings = append(warnings,
+			fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", r.Episodes.Refused))
 	}
 	return warnings
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,16 +59,48 @@ func setTime(t *time.Time, parse func(string, time.Time) (time.Time, error)) fun
 	}
 }
 
-// clientFlag gives an undo command the flag that [chosenStep] reads.
+// clientFlag gives an undo command the flag that [undoStep] reads.
 func clientFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Bool("client", false, "take back the last change that an MCP client made, not your own")
 	return cmd
 }
 
-// chosenStep returns step, unless --client was given.
-func chosenStep(cmd *cobra.Command, step store.Step) store.Step {
+// undoStep returns step, unless --client was given.
+func undoStep(cmd *cobra.Command, step store.Step) store.Step {
 	if client, _ := cmd.Flags().GetBool("client"); client { // a command without the flag gives false
 		return store.UndoClient
 	}
 	return step
+}
+
+// choice is a flag's value that must be one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+// choiceFlag defines a flag that takes one of words, which the shell then completes. Its default
+// is what value holds.
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
+	cmd.Flags().Var(choice{value, words}, name, usage)
+	completeFlag(cmd, name, words...)
+}
+
+func (c choice) String() string { return *c.value }
+
+func (c choice) Type() string { return strings.Join(c.words, "|") }
+
+func (c choice) Set(word string) error {
+	word = strings.ToLower(word)
+	if !slices.Contains(c.words, word) {
+		return store.Errorf(store.BadArguments, "there is no such choice").Hintf("choose one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// completeFlag has the shell complete a flag's value from words.
+func completeFlag(cmd *cobra.Command, name string, words ...string) {
+	// This fails only for a flag that is missing or already has completions.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }

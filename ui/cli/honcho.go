@@ -12,23 +12,19 @@ import (
 
 	"cairn/store"
 	"cairn/store/honcho"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-// honchoGroup is what the Honcho commands share.
-type honchoGroup struct {
-	app *app.App
-	out *output.Printer
-}
+// honchoGroup holds the Honcho commands.
+type honchoGroup struct{ env }
 
-func honchoCommand(a *app.App, out *output.Printer) *cobra.Command {
-	h := honchoGroup{app: a, out: out}
+func (c env) honchoCommand() *cobra.Command {
+	h := honchoGroup{env: c}
 	return group("honcho", "See and correct what Honcho has concluded about you",
 		h.setup(), h.status(), h.card(), h.ask(), h.conclusions(), h.forget(), h.push())
 }
 
-// with makes a command's function of one that needs the client.
+// with returns a RunE that connects to Honcho and calls run.
 func (h honchoGroup) with(run func(cmd *cobra.Command, client *honcho.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		client, err := honcho.Connect(cmd.Context(), h.app.Home())

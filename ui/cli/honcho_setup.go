@@ -68,9 +68,9 @@ func (h honchoGroup) canAsk() bool {
 	return !h.out.Yes && !h.out.JSON && term.Is(h.out.In) && term.Is(h.out.Err)
 }
 
-// askForServer reads a key that was promised, or else asks for an address and any key that it needs.
-func (h honchoGroup) askForServer(ctx context.Context, given *honcho.Choices, promised bool) (err error) {
-	if !promised {
+// askForServer reads the key from standard input if keyOnStdin is set. Otherwise it asks for an address and a key.
+func (h honchoGroup) askForServer(ctx context.Context, given *honcho.Choices, keyOnStdin bool) (err error) {
+	if !keyOnStdin {
 		fmt.Fprint(h.out.Err, "Address of your Honcho server (enter for the hosted service): ")
 		if given.URL, err = h.out.Line(ctx); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (h honchoGroup) askForServer(ctx context.Context, given *honcho.Choices, pr
 		piped, err = readAtMost(h.out.Input(ctx), maxKey, "the key")
 		given.Key = store.Decode(piped).Text
 	}
-	if given.Key = strings.TrimSpace(given.Key); err == nil && promised && given.Key == "" {
+	if given.Key = strings.TrimSpace(given.Key); err == nil && keyOnStdin && given.Key == "" {
 		return store.Errorf(store.BadArguments, "standard input held no key").Hintf("pipe the key in, or leave out --key-stdin")
 	}
 	return err

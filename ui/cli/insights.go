@@ -6,12 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store/sessions"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 	"cairn/views/pages/insights"
 )
 
-func insightsCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) insightsCommand() *cobra.Command {
 	var period sessions.Period
 	cmd := &cobra.Command{
 		Use:   "insights",
@@ -21,14 +19,14 @@ func insightsCommand(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn insights --days 7\n  cairn insights --source telegram --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			in, err := a.Sessions().Insights(cmd.Context(), period)
+			in, err := c.app.Sessions().Insights(cmd.Context(), period)
 			if err != nil {
 				return err
 			}
 			if in.Sessions == 0 {
-				return out.Result(in, "%s For a longer period, raise --days.", insights.Nothing(in))
+				return c.out.Result(in, "%s For a longer period, raise --days.", insights.Nothing(in))
 			}
-			return out.Styled(in, func() string { return insights.Report(out.Theme(), in, min(cmp.Or(out.Width(), 100), 120)) })
+			return c.out.Styled(in, func() string { return insights.Report(c.out.Theme(), in, min(cmp.Or(c.out.Width(), 100), 120)) })
 		},
 	}
 	cmd.Flags().IntVar(&period.Days, "days", 30, "count the sessions started in the last `N` days")

@@ -3,12 +3,10 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 	"cairn/ui/mcp"
 )
 
-func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command {
+func (c env) mcpCommand(version string) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve memory, skills and conversations to any agent, over MCP",
@@ -18,12 +16,12 @@ func mcpCommand(a *app.App, out *output.Printer, version string) *cobra.Command 
 		Example: "  claude mcp add cairn -- cairn mcp --read-only\n  codex mcp add cairn -- cairn mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			out.JSON = false // standard output is the protocol's, so a failure goes to standard error
-			if out.Interactive() {
-				out.Notef("Waiting for an MCP client on standard input; ctrl+d ends it.")
+			c.out.JSON = false // standard output is the protocol's, so a failure goes to standard error
+			if c.out.Interactive() {
+				c.out.Notef("Waiting for an MCP client on standard input; ctrl+d ends it.")
 			}
-			opts := mcp.Options{Version: version, Hermes: a.Options().Hermes, Named: a.Options().Named()}
-			return mcp.Serve(cmd.Context(), a.Home(), a.Sessions(), opts, out.Input(cmd.Context()), out.Out)
+			opts := mcp.Options{Version: version, Hermes: c.app.Options().Hermes, Named: c.app.Options().Named()}
+			return mcp.Serve(cmd.Context(), c.app.Home(), c.app.Sessions(), opts, c.out.Input(cmd.Context()), c.out.Out)
 		},
 	}
 }

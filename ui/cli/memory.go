@@ -11,26 +11,24 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/memory"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
 // memoryGroup is what the memory commands share.
 type memoryGroup struct {
-	app    *app.App
-	out    *output.Printer
+	env
 	target memory.Target
 	date   string
 	force  bool
 	kind   string
 }
 
-func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
-	m := &memoryGroup{app: a, out: out}
+func (c env) memoryCommand() *cobra.Command {
+	m := &memoryGroup{env: c}
 	cmd := group("memory", "Read and correct what the agent remembers",
-		m.dated(m.list(), memory.Scratchpad), m.dated(m.read(), memory.Scratchpad), m.search(), m.dated(m.check(), memory.Scratchpad), m.why(),
-		m.write(), m.dated(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
-		m.dated(m.history(), memory.Scratchpad), m.dated(m.restore(), memory.Scratchpad), m.purge(),
+		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.search(), m.withDate(m.check(), memory.Scratchpad), m.why(),
+		m.write(), m.withDate(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
+		m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
@@ -41,8 +39,7 @@ func memoryCommand(a *app.App, out *output.Printer) *cobra.Command {
 
 func completeTargets(cmd *cobra.Command, flag string) {
 	words := []string{string(memory.Notes), string(memory.Profile)}
-	// This fails only for a flag that is missing or already has completions.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, flag, words...)
 }
 
 func (m *memoryGroup) store() *memory.Store {
@@ -53,8 +50,8 @@ func (m *memoryGroup) store() *memory.Store {
 	return s
 }
 
-// named returns the target if --target was given, for the commands that otherwise cover every file.
-func (m *memoryGroup) named(cmd *cobra.Command) []memory.Target {
+// namedTargets returns the target if --target was given, for the commands that otherwise cover every file.
+func (m *memoryGroup) namedTargets(cmd *cobra.Command) []memory.Target {
 	if cmd.Flag("target").Changed {
 		return []memory.Target{m.target}
 	}
@@ -67,7 +64,7 @@ func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error)
 		note, err := m.note()
 		return []memory.File{note.File}, err
 	}
-	targets := m.named(cmd)
+	targets := m.namedTargets(cmd)
 	if targets == nil {
 		targets = memory.Targets()
 	}
@@ -144,7 +141,7 @@ func (m *memoryGroup) read() *cobra.Command {
 			if len(file.Entries) == 0 {
 				m.out.Notef("%s has no entries; the agent adds them as it learns, and so does 'cairn memory add'.", file.Name())
 			} else {
-				m.out.Notef("%s", fullness(file))
+				m.out.Notef("%s", usageSummary(file))
 			}
 			return nil
 		},
@@ -159,7 +156,7 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 	}
 }
 
-func fullness(f memory.File) string {
+func usageSummary(f memory.File) string {
 	name := filepath.Base(f.Path)
 	if f.Sero() {
 		name = f.Name()
@@ -170,7 +167,7 @@ func fullness(f memory.File) string {
 	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, f.Percent(f.Used))
 }
 
-func outOf(used, limit int, unlimited bool) string {
+func formatUsage(used, limit int, unlimited bool) string {
 	if unlimited {
 		return strconv.Itoa(used)
 	}
@@ -215,7 +212,7 @@ With no TEXT, judge the entries of both files, or of --target. Nothing is writte
 			}
 			return m.out.Text(verdict, func(w io.Writer) {
 				fmt.Fprintln(w, verdict.Verdict)
-				writeObjections(w, verdict)
+				writeFindings(w, verdict)
 				if verdict.Cleaned != args[0] {
 					fmt.Fprintln(w, "  invisible or control characters would be removed")
 				}
@@ -230,21 +227,21 @@ func (m *memoryGroup) checkStored(cmd *cobra.Command) error {
 		return err
 	}
 	var report strings.Builder
-	entries, doubted := []memory.Checked{}, 0
+	entries, flagged := []memory.Checked{}, 0
 	for _, file := range files {
 		for i, entry := range file.Check() {
 			entries = append(entries, entry)
 			if len(entry.Findings) > 0 || entry.HiddenByHermes {
-				doubted++
+				flagged++
 				fmt.Fprintf(&report, "%s entry %d: %s\n", file.Name(), i+1, entry.Verdict.Verdict)
-				writeObjections(&report, entry.Verdict)
+				writeFindings(&report, entry.Verdict)
 			}
 		}
 	}
-	return m.out.Result(map[string]any{"entries": entries}, "%sEntries checked: %d. Refused or hidden: %d.", &report, len(entries), doubted)
+	return m.out.Result(map[string]any{"entries": entries}, "%sEntries checked: %d. Refused or hidden: %d.", &report, len(entries), flagged)
 }
 
-func writeObjections(w io.Writer, verdict guard.Verdict) {
+func writeFindings(w io.Writer, verdict guard.Verdict) {
 	for _, f := range verdict.Findings {
 		fmt.Fprintf(w, "  %s: the text %s (“%s”)\n", f.Rule, f.Reason, f.Excerpt)
 	}

@@ -12,8 +12,6 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
 	"cairn/store/tidy"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
 // literalBackslash finds a sign that the backslashes of a text are meant as typed: the start of a
@@ -51,12 +49,12 @@ replaces the one line with that label. An overwrite asks first, and 'cairn memor
 	}
 	cmd.Flags().StringVar(&content, "content", "", "write `TEXT`")
 	_ = cmd.MarkFlagRequired("content") // fails only for a missing flag
-	choiceFlag(cmd, cmd.Flags(), &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
-	return m.typed(m.dated(cmd))
+	choiceFlag(cmd, &mode, "mode", "`HOW` to write: append or overwrite", "append", "overwrite")
+	return m.withType(m.withDate(cmd))
 }
 
-// canOffer reports whether a person is there to answer a question that the command can do without.
-func (m *memoryGroup) canOffer() bool { return m.out.Interactive() && !m.out.JSON && !m.out.Yes }
+// canAsk reports whether a user is there to answer an optional question.
+func (m *memoryGroup) canAsk() bool { return m.out.Interactive() && !m.out.JSON && !m.out.Yes }
 
 // appendText adds text to the target. Only if update is set may it replace anything: the value of a
 // label or, after asking, an entry that text outdates.
@@ -66,25 +64,22 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) 
 		add, addIdentity = m.store().Write, m.store().AppendIdentity
 	}
 	if m.target == memory.Identity {
-		return m.savedNote(addIdentity(ctx, text))
+		return m.printSavedNote(addIdentity(ctx, text))
 	}
 	if m.target == memory.Daily {
-		return m.savedNote(m.store().AppendDaily(ctx, m.date, text))
+		return m.printSavedNote(m.store().AppendDaily(ctx, m.date, text))
 	}
 	before, err := m.store().Read(m.target)
 	if err != nil {
 		return err
 	}
 	old := tidy.Outdated(before, text)
-	if old != "" && update && m.canOffer() {
-		question := fmt.Sprintf(
-			"This looks like an update of an older entry:\n%s%sReplace it? No keeps both.",
-			marked("-", []string{old}),
-			marked("+", []string{text}),
-		)
+	if old != "" && update && m.canAsk() {
+		question := fmt.Sprintf("This looks like an update of an older entry:\n%s%sReplace it? No keeps both.",
+			prefixLines("-", old), prefixLines("+", text))
 		switch err := m.out.Confirm(ctx, question); {
 		case err == nil:
-			return m.saved(m.store().Replace(ctx, m.target, memory.Exactly(old), text))
+			return m.printSaved(m.store().Replace(ctx, m.target, memory.Exactly(old), text))
 		case store.Is(err, store.Blocked):
 			old = ""
 		case !store.Is(err, store.BadArguments):
@@ -96,7 +91,7 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) 
 		file.Warnings = append(file.Warnings, fmt.Sprintf(
 			"this looks like an update of “%s”, which is kept; `cairn memory remove --target %s` drops an entry", old, m.target))
 	}
-	return m.saved(file, err)
+	return m.printSaved(file, err)
 }
 
 func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
@@ -113,7 +108,7 @@ func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
 		if err != nil {
 			return err
 		}
-		return m.savedNote(m.store().OverwriteIdentity(ctx, base, text))
+		return m.printSavedNote(m.store().OverwriteIdentity(ctx, base, text))
 	}
 	base, err := m.store().Read(m.target)
 	if err == nil {
@@ -122,7 +117,7 @@ func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	return m.saved(m.store().Rewrite(ctx, base, text))
+	return m.printSaved(m.store().Rewrite(ctx, base, text))
 }
 
 // confirmOverwrite asks before the text of file goes, if it has any.
@@ -130,18 +125,18 @@ func (m *memoryGroup) confirmOverwrite(ctx context.Context, file memory.File) er
 	if file.Used == 0 {
 		return nil
 	}
-	m.out.Notef("%s", strings.TrimSuffix(marked("-", file.Texts()), "\n"))
+	m.out.Notef("%s", strings.TrimSuffix(prefixLines("-", file.Texts()...), "\n"))
 	return m.out.Confirm(ctx, fmt.Sprintf("Overwrite all of %s? 'cairn memory undo' takes it back.", filepath.Base(file.Path)))
 }
 
-func (m *memoryGroup) savedNote(note memory.Note, err error) error {
+func (m *memoryGroup) printSavedNote(note memory.Note, err error) error {
 	if err != nil {
 		return err
 	}
-	return m.out.Result(note, "%s. %s", note.Summary, fullness(note.File))
+	return m.out.Result(note, "%s. %s", note.Summary, usageSummary(note.File))
 }
 
-func memoryLogCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) memoryLogCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "memory-log",
 		Short: "Print the path of the debug log",
@@ -150,11 +145,11 @@ func memoryLogCommand(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  tail "$(cairn memory-log | head -1)"`,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			logs := a.Home().Logs()
+			logs := c.app.Home().Logs()
 			if logs.Sero == "" {
-				return out.Result(logs, "%s", logs.Path)
+				return c.out.Result(logs, "%s", logs.Path)
 			}
-			return out.Result(logs, "%s\n%s", logs.Path, logs.Sero)
+			return c.out.Result(logs, "%s\n%s", logs.Path, logs.Sero)
 		},
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"cairn/store/memory"
 )
 
-func (m *memoryGroup) past() *history.History { return history.New(m.store(), m.app.Sessions()) }
+func (m *memoryGroup) historyStore() *history.History {
+	return history.New(m.store(), m.app.Sessions())
+}
 
 // observe journals the files that a command shows, so that history can tell what changes next.
 // Reading must work where nothing can be written, so a failure is left for history to report.
@@ -31,19 +33,19 @@ func (m *memoryGroup) timeline(cmd *cobra.Command) (history.Timeline, error) {
 		}
 		day = log.Date
 	}
-	t, err := m.past().Timeline(cmd.Context())
-	if m.named(cmd) != nil {
+	t, err := m.historyStore().Timeline(cmd.Context())
+	if m.namedTargets(cmd) != nil {
 		t.Versions = slices.DeleteFunc(t.Versions, func(v history.Version) bool { return v.Target != m.target || day != "" && v.Date != day })
 	}
 	return t, err
 }
 
-// travelled presents an undo, a redo or a restore. In JSON the history comes with the file.
-func (m *memoryGroup) travelled(ctx context.Context, file memory.File, err error) error {
+// printWithHistory presents an undo, a redo or a restore. In JSON the history comes with the file.
+func (m *memoryGroup) printWithHistory(ctx context.Context, file memory.File, err error) error {
 	if err != nil || !m.out.JSON {
-		return m.saved(file, err)
+		return m.printSaved(file, err)
 	}
-	t, err := m.past().Timeline(ctx)
+	t, err := m.historyStore().Timeline(ctx)
 	if err != nil {
 		m.out.Warn("the change is made, but the history cannot be read: " + err.Error())
 	}
@@ -104,12 +106,12 @@ func writeVersions(w io.Writer, versions []history.Version) {
 		if len(v.Added)+len(v.Removed)+len(v.Fragments) == 0 {
 			fmt.Fprintln(w, " ", v.Summary)
 		}
-		fmt.Fprint(w, marked("- an entry that held:", v.Fragments), marked("-", v.Removed), marked("+", v.Added))
+		fmt.Fprint(w, prefixLines("- an entry that held:", v.Fragments...), prefixLines("-", v.Removed...), prefixLines("+", v.Added...))
 	}
 }
 
-// marked returns each text on lines of its own, under a mark.
-func marked(mark string, texts []string) string {
+// prefixLines returns each text on indented lines of its own, the first of which starts with mark.
+func prefixLines(mark string, texts ...string) string {
 	var out strings.Builder
 	for _, text := range texts {
 		fmt.Fprintf(&out, "  %s %s\n", mark, strings.ReplaceAll(text, "\n", "\n    "))
@@ -155,8 +157,8 @@ With --entry, put back only the past entry that holds TEXT, and drop nothing. Ei
 			if err != nil {
 				return err
 			}
-			file, err := m.past().RestoreEntry(cmd.Context(), v, entry)
-			return m.travelled(cmd.Context(), file, err)
+			file, err := m.historyStore().RestoreEntry(cmd.Context(), v, entry)
+			return m.printWithHistory(cmd.Context(), file, err)
 		},
 	}
 	cmd.Flags().StringVar(&words, "entry", "", "restore only the entry that holds `TEXT`")
@@ -169,14 +171,14 @@ func (m *memoryGroup) restoreVersion(cmd *cobra.Command, t history.Timeline, v h
 		return err
 	}
 	if len(plan.Drops) > 0 {
-		question := fmt.Sprintf("restoring %s drops newer entries of %s:\n%sGo ahead?", v.Name, v.File, marked("-", plan.Drops))
+		question := fmt.Sprintf("restoring %s drops newer entries of %s:\n%sGo ahead?", v.Name, v.File, prefixLines("-", plan.Drops...))
 		if err := m.out.Confirm(cmd.Context(), question); err != nil {
 			return err
 		}
 	}
-	file, err := m.past().Restore(cmd.Context(), plan)
+	file, err := m.historyStore().Restore(cmd.Context(), plan)
 	for _, entry := range plan.Drops {
 		file.Warnings = append(file.Warnings, "dropped, until `cairn memory undo`: "+entry)
 	}
-	return m.travelled(cmd.Context(), file, err)
+	return m.printWithHistory(cmd.Context(), file, err)
 }

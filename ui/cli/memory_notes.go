@@ -43,19 +43,18 @@ func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobr
 	}
 	m.target = memory.Notes
 	cmd.Flags().Var(anyTarget{&m.target, words}, "target", "use `FILE`: "+strings.Join(words, ", "))
-	// This fails only for a flag that is missing or already has completions.
-	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "target", words...)
 	return cmd
 }
 
-// dated gives cmd the flag --date, which picks a daily log and so implies that target.
-func (m *memoryGroup) dated(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
+// withDate gives cmd the flag --date, which picks a daily log and so implies that target.
+func (m *memoryGroup) withDate(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
 	cmd.Flags().StringVar(&m.date, "date", "", "use the daily log of `DAY`: YYYY-MM-DD, today or yesterday")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flag("date").Changed {
 			return nil
 		}
-		if m.named(cmd) != nil && m.target != memory.Daily {
+		if m.namedTargets(cmd) != nil && m.target != memory.Daily {
 			return store.Errorf(store.BadArguments, "the target %s has no dates", m.target).Hintf("use --target daily, or leave out --date")
 		}
 		return cmd.Flags().Set("target", string(memory.Daily))
@@ -77,7 +76,7 @@ func (m *memoryGroup) readNote() error {
 	}
 	switch {
 	case len(note.Entries) > 0:
-		m.out.Notef("%s", fullness(note.File))
+		m.out.Notef("%s", usageSummary(note.File))
 	case m.target == memory.Daily:
 		m.out.Notef("Nothing is logged for %s; 'cairn memory list --target daily' shows the days that have a log.", note.Date)
 	case m.target == memory.Scratchpad:
@@ -95,7 +94,7 @@ func (m *memoryGroup) listed(cmd *cobra.Command) (files []memory.File, older int
 		dates, err := m.store().DailyDates()
 		return m.logs(dates), 0, err
 	}
-	if files, err = m.files(cmd); err != nil || m.named(cmd) != nil {
+	if files, err = m.files(cmd); err != nil || m.namedTargets(cmd) != nil {
 		return files, 0, err
 	}
 	identity, identityErr := m.store().Identity()
@@ -138,7 +137,7 @@ func (m *memoryGroup) search() *cobra.Command {
 To search by meaning, or skills and conversations too, use 'cairn search'.`,
 		Example: `  cairn memory search --query "release notes"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			found, err := m.store().Search(strings.Join(append([]string{query}, args...), " "), limit, m.named(cmd)...)
+			found, err := m.store().Search(strings.Join(append([]string{query}, args...), " "), limit, m.namedTargets(cmd)...)
 			if err != nil {
 				return err
 			}

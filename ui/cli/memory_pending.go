@@ -28,7 +28,7 @@ List each with what it would change, the guard's verdict and the budget.`,
 		Short: "Make a pending write, if the guard and the budget allow it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return m.saved(m.store().Approve(cmd.Context(), args[0]))
+			return m.printSaved(m.store().Approve(cmd.Context(), args[0]))
 		},
 	}, &cobra.Command{
 		Use:   "reject ID",
@@ -85,14 +85,8 @@ func writePending(w io.Writer, p memory.Pending) {
 		heading = append(heading, p.Time.Local().Format(time.DateTime))
 	}
 	fmt.Fprintln(w, strings.Join(heading, "  "))
-	writeMarked := func(mark string, texts []string) {
-		for _, text := range texts {
-			fmt.Fprintf(w, "  %s %s\n", mark, strings.ReplaceAll(text, "\n", "\n    "))
-		}
-	}
-	writeMarked("-", p.Removed)
-	writeMarked("+", p.Added)
-	writeObjections(w, guard.Verdict{Findings: p.Findings, HiddenByHermes: p.HiddenReason != "", HiddenReason: p.HiddenReason})
+	fmt.Fprint(w, prefixLines("-", p.Removed...), prefixLines("+", p.Added...))
+	writeFindings(w, guard.Verdict{Findings: p.Findings, HiddenByHermes: p.HiddenReason != "", HiddenReason: p.HiddenReason})
 	switch {
 	case p.Problem == nil && len(p.Added)+len(p.Removed) == 0:
 		fmt.Fprintln(w, "  adds and removes nothing")

@@ -30,20 +30,20 @@ func (m *memoryGroup) runPurge(ctx context.Context, text string) error {
 	if err := m.app.Home().Writable(); err != nil {
 		return err
 	}
-	p, err := m.past().PlanPurge(ctx, text)
+	p, err := m.historyStore().PlanPurge(ctx, text)
 	if err != nil {
 		return err
 	}
 	if p.Removes() {
 		var preview strings.Builder
 		for _, place := range p.Places() {
-			preview.WriteString(marked(place.Kind+":", place.Names))
+			preview.WriteString(prefixLines(place.Kind+":", place.Names...))
 		}
 		m.out.Notef("%s", m.app.Home().Secrets().Mask(strings.TrimSuffix(preview.String(), "\n")))
 		if err := m.out.Confirm(ctx, "Purge the text from all of these? This cannot be undone."); err != nil {
 			return err
 		}
-		if err := m.past().Purge(ctx, p); err != nil {
+		if err := m.historyStore().Purge(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func (m *memoryGroup) runPurge(ctx context.Context, text string) error {
 
 // offerPurge asks whether to purge the secret of an entry that has just been removed, if it held one.
 func (m *memoryGroup) offerPurge(ctx context.Context, entry string) error {
-	if !m.canOffer() {
+	if !m.canAsk() {
 		return nil
 	}
 	before, after, found := strings.Cut(m.app.Home().Secrets().Mask(entry), guard.Mask)
@@ -62,7 +62,7 @@ func (m *memoryGroup) offerPurge(ctx context.Context, entry string) error {
 	if err := m.runPurge(ctx, strings.TrimSuffix(strings.TrimPrefix(entry, before), after)); !store.Is(err, store.Blocked) {
 		return err
 	}
-	return nil // the person said no
+	return nil // the user said no
 }
 
 func writePurge(w io.Writer, p history.Purge) {
@@ -81,5 +81,5 @@ func writePurge(w io.Writer, p history.Purge) {
 	for _, c := range p.Conversations {
 		fmt.Fprintf(w, "  session %s  %s (%s)\n", c.SessionID, cmp.Or(c.Title, "untitled"), c.Places())
 	}
-	fmt.Fprint(w, marked("file", p.Kept))
+	fmt.Fprint(w, prefixLines("file", p.Kept...))
 }

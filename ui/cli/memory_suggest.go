@@ -13,8 +13,8 @@ import (
 	"cairn/store/tidy"
 )
 
-// suggested is the result of suggest: the facts that were proposed, and those of them that were added.
-type suggested struct {
+// suggestResult is the result of suggest: the facts that were proposed, and those of them that were added.
+type suggestResult struct {
 	tidy.Facts
 	Accepted []tidy.Fact `json:"accepted"`
 }
@@ -62,7 +62,7 @@ func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel b
 	if err != nil || !withModel || facts.Conversations == 0 {
 		return facts, err
 	}
-	llm, err := announceModel(ctx, m.app, m.out, "what you typed")
+	llm, err := m.announceModel(ctx, "what you typed")
 	if err != nil {
 		return tidy.Facts{}, err
 	}
@@ -70,7 +70,7 @@ func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel b
 }
 
 func (m *memoryGroup) listFacts(facts tidy.Facts) error {
-	err := m.out.Result(suggested{facts, []tidy.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
+	err := m.out.Result(suggestResult{facts, []tidy.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
 	if len(facts.Suggestions) == 0 {
 		m.out.Notef("Found nothing that memory lacks. Conversations read: %d.", facts.Conversations)
 	} else {
@@ -80,7 +80,7 @@ func (m *memoryGroup) listFacts(facts tidy.Facts) error {
 }
 
 // acceptFacts adds the picked facts in turn, and stops at the first that is refused. It asks first
-// about a model's words, which the person cannot have foreseen.
+// about a model's words, which the user has not seen yet.
 func (m *memoryGroup) acceptFacts(ctx context.Context, facts tidy.Facts, ids []string) error {
 	picked, err := facts.Pick(ids)
 	if err != nil {
@@ -99,12 +99,12 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts tidy.Facts, ids []s
 			return err
 		}
 	}
-	return m.showAccepted(suggested{facts, picked})
+	return m.showAccepted(suggestResult{facts, picked})
 }
 
 // offerFacts asks about each fact. One that does not fit leaves the others on offer.
 func (m *memoryGroup) offerFacts(ctx context.Context, facts tidy.Facts) error {
-	result := suggested{Facts: facts}
+	result := suggestResult{Facts: facts}
 	for _, fact := range facts.Suggestions {
 		m.out.Announcef("\n%s", strings.TrimSpace(m.describeFacts(fact)))
 		if err := m.out.Confirm(ctx, "Add it to "+m.store().Name(fact.Target)+"?"); store.Is(err, store.Blocked) {
@@ -123,7 +123,7 @@ func (m *memoryGroup) offerFacts(ctx context.Context, facts tidy.Facts) error {
 	return m.showAccepted(result)
 }
 
-func (m *memoryGroup) showAccepted(result suggested) error {
+func (m *memoryGroup) showAccepted(result suggestResult) error {
 	return m.out.Text(result, func(w io.Writer) {
 		for _, fact := range result.Accepted {
 			fmt.Fprintf(w, "Added to %s: %s\n", m.store().Name(fact.Target), fact.Text)
@@ -137,17 +137,8 @@ func (m *memoryGroup) showAccepted(result suggested) error {
 func (m *memoryGroup) describeFacts(facts ...tidy.Fact) string {
 	blocks := make([]string, len(facts))
 	for i, f := range facts {
-		blocks[i] = fmt.Sprintf(
-			"%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n",
-			f.ID,
-			m.store().Name(f.Target),
-			f.Reason,
-			f.Title,
-			f.SessionID,
-			f.MessageID,
-			f.Text,
-			f.Said,
-		)
+		blocks[i] = fmt.Sprintf("%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n",
+			f.ID, m.store().Name(f.Target), f.Reason, f.Title, f.SessionID, f.MessageID, f.Text, f.Said)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -15,8 +15,8 @@ import (
 	"cairn/store/tidy"
 )
 
-// tidied is the result of tidy --apply: the proposals that were applied, and the file after them.
-type tidied struct {
+// tidyResult is the result of tidy --apply: the proposals that were applied, and the file after them.
+type tidyResult struct {
 	tidy.Plan
 	File memory.File `json:"file"`
 }
@@ -38,7 +38,7 @@ Unless you choose with --pick or --free, only entries that repeat another word f
   cairn memory tidy --pick duplicate,to_skill --apply`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			choose, err := chooser(cmd, free, picks)
+			choose, err := proposalPicker(cmd, free, picks)
 			if err == nil && apply {
 				err = m.app.Home().Writable()
 			}
@@ -65,8 +65,9 @@ Unless you choose with --pick or --free, only entries that repeat another word f
 	return cmd
 }
 
-// chooser returns the picking that the flags ask for. They are checked first, before anything is sent.
-func chooser(cmd *cobra.Command, free int, picks []string) (func(tidy.Plan) (tidy.Plan, error), error) {
+// proposalPicker checks the flags, before anything is sent to a model, and returns the function that picks the proposals they
+// ask for.
+func proposalPicker(cmd *cobra.Command, free int, picks []string) (func(tidy.Plan) (tidy.Plan, error), error) {
 	freeing, picking := cmd.Flag("free").Changed, cmd.Flag("pick").Changed
 	switch {
 	case freeing && picking:
@@ -99,7 +100,7 @@ func (m *memoryGroup) propose(ctx context.Context, withModel bool) (tidy.Plan, e
 	if err != nil || !withModel || len(file.Entries) == 0 {
 		return plan, err
 	}
-	llm, err := announceModel(ctx, m.app, m.out, "the entries of "+plan.File)
+	llm, err := m.announceModel(ctx, "the entries of "+plan.File)
 	if err != nil {
 		return tidy.Plan{}, err
 	}
@@ -112,22 +113,22 @@ func (m *memoryGroup) showPlan(plan tidy.Plan) error {
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.File, outOf(plan.Used, plan.Limit, plan.Unlimited))
+		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited))
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
 	default:
 		m.out.Notef("The picks [x] free %d characters, leaving %s at %s. Pass --apply to make them, or choose with --pick ID,ID.",
-			plan.PickedSaves, plan.File, outOf(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
+			plan.PickedSaves, plan.File, formatUsage(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
 	}
 	return nil
 }
 
-// applyPlan asks first about a pick that the person cannot have foreseen: a model's words, or a
-// new skill or a loss of detail that they did not name.
+// applyPlan makes the picked changes. It asks first if a model wrote one, or if one that the user did not name adds a skill or
+// loses detail.
 func (m *memoryGroup) applyPlan(ctx context.Context, all tidy.Plan, named bool) error {
 	plan := all.Picks()
-	unforeseen := func(p tidy.Proposal) bool { return p.ByModel() || !named && !p.Safe() }
-	if !m.out.Yes && slices.ContainsFunc(plan.Proposals, unforeseen) {
+	needsReview := func(p tidy.Proposal) bool { return p.ByModel() || !named && !p.Safe() }
+	if !m.out.Yes && slices.ContainsFunc(plan.Proposals, needsReview) {
 		var shown strings.Builder
 		writeProposals(&shown, plan)
 		m.out.Announcef("%s", strings.TrimSpace(shown.String()))
@@ -139,9 +140,9 @@ func (m *memoryGroup) applyPlan(ctx context.Context, all tidy.Plan, named bool) 
 	if err != nil {
 		return err
 	}
-	err = m.out.Text(tidied{plan, file}, func(w io.Writer) {
+	err = m.out.Text(tidyResult{plan, file}, func(w io.Writer) {
 		writeProposals(w, plan)
-		fmt.Fprintf(w, "%s. %s", file.Summary, fullness(file))
+		fmt.Fprintf(w, "%s. %s", file.Summary, usageSummary(file))
 	})
 	if left := len(all.Proposals) - len(plan.Proposals); left > 0 {
 		m.out.Notef("Proposals that were not picked: %d. Run it without --apply to see them.", left)
@@ -167,7 +168,6 @@ func (m *memoryGroup) commitPlan(ctx context.Context, plan tidy.Plan) (memory.Fi
 }
 
 func writeProposals(w io.Writer, plan tidy.Plan) {
-	quote := func(sign, text string) { fmt.Fprintf(w, "  %s %s\n", sign, strings.ReplaceAll(text, "\n", "\n    ")) }
 	for _, p := range plan.Proposals {
 		box, sign := "[ ]", "="
 		if p.Picked {
@@ -177,18 +177,15 @@ func writeProposals(w io.Writer, plan tidy.Plan) {
 			sign = "+"
 		}
 		fmt.Fprintf(w, "%s %s  %s, saves %d: %s\n", box, p.ID, p.Kind.Label(), p.Saves, p.Why)
-		for _, entry := range p.Drops {
-			quote("-", entry)
-		}
-		quote(sign, p.Keep)
+		fmt.Fprint(w, prefixLines("-", p.Drops...), prefixLines(sign, p.Keep))
 		if p.Skill != nil {
-			quote("+", "the file "+p.Skill.Path())
+			fmt.Fprint(w, prefixLines("+", "the file "+p.Skill.Path()))
 		}
 		if len(p.Lost) > 0 {
-			quote("!", "loses "+strings.Join(p.Lost, ", "))
+			fmt.Fprint(w, prefixLines("!", "loses "+strings.Join(p.Lost, ", ")))
 		}
 		if len(p.Invented) > 0 {
-			quote("!", "brings in "+strings.Join(p.Invented, ", "))
+			fmt.Fprint(w, prefixLines("!", "brings in "+strings.Join(p.Invented, ", ")))
 		}
 		fmt.Fprintln(w)
 	}

@@ -23,9 +23,9 @@ func (m *memoryGroup) why() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			target := m.target
-			entry, err := m.entryHolding(target, args[0])
-			if store.Is(err, store.NoMatch) && m.named(cmd) == nil {
-				if other, otherErr := m.entryHolding(target.Other(), args[0]); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
+			entry, err := m.entryContaining(target, args[0])
+			if store.Is(err, store.NoMatch) && m.namedTargets(cmd) == nil {
+				if other, otherErr := m.entryContaining(target.Other(), args[0]); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
 					target, entry, err = target.Other(), other, otherErr
 				}
 			}
@@ -41,7 +41,7 @@ func (m *memoryGroup) why() *cobra.Command {
 	}
 }
 
-func (m *memoryGroup) entryHolding(target memory.Target, text string) (string, error) {
+func (m *memoryGroup) entryContaining(target memory.Target, text string) (string, error) {
 	file, err := m.store().Read(target)
 	if err != nil {
 		return "", err
@@ -52,10 +52,10 @@ func (m *memoryGroup) entryHolding(target memory.Target, text string) (string, e
 func writeWhy(w io.Writer, a history.Answer, file string) {
 	field := func(label, text string) {
 		if text != "" {
-			fmt.Fprintf(w, "  %-9s %s\n", label, briefly(text))
+			fmt.Fprintf(w, "  %-9s %s\n", label, oneLine(text))
 		}
 	}
-	reading := func(sessionID string, message int64) {
+	showCommand := func(sessionID string, message int64) {
 		field("read", fmt.Sprintf("cairn sessions show %s --around %d", sessionID, message))
 	}
 	fmt.Fprintf(w, "%s: %s\n", file, a.Entry)
@@ -71,7 +71,7 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 		}
 		field("note", o.Caveat())
 		if o.SessionID != "" {
-			reading(o.SessionID, o.MessageID)
+			showCommand(o.SessionID, o.MessageID)
 		}
 	}
 	if len(a.Versions) == 0 {
@@ -84,12 +84,12 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 		fmt.Fprintf(w, "\nOnly a mention, %s\n", localMinute(hit.Time))
 		field("in", hit.Title)
 		field(hit.Role, hit.Snippet)
-		reading(hit.SessionID, hit.MessageID)
+		showCommand(hit.SessionID, hit.MessageID)
 	}
 }
 
-// briefly puts text on one line, and cuts what may be pages of pasted text.
-func briefly(text string) string {
+// oneLine puts text on one line, and cuts what may be pages of pasted text.
+func oneLine(text string) string {
 	const longest = 400
 	line := []rune(strings.Join(strings.Fields(themes.Line(text)), " "))
 	if len(line) > longest {

@@ -16,12 +16,12 @@ import (
 // maxCall bounds what apply reads. A call that could fit any real budget is far smaller.
 const maxCall = 8 << 20
 
-// saved presents the outcome of an edit.
-func (m *memoryGroup) saved(file memory.File, err error) error {
+// printSaved presents the outcome of an edit.
+func (m *memoryGroup) printSaved(file memory.File, err error) error {
 	if err != nil {
 		return err
 	}
-	if err := m.out.Result(file, "%s. %s", file.Summary, fullness(file)); err != nil {
+	if err := m.out.Result(file, "%s. %s", file.Summary, usageSummary(file)); err != nil {
 		return err
 	}
 	if isNote(file.Target) {
@@ -47,11 +47,11 @@ func (m *memoryGroup) add() *cobra.Command {
 			return m.appendText(cmd.Context(), args[0], false)
 		},
 	}
-	return m.typed(cmd)
+	return m.withType(cmd)
 }
 
-// typed gives a command that adds an entry the flag for its type.
-func (m *memoryGroup) typed(cmd *cobra.Command) *cobra.Command {
+// withType gives a command that adds an entry the flag for its type.
+func (m *memoryGroup) withType(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&m.kind, "type", "", "in a Sero home, give the entry this `TYPE`, such as decision or lesson")
 	return cmd
 }
@@ -64,14 +64,14 @@ func (m *memoryGroup) replace() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			old := memory.Containing(args[0])
-			if _, entry, err := m.find(args); err == nil && m.canOffer() && memory.DropsMost(entry, args[0], args[1]) {
-				question := "This replaces the whole entry:\n" + marked("-", []string{entry}) + marked("+", args[1:]) + "Go ahead?"
+			if _, entry, err := m.find(args); err == nil && m.canAsk() && memory.DropsMost(entry, args[0], args[1]) {
+				question := "This replaces the whole entry:\n" + prefixLines("-", entry) + prefixLines("+", args[1:]...) + "Go ahead?"
 				if err := m.out.Confirm(cmd.Context(), question); err != nil {
 					return err
 				}
 				old = memory.Exactly(entry)
 			}
-			return m.saved(m.store().Replace(cmd.Context(), m.target, old, args[1]))
+			return m.printSaved(m.store().Replace(cmd.Context(), m.target, old, args[1]))
 		},
 	}
 }
@@ -84,7 +84,7 @@ func (m *memoryGroup) remove() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, entry, _ := m.find(args) // the removal reports a failure
-			if err := m.saved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0]))); err != nil {
+			if err := m.printSaved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0]))); err != nil {
 				return err
 			}
 			return m.offerPurge(cmd.Context(), entry)
@@ -101,10 +101,10 @@ func (m *memoryGroup) move() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			from := to.Other()
-			if named := m.named(cmd); named != nil {
+			if named := m.namedTargets(cmd); named != nil {
 				from = named[0]
 			}
-			return m.saved(m.store().Move(cmd.Context(), from, memory.Containing(args[0]), to))
+			return m.printSaved(m.store().Move(cmd.Context(), from, memory.Containing(args[0]), to))
 		},
 	}
 	cmd.Flags().TextVar(&to, "to", to, "move it to `TARGET`: memory or user")
@@ -125,7 +125,7 @@ func (m *memoryGroup) apply() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return m.saved(m.store().Apply(cmd.Context(), m.target, call))
+			return m.printSaved(m.store().Apply(cmd.Context(), m.target, call))
 		},
 	}
 }
@@ -153,8 +153,8 @@ func (m *memoryGroup) undo() *cobra.Command {
 An MCP client's write is taken back with --client, or if you have made no change.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			file, err := m.store().TakeBack(cmd.Context(), chosenStep(cmd, store.UndoDefault), m.named(cmd)...)
-			return m.travelled(cmd.Context(), file, err)
+			file, err := m.store().TakeBack(cmd.Context(), undoStep(cmd, store.UndoDefault), m.namedTargets(cmd)...)
+			return m.printWithHistory(cmd.Context(), file, err)
 		},
 	})
 }
@@ -165,8 +165,8 @@ func (m *memoryGroup) redo() *cobra.Command {
 		Short: "Make the last undone change again",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			file, err := m.store().Redo(cmd.Context(), m.named(cmd)...)
-			return m.travelled(cmd.Context(), file, err)
+			file, err := m.store().Redo(cmd.Context(), m.namedTargets(cmd)...)
+			return m.printWithHistory(cmd.Context(), file, err)
 		},
 	}
 }
@@ -180,13 +180,13 @@ With ENTRY, remove from the entry that holds it the invisible characters for whi
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return m.saved(m.store().Repair(cmd.Context(), m.target))
+				return m.printSaved(m.store().Repair(cmd.Context(), m.target))
 			}
 			_, entry, err := m.find(args)
 			if err != nil {
 				return err
 			}
-			return m.saved(m.store().Replace(cmd.Context(), m.target, memory.Exactly(entry), memory.Reveal(entry)))
+			return m.printSaved(m.store().Replace(cmd.Context(), m.target, memory.Exactly(entry), memory.Reveal(entry)))
 		},
 	}
 }
@@ -213,7 +213,7 @@ func (m *memoryGroup) split() *cobra.Command {
 			if err := m.out.Confirm(cmd.Context(), fmt.Sprintf("Save these %d entries in the place of one?", len(parts))); err != nil {
 				return err
 			}
-			return m.saved(m.store().Split(cmd.Context(), m.target, memory.Exactly(entry)))
+			return m.printSaved(m.store().Split(cmd.Context(), m.target, memory.Exactly(entry)))
 		},
 	}
 }
@@ -243,11 +243,11 @@ meanwhile is kept. If the result cannot be saved, the copy stays and the error s
 				return err
 			}
 			if entry != "" {
-				return m.saved(editCopy(m.out, m.target.Name(), entry+"\n", func(text string) (memory.File, error) {
+				return m.printSaved(editCopy(m.out, m.target.Name(), entry+"\n", func(text string) (memory.File, error) {
 					return m.store().Replace(cmd.Context(), m.target, memory.Exactly(entry), text)
 				}))
 			}
-			return m.saved(editCopy(m.out, m.target.Name(), file.Text(), func(text string) (memory.File, error) {
+			return m.printSaved(editCopy(m.out, m.target.Name(), file.Text(), func(text string) (memory.File, error) {
 				return m.store().Rewrite(cmd.Context(), file, text)
 			}))
 		},

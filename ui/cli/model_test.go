@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/store/model/modeltest"
 	"cairn/store"
+	"cairn/store/model/modeltest"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )

@@ -14,12 +14,12 @@ import (
 	"cairn/ui/internal/output"
 )
 
-func profileCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) profileCommand() *cobra.Command {
 	return group("profile", "List profiles, and move one between machines",
-		profileList(a, out), profileExport(a, out), profileImport(a, out))
+		c.profileList(), c.profileExport(), c.profileImport())
 }
 
-func profileList(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) profileList() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List the profiles of Hermes and Sero",
@@ -27,8 +27,8 @@ func profileList(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn profile list\n  cairn -p work memory read",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			profiles, warnings := app.Profiles(a.Home())
-			out.Warn(warnings...)
+			profiles, warnings := app.Profiles(c.app.Home())
+			c.out.Warn(warnings...)
 			table := output.Table{Columns: []output.Column{{Name: "PROFILE", Whole: true}, {Name: "AGENT"}, {Name: "PATH"}}}
 			for _, p := range profiles {
 				if p.Current {
@@ -39,12 +39,12 @@ func profileList(a *app.App, out *output.Printer) *cobra.Command {
 				}
 				table.Rows = append(table.Rows, []string{p.Name, p.Agent, p.Path})
 			}
-			return out.Table(map[string]any{"profiles": profiles}, table)
+			return c.out.Table(map[string]any{"profiles": profiles}, table)
 		},
 	}
 }
 
-func profileExport(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) profileExport() *cobra.Command {
 	var o profile.ExportOptions
 	cmd := &cobra.Command{
 		Use:   "export FILE",
@@ -56,14 +56,14 @@ func profileExport(a *app.App, out *output.Printer) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			export := func() (profile.Exported, error) {
-				report, finish := out.Progress("Exporting")
+				report, finish := c.out.Progress("Exporting")
 				defer finish()
 				o.Progress = report
-				return profile.Export(cmd.Context(), a.Home(), args[0], o)
+				return profile.Export(cmd.Context(), c.app.Home(), args[0], o)
 			}
 			done, err := export()
 			if store.Is(err, store.Conflict) {
-				if err := out.Confirm(cmd.Context(), args[0]+" already exists. Replace it?"); err != nil {
+				if err := c.out.Confirm(cmd.Context(), args[0]+" already exists. Replace it?"); err != nil {
 					return err
 				}
 				o.Replace = true
@@ -72,7 +72,7 @@ func profileExport(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.Text(done, func(w io.Writer) {
+			return c.out.Text(done, func(w io.Writer) {
 				fmt.Fprintf(w, "Exported %s to %s.\n", english.Plural(done.Files, "file", ""), args[0])
 				if done.Masked > 0 {
 					fmt.Fprintf(w, "Masked %s; --keep-secrets makes an exact copy.\n", english.Plural(done.Masked, "secret", ""))
@@ -104,7 +104,7 @@ func writeLeftOut(w io.Writer, all []profile.LeftOut) {
 	}
 }
 
-func profileImport(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) profileImport() *cobra.Command {
 	var name string
 	cmd := &cobra.Command{
 		Use:   "import FILE",
@@ -118,8 +118,8 @@ func profileImport(a *app.App, out *output.Printer) *cobra.Command {
 			if name == "" && cmd.Flags().Changed("name") {
 				return store.Errorf(store.BadArguments, "--name is empty").Hintf("give it a value, or leave it out")
 			}
-			report, finish := out.Progress("Importing")
-			done, err := profile.Import(cmd.Context(), a.Home(), args[0], name, report)
+			report, finish := c.out.Progress("Importing")
+			done, err := profile.Import(cmd.Context(), c.app.Home(), args[0], name, report)
 			if finish(); err != nil {
 				return err
 			}
@@ -127,7 +127,7 @@ func profileImport(a *app.App, out *output.Printer) *cobra.Command {
 			if found, err := app.DefaultAgent().Locate(done.Name); err == nil && found.Dir == done.Path {
 				flag = "-p " + done.Name
 			}
-			return out.Result(done, "Imported %s into %s.\nOpen it with: cairn %s", english.Plural(done.Files, "file", ""), done.Path, flag)
+			return c.out.Result(done, "Imported %s into %s.\nOpen it with: cairn %s", english.Plural(done.Files, "file", ""), done.Path, flag)
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "call the profile `NAME`, not what the archive does")

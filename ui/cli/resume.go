@@ -141,7 +141,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessi
 		Command []string     `json:"command"`
 		Drift   prompt.Drift `json:"memory_drift"`
 	}{Recap: summary, Drift: drift}
-	if r.out.JSON && drift.Changed > 0 { // a person reads it under the recap
+	if r.out.JSON && drift.Changed > 0 { // a user reads it under the recap
 		r.out.Warn(drift.Warning())
 	}
 	open := summary.Session.Open.Warning()
@@ -150,7 +150,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessi
 	}
 	if result.Command, err = agent.Args(session); err != nil {
 		result.Command = []string{}
-		if r.out.JSON { // a person hears of it on trying to continue
+		if r.out.JSON { // a user hears of it on trying to continue
 			r.out.Warn(err.Error())
 		}
 	}
@@ -167,9 +167,9 @@ func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessi
 // nextStep asks what to do, unless --exec has said it, and does it.
 func (r *root) nextStep(ctx context.Context, agent resume.Agent, session sessions.Session) error {
 	// The agent handles interrupts itself, so it must outlive ctx.
-	cmd, obstacle := agent.Command(context.WithoutCancel(ctx), session)
+	cmd, cannotResume := agent.Command(context.WithoutCancel(ctx), session)
 	if !r.resume.exec {
-		step, err := r.inline().Next(ctx, agent.Name(), obstacle)
+		step, err := r.inline().Next(ctx, agent.Name(), cannotResume)
 		switch {
 		case err != nil || step == recap.Quit:
 			return err
@@ -177,11 +177,11 @@ func (r *root) nextStep(ctx context.Context, agent resume.Agent, session session
 			return r.openInterface(ctx, views.Goto{Tab: views.Sessions, Ref: session.ID})
 		}
 	}
-	if obstacle == nil {
-		obstacle = r.confirmIfOpen(ctx, session)
+	if cannotResume == nil {
+		cannotResume = r.confirmIfOpen(ctx, session)
 	}
 	// The store is closed first, so that the agent has it to itself.
-	if err := cmp.Or(obstacle, ctx.Err(), r.app.Close()); err != nil {
+	if err := cmp.Or(cannotResume, ctx.Err(), r.app.Close()); err != nil {
 		return err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.out.In, r.out.Out, r.out.Err

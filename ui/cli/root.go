@@ -15,9 +15,8 @@ import (
 
 // root is the cairn command itself, with the flags that it does not leave to a subcommand.
 type root struct {
+	env
 	cmd     *cobra.Command
-	app     *app.App
-	out     *output.Printer
 	version string
 
 	home        app.Options
@@ -29,7 +28,7 @@ type root struct {
 }
 
 func newRoot(a *app.App, out *output.Printer, version string) *root {
-	r := &root{app: a, out: out, version: version}
+	r := &root{env: env{a, out}, version: version}
 	r.cmd = &cobra.Command{
 		Use:   "cairn",
 		Short: "Read, search and correct an AI agent's memory, skills and conversations",
@@ -49,23 +48,23 @@ command, it opens its interface.`,
 	r.cmd.SetErr(out.Err)
 	r.defineFlags()
 	r.cmd.AddCommand(
-		contextCommand(a, out),
-		engramsCommand(a, out),
-		doctorCommand(a, out, version),
-		honchoCommand(a, out),
-		insightsCommand(a, out),
-		mcpCommand(a, out, version),
-		memoryCommand(a, out),
-		memoryLogCommand(a, out),
-		profileCommand(a, out),
-		scratchpadCommand(a, out),
-		searchCommand(a, out),
-		seroSearchCommand(a, out),
-		sessionsCommand(a, out),
-		skillsCommand(a, out),
+		r.contextCommand(),
+		r.engramsCommand(),
+		r.doctorCommand(version),
+		r.honchoCommand(),
+		r.insightsCommand(),
+		r.mcpCommand(version),
+		r.memoryCommand(),
+		r.memoryLogCommand(),
+		r.profileCommand(),
+		r.scratchpadCommand(),
+		r.searchCommand(),
+		r.seroSearchCommand(),
+		r.sessionsCommand(),
+		r.skillsCommand(),
 	)
 	useDecimal(r.cmd)
-	r.adoptBuiltins()
+	r.configureBuiltins()
 	return r
 }
 
@@ -78,11 +77,13 @@ func (r *root) defineFlags() {
 	global.BoolVar(&r.home.ReadOnly, "read-only", false, "write nothing")
 	global.BoolVar(&r.out.JSON, "json", false, "print one JSON object")
 	global.BoolVarP(&r.out.Yes, "yes", "y", false, "skip confirmations")
-	choiceFlag(r.cmd, global, &r.theme, "theme", "use the colours `NAME`: auto, dark, light or mono", "auto", "dark", "light", "mono")
+	themeNames := []string{"auto", "dark", "light", "mono"}
+	global.Var(choice{&r.theme, themeNames}, "theme", "use the colours `NAME`: auto, dark, light or mono")
+	completeFlag(r.cmd, "theme", themeNames...)
 	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
 
 	own := r.cmd.Flags()
-	choiceFlag(r.cmd, own, &r.tab, "tab", "open on `NAME`: memory, skills, sessions or context",
+	choiceFlag(r.cmd, &r.tab, "tab", "open on `NAME`: memory, skills, sessions or context",
 		string(views.Memory), string(views.Skills), string(views.Sessions), string(views.Context))
 	r.defineResumeFlags()
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
@@ -152,9 +153,9 @@ func (r *root) run(cmd *cobra.Command, args []string) error {
 	}
 }
 
-// adoptBuiltins makes cobra's help and completion commands behave like the others: an unknown
+// configureBuiltins makes cobra's help and completion commands behave like the others: an unknown
 // word is bad syntax, and the output is one object under --json.
-func (r *root) adoptBuiltins() {
+func (r *root) configureBuiltins() {
 	var script strings.Builder
 	r.cmd.SetOut(&script) // the completion commands keep the writer that they are made with
 	r.cmd.InitDefaultCompletionCmd()

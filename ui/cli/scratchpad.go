@@ -8,18 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store/memory"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-// scratchpadGroup is what the scratchpad commands share.
-type scratchpadGroup struct {
-	app *app.App
-	out *output.Printer
-}
+// scratchpadGroup holds the scratchpad commands.
+type scratchpadGroup struct{ env }
 
-func scratchpadCommand(a *app.App, out *output.Printer) *cobra.Command {
-	s := scratchpadGroup{app: a, out: out}
+func (c env) scratchpadCommand() *cobra.Command {
+	s := scratchpadGroup{env: c}
 	return group("scratchpad", "Keep a checklist of the work in hand",
 		s.list(), s.add(),
 		s.mark("done", "Tick the first open item that holds TEXT", true),
@@ -61,7 +56,7 @@ func itemCounts(list memory.Checklist) string {
 	return fmt.Sprintf("(%d open, %d done)", open, len(list.Items)-open)
 }
 
-func (s scratchpadGroup) saved(list memory.Checklist, err error) error {
+func (s scratchpadGroup) printSaved(list memory.Checklist, err error) error {
 	if err != nil {
 		return err
 	}
@@ -80,7 +75,7 @@ func (s scratchpadGroup) add() *cobra.Command {
 			if force {
 				mem = mem.Force()
 			}
-			return s.saved(mem.AddItem(cmd.Context(), strings.Join(args, " ")))
+			return s.printSaved(mem.AddItem(cmd.Context(), strings.Join(args, " ")))
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "store text that the guard refuses")
@@ -94,7 +89,7 @@ func (s scratchpadGroup) mark(name, short string, done bool) *cobra.Command {
 		Example: "  cairn scratchpad " + name + ` "docs build"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.saved(s.app.Memory().MarkItem(cmd.Context(), strings.Join(args, " "), done))
+			return s.printSaved(s.app.Memory().MarkItem(cmd.Context(), strings.Join(args, " "), done))
 		},
 	}
 }
@@ -106,7 +101,7 @@ func (s scratchpadGroup) clearDone() *cobra.Command {
 		Short:   "Remove the ticked items; 'cairn memory undo' brings them back",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return s.saved(s.app.Memory().ClearDone(cmd.Context()))
+			return s.printSaved(s.app.Memory().ClearDone(cmd.Context()))
 		},
 	}
 }

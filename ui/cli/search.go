@@ -5,17 +5,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"cairn/search"
 	"cairn/store"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) searchCommand() *cobra.Command {
 	var q search.Query
 	var layers []string
 	var rebuild, connect bool
@@ -39,22 +36,22 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if connect {
-				return connectEndpoint(cmd.Context(), a.Home(), out)
+				return c.connectEndpoint(cmd.Context())
 			}
-			finder := a.Finder()
+			finder := c.app.Finder()
 			if rebuild {
-				if err := rebuildIndex(cmd.Context(), finder, out); err != nil {
+				if err := c.rebuildIndex(cmd.Context(), finder); err != nil {
 					return err
 				}
 			}
 			if len(args) == 0 {
-				return out.Result(map[string]bool{"rebuilt": true}, "Rebuilt the search index.")
+				return c.out.Result(map[string]bool{"rebuilt": true}, "Rebuilt the search index.")
 			}
 			q.Text = strings.Join(args, " ")
 			for _, layer := range layers {
 				q.Layers = append(q.Layers, search.Layer(strings.ToLower(strings.TrimSpace(layer))))
 			}
-			return showFound(cmd.Context(), finder, out, q)
+			return c.showFound(cmd.Context(), finder, q)
 		},
 	}
 	searchFlags(cmd, &q, 10)
@@ -62,13 +59,12 @@ func searchCommand(a *app.App, out *output.Printer) *cobra.Command {
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "build the index for semantic and deep again, from nothing")
 	cmd.Flags().BoolVar(&connect, "connect", false, "see what the configured embeddings endpoint would be sent, and agree to it")
 	cmd.MarkFlagsMutuallyExclusive("connect", "rebuild")
-	// This fails only for a flag that is missing or already has completions.
-	_ = cmd.RegisterFlagCompletionFunc("layer", cobra.FixedCompletions(spell(search.Layers()), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "layer", toStrings(search.Layers())...)
 	return cmd
 }
 
 // seroSearchCommand is searchCommand with the name, flags and defaults of Sero's tool.
-func seroSearchCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) seroSearchCommand() *cobra.Command {
 	var q search.Query
 	scope := "all"
 	scopes := map[string][]search.Layer{"memory": {search.Memory, search.Daily}, "sessions": {search.Sessions}}
@@ -82,31 +78,22 @@ func seroSearchCommand(a *app.App, out *output.Printer) *cobra.Command {
 				return store.Errorf(store.BadArguments, "there is nothing to look for").Hintf("pass --query TEXT")
 			}
 			q.Layers = scopes[scope]
-			return showFound(cmd.Context(), a.Finder(), out, q)
+			return c.showFound(cmd.Context(), c.app.Finder(), q)
 		},
 	}
 	searchFlags(cmd, &q, 5)
 	cmd.Flags().StringVar(&q.Text, "query", "", "look for `TEXT`")
-	choiceFlag(
-		cmd,
-		cmd.Flags(),
-		&scope,
-		"scope",
-		"search everything, memory with the daily logs, or conversations",
-		"all",
-		"memory",
-		"sessions",
-	)
+	choiceFlag(cmd, &scope, "scope", "search everything, memory with the daily logs, or conversations", "all", "memory", "sessions")
 	return cmd
 }
 
 func searchFlags(cmd *cobra.Command, q *search.Query, limit int) {
 	q.Mode = search.Keyword
-	choiceFlag(cmd, cmd.Flags(), (*string)(&q.Mode), "mode", "search by words, by meaning or by both", spell(search.Modes())...)
+	choiceFlag(cmd, (*string)(&q.Mode), "mode", "search by words, by meaning or by both", toStrings(search.Modes())...)
 	cmd.Flags().IntVar(&q.Limit, "limit", limit, "list at most `N` results; 0 is no limit")
 }
 
-func spell[S ~string](names []S) []string {
+func toStrings[S ~string](names []S) []string {
 	words := make([]string, len(names))
 	for i, name := range names {
 		words[i] = string(name)
@@ -114,52 +101,52 @@ func spell[S ~string](names []S) []string {
 	return words
 }
 
-func connectEndpoint(ctx context.Context, home store.Home, out *output.Printer) error {
-	if err := home.Writable(); err != nil {
+func (c env) connectEndpoint(ctx context.Context) error {
+	if err := c.app.Home().Writable(); err != nil {
 		return err
 	}
-	endpoint, err := search.NewEndpoint(home)
+	endpoint, err := search.NewEndpoint(c.app.Home())
 	if err != nil {
 		return err
 	}
-	out.Announcef("%s", endpoint.Notice())
-	if err := out.Confirm(ctx, "Send to "+endpoint.Host+" from now on?"); err != nil {
+	c.out.Announcef("%s", endpoint.Notice())
+	if err := c.out.Confirm(ctx, "Send to "+endpoint.Host+" from now on?"); err != nil {
 		return err
 	}
 	if err := endpoint.Allow(ctx); err != nil {
 		return err
 	}
-	return out.Result(endpoint, "The modes semantic and deep now use %s at %s.", endpoint.Model, endpoint.Host)
+	return c.out.Result(endpoint, "The modes semantic and deep now use %s at %s.", endpoint.Model, endpoint.Host)
 }
 
-func rebuildIndex(ctx context.Context, finder *search.Finder, out *output.Printer) error {
+func (c env) rebuildIndex(ctx context.Context, finder *search.Finder) error {
 	if err := finder.Forget(); err != nil {
 		return err
 	}
-	report, finish := out.Progress("Indexing")
+	report, finish := c.out.Progress("Indexing")
 	warnings, err := finder.Index(ctx, report)
 	finish()
-	out.Warn(warnings...)
+	c.out.Warn(warnings...)
 	return err
 }
 
-func showFound(ctx context.Context, finder *search.Finder, out *output.Printer, q search.Query) error {
-	report, finish := out.Progress("Indexing")
+func (c env) showFound(ctx context.Context, finder *search.Finder, q search.Query) error {
+	report, finish := c.out.Progress("Indexing")
 	q.Progress = report
 	found, err := finder.Find(ctx, q)
 	finish()
 	if err != nil {
 		return err
 	}
-	if err := out.Styled(found, func() string { return renderFound(found, out.Theme(), out.Width()) }); err != nil {
+	if err := c.out.Styled(found, func() string { return renderFound(found, c.out.Theme(), c.out.Width()) }); err != nil {
 		return err
 	}
 	switch {
 	case len(found.Results) > 0:
 	case q.Mode == search.Keyword:
-		out.Notef("Nothing has all those words (%s). Try fewer, or --mode deep to search by meaning too.", found.Backend)
+		c.out.Notef("Nothing has all those words (%s). Try fewer, or --mode deep to search by meaning too.", found.Backend)
 	default:
-		out.Notef("Nothing found (%s).", found.Backend)
+		c.out.Notef("Nothing found (%s).", found.Backend)
 	}
 	return nil
 }
@@ -167,25 +154,14 @@ func showFound(ctx context.Context, finder *search.Finder, out *output.Printer, 
 // renderFound gives each result a heading that says where it is and what found it, and its text on
 // one line, which is wrapped if width is not 0.
 func renderFound(found search.Results, theme *themes.Theme, width int) string {
-	const indent = "  "
 	blocks := make([]string, len(found.Results))
 	for i, r := range found.Results {
 		facts := r.Backend
 		if r.MessageID != 0 {
 			facts = fmt.Sprintf("%s #%d · %s", r.Ref, r.MessageID, facts)
 		}
-		heading := theme.Accent.Render(
-			string(r.Layer),
-		) + "  " + theme.Strong.Render(
-			themes.Line(r.Title),
-		) + "  " + theme.Muted.Render(
-			themes.Line(facts),
-		)
-		text := markMatches(themes.Line(strings.Join(strings.Fields(r.Text), " ")), found.Matcher, theme)
-		if width > len(indent) {
-			text = ansi.Wrap(text, width-len(indent), "")
-		}
-		blocks[i] = heading + strings.ReplaceAll("\n"+text, "\n", "\n"+indent) + "\n"
+		heading := theme.Accent.Render(string(r.Layer)) + "  " + theme.Strong.Render(themes.Line(r.Title))
+		blocks[i] = renderHit(theme, heading, facts, strings.Join(strings.Fields(r.Text), " "), found.Matcher, width)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"testing"
 
-	"cairn/store/model/modeltest"
 	"cairn/store"
 	"cairn/store/honcho/honchotest"
+	"cairn/store/model/modeltest"
 	"cairn/store/storetest"
 	"cairn/ui/cli"
 )

@@ -8,34 +8,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store/sessions"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func sessionsCommand(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsCommand() *cobra.Command {
 	return group("sessions", "List, search and read past conversations",
-		sessionsList(a, out),
-		sessionsSearch(a, out),
-		sessionsShow(a, out),
-		sessionsDelete(a, out),
-		sessionsPrune(a, out),
-		sessionsRename(a, out),
-		sessionsTitle(a, out),
-		sessionsStats(a, out),
-		sessionsShrink(a, out),
-		sessionsExport(a, out),
-		sessionsImport(a, out),
-		sessionsTrash(a, out),
-		sessionsRestore(a, out),
-		sessionsNew(a, out),
-		sessionsAppend(a, out),
-		sessionsEnd(a, out),
-		sessionsRollover(a, out),
-		sessionsRoute(a, out),
-	)
+		c.sessionsList(), c.sessionsSearch(), c.sessionsShow(), c.sessionsRename(), c.sessionsTitle(),
+		c.sessionsDelete(), c.sessionsPrune(), c.sessionsTrash(), c.sessionsRestore(),
+		c.sessionsStats(), c.sessionsShrink(), c.sessionsExport(), c.sessionsImport(),
+		c.sessionsNew(), c.sessionsAppend(), c.sessionsEnd(), c.sessionsRollover(), c.sessionsRoute())
 }
 
-func sessionsList(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsList() *cobra.Command {
 	var filter sessions.Filter
 	order := string(sessions.ByStart)
 	cmd := &cobra.Command{
@@ -47,15 +31,15 @@ func sessionsList(a *app.App, out *output.Printer) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter.Order = sessions.ListOrder(order)
-			page, err := a.Sessions().List(cmd.Context(), filter)
+			page, err := c.app.Sessions().List(cmd.Context(), filter)
 			if err != nil {
 				return err
 			}
-			if err := out.Table(page, sessionTable(page.Sessions, filter)); err != nil {
+			if err := c.out.Table(page, sessionTable(page.Sessions, filter)); err != nil {
 				return err
 			}
-			if page.More && out.Width() > 0 {
-				out.Notef("There are more; --limit 0 lists them all.")
+			if page.More && c.out.Width() > 0 {
+				c.out.Notef("There are more; --limit 0 lists them all.")
 			}
 			return nil
 		},
@@ -65,7 +49,7 @@ func sessionsList(a *app.App, out *output.Printer) *cobra.Command {
 	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N`; 0 is no limit")
 	flags.IntVar(&filter.Offset, "offset", 0, "pass over the first `N`")
 	flags.BoolVar(&filter.All, "all", false, "include archived sessions, subagents and earlier segments")
-	choiceFlag(cmd, flags, &order, "sort", "put first the latest to be started, or to be active",
+	choiceFlag(cmd, &order, "sort", "put first the latest to be started, or to be active",
 		string(sessions.ByStart), string(sessions.ByActivity))
 	return cmd
 }
@@ -91,7 +75,7 @@ func sessionTable(list []sessions.Session, filter sessions.Filter) output.Table 
 	return table
 }
 
-// localMinute writes a time of the store as the person's clock showed it.
+// localMinute writes a time of the store as the user's clock showed it.
 func localMinute(t sessions.Time) string {
 	if t.IsZero() {
 		return "unknown time"

@@ -10,11 +10,9 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsExport() *cobra.Command {
 	var o sessions.ExportOptions
 	format := string(sessions.JSONL)
 	cmd := &cobra.Command{
@@ -33,34 +31,34 @@ func sessionsExport(a *app.App, out *output.Printer) *cobra.Command {
 			if o.Session == "" && cmd.Flags().Changed("session") {
 				return store.Errorf(store.BadArguments, "--session is empty").Hintf("name a conversation, or leave the flag out to export all")
 			}
-			report, finish := out.Progress("Exporting")
+			report, finish := c.out.Progress("Exporting")
 			defer finish()
-			if path != "-" || out.Width() == 0 {
+			if path != "-" || c.out.Width() == 0 {
 				o.Progress = report
 			}
 			if path == "-" {
-				done, err := a.Sessions().Export(cmd.Context(), out.Out, o)
+				done, err := c.app.Sessions().Export(cmd.Context(), c.out.Out, o)
 				if finish(); err == nil && done.Masked > 0 {
-					out.Notef("%s", strings.TrimSpace(maskedNote(done.Masked)))
+					c.out.Notef("%s", strings.TrimSpace(maskedNote(done.Masked)))
 				}
 				return err
 			}
-			done, err := a.Sessions().ExportFile(cmd.Context(), path, o)
+			done, err := c.app.Sessions().ExportFile(cmd.Context(), path, o)
 			if store.Is(err, store.Conflict) && fileExists(path) {
-				if err := out.Confirm(cmd.Context(), path+" already exists. Replace it?"); err != nil {
+				if err := c.out.Confirm(cmd.Context(), path+" already exists. Replace it?"); err != nil {
 					return err
 				}
 				o.Replace = true
-				done, err = a.Sessions().ExportFile(cmd.Context(), path, o)
+				done, err = c.app.Sessions().ExportFile(cmd.Context(), path, o)
 			}
 			if finish(); err != nil {
 				return err
 			}
-			return out.Result(done, "Exported %s to %s.%s", sessionsAndMessages(done.Sessions, done.Messages), path, maskedNote(done.Masked))
+			return c.out.Result(done, "Exported %s to %s.%s", sessionsAndMessages(done.Sessions, done.Messages), path, maskedNote(done.Masked))
 		},
 	}
 	flags := cmd.Flags()
-	choiceFlag(cmd, flags, &format, "format", "the form of the export", string(sessions.JSONL), string(sessions.Markdown))
+	choiceFlag(cmd, &format, "format", "the form of the export", string(sessions.JSONL), string(sessions.Markdown))
 	flags.StringVar(&o.Session, "session", "", "only the conversation with this `ID` or title, with all its segments")
 	flags.BoolVar(&o.KeepSecrets, "keep-secrets", false, "make an exact copy, with keys, tokens and passwords")
 	flags.Bool("redact", false, "replace keys, tokens and passwords by [REDACTED], as is done by default")
@@ -76,7 +74,7 @@ func maskedNote(n int) string {
 	return " Masked " + english.Plural(n, "secret", "") + "; --keep-secrets makes an exact copy."
 }
 
-func sessionsImport(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsImport() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE|-",
 		Short: "Add the conversations of a JSONL export",
@@ -86,12 +84,12 @@ func sessionsImport(a *app.App, out *output.Printer) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
-			report, finish := out.Progress("Importing")
+			report, finish := c.out.Progress("Importing")
 			var done sessions.Imported
 			if args[0] == "-" {
-				done, err = a.Sessions().Import(ctx, out.Input(ctx), report)
+				done, err = c.app.Sessions().Import(ctx, c.out.Input(ctx), report)
 			} else {
-				done, err = a.Sessions().ImportFile(ctx, args[0], report)
+				done, err = c.app.Sessions().ImportFile(ctx, args[0], report)
 			}
 			if finish(); err != nil {
 				return err
@@ -100,7 +98,7 @@ func sessionsImport(a *app.App, out *output.Printer) *cobra.Command {
 			if done.Skipped > 0 {
 				summary += fmt.Sprintf("; %d already here", done.Skipped)
 			}
-			if err := out.Result(done, "%s.", summary); err != nil {
+			if err := c.out.Result(done, "%s.", summary); err != nil {
 				return err
 			}
 			return done.Err()

@@ -9,7 +9,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -17,23 +16,20 @@ import (
 	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-// remover takes a preview through the steps that delete and prune share.
+// remover previews, confirms and runs a removal, for delete and prune.
 type remover struct {
-	app *app.App
-	out *output.Printer
+	env
 
 	dryRun    bool
 	permanent bool
-	auto      bool // the configuration stands for the person's consent
+	auto      bool // follow config.yaml, without asking
 	archive   string
 }
 
-func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
-	r := remover{app: a, out: out}
+func (c env) sessionsDelete() *cobra.Command {
+	r := remover{env: c}
 	var deletion sessions.Deletion
 	cmd := &cobra.Command{
 		Use:   "delete ID",
@@ -44,7 +40,7 @@ func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			deletion.ID, deletion.Permanent = args[0], r.permanent
-			plan, err := a.Sessions().PlanDelete(cmd.Context(), deletion)
+			plan, err := c.app.Sessions().PlanDelete(cmd.Context(), deletion)
 			if err != nil {
 				return err
 			}
@@ -57,8 +53,8 @@ func sessionsDelete(a *app.App, out *output.Printer) *cobra.Command {
 	return cmd
 }
 
-func sessionsPrune(a *app.App, out *output.Printer) *cobra.Command {
-	r := remover{app: a, out: out}
+func (c env) sessionsPrune() *cobra.Command {
+	r := remover{env: c}
 	var pruning sessions.Pruning
 	days := float64(sessions.RetentionDays)
 	cmd := &cobra.Command{
@@ -146,13 +142,13 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 	var preview strings.Builder
 	r.writeRemovalPreview(&preview, plan)
 	r.out.Notef("%s", preview.String())
-	fate := fmt.Sprintf("The trash keeps a copy for %d days.", sessions.TrashDays)
+	consequence := fmt.Sprintf("The trash keeps a copy for %d days.", sessions.TrashDays)
 	if r.archive != "" {
-		fate = "A copy goes to " + r.archive + " first."
+		consequence = "A copy goes to " + r.archive + " first."
 	} else if plan.Permanent {
-		fate = "This cannot be undone."
+		consequence = "This cannot be undone."
 	}
-	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), fate))
+	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), consequence))
 }
 
 func (r *remover) writeRemovalPreview(w io.Writer, plan sessions.Removal) {
@@ -220,7 +216,7 @@ func writeSpared(w io.Writer, r sessions.Removal) {
 	}
 }
 
-func sessionsTrash(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsTrash() *cobra.Command {
 	var empty bool
 	cmd := &cobra.Command{
 		Use:   "trash",
@@ -230,35 +226,35 @@ func sessionsTrash(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions trash\n  cairn sessions trash --empty",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			trash, err := a.Sessions().Trash(cmd.Context(), time.Now())
+			trash, err := c.app.Sessions().Trash(cmd.Context(), time.Now())
 			if err != nil {
 				return err
 			}
 			if !empty {
-				return out.Text(trash, func(w io.Writer) { writeTrash(w, out, trash) })
+				return c.out.Text(trash, func(w io.Writer) { c.writeTrash(w, trash) })
 			}
 			what := english.Plural(len(trash.Conversations()), "conversation", "")
-			if err := a.Home().Writable(); err != nil {
+			if err := c.app.Home().Writable(); err != nil {
 				return err
 			}
 			if trash.Bytes > 0 {
-				if err := out.Confirm(cmd.Context(), "Empty the trash, and delete "+what+" for good?"); err != nil {
+				if err := c.out.Confirm(cmd.Context(), "Empty the trash, and delete "+what+" for good?"); err != nil {
 					return err
 				}
 			}
-			report, finish := out.Progress("Emptying the trash")
-			done, err := a.Sessions().EmptyTrash(cmd.Context(), report)
+			report, finish := c.out.Progress("Emptying the trash")
+			done, err := c.app.Sessions().EmptyTrash(cmd.Context(), report)
 			if finish(); err != nil {
 				return err
 			}
-			return out.Result(done, "Deleted %s for good. The trash is empty.", what)
+			return c.out.Result(done, "Deleted %s for good. The trash is empty.", what)
 		},
 	}
 	cmd.Flags().BoolVar(&empty, "empty", false, "delete everything in the trash for good")
 	return cmd
 }
 
-func writeTrash(w io.Writer, out *output.Printer, trash sessions.Trash) {
+func (c env) writeTrash(w io.Writer, trash sessions.Trash) {
 	conversations := trash.Conversations()
 	if len(conversations) == 0 {
 		fmt.Fprintln(w, "The trash is empty.")
@@ -272,11 +268,11 @@ func writeTrash(w io.Writer, out *output.Printer, trash sessions.Trash) {
 	}
 	_ = table.Flush() // the printer reports a failed write
 	fmt.Fprintf(w, "\n%s, %s. %s brings one back.\n",
-		english.Plural(len(conversations), "conversation", ""), humanize.IBytes(uint64(max(trash.Bytes, 0))),
-		out.NextStep("`cairn sessions restore ID`"))
+		english.Plural(len(conversations), "conversation", ""), diskSize(trash.Bytes),
+		c.out.NextStep("`cairn sessions restore ID`"))
 }
 
-func sessionsRestore(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsRestore() *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore ID...",
 		Short: "Bring deleted conversations back from the trash",
@@ -285,12 +281,12 @@ func sessionsRestore(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions restore 20250305_091523",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, finish := out.Progress("Restoring")
-			done, err := a.Sessions().Restore(cmd.Context(), args, report)
+			report, finish := c.out.Progress("Restoring")
+			done, err := c.app.Sessions().Restore(cmd.Context(), args, report)
 			if finish(); err != nil {
 				return err
 			}
-			return out.Result(done, "Restored %s.", sessionsAndMessages(len(done.Restored), done.Messages))
+			return c.out.Result(done, "Restored %s.", sessionsAndMessages(len(done.Restored), done.Messages))
 		},
 	}
 }

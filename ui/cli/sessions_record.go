@@ -8,12 +8,10 @@ import (
 
 	"cairn/store/record"
 	"cairn/store/sessions"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsNew(a *app.App, out *output.Printer) *cobra.Command {
-	var opening sessions.StartOptions
+func (c env) sessionsNew() *cobra.Command {
+	var opts sessions.StartOptions
 	cmd := &cobra.Command{
 		Use:   "new [TITLE]",
 		Short: "Start recording a conversation",
@@ -23,31 +21,31 @@ func sessionsNew(a *app.App, out *output.Printer) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				opening.Title = args[0]
+				opts.Title = args[0]
 			}
-			started, err := a.Recorder().Start(cmd.Context(), opening)
+			started, err := c.app.Recorder().Start(cmd.Context(), opts)
 			if err != nil {
 				return err
 			}
-			notePruned(out, started.Pruned)
-			return out.Result(started, "%s", started.Session.ID)
+			c.notePruned(started.Pruned)
+			return c.out.Result(started, "%s", started.Session.ID)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&opening.Source, "source", "cli", "the `SOURCE` to list it under")
-	flags.StringVar(&opening.Model, "model", "", "the `MODEL` that answers")
-	flags.StringVar(&opening.SystemPrompt, "system-prompt", "", "the `TEXT` of the system prompt")
-	flags.StringVar(&opening.Cwd, "cwd", "", "the folder `DIR` in which to resume it")
+	flags.StringVar(&opts.Source, "source", "cli", "the `SOURCE` to list it under")
+	flags.StringVar(&opts.Model, "model", "", "the `MODEL` that answers")
+	flags.StringVar(&opts.SystemPrompt, "system-prompt", "", "the `TEXT` of the system prompt")
+	flags.StringVar(&opts.Cwd, "cwd", "", "the folder `DIR` in which to resume it")
 	return cmd
 }
 
-func notePruned(out *output.Printer, n int) {
+func (c env) notePruned(n int) {
 	if n > 0 {
-		out.Notef("Pruned %s, as sessions.auto_prune asks.", english.Plural(n, "old session", ""))
+		c.out.Notef("Pruned %s, as sessions.auto_prune asks.", english.Plural(n, "old session", ""))
 	}
 }
 
-func sessionsAppend(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsAppend() *cobra.Command {
 	return &cobra.Command{
 		Use:   "append ID",
 		Short: "Add messages to a recorded conversation",
@@ -58,28 +56,28 @@ func sessionsAppend(a *app.App, out *output.Printer) *cobra.Command {
 			`  cairn sessions append "$id" < messages.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if out.Interactive() {
-				out.Notef("Reading one JSON message a line; ctrl+d ends the input.")
+			if c.out.Interactive() {
+				c.out.Notef("Reading one JSON message a line; ctrl+d ends the input.")
 			}
-			messages, err := record.Read(out.Input(cmd.Context()))
+			messages, err := record.Read(c.out.Input(cmd.Context()))
 			if err != nil {
 				return err
 			}
-			added, err := a.Recorder().Append(cmd.Context(), args[0], messages...)
+			added, err := c.app.Recorder().Append(cmd.Context(), args[0], messages...)
 			if err != nil {
 				return err
 			}
 			if added.Reopened {
-				out.Notef("The session had ended, and is open again.")
+				c.out.Notef("The session had ended, and is open again.")
 			}
-			return out.Result(added, "Added %s to %s, which now has %d.%s",
+			return c.out.Result(added, "Added %s to %s, which now has %d.%s",
 				english.Plural(added.Appended, "message", ""), added.Session.ID, added.Session.MessageCount,
 				strings.TrimRight("\n\n"+added.Checkpoint, "\n"))
 		},
 	}
 }
 
-func sessionsEnd(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsEnd() *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use:     "end ID",
@@ -87,21 +85,21 @@ func sessionsEnd(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  cairn sessions end "$id"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ended, err := a.Recorder().End(cmd.Context(), args[0], reason)
+			ended, err := c.app.Recorder().End(cmd.Context(), args[0], reason)
 			if err != nil {
 				return err
 			}
 			if ended.Already {
-				return out.Result(ended, "%s had already ended, at %s.", ended.Session.ID, localMinute(ended.Session.EndedAt))
+				return c.out.Result(ended, "%s had already ended, at %s.", ended.Session.ID, localMinute(ended.Session.EndedAt))
 			}
-			return out.Result(ended, "Ended %s, with %s.", ended.Session.ID, english.Plural(ended.Session.MessageCount, "message", ""))
+			return c.out.Result(ended, "Ended %s, with %s.", ended.Session.ID, english.Plural(ended.Session.MessageCount, "message", ""))
 		},
 	}
 	cmd.Flags().StringVar(&reason, "reason", "cli_close", "the `REASON` to store, such as agent_close or new_session")
 	return cmd
 }
 
-func sessionsRollover(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsRollover() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rollover ID",
 		Short: "Carry a recorded conversation on in a new session",
@@ -110,19 +108,19 @@ func sessionsRollover(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  id=$(cairn sessions rollover "$id")`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			next, err := a.Recorder().Rollover(cmd.Context(), args[0])
+			next, err := c.app.Recorder().Rollover(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			if next.Session.Title != "" {
-				out.Notef("Continued as %q.", next.Session.Title)
+				c.out.Notef("Continued as %q.", next.Session.Title)
 			}
-			return out.Result(next, "%s", next.Session.ID)
+			return c.out.Result(next, "%s", next.Session.ID)
 		},
 	}
 }
 
-func sessionsRoute(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsRoute() *cobra.Command {
 	var chat record.Chat
 	cmd := &cobra.Command{
 		Use:   "route --platform P --chat-type T --chat C",
@@ -133,17 +131,17 @@ func sessionsRoute(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions route --platform telegram --chat-type group --chat -1001 --user 42 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			routed, err := a.Recorder().Route(cmd.Context(), chat)
+			routed, err := c.app.Recorder().Route(cmd.Context(), chat)
 			if err != nil {
 				return err
 			}
-			notePruned(out, routed.Pruned)
+			c.notePruned(routed.Pruned)
 			if routed.Reset {
-				out.Notef("A reset is due (%s). Give the agent a turn to save memories, then route again.", routed.ResetReason)
+				c.out.Notef("A reset is due (%s). Give the agent a turn to save memories, then route again.", routed.ResetReason)
 			} else if routed.Previous != "" {
-				out.Notef("The chat was reset (%s), which ended %s.", routed.ResetReason, routed.Previous)
+				c.out.Notef("The chat was reset (%s), which ended %s.", routed.ResetReason, routed.Previous)
 			}
-			return out.Result(routed, "%s", routed.Session.ID)
+			return c.out.Result(routed, "%s", routed.Session.ID)
 		},
 	}
 	flags := cmd.Flags()

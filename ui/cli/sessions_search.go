@@ -12,11 +12,9 @@ import (
 	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsSearch() *cobra.Command {
 	var q sessions.Query
 	var withSummary bool
 	order := string(sessions.Best)
@@ -36,32 +34,32 @@ func sessionsSearch(a *app.App, out *output.Printer) *cobra.Command {
 				return store.Errorf(store.BadArguments, "--since is later than --until").
 					Hintf("swap them: the longer age, or the earlier date, goes with --since")
 			}
-			results, err := a.Sessions().Search(cmd.Context(), q)
+			results, err := c.app.Sessions().Search(cmd.Context(), q)
 			if err != nil {
 				return err
 			}
 			if withSummary {
-				err = showSummarized(cmd.Context(), a, out, q.Text, results)
+				err = c.showSummarized(cmd.Context(), q.Text, results)
 			} else {
-				err = out.Styled(results, func() string { return renderHits(results, out.Theme(), out.Width()) })
+				err = c.out.Styled(results, func() string { return renderHits(results, c.out.Theme(), c.out.Width()) })
 			}
 			if err != nil {
 				return err
 			}
 			if len(results.Hits) == 0 {
-				out.Notef("No hits. %s", widerSearch(q))
-			} else if results.More && out.Width() > 0 {
-				out.Notef("There are more; --limit 0 lists them all.")
+				c.out.Notef("No hits. %s", widerSearch(q))
+			} else if results.More && c.out.Width() > 0 {
+				c.out.Notef("There are more; --limit 0 lists them all.")
 			}
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&q.Source, "source", "", "only conversations from `SOURCE`, such as cli, telegram or cron")
-	choiceFlag(cmd, flags, &q.Role, "role", "only messages with this role", sessions.User, sessions.Assistant, sessions.Tool, sessions.System)
+	choiceFlag(cmd, &q.Role, "role", "only messages with this role", sessions.User, sessions.Assistant, sessions.Tool, sessions.System)
 	flags.Func("since", "only messages from `T` on: a date, a time, yesterday or an age such as 3d", setTime(&q.Since, human.Time))
 	flags.Func("until", "only messages up to `T`; a date takes in its whole day", setTime(&q.Until, human.Until))
-	choiceFlag(cmd, flags, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
+	choiceFlag(cmd, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
 	flags.IntVar(&q.Limit, "limit", 20, "list at most `N` hits; 0 is no limit")
 	flags.BoolVar(&q.All, "all", false, "include the sources tool and subagent, and do not put cron last")
 	flags.BoolVar(&withSummary, "summarize", false, "also have a model summarise the passages, citing their conversations")
@@ -83,26 +81,27 @@ func widerSearch(q sessions.Query) string {
 // renderHits gives each hit a heading, with the ids that `sessions show` takes, and its snippet. If
 // width is not 0, the snippet is wrapped to it.
 func renderHits(results sessions.Results, theme *themes.Theme, width int) string {
-	const indent = "  "
 	blocks := make([]string, len(results.Hits))
 	for i, hit := range results.Hits {
 		facts := fmt.Sprintf("%s #%d · %s · %s · %s", hit.SessionID, hit.MessageID, hit.Source, hit.Role, localMinute(hit.Time))
-		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)"))) + "  " + theme.Muted.Render(themes.Line(facts))
-		snippet := markMatches(themes.Line(hit.Snippet), results.Matcher, theme)
-		if width > len(indent) {
-			snippet = ansi.Wrap(snippet, width-len(indent), "")
-		}
-		blocks[i] = heading + strings.ReplaceAll("\n"+snippet, "\n", "\n"+indent) + "\n"
+		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
+		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}
 	return strings.Join(blocks, "\n")
 }
 
-func markMatches(line string, matcher sessions.Matcher, theme *themes.Theme) string {
-	var marked strings.Builder
-	done := 0
+// renderHit draws a styled heading with facts beside it, and below them the text with its matches highlighted.
+func renderHit(theme *themes.Theme, heading, facts, text string, matcher sessions.Matcher, width int) string {
+	const indent = "  "
+	var b strings.Builder
+	line, done := themes.Line(text), 0
 	for _, r := range matcher.Ranges(line) {
-		marked.WriteString(line[done:r[0]] + theme.Match.Render(line[r[0]:r[1]]))
+		b.WriteString(line[done:r[0]] + theme.Match.Render(line[r[0]:r[1]]))
 		done = r[1]
 	}
-	return marked.String() + line[done:]
+	snippet := b.String() + line[done:]
+	if width > len(indent) {
+		snippet = ansi.Wrap(snippet, width-len(indent), "")
+	}
+	return heading + "  " + theme.Muted.Render(themes.Line(facts)) + strings.ReplaceAll("\n"+snippet, "\n", "\n"+indent) + "\n"
 }

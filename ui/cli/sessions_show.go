@@ -15,12 +15,10 @@ import (
 	"cairn/store/model"
 	"cairn/store/sessions"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsShow(a *app.App, out *output.Printer) *cobra.Command {
-	var extent sessions.ShowOptions
+func (c env) sessionsShow() *cobra.Command {
+	var opts sessions.ShowOptions
 	var full bool
 	cmd := &cobra.Command{
 		Use:   "show ID|TITLE",
@@ -30,41 +28,41 @@ func sessionsShow(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions show \"refactoring auth\"\n  cairn sessions show 20250305_0915 --around 214",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("around") && extent.Around <= 0 {
-				return store.Errorf(store.BadArguments, "%d is not the id of a message", extent.Around).
+			if cmd.Flags().Changed("around") && opts.Around <= 0 {
+				return store.Errorf(store.BadArguments, "%d is not the id of a message", opts.Around).
 					Hintf("take one from `cairn sessions search`")
 			}
-			t, err := a.Sessions().Show(cmd.Context(), args[0], extent)
+			t, err := c.app.Sessions().Show(cmd.Context(), args[0], opts)
 			if err != nil {
 				return err
 			}
-			w := transcriptWriter{theme: out.Theme(), full: full, anchor: extent.Around}
-			if err := out.Styled(t, func() string { return w.render(t) }); err != nil {
+			w := transcriptWriter{theme: c.out.Theme(), full: full, anchor: opts.Around}
+			if err := c.out.Styled(t, func() string { return w.render(t) }); err != nil {
 				return err
 			}
 			if w.folded {
-				out.Notef("Lines marked ▸ are folded; --full prints them whole.")
+				c.out.Notef("Lines marked ▸ are folded; --full prints them whole.")
 			}
 			return nil
 		},
 	}
 	flags := cmd.Flags()
-	flags.Int64Var(&extent.Around, "around", 0, "only the message with this `MESSAGE_ID`, and its neighbours")
-	flags.IntVar(&extent.Window, "window", 5, "with --around, `N` neighbours on each side")
-	flags.BoolVar(&extent.All, "all", false, "include messages that were undone, or that the agent hides")
+	flags.Int64Var(&opts.Around, "around", 0, "only the message with this `MESSAGE_ID`, and its neighbours")
+	flags.IntVar(&opts.Window, "window", 5, "with --around, `N` neighbours on each side")
+	flags.BoolVar(&opts.All, "all", false, "include messages that were undone, or that the agent hides")
 	flags.BoolVar(&full, "full", false, "print tool calls, their results, summaries and prompts whole")
 	return cmd
 }
 
 // transcriptWriter lays a conversation out as text. What was said is printed as it was written, so
-// that it can be piped and copied; the agent's machinery is folded to a line.
+// that it can be piped and copied; tool calls, results and prompts are folded to a line.
 type transcriptWriter struct {
 	theme  *themes.Theme
 	full   bool  // fold nothing
 	anchor int64 // the message asked for, which is never folded
 
 	text   strings.Builder
-	folded bool // something was
+	folded bool // something has been folded
 }
 
 func (w *transcriptWriter) render(t sessions.Transcript) string {
@@ -95,7 +93,7 @@ func (w *transcriptWriter) message(m sessions.Message) {
 	w.line("\n" + w.heading(m))
 	switch {
 	case m.Kind == sessions.Recalled && !whole:
-		w.recalled(m)
+		w.memoryContext(m)
 	case m.Kind != "":
 		w.detail(string(m.Kind), m.Text, whole)
 		if !whole {
@@ -106,7 +104,7 @@ func (w *transcriptWriter) message(m sessions.Message) {
 	case whole:
 		w.indented(m.Text, "  ")
 	default:
-		w.recalled(m)
+		w.memoryContext(m)
 		w.indented(m.Words(), "  ")
 	}
 	for _, call := range m.ToolCalls {
@@ -133,8 +131,8 @@ func (w *transcriptWriter) heading(m sessions.Message) string {
 	return speaker + "  " + w.muted(localMinute(m.Time), fmt.Sprintf("#%d", m.ID), undone)
 }
 
-// recalled folds the memory that was fetched into a message, if any was.
-func (w *transcriptWriter) recalled(m sessions.Message) {
+// memoryContext folds the memory that was fetched into a message, if any was.
+func (w *transcriptWriter) memoryContext(m sessions.Message) {
 	if text := m.MemoryContext(); text != "" {
 		w.folded = true
 		w.line("  " + w.muted("▸ memory context: "+english.Plural(strings.Count(text, "\n")+1, "line", "")))
@@ -170,38 +168,38 @@ func (w *transcriptWriter) muted(facts ...string) string {
 
 func (w *transcriptWriter) line(s string) { w.text.WriteString(s + "\n") }
 
-// summarized is the result of search --summarize. Its summary is empty if none could be made.
-type summarized struct {
+// summaryResult is the result of search --summarize. Its summary is empty if none could be made.
+type summaryResult struct {
 	sessions.Results
 	model.Summary
 }
 
 // showSummarized prints the hits and then their summary. A model that fails costs only the summary.
-func showSummarized(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) error {
-	result := summarized{results, model.Summary{Citations: []model.Citation{}}}
+func (c env) showSummarized(ctx context.Context, query string, results sessions.Results) error {
+	result := summaryResult{results, model.Summary{Citations: []model.Citation{}}}
 	if len(results.Hits) > 0 {
-		summary, err := summarize(ctx, a, out, query, results)
+		summary, err := c.summarize(ctx, query, results)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil:
 			e := store.Explain(err)
-			out.Warn(fmt.Sprintf("there is no summary: %s; %s", e.Message, e.Hint))
+			c.out.Warn(fmt.Sprintf("there is no summary: %s; %s", e.Message, e.Hint))
 		default:
 			result.Summary = summary
 		}
 	}
-	return out.Styled(result, func() string {
-		return renderHits(results, out.Theme(), out.Width()) + renderSummary(result.Summary, out.Theme(), out.Width())
+	return c.out.Styled(result, func() string {
+		return renderHits(results, c.out.Theme(), c.out.Width()) + renderSummary(result.Summary, c.out.Theme(), c.out.Width())
 	})
 }
 
-func summarize(ctx context.Context, a *app.App, out *output.Printer, query string, results sessions.Results) (model.Summary, error) {
-	llm, err := announceModel(ctx, a, out, "the passages around the hits")
+func (c env) summarize(ctx context.Context, query string, results sessions.Results) (model.Summary, error) {
+	llm, err := c.announceModel(ctx, "the passages around the hits")
 	if err != nil {
 		return model.Summary{}, err
 	}
-	return llm.SummarizeHits(ctx, a.Sessions(), query, results)
+	return llm.SummarizeHits(ctx, c.app.Sessions(), query, results)
 }
 
 func renderSummary(s model.Summary, theme *themes.Theme, width int) string {

@@ -12,11 +12,9 @@ import (
 
 	"cairn/store/sessions"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsStats(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsStats() *cobra.Command {
 	return &cobra.Command{
 		Use:   "stats",
 		Short: "Count the sessions and messages",
@@ -25,11 +23,11 @@ func sessionsStats(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions stats",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stats, err := a.Sessions().Stats(cmd.Context())
+			stats, err := c.app.Sessions().Stats(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return out.Text(stats, func(w io.Writer) { writeStats(w, stats) })
+			return c.out.Text(stats, func(w io.Writer) { writeStats(w, stats) })
 		},
 	}
 }
@@ -53,7 +51,7 @@ func writeStats(w io.Writer, s sessions.Stats) {
 	}
 }
 
-func sessionsShrink(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsShrink() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "shrink",
@@ -65,16 +63,16 @@ func sessionsShrink(a *app.App, out *output.Printer) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var result sessions.Shrinkage
 			if dryRun {
-				result, err = a.Sessions().PlanShrink(cmd.Context())
+				result, err = c.app.Sessions().PlanShrink(cmd.Context())
 			} else {
-				report, finish := out.Progress("Shrinking")
-				result, err = a.Sessions().Shrink(cmd.Context(), report)
+				report, finish := c.out.Progress("Shrinking")
+				result, err = c.app.Sessions().Shrink(cmd.Context(), report)
 				finish()
 			}
 			if err != nil {
 				return err
 			}
-			return out.Text(result, func(w io.Writer) { writeShrinkage(w, result) })
+			return c.out.Text(result, func(w io.Writer) { writeShrinkage(w, result) })
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "measure and predict, and change nothing")

@@ -11,11 +11,9 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func sessionsRename(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsRename() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rename ID TITLE",
 		Short: "Give a conversation a title",
@@ -24,20 +22,20 @@ func sessionsRename(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn sessions rename 20250305_0915 debugging auth flow\n  cairn sessions rename \"old title\" \"\"",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.Sessions().Rename(cmd.Context(), args[0], strings.Join(args[1:], " "))
+			s, err := c.app.Sessions().Rename(cmd.Context(), args[0], strings.Join(args[1:], " "))
 			if err != nil {
 				return err
 			}
 			result := map[string]sessions.Session{"session": s}
 			if s.Title == "" {
-				return out.Result(result, "Session %s now has no title.", s.ID)
+				return c.out.Result(result, "Session %s now has no title.", s.ID)
 			}
-			return out.Result(result, "Session %s is now %q.", s.ID, s.Title)
+			return c.out.Result(result, "Session %s is now %q.", s.ID, s.Title)
 		},
 	}
 }
 
-func sessionsTitle(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) sessionsTitle() *cobra.Command {
 	var withModel bool
 	cmd := &cobra.Command{
 		Use:   "title [ID] --auto",
@@ -54,19 +52,19 @@ func sessionsTitle(a *app.App, out *output.Printer) *cobra.Command {
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ref := cmp.Or(args...)
-			titled, err := titleSessions(cmd.Context(), a, out, ref, withModel)
+			titled, err := c.titleSessions(cmd.Context(), ref, withModel)
 			if err != nil {
 				return err
 			}
 			if titled.Skipped > 0 {
-				out.Notef("Passed over %d with nothing to go by, or titled meanwhile.", titled.Skipped)
+				c.out.Notef("Passed over %d with nothing to go by, or titled meanwhile.", titled.Skipped)
 			}
 			table := sessionTable(titled.Sessions, sessions.Filter{})
 			table.Empty = "Nothing to title."
 			if ref != "" && titled.Skipped == 0 {
 				table.Empty = "That conversation has a title already; `cairn sessions rename` changes it."
 			}
-			return out.Table(titled, table)
+			return c.out.Table(titled, table)
 		},
 	}
 	cmd.Flags().Bool("auto", false, "draw each title from the conversation")
@@ -75,25 +73,25 @@ func sessionsTitle(a *app.App, out *output.Printer) *cobra.Command {
 }
 
 // titleSessions keeps the titles that a model gave before it failed, so that a rerun goes on from there.
-func titleSessions(ctx context.Context, a *app.App, out *output.Printer, ref string, withModel bool) (sessions.Titled, error) {
-	if err := a.Home().Writable(); err != nil {
+func (c env) titleSessions(ctx context.Context, ref string, withModel bool) (sessions.Titled, error) {
+	if err := c.app.Home().Writable(); err != nil {
 		return sessions.Titled{}, err
 	}
-	suggestions, err := a.Sessions().SuggestTitles(ctx, ref)
+	suggestions, err := c.app.Sessions().SuggestTitles(ctx, ref)
 	if err != nil {
 		return sessions.Titled{}, err
 	}
 	if !withModel || len(suggestions) == 0 {
-		return a.Sessions().ApplyTitles(ctx, suggestions)
+		return c.app.Sessions().ApplyTitles(ctx, suggestions)
 	}
-	llm, err := announceModel(ctx, a, out, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
+	llm, err := c.announceModel(ctx, fmt.Sprintf("the first exchange of each untitled conversation (%d)", len(suggestions)))
 	if err != nil {
 		return sessions.Titled{}, err
 	}
 	suggestions, failure := llm.Titles(ctx, suggestions, nil)
-	titled, err := a.Sessions().ApplyTitles(context.WithoutCancel(ctx), suggestions)
+	titled, err := c.app.Sessions().ApplyTitles(context.WithoutCancel(ctx), suggestions)
 	if failure != nil && len(titled.Sessions) > 0 {
-		out.Announcef("Titled %d before stopping; run the command again for the rest.", len(titled.Sessions))
+		c.out.Announcef("Titled %d before stopping; run the command again for the rest.", len(titled.Sessions))
 	}
 	return titled, cmp.Or(failure, err)
 }

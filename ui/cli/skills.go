@@ -13,22 +13,33 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func skillsCommand(a *app.App, out *output.Printer) *cobra.Command {
-	cmd := group("skills", "Read, write and manage the agent's skills", skillsList(a, out), skillsView(a, out),
-		skillsBrowse(a, out), skillsSearch(a, out), skillsTap(a, out), skillsPublish(a, out),
-		skillsSuggest(a, out), skillsAudit(a, out), skillsInvoke(a, out), skillsSetup(a, out))
-	cmd.AddCommand(skillWriteCommands(a, out)...)
-	cmd.AddCommand(skillCostCommands(a, out)...)
-	cmd.AddCommand(skillsInspect(a, out), skillsInstall(a, out), skillsUninstall(a, out),
-		skillsCheck(a, out), skillsUpdate(a, out), skillsQuarantine(a, out))
+func (c env) skillsCommand() *cobra.Command {
+	cmd := group("skills", "Read, write and manage the agent's skills", c.skillsList(), c.skillsView(),
+		c.skillsBrowse(), c.skillsSearch(), c.skillsTap(), c.skillsPublish(),
+		c.skillsSuggest(), c.skillsAudit(), c.skillsInvoke(), c.skillsSetup())
+	cmd.AddCommand(c.skillWriteCommands()...)
+	cmd.AddCommand(c.skillCostCommands()...)
+	cmd.AddCommand(c.skillsInspect(), c.skillsInstall(), c.skillsUninstall(),
+		c.skillsCheck(), c.skillsUpdate(), c.skillsQuarantine())
 	return cmd
 }
 
-func skillsList(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) catalog(ctx context.Context) (*skills.Catalog, error) {
+	return skills.Load(ctx, c.app.Home(), skills.Options{})
+}
+
+func (c env) findSkill(ctx context.Context, name string) (skills.Skill, error) {
+	catalog, err := c.catalog(ctx)
+	if err != nil {
+		return skills.Skill{}, err
+	}
+	return catalog.Find(name)
+}
+
+func (c env) skillsList() *cobra.Command {
 	var (
 		all  bool
 		opts skills.Options
@@ -41,30 +52,30 @@ func skillsList(a *app.App, out *output.Printer) *cobra.Command {
   cairn skills list --toolsets terminal   as an agent with no other toolset sees them`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			catalog, err := skills.Load(cmd.Context(), a.Home(), opts)
+			catalog, err := skills.Load(cmd.Context(), c.app.Home(), opts)
 			if err != nil {
 				return err
 			}
-			list, err := catalog.WithHistory(cmd.Context(), a.Sessions()).List(all, skills.Order(order))
+			list, err := catalog.WithHistory(cmd.Context(), c.app.Sessions()).List(all, skills.Order(order))
 			if err != nil {
 				return err
 			}
 			for _, s := range list.Skills {
 				for _, warning := range s.Warnings.Messages() {
-					out.Warn(s.Path + ": " + warning)
+					c.out.Warn(s.Path + ": " + warning)
 				}
 			}
-			if err := out.Table(list, skillTable(list)); err != nil {
+			if err := c.out.Table(list, skillTable(list)); err != nil {
 				return err
 			}
-			out.Notef("%s", skillSummary(list, all, a.Home()))
+			c.out.Notef("%s", skillSummary(list, all, c.app.Home()))
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&all, "all", false, "list hidden, shadowed and broken skills too")
 	flags.StringSliceVar(&opts.Toolsets, "toolsets", nil, "take just the toolsets `A,B` as available, instead of inferring them")
-	choiceFlag(cmd, flags, &order, "sort", "sort by `KEY`: name, cost or uses", "name", "cost", "uses")
+	choiceFlag(cmd, &order, "sort", "sort by `KEY`: name, cost or uses", "name", "cost", "uses")
 	return cmd
 }
 
@@ -101,7 +112,7 @@ func skillSummary(list skills.Listing, all bool, home store.Home) string {
 	return summary
 }
 
-func skillsView(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsView() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "view NAME [PATH]",
@@ -110,11 +121,7 @@ func skillsView(a *app.App, out *output.Printer) *cobra.Command {
   cairn skills view ops/deploy references/rollback.md`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
-			if err != nil {
-				return err
-			}
-			skill, err := catalog.Find(args[0])
+			skill, err := c.findSkill(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -122,64 +129,64 @@ func skillsView(a *app.App, out *output.Printer) *cobra.Command {
 				return err
 			}
 			if len(args) == 1 {
-				return printSkill(out, skill)
+				return c.printSkill(skill)
 			}
 			file, err := skill.ReadFile(args[1])
 			if err != nil {
 				return err
 			}
-			return out.Text(file, func(w io.Writer) { fmt.Fprint(w, file.Content) })
+			return c.out.Text(file, func(w io.Writer) { fmt.Fprint(w, file.Content) })
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "print it even if it is disabled or for another platform")
 	return cmd
 }
 
-func printSkill(out *output.Printer, skill skills.Skill) error {
+func (c env) printSkill(skill skills.Skill) error {
 	doc, err := skill.Open()
 	if err != nil {
 		return err
 	}
-	if err := out.Text(doc, func(w io.Writer) { fmt.Fprint(w, doc.Content) }); err != nil {
+	if err := c.out.Text(doc, func(w io.Writer) { fmt.Fprint(w, doc.Content) }); err != nil {
 		return err
 	}
 	if doc.Hidden != "" {
-		out.Notef("Hidden (%s).", doc.Hidden)
+		c.out.Notef("Hidden (%s).", doc.Hidden)
 	}
 	if len(doc.MissingEnv) > 0 {
-		out.Notef("Set-up needed: `cairn skills setup` asks for %s.", strings.Join(doc.MissingEnv, ", "))
+		c.out.Notef("Set-up needed: `cairn skills setup` asks for %s.", strings.Join(doc.MissingEnv, ", "))
 	}
 	if len(doc.Files) > 0 {
 		var paths []string
 		for _, file := range doc.Files {
 			paths = append(paths, file.Path)
 		}
-		out.Notef("\nFiles:\n  %s", strings.Join(paths, "\n  "))
+		c.out.Notef("\nFiles:\n  %s", strings.Join(paths, "\n  "))
 	}
 	return nil
 }
 
-func skillsInvoke(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsInvoke() *cobra.Command {
 	return &cobra.Command{
 		Use:     `invoke "/NAME [TEXT]"`,
 		Short:   "Print the message that a skill's slash command gives the agent",
 		Example: `  cairn skills invoke "/plan move the blog to a new host"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
+			catalog, err := c.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			invocation, err := catalog.Invoke(a.Home(), strings.Join(args, " "))
+			invocation, err := catalog.Invoke(c.app.Home(), strings.Join(args, " "))
 			if err != nil {
 				return err
 			}
-			return out.Text(invocation, func(w io.Writer) { fmt.Fprint(w, invocation.Message) })
+			return c.out.Text(invocation, func(w io.Writer) { fmt.Fprint(w, invocation.Message) })
 		},
 	}
 }
 
-func skillsSetup(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsSetup() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:     "setup NAME",
@@ -187,31 +194,27 @@ func skillsSetup(a *app.App, out *output.Printer) *cobra.Command {
 		Example: `  cairn skills setup gif-search`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
+			skill, err := c.findSkill(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			skill, err := catalog.Find(args[0])
-			if err != nil {
-				return err
-			}
-			return askForVariables(cmd.Context(), a.Home(), out, skill, all)
+			return c.askForVariables(cmd.Context(), skill, all)
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "ask for those that are set too, to replace them")
 	return cmd
 }
 
-func askForVariables(ctx context.Context, home store.Home, out *output.Printer, skill skills.Skill, all bool) error {
+func (c env) askForVariables(ctx context.Context, skill skills.Skill, all bool) error {
 	ask, refusals := skill.Questions(all)
 	if len(ask) == 0 && len(refusals) > 0 {
 		return refusals[0]
 	}
-	if err := home.Writable(); err != nil && len(ask) > 0 {
+	if err := c.app.Home().Writable(); err != nil && len(ask) > 0 {
 		return err
 	}
 	for _, refusal := range refusals {
-		out.Warn(refusal.Error())
+		c.out.Warn(refusal.Error())
 	}
 	result := struct {
 		Skill   skills.Skill `json:"skill"`
@@ -221,25 +224,25 @@ func askForVariables(ctx context.Context, home store.Home, out *output.Printer, 
 	}{skill, skill.Name, []string{}, skill.MissingEnv}
 	for _, v := range ask {
 		if about := strings.TrimSpace(v.Prompt + "\n" + v.Help); about != "" {
-			out.Notef("%s", about)
+			c.out.Notef("%s", about)
 		}
-		value, err := out.Secret(ctx, v.Name)
+		value, err := c.out.Secret(ctx, v.Name)
 		if err != nil {
 			return err
 		}
 		if value == "" {
 			continue
 		}
-		if err := home.SetEnv(ctx, v.Name, value); err != nil {
+		if err := c.app.Home().SetEnv(ctx, v.Name, value); err != nil {
 			return err
 		}
 		result.Stored = append(result.Stored, v.Name)
 		result.Missing = slices.DeleteFunc(result.Missing, func(name string) bool { return name == v.Name })
 	}
 	result.Skill.MissingEnv = result.Missing
-	return out.Text(result, func(w io.Writer) {
+	return c.out.Text(result, func(w io.Writer) {
 		if len(result.Stored) > 0 {
-			fmt.Fprintf(w, "Stored %s in %s.\n", strings.Join(result.Stored, ", "), home.Path(".env"))
+			fmt.Fprintf(w, "Stored %s in %s.\n", strings.Join(result.Stored, ", "), c.app.Home().Path(".env"))
 		}
 		if len(result.Missing) > 0 {
 			fmt.Fprintf(w, "%s still lacks %s.", skill.Name, strings.Join(result.Missing, ", "))

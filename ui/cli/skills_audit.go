@@ -13,11 +13,9 @@ import (
 	"cairn/skills/scan"
 	"cairn/store"
 	"cairn/themes"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsAudit() *cobra.Command {
 	var strict, notes bool
 	cmd := &cobra.Command{
 		Use:   "audit [NAME|DIR]",
@@ -27,11 +25,11 @@ func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
   cairn skills audit . --strict   fail unless every skill here is safe`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			audit, err := auditSkills(cmd.Context(), a, args)
+			audit, err := c.auditSkills(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			if err := out.Text(audit, func(w io.Writer) { writeAudit(w, audit, notes || len(audit.Skills) == 1) }); err != nil {
+			if err := c.out.Text(audit, func(w io.Writer) { writeAudit(w, audit, notes || len(audit.Skills) == 1) }); err != nil {
 				return err
 			}
 			verdicts := countVerdicts(audit)
@@ -48,14 +46,14 @@ func skillsAudit(a *app.App, out *output.Printer) *cobra.Command {
 }
 
 // auditSkills takes its argument for a folder if there are skills in one of that name, and else for a skill's name.
-func auditSkills(ctx context.Context, a *app.App, args []string) (skills.Audit, error) {
+func (c env) auditSkills(ctx context.Context, args []string) (skills.Audit, error) {
 	if len(args) == 1 {
 		audit, err := skills.AuditDir(ctx, args[0])
 		if !store.Is(err, store.NotFound) || !filepath.IsLocal(args[0]) || strings.HasPrefix(args[0], ".") {
 			return audit, err
 		}
 	}
-	catalog, err := skills.Load(ctx, a.Home(), skills.Options{})
+	catalog, err := c.catalog(ctx)
 	if err != nil {
 		return skills.Audit{}, err
 	}
@@ -103,17 +101,17 @@ func countVerdicts(audit skills.Audit) map[string]int {
 	return counts
 }
 
-func skillsQuarantine(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsQuarantine() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "quarantine",
 		Short: "List the skills that the scan refused, and release or remove them",
 		Args:  noSuchCommand,
 		RunE: func(*cobra.Command, []string) error {
-			q, err := a.Hub().Quarantine()
+			q, err := c.app.Hub().Quarantine()
 			if err != nil {
 				return err
 			}
-			return out.Text(q, func(w io.Writer) {
+			return c.out.Text(q, func(w io.Writer) {
 				for _, s := range q.Skills {
 					fmt.Fprintf(w, "%s: %s\n  Its files are in %s\n%s\n", s.Name, s.Reason, s.Dir, findingsInContext(s.Findings))
 				}
@@ -121,17 +119,17 @@ func skillsQuarantine(a *app.App, out *output.Printer) *cobra.Command {
 			})
 		},
 	}
-	cmd.AddCommand(quarantineRelease(a, out), quarantineRemove(a, out))
+	cmd.AddCommand(c.quarantineRelease(), c.quarantineRemove())
 	return cmd
 }
 
-func quarantineRelease(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) quarantineRelease() *cobra.Command {
 	return &cobra.Command{
 		Use:   "release NAME",
 		Short: "Install a quarantined skill, whatever the scan says",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h := a.Hub()
+			h := c.app.Hub()
 			q, err := h.Quarantine()
 			if err != nil {
 				return err
@@ -140,29 +138,29 @@ func quarantineRelease(a *app.App, out *output.Printer) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := out.Confirm(cmd.Context(), fmt.Sprintf("Install %s although %s?", held.Name, held.Reason)); err != nil {
+			if err := c.out.Confirm(cmd.Context(), fmt.Sprintf("Install %s although %s?", held.Name, held.Reason)); err != nil {
 				return err
 			}
 			result, err := h.Release(cmd.Context(), held.Name)
 			if err != nil {
 				return err
 			}
-			return out.Result(result, "Released %s into skills/%s.", result.Name, result.Path)
+			return c.out.Result(result, "Released %s into skills/%s.", result.Name, result.Path)
 		},
 	}
 }
 
-func quarantineRemove(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) quarantineRemove() *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove NAME",
 		Short: "Delete a quarantined skill",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := a.Hub().Remove(cmd.Context(), args[0])
+			result, err := c.app.Hub().Remove(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return out.Result(result, "Removed %s from quarantine.", result.Name)
+			return c.out.Result(result, "Removed %s from quarantine.", result.Name)
 		},
 	}
 }

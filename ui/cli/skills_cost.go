@@ -9,24 +9,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/skills"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
 // skillCostCommands weigh cost against use.
-func skillCostCommands(a *app.App, out *output.Printer) []*cobra.Command {
+func (c env) skillCostCommands() []*cobra.Command {
 	return []*cobra.Command{
-		skillsUnused(a, out), skillsArchived(a, out),
-		skillsMeasure(a, out, skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
-		skillsMeasure(a, out, skills.Restore, "Restored", "Bring archived skills back to their categories"),
-		skillsMeasure(a, out, skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
-		skillsMeasure(a, out, skills.Enable, "Enabled", "Turn disabled skills on again"),
-		skillsMeasure(a, out, skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
-		skillsMeasure(a, out, skills.Unpin, "Unpinned", "Let pinned skills be archived again"),
+		c.skillsUnused(), c.skillsArchived(),
+		c.skillsCurate(skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
+		c.skillsCurate(skills.Restore, "Restored", "Bring archived skills back to their categories"),
+		c.skillsCurate(skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
+		c.skillsCurate(skills.Enable, "Enabled", "Turn disabled skills on again"),
+		c.skillsCurate(skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
+		c.skillsCurate(skills.Unpin, "Unpinned", "Let pinned skills be archived again"),
 	}
 }
 
-func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done, short string) *cobra.Command {
+func (c env) skillsCurate(measure skills.Measure, done, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:     string(measure) + " NAME...",
 		Short:   short,
@@ -34,11 +33,11 @@ func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if verb := map[skills.Measure]string{skills.Archive: "Archive", skills.Disable: "Disable"}[measure]; verb != "" {
-				if _, err := confirmDespiteJobs(cmd.Context(), a, out, verb, args); err != nil {
+				if _, err := c.confirmDespiteJobs(cmd.Context(), verb, args); err != nil {
 					return err
 				}
 			}
-			result, err := skills.Curate(cmd.Context(), a.Home(), measure, args...)
+			result, err := skills.Curate(cmd.Context(), c.app.Home(), measure, args...)
 			if err != nil {
 				return err
 			}
@@ -50,18 +49,18 @@ func skillsMeasure(a *app.App, out *output.Printer, measure skills.Measure, done
 			if result.Saved != 0 {
 				effect = fmt.Sprintf(" The catalog goes from ≈%d to ≈%d tokens when the agent next starts.", result.Tokens+result.Saved, result.Tokens)
 			}
-			return out.Result(result, "%s %s.%s", done, strings.Join(names, ", "), effect)
+			return c.out.Result(result, "%s %s.%s", done, strings.Join(names, ", "), effect)
 		},
 	}
 }
 
 // confirmDespiteJobs asks before skills are taken from the scheduled jobs that load them, and reports
 // whether there are any. A name that is not found is left for the action to explain.
-func confirmDespiteJobs(ctx context.Context, a *app.App, out *output.Printer, verb string, names []string) (needed bool, err error) {
-	if err := a.Home().Writable(); err != nil {
+func (c env) confirmDespiteJobs(ctx context.Context, verb string, names []string) (needed bool, err error) {
+	if err := c.app.Home().Writable(); err != nil {
 		return false, err
 	}
-	catalog, err := skills.Load(ctx, a.Home(), skills.Options{})
+	catalog, err := c.catalog(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -69,47 +68,47 @@ func confirmDespiteJobs(ctx context.Context, a *app.App, out *output.Printer, ve
 	if risk == "" {
 		return false, nil
 	}
-	return true, out.Confirm(ctx, fmt.Sprintf("%s anyway, although %s?", verb, risk))
+	return true, c.out.Confirm(ctx, fmt.Sprintf("%s anyway, although %s?", verb, risk))
 }
 
-func skillsUnused(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsUnused() *cobra.Command {
 	return &cobra.Command{
 		Use:     "unused",
 		Short:   "List the skills that cost tokens and have never been used",
 		Example: "  cairn skills unused",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			catalog, err := skills.Load(cmd.Context(), a.Home(), skills.Options{})
+			catalog, err := c.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			catalog = catalog.WithHistory(cmd.Context(), a.Sessions())
+			catalog = catalog.WithHistory(cmd.Context(), c.app.Sessions())
 			list, err := catalog.List(false, skills.ByCost)
 			if err != nil {
 				return err
 			}
 			list.Skills = catalog.Unused()
-			if err := out.Table(list, skillTable(list)); err != nil {
+			if err := c.out.Table(list, skillTable(list)); err != nil {
 				return err
 			}
 			cost := 0
 			for _, s := range list.Skills {
 				cost += s.Tokens
 			}
-			out.Notef("%d unused, costing ≈%d of the catalog's ≈%d tokens in every request.", len(list.Skills), min(cost, list.Tokens), list.Tokens)
+			c.out.Notef("%d unused, costing ≈%d of the catalog's ≈%d tokens in every request.", len(list.Skills), min(cost, list.Tokens), list.Tokens)
 			return nil
 		},
 	}
 }
 
-func skillsArchived(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsArchived() *cobra.Command {
 	return &cobra.Command{
 		Use:     "archived",
 		Short:   "List the skills that can be restored",
 		Example: "  cairn skills archived",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			archived, err := skills.Archived(cmd.Context(), a.Home())
+			archived, err := skills.Archived(cmd.Context(), c.app.Home())
 			if err != nil {
 				return err
 			}
@@ -118,9 +117,9 @@ func skillsArchived(a *app.App, out *output.Printer) *cobra.Command {
 				table.Rows = append(table.Rows, []string{s.Name, cmp.Or(string(s.Category), "-"), s.Description})
 			}
 			if len(archived) == 0 {
-				out.Notef("No skill is archived.")
+				c.out.Notef("No skill is archived.")
 			}
-			return out.Table(map[string]any{"skills": archived}, table)
+			return c.out.Table(map[string]any{"skills": archived}, table)
 		},
 	}
 }

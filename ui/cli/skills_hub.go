@@ -14,12 +14,11 @@ import (
 	"cairn/skills"
 	"cairn/skills/hub/source"
 	"cairn/store"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func skillsBrowse(a *app.App, out *output.Printer) *cobra.Command {
-	return hubQuery(a, out, &cobra.Command{
+func (c env) skillsBrowse() *cobra.Command {
+	return c.hubQuery(&cobra.Command{
 		Use:     "browse",
 		Short:   "List skills that can be installed (goes online)",
 		Example: "  cairn skills browse --source official",
@@ -27,8 +26,8 @@ func skillsBrowse(a *app.App, out *output.Printer) *cobra.Command {
 	})
 }
 
-func skillsSearch(a *app.App, out *output.Printer) *cobra.Command {
-	return hubQuery(a, out, &cobra.Command{
+func (c env) skillsSearch() *cobra.Command {
+	return c.hubQuery(&cobra.Command{
 		Use:     "search QUERY",
 		Short:   "Search for skills to install (goes online)",
 		Example: "  cairn skills search pdf forms",
@@ -37,17 +36,17 @@ func skillsSearch(a *app.App, out *output.Printer) *cobra.Command {
 }
 
 // hubQuery makes cmd search the sources for its arguments.
-func hubQuery(a *app.App, out *output.Printer, cmd *cobra.Command) *cobra.Command {
+func (c env) hubQuery(cmd *cobra.Command) *cobra.Command {
 	q := source.Query{Source: "all"}
 	names := append(source.Names(), "all")
 	flags := cmd.Flags()
-	choiceFlag(cmd, flags, &q.Source, "source", "ask only `SOURCE`: "+strings.Join(names, ", "), names...)
+	choiceFlag(cmd, &q.Source, "source", "ask only `SOURCE`: "+strings.Join(names, ", "), names...)
 	flags.IntVar(&q.Limit, "limit", 50, "show at most `N` skills")
 	flags.BoolVar(&q.Refresh, "refresh", false, "ask the sources even if they answered within the hour")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q.Text = strings.Join(args, " ")
-		progress, finish := out.Progress("Searching")
-		found, err := source.New(a.Home()).Search(cmd.Context(), q, progress)
+		progress, finish := c.out.Progress("Searching")
+		found, err := source.New(c.app.Home()).Search(cmd.Context(), q, progress)
 		finish()
 		if err != nil {
 			return err
@@ -59,19 +58,19 @@ func hubQuery(a *app.App, out *output.Printer, cmd *cobra.Command) *cobra.Comman
 		for _, r := range found.Results {
 			table.Rows = append(table.Rows, []string{r.Identifier, r.Source, r.Trust, r.Description})
 		}
-		return out.Table(found, table)
+		return c.out.Table(found, table)
 	}
 	return cmd
 }
 
-func skillsTap(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsTap() *cobra.Command {
 	list := &cobra.Command{
 		Use:     "list",
 		Short:   "List the repositories that you have added",
 		Example: "  cairn skills tap list",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			taps, err := source.New(a.Home()).Taps()
+			taps, err := source.New(c.app.Home()).Taps()
 			if err != nil {
 				return err
 			}
@@ -82,7 +81,7 @@ func skillsTap(a *app.App, out *output.Printer) *cobra.Command {
 			for _, tap := range taps.Taps {
 				table.Rows = append(table.Rows, []string{tap.Repo, cmp.Or(tap.Path, ".")})
 			}
-			return out.Table(taps, table)
+			return c.out.Table(taps, table)
 		},
 	}
 	var dir string
@@ -92,11 +91,11 @@ func skillsTap(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn skills tap add my-team/skills --path .",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			taps, err := source.New(a.Home()).AddTap(cmd.Context(), args[0], dir)
+			taps, err := source.New(c.app.Home()).AddTap(cmd.Context(), args[0], dir)
 			if err != nil {
 				return err
 			}
-			return out.Result(taps, "Added the tap %s; its skills are looked for in %s", args[0], cmp.Or(dir, "."))
+			return c.out.Result(taps, "Added the tap %s; its skills are looked for in %s", args[0], cmp.Or(dir, "."))
 		},
 	}
 	add.Flags().StringVar(&dir, "path", "skills/", "look in `FOLDER`; . is the whole repository")
@@ -106,11 +105,11 @@ func skillsTap(a *app.App, out *output.Printer) *cobra.Command {
 		Example: "  cairn skills tap remove my-team/skills",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			taps, err := source.New(a.Home()).RemoveTap(cmd.Context(), args[0])
+			taps, err := source.New(c.app.Home()).RemoveTap(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return out.Result(taps, "Removed the tap %s.", args[0])
+			return c.out.Result(taps, "Removed the tap %s.", args[0])
 		},
 	}
 	tap := group("tap", "Manage the repositories that are searched for skills", list, add, remove)
@@ -118,7 +117,7 @@ func skillsTap(a *app.App, out *output.Printer) *cobra.Command {
 	return tap
 }
 
-func skillsPublish(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsPublish() *cobra.Command {
 	var repo string
 	to := "github"
 	cmd := &cobra.Command{
@@ -129,41 +128,41 @@ func skillsPublish(a *app.App, out *output.Printer) *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			dir, err := folderToPublish(ctx, a.Home(), out, strings.Join(args, ""))
+			dir, err := c.folderToPublish(ctx, strings.Join(args, ""))
 			if err != nil {
 				return err
 			}
-			progress, finish := out.Progress("Publishing")
-			published, err := source.New(a.Home()).Publish(ctx, dir, repo, func(p source.Publication) error {
-				out.Announcef("These files go to %s/%s (or your fork of it), on the branch %s:", p.Host, p.Repo, p.Branch)
+			progress, finish := c.out.Progress("Publishing")
+			published, err := source.New(c.app.Home()).Publish(ctx, dir, repo, func(p source.Publication) error {
+				c.out.Announcef("These files go to %s/%s (or your fork of it), on the branch %s:", p.Host, p.Repo, p.Branch)
 				for _, file := range p.Files {
-					out.Announcef("  %s", file)
+					c.out.Announcef("  %s", file)
 				}
-				out.Notef("The scan says: %s.", p.Verdict)
+				c.out.Notef("The scan says: %s.", p.Verdict)
 				for _, f := range p.Findings {
-					out.Notef("  %s %s:%d: %s", f.Severity, f.File, f.Line, f.Reason)
+					c.out.Notef("  %s %s:%d: %s", f.Severity, f.File, f.Line, f.Reason)
 				}
-				return out.Confirm(ctx, "Push them and open a pull request?")
+				return c.out.Confirm(ctx, "Push them and open a pull request?")
 			}, progress)
 			finish()
 			if err != nil {
 				return err
 			}
-			return out.Result(published, "Opened %s", published.PullRequest)
+			return c.out.Result(published, "Opened %s", published.PullRequest)
 		},
 	}
-	choiceFlag(cmd, cmd.Flags(), &to, "to", "publish to `SERVICE`: github", "github")
+	choiceFlag(cmd, &to, "to", "publish to `SERVICE`: github", "github")
 	cmd.Flags().StringVar(&repo, "repo", "", "open the pull request in `OWNER/REPO` (default: the setting hub.publish_repo)")
 	return cmd
 }
 
 // folderToPublish returns the folder that name is or names. With no name it is
-// the current one if that is a skill, and otherwise the person's choice.
-func folderToPublish(ctx context.Context, home store.Home, out *output.Printer, name string) (string, error) {
+// the current one if that is a skill, and otherwise the user's choice.
+func (c env) folderToPublish(ctx context.Context, name string) (string, error) {
 	if _, err := os.Stat(filepath.Join(name, "SKILL.md")); err == nil && (name == "" || name[0] == '.' || filepath.IsAbs(name)) {
 		return filepath.Clean(name), nil
 	}
-	catalog, err := skills.Load(ctx, home, skills.Options{})
+	catalog, err := c.catalog(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -175,14 +174,14 @@ func folderToPublish(ctx context.Context, home store.Home, out *output.Printer, 
 	if err != nil {
 		return "", err
 	}
-	if !out.Interactive() || len(list.Skills) == 0 {
+	if !c.out.Interactive() || len(list.Skills) == 0 {
 		return "", store.Errorf(store.BadArguments, "this folder has no SKILL.md").Hintf("name the skill: cairn skills publish NAME")
 	}
 	for i, s := range list.Skills {
-		out.Announcef("%3d  %-28s %.44s", i+1, s.Name, s.Description)
+		c.out.Announcef("%3d  %-28s %.44s", i+1, s.Name, s.Description)
 	}
-	fmt.Fprint(out.Err, "Publish which skill? Its number or name: ")
-	answer, err := out.Line(ctx)
+	fmt.Fprint(c.out.Err, "Publish which skill? Its number or name: ")
+	answer, err := c.out.Line(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -11,28 +11,27 @@ import (
 	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/themes"
-	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
 
-func inspectSkill(cmd *cobra.Command, a *app.App, out *output.Printer, id string, place hub.Placement) (*hub.Inspection, error) {
-	progress, finish := out.Progress("Fetching")
+func (c env) inspectSkill(cmd *cobra.Command, id string, place hub.Placement) (*hub.Inspection, error) {
+	progress, finish := c.out.Progress("Fetching")
 	defer finish()
-	return a.Hub().Inspect(cmd.Context(), id, place, progress)
+	return c.app.Hub().Inspect(cmd.Context(), id, place, progress)
 }
 
-func skillsInspect(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsInspect() *cobra.Command {
 	return &cobra.Command{
 		Use:     "inspect ID|URL|DIR",
 		Short:   "Fetch and scan a skill without installing it",
 		Example: "  cairn skills inspect anthropics/skills/skills/pdf",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in, err := inspectSkill(cmd, a, out, args[0], hub.Placement{})
+			in, err := c.inspectSkill(cmd, args[0], hub.Placement{})
 			if err != nil {
 				return err
 			}
-			return out.Text(in, func(w io.Writer) {
+			return c.out.Text(in, func(w io.Writer) {
 				fmt.Fprintf(w, "%s, from %s (%s)\nFiles: %s\n", in.Name, in.Identifier, in.Trust, themes.Line(strings.Join(in.Files, ", ")))
 				if in.Obstacle != "" {
 					fmt.Fprintf(w, "It cannot be installed here: %s.\n", in.Obstacle)
@@ -43,7 +42,7 @@ func skillsInspect(a *app.App, out *output.Printer) *cobra.Command {
 	}
 }
 
-func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsInstall() *cobra.Command {
 	var (
 		place hub.Placement
 		force bool
@@ -55,23 +54,23 @@ func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
   cairn skills install ./my-skill --category ops`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.Home().Writable(); err != nil {
+			if err := c.app.Home().Writable(); err != nil {
 				return err
 			}
-			in, err := inspectSkill(cmd, a, out, args[0], place)
+			in, err := c.inspectSkill(cmd, args[0], place)
 			if err != nil {
 				return err
 			}
 			if len(in.Findings) > 0 {
-				out.Notef("%s", strings.TrimSuffix(findingsInContext(in.Findings), "\n"))
+				c.out.Notef("%s", strings.TrimSuffix(findingsInContext(in.Findings), "\n"))
 			}
 			if in.NeedsConsent() && in.Obstacle == "" && !force {
-				if err := out.Confirm(cmd.Context(), fmt.Sprintf("Install %s, although %s?", in.Name, in.Refusal)); err != nil {
+				if err := c.out.Confirm(cmd.Context(), fmt.Sprintf("Install %s, although %s?", in.Name, in.Refusal)); err != nil {
 					return err
 				}
 				force = true
 			}
-			result, err := a.Hub().Install(cmd.Context(), in, force)
+			result, err := c.app.Hub().Install(cmd.Context(), in, force)
 			if err != nil {
 				return err
 			}
@@ -79,7 +78,7 @@ func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
 				return store.Errorf(store.Blocked, "%s was put in quarantine: %s", result.Name, result.Reason).
 					Hintf("review it with `cairn skills quarantine`, then release or remove it")
 			}
-			return out.Result(result, "Installed %s in skills/%s. Scan: %s.", result.Name, result.Path, result.Verdict)
+			return c.out.Result(result, "Installed %s in skills/%s. Scan: %s.", result.Name, result.Path, result.Verdict)
 		},
 	}
 	cmd.Flags().StringVar(&place.Name, "name", "", "call its folder `NAME`")
@@ -88,23 +87,23 @@ func skillsInstall(a *app.App, out *output.Printer) *cobra.Command {
 	return cmd
 }
 
-func skillsUninstall(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsUninstall() *cobra.Command {
 	return &cobra.Command{
 		Use:   "uninstall NAME",
 		Short: "Remove an installed skill, keeping a backup of any local edits",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := confirmDespiteJobs(cmd.Context(), a, out, "Uninstall", args); err != nil {
+			if _, err := c.confirmDespiteJobs(cmd.Context(), "Uninstall", args); err != nil {
 				return err
 			}
-			result, err := a.Hub().Uninstall(cmd.Context(), args[0])
+			result, err := c.app.Hub().Uninstall(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			if result.Backup != "" {
-				return out.Result(result, "Uninstalled %s. It had local edits, so it is kept in %s.", result.Name, result.Backup)
+				return c.out.Result(result, "Uninstalled %s. It had local edits, so it is kept in %s.", result.Name, result.Backup)
 			}
-			return out.Result(result, "Uninstalled %s.", result.Name)
+			return c.out.Result(result, "Uninstalled %s.", result.Name)
 		},
 	}
 }
@@ -140,14 +139,14 @@ func labelled(label string, items ...string) string {
 	return ""
 }
 
-func skillsCheck(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsCheck() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [NAME...]",
 		Short: "Ask the sources of installed skills for updates, and list local edits",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			progress, finish := out.Progress("Checking")
-			list, err := a.Hub().Check(cmd.Context(), names, progress)
+			progress, finish := c.out.Progress("Checking")
+			list, err := c.app.Hub().Check(cmd.Context(), names, progress)
 			finish()
 			if err != nil {
 				return err
@@ -157,34 +156,34 @@ func skillsCheck(a *app.App, out *output.Printer) *cobra.Command {
 				note := labelled("Edited here", s.Edits...) + labelled("Changed on both sides", s.Conflicts...)
 				table.Rows = append(table.Rows, []string{s.Name, string(s.Status), cmp.Or(s.Reason, note)})
 			}
-			return out.Table(list, table)
+			return c.out.Table(list, table)
 		},
 	}
 }
 
-func skillsUpdate(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsUpdate() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:   "update [NAME...]",
 		Short: "Bring installed skills up to date, keeping local edits",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			progress, finish := out.Progress("Updating")
-			updates, err := a.Hub().Update(cmd.Context(), names, force, progress)
+			progress, finish := c.out.Progress("Updating")
+			updates, err := c.app.Hub().Update(cmd.Context(), names, force, progress)
 			finish()
 			if err != nil {
 				return err
 			}
 			table := statusTable()
 			for _, r := range updates.Skills {
-				out.Warn(r.Warnings...)
+				c.out.Warn(r.Warnings...)
 				if r.Status == hub.Skipped {
-					out.Warn(r.Name + " was not updated; --force takes the source's version and keeps yours as a backup")
+					c.out.Warn(r.Name + " was not updated; --force takes the source's version and keeps yours as a backup")
 				}
 				note := labelled("Edits kept", r.Kept...) + labelled("Backup", r.Backup)
 				table.Rows = append(table.Rows, []string{r.Name, string(r.Status), cmp.Or(r.Reason, note)})
 			}
-			return out.Table(updates, table)
+			return c.out.Table(updates, table)
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "where both sides changed a file, take the source's and keep a backup")

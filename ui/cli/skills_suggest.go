@@ -10,11 +10,9 @@ import (
 
 	"cairn/skills/learn"
 	"cairn/store"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
-func skillsSuggest(a *app.App, out *output.Printer) *cobra.Command {
+func (c env) skillsSuggest() *cobra.Command {
 	var (
 		session, save string
 		model         bool
@@ -30,19 +28,19 @@ an error that was overcome, a correction, or a workflow that recurs. Nothing is 
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			found, err := learn.Suggest(ctx, a.Home(), a.Sessions(), session)
+			found, err := learn.Suggest(ctx, c.app.Home(), c.app.Sessions(), session)
 			if err != nil {
 				return err
 			}
 			if cmd.Flags().Changed("save") {
-				return saveDraft(ctx, a, out, found, save, model)
+				return c.saveDraft(ctx, found, save, model)
 			}
 			if model {
-				if found.Warnings, err = polishDrafts(ctx, a, out, found.Suggestions); err != nil {
+				if found.Warnings, err = c.polishDrafts(ctx, found.Suggestions); err != nil {
 					return err
 				}
 			}
-			return listDrafts(out, found)
+			return c.listDrafts(found)
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "read the conversation with this `ID` or title, and not the 200 most recent")
@@ -52,11 +50,11 @@ an error that was overcome, a correction, or a workflow that recurs. Nothing is 
 }
 
 // polishDrafts polishes drafts in place. One that the model fails on stays as it is, with a warning.
-func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts []learn.Draft) (warnings []string, err error) {
+func (c env) polishDrafts(ctx context.Context, drafts []learn.Draft) (warnings []string, err error) {
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	llm, err := announceModel(ctx, a, out, english.Plural(len(drafts), "draft", ""))
+	llm, err := c.announceModel(ctx, english.Plural(len(drafts), "draft", ""))
 	if err != nil {
 		return nil, err
 	}
@@ -70,23 +68,23 @@ func polishDrafts(ctx context.Context, a *app.App, out *output.Printer, drafts [
 	return warnings, nil
 }
 
-func listDrafts(out *output.Printer, found learn.Drafts) error {
+func (c env) listDrafts(found learn.Drafts) error {
 	blocks := make([]string, len(found.Suggestions))
 	for i, d := range found.Suggestions {
 		blocks[i] = describeDraft(d)
 	}
-	err := out.Result(found, "%s", strings.Join(blocks, "\n"))
+	err := c.out.Result(found, "%s", strings.Join(blocks, "\n"))
 	if len(blocks) == 0 {
-		out.Notef("Found nothing that the skills lack. Conversations read: %d.", found.Conversations)
+		c.out.Notef("Found nothing that the skills lack. Conversations read: %d.", found.Conversations)
 	} else {
-		out.Notef("Nothing was written. Add --save %s to save the first.", found.Suggestions[0].Name)
+		c.out.Notef("Nothing was written. Add --save %s to save the first.", found.Suggestions[0].Name)
 	}
 	return err
 }
 
-// saveDraft asks first about a model's words, which the person cannot have foreseen.
-func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found learn.Drafts, ref string, polish bool) error {
-	if err := a.Home().Writable(); err != nil {
+// saveDraft asks first about a model's words, which the user has not seen yet.
+func (c env) saveDraft(ctx context.Context, found learn.Drafts, ref string, polish bool) error {
+	if err := c.app.Home().Writable(); err != nil {
 		return err
 	}
 	d, err := found.Pick(ref)
@@ -94,23 +92,23 @@ func saveDraft(ctx context.Context, a *app.App, out *output.Printer, found learn
 		return err
 	}
 	if polish {
-		llm, err := announceModel(ctx, a, out, "the draft")
+		llm, err := c.announceModel(ctx, "the draft")
 		if err != nil {
 			return err
 		}
 		if d, err = d.Polish(ctx, llm); err != nil {
 			return err
 		}
-		out.Announcef("%s", describeDraft(d))
-		if err := out.Confirm(ctx, "Save this, which a model worded?"); err != nil {
+		c.out.Announcef("%s", describeDraft(d))
+		if err := c.out.Confirm(ctx, "Save this, which a model worded?"); err != nil {
 			return err
 		}
 	}
-	done, err := d.Save(ctx, a.Home())
+	done, err := d.Save(ctx, c.app.Home())
 	if err != nil {
 		return err
 	}
-	return out.Result(done, "%s.", done.Message)
+	return c.out.Result(done, "%s.", done.Message)
 }
 
 func describeDraft(d learn.Draft) string {

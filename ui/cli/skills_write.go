@@ -9,23 +9,20 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
-	"cairn/ui/internal/app"
-	"cairn/ui/internal/output"
 )
 
 // skillWriter holds what the commands that change a skill share.
 type skillWriter struct {
-	app   *app.App
-	out   *output.Printer
+	env
 	force bool
 }
 
-func skillWriteCommands(a *app.App, out *output.Printer) []*cobra.Command {
-	w := &skillWriter{app: a, out: out}
+func (c env) skillWriteCommands() []*cobra.Command {
+	w := &skillWriter{env: c}
 	return []*cobra.Command{
 		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
-		w.travel("undo", "Take back your last change to a skill's files", store.UndoDefault),
-		w.travel("redo", "Take back the last undo", store.RedoLast),
+		w.undoCommand("undo", "Take back your last change to a skill's files", store.UndoDefault),
+		w.undoCommand("redo", "Take back the last undo", store.RedoLast),
 	}
 }
 
@@ -156,7 +153,7 @@ func (w *skillWriter) delete() *cobra.Command {
 				return w.print(w.writer().RemoveFile(cmd.Context(), args[0], args[1]))
 			}
 			var err error
-			if w.force, err = confirmDespiteJobs(cmd.Context(), w.app, w.out, "Delete", args); err != nil {
+			if w.force, err = w.confirmDespiteJobs(cmd.Context(), "Delete", args); err != nil {
 				return err
 			}
 			if err := w.print(w.writer().Delete(cmd.Context(), args[0])); err != nil {
@@ -198,13 +195,13 @@ func (w *skillWriter) fix() *cobra.Command {
 	return cmd
 }
 
-func (w *skillWriter) travel(name, short string, step store.Step) *cobra.Command {
+func (w *skillWriter) undoCommand(name, short string, step store.Step) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   name,
 		Short: short,
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return w.print(w.writer().TakeBack(cmd.Context(), chosenStep(cmd, step)))
+			return w.print(w.writer().TakeBack(cmd.Context(), undoStep(cmd, step)))
 		},
 	}
 	if step != store.RedoLast {

@@ -11,7 +11,7 @@ import (
 	"cairn/themes"
 )
 
-// withClientName notes what the client calls itself, in its greeting or, in newer protocols, in any request.
+// withClientName notes what the client calls itself, when it initializes or, in newer protocols, in any request.
 func (s *server) withClientName(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		var info *mcp.Implementation
@@ -40,7 +40,7 @@ func (s *server) clientName() string {
 // writable returns the home through which a tool writes, marked with the client's name. It refuses if the
 // profile may be the wrong one, if config.yaml cannot be read, or if one of safeguards, which are keys of it, is in doubt.
 func (s *server) writable(safeguards ...string) (store.Home, error) {
-	if err := s.wrongProfile(); err != nil {
+	if err := s.checkProfile(); err != nil {
 		return store.Home{}, err
 	}
 	if err := s.home.Config().Doubt(safeguards...); err != nil {

@@ -14,14 +14,12 @@ import (
 func (s *server) engramLearnTool() tool {
 	return tool{
 		name: "engram_learn", writes: true, required: []string{"statement"},
-		about: "Teach a lesson to every agent that shares this machine's engram store: a rule, a term, a procedure or a design decision. " +
+		description: "Teach a lesson to every agent that shares this machine's engram store: a rule, a term, a procedure or a design decision. " +
 			"When the user corrects you, learn the correction; if it overturns an engram, give that one's id as supersedes.",
 		arguments: object{
 			"statement": argument("string", "The lesson, in a sentence or two that stand alone."),
-			"scope": argument(
-				"string",
-				`Where it holds, such as "global" or "project:NAME". By default this project, or that of the engram it supersedes.`,
-			),
+			"scope": argument("string",
+				`Where it holds, such as "global" or "project:NAME". By default this project, or that of the engram it supersedes.`),
 			"type": choice("Behavioral by default.", "behavioral", "terminological", "procedural", "architectural"),
 			"tags": object{
 				"type":        "array",
@@ -32,19 +30,19 @@ func (s *server) engramLearnTool() tool {
 			"rationale":  argument("string", "Why it holds."),
 			"supersedes": argument("string", "The id of the engram that it corrects."),
 		},
-		run: decoding(s.learn),
+		run: withArgs(s.learn),
 	}
 }
 
 type learnCall struct {
 	Statement, Scope, Type, Domain, Rationale string
-	Tags, Supersedes                          names
+	Tags, Supersedes                          stringList
 }
 
-// names is a list of words, which models also send as one string with commas.
-type names []string
+// stringList is a list of words, which models also send as one string with commas.
+type stringList []string
 
-func (n *names) UnmarshalJSON(data []byte) error {
+func (n *stringList) UnmarshalJSON(data []byte) error {
 	var text string
 	if json.Unmarshal(data, &text) != nil {
 		return json.Unmarshal(data, (*[]string)(n))
@@ -86,21 +84,21 @@ func (s *server) engramRecallTool() tool {
 	return tool{
 		name: "engram_recall", required: []string{"query"},
 		writes: !s.home.ReadOnly, // it notes that the engrams were used, where it may
-		about: "Find the lessons that you and other agents have learned, by their words, best first. Use it before a task in an area " +
+		description: "Find the lessons that you and other agents have learned, by their words, best first. Use it before a task in an area " +
 			"where you may have been corrected before. A corrected engram gives way to its correction.",
 		arguments: object{
 			"query": argument("string", "Words that the lesson may have."),
 			"scope": argument("string", `Such as "project:NAME"; this project by default. Global and personal engrams are always searched.`),
 			"limit": argument("integer", "How many engrams: 10 by default, at most 50."),
 		},
-		rest: "Lower the limit.",
-		run:  decoding(s.recall),
+		truncationHint: "Lower the limit.",
+		run:            withArgs(s.recall),
 	}
 }
 
 type recallCall struct {
 	Query, Scope string
-	Limit        whole
+	Limit        flexInt
 }
 
 func (s *server) recall(ctx context.Context, call recallCall) (object, error) {
@@ -109,7 +107,7 @@ func (s *server) recall(ctx context.Context, call recallCall) (object, error) {
 		return nil, err
 	}
 	return engramReply(
-		engrams.Recall(ctx, plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.within(10, 50)}),
+		engrams.Recall(ctx, plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.clamp(10, 50)}),
 	)
 }
 

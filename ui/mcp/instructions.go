@@ -21,11 +21,11 @@ const (
 	engramAdvice = "The engrams above are lessons shared with other agents; engram_recall finds more, and the latest."
 )
 
-// withSnapshot puts the instructions in the answer to the client's greeting. They are read then, and once.
+// withSnapshot puts the instructions in the answer to the client's initialize request. They are read then, and once.
 func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 	var (
 		once   sync.Once
-		frozen string
+		cached string
 	)
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
@@ -33,8 +33,8 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 			return result, err
 		}
 		snapshot := func() string {
-			once.Do(func() { frozen = s.instructions(context.WithoutCancel(ctx)) })
-			return frozen
+			once.Do(func() { cached = s.instructions(context.WithoutCancel(ctx)) })
+			return cached
 		}
 		switch greeting := result.(type) {
 		case *mcp.InitializeResult:
@@ -58,29 +58,29 @@ func (s *server) instructions(ctx context.Context) string {
 			snapshot.Blocks[i].Text = m.MaskExcerpt(block.Text)
 		}
 	}
-	text := s.arrange(snapshot.Blocks, maxReply)
-	for most := maxPage; len(text) > maxReply && most > 0; most = most * 2 / 3 {
-		text = s.arrange(snapshot.Blocks, most)
+	text := s.joinBlocks(snapshot.Blocks, maxReply)
+	for limit := maxPage; len(text) > maxReply && limit > 0; limit = limit * 2 / 3 {
+		text = s.joinBlocks(snapshot.Blocks, limit)
 	}
 	return text
 }
 
-// arrange joins the blocks, each cut to most characters. Memory comes first, since some clients keep only the start.
-func (s *server) arrange(blocks []prompt.Block, most int) string {
+// joinBlocks joins the blocks, each cut to limit characters. Memory comes first, since some clients keep only the start.
+func (s *server) joinBlocks(blocks []prompt.Block, limit int) string {
 	first, last := []string{preface}, []string{readingAdvice}
-	if err := s.wrongProfile(); err != nil {
+	if err := s.checkProfile(); err != nil {
 		first = append(first, err.Error())
 	} else if !s.home.ReadOnly {
 		last[0] += " " + writingAdvice
 	}
 	for _, block := range blocks {
-		text := clip(block.Text, most)
+		text := truncate(block.Text, limit)
 		if text != block.Text {
 			text += " " + cutAdvice
 		}
 		switch {
 		case !block.Included || text == "":
-		case block.Name == prompt.Skills && len(block.Text) > min(most, maxPage):
+		case block.Name == prompt.Skills && len(block.Text) > min(limit, maxPage):
 			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
 		case block.Name == prompt.Skills, block.Name == prompt.Identity:
 			last = append(last, text)

@@ -16,9 +16,9 @@ import (
 
 const maxLine = mcp.DefaultMaxLineLength
 
-// lines is the stream between a client and the SDK. It answers each line that is too long, or is not a JSON-RPC
-// message, itself, since the SDK would end the connection at it.
-type lines struct {
+// lineFilter sits between the client and the SDK. It answers oversized and malformed lines itself, since the SDK would close
+// the connection.
+type lineFilter struct {
 	in     *bufio.Reader
 	unread []byte // the rest of the last good line
 
@@ -26,29 +26,29 @@ type lines struct {
 	out io.Writer
 }
 
-func newLines(in io.Reader, out io.Writer) *lines {
-	return &lines{in: bufio.NewReader(in), out: out}
+func newLineFilter(in io.Reader, out io.Writer) *lineFilter {
+	return &lineFilter{in: bufio.NewReader(in), out: out}
 }
 
-func (l *lines) Read(p []byte) (int, error) {
+func (l *lineFilter) Read(p []byte) (int, error) {
 	for len(l.unread) == 0 {
 		line, tail, err := l.next()
 		if err != nil && len(line) == 0 {
 			return 0, err
 		}
-		var refusal object
+		var rejection object
 		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
 		case tail != nil:
-			refusal = errorReply(idAtEnds(line, tail), jsonrpc.CodeInvalidRequest,
+			rejection = errorReply(idAtEnds(line, tail), jsonrpc.CodeInvalidRequest,
 				fmt.Sprintf("the message is over %d MiB; send the content in smaller calls", maxLine>>20))
 		case len(line) == 0:
 			continue
 		default:
-			refusal = refuse(line)
+			rejection = checkLine(line)
 		}
-		if refusal == nil {
+		if rejection == nil {
 			l.unread = append(line, '\n')
-		} else if _, err := fmt.Fprintln(l, encode(refusal)); err != nil {
+		} else if _, err := fmt.Fprintln(l, encode(rejection)); err != nil {
 			return 0, err
 		}
 	}
@@ -58,7 +58,7 @@ func (l *lines) Read(p []byte) (int, error) {
 }
 
 // next reads one line. Of one that is too long, it keeps only the start, and the last bytes as tail.
-func (l *lines) next() (line, tail []byte, err error) {
+func (l *lineFilter) next() (line, tail []byte, err error) {
 	const margin = 1024
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
@@ -75,22 +75,22 @@ func (l *lines) next() (line, tail []byte, err error) {
 	return line, tail, err
 }
 
-func (l *lines) Write(p []byte) (int, error) {
+func (l *lineFilter) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.out.Write(p)
 }
 
 // Close leaves both streams open, for they are the caller's.
-func (*lines) Close() error { return nil }
+func (*lineFilter) Close() error { return nil }
 
-// refuse returns the answer to a line that is not a message or a batch of them, and else nil.
-func refuse(line []byte) object {
+// checkLine returns the answer to a line that is not a message or a batch of them, and else nil.
+func checkLine(line []byte) object {
 	if !json.Valid(line) {
 		return errorReply(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
 	}
 	if err := checkMessages(line); err != nil {
-		return errorReply(idOf(line), jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message: "+clip(err.Error(), 200))
+		return errorReply(idOf(line), jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message: "+truncate(err.Error(), 200))
 	}
 	return nil
 }

@@ -99,27 +99,27 @@ func errMask() error {
 		Hintf("in an edit, keep it with the words around it; in new text, name the variable that holds the value")
 }
 
-// quoted returns the stored words that the client means by a quotation from the masked form of one of texts:
+// resolveQuote returns the stored words that the client means by a quotation from the masked form of one of texts:
 // the line that has them, or the whole text. Words that hold no mask, or that match nothing, are returned as they are.
-func (m masker) quoted(texts []string, words string) (string, error) {
+func (m masker) resolveQuote(texts []string, words string) (string, error) {
 	if !strings.Contains(words, guard.Mask) {
 		return words, nil
 	}
-	sought := strings.TrimSpace(words)
-	holding := func(texts []string, matches func(masked, sought string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !matches(m.Mask(text), sought) })
+	needle := strings.TrimSpace(words)
+	matching := func(texts []string, matches func(masked, needle string) bool) []string {
+		return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !matches(m.Mask(text), needle) })
 	}
-	found := holding(texts, func(a, b string) bool { return a == b })
+	found := matching(texts, func(a, b string) bool { return a == b })
 	if len(found) == 0 {
-		found = holding(texts, strings.Contains)
+		found = matching(texts, strings.Contains)
 	}
 	switch len(found) {
 	case 0:
 		return words, nil
 	case 1:
-		return append(holding(strings.Split(found[0], "\n"), strings.Contains), found[0])[0], nil
+		return append(matching(strings.Split(found[0], "\n"), strings.Contains), found[0])[0], nil
 	}
-	return "", store.Errorf(store.Ambiguous, "%d entries hold %q", len(found), sought).Hintf("quote words that only one of them holds")
+	return "", store.Errorf(store.Ambiguous, "%d entries hold %q", len(found), needle).Hintf("quote words that only one of them holds")
 }
 
 // refuseDotenv keeps a skill's own variables from the client, also behind a link. No list of secrets has their values.

@@ -39,8 +39,8 @@ func (s *server) memoryTool() tool {
 	}
 	maps.Copy(arguments, step)
 	return tool{
-		name: "memory", about: aboutMemory, arguments: arguments, writes: true, run: s.memory,
-		rest: "memory_search finds any entry.",
+		name: "memory", description: aboutMemory, arguments: arguments, writes: true, run: s.memory,
+		truncationHint: "memory_search finds any entry.",
 	}
 }
 
@@ -50,22 +50,22 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		return nil, err
 	}
 	files := memory.New(home)
-	unmasked, vetted, err := s.masker().unmaskCall(files, arguments)
+	unmasked, checked, err := s.masker().unmaskCall(files, arguments)
 	if err != nil {
-		return s.liveState(ctx, arguments, err), err
+		return s.currentState(ctx, arguments, err), err
 	}
 	if s.home.Config().Bool("memory.write_approval", false) {
 		id, err := files.Stage(memory.Notes, unmasked)
-		reply := s.liveState(ctx, arguments, err)
+		reply := s.currentState(ctx, arguments, err)
 		if err == nil {
 			reply["staged"], reply["pending_id"] = true, id
 			reply["message"] = "Nothing is saved yet: the change waits for the user's approval."
 		}
 		return reply, err
 	}
-	file, err := files.Admitting(vetted...).Apply(ctx, memory.Notes, unmasked)
+	file, err := files.Admitting(checked...).Apply(ctx, memory.Notes, unmasked)
 	if err != nil {
-		return s.liveState(ctx, arguments, err), err
+		return s.currentState(ctx, arguments, err), err
 	}
 	reply := s.masker().state(file, "entries")
 	if file.Limit > 0 {
@@ -76,8 +76,8 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 	return reply, nil
 }
 
-// liveState describes the file that a call left unchanged, with ways to make room if it was full.
-func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failure error) object {
+// currentState describes the file that a call left unchanged, with ways to make room if it was full.
+func (s *server) currentState(ctx context.Context, arguments json.RawMessage, failure error) object {
 	var call struct{ Target string }
 	var target memory.Target
 	if json.Unmarshal(arguments, &call) != nil || target.UnmarshalText([]byte(cmp.Or(call.Target, string(memory.Notes)))) != nil {
@@ -106,7 +106,7 @@ func (s *server) liveState(ctx context.Context, arguments json.RawMessage, failu
 func (m masker) state(file memory.File, key string) object {
 	entries := make([]string, len(file.Entries))
 	for i, entry := range file.Entries {
-		entries[i] = m.shown(entry)
+		entries[i] = m.entryText(entry)
 	}
 	used := humanize.Comma(int64(file.Used))
 	usage := used + " chars, with no limit"
@@ -116,12 +116,12 @@ func (m masker) state(file memory.File, key string) object {
 	return object{"target": file.Target, key: entries, "entry_count": len(entries), "used": file.Used, "limit": file.Limit, "usage": usage}
 }
 
-// shown returns an entry's text, unless that is kept out of the model's snapshot and the guard too
+// entryText returns an entry's text, unless that is kept out of the model's snapshot and the guard too
 // would refuse it. Its first words are enough to remove it by.
-func (m masker) shown(entry memory.Entry) string {
-	const opening = 16
+func (m masker) entryText(entry memory.Entry) string {
+	const prefixLen = 16
 	if entry.HiddenByHermes && entry.Flagged {
-		return "[withheld by the guard] " + clip(m.Mask(entry.Text), opening)
+		return "[withheld by the guard] " + truncate(m.Mask(entry.Text), prefixLen)
 	}
 	return entry.Text
 }
@@ -136,7 +136,7 @@ func (m masker) matches(file memory.File, arguments json.RawMessage) []string {
 	words := strings.TrimSpace(cmp.Or(call.OldText, call.Content))
 	for _, entry := range file.Entries {
 		if words != "" && strings.Contains(m.Mask(entry.Text), words) {
-			found = append(found, m.shown(entry))
+			found = append(found, m.entryText(entry))
 		}
 	}
 	return found

@@ -25,7 +25,7 @@ type memoryCall struct {
 
 // unmaskCall rewrites a call that quotes masked entries so that it names, and keeps, what is stored. It also
 // returns the new entries that hold a stored secret: the guard has passed them in their masked form.
-func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ json.RawMessage, vetted []string, _ error) {
+func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ json.RawMessage, checked []string, _ error) {
 	var call memoryCall
 	var target memory.Target
 	if json.Unmarshal(arguments, &call) != nil || !strings.Contains(encode(call), guard.Mask) ||
@@ -49,7 +49,7 @@ func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ js
 			step.OldText, step.Content, step.NewText = cmp.Or(step.OldText, step.Content), "", ""
 		}
 		if step.Action != "add" {
-			if step.OldText, err = m.quoted(file.Texts(), step.OldText); err != nil {
+			if step.OldText, err = m.resolveQuote(file.Texts(), step.OldText); err != nil {
 				return nil, nil, err
 			}
 			replaced[i], _ = file.Find(memory.Containing(cmp.Or(step.EntryID, step.OldText))) // the store reports a miss
@@ -64,8 +64,8 @@ func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ js
 			return nil, nil, err
 		}
 		if step.Content != edited && !m.Holds(edited) && guard.Scan(store.UnixLines(edited)).Allowed() {
-			vetted = append(vetted, step.Content)
+			checked = append(checked, step.Content)
 		}
 	}
-	return json.RawMessage(encode(call)), vetted, nil
+	return json.RawMessage(encode(call)), checked, nil
 }

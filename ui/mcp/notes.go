@@ -10,13 +10,13 @@ import (
 func (s *server) scratchpadTool() tool {
 	return tool{
 		name: "scratchpad", writes: true, required: []string{"action"},
-		about: "Keep a checklist of work in hand that outlasts this conversation. Add what is left to do or to follow up, " +
+		description: "Keep a checklist of work in hand that outlasts this conversation. Add what is left to do or to follow up, " +
 			"tick it off when it is done, and list it when you pick work up again. Lasting facts belong in memory.",
 		arguments: object{
 			"action": choice("Undo reopens a ticked item; clear_done removes the ticked ones.", "add", "list", "done", "undo", "clear_done"),
 			"text":   argument("string", "For add, the item. For done and undo, some words of it."),
 		},
-		run: decoding(s.scratchpad),
+		run: withArgs(s.scratchpad),
 	}
 }
 
@@ -24,7 +24,7 @@ type scratchpadCall struct{ Action, Text string }
 
 func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, error) {
 	if call.Action == "list" {
-		return present(memory.New(s.home).Scratchpad())
+		return toReply(memory.New(s.home).Scratchpad())
 	}
 	home, err := s.writable()
 	if err != nil {
@@ -42,10 +42,10 @@ func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, e
 	case "clear_done":
 		list, err = files.ClearDone(ctx)
 	default:
-		return nil, unknownAction(call.Action, "add, list, done, undo or clear_done")
+		return nil, errUnknownAction(call.Action, "add, list, done, undo or clear_done")
 	}
 	if err != nil {
-		live, _ := present(files.Scratchpad()) // the first failure is the one to report
+		live, _ := toReply(files.Scratchpad()) // the first failure is the one to report
 		return live, err
 	}
 	return asObject(list)
@@ -62,7 +62,7 @@ func (s *server) markItem(ctx context.Context, files *memory.Store, words string
 			texts = append(texts, item.Text)
 		}
 	}
-	if words, err = s.masker().quoted(texts, words); err != nil {
+	if words, err = s.masker().resolveQuote(texts, words); err != nil {
 		return list, err
 	}
 	return files.MarkItem(ctx, words, done)
@@ -71,27 +71,23 @@ func (s *server) markItem(ctx context.Context, files *memory.Store, words string
 func (s *server) dailyLogTool() tool {
 	return tool{
 		name: "daily_log", writes: true,
-		about: "Keep a dated journal. Append a few lines when you finish a piece of work or stop half way: what was done, " +
+		description: "Keep a dated journal. Append a few lines when you finish a piece of work or stop half way: what was done, " +
 			"what was decided and what comes next. Logs are never in your instructions; read a day here, or find it with memory_search.",
 		arguments: object{
-			"action": choice(
-				"By default append if there is content, and otherwise read. List gives the days that have a log.",
-				"append",
-				"read",
-				"list",
-			),
+			"action": choice("By default append if there is content, and otherwise read. List gives the days that have a log.",
+				"append", "read", "list"),
 			"content": argument("string", "For append: the text."),
 			"date":    argument("string", `YYYY-MM-DD, or "yesterday"; today by default.`),
 			"offset":  argument("integer", "For read: the next_offset of the last reply."),
 		},
-		rest: "Older days can be read by date.",
-		run:  decoding(s.dailyLog),
+		truncationHint: "Older days can be read by date.",
+		run:            withArgs(s.dailyLog),
 	}
 }
 
 type dailyCall struct {
 	Action, Content, Text, Date string
-	Offset                      whole
+	Offset                      flexInt
 }
 
 func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
@@ -122,5 +118,5 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 		dates, err := files.DailyDates()
 		return object{"dates": dates}, err
 	}
-	return nil, unknownAction(call.Action, "append, read or list")
+	return nil, errUnknownAction(call.Action, "append, read or list")
 }

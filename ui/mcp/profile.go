@@ -60,11 +60,11 @@ func hermesProfiles(home store.Home) (homes []store.Home) {
 	return homes
 }
 
-// wrongProfile returns an error if the client may be a Hermes that runs under another profile than the one served.
+// checkProfile returns an error if the client may be a Hermes that runs under another profile than the one served.
 // The set-up line is in the message, since hints lose their commands on the way to a model.
-func (s *server) wrongProfile() error {
+func (s *server) checkProfile() error {
 	hermes, served := s.opts.Hermes, s.home.Profile()
-	var doubt string
+	var reason string
 	switch {
 	case hermes.Dir == "":
 		// Hermes introduces itself by the default name of the Python SDK.
@@ -72,20 +72,20 @@ func (s *server) wrongProfile() error {
 		if s.opts.Named || name != "mcp" && !strings.Contains(name, "hermes") || len(hermesProfiles(s.home)) < 2 {
 			return nil
 		}
-		doubt = fmt.Sprintf("cairn serves the profile %q, and cannot tell which one you run under. For each profile, the user should run: %s",
+		reason = fmt.Sprintf("cairn serves the profile %q, and cannot tell which one you run under. For each profile, the user should run: %s",
 			served, "hermes -p NAME mcp add cairn --command cairn --args mcp --profile NAME")
 	case !runByHermes(s.home, hermes):
 		return nil // a home of cairn's own, or Sero's, which all profiles may share
 	case !sameFolder(s.home.Dir, hermes.Dir):
-		doubt = fmt.Sprintf("cairn serves the profile %q in %s, but you run under %q in %s. The user should run: %s",
+		reason = fmt.Sprintf("cairn serves the profile %q in %s, but you run under %q in %s. The user should run: %s",
 			served, s.home.Dir, hermes.Profile(), hermes.Dir, hermes.Commands().Agent+" mcp add cairn --command cairn --args mcp")
 	case multiplexed(hermes) && len(hermesProfiles(hermes)) > 1:
-		doubt = fmt.Sprintf("cairn serves the profile %q, but Hermes shares it among all profiles (multiplex_profiles) "+
+		reason = fmt.Sprintf("cairn serves the profile %q, but Hermes shares it among all profiles (multiplex_profiles) "+
 			"and does not say which one calls. Use Hermes's own tools", served)
 	default:
 		return nil
 	}
-	return store.Errorf(store.Conflict, "%s", doubt).Hintf("nothing was written; tell the user")
+	return store.Errorf(store.Conflict, "%s", reason).Hintf("nothing was written; tell the user")
 }
 
 // runByHermes reports whether home is a profile of the Hermes in hermes, or of another: cairn makes no logs folder.

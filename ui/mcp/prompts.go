@@ -27,7 +27,7 @@ func (s *server) withFreshPrompts(next mcp.MethodHandler) mcp.MethodHandler {
 func (s *server) syncPrompts(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	offered, err := s.offered(ctx)
+	offered, err := s.visibleSkills(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (s *server) invoke(skill skills.Skill) mcp.PromptHandler {
 			putPage(page, text, 0)
 			const mostInstruction = (maxReply - maxPage) / 5 // characters, of up to four bytes each
 			text = fmt.Sprintf("%s\n\n[The skill goes on: read all of it with skill_view(name=%q).]\n\n%s",
-				page["content"], skill.Name, clip(mask(request.Params.Arguments["instruction"]), mostInstruction))
+				page["content"], skill.Name, truncate(mask(request.Params.Arguments["instruction"]), mostInstruction))
 		}
 		return &mcp.GetPromptResult{
 			Description: skill.Description,

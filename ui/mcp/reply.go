@@ -34,9 +34,9 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 		if failure != nil {
 			e := store.Explain(failure)
 			reply["error"], reply["code"] = e.Message, e.Code
-			reply["hint"] = cmp.Or(forModel(e.Hint), "check the arguments against the tool's description; if they are right, tell the user")
+			reply["hint"] = cmp.Or(stripCommands(e.Hint), "check the arguments against the tool's description; if they are right, tell the user")
 		}
-		if err := s.wrongProfile(); err != nil && reply["error"] != err.Error() {
+		if err := s.checkProfile(); err != nil && reply["error"] != err.Error() {
 			reply["notice"] = err.Error()
 		}
 		maps.Copy(reply, fields)
@@ -44,8 +44,8 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 		if err != nil {
 			return nil, err
 		}
-		tidyWarnings(reply)
-		text := bounded(s.masker().reply(reply), cmp.Or(t.rest, "Ask for less at a time."))
+		filterWarnings(reply)
+		text := encodeBounded(s.masker().reply(reply), cmp.Or(t.truncationHint, "Ask for less at a time."))
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: failure != nil}, nil
 	}
 }
@@ -55,9 +55,9 @@ var (
 	commandLine = lazy.Regexp("(^|[\\s`'(])--[a-z]|[`']cairn ")
 )
 
-// forModel drops the clauses of a hint that name a flag or a command. They are a person's ways
-// round a refusal, and an agent with a shell would take them.
-func forModel(hint string) string {
+// stripCommands drops the clauses of a hint that name a flag or a command. They tell a user how to override a refusal, and an
+// agent with a shell would follow them.
+func stripCommands(hint string) string {
 	kept := clause().ReplaceAllStringFunc(hint, func(part string) string {
 		if commandLine().MatchString(part) {
 			return ""
@@ -67,13 +67,13 @@ func forModel(hint string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(kept, "; "), ", or ")
 }
 
-func tidyWarnings(reply object) {
+func filterWarnings(reply object) {
 	warnings, _ := reply["warnings"].([]any)
 	delete(reply, "warnings")
 	var kept []any
 	for _, warning := range warnings {
-		if text, _ := warning.(string); forModel(text) != "" {
-			kept = append(kept, forModel(text))
+		if text, _ := warning.(string); stripCommands(text) != "" {
+			kept = append(kept, stripCommands(text))
 		}
 	}
 	if kept != nil {
@@ -94,8 +94,8 @@ func asObject(result any) (object, error) {
 	return o, err
 }
 
-// present makes a reply of the outcome of an action.
-func present[R any](result R, err error) (object, error) {
+// toReply converts an action's result to a reply.
+func toReply[R any](result R, err error) (object, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Version string
 	Hermes  store.Home // that of the Hermes which started the server, from [HermesHome]
-	Named   bool       // the person chose the home, by a flag or a variable
+	Named   bool       // the user chose the home, by a flag or a variable
 }
 
 // server is one connection to one home.
@@ -49,7 +49,7 @@ func Serve(ctx context.Context, home store.Home, db *sessions.DB, opts Options, 
 			s.mcp.AddTool(t.describe(), s.handler(t))
 		}
 	}
-	s.mcp.AddReceivingMiddleware(surviving, s.withMasks, s.withClientName, s.withSnapshot, s.withFreshPrompts)
+	s.mcp.AddReceivingMiddleware(withRecover, s.withMasks, s.withClientName, s.withSnapshot, s.withFreshPrompts)
 	if err := s.mcp.Run(ctx, transport{in, out}); err != nil && ctx.Err() == nil {
 		return store.Errorf(store.BadArguments, "the connection to the client broke: %w", err).
 			Hintf("send one JSON-RPC message a line, or let an MCP client start this command")
@@ -66,8 +66,8 @@ func (s *server) tools() []tool {
 	}
 }
 
-// surviving turns a panic outside a tool into the failure of one request.
-func surviving(next mcp.MethodHandler) mcp.MethodHandler {
+// withRecover turns a panic outside a tool into the failure of one request.
+func withRecover(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		if caught := panics.Catch(func() { result, err = next(ctx, method, request) }); caught != nil {
 			failure := rescue.Explain(caught)

@@ -21,7 +21,7 @@ const aboutSessionSearch = `Search and read past conversations, and get their re
 
 func (s *server) sessionSearchTool() tool {
 	return tool{
-		name: "session_search", about: aboutSessionSearch,
+		name: "session_search", description: aboutSessionSearch,
 		arguments: object{
 			"query":             argument("string", "Words to find, or a conversation's title."),
 			"limit":             argument("integer", "How many conversations: 3 by default, at most 10."),
@@ -32,18 +32,18 @@ func (s *server) sessionSearchTool() tool {
 			"window":            argument("integer", "Messages on each side of it: 5 by default, at most 20."),
 			"offset":            argument("integer", "With around_message_id: get only that message, from this character on."),
 		},
-		rest: "For the whole of a message, pass its session_id, its id as around_message_id, and offset 0.",
-		run:  decoding(s.sessionSearch),
+		truncationHint: "For the whole of a message, pass its session_id, its id as around_message_id, and offset 0.",
+		run:            withArgs(s.sessionSearch),
 	}
 }
 
 type searchCall struct {
 	Query, Sort, Profile string
-	Roles                string `json:"role_filter"`
-	SessionID            string `json:"session_id"`
-	Around               whole  `json:"around_message_id"`
-	Limit, Window        whole
-	Offset               *whole
+	Roles                string  `json:"role_filter"`
+	SessionID            string  `json:"session_id"`
+	Around               flexInt `json:"around_message_id"`
+	Limit, Window        flexInt
+	Offset               *flexInt
 }
 
 func (s *server) sessionSearch(ctx context.Context, call searchCall) (reply object, err error) {
@@ -51,7 +51,7 @@ func (s *server) sessionSearch(ctx context.Context, call searchCall) (reply obje
 		return nil, store.Errorf(store.Unsupported, "this server has only the conversations of the profile %q", s.home.Profile()).
 			Hintf("leave out profile")
 	}
-	t := transcriber{s.masker()}
+	t := sessionEncoder{s.masker()}
 	call.SessionID, call.Query = strings.TrimSpace(call.SessionID), strings.TrimSpace(call.Query)
 	switch {
 	case call.SessionID != "" && call.Around != 0:
@@ -59,7 +59,7 @@ func (s *server) sessionSearch(ctx context.Context, call searchCall) (reply obje
 	case call.SessionID != "":
 		reply, err = s.read(ctx, call.SessionID, t)
 	case call.Query == "":
-		reply, err = s.browse(ctx, call.Limit.within(3, 10), t)
+		reply, err = s.browse(ctx, call.Limit.clamp(3, 10), t)
 	default:
 		reply, err = s.discover(ctx, call, t)
 	}
@@ -69,27 +69,27 @@ func (s *server) sessionSearch(ctx context.Context, call searchCall) (reply obje
 	return reply, err
 }
 
-func (s *server) scroll(ctx context.Context, call searchCall, t transcriber) (object, error) {
-	anchor, window := int64(call.Around), call.Window.within(5, 20)
+func (s *server) scroll(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {
+	anchor, window := int64(call.Around), call.Window.clamp(5, 20)
 	if call.Offset != nil {
 		window = 0
 	}
-	stretch, err := s.db.Around(ctx, call.SessionID, anchor, window)
+	around, err := s.db.Around(ctx, call.SessionID, anchor, window)
 	if err != nil {
 		return nil, err
 	}
-	messages := t.messages(stretch.Messages, anchor)
+	messages := t.messages(around.Messages, anchor)
 	if call.Offset != nil {
-		putPage(messages[0], t.Mask(stretch.Messages[0].Text), *call.Offset)
+		putPage(messages[0], t.Mask(around.Messages[0].Text), *call.Offset)
 	}
 	return object{
-		"mode": "scroll", "session_id": stretch.Session.ID, "session_meta": t.meta(stretch.Session),
+		"mode": "scroll", "session_id": around.Session.ID, "session_meta": t.meta(around.Session),
 		"around_message_id": anchor, "window": window, "messages": messages,
-		"messages_before": stretch.Before, "messages_after": stretch.After,
+		"messages_before": around.Before, "messages_after": around.After,
 	}, nil
 }
 
-func (s *server) read(ctx context.Context, ref string, t transcriber) (object, error) {
+func (s *server) read(ctx context.Context, ref string, t sessionEncoder) (object, error) {
 	const head, tail = 20, 10
 	ends, total, err := s.db.HeadAndTail(ctx, ref, head, tail)
 	if err != nil {
@@ -110,7 +110,7 @@ func (s *server) read(ctx context.Context, ref string, t transcriber) (object, e
 	return reply, nil
 }
 
-func (s *server) browse(ctx context.Context, limit int, t transcriber) (object, error) {
+func (s *server) browse(ctx context.Context, limit int, t sessionEncoder) (object, error) {
 	const spare = 50 // for the branches and subagents that are passed over
 	page, err := s.db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: limit + spare})
 	if err != nil {
@@ -122,8 +122,8 @@ func (s *server) browse(ctx context.Context, limit int, t transcriber) (object, 
 	results := []object{}
 	for _, c := range listed[:min(limit, len(listed))] {
 		results = append(results, object{
-			"session_id": c.ID, "title": nullable(t.MaskExcerpt(c.Title)), "source": c.Source, "started_at": seconds(c.StartedAt),
-			"last_active": seconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
+			"session_id": c.ID, "title": nullable(t.MaskExcerpt(c.Title)), "source": c.Source, "started_at": unixSeconds(c.StartedAt),
+			"last_active": unixSeconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
 		})
 	}
 	return object{
@@ -134,9 +134,9 @@ func (s *server) browse(ctx context.Context, limit int, t transcriber) (object, 
 	}, nil
 }
 
-func (s *server) discover(ctx context.Context, call searchCall, t transcriber) (object, error) {
+func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {
 	found, warnings, err := s.db.Recall(ctx, sessions.Recall{
-		Text: call.Query, Sort: strings.ToLower(strings.TrimSpace(call.Sort)), Limit: call.Limit.within(3, 10),
+		Text: call.Query, Sort: strings.ToLower(strings.TrimSpace(call.Sort)), Limit: call.Limit.clamp(3, 10),
 		Roles: strings.Fields(strings.ReplaceAll(strings.ToLower(call.Roles), ",", " ")),
 	})
 	if err != nil {
@@ -147,7 +147,7 @@ func (s *server) discover(ctx context.Context, call searchCall, t transcriber) (
 		result := t.meta(r.Root)
 		maps.Copy(result, object{
 			"session_id": r.Session.ID, "matched_role": r.Hit.Role, "match_message_id": r.Hit.MessageID,
-			"snippet":       marked(t.MaskExcerpt(r.Hit.Snippet), r.Highlight),
+			"snippet":       markMatches(t.MaskExcerpt(r.Hit.Snippet), r.Highlight),
 			"bookend_start": t.messages(r.Opening, 0), "bookend_end": t.messages(r.Closing, 0),
 			"messages": t.messages(r.Messages, r.Hit.MessageID), "messages_before": r.Before, "messages_after": r.After,
 		})

@@ -20,7 +20,7 @@ Send messages with no session_id to start a record, and keep the session_id of t
 
 func (s *server) sessionRecordTool() tool {
 	return tool{
-		name: "session_record", about: aboutSessionRecord, writes: true,
+		name: "session_record", description: aboutSessionRecord, writes: true,
 		arguments: object{
 			"action": choice(
 				"By default start without a session_id, and append with one. Rollover goes on in a new segment, after your context was compressed.",
@@ -44,7 +44,7 @@ func (s *server) sessionRecordTool() tool {
 			"source": argument("string", `For start: what to list it under, "mcp" by default.`),
 			"model":  argument("string", "For start: the model that answers."),
 		},
-		run: decoding(s.sessionRecord),
+		run: withArgs(s.sessionRecord),
 	}
 }
 
@@ -64,27 +64,27 @@ func (c *recordCall) parse() ([]sessions.Message, error) {
 	}
 	switch {
 	case !slices.Contains([]string{"start", "append", "end", "rollover"}, c.Action):
-		return nil, unknownAction(c.Action, "start, append, end or rollover")
+		return nil, errUnknownAction(c.Action, "start, append, end or rollover")
 	case c.Action != "start" && c.SessionID == "":
-		return nil, missing("session_id")
+		return nil, errMissing("session_id")
 	case c.Action == "append" && len(c.Messages) == 0:
-		return nil, missing("messages")
+		return nil, errMissing("messages")
 	case len(c.Messages) == 0:
 		return nil, nil
 	}
-	var lines bytes.Buffer // one message a line, so that an error's line is the message's number
+	var lineFilter bytes.Buffer // one message a line, so that an error's line is the message's number
 	for _, message := range c.Messages {
-		if err := json.Compact(&lines, message); err != nil {
+		if err := json.Compact(&lineFilter, message); err != nil {
 			return nil, err
 		}
-		lines.WriteByte('\n')
+		lineFilter.WriteByte('\n')
 	}
-	return record.Read(&lines)
+	return record.Read(&lineFilter)
 }
 
 func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, error) {
 	if call.Action == "" && call.Title == "" && len(call.Messages) == 0 {
-		return nil, missing("messages")
+		return nil, errMissing("messages")
 	}
 	messages, err := call.parse()
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 	}
 	recorder, id := record.New(home, s.db, time.Now), call.SessionID
 	reply := object{}
-	note := func(result object, err error) error {
+	merge := func(result object, err error) error {
 		maps.Copy(reply, result)
 		if session, ok := result["session"].(object); ok {
 			id, _ = session["id"].(string)
@@ -105,21 +105,21 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 		return err
 	}
 	if call.Action == "start" {
-		err = note(
-			present(recorder.Start(ctx, sessions.StartOptions{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model})),
+		err = merge(
+			toReply(recorder.Start(ctx, sessions.StartOptions{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model})),
 		)
 	}
 	if err == nil && len(messages) > 0 {
-		err = note(present(recorder.Append(ctx, id, messages...)))
+		err = merge(toReply(recorder.Append(ctx, id, messages...)))
 	}
 	switch {
 	case store.Is(err, store.NotFound), store.Is(err, store.Blocked):
 		reply["hint"] = "Use the session_id that this tool gave you, or leave it out to start a new record."
 	case err != nil:
 	case call.Action == "end":
-		err = note(present(recorder.End(ctx, id, "agent_close")))
+		err = merge(toReply(recorder.End(ctx, id, "agent_close")))
 	case call.Action == "rollover":
-		err = note(present(recorder.Rollover(ctx, id)))
+		err = merge(toReply(recorder.Rollover(ctx, id)))
 	}
 	return reply, err
 }

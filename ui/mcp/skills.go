@@ -14,18 +14,18 @@ import (
 
 func (s *server) skillsListTool() tool {
 	return tool{
-		name:  "skills_list",
-		about: "List the skills, which are saved procedures, by name and description. Look here before a task that may have been done before, and load what fits with skill_view.",
+		name:        "skills_list",
+		description: "List the skills, which are saved procedures, by name and description. Look here before a task that may have been done before, and load what fits with skill_view.",
 		arguments: object{
 			"category": argument("string", "List only this category."),
 			"offset":   argument("integer", "How many skills to pass over: the next_offset of the last reply."),
 		},
-		rest: "Ask for one category.",
-		run:  decoding(s.skillsList),
+		truncationHint: "Ask for one category.",
+		run:            withArgs(s.skillsList),
 	}
 }
 
-func (s *server) offered(ctx context.Context) ([]skills.Skill, error) {
+func (s *server) visibleSkills(ctx context.Context) ([]skills.Skill, error) {
 	catalog, err := skills.Load(ctx, s.home, skills.Options{})
 	if err != nil {
 		return nil, err
@@ -36,11 +36,11 @@ func (s *server) offered(ctx context.Context) ([]skills.Skill, error) {
 
 type listCall struct {
 	Category string
-	Offset   whole
+	Offset   flexInt
 }
 
 func (s *server) skillsList(ctx context.Context, call listCall) (object, error) {
-	offered, err := s.offered(ctx)
+	offered, err := s.visibleSkills(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,29 +70,29 @@ func (s *server) skillsList(ctx context.Context, call listCall) (object, error) 
 
 func (s *server) skillViewTool() tool {
 	return tool{
-		name:  "skill_view",
-		about: "Load a skill's instructions and the names of its files; then follow them. With file_path, load one of those files instead, when the instructions send you to it.",
+		name:        "skill_view",
+		description: "Load a skill's instructions and the names of its files; then follow them. With file_path, load one of those files instead, when the instructions send you to it.",
 		arguments: object{
 			"name":      argument("string", "The skill, as skills_list names it."),
 			"file_path": argument("string", "A file in the skill's folder, such as references/api.md."),
 			"path":      argument("string", "Another name for file_path."),
 			"offset":    argument("integer", "Where to go on in a long text: the next_offset of the last reply."),
 		},
-		required: []string{"name"},
-		rest:     "Any file of the skill can still be loaded by its file_path.",
-		run:      decoding(s.skillView),
+		required:       []string{"name"},
+		truncationHint: "Any file of the skill can still be loaded by its file_path.",
+		run:            withArgs(s.skillView),
 	}
 }
 
 type viewCall struct {
 	Name, Path string
 	FilePath   string `json:"file_path"`
-	Offset     whole
+	Offset     flexInt
 }
 
 func (s *server) skillView(ctx context.Context, call viewCall) (object, error) {
 	if call.Name == "" {
-		return nil, missing("name")
+		return nil, errMissing("name")
 	}
 	catalog, err := skills.Load(ctx, s.home, skills.Options{})
 	if err != nil {
@@ -100,7 +100,7 @@ func (s *server) skillView(ctx context.Context, call viewCall) (object, error) {
 	}
 	skill, err := catalog.Find(call.Name)
 	if err != nil {
-		return someSkills(catalog), err
+		return availableSkills(catalog), err
 	}
 	if err := skill.Loadable(); store.Is(err, store.Unsupported) {
 		return object{"readiness_status": "unsupported"}, err
@@ -132,11 +132,11 @@ func (s *server) skillView(ctx context.Context, call viewCall) (object, error) {
 	return reply, nil
 }
 
-func someSkills(catalog *skills.Catalog) object {
-	const most = 20
+func availableSkills(catalog *skills.Catalog) object {
+	const limit = 20
 	listing, _ := catalog.List(false, skills.ByName) // fails only for an unknown order
 	names := []string{}
-	for _, skill := range listing.Skills[:min(most, len(listing.Skills))] {
+	for _, skill := range listing.Skills[:min(limit, len(listing.Skills))] {
 		names = append(names, skill.Name)
 	}
 	return object{"available_skills": names, "hint": "skills_list has every name."}

@@ -16,31 +16,22 @@ A SKILL.md begins with YAML front matter between --- lines, holding name and des
 
 func (s *server) skillManageTool() tool {
 	return tool{
-		name: "skill_manage", about: aboutSkillManage, writes: true, required: []string{"action", "name"},
+		name: "skill_manage", description: aboutSkillManage, writes: true, required: []string{"action", "name"},
 		arguments: object{
-			"action": choice(
-				"Prefer patch to edit, which rewrites all of SKILL.md.",
-				"create",
-				"patch",
-				"edit",
-				"delete",
-				"write_file",
-				"remove_file",
-			),
+			"action": choice("Prefer patch to edit, which rewrites all of SKILL.md.",
+				"create", "patch", "edit", "delete", "write_file", "remove_file"),
 			"name":        argument("string", "The skill's name: lower-case letters, digits and hyphens."),
 			"content":     argument("string", "For create and edit: the whole of SKILL.md."),
 			"category":    argument("string", "For create: a folder to group it under."),
 			"old_string":  argument("string", "For patch: the text to replace, which must occur once."),
 			"new_string":  argument("string", "For patch: what takes its place. It may be empty."),
 			"replace_all": argument("boolean", "For patch: replace every occurrence."),
-			"file_path": argument(
-				"string",
-				"A file under references/, templates/, scripts/ or assets/. For patch and edit, SKILL.md if left out.",
-			),
+			"file_path": argument("string",
+				"A file under references/, templates/, scripts/ or assets/. For patch and edit, SKILL.md if left out."),
 			"file_content": argument("string", "For write_file: the whole file."),
 		},
-		rest: "The change was made in full; skill_view shows the result.",
-		run:  decoding(s.skillManage),
+		truncationHint: "The change was made in full; skill_view shows the result.",
+		run:            withArgs(s.skillManage),
 	}
 }
 
@@ -63,7 +54,7 @@ func (s *server) skillManage(ctx context.Context, call manageCall) (object, erro
 		return nil, store.Errorf(store.Blocked, "the user approves each change to a skill (skills.write_approval), and this server cannot ask them").
 			Hintf("show them the change, for them to make")
 	}
-	written, err := call.perform(ctx, skills.Writer{Home: home}, s.masker())
+	written, err := call.apply(ctx, skills.Writer{Home: home}, s.masker())
 	if err != nil {
 		return nil, err
 	}
@@ -80,21 +71,21 @@ func (s *server) skillManage(ctx context.Context, call manageCall) (object, erro
 	return reply, nil
 }
 
-// perform tells text that is empty from text that was left out, so that a slip erases nothing.
-func (c manageCall) perform(ctx context.Context, w skills.Writer, m masker) (none skills.Written, _ error) {
+// apply makes the change. It distinguishes empty text from a missing argument, so that a mistaken call erases nothing.
+func (c manageCall) apply(ctx context.Context, w skills.Writer, m masker) (none skills.Written, _ error) {
 	content := cmp.Or(c.FileContent, c.Content)
 	c.FilePath = cmp.Or(c.FilePath, c.Path) // skill_view takes both
 	switch {
 	case c.Name == "":
-		return none, missing("name")
+		return none, errMissing("name")
 	case (c.Action == "create" || c.Action == "edit") && c.Content == nil:
-		return none, missing("content")
+		return none, errMissing("content")
 	case (c.Action == "write_file" || c.Action == "remove_file") && c.FilePath == "":
-		return none, missing("file_path")
+		return none, errMissing("file_path")
 	case c.Action == "write_file" && content == nil:
-		return none, missing("file_content")
+		return none, errMissing("file_content")
 	case c.Action == "patch" && c.New == nil:
-		return none, missing("new_string")
+		return none, errMissing("new_string")
 	}
 	switch c.Action {
 	case "create":
@@ -113,7 +104,7 @@ func (c manageCall) perform(ctx context.Context, w skills.Writer, m masker) (non
 	case "remove_file":
 		return w.RemoveFile(ctx, c.Name, c.FilePath)
 	}
-	return none, unknownAction(c.Action, "create, patch, edit, delete, write_file or remove_file")
+	return none, errUnknownAction(c.Action, "create, patch, edit, delete, write_file or remove_file")
 }
 
 // stored returns the text of the file that c changes, or "" if the writer will find none.

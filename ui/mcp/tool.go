@@ -21,11 +21,11 @@ type object = map[string]any
 
 // tool is one thing that the model can call.
 type tool struct {
-	name, about string
-	arguments   object // the schema of each
-	required    []string
-	writes      bool
-	rest        string // how to get what a shortened reply leaves out
+	name, description string
+	arguments         object // the schema of each
+	required          []string
+	writes            bool
+	truncationHint    string // how to get what a shortened reply leaves out
 
 	// run returns the reply. What it returns beside an error is added to the account of the failure.
 	run func(ctx context.Context, arguments json.RawMessage) (object, error)
@@ -37,23 +37,25 @@ func (t tool) describe() *mcp.Tool {
 		schema["required"] = t.required
 	}
 	return &mcp.Tool{
-		Name: t.name, Description: t.about, InputSchema: schema,
+		Name: t.name, Description: t.description, InputSchema: schema,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.writes},
 	}
 }
 
-func argument(kind, about string) object { return object{"type": kind, "description": about} }
-
-func choice(about string, values ...string) object {
-	return object{"type": "string", "description": about, "enum": values}
+func argument(kind, description string) object {
+	return object{"type": kind, "description": description}
 }
 
-func listOf(about string, properties object) object {
-	return object{"type": "array", "description": about, "items": object{"type": "object", "properties": properties}}
+func choice(description string, values ...string) object {
+	return object{"type": "string", "description": description, "enum": values}
 }
 
-// decoding adapts a function of typed arguments to [tool.run].
-func decoding[A any](run func(context.Context, A) (object, error)) func(context.Context, json.RawMessage) (object, error) {
+func listOf(description string, properties object) object {
+	return object{"type": "array", "description": description, "items": object{"type": "object", "properties": properties}}
+}
+
+// withArgs adapts a function of typed arguments to [tool.run].
+func withArgs[A any](run func(context.Context, A) (object, error)) func(context.Context, json.RawMessage) (object, error) {
 	return func(ctx context.Context, raw json.RawMessage) (object, error) {
 		var arguments A
 		if err := json.Unmarshal(raw, &arguments); err != nil {
@@ -67,10 +69,10 @@ func decoding[A any](run func(context.Context, A) (object, error)) func(context.
 	}
 }
 
-// whole is a whole number, which models also send as 5.0 or "5".
-type whole int
+// flexInt is a whole number, which models also send as 5.0 or "5".
+type flexInt int
 
-func (w *whole) UnmarshalJSON(data []byte) error {
+func (w *flexInt) UnmarshalJSON(data []byte) error {
 	text := strings.Trim(string(data), `" `)
 	if text == "null" || text == "" {
 		return nil
@@ -82,19 +84,19 @@ func (w *whole) UnmarshalJSON(data []byte) error {
 		n = float64(read)
 	}
 	if err != nil || n != math.Trunc(n) {
-		return &json.UnmarshalTypeError{Value: "value other than a whole number", Type: reflect.TypeFor[whole]()}
+		return &json.UnmarshalTypeError{Value: "value other than a whole number", Type: reflect.TypeFor[flexInt]()}
 	}
-	*w = whole(min(max(n, math.MinInt32), math.MaxInt32))
+	*w = flexInt(min(max(n, math.MinInt32), math.MaxInt32))
 	return nil
 }
 
-// within returns w, or usual if it was left out, kept between 1 and most.
-func (w whole) within(usual, most int) int { return min(max(cmp.Or(int(w), usual), 1), most) }
+// clamp returns w, or fallback if it was left out, kept between 1 and limit.
+func (w flexInt) clamp(fallback, limit int) int { return min(max(cmp.Or(int(w), fallback), 1), limit) }
 
-func missing(name string) error {
+func errMissing(name string) error {
 	return store.Errorf(store.BadArguments, "%s is missing", name).Hintf("call again with it")
 }
 
-func unknownAction(action, known string) error {
+func errUnknownAction(action, known string) error {
 	return store.Errorf(store.BadArguments, "%q is not an action of this tool", action).Hintf(`set "action" to %s`, known)
 }

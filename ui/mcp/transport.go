@@ -19,12 +19,12 @@ type transport struct {
 }
 
 func (t transport) Connect(ctx context.Context) (mcp.Connection, error) {
-	stream := newLines(t.in, t.out)
+	stream := newLineFilter(t.in, t.out)
 	conn, err := (&mcp.IOTransport{Reader: stream, Writer: stream}).Connect(ctx)
-	return &draining{Connection: conn, open: map[jsonrpc.ID]chan struct{}{}, closed: make(chan struct{})}, err
+	return &drainingConn{Connection: conn, open: map[jsonrpc.ID]chan struct{}{}, closed: make(chan struct{})}, err
 }
 
-type draining struct {
+type drainingConn struct {
 	mcp.Connection
 
 	mu     sync.Mutex
@@ -33,7 +33,7 @@ type draining struct {
 	once   sync.Once
 }
 
-func (d *draining) Read(ctx context.Context) (jsonrpc.Message, error) {
+func (d *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := d.Connection.Read(ctx)
 	if err != nil {
 		d.drain()
@@ -50,7 +50,7 @@ func (d *draining) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return message, nil
 }
 
-func (d *draining) Write(ctx context.Context, message jsonrpc.Message) error {
+func (d *drainingConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	err := d.Connection.Write(ctx, message)
 	if response, ok := message.(*jsonrpc.Response); ok {
 		d.mu.Lock()
@@ -63,17 +63,17 @@ func (d *draining) Write(ctx context.Context, message jsonrpc.Message) error {
 	return err
 }
 
-func (d *draining) Close() error {
+func (d *drainingConn) Close() error {
 	d.once.Do(func() { close(d.closed) })
 	return d.Connection.Close()
 }
 
-func (d *draining) drain() {
-	const patience = time.Minute // longer than any wait for a lock
+func (d *drainingConn) drain() {
+	const timeout = time.Minute // longer than any wait for a lock
 	d.mu.Lock()
 	open := maps.Clone(d.open)
 	d.mu.Unlock()
-	late := time.After(patience)
+	late := time.After(timeout)
 	for _, answered := range open {
 		select {
 		case <-answered:

@@ -106,11 +106,8 @@ func (d *daily) Actions() []views.Action {
 		Key: views.Key("add to today", "a"), Asks: true, Title: "Add to today's log",
 		Run: d.prompt("Add to today's log", "what happened", d.add),
 	}
-	return slices.Concat(
-		[]views.Action{move, add.Writes(d.Env.Home)},
-		d.undoActions(),
-		[]views.Action{section.CopyAction("the log", d.Data.log.Content)},
-	)
+	return slices.Concat([]views.Action{move, add.Writes(d.Env.Home)},
+		d.undoActions(), []views.Action{section.CopyAction("the log", d.Data.log.Content)})
 }
 
 func (d *daily) add(text string) tea.Cmd {

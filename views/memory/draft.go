@@ -89,11 +89,8 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 			lines,
 			r.Note(
 				"✗",
-				fmt.Sprintf(
-					"%s over the limit: shorten it to save, or press %s to make room.",
-					widget.Number(d.used-file.Limit),
-					keyMakeRoom.Help().Key,
-				),
+				fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.",
+					widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key),
 				theme.Danger,
 			)...)
 	}

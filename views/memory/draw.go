@@ -141,11 +141,8 @@ func (t *tab) details() []string {
 	if entry.Type != "" {
 		lines = append(lines, r.Facts(entry.Type, entry.Delivery, entry.ID)...)
 	}
-	lines = append(lines, r.Facts(
-		widget.Count(entry.Chars, "character", "characters"),
-		share,
-		"≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"),
-	)...)
+	lines = append(lines, r.Facts(widget.Count(entry.Chars, "character", "characters"),
+		share, "≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"))...)
 	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
 }
 

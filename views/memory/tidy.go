@@ -34,10 +34,8 @@ func (t *tab) makeRoomAction() views.Action {
 		Title: "Tidy the file to make room for the draft",
 		Run:   func() tea.Cmd { return t.tidy(used - f.Limit) },
 	}.
-		Unless(
-			f.Fits(used),
-			"The draft fits",
-		)
+		Unless(f.Fits(used),
+			"The draft fits")
 }
 
 func (t *tab) tidy(goal int) tea.Cmd {

@@ -65,10 +65,8 @@ func (p *episodes) Actions() []views.Action {
 		Key:   views.Key("conversation", "enter"),
 		Title: "Open the episode's conversation",
 		Run:   views.Sender(views.Goto{Tab: views.Sessions, Ref: e.SessionID, From: views.Memory}),
-	}.Unless(
-		e.SessionID == "",
-		"This episode names no conversation",
-	)
+	}.Unless(e.SessionID == "",
+		"This episode names no conversation")
 	actions := []views.Action{open, section.CopyAction("the episode", e.Summary)}
 	if p.Inside {
 		return append(actions, views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: p.Focus(false)})

@@ -87,11 +87,8 @@ func (v *view) details() []string {
 		}
 		return lines
 	case row.answer.Question != "":
-		return slices.Concat(
-			r.Styled(row.answer.Question, r.Theme.Strong),
-			gap,
-			section.Markdown(r, cmp.Or(row.answer.Answer, "Honcho has no answer to that.")),
-		)
+		return slices.Concat(r.Styled(row.answer.Question, r.Theme.Strong),
+			gap, section.Markdown(r, cmp.Or(row.answer.Answer, "Honcho has no answer to that.")))
 	case row.conclusion.ID != "":
 		c := row.conclusion
 		return slices.Concat(r.Text(c.Content), gap,

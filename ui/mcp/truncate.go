@@ -12,22 +12,22 @@ const (
 	maxPage  = 32_000 // of them for one page of a long text or list, leaving room for the other fields
 )
 
-// bounded encodes a reply in at most maxReply bytes. It cuts the longest texts first and then the
-// ends of lists, and adds rest, which says how to get what is missing.
-func bounded(reply object, rest string) string {
+// encodeBounded encodes a reply in at most maxReply bytes. It cuts the longest texts first and then the
+// ends of lists, and adds truncationHint, which says how to get what is missing.
+func encodeBounded(reply object, truncationHint string) string {
 	const shortest = 200
 	text := encode(reply)
 	if len(text) <= maxReply {
 		return text
 	}
 	var short object
-	for most := maxPage; most >= shortest && len(text) > maxReply; most = most * 2 / 3 {
-		short = mapStrings(reply, func(s string) string { return clip(s, most) })
-		short["shortened"] = "This reply was too long to send whole. " + rest
+	for limit := maxPage; limit >= shortest && len(text) > maxReply; limit = limit * 2 / 3 {
+		short = mapStrings(reply, func(s string) string { return truncate(s, limit) })
+		short["shortened"] = "This reply was too long to send whole. " + truncationHint
 		text = encode(short)
 	}
 	for len(text) > maxReply {
-		shed(short)
+		shrinkLargest(short)
 		if results, ok := short["results"].([]any); ok && short["count"] != nil {
 			short["count"] = len(results)
 		}
@@ -36,20 +36,20 @@ func bounded(reply object, rest string) string {
 	return text
 }
 
-// clip keeps the first most characters of s, and says how many follow.
-func clip(s string, most int) string {
-	if len(s) <= most {
+// truncate keeps the first limit characters of s, and says how many follow.
+func truncate(s string, limit int) string {
+	if len(s) <= limit {
 		return s
 	}
 	runes := []rune(s)
-	if len(runes) <= most {
+	if len(runes) <= limit {
 		return s
 	}
-	return fmt.Sprintf("%s… [%d more characters]", string(runes[:most]), len(runes)-most)
+	return fmt.Sprintf("%s… [%d more characters]", string(runes[:limit]), len(runes)-limit)
 }
 
-// shed makes the largest field of o smaller: a list loses its end, and anything else goes.
-func shed(o object) {
+// shrinkLargest makes the largest field of o smaller: a list loses its end, and anything else goes.
+func shrinkLargest(o object) {
 	largest, size := "", -1
 	for key, value := range o {
 		if n := len(encode(value)); n > size {
@@ -64,7 +64,7 @@ func shed(o object) {
 		value = list[0]
 	}
 	if inner, ok := value.(object); ok && len(inner) > 0 {
-		shed(inner)
+		shrinkLargest(inner)
 		return
 	}
 	delete(o, largest)
@@ -72,7 +72,7 @@ func shed(o object) {
 
 // putPage sets the content of o to the page of text that starts offset characters in, and says where
 // the next one starts, if there is one.
-func putPage(o object, text string, offset whole) {
+func putPage(o object, text string, offset flexInt) {
 	runes := []rune(text)
 	start := min(max(int(offset), 0), len(runes))
 	end := start
