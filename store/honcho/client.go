@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/retry"
 )
 
 const (
@@ -36,8 +36,7 @@ var errUnanswered = errors.New("no answer")
 type Client struct {
 	home     store.Home
 	settings Settings
-	http     http.Client
-	pauses   []time.Duration // before each repeat of a reading
+	pauses   [2]time.Duration // before the second and third attempt at a read
 
 	mu      sync.Mutex
 	key     string // Hermes may replace it at any time
@@ -45,10 +44,8 @@ type Client struct {
 }
 
 func newClient(home store.Home, s Settings) *Client {
-	c := &Client{home: home, settings: s, key: s.key, secrets: secretsOf(home, s)}
-	c.pauses = []time.Duration{200 * time.Millisecond, 500 * time.Millisecond}
-	c.http = http.Client{Timeout: s.timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return c
+	pauses := [...]time.Duration{200 * time.Millisecond, 500 * time.Millisecond}
+	return &Client{home: home, settings: s, pauses: pauses, key: s.key, secrets: secretsOf(home, s)}
 }
 
 // Settings returns those with which c was opened.
@@ -59,35 +56,32 @@ func (c *Client) workspace(elem ...string) string {
 	return "/v3/workspaces/" + c.settings.Workspace + "/" + strings.Join(elem, "/")
 }
 
-// call sends body, unless it is nil, and decodes the reply into result, unless that is.
+// call sends body as JSON and decodes the reply into result. Either may be nil.
 func (c *Client) call(ctx context.Context, method, path string, body, result any) error {
-	c.mu.Lock()
-	key := c.key
-	c.mu.Unlock()
-	status, reply, err := c.exchange(ctx, method, path, key, body)
-	if status == http.StatusUnauthorized {
+	key, _ := c.credentials()
+	reply, err := c.request(ctx, method, path, key, body)
+	if reply.Status == http.StatusUnauthorized {
 		if fresh := c.rereadKey(); fresh != key {
-			key = fresh
-			status, reply, err = c.exchange(ctx, method, path, key, body)
+			reply, err = c.request(ctx, method, path, fresh, body)
 		}
-	}
-	for _, pause := range c.pauses {
-		if !isReading(method, path) || !isPassing(status) || !wait(ctx, pause) {
-			break
-		}
-		status, reply, err = c.exchange(ctx, method, path, key, body)
 	}
 	switch {
-	case err != nil:
+	case err != nil && reply.Status == 0: // with a status, ctx ended between attempts, and the status says more
 		return c.unreachable(ctx, err)
-	case status/100 != 2:
-		return c.refusal(status, reply)
-	case len(reply) > maxReply:
+	case reply.Status/100 != 2:
+		return c.refusal(reply.Status, reply.Body)
+	case len(reply.Body) > maxReply:
 		return c.strange("its reply is over 32 MiB")
-	case result != nil && json.Unmarshal(reply, result) != nil:
+	case result != nil && json.Unmarshal(reply.Body, result) != nil:
 		return c.strange("its reply is not the JSON that was expected")
 	}
 	return nil
+}
+
+func (c *Client) credentials() (key string, secrets *guard.Secrets) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.key, c.secrets
 }
 
 // isReading reports whether a request stores nothing and runs no model, so that it may be repeated.
@@ -100,26 +94,16 @@ func isPassing(status int) bool {
 	return status == http.StatusTooManyRequests || status == http.StatusBadGateway || status == http.StatusServiceUnavailable
 }
 
-// wait reports whether the pause ended before ctx did.
-func wait(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
-}
-
-func (c *Client) exchange(ctx context.Context, method, path, key string, body any) (status int, reply []byte, err error) {
+func (c *Client) request(ctx context.Context, method, path, key string, body any) (_ retry.Reply, err error) {
 	var payload []byte
 	if body != nil {
 		if payload, err = json.Marshal(body); err != nil {
-			return 0, nil, err
+			return retry.Reply{}, err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.settings.URL+path, bytes.NewReader(payload))
 	if err != nil {
-		return 0, nil, err
+		return retry.Reply{}, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if u, err := url.Parse(c.settings.address); err == nil {
@@ -128,13 +112,10 @@ func (c *Client) exchange(ctx context.Context, method, path, key string, body an
 	if key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return 0, nil, err
+	pause := func(r retry.Reply, attempt int) (time.Duration, bool) {
+		return c.pauses[min(attempt, 1)], isReading(method, path) && isPassing(r.Status)
 	}
-	defer response.Body.Close()
-	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
-	return response.StatusCode, reply, err
+	return retry.Client{Timeout: c.settings.timeout, MaxBody: maxReply, Pause: pause}.Do(request)
 }
 
 // rereadKey picks up a token that Hermes has refreshed. To refresh it here would revoke Hermes's grant.
@@ -150,9 +131,7 @@ func (c *Client) rereadKey() string {
 
 // clean makes text fit to send or to show: printable, and without a secret.
 func (c *Client) clean(text string) string {
-	c.mu.Lock()
-	secrets := c.secrets
-	c.mu.Unlock()
+	_, secrets := c.credentials()
 	masked := secrets.Mask(text)
 	if text = printable(masked); text == strings.TrimSpace(masked) {
 		return text
@@ -162,9 +141,7 @@ func (c *Client) clean(text string) string {
 
 // brief is clean for part of an error, where even a key that is too short to count as a secret is masked.
 func (c *Client) brief(text string) string {
-	c.mu.Lock()
-	key := c.key
-	c.mu.Unlock()
+	key, _ := c.credentials()
 	if text = c.clean(text); key != "" {
 		text = strings.ReplaceAll(text, key, guard.Mask)
 	}

@@ -38,7 +38,7 @@ func newRig(t *testing.T) rig {
 	r := rig{t: t, server: honchotest.Start(t)}
 	r.home = storetest.Home(t, r.server.Files())
 	r.db, r.client = sessions.New(r.home, sessions.DefaultPath(r.home)), must(Open(r.home))
-	clear(r.client.pauses)
+	clear(r.client.pauses[:])
 	t.Cleanup(func() { r.db.Close() })
 	return r
 }

@@ -54,7 +54,13 @@ func TestOfALongConversationBothEndsAreSent(t *testing.T) {
 
 func TestASecretCutByThePreviewIsNotSent(t *testing.T) {
 	home, db := modeltest.Home(t, nil)
-	id := modeltest.Conversation(t, db, sessions.StartOptions{}, "remember that I prefer tabs. key sk-"+"abcdefghijklmnopqrstuvwxyz123456 docker", "Noted.")
+	id := modeltest.Conversation(
+		t,
+		db,
+		sessions.StartOptions{},
+		"remember that I prefer tabs. key sk-"+"abcdefghijklmnopqrstuvwxyz123456 docker",
+		"Noted.",
+	)
 	llm, server := modeltest.Client(t, home, modeltest.Says("Tabs."))
 	if _, err := llm.SummarizeConversation(t.Context(), db, id); err != nil {
 		t.Fatal(err)

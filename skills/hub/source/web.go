@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/retry"
 )
 
 // request is one call of a web API.
@@ -24,26 +24,42 @@ type request struct {
 }
 
 // do returns the body of a successful reply, after waiting out a short rate limit.
-func (r request) do(ctx context.Context) ([]byte, error) {
-	const tries, longestWait = 3, 5
-	for try := 1; ; try++ {
-		reply, data, err := r.send(ctx)
-		if err != nil {
-			return nil, cmp.Or(ctx.Err(), err)
+func (r request) do(ctx context.Context) (_ []byte, err error) {
+	method, body := http.MethodGet, []byte(nil)
+	if r.body != nil {
+		if body, err = json.Marshal(r.body); err != nil {
+			return nil, err
 		}
-		if reply.status/100 == 2 {
-			return data, nil
-		}
-		wait, err := strconv.Atoi(reply.header.Get("Retry-After"))
-		if !reply.limited() || err != nil || wait > longestWait || try == tries {
-			return nil, reply.explain(data)
-		}
-		select {
-		case <-time.After(time.Duration(wait) * time.Second):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+		method = http.MethodPost
 	}
+	req, err := http.NewRequestWithContext(ctx, method, r.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, store.Errorf(store.BadArguments, "%w", err).Hintf("check the addresses under hub in cairn's settings")
+	}
+	req.Header.Set("User-Agent", "cairn")
+	req.Header.Set("Content-Type", "application/json")
+	if r.token != "" {
+		req.Header.Set("Authorization", "token "+r.token)
+	}
+	reply, err := retry.Client{Timeout: time.Minute, MaxBody: maxSkillBytes, Pause: rateLimitPause, CheckRedirect: checkRedirect}.Do(req)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, store.Errorf(store.Unavailable, "cannot reach %s: %w", req.URL.Host, cmp.Or(errors.Unwrap(err), err)).
+			Hintf("you may be offline; check your connection, then try again")
+	case len(reply.Body) > maxSkillBytes:
+		return nil, store.Errorf(store.TooLong, "%s sent more than a skill may hold", req.URL.Host).Hintf("nothing was taken from it")
+	case reply.Status/100 != 2:
+		return nil, statusError(req.URL.Host, reply)
+	}
+	return reply.Body, nil
+}
+
+// rateLimitPause is the retry rule: try again only after a rate limit that ends within five seconds.
+func rateLimitPause(r retry.Reply, _ int) (time.Duration, bool) {
+	seconds, err := strconv.Atoi(r.Header.Get("Retry-After"))
+	return time.Duration(seconds) * time.Second, isRateLimit(r) && err == nil && seconds <= 5
 }
 
 func (r request) decode(ctx context.Context, into any) error {
@@ -58,47 +74,7 @@ func (r request) decode(ctx context.Context, into any) error {
 	return nil
 }
 
-type reply struct {
-	host   string
-	status int
-	header http.Header
-}
-
-func (r request) send(ctx context.Context) (reply, []byte, error) {
-	method, body := http.MethodGet, []byte(nil)
-	if r.body != nil {
-		var err error
-		if body, err = json.Marshal(r.body); err != nil {
-			return reply{}, nil, err
-		}
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(ctx, method, r.url, bytes.NewReader(body))
-	if err != nil {
-		return reply{}, nil, store.Errorf(store.BadArguments, "%w", err).Hintf("check the addresses under hub in cairn's settings")
-	}
-	req.Header.Set("User-Agent", "cairn")
-	req.Header.Set("Content-Type", "application/json")
-	if r.token != "" {
-		req.Header.Set("Authorization", "token "+r.token)
-	}
-	client := http.Client{Timeout: time.Minute, CheckRedirect: checkRedirect}
-	var data []byte
-	resp, err := client.Do(req)
-	if err == nil {
-		defer resp.Body.Close()
-		data, err = io.ReadAll(io.LimitReader(resp.Body, maxSkillBytes+1))
-	}
-	switch {
-	case err != nil:
-		return reply{}, nil, store.Errorf(store.Unavailable, "cannot reach %s: %w", req.URL.Host, cmp.Or(errors.Unwrap(err), err)).
-			Hintf("you may be offline; check your connection, then try again")
-	case len(data) > maxSkillBytes:
-		return reply{}, nil, store.Errorf(store.TooLong, "%s sent more than a skill may hold", req.URL.Host).Hintf("nothing was taken from it")
-	}
-	return reply{req.URL.Host, resp.StatusCode, resp.Header}, data, nil
-}
-
+// checkRedirect follows up to five redirects, never from https to http, and keeps the token from other hosts.
 func checkRedirect(req *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if len(via) > 5 || first.Scheme == "https" && req.URL.Scheme != "https" {
@@ -110,36 +86,36 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func (r reply) limited() bool {
-	return r.status == http.StatusTooManyRequests || r.status == http.StatusForbidden && r.header.Get("X-Ratelimit-Remaining") == "0"
+func isRateLimit(r retry.Reply) bool {
+	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusForbidden && r.Header.Get("X-Ratelimit-Remaining") == "0"
 }
 
-func (r reply) explain(data []byte) error {
+func statusError(host string, r retry.Reply) error {
 	var body struct {
 		Message string
 		Errors  []struct{ Message string }
 		Matches []struct{ OwnerHandle string }
 	}
-	if json.Unmarshal(data, &body) != nil {
-		body.Message = string(data)
+	if json.Unmarshal(r.Body, &body) != nil {
+		body.Message = string(r.Body)
 	}
 	for _, e := range body.Errors {
 		body.Message += ": " + e.Message
 	}
-	said := cmp.Or(guard.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.status))
+	message := cmp.Or(guard.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.Status))
 	switch {
-	case r.limited():
-		return store.Errorf(store.Unavailable, "%s has rate-limited this address", r.host).Hintf("wait a few minutes, then try again")
-	case r.status == http.StatusConflict && len(body.Matches) > 0:
+	case isRateLimit(r):
+		return store.Errorf(store.Unavailable, "%s has rate-limited this address", host).Hintf("wait a few minutes, then try again")
+	case r.Status == http.StatusConflict && len(body.Matches) > 0:
 		var owners []string
 		for _, m := range body.Matches {
 			owners = append(owners, m.OwnerHandle)
 		}
 		return store.Errorf(store.Ambiguous, "several owners have a skill of that name: %s", strings.Join(owners, ", ")).
 			Hintf("write clawhub/OWNER/NAME")
-	case r.status == http.StatusNotFound:
-		return store.Errorf(store.NotFound, "%s answered 404: %.200s", r.host, said).
+	case r.Status == http.StatusNotFound:
+		return store.Errorf(store.NotFound, "%s answered 404: %.200s", host, message).
 			Hintf("check the name; `cairn skills search` gives identifiers")
 	}
-	return store.Errorf(store.Unavailable, "%s answered %d: %.200s", r.host, r.status, said).Hintf("check your access, or try again later")
+	return store.Errorf(store.Unavailable, "%s answered %d: %.200s", host, r.Status, message).Hintf("check your access, or try again later")
 }

@@ -25,10 +25,9 @@ func connect(t *testing.T, replies ...modeltest.Reply) (*openai.Client, *modelte
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &openai.Client{Base: base, Key: key, Wait: func(_ context.Context, pause time.Duration) error {
-		*pauses = append(*pauses, pause)
-		return nil
-	}}, server, pauses
+	client := &openai.Client{Base: base, Key: key}
+	client.SkipPauses(func(pause time.Duration) { *pauses = append(*pauses, pause) })
+	return client, server, pauses
 }
 
 func TestRetriesHonourRetryAfter(t *testing.T) {
@@ -96,10 +95,7 @@ func TestCancellingEndsTheRetries(t *testing.T) {
 	client, server, _ := connect(t, modeltest.Busy("1"))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	client.Wait = func(context.Context, time.Duration) error {
-		cancel()
-		return nil
-	}
+	client.SkipPauses(func(time.Duration) { cancel() })
 	if _, err := client.Chat(ctx, "m", "do", "this"); !errors.Is(err, context.Canceled) || len(server.Requests()) != 1 {
 		t.Errorf("got %v after %d requests", err, len(server.Requests()))
 	}

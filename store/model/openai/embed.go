@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// batchSize keeps a reply of the widest vectors in use well within largestReply.
+	// batchSize keeps a reply of the widest vectors in use well within maxReply.
 	batchSize = 32
-	// longestInput, in characters, fits the 512 tokens of small models in ordinary English. Some
+	// maxInput, in characters, fits the 512 tokens of small models in ordinary English. Some
 	// servers cut a longer input short without saying so.
-	longestInput = 1500
-	// shortestInput is the length below which a server that still finds the input too long is wrong.
-	shortestInput = 16
+	maxInput = 1500
+	// minInput is the length below which a server that still finds the input too long is wrong.
+	minInput = 16
 )
 
-// tooLong matches the ways in which servers say that an input does not fit the model.
-var tooLong = lazy.Regexp(`(?i)too (large|long|many tokens)|context (length|size|window)|less than \d+ tokens`)
+// tooLongPattern matches the ways in which servers say that an input does not fit the model.
+var tooLongPattern = lazy.Regexp(`(?i)too (large|long|many tokens)|context (length|size|window)|less than \d+ tokens`)
 
 type embeddingRequest struct {
 	Model string   `json:"model"`
@@ -41,7 +41,7 @@ type embeddingReply struct {
 func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]float32, error) {
 	var parts []part
 	for i, text := range texts {
-		parts = append(parts, part{i, strings.TrimSpace(text)}.split(longestInput)...)
+		parts = append(parts, part{i, strings.TrimSpace(text)}.split(maxInput)...)
 	}
 	sums := sums{vectors: make([][]float32, len(texts))}
 	for batch := range slices.Chunk(parts, batchSize) {
@@ -50,7 +50,7 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 		}
 	}
 	for _, vector := range sums.vectors {
-		normalise(vector)
+		normalize(vector)
 	}
 	return sums.vectors, nil
 }
@@ -65,14 +65,14 @@ func (c *Client) embedParts(ctx context.Context, model string, parts []part, sum
 	var result embeddingReply
 	err := c.post(ctx, "embeddings", request, &result)
 	if err == nil {
-		return c.collect(result, parts, sums)
+		return c.addVectors(result, parts, sums)
 	}
-	if _, long := errors.AsType[oversized](err); !long {
+	if _, long := errors.AsType[tooLongError](err); !long {
 		return err
 	}
 	if len(parts) == 1 {
 		length := len([]rune(parts[0].text))
-		if length <= shortestInput {
+		if length <= minInput {
 			return err
 		}
 		parts = parts[0].split(length - 1)
@@ -85,13 +85,13 @@ func (c *Client) embedParts(ctx context.Context, model string, parts []part, sum
 	return nil
 }
 
-// sums gathers the vectors of each text's parts.
+// sums accumulates the vectors of each text's parts.
 type sums struct {
 	vectors    [][]float32
 	dimensions int
 }
 
-func (c *Client) collect(result embeddingReply, parts []part, sums *sums) error {
+func (c *Client) addVectors(result embeddingReply, parts []part, sums *sums) error {
 	if len(result.Data) != len(parts) {
 		return c.failf("sent %d vectors for %d texts", len(result.Data), len(parts)).Hintf(checkAddress)
 	}
@@ -103,23 +103,23 @@ func (c *Client) collect(result embeddingReply, parts []part, sums *sums) error 
 		switch {
 		case item.Index < 0 || item.Index >= len(parts) || seen[item.Index]:
 			return c.failf("did not say which vector is for which text").Hintf(checkAddress)
-		case len(item.Embedding) != sums.dimensions || !normalise(item.Embedding):
+		case len(item.Embedding) != sums.dimensions || !normalize(item.Embedding):
 			return c.failf("sent vectors that are empty or differ in length").Hintf("check that the model is one for embeddings")
 		}
 		seen[item.Index] = true
 		p := parts[item.Index]
-		if sums.vectors[p.owner] == nil {
-			sums.vectors[p.owner] = make([]float32, sums.dimensions)
+		if sums.vectors[p.textIndex] == nil {
+			sums.vectors[p.textIndex] = make([]float32, sums.dimensions)
 		}
 		for i, x := range item.Embedding {
-			sums.vectors[p.owner][i] += x * float32(len(p.text))
+			sums.vectors[p.textIndex][i] += x * float32(len(p.text))
 		}
 	}
 	return nil
 }
 
-// normalise gives vector unit length, and reports whether it had any.
-func normalise(vector []float32) bool {
+// normalize gives vector unit length, and reports whether it had any.
+func normalize(vector []float32) bool {
 	var squares float64
 	for _, x := range vector {
 		squares += float64(x) * float64(x)
@@ -134,10 +134,10 @@ func normalise(vector []float32) bool {
 	return true
 }
 
-// A part is some or all of the text at index owner.
+// A part is all or a piece of the input text at textIndex.
 type part struct {
-	owner int
-	text  string
+	textIndex int
+	text      string
 }
 
 // split halves p, between words where it can, until no part has more than limit characters.
@@ -152,5 +152,5 @@ func (p part) split(limit int) []part {
 	cut := len(runes) / 2
 	cut += max(0, slices.IndexFunc(runes[cut:cut+cut/2], unicode.IsSpace))
 	left, right := strings.TrimSpace(string(runes[:cut])), strings.TrimSpace(string(runes[cut:]))
-	return append(part{p.owner, left}.split(limit), part{p.owner, right}.split(limit)...)
+	return append(part{p.textIndex, left}.split(limit), part{p.textIndex, right}.split(limit)...)
 }
