@@ -56,18 +56,18 @@ type process struct {
 	dir string
 }
 
-// settle waits for a spell in which the process has next to nothing to do.
-func (p process) settle(spell time.Duration) {
+// settle waits for an interval in which the process has next to nothing to do.
+func (p process) settle(interval time.Duration) {
 	for busy := true; busy; {
-		busy = p.load(spell) > 0.06
+		busy = p.load(interval) > 0.06
 	}
 }
 
-// load returns the share of a core that the process uses over a spell from now.
-func (p process) load(spell time.Duration) float64 {
+// load returns the share of a core that the process uses over an interval from now.
+func (p process) load(interval time.Duration) float64 {
 	before := p.busy()
-	<-time.After(spell)
-	return (p.busy() - before) / float64(spell)
+	<-time.After(interval)
+	return (p.busy() - before) / float64(interval)
 }
 
 // busy returns the nanoseconds for which its threads have run.

@@ -145,12 +145,12 @@ func (d *driver) send(msg tea.Msg) time.Duration {
 	start := time.Now()
 	_, cmd := d.model.Update(msg)
 	d.frame = d.model.View()
-	took := time.Since(start)
+	searchTime := time.Since(start)
 	if d.drawn != nil {
 		d.drawn()
 	}
 	d.run(cmd)
-	return took
+	return searchTime
 }
 
 func (d *driver) run(cmd tea.Cmd) {
@@ -164,8 +164,8 @@ func (d *driver) run(cmd tea.Cmd) {
 			d.run(cmd)
 		}
 	default:
-		took := d.send(msg)
-		d.answers = append(d.answers, took)
+		searchTime := d.send(msg)
+		d.answers = append(d.answers, searchTime)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"cairn/views"
 )
 
-func converse(t *testing.T, home store.Home, title string) {
+func addConversation(t *testing.T, home store.Home, title string) {
 	t.Helper()
 	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
@@ -22,7 +22,7 @@ func converse(t *testing.T, home store.Home, title string) {
 
 func TestSessionsAreListedOnlyOnceTheyAreAskedFor(t *testing.T) {
 	home := storetest.Home(t, nil)
-	converse(t, home, "there before")
+	addConversation(t, home, "there before")
 	s := uitest.Start(t, ui.Options{Home: home})
 	read := s.Hold(func() { s.Press("3") })
 	s.Hides("there before")
@@ -38,7 +38,7 @@ func TestSessionsAreListedOnlyOnceTheyAreAskedFor(t *testing.T) {
 func TestAHiddenTabReadsAChangeOnlyWhenItIsShown(t *testing.T) {
 	home := storetest.Home(t, nil)
 	s := uitest.Start(t, ui.Options{Home: home}).Press("3", "1")
-	converse(t, home, "written meanwhile")
+	addConversation(t, home, "written meanwhile")
 	s.Send(views.Changed{Tab: views.Sessions})
 
 	read := s.Hold(func() { s.Press("3") })

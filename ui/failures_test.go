@@ -21,8 +21,8 @@ func orFail(t *testing.T, err error) {
 	}
 }
 
-// homeTalkingOf returns a home with one entry and one conversation.
-func homeTalkingOf(t *testing.T, title string) store.Home {
+// homeWithConversation returns a home with one entry and one conversation.
+func homeWithConversation(t *testing.T, title string) store.Home {
 	t.Helper()
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
 	home.Expected = true
@@ -34,7 +34,7 @@ func homeTalkingOf(t *testing.T, title string) store.Home {
 	return home
 }
 
-// reload presses r, and lets the Sessions tab end its rest.
+// reload presses r, and lets the Sessions tab end its reload delay.
 func reload(s *uitest.Screen) *uitest.Screen { return s.Wait().Wait().Press("r") }
 
 func TestALongNoticeLeavesTheKeysInSight(t *testing.T) {
@@ -43,7 +43,7 @@ func TestALongNoticeLeavesTheKeysInSight(t *testing.T) {
 	}
 }
 
-func TestAStoreSpoiltWhileOpenIsReportedAndThenRecovers(t *testing.T) {
+func TestAStoreCorruptedWhileOpenIsReportedAndThenRecovers(t *testing.T) {
 	for name, put := range map[string]func(t *testing.T, path, content string){
 		"copied over": func(t *testing.T, path, content string) { t.Helper(); storetest.Write(t, path, content) },
 		"replaced": func(t *testing.T, path, content string) {
@@ -53,7 +53,7 @@ func TestAStoreSpoiltWhileOpenIsReportedAndThenRecovers(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			home, backup := homeTalkingOf(t, "bees"), storetest.Read(t, homeTalkingOf(t, "wasps").Path("state.db"))
+			home, backup := homeWithConversation(t, "bees"), storetest.Read(t, homeWithConversation(t, "wasps").Path("state.db"))
 			s := uitest.Start(t, ui.Options{Home: home})
 			reload(s.Press("3").Shows("bees")).Shows("Reloaded")
 			put(t, home.Path("state.db"), strings.Repeat("not a database\n", 999))
@@ -66,16 +66,16 @@ func TestAStoreSpoiltWhileOpenIsReportedAndThenRecovers(t *testing.T) {
 }
 
 func TestReloadReportsAFileThatCannotBeRead(t *testing.T) {
-	home := homeTalkingOf(t, "bees")
+	home := homeWithConversation(t, "bees")
 	s := uitest.Start(t, ui.Options{Home: home}).Press("3")
 	orFail(t, os.Mkdir(home.Path("memories", "USER.md"), 0o700))
 	reload(s).Shows("USER.md").Hides("Reloaded")
 }
 
-func TestADraftOutlastsAHomeThatVanishes(t *testing.T) {
+func TestADraftSurvivesAMissingHome(t *testing.T) {
 	for file, keys := range map[string][]string{"memories/MEMORY.md": {"e"}, "SOUL.md": {"]", "]", "e"}} {
 		t.Run(file, func(t *testing.T) {
-			home := homeTalkingOf(t, "bees")
+			home := homeWithConversation(t, "bees")
 			s := uitest.Start(t, ui.Options{Home: home}).Press(keys...).Type(" and ed")
 			orFail(t, os.Rename(home.Dir, home.Dir+".away"))
 			s.Send(views.Changed{Tab: views.Memory}).Press("ctrl+s").Shows("has gone", "and ed")
@@ -91,8 +91,8 @@ func TestADraftOutlastsAHomeThatVanishes(t *testing.T) {
 	}
 }
 
-func TestAHomeThatHasGoneIsSaidOnEveryTabUntilItIsBack(t *testing.T) {
-	home := homeTalkingOf(t, "bees")
+func TestAMissingHomeIsReportedOnEveryTabUntilItIsBack(t *testing.T) {
+	home := homeWithConversation(t, "bees")
 	s := uitest.Start(t, ui.Options{Home: home})
 	orFail(t, os.Rename(home.Dir, home.Dir+".away"))
 	reload(s).Hides("Reloaded")
@@ -104,7 +104,7 @@ func TestAHomeThatHasGoneIsSaidOnEveryTabUntilItIsBack(t *testing.T) {
 }
 
 func TestASkillThatCouldNotBeSavedIsTriedAgain(t *testing.T) {
-	home := homeTalkingOf(t, "bees")
+	home := homeWithConversation(t, "bees")
 	t.Setenv("VISUAL", `printf -- '---\nname: tea\ndescription: Makes tea.\n---\nBoil.\n' >"$1"; mv '`+home.Dir+`' '`+home.Dir+`.away'; true`)
 	s := uitest.Start(t, ui.Options{Home: home}).Press("2", "a").Type("tea").Press("enter").Shows("Not saved", "try again")
 	orFail(t, os.Rename(home.Dir+".away", home.Dir))
@@ -113,8 +113,8 @@ func TestASkillThatCouldNotBeSavedIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestColumnsAddedUnderAnOpenInterfaceAreObeyed(t *testing.T) {
-	home := homeTalkingOf(t, "bees")
+func TestColumnsAddedWhileOpenAreUsed(t *testing.T) {
+	home := homeWithConversation(t, "bees")
 	s := uitest.Start(t, ui.Options{Home: home}).Press("3").Shows("bees")
 	agent, err := sql.Open("sqlite", home.Path("state.db"))
 	orFail(t, err)

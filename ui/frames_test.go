@@ -31,16 +31,17 @@ var frames = map[string]string{
 	"help":            "?",
 }
 
-// took matches the time that a search took, with the padding that depends on its width.
-var took = regexp.MustCompile(` +(best match.*) \d+ ms`)
+// searchTime matches the time that a search took, with the padding that depends on its width.
+var searchTime = regexp.MustCompile(` +(best match.*) \d+ ms`)
 
 // Frames show local times.
 func init() { time.Local = time.UTC }
 
 func TestFrames(t *testing.T) {
+	skipIfShort(t)
 	open := demoScreens(t)
 	for name, route := range frames {
-		frame := took.ReplaceAllString(open(route).Text(), " $1 … ms")
+		frame := searchTime.ReplaceAllString(open(route).Text(), " $1 … ms")
 		t.Run(name, func(t *testing.T) {
 			golden.Match(t, filepath.Join("testdata", "frames", name+".txt"), strings.TrimRight(frame, " ")+"\n")
 		})

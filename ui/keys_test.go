@@ -19,6 +19,7 @@ import (
 var walk = flag.Uint64("walk", 1, "the seed of the random walk through the interface")
 
 func TestAnyKeysOnAnyTabGiveAFrameThatFits(t *testing.T) {
+	skipIfShort(t)
 	t.Chdir(t.TempDir()) // exports go to the working folder
 	t.Setenv("VISUAL", "true")
 	t.Setenv("CAIRN_MODEL_BASE_URL", "")

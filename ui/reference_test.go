@@ -67,6 +67,7 @@ func demoScreens(t *testing.T) func(route string) *uitest.Screen {
 }
 
 func TestTheKeyReferenceIsCurrent(t *testing.T) {
+	skipIfShort(t)
 	open := demoScreens(t)
 	actionsAfter := func(route string) (here, everywhere []views.Action) { return open(route).Model().Actions() }
 

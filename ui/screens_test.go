@@ -16,6 +16,7 @@ import (
 
 // A walk through the whole interface seldom gets as far as these screens, so each walk here starts on one.
 func TestAnyKeysOnTheInnerScreensGiveAFrameThatFits(t *testing.T) {
+	skipIfShort(t)
 	t.Setenv("VISUAL", "true")
 	t.Setenv("CAIRN_MODEL_BASE_URL", "")
 	wide := strings.Repeat("北京🚀", 20)

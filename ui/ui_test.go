@@ -60,7 +60,7 @@ func TestANoticeExpiresAndAFailureStaysUntilAKey(t *testing.T) {
 	s.Send(views.Failure{Err: long}).Wait().Shows("long cause", "retry-later").Press("j").Hides("long cause")
 }
 
-func TestWhyAKeyCannotWorkGoesAtTheNextKey(t *testing.T) {
+func TestADisabledKeysNoticeClearsAtTheNextKey(t *testing.T) {
 	s := start(t, ui.Options{})
 	s.Press("2", "esc").Shows("q quits").Press("3", "/").Hides("q quits")
 	s.Send(views.Notice{Text: "all done"}).Press("x").Shows("all done")
@@ -96,4 +96,11 @@ func TestATaskShowsItsOutcomeOrIsCancelled(t *testing.T) {
 	s.Shows("Exporting").Press("d", "esc").Shows("stopping")
 	finish()
 	s.Shows("Cancelled", "Uses vim").Hides("Exporting")
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
+	}
 }

@@ -89,8 +89,8 @@ func (buggy) Resize(int, int) tea.Cmd    { return nil }
 func (buggy) Actions() []views.Action    { return nil }
 func (buggy) Typing() bool               { return false }
 
-// drafting opens the interface and types a new entry.
-func (d *desk) drafting() *running {
+// startDraft opens the interface and types a new entry.
+func (d *fixture) startDraft() *ptyRun {
 	run := d.start("--theme", "dark")
 	run.expect("Uses vim")
 	run.press("a")
@@ -100,8 +100,8 @@ func (d *desk) drafting() *running {
 	return run
 }
 
-// endsRestored checks that cairn fails, and leaves the terminal as a new one is.
-func (r *running) endsRestored() {
+// checkTerminalRestored checks that cairn fails, and leaves the terminal as a new one is.
+func (r *ptyRun) checkTerminalRestored() {
 	r.t.Helper()
 	if status := r.wait(); status != 1 || strings.Contains(r.seen, "goroutine ") {
 		r.t.Errorf("status %d, wrote %q", status, r.seen)
@@ -134,7 +134,7 @@ func namedFile(t *testing.T, text, words string) string {
 	return storetest.Read(t, match[1])
 }
 
-func (r *running) keptTheDraft() {
+func (r *ptyRun) checkDraftRescued() {
 	r.t.Helper()
 	if got := namedFile(r.t, r.seen, "your draft is kept in"); got != draftText {
 		r.t.Errorf("kept %q", got)
@@ -144,21 +144,21 @@ func (r *running) keptTheDraft() {
 func TestAPanicRestoresTheTerminalAndKeepsTheDraft(t *testing.T) {
 	for _, place := range []string{"Update", "View", "command", "worker", "inline"} {
 		t.Run(place, func(t *testing.T) {
-			d := deskWith(t, "cairn-with-a-bug")
+			d := fixtureWith(t, "cairn-with-a-bug")
 			d.env = append(d.env, "BUG="+place)
-			var run *running
+			var run *ptyRun
 			if place == "inline" {
 				run = d.start()
 			} else {
-				run = d.drafting()
+				run = d.startDraft()
 				run.press("\x02")
 			}
 			run.expect("hint:")
 			d.cairn = filepath.Join(filepath.Dir(d.cairn), "cairn")
-			if run.endsRestored(); place == "inline" {
+			if run.checkTerminalRestored(); place == "inline" {
 				return
 			}
-			run.keptTheDraft()
+			run.checkDraftRescued()
 			if details := namedFile(t, run.seen, "the details are in"); !strings.Contains(details, "buggy.in") {
 				t.Errorf("the details are %s", details)
 			}
@@ -169,39 +169,39 @@ func TestAPanicRestoresTheTerminalAndKeepsTheDraft(t *testing.T) {
 func TestASignalRestoresTheTerminalAndKeepsTheDraft(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
 		t.Run(sig.String(), func(t *testing.T) {
-			d := deskWith(t, "cairn")
-			run := d.drafting()
+			d := fixtureWith(t, "cairn")
+			run := d.startDraft()
 			d.must(run.cmd.Process.Signal(sig))
-			run.endsRestored()
-			run.keptTheDraft()
+			run.checkTerminalRestored()
+			run.checkDraftRescued()
 			d.start("--theme", "dark").expect("An unsaved draft is kept in")
 		})
 	}
 }
 
 func TestAHangUpKeepsTheLineInAPrompt(t *testing.T) {
-	run := deskWith(t, "cairn").start("--theme", "dark")
+	run := fixtureWith(t, "cairn").start("--theme", "dark")
 	run.expect("Uses vim")
 	run.press("]]]a" + draftText)
 	run.expect("› " + draftText)
 	run.must(run.cmd.Process.Signal(syscall.SIGHUP))
-	run.endsRestored()
-	run.keptTheDraft()
+	run.checkTerminalRestored()
+	run.checkDraftRescued()
 }
 
 func TestADraftThatFitsNoDiskIsPrinted(t *testing.T) {
-	run := deskWith(t, "cairn-on-a-full-disk").drafting()
+	run := fixtureWith(t, "cairn-on-a-full-disk").startDraft()
 	run.press("\x13") // ctrl+s
 	run.expect("try again")
 	run.must(run.cmd.Process.Signal(syscall.SIGTERM))
 	run.expect("here it is:\r\n\r\n" + draftText)
-	run.endsRestored()
+	run.checkTerminalRestored()
 }
 
 func TestASignalDuringTheEditorKeepsItsText(t *testing.T) {
 	for name, ending := range map[string]string{"it succeeds": "exit 0", "it is ended too": "exit 129"} {
 		t.Run(name, func(t *testing.T) {
-			d := deskWith(t, "cairn")
+			d := fixtureWith(t, "cairn")
 			d.install(`printf '` + draftText + `' >"$1"; kill -HUP $PPID; echo signalled; read line; ` + ending)
 			d.env = append(d.env, "EDITOR="+filepath.Join(d.path, "hermes"))
 			run := d.start("--theme", "dark")
@@ -211,14 +211,14 @@ func TestASignalDuringTheEditorKeepsItsText(t *testing.T) {
 			run.press("\x0f") // ctrl+o
 			run.expect("signalled")
 			run.press("\r")
-			run.endsRestored()
-			run.keptTheDraft()
+			run.checkTerminalRestored()
+			run.checkDraftRescued()
 		})
 	}
 }
 
 func TestADiscardedDraftIsNotKept(t *testing.T) {
-	run := deskWith(t, "cairn").drafting()
+	run := fixtureWith(t, "cairn").startDraft()
 	run.press("\x03")
 	run.expect("Quit?")
 	if run.press("\x03"); run.wait() != 0 || strings.Contains(run.seen, "is kept") {

@@ -40,22 +40,22 @@ func orPanic(err error) {
 	}
 }
 
-// deskWith returns a desk on which cairn is one of the programs, and memory has one entry.
-func deskWith(t *testing.T, program string) *desk {
+// fixtureWith returns a fixture in which cairn is one of the programs, and memory has one entry.
+func fixtureWith(t *testing.T, program string) *fixture {
 	t.Helper()
 	t.Parallel()
 	path, err := exec.LookPath(program)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := newDesk(t, path)
+	d := newFixture(t, path)
 	d.env = append(d.env, "TMPDIR="+t.TempDir(), "PLUR_PATH="+d.home.Path("plur"))
 	storetest.Write(t, d.home.Path("memories", "MEMORY.md"), "Uses vim")
 	return d
 }
 
 // piped runs cairn with no terminal, and returns all that it printed.
-func (d *desk) piped(args ...string) (output string, status int) {
+func (d *fixture) piped(args ...string) (output string, status int) {
 	cmd := exec.CommandContext(d.t.Context(), d.cairn, args...)
 	cmd.Env = d.env
 	printed, _ := cmd.CombinedOutput() // the status says it all
@@ -65,7 +65,7 @@ func (d *desk) piped(args ...string) (output string, status int) {
 var rawFailure = regexp.MustCompile(`\(\d+\)|SQLITE_|\.cairn-|errno`)
 
 // refuses checks that a command fails with a code, a cause in words and a next step.
-func (d *desk) refuses(code store.Code, cause string, args ...string) {
+func (d *fixture) refuses(code store.Code, cause string, args ...string) {
 	d.t.Helper()
 	output, status := d.piped(append(args, "--json")...)
 	var reply struct{ Error store.Error }
@@ -77,14 +77,14 @@ func (d *desk) refuses(code store.Code, cause string, args ...string) {
 	}
 }
 
-func (d *desk) prints(want string, args ...string) {
+func (d *fixture) prints(want string, args ...string) {
 	d.t.Helper()
 	if output, status := d.piped(args...); status != 0 || !strings.Contains(output, want) {
 		d.t.Errorf("cairn %s: status %d, want %q in %s", args, status, want, output)
 	}
 }
 
-func (d *desk) refusesEveryWrite(code store.Code, cause string) {
+func (d *fixture) refusesEveryWrite(code store.Code, cause string) {
 	d.t.Helper()
 	d.refuses(code, cause, "memory", "add", "Likes tea")
 	d.refuses(code, cause, "skills", "create", "tea", "--content", "---\nname: tea\ndescription: Makes tea.\n---\nBoil.\n")
@@ -95,11 +95,11 @@ func (d *desk) refusesEveryWrite(code store.Code, cause string) {
 }
 
 func TestAFullDiskRefusesWritesAndStillReads(t *testing.T) {
-	deskWith(t, "cairn-on-a-full-disk").refusesEveryWrite(store.Unavailable, "larger than the system allows|disk is full")
+	fixtureWith(t, "cairn-on-a-full-disk").refusesEveryWrite(store.Unavailable, "larger than the system allows|disk is full")
 }
 
 func TestAReadOnlyFolderRefusesWritesAndStillReads(t *testing.T) {
-	d := deskWith(t, "cairn-unprivileged")
+	d := fixtureWith(t, "cairn-unprivileged")
 	open, err := os.MkdirTemp("/tmp", "cairn-test-") //nolint:usetesting // another user must be able to reach it
 	d.must(err)
 	d.must(os.CopyFS(open, os.DirFS(d.home.Dir)))
@@ -112,7 +112,7 @@ func TestAReadOnlyFolderRefusesWritesAndStillReads(t *testing.T) {
 	d.refusesEveryWrite(store.ReadOnly, "permission denied|cannot be written")
 }
 
-func (d *desk) sql(path, statement string) *sql.DB {
+func (d *fixture) sql(path, statement string) *sql.DB {
 	db, err := sql.Open("sqlite", path)
 	d.must(err)
 	db.SetMaxOpenConns(1)
@@ -123,23 +123,23 @@ func (d *desk) sql(path, statement string) *sql.DB {
 }
 
 func TestABadStoreIsExplainedAndNeverOverwritten(t *testing.T) {
-	for name, spoil := range map[string]func(d *desk, path, sound string){
-		"text":      func(d *desk, path, _ string) { storetest.Write(d.t, path, strings.Repeat("not a database\n", 99)) },
-		"truncated": func(d *desk, path, sound string) { storetest.Write(d.t, path, sound[:len(sound)/3]) },
-		"corrupted": func(d *desk, path, sound string) {
+	for name, spoil := range map[string]func(d *fixture, path, sound string){
+		"text":      func(d *fixture, path, _ string) { storetest.Write(d.t, path, strings.Repeat("not a database\n", 99)) },
+		"truncated": func(d *fixture, path, sound string) { storetest.Write(d.t, path, sound[:len(sound)/3]) },
+		"corrupted": func(d *fixture, path, sound string) {
 			storetest.Write(d.t, path, sound[:4096]+strings.Repeat("\xff", len(sound)-8192)+sound[len(sound)-4096:])
 		},
-		"emptied beside its log": func(d *desk, path, _ string) {
+		"emptied beside its log": func(d *fixture, path, _ string) {
 			storetest.Write(d.t, path, "")
 			storetest.Write(d.t, path+"-wal", "the newest pages")
 		},
-		"another program's": func(d *desk, path, _ string) { d.must(d.sql(path, "CREATE TABLE places (url)").Close()) },
-		"a folder":          func(d *desk, path, _ string) { d.must(os.Mkdir(path, 0o700)) },
-		"a pipe":            func(d *desk, path, _ string) { d.must(syscall.Mkfifo(path, 0o600)) },
-		"a device":          func(d *desk, path, _ string) { d.must(os.Symlink("/dev/zero", path)) },
+		"another program's": func(d *fixture, path, _ string) { d.must(d.sql(path, "CREATE TABLE places (url)").Close()) },
+		"a folder":          func(d *fixture, path, _ string) { d.must(os.Mkdir(path, 0o700)) },
+		"a pipe":            func(d *fixture, path, _ string) { d.must(syscall.Mkfifo(path, 0o600)) },
+		"a device":          func(d *fixture, path, _ string) { d.must(os.Symlink("/dev/zero", path)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := deskWith(t, "cairn")
+			d := fixtureWith(t, "cairn")
 			path := d.home.Path("state.db")
 			sound := storetest.Read(t, path)
 			d.must(os.Remove(path))
@@ -158,13 +158,13 @@ func TestABadStoreIsExplainedAndNeverOverwritten(t *testing.T) {
 }
 
 func TestAnEmptyStoreIsPointedOut(t *testing.T) {
-	d := deskWith(t, "cairn")
+	d := fixtureWith(t, "cairn")
 	storetest.Write(t, d.home.Path("state.db"), "")
 	d.prints("is an empty file", "sessions", "list")
 }
 
 func TestAPipeInThePlaceOfAFileIsNeverWaitedFor(t *testing.T) {
-	d := deskWith(t, "cairn")
+	d := fixtureWith(t, "cairn")
 	pipe := func(name string) {
 		d.must(os.MkdirAll(filepath.Dir(d.home.Path(name)), 0o700))
 		d.must(os.RemoveAll(d.home.Path(name)))
@@ -181,7 +181,7 @@ func TestAPipeInThePlaceOfAFileIsNeverWaitedFor(t *testing.T) {
 	d.refuses(store.Damaged, "state.db-wal.*not a regular file", "sessions", "list")
 }
 
-func (d *desk) hold(path string) *flock.Flock {
+func (d *fixture) lock(path string) *flock.Flock {
 	d.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	lock := flock.New(path)
 	d.must(lock.Lock())
@@ -190,28 +190,28 @@ func (d *desk) hold(path string) *flock.Flock {
 }
 
 func TestEveryWaitForALockIsAnnouncedAndCanBeInterrupted(t *testing.T) {
-	for name, begin := range map[string]func(*desk) *running{
-		"MEMORY.md": func(d *desk) *running {
-			d.hold(d.home.Path("memories", "MEMORY.md.lock"))
+	for name, begin := range map[string]func(*fixture) *ptyRun{
+		"MEMORY.md": func(d *fixture) *ptyRun {
+			d.lock(d.home.Path("memories", "MEMORY.md.lock"))
 			return d.start("memory", "add", "Likes tea")
 		},
-		"state.db": func(d *desk) *running {
+		"state.db": func(d *fixture) *ptyRun {
 			d.sql(d.home.Path("state.db"), "BEGIN IMMEDIATE")
 			return d.start("sessions", "rename", "s1", "other")
 		},
-		"engrams.yaml": func(d *desk) *running {
+		"engrams.yaml": func(d *fixture) *ptyRun {
 			storetest.Write(d.t, d.home.Path("plur", "engrams.yaml.lock"), "another-host:1:1:1")
 			return d.start("engrams", "learn", "Warm the pot first")
 		},
-		"the installed skills": func(d *desk) *running {
-			d.hold(d.home.Own("hub.lock"))
+		"the installed skills": func(d *fixture) *ptyRun {
+			d.lock(d.home.Own("hub.lock"))
 			source := filepath.Join(d.t.TempDir(), "tea")
 			storetest.Write(d.t, filepath.Join(source, "SKILL.md"), "---\nname: tea\ndescription: Makes tea.\n---\nBoil.\n")
 			return d.start("skills", "install", source, "--yes")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run := begin(deskWith(t, "cairn-interruptible"))
+			run := begin(fixtureWith(t, "cairn-interruptible"))
 			run.expect("for another program to unlock " + name)
 			if run.press("\x03"); run.wait() != 1 || !strings.Contains(run.seen, "interrupted before") {
 				t.Errorf("wrote %q", run.seen)
@@ -221,9 +221,9 @@ func TestEveryWaitForALockIsAnnouncedAndCanBeInterrupted(t *testing.T) {
 }
 
 func TestEscStopsAWaitAndTheDraftIsSavedLater(t *testing.T) {
-	d := deskWith(t, "cairn")
-	lock := d.hold(d.home.Path("memories", "MEMORY.md.lock"))
-	run := d.drafting()
+	d := fixtureWith(t, "cairn")
+	lock := d.lock(d.home.Path("memories", "MEMORY.md.lock"))
+	run := d.startDraft()
 	run.press("\x13") // ctrl+s
 	run.expect("to unlock MEMORY.md")
 	run.expect("stop waiting")

@@ -10,6 +10,7 @@ import (
 // TestFormat1OpensWhole runs the scripts in testdata/format1 on a home, a session export and a profile
 // archive that the first release wrote. They stand for what users have stored: never write them again.
 func TestFormat1OpensWhole(t *testing.T) {
+	skipIfShort(t)
 	dir, err := filepath.Abs(filepath.Join("testdata", "format1"))
 	if err != nil {
 		t.Fatal(err)

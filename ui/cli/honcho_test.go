@@ -10,6 +10,7 @@ import (
 )
 
 func TestHonchoScripts(t *testing.T) {
+	skipIfShort(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "honcho"),
 		Cmds:                commands,

@@ -21,18 +21,12 @@ func TestTheDemoUsesOnlyAnEndpointGivenToCairnAndNamesIt(t *testing.T) {
 	}
 	defer a.Close()
 	var stderr strings.Builder
-	out := &output.Printer{Err: &stderr, JSON: true}
-	if _, err := announceModel(t.Context(), &a, out, "3 entries"); !store.Is(err, store.Unsupported) {
+	c := env{&a, &output.Printer{Err: &stderr, JSON: true}}
+	if _, err := c.announceModel(t.Context(), "3 entries"); !store.Is(err, store.Unsupported) {
 		t.Errorf("an endpoint was guessed: %v", err)
 	}
 	t.Setenv("CAIRN_MODEL_BASE_URL", server.URL)
-	if _, err := announceModel(
-		t.Context(),
-		&a,
-		out,
-		"3 entries",
-	); err != nil ||
-		!strings.Contains(stderr.String(), "3 entries to "+server.Host) {
+	if _, err := c.announceModel(t.Context(), "3 entries"); err != nil || !strings.Contains(stderr.String(), "3 entries to "+server.Host) {
 		t.Errorf("said %q, %v", stderr.String(), err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestResumingAConversationThatIsOpenElsewhereAsksFirst(t *testing.T) {
-	d := deskWith(t, "cairn")
+	d := fixtureWith(t, "cairn")
 	d.install(`echo "agent got $*"`)
 	db := sessions.New(d.home, sessions.DefaultPath(d.home))
 	_, err := db.Start(t.Context(), sessions.StartOptions{ID: "live", Title: "in use"})

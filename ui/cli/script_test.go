@@ -36,7 +36,10 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 // TestScripts runs testdata/script. In each script HOME is $WORK, so the agent's home is .hermes.
-func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(filepath.Join("testdata", "script"))) }
+func TestScripts(t *testing.T) {
+	skipIfShort(t)
+	testscript.Run(t, scriptParams(filepath.Join("testdata", "script")))
+}
 
 func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
@@ -148,5 +151,12 @@ func checkStatus(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Check(err)
 	if fmt.Sprint(got) != args[0] {
 		ts.Fatalf("the exit status is %d", got)
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
 	}
 }

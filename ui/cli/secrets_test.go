@@ -23,8 +23,8 @@ import (
 	"cairn/ui/cli"
 )
 
-// A planting is a home with secrets in every field.
-type planting struct {
+// secretFixture is a home with secrets in every field.
+type secretFixture struct {
 	*testing.T
 	random  *rand.Rand
 	home    store.Home
@@ -32,7 +32,7 @@ type planting struct {
 	cores   []string // the random part of each secret, which no encoding changes
 }
 
-func (p *planting) core() string {
+func (p *secretFixture) core() string {
 	const alphabet = "abcdefghijkmnpqrstuvwzABCDEFGHJKLMNPQRSTUVWZ"
 	var core []byte
 	for range 6 {
@@ -43,7 +43,7 @@ func (p *planting) core() string {
 }
 
 // text returns one line that holds a secret in some disguise, at a place where a cut may fall.
-func (p *planting) text(subject string) string {
+func (p *secretFixture) text(subject string) string {
 	secret := p.secrets[p.random.IntN(len(p.secrets))]
 	switch p.random.IntN(5) {
 	case 0:
@@ -62,7 +62,7 @@ func marshal(v any) string {
 }
 
 // run runs a command that must succeed, and returns all that it printed.
-func (p *planting) run(stdin string, args ...string) string {
+func (p *secretFixture) run(stdin string, args ...string) string {
 	p.Helper()
 	var out, errs bytes.Buffer
 	if cli.Run(p.Context(), "test", append([]string{"--yes", "--home", p.home.Dir}, args...), strings.NewReader(stdin), &out, &errs) != 0 {
@@ -71,8 +71,8 @@ func (p *planting) run(stdin string, args ...string) string {
 	return out.String() + errs.String()
 }
 
-// check fails if text holds a telling part of a secret, or no sign that one was there.
-func (p *planting) check(what, text string) {
+// check fails if text holds a recognisable part of a secret, or no sign that one was there.
+func (p *secretFixture) check(what, text string) {
 	p.Helper()
 	const telling = 8
 	for _, core := range p.cores {
@@ -89,7 +89,7 @@ func (p *planting) check(what, text string) {
 }
 
 // plant fills the home, and returns the id of a conversation that has not ended.
-func (p *planting) plant() string {
+func (p *secretFixture) plant() string {
 	password, refresh, inURL, key := p.core()+`"/&é`, p.core(), p.core(), p.core()
 	p.secrets = []string{password, refresh, inURL, key, "ghp_" + p.core(), "fw_" + p.core(), "密码：" + p.core()}
 	for name, content := range map[string]string{
@@ -134,7 +134,7 @@ func (p *planting) plant() string {
 }
 
 // mcp makes each request of one server, and checks each reply.
-func (p *planting) mcp(requests ...string) {
+func (p *secretFixture) mcp(requests ...string) {
 	in, toServer := io.Pipe()
 	fromServer, out := io.Pipe()
 	go func() {
@@ -158,7 +158,7 @@ func (p *planting) mcp(requests ...string) {
 	_, _ = io.Copy(io.Discard, replies)
 }
 
-func (p *planting) unpacked(archive string) string {
+func (p *secretFixture) unpacked(archive string) string {
 	zipped, err := gzip.NewReader(strings.NewReader(storetest.Read(p, archive)))
 	if err != nil {
 		p.Fatal(err)
@@ -175,6 +175,7 @@ func (p *planting) unpacked(archive string) string {
 }
 
 func TestNoPlantedSecretLeaves(t *testing.T) {
+	skipIfShort(t)
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())
@@ -182,7 +183,7 @@ func TestNoPlantedSecretLeaves(t *testing.T) {
 				t.Setenv(name, "")
 			}
 			honcho, model := honchotest.Start(t), modeltest.Start(t, modeltest.Says("Deploys"))
-			p := &planting{T: t, random: rand.New(rand.NewPCG(seed, 12)), home: storetest.Home(t, honcho.Files())}
+			p := &secretFixture{T: t, random: rand.New(rand.NewPCG(seed, 12)), home: storetest.Home(t, honcho.Files())}
 			model.Use(t, p.home)
 			id, dir := p.plant(), t.TempDir()
 
@@ -231,7 +232,7 @@ func TestNoPlantedSecretLeaves(t *testing.T) {
 	}
 }
 
-func TestAHostThatOnlyAKeyPickedIsAskedAboutOnce(t *testing.T) {
+func TestAHostInferredFromAKeyIsConfirmedOnce(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	modeltest.Isolate(t)
 	model := modeltest.Start(t)

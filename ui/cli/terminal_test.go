@@ -33,18 +33,19 @@ var anyQuery = regexp.MustCompile(`\x1b\]1\d;\?|\x1b\[[>=]?0?c|\x1b\[6n`)
 // TestOnATerminal runs the real binary, since the order in which packages are initialised decides
 // whether the terminal is queried, and a test binary has an order of its own.
 func TestOnATerminal(t *testing.T) {
+	skipIfShort(t)
 	bin, err := bintest.Build(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, test := range map[string]func(*desk){
+	for name, test := range map[string]func(*fixture){
 		"no subcommand queries it":                  noSubcommandQueries,
 		"a dumb one gets help":                      dumbTerminalGetsHelp,
-		"the interface takes its shade":             interfaceTakesItsShade,
+		"the theme follows its background":          themeFollowsBackground,
 		"a chosen theme needs no query":             chosenThemeNeedsNoQuery,
 		"a key typed ahead is not lost":             typedAheadKeyIsKept,
 		"closing it removes the sample":             closingRemovesTheSample,
-		"enter hands over and passes on the status": enterHandsOver,
+		"enter hands over and passes on the status": enterStartsAgent,
 		"an interrupt is the agent's to handle":     interruptGoesToTheAgent,
 		"an unclear title opens a picker":           unclearTitleOpensAPicker,
 		"with no agent the transcript still opens":  transcriptNeedsNoAgent,
@@ -53,12 +54,12 @@ func TestOnATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(newDesk(t, bin))
+			test(newFixture(t, bin))
 		})
 	}
 }
 
-func noSubcommandQueries(d *desk) {
+func noSubcommandQueries(d *fixture) {
 	for _, line := range []string{"--version", "--help", "memory list", "skills list", "sessions list", "sessions show s1", "-c --json"} {
 		run := d.start(strings.Fields(line)...)
 		if status := run.wait(); status != 0 || anyQuery.MatchString(run.seen) {
@@ -67,7 +68,7 @@ func noSubcommandQueries(d *desk) {
 	}
 }
 
-func secretIsNeverShown(d *desk) {
+func secretIsNeverShown(d *fixture) {
 	storetest.Write(
 		d.t,
 		d.home.Path("skills", "gifs", "SKILL.md"),
@@ -81,7 +82,7 @@ func secretIsNeverShown(d *desk) {
 	}
 }
 
-func profilesAreSwitched(d *desk) {
+func profilesAreSwitched(d *fixture) {
 	sero := d.t.TempDir()
 	d.env = append(d.env, "HOME="+sero)
 	storetest.Write(d.t, d.home.Path("memories", "MEMORY.md"), "Kept by default")
@@ -101,7 +102,7 @@ func profilesAreSwitched(d *desk) {
 	}
 }
 
-func dumbTerminalGetsHelp(d *desk) {
+func dumbTerminalGetsHelp(d *fixture) {
 	d.env = append(d.env, "TERM=dumb")
 	run := d.start()
 	if run.wait(); !strings.Contains(run.seen, "Available Commands") || strings.Contains(run.seen, "\x1b") {
@@ -109,7 +110,7 @@ func dumbTerminalGetsHelp(d *desk) {
 	}
 }
 
-func interfaceTakesItsShade(d *desk) {
+func themeFollowsBackground(d *fixture) {
 	run := d.start()
 	run.expect(colorQuery)
 	run.press("\x1b]11;rgb:ffff/ffff/ffff\a\x1b[?62c")
@@ -119,7 +120,7 @@ func interfaceTakesItsShade(d *desk) {
 	}
 }
 
-func chosenThemeNeedsNoQuery(d *desk) {
+func chosenThemeNeedsNoQuery(d *fixture) {
 	storetest.Write(d.t, d.home.Own("config.yaml"), "theme: light")
 	for noColor, wantColor := range map[string]bool{"": true, "1": false} {
 		d.env = append(d.env, "NO_COLOR="+noColor)
@@ -132,14 +133,14 @@ func chosenThemeNeedsNoQuery(d *desk) {
 	}
 }
 
-func typedAheadKeyIsKept(d *desk) {
+func typedAheadKeyIsKept(d *fixture) {
 	run := d.start()
 	if run.press("q"); run.wait() != 0 || !strings.Contains(run.seen, fullScreen) {
 		d.t.Errorf("wrote %q", run.seen)
 	}
 }
 
-func closingRemovesTheSample(d *desk) {
+func closingRemovesTheSample(d *fixture) {
 	temp := d.t.TempDir()
 	d.env = append(d.env, "TMPDIR="+temp)
 	run := d.start("--demo")
@@ -152,7 +153,7 @@ func closingRemovesTheSample(d *desk) {
 	}
 }
 
-func enterHandsOver(d *desk) {
+func enterStartsAgent(d *fixture) {
 	d.install(`echo "agent got $*"; read line; echo "agent read $line"; exit 7`)
 	run := d.start("-r", "deploy api")
 	run.expect("continue in Hermes")
@@ -165,7 +166,7 @@ func enterHandsOver(d *desk) {
 	}
 }
 
-func interruptGoesToTheAgent(d *desk) {
+func interruptGoesToTheAgent(d *fixture) {
 	d.install(`trap 'echo caught' INT; echo ready; until read line; do :; done; exit 5`)
 	run := d.start("-c", "--exec")
 	run.expect("ready")
@@ -176,7 +177,7 @@ func interruptGoesToTheAgent(d *desk) {
 	}
 }
 
-func unclearTitleOpensAPicker(d *desk) {
+func unclearTitleOpensAPicker(d *fixture) {
 	d.install(`echo "agent got $*"`)
 	for title, keys := range map[string]string{"deploy": "web", "dplweb": ""} {
 		run := d.start("-r", title, "--exec")
@@ -189,7 +190,7 @@ func unclearTitleOpensAPicker(d *desk) {
 	}
 }
 
-func transcriptNeedsNoAgent(d *desk) {
+func transcriptNeedsNoAgent(d *fixture) {
 	run := d.start("-r", "s1", "--theme", "dark")
 	run.expect("hermes is not installed")
 	run.expect("transcript")
@@ -201,17 +202,17 @@ func transcriptNeedsNoAgent(d *desk) {
 	}
 }
 
-// desk is a person's machine: a home with two conversations, and a PATH with nothing on it.
-type desk struct {
+// fixture is a test environment: a home with two conversations, and a PATH with nothing on it.
+type fixture struct {
 	t           *testing.T
 	cairn, path string
 	home        store.Home
 	env         []string
 }
 
-func newDesk(t *testing.T, cairn string) *desk {
+func newFixture(t *testing.T, cairn string) *fixture {
 	t.Helper()
-	d := &desk{t: t, cairn: cairn, path: t.TempDir(), home: storetest.Home(t, nil)}
+	d := &fixture{t: t, cairn: cairn, path: t.TempDir(), home: storetest.Home(t, nil)}
 	d.env = []string{
 		"TERM=xterm-256color", "COLORTERM=truecolor", "PATH=" + d.path,
 		"HOME=" + t.TempDir(), "HERMES_HOME=" + d.home.Dir, "HERMES_MANAGED_DIR=" + d.path,
@@ -225,7 +226,7 @@ func newDesk(t *testing.T, cairn string) *desk {
 	return d
 }
 
-func (d *desk) must(err error) {
+func (d *fixture) must(err error) {
 	d.t.Helper()
 	if err != nil {
 		d.t.Fatal(err)
@@ -233,39 +234,39 @@ func (d *desk) must(err error) {
 }
 
 // install puts a shell script in the place of Hermes.
-func (d *desk) install(script string) {
+func (d *fixture) install(script string) {
 	syscall.ForkLock.RLock() // a child that inherited the open file would make it unfit to run
 	defer syscall.ForkLock.RUnlock()
 	d.must(os.WriteFile(filepath.Join(d.path, "hermes"), []byte("#!/bin/sh\n"+script), 0o700))
 }
 
-// running is cairn on a terminal that answers no query by itself.
-type running struct {
-	*desk
+// ptyRun is cairn on a terminal that answers no query by itself.
+type ptyRun struct {
+	*fixture
 	cmd  *exec.Cmd
 	pty  *os.File
 	seen string
 	from int // where in seen the last key was pressed
 }
 
-func (d *desk) start(args ...string) *running {
+func (d *fixture) start(args ...string) *ptyRun {
 	cmd := exec.CommandContext(d.t.Context(), d.cairn, args...)
 	cmd.Env = d.env
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 30})
 	d.must(err)
 	stuck := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
 	d.t.Cleanup(func() { stuck.Stop(); terminal.Close() })
-	return &running{desk: d, cmd: cmd, pty: terminal}
+	return &ptyRun{fixture: d, cmd: cmd, pty: terminal}
 }
 
-func (r *running) press(keys string) {
+func (r *ptyRun) press(keys string) {
 	r.from = len(r.seen)
 	_, err := io.WriteString(r.pty, keys)
 	r.must(err)
 }
 
 // expect reads until text has been written since the last key, styled or not.
-func (r *running) expect(text string) {
+func (r *ptyRun) expect(text string) {
 	r.t.Helper()
 	buffer := make([]byte, 4096)
 	for !strings.Contains(r.seen[r.from:], text) && !strings.Contains(ansi.Strip(r.seen[r.from:]), text) {
@@ -276,7 +277,7 @@ func (r *running) expect(text string) {
 	}
 }
 
-func (r *running) wait() int {
+func (r *ptyRun) wait() int {
 	rest, _ := io.ReadAll(r.pty) // Linux reports the end as an error
 	r.seen += string(rest)
 	_ = r.cmd.Wait() // the status says it all

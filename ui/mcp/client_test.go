@@ -44,7 +44,7 @@ func TestOfficialClientCallsEveryTool(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	holds(t, string(out), "called")
+	wantContains(t, string(out), "called")
 }
 
 func TestCallsAreAnsweredAfterTheInputEnds(t *testing.T) {
@@ -58,9 +58,9 @@ func TestCallsAreAnsweredAfterTheInputEnds(t *testing.T) {
 		t.Fatalf("status %d: %s", status, &errs)
 	}
 	for line := range strings.Lines(out.String()) {
-		holds(t, line, `{"jsonrpc":"2.0"`)
+		wantContains(t, line, `{"jsonrpc":"2.0"`)
 	}
-	holds(t, out.String(), `"id":2`, "Likes tea")
+	wantContains(t, out.String(), `"id":2`, "Likes tea")
 }
 
 type client struct {
@@ -98,7 +98,7 @@ func (c client) call(tool string, arguments any, want ...string) string {
 	if len(text) > 48_000 || decode[struct{ Success bool }](c.t, text).Success == result.IsError {
 		c.t.Fatalf("%s gave %d bytes with isError %t: %.500s", tool, len(text), result.IsError, text)
 	}
-	holds(c.t, text, want...)
+	wantContains(c.t, text, want...)
 	return text
 }
 
@@ -115,7 +115,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func holds(t *testing.T, text string, want ...string) {
+func wantContains(t *testing.T, text string, want ...string) {
 	t.Helper()
 	for _, w := range want {
 		if !strings.Contains(text, w) {
@@ -124,7 +124,7 @@ func holds(t *testing.T, text string, want ...string) {
 	}
 }
 
-func lacks(t *testing.T, text, unwanted string) {
+func wantAbsent(t *testing.T, text, unwanted string) {
 	t.Helper()
 	if strings.Contains(text, unwanted) {
 		t.Errorf("%q is in %.900s", unwanted, text)
@@ -148,7 +148,7 @@ func TestABadLineIsAnsweredAndTheServerGoesOn(t *testing.T) {
 		if status := cli.Run(t.Context(), "test", []string{"mcp", "--home", t.TempDir()}, in, &out, &errs); status != 0 {
 			t.Errorf("after %q, status %d: %s", line, status, &errs)
 		}
-		holds(t, out.String(), want, `"id":2,"result"`)
+		wantContains(t, out.String(), want, `"id":2,"result"`)
 	}
 }
 
@@ -161,7 +161,7 @@ func TestAnOversizedFilePushesNothingOutOfTheInstructions(t *testing.T) {
 	if len(text) > 48_000 {
 		t.Errorf("the instructions are %d bytes", len(text))
 	}
-	holds(t, text, "Uses vim.", "too long to send whole", "Likes tea", "session_search")
+	wantContains(t, text, "Uses vim.", "too long to send whole", "Likes tea", "session_search")
 }
 
 func TestSkillViewEchoesMetadata(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	mcpserver "cairn/ui/mcp"
 )
 
-func TestAHomeThatVanishesIsNeitherReadAsEmptyNorBegunAnew(t *testing.T) {
+func TestAMissingHomeIsNeitherReadAsEmptyNorRecreated(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
 	home.Expected = true
 	c := connect(t, home)
@@ -28,7 +28,7 @@ func TestAForeignStoreFailsOnlyItsOwnTools(t *testing.T) {
 	c.call("memory", `{"action":"add","content":"Likes tea"}`, `"success":true`)
 }
 
-func TestAPanicInAToolIsItsErrorAndTheServerLivesOn(t *testing.T) {
+func TestAPanicInAToolFailsOnlyThatCall(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	home := storetest.Home(t, nil)
 	serverIn, clientOut := io.Pipe()

@@ -8,6 +8,9 @@ import (
 )
 
 func TestALineThatIsTooLongCostsOnlyThatLine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	params := `"params":{"id":9,"text":"` + strings.Repeat("x", 17<<20) + `","last":{"id":9}}`
 	for line, id := range map[string]string{
 		`{"jsonrpc":"2.0","id":"a","method":"ping",` + params + `}`: `"a"`,
@@ -19,6 +22,6 @@ func TestALineThatIsTooLongCostsOnlyThatLine(t *testing.T) {
 		if status := cli.Run(t.Context(), "test", []string{"mcp", "--home", t.TempDir()}, in, &out, &errs); status != 0 {
 			t.Errorf("status %d: %s", status, &errs)
 		}
-		holds(t, out.String(), `smaller calls"},"id":`+id, `"id":2,"result"`)
+		wantContains(t, out.String(), `smaller calls"},"id":`+id, `"id":2,"result"`)
 	}
 }

@@ -44,7 +44,7 @@ func TestAnEditOfAMaskedSkillKeepsTheRealValues(t *testing.T) {
 	seen := decode[struct{ Content string }](t, c.call("skill_view", `{"name":"db"}`, "Uses postgres 16", "[REDACTED]")).Content
 	c.call("skill_manage", object{"action": "edit", "name": "db", "content": strings.Replace(seen, "16", "17", 1)}, `"success":true`)
 	reply := c.call("skill_manage", `{"action":"patch","name":"db","old_string":"[REDACTED] first","new_string":"[REDACTED] once"}`, `"diff"`)
-	lacks(t, reply, password)
+	wantAbsent(t, reply, password)
 	c.call("skill_manage", `{"action":"patch","name":"db","old_string":"ghp_","new_string":""}`, `"no_match"`)
 	want := strings.NewReplacer("16", "17", "first", "once").Replace(before)
 	if diff := cmp.Diff(want, read(t, home, "skills/db/SKILL.md")); diff != "" {
@@ -78,7 +78,7 @@ func TestAStagedEditOfMaskedTextNeverHoldsTheMask(t *testing.T) {
 	reply := c.call("memory", `{"action":"remove","old_text":"login is [REDACTED]"}`, `"staged":true`)
 	file, err := memory.New(home).Approve(t.Context(), decode[object](t, reply)["pending_id"].(string))
 	must(t, err)
-	lacks(t, file.Text(), "shop login")
+	wantAbsent(t, file.Text(), "shop login")
 }
 
 func TestAMaskInNewTextIsRefused(t *testing.T) {
@@ -121,9 +121,9 @@ func TestEveryKindOfAnswerIsMasked(t *testing.T) {
 		c.call("memory", `{"action":"add","content":"Uses vim"}`), c.call("memory", `{"action":"remove","old_text":"Quoted"}`),
 		c.call("memory", `{"action":"remove","old_text":"Quoted a"}`),
 	} {
-		holds(t, text, "[REDACTED]")
-		lacks(t, text, token[:10])
-		lacks(t, text, password[:6])
+		wantContains(t, text, "[REDACTED]")
+		wantAbsent(t, text, token[:10])
+		wantAbsent(t, text, password[:6])
 	}
 }
 
@@ -135,13 +135,13 @@ func TestASkillsOwnDotenvIsNotHandedOut(t *testing.T) {
 		names = append(names, "settings.txt")
 	}
 	for _, name := range names {
-		lacks(t, c.call("skill_view", object{"name": "db", "file_path": name}, `"blocked"`), "unshaped")
+		wantAbsent(t, c.call("skill_view", object{"name": "db", "file_path": name}, `"blocked"`), "unshaped")
 		c.call("skill_manage", object{"action": "patch", "name": "db", "file_path": name, "old_string": "SHOP", "new_string": "A"}, `"blocked"`)
 	}
 	c.call("skill_view", `{"name":"db","file_path":".env.sample"}`, "SHOP=")
 }
 
-func TestAConfigurationInDoubtStopsWrites(t *testing.T) {
+func TestAnUnreadableConfigurationStopsWrites(t *testing.T) {
 	guarded := map[string]any{
 		"memory":       `{"action":"add","content":"Likes tea"}`,
 		"engram_learn": `{"statement":"Use pnpm"}`,

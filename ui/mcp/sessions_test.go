@@ -84,7 +84,7 @@ func TestRecordedConversationsAreFoundInEveryMode(t *testing.T) {
 	c.call("session_search", `{"query":"heron","sort":"newest","limit":1}`, `"match_message_id":41,`)
 	c.call("session_search", `{"query":"egret"}`, `"count":0`)
 	c.call("session_search", `{"query":"egret","role_filter":"user, tool"}`, `"count":1`)
-	lacks(t, c.call("session_search", `{"session_id":"first"}`, `"truncated":true`, `"shortened"`, "n20 ", "n31 "), "n21 ")
+	wantAbsent(t, c.call("session_search", `{"session_id":"first"}`, `"truncated":true`, `"shortened"`, "n20 ", "n31 "), "n21 ")
 	c.call("session_search", `{"session_id":"first","around_message_id":39,"window":2}`, `"messages_before":2`, `"messages_after":1`)
 	c.call("session_search", `{"session_id":"first","around_message_id":3,"offset":0}`, messages[2]["content"].(string))
 	c.call("session_search", `{"session_id":"second","around_message_id":3}`, `"not_found"`)

@@ -31,20 +31,20 @@ func TestMemoryTakesBothSpellingsAndReachesTheNextConnection(t *testing.T) {
 	c.call("memory", `{"action":"remove","content":"Likes"}`, `"matches":["Likes coffee","Likes jazz"]`)
 	c.call("memory", `{"action":"remove","old_text":"zsh"}`, `"entry_count":2`)
 	c.call("memory", `{"action":"read"}`, `"bad_arguments"`)
-	holds(t, connect(t, home).InitializeResult().Instructions, "Likes coffee\n§\nLikes jazz")
+	wantContains(t, connect(t, home).InitializeResult().Instructions, "Likes coffee\n§\nLikes jazz")
 }
 
-func TestRefusalsOfferNoWayRound(t *testing.T) {
+func TestRefusalsNameNoOverride(t *testing.T) {
 	c := connect(t, storetest.Home(t, map[string]string{
 		"config.yaml":        "memory:\n  memory_char_limit: 80\n",
 		"memories/MEMORY.md": "The user prefers dark mode\n§\nThe user prefers DARK mode.",
 	}))
-	lacks(
+	wantAbsent(
 		t,
 		c.call("memory", `{"action":"add","content":"Deploys go out on Tuesdays"}`, `"over_budget"`, `"current_entries":["The`, `"drops":["The`),
 		"--",
 	)
-	lacks(
+	wantAbsent(
 		t,
 		c.call(
 			"memory",
@@ -62,7 +62,7 @@ func TestApprovalHoldsWritesBack(t *testing.T) {
 	reply := c.call("memory", `{"action":"add","target":"user","new_text":"Likes tea"}`, `"staged":true`, `"entries":[]`)
 	file, err := memory.New(home).Approve(t.Context(), decode[object](t, reply)["pending_id"].(string))
 	must(t, err)
-	holds(t, file.Path+file.Text(), "USER.md", "Likes tea")
+	wantContains(t, file.Path+file.Text(), "USER.md", "Likes tea")
 	c.call("skill_manage", object{"action": "create", "name": "a", "content": skill("a", "Go.")}, `"blocked"`)
 }
 
@@ -94,11 +94,11 @@ func TestSkillsAreManagedViewedAndOfferedAsPrompts(t *testing.T) {
 	c.call("skill_view", `{"name":"help"}`, "Step two.", `"references":["references/a.md"]`)
 	c.call("skill_view", `{"name":"help","path":"references/a.md"}`, `"content":"Detail"`)
 	c.call("skill_view", `{"name":"help","file_path":"../../config.yaml"}`, `"blocked"`)
-	lacks(t, c.call("skill_view", `{"name":"off-one"}`, `"success":false`), "--all")
+	wantAbsent(t, c.call("skill_view", `{"name":"off-one"}`, `"success":false`), "--all")
 
 	got, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "help", Arguments: map[string]string{"instruction": "be quick"}})
 	must(t, err)
-	holds(t, got.Messages[0].Content.(*mcp.TextContent).Text, "Step two.", "be quick")
+	wantContains(t, got.Messages[0].Content.(*mcp.TextContent).Text, "Step two.", "be quick")
 	c.call("skill_manage", `{"action":"delete","name":"help"}`, `"success":true`)
 	for prompt, err := range c.Prompts(t.Context(), nil) {
 		must(t, err)
@@ -160,8 +160,8 @@ func TestNoSecretOfTheHomeIsSent(t *testing.T) {
 		c.call("session_search", `{"query":"bot"}`), c.call("memory_search", `{"query":"bot"}`),
 		c.call("memory", `{"action":"add","content":"Likes tea"}`),
 	} {
-		holds(t, text, "[REDACTED]")
-		lacks(t, text, "plain-w")
+		wantContains(t, text, "[REDACTED]")
+		wantAbsent(t, text, "plain-w")
 	}
 }
 

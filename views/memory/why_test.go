@@ -12,9 +12,9 @@ import (
 	"cairn/views"
 )
 
-// converse stores a conversation in which the person says something and, after a long reply, the agent
+// addConversation stores a conversation in which the person says something and, after a long reply, the agent
 // calls its memory tool.
-func converse(t *testing.T, home store.Home, title, said string, calls ...string) {
+func addConversation(t *testing.T, home store.Home, title, said string, calls ...string) {
 	t.Helper()
 	db, at := sessions.New(home, sessions.DefaultPath(home)), sessions.Time{Time: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 	defer db.Close()
@@ -39,7 +39,7 @@ func converse(t *testing.T, home store.Home, title, said string, calls ...string
 
 func TestAWrongEntryIsTracedAndCorrected(t *testing.T) {
 	home := storetest.Home(t, map[string]string{notes: "Port 5432"})
-	converse(t, home, "Ports", "it is on 5433", `{"action":"add","content":"Port 5432"}`)
+	addConversation(t, home, "Ports", "it is on 5433", `{"action":"add","content":"Port 5432"}`)
 	s := openHome(t, home)
 	s.Shows("y    9", "Added by the agent", "Ports", "it is on 5433")
 	s.Press("w").Shows("You had just said: “it is on 5433”", "Port 5432", "esc back to memory")
@@ -52,7 +52,7 @@ func TestAWrongEntryIsTracedAndCorrected(t *testing.T) {
 
 func TestAnEntryWithNoRecordOffersMentions(t *testing.T) {
 	home := storetest.Home(t, map[string]string{notes: joined("Staging runs in Frankfurt", "Likes tea")})
-	converse(t, home, "Regions", "move staging to Frankfurt")
+	addConversation(t, home, "Regions", "move staging to Frankfurt")
 	s := openHome(t, home)
 	s.Shows("No record of who wrote this").Press("w").Shows("No record of its writing", "Mention", "Regions")
 	s.Press("enter").Shows("Only a mention", "move staging").Press("esc", "esc", "j", "w").Shows("No conversation mentions it")
@@ -62,6 +62,6 @@ func TestACallStoredAfterItsWriteIsPickedUp(t *testing.T) {
 	s := open(t, "Likes tea")
 	s.agentWrites("Uses vim")
 	s.Shows("No record")
-	converse(t, s.home, "Editors", "I use vim", `{"action":"add","content":"Uses vim"}`)
+	addConversation(t, s.home, "Editors", "I use vim", `{"action":"add","content":"Uses vim"}`)
 	s.Send(views.Changed{Tab: views.Sessions}).Wait().Shows("Added by the agent", "Editors")
 }

@@ -23,10 +23,13 @@ import (
 var kills = flag.Int("kills", 2, "how often to kill each kind of write")
 
 func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
-	for _, k := range kinds() {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	for _, k := range writeCases() {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
-			tr := newTrial(t, k)
+			tr := newKillTest(t, k)
 			made, unfinished := 0, 0
 			kill := func(step int) {
 				if made++; tr.killAt(t, step) {
@@ -51,41 +54,41 @@ func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
 	}
 }
 
-// A trial is one kind of write, with what the world holds before it and after it.
-type trial struct {
-	kind
-	world
-	pristine      string // a copy of the world before the write
+// A killTest is one kind of write, with what the sandbox holds before it and after it.
+type killTest struct {
+	writeCase
+	sandbox
+	pristine      string // a copy of the sandbox before the write
 	before, after state
 	final         state // after the next write too
 	steps         int
 }
 
-func newTrial(t *testing.T, k kind) *trial {
+func newKillTest(t *testing.T, k writeCase) *killTest {
 	t.Helper()
-	tr := &trial{kind: k, world: newWorld(t), pristine: t.TempDir()}
+	tr := &killTest{writeCase: k, sandbox: newSandbox(t), pristine: t.TempDir()}
 	for name, content := range k.files {
 		storetest.Write(t, tr.path(name), content)
 	}
 	for _, prepare := range k.setup {
-		prepare(t, tr.world)
+		prepare(t, tr.sandbox)
 	}
-	copyTree(t, string(tr.world), tr.pristine)
+	copyTree(t, string(tr.sandbox), tr.pristine)
 	tr.before = tr.state(t)
 	var err error
 	tr.steps, err = tr.write(t, 0)
 	must(t, err)
 	tr.after = tr.state(t)
-	if tr.steps == 0 || !k.sameContent && len(tr.after.strays(tr.before)) == 0 {
+	if tr.steps == 0 || !k.sameContent && len(tr.after.unexpected(tr.before)) == 0 {
 		t.Fatalf("the write took %d steps and changed nothing", tr.steps)
 	}
-	cairn(k.next)(t, tr.world)
+	cairn(k.next)(t, tr.sandbox)
 	tr.final = tr.state(t)
 	return tr
 }
 
-// write runs the write under test, and kills it at the step numbered fatal, if there is one.
-func (tr *trial) write(t *testing.T, fatal int) (steps int, err error) {
+// write runs the write under test, and kills it at the step numbered killStep, if there is one.
+func (tr *killTest) write(t *testing.T, killStep int) (steps int, err error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -108,7 +111,7 @@ func (tr *trial) write(t *testing.T, fatal int) (steps int, err error) {
 		}()
 		cmd.Stdin, cmd.Stderr = terminal, terminal
 	}
-	steps, err = tr.stepThrough(cmd, fatal)
+	steps, err = tr.stepThrough(cmd, killStep)
 	must(t, ctx.Err())
 	if errors.Is(err, errNoPausing) {
 		t.Skip(err)
@@ -130,13 +133,13 @@ func killed(err error) bool {
 
 // killAt kills the write at a step, checks what is left and that work can go on, and reports
 // whether the write was seen to be unfinished.
-func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
+func (tr *killTest) killAt(t *testing.T, step int) (unfinished bool) {
 	t.Helper()
 	for err := error(nil); !killed(err); step-- { // a run can be a few steps shorter
 		if step == 0 {
 			t.Fatalf("the write could not be killed: %v", err)
 		}
-		copyTree(t, tr.pristine, string(tr.world))
+		copyTree(t, tr.pristine, string(tr.sandbox))
 		_, err = tr.write(t, step)
 	}
 	left := tr.state(t)
@@ -150,7 +153,7 @@ func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
 		t.Errorf("reading fails, or shows a temporary file: %v\n%s", err, out)
 	}
 
-	done := len(left.strays(tr.after)) == 0
+	done := len(left.unexpected(tr.after)) == 0
 	var again error
 	if !done {
 		_, again = tr.write(t, 0) // it may refuse, if settling the crash is all that was left to do
@@ -159,26 +162,26 @@ func (tr *trial) killAt(t *testing.T, step int) (unfinished bool) {
 		t.Errorf("the next write fails: %v", err)
 	}
 	final := tr.state(t)
-	if strays := final.strays(tr.final); len(strays) > 0 && !tr.once {
-		t.Errorf("running it again (%v) does not finish the write:\n%s", again, strings.Join(strays, "\n"))
+	if unexpected := final.unexpected(tr.final); len(unexpected) > 0 && !tr.once {
+		t.Errorf("running it again (%v) does not finish the write:\n%s", again, strings.Join(unexpected, "\n"))
 	}
 	// The doctor's record stays pending until there is something else to fix or undo.
-	if litter := slices.DeleteFunc(
-		final.litter,
+	if tempFiles := slices.DeleteFunc(
+		final.tempFiles,
 		func(name string) bool { return strings.HasSuffix(name, "journal/doctor/00000001.pending") },
 	); len(
-		litter,
+		tempFiles,
 	) > 0 {
-		t.Errorf("the next write leaves %q", litter)
+		t.Errorf("the next write leaves %q", tempFiles)
 	}
 	tr.checkJournals(t)
-	return len(left.litter) > 0 || left.logged || !done && len(left.strays(tr.before)) > 0
+	return len(left.tempFiles) > 0 || left.logged || !done && len(left.unexpected(tr.before)) > 0
 }
 
-func (tr *trial) checkOldOrNew(t *testing.T, left state) {
+func (tr *killTest) checkOldOrNew(t *testing.T, left state) {
 	t.Helper()
-	if strays := left.strays(tr.before, tr.after); len(strays) > 0 {
-		t.Errorf("neither old nor new:\n%s", strings.Join(strays, "\n"))
+	if unexpected := left.unexpected(tr.before, tr.after); len(unexpected) > 0 {
+		t.Errorf("neither old nor new:\n%s", strings.Join(unexpected, "\n"))
 	}
 	if tr.keeps != "" && !left.holds(tr.keeps) {
 		t.Errorf("%q is in no file", tr.keeps)
@@ -191,7 +194,7 @@ func (tr *trial) checkOldOrNew(t *testing.T, left state) {
 	}
 }
 
-func (w world) checkJournals(t *testing.T) {
+func (w sandbox) checkJournals(t *testing.T) {
 	t.Helper()
 	scopes, err := os.ReadDir(w.home().Own("journal"))
 	if !errors.Is(err, os.ErrNotExist) {

@@ -39,27 +39,27 @@ func runWithBinary(m *testing.M) error {
 	return nil
 }
 
-// A world is a folder that holds all that the program can reach: its home, its temporary folder and
+// A sandbox is a folder that holds all that the program can reach: its home, its temporary folder and
 // its working folder.
-type world string
+type sandbox string
 
-func newWorld(t *testing.T) world {
+func newSandbox(t *testing.T) sandbox {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	for _, name := range []string{"home", "tmp"} {
 		must(t, os.Mkdir(filepath.Join(dir, name), 0o700))
 	}
-	return world(dir)
+	return sandbox(dir)
 }
 
-func (w world) path(name string) string { return filepath.Join(string(w), name) }
+func (w sandbox) path(name string) string { return filepath.Join(string(w), name) }
 
-func (w world) home() store.Home {
+func (w sandbox) home() store.Home {
 	return storetest.Recognized(store.Home{Dir: w.path("home"), Sealed: true})
 }
 
-func (w world) command(ctx context.Context, args ...string) *exec.Cmd {
+func (w sandbox) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, binary, append([]string{"--yes", "--home", w.path("home")}, args...)...)
 	cmd.Dir = string(w)
 	cmd.Env = []string{
@@ -71,7 +71,7 @@ func (w world) command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // run runs the program to its end, and returns what it printed.
-func (w world) run(ctx context.Context, stdin string, args ...string) (string, error) {
+func (w sandbox) run(ctx context.Context, stdin string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := w.command(ctx, args...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr

@@ -32,22 +32,22 @@ var (
 		`^tmp/.|/deleting/.|\.tmp(/|$)|\.(staged|pending)$|/\.new-|(^|/)\.cairn-(import|export)-|/cairn-(staging|change)(/|$)|\.yaml\.lock\.|engrams\.yaml\.lock$`,
 	)
 
-	// unjudged matches files that are not the person's data, or are only ever appended to.
-	unjudged = regexp.MustCompile(
+	// ignoredFiles matches files that are not the user's data, or are only ever appended to.
+	ignoredFiles = regexp.MustCompile(
 		`^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
 	)
 )
 
-// A state is what a world holds.
+// A state is what a sandbox holds.
 type state struct {
-	items  map[string]string // the content of each file, and of each session, less what is varying
-	litter []string          // temporary files and folders
-	logged bool              // SQLite's log or journal holds something
+	items     map[string]string // the content of each file, and of each session, less what is varying
+	tempFiles []string          // temporary files and folders
+	logged    bool              // SQLite's log or journal holds something
 }
 
-func (w world) state(t *testing.T) state {
+func (w sandbox) state(t *testing.T) state {
 	t.Helper()
-	s := state{items: map[string]string{}, litter: w.litter(t)}
+	s := state{items: map[string]string{}, tempFiles: w.tempFiles(t)}
 	must(t, fs.WalkDir(os.DirFS(string(w)), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -55,7 +55,7 @@ func (w world) state(t *testing.T) state {
 		case temporary.MatchString(name):
 		case strings.HasSuffix(name, "-wal"), strings.HasSuffix(name, "-journal"):
 			s.logged = s.logged || storetest.Read(t, w.path(name)) != ""
-		case entry.IsDir(), unjudged.MatchString(name):
+		case entry.IsDir(), ignoredFiles.MatchString(name):
 		case path.Base(name) == "state.db":
 			s.addSessions(t, w, name)
 		case path.Dir(name) == "home/cairn/trash":
@@ -70,7 +70,7 @@ func (w world) state(t *testing.T) state {
 	return s
 }
 
-func (w world) litter(t *testing.T) (names []string) {
+func (w sandbox) tempFiles(t *testing.T) (names []string) {
 	t.Helper()
 	must(t, fs.WalkDir(os.DirFS(string(w)), ".", func(name string, _ fs.DirEntry, err error) error {
 		if temporary.MatchString(name) {
@@ -92,7 +92,7 @@ func (s state) add(name, content string) {
 
 // addSessions checks a database and adds its sessions. It opens a copy, so that recovering from the
 // crash is left to the program.
-func (s state) addSessions(t *testing.T, w world, name string) {
+func (s state) addSessions(t *testing.T, w sandbox, name string) {
 	t.Helper()
 	dir := t.TempDir()
 	defer os.RemoveAll(dir)
@@ -159,8 +159,8 @@ func (s state) under(prefix string) map[string]string {
 	return items
 }
 
-// strays describes each item that is as it is in none of the others. Being absent is a way to be.
-func (s state) strays(others ...state) (found []string) {
+// unexpected describes each item whose content, or absence, matches none of the other states.
+func (s state) unexpected(others ...state) (found []string) {
 	names := maps.Clone(s.items)
 	for _, other := range others {
 		maps.Copy(names, other.items)

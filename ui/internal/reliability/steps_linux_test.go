@@ -17,9 +17,9 @@ import (
 var errNoPausing = errors.New("seccomp notifications are not available")
 
 // stepThrough runs cmd and counts its steps, the system calls that change or flush a file in w. As
-// the program is about to take the step numbered fatal, counting from 1, it gets SIGKILL. The error
+// the program is about to take the step numbered killStep, counting from 1, it gets SIGKILL. The error
 // is that of [exec.Cmd.Wait].
-func (w world) stepThrough(cmd *exec.Cmd, fatal int) (steps int, err error) {
+func (w sandbox) stepThrough(cmd *exec.Cmd, killStep int) (steps int, err error) {
 	ended, ending, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -45,7 +45,7 @@ func (w world) stepThrough(cmd *exec.Cmd, fatal int) (steps int, err error) {
 			continue
 		}
 		if w.isStep(call) {
-			if steps++; steps == fatal {
+			if steps++; steps == killStep {
 				return steps, errors.Join(unix.Kill(int(call.thread), unix.SIGKILL), <-exit)
 			}
 		}
@@ -84,7 +84,7 @@ func ioctl[T any](fd int, request uintptr, arg *T) error {
 // isStep passes over the calls of the test itself and of the program's children, and writes to what is
 // not its data. It must not use package os: go test logs each use under a lock, which a paused call
 // may be holding.
-func (w world) isStep(call pausedCall) bool {
+func (w sandbox) isStep(call pausedCall) bool {
 	thread, text := fmt.Sprintf("/proc/%d", call.thread), make([]byte, 4096)
 	status, err := unix.Open(thread+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {

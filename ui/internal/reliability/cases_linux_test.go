@@ -11,8 +11,8 @@ import (
 	"cairn/store/storetest"
 )
 
-// A kind is one way in which cairn writes.
-type kind struct {
+// A writeCase is one way in which cairn writes.
+type writeCase struct {
 	name string
 	area
 	setup []action
@@ -33,10 +33,10 @@ type area struct {
 	next  string // another write, which must work after any crash
 }
 
-type action func(*testing.T, world)
+type action func(*testing.T, sandbox)
 
 func cairn(line string) action {
-	return func(t *testing.T, w world) {
+	return func(t *testing.T, w sandbox) {
 		t.Helper()
 		_, err := w.run(t.Context(), "", words(line)...)
 		must(t, err)
@@ -44,7 +44,7 @@ func cairn(line string) action {
 }
 
 func file(name, content string) action {
-	return func(t *testing.T, w world) {
+	return func(t *testing.T, w sandbox) {
 		t.Helper()
 		storetest.Write(t, w.path(name), content)
 	}
@@ -55,18 +55,18 @@ func (a area) then(next string) area {
 	return a
 }
 
-func kinds() []kind {
-	return slices.Concat(memoryKinds(), skillKinds(), hubKinds(), sessionKinds(), otherKinds())
+func writeCases() []writeCase {
+	return slices.Concat(memoryCases(), skillCases(), hubCases(), sessionCases(), otherCases())
 }
 
-func memoryKinds() []kind {
+func memoryCases() []writeCase {
 	hermes := area{
 		map[string]string{"home/memories/MEMORY.md": "Likes tea\n§\nPort is 5432", "home/memories/USER.md": "Writes Go"},
 		"memory list", "memory add Another+entry",
 	}
 	sero := area{map[string]string{"home/workspaces/global/memory/entries/unsorted/.keep": ""}, hermes.read, hermes.next}
 	move, addTea := "memory move tea --to user", []action{cairn("memory add Likes+tea")}
-	return []kind{
+	return []writeCase{
 		{name: "memory add", area: hermes, args: "memory add Uses+vim"},
 		{name: "memory replace", area: hermes, args: "memory replace 5432 Port+is+5433"},
 		{name: "memory move", area: hermes, args: move, keeps: "Likes tea"},
@@ -91,7 +91,7 @@ func memoryKinds() []kind {
 	}
 }
 
-func skillKinds() []kind {
+func skillCases() []writeCase {
 	skills := area{
 		map[string]string{
 			"home/config.yaml":                           "# Settings\nmodel: local\n",
@@ -106,7 +106,7 @@ func skillKinds() []kind {
 		"skills patch gifs --old Ask --new Look",
 	}
 	viewed, marked := area{skills.files, "skills view deploy", skills.next}, skills.then("skills pin gifs")
-	return []kind{
+	return []writeCase{
 		{name: "config.yaml", area: skills.then("skills disable gifs"), args: "skills disable deploy"},
 		{name: ".env", area: skills, args: "skills setup gifs", typed: "a-new-value"},
 		{name: "skill create", area: skills, args: "skills create backup --category data --file draft.md"},
@@ -127,7 +127,7 @@ func skillKinds() []kind {
 	}
 }
 
-func hubKinds() []kind {
+func hubCases() []writeCase {
 	hub := area{
 		map[string]string{
 			"shelf/lint/SKILL.md": skillText("lint", "First version."), "shelf/lint/references/rules.md": "Few rules.",
@@ -138,13 +138,13 @@ func hubKinds() []kind {
 	}
 	const folder = "home/skills/lint/"
 	install, newer := cairn("skills install ./shelf/lint"), file("shelf/lint/SKILL.md", skillText("lint", "Second version."))
-	refused := func(t *testing.T, w world) {
+	refused := func(t *testing.T, w sandbox) {
 		t.Helper()
 		if _, err := w.run(t.Context(), "", "skills", "install", "./shelf/risky"); err == nil {
 			t.Fatal("the scan let a dangerous skill through")
 		}
 	}
-	return []kind{
+	return []writeCase{
 		{name: "hub install", area: hub, args: "skills install ./shelf/lint", whole: folder},
 		{name: "hub update", area: hub, setup: []action{install, newer}, args: "skills update", whole: folder},
 		{
@@ -163,7 +163,7 @@ func hubKinds() []kind {
 	}
 }
 
-func sessionKinds() []kind {
+func sessionCases() []writeCase {
 	sessions := area{
 		map[string]string{
 			"old.jsonl": exportLine("first", 10, 20) + exportLine("second", 10, 20),
@@ -173,13 +173,13 @@ func sessionKinds() []kind {
 	}
 	filled := []action{cairn("sessions import old.jsonl")}
 	transcripts := append(slices.Clip(filled), file("home/sessions/first.jsonl", "{}\n"), file("home/sessions/second.json", "{}\n"))
-	recording := []action{func(t *testing.T, w world) {
+	recording := []action{func(t *testing.T, w sandbox) {
 		t.Helper()
 		id, err := w.run(t.Context(), "", "sessions", "new")
 		must(t, err)
 		storetest.Write(t, w.path("id"), id)
 	}}
-	withoutWAL := append(slices.Clip(recording), func(t *testing.T, w world) {
+	withoutWAL := append(slices.Clip(recording), func(t *testing.T, w sandbox) {
 		t.Helper()
 		db, err := sql.Open("sqlite", w.path("home/state.db"))
 		must(t, err)
@@ -187,7 +187,7 @@ func sessionKinds() []kind {
 		column(t, db, "PRAGMA journal_mode = DELETE")
 	})
 	messages := strings.Repeat(`{"role":"user","content":"Hello again"}`+"\n", 5)
-	return []kind{
+	return []writeCase{
 		{name: "first session", area: sessions, args: "sessions new First"},
 		{name: "session append", area: sessions, setup: recording, args: "sessions append ID", stdin: messages},
 		{name: "session append without WAL", area: sessions, setup: withoutWAL, args: "sessions append ID", stdin: messages},
@@ -221,10 +221,10 @@ func sessionKinds() []kind {
 	}
 }
 
-func otherKinds() []kind {
+func otherCases() []writeCase {
 	engrams := area{nil, "engrams list", "engrams learn Another+lesson"}
 	learn := cairn("engrams learn Use+pnpm --scope project:shop --visibility public")
-	shared := func(t *testing.T, w world) {
+	shared := func(t *testing.T, w sandbox) {
 		t.Helper()
 		if _, err := exec.LookPath("git"); err != nil {
 			t.Skip(err)
@@ -239,7 +239,7 @@ func otherKinds() []kind {
 		map[string]string{"home/memories/MEMORY.md": "\ufeffLikes tea", "home/config.yaml": "memory:\n  memory_char_limit: \"3000\"\n"},
 		"memory list", "doctor --fix",
 	}
-	return []kind{
+	return []writeCase{
 		{name: "engram learn", area: engrams, setup: []action{learn}, args: "engrams learn Deploy+from+main"},
 		{
 			name:  "engram sync",

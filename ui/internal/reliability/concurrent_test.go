@@ -38,7 +38,7 @@ type writer struct {
 }
 
 func TestWritersBesideTheAgentLoseNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newSandbox(t)
 	storetest.Write(t, w.path("home/config.yaml"), "memory:\n  memory_char_limit: 1000000\n")
 	storetest.Write(t, w.path("home/skills/deploy/SKILL.md"), skillText("deploy", "Ship it."))
 	_, err := w.run(t.Context(), exportLine("seed", 200, 50), "sessions", "import", "-")
@@ -83,7 +83,7 @@ func TestWritersBesideTheAgentLoseNothing(t *testing.T) {
 }
 
 // peakWAL returns the greatest size of the log until ctx ends.
-func (w world) peakWAL(ctx context.Context) (peak int64) {
+func (w sandbox) peakWAL(ctx context.Context) (peak int64) {
 	for tick := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-tick {
 		if info, err := os.Stat(w.path("home/state.db-wal")); err == nil {
 			peak = max(peak, info.Size())
@@ -92,7 +92,7 @@ func (w world) peakWAL(ctx context.Context) (peak int64) {
 	return peak
 }
 
-func (w world) checkNothingLost(t *testing.T, writers []*writer) {
+func (w sandbox) checkNothingLost(t *testing.T, writers []*writer) {
 	t.Helper()
 	var entries, sessions []string
 	for _, wr := range writers {
@@ -139,7 +139,7 @@ func checkSame(t *testing.T, what string, got, want []string) {
 	}
 }
 
-func (w world) commandLineWriter(t *testing.T, name string) *writer {
+func (w sandbox) commandLineWriter(t *testing.T, name string) *writer {
 	t.Helper()
 	return &writer{name: name, round: func(n int) (err error) {
 		run := func(stdin string, args ...string) (out string) {
@@ -148,7 +148,7 @@ func (w world) commandLineWriter(t *testing.T, name string) *writer {
 			}
 			return out
 		}
-		entry := func(kind string) string { return fmt.Sprintf("%s %s %d.", name, kind, n) }
+		entry := func(writeCase string) string { return fmt.Sprintf("%s %s %d.", name, writeCase, n) }
 		title, skill := fmt.Sprintf("%s %d", name, n), fmt.Sprintf("%s-%d", name, n)
 		run("", "memory", "add", entry("draft"))
 		run("", "memory", "add", entry("doomed"))
@@ -173,7 +173,7 @@ type client struct {
 	session *mcp.ClientSession
 }
 
-func (w world) connect(t *testing.T, flags ...string) client {
+func (w sandbox) connect(t *testing.T, flags ...string) client {
 	t.Helper()
 	transport := &mcp.CommandTransport{Command: w.command(t.Context(), append(flags, "mcp")...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
@@ -194,7 +194,7 @@ func (c client) call(tool string, args object) (reply object, err error) {
 	return reply, json.Unmarshal([]byte(text.Text), &reply)
 }
 
-func (w world) mcpWriter(t *testing.T) *writer {
+func (w sandbox) mcpWriter(t *testing.T) *writer {
 	t.Helper()
 	c := w.connect(t)
 	return &writer{name: "mcp", round: func(n int) (err error) {
@@ -204,7 +204,7 @@ func (w world) mcpWriter(t *testing.T) *writer {
 			}
 			return reply
 		}
-		entry := func(kind string) string { return fmt.Sprintf("mcp %s %d.", kind, n) }
+		entry := func(writeCase string) string { return fmt.Sprintf("mcp %s %d.", writeCase, n) }
 		title := fmt.Sprintf("mcp %d", n)
 		call("memory", object{"action": "add", "target": "memory", "content": entry("draft")})
 		call("memory", object{"action": "add", "target": "memory", "content": entry("doomed")})
@@ -248,7 +248,7 @@ db.close()
 `
 
 // agentWriter is Hermes's own code or, without HERMES_SRC, a second cairn.
-func (w world) agentWriter(t *testing.T) *writer {
+func (w sandbox) agentWriter(t *testing.T) *writer {
 	t.Helper()
 	if os.Getenv("HERMES_SRC") == "" {
 		return w.commandLineWriter(t, "second")
