@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,29 +14,29 @@ import (
 )
 
 const (
-	// longestDescription is as much as the agent's index shows of one.
-	longestDescription = 60
-	longestTitle       = 200
-	longestQuote       = 240
-	maxExamples        = 3
-	longestCommand     = 2000
-	mostSteps          = 30
-	mostPitfalls       = 10
+	// maxDescription is how much of a description the agent's index shows.
+	maxDescription = 60
+	maxTitle       = 200
+	maxQuote       = 240
+	maxExamples    = 3
+	maxCommand     = 2000
+	maxSteps       = 30
+	maxPitfalls    = 10
 
-	originLead = "Learned from conversation "
+	originPrefix = "Learned from conversation "
 )
 
 var (
 	skillSections = []string{"When to Use", "Procedure", "Pitfalls", "Verification"}
-	checking      = lazy.Regexp(`(?i)test|check|verify|status|health|lint|\bcurl\b`)
+	checkCommand  = lazy.Regexp(`(?i)test|check|verify|status|health|lint|\bcurl\b`)
 	backticks     = lazy.Regexp("`+")
 	codeSpan      = lazy.Regexp("`[^`]*`")
 	segmentNumber = lazy.Regexp(` #\d+$`)
 )
 
-// cleaner returns what makes stored text fit for a skill: no secret, no control character, and no
-// exclamation mark before a backtick, which Hermes may take for a command to run.
-func cleaner(home store.Home) func(string) string {
+// sanitizer returns a function that makes stored text safe for a skill. It masks secrets, drops control characters,
+// and breaks up "!`", which Hermes may run as a command.
+func sanitizer(home store.Home) func(string) string {
 	secrets := home.Secrets()
 	return func(text string) string {
 		text = strings.Map(func(r rune) rune {
@@ -70,7 +71,7 @@ func fenceFor(text string, n int) string {
 }
 
 func inlineCode(text string) string {
-	text = oneLine(text, longestQuote)
+	text = oneLine(text, maxQuote)
 	fence := fenceFor(text, 1)
 	if len(fence) > 1 || strings.HasSuffix(text, "!") {
 		text = " " + text + " "
@@ -78,17 +79,17 @@ func inlineCode(text string) string {
 	return fence + text + fence
 }
 
-// quotable reports whether a tool's output, which anyone may have written, can stand in a skill.
+// quotable reports whether a tool's output, which is untrusted, can be quoted in a skill.
 func quotable(output string) bool { return output != "" && guard.Scan(output).Allowed() }
 
-// instruction words an attempt as item n of a numbered list.
+// instruction formats an attempt as item n of a numbered list.
 func (a attempt) instruction(n int) string {
 	mark := fmt.Sprintf("%d. ", n)
 	verb := map[string]string{"patch": "Edit", "write_file": "Write", "read_file": "Read", "web_search": "Search the web for"}[a.tool]
 	switch {
-	case len(a.command) > longestCommand:
+	case len(a.command) > maxCommand:
 		return mark + "Run a long script, which begins " + a.label() + "."
-	case a.command != "" && oneLine(a.command, longestQuote) != a.command:
+	case a.command != "" && oneLine(a.command, maxQuote) != a.command:
 		fence := fenceFor(a.command, 3)
 		return mark + strings.ReplaceAll("Run:\n"+fence+"sh\n"+a.command+"\n"+fence, "\n", "\n"+strings.Repeat(" ", len(mark)))
 	case a.command != "":
@@ -101,77 +102,74 @@ func (a attempt) instruction(n int) string {
 
 func instructions(steps []attempt) string {
 	var items []string
-	for i, a := range steps[:min(len(steps), mostSteps)] {
+	for i, a := range steps[:min(len(steps), maxSteps)] {
 		items = append(items, a.instruction(i+1))
 	}
-	if more := len(steps) - mostSteps; more > 0 {
+	if len(steps) > maxSteps {
 		items = append(items, fmt.Sprintf("\nThe conversation went on to step %d.", len(steps)))
 	}
 	return strings.Join(items, "\n")
 }
 
-// lesson is a conversation, followed by any others that repeat its workflow, the latest first.
-type lesson []*episode
+// group is a conversation and any others with the same workflow, the latest first.
+type group []*conversation
 
-// title is the earliest that any of the conversations has, as later ones tend to name an occasion.
-func (l lesson) title() string {
-	for _, e := range slices.Backward(l) {
-		if e.session.Title != "" {
-			return segmentNumber().ReplaceAllString(e.session.Title, "")
+// title returns the oldest title in the group, since later ones tend to name one occasion rather than the task.
+func (g group) title() string {
+	for _, conv := range slices.Backward(g) {
+		if conv.session.Title != "" {
+			return segmentNumber().ReplaceAllString(conv.session.Title, "")
 		}
 	}
-	if sentences := tidy.SplitSentences(l[0].request); len(sentences) > 0 {
+	if sentences := tidy.SplitSentences(g[0].request); len(sentences) > 0 {
 		return strings.TrimRight(sentences[0], ".")
 	}
-	if steps := l[0].steps(); len(steps) > 0 {
-		return "Work with " + append(steps[0].shapes(), steps[0].tool)[0]
+	if steps := g[0].steps(); len(steps) > 0 {
+		return "Work with " + append(steps[0].commandNames(), steps[0].tool)[0]
 	}
-	return l[0].id()
+	return g[0].id()
 }
 
 // pitfalls returns a list item for each correction, and for each error that was overcome.
-func (l lesson) pitfalls() (items []string) {
+func (g group) pitfalls() (items []string) {
 	add := func(item string) {
-		if !slices.Contains(items, item) && len(items) < mostPitfalls {
+		if !slices.Contains(items, item) && len(items) < maxPitfalls {
 			items = append(items, item)
 		}
 	}
-	for _, e := range l {
-		for _, said := range e.corrections {
-			add("- The user corrected the approach: “" + oneLine(said, longestQuote) + "”")
+	for _, conv := range g {
+		for _, said := range conv.corrections {
+			add("- The user corrected the approach: “" + oneLine(said, maxQuote) + "”")
 		}
-		for i, a := range e.attempts {
+		for i, a := range conv.attempts {
 			if a.failed {
-				add(a.pitfall(e.remedy(i)))
+				add(a.pitfall(conv.recovery(i)))
 			}
 		}
 	}
 	return items
 }
 
-func (a attempt) pitfall(remedy []attempt) string {
+func (a attempt) pitfall(recovery []attempt) string {
 	item := "- " + a.label() + " failed"
 	if quotable(a.output) {
 		item += " with " + inlineCode(a.output)
 	}
-	if len(remedy) == 0 {
+	if len(recovery) == 0 {
 		return item + ", and no way round was found."
 	}
 	var labels []string
-	for _, next := range remedy {
+	for _, next := range recovery {
 		labels = append(labels, next.label())
 	}
 	return item + ". What worked next: " + strings.Join(labels, ", then ") + "."
 }
 
-func (l lesson) occasions() string {
+func (g group) exampleRequests() string {
 	var items []string
-	for _, e := range l[:min(len(l), maxExamples)] {
-		if item := "- The user asks something like: “" + oneLine(
-			e.request,
-			longestQuote,
-		) + "”"; e.request != "" &&
-			!slices.Contains(items, item) {
+	for _, conv := range g[:min(len(g), maxExamples)] {
+		item := "- The user asks something like: “" + oneLine(conv.request, maxQuote) + "”"
+		if conv.request != "" && !slices.Contains(items, item) {
 			items = append(items, item)
 		}
 	}
@@ -179,12 +177,12 @@ func (l lesson) occasions() string {
 }
 
 // verification quotes the last check that passed or, failing that, the last command that printed anything.
-func (e *episode) verification() string {
-	steps := slices.DeleteFunc(e.steps(), func(a attempt) bool { return a.command == "" })
+func (conv *conversation) verification() string {
+	steps := slices.DeleteFunc(conv.steps(), func(a attempt) bool { return a.command == "" })
 	for _, a := range slices.Backward(steps) {
-		if checking().MatchString(a.command) && quotable(a.output) {
+		if checkCommand().MatchString(a.command) && quotable(a.output) {
 			return "- " + a.label() + " succeeds. Its output ended with " + inlineCode(a.output) + "."
-		} else if checking().MatchString(a.command) {
+		} else if checkCommand().MatchString(a.command) {
 			return "- " + a.label() + " succeeds."
 		}
 	}
@@ -196,54 +194,51 @@ func (e *episode) verification() string {
 	return "- No check was run."
 }
 
-// origin is the line by which a skill is later known to hold the lesson.
-func (l lesson) origin() string {
+// origin returns the line that records which conversations a skill was learned from.
+func (g group) origin() string {
 	var ids []string
-	for _, e := range l {
-		ids = append(ids, e.id())
+	for _, conv := range g {
+		ids = append(ids, conv.id())
 	}
-	return originLead + strings.Join(ids, ", ") + "."
+	return originPrefix + strings.Join(ids, ", ") + "."
 }
 
 // document returns the SKILL.md of a new skill. Go's quoting is also valid in YAML.
-func (l lesson) document(name, title string) string {
-	e := l[0]
-	bodies := []string{l.occasions(), instructions(e.steps()), strings.Join(l.pitfalls(), "\n"), e.verification()}
-	blanks := []string{
+func (g group) document(name, title string) string {
+	conv := g[0]
+	bodies := []string{g.exampleRequests(), instructions(conv.steps()), strings.Join(g.pitfalls(), "\n"), conv.verification()}
+	fallbacks := []string{
 		"- The task is: " + title,
-		"No tool was used. The last answer was: “" + oneLine(e.answer, longestCommand) + "”",
+		"No tool was used. The last answer was: “" + oneLine(conv.answer, maxCommand) + "”",
 		"- None came up.",
 		"",
 	}
 	var doc strings.Builder
-	fmt.Fprintf(&doc, "---\nname: %s\ndescription: %q\nversion: 1.0.0\n---\n\n# %s\n", name, oneLine(title, longestDescription), title)
+	fmt.Fprintf(&doc, "---\nname: %s\ndescription: %q\nversion: 1.0.0\n---\n\n# %s\n", name, oneLine(title, maxDescription), title)
 	for i, heading := range skillSections {
-		if bodies[i] == "" {
-			bodies[i] = blanks[i]
-		}
-		fmt.Fprintf(&doc, "\n## %s\n\n%s\n", heading, bodies[i])
+		fmt.Fprintf(&doc, "\n## %s\n\n%s\n", heading, cmp.Or(bodies[i], fallbacks[i]))
 	}
-	return doc.String() + "\n" + l.origin() + "\n"
+	return doc.String() + "\n" + g.origin() + "\n"
 }
 
-// amend returns a skill's text with what the lesson adds to it, or unchanged if that is nothing.
-func (l lesson) amend(content, title string) string {
-	amended, steps := content, l[0].steps()
-	if slices.ContainsFunc(steps, func(a attempt) bool { return !a.glance() && !a.describedIn(content) }) {
+// amend returns a skill's text with the group's new steps and pitfalls, or unchanged if there are none.
+func (g group) amend(content, title string) string {
+	amended, steps := content, g[0].steps()
+	if slices.ContainsFunc(steps, func(a attempt) bool { return !a.readOnly() && !a.describedIn(content) }) {
 		amended = addToSection(amended, "Procedure", "What worked for “"+title+"”:\n\n"+instructions(steps))
 	}
-	if items := slices.DeleteFunc(l.pitfalls(), func(item string) bool { return strings.Contains(content, item) }); len(items) > 0 {
+	if items := slices.DeleteFunc(g.pitfalls(), func(item string) bool { return strings.Contains(content, item) }); len(items) > 0 {
 		amended = addToSection(amended, "Pitfalls", strings.Join(items, "\n"))
 	}
 	if amended == content {
 		return content
 	}
-	return strings.TrimRight(amended, "\n") + "\n\n" + l.origin() + "\n"
+	return strings.TrimRight(amended, "\n") + "\n\n" + g.origin() + "\n"
 }
 
 // describedIn reports whether a skill has the attempt's commands, with whatever arguments.
 func (a attempt) describedIn(content string) bool {
-	return !slices.ContainsFunc(a.shapes(), func(shape string) bool { return !strings.Contains(content, shape) })
+	return !slices.ContainsFunc(a.commandNames(), func(command string) bool { return !strings.Contains(content, command) })
 }
 
 // addToSection puts text at the end of a second-level section, which it adds if there is none.
@@ -253,7 +248,7 @@ func addToSection(content, heading, text string) string {
 		bare := strings.TrimSpace(line)
 		if strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~") {
 			inCode = !inCode
-		} else if !inCode && (strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, originLead)) {
+		} else if !inCode && (strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, originPrefix)) {
 			if inside {
 				break
 			}

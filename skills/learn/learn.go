@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// manyCalls is the number of tool calls that makes a task complex.
-	manyCalls = 5
-	// lessonWindow is how many recent conversations are searched for skills.
-	lessonWindow = 200
+	// complexTaskCalls is the number of tool calls that makes a task complex.
+	complexTaskCalls = 5
+	// recentConversations is how many conversations are searched for skills.
+	recentConversations = 200
 	// minWorkflowSteps is the fewest commands that make a workflow distinctive.
 	minWorkflowSteps = 3
 	// maxSmallTalkWords is the length up to which a later message does not replace the request.
@@ -52,7 +52,7 @@ type Draft struct {
 	origin     string
 }
 
-// Drafts is what some conversations teach that no skill holds.
+// Drafts lists the skills and patches that some conversations suggest.
 type Drafts struct {
 	Suggestions   []Draft  `json:"suggestions"`   // the latest first
 	Conversations int      `json:"conversations"` // how many were considered
@@ -63,12 +63,12 @@ type Drafts struct {
 // recent ones if it is empty. Conversations that share a workflow give one draft, and those that have
 // their skill give none. It fails as [sessions.DB.Show] and [skills.Load] do.
 func Suggest(ctx context.Context, home store.Home, db *sessions.DB, ref string) (Drafts, error) {
-	clean := cleaner(home)
-	episodes, err := readEpisodes(ctx, db, ref, clean)
+	clean := sanitizer(home)
+	conversations, err := readConversations(ctx, db, ref, clean)
 	if err != nil {
 		return Drafts{}, err
 	}
-	installed, err := readShelf(ctx, home)
+	installed, err := loadInstalled(ctx, home)
 	if err != nil {
 		return Drafts{}, err
 	}
@@ -76,113 +76,118 @@ func Suggest(ctx context.Context, home store.Home, db *sessions.DB, ref string) 
 	if err != nil {
 		return Drafts{}, err
 	}
-	found, lessons, named := Drafts{Suggestions: []Draft{}, Conversations: len(episodes)}, groupLessons(episodes), ref != ""
+	found, groups, named := Drafts{Suggestions: []Draft{}, Conversations: len(conversations)}, groupByWorkflow(conversations), ref != ""
 	if named {
-		found.Conversations, lessons = 1, lessons[:1]
+		found.Conversations, groups = 1, groups[:1]
 	}
-	for _, l := range lessons {
-		if !l.worthDrafting(installed, named) {
+	for _, g := range groups {
+		if !g.worthDrafting(installed, named) {
 			continue
 		}
-		if d := l.draft(oneLine(clean(l.title()), longestTitle), installed, taken); d.Draft != d.base {
+		if d := g.draft(oneLine(clean(g.title()), maxTitle), installed, taken); d.Draft != d.base {
 			found.Suggestions = append(found.Suggestions, d)
 		}
 	}
 	return found, nil
 }
 
-// readEpisodes reads the conversation that ref names, if any, and then the recent ones.
-func readEpisodes(ctx context.Context, db *sessions.DB, ref string, clean func(string) string) (episodes []*episode, err error) {
+// readConversations reads the conversation that ref names, if any, and then the recent ones.
+func readConversations(
+	ctx context.Context,
+	db *sessions.DB,
+	ref string,
+	clean func(string) string,
+) (conversations []*conversation, err error) {
 	named := ""
 	if ref != "" {
 		t, err := db.Show(ctx, ref, sessions.ShowOptions{})
 		if err != nil {
 			return nil, err
 		}
-		episodes, named = append(episodes, readEpisode(t, clean)), t.Session.ID
+		conversations, named = append(conversations, readConversation(t, clean)), t.Session.ID
 	}
 	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
 	if err != nil {
 		return nil, err
 	}
 	recent := slices.DeleteFunc(page.Sessions, func(s sessions.Session) bool { return tidy.Unattended(s) || s.ID == named })
-	for _, session := range recent[:min(len(recent), lessonWindow)] {
+	for _, session := range recent[:min(len(recent), recentConversations)] {
 		t, err := db.Show(ctx, session.ID, sessions.ShowOptions{})
 		if store.Is(err, store.NotFound) {
 			continue // deleted since it was listed
 		} else if err != nil {
 			return nil, err
 		}
-		episodes = append(episodes, readEpisode(t, clean))
+		conversations = append(conversations, readConversation(t, clean))
 	}
-	return episodes, nil
+	return conversations, nil
 }
 
-func groupLessons(episodes []*episode) (lessons []lesson) {
-	for _, e := range episodes {
-		if i := slices.IndexFunc(lessons, func(l lesson) bool { return l[0].repeats(e) }); i >= 0 {
-			lessons[i] = append(lessons[i], e)
+func groupByWorkflow(conversations []*conversation) (groups []group) {
+	for _, conv := range conversations {
+		if i := slices.IndexFunc(groups, func(g group) bool { return g[0].sameWorkflow(conv) }); i >= 0 {
+			groups[i] = append(groups[i], conv)
 		} else {
-			lessons = append(lessons, lesson{e})
+			groups = append(groups, group{conv})
 		}
 	}
-	return lessons
+	return groups
 }
 
-func (l lesson) triggers() (triggers []Trigger) {
-	if l[0].calls >= manyCalls {
+func (g group) triggers() (triggers []Trigger) {
+	if g[0].calls >= complexTaskCalls {
 		triggers = append(triggers, ComplexTask)
 	}
-	if slices.ContainsFunc(l, (*episode).recovered) {
+	if slices.ContainsFunc(g, (*conversation).recovered) {
 		triggers = append(triggers, ErrorRecovered)
 	}
-	if slices.ContainsFunc(l, func(e *episode) bool { return len(e.corrections) > 0 }) {
+	if slices.ContainsFunc(g, func(conv *conversation) bool { return len(conv.corrections) > 0 }) {
 		triggers = append(triggers, UserCorrection)
 	}
-	if len(l) > 1 {
+	if len(g) > 1 {
 		triggers = append(triggers, RepeatedWorkflow)
 	}
 	return triggers
 }
 
-// worthDrafting reports whether a lesson meets a trigger and is still to be learned. A conversation
-// that the person named is also drafted if its skill has gone, or if it is a correction and no more.
-func (l lesson) worthDrafting(installed shelf, named bool) bool {
-	e := l[0]
+// worthDrafting reports whether a group meets a trigger and is not already in a skill. A conversation that the user
+// named is also drafted if the skill that it wrote is gone, or if it holds only a correction.
+func (g group) worthDrafting(installed installedSkills, named bool) bool {
+	conv := g[0]
 	switch {
-	case len(l.triggers()) == 0 || installed.learned[e.id()]:
+	case len(g.triggers()) == 0 || installed.learned[conv.id()]:
 		return false
-	case len(e.wrote) > 0 && (!named || slices.ContainsFunc(installed.skills, func(s shelved) bool { return s.called(e.wrote) })):
+	case len(conv.wrote) > 0 && (!named || slices.ContainsFunc(installed.skills, func(s installedSkill) bool { return s.hasName(conv.wrote) })):
 		return false
 	}
-	return len(e.steps()) > 0 || len(e.corrections) > 0 && (named || len(e.loaded) > 0)
+	return len(conv.steps()) > 0 || len(conv.corrections) > 0 && (named || len(conv.loaded) > 0)
 }
 
-// draft writes the lesson into the closest skill, or into a new one whose name it adds to taken.
-func (l lesson) draft(title string, installed shelf, taken map[string]bool) Draft {
-	e := l[0]
+// draft patches the closest skill, or else drafts a new one and adds its name to taken.
+func (g group) draft(title string, installed installedSkills, taken map[string]bool) Draft {
+	conv := g[0]
 	d := Draft{
-		SessionID: e.session.ID, MessageID: e.start, Title: title, Time: e.session.LastActive,
-		Triggers: l.triggers(), ToolCalls: e.calls, AlsoIn: []string{}, origin: l.origin(),
+		SessionID: conv.session.ID, MessageID: conv.start, Title: title, Time: conv.session.LastActive,
+		Triggers: g.triggers(), ToolCalls: conv.calls, AlsoIn: []string{}, origin: g.origin(),
 	}
-	for _, other := range l[1:] {
+	for _, other := range g[1:] {
 		d.AlsoIn = append(d.AlsoIn, other.session.ID)
 	}
-	if skill, ok := installed.closest(l, title); ok {
-		d.Name, d.Patch, d.path, d.base, d.Draft = skill.Name, true, skill.Path, skill.content, l.amend(skill.content, title)
+	if skill, ok := installed.closest(g, title); ok {
+		d.Name, d.Patch, d.path, d.base, d.Draft = skill.Name, true, skill.Path, skill.content, g.amend(skill.content, title)
 		return d
 	}
 	d.Name = tidy.SkillName(title, taken)
-	d.Draft, taken[d.Name] = l.document(d.Name, title), true
+	d.Draft, taken[d.Name] = g.document(d.Name, title), true
 	return d
 }
 
 // Changes returns the lines, other than blank ones, that saving the draft would remove and add.
 func (d Draft) Changes() (removed, added []string) {
-	return linesBeyond(d.base, d.Draft), linesBeyond(d.Draft, d.base)
+	return linesNotIn(d.base, d.Draft), linesNotIn(d.Draft, d.base)
 }
 
-func linesBeyond(text, other string) (lines []string) {
+func linesNotIn(text, other string) (lines []string) {
 	left := map[string]int{}
 	for line := range strings.SplitSeq(other, "\n") {
 		left[line]++

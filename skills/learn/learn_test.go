@@ -13,9 +13,9 @@ import (
 	"cairn/store/sessions"
 )
 
-// job records a conversation. A line is "$ command" that worked, "! command" that failed,
-// "skill_… name", or what the person said.
-func job(t *testing.T, db *sessions.DB, title string, lines ...string) {
+// recordTask records a conversation. A line is "$ command" that worked, "! command" that failed,
+// "skill_… name", or what the user said.
+func recordTask(t *testing.T, db *sessions.DB, title string, lines ...string) {
 	t.Helper()
 	id := modeltest.Conversation(t, db, sessions.StartOptions{Title: title}, "Please see to this job for me")
 	var messages []sessions.Message
@@ -70,7 +70,7 @@ func TestEachTriggerIsFoundAndOrdinaryWorkIsNot(t *testing.T) {
 	} {
 		home, db := modeltest.Home(t, nil)
 		for _, lines := range jobs {
-			job(t, db, "", lines...)
+			recordTask(t, db, "", lines...)
 		}
 		got := ""
 		for _, d := range suggestedSkills(t, home, db) {
@@ -84,7 +84,7 @@ func TestEachTriggerIsFoundAndOrdinaryWorkIsNot(t *testing.T) {
 
 func TestADraftIsAValidSkillOfWhatWorkedWithoutSecrets(t *testing.T) {
 	home, db := modeltest.Home(t, map[string]string{".env": "SHIP_TOKEN=plum-orchard-4471\n"})
-	job(t, db, `Ship: the "site" to every one of the regions that we have, and then some more`,
+	recordTask(t, db, `Ship: the "site" to every one of the regions that we have, and then some more`,
 		"$ npm ci", "No, use pnpm, not npm.", "$ pnpm i", "! ship", "$ ship -t plum-orchard-4471", "$ cat <<E\n```\nE", "$ pnpm test")
 	d := suggestedSkills(t, home, db)[0]
 	for _, want := range []string{
@@ -104,7 +104,7 @@ func TestASimilarOrLoadedSkillIsPatchedOnce(t *testing.T) {
 	const skill = "---\r\nname: site-deploy\r\ndescription: Publish\r\n---\r\n## Procedure\r\n\r\n1. `make push`\r\n\r\n## Notes\r\n\r\nMine.\r\n"
 	for title, first := range map[string]string{"Deploying the site": "$ ls", "Friday": "skill_view site-deploy"} {
 		home, db := modeltest.Home(t, map[string]string{"skills/site-deploy/SKILL.md": skill})
-		job(t, db, title, first, "! make push", "$ make login", "$ make push")
+		recordTask(t, db, title, first, "! make push", "$ make login", "$ make push")
 		d := suggestedSkills(t, home, db)[0]
 		if removed, _ := d.Changes(); !d.Patch || len(removed) > 0 || !strings.Contains(d.Draft, "2. Run `make push`.\n\n## Notes") {
 			t.Fatalf("%s: not a patch that only adds: %+v", title, d)
@@ -121,11 +121,11 @@ func TestASimilarOrLoadedSkillIsPatchedOnce(t *testing.T) {
 	}
 }
 
-func TestOnlyAFaithfulAndValidPolishIsTaken(t *testing.T) {
+func TestPolishRejectsInvalidOrInventedText(t *testing.T) {
 	home, db := modeltest.Home(t, nil)
-	job(t, db, "Build docs", "! sudo make", "$ make docs")
+	recordTask(t, db, "Build docs", "! sudo make", "$ make docs")
 	d := suggestedSkills(t, home, db)[0]
-	for _, c := range []struct{ old, changed, fault string }{
+	for _, c := range []struct{ old, changed, problem string }{
 		{"1. Run", "1. From the top folder, run", ""},
 		{"---\nname", "Here you are\nname", "cannot be saved"},
 		{"name: build-docs", "name: other", "another name"},
@@ -136,7 +136,7 @@ func TestOnlyAFaithfulAndValidPolishIsTaken(t *testing.T) {
 	} {
 		llm, _ := modeltest.Client(t, home, modeltest.Says(strings.Replace(d.Draft, c.old, c.changed, 1)))
 		got, err := d.Polish(t.Context(), llm)
-		if taken := got.Draft != d.Draft; taken != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
+		if taken := got.Draft != d.Draft; taken != (c.problem == "") || !strings.Contains(fmt.Sprint(err), c.problem) {
 			t.Errorf("%q: taken %v, error %v", c.changed, taken, err)
 		}
 	}

@@ -12,34 +12,37 @@ import (
 	"cairn/store/tidy"
 )
 
-// shelved is an installed skill, with its text.
-type shelved struct {
+// installedSkill is an installed skill, with its text.
+type installedSkill struct {
 	skills.Skill
 	content     string
 	name, about []string // the stems of its name, and of that with its description
 }
 
-// shelf is every skill that can be read.
-type shelf struct {
-	skills  []shelved
-	learned map[string]bool // the conversations that they say they come from
+// installedSkills holds every skill that can be read.
+type installedSkills struct {
+	skills  []installedSkill
+	learned map[string]bool // the ids of the conversations that they were learned from
 }
 
-func readShelf(ctx context.Context, home store.Home) (shelf, error) {
+func loadInstalled(ctx context.Context, home store.Home) (installedSkills, error) {
 	catalog, err := skills.Load(ctx, home, skills.Options{})
 	if err != nil {
-		return shelf{}, err
+		return installedSkills{}, err
 	}
 	listing, err := catalog.List(true, skills.ByName)
-	s := shelf{learned: map[string]bool{}}
+	s := installedSkills{learned: map[string]bool{}}
 	for _, skill := range listing.Skills {
 		doc, err := skill.Open()
 		if err != nil {
 			continue // the catalog warns of it, and it cannot be patched
 		}
-		s.skills = append(s.skills, shelved{skill, store.UnixLines(doc.Content), stems(skill.Name), stems(skill.Name + " " + skill.Description)})
+		s.skills = append(
+			s.skills,
+			installedSkill{skill, store.UnixLines(doc.Content), stems(skill.Name), stems(skill.Name + " " + skill.Description)},
+		)
 		for line := range strings.Lines(doc.Content) {
-			if ids, ok := strings.CutPrefix(strings.TrimSpace(line), originLead); ok {
+			if ids, ok := strings.CutPrefix(strings.TrimSpace(line), originPrefix); ok {
 				for id := range strings.SplitSeq(strings.TrimSuffix(ids, "."), ", ") {
 					s.learned[id] = true
 				}
@@ -49,31 +52,31 @@ func readShelf(ctx context.Context, home store.Home) (shelf, error) {
 	return s, err
 }
 
-func (s shelved) called(names []string) bool {
+func (s installedSkill) hasName(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		name = name[strings.LastIndexAny(name, "/:")+1:]
 		return name == s.Name || name == filepath.Base(s.Dir())
 	})
 }
 
-// closest returns the skill in which a lesson belongs: one that the conversation loaded, else the one
-// with most of its commands or of its subject. Skills that are read-only or not offered are passed over.
-func (s shelf) closest(l lesson, title string) (best shelved, found bool) {
+// closest returns the skill to patch: one that the conversation loaded, or else the one that best matches its commands
+// or subject. Skills that are read-only or cannot be loaded are skipped.
+func (s installedSkills) closest(g group, title string) (best installedSkill, found bool) {
 	const enough = 0.6
-	e, most := l[0], 0.0
-	topic, asked := stems(title), stems(title+" "+e.request)
+	conv, most := g[0], 0.0
+	topic, asked := stems(title), stems(title+" "+conv.request)
 	for _, skill := range s.skills {
 		if skill.Origin == skills.External || skill.Loadable() != nil {
 			continue
 		}
-		score := max(shareOf(topic, skill.about), shareOf(skill.name, asked))
-		if len(e.workflow) >= minWorkflowSteps { // a build and a test are in many a skill
-			score = max(
-				score,
-				share(e.workflow, func(shape string) bool { return strings.Contains(shape, " ") && strings.Contains(skill.content, shape) }),
-			)
+		score := max(wordRatio(topic, skill.about), wordRatio(skill.name, asked))
+		if len(conv.workflow) >= minWorkflowSteps { // two commands, such as build and test, match too many skills
+			inSkill := func(command string) bool {
+				return strings.Contains(command, " ") && strings.Contains(skill.content, command)
+			}
+			score = max(score, matchRatio(conv.workflow, inSkill))
 		}
-		if skill.called(e.loaded) {
+		if skill.hasName(conv.loaded) {
 			score += 2
 		}
 		if score >= enough && score > most {
@@ -83,8 +86,8 @@ func (s shelf) closest(l lesson, title string) (best shelved, found bool) {
 	return best, found
 }
 
-// share returns the part of items that match. One match alone may be chance, and counts for nothing.
-func share(items []string, matches func(string) bool) float64 {
+// matchRatio returns the fraction of items that match, or 0 for a single match, which may be chance.
+func matchRatio(items []string, matches func(string) bool) float64 {
 	n := 0
 	for _, item := range items {
 		if matches(item) {
@@ -97,11 +100,11 @@ func share(items []string, matches func(string) bool) float64 {
 	return float64(n) / float64(len(items))
 }
 
-func shareOf(words, among []string) float64 {
-	return share(words, func(word string) bool { return slices.Contains(among, word) })
+func wordRatio(words, among []string) float64 {
+	return matchRatio(words, func(word string) bool { return slices.Contains(among, word) })
 }
 
-// stems returns the starts of the telling words of text, each once.
+// stems returns the distinct five-letter prefixes of the significant words of text.
 func stems(text string) (found []string) {
 	const length = 5
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {

@@ -55,10 +55,8 @@ func (d Draft) Polish(ctx context.Context, llm *model.Client) (Draft, error) {
 	instructions := polishInstructions
 	if d.Patch {
 		_, added := d.Changes()
-		instructions += "\nThe skill exists. Leave every line as it is, front matter and headings too, except these:\n" + strings.Join(
-			added,
-			"\n",
-		)
+		instructions += "\nThe skill exists. Leave every line as it is, front matter and headings too, except these:\n"
+		instructions += strings.Join(added, "\n")
 	}
 	answer, err := llm.Ask(ctx, instructions, d.Draft)
 	if err != nil {
@@ -69,28 +67,28 @@ func (d Draft) Polish(ctx context.Context, llm *model.Client) (Draft, error) {
 	if !strings.Contains(answer, d.origin) {
 		polished.Draft += "\n" + d.origin + "\n"
 	}
-	if fault := polished.fault(d); fault != "" {
-		return d, llm.BadReply("a skill that " + fault)
+	if problem := polished.problem(d); problem != "" {
+		return d, llm.BadReply("a skill that " + problem)
 	}
 	return polished, nil
 }
 
-// fault says what makes a model's version of a draft unfit, if anything does.
-func (d Draft) fault(original Draft) string {
+// problem describes why a model's version of a draft cannot be used, or returns "".
+func (d Draft) problem(original Draft) string {
 	name, description, err := skills.Check(d.Draft)
 	if err != nil {
 		return fmt.Sprintf("cannot be saved (%v)", err)
 	}
-	before, _, _ := skills.Check(original.Draft) // the person may have renamed it
+	before, _, _ := skills.Check(original.Draft) // the user may have renamed it
 	removed, _ := d.Changes()
-	fresh := strings.Join(linesBeyond(d.Draft, original.Draft), "\n")
+	fresh := strings.Join(linesNotIn(d.Draft, original.Draft), "\n")
 	switch {
 	case name != d.Name && name != before:
 		return "has another name"
 	case len(removed) > 0:
 		return "rewrites lines which the patch was to leave alone"
-	case !d.Patch && utf8.RuneCountInString(description) > longestDescription:
-		return fmt.Sprintf("has a description of over %d characters", longestDescription)
+	case !d.Patch && utf8.RuneCountInString(description) > maxDescription:
+		return fmt.Sprintf("has a description of over %d characters", maxDescription)
 	case !d.Patch && slices.ContainsFunc(skillSections, func(s string) bool { return !strings.Contains(d.Draft, "\n## "+s) }):
 		return "lacks one of the four sections"
 	case strings.Contains(fresh, "!`") || guard.Redact(fresh) != fresh:
@@ -98,7 +96,7 @@ func (d Draft) fault(original Draft) string {
 	}
 	for _, code := range codeIn(d.Draft) {
 		if !strings.Contains(original.Draft, code) {
-			return fmt.Sprintf("makes up %q", oneLine(code, longestDescription))
+			return fmt.Sprintf("makes up %q", oneLine(code, maxDescription))
 		}
 	}
 	return ""

@@ -10,15 +10,15 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// The marks of a memory block in a system prompt.
+// The markers of a memory block in a system prompt.
 const (
-	rule        = "══════════════════════════════════════════════"
+	blockRule   = "══════════════════════════════════════════════"
 	delimiter   = "\n§\n"
 	blockedMark = "[BLOCKED: "
 )
 
-var blockHeader = lazy.Regexp(`(?m)^` + rule +
-	`\n(MEMORY \(your personal notes\)|USER PROFILE \(who the user is\)) \[\d+% — ([\d,]+)/[\d,]+ chars\]\n` + rule + `\n`)
+var blockHeader = lazy.Regexp(`(?m)^` + blockRule +
+	`\n(MEMORY \(your personal notes\)|USER PROFILE \(who the user is\)) \[\d+% — ([\d,]+)/[\d,]+ chars\]\n` + blockRule + `\n`)
 
 // Block is one memory file as a system prompt shows it.
 type Block struct {
@@ -39,9 +39,9 @@ func Blocks(prompt string) []Block {
 		if strings.HasPrefix(prompt[at[2]:], "USER") {
 			b.Target = memory.Profile
 		}
-		size, _ := strconv.Atoi(strings.ReplaceAll(prompt[at[4]:at[5]], ",", "")) // too large is as wrong as any other size
+		size, _ := strconv.Atoi(strings.ReplaceAll(prompt[at[4]:at[5]], ",", "")) // an overflow is handled like any other wrong size
 		body := blockBody(prompt[at[1]:], size)
-		b.Text, b.Entries = prompt[at[0]:at[1]+len(body)], entriesIn(body)
+		b.Text, b.Entries = prompt[at[0]:at[1]+len(body)], splitEntries(body)
 		blocks, prompt = append(blocks, b), prompt[at[1]+len(body):]
 	}
 }
@@ -61,14 +61,14 @@ func blockBody(rest string, size int) string {
 	if size == 0 && (end == len(rest) || strings.HasPrefix(rest[end:], "\n\n")) {
 		return rest[:end]
 	}
-	rest, _, _ = strings.Cut(rest, "\n\n"+rule)
+	rest, _, _ = strings.Cut(rest, "\n\n"+blockRule)
 	last := max(strings.LastIndex(rest, delimiter), 0)
 	tail, _, _ := strings.Cut(rest[last:], "\n\n")
 	return rest[:last+len(tail)]
 }
 
-// entriesIn splits text as the agent does when it reads a file.
-func entriesIn(text string) []string {
+// splitEntries splits text as the agent does when it reads a file.
+func splitEntries(text string) []string {
 	var entries []string
 	for entry := range strings.SplitSeq(text, delimiter) {
 		if entry = trim(entry); entry != "" {
@@ -87,11 +87,11 @@ type snapshot struct {
 
 // readSnapshots returns the memory in the last n stored prompts, oldest first. Equal prompts share their blocks.
 func readSnapshots(ctx context.Context, db *sessions.DB, n int) ([]snapshot, error) {
-	prompts, err := db.LatestPrompts(ctx, rule, n)
+	prompts, err := db.LatestPrompts(ctx, blockRule, n)
 	snapshots := make([]snapshot, len(prompts))
 	var last []Block
 	for i, p := range prompts {
-		if !repeats(p.Text, last) {
+		if !hasSameBlocks(p.Text, last) {
 			last = Blocks(p.Text)
 		}
 		snapshots[i] = snapshot{p.SessionID, p.Time, last}
@@ -99,8 +99,8 @@ func readSnapshots(ctx context.Context, db *sessions.DB, n int) ([]snapshot, err
 	return snapshots, err
 }
 
-// repeats reports whether text begins with just these blocks, which is far cheaper than parsing it.
-func repeats(text string, blocks []Block) bool {
+// hasSameBlocks reports whether text begins with exactly these blocks. It is far cheaper than parsing.
+func hasSameBlocks(text string, blocks []Block) bool {
 	for _, b := range blocks {
 		var ok bool
 		if text, ok = strings.CutPrefix(text, b.Text); !ok {
@@ -108,5 +108,5 @@ func repeats(text string, blocks []Block) bool {
 		}
 		text = strings.TrimPrefix(text, "\n\n")
 	}
-	return !strings.Contains(text, rule)
+	return !strings.Contains(text, blockRule)
 }

@@ -10,7 +10,7 @@ import (
 	"cairn/store/storetest"
 )
 
-func TestAClientsWriteCarriesItsName(t *testing.T) {
+func TestWriteRecordsClientName(t *testing.T) {
 	ctx, home := t.Context(), storetest.Home(t, nil)
 	mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
@@ -22,7 +22,7 @@ func TestAClientsWriteCarriesItsName(t *testing.T) {
 	if err := errors.Join(added, listed, asked, err); err != nil {
 		t.Fatal(err)
 	}
-	if len(answer.Versions) != 1 || answer.Versions[0].Deed() != "Added by codex" {
+	if len(answer.Versions) != 1 || answer.Versions[0].Description() != "Added by codex" {
 		t.Errorf("why: %+v", answer.Versions)
 	}
 	if v := timeline.Versions; len(v) != 2 || v[0].Client != "codex" || v[1].Client != "codex" {

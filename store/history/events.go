@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -15,12 +16,13 @@ import (
 	"cairn/store/sessions"
 )
 
-// lateStamp is how long after a write the agent may date its message, which it stores when the turn ends.
-const lateStamp = time.Hour
+// maxTimestampLag is how much later than a write its message may be dated: the agent stores messages when the turn
+// ends.
+const maxTimestampLag = time.Hour
 
-// event is a change to a file, or a sight of the whole of it.
+// event is a change to a file, or a snapshot of the whole file.
 type event struct {
-	Version           // what is known before the event is played; entries is what was seen
+	Version           // entries is the snapshot; Added and Removed are filled in later
 	at      time.Time // its place in the order of events
 	steps   []step    // of a tool call
 	prompt  string    // the session in whose system prompt the file was seen
@@ -32,7 +34,7 @@ func versionName(identity ...any) string {
 	return fmt.Sprintf("%x", sum[:4])
 }
 
-func sight(name string, target memory.Target, when sessions.Time, summary string, entries []string) event {
+func snapshotEvent(name string, target memory.Target, when sessions.Time, summary string, entries []string) event {
 	return event{
 		at:      when.Time,
 		Version: Version{Name: name, Target: target, Time: when, By: store.ByOutside, Summary: summary, entries: entries},
@@ -45,19 +47,16 @@ func conversationEvents(ctx context.Context, db *sessions.DB) ([]event, error) {
 	snapshots, promptErr := readSnapshots(ctx, db, math.MaxInt)
 	for _, s := range snapshots {
 		for _, b := range s.blocks {
-			e := sight(versionName("prompt", s.sessionID, b.Target), b.Target, s.time, "Seen at the start of a conversation", b.Entries)
+			e := snapshotEvent(versionName("prompt", s.sessionID, b.Target), b.Target, s.time, "Seen at the start of a conversation", b.Entries)
 			e.prompt = s.sessionID
 			events = append(events, e)
 		}
 	}
 	calls, err := db.Calls(ctx, "memory")
-	if promptErr != nil {
-		err = promptErr
-	}
 	for _, call := range calls {
 		events = append(events, callEvents(call)...)
 	}
-	return events, err
+	return events, cmp.Or(promptErr, err)
 }
 
 // callEvents returns the write that a call made, if any, and the entries that its reply lists.
@@ -76,29 +75,31 @@ func callEvents(call sessions.Call) (events []event) {
 	}
 	if w.target != "" && json.NewDecoder(strings.NewReader(call.Result)).Decode(&reply) == nil &&
 		(reply.Entries != nil || reply.Current != nil) {
-		entries := entriesIn(strings.Join(append(reply.Entries, reply.Current...), delimiter))
-		events = append(events, sight(versionName("reply", name), w.target, call.Time, "Seen in a reply to the agent", entries))
+		entries := splitEntries(strings.Join(append(reply.Entries, reply.Current...), delimiter))
+		events = append(events, snapshotEvent(versionName("reply", name), w.target, call.Time, "Seen in a reply to the agent", entries))
 	}
 	return events
 }
 
-// revisionEvents returns a journal record as events. Before a change of cairn's comes the file as it was found.
+// revisionEvents converts a journal record to events. A change made by cairn is preceded by a snapshot of the file
+// before it.
 func revisionEvents(r memory.Revision) []event {
 	when := sessions.Time{Time: r.Time}
 	name := versionName("journal", r.ID, r.Target, r.Time.UnixNano())
 	if r.ID == 0 {
 		name = versionName("unrecorded", r.Target, r.After)
 	}
-	after := sight(name, r.Target, when, r.Summary, r.After)
+	after := snapshotEvent(name, r.Target, when, r.Summary, r.After)
 	if r.By == store.ByOutside {
 		return []event{after}
 	}
-	after.By, after.Client, after.own = r.By, r.Client, !r.Erased
-	return []event{sight(versionName("before", name), r.Target, when, "Seen before a change in cairn", r.Before), after}
+	after.By, after.Client, after.alwaysListed = r.By, r.Client, !r.Erased
+	return []event{snapshotEvent(versionName("before", name), r.Target, when, "Seen before a change in cairn", r.Before), after}
 }
 
-// align moves each tool call ahead of the journal's record of the same change, which then has nothing new to say.
-func align(events []event, revisions []memory.Revision) {
+// alignCalls dates each tool call no later than the journal's record of the same change, so that the change is
+// credited to the call and listed once.
+func alignCalls(events []event, revisions []memory.Revision) {
 	type claim struct {
 		revision int
 		step     step
@@ -110,7 +111,7 @@ func align(events []event, revisions []memory.Revision) {
 		}
 		last, nearest := e.steps[len(e.steps)-1], -1
 		for j, r := range revisions {
-			if r.Target != e.Target || r.By != store.ByOutside || e.at.Sub(r.Time) > lateStamp || claimed[claim{j, last}] {
+			if r.Target != e.Target || r.By != store.ByOutside || e.at.Sub(r.Time) > maxTimestampLag || claimed[claim{j, last}] {
 				continue
 			}
 			if (nearest < 0 || e.at.Sub(r.Time).Abs() < e.at.Sub(revisions[nearest].Time).Abs()) && showsStep(r, last) {
@@ -121,7 +122,7 @@ func align(events []event, revisions []memory.Revision) {
 			continue
 		}
 		claimed[claim{nearest, last}] = true
-		// What the session did earlier cannot have come later.
+		// Move the session's earlier events too, to keep their order.
 		for k, seen := i, revisions[nearest].Time; k >= 0 && events[k].at.After(seen); k-- {
 			if k == i || events[k].By == e.By || events[k].prompt == e.By {
 				events[k].at, events[k].Time.Time = seen, seen

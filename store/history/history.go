@@ -11,7 +11,7 @@ import (
 	"cairn/store/sessions"
 )
 
-// History is the past of a home's memory, from the journal and from conversations.
+// History reconstructs past changes to a home's memory from the journal and from conversations.
 type History struct {
 	mem *memory.Store
 	db  *sessions.DB
@@ -39,15 +39,15 @@ type Version struct {
 	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
 	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
 
-	stored   storedTexts
-	entries  []string
-	note     *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
-	reworded bool                 // the agent only replaced entries by new wordings
-	own      bool                 // a change of cairn's that is worth listing even if no entry came or went
+	stored       storedTexts
+	entries      []string
+	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
+	reworded     bool                 // the agent only replaced entries by new wordings
+	alwaysListed bool                 // a change of cairn's that is worth listing even if no entry came or went
 }
 
-// Holds reports whether the change concerns an entry with these words in it, in any case and order.
-func (v Version) Holds(words string) bool {
+// Matches reports whether an entry in the change contains all of words, in any case and order.
+func (v Version) Matches(words string) bool {
 	texts := slices.Concat(v.Added, v.Removed, v.Fragments, v.stored.added, v.stored.removed, v.stored.fragments, []string{""})
 	return slices.ContainsFunc(texts, func(entry string) bool {
 		entry = strings.ToLower(entry)
@@ -60,9 +60,9 @@ type Timeline struct {
 	Versions []Version `json:"versions"`
 	Warnings []string  `json:"warnings,omitempty"`
 
-	named map[string]Version // also those that another version has come to explain
-	files map[memory.Target]memory.File
-	notes map[string]memory.Note // by their names
+	byName map[string]Version // includes versions that are not listed because they changed nothing
+	files  map[memory.Target]memory.File
+	notes  map[string]memory.Note // by their names
 
 	secrets *guard.Secrets
 	masked  map[string]string // each entry as it is shown
@@ -72,7 +72,7 @@ type Timeline struct {
 // history of every file. Conversations that cannot be read are a warning. The errors are those of
 // [memory.Store.Revisions] and [memory.Store.Purged].
 func (h *History) Timeline(ctx context.Context) (Timeline, error) {
-	t := Timeline{Versions: []Version{}, named: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
+	t := Timeline{Versions: []Version{}, byName: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
 	t.secrets, t.masked = h.mem.Secrets(), map[string]string{}
 	if err := h.mem.Observe(ctx); err != nil {
 		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
@@ -82,7 +82,7 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 		return t, err
 	}
 	t.Warnings = append(t.Warnings, warnings...)
-	hidden, err := h.hidden(revisions)
+	hidden, err := h.purgeFilter(revisions)
 	if err != nil {
 		return t, err
 	}
@@ -91,7 +91,7 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+err.Error())
 	}
 	names := fileNames(h.mem)
-	for _, v := range slices.Backward(chronicleOf(events, revisions)) {
+	for _, v := range slices.Backward(buildVersions(events, revisions)) {
 		v.File = names[v.Target]
 		t.add(v, hidden)
 	}
@@ -110,20 +110,21 @@ func fileNames(mem *memory.Store) map[memory.Target]string {
 	return map[memory.Target]string{memory.Notes: mem.Name(memory.Notes), memory.Profile: mem.Name(memory.Profile)}
 }
 
-// hidden returns the test for purged texts. One that is in the journal has been written again since.
-func (h *History) hidden(revisions []memory.Revision) (func(string) bool, error) {
+// purgeFilter returns a function that reports whether a text was purged. A text in the journal has been written again
+// since, and so is not.
+func (h *History) purgeFilter(revisions []memory.Revision) (func(string) bool, error) {
 	purged, err := h.mem.Purged()
-	verdicts := map[string]bool{}
+	cache := map[string]bool{}
 	for _, r := range revisions {
 		for _, entry := range slices.Concat(r.Before, r.After) {
-			verdicts[entry] = false
+			cache[entry] = false
 		}
 	}
 	return func(text string) bool {
-		if _, known := verdicts[text]; !known {
-			verdicts[text] = purged(text)
+		if _, known := cache[text]; !known {
+			cache[text] = purged(text)
 		}
-		return verdicts[text]
+		return cache[text]
 	}, err
 }
 
@@ -132,15 +133,15 @@ func (t *Timeline) add(v Version, hidden func(string) bool) {
 		*texts = slices.DeleteFunc(append([]string{}, *texts...), hidden)
 	}
 	t.mask(&v)
-	t.named[v.Name] = v
-	if v.own || len(v.Added)+len(v.Removed)+len(v.Fragments) > 0 {
+	t.byName[v.Name] = v
+	if v.alwaysListed || len(v.Added)+len(v.Removed)+len(v.Fragments) > 0 {
 		t.Versions = append(t.Versions, v)
 	}
 }
 
 // Find returns the version called name, or [store.NotFound].
 func (t Timeline) Find(name string) (Version, error) {
-	v, ok := t.named[strings.ToLower(strings.TrimSpace(name))]
+	v, ok := t.byName[strings.ToLower(strings.TrimSpace(name))]
 	if !ok {
 		return v, store.Errorf(store.NotFound, "memory has no version %q", name).Hintf("`cairn memory history` lists them")
 	}
@@ -153,8 +154,8 @@ func (t Timeline) Gone(v Version) []string {
 	return t.absent(v, slices.Concat(v.stored.removed, v.stored.added))
 }
 
-// lacking returns the texts that are not among others.
-func lacking(texts, others []string) []string {
+// difference returns the texts that are not in others.
+func difference(texts, others []string) []string {
 	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return slices.Contains(others, text) })
 }
 

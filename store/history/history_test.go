@@ -12,7 +12,7 @@ import (
 	"cairn/store/storetest"
 )
 
-func TestAChangeSeenBeforeItsCallIsStoredIsListedOnce(t *testing.T) {
+func TestChangeJournalledBeforeItsCallIsListedOnce(t *testing.T) {
 	ctx, home := t.Context(), storetest.Home(t, map[string]string{"memories/MEMORY.md": "Uses vim"})
 	mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()

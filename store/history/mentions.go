@@ -46,8 +46,8 @@ func mentions(ctx context.Context, db *sessions.DB, entry string) ([]sessions.Hi
 	return found[:min(len(found), maxMentions)], nil
 }
 
-// countShared notes how many different words of the search each hit holds in what was said. A match in
-// a tool call or in recalled memory is the entry's own echo, and counts for nothing.
+// countShared counts the distinct search words in each hit's own text. Matches in tool calls or recalled memory only
+// quote the entry, so they are not counted.
 func countShared(ctx context.Context, db *sessions.DB, results sessions.Results, shared map[int64]int) error {
 	ids := make([]int64, len(results.Hits))
 	for i, hit := range results.Hits {
@@ -66,13 +66,13 @@ func countShared(ctx context.Context, db *sessions.DB, results sessions.Results,
 	return err
 }
 
-var filler = strings.Fields(`about after also always and any are because been before but can does each for from has have
+var stopWords = strings.Fields(`about after also always and any are because been before but can does each for from has have
 	into its likes must never not only over prefers should than that the their them then there they this use user uses
 	was were what when which will with without would you your`)
 
 // keywords returns the longest words of an entry, which tend to be its rarest.
 func keywords(entry string) []string {
-	words := slices.DeleteFunc(terms(entry), func(word string) bool { return len(word) < 3 || slices.Contains(filler, word) })
+	words := slices.DeleteFunc(terms(entry), func(word string) bool { return len(word) < 3 || slices.Contains(stopWords, word) })
 	slices.SortFunc(words, func(a, b string) int {
 		return cmp.Or(utf8.RuneCountInString(b)-utf8.RuneCountInString(a), strings.Compare(a, b))
 	})
@@ -80,8 +80,8 @@ func keywords(entry string) []string {
 	return words[:min(len(words), maxKeywords)]
 }
 
-// terms splits text into words in lower case. A script that has no spaces is cut into threes, the
-// shortest piece that the index can find.
+// terms splits text into lower-case words. Scripts without spaces are cut into three-character pieces, the shortest
+// that the index can find.
 func terms(text string) []string {
 	unspaced := func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) }
 	var words []string

@@ -42,13 +42,13 @@ func noteVersion(r memory.NoteRevision) Version {
 	}
 	return Version{
 		Name: name, Target: r.Target, File: r.File, Date: r.Date, Time: sessions.Time{Time: r.Time}, By: r.By, Client: r.Client,
-		Summary: r.Summary, Added: lacking(r.After, r.Before), Removed: lacking(r.Before, r.After),
-		entries: r.After, own: r.By == store.ByCairn && !r.Erased, note: &r,
+		Summary: r.Summary, Added: difference(r.After, r.Before), Removed: difference(r.Before, r.After),
+		entries: r.After, alwaysListed: r.By == store.ByCairn && !r.Erased, note: &r,
 	}
 }
 
-// present returns the file of v as it was when t was read, if it could be read.
-func (t Timeline) present(v Version) (memory.File, bool) {
+// currentFile returns the file of v as it was when t was read, if it could be read.
+func (t Timeline) currentFile(v Version) (memory.File, bool) {
 	if v.note != nil {
 		note, ok := t.notes[v.File]
 		return note.File, ok
@@ -59,8 +59,8 @@ func (t Timeline) present(v Version) (memory.File, bool) {
 
 // absent returns the texts that the file of v did not hold when t was read.
 func (t Timeline) absent(v Version, texts []string) []string {
-	file, _ := t.present(v)
-	return lacking(texts, file.Texts())
+	file, _ := t.currentFile(v)
+	return difference(texts, file.Texts())
 }
 
 // RestoreEntry puts an entry back at the end of the file of v. The errors are those of a write to that file.

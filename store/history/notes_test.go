@@ -18,7 +18,7 @@ func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 		mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 		defer db.Close()
 		hist := history.New(mem, db)
-		planOldest := func() history.Restoration {
+		planOldest := func() history.RestorePlan {
 			timeline, err := hist.Timeline(t.Context())
 			if err != nil {
 				t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 	"cairn/store/sessions"
 )
 
-// Purge is what purging a text removes, and what goes on holding it.
+// Purge lists what purging a text removes, and the places that would still hold it.
 type Purge struct {
 	memory.Traces
 	Engrams       []string              `json:"engrams"`  // by id; the text is overwritten in them
@@ -30,7 +30,7 @@ func (p Purge) Removes() bool {
 	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers
 }
 
-// Place is one kind of place that a purge changes, and those of that kind which hold the text.
+// Place is a kind of location that a purge changes, with the names of those that hold the text.
 type Place struct {
 	Kind  string
 	Names []string
@@ -67,7 +67,7 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 	}
 	events, unread := conversationEvents(ctx, h.db)
 	p := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Occurrence{}}
-	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(recalled(events), purged)); err != nil {
+	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(eventTexts(events), purged)); err != nil {
 		return p, err
 	}
 	p.Warnings = p.Unread
@@ -119,13 +119,13 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 	return errors.Join(h.mem.Purge(ctx, p.Traces), err)
 }
 
-// recalled returns every text that events could bring into a timeline, once.
-func recalled(events []event) []string {
+// eventTexts returns each distinct text that events could bring into a timeline.
+func eventTexts(events []event) []string {
 	seen := map[string]bool{}
 	for _, e := range events {
 		texts := slices.Clip(e.entries)
 		for _, s := range e.steps {
-			texts = append(append(texts, s.old), entriesIn(s.text)...)
+			texts = append(append(texts, s.old), splitEntries(s.text)...)
 		}
 		for _, text := range texts {
 			seen[text] = true

@@ -10,9 +10,9 @@ import (
 	"cairn/store/storetest"
 )
 
-func TestPurgeClearsWhatAnotherProgramsDeletionLeft(t *testing.T) {
+func TestPurgeClearsUnusedDatabasePages(t *testing.T) {
 	const secret = "walrus4471madeupdoorcode"
-	a := newAgent(t).begins("s1", strings.Repeat("The code is "+secret+". ", 500)).begins("s2", "Hello")
+	a := newAgent(t).startSession("s1", strings.Repeat("The code is "+secret+". ", 500)).startSession("s2", "Hello")
 	path := a.mem.Home().Path("state.db")
 	raw, err := sql.Open("sqlite", path)
 	a.must(nil, err)

@@ -8,36 +8,36 @@ import (
 	"cairn/store/memory"
 )
 
-// Restoration is what restoring a whole version would do to its file as the timeline found it.
-type Restoration struct {
+// RestorePlan is what restoring a whole version would do to its file, as the timeline read it.
+type RestorePlan struct {
 	Returns []string // the entries that would come back
-	Drops   []string // and the newer ones that would go, to which the person must agree
+	Drops   []string // the newer entries that would be removed, which the user must confirm
 
 	version Version
 	base    memory.File
 	note    memory.Note // base, if it is free text
 }
 
-// Plan returns the restoration of v. It is [store.Unavailable] if its file could not be read, and
+// Plan returns what restoring v would do. It is [store.Unavailable] if the file could not be read, and
 // [store.OverBudget] if the version no longer fits.
-func (t Timeline) Plan(v Version) (Restoration, error) {
-	base, ok := t.present(v)
+func (t Timeline) Plan(v Version) (RestorePlan, error) {
+	base, ok := t.currentFile(v)
 	if !ok {
-		return Restoration{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.File).
+		return RestorePlan{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.File).
 			Hintf("`cairn memory read --target %s` says why", v.Target)
 	}
 	if used := base.UsedBy(v.entries); v.note == nil && !base.Fits(used) {
-		return Restoration{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.File, base.Limit).
+		return RestorePlan{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.File, base.Limit).
 			Hintf("restore single entries of it, or raise the limit")
 	}
-	return Restoration{
-		Returns: mapTexts(lacking(v.entries, base.Texts()), t.Mask), Drops: mapTexts(lacking(base.Texts(), v.entries), t.Mask),
+	return RestorePlan{
+		Returns: mapTexts(difference(v.entries, base.Texts()), t.Mask), Drops: mapTexts(difference(base.Texts(), v.entries), t.Mask),
 		version: v, base: base, note: t.notes[v.File],
 	}, nil
 }
 
 // Restore carries out r, as a change that can be undone. The errors are those of [memory.Store.Restore].
-func (h *History) Restore(ctx context.Context, r Restoration) (memory.File, error) {
+func (h *History) Restore(ctx context.Context, r RestorePlan) (memory.File, error) {
 	if r.version.note != nil {
 		return h.mem.RestoreNote(ctx, r.note, *r.version.note, r.version.Name)
 	}

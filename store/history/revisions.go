@@ -12,7 +12,7 @@ import (
 type record []memory.Revision
 
 func readRecords(mem *memory.Store) ([]record, error) {
-	revisions, _, err := mem.Revisions() // a record that cannot be read is one more hole
+	revisions, _, err := mem.Revisions() // an unreadable record is just another gap
 	var records []record
 	for i, r := range revisions {
 		if r.ID == 0 {
@@ -26,38 +26,38 @@ func readRecords(mem *memory.Store) ([]record, error) {
 	return records, err
 }
 
-// revise applies one record of the journal.
-func (l *ledger) revise(rec record) {
+// applyRecord applies one record of the journal.
+func (l *replayer) applyRecord(rec record) {
 	at := sessions.Time{Time: rec[0].Time.UTC()}
-	if rec[0].By != store.ByCairn { // only noticed, and perhaps before the call that made it was stored
+	if rec[0].By != store.ByCairn { // an outside change, perhaps journalled before its tool call was stored
 		for _, r := range rec {
-			l.sight(r.Target, r.After, Sighting{Time: at})
+			l.observe(r.Target, r.After, Observation{Time: at})
 		}
 		return
 	}
 	for _, r := range rec {
-		l.sight(r.Target, r.Before, Sighting{Time: at})
+		l.observe(r.Target, r.Before, Observation{Time: at})
 	}
 	for _, r := range rec {
-		for _, text := range lacking(r.After, r.Before) {
-			l.arrive(rec, r, text, Origin{Time: at, Client: r.Client})
+		for _, text := range difference(r.After, r.Before) {
+			l.recordAdded(rec, r, text, Origin{Time: at, Client: r.Client})
 		}
-		for _, text := range lacking(r.Before, r.After) {
+		for _, text := range difference(r.Before, r.After) {
 			w := l.files[r.Target][text]
-			w.standing, w.undone = removed, r.Reverts
+			w.presence, w.undone = removed, r.Reverts
 		}
 	}
 }
 
-// arrive records a text that cairn put into a file.
-func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
+// recordAdded records a text that cairn added to a file.
+func (l *replayer) recordAdded(rec record, r memory.Revision, text string, o Origin) {
 	moved := slices.ContainsFunc(rec, func(from memory.Revision) bool {
-		return slices.Contains(lacking(from.Before, from.After), text)
+		return slices.Contains(difference(from.Before, from.After), text)
 	})
-	var previous *wording
+	var previous *entryState
 	switch known, old := l.files[r.Target][text], predecessor(r, text); {
 	case known != nil && r.Reverts:
-		known.standing = present
+		known.presence = present
 		return
 	case moved:
 		o.Action, previous = actionMove, l.files[r.Target.Other()][text]
@@ -72,21 +72,21 @@ func (l *ledger) arrive(rec record, r memory.Revision, text string, o Origin) {
 }
 
 // writtenInCairn reports whether w was typed in cairn, rather than moved or brought back.
-func (w *wording) writtenInCairn() bool {
+func (w *entryState) writtenInCairn() bool {
 	return w.origin != nil && w.origin.SessionID == "" && (w.origin.Action == actionAdd || w.origin.Action == actionReplace)
 }
 
-// predecessor returns the entry that a new text was made from, or "". Where one entry gave way to
-// others, that is the one. Where several did, their words decide.
+// predecessor returns the entry that text was edited from, or "": the only removed entry if text took its position, or
+// else the removed entry that shares the most words.
 func predecessor(r memory.Revision, text string) string {
-	gone, words := lacking(r.Before, r.After), terms(text)
+	gone, words := difference(r.Before, r.After), terms(text)
 	if len(gone) == 1 && len(r.Before) == len(r.After) && slices.Index(r.Before, gone[0]) == slices.Index(r.After, text) {
 		return gone[0]
 	}
 	best, most := "", 0
 	for _, old := range gone {
 		had := terms(old)
-		if shared := len(words) - len(lacking(words, had)); shared > most && 2*shared >= min(len(words), len(had)) {
+		if shared := len(words) - len(difference(words, had)); shared > most && 2*shared >= min(len(words), len(had)) {
 			best, most = old, shared
 		}
 	}

@@ -23,12 +23,12 @@ type Origin struct {
 	Target    memory.Target `json:"target"`
 	Text      string        `json:"text"`               // the entry as this write left it
 	Replaced  string        `json:"replaced,omitempty"` // the text before, or the part of it that is on record
-	Said      string        `json:"said,omitempty"`     // what the person had just said
+	Said      string        `json:"said,omitempty"`     // the user's message before the call
 
 	Unconfirmed bool `json:"unconfirmed,omitempty"` // the tool's answer is lost, so the call may have failed
-	Undone      bool `json:"undone,omitempty"`      // the person took the turn back, which left the entry in place
+	Undone      bool `json:"undone,omitempty"`      // the user undid the turn, which left the entry in place
 
-	// Name is what to call the session, titled or not.
+	// Name is the session's display name, which exists even if it has no title.
 	Name string `json:"-"`
 
 	file string // what Target is called in this home
@@ -47,9 +47,11 @@ func (o Origin) MarshalJSON() ([]byte, error) {
 	}{fields(o), title})
 }
 
-// Deed says who did what, as the start of a sentence.
-func (o Origin) Deed() string {
-	verb := map[string]string{actionAdd: "Added", actionReplace: "Rewritten", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()), actionRestore: "Restored"}[o.Action]
+// Description says who made the write and what kind it was, such as "Added by the agent".
+func (o Origin) Description() string {
+	verb := map[string]string{
+		actionAdd: "Added", actionReplace: "Rewritten", actionRestore: "Restored", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()),
+	}[o.Action]
 	switch {
 	case o.Client != "":
 		return verb + " by " + o.Client
@@ -72,14 +74,14 @@ func (o Origin) Caveat() string {
 	}
 }
 
-// Sighting is a moment at which an entry was in its file: in the prompt of a session, or else in
-// cairn's journal.
-type Sighting struct {
+// Observation is a time at which an entry is known to have been in its file, from a session's prompt or cairn's
+// journal.
+type Observation struct {
 	SessionID string        `json:"session_id,omitempty"`
 	Time      sessions.Time `json:"time"`
 }
 
-// Answer is what is on record of one entry. Its lists begin with the latest, and secrets are masked in it.
+// Answer is the recorded origin of one entry. Its lists are newest first, and secrets are masked.
 type Answer struct {
 	Entry   string        `json:"entry"`
 	Target  memory.Target `json:"target"`
@@ -87,7 +89,7 @@ type Answer struct {
 	Edits   []Origin      `json:"edits"`   // and those made through cairn
 
 	// FirstSeen is set if the first version has no write on record, but is known to have been there by then.
-	FirstSeen *Sighting `json:"first_seen"`
+	FirstSeen *Observation `json:"first_seen"`
 	// Mentions are messages with words like the entry's, best first. They are guesses, and are looked
 	// for only if no write of the agent's is on record.
 	Mentions []sessions.Hit `json:"mentions"`
@@ -121,9 +123,9 @@ func Trace(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...mem
 	return trace(ctx, mem, db, math.MaxInt, files)
 }
 
-// Skim is [Trace] with only the latest of the stored prompts, which in a large store are most of its
-// cost. It finds the same writes, but may know less of what they replaced, and its FirstSeen may be later.
-func Skim(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
+// TraceRecent is a faster [Trace] that reads only the latest stored prompts, which dominate the cost in a large store.
+// It finds the same writes, but may know less about what they replaced, and its FirstSeen may be later.
+func TraceRecent(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
 	const prompts = 200
 	return trace(ctx, mem, db, prompts, files)
 }
@@ -147,7 +149,7 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 	for _, f := range files {
 		for _, entry := range f.Texts() {
 			a := Answer{Entry: entry, Target: f.Target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
-			if err := a.follow(ctx, db, l.files[f.Target][entry]); err != nil {
+			if err := a.addOrigins(ctx, db, l.files[f.Target][entry]); err != nil {
 				return nil, err
 			}
 			for i, o := range a.Versions {
@@ -160,20 +162,20 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 	return answers, nil
 }
 
-// follow fills in the answer from a wording and those before it.
-func (a *Answer) follow(ctx context.Context, db *sessions.DB, w *wording) error {
+// addOrigins fills in the answer from w and the entry's earlier texts.
+func (a *Answer) addOrigins(ctx context.Context, db *sessions.DB, w *entryState) error {
 	for ; w != nil && w.origin != nil; w = w.previous {
 		o := *w.origin
 		if o.SessionID == "" {
 			a.Edits = append(a.Edits, o)
 		} else {
-			session, cue, err := db.UserMessageBefore(ctx, o.SessionID, o.MessageID)
+			session, userMessage, err := db.UserMessageBefore(ctx, o.SessionID, o.MessageID)
 			if store.Is(err, store.NotFound) {
-				session.ID = o.SessionID // its messages have outlived it
+				session.ID = o.SessionID // the session was deleted, but its messages remain
 			} else if err != nil {
 				return err
 			}
-			o.Title, o.Name, o.Said = session.Title, session.Name(), cue.Words()
+			o.Title, o.Name, o.Said = session.Title, session.Name(), userMessage.Words()
 			a.Origins = append(a.Origins, o)
 		}
 		a.Versions = append(a.Versions, o)

@@ -47,12 +47,12 @@ func (a *agent) must(_ any, err error) {
 }
 
 func promptBlock(title string, entries ...string) string {
-	rule, body := strings.Repeat("═", 46), strings.Join(entries, "\n§\n")
-	return fmt.Sprintf("%s\n%s [1%% — %d/2,200 chars]\n%s\n%s", rule, title, utf8.RuneCountInString(body), rule, body)
+	blockRule, body := strings.Repeat("═", 46), strings.Join(entries, "\n§\n")
+	return fmt.Sprintf("%s\n%s [1%% — %d/2,200 chars]\n%s\n%s", blockRule, title, utf8.RuneCountInString(body), blockRule, body)
 }
 
-// begins starts a session whose prompt holds the entries, and in which the person says something.
-func (a *agent) begins(id, said string, entries ...string) *agent {
+// startSession starts a session whose prompt holds the entries, and in which the user says something.
+func (a *agent) startSession(id, said string, entries ...string) *agent {
 	a.t.Helper()
 	a.clock, a.session = a.clock.Add(time.Hour), id
 	o := sessions.StartOptions{ID: id, Time: a.clock}
@@ -60,10 +60,10 @@ func (a *agent) begins(id, said string, entries ...string) *agent {
 		o.SystemPrompt = "Be brief.\n\n" + promptBlock("MEMORY (your personal notes)", entries...) + "\n\nToday"
 	}
 	a.must(a.db.Start(a.t.Context(), o))
-	return a.stores(sessions.Message{Role: sessions.User, Text: said})
+	return a.appendMessage(sessions.Message{Role: sessions.User, Text: said})
 }
 
-func (a *agent) stores(m sessions.Message) *agent {
+func (a *agent) appendMessage(m sessions.Message) *agent {
 	a.t.Helper()
 	a.clock = a.clock.Add(time.Second)
 	m.Time.Time = a.clock
@@ -74,12 +74,12 @@ func (a *agent) stores(m sessions.Message) *agent {
 func (a *agent) calls(arguments, result string) *agent {
 	a.t.Helper()
 	id := a.clock.String()
-	a.stores(sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: id, Name: "memory", Arguments: arguments}}})
-	return a.stores(sessions.Message{Role: sessions.Tool, ToolCallID: id, Text: result})
+	a.appendMessage(sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: id, Name: "memory", Arguments: arguments}}})
+	return a.appendMessage(sessions.Message{Role: sessions.Tool, ToolCallID: id, Text: result})
 }
 
-// traces checks the versions of an entry, each written as "session action text".
-func (a *agent) traces(target memory.Target, entry string, want ...string) history.Answer {
+// wantOrigins checks the versions of an entry, each written as "session action text".
+func (a *agent) wantOrigins(target memory.Target, entry string, want ...string) history.Answer {
 	a.t.Helper()
 	answer, err := history.Why(a.t.Context(), a.mem, a.db, target, entry)
 	a.must(nil, err)
@@ -95,27 +95,27 @@ func (a *agent) traces(target memory.Target, entry string, want ...string) histo
 
 func TestReplacementsAreFollowedToTheFirstVersion(t *testing.T) {
 	a := newAgent(t)
-	a.begins("s0", "old").calls(`{"action":"add","content":"Redis port 1"}`, saved).calls(`{"action":"remove","content":"Redis"}`, saved)
-	a.begins("s1", "it is 5432").calls(`{"action":"add","content":" DB port 5432\n"}`, saved).
+	a.startSession("s0", "old").calls(`{"action":"add","content":"Redis port 1"}`, saved).calls(`{"action":"remove","content":"Redis"}`, saved)
+	a.startSession("s1", "it is 5432").calls(`{"action":"add","content":" DB port 5432\n"}`, saved).
 		calls(`{"action":"add","target":"user","content":"Likes port wine"}`, saved)
-	a.begins("s2", "now 5433").calls(`{"action":"replace","old_text":"port","new_text":"DB port 5433"}`, saved)
-	a.begins("s3", "now 5434").
+	a.startSession("s2", "now 5433").calls(`{"action":"replace","old_text":"port","new_text":"DB port 5433"}`, saved)
+	a.startSession("s3", "now 5434").
 		calls(`{"operations":[{"action":"add","content":"Uses vim"},{"action":"replace","old_text":"33","content":"DB port 5434"}]}`, saved)
-	got := a.traces(memory.Notes, "DB port 5434", "s3 replace DB port 5434", "s2 replace DB port 5433", "s1 add DB port 5432")
+	got := a.wantOrigins(memory.Notes, "DB port 5434", "s3 replace DB port 5434", "s2 replace DB port 5433", "s1 add DB port 5432")
 	if got.Origins[2].Said != "it is 5432" {
 		t.Errorf("the person had said %q", got.Origins[2].Said)
 	}
-	a.traces(memory.Profile, "Likes port wine", "s1 add Likes port wine")
+	a.wantOrigins(memory.Profile, "Likes port wine", "s1 add Likes port wine")
 }
 
 func TestEscapedTextIsTraced(t *testing.T) {
 	a := newAgent(t)
-	a.begins("s1", "hi").calls(`{"action":"add","content":"\u6771\u4eac caf\u00e9"}`, saved)
-	a.begins("s2", "hi").calls(`{"action":"replace","old_text":"é","content":"\u5927\u962a \ud83c\udf63"}`, saved)
-	a.traces(memory.Notes, "大阪 🍣", "s2 replace 大阪 🍣", "s1 add 東京 café")
+	a.startSession("s1", "hi").calls(`{"action":"add","content":"\u6771\u4eac caf\u00e9"}`, saved)
+	a.startSession("s2", "hi").calls(`{"action":"replace","old_text":"é","content":"\u5927\u962a \ud83c\udf63"}`, saved)
+	a.wantOrigins(memory.Notes, "大阪 🍣", "s2 replace 大阪 🍣", "s1 add 東京 café")
 }
 
-func TestACallThatWroteNothingIsNoOrigin(t *testing.T) {
+func TestNoOpCallIsNotAnOrigin(t *testing.T) {
 	for _, result := range []string{
 		`{"success": false, "error": "over budget"}`,
 		`{"error": "Memory is not available."}`,
@@ -125,24 +125,24 @@ func TestACallThatWroteNothingIsNoOrigin(t *testing.T) {
 		"Error executing tool",
 	} {
 		a := newAgent(t)
-		a.begins("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, result).traces(memory.Notes, "Uses vim")
+		a.startSession("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, result).wantOrigins(memory.Notes, "Uses vim")
 	}
 }
 
 func TestARepeatInABatchIsNotTheOriginButANewAddIs(t *testing.T) {
 	a := newAgent(t)
-	a.begins("s1", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
-	a.begins("s2", "hi").calls(`{"operations":[{"action":"add","content":"Uses vim"}]}`, saved)
-	a.traces(memory.Notes, "Uses vim", "s1 add Uses vim")
-	a.begins("s3", "hi").calls(`{"action":"add","content":"Uses vim"}`, `{"success": true, "message": "Entry added."}`)
-	a.traces(memory.Notes, "Uses vim", "s3 add Uses vim")
+	a.startSession("s1", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
+	a.startSession("s2", "hi").calls(`{"operations":[{"action":"add","content":"Uses vim"}]}`, saved)
+	a.wantOrigins(memory.Notes, "Uses vim", "s1 add Uses vim")
+	a.startSession("s3", "hi").calls(`{"action":"add","content":"Uses vim"}`, `{"success": true, "message": "Entry added."}`)
+	a.wantOrigins(memory.Notes, "Uses vim", "s3 add Uses vim")
 }
 
 func TestAnEditByHandBreaksTheChain(t *testing.T) {
 	a := newAgent(t)
-	a.begins("s1", "hi").calls(`{"action":"add","content":"DB port 1"}`, saved)
-	a.begins("s2", "hi", "Web port 2").calls(`{"action":"replace","old_text":"port","content":"Web port 3"}`, saved)
-	got := a.traces(memory.Notes, "Web port 3", "s2 replace Web port 3")
+	a.startSession("s1", "hi").calls(`{"action":"add","content":"DB port 1"}`, saved)
+	a.startSession("s2", "hi", "Web port 2").calls(`{"action":"replace","old_text":"port","content":"Web port 3"}`, saved)
+	got := a.wantOrigins(memory.Notes, "Web port 3", "s2 replace Web port 3")
 	if got.Origins[0].Replaced != "Web port 2" || got.FirstSeen == nil || got.FirstSeen.SessionID != "s2" {
 		t.Errorf("the version in the prompt is not reported: %+v", got)
 	}
@@ -150,19 +150,19 @@ func TestAnEditByHandBreaksTheChain(t *testing.T) {
 
 func TestAPromptRebuiltAfterAWriteDoesNotHideIt(t *testing.T) {
 	a := newAgent(t)
-	a.begins("s1", "hi").calls(`{"action":"add","content":"DB port 1"}`, saved)
-	a.begins("s2", "hi", "DB port 2").calls(`{"action":"replace","old_text":"port","content":"DB port 2"}`, "[memory] replace on memory")
-	if got := a.traces(memory.Notes, "DB port 2", "s2 replace DB port 2", "s1 add DB port 1"); !got.Origins[0].Unconfirmed {
+	a.startSession("s1", "hi").calls(`{"action":"add","content":"DB port 1"}`, saved)
+	a.startSession("s2", "hi", "DB port 2").calls(`{"action":"replace","old_text":"port","content":"DB port 2"}`, "[memory] replace on memory")
+	if got := a.wantOrigins(memory.Notes, "DB port 2", "s2 replace DB port 2", "s1 add DB port 1"); !got.Origins[0].Unconfirmed {
 		t.Error("a call whose answer was pruned passes for confirmed")
 	}
 }
 
-func TestTheTrailLeadsThroughEditsMovesAndUndos(t *testing.T) {
+func TestTraceFollowsEditsMovesAndUndos(t *testing.T) {
 	a, ctx := newAgent(t, "Uses vim", "Likes tea"), t.Context()
-	a.begins("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
+	a.startSession("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
 	a.must(a.mem.Replace(ctx, memory.Notes, memory.Containing("vim"), "Prefers helix"))
 	a.must(a.mem.Move(ctx, memory.Notes, memory.Containing("helix"), memory.Profile))
-	if got := a.traces(
+	if got := a.wantOrigins(
 		memory.Profile,
 		"Prefers helix",
 		"move Prefers helix",
@@ -175,22 +175,22 @@ func TestTheTrailLeadsThroughEditsMovesAndUndos(t *testing.T) {
 	}
 	a.must(a.mem.Undo(ctx))
 	a.must(a.mem.Undo(ctx))
-	a.traces(memory.Notes, "Uses vim", "s add Uses vim")
+	a.wantOrigins(memory.Notes, "Uses vim", "s add Uses vim")
 }
 
-func TestMentionsStandInForAMissingRecord(t *testing.T) {
+func TestWhyFallsBackToMentions(t *testing.T) {
 	a := newAgent(t)
-	a.begins("near", "the staging database moved to Frankfurt")
-	a.begins("far", "which database is fastest?")
-	a.begins("unspaced", "来月から東京都の事務所で働いています")
+	a.startSession("near", "the staging database moved to Frankfurt")
+	a.startSession("far", "which database is fastest?")
+	a.startSession("unspaced", "来月から東京都の事務所で働いています")
 	for entry, want := range map[string]string{`Staging "database" is in Frankfurt (OR NOT)`: "near", "東京都の事務所で働く": "unspaced"} {
-		if got := a.traces(memory.Notes, entry).Mentions; len(got) != 1 || got[0].SessionID != want {
+		if got := a.wantOrigins(memory.Notes, entry).Mentions; len(got) != 1 || got[0].SessionID != want {
 			t.Errorf("mentions of %q: got %+v, want one in %s", entry, got, want)
 		}
 	}
 }
 
-func TestBlocksEndWhereTheirHeadersSay(t *testing.T) {
+func TestBlockLengthComesFromHeader(t *testing.T) {
 	notes := promptBlock("MEMORY (your personal notes)", "é", "two\n\nparagraphs")
 	profile := promptBlock("USER PROFILE (who the user is)", "Likes tea")
 	miscounted := strings.Replace(profile, " 9/", " 4/", 1)

@@ -21,13 +21,13 @@ const (
 	actionRemove  = "remove"
 )
 
-// What only cairn does to an entry.
+// Actions that only cairn performs.
 const (
 	actionMove    = "move"
 	actionRestore = "restore"
 )
 
-// write is a call of the memory tool that was not refused.
+// write is a call of the agent's memory tool that was not refused.
 type write struct {
 	sessions.Call
 	target memory.Target
@@ -57,7 +57,7 @@ func readWrites(ctx context.Context, db *sessions.DB) ([]write, error) {
 	return writes, err
 }
 
-// arguments is what the memory tool is called with, in the spelling of the tool or of its manual.
+// arguments are the memory tool's arguments. The tool and its manual name the new text differently, so both are read.
 type arguments struct {
 	Target     string      `json:"target"`
 	Action     string      `json:"action"`
@@ -85,7 +85,7 @@ func decodeWrite(call sessions.Call) (write, bool) {
 		}
 		w.steps = append(w.steps, s)
 	}
-	wrote, known := outcome(call.Result)
+	wrote, known := parseResult(call.Result)
 	w.unconfirmed = !known
 	return w, wrote || !known
 }
@@ -105,8 +105,8 @@ func (a arguments) step() (step, bool) {
 	}
 }
 
-// outcome reads the tool's answer: whether it wrote, and whether the answer tells.
-func outcome(result string) (wrote, known bool) {
+// parseResult reports whether the tool's result says that it wrote; known is false if the result was lost.
+func parseResult(result string) (wrote, known bool) {
 	var answer struct {
 		Success, Staged bool
 		Message         string
@@ -115,13 +115,13 @@ func outcome(result string) (wrote, known bool) {
 	if json.NewDecoder(strings.NewReader(result)).Decode(&answer) == nil {
 		return answer.Success && !answer.Staged && !strings.HasPrefix(answer.Message, "Entry already exists"), true
 	}
-	// Compression puts a note in the place of an old result. Any other prose reports a failure.
+	// Compression replaces old results with these placeholders. Any other plain text is an error message.
 	pruned := strings.HasPrefix(result, "[memory]") || strings.HasPrefix(result, "[Old tool output") ||
 		strings.HasPrefix(result, "[Duplicate tool output") || strings.HasPrefix(result, "[Result from earlier")
 	return false, result != "" && !pruned
 }
 
-// trim gives text the form that it has once it has been written to a memory file and read back.
+// trim normalizes text as writing it to a memory file and reading it back does.
 func trim(text string) string {
 	return strings.TrimFunc(store.UnixLines(text), func(r rune) bool {
 		return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f || r == '\ufeff'

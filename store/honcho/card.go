@@ -17,14 +17,14 @@ const (
 	maxQuestion = 10_000 // characters
 )
 
-// Pair is a point of view. Honcho keeps what the agent makes of the user apart from what it has
-// gathered for the user themselves, and Hermes reads both.
+// Pair is an observer and the peer that it observes. Honcho keeps the agent's view of the user apart from the user's
+// own view, and Hermes reads both.
 type Pair struct {
 	Observer string `json:"observer_id"`
 	Observed string `json:"observed_id"`
 }
 
-// View names the point of view for a person.
+// View describes the pair for display.
 func (p Pair) View() string {
 	if p.Observer == p.Observed {
 		return p.Observed + "'s own view"

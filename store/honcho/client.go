@@ -27,12 +27,12 @@ const (
 	statusProxyTimeout = 524 // Cloudflare's 504
 )
 
-// errUnanswered marks a request that the server may still be working on.
-var errUnanswered = errors.New("no answer")
+// errNoReply marks a request that the server may still be processing.
+var errNoReply = errors.New("no answer")
 
-// Client is the Honcho of one home. It is safe for concurrent use. Any method may fail with
-// Unavailable, or with Blocked if the server refuses the key. It follows no redirect, and repeats a
-// request only after the server has refused it. The text that it returns has no keys or escape codes.
+// Client calls the Honcho server of one home. It is safe for concurrent use. Any method may fail with Unavailable, or
+// with Blocked if the server refuses the key. It follows no redirect, and retries only a request that the server
+// refused. Returned text has no keys or escape codes.
 type Client struct {
 	home     store.Home
 	settings Settings
@@ -48,7 +48,7 @@ func newClient(home store.Home, s Settings) *Client {
 	return &Client{home: home, settings: s, pauses: pauses, key: s.key, secrets: secretsOf(home, s)}
 }
 
-// Settings returns those with which c was opened.
+// Settings returns the settings that c was opened with.
 func (c *Client) Settings() Settings { return c.settings }
 
 // workspace returns the path of something in the workspace.
@@ -67,13 +67,13 @@ func (c *Client) call(ctx context.Context, method, path string, body, result any
 	}
 	switch {
 	case err != nil && reply.Status == 0: // with a status, ctx ended between attempts, and the status says more
-		return c.unreachable(ctx, err)
+		return c.transportError(ctx, err)
 	case reply.Status/100 != 2:
-		return c.refusal(reply.Status, reply.Body)
+		return c.statusError(reply.Status, reply.Body)
 	case len(reply.Body) > maxReply:
-		return c.strange("its reply is over 32 MiB")
+		return c.notHoncho("its reply is over 32 MiB")
 	case result != nil && json.Unmarshal(reply.Body, result) != nil:
-		return c.strange("its reply is not the JSON that was expected")
+		return c.notHoncho("its reply is not the JSON that was expected")
 	}
 	return nil
 }
@@ -84,13 +84,13 @@ func (c *Client) credentials() (key string, secrets *guard.Secrets) {
 	return c.key, c.secrets
 }
 
-// isReading reports whether a request stores nothing and runs no model, so that it may be repeated.
-func isReading(method, path string) bool {
+// isRead reports whether a request stores nothing and runs no model, so that it is safe to retry.
+func isRead(method, path string) bool {
 	return method == http.MethodGet || strings.Contains(path, "/list?") || method == http.MethodPost && strings.HasSuffix(path, "/query")
 }
 
-// isPassing reports whether a refusal is of the kind that a busy or restarting server gives.
-func isPassing(status int) bool {
+// isTransient reports whether a status is one that a busy or restarting server gives.
+func isTransient(status int) bool {
 	return status == http.StatusTooManyRequests || status == http.StatusBadGateway || status == http.StatusServiceUnavailable
 }
 
@@ -113,12 +113,12 @@ func (c *Client) request(ctx context.Context, method, path, key string, body any
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
 	pause := func(r retry.Reply, attempt int) (time.Duration, bool) {
-		return c.pauses[min(attempt, 1)], isReading(method, path) && isPassing(r.Status)
+		return c.pauses[min(attempt, 1)], isRead(method, path) && isTransient(r.Status)
 	}
 	return retry.Client{Timeout: c.settings.timeout, MaxBody: maxReply, Pause: pause}.Do(request)
 }
 
-// rereadKey picks up a token that Hermes has refreshed. To refresh it here would revoke Hermes's grant.
+// rereadKey loads a token that Hermes has refreshed. cairn never refreshes it, as that would revoke Hermes's grant.
 func (c *Client) rereadKey() string {
 	s := Load(c.home)
 	c.mu.Lock()
@@ -129,7 +129,7 @@ func (c *Client) rereadKey() string {
 	return c.key
 }
 
-// clean makes text fit to send or to show: printable, and without a secret.
+// clean removes control characters and masks secrets, for text that is sent or shown.
 func (c *Client) clean(text string) string {
 	_, secrets := c.credentials()
 	masked := secrets.Mask(text)
@@ -139,8 +139,8 @@ func (c *Client) clean(text string) string {
 	return secrets.Mask(text) // dropping a control character may have joined the parts of one
 }
 
-// brief is clean for part of an error, where even a key that is too short to count as a secret is masked.
-func (c *Client) brief(text string) string {
+// errorText is clean for a server's error message: it is cut to one short line, and even a very short key is masked.
+func (c *Client) errorText(text string) string {
 	key, _ := c.credentials()
 	if text = c.clean(text); key != "" {
 		text = strings.ReplaceAll(text, key, guard.Mask)
@@ -168,12 +168,12 @@ func printable(text string) string {
 	}, store.StripEscapes(store.UnixLines(text))))
 }
 
-// named is anything that the server lists.
-type named struct {
+// resource is any object that the server lists.
+type resource struct {
 	ID string `json:"id"`
 }
 
-func (n named) name() string { return n.ID }
+func (n resource) name() string { return n.ID }
 
 // list visits each item of a paged list once, until visit returns false. What does not exist is empty.
 func list[T interface{ name() string }](ctx context.Context, c *Client, path string, body any, visit func(T) bool) error {
@@ -190,7 +190,7 @@ func list[T interface{ name() string }](ctx context.Context, c *Client, path str
 		case err != nil:
 			return err
 		case page.Items == nil:
-			return c.strange("a list has no items")
+			return c.notHoncho("a list has no items")
 		}
 		before := len(seen)
 		for _, item := range page.Items {
@@ -203,17 +203,17 @@ func list[T interface{ name() string }](ctx context.Context, c *Client, path str
 			return nil
 		}
 		if len(seen) == before {
-			return c.strange("the pages of a list repeat")
+			return c.notHoncho("the pages of a list repeat")
 		}
 	}
-	return c.strange("a list does not end")
+	return c.notHoncho("a list does not end")
 }
 
 // create gets or creates the workspace and its two peers. It sends only ids, so it changes no setting.
 func (c *Client) create(ctx context.Context) error {
 	s := c.settings
 	for _, step := range [][2]string{{"/v3/workspaces", s.Workspace}, {c.workspace("peers"), s.Peer}, {c.workspace("peers"), s.AIPeer}} {
-		if err := c.call(ctx, http.MethodPost, step[0], named{step[1]}, nil); err != nil {
+		if err := c.call(ctx, http.MethodPost, step[0], resource{step[1]}, nil); err != nil {
 			return err
 		}
 	}

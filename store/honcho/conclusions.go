@@ -35,7 +35,7 @@ type Conclusions struct {
 
 // wireConclusion is a conclusion as the server sends it.
 type wireConclusion struct {
-	named
+	resource
 	Content   string `json:"content"`
 	Level     string `json:"level"`
 	SessionID string `json:"session_id"`
@@ -45,7 +45,7 @@ type wireConclusion struct {
 func (c *Client) conclusion(w wireConclusion, pair Pair) Conclusion {
 	created, err := time.Parse(time.RFC3339, w.Created)
 	if err != nil {
-		created, _ = time.Parse(time.RFC3339, w.Created+"Z") // what is not a time is unknown
+		created, _ = time.Parse(time.RFC3339, w.Created+"Z") // an invalid time stays zero
 	}
 	return Conclusion{c.clean(w.ID), c.clean(w.Content), pair, c.clean(w.Level), c.clean(w.SessionID), sessions.Time{Time: created.UTC()}}
 }
@@ -67,15 +67,15 @@ func (c *Client) Conclusions(ctx context.Context, query string, limit int) (Conc
 	if err != nil {
 		return Conclusions{}, err
 	}
-	all := alternate(lists)
+	all := interleave(lists)
 	if query == "" {
 		slices.SortStableFunc(all, func(a, b Conclusion) int { return b.Created.Compare(a.Created.Time) })
 	}
 	return Conclusions{all[:min(len(all), limit)], len(all) > limit}, nil
 }
 
-// alternate takes from each list in turn, since the server's ranks come without scores.
-func alternate(lists [][]Conclusion) []Conclusion {
+// interleave takes one item from each list in turn, since the server ranks results but gives no scores.
+func interleave(lists [][]Conclusion) []Conclusion {
 	all := []Conclusion{}
 	for rank, more := 0, true; more; rank++ {
 		more = false
@@ -102,13 +102,8 @@ func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int
 		return nil, err
 	}
 	var reply []wireConclusion
-	err = c.call(
-		ctx,
-		http.MethodPost,
-		c.workspace("conclusions", "query"),
-		map[string]any{"query": query, "top_k": limit, "filters": pair},
-		&reply,
-	)
+	request := map[string]any{"query": query, "top_k": limit, "filters": pair}
+	err = c.call(ctx, http.MethodPost, c.workspace("conclusions", "query"), request, &reply)
 	if err != nil && !store.Is(err, store.NotFound) {
 		return nil, err
 	}
@@ -145,7 +140,7 @@ func (c *Client) Conclude(ctx context.Context, text string) (Conclusion, error) 
 	case err != nil:
 		return Conclusion{}, err
 	case len(made) == 0:
-		return Conclusion{}, c.strange("it did not return the new conclusion")
+		return Conclusion{}, c.notHoncho("it did not return the new conclusion")
 	}
 	return c.conclusion(made[0], pair), nil
 }

@@ -19,23 +19,23 @@ import (
 
 const lockWait = 10 * time.Second
 
-// mark identifies one part of a message that cairn has sent. It goes with the part as its metadata, and
-// into the ledger, so that either can stand in for the other.
-type mark struct {
+// partID identifies one part of a message that cairn has sent. It is stored both as the part's metadata and in the
+// ledger, so that either is enough to avoid sending the part twice.
+type partID struct {
 	Session string `json:"hermes_session_id"`
 	Message int64  `json:"hermes_message_id"`
 	Time    int64  `json:"hermes_time"`  // in Unix milliseconds
-	Digest  string `json:"cairn_digest"` // of the whole message, which outlives its id
+	Digest  string `json:"cairn_digest"` // of the whole message; it stays the same when the id changes
 	Part    int    `json:"cairn_part"`   // from 1
 	Parts   int    `json:"cairn_parts"`
 }
 
-// entry is a line of the ledger. Each batch has one before it is sent, and one once its fate is known.
-type entry struct {
+// ledgerEntry is a line of the ledger. Each batch writes one before it is sent, and one when the outcome is known.
+type ledgerEntry struct {
 	Version int       `json:"version"`
-	Sending *mark     `json:"sending,omitempty"` // the first of the batch, which is stored whole or not at all
+	Sending *partID   `json:"sending,omitempty"` // the first of the batch, which is stored whole or not at all
 	Until   time.Time `json:"until,omitzero"`    // when it can no longer arrive
-	Sent    []mark    `json:"sent,omitempty"`    // none if the server refused them
+	Sent    []partID  `json:"sent,omitempty"`    // none if the server refused them
 }
 
 // ledger is the path of the file that records what has gone to one workspace.
@@ -46,27 +46,27 @@ func (c *Client) ledger() ledger {
 	return ledger(c.home.Own("honcho", fmt.Sprintf("pushed-%x.jsonl", sum[:8])))
 }
 
-// read returns what has been sent, and the last entry. It passes over damaged lines, for which the
-// server answers.
-func (l ledger) read() (sent []mark, last entry, err error) {
+// read returns what has been sent, and the last entry. It skips damaged lines, since the server has the same
+// information.
+func (l ledger) read() (sent []partID, last ledgerEntry, err error) {
 	data, err := files.Read(string(l))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, entry{}, err
+		return nil, ledgerEntry{}, err
 	}
 	for line := range bytes.Lines(data) {
-		var e entry
+		var e ledgerEntry
 		if json.Unmarshal(line, &e) != nil {
 			continue
 		}
 		if e.Version > formatVersion {
-			return nil, entry{}, store.Errorf(store.Unsupported, "%s was written by a newer cairn", l).Hintf("upgrade cairn")
+			return nil, ledgerEntry{}, store.Errorf(store.Unsupported, "%s was written by a newer cairn", l).Hintf("upgrade cairn")
 		}
 		sent, last = append(sent, e.Sent...), e
 	}
 	return sent, last, nil
 }
 
-func (l ledger) add(e entry) error {
+func (l ledger) add(e ledgerEntry) error {
 	e.Version = formatVersion
 	line, err := json.Marshal(e)
 	if err != nil {
@@ -76,11 +76,11 @@ func (l ledger) add(e entry) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, "\n%s", line) // the break comes first, to end a line that a crash tore
+	_, err = fmt.Fprintf(file, "\n%s", line) // the newline comes first, to end a line cut short by a crash
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// lockPushes keeps other pushes from a home waiting. After a while of waiting itself it is Busy.
+// lockPushes takes the lock that allows one push at a time. It is Busy after lockWait.
 func lockPushes(ctx context.Context, home store.Home) (*flock.Flock, error) {
 	path := home.Own("honcho", "push.lock")
 	if err := files.Touch(path); err != nil {

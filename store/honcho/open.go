@@ -9,8 +9,8 @@ import (
 	"cairn/store"
 )
 
-// plainPeer is the user's peer where nobody has chosen one. Those that Hermes makes up begin with it.
-const plainPeer = "user"
+// defaultPeer is the user's peer if none was chosen. The peer names that Hermes generates begin with it.
+const defaultPeer = "user"
 
 // Open returns the client of a home, without contacting anything. It is Unsupported unless Honcho is set up.
 func Open(home store.Home) (*Client, error) {
@@ -21,9 +21,9 @@ func Open(home store.Home) (*Client, error) {
 	return newClient(home, s), nil
 }
 
-// Connect is [Open] for a person who has asked for Honcho by name, so usable settings are enough.
-// If they do not say which peer is the user, it asks the server, and takes one if there is no doubt,
-// with a warning in the client's settings. Such a client only reads.
+// Connect is [Open] for an explicit Honcho command, for which usable settings are enough. If they name no user peer,
+// it lists the server's peers and picks the only candidate, with a warning in the client's settings. Such a client is
+// read-only.
 func Connect(ctx context.Context, home store.Home) (*Client, error) {
 	s := Load(home)
 	if !s.Usable {
@@ -37,18 +37,16 @@ func Connect(ctx context.Context, home store.Home) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if peer := evidentUser(peers, s.AIPeer); peer != "" {
+	if peer := guessUserPeer(peers, s.AIPeer); peer != "" {
 		c.settings.Peer, c.settings.guessed = peer, true
-		c.settings.Warnings = append(
-			c.settings.Warnings,
-			fmt.Sprintf("no peer has been chosen, so you are taken to be %s; `cairn honcho setup --peer NAME` settles it", peer),
-		)
+		warning := fmt.Sprintf("no peer has been chosen, so you are taken to be %s; `cairn honcho setup --peer NAME` settles it", peer)
+		c.settings.Warnings = append(c.settings.Warnings, warning)
 	}
 	return c, nil
 }
 
-// Writable returns why nothing may be changed on the server: ReadOnly, or BadArguments while the
-// user's peer is only a guess, since what is written of another person cannot all be taken back.
+// Writable returns an error if the server must not be changed: ReadOnly, or BadArguments while the user's peer is a
+// guess, since writes about the wrong person cannot all be undone.
 func (c *Client) Writable() error {
 	if err := c.home.Writable(); err != nil || !c.settings.guessed {
 		return err
@@ -57,14 +55,14 @@ func (c *Client) Writable() error {
 		Hintf("if you are %[1]s, run `cairn honcho setup --peer %[1]s`", c.settings.Peer)
 }
 
-// evidentUser returns the only peer that can be the user, or "". One with a name of its own may be
-// another person or agent in a shared workspace.
-func evidentUser(peers []string, agent string) string {
+// guessUserPeer returns the only peer that can be the user, or "". A peer with a custom name may be another person or
+// agent in a shared workspace.
+func guessUserPeer(peers []string, agent string) string {
 	peers = slices.DeleteFunc(peers, func(peer string) bool { return peer == agent })
 	switch {
-	case len(peers) == 0 && agent != plainPeer:
-		return plainPeer
-	case len(peers) == 1 && validID(peers[0]) && strings.HasPrefix(peers[0]+"-", plainPeer+"-"):
+	case len(peers) == 0 && agent != defaultPeer:
+		return defaultPeer
+	case len(peers) == 1 && validID(peers[0]) && strings.HasPrefix(peers[0]+"-", defaultPeer+"-"):
 		return peers[0]
 	default:
 		return ""

@@ -10,8 +10,8 @@ import (
 	"cairn/store/storetest"
 )
 
-func TestSettingsAloneServeOnlyThoseWhoAskForHoncho(t *testing.T) {
-	r := newRig(t)
+func TestUsableSettingsAllowConnectButNotOpen(t *testing.T) {
+	r := newFixture(t)
 	storetest.Write(t, r.home.Path("config.yaml"), "")
 	_, err := Open(r.home)
 	fails(t, err, store.Unsupported)
@@ -24,8 +24,8 @@ func TestSettingsAloneServeOnlyThoseWhoAskForHoncho(t *testing.T) {
 	fails(t, err, store.Unsupported)
 }
 
-func TestThePeerIsGuessedOnlyWithoutDoubtAndOnlyToRead(t *testing.T) {
-	r := newRig(t)
+func TestGuessedPeerIsUnambiguousAndReadOnly(t *testing.T) {
+	r := newFixture(t)
 	storetest.Write(t, r.home.Path("honcho.json"), fmt.Sprintf(`{"baseUrl": %q}`, r.server.URL))
 	for items, want := range map[string]string{
 		``: "user",
@@ -45,7 +45,7 @@ func TestThePeerIsGuessedOnlyWithoutDoubtAndOnlyToRead(t *testing.T) {
 }
 
 func TestStatusNeedsNoMoreRoutesThanTheCardDoes(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for _, c := range []struct {
 		open      string // the only route that answers
 		others    int

@@ -18,8 +18,8 @@ import (
 const (
 	batchSize = 100
 
-	// settleWait is how long after its timeout a request is taken to be able to arrive.
-	settleWait = 2 * time.Minute
+	// lateArrivalWindow is how long after its timeout a request may still reach the server.
+	lateArrivalWindow = 2 * time.Minute
 )
 
 // PushOptions choose what [Client.Push] sends.
@@ -46,7 +46,7 @@ type Pushed struct {
 	Warnings  []string        `json:"warnings,omitempty"`
 }
 
-// PushedSession is one conversation's share of a push.
+// PushedSession is the part of a push that belongs to one conversation.
 type PushedSession struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
@@ -57,7 +57,7 @@ type PushedSession struct {
 	started bool
 }
 
-// Push sends what the person and the agent said, with secrets masked, and never a message that the
+// Push sends what the user and the agent said, with secrets masked, and never a message that the
 // workspace has been sent before. To know, it reads its ledger and every message in the workspace.
 // After any failure it can be run again. A dry run only reads, and goes by the ledger alone if the
 // server cannot be reached.
@@ -74,7 +74,7 @@ func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Push
 	if err := c.Writable(); err != nil && !o.DryRun {
 		return Pushed{}, err
 	}
-	chosen, warnings, err := choose(ctx, db, o)
+	chosen, warnings, err := selectSessions(ctx, db, o)
 	if err != nil {
 		return Pushed{}, err
 	}
@@ -84,7 +84,7 @@ func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Push
 }
 
 func (c *Client) push(ctx context.Context, db *sessions.DB, chosen []sessions.Session, o PushOptions) (Pushed, error) {
-	conversations, err := c.conversations(ctx, db, chosen, o)
+	conversations, err := c.readConversations(ctx, db, chosen, o)
 	if err != nil {
 		return Pushed{}, err
 	}
@@ -109,17 +109,17 @@ func (c *Client) push(ctx context.Context, db *sessions.DB, chosen []sessions.Se
 	return plan, c.send(ctx, plan, o.Progress)
 }
 
-// choose returns the sessions that o asks for, oldest first, and a warning if it leaves out other people's.
-// Every user message is sent as the person's own, so a group chat never goes.
-func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessions.Session, warnings []string, err error) {
-	company, err := db.Audiences(ctx)
+// selectSessions returns the sessions that o asks for, oldest first, with warnings about those it leaves out. Every
+// user message is sent as the user's own, so group chats are never selected.
+func selectSessions(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessions.Session, warnings []string, err error) {
+	audiences, err := db.Audiences(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	companyOf := func(s sessions.Session) sessions.Audience { return cmp.Or(company[s.ID], company[s.RootID]) }
+	audienceOf := func(s sessions.Session) sessions.Audience { return cmp.Or(audiences[s.ID], audiences[s.RootID]) }
 	if !o.All {
 		session, err := db.Resolve(ctx, o.Session)
-		if err == nil && companyOf(session) == sessions.GroupChat {
+		if err == nil && audienceOf(session) == sessions.GroupChat {
 			err = store.Errorf(store.Unsupported, "%s is a group chat, and Honcho would take what others said there for your words", session.ID).
 				Hintf("add what matters with `cairn honcho conclusions add TEXT`")
 		}
@@ -130,8 +130,8 @@ func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessi
 	for _, s := range slices.Backward(page.Sessions) {
 		switch {
 		case slices.Contains([]string{"cron", "tool", "subagent"}, s.Source):
-		case companyOf(s) != sessions.Private:
-			left[companyOf(s)]++
+		case audienceOf(s) != sessions.Private:
+			left[audienceOf(s)]++
 		default:
 			chosen = append(chosen, s)
 		}
@@ -145,8 +145,8 @@ func choose(ctx context.Context, db *sessions.DB, o PushOptions) (chosen []sessi
 	return chosen, warnings, err
 }
 
-// conversations reads the chosen sessions.
-func (c *Client) conversations(ctx context.Context, db *sessions.DB, chosen []sessions.Session, o PushOptions) ([]conversation, error) {
+// readConversations reads the selected sessions.
+func (c *Client) readConversations(ctx context.Context, db *sessions.DB, chosen []sessions.Session, o PushOptions) ([]conversation, error) {
 	all := make([]conversation, len(chosen))
 	for i, session := range chosen {
 		o.Progress.Report(i, len(chosen), "reading conversations")
@@ -164,8 +164,8 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 	if err != nil {
 		return Pushed{}, err
 	}
-	h := newHeld(stored.Sessions)
-	if err := c.reconcile(ctx, h, o.Progress); o.DryRun && (store.Is(err, store.Unavailable) || store.Is(err, store.Busy)) {
+	h := newSentIndex(stored.Sessions)
+	if err := c.loadSent(ctx, h, o.Progress); o.DryRun && (store.Is(err, store.Unavailable) || store.Is(err, store.Busy)) {
 		plan.Warnings = append(plan.Warnings, err.Error()+"; a push may send less than this")
 	} else if err != nil {
 		return Pushed{}, err
@@ -173,9 +173,9 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 	for _, conv := range conversations {
 		share := PushedSession{
 			ID: conv.ID, Name: c.clean(conv.Name()), Target: conv.target(),
-			parts: h.missing(conv, c.settings), started: h.started[conv.target()],
+			parts: h.takeUnsent(conv, c.settings), started: h.started[conv.target()],
 		}
-		if share.Messages = whole(share.parts); share.Messages > 0 {
+		if share.Messages = countMessages(share.parts); share.Messages > 0 {
 			plan.Sessions = append(plan.Sessions, share)
 		}
 		plan.Messages += share.Messages
@@ -187,8 +187,8 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 	return plan, nil
 }
 
-// whole counts the messages that end among parts.
-func whole(parts []part) (n int) {
+// countMessages counts the messages whose last part is in parts.
+func countMessages(parts []part) (n int) {
 	for _, p := range parts {
 		if p.Metadata.Part == p.Metadata.Parts {
 			n++
@@ -197,8 +197,8 @@ func whole(parts []part) (n int) {
 	return n
 }
 
-// reconcile fills h from the ledger and the server.
-func (c *Client) reconcile(ctx context.Context, h *held, progress store.Progress) error {
+// loadSent fills h from the ledger and the server.
+func (c *Client) loadSent(ctx context.Context, h *sentIndex, progress store.Progress) error {
 	sent, last, err := c.ledger().read()
 	if err != nil {
 		return err
@@ -207,10 +207,10 @@ func (c *Client) reconcile(ctx context.Context, h *held, progress store.Progress
 		h.add(m)
 	}
 	wait := time.Until(last.Until) // taken first, since the batch may land while the server is read
-	if err := c.readServer(ctx, h, progress); err != nil {
+	if err := c.loadServerMessages(ctx, h, progress); err != nil {
 		return err
 	}
-	if last.Sending != nil && !h.marks[*last.Sending] && wait > 0 {
+	if last.Sending != nil && !h.partIDs[*last.Sending] && wait > 0 {
 		return store.Errorf(store.Busy, "an earlier push got no answer, and Honcho may still store its last batch").
 			Hintf("push again in %s, when that is settled", wait.Round(time.Second))
 	}
@@ -223,49 +223,40 @@ func (c *Client) send(ctx context.Context, plan Pushed, progress store.Progress)
 	}
 	done := 0
 	for _, session := range plan.Sessions {
-		if err := c.start(ctx, session); err != nil {
-			return stopped(err, done, plan.Messages)
+		if err := c.createSession(ctx, session); err != nil {
+			return partialPushError(err, done, plan.Messages)
 		}
 		for batch := range slices.Chunk(session.parts, batchSize) {
 			progress.Report(done, plan.Messages, "sending messages")
 			if err := c.sendBatch(ctx, session.Target, batch); err != nil {
-				return stopped(err, done, plan.Messages)
+				return partialPushError(err, done, plan.Messages)
 			}
-			done += whole(batch)
+			done += countMessages(batch)
 		}
 	}
 	return nil
 }
 
-func stopped(err error, done, total int) error {
+func partialPushError(err error, done, total int) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
 	failure := store.Explain(err)
-	return failure.Hintf(
-		"%s; %d of %d messages are known to have arrived, and another push sends only what is missing",
-		failure.Hint,
-		done,
-		total,
-	)
+	const hint = "%s; %d of %d messages are known to have arrived, and another push sends only what is missing"
+	return failure.Hintf(hint, failure.Hint, done, total)
 }
 
-// start makes a session, with peers that observe as Hermes's do. One that has begun keeps its settings.
-func (c *Client) start(ctx context.Context, session PushedSession) error {
+// createSession creates a session whose peers observe as Hermes's do. A session that has messages keeps its settings.
+func (c *Client) createSession(ctx context.Context, session PushedSession) error {
 	if session.started {
 		return nil
 	}
-	if err := c.call(ctx, http.MethodPost, c.workspace("sessions"), named{session.Target}, nil); err != nil {
+	if err := c.call(ctx, http.MethodPost, c.workspace("sessions"), resource{session.Target}, nil); err != nil {
 		return err
 	}
 	s := c.settings
-	return c.call(
-		ctx,
-		http.MethodPost,
-		c.workspace("sessions", session.Target, "peers"),
-		map[string]observation{s.AIPeer: s.ai, s.Peer: s.user},
-		nil,
-	)
+	peers := map[string]observation{s.AIPeer: s.ai, s.Peer: s.user}
+	return c.call(ctx, http.MethodPost, c.workspace("sessions", session.Target, "peers"), peers, nil)
 }
 
 func (c *Client) sendBatch(ctx context.Context, session string, batch []part) error {
@@ -273,17 +264,19 @@ func (c *Client) sendBatch(ctx context.Context, session string, batch []part) er
 		return err
 	}
 	ledger := c.ledger()
-	if err := ledger.add(entry{Sending: &batch[0].Metadata, Until: time.Now().Add(c.settings.timeout + settleWait).UTC()}); err != nil {
+	if err := ledger.add(
+		ledgerEntry{Sending: &batch[0].Metadata, Until: time.Now().Add(c.settings.timeout + lateArrivalWindow).UTC()},
+	); err != nil {
 		return err
 	}
-	var outcome entry
-	err := c.call(ctx, http.MethodPost, c.workspace("sessions", session, "messages"), map[string][]part{"messages": batch}, new([]named))
+	var outcome ledgerEntry
+	err := c.call(ctx, http.MethodPost, c.workspace("sessions", session, "messages"), map[string][]part{"messages": batch}, new([]resource))
 	switch {
 	case err == nil:
 		for _, p := range batch {
 			outcome.Sent = append(outcome.Sent, p.Metadata)
 		}
-	case errors.Is(err, errUnanswered) || ctx.Err() != nil:
+	case errors.Is(err, errNoReply) || ctx.Err() != nil:
 		return err
 	}
 	return cmp.Or(ledger.add(outcome), err)

@@ -22,8 +22,8 @@ import (
 	"cairn/store/storetest"
 )
 
-// rig is a home with conversations, and the server that it is set up to use.
-type rig struct {
+// fixture is a home with conversations, and the server that it is set up to use.
+type fixture struct {
 	t      *testing.T
 	server *honchotest.Server
 	home   store.Home
@@ -33,9 +33,9 @@ type rig struct {
 
 var longAgo = time.Date(2020, 3, 1, 9, 0, 0, 0, time.UTC)
 
-func newRig(t *testing.T) rig {
+func newFixture(t *testing.T) fixture {
 	t.Helper()
-	r := rig{t: t, server: honchotest.Start(t)}
+	r := fixture{t: t, server: honchotest.Start(t)}
 	r.home = storetest.Home(t, r.server.Files())
 	r.db, r.client = sessions.New(r.home, sessions.DefaultPath(r.home)), must(Open(r.home))
 	clear(r.client.pauses[:])
@@ -43,8 +43,8 @@ func newRig(t *testing.T) rig {
 	return r
 }
 
-// say adds turns to a session, the person's first, starting it if need be.
-func (r rig) say(id string, texts ...string) {
+// say adds turns to a session, the user's first, starting it if need be.
+func (r fixture) say(id string, texts ...string) {
 	r.t.Helper()
 	if _, err := r.db.Prompt(r.t.Context(), id); err != nil {
 		must(r.db.Start(r.t.Context(), sessions.StartOptions{ID: id, Time: longAgo}))
@@ -56,22 +56,22 @@ func (r rig) say(id string, texts ...string) {
 	equal(r.t, r.db.Append(r.t.Context(), id, messages...), nil)
 }
 
-func (r rig) push() (Pushed, error) {
+func (r fixture) push() (Pushed, error) {
 	return r.client.Push(r.t.Context(), r.db, PushOptions{All: true})
 }
 
-func (r rig) pushes(n int) {
+func (r fixture) pushes(n int) {
 	r.t.Helper()
 	equal(r.t, must(r.push()).Messages, n)
 }
 
-func (r rig) loseLedger() {
+func (r fixture) loseLedger() {
 	r.t.Helper()
 	equal(r.t, os.RemoveAll(r.home.Own()), nil)
 }
 
 // hermesSends stores messages as Hermes does: with no metadata, in a session named after a folder.
-func (r rig) hermesSends(session string, texts ...string) {
+func (r fixture) hermesSends(session string, texts ...string) {
 	r.t.Helper()
 	equal(r.t, r.client.create(r.t.Context()), nil)
 	for _, text := range texts {
@@ -81,7 +81,7 @@ func (r rig) hermesSends(session string, texts ...string) {
 }
 
 // onBatch lets handle answer the nth batch of messages from now on.
-func (r rig) onBatch(n int, handle func(w http.ResponseWriter, keep func())) {
+func (r fixture) onBatch(n int, handle func(w http.ResponseWriter, keep func())) {
 	var mu sync.Mutex
 	r.server.Intercept(func(w http.ResponseWriter, request *http.Request, serve http.Handler) {
 		mu.Lock()
@@ -106,8 +106,8 @@ func numbered(n int) (texts []string) {
 	return texts
 }
 
-func TestOnlyNewWordsGoAndWithoutSecrets(t *testing.T) {
-	r := newRig(t)
+func TestPushSendsOnlyNewMessagesAndMasksSecrets(t *testing.T) {
+	r := newFixture(t)
 	storetest.Write(t, r.home.Path(".env"), "DB_PASSWORD=plain-old-words\n")
 	r.client = must(Open(r.home))
 	r.say("a", "yes", "use plain-old-words or "+honchotest.Key, "<memory-context>recalled</memory-context>yes", "")
@@ -124,7 +124,7 @@ func TestOnlyNewWordsGoAndWithoutSecrets(t *testing.T) {
 }
 
 func TestADryRunAndARefusalSendAndWriteNothing(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.say("a", "one", "two")
 	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{All: true, DryRun: true})).Messages, 2)
 	_, err := r.client.Push(
@@ -146,7 +146,7 @@ func TestADryRunAndARefusalSendAndWriteNothing(t *testing.T) {
 func TestAFailedBatchIsSentAgainOnlyIfItWasNotStored(t *testing.T) {
 	for _, stored := range []bool{false, true} {
 		for _, dropped := range []bool{false, true} {
-			r := newRig(t)
+			r := newFixture(t)
 			r.say("a", numbered(250)...)
 			r.onBatch(2, func(w http.ResponseWriter, keep func()) {
 				if stored {
@@ -165,8 +165,8 @@ func TestAFailedBatchIsSentAgainOnlyIfItWasNotStored(t *testing.T) {
 	}
 }
 
-func TestOnlyAProxysTimeoutHoldsUpTheNextPush(t *testing.T) {
-	r := newRig(t)
+func TestOnlyAProxyTimeoutDelaysTheNextPush(t *testing.T) {
+	r := newFixture(t)
 	r.say("a", "one")
 	for _, status := range []int{400, 401, 403, 408, 413, 422, 429, 500, 502, 503, 507, 529, 504} {
 		r.onBatch(1, func(w http.ResponseWriter, _ func()) { w.WriteHeader(status) })
@@ -179,8 +179,8 @@ func TestOnlyAProxysTimeoutHoldsUpTheNextPush(t *testing.T) {
 	equal(t, len(r.server.Messages()), 0)
 }
 
-func TestABatchThatMayYetArriveIsWaitedFor(t *testing.T) {
-	r := newRig(t)
+func TestPushIsBusyWhileABatchIsInFlight(t *testing.T) {
+	r := newFixture(t)
 	r.say("a", "one", "two")
 	ctx, interrupt := context.WithCancel(t.Context())
 	late, landed := make(chan struct{}), make(chan struct{})
@@ -200,15 +200,15 @@ func TestABatchThatMayYetArriveIsWaitedFor(t *testing.T) {
 	equal(t, len(r.server.Messages()), 2)
 }
 
-func TestABatchThatNeverArrivedIsSentOnceThatIsSettled(t *testing.T) {
-	r := newRig(t)
+func TestLostBatchIsResentAfterTheWindow(t *testing.T) {
+	r := newFixture(t)
 	r.say("a", "one")
 	storetest.Write(t, string(r.client.ledger()), `{"version":1,"sending":{"cairn_digest":"x"},"until":"2020-01-01T00:00:00Z"}`+"\n{\"torn")
 	r.pushes(1)
 }
 
-func TestPushesAtOnceSendEachMessageOnce(t *testing.T) {
-	r := newRig(t)
+func TestConcurrentPushesSendEachMessageOnce(t *testing.T) {
+	r := newFixture(t)
 	r.say("a", numbered(120)...)
 	var wg sync.WaitGroup
 	for range 4 {
@@ -219,7 +219,7 @@ func TestPushesAtOnceSendEachMessageOnce(t *testing.T) {
 }
 
 func TestCopiesUnderNewIDsAreNotSentAgain(t *testing.T) {
-	r, ctx := newRig(t), t.Context()
+	r, ctx := newFixture(t), t.Context()
 	r.say("a", "one", "two")
 	r.pushes(2)
 
@@ -243,9 +243,9 @@ func TestCopiesUnderNewIDsAreNotSentAgain(t *testing.T) {
 }
 
 func TestTurnsThatHermesSentAreLeftOut(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	long := strings.Repeat("word ", 6000) + honchotest.Key
-	r.hermesSends("shop", "hi", "hello", long[:19999], continued+long[20000:])
+	r.hermesSends("shop", "hi", "hello", long[:19999], continuedPrefix+long[20000:])
 	r.say("a", "hi", "hello", long, "Hermes missed this")
 	r.say("unrelated", "hi", "good morning")
 	pushed := must(r.push())
@@ -254,7 +254,7 @@ func TestTurnsThatHermesSentAreLeftOut(t *testing.T) {
 }
 
 func TestATurnThatIsRunningIsLeftForHermes(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.say("a", "one", "two")
 	equal(t, r.db.Append(t.Context(), "a", sessions.Message{Role: "user", Text: "just now"}), nil)
 	r.pushes(2)
@@ -263,7 +263,7 @@ func TestATurnThatIsRunningIsLeftForHermes(t *testing.T) {
 }
 
 func TestALongMessageResumesAtThePartThatIsMissing(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.say("a", append(numbered(99), strings.Repeat("é", 60_000))...)
 	r.onBatch(2, func(w http.ResponseWriter, _ func()) { w.WriteHeader(http.StatusTooManyRequests) })
 	_, err := r.push()
@@ -281,7 +281,7 @@ func TestSplitPartsFitAndLoseNoWord(t *testing.T) {
 			if utf8.RuneCountInString(part) > 40 {
 				t.Fatalf("%q is too long", part)
 			}
-			whole.WriteString(strings.TrimPrefix(part, continued))
+			whole.WriteString(strings.TrimPrefix(part, continuedPrefix))
 		}
 		if strings.Join(strings.Fields(whole.String()), "") != strings.Join(strings.Fields(text), "") {
 			t.Fatalf("%q became %q", text, whole.String())
@@ -289,8 +289,8 @@ func TestSplitPartsFitAndLoseNoWord(t *testing.T) {
 	})
 }
 
-func TestOtherPeoplesMessagesAreNotSentAsThePersons(t *testing.T) {
-	r := newRig(t)
+func TestGroupChatsAreNotPushed(t *testing.T) {
+	r := newFixture(t)
 	for _, id := range []string{"own", "group", "keyed", "ana", "ben", "only"} {
 		r.say(id, "Hello from "+id)
 	}

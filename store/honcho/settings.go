@@ -57,20 +57,20 @@ type Settings struct {
 
 	Warnings []string `json:"warnings,omitempty"`
 
-	address    string // URL as it was written, which may hold a password
-	key        string
-	withheld   bool          // Hermes has a key, but does not send it to this private server
-	doubt      store.Problem // why there is no address, although there may be a server
-	guessed    bool          // nobody has chosen Peer
-	secrets    []string      // every key seen, used or not
-	enabled    bool
-	timeout    time.Duration
-	level      string
-	maxMessage int
-	user, ai   observation
+	address         string // URL as it was written, which may hold a password
+	key             string
+	keyWithheld     bool          // Hermes has a key, but does not send it to this private server
+	noAddressReason store.Problem // why there is no address, although there may be a server
+	guessed         bool          // nobody has chosen Peer
+	secrets         []string      // every key seen, used or not
+	enabled         bool
+	timeout         time.Duration
+	level           string
+	maxMessage      int
+	user, ai        observation
 }
 
-// observation says whom a peer of a session forms a view of.
+// observation says whom a peer observes in a session.
 type observation struct {
 	Me     bool `json:"observe_me"`
 	Others bool `json:"observe_others"`
@@ -82,19 +82,19 @@ func Load(home store.Home) Settings {
 	own, err := readChoices(home)
 	switch {
 	case err != nil:
-		s.Reason = err.Error() // Hermes's settings may name a server that the person has turned away from
+		s.Reason = err.Error() // do not fall back on Hermes's server, which the user may have overridden
 		s.Warnings = append(s.Warnings, s.Reason)
 		return s
 	case own.Version > 0:
 		s.OwnFile = home.Own(ownFile)
-		s.choose(own)
+		s.override(own)
 	}
-	s.URL, err = plainURL(s.address)
+	s.URL, err = baseURL(s.address)
 	switch {
 	case s.address == "" && len(s.Warnings) > 0:
 		s.Reason = s.Warnings[0]
-	case s.address == "" && s.doubt.Message != "":
-		s.Fault, s.Reason = s.doubt.Code, s.doubt.Message
+	case s.address == "" && s.noAddressReason.Message != "":
+		s.Fault, s.Reason = s.noAddressReason.Code, s.noAddressReason.Message
 	case s.address == "":
 		s.Fault, s.Reason = NoServer, "there is neither a key nor a base URL"
 	case !s.enabled:
@@ -111,10 +111,10 @@ func Load(home store.Home) Settings {
 	return s
 }
 
-// choose lays cairn's own choices over Hermes's. A key stays with the server that it was given for.
-func (s *Settings) choose(own choices) {
+// override applies cairn's own choices to Hermes's settings. A key is used only with the server that it was given for.
+func (s *Settings) override(own choicesFile) {
 	if own.URL != "" && !sameServer(own.URL, s.address) {
-		s.address, s.key, s.KeySource, s.OAuth, s.withheld = own.URL, "", "", false, false
+		s.address, s.key, s.KeySource, s.OAuth, s.keyWithheld = own.URL, "", "", false, false
 	}
 	if own.Key != "" && sameServer(own.KeyURL, s.address) {
 		s.key, s.KeySource, s.OAuth = own.Key, s.OwnFile, false
@@ -124,8 +124,8 @@ func (s *Settings) choose(own choices) {
 	s.RecallMode, s.enabled = cmp.Or(own.RecallMode, s.RecallMode), true
 }
 
-// plainURL returns a server's address without credentials, a query or the version of the API.
-func plainURL(address string) (string, error) {
+// baseURL returns a server's address without credentials, a query or the version of the API.
+func baseURL(address string) (string, error) {
 	if address == "" {
 		return "", nil
 	}
@@ -143,8 +143,8 @@ func plainURL(address string) (string, error) {
 }
 
 func sameServer(a, b string) bool {
-	a, _ = plainURL(a)
-	b, _ = plainURL(b)
+	a, _ = baseURL(a)
+	b, _ = baseURL(b)
 	return a != "" && a == b
 }
 

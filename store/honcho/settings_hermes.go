@@ -64,7 +64,7 @@ func hermesSettings(home store.Home) Settings {
 	}
 	host = cmp.Or(env("HERMES_HONCHO_HOST"), host)
 	block := root.child("hosts").child(host)
-	if profile, named := strings.CutPrefix(host, "hermes_"); named && len(block) == 0 {
+	if profile, resource := strings.CutPrefix(host, "hermes_"); resource && len(block) == 0 {
 		block = root.child("hosts").child("hermes." + profile)
 	}
 	text := func(key string) string { return cmp.Or(block.text(key), root.text(key)) }

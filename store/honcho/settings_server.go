@@ -26,13 +26,13 @@ func (s *Settings) readServer(home store.Home, env func(string) string, root, bl
 	s.address = cmp.Or(inFile, env("HONCHO_BASE_URL"), env("HONCHO_URL"),
 		strings.TrimSpace(home.Config().String("honcho.base_url", "")), ofCLI)
 	if s.address == "" {
-		s.doubt = s.hintOfAnotherServer(home, root)
+		s.noAddressReason = s.unreadAddress(home, root)
 	}
 	switch {
 	case s.address != "":
 	case cmp.Or(block.text("environment"), root.text("environment")) == "local" || s.File == "" && env("HONCHO_ENVIRONMENT") == "local":
-		s.address, s.doubt = localURL, store.Problem{}
-	case s.doubt.Message == "" && fileKey+envKey != "":
+		s.address, s.noAddressReason = localURL, store.Problem{}
+	case s.noAddressReason.Message == "" && fileKey+envKey != "":
 		s.address = hostedURL
 	}
 	if inFile == "" && ofCLI != "" && !sameServer(ofCLI, s.address) {
@@ -43,15 +43,15 @@ func (s *Settings) readServer(home store.Home, env func(string) string, root, bl
 	case fileKey != "":
 		s.key, s.KeySource, s.OAuth = fileKey, s.File, len(block.child("oauth"))+len(root.child("oauth")) > 0
 	case envKey != "" && isPrivate(s.address):
-		s.withheld = true // as in Hermes, it is taken to be the hosted service's
+		s.keyWithheld = true // as in Hermes, it is taken to be the hosted service's
 	case envKey != "":
 		s.key, s.KeySource = envKey, keyVariable
 	}
 }
 
-// hintOfAnotherServer says what may name a server in a way that Hermes does not read, or gives "".
-// It quotes no value, since that may hold a password.
-func (s *Settings) hintOfAnotherServer(home store.Home, root object) store.Problem {
+// unreadAddress describes a setting that seems to name a server but that Hermes does not read, or returns "". It
+// quotes no value, since a value may hold a password.
+func (s *Settings) unreadAddress(home store.Home, root object) store.Problem {
 	const unread = "%s names an address that Hermes does not use, so the hosted service is not assumed; set \"baseUrl\" in honcho.json"
 	if root == nil && s.File != "" {
 		return store.Problemf(UnreadableFile, "%s cannot be read, so the hosted service is not assumed", s.File)

@@ -20,7 +20,7 @@ const (
 	formatVersion = 1 // of that file, and of the ledger
 )
 
-// Choices are what a person sets over Hermes's settings. An empty field changes nothing.
+// Choices are the user's overrides of Hermes's settings. An empty field changes nothing.
 type Choices struct {
 	URL        string `json:"base_url,omitempty"`
 	Workspace  string `json:"workspace,omitempty"`
@@ -30,22 +30,22 @@ type Choices struct {
 	Key        string `json:"api_key,omitempty"`
 }
 
-// choices is cairn's own file.
-type choices struct {
+// choicesFile is the content of cairn's own honcho.json.
+type choicesFile struct {
 	Version int `json:"version"`
 	Choices
 	KeyURL string `json:"key_url,omitempty"` // the server that Key was given for
 }
 
-func readChoices(home store.Home) (own choices, err error) {
+func readChoices(home store.Home) (own choicesFile, err error) {
 	path := home.Own(ownFile)
 	switch err := readJSON(path, &own); {
 	case errors.Is(err, fs.ErrNotExist):
-		return choices{}, nil
+		return choicesFile{}, nil
 	case err != nil:
-		return choices{}, err
+		return choicesFile{}, err
 	case own.Version > formatVersion:
-		return choices{}, store.Errorf(store.Unsupported, "%s was written by a newer cairn", path).Hintf("upgrade cairn")
+		return choicesFile{}, store.Errorf(store.Unsupported, "%s was written by a newer cairn", path).Hintf("upgrade cairn")
 	}
 	own.Version = formatVersion
 	return own, nil
@@ -72,8 +72,8 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 	}
 	own.add(given)
 	if own.URL == "" && hermes.address == "" {
-		if hermes.doubt.Message != "" {
-			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.doubt.Message).
+		if hermes.noAddressReason.Message != "" {
+			return Settings{}, store.Errorf(store.BadArguments, "%s", hermes.noAddressReason.Message).
 				Hintf("pass --url, which is %s for the hosted service", hostedURL)
 		}
 		if own.Key == "" {
@@ -82,7 +82,7 @@ func Setup(home store.Home, given Choices) (Settings, error) {
 		}
 		own.URL = hostedURL
 	}
-	address, err := plainURL(cmp.Or(own.URL, hermes.address))
+	address, err := baseURL(cmp.Or(own.URL, hermes.address))
 	if err != nil {
 		return Settings{}, err
 	}
@@ -111,14 +111,14 @@ func (c Choices) check() error {
 	return nil
 }
 
-func (c *choices) add(given Choices) {
+func (c *choicesFile) add(given Choices) {
 	c.Version, c.URL, c.Key = formatVersion, cmp.Or(strings.TrimSpace(given.URL), c.URL), cmp.Or(given.Key, c.Key)
 	c.Workspace, c.Peer, c.AIPeer = cmp.Or(given.Workspace, c.Workspace), cmp.Or(given.Peer, c.Peer), cmp.Or(given.AIPeer, c.AIPeer)
 	c.RecallMode = cmp.Or(given.RecallMode, c.RecallMode)
 }
 
 // write does not go through the journal, which would keep old keys.
-func (c *choices) write(path string) error {
+func (c *choicesFile) write(path string) error {
 	if err := files.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}

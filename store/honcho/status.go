@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	statusWait = 5 * time.Second
-	maxPeers   = 1000
+	statusTimeout = 5 * time.Second
+	maxPeers      = 1000
 )
 
-// Status is a home's settings, and what their server says.
+// Status is a home's settings and the state of their server.
 type Status struct {
 	Settings
 	Reachable bool         `json:"reachable"` // the server answered, and took the key
@@ -24,14 +24,14 @@ type Status struct {
 	Pending   int          `json:"pending"`   // units of work from which conclusions are still to be drawn
 }
 
-// Check asks the server how it is, for at most five seconds and only if the settings are usable. It creates
-// nothing. A failure is part of the result.
+// Check queries the server's state, for at most five seconds and only if the settings are usable. It creates nothing.
+// A failure is reported in the result.
 func Check(ctx context.Context, home store.Home) Status {
 	status := Status{Settings: Load(home), Peers: []string{}}
 	if !status.Usable {
 		return status
 	}
-	ctx, cancel := context.WithTimeout(ctx, statusWait)
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	if err := newClient(home, status.Settings).check(ctx, &status); err != nil {
 		status.Problem = store.Explain(err)
@@ -52,7 +52,7 @@ func (c *Client) check(ctx context.Context, status *Status) error {
 		return err
 	}
 	if status.Peers = peers; len(peers) == 0 {
-		if err := c.identify(ctx); err != nil {
+		if err := c.verifyIsHoncho(ctx); err != nil {
 			return err
 		}
 	}
@@ -68,21 +68,22 @@ func (c *Client) check(ctx context.Context, status *Status) error {
 	return nil
 }
 
-// identify tells a new workspace from a server that is not Honcho. A proxy may pass on /v3 alone.
-func (c *Client) identify(ctx context.Context) error {
+// verifyIsHoncho tells an empty workspace from a server that is not Honcho. /health alone is not enough, since a proxy
+// may forward only /v3.
+func (c *Client) verifyIsHoncho(ctx context.Context) error {
 	err := c.call(ctx, http.MethodGet, "/health", nil, nil)
 	if err == nil || c.call(ctx, http.MethodPost, c.workspace("peers", "list?page=1&size=1"), struct{}{}, nil) == nil {
 		return nil
 	}
 	if store.Is(err, store.NotFound) {
-		return c.strange("it has neither /health nor the workspace")
+		return c.notHoncho("it has neither /health nor the workspace")
 	}
 	return err
 }
 
 func (c *Client) peers(ctx context.Context) ([]string, error) {
 	peers := []string{}
-	err := list(ctx, c, c.workspace("peers"), struct{}{}, func(peer named) bool {
+	err := list(ctx, c, c.workspace("peers"), struct{}{}, func(peer resource) bool {
 		peers = append(peers, c.clean(peer.ID))
 		return len(peers) < maxPeers
 	})

@@ -15,29 +15,29 @@ import (
 )
 
 const (
-	continued = "[continued] " // begins each later part of a long message
+	continuedPrefix = "[continued] " // begins each later part of a long message
 
-	// turnWait is how long after its last message a turn with no reply may still be running.
-	turnWait = 15 * time.Minute
+	// turnTimeout is how long after its last message a turn with no reply may still be running.
+	turnTimeout = 15 * time.Minute
 )
 
-// turn is something that the person or the agent said, with its secrets masked.
+// turn is one message of the user or the agent, with secrets masked.
 type turn struct {
-	origin
-	role, text string
-	at         time.Time
-	digest     string
-	telling    bool // it is too long to be said in two conversations by chance
-	epoch      int  // counts the compressions before it
+	rowKey
+	role, text  string
+	at          time.Time
+	digest      string
+	distinctive bool // it is too long to occur in two conversations by chance
+	epoch       int  // counts the compressions before it
 }
 
-// origin is the stored row of a turn.
-type origin struct {
+// rowKey identifies the database row of a turn.
+type rowKey struct {
 	session       string
 	message, time int64
 }
 
-func (m mark) origin() origin { return origin{m.Session, m.Message, m.Time} }
+func (m partID) rowKey() rowKey { return rowKey{m.Session, m.Message, m.Time} }
 
 // conversation is the turns of one listed session, across its segments.
 type conversation struct {
@@ -65,9 +65,9 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 			if m.SessionID != segment || m.Kind == sessions.Summary {
 				segment, epoch = m.SessionID, epoch+1
 			}
-			if text := c.clean(spoken(m)); text != "" {
-				t := turn{origin: origin{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time, epoch: epoch}
-				t.digest, t.telling = digest(text)
+			if text := c.clean(messageText(m)); text != "" {
+				t := turn{rowKey: rowKey{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time, epoch: epoch}
+				t.digest, t.distinctive = digest(text)
 				read.turns = append(read.turns, t)
 			}
 			if m.Role == sessions.Assistant && len(m.ToolCalls) == 0 {
@@ -75,16 +75,16 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 			}
 		}
 	}
-	if c.settings.Provider && read.EndedAt.IsZero() && time.Since(read.LastActive.Time) < turnWait && answered < len(read.turns) {
+	if c.settings.Provider && read.EndedAt.IsZero() && time.Since(read.LastActive.Time) < turnTimeout && answered < len(read.turns) {
 		read.turns, read.running = read.turns[:answered], true
 	}
 	read.turns = withoutCopies(read.turns)
 	return read, nil
 }
 
-// withoutCopies drops the turns that repeat earlier ones straight after a compression. An outline
-// keeps those that it is unsure of, as suits a reader; here the doubt must go the other way. Only
-// a lone short one, said at another time, is taken to have been said again.
+// withoutCopies drops the turns that a compression copied to the start of the next segment. An outline keeps uncertain
+// copies, which suits reading; a push must drop them, or it would send duplicates. Only a single short turn with a
+// different time counts as a real repeat.
 func withoutCopies(turns []turn) (kept []turn) {
 	said := map[string]turn{} // by digest
 	for len(turns) > 0 {
@@ -96,7 +96,7 @@ func withoutCopies(turns []turn) (kept []turn) {
 		for copies < end && said[turns[copies].digest].role == turns[copies].role {
 			copies++
 		}
-		if first := turns[0]; copies == 1 && !first.telling && said[first.digest].time != first.time {
+		if first := turns[0]; copies == 1 && !first.distinctive && said[first.digest].time != first.time {
 			copies = 0
 		}
 		for _, t := range turns[copies:end] {
@@ -107,8 +107,8 @@ func withoutCopies(turns []turn) (kept []turn) {
 	return kept
 }
 
-// spoken returns the words of a message that are for Honcho, as Hermes would send them.
-func spoken(m sessions.Message) string {
+// messageText returns the text of a message as Hermes would send it to Honcho.
+func messageText(m sessions.Message) string {
 	switch {
 	case m.Role != sessions.User && m.Role != sessions.Assistant:
 		return ""
@@ -120,23 +120,23 @@ func spoken(m sessions.Message) string {
 	}
 }
 
-var incidental = lazy.Regexp(`\[(?:\d+ )?images?\]`)
+var imagePlaceholder = lazy.Regexp(`\[(?:\d+ )?images?\]`)
 
-// digest stands for a text however it was split or spaced, and however its pictures were noted.
-func digest(text string) (sum string, telling bool) {
-	const shortestTelling = 40
+// digest hashes a text, ignoring whitespace and image placeholders, which vary between copies.
+func digest(text string) (sum string, distinctive bool) {
+	const minDistinctive = 40
 	if strings.Contains(text, "image") {
-		text = incidental().ReplaceAllString(text, "")
+		text = imagePlaceholder().ReplaceAllString(text, "")
 	}
 	text = strings.Join(strings.Fields(text), "")
 	hash := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(hash[:12]), len(text) >= shortestTelling
+	return hex.EncodeToString(hash[:12]), len(text) >= minDistinctive
 }
 
 // split cuts text into parts of at most limit characters, at a space where one is near.
 func split(text string, limit int) (parts []string) {
 	prefix := ""
-	for rest := []rune(text); len(rest) > 0; prefix = continued {
+	for rest := []rune(text); len(rest) > 0; prefix = continuedPrefix {
 		cut := min(len(rest), limit-len(prefix))
 		for at := cut; cut < len(rest) && at > cut/2; at-- {
 			if unicode.IsSpace(rest[at]) {

@@ -8,20 +8,19 @@ import (
 	"cairn/store"
 )
 
-// agreedHosts lists, one a line, the hosts that no setting names and that the person has agreed to.
+// agreedHosts is the file that lists, one per line, the inferred hosts that the user has agreed to.
 const agreedHosts = "cairn/model-hosts"
 
-// NeedsConsent reports whether only a key that happens to be set has picked the host, and the person
-// has not yet agreed to it.
+// NeedsConsent reports whether the host was inferred from an API key and the user has not yet agreed to it.
 func (m *Client) NeedsConsent() bool {
 	if !m.guessed {
 		return false
 	}
-	text, _ := store.ReadText(m.home.Path(agreedHosts)) // a list that cannot be read agrees to nothing
+	text, _ := store.ReadText(m.home.Path(agreedHosts)) // an unreadable list counts as empty
 	return !slices.Contains(strings.Fields(text.Text), m.Host())
 }
 
-// Allow remembers that the person has agreed to the host. Its errors are those of [store.Home.Update].
+// Allow remembers that the user has agreed to the host. Its errors are those of [store.Home.Update].
 func (m *Client) Allow(ctx context.Context) error {
 	return m.home.Update(ctx, "model-hosts", []string{agreedHosts}, func(tx *store.Tx) error {
 		data, err := tx.Read(agreedHosts)

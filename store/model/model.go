@@ -26,8 +26,8 @@ var (
 	fenced     = lazy.Regexp("(?s)^`{3,}[\\w-]*[ \t]*\n(.*?)\\s*`{3,}$")
 )
 
-// Client is a language model behind an OpenAI-compatible endpoint. Secrets are removed from all
-// that is sent to it, and what it answers is untrusted. It is safe for concurrent use.
+// Client calls a language model at an OpenAI-compatible endpoint. It masks secrets in everything that it sends, and
+// its answers are untrusted. It is safe for concurrent use.
 type Client struct {
 	client  openai.Client
 	name    string
@@ -37,12 +37,12 @@ type Client struct {
 }
 
 // New finds the model for a home: the one in cairn's configuration, else the one that Hermes
-// is set up with. It sends nothing; name [Client.Host] to the person before anything is sent.
+// is set up with. It sends nothing; name [Client.Host] to the user before anything is sent.
 // The errors are [store.Unavailable] if no model is set up, [store.Unsupported] for a provider that
 // needs a sign-in or another protocol, and [store.BadArguments] for a setting that makes no sense.
 func New(home store.Home) (*Client, error) {
 	settings := home.Settings()
-	// Settings that are misread would send the text to Hermes's host in place of the one that they name.
+	// If these settings were misread, the text would go to Hermes's host instead of the one that they name.
 	if err := settings.Doubt("model.base_url", "model.provider"); err != nil {
 		return nil, err
 	}
@@ -101,8 +101,8 @@ func (m *Client) Ask(ctx context.Context, instructions, input string) (string, e
 	return answer, nil
 }
 
-// AskJSON is [Client.Ask] for instructions that call for JSON. It sets what result points to from
-// the first object or list in the answer that has its shape and sets something, whatever words surround it.
+// AskJSON is [Client.Ask] for instructions that ask for JSON. It decodes into result the first object or array in the
+// answer that fits result's type and is not empty, ignoring the text around it.
 func (m *Client) AskJSON(ctx context.Context, instructions, input string, result any) error {
 	answer, err := m.Ask(ctx, instructions, input)
 	if err != nil {
@@ -110,7 +110,7 @@ func (m *Client) AskJSON(ctx context.Context, instructions, input string, result
 	}
 	target := reflect.ValueOf(result).Elem()
 	for _, value := range jsonValues(answer) {
-		// A value of the wrong shape may be decoded in part, so each is tried on a blank.
+		// A value of the wrong shape may be partly decoded, so decode each into a fresh value.
 		if blank := reflect.New(target.Type()); json.Unmarshal(value, blank.Interface()) == nil && !blank.Elem().IsZero() {
 			target.Set(blank.Elem())
 			return nil
@@ -119,8 +119,8 @@ func (m *Client) AskJSON(ctx context.Context, instructions, input string, result
 	return m.BadReply("a malformed reply, not the JSON that was asked for")
 }
 
-// jsonValues returns the outermost objects and lists in text. What lies within a broken one is not
-// among them, as a part must not pass for the whole.
+// jsonValues returns the top-level objects and arrays in text. Values nested in broken JSON are left out, so that a
+// fragment is not mistaken for the whole answer.
 func jsonValues(text string) (values []json.RawMessage) {
 	for {
 		start := strings.IndexAny(text, "{[")

@@ -24,7 +24,7 @@ func TestSecretsAreRemovedFromWhatIsSent(t *testing.T) {
 	}
 }
 
-func TestJSONIsFoundInAnAnswerOrItsAbsenceIsAnError(t *testing.T) {
+func TestAskJSON(t *testing.T) {
 	for answer, want := range map[string][]string{
 		`{"items":[]}`:                     {},
 		`{"items":["ends with </think>"]}`: {"ends with </think>"},

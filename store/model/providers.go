@@ -11,8 +11,8 @@ type provider struct {
 	base         string
 	baseVariable string   // overrides base
 	keys         []string // variables; the first that is set counts
-	vendor       string   // the prefix that OpenRouter gives its models, and that it does not know itself
-	local        bool     // it runs wherever its owner puts it, and may need no key
+	vendor       string   // OpenRouter's prefix for its models, which the provider itself rejects
+	local        bool     // self-hosted at any address, and may need no key
 	fixedPath    bool     // Hermes uses another API on the same host
 }
 

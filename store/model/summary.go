@@ -23,7 +23,7 @@ var citationMark = lazy.Regexp("(?s)```.*?```|`[^`\n]*`|" + ` ?\[\d+(?:\s*[,;–
 
 var citedNumber = lazy.Regexp(`\d+`)
 
-// Summary is a model's account of some passages.
+// Summary is a model's summary of some passages.
 type Summary struct {
 	Text      string     `json:"summary"`   // Markdown, in which [2] is the citation with that number
 	Citations []Citation `json:"citations"` // in the order of their numbers
@@ -31,7 +31,7 @@ type Summary struct {
 	Partial   bool       `json:"partial"`   // others were left out, for lack of room
 }
 
-// Citation is a conversation that a summary rests on.
+// Citation is a conversation that a summary refers to.
 type Citation struct {
 	Number    int           `json:"number"`
 	SessionID string        `json:"session_id"`
@@ -41,10 +41,10 @@ type Citation struct {
 }
 
 // SummarizeHits summarises the passages around the first hits of a search for query, and the replies
-// to those that the person wrote. It is [store.NotFound], and sends nothing, if there are none, and
+// to those that the user wrote. It is [store.NotFound], and sends nothing, if there are none, and
 // [store.Unavailable] if the model fails.
 func (m *Client) SummarizeHits(ctx context.Context, db *sessions.DB, query string, results sessions.Results) (Summary, error) {
-	d := dossier{model: m, partial: results.More}
+	d := summaryInput{model: m, partial: results.More}
 	if err := d.addHits(ctx, db, results); err != nil {
 		return Summary{}, err
 	}
@@ -58,12 +58,12 @@ func (m *Client) SummarizeConversation(ctx context.Context, db *sessions.DB, ref
 	if err != nil {
 		return Summary{}, err
 	}
-	d := dossier{model: m}
+	d := summaryInput{model: m}
 	d.addConversation(transcript)
 	return d.summarize(ctx, "")
 }
 
-func (d *dossier) summarize(ctx context.Context, heading string) (Summary, error) {
+func (d *summaryInput) summarize(ctx context.Context, heading string) (Summary, error) {
 	if len(d.sources) == 0 {
 		return Summary{}, store.Errorf(store.NotFound, "there is no text to summarise").Hintf("try another search or conversation")
 	}
@@ -77,7 +77,7 @@ func (d *dossier) summarize(ctx context.Context, heading string) (Summary, error
 		return Summary{}, d.model.BadReply("an empty reply")
 	}
 	for _, source := range d.sources {
-		// A summary that cites nothing rests on all that was sent.
+		// If the summary cites nothing, list everything that was sent.
 		if len(cited) == 0 || slices.Contains(cited, source.Number) {
 			s.Citations = append(s.Citations, source.Citation)
 		}

@@ -12,16 +12,16 @@ import (
 	"cairn/store/sessions"
 )
 
-// The bounds on what is sent. The first two are in bytes, and fit a small model's context.
+// Limits on what is sent. MaxInput and MaxPassage are in bytes, and fit a small model's context.
 const (
-	MaxInput    = 20_000
-	MaxPassage  = 1_200
-	mostHits    = 40
-	replyWithin = 12 // messages after a question
+	MaxInput         = 20_000
+	MaxPassage       = 1_200
+	maxHits          = 40
+	maxReplyDistance = 12 // messages after a question
 )
 
-// dossier gathers passages, by conversation, until it is full.
-type dossier struct {
+// summaryInput collects passages, grouped by conversation, up to MaxInput.
+type summaryInput struct {
 	model   *Client
 	sources []*citedSource
 	taken   []int64
@@ -36,10 +36,10 @@ type citedSource struct {
 	passages map[int64]string // by message
 }
 
-func (d *dossier) addHits(ctx context.Context, db *sessions.DB, results sessions.Results) error {
+func (d *summaryInput) addHits(ctx context.Context, db *sessions.DB, results sessions.Results) error {
 	outlines := map[string]sessions.Outline{}
 	for n, hit := range results.Hits {
-		if n == mostHits || d.size >= MaxInput {
+		if n == maxHits || d.size >= MaxInput {
 			d.partial = true
 			break
 		}
@@ -53,7 +53,7 @@ func (d *dossier) addHits(ctx context.Context, db *sessions.DB, results sessions
 		}
 		ids := []int64{hit.MessageID}
 		if i, ok := outline.Index(hit.MessageID); ok && hit.Role == sessions.User {
-			ids = append(ids, outline.IDs[i+1:min(len(outline.IDs), i+1+replyWithin)]...)
+			ids = append(ids, outline.IDs[i+1:min(len(outline.IDs), i+1+maxReplyDistance)]...)
 		}
 		messages, err := db.Messages(ctx, ids)
 		if err != nil {
@@ -64,8 +64,8 @@ func (d *dossier) addHits(ctx context.Context, db *sessions.DB, results sessions
 	return nil
 }
 
-// addExchange adds the first message, and the agent's last words before the person speaks again.
-func (d *dossier) addExchange(session sessions.Session, messages []sessions.Message, matcher sessions.Matcher) {
+// addExchange adds the first message, and the agent's last reply before the next user message.
+func (d *summaryInput) addExchange(session sessions.Session, messages []sessions.Message, matcher sessions.Matcher) {
 	if len(messages) == 0 {
 		return
 	}
@@ -82,20 +82,20 @@ func (d *dossier) addExchange(session sessions.Session, messages []sessions.Mess
 		if m.Role == sessions.User {
 			break
 		}
-		if spoken(m) {
+		if hasText(m) {
 			reply = m
 		}
 	}
 	d.add(session, reply, reply.Words(), matcher)
 }
 
-func spoken(m sessions.Message) bool {
+func hasText(m sessions.Message) bool {
 	return (m.Role == sessions.User || m.Role == sessions.Assistant) && m.Words() != ""
 }
 
-// addConversation works inwards from both ends, where the question and the outcome are.
-func (d *dossier) addConversation(t sessions.Transcript) {
-	said := slices.DeleteFunc(t.Messages, func(m sessions.Message) bool { return !spoken(m) })
+// addConversation adds messages alternately from the start and the end, where the question and the outcome are.
+func (d *summaryInput) addConversation(t sessions.Transcript) {
+	said := slices.DeleteFunc(t.Messages, func(m sessions.Message) bool { return !hasText(m) })
 	for i := 0; i < len(said) && !d.partial; i++ {
 		m := said[i/2]
 		if i%2 == 1 {
@@ -105,8 +105,9 @@ func (d *dossier) addConversation(t sessions.Transcript) {
 	}
 }
 
-// add takes the part of text around its first match. Secrets go first, as half of one would not be recognised.
-func (d *dossier) add(session sessions.Session, m sessions.Message, text string, matcher sessions.Matcher) {
+// add adds the part of text around its first match. Secrets are masked before the cut, since half of one would not be
+// recognized.
+func (d *summaryInput) add(session sessions.Session, m sessions.Message, text string, matcher sessions.Matcher) {
 	if strings.TrimSpace(text) == "" || slices.Contains(d.taken, m.ID) {
 		return
 	}
@@ -123,13 +124,14 @@ func (d *dossier) add(session sessions.Session, m sessions.Message, text string,
 	if i < 0 {
 		i = len(d.sources)
 		heading := cmp.Or(d.model.secrets.Mask(session.Title), "untitled")
-		d.sources = append(d.sources, &citedSource{Citation{i + 1, m.SessionID, m.ID, session.Name(), m.Time}, root, heading, map[int64]string{}})
+		citation := Citation{i + 1, m.SessionID, m.ID, session.Name(), m.Time}
+		d.sources = append(d.sources, &citedSource{citation, root, heading, map[int64]string{}})
 	}
 	passage := fmt.Sprintf("%s: %q\n", m.Role, Excerpt(text, at, MaxPassage))
 	d.sources[i].passages[m.ID], d.taken, d.size = passage, append(d.taken, m.ID), d.size+len(passage)
 }
 
-func (d *dossier) String() string {
+func (d *summaryInput) String() string {
 	var text strings.Builder
 	for _, s := range d.sources {
 		fmt.Fprintf(&text, "\n[%d] %q, %s\n", s.Number, s.heading, s.Time.Format(time.DateOnly))

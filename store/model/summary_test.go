@@ -37,7 +37,7 @@ func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
 	}
 }
 
-func TestOfALongConversationBothEndsAreSent(t *testing.T) {
+func TestLongConversationSendsBothEnds(t *testing.T) {
 	home, db := modeltest.Home(t, nil)
 	middle := slices.Repeat([]string{strings.Repeat("more ", 200)}, 60)
 	id := modeltest.Conversation(t, db, sessions.StartOptions{}, slices.Concat([]string{"the question"}, middle, []string{"the outcome"})...)

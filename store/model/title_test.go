@@ -9,7 +9,7 @@ import (
 	"cairn/store/storetest"
 )
 
-func TestAModelsTitleIsStoredOnlyIfItIsFit(t *testing.T) {
+func TestUnusableTitleKeepsThePlainOne(t *testing.T) {
 	for answer, want := range map[string]string{
 		"Here is one:\n**Title:** \"Broken build\"":           "Broken build",
 		"Build \x1b]0;x\afix #2":                              "Build fix 2",

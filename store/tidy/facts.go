@@ -28,20 +28,20 @@ const (
 	Inferred   Reason = "model"
 )
 
-// Fact is an entry that a conversation suggests. [memory.Store.Add] accepts it.
+// Fact is a memory entry suggested by a conversation. It is valid input for [memory.Store.Add].
 type Fact struct {
-	ID        string        `json:"id"` // follows from the target and the text
+	ID        string        `json:"id"` // a hash of the target and the text
 	Target    memory.Target `json:"target"`
 	Text      string        `json:"text"`
 	Reason    Reason        `json:"reason"`
-	Said      string        `json:"said"` // the person's own words
+	Said      string        `json:"said"` // the user's own words
 	SessionID string        `json:"session_id"`
 	MessageID int64         `json:"message_id"`
 	Title     string        `json:"title"` // what the conversation is called
 	Time      sessions.Time `json:"time"`
 }
 
-// Facts is what some conversations hold that memory does not.
+// Facts lists the facts found in some conversations that memory lacks.
 type Facts struct {
 	Suggestions   []Fact   `json:"suggestions"`   // the latest first, and then the model's
 	Conversations int      `json:"conversations"` // how many were read
@@ -50,17 +50,17 @@ type Facts struct {
 	entries []string
 	purged  func(string) bool
 	secrets *guard.Secrets
-	turns   []spokenTurn // the latest first
+	turns   []userTurn // the latest first
 }
 
-// spokenTurn is a message of the person's.
-type spokenTurn struct {
+// userTurn is a message from the user.
+type userTurn struct {
 	sessions.Message
-	title string
-	noted bool // the agent called its memory tool in answer
+	title        string
+	calledMemory bool // the agent called its memory tool in answer
 }
 
-// SuggestFacts proposes, without a model, entries from what the person typed in the conversation
+// SuggestFacts proposes, without a model, entries from what the user typed in the conversation
 // that ref names, or in the most recent ones if it is empty. It leaves out what memory holds, what
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
@@ -83,8 +83,8 @@ func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref s
 	known := f.known()
 	for _, turn := range f.turns {
 		for _, s := range statements(turn.Message) {
-			// The agent's own wording of a fact can be far from the person's.
-			if text := s.entry(); !turn.noted || !saved.Touches(text) {
+			// If the agent saved something in this turn, its wording may differ widely from the user's, so a loose match counts.
+			if text := s.entry(); !turn.calledMemory || !saved.Overlaps(text) {
 				f.add(known, turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
 			}
 		}
@@ -112,24 +112,24 @@ func (f *Facts) read(ctx context.Context, db *sessions.DB, ref string) error {
 			return err
 		}
 		if f.Conversations++; !Unattended(transcript.Session) {
-			f.turns = append(f.turns, spokenTurns(transcript, f.secrets)...)
+			f.turns = append(f.turns, userTurns(transcript, f.secrets)...)
 		}
 	}
 	return nil
 }
 
-// Unattended reports whether a program, and no person, plays the user in a session.
+// Unattended reports whether a session's user messages come from a program rather than a person.
 func Unattended(s sessions.Session) bool {
 	return s.Source == "cron" || s.Source == "subagent" || s.Source == "tool"
 }
 
-func spokenTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []spokenTurn) {
-	noted := false
+func userTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []userTurn) {
+	calledMemory := false
 	for _, m := range slices.Backward(t.Messages) {
-		noted = noted || slices.ContainsFunc(m.ToolCalls, func(c sessions.ToolCall) bool { return c.Name == "memory" })
+		calledMemory = calledMemory || slices.ContainsFunc(m.ToolCalls, func(c sessions.ToolCall) bool { return c.Name == "memory" })
 		if m.Role == sessions.User {
-			m.Text = secrets.Mask(m.Text) // before it is cut into sentences, which could part a secret from its label
-			turns, noted = append(turns, spokenTurn{m, t.Session.Name(), noted}), false
+			m.Text = secrets.Mask(m.Text) // before sentence splitting, which could separate a secret from its label
+			turns, calledMemory = append(turns, userTurn{m, t.Session.Name(), calledMemory}), false
 		}
 	}
 	return turns
@@ -145,7 +145,7 @@ func (f *Facts) known() *likeness.Known {
 }
 
 // add proposes a fact unless it is known, or could not be stored and shown to the agent.
-func (f *Facts) add(known *likeness.Known, turn spokenTurn, fact Fact) {
+func (f *Facts) add(known *likeness.Known, turn userTurn, fact Fact) {
 	verdict := guard.Scan(fact.Text)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
 	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || verdict.HiddenByHermes || f.purged(fact.Text) ||

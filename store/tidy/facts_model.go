@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/model"
 	"cairn/store/tidy/internal/likeness"
@@ -20,8 +19,8 @@ Leave out tasks, questions, guesses and secrets. Write each fact as one short se
 The target is "user" for the person and how to talk to them, and "memory" for the rest.
 Answer with JSON alone: {"facts":[{"message":3,"target":"user","text":"Prefers short answers."}]}`
 
-// Infer adds the facts that the model finds in the person's own words; memory is not sent. What is
-// wrong with the model or its answer becomes a warning; the only error is that of ctx.
+// Infer adds the facts that the model finds in the user's own words; memory is not sent. A failure of the model
+// becomes a warning; the only error is ctx's.
 func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 	var input strings.Builder
 	sent := map[int]string{}
@@ -43,10 +42,9 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 	}
 	f.Suggestions, f.Warnings = slices.Clip(f.Suggestions), slices.Clip(f.Warnings)
 	if err != nil {
-		e := store.Explain(err)
-		f.Warnings = append(f.Warnings, fmt.Sprintf("the model added nothing: %s; %s", e.Message, e.Hint))
+		f.Warnings = append(f.Warnings, modelWarning(err))
 	}
-	known, unfounded := f.known(), 0
+	known, unsupported := f.known(), 0
 	for _, raw := range reply.Facts {
 		answer := struct {
 			Message int           `json:"message"`
@@ -54,13 +52,13 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 			Text    string        `json:"text"`
 		}{Target: memory.Notes}
 		if json.Unmarshal(raw, &answer) != nil || sent[answer.Message] == "" || inventsFigures(answer.Text, input.String()) {
-			unfounded++
+			unsupported++
 			continue
 		}
 		f.add(known, f.turns[answer.Message-1], Fact{Target: answer.Target, Text: answer.Text, Reason: Inferred, Said: sent[answer.Message]})
 	}
-	if unfounded > 0 {
-		f.Warnings = append(f.Warnings, fmt.Sprintf("set aside %d of the model's facts, which the messages do not bear out", unfounded))
+	if unsupported > 0 {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("set aside %d of the model's facts, which the messages do not bear out", unsupported))
 	}
 	return f, nil
 }

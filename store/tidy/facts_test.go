@@ -18,7 +18,7 @@ func factLines(facts tidy.Facts) string {
 	return strings.Join(lines, "\n")
 }
 
-func TestFactsComeFromWhatThePersonStatedAndMemoryLacks(t *testing.T) {
+func TestRegressionSuggestedFacts(t *testing.T) {
 	home, db := modeltest.Home(t, map[string]string{
 		"memories/USER.md":   "User prefers concise answers without preamble.",
 		"memories/MEMORY.md": "The staging database listens on port 5433.",
@@ -64,7 +64,7 @@ func TestFactsComeFromWhatThePersonStatedAndMemoryLacks(t *testing.T) {
 	}
 }
 
-func TestAModelsFactsAreCheckedAndScheduledJobsAreNotRead(t *testing.T) {
+func TestInferValidatesFactsAndSkipsScheduledJobs(t *testing.T) {
 	home, db := modeltest.Home(t, nil)
 	id := modeltest.Conversation(t, db, sessions.StartOptions{}, "The shop runs on a Pi at home, port 8080")
 	modeltest.Conversation(t, db, sessions.StartOptions{Source: "cron"}, "Always list the failed units first.")

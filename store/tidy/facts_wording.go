@@ -9,18 +9,18 @@ import (
 )
 
 var (
-	// firstPerson takes in a verb that has to agree with "the user". Code and quotations match
+	// firstPerson matches a first-person pronoun, with the verb that must agree with "the user". Code and quotations match
 	// first, so that they are left alone.
 	firstPerson = lazy.Regexp("`[^`]*`|\"[^\"]*\"|" + `(?:^|\s)(?:[Ii](?:'m|'ve|'d|'ll)|` +
 		`[Ii]((?: (?:[a-z]+ly|always|never|often|also|still|just|now|much|sometimes))*) ([a-z']+)|[Mm]y(?:self)?|me|mine)(?:[\s,;!]|\.?$)`)
-	unchangingVerb = cue(
+	unchangingVerb = caseless(
 		`^(?:can|could|will|would|shall|should|may|might|must|did|had|was|said|told|got|made|went|left|bought|built|wrote|took|ran|won't|cannot|\w+n't|\w*[^e]ed)$`,
 	)
-	personalTopic = cue(
+	personalTopic = caseless(
 		`\b(?:i|me|my|mine|answers?|repl(?:y|ies)|responses?|tone|emojis?|spelling|apologi[sz]\w+|bullet points|units|suggesting|asking|explaining)\b`,
 	)
-	workTopic   = cue(`\b(?:my|our|the) (?:\w+ )?(?:server|repo|repository|project|database|cluster|nas|router|app|site|api|vps)\b`)
-	callMe      = cue(`^(?:call me|address me as) `)
+	workTopic   = caseless(`\b(?:my|our|the) (?:\w+ )?(?:server|repo|repository|project|database|cluster|nas|router|app|site|api|vps)\b`)
+	callMe      = caseless(`^(?:call me|address me as) `)
 	plainWord   = lazy.Regexp(`^\p{Ll}[\p{Ll}']*[ ,]`)
 	commandName = lazy.Regexp(`^(?:p?npm|git|uv|pip|ssh|kubectl|nginx|sudo) `)
 )
@@ -33,17 +33,17 @@ var (
 	irregularVerbs = map[string]string{"am": "is", "have": "has", "don't": "doesn't", "haven't": "hasn't"}
 )
 
-// target returns the file for a statement: USER.md for the person and how to talk to them.
+// target returns the file for a statement: USER.md for the user and how to talk to them.
 func (s statement) target() memory.Target {
-	if liking().MatchString(s.text) || personalTopic().MatchString(s.text) && !workTopic().MatchString(s.text) {
+	if preference().MatchString(s.text) || personalTopic().MatchString(s.text) && !workTopic().MatchString(s.text) {
 		return memory.Profile
 	}
 	return memory.Notes
 }
 
-// entry words a statement for the agent, to whom "I" would be itself.
+// entry rewrites a statement in the third person, since the agent would read "I" as itself.
 func (s statement) entry() string {
-	text := smallTalk().ReplaceAllString(strings.TrimSpace(standing().ReplaceAllString(s.text, "")), "")
+	text := smallTalk().ReplaceAllString(strings.TrimSpace(fromNowOn().ReplaceAllString(s.text, "")), "")
 	text = callMe().ReplaceAllString(strings.TrimSuffix(strings.TrimRight(text, ".!,; "), ", please"), "Wants to be called ")
 	for range 2 { // neighbours share the space between them, so one pass finds every other
 		text = firstPerson().ReplaceAllStringFunc(text, inThirdPerson)

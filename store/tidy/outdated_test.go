@@ -6,7 +6,7 @@ import (
 	"cairn/store/memory"
 )
 
-func TestOnlyAnUpdateOutdatesAnEntry(t *testing.T) {
+func TestRegressionOutdated(t *testing.T) {
 	const (
 		pnpm  = "This demo project uses pnpm and prefers small focused PRs."
 		port  = "Staging Postgres listens on port 5432"

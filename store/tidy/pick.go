@@ -12,27 +12,27 @@ import (
 
 var proposalID = lazy.Regexp(`^[0-9a-f]{6}$`)
 
-// The grades of a proposal, by how much thought it needs before it is applied.
+// The risk levels of a proposal, lowest first.
 const (
-	repeated = iota // another entry says it all
-	outdated        // what it loses is no longer true
-	reworded        // a model's words, with every detail kept
-	moved           // nothing is lost, but the agent must load a skill to know it
-	lossy
+	riskRepeat   = iota // another entry says it all
+	riskOutdated        // what it loses is no longer true
+	riskReworded        // a model's words, with every detail kept
+	riskMoved           // nothing is lost, but the agent must load a skill to know it
+	riskLossy
 )
 
-func (p Proposal) grade() int {
+func (p Proposal) risk() int {
 	switch {
 	case p.Kind == ToSkill:
-		return moved
+		return riskMoved
 	case p.Kind == Superseded:
-		return outdated
+		return riskOutdated
 	case len(p.Lost)+len(p.Invented) > 0:
-		return lossy
+		return riskLossy
 	case p.ByModel():
-		return reworded
+		return riskReworded
 	default:
-		return repeated
+		return riskRepeat
 	}
 }
 
@@ -43,15 +43,15 @@ func (p Proposal) Safe() bool {
 	return !p.Writes() && slices.Equal(words(p.Drop), words(p.Keep))
 }
 
-// clashes reports whether two proposals cannot both be applied. Two new entries with one text
-// would become one, and the savings would not add up.
-func (p Proposal) clashes(other Proposal) bool {
+// conflicts reports whether two proposals cannot both be applied. Two new entries with the same text would merge, and
+// the savings would not add up.
+func (p Proposal) conflicts(other Proposal) bool {
 	return p.ID != other.ID && (p.cut().Clashes(other.cut()) || p.Writes() && p.Keep == other.Keep)
 }
 
 // Contested reports whether the proposal at index i clashes with one that is picked.
 func (p Plan) Contested(i int) bool {
-	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.clashes(p.Proposals[i]) })
+	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.conflicts(p.Proposals[i]) })
 }
 
 // Toggle unpicks the proposal at index i, or picks it in the place of those that it clashes with.
@@ -59,43 +59,43 @@ func (p Plan) Toggle(i int) Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	p.Proposals[i].Picked = !p.Proposals[i].Picked
 	for j, other := range p.Proposals {
-		if p.Proposals[i].Picked && other.clashes(p.Proposals[i]) {
+		if p.Proposals[i].Picked && other.conflicts(p.Proposals[i]) {
 			p.Proposals[j].Picked = false
 		}
 	}
-	return p.totalled()
+	return p.withTotals()
 }
 
 // ToggleAll picks every proposal that fits beside the picked ones, or none if they all are picked.
 func (p Plan) ToggleAll() Plan {
 	if p.PickedSaves == p.Saves {
-		return p.cleared()
+		return p.withoutPicks()
 	}
-	return p.picking(func(Proposal) bool { return true })
+	return p.withPicks(func(Proposal) bool { return true })
 }
 
 // Free picks just enough to save n characters, the safest proposals first, or else all that it can.
 func (p Plan) Free(n int) Plan {
-	p = p.cleared()
+	p = p.withoutPicks()
 	for _, i := range p.safestFirst() {
 		if n > 0 && !p.Contested(i) {
 			p.Proposals[i].Picked, n = true, n-p.Proposals[i].Saves
 		}
 	}
-	return p.totalled()
+	return p.withTotals()
 }
 
 // PickedAs picks the proposals that are picked in an earlier plan, and no others.
 func (p Plan) PickedAs(earlier Plan) Plan {
 	picks := earlier.Picks()
-	return p.cleared().picking(func(q Proposal) bool { return picks.index(q.ID) >= 0 })
+	return p.withoutPicks().withPicks(func(q Proposal) bool { return picks.index(q.ID) >= 0 })
 }
 
 // Pick picks the proposals with the given ids, then those of the given kinds that fit beside them,
 // and no others. The errors are [store.Conflict] for an id that is no longer proposed, and
 // [store.BadArguments] for ids that clash and for any other word.
 func (p Plan) Pick(words []string) (Plan, error) {
-	p = p.cleared()
+	p = p.withoutPicks()
 	var kinds []Kind
 	for _, word := range words {
 		word = strings.ToLower(strings.TrimSpace(word))
@@ -115,29 +115,27 @@ func (p Plan) Pick(words []string) (Plan, error) {
 			p.Proposals[i].Picked = true
 		}
 	}
-	return p.picking(func(q Proposal) bool { return slices.Contains(kinds, q.Kind) }), nil
+	return p.withPicks(func(q Proposal) bool { return slices.Contains(kinds, q.Kind) }), nil
 }
 
 // Picks returns the plan without the proposals that are not picked.
 func (p Plan) Picks() Plan {
 	p.Proposals = slices.DeleteFunc(slices.Clone(p.Proposals), func(q Proposal) bool { return !q.Picked })
-	return p.totalled()
+	return p.withTotals()
 }
 
-func (p Plan) cleared() Plan {
+func (p Plan) withoutPicks() Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	for i := range p.Proposals {
 		p.Proposals[i].Picked = false
 	}
-	return p.totalled()
+	return p.withTotals()
 }
 
-// picking also picks the wanted proposals. Of two that clash, the safer wins.
-func (p Plan) picking(wanted func(Proposal) bool) Plan {
-	return p.widened(wanted).totalled()
-}
+// withPicks also picks the wanted proposals. Of two that conflict, the safer wins.
+func (p Plan) withPicks(wanted func(Proposal) bool) Plan { return p.pickMore(wanted).withTotals() }
 
-func (p Plan) widened(wanted func(Proposal) bool) Plan {
+func (p Plan) pickMore(wanted func(Proposal) bool) Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	for _, i := range p.safestFirst() {
 		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.Contested(i) {
@@ -147,18 +145,18 @@ func (p Plan) widened(wanted func(Proposal) bool) Plan {
 	return p
 }
 
-// safestFirst returns the indexes of the proposals by grade, and then by saving.
+// safestFirst returns the indexes of the proposals, ordered by risk and then by savings.
 func (p Plan) safestFirst() []int {
 	order := make([]int, len(p.Proposals))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(p.Proposals[i].grade(), p.Proposals[j].grade()) })
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(p.Proposals[i].risk(), p.Proposals[j].risk()) })
 	return order
 }
 
-func (p Plan) totalled() Plan {
-	all := p.widened(func(Proposal) bool { return true })
+func (p Plan) withTotals() Plan {
+	all := p.pickMore(func(Proposal) bool { return true })
 	p.PickedSaves = p.Used - p.file.UsedAfter(p.pickedCuts()...)
 	p.Saves = p.Used - p.file.UsedAfter(all.pickedCuts()...)
 	return p

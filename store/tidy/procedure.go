@@ -23,14 +23,16 @@ var (
 	stepWord   = lazy.Regexp(`(?i)(?:[,;.]|\band)\s+(?:then|next|after that|afterwards|finally|lastly)\b`)
 	stepBreak  = lazy.Regexp(`[,;]\s|\s(?:→|->)\s|\n\s*[-*•]\s`)
 	codeSpan   = lazy.Regexp("`[^`]*`")
-	leadEnd    = lazy.Regexp(`:\s|\n|[,;.]\s`)
+	headingEnd = lazy.Regexp(`:\s|\n|[,;.]\s`)
 
-	// taskLead is a heading that announces a way of doing something, and not a list of facts.
-	taskLead = lazy.Regexp(`(?i)^(?:how )?to\s|\b(?:steps|procedure|checklist|runbook|recipe|routine|workflow)\b`)
-	// listLead is a heading under which numbers rank things that the agent must always have in view.
-	listLead = lazy.Regexp(`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`)
-	// choresLead is a heading over things to be done once.
-	choresLead = lazy.Regexp(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
+	// taskHeading matches a heading that introduces a procedure rather than a list of facts.
+	taskHeading = lazy.Regexp(`(?i)^(?:how )?to\s|\b(?:steps|procedure|checklist|runbook|recipe|routine|workflow)\b`)
+	// rulesHeading matches a heading over a numbered list that the agent must always see.
+	rulesHeading = lazy.Regexp(
+		`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`,
+	)
+	// todoHeading matches a heading over one-off tasks.
+	todoHeading = lazy.Regexp(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
 )
 
 var stopWords = strings.Fields("a an the to how of for in on is are steps procedure first")
@@ -45,37 +47,37 @@ type procedure struct {
 	steps int
 }
 
-// readProcedure reports whether an entry is a procedure: its steps are numbered, joined by words
+// parseProcedure reports whether an entry is a procedure: its steps are numbered, joined by words
 // such as "then", or listed under a heading such as "To release:".
-func readProcedure(entry string) (procedure, bool) {
+func parseProcedure(entry string) (procedure, bool) {
 	// Commands are blanked, byte for byte, so that nothing in one is taken for the start of a step.
 	prose := codeSpan().ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
 	marks := numberedSteps(prose)
-	lead := entry
-	if end := leadEnd().FindStringIndex(prose); end != nil {
-		lead = entry[:end[0]]
+	heading := entry
+	if end := headingEnd().FindStringIndex(prose); end != nil {
+		heading = entry[:end[0]]
 	}
 	p := procedure{body: entry}
 	switch words := len(stepWord().FindAllString(prose, -1)); {
 	case len(marks) >= minSteps:
 		p.steps = len(marks)
 		if marks[0][0] == 0 {
-			lead = entry[marks[0][1]:marks[1][0]]
-		} else if marks[0][0] < len(lead) {
-			lead = entry[:marks[0][0]]
+			heading = entry[marks[0][1]:marks[1][0]]
+		} else if marks[0][0] < len(heading) {
+			heading = entry[:marks[0][0]]
 		}
 		if !strings.Contains(entry, "\n") {
 			p.body = asList(entry, marks)
 		}
-	case taskLead().MatchString(lead) && (words > 0 || strings.HasPrefix(prose[len(lead):], ":")):
-		p.steps = max(words, len(stepBreak().FindAllString(strings.TrimLeft(prose[len(lead):], ":,\n "), -1))) + 1
+	case taskHeading().MatchString(heading) && (words > 0 || strings.HasPrefix(prose[len(heading):], ":")):
+		p.steps = max(words, len(stepBreak().FindAllString(strings.TrimLeft(prose[len(heading):], ":,\n "), -1))) + 1
 	default:
 		p.steps = words + 1
 	}
-	words := strings.Fields(lead)
+	words := strings.Fields(heading)
 	p.title = strings.Trim(strings.Join(words[:min(len(words), titleWords)], " "), "#*:,;. ")
-	mere := choresLead().MatchString(p.title) || listLead().MatchString(lead) && !taskLead().MatchString(lead)
-	return p, p.steps >= minSteps && p.title != "" && !mere
+	plainList := todoHeading().MatchString(p.title) || rulesHeading().MatchString(heading) && !taskHeading().MatchString(heading)
+	return p, p.steps >= minSteps && p.title != "" && !plainList
 }
 
 // numberedSteps returns the byte ranges of the numbers 1, 2, 3… that open the steps of a text.
@@ -93,8 +95,8 @@ func numberedSteps(text string) [][2]int {
 // asList puts each step of a one-line procedure on a line of its own.
 func asList(entry string, marks [][2]int) string {
 	var list strings.Builder
-	if lead := strings.TrimSpace(entry[:marks[0][0]]); lead != "" {
-		list.WriteString(lead + "\n")
+	if heading := strings.TrimSpace(entry[:marks[0][0]]); heading != "" {
+		list.WriteString(heading + "\n")
 	}
 	for i, mark := range marks {
 		end := len(entry)

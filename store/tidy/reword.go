@@ -28,13 +28,13 @@ type rewording struct {
 	Text    string `json:"text"`
 }
 
-// Reword adds the model's merges and shorter wordings, and picks those that keep every detail and
-// clash with no pick. Entries that hold a secret, or that a guard objects to, are not sent. What is
-// wrong with the model or its answer becomes a warning; the only error is that of ctx.
+// Reword adds the model's merges and shorter wordings, and picks those that lose no detail and conflict with no pick.
+// Entries that hold a secret or are flagged by a guard are not sent. A failure of the model becomes a warning; the
+// only error is ctx's.
 func (p Plan) Reword(ctx context.Context, llm *model.Client) (Plan, error) {
 	sent := map[int]string{}
 	for i, entry := range p.file.Entries {
-		if !suspect(entry) && !llm.Secrets().Holds(entry.Text) {
+		if !isFlagged(entry) && !llm.Secrets().Holds(entry.Text) {
 			sent[i+1] = entry.Text
 		}
 	}
@@ -47,26 +47,28 @@ func (p Plan) Reword(ctx context.Context, llm *model.Client) (Plan, error) {
 	}
 	p.Warnings = slices.Clip(p.Warnings)
 	if err != nil {
-		e := store.Explain(err)
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the model added nothing: %s; %s", e.Message, e.Hint))
+		p.Warnings = append(p.Warnings, modelWarning(err))
 		return p, nil
 	}
 	var proposals []Proposal
 	var faults []error
 	for _, answer := range answers {
-		if q, err := p.judge(answer, sent); err != nil {
+		if q, err := p.parseRewording(answer, sent); err != nil {
 			faults = append(faults, err)
 		} else {
 			proposals = append(proposals, q)
 		}
 	}
 	if len(faults) > 0 {
-		p.Warnings = append(
-			p.Warnings,
-			fmt.Sprintf("set aside %d of the model's %d proposals; the first: %v", len(faults), len(answers), faults[0]),
-		)
+		warning := fmt.Sprintf("set aside %d of the model's %d proposals; the first: %v", len(faults), len(answers), faults[0])
+		p.Warnings = append(p.Warnings, warning)
 	}
-	return p.adding(proposals).picking(func(q Proposal) bool { return q.grade() == reworded }), nil
+	return p.withProposals(proposals).withPicks(func(q Proposal) bool { return q.risk() == riskReworded }), nil
+}
+
+func modelWarning(err error) string {
+	e := store.Explain(err)
+	return fmt.Sprintf("the model added nothing: %s; %s", e.Message, e.Hint)
 }
 
 // askRewordings leaves each proposal undecoded, so that a bad one does not spoil the rest.
@@ -87,8 +89,8 @@ func askRewordings(ctx context.Context, llm *model.Client, entries map[int]strin
 	return reply.Proposals, nil
 }
 
-// judge turns one of the model's answers into a proposal, or says what is wrong with it.
-func (p Plan) judge(answer json.RawMessage, sent map[int]string) (Proposal, error) {
+// parseRewording validates one of the model's answers and converts it to a proposal.
+func (p Plan) parseRewording(answer json.RawMessage, sent map[int]string) (Proposal, error) {
 	var r rewording
 	if err := json.Unmarshal(answer, &r); err != nil || len(r.Entries) == 0 {
 		return Proposal{}, errors.New("it names no entries by number")
@@ -107,14 +109,14 @@ func (p Plan) judge(answer json.RawMessage, sent map[int]string) (Proposal, erro
 	if len(q.Drops) > 1 {
 		q.Kind, q.Why = Merge, fmt.Sprintf("the model's wording of %d entries as one", len(q.Drops))
 	}
-	switch q = q.measured(p.file); {
+	switch q = q.withDetails(p.file); {
 	case verdict.HiddenByHermes:
 		return Proposal{}, errors.New(verdict.HiddenReason)
 	case strings.Contains(strings.ToUpper(q.Keep), guard.Mask):
 		return Proposal{}, errors.New("it holds a stand-in for a secret")
 	case q.Saves <= 0:
 		return Proposal{}, errors.New("it saves nothing")
-	case holdsAll(p.file, q.Keep) && !slices.Contains(q.Drops, q.Keep):
+	case containsAll(p.file, q.Keep) && !slices.Contains(q.Drops, q.Keep):
 		return Proposal{}, errors.New("its text is that of another entry")
 	}
 	return q, nil

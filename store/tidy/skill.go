@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// worthASkill is the least saving that repays the line which a skill adds to the agent's index.
-	worthASkill = 60
-	// The bounds that Hermes sets on a skill's description and on its text, less room for the rest.
-	longestTitle     = 200
-	longestProcedure = 90_000
+	// minSkillSaving is the smallest saving that outweighs the line which a skill adds to the agent's index.
+	minSkillSaving = 60
+	// Hermes's limits on a skill's description and text, less room for the front matter.
+	maxTitle     = 200
+	maxProcedure = 90_000
 )
 
 // skillMoves proposes to move each procedure of a file into a new skill.
@@ -26,8 +26,8 @@ func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (p
 	}
 	var taken map[string]bool // read when the first procedure is found
 	for _, entry := range file.Entries {
-		steps, ok := readProcedure(entry.Text)
-		if !ok || !movable(entry) || len(steps.title) > longestTitle {
+		steps, ok := parseProcedure(entry.Text)
+		if !ok || !movable(entry) || len(steps.title) > maxTitle {
 			continue
 		}
 		if taken == nil {
@@ -40,18 +40,18 @@ func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (p
 			Kind: ToSkill, Drops: []string{entry.Text}, Keep: fmt.Sprintf("%s: see the skill %s.", steps.title, name),
 			Why:   fmt.Sprintf("a procedure of %d steps, which the agent can load as a skill when it needs it", steps.steps),
 			Skill: &memory.NewSkill{Name: name, Content: steps.document(name)},
-		}.measured(file)
-		if p.Saves >= worthASkill && memory.Admits(p.Keep) == nil && guard.Scan(p.Skill.Content).Allowed() {
+		}.withDetails(file)
+		if p.Saves >= minSkillSaving && memory.Admits(p.Keep) == nil && guard.Scan(p.Skill.Content).Allowed() {
 			proposals, taken[name] = append(proposals, p), true
 		}
 	}
 	return proposals, nil
 }
 
-// movable reports whether an entry would be as harmless in a skill as it is in memory. There it
-// would escape Hermes's scan, and Hermes may run what follows an exclamation mark in backticks.
+// movable reports whether an entry is safe to put in a skill. Hermes does not scan skills as it scans memory, and may
+// run a backticked command that follows an exclamation mark.
 func movable(entry memory.Entry) bool {
-	return !suspect(entry) && !strings.Contains(entry.Text, "!`") && entry.Chars <= longestProcedure
+	return !isFlagged(entry) && !strings.Contains(entry.Text, "!`") && entry.Chars <= maxProcedure
 }
 
 // document returns the SKILL.md of the procedure. Go's quoting is also valid in YAML.

@@ -38,7 +38,7 @@ func (k Kind) Label() string {
 
 // Proposal is one way to make room in a memory file.
 type Proposal struct {
-	ID    string   `json:"id"` // follows from the texts, so it never comes to mean another change
+	ID    string   `json:"id"` // a hash of the texts, so it always means the same change
 	Kind  Kind     `json:"kind"`
 	Drop  string   `json:"drop"`  // the first of Drops
 	Drops []string `json:"drops"` // the entries that go; only a merge has several
@@ -65,8 +65,8 @@ func (p Proposal) cut() memory.Cut {
 	return memory.Cut{Drop: p.Drops, Keep: p.Keep}
 }
 
-// measured returns p with all that follows from its kind and its texts.
-func (p Proposal) measured(file memory.File) Proposal {
+// withDetails returns p with its ID, savings, and lost and invented details filled in.
+func (p Proposal) withDetails(file memory.File) Proposal {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.Kind, p.Drops, p.Keep))
 	p.ID, p.Drop, p.Lost, p.Invented = fmt.Sprintf("%x", sum[:3]), p.Drops[0], []string{}, []string{}
 	p.Saves = file.Used - file.UsedAfter(p.cut())
@@ -86,8 +86,8 @@ func (p Proposal) measured(file memory.File) Proposal {
 	return p
 }
 
-// Plan is the proposals for one file, and which of them are picked. Two that clash over an entry
-// are never both picked. Its methods return a new plan and leave the old one as it was.
+// Plan holds the proposals for one file, and which are picked. Two that conflict over an entry are never both picked.
+// Its methods return a new plan and do not modify the receiver.
 type Plan struct {
 	Target      memory.Target `json:"target"`
 	File        string        `json:"file"` // what the target is called in this home
@@ -106,7 +106,15 @@ type Plan struct {
 // Propose plans, without a model, how to make room in a file. It picks the proposals that
 // are [Proposal.Safe]. It fails only if ctx ends.
 func Propose(ctx context.Context, file memory.File, taken TakenNames) (Plan, error) {
-	plan := Plan{Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited, taken: taken, file: file}
+	plan := Plan{
+		Target:    file.Target,
+		File:      file.Name(),
+		Used:      file.Used,
+		Limit:     file.Limit,
+		Unlimited: file.Unlimited,
+		taken:     taken,
+		file:      file,
+	}
 	moves, err := skillMoves(ctx, file, taken)
 	if ctx.Err() != nil {
 		return Plan{}, ctx.Err()
@@ -115,12 +123,10 @@ func Propose(ctx context.Context, file memory.File, taken TakenNames) (Plan, err
 		plan.Warnings = []string{"no move to a skill is proposed: " + err.Error()}
 	}
 	if len(file.Entries) > likeness.MaxEntries {
-		plan.Warnings = append(
-			plan.Warnings,
-			fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries)),
-		)
+		warning := fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries))
+		plan.Warnings = append(plan.Warnings, warning)
 	}
-	return plan.adding(append(Repeats(file), moves...)).picking(Proposal.Safe), nil
+	return plan.withProposals(append(Repeats(file), moves...)).withPicks(Proposal.Safe), nil
 }
 
 // Repeats proposes to drop the entries that another repeats or replaces. It reads no file.
@@ -128,46 +134,46 @@ func Repeats(file memory.File) []Proposal {
 	var proposals []Proposal
 	for _, pair := range likeness.Pairs(file.Texts()) {
 		drop, keep := file.Entries[pair.Drop], file.Entries[pair.Keep]
-		if hidesMore(keep, drop) {
+		if isFlagged(keep) && !isFlagged(drop) { // keep the copy that the agent's model sees
 			if pair.Kind != likeness.Duplicate {
 				continue
 			}
 			drop, keep = keep, drop
 		}
-		proposals = append(proposals, Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}.measured(file))
+		proposals = append(
+			proposals,
+			Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}.withDetails(file),
+		)
 	}
 	return proposals
 }
 
-// hidesMore reports whether keeping a in the place of b would take a fact from the agent's model,
-// or leave it only the wording that the guard objects to.
-func hidesMore(a, b memory.Entry) bool { return suspect(a) && !suspect(b) }
+// isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.
+func isFlagged(e memory.Entry) bool { return e.HiddenByHermes || e.Flagged }
 
-func suspect(e memory.Entry) bool { return e.HiddenByHermes || e.Flagged }
-
-// Again proposes afresh for a later reading of the file. The model's proposals that still apply
-// are kept. It fails only if ctx ends.
+// Again rebuilds the plan for a newer version of the file, keeping the model's proposals that still apply. It fails
+// only if ctx ends.
 func (p Plan) Again(ctx context.Context, file memory.File) (Plan, error) {
 	next, err := Propose(ctx, file, p.taken)
 	if err != nil {
 		return Plan{}, err
 	}
-	var standing []Proposal
+	var stillValid []Proposal
 	for _, old := range p.Proposals {
-		if old.ByModel() && holdsAll(file, old.Drops...) {
-			standing = append(standing, old.measured(file))
+		if old.ByModel() && containsAll(file, old.Drops...) {
+			stillValid = append(stillValid, old.withDetails(file))
 		}
 	}
-	return next.adding(standing), nil
+	return next.withProposals(stillValid), nil
 }
 
-func holdsAll(file memory.File, entries ...string) bool {
+func containsAll(file memory.File, entries ...string) bool {
 	texts := file.Texts()
 	return !slices.ContainsFunc(entries, func(entry string) bool { return !slices.Contains(texts, entry) })
 }
 
-// adding returns the plan with more proposals, each in its rank and not picked.
-func (p Plan) adding(more []Proposal) Plan {
+// withProposals returns the plan with more proposals, unpicked, sorted by savings.
+func (p Plan) withProposals(more []Proposal) Plan {
 	p.Proposals = append([]Proposal{}, p.Proposals...)
 	for _, q := range more {
 		if q.Picked = false; p.index(q.ID) < 0 {
@@ -175,7 +181,7 @@ func (p Plan) adding(more []Proposal) Plan {
 		}
 	}
 	slices.SortStableFunc(p.Proposals, func(a, b Proposal) int { return cmp.Compare(b.Saves, a.Saves) })
-	return p.totalled()
+	return p.withTotals()
 }
 
 func (p Plan) index(id string) int {

@@ -149,7 +149,7 @@ func reword(t *testing.T, reply modeltest.Reply, entries ...string) (store.Home,
 	return home, plan, server
 }
 
-func TestBadRepliesLeaveTheOtherProposalsStanding(t *testing.T) {
+func TestBadModelRepliesKeepOtherProposals(t *testing.T) {
 	const secret = "The token is ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8 for now"
 	replies := []modeltest.Reply{modeltest.Empty(), modeltest.Malformed(), modeltest.Busy("0"), modeltest.Says(`{"ok":true}`)}
 	for _, proposal := range []string{
@@ -178,7 +178,7 @@ func TestWordingThatChangesADetailIsShownAndNotPicked(t *testing.T) {
 	}
 }
 
-func TestAnyPicksSaveExactlyWhatTheyPromise(t *testing.T) {
+func TestPickedSavesMatchesTheAppliedPlan(t *testing.T) {
 	entries := []string{commits, repeat, wordy, release, "Büro 🚀 opens late on most days of the week."}
 	home, plan, _ := reword(t, modeltest.Says(`{"proposals":[{"entries":[3],"text":"Short."},{"entries":[5],"text":"Short."},
 		{"entries":[5,3,3],"text":" Büro 🚀 late;\r\nport 5433\u001c"},{"entries":[1],"text":"Conventional Commits."},{"entries":[4],"text":"Deploy."}]}`), entries...)

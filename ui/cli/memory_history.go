@@ -71,7 +71,7 @@ to entries that hold them.`,
 				return err
 			}
 			t.Versions = slices.DeleteFunc(t.Versions, func(v history.Version) bool {
-				return !v.Holds(strings.Join(args, " ")) || gone && !t.Lost(v)
+				return !v.Matches(strings.Join(args, " ")) || gone && !t.Lost(v)
 			})
 			if limit > 0 {
 				t.Versions = t.Versions[:min(limit, uint(len(t.Versions)))]

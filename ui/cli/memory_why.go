@@ -60,7 +60,7 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 	}
 	fmt.Fprintf(w, "%s: %s\n", file, a.Entry)
 	for i, o := range a.Versions {
-		fmt.Fprintf(w, "\n%s, %s\n", o.Deed(), localMinute(o.Time))
+		fmt.Fprintf(w, "\n%s, %s\n", o.Description(), localMinute(o.Time))
 		field("in", o.Name)
 		field("you said", o.Said)
 		if o.Text != a.Entry {

@@ -55,7 +55,7 @@ func (t *tab) trace() tea.Cmd {
 	}
 	o.asked = texts
 	s, db := t.store, t.db
-	return o.traces.Start(t.env.Ctx, func(ctx context.Context) ([]history.Answer, error) { return history.Skim(ctx, s, db, files...) })
+	return o.traces.Start(t.env.Ctx, func(ctx context.Context) ([]history.Answer, error) { return history.TraceRecent(ctx, s, db, files...) })
 }
 
 // updateOrigins handles the messages that bear on where entries came from.

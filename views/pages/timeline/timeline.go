@@ -76,7 +76,7 @@ func (p *page) onTimeline(msg views.Reply[history.Timeline]) tea.Cmd {
 // applyFilters applies the filters, and puts the cursor on the version called name, or else on the first.
 func (p *page) applyFilters(name string) {
 	p.rows = slices.DeleteFunc(slices.Clone(p.timeline.Versions), func(v history.Version) bool {
-		return !v.Holds(p.filter.Value()) || p.onlyGone && !p.timeline.Lost(v)
+		return !v.Matches(p.filter.Value()) || p.onlyGone && !p.timeline.Lost(v)
 	})
 	p.List.Resize(len(p.rows), p.Rows()/rowHeight)
 	p.List.Select(max(slices.IndexFunc(p.rows, func(v history.Version) bool { return v.Name == name }), 0))

@@ -1,8 +1,7 @@
-// Package likeness judges, without a model, whether one memory entry repeats
-// or replaces another. It prefers silence to a wrong cut: shared words only
-// make two entries candidates, and any sign that they speak of different
-// things, or disagree without saying which is newer, keeps both. So does a
-// word of either entry that the likeness does not account for.
+// Package likeness decides, without a model, whether one memory entry repeats or replaces another. It prefers missing
+// a pair to dropping a fact: shared words only make two entries candidates. Both are kept if they seem to be about
+// different things, if they disagree without saying which is newer, or if either has a word that the match does not
+// explain.
 package likeness
 
 import (
@@ -33,8 +32,8 @@ type Pair struct {
 // MaxEntries is how many entries, the last of a file, are compared each with each.
 const MaxEntries = 1000
 
-// Pairs finds the entries that another makes needless, in the order of Drop.
-// No entry is dropped twice, and none that is kept is also dropped.
+// Pairs finds the entries that another makes redundant, ordered by Drop. No entry is dropped twice, and none is both
+// kept and dropped.
 func Pairs(entries []string) []Pair {
 	texts := make([]*text, len(entries))
 	first := max(len(entries)-MaxEntries, 0)
@@ -45,14 +44,14 @@ func Pairs(entries []string) []Pair {
 	losses := make([]int, len(entries))
 	for j := range texts {
 		for i := first; i < j; i++ {
-			if p, ok := compare(texts, i, j); ok && accounted(p.Kind, texts[p.Keep], texts[p.Drop]) {
+			if p, ok := compare(texts, i, j); ok && safeToDrop(p.Kind, texts[p.Keep], texts[p.Drop]) {
 				found = append(found, p)
 				losses[p.Drop]++
 			}
 		}
 	}
-	// The entries that lose to the fewest others claim theirs first, so that
-	// of three versions of a fact it is the last that stays.
+	// Take first the pairs whose kept entry is itself dropped least often, so that of three versions of a fact the last
+	// stays.
 	slices.SortStableFunc(found, func(a, b Pair) int { return cmp.Compare(losses[a.Keep], losses[b.Keep]) })
 	var pairs []Pair
 	dropped, kept := make([]bool, len(entries)), make([]bool, len(entries))
@@ -66,10 +65,10 @@ func Pairs(entries []string) []Pair {
 	return pairs
 }
 
-// compare judges texts i and j by themselves alone. Their order only breaks a tie.
+// compare classifies texts i and j, ignoring all others. Their order only breaks a tie.
 func compare(texts []*text, i, j int) (Pair, bool) {
 	a, b := texts[i], texts[j]
-	if a.spelling == b.spelling {
+	if a.normalized == b.normalized {
 		return Pair{j, i, Duplicate, "the same words"}, true
 	}
 	if !related(a, b) {
@@ -98,7 +97,7 @@ func related(a, b *text) bool {
 	if len(a.terms) == 0 || len(b.terms) == 0 {
 		return false
 	}
-	return a.has(b.lead()) || b.has(a.lead()) || a.has(b.terms[0]) || b.has(a.terms[0]) ||
+	return a.has(b.firstTerm()) || b.has(a.firstTerm()) || a.has(b.terms[0]) || b.has(a.terms[0]) ||
 		a.personal && b.personal && slices.ContainsFunc(a.terms, b.has)
 }
 
@@ -106,7 +105,7 @@ func related(a, b *text) bool {
 // drop spells them, each once. The list is never nil.
 func Lost(drop, keep string) []string {
 	lost := []string{}
-	for _, t := range read(norm.NFKC.String(drop)).missingFrom(read(norm.NFKC.String(keep))) {
+	for _, t := range parseTerms(norm.NFKC.String(drop)).missingFrom(parseTerms(norm.NFKC.String(keep))) {
 		if t.class != plain {
 			lost = append(lost, t.raw)
 		}

@@ -66,7 +66,9 @@ func (s *tally) check(t *testing.T) {
 	}
 }
 
-func TestMostPairsAreFoundAndNoCutIsWrongInEitherOrder(t *testing.T) {
+// The rules were fitted to the examples of this test and the next, so they catch regressions and do not measure accuracy.
+func TestRegressionFittedPairs(t *testing.T) {
+	t.Parallel()
 	paths, _ := filepath.Glob("testdata/*.txt")
 	var all tally
 	for _, path := range paths {
@@ -96,7 +98,7 @@ func TestMostPairsAreFoundAndNoCutIsWrongInEitherOrder(t *testing.T) {
 	all.check(t)
 }
 
-func TestFullMemoryFilesLoseOnlyWhatTheyCanSpare(t *testing.T) {
+func TestRegressionFittedMemoryFiles(t *testing.T) {
 	type label struct {
 		A, B, Keep int
 		Relation   string
@@ -133,7 +135,7 @@ func TestFullMemoryFilesLoseOnlyWhatTheyCanSpare(t *testing.T) {
 	score.check(t)
 }
 
-func TestWhatIsKeptStaysAndNothingGoesTwice(t *testing.T) {
+func TestNoEntryIsDroppedTwiceOrBothKeptAndDropped(t *testing.T) {
 	entry := rapid.OneOf(rapid.SampledFrom(sentences(t)[:40]), rapid.String())
 	storetest.Property(t, func(t *rapid.T) {
 		entries := rapid.SliceOfN(entry, 0, 20).Draw(t, "entries")

@@ -10,14 +10,14 @@ func repeats(keep, drop *text) (why string, ok bool) {
 	missing := drop.missingFrom(keep)
 	shared := len(drop.keys) - len(missing)
 	// One shared word is enough only where keep opens with the whole of drop.
-	opens := shared == 1 && strings.HasPrefix(keep.spelling, drop.spelling) && len(keep.subject()) == 1
+	opens := shared == 1 && strings.HasPrefix(keep.normalized, drop.normalized) && len(keep.subject()) == 1
 	if shared < 2 && !opens || shared < 2*len(missing) || len(missing) > 0 && (shared < 3 || keep.changed != drop.changed) {
 		return "", false
 	}
 	extra := keep.missingFrom(drop)
 	if slices.ContainsFunc(missing, isSpecific) || !sameTime(keep, drop) || !sameSubject(keep, drop) ||
-		substitutes(missing, extra) || sharpens(extra, drop.light) || sharpens(missing, keep.light) ||
-		disagree(keep, drop) || swapped(keep, drop) || scattered(keep, drop) {
+		substitutes(missing, extra) || replacesWeakWord(extra, drop.weak) || replacesWeakWord(missing, keep.weak) ||
+		disagree(keep, drop) || swapped(keep, drop) || mixesClauses(keep, drop) {
 		return "", false
 	}
 	if len(missing) == 0 && len(extra) > 1 {
@@ -41,7 +41,7 @@ func sameSubject(keep, drop *text) bool {
 	if at >= 0 && keep.terms[at].clause > 0 && len(drop.keys) > 4 && len(drop.missingFrom(keep)) == 0 {
 		return true // a later sentence of keep's holds all of drop
 	}
-	return keep.has(drop.lead()) && (drop.has(keep.lead()) || keep.personal && drop.personal) &&
+	return keep.has(drop.firstTerm()) && (drop.has(keep.firstTerm()) || keep.personal && drop.personal) &&
 		!narrows(keep, drop) && !narrows(drop, keep)
 }
 
@@ -54,7 +54,7 @@ func narrows(a, b *text) bool {
 	}
 	lead := a.terms[first]
 	return slices.ContainsFunc(a.terms, func(x term) bool {
-		if b.has(x) || x.retired || x.clause != lead.clause {
+		if b.has(x) || x.obsolete || x.clause != lead.clause {
 			return false
 		}
 		return x.phrase == a.terms[0].phrase && x.next == lead.key && !b.hasAlternative(x) || scopes[x.key] || x.key == "except" ||
@@ -83,19 +83,19 @@ func substitutes(as, bs []term) bool {
 	return false
 }
 
-// sharpens reports whether a term stands just where the other entry has a
-// weak word, which then matters after all: "ends at 9" and "starts at 9".
-func sharpens(terms, light []term) bool {
+// replacesWeakWord reports whether a term is in the position where the other entry has a weak word, which makes that
+// word significant: "ends at 9" and "starts at 9".
+func replacesWeakWord(terms, weak []term) bool {
 	return slices.ContainsFunc(terms, func(x term) bool {
-		return slices.ContainsFunc(light, func(y term) bool { return x.prev == y.prev && x.next == y.next })
+		return slices.ContainsFunc(weak, func(y term) bool { return x.prev == y.prev && x.next == y.next })
 	})
 }
 
 func samePlace(a, b term) bool {
-	return a.prev == b.prev && (a.next == b.next || telling(a.prev) || prepositions[a.prev]) || a.next == b.next && telling(a.next)
+	return a.prev == b.prev && (a.next == b.next || isSignificant(a.prev) || prepositions[a.prev]) || a.next == b.next && isSignificant(a.next)
 }
 
-func telling(key string) bool {
+func isSignificant(key string) bool {
 	return key != "" && !stopWords[key] && roles[key] == "" && !connectives[key] && key != "for"
 }
 
@@ -104,8 +104,8 @@ func disagree(a, b *text) bool {
 	return slices.ContainsFunc(a.terms, func(x term) bool { return b.keys[x.key] && a.asserts(x) != b.asserts(x) && denies(a, b, x) })
 }
 
-// denies excuses a word that is under a negation only through word order:
-// "never deploy on Fridays" and "on Fridays, never deploy" deny the same thing.
+// denies reports whether x is really contradicted, and not negated only through word order: "never deploy on Fridays"
+// and "on Fridays, never deploy" agree.
 func denies(a, b *text, x term) bool {
 	if a.asserts(x) {
 		a, b = b, a
@@ -113,8 +113,8 @@ func denies(a, b *text, x term) bool {
 	return !slices.ContainsFunc(a.terms, func(y term) bool { return !a.asserts(y) && b.keys[y.key] && !b.asserts(y) })
 }
 
-// swapped reports whether the same words play other parts: "from A to B" and
-// "from B to A", or "7 daily, 4 weekly" and "4 daily, 7 weekly".
+// swapped reports whether the same words have different roles: "from A to B" and "from B to A", or "7 daily, 4 weekly"
+// and "4 daily, 7 weekly".
 func swapped(a, b *text) bool {
 	for i, x := range a.terms {
 		j := slices.IndexFunc(b.terms, func(y term) bool { return y.key == x.key })
@@ -140,16 +140,15 @@ func swapped(a, b *text) bool {
 	return false
 }
 
-// scattered reports whether keep has drop's words only by taking them from a
-// clause about something else: "backups run weekly; logs rotate daily" does
-// not say that backups run daily.
-func scattered(keep, drop *text) bool {
+// mixesClauses reports whether keep has drop's words only by taking some from an unrelated clause: "backups run
+// weekly; logs rotate daily" does not say that backups run daily.
+func mixesClauses(keep, drop *text) bool {
 	at := slices.IndexFunc(keep.terms, func(x term) bool { return x.key == drop.terms[0].key })
 	if at < 0 {
 		return false
 	}
-	clause := keep.where(func(x term) bool { return x.clause == keep.terms[at].clause })
-	elsewhere := drop.where(func(x term) bool {
+	clause := keep.filter(func(x term) bool { return x.clause == keep.terms[at].clause })
+	elsewhere := drop.filter(func(x term) bool {
 		return x.clause == drop.terms[0].clause && !slices.ContainsFunc(clause, func(y term) bool { return y.key == x.key })
 	})
 	return substitutes(elsewhere, slices.DeleteFunc(clause, drop.has))

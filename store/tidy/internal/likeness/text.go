@@ -10,7 +10,7 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// class tells ordinary words from anchors, which no rewording changes.
+// class separates ordinary words from names, numbers and addresses, which a rewording does not change.
 type class int
 
 const (
@@ -20,39 +20,39 @@ const (
 	address // a path, URL, host, flag or identifier
 )
 
-// A term is a word that carries meaning, with what its surroundings say of it.
+// A term is a significant word, with its context.
 type term struct {
-	raw, key   string // as written; the same for all its forms and synonyms
-	class      class
-	prev, next string // the keys of the tokens beside it, "" at a clause's edge
-	clause     int
-	statement  int    // marks and connectives divide a clause into statements
-	phrase     int    // terms with only spaces between them share a phrase
-	role       string // the last of from, to, before and after ahead of it
-	negated    bool
-	purpose    bool // it follows "for", "if" or "when"
-	condition  bool // it is part of a condition: "if it rains", "after 15:00"
-	changes    bool // it names the thing that is said to have changed
-	joined     bool // its statement opens with "and" or the like
-	placed     bool // it follows "in", "on" or "at"
-	besides    bool // it follows "now" and a verb that may hold of many things
-	retired    bool // named as what used to be true
+	raw, key        string // as written; normalized across word forms and synonyms
+	class           class
+	prev, next      string // the keys of the tokens beside it, "" at a clause's edge
+	clause          int
+	statement       int    // marks and connectives divide a clause into statements
+	phrase          int    // terms with only spaces between them share a phrase
+	role            string // the last of from, to, before and after ahead of it
+	negated         bool
+	purpose         bool // it follows "for", "if" or "when"
+	condition       bool // it is part of a condition: "if it rains", "after 15:00"
+	isChangeSubject bool // it names the thing that is said to have changed
+	joined          bool // its statement opens with "and" or the like
+	afterPlace      bool // it follows "in", "on" or "at"
+	additive        bool // it follows "now" and a verb that may hold of many things
+	obsolete        bool // named as what used to be true
 }
 
 // A text is an entry, parsed.
 type text struct {
-	raw       string
-	spelling  string // without case, spacing and punctuation
-	terms     []term
-	keys      map[string]bool
-	light     []term   // the words too weak to be terms
-	parts     []string // the keys of the folders and names within its paths
-	changed   bool     // it reports a change
-	hedged    bool     // what it says is planned, temporary or an addition
-	optional  bool     // it says what can be, not what is
-	retracted bool     // it goes on with a "but"
-	personal  bool     // it is about the user, not about someone or something of theirs
-	since     string   // the date from which it holds, sortable; "" if none
+	raw        string
+	normalized string // without case, spacing and punctuation
+	terms      []term
+	keys       map[string]bool
+	weak       []term   // the words too weak to be terms
+	parts      []string // the keys of the folders and names within its paths
+	changed    bool     // it reports a change
+	hedged     bool     // what it says is planned, temporary or an addition
+	optional   bool     // it says what can be, not what is
+	hasBut     bool     // it contains "but"
+	personal   bool     // it is about the user, not about someone or something of theirs
+	since      string   // the date from which it holds, sortable; "" if none
 }
 
 var tokenPattern = lazy.Regexp(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
@@ -60,8 +60,8 @@ var tokenPattern = lazy.Regexp(`[\p{Han}\p{Hiragana}]|[\p{Katakana}ー]+|` +
 
 const letters = `[^\s\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}]+`
 
-// tokenize splits s into words, anchors and marks. Compounds of ordinary
-// words come apart, since people hyphenate them as they please.
+// tokenize splits s into words and punctuation. Hyphenated ordinary words are split, since people hyphenate
+// inconsistently.
 func tokenize(s string) []string {
 	var tokens []string
 	for _, token := range tokenPattern().FindAllString(s, -1) {
@@ -83,35 +83,36 @@ var (
 	typography      = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "->", " to ", "→", " to ", "\n", " ; ", " - ", " ; ")
 )
 
-// maxEntry is the most bytes of an entry whose words are weighed, each against each. A longer one is
-// like another only if they are the same but for case and spacing.
+// maxEntry is the largest entry, in bytes, that is compared word by word, which takes quadratic time. Longer entries
+// match only if they are equal apart from case and spacing.
 const maxEntry = 16 << 10
 
 func parse(entry string) *text {
 	if len(entry) > maxEntry {
-		return &text{raw: entry, spelling: strings.ToLower(strings.Join(strings.Fields(entry), " "))}
+		return &text{raw: entry, normalized: strings.ToLower(strings.Join(strings.Fields(entry), " "))}
 	}
 	s := typography.Replace(norm.NFKC.String(entry))
 	plainer := sincePattern().ReplaceAllString(s, "$1,")
 	for _, r := range rewrites {
 		plainer = r.pattern().ReplaceAllString(plainer, r.with)
 	}
-	t := read(plainer)
+	t := parseTerms(plainer)
 	t.raw, t.since = entry, effectiveDate(s)
 	t.hedged, t.personal = hedgePattern().MatchString(s), personalPattern().MatchString(s)
-	t.optional, t.retracted = optionPattern().MatchString(s), butPattern().MatchString(s)
-	var spelling strings.Builder
+	t.optional, t.hasBut = optionPattern().MatchString(s), butPattern().MatchString(s)
+	var normalized strings.Builder
 	for _, token := range tokenize(s) {
-		if !isMark(token) {
-			spelling.WriteString(spell(token))
+		if !isPunctuation(token) {
+			normalized.WriteString(normalizeToken(token))
 		}
 	}
-	t.spelling = spelling.String()
+	t.normalized = normalized.String()
 	return t
 }
 
-// spell keeps two numbers apart, and the case of a flag.
-func spell(token string) string {
+// normalizeToken lower-cases a token, but keeps a flag's case and puts a space after a number so that two do not
+// merge.
+func normalizeToken(token string) string {
 	switch {
 	case strings.HasPrefix(token, "-"):
 		return token
@@ -121,14 +122,14 @@ func spell(token string) string {
 	return strings.ToLower(strings.ReplaceAll(token, "'", ""))
 }
 
-func isMark(token string) bool {
+func isPunctuation(token string) bool {
 	return !strings.ContainsFunc(token, func(r rune) bool { return !unicode.IsPunct(r) || r == '%' })
 }
 
 func (t *text) has(x term) bool { return t.keys[x.key] || slices.Contains(t.parts, x.key) }
 
-// where lists the terms that satisfy keep, one for each key.
-func (t *text) where(keep func(term) bool) []term {
+// filter returns the terms that satisfy keep, one for each key.
+func (t *text) filter(keep func(term) bool) []term {
 	var terms []term
 	listed := map[string]bool{}
 	for _, x := range t.terms {
@@ -140,16 +141,16 @@ func (t *text) where(keep func(term) bool) []term {
 }
 
 func (t *text) missingFrom(other *text) []term {
-	return t.where(func(x term) bool { return !other.has(x) })
+	return t.filter(func(x term) bool { return !other.has(x) })
 }
 
 // asserts reports whether t has x's key as something that holds today.
 func (t *text) asserts(x term) bool {
-	return slices.ContainsFunc(t.terms, func(y term) bool { return y.key == x.key && !y.negated && !y.retired })
+	return slices.ContainsFunc(t.terms, func(y term) bool { return y.key == x.key && !y.negated && !y.obsolete })
 }
 
-// lead is the first term, not counting the verb of an instruction.
-func (t *text) lead() term {
+// firstTerm returns the first term, skipping the verb of an instruction.
+func (t *text) firstTerm() term {
 	if len(t.terms) > 1 && articles[t.terms[0].next] {
 		return t.terms[1]
 	}
@@ -158,5 +159,5 @@ func (t *text) lead() term {
 
 // subject is the opening phrase, which as a rule says what the text is about.
 func (t *text) subject() []term {
-	return t.where(func(x term) bool { return x.phrase == t.terms[0].phrase })
+	return t.filter(func(x term) bool { return x.phrase == t.terms[0].phrase })
 }

@@ -8,22 +8,21 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// updates reports whether newer tells of a change to what older says, and
-// which. Only their words decide which is newer, never their place in a file.
-// Both must have terms.
+// updates reports whether newer describes a change to what older says, and which. Only their words decide which is
+// newer, never their position in a file. Both must have terms.
 func updates(newer, older *text) (why string, ok bool) {
 	dated := newer.since != "" && older.since != ""
 	if !newer.changed && newer.since == "" || newer.hedged || dated && newer.since <= older.since ||
 		otherSubject(newer, older) || narrows(newer, older) || otherScope(older, newer) {
 		return "", false
 	}
-	if was, ok := retires(newer, older); ok {
+	if was, ok := findObsolete(newer, older); ok {
 		return fmt.Sprintf("the other entry says that %q no longer holds", was), true
 	}
 	if !dated && (older.changed || older.since != "") {
-		return "", false // both claim to be news
+		return "", false // both describe a change
 	}
-	if was, is, ok := revalues(newer, older); ok {
+	if was, is, ok := findChangedValue(newer, older); ok {
 		return fmt.Sprintf("the other entry updates %q to %q", was, is), true
 	}
 	return "", false
@@ -35,7 +34,7 @@ func otherSubject(newer, older *text) bool {
 	if older.has(newer.terms[0]) || newer.personal {
 		return false
 	}
-	return older.personal || len(newer.where(func(x term) bool { return older.has(x) && newer.asserts(x) })) < 2
+	return older.personal || len(newer.filter(func(x term) bool { return older.has(x) && newer.asserts(x) })) < 2
 }
 
 // otherScope reports whether older holds in a setting, or for a name, that newer leaves out.
@@ -45,29 +44,29 @@ func otherScope(older, newer *text) bool {
 	})
 }
 
-// retires finds what older asserts and newer names as a thing of the past.
-func retires(newer, older *text) (was string, ok bool) {
-	gone := older.where(func(x term) bool { return newer.keys[x.key] && older.asserts(x) && !newer.asserts(x) })
-	if len(gone) == 0 || slices.ContainsFunc(older.terms, func(x term) bool { return x.retired && newer.asserts(x) && !older.asserts(x) }) {
+// findObsolete finds something that older asserts and that newer describes as past.
+func findObsolete(newer, older *text) (was string, ok bool) {
+	gone := older.filter(func(x term) bool { return newer.keys[x.key] && older.asserts(x) && !newer.asserts(x) })
+	if len(gone) == 0 || slices.ContainsFunc(older.terms, func(x term) bool { return x.obsolete && newer.asserts(x) && !older.asserts(x) }) {
 		return "", false
 	}
 	missing, extra := older.missingFrom(newer), newer.missingFrom(older)
-	subject := newer.where(func(x term) bool { return !older.has(x) && x.phrase == newer.terms[0].phrase })
+	subject := newer.filter(func(x term) bool { return !older.has(x) && x.phrase == newer.terms[0].phrase })
 	// What changed may be only a part: the "site's forms", or "Git submodules".
 	partial := slices.ContainsFunc(extra, func(x term) bool {
-		return x.changes || (x.retired || x.negated) && (x.class != number || slices.ContainsFunc(missing, isNumber)) &&
+		return x.isChangeSubject || (x.obsolete || x.negated) && (x.class != number || slices.ContainsFunc(missing, isNumber)) &&
 			slices.ContainsFunc(gone, func(y term) bool { return y.key == x.prev || y.key == x.next })
 	})
-	if partial || confined(newer, older, gone) || !covers(newer, older, gone) || substitutes(missing, subject) ||
+	if partial || negatedInPart(newer, older, gone) || !covers(newer, older, gone) || substitutes(missing, subject) ||
 		otherPurpose(missing, extra) {
 		return "", false
 	}
 	return gone[max(0, slices.IndexFunc(gone, isSpecific))].raw, true
 }
 
-// confined reports whether newer gives up all that older says, but only at
-// some time or place: "no longer drinks coffee at night".
-func confined(newer, older *text, gone []term) bool {
+// negatedInPart reports whether newer negates all that older says, but only for some time or place: "no longer drinks
+// coffee at night".
+func negatedInPart(newer, older *text, gone []term) bool {
 	if len(gone) < len(older.keys)-len(older.subject()) || len(older.missingFrom(newer)) > 0 {
 		return false
 	}
@@ -76,7 +75,7 @@ func confined(newer, older *text, gone []term) bool {
 		return false
 	}
 	x := newer.terms[last+1]
-	return x.retired || x.purpose
+	return x.obsolete || x.purpose
 }
 
 // covers reports whether newer deals with enough of older to take its place.
@@ -88,9 +87,9 @@ func covers(newer, older *text, gone []term) bool {
 		return true
 	case !newer.has(older.terms[0]):
 		// "Switched from bash to fish" needs no subject to update "User's shell is bash".
-		return newer.personal && newer.terms[0].retired && len(missing) == 1 && !isSpecific(missing[0]) && userPattern().MatchString(older.raw)
+		return newer.personal && newer.terms[0].obsolete && len(missing) == 1 && !isSpecific(missing[0]) && userPattern().MatchString(older.raw)
 	case missing[0].clause > 0 && slices.ContainsFunc(gone, isSpecific):
-		return shared >= 2 // the first sentence is overturned, and the rest enlarges on it
+		return shared >= 2 // the first sentence is replaced, and the rest only elaborates on it
 	}
 	return shared >= max(2, len(missing))
 }
@@ -102,21 +101,20 @@ func otherPurpose(as, bs []term) bool {
 	return slices.ContainsFunc(as, confines) && slices.ContainsFunc(bs, confines)
 }
 
-// revalues finds a value of older's for which newer, on the same subject,
-// gives another of the same sort.
-func revalues(newer, older *text) (was, is string, ok bool) {
+// findChangedValue finds a value in older for which newer, on the same subject, gives another of the same kind.
+func findChangedValue(newer, older *text) (was, is string, ok bool) {
 	missing, extra := older.missingFrom(newer), newer.missingFrom(older)
 	foreign := func(x term) bool {
 		value := x.class == number && (older.personal || x.phrase == older.terms[len(older.terms)-1].phrase)
 		return !newer.has(x) && !value && !newer.hasAlternative(x)
 	}
-	confines := func(x term) bool { return x.purpose || x.changes || x.retired }
+	confines := func(x term) bool { return x.purpose || x.isChangeSubject || x.obsolete }
 	if slices.ContainsFunc(older.subject(), foreign) || slices.ContainsFunc(extra, confines) {
 		return "", "", false
 	}
 	shared, unexplained := len(older.keys)-len(missing), 0
 	for _, x := range missing {
-		i := slices.IndexFunc(extra, func(y term) bool { return sameSort(x, y) && !otherUnit(x, y, newer) })
+		i := slices.IndexFunc(extra, func(y term) bool { return sameKind(x, y) && !otherUnit(x, y, newer) })
 		switch {
 		case i < 0:
 			unexplained++
@@ -135,7 +133,7 @@ func revalues(newer, older *text) (was, is string, ok bool) {
 
 func isNumber(x term) bool { return x.class == number }
 
-func sameSort(a, b term) bool {
+func sameKind(a, b term) bool {
 	if contrasts[a.key] != 0 || contrasts[b.key] != 0 {
 		return contrasts[a.key] == contrasts[b.key]
 	}
@@ -152,8 +150,8 @@ func sameSort(a, b term) bool {
 
 // otherUnit reports whether was counts something that newer does not speak of.
 func otherUnit(was, is term, newer *text) bool {
-	foreign := func(key string) bool { return telling(key) && !newer.keys[key] }
-	return was.class == number && foreign(was.next) && telling(is.next) &&
+	foreign := func(key string) bool { return isSignificant(key) && !newer.keys[key] }
+	return was.class == number && foreign(was.next) && isSignificant(is.next) &&
 		(contrasts[was.next] == 0 || contrasts[was.next] != contrasts[is.next])
 }
 
@@ -176,4 +174,20 @@ func effectiveDate(s string) string {
 		}
 	}
 	return m[3] + m[4]
+}
+
+// Outdates reports whether fact, which is known to be the newer, rewords entry or gives another
+// value for what it says. The same words are a repeat, and outdate nothing.
+func Outdates(fact, entry string) bool {
+	older, newer := parse(entry), parse(fact)
+	if older.normalized == newer.normalized || !related(older, newer) {
+		return false
+	}
+	if pair, ok := compare([]*text{older, newer}, 0, 1); ok && (pair.Drop == 0 || pair.Kind == NearDuplicate) {
+		return true
+	}
+	// The fact is known to be newer, so treat it as if it said "now".
+	newer.changed, older.changed = true, false
+	_, ok := updates(newer, older)
+	return ok
 }

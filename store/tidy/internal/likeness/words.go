@@ -34,8 +34,8 @@ var (
 		immer beträgt liegt liegen el la los las un una es de del en con por para y que se al siempre le les une est sont du et
 		avec dans au à toujours o os em com é в на и с по для это всегда 的 了 是 在 为 和 都 要 请 用 使 把 于 到`)
 
-	// lightWords say little beyond linking a subject to its value.
-	lightWords = stems(`use uses used using run runs running ran go goes going went get gets got make makes made keep keeps kept
+	// weakWords do little more than link a subject to its value.
+	weakWords = stems(`use uses used using run runs running ran go goes going went get gets got make makes made keep keeps kept
 		live lives located stored store sit sits found need needs require want wants like likes prefer preferred preference
 		favourite favorite set put take takes taken happen happens done give given write written wrote follow start begin
 		listen available hosted held based called named managed handled served saved ensure sure remember team version threshold dose amount value prefix aim roughly approximately thing
@@ -57,7 +57,7 @@ var (
 		except unless | monday mon | tuesday tue | thursday thu | friday fri | € eur euro | $ usd dollar | % percent
 		kg kilogram | km kilometre kilometer | lint linter | ui interface page panel | colour color | spelling english | show display | feed fed | exhaust deplete`)
 
-	// scopes are settings: what holds in one says nothing of another.
+	// scopes are contexts: what is true in one says nothing about another.
 	scopes = keys(`production staging development work home personal office laptop desktop windows linux macos android ios
 		frontend backend weekend weekday summer winter internal external public private off wife husband partner mother father sister brother
 		son daughter cat dog breakfast lunch dinner`)
@@ -77,7 +77,7 @@ var (
 		` + months)
 )
 
-// hedgePattern matches what keeps news from replacing a standing fact.
+// hedgePattern matches plans and temporary changes, which do not replace an existing fact.
 var hedgePattern = lazy.Regexp(
 	`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
 		`(will|may|could|should|would|going to|wants? to|hopes? to) (be )?(mov|switch|migrat|chang|upgrad|replac)\w*|` +

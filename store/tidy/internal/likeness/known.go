@@ -2,7 +2,7 @@ package likeness
 
 import "slices"
 
-// Known is a set of entries against which new facts are judged. The zero Known is empty.
+// Known is a set of entries to compare new facts with. The zero value is empty.
 type Known struct{ texts []*text }
 
 // Add makes entries known.
@@ -26,9 +26,9 @@ func (k *Known) Holds(fact string) bool {
 	})
 }
 
-// Touches reports whether an entry has a third of the telling words of fact, and so may have been
-// made from it.
-func (k *Known) Touches(fact string) bool {
+// Overlaps reports whether an entry has a third of the significant words of fact, and so may have been written from
+// it.
+func (k *Known) Overlaps(fact string) bool {
 	f := parse(fact)
 	return slices.ContainsFunc(k.texts, func(entry *text) bool {
 		shared := len(f.keys) - len(f.missingFrom(entry))

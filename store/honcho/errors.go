@@ -14,7 +14,7 @@ import (
 	"cairn/store"
 )
 
-func (c *Client) unreachable(ctx context.Context, err error) error {
+func (c *Client) transportError(ctx context.Context, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok && !wrapped.Timeout() {
 		err = wrapped.Err
 	}
@@ -24,20 +24,20 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
 	case (op == nil || op.Op != "dial") && (ctx.Err() != nil || timeout != nil && timeout.Timeout()):
-		late := store.Errorf(store.Unavailable, "%w in time from Honcho at %s", errUnanswered, c.settings.URL)
+		late := store.Errorf(store.Unavailable, "%w in time from Honcho at %s", errNoReply, c.settings.URL)
 		if ctx.Err() != nil { // the caller's own limit, which no setting lengthens
 			return late.Hintf("try again, or look at the server's log")
 		}
 		return late.Hintf(`try again, or give it more seconds with HONCHO_TIMEOUT or "timeout" in Hermes's honcho.json`)
 	default:
-		return store.Errorf(store.Unavailable, "cannot reach Honcho at %s: %s", c.settings.URL, c.brief(err.Error())).
+		return store.Errorf(store.Unavailable, "cannot reach Honcho at %s: %s", c.settings.URL, c.errorText(err.Error())).
 			Hintf("start the server, or correct its address with `cairn honcho setup --url`")
 	}
 }
 
-func (c *Client) refusal(status int, reply []byte) error {
+func (c *Client) statusError(status int, reply []byte) error {
 	said := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
-	if words := c.brief(detail(reply)); words != "" && !strings.EqualFold(words, http.StatusText(status)) {
+	if words := c.errorText(errorDetail(reply)); words != "" && !strings.EqualFold(words, http.StatusText(status)) {
 		said += ": " + words
 	}
 	answered := func(code store.Code) *store.Error {
@@ -45,22 +45,22 @@ func (c *Client) refusal(status int, reply []byte) error {
 	}
 	switch {
 	case status/100 == 3:
-		return c.strange("it redirects elsewhere, and the key goes to the configured address alone")
+		return c.notHoncho("it redirects elsewhere, and the key goes to the configured address alone")
 	case status == http.StatusUnauthorized && c.settings.OAuth:
 		return answered(store.Blocked).Hintf("run Hermes, which refreshes its token; cairn never does")
-	case status == http.StatusUnauthorized && c.settings.withheld && c.settings.key == "":
+	case status == http.StatusUnauthorized && c.settings.keyWithheld && c.settings.key == "":
 		return answered(store.Blocked).
 			Hintf("as in Hermes, a private address is not sent %s; put its key in honcho.json, or run `cairn honcho setup --key-stdin`", keyVariable)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return answered(store.Blocked).Hintf("give a key for this workspace with `cairn honcho setup --key-stdin`")
 	case status == http.StatusNotFound && bytes.HasPrefix(bytes.TrimSpace(reply), []byte("<")):
-		return c.strange("it has a web page where the API should be")
+		return c.notHoncho("it has a web page where the API should be")
 	case status == http.StatusNotFound:
 		return answered(store.NotFound).Hintf("check the workspace and the peers with `cairn honcho status`")
 	case status == http.StatusTooManyRequests:
 		return answered(store.Busy).Hintf("try again in a minute")
 	case status == http.StatusGatewayTimeout || status == statusProxyTimeout: // a proxy gave up, but Honcho may not have
-		return store.Errorf(store.Unavailable, "%w from Honcho at %s: %s", errUnanswered, c.settings.URL, said).Hintf("try again later")
+		return store.Errorf(store.Unavailable, "%w from Honcho at %s: %s", errNoReply, c.settings.URL, said).Hintf("try again later")
 	case status/100 == 4 && status != http.StatusRequestTimeout:
 		return answered(store.BadArguments).Hintf("cairn speaks version 3 of Honcho's API; check what the server runs")
 	default:
@@ -68,13 +68,13 @@ func (c *Client) refusal(status int, reply []byte) error {
 	}
 }
 
-func (c *Client) strange(why string) error {
+func (c *Client) notHoncho(why string) error {
 	return store.Errorf(store.Unavailable, "%s does not answer as Honcho does: %s", c.settings.URL, why).
 		Hintf("correct the address with `cairn honcho setup --url`")
 }
 
-// detail returns the words of an error reply, which are a string or a list of faults.
-func detail(reply []byte) string {
+// errorDetail returns the message of an error reply, whose "detail" is a string or a list of validation errors.
+func errorDetail(reply []byte) string {
 	var plain struct{ Detail string }
 	if json.Unmarshal(reply, &plain) == nil {
 		return plain.Detail

@@ -8,53 +8,53 @@ import (
 	porterstemmer "github.com/blevesearch/go-porterstemmer"
 )
 
-// A reader collects the terms of a text, carrying along the scope of the small words.
-type reader struct {
-	text     *text
-	scope    term // what the words so far say of the next term
-	run      int  // the first term since the last mark
-	opening  bool // the clause has had no word yet
-	moving   bool // the clause has reported a change
-	afterNow bool // the last word of change was "now"
+// A parser collects the terms of a text, tracking the scope of words such as "not" and "from".
+type parser struct {
+	text          *text
+	scope         term // what the words so far say of the next term
+	run           int  // the first term since the last mark
+	atClauseStart bool // the clause has had no word yet
+	sawChange     bool // the clause has reported a change
+	afterNow      bool // the last word of change was "now"
 }
 
-func read(s string) *text {
-	r, tokens := reader{text: &text{keys: map[string]bool{}}, opening: true}, tokenize(s)
+func parseTerms(s string) *text {
+	r, tokens := parser{text: &text{keys: map[string]bool{}}, atClauseStart: true}, tokenize(s)
 	for i, token := range tokens {
 		word, x := strings.ToLower(token), r.scope
-		x.raw, x.key, x.class = token, keyOf(token), classify(token, r.opening)
+		x.raw, x.key, x.class = token, keyOf(token), classify(token, r.atClauseStart)
 		x.prev, x.next = keyAt(tokens, i-1), keyAt(tokens, i+1)
-		r.opening = r.opening && isMark(token)
+		r.atClauseStart = r.atClauseStart && isPunctuation(token)
 		switch {
-		case r.heed(word, x), isStopWord(word, x):
-			r.pass(word)
-		case lightWords[stem(word)] && x.class != name:
-			r.text.light = append(r.text.light, x)
-			r.pass(word)
+		case r.applyModifier(word, x), isStopWord(word, x):
+			r.skip(word)
+		case weakWords[stem(word)] && x.class != name:
+			r.text.weak = append(r.text.weak, x)
+			r.skip(word)
 		default:
-			r.keep(x)
+			r.addTerm(x)
 		}
 	}
 	return r.text
 }
 
-// heed acts on a mark, or on a word that bears on the terms around it, and reports whether x is one.
-func (r *reader) heed(word string, x term) bool {
+// applyModifier handles punctuation and words that modify the terms around them, and reports whether x is one.
+func (r *parser) applyModifier(word string, x term) bool {
 	switch {
-	case isMark(x.raw) || connectives[word]:
+	case isPunctuation(x.raw) || connectives[word]:
 		r.endStatement(word)
-	case word == "formerly" || word == "from" && r.moving:
-		r.scope.retired, r.scope.role, r.text.changed = true, word, true
+	case word == "formerly" || word == "from" && r.sawChange:
+		r.scope.obsolete, r.scope.role, r.text.changed = true, word, true
 	case word == "discontinued":
-		r.text.retireLastPhrase()
+		r.text.markLastPhraseObsolete()
 	case negators[word]:
 		r.scope.negated = true
 	case changeWords[word]:
 		r.change(word, x)
 	case word == "for" || word == "when" || word == "if":
-		r.scope.purpose, r.scope.retired = true, false
+		r.scope.purpose, r.scope.obsolete = true, false
 	case roles[word] != "":
-		r.scope.retired = r.scope.retired && r.scope.role != "from"
+		r.scope.obsolete = r.scope.obsolete && r.scope.role != "from"
 		r.scope.role = word
 	default:
 		return false
@@ -62,39 +62,39 @@ func (r *reader) heed(word string, x term) bool {
 	return true
 }
 
-func (r *reader) endStatement(word string) {
+func (r *parser) endStatement(word string) {
 	r.scope = term{clause: r.scope.clause, statement: r.scope.statement + 1, joined: connectives[word], phrase: r.scope.phrase}
 	r.run = len(r.text.terms)
 	if strings.ContainsAny(word, ".;!?。") {
 		r.scope.clause++
-		r.moving, r.opening = false, true
+		r.sawChange, r.atClauseStart = false, true
 	}
 }
 
 // change notes a word of change. The first in a text marks the terms before it as what has changed.
-func (r *reader) change(word string, x term) {
+func (r *parser) change(word string, x term) {
 	t := r.text
 	for i := r.run; i < len(t.terms) && !t.changed; i++ {
-		t.terms[i].changes = x.next != "" || t.terms[i].phrase == t.terms[r.run].phrase
+		t.terms[i].isChangeSubject = x.next != "" || t.terms[i].phrase == t.terms[r.run].phrase
 	}
-	t.changed, r.moving, r.afterNow = true, true, word == "now"
+	t.changed, r.sawChange, r.afterNow = true, true, word == "now"
 }
 
-// pass ends the phrase at a word that is no term.
-func (r *reader) pass(word string) {
-	r.scope.placed = word == "in" || word == "on" || word == "at" || r.scope.placed && word == "the"
+// skip ends the current phrase at a word that is not a term.
+func (r *parser) skip(word string) {
+	r.scope.afterPlace = word == "in" || word == "on" || word == "at" || r.scope.afterPlace && word == "the"
 	r.scope.condition = r.scope.condition || conditions[word]
 	r.scope.phrase++
 }
 
-func (r *reader) keep(x term) {
+func (r *parser) addTerm(x term) {
 	r.text.terms, r.text.keys[x.key] = append(r.text.terms, x), true
 	r.text.addParts(x)
 	r.scope.purpose = false
-	r.scope.besides = r.scope.besides || r.afterNow && x.class == plain
+	r.scope.additive = r.scope.additive || r.afterNow && x.class == plain
 }
 
-// isStopWord spares a short name in capitals, such as IT or US.
+// isStopWord reports whether word carries no meaning. Short names in capitals, such as IT or US, do.
 func isStopWord(word string, x term) bool {
 	return stopWords[word] && (x.class != name || x.raw != strings.ToUpper(x.raw) || len(x.raw) > 3 || x.raw == "I")
 }
@@ -110,18 +110,18 @@ func (t *text) addParts(x term) {
 	}
 }
 
-// retireLastPhrase handles a cue that follows its subject: "APA was dropped".
-func (t *text) retireLastPhrase() {
+// markLastPhraseObsolete handles a cue that follows its subject: "APA was dropped".
+func (t *text) markLastPhraseObsolete() {
 	t.changed = true
 	for i, term := range t.terms {
 		if term.phrase == t.terms[len(t.terms)-1].phrase {
-			t.terms[i].retired = true
+			t.terms[i].obsolete = true
 		}
 	}
 }
 
 func keyAt(tokens []string, i int) string {
-	if i < 0 || i >= len(tokens) || isMark(tokens[i]) {
+	if i < 0 || i >= len(tokens) || isPunctuation(tokens[i]) {
 		return ""
 	}
 	return keyOf(tokens[i])
@@ -151,8 +151,8 @@ func stem(word string) string {
 	return porterstemmer.StemString(word)
 }
 
-// classify takes a capital for a name's, unless it opens a sentence.
-func classify(token string, opening bool) class {
+// classify returns a token's class. A capitalized word is a name unless it starts a sentence.
+func classify(token string, atClauseStart bool) class {
 	switch {
 	case amountPattern().MatchString(token) || slices.Contains(numerals, strings.ToLower(token)):
 		return number
@@ -160,7 +160,7 @@ func classify(token string, opening bool) class {
 		return address
 	case strings.ContainsFunc(token, unicode.IsDigit), strings.ContainsFunc(string([]rune(token)[1:]), unicode.IsUpper):
 		return name
-	case !opening && strings.ContainsFunc(token, unicode.IsUpper):
+	case !atClauseStart && strings.ContainsFunc(token, unicode.IsUpper):
 		return name
 	}
 	return plain
