@@ -1,5 +1,5 @@
 // Package search finds things in every layer of a home at once: by their words, by their meaning,
-// or by both. docs/find.md describes the modes and their limits.
+// or by both. docs/search.md describes the modes and their limits.
 package search
 
 import (

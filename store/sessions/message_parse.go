@@ -31,7 +31,7 @@ type chatMessage struct {
 	Usage            *chatUsage      `json:"usage"`
 }
 
-// ParseMessage reads a JSON object of the form {role, content, …}; docs/recording.md gives its fields.
+// ParseMessage reads a JSON object of the form {role, content, …}; docs/commands.md gives its fields.
 // It returns one message, or more if the content holds tool results, which are stored by themselves.
 // The error says what is wrong, and leaves it to the caller to say where.
 func ParseMessage(object []byte) ([]Message, error) {
