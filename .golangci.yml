@@ -37,7 +37,7 @@ linters:
     depguard:
       rules:
         store:
-          files: ["${base-path}/store/**"]
+          files: ["${base-path}/store/**", "!$test"]
           deny:
             - { pkg: cairn/skills, desc: store is the lowest layer }
         below-search:

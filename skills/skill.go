@@ -75,9 +75,6 @@ func (s Skill) Dir() string { return filepath.Join(s.Root, filepath.FromSlash(pa
 // this platform, Unavailable because it is disabled, or unreadable. A person may still open it.
 func (s Skill) Loadable() error { return cmp.Or(s.broken, s.refusal) }
 
-// Broken reports whether SKILL.md cannot be read. [Skill.Loadable] says why.
-func (s Skill) Broken() bool { return s.broken != nil }
-
 func (s Skill) file() string   { return filepath.Join(s.Root, filepath.FromSlash(s.Path)) }
 func (s Skill) folder() string { return filepath.Base(s.Dir()) }
 

@@ -1,5 +1,7 @@
 package store
 
+import "strings"
+
 // Status is how a [Check] came out. The values are part of the JSON contract.
 type Status string
 
@@ -17,4 +19,10 @@ type Check struct {
 	Message string `json:"message"`
 	Hint    string `json:"hint"`             // the next step, unless all is well
 	Repair  string `json:"repair,omitempty"` // what cairn can safely do about it
+}
+
+// Area returns the first part of the name, such as "memory".
+func (c Check) Area() string {
+	area, _, _ := strings.Cut(c.Name, ".")
+	return area
 }

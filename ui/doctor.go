@@ -5,16 +5,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/store/doctor"
 	doctorpage "cairn/views/pages/doctor"
 )
 
 // openDoctor checks the home that is shown now, unless a check-up is on the screen already.
 func (m *Model) openDoctor() tea.Cmd {
-	page := doctorpage.New(
-		m.env,
-		doctor.Doctor{Home: m.env.Home, Sessions: m.env.Sessions, Version: m.opts.Version, Commands: m.env.Home.Commands()},
-	)
+	page := doctorpage.New(m.env, m.app.Doctor(), m.opts.Version)
 	if reflect.TypeOf(m.current()) == reflect.TypeOf(page) {
 		return nil
 	}

@@ -59,7 +59,7 @@ type noticeExpired struct{ id int }
 
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
-	a := app.At(opts.Home)
+	a := app.At(opts.Home, opts.Demo)
 	m := &Model{opts: opts, app: a, first: opts.Home, homeLabelParts: homeLabelParts(opts), pages: map[int][]views.View{}}
 	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayedMsg{wait, msg}) }
 	run := func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd { return views.Send(execMsg{cmd, done}) }

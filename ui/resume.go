@@ -7,7 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/resume"
+	"cairn/ui/internal/app"
 	"cairn/views"
 )
 
@@ -38,6 +38,6 @@ func (m *Model) agentCommand(ctx context.Context, sessionID string) (*exec.Cmd, 
 	if err != nil {
 		return nil, err
 	}
-	home := m.opts.Home
-	return resume.New(home, home.Settings(), m.opts.Demo).Command(ctx, latest)
+	// A new App rereads the settings, which the user may have corrected since the last try.
+	return app.At(m.opts.Home, m.opts.Demo).Resumer().Command(ctx, latest)
 }

@@ -20,8 +20,8 @@ func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
 		views.Env{
 			Ctx:      t.Context(),
 			Home:     home,
-			Memory:   app.At(home).Memory(),
-			Sessions: app.At(home).Sessions(),
+			Memory:   app.At(home, false).Memory(),
+			Sessions: app.At(home, false).Sessions(),
 			Theme:    &themes.Theme{},
 			Now:      now,
 		},

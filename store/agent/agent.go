@@ -6,9 +6,9 @@
 package agent
 
 import (
-	"context"
-
 	"cairn/store"
+	"cairn/store/doctor/checkup"
+	"cairn/store/memory"
 )
 
 // Agent says where one product keeps its memory and skills. It holds no state.
@@ -45,5 +45,8 @@ type Resumer interface {
 
 // Checker is an agent that adds its own checks to doctor's.
 type Checker interface {
-	Check(ctx context.Context, home store.Home) []store.Check
+	// CheckMemory reports where the agent would misread a memory file.
+	CheckMemory(r *checkup.Report, file memory.File)
+	// CheckHome checks the agent's other files, such as its configuration.
+	CheckHome(r *checkup.Report)
 }

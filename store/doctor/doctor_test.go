@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/muesli/termenv"
 
+	"cairn/skills"
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
-	"cairn/themes"
 )
 
 const (
@@ -23,6 +23,7 @@ const (
 	private = "PRIVATE"
 	apiKey  = "sk-proj-" + "PRIVATE7f3Kq9Zx2Lm8Vb4Nc6Td1"
 
+	configFile = "config.yaml"
 	memoryFile = "memories/MEMORY.md"
 	skillFile  = "skills/ops/deploy/SKILL.md"
 	goodSkill  = "---\nname: PRIVATE-name\ndescription: PRIVATE words\n---\nPRIVATE steps\n"
@@ -38,7 +39,10 @@ func newDoctor(t *testing.T, content files) Doctor {
 	}
 	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
-	return Doctor{Home: home, Sessions: db, Version: "1.2.3"}
+	return Doctor{
+		Home: home, Memory: memory.New(home), Sessions: db, CheckSkills: skills.Diagnose, Sanitize: strings.TrimSpace,
+		IsTheme: func(name string) bool { return name == "auto" },
+	}
 }
 
 func chmod(t *testing.T, path string, mode fs.FileMode) {
@@ -57,9 +61,9 @@ func findings(t *testing.T, d Doctor) []string {
 		t.Fatal(err)
 	}
 	var found []string
-	report := d.Report(checks, themes.New(themes.Mono, termenv.Ascii), 0)
+	var report string
 	for _, c := range checks {
-		if report += c.Repair; c.Status != store.StatusOK {
+		if report += c.Message + c.Hint + c.Repair; c.Status != store.StatusOK {
 			if found = append(found, string(c.Status)+" "+c.Name+": "+c.Message); c.Hint == "" {
 				t.Errorf("no next step for %q", c.Message)
 			}
@@ -189,7 +193,7 @@ func snapshot(t *testing.T, home store.Home) map[string]string {
 	all := map[string]string{}
 	_ = fs.WalkDir(os.DirFS(home.Dir), ".", func(file string, _ fs.DirEntry, _ error) error {
 		data, _ := os.ReadFile(home.Path(file))
-		all[file] = Doctor{Home: home}.mode(file).String() + string(data)
+		all[file] = modeOf(home, file).String() + string(data)
 		return nil
 	})
 	return all

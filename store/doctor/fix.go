@@ -1,69 +1,35 @@
 package doctor
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
 
 const (
-	scope         = "doctor" // this package's part of the journal
-	ledgerFile    = "cairn/doctor.json"
-	ledgerFormat  = 1
-	byteOrderMark = "\ufeff"
+	scope        = "doctor" // this package's part of the journal
+	ledgerFile   = "cairn/doctor.json"
+	ledgerFormat = 1
 )
-
-// remedy is one of three kinds of repair: of a memory file, of a mode, or of another file's text.
-type remedy struct {
-	memory memory.Target
-	mode   *modeChange
-	file   string
-	edit   func(data []byte) []byte // returns nil if it no longer applies
-}
-
-type modeChange struct {
-	Path   string      `json:"path"`
-	Before fs.FileMode `json:"before"`
-	After  fs.FileMode `json:"after"`
-}
 
 // ledger is the part of a fix that its journal record would not otherwise hold.
 type ledger struct {
 	Format int                   `json:"format"`
 	Time   time.Time             `json:"time"`
-	Modes  []modeChange          `json:"modes"`
+	Modes  []checkup.ModeChange  `json:"modes"`
 	Memory map[memory.Target]int `json:"memory"` // the record of each repair in memory's own journal
-}
-
-func (e *exam) offerUnmarking(f *finding, file string) {
-	if e.inHome(file) {
-		f.offer(remedy{file: file, edit: func(data []byte) []byte {
-			if !bytes.HasPrefix(data, []byte(byteOrderMark)) {
-				return nil
-			}
-			return append([]byte{}, bytes.TrimLeft(data, byteOrderMark)...)
-		}}, "Drop the byte-order mark from %s", file)
-	}
-}
-
-func (e *exam) offerUnquoting(f *finding, key string) {
-	edit := func(data []byte) []byte { return unquoted(data, key) }
-	if data, err := store.ReadFile(e.Home.Path(configFile)); err == nil && !undecodable(store.Decode(data).Encoding) && edit(data) != nil {
-		f.offer(remedy{file: configFile, edit: edit}, "Take the quotes off %s in %s", key, configFile)
-	}
 }
 
 // Repairs says what [Doctor.Fix] can do now. It fails only when ctx ends.
 func (d Doctor) Repairs(ctx context.Context) ([]string, error) {
 	var repairs []string
-	for _, f := range d.examineFiles(ctx, nil).findings {
+	for _, f := range d.examineFiles(ctx, nil).Findings {
 		if f.Repair != "" {
 			repairs = append(repairs, f.Repair)
 		}
@@ -79,28 +45,28 @@ func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err er
 		return nil, err
 	}
 	e := d.examineFiles(ctx, nil)
-	todo := slices.DeleteFunc(e.findings, func(f *finding) bool { return f.Repair == "" || !slices.Contains(agreed, f.Repair) })
+	todo := slices.DeleteFunc(e.Findings, func(f *checkup.Finding) bool { return f.Repair == "" || !slices.Contains(agreed, f.Repair) })
 	made = []string{}
 	if len(todo) == 0 || ctx.Err() != nil {
 		return made, ctx.Err()
 	}
 	ctx = context.WithoutCancel(ctx) // a fix that has begun must reach the journal
-	note := func(f *finding, failure error) {
+	note := func(f *checkup.Finding, failure error) {
 		if failure == nil {
 			made = append(made, f.Repair)
 		} else if err == nil {
 			err = failed("“"+f.Repair+"”", failure)
 		}
 	}
-	l := ledger{Format: ledgerFormat, Time: time.Now().UTC(), Modes: []modeChange{}, Memory: map[memory.Target]int{}}
+	l := ledger{Format: ledgerFormat, Time: time.Now().UTC(), Modes: []checkup.ModeChange{}, Memory: map[memory.Target]int{}}
 	for _, f := range todo {
-		if target := f.remedy.memory; target != "" {
+		if target := f.Fix.Memory; target != "" {
 			file, failure := e.memory.Repair(ctx, target)
 			if note(f, failure); file.Changed {
 				l.Memory[target] = lastChange(e.memory, target)
 			}
-		} else if f.remedy.mode != nil {
-			l.Modes = append(l.Modes, *f.remedy.mode)
+		} else if f.Fix.Mode != nil {
+			l.Modes = append(l.Modes, *f.Fix.Mode)
 		}
 	}
 	edited, failure := d.record(ctx, l, todo)
@@ -109,7 +75,7 @@ func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err er
 	}
 	made = append(made, edited...)
 	for _, f := range todo {
-		if change := f.remedy.mode; change != nil { // only now that the old mode is on record
+		if change := f.Fix.Mode; change != nil { // only now that the old mode is on record
 			note(f, os.Chmod(d.Home.Path(change.Path), change.After))
 		}
 	}
@@ -117,10 +83,10 @@ func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err er
 }
 
 // record makes the edits among todo, and journals them together with l.
-func (d Doctor) record(ctx context.Context, l ledger, todo []*finding) (made []string, err error) {
+func (d Doctor) record(ctx context.Context, l ledger, todo []*checkup.Finding) (made []string, err error) {
 	var guarded []string
-	if slices.ContainsFunc(todo, func(f *finding) bool { return f.remedy.file == configFile }) {
-		guarded = []string{configFile}
+	if slices.ContainsFunc(todo, func(f *checkup.Finding) bool { return f.Fix.File == "config.yaml" }) {
+		guarded = []string{"config.yaml"}
 	}
 	err = d.Home.Update(ctx, scope, guarded, func(tx *store.Tx) error {
 		made, tx.Summary = nil, "Doctor's repairs"
@@ -133,12 +99,12 @@ func (d Doctor) record(ctx context.Context, l ledger, todo []*finding) (made []s
 			return err
 		}
 		for _, f := range todo {
-			if f.remedy.edit == nil {
+			if f.Fix.Edit == nil {
 				continue
 			}
-			data, err := tx.Read(f.remedy.file)
-			if data = f.remedy.edit(data); err == nil && data != nil {
-				made, err = append(made, f.Repair), tx.Write(f.remedy.file, data)
+			data, err := tx.Read(f.Fix.File)
+			if data = f.Fix.Edit(data); err == nil && data != nil {
+				made, err = append(made, f.Repair), tx.Write(f.Fix.File, data)
 			}
 			if err != nil {
 				return err
@@ -169,6 +135,6 @@ func (d Doctor) writable() error {
 
 // failed words a failure so that it can be shared.
 func failed(what string, err error) error {
-	return store.Errorf(store.Explain(err).Code, "%s failed: %s", what, cause(err)).
+	return store.Errorf(store.Explain(err).Code, "%s failed: %s", what, checkup.Cause(err)).
 		Hintf("mend the cause and try again; `cairn doctor` shows how things stand")
 }

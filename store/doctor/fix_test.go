@@ -156,7 +156,7 @@ func TestAClosedHomeShieldsItsFiles(t *testing.T) {
 	chmod(t, d.Home.Dir, 0o755)
 	chmod(t, d.Home.Path("memories"), 0o700)
 	expect(t, d, "warn home.modes: The home")
-	if fix(t, d); d.mode("state.db") != 0o644 {
+	if fix(t, d); modeOf(d.Home, "state.db") != 0o644 {
 		t.Error("the fix touched state.db")
 	}
 }

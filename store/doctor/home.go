@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
 
@@ -39,12 +40,12 @@ func (e *exam) checkModes() {
 		others = 0o007 // such a home is shared with its group on purpose
 	}
 	tighten := func(file, what string) {
-		mode := e.mode(file)
-		f := e.warn(name, "%s, and is open to other users (mode %04o)", what, mode.Perm()).
-			next("in the home, run `chmod %o %s`", (mode &^ others).Perm(), argument(file))
-		if e.inHome(file) {
-			f.offer(
-				remedy{mode: &modeChange{file, mode, mode &^ others}},
+		mode := modeOf(e.Home, file)
+		f := e.Warn(name, "%s, and is open to other users (mode %04o)", what, mode.Perm()).
+			Hintf("in the home, run `chmod %o %s`", (mode &^ others).Perm(), store.ShellWord(file))
+		if checkup.InHome(e.Home, file) {
+			f.Offer(
+				checkup.Fix{Mode: &checkup.ModeChange{Path: file, Before: mode, After: mode &^ others}},
 				"Change the mode of %s from %04o to %04o",
 				placeName(file),
 				mode.Perm(),
@@ -53,12 +54,12 @@ func (e *exam) checkModes() {
 		}
 	}
 	for _, file := range slices.Concat(credentialFiles, e.configsWithSecrets()) {
-		if e.mode(file)&others&0o066 != 0 {
+		if modeOf(e.Home, file)&others&0o066 != 0 {
 			tighten(file, file+" holds credentials")
 		}
 	}
 	for _, target := range memory.Targets() {
-		if file := e.relative(e.memory.Path(target)); e.exposed(file, others) || e.mode(file)&0o002 != 0 {
+		if file := e.relative(e.memory.Path(target)); e.exposed(file, others) || modeOf(e.Home, file)&0o002 != 0 {
 			tighten(file, file+" holds memory")
 		}
 	}
@@ -66,7 +67,7 @@ func (e *exam) checkModes() {
 	if slices.ContainsFunc(private, func(file string) bool { return e.exposed(file, others) }) {
 		tighten(".", "The home holds memory or conversations")
 	}
-	e.pass(name, "Other users cannot read credentials, memory or conversations")
+	e.Pass(name, "Other users cannot read credentials, memory or conversations")
 }
 
 func placeName(file string) string {
@@ -76,9 +77,9 @@ func placeName(file string) string {
 	return file
 }
 
-// mode returns the mode of a file, or 0 if there is none.
-func (d Doctor) mode(file string) fs.FileMode {
-	info, err := os.Stat(d.Home.Path(file))
+// modeOf returns the mode of a file, or 0 if there is none.
+func modeOf(home store.Home, file string) fs.FileMode {
+	info, err := os.Stat(home.Path(file))
 	if err != nil {
 		return 0
 	}
@@ -87,10 +88,10 @@ func (d Doctor) mode(file string) fs.FileMode {
 
 // exposed reports whether one of others may read a file, and enter each folder from the home to it.
 func (e *exam) exposed(file string, others fs.FileMode) bool {
-	readers := e.mode(file) & others & 0o044 >> 2
+	readers := modeOf(e.Home, file) & others & 0o044 >> 2
 	for dir := file; dir != "."; {
 		dir = path.Dir(dir)
-		readers &= e.mode(dir)
+		readers &= modeOf(e.Home, dir)
 	}
 	return readers != 0
 }
@@ -113,22 +114,22 @@ func (e *exam) checkJournal() {
 	const name = "home.journal"
 	scopes, err := os.ReadDir(e.Home.Own("journal"))
 	if err != nil && !os.IsNotExist(err) {
-		e.unreadable(name, "cairn/journal", err)
+		e.Unreadable(name, "cairn/journal", err)
 	}
 	total := 0
 	for _, scope := range slices.DeleteFunc(scopes, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
 		folder := "cairn/journal/" + scope.Name()
 		records, skipped, err := e.Home.Journal(scope.Name())
 		if total += len(records); err != nil {
-			e.unreadable(name, folder, err)
+			e.Unreadable(name, folder, err)
 		} else if len(skipped) > 0 {
-			e.warn(name, "%s has %s damaged or from a newer cairn, which undo and history pass over", folder, english.Plural(len(skipped), "record that is", "records that are")).
-				next("upgrade cairn; if they stay, move that folder aside, which forgets the changes in it")
+			e.Warn(name, "%s has %s damaged or from a newer cairn, which undo and history pass over", folder, english.Plural(len(skipped), "record that is", "records that are")).
+				Hintf("upgrade cairn; if they stay, move that folder aside, which forgets the changes in it")
 		}
 	}
 	if _, err := e.memory.Purged(); err != nil {
-		e.warn(name, "cairn/purged.json is damaged, or from a newer cairn").
-			next("upgrade cairn, or delete that file and purge again what conversations still hold")
+		e.Warn(name, "cairn/purged.json is damaged, or from a newer cairn").
+			Hintf("upgrade cairn, or delete that file and purge again what conversations still hold")
 	}
-	e.pass(name, "cairn's journal is sound, and holds %s", english.Plural(total, "record", "records"))
+	e.Pass(name, "cairn's journal is sound, and holds %s", english.Plural(total, "record", "records"))
 }

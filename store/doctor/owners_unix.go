@@ -43,8 +43,8 @@ func (e *exam) checkOwners() {
 				return nil //nolint:nilerr // the check of each file reports that it cannot be read
 			}
 			file := e.relative(path)
-			e.fail(name, "%s belongs to another user, and the home's owner (uid %d) cannot read it", file, owner.Uid).
-				next("in the home, run `sudo chown -R %d:%d %s`", owner.Uid, owner.Gid, argument(file))
+			e.Fail(name, "%s belongs to another user, and the home's owner (uid %d) cannot read it", file, owner.Uid).
+				Hintf("in the home, run `sudo chown -R %d:%d %s`", owner.Uid, owner.Gid, store.ShellWord(file))
 			if entry != nil && entry.IsDir() {
 				return filepath.SkipDir
 			}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package doctor_test
+package doctor
 
 import (
 	"os"
@@ -9,14 +9,12 @@ import (
 	"testing"
 
 	"cairn/store"
-	"cairn/store/doctor"
-	"cairn/store/sessions"
-	"cairn/store/storetest"
 )
 
 func TestAFileThatTheHomesOwnerCannotReadIsNamed(t *testing.T) {
 	const owner = 10000
-	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Likes tea", "memories/USER.md": "Uses vim"})
+	d := newDoctor(t, files{"memories/MEMORY.md": "Likes tea", "memories/USER.md": "Uses vim"})
+	home := d.Home
 	for _, path := range []string{".", "memories", "memories/USER.md"} {
 		if err := os.Chown(home.Path(path), owner, owner); err != nil {
 			t.Skip("only root can give files away")
@@ -29,9 +27,7 @@ func TestAFileThatTheHomesOwnerCannotReadIsNamed(t *testing.T) {
 	if info, err := os.Stat(home.Logs().Path); err != nil || info.Sys().(*syscall.Stat_t).Uid != owner {
 		t.Errorf("the debug log is not the owner's: %v", err)
 	}
-	db := sessions.New(home, sessions.DefaultPath(home))
-	defer db.Close()
-	checks, err := doctor.Doctor{Home: home, Sessions: db}.Examine(t.Context(), nil)
+	checks, err := d.Examine(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -40,8 +41,8 @@ func (e *exam) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 		file, _ := e.memory.Read(target) // memory.format has reported a failure
 		for i, entry := range file.Entries {
 			if found := kinds(secrets, nil, entry.Text); found != nil {
-				e.warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
-					next("revoke the secret, then erase it and its history with `cairn memory purge TEXT`")
+				e.Warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
+					Hintf("revoke the secret, then erase it and its history with `cairn memory purge TEXT`")
 			}
 		}
 		entryFiles = append(entryFiles, file.Path)
@@ -53,18 +54,18 @@ func (e *exam) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	}
 	for file, text := range e.texts(ctx, places, entryFiles) {
 		for at, kind := range secrets.Kinds(text) {
-			e.warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
-				next("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
+			e.Warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
+				Hintf("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
 			break
 		}
 	}
 	e.checkJournalSecrets(name, secrets)
-	e.pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
+	e.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
 }
 
 // checkJournalSecrets reports each part of the journal that keeps a secret for undo.
 func (e *exam) checkJournalSecrets(name string, secrets *guard.Secrets) {
-	repeats := e.found(name)                       // the history of memory is bound to hold what memory does
+	repeats := e.HasFault(name)                    // the history of memory is bound to hold what memory does
 	scopes, _ := os.ReadDir(e.Home.Own("journal")) // home.journal reports what cannot be read
 	for _, scope := range scopes {
 		records, _, _ := e.Home.Journal(scope.Name())
@@ -73,12 +74,12 @@ func (e *exam) checkJournalSecrets(name string, secrets *guard.Secrets) {
 		case found == nil:
 		case scope.Name() == "memory" || strings.HasPrefix(file, "memories/") || file == "SOUL.md":
 			if !repeats {
-				e.warn(name, "cairn's history of memory still holds %s", strings.Join(found, " and ")).
-					next("revoke the secret; `cairn memory history` shows its entry, and `cairn memory purge TEXT` erases that")
+				e.Warn(name, "cairn's history of memory still holds %s", strings.Join(found, " and ")).
+					Hintf("revoke the secret; `cairn memory history` shows its entry, and `cairn memory purge TEXT` erases that")
 			}
 		default:
-			e.warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
-				next("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
+			e.Warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
+				Hintf("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
 		}
 	}
 }
@@ -105,17 +106,17 @@ func secretInRecords(secrets *guard.Secrets, records []store.Record) (file strin
 func (e *exam) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.sessions"
 	found := map[string][]string{}
-	err := e.Sessions.EachTrashText(ctx, func(id, text string) {
+	err := e.sessions.EachTrashText(ctx, func(id, text string) {
 		if held := kinds(secrets, found[id], text); held != nil {
 			found[id] = held
 		}
 	})
 	if err != nil {
-		e.warn(name, "The trash could not all be searched for secrets: %s", cause(err)).next("`cairn sessions trash` says more")
+		e.Warn(name, "The trash could not all be searched for secrets: %s", checkup.Cause(err)).Hintf("`cairn sessions trash` says more")
 	}
 	for _, id := range slices.Sorted(maps.Keys(found)) {
-		e.warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
-			next("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", argument(secrets.Mask(id)))
+		e.Warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
+			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(secrets.Mask(id)))
 	}
 }
 
@@ -180,14 +181,14 @@ func searchSessions(ctx context.Context, secrets *guard.Secrets, db *sessions.DB
 func (e *exam) reportSpoken(s spoken, messages int) {
 	const name = "secrets.sessions"
 	if s.err != nil {
-		e.warn(name, "The conversations could not all be searched for secrets: %s", cause(s.err)).next("run `cairn doctor` again")
+		e.Warn(name, "The conversations could not all be searched for secrets: %s", checkup.Cause(s.err)).Hintf("run `cairn doctor` again")
 	}
 	for _, id := range s.sessions {
-		e.warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
-			next("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", argument(guard.Redact(id)))
+		e.Warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
+			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(guard.Redact(id)))
 	}
 	if s.bytes >= maxScanned && s.messages < messages {
-		e.add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
+		e.Add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
 	}
-	e.pass(name, "No secrets found in %s", english.Plural(s.messages, "message", "messages"))
+	e.Pass(name, "No secrets found in %s", english.Plural(s.messages, "message", "messages"))
 }

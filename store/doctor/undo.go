@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
 
@@ -22,7 +23,7 @@ func (d Doctor) Undo(ctx context.Context) (outcomes []string, err error) {
 	}
 	var l ledger
 	err = errNoFix
-	if d.mode("cairn/journal/"+scope) != 0 {
+	if modeOf(d.Home, "cairn/journal/"+scope) != 0 {
 		err = d.Home.Update(ctx, scope, nil, func(tx *store.Tx) (err error) {
 			l, outcomes, err = revert(ctx, tx)
 			return err
@@ -80,13 +81,12 @@ func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err
 func changedSince(what string) string { return "Left " + what + ", which has changed since" }
 
 func (d Doctor) revertMemory(ctx context.Context, target memory.Target, id int) string {
-	mem := memory.New(d.Home)
-	if lastChange(mem, target) != id {
+	if lastChange(d.Memory, target) != id {
 		return changedSince(target.Name())
 	}
-	switch file, err := mem.Undo(ctx, target); {
+	switch file, err := d.Memory.Undo(ctx, target); {
 	case err != nil:
-		return fmt.Sprintf("Could not restore %s (%s); try `cairn memory undo`", target.Name(), cause(err))
+		return fmt.Sprintf("Could not restore %s (%s); try `cairn memory undo`", target.Name(), checkup.Cause(err))
 	case !file.Changed:
 		return changedSince(target.Name())
 	default:
@@ -94,13 +94,13 @@ func (d Doctor) revertMemory(ctx context.Context, target memory.Target, id int) 
 	}
 }
 
-func (d Doctor) revertMode(change modeChange) string {
+func (d Doctor) revertMode(change checkup.ModeChange) string {
 	what := "the mode of " + placeName(change.Path)
-	if !filepath.IsLocal(change.Path) || !d.inHome(change.Path) || d.mode(change.Path) != change.After {
+	if !filepath.IsLocal(change.Path) || !checkup.InHome(d.Home, change.Path) || modeOf(d.Home, change.Path) != change.After {
 		return changedSince(what)
 	}
 	if err := os.Chmod(d.Home.Path(change.Path), change.Before); err != nil {
-		return fmt.Sprintf("Could not restore %s, %04o: %s", what, change.Before.Perm(), cause(err))
+		return fmt.Sprintf("Could not restore %s, %04o: %s", what, change.Before.Perm(), checkup.Cause(err))
 	}
 	return fmt.Sprintf("Restored %s, %04o", what, change.Before.Perm())
 }

@@ -221,7 +221,7 @@ func TestExportIsConsistentWhileTheAgentWrites(t *testing.T) {
 	stop()
 	must(t, <-failed)
 
-	imported, err := Import(t.Context(), storetest.Home(t, nil), done.Path, "copy", nil)
+	imported, err := Import(t.Context(), storetest.Home(t, nil), done.Path, "copy", noAudit, nil)
 	must(t, err)
 	if found := holders(t, imported.Path, "paired"); len(found) != 1 || found[0].Messages%2 != 0 {
 		t.Errorf("the copy is not of one moment: %+v", found)

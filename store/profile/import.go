@@ -28,7 +28,7 @@ type Imported struct {
 // It is Conflict if the profile exists, BadArguments for a name that Hermes would refuse, Damaged
 // for a broken archive, Blocked for one that reaches outside its folder, and TooLong for one that
 // unpacks to too much.
-func Import(ctx context.Context, home store.Home, file, name string, progress store.Progress) (done Imported, err error) {
+func Import(ctx context.Context, home store.Home, file, name string, audit Auditor, progress store.Progress) (done Imported, err error) {
 	if err := home.Writable(); err != nil {
 		return Imported{}, err
 	}
@@ -67,7 +67,7 @@ func Import(ctx context.Context, home store.Home, file, name string, progress st
 		return Imported{}, err
 	}
 	done = Imported{Name: name, Path: dest, Files: archive.files, Flagged: []Flagged{}, Warnings: archive.warnings}
-	if err := done.audit(ctx, store.Home{Dir: stage, Agent: home.Agent, Sealed: true}); err != nil {
+	if err := done.audit(ctx, store.Home{Dir: stage, Agent: home.Agent, Sealed: true}, audit); err != nil {
 		return Imported{}, err
 	}
 	// A rename cannot replace a file, a link or a folder that holds anything.

@@ -101,7 +101,17 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		for name, data := range archives {
 			t.Run(name, func(t *testing.T) {
 				dir := t.TempDir()
-				if _, err := Import(t.Context(), storetest.Recognized(store.Home{Dir: filepath.Join(dir, "new")}), saved(t, data), "", nil); !store.Is(err, code) {
+				if _, err := Import(
+					t.Context(),
+					storetest.Recognized(store.Home{Dir: filepath.Join(dir, "new")}),
+					saved(t, data),
+					"",
+					noAudit,
+					nil,
+				); !store.Is(
+					err,
+					code,
+				) {
 					t.Errorf("got %v, want %s", err, code)
 				}
 				wantEmpty(t, dir)
@@ -112,7 +122,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 
 func TestImportKeepsInnerLinksAndNoSpecialBits(t *testing.T) {
 	archive := zipped(t, tarOf(t, file("./._p"), file("./p/d/run"), symlink("./p/l", "d/run"), symlink("./p/gone", "nowhere")))
-	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, archive), "", nil)
+	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, archive), "", noAudit, nil)
 	must(t, err)
 	info, err := os.Stat(filepath.Join(done.Path, "l"))
 	must(t, err)
@@ -140,7 +150,7 @@ func TestInterruptedImportLeavesNothing(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	archive, progress := whenStaged(t, home, interrupt)
-	if _, err := Import(ctx, home, archive, "", progress); !errors.Is(err, context.Canceled) {
+	if _, err := Import(ctx, home, archive, "", noAudit, progress); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	wantEmpty(t, home.Dir)
@@ -149,7 +159,7 @@ func TestInterruptedImportLeavesNothing(t *testing.T) {
 func TestProfileMadeDuringAnImportIsNotOverwritten(t *testing.T) {
 	home := storetest.Home(t, nil)
 	archive, progress := whenStaged(t, home, func() { storetest.Write(t, home.Path("profiles/p/x"), "theirs") })
-	_, err := Import(t.Context(), home, archive, "", progress)
+	_, err := Import(t.Context(), home, archive, "", noAudit, progress)
 	if files := storetest.Digest(
 		t,
 		home.Dir,
@@ -171,7 +181,7 @@ func TestHermesAndCairnImportEachOthersArchives(t *testing.T) {
 from hermes_cli.profiles import export_profile, import_profile
 import_profile(sys.argv[1], "by-hermes")
 export_profile("work", sys.argv[2])`, ours.Path, theirs).Run())
-	_, err := Import(t.Context(), root, theirs, "by-cairn", nil)
+	_, err := Import(t.Context(), root, theirs, "by-cairn", noAudit, nil)
 	must(t, err)
 	for _, name := range []string{"by-hermes", "by-cairn"} {
 		home := storetest.Recognized(store.Home{Dir: root.Path("profiles", name)})
@@ -197,7 +207,7 @@ func TestArchivesOfOtherTarsImport(t *testing.T) {
 		must(t, err)
 	}
 	must(t, errors.Join(w.WriteHeader(&tar.Header{Name: "./p/same.md", Typeflag: tar.TypeLink, Linkname: "./p/daily/a.md"}), w.Close()))
-	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, zipped(t, out.Bytes())), "", nil)
+	done, err := Import(t.Context(), storetest.Home(t, nil), saved(t, zipped(t, out.Bytes())), "", noAudit, nil)
 	must(t, err)
 	if done.Files != 3 || storetest.Read(t, filepath.Join(done.Path, "same.md")) != "A day." ||
 		storetest.Read(t, filepath.Join(done.Path, "._own")) != "mine" {
@@ -215,6 +225,7 @@ func TestTooManyEntriesAreRefused(t *testing.T) {
 		storetest.Recognized(store.Home{Dir: dir}),
 		saved(t, archive),
 		"",
+		noAudit,
 		nil,
 	); !store.Is(err, store.TooLong) ||
 		!strings.Contains(err.Error(), "entries") {

@@ -1,8 +1,9 @@
-// Package resume continues a conversation in the agent: in Hermes, or with the command that
-// cairn's configuration names. No shell is involved, so stored text is only ever an argument.
+// Package resume continues a conversation in the home's agent, or with the command that cairn's
+// configuration names. No shell is involved, so stored text is only ever an argument.
 package resume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -16,61 +17,62 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/sessions"
-	"cairn/themes"
 )
 
 const commandKey = "resume.command"
 
-// Agent is the program that continues the conversations of one home. It is safe for concurrent use.
-type Agent struct {
+// Program is the program that continues the conversations of one home. It is safe for concurrent use.
+type Program struct {
 	home     store.Home
 	demo     bool
-	template []string // the configured command, or nil for Hermes
+	template []string            // the configured command, or nil for the agent's own
+	sanitize func(string) string // makes a title safe to print on one line
 }
 
-// New returns the agent that settings name, or else Hermes. That of a demo home never starts.
-func New(home store.Home, settings *store.Config, demo bool) Agent {
+// New returns the program that settings name, or else the agent's own. In a demo home it refuses to start.
+func New(home store.Home, settings *store.Config, demo bool, sanitize func(string) string) Program {
 	template := settings.Strings(commandKey)
 	if len(template) == 1 && !strings.ContainsAny(template[0], `"'`) {
 		if _, err := exec.LookPath(expandTilde(template[0])); err != nil {
 			template = strings.Fields(template[0]) // a command written on one line
 		}
 	}
-	return Agent{home: home, demo: demo, template: template}
+	return Program{home: home, sanitize: sanitize, demo: demo, template: template}
 }
 
-// Name returns what to call the agent.
-func (a Agent) Name() string {
-	if a.template == nil {
-		return "Hermes"
+// Name returns the name of the program, for messages.
+func (p Program) Name() string {
+	if p.template == nil {
+		name := cmp.Or(p.home.Commands().Program, p.home.Agent.Name())
+		return strings.ToUpper(name[:1]) + name[1:]
 	}
-	return filepath.Base(a.template[0])
+	return filepath.Base(p.template[0])
 }
 
 // Args returns the command line that continues s, whether or not its program is installed. It is
-// [store.Unsupported] if Hermes cannot be sent to the home, and [store.BadArguments] if stored
+// [store.Unsupported] if the agent cannot resume in the home, and [store.BadArguments] if stored
 // text would be taken for an option.
-func (a Agent) Args(s sessions.Session) ([]string, error) {
-	if a.template != nil {
-		return a.fill(s)
+func (p Program) Args(s sessions.Session) ([]string, error) {
+	if p.template != nil {
+		return p.expandTemplate(s)
 	}
-	resumer, ok := a.home.Agent.(agent.Resumer)
+	resumer, ok := p.home.Agent.(agent.Resumer)
 	if !ok {
-		return nil, store.Errorf(store.Unsupported, "cairn cannot continue a conversation in %s", a.home.Agent.Name()).
-			Hintf("name a command as %s in %s", commandKey, a.home.Own("config.yaml"))
+		return nil, store.Errorf(store.Unsupported, "cairn cannot continue a conversation in %s", p.home.Agent.Name()).
+			Hintf("name a command as %s in %s", commandKey, p.home.Own("config.yaml"))
 	}
-	args, _, err := resumer.Resume(a.home, s.ID)
+	args, _, err := resumer.Resume(p.home, s.ID)
 	return args, err
 }
 
-func (a Agent) fill(s sessions.Session) ([]string, error) {
-	values := strings.NewReplacer("{id}", s.ID, "{title}", themes.Line(s.Name()), "{source}", s.Source,
-		"{cwd}", s.Cwd, "{home}", a.home.Dir, "{profile}", a.home.Profile())
-	args := make([]string, len(a.template))
-	for i, arg := range a.template {
+func (p Program) expandTemplate(s sessions.Session) ([]string, error) {
+	values := strings.NewReplacer("{id}", s.ID, "{title}", p.sanitize(s.Name()), "{source}", s.Source,
+		"{cwd}", s.Cwd, "{home}", p.home.Dir, "{profile}", p.home.Profile())
+	args := make([]string, len(p.template))
+	for i, arg := range p.template {
 		args[i] = values.Replace(expandTilde(arg))
-		if strings.HasPrefix(args[i], "-") && !strings.HasPrefix(arg, "-") && !slices.Contains(a.template[:i], "--") {
-			return nil, store.Errorf(store.BadArguments, "%s would take %q for an option", a.Name(), args[i]).
+		if strings.HasPrefix(args[i], "-") && !strings.HasPrefix(arg, "-") && !slices.Contains(p.template[:i], "--") {
+			return nil, store.Errorf(store.BadArguments, "%s would take %q for an option", p.Name(), args[i]).
 				Hintf("in %s, write --option=%s or put -- before it", commandKey, arg)
 		}
 	}
@@ -87,22 +89,22 @@ func expandTilde(arg string) string {
 }
 
 // Command returns the process that continues s, in the session's folder if that still exists.
-// Besides the errors of [Agent.Args], it is [store.Unavailable] if the program is not installed
+// Besides the errors of [Program.Args], it is [store.Unavailable] if the program is not installed
 // and [store.Unsupported] for a demo home. The end of ctx asks the process to terminate.
-func (a Agent) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, error) {
-	if a.demo {
+func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, error) {
+	if p.demo {
 		return nil, store.Errorf(store.Unsupported, "the sample's conversations cannot be continued").
 			Hintf("run cairn without --demo to continue your own")
 	}
-	args, err := a.Args(s)
+	args, err := p.Args(s)
 	if err != nil {
 		return nil, err
 	}
 	program, err := exec.LookPath(args[0])
 	if err != nil {
-		return nil, a.notInstalled(args[0], err)
+		return nil, p.notInstalled(args[0], err)
 	}
-	if program, err = filepath.Abs(program); err != nil { // it must outlast the change of folder
+	if program, err = filepath.Abs(program); err != nil { // a relative path would break when cmd.Dir is set
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, program, args[1:]...)
@@ -110,19 +112,22 @@ func (a Agent) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, erro
 	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
 		cmd.Dir = s.Cwd
 	}
-	cmd.Env = append(cmd.Environ(), "HERMES_HOME="+a.home.Dir)
+	if resumer, ok := p.home.Agent.(agent.Resumer); ok {
+		_, env, _ := resumer.Resume(p.home, s.ID) // a configured command gets it even if the agent's own cannot be built
+		cmd.Env = append(cmd.Environ(), env...)
+	}
 	return cmd, nil
 }
 
-func (a Agent) notInstalled(program string, cause error) error {
+func (p Program) notInstalled(program string, cause error) error {
 	err := store.Errorf(store.Unavailable, "%s cannot be run: %w", program, errors.Unwrap(cause))
 	if errors.Is(cause, exec.ErrNotFound) {
 		err = store.Errorf(store.Unavailable, "%s is not installed, or not on your PATH", program)
 	}
-	if a.template != nil {
-		return err.Hintf("correct %s in %s; it is a list, such as [agent, --resume, \"{id}\"]", commandKey, a.home.Own("config.yaml"))
+	if p.template != nil {
+		return err.Hintf("correct %s in %s; it is a list, such as [agent, --resume, \"{id}\"]", commandKey, p.home.Own("config.yaml"))
 	}
-	return err.Hintf("install Hermes, or name your agent's command as %s in %s", commandKey, a.home.Own("config.yaml"))
+	return err.Hintf("install %s, or name your agent's command as %s in %s", p.Name(), commandKey, p.home.Own("config.yaml"))
 }
 
 // Run runs an agent in the foreground and returns its exit status, which as in a shell is 128 plus

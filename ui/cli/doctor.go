@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor"
+	doctorpage "cairn/views/pages/doctor"
 )
 
 // doctorResult is the result of cairn doctor.
@@ -31,9 +32,9 @@ func (c env) doctorCommand(version string) *cobra.Command {
 			// The usual warnings quote paths and values. The checks report the same faults without them.
 			c.out.TakeWarnings()
 			c.out.Warnings = nil
-			d := doctor.Doctor{Home: c.app.Home(), Sessions: c.app.Sessions(), Version: version, Commands: c.app.Commands()}
+			d := c.app.Doctor()
 			if !undo {
-				return c.runChecks(cmd.Context(), d, fix)
+				return c.runChecks(cmd.Context(), d, version, fix)
 			}
 			outcomes, err := d.Undo(cmd.Context())
 			if err != nil {
@@ -48,7 +49,7 @@ func (c env) doctorCommand(version string) *cobra.Command {
 	return cmd
 }
 
-func (c env) runChecks(ctx context.Context, d doctor.Doctor, fix bool) (err error) {
+func (c env) runChecks(ctx context.Context, d doctor.Doctor, version string, fix bool) (err error) {
 	var result doctorResult
 	if fix {
 		if result.Fixed, err = c.confirmAndFix(ctx, d); err != nil {
@@ -66,7 +67,9 @@ func (c env) runChecks(ctx context.Context, d doctor.Doctor, fix bool) (err erro
 		result.Undo = d.Commands.Cairn + " doctor --undo"
 		closing = "The repairs are made. `" + result.Undo + "` takes them back."
 	}
-	err = c.out.Styled(result, func() string { return d.Report(result.Checks, c.out.Theme(), c.out.Width()) + closing })
+	err = c.out.Styled(result, func() string {
+		return doctorpage.Report(d, version, result.Checks, c.out.Theme(), c.out.Width()) + closing
+	})
 	if err == nil && slices.ContainsFunc(result.Checks, func(c store.Check) bool { return c.Status == store.StatusFail }) {
 		return exitStatus(statusFailed)
 	}

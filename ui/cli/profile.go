@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/profile"
 	"cairn/ui/internal/app"
@@ -119,7 +120,7 @@ func (c env) profileImport() *cobra.Command {
 				return store.Errorf(store.BadArguments, "--name is empty").Hintf("give it a value, or leave it out")
 			}
 			report, finish := c.out.Progress("Importing")
-			done, err := profile.Import(cmd.Context(), c.app.Home(), args[0], name, report)
+			done, err := profile.Import(cmd.Context(), c.app.Home(), args[0], name, skills.AuditProfile, report)
 			if finish(); err != nil {
 				return err
 			}

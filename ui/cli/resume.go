@@ -56,10 +56,6 @@ func (r *root) withOptionalTitle(args []string) []string {
 	return args
 }
 
-func (r *root) agent() resume.Agent {
-	return resume.New(r.app.Home(), r.app.Settings(), r.app.Demo())
-}
-
 func (r *root) inline() recap.Terminal {
 	return recap.Terminal{In: r.out.In, Out: r.out.Out, Theme: r.out.Theme()}
 }
@@ -74,7 +70,7 @@ func (r *root) recap(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
-	agent := r.agent()
+	agent := r.app.Resumer()
 	if err := r.printRecap(ctx, agent, session); err != nil {
 		return err
 	}
@@ -127,7 +123,7 @@ func suggest(err *store.Error, nearest []sessions.Session) error {
 	return err.Hintf("did you mean %s?", strings.Join(names, " or "))
 }
 
-func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessions.Session) error {
+func (r *root) printRecap(ctx context.Context, agent resume.Program, session sessions.Session) error {
 	summary, err := r.app.Sessions().Recap(ctx, session.ID)
 	if err != nil {
 		return err
@@ -165,7 +161,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Agent, session sessi
 }
 
 // nextStep asks what to do, unless --exec has said it, and does it.
-func (r *root) nextStep(ctx context.Context, agent resume.Agent, session sessions.Session) error {
+func (r *root) nextStep(ctx context.Context, agent resume.Program, session sessions.Session) error {
 	// The agent handles interrupts itself, so it must outlive ctx.
 	cmd, cannotResume := agent.Command(context.WithoutCancel(ctx), session)
 	if !r.resume.exec {

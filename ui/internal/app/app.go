@@ -12,14 +12,18 @@ import (
 	"time"
 
 	"cairn/search"
+	"cairn/skills"
 	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/store/agent/hermes"
 	"cairn/store/agent/sero"
+	"cairn/store/doctor"
 	"cairn/store/files"
 	"cairn/store/memory"
 	"cairn/store/record"
+	"cairn/store/resume"
 	"cairn/store/sessions"
+	"cairn/themes"
 	"cairn/ui/internal/demo"
 )
 
@@ -55,7 +59,7 @@ type App struct {
 }
 
 // At returns the App of a home that is already chosen. It needs no [App.Open].
-func At(home store.Home) *App { return &App{home: home} }
+func At(home store.Home, demo bool) *App { return &App{home: home, opts: Options{Demo: demo}} }
 
 // Open chooses the home. Apart from a sample home, it creates nothing.
 func (a *App) Open(ctx context.Context, opts Options) (err error) {
@@ -175,6 +179,20 @@ func (a *App) Hub() *hub.Hub { return hub.New(a.home) }
 
 // Recorder returns the recorder of conversations.
 func (a *App) Recorder() *record.Recorder { return record.New(a.home, a.Sessions(), time.Now) }
+
+// Doctor returns the doctor of the home.
+func (a *App) Doctor() doctor.Doctor {
+	return doctor.Doctor{
+		Home: a.home, Memory: a.Memory(), Sessions: a.Sessions(), Commands: a.Commands(),
+		CheckSkills: skills.Diagnose, Sanitize: themes.Line,
+		IsTheme: func(name string) bool { _, err := themes.Parse(name); return err == nil },
+	}
+}
+
+// Resumer returns the program that continues the home's conversations.
+func (a *App) Resumer() resume.Program {
+	return resume.New(a.home, a.Settings(), a.opts.Demo, themes.Line)
+}
 
 // Sessions returns the store of conversations.
 func (a *App) Sessions() *sessions.DB {

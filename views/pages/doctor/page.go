@@ -11,6 +11,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"cairn/store"
+	"cairn/store/doctor"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -19,22 +20,11 @@ import (
 // redrawInterval is how often the progress of a check-up is drawn.
 const redrawInterval = 150 * time.Millisecond
 
-// Doctor is what the page presents.
-type Doctor interface {
-	// Examine runs every check.
-	Examine(ctx context.Context, progress store.Progress) ([]store.Check, error)
-	// Fix makes the agreed repairs, and returns those that it made.
-	Fix(ctx context.Context, agreed []string) ([]string, error)
-	// Undo takes back the last Fix, and says what became of each file.
-	Undo(ctx context.Context) ([]string, error)
-	// Report writes checks out, wrapped at width unless that is 0.
-	Report(checks []store.Check, theme *themes.Theme, width int) string
-}
-
 type page struct {
 	widget.Browser
-	env    views.Env
-	doctor Doctor
+	env     views.Env
+	doctor  doctor.Doctor
+	version string // cairn's, for the head of the report
 
 	top int // the first check in view; rows differ in height, so the list cannot tell
 
@@ -55,8 +45,8 @@ type repairDone struct {
 }
 
 // New returns the page, which begins a check-up as it opens.
-func New(env views.Env, doctor Doctor) views.View {
-	p := &page{env: env, doctor: doctor}
+func New(env views.Env, d doctor.Doctor, version string) views.View {
+	p := &page{env: env, doctor: d, version: version}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return p
 }
@@ -108,7 +98,7 @@ func (p *page) examine() tea.Cmd {
 	p.progress = progress
 	return tea.Batch(p.env.After(redrawInterval, progress), p.request.Start(p.env.Ctx, func(ctx context.Context) (checkup, error) {
 		checks, err := p.doctor.Examine(ctx, progress.Report)
-		return checkup{checks, p.doctor.Report(checks, themes.New(themes.Mono, termenv.Ascii), 0)}, err
+		return checkup{checks, Report(p.doctor, p.version, checks, themes.New(themes.Mono, termenv.Ascii), 0)}, err
 	}))
 }
 

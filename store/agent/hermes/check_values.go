@@ -1,4 +1,4 @@
-package doctor
+package hermes
 
 import (
 	"fmt"
@@ -8,42 +8,42 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/yamldoc"
 )
 
-func (e *exam) checkValues(root *yaml.Node) {
-	for _, s := range store.ConfigKeys {
-		if node := lookup(root, s.Path); node != nil && (node.ShortTag() != "!!null" || s.Kind == store.LimitKey) {
-			e.checkValue(s, node)
-		}
-	}
-}
-
-func (e *exam) checkValue(s store.ConfigKey, node *yaml.Node) {
+func checkValue(r *checkup.Report, s store.ConfigKey, node *yaml.Node) {
 	const name = "config.agent"
 	at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.Path)
 	word := strings.ToLower(node.Value)
 	switch {
 	case s.Kind == store.RetiredKey:
-		e.warn(name, "%s is no longer read by Hermes", at).next("remove that line")
+		r.Warn(name, "%s is no longer read by Hermes", at).Hintf("remove that line")
 	case s.Kind == store.SectionKey && node.Kind != yaml.MappingNode:
-		e.warn(name, "%s should hold keys and values", at).next("put its store.ConfigKeys on indented lines below it")
+		r.Warn(name, "%s should hold keys and values", at).Hintf("put its store.ConfigKeys on indented lines below it")
 	case s.Kind == store.LimitKey && !isNumber(node):
-		f := e.fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, nature(node)).
-			next("write a plain number, with no quotes, comma or variable")
-		e.offerUnquoting(f, s.Path)
+		f := r.Fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, describeType(node)).
+			Hintf("write a plain number, with no quotes, comma or variable")
+		edit := func(data []byte) []byte { return unquote(data, s.Path) }
+		if data, err := store.ReadFile(
+			r.Home.Path(configFile),
+		); err == nil && !checkup.NotUTF8(store.Decode(data).Encoding) &&
+			edit(data) != nil {
+			f.Offer(checkup.Fix{File: configFile, Edit: edit}, "Take the quotes off %s in %s", s.Path, configFile)
+		}
 	case s.Kind == store.LimitKey && (word == "0" || strings.HasPrefix(word, "-")):
-		e.warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).next("write the number of characters to allow")
+		r.Warn(name, "%s leaves no room for any entry; it does not mean unlimited", at).Hintf("write the number of characters to allow")
 	case s.Kind == store.NumberKey && !isNumber(node):
-		e.warn(name, "%s is %s, not a number", at, nature(node)).next("write a plain number, with no quotes, comma or variable")
+		r.Warn(name, "%s is %s, not a number", at, describeType(node)).Hintf("write a plain number, with no quotes, comma or variable")
 	case (s.Kind == store.NumberKey || s.Kind == store.LimitKey) && store.UnclearNumber(node.Value):
-		e.warn(name, "%s can be read in two ways: to Hermes 010 is 8, and 1.000 is 1", at).next("write it with no leading zero or point")
-	case s.Kind == store.SwitchKey && !isToggle(node):
-		e.warn(name, "%s is %s, which Hermes may take for true whatever it says", at, nature(node)).next("write true or false, with no quotes")
+		r.Warn(name, "%s can be read in two ways: to Hermes 010 is 8, and 1.000 is 1", at).Hintf("write it with no leading zero or point")
+	case s.Kind == store.SwitchKey && !isBool(node):
+		r.Warn(name, "%s is %s, which Hermes may take for true whatever it says", at, describeType(node)).
+			Hintf("write true or false, with no quotes")
 	case s.Kind == store.ListKey && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
-		e.warn(name, "%s is a list inside a string, which Hermes ignores", at).next("remove the outer quotes")
+		r.Warn(name, "%s is a list inside a string, which Hermes ignores", at).Hintf("remove the outer quotes")
 	case s.Choices != "" && !slices.Contains(strings.Fields(s.Choices), word):
-		e.warn(name, "%s is not one of its choices", at).next("write one of: %s", strings.ReplaceAll(s.Choices, " ", ", "))
+		r.Warn(name, "%s is not one of its choices", at).Hintf("write one of: %s", strings.ReplaceAll(s.Choices, " ", ", "))
 	}
 }
 
@@ -57,8 +57,8 @@ func isNumber(node *yaml.Node) bool {
 	return strings.Contains(node.Value, ".") && (!scientific || strings.ContainsAny(exponent, "+-"))
 }
 
-// isToggle reports whether Hermes reads node as the true or false that it says. Any quoted word is true.
-func isToggle(node *yaml.Node) bool {
+// isBool reports whether Hermes reads node as the true or false that it says. Any quoted word is true.
+func isBool(node *yaml.Node) bool {
 	switch strings.ToLower(node.Value) {
 	case "true", "yes", "on", "1":
 		return true
@@ -69,8 +69,8 @@ func isToggle(node *yaml.Node) bool {
 	}
 }
 
-// nature says what Hermes takes a value for, without the value.
-func nature(node *yaml.Node) string {
+// describeType says which type Hermes gives a value, without quoting the value.
+func describeType(node *yaml.Node) string {
 	switch {
 	case node.Kind != yaml.ScalarNode:
 		return "a list or a map"
@@ -85,10 +85,10 @@ func nature(node *yaml.Node) string {
 	}
 }
 
-// unquoted returns a configuration with the quotes taken off the whole number at key, and every
+// unquote returns a configuration with the quotes taken off the whole number at key, and every
 // other byte as it was. It returns nil if there are no such quotes.
-func unquoted(data []byte, key string) []byte {
-	text := strings.TrimPrefix(string(data), byteOrderMark)
+func unquote(data []byte, key string) []byte {
+	text := strings.TrimPrefix(string(data), checkup.BOM)
 	root, _ := yamldoc.ParseSingle(text) // nothing is found in what cannot be parsed
 	node := lookup(root, key)
 	if node == nil || node.Value == "" || node.Value[0] == '0' || strings.Trim(node.Value, "0123456789") != "" {

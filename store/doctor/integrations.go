@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/doctor/checkup"
 	"cairn/store/honcho"
 	"cairn/store/plur"
 )
@@ -15,7 +16,7 @@ func (e *exam) checkEngrams() {
 	const name = "engrams.store"
 	engrams, err := plur.Locate(e.Home, "")
 	if err != nil {
-		e.warn(name, "The place of the engram store is not a folder").next("correct PLUR_PATH, or move ~/.plur aside")
+		e.Warn(name, "The place of the engram store is not a folder").Hintf("correct PLUR_PATH, or move ~/.plur aside")
 		return
 	}
 	if !engrams.Exists() {
@@ -23,25 +24,25 @@ func (e *exam) checkEngrams() {
 	}
 	all, err := engrams.List(plur.Filter{All: true})
 	if err != nil {
-		e.fail(name, "The engram store cannot be read: %s", cause(err)).
-			next("`cairn engrams list` says where; correct the file, or restore it from a backup")
+		e.Fail(name, "The engram store cannot be read: %s", checkup.Cause(err)).
+			Hintf("`cairn engrams list` says where; correct the file, or restore it from a backup")
 	}
 	for _, record := range all.Invalid {
-		e.warn(name, "Record %d of %s is not a valid engram, so PLUR quarantines it", record.Record, filepath.Base(record.Path)).
-			next("`cairn engrams list` says why; correct it in an editor")
+		e.Warn(name, "Record %d of %s is not a valid engram, so PLUR quarantines it", record.Record, filepath.Base(record.Path)).
+			Hintf("`cairn engrams list` says why; correct it in an editor")
 	}
-	if len(all.Warnings) > 0 && !e.found(name) {
-		e.warn(name, "A pack, a further store or a setting of PLUR's cannot be used").next("`cairn engrams list` says which")
+	if len(all.Warnings) > 0 && !e.HasFault(name) {
+		e.Warn(name, "A pack, a further store or a setting of PLUR's cannot be used").Hintf("`cairn engrams list` says which")
 	}
 	if episodes, err := engrams.Episodes(""); err != nil || len(episodes.Warnings) > 0 {
 		status := store.StatusWarn
 		if err != nil {
 			status = store.StatusFail
 		}
-		e.add(name, status, "Not all of PLUR's episodes can be read").
-			next("`cairn engrams episodes` says why; correct the file, or restore it from a backup")
+		e.Add(name, status, "Not all of PLUR's episodes can be read").
+			Hintf("`cairn engrams episodes` says why; correct the file, or restore it from a backup")
 	}
-	e.pass(name, "The engram store is sound, and holds %s", english.Plural(len(all.Engrams), "engram", "engrams"))
+	e.Pass(name, "The engram store is sound, and holds %s", english.Plural(len(all.Engrams), "engram", "engrams"))
 }
 
 // honchoFaults describes each fault of Honcho's settings. Honcho's own messages may quote the settings.
@@ -57,19 +58,19 @@ var honchoFaults = map[store.ProblemCode]string{
 func (e *exam) checkHoncho() {
 	const name = "honcho.settings"
 	s := honcho.Load(e.Home)
-	if !s.Provider && s.OwnFile == "" && e.mode("cairn/honcho.json") == 0 {
+	if !s.Provider && s.OwnFile == "" && modeOf(e.Home, "cairn/honcho.json") == 0 {
 		return
 	}
 	const hint = "`cairn honcho status` says more; correct the file, or run `cairn honcho setup`"
 	fault, known := honchoFaults[s.Fault]
 	if len(s.Warnings) > 0 || s.Reason != "" && !known {
-		e.warn(name, "A file of Honcho's settings cannot be used").next(hint)
+		e.Warn(name, "A file of Honcho's settings cannot be used").Hintf(hint)
 	}
 	if known {
-		e.warn(name, "%s", fault).next(hint)
+		e.Warn(name, "%s", fault).Hintf(hint)
 	}
 	if s.SetUp && s.Peer == "" {
-		e.warn(name, "Honcho's settings do not say which peer you are").next("run `cairn honcho setup --peer NAME`")
+		e.Warn(name, "Honcho's settings do not say which peer you are").Hintf("run `cairn honcho setup --peer NAME`")
 	}
-	e.pass(name, "Honcho's settings are usable; its server was not contacted")
+	e.Pass(name, "Honcho's settings are usable; its server was not contacted")
 }
