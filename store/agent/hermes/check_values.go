@@ -20,7 +20,7 @@ func checkValue(r *checkup.Report, s store.ConfigKey, node *yaml.Node) {
 	case s.Kind == store.RetiredKey:
 		r.Warn(name, "%s is no longer read by Hermes", at).Hintf("remove that line")
 	case s.Kind == store.SectionKey && node.Kind != yaml.MappingNode:
-		r.Warn(name, "%s should hold keys and values", at).Hintf("put its store.ConfigKeys on indented lines below it")
+		r.Warn(name, "%s should hold keys and values", at).Hintf("put its settings on indented lines below it")
 	case s.Kind == store.LimitKey && !isNumber(node):
 		f := r.Fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, describeType(node)).
 			Hintf("write a plain number, with no quotes, comma or variable")
