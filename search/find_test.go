@@ -13,6 +13,7 @@ import (
 	"cairn/search"
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 	"cairn/store/storetest"
 )
 
@@ -149,9 +150,9 @@ func TestIndexFollowsChangesAndHoldsNoText(t *testing.T) {
 	storetest.Write(t, home.Path("memories/MEMORY.md"), "Sold a bicycle")
 	check([]string{"memory"}, "Sold a bicycle", "my bicycle broke")
 
-	plan, err := db.PlanDelete(t.Context(), sessions.Deletion{ID: gone})
+	plan, err := prune.PlanDelete(t.Context(), db, prune.DeleteOptions{ID: gone})
 	if err == nil {
-		_, err = db.Remove(t.Context(), plan, "", nil)
+		_, err = prune.Remove(t.Context(), db, plan, "", nil)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -38,7 +38,7 @@ func (s *search) keyword(ctx context.Context) ([]Result, error) {
 	for i, p := range pieces {
 		matches := scores[i].Complete
 		if !words.Words() || words.Exact && scores[i].Value > 0 {
-			matches = s.matcher.Holds(p.wording())
+			matches = s.matcher.Matches(p.wording())
 		}
 		if matches {
 			add(p.Result, scores[i].Value*p.weight())

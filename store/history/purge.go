@@ -10,6 +10,8 @@ import (
 	"cairn/store/memory"
 	"cairn/store/plur"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
+	"cairn/store/sessions/trash"
 )
 
 // Purge lists what purging a text removes, and the places that would still hold it.
@@ -17,7 +19,7 @@ type Purge struct {
 	memory.Traces
 	Engrams       []string              `json:"engrams"`  // by id; the text is overwritten in them
 	Episodes      []string              `json:"episodes"` // likewise
-	Trash         []sessions.Trashed    `json:"trash"`    // deleted conversations, which are erased whole
+	Trash         []trash.Session       `json:"trash"`    // deleted conversations, which are erased whole
 	Conversations []sessions.Occurrence `json:"conversations"`
 	Leftovers     bool                  `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
 	Warnings      []string              `json:"warnings,omitempty"`
@@ -83,7 +85,7 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 		p.Leftovers, unread = h.db.ContainsLeftovers(ctx, p.Text)
 	}
 	warn("conversations", unread)
-	p.Trash, err = h.db.TrashHolding(ctx, p.Text)
+	p.Trash, err = trash.Containing(ctx, h.db, p.Text)
 	warn("the trash", err)
 	warn("engrams", p.searchEngrams(ctx, h.mem.Home()))
 	if !p.Removes() && len(p.Conversations)+len(p.Kept)+len(p.Warnings) == 0 {
@@ -110,11 +112,11 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 		_, err = p.engrams.Purge(ctx, p.Text)
 	}
 	if len(p.Trash) > 0 {
-		_, failed := h.db.EraseTrashHolding(ctx, p.Text)
+		_, failed := trash.EraseContaining(ctx, h.db, p.Text)
 		err = errors.Join(err, failed)
 	}
 	if p.Leftovers {
-		err = errors.Join(err, h.db.EraseLeftovers(ctx))
+		err = errors.Join(err, prune.EraseLeftovers(ctx, h.db))
 	}
 	return errors.Join(h.mem.Purge(ctx, p.Traces), err)
 }

@@ -19,6 +19,7 @@ import (
 	"cairn/store"
 	"cairn/store/honcho/honchotest"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 	"cairn/store/storetest"
 )
 
@@ -237,7 +238,7 @@ func TestCopiesUnderNewIDsAreNotSentAgain(t *testing.T) {
 	r.loseLedger()
 	r.pushes(2)
 
-	must(r.db.Remove(ctx, must(r.db.PlanDelete(ctx, sessions.Deletion{ID: "a", Segment: true})), "", nil))
+	must(prune.Remove(ctx, r.db, must(prune.PlanDelete(ctx, r.db, prune.DeleteOptions{ID: "a", Segment: true})), "", nil))
 	r.pushes(0)
 	equal(t, len(r.server.Messages()), 6)
 }

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/transfer"
 )
 
 const stateDB = "state.db"
@@ -17,12 +18,12 @@ func (p *packer) addConversations(ctx context.Context, it item) error {
 	p.progress.Report(0, 0, "copying conversations")
 	db := sessions.New(p.home, sessions.DefaultPath(p.home))
 	defer db.Close()
-	var mask sessions.Masker
+	var mask transfer.Masker
 	if !p.keepSecrets {
 		mask = p.known.MaskCount
 	}
 	backup := filepath.Join(p.scratch, stateDB)
-	masked, err := db.Backup(ctx, backup, mask)
+	masked, err := transfer.Backup(ctx, db, backup, mask)
 	if store.Is(err, store.Damaged) {
 		damage := store.Explain(err)
 		return damage.Hintf("%s; or export the rest with --no-sessions", damage.Hint)

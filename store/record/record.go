@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 )
 
 // Recorder records conversations in one home. It is safe for concurrent use, and beside other
@@ -53,9 +54,9 @@ func (r *Recorder) Start(ctx context.Context, o sessions.StartOptions) (Started,
 // prune carries out an automatic prune, if one is due. Its failure is only a warning, since the new
 // session is stored by now.
 func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
-	removal, err := r.db.PlanAutoPrune(ctx, r.now())
+	removal, err := prune.PlanAuto(ctx, r.db, r.now())
 	if err == nil {
-		removal, err = r.db.Remove(ctx, removal, "", nil)
+		removal, err = prune.Remove(ctx, r.db, removal, "", nil)
 	}
 	if err != nil {
 		return 0, []string{"the automatic prune failed: " + err.Error()}

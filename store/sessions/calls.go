@@ -2,9 +2,13 @@ package sessions
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"slices"
 	"strings"
+
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // Call is one use of a tool, with what came of it.
@@ -22,32 +26,32 @@ type Call struct {
 // Calls returns every call of the named tools, in the order in which they were stored. One that
 // compression or branching copied is given once, in its first place. Where the full-text index covers
 // tool calls, the cost follows their number and not the size of the store.
-func (db *DB) Calls(ctx context.Context, tools ...string) ([]Call, error) {
+func (sdb *DB) Calls(ctx context.Context, tools ...string) ([]Call, error) {
 	var calls []Call
-	err := db.read(ctx, func(tx *txn) (err error) {
-		if calls, err = tx.calls(ctx, tools); err != nil {
+	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
+		if calls, err = loadCalls(ctx, tx, tools); err != nil {
 			return err
 		}
-		calls, err = tx.withoutCopies(ctx, calls)
+		calls, err = withoutCopies(ctx, tx, calls)
 		return err
 	})
 	return calls, err
 }
 
-func (tx *txn) calls(ctx context.Context, tools []string) ([]Call, error) {
-	ids, err := tx.callers(ctx, tools)
+func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
+	ids, err := callCandidates(ctx, tx, tools)
 	if err != nil {
 		return nil, err
 	}
 	var turns [][]Call // the calls of each message, to any tool
-	err = tx.each(ctx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})
+	err = tx.Each(ctx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'assistant'`,
-		[]any{jsonList(ids)}, func(rows *sql.Rows) error {
+		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 			var c Call
-			var column text
-			err := rows.Scan(&c.MessageID, (*text)(&c.SessionID), &c.Time, &column, (*flag)(&c.Undone))
+			var column db.Text
+			err := rows.Scan(&c.MessageID, (*db.Text)(&c.SessionID), &c.Time, &column, (*db.Flag)(&c.Undone))
 			var turn []Call
-			for _, c.ToolCall = range decodeToolCalls(string(column)) {
+			for _, c.ToolCall = range DecodeToolCalls(string(column)) {
 				turn = append(turn, c)
 			}
 			turns = append(turns, turn)
@@ -62,7 +66,7 @@ func (tx *txn) calls(ctx context.Context, tools []string) ([]Call, error) {
 		if !slices.ContainsFunc(turn, wanted) {
 			continue
 		}
-		if err := tx.answer(ctx, turn); err != nil {
+		if err := attachResults(ctx, tx, turn); err != nil {
 			return nil, err
 		}
 		calls = append(calls, slices.DeleteFunc(turn, func(c Call) bool { return !wanted(c) })...)
@@ -70,22 +74,22 @@ func (tx *txn) calls(ctx context.Context, tools []string) ([]Call, error) {
 	return calls, nil
 }
 
-// callers returns, in order, the ids of the messages that may call one of the tools.
-func (tx *txn) callers(ctx context.Context, tools []string) ([]int64, error) {
-	ix, err := tx.indexes(ctx)
+// callCandidates returns, in order, the ids of the messages that may call one of the tools.
+func callCandidates(ctx context.Context, tx *db.Tx, tools []string) ([]int64, error) {
+	ix, err := tx.IndexState(ctx)
 	if err != nil {
 		return nil, err
 	}
 	const scan = `SELECT m.id FROM messages m WHERE m.role = 'assistant' AND instr({m.tool_calls}, ?)`
 	var ids []int64
 	for _, tool := range tools {
-		query, args := scan, []any{quoteASCII(tool)}
-		if !ix.stale && (ix.layout == inlineLayout || ix.layout == columnLayout) {
+		query, args := scan, []any{conv.QuoteASCII(tool)}
+		if !ix.Stale && (ix.Layout == db.InlineLayout || ix.Layout == db.ColumnLayout) {
 			// Both shapes of call hold "name": "tool", which the index knows as a phrase.
 			query += " AND m.id > ? AND m.id <= ? UNION ALL SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
-			args = append(args, ix.gapAfter, ix.gapThrough, `"name `+strings.ReplaceAll(quoteASCII(tool), `"`, " ")+`"`)
+			args = append(args, ix.GapAfter, ix.GapThrough, `"name `+strings.ReplaceAll(conv.QuoteASCII(tool), `"`, " ")+`"`)
 		}
-		found, err := tx.idList(ctx, query, args...)
+		found, err := tx.IDList(ctx, query, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -95,20 +99,20 @@ func (tx *txn) callers(ctx context.Context, tools []string) ([]int64, error) {
 	return slices.Compact(ids), nil
 }
 
-// answer fills in the results of one message's calls, from the tool messages that follow it. Some
+// attachResults fills in the results of one message's calls, from the tool messages that follow it. Some
 // providers use one id again in every turn, and some give none, so an id alone would not do.
-func (tx *txn) answer(ctx context.Context, turn []Call) error {
-	const strays = 4 // rows that a gateway may put among the results
-	return tx.each(ctx, `SELECT m.id, m.role, {m.tool_call_id}, iif(m.role = 'tool', m.content, NULL) FROM messages m
+func attachResults(ctx context.Context, tx *db.Tx, turn []Call) error {
+	const extraRows = 4 // rows that a gateway may put among the results
+	return tx.Each(ctx, `SELECT m.id, m.role, {m.tool_call_id}, iif(m.role = 'tool', m.content, NULL) FROM messages m
 		WHERE m.id IN (SELECT id FROM messages WHERE session_id = ? AND id > ? ORDER BY id LIMIT ?) ORDER BY m.id`,
-		[]any{turn[0].SessionID, turn[0].MessageID, len(turn) + strays}, func(rows *sql.Rows) error {
+		[]any{turn[0].SessionID, turn[0].MessageID, len(turn) + extraRows}, func(rows *sql.Rows) error {
 			var id int64
-			var role, callID, content text
+			var role, callID, content db.Text
 			if err := rows.Scan(&id, &role, &callID, &content); err != nil {
 				return err
 			}
 			if role == Assistant {
-				return errStop
+				return db.ErrStop
 			}
 			i := slices.IndexFunc(turn, func(c Call) bool {
 				return c.ResultID == 0 && (c.ID == string(callID) || c.ID == "" || callID == "")
@@ -122,21 +126,21 @@ func (tx *txn) answer(ctx context.Context, turn []Call) error {
 
 // withoutCopies drops the calls that only repeat an earlier one. It looks into a conversation only
 // when an id comes again, which few do.
-func (tx *txn) withoutCopies(ctx context.Context, calls []Call) ([]Call, error) {
+func withoutCopies(ctx context.Context, tx *db.Tx, calls []Call) ([]Call, error) {
 	type identity struct{ id, name string }
 	seen := map[identity][]Call{}
-	pasts := map[string]past{}
+	sources := map[string]copySources{}
 	kept := calls[:0]
 	for _, c := range calls {
 		key := identity{c.ID, c.Name}
 		if earlier := seen[key]; len(earlier) > 0 {
-			p, known := pasts[c.SessionID]
+			p, known := sources[c.SessionID]
 			if !known {
 				var err error
-				if p, err = tx.past(ctx, c.SessionID); err != nil {
+				if p, err = loadCopySources(ctx, tx, c.SessionID); err != nil {
 					return nil, err
 				}
-				pasts[c.SessionID] = p
+				sources[c.SessionID] = p
 			}
 			if p.copied(c, earlier) {
 				continue
@@ -148,26 +152,90 @@ func (tx *txn) withoutCopies(ctx context.Context, calls []Call) ([]Call, error) 
 	return kept, nil
 }
 
-// past is where the messages of a session may have been copied from.
-type past struct {
+// copySources is where the messages of a session may have been copied from.
+type copySources struct {
 	originals map[int64]int64 // as in [Outline]
 	ancestors []string        // its parent, that one's parent, and so on
 }
 
-func (tx *txn) past(ctx context.Context, id string) (past, error) {
-	line, err := tx.texts(ctx, `WITH RECURSIVE line(id) AS (SELECT id FROM sessions WHERE id = ?
+func loadCopySources(ctx context.Context, tx *db.Tx, id string) (copySources, error) {
+	line, err := tx.Strings(ctx, `WITH RECURSIVE line(id) AS (SELECT id FROM sessions WHERE id = ?
 		UNION SELECT {s.parent_session_id} FROM line CROSS JOIN sessions s ON s.id = line.id) SELECT id FROM line`, id)
 	if err != nil || len(line) == 0 {
-		return past{}, err
+		return copySources{}, err
 	}
-	o, err := tx.outline(ctx, id, false)
-	return past{o.originals, line[1:]}, err
+	o, err := loadOutline(ctx, tx, id, false)
+	return copySources{o.originals, line[1:]}, err
 }
 
 // copied reports whether c repeats one of the earlier calls with its id.
-func (p past) copied(c Call, earlier []Call) bool {
+func (p copySources) copied(c Call, earlier []Call) bool {
 	_, compressed := p.originals[c.MessageID]
 	return compressed || c.ID != "" && slices.ContainsFunc(earlier, func(e Call) bool {
 		return e.Arguments == c.Arguments && slices.Contains(p.ancestors, e.SessionID)
 	})
+}
+
+// Invocations returns a call for each skill that a person loaded with a slash command, alone or in
+// a bundle. Its Name is the skill's. As in [DB.Calls], a copy is not given again.
+func (sdb *DB) Invocations(ctx context.Context) ([]Call, error) {
+	var calls []Call
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		ids, err := invocationCandidates(ctx, tx)
+		if err != nil {
+			return err
+		}
+		calls = nil
+		err = tx.Each(ctx, `SELECT m.id, m.session_id, m.timestamp, m.content
+			FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'user'`,
+			[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
+				var c Call
+				var content db.Text
+				err := rows.Scan(&c.MessageID, (*db.Text)(&c.SessionID), &c.Time, &content)
+				sum := sha256.Sum256([]byte(content))
+				c.ID = string(sum[:]) // a copy has the same text
+				for _, c.Name = range invokedSkills(decodeContent(string(content))) {
+					calls = append(calls, c)
+				}
+				return err
+			})
+		if err == nil {
+			calls, err = withoutCopies(ctx, tx, calls)
+		}
+		return err
+	})
+	for i := range calls {
+		calls[i].ID = ""
+	}
+	return calls, err
+}
+
+// invocationCandidates returns, in order, the ids of the messages that may invoke a skill.
+func invocationCandidates(ctx context.Context, tx *db.Tx) ([]int64, error) {
+	const words = "The user has invoked the"
+	ix, err := tx.IndexState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query, args := `SELECT m.id FROM messages m WHERE m.role = 'user' AND instr(CAST(m.content AS BLOB), CAST(? AS BLOB))`, []any{words}
+	if !ix.Stale && (ix.Layout == db.InlineLayout || ix.Layout == db.ColumnLayout) {
+		query += " AND m.id > ? AND m.id <= ? UNION SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
+		args = append(args, ix.GapAfter, ix.GapThrough, `"`+words+`"`)
+	}
+	return tx.IDList(ctx, query+" ORDER BY 1", args...)
+}
+
+func invokedSkills(message string) []string {
+	rest, ok := strings.CutPrefix(message, skillMark)
+	if !ok {
+		return nil
+	}
+	header, body, _ := strings.Cut(rest, "\n")
+	if !strings.Contains(header, " skill bundle,") {
+		name, _, _ := strings.Cut(header, `" skill`)
+		return []string{name}
+	}
+	_, list, _ := strings.Cut(body, "Skills loaded: ")
+	list, _, _ = strings.Cut(list, "\n")
+	return strings.Split(list, ", ")
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"hash/maphash"
 	"slices"
+
+	"cairn/store/sessions/internal/db"
 )
 
 // To compress a conversation, Hermes writes it out anew, in the same session or in a child: its first
@@ -13,49 +15,49 @@ import (
 // original, and a person may really say the same thing twice, so copies are known by their place
 // around a summary as well as by their likeness.
 
-// likeness is what a message has in common with a copy of it.
-type likeness struct {
-	slot
+// messageKey is what a message has in common with a copy of it.
+type messageKey struct {
+	messageRef
 	hash    uint64
 	summary bool
 }
 
-// likenessSQL knows tool results and calls by their ids, since their copies may have been shortened.
-const likenessSQL = `SELECT j.key, m.role, iif(m.role = 'tool', coalesce({m.tool_call_id}, m.content), m.content),
+// messageKeySQL knows tool results and calls by their ids, since their copies may have been shortened.
+const messageKeySQL = `SELECT j.key, m.role, iif(m.role = 'tool', coalesce({m.tool_call_id}, m.content), m.content),
 	iif(m.role = 'assistant', {m.tool_calls}, NULL), m.role IS NOT 'tool' AND {m._compressed_summary}
 	FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value`
 
 // findCopies maps the id of each copy among slots to the id of its original.
-func (tx *txn) findCopies(ctx context.Context, slots []slot) (map[int64]int64, error) {
-	slots = slices.DeleteFunc(slices.Clone(slots), func(s slot) bool { return s.state == withheld })
-	ids := make([]int64, len(slots))
-	for i, s := range slots {
+func findCopies(ctx context.Context, tx *db.Tx, refs []messageRef) (map[int64]int64, error) {
+	refs = slices.DeleteFunc(slices.Clone(refs), func(s messageRef) bool { return s.state == notShown })
+	ids := make([]int64, len(refs))
+	for i, s := range refs {
 		ids[i] = s.id
 	}
 	seed := maphash.MakeSeed()
-	rows := make([]likeness, 0, len(slots))
-	err := tx.each(ctx, likenessSQL, []any{jsonList(ids)}, func(r *sql.Rows) error {
+	rows := make([]messageKey, 0, len(refs))
+	err := tx.Each(ctx, messageKeySQL, []any{db.JSONList(ids)}, func(r *sql.Rows) error {
 		var i int
 		var role, content, calls string
 		var summary bool
-		if err := r.Scan(&i, (*text)(&role), (*text)(&content), (*text)(&calls), (*flag)(&summary)); err != nil {
+		if err := r.Scan(&i, (*db.Text)(&role), (*db.Text)(&content), (*db.Text)(&calls), (*db.Flag)(&summary)); err != nil {
 			return err
 		}
 		content = withoutRecalled(decodeContent(content))
-		for _, call := range decodeToolCalls(calls) {
+		for _, call := range DecodeToolCalls(calls) {
 			calls = ""
 			content += "\x00" + call.ID + call.Name
 		}
 		hash := maphash.Comparable(seed, [...]string{role, content, calls})
-		rows = append(rows, likeness{slots[i], hash, summary || classify(role, content) == Summary})
+		rows = append(rows, messageKey{refs[i], hash, summary || classify(role, content) == Summary})
 		return nil
 	})
 	return copiesIn(rows), err
 }
 
-func copiesIn(rows []likeness) map[int64]int64 {
+func copiesIn(rows []messageKey) map[int64]int64 {
 	originals := map[int64]int64{}
-	link := func(copies, from []likeness) {
+	link := func(copies, from []messageKey) {
 		for i, c := range copies {
 			originals[c.id] = cmp.Or(originals[from[i].id], from[i].id)
 		}
@@ -77,11 +79,11 @@ func copiesIn(rows []likeness) map[int64]int64 {
 
 // copiedHead returns how many of the last rows repeat the first ones, and were written with the
 // summary that follows them.
-func copiedHead(rows []likeness, summary likeness) int {
+func copiedHead(rows []messageKey, summary messageKey) int {
 	const longest = 64 // Hermes keeps three unless it is configured otherwise
 	for n := min(len(rows)/2, longest); n > 0; n-- {
 		head := rows[len(rows)-n:]
-		if head[0].segment == summary.segment && head[0].state == summary.state && sharedRun(rows, head) == n {
+		if head[0].segment == summary.segment && head[0].state == summary.state && commonPrefix(rows, head) == n {
 			return n
 		}
 	}
@@ -90,11 +92,11 @@ func copiedHead(rows []likeness, summary likeness) int {
 
 // copiedTail returns the run of rows in before that after begins by repeating. Normally the run ends
 // before; one that stops short counts only if it is too long to be chance.
-func copiedTail(before, after []likeness) (at, n int) {
-	const beyondChance = 3
+func copiedTail(before, after []messageKey) (at, n int) {
+	const minRun = 3
 	for i := range before {
-		run := sharedRun(before[i:], after)
-		if run > n && (i+run == len(before) || run >= beyondChance) {
+		run := commonPrefix(before[i:], after)
+		if run > n && (i+run == len(before) || run >= minRun) {
 			at, n = i, run
 		}
 		if n >= len(before)-i {
@@ -104,8 +106,8 @@ func copiedTail(before, after []likeness) (at, n int) {
 	return at, n
 }
 
-// sharedRun returns the length of the common start of a and b.
-func sharedRun(a, b []likeness) int {
+// commonPrefix returns the length of the common start of a and b.
+func commonPrefix(a, b []messageKey) int {
 	n := 0
 	for n < len(a) && n < len(b) && a[n].hash == b[n].hash {
 		n++

@@ -10,6 +10,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/db"
 )
 
 const (
@@ -40,66 +42,66 @@ type Health struct {
 
 // Health examines the store. It only reads, a table at a time, so it does not hold up the agent.
 // Damage to anything but a full-text index is the error Damaged.
-func (db *DB) Health(ctx context.Context) (Health, error) {
+func (sdb *DB) Health(ctx context.Context) (Health, error) {
 	var h Health
 	var tables []string
-	err := db.read(ctx, func(tx *txn) error {
-		tables = tx.schema.plainTables()
-		return tx.survey(ctx, &h)
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		tables = plainTables(tx.Schema)
+		return readOverview(ctx, tx, &h)
 	})
 	if err != nil || !h.Exists {
 		return h, err
 	}
 	for _, table := range tables {
-		err := db.read(ctx, func(tx *txn) error { return tx.verify(ctx, table, h.Thorough) })
+		err := sdb.Read(ctx, func(tx *db.Tx) error { return verifyTable(ctx, tx, table, h.Thorough) })
 		if store.Is(err, store.Damaged) && strings.HasPrefix(table, "messages_fts") {
 			h.Corrupt = true
 		} else if err != nil {
 			return h, err
 		}
 	}
-	err = db.read(ctx, func(tx *txn) error { return tx.examineIndexes(ctx, &h) })
+	err = sdb.Read(ctx, func(tx *db.Tx) error { return checkIndexes(ctx, tx, &h) })
 	if store.Is(err, store.Damaged) {
 		h.Corrupt, err = true, nil
 	}
 	return h, err
 }
 
-func (s *schema) plainTables() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.objects)), func(name string) bool {
-		return !strings.HasPrefix(s.objects[name], "CREATE TABLE")
+func plainTables(s *db.Schema) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Objects)), func(name string) bool {
+		return !strings.HasPrefix(s.Objects[name], "CREATE TABLE")
 	})
 }
 
-func (tx *txn) survey(ctx context.Context, h *Health) error {
-	var size, version integer
-	err := tx.row(
+func readOverview(ctx context.Context, tx *db.Tx, h *Health) error {
+	var size, version db.Integer
+	err := tx.Row(
 		ctx,
 		"SELECT (SELECT count(*) FROM messages), page_count * page_size FROM pragma_page_count, pragma_page_size",
 		nil,
 		&h.Messages,
 		&size,
 	)
-	if err == nil && tx.schema.has("schema_version") {
-		if err = tx.row(ctx, "SELECT CAST(max(version) AS INTEGER) FROM schema_version", nil, &version); sqliteCode(err) == sqlite3.SQLITE_ERROR {
+	if err == nil && tx.Schema.Has("schema_version") {
+		if err = tx.Row(ctx, "SELECT CAST(max(version) AS INTEGER) FROM schema_version", nil, &version); db.Code(err) == sqlite3.SQLITE_ERROR {
 			err = nil // a table of another shape states no version
 		}
 	}
 	if err == nil {
-		h.BrokenChats, err = tx.brokenChats(ctx)
+		h.BrokenChats, err = chain.BrokenChats(ctx, tx)
 	}
-	h.Exists, h.Thorough, h.Foreign = true, size <= thoroughBytes, tx.schema.messagesWritable() != nil
+	h.Exists, h.Thorough, h.Foreign = true, size <= thoroughBytes, tx.Schema.CheckWritable() != nil
 	h.Schema, h.Familiar = int(version), version > 0 && version <= newestSchema
 	return err
 }
 
-// verify has SQLite check one table. Unlike FTS5's integrity-check command, these pragmas need no write lock.
-func (tx *txn) verify(ctx context.Context, table string, thorough bool) error {
+// verifyTable has SQLite check one table. Unlike FTS5's integrity-check command, these pragmas need no write lock.
+func verifyTable(ctx context.Context, tx *db.Tx, table string, thorough bool) error {
 	pragma := "quick_check"
 	if thorough {
 		pragma = "integrity_check"
 	}
-	verdict, err := tx.first(ctx, "PRAGMA "+pragma+"('"+strings.ReplaceAll(table, "'", "''")+"')")
+	verdict, err := tx.First(ctx, "PRAGMA "+pragma+"('"+strings.ReplaceAll(table, "'", "''")+"')")
 	if err == nil && verdict != "ok" {
 		return malformed(table)
 	}
@@ -111,47 +113,47 @@ func malformed(table string) error {
 		Hintf("stop the agent, keep a copy of the file, then restore a backup or run `hermes sessions repair`")
 }
 
-func (tx *txn) examineIndexes(ctx context.Context, h *Health) error {
-	ix, err := tx.indexes(ctx)
-	h.Detached = ix.stale || tx.schema.has("messages_fts_trigram") && !ix.trigram
+func checkIndexes(ctx context.Context, tx *db.Tx, h *Health) error {
+	ix, err := tx.IndexState(ctx)
+	h.Detached = ix.Stale || tx.Schema.Has("messages_fts_trigram") && !ix.Trigram
 	if err != nil || h.Detached {
 		return err
 	}
-	err = tx.row(ctx, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", []any{ix.gapAfter, ix.gapThrough}, &h.Pending)
+	err = tx.Row(ctx, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", []any{ix.GapAfter, ix.GapThrough}, &h.Pending)
 	if err == nil {
-		err = tx.examineIndex(ctx, "messages_fts", ix, h)
+		err = checkIndex(ctx, tx, "messages_fts", ix, h)
 	}
-	if err == nil && ix.trigram {
-		err = tx.examineIndex(ctx, "messages_fts_trigram", ix, h)
+	if err == nil && ix.Trigram {
+		err = checkIndex(ctx, tx, "messages_fts_trigram", ix, h)
 	}
 	if err == nil && h.Stale == 0 {
-		h.Stale, err = tx.unfindable(ctx, h.Messages)
+		h.Stale, err = countUnfindable(ctx, tx, h.Messages)
 	}
-	if sqliteCode(err) == sqlite3.SQLITE_ERROR { // such as one of an index's own tables being gone
+	if db.Code(err) == sqlite3.SQLITE_ERROR { // such as one of an index's own tables being gone
 		return malformed("messages_fts")
 	}
 	return err
 }
 
-func (tx *txn) examineIndex(ctx context.Context, index string, ix indexes, h *Health) error {
+func checkIndex(ctx context.Context, tx *db.Tx, index string, ix db.IndexState, h *Health) error {
 	source := "messages"
-	if tx.schema.has(index + "_src") { // a view of the rows that belong in it
+	if tx.Schema.Has(index + "_src") { // a view of the rows that belong in it
 		source = index + "_src"
 	}
 	var missing, stale int
-	err := tx.row(ctx, `SELECT
+	err := tx.Row(ctx, `SELECT
 		(SELECT count(*) FROM `+source+` WHERE NOT (id > ? AND id <= ?) AND id NOT IN (SELECT id FROM `+index+`_docsize)),
 		(SELECT count(*) FROM `+index+`_docsize WHERE id NOT IN (SELECT id FROM messages)),
 		(SELECT count(*) FROM `+index+` WHERE `+index+` MATCH 'cairn')`,
-		[]any{ix.gapAfter, ix.gapThrough}, &missing, &stale, new(int))
+		[]any{ix.GapAfter, ix.GapThrough}, &missing, &stale, new(int))
 	h.Missing, h.Stale = max(h.Missing, missing), max(h.Stale, stale)
 	if err != nil || !h.Thorough {
 		return err
 	}
 	// Versions of SQLite disagree on the trigrams of text with a NUL, so a sound index of such text
 	// fails a comparison with its own copy of it.
-	if index == "messages_fts_trigram" && tx.schema.has(index+"_content") {
-		if found, err := tx.first(
+	if index == "messages_fts_trigram" && tx.Schema.Has(index+"_content") {
+		if found, err := tx.First(
 			ctx,
 			"SELECT id FROM "+index+"_content WHERE instr(CAST(c0 AS BLOB), x'00') LIMIT 1",
 		); err != nil ||
@@ -159,18 +161,18 @@ func (tx *txn) examineIndex(ctx context.Context, index string, ix indexes, h *He
 			return err
 		}
 	}
-	return tx.verify(ctx, index, true)
+	return verifyTable(ctx, tx, index, true)
 }
 
-// unfindable looks indexed messages up by a word of their own, and counts those that are not found.
+// countUnfindable looks indexed messages up by a word of their own, and counts those that are not found.
 // It tries all of a small store, and an even sample of a larger one.
-func (tx *txn) unfindable(ctx context.Context, messages int) (int, error) {
+func countUnfindable(ctx context.Context, tx *db.Tx, messages int) (int, error) {
 	const sample, reach = 1000, 400 // messages, and characters of each
 	words := map[int64]string{}
-	err := tx.each(ctx, "SELECT id, substr(content, 1, ?) FROM messages WHERE id IN (SELECT id FROM messages_fts_docsize WHERE id % ? = 0)",
+	err := tx.Each(ctx, "SELECT id, substr(content, 1, ?) FROM messages WHERE id IN (SELECT id FROM messages_fts_docsize WHERE id % ? = 0)",
 		[]any{reach, messages/sample + 1}, func(rows *sql.Rows) error {
 			var id int64
-			var start text
+			var start db.Text
 			err := rows.Scan(&id, &start)
 			if word := plainWord(string(start), reach); word != "" {
 				words[id] = word
@@ -183,7 +185,7 @@ func (tx *txn) unfindable(ctx context.Context, messages int) (int, error) {
 			break
 		}
 		var found string
-		if found, err = tx.first(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? AND rowid = ?", `"`+word+`"`, id); found == "" {
+		if found, err = tx.First(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? AND rowid = ?", `"`+word+`"`, id); found == "" {
 			lost++
 		}
 	}

@@ -67,7 +67,7 @@ func (m Message) Words() string {
 	case m.Kind == Review || m.Kind == Hidden:
 		return ""
 	case m.Role == User || m.Kind == Summary:
-		return typed(m.Text)
+		return userText(m.Text)
 	case m.Role == Assistant:
 		return withoutRecalled(m.Text)
 	default:
@@ -75,8 +75,8 @@ func (m Message) Words() string {
 	}
 }
 
-// typed returns the part of a user message that a person wrote.
-func typed(content string) string {
+// userText returns the part of a user message that a person wrote.
+func userText(content string) string {
 	content = withoutRecalled(content)
 	switch classify(User, content) {
 	case Summary:

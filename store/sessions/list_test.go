@@ -10,28 +10,29 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/dbtest"
 )
 
 // family holds A, compressed into B and then C; D, a branch of A; a subagent of C; and others alone.
-func family(t *testing.T) *bench {
+func family(t *testing.T) *dbtest.Store {
 	t.Helper()
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "A", Title: "my project"}, "begin")
-	b.start(sessions.StartOptions{ID: "B", Title: "renamed", Parent: "A"}, "go on") // started before A ends
-	b.end("A", sessions.Compressed)
-	b.end("B", sessions.Compressed)
-	b.start(sessions.StartOptions{ID: "chat", Title: "Épicerie list", Source: "telegram"}, "milk")
-	b.start(sessions.StartOptions{ID: "C", Parent: "B", Cwd: "/srv/project"}, "finish")
-	b.start(sessions.StartOptions{ID: "sub", Source: "subagent", Parent: "C", Relation: sessions.Delegate}, "look it up")
-	b.start(sessions.StartOptions{ID: "script", Source: "tool"})
-	b.start(sessions.StartOptions{ID: "old", Title: "100%_done", Source: "discord"})
-	b.exec("UPDATE sessions SET archived = 1 WHERE id = 'old'")
-	b.start(sessions.StartOptions{ID: "D", Title: "my project, another way", Parent: "A", Relation: sessions.Branch}, "or else")
-	b.say("C", "one more thing")
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "A", Title: "my project"}, "begin")
+	b.MustStart(sessions.StartOptions{ID: "B", Title: "renamed", Parent: "A"}, "go on") // started before A ends
+	b.MustEnd("A", sessions.Compressed)
+	b.MustEnd("B", sessions.Compressed)
+	b.MustStart(sessions.StartOptions{ID: "chat", Title: "Épicerie list", Source: "telegram"}, "milk")
+	b.MustStart(sessions.StartOptions{ID: "C", Parent: "B", Cwd: "/srv/project"}, "finish")
+	b.MustStart(sessions.StartOptions{ID: "sub", Source: "subagent", Parent: "C", Relation: sessions.Delegate}, "look it up")
+	b.MustStart(sessions.StartOptions{ID: "script", Source: "tool"})
+	b.MustStart(sessions.StartOptions{ID: "old", Title: "100%_done", Source: "discord"})
+	b.Exec("UPDATE sessions SET archived = 1 WHERE id = 'old'")
+	b.MustStart(sessions.StartOptions{ID: "D", Title: "my project, another way", Parent: "A", Relation: sessions.Branch}, "or else")
+	b.Say("C", "one more thing")
 	return b
 }
 
-func TestListFoldsLineagesAndLeavesOutWhatHermesDoes(t *testing.T) {
+func TestListMergesSegmentsAndLeavesOutWhatHermesDoes(t *testing.T) {
 	b := family(t)
 	for f, want := range map[sessions.Filter]string{
 		{}:                           "D chat C",
@@ -43,51 +44,56 @@ func TestListFoldsLineagesAndLeavesOutWhatHermesDoes(t *testing.T) {
 		{Order: sessions.ByActivity, Source: "telegram"}: "chat",
 		{Order: sessions.ByActivity, All: true}:          "C D old script sub chat B A",
 	} {
-		all := idsOf(listed(t, b.DB, f))
-		equal(t, "list", strings.Join(all, " "), want)
+		all := dbtest.IDs(dbtest.Listed(t, b.DB, f))
+		dbtest.Equal(t, "list", strings.Join(all, " "), want)
 		for _, f.Limit = range []int{1, 2, math.MaxInt} {
 			paged := []string{}
 			for more := true; more; {
 				f.Offset = len(paged)
 				page, err := b.List(t.Context(), f)
-				check(t, err)
-				paged, more = append(paged, idsOf(page.Sessions)...), page.More
+				dbtest.Check(t, err)
+				paged, more = append(paged, dbtest.IDs(page.Sessions)...), page.More
 			}
-			equal(t, "pages", paged, all)
+			dbtest.Equal(t, "pages", paged, all)
 		}
 	}
 	_, err := b.List(t.Context(), sessions.Filter{Limit: -1})
-	refused(t, err, store.BadArguments)
+	dbtest.WantCode(t, err, store.BadArguments)
 }
 
 func TestAConversationIsListedWithItsFirstStartAndLatestSegment(t *testing.T) {
-	got, err := json.Marshal(listed(t, family(t).DB, sessions.Filter{})[2])
-	check(t, err)
-	equal(t, "JSON", string(got), `{"id":"C","title":null,"model":null,"source":"cli","started_at":"2025-03-05T09:01:00Z",`+
+	got, err := json.Marshal(dbtest.Listed(t, family(t).DB, sessions.Filter{})[2])
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "JSON", string(got), `{"id":"C","title":null,"model":null,"source":"cli","started_at":"2025-03-05T09:01:00Z",`+
 		`"last_active":"2025-03-05T09:17:00Z","ended_at":null,"message_count":2,"preview":"finish","cwd":"/srv/project",`+
 		`"parent_id":"B","root_id":"A"}`)
 }
 
 func TestTheNewestSchemaListsResetsAndFollowsInheritedMarkers(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "trunk"})
-	b.exec(`ALTER TABLE sessions ADD COLUMN created_source; ALTER TABLE sessions ADD COLUMN hidden;
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "trunk"})
+	b.Exec(`ALTER TABLE sessions ADD COLUMN created_source; ALTER TABLE sessions ADD COLUMN hidden;
 		ALTER TABLE sessions ADD COLUMN last_activity_at;
 		INSERT INTO sessions (id, source, started_at, parent_session_id, end_reason, session_key, model_config, hidden, last_activity_at) VALUES
 		('branch', 'cli', 7, 'trunk', 'compression', NULL, '{"_branched_from": "trunk"}', 0, NULL),
 		('branch2', 'cli', 6, 'branch', NULL, NULL, '{"_branched_from": "trunk"}', 0, NULL),
 		('monday', 'slack', 5, NULL, 'daily', 'k', NULL, 0, NULL), ('tuesday', 'slack', 4, 'monday', NULL, 'k', NULL, 0, 2e9),
 		('board', 'kanban', 3, NULL, NULL, NULL, NULL, 0, NULL), ('bot', 'cli', 2, NULL, NULL, NULL, NULL, 1, NULL)`)
-	equal(t, "list", idsOf(listed(t, b.DB, sessions.Filter{})), []string{"trunk", "branch2", "monday", "tuesday"})
-	equal(t, "last used", idsOf(listed(t, b.DB, sessions.Filter{Order: sessions.ByActivity, Limit: 1})), []string{"tuesday"})
+	dbtest.Equal(t, "list", dbtest.IDs(dbtest.Listed(t, b.DB, sessions.Filter{})), []string{"trunk", "branch2", "monday", "tuesday"})
+	dbtest.Equal(
+		t,
+		"last used",
+		dbtest.IDs(dbtest.Listed(t, b.DB, sessions.Filter{Order: sessions.ByActivity, Limit: 1})),
+		[]string{"tuesday"},
+	)
 }
 
 func TestResolveFindsTheSegmentToResume(t *testing.T) {
 	b := family(t)
-	b.start(sessions.StartOptions{ID: "n1", Title: "notes"})
-	b.start(sessions.StartOptions{ID: "n2x", Title: "notes #2"})
-	b.start(sessions.StartOptions{ID: "rewritten", Parent: "chat"}, "milk")
-	b.start(sessions.StartOptions{ID: "unused", Parent: "rewritten"})
+	b.MustStart(sessions.StartOptions{ID: "n1", Title: "notes"})
+	b.MustStart(sessions.StartOptions{ID: "n2x", Title: "notes #2"})
+	b.MustStart(sessions.StartOptions{ID: "rewritten", Parent: "chat"}, "milk")
+	b.MustStart(sessions.StartOptions{ID: "unused", Parent: "rewritten"})
 	for ref, want := range map[string]string{
 		"A": "C", "B": "C", "my project": "C", "renamed": "C", "D": "D", "sub": "sub",
 		"notes": "n2x", "NOTES": "n2x", "n1": "n1", "n2": "n2x", "100%_d": "old",
@@ -99,21 +105,21 @@ func TestResolveFindsTheSegmentToResume(t *testing.T) {
 	}
 	for _, ref := range []string{"nothing", "%", "_otes", "project", "\xff\x00", strings.Repeat("x", 1e5)} {
 		_, err := b.Resolve(t.Context(), ref)
-		refused(t, err, store.NotFound)
+		dbtest.WantCode(t, err, store.NotFound)
 	}
 	_, err := b.Resolve(t.Context(), " ")
-	refused(t, err, store.BadArguments)
+	dbtest.WantCode(t, err, store.BadArguments)
 }
 
 func TestATitleIsFoundInAnyCaseWhateverItBeginsWith(t *testing.T) {
-	b := newBench(t)
+	b := dbtest.New(t)
 	refs := map[string][]string{
 		"Zebra crossing": {"zeb", "ZEBRA CROSSING"}, "apple": {"APP"}, "[draft] plan": {"[DRAFT"}, "42 things": {"42 T"},
 		"Straße": {"STRASS"}, "\u212Aelvin": {"kel"}, "\uFB01les": {"FIL"}, "Pass": {"paß"}, "E\u0301cole": {"éco"},
 		"Ёлка": {"ёл"}, "数据库迁移": {"数据"}, "~/notes": {"~/N"},
 	}
 	for title := range refs {
-		b.start(sessions.StartOptions{ID: "id-" + title, Title: title})
+		b.MustStart(sessions.StartOptions{ID: "id-" + title, Title: title})
 	}
 	for title, list := range refs {
 		for _, ref := range append(list, title) {
@@ -126,39 +132,39 @@ func TestATitleIsFoundInAnyCaseWhateverItBeginsWith(t *testing.T) {
 
 func TestAnAmbiguousReferenceOffersItsCandidates(t *testing.T) {
 	_, err := family(t).Resolve(t.Context(), "my pro")
-	refused(t, err, store.Ambiguous)
+	dbtest.WantCode(t, err, store.Ambiguous)
 	ambiguous, ok := errors.AsType[*sessions.AmbiguousError](err)
 	if !ok || !strings.Contains(err.Error(), `"my project, another way" (D)`) {
 		t.Fatalf("got %v", err)
 	}
-	equal(t, "candidates", idsOf(ambiguous.Candidates), []string{"C", "D"})
+	dbtest.Equal(t, "candidates", dbtest.IDs(ambiguous.Candidates), []string{"C", "D"})
 }
 
 func TestLatestIsTheTerminalSessionLastUsed(t *testing.T) {
-	b := newBench(t)
+	b := dbtest.New(t)
 	latest := func() string {
 		s, err := b.Latest(t.Context())
 		if err != nil {
-			refused(t, err, store.NotFound)
+			dbtest.WantCode(t, err, store.NotFound)
 		}
 		return s.ID
 	}
-	equal(t, "with no store", latest(), "")
-	b.start(sessions.StartOptions{ID: "chat", Source: "telegram"})
-	equal(t, "with only a chat", latest(), "")
-	b.start(sessions.StartOptions{ID: "screen", Source: "tui"})
-	equal(t, "with no command line", latest(), "screen")
-	b.start(sessions.StartOptions{ID: "first"})
-	b.start(sessions.StartOptions{ID: "second"}, "hello")
-	b.say("first", "back again")
-	b.say("chat", "later still")
-	equal(t, "latest", latest(), "first")
+	dbtest.Equal(t, "with no store", latest(), "")
+	b.MustStart(sessions.StartOptions{ID: "chat", Source: "telegram"})
+	dbtest.Equal(t, "with only a chat", latest(), "")
+	b.MustStart(sessions.StartOptions{ID: "screen", Source: "tui"})
+	dbtest.Equal(t, "with no command line", latest(), "screen")
+	b.MustStart(sessions.StartOptions{ID: "first"})
+	b.MustStart(sessions.StartOptions{ID: "second"}, "hello")
+	b.Say("first", "back again")
+	b.Say("chat", "later still")
+	dbtest.Equal(t, "latest", latest(), "first")
 }
 
 func TestOneBadRowDoesNotHideTheOthers(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "good", Title: "fine"}, "hello")
-	b.exec(`INSERT INTO sessions (id, source, title, started_at, model_config, message_count, parent_session_id, end_reason) VALUES
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "good", Title: "fine"}, "hello")
+	b.Exec(`INSERT INTO sessions (id, source, title, started_at, model_config, message_count, parent_session_id, end_reason) VALUES
 		('odd', 'cli', x'6fff', '2024-01-02 03:04:05', '{broken', 'many', NULL, 'compression'),
 		('odd2', 'cli', 7, 1e300, '', NULL, 'odd', NULL),
 		(NULL, 'cli', NULL, 'never', x'ff00', 1.5, NULL, NULL), (x'41ff', x'ff', 'binary id', 1, NULL, 0, NULL, NULL),
@@ -169,25 +175,25 @@ func TestOneBadRowDoesNotHideTheOthers(t *testing.T) {
 		('odd2', x'ff', char(0) || 'json:[', '{}', -1, 1), ('odd2', 'tool', NULL, NULL, 5, 1),
 		('odd2', 'user', 'unsure', NULL, 6, 'yes'), ('x', 'user', 'round', NULL, 3, 1)`)
 	for _, f := range []sessions.Filter{{}, {All: true}, {Order: sessions.ByActivity}, {Order: sessions.ByActivity, All: true}} {
-		list := listed(t, b.DB, f)
+		list := dbtest.Listed(t, b.DB, f)
 		_, err := json.Marshal(list)
-		check(t, err)
-		if ids := strings.Join(idsOf(list), " "); !strings.Contains(ids, "good") || !strings.Contains(ids, "odd2") {
+		dbtest.Check(t, err)
+		if ids := strings.Join(dbtest.IDs(list), " "); !strings.Contains(ids, "good") || !strings.Contains(ids, "odd2") {
 			t.Errorf("%+v lists %s", f, ids)
 		}
 		for _, s := range list {
 			_, err := b.Recap(t.Context(), s.ID)
-			check(t, err)
+			dbtest.Check(t, err)
 		}
 	}
-	equal(t, "last used", idsOf(listed(t, b.DB, sessions.Filter{Order: sessions.ByActivity, Limit: 1})), []string{"good"})
+	dbtest.Equal(t, "last used", dbtest.IDs(dbtest.Listed(t, b.DB, sessions.Filter{Order: sessions.ByActivity, Limit: 1})), []string{"good"})
 	latest, err := b.Latest(t.Context())
-	check(t, err)
-	equal(t, "latest", latest.ID, "good")
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "latest", latest.ID, "good")
 
-	got := b.show("odd", sessions.ShowOptions{})
-	equal(t, "texts", textsOf(got), []string{"caf\uFFFD", "", "42", "[", ""})
-	equal(t, "calls", got[2].ToolCalls, []sessions.ToolCall{{Name: "a", Arguments: `{"k": 1}`, Flat: true}})
-	equal(t, "times", []time.Time{got[0].Time.Time, got[2].Time.Time}, []time.Time{{}, time.Date(2024, 1, 2, 3, 0, 0, 0, time.UTC)})
-	equal(t, "a cycle", textsOf(b.show("y", sessions.ShowOptions{})), []string{"round"})
+	got := b.MustShow("odd", sessions.ShowOptions{})
+	dbtest.Equal(t, "texts", dbtest.Texts(got), []string{"caf\uFFFD", "", "42", "[", ""})
+	dbtest.Equal(t, "calls", got[2].ToolCalls, []sessions.ToolCall{{Name: "a", Arguments: `{"k": 1}`, Flat: true}})
+	dbtest.Equal(t, "times", []time.Time{got[0].Time.Time, got[2].Time.Time}, []time.Time{{}, time.Date(2024, 1, 2, 3, 0, 0, 0, time.UTC)})
+	dbtest.Equal(t, "a cycle", dbtest.Texts(b.MustShow("y", sessions.ShowOptions{})), []string{"round"})
 }

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"cairn/store/internal/pyjson"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // The roles of messages. A store may hold others.
@@ -52,10 +53,10 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	if m.ToolCalls == nil {
 		m.ToolCalls = []ToolCall{}
 	}
-	return marshal(struct {
+	return conv.Marshal(struct {
 		fields
-		ToolName text `json:"tool_name"`
-	}{fields(m), text(m.ToolName)})
+		ToolName db.Text `json:"tool_name"`
+	}{fields(m), db.Text(m.ToolName)})
 }
 
 // ToolCall is the agent's request to run a tool.
@@ -78,12 +79,9 @@ type Usage struct {
 	CostUSD          float64 `json:"cost_usd"` // an estimate; 0 if unknown
 }
 
-// partsPrefix begins content that is a JSON list of text and media parts.
-const partsPrefix = "\x00json:"
-
 // decodeContent returns the text of a content column. Parts that do not parse are kept as they are.
 func decodeContent(content string) string {
-	encoded, ok := strings.CutPrefix(content, partsPrefix)
+	encoded, ok := strings.CutPrefix(content, conv.PartsPrefix)
 	if !ok {
 		return content
 	}
@@ -123,8 +121,8 @@ func flatten(part any) string {
 	return ""
 }
 
-// decodeToolCalls reads a tool_calls column in either of its shapes, leaving out what is not a call.
-func decodeToolCalls(column string) []ToolCall {
+// DecodeToolCalls reads a tool_calls column in either of its shapes, leaving out what is not a call.
+func DecodeToolCalls(column string) []ToolCall {
 	var list []json.RawMessage
 	if column == "" || json.Unmarshal([]byte(column), &list) != nil {
 		return nil
@@ -167,13 +165,7 @@ func encodeToolCalls(calls []ToolCall) string {
 	items := make([]string, len(calls))
 	for i, c := range calls {
 		items[i] = fmt.Sprintf(`{"id": %s, "type": "function", "function": {"name": %s, "arguments": %s}}`,
-			quoteASCII(c.ID), quoteASCII(c.Name), quoteASCII(cmp.Or(c.Arguments, "{}")))
+			conv.QuoteASCII(c.ID), conv.QuoteASCII(c.Name), conv.QuoteASCII(cmp.Or(c.Arguments, "{}")))
 	}
 	return "[" + strings.Join(items, ", ") + "]"
-}
-
-// quoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
-func quoteASCII(s string) string {
-	quoted, _ := marshal(s) // a string always encodes
-	return pyjson.ASCII(string(quoted))
 }

@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"cairn/store/sessions/internal/conv"
 )
 
 // chatMessage is a message as Hermes, the model providers and cairn's own JSON spell it.
@@ -27,7 +30,7 @@ type chatMessage struct {
 	ReasoningContent jsonText        `json:"reasoning_content"`
 	Model            string          `json:"model"`
 	FinishReason     string          `json:"finish_reason"`
-	TokenCount       figure          `json:"token_count"`
+	TokenCount       number          `json:"token_count"`
 	Usage            *chatUsage      `json:"usage"`
 }
 
@@ -81,7 +84,7 @@ func parseRole(name string) (string, error) {
 	case role == "":
 		return "", errors.New(`the message has no "role"`)
 	default:
-		return "", fmt.Errorf("the role %q is not user, assistant, tool or system", shorten(name, 40))
+		return "", fmt.Errorf("the role %q is not user, assistant, tool or system", conv.Shorten(name, 40))
 	}
 }
 
@@ -104,10 +107,10 @@ func parseTimestamp(value string) (Time, error) {
 			return Time{t.UTC()}, nil
 		}
 	}
-	return Time{}, fmt.Errorf("the timestamp %q is neither Unix seconds nor an RFC 3339 time", shorten(value, 40))
+	return Time{}, fmt.Errorf("the timestamp %q is neither Unix seconds nor an RFC 3339 time", conv.Shorten(value, 40))
 }
 
-// parseToolCalls is [decodeToolCalls] for input, where what is not a call must not pass in silence.
+// parseToolCalls is [DecodeToolCalls] for input, where what is not a call must not pass in silence.
 // The list may be inside a string, as it is in the store.
 func parseToolCalls(value json.RawMessage) ([]ToolCall, error) {
 	list := textOf(value)
@@ -115,7 +118,7 @@ func parseToolCalls(value json.RawMessage) ([]ToolCall, error) {
 		return nil, nil
 	}
 	var items []json.RawMessage
-	calls := decodeToolCalls(list)
+	calls := DecodeToolCalls(list)
 	if json.Unmarshal([]byte(list), &items) != nil || len(calls) != len(items) ||
 		slices.ContainsFunc(calls, func(c ToolCall) bool { return c.Name == "" }) {
 		return nil, errors.New(`"tool_calls" must be a list of calls, each with a name`)
@@ -167,7 +170,7 @@ func (m Message) withContent(content json.RawMessage) []Message {
 		case "thinking":
 			m.Reasoning = strings.TrimSpace(m.Reasoning + "\n\n" + string(part.Thinking))
 		default:
-			words = append(words, decodeContent(partsPrefix+string(item)))
+			words = append(words, decodeContent(conv.PartsPrefix+string(item)))
 		}
 	}
 	if m.Text = flatten(words); len(results) > 0 && len(results) == len(items) {
@@ -193,4 +196,67 @@ func multimodal(items []json.RawMessage, role string) bool {
 		return strings.HasSuffix(part.Type, "text") && part.Text != nil ||
 			slices.Contains([]string{"image", "image_url", "input_image", "audio"}, part.Type)
 	})
+}
+
+// chatUsage is what a call to a model consumed, in the spellings of Hermes, OpenAI and Anthropic.
+type chatUsage struct {
+	Input         number `json:"input_tokens"`
+	Prompt        number `json:"prompt_tokens"`
+	Output        number `json:"output_tokens"`
+	Completion    number `json:"completion_tokens"`
+	CacheRead     number `json:"cache_read_tokens"`
+	CacheReadIn   number `json:"cache_read_input_tokens"`
+	CacheWrite    number `json:"cache_write_tokens"`
+	CacheCreation number `json:"cache_creation_input_tokens"`
+	Reasoning     number `json:"reasoning_tokens"`
+	Cost          number `json:"cost"`
+	CostUSD       number `json:"cost_usd"`
+	EstimatedCost number `json:"estimated_cost_usd"`
+	ActualCost    number `json:"actual_cost_usd"`
+
+	InputDetails      usageDetails `json:"input_tokens_details"`
+	PromptDetails     usageDetails `json:"prompt_tokens_details"`
+	OutputDetails     usageDetails `json:"output_tokens_details"`
+	CompletionDetails usageDetails `json:"completion_tokens_details"`
+}
+
+// usageDetails breaks one of OpenAI's totals down.
+type usageDetails struct {
+	Cached        number `json:"cached_tokens"`
+	CacheWrite    number `json:"cache_write_tokens"`
+	CacheCreation number `json:"cache_creation_tokens"`
+	Reasoning     number `json:"reasoning_tokens"`
+}
+
+// canonical returns the figures as Hermes keeps them. Its input leaves out cached tokens, which
+// OpenAI's totals include.
+func (u *chatUsage) canonical() Usage {
+	if u == nil {
+		return Usage{}
+	}
+	in, out := cmp.Or(u.InputDetails, u.PromptDetails), cmp.Or(u.OutputDetails, u.CompletionDetails)
+	read := cmp.Or(in.Cached, u.CacheRead, u.CacheReadIn)
+	written := cmp.Or(in.CacheWrite, in.CacheCreation, u.CacheWrite, u.CacheCreation)
+	input := cmp.Or(u.Input, u.Prompt)
+	if u.Input == 0 || u.InputDetails != (usageDetails{}) {
+		input = max(0, input-read-written)
+	}
+	return Usage{
+		InputTokens: int(input), OutputTokens: int(cmp.Or(u.Output, u.Completion)),
+		CacheReadTokens: int(read), CacheWriteTokens: int(written), ReasoningTokens: int(cmp.Or(u.Reasoning, out.Reasoning)),
+		CostUSD: float64(cmp.Or(u.ActualCost, u.CostUSD, u.EstimatedCost, u.Cost)),
+	}
+}
+
+// number is a count or a price in JSON: a number, perhaps quoted, that is neither negative nor absurd.
+type number float64
+
+func (f *number) UnmarshalJSON(data []byte) error {
+	const largest = 1<<31 - 1
+	value := cmp.Or(textOf(data), "0")
+	if n, err := strconv.ParseFloat(value, 64); err == nil && n >= 0 && n <= largest {
+		*f = number(n)
+		return nil
+	}
+	return &json.UnmarshalTypeError{Value: "value: " + conv.Shorten(string(data), 40), Type: reflect.TypeFor[number]()}
 }

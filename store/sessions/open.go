@@ -3,8 +3,16 @@ package sessions
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"slices"
+	"strings"
 	"time"
+
+	"cairn/store"
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/procs"
 )
 
 // OpenState says whether an agent has a conversation open now. A missing end time does not show
@@ -23,7 +31,7 @@ func (s OpenState) MarshalJSON() ([]byte, error) {
 	if s != OpenYes && s != OpenNo {
 		return []byte("null"), nil
 	}
-	return marshal(s == OpenYes)
+	return conv.Marshal(s == OpenYes)
 }
 
 // Warning describes a conversation that is or may be open, and is otherwise empty.
@@ -36,30 +44,30 @@ func (s OpenState) Warning() string {
 }
 
 // OpenState reports whether session id is open in an agent now. It is NotFound for an unknown id.
-func (db *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
-	return readOne(ctx, db, func(tx *txn) (OpenState, error) {
-		states, err := db.openStates(ctx, tx, []string{id}, time.Now())
+func (sdb *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (OpenState, error) {
+		states, err := sdb.OpenStates(ctx, tx, []string{id}, time.Now())
 		if err == nil && len(states) == 0 {
-			err = notFound(id)
+			err = db.NotFound(id)
 		}
 		return states[id], err
 	})
 }
 
-// openStates returns the state of each of the sessions that exists. It looks through the system's
+// OpenStates returns the state of each of the sessions that exists. It looks through the system's
 // processes once, so ask about all the sessions together.
-func (db *DB) openStates(ctx context.Context, tx *txn, ids []string, now time.Time) (map[string]OpenState, error) {
-	agents, complete := db.runningAgents()
-	busy, err := tx.busySessions(ctx, now, len(agents) > 0 || !complete)
+func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (map[string]OpenState, error) {
+	agents, complete := sdb.runningAgents()
+	busy, err := busySessions(ctx, tx, now, len(agents) > 0 || !complete)
 	if err != nil {
 		return nil, err
 	}
 	for i := range agents {
-		if err := tx.locate(ctx, &agents[i]); err != nil {
+		if err := locateAgent(ctx, tx, &agents[i]); err != nil {
 			return nil, err
 		}
 	}
-	list, err := tx.activities(ctx, `s.id IN (SELECT value FROM json_each(?))`, jsonList(ids))
+	list, err := loadActivity(ctx, tx, `s.id IN (SELECT value FROM json_each(?))`, db.JSONList(ids))
 	states := make(map[string]OpenState, len(list))
 	for _, a := range list {
 		switch {
@@ -76,19 +84,19 @@ func (db *DB) openStates(ctx context.Context, tx *txn, ids []string, now time.Ti
 
 // busySessions returns the sessions in which Hermes has noted work under way. Leases and locks
 // expire. Admissions do not, so they count only while an agent may be running.
-func (tx *txn) busySessions(ctx context.Context, now time.Time, running bool) ([]string, error) {
+func busySessions(ctx context.Context, tx *db.Tx, now time.Time, running bool) ([]string, error) {
 	var owners []string
 	for _, note := range []struct {
 		table, query string
 		arg          any
 	}{
-		{"compression_locks", `SELECT session_id FROM compression_locks WHERE expires_at > ?`, seconds(now)},
-		{"session_turn_leases", `SELECT conversation_id FROM session_turn_leases WHERE expires_at > ?`, seconds(now)},
+		{"compression_locks", `SELECT session_id FROM compression_locks WHERE expires_at > ?`, conv.Seconds(now)},
+		{"session_turn_leases", `SELECT conversation_id FROM session_turn_leases WHERE expires_at > ?`, conv.Seconds(now)},
 		{"session_admissions", `SELECT target_session_id FROM session_admissions WHERE ? AND status != 'terminal'`, running},
 		{"worker_executions", `SELECT session_id FROM worker_executions WHERE ? AND status != 'terminal'`, running},
 	} {
-		if tx.schema.has(note.table) {
-			ids, err := tx.texts(ctx, note.query, note.arg)
+		if tx.Schema.Has(note.table) {
+			ids, err := tx.Strings(ctx, note.query, note.arg)
 			if err != nil {
 				return nil, err
 			}
@@ -99,11 +107,11 @@ func (tx *txn) busySessions(ctx context.Context, now time.Time, running bool) ([
 		return nil, nil
 	}
 	// A note names a chat's first segment, and covers the later ones.
-	segments, err := tx.texts(ctx, `SELECT s.id FROM sessions s WHERE {s.chat_id} IN (SELECT value FROM json_each(?))`, jsonList(owners))
+	segments, err := tx.Strings(ctx, `SELECT s.id FROM sessions s WHERE {s.chat_id} IN (SELECT value FROM json_each(?))`, db.JSONList(owners))
 	if err != nil {
 		return nil, err
 	}
-	return tx.withContinuations(ctx, append(owners, segments...))
+	return chain.WithContinuations(ctx, tx, append(owners, segments...))
 }
 
 // activity is when a session was last written to and ended, and what kind of process writes it.
@@ -128,15 +136,15 @@ func (a activity) mayBeIn(p agentProcess) bool {
 	}
 }
 
-const lastWrittenSQL = `coalesce(` + lastMessageSQL + `, s.started_at)`
+const lastWrittenSQL = `coalesce(` + db.LastMessageSQL + `, s.started_at)`
 
-// activities describes the sessions that meet a condition, in the order of their ids.
-func (tx *txn) activities(ctx context.Context, where string, args ...any) ([]activity, error) {
+// loadActivity describes the sessions that meet a condition, in the order of their ids.
+func loadActivity(ctx context.Context, tx *db.Tx, where string, args ...any) ([]activity, error) {
 	var list []activity
-	err := tx.each(ctx, `SELECT s.id, s.source = 'cli' AND {s.chat_id} IS NULL, `+lastWrittenSQL+`, {s.ended_at}
+	err := tx.Each(ctx, `SELECT s.id, s.source = 'cli' AND {s.chat_id} IS NULL, `+lastWrittenSQL+`, {s.ended_at}
 		FROM sessions s WHERE `+where+` ORDER BY s.id`, args, func(rows *sql.Rows) error {
 		var a activity
-		err := rows.Scan((*text)(&a.id), (*flag)(&a.terminal), &a.written, &a.stoppedAt)
+		err := rows.Scan((*db.Text)(&a.id), (*db.Flag)(&a.terminal), &a.written, &a.stoppedAt)
 		list = append(list, a)
 		return err
 	})
@@ -146,14 +154,14 @@ func (tx *txn) activities(ctx context.Context, where string, args ...any) ([]act
 // agentStartup is the longest that Hermes is taken to need between starting and naming its first session.
 const agentStartup = 30 * time.Second
 
-// locate works out which session p is on. Hermes records that only when its sessions are capped, so
+// locateAgent works out which session p is on. Hermes records that only when its sessions are capped, so
 // the rest is inferred. It ends a session on leaving it, which rules out those that have ended.
-func (tx *txn) locate(ctx context.Context, p *agentProcess) error {
-	ids, err := tx.withContinuations(ctx, p.names)
+func locateAgent(ctx context.Context, tx *db.Tx, p *agentProcess) error {
+	ids, err := chain.WithContinuations(ctx, tx, p.names)
 	if err != nil {
 		return err
 	}
-	named, err := tx.activities(ctx, `s.id IN (SELECT value FROM json_each(?))`, jsonList(ids))
+	named, err := loadActivity(ctx, tx, `s.id IN (SELECT value FROM json_each(?))`, db.JSONList(ids))
 	if err != nil {
 		return err
 	}
@@ -166,7 +174,7 @@ func (tx *txn) locate(ctx context.Context, p *agentProcess) error {
 	if p.gateway {
 		return nil
 	}
-	recent, err := tx.activities(ctx, lastWrittenSQL+` >= ?`, seconds(p.started))
+	recent, err := loadActivity(ctx, tx, lastWrittenSQL+` >= ?`, conv.Seconds(p.started))
 	recent = slices.DeleteFunc(recent, func(a activity) bool { return !a.terminal })
 	// An id begins with the local time at which it was made, so the earliest since p started is p's first.
 	first := slices.IndexFunc(recent, func(a activity) bool {
@@ -180,4 +188,53 @@ func (tx *txn) locate(ctx context.Context, p *agentProcess) error {
 		p.session = recent[0].id
 	}
 	return err
+}
+
+// agentProcess is a process that may be an agent. Hermes keeps the store open for as long as it runs.
+type agentProcess struct {
+	started time.Time
+	gateway bool     // it serves many chats, and none of the command line's own
+	names   []string // words that may be the id of its session
+	session string   // the one that it is on, if that is known
+	certain bool     // and so it is on no other
+}
+
+// runningAgents returns the programs other than cairn that have the store open. complete is false
+// if the system may be hiding one.
+func (sdb *DB) runningAgents() (agents []agentProcess, complete bool) {
+	processes, complete := procs.Using(sdb.Path)
+	var gateway struct {
+		PID int `json:"pid"`
+	}
+	var registry struct {
+		Entries []struct {
+			PID       int    `json:"pid"`
+			SessionID string `json:"session_id"`
+		} `json:"entries"`
+	}
+	readOptionalJSON(sdb.Home.Path("gateway.pid"), &gateway)
+	readOptionalJSON(sdb.Home.Path("runtime", "active_sessions.json"), &registry)
+	for _, p := range processes {
+		if p.IsCairn {
+			continue
+		}
+		agent := agentProcess{started: p.Started, gateway: p.PID == gateway.PID || slices.Contains(p.Args, "gateway")}
+		for _, arg := range p.Args {
+			agent.names = append(agent.names, strings.TrimPrefix(arg, "--resume="))
+		}
+		for _, entry := range registry.Entries {
+			if entry.PID == p.PID {
+				agent.names = append(agent.names, entry.SessionID)
+			}
+		}
+		agents = append(agents, agent)
+	}
+	return agents, complete
+}
+
+// readOptionalJSON decodes a JSON file that Hermes may not have written. One that cannot be read says nothing.
+func readOptionalJSON(path string, into any) {
+	if data, err := store.ReadFile(path); err == nil {
+		_ = json.Unmarshal(data, into)
+	}
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/db"
 )
 
 // Outline is the plan of a whole conversation, across its segments. It holds no text; load
@@ -26,58 +29,58 @@ func (o Outline) Index(messageID int64) (int, bool) {
 // Outline returns the outline of the conversation to which session id belongs. Turns that have been
 // compressed are in it, followed by their [Summary]. Messages that were undone or are [Hidden] are in
 // it only if all is set. It is NotFound for an unknown id.
-func (db *DB) Outline(ctx context.Context, id string, all bool) (Outline, error) {
-	return readOne(ctx, db, func(tx *txn) (Outline, error) { return tx.outline(ctx, id, all) })
+func (sdb *DB) Outline(ctx context.Context, id string, all bool) (Outline, error) {
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Outline, error) { return loadOutline(ctx, tx, id, all) })
 }
 
-func (tx *txn) outline(ctx context.Context, id string, all bool) (Outline, error) {
-	chain, err := tx.chain(ctx, id)
+func loadOutline(ctx context.Context, tx *db.Tx, id string, all bool) (Outline, error) {
+	segments, err := chain.Segments(ctx, tx, id)
 	if err != nil {
 		return Outline{}, err
 	}
-	return tx.outlineOf(ctx, chain, all)
+	return outlineSegments(ctx, tx, segments, all)
 }
 
-// outlineOf is [txn.outline] for the segments of a conversation.
-func (tx *txn) outlineOf(ctx context.Context, chain []string, all bool) (Outline, error) {
-	session, err := tx.span(ctx, chain[0], chain[len(chain)-1])
+// outlineSegments is [loadOutline] for the segments of a conversation.
+func outlineSegments(ctx context.Context, tx *db.Tx, segments []string, all bool) (Outline, error) {
+	session, err := loadConversation(ctx, tx, segments[0], segments[len(segments)-1])
 	if err != nil {
 		return Outline{}, err
 	}
-	o, err := tx.readingOrder(ctx, chain, all)
+	o, err := readingOrder(ctx, tx, segments, all)
 	o.Session = session
 	return o, err
 }
 
-// readingOrder is [txn.outlineOf] without the Session.
-func (tx *txn) readingOrder(ctx context.Context, chain []string, all bool) (o Outline, err error) {
-	var slots []slot
-	for segment, id := range chain {
-		more, err := tx.slotsWhere(ctx, tx.schema.indexedBy("idx_messages_session_active")+"WHERE m.session_id = ?", id)
+// readingOrder is [outlineSegments] without the Session.
+func readingOrder(ctx context.Context, tx *db.Tx, segments []string, all bool) (o Outline, err error) {
+	var refs []messageRef
+	for segment, id := range segments {
+		more, err := loadMessageRefs(ctx, tx, tx.Schema.IndexedBy("idx_messages_session_active")+"WHERE m.session_id = ?", id)
 		if err != nil {
 			return Outline{}, err
 		}
 		for _, s := range more {
 			s.segment = segment
-			slots = append(slots, s)
+			refs = append(refs, s)
 		}
 	}
-	if len(chain) > 1 || slices.ContainsFunc(slots, func(s slot) bool { return s.state == compacted }) {
-		if o.originals, err = tx.findCopies(ctx, slots); err != nil {
+	if len(segments) > 1 || slices.ContainsFunc(refs, func(s messageRef) bool { return s.state == compacted }) {
+		if o.originals, err = findCopies(ctx, tx, refs); err != nil {
 			return Outline{}, err
 		}
 	}
-	o.IDs = make([]int64, 0, len(slots))
-	for _, s := range slots {
-		if _, isCopy := o.originals[s.id]; !isCopy && (all || s.state != withheld) {
+	o.IDs = make([]int64, 0, len(refs))
+	for _, s := range refs {
+		if _, isCopy := o.originals[s.id]; !isCopy && (all || s.state != notShown) {
 			o.IDs = append(o.IDs, s.id)
 		}
 	}
 	return o, nil
 }
 
-// slot is the place of one message in a conversation.
-type slot struct {
+// messageRef is the place of one message in a conversation.
+type messageRef struct {
 	id      int64
 	segment int
 	state   int
@@ -87,30 +90,89 @@ type slot struct {
 const (
 	_         = iota // live
 	compacted        // summarised in place
-	withheld         // undone or hidden
+	notShown         // undone or hidden
 )
 
 // hiddenSQL is whether the agent marked message m as not for display.
 const hiddenSQL = `({m.display_kind} IS 'hidden' OR
 	iif(json_valid({m.display_metadata}), json_extract({m.display_metadata}, '$.model_only'), NULL) IS 1)`
 
-// slotsSQL avoids the columns that lie beyond content, which can be megabytes: active comes from an
+// messageRefsSQL avoids the columns that lie beyond content, which can be megabytes: active comes from an
 // index, and the others are read only where they can matter.
-const slotsSQL = `SELECT m.id, CASE
+const messageRefsSQL = `SELECT m.id, CASE
 	WHEN m.role IS NOT 'tool' AND ` + hiddenSQL + ` THEN 2
 	WHEN {m.active} THEN 0
 	WHEN {m.compacted} THEN 1
 	ELSE 2 END FROM messages m `
 
-// slotsWhere returns the messages that a WHERE clause chooses, in order.
-func (tx *txn) slotsWhere(ctx context.Context, where string, args ...any) ([]slot, error) {
-	var slots []slot
-	err := tx.each(ctx, slotsSQL+where+" AND m.role IS NOT 'session_meta'", args, func(rows *sql.Rows) error {
-		var s slot
-		err := rows.Scan(&s.id, (*integer)(&s.state))
-		slots = append(slots, s)
+// loadMessageRefs returns the messages that a WHERE clause chooses, in order.
+func loadMessageRefs(ctx context.Context, tx *db.Tx, where string, args ...any) ([]messageRef, error) {
+	var refs []messageRef
+	err := tx.Each(ctx, messageRefsSQL+where+" AND m.role IS NOT 'session_meta'", args, func(rows *sql.Rows) error {
+		var s messageRef
+		err := rows.Scan(&s.id, (*db.Integer)(&s.state))
+		refs = append(refs, s)
 		return err
 	})
-	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.id, b.id) }) // clocks step back; ids do not
-	return slots, err
+	slices.SortFunc(refs, func(a, b messageRef) int { return cmp.Compare(a.id, b.id) }) // clocks step back; ids do not
+	return refs, err
+}
+
+const (
+	partialWindow    = 64  // messages on each side
+	partialThreshold = 200 // a conversation with fewer messages is outlined as quickly
+)
+
+// PartialOutline is [DB.Outline] at a cost that does not grow with the conversation, for a first look at it.
+// For a long one it returns only the neighbours of a message, or the opening if around is 0, and
+// reports that the outline is partial. Copies made by compression are then still among them.
+func (sdb *DB) PartialOutline(ctx context.Context, id string, around int64) (o Outline, partial bool, err error) {
+	o, err = db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (o Outline, err error) {
+		segments, err := chain.Segments(ctx, tx, id)
+		if err != nil {
+			return o, err
+		}
+		if o.IDs, err = nearbyIDs(ctx, tx, segments, around); err != nil {
+			return o, err
+		}
+		if partial = len(o.IDs) > 0; !partial {
+			return outlineSegments(ctx, tx, segments, false)
+		}
+		o.Session, err = loadConversation(ctx, tx, segments[0], segments[len(segments)-1])
+		return o, err
+	})
+	return o, partial, err
+}
+
+// nearbyIDs returns the messages on show near one, in its own segment. It returns none if the
+// conversation is short, or does not show that message.
+func nearbyIDs(ctx context.Context, tx *db.Tx, segments []string, around int64) ([]int64, error) {
+	var count int
+	err := tx.Row(ctx, "SELECT count(*) FROM (SELECT 1 FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value LIMIT ?)",
+		[]any{db.JSONList(segments), partialThreshold}, &count)
+	if err != nil || count < partialThreshold {
+		return nil, err
+	}
+	segment := segments[0]
+	if around != 0 {
+		if segment, err = tx.First(ctx, "SELECT session_id FROM messages WHERE id = ?", around); !slices.Contains(segments, segment) {
+			return nil, err
+		}
+	}
+	// The index is in the order of time, which is that of the ids unless a clock stepped back.
+	const near = `SELECT id FROM (SELECT id FROM messages WHERE session_id = ?1
+			AND timestamp >= coalesce((SELECT timestamp FROM messages WHERE id = ?2), 0) ORDER BY timestamp, id LIMIT ?3)
+		UNION ALL SELECT id FROM (SELECT id FROM messages WHERE session_id = ?1
+			AND timestamp < (SELECT timestamp FROM messages WHERE id = ?2) ORDER BY timestamp DESC, id DESC LIMIT ?3)`
+	refs, err := loadMessageRefs(ctx, tx, "WHERE m.id IN ("+near+")", segment, around, partialWindow)
+	var ids []int64
+	for _, s := range refs {
+		if s.state != notShown {
+			ids = append(ids, s.id)
+		}
+	}
+	if err != nil || len(ids) == 0 || !slices.Contains(ids, cmp.Or(around, ids[0])) {
+		return nil, err
+	}
+	return ids, nil
 }

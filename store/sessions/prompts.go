@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"cairn/store/sessions/internal/db"
 )
 
 // Prompt is the system prompt stored with a session, or the end of it. The agent builds it when the
@@ -18,8 +20,8 @@ type Prompt struct {
 }
 
 // promptSQL is the prompt of session s, which the latest stores keep in a table that sessions share.
-func (s *schema) promptSQL() string {
-	if s.has("system_prompts") {
+func promptSQL(s *db.Schema) string {
+	if s.Has("system_prompts") {
 		return "coalesce((SELECT prompt FROM system_prompts WHERE hash = {s.system_prompt_hash}), {s.system_prompt})"
 	}
 	return "{s.system_prompt}"
@@ -27,12 +29,12 @@ func (s *schema) promptSQL() string {
 
 // Prompt returns the system prompt of session id, whose Text is empty if none was stored. It is
 // NotFound for an unknown id.
-func (db *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
-	return readOne(ctx, db, func(tx *txn) (p Prompt, err error) {
-		err = tx.row(ctx, "SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s WHERE s.id = ?",
-			[]any{id}, (*text)(&p.SessionID), &p.Time, (*text)(&p.Text))
+func (sdb *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (p Prompt, err error) {
+		err = tx.Row(ctx, "SELECT s.id, s.started_at, "+promptSQL(tx.Schema)+" FROM sessions s WHERE s.id = ?",
+			[]any{id}, (*db.Text)(&p.SessionID), &p.Time, (*db.Text)(&p.Text))
 		if err == nil && p.SessionID == "" {
-			err = notFound(id)
+			err = db.NotFound(id)
 		}
 		return p, err
 	})
@@ -40,23 +42,23 @@ func (db *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
 
 // Prompts returns every stored prompt, oldest first, each from the first place where it holds mark.
 // One that does not hold it has an empty Text.
-func (db *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
-	return db.LatestPrompts(ctx, mark, math.MaxInt)
+func (sdb *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
+	return sdb.LatestPrompts(ctx, mark, math.MaxInt)
 }
 
 // LatestPrompts is [DB.Prompts] for the n sessions that started last.
-func (db *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
+func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
 	var prompts []Prompt
-	err := db.read(ctx, func(tx *txn) error {
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
 		prompts = nil
-		return tx.each(
+		return tx.Each(
 			ctx,
-			"SELECT s.id, s.started_at, "+tx.schema.promptSQL()+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
+			"SELECT s.id, s.started_at, "+promptSQL(tx.Schema)+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
 			[]any{n},
 			func(rows *sql.Rows) error {
 				var p Prompt
 				var whole sql.RawBytes
-				if err := rows.Scan((*text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
+				if err := rows.Scan((*db.Text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
 					return err
 				}
 				if i := bytes.Index(whole, []byte(mark)); i >= 0 {

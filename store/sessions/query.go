@@ -11,7 +11,7 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-const day = 24 * time.Hour
+const Day = 24 * time.Hour
 
 // Order says which hits come first.
 type Order string

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ func TestSearchBoxTextHoldsFilters(t *testing.T) {
 	endOfDay := time.Date(2025, 6, 1, 23, 59, 59, 999999000, queryNow.Location())
 	for text, want := range map[string]Query{
 		"source:cli Role:user docker": {Text: "docker", Source: "cli", Role: User},
-		"docker since:3d":             {Text: "docker ", Since: queryNow.Add(-3 * day)},
+		"docker since:3d":             {Text: "docker ", Since: queryNow.Add(-3 * Day)},
 		"until:2025-06-01":            {Until: endOfDay},
 		"a role:as":                   {Text: "a ", Role: Assistant},
 		"a role:":                     {Text: "a "},
@@ -26,4 +27,23 @@ func TestSearchBoxTextHoldsFilters(t *testing.T) {
 			t.Errorf("%q (-want +got):\n%s", text, diff)
 		}
 	}
+}
+
+func FuzzAnyTextIsAValidQuery(f *testing.F) {
+	for _, seed := range []string{
+		`"a b"* OR NOT c`, "NEAR(a b) content:", "北 京市\x00\xff", "role:user since:2d é\u0301 %_\\",
+		strings.Repeat("(", 3000) + "a", strings.Repeat("a NOT ", 400), strings.Repeat("北 OR ", 400),
+	} {
+		f.Add(seed, true, false)
+	}
+	c := newCorpus(f, `a "b" 北京市 é 🐦`, "c d_e 100%")
+	f.Fuzz(func(t *testing.T, text string, typing, newest bool) {
+		q := ParseQuery(text, queryNow)
+		if q.Typing = typing; newest {
+			q.Sort = Newest
+		}
+		if _, err := c.Search(t.Context(), q); err != nil {
+			t.Fatal(err)
+		}
+	})
 }

@@ -5,6 +5,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // Recall is an agent's search of its own past.
@@ -28,12 +32,12 @@ type RecallResult struct {
 
 // Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes
 // first, scheduled jobs come last, and a lineage counts once. An unknown role is BadArguments.
-func (db *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
+func (sdb *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
 	q, err := r.query()
 	if err != nil {
 		return nil, nil, err
 	}
-	err = db.search(ctx, q, func(s *search) error {
+	err = sdb.search(ctx, q, func(s *search) error {
 		const spare = 20 // for branches, which the search counts apart from their lineage
 		s.grouped = true
 		if s.q.Sort != Newest { // the best conversations do not depend on how many more are fetched
@@ -56,14 +60,14 @@ func (s *search) recall(ctx context.Context, r Recall) (found []RecallResult, wa
 	if err != nil {
 		return nil, nil, err
 	}
-	leads, err := s.tx.recallByTitle(ctx, r.Text)
+	results, err := recallByTitle(ctx, s.tx, r.Text)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, hit := range r.leading(s.page.groups()) {
-		leads = append(leads, RecallResult{Hit: hit, Highlight: outcome.Matcher})
+	for _, hit := range r.firstHits(s.page.groups()) {
+		results = append(results, RecallResult{Hit: hit, Highlight: outcome.Matcher})
 	}
-	found, err = s.tx.recollect(ctx, leads, r.Limit)
+	found, err = completeResults(ctx, s.tx, results, r.Limit)
 	return found, outcome.Warnings, err
 }
 
@@ -89,8 +93,8 @@ func (r Recall) query() (Query, error) {
 	return q, nil
 }
 
-// leading returns the hit that stands for each group, in the order asked for.
-func (r Recall) leading(groups []*group) []Hit {
+// firstHits returns the hit that stands for each group, in the order asked for.
+func (r Recall) firstHits(groups []*group) []Hit {
 	order := func(Hit, Hit) int { return 0 }
 	switch r.Sort {
 	case "newest":
@@ -98,61 +102,61 @@ func (r Recall) leading(groups []*group) []Hit {
 	case "oldest":
 		order = func(a, b Hit) int { return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.MessageID, b.MessageID)) }
 	}
-	var held, scheduled []Hit
+	var ordinary, scheduled []Hit
 	for _, g := range groups {
 		if hit := slices.MinFunc(g.hits, order); hit.Source == cronSource {
 			scheduled = append(scheduled, hit)
 		} else {
-			held = append(held, hit)
+			ordinary = append(ordinary, hit)
 		}
 	}
-	slices.SortStableFunc(held, order)
+	slices.SortStableFunc(ordinary, order)
 	slices.SortStableFunc(scheduled, order)
-	return append(held, scheduled...)
+	return append(ordinary, scheduled...)
 }
 
 // recallByTitle returns a lead to the latest session that has text as its title, if there is one.
-func (tx *txn) recallByTitle(ctx context.Context, text string) ([]RecallResult, error) {
+func recallByTitle(ctx context.Context, tx *db.Tx, text string) ([]RecallResult, error) {
 	title := strings.Trim(strings.TrimSpace(text), "`'\"")
-	if _, tooLong := cut(title, maxTitle); tooLong || title == "" {
+	if _, tooLong := conv.Cut(title, conv.MaxTitle); tooLong || title == "" {
 		return nil, nil
 	}
-	id, err := tx.first(ctx, tx.titled("s.id")+` AND ({s.title} LIKE ?1 ESCAPE '\' OR {s.title} = ?2)
+	id, err := tx.First(ctx, titledSQL(tx, "s.id")+` AND ({s.title} LIKE ?1 ESCAPE '\' OR {s.title} = ?2)
 		AND s.source NOT IN (?3, ?4) AND NOT {s.hidden} ORDER BY {s.title} = ?2, +s.started_at DESC`,
 		likeEscapes.Replace(title)+" #%", title, toolSource, subagentSource)
 	if id == "" || err != nil {
 		return nil, err
 	}
-	lead := RecallResult{ByTitle: true, Hit: Hit{SessionID: id}}
-	ids, err := tx.liveIDs(ctx, id)
+	result := RecallResult{ByTitle: true, Hit: Hit{SessionID: id}}
+	ids, err := liveIDs(ctx, tx, id)
 	if len(ids) > 0 {
-		lead.Hit.MessageID = ids[0]
+		result.Hit.MessageID = ids[0]
 	}
-	return []RecallResult{lead}, err
+	return []RecallResult{result}, err
 }
 
-// recollect completes the first lead of each lineage, up to limit.
-func (tx *txn) recollect(ctx context.Context, leads []RecallResult, limit int) ([]RecallResult, error) {
+// completeResults completes the first lead of each lineage, up to limit.
+func completeResults(ctx context.Context, tx *db.Tx, results []RecallResult, limit int) ([]RecallResult, error) {
 	const window = 5
 	var found []RecallResult
-	for _, r := range leads {
+	for _, r := range results {
 		if len(found) >= limit {
 			break
 		}
-		root, err := tx.forebear(ctx, r.Hit.SessionID)
+		root, err := chain.TopAncestor(ctx, tx, r.Hit.SessionID)
 		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(found, func(f RecallResult) bool { return f.Root.ID == root }) {
 			continue
 		}
-		if r.Root, err = tx.session(ctx, root); err != nil {
+		if r.Root, err = loadSession(ctx, tx, root); err != nil {
 			return nil, err
 		}
-		if r.MessageRange, err = tx.around(ctx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
+		if r.MessageRange, err = loadRange(ctx, tx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
 			return nil, err
 		}
-		if r.Opening, r.Closing, err = tx.bookends(ctx, r.MessageRange); err != nil {
+		if r.Opening, r.Closing, err = firstAndLastTurns(ctx, tx, r.MessageRange); err != nil {
 			return nil, err
 		}
 		if r.ByTitle && len(r.Opening) == 0 { // as in Hermes, though the stretch holds them too

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // Recap is the reminder that is shown when a conversation is resumed.
@@ -60,15 +62,15 @@ func readRecapStyle(c *store.Config) recapStyle {
 // Recap returns the recap of session id, which [DB.Resolve] or [DB.Latest] gives. As in Hermes it
 // covers what the agent will have in view, the live messages of that one segment, and follows the
 // display.resume_* settings. It is NotFound for an unknown id.
-func (db *DB) Recap(ctx context.Context, id string) (Recap, error) {
-	config := db.home.Config()
+func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
+	config := sdb.Home.Config()
 	style := readRecapStyle(config)
-	return readOne(ctx, db, func(tx *txn) (Recap, error) {
-		s, err := tx.session(ctx, id)
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Recap, error) {
+		s, err := loadSession(ctx, tx, id)
 		if err != nil {
 			return Recap{}, err
 		}
-		open, err := db.openStates(ctx, tx, []string{id}, time.Now())
+		open, err := sdb.OpenStates(ctx, tx, []string{id}, time.Now())
 		if err != nil {
 			return Recap{}, err
 		}
@@ -77,25 +79,25 @@ func (db *DB) Recap(ctx context.Context, id string) (Recap, error) {
 		if s.Title != "" {
 			r.Title = &s.Title
 		}
-		said, results, err := tx.resumed(ctx, id)
-		r.TotalMessages = len(said) + results
-		for _, m := range said {
+		text, results, err := loadResumed(ctx, tx, id)
+		r.TotalMessages = len(text) + results
+		for _, m := range text {
 			if m.Role == User {
 				r.UserMessages++
 			}
 		}
 		if !style.minimal {
-			r.Turns, r.Earlier = style.turns(said)
+			r.Turns, r.Earlier = style.turns(text)
 		}
 		return r, err
 	})
 }
 
-// resumed returns the messages that the agent loads to resume a session. Tool results are only counted.
-func (tx *txn) resumed(ctx context.Context, id string) (said []Message, results int, err error) {
+// loadResumed returns the messages that the agent loads to resume a session. Tool results are only counted.
+func loadResumed(ctx context.Context, tx *db.Tx, id string) (text []Message, results int, err error) {
 	var list string
-	err = tx.row(ctx, `SELECT json_group_array(m.id ORDER BY m.id) FILTER (WHERE m.role NOT IN ('tool', 'session_meta')),
-		count(*) FILTER (WHERE m.role = 'tool') FROM messages m `+tx.schema.indexedBy("idx_messages_session_active")+`
+	err = tx.Row(ctx, `SELECT json_group_array(m.id ORDER BY m.id) FILTER (WHERE m.role NOT IN ('tool', 'session_meta')),
+		count(*) FILTER (WHERE m.role = 'tool') FROM messages m `+tx.Schema.IndexedBy("idx_messages_session_active")+`
 		WHERE m.session_id = ? AND {m.active}`, []any{id}, &list, &results)
 	if err != nil {
 		return nil, 0, err
@@ -104,8 +106,8 @@ func (tx *txn) resumed(ctx context.Context, id string) (said []Message, results 
 	if err := json.Unmarshal([]byte(list), &ids); err != nil {
 		return nil, 0, err
 	}
-	said, err = tx.messages(ctx, ids)
-	return slices.DeleteFunc(said, func(m Message) bool { return m.Kind == Review }), results, err
+	text, err = loadMessages(ctx, tx, ids)
+	return slices.DeleteFunc(text, func(m Message) bool { return m.Kind == Review }), results, err
 }
 
 // turns returns the last turns of a conversation, and how many came before them.
@@ -113,17 +115,17 @@ func (s recapStyle) turns(messages []Message) (turns []Turn, earlier int) {
 	turns = []Turn{}
 	replied := false
 	for _, m := range slices.Backward(messages) {
-		said := withoutRecalled(m.Text)
+		text := withoutRecalled(m.Text)
 		if m.Role == Assistant {
-			said = withoutThinking(said)
+			text = withoutThinking(text)
 		}
 		switch {
 		case m.Kind == Hidden, m.Role != User && m.Role != Assistant:
-		case m.Role == Assistant && said == "" && (s.skipToolOnly || len(m.ToolCalls) == 0):
+		case m.Role == Assistant && text == "" && (s.skipToolOnly || len(m.ToolCalls) == 0):
 		case len(turns)/2 >= s.exchanges:
 			earlier++
 		default:
-			turns = append(turns, s.turn(m, said, !replied))
+			turns = append(turns, s.turn(m, text, !replied))
 			replied = replied || m.Role == Assistant
 		}
 	}
@@ -131,22 +133,22 @@ func (s recapStyle) turns(messages []Message) (turns []Turn, earlier int) {
 	return turns, earlier
 }
 
-func (s recapStyle) turn(m Message, said string, last bool) Turn {
+func (s recapStyle) turn(m Message, text string, last bool) Turn {
 	t := Turn{Role: m.Role, Kind: m.Kind}
 	if m.Kind != "" {
-		t.Words = shorten(m.Words(), s.userChars)
+		t.Words = conv.Shorten(m.Words(), s.userChars)
 	}
 	if m.Role == User {
-		t.Text = shorten(said, s.userChars)
+		t.Text = conv.Shorten(text, s.userChars)
 		return t
 	}
 	if t.Full = last; !last {
-		if lines := strings.Split(store.UnixLines(said), "\n"); said != "" && len(lines) > s.replyLines {
-			said = strings.Join(lines[:s.replyLines], "\n") + " ..."
+		if lines := strings.Split(store.UnixLines(text), "\n"); text != "" && len(lines) > s.replyLines {
+			text = strings.Join(lines[:s.replyLines], "\n") + " ..."
 		}
-		said = shorten(said, s.replyChars)
+		text = conv.Shorten(text, s.replyChars)
 	}
-	t.Text = strings.TrimSpace(said + " " + describeCalls(m.ToolCalls))
+	t.Text = strings.TrimSpace(text + " " + describeCalls(m.ToolCalls))
 	return t
 }
 

@@ -6,23 +6,24 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/dbtest"
 	"cairn/store/storetest"
 )
 
 func TestRecapFollowsTheDisplaySettings(t *testing.T) {
-	b := newBench(t)
+	b := dbtest.New(t)
 	var calls []sessions.ToolCall
 	for name := range strings.FieldsSeq("a b a c d e") {
 		calls = append(calls, sessions.ToolCall{ID: name, Name: name})
 	}
-	b.start(sessions.StartOptions{ID: "a", Title: "plan", Cwd: "/srv"}, "undone")
-	b.exec("UPDATE messages SET active = 0")
-	b.say("a", strings.Repeat("é", 301), "<THINK>hm</think> 1\n2\n3\n4")
-	b.add("a",
+	b.MustStart(sessions.StartOptions{ID: "a", Title: "plan", Cwd: "/srv"}, "undone")
+	b.Exec("UPDATE messages SET active = 0")
+	b.Say("a", strings.Repeat("é", 301), "<THINK>hm</think> 1\n2\n3\n4")
+	b.MustAppend("a",
 		sessions.Message{Role: sessions.Assistant, ToolCalls: calls[:1]},
 		sessions.Message{Role: sessions.Tool, Text: "output"})
-	b.say("a", "Review the conversation above and update the skill library.", "Nothing to add.")
-	b.add("a",
+	b.Say("a", "Review the conversation above and update the skill library.", "Nothing to add.")
+	b.MustAppend("a",
 		sessions.Message{Role: sessions.User, Text: "<memory-context>tea</memory-context> go on"},
 		sessions.Message{Role: sessions.Assistant, Text: "w\nx\ny\nz<tool_call>{}</tool_call> <reasoning>unclosed", ToolCalls: calls})
 
@@ -39,27 +40,27 @@ func TestRecapFollowsTheDisplaySettings(t *testing.T) {
 		},
 		"resume_max_user_chars: -1, resume_max_assistant_chars: 1": {0, []string{"...", "1...", "...", last}},
 	} {
-		storetest.Write(t, b.home.Path("config.yaml"), "display: {"+settings+"}")
+		storetest.Write(t, b.Home.Path("config.yaml"), "display: {"+settings+"}")
 		r, err := b.Recap(t.Context(), "a")
-		check(t, err)
+		dbtest.Check(t, err)
 		var got []string
 		for _, turn := range r.Turns {
 			got = append(got, turn.Text)
-			equal(t, "in full", turn.Full, turn.Text == last)
+			dbtest.Equal(t, "in full", turn.Full, turn.Text == last)
 		}
-		equal(t, settings, got, want.turns)
-		equal(t, settings, []any{r.Earlier, r.UserMessages, r.TotalMessages, *r.Title, r.Session.Cwd, r.Minimal},
+		dbtest.Equal(t, settings, got, want.turns)
+		dbtest.Equal(t, settings, []any{r.Earlier, r.UserMessages, r.TotalMessages, *r.Title, r.Session.Cwd, r.Minimal},
 			[]any{want.earlier, 2, 6, "plan", "/srv", want.turns == nil})
 	}
 	_, err := b.Recap(t.Context(), "b")
-	refused(t, err, store.NotFound)
+	dbtest.WantCode(t, err, store.NotFound)
 }
 
 func TestRecapOfACompressedConversationIsOfItsLatestSegment(t *testing.T) {
 	b := family(t)
 	s, err := b.Resolve(t.Context(), "A")
-	check(t, err)
+	dbtest.Check(t, err)
 	r, err := b.Recap(t.Context(), s.ID)
-	check(t, err)
-	equal(t, "turns", r.Turns, []sessions.Turn{{Role: sessions.User, Text: "finish"}, {Role: sessions.User, Text: "one more thing"}})
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "turns", r.Turns, []sessions.Turn{{Role: sessions.User, Text: "finish"}, {Role: sessions.User, Text: "one more thing"}})
 }

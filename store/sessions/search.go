@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
 )
 
@@ -21,10 +24,10 @@ type Hit struct {
 // MarshalJSON writes a missing title as null.
 func (h Hit) MarshalJSON() ([]byte, error) {
 	type fields Hit
-	return marshal(struct {
+	return conv.Marshal(struct {
 		fields
-		Title text `json:"title"`
-	}{fields(h), text(h.Title)})
+		Title db.Text `json:"title"`
+	}{fields(h), db.Text(h.Title)})
 }
 
 // Outcome says how a search went, beside what it found.
@@ -46,12 +49,12 @@ type Matcher struct{ terms fts.Matcher }
 
 // NewMatcher returns the matcher of a [Query] with this Text and Typing.
 func NewMatcher(text string, typing bool) Matcher {
-	text, _ = cut(text, maxQueryRunes)
+	text, _ = conv.Cut(text, maxQueryRunes)
 	return Matcher{fts.Parse(text, typing).Matcher()}
 }
 
-// Holds reports whether a search would find a message that said s.
-func (m Matcher) Holds(s string) bool { return m.terms.Holds(s) }
+// Matches reports whether a search would find a message that said s.
+func (m Matcher) Matches(s string) bool { return m.terms.Holds(s) }
 
 // Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
 // folds case and accents as the index does. Terms after a NOT do not match.
@@ -60,9 +63,9 @@ func (m Matcher) Ranges(s string) [][2]int { return m.terms.Ranges(s) }
 // Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound
 // or hidden, and counts once a turn that compaction copied. With filters and no text it gives the
 // newest messages that pass them. An unknown role or order, or a negative limit, is BadArguments.
-func (db *DB) Search(ctx context.Context, q Query) (Results, error) {
+func (sdb *DB) Search(ctx context.Context, q Query) (Results, error) {
 	results := Results{Hits: []Hit{}}
-	err := db.search(ctx, q, func(s *search) (err error) {
+	err := sdb.search(ctx, q, func(s *search) (err error) {
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}
@@ -89,10 +92,10 @@ type GroupedResults struct {
 
 // SearchGrouped is [DB.Search] with the hits grouped by conversation, where a lineage counts once.
 // Conversations are in the order of their first hits, and the query's Limit counts them.
-func (db *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
+func (sdb *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
 	results := GroupedResults{Conversations: []Found{}}
-	err := db.search(ctx, q, func(s *search) (err error) {
-		s.grouped, s.page.glance = true, q.FirstHitOnly
+	err := sdb.search(ctx, q, func(s *search) (err error) {
+		s.grouped, s.page.firstHitOnly = true, q.FirstHitOnly
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}
@@ -104,14 +107,14 @@ func (db *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error
 
 // HitIDs returns the ids of all the messages that q finds in any segment of the conversation that a
 // session belongs to, in the order in which they were written. It ignores q's Sort and Limit.
-func (db *DB) HitIDs(ctx context.Context, q Query, sessionID string) ([]int64, error) {
+func (sdb *DB) HitIDs(ctx context.Context, q Query, sessionID string) ([]int64, error) {
 	var ids []int64
 	q.Sort, q.Limit, q.All = Newest, 0, true
-	err := db.search(ctx, q, func(s *search) (err error) {
-		if s.scope, err = s.tx.chain(ctx, sessionID); err != nil {
+	err := sdb.search(ctx, q, func(s *search) (err error) {
+		if s.scope, err = chain.Segments(ctx, s.tx, sessionID); err != nil {
 			return err
 		}
-		if err := s.narrow(ctx); err != nil {
+		if err := s.loadAllowed(ctx); err != nil {
 			return err
 		}
 		if _, err := s.run(ctx); err != nil {

@@ -5,7 +5,7 @@ package sessions
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
+	rand "math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/db"
 )
 
 // benchCorpus is the last home that CAIRN_BENCH_HOME lists, which is only read, or else 5,000 made-up messages.
@@ -44,7 +45,9 @@ func benchCorpus(b *testing.B) corpus {
 func asTyped(text string) Query {
 	return Query{Text: text, Typing: true, Sort: Newest, Limit: 15, FirstHitOnly: true}
 }
+
 func asSettled(text string) Query { return Query{Text: text + " ", Typing: true, Limit: 40} }
+
 func asCommand(text string) Query { return Query{Text: text, Limit: 20} }
 
 // BenchmarkSearch sets each way of searching against Hermes, in turns. It reports medians, and how many
@@ -62,27 +65,27 @@ func asCommand(text string) Query { return Query{Text: text, Limit: 20} }
 //   - newest: the 20 newest hits on both sides.
 func BenchmarkSearch(b *testing.B) {
 	c := benchCorpus(b)
-	hermes := rivalOf(c)
+	hermes := newBaseline(c)
 	grouped := func(q Query) error { _, err := c.SearchGrouped(b.Context(), q); return err }
 	flat := func(q Query) error { _, err := c.Search(b.Context(), q); return err }
 
 	for _, text := range []string{"error", "lighthouse", "the", "d", "de", "dep"} {
-		asked := rivalQuery{Text: text + "*"}
-		race(b, "typing/"+text, hermes, asked, func() error { return grouped(asTyped(text)) })
+		asked := baselineQuery{Text: text + "*"}
+		compareWith(b, "typing/"+text, hermes, asked, func() error { return grouped(asTyped(text)) })
 	}
 	for _, text := range []string{
 		"quokka", "lighthouse", "error", "output", "the", "docker error", `"amber falcon protocol"`, `"the file"`,
 		"docker OR kubernetes", "python NOT java", "d*", "de*", "dep*", "数据库迁移",
 	} {
-		asked := rivalQuery{Text: text}
+		asked := baselineQuery{Text: text}
 		b.Run("best/"+text, func(b *testing.B) {
-			race(b, "command", hermes, rivalQuery{Text: text, Fresh: true}, func() error {
-				db := New(c.home, DefaultPath(c.home))
-				_, err := db.Search(b.Context(), asCommand(text))
-				return cmp.Or(err, db.Close())
+			compareWith(b, "command", hermes, baselineQuery{Text: text, Fresh: true}, func() error {
+				sdb := New(c.Home, DefaultPath(c.Home))
+				_, err := sdb.Search(b.Context(), asCommand(text))
+				return cmp.Or(err, sdb.Close())
 			})
-			race(b, "tui", hermes, asked, func() error { return grouped(asSettled(text)) })
-			race(b, "mcp", hermes, rivalQuery{Text: text, Tool: true}, func() error {
+			compareWith(b, "tui", hermes, asked, func() error { return grouped(asSettled(text)) })
+			compareWith(b, "mcp", hermes, baselineQuery{Text: text, Tool: true}, func() error {
 				_, _, err := c.Recall(b.Context(), Recall{Text: text, Limit: 3})
 				return err
 			})
@@ -92,41 +95,41 @@ func BenchmarkSearch(b *testing.B) {
 	for _, text := range []string{"error", "错误"} {
 		q := asCommand(text)
 		q.Sort = Newest
-		race(b, "newest/"+text, hermes, rivalQuery{Text: text, Sort: "newest"}, func() error { return flat(q) })
+		compareWith(b, "newest/"+text, hermes, baselineQuery{Text: text, Sort: "newest"}, func() error { return flat(q) })
 	}
 }
 
 // sameOrder races the search that filters as Hermes's does, and fails unless they agree. Hermes has a
 // hit for each copy that compression made, so those are left out of its answer.
-func sameOrder(b *testing.B, c corpus, hermes rival, text string) {
+func sameOrder(b *testing.B, c corpus, hermes baseline, text string) {
 	b.Helper()
 	q := asCommand(text)
 	q.All = true
-	want := slices.DeleteFunc(hermes(b, rivalQuery{Text: text}).IDs, c.isCopy)
+	want := slices.DeleteFunc(hermes(b, baselineQuery{Text: text}).IDs, c.isCopy)
 	if got := hitIDs(c.find(q).Hits); len(want) == 0 || !slices.Equal(got[:min(len(got), len(want))], want) {
 		b.Fatalf("cairn finds %v, and Hermes %v", got, want)
 	}
-	inTurns(b, hermes, rivalQuery{Text: text}, func() error { _, err := c.Search(b.Context(), q); return err })
+	alternate(b, hermes, baselineQuery{Text: text}, func() error { _, err := c.Search(b.Context(), q); return err })
 }
 
 func (c corpus) isCopy(id int64) (isCopy bool) {
 	ctx := c.tb.Context()
-	c.must(c.read(ctx, func(tx *txn) error {
-		session, err := tx.first(ctx, "SELECT session_id FROM messages WHERE id = ?", id)
+	c.must(c.Read(ctx, func(tx *db.Tx) error {
+		session, err := tx.First(ctx, "SELECT session_id FROM messages WHERE id = ?", id)
 		c.must(err)
-		outline, err := tx.outline(ctx, session, false)
+		outline, err := loadOutline(ctx, tx, session, false)
 		_, isCopy = outline.originals[id]
 		return err
 	}))
 	return isCopy
 }
 
-func race(b *testing.B, name string, hermes rival, asked rivalQuery, search func() error) {
+func compareWith(b *testing.B, name string, hermes baseline, asked baselineQuery, search func() error) {
 	b.Helper()
-	b.Run(name, func(b *testing.B) { inTurns(b, hermes, asked, search) })
+	b.Run(name, func(b *testing.B) { alternate(b, hermes, asked, search) })
 }
 
-func inTurns(b *testing.B, hermes rival, asked rivalQuery, search func() error) {
+func alternate(b *testing.B, hermes baseline, asked baselineQuery, search func() error) {
 	b.Helper()
 	b.ReportAllocs()
 	var ours, theirs []cost

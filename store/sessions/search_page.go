@@ -3,25 +3,29 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"math"
 	"slices"
+
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/db"
 )
 
-// plenty is the number of hits on a grouped page after which a conversation gains only its first.
+// maxGroupedHits is the number of hits on a grouped page after which a conversation gains only its first.
 // It keeps a long conversation full of a common word from being read to its end.
-const plenty = 100
+const maxGroupedHits = 100
 
 // page collects the hits of a search in groups, up to a limit on their number.
 type page struct {
-	limit    int
-	cronLast bool
-	glance   bool // a conversation is sated by its first hit
+	limit        int
+	cronLast     bool
+	firstHitOnly bool // a conversation is sated by its first hit
 
-	front, cron []*group // each may hold one group over the limit, to show that there are more
-	byRoot      map[string]*group
-	seen        map[int64]bool
-	hits        int
-	sated       []string // sessions from which no more hits are wanted
+	regular, cron []*group // each may hold one group over the limit, to show that there are more
+	byRoot        map[string]*group
+	seen          map[int64]bool
+	hits          int
+	doneSessions  []string // sessions from which no more hits are wanted
 }
 
 // group is the hits of one conversation or, where they are not grouped, a single hit.
@@ -42,9 +46,9 @@ func (p *page) add(root string, hit Hit) {
 	}
 	g := p.byRoot[root]
 	switch {
-	case g != nil && (p.glance || p.limit > 0 && p.hits >= plenty):
-		if g.partial = true; !slices.Contains(p.sated, hit.SessionID) {
-			p.sated = append(p.sated, hit.SessionID)
+	case g != nil && (p.firstHitOnly || p.limit > 0 && p.hits >= maxGroupedHits):
+		if g.partial = true; !slices.Contains(p.doneSessions, hit.SessionID) {
+			p.doneSessions = append(p.doneSessions, hit.SessionID)
 		}
 		return
 	case g != nil:
@@ -56,35 +60,38 @@ func (p *page) add(root string, hit Hit) {
 		p.cron = append(p.cron, g)
 	default:
 		g = &group{root: root}
-		p.front = append(p.front, g)
+		p.regular = append(p.regular, g)
 	}
 	if root != "" {
 		p.byRoot[root] = g
 	}
-	if p.glance {
-		g.partial, p.sated = true, append(p.sated, hit.SessionID)
+	if p.firstHitOnly {
+		g.partial, p.doneSessions = true, append(p.doneSessions, hit.SessionID)
 	}
 	p.seen[hit.MessageID] = true
 	p.hits++
 	g.hits = append(g.hits, hit)
 }
 
-// room returns how many more groups make the page full.
-func (p *page) room() int {
+// remaining returns how many more groups make the page full.
+func (p *page) remaining() int {
 	if p.limit == 0 {
 		return math.MaxInt
 	}
-	return min(p.limit-len(p.front), math.MaxInt-1) + 1
+	return min(p.limit-len(p.regular), math.MaxInt-1) + 1
 }
 
 func (p *page) over(groups int) bool { return p.limit > 0 && groups > p.limit }
-func (p *page) full() bool           { return p.over(len(p.front)) }
-func (p *page) cronFull() bool       { return p.over(len(p.cron)) }
-func (p *page) more() bool           { return p.over(len(p.front) + len(p.cron)) }
+
+func (p *page) full() bool { return p.over(len(p.regular)) }
+
+func (p *page) cronFull() bool { return p.over(len(p.cron)) }
+
+func (p *page) more() bool { return p.over(len(p.regular) + len(p.cron)) }
 
 // groups returns what is to be shown, in order.
 func (p *page) groups() []*group {
-	groups := slices.Concat(p.front, p.cron)
+	groups := slices.Concat(p.regular, p.cron)
 	if p.more() {
 		return groups[:p.limit]
 	}
@@ -97,11 +104,11 @@ func (s *search) conversations(ctx context.Context) ([]Found, error) {
 	for _, g := range s.page.groups() {
 		roots = append(roots, g.root)
 	}
-	sessions, err := s.tx.sessions(ctx, roots...)
+	sessions, err := Load(ctx, s.tx, roots...)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.tx.showTips(ctx, sessions); err != nil {
+	if err := replaceWithTips(ctx, s.tx, sessions); err != nil {
 		return nil, err
 	}
 	found := make([]Found, len(sessions))
@@ -110,4 +117,100 @@ func (s *search) conversations(ctx context.Context) ([]Found, error) {
 		found[i] = Found{Session: session, Hits: g.hits, More: g.partial || s.page.full() || s.page.cronFull()}
 	}
 	return found, nil
+}
+
+// segment is a session with a hit in it, and its place in its conversation.
+type segment struct {
+	title  string
+	root   string         // the first segment
+	copies map[int64]bool // the messages that compression copied from earlier ones
+}
+
+// segmentState changes whenever the copies in a session can have.
+type segmentState struct {
+	root                     string
+	rows, lastID, notCurrent db.Integer
+}
+
+type cachedCopies struct {
+	state  segmentState
+	copies map[int64]bool
+}
+
+// loadSegments describes the sessions of some hits, once in a search, because a title is stored behind the long
+// system prompt. Finding the copies in one takes reading the whole conversation, so that is done only
+// if it was compressed, and again only if it changes.
+func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
+	var ids []string
+	for _, hit := range hits {
+		if _, known := s.segments[hit.SessionID]; !known {
+			ids, s.segments[hit.SessionID] = append(ids, hit.SessionID), segment{root: hit.SessionID}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	summarised := "0"
+	if s.tx.Schema.Messages["active"] {
+		summarised = "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id AND m.active = 0 AND {m.compacted})"
+	}
+	query := "SELECT j.key, {s.title}, {s.parent_session_id} IS NOT NULL, " + summarised +
+		" FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value"
+	return s.tx.Each(ctx, query, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
+		var i int
+		var title db.Text
+		var hasParent, compacted db.Flag
+		err := rows.Scan(&i, &title, &hasParent, &compacted)
+		id := ids[i]
+		seg := segment{title: string(title), root: id}
+		if err == nil && hasParent {
+			seg.root, err = chain.Root(ctx, s.tx, id)
+		}
+		if err == nil && (seg.root != id || compacted) {
+			seg.copies, err = s.copiesIn(ctx, id, seg.root)
+		}
+		s.segments[id] = seg
+		return err
+	})
+}
+
+func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool, error) {
+	state := segmentState{root: root}
+	err := s.tx.Row(ctx, "SELECT count(*), max(m.id), total(NOT {m.active}) FROM messages m"+
+		s.tx.Schema.IndexedBy("idx_messages_session_active")+" WHERE m.session_id = ?",
+		[]any{id}, &state.rows, &state.lastID, &state.notCurrent)
+	if err != nil {
+		return nil, err
+	}
+	entry, _ := s.cache.Load(id)
+	if cached, ok := entry.(cachedCopies); ok && cached.state == state {
+		return cached.copies, nil
+	}
+	copies, err := s.conversationCopies(ctx, id)
+	if err == nil {
+		s.cache.Store(id, cachedCopies{state, copies})
+	}
+	return copies, err
+}
+
+// conversationCopies returns the copies in the whole of id's conversation, which it reads once in a search.
+func (s *search) conversationCopies(ctx context.Context, id string) (map[int64]bool, error) {
+	tip, err := chain.Tip(ctx, s.tx, id)
+	if copies, known := s.copies[tip]; known || err != nil {
+		return copies, err
+	}
+	segments, err := chain.UpTo(ctx, s.tx, tip)
+	if err != nil {
+		return nil, err
+	}
+	outline, err := readingOrder(ctx, s.tx, segments, false)
+	if err != nil {
+		return nil, err
+	}
+	copies := make(map[int64]bool, len(outline.originals))
+	for id := range outline.originals {
+		copies[id] = true
+	}
+	s.copies[tip] = copies
+	return copies, nil
 }

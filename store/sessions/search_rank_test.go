@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
 	"cairn/store/storetest"
 )
@@ -19,7 +20,7 @@ func (c corpus) bothRankings(text string) (ours, theirs []int64) {
 	c.must(c.search(ctx, Query{}, func(s *search) error {
 		ranking, err := s.ranking(ctx, expr)
 		c.must(err)
-		ours, err = ranking.Next(ctx, 1<<20, s.admits)
+		ours, err = ranking.Next(ctx, 1<<20, s.mayPass)
 		for ids, err := range s.rankedByFTS(ctx, wordIndex, expr.Words()) {
 			c.must(err)
 			theirs = append(theirs, ids...)
@@ -33,7 +34,7 @@ func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
 	for _, folder := range []string{"schema-06", "schema-13", "schema-21", "schema-latest"} {
 		t.Run(folder, func(t *testing.T) {
 			c, _ := recordedSearches(t, folder, "state.db")
-			agent := corpus{New(c.home, DefaultPath(c.home)), t}
+			agent := corpus{New(c.Home, DefaultPath(c.Home)), t}
 			defer agent.Close()
 			word := rapid.SampledFrom([]string{"the", "Docker", "t*", "de*", "CAFÉ", "terminal", "to", "file", "a*"})
 			storetest.Property(t, func(t *rapid.T) {
@@ -63,8 +64,8 @@ func TestEveryPlainWordIsFoldedAsTheIndexFoldsIt(t *testing.T) {
 	}
 	c := newCorpus(t, words...)
 	c.exec("CREATE VIRTUAL TABLE tokens USING fts5vocab(messages_fts, instance)")
-	c.must(c.read(t.Context(), func(tx *txn) error {
-		got, err := tx.texts(t.Context(), "SELECT group_concat(term, ' ') FROM tokens GROUP BY doc ORDER BY doc")
+	c.must(c.Read(t.Context(), func(tx *db.Tx) error {
+		got, err := tx.Strings(t.Context(), "SELECT group_concat(term, ' ') FROM tokens GROUP BY doc ORDER BY doc")
 		for i, word := range words {
 			if got[i] != want[i] {
 				t.Errorf("%+q is indexed as %+q, not %+q", word, got[i], want[i])
@@ -96,7 +97,7 @@ func TestAnIndexThatOnlyFTS5CanReadIsStillRanked(t *testing.T) {
 	}
 }
 
-func TestAGlanceListsTheSameConversationsWithOneHitEach(t *testing.T) {
+func TestFirstHitOnlyListsTheSameConversations(t *testing.T) {
 	c := newCorpus(t, "fox", "fox")
 	c.add(StartOptions{ID: "long"}, slices.Repeat([]string{"foxes", "hen"}, 1500)...)
 	c.add(StartOptions{ID: "last"}, "fox", "fox", "hen")

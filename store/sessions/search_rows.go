@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // The sources that a search treats apart.
@@ -19,11 +22,11 @@ type searchRow struct {
 	content, toolName, toolCalls sql.NullString
 }
 
-// follow reads the rows of each lead in turn into the page, until that is full.
-func (s *search) follow(ctx context.Context, leads ...lead) error {
+// collect reads the rows of each lead in turn into the page, until that is full.
+func (s *search) collect(ctx context.Context, sources ...candidates) error {
 	const rowsAtOnce = 64
-	for _, l := range leads {
-		done := func() bool { return s.page.full() || (l.spent != nil && l.spent()) }
+	for _, l := range sources {
+		done := func() bool { return s.page.full() || (l.giveUp != nil && l.giveUp()) }
 		if done() {
 			continue
 		}
@@ -47,23 +50,23 @@ func (s *search) follow(ctx context.Context, leads ...lead) error {
 // read offers the page those of the messages that pass the filters and the check, until done. It returns
 // how many of ids it has dealt with: it stops at as many hits as could fill the page.
 func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) (int, error) {
-	dealt := len(ids)
-	wanted, err := s.sift(ctx, ids)
+	consumed := len(ids)
+	wanted, err := s.dropFiltered(ctx, ids)
 	if err != nil || len(wanted) == 0 {
-		return dealt, err
+		return consumed, err
 	}
 	// A glance drops most hits, so it loads the text of those that it keeps afterwards. If a check needs
 	// the text, it stops at each hit instead, so as not to load the rest of that session.
-	bare, room := check == nil && (s.page.glance || s.scope != nil), s.page.room()
-	if s.page.glance && !bare {
+	noText, room := check == nil && (s.page.firstHitOnly || s.scope != nil), s.page.remaining()
+	if s.page.firstHitOnly && !noText {
 		room = 1
 	}
 	var hits []Hit
-	query, args := s.rowQuery(wanted, bare)
-	err = s.tx.each(ctx, query, args, func(rows *sql.Rows) error {
-		r, err := scanSearchRow(rows, bare)
+	query, args := s.rowQuery(wanted, noText)
+	err = s.tx.Each(ctx, query, args, func(rows *sql.Rows) error {
+		r, err := scanSearchRow(rows, noText)
 		if err == nil && (check == nil || check(r)) {
-			if !bare && s.scope == nil {
+			if !noText && s.scope == nil {
 				r.Snippet = snippet(s.matcher, r)
 			}
 			if !s.grouped || !slices.ContainsFunc(hits, func(h Hit) bool { return h.SessionID == r.SessionID }) {
@@ -72,27 +75,27 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 			hits = append(hits, r.Hit)
 		}
 		if err == nil && (room == 0 || done()) {
-			dealt = slices.Index(ids, r.MessageID) + 1
-			return errStop
+			consumed = slices.Index(ids, r.MessageID) + 1
+			return db.ErrStop
 		}
 		return err
 	})
 	if err != nil {
-		return dealt, err
+		return consumed, err
 	}
-	return dealt, s.accept(ctx, hits)
+	return consumed, s.addHits(ctx, hits)
 }
 
 // textSQL is the text of message m, as a [searchRow] holds it.
 const textSQL = "m.content, {m.tool_name}, {m.tool_calls}"
 
-func scanSearchRow(rows *sql.Rows, bare bool) (*searchRow, error) {
+func scanSearchRow(rows *sql.Rows, noText bool) (*searchRow, error) {
 	r := new(searchRow)
 	dest := []any{
-		&r.MessageID, (*text)(&r.SessionID), (*text)(&r.Source), (*text)(&r.Role), &r.Time,
+		&r.MessageID, (*db.Text)(&r.SessionID), (*db.Text)(&r.Source), (*db.Text)(&r.Role), &r.Time,
 		&r.content, &r.toolName, &r.toolCalls,
 	}
-	if bare {
+	if noText {
 		dest = dest[:len(dest)-3]
 	}
 	return r, rows.Scan(dest...)
@@ -100,7 +103,7 @@ func scanSearchRow(rows *sql.Rows, bare bool) (*searchRow, error) {
 
 // rowQuery returns the query for those of some messages that pass the filters, in the order of ids.
 // Bare rows have no text.
-func (s *search) rowQuery(ids []int64, bare bool) (string, []any) {
+func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	where, args := s.filters()
 	if !s.q.All {
 		where += " AND NOT {s.hidden}"
@@ -109,22 +112,22 @@ func (s *search) rowQuery(ids []int64, bare bool) (string, []any) {
 		where, args = where+" AND m.role = ?", append(args, s.q.Role)
 	}
 	if s.q.roles != nil {
-		where, args = where+" AND m.role IN (SELECT value FROM json_each(?))", append(args, jsonList(s.q.roles))
+		where, args = where+" AND m.role IN (SELECT value FROM json_each(?))", append(args, db.JSONList(s.q.roles))
 	}
 	if s.page.cronFull() {
 		where += " AND s.source IS NOT '" + cronSource + "'"
 	}
-	if len(s.page.sated) > 0 {
-		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, jsonList(s.page.sated))
+	if len(s.page.doneSessions) > 0 {
+		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, db.JSONList(s.page.doneSessions))
 	}
 	columns := "m.id, m.session_id, s.source, m.role, m.timestamp"
-	if !bare {
+	if !noText {
 		columns += ", " + textSQL
 	}
 	query := `SELECT ` + columns + `
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
 		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT ` + hiddenSQL
-	return query, append([]any{jsonList(ids)}, args...)
+	return query, append([]any{db.JSONList(ids)}, args...)
 }
 
 // filters returns the conditions on message m and session s that their indexes alone can answer.
@@ -137,62 +140,62 @@ func (s *search) filters() (where string, args []any) {
 		where += " AND s.source IS NOT '" + toolSource + "' AND s.source IS NOT '" + subagentSource + "'"
 	}
 	if s.scope != nil {
-		and("s.id IN (SELECT value FROM json_each(?))", jsonList(s.scope))
+		and("s.id IN (SELECT value FROM json_each(?))", db.JSONList(s.scope))
 	}
 	if !s.q.Since.IsZero() {
-		and("m.timestamp >= ?", seconds(s.q.Since))
+		and("m.timestamp >= ?", conv.Seconds(s.q.Since))
 	}
 	if !s.q.Until.IsZero() {
-		and("m.timestamp <= ?", seconds(s.q.Until))
+		and("m.timestamp <= ?", conv.Seconds(s.q.Until))
 	}
 	return where, args
 }
 
-// sift drops the ids that are known not to pass the filters. Listing those that do costs more than a
+// dropFiltered drops the ids that are known not to pass the filters. Listing those that do costs more than a
 // page usually does, so it waits until a filter has proved selective.
-func (s *search) sift(ctx context.Context, ids []int64) ([]int64, error) {
-	const patience = 2048
+func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error) {
+	const threshold = 2048
 	s.examined += len(ids)
-	if !s.narrowed && s.examined > patience && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
-		if err := s.narrow(ctx); err != nil {
+	if !s.hasAllowed && s.examined > threshold && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
+		if err := s.loadAllowed(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if !s.narrowed {
+	if !s.hasAllowed {
 		return ids, nil
 	}
-	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !s.admits(id) }), nil
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !s.mayPass(id) }), nil
 }
 
-// admits reports whether a message may pass the filters, as far as is known without reading it.
-func (s *search) admits(id int64) bool {
+// mayPass reports whether a message may pass the filters, as far as is known without reading it.
+func (s *search) mayPass(id int64) bool {
 	_, allowed := slices.BinarySearch(s.allowed, id)
-	return allowed || !s.narrowed
+	return allowed || !s.hasAllowed
 }
 
-// narrow lists the ids that pass the filters, from the indexes and without reading a message.
-func (s *search) narrow(ctx context.Context) (err error) {
+// loadAllowed lists the ids that pass the filters, from the indexes and without reading a message.
+func (s *search) loadAllowed(ctx context.Context) (err error) {
 	where, args := s.filters()
-	s.allowed, err = s.tx.idList(ctx, "SELECT m.id FROM sessions s CROSS JOIN messages m ON m.session_id = s.id WHERE "+where, args...)
+	s.allowed, err = s.tx.IDList(ctx, "SELECT m.id FROM sessions s CROSS JOIN messages m ON m.session_id = s.id WHERE "+where, args...)
 	slices.Sort(s.allowed)
-	s.narrowed = true
+	s.hasAllowed = true
 	return err
 }
 
 // bounds returns the ids outside which nothing is known to pass the filters.
-func (s *search) bounds() span {
+func (s *search) bounds() idRange {
 	switch {
-	case !s.narrowed:
-		return everything
+	case !s.hasAllowed:
+		return allIDs
 	case len(s.allowed) == 0:
-		return span{}
+		return idRange{}
 	}
-	return span{s.allowed[0] - 1, s.allowed[len(s.allowed)-1]}
+	return idRange{s.allowed[0] - 1, s.allowed[len(s.allowed)-1]}
 }
 
-// accept puts hits on the page, except those that only repeat another.
-func (s *search) accept(ctx context.Context, hits []Hit) error {
-	if err := s.meet(ctx, hits); err != nil {
+// addHits puts hits on the page, except those that only repeat another.
+func (s *search) addHits(ctx context.Context, hits []Hit) error {
+	if err := s.loadSegments(ctx, hits); err != nil {
 		return err
 	}
 	for _, hit := range hits {
@@ -210,24 +213,24 @@ func (s *search) accept(ctx context.Context, hits []Hit) error {
 // addSnippets completes the hits of a glance that were read bare.
 func (s *search) addSnippets(ctx context.Context) error {
 	var ids []int64
-	var bare []*Hit
+	var noText []*Hit
 	for _, g := range s.page.groups() {
 		if hit := &g.hits[0]; hit.Snippet == "" {
-			ids, bare = append(ids, hit.MessageID), append(bare, hit)
+			ids, noText = append(ids, hit.MessageID), append(noText, hit)
 		}
 	}
 	if len(ids) == 0 {
 		return nil
 	}
 	query := "SELECT j.key, " + textSQL + " FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value"
-	return s.tx.each(ctx, query, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+	return s.tx.Each(ctx, query, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 		var i int
 		var r searchRow
 		if err := rows.Scan(&i, &r.content, &r.toolName, &r.toolCalls); err != nil {
 			return err
 		}
-		r.Hit = *bare[i]
-		bare[i].Snippet = snippet(s.matcher, &r)
+		r.Hit = *noText[i]
+		noText[i].Snippet = snippet(s.matcher, &r)
 		return nil
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
 )
 
@@ -23,8 +25,8 @@ const (
 // search is one query's work on one snapshot. Leads propose ids, cheaply and in order; the rows are
 // then read and filtered until the page is full, so a filter never makes a page short.
 type search struct {
-	tx      *txn
-	ix      indexes
+	tx      *db.Tx
+	ix      db.IndexState
 	q       Query
 	scope   []string // if set, the only sessions to look in
 	grouped bool     // by conversation
@@ -32,9 +34,9 @@ type search struct {
 	page    *page
 
 	// Once narrowed, only the ids in allowed can pass the filters. It is sorted.
-	allowed  []int64
-	narrowed bool
-	examined int // how many ids have been looked up
+	allowed    []int64
+	hasAllowed bool
+	examined   int // how many ids have been looked up
 
 	segments map[string]segment        // the sessions in which hits were met
 	copies   map[string]map[int64]bool // by the latest segment; see [search.conversationCopies]
@@ -42,14 +44,14 @@ type search struct {
 }
 
 // search checks q, and calls fn to carry it out, unless there is no store yet.
-func (db *DB) search(ctx context.Context, q Query, fn func(*search) error) error {
+func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) error {
 	if err := q.validate(); err != nil {
 		return err
 	}
-	return db.read(ctx, func(tx *txn) (err error) {
-		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]bool{}, cache: &db.copies}
+	return sdb.Read(ctx, func(tx *db.Tx) (err error) {
+		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]bool{}, cache: &sdb.SearchCache}
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
-		if s.ix, err = tx.indexes(ctx); err != nil {
+		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
 		}
 		if err := s.completeSource(ctx); err != nil {
@@ -64,7 +66,7 @@ func (s *search) completeSource(ctx context.Context) error {
 	if !s.q.Typing || s.q.Source == "" {
 		return nil
 	}
-	source, err := s.tx.first(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", s.q.Source)
+	source, err := s.tx.First(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", s.q.Source)
 	if strings.HasPrefix(source, s.q.Source) {
 		s.q.Source = source
 	}
@@ -74,23 +76,23 @@ func (s *search) completeSource(ctx context.Context) error {
 // run fills the page.
 func (s *search) run(ctx context.Context) (Outcome, error) {
 	out := Outcome{Warnings: slices.Clone(s.q.ignored)}
-	words, wasCut := cut(s.q.Text, maxQueryRunes)
+	words, wasCut := conv.Cut(s.q.Text, maxQueryRunes)
 	if wasCut {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("only the first %d characters of the query were used", maxQueryRunes))
 	}
 	var err error
 	if expr := fts.Parse(words, s.q.Typing); len(expr) > 0 {
-		err = s.findOrLoosen(ctx, expr, &out)
+		err = s.findWithFallback(ctx, expr, &out)
 	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
-		err = s.follow(ctx, lead{ids: s.messages(ctx, everything)})
+		err = s.collect(ctx, candidates{ids: s.allMessageIDs(ctx, allIDs)})
 	}
-	if err == nil && s.page.glance {
+	if err == nil && s.page.firstHitOnly {
 		err = s.addSnippets(ctx)
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	if s.ix.stale {
+	if s.ix.Stale {
 		out.Warnings = append(
 			out.Warnings,
 			"the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first",
@@ -100,13 +102,13 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	return out, nil
 }
 
-// findOrLoosen searches for expr and, if that finds nothing, again with substrings in place of the
+// findWithFallback searches for expr and, if that finds nothing, again with substrings in place of the
 // words that have no hit.
-func (s *search) findOrLoosen(ctx context.Context, expr fts.Expr, out *Outcome) error {
+func (s *search) findWithFallback(ctx context.Context, expr fts.Expr, out *Outcome) error {
 	if err := s.find(ctx, expr); err != nil || s.page.hits > 0 || expr.Wants(isSubstring) {
 		return err
 	}
-	missing, err := s.missing(ctx, expr)
+	missing, err := s.missingTerms(ctx, expr)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
@@ -121,11 +123,11 @@ func (s *search) findOrLoosen(ctx context.Context, expr fts.Expr, out *Outcome) 
 	return err
 }
 
-// missing returns the terms to blame for a search that found nothing: those that the index lacks,
+// missingTerms returns the terms to blame for a search that found nothing: those that the index lacks,
 // or all of them if there is only one or the index cannot tell.
-func (s *search) missing(ctx context.Context, expr fts.Expr) ([]fts.Term, error) {
+func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, error) {
 	terms := slices.Collect(expr.Wanted())
-	if len(terms) == 1 || s.ix.stale || !expr.Wants(fts.Term.HasWord) {
+	if len(terms) == 1 || s.ix.Stale || !expr.Wants(fts.Term.HasWord) {
 		return terms, nil
 	}
 	var missing []fts.Term
@@ -133,7 +135,7 @@ func (s *search) missing(ctx context.Context, expr fts.Expr) ([]fts.Term, error)
 		if !term.HasWord() || slices.Contains(missing, term) {
 			continue
 		}
-		id, err := s.tx.first(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? LIMIT 1", term.Words())
+		id, err := s.tx.First(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? LIMIT 1", term.Words())
 		if err != nil {
 			return nil, err
 		}
@@ -145,29 +147,30 @@ func (s *search) missing(ctx context.Context, expr fts.Expr) ([]fts.Term, error)
 }
 
 func isSubstring(t fts.Term) bool { return t.Within }
-func isPrefix(t fts.Term) bool    { return t.Prefix }
+
+func isPrefix(t fts.Term) bool { return t.Prefix }
 
 // find adds the hits of expr to the page, by the quickest way that misses none.
 func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	s.matcher = expr.Matcher()
 	switch {
-	case s.ix.stale:
-		return s.follow(ctx, s.scan(ctx, everything))
+	case s.ix.Stale:
+		return s.collect(ctx, s.scan(ctx, allIDs))
 	case expr.Wants(isSubstring):
 		return s.findSubstrings(ctx, expr)
 	case s.q.Sort != Newest:
-		return s.follow(ctx, lead{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.ix.gap()))
+		return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, unindexedRange(s.ix)))
 	}
 	return s.findNewest(ctx, expr)
 }
 
 // findNewest adds the hits of expr in the index of words, last written first.
 func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
-	rest := everything
-	hits := s.newest(wordIndex, expr.Words())
+	rest := allIDs
+	hits := s.newestByFTS(wordIndex, expr.Words())
 	common := isPrefix
-	if q, ok := s.plain(expr); ok && expr.Wants(isPrefix) {
-		hits = s.latest(wordIndex, q, hits)
+	if q, ok := s.rankQuery(expr); ok && expr.Wants(isPrefix) {
+		hits = s.newestByRank(wordIndex, q, hits)
 		common = func(t fts.Term) bool { return t.Prefix && t.Short() }
 	}
 	if expr.Wants(common) {
@@ -175,22 +178,22 @@ func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 			return err
 		}
 	}
-	return s.follow(ctx, s.indexed(ctx, rest, hits, nil)...)
+	return s.collect(ctx, s.indexed(ctx, rest, hits, nil)...)
 }
 
 // findRecent tries the newest messages in Go for as long as enough of them match, and returns the
 // ids left to search. Hermes has no index of prefixes, so every word that begins with one must be
 // looked up: slow for a common prefix, which is just when reading is quick.
-func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
+func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error) {
 	const grace, readsPerHit = 32, 5
-	rest := everything
-	recent := span{after: s.ix.gapThrough, through: math.MaxInt64}
-	ids := s.messages(ctx, recent)
+	rest := allIDs
+	recent := idRange{after: s.ix.GapThrough, through: math.MaxInt64}
+	ids := s.allMessageIDs(ctx, recent)
 	if wider := expr.WithoutPrefixes(); wider != nil {
-		ids = s.newest(wordIndex, wider.Words())(ctx, recent)
+		ids = s.newestByFTS(wordIndex, wider.Words())(ctx, recent)
 	}
 	credit := grace
-	err := s.follow(ctx, lead{
+	err := s.collect(ctx, candidates{
 		ids: ids,
 		check: func(r *searchRow) bool {
 			rest.through, credit = r.MessageID-1, credit-1
@@ -200,7 +203,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (span, error) {
 			credit = min(credit+readsPerHit, 4*grace)
 			return true
 		},
-		spent: func() bool { return credit <= 0 },
+		giveUp: func() bool { return credit <= 0 },
 	})
 	if credit > 0 {
 		rest.through = recent.after
@@ -213,10 +216,10 @@ func (s *search) indexedText(r *searchRow) []string {
 	const toolRunes = 8192
 	content := r.content.String
 	switch {
-	case s.ix.layout == contentLayout:
+	case s.ix.Layout == db.ContentLayout:
 		return []string{content}
-	case r.Role == Tool && s.tx.schema.has("messages_fts_src"):
-		content, _ = cut(content, toolRunes)
+	case r.Role == Tool && s.tx.Schema.Has("messages_fts_src"):
+		content, _ = conv.Cut(content, toolRunes)
 	}
 	return []string{content, r.toolName.String, r.toolCalls.String}
 }
@@ -224,13 +227,13 @@ func (s *search) indexedText(r *searchRow) []string {
 // findSubstrings takes its leads from the index of trigrams, and reads every message if that cannot serve.
 func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	// The later layouts keep tool results and some sources out of that index.
-	partial := s.ix.layout != inlineLayout
+	partial := s.ix.Layout != db.InlineLayout
 	omitted := s.q.Role == Tool || s.q.Source == cronSource || s.q.Source == subagentSource
-	if !s.ix.trigram || (partial && omitted) {
-		return s.follow(ctx, s.scan(ctx, everything))
+	if !s.ix.Trigram || (partial && omitted) {
+		return s.collect(ctx, s.scan(ctx, allIDs))
 	}
-	if q, ok := expr.Beginnings(); ok && !partial && storesAll(s.tx.schema.objects[trigramIndex]) {
-		return s.follow(ctx, s.indexed(ctx, everything, s.latest(trigramIndex, q, s.messages), s.holds)...)
+	if q, ok := expr.Beginnings(); ok && !partial && storesPositions(s.tx.Schema.Objects[trigramIndex]) {
+		return s.collect(ctx, s.indexed(ctx, allIDs, s.newestByRank(trigramIndex, q, s.allMessageIDs), s.matches)...)
 	}
 	beginning, err := s.trigramsBeginning(ctx, expr)
 	if err != nil {
@@ -238,12 +241,12 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	}
 	match, ok := expr.Trigrams(beginning)
 	if ok && s.q.Sort != Newest && !expr.Wants(fts.Term.Short) {
-		err = s.follow(ctx, lead{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.holds}, s.scan(ctx, s.ix.gap()))
+		err = s.collect(ctx, candidates{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.matches}, s.scan(ctx, unindexedRange(s.ix)))
 	} else if ok {
-		err = s.follow(ctx, s.indexed(ctx, everything, s.newest(trigramIndex, match), s.holds)...)
+		err = s.collect(ctx, s.indexed(ctx, allIDs, s.newestByFTS(trigramIndex, match), s.matches)...)
 	}
 	if err == nil && (!ok || (partial && s.page.hits == 0)) {
-		err = s.follow(ctx, s.scan(ctx, everything))
+		err = s.collect(ctx, s.scan(ctx, allIDs))
 	}
 	return err
 }
@@ -253,17 +256,17 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 func (s *search) trigramsBeginning(ctx context.Context, expr fts.Expr) (map[string][]string, error) {
 	const most = 256
 	// Only the inline layout ends each text with two spaces, so that its last characters begin trigrams.
-	if s.ix.layout != inlineLayout || !expr.Wants(fts.Term.Short) {
+	if s.ix.Layout != db.InlineLayout || !expr.Wants(fts.Term.Short) {
 		return nil, nil
 	}
-	err := s.tx.exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.trigrams USING fts5vocab(main, messages_fts_trigram, row)")
+	err := s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.trigrams USING fts5vocab(main, messages_fts_trigram, row)")
 	beginning := map[string][]string{}
 	for term := range expr.Wanted() {
 		if err != nil || !term.Within || !term.Short() {
 			continue
 		}
 		var trigrams []string
-		trigrams, err = s.tx.texts(ctx, "SELECT term FROM temp.trigrams WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT ?2",
+		trigrams, err = s.tx.Strings(ctx, "SELECT term FROM temp.trigrams WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT ?2",
 			strings.ToLower(term.Text), most)
 		if len(trigrams) < most {
 			beginning[term.Text] = trigrams

@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 	"cairn/store/storetest"
 )
 
@@ -42,12 +44,12 @@ func (c corpus) add(o StartOptions, texts ...string) {
 	_, err := c.Start(c.tb.Context(), o)
 	c.must(err)
 	c.exec(`INSERT INTO messages (session_id, role, content, timestamp)
-		SELECT s.id, 'user', j.value, s.started_at FROM sessions s, json_each(?) j WHERE s.id = ?`, jsonList(texts), o.ID)
+		SELECT s.id, 'user', j.value, s.started_at FROM sessions s, json_each(?) j WHERE s.id = ?`, db.JSONList(texts), o.ID)
 }
 
 func (c corpus) exec(query string, args ...any) {
 	c.tb.Helper()
-	c.must(c.write(c.tb.Context(), func(tx *txn) error { return tx.exec(c.tb.Context(), query, args...) }))
+	c.must(c.Write(c.tb.Context(), func(tx *db.Tx) error { return tx.Exec(c.tb.Context(), query, args...) }))
 }
 
 func (c corpus) find(q Query) Results {
@@ -196,17 +198,17 @@ func TestBackgroundSourcesComeLastOrNotAtAll(t *testing.T) {
 
 func TestFiltersNeverShortenAPage(t *testing.T) {
 	c := newCorpus(t)
-	c.add(StartOptions{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * day)}, "a fox of old", "a fox of old", "a fox of old")
+	c.add(StartOptions{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * Day)}, "a fox of old", "a fox of old", "a fox of old")
 	c.add(StartOptions{ID: "new", Time: queryNow}, slices.Repeat([]string{"fox"}, 4200)...)
 	c.exec("UPDATE messages SET role = 'assistant' WHERE id <= 3")
-	for _, q := range []Query{{Source: "telegram"}, {Role: Assistant}, {Until: queryNow.Add(-day)}} {
+	for _, q := range []Query{{Source: "telegram"}, {Role: Assistant}, {Until: queryNow.Add(-Day)}} {
 		q.Text, q.Limit = "fox", 2
 		c.expect(q, 1, 2)
 		q.Text, q.Sort, q.Typing = "f", Newest, true
 		c.expect(q, 3, 2)
 	}
-	c.expect(Query{Text: "old", Since: queryNow.Add(-day)})
-	c.expect(Query{Text: "old", Since: queryNow.Add(-9 * day), Limit: 1}, 1)
+	c.expect(Query{Text: "old", Since: queryNow.Add(-Day)})
+	c.expect(Query{Text: "old", Since: queryNow.Add(-9 * Day), Limit: 1}, 1)
 }
 
 func TestTypingFindsWhatTheIndexWould(t *testing.T) {
@@ -247,7 +249,7 @@ func TestATurnCopiedIntoTheNextSegmentCountsOnce(t *testing.T) {
 func TestSnippetsAreReadableText(t *testing.T) {
 	c := newCorpus(t, "picture")
 	c.exec("UPDATE messages SET content = ?",
-		partsPrefix+`[{"type":"text","text":"what is this chart"},{"type":"image_url","image_url":{"url":"data:;base64,QUJDREVG"}}]`)
+		conv.PartsPrefix+`[{"type":"text","text":"what is this chart"},{"type":"image_url","image_url":{"url":"data:;base64,QUJDREVG"}}]`)
 	c.must(c.Append(t.Context(), "main",
 		Message{Role: Assistant, Text: "On it.", ToolCalls: []ToolCall{{ID: "c", Name: "terminal", Arguments: `{"command": "grep \"heron\""}`}}},
 		Message{Role: Tool, ToolName: "lookup", Text: `{"output": "one\ncaf\u00e9 egret"}`},
@@ -266,7 +268,7 @@ func TestSnippetsAreReadableText(t *testing.T) {
 	c.expect(Query{Text: "JDRE"})
 }
 
-func TestALineageIsOneConversation(t *testing.T) {
+func TestCompressedSegmentsAreOneConversation(t *testing.T) {
 	c := newCorpus(t, "fox")
 	c.must(c.End(t.Context(), "main", Compressed, time.Time{}))
 	c.add(StartOptions{ID: "other"}, "fox")

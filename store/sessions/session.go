@@ -1,13 +1,21 @@
 package sessions
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
+	"math"
+	"strconv"
 	"strings"
+	"time"
+
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
+
+// Compressed is the end reason of a session whose conversation continues in a child session.
+const Compressed = chain.Compressed
 
 // Session is one row of the store: a conversation, or a segment of one that was compressed. Its text
 // is as stored, and may hold control characters.
@@ -41,64 +49,51 @@ func (s Session) Name() string { return cmp.Or(s.Title, s.FirstWords, s.ID) }
 // MarshalJSON writes a missing title or model as null.
 func (s Session) MarshalJSON() ([]byte, error) {
 	type fields Session
-	return marshal(struct {
-		ID    string `json:"id"`
-		Title text   `json:"title"`
-		Model text   `json:"model"`
+	return conv.Marshal(struct {
+		ID    string  `json:"id"`
+		Title db.Text `json:"title"`
+		Model db.Text `json:"model"`
 		fields
-	}{s.ID, text(s.Title), text(s.Model), fields(s)})
+	}{s.ID, db.Text(s.Title), db.Text(s.Model), fields(s)})
 }
-
-// marshal is json.Marshal, but leaves the escaping of HTML to the caller's encoder.
-func marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
-}
-
-// lastMessageSQL is the time of the latest message of session s. Text sorts after every number, so
-// without the comparison one time written as text would always be the latest.
-const lastMessageSQL = `(SELECT max(m.timestamp) FROM messages m WHERE m.session_id = s.id AND m.timestamp < '')`
 
 const sessionsSQL = `SELECT s.id, {s.title}, s.source, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
 	{s.message_count}, {s.cwd}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at},
-	` + lastMessageSQL + `,
+	` + db.LastMessageSQL + `,
 	(SELECT m.content FROM messages m WHERE m.session_id = s.id AND m.role = 'user' AND m.content IS NOT NULL
 		AND {m.display_kind} IS NOT 'hidden' ORDER BY m.timestamp, m.id LIMIT 1)
 	FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 
-// sessions returns those of the sessions that exist, in the order of ids.
-func (tx *txn) sessions(ctx context.Context, ids ...string) ([]Session, error) {
+// Load returns those of the sessions that exist, in the order of ids.
+func Load(ctx context.Context, tx *db.Tx, ids ...string) ([]Session, error) {
 	found := make([]Session, 0, len(ids))
-	err := tx.each(ctx, sessionsSQL, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+	err := tx.Each(ctx, sessionsSQL, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 		var s Session
 		var noted Time
-		var first text
-		err := rows.Scan((*text)(&s.ID), (*text)(&s.Title), (*text)(&s.Source), (*text)(&s.Model),
-			&s.StartedAt, &s.EndedAt, (*text)(&s.EndReason), (*integer)(&s.MessageCount), (*text)(&s.Cwd),
-			(*text)(&s.ParentID), (*flag)(&s.Archived), (*flag)(&s.Pinned), &noted, &s.LastActive, &first)
+		var first db.Text
+		err := rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
+			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.Cwd),
+			(*db.Text)(&s.ParentID), (*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &first)
 		if noted.After(s.LastActive.Time) {
 			s.LastActive = noted
 		}
 		s.LastActive = cmp.Or(s.LastActive, s.StartedAt)
 		opening := decodeContent(string(first))
-		s.Preview, s.FirstWords = preview(opening), preview(typed(opening))
+		s.Preview, s.FirstWords = preview(opening), preview(userText(opening))
 		found = append(found, s)
 		return err
 	})
 	return found, err
 }
 
-// session returns one session, or NotFound.
-func (tx *txn) session(ctx context.Context, id string) (Session, error) {
-	found, err := tx.sessions(ctx, id)
+// loadSession returns one session, or NotFound.
+func loadSession(ctx context.Context, tx *db.Tx, id string) (Session, error) {
+	found, err := Load(ctx, tx, id)
 	if err != nil {
 		return Session{}, err
 	}
 	if len(found) == 0 {
-		return Session{}, notFound(id)
+		return Session{}, db.NotFound(id)
 	}
 	return found[0], nil
 }
@@ -107,25 +102,73 @@ var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 
 // preview shortens a message to a line of 60 characters, cutting where Hermes does.
 func preview(s string) string {
-	s, _ = cut(s, 63)
-	return strings.Clone(shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)) // or it would keep the whole message in memory
+	s, _ = conv.Cut(s, 63)
+	return strings.Clone(conv.Shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)) // or it would keep the whole message in memory
 }
 
-// shorten keeps n characters of s, and marks a cut with three dots.
-func shorten(s string, n int) string {
-	if head, wasCut := cut(s, n); wasCut {
-		return head + "..."
+// loadConversation returns the segment tip as it stands for a conversation that began in root.
+func loadConversation(ctx context.Context, tx *db.Tx, root, tip string) (Session, error) {
+	last, err := loadSession(ctx, tx, tip)
+	if err != nil || root == tip {
+		return last, err
 	}
+	first, err := loadSession(ctx, tx, root)
+	return last.withRoot(first), err
+}
+
+// withRoot returns s as it stands for a conversation that began in root.
+func (s Session) withRoot(root Session) Session {
+	s.RootID, s.StartedAt, s.Source = root.ID, root.StartedAt, root.Source
+	s.FirstWords = cmp.Or(s.FirstWords, root.FirstWords)
 	return s
 }
 
-// cut returns the first n characters of s, and whether there were more.
-func cut(s string, n int) (string, bool) {
-	for i := range s {
-		if n <= 0 {
-			return s[:i], true
-		}
-		n--
+// Time is a moment recorded in the store, in UTC. The zero Time is unknown.
+type Time struct{ time.Time }
+
+// MarshalJSON writes t in RFC 3339 and UTC, or null if it is unknown.
+func (t Time) MarshalJSON() ([]byte, error) {
+	if t.IsZero() {
+		return []byte("null"), nil
 	}
-	return s, false
+	return []byte(t.UTC().Format(`"` + time.RFC3339 + `"`)), nil
+}
+
+// Scan reads Unix seconds, or a date that another program has written out. Anything else is unknown.
+func (t *Time) Scan(value any) error {
+	switch v := value.(type) {
+	case float64:
+		*t = fromSeconds(v)
+	case int64:
+		*t = fromSeconds(float64(v))
+	case string:
+		*t = parseTime(v)
+	case []byte:
+		*t = parseTime(string(v))
+	default:
+		*t = Time{}
+	}
+	return nil
+}
+
+func fromSeconds(s float64) Time {
+	const year10000 = 253402300800 // RFC 3339 ends here
+	if s > 0 && s < year10000 {
+		return Time{time.UnixMicro(int64(math.Round(s * 1e6))).UTC()}
+	}
+	return Time{}
+}
+
+func parseTime(s string) Time {
+	s = strings.TrimSpace(s)
+	if n, err := strconv.ParseFloat(s, 64); err == nil {
+		return fromSeconds(n)
+	}
+	s = strings.Replace(s, " ", "T", 1)
+	for _, format := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+		if t, err := time.Parse(format, s); err == nil {
+			return fromSeconds(conv.Seconds(t))
+		}
+	}
+	return Time{}
 }

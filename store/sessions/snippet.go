@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
 )
 
@@ -17,7 +18,7 @@ func snippet(m fts.Matcher, r *searchRow) string {
 	if at, ok := m.Locate(content); ok {
 		return excerpt(content, at, encoded)
 	}
-	for _, call := range decodeToolCalls(r.toolCalls.String) {
+	for _, call := range DecodeToolCalls(r.toolCalls.String) {
 		line := call.Name + " " + call.Arguments
 		if at, ok := m.Locate(line); ok {
 			return excerpt(line, at, true)
@@ -27,7 +28,7 @@ func snippet(m fts.Matcher, r *searchRow) string {
 		}
 	}
 	if _, ok := m.Locate(r.toolName.String); ok {
-		opening, _ = cut(opening, 1000)
+		opening, _ = conv.Cut(opening, 1000)
 		opening = r.toolName.String + " " + opening
 	}
 	return excerpt(opening, 0, encoded)

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"cairn/store/guard"
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 const (
@@ -35,21 +38,21 @@ type Titled struct {
 
 // AutoTitle gives a session a title from its first exchange, without a model, and returns the session.
 // One that has a title, or in which nothing has been said, stays as it is.
-func (db *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
-	suggestions, err := db.SuggestTitles(ctx, id)
+func (sdb *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
+	suggestions, err := sdb.SuggestTitles(ctx, id)
 	if err == nil {
-		_, err = db.ApplyTitles(ctx, suggestions)
+		_, err = sdb.ApplyTitles(ctx, suggestions)
 	}
 	if err != nil {
 		return Session{}, err
 	}
-	return readOne(ctx, db, func(tx *txn) (Session, error) { return tx.session(ctx, id) })
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
 }
 
 // SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every
 // listed conversation, oldest first, if ref is empty. It passes over those that have one, and writes nothing.
-func (db *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, error) {
-	candidates, err := db.titleCandidates(ctx, ref)
+func (sdb *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, error) {
+	candidates, err := sdb.titleCandidates(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +60,11 @@ func (db *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, erro
 	if len(candidates) == 0 {
 		return nil, nil
 	}
-	secrets := db.home.Secrets()
+	secrets := sdb.Home.Secrets()
 	var suggestions []Suggestion
-	err = db.read(ctx, func(tx *txn) error {
+	err = sdb.Read(ctx, func(tx *db.Tx) error {
 		for _, s := range candidates {
-			suggestion, err := tx.suggestTitle(ctx, s.ID, secrets)
+			suggestion, err := suggestTitle(ctx, tx, s.ID, secrets)
 			if err != nil {
 				return err
 			}
@@ -72,38 +75,38 @@ func (db *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, erro
 	return suggestions, err
 }
 
-func (db *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error) {
+func (sdb *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error) {
 	if ref == "" {
-		page, err := db.List(ctx, Filter{})
+		page, err := sdb.List(ctx, Filter{})
 		slices.Reverse(page.Sessions)
 		return page.Sessions, err
 	}
-	return readOne(ctx, db, func(tx *txn) ([]Session, error) {
-		id, err := tx.titleTarget(ctx, ref)
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) ([]Session, error) {
+		id, err := titleTarget(ctx, tx, ref)
 		if err != nil {
 			return nil, err
 		}
-		return tx.sessions(ctx, id)
+		return Load(ctx, tx, id)
 	})
 }
 
-func (tx *txn) suggestTitle(ctx context.Context, id string, secrets *guard.Secrets) (Suggestion, error) {
-	segments, err := tx.ancestry(ctx, id)
+func suggestTitle(ctx context.Context, tx *db.Tx, id string, secrets *guard.Secrets) (Suggestion, error) {
+	segments, err := chain.UpTo(ctx, tx, id)
 	if err != nil {
 		return Suggestion{}, err
 	}
 	for _, earlier := range slices.Backward(segments[:len(segments)-1]) {
-		title, err := tx.first(ctx, "SELECT {s.title} FROM sessions s WHERE s.id = ?", earlier)
+		title, err := tx.First(ctx, "SELECT {s.title} FROM sessions s WHERE s.id = ?", earlier)
 		if err != nil {
 			return Suggestion{}, err
 		}
 		if title != "" {
-			title, err = tx.nextTitle(ctx, title)
+			title, err = nextTitle(ctx, tx, title)
 			return Suggestion{ID: id, Title: title, Continues: true}, err
 		}
 	}
 	for _, segment := range segments {
-		s, err := tx.firstExchange(ctx, segment, secrets)
+		s, err := firstExchange(ctx, tx, segment, secrets)
 		if err != nil || s.Title != "" {
 			s.ID = id
 			return s, err
@@ -114,14 +117,14 @@ func (tx *txn) suggestTitle(ctx context.Context, id string, secrets *guard.Secre
 
 // firstExchange finds the first request that has a subject, and its reply. Where there is only
 // small talk, that is the title.
-func (tx *txn) firstExchange(ctx context.Context, id string, secrets *guard.Secrets) (Suggestion, error) {
+func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Secrets) (Suggestion, error) {
 	var s Suggestion
 	var smallTalk string
-	err := tx.each(ctx, `SELECT m.role, m.content FROM messages m WHERE m.session_id = ? AND m.role IN ('user', 'assistant')
+	err := tx.Each(ctx, `SELECT m.role, m.content FROM messages m WHERE m.session_id = ? AND m.role IN ('user', 'assistant')
 		AND m.content != '' AND ({m.active} OR {m.compacted}) AND {m.display_kind} IS NOT 'hidden' ORDER BY m.id LIMIT ?`,
 		[]any{id, openingMessages}, func(rows *sql.Rows) error {
 			var m Message
-			if err := rows.Scan((*text)(&m.Role), (*text)(&m.Text)); err != nil {
+			if err := rows.Scan((*db.Text)(&m.Role), (*db.Text)(&m.Text)); err != nil {
 				return err
 			}
 			m.Text = decodeContent(m.Text)
@@ -130,14 +133,14 @@ func (tx *txn) firstExchange(ctx context.Context, id string, secrets *guard.Secr
 				return nil
 			}
 			// Secrets go before the last cut, which could leave half of one unrecognised.
-			words, _ := cut(withoutThinking(m.Words()), 4*openingChars)
-			words, _ = cut(secrets.Mask(words), openingChars)
+			words, _ := conv.Cut(withoutThinking(m.Words()), 4*openingChars)
+			words, _ = conv.Cut(secrets.Mask(words), openingChars)
 			if m.Role == Assistant {
 				s.Replied = words
-				return errStop
+				return db.ErrStop
 			}
 			s.Asked, s.Title = words, plainTitle(words, m.Kind == Skill)
-			smallTalk = cmp.Or(smallTalk, fitTitle(words, plainWidth))
+			smallTalk = cmp.Or(smallTalk, fitTitle(words, plainTitleWidth))
 			return nil
 		})
 	s.Title = cmp.Or(s.Title, smallTalk)
@@ -147,17 +150,17 @@ func (tx *txn) firstExchange(ctx context.Context, id string, secrets *guard.Secr
 // ApplyTitles stores suggestions, each only if its session is still untitled as it is written. Titles
 // are untrusted: they are cleaned, shortened and made unique. After an error, the result holds those
 // that were stored before it.
-func (db *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled, error) {
+func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled, error) {
 	result := Titled{Sessions: []Session{}}
-	if err := db.home.Writable(); err != nil {
+	if err := sdb.Home.Writable(); err != nil {
 		return result, err
 	}
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
 	for batch := range slices.Chunk(usable, titlesPerWrite) {
 		var titled []Session
-		secrets := db.home.Secrets()
-		err := db.write(ctx, func(tx *txn) (err error) {
-			titled, err = tx.applyTitles(ctx, batch, secrets)
+		secrets := sdb.Home.Secrets()
+		err := sdb.Write(ctx, func(tx *db.Tx) (err error) {
+			titled, err = applyTitles(ctx, tx, batch, secrets)
 			return err
 		})
 		if err != nil {
@@ -169,18 +172,18 @@ func (db *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled
 	return result, nil
 }
 
-func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, secrets *guard.Secrets) ([]Session, error) {
-	titles, err := tx.texts(ctx, tx.titled("{s.title}"))
+func applyTitles(ctx context.Context, tx *db.Tx, batch []Suggestion, secrets *guard.Secrets) ([]Session, error) {
+	titles, err := tx.Strings(ctx, titledSQL(tx, "{s.title}"))
 	if err != nil {
 		return nil, err
 	}
 	taken := map[string]bool{}
 	for _, title := range append(titles, botChat) {
-		taken[lineageKey(title)] = true
+		taken[titleKey(title)] = true
 	}
 	var titled []Session
 	for _, suggestion := range batch {
-		found, err := tx.sessions(ctx, suggestion.ID)
+		found, err := Load(ctx, tx, suggestion.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -192,27 +195,27 @@ func (tx *txn) applyTitles(ctx context.Context, batch []Suggestion, secrets *gua
 			by = byModel
 		}
 		if suggestion.Continues {
-			if s.Title, err = tx.nextTitle(ctx, suggestion.Title); err != nil {
+			if s.Title, err = nextTitle(ctx, tx, suggestion.Title); err != nil {
 				return nil, err
 			}
-		} else if title := fitTitle(secrets.Mask(printable(suggestion.Title)), widestTitle); title != "" {
+		} else if title := fitTitle(secrets.Mask(printable(suggestion.Title)), maxAutoTitleWidth); title != "" {
 			s.Title = distinctTitle(title, s.StartedAt, taken)
 		}
 		if s.Title == "" {
 			continue
 		}
-		if err := tx.storeTitle(ctx, s.ID, s.Title, by); err != nil {
+		if err := storeTitle(ctx, tx, s.ID, s.Title, by); err != nil {
 			return nil, err
 		}
-		taken[lineageKey(s.Title)] = true
+		taken[titleKey(s.Title)] = true
 		titled = append(titled, s)
 	}
 	return titled, nil
 }
 
-// lineageKey is the same for all the titles that resuming by name would take for one conversation.
-func lineageKey(title string) string {
-	base, _ := splitLineage(title)
+// titleKey is the same for all the titles that resuming by name would take for one conversation.
+func titleKey(title string) string {
+	base, _ := splitNumber(title)
 	return strings.ToLower(base)
 }
 
@@ -225,7 +228,7 @@ func distinctTitle(title string, started Time, taken map[string]bool) string {
 	}
 	for n := 2; ; n++ {
 		for _, label := range labels {
-			if !taken[lineageKey(title+label)] {
+			if !taken[titleKey(title+label)] {
 				return title + label
 			}
 		}

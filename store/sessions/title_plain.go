@@ -10,22 +10,25 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sys/lazy"
 )
 
 const (
-	plainWidth  = 48 // cells, so that a title in CJK takes no more room than another
-	widestTitle = 72 // cells and characters; leaves room under maxTitle for what makes it unique
+	plainTitleWidth   = 48 // cells, so that a title in CJK takes no more room than another
+	maxAutoTitleWidth = 72 // cells and characters; leaves room under maxTitle for what makes it unique
 )
 
 var (
 	// asides are the parts of a message that are not its subject: code, tags and the agent's notes.
-	asides  = lazy.Regexp("(?ims)```.*?(?:```|\\z)|^\\s*\\[[^\\]]*\\](?:\\s|\\z)|\\[(?:image|screenshot|multimodal)[^\\]]*\\]|<[@#][!&]?\\w+>")
-	link    = lazy.Regexp(`\b[a-zA-Z][a-zA-Z0-9+]*://(?:\S*@)?(?:www\.)?([^\s/?#]+)[!-~]*`)
-	markup  = lazy.Regexp("(?m)^\\s*(?:#+|>+|[-*•]|\\d+[.)])\\s+|`|\\*\\*")
-	stop    = lazy.Regexp(`[.!?]+(?:\s+|$)|[。！？\n]+`)
-	abbrev  = lazy.Regexp(`(?i)\b(e\.g|i\.e|vs|etc|mr|mrs|dr|no)\.\s`)
-	toldKey = lazy.Regexp(
+	asides = lazy.Regexp(
+		"(?ims)```.*?(?:```|\\z)|^\\s*\\[[^\\]]*\\](?:\\s|\\z)|\\[(?:image|screenshot|multimodal)[^\\]]*\\]|<[@#][!&]?\\w+>",
+	)
+	link         = lazy.Regexp(`\b[a-zA-Z][a-zA-Z0-9+]*://(?:\S*@)?(?:www\.)?([^\s/?#]+)[!-~]*`)
+	markup       = lazy.Regexp("(?m)^\\s*(?:#+|>+|[-*•]|\\d+[.)])\\s+|`|\\*\\*")
+	sentenceEnd  = lazy.Regexp(`[.!?]+(?:\s+|$)|[。！？\n]+`)
+	abbrev       = lazy.Regexp(`(?i)\b(e\.g|i\.e|vs|etc|mr|mrs|dr|no)\.\s`)
+	statedSecret = lazy.Regexp(
 		`(?i)((?:password|passphrase|passcode|\bpin|token|secret|api key)(?: (?:for|of) \S+)?)(?: is |\s*[:=]\s*| to )\S*[\d!@#$%^&*]\S*|(密码|パスワード)[是为は:：]\s*[!-~]+`,
 	)
 
@@ -40,7 +43,7 @@ var (
 		`[，、]?(?:谢谢|好吗|可以吗|吗|を?教えてください|を?お願いします|をしてください))$`)
 	danglingWord = lazy.Regexp(`(?i)(?:\s+(?:a|an|the|and|or|but|of|to|in|on|at|by|for|from|with|that|which|is|are|my|our|when|so|it|i))+$`)
 	secretPhrase = lazy.Regexp(`(?i)(?:\b(?:is|with|using|to) )?` + regexp.QuoteMeta(guard.Mask))
-	lineageMark  = lazy.Regexp(` #+`)
+	numberSign   = lazy.Regexp(` #+`)
 )
 
 // plainTitle returns the first sentence of a request that says something once its courtesies are
@@ -52,12 +55,12 @@ func plainTitle(request string, skill bool) string {
 		name = strings.NewReplacer("/", "", "-", " ", "_", " ").Replace(name)
 	}
 	request = markup().ReplaceAllString(asides().ReplaceAllString(request, "\n"), "")
-	for _, sentence := range stop().Split(abbrev().ReplaceAllString(request, "$1 "), -1) {
-		if title := fitTitle(withoutFiller(printable(sentence)), plainWidth); title != "" {
+	for _, sentence := range sentenceEnd().Split(abbrev().ReplaceAllString(request, "$1 "), -1) {
+		if title := fitTitle(withoutFiller(printable(sentence)), plainTitleWidth); title != "" {
 			return capitalized(title)
 		}
 	}
-	return capitalized(fitTitle(name, plainWidth))
+	return capitalized(fitTitle(name, plainTitleWidth))
 }
 
 func withoutFiller(sentence string) string {
@@ -73,10 +76,10 @@ func withoutFiller(sentence string) string {
 // fitTitle makes any text fit to be an automatic title: one line of at most width cells, with no escape
 // sequences, credentials or lineage mark. It is empty if that leaves no letter or digit.
 func fitTitle(s string, width int) string {
-	s = toldKey().ReplaceAllString(link().ReplaceAllString(printable(s), "$1"), "$1$2")
-	s = cleanTitle(lineageMark().ReplaceAllString(cleanTitle(secretPhrase().ReplaceAllString(s, " ")), " "))
-	if head, _ := cut(firstCells(s, width), width); head != s {
-		s = atBreak(head, s[len(head)] == ' ')
+	s = statedSecret().ReplaceAllString(link().ReplaceAllString(printable(s), "$1"), "$1$2")
+	s = conv.CleanTitle(numberSign().ReplaceAllString(conv.CleanTitle(secretPhrase().ReplaceAllString(s, " ")), " "))
+	if head, _ := conv.Cut(firstCells(s, width), width); head != s {
+		s = cutAtBreak(head, s[len(head)] == ' ')
 	}
 	s = strings.TrimLeft(strings.TrimRight(s, " .,;:=!?-—(。，、；：！？"), " ,;:-—¿¡，、")
 	if !strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
@@ -85,14 +88,14 @@ func fitTitle(s string, width int) string {
 	return s
 }
 
-// printable is [cleanTitle], but also removes whole escape sequences and every other unseen character.
+// printable is [conv.CleanTitle], but also removes whole escape sequences and every other unseen character.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cc, unicode.Cf) {
 			return -1
 		}
 		return r
-	}, cleanTitle(store.StripEscapes(s)))
+	}, conv.CleanTitle(store.StripEscapes(s)))
 }
 
 // firstCells returns as much of s as fits in width cells.
@@ -106,8 +109,8 @@ func firstCells(s string, width int) string {
 	return s
 }
 
-// atBreak ends the head of a longer text at a clause, or else a word, if that keeps enough of it.
-func atBreak(head string, wholeWord bool) string {
+// cutAtBreak ends the head of a longer text at a clause, or else a word, if that keeps enough of it.
+func cutAtBreak(head string, wholeWord bool) string {
 	for _, mark := range []string{"，", "、", ", ", "; ", " — ", " ("} {
 		if i := strings.LastIndex(head, mark); i > len(head)/2 {
 			return head[:i]

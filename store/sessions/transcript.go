@@ -5,13 +5,14 @@ import (
 	"database/sql"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/db"
 )
 
 // Messages returns those of the messages that still exist, in the order of ids.
-func (db *DB) Messages(ctx context.Context, ids []int64) ([]Message, error) {
+func (sdb *DB) Messages(ctx context.Context, ids []int64) ([]Message, error) {
 	messages := []Message{}
-	err := db.read(ctx, func(tx *txn) (err error) {
-		messages, err = tx.messages(ctx, ids)
+	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
+		messages, err = loadMessages(ctx, tx, ids)
 		return err
 	})
 	return messages, err
@@ -34,9 +35,9 @@ const messagesSQL = `SELECT m.id, m.session_id, m.role, m.content, m.timestamp, 
 	END
 	FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value`
 
-func (tx *txn) messages(ctx context.Context, ids []int64) ([]Message, error) {
+func loadMessages(ctx context.Context, tx *db.Tx, ids []int64) ([]Message, error) {
 	messages := make([]Message, 0, len(ids))
-	err := tx.each(ctx, messagesSQL, []any{jsonList(ids)}, func(rows *sql.Rows) error {
+	err := tx.Each(ctx, messagesSQL, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 		m, err := scanMessage(rows)
 		messages = append(messages, m)
 		return err
@@ -46,11 +47,11 @@ func (tx *txn) messages(ctx context.Context, ids []int64) ([]Message, error) {
 
 func scanMessage(rows *sql.Rows) (Message, error) {
 	var m Message
-	var content, calls, earlier text
-	var active, summarised, summary, hidden flag
-	err := rows.Scan(&m.ID, (*text)(&m.SessionID), (*text)(&m.Role), &content, &m.Time, (*text)(&m.ToolName),
-		(*text)(&m.ToolCallID), &calls, (*text)(&m.Reasoning), &active, &summarised, &summary, &hidden, &earlier)
-	m.Text, m.ToolCalls = decodeContent(string(content)), decodeToolCalls(string(calls))
+	var content, calls, earlier db.Text
+	var active, summarised, summary, hidden db.Flag
+	err := rows.Scan(&m.ID, (*db.Text)(&m.SessionID), (*db.Text)(&m.Role), &content, &m.Time, (*db.Text)(&m.ToolName),
+		(*db.Text)(&m.ToolCallID), &calls, (*db.Text)(&m.Reasoning), &active, &summarised, &summary, &hidden, &earlier)
+	m.Text, m.ToolCalls = decodeContent(string(content)), DecodeToolCalls(string(calls))
 	m.Compacted, m.Undone = bool(!active && summarised), bool(!active && !summarised)
 	switch {
 	case bool(summary):
@@ -63,7 +64,7 @@ func scanMessage(rows *sql.Rows) (Message, error) {
 		m.Kind = classify(m.Role, m.Text)
 	}
 	if m.Role == Tool && m.ToolName == "" {
-		m.ToolName = toolFor(m.ToolCallID, decodeToolCalls(string(earlier)))
+		m.ToolName = toolFor(m.ToolCallID, DecodeToolCalls(string(earlier)))
 	}
 	return m, err
 }
@@ -95,17 +96,17 @@ type Transcript struct {
 
 // Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and
 // fails, as [DB.Resolve] does. It is also NotFound if the message asked for is not in the conversation.
-func (db *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, error) {
+func (sdb *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, error) {
 	if e.Window < 0 {
 		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).
 			Hintf("give 0 or more")
 	}
-	return readOne(ctx, db, func(tx *txn) (Transcript, error) {
-		id, err := tx.find(ctx, ref)
+	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Transcript, error) {
+		id, err := FindID(ctx, tx, ref)
 		if err != nil {
 			return Transcript{}, err
 		}
-		o, err := tx.outline(ctx, id, e.All)
+		o, err := loadOutline(ctx, tx, id, e.All)
 		if err != nil {
 			return Transcript{}, err
 		}
@@ -118,7 +119,7 @@ func (db *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, 
 			}
 			t.Earlier, t.Later = max(i-e.Window, 0), max(len(o.IDs)-1-i-e.Window, 0)
 		}
-		t.Messages, err = tx.messages(ctx, o.IDs[t.Earlier:len(o.IDs)-t.Later])
+		t.Messages, err = loadMessages(ctx, tx, o.IDs[t.Earlier:len(o.IDs)-t.Later])
 		return t, err
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/dbtest"
 )
 
 const summary = "[CONTEXT COMPACTION — REFERENCE ONLY] so far"
@@ -25,28 +26,28 @@ func turns(lines ...string) []sessions.Message {
 }
 
 // compact summarises session a in place, as Hermes does, and writes it out anew.
-func (b *bench) compact(anew ...sessions.Message) {
-	b.tb.Helper()
-	b.exec("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = 'a' AND active")
-	b.add("a", anew...)
+func compact(b *dbtest.Store, anew ...sessions.Message) {
+	b.TB.Helper()
+	b.Exec("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = 'a' AND active")
+	b.MustAppend("a", anew...)
 }
 
 func TestCompactedTurnsShowOnceAndUndoneOnesOnRequest(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "ask 2", "ans 2")
-	b.compact(turns(summary, "ask 2", "ans 2", "undone")...)
-	b.exec("UPDATE messages SET active = 0 WHERE content = 'undone'")
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "ask 2", "ans 2")
+	compact(b, turns(summary, "ask 2", "ans 2", "undone")...)
+	b.Exec("UPDATE messages SET active = 0 WHERE content = 'undone'")
 
-	got := b.show("a", sessions.ShowOptions{})
-	equal(t, "transcript", textsOf(got), []string{"ask 1", "ans 1", "ask 2", "ans 2", summary})
+	got := b.MustShow("a", sessions.ShowOptions{})
+	dbtest.Equal(t, "transcript", dbtest.Texts(got), []string{"ask 1", "ans 1", "ask 2", "ans 2", summary})
 	if !got[0].Compacted || got[4].Kind != sessions.Summary {
 		t.Errorf("the marks are wrong: %+v", got)
 	}
-	if all := b.show("a", sessions.ShowOptions{All: true}); len(all) != 6 || !all[5].Undone {
+	if all := b.MustShow("a", sessions.ShowOptions{All: true}); len(all) != 6 || !all[5].Undone {
 		t.Errorf("with All: %+v", all)
 	}
 	outline, err := b.Outline(t.Context(), "a", false)
-	check(t, err)
+	dbtest.Check(t, err)
 	if i, ok := outline.Index(7); i != 3 || !ok {
 		t.Errorf("the copy of the last answer is at %d, %v", i, ok)
 	}
@@ -59,71 +60,71 @@ func TestEachTurnShowsOnceThroughRepeatedCompression(t *testing.T) {
 			{Role: sessions.Tool, ToolCallID: "c1", Text: result},
 		}
 	}
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "yes", "ans ok", "yes")
-	b.add("a", call(`{"long": 1}`, "the whole output")...)
-	b.compact(append(turns("ask 1", "ans 1", summary+" 1", "yes"), call("{}", "[pruned]")...)...)
-	b.say("a", "yes", "ans ok") // really said again
-	b.compact(turns("ask 1", "ans 1", summary+" 2", "ans ok", "ask 1")...)
-	b.end("a", sessions.Compressed)
-	b.start(sessions.StartOptions{ID: "b", Parent: "a"})
-	b.add("b", turns(summary+" 3", "ans ok", "ask 1", "ans last")...)
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "ask 1", "ans 1", "yes", "ans ok", "yes")
+	b.MustAppend("a", call(`{"long": 1}`, "the whole output")...)
+	compact(b, append(turns("ask 1", "ans 1", summary+" 1", "yes"), call("{}", "[pruned]")...)...)
+	b.Say("a", "yes", "ans ok") // really said again
+	compact(b, turns("ask 1", "ans 1", summary+" 2", "ans ok", "ask 1")...)
+	b.MustEnd("a", sessions.Compressed)
+	b.MustStart(sessions.StartOptions{ID: "b", Parent: "a"})
+	b.MustAppend("b", turns(summary+" 3", "ans ok", "ask 1", "ans last")...)
 
 	want := []string{
 		"ask 1", "ans 1", "yes", "ans ok", "yes", "", "the whole output", summary + " 1",
 		"yes", "ans ok", summary + " 2", "ask 1", summary + " 3", "ans last",
 	}
-	equal(t, "from the root", textsOf(b.show("a", sessions.ShowOptions{})), want)
-	equal(t, "from the tip", textsOf(b.show("b", sessions.ShowOptions{})), want)
+	dbtest.Equal(t, "from the root", dbtest.Texts(b.MustShow("a", sessions.ShowOptions{})), want)
+	dbtest.Equal(t, "from the tip", dbtest.Texts(b.MustShow("b", sessions.ShowOptions{})), want)
 }
 
 func TestMessagesKeepTheirOrderWhenTheClockStepsBack(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "one", "two", "bookkeeping", "three")
-	b.exec("UPDATE messages SET timestamp = 1000 - id; UPDATE messages SET role = 'session_meta' WHERE id = 3")
-	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{})), []string{"one", "two", "three"})
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "one", "two", "bookkeeping", "three")
+	b.Exec("UPDATE messages SET timestamp = 1000 - id; UPDATE messages SET role = 'session_meta' WHERE id = 3")
+	dbtest.Equal(t, "transcript", dbtest.Texts(b.MustShow("a", sessions.ShowOptions{})), []string{"one", "two", "three"})
 }
 
 func TestShowAroundAMessageCountsWhatIsLeftOut(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "1", "2", "3", "4", "5")
-	b.start(sessions.StartOptions{ID: "b"}, "6")
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "1", "2", "3", "4", "5")
+	b.MustStart(sessions.StartOptions{ID: "b"}, "6")
 	for e, want := range map[sessions.ShowOptions]string{
 		{Around: 3, Window: 1}: "1 [2 3 4] 1", {Around: 1, Window: 2}: "0 [1 2 3] 2",
 		{Around: 5}: "4 [5] 0", {Around: 2, Window: 99}: "0 [1 2 3 4 5] 0",
 	} {
 		got, err := b.Show(t.Context(), "a", e)
-		check(t, err)
-		equal(t, "window", fmt.Sprint(got.Earlier, textsOf(got.Messages), got.Later), want)
+		dbtest.Check(t, err)
+		dbtest.Equal(t, "window", fmt.Sprint(got.Earlier, dbtest.Texts(got.Messages), got.Later), want)
 	}
 	_, err := b.Show(t.Context(), "a", sessions.ShowOptions{Around: 6})
-	refused(t, err, store.NotFound)
+	dbtest.WantCode(t, err, store.NotFound)
 	_, err = b.Outline(t.Context(), "c", false)
-	refused(t, err, store.NotFound)
+	dbtest.WantCode(t, err, store.NotFound)
 }
 
 func TestAMessageLoadedAloneKnowsItsToolAndItsPrompt(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"})
-	b.start(sessions.StartOptions{ID: "other"})
-	b.add(
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"})
+	b.MustStart(sessions.StartOptions{ID: "other"})
+	b.MustAppend(
 		"a",
 		sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "read"}, {ID: "c10", Name: "write"}}},
 	)
-	b.add("other", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "wrong"}}})
-	b.add("a", sessions.Message{Role: sessions.Tool, ToolCallID: "c10"}, sessions.Message{Role: sessions.Tool, ToolCallID: "c1"})
-	b.say("a", " Review the conversation above and consider saving to memory.", "Nothing to save.", "thanks", "welcome")
+	b.MustAppend("other", sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{{ID: "c1", Name: "wrong"}}})
+	b.MustAppend("a", sessions.Message{Role: sessions.Tool, ToolCallID: "c10"}, sessions.Message{Role: sessions.Tool, ToolCallID: "c1"})
+	b.Say("a", " Review the conversation above and consider saving to memory.", "Nothing to save.", "thanks", "welcome")
 	got, err := b.Messages(t.Context(), []int64{4, 3, 99, 6, 8})
-	check(t, err)
+	dbtest.Check(t, err)
 	var facts []string
 	for _, m := range got {
 		facts = append(facts, m.ToolName+string(m.Kind))
 	}
-	equal(t, "tools and kinds", facts, []string{"read", "write", "review", ""})
+	dbtest.Equal(t, "tools and kinds", facts, []string{"read", "write", "review", ""})
 }
 
 func TestTextThatNobodyTypedIsMarkedAndSetApart(t *testing.T) {
-	b := newBench(t)
+	b := dbtest.New(t)
 	for i, c := range []struct {
 		text  string
 		kind  sessions.Kind
@@ -138,47 +139,56 @@ func TestTextThatNobodyTypedIsMarkedAndSetApart(t *testing.T) {
 		{"what does [CONTEXT SUMMARY]: mean?", "", "what does [CONTEXT SUMMARY]: mean?"},
 	} {
 		id := fmt.Sprint("s", i)
-		b.start(sessions.StartOptions{ID: id}, c.text)
+		b.MustStart(sessions.StartOptions{ID: id}, c.text)
 		got, err := b.Show(t.Context(), id, sessions.ShowOptions{})
-		check(t, err)
+		dbtest.Check(t, err)
 		m := got.Messages[0]
-		equal(t, c.text, []string{m.Text, string(m.Kind), m.Words(), got.Session.FirstWords}, []string{c.text, string(c.kind), c.words, c.words})
+		dbtest.Equal(
+			t,
+			c.text,
+			[]string{m.Text, string(m.Kind), m.Words(), got.Session.FirstWords},
+			[]string{c.text, string(c.kind), c.words, c.words},
+		)
 	}
 }
 
 func TestMessagesThatTheAgentHidesShowOnRequest(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "hidden", "for the model", "seen")
-	b.exec(`ALTER TABLE messages ADD COLUMN display_kind; ALTER TABLE messages ADD COLUMN display_metadata;
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "hidden", "for the model", "seen")
+	b.Exec(`ALTER TABLE messages ADD COLUMN display_kind; ALTER TABLE messages ADD COLUMN display_metadata;
 		UPDATE messages SET display_kind = iif(id = 1, 'hidden', NULL), display_metadata = iif(id = 2, '{"model_only": true}', '{')`)
-	equal(t, "transcript", textsOf(b.show("a", sessions.ShowOptions{})), []string{"seen"})
-	equal(t, "kind", b.show("a", sessions.ShowOptions{All: true})[1].Kind, sessions.Hidden)
-	equal(t, "preview", listed(t, b.DB, sessions.Filter{})[0].Preview, "seen")
+	dbtest.Equal(t, "transcript", dbtest.Texts(b.MustShow("a", sessions.ShowOptions{})), []string{"seen"})
+	dbtest.Equal(t, "kind", b.MustShow("a", sessions.ShowOptions{All: true})[1].Kind, sessions.Hidden)
+	dbtest.Equal(t, "preview", dbtest.Listed(t, b.DB, sessions.Filter{})[0].Preview, "seen")
 }
 
 func TestAMessageWithAPictureShowsItsText(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "")
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "")
 	for parts, want := range map[string]string{
 		`[{"type":"text","text":"what is this chart"},{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}]`: "what is this chart [image]",
 		`{"_multimodal":true,"content":[{"type":"text","text":"done"},{"type":"input_image"}]}`:                               "done [image]",
 		`"caf\u00e9"`: "café",
 		`{"rows": 2}`: `{"rows": 2}`,
 	} {
-		b.exec("UPDATE messages SET content = ?", "\x00json:"+parts)
+		b.Exec("UPDATE messages SET content = ?", "\x00json:"+parts)
 		recap, err := b.Recap(t.Context(), "a")
-		check(t, err)
-		got := []string{b.show("a", sessions.ShowOptions{})[0].Text, listed(t, b.DB, sessions.Filter{})[0].Preview, recap.Turns[0].Text}
-		equal(t, parts, got, []string{want, want, want})
+		dbtest.Check(t, err)
+		got := []string{
+			b.MustShow("a", sessions.ShowOptions{})[0].Text,
+			dbtest.Listed(t, b.DB, sessions.Filter{})[0].Preview,
+			recap.Turns[0].Text,
+		}
+		dbtest.Equal(t, parts, got, []string{want, want, want})
 	}
 }
 
 func TestJSONKeepsStoredEscapeCodesEscaped(t *testing.T) {
-	b := newBench(t)
-	b.start(sessions.StartOptions{ID: "a"}, "\x1b[2Jhi\x1b]0;x\a")
+	b := dbtest.New(t)
+	b.MustStart(sessions.StartOptions{ID: "a"}, "\x1b[2Jhi\x1b]0;x\a")
 	transcript, err := b.Show(t.Context(), "a", sessions.ShowOptions{})
-	check(t, err)
+	dbtest.Check(t, err)
 	encoded, err := json.Marshal(transcript)
-	check(t, err)
-	equal(t, "copies in the preview and the text", strings.Count(string(encoded), `"\u001b[2Jhi\u001b]0;x\u0007"`), 2)
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "copies in the preview and the text", strings.Count(string(encoded), `"\u001b[2Jhi\u001b]0;x\u0007"`), 2)
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
 )
 
 // StartOptions describes a session to start. Every field is optional.
@@ -31,10 +33,10 @@ type StartOptions struct {
 	// Recorded marks the session as cairn's own, which [DB.Record] and its kin require.
 	Recorded bool
 
-	chat chatMark // of a recorded session that belongs to a chat
+	chat chatMarker // of a recorded session that belongs to a chat
 }
 
-func (o StartOptions) source() string { return cmp.Or(storable(o.Source), "cli") }
+func (o StartOptions) source() string { return cmp.Or(conv.Storable(o.Source), "cli") }
 
 // Relation is the way in which a session comes from its parent.
 type Relation string
@@ -48,52 +50,52 @@ const (
 
 // Start records a new session, creating the store if there is none. It is InUse if the id or the
 // title is taken, TooLong for a title of over 100 characters, and NotFound for an unknown parent.
-func (db *DB) Start(ctx context.Context, o StartOptions) (Session, error) {
-	if err := db.create(ctx); err != nil {
+func (sdb *DB) Start(ctx context.Context, o StartOptions) (Session, error) {
+	if err := sdb.Create(ctx); err != nil {
 		return Session{}, err
 	}
 	var started Session
-	err := db.write(ctx, func(tx *txn) error {
-		id, err := tx.start(ctx, o)
+	err := sdb.Write(ctx, func(tx *db.Tx) error {
+		id, err := startSession(ctx, tx, o)
 		if err != nil {
 			return err
 		}
-		started, err = tx.session(ctx, id)
+		started, err = loadSession(ctx, tx, id)
 		return err
 	})
 	return started, err
 }
 
-// start adds a session and returns its id.
-func (tx *txn) start(ctx context.Context, o StartOptions) (string, error) {
-	o.Time = orNow(o.Time)
-	id, err := tx.freeID(ctx, o)
+// startSession adds a session and returns its id.
+func startSession(ctx context.Context, tx *db.Tx, o StartOptions) (string, error) {
+	o.Time = conv.OrNow(o.Time)
+	id, err := freeID(ctx, tx, o)
 	if err != nil {
 		return "", err
 	}
-	if err := tx.insertSession(ctx, id, o); err != nil {
+	if err := insertSession(ctx, tx, id, o); err != nil {
 		return "", err
 	}
 	if o.Recorded {
-		if err := tx.storeMark(ctx, mark{ID: id, chatMark: o.chat}); err != nil {
+		if err := storeMarker(ctx, tx, recordedMarker{ID: id, chatMarker: o.chat}); err != nil {
 			return "", err
 		}
 	}
 	if o.Title == "" {
 		return id, nil
 	}
-	return id, tx.setTitle(ctx, id, o.Title)
+	return id, setTitle(ctx, tx, id, o.Title)
 }
 
 // freeID returns the id that o asks for, or a new one, if no session has it.
-func (tx *txn) freeID(ctx context.Context, o StartOptions) (string, error) {
+func freeID(ctx context.Context, tx *db.Tx, o StartOptions) (string, error) {
 	random := 3
 	if o.chat.Key != "" {
 		random = 4 // as in Hermes's gateway
 	}
 	for {
-		id := cmp.Or(storable(o.ID), o.Time.Local().Format("20060102_150405_")+randomHex(random))
-		switch err := tx.mustExist(ctx, id); {
+		id := cmp.Or(conv.Storable(o.ID), o.Time.Local().Format("20060102_150405_")+randomHex(random))
+		switch err := mustExist(ctx, tx, id); {
 		case store.Is(err, store.NotFound):
 			return id, nil
 		case err != nil:
@@ -104,36 +106,36 @@ func (tx *txn) freeID(ctx context.Context, o StartOptions) (string, error) {
 	}
 }
 
-func (tx *txn) insertSession(ctx context.Context, id string, o StartOptions) error {
+func insertSession(ctx context.Context, tx *db.Tx, id string, o StartOptions) error {
 	row := map[string]any{
-		"id": id, "source": o.source(), "started_at": seconds(o.Time), "model": orNull(o.Model),
-		"system_prompt": orNull(o.SystemPrompt), "cwd": orNull(o.Cwd), "parent_session_id": orNull(o.Parent),
-		"user_id": orNull(o.UserID),
+		"id": id, "source": o.source(), "started_at": conv.Seconds(o.Time), "model": conv.OrNull(o.Model),
+		"system_prompt": conv.OrNull(o.SystemPrompt), "cwd": conv.OrNull(o.Cwd), "parent_session_id": conv.OrNull(o.Parent),
+		"user_id": conv.OrNull(o.UserID),
 	}
 	if o.Parent != "" {
-		if err := tx.mustExist(ctx, o.Parent); err != nil {
+		if err := mustExist(ctx, tx, o.Parent); err != nil {
 			return err
 		}
 		if o.Relation != Continuation {
-			row["model_config"] = "{" + quoteASCII(string(o.Relation)) + ": " + quoteASCII(o.Parent) + "}"
+			row["model_config"] = "{" + conv.QuoteASCII(string(o.Relation)) + ": " + conv.QuoteASCII(o.Parent) + "}"
 		}
 	}
-	return tx.insert(ctx, "sessions", tx.schema.sessions, row)
+	return insertRows(ctx, tx, "sessions", tx.Schema.Sessions, row)
 }
 
 // Append adds messages to a session, all or none, and brings its counts, tokens and cost up to date.
 // It stores each message's Role, Text, Time (now, if unknown), Reasoning, Reply and tool fields. It is
 // NotFound for an unknown id, BadArguments for an unknown role, and Unsupported where the store has
 // an index that only Hermes can update.
-func (db *DB) Append(ctx context.Context, id string, messages ...Message) error {
-	return db.write(ctx, func(tx *txn) error { return tx.appendMessages(ctx, id, messages) })
+func (sdb *DB) Append(ctx context.Context, id string, messages ...Message) error {
+	return sdb.Write(ctx, func(tx *db.Tx) error { return appendMessages(ctx, tx, id, messages) })
 }
 
-func (tx *txn) appendMessages(ctx context.Context, id string, messages []Message) error {
-	if err := tx.schema.messagesWritable(); err != nil {
+func appendMessages(ctx context.Context, tx *db.Tx, id string, messages []Message) error {
+	if err := tx.Schema.CheckWritable(); err != nil {
 		return err
 	}
-	if err := tx.mustExist(ctx, id); err != nil {
+	if err := mustExist(ctx, tx, id); err != nil {
 		return err
 	}
 	rows := make([]map[string]any, len(messages))
@@ -144,10 +146,10 @@ func (tx *txn) appendMessages(ctx context.Context, id string, messages []Message
 		}
 		rows[i] = messageRow(id, m)
 	}
-	if err := tx.insert(ctx, "messages", tx.schema.messages, rows...); err != nil {
+	if err := insertRows(ctx, tx, "messages", tx.Schema.Messages, rows...); err != nil {
 		return err
 	}
-	return tx.addTotals(ctx, id, messages)
+	return addTotals(ctx, tx, id, messages)
 }
 
 func isRole(role string) bool {
@@ -166,15 +168,15 @@ func messageRow(sessionID string, m Message) map[string]any {
 		tokens = m.Reply.Tokens
 	}
 	return map[string]any{
-		"session_id": sessionID, "role": m.Role, "content": storable(decodeContent(m.Text)),
-		"timestamp": seconds(orNow(m.Time.Time)), "tool_name": orNull(m.ToolName), "tool_call_id": orNull(m.ToolCallID),
-		"tool_calls": orNull(encodeToolCalls(m.ToolCalls)), "reasoning": orNull(m.Reasoning),
-		"finish_reason": orNull(cmp.Or(m.Reply.FinishReason, finish)), "token_count": tokens, "active": 1,
+		"session_id": sessionID, "role": m.Role, "content": conv.Storable(decodeContent(m.Text)),
+		"timestamp": conv.Seconds(conv.OrNow(m.Time.Time)), "tool_name": conv.OrNull(m.ToolName), "tool_call_id": conv.OrNull(m.ToolCallID),
+		"tool_calls": conv.OrNull(encodeToolCalls(m.ToolCalls)), "reasoning": conv.OrNull(m.Reasoning),
+		"finish_reason": conv.OrNull(cmp.Or(m.Reply.FinishReason, finish)), "token_count": tokens, "active": 1,
 	}
 }
 
 // addTotals adds messages to the counters that Hermes keeps on their session.
-func (tx *txn) addTotals(ctx context.Context, id string, messages []Message) error {
+func addTotals(ctx context.Context, tx *db.Tx, id string, messages []Message) error {
 	totals := map[string]float64{"message_count": float64(len(messages))}
 	model := ""
 	for _, m := range messages {
@@ -193,42 +195,42 @@ func (tx *txn) addTotals(ctx context.Context, id string, messages []Message) err
 	var sets []string
 	var args []any
 	for column, n := range totals {
-		if n > 0 && tx.schema.sessions[column] { // a cost of 0 is unknown, and must stay NULL
+		if n > 0 && tx.Schema.Sessions[column] { // a cost of 0 is unknown, and must stay NULL
 			sets, args = append(sets, fmt.Sprintf("%[1]s = coalesce(%[1]s, 0) + ?", column)), append(args, n)
 		}
 	}
-	if totals["estimated_cost_usd"] > 0 && tx.schema.sessions["cost_status"] {
+	if totals["estimated_cost_usd"] > 0 && tx.Schema.Sessions["cost_status"] {
 		sets = append(sets, "cost_status = coalesce(cost_status, 'estimated')")
 	}
 	if model != "" {
-		sets, args = append(sets, "model = coalesce(model, ?)"), append(args, storable(model))
+		sets, args = append(sets, "model = coalesce(model, ?)"), append(args, conv.Storable(model))
 	}
 	if len(sets) == 0 {
 		return nil
 	}
-	return tx.exec(ctx, "UPDATE sessions SET "+strings.Join(sets, ", ")+" WHERE id = ?", append(args, id)...)
+	return tx.Exec(ctx, "UPDATE sessions SET "+strings.Join(sets, ", ")+" WHERE id = ?", append(args, id)...)
 }
 
 // End closes a session at the given time, or now if that is zero. The reason is one of Hermes's, such
 // as [Compressed], or "cli_close" if empty. A session that has already ended keeps its first ending,
 // on which its lineage may rest. It is NotFound for an unknown id.
-func (db *DB) End(ctx context.Context, id, reason string, at time.Time) error {
-	return db.write(ctx, func(tx *txn) error {
-		if err := tx.mustExist(ctx, id); err != nil {
+func (sdb *DB) End(ctx context.Context, id, reason string, at time.Time) error {
+	return sdb.Write(ctx, func(tx *db.Tx) error {
+		if err := mustExist(ctx, tx, id); err != nil {
 			return err
 		}
-		return tx.end(ctx, id, reason, at)
+		return endSession(ctx, tx, id, reason, at)
 	})
 }
 
-func (tx *txn) end(ctx context.Context, id, reason string, at time.Time) error {
-	return tx.exec(ctx, "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ? AND ended_at IS NULL",
-		seconds(orNow(at)), cmp.Or(storable(reason), "cli_close"), id)
+func endSession(ctx context.Context, tx *db.Tx, id, reason string, at time.Time) error {
+	return tx.Exec(ctx, "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ? AND ended_at IS NULL",
+		conv.Seconds(conv.OrNow(at)), cmp.Or(conv.Storable(reason), "cli_close"), id)
 }
 
-// insert adds rows that share their keys to a table, leaving out the columns that it lacks. It puts
+// insertRows adds rows that share their keys to a table, leaving out the columns that it lacks. It puts
 // many rows in each statement, since SQLite flushes its full-text indexes after every one.
-func (tx *txn) insert(ctx context.Context, table string, has map[string]bool, rows ...map[string]any) error {
+func insertRows(ctx context.Context, tx *db.Tx, table string, has map[string]bool, rows ...map[string]any) error {
 	const rowsPerStatement = 500 // within SQLite's 32,766 parameters for up to 65 columns
 	for batch := range slices.Chunk(rows, rowsPerStatement) {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(batch[0])), func(name string) bool { return !has[name] })
@@ -240,39 +242,19 @@ func (tx *txn) insert(ctx context.Context, table string, has map[string]bool, ro
 		}
 		values := ", (?" + strings.Repeat(", ?", len(names)-1) + ")"
 		query := "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") VALUES" + strings.Repeat(values, len(batch))[1:]
-		if err := tx.exec(ctx, query, args...); err != nil {
+		if err := tx.Exec(ctx, query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *txn) mustExist(ctx context.Context, id string) error {
-	found, err := tx.first(ctx, "SELECT id FROM sessions WHERE id = ?", id)
+func mustExist(ctx context.Context, tx *db.Tx, id string) error {
+	found, err := tx.First(ctx, "SELECT id FROM sessions WHERE id = ?", id)
 	if err == nil && found == "" {
-		return notFound(id)
+		return db.NotFound(id)
 	}
 	return err
-}
-
-// storable replaces what must not reach the file: invalid UTF-8, which Hermes cannot read, and NUL,
-// which versions of SQLite index differently, so that each finds the other's index corrupt.
-func storable(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
-}
-
-func orNull(s string) any {
-	if s == "" {
-		return nil
-	}
-	return storable(s)
-}
-
-func orNow(t time.Time) time.Time {
-	if t.IsZero() {
-		return time.Now()
-	}
-	return t
 }
 
 func randomHex(bytes int) string {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cairn/store/sessions"
-	"cairn/views/pages/insights"
+	"cairn/store/sessions/insights"
+	insightspage "cairn/views/pages/insights"
 )
 
 func (c env) insightsCommand() *cobra.Command {
-	var period sessions.Period
+	var period insights.Period
 	cmd := &cobra.Command{
 		Use:   "insights",
 		Short: "Show tokens, cost, models, sources, tools and skills over time",
@@ -19,14 +19,14 @@ func (c env) insightsCommand() *cobra.Command {
 		Example: "  cairn insights --days 7\n  cairn insights --source telegram --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			in, err := c.app.Sessions().Insights(cmd.Context(), period)
+			in, err := insights.Compute(cmd.Context(), c.app.Sessions(), period)
 			if err != nil {
 				return err
 			}
 			if in.Sessions == 0 {
-				return c.out.Result(in, "%s For a longer period, raise --days.", insights.Nothing(in))
+				return c.out.Result(in, "%s For a longer period, raise --days.", insightspage.Nothing(in))
 			}
-			return c.out.Styled(in, func() string { return insights.Report(c.out.Theme(), in, min(cmp.Or(c.out.Width(), 100), 120)) })
+			return c.out.Styled(in, func() string { return insightspage.Report(c.out.Theme(), in, min(cmp.Or(c.out.Width(), 100), 120)) })
 		},
 	}
 	cmd.Flags().IntVar(&period.Days, "days", 30, "count the sessions started in the last `N` days")

@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
-	"cairn/store/sessions"
+	"cairn/store/sessions/transfer"
 )
 
 func (c env) sessionsExport() *cobra.Command {
-	var o sessions.ExportOptions
-	format := string(sessions.JSONL)
+	var o transfer.ExportOptions
+	format := string(transfer.JSONL)
 	cmd := &cobra.Command{
 		Use:   "export FILE|-",
 		Short: "Write conversations to a file, as a backup or for reading",
@@ -26,7 +26,7 @@ func (c env) sessionsExport() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := args[0]
 			if cmd.Flags().Changed("format") {
-				o.Format = sessions.Format(format)
+				o.Format = transfer.Format(format)
 			}
 			if o.Session == "" && cmd.Flags().Changed("session") {
 				return store.Errorf(store.BadArguments, "--session is empty").Hintf("name a conversation, or leave the flag out to export all")
@@ -37,19 +37,19 @@ func (c env) sessionsExport() *cobra.Command {
 				o.Progress = report
 			}
 			if path == "-" {
-				done, err := c.app.Sessions().Export(cmd.Context(), c.out.Out, o)
+				done, err := transfer.Export(cmd.Context(), c.app.Sessions(), c.out.Out, o)
 				if finish(); err == nil && done.Masked > 0 {
 					c.out.Notef("%s", strings.TrimSpace(maskedNote(done.Masked)))
 				}
 				return err
 			}
-			done, err := c.app.Sessions().ExportFile(cmd.Context(), path, o)
+			done, err := transfer.ExportFile(cmd.Context(), c.app.Sessions(), path, o)
 			if store.Is(err, store.Conflict) && fileExists(path) {
 				if err := c.out.Confirm(cmd.Context(), path+" already exists. Replace it?"); err != nil {
 					return err
 				}
 				o.Replace = true
-				done, err = c.app.Sessions().ExportFile(cmd.Context(), path, o)
+				done, err = transfer.ExportFile(cmd.Context(), c.app.Sessions(), path, o)
 			}
 			if finish(); err != nil {
 				return err
@@ -58,7 +58,7 @@ func (c env) sessionsExport() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	choiceFlag(cmd, &format, "format", "the form of the export", string(sessions.JSONL), string(sessions.Markdown))
+	choiceFlag(cmd, &format, "format", "the form of the export", string(transfer.JSONL), string(transfer.Markdown))
 	flags.StringVar(&o.Session, "session", "", "only the conversation with this `ID` or title, with all its segments")
 	flags.BoolVar(&o.KeepSecrets, "keep-secrets", false, "make an exact copy, with keys, tokens and passwords")
 	flags.Bool("redact", false, "replace keys, tokens and passwords by [REDACTED], as is done by default")
@@ -85,11 +85,11 @@ func (c env) sessionsImport() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
 			report, finish := c.out.Progress("Importing")
-			var done sessions.Imported
+			var done transfer.Imported
 			if args[0] == "-" {
-				done, err = c.app.Sessions().Import(ctx, c.out.Input(ctx), report)
+				done, err = transfer.Import(ctx, c.app.Sessions(), c.out.Input(ctx), report)
 			} else {
-				done, err = c.app.Sessions().ImportFile(ctx, args[0], report)
+				done, err = transfer.ImportFile(ctx, c.app.Sessions(), args[0], report)
 			}
 			if finish(); err != nil {
 				return err

@@ -14,7 +14,8 @@ import (
 
 	"cairn/store"
 	"cairn/store/human"
-	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
+	"cairn/store/sessions/trash"
 	"cairn/themes"
 )
 
@@ -30,7 +31,7 @@ type remover struct {
 
 func (c env) sessionsDelete() *cobra.Command {
 	r := remover{env: c}
-	var deletion sessions.Deletion
+	var deletion prune.DeleteOptions
 	cmd := &cobra.Command{
 		Use:   "delete ID",
 		Short: "Delete a conversation",
@@ -40,7 +41,7 @@ func (c env) sessionsDelete() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			deletion.ID, deletion.Permanent = args[0], r.permanent
-			plan, err := c.app.Sessions().PlanDelete(cmd.Context(), deletion)
+			plan, err := prune.PlanDelete(cmd.Context(), c.app.Sessions(), deletion)
 			if err != nil {
 				return err
 			}
@@ -55,8 +56,8 @@ func (c env) sessionsDelete() *cobra.Command {
 
 func (c env) sessionsPrune() *cobra.Command {
 	r := remover{env: c}
-	var pruning sessions.Pruning
-	days := float64(sessions.RetentionDays)
+	var pruning prune.Options
+	days := float64(prune.RetentionDays)
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete conversations that have not been used for a long time",
@@ -92,28 +93,28 @@ func (r *remover) defineFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "show the preview, and change nothing")
 }
 
-func (r *remover) planPrune(cmd *cobra.Command, p sessions.Pruning, days float64) (plan sessions.Removal, err error) {
+func (r *remover) planPrune(cmd *cobra.Command, p prune.Options, days float64) (plan prune.Removal, err error) {
 	if r.auto {
-		return r.app.Sessions().PlanAutoPrune(cmd.Context(), time.Time{})
+		return prune.PlanAuto(cmd.Context(), r.app.Sessions(), time.Time{})
 	}
 	if cmd.Flags().Changed("source") && len(p.Sources) == 0 { // an unset variable must not widen a prune
 		return plan, store.Errorf(store.BadArguments, "--source is empty").Hintf("name a source, or leave the flag out")
 	}
 	if !cmd.Flags().Changed("before") {
 		if !cmd.Flags().Changed("older-than") {
-			if days, err = r.app.Sessions().PruneDays(); err != nil {
+			if days, err = prune.DefaultDays(r.app.Sessions()); err != nil {
 				return plan, err
 			}
 		}
-		if p.Before, err = sessions.DaysAgo(days, time.Now()); err != nil {
+		if p.Before, err = prune.DaysAgo(days, time.Now()); err != nil {
 			return plan, err
 		}
 	}
 	p.Permanent = r.permanent
-	return r.app.Sessions().PlanPrune(cmd.Context(), p)
+	return prune.Plan(cmd.Context(), r.app.Sessions(), p)
 }
 
-func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
+func (r *remover) run(cmd *cobra.Command, plan prune.Removal) error {
 	if cmd.Flags().Changed("archive") && (r.archive == "" || r.archive == "-") {
 		return store.Errorf(store.BadArguments, "--archive needs a file that can be read back").Hintf("name one, such as old.jsonl")
 	}
@@ -124,7 +125,7 @@ func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
 		return err
 	}
 	report, finish := r.out.Progress("Deleting")
-	done, err := r.app.Sessions().Remove(cmd.Context(), plan, r.archive, report)
+	done, err := prune.Remove(cmd.Context(), r.app.Sessions(), plan, r.archive, report)
 	finish()
 	if err != nil {
 		return err
@@ -132,17 +133,17 @@ func (r *remover) run(cmd *cobra.Command, plan sessions.Removal) error {
 	return r.out.Text(done, func(w io.Writer) { r.writeRemoved(w, done) })
 }
 
-func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
+func (r *remover) confirm(ctx context.Context, plan prune.Removal) error {
 	if len(plan.Deleted) == 0 || r.auto {
 		return nil
 	}
-	if err := r.app.Sessions().CanRemove(plan); err != nil {
+	if err := prune.CanRemove(r.app.Sessions(), plan); err != nil {
 		return err
 	}
 	var preview strings.Builder
 	r.writeRemovalPreview(&preview, plan)
 	r.out.Notef("%s", preview.String())
-	consequence := fmt.Sprintf("The trash keeps a copy for %d days.", sessions.TrashDays)
+	consequence := fmt.Sprintf("The trash keeps a copy for %d days.", trash.Days)
 	if r.archive != "" {
 		consequence = "A copy goes to " + r.archive + " first."
 	} else if plan.Permanent {
@@ -151,7 +152,7 @@ func (r *remover) confirm(ctx context.Context, plan sessions.Removal) error {
 	return r.out.Confirm(ctx, fmt.Sprintf("Delete %s? %s", plan.Totals(), consequence))
 }
 
-func (r *remover) writeRemovalPreview(w io.Writer, plan sessions.Removal) {
+func (r *remover) writeRemovalPreview(w io.Writer, plan prune.Removal) {
 	if len(plan.Deleted) == 0 {
 		r.writeRemoved(w, plan)
 		return
@@ -178,7 +179,7 @@ func (r *remover) writeRemovalPreview(w io.Writer, plan sessions.Removal) {
 	writeSpared(w, plan)
 }
 
-func (r *remover) writeRemoved(w io.Writer, done sessions.Removal) {
+func (r *remover) writeRemoved(w io.Writer, done prune.Removal) {
 	switch {
 	case len(done.Deleted) > 0:
 		fmt.Fprintf(w, "%s.\n", done.Outcome())
@@ -201,7 +202,7 @@ func (r *remover) writeRemoved(w io.Writer, done sessions.Removal) {
 	writeSpared(w, done)
 }
 
-func writeSpared(w io.Writer, r sessions.Removal) {
+func writeSpared(w io.Writer, r prune.Removal) {
 	if len(r.Spared) == 0 {
 		return
 	}
@@ -222,28 +223,28 @@ func (c env) sessionsTrash() *cobra.Command {
 		Use:   "trash",
 		Short: "List deleted conversations that can be restored",
 		Long: fmt.Sprintf("List the conversations that delete and prune moved to the trash. Each is kept for %d days.\n"+
-			"--empty deletes them all for good.", sessions.TrashDays),
+			"--empty deletes them all for good.", trash.Days),
 		Example: "  cairn sessions trash\n  cairn sessions trash --empty",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			trash, err := c.app.Sessions().Trash(cmd.Context(), time.Now())
+			contents, err := trash.List(cmd.Context(), c.app.Sessions(), time.Now())
 			if err != nil {
 				return err
 			}
 			if !empty {
-				return c.out.Text(trash, func(w io.Writer) { c.writeTrash(w, trash) })
+				return c.out.Text(contents, func(w io.Writer) { c.writeTrash(w, contents) })
 			}
-			what := english.Plural(len(trash.Conversations()), "conversation", "")
+			what := english.Plural(len(contents.Conversations()), "conversation", "")
 			if err := c.app.Home().Writable(); err != nil {
 				return err
 			}
-			if trash.Bytes > 0 {
+			if contents.Bytes > 0 {
 				if err := c.out.Confirm(cmd.Context(), "Empty the trash, and delete "+what+" for good?"); err != nil {
 					return err
 				}
 			}
 			report, finish := c.out.Progress("Emptying the trash")
-			done, err := c.app.Sessions().EmptyTrash(cmd.Context(), report)
+			done, err := trash.Empty(cmd.Context(), c.app.Sessions(), report)
 			if finish(); err != nil {
 				return err
 			}
@@ -254,8 +255,8 @@ func (c env) sessionsTrash() *cobra.Command {
 	return cmd
 }
 
-func (c env) writeTrash(w io.Writer, trash sessions.Trash) {
-	conversations := trash.Conversations()
+func (c env) writeTrash(w io.Writer, contents trash.Contents) {
+	conversations := contents.Conversations()
 	if len(conversations) == 0 {
 		fmt.Fprintln(w, "The trash is empty.")
 		return
@@ -268,7 +269,7 @@ func (c env) writeTrash(w io.Writer, trash sessions.Trash) {
 	}
 	_ = table.Flush() // the printer reports a failed write
 	fmt.Fprintf(w, "\n%s, %s. %s brings one back.\n",
-		english.Plural(len(conversations), "conversation", ""), diskSize(trash.Bytes),
+		english.Plural(len(conversations), "conversation", ""), diskSize(contents.Bytes),
 		c.out.NextStep("`cairn sessions restore ID`"))
 }
 
@@ -282,7 +283,7 @@ func (c env) sessionsRestore() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, finish := c.out.Progress("Restoring")
-			done, err := c.app.Sessions().Restore(cmd.Context(), args, report)
+			done, err := trash.Restore(cmd.Context(), c.app.Sessions(), args, report)
 			if finish(); err != nil {
 				return err
 			}

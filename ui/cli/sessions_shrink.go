@@ -10,7 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
+	"cairn/store/sessions/prune"
 	"cairn/themes"
 )
 
@@ -23,7 +24,7 @@ func (c env) sessionsStats() *cobra.Command {
 		Example: "  cairn sessions stats",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stats, err := c.app.Sessions().Stats(cmd.Context())
+			stats, err := insights.ReadStats(cmd.Context(), c.app.Sessions())
 			if err != nil {
 				return err
 			}
@@ -32,7 +33,7 @@ func (c env) sessionsStats() *cobra.Command {
 	}
 }
 
-func writeStats(w io.Writer, s sessions.Stats) {
+func writeStats(w io.Writer, s insights.Stats) {
 	row := func(name, value string) { fmt.Fprintf(w, "%-16s %10s\n", name, value) }
 	count := func(name string, n int) { row(name, humanize.Comma(int64(n))) }
 	count("Sessions", s.Sessions)
@@ -61,12 +62,12 @@ func (c env) sessionsShrink() *cobra.Command {
 		Example: "  cairn sessions shrink --dry-run\n  cairn sessions shrink",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			var result sessions.Shrinkage
+			var result prune.ShrinkResult
 			if dryRun {
-				result, err = c.app.Sessions().PlanShrink(cmd.Context())
+				result, err = prune.PlanShrink(cmd.Context(), c.app.Sessions())
 			} else {
 				report, finish := c.out.Progress("Shrinking")
-				result, err = c.app.Sessions().Shrink(cmd.Context(), report)
+				result, err = prune.Shrink(cmd.Context(), c.app.Sessions(), report)
 				finish()
 			}
 			if err != nil {
@@ -79,12 +80,12 @@ func (c env) sessionsShrink() *cobra.Command {
 	return cmd
 }
 
-func writeShrinkage(w io.Writer, s sessions.Shrinkage) {
+func writeShrinkage(w io.Writer, s prune.ShrinkResult) {
 	if s.BytesBefore == 0 {
 		fmt.Fprintln(w, "There are no conversations yet, so there is nothing to shrink.")
 		return
 	}
-	section := func(heading string, shares []sessions.Share) {
+	section := func(heading string, shares []prune.Share) {
 		var whole int64
 		for _, share := range shares {
 			whole += share.Bytes

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"cairn/store"
-	"cairn/store/sessions"
+	"cairn/store/sessions/transfer"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -32,18 +32,18 @@ func (t *tab) exportActions() []views.Action {
 }
 
 func (t *tab) pickExport(title, name, id string) tea.Cmd {
-	choice := func(label, detail string, format sessions.Format, keepSecrets bool) views.Choice {
+	choice := func(label, detail string, format transfer.Format, keepSecrets bool) views.Choice {
 		return views.Choice{Label: label, Detail: detail, Run: func(string) tea.Cmd {
 			return t.askPath("Export to", name+"."+string(format), func(path string) tea.Cmd {
-				return t.exportTo(path, sessions.ExportOptions{Format: format, Session: id, KeepSecrets: keepSecrets})
+				return t.exportTo(path, transfer.ExportOptions{Format: format, Session: id, KeepSecrets: keepSecrets})
 			})
 		}}
 	}
 	return views.Send(views.Pick(t.env.Theme, title, []views.Choice{
-		choice("Markdown", "to read or share; secrets masked", sessions.Markdown, false),
-		choice("Markdown, with secrets", "to keep to yourself", sessions.Markdown, true),
-		choice("JSONL", "to share as data; secrets masked", sessions.JSONL, false),
-		choice("JSONL, with secrets", "an exact backup", sessions.JSONL, true),
+		choice("Markdown", "to read or share; secrets masked", transfer.Markdown, false),
+		choice("Markdown, with secrets", "to keep to yourself", transfer.Markdown, true),
+		choice("JSONL", "to share as data; secrets masked", transfer.JSONL, false),
+		choice("JSONL, with secrets", "an exact backup", transfer.JSONL, true),
 	}))
 }
 
@@ -70,10 +70,10 @@ func wholePath(path string) string {
 	return path
 }
 
-func (t *tab) exportTo(path string, o sessions.ExportOptions) tea.Cmd {
+func (t *tab) exportTo(path string, o transfer.ExportOptions) tea.Cmd {
 	return views.Send(views.Task{Title: "Exporting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		o.Progress = report
-		done, err := t.db.ExportFile(ctx, path, o)
+		done, err := transfer.ExportFile(ctx, t.db, path, o)
 		if _, missing := os.Lstat(path); store.Is(err, store.Conflict) && missing == nil && !o.Replace {
 			o.Replace = true
 			return views.Confirm(t.env.Theme, "Replace the file?", path+" already exists.", "replace", func() tea.Cmd {
@@ -90,7 +90,7 @@ func (t *tab) exportTo(path string, o sessions.ExportOptions) tea.Cmd {
 
 func (t *tab) importFrom(path string) tea.Cmd {
 	return views.Send(views.Task{Title: "Importing", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		done, err := t.db.ImportFile(ctx, path, report)
+		done, err := transfer.ImportFile(ctx, t.db, path, report)
 		if err != nil {
 			return nil, err
 		}

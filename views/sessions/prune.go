@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/human"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -18,11 +19,11 @@ import (
 
 // removed is the outcome of a delete or a prune.
 type removed struct {
-	done sessions.Removal
+	done prune.Removal
 	err  error
 }
 
-// usualDays stands for the days of [sessions.DB.PruneDays], until the person names others.
+// usualDays stands for the days of [prune.DefaultDays], until the person names others.
 const usualDays = -1
 
 // pruneScope is what the person has asked to prune.
@@ -34,13 +35,13 @@ type pruneScope struct {
 
 func (t *tab) removalActions() []views.Action {
 	_, found := t.selected()
-	prune := func() tea.Cmd { return t.previewPrune(pruneScope{days: usualDays}) }
+	preview := func() tea.Cmd { return t.previewPrune(pruneScope{days: usualDays}) }
 	return append([]views.Action{
 		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation", Run: t.previewDelete}.
 			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
 		views.Action{
 			Key: views.Key("prune", "P"), Asks: true, Title: "Prune old conversations, after a preview",
-			Run: prune, Quiet: true,
+			Run: preview, Quiet: true,
 		}.Writes(t.env.Home),
 	}, t.restoreActions()...)
 }
@@ -48,9 +49,9 @@ func (t *tab) removalActions() []views.Action {
 func (t *tab) previewDelete() tea.Cmd {
 	row, _ := t.selected()
 	return views.Send(views.Task{Title: "Looking at the conversation", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		plan, err := t.db.PlanDelete(ctx, sessions.Deletion{ID: row.Session.ID, Now: t.env.Now()})
+		plan, err := prune.PlanDelete(ctx, t.db, prune.DeleteOptions{ID: row.Session.ID, Now: t.env.Now()})
 		if err == nil {
-			err = t.db.CanRemove(plan)
+			err = prune.CanRemove(t.db, plan)
 		}
 		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", plan), err
 	}})
@@ -59,18 +60,18 @@ func (t *tab) previewDelete() tea.Cmd {
 func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for old conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		if scope.days == usualDays {
-			days, err := t.db.PruneDays()
+			days, err := prune.DefaultDays(t.db)
 			if err != nil {
 				return nil, err
 			}
 			scope.days = days
 		}
-		before, err := sessions.DaysAgo(scope.days, t.env.Now())
+		before, err := prune.DaysAgo(scope.days, t.env.Now())
 		if err != nil {
 			return nil, err
 		}
 		sources := strings.FieldsFunc(scope.source, func(r rune) bool { return r == ',' })
-		plan, err := t.db.PlanPrune(ctx, sessions.Pruning{Before: before, Sources: sources, Unended: scope.unended, Now: t.env.Now()})
+		plan, err := prune.Plan(ctx, t.db, prune.Options{Before: before, Sources: sources, Unended: scope.unended, Now: t.env.Now()})
 		about := fmt.Sprintf("Not used for %v days, since %s", scope.days, plan.Cutoff())
 		if scope.source != "" {
 			about += ", from " + scope.source
@@ -112,7 +113,7 @@ func (t *tab) askSource(scope pruneScope) tea.Cmd {
 }
 
 // askRemoval returns the dialog that previews a plan. It may run on any goroutine.
-func (t *tab) askRemoval(title, about, verb string, plan sessions.Removal, more ...views.Action) views.Dialog {
+func (t *tab) askRemoval(title, about, verb string, plan prune.Removal, more ...views.Action) views.Dialog {
 	if len(plan.Deleted) > 0 {
 		more = slices.Insert(more, 0,
 			views.Action{Key: views.Key(verb, "y"), Run: func() tea.Cmd { return t.remove(plan, "") }},
@@ -121,7 +122,7 @@ func (t *tab) askRemoval(title, about, verb string, plan sessions.Removal, more 
 	return views.Ask(t.env.Theme, title, func(width int) []string { return t.drawRemoval(about, plan, width) }, more...)
 }
 
-func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []string {
+func (t *tab) drawRemoval(about string, plan prune.Removal, width int) []string {
 	theme := t.env.Theme
 	r := widget.Renderer{Theme: theme, Width: width}
 	var lines []string
@@ -151,11 +152,11 @@ func (t *tab) drawRemoval(about string, plan sessions.Removal, width int) []stri
 }
 
 // spared counts the sessions that a removal leaves, and is empty if there are none.
-func spared(r sessions.Removal) string {
+func spared(r prune.Removal) string {
 	return either(len(r.Spared) == 0, "", widget.Number(len(r.Spared))+" spared")
 }
 
-func (t *tab) askArchive(verb string, plan sessions.Removal) tea.Cmd {
+func (t *tab) askArchive(verb string, plan prune.Removal) tea.Cmd {
 	name := "sessions-" + t.env.Now().Format("20060102-150405") + ".jsonl"
 	return views.Send(views.Prompt(t.env.Theme, "Archive to a new file, then "+verb, "a file", name, func(path string) tea.Cmd {
 		if path = strings.TrimSpace(path); path == "" {
@@ -167,9 +168,9 @@ func (t *tab) askArchive(verb string, plan sessions.Removal) tea.Cmd {
 	}))
 }
 
-func (t *tab) remove(plan sessions.Removal, archive string) tea.Cmd {
+func (t *tab) remove(plan prune.Removal, archive string) tea.Cmd {
 	return views.Send(views.Task{Title: "Deleting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		done, err := t.db.Remove(ctx, plan, archive, report)
+		done, err := prune.Remove(ctx, t.db, plan, archive, report)
 		return removed{done, err}, nil // part of a prune may be done when it fails
 	}})
 }

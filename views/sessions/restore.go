@@ -6,14 +6,14 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/sessions"
+	"cairn/store/sessions/trash"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
 // restored is the outcome of a restore.
-type restored struct{ done sessions.Restored }
+type restored struct{ done trash.Restored }
 
 func (t *tab) restoreActions() []views.Action {
 	pick := views.Action{Title: "Restore a conversation from the trash", Run: t.pickFromTrash, Quiet: true}
@@ -31,9 +31,9 @@ func (t *tab) restoreActions() []views.Action {
 
 func (t *tab) pickFromTrash() tea.Cmd {
 	return views.Send(views.Task{Title: "Looking in the trash", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		trash, err := t.db.Trash(ctx, t.env.Now())
+		contents, err := trash.List(ctx, t.db, t.env.Now())
 		var choices []views.Choice
-		for _, c := range trash.Conversations() {
+		for _, c := range contents.Conversations() {
 			choices = append(choices, views.Choice{
 				Label:  themes.Line(c.Name),
 				Detail: widget.Dotted(widget.Count(c.Messages, "message", "messages"), "deleted "+widget.Age(c.DeletedAt.Time, t.env.Now())),
@@ -41,7 +41,7 @@ func (t *tab) pickFromTrash() tea.Cmd {
 			})
 		}
 		if len(choices) == 0 {
-			return views.Notice{Text: widget.Dotted(append([]string{"The trash is empty"}, trash.Warnings...)...)}, err
+			return views.Notice{Text: widget.Dotted(append([]string{"The trash is empty"}, contents.Warnings...)...)}, err
 		}
 		return views.Pick(t.env.Theme, "Restore from the trash", choices), err
 	}})
@@ -49,7 +49,7 @@ func (t *tab) pickFromTrash() tea.Cmd {
 
 func (t *tab) restore(ids ...string) tea.Cmd {
 	return views.Send(views.Task{Title: "Restoring", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		done, err := t.db.Restore(ctx, ids, report)
+		done, err := trash.Restore(ctx, t.db, ids, report)
 		return restored{done}, err
 	}})
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
 	"cairn/views/internal/widget"
 )
 
@@ -17,7 +17,7 @@ const metrics = 3
 
 func (m metric) String() string { return [metrics]string{"messages", "tokens", "sessions"}[m] }
 
-func (m metric) of(d sessions.DayUse) int {
+func (m metric) of(d insights.DayUse) int {
 	return [metrics]int{d.Messages, d.TotalTokens, d.Sessions}[m]
 }
 

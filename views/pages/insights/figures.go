@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
 	"cairn/views/internal/widget"
 )
 
@@ -35,7 +35,7 @@ func dollars(usd *float64) string {
 }
 
 // cost formats a sum, with a plus if some sessions have no recorded cost.
-func cost(c sessions.Consumption) string {
+func cost(c insights.Consumption) string {
 	if c.CostUSD != nil && c.CostSessions < c.Sessions {
 		return dollars(c.CostUSD) + "+"
 	}

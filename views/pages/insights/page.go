@@ -12,7 +12,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -25,19 +25,19 @@ type page struct {
 	widget.Browser
 	env views.Env
 
-	period  sessions.Period
+	period  insights.Period
 	metric  metric
 	all     bool            // the lists show every row
 	sources map[string]bool // every source seen so far, to choose from
 
-	request views.Latest[sessions.Insights]
-	shown   *sessions.Insights // nil until the first reply
-	stale   bool               // the store changed during the request
+	request views.Latest[insights.Report]
+	shown   *insights.Report // nil until the first reply
+	stale   bool             // the store changed during the request
 }
 
 // New returns the page, on the last 30 days.
 func New(env views.Env) views.View {
-	p := &page{env: env, period: sessions.Period{Days: 30}, sources: map[string]bool{}}
+	p := &page{env: env, period: insights.Period{Days: 30}, sources: map[string]bool{}}
 	p.Browser = widget.NewReader(env.Theme, p.layout)
 	return p
 }
@@ -56,7 +56,7 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 			return p.read()
 		}
 		p.stale = true // restarting at every change would never finish while the agent is busy
-	case views.Reply[sessions.Insights]:
+	case views.Reply[insights.Report]:
 		if p.request.Accept(msg) {
 			return p.onInsights(msg)
 		}
@@ -68,10 +68,12 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func (p *page) read() tea.Cmd {
 	p.stale, p.period.Now = false, p.env.Now()
 	period := p.period
-	return p.request.Start(p.env.Ctx, func(ctx context.Context) (sessions.Insights, error) { return p.env.Sessions.Insights(ctx, period) })
+	return p.request.Start(p.env.Ctx, func(ctx context.Context) (insights.Report, error) {
+		return insights.Compute(ctx, p.env.Sessions, period)
+	})
 }
 
-func (p *page) onInsights(msg views.Reply[sessions.Insights]) tea.Cmd {
+func (p *page) onInsights(msg views.Reply[insights.Report]) tea.Cmd {
 	if msg.Err != nil {
 		return views.Fail(msg.Err)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -22,7 +22,7 @@ const (
 // report lays out the figures of one period.
 type report struct {
 	theme     *themes.Theme
-	in        sessions.Insights
+	in        insights.Report
 	zone      *time.Location
 	width     int
 	chartRows int
@@ -31,7 +31,7 @@ type report struct {
 }
 
 // Report draws insights for the command line, in lines of at most width cells. Dates are local.
-func Report(theme *themes.Theme, in sessions.Insights, width int) string {
+func Report(theme *themes.Theme, in insights.Report, width int) string {
 	r := report{theme: theme, in: in, zone: time.Local, width: width, chartRows: 5, maxRows: 10}
 	lines := append([]string{theme.Selected.Render(heading(in, r.zone)), ""}, r.lines()...)
 	for i, line := range lines {
@@ -41,23 +41,23 @@ func Report(theme *themes.Theme, in sessions.Insights, width int) string {
 }
 
 // Nothing says that a period holds no session.
-func Nothing(in sessions.Insights) string {
+func Nothing(in insights.Report) string {
 	return "No sessions" + sourceSuffix(in) + " in the last " + periodLength(in) + "."
 }
 
-func heading(in sessions.Insights, zone *time.Location) string {
+func heading(in insights.Report, zone *time.Location) string {
 	const date = "2 Jan 2006"
 	return widget.Dotted("Last "+periodLength(in)+sourceSuffix(in), in.Since.In(zone).Format(date)+" – "+in.Until.In(zone).Format(date))
 }
 
-func periodLength(in sessions.Insights) string {
+func periodLength(in insights.Report) string {
 	if in.Days == 1 {
 		return "24 hours"
 	}
 	return widget.Number(in.Days) + " days"
 }
 
-func sourceSuffix(in sessions.Insights) string {
+func sourceSuffix(in insights.Report) string {
 	if in.Source == "" {
 		return ""
 	}

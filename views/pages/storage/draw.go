@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
-	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -53,7 +53,7 @@ func (p *page) lines() []string {
 func (p *page) contentWidth() int { return min(p.PreviewWidth(), 116) }
 
 // bars draws each share as a fraction of the total.
-func (p *page) bars(heading string, shares []sessions.Share) []string {
+func (p *page) bars(heading string, shares []prune.Share) []string {
 	const nameWidth, figuresWidth = 16, 15
 	var whole int64
 	for _, share := range shares {

@@ -8,7 +8,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
-	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
+	"cairn/store/sessions/prune"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -25,13 +26,13 @@ type page struct {
 }
 
 type measurement struct {
-	stats sessions.Stats
-	plan  sessions.Shrinkage
+	stats insights.Stats
+	plan  prune.ShrinkResult
 }
 
 type shrunk struct {
 	page   *page
-	saving sessions.Saving
+	saving prune.Saving
 }
 
 // New returns the page for a store.
@@ -73,8 +74,8 @@ func (p *page) measure() tea.Cmd {
 		return nil
 	}
 	return p.request.Start(p.env.Ctx, func(ctx context.Context) (m measurement, err error) {
-		if m.stats, err = p.env.Sessions.Stats(ctx); err == nil {
-			m.plan, err = p.env.Sessions.PlanShrink(ctx)
+		if m.stats, err = insights.ReadStats(ctx, p.env.Sessions); err == nil {
+			m.plan, err = prune.PlanShrink(ctx, p.env.Sessions)
 		}
 		return m, err
 	})
@@ -91,12 +92,12 @@ func (p *page) Actions() []views.Action {
 
 func (p *page) shrink() tea.Cmd {
 	return views.Send(views.Task{Title: "Shrinking state.db", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		result, err := p.env.Sessions.Shrink(ctx, report)
+		result, err := prune.Shrink(ctx, p.env.Sessions, report)
 		return shrunk{p, result.Saving}, err
 	}})
 }
 
-func notifySaving(s sessions.Saving) tea.Cmd {
+func notifySaving(s prune.Saving) tea.Cmd {
 	switch {
 	case len(s.Warnings) > 0:
 		return views.Fail(store.Errorf(store.Unavailable, "%s", strings.Join(s.Warnings, "; ")).Hintf("no message was lost"))

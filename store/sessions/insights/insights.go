@@ -1,0 +1,231 @@
+// Package insights totals what a session store holds, and the tokens, cost and tools of a period.
+package insights
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/store/sessions/internal/db"
+)
+
+// Period chooses the sessions that [Compute] sums up: those started in the last Days × 24 hours.
+type Period struct {
+	Days   int
+	Source string    // if set, only sessions from there
+	Now    time.Time // the present if zero; its zone decides where a day begins
+}
+
+// Report is what the agent did and consumed in a period. A session counts in full on the day that
+// it started, and each segment, subagent and archived session counts as one.
+type Report struct {
+	Days   int           `json:"days"`
+	Source string        `json:"source,omitempty"`
+	Since  sessions.Time `json:"since"`
+	Until  sessions.Time `json:"until"`
+	Consumption
+	Messages  int `json:"messages"`   // by the sessions' own counters, which compaction resets
+	ToolCalls int `json:"tool_calls"` // likewise
+
+	ByRole   map[string]int      `json:"by_role"`   // stored messages, undone and compacted ones too
+	ByModel  []ModelUse          `json:"by_model"`  // most tokens first
+	BySource []SourceUse         `json:"by_source"` // most sessions first
+	ByDay    []DayUse            `json:"by_day"`    // oldest first; days with no session are left out
+	Tools    map[string]int      `json:"tools"`
+	Skills   map[string]SkillUse `json:"skills"`
+}
+
+// Consumption is the tokens and cost of some sessions.
+type Consumption struct {
+	Sessions         int `json:"sessions"`
+	InputTokens      int `json:"input_tokens"`
+	OutputTokens     int `json:"output_tokens"`
+	CacheReadTokens  int `json:"cache_read_tokens"`
+	CacheWriteTokens int `json:"cache_write_tokens"`
+	TotalTokens      int `json:"total_tokens"` // the sum of those four
+
+	// CostUSD is the sum over the CostSessions whose cost is known, and nil if there are none. It
+	// takes what was billed where that is stored, and otherwise the agent's estimate.
+	CostUSD      *float64 `json:"cost_usd"`
+	CostSessions int      `json:"cost_sessions"`
+}
+
+// ModelUse is one model's part of a period. A session that changed models counts under each.
+type ModelUse struct {
+	Model string `json:"model"`
+	Consumption
+}
+
+// SourceUse is one source's part of a period.
+type SourceUse struct {
+	Source   string `json:"source"`
+	Messages int    `json:"messages"`
+	Consumption
+}
+
+// DayUse is one day's part of a period.
+type DayUse struct {
+	Date     string `json:"date"` // as [time.DateOnly]
+	Messages int    `json:"messages"`
+	Consumption
+}
+
+// SkillUse says how often the agent read a skill, and how often it set out to change it.
+type SkillUse struct {
+	Views int `json:"views"`
+	Edits int `json:"edits"`
+}
+
+// Compute sums up a period, from one snapshot of the store. The time it takes follows the number
+// of messages in the period. A period of less than a day is BadArguments.
+func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
+	if p.Days < 1 {
+		return Report{}, store.Errorf(store.BadArguments, "a period cannot be %d days long", p.Days).
+			Hintf("give 1 or more, such as 7, 30 or 365")
+	}
+	if p.Now.IsZero() {
+		p.Now = time.Now()
+	}
+	in := Report{
+		Days: p.Days, Source: p.Source, Since: sessions.Time{Time: p.start()}, Until: sessions.Time{Time: p.Now.UTC()},
+		ByRole: map[string]int{}, Tools: map[string]int{}, Skills: map[string]SkillUse{},
+	}
+	var usages []sessionUsage
+	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
+		if usages, err = loadUsage(ctx, tx, in.Since.Time, p.Source); err != nil {
+			return err
+		}
+		ids := make([]string, len(usages))
+		for i, b := range usages {
+			ids[i] = b.id
+		}
+		if err := splitByModel(ctx, tx, usages, ids); err != nil {
+			return err
+		}
+		return countUses(ctx, tx, ids, &in)
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	in.sum(usages, p.Now.Location())
+	return in, nil
+}
+
+// start returns when the period begins, which is never before the earliest time that can be stored.
+func (p Period) start() time.Time {
+	const day = 24 * 60 * 60
+	if int64(p.Days) > p.Now.Unix()/day {
+		return time.Unix(0, 0).UTC()
+	}
+	return time.Unix(p.Now.Unix()-int64(p.Days)*day, 0).UTC()
+}
+
+func (in *Report) sum(usages []sessionUsage, zone *time.Location) {
+	models, sources, days := map[string]ModelUse{}, map[string]SourceUse{}, map[string]DayUse{}
+	for _, b := range usages {
+		in.add(b.usage)
+		in.Messages += b.messages
+		in.ToolCalls += b.toolCalls
+
+		s := sources[b.source]
+		s.Source, s.Messages = b.source, s.Messages+b.messages
+		s.add(b.usage)
+		sources[b.source] = s
+
+		date := b.started.In(zone).Format(time.DateOnly)
+		d := days[date]
+		d.Date, d.Messages = date, d.Messages+b.messages
+		d.add(b.usage)
+		days[date] = d
+
+		for model, part := range b.byModel() {
+			m := models[model]
+			m.Model = model
+			m.add(part)
+			models[model] = m
+		}
+	}
+	in.ByModel = sortedUses(models, func(a, b ModelUse) int {
+		return cmp.Or(cmp.Compare(b.TotalTokens, a.TotalTokens), cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(a.Model, b.Model))
+	})
+	in.BySource = sortedUses(sources, func(a, b SourceUse) int {
+		return cmp.Or(cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(a.Source, b.Source))
+	})
+	in.ByDay = sortedUses(days, func(a, b DayUse) int { return cmp.Compare(a.Date, b.Date) })
+}
+
+// sortedUses never returns nil, so that an empty list is not null in JSON.
+func sortedUses[T any](uses map[string]T, compare func(a, b T) int) []T {
+	return append([]T{}, slices.SortedFunc(maps.Values(uses), compare)...)
+}
+
+// add counts one more session.
+func (c *Consumption) add(ch usage) {
+	c.Sessions++
+	c.InputTokens += ch.tokens[0]
+	c.OutputTokens += ch.tokens[1]
+	c.CacheReadTokens += ch.tokens[2]
+	c.CacheWriteTokens += ch.tokens[3]
+	c.TotalTokens = c.InputTokens + c.OutputTokens + c.CacheReadTokens + c.CacheWriteTokens
+	if !ch.priced {
+		return
+	}
+	total := ch.usd
+	if c.CostUSD != nil {
+		total += *c.CostUSD
+	}
+	c.CostUSD = new(math.Round(total*1e9) / 1e9) // so that 0.1 and 0.2 make 0.3
+	c.CostSessions++
+}
+
+// Stats is how much the store holds, counted as `hermes sessions stats` counts it.
+type Stats struct {
+	Sessions int            `json:"sessions"`  // subagents and earlier segments too, but not archived sessions
+	Archived int            `json:"archived"`  // the sessions left out of that
+	Messages int            `json:"messages"`  // of every session, compacted and rewound ones too
+	BySource map[string]int `json:"by_source"` // Sessions, by where they were held
+	Bytes    int64          `json:"bytes"`     // the length of state.db
+	LogBytes int64          `json:"log_bytes"` // and of its write-ahead log
+}
+
+// ReadStats counts the sessions and messages. It is all zeros if there is no store yet.
+func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
+	stats := Stats{BySource: map[string]int{}}
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		stats.Bytes, stats.LogBytes = fileLength(sdb.Path), fileLength(sdb.Path+"-wal")
+		if err := tx.Row(ctx, "SELECT count(*) FROM messages", nil, &stats.Messages); err != nil {
+			return err
+		}
+		const query = "SELECT coalesce(s.source, ''), {s.archived} != 0, count(*) FROM sessions s GROUP BY 1, 2"
+		return tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
+			var source string
+			var archived bool
+			var n int
+			err := rows.Scan(&source, &archived, &n)
+			if archived {
+				stats.Archived += n
+			} else {
+				stats.Sessions += n
+				stats.BySource[source] += n
+			}
+			return err
+		})
+	})
+	return stats, err
+}
+
+// fileLength returns 0 for a file that is not there.
+func fileLength(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}

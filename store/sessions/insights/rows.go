@@ -1,0 +1,209 @@
+package insights
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"iter"
+	"strings"
+	"time"
+
+	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
+)
+
+// unnamed stands for a model or a source that was not recorded.
+const unnamed = "unknown"
+
+// usage is what one session consumed, in all or on one model.
+type usage struct {
+	tokens [4]int // input, output, cache read, cache write
+	usd    float64
+	priced bool // whether usd is known
+}
+
+// sessionUsage is one session's row.
+type sessionUsage struct {
+	usage
+	id, source, model   string
+	started             sessions.Time
+	messages, toolCalls int
+	others              []modelUsage // the parts of charge that went to other models
+}
+
+type modelUsage struct {
+	usage
+	model string
+}
+
+// amount scans a count or a price. What cannot be one, or would overflow a sum, is left unknown.
+type amount struct {
+	value float64
+	known bool
+}
+
+func (a *amount) Scan(value any) error {
+	*a = amount{}
+	n := -1.0
+	switch v := value.(type) {
+	case int64:
+		n = float64(v)
+	case float64:
+		n = v
+	}
+	if n >= 0 && n < 1e12 {
+		*a = amount{n, true}
+	}
+	return nil
+}
+
+// usageColumns holds the columns that make a charge, as they are scanned.
+type usageColumns struct {
+	tokens            [4]amount
+	actual, estimated amount
+	status            db.Text
+}
+
+func (c *usageColumns) appendDest(dest ...any) []any {
+	return append(dest, &c.tokens[0], &c.tokens[1], &c.tokens[2], &c.tokens[3], &c.actual, &c.estimated, &c.status)
+}
+
+func (c *usageColumns) usage() usage {
+	var ch usage
+	for i, n := range c.tokens {
+		ch.tokens[i] = int(n.value)
+	}
+	// Hermes stores an estimate of 0 for a model that it has no price for, so only the status can say free.
+	free := c.status == "included" || c.estimated.known && (c.status == "estimated" || c.status == "actual")
+	switch {
+	case c.actual.known:
+		ch.usd, ch.priced = c.actual.value, true
+	case c.estimated.value > 0 || free:
+		ch.usd, ch.priced = c.estimated.value, true
+	}
+	return ch
+}
+
+// loadUsage returns the sessions started since a time, from one source or, if that is empty, from all.
+func loadUsage(ctx context.Context, tx *db.Tx, since time.Time, source string) ([]sessionUsage, error) {
+	var usages []sessionUsage
+	err := tx.Each(ctx, `SELECT s.id, s.source, {s.model}, s.started_at, {s.message_count}, {s.tool_call_count},
+		{s.input_tokens}, {s.output_tokens}, {s.cache_read_tokens}, {s.cache_write_tokens},
+		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?`,
+		[]any{conv.Seconds(since)}, func(rows *sql.Rows) error {
+			var b sessionUsage
+			var messages, toolCalls amount
+			var c usageColumns
+			err := rows.Scan(c.appendDest((*db.Text)(&b.id), (*db.Text)(&b.source), (*db.Text)(&b.model), &b.started, &messages, &toolCalls)...)
+			b.source, b.model = cmp.Or(b.source, unnamed), cmp.Or(b.model, unnamed)
+			b.usage, b.messages, b.toolCalls = c.usage(), int(messages.value), int(toolCalls.value)
+			// SQLite ranks any text above any number, so a time stored as text has not been compared yet.
+			if !b.started.Before(since) && (source == "" || source == b.source) {
+				usages = append(usages, b)
+			}
+			return err
+		})
+	return usages, err
+}
+
+// splitByModel notes what each session spent on models other than its own, where the store says.
+func splitByModel(ctx context.Context, tx *db.Tx, usages []sessionUsage, ids []string) error {
+	usable, err := tx.First(ctx, `SELECT count(*) = 9 FROM pragma_table_info('session_model_usage') WHERE name IN
+		('session_id', 'model', 'input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens',
+		'actual_cost_usd', 'estimated_cost_usd', 'cost_status')`)
+	if err != nil || usable != "1" {
+		return err
+	}
+	return tx.Each(ctx, `SELECT j.key, u.model, total(u.input_tokens), total(u.output_tokens), total(u.cache_read_tokens),
+		total(u.cache_write_tokens), nullif(total(u.actual_cost_usd), 0), total(u.estimated_cost_usd), min(u.cost_status)
+		FROM json_each(?) j CROSS JOIN session_model_usage u ON u.session_id = j.value GROUP BY j.key, u.model`,
+		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
+			var i int
+			var name db.Text
+			var c usageColumns
+			if err := rows.Scan(c.appendDest(&i, &name)...); err != nil {
+				return err
+			}
+			if b := &usages[i]; name != "" && string(name) != b.model {
+				b.others = append(b.others, modelUsage{c.usage(), string(name)})
+			}
+			return nil
+		})
+}
+
+// byModel shares a session's charge among its models. The parts always add up to the session's own
+// figures: no other model takes more than is left, and the session's own takes the rest.
+func (b sessionUsage) byModel() iter.Seq2[string, usage] {
+	const epsilon = 1e-9 // what subtracting prices can leave over
+	return func(yield func(string, usage) bool) {
+		rest := b.usage
+		for _, part := range b.others {
+			for i := range part.tokens {
+				part.tokens[i] = min(part.tokens[i], rest.tokens[i])
+				rest.tokens[i] -= part.tokens[i]
+			}
+			part.usd, part.priced = min(part.usd, rest.usd), part.priced && b.priced
+			rest.usd -= part.usd
+			if !yield(part.model, part.usage) {
+				return
+			}
+		}
+		if b.usd > 0 && rest.usd < epsilon {
+			rest.priced = false // other models account for all that is known
+		}
+		if len(b.others) == 0 || rest.tokens != [4]int{} || rest.usd >= epsilon {
+			yield(b.model, rest)
+		}
+	}
+}
+
+// countUses counts the roles, tools and skills in the messages of some sessions. Some stores name a
+// tool only in the call and some only in the result, so, as in Hermes, the larger count stands.
+func countUses(ctx context.Context, tx *db.Tx, ids []string, in *Report) error {
+	results := map[string]int{}
+	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN {m.tool_calls} END
+		FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value`,
+		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
+			var role, detail db.Text
+			err := rows.Scan(&role, &detail)
+			in.ByRole[string(role)]++
+			switch {
+			case detail == "":
+			case role == sessions.Tool:
+				results[string(detail)]++
+			default:
+				for _, call := range sessions.DecodeToolCalls(string(detail)) {
+					in.countCall(call)
+				}
+			}
+			return err
+		})
+	for name, n := range results {
+		in.Tools[name] = max(in.Tools[name], n)
+	}
+	return err
+}
+
+// countCall leaves out a flat call, as Hermes does: its tool is counted by its result.
+func (in *Report) countCall(call sessions.ToolCall) {
+	if call.Flat || call.Name == "" {
+		return
+	}
+	in.Tools[call.Name]++
+	if call.Name != "skill_view" && call.Name != "skill_manage" {
+		return
+	}
+	var skill struct{ Name string }
+	if json.Unmarshal([]byte(call.Arguments), &skill) != nil || strings.TrimSpace(skill.Name) == "" {
+		return
+	}
+	use := in.Skills[skill.Name]
+	if call.Name == "skill_view" {
+		use.Views++
+	} else {
+		use.Edits++
+	}
+	in.Skills[skill.Name] = use
+}

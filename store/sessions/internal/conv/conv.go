@@ -1,0 +1,101 @@
+// Package conv converts between Go values and the forms in which Hermes stores and shows them.
+package conv
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	humanize "github.com/dustin/go-humanize"
+
+	"cairn/store/internal/pyjson"
+)
+
+// PartsPrefix begins content that is a JSON list of text and media parts.
+const PartsPrefix = "\x00json:"
+
+// Marshal is json.Marshal, but leaves the escaping of HTML to the caller's encoder.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// QuoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
+func QuoteASCII(s string) string {
+	quoted, _ := Marshal(s) // a string always encodes
+	return pyjson.ASCII(string(quoted))
+}
+
+// Seconds returns t as the store keeps it. The driver would write a time.Time as text.
+func Seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
+
+// Storable replaces what must not reach the file: invalid UTF-8, which Hermes cannot read, and NUL,
+// which versions of SQLite index differently, so that each finds the other's index corrupt.
+func Storable(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+func OrNull(s string) any {
+	if s == "" {
+		return nil
+	}
+	return Storable(s)
+}
+
+func OrNow(t time.Time) time.Time {
+	if t.IsZero() {
+		return time.Now()
+	}
+	return t
+}
+
+// Cut returns the first n characters of s, and whether there were more.
+func Cut(s string, n int) (string, bool) {
+	for i := range s {
+		if n <= 0 {
+			return s[:i], true
+		}
+		n--
+	}
+	return s, false
+}
+
+// Shorten keeps n characters of s, and marks a cut with three dots.
+func Shorten(s string, n int) string {
+	if head, wasCut := Cut(s, n); wasCut {
+		return head + "..."
+	}
+	return s
+}
+
+const MaxTitle = 100 // characters
+
+// CleanTitle removes control and invisible characters and collapses white space, as Hermes does.
+func CleanTitle(title string) string {
+	title = strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t', r == '\n', r == '\r':
+			return ' '
+		case r < ' ', r == 0x7f, r == 0xfeff, r >= 0x200b && r <= 0x200f, r >= 0x2028 && r <= 0x202e,
+			r >= 0x2060 && r <= 0x2069, r >= 0xfff9 && r <= 0xfffc:
+			return -1
+		default:
+			return r
+		}
+	}, title)
+	return strings.Join(strings.Fields(title), " ")
+}
+
+func Set(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}
+
+func ByteSize(n int64) string { return humanize.IBytes(uint64(max(0, n))) }

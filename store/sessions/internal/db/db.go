@@ -1,0 +1,297 @@
+// Package db manages the connections, schema and transactions of a session database that the agent may be
+// using at the same time.
+//
+// The file is only ever opened through SQLite, since closing any other descriptor on it would drop the locks
+// of the whole process. Its layout is detected from its tables and columns, and is never migrated.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cairn/store"
+)
+
+// DB is the conversation store of one home. It is safe for concurrent use. Any method may fail with
+// Damaged, for a file that is truncated or is not a session store, and with Busy.
+type DB struct {
+	Home      store.Home
+	Path      string
+	readWait  time.Duration // how long a read waits for another process's lock
+	writeWait time.Duration // and a write
+
+	volumeOf func(dir string) (volume, bool) // measures a disk
+
+	SearchCache sync.Map // kept between searches; see [sessions.search.loadSegments]
+
+	walPending atomic.Bool // a write of cairn's is still in the log; see [DB.tryCheckpoint]
+
+	mu     sync.Mutex
+	file   *file // nil until first used, and while there is no state.db
+	opened int64 // how many files have been opened
+	closed bool
+}
+
+// New returns the store in the database at path, with the settings of home. It opens nothing until it is
+// used. A missing file reads as empty, and is picked up when it appears or is replaced.
+func New(home store.Home, path string) *DB {
+	return &DB{Home: home, Path: path, readWait: 5 * time.Second, writeWait: time.Minute, volumeOf: volumeOf}
+}
+
+// Close releases the store, which must not be used afterwards.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.closed = true
+	return db.closeFile()
+}
+
+// Warnings lists what limits the answers given so far.
+func (db *DB) Warnings() []string {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	switch {
+	case db.file == nil:
+		return db.transcriptWarnings()
+	case db.file.info.Size() == 0:
+		return []string{db.Path + " is an empty file; if it held conversations, restore it from a backup"}
+	case !db.file.immutable:
+		return nil
+	}
+	where := db.Path + " is in a read-only folder"
+	if db.file.diskFull {
+		where = db.Path + " is on a full disk"
+	}
+	if wal, err := os.Stat(db.Path + "-wal"); err == nil && wal.Size() > 0 {
+		return []string{where + ", so the newest conversations, " +
+			"still in state.db-wal, cannot be read; copy both files to a writable folder to see them"}
+	}
+	return []string{where + ", so it is read without locks"}
+}
+
+// Version stands for the state of the store at one moment. Compare two with ==.
+type Version struct{ opened, data int64 }
+
+// Version returns a value that changes whenever this or another process commits to the store, or
+// creates, replaces or removes it. It is cheap enough to call several times a second.
+func (db *DB) Version(ctx context.Context) (Version, error) {
+	f, err := db.current(ctx)
+	if f == nil {
+		return Version{}, db.explain(ctx, err)
+	}
+	if db.walPending.Load() && f.writer.Stats().InUse == 0 {
+		db.tryCheckpoint(ctx, f)
+	}
+	v := Version{opened: f.serial}
+	err = f.watcher.QueryRowContext(ctx, "PRAGMA data_version").Scan(&v.data)
+	return v, db.explain(ctx, err)
+}
+
+// Read runs fn on one snapshot of the store. It does not call fn if there is no store yet.
+func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	f, err := db.current(ctx)
+	if f == nil {
+		return db.explain(ctx, err)
+	}
+	return db.explain(ctx, f.transact(ctx, f.readers, func(tx *Tx) error {
+		if tx.Schema.empty {
+			return nil
+		}
+		tx.WalkCache = map[[2]string]string{}
+		return fn(tx)
+	}))
+}
+
+// ReadOne is [DB.Read] for something that must exist. It is NotFound if there is no store yet.
+func ReadOne[T any](ctx context.Context, db *DB, fn func(*Tx) (T, error)) (T, error) {
+	var result T
+	exists := false
+	err := db.Read(ctx, func(tx *Tx) (err error) {
+		exists = true
+		result, err = fn(tx)
+		return err
+	})
+	if err == nil && !exists {
+		err = db.errNoStore()
+	}
+	return result, err
+}
+
+// Write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It is
+// NotFound if there is no store yet. The agent gives up after 16 s behind a lock, so fn must be short.
+func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
+	if err := db.Home.Writable(); err != nil {
+		return err
+	}
+	f, err := db.current(ctx)
+	if err != nil {
+		return db.explain(ctx, err)
+	}
+	if f == nil {
+		return db.errNoStore()
+	}
+	db.finishDeletions(ctx)
+	if _, err := os.Stat(db.Path + "-wal"); err != nil { // an open store that has a log has its file
+		defer db.markWriting()()
+	} else {
+		defer db.tryCheckpoint(context.WithoutCancel(ctx), f)
+	}
+	return db.explain(ctx, db.withWriteLock(ctx, f, func(tx *Tx) error {
+		if tx.Schema.empty {
+			return db.errNoStore()
+		}
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return db.checkSameFile(f.info)
+	}))
+}
+
+// tryCheckpoint folds the write-ahead log into the file, unless that would mean waiting; [DB.Version] then
+// tries again. SQLite would apply a log that is left to a backup which is moved into the file's place.
+func (db *DB) tryCheckpoint(ctx context.Context, f *file) {
+	conn, err := f.writer.Conn(ctx)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	if _, err = conn.ExecContext(ctx, busyTimeout(0)); err == nil {
+		err = checkpoint(ctx, conn)
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) // only a broken connection refuses
+	}
+	db.walPending.Store(err != nil)
+}
+
+// checkSameFile is Conflict unless the file that was opened is still at the store's path. SQLite would
+// commit to one that has been deleted.
+func (db *DB) checkSameFile(opened fs.FileInfo) error {
+	if now, err := os.Stat(db.Path); err != nil || !os.SameFile(opened, now) {
+		return store.Errorf(store.Conflict, "%s was removed or replaced during the change, so nothing was changed", db.Path).
+			Hintf("check that the right file is there, and try again")
+	}
+	return nil
+}
+
+// current returns the connections to the file that is at the store's path now, or nil if none is.
+func (db *DB) current(ctx context.Context) (*file, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.closed {
+		return nil, sql.ErrConnDone
+	}
+	info, err := os.Stat(db.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, db.closeFile()
+	case err != nil:
+		return nil, err
+	}
+	if err := db.checkOpenable(info); err != nil {
+		return nil, err
+	}
+	if db.file != nil && db.file.matches(info) && (!db.file.immutable || db.file.sideFilesTime.Equal(db.sideFilesTime())) {
+		if !sameContent(db.file.info, info) {
+			db.dropCaches(ctx, info)
+		}
+		return db.file, nil
+	}
+	if err := db.closeFile(); err != nil {
+		return nil, err
+	}
+	f, err := db.open(ctx, info)
+	if err != nil {
+		return nil, err
+	}
+	db.opened++
+	db.file, f.serial = f, db.opened
+	return f, nil
+}
+
+// checkOpenable refuses what SQLite must not be given. It would delete the log of an empty file, though
+// that may hold all that is left of the conversations.
+func (db *DB) checkOpenable(info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return store.Errorf(store.Damaged, "%s is not a Hermes session store: it is a folder, pipe or device", db.Path).Hintf(foreignHint)
+	}
+	if info.Size() > 0 {
+		return nil
+	}
+	log, err := os.Stat(db.Path + "-wal")
+	if err != nil || log.Size() == 0 {
+		return nil //nolint:nilerr // with no log, it is a store that has yet to be filled
+	}
+	if now, err := os.Stat(db.Path); err == nil && now.Size() > 0 { // it has just been
+		return nil
+	}
+	return store.Errorf(store.Damaged, "%s has been cut to nothing, though state.db-wal still holds data", db.Path).
+		Hintf("stop the agent, move both files aside, and restore a backup")
+}
+
+// dropCaches forgets the pages that were read before the file changed. The change is usually a
+// checkpoint, but a file that was copied over looks the same, and SQLite does not notice that.
+// The caller holds db.mu.
+func (db *DB) dropCaches(ctx context.Context, info fs.FileInfo) {
+	f := db.file
+	// The watcher stays connected, or the log would be recovered anew each time and never start over.
+	_, _ = f.watcher.ExecContext(ctx, "PRAGMA schema_version") // the read that follows reports any damage
+	for _, pool := range []*sql.DB{f.writer, f.readers} {
+		pool.SetMaxIdleConns(0)
+		pool.SetMaxIdleConns(pool.Stats().MaxOpenConnections)
+	}
+	db.SearchCache.Clear()
+	db.opened++
+	db.file = &file{info: info, serial: db.opened, readers: f.readers, watcher: f.watcher, writer: f.writer}
+}
+
+// closeFile closes the open file, if there is one. The caller holds db.mu.
+func (db *DB) closeFile() error {
+	f := db.file
+	if f == nil {
+		return nil
+	}
+	db.file = nil
+	return f.close()
+}
+
+// transcriptWarnings warns of a home that has the transcript files of an older Hermes, and no store.
+func (db *DB) transcriptWarnings() []string {
+	if _, err := os.Lstat(db.Path); err == nil {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(db.Home.Dir), "sessions/session_*.json") // the pattern is valid
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{db.Home.Path("sessions") + " holds transcripts, but there is no state.db; " +
+		"`cat session_*.json | cairn sessions import -` in that folder adds them"}
+}
+
+// CheckWALReadable is Unavailable if the store was opened without its log. A copy made then would
+// lack the newest conversations, and pass for a whole one.
+func (db *DB) CheckWALReadable(ctx context.Context) error {
+	f, err := db.current(ctx)
+	if f == nil || !f.immutable {
+		return db.explain(ctx, err)
+	}
+	if log, err := os.Stat(db.Path + "-wal"); err == nil && log.Size() > 0 {
+		return store.Errorf(store.Unavailable, "the newest conversations are in %s-wal, unreadable on a read-only or full disk", db.Path).
+			Hintf("copy the home, with state.db and state.db-wal, to a writable folder, and use --home with that")
+	}
+	return nil
+}
+
+// Sync puts what has been committed on disk. A commit to a store with a log is not flushed, and a
+// power cut must not find a conversation gone from the trash and not yet in the store.
+func (db *DB) Sync(ctx context.Context) error {
+	f, err := db.current(ctx)
+	if f != nil {
+		_, err = f.writer.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+	}
+	return db.explain(ctx, err)
+}

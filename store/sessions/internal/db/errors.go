@@ -1,0 +1,115 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"cairn/store"
+)
+
+const (
+	foreignHint = "check --home; if it is right, restore the file from a backup or move it aside"
+	busyHint    = "let it finish, or stop it, and try again"
+)
+
+var errNotSessionStore = errors.New("not a session store")
+
+// Code returns the primary result code of an error from SQLite, and 0 for any other.
+func Code(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+// needsRollback reports whether a reader met the journal of a write that was cut off. Only a writer may
+// roll it back, and until then the file's content is not to be trusted.
+func needsRollback(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code() == sqlite3.SQLITE_READONLY_ROLLBACK
+}
+
+// isShmFull reports whether SQLite could not grow state.db-shm, which even a reader needs.
+func isShmFull(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE || e.Code() == sqlite3.SQLITE_IOERR_SHMOPEN)
+}
+
+// plainError is an error of SQLite without its number, which says nothing to a person.
+type plainError struct{ error }
+
+func (w plainError) Error() string {
+	text := w.error.Error()
+	if e, ok := errors.AsType[*sqlite.Error](w.error); ok {
+		text, _, _ = strings.Cut(text, fmt.Sprintf(" (%d)", e.Code()))
+	}
+	return text
+}
+
+func (w plainError) Unwrap() error { return w.error }
+
+// explain puts a failure of SQLite in words that a person can act on. Other errors pass through.
+func (db *DB) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if needsRollback(err) {
+		return store.Errorf(store.Unavailable, "a program stopped in the middle of writing %s", db.Path).
+			Hintf("run `hermes sessions list`, which undoes the unfinished write, and try again")
+	}
+	code := Code(err)
+	if errors.Is(err, errNotSessionStore) {
+		code = sqlite3.SQLITE_NOTADB
+	}
+	if code != 0 {
+		err = plainError{err}
+	}
+	switch code {
+	case 0:
+		return err
+	case sqlite3.SQLITE_NOTADB:
+		return store.Errorf(store.Damaged, "%s is not a Hermes session store", db.Path).
+			Hintf(foreignHint)
+	case sqlite3.SQLITE_CORRUPT:
+		return store.Errorf(store.Damaged, "%s is damaged or cut short: %w", db.Path, err).
+			Hintf("stop the agent, keep a copy of the file, then restore a backup or run `hermes sessions repair`")
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL:
+		return store.Errorf(store.Busy, "another program is keeping %s locked: %w", db.Path, err).
+			Hintf(busyHint)
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
+		return store.Errorf(store.ReadOnly, "%s cannot be written: %w", db.Path, err).
+			Hintf("check the owner and permissions of the file and its folder")
+	case sqlite3.SQLITE_CANTOPEN:
+		return store.Errorf(store.Unavailable, "%s cannot be opened: %w", db.Path, err).
+			Hintf("check the owner and permissions of the file and its folder")
+	case sqlite3.SQLITE_FULL:
+		return store.Errorf(store.Unavailable, "there is no room to write %s: %w", db.Path, err).
+			Hintf("free some disk space and try again")
+	case sqlite3.SQLITE_IOERR:
+		return store.Errorf(store.Unavailable, "%s cannot be read or written, as happens when its disk is full or failing: %w", db.Path, err).
+			Hintf("check the disk and its free space, and try again")
+	default:
+		return store.Errorf(store.Unavailable, "%s: %w", db.Path, err).
+			Hintf("try again; if it persists, check the file with `hermes doctor`")
+	}
+}
+
+func (db *DB) errNoStore() error {
+	return store.Errorf(store.NotFound, "there are no conversations in %s yet", db.Home.Dir).
+		Hintf("talk to the agent first, or look around a sample with `cairn --demo`")
+}
+
+func NotFound(ref string) error {
+	return store.Errorf(store.NotFound, "no conversation has the id or title %q", ref).
+		Hintf("find it with `cairn sessions list` or `cairn sessions search`")
+}
+
+func ViolatesConstraint(err error) bool { return Code(err) == sqlite3.SQLITE_CONSTRAINT }

@@ -1,0 +1,239 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"cairn/store/files"
+	"cairn/store/sessions/internal/prepared"
+)
+
+// maxReaders lets a slow query, a fast one and a preview run side by side.
+const maxReaders = 4
+
+// file holds the connections to one state.db. Each pool connects when it is first used.
+type file struct {
+	info      fs.FileInfo
+	serial    int64 // tells this file from those that were at the path before it
+	immutable bool  // opened as immutable: SQLite takes no locks and notices no changes
+
+	diskFull      bool      // it is frozen for lack of space
+	sideFilesTime time.Time // see [DB.sideFilesTime]
+
+	readers *sql.DB
+	watcher *sql.DB // one connection, since data_version can be compared only on the same one
+	writer  *sql.DB // one connection, whose transactions take the write lock as they begin
+
+	schema atomic.Pointer[Schema]
+}
+
+// Ask for locks that survive the closing of another descriptor on the same file, which can be done only
+// before the process opens any database. They are a second line of defence and exist on Linux only, so
+// a refusal is not an error.
+func init() { _, _ = sqlite.OFDLocking(true) }
+
+// open connects to the store. A file in WAL mode needs side files even to be read; where they cannot
+// be made, it is opened frozen.
+func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
+	for _, side := range []string{"-wal", "-shm", "-journal"} {
+		if err := files.CheckRegular(db.Path + side); err != nil {
+			return nil, err
+		}
+	}
+	f, err := db.connect(ctx, info, false)
+	if needsRollback(err) && db.rollBackOwnWrite(ctx) {
+		f, err = db.connect(ctx, info, false)
+	}
+	if code := Code(err); (code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN) && !needsRollback(err) {
+		return db.connect(ctx, info, true)
+	}
+	if isShmFull(err) {
+		if f, err = db.connect(ctx, info, true); err == nil {
+			f.diskFull = true
+		}
+	}
+	return f, err
+}
+
+func (db *DB) connect(ctx context.Context, info fs.FileInfo, immutable bool) (*file, error) {
+	readMode := "mode=ro&_pragma=cache_size(-1000)" // KiB for each connection; the system's cache does the rest
+	if immutable {
+		readMode += "&immutable=1"
+	}
+	reading, err := connector(db.Path, readMode, db.readWait)
+	if err != nil {
+		return nil, err
+	}
+	writing, err := connector(db.Path, "mode=rw&_txlock=immediate&_pragma=foreign_keys(1)&_pragma=secure_delete(1)", db.writeWait)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{info: info, immutable: immutable, readers: reading(maxReaders), watcher: reading(1), writer: writing(1)}
+	if immutable {
+		f.sideFilesTime = db.sideFilesTime()
+	}
+	var cookie int64
+	if err := f.readers.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&cookie); err != nil {
+		_ = f.close() // the first failure is the one to report
+		return nil, err
+	}
+	return f, nil
+}
+
+// sideFilesTime returns when the folder or the index of the log last changed. For a frozen file, a change
+// means that side files may be possible again.
+func (db *DB) sideFilesTime() (latest time.Time) {
+	for _, path := range []string{filepath.Dir(db.Path), db.Path + "-shm"} {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(latest) {
+			latest = info.ModTime()
+		}
+	}
+	return latest
+}
+
+// connector returns a function that makes pools of connections to path.
+func connector(path, options string, wait time.Duration) (func(size int) *sql.DB, error) {
+	uri := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // a drive letter needs the slash too
+		RawQuery: fmt.Sprintf("%s&_pragma=busy_timeout(%d)", options, wait.Milliseconds()),
+	}
+	c, err := sqlite.NewConnector(uri.String())
+	if err != nil {
+		return nil, err
+	}
+	return func(size int) *sql.DB {
+		pool := sql.OpenDB(prepared.Connector(c))
+		pool.SetMaxOpenConns(size)
+		pool.SetMaxIdleConns(size)
+		return pool
+	}, nil
+}
+
+// matches reports whether f's connections still serve the file that info describes.
+func (f *file) matches(info fs.FileInfo) bool {
+	// A connection stays read-only if that is how it found the file, so a new mode needs new ones.
+	return os.SameFile(f.info, info) && f.info.Mode() == info.Mode() && (!f.immutable || sameContent(f.info, info))
+}
+
+func sameContent(a, b fs.FileInfo) bool {
+	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// close closes the writer last, since only it can fold the log into the file and remove it.
+func (f *file) close() error {
+	return errors.Join(f.readers.Close(), f.watcher.Close(), f.writer.Close())
+}
+
+// prepareWriter spares each commit a flush to disk when the file has a write-ahead log, which keeps
+// it whole through a power cut without one. The journal mode itself is the agent's to choose.
+func prepareWriter(ctx context.Context, conn *sql.Conn) error {
+	var mode string
+	if err := conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode); err != nil || mode != "wal" {
+		return err
+	}
+	_, err := conn.ExecContext(ctx, "PRAGMA synchronous = NORMAL")
+	return err
+}
+
+// beginner is a pool, or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+// transact runs fn in a transaction on one of f's pools, with the schema as that transaction sees it.
+func (f *file) transact(ctx context.Context, pool beginner, fn func(*Tx) error) error {
+	sqlTx, err := pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = sqlTx.Rollback() }() // does nothing after a commit
+
+	tx := &Tx{sql: sqlTx, Schema: f.schema.Load()}
+	var cookie int64
+	if err := sqlTx.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&cookie); err != nil {
+		return err
+	}
+	if tx.Schema == nil || tx.Schema.cookie != cookie {
+		if tx.Schema, err = readSchema(ctx, tx, cookie); err != nil {
+			return err
+		}
+		f.schema.Store(tx.Schema)
+	}
+	if err := fn(tx); err != nil {
+		return err
+	}
+	return sqlTx.Commit()
+}
+
+//go:embed schema.sql
+var schemaSQL string
+
+// Create makes the store if there is none, or if its file has no tables.
+func (db *DB) Create(ctx context.Context) error {
+	if err := db.Home.Writable(); err != nil {
+		return err
+	}
+	exists := false
+	if err := db.Read(ctx, func(*Tx) error { exists = true; return nil }); err != nil || exists {
+		return err
+	}
+	if err := db.createFile(); err != nil {
+		return err
+	}
+	f, err := db.current(ctx)
+	if err != nil || f == nil {
+		return db.explain(ctx, err)
+	}
+	defer db.markWriting()()
+	if err := f.useWAL(ctx, db.writeWait); err != nil {
+		return db.explain(ctx, err)
+	}
+	return db.explain(ctx, db.withWriteLock(ctx, f, func(tx *Tx) error {
+		if !tx.Schema.empty {
+			return nil // another process was quicker
+		}
+		return tx.Exec(ctx, schemaSQL)
+	}))
+}
+
+// createFile makes an empty file that only its owner can read; SQLite's own would be open to all.
+func (db *DB) createFile() error {
+	db.mu.Lock() // no connection may open until the descriptor below is closed
+	defer db.mu.Unlock()
+	if err := os.MkdirAll(filepath.Dir(db.Path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(db.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// useWAL gives a new file a write-ahead log. SQLite does not wait for the lock that this takes.
+func (f *file) useWAL(ctx context.Context, wait time.Duration) error {
+	deadline := time.Now().Add(wait)
+	for {
+		_, err := f.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if Code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}

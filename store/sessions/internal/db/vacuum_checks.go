@@ -1,0 +1,126 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/procs"
+)
+
+// ActiveWindow is how long after its last message an open session may have an agent in it. Older
+// ones are mostly left open by a crash or a closed terminal.
+const ActiveWindow = 15 * time.Minute
+
+// CheckNotInUse is InUse if the system knows of another process that has the store open. Without a
+// write-ahead log an idle connection holds no lock, so that SQLite cannot tell.
+func (db *DB) CheckNotInUse() error {
+	if others := otherProcesses(db.Path); len(others) > 0 {
+		return db.inUse(others)
+	}
+	return nil
+}
+
+// checkNoRecentWrites is InUse if an agent has lately written to a store without a write-ahead log. It may be
+// idle in a container or on a system that does not name the processes which hold a file.
+func checkNoRecentWrites(ctx context.Context, conn *sql.Conn) error {
+	return new(file).transact(ctx, conn, func(tx *Tx) error {
+		id, err := tx.First(ctx, `SELECT s.id FROM pragma_journal_mode j CROSS JOIN sessions s
+			WHERE j.journal_mode != 'wal' AND {s.ended_at} IS NULL AND `+ConfigValue(RecordedKey)+` IS NULL AND `+ActivitySQL+` > ?`,
+			conv.Seconds(time.Now().Add(-ActiveWindow)))
+		if id == "" || err != nil {
+			return err
+		}
+		return store.Errorf(store.InUse, "session %s was used in the last %.0f minutes, and the agent's writes would fail while the file "+
+			"is rewritten", id, ActiveWindow.Minutes()).Hintf("end it in the agent, then run `cairn sessions shrink`")
+	})
+}
+
+// inUse is the refusal to rewrite a store that others have open. They are named if they are known.
+func (db *DB) inUse(others []string) error {
+	const why = "the agent's writes would fail while the file is rewritten"
+	if len(others) == 0 {
+		return store.Errorf(store.InUse, "another program has %s open, and %s", db.Path, why).
+			Hintf("stop Hermes, its gateway (`hermes gateway stop`) and any other cairn, then run `cairn sessions shrink`")
+	}
+	names := strings.Join(others, ", ")
+	return store.Errorf(store.InUse, "%s is open in %s, and %s", db.Path, names, why).
+		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
+}
+
+// otherProcesses names the other processes that have path open, as far as the system shows them.
+func otherProcesses(path string) []string {
+	found, _ := procs.Using(path)
+	var names []string
+	for _, p := range found {
+		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+	}
+	return names
+}
+
+// Size is how much room the store takes, in bytes.
+type Size struct {
+	Total, Free int64
+	Indexes     []string // those of [SearchIndexes] that the file has
+	merged      int64    // what merging them writes again
+}
+
+func (tx *Tx) Size(ctx context.Context) (Size, error) {
+	var e Size
+	for _, index := range SearchIndexes {
+		if !tx.Schema.Has(index) || !tx.Schema.Has(index+"_data") {
+			continue
+		}
+		var bytes int64
+		if err := tx.Row(ctx, "SELECT coalesce(sum(length(block)), 0) FROM "+index+"_data", nil, &bytes); err != nil {
+			return e, err
+		}
+		e.Indexes, e.merged = append(e.Indexes, index), e.merged+bytes
+	}
+	err := tx.Row(ctx, `SELECT page_count * page_size, freelist_count * page_size
+		FROM pragma_page_count, pragma_page_size, pragma_freelist_count`, nil, &e.Total, &e.Free)
+	return e, err
+}
+
+// volume is a disk, and the bytes on it that this user may fill.
+type volume struct {
+	id   string
+	free int64
+}
+
+// CheckDiskSpace is Unavailable if a vacuum could fill a disk. A disk that cannot be measured passes, since
+// SQLite undoes a vacuum that runs out of room.
+func (db *DB) CheckDiskSpace(e Size) error {
+	path, err := filepath.EvalSymlinks(db.Path)
+	if err != nil {
+		return err
+	}
+	dir, scratchDir := filepath.Dir(path), sqliteTempDir()
+	home, homeKnown := db.volumeOf(dir)
+	scratch, scratchKnown := db.volumeOf(scratchDir)
+
+	// SQLite builds a copy in its temporary folder, then writes it back through the log or journal. Before
+	// that, the merged indexes lengthen the file by what its free pages cannot hold.
+	copied := e.Total - e.Free
+	needed := e.Total + max(0, e.merged-e.Free)
+	if home.id == scratch.id {
+		needed += copied
+	}
+	switch {
+	case homeKnown && home.free < needed:
+		return errDiskSpace(dir, needed, home).Hintf("free %s on that disk and try again", conv.ByteSize(needed-home.free))
+	case scratchKnown && scratch.free < copied:
+		return errDiskSpace(scratchDir, copied, scratch).Hintf("free some space there, or name another folder in %s", tempVariable)
+	}
+	return nil
+}
+
+func errDiskSpace(dir string, needed int64, v volume) *store.Error {
+	return store.Errorf(store.Unavailable, "shrinking needs up to %s of working space in %s, whose disk has %s free",
+		conv.ByteSize(needed), dir, conv.ByteSize(v.free))
+}

@@ -1,0 +1,92 @@
+package jsonl
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"cairn/store/sessions/internal/db"
+)
+
+// Row is the values of a table's row, by column.
+type Row = map[string]any
+
+// tableColumn is a column of a table in the store.
+type tableColumn struct {
+	name       string
+	notNull    bool
+	defaultSQL string // the SQL of its default
+}
+
+// tableSet describes the tables that hold a session, as they are in one version of the schema.
+type tableSet struct {
+	schema  *db.Schema
+	columns map[string][]tableColumn // by table
+	owned   map[string]string        // for each table whose rows are deleted with their session, the column that names it
+}
+
+// refresh reads the tables, unless it is already that of the schema that tx sees.
+func (ts *tableSet) refresh(ctx context.Context, tx *db.Tx) error {
+	if ts.schema == tx.Schema {
+		return nil
+	}
+	*ts = tableSet{schema: tx.Schema, columns: map[string][]tableColumn{"sessions": nil, "messages": nil}, owned: map[string]string{}}
+	err := tx.Each(ctx, `SELECT t.name, k."from" FROM sqlite_master t JOIN pragma_foreign_key_list(t.name) k
+		WHERE t.type = 'table' AND t.name NOT IN ('sessions', 'messages') AND k."table" = 'sessions' AND k.on_delete = 'CASCADE'`,
+		nil, func(rows *sql.Rows) error {
+			var table, column string
+			err := rows.Scan(&table, &column)
+			ts.owned[table], ts.columns[table] = column, nil
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	for table := range ts.columns {
+		const query = `SELECT name, "notnull", coalesce(dflt_value, 'NULL') FROM pragma_table_info(?) ORDER BY cid`
+		err := tx.Each(ctx, query, []any{table}, func(rows *sql.Rows) error {
+			var c tableColumn
+			err := rows.Scan(&c.name, &c.notNull, &c.defaultSQL)
+			ts.columns[table] = append(ts.columns[table], c)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each calls fn with the rows of a table that a WHERE clause selects.
+func (ts *tableSet) each(ctx context.Context, tx *db.Tx, table, where string, arg any, fn func(Row) error) error {
+	columns := ts.columns[table]
+	names, values, dest := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
+	for i, c := range columns {
+		names[i], dest[i] = "+"+db.QuoteName(c.name), &values[i] // the plus stops the driver from parsing dates
+	}
+	return tx.Each(
+		ctx,
+		"SELECT "+strings.Join(names, ", ")+" FROM "+db.QuoteName(table)+" WHERE "+where,
+		[]any{arg},
+		func(rows *sql.Rows) error {
+			if err := rows.Scan(dest...); err != nil {
+				return err
+			}
+			r := make(Row, len(columns))
+			for i, c := range columns {
+				r[c.name] = values[i]
+			}
+			return fn(r)
+		},
+	)
+}
+
+// rowSize is about how many bytes a row takes.
+func rowSize(r Row) int {
+	size := 200
+	for _, value := range r {
+		text, _ := value.(string)
+		size += len(text)
+	}
+	return size
+}

@@ -1,0 +1,214 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+
+	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/fts"
+	"cairn/store/sessions/internal/rank"
+)
+
+// candidates is a run of message ids that may be hits, in the order in which to show them.
+type candidates struct {
+	ids    iter.Seq2[[]int64, error]
+	check  func(*searchRow) bool // tells the hits among them; nil if all are
+	giveUp func() bool           // says when to give the lead up; nil for never
+}
+
+// descendingIDs yields, in batches, the ids in a span that may be hits, from the highest down.
+type descendingIDs func(context.Context, idRange) iter.Seq2[[]int64, error]
+
+// idRange is the message ids with after < id <= through.
+type idRange struct{ after, through int64 }
+
+var allIDs = idRange{0, math.MaxInt64}
+
+func (a idRange) intersect(b idRange) idRange {
+	return idRange{max(a.after, b.after), min(a.through, b.through)}
+}
+
+// indexed returns the leads that an index gives among ids, newest first, with a scan of those that it
+// has yet to take in.
+func (s *search) indexed(ctx context.Context, ids idRange, hits descendingIDs, check func(*searchRow) bool) []candidates {
+	gap := unindexedRange(s.ix)
+	if gap.after >= gap.through {
+		return []candidates{{ids: hits(ctx, ids), check: check}}
+	}
+	return []candidates{
+		{ids: hits(ctx, ids.intersect(idRange{gap.through, math.MaxInt64})), check: check},
+		s.scan(ctx, ids.intersect(gap)),
+		{ids: hits(ctx, ids.intersect(idRange{0, gap.after})), check: check},
+	}
+}
+
+// unindexedRange returns the ids that are in neither index.
+func unindexedRange(ix db.IndexState) idRange { return idRange{ix.GapAfter, ix.GapThrough} }
+
+// scan returns the lead that tries every message among ids, newest first.
+func (s *search) scan(ctx context.Context, ids idRange) candidates {
+	return candidates{ids: s.allMessageIDs(ctx, ids), check: s.matches}
+}
+
+// matches reports whether the query holds for a row. The bytes of a picture are not its text.
+func (s *search) matches(r *searchRow) bool {
+	return s.matcher.Holds(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
+}
+
+// allMessageIDs yields the ids that messages may have, from the highest down. It counts them off, since
+// listing them would read every page of the table; one look-up a batch skips those that were deleted.
+func (s *search) allMessageIDs(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
+	const size = 512
+	return func(yield func([]int64, error) bool) {
+		for {
+			ids = ids.intersect(s.bounds())
+			var top db.Integer
+			err := s.tx.Row(ctx, "SELECT max(id) FROM messages WHERE id <= ?", []any{ids.through}, &top)
+			batch := make([]int64, 0, size)
+			for ids.through = int64(top); ids.through > ids.after && len(batch) < size; ids.through-- {
+				batch = append(batch, ids.through)
+			}
+			if !yield(batch, err) || len(batch) < size {
+				return
+			}
+		}
+	}
+}
+
+// newestByFTS yields the ids that match in an index, from the highest down, in growing batches. The plus
+// keeps SQLite from compiling the query anew for each limit.
+func (s *search) newestByFTS(index, match string) descendingIDs {
+	const growth, largest = 8, 1 << 16
+	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
+		ORDER BY rowid DESC LIMIT +?`, index)
+	first := 64
+	if strings.Contains(match, `"*`) {
+		first *= growth * growth // each batch expands the prefix anew
+	}
+	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
+		return func(yield func([]int64, error) bool) {
+			for size := first; ; size = min(size*growth, largest) {
+				if ids = ids.intersect(s.bounds()); ids.after >= ids.through {
+					return
+				}
+				batch, err := s.tx.IDList(ctx, query, match, ids.after, ids.through, size)
+				if !yield(batch, err) || len(batch) < size {
+					return
+				}
+				ids.through = batch[size-1] - 1
+			}
+		}
+	}
+}
+
+// newestByRank yields the hits of q in an index from the highest id down, reading ever further back. It
+// serves for prefixes, for which FTS5 would first merge the rows of every word that they begin. If the
+// index proves unsupported, it goes on with fallback.
+func (s *search) newestByRank(index string, q rank.Query, fallback descendingIDs) descendingIDs {
+	const growth = 16
+	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
+		return func(yield func([]int64, error) bool) {
+			var top db.Integer
+			ix, err := rank.Open(ctx, s.tx.Each, index)
+			if err == nil {
+				err = s.tx.Row(ctx, "SELECT max(id) FROM messages", nil, &top)
+				ids.through = min(ids.through, int64(top))
+			}
+			for width := int64(2048); err == nil; width *= growth {
+				if ids = ids.intersect(s.bounds()); ids.after >= ids.through {
+					return
+				}
+				width = min(width, ids.through-ids.after)
+				window := idRange{ids.through - width, ids.through}
+				var batch []int64
+				if batch, err = ix.Latest(ctx, q, window.after+1); err != nil {
+					break
+				}
+				if !yield(slices.DeleteFunc(batch, func(id int64) bool { return id > window.through }), nil) {
+					return
+				}
+				ids.through = window.after
+			}
+			if errors.Is(err, rank.ErrUnsupported) {
+				fallback(ctx, ids)(yield)
+			} else {
+				yield(nil, err)
+			}
+		}
+	}
+}
+
+// ranked yields the hits of expr in the index of words by BM25. It ranks them in Go where that is sure
+// to give FTS5's order.
+func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, error] {
+	const largest = 1 << 12
+	return func(yield func([]int64, error) bool) {
+		ranking, err := s.ranking(ctx, expr)
+		for n := min(s.q.Limit, largest)*3/2 + 8; err == nil; n = min(2*n, largest) {
+			var ids []int64
+			if ids, err = ranking.Next(ctx, n, s.mayPass); err == nil && (!yield(ids, nil) || len(ids) < n) {
+				return
+			}
+		}
+		if errors.Is(err, rank.ErrUnsupported) { // the page drops the hits that it has seen
+			s.rankedByFTS(ctx, wordIndex, expr.Words())(yield)
+		} else {
+			yield(nil, err)
+		}
+	}
+}
+
+func (s *search) ranking(ctx context.Context, expr fts.Expr) (*rank.Ranking, error) {
+	q, ok := s.rankQuery(expr)
+	if !ok {
+		return nil, rank.ErrUnsupported
+	}
+	index, err := rank.Open(ctx, s.tx.Each, wordIndex)
+	if err != nil {
+		return nil, err
+	}
+	return index.Rank(ctx, q)
+}
+
+// rankQuery returns expr as tokens of the index of words, if it is certain what those are.
+func (s *search) rankQuery(expr fts.Expr) (rank.Query, bool) {
+	q, ok := expr.Plain()
+	ddl := s.tx.Schema.Objects[wordIndex]
+	return q, ok && storesPositions(ddl) && !strings.Contains(strings.ToLower(ddl), "tokenize")
+}
+
+// storesPositions reports whether the SQL of an index makes an FTS5 table that keeps positions and lengths.
+func storesPositions(ddl string) bool {
+	ddl = strings.ToLower(ddl)
+	return strings.Contains(ddl, "fts5") && !strings.Contains(ddl, "detail") && !strings.Contains(ddl, "columnsize")
+}
+
+// rankedByFTS yields the ids that match in an index by BM25: the best, and then if need be all the rest.
+// Ranking with no join, and by the function and not the rank column, is the quickest exact way.
+func (s *search) rankedByFTS(ctx context.Context, index, match string) iter.Seq2[[]int64, error] {
+	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
+		ORDER BY bm25(%[1]s), rowid LIMIT +? OFFSET ?`, index)
+	first := 512
+	if s.q.filtered() {
+		first *= 8
+	}
+	if s.q.Limit == 0 {
+		first = math.MaxInt32
+	}
+	return func(yield func([]int64, error) bool) {
+		ids := s.bounds()
+		best, err := s.tx.IDList(ctx, query, match, ids.after, ids.through, first, 0)
+		if !yield(best, err) || len(best) < first {
+			return
+		}
+		if now := s.bounds(); now != ids { // the page drops the hits that it has seen
+			ids, first = now, 0
+		}
+		yield(s.tx.IDList(ctx, query, match, ids.after, ids.through, -1, first))
+	}
+}

@@ -1,0 +1,184 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"cairn/store"
+	"cairn/store/sessions"
+	"cairn/store/sessions/internal/jsonl"
+	"cairn/store/sys/lazy"
+)
+
+// ImportFile is [Import] of a file. A session store or a folder is BadArguments.
+func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress store.Progress) (Imported, error) {
+	if err := checkFile(sdb, path); err != nil {
+		return Imported{}, err
+	}
+	f, err := os.Open(path) //nolint:gosec // The person chose the file.
+	if err != nil {
+		return Imported{}, err
+	}
+	defer f.Close()
+	return Import(ctx, sdb, f, progress)
+}
+
+// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. The
+// export may be gzipped, a JSON list, or a transcript file of an older Hermes. Import adds the oldest
+// first, and leaves alone those that the store has, so it can be run again after any failure.
+// Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
+// It is Unsupported where the store has an index that only Hermes can update, and TooLong for a line
+// of over 512 MiB.
+func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.Progress) (Imported, error) {
+	if err := sdb.Home.Writable(); err != nil {
+		return Imported{}, err
+	}
+	lines, release, err := seekable(r)
+	if err != nil {
+		return Imported{}, err
+	}
+	defer release()
+	index, err := jsonl.ReadIndex(ctx, lines, progress)
+	if err != nil {
+		return Imported{}, err
+	}
+	im := jsonl.NewImporter(sdb)
+	if im.Result.BadLines = index.Bad; len(index.Entries) == 0 {
+		im.Warnf("the export holds no sessions")
+		return im.Finish(), im.Result.Err()
+	}
+	if err := im.Run(ctx, lines, index, progress); err != nil {
+		return Imported{}, err
+	}
+	if im.Partial {
+		im.Warnf("keep the export: only it holds what this store could not")
+	}
+	return im.Finish(), nil
+}
+
+// maxLine bounds one line of an export, which is a whole session and is held in memory.
+const maxLine = 512 << 20
+
+// lineLimiter is a writer that keeps nothing, and fails with TooLong once a line passes maxLine.
+type lineLimiter struct{ length int }
+
+func (g *lineLimiter) Write(p []byte) (int, error) {
+	if g.length += len(p); bytes.IndexByte(p, '\n') >= 0 {
+		g.length = len(p) - bytes.LastIndexByte(p, '\n')
+	}
+	if g.length > maxLine {
+		return 0, store.Errorf(store.TooLong, "a line of the export is longer than %d MiB", maxLine>>20).
+			Hintf("nothing was imported; check that it is a JSONL export, with one session a line")
+	}
+	return len(p), nil
+}
+
+// peek buffers r, and returns its first bytes without consuming them. An error shows when they are read.
+func peek(r io.Reader) (*bufio.Reader, []byte) {
+	buffered := bufio.NewReader(r)
+	head, _ := buffered.Peek(512)
+	return buffered, head
+}
+
+var (
+	// jsonDocument matches the start of a list of sessions, or of an object that is spread over lines.
+	jsonDocument = lazy.Regexp(`^\x{feff}?\s*(?:(\[)\s*[{\]]|\{[ \t]*[\r\n]\s*")`)
+	// otherFile matches the start of a SQLite database, or of a zip, xz or tar archive.
+	otherFile = lazy.Regexp(`(?s)^(?:SQLite format 3\x00|PK\x03\x04|.7zXZ\x00)|\x00ustar`)
+)
+
+// seekable returns an export as lines of UTF-8 that can be read in any order: the file itself if it
+// has that form, and otherwise a private copy, which lasts until release.
+func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) {
+	raw, head := peek(r)
+	text := raw
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		unpacked, err := gzip.NewReader(text)
+		if err != nil {
+			return nil, nil, explainDecodeError(err)
+		}
+		text, head = peek(unpacked)
+	}
+	if otherFile().Match(head) {
+		return nil, nil, store.Errorf(store.BadArguments, "this is a database or an archive, and not an export of sessions").
+			Hintf("use `cairn profile import` for a profile; for a state.db, export it first with `cairn --home DIR sessions export`")
+	}
+	if store.Decode(head).Encoding == store.UTF16 {
+		order := unicode.LittleEndian
+		if head[0] == 0 {
+			order = unicode.BigEndian
+		}
+		text, head = peek(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text))
+	}
+	document := jsonDocument().FindSubmatch(head)
+	if f, ok := r.(*os.File); ok && text == raw && document == nil {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			if info.Size() > maxLine {
+				_, err = io.Copy(&lineLimiter{}, text)
+			}
+			return io.NewSectionReader(f, 0, info.Size()), func() {}, err
+		}
+	}
+	lines, release, err = jsonl.Spool(func(w io.Writer) error {
+		if document != nil {
+			return documentToLines(w, text, len(document[1]) > 0)
+		}
+		_, err := io.Copy(io.MultiWriter(&lineLimiter{}, w), text)
+		return err
+	})
+	return lines, release, explainDecodeError(err)
+}
+
+func explainDecodeError(err error) error {
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
+	if notJSON || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
+		return store.Errorf(store.Damaged, "the export is cut short or damaged: %w", err).Hintf("nothing was imported; copy or export it again")
+	}
+	return err
+}
+
+// documentToLines writes each session of a JSON list, or of a run of JSON objects, on a line of its own.
+func documentToLines(w io.Writer, r *bufio.Reader, isList bool) error {
+	if first, _, _ := r.ReadRune(); first != '\ufeff' {
+		_ = r.UnreadRune() // it has just been read
+	}
+	limited := &io.LimitedReader{R: r, N: maxLine}
+	decoder := json.NewDecoder(limited)
+	if isList {
+		if _, err := decoder.Token(); err != nil {
+			return err
+		}
+	}
+	for ; decoder.More(); limited.N = maxLine {
+		var item json.RawMessage
+		if err := decoder.Decode(&item); err != nil {
+			return err
+		}
+		line := bytes.NewBuffer(item)
+		if bytes.ContainsAny(item, "\r\n") {
+			line = new(bytes.Buffer)
+			_ = json.Compact(line, item) // it has just been decoded
+		}
+		if _, err := w.Write(append(line.Bytes(), '\n')); err != nil {
+			return err
+		}
+	}
+	if isList {
+		if _, err := decoder.Token(); err != nil {
+			return io.ErrUnexpectedEOF
+		}
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return store.Errorf(store.Damaged, "the export goes on after its JSON ends").
+			Hintf("nothing was imported; give one list, or one session a line")
+	}
+	return nil
+}

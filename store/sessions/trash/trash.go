@@ -1,0 +1,278 @@
+// Package trash keeps deleted conversations for a while, and lists, restores and erases them.
+package trash
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"cairn/store"
+	"cairn/store/files"
+	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/erase"
+	"cairn/store/sessions/internal/jsonl"
+)
+
+// Days is how long the trash keeps a deleted conversation.
+const Days = 30
+
+// Contents lists what can be restored.
+type Contents struct {
+	Sessions []Session `json:"sessions"` // the last deleted first
+	Bytes    int64     `json:"bytes"`    // on disk
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// Session is a session in the trash.
+type Session struct {
+	ID           string        `json:"id"`
+	Title        string        `json:"title"`
+	Name         string        `json:"name"`         // see [sessions.Session.Name]
+	Conversation string        `json:"conversation"` // shared by the sessions that were deleted as one, and come back as one
+	Messages     int           `json:"messages"`
+	DeletedAt    sessions.Time `json:"deleted_at"`
+	ExpiresAt    sessions.Time `json:"expires_at"`
+}
+
+// Conversations returns one entry for each conversation: its first session, with the messages of all
+// those deleted with it.
+func (t Contents) Conversations() []Session {
+	var list []Session
+	for _, s := range t.Sessions {
+		if last := len(list) - 1; last >= 0 && list[last].Conversation == s.Conversation {
+			list[last].Messages += s.Messages
+		} else {
+			list = append(list, s)
+		}
+	}
+	return list
+}
+
+func (f File) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, Days) }
+
+func (f File) session(s Entry) Session {
+	return Session{s.ID, s.Title, s.Name, s.Conversation, s.Messages, sessions.Time{Time: f.deletedAt}, sessions.Time{Time: f.expiresAt()}}
+}
+
+// List lists the sessions in the trash, after deleting those that have expired. It leaves out a
+// conversation that is also in the store, and all but the latest copy of one that was deleted twice.
+func List(ctx context.Context, sdb *sessions.DB, now time.Time) (Contents, error) {
+	t := Contents{Sessions: []Session{}}
+	if err := Expire(sdb, now); err != nil {
+		t.Warnings = append(t.Warnings, "what has expired could not be deleted: "+err.Error())
+	}
+	files, err := Files(sdb)
+	if err != nil {
+		return t, err
+	}
+	seen := map[string]bool{}
+	for _, f := range files {
+		if t.Bytes += f.size; f.err != nil {
+			t.Warnings = append(t.Warnings, f.err.Error())
+		}
+		present, err := completeInStore(ctx, sdb, f.Sessions)
+		if err != nil {
+			return t, err
+		}
+		missing := map[string]bool{}
+		for _, s := range f.Sessions {
+			missing[s.Conversation] = missing[s.Conversation] || !present[s.ID]
+		}
+		for _, s := range f.Sessions {
+			if missing[s.Conversation] && !seen[s.ID] && now.Before(f.expiresAt()) {
+				t.Sessions, seen[s.ID] = append(t.Sessions, f.session(s)), true
+			}
+		}
+	}
+	return t, nil
+}
+
+// completeInStore returns those of the sessions that are in the store, under either id, and not half imported.
+func completeInStore(ctx context.Context, sdb *sessions.DB, list []Entry) (present map[string]bool, err error) {
+	var ids []string
+	for _, s := range list {
+		ids = append(ids, s.ID, jsonl.RestoredID(s.ID))
+	}
+	err = sdb.Read(ctx, func(tx *db.Tx) error {
+		query := "SELECT id FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
+		if tx.Schema.Has("state_meta") {
+			query += " AND NOT EXISTS (SELECT 1 FROM state_meta WHERE key = '" + jsonl.UnfinishedKey + "' || id)"
+		}
+		found, err := tx.Strings(ctx, query, db.JSONList(ids))
+		present = conv.Set(found)
+		for _, s := range list {
+			present[s.ID] = present[s.ID] || present[jsonl.RestoredID(s.ID)]
+		}
+		return err
+	})
+	return present, err
+}
+
+// Expire deletes what has been in the trash for over [Days]. It leaves a read-only home alone.
+func Expire(sdb *sessions.DB, now time.Time) error {
+	if sdb.Home.Writable() != nil {
+		return nil //nolint:nilerr // Nothing may change, so nothing is due.
+	}
+	trash, err := listFiles(sdb)
+	for _, f := range trash {
+		if !now.Before(f.expiresAt()) {
+			err = errors.Join(err, files.Touch(sdb.Home.Own(expiredMarker)), files.Remove(f.path))
+		}
+	}
+	return err
+}
+
+// expiredMarker is the file in cairn's folder that says that the store's indexes may still hold words of
+// expired conversations. Listing the trash must not write to the store, so the next deletion erases them.
+const expiredMarker = "trash.expired"
+
+// EraseExpired is [Expire], and then erases from the store the words of all that has expired.
+func EraseExpired(ctx context.Context, sdb *sessions.DB, now time.Time) error {
+	if err := Expire(sdb, now); err != nil {
+		return err
+	}
+	if _, err := os.Stat(sdb.Home.Own(expiredMarker)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if _, _, err := erase.IndexedWords(ctx, sdb, nil); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(sdb.Home.Own(store.SearchIndex)), files.Remove(sdb.Home.Own(expiredMarker)))
+}
+
+// Emptied says what emptying the trash deleted. Its [Contents] is what is left.
+type Emptied struct {
+	Contents
+	Deleted []string `json:"deleted"`
+}
+
+// Empty deletes everything in the trash for good, with the traces that it left elsewhere in the home.
+func Empty(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Emptied, error) {
+	done := Emptied{Contents: Contents{Sessions: []Session{}}, Deleted: []string{}}
+	err := withLock(ctx, sdb, func(trash []File) (err error) {
+		for _, f := range trash {
+			present, readErr := completeInStore(ctx, sdb, f.Sessions)
+			for _, s := range f.Sessions {
+				if readErr == nil && !present[s.ID] {
+					done.Deleted = append(done.Deleted, s.ID)
+				}
+			}
+			err = errors.Join(err, readErr, files.Remove(f.path))
+		}
+		return err
+	})
+	if len(done.Deleted) > 0 {
+		done.Warnings = erase.Traces(ctx, sdb, done.Deleted, progress)
+	}
+	return done, err
+}
+
+// Erase deletes every copy of the sessions from the trash.
+func Erase(ctx context.Context, sdb *sessions.DB, ids []string) error {
+	deleting := conv.Set(ids)
+	return withLock(ctx, sdb, func(files []File) error {
+		return drop(ctx, files, func(_ File, s Entry) bool { return deleting[s.ID] || deleting[jsonl.RestoredID(s.ID)] })
+	})
+}
+
+// EachText calls visit with every text in the trash and the id of its session. A file that
+// cannot be read is reported after the others have been visited.
+func EachText(ctx context.Context, sdb *sessions.DB, visit func(session, text string)) error {
+	files, err := Files(sdb)
+	for _, f := range files {
+		err = errors.Join(err, f.eachText(ctx, func(s Entry, text string) { visit(s.ID, text) }))
+	}
+	return err
+}
+
+func (f File) eachText(ctx context.Context, visit func(Entry, string)) error {
+	return f.eachLine(ctx, func(s Entry, line []byte) error {
+		decoded, err := jsonl.Decode(line)
+		if err != nil {
+			return f.damaged(err)
+		}
+		rows := slices.Concat(append(slices.Collect(maps.Values(decoded.Tables)), decoded.Messages, []jsonl.Row{decoded.Row})...)
+		if shared := decoded.Meta.Shared; shared != nil {
+			rows = append(rows, jsonl.Row{"system_prompt": shared.Data})
+		}
+		for _, data := range decoded.Meta.Files {
+			rows = append(rows, jsonl.Row{"file": data})
+		}
+		for _, prompt := range decoded.Meta.Prompts {
+			rows = append(rows, jsonl.Row{"prompt": prompt})
+		}
+		for _, r := range rows {
+			for _, value := range r {
+				switch v := value.(type) {
+				case string:
+					visit(s, v)
+				case []byte:
+					visit(s, string(v))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// Containing returns the sessions in the trash that hold needle, as a [store.Needle] finds it.
+func Containing(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
+	files, err := Files(sdb)
+	if err != nil {
+		return []Session{}, err
+	}
+	return findText(ctx, files, needle)
+}
+
+// EraseContaining deletes for good each conversation in the trash that holds needle, with what is
+// left of it in the store, and returns the sessions in which it was found.
+func EraseContaining(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
+	found, erased := []Session{}, []string{}
+	err := withLock(ctx, sdb, func(files []File) (err error) {
+		found, err = findText(ctx, files, needle)
+		deleting := map[deletedUnit]bool{}
+		for _, s := range found {
+			deleting[deletedUnit{s.DeletedAt.UnixNano(), s.Conversation}] = true
+		}
+		return errors.Join(err, drop(ctx, files, func(f File, s Entry) bool {
+			remove := deleting[deletedUnit{f.deletedAt.UnixNano(), s.Conversation}]
+			if remove {
+				erased = append(erased, s.ID)
+			}
+			return remove
+		}))
+	})
+	if left := erase.Traces(ctx, sdb, erased, nil); err == nil && len(left) > 0 {
+		err = store.Errorf(store.Unavailable, "%s", left[0]).Hintf("`cairn sessions shrink` rewrites the store")
+	}
+	return found, err
+}
+
+// deletedUnit names one copy of a conversation in the trash.
+type deletedUnit struct {
+	at           int64
+	conversation string
+}
+
+func findText(ctx context.Context, files []File, needle string) (found []Session, err error) {
+	found = []Session{}
+	sought, err := store.NewNeedle(needle)
+	if err != nil {
+		return found, err
+	}
+	for _, f := range files {
+		last := ""
+		err = errors.Join(err, f.eachText(ctx, func(s Entry, text string) {
+			if s.ID != last && sought.In(text) {
+				found, last = append(found, f.session(s)), s.ID
+			}
+		}))
+	}
+	return found, err
+}

@@ -1,0 +1,140 @@
+package sessions
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/db"
+)
+
+// turnSQL is whether message m is a turn of the person or the agent that has not been taken back.
+const turnSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted})`
+
+// Fingerprint stands for what has been said in one session, for a caller that keeps something derived from it.
+type Fingerprint struct {
+	SessionID string
+	State     string // changes when a turn is added, removed or taken back, or changes its length
+}
+
+// Fingerprints returns a stamp for each session that a search covers by default and in which something
+// was said. It reads no text.
+func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
+	var fingerprints []Fingerprint
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		return tx.Each(ctx, `SELECT s.id, (
+				SELECT count(*) || ' ' || sum(m.id) || ' ' || total(octet_length(m.content))
+				FROM messages m WHERE m.session_id = s.id AND `+turnSQL+`)
+			FROM sessions s WHERE s.source IS NOT ? AND s.source IS NOT ? AND NOT {s.hidden}`,
+			[]any{toolSource, subagentSource}, func(rows *sql.Rows) error {
+				var s Fingerprint
+				err := rows.Scan((*db.Text)(&s.SessionID), (*db.Text)(&s.State))
+				if s.State != "" {
+					fingerprints = append(fingerprints, s)
+				}
+				return err
+			})
+	})
+	return fingerprints, err
+}
+
+// Turns returns the turns of the person and the agent in one session, without those taken back.
+func (sdb *DB) Turns(ctx context.Context, sessionID string) ([]Message, error) {
+	var turns []Message
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		ids, err := tx.IDList(ctx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND "+turnSQL, sessionID)
+		if err != nil {
+			return err
+		}
+		slices.Sort(ids)
+		turns, err = loadMessages(ctx, tx, ids)
+		return err
+	})
+	return turns, err
+}
+
+// UserMessageBefore returns session id, and the last message before messageID in which the person said something:
+// in that session or, if it was compressed in mid-turn, in the one that it continues. The message is
+// zero if there is none. It is NotFound for an unknown id.
+func (sdb *DB) UserMessageBefore(ctx context.Context, id string, messageID int64) (Session, Message, error) {
+	var message Message
+	session, err := db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Session, error) {
+		segments, err := chain.Segments(ctx, tx, id)
+		if err != nil {
+			return Session{}, err
+		}
+		if message, err = lastUserMessage(ctx, tx, segments, messageID); err != nil {
+			return Session{}, err
+		}
+		return loadSession(ctx, tx, id)
+	})
+	return session, message, err
+}
+
+func lastUserMessage(ctx context.Context, tx *db.Tx, segments []string, before int64) (Message, error) {
+	for {
+		ids, err := tx.IDList(ctx, `SELECT id FROM messages WHERE role = 'user' AND id IN
+			(SELECT id FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) AND id < ?)
+			ORDER BY id DESC LIMIT 1`, db.JSONList(segments), before)
+		if err != nil || len(ids) == 0 {
+			return Message{}, err
+		}
+		found, err := loadMessages(ctx, tx, ids)
+		if err != nil {
+			return Message{}, err
+		}
+		if len(found) > 0 && found[0].Words() != "" {
+			return found[0], nil
+		}
+		before = ids[0]
+	}
+}
+
+// Audience says who besides the person may have written a session's user messages.
+type Audience int
+
+// The kinds of company.
+const (
+	Private      Audience = iota
+	GroupChat             // a group, channel or thread
+	SeveralUsers          // a direct chat, on a platform where the agent talks to more than one user
+)
+
+// Audiences returns, by id, the sessions that are not [Private].
+func (sdb *DB) Audiences(ctx context.Context) (map[string]Audience, error) {
+	audiences := map[string]Audience{}
+	direct, users := map[string]string{}, map[string]map[string]bool{} // each direct chat's source, and each source's users
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		return tx.Each(
+			ctx,
+			`SELECT s.id, s.source, {s.user_id}, {s.chat_type}, {s.session_key} FROM sessions s`,
+			nil,
+			func(rows *sql.Rows) error {
+				var id, source, user, kind, key string
+				err := rows.Scan((*db.Text)(&id), (*db.Text)(&source), (*db.Text)(&user), (*db.Text)(&kind), (*db.Text)(&key))
+				// A gateway's key is agent:PROFILE:PLATFORM:KIND:...
+				if parts := strings.Split(key, ":"); kind == "" && len(parts) > 3 && parts[0] == "agent" {
+					kind = parts[3]
+				}
+				switch {
+				case kind != "" && kind != "dm" && kind != "direct" && kind != "private":
+					audiences[id] = GroupChat
+				case user != "":
+					if users[source] == nil {
+						users[source] = map[string]bool{}
+					}
+					direct[id], users[source][user] = source, true
+				}
+				return err
+			},
+		)
+	})
+	for id, source := range direct {
+		if len(users[source]) > 1 {
+			audiences[id] = SeveralUsers
+		}
+	}
+	return audiences, err
+}
