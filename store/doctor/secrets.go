@@ -19,6 +19,7 @@ import (
 	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/sessions/trash"
 )
 
 // maxScanned is how many bytes of conversations are searched for secrets, newest first.
@@ -106,7 +107,7 @@ func secretInRecords(secrets *guard.Secrets, records []store.Record) (file strin
 func (e *exam) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.sessions"
 	found := map[string][]string{}
-	err := e.sessions.EachTrashText(ctx, func(id, text string) {
+	err := trash.EachText(ctx, e.sessions, func(id, text string) {
 		if held := kinds(secrets, found[id], text); held != nil {
 			found[id] = held
 		}

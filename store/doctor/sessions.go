@@ -9,6 +9,7 @@ import (
 	"cairn/store/doctor/checkup"
 	"cairn/store/guard"
 	"cairn/store/sessions"
+	"cairn/store/sessions/insights"
 	"cairn/store/sys/panics"
 )
 
@@ -46,7 +47,7 @@ func (e *exam) checkSessions(ctx context.Context, secrets *guard.Secrets) {
 func (e *exam) readSessions(ctx context.Context, secrets *guard.Secrets) (health sessions.Health, found spoken, err error) {
 	var wg panics.Group
 	wg.Go(func() { health, err = e.sessions.Health(ctx) })
-	stats, _ := e.sessions.Stats(ctx) // only for the progress; Health reports any failure
+	stats, _ := insights.ReadStats(ctx, e.sessions) // only for the progress; Health reports any failure
 	found = searchSessions(ctx, secrets, e.sessions, func(read int) { e.progress.Report(read, stats.Messages, "conversations") })
 	wg.Wait()
 	return health, found, err
