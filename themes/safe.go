@@ -20,7 +20,7 @@ var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
 // reorder text are removed, every kind of line break becomes "\n", and bytes that are not UTF-8
 // become U+FFFD. Tabs stay.
 func Plain(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, harmful) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isUnsafe) {
 		return s
 	}
 	s = escapeSequence().ReplaceAllString(strings.ToValidUTF8(s, "\ufffd"), "")
@@ -28,7 +28,7 @@ func Plain(s string) string {
 		switch {
 		case r == '\r', r == '\u2028', r == '\u2029':
 			return '\n'
-		case harmful(r):
+		case isUnsafe(r):
 			return -1
 		default:
 			return r
@@ -39,7 +39,7 @@ func Plain(s string) string {
 // Line is [Plain] for a single line: each run of white space becomes one space.
 func Line(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
 
-func harmful(r rune) bool {
+func isUnsafe(r rune) bool {
 	if r < '\u2028' {
 		return unicode.IsControl(r) && r != '\n' && r != '\t'
 	}

@@ -10,7 +10,7 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// Action is something that a person can do, by its key or from the palette.
+// Action is something that the user can do, by its key or from the palette.
 type Action struct {
 	Key   key.Binding // its help is the footer's label; an action without keys is in the palette only
 	Title string      // a short sentence for the help and the palette

@@ -10,7 +10,7 @@ import (
 	"cairn/views/external"
 )
 
-// Edit opens a copy of text, in a file called name, in the person's editor. It delivers the message
+// Edit opens a copy of text, in a file called name, in the user's editor. It delivers the message
 // that done returns for the edited text, or a [Failure].
 func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd {
 	return func() tea.Msg {

@@ -55,3 +55,6 @@ func (l *Latest[T]) Cancel() {
 
 // Pending reports whether a request is waiting for its reply.
 func (l *Latest[T]) Pending() bool { return l.cancel != nil }
+
+// ID changes whenever a request starts or ends, and is 0 before the first. A timer can carry it to tell whether its request is still pending.
+func (l *Latest[T]) ID() int { return l.id }

@@ -8,7 +8,7 @@ import (
 
 // Messages from the root to the views.
 type (
-	// Changed says that a tab's data may have changed on disk, or that the person asked for a reload.
+	// Changed says that a tab's data may have changed on disk, or that the user asked for a reload.
 	// The view rereads it, and leaves the cursor and any draft alone. A hidden view may get it late.
 	Changed struct{ Tab Tab }
 

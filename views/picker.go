@@ -13,7 +13,7 @@ import (
 // pickerRows is the most choices that a picker shows at once.
 const pickerRows = 12
 
-// Choice is one line of a picker. If its label starts with a slash, what the person types after the
+// Choice is one line of a picker. If its label starts with a slash, what the user types after the
 // first space is not matched but given to Run.
 type Choice struct {
 	Label  string
@@ -62,7 +62,7 @@ func (p *picker) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 	case msg.Type == tea.KeyEnter && len(p.matches) > 0:
 		_, argument := p.query()
 		return p.choices[p.matches[p.list.Index()].Index].Run(argument), true
-	case widget.Steers(msg):
+	case widget.MovesList(msg):
 		p.list.Move(msg)
 	case p.field.Edit(msg):
 		pattern, _ := p.query()

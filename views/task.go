@@ -13,7 +13,7 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// Task is slow work that the person waits for. Sending one opens a dialog that shows its progress,
+// Task is slow work that the user waits for. Sending one opens a dialog that shows its progress,
 // and in which esc cancels it. The message that Run returns is then delivered, or its error shown.
 type Task struct {
 	Title string

@@ -18,7 +18,6 @@ type tab struct {
 	env views.Env
 
 	loader      views.Latest[loadResult]
-	started     bool // the first load has been requested
 	request     prompt.Request
 	next        prompt.Context
 	card        prompt.Block               // the last reply from Honcho
@@ -54,7 +53,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case sessionsMsg:
 		return t.pick(msg)
 	case views.Changed:
-		if msg.Tab == views.Context && t.started {
+		if msg.Tab == views.Context && t.loader.ID() > 0 {
 			return tea.Batch(t.load(), t.fetchCard())
 		}
 	case views.Goto:
@@ -67,7 +66,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 
 func (t *tab) load() tea.Cmd {
 	env, request, compareWith := t.env, t.request, t.compareWith
-	request.Card, t.started = t.card, true
+	request.Card = t.card
 	return t.loader.Start(env.Ctx, func(ctx context.Context) (loadResult, error) {
 		next, err := prompt.Select(ctx, env.Home, env.Sessions, request)
 		if err != nil || compareWith == "" {

@@ -50,7 +50,7 @@ func (c Copy) Editor() (*exec.Cmd, error) {
 		return editor.Command("cairn", c.Path)
 	}
 	if program, err := exec.LookPath(setting); err == nil {
-		return exec.Command(program, c.Path), nil //nolint:noctx // the person ends their editor
+		return exec.Command(program, c.Path), nil //nolint:noctx // the user ends their editor
 	}
 	// As in git, the setting is a shell command. The path stays an argument, and is never parsed.
 	if shell, err := exec.LookPath("sh"); err == nil {
@@ -71,7 +71,7 @@ func (c Copy) Result(runErr error) (string, error) {
 }
 
 // StillOpen returns a warning if the editor has returned at once with the text unchanged, as one that
-// does not wait for its window does. The copy must then stay, since the person may yet save to it.
+// does not wait for its window does. The copy must then stay, since the user may yet save to it.
 func (c Copy) StillOpen(edited string) *store.Error {
 	if edited != c.text || time.Since(c.created) > launchTime {
 		return nil

@@ -99,7 +99,7 @@ func (t *tab) press(msg tea.KeyMsg) {
 	switch {
 	case t.draft != nil:
 		t.draft.press(msg)
-	case t.filter.Focused() && !widget.Steers(msg):
+	case t.filter.Focused() && !widget.MovesList(msg):
 		t.filter.Edit(msg)
 	case t.Preview.Move(msg, t.Inside):
 		return

@@ -155,7 +155,11 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 
 // authorLines draws who wrote a version, when and where.
 func authorLines(r widget.Renderer, o history.Origin, now time.Time) []string {
-	return limitLines(r, 2, r.Wrap(r.Theme.Accent.Render(o.Description())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))))
+	return limitLines(
+		r,
+		2,
+		r.Wrap(r.Theme.Accent.Render(o.Description())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))),
+	)
 }
 
 // userMessageLines draws what the user had just said, in at most some rows.

@@ -7,17 +7,18 @@ import (
 
 	"cairn/views"
 	"cairn/views/pages/insights"
-	storagepage "cairn/views/pages/storage"
+	"cairn/views/pages/storage"
 )
+
+const noConversation = "There is no conversation here"
 
 func (t *tab) Actions() []views.Action {
 	_, found := t.selected()
-	const nothing = "There is no conversation here"
 	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by source, role or time", Run: t.pickFilter}
 	if t.Typing() {
 		return []views.Action{
-			views.Action{Key: views.Key("move", "↑↓")}.Unless(!found, nothing),
-			views.Action{Key: views.Key("read", "enter"), Run: t.read}.Unless(!found && !t.search.busy, nothing),
+			views.Action{Key: views.Key("move", "↑↓")}.Unless(!found, noConversation),
+			views.Action{Key: views.Key("read", "enter"), Run: t.read}.Unless(!found && !t.search.request.Pending(), noConversation),
 			filters,
 			{Key: views.Key("leave the field", "esc"), Run: t.focus(false)},
 		}
@@ -25,32 +26,21 @@ func (t *tab) Actions() []views.Action {
 
 	search := views.Action{Key: views.Key("search", "/"), Title: "Search every conversation", Run: t.focus(true)}
 	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.
-		Unless(!found || t.visitor, nothing)
+		Unless(!found || t.awaitingRow, noConversation)
 	hit := func(label, key, title string, step int) views.Action {
-		return views.Action{
-			Key:   views.Key(label, key),
-			Title: title,
-			Quiet: step < 0,
-			Run:   t.choosing(func() tea.Cmd { return t.reader.stepHit(step) }),
-		}.
+		run := t.picking(func() tea.Cmd { return t.reader.stepHit(step) })
+		return views.Action{Key: views.Key(label, key), Title: title, Quiet: step < 0, Run: run}.
 			Unless(!found || !hasWords(t.shown.query), "There are no hits; press / to search").
 			Unless(!t.reading && t.frame().Single(), "Press enter to read the hits")
 	}
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(
-			hits,
-			t.readerActions(resume),
-			t.assistActions(),
-			t.titleActions(),
-			t.removalActions(),
-			t.exportActions(),
-			[]views.Action{search, filters},
-		)
+		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), t.exportActions(),
+			[]views.Action{search, filters})
 	}
 	actions := append([]views.Action{
-		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, nothing),
+		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
 		search,
 	}, slices.Concat(hits, t.assistActions())...)
 	if t.field.Value() != "" {
@@ -62,11 +52,11 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
 			return views.Send(views.Open{Page: insights.New(t.env)})
 		}},
-		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, nothing),
+		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, noConversation),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
-			Unless(!found, nothing).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
+			Unless(!found, noConversation).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
 		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: storagepage.New(t.env)})
+			return views.Send(views.Open{Page: storage.New(t.env)})
 		}},
 	)
 }
@@ -77,31 +67,20 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 	target, foldable := r.foldTarget()
 	current, found := r.current()
 	const isRaw = "The raw view has no folds; press v to leave it"
+	foldKey := views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right")
+	foldAllKey := views.Key(either(r.opts.folding == unfolded, "fold all", "unfold all"), "z")
 	return []views.Action{
 		t.backAction(),
-		views.Action{
-			Key:   views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right"),
-			Title: "Unfold or fold the marked message",
-			Run:   r.toggleFold,
-		}.
-			Unless(r.look.raw, isRaw).
-			Unless(!foldable, "Nothing on the screen is folded"),
+		views.Action{Key: foldKey, Title: "Unfold or fold the marked message", Run: r.toggleFold}.
+			Unless(r.opts.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
 		resume,
 		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: func() tea.Cmd {
-			return views.Send(views.Clip{What: "the message", Text: stored(current.message)})
+			return views.Send(views.Clip{What: "the message", Text: rawText(current.message)})
 		}}.Unless(!found, "There is no message here"),
-		{Key: views.Key(either(r.look.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
+		{Key: views.Key(either(r.opts.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
 		{Key: views.Key("next message", "]", "J"), Title: "Mark the next message", Run: message(1)},
 		{Key: views.Key("previous message", "[", "K"), Title: "Mark the previous message", Run: message(-1), Quiet: true},
-		views.Action{
-			Key:   views.Key(either(r.look.folding == unfolded, "fold all", "unfold all"), "z"),
-			Title: "Unfold or fold every message",
-			Run:   r.toggleAll,
-		}.
-			Unless(
-				r.look.raw,
-				isRaw,
-			),
+		views.Action{Key: foldAllKey, Title: "Unfold or fold every message", Run: r.toggleAll}.Unless(r.opts.raw, isRaw),
 		views.Action{Key: views.Key("list", "p"), Title: "Hide or show the list", Run: t.toggleSolo, Quiet: true}.
 			Unless(!t.frame().Roomy(), "The reader needs the whole width; press esc for the list"),
 	}
@@ -114,10 +93,10 @@ func either(first bool, a, b string) string {
 	return b
 }
 
-// choosing returns run as an action by which the person takes the selection for their own.
-func (t *tab) choosing(run func() tea.Cmd) func() tea.Cmd {
+// picking wraps run so that it marks the selected row as picked by the user.
+func (t *tab) picking(run func() tea.Cmd) func() tea.Cmd {
 	return func() tea.Cmd {
-		t.chosen = true
+		t.userPicked = true
 		return run()
 	}
 }
@@ -129,21 +108,21 @@ func (t *tab) focus(on bool) func() tea.Cmd {
 	}
 }
 
-// read opens the reader. If the list has yet to catch up with the box, it will follow the new one.
+// read opens the reader. If the results for the typed text have not arrived yet, the reader will follow them.
 func (t *tab) read() tea.Cmd {
 	t.field.Focus(false)
-	t.reading, t.chosen = true, t.chosen || t.shown.text == t.search.text
-	return t.settle()
+	t.reading, t.userPicked = true, t.userPicked || t.shown.text == t.search.text
+	return t.layout()
 }
 
-// backAction leaves the reader for the list, or for the tab that sent the person here.
+// backAction leaves the reader for the list, or for the tab that sent the user here.
 func (t *tab) backAction() views.Action {
-	from := t.errand.From
+	from := t.openedBy.From
 	if from == views.Sessions {
-		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the page", Run: t.comeBack}
+		return views.Action{Key: views.BackKey(), Title: "Go back to the page", Run: t.returnToPage}
 	}
 	if from == "" {
-		return views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.back}
+		return views.Action{Key: views.BackKey(), Title: "Go back to the list", Run: t.back}
 	}
 	return views.Action{Key: views.Key("back to "+string(from), "esc", "h", "left"), Title: "Go back to " + string(from), Run: func() tea.Cmd {
 		return tea.Batch(t.back(), views.Send(views.Goto{Tab: from}))
@@ -151,8 +130,8 @@ func (t *tab) backAction() views.Action {
 }
 
 func (t *tab) back() tea.Cmd {
-	t.reading, t.visitor, t.errand = false, false, views.Goto{}
-	return t.settle()
+	t.reading, t.awaitingRow, t.openedBy = false, false, views.Goto{}
+	return t.layout()
 }
 
 func (t *tab) clear() tea.Cmd {
@@ -162,7 +141,7 @@ func (t *tab) clear() tea.Cmd {
 
 func (t *tab) toggleSolo() tea.Cmd {
 	t.solo = !t.solo
-	return t.settle()
+	return t.layout()
 }
 
 func (t *tab) copyID() tea.Cmd {

@@ -21,7 +21,7 @@ func (t *tab) exportActions() []views.Action {
 	return []views.Action{
 		views.Action{Key: views.Key("export", "x"), Title: "Export the conversation", Run: func() tea.Cmd {
 			return t.pickExport("Export this conversation", "conversation-"+filepath.Base(row.Session.ID), row.Session.ID)
-		}}.Unless(!found || t.visitor, "There is no conversation here"),
+		}}.Unless(!found || t.awaitingRow, noConversation),
 		{Title: "Export every conversation", Quiet: true, Run: func() tea.Cmd {
 			return t.pickExport("Export every conversation", "sessions-"+t.env.Now().Format("2006-01-02"), "")
 		}},
@@ -50,15 +50,15 @@ func (t *tab) pickExport(title, name, id string) tea.Cmd {
 // askPath asks for a file's name. An empty answer cancels.
 func (t *tab) askPath(title, suggestion string, use func(path string) tea.Cmd) tea.Cmd {
 	return views.Send(views.Prompt(t.env.Theme, title, "path of the file", suggestion, func(path string) tea.Cmd {
-		if path = strings.TrimSpace(path); path == "" {
+		if path == "" {
 			return nil
 		}
-		return use(wholePath(path))
+		return use(absPath(path))
 	}))
 }
 
-// wholePath makes a typed path absolute, with ~ as the person's home as it is in a shell.
-func wholePath(path string) string {
+// absPath makes a typed path absolute, with ~ as the user's home as it is in a shell.
+func absPath(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
 			path = filepath.Join(home, rest)

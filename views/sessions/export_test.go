@@ -23,7 +23,7 @@ func TestExportAsksBeforeReplacingAFile(t *testing.T) {
 	}
 }
 
-func TestEveryConversationTravelsToAnotherHome(t *testing.T) {
+func TestExportAndImportKeepEveryConversation(t *testing.T) {
 	t.Chdir(t.TempDir())
 	everyday(t).open().Press(":").Type("export every").Press("enter", "down", "down", "enter", "ctrl+u").
 		Type("all.jsonl").Press("enter").Shows("Exported")

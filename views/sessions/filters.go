@@ -31,7 +31,7 @@ func filterLabels(q sessions.Query) []string {
 	return labels
 }
 
-// withoutFilters removes from the text of the box the filters that begin with prefix.
+// withoutFilters removes from the search text the filters that begin with prefix.
 func withoutFilters(text, prefix string) string {
 	return strings.TrimLeft(filterToken().ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] != '"' && strings.HasPrefix(strings.ToLower(strings.TrimSpace(token)), prefix) {
@@ -41,14 +41,14 @@ func withoutFilters(text, prefix string) string {
 	}), " ")
 }
 
-// pickFilter offers the filters. Choosing one writes it into the box, which so teaches its syntax.
+// pickFilter offers the filters. Choosing one writes it into the search field, which teaches its syntax.
 func (t *tab) pickFilter() tea.Cmd {
 	var choices []views.Choice
 	offer := func(label, detail string, change func()) {
 		choices = append(choices, views.Choice{Label: label, Detail: detail, Run: func(string) tea.Cmd {
 			change()
-			t.reading, t.visitor = false, false
-			return tea.Batch(t.find(), t.settle())
+			t.reading, t.awaitingRow = false, false
+			return tea.Batch(t.find(), t.layout())
 		}})
 	}
 	filter := func(label, name, value string) {
@@ -64,10 +64,10 @@ func (t *tab) pickFilter() tea.Cmd {
 	filter("The last week", "since:", "1w")
 	filter("The last month", "since:", "1mo")
 	filter("Over a month ago", "until:", "1mo")
-	if t.order == sessions.Best {
-		offer("Newest hits first", "order", func() { t.order = sessions.Newest })
+	if t.sort == sessions.Best {
+		offer("Newest hits first", "order", func() { t.sort = sessions.Newest })
 	} else {
-		offer("Best matches first", "order", func() { t.order = sessions.Best })
+		offer("Best matches first", "order", func() { t.sort = sessions.Best })
 	}
 	if t.all {
 		offer("Leave out subagents and tools", "scope", func() { t.all = false })
@@ -80,8 +80,8 @@ func (t *tab) pickFilter() tea.Cmd {
 	return views.Send(views.Pick(t.env.Theme, "Filters", choices))
 }
 
-// noteSources remembers where the listed conversations came from, to offer those as filters.
-func (t *tab) noteSources() {
+// recordSources remembers where the listed conversations came from, to offer those as filters.
+func (t *tab) recordSources() {
 	for _, row := range t.shown.rows {
 		source := row.Session.Source
 		if at, known := slices.BinarySearch(t.sources, source); !known && len(strings.Fields(source)) == 1 {

@@ -13,30 +13,23 @@ import (
 
 // hits are all the hits in the open conversation. They are looked for after it has been drawn.
 type hits struct {
-	ids     []int64
-	indexes []int // of the same messages in the outline, in order
-	known   bool  // they have been asked for since the last change
-	waiting bool
-	steps   int // how far n and N were pressed while waiting
-	serial  int
-	cancel  context.CancelFunc
+	hitList
+	known   bool // they have been requested since the last change
+	steps   int  // presses of n, minus those of N, while the request was pending
+	request views.Latest[hitList]
 }
 
 type hitList struct {
-	serial  int
 	ids     []int64
-	indexes []int
-	err     error
+	indexes []int // of the same messages in the outline, in order
 }
 
-func (h *hits) forget() {
-	if h.cancel != nil {
-		h.cancel()
-	}
-	*h = hits{serial: h.serial + 1}
+func (h *hits) reset() {
+	h.request.Cancel()
+	h.hitList, h.known, h.steps = hitList{}, false, 0
 }
 
-// describe says where a message stands among the hits.
+// describe returns a message's position among the hits, or else their number.
 func (h *hits) describe(index int) string {
 	switch at, isHit := slices.BinarySearch(h.indexes, index); {
 	case len(h.indexes) == 0:
@@ -50,49 +43,47 @@ func (h *hits) describe(index int) string {
 
 func (r *reader) findHits() tea.Cmd {
 	h := &r.hits
-	if h.known || h.waiting || r.outdated || !hasWords(r.query) {
+	if h.known || h.request.Pending() || r.outdated || !hasWords(r.query) {
 		return nil
 	}
-	ctx, cancel := context.WithCancel(r.env.Ctx)
-	h.cancel, h.known, h.waiting = cancel, true, true
-	db, query, outline, list := r.db, r.query, r.sheet.outline, hitList{serial: h.serial}
-	return func() tea.Msg {
-		defer cancel()
-		ids, err := db.HitIDs(ctx, query, outline.Session.ID)
+	h.known = true
+	query, outline := r.query, r.chunk.outline
+	return h.request.Start(r.env.Ctx, func(ctx context.Context) (list hitList, err error) {
+		ids, err := r.env.Sessions.HitIDs(ctx, query, outline.Session.ID)
 		for _, id := range ids {
 			if index, ok := outline.Index(id); ok {
 				list.indexes = append(list.indexes, index)
 			}
 		}
 		slices.Sort(list.indexes)
-		list.indexes, list.err = slices.Compact(list.indexes), err
+		list.indexes = slices.Compact(list.indexes)
 		for _, index := range list.indexes {
 			list.ids = append(list.ids, outline.IDs[index])
 		}
-		return list
-	}
+		return list, err
+	})
 }
 
-func (r *reader) setHits(list hitList) tea.Cmd {
+func (r *reader) setHits(msg views.Reply[hitList]) tea.Cmd {
 	h := &r.hits
-	if list.serial != h.serial {
+	if !h.request.Accept(msg) {
 		return nil
 	}
 	steps := h.steps
-	if h.waiting, h.steps = false, 0; list.err != nil {
-		return views.Fail(list.err)
+	if h.steps = 0; msg.Err != nil {
+		return views.Fail(msg.Err)
 	}
-	if h.ids, h.indexes = list.ids, list.indexes; steps != 0 {
+	if h.hitList = msg.Value; steps != 0 {
 		return r.stepHit(steps)
 	}
 	return r.findHits()
 }
 
-// stepHit goes forward or back by some hits, and round at the ends. It first shows the matches that
-// are out of sight in a long message.
+// stepHit goes forward or back by some hits, wrapping at the ends. In a long message, it first
+// scrolls to the matches that are not visible.
 func (r *reader) stepHit(steps int) tea.Cmd {
 	h := &r.hits
-	if len(h.ids) == 0 && (h.waiting || !h.known) {
+	if len(h.ids) == 0 && (h.request.Pending() || !h.known) {
 		h.steps += steps
 		return nil
 	}
@@ -100,7 +91,7 @@ func (r *reader) stepHit(steps int) tea.Cmd {
 		return views.Notify("No hits in this conversation")
 	}
 	from := r.target
-	if marked, ok := r.current(); ok && r.steady() {
+	if marked, ok := r.current(); ok && r.canMove() {
 		if line, ok := r.hiddenMatch(marked, steps); ok {
 			r.scrolled = true
 			r.moveTo(line - r.rows/3)
@@ -108,14 +99,14 @@ func (r *reader) stepHit(steps int) tea.Cmd {
 		}
 		from = r.cursor
 	}
-	index, _ := r.sheet.outline.Index(from)
+	index, _ := r.chunk.outline.Index(from)
 	at, isHit := slices.BinarySearch(h.indexes, index)
 	if !isHit && steps > 0 {
 		at--
 	}
 	next := h.ids[((at+steps)%len(h.ids)+len(h.ids))%len(h.ids)]
-	if r.look.folding == folded {
-		r.folds[next] = revealing
+	if r.opts.folding == folded {
+		r.folds[next] = unfoldMatches
 	}
 	r.seek(atMessage, next)
 	return r.load()

@@ -16,7 +16,7 @@ import (
 // maxMarkdown is the longest text, in bytes, that can be styled without a visible wait.
 const maxMarkdown = 48 << 10
 
-// kindLabels say what the text that nobody typed is.
+// kindLabels name the kinds of generated text.
 var kindLabels = map[sessions.Kind]string{
 	sessions.Summary:  "summary of earlier turns",
 	sessions.Review:   "the agent's own review",
@@ -31,9 +31,8 @@ type fold struct {
 	label, detail, text string
 }
 
-// parts splits a message into what was said, which is always shown, and what is folded before and
-// after it.
-func parts(m sessions.Message) (before []fold, said string, after []fold) {
+// parts splits a message into its main text, which is always shown, and the folds before and after it.
+func parts(m sessions.Message) (before []fold, prose string, after []fold) {
 	counted := func(label, text string) fold {
 		return fold{label, widget.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
 	}
@@ -42,11 +41,11 @@ func parts(m sessions.Message) (before []fold, said string, after []fold) {
 	}
 	switch text := strings.TrimSpace(m.Text); {
 	case m.Role == sessions.Tool:
-		after = append(after, counted(strings.TrimSpace(m.ToolName+" result"), readable(m.Text)))
+		after = append(after, counted(strings.TrimSpace(m.ToolName+" result"), formatJSON(m.Text)))
 	case m.Role == sessions.System && m.Kind == "":
 		before = append(before, counted("system message", text))
 	default:
-		if said = strings.TrimSpace(m.Words()); said != text {
+		if prose = strings.TrimSpace(m.Words()); prose != text {
 			added := "with added context"
 			if m.MemoryContext() != "" {
 				added = kindLabels[sessions.Recalled]
@@ -55,13 +54,13 @@ func parts(m sessions.Message) (before []fold, said string, after []fold) {
 		}
 	}
 	for _, call := range m.ToolCalls {
-		after = append(after, fold{cmp.Or(call.Name, "tool"), gist(call.Arguments), readable(call.Arguments)})
+		after = append(after, fold{cmp.Or(call.Name, "tool"), summarizeArguments(call.Arguments), formatJSON(call.Arguments)})
 	}
-	return before, said, after
+	return before, prose, after
 }
 
-// stored returns a message as it is in the store, for the raw view and the clipboard.
-func stored(m sessions.Message) string {
+// rawText returns a message as it is in the store, for the raw view and the clipboard.
+func rawText(m sessions.Message) string {
 	texts := []string{m.Text}
 	for _, call := range m.ToolCalls {
 		texts = append(texts, call.Name+" "+call.Arguments)
@@ -75,7 +74,7 @@ type folding int
 const (
 	folded folding = iota
 	unfolded
-	revealing // only those that hold a match
+	unfoldMatches // only those that hold a match
 )
 
 // body is a drawn message, without its heading.
@@ -87,22 +86,22 @@ type body struct {
 
 func drawBody(r widget.Renderer, m sessions.Message, how folding, raw bool) body {
 	if raw {
-		return body{lines: r.Text(stored(m))}
+		return body{lines: r.Text(rawText(m))}
 	}
-	before, said, after := parts(m)
+	before, prose, after := parts(m)
 	b := body{folds: len(before)+len(after) > 0}
 	matches := func(text string) bool { return r.Match != nil && len(r.Match(text)) > 0 }
-	if how == revealing && matches(said) {
+	if how == unfoldMatches && matches(prose) {
 		how = folded
 	}
 	add := func(folds []fold) {
 		for _, f := range folds {
-			open := how == unfolded || how == revealing && (matches(f.label) || matches(f.text))
+			open := how == unfolded || how == unfoldMatches && (matches(f.label) || matches(f.text))
 			b.lines, b.opened = append(b.lines, f.draw(r, open)...), b.opened || open
 		}
 	}
 	add(before)
-	b.lines = append(b.lines, drawWords(r, said)...)
+	b.lines = append(b.lines, drawMarkdown(r, prose)...)
 	add(after)
 	if len(b.lines) == 0 {
 		b.lines = []string{r.Theme.Muted.Render("(empty)")}
@@ -110,9 +109,8 @@ func drawBody(r widget.Renderer, m sessions.Message, how folding, raw bool) body
 	return b
 }
 
-// drawWords draws Markdown, unless that would hide every match, as it does the name of a fence's
-// language.
-func drawWords(r widget.Renderer, text string) []string {
+// drawMarkdown draws Markdown, or plain text if rendering would hide every match, such as one in a code fence's language.
+func drawMarkdown(r widget.Renderer, text string) []string {
 	switch {
 	case text == "":
 		return nil
@@ -144,7 +142,7 @@ func (f fold) draw(r widget.Renderer, open bool) []string {
 	return append([]string{head}, widget.Indent(theme.Border.Render("│")+" ", r.Text(f.text))...)
 }
 
-// speaker returns the sign and the name under which a message stands. The agent's tools speak for it.
+// speaker returns the symbol and name in a message's heading. Tool results count as the agent's.
 func speaker(m sessions.Message) (sign, name string) {
 	switch {
 	case m.Kind == sessions.Summary:
@@ -182,11 +180,15 @@ func drawHeading(theme *themes.Theme, m sessions.Message, now time.Time, width i
 	if m.Undone {
 		undone = "undone"
 	}
-	return widget.Spread(style.Bold(true).Render(sign+" "+name), theme.Muted.Render(widget.Dotted(undone, clock(m.Time.Time, now))), width)
+	return widget.Spread(
+		style.Bold(true).Render(sign+" "+name),
+		theme.Muted.Render(widget.Dotted(undone, formatTime(m.Time.Time, now))),
+		width,
+	)
 }
 
-// clock writes a time in now's zone, with as much of its date as differs from now's.
-func clock(t, now time.Time) string {
+// formatTime writes a time in now's zone, with as much of its date as differs from now's.
+func formatTime(t, now time.Time) string {
 	switch t = t.In(now.Location()); {
 	case t.IsZero():
 		return ""

@@ -23,26 +23,24 @@ type removed struct {
 	err  error
 }
 
-// usualDays stands for the days of [prune.DefaultDays], until the person names others.
-const usualDays = -1
+// defaultDays stands for the days of [prune.DefaultDays], until the user enters a number.
+const defaultDays = -1
 
-// pruneScope is what the person has asked to prune.
+// pruneScope is what the user has asked to prune.
 type pruneScope struct {
 	days    float64
-	source  string // several are parted by commas
+	source  string // several are separated by commas
 	unended bool
 }
 
 func (t *tab) removalActions() []views.Action {
 	_, found := t.selected()
-	preview := func() tea.Cmd { return t.previewPrune(pruneScope{days: usualDays}) }
+	preview := func() tea.Cmd { return t.previewPrune(pruneScope{days: defaultDays}) }
 	return append([]views.Action{
 		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation", Run: t.previewDelete}.
-			Writes(t.env.Home).Unless(!found || t.visitor, "There is no conversation here"),
-		views.Action{
-			Key: views.Key("prune", "P"), Asks: true, Title: "Prune old conversations, after a preview",
-			Run: preview, Quiet: true,
-		}.Writes(t.env.Home),
+			Writes(t.env.Home).Unless(!found || t.awaitingRow, noConversation),
+		views.Action{Key: views.Key("prune", "P"), Asks: true, Title: "Prune old conversations, after a preview", Run: preview, Quiet: true}.
+			Writes(t.env.Home),
 	}, t.restoreActions()...)
 }
 
@@ -59,7 +57,7 @@ func (t *tab) previewDelete() tea.Cmd {
 
 func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for old conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		if scope.days == usualDays {
+		if scope.days == defaultDays {
 			days, err := prune.DefaultDays(t.db)
 			if err != nil {
 				return nil, err
@@ -92,7 +90,7 @@ func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 func (t *tab) askDays(scope pruneScope) tea.Cmd {
 	return views.Send(
 		views.Prompt(t.env.Theme, "Prune what has not been used for how many days?", fmt.Sprint(scope.days), "", func(text string) tea.Cmd {
-			if text = strings.TrimSpace(text); text != "" {
+			if text != "" {
 				var err error
 				if scope.days, err = human.Days(text); err != nil {
 					return views.Fail(err)
@@ -106,7 +104,7 @@ func (t *tab) askDays(scope pruneScope) tea.Cmd {
 func (t *tab) askSource(scope pruneScope) tea.Cmd {
 	return views.Send(
 		views.Prompt(t.env.Theme, "Prune which source?", "every source; or cli, cron, telegram…", scope.source, func(text string) tea.Cmd {
-			scope.source = strings.TrimSpace(text)
+			scope.source = text
 			return t.previewPrune(scope)
 		}),
 	)
@@ -159,12 +157,12 @@ func spared(r prune.Removal) string {
 func (t *tab) askArchive(verb string, plan prune.Removal) tea.Cmd {
 	name := "sessions-" + t.env.Now().Format("20060102-150405") + ".jsonl"
 	return views.Send(views.Prompt(t.env.Theme, "Archive to a new file, then "+verb, "a file", name, func(path string) tea.Cmd {
-		if path = strings.TrimSpace(path); path == "" {
+		if path == "" {
 			return views.Fail(
 				store.Errorf(store.BadArguments, "the archive has no name, so nothing was deleted").Hintf("name a file such as %s", name),
 			)
 		}
-		return t.remove(plan, wholePath(path))
+		return t.remove(plan, absPath(path))
 	}))
 }
 
@@ -175,28 +173,28 @@ func (t *tab) remove(plan prune.Removal, archive string) tea.Cmd {
 	}})
 }
 
-// removed takes what went off the list at once, since a refresh would keep the selected row.
-func (t *tab) removed(msg removed) tea.Cmd {
+// onRemoved takes the deleted rows off the list at once, since a refresh would keep the selected row.
+func (t *tab) onRemoved(msg removed) tea.Cmd {
 	done, at := msg.done, t.list.Index()
 	gone := func(row sessions.Found) bool { return slices.Contains(done.Deleted, row.Session.ID) }
 	if row, ok := t.selected(); ok && gone(row) {
-		t.reading, t.errand = false, views.Goto{}
+		t.reading, t.openedBy = false, views.Goto{}
 	}
 	t.shown.rows = slices.DeleteFunc(slices.Clone(t.shown.rows), gone)
 	t.list.Resize(len(t.shown.rows), t.frame().Rows()/t.rowHeight())
 	t.list.Select(at)
-	t.chosen = true
+	t.userPicked = true
 
-	news := []string{"Deleted " + done.Totals(), spared(done)}
+	parts := []string{"Deleted " + done.Totals(), spared(done)}
 	if len(done.Deleted) > 0 {
-		t.lastDeleted, news = done.Deleted, append(news, "u restores")
+		t.lastDeleted, parts = done.Deleted, append(parts, "u restores")
 	}
 	if done.Archive != "" {
-		news = append(news, "archived in "+done.Archive)
+		parts = append(parts, "archived in "+done.Archive)
 	}
-	report := views.Notify("%s", widget.Dotted(append(news, done.Warnings...)...))
+	report := views.Notify("%s", widget.Dotted(append(parts, done.Warnings...)...))
 	if msg.err != nil {
 		report = views.Fail(msg.err)
 	}
-	return tea.Batch(report, t.ask(t.search.query), t.settle())
+	return tea.Batch(report, t.runQuery(t.search.query), t.layout())
 }

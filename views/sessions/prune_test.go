@@ -15,7 +15,7 @@ func TestDeleteNamesTheConversationAndDefaultsToNo(t *testing.T) {
 	s.Press("enter", "d", "y").Shows("Deleted 1 session", "home lab").Hides("rust lifetimes")
 }
 
-func TestDeleteSparesAConversationThatGrewBehindTheDialog(t *testing.T) {
+func TestDeleteSkipsAConversationThatChangedDuringTheDialog(t *testing.T) {
 	a := everyday(t)
 	s := a.open().Press("d")
 	a.add("rust_lifetimes", user("One more thing."))

@@ -15,170 +15,151 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// aim says where on the next sheet the window goes.
-type aim int
+// jumpKind says where to scroll when the next chunk arrives.
+type jumpKind int
 
 const (
-	stay      aim = iota // where it is now
-	atMessage            // on the target, at its first match if it has one
+	noJump    jumpKind = iota // where it is now
+	atMessage                 // on the target, at its first match if it has one
 	atEnd
 )
 
-// reader shows one conversation, as the preview or with the keys. Its methods change what is wanted;
-// [reader.load] then asks for a sheet, and the old one stays on screen until that comes.
+// reader shows one conversation, as the preview or with the focus. Its methods change the requested state;
+// [reader.load] then renders a chunk, and the old one stays on screen until it arrives.
 type reader struct {
 	env   views.Env
-	db    *sessions.DB
 	cache *cache
 
-	// What is wanted.
+	// The requested state.
 	key        string // the conversation; empty for none
 	query      sessions.Query
 	matcher    sessions.Matcher
-	look       look
+	opts       renderOptions
 	rows       int
 	folds      map[int64]folding
-	aim        aim
+	jump       jumpKind
 	target     int64
 	firstHit   int64 // where the list last opened it
-	outdated   bool  // the sheet's outline is of another conversation, or from before a write
-	unseen     bool  // nothing of the conversation has been drawn yet
-	needsSheet bool
+	outdated   bool  // the chunk's outline is of another conversation, or from before a write
+	neverDrawn bool  // nothing of the conversation has been drawn yet
+	needsChunk bool
 
-	serial  int
-	cancel  context.CancelFunc
-	loading bool
+	request views.Latest[chunk]
 
-	// What is shown.
-	sheet    sheet
+	// What is on the screen.
+	chunk    chunk
 	err      error
 	top      int   // the first line in the window
 	cursor   int64 // the marked message
-	scrolled bool  // the person has moved the window since it was aimed
+	scrolled bool  // the user has scrolled since the last jump
 	hits     hits
 }
 
-// drawn is the answer to [reader.load].
-type drawn struct {
-	serial int
-	sheet  sheet
-	err    error
-}
-
 func newReader(env views.Env) *reader {
-	return &reader{env: env, db: env.Sessions, cache: newCache(), folds: map[int64]folding{}, cancel: func() {}}
+	return &reader{env: env, cache: newCache(), folds: map[int64]folding{}}
 }
 
-// show opens a row's conversation at its lead hit. If it is open already, for the same search, it
-// follows a better hit only if it may move.
+// show opens a row's conversation at its best hit. If it is already open for the same search,
+// it jumps to a better hit only if mayMove is true.
 func (r *reader) show(row sessions.Found, l listing, mayMove bool) {
 	var hit int64
 	if len(row.Hits) > 0 {
-		hit = lead(row).MessageID
+		hit = bestHit(row).MessageID
 	}
-	key, query := conversation(row.Session), l.signature()
-	if key == r.key && query == r.look.query && (hit == r.firstHit || !mayMove) {
+	key, query := conversationID(row.Session), l.highlightKey()
+	if key == r.key && query == r.opts.query && (hit == r.firstHit || !mayMove) {
 		return
 	}
-	r.open(key, hit, revealing)
-	r.query, r.matcher, r.look.query = l.query, l.Matcher, query
+	r.open(key, hit, unfoldMatches)
+	r.query, r.matcher, r.opts.query = l.query, l.Matcher, query
 }
 
-// open turns to a message of a conversation, with nothing highlighted.
+// open jumps to a message of a conversation, with nothing highlighted.
 func (r *reader) open(sessionID string, message int64, how folding) {
 	if sessionID != r.key {
-		r.outdated, r.unseen = true, true
+		r.outdated, r.neverDrawn = true, true
 	}
 	r.key, r.firstHit = sessionID, message
-	r.query, r.matcher, r.look.query, r.look.folding = sessions.Query{}, sessions.Matcher{}, "", folded
+	r.query, r.matcher, r.opts.query, r.opts.folding = sessions.Query{}, sessions.Matcher{}, "", folded
 	r.folds = map[int64]folding{message: how}
-	r.hits.forget()
+	r.hits.reset()
 	r.seek(atMessage, message)
 }
 
 func (r *reader) close() {
-	r.cancel()
-	r.serial++
-	r.hits.forget()
-	r.key, r.sheet, r.err, r.loading, r.needsSheet = "", sheet{}, nil, false, false
+	r.request.Cancel()
+	r.hits.reset()
+	r.key, r.chunk, r.err, r.needsChunk = "", chunk{}, nil, false
 }
 
-func (r *reader) seek(aim aim, message int64) {
-	r.aim, r.target, r.needsSheet = aim, message, true
+func (r *reader) seek(to jumpKind, message int64) {
+	r.jump, r.target, r.needsChunk = to, message, true
 }
 
 func (r *reader) resize(width, rows int) {
-	if width -= gutter; width != r.look.width || rows != r.rows {
-		r.look.width, r.rows = width, rows
+	if width -= gutter; width != r.opts.width || rows != r.rows {
+		r.opts.width, r.rows = width, rows
 		r.redraw()
 	}
 }
 
-// redraw asks for the same place in another look. A hit that was in sight stays in sight.
+// redraw renders the same position again with new options. A visible hit stays visible.
 func (r *reader) redraw() {
-	if r.needsSheet = true; r.aim == stay && !r.scrolled {
+	if r.needsChunk = true; r.jump == noJump && !r.scrolled {
 		r.seek(atMessage, r.cursor)
 	}
 }
 
-// expire rereads the conversation, without moving the window.
-func (r *reader) expire() { r.outdated, r.needsSheet, r.hits.known = true, true, false }
+// invalidate rereads the conversation, without moving the window.
+func (r *reader) invalidate() { r.outdated, r.needsChunk, r.hits.known = true, true, false }
 
-// load asks for a sheet if one is needed, and cancels the one in flight.
+// load requests a chunk if one is needed, and cancels the pending request.
 func (r *reader) load() tea.Cmd {
-	if !r.needsSheet || r.key == "" {
+	if !r.needsChunk || r.key == "" {
 		return nil
 	}
-	o := order{
-		sessionID: r.key, around: r.target, glimpse: r.unseen, rows: r.rows, now: r.env.Now(),
-		renderer: r.renderer(), look: r.look, folds: maps.Clone(r.folds), cache: r.cache,
+	o := renderRequest{
+		sessionID: r.key, around: r.target, allowPartial: r.neverDrawn, rows: r.rows, now: r.env.Now(),
+		renderer: r.renderer(), opts: r.opts, folds: maps.Clone(r.folds), cache: r.cache,
 	}
 	if !r.outdated {
-		o.outline = r.sheet.outline
+		o.outline = r.chunk.outline
 	}
-	if r.aim == stay && len(r.sheet.blocks) > 0 && (r.scrolled || !r.sheet.partial) {
-		o.around = r.sheet.blocks[r.sheet.at(r.top)].message.ID
+	if r.jump == noJump && len(r.chunk.blocks) > 0 && (r.scrolled || !r.chunk.partial) {
+		o.around = r.chunk.blocks[r.chunk.at(r.top)].message.ID
 	}
-	r.cancel()
-	ctx, cancel := context.WithCancel(r.env.Ctx)
-	r.cancel, r.loading, r.needsSheet = cancel, true, false
-	r.serial++
-	db, serial := r.db, r.serial
-	return func() tea.Msg {
-		defer cancel()
-		s, err := o.draw(ctx, db)
-		return drawn{serial, s, err}
-	}
+	r.needsChunk = false
+	return r.request.Start(r.env.Ctx, func(ctx context.Context) (chunk, error) { return o.draw(ctx, r.env.Sessions) })
 }
 
 func (r *reader) renderer() widget.Renderer {
-	renderer := widget.Renderer{Theme: r.env.Theme, Width: r.look.width}
+	renderer := widget.Renderer{Theme: r.env.Theme, Width: r.opts.width}
 	if hasWords(r.query) {
 		renderer.Match = r.matcher.Ranges
 	}
 	return renderer
 }
 
-// drawn shows a sheet that has come, at the place that was asked for.
-func (r *reader) drawn(msg drawn) {
-	if r.loading = false; r.needsSheet {
-		return // something else was wanted while the pane was hidden
+// setChunk shows a new chunk, scrolled to the requested position.
+func (r *reader) setChunk(next chunk, err error) {
+	if r.needsChunk {
+		return // the requested state changed while the pane was hidden
 	}
-	old, aim := r.sheet, r.aim
-	r.sheet, r.err, r.outdated, r.unseen = msg.sheet, msg.err, msg.err != nil, false
-	if msg.sheet.partial {
-		r.expire()
+	old, jump := r.chunk, r.jump
+	r.chunk, r.err, r.outdated, r.neverDrawn = next, err, err != nil, false
+	if next.partial {
+		r.invalidate()
 	}
-	if len(r.sheet.blocks) == 0 {
+	if len(r.chunk.blocks) == 0 {
 		return
 	}
-	r.aim = stay
+	r.jump = noJump
 	switch {
-	case aim == atEnd:
-		r.cursor, r.scrolled = r.sheet.blocks[len(r.sheet.blocks)-1].message.ID, true
-		r.moveTo(r.sheet.height)
-	case aim == atMessage || len(old.blocks) == 0 || old.partial && !r.scrolled:
-		r.frame(r.nearest(r.target))
+	case jump == atEnd:
+		r.cursor, r.scrolled = r.chunk.blocks[len(r.chunk.blocks)-1].message.ID, true
+		r.moveTo(r.chunk.height)
+	case jump == atMessage || len(old.blocks) == 0 || old.partial && !r.scrolled:
+		r.scrollToBlock(r.nearest(r.target))
 	default:
 		was := old.blocks[old.at(r.top)]
 		now, offset := r.nearest(was.message.ID), r.top-was.start
@@ -191,21 +172,21 @@ func (r *reader) drawn(msg drawn) {
 
 // nearest returns the block of a message, of the original if it is a copy, or else of the next one.
 func (r *reader) nearest(message int64) block {
-	index, known := r.sheet.outline.Index(message)
-	for _, b := range r.sheet.blocks {
+	index, known := r.chunk.outline.Index(message)
+	for _, b := range r.chunk.blocks {
 		if known && b.index >= index || !known && b.message.ID >= message {
 			return b
 		}
 	}
-	return r.sheet.blocks[len(r.sheet.blocks)-1]
+	return r.chunk.blocks[len(r.chunk.blocks)-1]
 }
 
-// frame marks a message, and puts it or its first match in the upper half of the window, under as
+// scrollToBlock marks a message, and puts it or its first match in the upper half of the window, under as
 // many whole messages as fit there.
-func (r *reader) frame(b block) {
+func (r *reader) scrollToBlock(b block) {
 	line := b.start + max(slices.IndexFunc(b.lines, r.renderer().Marked), 0)
 	top := line - r.rows/3
-	for _, earlier := range r.sheet.blocks {
+	for _, earlier := range r.chunk.blocks {
 		if len(earlier.head) > 0 && earlier.heading() >= line-r.rows/2 && earlier.heading() <= line {
 			top = earlier.heading()
 			break
@@ -215,10 +196,10 @@ func (r *reader) frame(b block) {
 	r.moveTo(top)
 }
 
-// pane draws the window. The marked message has a bar beside it if the reader has the keys.
+// pane draws the window. The marked message has a bar beside it if the reader has the focus.
 func (r *reader) pane(f widget.Frame) widget.Pane {
-	theme, s := r.env.Theme, r.sheet
-	plain := widget.Renderer{Theme: theme, Width: r.look.width + gutter}
+	theme, s := r.env.Theme, r.chunk
+	plain := widget.Renderer{Theme: theme, Width: r.opts.width + gutter}
 	if r.err != nil {
 		e := store.Explain(r.err)
 		return widget.Pane{Lines: append(plain.Styled("✗ "+e.Message, theme.Danger), plain.Text(e.Hint)...)}
@@ -231,8 +212,8 @@ func (r *reader) pane(f widget.Frame) widget.Pane {
 		}
 		return pane
 	}
-	// The name gives way to the rest, which changes as one reads.
-	detail := widget.Dotted(r.hits.describe(current.index), either(r.look.raw, "raw", ""))
+	// The name is cut to make room for the details, which change while scrolling.
+	detail := widget.Dotted(r.hits.describe(current.index), either(r.opts.raw, "raw", ""))
 	if !s.partial {
 		pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+1), widget.Number(len(s.outline.IDs)))
 	}

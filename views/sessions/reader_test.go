@@ -34,7 +34,7 @@ func TestHitInAToolResultIsUnfolded(t *testing.T) {
 	s.Press("n").Shows("┃ │ second quokka").Press("N").Shows("┃ │ first quokka")
 }
 
-func TestNextAndPreviousHitGoRound(t *testing.T) {
+func TestNextAndPreviousHitWrapAround(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	messages := turns(600)
@@ -90,7 +90,7 @@ func TestPreviewCanBeHidden(t *testing.T) {
 	s.Press("j", "p").Shows("Noted.").Press("p", "enter").Shows("Noted.").Hides("rust lifetimes")
 }
 
-func TestTextThatNobodyTypedIsFolded(t *testing.T) {
+func TestGeneratedTextIsFolded(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("skill"),

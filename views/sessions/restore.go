@@ -54,8 +54,12 @@ func (t *tab) restore(ids ...string) tea.Cmd {
 	}})
 }
 
-func (t *tab) restored(msg restored) tea.Cmd {
+func (t *tab) onRestored(msg restored) tea.Cmd {
 	t.lastDeleted = nil
 	summary := "Restored " + widget.Count(len(msg.done.Restored), "session", "sessions")
-	return tea.Batch(views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...)), t.ask(t.search.query), t.settle())
+	return tea.Batch(
+		views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...)),
+		t.runQuery(t.search.query),
+		t.layout(),
+	)
 }

@@ -7,16 +7,15 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/views"
-	"cairn/views/internal/widget"
 )
 
-// resume continues the selected session in the agent. It asks first if the session is open in another,
-// or holds memory that has since been corrected or removed, for the agent will go on believing it.
-// If the store is at fault, resuming reports it.
+// resume continues the selected session in the agent. It asks first if the session is open in another agent,
+// or holds memory that has since been corrected or removed, since the agent would keep using it.
+// Store errors are ignored here, because resuming reports them.
 func (t *tab) resume() tea.Cmd {
 	row, _ := t.selected()
 	env, db, resume := t.env, t.db, views.Resume{SessionID: row.Session.ID}
-	run := func() tea.Cmd { return views.Send(resume) }
+	run := views.Sender(resume)
 	return func() tea.Msg {
 		var stale string
 		if drift, err := prompt.MemoryDrift(env.Ctx, env.Home, db, resume.SessionID); err == nil && drift.Stale > 0 {
@@ -29,7 +28,6 @@ func (t *tab) resume() tea.Cmd {
 		if stale == "" {
 			return resume
 		}
-		body := func(width int) []string { return widget.Renderer{Theme: env.Theme, Width: width}.Text(stale) }
-		return views.Ask(env.Theme, "Resume with its old memory?", body, views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: run})
+		return views.AskText(env.Theme, "Resume with its old memory?", stale, views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: run})
 	}
 }

@@ -11,6 +11,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/sessions"
+	"cairn/views"
+	"cairn/views/internal/widget"
 )
 
 const (
@@ -22,13 +24,11 @@ const (
 
 // search is the state of the latest request for a list.
 type search struct {
-	query  sessions.Query // what is wanted in the end
-	text   string         // as it stands in the box
-	serial int
-	cancel context.CancelFunc
-	busy   bool
-	spins  int // how often the spinner has turned; it is hidden at 0
-	err    error
+	query   sessions.Query // the full query; a quicker one may run first
+	text    string         // as typed in the search field
+	request views.Latest[listing]
+	spins   int // the spinner's frame; it is hidden at 0
+	err     error
 }
 
 // listing is a list of conversations: the recent ones, or those with hits.
@@ -41,21 +41,16 @@ type listing struct {
 	loaded bool
 }
 
-type answer struct {
-	listing
-	serial int
-	err    error
-}
-
-type spin struct{ serial int }
+// spinMsg advances the spinner of a request.
+type spinMsg struct{ requestID int }
 
 func (l listing) searched() bool { return hasWords(l.query) || len(filterLabels(l.query)) > 0 }
 
-// full reports whether the list has stopped growing, short of its end.
+// full reports whether the list has reached maxRows although there are more conversations.
 func (l listing) full() bool { return l.More && l.query.Limit >= maxRows }
 
-// signature is the same for two listings only if they highlight the same text.
-func (l listing) signature() string {
+// highlightKey is the same for two listings only if they highlight the same text.
+func (l listing) highlightKey() string {
 	if !l.searched() {
 		return ""
 	}
@@ -64,39 +59,35 @@ func (l listing) signature() string {
 
 func hasWords(q sessions.Query) bool { return strings.TrimSpace(q.Text) != "" }
 
-// conversation identifies a lineage, whose latest segment changes as the agent compresses it.
-func conversation(s sessions.Session) string { return cmp.Or(s.RootID, s.ID) }
+// conversationID returns an id that stays the same when the agent compresses the conversation into a new session.
+func conversationID(s sessions.Session) string { return cmp.Or(s.RootID, s.ID) }
 
-// find searches for what the box holds. A screenful of the newest hits is asked for first, because
+// find searches for the text of the search field. A screenful of the newest hits is asked for first, because
 // its cost does not grow with the store.
 func (t *tab) find() tea.Cmd {
 	q := sessions.ParseQuery(t.field.Value(), t.env.Now())
 	q.Typing, q.All, q.Limit, q.Sort = true, t.all, pageSize, sessions.Newest
-	t.search.query, t.search.text, t.chosen = q, t.field.Value(), false
+	t.search.query, t.search.text, t.userPicked = q, t.field.Value(), false
 	if hasWords(q) {
-		t.search.query.Sort, q.Limit = t.order, min(t.frame().Rows()/2+1, pageSize)
-		q.FirstHitOnly = t.order != sessions.Newest // the ranked list will take its place
+		t.search.query.Sort, q.Limit = t.sort, min(t.frame().Rows()/2+1, pageSize)
+		q.FirstHitOnly = t.sort != sessions.Newest // the ranked list will replace it
 	}
-	return tea.Batch(t.ask(q), t.env.After(spinnerDelay, spin{t.search.serial}))
+	return t.queryWithSpinner(q)
 }
 
-// ask starts a query, and cancels the one in flight.
-func (t *tab) ask(q sessions.Query) tea.Cmd {
-	s := &t.search
-	if s.cancel != nil {
-		s.cancel()
-	}
-	ctx, cancel := context.WithCancel(t.env.Ctx)
-	s.cancel, s.busy = cancel, true
-	s.serial++
-	db, now, a := t.db, t.env.Now, answer{serial: s.serial, listing: listing{query: q, text: s.text, loaded: true}}
-	return func() tea.Msg {
-		defer cancel()
-		start := now()
-		a.err = a.fetch(ctx, db)
-		a.took = now().Sub(start)
-		return a
-	}
+// runQuery cancels the pending query and starts another.
+func (t *tab) runQuery(q sessions.Query) tea.Cmd {
+	l := listing{query: q, text: t.search.text, loaded: true}
+	return t.search.request.Start(t.env.Ctx, func(ctx context.Context) (listing, error) {
+		start := t.env.Now()
+		err := l.fetch(ctx, t.db)
+		l.took = t.env.Now().Sub(start)
+		return l, err
+	})
+}
+
+func (t *tab) queryWithSpinner(q sessions.Query) tea.Cmd {
+	return tea.Batch(t.runQuery(q), t.env.After(spinnerDelay, spinMsg{t.search.request.ID()}))
 }
 
 func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
@@ -107,7 +98,6 @@ func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
 		return err
 	}
 	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All})
-	l.rows = slices.Grow(l.rows, len(page.Sessions))
 	for _, session := range page.Sessions {
 		l.rows = append(l.rows, sessions.Found{Session: session})
 	}
@@ -115,46 +105,46 @@ func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
 	return err
 }
 
-func (t *tab) answered(a answer) tea.Cmd {
-	s := &t.search
-	if a.serial != s.serial {
+func (t *tab) onListing(msg views.Reply[listing]) tea.Cmd {
+	s, got := &t.search, msg.Value
+	if !s.request.Accept(msg) {
 		return nil
 	}
 	spins := s.spins
-	s.busy, s.spins, s.err = false, 0, a.err
-	if a.err != nil {
+	s.spins, s.err = 0, msg.Err
+	if msg.Err != nil {
 		return nil // the last good list stays, under a banner
 	}
-	t.replace(a.listing)
-	ranked := a.query.Sort == s.query.Sort || len(a.rows) == 0
-	if whole := a.query.Limit == s.query.Limit || !a.More; ranked && whole {
+	t.replace(got)
+	ranked := got.query.Sort == s.query.Sort || len(got.rows) == 0
+	if whole := got.query.Limit == s.query.Limit || !got.More; ranked && whole {
 		return nil
 	}
 	s.spins = spins
-	return tea.Batch(t.ask(s.query), t.env.After(spinnerDelay, spin{s.serial}))
+	return t.queryWithSpinner(s.query)
 }
 
-// replace shows a new list. A row that the person chose stays selected, even if it has been ranked
+// replace shows a new list. A row that the user chose stays selected, even if it has been ranked
 // beyond the page.
 func (t *tab) replace(next listing) {
 	row, had := t.selected()
 	beyond := next.text == t.shown.text && next.More && t.reader.err == nil
 	t.shown = next
-	t.noteSources()
+	t.recordSources()
 	switch listed := t.indexOf(row) >= 0; {
-	case had && t.chosen && (listed || beyond || t.reading && !t.visitor):
-		t.keep(row)
-	case !t.chosen:
+	case had && t.userPicked && (listed || beyond || t.reading && !t.awaitingRow):
+		t.selectOrInsert(row)
+	case !t.userPicked:
 		t.list.Select(0)
 	}
 	// Enter may have come before the hits did.
-	t.reading = t.reading && (t.visitor || len(t.shown.rows) > 0)
-	t.chosen = t.chosen || t.reading
-	t.selectVisited()
+	t.reading = t.reading && (t.awaitingRow || len(t.shown.rows) > 0)
+	t.userPicked = t.userPicked || t.reading
+	t.selectOpened()
 }
 
-// keep selects a conversation, and adds it at the cursor if it is not listed.
-func (t *tab) keep(row sessions.Found) {
+// selectOrInsert selects a conversation, and adds it at the cursor if it is not listed.
+func (t *tab) selectOrInsert(row sessions.Found) {
 	at := t.indexOf(row)
 	if at < 0 {
 		at = min(t.list.Index(), len(t.shown.rows))
@@ -165,31 +155,20 @@ func (t *tab) keep(row sessions.Found) {
 }
 
 func (t *tab) indexOf(row sessions.Found) int {
-	return slices.IndexFunc(t.shown.rows, func(r sessions.Found) bool { return conversation(r.Session) == conversation(row.Session) })
+	return slices.IndexFunc(t.shown.rows, func(r sessions.Found) bool { return conversationID(r.Session) == conversationID(row.Session) })
 }
 
 func (t *tab) selected() (sessions.Found, bool) {
-	if t.list.Index() >= len(t.shown.rows) {
-		return sessions.Found{}, false
-	}
-	return t.shown.rows[t.list.Index()], true
+	return widget.Selected(t.list, t.shown.rows), t.list.Index() < len(t.shown.rows)
 }
 
-// turnPage lengthens the list before the person reaches its end. Asking for the whole of it again
-// cannot miss or repeat a row when the agent has written in between, and doubling keeps that cheap.
-func (t *tab) turnPage() tea.Cmd {
+// loadMore extends the list before the user reaches its end. It requests the whole list again, so that no row
+// is missed or repeated if the agent has written in between; doubling the limit keeps that cheap.
+func (t *tab) loadMore() tea.Cmd {
 	near := t.list.Index()+t.frame().Rows()/t.rowHeight() >= len(t.shown.rows)
-	if !near || !t.shown.More || t.shown.full() || t.search.busy || t.search.err != nil {
+	if !near || !t.shown.More || t.shown.full() || t.search.request.Pending() || t.search.err != nil {
 		return nil
 	}
 	t.search.query.Limit *= 2
-	return tea.Batch(t.ask(t.search.query), t.env.After(spinnerDelay, spin{t.search.serial}))
-}
-
-func (t *tab) spun(msg spin) tea.Cmd {
-	if msg.serial != t.search.serial || !t.search.busy {
-		return nil
-	}
-	t.search.spins++
-	return t.env.After(spinnerStep, msg)
+	return t.queryWithSpinner(t.search.query)
 }

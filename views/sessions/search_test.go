@@ -102,7 +102,7 @@ func TestFiltersCanBePicked(t *testing.T) {
 	s.Press("ctrl+f").Type("newest").Press("enter").Shows("newest first", "> home lab")
 }
 
-func TestLineageIsOneRowAndOneTranscript(t *testing.T) {
+func TestCompressedConversationIsOneRowAndOneTranscript(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	a.talk(titled("plan"), user("quokka one"))

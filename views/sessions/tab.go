@@ -1,7 +1,7 @@
 // Package sessions is the Sessions tab: recent conversations, search as you type, and a reader.
 //
-// The tab never waits for the store. It shows the last list and the last [sheet] of a conversation
-// that arrived, and each change asks for new ones; an answer to an older request is dropped.
+// The tab never waits for the store. It shows the last list and the last [chunk] of a conversation
+// that arrived. Each change requests new ones, and replies to older requests are dropped.
 package sessions
 
 import (
@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// The agent may write many times a second. After a refresh the tab rests for restFactor times as
-	// long as the last query took, and for at least minRest.
-	minRest    = time.Second
-	restFactor = 20
+	// The agent may write many times a second. After a refresh the tab waits refreshDelayFactor times as
+	// long as the last query took, and at least minRefreshDelay.
+	minRefreshDelay    = time.Second
+	refreshDelayFactor = 20
 )
 
 type tab struct {
@@ -29,37 +29,37 @@ type tab struct {
 	reader *reader
 
 	width, height int
-	reading       bool // the reader has the keys
-	solo          bool // the person has hidden the other pane
+	reading       bool // the reader has the focus
+	solo          bool // the user has hidden the other pane
 
-	order   sessions.Order
+	sort    sessions.Order
 	all     bool     // the work of subagents and tools is included
-	sources []string // those met so far, sorted
+	sources []string // those seen so far, sorted
 
-	search  search
-	shown   listing
-	list    widget.List
-	chosen  bool // the person picked the selected row, so no answer may move it
-	visitor bool // another tab opened the reader, and its row has yet to be selected
+	search      search
+	shown       listing
+	list        widget.List
+	userPicked  bool // the user picked the selected row, so new results must not move the cursor
+	awaitingRow bool // another tab opened the reader, and the conversation's row is not selected yet
 
-	errand views.Goto // what opened the reader, until the person leaves it
+	openedBy views.Goto // what opened the reader, until the user leaves it
 
-	comeBack func() tea.Cmd // ends an errand from one of the tab's own pages
+	returnToPage func() tea.Cmd // leaves the reader for the page of this tab that opened it
 
 	lastDeleted []string // the sessions that the last delete or prune moved to the trash
 
-	hidden  bool // another tab is on the screen
-	resting bool
-	stale   bool // the store has changed since the last refresh began
+	hidden    bool // another tab is on the screen
+	throttled bool
+	stale     bool // the store has changed since the last refresh began
 }
 
-// rested ends the pause after a refresh.
-type rested struct{}
+// throttleEnded ends the wait after a refresh.
+type throttleEnded struct{}
 
-// New returns the tab, which reads db.
+// New returns the Sessions tab.
 func New(env views.Env) views.View {
 	return &tab{
-		env: env, db: env.Sessions, order: sessions.Best,
+		env: env, db: env.Sessions, sort: sessions.Best,
 		field:  widget.NewField(env.Theme, "/ ", "search every conversation"),
 		reader: newReader(env),
 	}
@@ -70,12 +70,12 @@ func (t *tab) Init() tea.Cmd {
 	if t.hidden {
 		return nil
 	}
-	return t.begin()
+	return t.loadOnce()
 }
 
-// begin asks for the first list, unless that has been done.
-func (t *tab) begin() tea.Cmd {
-	if t.search.serial > 0 {
+// loadOnce requests the first list, once.
+func (t *tab) loadOnce() tea.Cmd {
+	if t.search.request.ID() > 0 {
 		return nil
 	}
 	return t.find()
@@ -85,66 +85,71 @@ func (t *tab) Typing() bool { return t.field.Focused() }
 
 func (t *tab) Resize(width, height int) tea.Cmd {
 	t.width, t.height = width, height
-	return t.settle()
+	return t.layout()
 }
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		return t.press(msg)
-	case answer:
-		return tea.Batch(t.answered(msg), t.settle(), t.refresh())
-	case spin:
-		return t.spun(msg)
-	case drawn:
-		return t.drawn(msg)
-	case hitList:
+		return t.onKey(msg)
+	case views.Reply[listing]:
+		return tea.Batch(t.onListing(msg), t.layout(), t.refresh())
+	case spinMsg:
+		if msg.requestID == t.search.request.ID() {
+			t.search.spins++
+			return t.env.After(spinnerStep, msg)
+		}
+	case views.Reply[chunk]:
+		if t.reader.request.Accept(msg) {
+			return t.onChunk(msg)
+		}
+	case views.Reply[hitList]:
 		return t.reader.setHits(msg)
 	case views.Goto:
 		if msg.Tab == views.Sessions && msg.Ref != "" {
-			t.errand = msg
-			return tea.Batch(t.begin(), t.visit(msg.Ref, msg.Message))
+			t.openedBy = msg
+			return tea.Batch(t.loadOnce(), t.openSession(msg.Ref, msg.Message))
 		}
 	case views.Shown:
 		t.hidden = msg.Tab != views.Sessions
 		return t.Init()
 	case views.Changed:
-		if t.search.serial == 0 {
+		if t.search.request.ID() == 0 {
 			return t.find()
 		}
 		t.stale = t.stale || msg.Tab == views.Sessions
 		return t.refresh()
 	case retitled:
-		return t.retitled(msg)
+		return t.onRetitled(msg)
 	case removed:
-		return t.removed(msg)
+		return t.onRemoved(msg)
 	case restored:
-		return t.restored(msg)
-	case rested:
-		t.resting = false
+		return t.onRestored(msg)
+	case throttleEnded:
+		t.throttled = false
 		return t.refresh()
 	}
 	return nil
 }
 
-// press handles the keys that are not actions: text, and movement.
-func (t *tab) press(msg tea.KeyMsg) tea.Cmd {
-	if t.Typing() && !widget.Steers(msg) {
+// onKey handles the keys that are not actions: text, and movement.
+func (t *tab) onKey(msg tea.KeyMsg) tea.Cmd {
+	if t.Typing() && !widget.MovesList(msg) {
 		if t.field.Edit(msg) {
 			return t.find()
 		}
 		return nil
 	}
 	if step := widget.Scroll(msg, t.frame().Rows(), t.reading); step != 0 {
-		t.chosen = true
+		t.userPicked = true
 		return t.reader.scroll(step)
 	}
 	if t.reading || widget.Step(msg, 1) == 0 {
 		return nil
 	}
 	t.list.Move(msg)
-	t.chosen = true
-	return t.settle()
+	t.userPicked = true
+	return t.layout()
 }
 
 func (t *tab) frame() widget.Frame {
@@ -153,72 +158,69 @@ func (t *tab) frame() widget.Frame {
 	return f
 }
 
-// settle fits the list and the reader to the frame, and asks for whatever they now lack.
-func (t *tab) settle() tea.Cmd {
+// layout fits the list and the reader to the frame, and requests any rows or messages that are now needed.
+func (t *tab) layout() tea.Cmd {
 	if t.width == 0 {
 		return nil
 	}
 	f := t.frame()
 	t.list.Resize(len(t.shown.rows), (f.Rows()-len(t.banner()))/t.rowHeight())
 	if f.Single() && !t.reading {
-		return t.turnPage()
+		return t.loadMore()
 	}
 	t.reader.resize(f.PreviewWidth(), f.Rows())
-	if row, ok := t.selected(); !t.visitor && ok {
-		t.reader.show(row, t.shown, !t.chosen)
-	} else if !t.visitor {
+	if row, ok := t.selected(); !t.awaitingRow && ok {
+		t.reader.show(row, t.shown, !t.userPicked)
+	} else if !t.awaitingRow {
 		t.reader.close()
 	}
-	return tea.Batch(t.reader.load(), t.turnPage())
+	return tea.Batch(t.reader.load(), t.loadMore())
 }
 
-// refresh rereads a store that has changed, once the tab has rested and its own queries are done.
+// refresh rereads a store that has changed, unless the tab is throttled or a query is pending.
 func (t *tab) refresh() tea.Cmd {
-	if !t.stale || t.resting || t.search.busy {
+	if !t.stale || t.throttled || t.search.request.Pending() {
 		return nil
 	}
-	t.stale, t.resting = false, true
-	t.chosen = t.chosen || len(t.shown.rows) > 0
-	t.reader.expire()
-	rest := t.env.After(max(minRest, restFactor*t.shown.took), rested{})
-	return tea.Batch(t.ask(t.search.query), t.settle(), rest)
+	t.stale, t.throttled = false, true
+	t.userPicked = t.userPicked || len(t.shown.rows) > 0
+	t.reader.invalidate()
+	wait := t.env.After(max(minRefreshDelay, refreshDelayFactor*t.shown.took), throttleEnded{})
+	return tea.Batch(t.runQuery(t.search.query), t.layout(), wait)
 }
 
-// Reading reports on the latest refresh.
-func (t *tab) Reading() (underWay bool, failure error) {
-	return t.stale || t.search.busy || t.reader.loading, cmp.Or(t.search.err, t.reader.err)
+// Reading reports whether a refresh is pending, and the error of the last one.
+func (t *tab) Reading() (pending bool, failure error) {
+	return t.stale || t.search.request.Pending() || t.reader.request.Pending(), cmp.Or(t.search.err, t.reader.err)
 }
 
-// visit opens the reader on any conversation, listed or not.
-func (t *tab) visit(sessionID string, message int64) tea.Cmd {
+// openSession opens the reader on any conversation, listed or not.
+func (t *tab) openSession(sessionID string, message int64) tea.Cmd {
 	var find tea.Cmd
 	if t.field.Focus(false); t.field.Value() != "" {
 		t.field.Set("")
 		find = t.find()
 	}
-	t.reading, t.chosen, t.visitor = true, true, true
+	t.reading, t.userPicked, t.awaitingRow = true, true, true
 	t.reader.open(sessionID, message, unfolded)
-	return tea.Batch(find, t.settle())
+	return tea.Batch(find, t.layout())
 }
 
-func (t *tab) drawn(msg drawn) tea.Cmd {
-	if msg.serial != t.reader.serial {
-		return nil
-	}
-	t.reader.drawn(msg)
+func (t *tab) onChunk(msg views.Reply[chunk]) tea.Cmd {
+	t.reader.setChunk(msg.Value, msg.Err)
 	var report tea.Cmd
-	if t.visitor && msg.err != nil {
-		t.reading, t.visitor, t.errand, report = false, false, views.Goto{}, views.Fail(msg.err)
+	if t.awaitingRow && msg.Err != nil {
+		t.reading, t.awaitingRow, t.openedBy, report = false, false, views.Goto{}, views.Fail(msg.Err)
 	}
-	t.selectVisited()
-	return tea.Batch(report, t.settle(), t.reader.findHits())
+	t.selectOpened()
+	return tea.Batch(report, t.layout(), t.reader.findHits())
 }
 
-// selectVisited gives the conversation that another tab opened its row, once both are known.
-func (t *tab) selectVisited() {
-	if r := t.reader; t.visitor && !r.loading && !r.needsSheet && !t.shown.searched() {
-		session := r.sheet.outline.Session
-		t.visitor, r.key = false, conversation(session)
-		t.keep(sessions.Found{Session: session})
+// selectOpened selects the row of the conversation that another tab opened, once it and the list have loaded.
+func (t *tab) selectOpened() {
+	if r := t.reader; t.awaitingRow && !r.request.Pending() && !r.needsChunk && !t.shown.searched() {
+		session := r.chunk.outline.Session
+		t.awaitingRow, r.key = false, conversationID(session)
+		t.selectOrInsert(sessions.Found{Session: session})
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"cairn/views"
 )
 
-// retitled says that titles have been stored. Err is what stopped the rest, if anything did.
+// retitled says that titles have been stored. If only some were, err says why.
 type retitled struct {
 	notice string
 	err    error
@@ -25,10 +25,7 @@ type retitled struct {
 func (t *tab) titleActions() []views.Action {
 	return []views.Action{
 		t.titleAction(""),
-		views.Action{
-			Key: views.Key("title all", "T"), Asks: true, Title: "Title every untitled conversation",
-			Run: t.offerTitles, Quiet: true,
-		}.
+		views.Action{Key: views.Key("title all", "T"), Asks: true, Title: "Title every untitled conversation", Run: t.offerTitles, Quiet: true}.
 			Writes(t.env.Home),
 	}
 }
@@ -36,12 +33,12 @@ func (t *tab) titleActions() []views.Action {
 // titleAction gives the selected conversation a title, and asks for one if it is empty.
 func (t *tab) titleAction(title string) views.Action {
 	row, found := t.selected()
-	return views.Action{Key: views.Key("title", "t"), Asks: true, Title: "Give the conversation a title", Run: t.choosing(func() tea.Cmd {
+	return views.Action{Key: views.Key("title", "t"), Asks: true, Title: "Give the conversation a title", Run: t.picking(func() tea.Cmd {
 		if title == "" {
 			return t.askTitle(row.Session)
 		}
 		return t.rename(row.Session, title)
-	})}.Unless(!found || t.visitor, "There is no conversation here").Writes(t.env.Home)
+	})}.Unless(!found || t.awaitingRow, noConversation).Writes(t.env.Home)
 }
 
 // Commands implements [views.Commander].
@@ -75,7 +72,7 @@ func (t *tab) titlePrompt(s sessions.Session, heading, draft string) views.Dialo
 	return views.Prompt(t.env.Theme, heading, "no title", draft, func(title string) tea.Cmd { return t.rename(s, title) })
 }
 
-// rename stores a title. One that is refused comes back in the prompt, to be mended.
+// rename stores a title. If it is refused, the prompt opens again with it.
 func (t *tab) rename(s sessions.Session, title string) tea.Cmd {
 	return func() tea.Msg {
 		renamed, err := t.db.Rename(t.env.Ctx, s.ID, title)
@@ -110,47 +107,47 @@ func (t *tab) startNamed(name string) tea.Cmd {
 // offerTitles shows what the untitled conversations would be called, and asks.
 func (t *tab) offerTitles() tea.Cmd {
 	return views.Send(views.Task{Title: "Reading untitled conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		plain, err := t.db.SuggestTitles(ctx, "")
+		suggested, err := t.db.SuggestTitles(ctx, "")
 		if err != nil {
 			return nil, err
 		}
-		plain = slices.DeleteFunc(plain, func(s sessions.Suggestion) bool { return s.Title == "" })
-		if len(plain) == 0 {
+		suggested = slices.DeleteFunc(suggested, func(s sessions.Suggestion) bool { return s.Title == "" })
+		if len(suggested) == 0 {
 			return views.Notice{Text: "Nothing to title"}, nil
 		}
-		return views.Ask(t.env.Theme, "Title "+conversations(len(plain))+"?",
-			func(width int) []string { return t.sampleTitles(plain, width) },
-			views.Action{Key: views.Key("use these", "y"), Run: func() tea.Cmd { return t.applyTitles(plain) }},
-			views.Action{Key: views.Key("ask a model", "m"), Run: func() tea.Cmd { return t.modelTitles(plain) }},
+		return views.Ask(t.env.Theme, "Title "+conversations(len(suggested))+"?",
+			func(width int) []string { return t.sampleTitles(suggested, width) },
+			views.Action{Key: views.Key("use these", "y"), Run: func() tea.Cmd { return t.applyTitles(suggested) }},
+			views.Action{Key: views.Key("ask a model", "m"), Run: func() tea.Cmd { return t.modelTitles(suggested) }},
 		), nil
 	}})
 }
 
-// sampleTitles lists the titles of the latest few.
-func (t *tab) sampleTitles(plain []sessions.Suggestion, width int) []string {
+// sampleTitles lists the last few suggestions.
+func (t *tab) sampleTitles(suggested []sessions.Suggestion, width int) []string {
 	const shown = 6
 	var lines []string
-	for _, s := range slices.Backward(plain[max(0, len(plain)-shown):]) {
+	for _, s := range slices.Backward(suggested[max(0, len(suggested)-shown):]) {
 		lines = append(lines, views.Bar("• "+themes.Line(s.Title), "", width))
 	}
-	if len(plain) > shown {
-		lines = append(lines, t.env.Theme.Muted.Render(fmt.Sprintf("  and %d more", len(plain)-shown)))
+	if len(suggested) > shown {
+		lines = append(lines, t.env.Theme.Muted.Render(fmt.Sprintf("  and %d more", len(suggested)-shown)))
 	}
 	return lines
 }
 
-func (t *tab) applyTitles(plain []sessions.Suggestion) tea.Cmd {
+func (t *tab) applyTitles(suggested []sessions.Suggestion) tea.Cmd {
 	return views.Send(views.Task{Title: "Storing titles", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		titled, err := t.db.ApplyTitles(ctx, plain)
+		titled, err := t.db.ApplyTitles(ctx, suggested)
 		return retitled{"Titled " + conversations(len(titled.Sessions)), err}, nil
 	}})
 }
 
 // modelTitles keeps the titles that the model gave before it failed or was cancelled.
-func (t *tab) modelTitles(plain []sessions.Suggestion) tea.Cmd {
-	what := "the first exchange of " + conversations(len(plain))
+func (t *tab) modelTitles(suggested []sessions.Suggestion) tea.Cmd {
+	what := "the first exchange of " + conversations(len(suggested))
 	return t.env.AskModel(what, func(ctx context.Context, llm *model.Client, report store.Progress) (tea.Msg, error) {
-		reworded, failure := llm.Titles(ctx, plain, report)
+		reworded, failure := llm.Titles(ctx, suggested, report)
 		if ctx.Err() != nil {
 			failure = nil
 		}
@@ -159,9 +156,9 @@ func (t *tab) modelTitles(plain []sessions.Suggestion) tea.Cmd {
 	})
 }
 
-// retitled rereads the list at once, since the person is looking for the change.
-func (t *tab) retitled(msg retitled) tea.Cmd {
-	t.stale, t.resting = true, false
+// onRetitled rereads the list at once, since the user expects to see the change.
+func (t *tab) onRetitled(msg retitled) tea.Cmd {
+	t.stale, t.throttled = true, false
 	if msg.err != nil {
 		return tea.Batch(t.refresh(), views.Fail(msg.err))
 	}

@@ -27,7 +27,7 @@ func TestEveryUntitledConversationCanBeTitledAtOnce(t *testing.T) {
 	s.Press("T").Shows("Nothing to title")
 }
 
-func TestAModelWordsTitlesAfterConsent(t *testing.T) {
+func TestModelWritesTitlesAfterConsent(t *testing.T) {
 	a := oneUntitled(t)
 	server := modeltest.Start(t, modeltest.Says("Build repair"))
 	server.Use(t, a.home)

@@ -13,15 +13,12 @@ import (
 	"cairn/views/internal/widget"
 )
 
-var (
-	spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	jsonPiece     = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
-)
+var jsonPiece = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
 
 func (t *tab) View() string {
 	f := t.frame()
-	if len(t.shown.rows) > 0 || t.field.Value() != "" || t.Typing() || t.visitor || t.shown.searched() {
-		return f.View(t.stateLine(), t.listPane(), t.reader.pane(f))
+	if len(t.shown.rows) > 0 || t.field.Value() != "" || t.Typing() || t.awaitingRow || t.shown.searched() {
+		return f.View(t.header(), t.listPane(), t.reader.pane(f))
 	}
 	switch {
 	case t.search.err != nil:
@@ -36,23 +33,23 @@ func (t *tab) View() string {
 			"To look around first, run `cairn --demo`.",
 		)
 	default:
-		return f.View(t.stateLine(), widget.Pane{Title: "Reading conversations…"}, widget.Pane{})
+		return f.View(t.header(), widget.Pane{Title: "Reading conversations…"}, widget.Pane{})
 	}
 }
 
-// stateLine draws the box, and as many facts about the list as leave it room.
-func (t *tab) stateLine() string {
-	const minBox = 28
+// header draws the search field, and the longest description of the list that fits beside it.
+func (t *tab) header() string {
+	const minField = 28
 	theme := t.env.Theme
-	if t.errand.Caption != "" {
-		return " " + theme.Accent.Render(widget.Cut(themes.Line(t.errand.Caption), t.width-2))
+	if t.openedBy.Caption != "" {
+		return " " + theme.Accent.Render(widget.Cut(themes.Line(t.openedBy.Caption), t.width-2))
 	}
-	room := t.width - 4 - min(max(widget.Width(t.field.Value())+4, minBox), t.width/2)
+	room := t.width - 4 - min(max(widget.Width(t.field.Value())+4, minField), t.width/2)
 	var spinner string
 	if t.search.spins > 0 {
-		spinner, room = theme.Accent.Render(string(spinnerFrames[t.search.spins%len(spinnerFrames)]))+" ", room-2
+		spinner, room = widget.Spinner(theme, t.search.spins)+" ", room-2
 	}
-	facts := t.facts()
+	facts := t.descriptions()
 	state := theme.Muted.Render(facts[max(slices.IndexFunc(facts, func(s string) bool { return widget.Width(s) <= room }), 0)])
 	if t.search.err != nil {
 		state = theme.Danger.Render("✗ search failed")
@@ -61,8 +58,8 @@ func (t *tab) stateLine() string {
 	return widget.Spread(" "+t.field.View(t.width-widget.Width(state)-3), state, t.width)
 }
 
-// facts describes the list in ever fewer words.
-func (t *tab) facts() []string {
+// descriptions returns descriptions of the list, from the longest to the shortest.
+func (t *tab) descriptions() []string {
 	l := t.shown
 	listed := count(len(l.rows), l.More, "session", "sessions")
 	scope := widget.Dotted(filterLabels(l.query)...)
@@ -80,14 +77,14 @@ func (t *tab) facts() []string {
 		hits, more = hits+len(row.Hits), more || row.More
 	}
 	total := count(hits, more, "hit", "hits")
-	both, order := total+" in "+listed, either(l.query.Sort == sessions.Best, "best match", "newest first")
+	both, ordering := total+" in "+listed, either(l.query.Sort == sessions.Best, "best match", "newest first")
 	if hits == 0 {
-		total, both, order = "no hits", "no hits", ""
+		total, both, ordering = "no hits", "no hits", ""
 	}
 	took := fmt.Sprintf("%d ms", max(l.took.Round(time.Millisecond).Milliseconds(), 1))
 	return []string{
-		widget.Dotted(either(scope == "", "all sources", scope), order, both, took),
-		widget.Dotted(order, both, took), widget.Dotted(order, both), both, total, "",
+		widget.Dotted(either(scope == "", "all sources", scope), ordering, both, took),
+		widget.Dotted(ordering, both, took), widget.Dotted(ordering, both), both, total, "",
 	}
 }
 
@@ -99,7 +96,7 @@ func count(n int, more bool, one, many string) string {
 	return widget.Count(n, one, many)
 }
 
-// banner says, above the rows, why they are not quite what was asked for.
+// banner draws the error or the warnings that go above the rows.
 func (t *tab) banner() []string {
 	theme, f := t.env.Theme, t.frame()
 	r := widget.Renderer{Theme: theme, Width: f.ListWidth() - 2}
@@ -167,7 +164,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		source = widget.Cut(themes.Line(session.Source), 10)
 	}
 	if n := len(row.Hits); n > 0 {
-		when = lead(row).Time
+		when = bestHit(row).Time
 		hits = either(wide, count(n, row.More, "hit", "hits"), widget.Number(n)+either(row.More, "+", "×"))
 	}
 	detail := theme.Muted.Render(widget.Dotted(source, widget.Age(when.Time, t.env.Now()), hits))
@@ -176,7 +173,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		return lines
 	}
 	if len(row.Hits) > 0 {
-		return append(lines, "    "+t.drawSnippet(lead(row).Snippet, width-4))
+		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
 	}
 	about := widget.Dotted(
 		widget.Count(session.MessageCount, "message", "messages"),
@@ -185,14 +182,13 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 
-// lead returns the hit that stands for a row: the first in something that was said, which tells more
-// at a glance than a piece of a tool's JSON.
-func lead(row sessions.Found) sessions.Hit {
-	said := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet) }
-	return row.Hits[max(slices.IndexFunc(row.Hits, said), 0)]
+// bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
+func bestHit(row sessions.Found) sessions.Hit {
+	isProse := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet) }
+	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), 0)]
 }
 
-// drawSnippet highlights a snippet, and drops words from its start until the match is in sight.
+// drawSnippet highlights a snippet, and drops words from its start until the match is visible.
 func (t *tab) drawSnippet(snippet string, width int) string {
 	theme, line := t.env.Theme, themes.Line(snippet)
 	if ranges := t.shown.Matcher.Ranges(line); len(ranges) > 0 {

@@ -8,8 +8,8 @@ import (
 
 	"cairn/views"
 	"cairn/views/internal/widget"
-	hubpage "cairn/views/pages/hub"
-	learnpage "cairn/views/pages/learn"
+	"cairn/views/pages/hub"
+	"cairn/views/pages/learn"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -26,16 +26,16 @@ func (t *tab) Actions() []views.Action {
 		t.backward(),
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
-		t.settingUp(),
+		t.setupAction(),
 		{Key: views.Key("hub", "i"), Title: "Find, install and update skills in the hub", Quiet: t.stage != inCatalog, Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: hubpage.New(t.env)})
+			return views.Send(views.Open{Page: hub.New(t.env)})
 		}},
-		t.auditing(),
-		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learnpage.Open(t.env) }},
+		t.auditAction(),
+		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learn.Open(t.env) }},
 		t.costAction(),
 		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
-		t.copying().Unless(none, "there is no skill to copy"),
+		t.copyAction().Unless(none, "there is no skill to copy"),
 		views.Action{Key: views.Key("copy path", "Y"), Title: "Copy the file's path", Run: t.copyPath, Quiet: true}.
 			Unless(none, "there is no skill to copy"),
 		views.Action{Key: views.Key("preview", "p"), Title: "Show one pane or two", Run: t.toggleSolo, Quiet: true}.
@@ -73,7 +73,7 @@ func (t *tab) backward() views.Action {
 func (t *tab) goTo(next stage) func() tea.Cmd {
 	return func() tea.Cmd {
 		t.stage = next
-		return t.layOut()
+		return t.layout()
 	}
 }
 
@@ -82,7 +82,7 @@ func (t *tab) openSkill() tea.Cmd {
 	t.setDoc(nil)
 	t.file = nil
 	t.docPage, t.filePage = widget.Pager{}, widget.Pager{}
-	return tea.Batch(t.goTo(inSkill)(), t.judge())
+	return tea.Batch(t.goTo(inSkill)(), t.scanOpenSkill())
 }
 
 func (t *tab) enterQuery() tea.Cmd {
@@ -97,7 +97,7 @@ func (t *tab) leaveQuery() tea.Cmd {
 
 func (t *tab) toggleSolo() tea.Cmd {
 	t.frame.Solo = !t.frame.Solo
-	return t.layOut()
+	return t.layout()
 }
 
 func (t *tab) hiddenToggle() views.Action {
@@ -105,16 +105,12 @@ func (t *tab) hiddenToggle() views.Action {
 	if t.offeredOnly {
 		label = "show hidden"
 	}
-	return views.Action{
-		Key:   views.Key(label, "."),
-		Title: "List or leave out the hidden skills",
-		Quiet: t.stage != inCatalog,
-		Run: func() tea.Cmd {
-			t.offeredOnly = !t.offeredOnly
-			t.refilter(t.selected())
-			return t.goTo(inCatalog)()
-		},
+	toggle := func() tea.Cmd {
+		t.offeredOnly = !t.offeredOnly
+		t.refilter(t.selected())
+		return t.goTo(inCatalog)()
 	}
+	return views.Action{Key: views.Key(label, "."), Title: "List or leave out the hidden skills", Quiet: t.stage != inCatalog, Run: toggle}
 }
 
 func (t *tab) sourceToggle() views.Action {
@@ -132,8 +128,8 @@ func (t *tab) showsMarkdown() bool {
 	return t.stage == inSkill || t.stage >= inFiles && isMarkdown(t.entry().Path)
 }
 
-// copying copies what the level shows: a name, SKILL.md or a file.
-func (t *tab) copying() views.Action {
+// copyAction copies what the level shows: a name, SKILL.md or a file.
+func (t *tab) copyAction() views.Action {
 	var clip views.Clip
 	switch skill := t.selected(); {
 	case t.stage == inCatalog && skill != nil:
@@ -143,16 +139,12 @@ func (t *tab) copying() views.Action {
 	case t.stage >= inFiles && t.file != nil && !t.file.Binary:
 		clip = views.Clip{What: t.file.Path, Text: t.file.Content}
 	}
-	return views.Action{Key: views.Key("copy", "y"), Title: "Copy the name, or the text that is open", Run: func() tea.Cmd {
-		return views.Send(clip)
-	}}.Unless(clip.Text == "", "there is no text to copy")
+	return views.Action{Key: views.Key("copy", "y"), Title: "Copy the name, or the text that is open", Run: views.Sender(clip)}.
+		Unless(clip.Text == "", "there is no text to copy")
 }
 
 func (t *tab) copyPath() tea.Cmd {
 	skill := t.selected()
-	if skill == nil {
-		return nil
-	}
 	path := filepath.Join(skill.Root, skill.Path)
 	if t.stage >= inFiles {
 		path = filepath.Join(skill.Dir(), t.entry().Path)

@@ -14,7 +14,7 @@ import (
 // verdictMsg is the styled outcome of scanning the skill in dir.
 type verdictMsg struct{ dir, verdict string }
 
-func (t *tab) auditing() views.Action {
+func (t *tab) auditAction() views.Action {
 	return views.Action{Key: views.Key("audit", "A"), Title: "Scan the skill's files for harm", Run: func() tea.Cmd {
 		skill, theme := *t.selected(), t.env.Theme
 		return views.Send(views.Task{Title: "Scanning the skill", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
@@ -27,8 +27,8 @@ func (t *tab) auditing() views.Action {
 	}}.Unless(t.selected() == nil, "there is no skill to audit")
 }
 
-// judge scans the open skill apart from reading it, so that a large folder does not hold up the page.
-func (t *tab) judge() tea.Cmd {
+// scanOpenSkill scans the open skill separately from reading it, so that a large folder does not delay the page.
+func (t *tab) scanOpenSkill() tea.Cmd {
 	if t.stage == inCatalog {
 		return nil
 	}
@@ -43,17 +43,17 @@ func (t *tab) judge() tea.Cmd {
 }
 
 func (t *tab) showVerdict(msg verdictMsg) tea.Cmd {
-	if t.stage == inCatalog || msg.dir != t.selected().Dir() || msg == t.judged {
+	if t.stage == inCatalog || msg.dir != t.selected().Dir() || msg == t.scanned {
 		return nil
 	}
-	t.judged = msg
+	t.scanned = msg
 	return t.read()
 }
 
-// verdict returns what is known of the selected skill, or an ellipsis that keeps its place.
+// verdict returns the selected skill's scan result, or an ellipsis while the scan is running.
 func (t *tab) verdict() string {
-	if t.judged.dir != t.selected().Dir() {
+	if t.scanned.dir != t.selected().Dir() {
 		return "…"
 	}
-	return t.judged.verdict
+	return t.scanned.verdict
 }

@@ -10,9 +10,6 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// labelWidth is the cells that a fact's label takes.
-const labelWidth = 10
-
 // drawCard describes the selected skill from the catalog alone, so it needs no I/O.
 func (t *tab) drawCard() {
 	s := t.selected()
@@ -26,9 +23,9 @@ func (t *tab) drawCard() {
 		marked.Match = func(line string) [][2]int { return findWords(line, words) }
 	}
 	t.card.Set(widget.Paragraphs(
-		byline(r, *s),
+		subtitle(r, *s),
 		marked.Text(themes.Line(s.Description)),
-		cautions(r, *s),
+		warnings(r, *s),
 		slices.Concat(
 			fact(r, "Level 0", indexCost(*s)),
 			fact(r, "Level 1", tokens(s.FullTokens)+" when it is loaded"),
@@ -41,7 +38,7 @@ func (t *tab) drawCard() {
 	), t.frame.Rows())
 }
 
-// indexLine shows how little of a description the agent has to choose by.
+// indexLine shows the skill's line in the system prompt, which is all that the agent sees when it chooses a skill.
 func indexLine(r widget.Renderer, s skills.Skill) []string {
 	if s.IndexLine == "" {
 		return nil
@@ -82,8 +79,8 @@ func (t *tab) shortPath(s skills.Skill) string {
 	return strings.TrimPrefix(filepath.Join(s.Root, s.Path), t.env.Home.Dir+string(filepath.Separator))
 }
 
-// byline gives a skill's command, version and origin.
-func byline(r widget.Renderer, s skills.Skill) []string {
+// subtitle gives a skill's command, version and origin.
+func subtitle(r widget.Renderer, s skills.Skill) []string {
 	version, origin := "", string(s.Origin)
 	if s.Version != "" {
 		version = "v" + strings.TrimPrefix(themes.Line(s.Version), "v")
@@ -98,8 +95,8 @@ func byline(r widget.Renderer, s skills.Skill) []string {
 	return r.Wrap(command + r.Theme.Muted.Render(" · "+widget.Dotted(version, origin)))
 }
 
-// cautions says why a skill is hidden, and where Hermes reads it differently.
-func cautions(r widget.Renderer, s skills.Skill) []string {
+// warnings says why a skill is hidden, and where Hermes reads it differently.
+func warnings(r widget.Renderer, s skills.Skill) []string {
 	var lines []string
 	if s.Hidden != "" {
 		lines = r.Notes("✗", r.Theme.Danger, "Off, "+string(s.Hidden))
@@ -111,11 +108,7 @@ func cautions(r widget.Renderer, s skills.Skill) []string {
 }
 
 func fact(r widget.Renderer, label, value string) []string {
-	if value == "" {
-		return nil
-	}
-	r.Width -= labelWidth
-	return widget.Hang(widget.Fit(r.Theme.Muted.Render(label), labelWidth), r.Text(themes.Line(value)))
+	return r.Labelled(label, themes.Line(value))
 }
 
 // pathFact breaks a path that is too long after a folder, so that no name is split.
@@ -123,7 +116,7 @@ func pathFact(r widget.Renderer, path string) []string {
 	var lines []string
 	label, line := "Path", ""
 	for step := range strings.SplitAfterSeq(themes.Line(path), string(filepath.Separator)) {
-		if line != "" && widget.Width(line+step) > r.Width-labelWidth {
+		if line != "" && widget.Width(line+step) > r.Width-widget.LabelWidth {
 			lines, label, line = append(lines, fact(r, label, line)...), "", ""
 		}
 		line += step

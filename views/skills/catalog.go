@@ -20,12 +20,7 @@ type row struct {
 }
 
 // selected returns the skill under the cursor, or nil if none is listed.
-func (t *tab) selected() *skills.Skill {
-	if len(t.rows) == 0 {
-		return nil
-	}
-	return t.rows[t.list.Index()].skill
-}
+func (t *tab) selected() *skills.Skill { return widget.Selected(t.list, t.rows).skill }
 
 // refilter rebuilds the rows, and reports whether the cursor could stay on keep. With nothing to
 // keep it goes to the first skill, and otherwise to a neighbour.
@@ -36,7 +31,7 @@ func (t *tab) refilter(keep *skills.Skill) bool {
 			listed = append(listed, row{skill: s, label: themes.Line(s.Name)})
 		}
 	}
-	t.rows = arrange(listed, t.query.Value())
+	t.rows = groupMatches(listed, t.query.Value())
 	t.list.Resize(len(t.rows), t.frame.Rows())
 	at := 0
 	if keep != nil {
@@ -73,9 +68,9 @@ func move(list *widget.List, rows int, isHeading func(int) bool) bool {
 	return list.Index() != before
 }
 
-// arrange puts the skills that match a query under headings. Names match fuzzily and come first,
-// best first. Fuzzy matching would find nearly anything in a description, so that goes by words.
-func arrange(listed []row, query string) []row {
+// groupMatches puts the skills that match a query under headings. Names match fuzzily and come first,
+// best first. Fuzzy matching would find nearly anything in a description, so descriptions match by word.
+func groupMatches(listed []row, query string) []row {
 	names := make([]string, len(listed))
 	for i, r := range listed {
 		names[i] = r.label
@@ -97,7 +92,7 @@ func arrange(listed []row, query string) []row {
 	}
 	words := strings.Fields(query)
 	for i, r := range listed {
-		if !named[i] && describes(r.skill, words) {
+		if !named[i] && matchesDescription(r.skill, words) {
 			described = append(described, r)
 		}
 	}
@@ -119,8 +114,8 @@ func heading(s *skills.Skill) string {
 	return name
 }
 
-// describes reports whether each word begins one in what is said about s.
-func describes(s *skills.Skill, words []string) bool {
+// matchesDescription reports whether each of words is the start of a word in the name, description, category or tags of s.
+func matchesDescription(s *skills.Skill, words []string) bool {
 	about := strings.Join(append([]string{s.Name, s.Description, string(s.Category)}, s.Tags...), " ")
 	return !slices.ContainsFunc(words, func(word string) bool { return findWords(about, []string{word}) == nil })
 }

@@ -20,31 +20,30 @@ const (
 	archived  = "archived"
 )
 
-// costPage lists what costs tokens and is never used, and what has been put away.
+// costPage lists the skills that cost tokens but are never used, and those that are disabled or archived.
 type costPage struct {
-	env   views.Env
-	frame widget.Frame
+	widget.Browser
+	env views.Env
 
-	loads  int
-	state  costMsg
-	list   widget.List
+	request views.Latest[costs]
+	costs
+	err    error
+	loaded bool
 	marked map[string]bool // by folder
 }
 
 // costRow is a skill in a group or, with a count, the group's heading.
 type costRow struct {
-	group string
-	count int
-	skill skills.Skill
-	stays error  // why it cannot be archived
-	risk  string // why a scheduled job may need it
+	group      string
+	count      int
+	skill      skills.Skill
+	archiveErr error  // why it cannot be archived
+	risk       string // why a scheduled job may need it
 }
 
-type costMsg struct {
-	seq     int
+type costs struct {
 	rows    []costRow
 	listing skills.Listing
-	err     error
 }
 
 type curatedMsg struct {
@@ -54,78 +53,59 @@ type curatedMsg struct {
 
 func (t *tab) costAction() views.Action {
 	return views.Action{Key: views.Key("cost", "c"), Title: "Archive, disable or restore skills by cost and use", Run: func() tea.Cmd {
-		page := &costPage{env: t.env, frame: widget.Frame{Theme: t.env.Theme}, marked: map[string]bool{}}
+		page := &costPage{env: t.env, marked: map[string]bool{}}
+		page.Browser = widget.NewBrowser(t.env.Theme, func() { page.step(0) })
 		return views.Send(views.Open{Page: page})
 	}}
 }
 
-func (p *costPage) Init() tea.Cmd {
-	p.loads++
-	env, seq := p.env, p.loads
-	return func() tea.Msg {
-		msg := readCosts(env)
-		msg.seq = seq
-		return msg
-	}
-}
+func (p *costPage) Init() tea.Cmd { return p.request.Start(p.env.Ctx, p.read) }
 
-func readCosts(env views.Env) (msg costMsg) {
-	catalog, err := skills.Load(env.Ctx, env.Home, skills.Options{})
+func (p *costPage) read(ctx context.Context) (c costs, err error) {
+	catalog, err := skills.Load(ctx, p.env.Home, skills.Options{})
 	if err != nil {
-		return costMsg{err: err}
+		return c, err
 	}
-	catalog = catalog.WithHistory(env.Ctx, env.Sessions)
-	shelved, err := skills.Archived(env.Ctx, env.Home)
+	catalog = catalog.WithHistory(ctx, p.env.Sessions)
+	inArchive, err := skills.Archived(ctx, p.env.Home)
 	if err != nil {
-		return costMsg{err: err}
+		return c, err
 	}
-	groups := map[string][]skills.Skill{neverUsed: catalog.Unused(), disabled: catalog.Disabled(), archived: shelved}
+	groups := map[string][]skills.Skill{neverUsed: catalog.Unused(), disabled: catalog.Disabled(), archived: inArchive}
 	for _, group := range []string{neverUsed, disabled, archived} {
 		if n := len(groups[group]); n > 0 {
-			msg.rows = append(msg.rows, costRow{group: group, count: n})
+			c.rows = append(c.rows, costRow{group: group, count: n})
 		}
 		for _, s := range groups[group] {
 			row := costRow{group: group, skill: s}
 			if group == neverUsed {
-				row.stays, row.risk = catalog.Archivable(s), catalog.JobsAtRisk(s.Dir())
+				row.archiveErr, row.risk = catalog.Archivable(s), catalog.JobsAtRisk(s.Dir())
 			}
-			msg.rows = append(msg.rows, row)
+			c.rows = append(c.rows, row)
 		}
 	}
-	msg.listing, msg.err = catalog.List(false, skills.ByCost)
-	return msg
-}
-
-func (p *costPage) Typing() bool { return false }
-
-func (p *costPage) Resize(width, height int) tea.Cmd {
-	p.frame.Width, p.frame.Height = width, height
-	p.step(0)
-	return nil
+	c.listing, err = catalog.List(false, skills.ByCost)
+	return c, err
 }
 
 func (p *costPage) step(rows int) {
-	p.list.Resize(len(p.state.rows), p.frame.Rows())
-	move(&p.list, rows, func(i int) bool { return i < len(p.state.rows) && p.state.rows[i].count > 0 })
+	p.List.Resize(len(p.rows), p.Rows())
+	move(&p.List, rows, func(i int) bool { return i < len(p.rows) && p.rows[i].count > 0 })
 }
 
 func (p *costPage) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		p.step(widget.Step(msg, p.frame.Rows()))
-	case costMsg:
-		if msg.seq == p.loads {
-			p.state = msg
+		p.step(widget.Step(msg, p.Rows()))
+	case views.Reply[costs]:
+		if p.request.Accept(msg) {
+			p.costs, p.err, p.loaded = msg.Value, msg.Err, true
 			p.step(0)
 		}
 	case curatedMsg:
 		clear(p.marked)
-		notice := views.Notify(
-			"%s %s. The catalog is now %s",
-			msg.done,
-			widget.Count(len(msg.result.Skills), "skill", "skills"),
-			tokens(msg.result.Tokens),
-		)
+		count := widget.Count(len(msg.result.Skills), "skill", "skills")
+		notice := views.Notify("%s %s. The catalog is now %s", msg.done, count, tokens(msg.result.Tokens))
 		if len(msg.result.Warnings) > 0 {
 			notice = views.Notify("%s", msg.result.Warnings[0])
 		}
@@ -141,8 +121,8 @@ func (p *costPage) Update(msg tea.Msg) tea.Cmd {
 // chosen returns the marked rows of a group or, if nothing is marked, the one under the cursor.
 func (p *costPage) chosen(group string) []costRow {
 	var rows []costRow
-	for i, r := range p.state.rows {
-		if r.count == 0 && r.group == group && (len(p.marked) == 0 && i == p.list.Index() || p.isMarked(r)) {
+	for i, r := range p.rows {
+		if r.count == 0 && r.group == group && (len(p.marked) == 0 && i == p.List.Index() || p.isMarked(r)) {
 			rows = append(rows, r)
 		}
 	}
@@ -152,32 +132,26 @@ func (p *costPage) chosen(group string) []costRow {
 func (p *costPage) isMarked(r costRow) bool { return p.marked[r.skill.Dir()] }
 
 func (p *costPage) Actions() []views.Action {
-	none, unused := len(p.state.rows) == 0, p.chosen(neverUsed)
-	movable := slices.DeleteFunc(slices.Clone(unused), func(r costRow) bool { return r.stays != nil })
-	archive := p.measure("a", skills.Archive, "Archived", neverUsed, movable)
+	none, unused := len(p.rows) == 0, p.chosen(neverUsed)
+	movable := slices.DeleteFunc(slices.Clone(unused), func(r costRow) bool { return r.archiveErr != nil })
+	archive := p.curateAction("a", skills.Archive, "Archived", neverUsed, movable)
 	if len(movable) == 0 && len(unused) > 0 {
-		archive.Why = unused[0].stays.Error() + "; d disables it"
+		archive.Why = unused[0].archiveErr.Error() + "; d disables it"
 	}
 	return []views.Action{
 		views.Action{Key: views.Key("select", " "), Title: "Select the skill, or let it go", Run: p.toggle}.Unless(none, "nothing is listed"),
 		archive,
-		p.measure("d", skills.Disable, "Disabled", neverUsed, unused),
-		p.measure("u", skills.Restore, "Restored", archived, p.chosen(archived)),
-		p.measure("e", skills.Enable, "Enabled", disabled, p.chosen(disabled)),
-		views.Action{
-			Key:   views.Key("all", "A"),
-			Title: "Select the whole group, or let it go",
-			Run:   p.toggleGroup,
-		}.Unless(
-			none,
-			"nothing is listed",
-		),
-		p.measure("P", skills.Pin, "Pinned", neverUsed, unused),
+		p.curateAction("d", skills.Disable, "Disabled", neverUsed, unused),
+		p.curateAction("u", skills.Restore, "Restored", archived, p.chosen(archived)),
+		p.curateAction("e", skills.Enable, "Enabled", disabled, p.chosen(disabled)),
+		views.Action{Key: views.Key("all", "A"), Title: "Select the whole group, or let it go", Run: p.toggleGroup}.
+			Unless(none, "nothing is listed"),
+		p.curateAction("P", skills.Pin, "Pinned", neverUsed, unused),
 		views.Back(p),
 	}
 }
 
-func (p *costPage) measure(key string, measure skills.Measure, done, group string, rows []costRow) views.Action {
+func (p *costPage) curateAction(key string, measure skills.Measure, done, group string, rows []costRow) views.Action {
 	home, title := p.env.Home, strings.ToUpper(string(measure[:1]))+string(measure[1:])+" the selected skills"
 	run := func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		var folders []string
@@ -188,7 +162,7 @@ func (p *costPage) measure(key string, measure skills.Measure, done, group strin
 		return curatedMsg{done, result}, err
 	}
 	return views.Action{Key: views.Key(string(measure), key), Title: title, Run: func() tea.Cmd {
-		start := func() tea.Cmd { return views.Send(views.Task{Title: title, Run: run}) }
+		start := views.Sender(views.Task{Title: title, Run: run})
 		if i := slices.IndexFunc(rows, func(r costRow) bool { return r.risk != "" }); i >= 0 && measure != skills.Pin {
 			return views.Send(views.Confirm(p.env.Theme, title+"?", rows[i].risk+".", string(measure), start))
 		}
@@ -203,15 +177,15 @@ func (p *costPage) mark(r costRow, on bool) {
 }
 
 func (p *costPage) toggle() tea.Cmd {
-	r := p.state.rows[p.list.Index()]
+	r := p.rows[p.List.Index()]
 	p.mark(r, !p.isMarked(r))
 	p.step(1)
 	return nil
 }
 
 func (p *costPage) toggleGroup() tea.Cmd {
-	group := p.state.rows[p.list.Index()].group
-	rows := slices.DeleteFunc(slices.Clone(p.state.rows), func(r costRow) bool { return r.count > 0 || r.group != group })
+	group := p.rows[p.List.Index()].group
+	rows := slices.DeleteFunc(slices.Clone(p.rows), func(r costRow) bool { return r.count > 0 || r.group != group })
 	on := slices.ContainsFunc(rows, func(r costRow) bool { return !p.isMarked(r) })
 	for _, r := range rows {
 		p.mark(r, on)

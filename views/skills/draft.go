@@ -13,16 +13,16 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// draft is text on its way from the person's editor to a skill. The tab holds it until it is saved
-// or the person discards it.
+// draft is text from the user's editor that is not yet saved to a skill. The tab holds it until it is saved
+// or the user discards it.
 type draft struct {
 	base           skills.Revision // of a new skill, just the file's name and the template
 	name, category string          // of a new skill
 	text           string
-	refusal        error
+	saveErr        error
 }
 
-// draftMsg moves a draft on.
+// draftMsg takes a draft to its next step.
 type draftMsg struct {
 	draft
 	next draftStep
@@ -49,14 +49,10 @@ func (t *tab) askName() tea.Cmd {
 	}
 	w, env := t.writer(false), t.env
 	return views.Send(views.Prompt(env.Theme, "New skill", "name, or category/name", "", func(typed string) tea.Cmd {
-		category, name := path.Split(strings.TrimSpace(typed))
+		category, name := path.Split(typed)
 		template := skills.Template(name, "")
-		d := draft{
-			base:     skills.Revision{File: "SKILL.md", Text: template},
-			name:     name,
-			category: strings.TrimSuffix(category, "/"),
-			text:     template,
-		}
+		d := draft{name: name, category: strings.TrimSuffix(category, "/"), text: template}
+		d.base = skills.Revision{File: "SKILL.md", Text: template}
 		return func() tea.Msg {
 			if err := w.Vacant(env.Ctx, d.name, d.category); err != nil {
 				return views.Failure{Err: err}
@@ -68,14 +64,11 @@ func (t *tab) askName() tea.Cmd {
 
 func (t *tab) askFile() tea.Cmd {
 	dir := t.selected().Dir()
-	return views.Send(
-		views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", func(file string) tea.Cmd {
-			return t.revise(dir, strings.TrimSpace(file))
-		}),
-	)
+	edit := func(file string) tea.Cmd { return t.editFile(dir, file) }
+	return views.Send(views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", edit))
 }
 
-func (t *tab) revise(dir, file string) tea.Cmd {
+func (t *tab) editFile(dir, file string) tea.Cmd {
 	if t.draft != nil {
 		return t.offerDraft()
 	}
@@ -89,7 +82,7 @@ func (t *tab) revise(dir, file string) tea.Cmd {
 		if base.Notice == "" {
 			return msg
 		}
-		return views.Confirm(env.Theme, "Edit a bundled skill?", base.Notice+".", "edit", func() tea.Cmd { return views.Send(msg) })
+		return views.Confirm(env.Theme, "Edit a bundled skill?", base.Notice+".", "edit", views.Sender(msg))
 	}
 }
 
@@ -107,44 +100,44 @@ func (t *tab) updateDraft(msg draftMsg) tea.Cmd {
 	case msg.next == fromEditor:
 		t.draft = &d
 		return t.saveDraft(d, false, false)
-	case d.refusal != nil:
+	case d.saveErr != nil:
 		t.draft = &d
 		return t.offerDraft()
 	default:
 		t.draft = nil
-		return t.written(writtenMsg{msg.done, d.name != ""})
+		return t.onWritten(writtenMsg{msg.done, d.name != ""})
 	}
 }
 
-// saveDraft saves d: with force whatever the scan finds, and with over whatever was written meanwhile.
-func (t *tab) saveDraft(d draft, force, over bool) tea.Cmd {
+// saveDraft saves d: force ignores what the scan finds, and overwrite ignores changes made since it was opened.
+func (t *tab) saveDraft(d draft, force, overwrite bool) tea.Cmd {
 	w, ctx := t.writer(force), t.env.Ctx
 	return func() tea.Msg {
 		msg := draftMsg{draft: d, next: fromSave}
 		switch {
 		case d.name != "":
-			msg.done, msg.refusal = w.Create(ctx, d.name, d.category, d.text)
+			msg.done, msg.saveErr = w.Create(ctx, d.name, d.category, d.text)
 			return msg
-		case over:
+		case overwrite:
 			now, err := w.Revise(ctx, d.base.Skill.Dir(), d.base.File)
-			if msg.refusal = err; err != nil {
+			if msg.saveErr = err; err != nil {
 				return msg
 			}
 			msg.base = now
 		}
-		msg.done, msg.refusal = w.Save(ctx, msg.base, d.text)
+		msg.done, msg.saveErr = w.Save(ctx, msg.base, d.text)
 		return msg
 	}
 }
 
-// offerDraft says why the draft was refused, and asks what is to become of it.
+// offerDraft says why the draft was refused, and asks what to do with it.
 func (t *tab) offerDraft() tea.Cmd {
 	d, theme := *t.draft, t.env.Theme
-	if d.refusal == nil {
+	if d.saveErr == nil {
 		return views.Notify("The draft is being saved")
 	}
-	answers := []views.Action{{Key: views.Key("edit again", "e"), Run: func() tea.Cmd { return views.Send(draftMsg{draft: d}) }}}
-	failure := store.Explain(d.refusal)
+	answers := []views.Action{{Key: views.Key("edit again", "e"), Run: views.Sender(draftMsg{draft: d})}}
+	failure := store.Explain(d.saveErr)
 	switch {
 	case failure.Code == store.Blocked:
 		answers = append(answers, views.Action{Key: views.Key("save anyway", "s"), Run: func() tea.Cmd { return t.saveDraft(d, true, false) }})
@@ -155,7 +148,7 @@ func (t *tab) offerDraft() tea.Cmd {
 		answers = append(answers, views.Action{Key: views.Key("try again", "r"), Run: func() tea.Cmd { return t.saveDraft(d, false, false) }})
 	}
 	answers = append(answers,
-		views.Action{Key: views.Key("copy", "y"), Run: func() tea.Cmd { return views.Send(views.Clip{What: "the draft", Text: d.text}) }},
+		views.Action{Key: views.Key("copy", "y"), Run: views.Sender(views.Clip{What: "the draft", Text: d.text})},
 		views.Action{Key: views.Key("discard", "x"), Run: func() tea.Cmd {
 			t.draft = nil
 			return views.Notify("Discarded the draft")

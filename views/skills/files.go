@@ -13,8 +13,8 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// branch is a line of Level 2: a file, or the folder above some.
-type branch struct {
+// fileRow is a line of Level 2: a file, or the folder above some.
+type fileRow struct {
 	skills.Entry
 	files int // in a folder; 0 for a file
 }
@@ -22,9 +22,9 @@ type branch struct {
 // setDoc makes doc the open skill, and reports whether the cursor could stay on the same file.
 func (t *tab) setDoc(doc *skills.Document) bool {
 	before := t.entry().Path
-	t.doc, t.tree = doc, branches(doc)
+	t.doc, t.tree = doc, fileRows(doc)
 	t.files.Resize(len(t.tree), t.frame.Rows())
-	at := slices.IndexFunc(t.tree, func(b branch) bool { return b.Path == before })
+	at := slices.IndexFunc(t.tree, func(b fileRow) bool { return b.Path == before })
 	if at >= 0 {
 		t.files.Select(at)
 	}
@@ -32,20 +32,20 @@ func (t *tab) setDoc(doc *skills.Document) bool {
 	return at >= 0
 }
 
-// branches groups a skill's files by folder. The top folder comes last, and ends with SKILL.md, so
+// fileRows groups a skill's files by folder. The top folder comes last, and ends with SKILL.md, so
 // that there is always a file and the first is one that has not just been read.
-func branches(doc *skills.Document) []branch {
+func fileRows(doc *skills.Document) []fileRow {
 	if doc == nil {
 		return nil
 	}
-	folders := map[string][]branch{}
+	folders := map[string][]fileRow{}
 	for _, entry := range append(slices.Clip(doc.Files), skills.Entry{Path: path.Base(doc.Path), Size: int64(len(doc.Content))}) {
 		dir, _ := path.Split(entry.Path)
-		folders[dir] = append(folders[dir], branch{Entry: entry})
+		folders[dir] = append(folders[dir], fileRow{Entry: entry})
 	}
-	var tree []branch
+	var tree []fileRow
 	for _, dir := range append(slices.Sorted(maps.Keys(folders))[1:], "") {
-		tree = append(tree, branch{skills.Entry{Path: cmp.Or(dir, "top folder")}, len(folders[dir])})
+		tree = append(tree, fileRow{skills.Entry{Path: cmp.Or(dir, "top folder")}, len(folders[dir])})
 		tree = append(tree, folders[dir]...)
 	}
 	return tree
@@ -54,12 +54,7 @@ func branches(doc *skills.Document) []branch {
 func (t *tab) isFolder(i int) bool { return i < len(t.tree) && t.tree[i].files > 0 }
 
 // entry returns the file under the cursor.
-func (t *tab) entry() skills.Entry {
-	if len(t.tree) == 0 {
-		return skills.Entry{}
-	}
-	return t.tree[t.files.Index()].Entry
-}
+func (t *tab) entry() skills.Entry { return widget.Selected(t.files, t.tree).Entry }
 
 func (t *tab) filesPane() widget.Pane {
 	if t.doc == nil {
@@ -72,13 +67,13 @@ func (t *tab) filesPane() widget.Pane {
 			if t.isFolder(i) {
 				return []string{t.divider(themes.Line(b.Path), b.files)}
 			}
-			return []string{t.fileRow(path.Base(b.Path), b.Size, selected)}
+			return []string{t.drawFile(path.Base(b.Path), b.Size, selected)}
 		}),
 	}
 }
 
-// fileRow leaves out the folders of a path that is too long, for the name tells it from the others.
-func (t *tab) fileRow(file string, bytes int64, selected bool) string {
+// drawFile leaves out the folders of a path that is too long, since the name is what tells files apart.
+func (t *tab) drawFile(file string, bytes int64, selected bool) string {
 	theme, width, size := t.env.Theme, t.frame.ListWidth(), humanize.IBytes(uint64(bytes))
 	dir, name := path.Split(themes.Line(file))
 	if widget.Width(dir+name) > width-3-len(size) {

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"context"
 	"path"
 	"strings"
 
@@ -15,52 +16,47 @@ import (
 // maxShown is the most bytes of one file that are laid out.
 const maxShown = 512 << 10
 
-type docMsg struct {
-	seq   int
-	doc   *skills.Document // nil if it could not be read; lines then say why
-	lines []string
+// rendered is the open skill or one of its files, ready to show. If it could not be read, lines say why.
+type rendered struct {
+	isFile bool
+	doc    *skills.Document // nil if it could not be read
+	file   *skills.File     // likewise
+	lines  []string
 }
 
-type fileMsg struct {
-	seq   int
-	doc   *skills.Document
-	file  *skills.File // as docMsg.doc
-	lines []string
-}
-
-// read reads and renders what is open, and supersedes any reading in flight.
+// read cancels the pending request, and reads and renders the open skill or file.
 func (t *tab) read() tea.Cmd {
-	t.reads++
 	if t.stage == inCatalog {
+		t.reader.Cancel()
 		return nil
 	}
-	skill, seq, p := *t.selected(), t.reads, printer{t.frame.Renderer(), t.source, t.verdict()}
-	if t.stage == inSkill || t.doc == nil {
-		return func() tea.Msg {
-			doc, err := skill.Open()
-			if err != nil {
-				return docMsg{seq: seq, lines: p.failure(err)}
-			}
-			return docMsg{seq, &doc, p.document(doc)}
+	skill, p := *t.selected(), printer{t.frame.Renderer(), t.source, t.verdict()}
+	isFile, name := t.stage != inSkill && t.doc != nil, t.entry().Path
+	return t.reader.Start(t.env.Ctx, func(context.Context) (rendered, error) {
+		out := rendered{isFile: isFile}
+		doc, err := skill.Open() // for a file too, since the list of files may have changed
+		if err == nil {
+			out.doc = &doc
 		}
-	}
-	name := t.entry().Path
-	return func() tea.Msg {
-		msg := fileMsg{seq: seq}
-		if doc, err := skill.Open(); err == nil { // its files may have changed too
-			msg.doc = &doc
+		switch {
+		case isFile:
+			out.file, out.lines = p.readFile(skill, name)
+		case err != nil:
+			out.lines = p.failure(err)
+		default:
+			out.lines = p.document(doc)
 		}
-		if file, err := skill.ReadFile(name); err != nil {
-			msg.lines = p.failure(err)
-		} else {
-			msg.file, msg.lines = &file, p.file(file)
-		}
-		return msg
-	}
+		return out, nil
+	})
 }
 
-func (t *tab) showDoc(msg docMsg) tea.Cmd {
-	if msg.seq != t.reads {
+func (t *tab) onRendered(msg rendered) tea.Cmd {
+	if msg.isFile {
+		t.file = msg.file
+		t.filePage.Set(msg.lines, t.frame.Rows())
+		if msg.doc != nil && !t.setDoc(msg.doc) {
+			return t.read() // the file has gone, and the cursor is on a neighbour
+		}
 		return nil
 	}
 	t.setDoc(msg.doc)
@@ -71,22 +67,7 @@ func (t *tab) showDoc(msg docMsg) tea.Cmd {
 	case t.doc == nil:
 		t.stage = inSkill // there are no files to show, and this level says why
 	}
-	return t.layOut()
-}
-
-func (t *tab) showFile(msg fileMsg) tea.Cmd {
-	if msg.seq != t.reads {
-		return nil
-	}
-	t.file = msg.file
-	t.filePage.Set(msg.lines, t.frame.Rows())
-	if msg.doc == nil {
-		return nil
-	}
-	if !t.setDoc(msg.doc) {
-		return t.read() // the file has gone, and a neighbour is under the cursor
-	}
-	return nil
+	return t.layout()
 }
 
 // printer renders documents and files. It holds no part of the tab, so it can run in a command.
@@ -98,13 +79,13 @@ type printer struct {
 
 func (p printer) document(doc skills.Document) []string {
 	if p.source {
-		return p.bounded(doc.Content, p.markdownSource)
+		return p.renderLimited(doc.Content, p.markdownSource)
 	}
 	return widget.Paragraphs(
-		append(byline(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("audit: ")+p.verdict)...),
-		cautions(p.Renderer, doc.Skill),
+		append(subtitle(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("audit: ")+p.verdict)...),
+		warnings(p.Renderer, doc.Skill),
 		p.frontMatter(doc.FrontMatter),
-		p.bounded(doc.Body, p.Markdown),
+		p.renderLimited(doc.Body, p.Markdown),
 	)
 }
 
@@ -113,10 +94,18 @@ func (p printer) frontMatter(header string) []string {
 		return nil
 	}
 	p.Width -= 2
-	return quoted(p.Theme, p.bounded(header, func(text string) []string { return p.Code(text, "yaml") }))
+	return quoted(p.Theme, p.renderLimited(header, func(text string) []string { return p.Code(text, "yaml") }))
 }
 
 func (p printer) markdownSource(text string) []string { return p.Code(text, "markdown") }
+
+func (p printer) readFile(skill skills.Skill, name string) (*skills.File, []string) {
+	file, err := skill.ReadFile(name)
+	if err != nil {
+		return nil, p.failure(err)
+	}
+	return &file, p.file(file)
+}
 
 func (p printer) file(file skills.File) []string {
 	switch {
@@ -125,14 +114,14 @@ func (p printer) file(file skills.File) []string {
 	case strings.TrimSpace(file.Content) == "":
 		return p.Styled("This file is empty.", p.Theme.Muted)
 	case isMarkdown(file.Path) && !p.source && !strings.HasPrefix(file.Content, "---"):
-		return p.bounded(file.Content, p.Markdown)
+		return p.renderLimited(file.Content, p.Markdown)
 	default:
-		return p.bounded(file.Content, func(text string) []string { return p.Code(text, path.Base(file.Path)) })
+		return p.renderLimited(file.Content, func(text string) []string { return p.Code(text, path.Base(file.Path)) })
 	}
 }
 
-// bounded renders text, or the start of a huge one under a line that says so.
-func (p printer) bounded(text string, render func(string) []string) []string {
+// renderLimited renders text, or the start of a huge one under a line that says so.
+func (p printer) renderLimited(text string, render func(string) []string) []string {
 	if len(text) <= maxShown {
 		return render(text)
 	}

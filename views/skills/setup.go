@@ -30,8 +30,8 @@ func variableStates(s skills.Skill) string {
 	return strings.Join(states, ", ")
 }
 
-// settingUp asks for the variables that are not set or, if all are, offers to replace them.
-func (t *tab) settingUp() views.Action {
+// setupAction asks for the variables that are not set or, if all are, offers to replace them.
+func (t *tab) setupAction() views.Action {
 	var skill skills.Skill
 	if s := t.selected(); s != nil {
 		skill = *s
@@ -58,8 +58,6 @@ type secretDialog struct {
 	answers [][2]string // a name and its value
 	width   int
 }
-
-var _ views.Dialog = (*secretDialog)(nil)
 
 func (d *secretDialog) Takes() views.Input { return views.Text }
 
@@ -108,15 +106,15 @@ func (d *secretDialog) Box() []string {
 	theme, v := d.env.Theme, d.queue[0]
 	r := widget.Renderer{Theme: theme, Width: d.width - 4}
 	brief := func(text string) string { return widget.Cut(themes.Line(text), 2*r.Width-8) }
-	fate := "Hidden, and stored only in .env. Leave it empty to skip."
+	note := "Hidden, and stored only in .env. Leave it empty to skip."
 	if v.Set {
-		fate = "It is set already. Leave it empty to keep it."
+		note = "It is set already. Leave it empty to keep it."
 	}
 	lines := widget.Paragraphs(
 		r.Styled(brief(v.Name), theme.Strong),
 		r.Text(strings.TrimSpace(brief(v.Prompt)+"\n"+brief(v.Help))),
 		[]string{theme.Accent.Render("› ") + strings.Repeat("•", min(len(d.typed), max(r.Width-3, 0))) + theme.Accent.Render("▏")},
-		r.Styled(fate, theme.Muted),
+		r.Styled(note, theme.Muted),
 	)
 	pane := widget.Pane{Title: "Set up " + themes.Line(d.skill), Lines: widget.Indent(" ", lines)}
 	if len(d.queue) > 1 {

@@ -4,7 +4,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/views"
-	"cairn/views/internal/widget"
 )
 
 // Commands gives the palette the slash command of every skill that the agent is offered.
@@ -28,12 +27,7 @@ func (t *tab) invoke(command, text string) tea.Cmd {
 		if err != nil {
 			return views.Failure{Err: err}
 		}
-		body := func(width int) []string {
-			return widget.Renderer{Theme: env.Theme, Width: width}.Text(invocation.Message)
-		}
-		return views.Ask(env.Theme, command+" as the agent would receive it", body, views.Action{
-			Key: views.Key("copy", "y"),
-			Run: func() tea.Cmd { return views.Send(views.Clip{What: "the message", Text: invocation.Message}) },
-		})
+		return views.AskText(env.Theme, command+" as the agent would receive it", invocation.Message,
+			views.Action{Key: views.Key("copy", "y"), Run: views.Sender(views.Clip{What: "the message", Text: invocation.Message})})
 	}
 }

@@ -8,12 +8,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/skills"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
-// stage is how far into a skill the person has gone.
+// stage is the level of the skill that is on the screen.
 type stage int
 
 const (
@@ -25,56 +24,45 @@ const (
 
 type tab struct {
 	env   views.Env
-	db    *sessions.DB
 	frame widget.Frame
 	stage stage
 
-	loads   int // counts requests, so that a late answer loses
-	loading bool
-	cancel  context.CancelFunc // of the latest
-	catalog *skills.Catalog
-	listing skills.Listing
-	failure error  // why there is no catalog
-	wanted  string // a skill to open after the next load
+	loader, useCounter views.Latest[loadResult]
+	catalog            *skills.Catalog
+	listing            skills.Listing
+	failure            error  // why there is no catalog
+	openNext           string // a skill to open after the next load
 
 	hidden    bool // another tab is on the screen
-	uncounted bool // the catalog lacks the uses that conversations show
+	uncounted bool // the uses in conversations have not been counted yet
 
-	draft    *draft        // text from the editor that is not saved yet
-	followed *skills.Skill // a skill to select after the next load
+	draft      *draft        // text from the editor that is not saved yet
+	selectNext *skills.Skill // a skill to select after the next load
 
 	query       *widget.Field
 	offeredOnly bool
 	rows        []row
 	list        widget.List
 
-	reads  int // as loads
-	judged verdictMsg
-	doc    *skills.Document
-	file   *skills.File
-	tree   []branch
-	files  widget.List
-	source bool // show Markdown as it is written
+	reader  views.Latest[rendered]
+	scanned verdictMsg
+	doc     *skills.Document
+	file    *skills.File
+	tree    []fileRow
+	files   widget.List
+	source  bool // show Markdown as it is written
 
 	card, docPage, filePage widget.Pager
 }
 
-type loadedMsg struct {
-	seq     int
+type loadResult struct {
 	catalog *skills.Catalog
 	listing skills.Listing
-	err     error
 }
 
 // New returns the Skills tab.
 func New(env views.Env) views.View {
-	return &tab{
-		env:    env,
-		db:     env.Sessions,
-		cancel: func() {},
-		frame:  widget.Frame{Theme: env.Theme},
-		query:  widget.NewField(env.Theme, "/ ", "filter skills"),
-	}
+	return &tab{env: env, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
 }
 
 func (t *tab) Init() tea.Cmd { return t.load() }
@@ -83,27 +71,32 @@ func (t *tab) Typing() bool { return t.query.Focused() }
 
 func (t *tab) Resize(width, height int) tea.Cmd {
 	t.frame.Width, t.frame.Height = width, height
-	return t.layOut()
+	return t.layout()
 }
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		return t.press(msg)
-	case loadedMsg:
-		return t.loaded(msg)
+		return t.onKey(msg)
+	case views.Reply[loadResult]:
+		if t.loader.Accept(msg) {
+			return t.onLoaded(msg.Value, msg.Err)
+		}
+		if t.useCounter.Accept(msg) && msg.Err == nil {
+			keep := t.selected()
+			t.catalog, t.listing = msg.Value.catalog, msg.Value.listing
+			t.refilter(keep)
+		}
 	case verdictMsg:
 		return t.showVerdict(msg)
 	case writtenMsg:
-		return t.written(msg)
+		return t.onWritten(msg)
 	case draftMsg:
 		return t.updateDraft(msg)
-	case countedMsg:
-		t.counted(msg)
-	case docMsg:
-		return t.showDoc(msg)
-	case fileMsg:
-		return t.showFile(msg)
+	case views.Reply[rendered]:
+		if t.reader.Accept(msg) {
+			return t.onRendered(msg.Value)
+		}
 	case views.Shown:
 		t.hidden = msg.Tab != views.Skills
 		return t.countUses()
@@ -113,7 +106,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		}
 	case views.Goto:
 		if msg.Tab == views.Skills { // a change deep in the folders is not watched, so look again
-			t.wanted = msg.Ref
+			t.openNext = msg.Ref
 			return t.load()
 		}
 	}
@@ -121,32 +114,31 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (t *tab) load() tea.Cmd {
-	t.loads, t.loading, t.uncounted = t.loads+1, true, false
-	t.cancel()
-	ctx, cancel := context.WithCancel(t.env.Ctx)
-	t.cancel = cancel
-	home, msg := t.env.Home, loadedMsg{seq: t.loads}
-	return func() tea.Msg {
-		defer cancel()
-		if msg.catalog, msg.err = skills.Load(ctx, home, skills.Options{}); msg.err == nil {
-			msg.listing, msg.err = msg.catalog.List(true, skills.ByName)
+	t.uncounted = false
+	t.useCounter.Cancel()
+	return t.loader.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {
+		catalog, err := skills.Load(ctx, t.env.Home, skills.Options{})
+		if err != nil {
+			return loadResult{}, err
 		}
-		return msg
-	}
+		return listAll(catalog)
+	})
 }
 
-// Reading reports on the latest load.
-func (t *tab) Reading() (underWay bool, failure error) { return t.loading, t.failure }
+func listAll(catalog *skills.Catalog) (loadResult, error) {
+	listing, err := catalog.List(true, skills.ByName)
+	return loadResult{catalog, listing}, err
+}
 
-func (t *tab) loaded(msg loadedMsg) tea.Cmd {
-	if msg.seq != t.loads {
-		return nil
-	}
-	if t.loading, t.failure = false, msg.err; msg.err != nil {
+// Reading reports whether a load is pending, and the error of the last one.
+func (t *tab) Reading() (pending bool, failure error) { return t.loader.Pending(), t.failure }
+
+func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
+	if t.failure = err; err != nil {
 		if t.catalog == nil {
 			return nil
 		}
-		return views.Fail(msg.err) // the last good catalog stays
+		return views.Fail(err) // the last good catalog stays
 	}
 	t.catalog, t.listing, t.uncounted = msg.catalog, msg.listing, true
 	before := t.selected()
@@ -154,20 +146,20 @@ func (t *tab) loaded(msg loadedMsg) tea.Cmd {
 	if !t.refilter(before) && t.stage != inCatalog {
 		t.stage, notice = inCatalog, views.Notify("%s is no longer in this list", before.Name)
 	}
-	if t.followed != nil && t.stage == inCatalog {
-		t.refilter(t.followed)
+	if t.selectNext != nil && t.stage == inCatalog {
+		t.refilter(t.selectNext)
 	}
-	t.followed = nil
-	return tea.Batch(notice, t.layOut(), t.judge(), t.openWanted(), t.countUses())
+	t.selectNext = nil
+	return tea.Batch(notice, t.layout(), t.scanOpenSkill(), t.openRequested(), t.countUses())
 }
 
-// openWanted shows the skill that another tab asked for, whatever filter was on.
-func (t *tab) openWanted() tea.Cmd {
-	if t.wanted == "" {
+// openRequested shows the skill that another tab asked for, whatever filter was on.
+func (t *tab) openRequested() tea.Cmd {
+	if t.openNext == "" {
 		return nil
 	}
-	skill, err := t.catalog.Find(t.wanted)
-	if t.wanted = ""; err != nil {
+	skill, err := t.catalog.Find(t.openNext)
+	if t.openNext = ""; err != nil {
 		return views.Fail(err)
 	}
 	t.query.Set("")
@@ -176,8 +168,8 @@ func (t *tab) openWanted() tea.Cmd {
 	return t.openSkill()
 }
 
-// layOut fits everything to the frame, and renders what is open again.
-func (t *tab) layOut() tea.Cmd {
+// layout fits everything to the frame, and renders what is open again.
+func (t *tab) layout() tea.Cmd {
 	if t.selected() == nil {
 		t.stage = inCatalog
 	}
@@ -188,10 +180,10 @@ func (t *tab) layOut() tea.Cmd {
 	return t.read()
 }
 
-// press handles the keys that are not actions: typing and moving.
-func (t *tab) press(msg tea.KeyMsg) tea.Cmd {
+// onKey handles the keys that are not actions: typing and moving.
+func (t *tab) onKey(msg tea.KeyMsg) tea.Cmd {
 	switch {
-	case t.query.Focused() && !widget.Steers(msg):
+	case t.query.Focused() && !widget.MovesList(msg):
 		if t.query.Edit(msg) {
 			t.refilter(nil)
 		}

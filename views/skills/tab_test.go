@@ -132,7 +132,7 @@ func TestReloadKeepsThePlace(t *testing.T) {
 	s.Press("r").Shows("[L0]", "new")
 }
 
-func TestALateReadingDoesNotReplaceANewerOne(t *testing.T) {
+func TestLateReplyDoesNotReplaceNewerOne(t *testing.T) {
 	s := start(t, sampleHome(t))
 	late := s.Hold(func() { s.Press("enter") })
 	s.Press("esc", "j", "j", "enter")
@@ -140,13 +140,13 @@ func TestALateReadingDoesNotReplaceANewerOne(t *testing.T) {
 	s.Shows("Tag it").Hides("Branch first.")
 }
 
-func TestKeysTypedAheadOfAReadingAreKept(t *testing.T) {
+func TestKeysTypedWhileLoadingAreKept(t *testing.T) {
 	s := start(t, sampleHome(t)).Press("j", "j")
 	s.Hold(func() { s.Press("enter", "enter") })()
 	s.Shows("[L2]", "Redeploy the last tag.")
 }
 
-func TestTroubleIsShownWhereItIs(t *testing.T) {
+func TestReadErrorsAreShownInPlace(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"skills/.usage.json": "{", "skills/torn/notes.txt": ""})
 	if err := os.Symlink("gone", home.Path("skills/torn/SKILL.md")); err != nil {
 		t.Fatal(err)
@@ -163,7 +163,7 @@ func TestAnEmptyHomeSaysWhatSkillsAre(t *testing.T) {
 	}
 }
 
-func TestNoRunOfKeysBreaksTheScreen(t *testing.T) {
+func TestRandomKeysNeverBreakTheScreen(t *testing.T) {
 	s := start(t, sampleHome(t))
 	keys := strings.Fields("enter enter esc j k g G / . v y Y p r d ctrl+d pgup backspace")
 	random := rand.New(rand.NewPCG(1, 2))

@@ -21,7 +21,7 @@ func (t *tab) View() string {
 		return t.empty()
 	}
 	list, preview := t.panes()
-	return t.frame.View(t.stateLine(), list, preview)
+	return t.frame.View(t.header(), list, preview)
 }
 
 func (t *tab) empty() string {
@@ -54,7 +54,7 @@ func (t *tab) panes() (list, preview widget.Pane) {
 	return list, t.filePage.Pane(title)
 }
 
-// catalogWithFiles gives the foot of the catalog to what the next level holds.
+// catalogWithFiles draws the catalog with the open skill's files below it.
 func (t *tab) catalogWithFiles() widget.Pane {
 	room := t.frame.Rows()/3 - 1
 	if t.doc == nil || len(t.doc.Files) == 0 || room < 1 {
@@ -63,7 +63,7 @@ func (t *tab) catalogWithFiles() widget.Pane {
 	files := t.doc.Files
 	foot := []string{t.divider("Level 2 files", len(files))}
 	for _, entry := range files[:min(len(files), room)] {
-		foot = append(foot, t.fileRow(entry.Path, entry.Size, false))
+		foot = append(foot, t.drawFile(entry.Path, entry.Size, false))
 	}
 	list, rows := t.list, t.frame.Rows()-len(foot) // a copy, so that esc finds the catalog as it was
 	list.Resize(len(t.rows), rows)
@@ -72,8 +72,8 @@ func (t *tab) catalogWithFiles() widget.Pane {
 	return pane
 }
 
-// stateLine holds the filter, the way to what is open, and the level.
-func (t *tab) stateLine() string {
+// header draws the filter, the breadcrumb and the level.
+func (t *tab) header() string {
 	theme, right := t.env.Theme, t.levels()+" "
 	if n := len(t.listing.Warnings); n > 0 && t.stage == inCatalog {
 		right = theme.Warning.Render("! "+widget.Count(n, "warning", "warnings")) + "   " + right
@@ -87,14 +87,14 @@ func (t *tab) stateLine() string {
 		return widget.Spread(" "+t.query.View(room), right, t.frame.Width)
 	case t.frame.Roomy():
 		room -= t.frame.Width / 4
-		return widget.Spread(" "+t.query.View(t.frame.Width/4-2), t.trail(room)+"   "+right, t.frame.Width)
+		return widget.Spread(" "+t.query.View(t.frame.Width/4-2), t.breadcrumb(room)+"   "+right, t.frame.Width)
 	default:
-		return widget.Spread(" "+t.trail(room), right, t.frame.Width)
+		return widget.Spread(" "+t.breadcrumb(room), right, t.frame.Width)
 	}
 }
 
-// trail names what is open, dropping its outer steps until it fits.
-func (t *tab) trail(width int) string {
+// breadcrumb draws the path to what is open, dropping leading parts until it fits.
+func (t *tab) breadcrumb(width int) string {
 	skill := t.selected()
 	steps := []string{"Skills"}
 	if skill.Category != "" {
@@ -115,11 +115,7 @@ func (t *tab) trail(width int) string {
 func (t *tab) levels() string {
 	var line strings.Builder
 	for level := range inFile {
-		if level == min(t.stage, inFiles) {
-			line.WriteString(t.env.Theme.Selected.Render(fmt.Sprintf("[L%d]", level)))
-		} else {
-			line.WriteString(t.env.Theme.Muted.Render(fmt.Sprintf(" L%d ", level)))
-		}
+		line.WriteString(widget.Option(t.env.Theme, fmt.Sprintf("L%d", level), level == min(t.stage, inFiles)))
 	}
 	return line.String()
 }

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"strings"
@@ -23,39 +24,27 @@ func (t *tab) writer(force bool) skills.Writer { return skills.Writer{Home: t.en
 
 func (t *tab) writeActions() []views.Action {
 	skill := t.selected()
-	own := func(a views.Action) views.Action {
+	ifWritable := func(a views.Action) views.Action {
 		return a.Unless(skill == nil, "no skill is selected").
 			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads")
 	}
 	add := views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Write a new skill from the template", Run: t.askName}
 	what := "the skill"
 	if t.stage >= inFiles {
-		add, what = own(views.Action{
-			Key: views.Key("add file", "a"), Asks: true, Title: "Add a file to the skill",
-			Run: t.askFile,
-		}), "the file"
+		add = ifWritable(views.Action{Key: views.Key("add file", "a"), Asks: true, Title: "Add a file to the skill", Run: t.askFile})
+		what = "the file"
 	}
 	actions := []views.Action{
 		add,
-		own(views.Action{
+		ifWritable(views.Action{
 			Key: views.Key("edit", "e"), Asks: true, Title: "Edit " + what + " in $EDITOR",
-			Run: func() tea.Cmd { return t.revise(t.selected().Dir(), t.chosenFile()) },
+			Run: func() tea.Cmd { return t.editFile(t.selected().Dir(), t.chosenFile()) },
 		}),
-		own(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
-		own(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
+		ifWritable(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
+		ifWritable(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
 			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
-		{
-			Key:   views.Key("undo", "u"),
-			Title: "Undo the last change to a skill",
-			Quiet: true,
-			Run:   func() tea.Cmd { return t.travel(false, false) },
-		},
-		{
-			Key:   views.Key("redo", "ctrl+r"),
-			Title: "Redo the change that was undone",
-			Quiet: true,
-			Run:   func() tea.Cmd { return t.travel(true, false) },
-		},
+		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: t.undo(skills.Writer.Undo, false)},
+		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: t.undo(skills.Writer.Redo, false)},
 	}
 	for i, action := range actions {
 		actions[i] = action.Writes(t.env.Home)
@@ -72,9 +61,9 @@ func (t *tab) chosenFile() string {
 	return t.entry().Path
 }
 
-func (t *tab) written(msg writtenMsg) tea.Cmd {
+func (t *tab) onWritten(msg writtenMsg) tea.Cmd {
 	if msg.follow {
-		t.followed = &msg.Skill
+		t.selectNext = &msg.Skill
 	}
 	notice := msg.Message
 	if len(msg.Warnings) > 0 {
@@ -85,7 +74,7 @@ func (t *tab) written(msg writtenMsg) tea.Cmd {
 	return tea.Batch(views.Notify("%s", notice), t.load())
 }
 
-func outcome(done skills.Written, err error) tea.Msg {
+func writeResult(done skills.Written, err error) tea.Msg {
 	if err != nil {
 		return views.Failure{Err: err}
 	}
@@ -97,7 +86,7 @@ func (t *tab) confirmDelete() tea.Cmd {
 	if file != "" {
 		return views.Send(
 			views.Confirm(t.env.Theme, "Delete "+file+"?", "It is removed from "+skill.Name+". u brings it back.", "delete", func() tea.Cmd {
-				return func() tea.Msg { return outcome(w.RemoveFile(ctx, skill.Dir(), file)) }
+				return func() tea.Msg { return writeResult(w.RemoveFile(ctx, skill.Dir(), file)) }
 			}),
 		)
 	}
@@ -106,26 +95,24 @@ func (t *tab) confirmDelete() tea.Cmd {
 		text, w.Force = "Still in use: "+need+".\n\n"+text, true
 	}
 	return views.Send(views.Confirm(t.env.Theme, "Delete "+skill.Name+"?", text, "delete", func() tea.Cmd {
-		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return outcome(w.Delete(ctx, skill.Dir())) })
+		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return writeResult(w.Delete(ctx, skill.Dir())) })
 	}))
 }
 
-func (t *tab) travel(redo, force bool) tea.Cmd {
-	step, env := t.writer(force).Undo, t.env
-	if redo {
-		step = t.writer(force).Redo
-	}
-	return func() tea.Msg {
-		done, err := step(env.Ctx)
+// undo returns the Run function that undoes or redoes a change. If the skill has changed since, it asks before forcing.
+func (t *tab) undo(step func(skills.Writer, context.Context) (skills.Written, error), force bool) func() tea.Cmd {
+	run := func() tea.Msg {
+		done, err := step(t.writer(force), t.env.Ctx)
 		if store.Is(err, store.Conflict) && !force {
-			return views.Confirm(env.Theme, "Changed since", fmt.Sprintf("%v. What is replaced stays in the journal.", err), "do it anyway",
-				func() tea.Cmd { return t.travel(redo, true) })
+			text := fmt.Sprintf("%v. What is replaced stays in the journal.", err)
+			return views.Confirm(t.env.Theme, "Changed since", text, "do it anyway", t.undo(step, true))
 		}
 		if err != nil {
 			return views.Failure{Err: err}
 		}
 		return writtenMsg{done, true}
 	}
+	return func() tea.Cmd { return run }
 }
 
 func (t *tab) planFix() tea.Cmd {
@@ -141,27 +128,22 @@ func (t *tab) planFix() tea.Cmd {
 		return views.Ask(env.Theme, "Fix "+repair.Skill.Name+"?", func(width int) []string {
 			return drawRepair(widget.Renderer{Theme: env.Theme, Width: width}, repair)
 		}, views.Action{Key: views.Key("fix", "y"), Run: func() tea.Cmd {
-			return func() tea.Msg { return outcome(w.Fix(env.Ctx, repair)) }
+			return func() tea.Msg { return writeResult(w.Fix(env.Ctx, repair)) }
 		}})
 	}
 }
 
-func drawRepair(r widget.Renderer, repair skills.Repair) (lines []string) {
-	for _, step := range repair.Steps {
-		lines = append(lines, r.Note("•", step, r.Theme.Text)...)
-	}
-	if repair.Notice != "" {
-		lines = append(lines, r.Note("!", repair.Notice, r.Theme.Warning)...)
-	}
+func drawRepair(r widget.Renderer, repair skills.Repair) []string {
+	lines := append(r.Notes("•", r.Theme.Text, repair.Steps...), r.Notes("!", r.Theme.Warning, repair.Notice)...)
 	_, hunks, found := strings.Cut(repair.Diff, "\n@@")
 	if found {
 		lines = append(lines, "")
 	}
 	for line := range strings.SplitSeq(hunks, "\n") {
-		if gone, ok := strings.CutPrefix(line, "-"); ok {
-			lines = append(lines, r.Diff([]string{gone}, nil)...)
-		} else if come, ok := strings.CutPrefix(line, "+"); ok {
-			lines = append(lines, r.Diff(nil, []string{come})...)
+		if removed, ok := strings.CutPrefix(line, "-"); ok {
+			lines = append(lines, r.Diff([]string{removed}, nil)...)
+		} else if added, ok := strings.CutPrefix(line, "+"); ok {
+			lines = append(lines, r.Diff(nil, []string{added})...)
 		}
 	}
 	return lines

@@ -11,7 +11,7 @@ import (
 // Width returns the number of terminal cells that a styled line takes.
 func Width(line string) int { return ansi.StringWidth(line) }
 
-// Cut shortens a styled line to at most width cells, ending it with an ellipsis if anything went.
+// Cut shortens a styled line to at most width cells, ending it with an ellipsis if it was cut.
 func Cut(line string, width int) string {
 	if width <= 0 {
 		return ""
@@ -29,7 +29,7 @@ func Fit(line string, width int) string {
 	return line + spaces(width-used)
 }
 
-// Spread puts left and right at the two ends of a line of width cells. Left gives way first.
+// Spread puts left and right at the two ends of a line of width cells. Left is cut first.
 func Spread(left, right string, width int) string {
 	if right == "" {
 		return Fit(left, width)

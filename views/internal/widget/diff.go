@@ -6,7 +6,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 )
 
-// Diff draws texts that go, each marked with a minus, and then texts that come, with a plus.
+// Diff draws the removed texts, each marked with a minus, and then the added ones, with a plus.
 func (r Renderer) Diff(removed, added []string) []string {
 	r.Width -= 2
 	var lines []string

@@ -12,11 +12,11 @@ import (
 	"cairn/themes"
 )
 
-// Editor edits a few paragraphs, with undo. It answers to the keys of bubbles' textarea, but is not
+// Editor edits a few paragraphs, with undo. It uses the keys of bubbles' textarea, but is not
 // built on it: that rewrites tabs and drops characters, and an edit must change only what was typed.
 type Editor struct {
-	draft
-	undone, done []draft
+	buffer
+	undone, done []buffer
 	typing       bool // the last key added to a word, so the next letter joins its undo step
 
 	theme         *themes.Theme
@@ -25,14 +25,14 @@ type Editor struct {
 	top           int
 }
 
-type draft struct {
+type buffer struct {
 	text   string
 	cursor int // a byte offset, between grapheme clusters
 }
 
 // NewEditor returns an editor with the cursor at the end of text.
 func NewEditor(theme *themes.Theme, text string) *Editor {
-	return &Editor{theme: theme, draft: draft{text, len(text)}}
+	return &Editor{theme: theme, buffer: buffer{text, len(text)}}
 }
 
 // Value returns the text.
@@ -45,19 +45,19 @@ func (e *Editor) Set(text string) {
 	e.layout()
 }
 
-// Undo takes back the last word or edit, and reports whether there was one.
-func (e *Editor) Undo() bool { return e.travel(&e.done, &e.undone) }
+// Undo undoes the last word or edit, and reports whether there was one.
+func (e *Editor) Undo() bool { return e.swapHistory(&e.done, &e.undone) }
 
-// Redo takes back the last [Editor.Undo], and reports whether there was one.
-func (e *Editor) Redo() bool { return e.travel(&e.undone, &e.done) }
+// Redo reverses the last [Editor.Undo], and reports whether there was one.
+func (e *Editor) Redo() bool { return e.swapHistory(&e.undone, &e.done) }
 
-func (e *Editor) travel(from, to *[]draft) bool {
+func (e *Editor) swapHistory(from, to *[]buffer) bool {
 	last := len(*from) - 1
 	if last < 0 {
 		return false
 	}
-	*to = append(*to, e.draft)
-	e.draft, *from, e.typing = (*from)[last], (*from)[:last], false
+	*to = append(*to, e.buffer)
+	e.buffer, *from, e.typing = (*from)[last], (*from)[:last], false
 	e.layout()
 	return true
 }
@@ -76,7 +76,7 @@ func (e *Editor) Edit(msg tea.KeyMsg) {
 	e.typing = false
 	if key.Matches(msg, textarea.DefaultKeyMap.InsertNewline) {
 		e.splice(e.cursor, e.cursor, "\n")
-	} else if to, ok := e.erasure(msg); ok {
+	} else if to, ok := e.deletionEnd(msg); ok {
 		e.splice(min(to, e.cursor), max(to, e.cursor), "")
 	} else {
 		e.cursor = e.motion(msg)
@@ -88,13 +88,13 @@ func (e *Editor) splice(from, to int, text string) {
 		return
 	}
 	if !e.typing {
-		e.done = append(e.done, e.draft)
+		e.done = append(e.done, e.buffer)
 	}
-	e.draft, e.undone = draft{e.text[:from] + text + e.text[to:], from + len(text)}, nil
+	e.buffer, e.undone = buffer{e.text[:from] + text + e.text[to:], from + len(text)}, nil
 }
 
-// erasure returns the far end of what a key deletes, if it is one that deletes.
-func (e *Editor) erasure(msg tea.KeyMsg) (int, bool) {
+// deletionEnd returns the far end of what a key deletes, if it is one that deletes.
+func (e *Editor) deletionEnd(msg tea.KeyMsg) (int, bool) {
 	switch keys := textarea.DefaultKeyMap; {
 	case key.Matches(msg, keys.DeleteCharacterBackward):
 		return e.previous(), true
@@ -132,40 +132,40 @@ func (e *Editor) motion(msg tea.KeyMsg) int {
 		return 0
 	case key.Matches(msg, keys.InputEnd):
 		return len(e.text)
-	case Steers(msg):
+	case MovesList(msg):
 		return e.vertical(Step(msg, e.height))
 	default:
 		return e.cursor
 	}
 }
 
-func (d draft) lineStart() int { return strings.LastIndexByte(d.text[:d.cursor], '\n') + 1 }
+func (d buffer) lineStart() int { return strings.LastIndexByte(d.text[:d.cursor], '\n') + 1 }
 
-func (d draft) lineEnd() int {
+func (d buffer) lineEnd() int {
 	line, _, _ := strings.Cut(d.text[d.cursor:], "\n")
 	return d.cursor + len(line)
 }
 
-func (d draft) wordStart() int {
+func (d buffer) wordStart() int {
 	before := strings.TrimRightFunc(d.text[:d.cursor], unicode.IsSpace)
 	return len(strings.TrimRightFunc(before, inWord))
 }
 
-func (d draft) wordEnd() int {
+func (d buffer) wordEnd() int {
 	after := strings.TrimLeftFunc(d.text[d.cursor:], unicode.IsSpace)
 	return len(d.text) - len(strings.TrimLeftFunc(after, inWord))
 }
 
 func inWord(r rune) bool { return !unicode.IsSpace(r) }
 
-func (d draft) next() int {
+func (d buffer) next() int {
 	cluster, _, _, _ := uniseg.FirstGraphemeClusterInString(d.text[d.cursor:], -1)
 	return d.cursor + len(cluster)
 }
 
 // previous walks from the start of the line, since clusters can only be told apart going forwards.
-func (d draft) previous() int {
-	at := draft{d.text, d.lineStart()}
+func (d buffer) previous() int {
+	at := buffer{d.text, d.lineStart()}
 	if at.cursor == d.cursor {
 		return max(d.cursor-1, 0)
 	}

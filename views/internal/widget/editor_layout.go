@@ -24,7 +24,7 @@ func (e *Editor) Resize(width, height int) {
 func (e *Editor) layout() {
 	e.rows = e.rows[:0]
 	start := 0
-	for line := range strings.SplitSeq(strings.Map(standIn, e.text), "\n") {
+	for line := range strings.SplitSeq(strings.Map(placeholder, e.text), "\n") {
 		for {
 			end := breakPoint(line, 0, max(e.width-2, 2))
 			if strings.HasPrefix(line[end:], " ") {
@@ -41,8 +41,8 @@ func (e *Editor) layout() {
 	e.top = max(min(e.top, at, len(e.rows)-e.height), at+1-e.height, 0)
 }
 
-// standIn replaces a character that must not be printed with one of the same length in bytes.
-func standIn(r rune) rune {
+// placeholder replaces a character that must not be printed with one of the same length in bytes.
+func placeholder(r rune) rune {
 	switch {
 	case r == '\t':
 		return ' '
@@ -74,7 +74,7 @@ func (e *Editor) vertical(rows int) int {
 	target := e.rows[at]
 	// The end of a wrapped row is the start of the next one.
 	wrapped := at+1 < len(e.rows) && e.rows[at+1].start == target.start+len(target.shown)
-	d := draft{text: target.shown}
+	d := buffer{text: target.shown}
 	for next := d.next(); next > d.cursor && Width(d.text[:next]) <= column && (!wrapped || next < len(d.text)); next = d.next() {
 		d.cursor = next
 	}
@@ -88,7 +88,7 @@ func (e *Editor) Lines() []string {
 	for i := e.top; i < min(e.top+e.height, len(e.rows)); i++ {
 		line := e.rows[i].shown
 		if i == at {
-			d := draft{line + " ", e.cursor - e.rows[i].start}
+			d := buffer{line + " ", e.cursor - e.rows[i].start}
 			line = d.text[:d.cursor] + e.theme.Text.Reverse(true).Render(d.text[d.cursor:d.next()]) + d.text[d.next():]
 		}
 		lines = append(lines, line)

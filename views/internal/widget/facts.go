@@ -22,22 +22,24 @@ func (r Renderer) Facts(facts ...string) []string {
 	return append(lines, r.Styled(line, r.Theme.Muted)...)
 }
 
+// LabelWidth is the width of the first column of [Renderer.Labelled].
+const LabelWidth = 10
+
 // Labelled draws a value beside its name, in columns, or nothing if the value is empty.
 func (r Renderer) Labelled(name, value string) []string {
-	const nameWidth = 10
 	if value == "" {
 		return nil
 	}
-	r.Width -= nameWidth
-	return Hang(r.Theme.Muted.Render(Fit(name, nameWidth)), r.Text(value))
+	r.Width -= LabelWidth
+	return Hang(r.Theme.Muted.Render(Fit(name, LabelWidth)), r.Text(value))
 }
 
-// Hint makes a next step one safe line, with the commands between its backquotes in colour. Where
+// Hint draws an error's hint on one line, with the commands between backquotes in colour. Where
 // there is no colour, the backquotes stay.
 func Hint(theme *themes.Theme, hint string) string {
 	hint = themes.Line(hint)
 	parts := strings.Split(hint, "`")
-	if len(parts)%2 == 0 || opening(theme.Accent) == "" {
+	if len(parts)%2 == 0 || styleCodes(theme.Accent) == "" {
 		return hint
 	}
 	for i := 1; i < len(parts); i += 2 {
@@ -46,7 +48,7 @@ func Hint(theme *themes.Theme, hint string) string {
 	return strings.Join(parts, "")
 }
 
-// Clip keeps at most rows lines of at most width cells, and ends with an ellipsis if any went.
+// Clip keeps at most rows lines of at most width cells, and ends with an ellipsis if any were dropped.
 func Clip(lines []string, width, rows int) []string {
 	if len(lines) <= rows {
 		return lines

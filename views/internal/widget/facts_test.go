@@ -11,7 +11,7 @@ import (
 	"cairn/views/internal/widget"
 )
 
-func TestFactsBreakBetweenEachOther(t *testing.T) {
+func TestFactsWrapBetweenItems(t *testing.T) {
 	r := widget.Renderer{Theme: themes.New(themes.Mono, termenv.Ascii), Width: 24}
 	got, want := r.Facts("142 characters", "", "6%", "≈36 tokens"), []string{"142 characters · 6%", "≈36 tokens"}
 	if !slices.Equal(got, want) {

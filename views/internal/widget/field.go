@@ -64,12 +64,12 @@ func asText(msg tea.KeyMsg) tea.KeyMsg {
 	return msg
 }
 
-// Steers reports whether a key moves the list that belongs to a field, while letters are text.
-func Steers(msg tea.KeyMsg) bool {
+// MovesList reports whether a key moves the list that belongs to a field, while letters are text.
+func MovesList(msg tea.KeyMsg) bool {
 	return msg.Type != tea.KeyRunes && msg.Type != tea.KeyHome && msg.Type != tea.KeyEnd && Step(msg, 1) != 0
 }
 
-// View draws the field in at most width cells, scrolled so that the cursor is in sight.
+// View draws the field in at most width cells, scrolled so that the cursor is visible.
 func (f *Field) View(width int) string {
 	prompt := f.theme.Muted.Render(f.Prompt)
 	room := width - Width(f.Prompt)

@@ -77,7 +77,7 @@ func Row(theme *themes.Theme, selected bool, label, detail string, width int) st
 	cursor := "  "
 	if selected {
 		cursor = theme.Selected.Render("> ")
-		s, codes := parse(label), opening(theme.Selected)
+		s, codes := parse(label), styleCodes(theme.Selected)
 		for i := range s.runs {
 			if s.runs[i].codes == "" {
 				s.runs[i].codes = codes

@@ -13,7 +13,7 @@ import (
 var (
 	fenceOpening = lazy.Regexp("^( *)(`{3,}|~{3,}) *([^`\\s]*)[^`]*$")
 	tableRule    = lazy.Regexp(`^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$`)
-	// tooDeep matches nesting that no author means, and that glamour is very slow to draw.
+	// tooDeep matches unreasonably deep nesting, and that glamour is very slow to draw.
 	tooDeep = lazy.Regexp(`(?m)^(?: *(?:>|[-*+] |\d+[.)] )){9}|^ {40,}(?:>|[-*+] |\d+[.)] )`)
 	// notEmphasis matches the marks in __init__.py and 2*3*4.
 	notEmphasis = lazy.Regexp(`__\w+__|\w(?:\*\w+)+`)
@@ -22,9 +22,9 @@ var (
 // glamour drops <text> as HTML, and decodes entities, which could spell an escape code. So these
 // characters pass through it as noncharacters, which [themes.Plain] has removed from the text.
 var (
-	hideHTML     = strings.NewReplacer("<", "\ufdd0", "&", "\ufdd1")
-	hideEmphasis = strings.NewReplacer("_", "\ufdd2", "*", "\ufdd3")
-	reveal       = strings.NewReplacer("\ufdd0", "<", "\ufdd1", "&", "\ufdd2", "_", "\ufdd3", "*")
+	hideHTML      = strings.NewReplacer("<", "\ufdd0", "&", "\ufdd1")
+	hideEmphasis  = strings.NewReplacer("_", "\ufdd2", "*", "\ufdd3")
+	restoreHidden = strings.NewReplacer("\ufdd0", "<", "\ufdd1", "&", "\ufdd2", "_", "\ufdd3", "*")
 )
 
 // Markdown draws a document through glamour, with syntax colours in its fenced code.
@@ -158,7 +158,7 @@ func (r Renderer) glamour(source []string, width int) []string {
 	}
 	var lines []string
 	gap := false
-	for line := range strings.SplitSeq(reveal.Replace(drawn), "\n") {
+	for line := range strings.SplitSeq(restoreHidden.Replace(drawn), "\n") {
 		parsed := parse(line)
 		if strings.TrimSpace(parsed.text) == "" {
 			gap = len(lines) > 0
@@ -167,7 +167,7 @@ func (r Renderer) glamour(source []string, width int) []string {
 		if gap {
 			lines, gap = append(lines, ""), false
 		}
-		lines = append(lines, r.finish(parsed)...)
+		lines = append(lines, r.highlightAndWrap(parsed)...)
 	}
 	return lines
 }

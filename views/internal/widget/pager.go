@@ -50,9 +50,9 @@ func (p *Pager) Reveal(passage string) {
 		drawn.WriteString(letters(ansi.Strip(line)))
 		ends[i] = drawn.Len()
 	}
-	// Drawing may drop or move words too, such as a link's address, so an opening will do.
-	for opening := letters(passage); opening != ""; opening = opening[:len(opening)*3/4] {
-		if at := strings.Index(drawn.String(), opening); at >= 0 {
+	// Drawing may drop or move words too, such as a link's address, so a prefix is enough.
+	for prefix := letters(passage); prefix != ""; prefix = prefix[:len(prefix)*3/4] {
+		if at := strings.Index(drawn.String(), prefix); at >= 0 {
 			line, _ := slices.BinarySearch(ends, at+1)
 			p.Goto(line - 1) // the line above is often its heading
 			return

@@ -38,19 +38,19 @@ func (r Renderer) Text(text string) []string { return r.Styled(text, r.Theme.Tex
 // Styled wraps text and draws it in one style.
 func (r Renderer) Styled(text string, style lipgloss.Style) []string {
 	var lines []string
-	runs := []run{{codes: opening(style)}}
+	runs := []run{{codes: styleCodes(style)}}
 	for line := range strings.SplitSeq(printable(text), "\n") {
-		lines = append(lines, r.finish(styled{line, runs})...)
+		lines = append(lines, r.highlightAndWrap(styled{line, runs})...)
 	}
 	return lines
 }
 
 // Wrap wraps a line that the caller has already made safe and styled.
-func (r Renderer) Wrap(line string) []string { return r.finish(parse(line)) }
+func (r Renderer) Wrap(line string) []string { return r.highlightAndWrap(parse(line)) }
 
 // Marked reports whether a rendered line shows a match.
 func (r Renderer) Marked(line string) bool {
-	codes := opening(r.Theme.Match)
+	codes := styleCodes(r.Theme.Match)
 	return codes != "" && strings.Contains(line, codes)
 }
 
@@ -73,18 +73,18 @@ func (r Renderer) Code(source, language string) []string {
 		runs := []run{{}}
 		for _, token := range row {
 			if _, known := codes[token.Type]; !known {
-				codes[token.Type] = opening(r.Theme.Syntax(token.Type))
+				codes[token.Type] = styleCodes(r.Theme.Syntax(token.Type))
 			}
 			runs = append(runs, run{text.Len(), codes[token.Type]})
 			text.WriteString(strings.TrimSuffix(token.Value, "\n"))
 		}
-		lines = append(lines, r.finish(styled{text.String(), runs})...)
+		lines = append(lines, r.highlightAndWrap(styled{text.String(), runs})...)
 	}
 	return lines
 }
 
-// tokenise splits source, and reports false if that fails or outlasts patience.
-func tokenise(lexer chroma.Lexer, source string, patience time.Duration) ([]chroma.Token, bool) {
+// tokenise splits source, and reports false if that fails or takes longer than timeout.
+func tokenise(lexer chroma.Lexer, source string, timeout time.Duration) ([]chroma.Token, bool) {
 	next, err := lexer.Tokenise(nil, source)
 	if err != nil {
 		return nil, false
@@ -92,7 +92,7 @@ func tokenise(lexer chroma.Lexer, source string, patience time.Duration) ([]chro
 	var tokens []chroma.Token
 	start := time.Now()
 	for token := next(); token != chroma.EOF; token = next() {
-		if len(source) > quickCode && time.Since(start) > patience {
+		if len(source) > quickCode && time.Since(start) > timeout {
 			return nil, false
 		}
 		if last := len(tokens) - 1; last >= 0 && tokens[last].Type == token.Type && len(tokens[last].Value) < quickCode {
@@ -120,10 +120,10 @@ func lexerFor(language string) chroma.Lexer {
 
 var lexerCache sync.Map
 
-// finish highlights a line and then wraps it, so that a match may run over the end of a line.
-func (r Renderer) finish(line styled) []string {
+// highlightAndWrap highlights a line and then wraps it, so that a match may run over the end of a line.
+func (r Renderer) highlightAndWrap(line styled) []string {
 	if r.Match != nil {
-		line = line.mark(r.Match(line.text), opening(r.Theme.Match))
+		line = line.mark(r.Match(line.text), styleCodes(r.Theme.Match))
 	}
 	return line.wrap(max(r.Width, 2))
 }

@@ -100,7 +100,7 @@ func TestAMatchIsHighlightedAcrossStylesAndLines(t *testing.T) {
 
 func TestCodeIsColouredByLanguageOrFileName(t *testing.T) {
 	r := Renderer{Theme: dark, Width: 40}
-	keyword := opening(dark.Accent) + "def"
+	keyword := styleCodes(dark.Accent) + "def"
 	for language, coloured := range map[string]bool{"python": true, "scripts/run.py": true, "": false, "no-such": false} {
 		lines := r.Code("def f():\n\n    pass\n", language)
 		if strings.Contains(lines[0], keyword) != coloured || visible(lines) != "def f():\n\n    pass" {

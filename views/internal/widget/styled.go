@@ -89,14 +89,14 @@ func (s styled) slice(from, to int) string {
 	return out.String()
 }
 
-// opening returns the escape codes that turn a style on.
-func opening(style lipgloss.Style) string {
+// styleCodes returns the escape codes that turn a style on.
+func styleCodes(style lipgloss.Style) string {
 	codes, _, _ := strings.Cut(style.Render("x"), "x")
 	return codes
 }
 
 // Highlight restyles byte ranges of a line's visible text. The ranges must be in order.
 func Highlight(line string, ranges [][2]int, style lipgloss.Style) string {
-	s := parse(line).mark(ranges, opening(style))
+	s := parse(line).mark(ranges, styleCodes(style))
 	return s.slice(0, len(s.text))
 }

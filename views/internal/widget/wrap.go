@@ -9,8 +9,8 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// lead matches what the later lines of a paragraph hang under: indentation, quote bars and a bullet.
-var lead = lazy.Regexp(`^([ │]*)((?:[•*+-]|\d{1,3}[.)]|\[[ ✓x]\]) )?`)
+// linePrefix matches the start of a line that its wrapped lines are indented by: indentation, quote bars and a bullet.
+var linePrefix = lazy.Regexp(`^([ │]*)((?:[•*+-]|\d{1,3}[.)]|\[[ ✓x]\]) )?`)
 
 // wrap breaks a line into lines of at most width cells, at a space or between wide characters
 // where it can, and anywhere where it must. Only the spaces at the breaks are lost.
@@ -19,7 +19,7 @@ func (s styled) wrap(width int) []string {
 	if len(text) <= width {
 		return []string{s.slice(0, len(text))}
 	}
-	m := lead().FindStringSubmatch(text[:min(len(text), 128)])
+	m := linePrefix().FindStringSubmatch(text[:min(len(text), 128)])
 	hang, start := s.slice(0, len(m[1]))+spaces(Width(m[2])), len(m[0])
 	if Width(hang) > width/2 {
 		hang, start = "", 0
@@ -51,7 +51,7 @@ func breakPoint(text string, skip, width int) int {
 			cluster, cells = ansi.FirstGraphemeCluster(text[i:], ansi.GraphemeWidth)
 			size = len(cluster)
 		}
-		if i > skip && (text[i] == ' ' || cells > 1 && !closing(text[i:])) {
+		if i > skip && (text[i] == ' ' || cells > 1 && !startsWithClosingMark(text[i:])) {
 			soft = i
 		}
 		if used += cells; used > width && i > 0 {
@@ -65,8 +65,8 @@ func breakPoint(text string, skip, width int) int {
 	return len(text)
 }
 
-// closing reports whether text starts with CJK punctuation that should not begin a line.
-func closing(text string) bool {
+// startsWithClosingMark reports whether text starts with CJK punctuation that should not begin a line.
+func startsWithClosingMark(text string) bool {
 	r, _ := utf8.DecodeRuneInString(text)
 	return strings.ContainsRune("。，、；：！？）」』》", r)
 }

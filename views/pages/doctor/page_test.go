@@ -65,7 +65,7 @@ func TestALateCheckUpDoesNotReplaceANewerOne(t *testing.T) {
 	s.Shows("Failed").Hides("interrupted").Press("r").Hides("Failed")
 }
 
-func TestTheListShowsThePointOfAFindingAndFollowsTheCursor(t *testing.T) {
+func TestListWrapsLongFindingsAndFollowsTheCursor(t *testing.T) {
 	files := map[string]string{}
 	for i := range 12 {
 		files[fmt.Sprintf("skills/a-category-with-a-long-name/skill-%02d/SKILL.md", i)] = "plain text"

@@ -1,4 +1,4 @@
-// Package facts is the page on which a person accepts, edits or skips the entries that their
+// Package facts is the page on which the user accepts, edits or skips the entries that their
 // conversations suggest.
 package facts
 

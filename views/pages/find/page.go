@@ -1,4 +1,4 @@
-// Package find is the page that searches every layer as a person types, and goes to what they choose.
+// Package find is the page that searches every layer as the user types, and goes to what they choose.
 package find
 
 import (
@@ -72,7 +72,7 @@ func (p *page) Actions() []views.Action {
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.Inside || widget.Steers(msg) {
+		if p.Inside || widget.MovesList(msg) {
 			p.Move(msg)
 		} else if p.field.Edit(msg) {
 			return p.search()

@@ -55,7 +55,7 @@ func TestKeysChangeThePeriodAndTheSource(t *testing.T) {
 	s.Press("[", "[").Shows("shortest period")
 }
 
-func TestALateReadingLosesAndANewSessionAppears(t *testing.T) {
+func TestLateReplyIsDroppedAndNewSessionAppears(t *testing.T) {
 	s, db := open(t)
 	release := s.Hold(func() { s.Press("]") })
 	s.Shows("counting…", "Last 30 days").Press("]")

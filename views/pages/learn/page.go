@@ -1,4 +1,4 @@
-// Package learn is the page on which a person saves, edits or skips the skills that their
+// Package learn is the page on which the user saves, edits or skips the skills that their
 // conversations suggest.
 package learn
 
@@ -26,7 +26,7 @@ type page struct {
 	decided bool
 }
 
-// revision carries a draft that the person or a model has reworded.
+// revision carries a draft that the user or a model has reworded.
 type revision struct {
 	page  *page
 	draft learn.Draft
@@ -94,7 +94,7 @@ func (p *page) back() views.Action {
 // Unsaved implements [views.Drafter].
 func (p *page) Unsaved() bool { return len(p.revised) > 0 }
 
-// Draft returns the drafts that the person has revised.
+// Draft returns the drafts that the user has revised.
 func (p *page) Draft() string {
 	var texts []string
 	for _, d := range p.drafts {

@@ -16,7 +16,7 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// Step is what a person wants to do after reading a recap.
+// Step is what the user wants to do after reading a recap.
 type Step int
 
 // The steps.
@@ -56,7 +56,7 @@ func (t Terminal) Confirm(ctx context.Context, title, text, verb string) (yes bo
 	return yes, err
 }
 
-// Pick lets the person choose among sessions by fuzzy matching, starting from query. It returns the
+// Pick lets the user choose among sessions by fuzzy matching, starting from query. It returns the
 // id of the one chosen, or "" if they cancel.
 func (t Terminal) Pick(ctx context.Context, title, query string, among []sessions.Session, now time.Time) (string, error) {
 	var id string

@@ -42,7 +42,7 @@ func TestPicksAreAppliedAndUndoneAsOne(t *testing.T) {
 	}
 }
 
-func TestProposalsFollowTheAgent(t *testing.T) {
+func TestProposalsUpdateWhenTheAgentWrites(t *testing.T) {
 	s, home := open(t)
 	s.Press("c")
 	storetest.Write(t, home.Path(notes), release)

@@ -44,7 +44,7 @@ func (p *page) Typing() bool { return p.filter.Focused() }
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if !p.Typing() || widget.Steers(msg) {
+		if !p.Typing() || widget.MovesList(msg) {
 			p.Move(msg)
 		} else if p.filter.Edit(msg) {
 			p.applyFilters("")

@@ -162,7 +162,7 @@ func (v *view) press(msg tea.KeyMsg) {
 		if !v.draft.saving {
 			v.draft.Edit(msg)
 		}
-	case v.filter.Focused() && !widget.Steers(msg):
+	case v.filter.Focused() && !widget.MovesList(msg):
 		if v.filter.Edit(msg) {
 			v.refilter()
 		}

@@ -7,24 +7,24 @@ import (
 )
 
 // current returns the marked message.
-func (r *reader) current() (block, bool) { return r.sheet.find(r.cursor) }
+func (r *reader) current() (block, bool) { return r.chunk.find(r.cursor) }
 
-// steady reports whether the sheet on screen is the place to move from: no jump is on its way.
-func (r *reader) steady() bool { return len(r.sheet.blocks) > 0 && r.aim == stay }
+// canMove reports whether a chunk is on screen and no jump is pending.
+func (r *reader) canMove() bool { return len(r.chunk.blocks) > 0 && r.jump == noJump }
 
 // visible returns the blocks that have a line of their body in the window, and at least one.
 func (r *reader) visible() []block {
-	first, last := r.sheet.at(r.top), r.sheet.at(r.top+r.rows-1)
-	if last > first && r.sheet.blocks[last].start >= r.top+r.rows {
+	first, last := r.chunk.at(r.top), r.chunk.at(r.top+r.rows-1)
+	if last > first && r.chunk.blocks[last].start >= r.top+r.rows {
 		last--
 	}
-	return r.sheet.blocks[first : last+1]
+	return r.chunk.blocks[first : last+1]
 }
 
-// moveTo moves the window, takes the mark along if it would be left behind, and asks for more of the
-// conversation a screen before the sheet runs out.
+// moveTo moves the window, keeps the mark inside it, and requests more of the conversation
+// one screen before the end of the chunk.
 func (r *reader) moveTo(top int) {
-	s := r.sheet
+	s := r.chunk
 	r.top = max(min(top, s.height-r.rows), 0)
 	visible := r.visible()
 	first, last := visible[0], visible[len(visible)-1]
@@ -34,21 +34,21 @@ func (r *reader) moveTo(top int) {
 	case marked.index > last.index:
 		r.cursor = last.message.ID
 	}
-	if !r.loading && (s.earlier && r.top < r.rows || s.later && s.height-r.top < 2*r.rows) {
-		r.needsSheet = true
+	if !r.request.Pending() && (s.earlier && r.top < r.rows || s.later && s.height-r.top < 2*r.rows) {
+		r.needsChunk = true
 	}
 }
 
-// scroll moves the window by some lines. Where it cannot move, the mark does.
+// scroll moves the window by some lines. Where it cannot move, the mark moves instead.
 func (r *reader) scroll(lines int) tea.Cmd {
 	before := r.top
 	switch {
-	case len(r.sheet.outline.IDs) == 0 || r.unseen:
+	case len(r.chunk.outline.IDs) == 0 || r.neverDrawn:
 	case lines == -widget.Far:
 		r.seek(atMessage, 0)
 	case lines == widget.Far:
 		r.seek(atEnd, lastMessage)
-	case r.steady():
+	case r.canMove():
 		r.scrolled = true
 		if r.moveTo(r.top + lines); r.top == before {
 			return r.stepMessage(max(min(lines, 1), -1))
@@ -57,14 +57,14 @@ func (r *reader) scroll(lines int) tea.Cmd {
 	return r.load()
 }
 
-// stepMessage marks the next or the previous message, and scrolls only as far as shows it.
+// stepMessage marks the next or the previous message, and scrolls just far enough to show it.
 func (r *reader) stepMessage(step int) tea.Cmd {
 	marked, ok := r.current()
-	if !ok || !r.steady() {
+	if !ok || !r.canMove() {
 		return nil
 	}
-	if at := r.sheet.at(marked.start) + step; at >= 0 && at < len(r.sheet.blocks) {
-		next := r.sheet.blocks[at]
+	if at := r.chunk.at(marked.start) + step; at >= 0 && at < len(r.chunk.blocks) {
+		next := r.chunk.blocks[at]
 		r.cursor, r.scrolled = next.message.ID, true
 		r.moveTo(min(max(r.top, next.end()-r.rows), next.heading()))
 	}
@@ -87,10 +87,10 @@ func (r *reader) foldTarget() (target block, ok bool) {
 
 func (r *reader) toggleFold() tea.Cmd {
 	b, ok := r.foldTarget()
-	if !ok || !r.steady() {
+	if !ok || !r.canMove() {
 		return nil
 	}
-	r.cursor, r.scrolled, r.needsSheet = b.message.ID, true, true
+	r.cursor, r.scrolled, r.needsChunk = b.message.ID, true, true
 	if b.opened {
 		r.folds[r.cursor] = folded
 		r.moveTo(min(r.top, b.heading()))
@@ -103,17 +103,17 @@ func (r *reader) toggleFold() tea.Cmd {
 
 func (r *reader) toggleAll() tea.Cmd {
 	clear(r.folds)
-	if r.look.folding == folded {
-		r.look.folding = unfolded
+	if r.opts.folding == folded {
+		r.opts.folding = unfolded
 	} else {
-		r.look.folding = folded
+		r.opts.folding = folded
 	}
 	r.redraw()
 	return r.load()
 }
 
 func (r *reader) toggleRaw() tea.Cmd {
-	r.look.raw = !r.look.raw
+	r.opts.raw = !r.opts.raw
 	r.redraw()
 	return r.load()
 }

@@ -9,43 +9,43 @@ import (
 // maxIndent keeps deeply nested JSON from being pushed off the pane.
 const maxIndent = 12
 
-// readable lays out a tool's JSON for a person: a field to a line, in the stored order, with strings
+// formatJSON lays out a tool's JSON for reading: one field per line, in the stored order, with strings
 // unescaped. Any other text is returned as it is.
-func readable(text string) string {
+func formatJSON(text string) string {
 	trimmed := strings.TrimSpace(text)
 	if len(trimmed) <= len("{}") || !strings.ContainsAny(trimmed[:1], "{[") || !json.Valid([]byte(trimmed)) {
 		return strings.TrimRight(text, "\r\n")
 	}
-	l := layout{tokens: json.NewDecoder(strings.NewReader(trimmed))}
+	l := jsonPrinter{tokens: json.NewDecoder(strings.NewReader(trimmed))}
 	l.tokens.UseNumber()
 	l.members(l.next(), "", "")
 	return strings.TrimRight(l.out.String(), "\n")
 }
 
-// layout writes out JSON that is known to be valid.
-type layout struct {
+// jsonPrinter writes out JSON that is known to be valid.
+type jsonPrinter struct {
 	tokens *json.Decoder
 	out    strings.Builder
 }
 
-func (l *layout) next() json.Token {
+func (l *jsonPrinter) next() json.Token {
 	token, _ := l.tokens.Token()
 	return token
 }
 
-// members writes what an object or a list holds. The first line begins with lead, the rest with indent.
-func (l *layout) members(opening json.Token, lead, indent string) {
-	for ; l.tokens.More(); lead = indent {
+// members writes what an object or a list holds. The first line begins with prefix, the rest with indent.
+func (l *jsonPrinter) members(opening json.Token, prefix, indent string) {
+	for ; l.tokens.More(); prefix = indent {
 		label := "-"
 		if opening == json.Delim('{') {
 			label = fmt.Sprint(l.next(), ":")
 		}
-		l.value(lead+label, indent[:min(len(indent), maxIndent)]+"  ")
+		l.value(prefix+label, indent[:min(len(indent), maxIndent)]+"  ")
 	}
 	l.next()
 }
 
-func (l *layout) value(label, indent string) {
+func (l *jsonPrinter) value(label, indent string) {
 	switch token := l.next().(type) {
 	case json.Delim:
 		switch {
@@ -70,14 +70,14 @@ func (l *layout) value(label, indent string) {
 	}
 }
 
-// gist returns the values among a call's arguments on one line, as far as a pane could show them.
-func gist(arguments string) string {
+// summarizeArguments returns the values of a call's arguments on one line, cut to about a pane's width.
+func summarizeArguments(arguments string) string {
 	const enough = 400 // bytes
 	if !json.Valid([]byte(arguments)) {
 		return arguments[:min(len(arguments), enough)]
 	}
 	var values []string
-	for line := range strings.Lines(readable(arguments)) {
+	for line := range strings.Lines(formatJSON(arguments)) {
 		if _, value, ok := strings.Cut(line, ":"); ok && !strings.HasPrefix(line, " ") {
 			line = value
 		}

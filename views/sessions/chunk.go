@@ -16,27 +16,27 @@ const (
 	gutter      = 2      // cells before a message's text
 	proseWidth  = 102    // cells; a heading ends where wrapped Markdown does
 	batchSize   = 8      // messages read from the store at a time
-	cachedLines = 10_000 // more than this and the cache starts afresh
+	cachedLines = 10_000 // the cache is cleared when it holds more
 	lastMessage = -1     // in place of an id
 )
 
-// sheet is a drawn stretch of a conversation, a few screens long however long the conversation is.
-type sheet struct {
+// chunk is a rendered part of a conversation. It is a few screens long, however long the conversation is.
+type chunk struct {
 	outline sessions.Outline
 	blocks  []block
 	height  int // lines in all
 
-	earlier, later bool // the conversation goes on beyond the sheet
-	partial        bool // the outline is only a glimpse
+	earlier, later bool // the conversation goes on beyond the chunk
+	partial        bool // the outline covers only part of the conversation
 }
 
-// block is one message on a sheet.
+// block is one message on a chunk.
 type block struct {
 	body
 	message sessions.Message
 	index   int      // in the outline
 	head    []string // a blank line and the heading, unless it continues a turn
-	start   int      // the line of the sheet on which its body begins
+	start   int      // the line of the chunk on which its body begins
 }
 
 func (b block) end() int { return b.start + len(b.lines) }
@@ -44,65 +44,65 @@ func (b block) end() int { return b.start + len(b.lines) }
 // heading returns the line on which the message visibly begins.
 func (b block) heading() int { return b.start - min(len(b.head), 1) }
 
-// at returns the position of the block that holds a line, or the nearest. The sheet must not be empty.
-func (s sheet) at(line int) int {
+// at returns the position of the block that holds a line, or the nearest. The chunk must not be empty.
+func (s chunk) at(line int) int {
 	i, _ := slices.BinarySearchFunc(s.blocks, line+1, func(b block, end int) int { return cmp.Compare(b.end(), end) })
 	return min(i, len(s.blocks)-1)
 }
 
-func (s sheet) find(message int64) (block, bool) {
+func (s chunk) find(message int64) (block, bool) {
 	if i := slices.IndexFunc(s.blocks, func(b block) bool { return b.message.ID == message }); i >= 0 {
 		return s.blocks[i], true
 	}
 	return block{}, false
 }
 
-// order is all that is needed to draw a sheet away from the interface's goroutine.
-type order struct {
-	sessionID string
-	outline   sessions.Outline // read afresh if it has no messages
-	around    int64            // the first message, if 0; the last, if lastMessage
-	glimpse   bool             // a part of the outline will do
-	rows      int
-	now       time.Time
+// renderRequest holds all that is needed to render a chunk on another goroutine.
+type renderRequest struct {
+	sessionID    string
+	outline      sessions.Outline // read again if it has no messages
+	around       int64            // the first message, if 0; the last, if lastMessage
+	allowPartial bool             // a partial outline is enough
+	rows         int
+	now          time.Time
 
 	renderer widget.Renderer
-	look     look
-	folds    map[int64]folding // where they differ from the look's
+	opts     renderOptions
+	folds    map[int64]folding // where they differ from the options
 	cache    *cache
 }
 
-// look is what, beside a message itself, decides how it is drawn.
-type look struct {
+// renderOptions holds the settings that decide how a message is drawn.
+type renderOptions struct {
 	width   int
 	query   string
 	raw     bool
 	folding folding
 }
 
-// draw returns a sheet with two screens before the message asked for, and two after it.
-func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
+// draw returns a chunk with two screens before the message asked for, and two after it.
+func (o renderRequest) draw(ctx context.Context, db *sessions.DB) (chunk, error) {
 	var partial bool
-	if o.glimpse {
+	if o.allowPartial {
 		var err error
 		if o.outline, partial, err = db.PartialOutline(ctx, o.sessionID, o.around); err != nil {
-			return sheet{}, err
+			return chunk{}, err
 		}
 	}
 	outline, at, err := o.locate(ctx, db)
 	if err != nil {
-		return sheet{}, err
+		return chunk{}, err
 	}
 	above, earlier, err := o.drawFrom(ctx, db, outline.IDs, at-1, -1)
 	if err != nil {
-		return sheet{}, err
+		return chunk{}, err
 	}
 	below, later, err := o.drawFrom(ctx, db, outline.IDs, at, 1)
 	slices.Reverse(above)
-	s := sheet{outline: outline, blocks: append(above, below...), earlier: earlier, later: later, partial: partial}
+	s := chunk{outline: outline, blocks: append(above, below...), earlier: earlier, later: later, partial: partial}
 	for i := range s.blocks {
 		b := &s.blocks[i]
-		heading := drawHeading(o.renderer.Theme, b.message, o.now, min(o.look.width+gutter, proseWidth))
+		heading := drawHeading(o.renderer.Theme, b.message, o.now, min(o.opts.width+gutter, proseWidth))
 		if i == 0 {
 			b.head = []string{heading}
 		} else if !continues(s.blocks[i-1].message, b.message) {
@@ -116,7 +116,7 @@ func (o order) draw(ctx context.Context, db *sessions.DB) (sheet, error) {
 
 // locate returns the outline, and the position in it of the message asked for or else the next one.
 // Messages that were undone are shown only when one of them is asked for.
-func (o order) locate(ctx context.Context, db *sessions.DB) (outline sessions.Outline, at int, err error) {
+func (o renderRequest) locate(ctx context.Context, db *sessions.DB) (outline sessions.Outline, at int, err error) {
 	if outline = o.outline; len(outline.IDs) == 0 {
 		if outline, err = db.Outline(ctx, o.sessionID, false); err != nil {
 			return outline, 0, err
@@ -138,7 +138,7 @@ func (o order) locate(ctx context.Context, db *sessions.DB) (outline sessions.Ou
 
 // drawFrom draws the message at a position, and then its neighbours in one direction until they fill
 // two screens. It reports whether there are more.
-func (o order) drawFrom(ctx context.Context, db *sessions.DB, ids []int64, at, step int) (blocks []block, more bool, err error) {
+func (o renderRequest) drawFrom(ctx context.Context, db *sessions.DB, ids []int64, at, step int) (blocks []block, more bool, err error) {
 	loaded := map[int64]sessions.Message{}
 	for i, lines := at, 0; i >= 0 && i < len(ids); i += step {
 		if lines >= 2*o.rows {
@@ -164,8 +164,8 @@ func (o order) drawFrom(ctx context.Context, db *sessions.DB, ids []int64, at, s
 	return blocks, false, ctx.Err()
 }
 
-func (o order) drawBody(m sessions.Message) body {
-	key := cacheKey{m.ID, maphash.String(o.cache.seed, stored(m)), o.look}
+func (o renderRequest) drawBody(m sessions.Message) body {
+	key := cacheKey{m.ID, maphash.String(o.cache.seed, rawText(m)), o.opts}
 	if how, ok := o.folds[m.ID]; ok {
 		key.folding = how
 	}
@@ -184,7 +184,7 @@ type cache struct {
 type cacheKey struct {
 	id      int64
 	content uint64 // a message can be rewritten, and a replaced store uses the same ids
-	look
+	renderOptions
 }
 
 func newCache() *cache { return &cache{seed: maphash.MakeSeed(), bodies: map[cacheKey]body{}} }
