@@ -8,16 +8,16 @@ import (
 	"cairn/store"
 )
 
-// backend is a way to turn text into vectors.
+// backend turns text into vectors.
 type backend struct {
-	name  string // as results give it
-	key   string // begins the names of its index files
-	model string // an index that was made with another is built again
+	name  string // shown in results
+	key   string // the prefix of its index files
+	model string // an index built with another model is rebuilt
 
-	conversations bool // it may be given the text of conversations
-	engrams       bool // and of engrams, which no agreement with an endpoint covers
+	conversations bool // it may receive conversations
+	engrams       bool // it may receive engrams; never true for an endpoint
 
-	// embed returns one vector for each text, which is empty if it can make nothing of that text.
+	// embed returns one vector for each text. The vector is empty if no word of the text is known.
 	embed func(ctx context.Context, texts []string) ([][]float32, error)
 }
 

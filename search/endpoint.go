@@ -9,12 +9,12 @@ import (
 	"time"
 	"unicode"
 
-	"cairn/store/model/openai"
 	"cairn/store"
+	"cairn/store/model/openai"
 )
 
-// agreements lists, one a line, each host that may be sent text and what it may be sent.
-const agreements = "cairn/embedding-hosts"
+// consentFile lists, one per line, each host that the user has agreed to and what it may be sent.
+const consentFile = "cairn/embedding-hosts"
 
 // Endpoint is the OpenAI-compatible embeddings server that cairn's own configuration names.
 // Nothing is sent to it before [Endpoint.Allow].
@@ -55,7 +55,7 @@ func NewEndpoint(home store.Home) (*Endpoint, error) {
 	}, nil
 }
 
-// Notice says what will be sent, and where. Show it to the person before [Endpoint.Allow].
+// Notice says what will be sent, and where. Show it to the user before [Endpoint.Allow].
 func (e *Endpoint) Notice() string {
 	conversations := "Conversations are not sent."
 	if e.Conversations {
@@ -65,10 +65,10 @@ func (e *Endpoint) Notice() string {
 		e.Model + " at " + e.Host + ". " + conversations + " Keys and passwords that cairn recognises are removed first."
 }
 
-// Allow remembers that the person has agreed to [Endpoint.Notice]. Its errors are those of [store.Home.Update].
+// Allow remembers that the user has agreed to [Endpoint.Notice]. Its errors are those of [store.Home.Update].
 func (e *Endpoint) Allow(ctx context.Context) error {
-	return e.home.Update(ctx, "embedding-hosts", []string{agreements}, func(tx *store.Tx) error {
-		data, err := tx.Read(agreements)
+	return e.home.Update(ctx, "embedding-hosts", []string{consentFile}, func(tx *store.Tx) error {
+		data, err := tx.Read(consentFile)
 		text := store.Decode(data).Text
 		if err != nil || e.agreedIn(text) {
 			return err
@@ -78,7 +78,7 @@ func (e *Endpoint) Allow(ctx context.Context) error {
 			line += " conversations"
 		}
 		tx.Summary = "Allow embeddings from " + e.Host
-		return tx.Write(agreements, []byte(strings.TrimSpace(strings.TrimSpace(text)+"\n"+line)+"\n"))
+		return tx.Write(consentFile, []byte(strings.TrimSpace(strings.TrimSpace(text)+"\n"+line)+"\n"))
 	})
 }
 
@@ -92,9 +92,9 @@ func (e *Endpoint) agreedIn(text string) bool {
 	return false
 }
 
-// backend is [store.Unavailable] until the person has agreed.
+// backend is [store.Unavailable] until the user has agreed.
 func (e *Endpoint) backend() (backend, error) {
-	if agreed, err := store.ReadText(e.home.Path(agreements)); err != nil || !e.agreedIn(agreed.Text) {
+	if agreed, err := store.ReadText(e.home.Path(consentFile)); err != nil || !e.agreedIn(agreed.Text) {
 		return backend{}, store.Errorf(store.Unavailable, "you have not agreed to what would be sent to %s", e.Host).
 			Hintf("run cairn search --connect")
 	}

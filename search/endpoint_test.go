@@ -59,7 +59,7 @@ func TestAnEndpointIsSentOnlyWhatWasAgreed(t *testing.T) {
 	})
 	_, db := open(t, home)
 	keyLine := strings.Repeat("FAKE0key", 8) + "\n"
-	say(t, db, "a private talk\n-----BEGIN PRIVATE KEY-----\n"+strings.Repeat(keyLine, 30)+"-----END PRIVATE KEY-----")
+	addConversation(t, db, "a private talk\n-----BEGIN PRIVATE KEY-----\n"+strings.Repeat(keyLine, 30)+"-----END PRIVATE KEY-----")
 	configure := func(server *httptest.Server, conversations bool) {
 		storetest.Write(
 			t,
@@ -124,6 +124,9 @@ func TestWithoutQMDTheSearchIsByKeyword(t *testing.T) {
 }
 
 func TestRealQMDFindsAnEntry(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs qmd")
+	}
 	if _, err := exec.LookPath("qmd"); err != nil {
 		t.Skip("qmd is not on the PATH")
 	}

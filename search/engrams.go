@@ -8,8 +8,8 @@ import (
 	"cairn/store/plur"
 )
 
-// Has reports whether there is a layer to search. Only the engrams can be absent: they are there
-// once a PLUR store is set up, rightly or wrongly.
+// Has reports whether a layer exists. Only the engrams can be absent; they exist once a PLUR store is configured, even
+// if wrongly.
 func (f *Finder) Has(layer Layer) bool {
 	if layer != Engrams {
 		return true
@@ -18,9 +18,8 @@ func (f *Finder) Has(layer Layer) bool {
 	return store.Is(err, store.BadArguments) || err == nil && engrams.Exists()
 }
 
-// readEngrams takes the engrams in force, of every scope, less those that have been corrected
-// wherever they held.
-func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
+// readEngrams reads the active engrams of every scope, except those superseded in their own scope or globally.
+func (lf *layerFiles) readEngrams(locate func() (*plur.Store, error)) error {
 	engrams, err := locate()
 	if err != nil {
 		return err
@@ -29,7 +28,7 @@ func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
 	if err != nil {
 		return err
 	}
-	sh.skipped = listed.Warnings
+	lf.skipped = listed.Warnings
 	scopes := make(map[string]string, len(listed.Engrams))
 	for _, e := range listed.Engrams {
 		scopes[e.ID] = e.Scope
@@ -38,7 +37,7 @@ func (sh *shelf) readEngrams(locate func() (*plur.Store, error)) error {
 		if slices.ContainsFunc(e.SupersededBy, func(id string) bool { return scopes[id] == e.Scope || scopes[id] == "global" }) {
 			continue
 		}
-		sh.add(piece{
+		lf.add(chunk{
 			Result: Result{Layer: Engrams, Ref: e.ID, Title: e.ID, Text: e.Statement, item: e.ID},
 			label:  strings.TrimSpace(strings.Join(e.Tags, " ") + " " + e.Domain),
 		})

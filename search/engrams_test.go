@@ -17,7 +17,7 @@ const engramStore = `engrams:
   - {id: ENG-5, status: active, type: behavioral, scope: "project:cafe", statement: Bake daily., tags: [oven], relations: {supersedes: [ENG-4]}}
 `
 
-func TestEngramsInForceAreFoundInEveryMode(t *testing.T) {
+func TestActiveEngramsAreFoundInEveryMode(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": engramStore})
 	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
 	for _, c := range []struct {
@@ -36,7 +36,7 @@ func TestEngramsInForceAreFoundInEveryMode(t *testing.T) {
 	}
 }
 
-func TestADamagedEngramStoreIsNeverTakenForAnEmptyOne(t *testing.T) {
+func TestDamagedEngramStoreIsReported(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": "", "memories/MEMORY.md": "Owns a car"})
 	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
 	if found, err := finder.Find(t.Context(), search.Query{Text: "car"}); err != nil || len(found.Results) != 1 || len(found.Warnings) != 1 {

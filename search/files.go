@@ -19,56 +19,56 @@ import (
 	"cairn/store/memory"
 )
 
-// piece is a passage of a file, as the result that it would be.
-type piece struct {
+// chunk is a passage of a file, with the result to return if it matches.
+type chunk struct {
 	Result
-	label  string // searched with the text, and not shown in it
-	detail bool   // it is from a skill's instructions, which say how and not what for, and has no vector
-	folded bm25.Text
+	label    string // searched with the text, and not shown in it
+	fromBody bool   // it is from a skill's instructions: weighted lower, and not embedded
+	folded   bm25.Text
 }
 
-func (p *piece) wording() string {
+func (p *chunk) searchText() string {
 	if p.label == "" {
 		return p.Text
 	}
 	return p.label + "\n" + p.Text
 }
 
-func (p *piece) weight() float64 {
-	if p.detail {
+func (p *chunk) weight() float64 {
+	if p.fromBody {
 		return 0.5
 	}
 	return 1
 }
 
-// shelf is the files of one layer.
-type shelf struct {
+// layerFiles holds the chunks read from one layer's files.
+type layerFiles struct {
 	secrets *guard.Secrets
-	pieces  []piece
+	chunks  []chunk
 	skipped []string // a warning for each file that could not be read
-	err     error    // why none could be
+	err     error    // set if the whole layer could not be read
 }
 
-func (sh *shelf) add(p piece) {
-	p.folded = bm25.Fold(p.wording())
-	sh.pieces = append(sh.pieces, p)
+func (lf *layerFiles) add(p chunk) {
+	p.folded = bm25.Fold(p.searchText())
+	lf.chunks = append(lf.chunks, p)
 }
 
 // split adds each passage of text as a copy of p.
-func (sh *shelf) split(p piece, text string) {
+func (lf *layerFiles) split(p chunk, text string) {
 	split := passage.Split // a detail gets no vector, so it is never sent anywhere
-	if !p.detail {
-		split = func(text string) []string { return splitSafely(sh.secrets, text) }
+	if !p.fromBody {
+		split = func(text string) []string { return splitMasked(lf.secrets, text) }
 	}
 	for _, p.Text = range split(text) {
-		sh.add(p)
+		lf.add(p)
 	}
 }
 
-// ok reports whether err is nil, and otherwise notes what was left out.
-func (sh *shelf) ok(what string, err error) bool {
+// ok reports whether err is nil, and otherwise records a warning that what was skipped.
+func (lf *layerFiles) ok(what string, err error) bool {
 	if err != nil {
-		sh.skipped = append(sh.skipped, "left out "+what+": "+explain(err))
+		lf.skipped = append(lf.skipped, "left out "+what+": "+messageWithHint(err))
 	}
 	return err == nil
 }
@@ -76,50 +76,50 @@ func (sh *shelf) ok(what string, err error) bool {
 // readFiles reads the files of the query's layers. It fails if ctx ends, or if only engrams are
 // asked for and cannot be read.
 func (s *search) readFiles(ctx context.Context) error {
-	s.reading.Lock()
-	defer s.reading.Unlock()
-	s.files = map[Layer][]piece{}
+	s.cacheMu.Lock()
+	defer s.cacheMu.Unlock()
+	s.files = map[Layer][]chunk{}
 	if len(s.q.Layers) > 1 {
 		s.q.Layers = slices.DeleteFunc(s.q.Layers, func(l Layer) bool { return !s.Has(l) })
 	}
 	for _, layer := range s.q.Layers {
-		sh, known := s.shelves[layer]
+		lf, known := s.cache[layer]
 		if !known || !s.q.Typing {
-			sh = s.readShelf(ctx, layer)
+			lf = s.readLayer(ctx, layer)
 		}
-		if err := cmp.Or(ctx.Err(), s.tolerate(layer, sh.err)); err != nil {
+		if err := cmp.Or(ctx.Err(), s.warnOrFail(layer, lf.err)); err != nil {
 			return err
 		}
-		s.shelves[layer], s.files[layer] = sh, sh.pieces
-		s.warn(sh.skipped...)
+		s.cache[layer], s.files[layer] = lf, lf.chunks
+		s.warn(lf.skipped...)
 	}
 	return nil
 }
 
-func (s *search) readShelf(ctx context.Context, layer Layer) shelf {
-	sh := shelf{secrets: s.secrets()}
+func (s *search) readLayer(ctx context.Context, layer Layer) layerFiles {
+	lf := layerFiles{secrets: s.secrets()}
 	switch home := s.home; layer {
 	case Memory:
-		sh.readMemory(memory.New(home))
+		lf.readMemory(memory.New(home))
 	case Daily:
-		sh.readLogs(memory.New(home))
+		lf.readLogs(memory.New(home))
 	case Skills:
-		sh.readSkills(ctx, home)
+		lf.readSkills(ctx, home)
 	case Sessions:
-		sh.readTranscripts(home)
+		lf.readTranscripts(home)
 	case Engrams:
-		sh.err = sh.readEngrams(s.engrams)
+		lf.err = lf.readEngrams(s.engrams)
 	}
-	return sh
+	return lf
 }
 
-func (sh *shelf) readMemory(mem *memory.Store) {
+func (lf *layerFiles) readMemory(mem *memory.Store) {
 	add := func(target memory.Target, file string, entries []string, err error) {
-		if !sh.ok(string(target), err) {
+		if !lf.ok(string(target), err) {
 			return
 		}
 		for _, entry := range entries {
-			sh.add(piece{Result: Result{
+			lf.add(chunk{Result: Result{
 				Layer: Memory, Ref: string(target), Title: filepath.Base(file), Text: entry, Path: file, item: string(target) + entry,
 			}})
 		}
@@ -138,35 +138,31 @@ func (sh *shelf) readMemory(mem *memory.Store) {
 	add(memory.Scratchpad, list.Path, items, err)
 }
 
-func (sh *shelf) readLogs(mem *memory.Store) {
+func (lf *layerFiles) readLogs(mem *memory.Store) {
 	dates, err := mem.DailyDates()
-	sh.ok("the daily logs", err)
+	lf.ok("the daily logs", err)
 	for _, date := range dates {
 		log, err := mem.Daily(date)
-		if !sh.ok("the log of "+date, err) {
+		if !lf.ok("the log of "+date, err) {
 			continue
 		}
 		for _, record := range log.Texts() {
-			sh.split(piece{Result: Result{Layer: Daily, Ref: date, Title: date, Path: log.Path, item: date + record}}, record)
+			lf.split(chunk{Result: Result{Layer: Daily, Ref: date, Title: date, Path: log.Path, item: date + record}}, record)
 		}
 	}
 }
 
-// readSkills takes hidden skills too, since a person may be looking for one to enable.
-func (sh *shelf) readSkills(ctx context.Context, home store.Home) {
-	catalog, err := skills.Load(ctx, home, skills.Options{})
-	if !sh.ok("the skills", err) {
-		return
-	}
-	listing, err := catalog.List(true, skills.ByName)
-	sh.ok("the skills", err)
-	for _, skill := range listing.Skills {
+// readSkills includes hidden skills, since the user may be looking for one to enable.
+func (lf *layerFiles) readSkills(ctx context.Context, home store.Home) {
+	all, err := skills.All(ctx, home)
+	lf.ok("the skills", err)
+	for _, skill := range all {
 		file := filepath.Join(skill.Root, filepath.FromSlash(skill.Path))
 		r := Result{Layer: Skills, Ref: skill.Name, Title: skill.Name, Text: skill.Description, Path: file, item: skill.Name}
-		sh.add(piece{Result: r, label: strings.Join(append([]string{skill.Name}, skill.Tags...), " ")})
+		lf.add(chunk{Result: r, label: strings.Join(append([]string{skill.Name}, skill.Tags...), " ")})
 		// The catalog says what is wrong with a skill that cannot be read.
 		if text, err := store.ReadText(file); err == nil {
-			sh.split(piece{Result: r, detail: true}, afterFrontMatter(text.Text))
+			lf.split(chunk{Result: r, fromBody: true}, afterFrontMatter(text.Text))
 		}
 	}
 }
@@ -179,14 +175,14 @@ func afterFrontMatter(text string) string {
 }
 
 // readTranscripts reads Sero's transcripts, newest first.
-func (sh *shelf) readTranscripts(home store.Home) {
+func (lf *layerFiles) readTranscripts(home store.Home) {
 	if !home.Sero() {
 		return
 	}
 	dir := path.Join(store.SeroWorkspace, "memory/sessions")
 	files, err := os.ReadDir(home.Path(dir))
 	if !errors.Is(err, fs.ErrNotExist) {
-		sh.ok("Sero's transcripts", err)
+		lf.ok("Sero's transcripts", err)
 	}
 	for _, file := range slices.Backward(files) {
 		name, isMarkdown := strings.CutSuffix(file.Name(), ".md")
@@ -194,8 +190,8 @@ func (sh *shelf) readTranscripts(home store.Home) {
 			continue
 		}
 		ref := path.Join(dir, file.Name())
-		if text, err := store.ReadText(home.Path(ref)); sh.ok(ref, err) {
-			sh.split(piece{Result: Result{Layer: Sessions, Ref: ref, Title: name, Path: home.Path(ref), item: ref}}, text.Text)
+		if text, err := store.ReadText(home.Path(ref)); lf.ok(ref, err) {
+			lf.split(chunk{Result: Result{Layer: Sessions, Ref: ref, Title: name, Path: home.Path(ref), item: ref}}, text.Text)
 		}
 	}
 }

@@ -21,9 +21,9 @@ type Mode string
 
 // The modes.
 const (
-	Keyword  Mode = "keyword"  // BM25, over what has every word
-	Semantic Mode = "semantic" // by nearness of meaning
-	Deep     Mode = "deep"     // the two rankings, fused
+	Keyword  Mode = "keyword"  // BM25 over the texts that contain every word
+	Semantic Mode = "semantic" // by vector similarity
+	Deep     Mode = "deep"     // both rankings, merged by reciprocal rank
 )
 
 // Modes lists the modes, the default first.
@@ -49,22 +49,21 @@ type Query struct {
 	Text   string
 	Mode   Mode    // Keyword if empty
 	Layers []Layer // all of them if empty
-	Limit  int     // 0 is no limit, except that meaning alone brings at most 100 results
+	Limit  int     // 0 is no limit, but a semantic search returns at most 100
 
-	// Typing says that the text is still being typed. Its last word is then a prefix, and the files
-	// and the index are taken as the Finder last saw them.
+	// Typing means that the user is still typing: the last word is a prefix, and cached files and indexes are reused.
 	Typing bool
-	// Progress is told how bringing the index up to date goes.
+	// Progress receives the progress of updating the index.
 	Progress store.Progress
 }
 
-// Result is one thing that was found. Its text is as stored, and may hold control characters.
+// Result is one match. Its text is as stored, and may hold control characters.
 type Result struct {
 	Layer Layer `json:"layer"`
 	// Ref is a memory target, a daily log's date, a skill's name, a session's id, an engram's id, or
 	// the path from the home of one of Sero's transcripts.
 	Ref     string  `json:"ref"`
-	Title   string  `json:"title"` // what to call the place where it is
+	Title   string  `json:"title"` // the name of its file, skill or session
 	Text    string  `json:"text"`  // a whole memory entry, or the passage that fits best
 	Score   float64 `json:"score"` // higher is better; comparable only within one answer
 	Backend string  `json:"backend"`
@@ -72,12 +71,12 @@ type Result struct {
 	MessageID int64  `json:"message_id,omitempty"` // in a conversation
 	Path      string `json:"path,omitempty"`       // of the file that holds it, for anything else but an engram
 
-	item string // results of one layer with the same item are one thing
+	item string // results with the same layer and item are duplicates
 }
 
 // Results is the answer to a [Query].
 type Results struct {
-	Mode     Mode     `json:"mode"` // the one really used
+	Mode     Mode     `json:"mode"` // the mode actually used, after any fallback
 	Backend  string   `json:"backend"`
 	Results  []Result `json:"results"` // best first
 	Warnings []string `json:"warnings,omitempty"`
@@ -91,17 +90,17 @@ type Finder struct {
 	db      *sessions.DB
 	engrams func() (*plur.Store, error)
 
-	reading sync.Mutex
-	shelves map[Layer]shelf // the files as last read
+	cacheMu sync.Mutex
+	cache   map[Layer]layerFiles // the files as last read
 
-	indexing sync.Mutex
-	indexes  map[string]*vectors.Index // by path and model, as last brought up to date
+	indexMu sync.Mutex
+	indexes map[string]*vectors.Index // by path and model, as last brought up to date
 }
 
 // New returns the finder of a home, whose conversations are in db. It touches no file.
 func New(home store.Home, db *sessions.DB) *Finder {
 	return &Finder{
-		home: home, db: db, shelves: map[Layer]shelf{}, indexes: map[string]*vectors.Index{},
+		home: home, db: db, cache: map[Layer]layerFiles{}, indexes: map[string]*vectors.Index{},
 		engrams: sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(home, "") }),
 	}
 }
@@ -111,7 +110,7 @@ func New(home store.Home, db *sessions.DB) *Finder {
 // be read is a warning too, unless nothing else was asked for. An empty text, an unknown mode or
 // layer, or a negative limit is BadArguments.
 func (f *Finder) Find(ctx context.Context, q Query) (Results, error) {
-	if err := q.settle(); err != nil {
+	if err := q.validate(); err != nil {
 		return Results{}, err
 	}
 	s := &search{Finder: f, secrets: sync.OnceValue(f.home.Secrets), q: q, matcher: sessions.NewMatcher(q.Text, q.Typing)}
@@ -130,8 +129,8 @@ func (f *Finder) Find(ctx context.Context, q Query) (Results, error) {
 	return answer, nil
 }
 
-// settle checks q, and fills in its defaults.
-func (q *Query) settle() error {
+// validate checks q and fills in its defaults.
+func (q *Query) validate() error {
 	q.Mode = cmp.Or(q.Mode, Keyword)
 	switch {
 	case strings.TrimSpace(q.Text) == "":
@@ -150,43 +149,47 @@ func (q *Query) settle() error {
 	return nil
 }
 
-// search is the work on one query.
+// search holds the state of one query.
 type search struct {
 	*Finder
 	q        Query
 	matcher  sessions.Matcher
 	secrets  func() *guard.Secrets // read when first needed
-	files    map[Layer][]piece
+	files    map[Layer][]chunk
 	warnings []string
 }
 
 func (s *search) run(ctx context.Context) (Results, error) {
-	if s.wantsQMD() {
-		answer, err := s.throughQMD(ctx)
+	if s.useQMD() {
+		answer, err := s.searchWithQMD(ctx)
 		if err == nil {
 			return answer, nil
 		}
 		s.fallBack(err)
 	}
-	var byMeaning Results
+	var semanticResults Results
 	if s.q.Mode != Keyword {
 		var err error
-		if byMeaning, err = s.semantic(ctx); err != nil {
+		if semanticResults, err = s.semantic(ctx); err != nil {
 			s.fallBack(err)
 		}
 	}
 	if s.q.Mode == Semantic {
-		return byMeaning, nil
+		return semanticResults, nil
 	}
-	byWords, err := s.keyword(ctx)
+	keywordResults, err := s.keyword(ctx)
 	if s.q.Mode == Keyword {
-		return Results{Mode: Keyword, Backend: keywordBackend, Results: byWords}, err
+		return Results{Mode: Keyword, Backend: keywordBackend, Results: keywordResults}, err
 	}
-	return Results{Mode: Deep, Backend: both(keywordBackend, byMeaning.Backend), Results: fuse(byWords, byMeaning.Results)}, err
+	return Results{
+		Mode:    Deep,
+		Backend: joinBackends(keywordBackend, semanticResults.Backend),
+		Results: fuse(keywordResults, semanticResults.Results),
+	}, err
 }
 
 func (s *search) fallBack(reason error) {
-	s.warn(explain(reason) + "; searched by keyword instead")
+	s.warn(messageWithHint(reason) + "; searched by keyword instead")
 	s.q.Mode = Keyword
 }
 
@@ -207,16 +210,16 @@ func (s *search) warn(warnings ...string) {
 	}
 }
 
-// tolerate turns the failure of one layer into a warning, if there are others to search.
-func (s *search) tolerate(layer Layer, err error) error {
+// warnOrFail turns the failure of one layer into a warning, unless it is the only layer searched.
+func (s *search) warnOrFail(layer Layer, err error) error {
 	if err == nil || len(s.q.Layers) == 1 {
 		return err
 	}
-	s.warn("left out " + string(layer) + ": " + explain(err))
+	s.warn("left out " + string(layer) + ": " + messageWithHint(err))
 	return nil
 }
 
-func explain(err error) string {
+func messageWithHint(err error) string {
 	e := store.Explain(err)
 	if e.Hint == "" {
 		return e.Message

@@ -26,8 +26,8 @@ func open(t *testing.T, home store.Home) (*search.Finder, *sessions.DB) {
 	return search.New(home, db), db
 }
 
-// say records a conversation of one turn, and returns its id.
-func say(t *testing.T, db *sessions.DB, words string) string {
+// addConversation records a conversation of one turn, and returns its id.
+func addConversation(t *testing.T, db *sessions.DB, words string) string {
 	t.Helper()
 	s, err := db.Start(t.Context(), sessions.StartOptions{})
 	if err == nil {
@@ -74,7 +74,7 @@ func TestEveryModeCoversEveryLayer(t *testing.T) {
 		"memory identity",
 		"memory scratchpad",
 		"memory user",
-		"sessions " + say(t, db, "my bicycle broke"),
+		"sessions " + addConversation(t, db, "my bicycle broke"),
 		"skills ride",
 	}
 	for _, mode := range search.Modes() {
@@ -91,7 +91,7 @@ func TestEveryModeCoversEveryLayer(t *testing.T) {
 	}
 }
 
-func TestSerosTranscriptsAreConversations(t *testing.T) {
+func TestSeroTranscriptsAreInTheSessionsLayer(t *testing.T) {
 	const ref = "workspaces/global/memory/sessions/2026-03-01-0a1b2c3d.md"
 	home := storetest.Home(t, map[string]string{ref: "\uFEFF# Session\r\n\r\nThe bicycle broke.\r\n"})
 	for _, mode := range search.Modes() {
@@ -102,7 +102,7 @@ func TestSerosTranscriptsAreConversations(t *testing.T) {
 	}
 }
 
-func TestKeywordsAreReadAsPeopleTypeThem(t *testing.T) {
+func TestKeywordQuerySyntax(t *testing.T) {
 	notes := []string{"Copies go to the café nightly", "Edit lib/io.go first 🚀", "我们明天去北京开会", "go to lib, then io", "copy, copy, copy"}
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": entries(notes...)})
 	for query, places := range map[string][]int{
@@ -122,7 +122,7 @@ func TestKeywordsAreReadAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
-func TestUnknownWordsFallBackToKeywordAndSaySo(t *testing.T) {
+func TestUnknownWordsFallBackToKeywordWithWarning(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Runs zxqv9"})
 	found := find(t, home, search.Query{Text: "zxqv9", Mode: search.Semantic})
 	if found.Mode != search.Keyword || len(found.Results) != 1 || len(found.Warnings) != 1 {
@@ -133,7 +133,7 @@ func TestUnknownWordsFallBackToKeywordAndSaySo(t *testing.T) {
 func TestIndexFollowsChangesAndHoldsNoText(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": "Owns a bicycle"})
 	_, db := open(t, home)
-	gone := say(t, db, "my bicycle broke")
+	gone := addConversation(t, db, "my bicycle broke")
 	var indexed []string
 	q := search.Query{Text: "bicycle", Mode: search.Semantic, Progress: func(_, _ int, note string) { indexed = append(indexed, note) }}
 	check := func(wantIndexed []string, want ...string) {
@@ -157,7 +157,7 @@ func TestIndexFollowsChangesAndHoldsNoText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	say(t, db, "a new bicycle")
+	addConversation(t, db, "a new bicycle")
 	check([]string{"conversations"}, "Sold a bicycle", "a new bicycle")
 
 	files, _ := filepath.Glob(home.Own("index", "*"))
@@ -206,6 +206,9 @@ func TestDamagedStoreLeavesTheOtherLayersSearchable(t *testing.T) {
 }
 
 func TestDeepFindsParaphrasesAndKeepsKeywordsFirst(t *testing.T) {
+	if testing.Short() {
+		t.Skip("searches a whole corpus")
+	}
 	var set struct {
 		Documents             []string
 		Paraphrases, Keywords [][2]any

@@ -17,18 +17,18 @@ import (
 
 const (
 	// conversations names the index of state.db. Each other index is named for the layer whose files it covers.
-	conversations = "conversations"
-	embedAtOnce   = 32
+	conversations  = "conversations"
+	embedBatchSize = 32
 )
 
 // source is passages that are indexed together, and read again only when their stamp changes.
 type source struct {
 	name, stamp string
-	read        func() ([]numbered, error)
+	read        func() ([]sourcePassage, error)
 }
 
-// numbered is a passage, with its place among a layer's pieces or the id of its message.
-type numbered struct {
+// sourcePassage is a passage with its id: its index among a layer's chunks, or its message's id.
+type sourcePassage struct {
 	id   int64
 	text string
 }
@@ -44,20 +44,20 @@ func (f *Finder) Index(ctx context.Context, progress store.Progress) (warnings [
 	if err := s.readFiles(ctx); err != nil {
 		return nil, err
 	}
-	f.indexing.Lock()
-	defer f.indexing.Unlock()
+	f.indexMu.Lock()
+	defer f.indexMu.Unlock()
 	_, err = s.updateAll(ctx, b, 0)
 	return s.warnings, err
 }
 
-// Forget deletes the index of every backend, so that the next search by meaning builds it again.
-// It is ReadOnly for a home that is.
+// Forget deletes the index of every backend, so that the next semantic search rebuilds it. It is ReadOnly for a
+// read-only home.
 func (f *Finder) Forget() error {
 	if err := f.home.Writable(); err != nil {
 		return err
 	}
-	f.indexing.Lock()
-	defer f.indexing.Unlock()
+	f.indexMu.Lock()
+	defer f.indexMu.Unlock()
 	clear(f.indexes)
 	return os.RemoveAll(f.home.Own(store.SearchIndex))
 }
@@ -72,13 +72,13 @@ func (s *search) updateAll(ctx context.Context, b backend, dimensions int) (map[
 		if !current {
 			index = vectors.Load(path, b.model)
 		}
-		if dimensions > 0 && !index.Fits(dimensions) {
+		if dimensions > 0 && !index.HasDimensions(dimensions) {
 			index, current = vectors.New(b.model), false
 		}
 		if !current || !s.q.Typing {
 			sources, err := list()
 			if err != nil {
-				return s.tolerate(Sessions, err)
+				return s.warnOrFail(Sessions, err)
 			}
 			err = s.update(ctx, b, index, name, sources)
 			s.save(index, path) // after a failure too, so that the next search goes on from there
@@ -136,13 +136,13 @@ func (s *search) update(ctx context.Context, b backend, index *vectors.Index, na
 				fresh = append(fresh, p.text)
 			}
 		}
-		for at := 0; at < len(fresh); at += embedAtOnce {
+		for at := 0; at < len(fresh); at += embedBatchSize {
 			if len(stale) == 1 {
 				s.q.Progress.Report(at, len(fresh), name)
 			} else {
 				s.q.Progress.Report(i, len(stale), name)
 			}
-			batch := fresh[at:min(at+embedAtOnce, len(fresh))]
+			batch := fresh[at:min(at+embedBatchSize, len(fresh))]
 			embedded, err := b.embed(ctx, batch)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
@@ -158,30 +158,30 @@ func (s *search) update(ctx context.Context, b backend, index *vectors.Index, na
 }
 
 // fileSources makes one source of a layer's files, which have been read already.
-func fileSources(pieces []piece, layer Layer, b backend) []source {
-	var passages []numbered
+func fileSources(chunks []chunk, layer Layer, b backend) []source {
+	var passages []sourcePassage
 	var stamp []byte
-	for i, p := range pieces {
-		if !p.detail && (layer != Sessions || b.conversations) && (layer != Engrams || b.engrams) {
-			passages = append(passages, numbered{int64(i), p.wording()})
-			stamp = fmt.Appendf(stamp, "%d %x ", i, vectors.Sum(p.wording()))
+	for i, p := range chunks {
+		if !p.fromBody && (layer != Sessions || b.conversations) && (layer != Engrams || b.engrams) {
+			passages = append(passages, sourcePassage{int64(i), p.searchText()})
+			stamp = fmt.Appendf(stamp, "%d %x ", i, vectors.Sum(p.searchText()))
 		}
 	}
 	if len(passages) == 0 {
 		return nil
 	}
-	return []source{{string(layer), string(stamp), func() ([]numbered, error) { return passages, nil }}}
+	return []source{{string(layer), string(stamp), func() ([]sourcePassage, error) { return passages, nil }}}
 }
 
 func (s *search) sessionSources(ctx context.Context) ([]source, error) {
 	stamps, err := s.db.Fingerprints(ctx)
 	sources := make([]source, len(stamps))
 	for i, stamp := range stamps {
-		sources[i] = source{stamp.SessionID, stamp.State, func() (passages []numbered, err error) {
-			said, err := s.db.Turns(ctx, stamp.SessionID)
-			for _, m := range said {
+		sources[i] = source{stamp.SessionID, stamp.State, func() (passages []sourcePassage, err error) {
+			turns, err := s.db.Turns(ctx, stamp.SessionID)
+			for _, m := range turns {
 				for _, text := range passagesOf(s.secrets(), m) {
-					passages = append(passages, numbered{m.ID, text})
+					passages = append(passages, sourcePassage{m.ID, text})
 				}
 			}
 			return passages, err
@@ -190,16 +190,16 @@ func (s *search) sessionSources(ctx context.Context) ([]source, error) {
 	return sources, err
 }
 
-// passagesOf returns the parts of a turn that get a vector. What lies past the first few is mostly
+// passagesOf returns the passages of a message that are embedded. Only the first few are, since the rest is mostly
 // pasted code and logs.
 func passagesOf(secrets *guard.Secrets, m sessions.Message) []string {
-	const most = 8
-	passages := splitSafely(secrets, m.Words())
-	return passages[:min(most, len(passages))]
+	const maxPassages = 8
+	passages := splitMasked(secrets, m.Words())
+	return passages[:min(maxPassages, len(passages))]
 }
 
-// splitSafely masks secrets before it cuts, since an endpoint's redaction would not know half of one.
-func splitSafely(secrets *guard.Secrets, text string) []string {
+// splitMasked masks secrets before splitting, since half of a secret would not be recognized later.
+func splitMasked(secrets *guard.Secrets, text string) []string {
 	if len(text) > passage.Size {
 		text = secrets.Mask(text)
 	}

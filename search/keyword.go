@@ -13,18 +13,18 @@ const keywordBackend = "BM25"
 
 // keyword ranks the passages of files that match, together with the hits of Hermes's own index.
 func (s *search) keyword(ctx context.Context) ([]Result, error) {
-	said, err := s.saidWords(ctx)
-	if err = s.tolerate(Sessions, err); err != nil {
+	turns, err := s.sessionHits(ctx)
+	if err = s.warnOrFail(Sessions, err); err != nil {
 		return nil, err
 	}
-	var pieces []*piece
+	var chunks []*chunk
 	var texts []bm25.Text
 	for _, layer := range s.q.Layers {
 		for i := range s.files[layer] {
-			pieces, texts = append(pieces, &s.files[layer][i]), append(texts, s.files[layer][i].folded)
+			chunks, texts = append(chunks, &s.files[layer][i]), append(texts, s.files[layer][i].folded)
 		}
 	}
-	for _, r := range said {
+	for _, r := range turns {
 		texts = append(texts, bm25.Fold(r.Text))
 	}
 	words := bm25.Parse(s.q.Text, s.q.Typing)
@@ -35,27 +35,27 @@ func (s *search) keyword(ctx context.Context) ([]Result, error) {
 		r.Score, r.Backend = score*weights[r.Layer].words, keywordBackend
 		results = append(results, r)
 	}
-	for i, p := range pieces {
+	for i, p := range chunks {
 		matches := scores[i].Complete
-		if !words.Words() || words.Exact && scores[i].Value > 0 {
-			matches = s.matcher.Matches(p.wording())
+		if !words.HasTerms() || words.Exact && scores[i].Value > 0 {
+			matches = s.matcher.Matches(p.searchText())
 		}
 		if matches {
 			add(p.Result, scores[i].Value*p.weight())
 		}
 	}
-	// Scores from Hermes's index are on another scale. Those of the snippets place the conversations
-	// among the rest, and are dealt out in the index's order, which is the better informed.
-	scores = scores[len(pieces):]
+	// Scores from the session index are on another scale. Use the snippets' BM25 scores to place the conversations among
+	// the other results, but assign them in the index's order, which is based on whole messages.
+	scores = scores[len(chunks):]
 	slices.SortFunc(scores, func(a, b bm25.Score) int { return cmp.Compare(b.Value, a.Value) })
-	for i, r := range said {
+	for i, r := range turns {
 		add(r, scores[i].Value)
 	}
-	return best(results), nil
+	return bestPerItem(results), nil
 }
 
-// saidWords returns the best hit of each conversation that has the words.
-func (s *search) saidWords(ctx context.Context) ([]Result, error) {
+// sessionHits returns the best keyword hit of each conversation.
+func (s *search) sessionHits(ctx context.Context) ([]Result, error) {
 	if !slices.Contains(s.q.Layers, Sessions) {
 		return nil, nil
 	}

@@ -12,15 +12,15 @@ import (
 
 const qmdBackend = "qmd"
 
-// wantsQMD reports whether qmd is to answer. It starts too slowly to follow typing.
-func (s *search) wantsQMD() bool {
+// useQMD reports whether to search with qmd. It starts too slowly to be used while typing.
+func (s *search) useQMD() bool {
 	return !s.q.Typing && strings.EqualFold(s.home.Settings().String("search.backend", ""), qmdBackend)
 }
 
-// throughQMD has qmd rank the passages of the files. Conversations in the database are not copied
-// for it, and are searched by their words.
-func (s *search) throughQMD(ctx context.Context) (Results, error) {
-	results, err := s.askQMD(ctx)
+// searchWithQMD has qmd rank the passages of the files. Conversations are not copied into its index, and are searched
+// by keyword.
+func (s *search) searchWithQMD(ctx context.Context) (Results, error) {
+	results, err := s.queryQMD(ctx)
 	if err != nil {
 		return Results{}, err
 	}
@@ -28,8 +28,8 @@ func (s *search) throughQMD(ctx context.Context) (Results, error) {
 	var others []Result
 	switch s.q.Mode {
 	case Keyword:
-		others, err = s.saidWords(ctx)
-		err = s.tolerate(Sessions, err)
+		others, err = s.sessionHits(ctx)
+		err = s.warnOrFail(Sessions, err)
 		for i := range others {
 			others[i].Backend = keywordBackend
 		}
@@ -41,24 +41,24 @@ func (s *search) throughQMD(ctx context.Context) (Results, error) {
 		}
 	}
 	if len(others) > 0 {
-		answer.Backend, answer.Results = both(keywordBackend, qmdBackend), fuse(others, results)
+		answer.Backend, answer.Results = joinBackends(keywordBackend, qmdBackend), fuse(others, results)
 	}
 	return answer, err
 }
 
-func (s *search) askQMD(ctx context.Context) ([]Result, error) {
+func (s *search) queryQMD(ctx context.Context) ([]Result, error) {
 	if err := s.home.Writable(); err != nil {
 		return nil, err
 	}
-	var pieces []piece
+	var chunks []chunk
 	var texts, layers []string
 	for _, layer := range s.q.Layers {
 		layers = append(layers, string(layer))
 		for _, p := range s.files[layer] {
-			pieces, texts = append(pieces, p), append(texts, s.secrets().Mask(p.wording()))
+			chunks, texts = append(chunks, p), append(texts, s.secrets().Mask(p.searchText()))
 		}
 	}
-	if len(pieces) == 0 {
+	if len(chunks) == 0 {
 		return nil, nil
 	}
 	const passagesPerResult = 4
@@ -67,8 +67,8 @@ func (s *search) askQMD(ctx context.Context) ([]Result, error) {
 	hits, err := qmd.Search(ctx, s.home.Own(store.SearchIndex, qmdBackend, strings.Join(layers, "-")), texts, query)
 	results := make([]Result, len(hits))
 	for i, hit := range hits {
-		results[i] = pieces[hit.Text].Result
-		results[i].Score, results[i].Backend = hit.Score*pieces[hit.Text].weight(), qmdBackend
+		results[i] = chunks[hit.Text].Result
+		results[i].Score, results[i].Backend = hit.Score*chunks[hit.Text].weight(), qmdBackend
 	}
-	return best(results), err
+	return bestPerItem(results), err
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// weights favour what was written down on purpose over what was said in passing. Cosines lie closer
-// together than BM25's scores, so theirs are gentler.
+// weights rank deliberately saved text above conversation. Cosines lie closer together than BM25 scores, so their
+// weights differ less.
 var weights = map[Layer]struct{ words, meaning float64 }{
 	Memory:   {1, 1},
 	Engrams:  {1, 1},
@@ -22,8 +22,8 @@ type identity struct {
 
 func (r Result) identity() identity { return identity{r.Layer, r.item} }
 
-// best sorts results and keeps the first for each thing. Equals stay in their order.
-func best(results []Result) []Result {
+// bestPerItem sorts results by score, stably, and keeps the first for each item.
+func bestPerItem(results []Result) []Result {
 	slices.SortStableFunc(results, func(a, b Result) int { return cmp.Compare(b.Score, a.Score) })
 	seen := map[identity]bool{}
 	return slices.DeleteFunc(results, func(r Result) bool {
@@ -43,13 +43,13 @@ func fuse(rankings ...[]Result) []Result {
 			r.Score = 1 / float64(k+i+1)
 			if at, seen := places[r.identity()]; seen {
 				fused[at].Score += r.Score
-				fused[at].Backend = both(fused[at].Backend, r.Backend)
+				fused[at].Backend = joinBackends(fused[at].Backend, r.Backend)
 			} else {
 				places[r.identity()], fused = len(fused), append(fused, r)
 			}
 		}
 	}
-	return best(fused)
+	return bestPerItem(fused)
 }
 
-func both(backend, other string) string { return backend + " + " + other }
+func joinBackends(backend, other string) string { return backend + " + " + other }

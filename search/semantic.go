@@ -9,8 +9,8 @@ import (
 	"cairn/store"
 )
 
-// mostByMeaning bounds a ranking by meaning that has no limit, since nearly everything is a little alike.
-const mostByMeaning = 100
+// maxSemanticResults caps a semantic search with no limit, since nearly every passage has a positive similarity.
+const maxSemanticResults = 100
 
 // semantic ranks passages by their cosine with the query. After any error the search is by keyword.
 func (s *search) semantic(ctx context.Context) (Results, error) {
@@ -18,51 +18,51 @@ func (s *search) semantic(ctx context.Context) (Results, error) {
 	if err != nil {
 		return Results{}, err
 	}
-	asked, err := b.embed(ctx, []string{s.q.Text})
+	embedded, err := b.embed(ctx, []string{s.q.Text})
 	if err != nil {
 		return Results{}, err
 	}
-	query, depth := asked[0], cmp.Or(s.depth(), mostByMeaning)
+	query, depth := embedded[0], cmp.Or(s.depth(), maxSemanticResults)
 	if len(query) == 0 {
 		return Results{}, store.Errorf(store.NoMatch, "no word of the query is known to the %s", b.name)
 	}
 
-	s.indexing.Lock()
-	defer s.indexing.Unlock()
+	s.indexMu.Lock()
+	defer s.indexMu.Unlock()
 	indexes, err := s.updateAll(ctx, b, len(query))
 	if err != nil {
 		return Results{}, err
 	}
 	var results []Result
 	for _, layer := range s.q.Layers {
-		results = append(results, nearPieces(indexes[string(layer)].Nearest(query), s.files[layer], depth)...)
+		results = append(results, chunkResults(indexes[string(layer)].Nearest(query), s.files[layer], depth)...)
 	}
 	if index := indexes[conversations]; index != nil {
-		said, err := s.nearTurns(ctx, index.Nearest(query), depth)
+		turns, err := s.messageResults(ctx, index.Nearest(query), depth)
 		if err != nil {
 			return Results{}, err
 		}
-		results = append(results, said...)
+		results = append(results, turns...)
 	}
 	for i, r := range results {
 		results[i].Score, results[i].Backend = r.Score*weights[r.Layer].meaning, b.name
 	}
-	results = best(results)
+	results = bestPerItem(results)
 	return Results{Mode: Semantic, Backend: b.name, Results: results[:min(depth, len(results))]}, nil
 }
 
-// nearPieces finds in the files the passages of the first few things that are near.
-func nearPieces(near []vectors.Near, pieces []piece, depth int) []Result {
+// chunkResults converts the nearest passages of a file layer to at most depth results, one for each item.
+func chunkResults(near []vectors.Match, chunks []chunk, depth int) []Result {
 	var results []Result
 	seen := map[string]bool{}
 	for _, n := range near {
 		if len(results) == depth {
 			break
 		}
-		if n.ID < 0 || n.ID >= int64(len(pieces)) {
+		if n.ID < 0 || n.ID >= int64(len(chunks)) {
 			continue
 		}
-		if p := pieces[n.ID]; !seen[p.item] && vectors.Sum(p.wording()) == n.Hash {
+		if p := chunks[n.ID]; !seen[p.item] && vectors.Sum(p.searchText()) == n.Hash {
 			seen[p.item], p.Score = true, n.Cosine
 			results = append(results, p.Result)
 		}
@@ -70,9 +70,9 @@ func nearPieces(near []vectors.Near, pieces []piece, depth int) []Result {
 	return results
 }
 
-// nearTurns reads back from the store the nearest passage of each of the first few conversations.
-// One that is no longer there is passed over.
-func (s *search) nearTurns(ctx context.Context, near []vectors.Near, depth int) ([]Result, error) {
+// messageResults loads the nearest passage of each of at most depth conversations. Messages that no longer exist are
+// skipped.
+func (s *search) messageResults(ctx context.Context, near []vectors.Match, depth int) ([]Result, error) {
 	const readsPerResult = 20 // so that one long conversation on the subject is not read whole
 	var results []Result
 	seen := map[string]bool{}
@@ -97,7 +97,7 @@ func (s *search) nearTurns(ctx context.Context, near []vectors.Near, depth int) 
 		results = append(results, Result{
 			Layer: Sessions, Ref: m.SessionID, Title: latest.Name(), Text: passages[at], Score: n.Cosine, MessageID: m.ID, item: latest.ID,
 		})
-		if results = best(results); len(results) == depth {
+		if results = bestPerItem(results); len(results) == depth {
 			break
 		}
 	}

@@ -14,19 +14,19 @@ import (
 	"cairn/store"
 )
 
-// The workbench is where a change to an installed skill is prepared. It is inside the skills folder,
-// since a rename cannot leave its file system. Without a plan, nothing on it is worth keeping.
+// Changes to an installed skill are prepared in a staging folder. It is inside the skills folder, since a rename
+// cannot cross file systems. If it has no plan file, its contents can be deleted.
 const (
-	benchPath    = "skills/.hub/cairn-change"
-	planPath     = benchPath + "/plan.json"
-	incomingPath = benchPath + "/incoming" // the new files, until they are swapped for the old
-	outgoingPath = benchPath + "/outgoing" // the old files, where they leave by a plain rename
+	stagingPath  = "skills/.hub/cairn-change"
+	planPath     = stagingPath + "/plan.json"
+	incomingPath = stagingPath + "/incoming" // the new files, until they are swapped for the old
+	outgoingPath = stagingPath + "/outgoing" // the old files, where they leave by a plain rename
 
 	planFormat = 1
 )
 
-// A plan is a change to a skill's folder and to its entry in the lock, which cannot be made in one
-// step. It is written down first, so that the next cairn can finish it after a crash.
+// A plan is a change to both a skill's folder and its lock entry, which cannot be made atomically. It is saved first,
+// so that the next run can finish it after a crash.
 type plan struct {
 	Format   int      `json:"format"`
 	Origin   Origin   `json:"origin"`
@@ -37,18 +37,18 @@ type plan struct {
 	Upstream version  `json:"upstream"`
 }
 
-// put makes files the skill's folder and enters it in the lock, or does neither. The old folder is
-// deleted if it holds just what its source gave; else its new path is returned.
-func (h *Hub) put(ctx context.Context, in *Inspection, files tree, replacing bool) (backup string, err error) {
+// installFiles makes files the skill's folder and records it in the lock file, or does neither. The old folder is
+// deleted if it has no local edits; otherwise it is moved to the returned backup path.
+func (h *Hub) installFiles(ctx context.Context, in *Inspection, files tree, replacing bool) (backup string, err error) {
 	p := plan{Origin: in.Origin, Incoming: files.hash(), Verdict: in.Verdict, Files: in.Files, Upstream: in.upstream}
 	if err := files.write(h.home.Path(incomingPath)); err != nil {
-		return "", errors.Join(err, h.clearBench())
+		return "", errors.Join(err, h.clearStaging())
 	}
 	dir, incoming, outgoing := h.home.Path("skills", in.Path), h.home.Path(incomingPath), h.home.Path(outgoingPath)
 	if !replacing {
-		return h.carryOut(ctx, p, func() error { return move(incoming, dir) }, func() error { return move(dir, incoming) })
+		return h.execute(ctx, p, func() error { return move(incoming, dir) }, func() error { return move(dir, incoming) })
 	}
-	forth := func() error {
+	apply := func() error {
 		if exchange(incoming, dir) == nil {
 			return nil
 		}
@@ -57,40 +57,40 @@ func (h *Hub) put(ctx context.Context, in *Inspection, files tree, replacing boo
 		}
 		return move(incoming, dir)
 	}
-	back := func() error {
+	revert := func() error {
 		if exists(outgoing) {
 			return move(dir, incoming)
 		}
 		return exchange(incoming, dir)
 	}
-	return h.carryOut(ctx, p, forth, back)
+	return h.execute(ctx, p, apply, revert)
 }
 
-// takeAway is [Hub.put] for an uninstall.
-func (h *Hub) takeAway(ctx context.Context, s Skill) (backup string, err error) {
+// removeFiles is the counterpart of [Hub.installFiles] for an uninstall.
+func (h *Hub) removeFiles(ctx context.Context, s Skill) (backup string, err error) {
 	p := plan{Origin: s.Origin}
 	if s.Status == Missing {
-		return "", h.enter(context.WithoutCancel(ctx), p)
+		return "", h.updateLock(context.WithoutCancel(ctx), p)
 	}
-	return h.carryOut(ctx, p, func() error { return move(s.dir, h.home.Path(outgoingPath)) }, func() error { return nil })
+	return h.execute(ctx, p, func() error { return move(s.dir, h.home.Path(outgoingPath)) }, func() error { return nil })
 }
 
-// carryOut writes p down, moves the folders with forth, and edits the lock. If that fails, back
-// returns the new files to the workbench.
-func (h *Hub) carryOut(ctx context.Context, p plan, forth, back func() error) (backup string, err error) {
+// execute saves p, moves the folders with apply, and updates the lock file. If the update fails, revert moves the new
+// files back to the staging folder.
+func (h *Hub) execute(ctx context.Context, p plan, apply, revert func() error) (backup string, err error) {
 	if err := h.writePlan(&p); err != nil {
-		return "", errors.Join(err, h.clearBench())
+		return "", errors.Join(err, h.clearStaging())
 	}
-	if err := forth(); err != nil {
-		return "", errors.Join(err, h.abandon(p))
+	if err := apply(); err != nil {
+		return "", errors.Join(err, h.rollback(p))
 	}
-	if err := h.enter(context.WithoutCancel(ctx), p); err != nil {
-		if stuck := back(); stuck != nil {
-			return "", errors.Join(err, stuck) // the plan stays, for the next turn to finish
+	if err := h.updateLock(context.WithoutCancel(ctx), p); err != nil {
+		if revertErr := revert(); revertErr != nil {
+			return "", errors.Join(err, revertErr) // the plan stays, so that the next run finishes it
 		}
-		return "", errors.Join(err, h.abandon(p))
+		return "", errors.Join(err, h.rollback(p))
 	}
-	return h.conclude(p)
+	return h.finish(p)
 }
 
 // writePlan needs no atomic write: nothing moves until the plan is whole.
@@ -100,11 +100,11 @@ func (h *Hub) writePlan(p *plan) error {
 		return err
 	}
 	p.Format, p.Recorded = planFormat, entries.child(p.Origin.Name).text("content_hash")
-	data, err := indented(p)
+	data, err := marshalIndent(p)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(h.home.Path(benchPath), 0o755); err != nil {
+	if err := os.MkdirAll(h.home.Path(stagingPath), 0o755); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(h.home.Path(planPath), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -115,22 +115,22 @@ func (h *Hub) writePlan(p *plan) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// enter brings the lock into step with the folders that p has moved.
-func (h *Hub) enter(ctx context.Context, p plan) error {
+// updateLock records in the lock file the change that p has made.
+func (h *Hub) updateLock(ctx context.Context, p plan) error {
 	if p.Incoming == "" {
 		return h.editLock(ctx, "uninstall "+p.Origin.Name, func(entries object) { delete(entries, p.Origin.Name) })
 	}
 	return h.record(ctx, &Inspection{Origin: p.Origin, Verdict: p.Verdict, Files: p.Files, upstream: p.Upstream})
 }
 
-// conclude keeps the old folder as a backup if it has edits, and clears the workbench.
-func (h *Hub) conclude(p plan) (backup string, err error) {
+// finish keeps the old folder as a backup if it has edits, and clears the staging folder.
+func (h *Hub) finish(p plan) (backup string, err error) {
 	for _, old := range []string{h.home.Path(outgoingPath), h.home.Path(incomingPath)} {
-		// Read afresh, for the agent may have edited the skill a moment ago.
+		// Read again, since the agent may have edited the skill a moment ago.
 		if files, err := readTree(old); !exists(old) || err == nil && files.hasHash(p.Recorded) {
 			continue
 		}
-		if backup, err = h.setAside(old, p.Origin.Name); err != nil {
+		if backup, err = h.moveToBackups(old, p.Origin.Name); err != nil {
 			return "", store.Errorf(store.Unavailable, "the edited files of %s could not be moved to the backups: %w", p.Origin.Name, err).
 				Hintf("they are whole in %s; move them out of it", old)
 		}
@@ -138,15 +138,15 @@ func (h *Hub) conclude(p plan) (backup string, err error) {
 	for category := path.Dir(p.Origin.Path); category != "." && syscall.Rmdir(h.home.Path("skills", category)) == nil; {
 		category = path.Dir(category)
 	}
-	_ = h.clearBench() // the change is made, and the next turn tries again
+	_ = h.clearStaging() // the change is complete, and the next run cleans up
 	return backup, nil
 }
 
-// abandon puts the old folder back, if it has left, and clears the workbench.
-func (h *Hub) abandon(p plan) error {
+// rollback puts the old folder back, if it was moved, and clears the staging folder.
+func (h *Hub) rollback(p plan) error {
 	dir, outgoing := h.home.Path("skills", p.Origin.Path), h.home.Path(outgoingPath)
 	if exists(outgoing) && exists(dir) {
-		_, err := h.conclude(p) // something else has taken its place
+		_, err := h.finish(p) // something else has taken its place
 		return err
 	}
 	if exists(outgoing) {
@@ -154,33 +154,33 @@ func (h *Hub) abandon(p plan) error {
 			return store.Errorf(store.Unavailable, "%w", err).Hintf("the skill is whole in %s; move it back to %s", outgoing, dir)
 		}
 	}
-	return h.clearBench()
+	return h.clearStaging()
 }
 
-// clearBench removes the plan first, since half-deleted folders would mislead whoever read it.
-func (h *Hub) clearBench() error {
+// clearStaging removes the plan first, since recovery would misread half-deleted folders.
+func (h *Hub) clearStaging() error {
 	if err := os.Remove(h.home.Path(planPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.RemoveAll(h.home.Path(benchPath))
+	return os.RemoveAll(h.home.Path(stagingPath))
 }
 
-// resume is [Hub.settle] for a caller that reads the lock before it takes its turn.
-func (h *Hub) resume(ctx context.Context) error {
-	if !exists(h.home.Path(benchPath)) {
+// recoverFirst runs [Hub.recoverChange] under the lock, for a caller that reads the lock file before locking.
+func (h *Hub) recoverFirst(ctx context.Context) error {
+	if !exists(h.home.Path(stagingPath)) {
 		return nil
 	}
-	done, err := h.takeTurn(ctx)
+	unlock, err := h.lock(ctx)
 	if err == nil {
-		done()
+		unlock()
 	}
 	return err
 }
 
-// settle finishes the change of a cairn that died after it had moved the folders, and takes back
-// one that had not got so far. The caller has the turn.
-func (h *Hub) settle(ctx context.Context) error {
-	if !exists(h.home.Path(benchPath)) {
+// recoverChange completes an interrupted change if its folders were already moved, and otherwise rolls it back. The
+// caller holds the lock.
+func (h *Hub) recoverChange(ctx context.Context) error {
+	if !exists(h.home.Path(stagingPath)) {
 		return nil
 	}
 	data, err := store.ReadFile(h.home.Path(planPath))
@@ -188,7 +188,7 @@ func (h *Hub) settle(ctx context.Context) error {
 		return err
 	}
 	if len(data) == 0 {
-		return h.clearBench()
+		return h.clearStaging()
 	}
 	var p plan
 	if json.Unmarshal(data, &p) != nil || p.Format != planFormat {
@@ -199,8 +199,8 @@ func (h *Hub) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !h.moved(p) {
-		return h.abandon(p)
+	if !h.foldersMoved(p) {
+		return h.rollback(p)
 	}
 	entries, err := h.entries()
 	if err != nil {
@@ -208,7 +208,7 @@ func (h *Hub) settle(ctx context.Context) error {
 	}
 	// Hermes may have installed or removed the skill since.
 	if entries.child(p.Origin.Name).text("content_hash") == p.Recorded && exists(dir) == (p.Incoming != "") {
-		if err := h.enter(ctx, p); err != nil {
+		if err := h.updateLock(ctx, p); err != nil {
 			return err
 		}
 		if r := (&Result{Origin: p.Origin}); p.Incoming == "" {
@@ -217,13 +217,13 @@ func (h *Hub) settle(ctx context.Context) error {
 			h.audit(r, "INSTALL", p.Verdict, p.Upstream.Hash)
 		}
 	}
-	_, err = h.conclude(p)
+	_, err = h.finish(p)
 	return err
 }
 
-// moved reports whether the folders are where p wants them. It judges by the workbench, since the
-// skill itself may have been edited since.
-func (h *Hub) moved(p plan) bool {
+// foldersMoved reports whether p's folders have been moved. It looks at the staging folder, since the installed skill
+// may have been edited since.
+func (h *Hub) foldersMoved(p plan) bool {
 	if p.Incoming == "" {
 		return exists(h.home.Path(outgoingPath))
 	}
@@ -231,8 +231,8 @@ func (h *Hub) moved(p plan) bool {
 	return err != nil || files.hash() != p.Incoming
 }
 
-// setAside moves a folder to where Hermes does not look, and returns its new path.
-func (h *Hub) setAside(dir, name string) (backup string, err error) {
+// moveToBackups moves a folder to where Hermes does not look, and returns its new path.
+func (h *Hub) moveToBackups(dir, name string) (backup string, err error) {
 	name += time.Now().UTC().Format("-20060102T150405.000000Z")
 	// The second place serves a skills folder that is on another file system than the home.
 	for _, parent := range []string{h.home.Own("backups", "skills"), h.home.Path("skills", ".hub", "backups")} {

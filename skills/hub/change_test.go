@@ -11,8 +11,8 @@ import (
 )
 
 // Where folders cannot be swapped in one step, this is what a crash between the two renames leaves.
-func TestASkillLeftOutOfPlaceComesBackWithItsEdits(t *testing.T) {
-	w := newWorld(t, nil, files{"SKILL.md": manifest})
+func TestInterruptedChangeRestoresEditedSkill(t *testing.T) {
+	w := newFixture(t, nil, files{"SKILL.md": manifest})
 	w.mustInstall(hub.Installed)
 	var lock struct {
 		Installed map[string]struct {

@@ -7,27 +7,27 @@ import (
 	"strings"
 )
 
-// ownSuffix ends the lock's identifier of a skill from a source that only cairn knows. Hermes 0.18.2
-// offers such an identifier to every source, and ClawHub takes its last segment for a slug, so
-// `hermes skills update` would install a stranger's skill of the same name. No slug has brackets.
-const ownSuffix = "/(cairn)"
+// cairnSuffix is appended to the lock identifier of a skill from a source that only cairn supports. Hermes 0.18.2
+// tries such an identifier on every source, and ClawHub reads its last segment as a slug, so `hermes skills update`
+// would install someone else's skill of the same name. No slug has parentheses.
+const cairnSuffix = "/(cairn)"
 
-func onlyCairnKnows(source string) bool { return source == "local" || source == "git" }
+func isCairnOnlySource(source string) bool { return source == "local" || source == "git" }
 
-// guardIdentifiers adds [ownSuffix] wherever it is due, also in entries that an earlier cairn wrote.
-func guardIdentifiers(entries object) {
+// addCairnSuffixes adds [cairnSuffix] to every entry that needs it, including those that an earlier cairn wrote.
+func addCairnSuffixes(entries object) {
 	for name := range entries {
-		if e := entries.child(name); onlyCairnKnows(e.text("source")) {
-			e["identifier"] = strings.TrimSuffix(e.text("identifier"), ownSuffix) + ownSuffix
+		if e := entries.child(name); isCairnOnlySource(e.text("source")) {
+			e["identifier"] = strings.TrimSuffix(e.text("identifier"), cairnSuffix) + cairnSuffix
 		}
 	}
 }
 
-// guardOldEntries rewrites the lock if an earlier cairn left an identifier without [ownSuffix].
-func (h *Hub) guardOldEntries(ctx context.Context) error {
+// migrateIdentifiers rewrites the lock if an earlier cairn left an identifier without [cairnSuffix].
+func (h *Hub) migrateIdentifiers(ctx context.Context) error {
 	entries, err := h.entries()
 	for name := range entries {
-		if e := entries.child(name); onlyCairnKnows(e.text("source")) && !strings.HasSuffix(e.text("identifier"), ownSuffix) {
+		if e := entries.child(name); isCairnOnlySource(e.text("source")) && !strings.HasSuffix(e.text("identifier"), cairnSuffix) {
 			return h.editLock(ctx, "keep Hermes from updating skills from folders and git", func(object) {})
 		}
 	}
@@ -40,7 +40,7 @@ func (in *Inspection) warnOfHermesUpdate() {
 	if in.Source == "git" {
 		in.Warnings = append(in.Warnings, "Hermes cannot update a skill from a git URL; use 'cairn skills update'")
 	}
-	if family(in.Source) != "github" {
+	if sourceKind(in.Source) != "github" {
 		return
 	}
 	dropped := 0

@@ -25,7 +25,7 @@ func New(home store.Home) *Hub {
 	return &Hub{home: home, sources: source.New(home)}
 }
 
-// Status says how a skill stands, or what has just become of it.
+// Status is the state of a skill, or the outcome of an action on it.
 type Status string
 
 // The values of Status, which are part of the JSON contract.
@@ -43,7 +43,7 @@ const (
 	Damaged         Status = "damaged"     // its record or its folder cannot be used
 )
 
-// Origin says which skill is meant, where it comes from and where it belongs.
+// Origin identifies a skill: its name, its source and its install path.
 type Origin struct {
 	Name       string `json:"skill"` // of its folder
 	Path       string `json:"path"`  // of that folder, below the skills folder
@@ -70,19 +70,18 @@ func newResult(origin Origin, status Status) Result {
 	return Result{Origin: origin, Status: status, Findings: []Finding{}, Kept: []string{}}
 }
 
-const turnWait = 10 * time.Second
+const lockTimeout = 10 * time.Second
 
-// takeTurn keeps other cairn processes out of the hub until done is called. A change here moves
-// folders as well as writing the lock file, which is more than [store.Home.Update] covers.
-// It first settles any change that a crash interrupted.
-func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
+// lock keeps other cairn processes out of the hub until unlock is called. [store.Home.Update] is not enough, since a
+// change moves folders as well as writing the lock file. It first recovers any change that a crash interrupted.
+func (h *Hub) lock(ctx context.Context) (unlock func(), err error) {
 	if err := h.home.Writable(); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(h.home.Own(), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := files.Lock(ctx, h.home.Own("hub.lock"), "the installed skills", turnWait)
+	lock, err := files.Lock(ctx, h.home.Own("hub.lock"), "the installed skills", lockTimeout)
 	if errors.Is(err, files.ErrLockTimeout) {
 		return nil, store.Errorf(store.Busy, "another cairn is changing the installed skills").
 			Hintf("try again in a moment; if it lasts, look for a cairn that is stuck or suspended")
@@ -90,7 +89,7 @@ func (h *Hub) takeTurn(ctx context.Context) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.settle(ctx); err != nil {
+	if err := h.recoverChange(ctx); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return func() { _ = lock.Close() }, nil

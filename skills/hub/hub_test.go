@@ -28,23 +28,23 @@ const (
 
 type files = map[string]string
 
-// world is a home, and a git repository that holds one skill.
-type world struct {
+// fixture is a home, and a git repository that holds one skill.
+type fixture struct {
 	*hub.Hub
 	t    *testing.T
 	home store.Home
 	repo string
 }
 
-func newWorld(t *testing.T, home, repo files) world {
+func newFixture(t *testing.T, home, repo files) fixture {
 	t.Helper()
-	w := world{t: t, home: storetest.Home(t, home), repo: filepath.Join(t.TempDir(), "deploy")}
+	w := fixture{t: t, home: storetest.Home(t, home), repo: filepath.Join(t.TempDir(), "deploy")}
 	w.Hub = hub.New(w.home)
 	w.commit(repo)
 	return w
 }
 
-func (w world) commit(changes files) {
+func (w fixture) commit(changes files) {
 	for name, text := range changes {
 		storetest.Write(w.t, filepath.Join(w.repo, name), text)
 	}
@@ -56,7 +56,7 @@ func (w world) commit(changes files) {
 	}
 }
 
-func (w world) install(place hub.Placement) (hub.Result, error) {
+func (w fixture) install(place hub.Placement) (hub.Result, error) {
 	in, err := w.Inspect(w.t.Context(), "file://"+filepath.ToSlash(w.repo), place, nil)
 	if err != nil {
 		return hub.Result{}, err
@@ -64,14 +64,14 @@ func (w world) install(place hub.Placement) (hub.Result, error) {
 	return w.Install(w.t.Context(), in, true)
 }
 
-func (w world) mustInstall(want hub.Status) {
+func (w fixture) mustInstall(want hub.Status) {
 	w.t.Helper()
 	r, err := w.install(hub.Placement{})
 	equal(w.t, err, nil)
 	equal(w.t, r.Status, want)
 }
 
-func (w world) update(force bool, want hub.Status) hub.Result {
+func (w fixture) update(force bool, want hub.Status) hub.Result {
 	w.t.Helper()
 	updates, err := w.Update(w.t.Context(), nil, force, nil)
 	equal(w.t, err, nil)
@@ -81,15 +81,15 @@ func (w world) update(force bool, want hub.Status) hub.Result {
 	return updates.Skills[0]
 }
 
-func (w world) check() hub.Skill {
+func (w fixture) check() hub.Skill {
 	w.t.Helper()
 	list, err := w.Check(w.t.Context(), nil, nil)
 	equal(w.t, err, nil)
 	return list.Skills[0]
 }
 
-func (w world) read(name string) string { return storetest.Read(w.t, w.home.Path(name)) }
-func (w world) write(name, text string) { storetest.Write(w.t, w.home.Path(name), text) }
+func (w fixture) read(name string) string { return storetest.Read(w.t, w.home.Path(name)) }
+func (w fixture) write(name, text string) { storetest.Write(w.t, w.home.Path(name), text) }
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -99,7 +99,7 @@ func equal[T any](t *testing.T, got, want T) {
 }
 
 func TestAnUpdateNeverLosesAnEdit(t *testing.T) {
-	w := newWorld(t, nil, files{"SKILL.md": manifest, "references/a.md": "1", "old.txt": "1"})
+	w := newFixture(t, nil, files{"SKILL.md": manifest, "references/a.md": "1", "old.txt": "1"})
 	w.mustInstall(hub.Installed)
 	w.write("skills/deploy/SKILL.md", manifest+"Mine.\n")
 	w.write("skills/deploy/notes.txt", "mine")
@@ -128,7 +128,7 @@ func TestAnUpdateNeverLosesAnEdit(t *testing.T) {
 }
 
 func TestARefusedSkillWaitsInQuarantineUntilReleased(t *testing.T) {
-	w := newWorld(t, nil, files{"SKILL.md": hostile, "plan.md": "a", "plan.md.held": "b"})
+	w := newFixture(t, nil, files{"SKILL.md": hostile, "plan.md": "a", "plan.md.held": "b"})
 	w.mustInstall(hub.Quarantined)
 	q, err := w.Quarantine()
 	equal(t, err, nil)
@@ -146,7 +146,7 @@ func TestARefusedSkillWaitsInQuarantineUntilReleased(t *testing.T) {
 }
 
 func TestAnUnsafeUpdateLeavesTheInstalledVersion(t *testing.T) {
-	w := newWorld(t, nil, files{"SKILL.md": manifest})
+	w := newFixture(t, nil, files{"SKILL.md": manifest})
 	w.mustInstall(hub.Installed)
 	w.commit(files{"SKILL.md": hostile})
 	w.update(true, hub.Quarantined)
@@ -170,7 +170,7 @@ func TestARefusedInstallChangesNoSkill(t *testing.T) {
 		"torn lock":      {home: files{lockPath: `{"installed": {`}, want: store.Damaged},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, c.home, files{"SKILL.md": manifest})
+			w := newFixture(t, c.home, files{"SKILL.md": manifest})
 			before := storetest.Digest(t, w.home.Path("skills"))
 			if _, err := w.install(c.place); !store.Is(err, c.want) {
 				t.Errorf("got %v, want %s", err, c.want)
@@ -182,7 +182,7 @@ func TestARefusedInstallChangesNoSkill(t *testing.T) {
 
 func TestTheLockKeepsUnknownKeysAndItsPathsAreNotTrusted(t *testing.T) {
 	lock := `{"later": 12345678901234567890, "installed": {"memories": {"install_path": "../memories"}}}`
-	w := newWorld(t, files{lockPath: lock, "memories/MEMORY.md": "mine"}, files{"SKILL.md": manifest})
+	w := newFixture(t, files{lockPath: lock, "memories/MEMORY.md": "mine"}, files{"SKILL.md": manifest})
 	w.mustInstall(hub.Installed)
 	equal(t, strings.Contains(w.read(lockPath), `"later": 12345678901234567890`), true)
 	_, err := w.Uninstall(t.Context(), "memories")
@@ -191,7 +191,7 @@ func TestTheLockKeepsUnknownKeysAndItsPathsAreNotTrusted(t *testing.T) {
 }
 
 func TestHermesAndCairnReadEachOthersRecords(t *testing.T) {
-	w := newWorld(t, nil, files{"SKILL.md": manifest, "styles.md": "a", "styles/b.md": "b"})
+	w := newFixture(t, nil, files{"SKILL.md": manifest, "styles.md": "a", "styles/b.md": "b"})
 	w.mustInstall(hub.Installed)
 	before := w.read(lockPath)
 	// Hermes enters the skill anew, with the hash in its other order.
@@ -218,9 +218,9 @@ lock.record_install("deploy", e["source"], e["identifier"], e["trust_level"], "s
 	w.update(false, hub.Skipped)
 }
 
-func TestHermesCannotTakeAGitSkillForAStrangersOfTheSameName(t *testing.T) {
+func TestGitIdentifierIsNotAValidClawHubSlug(t *testing.T) {
 	const released = `{"version": 1, "installed": {"old": {"source": "local", "identifier": "/src/old", "install_path": "old"}}}`
-	w := newWorld(t, files{lockPath: released}, files{"SKILL.md": manifest})
+	w := newFixture(t, files{lockPath: released}, files{"SKILL.md": manifest})
 	w.mustInstall(hub.Installed)
 	var lock struct {
 		Installed map[string]struct{ Identifier string }
@@ -236,7 +236,7 @@ func TestHermesCannotTakeAGitSkillForAStrangersOfTheSameName(t *testing.T) {
 	equal(t, path.Base(w.update(false, hub.Updated).Identifier), "deploy")
 }
 
-func TestClawHubsFlagHoldsASkillAndOutlastsItsRelease(t *testing.T) {
+func TestClawHubFlagQuarantinesAndSurvivesRelease(t *testing.T) {
 	for moderation, want := range map[string]string{
 		`null`:                 "safe",
 		`{"verdict": "clean"}`: "safe",

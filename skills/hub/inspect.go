@@ -25,13 +25,13 @@ type Inspection struct {
 	Verdict     string    `json:"verdict"`
 	Findings    []Finding `json:"findings"`
 	Refusal     string    `json:"refusal"`  // why an install would end in quarantine, if it would
-	Obstacle    string    `json:"obstacle"` // what in the home is in the way of an install, if anything
+	Obstacle    string    `json:"obstacle"` // the conflict that would prevent an install, if any
 	Warnings    []string  `json:"warnings,omitempty"`
 
 	tree     tree
 	upstream version
 	flags    []scan.Finding // the source's own warnings
-	names    []string       // that the agent would know it by, and any skills inside it
+	names    []string       // the lookup names of the skill and of any nested in it
 }
 
 // version identifies a skill's files as its source gave them.
@@ -67,27 +67,27 @@ func (h *Hub) Inspect(ctx context.Context, id string, place Placement, progress 
 	}
 	category := cmp.Or(strings.TrimRight(place.Category, "/"), path.Dir(in.Path))
 	in.Name = cmp.Or(place.Name, in.Name)
-	if err := checkPlace(category, in.Name); err != nil {
+	if err := checkPlacement(category, in.Name); err != nil {
 		return nil, err
 	}
 	in.Path = path.Join(category, in.Name)
 	progress.Report(0, 0, "scanning "+in.Name)
-	if err := in.examine(ctx); err != nil {
+	if err := in.scan(ctx); err != nil {
 		return nil, err
 	}
-	catalog, err := h.catalog(ctx)
+	catalog, err := skills.All(ctx, h.home)
 	if err != nil {
 		return nil, err
 	}
-	in.warnOfShadows(catalog)
+	in.warnOfNameClashes(catalog)
 	in.warnOfHermesUpdate()
-	if err := h.checkVacant(in, catalog); err != nil {
+	if err := h.checkConflicts(in, catalog); err != nil {
 		in.Obstacle = err.Error()
 	}
 	return in, nil
 }
 
-// fetch returns a skill that is yet to be examined.
+// fetch downloads a skill without scanning it.
 func (h *Hub) fetch(ctx context.Context, id string, progress store.Progress) (*Inspection, error) {
 	b, err := h.sources.Fetch(ctx, id, progress)
 	if err != nil {
@@ -114,16 +114,16 @@ func (h *Hub) fetch(ctx context.Context, id string, progress store.Progress) (*I
 // flagRule marks a finding that comes from the source, and not from the scan.
 const flagRule = "flagged_by_source"
 
-// NeedsConsent reports whether the verdict is caution and the source official or trusted. A person is
-// then asked, and their yes is force for [Hub.Install]; any other refused skill goes to quarantine.
+// NeedsConsent reports whether the verdict is caution and the source official or trusted. The user is then asked, and
+// a yes means force for [Hub.Install]; any other refused skill goes to quarantine.
 func (in *Inspection) NeedsConsent() bool {
 	return in.Verdict == scan.Caution && (in.Trust == "builtin" || in.Trust == "trusted")
 }
 
 var folderName = lazy.Regexp(`^[\pL\pN][\pL\pN._-]*$`)
 
-// checkPlace refuses names that are no plain folder. Hermes would take a folder x.md for a skill x.
-func checkPlace(category, name string) error {
+// checkPlacement refuses names that are not plain folder names. Hermes would read a folder x.md as a skill x.
+func checkPlacement(category, name string) error {
 	parts := []string{name}
 	if category != "." {
 		parts = append(parts, strings.Split(category, "/")...)
@@ -138,8 +138,8 @@ func checkPlace(category, name string) error {
 	return nil
 }
 
-// examine lays the skill out in a scratch home, to read and scan it as it will be once installed.
-func (in *Inspection) examine(ctx context.Context) error {
+// scan writes the skill to a temporary home, to load and scan it as it will be once installed.
+func (in *Inspection) scan(ctx context.Context) error {
 	dir, discard, err := files.MkdirTemp("", "inspect")
 	if err != nil {
 		return err
@@ -177,7 +177,7 @@ func (in *Inspection) examine(ctx context.Context) error {
 }
 
 func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
-	found, err := New(scratch).catalog(ctx)
+	found, err := skills.All(ctx, scratch)
 	if err != nil {
 		return err
 	}
@@ -194,7 +194,7 @@ func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
 	return nil
 }
 
-// refusal names the verdict and the first finding, which is the gravest.
+// refusal describes the verdict and the first finding, which is the most severe.
 func refusal(report scan.Report) string {
 	reason := fmt.Sprintf("the scan's verdict is %s", report.Verdict)
 	if len(report.Findings) > 0 {

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 
+	"cairn/skills"
 	"cairn/skills/scan"
 )
 
@@ -10,19 +11,15 @@ import (
 // to quarantine instead, which is a Status and not an error; force lets a verdict of caution
 // through, but never a dangerous one. A place or a name that is taken is a Conflict.
 func (h *Hub) Install(ctx context.Context, in *Inspection, force bool) (Result, error) {
-	done, err := h.takeTurn(ctx)
+	unlock, err := h.lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	defer done()
-	if in.refused(force) {
-		return h.hold(ctx, in)
+	defer unlock()
+	if in.Refusal != "" && (!force || in.Verdict == scan.Dangerous) {
+		return h.quarantine(ctx, in)
 	}
 	return h.add(ctx, in)
-}
-
-func (in *Inspection) refused(force bool) bool {
-	return in.Refusal != "" && (!force || in.Verdict == scan.Dangerous)
 }
 
 func (in *Inspection) result(status Status) Result {
@@ -33,23 +30,23 @@ func (in *Inspection) result(status Status) Result {
 
 // add installs a skill that is new to the home.
 func (h *Hub) add(ctx context.Context, in *Inspection) (Result, error) {
-	catalog, err := h.catalog(ctx)
+	catalog, err := skills.All(ctx, h.home)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := h.checkVacant(in, catalog); err != nil {
+	if err := h.checkConflicts(in, catalog); err != nil {
 		return Result{}, err
 	}
-	if _, err := h.put(ctx, in, in.tree, false); err != nil {
+	if _, err := h.installFiles(ctx, in, in.tree, false); err != nil {
 		return Result{}, err
 	}
 	r := in.result(Installed)
-	h.installed(&r, in)
+	h.afterInstall(&r, in)
 	return r, nil
 }
 
-// installed logs an install, and drops the copy that was refused before, if it is the same.
-func (h *Hub) installed(r *Result, in *Inspection) {
+// afterInstall logs an install, and removes an identical copy from quarantine.
+func (h *Hub) afterInstall(r *Result, in *Inspection) {
 	h.audit(r, "INSTALL", in.Verdict, in.upstream.Hash)
 	if held, err := h.readHeld(in.Name); err == nil && held.tree.hash() == in.tree.hash() {
 		if err := h.discard(in.Name); err != nil {
@@ -61,17 +58,17 @@ func (h *Hub) installed(r *Result, in *Inspection) {
 // Uninstall removes a skill that was installed from a source. If it has local edits, its folder
 // is kept as the result's Backup. A skill that is not on record is NotFound.
 func (h *Hub) Uninstall(ctx context.Context, name string) (Result, error) {
-	if err := h.resume(ctx); err != nil {
+	if err := h.recoverFirst(ctx); err != nil {
 		return Result{}, err
 	}
 	if _, err := h.Find(ctx, name); err != nil {
 		return Result{}, err
 	}
-	done, err := h.takeTurn(ctx)
+	unlock, err := h.lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	defer done()
+	defer unlock()
 	s, err := h.Find(ctx, name)
 	if err != nil {
 		return Result{}, err
@@ -81,7 +78,7 @@ func (h *Hub) Uninstall(ctx context.Context, name string) (Result, error) {
 	}
 	r := newResult(s.Origin, Uninstalled)
 	r.Verdict = s.Verdict
-	if r.Backup, err = h.takeAway(ctx, s); err != nil {
+	if r.Backup, err = h.removeFiles(ctx, s); err != nil {
 		return Result{}, err
 	}
 	h.audit(&r, "UNINSTALL", "n/a", "user_request")

@@ -23,7 +23,7 @@ type Skill struct {
 	Verdict   string     `json:"verdict"`
 	UpdatedAt *time.Time `json:"updated_at"`
 	Edited    bool       `json:"edited"`
-	Edits     []string   `json:"edited_files"`  // empty if Hermes installed it, for it keeps no hash of each file
+	Edits     []string   `json:"edited_files"`  // empty if Hermes installed it, since it keeps no per-file hashes
 	Changes   []string   `json:"changed_files"` // at the source; set by [Hub.Check], as is the next
 	Conflicts []string   `json:"conflicts"`     // the files that keep an update from being merged
 
@@ -79,7 +79,7 @@ func (h *Hub) load(name string, entries object) Skill {
 	s := Skill{
 		Origin: Origin{
 			Name: name, Path: path.Clean(strings.ReplaceAll(e.text("install_path"), `\`, "/")),
-			Source: e.text("source"), Identifier: strings.TrimSuffix(e.text("identifier"), ownSuffix), Trust: e.text("trust_level"),
+			Source: e.text("source"), Identifier: strings.TrimSuffix(e.text("identifier"), cairnSuffix), Trust: e.text("trust_level"),
 			Revision: meta.text("source_revision"), URL: meta.text("source_url"),
 		},
 		Status: Installed, Verdict: e.text("scan_verdict"), hash: e.text("content_hash"),

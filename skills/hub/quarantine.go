@@ -18,7 +18,7 @@ import (
 const (
 	quarantinePath = "skills/.hub/quarantine"
 
-	// heldSuffix disarms Markdown files: Hermes takes any x.md, even in .hub, for a skill called x.
+	// heldSuffix is appended to Markdown files in quarantine: Hermes reads any x.md, even in .hub, as a skill called x.
 	heldSuffix = ".held"
 )
 
@@ -37,30 +37,30 @@ type Quarantine struct {
 	Skills []Held `json:"skills"`
 }
 
-// dossier is the file <name>.json beside a quarantined skill.
-type dossier struct {
+// quarantineRecord is the file <name>.json beside a quarantined skill.
+type quarantineRecord struct {
 	Held
 	version
-	Executable []string `json:"executable"` // no file is while in quarantine
+	Executable []string `json:"executable"` // to restore on release; quarantined files are not executable
 
 	tree tree
 }
 
-// hold puts a refused skill in quarantine, in the place of any earlier one of its name.
-func (h *Hub) hold(ctx context.Context, in *Inspection) (Result, error) {
+// quarantine puts a refused skill in quarantine, replacing any earlier one with its name.
+func (h *Hub) quarantine(ctx context.Context, in *Inspection) (Result, error) {
 	dir := h.home.Path(quarantinePath, in.Name)
-	d := dossier{
+	d := quarantineRecord{
 		Held:    Held{in.Origin, in.Refusal, in.Verdict, in.Findings, new(time.Now().UTC().Truncate(time.Second)), dir},
 		version: in.upstream, Executable: []string{},
 	}
-	disarmed := tree{}
+	renamed := tree{}
 	for _, name := range in.Files {
-		disarmed[disarm(name)] = file{in.tree[name].data, 0o600}
+		renamed[addHeldSuffix(name)] = file{in.tree[name].data, 0o600}
 		if in.tree[name].mode&0o100 != 0 {
 			d.Executable = append(d.Executable, name)
 		}
 	}
-	data, err := indented(d)
+	data, err := marshalIndent(d)
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,18 +69,18 @@ func (h *Hub) hold(ctx context.Context, in *Inspection) (Result, error) {
 	if r.Backup, err = h.clearHeld(in.Name); err != nil {
 		return Result{}, err
 	}
-	// The dossier comes first: alone it is passed over, but a folder alone is of unknown origin.
+	// Write the record first: a record without a folder is ignored, but a folder without a record has an unknown origin.
 	err = h.home.Update(context.WithoutCancel(ctx), "hub", nil, func(tx *store.Tx) error {
 		tx.Summary = "quarantine " + in.Name
 		return tx.Write(path.Join(quarantinePath, in.Name+".json"), data)
 	})
 	if err == nil {
-		err = disarmed.write(h.home.Path(incomingPath))
+		err = renamed.write(h.home.Path(incomingPath))
 	}
 	if err == nil {
 		err = move(h.home.Path(incomingPath), dir)
 	}
-	_ = h.clearBench() // the next turn tries again
+	_ = h.clearStaging() // the next run cleans up
 	if err != nil {
 		return Result{}, errors.Join(err, h.discard(in.Name))
 	}
@@ -88,19 +88,19 @@ func (h *Hub) hold(ctx context.Context, in *Inspection) (Result, error) {
 	return r, nil
 }
 
-// clearHeld makes room in quarantine. A copy that was edited under review is kept as a backup.
+// clearHeld removes an earlier quarantined copy. One that was edited during review is kept as a backup.
 func (h *Hub) clearHeld(name string) (backup string, err error) {
 	dir := h.home.Path(quarantinePath, name)
-	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+	if !exists(dir) {
 		return "", nil
 	}
 	if d, err := h.readHeld(name); err == nil && d.tree.hasHash(d.Hash) {
 		return "", h.discard(name)
 	}
-	return h.setAside(dir, name)
+	return h.moveToBackups(dir, name)
 }
 
-func disarm(name string) string {
+func addHeldSuffix(name string) string {
 	parts := strings.Split(name, "/")
 	for i, part := range parts {
 		if ext := strings.ToLower(path.Ext(part)); name != skillFile && ext == ".md" || ext == heldSuffix {
@@ -110,39 +110,40 @@ func disarm(name string) string {
 	return strings.Join(parts, "/")
 }
 
-func rearm(name string) string {
+func trimHeldSuffix(name string) string {
 	return strings.TrimSuffix(strings.ReplaceAll(name, heldSuffix+"/", "/"), heldSuffix)
 }
 
-// readDossier returns what is known of a folder in quarantine, and an error if that is only its name.
-func (h *Hub) readDossier(name string) (dossier, error) {
+// readRecord returns the record of a quarantined folder. If that is unreadable, it returns an error and a record with
+// only the name.
+func (h *Hub) readRecord(name string) (quarantineRecord, error) {
 	dir := h.home.Path(quarantinePath, name)
-	var d dossier
+	var d quarantineRecord
 	text, err := store.ReadText(dir + ".json")
 	if err == nil {
 		err = json.Unmarshal([]byte(text.Text), &d)
 	}
 	if err != nil {
-		d = dossier{Held: Held{Reason: "there is no readable record of why it is here"}}
+		d = quarantineRecord{Held: Held{Reason: "there is no readable record of why it is here"}}
 		err = store.Errorf(store.Damaged, "the origin of %s is unknown: %w", name, err).Hintf("remove it from quarantine, and install it again")
 	}
 	d.Name, d.Dir, d.Findings = name, dir, append([]Finding{}, d.Findings...)
 	return d, err
 }
 
-// readHeld returns a dossier with the files as they now are, under their own names.
-func (h *Hub) readHeld(name string) (dossier, error) {
-	d, err := h.readDossier(name)
+// readHeld returns a quarantine record with the current files, under their original names.
+func (h *Hub) readHeld(name string) (quarantineRecord, error) {
+	d, err := h.readRecord(name)
 	if err != nil {
 		return d, err
 	}
 	files, err := readTree(d.Dir)
 	d.tree = tree{}
 	for name, f := range files {
-		if _, twice := d.tree[rearm(name)]; twice || !f.mode.IsRegular() {
+		if _, twice := d.tree[trimHeldSuffix(name)]; twice || !f.mode.IsRegular() {
 			return d, store.Errorf(store.Blocked, "%s in %s is a link or a second copy", name, d.Dir).Hintf("remove it")
 		}
-		name, f.mode = rearm(name), 0o644
+		name, f.mode = trimHeldSuffix(name), 0o644
 		if slices.Contains(d.Executable, name) {
 			f.mode = 0o755
 		}
@@ -160,7 +161,7 @@ func (h *Hub) Quarantine() (Quarantine, error) {
 	}
 	for _, entry := range entries {
 		if entry.IsDir() {
-			d, _ := h.readDossier(entry.Name()) // its Reason tells of a failure
+			d, _ := h.readRecord(entry.Name()) // Reason describes any failure
 			q.Skills = append(q.Skills, d.Held)
 		}
 	}
@@ -176,8 +177,8 @@ func (q Quarantine) Find(name string) (Held, error) {
 		Hintf("'cairn skills quarantine' lists those that are")
 }
 
-// takeHeld finds a quarantined skill, and takes the turn to act on it.
-func (h *Hub) takeHeld(ctx context.Context, name string) (held Held, done func(), err error) {
+// lockHeld finds a quarantined skill and takes the hub's lock.
+func (h *Hub) lockHeld(ctx context.Context, name string) (held Held, unlock func(), err error) {
 	q, err := h.Quarantine()
 	if err != nil {
 		return Held{}, nil, err
@@ -185,19 +186,19 @@ func (h *Hub) takeHeld(ctx context.Context, name string) (held Held, done func()
 	if held, err = q.Find(name); err != nil {
 		return Held{}, nil, err
 	}
-	done, err = h.takeTurn(ctx)
-	return held, done, err
+	unlock, err = h.lock(ctx)
+	return held, unlock, err
 }
 
 // Release installs a quarantined skill as its files now are, whatever the scan says: the caller
-// must have a person's consent. A refused update replaces the installed version as [Hub.Update]
+// must have the user's consent. A refused update replaces the installed version as [Hub.Update]
 // would without force. The errors are NotFound and those of [Hub.Install].
 func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
-	_, done, err := h.takeHeld(ctx, name)
+	_, unlock, err := h.lockHeld(ctx, name)
 	if err != nil {
 		return Result{}, err
 	}
-	defer done()
+	defer unlock()
 	d, err := h.readHeld(name)
 	if err != nil {
 		return Result{}, err
@@ -211,7 +212,7 @@ func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
 			in.flags = append(in.flags, f.Finding)
 		}
 	}
-	if err := in.examine(ctx); err != nil {
+	if err := in.scan(ctx); err != nil {
 		return Result{}, err
 	}
 	s, err := h.Find(ctx, name)
@@ -229,11 +230,11 @@ func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
 
 // Remove deletes a quarantined skill and its reason. One that is not there is NotFound.
 func (h *Hub) Remove(ctx context.Context, name string) (Result, error) {
-	held, done, err := h.takeHeld(ctx, name)
+	held, unlock, err := h.lockHeld(ctx, name)
 	if err != nil {
 		return Result{}, err
 	}
-	defer done()
+	defer unlock()
 	r := newResult(held.Origin, Removed)
 	r.Verdict = held.Verdict
 	return r, h.discard(name)
@@ -243,9 +244,9 @@ func (h *Hub) Remove(ctx context.Context, name string) (Result, error) {
 func (h *Hub) discard(name string) error {
 	dir := h.home.Path(quarantinePath, name)
 	if exists(dir) {
-		if err := move(dir, h.home.Path(benchPath, "discarded")); err != nil {
+		if err := move(dir, h.home.Path(stagingPath, "discarded")); err != nil {
 			return err
 		}
 	}
-	return errors.Join(os.RemoveAll(dir+".json"), h.clearBench())
+	return errors.Join(os.RemoveAll(dir+".json"), h.clearStaging())
 }

@@ -28,15 +28,15 @@ type file struct {
 	mode fs.FileMode
 }
 
-// newTree takes in fetched files. A path that is not plainly inside the folder is Blocked.
+// newTree builds a tree from fetched files. A path that could leave the folder is Blocked.
 func newTree(files []source.File) (tree, error) {
 	t := tree{}
 	for _, f := range files {
-		if _, twice := t[f.Path]; twice || !plainPath(f.Path) {
+		if _, twice := t[f.Path]; twice || !isLocalPath(f.Path) {
 			return nil, store.Errorf(store.Blocked, "the skill holds a file with the unsafe or repeated path %q", f.Path).Hintf("tell its author")
 		}
 		switch {
-		case isLitter(f.Path):
+		case isGenerated(f.Path):
 		case f.Executable:
 			t[f.Path] = file{f.Data, 0o755}
 		default:
@@ -46,12 +46,12 @@ func newTree(files []source.File) (tree, error) {
 	return t, nil
 }
 
-func plainPath(name string) bool {
+func isLocalPath(name string) bool {
 	return name != "." && fs.ValidPath(name) && filepath.IsLocal(name) && !strings.Contains(name, `\`)
 }
 
-// isLitter reports whether a file comes of running a skill or looking at it, and so is no edit.
-func isLitter(name string) bool {
+// isGenerated reports whether a file is a by-product of running or browsing a skill, and so not a local edit.
+func isGenerated(name string) bool {
 	return path.Base(name) == ".DS_Store" || path.Base(path.Dir(name)) == "__pycache__" && path.Ext(name) == ".pyc"
 }
 
@@ -59,7 +59,7 @@ func isLitter(name string) bool {
 func readTree(dir string) (tree, error) {
 	t := tree{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || isLitter(name) || files.IsTemp(entry.Name()) {
+		if err != nil || entry.IsDir() || isGenerated(name) || files.IsTemp(entry.Name()) {
 			return err
 		}
 		info, err := entry.Info()
@@ -161,7 +161,7 @@ func merge(base sums, local, upstream tree) (merged tree, kept, conflicts []stri
 		f, present := local[name]
 		switch {
 		case ours[name] == theirs[name]:
-		case theirs[name] != base[name] || present && upstream.obstructs(name):
+		case theirs[name] != base[name] || present && upstream.hasPathConflict(name):
 			conflicts = append(conflicts, name)
 		case present:
 			merged[name], kept = f, append(kept, name)
@@ -178,8 +178,8 @@ func merge(base sums, local, upstream tree) (merged tree, kept, conflicts []stri
 	return merged, kept, conflicts
 }
 
-// obstructs reports whether t has a folder where name is a file, or a file where it has a folder.
-func (t tree) obstructs(name string) bool {
+// hasPathConflict reports whether t has a folder where name is a file, or a file where name has a folder.
+func (t tree) hasPathConflict(name string) bool {
 	for other := range t {
 		if strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/") {
 			return true

@@ -12,39 +12,39 @@ import (
 // Check asks the sources about the named skills, or about all if none is named, and changes no
 // skill. A source that fails makes its skill Unavailable, and the others are still checked.
 func (h *Hub) Check(ctx context.Context, names []string, progress store.Progress) (Listing, error) {
-	chosen, err := h.choose(ctx, names)
+	selected, err := h.selectSkills(ctx, names)
 	if err != nil {
 		return Listing{}, err
 	}
-	for i := range chosen {
-		progress.Report(i, len(chosen), chosen[i].Name)
-		h.check(ctx, &chosen[i])
+	for i := range selected {
+		progress.Report(i, len(selected), selected[i].Name)
+		h.check(ctx, &selected[i])
 		if err := ctx.Err(); err != nil {
 			return Listing{}, err
 		}
 	}
-	return Listing{chosen}, nil
+	return Listing{selected}, nil
 }
 
-func (h *Hub) choose(ctx context.Context, names []string) ([]Skill, error) {
+func (h *Hub) selectSkills(ctx context.Context, names []string) ([]Skill, error) {
 	if len(names) == 0 {
 		list, err := h.List()
 		return list.Skills, err
 	}
-	var chosen []Skill
+	var selected []Skill
 	for _, name := range names {
 		s, err := h.Find(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(chosen, func(other Skill) bool { return other.Name == s.Name }) {
-			chosen = append(chosen, s)
+		if !slices.ContainsFunc(selected, func(other Skill) bool { return other.Name == s.Name }) {
+			selected = append(selected, s)
 		}
 	}
-	return chosen, nil
+	return selected, nil
 }
 
-// check sets how s stands against its source, and returns what the source has, if anything.
+// check compares s with its source, sets its status, and returns the source's version, if any.
 func (h *Hub) check(ctx context.Context, s *Skill) *Inspection {
 	if s.Status != Installed {
 		return nil
@@ -75,7 +75,7 @@ func (h *Hub) refetch(ctx context.Context, origin Origin) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if family(in.Source) != family(origin.Source) {
+	if sourceKind(in.Source) != sourceKind(origin.Source) {
 		return nil, store.Errorf(store.Unsupported, "it came from %s, but %s now leads to %s", origin.Source, id, in.Source).
 			Hintf("uninstall it, and install it from the source that you mean")
 	}
@@ -83,8 +83,8 @@ func (h *Hub) refetch(ctx context.Context, origin Origin) (*Inspection, error) {
 	return in, nil
 }
 
-// family gives one name to the sources whose files all come from a repository on GitHub.
-func family(source string) string {
+// sourceKind maps every source whose files come from GitHub to "github".
+func sourceKind(source string) string {
 	if slices.Contains([]string{"skills.sh", "skills-sh", "claude-marketplace"}, source) {
 		return "github"
 	}
@@ -100,7 +100,7 @@ func (s Skill) merge(upstream tree) (merged tree, kept, conflicts []string) {
 	return merge(s.base, s.tree, upstream)
 }
 
-// Updates is what became of each skill in an update.
+// Updates lists the outcome of an update for each skill.
 type Updates struct {
 	Skills []Result `json:"skills"`
 }
@@ -114,18 +114,18 @@ func (h *Hub) Update(ctx context.Context, names []string, force bool, progress s
 	if err := h.home.Writable(); err != nil {
 		return updates, err
 	}
-	if err := h.resume(ctx); err != nil {
+	if err := h.recoverFirst(ctx); err != nil {
 		return updates, err
 	}
-	chosen, err := h.choose(ctx, names)
+	selected, err := h.selectSkills(ctx, names)
 	if err != nil {
 		return updates, err
 	}
-	if err := h.guardOldEntries(ctx); err != nil {
+	if err := h.migrateIdentifiers(ctx); err != nil {
 		return updates, err
 	}
-	for i, s := range chosen {
-		progress.Report(i, len(chosen), s.Name)
+	for i, s := range selected {
+		progress.Report(i, len(selected), s.Name)
 		r, err := h.update(ctx, s, force)
 		if err != nil {
 			r = newResult(s.Origin, Unavailable)
@@ -146,23 +146,23 @@ func (h *Hub) update(ctx context.Context, s Skill, force bool) (Result, error) {
 		r.Reason, r.Verdict, r.Kept = s.Reason, s.Verdict, s.Edits
 		return r, nil
 	}
-	if err := in.examine(ctx); err != nil {
+	if err := in.scan(ctx); err != nil {
 		return Result{}, err
 	}
-	done, err := h.takeTurn(ctx)
+	unlock, err := h.lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	defer done()
+	defer unlock()
 	if in.Refusal != "" {
-		return h.hold(ctx, in)
+		return h.quarantine(ctx, in)
 	}
 	return h.replace(ctx, in, force)
 }
 
-// replace puts a new version in the place of an installed skill.
+// replace installs a new version over an installed skill.
 func (h *Hub) replace(ctx context.Context, in *Inspection, force bool) (Result, error) {
-	catalog, err := h.catalog(ctx)
+	catalog, err := skills.All(ctx, h.home)
 	if err != nil {
 		return Result{}, err
 	}
@@ -190,9 +190,9 @@ func (h *Hub) replace(ctx context.Context, in *Inspection, force bool) (Result, 
 	}
 	r := in.result(Updated)
 	r.Kept = kept
-	if r.Backup, err = h.put(ctx, in, merged, true); err != nil {
+	if r.Backup, err = h.installFiles(ctx, in, merged, true); err != nil {
 		return Result{}, err
 	}
-	h.installed(&r, in)
+	h.afterInstall(&r, in)
 	return r, nil
 }

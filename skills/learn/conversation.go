@@ -227,10 +227,8 @@ func (conv *conversation) steps() []attempt {
 func (conv *conversation) recovery(i int) []attempt {
 	const furthest = 4
 	failure := conv.attempts[i]
-	later := slices.DeleteFunc(
-		slices.Clone(conv.attempts[i+1:]),
-		func(a attempt) bool { return a.failed || a.readOnly() && !failure.readOnly() },
-	)
+	irrelevant := func(a attempt) bool { return a.failed || a.readOnly() && !failure.readOnly() }
+	later := slices.DeleteFunc(slices.Clone(conv.attempts[i+1:]), irrelevant)
 	later = later[:min(len(later), furthest)]
 	again := slices.IndexFunc(later, func(a attempt) bool {
 		return a.tool == failure.tool &&

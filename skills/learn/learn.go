@@ -92,19 +92,14 @@ func Suggest(ctx context.Context, home store.Home, db *sessions.DB, ref string) 
 }
 
 // readConversations reads the conversation that ref names, if any, and then the recent ones.
-func readConversations(
-	ctx context.Context,
-	db *sessions.DB,
-	ref string,
-	clean func(string) string,
-) (conversations []*conversation, err error) {
+func readConversations(ctx context.Context, db *sessions.DB, ref string, clean func(string) string) (all []*conversation, _ error) {
 	named := ""
 	if ref != "" {
 		t, err := db.Show(ctx, ref, sessions.ShowOptions{})
 		if err != nil {
 			return nil, err
 		}
-		conversations, named = append(conversations, readConversation(t, clean)), t.Session.ID
+		all, named = append(all, readConversation(t, clean)), t.Session.ID
 	}
 	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
 	if err != nil {
@@ -118,9 +113,9 @@ func readConversations(
 		} else if err != nil {
 			return nil, err
 		}
-		conversations = append(conversations, readConversation(t, clean))
+		all = append(all, readConversation(t, clean))
 	}
-	return conversations, nil
+	return all, nil
 }
 
 func groupByWorkflow(conversations []*conversation) (groups []group) {

@@ -26,21 +26,15 @@ type installedSkills struct {
 }
 
 func loadInstalled(ctx context.Context, home store.Home) (installedSkills, error) {
-	catalog, err := skills.Load(ctx, home, skills.Options{})
-	if err != nil {
-		return installedSkills{}, err
-	}
-	listing, err := catalog.List(true, skills.ByName)
+	all, err := skills.All(ctx, home)
 	s := installedSkills{learned: map[string]bool{}}
-	for _, skill := range listing.Skills {
+	for _, skill := range all {
 		doc, err := skill.Open()
 		if err != nil {
 			continue // the catalog warns of it, and it cannot be patched
 		}
-		s.skills = append(
-			s.skills,
-			installedSkill{skill, store.UnixLines(doc.Content), stems(skill.Name), stems(skill.Name + " " + skill.Description)},
-		)
+		name, about := stems(skill.Name), stems(skill.Name+" "+skill.Description)
+		s.skills = append(s.skills, installedSkill{skill, store.UnixLines(doc.Content), name, about})
 		for line := range strings.Lines(doc.Content) {
 			if ids, ok := strings.CutPrefix(strings.TrimSpace(line), originPrefix); ok {
 				for id := range strings.SplitSeq(strings.TrimSuffix(ids, "."), ", ") {

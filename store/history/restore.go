@@ -44,12 +44,6 @@ func (h *History) Restore(ctx context.Context, r RestorePlan) (memory.File, erro
 	return h.mem.Restore(ctx, r.base, r.version.entries, r.version.Name)
 }
 
-// Entry is [Timeline.FindEntry] for a caller that needs only the entry's target.
-func (t Timeline) Entry(text string, versions []Version) (memory.Target, string, error) {
-	v, entry, err := t.FindEntry(text, versions)
-	return v.Target, entry, err
-}
-
 // FindEntry returns the past entry that is text or holds it, and its version, among those that the
 // versions added or removed; a single version also offers all that its file then held. One that is
 // gone is preferred to one that is there. The errors are [store.NoMatch] and [store.Ambiguous].

@@ -264,9 +264,8 @@ func (c *Client) sendBatch(ctx context.Context, session string, batch []part) er
 		return err
 	}
 	ledger := c.ledger()
-	if err := ledger.add(
-		ledgerEntry{Sending: &batch[0].Metadata, Until: time.Now().Add(c.settings.timeout + lateArrivalWindow).UTC()},
-	); err != nil {
+	pending := ledgerEntry{Sending: &batch[0].Metadata, Until: time.Now().Add(c.settings.timeout + lateArrivalWindow).UTC()}
+	if err := ledger.add(pending); err != nil {
 		return err
 	}
 	var outcome ledgerEntry

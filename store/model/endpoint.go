@@ -46,18 +46,15 @@ func findEndpoint(settings, config *store.Config, env store.Env) (e endpoint, er
 
 // get returns the first of keys that has a value.
 func (s source) get(keys ...string) string {
-	for _, key := range keys {
-		if value := strings.TrimSpace(s.config.String(key, "")); value != "" {
-			return value
-		}
-	}
-	return ""
+	return firstSet(keys, func(key string) string { return s.config.String(key, "") })
 }
 
 // variable returns the first of names that is set.
-func (s source) variable(names ...string) string {
-	for _, name := range names {
-		if value := strings.TrimSpace(s.env.Get(name)); value != "" {
+func (s source) variable(names ...string) string { return firstSet(names, s.env.Get) }
+
+func firstSet(keys []string, lookup func(string) string) string {
+	for _, key := range keys {
+		if value := strings.TrimSpace(lookup(key)); value != "" {
 			return value
 		}
 	}

@@ -140,10 +140,8 @@ func Repeats(file memory.File) []Proposal {
 			}
 			drop, keep = keep, drop
 		}
-		proposals = append(
-			proposals,
-			Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}.withDetails(file),
-		)
+		p := Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}
+		proposals = append(proposals, p.withDetails(file))
 	}
 	return proposals
 }

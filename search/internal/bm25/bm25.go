@@ -1,5 +1,5 @@
-// Package bm25 ranks texts by the words of a query. It keeps no index: for the few megabytes that an
-// agent has in files, looking for each word is quicker than reading one would be.
+// Package bm25 ranks texts by the words of a query. It keeps no index: for the few megabytes in an agent's files,
+// scanning is faster than loading one.
 package bm25
 
 import (
@@ -43,9 +43,9 @@ func Fold(s string) Text {
 
 type term struct {
 	word, stem string
-	root       string // how every word that counts as this one begins
+	root       string // a prefix of every word that has this stem
 	prefix     bool
-	within     bool // it is in a script that puts no spaces between words
+	unspaced   bool // it is in a script that puts no spaces between words
 	group      int  // which side of an OR it is on
 }
 
@@ -78,9 +78,9 @@ func Parse(text string, typing bool) Query {
 			}
 		}
 	}
-	telling := slices.DeleteFunc(slices.Clone(q.terms), func(t term) bool { return slices.Contains(stopWords, t.word) })
-	if len(telling) > 0 {
-		q.terms = telling
+	significant := slices.DeleteFunc(slices.Clone(q.terms), func(t term) bool { return slices.Contains(stopWords, t.word) })
+	if len(significant) > 0 {
+		q.terms = significant
 	}
 	if len(q.terms) > maxTerms {
 		q.terms, q.Exact = q.terms[:maxTerms], true
@@ -90,7 +90,7 @@ func Parse(text string, typing bool) Query {
 
 func newTerm(word string, prefix bool, group int) term {
 	t := term{word: word, stem: stem(word), root: word, prefix: prefix, group: group}
-	t.within = strings.ContainsFunc(word, func(r rune) bool {
+	t.unspaced = strings.ContainsFunc(word, func(r rune) bool {
 		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 	})
 	if stemmable(word) {
@@ -113,9 +113,9 @@ func stem(word string) string {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
-// count returns how often t occurs in text. stems remembers the stem of each word that it meets.
+// count returns how often t occurs in text. stems caches the stem of each word.
 func (t term) count(text string, stems map[string]string) (n int) {
-	if t.within {
+	if t.unspaced {
 		return strings.Count(text, t.word)
 	}
 	for at := 0; ; {
@@ -150,33 +150,33 @@ type Score struct {
 // Score scores each of texts against the others.
 func (q Query) Score(texts []Text) []Score {
 	counts := make([]int, len(texts)*len(q.terms))
-	holders := make([]float64, len(q.terms))
+	docFreq := make([]float64, len(q.terms))
 	stems, total := map[string]string{}, 1.0
 	for i, text := range texts {
 		total += float64(len(text))
 		for j, t := range q.terms {
 			if n := t.count(string(text), stems); n > 0 {
 				counts[i*len(q.terms)+j] = n
-				holders[j]++
+				docFreq[j]++
 			}
 		}
 	}
 	all, scores := float64(len(texts)), make([]Score, len(texts))
 	for i, text := range texts {
 		damping := k1 * (1 - b + b*float64(len(text))*all/total)
-		whole := true
+		hasAll := true
 		for j, t := range q.terms {
 			n := float64(counts[i*len(q.terms)+j])
-			if whole = whole && n > 0; n > 0 {
-				scores[i].Value += math.Log1p((all-holders[j]+0.5)/(holders[j]+0.5)) * n * (k1 + 1) / (n + damping)
+			if hasAll = hasAll && n > 0; n > 0 {
+				scores[i].Value += math.Log1p((all-docFreq[j]+0.5)/(docFreq[j]+0.5)) * n * (k1 + 1) / (n + damping)
 			}
 			if j == len(q.terms)-1 || q.terms[j+1].group != t.group {
-				scores[i].Complete, whole = scores[i].Complete || whole, true
+				scores[i].Complete, hasAll = scores[i].Complete || hasAll, true
 			}
 		}
 	}
 	return scores
 }
 
-// Words reports whether the query has any word, and is not all punctuation or emoji.
-func (q Query) Words() bool { return len(q.terms) > 0 }
+// HasTerms reports whether the query has any word, and is not all punctuation or emoji.
+func (q Query) HasTerms() bool { return len(q.terms) > 0 }

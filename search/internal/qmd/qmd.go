@@ -1,5 +1,4 @@
-// Package qmd searches texts with the qmd program, in an index that no other user of qmd sees.
-// It never lets qmd download a model.
+// Package qmd searches texts with the qmd program, in an index private to cairn. It never lets qmd download a model.
 package qmd
 
 import (
@@ -27,13 +26,13 @@ import (
 )
 
 const (
-	name  = "cairn" // of the index and of its one collection
-	setUp = `{"collections": {"` + name + `": {"path": %s, "pattern": "*.md"}}}`
+	name           = "cairn" // of the index and of its one collection
+	configTemplate = `{"collections": {"` + name + `": {"path": %s, "pattern": "*.md"}}}`
 )
 
 // Hit is a text that was found.
 type Hit struct {
-	Text  int // its place among those searched
+	Text  int // its index in the texts searched
 	Score float64
 }
 
@@ -44,8 +43,8 @@ type Query struct {
 	Limit     int
 }
 
-// Search brings the index in dir into line with texts, and returns those that fit the query, best
-// first. It is [store.Unavailable] if qmd is not installed, fails, or lacks the model that it needs.
+// Search updates the index in dir to hold texts, and returns those that match the query, best first. It is
+// [store.Unavailable] if qmd is not installed, fails, or lacks the model that it needs.
 func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, error) {
 	program, err := exec.LookPath("qmd")
 	if err != nil {
@@ -69,26 +68,26 @@ func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, er
 		return nil, err
 	}
 	defer lock.Close()
-	files := make(map[string][]int)
+	byName := make(map[string][]int)
 	for i, text := range texts {
 		file := fmt.Sprintf("%.16x.md", sha256.Sum256([]byte(text)))
-		files[file] = append(files[file], i)
+		byName[file] = append(byName[file], i)
 	}
-	if err := x.update(ctx, texts, files); err != nil {
+	if err := x.update(ctx, texts, byName); err != nil {
 		return nil, err
 	}
-	return x.search(ctx, files, q)
+	return x.search(ctx, byName, q)
 }
 
-// localModel returns the file of an embedding model that qmd already has, or "". Given a file, qmd
-// has no cause to go online.
+// localModel returns the path of an embedding model that qmd has already downloaded, or "". Given a path, qmd does not
+// go online.
 func localModel() string {
 	if chosen := os.Getenv("QMD_EMBED_MODEL"); filepath.IsAbs(chosen) {
 		return chosen
 	}
 	home, _ := os.UserHomeDir() // without one, no model is found
 	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "qmd", "models")
-	entries, _ := os.ReadDir(dir) // nor without the folder
+	entries, _ := os.ReadDir(dir) // a missing folder has no model
 	for _, entry := range entries {
 		if file := entry.Name(); strings.Contains(file, "embeddinggemma") && strings.HasSuffix(file, ".gguf") {
 			return filepath.Join(dir, file)
@@ -99,14 +98,12 @@ func localModel() string {
 
 type index struct{ program, dir, model string }
 
-func (x index) path(elem ...string) string {
-	return filepath.Join(append([]string{x.dir}, elem...)...)
-}
+func (x index) path(elem ...string) string { return filepath.Join(x.dir, filepath.Join(elem...)) }
 
 // update has qmd read the texts, unless a stamp shows that it has done so.
 func (x index) update(ctx context.Context, texts []string, byName map[string][]int) error {
 	stamp := fmt.Appendf(nil, "%x %s", sha256.Sum256(fmt.Append(nil, x.dir, slices.Sorted(maps.Keys(byName)))), x.model)
-	last, _ := files.Read(x.path("stamp")) // none means that all is to do
+	last, _ := files.Read(x.path("stamp")) // without a stamp, everything is indexed
 	if _, err := os.Stat(x.path(name + ".sqlite")); err == nil && bytes.HasPrefix(last, stamp) {
 		return nil
 	}
@@ -127,31 +124,31 @@ func (x index) update(ctx context.Context, texts []string, byName map[string][]i
 	return os.WriteFile(x.path("stamp"), stamp, 0o600)
 }
 
-// export leaves in the collection's folder one file for each text, and no other.
-func (x index) export(texts []string, files map[string][]int) error {
+// export makes the collection's folder hold exactly one file for each text.
+func (x index) export(texts []string, byName map[string][]int) error {
 	entries, err := os.ReadDir(x.path("texts"))
 	if err != nil {
 		return err
 	}
-	missing := maps.Clone(files)
+	missing := maps.Clone(byName)
 	for _, entry := range entries {
-		places := files[entry.Name()]
-		if info, err := entry.Info(); err == nil && places != nil && info.Size() == int64(len(texts[places[0]])) {
+		indexes := byName[entry.Name()]
+		if info, err := entry.Info(); err == nil && indexes != nil && info.Size() == int64(len(texts[indexes[0]])) {
 			delete(missing, entry.Name())
 		} else if err := os.Remove(x.path("texts", entry.Name())); err != nil {
 			return err
 		}
 	}
-	for file, places := range missing {
-		if err := os.WriteFile(x.path("texts", file), []byte(texts[places[0]]), 0o600); err != nil {
+	for file, indexes := range missing {
+		if err := os.WriteFile(x.path("texts", file), []byte(texts[indexes[0]]), 0o600); err != nil {
 			return err
 		}
 	}
 	folder, _ := json.Marshal(x.path("texts")) // a string always encodes, and JSON is YAML
-	return os.WriteFile(x.path(name+".yml"), fmt.Appendf(nil, setUp, folder), 0o600)
+	return os.WriteFile(x.path(name+".yml"), fmt.Appendf(nil, configTemplate, folder), 0o600)
 }
 
-func (x index) search(ctx context.Context, files map[string][]int, q Query) ([]Hit, error) {
+func (x index) search(ctx context.Context, byName map[string][]int, q Query) ([]Hit, error) {
 	args := []string{"search", "--json", "-n", strconv.Itoa(q.Limit), "--", q.Text}
 	if q.ByMeaning {
 		// A typed query without reranking needs neither of qmd's other models. It takes plain words.
@@ -172,8 +169,8 @@ func (x index) search(ctx context.Context, files map[string][]int, q Query) ([]H
 	var hits []Hit
 	for _, f := range found {
 		file, _, _ := strings.Cut(f.File, "?") // qmd adds the index's name
-		for _, place := range files[path.Base(file)] {
-			hits = append(hits, Hit{place, f.Score})
+		for _, i := range byName[path.Base(file)] {
+			hits = append(hits, Hit{i, f.Score})
 		}
 	}
 	return hits, nil

@@ -26,7 +26,10 @@ func isolate(t *testing.T) string {
 	return home
 }
 
-func TestRealQMDFollowsTheTextsInAnIndexOfItsOwn(t *testing.T) {
+func TestRealQMDUpdatesItsPrivateIndex(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs qmd")
+	}
 	home, dir := isolate(t), filepath.Join(t.TempDir(), "an index")
 	expect := func(query string, texts []string, want ...int) {
 		t.Helper()

@@ -29,8 +29,8 @@ func Load(path, model string) *Index {
 	return x
 }
 
-// Save writes the index if it has changed. The file is replaced whole, so that readers and other
-// writers never meet half of one. It is not flushed: after a crash the checksum tells.
+// Save writes the index if it has changed. The file is replaced atomically but not synced: the checksum detects damage
+// from a crash.
 func (x *Index) Save(path string) error {
 	if !x.changed {
 		return nil
@@ -58,7 +58,7 @@ func (x *Index) encode() []byte {
 	return order.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
-// decode reports whether data is a whole index of x's model. The vectors go on pointing into it.
+// decode reports whether data is a complete index for x's model. The vectors keep pointing into data.
 func (x *Index) decode(data []byte) bool {
 	end := len(data) - crc32.Size
 	if end < len(header) || !bytes.HasPrefix(data, []byte(header)) || order.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
@@ -84,7 +84,7 @@ func (x *Index) decode(data []byte) bool {
 	return !r.short && len(r.rest) == 0
 }
 
-// reader gives zeros once its data has run short.
+// reader returns zeros, and sets short, once its data runs out.
 type reader struct {
 	rest  []byte
 	short bool

@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-// Hash stands for a text.
+// Hash identifies a text.
 type Hash uint64
 
 // Sum returns the hash of text.
@@ -32,8 +32,8 @@ type group struct {
 	items []Item
 }
 
-// vector is a direction, with one signed byte for each dimension. It is empty for a text of which the
-// model could make nothing.
+// vector is a quantized vector, one signed byte for each dimension. It is empty for a text that the model could not
+// embed.
 type vector struct {
 	parts []byte
 	scale float32 // makes it of unit length
@@ -71,9 +71,9 @@ func (x *Index) Has(text Hash) bool {
 }
 
 // Put stores the vector of a text, or with nil that it has none.
-func (x *Index) Put(text Hash, v []float32) { x.vectors[text], x.changed = quantise(v), true }
+func (x *Index) Put(text Hash, v []float32) { x.vectors[text], x.changed = quantize(v), true }
 
-// Keep forgets every source but these, and every vector that none of them has.
+// Keep removes all sources but these, and the vectors that are then unused.
 func (x *Index) Keep(sources []string) {
 	kept := make(map[Hash]bool, len(sources))
 	for _, source := range sources {
@@ -93,9 +93,9 @@ func (x *Index) Keep(sources []string) {
 	maps.DeleteFunc(x.vectors, func(text Hash, _ vector) bool { return !used[text] })
 }
 
-// Fits reports whether the vectors have this many dimensions, as they do not after a server has
-// changed its model and kept the name.
-func (x *Index) Fits(dimensions int) bool {
+// HasDimensions reports whether the stored vectors have this size. They do not after a server changes its model but
+// keeps the name.
+func (x *Index) HasDimensions(dimensions int) bool {
 	for _, v := range x.vectors {
 		if len(v.parts) != 0 && len(v.parts) != dimensions {
 			return false
@@ -104,30 +104,30 @@ func (x *Index) Fits(dimensions int) bool {
 	return true
 }
 
-// Near is a passage, and its cosine with a query.
-type Near struct {
+// Match is a passage and its cosine with a query.
+type Match struct {
 	Item
 	Cosine float64
 }
 
-// Nearest returns the passages that lean towards query, nearest first and then by falling ID.
-func (x *Index) Nearest(query []float32) []Near {
-	q := quantise(query)
-	var near []Near
+// Nearest returns the passages with a positive cosine to query, nearest first and then by descending ID.
+func (x *Index) Nearest(query []float32) []Match {
+	q := quantize(query)
+	var matches []Match
 	for _, g := range x.groups {
 		for _, item := range g.items {
 			if c := cosine(q, x.vectors[item.Hash]); c > 0 {
-				near = append(near, Near{item, c})
+				matches = append(matches, Match{item, c})
 			}
 		}
 	}
-	slices.SortFunc(near, func(a, b Near) int {
+	slices.SortFunc(matches, func(a, b Match) int {
 		return cmp.Or(cmp.Compare(b.Cosine, a.Cosine), cmp.Compare(b.ID, a.ID))
 	})
-	return near
+	return matches
 }
 
-func quantise(v []float32) vector {
+func quantize(v []float32) vector {
 	var largest float64
 	for _, part := range v {
 		largest = max(largest, math.Abs(float64(part)))

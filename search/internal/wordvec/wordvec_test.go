@@ -59,6 +59,9 @@ func TestParaphrasesFindTheirNotes(t *testing.T) {
 }
 
 func TestParaphrasesFindTheirNotesAmongSkills(t *testing.T) {
+	if testing.Short() {
+		t.Skip("searches a whole corpus")
+	}
 	var set struct {
 		Documents   []string
 		Paraphrases [][2]any

@@ -26,7 +26,7 @@ const (
 // Bundle is a fetched skill. It always holds a SKILL.md.
 type Bundle struct {
 	Name       string // safe as a folder's name
-	Category   string // where the source files it, if it does
+	Category   string // the source's category for it, if any
 	Source     string
 	Identifier string // fetches the same skill again
 	Trust      string // builtin, trusted or community
@@ -54,7 +54,7 @@ func safePath(p string) bool {
 	return fs.ValidPath(p) && p != "." && !strings.ContainsAny(p, `\:`) && !strings.ContainsFunc(p, isControl)
 }
 
-// cleanDir tidies a folder inside a repository, whose top is "".
+// cleanDir normalizes a folder inside a repository, whose root is "", and reports whether it is safe.
 func cleanDir(dir string) (string, bool) {
 	dir = strings.Trim(strings.TrimPrefix(dir, "./"), "/")
 	if path.Base(dir) == manifest {
@@ -73,31 +73,31 @@ func ignored(p string) bool {
 	})
 }
 
-// admission applies the limits of one skill to its files, one by one.
-type admission struct {
+// limitChecker checks the files of one skill, one by one, against the limits on paths and sizes.
+type limitChecker struct {
 	seen  map[string]bool
 	bytes int64
 }
 
-func (a *admission) admit(p string, mode fs.FileMode, size int64) error {
-	const tell = "tell the skill's author; nothing was taken from it"
+func (a *limitChecker) check(p string, mode fs.FileMode, size int64) error {
+	const hint = "tell the skill's author; nothing was taken from it"
 	if a.seen == nil {
 		a.seen = map[string]bool{}
 	}
 	folded := strings.ToLower(p)
 	switch {
 	case !safePath(p):
-		return store.Errorf(store.Blocked, "the path %q could lead out of the skill's folder", p).Hintf(tell)
+		return store.Errorf(store.Blocked, "the path %q could lead out of the skill's folder", p).Hintf(hint)
 	case mode&fs.ModeSymlink != 0:
-		return store.Errorf(store.Blocked, "%s is a symbolic link, which could lead out of the skill's folder", p).Hintf(tell)
+		return store.Errorf(store.Blocked, "%s is a symbolic link, which could lead out of the skill's folder", p).Hintf(hint)
 	case !mode.IsRegular():
-		return store.Errorf(store.Blocked, "%s is not a plain file", p).Hintf(tell)
+		return store.Errorf(store.Blocked, "%s is not a plain file", p).Hintf(hint)
 	case a.seen[folded]:
-		return store.Errorf(store.Blocked, "the skill has two files called %s, letter case aside", p).Hintf(tell)
+		return store.Errorf(store.Blocked, "the skill has two files called %s, letter case aside", p).Hintf(hint)
 	case size < 0 || size > maxFileBytes:
-		return store.Errorf(store.TooLong, "%s is larger than %s", p, humanize.IBytes(maxFileBytes)).Hintf(tell)
+		return store.Errorf(store.TooLong, "%s is larger than %s", p, humanize.IBytes(maxFileBytes)).Hintf(hint)
 	case a.bytes+size > maxSkillBytes || len(a.seen) == maxFiles:
-		return store.Errorf(store.TooLong, "the skill has more than %d files or %s", maxFiles, humanize.IBytes(maxSkillBytes)).Hintf(tell)
+		return store.Errorf(store.TooLong, "the skill has more than %d files or %s", maxFiles, humanize.IBytes(maxSkillBytes)).Hintf(hint)
 	}
 	a.seen[folded] = true
 	a.bytes += size
@@ -161,8 +161,8 @@ func readHeader(data []byte) header {
 	return h
 }
 
-// inside returns p as seen from dir, and whether it is dir or lies in it.
-func inside(dir, p string) (string, bool) {
+// relativeTo returns p relative to dir, and whether p is dir or lies in it.
+func relativeTo(dir, p string) (string, bool) {
 	if dir == "" {
 		return p, true
 	}
@@ -170,15 +170,15 @@ func inside(dir, p string) (string, bool) {
 	return strings.TrimSuffix(rest, "/"), ok
 }
 
-// choose returns the one of the skill folders dirs that want means: itself, or
-// the only one in it. identify gives a folder's identifier.
-func choose(dirs []string, want string, identify func(dir string) string) (string, error) {
+// chooseSkillDir returns the skill folder among dirs that want refers to: want itself, or the only one inside it.
+// identify formats a folder's identifier for errors.
+func chooseSkillDir(dirs []string, want string, identify func(dir string) string) (string, error) {
 	if slices.Contains(dirs, want) {
 		return want, nil
 	}
 	var found, names []string
 	for _, dir := range dirs {
-		if _, ok := inside(want, dir); ok {
+		if _, ok := relativeTo(want, dir); ok {
 			found, names = append(found, dir), append(names, identify(dir))
 		}
 	}

@@ -16,30 +16,30 @@ import (
 
 const (
 	cacheVersion = 1
-	cacheFresh   = time.Hour
+	cacheTTL     = time.Hour
 )
 
-// cached is a feed as it last answered.
-type cached struct {
+// cacheFile is a feed's last successful answer.
+type cacheFile struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
 	Results []Result  `json:"results"`
 }
 
-type answer struct {
+type feedResult struct {
 	results []Result
 	ok      bool
 	warning string
 }
 
-// ask answers from a fresh cache, else from the feed, else from a stale cache.
-func (c *Client) ask(ctx context.Context, f feed, refresh bool) answer {
+// loadFeed returns a feed's results from a fresh cache, else from the source, else from a stale cache.
+func (c *Client) loadFeed(ctx context.Context, f feed, refresh bool) feedResult {
 	file := c.home.Own("hub-cache", fmt.Sprintf("%x.json", sha256.Sum256([]byte(f.source+" "+f.key))))
-	var old cached
+	var old cacheFile
 	data, err := store.ReadFile(file)
 	have := err == nil && json.Unmarshal(data, &old) == nil && old.Version == cacheVersion
-	if have && !refresh && time.Since(old.Time).Abs() < cacheFresh {
-		return answer{results: old.Results, ok: true}
+	if have && !refresh && time.Since(old.Time).Abs() < cacheTTL {
+		return feedResult{results: old.Results, ok: true}
 	}
 	results, err := f.load(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -48,17 +48,17 @@ func (c *Client) ask(ctx context.Context, f feed, refresh bool) answer {
 	switch {
 	case err == nil:
 		if f.key != "" && c.home.Writable() == nil && c.home.Exists() {
-			_ = saveCache(file, results) // without a cache the answer is as good
+			_ = saveCache(file, results) // the cache is only an optimization
 		}
-		return answer{results: results, ok: true}
+		return feedResult{results: results, ok: true}
 	case have:
-		return answer{old.Results, true, fmt.Sprintf("%s: %v; showing what was cached %s", f.label, err, humanize.Time(old.Time))}
+		return feedResult{old.Results, true, fmt.Sprintf("%s: %v; showing what was cached %s", f.label, err, humanize.Time(old.Time))}
 	}
-	return answer{results, len(results) > 0, fmt.Sprintf("%s: %v", f.label, err)}
+	return feedResult{results, len(results) > 0, fmt.Sprintf("%s: %v", f.label, err)}
 }
 
 func saveCache(file string, results []Result) error {
-	data, err := json.Marshal(cached{cacheVersion, time.Now().UTC(), results})
+	data, err := json.Marshal(cacheFile{cacheVersion, time.Now().UTC(), results})
 	if err != nil {
 		return err
 	}

@@ -82,24 +82,25 @@ func (c *clone) load(ctx context.Context, ref string) error {
 func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, error) {
 	out, err := git.Command(ctx, c.dir, c.env, stdin, args...).Output()
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), c.explain(err))
+		return "", cmp.Or(ctx.Err(), c.gitError(err))
 	}
 	return string(bytes.TrimSuffix(out, []byte("\n"))), nil
 }
 
-func (c *clone) explain(err error) error {
-	said, ran := git.Complaint(err)
+func (c *clone) gitError(err error) error {
+	stderr, ran := git.Complaint(err)
 	if !ran {
 		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, which cairn uses to reach repositories")
 	}
-	said = guard.Redact(said)
+	stderr = guard.Redact(stderr)
 	for _, sign := range []string{"not found", "find remote ref", "not our ref", "does not appear to be a git repo", "could not read Username"} {
-		if strings.Contains(said, sign) {
-			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, said).
+		if strings.Contains(stderr, sign) {
+			return store.Errorf(store.NotFound, "git cannot find %s: %s", c.url, stderr).
 				Hintf("check the address, whose full form is URL#REF:PATH; a private repository needs credentials that git can use without asking")
 		}
 	}
-	return store.Errorf(store.Unavailable, "git failed on %s: %s", c.url, said).Hintf("check your connection and your access, then try again")
+	return store.Errorf(store.Unavailable, "git failed on %s: %s", c.url, stderr).
+		Hintf("check your connection and your access, then try again")
 }
 
 // manifests returns every SKILL.md, by its folder, and those folders in order.
@@ -117,21 +118,19 @@ func (c *clone) manifests() (dirs []string, byDir map[string]entry) {
 func (c *clone) files(ctx context.Context, dir string, progress store.Progress) ([]File, error) {
 	var wanted []entry
 	for _, e := range c.entries {
-		if p, ok := inside(dir, e.path); ok && (!safePath(p) || !ignored(p)) {
+		if p, ok := relativeTo(dir, e.path); ok && (!safePath(p) || !ignored(p)) {
 			wanted = append(wanted, entry{e.mode, e.oid, p})
 		}
 	}
-	var (
-		files  []File
-		limits admission
-	)
+	var files []File
+	var limits limitChecker
 	err := c.read(ctx, wanted[:min(len(wanted), maxFiles+1)], func(e entry, size int64, r io.Reader) error {
 		progress.Report(len(files), len(wanted), e.path)
 		var mode fs.FileMode
 		if e.mode == "120000" {
 			mode = fs.ModeSymlink
 		}
-		if err := limits.admit(e.path, mode, size); err != nil {
+		if err := limits.check(e.path, mode, size); err != nil {
 			return err
 		}
 		data, err := io.ReadAll(r)
@@ -168,20 +167,20 @@ func (c *clone) read(ctx context.Context, entries []entry, visit func(e entry, s
 	for _, e := range entries {
 		var size int64
 		if _, err := fmt.Fscanf(out, e.oid+" blob %d\n", &size); err != nil {
-			return c.cutShort(ctx, e)
+			return c.truncatedError(ctx, e)
 		}
 		content := &io.LimitedReader{R: out, N: size}
 		if err := visit(e, size, content); err != nil {
 			return err
 		}
 		if _, err := out.Discard(int(content.N) + 1); err != nil {
-			return c.cutShort(ctx, e)
+			return c.truncatedError(ctx, e)
 		}
 	}
 	return nil
 }
 
-func (c *clone) cutShort(ctx context.Context, e entry) error {
+func (c *clone) truncatedError(ctx context.Context, e entry) error {
 	return cmp.Or[error](ctx.Err(), store.Errorf(store.Unavailable, "git could not fetch %s from %s", e.path, c.url).
 		Hintf("check your connection, then try again"))
 }

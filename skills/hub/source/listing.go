@@ -34,7 +34,7 @@ func (c *clone) list(ctx context.Context, repo, source string, folders ...string
 	dirs, _ := c.manifests()
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		return !slices.ContainsFunc(folders, func(folder string) bool {
-			rest, ok := inside(folder, dir)
+			rest, ok := relativeTo(folder, dir)
 			return ok && !strings.HasPrefix(rest, "_")
 		})
 	})
@@ -47,18 +47,22 @@ func (c *clone) list(ctx context.Context, repo, source string, folders ...string
 		case source == official:
 			r.Identifier, r.Trust = officialID(dir), "builtin"
 		case isGitURL(repo):
-			r.Identifier = place{url: repo}.identifier(dir)
+			r.Identifier = location{url: repo}.identifier(dir)
 		}
 		results = append(results, r)
 	}
 	return results, err
 }
 
-func (c *Client) listTap(ctx context.Context, tap Tap, source string) ([]Result, error) {
-	if err := validRepo(tap.Repo); err != nil {
+func (c *Client) cloneRepo(ctx context.Context, repo string) (*clone, error) {
+	if err := validRepo(repo); err != nil {
 		return nil, err
 	}
-	repo, err := openClone(ctx, c.repoURL(tap.Repo), "")
+	return openClone(ctx, c.repoURL(repo), "")
+}
+
+func (c *Client) listTap(ctx context.Context, tap Tap, source string) ([]Result, error) {
+	repo, err := c.cloneRepo(ctx, tap.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +71,7 @@ func (c *Client) listTap(ctx context.Context, tap Tap, source string) ([]Result,
 	return repo.list(ctx, tap.Repo, source, dir)
 }
 
-func listOfficialCopy(ctx context.Context, top string) ([]Result, error) {
+func listLocalOfficial(ctx context.Context, top string) ([]Result, error) {
 	dirs, err := localSkills(ctx, top)
 	var results []Result
 	for _, dir := range dirs {
@@ -82,10 +86,7 @@ func listOfficialCopy(ctx context.Context, top string) ([]Result, error) {
 // listMarketplace lists the skills of a marketplace's plugins. A plugin that is
 // kept in another repository is one result, which stands for that place.
 func (c *Client) listMarketplace(ctx context.Context, name string) ([]Result, error) {
-	if err := validRepo(name); err != nil {
-		return nil, err
-	}
-	repo, err := openClone(ctx, c.repoURL(name), "")
+	repo, err := c.cloneRepo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func (p plugin) identifier() string {
 	field := func(key string) string { s, _ := source[key].(string); return s }
 	dir, ok := cleanDir(field("path"))
 	if ok && strings.HasPrefix(field("url"), "https://") {
-		return place{url: field("url"), ref: field("ref")}.identifier(dir)
+		return location{url: field("url"), ref: field("ref")}.identifier(dir)
 	}
 	if repo, _, valid := splitRepo(cmp.Or(field("repo"), field("url"))); ok && valid {
 		return gitHubID(repo, dir)

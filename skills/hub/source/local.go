@@ -41,7 +41,7 @@ func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progr
 		return Bundle{}, err
 	}
 	identify := func(dir string) string { return filepath.Join(top, dir) }
-	dir, err := choose(dirs, "", identify)
+	dir, err := chooseSkillDir(dirs, "", identify)
 	if err != nil {
 		return Bundle{}, err
 	}
@@ -84,10 +84,8 @@ func readFolder(ctx context.Context, dir string) (Bundle, error) {
 		return Bundle{}, err
 	}
 	defer root.Close()
-	var (
-		files  []File
-		limits admission
-	)
+	var files []File
+	var limits limitChecker
 	err = fs.WalkDir(root.FS(), ".", func(p string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || p == ".":
@@ -101,7 +99,7 @@ func readFolder(ctx context.Context, dir string) (Bundle, error) {
 		if err != nil {
 			return err
 		}
-		if err := limits.admit(p, info.Mode(), info.Size()); err != nil {
+		if err := limits.check(p, info.Mode(), info.Size()); err != nil {
 			return err
 		}
 		data, err := root.ReadFile(p)

@@ -14,7 +14,7 @@ import (
 	"cairn/store"
 )
 
-// Publication is a skill on its way to a GitHub repository.
+// Publication describes a skill to be published to a GitHub repository.
 type Publication struct {
 	Skill       string         `json:"skill"`
 	Verdict     string         `json:"verdict"`
@@ -44,7 +44,8 @@ func (c *Client) Publish(
 	if err := c.home.Writable(); err != nil {
 		return Publication{}, err
 	}
-	// Settings that are misread would send the skill and the token to the public host in place of the one that they name.
+	// If these settings were misread, the skill and the token would go to the public host instead of the one that they
+	// name.
 	if err := c.home.Settings().Doubt("hub.github_url", "hub.github_api"); err != nil {
 		return Publication{}, err
 	}
@@ -85,7 +86,7 @@ func (c *Client) Publish(
 	return p, nil
 }
 
-// plan reads and scans the very bytes that will be sent.
+// plan reads and scans the exact bytes that will be sent.
 func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error) {
 	repo, sub, ok := splitRepo(c.tapName(cmp.Or(repo, c.home.Settings().String("hub.publish_repo", ""))))
 	if !ok || sub != "" {
@@ -104,15 +105,8 @@ func (c *Client) plan(ctx context.Context, dir, repo string) (Publication, error
 		return Publication{}, store.Errorf(store.BadArguments, "%s has no %s with a description", dir, manifest).
 			Hintf("add one to its frontmatter")
 	}
-	p := Publication{
-		Skill:    b.Name,
-		Verdict:  scan.Safe,
-		Findings: []scan.Finding{},
-		Repo:     repo,
-		Host:     c.githubURL,
-		Branch:   "add-skill-" + b.Name,
-		bundle:   b,
-	}
+	p := Publication{Skill: b.Name, Repo: repo, Host: c.githubURL, Branch: "add-skill-" + b.Name, bundle: b}
+	p.Verdict, p.Findings = scan.Safe, []scan.Finding{}
 	secrets := c.home.Secrets()
 	for _, f := range b.Files {
 		p.Files = append(p.Files, "skills/"+b.Name+"/"+f.Path)
@@ -169,7 +163,7 @@ func pushTarget(ctx context.Context, api, token, repo string) (base, head string
 	return base, head, nil
 }
 
-// gitCredentials lends git the token, for the host that the API belongs to alone.
+// gitCredentials returns the environment that gives git the token, only for the host that the API belongs to.
 func (c *Client) gitCredentials(token string) []string {
 	site, siteErr := url.Parse(c.githubURL)
 	api, apiErr := url.Parse(c.githubAPI)
@@ -201,12 +195,12 @@ func (c *Client) push(ctx context.Context, p Publication, base, head, token stri
 		return store.Errorf(store.Conflict, "%s has a branch %s already", head, p.Branch).Hintf("merge or delete that branch, then publish again")
 	}
 	if head != p.Repo {
-		// A fork that has fallen behind needs the commits between. It may have none to miss.
+		// An outdated fork needs the commits in between. The fetch fails if there are none, which is harmless.
 		_, _ = repo.git(ctx, "", "fetch", "--quiet", "--no-tags", "--unshallow", "origin", "refs/heads/"+base)
 	}
 	var index strings.Builder
 	for _, e := range repo.entries {
-		if _, ok := inside("skills/"+p.Skill, e.path); ok && (e.mode == "120000" || !ignored(e.path)) {
+		if _, ok := relativeTo("skills/"+p.Skill, e.path); ok && (e.mode == "120000" || !ignored(e.path)) {
 			fmt.Fprintf(&index, "0 %s\t%s\x00", e.oid, e.path)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -55,14 +54,14 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 		return Bundle{}, err
 	}
 	b := newBundle(files, slug, "")
-	// With the owner in it, the identifier never comes to mean another's skill.
+	// Include the owner, so that the identifier cannot later resolve to someone else's skill.
 	b.Source, b.Identifier = clawHub, path.Join(clawHub, cmp.Or(owner, detail.Owner.Handle), slug)
 	b.Revision, b.URL = detail.LatestVersion.Version, address
 	b.Flag = detail.Moderation.flag()
 	return b, nil
 }
 
-// moderation is ClawHub's own judgement of a skill. One that it suspects can still be downloaded.
+// moderation is ClawHub's verdict on a skill. A suspicious skill can still be downloaded.
 type moderation struct {
 	IsSuspicious, IsMalwareBlocked bool
 	Verdict                        string
@@ -97,7 +96,7 @@ func unzip(archive []byte) ([]File, error) {
 	var (
 		files  []File
 		dirs   []string
-		limits admission
+		limits limitChecker
 	)
 	for _, member := range r.File {
 		p := strings.TrimPrefix(member.Name, "./")
@@ -105,7 +104,7 @@ func unzip(archive []byte) ([]File, error) {
 			continue
 		}
 		// The reader fails on a member that is larger than it claims.
-		if err := limits.admit(p, member.Mode(), member.FileInfo().Size()); err != nil {
+		if err := limits.check(p, member.Mode(), member.FileInfo().Size()); err != nil {
 			return nil, err
 		}
 		data, err := readMember(member)
@@ -117,15 +116,14 @@ func unzip(archive []byte) ([]File, error) {
 			dirs = append(dirs, dir)
 		}
 	}
-	top, err := choose(dirs, "", func(dir string) string { return cmp.Or(dir, "the archive") })
-	for i := range files {
-		if p, ok := inside(top, files[i].Path); ok {
-			files[i].Path = p
-		} else {
-			files[i].Path = ""
+	top, err := chooseSkillDir(dirs, "", func(dir string) string { return cmp.Or(dir, "the archive") })
+	var inSkill []File
+	for _, f := range files {
+		if p, ok := relativeTo(top, f.Path); ok && p != "" {
+			inSkill = append(inSkill, File{p, f.Data, f.Executable})
 		}
 	}
-	return slices.DeleteFunc(files, func(f File) bool { return f.Path == "" }), err
+	return inSkill, err
 }
 
 func readMember(member *zip.File) ([]byte, error) {

@@ -21,23 +21,23 @@ var (
 
 func isGitURL(id string) bool { return gitURLPattern().MatchString(id) }
 
-// place is a folder of a repository, at a ref.
-type place struct{ url, ref, dir string }
+// location is a folder of a repository, at a ref.
+type location struct{ url, ref, dir string }
 
-// identifier spells the place of another folder as URL#REF:PATH.
-func (p place) identifier(dir string) string {
+// identifier formats the location of dir in the same repository as URL#REF:PATH.
+func (p location) identifier(dir string) string {
 	if p.ref == "" && dir == "" {
 		return p.url
 	}
 	return strings.TrimSuffix(p.url+"#"+p.ref+":"+dir, ":")
 }
 
-func parsePlace(id string) (place, error) {
-	var p place
+func parseLocation(id string) (location, error) {
+	var p location
 	address, part, _ := strings.Cut(strings.TrimPrefix(id, "git+"), "#")
 	p.url = strings.TrimRight(address, "/")
 	if m := webPattern().FindStringSubmatch(p.url); m != nil {
-		p = place{m[1], m[2], m[3]}
+		p = location{m[1], m[2], m[3]}
 		if dir, err := url.PathUnescape(p.dir); err == nil {
 			p.dir = dir
 		}
@@ -62,20 +62,20 @@ func parsePlace(id string) (place, error) {
 }
 
 func (c *Client) fetchGit(ctx context.Context, id string, progress store.Progress) (Bundle, error) {
-	p, err := parsePlace(id)
+	p, err := parseLocation(id)
 	if err != nil {
 		return Bundle{}, err
 	}
-	b, _, err := fetchPlace(ctx, p, "", p.identifier, progress)
+	b, _, err := fetchLocation(ctx, p, "", p.identifier, progress)
 	b.Source = anyGit
 	return b, err
 }
 
-// fetchPlace returns the skill at p and its folder. If a name is given and p is
-// no skill, the skill of that name anywhere in the repository is meant.
-func fetchPlace(
+// fetchLocation returns the skill at p and its folder. If p is not a skill and a name is given, it looks for a skill
+// with that name anywhere in the repository.
+func fetchLocation(
 	ctx context.Context,
-	p place,
+	p location,
 	name string,
 	identify func(dir string) string,
 	progress store.Progress,
@@ -87,7 +87,7 @@ func fetchPlace(
 	defer repo.close()
 	dirs, _ := repo.manifests()
 	if name != "" && !slices.Contains(dirs, p.dir) {
-		named, err := repo.named(ctx, name)
+		named, err := repo.findByName(ctx, name)
 		if err != nil {
 			return Bundle{}, "", err
 		}
@@ -95,7 +95,7 @@ func fetchPlace(
 			dirs, p.dir = named, ""
 		}
 	}
-	dir, err := choose(dirs, p.dir, identify)
+	dir, err := chooseSkillDir(dirs, p.dir, identify)
 	if err != nil {
 		return Bundle{}, "", err
 	}
@@ -108,9 +108,9 @@ func fetchPlace(
 	return b, dir, nil
 }
 
-// named returns the folders of the skills called name: the first in a usual
-// place, or else all whose folder or frontmatter has that name.
-func (c *clone) named(ctx context.Context, name string) ([]string, error) {
+// findByName returns the folders of the skills called name: the first in a conventional place, or else all whose
+// folder or frontmatter has that name.
+func (c *clone) findByName(ctx context.Context, name string) ([]string, error) {
 	dirs, byDir := c.manifests()
 	for _, parent := range []string{"skills", ".agents/skills", ".claude/skills"} {
 		if _, ok := byDir[parent+"/"+name]; ok {
@@ -145,12 +145,18 @@ func (c *Client) fetchGitHub(ctx context.Context, id string, progress store.Prog
 	if strings.Contains(dir, "/") {
 		name = ""
 	}
-	b, _, err := fetchPlace(ctx, place{url: c.repoURL(repo), dir: dir}, name, func(dir string) string { return gitHubID(repo, dir) }, progress)
+	b, _, err := fetchLocation(
+		ctx,
+		location{url: c.repoURL(repo), dir: dir},
+		name,
+		func(dir string) string { return gitHubID(repo, dir) },
+		progress,
+	)
 	b.Source, b.Trust = gitHub, trustOf(repo)
 	return b, err
 }
 
-// gitHubID is OWNER/REPO/PATH, marked where the owner has the name of a source.
+// gitHubID returns OWNER/REPO/PATH, prefixed with "github:" if the owner has the name of a source.
 func gitHubID(repo, dir string) string {
 	if slices.Contains([]string{official, clawHub, "skills-sh", "well-known", "lobehub", "browse-sh"}, path.Dir(repo)) {
 		repo = "github:" + repo
@@ -164,15 +170,15 @@ func (c *Client) fetchSkillsSh(ctx context.Context, id string, progress store.Pr
 		return Bundle{}, badIdentifier("skills-sh/" + id)
 	}
 	identify := func(dir string) string { return path.Join("skills-sh", repo, dir) }
-	b, _, err := fetchPlace(ctx, place{url: c.repoURL(repo), dir: dir}, path.Base(dir), identify, progress)
+	b, _, err := fetchLocation(ctx, location{url: c.repoURL(repo), dir: dir}, path.Base(dir), identify, progress)
 	b.Source, b.Trust, b.Identifier = skillsSh, trustOf(repo), identify(dir)
 	return b, err
 }
 
 const officialFolder = "optional-skills"
 
-// officialCopy returns the optional skills of a Hermes on this machine, or "".
-func (c *Client) officialCopy() string {
+// localOfficialDir returns the optional-skills folder of a local Hermes installation, or "".
+func (c *Client) localOfficialDir() string {
 	for _, dir := range []string{c.officialDir, filepath.Join(c.home.Root(), "hermes-agent", officialFolder)} {
 		if isDir(dir) {
 			return dir
@@ -182,7 +188,7 @@ func (c *Client) officialCopy() string {
 }
 
 func officialID(dir string) string {
-	rest, _ := inside(officialFolder, dir)
+	rest, _ := relativeTo(officialFolder, dir)
 	return path.Join(official, rest)
 }
 
@@ -195,12 +201,12 @@ func (c *Client) fetchOfficial(ctx context.Context, id string, progress store.Pr
 		b   Bundle
 		err error
 	)
-	if top := c.officialCopy(); top != "" {
+	if top := c.localOfficialDir(); top != "" {
 		b, dir, err = readOfficial(ctx, top, dir)
 	} else {
-		p := place{url: c.repoURL(c.officialRepo), dir: path.Join(officialFolder, dir)}
-		b, dir, err = fetchPlace(ctx, p, "", officialID, progress)
-		dir, _ = inside(officialFolder, dir)
+		p := location{url: c.repoURL(c.officialRepo), dir: path.Join(officialFolder, dir)}
+		b, dir, err = fetchLocation(ctx, p, "", officialID, progress)
+		dir, _ = relativeTo(officialFolder, dir)
 	}
 	b.Source, b.Trust, b.Identifier = official, "builtin", path.Join(official, dir)
 	b.Category, _ = cleanDir(path.Dir(dir))
@@ -212,7 +218,7 @@ func readOfficial(ctx context.Context, top, want string) (Bundle, string, error)
 	if err != nil {
 		return Bundle{}, "", err
 	}
-	dir, err := choose(dirs, want, func(dir string) string { return path.Join(official, dir) })
+	dir, err := chooseSkillDir(dirs, want, func(dir string) string { return path.Join(official, dir) })
 	if err != nil {
 		return Bundle{}, "", err
 	}

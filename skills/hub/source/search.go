@@ -21,7 +21,7 @@ type Query struct {
 	Refresh bool   // ask the sources even if the cache is fresh
 }
 
-// Result is a skill that a source offers. Its text is a stranger's.
+// Result is a skill that a source offers. Its text is untrusted.
 type Result struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -43,48 +43,43 @@ func Names() []string { return []string{official, gitHub, skillsSh, clawHub, mar
 type feed struct {
 	source, label string
 	key           string // names it in the cache; empty if it is not worth caching
-	searched      bool   // the source has applied the text already
+	searched      bool   // the source has already filtered by the query
 	load          func(context.Context) ([]Result, error)
 }
 
 func (c *Client) feeds(q Query, taps []Tap) []feed {
 	var feeds []feed
-	tap := func(source string, t Tap) {
-		feeds = append(feeds, feed{source, t.Repo, c.repoURL(t.Repo) + " " + t.Path, false, func(ctx context.Context) ([]Result, error) {
-			return c.listTap(ctx, t, source)
-		}})
+	add := func(source, label, key string, searched bool, load func(context.Context) ([]Result, error)) {
+		if q.Source == "all" || q.Source == source {
+			feeds = append(feeds, feed{source, label, key, searched, load})
+		}
 	}
-	registry := func(source, address string, search func(context.Context, string, int) ([]Result, error)) {
+	addTap := func(source string, t Tap) {
+		add(source, t.Repo, c.repoURL(t.Repo)+" "+t.Path, false, func(ctx context.Context) ([]Result, error) { return c.listTap(ctx, t, source) })
+	}
+	addRegistry := func(source, address string, search func(context.Context, string, int) ([]Result, error)) {
 		key := fmt.Sprintf("%s %d %s", address, q.Limit, q.Text)
-		feeds = append(
-			feeds,
-			feed{source, source, key, true, func(ctx context.Context) ([]Result, error) { return search(ctx, q.Text, q.Limit) }},
-		)
+		add(source, source, key, true, func(ctx context.Context) ([]Result, error) { return search(ctx, q.Text, q.Limit) })
 	}
 	for _, t := range slices.Concat(taps, c.defaultTaps) {
-		tap(gitHub, t)
+		addTap(gitHub, t)
 	}
-	if top := c.officialCopy(); top != "" {
-		feeds = append(
-			feeds,
-			feed{official, official, "", false, func(ctx context.Context) ([]Result, error) { return listOfficialCopy(ctx, top) }},
-		)
+	if top := c.localOfficialDir(); top != "" {
+		add(official, official, "", false, func(ctx context.Context) ([]Result, error) { return listLocalOfficial(ctx, top) })
 	} else {
-		tap(official, Tap{Repo: c.officialRepo, Path: officialFolder})
+		addTap(official, Tap{Repo: c.officialRepo, Path: officialFolder})
 	}
 	for _, repo := range c.marketplaces {
-		feeds = append(feeds, feed{marketplace, repo + " (marketplace)", c.repoURL(repo), false, func(ctx context.Context) ([]Result, error) {
-			return c.listMarketplace(ctx, repo)
-		}})
+		load := func(ctx context.Context) ([]Result, error) { return c.listMarketplace(ctx, repo) }
+		add(marketplace, repo+" (marketplace)", c.repoURL(repo), false, load)
 	}
-	registry(skillsSh, c.skillsShURL, c.searchSkillsSh)
-	registry(clawHub, c.clawHubURL, c.searchClawHub)
-	return slices.DeleteFunc(feeds, func(f feed) bool { return q.Source != "all" && q.Source != f.source })
+	addRegistry(skillsSh, c.skillsShURL, c.searchSkillsSh)
+	addRegistry(clawHub, c.clawHubURL, c.searchClawHub)
+	return feeds
 }
 
-// Search asks the sources at once. One that fails adds a warning and is
-// answered from the cache, however old. Only if none has an answer is the
-// error Unavailable; an unknown source is BadArguments.
+// Search queries the sources concurrently. One that fails adds a warning, and its cached results are used, however
+// old. The error is Unavailable if no source has results, and BadArguments for an unknown source.
 func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (Results, error) {
 	q.Text = strings.Join(strings.Fields(strings.ToLower(q.Text)), " ")
 	q.Source = cmp.Or(strings.Replace(q.Source, "skills-sh", skillsSh, 1), "all")
@@ -99,24 +94,24 @@ func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (
 		found.Warnings = append(found.Warnings, err.Error())
 	}
 	feeds := c.feeds(q, taps.Taps)
-	answers := c.askAll(ctx, feeds, q.Refresh, progress)
+	loaded := c.loadFeeds(ctx, feeds, q.Refresh, progress)
 	if err := ctx.Err(); err != nil {
 		return Results{}, err
 	}
-	for _, a := range answers {
+	for _, a := range loaded {
 		if a.warning != "" {
 			found.Warnings = append(found.Warnings, a.warning)
 		}
 	}
-	if len(answers) > 0 && !slices.ContainsFunc(answers, func(a answer) bool { return a.ok }) {
+	if len(loaded) > 0 && !slices.ContainsFunc(loaded, func(a feedResult) bool { return a.ok }) {
 		return Results{}, store.Errorf(store.Unavailable, "no source answered, and nothing is cached: %s", found.Warnings[0]).
 			Hintf("check your connection; a local folder can be installed offline")
 	}
-	found.Results = rank(q, feeds, answers)
+	found.Results = rank(q, feeds, loaded)
 	return found, nil
 }
 
-func (c *Client) askAll(ctx context.Context, feeds []feed, refresh bool, progress store.Progress) []answer {
+func (c *Client) loadFeeds(ctx context.Context, feeds []feed, refresh bool, progress store.Progress) []feedResult {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var (
@@ -124,11 +119,11 @@ func (c *Client) askAll(ctx context.Context, feeds []feed, refresh bool, progres
 		mu   sync.Mutex
 		done int
 	)
-	answers := make([]answer, len(feeds))
+	loaded := make([]feedResult, len(feeds))
 	progress.Report(0, len(feeds), "Asking the sources")
 	for i, f := range feeds {
 		wg.Go(func() {
-			answers[i] = c.ask(ctx, f, refresh)
+			loaded[i] = c.loadFeed(ctx, f, refresh)
 			mu.Lock()
 			defer mu.Unlock()
 			done++
@@ -136,29 +131,29 @@ func (c *Client) askAll(ctx context.Context, feeds []feed, refresh bool, progres
 		})
 	}
 	wg.Wait()
-	return answers
+	return loaded
 }
 
-// rank orders by how well a skill matches. Among equals the feeds take turns,
-// so that a long one does not crowd out the rest.
-func rank(q Query, feeds []feed, answers []answer) []Result {
+// rank orders skills by how well they match. Ties alternate between feeds, so that a long feed does not crowd out the
+// rest.
+func rank(q Query, feeds []feed, loaded []feedResult) []Result {
 	type ranked struct {
 		Result
-		distance, turn int
+		distance, position int
 	}
 	var all []ranked
 	seen := map[string]bool{}
-	for i, a := range answers {
-		turn := 0
+	for i, a := range loaded {
+		position := 0
 		for _, r := range a.results {
 			if d := distance(r, q.Text); (d < noMatch || feeds[i].searched) && !seen[r.Identifier] {
 				seen[r.Identifier] = true
-				all = append(all, ranked{r, d, turn})
-				turn++
+				all = append(all, ranked{r, d, position})
+				position++
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.distance-b.distance, a.turn-b.turn) })
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.distance-b.distance, a.position-b.position) })
 	results := []Result{}
 	for _, r := range all[:min(len(all), q.Limit)] {
 		results = append(results, r.Result)
@@ -168,8 +163,8 @@ func rank(q Query, feeds []feed, answers []answer) []Result {
 
 const noMatch = 3
 
-// distance is 0 for the very name, 1 for words of the name, 2 for words
-// found anywhere, and else noMatch.
+// distance is 0 for an exact name, 1 if the name has all the words, 2 if any of the fields has them, and otherwise
+// noMatch.
 func distance(r Result, text string) int {
 	holds := func(s string) bool {
 		s = strings.ToLower(s)

@@ -1,6 +1,5 @@
-// Package source finds skills elsewhere and brings their files into memory:
-// from git repositories, registries and local folders. It installs nothing and
-// runs nothing that it fetches. It also offers a skill to a GitHub repository.
+// Package source searches for skills and downloads them into memory, from git repositories, registries and local
+// folders. It installs nothing and runs nothing that it fetches. It also publishes a skill as a GitHub pull request.
 package source
 
 import (
@@ -123,7 +122,7 @@ func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
 var repoPattern = lazy.Regexp(`^([A-Za-z0-9][\w-]*/\.?\w[\w.-]*)(?:/(.*))?$`)
 
-// splitRepo takes OWNER/REPO[/PATH] apart.
+// splitRepo parses OWNER/REPO[/PATH].
 func splitRepo(id string) (repo, dir string, ok bool) {
 	m := repoPattern().FindStringSubmatch(id)
 	if m == nil {

@@ -23,7 +23,7 @@ type Tap struct {
 	Path string `json:"path"` // the folder to look in; "" is the whole repository
 }
 
-// TapList is the taps that the person has added.
+// TapList is the taps that the user has added.
 type TapList struct {
 	Taps []Tap `json:"taps"`
 }
@@ -34,7 +34,7 @@ func (c *Client) Taps() (TapList, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return TapList{}, err
 	}
-	list := TapList{Taps: []Tap{}}
+	var list TapList
 	err = c.decodeTaps(data, &list)
 	list.Taps = append([]Tap{}, list.Taps...)
 	return list, err
@@ -50,7 +50,7 @@ func (c *Client) decodeTaps(data []byte, into ...any) error {
 	return nil
 }
 
-// tapName is repo as the list spells it.
+// tapName normalizes repo to the form used in the list.
 func (c *Client) tapName(repo string) string {
 	repo = strings.TrimRight(strings.TrimSpace(repo), "/")
 	if name, dir, ok := splitRepo(strings.TrimPrefix(repo, c.githubURL+"/")); ok && dir == "" {
@@ -61,7 +61,7 @@ func (c *Client) tapName(repo string) string {
 
 func validRepo(repo string) error {
 	if isGitURL(repo) {
-		if p, err := parsePlace(repo); err != nil || p.url == repo {
+		if p, err := parseLocation(repo); err != nil || p.url == repo {
 			return err
 		}
 	} else if _, dir, ok := splitRepo(repo); ok && dir == "" {

@@ -52,16 +52,16 @@ func (c *Client) Chat(ctx context.Context, model, instructions, input string) (s
 		return "", err
 	}
 	if len(result.Choices) == 0 {
-		return "", c.failf("sent an empty reply").Hintf(tryAnother, c.setting("name"))
+		return "", c.modelError("sent an empty reply")
 	}
 	choice := result.Choices[0]
 	switch text := string(choice.Message.Content); {
 	case choice.FinishReason == "length":
 		return "", c.failf("cut its reply short").Hintf("raise the server's context or output limit, or use another model")
 	case choice.FinishReason == "content_filter":
-		return "", c.failf("withheld its reply, by its content filter").Hintf(tryAnother, c.setting("name"))
+		return "", c.modelError("withheld its reply, by its content filter")
 	case strings.TrimSpace(text) == "":
-		return "", c.failf("sent an empty reply").Hintf(tryAnother, c.setting("name"))
+		return "", c.modelError("sent an empty reply")
 	default:
 		return text, nil
 	}

@@ -79,11 +79,11 @@ func (c *Client) pause(r retry.Reply, attempt int) (time.Duration, bool) {
 
 func (c *Client) decode(body []byte, result any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
-		return c.failf("sent an empty reply").Hintf(tryAnother, c.setting("name"))
+		return c.modelError("sent an empty reply")
 	}
 	// Some gateways report a failure under the status 200.
 	if message := errorMessage(body); message != "" {
-		return c.failf("reported an error: %s", c.quote(message)).Hintf(tryAnother, c.setting("name"))
+		return c.modelError("reported an error: %s", c.quote(message))
 	}
 	if json.Unmarshal([]byte(store.Decode(body).Text), result) != nil {
 		return c.failf("sent a malformed reply: %s", c.quote(string(body))).Hintf(checkAddress)

@@ -118,7 +118,7 @@ func (c *Client) addVectors(result embeddingReply, parts []part, sums *sums) err
 	return nil
 }
 
-// normalize gives vector unit length, and reports whether it had any.
+// normalize scales vector to unit length. It reports false for a zero vector.
 func normalize(vector []float32) bool {
 	var squares float64
 	for _, x := range vector {

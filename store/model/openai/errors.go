@@ -19,9 +19,7 @@ import (
 
 const (
 	checkAddress = "check that the base URL is that of an OpenAI-compatible API; most end in /v1"
-	tryAnother   = "try again, or set %s in cairn's config.yaml to another model"
-
-	maxQuote = 200
+	maxQuote     = 200
 )
 
 // tooLongError marks the refusal of an input that is too long for the model.
@@ -35,6 +33,11 @@ func (c *Client) setting(name string) string { return cmp.Or(c.Section, "model")
 // failf returns an error whose message starts with the host.
 func (c *Client) failf(format string, args ...any) *store.Error {
 	return store.Errorf(store.Unavailable, "%s %s", c.Base.Host, fmt.Sprintf(format, args...))
+}
+
+// modelError is failf for a failure that another model might not have.
+func (c *Client) modelError(format string, args ...any) error {
+	return c.failf(format, args...).Hintf("try again, or set %s in cairn's config.yaml to another model", c.setting("name"))
 }
 
 // transportError explains a request that got no reply.

@@ -38,17 +38,17 @@ func generate(dir string) error {
 	}
 	x := occurrences(synsets, stems)
 	table := associations(x, len(stems)).factor(wordvec.Dimensions)
-	centre(table)
-	weights := rarities(net, stems)
+	center(table)
+	weights := rarityWeights(net, stems)
 	for i, row := range table {
-		resize(row, weights[i])
+		scaleTo(row, weights[i])
 	}
-	for i, meaning := range meanings(net, stems, x, table) {
+	for i, meaning := range senseVectors(net, stems, x, table) {
 		addScaled(table[i], weights[i]/2, meaning)
-		resize(table[i], weights[i])
+		scaleTo(table[i], weights[i])
 	}
 	return errors.Join(
 		os.WriteFile("stems.txt", []byte(strings.Join(stems, "\n")+"\n"), 0o600),
-		os.WriteFile("vectors.bin", quantise(table), 0o600),
+		os.WriteFile("vectors.bin", quantize(table), 0o600),
 	)
 }

@@ -54,8 +54,8 @@ func dot(a, b []float64) (sum float64) {
 	return sum
 }
 
-// resize gives row the length asked for, unless it is all zeros.
-func resize(row []float64, length float64) {
+// scaleTo scales row to the given length, unless it is all zeros.
+func scaleTo(row []float64, length float64) {
 	if now := math.Sqrt(dot(row, row)); now > 0 {
 		for i := range row {
 			row[i] *= length / now
@@ -170,7 +170,7 @@ func (m sparse) factor(rank int) dense {
 	}
 	axes := sketch.gram().eigenvectors()[:rank]
 	for _, axis := range axes {
-		resize(axis, 1)
+		scaleTo(axis, 1)
 	}
 	result := newDense(len(m), rank)
 	eachRow(len(m), func(i int) {

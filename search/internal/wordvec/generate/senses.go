@@ -7,9 +7,9 @@ import (
 	"cairn/search/internal/wordvec"
 )
 
-// meanings gives each stem the unit sum of the synsets that it names, its commonest senses counting
-// most. Co-occurrence alone weighs the obscure senses of a word like the everyday one.
-func meanings(net *wordNet, stems []string, x sparse, table dense) dense {
+// senseVectors gives each stem the normalized sum of the synsets that it names, weighting its commonest senses most.
+// Co-occurrence alone weighs a word's obscure senses like its everyday one.
+func senseVectors(net *wordNet, stems []string, x sparse, table dense) dense {
 	synsets := make(map[*synset][]cell, len(x))
 	for i, set := range net.synsets {
 		synsets[set] = x[i]
@@ -26,12 +26,12 @@ func meanings(net *wordNet, stems []string, x sparse, table dense) dense {
 			for _, c := range synsets[net.byKey[key]] {
 				addScaled(sense, float64(c.value), table[c.column])
 			}
-			resize(sense, 1/float64(rank+1))
+			scaleTo(sense, 1/float64(rank+1))
 			addScaled(sums[i], 1, sense)
 		}
 	}
 	for _, sum := range sums {
-		resize(sum, 1)
+		scaleTo(sum, 1)
 	}
 	return sums
 }

@@ -70,20 +70,20 @@ func associations(x sparse, size int) sparse {
 	return m
 }
 
-// centre removes what all rows share and makes each of unit length.
-func centre(table dense) {
+// center removes what all rows share and makes each of unit length.
+func center(table dense) {
 	mean := make([]float64, len(table[0]))
 	for _, row := range table {
 		addScaled(mean, 1/float64(len(table)), row)
 	}
 	for _, row := range table {
 		addScaled(row, -1, mean)
-		resize(row, 1)
+		scaleTo(row, 1)
 	}
 }
 
-// rarities weighs each stem from near 0, for the commonest in the glosses, to 1.
-func rarities(net *wordNet, stems []string) []float64 {
+// rarityWeights weighs each stem from near 0, for the commonest in the glosses, to 1.
+func rarityWeights(net *wordNet, stems []string) []float64 {
 	const half = 0.001 // the share of all words at which a stem counts for half
 	count := make(map[string]float64)
 	var total float64
@@ -100,8 +100,8 @@ func rarities(net *wordNet, stems []string) []float64 {
 	return weights
 }
 
-// quantise rounds the table to signed bytes, using their whole range.
-func quantise(table dense) []byte {
+// quantize rounds the table to signed bytes, using their whole range.
+func quantize(table dense) []byte {
 	var largest float64
 	for _, row := range table {
 		largest = max(largest, slices.Max(row), -slices.Min(row))

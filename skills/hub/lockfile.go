@@ -26,7 +26,7 @@ const (
 	sumsKey = "cairn_file_hashes"
 )
 
-// object is a JSON object, held loosely so that keys which cairn does not know survive a rewrite.
+// object is an untyped JSON object, so that keys which cairn does not know survive a rewrite.
 type object map[string]any
 
 func (o object) text(key string) string {
@@ -90,8 +90,8 @@ func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries ob
 			return err
 		}
 		edit(lock.ensure("installed"))
-		guardIdentifiers(lock.child("installed"))
-		if data, err = indented(lock); err != nil {
+		addCairnSuffixes(lock.child("installed"))
+		if data, err = marshalIndent(lock); err != nil {
 			return err
 		}
 		tx.Summary = summary
@@ -99,7 +99,7 @@ func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries ob
 	})
 }
 
-func indented(v any) ([]byte, error) {
+func marshalIndent(v any) ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
@@ -108,7 +108,7 @@ func indented(v any) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
-// record enters a skill in the lock, over what is known of an earlier version.
+// record writes a skill's entry in the lock file, updating that of an earlier version.
 func (h *Hub) record(ctx context.Context, in *Inspection) error {
 	now := time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")
 	return h.editLock(ctx, "install "+in.Name, func(entries object) {
@@ -117,16 +117,16 @@ func (h *Hub) record(ctx context.Context, in *Inspection) error {
 		e["scan_verdict"], e["content_hash"] = in.Verdict, in.upstream.Hash
 		e["install_path"], e["files"] = in.Path, in.Files
 		e["installed_at"], e["updated_at"] = cmp.Or(e.text("installed_at"), now), now
-		delete(e, "scan_provenance") // Hermes's account of its scan of the files that have gone
+		delete(e, "scan_provenance") // Hermes's record of scanning the old files
 		meta := e.ensure("metadata")
 		meta["source_url"], meta["source_revision"], meta[sumsKey] = in.URL, in.Revision, in.upstream.Sums
 	})
 }
 
-// folder returns where a skill called name is, or belongs, given its path below the skills folder.
-// The path is not trusted: one that leaves the folder, crosses a link or ends otherwise is Blocked.
+// folder returns the folder of the skill called name, given its path below the skills folder. The path is untrusted:
+// it is refused if it leaves the skills folder, crosses a link or does not end in name.
 func (h *Hub) folder(name, rel string) (string, error) {
-	if !plainPath(rel) || path.Base(rel) != name || strings.HasPrefix(rel, ".hub/") || rel == ".hub" {
+	if !isLocalPath(rel) || path.Base(rel) != name || strings.HasPrefix(rel, ".hub/") || rel == ".hub" {
 		return "", store.Errorf(store.Blocked, "%q is not a place for the skill %s in the skills folder", rel, name).
 			Hintf("correct its path in %s", h.home.Path("skills", ".hub"))
 	}
@@ -139,7 +139,7 @@ func (h *Hub) folder(name, rel string) (string, error) {
 	return h.home.Path("skills", rel), nil
 }
 
-// audit appends a line to Hermes's log. The deed is done by then, so a failure is only a warning.
+// audit appends a line to Hermes's audit log. The action is already complete, so a failure is only a warning.
 func (h *Hub) audit(r *Result, action, verdict, extra string) {
 	words := strings.Fields(fmt.Sprintf("%s %s %s %s:%s %s %s",
 		time.Now().UTC().Format(time.RFC3339), action, r.Name, r.Source, r.Trust, verdict, extra))

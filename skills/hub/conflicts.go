@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path"
@@ -13,23 +12,13 @@ import (
 	"cairn/store"
 )
 
-// catalog returns every skill of the home, hidden or not.
-func (h *Hub) catalog(ctx context.Context) ([]skills.Skill, error) {
-	catalog, err := skills.Load(ctx, h.home, skills.Options{})
-	if err != nil {
-		return nil, err
-	}
-	list, err := catalog.List(true, skills.ByName)
-	return list.Skills, err
-}
-
 // namesOf returns the names by which Hermes looks a skill up.
 func namesOf(s skills.Skill) []string {
 	return []string{strings.ToLower(s.Name), strings.ToLower(filepath.Base(s.Dir()))}
 }
 
-// checkVacant returns a Conflict if a new skill's place or name is taken.
-func (h *Hub) checkVacant(in *Inspection, catalog []skills.Skill) error {
+// checkConflicts returns a Conflict if a new skill's path or name is taken.
+func (h *Hub) checkConflicts(in *Inspection, catalog []skills.Skill) error {
 	entries, err := h.entries()
 	if err != nil {
 		return err
@@ -53,7 +42,7 @@ func (h *Hub) checkVacant(in *Inspection, catalog []skills.Skill) error {
 	return in.checkNames(catalog)
 }
 
-// checkNames returns a Conflict if one of others answers to a name that the skill would take.
+// checkNames returns a Conflict if one of others has a lookup name that the skill would take.
 func (in *Inspection) checkNames(others []skills.Skill) error {
 	for _, s := range others {
 		for _, name := range namesOf(s) {
@@ -66,8 +55,8 @@ func (in *Inspection) checkNames(others []skills.Skill) error {
 	return nil
 }
 
-// warnOfShadows points out files that Hermes would take for a second skill of some name.
-func (in *Inspection) warnOfShadows(catalog []skills.Skill) {
+// warnOfNameClashes warns about files that Hermes would read as a second skill with an existing name.
+func (in *Inspection) warnOfNameClashes(catalog []skills.Skill) {
 	taken := slices.Clone(in.names)
 	for _, s := range catalog {
 		taken = append(taken, namesOf(s)...)
@@ -76,10 +65,8 @@ func (in *Inspection) warnOfShadows(catalog []skills.Skill) {
 		top, _, _ := strings.Cut(file, "/")
 		name, markdown := strings.CutSuffix(path.Base(file), ".md")
 		if markdown && slices.Contains(taken, name) && !slices.Contains([]string{"references", "templates", "assets", "scripts"}, top) {
-			in.Warnings = append(
-				in.Warnings,
-				fmt.Sprintf("its file %s will keep Hermes from loading the skill %s by name; move it into references/", file, name),
-			)
+			warning := fmt.Sprintf("its file %s will keep Hermes from loading the skill %s by name; move it into references/", file, name)
+			in.Warnings = append(in.Warnings, warning)
 		}
 	}
 }
