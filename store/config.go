@@ -44,7 +44,7 @@ type layer struct {
 // Config reads the agent's config.yaml, and over it the administrator's, if there is one.
 func (h Home) Config() *Config {
 	managed := cmp.Or(os.Getenv("HERMES_MANAGED_DIR"), "/etc/hermes")
-	return readConfig(h.Env(), h.Path("config.yaml"), filepath.Join(managed, "config.yaml"))
+	return readConfig(h.Env(), h.ConfigPath(), filepath.Join(managed, "config.yaml"))
 }
 
 // Settings reads cairn's own config.yaml, in [Home.Own].

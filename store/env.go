@@ -41,7 +41,7 @@ type Env struct {
 
 // Env reads the home's .env. One that is missing or unreadable sets nothing.
 func (h Home) Env() Env {
-	text, err := ReadText(h.Path(".env"))
+	text, err := ReadText(h.EnvPath())
 	if err != nil {
 		return Env{}
 	}

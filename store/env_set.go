@@ -61,7 +61,7 @@ func (h Home) SetEnv(ctx context.Context, name, value string) error {
 	if err := held.take(ctx, h.Own("env.lock")); err != nil {
 		return err
 	}
-	path := h.Path(".env")
+	path := h.EnvPath()
 	before, err := ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -75,6 +75,12 @@ func (h Home) Path(elem ...string) string {
 // SearchIndex is the folder, in [Home.Own], of what search derives from the home's texts. It can be deleted at any time.
 const SearchIndex = "index"
 
+// ConfigPath returns the file that [Home.Config] reads.
+func (h Home) ConfigPath() string { return h.Path("config.yaml") }
+
+// EnvPath returns the file that [Home.Env] reads.
+func (h Home) EnvPath() string { return h.Path(".env") }
+
 // Own joins elem onto cairn's own folder in the home, which holds its settings and its journal.
 func (h Home) Own(elem ...string) string {
 	return h.Path("cairn", filepath.Join(elem...))

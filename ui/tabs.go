@@ -28,7 +28,7 @@ type tab struct {
 // openTabs returns the tabs, with the files that each one watches.
 func openTabs(env views.Env) []tab {
 	mem := env.Memory
-	memoryPaths := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.Path("config.yaml")})
+	memoryPaths := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.ConfigPath()})
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
@@ -45,7 +45,7 @@ func openTabs(env views.Env) []tab {
 			name:  views.Sessions,
 			title: "Sessions",
 			view:  sessionstab.New(env),
-			watch: []string{env.Home.Path("state.db"), env.Home.Path("state.db-wal")},
+			watch: env.Sessions.Watched(),
 		},
 		{
 			name:  views.Context,

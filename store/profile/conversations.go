@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"cairn/store"
-	"cairn/store/sessions"
 	"cairn/store/sessions/transfer"
 )
 
@@ -16,21 +15,19 @@ const stateDB = "state.db"
 // addConversations packs a copy of the session store.
 func (p *packer) addConversations(ctx context.Context, it item) error {
 	p.progress.Report(0, 0, "copying conversations")
-	db := sessions.New(p.home, sessions.DefaultPath(p.home))
-	defer db.Close()
 	var mask transfer.Masker
 	if !p.keepSecrets {
 		mask = p.known.MaskCount
 	}
 	backup := filepath.Join(p.scratch, stateDB)
-	masked, err := transfer.Backup(ctx, db, backup, mask)
+	masked, err := transfer.Backup(ctx, p.db, backup, mask)
 	if store.Is(err, store.Damaged) {
 		damage := store.Explain(err)
 		return damage.Hintf("%s; or export the rest with --no-sessions", damage.Hint)
 	} else if err != nil {
 		return err
 	}
-	p.warnings = append(p.warnings, db.Warnings()...)
+	p.warnings = append(p.warnings, p.db.Warnings()...)
 	p.countMasked(stateDB, masked)
 
 	file, err := os.Open(backup)

@@ -3,6 +3,7 @@
 package profile
 
 import (
+	"cairn/store/sessions"
 	"context"
 	"os"
 	"path/filepath"
@@ -36,10 +37,10 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Export writes home to a .tar.gz at file, which appears whole or not at all, and changes nothing
+// Export writes home, whose conversations are in db, to a .tar.gz at file, which appears whole or not at all, and changes nothing
 // else. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
 // BadArguments if it is not a place for an archive.
-func Export(ctx context.Context, home store.Home, file string, o ExportOptions) (Exported, error) {
+func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, o ExportOptions) (Exported, error) {
 	if !home.Exists() {
 		return Exported{}, store.Errorf(store.NotFound, "there is no home at %s", home.Dir).Hintf("choose one with --home DIR or -p NAME")
 	}
@@ -58,7 +59,7 @@ func Export(ctx context.Context, home store.Home, file string, o ExportOptions) 
 	}
 	defer discard()
 
-	p := &packer{plan: contents, top: topFolder(home), scratch: work, progress: o.Progress, keepSecrets: o.KeepSecrets}
+	p := &packer{plan: contents, db: db, top: topFolder(home), scratch: work, progress: o.Progress, keepSecrets: o.KeepSecrets}
 	draft := filepath.Join(work, "archive")
 	if err := p.write(ctx, draft); err != nil {
 		return Exported{}, err

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cairn/store/sessions"
 	"archive/tar"
 	"bufio"
 	"compress/gzip"
@@ -21,6 +22,7 @@ import (
 // packer writes what a plan lists.
 type packer struct {
 	*plan
+db *sessions.DB
 	top         string
 	scratch     string
 	progress    store.Progress

@@ -34,7 +34,7 @@ func must(tb testing.TB, err error) {
 // export returns the result of exporting home, and the archive's files by their paths from its folder.
 func export(t *testing.T, home store.Home, o ExportOptions) (Exported, map[string]string) {
 	t.Helper()
-	done, err := Export(t.Context(), home, filepath.Join(t.TempDir(), "out.tar.gz"), o)
+	done, err := Export(t.Context(), home, openDB(t, home), filepath.Join(t.TempDir(), "out.tar.gz"), o)
 	must(t, err)
 	zip, err := gzip.NewReader(strings.NewReader(storetest.Read(t, done.Path)))
 	must(t, err)
@@ -232,26 +232,28 @@ func TestExportIsConsistentWhileTheAgentWrites(t *testing.T) {
 func TestArchiveReplacesNothingUnaskedAndNeverHoldsItself(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"skills/out.tar.gz": "old", "SOUL.md": "Kind."})
 	file := home.Path("skills/out.tar.gz")
-	if _, err := Export(t.Context(), home, file, ExportOptions{}); !store.Is(err, store.Conflict) || storetest.Read(t, file) != "old" {
+	if _, err := Export(t.Context(), home, openDB(t, home), file, ExportOptions{}); !store.Is(err, store.Conflict) || storetest.Read(t, file) != "old" {
 		t.Errorf("an existing file: %v", err)
 	}
-	if _, err := Export(t.Context(), home, home.Path("SOUL.md"), ExportOptions{Replace: true}); !store.Is(err, store.BadArguments) {
+	if _, err := Export(t.Context(), home, openDB(t, home), home.Path("SOUL.md"), ExportOptions{Replace: true}); !store.Is(err, store.BadArguments) {
 		t.Errorf("a file of the agent's: %v", err)
 	}
-	if done, err := Export(t.Context(), home, file, ExportOptions{Replace: true}); err != nil || done.Files != 1 {
+	if done, err := Export(t.Context(), home, openDB(t, home), file, ExportOptions{Replace: true}); err != nil || done.Files != 1 {
 		t.Errorf("inside the home: %+v, %v", done, err)
 	}
 }
 
 func TestFailedExportLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Export(
-		t.Context(),
-		storetest.Home(t, map[string]string{stateDB: strings.Repeat("junk", 2000)}),
-		filepath.Join(dir, "out.tar.gz"),
-		ExportOptions{},
-	)
+	home := storetest.Home(t, map[string]string{stateDB: strings.Repeat("junk", 2000)})
+	_, err := Export(t.Context(), home, openDB(t, home), filepath.Join(dir, "out.tar.gz"), ExportOptions{})
 	if entries, _ := os.ReadDir(dir); !store.Is(err, store.Damaged) || len(entries) > 0 {
 		t.Errorf("got %v, and left %v", err, entries)
 	}
+}
+
+func openDB(t *testing.T, home store.Home) *sessions.DB {
+db := sessions.New(home, sessions.DefaultPath(home))
+t.Cleanup(func() { _ = db.Close() })
+return db
 }

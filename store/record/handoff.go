@@ -49,8 +49,8 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			done.Skipped++
 			continue
 		}
-		if date := at.In(memory.New(r.home).Zone()).Format(time.DateOnly); date != log.Date {
-			if log, err = memory.New(r.home).Daily(date); err != nil {
+		if date := at.In(r.memory.Zone()).Format(time.DateOnly); date != log.Date {
+			if log, err = r.memory.Daily(date); err != nil {
 				return done, err
 			}
 		}
@@ -87,7 +87,7 @@ func (r *Recorder) logHandOff(ctx context.Context, secrets *guard.Secrets, id st
 	// The agent may read the log, so a part that the guard refuses is left out.
 	named := "Session ended: " + cmp.Or(quote(secrets, s.Title), "untitled") + "."
 	for _, line := range []string{named + lastWords(secrets, tail), named, "Session ended."} {
-		if _, err = memory.New(r.home).LogOnce(ctx, stoppedAt(s), markOf(s), line+" "+markOf(s)); !store.Is(err, store.Blocked) {
+		if _, err = r.memory.LogOnce(ctx, stoppedAt(s), markOf(s), line+" "+markOf(s)); !store.Is(err, store.Blocked) {
 			break
 		}
 	}

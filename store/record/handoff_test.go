@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"cairn/store/memory"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func spoken(t *testing.T, home store.Home, now *time.Time, texts ...string) (r *
 	t.Helper()
 	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
-	r = record.New(home, db, func() time.Time { return *now })
+	r = record.New(memory.New(home), db, func() time.Time { return *now })
 	for i, text := range texts {
 		started, err := r.Start(t.Context(), sessions.StartOptions{Title: "Talk " + string(rune('A'+i))})
 		if err == nil {

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cairn/store/memory"
 	"context"
 	"slices"
 	"strings"
@@ -18,14 +19,15 @@ import (
 // for an unknown one, and Blocked for one that cairn did not start.
 type Recorder struct {
 	home store.Home
+	memory *memory.Store
 	db   *sessions.DB
 	now  func() time.Time
 }
 
-// New returns the recorder of a home, whose store is db. It tells the time by now, in whose zone a
-// daily reset falls.
-func New(home store.Home, db *sessions.DB, now func() time.Time) *Recorder {
-	return &Recorder{home: home, db: db, now: now}
+// New returns a recorder that stores conversations in db and logs their ends in mem. Daily resets
+// use the time zone of now.
+func New(mem *memory.Store, db *sessions.DB, now func() time.Time) *Recorder {
+	return &Recorder{home: mem.Home(), memory: mem, db: db, now: now}
 }
 
 // Started is the reply of [Recorder.Start] and [Recorder.Rollover].

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"cairn/store/memory"
 	"database/sql"
 	"fmt"
 	"regexp"
@@ -33,7 +34,7 @@ func newStudio(t *testing.T, config string) *studio {
 	s := &studio{t: t, home: storetest.Home(t, map[string]string{"config.yaml": config})}
 	s.now = time.Date(2025, 3, 5, 9, 0, 0, 0, time.FixedZone("east", 9*3600))
 	s.db = sessions.New(s.home, sessions.DefaultPath(s.home))
-	s.Recorder = record.New(s.home, s.db, func() time.Time { return s.now })
+	s.Recorder = record.New(memory.New(s.home), s.db, func() time.Time { return s.now })
 	t.Cleanup(func() { check(t, s.db.Close()) })
 	return s
 }

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"cairn/store/memory"
 	"fmt"
 	"sync"
 	"testing"
@@ -113,7 +114,7 @@ func TestCallersThatRaceShareOneSessionAndOneReset(t *testing.T) {
 			wg.Go(func() {
 				db := sessions.New(s.home, sessions.DefaultPath(s.home))
 				defer db.Close()
-				routed, err := record.New(s.home, db, func() time.Time { return s.now }).Route(t.Context(), group)
+				routed, err := record.New(memory.New(s.home), db, func() time.Time { return s.now }).Route(t.Context(), group)
 				mu.Lock()
 				defer mu.Unlock()
 				switch {

@@ -24,3 +24,6 @@ func DefaultPath(home store.Home) string { return home.Path("state.db") }
 // New returns the store in the database at path, with the settings of home. It opens nothing until it is
 // used. A missing file reads as empty, and is picked up when it appears or is replaced.
 func New(home store.Home, path string) *DB { return &DB{db.New(home, path)} }
+
+// Watched returns the files that change when the store does.
+func (db *DB) Watched() []string { return []string{db.Path, db.Path + "-wal"} }

@@ -21,7 +21,7 @@ func (c env) mcpCommand(version string) *cobra.Command {
 				c.out.Notef("Waiting for an MCP client on standard input; ctrl+d ends it.")
 			}
 			opts := mcp.Options{Version: version, Hermes: c.app.Options().Hermes, Named: c.app.Options().Named()}
-			return mcp.Serve(cmd.Context(), c.app.Home(), c.app.Sessions(), opts, c.out.Input(cmd.Context()), c.out.Out)
+			return mcp.Serve(cmd.Context(), c.app.Memory(), c.app.Sessions(), opts, c.out.Input(cmd.Context()), c.out.Out)
 		},
 	}
 }

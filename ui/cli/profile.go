@@ -60,7 +60,7 @@ func (c env) profileExport() *cobra.Command {
 				report, finish := c.out.Progress("Exporting")
 				defer finish()
 				o.Progress = report
-				return profile.Export(cmd.Context(), c.app.Home(), args[0], o)
+				return profile.Export(cmd.Context(), c.app.Home(), c.app.Sessions(), args[0], o)
 			}
 			done, err := export()
 			if store.Is(err, store.Conflict) {

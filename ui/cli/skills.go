@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cairn/store/agent"
 	"cmp"
 	"context"
 	"fmt"
@@ -103,7 +104,7 @@ func skillTable(list skills.Listing) output.Table {
 
 func skillSummary(list skills.Listing, all bool, home store.Home) string {
 	if len(list.Skills)+list.Hidden == 0 {
-		return fmt.Sprintf("No skills in %s. A skill is a folder there with a SKILL.md; --demo shows some.", home.Path("skills"))
+		return fmt.Sprintf("No skills in %s. A skill is a folder there with a SKILL.md; --demo shows some.", agent.Of(home).SkillDirs(home)[0])
 	}
 	summary := fmt.Sprintf("The catalog adds ≈%d tokens to every request.", list.Tokens)
 	if list.Hidden > 0 && !all {
@@ -242,7 +243,7 @@ func (c env) askForVariables(ctx context.Context, skill skills.Skill, all bool) 
 	result.Skill.MissingEnv = result.Missing
 	return c.out.Text(result, func(w io.Writer) {
 		if len(result.Stored) > 0 {
-			fmt.Fprintf(w, "Stored %s in %s.\n", strings.Join(result.Stored, ", "), c.app.Home().Path(".env"))
+			fmt.Fprintf(w, "Stored %s in %s.\n", strings.Join(result.Stored, ", "), c.app.Home().EnvPath())
 		}
 		if len(result.Missing) > 0 {
 			fmt.Fprintf(w, "%s still lacks %s.", skill.Name, strings.Join(result.Missing, ", "))

@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"cairn/store/memory"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -74,7 +75,7 @@ func connect(t *testing.T, home store.Home) client {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
-	go func() { done <- mcpserver.Serve(t.Context(), home, db, mcpserver.Options{}, serverIn, serverOut) }()
+	go func() { done <- mcpserver.Serve(t.Context(), memory.New(home), db, mcpserver.Options{}, serverIn, serverOut) }()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)

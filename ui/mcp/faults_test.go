@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"cairn/store/memory"
 	"io"
 	"os"
 	"testing"
@@ -34,7 +35,7 @@ func TestAPanicInAToolFailsOnlyThatCall(t *testing.T) {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
-	go func() { done <- mcpserver.Serve(t.Context(), home, nil, mcpserver.Options{}, serverIn, serverOut) }() // with no store, a search panics
+	go func() { done <- mcpserver.Serve(t.Context(), memory.New(home), nil, mcpserver.Options{}, serverIn, serverOut) }() // with no store, a search panics
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)

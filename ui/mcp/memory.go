@@ -49,7 +49,7 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 	if err != nil {
 		return nil, err
 	}
-	files := memory.New(home)
+	files := s.mem.WithClient(home.Client)
 	unmasked, checked, err := s.masker().unmaskCall(files, arguments)
 	if err != nil {
 		return s.currentState(ctx, arguments, err), err
@@ -83,7 +83,7 @@ func (s *server) currentState(ctx context.Context, arguments json.RawMessage, fa
 	if json.Unmarshal(arguments, &call) != nil || target.UnmarshalText([]byte(cmp.Or(call.Target, string(memory.Notes)))) != nil {
 		return object{}
 	}
-	file, err := memory.New(s.home).Read(target)
+	file, err := s.mem.Read(target)
 	if err != nil {
 		return object{}
 	}

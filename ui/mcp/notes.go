@@ -24,13 +24,13 @@ type scratchpadCall struct{ Action, Text string }
 
 func (s *server) scratchpad(ctx context.Context, call scratchpadCall) (object, error) {
 	if call.Action == "list" {
-		return toReply(memory.New(s.home).Scratchpad())
+		return toReply(s.mem.Scratchpad())
 	}
 	home, err := s.writable()
 	if err != nil {
 		return nil, err
 	}
-	files := memory.New(home)
+	files := s.mem.WithClient(home.Client)
 	var list memory.Checklist
 	switch call.Action {
 	case "add":
@@ -91,7 +91,7 @@ type dailyCall struct {
 }
 
 func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
-	files, text := memory.New(s.home), cmp.Or(call.Content, call.Text)
+	files, text := s.mem, cmp.Or(call.Content, call.Text)
 	if call.Action == "" && text != "" {
 		call.Action = "append"
 	}
@@ -101,7 +101,7 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 		if err = cmp.Or(err, refuseMasks(text)); err != nil {
 			return nil, err
 		}
-		log, err := memory.New(home).AppendDaily(ctx, call.Date, text)
+		log, err := s.mem.WithClient(home.Client).AppendDaily(ctx, call.Date, text)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"cairn/store/memory"
 	"context"
 	"fmt"
 	"io"
@@ -27,7 +28,8 @@ type Options struct {
 // server is one connection to one home.
 type server struct {
 	home store.Home
-	db   *sessions.DB
+	mem *memory.Store
+	db *sessions.DB
 	opts Options
 	mcp  *mcp.Server
 
@@ -39,13 +41,13 @@ type server struct {
 
 // Serve answers one client, until in or ctx ends. It writes nothing but the protocol to out. A
 // read-only home gets no tool that writes.
-func Serve(ctx context.Context, home store.Home, db *sessions.DB, opts Options, in io.Reader, out io.Writer) error {
-	s := &server{home: home, db: db, opts: opts}
+func Serve(ctx context.Context, mem *memory.Store, db *sessions.DB, opts Options, in io.Reader, out io.Writer) error {
+	s := &server{home: mem.Home(), mem: mem, db: db, opts: opts}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "cairn", Version: opts.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{ListChanged: true}},
 	})
 	for _, t := range s.tools() {
-		if !t.writes || !home.ReadOnly {
+		if !t.writes || !s.home.ReadOnly {
 			s.mcp.AddTool(t.describe(), s.handler(t))
 		}
 	}

@@ -94,7 +94,7 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 	if err = cmp.Or(err, refuseMasks(call.Title)); err != nil { // messages are kept as the client saw them, masks included
 		return nil, err
 	}
-	recorder, id := record.New(home, s.db, time.Now), call.SessionID
+	recorder, id := record.New(s.mem.WithClient(home.Client), s.db, time.Now), call.SessionID
 	reply := object{}
 	merge := func(result object, err error) error {
 		maps.Copy(reply, result)

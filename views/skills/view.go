@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cairn/store/agent"
 	"fmt"
 	"path"
 	"strings"
@@ -30,7 +31,7 @@ func (t *tab) empty() string {
 		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
 		fmt.Sprintf(
 			"Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.",
-			t.env.Home.Path("skills"),
+			agent.Of(t.env.Home).SkillDirs(t.env.Home)[0],
 		),
 		"To look around first, run `cairn --demo`.",
 	)

@@ -178,7 +178,7 @@ func (a *App) Finder() *search.Finder { return search.New(a.home, a.Sessions()) 
 func (a *App) Hub() *hub.Hub { return hub.New(a.home) }
 
 // Recorder returns the recorder of conversations.
-func (a *App) Recorder() *record.Recorder { return record.New(a.home, a.Sessions(), time.Now) }
+func (a *App) Recorder() *record.Recorder { return record.New(a.Memory(), a.Sessions(), time.Now) }
 
 // Doctor returns the doctor of the home.
 func (a *App) Doctor() doctor.Doctor {

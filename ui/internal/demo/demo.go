@@ -1,13 +1,14 @@
 // Package demo builds the sample home that --demo opens: half a year of one developer's
-// conversations with an agent, and the memory and skill use that came of them.
+// conversations with an agent, and the memory and skill use that resulted from them.
 //
 // The folder home is copied as it is. The folder conversations is played from oldest to newest, and
-// the memory files, the stored prompts and the skills' counters follow from that, so they cannot
-// disagree. The agent's mistakes are deliberate: a duplicate, an outdated entry, a misheard one, and a
+// the memory files, the stored prompts and the skills' counters are derived from that, so they always
+// agree. The agent's mistakes are deliberate: a duplicate, an outdated entry, a misheard one, and a
 // useful one that it dropped to make room.
 package demo
 
 import (
+	"cairn/store/memory"
 	"context"
 	"embed"
 	"errors"
@@ -36,19 +37,15 @@ func Build(ctx context.Context, home store.Home, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	agent, err := newAgent(ctx, home, scripts[0].start)
+	mem := memory.New(home)
+	p, err := newPlayer(ctx, mem, scripts[0].start)
 	if err != nil {
 		return err
 	}
-	if err := record(ctx, home, agent, scripts); err != nil {
+	if err := record(ctx, home, p, scripts); err != nil {
 		return err
 	}
-	if err := errors.Join(
-		agent.skills.save(home),
-		agent.notes.save(ctx, home),
-		writeLogs(home, now),
-		writeEngrams(home, scripts, now),
-	); err != nil {
+	if err := errors.Join(p.skills.save(home), p.notes.save(ctx, mem), writeLogs(mem, now), writeEngrams(home, scripts, now)); err != nil {
 		return err
 	}
 	return os.RemoveAll(home.Own())
@@ -72,32 +69,32 @@ func copyFiles(home store.Home) error {
 	return os.CopyFS(home.Dir, files)
 }
 
-// record has the agent play each script, and stores the conversations.
-func record(ctx context.Context, home store.Home, agent *agent, scripts []script) (err error) {
+// record plays each script, and stores the conversations.
+func record(ctx context.Context, home store.Home, p *player, scripts []script) (err error) {
 	db := sessions.New(home, sessions.DefaultPath(home))
 	defer func() { err = errors.Join(err, db.Close()) }()
 	for _, s := range scripts {
-		if err := recordOne(ctx, db, agent, s); err != nil {
+		if err := recordOne(ctx, db, p, s); err != nil {
 			return fmt.Errorf("sample conversation at %s: %w", s.When, err)
 		}
 	}
 	return nil
 }
 
-func recordOne(ctx context.Context, db *sessions.DB, agent *agent, s script) error {
-	opening := sessions.StartOptions{
-		ID: s.id, Title: s.Title, Source: s.Source, Model: s.Model, SystemPrompt: agent.prompt(s), Time: s.start,
+func recordOne(ctx context.Context, db *sessions.DB, p *player, s script) error {
+	opts := sessions.StartOptions{
+		ID: s.id, Title: s.Title, Source: s.Source, Model: s.Model, SystemPrompt: p.prompt(s), Time: s.start,
 		Parent: s.parentID,
 	}
 	if s.DelegatedBy != "" {
-		opening.Relation = sessions.Delegate
+		opts.Relation = sessions.Delegate
 	}
-	messages, err := agent.play(s)
+	messages, err := p.play(s)
 	if err != nil {
 		return err
 	}
-	estimateUsage(s.Model, opening.SystemPrompt, messages)
-	if _, err := db.Start(ctx, opening); err != nil {
+	estimateUsage(s.Model, opts.SystemPrompt, messages)
+	if _, err := db.Start(ctx, opts); err != nil {
 		return err
 	}
 	if err := db.Append(ctx, s.id, messages...); err != nil || s.Open {

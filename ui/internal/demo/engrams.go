@@ -13,19 +13,19 @@ import (
 	"cairn/store"
 )
 
-// lesson is a sample engram.
-type lesson struct {
+// engram is a sample engram.
+type engram struct {
 	learned, used      int // days ago; no two are learned on one day
 	kind, scope, tags  string
 	statement          string
 	positive, negative int
-	corrects           int // the day on which the lesson that it supersedes was learned
+	corrects           int // the day on which the engram that it supersedes was learned
 	pinned, retired    bool
 }
 
 const kilnbook = "project:kilnbook"
 
-var lessons = []lesson{
+var sampleEngrams = []engram{
 	{
 		learned: 181, used: 6, kind: "architectural", scope: kilnbook, tags: "bookings postgres", positive: 3,
 		statement: "Lock the class row before counting its seats, or two people can book the last one.",
@@ -68,7 +68,7 @@ var lessons = []lesson{
 	},
 }
 
-// episodes sums up conversations, by their titles.
+// episodes maps the titles of conversations to their summaries.
 var episodes = map[string]string{
 	"Move staging off the home server": "Moved staging to a rented server, where it needs no VPN.",
 	"Job queue: Postgres or Redis?":    "Measured a Postgres job table at 1,900 jobs a second, and chose it over Redis.",
@@ -76,18 +76,16 @@ var episodes = map[string]string{
 	"Empty shares again":               "The shares were empty because the pool was still locked.",
 }
 
-// fields is a YAML mapping.
-type fields = map[string]any
 
-// writeEngrams writes the PLUR store of a sealed home. Learning each lesson would date them all today.
+// writeEngrams writes the PLUR store of a sealed home. It writes the files directly, since Learn would date every engram today.
 func writeEngrams(home store.Home, scripts []script, now time.Time) error {
-	var engrams, timeline []fields
-	for _, l := range lessons {
+	var engrams, timeline []object
+	for _, l := range sampleEngrams {
 		engrams = append(engrams, l.record(now.UTC()))
 	}
 	for _, s := range scripts {
 		if summary, ok := episodes[s.Title]; ok {
-			timeline = append(timeline, fields{
+			timeline = append(timeline, object{
 				"id": fmt.Sprintf("EP-%d-demo", s.start.UnixMilli()), "summary": summary,
 				"timestamp": s.start.UTC().Format(time.RFC3339), "agent": "hermes", "session_id": s.id,
 			})
@@ -103,17 +101,17 @@ func writeEngrams(home store.Home, scripts []script, now time.Time) error {
 	if err := os.MkdirAll(home.Path("plur"), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(write("engrams.yaml", fields{"engrams": engrams}), write("episodes.yaml", timeline))
+	return errors.Join(write("engrams.yaml", object{"engrams": engrams}), write("episodes.yaml", timeline))
 }
 
-func (l lesson) record(now time.Time) fields {
+func (l engram) record(now time.Time) object {
 	date := func(ago int) string { return now.AddDate(0, 0, -ago).Format(time.DateOnly) }
 	id := func(ago int) string { return "ENG-" + date(ago) + "-001" }
-	record := fields{
+	record := object{
 		"id": id(l.learned), "version": 2, "status": "active", "type": l.kind, "scope": l.scope, "visibility": "private",
-		"statement": l.statement, "tags": strings.Fields(l.tags), "pinned": l.pinned, "temporal": fields{"learned_at": date(l.learned)},
-		"feedback_signals": fields{"positive": l.positive, "negative": l.negative, "neutral": 0},
-		"activation": fields{
+		"statement": l.statement, "tags": strings.Fields(l.tags), "pinned": l.pinned, "temporal": object{"learned_at": date(l.learned)},
+		"feedback_signals": object{"positive": l.positive, "negative": l.negative, "neutral": 0},
+		"activation": object{
 			"retrieval_strength": float64(70+5*l.positive-10*l.negative) / 100, "storage_strength": 1,
 			"frequency": 2 * (l.positive + l.negative), "last_accessed": date(l.used),
 		},
@@ -122,10 +120,10 @@ func (l lesson) record(now time.Time) fields {
 		record["status"] = "retired"
 	}
 	if l.corrects != 0 {
-		record["relations"] = fields{"supersedes": []string{id(l.corrects)}}
+		record["relations"] = object{"supersedes": []string{id(l.corrects)}}
 	}
-	if i := slices.IndexFunc(lessons, func(other lesson) bool { return other.corrects == l.learned }); i >= 0 {
-		record["relations"] = fields{"superseded_by": []string{id(lessons[i].learned)}}
+	if i := slices.IndexFunc(sampleEngrams, func(other engram) bool { return other.corrects == l.learned }); i >= 0 {
+		record["relations"] = object{"superseded_by": []string{id(sampleEngrams[i].learned)}}
 	}
 	return record
 }

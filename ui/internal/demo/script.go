@@ -83,16 +83,16 @@ func readScripts(name string, now time.Time) ([]script, error) {
 		return nil, err
 	}
 	for i := range scripts {
-		if err := scripts[i].place(now); err != nil {
+		if err := scripts[i].setStart(now); err != nil {
 			return nil, err
 		}
 	}
 	return scripts, nil
 }
 
-// place sets the start and the id. Each command builds the sample anew, so an id stays the same all
-// day: one that a command has printed works in the next.
-func (s *script) place(now time.Time) error {
+// setStart sets the start and the id. Each command builds the sample again, so the id must stay the same
+// all day for one command's output to work in the next.
+func (s *script) setStart(now time.Time) error {
 	var days, hour, minute int
 	dated := strings.Contains(s.When, "d")
 	if dated {
@@ -116,7 +116,7 @@ var endReasons = map[string]string{
 	"telegram": "session_reset", "discord": "session_reset", "cron": "cron_complete", "subagent": "agent_close",
 }
 
-// link joins each script to the earlier one that it comes from, and settles how each ends.
+// link joins each script to the earlier one that it comes from, and sets the reason why each ends.
 func link(scripts []script) error {
 	for i := range scripts {
 		s := &scripts[i]

@@ -1,6 +1,8 @@
 package demo
 
 import (
+	"cairn/store/agent"
+	"path/filepath"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -11,8 +13,8 @@ import (
 	"cairn/store"
 )
 
-// shelf is the sample's skills by name. It counts their use as the conversations read them.
-type shelf map[string]*skillUse
+// skillUsage is the sample's skills by name. It counts their use as the conversations read them.
+type skillUsage map[string]*skillUse
 
 // skillUse is a record of skills/.usage.json.
 type skillUse struct {
@@ -31,9 +33,9 @@ type skillUse struct {
 	dir string
 }
 
-func newShelf(created time.Time) (shelf, error) {
+func newSkillUsage(created time.Time) (skillUsage, error) {
 	files, err := fs.Glob(data, "home/skills/*/*/SKILL.md")
-	skills := shelf{}
+	skills := skillUsage{}
 	for _, file := range files {
 		dir := path.Dir(file)
 		skills[path.Base(dir)] = &skillUse{CreatedAt: created.UTC(), State: "active", dir: dir}
@@ -42,7 +44,7 @@ func newShelf(created time.Time) (shelf, error) {
 }
 
 // view is the skill_view tool. With no file it reads SKILL.md.
-func (s shelf) view(name, file string, at time.Time) (toolUse, error) {
+func (s skillUsage) view(name, file string, at time.Time) (toolUse, error) {
 	skill, ok := s[name]
 	if !ok {
 		return toolUse{}, fmt.Errorf("no skill is named %q", name)
@@ -63,10 +65,10 @@ func (s shelf) view(name, file string, at time.Time) (toolUse, error) {
 	return toolUse{"skill_view", args, result}, err
 }
 
-func (s shelf) save(home store.Home) error {
+func (s skillUsage) save(home store.Home) error {
 	text, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(home.Path("skills", ".usage.json"), text, 0o600)
+	return os.WriteFile(filepath.Join(agent.Of(home).SkillDirs(home)[0], ".usage.json"), text, 0o600)
 }

@@ -20,7 +20,7 @@ var prices = map[string]struct{ input, cached, output float64 }{
 // cache, and what has been added since is new input.
 func estimateUsage(model, prompt string, messages []sessions.Message) {
 	price := prices[model]
-	cached, fresh := 0, toolTokens+store.Tokens(prompt)
+	cached, uncached := 0, toolTokens+store.Tokens(prompt)
 	for i, m := range messages {
 		tokens := store.Tokens(m.Text)
 		for _, call := range m.ToolCalls {
@@ -28,11 +28,11 @@ func estimateUsage(model, prompt string, messages []sessions.Message) {
 		}
 		if m.Role == sessions.Assistant {
 			messages[i].Usage = sessions.Usage{
-				InputTokens: fresh, CacheReadTokens: cached, OutputTokens: tokens,
-				CostUSD: (price.input*float64(fresh) + price.cached*float64(cached) + price.output*float64(tokens)) / 1e6,
+				InputTokens: uncached, CacheReadTokens: cached, OutputTokens: tokens,
+				CostUSD: (price.input*float64(uncached) + price.cached*float64(cached) + price.output*float64(tokens)) / 1e6,
 			}
-			cached, fresh = cached+fresh, 0
+			cached, uncached = cached+uncached, 0
 		}
-		fresh += tokens
+		uncached += tokens
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -26,14 +25,14 @@ type memoryCall struct {
 	Content string        `json:"content,omitempty"  yaml:"content"`
 }
 
-// notebook is the agent's memory while the conversations are played. It is written once, at the end,
+// memoryFiles is the agent's memory while the conversations are played. It is written once, at the end,
 // since a journalled write for each call would slow every start.
-type notebook map[memory.Target]*memory.File
+type memoryFiles map[memory.Target]*memory.File
 
-func newNotebook(home store.Home) (notebook, error) {
-	n := notebook{}
+func newMemoryFiles(mem *memory.Store) (memoryFiles, error) {
+	n := memoryFiles{}
 	for target, entry := range firstEntries {
-		file, err := memory.New(home).Read(target)
+		file, err := mem.Read(target)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +43,7 @@ func newNotebook(home store.Home) (notebook, error) {
 }
 
 // apply is the memory tool, with replies in the shape of Hermes's.
-func (n notebook) apply(call memoryCall) (toolUse, error) {
+func (n memoryFiles) apply(call memoryCall) (toolUse, error) {
 	call.Target = cmp.Or(call.Target, memory.Notes)
 	file := n[call.Target]
 	var old string
@@ -56,8 +55,8 @@ func (n notebook) apply(call memoryCall) (toolUse, error) {
 	}
 	used := file.UsedWith(old, call.Content)
 	if !file.Fits(used) {
-		reason := fmt.Sprintf("Memory at %s chars. This entry needs %d more than are free.", fullness(file), used-file.Limit)
-		return toolUse{"memory", call, object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": fullness(file)}}, nil
+		reason := fmt.Sprintf("Memory at %s chars. This entry needs %d more than are free.", usedOfLimit(file), used-file.Limit)
+		return toolUse{"memory", call, object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": usedOfLimit(file)}}, nil
 	}
 
 	var message string
@@ -73,29 +72,29 @@ func (n notebook) apply(call memoryCall) (toolUse, error) {
 	}
 	file.Used = used
 	return toolUse{"memory", call, object{
-		"success": true, "done": true, "target": call.Target, "usage": gauge(file), "entry_count": len(file.Entries), "message": message,
+		"success": true, "done": true, "target": call.Target, "usage": usageText(file), "entry_count": len(file.Entries), "message": message,
 	}}, nil
 }
 
-// block returns a file as it stands in the system prompt.
-func (n notebook) block(target memory.Target) string {
+// block returns a file as it appears in the system prompt.
+func (n memoryFiles) block(target memory.Target) string {
 	return memory.Block(target, n[target].Texts(), n[target].Limit)
 }
 
-func (n notebook) save(ctx context.Context, home store.Home) error {
+func (n memoryFiles) save(ctx context.Context, mem *memory.Store) error {
 	for target, file := range n {
-		if _, err := memory.New(home).Rewrite(ctx, memory.File{Target: target}, file.Text()); err != nil {
+		if _, err := mem.Rewrite(ctx, memory.File{Target: target}, file.Text()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// gauge is such as "67% — 1,474/2,200 chars".
-func gauge(file *memory.File) string {
-	return fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), fullness(file))
+// usageText returns text such as "67% — 1,474/2,200 chars".
+func usageText(file *memory.File) string {
+	return fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), usedOfLimit(file))
 }
 
-func fullness(file *memory.File) string {
+func usedOfLimit(file *memory.File) string {
 	return humanize.Comma(int64(file.Used)) + "/" + humanize.Comma(int64(file.Limit))
 }

@@ -9,12 +9,11 @@ import (
 	"time"
 
 	"cairn/skills"
-	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
 
-// How long each kind of message takes to arrive.
+// How long each kind of message duration to arrive.
 const (
 	typingTime   = 80 * time.Second
 	replyTime    = 7 * time.Second
@@ -25,35 +24,35 @@ const (
 // summaryFormat puts Hermes's markers around what compression kept.
 const summaryFormat = "[CONTEXT COMPACTION — REFERENCE ONLY]\n%s\n\n--- END OF CONTEXT SUMMARY — the conversation goes on below ---"
 
-// agent plays scripts. It holds what outlasts a conversation.
-type agent struct {
+// player acts out scripts as the agent would. It holds the state that carries over between conversations.
+type player struct {
 	soul   string
 	index  string // of the skills
-	notes  notebook
-	skills shelf
+	notes  memoryFiles
+	skills skillUsage
 }
 
-func newAgent(ctx context.Context, home store.Home, installed time.Time) (*agent, error) {
-	soul, soulErr := store.ReadText(home.Path("SOUL.md"))
-	notes, notesErr := newNotebook(home)
-	shelf, shelfErr := newShelf(installed)
-	catalog, catalogErr := skills.Load(ctx, home, skills.Options{})
-	if err := errors.Join(soulErr, notesErr, shelfErr, catalogErr); err != nil {
+func newPlayer(ctx context.Context, mem *memory.Store, installed time.Time) (*player, error) {
+	soul, soulErr := data.ReadFile("home/SOUL.md")
+	notes, notesErr := newMemoryFiles(mem)
+	usage, usageErr := newSkillUsage(installed)
+	catalog, catalogErr := skills.Load(ctx, mem.Home(), skills.Options{})
+	if err := errors.Join(soulErr, notesErr, usageErr, catalogErr); err != nil {
 		return nil, err
 	}
-	return &agent{strings.TrimSpace(soul.Text), catalog.Index(), notes, shelf}, nil
+	return &player{strings.TrimSpace(string(soul)), catalog.Index(), notes, usage}, nil
 }
 
 // prompt returns the system prompt with which s starts. As in Hermes, a subagent is given no memory.
-func (a *agent) prompt(s script) string {
+func (p *player) prompt(s script) string {
 	if s.DelegatedBy != "" {
-		return a.soul
+		return p.soul
 	}
-	return strings.Join([]string{a.soul, a.index, a.notes.block(memory.Notes), a.notes.block(memory.Profile)}, "\n\n")
+	return strings.Join([]string{p.soul, p.index, p.notes.block(memory.Notes), p.notes.block(memory.Profile)}, "\n\n")
 }
 
 // play turns a script into messages, and carries out its memory and skill calls.
-func (a *agent) play(s script) ([]sessions.Message, error) {
+func (p *player) play(s script) ([]sessions.Message, error) {
 	t := transcript{clock: s.start}
 	for _, step := range s.Steps {
 		switch {
@@ -64,7 +63,7 @@ func (a *agent) play(s script) ([]sessions.Message, error) {
 		case step.Agent != "":
 			t.add(replyTime, sessions.Message{Role: sessions.Assistant, Text: step.Agent})
 		default:
-			use, err := a.useTool(step, t.clock)
+			use, err := p.useTool(step, t.clock)
 			if err == nil {
 				err = t.addTool(use)
 			}
@@ -78,13 +77,13 @@ func (a *agent) play(s script) ([]sessions.Message, error) {
 
 type object = map[string]any
 
-// toolUse is a call and its result, both still to be written as JSON.
+// toolUse is a call and its result, before they are encoded as JSON.
 type toolUse struct {
 	name         string
 	args, result any
 }
 
-func (a *agent) useTool(s step, at time.Time) (toolUse, error) {
+func (p *player) useTool(s step, at time.Time) (toolUse, error) {
 	switch {
 	case s.Run != "":
 		return toolUse{"terminal", object{"command": s.Run}, object{"output": s.Out, "exit_code": s.Exit, "error": nil}}, nil
@@ -95,16 +94,16 @@ func (a *agent) useTool(s step, at time.Time) (toolUse, error) {
 		results := []object{{"status": "completed", "summary": s.Out}}
 		return toolUse{"delegate_task", object{"goal": s.Delegate}, object{"results": results}}, nil
 	case s.Skill != "":
-		return a.skills.view(s.Skill, s.File, at)
+		return p.skills.view(s.Skill, s.File, at)
 	case s.Memory != nil:
-		return a.notes.apply(*s.Memory)
+		return p.notes.apply(*s.Memory)
 	case s.Tool != "":
 		return toolUse{s.Tool, s.Args, json.RawMessage(s.Out)}, nil
 	}
 	return toolUse{}, errors.New("a step neither says nor does anything")
 }
 
-// transcript is a conversation in the making.
+// transcript is a conversation that is being built.
 type transcript struct {
 	messages []sessions.Message
 	clock    time.Time
@@ -128,11 +127,11 @@ func (t *transcript) addTool(use toolUse) error {
 	call := sessions.ToolCall{ID: fmt.Sprintf("call_%x", t.clock.Unix()), Name: use.name, Arguments: args}
 	t.messages[len(t.messages)-1].ToolCalls = []sessions.ToolCall{call}
 
-	takes := toolTime
+	duration := toolTime
 	if use.name == "delegate_task" {
-		takes = subagentTime
+		duration = subagentTime
 	}
-	t.add(takes, sessions.Message{Role: sessions.Tool, Text: result, ToolName: use.name, ToolCallID: call.ID})
+	t.add(duration, sessions.Message{Role: sessions.Tool, Text: result, ToolName: use.name, ToolCallID: call.ID})
 	return errors.Join(argsErr, resultErr)
 }
 
