@@ -98,5 +98,5 @@ func GuardError(v guard.Verdict) error {
 		step = "say where the secret is kept instead"
 	}
 	return Errorf(Blocked, "the guard refused this text: it %s (“%s”)", f.Reason, f.Excerpt).
-		Hintf("%s, or store it as it is with --force", step)
+		Hintf("%s", step).OrForce()
 }
