@@ -68,7 +68,8 @@ func (w Writer) Save(ctx context.Context, r Revision, text string) (Written, err
 func (w Writer) WriteFile(ctx context.Context, name, file string, content []byte) (Written, error) {
 	return w.change(ctx, name, file, "Wrote", func(s Skill, file string, now []byte) ([]byte, error) {
 		if s.isManifest(file) {
-			return withLineEnds(now, store.Decode(content).Text), nil
+			text, err := store.DecodeInput("the new "+skillFile, content)
+			return withLineEnds(now, text), err
 		}
 		return append([]byte{}, content...), nil
 	})

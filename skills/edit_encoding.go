@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"cairn/store"
@@ -14,9 +13,8 @@ import (
 
 // fileEncodings are those that [store.Decode] reads.
 var fileEncodings = []encoding.Encoding{
-	unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
-	unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-	unicode.UTF16(unicode.BigEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	unicode.UTF8, unicode.UTF8BOM,
+	unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
 // encodeLike returns the bytes that replace now when its text is edited. SKILL.md becomes UTF-8,
@@ -41,9 +39,9 @@ func (s Skill) encodeLike(file string, now []byte, text string) ([]byte, error) 
 			}
 		}
 	}
-	if was.Encoding == store.UTF16 || !utf8.Valid(now) {
+	if !utf8.Valid(now) {
 		return nil, store.Errorf(store.Unsupported, "%s is not UTF-8, and the change cannot be saved in its encoding", file).
-			Hintf("convert it to UTF-8, or replace the whole file")
+			Hintf("replace the whole file, or %s", store.IconvHint)
 	}
 	// Only its line ends are mixed.
 	if was.Encoding == store.UTF8BOM {

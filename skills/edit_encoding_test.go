@@ -13,13 +13,11 @@ func TestAPatchKeepsASupportingFilesEncoding(t *testing.T) {
 		data, with string
 		code       store.Code
 	}{
-		"Windows-1252":      {"caf\xe9 1\r\n", "2", ""},
-		"Windows-1251":      {"\xe4\xe0 1\n", "2", ""},
-		"byte-order mark":   {"\ufeffcafé 1\r\n", "2", ""},
-		"UTF-16":            {"\xff\xfea\x001\x00\r\x00\n\x00", "2", ""},
-		"carriage returns":  {"a\r1\r", "2", ""},
-		"two encodings":     {"café caf\xe9 1\n", "2", store.Unsupported},
-		"a letter it lacks": {"caf\xe9 1\n", "語", store.Unsupported},
+		"not UTF-8":        {"caf\xe9 1\r\n", "2", store.Unsupported},
+		"byte-order mark":  {"\ufeffcafé 1\r\n", "2", ""},
+		"UTF-16":           {"\xff\xfea\x001\x00\r\x00\n\x00", "2", ""},
+		"carriage returns": {"a\r1\r", "2", ""},
+		"two encodings":    {"café caf\xe9 1\n", "2", store.Unsupported},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := newHome(t, map[string]string{"skills/a/SKILL.md": skillFile("a"), "skills/a/assets/t.csv": c.data})

@@ -31,7 +31,7 @@ func (w Writer) PlanFix(ctx context.Context, name string) (Repair, error) {
 	if r.File != skillFile {
 		r.Steps = append(r.Steps, "rename "+r.File+" to "+skillFile)
 	}
-	if store.Decode(r.data).Encoding != store.UTF8 {
+	if e := store.Decode(r.data).Encoding; e == store.UTF8BOM || e == store.UTF16 {
 		r.Steps = append(r.Steps, "save it as UTF-8, with no byte-order mark")
 	}
 	fixed, steps := mendManifest(r.Text, r.Skill)

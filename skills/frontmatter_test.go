@@ -28,7 +28,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"\ufeff" + crlf:                        "sees only the folder name and offers the skill on every platform",
 		utf16:                                  "not UTF-8",
 		"\n\n" + clean:                         "very first line",
-		strings.ReplaceAll(clean, "é", "\xe9"): "not UTF-8",
+		clean + "\xe9":                         "not UTF-8 (byte 0xE9",
 		strings.ReplaceAll(clean, "\n", " \n"): "",
 	} {
 		s := readSkill(t, content)

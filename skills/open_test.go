@@ -75,7 +75,7 @@ func TestBinaryAndHugeFilesAreSaidToBeSo(t *testing.T) {
 		"skills/a/huge.txt": strings.Repeat("界", 2<<20),
 	})), "a")
 	for name, want := range map[string]string{
-		"a.png": "[Binary file: a.png, size: 6 bytes]", "tool": "[Binary file: tool, size: 7 bytes]", "old.txt": "café",
+		"a.png": "[Binary file: a.png, size: 6 bytes]", "tool": "[Binary file: tool, size: 7 bytes]", "old.txt": "caf\ufffd",
 	} {
 		if file, err := skill.ReadFile(name); err != nil || file.Content != want || file.Binary != (want[0] == '[') {
 			t.Errorf("%s gave %+v, %v", name, file, err)

@@ -116,8 +116,10 @@ func (s *Skill) differences(text store.Text, doc document) store.Problems {
 	case text.Encoding == store.UTF8BOM:
 		warnings.Addf(ByteOrderMark, "a byte-order mark hides the front matter from Hermes 0.18.2, which sees only the folder name "+
 			"and offers the skill on every platform (later versions read it); save it as UTF-8 without the mark")
-	case text.Encoding != store.UTF8:
-		warnings.Addf(NotUTF8, "the file is %s, not UTF-8, so Hermes cannot load it; save it as UTF-8", text.Encoding)
+	case text.Encoding == store.InvalidUTF8:
+		warnings.Addf(NotUTF8, "the file is not UTF-8 (%s), so Hermes cannot load it; %s", text.BadByte, store.IconvHint)
+	case text.Encoding == store.UTF16:
+		warnings.Addf(NotUTF8, "the file is UTF-16, not UTF-8, so Hermes cannot load it; save it as UTF-8")
 	case doc.header == "":
 		warnings.Addf(
 			NoFrontMatter,

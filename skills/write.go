@@ -130,7 +130,11 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 		return Written{}, err
 	}
 	s := Skill{Name: name, Root: w.Home.Path("skills"), Path: path.Join(category, name, skillFile), Origin: Local}
-	data := []byte(store.Decode([]byte(content)).Text)
+	text, err := store.DecodeInput("the new "+skillFile, []byte(content))
+	if err != nil {
+		return Written{}, err
+	}
+	data := []byte(text)
 	warnings, err := w.vet(catalog, s, skillFile, data)
 	if err != nil {
 		return Written{}, err

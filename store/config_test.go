@@ -37,7 +37,7 @@ func TestNumbersReadAsHermesReadsThem(t *testing.T) {
 		"a: &a {n: 5}\nm: {n: 6, <<: *a}": 6,
 		"a: &a {n: 5}\nm: {<<: [{}, *a]}": 5,
 		"m: &m {<<: *m}":                  fallback,
-		"m\x00:\x00 \x00{\x00n\x00:\x00 \x008\x00}\x00": 8,
+		"\xff\xfem\x00:\x00 \x00{\x00n\x00:\x00 \x008\x00}\x00": 8,
 	} {
 		c := configOf(t, yaml)
 		if got := c.Int("m.n", fallback); got != want || len(c.Warnings()) > 0 {

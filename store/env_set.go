@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,7 +68,7 @@ func (h Home) SetEnv(ctx context.Context, name, value string) error {
 		return err
 	}
 	after := []byte(assign(string(before), name, value))
-	if Decode(before).Encoding == UTF16 || parseEnv(Decode(after).Text).file[name] != value {
+	if HasUTF16Mark(before) || slices.Contains(before, 0) || parseEnv(Decode(after).Text).file[name] != value {
 		return Errorf(Damaged, "%s would not read back from %s, so nothing was changed", name, path).
 			Hintf("save that file as UTF-8, and close any quote that is left open in it")
 	}

@@ -22,8 +22,8 @@ func FuzzAnyBytesDecodeToCleanText(f *testing.F) {
 		if !utf8.ValidString(got.Text) || strings.Contains(got.Text, "\r") || strings.HasPrefix(got.Text, "\ufeff") {
 			t.Fatalf("got %q", got.Text)
 		}
-		if got.Encoding == store.Windows1252 && (!utf8.Valid(data[:got.BadByte]) || data[got.BadByte] < utf8.RuneSelf) {
-			t.Fatalf("offset %d is not that of the first stray byte", got.BadByte)
+		if (got.Encoding == store.InvalidUTF8) != (got.BadByte != "") {
+			t.Fatalf("got %+v", got)
 		}
 		saved, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(got.Text, "\n", "\r\n"))
 		if again := store.Decode([]byte(saved)).Text; err != nil || again != got.Text {

@@ -26,16 +26,13 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 		return saved
 	}
 	for saved, encoding := range map[string]store.Encoding{
-		meant:                                  store.UTF8,
-		windows:                                store.UTF8,
-		strings.ReplaceAll(meant, "\n", "\r"):  store.UTF8,
-		"\ufeff" + windows:                     store.UTF8BOM,
-		"\ufeff\ufeff" + meant:                 store.UTF8BOM,
-		strings.ReplaceAll(meant, "é", "\xe9"): store.Windows1252,
-		utf16(unicode.LittleEndian, unicode.UseBOM):    store.UTF16,
-		utf16(unicode.BigEndian, unicode.UseBOM):       store.UTF16,
-		utf16(unicode.LittleEndian, unicode.IgnoreBOM): store.UTF16,
-		utf16(unicode.BigEndian, unicode.IgnoreBOM):    store.UTF16,
+		meant:                                 store.UTF8,
+		windows:                               store.UTF8,
+		strings.ReplaceAll(meant, "\n", "\r"): store.UTF8,
+		"\ufeff" + windows:                    store.UTF8BOM,
+		"\ufeff\ufeff" + meant:                store.UTF8BOM,
+		utf16(unicode.LittleEndian, unicode.UseBOM): store.UTF16,
+		utf16(unicode.BigEndian, unicode.UseBOM):    store.UTF16,
 	} {
 		if got := store.Decode([]byte(saved)); got.Text != meant || got.Encoding != encoding {
 			t.Errorf("%q: got %q as %s, want it as %s", saved, got.Text, got.Encoding, encoding)
@@ -44,7 +41,8 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAStrayByteIsPointedAt(t *testing.T) {
-	if got := store.Decode([]byte("\ufeffcaf\xe9 \x93hi\x94")); got.Text != "café “hi”" || got.BadByte != 6 {
+	if got := store.Decode([]byte("\ufeffcaf\xe9 \x93hi\x94")); got.Text != "caf\ufffd \ufffdhi\ufffd" ||
+		got.BadByte != "byte 0xE9 at offset 6, line 1" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -82,5 +80,22 @@ func TestReadFileTellsEmptyFromMissingFromUnfit(t *testing.T) {
 	}
 	if _, err := store.ReadFile(home.Path("huge")); !store.Is(err, store.TooLong) {
 		t.Errorf("huge: %v", err)
+	}
+}
+
+func TestAnUpdateNeverSavesAReplacementForABadByte(t *testing.T) {
+	const saved = "caf\xe9\r\ncaf\xe8\r\nreal \ufffd\r\ntea\r\n"
+	for _, c := range []struct{ old, new, want string }{
+		{"tea", "thé", "caf\xe9\ncaf\xe8\nreal \ufffd\nthé\n"},
+		{"caf\ufffd", "café", "café\ncafé\nreal \ufffd\ntea\n"},
+		{"caf", "Caf", saved}, // refused
+	} {
+		home := storetest.Home(t, map[string]string{"a.md": saved})
+		err := home.Update(t.Context(), "test", nil, func(tx *store.Tx) error {
+			return tx.Write("a.md", []byte(strings.ReplaceAll(store.Decode([]byte(saved)).Text, c.old, c.new)))
+		})
+		if got := storetest.Read(t, home.Path("a.md")); got != c.want || (err != nil) != (c.want == saved) {
+			t.Errorf("replacing %q: got %q, %v; want %q", c.old, got, err, c.want)
+		}
 	}
 }

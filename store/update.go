@@ -180,7 +180,15 @@ func (tx *Tx) openJournal(ctx context.Context) error {
 	})
 }
 
-func (tx *Tx) commit(ctx context.Context) error {
+func (tx *Tx) commit(ctx context.Context) (err error) {
+	// An undo or a redo restores exact bytes, and an erasure must not be refused.
+	if tx.Undoes == 0 && tx.Redoes == 0 && !tx.unrecorded {
+		for i, c := range tx.staged {
+			if tx.staged[i].After, err = KeepBadBytes(tx.home.Path(c.Path), c.Before, c.After); err != nil {
+				return err
+			}
+		}
+	}
 	changes := slices.DeleteFunc(tx.staged, func(c journal.Change) bool { return c.Before.Equal(c.After) })
 	if tx.unrecorded {
 		return tx.home.apply(changes)

@@ -47,7 +47,7 @@ func ailing(t *testing.T) Doctor {
 	t.Helper()
 	needsModes(t)
 	d := newDoctor(t, files{
-		memoryFile:         "caf\xe9\r\n\r\n\xa7\r\ntwo\r\n",
+		memoryFile:         "café\r\n\r\n§\r\ntwo\r\n",
 		"memories/USER.md": "\ufeffone",
 		"SOUL.md":          "\ufeffCalm\r\n",
 		skillFile:          "\ufeff" + goodSkill,

@@ -91,9 +91,9 @@ func respelled(data []byte, entries []string) []string {
 // convert stages entries in the canonical form, unless decoding the file has dropped something.
 func (d *document) convert(tx *store.Tx, entries []string) error {
 	was := d.text.Encoding
-	if (was == store.UTF16 || was == store.Windows1252) && d.undecoded(entries) {
-		return store.Errorf(store.Damaged, "%s holds bytes that are not %s either, and converting would lose them", d.path, was).
-			Hintf("correct or remove the entries that show �, or save the file as UTF-8 in an editor")
+	if (was == store.UTF16 || was == store.InvalidUTF8) && d.undecoded(entries) {
+		return store.Errorf(store.Damaged, "%s is not UTF-8, and converting it would lose bytes", d.path).
+			Hintf("correct or remove the entries that show �, or %s", store.IconvHint)
 	}
 	if was != store.UTF8 {
 		d.remarkf("%s was repaired: it was %s and is now plain UTF-8, which Hermes reads", d.name, was)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/internal/sero"
 )
@@ -142,7 +143,7 @@ func (d *document) describe() File {
 		return file
 	}
 	hermes := d.hermes()
-	file.NeedsRepair, file.Warnings = d.misreading(hermes) != "", d.warnings(hermes)
+	file.NeedsRepair, file.Warnings = d.misreading(hermes) != "" && d.text.Encoding != store.InvalidUTF8, d.warnings(hermes)
 	if i := slices.IndexFunc(d.entries, d.needsSplit); i >= 0 {
 		file.NeedsSplit, file.unsplit = true, d.entries[i]
 	}

@@ -37,10 +37,10 @@ func (hermesFile) shape(text string) string { return text }
 func (hermesFile) count(entries []string) int { return size(entries) }
 
 func (hermesFile) stage(tx *store.Tx, d *document, entries []string) error {
-	if d.text.Encoding != store.Windows1252 {
+	if d.text.Encoding != store.InvalidUTF8 {
 		return d.convert(tx, entries)
 	}
-	// That code page is a guess, so untouched entries keep their bytes until a repair is asked for.
+	// Untouched entries keep their bytes.
 	return d.putChecked(tx, join(respelled(d.data, entries)), entries)
 }
 
@@ -54,7 +54,7 @@ func formAt(path string, data []byte) form {
 	case inEntryStore(path):
 		return newEntryStore(map[string][]byte{path: data})
 	default:
-		return hermesFile(store.Decode(data).Text)
+		return hermesFile(decodeHermes(data))
 	}
 }
 

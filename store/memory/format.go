@@ -31,6 +31,21 @@ func hasSeparator(text string) bool {
 	return slices.ContainsFunc(strings.Split(text, "\n"), isSeparator)
 }
 
+// decodeHermes is [store.Decode], except that a line holding only the byte 0xA7 is a separator. That is § in the one-byte
+// encodings, and the entries of such a file must still be told apart.
+func decodeHermes(data []byte) string {
+	if utf8.Valid(data) || store.HasUTF16Mark(data) {
+		return store.Decode(data).Text
+	}
+	lines := strings.Split(store.UnixLines(string(data)), "\n")
+	for i, line := range lines {
+		if trim(line) == "\xa7" {
+			lines[i] = separator
+		}
+	}
+	return store.Decode([]byte(strings.Join(lines, "\n"))).Text
+}
+
 // parse reads entries as a person means them: any line that holds nothing but § separates two.
 func parse(text string) []string {
 	return distinct(slices.Collect(pieces(text, isSeparator)))
@@ -88,7 +103,7 @@ func with(entries []string, old, text string) []string {
 
 // spellings maps each entry of a file that is not valid UTF-8 to the bytes that spell it there.
 func spellings(data []byte) map[string]string {
-	read := func(raw string) string { return trim(store.Decode([]byte(raw)).Text) }
+	read := func(raw string) string { return trim(decodeHermes([]byte(raw))) }
 	spelled := map[string]string{}
 	for raw := range pieces(store.UnixLines(string(data)), func(line string) bool { return read(line) == separator }) {
 		entry := read(raw)

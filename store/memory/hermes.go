@@ -61,14 +61,8 @@ func (v hermesView) hides(entry string) string {
 // misreading says what is wrong for Hermes that the canonical form would cure, or returns "".
 func (d *document) misreading(hermes hermesView) string {
 	switch {
-	case d.text.Encoding == store.Windows1252:
-		at := d.text.BadByte
-		return fmt.Sprintf(
-			"is not UTF-8 (byte 0x%02X at offset %d, line %d), so Hermes cannot load it and starts with no memory; it is shown as Windows-1252",
-			d.data[at],
-			at,
-			1+strings.Count(store.UnixLines(string(d.data[:at])), "\n"),
-		)
+	case d.text.Encoding == store.InvalidUTF8:
+		return "is not UTF-8 (" + d.text.BadByte + "), so Hermes cannot load it and starts with no memory"
 	case d.text.Encoding == store.UTF16:
 		return "is UTF-16, so Hermes cannot load it and starts with no memory"
 	case d.text.Encoding == store.UTF8BOM:
@@ -88,7 +82,9 @@ func (d *document) warnings(hermes hermesView) []string {
 	warnf := func(format string, args ...any) {
 		warnings = append(warnings, d.target.Name()+" "+fmt.Sprintf(format, args...))
 	}
-	if fault := d.misreading(hermes); fault != "" {
+	if fault := d.misreading(hermes); d.text.Encoding == store.InvalidUTF8 {
+		warnf("%s; %s", fault, store.IconvHint)
+	} else if fault != "" {
 		warnf("%s; `%s` mends it", fault, d.command("repair"))
 	}
 	switch {

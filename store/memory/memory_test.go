@@ -83,7 +83,6 @@ func TestHandEditedFilesReadAsMeantAndSayWhatHermesDoes(t *testing.T) {
 		"BOM":             {"\ufeffé\n§\nb", "U+FEFF"},
 		"two files":       {"é\n§\n\ufeffb", "byte-order mark"},
 		"UTF-16":          {"\xff\xfe\xe9\x00\n\x00\xa7\x00\n\x00b\x00", "cannot load"},
-		"Windows-1252":    {"\xe9\r\n\xa7\r\nb", "0xE9 at offset 0"},
 		"blank lines":     {"é\n\n§\n\nb", "refuses to replace"},
 		"spaced §":        {"é\n § \nb", "2 entries as 1"},
 		"§ at either end": {"§\né\n§\nb\n§", "spare §"},
@@ -108,11 +107,13 @@ func TestHandEditedFilesReadAsMeantAndSayWhatHermesDoes(t *testing.T) {
 	}
 }
 
-func TestABadByteIsKeptUntilARepairIsAskedFor(t *testing.T) {
+func TestABadByteIsNamedAndKept(t *testing.T) {
 	s := holding(t, "Likes caf\xe9", "Uses vim")
 	s.wantWarning(s.ok(s.Add(t.Context(), memory.Notes, "Größe M")), "0xE9 at offset 9")
 	s.wantOnDisk("Likes caf\xe9", "Uses vim", "Größe M")
-	s.wantWarning(s.ok(s.Repair(t.Context(), memory.Notes)), "was repaired")
+	s.fails(store.Damaged)(s.Repair(t.Context(), memory.Notes))
+	s.fails(store.Damaged)(s.Replace(t.Context(), memory.Notes, memory.Exactly("Likes caf\ufffd"), "Loves caf\ufffd"))
+	s.ok(s.Replace(t.Context(), memory.Notes, memory.Exactly("Likes caf\ufffd"), "Likes café"))
 	s.wantOnDisk("Likes café", "Uses vim", "Größe M")
 }
 

@@ -114,7 +114,7 @@ func (n *noteFile) write(tx *store.Tx, text string) error {
 	if data := slices.Concat(n.data, []byte(added)); appends && store.Decode(data).Text == text {
 		return n.put(tx, data)
 	}
-	if was := n.text.Encoding; was == store.UTF16 || was == store.Windows1252 {
+	if was := n.text.Encoding; was == store.UTF16 {
 		if strings.ContainsRune(n.text.Text, utf8.RuneError) && strings.ContainsRune(text, utf8.RuneError) {
 			return store.Errorf(store.Damaged, "%s holds bytes that are neither UTF-8 nor %s, and saving would lose them", n.name(), was).
 				Hintf("save it as UTF-8 in an editor")

@@ -120,7 +120,7 @@ func (t Traces) withoutEntries(path string, data []byte) []byte {
 	case profileFile:
 		return []byte(file.encode(lineage{}, kept))
 	}
-	if store.Decode(data).Encoding == store.Windows1252 {
+	if store.Decode(data).Encoding == store.InvalidUTF8 {
 		kept = respelled(data, kept)
 	}
 	return append([]byte{}, join(kept)...)

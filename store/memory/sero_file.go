@@ -76,7 +76,7 @@ func (f seroFile) encode(l lineage, entries []string) string {
 
 func (f seroFile) stage(tx *store.Tx, d *document, entries []string) error {
 	text, was := f.encode(d.lineage, entries), d.text.Encoding
-	if was == store.UTF16 || was == store.Windows1252 {
+	if was == store.UTF16 {
 		if strings.ContainsRune(text, utf8.RuneError) {
 			return store.Errorf(store.Damaged, "%s holds bytes that are not %s either, and converting would lose them", d.path, was).
 				Hintf("correct the lines that show �, or save the file as UTF-8 in an editor")
@@ -130,7 +130,9 @@ func (d *document) refuseTwin(entry sero.Entry) error {
 // seroWarnings says where Sero will not make of d what its author meant.
 func (d *document) seroWarnings() []string {
 	warnings := slices.Clone(d.remarks)
-	if was := d.text.Encoding; was == store.UTF16 || was == store.Windows1252 {
+	if d.text.Encoding == store.InvalidUTF8 {
+		warnings = append(warnings, fmt.Sprintf("%s is not UTF-8 (%s), so Sero misreads it; %s", d.name, d.text.BadByte, store.IconvHint))
+	} else if was := d.text.Encoding; was == store.UTF16 {
 		warnings = append(warnings, fmt.Sprintf("%s is %s, which Sero misreads; the next edit saves it as UTF-8", d.name, was))
 	}
 	if used := d.used(d.entries); !d.unlimited && used > d.limit {

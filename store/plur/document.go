@@ -20,6 +20,7 @@ const (
 // A document is a file of records, cut into their texts. A record that is not edited is written back
 // byte for byte, and so is everything around the list.
 type document struct {
+	source     []byte // the file as it was read
 	shape      shape
 	head, tail string // before the first record, and after the last
 	indent     string // before each record's dash

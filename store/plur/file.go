@@ -58,7 +58,7 @@ func (s *Store) reload(path string, sh shape) (*document, error) {
 	}
 	doc, err := parseDocument(path, sh, data, s.cache[path].doc)
 	if err == nil {
-		s.cache[path] = cached{info, doc}
+		doc.source, s.cache[path] = data, cached{info, doc}
 	}
 	return doc, err
 }
@@ -105,7 +105,10 @@ func (s *Store) updateWith(
 	if changed, err := doc.settle(); err != nil || !changed {
 		return &doc, err
 	}
-	data := []byte(doc.String())
+	data, err := store.KeepBadBytes(path, shared.source, []byte(doc.String()))
+	if err != nil {
+		return nil, err
+	}
 	if len(data) > maxFile {
 		return nil, store.Errorf(store.TooLong, "%s would be larger than %d MiB", path, maxFile>>20).
 			Hintf("drop its retired engrams with 'plur compact'")

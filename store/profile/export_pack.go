@@ -105,7 +105,7 @@ func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byt
 	if liveDatabase(it, data) {
 		return nil, p.miss(it.name, whyDatabase)
 	}
-	text := store.Decode(data).Text
+	original, text := data, store.Decode(data).Text
 	if first, _, _ := strings.Cut(
 		strings.TrimSpace(text),
 		"\n",
@@ -133,8 +133,12 @@ func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byt
 	if text != string(data) && p.known.Holds(store.Decode([]byte(masked)).Text) {
 		masked, n = p.known.MaskCount(text)
 	}
+	clean, err := store.KeepBadBytes(it.name, original, []byte(masked))
+	if err != nil {
+		return nil, p.miss(it.name, "is not UTF-8, so its credentials cannot be cut out")
+	}
 	p.countMasked(it.name, n)
-	return []byte(masked), ""
+	return clean, ""
 }
 
 func (p *packer) countMasked(name string, n int) {

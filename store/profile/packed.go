@@ -144,7 +144,7 @@ func (s *search) plain(r io.Reader) error {
 		more, err := io.ReadAll(io.LimitReader(r, size))
 		piece, s.read = append(piece, more...), s.read+int64(len(more))
 		switch {
-		case s.known.Holds(string(piece)):
+		case s.known.Holds(string(piece)), s.holdsWide(piece):
 			return errHolds
 		case err != nil, s.read > maxUnpacked, s.ctx.Err() != nil:
 			return errOpaque
@@ -152,6 +152,12 @@ func (s *search) plain(r io.Reader) error {
 			return nil
 		}
 	}
+}
+
+// holdsWide reports whether piece holds a secret with a zero byte beside each letter, as UTF-16 has. Longer runs of zeros are padding.
+func (s *search) holdsWide(piece []byte) bool {
+	return bytes.Contains(piece, []byte{0}) && !bytes.Contains(piece, []byte{0, 0, 0}) &&
+		s.known.Holds(strings.ReplaceAll(string(piece), "\x00", ""))
 }
 
 // addLarge packs a file too large to hold in memory. It works on a copy, so that what it has

@@ -28,7 +28,10 @@ func Read(in io.Reader) ([]sessions.Message, error) {
 	if len(data) > maxInput {
 		return nil, store.Errorf(store.TooLong, "the input is over %d MiB", maxInput>>20).Hintf("append it in smaller parts")
 	}
-	text := store.Decode(data).Text
+	text, err := store.DecodeInput("the input", data)
+	if err != nil {
+		return nil, err
+	}
 	p := parser{rest: text}
 	if err := p.all(); err != nil {
 		before := text[:len(text)-len(p.rest)]

@@ -66,8 +66,11 @@ func (c Copy) Result(runErr error) (string, error) {
 		return "", store.Errorf(store.Unavailable, "the editor failed (%w), so nothing was changed", runErr).
 			Hintf("set $EDITOR to an editor that waits, such as vim or \"code --wait\"")
 	}
-	text, err := store.ReadText(c.Path)
-	return text.Text, err
+	data, err := store.ReadFile(c.Path)
+	if err != nil {
+		return "", err
+	}
+	return store.DecodeInput(c.Path, data)
 }
 
 // StillOpen returns a warning if the editor has returned at once with the text unchanged, as one that

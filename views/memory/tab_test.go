@@ -150,9 +150,10 @@ func TestAnEntryHiddenByAJoinerIsExplainedAndMended(t *testing.T) {
 }
 
 func TestAFileThatHermesCannotLoadIsShownAndRepaired(t *testing.T) {
-	s := open(t, "Likes caf\xe9", "Uses vim")
-	s.Shows("Likes café", "Uses vim", "1 warning").Press("f").Hides("warning")
-	s.holds("Likes café", "Uses vim")
+	open(t, "Likes caf\xe9", "Uses vim").Shows("Likes caf\ufffd", "Uses vim", "0xE9").Hides("fix the file")
+	s := open(t, "\xff\xfec\x00a\x00f\x00\xe9\x00")
+	s.Shows("café", "1 warning").Press("f").Hides("warning")
+	s.holds("café")
 }
 
 func TestHandWrittenBulletsAreSplitAfterAPreview(t *testing.T) {

@@ -15,7 +15,10 @@ import (
 // CheckMemory checks that Hermes can read and edit a memory file.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 	const name = "memory.format"
-	if file.NeedsRepair {
+	if text, _ := store.ReadText(file.Path); text.Encoding == store.InvalidUTF8 {
+		r.Fail(name, "%s is not UTF-8 (%s), so Hermes cannot decode it and starts with no memory", file.Name(), text.BadByte).
+			Hintf("%s", store.IconvHint)
+	} else if file.NeedsRepair {
 		var f *checkup.Finding
 		encoding := checkup.EncodingOf(file.Path)
 		switch {

@@ -10,7 +10,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"cairn/store"
 	"cairn/store/sessions"
@@ -111,12 +111,8 @@ func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) 
 		return nil, nil, store.Errorf(store.BadArguments, "this is a database or an archive, and not an export of sessions").
 			Hintf("use `cairn profile import` for a profile; for a state.db, export it first with `cairn --home DIR sessions export`")
 	}
-	if store.Decode(head).Encoding == store.UTF16 {
-		order := unicode.LittleEndian
-		if head[0] == 0 {
-			order = unicode.BigEndian
-		}
-		text, head = peek(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text))
+	if store.HasUTF16Mark(head) {
+		text, head = peek(transform.NewReader(text, store.NewDecoder()))
 	}
 	document := jsonDocument().FindSubmatch(head)
 	if f, ok := r.(*os.File); ok && text == raw && document == nil {

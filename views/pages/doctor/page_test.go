@@ -13,7 +13,7 @@ import (
 
 const (
 	memoryFile = "memories/MEMORY.md"
-	undecoded  = "caf\xe9"
+	undecoded  = "\xff\xfec\x00a\x00f\x00\xe9\x00" // UTF-16
 )
 
 func ailing(t *testing.T) store.Home {

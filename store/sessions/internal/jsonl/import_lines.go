@@ -10,7 +10,6 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"unicode/utf8"
 
 	"cairn/store"
 )
@@ -72,11 +71,8 @@ func splitAtCR(line []byte) iter.Seq[[]byte] {
 	return bytes.SplitAfterSeq(line, []byte("\r"))
 }
 
-// trimLine removes what editors and shells put around a line, and mends its encoding.
+// trimLine removes what editors and shells put around a line.
 func trimLine(line []byte) []byte {
-	if !utf8.Valid(line) {
-		line = []byte(store.Decode(line).Text)
-	}
 	return bytes.Trim(line, "\ufeff\x1a \t\r\n\u00a0")
 }
 
