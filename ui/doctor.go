@@ -5,12 +5,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	doctorpage "cairn/views/pages/doctor"
+	"cairn/views/pages/doctor"
 )
 
 // openDoctor checks the home that is shown now, unless a check-up is on the screen already.
 func (m *Model) openDoctor() tea.Cmd {
-	page := doctorpage.New(m.env, m.app.Doctor(), m.opts.Version)
+	page := doctor.New(m.env, m.app.Doctor(), m.opts.Version)
 	if reflect.TypeOf(m.current()) == reflect.TypeOf(page) {
 		return nil
 	}

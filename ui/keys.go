@@ -8,7 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/views"
-	findpage "cairn/views/pages/find"
+	"cairn/views/pages/find"
 )
 
 // maxPaste is the most characters of one paste. An editor lays its text out again at every key.
@@ -109,7 +109,7 @@ func (m *Model) confirmDiscard(question, verb string, leave tea.Cmd) tea.Cmd {
 	}))
 }
 
-func (m *Model) openSearch() tea.Cmd { return m.openPage(findpage.New(m.env)) }
+func (m *Model) openSearch() tea.Cmd { return m.openPage(find.New(m.env)) }
 
 func (m *Model) openHelp() tea.Cmd {
 	return m.update(views.Help(m.env.Theme,

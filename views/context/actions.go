@@ -117,7 +117,7 @@ func (t *tab) pick(list []sessions.Session) tea.Cmd {
 			},
 		}
 	}
-	return views.Send(views.Pick(t.env.Theme, "Compare with the prompt of", choices))
+	return views.Send(views.Pick(t.Theme, "Compare with the prompt of", choices))
 }
 
 func (t *tab) stopComparing() tea.Cmd {

@@ -29,7 +29,7 @@ func (t *tab) requestActions() []views.Action {
 }
 
 func (t *tab) ask() tea.Cmd {
-	return views.Send(views.Prompt(t.env.Theme, "Try a question", "how do we deploy?", t.request.Query, func(question string) tea.Cmd {
+	return views.Send(views.Prompt(t.Theme, "Try a question", "how do we deploy?", t.request.Query, func(question string) tea.Cmd {
 		t.request.Query = question
 		return t.load()
 	}))
@@ -61,7 +61,7 @@ func (t *tab) clearRequest() tea.Cmd {
 
 // requestLine shows the question, and how much of the budget is taken.
 func (t *tab) requestLine() string {
-	theme, c := t.env.Theme, t.next
+	theme, c := t.Theme, t.next
 	question := theme.Muted.Render("try a question")
 	if c.Query != "" {
 		question = theme.Strong.Render(themes.Line(c.Query))

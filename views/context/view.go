@@ -23,7 +23,7 @@ func (t *tab) meter(part, whole int) string {
 	if t.Roomy() {
 		cells = 24
 	}
-	return widget.Meter(part, whole, cells, t.env.Theme.Accent, t.env.Theme.Border)
+	return widget.Meter(part, whole, cells, t.Theme.Accent, t.Theme.Border)
 }
 
 func (t *tab) View() string {
@@ -44,7 +44,7 @@ func (t *tab) View() string {
 
 // header is the line above the panes.
 func (t *tab) header(b prompt.Block) string {
-	theme := t.env.Theme
+	theme := t.Theme
 	if b.Name == "" {
 		return ""
 	}
@@ -70,11 +70,11 @@ func (t *tab) row(index int, selected bool) []string {
 	if t.Cramped() {
 		title = strings.TrimPrefix(title, "Session: ") // or nothing of its name would show
 	}
-	return []string{widget.Row(t.env.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.ListWidth())}
+	return []string{widget.Row(t.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.ListWidth())}
 }
 
 func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
-	switch theme := t.env.Theme; {
+	switch theme := t.Theme; {
 	case b.Included && b.Faulty:
 		return "!", theme.Warning
 	case b.Included:
@@ -89,7 +89,7 @@ func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
 // detail is the end of a row: the block's cause and cost, or how much it has changed.
 func (t *tab) detail(b prompt.Block) string {
 	change, changed := t.change(b)
-	switch muted := t.env.Theme.Muted; {
+	switch muted := t.Theme.Muted; {
 	case changed:
 		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
 	case t.diff != nil && !isStored(b):
@@ -113,7 +113,7 @@ func (t *tab) explanation(b prompt.Block) []string {
 	if b.Name == "" {
 		return nil
 	}
-	theme := t.env.Theme
+	theme := t.Theme
 	r := widget.Renderer{Theme: theme, Width: t.ListWidth() - 3}
 	verdict, style := "In", theme.Muted
 	if !b.Included {

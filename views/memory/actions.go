@@ -9,7 +9,7 @@ import (
 	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
-	factspage "cairn/views/pages/facts"
+	"cairn/views/pages/facts"
 	"cairn/views/pages/timeline"
 )
 
@@ -162,7 +162,7 @@ func (t *tab) factsAction() views.Action {
 	}
 	return views.Action{
 		Key: views.Key("facts", "F"), Title: "Propose entries from recent conversations", Quiet: true,
-		Run: func() tea.Cmd { return factspage.Open(t.env, "", openConversation) },
+		Run: func() tea.Cmd { return facts.Open(t.env, "", openConversation) },
 	}
 }
 

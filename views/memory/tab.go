@@ -14,7 +14,7 @@ import (
 	"cairn/views/memory/internal/engrams"
 	"cairn/views/memory/internal/honcho"
 	"cairn/views/memory/internal/section"
-	factspage "cairn/views/pages/facts"
+	"cairn/views/pages/facts"
 	"cairn/views/pages/timeline"
 )
 
@@ -85,7 +85,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return tea.Batch(t.onWritten(msg), t.trace())
 	case timeline.Write:
 		return t.write(change(msg))
-	case factspage.Write:
+	case facts.Write:
 		return t.storeFact(msg)
 	case factStoredMsg:
 		return t.onFactStored(msg)

@@ -180,11 +180,8 @@ func drawHeading(theme *themes.Theme, m sessions.Message, now time.Time, width i
 	if m.Undone {
 		undone = "undone"
 	}
-	return widget.Spread(
-		style.Bold(true).Render(sign+" "+name),
-		theme.Muted.Render(widget.Dotted(undone, formatTime(m.Time.Time, now))),
-		width,
-	)
+	detail := theme.Muted.Render(widget.Dotted(undone, formatTime(m.Time.Time, now)))
+	return widget.Spread(style.Bold(true).Render(sign+" "+name), detail, width)
 }
 
 // formatTime writes a time in now's zone, with as much of its date as differs from now's.

@@ -88,26 +88,24 @@ func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 }
 
 func (t *tab) askDays(scope pruneScope) tea.Cmd {
-	return views.Send(
-		views.Prompt(t.env.Theme, "Prune what has not been used for how many days?", fmt.Sprint(scope.days), "", func(text string) tea.Cmd {
-			if text != "" {
-				var err error
-				if scope.days, err = human.Days(text); err != nil {
-					return views.Fail(err)
-				}
+	const title = "Prune what has not been used for how many days?"
+	return views.Send(views.Prompt(t.env.Theme, title, fmt.Sprint(scope.days), "", func(text string) tea.Cmd {
+		if text != "" {
+			var err error
+			if scope.days, err = human.Days(text); err != nil {
+				return views.Fail(err)
 			}
-			return t.previewPrune(scope)
-		}),
-	)
+		}
+		return t.previewPrune(scope)
+	}))
 }
 
 func (t *tab) askSource(scope pruneScope) tea.Cmd {
-	return views.Send(
-		views.Prompt(t.env.Theme, "Prune which source?", "every source; or cli, cron, telegram…", scope.source, func(text string) tea.Cmd {
-			scope.source = text
-			return t.previewPrune(scope)
-		}),
-	)
+	const placeholder = "every source; or cli, cron, telegram…"
+	return views.Send(views.Prompt(t.env.Theme, "Prune which source?", placeholder, scope.source, func(text string) tea.Cmd {
+		scope.source = text
+		return t.previewPrune(scope)
+	}))
 }
 
 // askRemoval returns the dialog that previews a plan. It may run on any goroutine.
@@ -158,9 +156,8 @@ func (t *tab) askArchive(verb string, plan prune.Removal) tea.Cmd {
 	name := "sessions-" + t.env.Now().Format("20060102-150405") + ".jsonl"
 	return views.Send(views.Prompt(t.env.Theme, "Archive to a new file, then "+verb, "a file", name, func(path string) tea.Cmd {
 		if path == "" {
-			return views.Fail(
-				store.Errorf(store.BadArguments, "the archive has no name, so nothing was deleted").Hintf("name a file such as %s", name),
-			)
+			return views.Fail(store.Errorf(store.BadArguments, "the archive has no name, so nothing was deleted").
+				Hintf("name a file such as %s", name))
 		}
 		return t.remove(plan, absPath(path))
 	}))

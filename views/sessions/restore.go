@@ -57,9 +57,6 @@ func (t *tab) restore(ids ...string) tea.Cmd {
 func (t *tab) onRestored(msg restored) tea.Cmd {
 	t.lastDeleted = nil
 	summary := "Restored " + widget.Count(len(msg.done.Restored), "session", "sessions")
-	return tea.Batch(
-		views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...)),
-		t.runQuery(t.search.query),
-		t.layout(),
-	)
+	notice := views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...))
+	return tea.Batch(notice, t.runQuery(t.search.query), t.layout())
 }

@@ -175,10 +175,8 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if len(row.Hits) > 0 {
 		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
 	}
-	about := widget.Dotted(
-		widget.Count(session.MessageCount, "message", "messages"),
-		either(session.Title == "", "untitled", themes.Line(session.FirstWords)),
-	)
+	firstWords := either(session.Title == "", "untitled", themes.Line(session.FirstWords))
+	about := widget.Dotted(widget.Count(session.MessageCount, "message", "messages"), firstWords)
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 

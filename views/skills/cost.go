@@ -164,7 +164,7 @@ func (p *costPage) curateAction(key string, measure skills.Measure, done, group 
 	return views.Action{Key: views.Key(string(measure), key), Title: title, Run: func() tea.Cmd {
 		start := views.Sender(views.Task{Title: title, Run: run})
 		if i := slices.IndexFunc(rows, func(r costRow) bool { return r.risk != "" }); i >= 0 && measure != skills.Pin {
-			return views.Send(views.Confirm(p.env.Theme, title+"?", rows[i].risk+".", string(measure), start))
+			return views.Send(views.Confirm(p.Theme, title+"?", rows[i].risk+".", string(measure), start))
 		}
 		return start()
 	}}.Writes(home).Unless(len(rows) == 0, "select a skill that is "+group)

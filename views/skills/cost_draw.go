@@ -27,7 +27,7 @@ func (p *costPage) View() string {
 
 // header shows what the selected skills, or else all the unused ones, cost in every request.
 func (p *costPage) header() string {
-	theme, total, cost := p.env.Theme, p.listing.Tokens, 0
+	theme, total, cost := p.Theme, p.listing.Tokens, 0
 	for _, r := range p.rows {
 		if len(p.marked) == 0 || p.isMarked(r) {
 			cost += r.skill.Tokens
@@ -46,7 +46,7 @@ func (p *costPage) header() string {
 }
 
 func (p *costPage) drawRow(r costRow, selected bool) string {
-	theme, width := p.env.Theme, p.ListWidth()
+	theme, width := p.Theme, p.ListWidth()
 	if r.count > 0 {
 		return divider(theme, width, r.group, r.count)
 	}

@@ -84,11 +84,10 @@ func writeResult(done skills.Written, err error) tea.Msg {
 func (t *tab) confirmDelete() tea.Cmd {
 	skill, file, w, ctx := *t.selected(), t.chosenFile(), t.writer(false), t.env.Ctx
 	if file != "" {
-		return views.Send(
-			views.Confirm(t.env.Theme, "Delete "+file+"?", "It is removed from "+skill.Name+". u brings it back.", "delete", func() tea.Cmd {
-				return func() tea.Msg { return writeResult(w.RemoveFile(ctx, skill.Dir(), file)) }
-			}),
-		)
+		text := "It is removed from " + skill.Name + ". u brings it back."
+		return views.Send(views.Confirm(t.env.Theme, "Delete "+file+"?", text, "delete", func() tea.Cmd {
+			return func() tea.Msg { return writeResult(w.RemoveFile(ctx, skill.Dir(), file)) }
+		}))
 	}
 	text := "Its folder is removed, with every file in it. u brings it back."
 	if need := skill.NeededBy(); need != "" {

@@ -48,11 +48,12 @@ func (b *Browser) Fill(count, rowHeight int, draw func() []string) {
 
 // Move scrolls the preview or moves the cursor, and reports whether another item was selected.
 func (b *Browser) Move(msg tea.KeyMsg) bool {
-	moved := b.Browse(msg, &b.List, &b.Preview)
-	if moved {
-		b.layout()
+	if b.Preview.Move(msg, b.Inside) || !b.List.Move(msg) {
+		return false
 	}
-	return moved
+	b.Preview.Goto(0)
+	b.layout()
+	return true
 }
 
 // Do returns the Run function of an action that makes a change and lays the view out again.

@@ -37,10 +37,8 @@ func (r Renderer) Findings(found []scan.Finding) []string {
 		if f.Line > 0 {
 			where += fmt.Sprint(":", f.Line)
 		}
-		block := r.Wrap(
-			style.Render(themes.Line(f.Severity)) + "  " + r.Theme.Strong.Render(where) + r.Theme.Muted.Render(" · "+themes.Line(f.Rule)),
-		)
-		block = append(block, r.Text(f.Reason)...)
+		where = r.Theme.Strong.Render(where) + r.Theme.Muted.Render(" · "+themes.Line(f.Rule))
+		block := append(r.Wrap(style.Render(themes.Line(f.Severity))+"  "+where), r.Text(f.Reason)...)
 		lines = append(lines, Hang(style.Render(sign+" "), append(block, r.excerpt(f, style)...))...)
 	}
 	return lines

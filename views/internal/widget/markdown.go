@@ -1,7 +1,6 @@
 package widget
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -29,29 +28,15 @@ var (
 
 // Markdown draws a document through glamour, with syntax colours in its fenced code.
 func (r Renderer) Markdown(source string) []string {
-	var lines []string
-	for block := range r.Blocks(source) {
+	r.Width = min(r.Width, proseWidth)
+	var lines, block []string
+	for rest := strings.Split(printable(source), "\n"); len(rest) > 0; {
+		if block, rest = r.nextBlock(rest); len(lines) > 0 && len(block) > 0 {
+			lines = append(lines, "")
+		}
 		lines = append(lines, block...)
 	}
 	return lines
-}
-
-// Blocks is [Renderer.Markdown] a piece at a time, for a caller that needs only the beginning.
-func (r Renderer) Blocks(source string) iter.Seq[[]string] {
-	r.Width = min(r.Width, proseWidth)
-	return func(yield func([]string) bool) {
-		var gap []string
-		for rest := strings.Split(printable(source), "\n"); len(rest) > 0; {
-			var lines []string
-			if lines, rest = r.nextBlock(rest); len(lines) == 0 {
-				continue
-			}
-			if !yield(append(gap, lines...)) {
-				return
-			}
-			gap = []string{""}
-		}
-	}
 }
 
 // nextBlock draws the fenced code, table or stretch of prose that source begins with.

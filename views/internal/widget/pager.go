@@ -80,13 +80,3 @@ func (p *Pager) Pane(title string) Pane {
 	}
 	return pane
 }
-
-// Browse gives a key to the preview or, if it is not one that scrolls, to the list. It reports
-// whether another item was selected, in which case the preview is back at its top.
-func (f Frame) Browse(msg tea.KeyMsg, list *List, preview *Pager) bool {
-	if preview.Move(msg, f.Inside) || !list.Move(msg) {
-		return false
-	}
-	preview.Goto(0)
-	return true
-}

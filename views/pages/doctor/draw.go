@@ -21,7 +21,7 @@ type statusStyle struct {
 }
 
 func (p *page) statusStyle(status store.Status) statusStyle {
-	switch theme := p.env.Theme; status {
+	switch theme := p.Theme; status {
 	case store.StatusFail:
 		return statusStyle{"✗", "Failed", theme.Danger}
 	case store.StatusWarn:
@@ -51,7 +51,7 @@ func (p *page) View() string {
 }
 
 func (p *page) header() string {
-	theme, counts := p.env.Theme, p.countByStatus()
+	theme, counts := p.Theme, p.countByStatus()
 	left := " " + theme.Selected.Render("Doctor")
 	if p.request.Pending() {
 		done, total, note := p.progress.Load()
@@ -90,7 +90,7 @@ func (p *page) rows(end int) (lines []string) {
 // row draws one check. A problem gets several lines, because its message starts with a file name that may be long.
 func (p *page) row(c store.Check, selected bool) []string {
 	const findingRows, fix = 3, "[fix]"
-	theme, width, l := p.env.Theme, p.ListWidth(), p.statusStyle(c.Status)
+	theme, width, l := p.Theme, p.ListWidth(), p.statusStyle(c.Status)
 	r, detail := widget.Renderer{Theme: theme, Width: width - 4}, ""
 	if c.Repair != "" {
 		r.Width, detail = r.Width-len(fix)-1, theme.Accent.Render(fix)
@@ -113,7 +113,7 @@ func (p *page) details() []string {
 	if len(p.checks) == 0 {
 		return nil
 	}
-	c, theme, r := p.checks[p.List.Index()], p.env.Theme, p.Renderer()
+	c, theme, r := p.checks[p.List.Index()], p.Theme, p.Renderer()
 	l := p.statusStyle(c.Status)
 	hanging := r
 	hanging.Width -= 2

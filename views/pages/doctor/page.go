@@ -147,7 +147,7 @@ func (p *page) repairs() []string {
 }
 
 func (p *page) confirmFix() tea.Cmd {
-	repairs, theme := p.repairs(), p.env.Theme
+	repairs, theme := p.repairs(), p.Theme
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
 		return widget.Paragraphs(r.Notes("•", theme.Text, repairs...), r.Styled("Nothing is deleted, and u takes all of it back.", theme.Muted))

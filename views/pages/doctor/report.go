@@ -14,7 +14,7 @@ import (
 	"cairn/themes"
 )
 
-// Report formats checks for a person, under cairn's version and the system's name. Lines are
+// Report formats checks as text, under cairn's version and the system's name. Lines are
 // wrapped at width, unless that is 0.
 func Report(d doctor.Doctor, version string, checks []store.Check, theme *themes.Theme, width int) string {
 	var b strings.Builder
@@ -47,13 +47,8 @@ func Report(d doctor.Doctor, version string, checks []store.Check, theme *themes
 			repairs++
 		}
 	}
-	fmt.Fprintf(
-		&b,
-		"\n%d failed, %s, %d passed.",
-		counts[store.StatusFail],
-		english.Plural(counts[store.StatusWarn], "warning", "warnings"),
-		counts[store.StatusOK],
-	)
+	warnings := english.Plural(counts[store.StatusWarn], "warning", "warnings")
+	fmt.Fprintf(&b, "\n%d failed, %s, %d passed.", counts[store.StatusFail], warnings, counts[store.StatusOK])
 	if repairs > 0 {
 		fmt.Fprintf(&b, " %s repairs %d.", d.Commands.Rewrite("`cairn doctor --fix`"), repairs)
 	}

@@ -24,14 +24,11 @@ func (p *page) layout() { p.Fill(len(p.pending), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `m` to ask a model for more, or `esc` to go back."
-	theme, width, read := p.env.Theme, p.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
+	theme, width, read := p.Theme, p.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
 	switch {
 	case len(p.found.Suggestions) == 0:
-		return p.Empty(
-			"No new facts in "+read,
-			"cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.",
-			next,
-		)
+		return p.Empty("No new facts in "+read,
+			"cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.", next)
 	case len(p.pending) == 0:
 		return p.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
 	}

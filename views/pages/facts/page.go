@@ -159,7 +159,7 @@ func (p *page) onSaved(msg saved) tea.Cmd {
 
 func (p *page) edit() tea.Cmd {
 	i := p.List.Index()
-	return views.Send(views.Prompt(p.env.Theme, "Reword the fact", "", p.pending[i].Text, func(text string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Reword the fact", "", p.pending[i].Text, func(text string) tea.Cmd {
 		if text != "" {
 			p.pending[i].Text = text
 			p.layout()

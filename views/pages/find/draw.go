@@ -22,9 +22,9 @@ func (p *page) layout() {
 	render.Match = p.found.Matcher.Ranges
 	lines := append(render.Text(r.Text), "")
 	render.Match = nil
-	lines = append(lines, render.Styled("Found by "+r.Backend, p.env.Theme.Muted)...)
+	lines = append(lines, render.Styled("Found by "+r.Backend, p.Theme.Muted)...)
 	if r.Layer == search.Sessions {
-		lines = append(lines, render.Styled(r.Ref, p.env.Theme.Muted)...)
+		lines = append(lines, render.Styled(r.Ref, p.Theme.Muted)...)
 	}
 	p.Preview.Set(lines, p.Rows())
 }
@@ -61,7 +61,7 @@ func (p *page) empty() string {
 
 // header draws the query, and beside it the layer, the progress of indexing and the modes.
 func (p *page) header() string {
-	theme := p.env.Theme
+	theme := p.Theme
 	var parts []string
 	if done, total, layer := p.progress.Load(); p.indexing && layer != "" {
 		note := fmt.Sprintf("indexing %d%%", 100*done/max(total, 1))
@@ -91,12 +91,12 @@ func (p *page) warnings() []string {
 	if p.found == nil || len(p.found.Warnings) == 0 {
 		return nil
 	}
-	render := widget.Renderer{Theme: p.env.Theme, Width: p.ListWidth()}
-	return widget.Clip(render.Note("!", p.found.Warnings[0], p.env.Theme.Warning), render.Width, most)
+	render := widget.Renderer{Theme: p.Theme, Width: p.ListWidth()}
+	return widget.Clip(render.Note("!", p.found.Warnings[0], p.Theme.Warning), render.Width, most)
 }
 
 func (p *page) row(index int, selected bool) []string {
-	r, theme, width := p.results()[index], p.env.Theme, p.ListWidth()
+	r, theme, width := p.results()[index], p.Theme, p.ListWidth()
 	text := p.excerpt(themes.Line(strings.Join(strings.Fields(r.Text), " ")), width)
 	text = widget.Highlight(theme.Muted.Render(text), p.found.Matcher.Ranges(text), theme.Match)
 	title := themes.Line(r.Title)

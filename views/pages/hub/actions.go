@@ -47,5 +47,5 @@ func (p *page) rowAction(key, label, title string, run func() tea.Cmd) views.Act
 }
 
 func (p *page) confirm(title, text, verb string, run tea.Cmd) tea.Cmd {
-	return views.Send(views.Confirm(p.env.Theme, title, text, verb, func() tea.Cmd { return run }))
+	return views.Send(views.Confirm(p.Theme, title, text, verb, func() tea.Cmd { return run }))
 }

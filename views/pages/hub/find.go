@@ -20,17 +20,11 @@ import (
 var address = lazy.Regexp(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
 
 func (p *page) findActions() []views.Action {
+	inspectKey := views.Key("inspect", "enter", "l", "right", "i")
 	inspect := func() tea.Cmd { return p.inspect(widget.Selected(p.List, p.found.Results).Identifier, hub.Placement{}) }
 	return []views.Action{
-		views.Action{
-			Key:   views.Key("inspect", "enter", "l", "right", "i"),
-			Title: "Fetch and scan the skill, without installing it",
-			Run:   inspect,
-		}.
-			Unless(
-				len(p.rows) == 0,
-				"search with /, or give an address with a",
-			),
+		views.Action{Key: inspectKey, Title: "Fetch and scan the skill, without installing it", Run: inspect}.
+			Unless(len(p.rows) == 0, "search with /, or give an address with a"),
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery},
 		{Key: views.Key("browse", "b"), Title: "Browse a source", Run: p.askSource},
 		{Key: views.Key("address", "a"), Title: "Inspect a git URL, a folder or an identifier", Run: p.askAddress},
@@ -41,7 +35,7 @@ func (p *page) findActions() []views.Action {
 }
 
 func (p *page) askQuery() tea.Cmd {
-	return views.Send(views.Prompt(p.env.Theme, "Search the sources", "a few words", "", func(text string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Search the sources", "a few words", "", func(text string) tea.Cmd {
 		if text == "" || address().MatchString(text) {
 			return p.inspect(text, hub.Placement{})
 		}
@@ -54,11 +48,11 @@ func (p *page) askSource() tea.Cmd {
 	for _, name := range slices.Concat([]string{"all"}, source.Names()) {
 		choices = append(choices, views.Choice{Label: name, Run: func(string) tea.Cmd { return p.search(source.Query{Source: name}) }})
 	}
-	return views.Send(views.Pick(p.env.Theme, "Browse which source?", choices))
+	return views.Send(views.Pick(p.Theme, "Browse which source?", choices))
 }
 
 func (p *page) askAddress() tea.Cmd {
-	return views.Send(views.Prompt(p.env.Theme, "Inspect a skill", "a git URL, a folder or OWNER/REPO/PATH", "", func(id string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Inspect a skill", "a git URL, a folder or OWNER/REPO/PATH", "", func(id string) tea.Cmd {
 		return p.inspect(id, hub.Placement{})
 	}))
 }
@@ -109,7 +103,7 @@ func (p *page) inspectionActions() []views.Action {
 	return []views.Action{
 		install.Writes(p.env.Home).Unless(in.Obstacle != "", in.Obstacle),
 		{Key: views.Key("other folder", "n"), Title: "Choose the skill's category and folder", Run: func() tea.Cmd {
-			return views.Send(views.Prompt(p.env.Theme, "Install as", "CATEGORY/NAME", in.Path, func(to string) tea.Cmd {
+			return views.Send(views.Prompt(p.Theme, "Install as", "CATEGORY/NAME", in.Path, func(to string) tea.Cmd {
 				slash := strings.LastIndex(to, "/")
 				return p.inspect(in.Identifier, hub.Placement{Category: to[:max(slash, 0)], Name: to[slash+1:]})
 			}))

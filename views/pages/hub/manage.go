@@ -21,14 +21,8 @@ func (p *page) installedActions() []views.Action {
 	all := p.rowAction("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
 	all.Quiet = true
 	return []views.Action{
-		views.Action{
-			Key:   views.Key("check", "c"),
-			Title: "Ask the sources for updates",
-			Run:   p.check,
-		}.Unless(
-			len(p.rows) == 0,
-			"the list is empty",
-		),
+		views.Action{Key: views.Key("check", "c"), Title: "Ask the sources for updates", Run: p.check}.
+			Unless(len(p.rows) == 0, "the list is empty"),
 		p.rowAction("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
 		all,
 		p.rowAction("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
@@ -71,16 +65,15 @@ func (p *page) tapActions() []views.Action {
 	edit := func(title, done string, work func(context.Context, store.Progress) (source.TapList, error)) tea.Cmd {
 		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.load(), views.Notify("%s", done)) })
 	}
+	add := func(text string) tea.Cmd {
+		repo, dir, _ := strings.Cut(text, " ")
+		return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+			return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
+		})
+	}
 	return []views.Action{
 		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a repository to search", Run: func() tea.Cmd {
-			return views.Send(
-				views.Prompt(p.env.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", func(text string) tea.Cmd {
-					repo, dir, _ := strings.Cut(text, " ")
-					return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
-						return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
-					})
-				}),
-			)
+			return views.Send(views.Prompt(p.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", add))
 		}}.Writes(p.env.Home),
 		p.rowAction("d", "remove", "Stop searching the repository", func() tea.Cmd {
 			return p.confirm("Remove the tap?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
@@ -160,8 +153,8 @@ func (p *page) reportResults(results ...hub.Result) tea.Cmd {
 
 // showLines shows lines in a dialog. Those that start with two spaces stay indented as they wrap.
 func (p *page) showLines(title string, texts []string) tea.Cmd {
-	return views.Send(views.Ask(p.env.Theme, title, func(width int) (lines []string) {
-		r := widget.Renderer{Theme: p.env.Theme, Width: width}
+	return views.Send(views.Ask(p.Theme, title, func(width int) (lines []string) {
+		r := widget.Renderer{Theme: p.Theme, Width: width}
 		for _, text := range texts {
 			if detail, ok := strings.CutPrefix(text, "  "); ok {
 				lines = append(lines, r.Note(" ", detail, r.Theme.Muted)...)

@@ -22,7 +22,7 @@ type row struct {
 var sectionNames = [sectionCount]string{"Find", "Installed", "Quarantine", "Taps"}
 
 func (p *page) listRows() (rows []row) {
-	theme := p.env.Theme
+	theme := p.Theme
 	switch {
 	case p.section == inFind && p.found != nil:
 		for _, s := range p.found.Results {
@@ -66,14 +66,14 @@ func (p *page) View() string {
 	}
 	list := widget.Pane{Title: p.listTitle(), Note: fmt.Sprintf("%d of %d", p.List.Index()+1, len(p.rows))}
 	list.Lines = p.List.Lines(func(i int, selected bool) []string {
-		return []string{widget.Row(p.env.Theme, selected, themes.Line(p.rows[i].name), p.rows[i].detail, p.ListWidth())}
+		return []string{widget.Row(p.Theme, selected, themes.Line(p.rows[i].name), p.rows[i].detail, p.ListWidth())}
 	})
 	return p.Draw(p.header(), list, themes.Line(widget.Selected(p.List, p.rows).name))
 }
 
 // header names the sections, with how much each holds.
 func (p *page) header() string {
-	theme := p.env.Theme
+	theme := p.Theme
 	var bar strings.Builder
 	for s, count := range [sectionCount]int{0, len(p.installed), len(p.held), len(p.taps)} {
 		name := sectionNames[s]

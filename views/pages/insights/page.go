@@ -94,7 +94,7 @@ func (p *page) layout() {
 	}
 	rows := p.Rows()
 	r := report{
-		theme: p.env.Theme, in: *p.shown, zone: p.period.Now.Location(), width: p.PreviewWidth(),
+		theme: p.Theme, in: *p.shown, zone: p.period.Now.Location(), width: p.PreviewWidth(),
 		chartRows: min(max(rows/3-2, 3), 10), metric: p.metric, maxRows: max((rows-22)/2, 5),
 	}
 	if p.all {
@@ -108,7 +108,7 @@ func (p *page) layout() {
 	if r.in.Days < slices.Max(periods) {
 		text += " Press ] for a longer period."
 	}
-	lines := append([]string{""}, p.Renderer().Styled(text, p.env.Theme.Muted)...)
+	lines := append([]string{""}, p.Renderer().Styled(text, p.Theme.Muted)...)
 	p.Preview.Set(lines, rows)
 }
 
@@ -122,7 +122,7 @@ func (p *page) View() string {
 
 // header draws the periods with the chosen one marked, and whether its figures are still to come.
 func (p *page) header() string {
-	theme := p.env.Theme
+	theme := p.Theme
 	var line strings.Builder
 	line.WriteString(theme.Strong.Render(" Insights "))
 	for _, days := range periods {
@@ -171,5 +171,5 @@ func (p *page) pickSource() tea.Cmd {
 			return p.read()
 		}})
 	}
-	return views.Send(views.Pick(p.env.Theme, "Source", choices))
+	return views.Send(views.Pick(p.Theme, "Source", choices))
 }

@@ -17,7 +17,7 @@ func (p *page) layout() { p.Fill(len(p.drafts), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `esc` to go back."
-	theme, width, read := p.env.Theme, p.ListWidth(), widget.Count(p.read, "conversation", "conversations")
+	theme, width, read := p.Theme, p.ListWidth(), widget.Count(p.read, "conversation", "conversations")
 	switch {
 	case len(p.drafts) == 0 && p.decided:
 		return p.Empty("No suggestions are left", "The agent is offered a new skill in its next session.", next)

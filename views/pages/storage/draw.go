@@ -28,7 +28,7 @@ func (p *page) View() string {
 	if p.stats.Archived > 0 {
 		totals = slices.Insert(totals, 1, widget.Number(p.stats.Archived)+" archived")
 	}
-	header := " " + p.env.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.env.Theme.Muted.Render(widget.Dotted(totals...))
+	header := " " + p.Theme.Strong.Render(size(p.plan.BytesBefore)) + "  " + p.Theme.Muted.Render(widget.Dotted(totals...))
 	return p.Draw(header, widget.Pane{}, "Storage")
 }
 
@@ -36,7 +36,7 @@ func (p *page) lines() []string {
 	if p.plan.BytesBefore == 0 {
 		return nil
 	}
-	theme := p.env.Theme
+	theme := p.Theme
 	r := widget.Renderer{Theme: theme, Width: p.contentWidth()}
 	advice, style := "There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.", theme.Muted
 	if p.plan.Predicted > 0 {
@@ -62,7 +62,7 @@ func (p *page) bars(heading string, shares []prune.Share) []string {
 	if whole == 0 {
 		return nil
 	}
-	theme := p.env.Theme
+	theme := p.Theme
 	lines := []string{"", theme.Strong.Render(heading)}
 	room := max(1, p.contentWidth()-nameWidth-figuresWidth)
 	for _, share := range shares {

@@ -39,7 +39,7 @@ func (p *page) header() string {
 }
 
 func (p *page) listPane() widget.Pane {
-	theme, width, plan := p.env.Theme, p.ListWidth(), p.plan
+	theme, width, plan := p.Theme, p.ListWidth(), p.plan
 	if !p.loaded {
 		return widget.Pane{}
 	}

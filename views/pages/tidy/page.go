@@ -150,10 +150,8 @@ func (p *page) Actions() []views.Action {
 	}
 	views.AllUnless(actions, len(p.plan.Proposals) == 0, "There are no proposals")
 	askModel := views.Action{Key: views.Key("ask a model", "m"), Title: "Ask a model for merges and shorter wordings", Run: p.reword}
-	return append(
-		slices.Insert(actions, 2, views.BackToList(p, &p.Browser, "proposals")),
-		askModel.Unless(len(p.entries) == 0, "There are no entries"),
-	)
+	actions = slices.Insert(actions, 2, views.BackToList(p, &p.Browser, "proposals"))
+	return append(actions, askModel.Unless(len(p.entries) == 0, "There are no entries"))
 }
 
 func (p *page) finish() tea.Cmd {
@@ -161,7 +159,7 @@ func (p *page) finish() tea.Cmd {
 }
 
 func (p *page) askGoal() tea.Cmd {
-	return views.Send(views.Prompt(p.env.Theme, "Free how many characters?", "300", "", func(text string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Free how many characters?", "300", "", func(text string) tea.Cmd {
 		goal, err := human.Int(text)
 		if err != nil || goal <= 0 {
 			return views.Fail(store.Errorf(store.BadArguments, "%q is not a number of characters", text).Hintf("press f and type one, such as 300"))

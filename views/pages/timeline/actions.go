@@ -91,11 +91,11 @@ func (p *page) restoreEntry() tea.Cmd {
 	if len(choices) == 1 {
 		return choices[0].Run("")
 	}
-	return views.Send(views.Pick(p.env.Theme, "Bring back which entry?", choices))
+	return views.Send(views.Pick(p.Theme, "Bring back which entry?", choices))
 }
 
 func (p *page) restoreVersion() tea.Cmd {
-	v, theme := p.selected(), p.env.Theme
+	v, theme := p.selected(), p.Theme
 	plan, err := p.timeline.Plan(v)
 	if err != nil {
 		return views.Fail(err)

@@ -26,7 +26,7 @@ func (p *page) View() string {
 }
 
 func (p *page) header() string {
-	theme, width := p.env.Theme, p.Width-2
+	theme, width := p.Theme, p.Width-2
 	if p.Typing() || p.filter.Value() != "" {
 		return " " + p.filter.View(width)
 	}
@@ -38,7 +38,7 @@ func (p *page) header() string {
 }
 
 func (p *page) listPane() widget.Pane {
-	theme, width := p.env.Theme, p.ListWidth()
+	theme, width := p.Theme, p.ListWidth()
 	pane := widget.Pane{Title: widget.Count(len(p.timeline.Versions), "change", "changes")}
 	if len(p.rows) < len(p.timeline.Versions) {
 		pane.Title = fmt.Sprintf("%d of %s", len(p.rows), pane.Title)
@@ -69,7 +69,7 @@ func (p *page) listPane() widget.Pane {
 
 // headline returns the first entry that v changed, marked as added, removed or replaced.
 func (p *page) headline(v history.Version) string {
-	theme, removed := p.env.Theme, slices.Concat(v.Removed, v.Fragments)
+	theme, removed := p.Theme, slices.Concat(v.Removed, v.Fragments)
 	switch {
 	case len(v.Added) > 0 && len(removed) > 0:
 		return theme.Warning.Render("~ ") + themes.Line(v.Added[0])
@@ -104,7 +104,7 @@ func entryCounts(v history.Version) string {
 
 // details draws the selected change, and what can be done about it.
 func (p *page) details() []string {
-	v, r, theme := p.selected(), p.Renderer(), p.env.Theme
+	v, r, theme := p.selected(), p.Renderer(), p.Theme
 	var lines []string
 	paragraph := func(more []string) {
 		if len(more) > 0 {

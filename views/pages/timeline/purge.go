@@ -21,7 +21,7 @@ type purgePlanned history.Purge
 func (p *page) promptPurge() tea.Cmd {
 	v, timeline := p.selected(), p.timeline
 	line, _, _ := strings.Cut(cmp.Or(slices.Concat(v.Added, v.Removed, v.Fragments)...), "\n")
-	return views.Send(views.SecretPrompt(p.env.Theme, "Purge every entry that holds", "the secret", line, func(text string) tea.Cmd {
+	return views.Send(views.SecretPrompt(p.Theme, "Purge every entry that holds", "the secret", line, func(text string) tea.Cmd {
 		return views.Send(views.Task{Title: "Looking for the text", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 			plan, err := p.history.PlanPurge(ctx, timeline.Unmask(v, text))
 			return purgePlanned(plan), err
@@ -30,7 +30,7 @@ func (p *page) promptPurge() tea.Cmd {
 }
 
 func (p *page) askPurge(plan history.Purge) tea.Cmd {
-	theme := p.env.Theme
+	theme := p.Theme
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
 		if !plan.Removes() {
@@ -52,9 +52,8 @@ func (p *page) askPurge(plan history.Purge) tea.Cmd {
 		}
 		return memory.File{Summary: summary, Changed: len(plan.Entries) > 0}, p.history.Purge(ctx, plan)
 	}
-	return views.Send(
-		views.Ask(theme, "Purge for good?", body, views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}),
-	)
+	yes := views.Action{Key: views.Key("purge", "y"), Run: func() tea.Cmd { return p.write(purge) }}
+	return views.Send(views.Ask(theme, "Purge for good?", body, yes))
 }
 
 // remainingCopies lists what a purge does not reach.
