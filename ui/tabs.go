@@ -7,9 +7,9 @@ import (
 	"cairn/store/plur"
 	"cairn/store/seroprompt"
 	"cairn/views"
-	contexttab "cairn/views/context"
-	memorytab "cairn/views/memory"
-	sessionstab "cairn/views/sessions"
+	"cairn/views/context"
+	"cairn/views/memory"
+	"cairn/views/sessions"
 	skillstab "cairn/views/skills"
 )
 
@@ -36,7 +36,7 @@ func openTabs(env views.Env) []tab {
 		{
 			name:  views.Memory,
 			title: "Memory",
-			view:  memorytab.New(env),
+			view:  memory.New(env),
 			eager: true,
 			watch: slices.Concat(memoryPaths, []string{mem.PendingDir()}),
 		},
@@ -44,13 +44,13 @@ func openTabs(env views.Env) []tab {
 		{
 			name:  views.Sessions,
 			title: "Sessions",
-			view:  sessionstab.New(env),
+			view:  sessions.New(env),
 			watch: env.Sessions.Watched(),
 		},
 		{
 			name:  views.Context,
 			title: "Context",
-			view:  contexttab.New(env),
+			view:  context.New(env),
 			watch: slices.Concat(memoryPaths, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
 		},
 	}
