@@ -56,6 +56,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 		err = caught
 	}
 
+	out.EraseProgress() // for a command that printed nothing after its bar
 	status := statusFailed
 	if caught, ok := errors.AsType[*panics.Error](err); ok {
 		err = rescue.Explain(caught)

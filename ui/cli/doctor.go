@@ -56,9 +56,7 @@ func (c env) runChecks(ctx context.Context, d doctor.Doctor, version string, fix
 			return err
 		}
 	}
-	progress, finish := c.out.Progress("Checking")
-	result.Checks, err = d.Examine(ctx, progress)
-	finish()
+	result.Checks, err = d.Examine(ctx, c.out.Progress("Checking"))
 	if err != nil {
 		return err
 	}

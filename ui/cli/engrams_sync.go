@@ -129,11 +129,8 @@ func heldBackLines(r plur.SyncResult) (lines []string) {
 			lines = append(lines, fmt.Sprintf("  %d %s", len(held), why.words))
 		}
 	}
-	if r.Episodes.HeldBack > 0 {
-		lines = append(
-			lines,
-			fmt.Sprintf("  %d of the episodes, for naming an engram that is not shared, holding a secret or being invalid", r.Episodes.HeldBack),
-		)
+	if n := r.Episodes.HeldBack; n > 0 {
+		lines = append(lines, fmt.Sprintf("  %d of the episodes, for naming an engram that is not shared, holding a secret or being invalid", n))
 	}
 	if len(lines) == 0 {
 		return nil
@@ -152,9 +149,8 @@ func refusals(r plur.SyncResult) (warnings []string) {
 		}
 		warnings = append(warnings, fmt.Sprintf("%.40s on the remote is not pulled: %s", cmp.Or(refused.ID, "a record"), why))
 	}
-	if r.Episodes.Refused > 0 {
-		warnings = append(warnings,
-			fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", r.Episodes.Refused))
+	if n := r.Episodes.Refused; n > 0 {
+		warnings = append(warnings, fmt.Sprintf("not pulled, as invalid or refused by the guard: %d of the remote's episodes", n))
 	}
 	return warnings
 }

@@ -179,18 +179,12 @@ Only what you and the agent said is sent, with secrets masked, and nothing that 
 			if o.Session = strings.TrimSpace(strings.Join(args, " ")); len(args) > 0 && o.Session == "" {
 				return store.Errorf(store.BadArguments, "the conversation's name is empty").Hintf("give an id or a title, or --all")
 			}
-			report, finish := h.out.Progress("Honcho")
-			o.Progress = func(done, total int, note string) { report.Report(done, total, note) }
+			o.Progress = h.out.Progress("Honcho")
 			if !h.out.Yes {
-				o.Confirm = func(plan honcho.Pushed) error {
-					finish()
-					err := h.out.Confirm(cmd.Context(), "Send "+pushTotals(plan)+"?")
-					report, finish = h.out.Progress("Honcho")
-					return err
-				}
+				o.Confirm = func(plan honcho.Pushed) error { return h.out.Confirm(cmd.Context(), "Send "+pushTotals(plan)+"?") }
 			}
 			pushed, err := client.Push(cmd.Context(), h.app.Sessions(), o)
-			if finish(); err != nil {
+			if err != nil {
 				return err
 			}
 			return h.out.Text(pushed, func(w io.Writer) { writePushed(w, pushed) })

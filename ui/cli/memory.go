@@ -25,12 +25,36 @@ type memoryGroup struct {
 
 func (c env) memoryCommand() *cobra.Command {
 	m := &memoryGroup{env: c}
-	cmd := group("memory", "Read and correct what the agent remembers",
-		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.search(), m.withDate(m.check(), memory.Scratchpad), m.why(),
-		m.write(), m.withDate(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
-		m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
-		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
-		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
+	cmd := group(
+		"memory",
+		"Read and correct what the agent remembers",
+		m.withDate(
+			m.list(),
+			memory.Scratchpad,
+		),
+		m.withDate(m.read(), memory.Scratchpad),
+		m.search(),
+		m.withDate(m.check(), memory.Scratchpad),
+		m.why(),
+		m.write(),
+		m.withDate(m.add()),
+		m.replace(),
+		m.remove(),
+		m.move(),
+		m.edit(),
+		m.apply(),
+		m.pending(),
+		m.withDate(m.history(), memory.Scratchpad),
+		m.withDate(m.restore(), memory.Scratchpad),
+		m.purge(),
+		m.withNotes(m.undo(), memory.Scratchpad),
+		m.withNotes(m.redo(), memory.Scratchpad),
+		m.tidy(),
+		m.suggest(),
+		m.backfill(),
+		m.repair(),
+		m.split(),
+	)
 	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	completeTargets(cmd, "target")

@@ -168,9 +168,7 @@ func (m *memoryGroup) backfill() *cobra.Command {
 		Example: "  cairn memory backfill",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			progress, finish := m.out.Progress("Writing hand-off lines")
-			done, err := m.app.Recorder().Backfill(cmd.Context(), progress)
-			finish()
+			done, err := m.app.Recorder().Backfill(cmd.Context(), m.out.Progress("Writing hand-off lines"))
 			if err != nil {
 				return err
 			}

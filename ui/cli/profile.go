@@ -56,19 +56,14 @@ func (c env) profileExport() *cobra.Command {
 		Example: "  cairn profile export hermes.tar.gz\n  cairn -p work profile export work.tar.gz --no-sessions",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			export := func() (profile.Exported, error) {
-				report, finish := c.out.Progress("Exporting")
-				defer finish()
-				o.Progress = report
-				return profile.Export(cmd.Context(), c.app.Home(), c.app.Sessions(), args[0], o)
-			}
-			done, err := export()
+			o.Progress = c.out.Progress("Exporting")
+			done, err := profile.Export(cmd.Context(), c.app.Home(), c.app.Sessions(), args[0], o)
 			if store.Is(err, store.Conflict) {
 				if err := c.out.Confirm(cmd.Context(), args[0]+" already exists. Replace it?"); err != nil {
 					return err
 				}
 				o.Replace = true
-				done, err = export()
+				done, err = profile.Export(cmd.Context(), c.app.Home(), c.app.Sessions(), args[0], o)
 			}
 			if err != nil {
 				return err
@@ -119,9 +114,8 @@ func (c env) profileImport() *cobra.Command {
 			if name == "" && cmd.Flags().Changed("name") {
 				return store.Errorf(store.BadArguments, "--name is empty").Hintf("give it a value, or leave it out")
 			}
-			report, finish := c.out.Progress("Importing")
-			done, err := profile.Import(cmd.Context(), c.app.Home(), args[0], name, skills.AuditProfile, report)
-			if finish(); err != nil {
+			done, err := profile.Import(cmd.Context(), c.app.Home(), args[0], name, skills.AuditProfile, c.out.Progress("Importing"))
+			if err != nil {
 				return err
 			}
 			flag := "--home " + done.Path

@@ -48,20 +48,9 @@ command, it opens its interface.`,
 	r.cmd.SetErr(out.Err)
 	r.defineFlags()
 	r.cmd.AddCommand(
-		r.contextCommand(),
-		r.engramsCommand(),
-		r.doctorCommand(version),
-		r.honchoCommand(),
-		r.insightsCommand(),
-		r.mcpCommand(version),
-		r.memoryCommand(),
-		r.memoryLogCommand(),
-		r.profileCommand(),
-		r.scratchpadCommand(),
-		r.searchCommand(),
-		r.seroSearchCommand(),
-		r.sessionsCommand(),
-		r.skillsCommand(),
+		r.memoryCommand(), r.memoryLogCommand(), r.scratchpadCommand(), r.engramsCommand(), r.honchoCommand(),
+		r.skillsCommand(), r.sessionsCommand(), r.insightsCommand(), r.searchCommand(), r.seroSearchCommand(), r.contextCommand(),
+		r.profileCommand(), r.doctorCommand(version), r.mcpCommand(version),
 	)
 	useDecimal(r.cmd)
 	r.configureBuiltins()

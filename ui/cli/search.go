@@ -123,18 +123,14 @@ func (c env) rebuildIndex(ctx context.Context, finder *search.Finder) error {
 	if err := finder.Forget(); err != nil {
 		return err
 	}
-	report, finish := c.out.Progress("Indexing")
-	warnings, err := finder.Index(ctx, report)
-	finish()
+	warnings, err := finder.Index(ctx, c.out.Progress("Indexing"))
 	c.out.Warn(warnings...)
 	return err
 }
 
 func (c env) showFound(ctx context.Context, finder *search.Finder, q search.Query) error {
-	report, finish := c.out.Progress("Indexing")
-	q.Progress = report
+	q.Progress = c.out.Progress("Indexing")
 	found, err := finder.Find(ctx, q)
-	finish()
 	if err != nil {
 		return err
 	}

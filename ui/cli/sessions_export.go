@@ -31,14 +31,12 @@ func (c env) sessionsExport() *cobra.Command {
 			if o.Session == "" && cmd.Flags().Changed("session") {
 				return store.Errorf(store.BadArguments, "--session is empty").Hintf("name a conversation, or leave the flag out to export all")
 			}
-			report, finish := c.out.Progress("Exporting")
-			defer finish()
 			if path != "-" || c.out.Width() == 0 {
-				o.Progress = report
+				o.Progress = c.out.Progress("Exporting")
 			}
 			if path == "-" {
 				done, err := transfer.Export(cmd.Context(), c.app.Sessions(), c.out.Out, o)
-				if finish(); err == nil && done.Masked > 0 {
+				if err == nil && done.Masked > 0 {
 					c.out.Notef("%s", strings.TrimSpace(maskedNote(done.Masked)))
 				}
 				return err
@@ -51,7 +49,7 @@ func (c env) sessionsExport() *cobra.Command {
 				o.Replace = true
 				done, err = transfer.ExportFile(cmd.Context(), c.app.Sessions(), path, o)
 			}
-			if finish(); err != nil {
+			if err != nil {
 				return err
 			}
 			return c.out.Result(done, "Exported %s to %s.%s", sessionsAndMessages(done.Sessions, done.Messages), path, maskedNote(done.Masked))
@@ -84,14 +82,14 @@ func (c env) sessionsImport() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
-			report, finish := c.out.Progress("Importing")
+			report := c.out.Progress("Importing")
 			var done transfer.Imported
 			if args[0] == "-" {
 				done, err = transfer.Import(ctx, c.app.Sessions(), c.out.Input(ctx), report)
 			} else {
 				done, err = transfer.ImportFile(ctx, c.app.Sessions(), args[0], report)
 			}
-			if finish(); err != nil {
+			if err != nil {
 				return err
 			}
 			summary := "Imported " + sessionsAndMessages(done.Sessions, done.Messages)

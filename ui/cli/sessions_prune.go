@@ -124,9 +124,7 @@ func (r *remover) run(cmd *cobra.Command, plan prune.Removal) error {
 	if err := r.confirm(cmd.Context(), plan); err != nil {
 		return err
 	}
-	report, finish := r.out.Progress("Deleting")
-	done, err := prune.Remove(cmd.Context(), r.app.Sessions(), plan, r.archive, report)
-	finish()
+	done, err := prune.Remove(cmd.Context(), r.app.Sessions(), plan, r.archive, r.out.Progress("Deleting"))
 	if err != nil {
 		return err
 	}
@@ -163,14 +161,8 @@ func (r *remover) writeRemovalPreview(w io.Writer, plan prune.Removal) {
 	fmt.Fprintf(w, "To delete: %s.\n", plan.Totals())
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range plan.Sessions {
-		fmt.Fprintf(
-			table,
-			"  %s\t%s\t%s\t%s\n",
-			themes.Line(s.ID),
-			localMinute(s.LastActive),
-			english.Plural(s.Messages, "message", ""),
-			themes.Line(s.Name),
-		)
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n",
+			themes.Line(s.ID), localMinute(s.LastActive), english.Plural(s.Messages, "message", ""), themes.Line(s.Name))
 	}
 	_ = table.Flush() // the printer reports a failed write
 	for _, remark := range plan.Remarks() {
@@ -243,9 +235,8 @@ func (c env) sessionsTrash() *cobra.Command {
 					return err
 				}
 			}
-			report, finish := c.out.Progress("Emptying the trash")
-			done, err := trash.Empty(cmd.Context(), c.app.Sessions(), report)
-			if finish(); err != nil {
+			done, err := trash.Empty(cmd.Context(), c.app.Sessions(), c.out.Progress("Emptying the trash"))
+			if err != nil {
 				return err
 			}
 			return c.out.Result(done, "Deleted %s for good. The trash is empty.", what)
@@ -282,9 +273,8 @@ func (c env) sessionsRestore() *cobra.Command {
 		Example: "  cairn sessions restore 20250305_091523",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, finish := c.out.Progress("Restoring")
-			done, err := trash.Restore(cmd.Context(), c.app.Sessions(), args, report)
-			if finish(); err != nil {
+			done, err := trash.Restore(cmd.Context(), c.app.Sessions(), args, c.out.Progress("Restoring"))
+			if err != nil {
 				return err
 			}
 			return c.out.Result(done, "Restored %s.", sessionsAndMessages(len(done.Restored), done.Messages))

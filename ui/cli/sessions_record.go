@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -20,9 +21,7 @@ func (c env) sessionsNew() *cobra.Command {
 		Example: `  id=$(cairn sessions new "my project" --source my-agent)`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				opts.Title = args[0]
-			}
+			opts.Title = cmp.Or(args...)
 			started, err := c.app.Recorder().Start(cmd.Context(), opts)
 			if err != nil {
 				return err

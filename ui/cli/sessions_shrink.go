@@ -66,9 +66,7 @@ func (c env) sessionsShrink() *cobra.Command {
 			if dryRun {
 				result, err = prune.PlanShrink(cmd.Context(), c.app.Sessions())
 			} else {
-				report, finish := c.out.Progress("Shrinking")
-				result, err = prune.Shrink(cmd.Context(), c.app.Sessions(), report)
-				finish()
+				result, err = prune.Shrink(cmd.Context(), c.app.Sessions(), c.out.Progress("Shrinking"))
 			}
 			if err != nil {
 				return err

@@ -45,9 +45,7 @@ func (c env) hubQuery(cmd *cobra.Command) *cobra.Command {
 	flags.BoolVar(&q.Refresh, "refresh", false, "ask the sources even if they answered within the hour")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q.Text = strings.Join(args, " ")
-		progress, finish := c.out.Progress("Searching")
-		found, err := source.New(c.app.Home()).Search(cmd.Context(), q, progress)
-		finish()
+		found, err := source.New(c.app.Home()).Search(cmd.Context(), q, c.out.Progress("Searching"))
 		if err != nil {
 			return err
 		}
@@ -132,7 +130,6 @@ func (c env) skillsPublish() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			progress, finish := c.out.Progress("Publishing")
 			published, err := source.New(c.app.Home()).Publish(ctx, dir, repo, func(p source.Publication) error {
 				c.out.Announcef("These files go to %s/%s (or your fork of it), on the branch %s:", p.Host, p.Repo, p.Branch)
 				for _, file := range p.Files {
@@ -143,8 +140,7 @@ func (c env) skillsPublish() *cobra.Command {
 					c.out.Notef("  %s %s:%d: %s", f.Severity, f.File, f.Line, f.Reason)
 				}
 				return c.out.Confirm(ctx, "Push them and open a pull request?")
-			}, progress)
-			finish()
+			}, c.out.Progress("Publishing"))
 			if err != nil {
 				return err
 			}

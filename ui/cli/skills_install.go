@@ -14,12 +14,6 @@ import (
 	"cairn/ui/internal/output"
 )
 
-func (c env) inspectSkill(cmd *cobra.Command, id string, place hub.Placement) (*hub.Inspection, error) {
-	progress, finish := c.out.Progress("Fetching")
-	defer finish()
-	return c.app.Hub().Inspect(cmd.Context(), id, place, progress)
-}
-
 func (c env) skillsInspect() *cobra.Command {
 	return &cobra.Command{
 		Use:     "inspect ID|URL|DIR",
@@ -27,7 +21,7 @@ func (c env) skillsInspect() *cobra.Command {
 		Example: "  cairn skills inspect anthropics/skills/skills/pdf",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in, err := c.inspectSkill(cmd, args[0], hub.Placement{})
+			in, err := c.app.Hub().Inspect(cmd.Context(), args[0], hub.Placement{}, c.out.Progress("Fetching"))
 			if err != nil {
 				return err
 			}
@@ -57,7 +51,7 @@ func (c env) skillsInstall() *cobra.Command {
 			if err := c.app.Home().Writable(); err != nil {
 				return err
 			}
-			in, err := c.inspectSkill(cmd, args[0], place)
+			in, err := c.app.Hub().Inspect(cmd.Context(), args[0], place, c.out.Progress("Fetching"))
 			if err != nil {
 				return err
 			}
@@ -145,9 +139,7 @@ func (c env) skillsCheck() *cobra.Command {
 		Short: "Ask the sources of installed skills for updates, and list local edits",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			progress, finish := c.out.Progress("Checking")
-			list, err := c.app.Hub().Check(cmd.Context(), names, progress)
-			finish()
+			list, err := c.app.Hub().Check(cmd.Context(), names, c.out.Progress("Checking"))
 			if err != nil {
 				return err
 			}
@@ -168,9 +160,7 @@ func (c env) skillsUpdate() *cobra.Command {
 		Short: "Bring installed skills up to date, keeping local edits",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			progress, finish := c.out.Progress("Updating")
-			updates, err := c.app.Hub().Update(cmd.Context(), names, force, progress)
-			finish()
+			updates, err := c.app.Hub().Update(cmd.Context(), names, force, c.out.Progress("Updating"))
 			if err != nil {
 				return err
 			}

@@ -39,6 +39,7 @@ func (p *Printer) Confirm(ctx context.Context, question string) error {
 		return store.Errorf(store.BadArguments, "there is no terminal on which to ask: %s", question).
 			Hintf("pass --yes to go ahead; nothing was changed")
 	}
+	p.EraseProgress()
 	fmt.Fprintf(p.Err, "%s [y/N] ", themes.Plain(question))
 	answer, err := p.Line(ctx) // the end of input is a no
 	if err != nil || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {

@@ -36,6 +36,7 @@ type Printer struct {
 	// Commands, if set, says how the commands in hints, warnings and messages must begin to reach the home.
 	Commands func() store.Commands
 
+	bar      progressBar
 	pending  []string
 	shown    []string
 	answered bool // the one JSON object is out
@@ -75,6 +76,7 @@ func (p *Printer) Notef(format string, args ...any) {
 
 // Announcef is [Printer.Notef] for what must be said under --json too, such as where text is being sent.
 func (p *Printer) Announcef(format string, args ...any) {
+	p.EraseProgress()
 	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(p.nextStepFormat(format), args...)))
 }
 
@@ -109,6 +111,7 @@ func (p *Printer) Text(result any, write func(w io.Writer)) error {
 // Styled prints result, or for a person what render returns. Since that may hold colours, render
 // itself must make stored text safe. Escape codes are dropped unless a terminal receives them.
 func (p *Printer) Styled(result any, render func() string) error {
+	p.EraseProgress()
 	fields, warnings, err := split(result)
 	if err != nil {
 		return err
@@ -132,6 +135,7 @@ func (p *Printer) Styled(result any, render func() string) error {
 // Fail reports err with its next step. Under --json it is the one object, unless a result has
 // already been printed.
 func (p *Printer) Fail(err error) {
+	p.EraseProgress()
 	failure := *store.Explain(err)
 	failure.Hint = p.NextStep(failure.Hint)
 	if p.JSON && !p.answered {

@@ -13,30 +13,38 @@ import (
 // redrawEvery is also how long work may take before it gets a bar.
 const redrawEvery = 100 * time.Millisecond
 
-// Progress returns a function that draws a bar on standard error, and one that erases it, which
-// must be called before anything else is printed. Unless a terminal is there, they draw nothing.
-func (p *Printer) Progress(title string) (report store.Progress, finish func()) {
+// progressBar is the state of the bar on standard error. Work may report from several goroutines.
+type progressBar struct {
+	mu    sync.Mutex
+	last  time.Time // when it was last started, drawn or erased
+	drawn bool
+}
+
+// Progress returns a function that draws a bar on standard error, or nil if that is not a terminal.
+// The printer erases the bar before it prints anything else.
+func (p *Printer) Progress(title string) store.Progress {
 	if p.JSON || !term.Capable(p.Err) {
-		return nil, func() {}
+		return nil
 	}
-	var mu sync.Mutex
-	last, drawn := time.Now(), false
-	report = func(done, total int, note string) {
-		mu.Lock()
-		defer mu.Unlock()
-		if time.Since(last) >= redrawEvery {
-			last, drawn = time.Now(), true
+	p.EraseProgress()
+	return func(done, total int, note string) {
+		p.bar.mu.Lock()
+		defer p.bar.mu.Unlock()
+		if time.Since(p.bar.last) >= redrawEvery {
+			p.bar.last, p.bar.drawn = time.Now(), true
 			fmt.Fprint(p.Err, "\r", progressLine(title, done, total, note, term.Width(p.Err)-1), "\x1b[K")
 		}
 	}
-	return report, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if drawn {
-			drawn = false
-			fmt.Fprint(p.Err, "\r\x1b[K")
-		}
+}
+
+// EraseProgress erases the bar, if one is drawn.
+func (p *Printer) EraseProgress() {
+	p.bar.mu.Lock()
+	defer p.bar.mu.Unlock()
+	if p.bar.drawn {
+		fmt.Fprint(p.Err, "\r\x1b[K")
 	}
+	p.bar.last, p.bar.drawn = time.Now(), false
 }
 
 // progressLine draws work in at most width cells. With an unknown total it has no bar.
