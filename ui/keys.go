@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/views"
+	"cairn/views/pages/doctor"
 	"cairn/views/pages/find"
 )
 
@@ -110,6 +111,14 @@ func (m *Model) confirmDiscard(question, verb string, leave tea.Cmd) tea.Cmd {
 }
 
 func (m *Model) openSearch() tea.Cmd { return m.openPage(find.New(m.env)) }
+
+// openDoctor checks the current home, unless the doctor's page is on the screen already.
+func (m *Model) openDoctor() tea.Cmd {
+	if doctor.IsPage(m.current()) {
+		return nil
+	}
+	return m.openPage(doctor.New(m.env, m.app.Doctor(), m.opts.Version))
+}
 
 func (m *Model) openHelp() tea.Cmd {
 	return m.update(views.Help(m.env.Theme,

@@ -25,7 +25,7 @@ type (
 
 // reloader is a tab that reports the state of its latest load.
 type reloader interface {
-	Reading() (underWay bool, failure error)
+	LoadState() (loading bool, failure error)
 }
 
 // stopWaiting is offered for as long as a write waits for a lock. A task's dialog has its own esc.
@@ -93,8 +93,8 @@ func (m *Model) endReload() tea.Cmd {
 	failure := m.homeErr
 	for i, t := range m.tabs {
 		if view, ok := t.view.(reloader); ok {
-			underWay, err := view.Reading()
-			if underWay {
+			loading, err := view.LoadState()
+			if loading {
 				return nil
 			}
 			if err != nil && (failure == nil || i == m.active) {

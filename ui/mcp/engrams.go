@@ -106,9 +106,8 @@ func (s *server) recall(ctx context.Context, call recallCall) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engramReply(
-		engrams.Recall(ctx, plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.clamp(10, 50)}),
-	)
+	query := plur.Query{Text: call.Query, Scope: cmp.Or(call.Scope, engrams.Scope()), Limit: call.Limit.clamp(10, 50)}
+	return engramReply(engrams.Recall(ctx, query))
 }
 
 // engramReply gives what a model needs of each engram. Others write to the store too, so what the

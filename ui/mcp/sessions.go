@@ -100,12 +100,8 @@ func (s *server) read(ctx context.Context, ref string, t sessionEncoder) (object
 		"message_count": total, "truncated": total > head+tail, "messages": t.messages(ends.Messages, 0),
 	}
 	if total > head+tail {
-		reply["message"] = fmt.Sprintf(
-			"These are the first %d and the last %d of %d messages. For those between, scroll with around_message_id.",
-			head,
-			tail,
-			total,
-		)
+		reply["message"] = fmt.Sprintf("These are the first %d and the last %d of %d messages. ", head, tail, total) +
+			"For those between, scroll with around_message_id."
 	}
 	return reply, nil
 }
@@ -126,12 +122,8 @@ func (s *server) browse(ctx context.Context, limit int, t sessionEncoder) (objec
 			"last_active": unixSeconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
 		})
 	}
-	return object{
-		"mode":    "browse",
-		"results": results,
-		"count":   len(results),
-		"message": "Read one by its session_id, or search with query.",
-	}, nil
+	const message = "Read one by its session_id, or search with query."
+	return object{"mode": "browse", "results": results, "count": len(results), "message": message}, nil
 }
 
 func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {
@@ -152,19 +144,15 @@ func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder
 			"messages": t.messages(r.Messages, r.Hit.MessageID), "messages_before": r.Before, "messages_after": r.After,
 		})
 		if r.ByTitle {
-			result["matched_role"], result["snippet"] = "session_title", "Session title matched: "+t.MaskExcerpt(
-				cmp.Or(r.Root.Title, r.Session.Title),
-			)
+			result["matched_role"] = "session_title"
+			result["snippet"] = "Session title matched: " + t.MaskExcerpt(cmp.Or(r.Root.Title, r.Session.Title))
 		}
 		if r.Root.ID != r.Session.ID {
 			result["parent_session_id"] = r.Root.ID
 		}
 		results[i] = result
 	}
-	reply := object{
-		"mode": "discover", "query": call.Query, "results": results, "count": len(results),
-		"warnings": warnings,
-	}
+	reply := object{"mode": "discover", "query": call.Query, "results": results, "count": len(results), "warnings": warnings}
 	if len(results) == 0 {
 		reply["message"] = "No conversation matches. Try fewer words, or join them with OR."
 	} else {

@@ -22,13 +22,8 @@ func (s *server) sessionRecordTool() tool {
 	return tool{
 		name: "session_record", description: aboutSessionRecord, writes: true,
 		arguments: object{
-			"action": choice(
-				"By default start without a session_id, and append with one. Rollover goes on in a new segment, after your context was compressed.",
-				"start",
-				"append",
-				"end",
-				"rollover",
-			),
+			"action": choice("By default start without a session_id, and append with one. "+
+				"Rollover goes on in a new segment, after your context was compressed.", "start", "append", "end", "rollover"),
 			"session_id": argument("string", "The id that start gave."),
 			"messages": listOf("The messages to add, in order; with any action.", object{
 				"role":         choice("Who wrote it.", "user", "assistant", "tool", "system"),
@@ -105,9 +100,8 @@ func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, er
 		return err
 	}
 	if call.Action == "start" {
-		err = merge(
-			toReply(recorder.Start(ctx, sessions.StartOptions{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model})),
-		)
+		opts := sessions.StartOptions{ID: id, Title: call.Title, Source: cmp.Or(call.Source, "mcp"), Model: call.Model}
+		err = merge(toReply(recorder.Start(ctx, opts)))
 	}
 	if err == nil && len(messages) > 0 {
 		err = merge(toReply(recorder.Append(ctx, id, messages...)))

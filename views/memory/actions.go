@@ -28,9 +28,7 @@ func (t *tab) Actions() []views.Action {
 func (t *tab) backActions() []views.Action {
 	switch {
 	case t.Inside:
-		return []views.Action{
-			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.Focus(false)},
-		}
+		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.Focus(false)}}
 	case t.filter.Value() != "":
 		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.Do(func() { t.filter.Set("") })}}
 	default:
@@ -52,7 +50,7 @@ func (t *tab) writing(action views.Action) views.Action {
 func (t *tab) writeAction(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
 
 func (t *tab) editActions() []views.Action {
-	s, target, entry := t.store, t.file().Target, t.file().selected().Text
+	s, target, entry := t.env.Memory, t.file().Target, t.file().selected().Text
 	match := memory.Exactly(entry)
 	shift := func(by int) func() tea.Cmd {
 		return t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
@@ -99,15 +97,13 @@ func (t *tab) readAction() views.Action {
 }
 
 func (t *tab) browseActions() []views.Action {
-	entry := t.file().selected().Text
-	switchTo := t.sections.switchActions()
+	clip := views.Clip{What: "the entry", Text: t.file().selected().Text}
+	switches := t.sections.switchActions()
 	return []views.Action{
-		switchTo[0],
+		switches[0],
 		t.historyAction(),
-		switchTo[1],
-		t.onEntry(
-			views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: views.Sender(views.Clip{What: "the entry", Text: entry})},
-		),
+		switches[1],
+		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: views.Sender(clip)}),
 		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() {
 			t.Inside = false
 			t.filter.Focus(true)
@@ -118,7 +114,7 @@ func (t *tab) browseActions() []views.Action {
 
 // repairActions are offered only when there is something to mend.
 func (t *tab) repairActions() []views.Action {
-	s, f, entry := t.store, t.file(), t.file().selected()
+	s, f, entry := t.env.Memory, t.file(), t.file().selected()
 	target, match := f.Target, memory.Exactly(entry.Text)
 	var actions []views.Action
 	switch revealed := memory.Reveal(entry.Text); {
@@ -144,7 +140,7 @@ func (t *tab) repairActions() []views.Action {
 
 // split shows the entries that the selected one would become, and asks.
 func (t *tab) split() tea.Cmd {
-	s, theme, target, entry := t.store, t.env.Theme, t.file().Target, t.file().selected().Text
+	s, theme, target, entry := t.env.Memory, t.Theme, t.file().Target, t.file().selected().Text
 	parts := memory.Split(entry)
 	if len(parts) < 2 {
 		return views.Notify("This entry has no parts to split into")

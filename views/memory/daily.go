@@ -107,7 +107,7 @@ func (d *daily) Actions() []views.Action {
 		Run: d.prompt("Add to today's log", "what happened", d.add),
 	}
 	return slices.Concat([]views.Action{move, add.Writes(d.Env.Home)},
-		d.undoActions(), []views.Action{section.CopyAction("the log", d.Data.log.Content)})
+		undoActions(d.Env), []views.Action{section.CopyAction("the log", d.Data.log.Content)})
 }
 
 func (d *daily) add(text string) tea.Cmd {

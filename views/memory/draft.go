@@ -85,14 +85,9 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	theme, verdict := r.Theme, d.scanned.verdict
 	lines := []string{""}
 	if !file.Fits(d.used) {
-		lines = append(
-			lines,
-			r.Note(
-				"✗",
-				fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.",
-					widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key),
-				theme.Danger,
-			)...)
+		over := fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.",
+			widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key)
+		lines = append(lines, r.Note("✗", over, theme.Danger)...)
 	}
 	if d.changedOnDisk() {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)

@@ -31,7 +31,7 @@ func (t *tab) isEmpty() bool {
 }
 
 func (t *tab) listPane() widget.Pane {
-	f, theme, width := t.file(), t.env.Theme, t.ListWidth()
+	f, theme, width := t.file(), t.Theme, t.ListWidth()
 	pane := widget.Pane{Title: widget.Count(len(f.Entries), "entry", "entries")}
 	if t.filter.Value() != "" {
 		pane.Title = fmt.Sprintf("%d of %s", len(f.rows), pane.Title)
@@ -71,7 +71,7 @@ func (t *tab) placeholder(r widget.Renderer) []string {
 // marks flags an entry in the list; its preview says what each flag means.
 func (t *tab) marks(entry memory.Entry) string {
 	var marks string
-	theme := t.env.Theme
+	theme := t.Theme
 	if t.file().external[entry.Text] {
 		marks += theme.Success.Render("+ ")
 	}

@@ -20,12 +20,12 @@ type editedMsg struct {
 }
 
 func (t *tab) entryDraft(entry string) *draft {
-	return &draft{Editor: widget.NewEditor(t.env.Theme, entry), original: entry, onDisk: entry}
+	return &draft{Editor: widget.NewEditor(t.Theme, entry), original: entry, onDisk: entry}
 }
 
 func (t *tab) fileDraft() *draft {
 	base := t.file().File
-	return &draft{Editor: widget.NewEditor(t.env.Theme, base.Text()), original: base.Text(), base: &base}
+	return &draft{Editor: widget.NewEditor(t.Theme, base.Text()), original: base.Text(), base: &base}
 }
 
 func (t *tab) openDraft(d *draft) {
@@ -42,11 +42,11 @@ func (t *tab) draftActions() []views.Action {
 	d := t.draft
 	force := views.Action{Key: keyForce, Title: "Save a draft that the guard has refused", Run: t.force}
 	actions := section.EditorKeys{
-		Save:     func() tea.Cmd { return t.save(t.store, d.original) },
+		Save:     func() tea.Cmd { return t.save(t.env.Memory, d.original) },
 		External: func() tea.Cmd { return t.openInEditor(d) },
 		Undo:     t.Do(func() { d.Undo() }),
 		Redo:     t.Do(func() { d.Redo() }),
-		Cancel:   func() tea.Cmd { return section.ConfirmDiscard(t.env.Theme, d.changed(), t.Do(t.closeDraft)) },
+		Cancel:   func() tea.Cmd { return section.ConfirmDiscard(t.Theme, d.changed(), t.Do(t.closeDraft)) },
 	}.Actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
 	views.AllUnless(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
 	return actions
@@ -64,9 +64,9 @@ func (t *tab) save(s *memory.Store, old string) tea.Cmd {
 }
 
 func (t *tab) force() tea.Cmd {
-	return views.Send(views.Confirm(t.env.Theme, "Store it against the guard?",
+	return views.Send(views.Confirm(t.Theme, "Store it against the guard?",
 		"The agent will read this text at the start of every session, and so will its model's provider.",
-		"store it", func() tea.Cmd { return t.save(t.store.Force(), t.draft.onDisk) }))
+		"store it", func() tea.Cmd { return t.save(t.env.Memory.Force(), t.draft.onDisk) }))
 }
 
 // openInEditor opens a draft in the user's own editor.
@@ -97,13 +97,13 @@ func (t *tab) onEdited(msg editedMsg) tea.Cmd {
 		}
 	}
 	t.openDraft(d)
-	return t.save(t.store, d.original)
+	return t.save(t.env.Memory, d.original)
 }
 
 // conflict asks what to do about an entry that changed outside cairn while it was being edited.
 func (t *tab) conflict() views.Dialog {
-	d, theme, now := t.draft, t.env.Theme, t.file().File
-	save := func(old string) func() tea.Cmd { return func() tea.Cmd { return t.save(t.store, old) } }
+	d, theme, now := t.draft, t.Theme, t.file().File
+	save := func(old string) func() tea.Cmd { return func() tea.Cmd { return t.save(t.env.Memory, old) } }
 	mine := views.Action{Key: views.Key("keep mine", "m"), Run: save(d.onDisk)}
 	theirs := views.Action{Key: views.Key("keep theirs", "t"), Run: t.Do(t.closeDraft)}
 	both := views.Action{Key: views.Key("keep both", "b"), Run: save("")}.Unless(d.onDisk == "", "Their change was to remove it")
@@ -116,11 +116,11 @@ func (t *tab) conflict() views.Dialog {
 		both.Why = ""
 		mine.Run = func() tea.Cmd {
 			d.base = &now
-			return t.save(t.store, "")
+			return t.save(t.env.Memory, "")
 		}
 		both.Run = func() tea.Cmd {
 			d.base = new(d.base.Without(removed))
-			return t.save(t.store, "")
+			return t.save(t.env.Memory, "")
 		}
 	}
 	text, whole := d.Value(), d.base != nil

@@ -112,7 +112,7 @@ func (n *identity) Actions() []views.Action {
 			Key: views.Key("$EDITOR", "E", "ctrl+o"), Asks: true, Title: "Edit the identity in $EDITOR",
 			Run: func() tea.Cmd { return n.openInEditor(n.Data.Content) },
 		}),
-	}, n.undoActions(), []views.Action{section.CopyAction("the identity", n.Data.Content)})
+	}, undoActions(n.Env), []views.Action{section.CopyAction("the identity", n.Data.Content)})
 }
 
 func (n *identity) edit(base memory.Note) {

@@ -53,7 +53,7 @@ const journalTimeout = 300 * time.Millisecond
 
 func (t *tab) read() tea.Cmd {
 	t.requestID++
-	ctx, s, id := t.env.Ctx, t.store, t.requestID
+	ctx, s, id := t.env.Ctx, t.env.Memory, t.requestID
 	return func() tea.Msg {
 		ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 		defer cancel()
@@ -66,7 +66,7 @@ func (t *tab) read() tea.Cmd {
 func (t *tab) write(do change) tea.Cmd {
 	t.requestID++
 	t.writes++
-	ctx, s, id, d := t.env.Ctx, t.store, t.requestID, t.draft
+	ctx, s, id, d := t.env.Ctx, t.env.Memory, t.requestID, t.draft
 	return func() tea.Msg {
 		result, err := do(ctx)
 		return writtenMsg{readSnapshot(s, id), result, err, d}
@@ -83,7 +83,7 @@ type factStoredMsg struct {
 func (t *tab) storeFact(write func() tea.Msg) tea.Cmd {
 	t.requestID++
 	t.writes++
-	s, id := t.store, t.requestID
+	s, id := t.env.Memory, t.requestID
 	return func() tea.Msg {
 		reply := write()
 		return factStoredMsg{readSnapshot(s, id), reply}

@@ -44,7 +44,7 @@ func (f *file) Label() section.Label {
 
 // meters are the ways to show the budget as it would stand if the draft were saved, longest first.
 func (t *tab) meters() []string {
-	f, theme := t.file(), t.env.Theme
+	f, theme := t.file(), t.Theme
 	if !f.loaded || f.err != nil {
 		return []string{""}
 	}

@@ -51,17 +51,15 @@ func (s *noteSection[T]) prompt(title, placeholder string, submit func(string) t
 	return func() tea.Cmd { return views.Send(views.Prompt(s.Theme, title, placeholder, s.refused, submit)) }
 }
 
-// undoActions go through the entries, since one history covers every file of memory.
-func (s *noteSection[T]) undoActions() []views.Action {
-	through := func(do func(context.Context) (memory.File, error)) func() tea.Cmd {
-		return func() tea.Cmd { return views.Send(timeline.Write(do)) }
-	}
-	mem := s.Env.Memory
-	undo := func(ctx context.Context) (memory.File, error) { return mem.Undo(ctx) }
-	redo := func(ctx context.Context) (memory.File, error) { return mem.Redo(ctx) }
+// undoActions returns undo and redo. They write through the entries' view, since one history covers every memory file.
+func undoActions(env views.Env) []views.Action {
+	undo := func(ctx context.Context) (memory.File, error) { return env.Memory.Undo(ctx) }
+	redo := func(ctx context.Context) (memory.File, error) { return env.Memory.Redo(ctx) }
 	return []views.Action{
-		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: through(undo)}.Writes(s.Env.Home),
-		views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: through(redo), Quiet: true}.Writes(s.Env.Home),
+		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: views.Sender(timeline.Write(undo))}.
+			Writes(env.Home),
+		views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: views.Sender(timeline.Write(redo)), Quiet: true}.
+			Writes(env.Home),
 	}
 }
 

@@ -54,7 +54,7 @@ func (t *tab) trace() tea.Cmd {
 		return nil
 	}
 	o.asked = texts
-	s, db := t.store, t.db
+	s, db := t.env.Memory, t.env.Sessions
 	return o.traces.Start(t.env.Ctx, func(ctx context.Context) ([]history.Answer, error) { return history.TraceRecent(ctx, s, db, files...) })
 }
 
@@ -99,7 +99,7 @@ func (t *tab) whyAction() views.Action {
 }
 
 func (t *tab) why() tea.Cmd {
-	s, db, target, entry := t.store, t.db, t.file().Target, t.file().selected().Text
+	s, db, target, entry := t.env.Memory, t.env.Sessions, t.file().Target, t.file().selected().Text
 	// A history that starts with a replacement, or with an entry that was already there, may go back further than the quick trace looked.
 	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
 		return t.explain(a)

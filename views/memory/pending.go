@@ -80,7 +80,7 @@ func (p *pendingPage) layout() {
 func (p *pendingPage) selected() memory.Pending { return widget.Selected(p.List, p.shown.writes) }
 
 func (p *pendingPage) Actions() []views.Action {
-	t, s, id := p.tab, p.tab.store, p.selected().ID
+	t, s, id := p.tab, p.tab.env.Memory, p.selected().ID
 	deciding := func(action views.Action) views.Action {
 		return action.Writes(t.env.Home).Unless(id == "", "No write is waiting")
 	}
@@ -104,7 +104,7 @@ func (p *pendingPage) Actions() []views.Action {
 }
 
 func (p *pendingPage) reject() tea.Cmd {
-	s, write := p.tab.store, p.selected()
+	s, write := p.tab.env.Memory, p.selected()
 	remove := func() tea.Msg {
 		if _, err := s.Reject(p.tab.env.Ctx, write.ID); err != nil {
 			return views.Failure{Err: err}

@@ -17,7 +17,7 @@ func (t *tab) pendingBadge() string {
 	if len(t.pending.writes) == 0 {
 		return ""
 	}
-	return t.env.Theme.Warning.Render(fmt.Sprintf(" ● %d pending", len(t.pending.writes)))
+	return t.Theme.Warning.Render(fmt.Sprintf(" ● %d pending", len(t.pending.writes)))
 }
 
 func (p *pendingPage) View() string {

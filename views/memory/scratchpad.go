@@ -78,23 +78,19 @@ func (p *scratchpad) Actions() []views.Action {
 	onItem := func(action views.Action) views.Action {
 		return action.Unless(item.Text == "", "No item is selected; a adds one")
 	}
-	tick := views.Key(verb, " ", "x")
+	tick := func() tea.Cmd { return p.mark(item.Text, !item.Done) }
 	return slices.Concat([]views.Action{
-		p.Writing(
-			onItem(views.Action{Key: tick, Title: "Tick or untick the item", Run: func() tea.Cmd { return p.mark(item.Text, !item.Done) }}),
-		),
+		p.Writing(onItem(views.Action{Key: views.Key(verb, " ", "x"), Title: "Tick or untick the item", Run: tick})),
 		p.Writing(views.Action{
 			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
 			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
 		}),
 		p.Writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
 		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
-			theme := p.Theme
-			return views.Send(
-				views.Ask(theme, "Item", func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(item.Text) }),
-			)
+			body := func(width int) []string { return widget.Renderer{Theme: p.Theme, Width: width}.Text(item.Text) }
+			return views.Send(views.Ask(p.Theme, "Item", body))
 		}}),
-	}, p.undoActions(), []views.Action{section.CopyAction("the item", item.Text)})
+	}, undoActions(p.Env), []views.Action{section.CopyAction("the item", item.Text)})
 }
 
 // Commands implements [views.Commander].

@@ -56,15 +56,15 @@ func (s *sections) Unsaved() bool {
 // Draft returns the unsaved text.
 func (s *sections) Draft() string { return s.current().(interface{ Draft() string }).Draft() }
 
-// Reading reports whether the entries or the open section are loading, and any error of their last load.
-func (s *sections) Reading() (underWay bool, failure error) {
-	if open, ok := s.open.(interface{ Reading() (bool, error) }); ok {
-		underWay, failure = open.Reading()
+// LoadState reports whether the entries or the open section are loading, and any error of their last load.
+func (s *sections) LoadState() (loading bool, failure error) {
+	if open, ok := s.open.(interface{ LoadState() (bool, error) }); ok {
+		loading, failure = open.LoadState()
 	}
 	for _, f := range s.entries.files {
 		failure = cmp.Or(failure, f.err)
 	}
-	return underWay || s.entries.shownID != s.entries.requestID, failure
+	return loading || s.entries.shownID != s.entries.requestID, failure
 }
 
 func (s *sections) Resize(width, height int) tea.Cmd {

@@ -22,7 +22,7 @@ func (s *sections) slashMemory(argument string) tea.Cmd {
 	filter, target := "", memory.Notes
 	switch word = strings.ToLower(word); word {
 	case "add", "write":
-		return tea.Batch(arrive, t.write(func(ctx context.Context) (memory.File, error) { return t.store.Add(ctx, target, rest) }))
+		return tea.Batch(arrive, t.write(func(ctx context.Context) (memory.File, error) { return t.env.Memory.Add(ctx, target, rest) }))
 	case string(memory.Identity), string(memory.Scratchpad), string(memory.Daily):
 		return views.Send(views.Goto{Tab: views.Memory, Ref: word + "/" + strings.TrimSpace(rest)})
 	case string(memory.Profile):

@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/memory"
-	"cairn/store/sessions"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/engrams"
@@ -23,8 +22,6 @@ type tab struct {
 	widget.Browser // its List is unused, since each file has its own
 
 	env      views.Env
-	store    *memory.Store
-	db       *sessions.DB
 	sections *sections // lists the files in the header, and switches between them
 
 	files   []*file
@@ -43,13 +40,7 @@ type tab struct {
 
 // New returns the Memory tab.
 func New(env views.Env) views.View {
-	t := &tab{
-		env:    env,
-		store:  env.Memory,
-		db:     env.Sessions,
-		honcho: honcho.New(env),
-		filter: widget.NewField(env.Theme, "/ ", "filter the entries"),
-	}
+	t := &tab{env: env, honcho: honcho.New(env), filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
 	for _, target := range memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
@@ -101,10 +92,8 @@ func (t *tab) press(msg tea.KeyMsg) {
 		t.draft.press(msg)
 	case t.filter.Focused() && !widget.MovesList(msg):
 		t.filter.Edit(msg)
-	case t.Preview.Move(msg, t.Inside):
+	case !t.Browse(msg, &t.file().list, &t.Preview):
 		return
-	case t.file().list.Move(msg):
-		t.Preview.Goto(0)
 	}
 	t.layout()
 }

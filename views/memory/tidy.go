@@ -29,17 +29,13 @@ func (t *tab) tidyAction() views.Action {
 // makeRoomAction frees what a draft needs, and keeps the draft.
 func (t *tab) makeRoomAction() views.Action {
 	f, used := t.file(), t.draft.used
-	return views.Action{
-		Key:   keyMakeRoom,
-		Title: "Tidy the file to make room for the draft",
-		Run:   func() tea.Cmd { return t.tidy(used - f.Limit) },
-	}.
-		Unless(f.Fits(used),
-			"The draft fits")
+	makeRoom := func() tea.Cmd { return t.tidy(used - f.Limit) }
+	return views.Action{Key: keyMakeRoom, Title: "Tidy the file to make room for the draft", Run: makeRoom}.
+		Unless(f.Fits(used), "The draft fits")
 }
 
 func (t *tab) tidy(goal int) tea.Cmd {
-	s := t.store
+	s := t.env.Memory
 	return views.Send(views.Open{Page: tidypage.New(t.env, s, t.file().Target, goal, func(plan tidy.Plan) tea.Cmd {
 		return t.write(func(ctx context.Context) (memory.File, error) {
 			cuts, err := plan.Cuts(ctx)

@@ -144,12 +144,8 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 	if hit.Role == sessions.User {
 		who = "you: "
 	}
-	heading := r.Theme.Warning.Render(
-		"Mention",
-	) + " " + widget.Dotted(
-		widget.Ago(hit.Time.Time, now),
-		themes.Line(cmp.Or(hit.Title, hit.SessionID)),
-	)
+	title := themes.Line(cmp.Or(hit.Title, hit.SessionID))
+	heading := r.Theme.Warning.Render("Mention") + " " + widget.Dotted(widget.Ago(hit.Time.Time, now), title)
 	return slices.Concat(r.Wrap(heading), limitLines(r, 3, r.Wrap(r.Theme.Muted.Render(who)+themes.Line(hit.Snippet))))
 }
 

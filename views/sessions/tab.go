@@ -189,8 +189,8 @@ func (t *tab) refresh() tea.Cmd {
 	return tea.Batch(t.runQuery(t.search.query), t.layout(), wait)
 }
 
-// Reading reports whether a refresh is pending, and the error of the last one.
-func (t *tab) Reading() (pending bool, failure error) {
+// LoadState reports whether a refresh is pending, and the error of the last one.
+func (t *tab) LoadState() (pending bool, failure error) {
 	return t.stale || t.search.request.Pending() || t.reader.request.Pending(), cmp.Or(t.search.err, t.reader.err)
 }
 

@@ -130,8 +130,8 @@ func listAll(catalog *skills.Catalog) (loadResult, error) {
 	return loadResult{catalog, listing}, err
 }
 
-// Reading reports whether a load is pending, and the error of the last one.
-func (t *tab) Reading() (pending bool, failure error) { return t.loader.Pending(), t.failure }
+// LoadState reports whether a load is pending, and the error of the last one.
+func (t *tab) LoadState() (pending bool, failure error) { return t.loader.Pending(), t.failure }
 
 func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	if t.failure = err; err != nil {

@@ -169,3 +169,9 @@ func (p *page) undo() tea.Cmd {
 		return repairDone{p, views.Send(views.AskText(p.Theme, "The last fix is undone", strings.Join(outcomes, "\n")))}, err
 	}})
 }
+
+// IsPage reports whether view was made by [New].
+func IsPage(view views.View) bool {
+	_, ok := view.(*page)
+	return ok
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
@@ -49,10 +50,10 @@ func (v *view) Actions() []views.Action {
 	onEngram := func(action views.Action) views.Action {
 		return action.Unless(l.ID == "", "No engram is selected; a learns one")
 	}
-	feedback := func(signal string) func() tea.Cmd {
-		return func() tea.Cmd {
+	feedback := func(binding key.Binding, title, signal string) views.Action {
+		return onEngram(v.Writing(views.Action{Key: binding, Title: title, Run: func() tea.Cmd {
 			return v.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Feedback(ctx, l.ID, signal) })
-		}
+		}}))
 	}
 	undoOrRedo := func(step func(*plur.Store, context.Context) (plur.Result, error)) func() tea.Cmd {
 		return func() tea.Cmd {
@@ -64,6 +65,7 @@ func (v *view) Actions() []views.Action {
 			}
 		}
 	}
+	undo, redo := undoOrRedo((*plur.Store).Undo), undoOrRedo((*plur.Store).Redo)
 	return slices.Concat(v.moveActions(), []views.Action{
 		v.Writing(views.Action{
 			Key: views.Key("learn", "a"), Asks: true, Title: "Learn an engram",
@@ -73,19 +75,15 @@ func (v *view) Actions() []views.Action {
 			Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram",
 			Run: v.Do(func() { v.edit(l.Engram) }),
 		})),
-		onEngram(
-			v.Writing(views.Action{Key: views.Key("helped", "+", "="), Title: "Strengthen the engram: it helped", Run: feedback("positive")}),
-		),
-		onEngram(v.Writing(views.Action{Key: views.Key("misled", "-"), Title: "Weaken the engram: it misled", Run: feedback("negative")})),
+		feedback(views.Key("helped", "+", "="), "Strengthen the engram: it helped", "positive"),
+		feedback(views.Key("misled", "-"), "Weaken the engram: it misled", "negative"),
 		onEngram(v.Writing(views.Action{
 			Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram",
 			Run: func() tea.Cmd { return v.forget(l) },
 		})).
 			Unless(l.Status == "retired", "It is retired already"),
-		v.Writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: undoOrRedo((*plur.Store).Undo)}),
-		v.Writing(
-			views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: undoOrRedo((*plur.Store).Redo)},
-		),
+		v.Writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: undo}),
+		v.Writing(views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: redo}),
 		{Key: views.Key("episodes", "t"), Title: "Show the timeline of episodes", Run: v.openEpisodes},
 		{Key: views.Key("filter", "/"), Title: "Filter the engrams", Run: v.Do(func() {
 			v.Inside = false
@@ -99,16 +97,9 @@ func (v *view) Actions() []views.Action {
 
 func (v *view) moveActions() []views.Action {
 	if v.Inside {
-		return []views.Action{
-			{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: v.Focus(false)},
-		}
+		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: v.Focus(false)}}
 	}
-	read := views.Action{
-		Key:   views.Key("read", "enter", "l", "right"),
-		Title: "Read the engram",
-		Quiet: !v.Single(),
-		Run:   v.Focus(true),
-	}
+	read := views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the engram", Quiet: !v.Single(), Run: v.Focus(true)}
 	actions := []views.Action{read.Unless(len(v.rows) == 0, "No engram is selected; a learns one")}
 	if v.filter.Value() != "" {
 		actions = append(actions, views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: v.Do(func() {

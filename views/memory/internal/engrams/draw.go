@@ -151,8 +151,8 @@ func (l *item) facts(r widget.Renderer, now time.Time) (lines []string) {
 	if l.Created != nil {
 		add("Learned", widget.Ago(*l.Created, now))
 	}
-	add("Use",
-		fmt.Sprintf("%s · %d helped · %d misled", widget.Count(l.Recalls, "recall", "recalls"), l.Feedback.Positive, l.Feedback.Negative))
+	recalls := widget.Count(l.Recalls, "recall", "recalls")
+	add("Use", fmt.Sprintf("%s · %d helped · %d misled", recalls, l.Feedback.Positive, l.Feedback.Negative))
 	return lines
 }
 

@@ -72,8 +72,8 @@ func (b *Base[T]) Accept(reply views.Reply[T]) bool {
 	return true
 }
 
-// Reading reports whether a load is pending, and the error of the last one.
-func (b *Base[T]) Reading() (pending bool, err error) { return b.loads.Pending(), b.Err }
+// LoadState reports whether a load is pending, and the error of the last one.
+func (b *Base[T]) LoadState() (pending bool, err error) { return b.loads.Pending(), b.Err }
 
 // Writing marks an action as a write, and disables it unless the data has been loaded.
 func (b *Base[T]) Writing(action views.Action) views.Action {
