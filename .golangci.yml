@@ -113,6 +113,7 @@ formatters:
   exclusions:
     paths: # tables of rules, one to a line
       - store/guard/(rules|signs|vocabulary)\.go
+      - store/tidy/(facts_patterns|facts_wording|internal/likeness/words)\.go
   settings:
     golines:
       max-len: 140

@@ -37,12 +37,8 @@ func buildVersions(events []event, revisions []memory.Revision) []Version {
 	}
 	slices.SortStableFunc(events, byTime)
 
-	c := versionBuilder{
-		entries:  map[memory.Target][]string{},
-		observed: map[memory.Target]bool{},
-		states:   map[string]bool{},
-		written:  map[string][]string{},
-	}
+	c := versionBuilder{entries: map[memory.Target][]string{}, observed: map[memory.Target]bool{}}
+	c.states, c.written = map[string]bool{}, map[string][]string{}
 	for _, e := range events {
 		for _, s := range e.steps {
 			c.written[e.By] = append(c.written[e.By], splitEntries(s.text)...)

@@ -103,7 +103,7 @@ type Answer struct {
 // Why tells where an entry of a file came from. It fails only if the conversations or the journal
 // cannot be read: an entry with no record has an Answer with no Origins.
 func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.Target, entry string) (Answer, error) {
-	answers, err := Trace(ctx, mem, db, memory.File{Target: target, Entries: []memory.Entry{{Text: entry}}})
+	answers, err := trace(ctx, mem, db, math.MaxInt, []memory.File{{Target: target, Entries: []memory.Entry{{Text: entry}}}})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -118,13 +118,9 @@ func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.
 	return a, err
 }
 
-// Trace is [Why] for every entry of the files, at little more than the cost of one, but without Mentions.
-func Trace(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
-	return trace(ctx, mem, db, math.MaxInt, files)
-}
-
-// TraceRecent is a faster [Trace] that reads only the latest stored prompts, which dominate the cost in a large store.
-// It finds the same writes, but may know less about what they replaced, and its FirstSeen may be later.
+// TraceRecent is [Why] for every entry of the files, without Mentions. It reads only the latest stored prompts, which
+// dominate the cost in a large store: it finds the same writes, but may know less about what they replaced, and its
+// FirstSeen may be later.
 func TraceRecent(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
 	const prompts = 200
 	return trace(ctx, mem, db, prompts, files)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -143,4 +144,28 @@ func jsonValues(text string) (values []json.RawMessage) {
 func (m *Client) BadReply(what string) error {
 	return store.Errorf(store.Unavailable, "%s at %s sent %s", m.name, m.Host(), what).
 		Hintf("try again, or set model.name in cairn's config.yaml to another model")
+}
+
+// agreedHosts is the file that lists, one per line, the inferred hosts that the user has agreed to.
+const agreedHosts = "cairn/model-hosts"
+
+// NeedsConsent reports whether the host was inferred from an API key and the user has not yet agreed to it.
+func (m *Client) NeedsConsent() bool {
+	if !m.guessed {
+		return false
+	}
+	text, _ := store.ReadText(m.home.Path(agreedHosts)) // an unreadable list counts as empty
+	return !slices.Contains(strings.Fields(text.Text), m.Host())
+}
+
+// Allow remembers that the user has agreed to the host. Its errors are those of [store.Home.Update].
+func (m *Client) Allow(ctx context.Context) error {
+	return m.home.Update(ctx, "model-hosts", []string{agreedHosts}, func(tx *store.Tx) error {
+		data, err := tx.Read(agreedHosts)
+		if err != nil {
+			return err
+		}
+		tx.Summary = "Allow the model at " + m.Host()
+		return tx.Write(agreedHosts, []byte(strings.Join(append(strings.Fields(store.Decode(data).Text), m.Host()), "\n")+"\n"))
+	})
 }

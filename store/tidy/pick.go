@@ -49,12 +49,12 @@ func (p Proposal) conflicts(other Proposal) bool {
 	return p.ID != other.ID && (p.cut().Clashes(other.cut()) || p.Writes() && p.Keep == other.Keep)
 }
 
-// Contested reports whether the proposal at index i clashes with one that is picked.
-func (p Plan) Contested(i int) bool {
+// ConflictsWithPicks reports whether the proposal at index i conflicts with one that is picked.
+func (p Plan) ConflictsWithPicks(i int) bool {
 	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.conflicts(p.Proposals[i]) })
 }
 
-// Toggle unpicks the proposal at index i, or picks it in the place of those that it clashes with.
+// Toggle unpicks the proposal at index i, or picks it in the place of those that it conflicts with.
 func (p Plan) Toggle(i int) Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	p.Proposals[i].Picked = !p.Proposals[i].Picked
@@ -78,7 +78,7 @@ func (p Plan) ToggleAll() Plan {
 func (p Plan) Free(n int) Plan {
 	p = p.withoutPicks()
 	for _, i := range p.safestFirst() {
-		if n > 0 && !p.Contested(i) {
+		if n > 0 && !p.ConflictsWithPicks(i) {
 			p.Proposals[i].Picked, n = true, n-p.Proposals[i].Saves
 		}
 	}
@@ -93,7 +93,7 @@ func (p Plan) PickedAs(earlier Plan) Plan {
 
 // Pick picks the proposals with the given ids, then those of the given kinds that fit beside them,
 // and no others. The errors are [store.Conflict] for an id that is no longer proposed, and
-// [store.BadArguments] for ids that clash and for any other word.
+// [store.BadArguments] for ids that conflict and for any other word.
 func (p Plan) Pick(words []string) (Plan, error) {
 	p = p.withoutPicks()
 	var kinds []Kind
@@ -109,7 +109,7 @@ func (p Plan) Pick(words []string) (Plan, error) {
 		case i < 0:
 			return Plan{}, store.Errorf(store.Conflict, "%s is not proposed for %s as it now stands", word, p.File).
 				Hintf("its entries may have changed; list the proposals again")
-		case p.Contested(i):
+		case p.ConflictsWithPicks(i):
 			return Plan{}, store.Errorf(store.BadArguments, "%s concerns the same entry as an earlier pick", word).Hintf("pick one of them")
 		default:
 			p.Proposals[i].Picked = true
@@ -138,7 +138,7 @@ func (p Plan) withPicks(wanted func(Proposal) bool) Plan { return p.pickMore(wan
 func (p Plan) pickMore(wanted func(Proposal) bool) Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	for _, i := range p.safestFirst() {
-		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.Contested(i) {
+		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.ConflictsWithPicks(i) {
 			q.Picked = true
 		}
 	}

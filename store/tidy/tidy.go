@@ -149,9 +149,9 @@ func Repeats(file memory.File) []Proposal {
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.
 func isFlagged(e memory.Entry) bool { return e.HiddenByHermes || e.Flagged }
 
-// Again rebuilds the plan for a newer version of the file, keeping the model's proposals that still apply. It fails
+// Refresh rebuilds the plan for a newer version of the file, keeping the model's proposals that still apply. It fails
 // only if ctx ends.
-func (p Plan) Again(ctx context.Context, file memory.File) (Plan, error) {
+func (p Plan) Refresh(ctx context.Context, file memory.File) (Plan, error) {
 	next, err := Propose(ctx, file, p.taken)
 	if err != nil {
 		return Plan{}, err
@@ -191,4 +191,19 @@ func (p Plan) index(id string) int {
 func (p Plan) Cuts(ctx context.Context) ([]memory.Cut, error) {
 	cuts := p.pickedCuts()
 	return cuts, checkSkillNames(ctx, p.taken, cuts)
+}
+
+// Outdated returns the entry of file that draft looks like an update of, the last if there are
+// several, or "". It asks no model. A draft that file already holds updates nothing.
+func Outdated(file memory.File, draft string) string {
+	entries := file.Texts()
+	if slices.Contains(entries, draft) {
+		return ""
+	}
+	for _, entry := range slices.Backward(entries[max(len(entries)-likeness.MaxEntries, 0):]) {
+		if likeness.Outdates(draft, entry) {
+			return entry
+		}
+	}
+	return ""
 }

@@ -93,8 +93,8 @@ func invalid(why string) (int, any) {
 
 func missing(what string) (int, any) { return http.StatusNotFound, record{"detail": "no such " + what} }
 
-// stamp returns a copy of given with an id, a time and the other fields that every record has.
-func (c *call) stamp(given record) record {
+// newRecord returns a copy of given with an id, a time and the other fields that every record has.
+func (c *call) newRecord(given record) record {
 	c.server.made++
 	made := record{
 		"id": fmt.Sprint("id", c.server.made), "workspace_id": c.PathValue("workspace"), "metadata": record{}, "configuration": record{},
@@ -109,7 +109,7 @@ func (c *call) makeWorkspace() (int, any) {
 		return invalid("bad id")
 	}
 	c.server.workspaces[c.body.ID] = cmp.Or(c.server.workspaces[c.body.ID], &workspace{messages: map[string][]record{}})
-	return http.StatusOK, c.stamp(record{"id": c.body.ID})
+	return http.StatusOK, c.newRecord(record{"id": c.body.ID})
 }
 
 func (c *call) getOrCreate(records *[]record, id string) (int, any) {
@@ -119,7 +119,7 @@ func (c *call) getOrCreate(records *[]record, id string) (int, any) {
 	if at := find(*records, id); at >= 0 {
 		return http.StatusOK, (*records)[at]
 	}
-	made := c.stamp(record{"id": id, "is_active": true})
+	made := c.newRecord(record{"id": id, "is_active": true})
 	*records = append(*records, made)
 	return http.StatusCreated, made
 }
@@ -135,8 +135,8 @@ func (c *call) page(records []record) (int, any) {
 	return http.StatusOK, record{"items": items, "total": total, "page": number, "size": size, "pages": (total + size - 1) / size}
 }
 
-// fits reports whether a batch has from 1 to 100 records, each with content of at most limit characters.
-func fits(batch []record, limit int) bool {
+// validBatch reports whether a batch has from 1 to 100 records, each with content of at most limit characters.
+func validBatch(batch []record, limit int) bool {
 	return len(batch) >= 1 && len(batch) <= 100 && !slices.ContainsFunc(batch, func(r record) bool {
 		content, ok := r["content"].(string)
 		return !ok || utf8.RuneCountInString(content) > limit
@@ -144,7 +144,7 @@ func fits(batch []record, limit int) bool {
 }
 
 func (c *call) addMessages() (int, any) {
-	if !fits(c.body.Messages, 25_000) {
+	if !validBatch(c.body.Messages, 25_000) {
 		return invalid("too many messages, or one too long")
 	}
 	session := c.PathValue("session")
@@ -155,14 +155,14 @@ func (c *call) addMessages() (int, any) {
 	for _, m := range c.body.Messages {
 		c.getOrCreate(&c.peers, fmt.Sprint(m["peer_id"]))
 		m["session_id"], m["token_count"] = session, 1
-		made = append(made, c.stamp(m))
+		made = append(made, c.newRecord(m))
 	}
 	c.messages[session] = append(c.messages[session], made...)
 	return http.StatusCreated, made
 }
 
 func (c *call) addConclusions() (int, any) {
-	if !fits(c.body.Conclusions, 65_535) {
+	if !validBatch(c.body.Conclusions, 65_535) {
 		return invalid("too many conclusions, or one too long")
 	}
 	var made []record
@@ -171,7 +171,7 @@ func (c *call) addConclusions() (int, any) {
 			return missing("peer")
 		}
 		given["level"] = "explicit"
-		made = append(made, c.stamp(given))
+		made = append(made, c.newRecord(given))
 	}
 	c.conclusions = append(c.conclusions, made...)
 	return http.StatusCreated, made
@@ -210,10 +210,8 @@ func (c *call) query() (int, any) {
 	if c.body.Filters["observer_id"] == nil || c.body.Filters["observed_id"] == nil || c.body.TopK < 1 || c.body.TopK > 100 {
 		return invalid("both peers and a top_k up to 100 are needed")
 	}
-	found := slices.DeleteFunc(
-		c.matching(c.body.Filters),
-		func(r record) bool { return !strings.Contains(fmt.Sprint(r["content"]), c.body.Query) },
-	)
+	unrelated := func(r record) bool { return !strings.Contains(fmt.Sprint(r["content"]), c.body.Query) }
+	found := slices.DeleteFunc(c.matching(c.body.Filters), unrelated)
 	return http.StatusOK, found[:min(len(found), c.body.TopK)]
 }
 

@@ -107,7 +107,7 @@ func (p *page) warnings(r widget.Renderer, q tidy.Proposal) []string {
 	if len(q.Invented) > 0 {
 		lines = append(lines, r.Note("!", "Brings in "+strings.Join(q.Invented, ", "), r.Theme.Warning)...)
 	}
-	if p.plan.Contested(p.List.Index()) {
+	if p.plan.ConflictsWithPicks(p.List.Index()) {
 		lines = append(lines, r.Note("!", "Ticking this unticks another proposal about the same entry", r.Theme.Muted)...)
 	}
 	for _, warning := range p.plan.Warnings {

@@ -83,7 +83,7 @@ func (p *page) propose() tea.Cmd {
 		case err != nil:
 			return msg, err
 		case loaded:
-			msg.plan, err = before.Again(ctx, file)
+			msg.plan, err = before.Refresh(ctx, file)
 		default:
 			msg.plan, err = tidy.Propose(ctx, file, skills.TakenNames(env.Home))
 		}

@@ -78,20 +78,16 @@ var (
 )
 
 // hedgePattern matches plans and temporary changes, which do not replace an existing fact.
-var hedgePattern = lazy.Regexp(
-	`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
+var hedgePattern = lazy.Regexp(`(?i)\b(plan(s|ning|ned)? to|considering|thinking (of|about)|might|maybe|perhaps|possibly|next (week|month|quarter|year|sprint)|` +
 		`(will|may|could|should|would|going to|wants? to|hopes? to) (be )?(mov|switch|migrat|chang|upgrad|replac)\w*|` +
-		`propos\w+|temporar\w+|for now|this week|today|now also|also now|as well|in addition|a second|another|(not|n't|never) (yet )?(been )?(moved|switched|migrated|upgraded|changed))\b`,
-)
+		`propos\w+|temporar\w+|for now|this week|today|now also|also now|as well|in addition|a second|another|(not|n't|never) (yet )?(been )?(moved|switched|migrated|upgraded|changed))\b`)
 
 var (
 	optionPattern   = lazy.Regexp(`\b(?:[Cc]an|may)(?: |$)`)
 	butPattern      = idiom(`but`)
 	yearPattern     = lazy.Regexp(`^20\d\d(?:-|$)`)
 	userPattern     = lazy.Regexp(`(?i)^(the )?user\b`)
-	personalPattern = lazy.Regexp(
-		`(?i)^((the )?user |i |(now|no longer|uses|has|is|prefers|likes|lives|works|switched|moved|migrated|upgraded|replaced|stopped)\b)`,
-	)
+	personalPattern = lazy.Regexp(`(?i)^((the )?user |i |(now|no longer|uses|has|is|prefers|likes|lives|works|switched|moved|migrated|upgraded|replaced|stopped)\b)`)
 )
 
 // rewrites turn idioms into the single words that the tables know. Every way
@@ -102,19 +98,9 @@ var rewrites = []struct {
 }{
 	{idiom(`(?:do|does|did|is|are|ca|wo|must|should)n'?t|cannot`), "not"},
 	{idiom(`not ([^.;,]*) any ?(?:more|longer)`), "formerly $1"},
-	{
-		idiom(
-			`(?:is|are|was|were|has been|have been|got) (?:dropped|retired|removed|replaced|decommissioned|abandoned|deprecated|cancell?ed|sold|gone|fixed|resolved|uninstalled|shut down|turned off|switched off|phased out|closed down|discontinued|no longer used)`,
-		),
-		"discontinued",
-	},
+	{idiom(`(?:is|are|was|were|has been|have been|got) (?:dropped|retired|removed|replaced|decommissioned|abandoned|deprecated|cancell?ed|sold|gone|fixed|resolved|uninstalled|shut down|turned off|switched off|phased out|closed down|discontinued|no longer used)`), "discontinued"},
 	{idiom(`replaced ([^.;,]*?) (?:with|by)`), "formerly $1,"},
-	{
-		idiom(
-			`no longer|previously|used to be|replaces|replacing|replaced|stopped|quit|gave up|dropped|sold|(?:up|down|away) from|nicht mehr|ya no|больше не`,
-		),
-		"formerly",
-	},
+	{idiom(`no longer|previously|used to be|replaces|replacing|replaced|stopped|quit|gave up|dropped|sold|(?:up|down|away) from|nicht mehr|ya no|больше не`), "formerly"},
 	{lazy.Regexp(`(?i)[(,;] ?(?:it )?was\b`), ", formerly"},
 	{lazy.Regexp(`(^|[.;] |[Uu]ser )(?:has )?[Ll]eft\b`), "${1}formerly"},
 	{lazy.Regexp(`^New ([^.;:]*)(:| is )`), "$1 now "},
