@@ -92,8 +92,10 @@ func (t *tab) press(msg tea.KeyMsg) {
 		t.draft.press(msg)
 	case t.filter.Focused() && !widget.MovesList(msg):
 		t.filter.Edit(msg)
-	case !t.Browse(msg, &t.file().list, &t.Preview):
+	case t.Preview.Move(msg, t.Inside):
 		return
+	case t.file().list.Move(msg):
+		t.Preview.Goto(0)
 	}
 	t.layout()
 }
