@@ -32,26 +32,11 @@ func openTabs(env views.Env) []tab {
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
+	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home), seroprompt.Watched(env.Home))
 	return []tab{
-		{
-			name:  views.Memory,
-			title: "Memory",
-			view:  memory.New(env),
-			eager: true,
-			watch: slices.Concat(memoryPaths, []string{mem.PendingDir()}),
-		},
+		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
-		{
-			name:  views.Sessions,
-			title: "Sessions",
-			view:  sessions.New(env),
-			watch: env.Sessions.Watched(),
-		},
-		{
-			name:  views.Context,
-			title: "Context",
-			view:  context.New(env),
-			watch: slices.Concat(memoryPaths, skills.Watched(env.Home), seroprompt.Watched(env.Home)),
-		},
+		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: env.Sessions.Watched()},
+		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
 	}
 }

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
@@ -59,6 +60,17 @@ func (m Matcher) Matches(s string) bool { return m.terms.Holds(s) }
 // Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
 // folds case and accents as the index does. Terms after a NOT do not match.
 func (m Matcher) Ranges(s string) [][2]int { return m.terms.Ranges(s) }
+
+// Mark returns s with each match replaced by what mark makes of it.
+func (m Matcher) Mark(s string, mark func(match string) string) string {
+	var b strings.Builder
+	done := 0
+	for _, r := range m.Ranges(s) {
+		b.WriteString(s[done:r[0]] + mark(s[r[0]:r[1]]))
+		done = r[1]
+	}
+	return b.String() + s[done:]
+}
 
 // Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound
 // or hidden, and counts once a turn that compaction copied. With filters and no text it gives the

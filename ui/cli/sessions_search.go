@@ -93,13 +93,7 @@ func renderHits(results sessions.Results, theme *themes.Theme, width int) string
 // renderHit draws a styled heading with facts beside it, and below them the text with its matches highlighted.
 func renderHit(theme *themes.Theme, heading, facts, text string, matcher sessions.Matcher, width int) string {
 	const indent = "  "
-	var b strings.Builder
-	line, done := themes.Line(text), 0
-	for _, r := range matcher.Ranges(line) {
-		b.WriteString(line[done:r[0]] + theme.Match.Render(line[r[0]:r[1]]))
-		done = r[1]
-	}
-	snippet := b.String() + line[done:]
+	snippet := matcher.Mark(themes.Line(text), func(match string) string { return theme.Match.Render(match) })
 	if width > len(indent) {
 		snippet = ansi.Wrap(snippet, width-len(indent), "")
 	}

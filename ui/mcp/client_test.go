@@ -1,7 +1,6 @@
 package mcp_test
 
 import (
-	"cairn/store/memory"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -15,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui/cli"
@@ -75,7 +75,9 @@ func connect(t *testing.T, home store.Home) client {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
-	go func() { done <- mcpserver.Serve(t.Context(), memory.New(home), db, mcpserver.Options{}, serverIn, serverOut) }()
+	go func() {
+		done <- mcpserver.Serve(t.Context(), memory.New(home), db, mcpserver.Options{}, serverIn, serverOut)
+	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)

@@ -1,13 +1,13 @@
 package mcp_test
 
 import (
-	"cairn/store/memory"
 	"io"
 	"os"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"cairn/store/memory"
 	"cairn/store/storetest"
 	mcpserver "cairn/ui/mcp"
 )
@@ -35,7 +35,9 @@ func TestAPanicInAToolFailsOnlyThatCall(t *testing.T) {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
-	go func() { done <- mcpserver.Serve(t.Context(), memory.New(home), nil, mcpserver.Options{}, serverIn, serverOut) }() // with no store, a search panics
+	go func() {
+		done <- mcpserver.Serve(t.Context(), memory.New(home), nil, mcpserver.Options{}, serverIn, serverOut)
+	}() // with no store, a search panics
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)

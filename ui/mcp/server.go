@@ -3,7 +3,6 @@
 package mcp
 
 import (
-	"cairn/store/memory"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sys/panics"
 	"cairn/ui/internal/rescue"
@@ -28,8 +28,8 @@ type Options struct {
 // server is one connection to one home.
 type server struct {
 	home store.Home
-	mem *memory.Store
-	db *sessions.DB
+	mem  *memory.Store
+	db   *sessions.DB
 	opts Options
 	mcp  *mcp.Server
 

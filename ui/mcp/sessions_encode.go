@@ -1,10 +1,6 @@
 package mcp
 
-import (
-	"strings"
-
-	"cairn/store/sessions"
-)
+import "cairn/store/sessions"
 
 // sessionEncoder converts stored conversations to the JSON of Hermes's tool, with secrets masked.
 type sessionEncoder struct{ masker }
@@ -51,13 +47,7 @@ func (t sessionEncoder) calls(calls []sessions.ToolCall) []object {
 
 // markMatches puts Hermes's marks around what a search looked for.
 func markMatches(text string, matcher sessions.Matcher) string {
-	var b strings.Builder
-	done := 0
-	for _, r := range matcher.Ranges(text) {
-		b.WriteString(text[done:r[0]] + ">>>" + text[r[0]:r[1]] + "<<<")
-		done = r[1]
-	}
-	return b.String() + text[done:]
+	return matcher.Mark(text, func(match string) string { return ">>>" + match + "<<<" })
 }
 
 // unixSeconds gives a time as Hermes stores it, or nil if it is unknown.

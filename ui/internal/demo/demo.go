@@ -8,7 +8,6 @@
 package demo
 
 import (
-	"cairn/store/memory"
 	"context"
 	"embed"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 )
 

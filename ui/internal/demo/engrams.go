@@ -76,7 +76,6 @@ var episodes = map[string]string{
 	"Empty shares again":               "The shares were empty because the pool was still locked.",
 }
 
-
 // writeEngrams writes the PLUR store of a sealed home. It writes the files directly, since Learn would date every engram today.
 func writeEngrams(home store.Home, scripts []script, now time.Time) error {
 	var engrams, timeline []object

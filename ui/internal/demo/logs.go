@@ -29,12 +29,12 @@ func writeLogs(mem *memory.Store, now time.Time) error {
 			at := day.Add(9*time.Hour + time.Duration(20+ago*17+i*325)*time.Minute)
 			records = append(records, "<!-- "+at.Format(time.DateTime)+" -->\n"+text)
 		}
-log, err := mem.Daily(day.Format(time.DateOnly))
-if err != nil {
-return err
-}
-err = errors.Join(os.MkdirAll(filepath.Dir(log.Path), 0o700), os.WriteFile(log.Path, []byte(strings.Join(records, "\n\n")), 0o600))
-if err != nil {
+		log, err := mem.Daily(day.Format(time.DateOnly))
+		if err != nil {
+			return err
+		}
+		err = errors.Join(os.MkdirAll(filepath.Dir(log.Path), 0o700), os.WriteFile(log.Path, []byte(strings.Join(records, "\n\n")), 0o600))
+		if err != nil {
 			return err
 		}
 	}

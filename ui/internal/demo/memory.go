@@ -56,7 +56,11 @@ func (n memoryFiles) apply(call memoryCall) (toolUse, error) {
 	used := file.UsedWith(old, call.Content)
 	if !file.Fits(used) {
 		reason := fmt.Sprintf("Memory at %s chars. This entry needs %d more than are free.", usedOfLimit(file), used-file.Limit)
-		return toolUse{"memory", call, object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": usedOfLimit(file)}}, nil
+		return toolUse{
+			"memory",
+			call,
+			object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": usedOfLimit(file)},
+		}, nil
 	}
 
 	var message string

@@ -1,16 +1,16 @@
 package demo
 
 import (
-	"cairn/store/agent"
-	"path/filepath"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 // skillUsage is the sample's skills by name. It counts their use as the conversations read them.
