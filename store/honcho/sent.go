@@ -141,7 +141,7 @@ func (h *sentIndex) related(c conversation) map[string]bool {
 	return related
 }
 
-// readServer adds every message of the workspace to h.
+// loadServerMessages adds every message of the workspace to h.
 func (c *Client) loadServerMessages(ctx context.Context, h *sentIndex, progress store.Progress) error {
 	var ids []string
 	err := list(ctx, c, c.workspace("sessions"), struct{}{}, func(s resource) bool {

@@ -29,7 +29,7 @@ type Publication struct {
 }
 
 // Publish offers the skill in dir to repo as a pull request, from a fork if the
-// person may not push there. An empty repo is the setting hub.publish_repo.
+// user may not push there. An empty repo is the setting hub.publish_repo.
 // Nothing is contacted until confirm has seen the plan and returned nil.
 //
 // A dangerous skill, or one that holds a secret, is Blocked. A missing

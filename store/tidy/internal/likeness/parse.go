@@ -12,7 +12,7 @@ import (
 type parser struct {
 	text          *text
 	scope         term // what the words so far say of the next term
-	run           int  // the first term since the last mark
+	run           int  // the first term since the last punctuation
 	atClauseStart bool // the clause has had no word yet
 	sawChange     bool // the clause has reported a change
 	afterNow      bool // the last word of change was "now"

@@ -26,7 +26,7 @@ type term struct {
 	class           class
 	prev, next      string // the keys of the tokens beside it, "" at a clause's edge
 	clause          int
-	statement       int    // marks and connectives divide a clause into statements
+	statement       int    // punctuation and connectives divide a clause into statements
 	phrase          int    // terms with only spaces between them share a phrase
 	role            string // the last of from, to, before and after ahead of it
 	negated         bool
