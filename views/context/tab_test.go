@@ -43,6 +43,7 @@ func open(t *testing.T, home store.Home) *uitest.Screen {
 }
 
 func TestEachBlockShowsItsReasonAndItsRawTextAtEverySize(t *testing.T) {
+	t.Parallel()
 	for _, size := range append(uitest.Sizes, [2]int{40, 10}) {
 		s := open(t, sampleHome(t)).Resize(size[0], size[1]).Shows("✓ SOUL.md", "– Skill index", "empty", "! USER.md", "1 hidden")
 		s.Press("l").Shows("# Be **brief**").Press("esc", "j", "j", "l").Shows("MEMORY (your personal notes)")
@@ -50,6 +51,7 @@ func TestEachBlockShowsItsReasonAndItsRawTextAtEverySize(t *testing.T) {
 }
 
 func TestEnterGoesToTheHiddenEntryAndYCopiesTheExactText(t *testing.T) {
+	t.Parallel()
 	s := open(t, sampleHome(t)).Press("j", "j", "Y")
 	block := memory.Block(memory.Notes, []string{"Port is 5433"}, 2200)
 	if s.Clipboard != block {
@@ -62,6 +64,7 @@ func TestEnterGoesToTheHiddenEntryAndYCopiesTheExactText(t *testing.T) {
 }
 
 func TestAComparisonFollowsTheFilesUntilEscEndsIt(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	s := open(t, home).Press("c").Type("data").Press("enter").Shows("Since Database", "− Port is 5432", "+ Port is 5433")
 	storetest.Write(t, home.Path("memories", "MEMORY.md"), "Port is 5432")
@@ -71,14 +74,17 @@ func TestAComparisonFollowsTheFilesUntilEscEndsIt(t *testing.T) {
 }
 
 func TestABlockThatNoSessionStoresIsNotCalledTheSame(t *testing.T) {
+	t.Parallel()
 	open(t, sampleHome(t)).Press("c").Type("data").Press("enter", "G").Shows("not stored", "nothing to compare")
 }
 
 func TestAnEmptyHomeExplainsItself(t *testing.T) {
+	t.Parallel()
 	open(t, storetest.Home(t, nil)).Shows("built-in", "Write SOUL.md").Press("c").Shows("no stored session")
 }
 
 func TestResumingASessionWithStaleMemoryAsksFirst(t *testing.T) {
+	t.Parallel()
 	resume := func(_ context.Context, id string) (*exec.Cmd, error) { return nil, errors.New("asked for " + id) }
 	s := uitest.Start(t, ui.Options{Home: sampleHome(t), Resume: resume, Start: views.Goto{Tab: views.Sessions, Ref: "b"}})
 	s.Press("o").Shows("3 memory entries have changed since").Press("esc").Hides("asked for")
@@ -86,6 +92,7 @@ func TestResumingASessionWithStaleMemoryAsksFirst(t *testing.T) {
 }
 
 func TestAQuestionAddsMatchesAndALowerBudgetShowsWhatIsCut(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	storetest.Write(t, home.Path("memories/daily/2026-03-01.md"), "We deploy from tags")
 	s := open(t, home).Press("/").Type("how to deploy?").Press("enter").Shows("/ how to deploy?", "✓ Log: 2026-03-01", "We deploy from tags")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestDeleteNamesTheConversationAndDefaultsToNo(t *testing.T) {
+	t.Parallel()
 	s := everyday(t).open()
 	s.Press("d").Shows("Delete “rust lifetimes”?", "1 session (2 messages", "to the trash")
 	s.Press("enter").Hides("Delete “").Shows("rust lifetimes")
@@ -16,6 +17,7 @@ func TestDeleteNamesTheConversationAndDefaultsToNo(t *testing.T) {
 }
 
 func TestDeleteSkipsAConversationThatChangedDuringTheDialog(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	s := a.open().Press("d")
 	a.add("rust_lifetimes", user("One more thing."))
@@ -23,6 +25,7 @@ func TestDeleteSkipsAConversationThatChangedDuringTheDialog(t *testing.T) {
 }
 
 func TestPrunePreviewsThenArchivesAndDeletes(t *testing.T) {
+	t.Parallel()
 	a := everyday(t)
 	a.must(a.db.End(t.Context(), "home_lab", "", a.clock))
 	archive := filepath.Join(t.TempDir(), "old.jsonl")

@@ -16,12 +16,14 @@ func oneUntitled(t *testing.T) *agent {
 }
 
 func TestTitleKeySuggestsATitleAndKeepsARefusedDraft(t *testing.T) {
+	t.Parallel()
 	s := oneUntitled(t).open()
 	s.Press("t").Shows("Title (suggested)", "Mend the build").Press("ctrl+u").Type("taken").Press("enter")
 	s.Shows("already has the title").Type(" too").Press("enter").Shows(`Titled "taken too"`).Hides("untitled")
 }
 
 func TestEveryUntitledConversationCanBeTitledAtOnce(t *testing.T) {
+	t.Parallel()
 	s := oneUntitled(t).open()
 	s.Press("T").Shows("Title 1 conversation?").Press("y").Shows("Titled 1 conversation", "Mend the build")
 	s.Press("T").Shows("Nothing to title")
@@ -35,6 +37,7 @@ func TestModelWritesTitlesAfterConsent(t *testing.T) {
 }
 
 func TestThePaletteNamesAndStartsConversations(t *testing.T) {
+	t.Parallel()
 	s := oneUntitled(t).open()
 	s.Press(":").Type("/title the build").Press("enter").Shows(`Titled "the build"`)
 	s.Press(":").Type("/new fresh start").Press("enter").Shows(`Started "fresh start"`)

@@ -54,6 +54,7 @@ func start(t *testing.T, home store.Home) *uitest.Screen {
 }
 
 func TestEnterGoesDownTheLevelsAndEscComesBackToTheSameRow(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	before := storetest.Digest(t, home.Dir)
 	s := start(t, home).Press("j", "j").Shows("[L0]", "> deploy", "/deploy · v1.10 · local", "7 times", "- deploy: Ship the API", "catalog ≈")
@@ -71,6 +72,7 @@ func TestEnterGoesDownTheLevelsAndEscComesBackToTheSameRow(t *testing.T) {
 }
 
 func TestEveryLevelFitsEverySize(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	for _, size := range append([][2]int{{40, 10}}, uitest.Sizes...) {
 		s := start(t, home).Resize(size[0], size[1]).Press("G").Shows("> 周报")
@@ -81,6 +83,7 @@ func TestEveryLevelFitsEverySize(t *testing.T) {
 }
 
 func TestNamesMatchFuzzilyAndDescriptionsByWord(t *testing.T) {
+	t.Parallel()
 	s := start(t, sampleHome(t)).Press("/").Type("plrq").Shows("1 of 5", "> pull-request").Hides("deploy")
 	s.Press("ctrl+u").Type("dock").Shows("1 of 5", "by description", "> deploy")
 	s.Press("ctrl+u").Type("dckr").Shows("0 of 5", "No skill has that")
@@ -89,6 +92,7 @@ func TestNamesMatchFuzzilyAndDescriptionsByWord(t *testing.T) {
 }
 
 func TestMatchedLettersAndCodeAreColoured(t *testing.T) {
+	t.Parallel()
 	theme := themes.New(themes.Dark, termenv.TrueColor)
 	s := uitest.Start(t, ui.Options{Home: sampleHome(t), Theme: theme, Start: views.Goto{Tab: views.Skills}})
 	if s.Press("/").Type("dy"); !strings.Contains(s.Styled(), theme.Match.Render("y")) {
@@ -100,12 +104,14 @@ func TestMatchedLettersAndCodeAreColoured(t *testing.T) {
 }
 
 func TestHiddenSkillsAreListedWithTheReason(t *testing.T) {
+	t.Parallel()
 	s := start(t, sampleHome(t)).Shows("off: disabled", "ops (read-only)", "off: shadowed", "2 hidden")
 	s.Press("j").Shows("config.yaml lists it").Press(".").Shows("3 of 5").Hides("retired", "off: shadowed")
 	s.Press(".").Shows("retired")
 }
 
 func TestCopyTakesWhatTheLevelShows(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	s := start(t, home).Send(views.Goto{Tab: views.Skills, Ref: "deploy"})
 	for _, step := range [][3]string{
@@ -120,6 +126,7 @@ func TestCopyTakesWhatTheLevelShows(t *testing.T) {
 }
 
 func TestReloadKeepsThePlace(t *testing.T) {
+	t.Parallel()
 	home := sampleHome(t)
 	s := start(t, home).Press("j", "j", "enter", "enter", "j").Shows("def healthy")
 	storetest.Write(t, home.Path("skills/a/new/SKILL.md"), skill("new", "Fresh.", "Steps."))
@@ -133,6 +140,7 @@ func TestReloadKeepsThePlace(t *testing.T) {
 }
 
 func TestLateReplyDoesNotReplaceNewerOne(t *testing.T) {
+	t.Parallel()
 	s := start(t, sampleHome(t))
 	late := s.Hold(func() { s.Press("enter") })
 	s.Press("esc", "j", "j", "enter")
@@ -141,12 +149,14 @@ func TestLateReplyDoesNotReplaceNewerOne(t *testing.T) {
 }
 
 func TestKeysTypedWhileLoadingAreKept(t *testing.T) {
+	t.Parallel()
 	s := start(t, sampleHome(t)).Press("j", "j")
 	s.Hold(func() { s.Press("enter", "enter") })()
 	s.Shows("[L2]", "Redeploy the last tag.")
 }
 
 func TestReadErrorsAreShownInPlace(t *testing.T) {
+	t.Parallel()
 	home := storetest.Home(t, map[string]string{"skills/.usage.json": "{", "skills/torn/notes.txt": ""})
 	if err := os.Symlink("gone", home.Path("skills/torn/SKILL.md")); err != nil {
 		t.Fatal(err)
@@ -157,6 +167,7 @@ func TestReadErrorsAreShownInPlace(t *testing.T) {
 }
 
 func TestAnEmptyHomeSaysWhatSkillsAre(t *testing.T) {
+	t.Parallel()
 	for _, size := range uitest.Sizes {
 		s := start(t, storetest.Home(t, nil)).Resize(size[0], size[1])
 		s.Press("enter", "j", "y", "/", ".").Shows("No skills yet", "SKILL.md", "--demo")
@@ -164,6 +175,7 @@ func TestAnEmptyHomeSaysWhatSkillsAre(t *testing.T) {
 }
 
 func TestRandomKeysNeverBreakTheScreen(t *testing.T) {
+	t.Parallel()
 	s := start(t, sampleHome(t))
 	keys := strings.Fields("enter enter esc j k g G / . v y Y p r d ctrl+d pgup backspace")
 	random := rand.New(rand.NewPCG(1, 2))
@@ -176,6 +188,7 @@ func TestRandomKeysNeverBreakTheScreen(t *testing.T) {
 }
 
 func TestALongPathBreaksAfterAFolder(t *testing.T) {
+	t.Parallel()
 	home := storetest.Home(t, map[string]string{
 		"skills/development/postgres-migrations/SKILL.md": skill("postgres-migrations", "Change a schema.", "Slowly."),
 	})

@@ -22,6 +22,7 @@ func ailing(t *testing.T) store.Home {
 }
 
 func TestFindingsAreGroupedWithTheirNextStepAtEverySize(t *testing.T) {
+	t.Parallel()
 	for _, size := range uitest.Sizes {
 		s := uitest.Start(t, ui.Options{Home: ailing(t)}).Resize(size[0], size[1]).Press("D")
 		s.Shows("✗ 1 failed", "Failed", "Warnings", "Passed", "> ✗ MEMORY.md is not", "! skills/日本語")
@@ -31,6 +32,7 @@ func TestFindingsAreGroupedWithTheirNextStepAtEverySize(t *testing.T) {
 }
 
 func TestRepairsAreShownThenMadeThenUndone(t *testing.T) {
+	t.Parallel()
 	home := ailing(t)
 	holds := func(want string) {
 		t.Helper()
@@ -47,6 +49,7 @@ func TestRepairsAreShownThenMadeThenUndone(t *testing.T) {
 }
 
 func TestAReadOnlyHomeIsCheckedAndCopiedButNotRepaired(t *testing.T) {
+	t.Parallel()
 	home := ailing(t)
 	home.ReadOnly = true
 	s := uitest.Start(t, ui.Options{Home: home, Version: "1.2.3"}).Press("D", "f").Hides("• Rewrite").Press("y")
@@ -56,6 +59,7 @@ func TestAReadOnlyHomeIsCheckedAndCopiedButNotRepaired(t *testing.T) {
 }
 
 func TestALateCheckUpDoesNotReplaceANewerOne(t *testing.T) {
+	t.Parallel()
 	home := ailing(t)
 	s := uitest.Start(t, ui.Options{Home: home})
 	late := s.Hold(func() { s.Press("D") })
@@ -66,6 +70,7 @@ func TestALateCheckUpDoesNotReplaceANewerOne(t *testing.T) {
 }
 
 func TestListWrapsLongFindingsAndFollowsTheCursor(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{}
 	for i := range 12 {
 		files[fmt.Sprintf("skills/a-category-with-a-long-name/skill-%02d/SKILL.md", i)] = "plain text"

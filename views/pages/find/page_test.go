@@ -30,6 +30,7 @@ func open(t *testing.T) *uitest.Screen {
 }
 
 func TestEnterGoesToTheResultInItsTab(t *testing.T) {
+	t.Parallel()
 	for query, want := range map[string][]string{
 		"bicy":   {"[1 Memory]", "> Commutes by bicycle"},
 		"beans":  {"[2 Skills]", "Grind the beans"},
@@ -40,6 +41,7 @@ func TestEnterGoesToTheResultInItsTab(t *testing.T) {
 }
 
 func TestEnterBringsAPassageOfANoteIntoView(t *testing.T) {
+	t.Parallel()
 	filler := strings.Repeat("Nothing of note.\n\n", 60)
 	home := storetest.Home(t, map[string]string{
 		"SOUL.md":                      filler + "Speak **plainly**, always.\n\n" + filler,
@@ -57,19 +59,23 @@ func TestEnterBringsAPassageOfANoteIntoView(t *testing.T) {
 }
 
 func TestTabSearchesByMeaning(t *testing.T) {
+	t.Parallel()
 	open(t).Type("bike").Shows("Nothing found").Press("tab").Shows("[semantic]", "built-in word vectors", "Commutes by bicycle").
 		Press("ctrl+u").Type("北京").Shows("! no word of the query", "Lives in")
 }
 
 func TestOneLayerCanBeChosen(t *testing.T) {
+	t.Parallel()
 	open(t).Type("coffee").Shows("brew").Press("ctrl+f").Shows("Nothing found in memory").Press("esc").Shows("Prefers tea")
 }
 
 func TestEngramsAreNoLayerWithoutAStore(t *testing.T) {
+	t.Parallel()
 	open(t).Type("coffee").Press("ctrl+f", "ctrl+f", "ctrl+f", "ctrl+f").Shows("Nothing found in sessions").Press("ctrl+f").Shows("brew")
 }
 
 func TestPageFitsEverySize(t *testing.T) {
+	t.Parallel()
 	for _, size := range uitest.Sizes {
 		open(t).Resize(size[0], size[1]).Shows("[keyword]").Type("lives").Shows("北京")
 	}

@@ -39,6 +39,7 @@ func open(t *testing.T) (*uitest.Screen, *sessions.DB) {
 }
 
 func TestEveryFigureCanBeReadAtEverySize(t *testing.T) {
+	t.Parallel()
 	s, _ := open(t)
 	for _, size := range uitest.Sizes {
 		s.Resize(size[0], size[1]).Press("g").Shows("[30d]", "24k", "$1.50", "for 1 of 2 sessions", "messages a day", "█", "本地", "unknown")
@@ -48,6 +49,7 @@ func TestEveryFigureCanBeReadAtEverySize(t *testing.T) {
 }
 
 func TestKeysChangeThePeriodAndTheSource(t *testing.T) {
+	t.Parallel()
 	s, _ := open(t)
 	s.Hides("retired").Press("]").Shows("Last 90 days", "retired")
 	s.Press("s").Type("tele").Press("enter").Shows("from telegram", "none recorded").Hides("$", "retired")
@@ -56,6 +58,7 @@ func TestKeysChangeThePeriodAndTheSource(t *testing.T) {
 }
 
 func TestLateReplyIsDroppedAndNewSessionAppears(t *testing.T) {
+	t.Parallel()
 	s, db := open(t)
 	release := s.Hold(func() { s.Press("]") })
 	s.Shows("counting…", "Last 30 days").Press("]")

@@ -43,6 +43,7 @@ func open(t *testing.T, home store.Home) *uitest.Screen {
 }
 
 func TestShrinkingWaitsForTheAgentAndThenSaysWhatItSaved(t *testing.T) {
+	t.Parallel()
 	home, agent := bloated(t)
 	s := open(t, home)
 	for _, size := range uitest.Sizes {
@@ -55,5 +56,6 @@ func TestShrinkingWaitsForTheAgentAndThenSaysWhatItSaved(t *testing.T) {
 }
 
 func TestAnEmptyHomeHasNothingToShrink(t *testing.T) {
+	t.Parallel()
 	open(t, storetest.Home(t, nil)).Shows("Nothing is stored yet").Press("s").Shows("nothing to shrink")
 }

@@ -26,6 +26,7 @@ func open(t *testing.T) (*uitest.Screen, store.Home) {
 }
 
 func TestPicksAreAppliedAndUndoneAsOne(t *testing.T) {
+	t.Parallel()
 	for _, size := range uitest.Sizes {
 		s, home := open(t)
 		s.Resize(size[0], size[1]).Shows("≈ ", "c tidies")
@@ -43,6 +44,7 @@ func TestPicksAreAppliedAndUndoneAsOne(t *testing.T) {
 }
 
 func TestProposalsUpdateWhenTheAgentWrites(t *testing.T) {
+	t.Parallel()
 	s, home := open(t)
 	s.Press("c")
 	storetest.Write(t, home.Path(notes), release)
@@ -50,6 +52,7 @@ func TestProposalsUpdateWhenTheAgentWrites(t *testing.T) {
 }
 
 func TestUnseenChangeIsAConflict(t *testing.T) {
+	t.Parallel()
 	s, home := open(t)
 	s.Press("c")
 	storetest.Write(t, home.Path(notes), release)
@@ -57,6 +60,7 @@ func TestUnseenChangeIsAConflict(t *testing.T) {
 }
 
 func TestMakingRoomKeepsTheDraft(t *testing.T) {
+	t.Parallel()
 	s, home := open(t)
 	s.Press("a").Type("The VPN is needed for staging").Press("ctrl+s").Shows("ctrl+t")
 	s.Press("ctrl+t").Shows("[x] duplicate").Press("enter").Shows("The VPN is needed").Press("ctrl+s")
@@ -66,6 +70,7 @@ func TestMakingRoomKeepsTheDraft(t *testing.T) {
 }
 
 func TestAGoalTicksEnoughOrSaysWhatIsShort(t *testing.T) {
+	t.Parallel()
 	s, _ := open(t)
 	s.Press("c", "f").Type("many").Press("enter").Shows("not a number")
 	s.Press("f").Type("500").Press("enter").Shows("2 of 2 ticked", "short of 500")

@@ -31,6 +31,7 @@ func holds(t *testing.T, path string, entries ...string) {
 }
 
 func TestARestoredEntryDropsNothingAndCanBeUndone(t *testing.T) {
+	t.Parallel()
 	s, path := afterADeletion(t)
 	for _, size := range uitest.Sizes {
 		s.Resize(size[0], size[1]).Shows("gone")
@@ -42,6 +43,7 @@ func TestARestoredEntryDropsNothingAndCanBeUndone(t *testing.T) {
 }
 
 func TestAVersionNeverOverwritesWhatWasNotShown(t *testing.T) {
+	t.Parallel()
 	s, path := afterADeletion(t)
 	s.Press("j", "R").Shows("1 newer entry goes", "− PIN is [REDACTED]")
 	storetest.Write(t, path, "Uses vim\n§\nNewest")
@@ -52,12 +54,14 @@ func TestAVersionNeverOverwritesWhatWasNotShown(t *testing.T) {
 }
 
 func TestAPurgedEntryLeavesTheFileAndTheTimeline(t *testing.T) {
+	t.Parallel()
 	s, path := afterADeletion(t)
 	s.Press("X", "enter").Shows("cannot be undone").Press("y").Shows("Purged 1 entry").Hides("4471")
 	holds(t, path, "Uses vim")
 }
 
 func TestAMaskedEntryComesBackWithItsSecret(t *testing.T) {
+	t.Parallel()
 	home := storetest.Home(t, map[string]string{".env": "DB_PASSWORD=Tr0ub4dor77x", "memories/MEMORY.md": "Uses vim\n§\nTry Tr0ub4dor77x"})
 	s, path := uitest.Start(t, ui.Options{Home: home}), home.Path("memories/MEMORY.md")
 	storetest.Write(t, path, "Uses vim")
