@@ -31,9 +31,6 @@ func credentialName(name string) bool {
 		})
 }
 
-// PlainName reports whether a name says that its value is no credential, as api_key_env and max_tokens do.
-func PlainName(name string) bool { return plainName(nameWords(name)) }
-
 func plainName(words []string) bool {
 	const endings = "env var file path dir url uri endpoint host port id ids name type provider model region level mode format version " +
 		"command cmd scope scopes user users username email agent accept referer title timeout ttl limit enabled method source label at " +

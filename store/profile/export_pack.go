@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cairn/store/sessions"
 	"archive/tar"
 	"bufio"
 	"compress/gzip"
@@ -17,12 +16,13 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sessions"
 )
 
 // packer writes what a plan lists.
 type packer struct {
 	*plan
-db *sessions.DB
+	db          *sessions.DB
 	top         string
 	scratch     string
 	progress    store.Progress
@@ -149,23 +149,28 @@ func (p *packer) countMasked(name string, n int) {
 
 // settings returns a file of settings without its credentials, or the reason why it cannot.
 func (p *packer) settings(name string, data []byte) (clean []byte, reason string) {
-	doc, err := parseSettings(data)
-	if err != nil && innocent(store.Decode(data).Text) {
-		return data, ""
-	} else if err != nil {
+	// Decode would change the line ends of UTF-8, which are to be kept.
+	text, hadBOM := strings.CutPrefix(string(data), "\ufeff")
+	if decoded := store.Decode(data); decoded.Encoding != store.UTF8 && decoded.Encoding != store.UTF8BOM {
+		text = decoded.Text
+	}
+	masked, err := p.known.MaskSettings(text)
+	switch {
+	case err != nil:
 		return nil, p.miss(name, "cannot be parsed, so its credentials cannot be found")
-	}
-	clean, removed, ok := doc.without(p.known)
-	if !ok {
-		if clean, err = doc.rewritten(); err != nil || path.Ext(name) == ".json" {
-			return nil, p.miss(name, "its credentials cannot be cut out")
-		}
+	case masked.Reformatted && path.Ext(name) == ".json":
+		return nil, p.miss(name, "its credentials cannot be cut out")
+	case masked.Reformatted:
 		p.warnf("%s is in the archive without its comments and layout, since its credentials could not be cut out in place", name)
+	case masked.Text == text:
+		return data, ""
+	case hadBOM:
+		masked.Text = "\ufeff" + masked.Text
 	}
-	if p.masked += len(removed); len(removed) > 0 {
-		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(slices.Compact(removed)))
+	if p.masked += len(masked.Keys); len(masked.Keys) > 0 {
+		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(slices.Compact(masked.Keys)))
 	}
-	return clean, ""
+	return []byte(masked.Text), ""
 }
 
 func (p *packer) report() []string {

@@ -267,7 +267,7 @@ func (p *plan) learn(it item, reason string) {
 	integration := reason == whyForeign && base[0] != '.' && hasSuffix(base, ".json .yaml .yml")
 	settings := isSettings(it.name) || strings.HasPrefix(it.name, "config.yaml") ||
 		!isMaterial(it.name) && among(base, "config.toml config.ini settings.toml settings.ini")
-	if isSample(base) || it.info.Size() > maxSettings || reason != whyCredentials && !integration && !settings {
+	if isSample(base) || it.info.Size() > guard.MaxSettings || reason != whyCredentials && !integration && !settings {
 		return
 	}
 	text, _ := store.ReadText(it.source) // what cannot be read is not packed either

@@ -1,4 +1,4 @@
-package profile
+package yamldoc
 
 import (
 	"encoding/json"
@@ -9,53 +9,55 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// splicer copies YAML text, changing only the scalars and comments that it is asked to. It must be
-// given every scalar in order, since a # is known to start a comment by lying between them.
-type splicer struct {
+// ReplaceScalars returns text with each scalar set to value(node) and each comment to comment(text). No other byte changes.
+// It must be given every scalar of the document in order, since a # only starts a comment between two of them.
+// ok is false if a scalar is not where the parser placed it.
+func ReplaceScalars(text string, scalars []*yaml.Node, value func(*yaml.Node) string, comment func(string) string) (_ string, ok bool) {
+	s := &scalarSplicer{text: text, comment: comment, line: 1, column: 1}
+	for _, node := range scalars {
+		s.scalar(node, value(node))
+	}
+	s.copyGap(len(text))
+	return s.out.String(), !s.failed
+}
+
+// scalarSplicer is the state of [ReplaceScalars].
+type scalarSplicer struct {
 	text    string
 	comment func(string) string
 	out     strings.Builder
-	done    int  // how much of text has been dealt with
-	lost    bool // a scalar was not where the parser said
+	done    int  // how much of text has been copied
+	failed  bool // a scalar was not where the parser said
 
 	offset, line, column int // the last position looked up
 }
 
-func newSplicer(text string, comment func(string) string) *splicer {
-	return &splicer{text: text, comment: comment, line: 1, column: 1}
-}
-
 // scalar copies the text up to the end of node, which is given value.
-func (s *splicer) scalar(node *yaml.Node, value string) {
-	if node.Value == "" || s.lost {
+func (s *scalarSplicer) scalar(node *yaml.Node, value string) {
+	if node.Value == "" || s.failed {
 		return
 	}
-	from := s.pastProperties(s.seek(node.Line, node.Column))
+	from := s.skipProperties(s.seek(node.Line, node.Column))
 	body := from
 	if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		body = s.endOfLine(from)
 	}
 	to := s.end(node, body)
-	if s.lost = from < s.done || to < 0; s.lost {
+	if s.failed = from < s.done || to < 0; s.failed {
 		return
 	}
 	if value == node.Value {
-		s.between(body)
+		s.copyGap(body)
 		s.out.WriteString(s.text[body:to])
 	} else {
-		s.between(from)
-		s.out.WriteString(quote(value))
+		s.copyGap(from)
+		s.out.WriteString(jsonQuote(value))
 	}
 	s.done = to
 }
 
-func (s *splicer) finish() (text string, ok bool) {
-	s.between(len(s.text))
-	return s.out.String(), !s.lost
-}
-
-// between copies the text before offset, in which there is no scalar.
-func (s *splicer) between(offset int) {
+// copyGap copies the text before offset, in which there is no scalar.
+func (s *scalarSplicer) copyGap(offset int) {
 	for line := range strings.Lines(s.text[s.done:offset]) {
 		if i := strings.IndexByte(line, '#'); i >= 0 {
 			line = line[:i] + s.comment(line[i:])
@@ -65,7 +67,7 @@ func (s *splicer) between(offset int) {
 }
 
 // seek returns the offset of a position, which is not before the last one.
-func (s *splicer) seek(line, column int) int {
+func (s *scalarSplicer) seek(line, column int) int {
 	for s.offset < len(s.text) && (s.line < line || s.line == line && s.column < column) {
 		r, size := utf8.DecodeRuneInString(s.text[s.offset:])
 		s.offset += size
@@ -76,18 +78,18 @@ func (s *splicer) seek(line, column int) int {
 	return s.offset
 }
 
-func (s *splicer) endOfLine(i int) int { return s.next(i, "\r\n") }
+func (s *scalarSplicer) endOfLine(i int) int { return s.next(i, "\r\n") }
 
 // next returns the offset of the first of chars from i on, or the end of the text.
-func (s *splicer) next(i int, chars string) int {
+func (s *scalarSplicer) next(i int, chars string) int {
 	if n := strings.IndexAny(s.text[i:], chars); n >= 0 {
 		return i + n
 	}
 	return len(s.text)
 }
 
-// pastProperties skips the anchor and tag at i, which the parser counts as part of a node.
-func (s *splicer) pastProperties(i int) int {
+// skipProperties skips the anchor and tag at i, which the parser counts as part of a node.
+func (s *scalarSplicer) skipProperties(i int) int {
 	for i < len(s.text) {
 		switch s.text[i] {
 		case '&', '!':
@@ -104,7 +106,7 @@ func (s *splicer) pastProperties(i int) int {
 }
 
 // end returns the offset after the scalar whose text starts at i, or -1 if it is not there.
-func (s *splicer) end(node *yaml.Node, i int) int {
+func (s *scalarSplicer) end(node *yaml.Node, i int) int {
 	switch {
 	case node.Style&yaml.DoubleQuotedStyle != 0:
 		return s.endOfQuoted(i, `"`, `\`)
@@ -122,7 +124,7 @@ func (s *splicer) end(node *yaml.Node, i int) int {
 	return i
 }
 
-func (s *splicer) endOfQuoted(i int, mark, escape string) int {
+func (s *scalarSplicer) endOfQuoted(i int, mark, escape string) int {
 	if !strings.HasPrefix(s.text[i:], mark) {
 		return -1
 	}
@@ -136,8 +138,8 @@ func (s *splicer) endOfQuoted(i int, mark, escape string) int {
 	return -1
 }
 
-// quote spells value in the way that YAML and JSON share.
-func quote(value string) string {
+// jsonQuote quotes value in a form that is valid in both YAML and JSON.
+func jsonQuote(value string) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
