@@ -1,12 +1,12 @@
 package skills
 
 import (
-	"cairn/store/agent"
 	"fmt"
 	"path"
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
