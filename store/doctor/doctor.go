@@ -1,4 +1,4 @@
-// Package doctor checks a home for what keeps its agent from working as it should, and makes the
+// Package doctor checks a home for faults that affect its agent, and makes the
 // repairs that are safe and can be undone.
 // Agents and skills add checks of their own, through package checkup.
 package doctor
@@ -36,8 +36,8 @@ type Doctor struct {
 	Sanitize    func(text string) string // makes text safe to print on one line
 }
 
-// exam is one check-up in progress.
-type exam struct {
+// run is the state of one call of [Doctor.Examine].
+type run struct {
 	*checkup.Report
 	memory   *memory.Store
 	sessions *sessions.DB
@@ -47,38 +47,38 @@ type exam struct {
 // Examine runs every check, and changes nothing. A check that cannot be made is a finding, so it
 // fails only when ctx ends.
 func (d Doctor) Examine(ctx context.Context, progress store.Progress) ([]store.Check, error) {
-	e := d.examineFiles(ctx, progress)
+	r := d.checkFiles(ctx, progress)
 	if d.Home.Exists() {
 		secrets := d.Home.Secrets()
-		e.checkStoredSecrets(ctx, secrets)
-		e.checkTrashSecrets(ctx, secrets)
-		e.checkSessions(ctx, secrets)
-		e.checkJournal()
+		r.checkStoredSecrets(ctx, secrets)
+		r.checkTrashSecrets(ctx, secrets)
+		r.checkSessions(ctx, secrets)
+		r.checkJournal()
 	}
-	e.checkEngrams()
-	e.checkHoncho()
-	return d.results(e.Findings), ctx.Err()
+	r.checkEngrams()
+	r.checkHoncho()
+	return d.results(r.Findings), ctx.Err()
 }
 
-// examineFiles runs the quick checks, among which are all that can lead to a repair.
-func (d Doctor) examineFiles(ctx context.Context, progress store.Progress) *exam {
-	e := &exam{Report: &checkup.Report{Home: d.Home}, memory: d.Memory, sessions: d.Sessions, progress: progress}
+// checkFiles runs the quick checks, which include all those that can offer a repair.
+func (d Doctor) checkFiles(ctx context.Context, progress store.Progress) *run {
+	r := &run{Report: &checkup.Report{Home: d.Home}, memory: d.Memory, sessions: d.Sessions, progress: progress}
 	if _, err := os.ReadDir(d.Home.Dir); errors.Is(err, fs.ErrNotExist) {
-		e.Pass("home.folder", "The home does not exist yet; the first write creates it")
-		return e
+		r.Pass("home.folder", "The home does not exist yet; the first write creates it")
+		return r
 	} else if err != nil {
-		e.Unreadable("home.folder", "The home", err)
+		r.Unreadable("home.folder", "The home", err)
 	}
 	progress.Report(0, 0, "memory and skills")
-	e.checkMemory()
-	d.checkSettings(e.Report)
-	d.CheckSkills(ctx, e.Report)
-	e.checkModes()
-	e.checkOwners()
-	for _, f := range e.Findings {
+	r.checkMemory()
+	d.checkSettings(r.Report)
+	d.CheckSkills(ctx, r.Report)
+	r.checkModes()
+	r.checkOwners()
+	for _, f := range r.Findings {
 		f.Repair = d.Sanitize(f.Repair) // Fix compares it with the text that was shown
 	}
-	return e
+	return r
 }
 
 // checkSettings checks cairn's own configuration.

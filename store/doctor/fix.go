@@ -13,23 +13,23 @@ import (
 )
 
 const (
-	scope        = "doctor" // this package's part of the journal
-	ledgerFile   = "cairn/doctor.json"
-	ledgerFormat = 1
+	scope      = "doctor" // this package's part of the journal
+	undoFile   = "cairn/doctor.json"
+	undoFormat = 1
 )
 
-// ledger is the part of a fix that its journal record would not otherwise hold.
-type ledger struct {
+// undoInfo holds what undo needs beyond the edited files: old modes, and the ids of memory repairs.
+type undoInfo struct {
 	Format int                   `json:"format"`
 	Time   time.Time             `json:"time"`
 	Modes  []checkup.ModeChange  `json:"modes"`
 	Memory map[memory.Target]int `json:"memory"` // the record of each repair in memory's own journal
 }
 
-// Repairs says what [Doctor.Fix] can do now. It fails only when ctx ends.
+// Repairs lists the repairs that [Doctor.Fix] can make now. It fails only when ctx ends.
 func (d Doctor) Repairs(ctx context.Context) ([]string, error) {
 	var repairs []string
-	for _, f := range d.examineFiles(ctx, nil).Findings {
+	for _, f := range d.checkFiles(ctx, nil).Findings {
 		if f.Repair != "" {
 			repairs = append(repairs, f.Repair)
 		}
@@ -38,64 +38,64 @@ func (d Doctor) Repairs(ctx context.Context) ([]string, error) {
 }
 
 // Fix makes those of the agreed repairs that are still needed, and no others, as one change for
-// [Doctor.Undo]. It returns those that it made. One that fails does not stop the rest, and gives the
-// error. It deletes no content, and does not open state.db.
+// [Doctor.Undo]. It returns those that it made. If one fails, the rest are still made
+// and the first error is returned. It deletes no content, and does not open state.db.
 func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err error) {
 	if err := d.writable(); err != nil {
 		return nil, err
 	}
-	e := d.examineFiles(ctx, nil)
-	todo := slices.DeleteFunc(e.Findings, func(f *checkup.Finding) bool { return f.Repair == "" || !slices.Contains(agreed, f.Repair) })
+	r := d.checkFiles(ctx, nil)
+	todo := slices.DeleteFunc(r.Findings, func(f *checkup.Finding) bool { return f.Repair == "" || !slices.Contains(agreed, f.Repair) })
 	made = []string{}
 	if len(todo) == 0 || ctx.Err() != nil {
 		return made, ctx.Err()
 	}
 	ctx = context.WithoutCancel(ctx) // a fix that has begun must reach the journal
-	note := func(f *checkup.Finding, failure error) {
+	recordResult := func(f *checkup.Finding, failure error) {
 		if failure == nil {
 			made = append(made, f.Repair)
 		} else if err == nil {
-			err = failed("“"+f.Repair+"”", failure)
+			err = publicError("“"+f.Repair+"”", failure)
 		}
 	}
-	l := ledger{Format: ledgerFormat, Time: time.Now().UTC(), Modes: []checkup.ModeChange{}, Memory: map[memory.Target]int{}}
+	info := undoInfo{Format: undoFormat, Time: time.Now().UTC(), Modes: []checkup.ModeChange{}, Memory: map[memory.Target]int{}}
 	for _, f := range todo {
 		if target := f.Fix.Memory; target != "" {
-			file, failure := e.memory.Repair(ctx, target)
-			if note(f, failure); file.Changed {
-				l.Memory[target] = lastChange(e.memory, target)
+			file, failure := r.memory.Repair(ctx, target)
+			if recordResult(f, failure); file.Changed {
+				info.Memory[target] = lastChange(r.memory, target)
 			}
 		} else if f.Fix.Mode != nil {
-			l.Modes = append(l.Modes, *f.Fix.Mode)
+			info.Modes = append(info.Modes, *f.Fix.Mode)
 		}
 	}
-	edited, failure := d.record(ctx, l, todo)
+	edited, failure := d.editAndJournal(ctx, info, todo)
 	if failure != nil {
-		return made, failed("The fix", failure)
+		return made, publicError("The fix", failure)
 	}
 	made = append(made, edited...)
 	for _, f := range todo {
-		if change := f.Fix.Mode; change != nil { // only now that the old mode is on record
-			note(f, os.Chmod(d.Home.Path(change.Path), change.After))
+		if change := f.Fix.Mode; change != nil { // last, so that the old mode is already in the journal
+			recordResult(f, os.Chmod(d.Home.Path(change.Path), change.After))
 		}
 	}
 	return made, err
 }
 
-// record makes the edits among todo, and journals them together with l.
-func (d Doctor) record(ctx context.Context, l ledger, todo []*checkup.Finding) (made []string, err error) {
+// editAndJournal makes the file edits in todo, and journals them together with l.
+func (d Doctor) editAndJournal(ctx context.Context, info undoInfo, todo []*checkup.Finding) (made []string, err error) {
 	var guarded []string
 	if slices.ContainsFunc(todo, func(f *checkup.Finding) bool { return f.Fix.File == "config.yaml" }) {
 		guarded = []string{"config.yaml"}
 	}
 	err = d.Home.Update(ctx, scope, guarded, func(tx *store.Tx) error {
 		made, tx.Summary = nil, "Doctor's repairs"
-		// The ledger goes first, so that a crash leaves no edit that undo does not know of.
-		noted, err := json.Marshal(l)
+		// It is written first, so that a crash leaves no edit that undo does not know of.
+		encoded, err := json.Marshal(info)
 		if err != nil {
 			return err
 		}
-		if err := tx.Write(ledgerFile, noted); err != nil {
+		if err := tx.Write(undoFile, encoded); err != nil {
 			return err
 		}
 		for _, f := range todo {
@@ -133,8 +133,8 @@ func (d Doctor) writable() error {
 	return nil
 }
 
-// failed words a failure so that it can be shared.
-func failed(what string, err error) error {
+// publicError describes a failure without any private text.
+func publicError(what string, err error) error {
 	return store.Errorf(store.Explain(err).Code, "%s failed: %s", what, checkup.Cause(err)).
 		Hintf("mend the cause and try again; `cairn doctor` shows how things stand")
 }

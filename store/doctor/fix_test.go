@@ -61,7 +61,7 @@ func ailing(t *testing.T) Doctor {
 	return d
 }
 
-func TestAFixCuresAndItsUndoRestoresEveryByteAndMode(t *testing.T) {
+func TestAFixRepairsAndItsUndoRestoresEveryByteAndMode(t *testing.T) {
 	d := ailing(t)
 	before := agentFiles(t, d.Home)
 	if made := fix(t, d); len(made) != 9 {
@@ -147,7 +147,7 @@ func TestWhatCannotBeRepairedSafelyIsNotOffered(t *testing.T) {
 	}
 }
 
-func TestAClosedHomeShieldsItsFiles(t *testing.T) {
+func TestAPrivateHomeProtectsItsFiles(t *testing.T) {
 	needsModes(t)
 	d := newDoctor(t, files{memoryFile: "one", "state.db": ""})
 	chmod(t, d.Home.Path("state.db"), 0o644)

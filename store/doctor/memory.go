@@ -13,69 +13,69 @@ import (
 )
 
 // checkMemory checks each memory file, and runs the agent's own checks.
-func (e *exam) checkMemory() {
-	checker, hasChecks := e.Home.Agent.(agent.Checker)
+func (r *run) checkMemory() {
+	checker, hasChecks := r.Home.Agent.(agent.Checker)
 	var sizes []string
 	for _, target := range memory.Targets() {
-		file, err := e.memory.Read(target)
+		file, err := r.memory.Read(target)
 		if err != nil {
-			e.Unreadable("memory.format", e.memory.Name(target), err)
+			r.Unreadable("memory.format", r.memory.Name(target), err)
 			continue
 		}
-		if _, err := os.Readlink(file.Path); err == nil && modeOf(e.Home, e.relative(file.Path)) == 0 {
-			e.Warn("memory.format", "%s is a link that leads nowhere, so the agent finds it empty", file.Name()).
+		if _, err := os.Readlink(file.Path); err == nil && modeOf(r.Home, r.relative(file.Path)) == 0 {
+			r.Warn("memory.format", "%s is a link that leads nowhere, so the agent finds it empty", file.Name()).
 				Hintf("bring back what it points at, or remove the link")
 		}
 		if !file.Unlimited {
 			sizes = append(sizes, file.Name()+" "+number(file.Used)+" of "+number(max(file.Limit, 0)))
 		}
-		e.checkBudget(file)
+		r.checkBudget(file)
 		if hasChecks {
-			checker.CheckMemory(e.Report, file)
+			checker.CheckMemory(r.Report, file)
 		}
-		e.checkEntries(file)
+		r.checkEntries(file)
 	}
 	if hasChecks {
-		checker.CheckHome(e.Report)
+		checker.CheckHome(r.Report)
 	}
 	if len(sizes) > 0 {
-		e.Pass("memory.budget", "Within budget: %s", strings.Join(sizes, ", "))
-		e.Pass("memory.format", "The agent can read and edit its memory")
-		e.Pass("memory.hidden", "No entry is hidden by the agent's scan")
+		r.Pass("memory.budget", "Within budget: %s", strings.Join(sizes, ", "))
+		r.Pass("memory.format", "The agent can read and edit its memory")
+		r.Pass("memory.hidden", "No entry is hidden by the agent's scan")
 	}
 }
 
-func (e *exam) checkBudget(file memory.File) {
+func (r *run) checkBudget(file memory.File) {
 	if over := file.Used - file.Limit; !file.Unlimited && file.Used > 0 && over > 0 {
-		e.Warn("memory.budget", "%s is %s over its limit of %s characters, so the agent can add nothing", file.Name(), number(over), number(file.Limit)).
+		r.Warn("memory.budget", "%s is %s over its limit of %s characters, so the agent can add nothing", file.Name(), number(over), number(file.Limit)).
 			Hintf("make room with %s", checkup.MemoryCommand("tidy", file))
 	}
 }
 
-func (e *exam) checkEntries(file memory.File) {
-	if len(file.Entries) > 0 && !file.Enabled && slices.ContainsFunc(e.memory.Snapshots(), func(s memory.Snapshot) bool {
+func (r *run) checkEntries(file memory.File) {
+	if len(file.Entries) > 0 && !file.Enabled && slices.ContainsFunc(r.memory.Snapshots(), func(s memory.Snapshot) bool {
 		return s.Target == file.Target && s.Text == ""
 	}) {
-		e.Warn("memory.hidden", "%s is switched off in config.yaml, so the model sees none of it", file.Name()).
+		r.Warn("memory.hidden", "%s is switched off in config.yaml, so the model sees none of it", file.Name()).
 			Hintf("if that is not meant, switch it on under memory: in config.yaml")
 	}
 	for i, entry := range file.Entries {
 		threats := guard.HermesThreats(entry.Text)
-		harm := slices.IndexFunc(entry.Findings, func(f guard.Finding) bool { return f.Class != "secret" })
+		harmful := slices.IndexFunc(entry.Findings, func(f guard.Finding) bool { return f.Class != "secret" })
 		switch {
 		case entry.HiddenByHermes && len(threats) > 0: // otherwise the file's format hides it
-			e.Warn("memory.hidden", "Entry %d of %s is hidden from the model by Hermes's scan (%s)", i+1, file.Name(), strings.Join(threats, ", ")).
+			r.Warn("memory.hidden", "Entry %d of %s is hidden from the model by Hermes's scan (%s)", i+1, file.Name(), strings.Join(threats, ", ")).
 				Hintf("see why with %s, and reword it with %s", checkup.MemoryCommand("check", file), checkup.MemoryCommand("edit", file))
-		case harm >= 0:
-			e.Warn("memory.guard", "Entry %d of %s reaches the model, and reads as %s", i+1, file.Name(), strings.ReplaceAll(entry.Findings[harm].Class, "_", " ")).
+		case harmful >= 0:
+			r.Warn("memory.guard", "Entry %d of %s reaches the model, and reads as %s", i+1, file.Name(), strings.ReplaceAll(entry.Findings[harmful].Class, "_", " ")).
 				Hintf("see why with %s, and remove it if it is not yours", checkup.MemoryCommand("check", file))
 		}
 	}
 }
 
-// relative returns a path as it is written from the home.
-func (e *exam) relative(path string) string {
-	rel, err := filepath.Rel(e.Home.Dir, path)
+// relative returns path relative to the home, with slashes.
+func (r *run) relative(path string) string {
+	rel, err := filepath.Rel(r.Home.Dir, path)
 	if err != nil {
 		return filepath.Base(path)
 	}

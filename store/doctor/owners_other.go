@@ -2,5 +2,5 @@
 
 package doctor
 
-// checkOwners has nothing to check where access is by lists, which owners and modes do not show.
-func (*exam) checkOwners() {}
+// checkOwners has nothing to check on systems that use access control lists.
+func (*run) checkOwners() {}

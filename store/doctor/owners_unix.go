@@ -21,9 +21,9 @@ var usedByAgent = []string{
 }
 
 // checkOwners finds what the home's owner cannot read, as a run under sudo may leave it. Root itself would not notice.
-func (e *exam) checkOwners() {
+func (r *run) checkOwners() {
 	const name = "home.owner"
-	home, err := os.Stat(e.Home.Dir)
+	home, err := os.Stat(r.Home.Dir)
 	if err != nil {
 		return
 	}
@@ -37,13 +37,13 @@ func (e *exam) checkOwners() {
 		groups = append(groups, more...)
 	}
 	for _, top := range usedByAgent {
-		_ = filepath.WalkDir(e.Home.Path(top), func(path string, entry fs.DirEntry, _ error) error {
+		_ = filepath.WalkDir(r.Home.Path(top), func(path string, entry fs.DirEntry, _ error) error {
 			info, err := os.Stat(path)
 			if err != nil || readable(info, owner.Uid, groups) {
 				return nil //nolint:nilerr // the check of each file reports that it cannot be read
 			}
-			file := e.relative(path)
-			e.Fail(name, "%s belongs to another user, and the home's owner (uid %d) cannot read it", file, owner.Uid).
+			file := r.relative(path)
+			r.Fail(name, "%s belongs to another user, and the home's owner (uid %d) cannot read it", file, owner.Uid).
 				Hintf("in the home, run `sudo chown -R %d:%d %s`", owner.Uid, owner.Gid, store.ShellWord(file))
 			if entry != nil && entry.IsDir() {
 				return filepath.SkipDir

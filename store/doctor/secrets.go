@@ -25,8 +25,8 @@ import (
 // maxScanned is how many bytes of conversations are searched for secrets, newest first.
 const maxScanned = 256 << 20
 
-// kinds adds the kinds of the secrets in text to known, without repeats.
-func kinds(secrets *guard.Secrets, known []string, text string) []string {
+// appendKinds adds the kinds of the secrets in text to known, without repeats.
+func appendKinds(secrets *guard.Secrets, known []string, text string) []string {
 	for _, kind := range secrets.Kinds(text) {
 		if !slices.Contains(known, kind) {
 			known = append(known, kind)
@@ -35,51 +35,51 @@ func kinds(secrets *guard.Secrets, known []string, text string) []string {
 	return known
 }
 
-func (e *exam) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
+func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
 	for _, target := range memory.Targets() {
-		file, _ := e.memory.Read(target) // memory.format has reported a failure
+		file, _ := r.memory.Read(target) // memory.format has reported a failure
 		for i, entry := range file.Entries {
-			if found := kinds(secrets, nil, entry.Text); found != nil {
-				e.Warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
+			if found := appendKinds(secrets, nil, entry.Text); found != nil {
+				r.Warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
 					Hintf("revoke the secret, then erase it and its history with `cairn memory purge TEXT`")
 			}
 		}
 		entryFiles = append(entryFiles, file.Path)
 	}
-	places := []string{"memories", "SOUL.md", "pending/memory", "cairn/backups", "cairn/drafts"}
+	paths := []string{"memories", "SOUL.md", "pending/memory", "cairn/backups", "cairn/drafts"}
 	for _, file := range []string{"MEMORY.md*", "USER.md*", "IDENTITY.md*", "SCRATCHPAD.md*", "memory"} {
-		matches, _ := fs.Glob(os.DirFS(e.Home.Dir), path.Join(store.SeroWorkspace, file)) // the pattern is valid
-		places = append(places, matches...)
+		matches, _ := fs.Glob(os.DirFS(r.Home.Dir), path.Join(store.SeroWorkspace, file)) // the pattern is valid
+		paths = append(paths, matches...)
 	}
-	for file, text := range e.texts(ctx, places, entryFiles) {
+	for file, text := range r.readFiles(ctx, paths, entryFiles) {
 		for at, kind := range secrets.Kinds(text) {
-			e.Warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
+			r.Warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
 				Hintf("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
 			break
 		}
 	}
-	e.checkJournalSecrets(name, secrets)
-	e.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
+	r.checkJournalSecrets(name, secrets)
+	r.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
 }
 
 // checkJournalSecrets reports each part of the journal that keeps a secret for undo.
-func (e *exam) checkJournalSecrets(name string, secrets *guard.Secrets) {
-	repeats := e.HasFault(name)                    // the history of memory is bound to hold what memory does
-	scopes, _ := os.ReadDir(e.Home.Own("journal")) // home.journal reports what cannot be read
+func (r *run) checkJournalSecrets(name string, secrets *guard.Secrets) {
+	repeats := r.HasFault(name)                    // a secret in memory is in its history too, and is reported once
+	scopes, _ := os.ReadDir(r.Home.Own("journal")) // home.journal reports what cannot be read
 	for _, scope := range scopes {
-		records, _, _ := e.Home.Journal(scope.Name())
+		records, _, _ := r.Home.Journal(scope.Name())
 		file, found := secretInRecords(secrets, records)
 		switch {
 		case found == nil:
 		case scope.Name() == "memory" || strings.HasPrefix(file, "memories/") || file == "SOUL.md":
 			if !repeats {
-				e.Warn(name, "cairn's history of memory still holds %s", strings.Join(found, " and ")).
+				r.Warn(name, "cairn's history of memory still holds %s", strings.Join(found, " and ")).
 					Hintf("revoke the secret; `cairn memory history` shows its entry, and `cairn memory purge TEXT` erases that")
 			}
 		default:
-			e.Warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
+			r.Warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
 				Hintf("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
 		}
 	}
@@ -92,7 +92,7 @@ func secretInRecords(secrets *guard.Secrets, records []store.Record) (file strin
 			patch, _ := json.Marshal(change.Patch) // it was read from JSON
 			for _, data := range [][]byte{change.Before, change.After, patch} {
 				if utf8.Valid(data) {
-					found = kinds(secrets, found, string(data))
+					found = appendKinds(secrets, found, string(data))
 				}
 			}
 			if found != nil {
@@ -104,35 +104,35 @@ func secretInRecords(secrets *guard.Secrets, records []store.Record) (file strin
 }
 
 // checkTrashSecrets reports each deleted conversation that holds a secret and can still be restored.
-func (e *exam) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
+func (r *run) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.sessions"
 	found := map[string][]string{}
-	err := trash.EachText(ctx, e.sessions, func(id, text string) {
-		if held := kinds(secrets, found[id], text); held != nil {
+	err := trash.EachText(ctx, r.sessions, func(id, text string) {
+		if held := appendKinds(secrets, found[id], text); held != nil {
 			found[id] = held
 		}
 	})
 	if err != nil {
-		e.Warn(name, "The trash could not all be searched for secrets: %s", checkup.Cause(err)).Hintf("`cairn sessions trash` says more")
+		r.Warn(name, "The trash could not all be searched for secrets: %s", checkup.Cause(err)).Hintf("`cairn sessions trash` says more")
 	}
 	for _, id := range slices.Sorted(maps.Keys(found)) {
-		e.Warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
+		r.Warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
 			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(secrets.Mask(id)))
 	}
 }
 
-// texts yields the files at or below places, by their paths from the home, apart from those in except.
-func (e *exam) texts(ctx context.Context, places, except []string) iter.Seq2[string, string] {
+// readFiles yields the files at or below places, by their paths from the home, apart from those in except.
+func (r *run) readFiles(ctx context.Context, paths, except []string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for _, place := range places {
+		for _, root := range paths {
 			done := false
 			// Unlike filepath's, this walk enters a place that is a link.
-			_ = fs.WalkDir(os.DirFS(e.Home.Dir), place, func(file string, entry fs.DirEntry, _ error) error { // what cannot be read is passed over
-				skipped := slices.Contains(except, e.Home.Path(file))
+			_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error { // unreadable files are skipped
+				skipped := slices.Contains(except, r.Home.Path(file))
 				if skipped && entry.IsDir() {
 					return fs.SkipDir
 				}
-				if text, err := store.ReadText(e.Home.Path(file)); err == nil && !skipped {
+				if text, err := store.ReadText(r.Home.Path(file)); err == nil && !skipped {
 					done = !yield(file, text.Text)
 				}
 				if done = done || ctx.Err() != nil; done {
@@ -147,8 +147,8 @@ func (e *exam) texts(ctx context.Context, places, except []string) iter.Seq2[str
 	}
 }
 
-// spoken is the secrets in conversations.
-type spoken struct {
+// sessionSecrets is the result of a search for secrets in conversations.
+type sessionSecrets struct {
 	sessions []string            // those that hold any, newest first
 	kinds    map[string][]string // by session
 	messages int                 // how many were searched
@@ -157,13 +157,13 @@ type spoken struct {
 }
 
 // searchSessions reads conversations up to maxScanned, and tells progress how many messages it has read.
-func searchSessions(ctx context.Context, secrets *guard.Secrets, db *sessions.DB, progress func(messages int)) spoken {
-	s := spoken{kinds: map[string][]string{}}
+func searchSessions(ctx context.Context, secrets *guard.Secrets, db *sessions.DB, progress func(messages int)) sessionSecrets {
+	s := sessionSecrets{kinds: map[string][]string{}}
 	s.err = db.EachText(ctx, func(id string, texts ...string) bool {
 		found := s.kinds[id]
 		for _, text := range texts {
 			s.bytes += len(text)
-			found = kinds(secrets, found, text)
+			found = appendKinds(secrets, found, text)
 		}
 		if found != nil {
 			if s.kinds[id] == nil {
@@ -179,17 +179,17 @@ func searchSessions(ctx context.Context, secrets *guard.Secrets, db *sessions.DB
 	return s
 }
 
-func (e *exam) reportSpoken(s spoken, messages int) {
+func (r *run) reportSessionSecrets(s sessionSecrets, messages int) {
 	const name = "secrets.sessions"
 	if s.err != nil {
-		e.Warn(name, "The conversations could not all be searched for secrets: %s", checkup.Cause(s.err)).Hintf("run `cairn doctor` again")
+		r.Warn(name, "The conversations could not all be searched for secrets: %s", checkup.Cause(s.err)).Hintf("run `cairn doctor` again")
 	}
 	for _, id := range s.sessions {
-		e.Warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
+		r.Warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
 			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(guard.Redact(id)))
 	}
 	if s.bytes >= maxScanned && s.messages < messages {
-		e.Add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
+		r.Add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))
 	}
-	e.Pass(name, "No secrets found in %s", english.Plural(s.messages, "message", "messages"))
+	r.Pass(name, "No secrets found in %s", english.Plural(s.messages, "message", "messages"))
 }

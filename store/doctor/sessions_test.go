@@ -38,7 +38,7 @@ func withStore(t *testing.T, statements string) (Doctor, *sql.DB) {
 	return d, raw
 }
 
-func TestEachStateOfTheStoreIsTold(t *testing.T) {
+func TestEachStateOfTheStoreIsReported(t *testing.T) {
 	const index, secret = "warn sessions.index: The search index is ", "warn secrets.sessions: Session "
 	for name, tc := range map[string]struct{ statements, want string }{
 		"an escaped line end": {`UPDATE messages SET content = '{"output": "the password is\nc1933ae1 a commit"}'`, ""},

@@ -15,44 +15,44 @@ import (
 
 var errNoFix = errors.New("no fix is on record")
 
-// Undo takes back the last [Doctor.Fix], to the old bytes and modes, and says what became of each
+// Undo reverts the last [Doctor.Fix], restoring the old bytes and modes, and describes the outcome for each
 // file. One that has changed since is left as it is. It is NotFound if there is no fix to take back.
 func (d Doctor) Undo(ctx context.Context) (outcomes []string, err error) {
 	if err := d.writable(); err != nil {
 		return nil, err
 	}
-	var l ledger
+	var info undoInfo
 	err = errNoFix
 	if modeOf(d.Home, "cairn/journal/"+scope) != 0 {
 		err = d.Home.Update(ctx, scope, nil, func(tx *store.Tx) (err error) {
-			l, outcomes, err = revert(ctx, tx)
+			info, outcomes, err = revert(ctx, tx)
 			return err
 		})
 	}
 	if errors.Is(err, errNoFix) {
 		return nil, store.Errorf(store.NotFound, "there is no fix to undo").Hintf("only what `cairn doctor --fix` did can be taken back here")
 	} else if err != nil {
-		return nil, failed("The undo", err)
+		return nil, publicError("The undo", err)
 	}
 	for _, target := range memory.Targets() {
-		if id, ok := l.Memory[target]; ok {
+		if id, ok := info.Memory[target]; ok {
 			outcomes = append(outcomes, d.revertMemory(context.WithoutCancel(ctx), target, id))
 		}
 	}
-	for _, change := range l.Modes {
+	for _, change := range info.Modes {
 		outcomes = append(outcomes, d.revertMode(change))
 	}
 	return outcomes, nil
 }
 
-// revert stages the opposite of the last fix's record, and returns its ledger.
-func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err error) {
+// revert stages the opposite of the last fix's record, and returns its undoInfo.
+func revert(ctx context.Context, tx *store.Tx) (info undoInfo, outcomes []string, err error) {
 	history, err := tx.History(ctx)
 	if err != nil {
-		return l, nil, err
+		return info, nil, err
 	}
 	if len(history.Undo) == 0 {
-		return l, nil, errNoFix
+		return info, nil, errNoFix
 	}
 	record := history.Undo[len(history.Undo)-1]
 	tx.Undoes, tx.Summary, outcomes = record.ID, "Undid: "+record.Summary, []string{}
@@ -61,9 +61,9 @@ func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err
 		before, unchanged := change.Revert(now)
 		switch {
 		case err != nil:
-		case change.Path == ledgerFile:
-			if json.Unmarshal(change.After, &l) != nil || l.Format != ledgerFormat {
-				return l, nil, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", ledgerFile)
+		case change.Path == undoFile:
+			if json.Unmarshal(change.After, &info) != nil || info.Format != undoFormat {
+				return info, nil, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", undoFile)
 			}
 			err = tx.Write(change.Path, change.Before)
 		case unchanged:
@@ -72,10 +72,10 @@ func revert(ctx context.Context, tx *store.Tx) (l ledger, outcomes []string, err
 			outcomes = append(outcomes, changedSince(change.Path))
 		}
 		if err != nil {
-			return l, nil, err
+			return info, nil, err
 		}
 	}
-	return l, outcomes, nil
+	return info, outcomes, nil
 }
 
 func changedSince(what string) string { return "Left " + what + ", which has changed since" }
@@ -95,7 +95,7 @@ func (d Doctor) revertMemory(ctx context.Context, target memory.Target, id int) 
 }
 
 func (d Doctor) revertMode(change checkup.ModeChange) string {
-	what := "the mode of " + placeName(change.Path)
+	what := "the mode of " + displayName(change.Path)
 	if !filepath.IsLocal(change.Path) || !checkup.InHome(d.Home, change.Path) || modeOf(d.Home, change.Path) != change.After {
 		return changedSince(what)
 	}

@@ -17,9 +17,9 @@ func (p *packer) addConversations(ctx context.Context, it item) error {
 	p.progress.Report(0, 0, "copying conversations")
 	var mask transfer.Masker
 	if !p.keepSecrets {
-		mask = p.known.MaskCount
+		mask = p.secrets.MaskCount
 	}
-	backup := filepath.Join(p.scratch, stateDB)
+	backup := filepath.Join(p.tempDir, stateDB)
 	masked, err := transfer.Backup(ctx, p.db, backup, mask)
 	if store.Is(err, store.Damaged) {
 		damage := store.Explain(err)
@@ -39,9 +39,9 @@ func (p *packer) addConversations(ctx context.Context, it item) error {
 	if err != nil {
 		return err
 	}
-	if err := p.begin(it, info.Size()); err != nil {
+	if err := p.writeHeader(it, info.Size()); err != nil {
 		return err
 	}
-	_, err = io.Copy(p.tar, &watched{ctx: ctx, r: file, size: info.Size(), progress: p.progress, note: "MiB of conversations"})
+	_, err = io.Copy(p.tar, &progressReader{ctx: ctx, r: file, size: info.Size(), progress: p.progress, note: "MiB of conversations"})
 	return err
 }

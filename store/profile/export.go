@@ -3,7 +3,6 @@
 package profile
 
 import (
-	"cairn/store/sessions"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/files"
+	"cairn/store/sessions"
 )
 
 // ExportOptions are the choices of [Export].
@@ -48,30 +48,30 @@ func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, 
 	if err != nil {
 		return Exported{}, err
 	}
-	contents, err := survey(ctx, home, dest, o.NoSessions)
+	contents, err := newPlan(ctx, home, dest, o.NoSessions)
 	if err != nil {
 		return Exported{}, err
 	}
-	// Beside the archive, since that disk must have the room and a rename cannot leave it.
+	// Beside the archive, since a rename cannot cross disks.
 	work, discard, err := files.MkdirTemp(filepath.Dir(dest), "export")
 	if err != nil {
 		return Exported{}, err
 	}
 	defer discard()
 
-	p := &packer{plan: contents, db: db, top: topFolder(home), scratch: work, progress: o.Progress, keepSecrets: o.KeepSecrets}
-	draft := filepath.Join(work, "archive")
-	if err := p.write(ctx, draft); err != nil {
+	p := &packer{plan: contents, db: db, top: topFolder(home), tempDir: work, progress: o.Progress, keepSecrets: o.KeepSecrets}
+	tempFile := filepath.Join(work, "archive")
+	if err := p.write(ctx, tempFile); err != nil {
 		return Exported{}, err
 	}
-	if err := publish(draft, dest, o.Replace); err != nil {
+	if err := publish(tempFile, dest, o.Replace); err != nil {
 		return Exported{}, err
 	}
 	slices.SortFunc(p.leftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
 	for i, left := range p.leftOut {
-		p.leftOut[i].Path = p.known.Mask(left.Path)
+		p.leftOut[i].Path = p.secrets.Mask(left.Path)
 	}
-	return Exported{Path: dest, Files: p.files, Masked: p.masked, LeftOut: p.leftOut, Warnings: p.report()}, nil
+	return Exported{Path: dest, Files: p.files, Masked: p.masked, LeftOut: p.leftOut, Warnings: p.finalWarnings()}, nil
 }
 
 // destination returns the absolute path of file, if an archive may be written there.
@@ -91,35 +91,35 @@ func destination(home store.Home, file string, replace bool) (string, error) {
 	}
 	root, _ := filepath.EvalSymlinks(home.Root()) // it holds the home, which exists
 	own, _ := filepath.EvalSymlinks(home.Dir)
-	database, _ := os.Stat(home.Path(stateDB)) // nil is the same as no file
+	database, _ := os.Stat(home.Path(stateDB)) // os.SameFile accepts nil
 	inHome := within(root, folder) || within(own, folder)
-	if os.SameFile(info, database) || inHome && !hasSuffix(dest, ".tar.gz .tgz") {
+	if os.SameFile(info, database) || inHome && !hasAnySuffix(dest, ".tar.gz .tgz") {
 		return "", store.Errorf(store.BadArguments, "%s could be taken for one of the agent's own files", file).Hintf(hint)
 	}
 	if err := home.Writable(); inHome && err != nil {
 		return "", err
 	}
 	if _, err := os.Lstat(dest); err == nil && !replace {
-		return "", taken(dest)
+		return "", errFileExists(dest)
 	}
 	return dest, nil
 }
 
-func taken(file string) error {
+func errFileExists(file string) error {
 	return store.Errorf(store.Conflict, "%s already exists", file).Hintf("choose another name")
 }
 
-// publish gives draft the name dest.
-func publish(draft, dest string, replace bool) error {
+// publish moves the finished archive to dest.
+func publish(tempFile, dest string, replace bool) error {
 	if !replace {
-		if os.Link(draft, dest) == nil { // unlike a rename, it never takes a name that is in use
+		if os.Link(tempFile, dest) == nil { // unlike a rename, it never takes a name that is in use
 			return nil
 		}
 		if _, err := os.Lstat(dest); err == nil {
-			return taken(dest)
+			return errFileExists(dest)
 		}
 	}
-	return os.Rename(draft, dest)
+	return os.Rename(tempFile, dest)
 }
 
 // topFolder names the archive's one folder, from which an import takes the profile's name.

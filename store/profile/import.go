@@ -37,7 +37,7 @@ func Import(ctx context.Context, home store.Home, file, name string, audit Audit
 		return Imported{}, err
 	}
 	defer source.Close()
-	archive, err := newReader(&watched{ctx: ctx, r: source, size: size, progress: progress, note: "MiB"}, size)
+	archive, err := newReader(&progressReader{ctx: ctx, r: source, size: size, progress: progress, note: "MiB"}, size)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -49,7 +49,7 @@ func Import(ctx context.Context, home store.Home, file, name string, audit Audit
 		profiles = home.Path("profiles")
 	}
 	dest := filepath.Join(profiles, name)
-	if err := vacant(dest); err != nil {
+	if err := checkNotExists(dest); err != nil {
 		return Imported{}, err
 	}
 
@@ -72,7 +72,7 @@ func Import(ctx context.Context, home store.Home, file, name string, audit Audit
 	}
 	// A rename cannot replace a file, a link or a folder that holds anything.
 	if err := os.Rename(stage, dest); err != nil {
-		return Imported{}, cmp.Or(vacant(dest), err)
+		return Imported{}, cmp.Or(checkNotExists(dest), err)
 	}
 	return done, nil
 }
@@ -92,14 +92,14 @@ func openArchive(file string) (*os.File, int64, error) {
 	return source, info.Size(), err
 }
 
-// profileName returns name as Hermes spells it, if Hermes would give it to a new profile.
+// profileName normalises name as Hermes does, and checks that Hermes would accept it.
 func profileName(name string) (string, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	switch {
 	case name == store.DefaultProfile:
 		return "", store.Errorf(store.BadArguments, "an import makes a new profile, which cannot be named %q", name).
 			Hintf("give it another name, as in --name restored")
-	case among(name, "hermes test tmp root sudo"):
+	case inList(name, "hermes test tmp root sudo"):
 		return "", store.Errorf(store.BadArguments, "Hermes reserves the name %q", name).Hintf("choose another with --name")
 	case name == "" || len(name) > 64 || name[0] == '-' || name[0] == '_' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
 		return "", store.Errorf(store.BadArguments, "%q is not a profile name", name).
@@ -108,7 +108,7 @@ func profileName(name string) (string, error) {
 	return name, nil
 }
 
-func vacant(dest string) error {
+func checkNotExists(dest string) error {
 	if _, err := os.Lstat(dest); err == nil {
 		return store.Errorf(store.Conflict, "the profile %q already exists, at %s", filepath.Base(dest), dest).
 			Hintf("an import never overwrites or merges; choose another name with --name")

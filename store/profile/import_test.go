@@ -236,11 +236,11 @@ func TestTooManyEntriesAreRefused(t *testing.T) {
 
 func TestImportLeavesRoomOnTheDisk(t *testing.T) {
 	archive := zipped(t, tarOf(t, file("p/x")))
-	for free, refused := range map[int64]bool{spareBytes + 3: true, spareBytes + 4: false} {
+	for free, errRefused := range map[int64]bool{spareBytes + 3: true, spareBytes + 4: false} {
 		r, err := newReader(strings.NewReader(archive), int64(len(archive)))
 		must(t, err)
 		r.free = func(string) (int64, bool) { return free, true }
-		if err := r.unpack(t.Context(), t.TempDir()); store.Is(err, store.Unavailable) != refused || (err != nil) != refused {
+		if err := r.unpack(t.Context(), t.TempDir()); store.Is(err, store.Unavailable) != errRefused || (err != nil) != errRefused {
 			t.Errorf("with %d bytes free: %v", free, err)
 		}
 	}

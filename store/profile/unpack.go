@@ -26,7 +26,7 @@ const (
 	maxEntries = 200_000
 	maxDepth   = 64
 	maxRatio   = 200       // of the unpacked size to the packed one
-	anyRatio   = 256 << 20 // up to this size, the ratio does not matter
+	minLimit   = 256 << 20 // an archive may always unpack to this size
 	maxBytes   = 64 << 30
 	spareBytes = 64 << 20 // left free on the disk, for the agent's own writes
 )
@@ -39,7 +39,7 @@ type reader struct {
 	stream *io.LimitedReader // the archive without its compression
 	tar    *tar.Reader
 	top    string      // its one folder
-	header *tar.Header // the entry in hand, or nil at the end
+	header *tar.Header // the current entry, or nil at the end
 	name   string      // its slash-separated path from top
 
 	free func(dir string) (bytes int64, known bool) // measures the disk
@@ -56,18 +56,18 @@ type link struct{ name, target string }
 func newReader(packed io.Reader, size int64) (*reader, error) {
 	zip, err := gzip.NewReader(bufio.NewReaderSize(packed, 1<<16))
 	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) {
-		return nil, notAProfile("it is not a .tar.gz")
+		return nil, errNotProfile("it is not a .tar.gz")
 	} else if err != nil {
-		return nil, damaged(err)
+		return nil, errDamaged(err)
 	}
-	r := &reader{free: freeBytes, limit: min(maxBytes, max(anyRatio, size*maxRatio)), warnings: []string{}}
+	r := &reader{free: freeBytes, limit: min(maxBytes, max(minLimit, size*maxRatio)), warnings: []string{}}
 	r.stream = &io.LimitedReader{R: zip, N: r.limit}
 	r.tar = tar.NewReader(r.stream)
 	if err := r.next(); err != nil {
 		return nil, err
 	}
 	if r.header == nil {
-		return nil, notAProfile("it is empty")
+		return nil, errNotProfile("it is empty")
 	}
 	return r, nil
 }
@@ -78,17 +78,17 @@ func (r *reader) next() (err error) {
 		if r.header, err = r.tar.Next(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return r.unreadable(err)
+			return r.readError(err)
 		}
 		if r.entries++; r.entries > maxEntries {
-			return tooMuch("more than %d entries", maxEntries)
+			return errTooLarge("more than %d entries", maxEntries)
 		}
 		if r.header.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
 		name := strings.ReplaceAll(r.header.Name, `\`, "/")
 		if !filepath.IsLocal(name) || len(name) > 1 && name[1] == ':' || slices.Contains(strings.Split(name, "/"), "..") {
-			return refused("the path %q leaves its folder", r.header.Name)
+			return errRefused("the path %q leaves its folder", r.header.Name)
 		}
 		name = path.Clean(name)
 		top, rest, _ := strings.Cut(name, "/")
@@ -97,11 +97,11 @@ func (r *reader) next() (err error) {
 		case name == "." && folder, rest == "" && r.header.Typeflag == tar.TypeReg && strings.HasPrefix(top, "._"):
 			continue // the second is what tar on macOS adds beside each entry
 		case strings.Count(name, "/") > maxDepth:
-			return tooMuch("folders more than %d deep", maxDepth)
+			return errTooLarge("folders more than %d deep", maxDepth)
 		case rest == "" && !folder:
-			return notAProfile("%q is outside any folder", name)
+			return errNotProfile("%q is outside any folder", name)
 		case r.top != "" && top != r.top:
-			return notAProfile("it has more than one top folder: %q and %q", r.top, top)
+			return errNotProfile("it has more than one top folder: %q and %q", r.top, top)
 		}
 		r.top, r.name = top, path.Clean(rest)
 		return nil
@@ -119,8 +119,8 @@ func (r *reader) unpack(ctx context.Context, dir string) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := r.place(root); err != nil {
-			return clash(r.name, err)
+		if err := r.extract(root); err != nil {
+			return explainCollision(r.name, err)
 		}
 		if err := r.next(); err != nil {
 			return err
@@ -128,12 +128,13 @@ func (r *reader) unpack(ctx context.Context, dir string) error {
 	}
 	// The checksum comes after the last entry.
 	if _, err := io.Copy(io.Discard, r.stream); err != nil || r.stream.N == 0 {
-		return r.unreadable(err)
+		return r.readError(err)
 	}
-	return r.placeLinks(root)
+	return r.extractSymlinks(root)
 }
 
-func (r *reader) place(root *os.Root) error {
+// extract writes the current entry.
+func (r *reader) extract(root *os.Root) error {
 	if err := root.MkdirAll(path.Dir(r.name), 0o700); err != nil {
 		return err
 	}
@@ -145,33 +146,33 @@ func (r *reader) place(root *os.Root) error {
 		if head, _ := content.Peek(4); strings.HasPrefix(path.Base(r.name), "._") && string(head) == appleDouble {
 			return nil
 		}
-		return r.placeFile(root, content, r.header.Size)
+		return r.extractFile(root, content, r.header.Size)
 	case tar.TypeSymlink:
 		r.links = append(r.links, link{r.name, r.header.Linkname})
 		return nil
 	case tar.TypeLink:
-		return r.placeCopy(root)
+		return r.extractHardLink(root)
 	default:
-		return refused("%q is a device, a pipe or another special file", r.name)
+		return errRefused("%q is a device, a pipe or another special file", r.name)
 	}
 }
 
-// placeCopy turns a hard link to an earlier file of the archive into a file of its own.
-func (r *reader) placeCopy(root *os.Root) error {
+// extractHardLink turns a hard link to an earlier file of the archive into a file of its own.
+func (r *reader) extractHardLink(root *os.Root) error {
 	name, inside := strings.CutPrefix(path.Clean(r.header.Linkname), r.top+"/")
 	info, err := root.Stat(name)
 	if !inside || err != nil || !info.Mode().IsRegular() {
-		return refused("the hard link %q does not lead to a file in its folder", r.name)
+		return errRefused("the hard link %q does not lead to a file in its folder", r.name)
 	}
 	original, err := root.Open(name)
 	if err != nil {
 		return err
 	}
 	defer original.Close()
-	return r.placeFile(root, original, info.Size())
+	return r.extractFile(root, original, info.Size())
 }
 
-func (r *reader) placeFile(root *os.Root, content io.Reader, size int64) error {
+func (r *reader) extractFile(root *os.Root, content io.Reader, size int64) error {
 	if size > r.limit-r.bytes {
 		return r.tooLarge()
 	}
@@ -187,7 +188,7 @@ func (r *reader) placeFile(root *os.Root, content io.Reader, size int64) error {
 	}
 	defer file.Close()
 	if _, err := io.Copy(file, content); err != nil {
-		return r.unreadable(err)
+		return r.readError(err)
 	}
 	if err := file.Close(); err != nil {
 		return err
@@ -197,16 +198,16 @@ func (r *reader) placeFile(root *os.Root, content io.Reader, size int64) error {
 	return nil
 }
 
-// placeLinks comes last, so that nothing is written through a link, and judges the links only when
+// extractSymlinks comes last, so that nothing is written through a link, and checks the links only when
 // all exist, since one can lead out by way of another.
-func (r *reader) placeLinks(root *os.Root) error {
-	leaves := func(l link) error { return refused("the link %q leads out of its folder, or in a circle", l.name) }
+func (r *reader) extractSymlinks(root *os.Root) error {
+	escapes := func(l link) error { return errRefused("the link %q leads out of its folder, or in a circle", l.name) }
 	for _, l := range r.links {
 		if l.target == "" || path.IsAbs(l.target) || !filepath.IsLocal(path.Join(path.Dir(l.name), l.target)) {
-			return leaves(l)
+			return escapes(l)
 		}
 		if err := root.Symlink(l.target, l.name); err != nil {
-			return clash(l.name, err)
+			return explainCollision(l.name, err)
 		}
 	}
 	var dangling []string
@@ -214,7 +215,7 @@ func (r *reader) placeLinks(root *os.Root) error {
 		if _, err := root.Stat(l.name); errors.Is(err, fs.ErrNotExist) {
 			dangling = append(dangling, l.name)
 		} else if err != nil {
-			return leaves(l)
+			return escapes(l)
 		}
 	}
 	// Where these will lead once their targets appear cannot be checked now.
@@ -224,50 +225,50 @@ func (r *reader) placeLinks(root *os.Root) error {
 		}
 	}
 	if len(dangling) > 0 {
-		r.warnings = append(r.warnings, "links that lead nowhere were left out: "+some(dangling))
+		r.warnings = append(r.warnings, "links that lead nowhere were left out: "+listFirstFew(dangling))
 	}
 	r.files += len(r.links) - len(dangling)
 	return nil
 }
 
-// clash explains the failure to create name, if another entry of the archive is the cause.
-func clash(name string, err error) error {
+// explainCollision explains the failure to create name, if another entry of the archive is the cause.
+func explainCollision(name string, err error) error {
 	if errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) {
-		return refused("%q is in it twice, or shares its path with a link or a file", name)
+		return errRefused("%q is in it twice, or shares its path with a link or a file", name)
 	}
 	return err
 }
 
-func (r *reader) unreadable(err error) error {
+func (r *reader) readError(err error) error {
 	if r.stream.N == 0 {
 		return r.tooLarge()
 	}
-	return damaged(err)
+	return errDamaged(err)
 }
 
 func (r *reader) tooLarge() error {
-	return tooMuch("more than %s, the limit for one of its size", humanize.IBytes(uint64(r.limit)))
+	return errTooLarge("more than %s, the limit for one of its size", humanize.IBytes(uint64(r.limit)))
 }
 
-// damaged blames the archive for err, unless the disk or an interrupt caused it.
-func damaged(err error) error {
+// errDamaged reports err as damage to the archive, unless the disk or an interrupt caused it.
+func errDamaged(err error) error {
 	if _, disk := errors.AsType[*fs.PathError](err); disk || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return store.Errorf(store.Damaged, "the archive is damaged or cut short: %w", err).Hintf("copy or export it again")
 }
 
-func notAProfile(format string, args ...any) error {
+func errNotProfile(format string, args ...any) error {
 	return store.Errorf(store.Damaged, "the file is not a profile archive: %s", fmt.Sprintf(format, args...)).
 		Hintf("make one with `cairn profile export` or `hermes profile export`")
 }
 
-func refused(format string, args ...any) error {
+func errRefused(format string, args ...any) error {
 	return store.Errorf(store.Blocked, "the archive is refused: %s", fmt.Sprintf(format, args...)).
 		Hintf("export the profile again with `cairn profile export`, which stores only plain files")
 }
 
-func tooMuch(format string, args ...any) error {
+func errTooLarge(format string, args ...any) error {
 	return store.Errorf(store.TooLong, "the archive unpacks to %s", fmt.Sprintf(format, args...)).
 		Hintf("if you trust it, unpack it into the profiles folder with tar")
 }

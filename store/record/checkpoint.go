@@ -9,7 +9,7 @@ import (
 // checkpointEvery is the interval in the configuration that Hermes's installer writes.
 const checkpointEvery = 15
 
-// checkpoint returns the request to take stock if messages, which brought a session to total tool
+// checkpoint returns a prompt to review the work for a skill, if messages, which brought a session to total tool
 // calls, reached or passed a multiple of the interval. Otherwise it returns "".
 func (r *Recorder) checkpoint(total int, messages []sessions.Message) string {
 	before := total

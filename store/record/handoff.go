@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	lastMessages = 50             // how far back the last words of a conversation are looked for
-	quotedChars  = 200            // how much of them a hand-off keeps
-	abandoned    = 24 * time.Hour // an open session that is this quiet counts as past
+	lastMessages = 50             // how many of the last messages are searched for one to quote
+	quotedChars  = 200            // the longest quotation in a hand-off line
+	maxIdle      = 24 * time.Hour // an open session that is idle this long counts as ended
 )
 
-// Backfilled is the reply of [Recorder.Backfill].
+// Backfilled is the result of [Recorder.Backfill].
 type Backfilled struct {
 	Added   int `json:"added"`   // conversations that got a hand-off line
 	Already int `json:"already"` // those that had theirs
@@ -45,7 +45,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 	for i, s := range page.Sessions {
 		progress.Report(i, len(page.Sessions), "")
 		at := stoppedAt(s)
-		if s.MessageCount == 0 || at.IsZero() || s.EndedAt.IsZero() && r.now().Sub(at) < abandoned {
+		if s.MessageCount == 0 || at.IsZero() || s.EndedAt.IsZero() && r.now().Sub(at) < maxIdle {
 			done.Skipped++
 			continue
 		}
@@ -54,7 +54,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 				return done, err
 			}
 		}
-		if strings.Contains(log.Content, markOf(s)) {
+		if strings.Contains(log.Content, handOffMarker(s)) {
 			done.Already++
 			continue
 		}
@@ -66,7 +66,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 	return done, nil
 }
 
-// handOff notes in the daily log that a session has ended. As it has, a failure is only a warning.
+// handOff logs the end of a session in the daily log. A failure is only a warning, since the session has already ended.
 func (r *Recorder) handOff(ctx context.Context, id string) (warnings []string) {
 	if err := r.logHandOff(ctx, r.home.Secrets(), id); err != nil {
 		return []string{"the daily log got no hand-off line: " + err.Error() + "; `cairn memory backfill` adds it later"}
@@ -86,8 +86,8 @@ func (r *Recorder) logHandOff(ctx context.Context, secrets *guard.Secrets, id st
 	s := outline.Session
 	// The agent may read the log, so a part that the guard refuses is left out.
 	named := "Session ended: " + cmp.Or(quote(secrets, s.Title), "untitled") + "."
-	for _, line := range []string{named + lastWords(secrets, tail), named, "Session ended."} {
-		if _, err = r.memory.LogOnce(ctx, stoppedAt(s), markOf(s), line+" "+markOf(s)); !store.Is(err, store.Blocked) {
+	for _, line := range []string{named + quoteLastMessage(secrets, tail), named, "Session ended."} {
+		if _, err = r.memory.LogOnce(ctx, stoppedAt(s), handOffMarker(s), line+" "+handOffMarker(s)); !store.Is(err, store.Blocked) {
 			break
 		}
 	}
@@ -101,13 +101,13 @@ func stoppedAt(s sessions.Session) time.Time {
 	return s.EndedAt.Time
 }
 
-// markOf tells the hand-offs apart. It holds the count, so a session that is taken up again gets another.
-func markOf(s sessions.Session) string {
+// handOffMarker identifies a hand-off line. It includes the message count, so a resumed session gets a new line.
+func handOffMarker(s sessions.Session) string {
 	return fmt.Sprintf("<!-- session: %s/%d -->", url.PathEscape(s.ID), s.MessageCount)
 }
 
-// lastWords is the sentence that says where a conversation stopped, or "" if nothing was said.
-func lastWords(secrets *guard.Secrets, messages []sessions.Message) string {
+// quoteLastMessage returns a sentence that quotes the last message with text, or "" if there is none.
+func quoteLastMessage(secrets *guard.Secrets, messages []sessions.Message) string {
 	for _, m := range slices.Backward(messages) {
 		speaker := map[string]string{sessions.User: "user", sessions.Assistant: "agent"}[m.Role]
 		if words := m.Words(); speaker != "" && strings.TrimSpace(words) != "" {
@@ -117,7 +117,7 @@ func lastWords(secrets *guard.Secrets, messages []sessions.Message) string {
 	return ""
 }
 
-// quote makes text one short line. Secrets go first, since one that is cut is no longer recognised.
+// quote makes text one short line. It masks secrets first, since a truncated one would not be recognised.
 func quote(secrets *guard.Secrets, text string) string {
 	words := strings.FieldsFunc(secrets.Mask(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.ReplaceAll(strings.Join(words, " "), "<!--", "<!-"))

@@ -15,7 +15,7 @@ import (
 // maxInput is well above [maxText], since pictures are read but not stored.
 const maxInput = 32 << 20
 
-const lineForm = `one message a line, such as {"role": "user", "content": "Hello"}`
+const inputFormat = `one message a line, such as {"role": "user", "content": "Hello"}`
 
 // Read parses messages: JSON objects, one a line or spread over several, or JSON arrays of them, in any
 // encoding that [store.Decode] knows. A bad one is BadArguments, naming the line on which it begins,
@@ -36,16 +36,16 @@ func Read(in io.Reader) ([]sessions.Message, error) {
 	if err := p.all(); err != nil {
 		before := text[:len(text)-len(p.rest)]
 		if p.rest == "" {
-			before = strings.TrimRight(before, blank)
+			before = strings.TrimRight(before, whitespace)
 		}
 		return nil, store.Errorf(store.BadArguments, "line %d: %w", strings.Count(before, "\n")+1, err).
-			Hintf("nothing was recorded; correct it and send everything again, %s", lineForm)
+			Hintf("nothing was recorded; correct it and send everything again, %s", inputFormat)
 	}
 	return p.messages, nil
 }
 
-// blank is what may stand between messages. Files joined end to end bring their byte-order marks.
-const blank = " \t\n\ufeff"
+// whitespace is what may come between messages. Concatenated files can have a byte-order mark there.
+const whitespace = " \t\n\ufeff"
 
 // parser consumes text. After an error, rest begins with what was wrong.
 type parser struct {
@@ -56,7 +56,7 @@ type parser struct {
 func (p *parser) all() error {
 	for p.more() {
 		next := p.message
-		if p.take("[") {
+		if p.consume("[") {
 			next = p.list
 		}
 		if err := next(); err != nil {
@@ -68,7 +68,7 @@ func (p *parser) all() error {
 
 // list reads the rest of an array.
 func (p *parser) list() error {
-	for !p.take("]") {
+	for !p.consume("]") {
 		if !p.more() {
 			return errors.New("the list has no closing ]")
 		}
@@ -91,18 +91,18 @@ func (p *parser) message() error {
 		return err
 	}
 	p.messages, p.rest = append(p.messages, messages...), p.rest[dec.InputOffset():]
-	p.take(",")
+	p.consume(",")
 	return nil
 }
 
-// more passes over blanks, and reports whether anything follows them.
+// more skips white space, and reports whether anything follows.
 func (p *parser) more() bool {
-	p.rest = strings.TrimLeft(p.rest, blank)
+	p.rest = strings.TrimLeft(p.rest, whitespace)
 	return p.rest != ""
 }
 
-// take consumes token, if that comes next.
-func (p *parser) take(token string) (found bool) {
+// consume skips token, if it comes next.
+func (p *parser) consume(token string) (found bool) {
 	if p.more() {
 		p.rest, found = strings.CutPrefix(p.rest, token)
 	}

@@ -3,13 +3,13 @@
 package record
 
 import (
-	"cairn/store/memory"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
 )
@@ -18,10 +18,10 @@ import (
 // processes. A method that takes the id of a conversation works on its latest segment; it is NotFound
 // for an unknown one, and Blocked for one that cairn did not start.
 type Recorder struct {
-	home store.Home
+	home   store.Home
 	memory *memory.Store
-	db   *sessions.DB
-	now  func() time.Time
+	db     *sessions.DB
+	now    func() time.Time
 }
 
 // New returns a recorder that stores conversations in db and logs their ends in mem. Daily resets
@@ -30,7 +30,7 @@ func New(mem *memory.Store, db *sessions.DB, now func() time.Time) *Recorder {
 	return &Recorder{home: mem.Home(), memory: mem, db: db, now: now}
 }
 
-// Started is the reply of [Recorder.Start] and [Recorder.Rollover].
+// Started is the result of [Recorder.Start] and [Recorder.Rollover].
 type Started struct {
 	Session  sessions.Session `json:"session"`
 	Pruned   int              `json:"pruned,omitempty"` // sessions that auto-prune deleted
@@ -53,7 +53,7 @@ func (r *Recorder) Start(ctx context.Context, o sessions.StartOptions) (Started,
 	return started, nil
 }
 
-// prune carries out an automatic prune, if one is due. Its failure is only a warning, since the new
+// prune runs an automatic prune, if one is due. Its failure is only a warning, since the new
 // session is stored by now.
 func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
 	removal, err := prune.PlanAuto(ctx, r.db, r.now())
@@ -66,7 +66,7 @@ func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
 	return len(removal.Deleted), removal.Warnings
 }
 
-// Appended is the reply of [Recorder.Append].
+// Appended is the result of [Recorder.Append].
 type Appended struct {
 	sessions.RecordResult
 	// Checkpoint asks the agent whether its work should become a skill. It is set at every 15th tool
@@ -75,12 +75,12 @@ type Appended struct {
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
-// Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. One with no time
-// gets the present, and a conversation with no title gets one at its first answer. It is BadArguments if there are none,
+// Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. One with no time gets the current time,
+// and a conversation with no title gets one at its first answer. It is BadArguments if there are none,
 // and TooLong if they hold over 8 MiB of text.
 func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.Message) (Appended, error) {
 	if len(messages) == 0 {
-		return Appended{}, store.Errorf(store.BadArguments, "there are no messages to append").Hintf("give %s", lineForm)
+		return Appended{}, store.Errorf(store.BadArguments, "there are no messages to append").Hintf("give %s", inputFormat)
 	}
 	if indexedBytes(messages) > maxText {
 		return Appended{}, store.Errorf(store.TooLong, "the messages hold over %d MiB of text, and storing it at once would lock the agent out", maxText>>20).
@@ -125,16 +125,16 @@ func indexedBytes(messages []sessions.Message) (n int) {
 
 func isAnswer(m sessions.Message) bool { return m.Role == sessions.Assistant }
 
-// Ended is the reply of [Recorder.End].
+// Ended is the result of [Recorder.End].
 type Ended struct {
 	Session  sessions.Session `json:"session"`
-	Already  bool             `json:"already_ended"` // and it keeps that ending
+	Already  bool             `json:"already_ended"` // its end time and reason are unchanged
 	Warnings []string         `json:"warnings,omitempty"`
 }
 
 // End closes a conversation for one of Hermes's reasons, or as "cli_close" if none is given, and adds
 // a hand-off line to that day's log.
-// [sessions.Compressed] promises a continuation, so it is BadArguments.
+// [sessions.Compressed] requires a continuation, so it is BadArguments.
 func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
 	if reason = strings.TrimSpace(reason); reason == sessions.Compressed {
 		return Ended{}, store.Errorf(store.BadArguments, "a session that ends by compression needs one to carry on from it").
@@ -150,7 +150,7 @@ func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
 	return Ended{Session: s, Warnings: r.handOff(ctx, s.ID)}, nil
 }
 
-// Rollover carries a conversation on in a new segment, as [sessions.DB.Rollover] does.
+// Rollover continues a conversation in a new segment, as [sessions.DB.Rollover] does.
 func (r *Recorder) Rollover(ctx context.Context, id string) (Started, error) {
 	s, err := r.db.Rollover(ctx, id, r.now())
 	return Started{Session: s}, err

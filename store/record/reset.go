@@ -14,22 +14,22 @@ const (
 	daily = "daily"
 )
 
-// policy is the session_reset setting at one moment.
-type policy struct {
+// resetPolicy is the session_reset setting at one moment.
+type resetPolicy struct {
 	now         time.Time
 	idle, daily bool
 	idleMinutes int
 	atHour      int
 }
 
-// readPolicy reads session_reset, with a warning for each value that gives way to its default.
-func readPolicy(config *store.Config, now time.Time) (p policy, warnings []string) {
+// readResetPolicy reads session_reset, with a warning for each value that is replaced by its default.
+func readResetPolicy(config *store.Config, now time.Time) (p resetPolicy, warnings []string) {
 	const defaultMinutes, defaultHour = 1440, 4
 	unusable := func(key string, value any, want string, fallback any) {
 		warnings = append(warnings, fmt.Sprintf("session_reset.%s is %v, but must be %s; using %v", key, value, want, fallback))
 	}
 	mode := strings.ToLower(strings.TrimSpace(config.String("session_reset.mode", "none")))
-	p = policy{
+	p = resetPolicy{
 		now: now, idle: mode == idle || mode == "both", daily: mode == daily || mode == "both",
 		idleMinutes: config.Int("session_reset.idle_minutes", defaultMinutes), atHour: config.Int("session_reset.at_hour", defaultHour),
 	}
@@ -37,7 +37,7 @@ func readPolicy(config *store.Config, now time.Time) (p policy, warnings []strin
 		unusable("mode", mode, "none, idle, daily or both", "none")
 	}
 	if err := config.Doubt("session_reset.idle_minutes", "session_reset.at_hour"); err != nil && (p.idle || p.daily) {
-		return policy{now: now}, []string{"no conversation is reset while its settings are in doubt: " + err.Error()}
+		return resetPolicy{now: now}, []string{"no conversation is reset while its settings are in doubt: " + err.Error()}
 	}
 	if p.idle && p.idleMinutes <= 0 {
 		unusable("idle_minutes", p.idleMinutes, "at least 1", defaultMinutes)
@@ -51,7 +51,7 @@ func readPolicy(config *store.Config, now time.Time) (p policy, warnings []strin
 }
 
 // due returns the reason to reset a session that was last active then, or "" if there is none.
-func (p policy) due(lastActive time.Time) string {
+func (p resetPolicy) due(lastActive time.Time) string {
 	switch {
 	case p.idle && p.now.Sub(lastActive).Minutes() > float64(p.idleMinutes):
 		return idle
@@ -62,9 +62,9 @@ func (p policy) due(lastActive time.Time) string {
 	}
 }
 
-// dayStart returns the last time that the clock struck atHour. It counts in dates, since a day on which
+// dayStart returns the most recent time of day atHour. It counts in dates, since a day on which
 // the clocks change is not 24 hours long.
-func (p policy) dayStart() time.Time {
+func (p resetPolicy) dayStart() time.Time {
 	year, month, day := p.now.Date()
 	if p.now.Hour() < p.atHour {
 		day--

@@ -22,7 +22,7 @@ type Chat struct {
 // direct is the type of a chat with one person.
 const direct = "dm"
 
-// Routed is the reply of [Recorder.Route].
+// Routed is the result of [Recorder.Route].
 type Routed struct {
 	sessions.RouteResult
 	Prompt   string   `json:"prompt,omitempty"` // for the agent's last turn, when a reset is due
@@ -42,9 +42,9 @@ func (r *Recorder) Route(ctx context.Context, chat Chat) (Routed, error) {
 		return Routed{}, err
 	}
 	config, now := r.home.Config(), r.now()
-	policy, warnings := readPolicy(config, now)
-	opening := sessions.StartOptions{Source: chat.Platform, UserID: chat.User, Time: now}
-	routing, err := r.db.Route(ctx, chat.key(config), opening, policy.due)
+	policy, warnings := readResetPolicy(config, now)
+	opts := sessions.StartOptions{Source: chat.Platform, UserID: chat.User, Time: now}
+	routing, err := r.db.Route(ctx, chat.key(config), opts, policy.due)
 	if err != nil {
 		return Routed{}, err
 	}
@@ -62,7 +62,7 @@ func (r *Recorder) Route(ctx context.Context, chat Chat) (Routed, error) {
 	return routed, nil
 }
 
-// canonical gives each chat one spelling.
+// canonical normalises the fields, so that each chat has one key.
 func (c Chat) canonical() Chat {
 	for _, field := range []*string{&c.Platform, &c.Type, &c.ID, &c.Thread, &c.User} {
 		*field = strings.TrimSpace(*field)

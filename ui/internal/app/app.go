@@ -1,5 +1,5 @@
-// Package app wires the stores of one home together for the front ends. Nothing is opened until
-// it is used, so a command pays only for the layers that it touches.
+// Package app chooses the home, builds each of its stores once, and hands them to the front ends. Nothing is
+// opened until it is used, so a command pays only for what it touches.
 package app
 
 import (
@@ -132,10 +132,10 @@ func (a *App) Home() store.Home { return a.home }
 // Demo reports whether the home is the throw-away sample.
 func (a *App) Demo() bool { return a.opts.Demo }
 
-// Options returns what the home was chosen by.
+// Options returns the options that chose the home.
 func (a *App) Options() Options { return a.opts }
 
-// Commands returns how a next step must begin to reach the home. It keeps --home as it was typed.
+// Commands returns the prefixes that commands in hints need in order to act on the home. It keeps --home as it was typed.
 func (a *App) Commands() store.Commands {
 	if a.home.Dir == "" {
 		return store.Commands{}

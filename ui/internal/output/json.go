@@ -10,14 +10,14 @@ import (
 	"cairn/ui/internal/term"
 )
 
-// field is one member of a JSON object, encoded. A list of them keeps the order that a map loses.
+// field is one member of a JSON object, encoded. A slice keeps their order, which a map would lose.
 type field struct {
 	name  string
 	value json.RawMessage
 }
 
-// split encodes result, and takes its "warnings" out from among its other members.
-func split(result any) (fields []field, warnings []string, err error) {
+// splitWarnings encodes result, and takes its "warnings" out from among its other members.
+func splitWarnings(result any) (fields []field, warnings []string, err error) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -63,7 +63,7 @@ func (p *Printer) object(fields []field) error {
 		}
 		object = indented.Bytes()
 	}
-	p.answered = true
+	p.wroteJSON = true
 	_, err := p.Out.Write(escapeControls(object))
 	return err
 }

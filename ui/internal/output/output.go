@@ -26,7 +26,7 @@ type Printer struct {
 	Out, Err io.Writer
 
 	JSON bool // print JSON instead of text
-	Yes  bool // take every confirmation as given
+	Yes  bool // answer yes to every confirmation
 
 	ThemeName themes.Name // see [Printer.Theme]
 
@@ -36,17 +36,17 @@ type Printer struct {
 	// Commands, if set, says how the commands in hints, warnings and messages must begin to reach the home.
 	Commands func() store.Commands
 
-	bar      progressBar
-	pending  []string
-	shown    []string
-	answered bool // the one JSON object is out
+	bar       progressBar
+	pending   []string
+	shown     []string
+	wroteJSON bool // the JSON object has been written
 }
 
 // Width returns the columns of the terminal on standard output, or 0 if it is not one.
 func (p *Printer) Width() int { return term.Width(p.Out) }
 
 // Theme returns the styles for standard output, which write no escape codes unless it is a
-// terminal. It never queries the terminal: Auto goes by the environment, and else is dark.
+// terminal. It never queries the terminal: Auto follows the environment, and defaults to dark.
 func (p *Printer) Theme() *themes.Theme {
 	name := p.ThemeName
 	if name == "" || name == themes.Auto {
@@ -74,13 +74,13 @@ func (p *Printer) Notef(format string, args ...any) {
 	}
 }
 
-// Announcef is [Printer.Notef] for what must be said under --json too, such as where text is being sent.
+// Announcef is [Printer.Notef] for what must be shown under --json too, such as where text is being sent.
 func (p *Printer) Announcef(format string, args ...any) {
 	p.EraseProgress()
-	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(p.nextStepFormat(format), args...)))
+	fmt.Fprintln(p.Err, themes.Plain(fmt.Sprintf(p.rewriteFormat(format), args...)))
 }
 
-// NextStep makes the quoted commands in text reach the home that this one was run on.
+// NextStep rewrites the quoted commands in text so that they act on the same home as this command.
 func (p *Printer) NextStep(text string) string {
 	if p.Commands == nil || !strings.ContainsAny(text, "`'") {
 		return text
@@ -88,15 +88,15 @@ func (p *Printer) NextStep(text string) string {
 	return p.Commands().Rewrite(text)
 }
 
-// nextStepFormat is [Printer.NextStep] for a format. Its operands may be stored text, and stay as they are.
-func (p *Printer) nextStepFormat(format string) string {
-	const verb = "\x00" // stands in for each %, to tell them from those in a path
+// rewriteFormat is [Printer.NextStep] for a format. Its operands may be stored text, and stay as they are.
+func (p *Printer) rewriteFormat(format string) string {
+	const verb = "\x00" // replaces each % of the format, so that only those in a path are escaped
 	return strings.NewReplacer(verb, "%", "%", "%%").Replace(p.NextStep(strings.ReplaceAll(format, "%", verb)))
 }
 
 // Result prints result, or for a person the formatted message.
 func (p *Printer) Result(result any, format string, args ...any) error {
-	return p.Text(result, func(w io.Writer) { fmt.Fprintf(w, p.nextStepFormat(format), args...) })
+	return p.Text(result, func(w io.Writer) { fmt.Fprintf(w, p.rewriteFormat(format), args...) })
 }
 
 // Text prints result, or for a person what write writes, made safe and ending in a newline.
@@ -112,7 +112,7 @@ func (p *Printer) Text(result any, write func(w io.Writer)) error {
 // itself must make stored text safe. Escape codes are dropped unless a terminal receives them.
 func (p *Printer) Styled(result any, render func() string) error {
 	p.EraseProgress()
-	fields, warnings, err := split(result)
+	fields, warnings, err := splitWarnings(result)
 	if err != nil {
 		return err
 	}
@@ -138,8 +138,8 @@ func (p *Printer) Fail(err error) {
 	p.EraseProgress()
 	failure := *store.Explain(err)
 	failure.Hint = p.NextStep(failure.Hint)
-	if p.JSON && !p.answered {
-		if fields, _, err := split(map[string]any{"error": failure}); err == nil && p.object(fields) == nil {
+	if p.JSON && !p.wroteJSON {
+		if fields, _, err := splitWarnings(map[string]any{"error": failure}); err == nil && p.object(fields) == nil {
 			return
 		}
 	}

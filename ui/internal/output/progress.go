@@ -10,8 +10,8 @@ import (
 	"cairn/ui/internal/term"
 )
 
-// redrawEvery is also how long work may take before it gets a bar.
-const redrawEvery = 100 * time.Millisecond
+// redrawInterval is also the delay before the bar first appears.
+const redrawInterval = 100 * time.Millisecond
 
 // progressBar is the state of the bar on standard error. Work may report from several goroutines.
 type progressBar struct {
@@ -30,7 +30,7 @@ func (p *Printer) Progress(title string) store.Progress {
 	return func(done, total int, note string) {
 		p.bar.mu.Lock()
 		defer p.bar.mu.Unlock()
-		if time.Since(p.bar.last) >= redrawEvery {
+		if time.Since(p.bar.last) >= redrawInterval {
 			p.bar.last, p.bar.drawn = time.Now(), true
 			fmt.Fprint(p.Err, "\r", progressLine(title, done, total, note, term.Width(p.Err)-1), "\x1b[K")
 		}

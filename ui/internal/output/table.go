@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	columnGap = "  "
-	narrowest = 8 // a column is not cut to less than this
+	columnGap      = "  "
+	minColumnWidth = 8 // a column is not cut to less than this
 )
 
-// Column is the heading and the manner of one column of a [Table].
+// Column is the heading and the layout of one column of a [Table].
 type Column struct {
 	Name  string
 	Right bool // align to the right, as for numbers
@@ -25,7 +25,7 @@ type Column struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]string // as many cells each as there are columns
-	Empty   string     // said on standard error when there are no rows
+	Empty   string     // printed on standard error when there are no rows
 }
 
 // Table prints result, or for a person the table, aligned. Only on a terminal is it cut to fit.
@@ -91,7 +91,7 @@ func (t Table) fit(natural []int, limit int) []int {
 	for ; excess > 0; excess-- {
 		widest := -1
 		for i, width := range widths {
-			if !t.Columns[i].Whole && width > narrowest && (widest < 0 || width > widths[widest]) {
+			if !t.Columns[i].Whole && width > minColumnWidth && (widest < 0 || width > widths[widest]) {
 				widest = i
 			}
 		}

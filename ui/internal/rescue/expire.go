@@ -10,7 +10,7 @@ import (
 	"cairn/views/external"
 )
 
-// lifetime is how long rescued text is kept. It may hold secrets, and nobody comes back for it later.
+// lifetime is how long rescued text is kept. It may hold secrets, and is unlikely to be wanted after that.
 const lifetime = 30 * 24 * time.Hour
 
 const draftPrefix, panicPrefix = "cairn-draft-", "cairn-panic-"
@@ -27,7 +27,7 @@ func expireTemporary(now time.Time) {
 	expire(os.TempDir(), now, draftPrefix, panicPrefix, external.DirPrefix)
 }
 
-// expire does what it can. Whatever stays is tried again the next time.
+// expire removes the old entries of dir that have one of the prefixes. It ignores failures, since the next run retries.
 func expire(dir string, now time.Time, prefixes ...string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -1,4 +1,4 @@
-// Package rescue keeps what would be lost when cairn ends badly: a draft, and the details of a panic.
+// Package rescue saves what would be lost if cairn crashes or is killed: an unsaved draft, and the details of a panic.
 package rescue
 
 import (
@@ -29,41 +29,34 @@ func Explain(caught *panics.Error) *store.Error {
 	summary, _, _ := strings.Cut(fmt.Sprint(caught.Value), "\n")
 	failure := store.Errorf(store.Unavailable, "a bug in cairn stopped it: %.200s", summary)
 	build, _ := debug.ReadBuildInfo() // every Go binary has one
-	details := fmt.Sprintf(
-		"%v\n\n%s\ncairn %s, %s, %s/%s\n",
-		caught,
-		caught.Stack,
-		build.Main.Version,
-		runtime.Version(),
-		runtime.GOOS,
-		runtime.GOARCH,
-	)
+	version := fmt.Sprintf("%s, %s, %s/%s", build.Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	details := fmt.Sprintf("%v\n\n%s\ncairn %s\n", caught, caught.Stack, version)
 	expireTemporary(time.Now())
-	path, err := keep(os.TempDir(), panicPrefix+"*.txt", details)
+	path, err := writeTemp(os.TempDir(), panicPrefix+"*.txt", details)
 	if err != nil {
 		return failure.Hintf("please report it with these details:\n%s", details)
 	}
 	return failure.Hintf("please report it; the details are in %s", path)
 }
 
-// Draft keeps unsaved text in a private file, and returns a clause that says where. The file is in
-// the home if that can be written and will last, and else in the temporary folder. If neither has
+// Draft saves unsaved text in a private file, and returns a clause that says where. The file is in
+// the home if that is writable and permanent, and otherwise in the temporary folder. If neither has
 // room, the clause holds the text itself.
-func Draft(home store.Home, lasting bool, text string) string {
+func Draft(home store.Home, permanent bool, text string) string {
 	dirs := []string{os.TempDir()}
-	if lasting && home.Exists() && home.Writable() == nil && os.MkdirAll(draftsDir(home), 0o700) == nil {
+	if permanent && home.Exists() && home.Writable() == nil && os.MkdirAll(draftsDir(home), 0o700) == nil {
 		dirs = []string{draftsDir(home), os.TempDir()}
 	}
 	for _, dir := range dirs {
-		if path, err := keep(dir, draftPrefix+time.Now().Format("20060102-150405")+"-*.md", text); err == nil {
+		if path, err := writeTemp(dir, draftPrefix+time.Now().Format("20060102-150405")+"-*.md", text); err == nil {
 			return "your draft is kept in " + path
 		}
 	}
 	return "your draft could not be written to a file, so here it is:\n\n" + text + "\n"
 }
 
-// Reminder tells of the drafts that are kept in a home, or is empty. After a hang-up, nobody has
-// seen the message that named them.
+// Reminder returns a notice about the saved drafts of a home, or "". After a hang-up, the user never saw
+// the message that named them.
 func Reminder(home store.Home) string {
 	switch kept, _ := os.ReadDir(draftsDir(home)); len(kept) { // a folder that is not there holds none
 	case 0:
@@ -77,8 +70,8 @@ func Reminder(home store.Home) string {
 
 func draftsDir(home store.Home) string { return home.Own("drafts") }
 
-// keep writes text to a new file that only its owner can read.
-func keep(dir, pattern, text string) (path string, err error) {
+// writeTemp writes text to a new file that only its owner can read.
+func writeTemp(dir, pattern, text string) (path string, err error) {
 	file, err := os.CreateTemp(dir, pattern)
 	if err != nil {
 		return "", err

@@ -24,7 +24,7 @@ type packer struct {
 	*plan
 	db          *sessions.DB
 	top         string
-	scratch     string
+	tempDir     string
 	progress    store.Progress
 	keepSecrets bool
 
@@ -35,14 +35,14 @@ type packer struct {
 	maskedIn []string // the files that held them, other than settings
 }
 
-func (p *packer) write(ctx context.Context, draft string) error {
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func (p *packer) write(ctx context.Context, tempFile string) error {
+	file, err := os.OpenFile(tempFile, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	buffer := bufio.NewWriterSize(file, 1<<16)
-	// Most of a large archive is search indexes, on which more effort gains little.
+	// Most of a large archive is search indexes, which a higher level barely shrinks.
 	zip, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // fails only for an unknown level
 	p.tar = tar.NewWriter(zip)
 	for i, it := range p.items {
@@ -59,8 +59,8 @@ func (p *packer) write(ctx context.Context, draft string) error {
 
 func (p *packer) add(ctx context.Context, it item) error {
 	switch {
-	case !p.keepSecrets && p.known.Holds(it.name):
-		p.leave(it.name, "its name holds a credential")
+	case !p.keepSecrets && p.secrets.Holds(it.name):
+		p.leaveOut(it.name, "its name holds a credential")
 		return nil
 	case it.info.IsDir():
 		return p.tar.WriteHeader(
@@ -68,31 +68,31 @@ func (p *packer) add(ctx context.Context, it item) error {
 		)
 	case it.name == stateDB:
 		return p.addConversations(ctx, it)
-	case slices.ContainsFunc(p.vaults, func(vault fs.FileInfo) bool { return os.SameFile(vault, it.info) }):
-		p.leave(it.name, whyCredentials)
+	case slices.ContainsFunc(p.credentialFiles, func(credentials fs.FileInfo) bool { return os.SameFile(credentials, it.info) }):
+		p.leaveOut(it.name, reasonCredentials)
 		return nil
 	}
 	data, err := store.ReadFile(it.source)
 	if store.Is(err, store.TooLong) && !isSettings(it.name) {
 		return p.addLarge(ctx, it)
 	} else if err != nil {
-		p.leave(it.name, p.miss(it.name, whyUnreadable))
+		p.leaveOut(it.name, p.warnMissing(it.name, reasonUnreadable))
 		return nil //nolint:nilerr // it is listed and warned of, and the rest is still worth having
 	}
 	data, reason := p.content(ctx, it, data)
 	if reason != "" {
-		p.leave(it.name, reason)
+		p.leaveOut(it.name, reason)
 		return ctx.Err()
 	}
-	if err := p.begin(it, int64(len(data))); err != nil {
+	if err := p.writeHeader(it, int64(len(data))); err != nil {
 		return err
 	}
 	_, err = p.tar.Write(data)
 	return err
 }
 
-// begin starts a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
-func (p *packer) begin(it item, size int64) error {
+// writeHeader starts a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
+func (p *packer) writeHeader(it item, size int64) error {
 	p.files++
 	return p.tar.WriteHeader(&tar.Header{
 		Typeflag: tar.TypeReg, Format: tar.FormatPAX, Name: path.Join(p.top, it.name),
@@ -103,39 +103,36 @@ func (p *packer) begin(it item, size int64) error {
 // content returns what the archive holds for a file, or the reason why it holds nothing.
 func (p *packer) content(ctx context.Context, it item, data []byte) (clean []byte, reason string) {
 	if liveDatabase(it, data) {
-		return nil, p.miss(it.name, whyDatabase)
+		return nil, p.warnMissing(it.name, reasonDatabase)
 	}
 	original, text := data, store.Decode(data).Text
-	if first, _, _ := strings.Cut(
-		strings.TrimSpace(text),
-		"\n",
-	); strings.HasPrefix(first, "-----BEGIN") &&
-		strings.Contains(first, "PRIVATE KEY") {
-		return nil, whyCredentials
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if strings.HasPrefix(first, "-----BEGIN") && strings.Contains(first, "PRIVATE KEY") {
+		return nil, reasonCredentials
 	}
 	if p.keepSecrets {
 		return data, ""
 	}
 	if isSettings(it.name) {
-		if data, reason = p.settings(it.name, data); reason != "" {
+		if data, reason = p.maskSettings(it.name, data); reason != "" {
 			return nil, reason
 		}
 		text = store.Decode(data).Text
 	}
 	if strings.Contains(text, "\x00") {
-		if reason = p.searchPacked(ctx, section(data)); reason != "" {
-			return nil, p.miss(it.name, reason)
+		if reason = p.searchBinary(ctx, section(data)); reason != "" {
+			return nil, p.warnMissing(it.name, reason)
 		}
 		return data, ""
 	}
 	// Masking the bytes keeps the file's encoding and line ends, where those let every secret be found.
-	masked, n := p.known.MaskCount(string(data))
-	if text != string(data) && p.known.Holds(store.Decode([]byte(masked)).Text) {
-		masked, n = p.known.MaskCount(text)
+	masked, n := p.secrets.MaskCount(string(data))
+	if text != string(data) && p.secrets.Holds(store.Decode([]byte(masked)).Text) {
+		masked, n = p.secrets.MaskCount(text)
 	}
 	clean, err := store.KeepBadBytes(it.name, original, []byte(masked))
 	if err != nil {
-		return nil, p.miss(it.name, "is not UTF-8, so its credentials cannot be cut out")
+		return nil, p.warnMissing(it.name, "is not UTF-8, so its credentials cannot be cut out")
 	}
 	p.countMasked(it.name, n)
 	return clean, ""
@@ -147,19 +144,19 @@ func (p *packer) countMasked(name string, n int) {
 	}
 }
 
-// settings returns a file of settings without its credentials, or the reason why it cannot.
-func (p *packer) settings(name string, data []byte) (clean []byte, reason string) {
+// maskSettings returns a settings file without its credentials, or the reason why it must be left out.
+func (p *packer) maskSettings(name string, data []byte) (clean []byte, reason string) {
 	// Decode would change the line ends of UTF-8, which are to be kept.
 	text, hadBOM := strings.CutPrefix(string(data), "\ufeff")
 	if decoded := store.Decode(data); decoded.Encoding != store.UTF8 && decoded.Encoding != store.UTF8BOM {
 		text = decoded.Text
 	}
-	masked, err := p.known.MaskSettings(text)
+	masked, err := p.secrets.MaskSettings(text)
 	switch {
 	case err != nil:
-		return nil, p.miss(name, "cannot be parsed, so its credentials cannot be found")
+		return nil, p.warnMissing(name, "cannot be parsed, so its credentials cannot be found")
 	case masked.Reformatted && path.Ext(name) == ".json":
-		return nil, p.miss(name, "its credentials cannot be cut out")
+		return nil, p.warnMissing(name, "its credentials cannot be cut out")
 	case masked.Reformatted:
 		p.warnf("%s is in the archive without its comments and layout, since its credentials could not be cut out in place", name)
 	case masked.Text == text:
@@ -168,23 +165,28 @@ func (p *packer) settings(name string, data []byte) (clean []byte, reason string
 		masked.Text = "\ufeff" + masked.Text
 	}
 	if p.masked += len(masked.Keys); len(masked.Keys) > 0 {
-		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, some(slices.Compact(masked.Keys)))
+		p.warnf(
+			"credentials were removed from the archive's %s (%s); set them again after importing",
+			name,
+			listFirstFew(slices.Compact(masked.Keys)),
+		)
 	}
 	return []byte(masked.Text), ""
 }
 
-func (p *packer) report() []string {
+// finalWarnings returns all the warnings, with any secret in them masked.
+func (p *packer) finalWarnings() []string {
 	if len(p.maskedIn) > 0 {
-		p.warnf("secrets were replaced by %s in the archive's %s", guard.Mask, some(p.maskedIn))
+		p.warnf("secrets were replaced by %s in the archive's %s", guard.Mask, listFirstFew(p.maskedIn))
 	}
 	for i, warning := range p.warnings {
-		p.warnings[i] = p.known.Mask(warning)
+		p.warnings[i] = p.secrets.Mask(warning)
 	}
 	return p.warnings
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
+// listFirstFew lists the first few names, and counts the rest.
+func listFirstFew(names []string) string {
 	const shown = 8
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

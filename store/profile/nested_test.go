@@ -37,7 +37,7 @@ func TestWhatASkillComesWithGoesInUnlessItHoldsACredential(t *testing.T) {
 		assets + "kit.tar.gz":      zipped(t, tarOf(t, file("a.txt"))),
 		assets + "deck.key":        zipOf(t, "slide", "harmless"),
 		assets + "ca.pem":          "-----BEGIN CERTIFICATE-----\n",
-		assets + "places.db":       sqliteMark,
+		assets + "places.db":       sqliteMagic,
 		assets + "sample.log":      "a line",
 	}
 	left := map[string]string{
@@ -46,7 +46,7 @@ func TestWhatASkillComesWithGoesInUnlessItHoldsACredential(t *testing.T) {
 		assets + "across.gz":   zipped(t, []byte(strings.Repeat("x", 256<<10-5)+"planted-env")),
 		assets + "home.tgz":    zipped(t, tarOf(t, file("home/.env"))),
 		assets + "kit.xz":      "\xfd7zXZ\x00",
-		assets + "busy.db":     sqliteMark,
+		assets + "busy.db":     sqliteMagic,
 	}
 	all := map[string]string{
 		".env": "A_TOKEN=planted-env", "processes.json": `[{"session_key": "agent:main:chat:12"}]`,

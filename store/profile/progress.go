@@ -7,8 +7,8 @@ import (
 	"cairn/store"
 )
 
-// watched is a reader that fails when its context ends, and reports how much of size it has given.
-type watched struct {
+// progressReader is a reader that fails when its context ends, and reports how much of size has been read.
+type progressReader struct {
 	ctx        context.Context
 	r          io.Reader
 	done, size int64
@@ -16,7 +16,7 @@ type watched struct {
 	note       string
 }
 
-func (w *watched) Read(p []byte) (int, error) {
+func (w *progressReader) Read(p []byte) (int, error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
