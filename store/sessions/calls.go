@@ -27,15 +27,7 @@ type Call struct {
 // compression or branching copied is given once, in its first place. Where the full-text index covers
 // tool calls, the cost follows their number and not the size of the store.
 func (sdb *DB) Calls(ctx context.Context, tools ...string) ([]Call, error) {
-	var calls []Call
-	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
-		if calls, err = loadCalls(ctx, tx, tools); err != nil {
-			return err
-		}
-		calls, err = withoutCopies(ctx, tx, calls)
-		return err
-	})
-	return calls, err
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Call, error) { return loadCalls(ctx, tx, tools) })
 }
 
 func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
@@ -43,19 +35,17 @@ func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	var turns [][]Call // the calls of each message, to any tool
-	err = tx.Each(ctx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})
+	// Each turn has the calls of one message, to any tool.
+	turns, err := db.Collect(ctx, tx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'assistant'`,
-		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
+		[]any{db.JSONList(ids)}, func(rows *sql.Rows) (turn []Call, _ error) {
 			var c Call
 			var column db.Text
 			err := rows.Scan(&c.MessageID, (*db.Text)(&c.SessionID), &c.Time, &column, (*db.Flag)(&c.Undone))
-			var turn []Call
 			for _, c.ToolCall = range DecodeToolCalls(string(column)) {
 				turn = append(turn, c)
 			}
-			turns = append(turns, turn)
-			return err
+			return turn, err
 		})
 	if err != nil {
 		return nil, err
@@ -71,25 +61,15 @@ func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
 		}
 		calls = append(calls, slices.DeleteFunc(turn, func(c Call) bool { return !wanted(c) })...)
 	}
-	return calls, nil
+	return withoutCopies(ctx, tx, calls)
 }
 
 // callCandidates returns, in order, the ids of the messages that may call one of the tools.
-func callCandidates(ctx context.Context, tx *db.Tx, tools []string) ([]int64, error) {
-	ix, err := tx.IndexState(ctx)
-	if err != nil {
-		return nil, err
-	}
-	const scan = `SELECT m.id FROM messages m WHERE m.role = 'assistant' AND instr({m.tool_calls}, ?)`
-	var ids []int64
+func callCandidates(ctx context.Context, tx *db.Tx, tools []string) (ids []int64, err error) {
 	for _, tool := range tools {
-		query, args := scan, []any{conv.QuoteASCII(tool)}
-		if !ix.Stale && (ix.Layout == db.InlineLayout || ix.Layout == db.ColumnLayout) {
-			// Both shapes of call hold "name": "tool", which the index knows as a phrase.
-			query += " AND m.id > ? AND m.id <= ? UNION ALL SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
-			args = append(args, ix.GapAfter, ix.GapThrough, `"name `+strings.ReplaceAll(conv.QuoteASCII(tool), `"`, " ")+`"`)
-		}
-		found, err := tx.IDList(ctx, query, args...)
+		// Both forms of call contain "name": "tool", which the index finds as a phrase.
+		name := conv.QuoteASCII(tool)
+		found, err := findPhrase(ctx, tx, "name "+strings.ReplaceAll(name, `"`, " "), "m.role = 'assistant' AND instr({m.tool_calls}, ?)", name)
 		if err != nil {
 			return nil, err
 		}
@@ -97,6 +77,23 @@ func callCandidates(ctx context.Context, tx *db.Tx, tools []string) ([]int64, er
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids), nil
+}
+
+// findPhrase returns, in order, the ids of the messages in which the full-text index finds phrase. Messages that the
+// index does not cover are tested with the SQL condition, which takes arg.
+func findPhrase(ctx context.Context, tx *db.Tx, phrase, condition, arg string) ([]int64, error) {
+	ix, err := tx.IndexState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query, args := "SELECT m.id FROM messages m WHERE "+condition, []any{arg}
+	if !ix.Stale && (ix.Layout == db.InlineLayout || ix.Layout == db.ColumnLayout) {
+		query += " AND m.id > ? AND m.id <= ? UNION ALL SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
+		args = append(args, ix.GapAfter, ix.GapThrough, `"`+phrase+`"`)
+	}
+	ids, err := tx.IDList(ctx, query, args...)
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }
 
 // attachResults fills in the results of one message's calls, from the tool messages that follow it. Some
@@ -181,11 +178,11 @@ func (p copySources) copied(c Call, earlier []Call) bool {
 func (sdb *DB) Invocations(ctx context.Context) ([]Call, error) {
 	var calls []Call
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		ids, err := invocationCandidates(ctx, tx)
+		const words = "The user has invoked the"
+		ids, err := findPhrase(ctx, tx, words, "m.role = 'user' AND instr(CAST(m.content AS BLOB), CAST(? AS BLOB))", words)
 		if err != nil {
 			return err
 		}
-		calls = nil
 		err = tx.Each(ctx, `SELECT m.id, m.session_id, m.timestamp, m.content
 			FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'user'`,
 			[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
@@ -208,21 +205,6 @@ func (sdb *DB) Invocations(ctx context.Context) ([]Call, error) {
 		calls[i].ID = ""
 	}
 	return calls, err
-}
-
-// invocationCandidates returns, in order, the ids of the messages that may invoke a skill.
-func invocationCandidates(ctx context.Context, tx *db.Tx) ([]int64, error) {
-	const words = "The user has invoked the"
-	ix, err := tx.IndexState(ctx)
-	if err != nil {
-		return nil, err
-	}
-	query, args := `SELECT m.id FROM messages m WHERE m.role = 'user' AND instr(CAST(m.content AS BLOB), CAST(? AS BLOB))`, []any{words}
-	if !ix.Stale && (ix.Layout == db.InlineLayout || ix.Layout == db.ColumnLayout) {
-		query += " AND m.id > ? AND m.id <= ? UNION SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
-		args = append(args, ix.GapAfter, ix.GapThrough, `"`+words+`"`)
-	}
-	return tx.IDList(ctx, query+" ORDER BY 1", args...)
 }
 
 func invokedSkills(message string) []string {

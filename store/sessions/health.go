@@ -75,13 +75,8 @@ func plainTables(s *db.Schema) []string {
 
 func readOverview(ctx context.Context, tx *db.Tx, h *Health) error {
 	var size, version db.Integer
-	err := tx.Row(
-		ctx,
-		"SELECT (SELECT count(*) FROM messages), page_count * page_size FROM pragma_page_count, pragma_page_size",
-		nil,
-		&h.Messages,
-		&size,
-	)
+	const query = "SELECT (SELECT count(*) FROM messages), page_count * page_size FROM pragma_page_count, pragma_page_size"
+	err := tx.Row(ctx, query, nil, &h.Messages, &size)
 	if err == nil && tx.Schema.Has("schema_version") {
 		if err = tx.Row(ctx, "SELECT CAST(max(version) AS INTEGER) FROM schema_version", nil, &version); db.Code(err) == sqlite3.SQLITE_ERROR {
 			err = nil // a table of another shape states no version
@@ -153,11 +148,8 @@ func checkIndex(ctx context.Context, tx *db.Tx, index string, ix db.IndexState, 
 	// Versions of SQLite disagree on the trigrams of text with a NUL, so a sound index of such text
 	// fails a comparison with its own copy of it.
 	if index == "messages_fts_trigram" && tx.Schema.Has(index+"_content") {
-		if found, err := tx.First(
-			ctx,
-			"SELECT id FROM "+index+"_content WHERE instr(CAST(c0 AS BLOB), x'00') LIMIT 1",
-		); err != nil ||
-			found != "" {
+		found, err := tx.First(ctx, "SELECT id FROM "+index+"_content WHERE instr(CAST(c0 AS BLOB), x'00') LIMIT 1")
+		if err != nil || found != "" {
 			return err
 		}
 	}

@@ -75,7 +75,7 @@ func ParseMessage(object []byte) ([]Message, error) {
 
 func parseRole(name string) (string, error) {
 	switch role := strings.ToLower(strings.TrimSpace(name)); {
-	case isRole(role):
+	case slices.Contains(roles, role):
 		return role, nil
 	case role == "developer":
 		return System, nil

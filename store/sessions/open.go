@@ -45,7 +45,7 @@ func (s OpenState) Warning() string {
 
 // OpenState reports whether session id is open in an agent now. It is NotFound for an unknown id.
 func (sdb *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (OpenState, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (OpenState, error) {
 		states, err := sdb.OpenStates(ctx, tx, []string{id}, time.Now())
 		if err == nil && len(states) == 0 {
 			err = db.NotFound(id)
@@ -140,15 +140,11 @@ const lastWrittenSQL = `coalesce(` + db.LastMessageSQL + `, s.started_at)`
 
 // loadActivity describes the sessions that meet a condition, in the order of their ids.
 func loadActivity(ctx context.Context, tx *db.Tx, where string, args ...any) ([]activity, error) {
-	var list []activity
-	err := tx.Each(ctx, `SELECT s.id, s.source = 'cli' AND {s.chat_id} IS NULL, `+lastWrittenSQL+`, {s.ended_at}
-		FROM sessions s WHERE `+where+` ORDER BY s.id`, args, func(rows *sql.Rows) error {
-		var a activity
-		err := rows.Scan((*db.Text)(&a.id), (*db.Flag)(&a.terminal), &a.written, &a.stoppedAt)
-		list = append(list, a)
-		return err
+	return db.Collect(ctx, tx, `SELECT s.id, s.source = 'cli' AND {s.chat_id} IS NULL, `+lastWrittenSQL+`, {s.ended_at}
+		FROM sessions s WHERE `+where+` ORDER BY s.id`, args, func(rows *sql.Rows) (a activity, err error) {
+		err = rows.Scan((*db.Text)(&a.id), (*db.Flag)(&a.terminal), &a.written, &a.stoppedAt)
+		return a, err
 	})
-	return list, err
 }
 
 // agentStartup is the longest that Hermes is taken to need between starting and naming its first session.

@@ -30,7 +30,7 @@ func (o Outline) Index(messageID int64) (int, bool) {
 // compressed are in it, followed by their [Summary]. Messages that were undone or are [Hidden] are in
 // it only if all is set. It is NotFound for an unknown id.
 func (sdb *DB) Outline(ctx context.Context, id string, all bool) (Outline, error) {
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Outline, error) { return loadOutline(ctx, tx, id, all) })
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Outline, error) { return loadOutline(ctx, tx, id, all) })
 }
 
 func loadOutline(ctx context.Context, tx *db.Tx, id string, all bool) (Outline, error) {
@@ -107,12 +107,10 @@ const messageRefsSQL = `SELECT m.id, CASE
 
 // loadMessageRefs returns the messages that a WHERE clause chooses, in order.
 func loadMessageRefs(ctx context.Context, tx *db.Tx, where string, args ...any) ([]messageRef, error) {
-	var refs []messageRef
-	err := tx.Each(ctx, messageRefsSQL+where+" AND m.role IS NOT 'session_meta'", args, func(rows *sql.Rows) error {
-		var s messageRef
-		err := rows.Scan(&s.id, (*db.Integer)(&s.state))
-		refs = append(refs, s)
-		return err
+	query := messageRefsSQL + where + " AND m.role IS NOT 'session_meta'"
+	refs, err := db.Collect(ctx, tx, query, args, func(rows *sql.Rows) (s messageRef, err error) {
+		err = rows.Scan(&s.id, (*db.Integer)(&s.state))
+		return s, err
 	})
 	slices.SortFunc(refs, func(a, b messageRef) int { return cmp.Compare(a.id, b.id) }) // clocks step back; ids do not
 	return refs, err
@@ -127,7 +125,7 @@ const (
 // For a long one it returns only the neighbours of a message, or the opening if around is 0, and
 // reports that the outline is partial. Copies made by compression are then still among them.
 func (sdb *DB) PartialOutline(ctx context.Context, id string, around int64) (o Outline, partial bool, err error) {
-	o, err = db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (o Outline, err error) {
+	o, err = db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (o Outline, err error) {
 		segments, err := chain.Segments(ctx, tx, id)
 		if err != nil {
 			return o, err

@@ -30,7 +30,7 @@ func promptSQL(s *db.Schema) string {
 // Prompt returns the system prompt of session id, whose Text is empty if none was stored. It is
 // NotFound for an unknown id.
 func (sdb *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (p Prompt, err error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (p Prompt, err error) {
 		err = tx.Row(ctx, "SELECT s.id, s.started_at, "+promptSQL(tx.Schema)+" FROM sessions s WHERE s.id = ?",
 			[]any{id}, (*db.Text)(&p.SessionID), &p.Time, (*db.Text)(&p.Text))
 		if err == nil && p.SessionID == "" {
@@ -50,24 +50,19 @@ func (sdb *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
 	var prompts []Prompt
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		prompts = nil
-		return tx.Each(
-			ctx,
-			"SELECT s.id, s.started_at, "+promptSQL(tx.Schema)+" FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?",
-			[]any{n},
-			func(rows *sql.Rows) error {
-				var p Prompt
-				var whole sql.RawBytes
-				if err := rows.Scan((*db.Text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
-					return err
-				}
-				if i := bytes.Index(whole, []byte(mark)); i >= 0 {
-					p.Text = strings.ToValidUTF8(string(whole[i:]), "\uFFFD")
-				}
-				prompts = append(prompts, p)
-				return nil
-			},
-		)
+		query := "SELECT s.id, s.started_at, " + promptSQL(tx.Schema) + " FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?"
+		return tx.Each(ctx, query, []any{n}, func(rows *sql.Rows) error {
+			var p Prompt
+			var whole sql.RawBytes
+			if err := rows.Scan((*db.Text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
+				return err
+			}
+			if i := bytes.Index(whole, []byte(mark)); i >= 0 {
+				p.Text = strings.ToValidUTF8(string(whole[i:]), "\uFFFD")
+			}
+			prompts = append(prompts, p)
+			return nil
+		})
 	})
 	slices.Reverse(prompts)
 	return prompts, err

@@ -11,8 +11,6 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-const Day = 24 * time.Hour
-
 // Order says which hits come first.
 type Order string
 
@@ -46,11 +44,8 @@ type Query struct {
 	ignored []string // warnings about the filters that ParseQuery could not read
 }
 
-var (
-	searchRoles = []string{User, Assistant, Tool, System}
-	// A phrase is matched too, so that what looks like a filter inside it stays text.
-	filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
-)
+// A phrase is matched too, so that what looks like a filter inside it stays text.
+var filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
 
 // ParseQuery reads the text of a search box, in which source:, role:, since: and until: are filters.
 // The first letters of a role are enough. A filter that cannot be read is left out, and the search
@@ -84,18 +79,18 @@ func (q *Query) setFilter(name, value string, now time.Time) (err error) {
 	case "until":
 		q.Until, err = human.Until(value, now)
 	case "role":
-		i := slices.IndexFunc(searchRoles, func(role string) bool { return strings.HasPrefix(role, strings.ToLower(value)) })
+		i := slices.IndexFunc(roles, func(role string) bool { return strings.HasPrefix(role, strings.ToLower(value)) })
 		if i < 0 || value == "" {
 			return unknownRole(value)
 		}
-		q.Role = searchRoles[i]
+		q.Role = roles[i]
 	}
 	return err
 }
 
 func (q Query) validate() error {
 	switch {
-	case q.Role != "" && !slices.Contains(searchRoles, q.Role):
+	case q.Role != "" && !slices.Contains(roles, q.Role):
 		return unknownRole(q.Role)
 	case q.Sort != "" && q.Sort != Best && q.Sort != Newest:
 		return store.Errorf(store.BadArguments, "hits cannot be sorted by %q", q.Sort).Hintf("use best or newest")
@@ -106,7 +101,7 @@ func (q Query) validate() error {
 }
 
 func unknownRole(role string) error {
-	return store.Errorf(store.BadArguments, "%q is not a role", role).Hintf("use one of %s", strings.Join(searchRoles, ", "))
+	return store.Errorf(store.BadArguments, "%q is not a role", role).Hintf("use one of %s", strings.Join(roles, ", "))
 }
 
 // filtered reports whether q has a filter.

@@ -14,7 +14,7 @@ func TestSearchBoxTextHoldsFilters(t *testing.T) {
 	endOfDay := time.Date(2025, 6, 1, 23, 59, 59, 999999000, queryNow.Location())
 	for text, want := range map[string]Query{
 		"source:cli Role:user docker": {Text: "docker", Source: "cli", Role: User},
-		"docker since:3d":             {Text: "docker ", Since: queryNow.Add(-3 * Day)},
+		"docker since:3d":             {Text: "docker ", Since: queryNow.Add(-3 * 24 * time.Hour)},
 		"until:2025-06-01":            {Until: endOfDay},
 		"a role:as":                   {Text: "a ", Role: Assistant},
 		"a role:":                     {Text: "a "},

@@ -3,7 +3,6 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -65,7 +64,7 @@ func readRecapStyle(c *store.Config) recapStyle {
 func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 	config := sdb.Home.Config()
 	style := readRecapStyle(config)
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Recap, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Recap, error) {
 		s, err := loadSession(ctx, tx, id)
 		if err != nil {
 			return Recap{}, err
@@ -79,35 +78,28 @@ func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 		if s.Title != "" {
 			r.Title = &s.Title
 		}
-		text, results, err := loadResumed(ctx, tx, id)
-		r.TotalMessages = len(text) + results
-		for _, m := range text {
+		messages, results, err := loadResumed(ctx, tx, id)
+		r.TotalMessages = len(messages) + results
+		for _, m := range messages {
 			if m.Role == User {
 				r.UserMessages++
 			}
 		}
 		if !style.minimal {
-			r.Turns, r.Earlier = style.turns(text)
+			r.Turns, r.Earlier = style.turns(messages)
 		}
 		return r, err
 	})
 }
 
 // loadResumed returns the messages that the agent loads to resume a session. Tool results are only counted.
-func loadResumed(ctx context.Context, tx *db.Tx, id string) (text []Message, results int, err error) {
-	var list string
-	err = tx.Row(ctx, `SELECT json_group_array(m.id ORDER BY m.id) FILTER (WHERE m.role NOT IN ('tool', 'session_meta')),
-		count(*) FILTER (WHERE m.role = 'tool') FROM messages m `+tx.Schema.IndexedBy("idx_messages_session_active")+`
-		WHERE m.session_id = ? AND {m.active}`, []any{id}, &list, &results)
-	if err != nil {
+func loadResumed(ctx context.Context, tx *db.Tx, id string) (messages []Message, results int, err error) {
+	from := " FROM messages m " + tx.Schema.IndexedBy("idx_messages_session_active") + " WHERE m.session_id = ? AND {m.active} AND m.role "
+	if err := tx.Row(ctx, "SELECT count(*)"+from+"= 'tool'", []any{id}, &results); err != nil {
 		return nil, 0, err
 	}
-	var ids []int64
-	if err := json.Unmarshal([]byte(list), &ids); err != nil {
-		return nil, 0, err
-	}
-	text, err = loadMessages(ctx, tx, ids)
-	return slices.DeleteFunc(text, func(m Message) bool { return m.Kind == Review }), results, err
+	messages, err = selectMessages(ctx, tx, "SELECT m.id"+from+"NOT IN ('tool', 'session_meta')", id)
+	return slices.DeleteFunc(messages, func(m Message) bool { return m.Kind == Review }), results, err
 }
 
 // turns returns the last turns of a conversation, and how many came before them.

@@ -29,12 +29,8 @@ func storeMarker(ctx context.Context, tx *db.Tx, m recordedMarker) error {
 	if err != nil {
 		return err
 	}
-	return tx.Exec(
-		ctx,
-		"UPDATE sessions SET model_config = json_set(coalesce(model_config, '{}'), '$."+db.RecordedKey+"', json(?)) WHERE id = ?",
-		string(value),
-		m.ID,
-	)
+	const query = "UPDATE sessions SET model_config = json_set(coalesce(model_config, '{}'), '$." + db.RecordedKey + "', json(?)) WHERE id = ?"
+	return tx.Exec(ctx, query, string(value), m.ID)
 }
 
 // recorded is a session that cairn has recorded.
@@ -61,26 +57,20 @@ func loadRecorded(ctx context.Context, tx *db.Tx, id string) (recorded, error) {
 // changeRecorded calls change, in one transaction, on the latest segment of the conversation that ref
 // names. It returns the session whose id change gives, as that then stands.
 func (sdb *DB) changeRecorded(ctx context.Context, ref string, change func(*db.Tx, recorded) (string, error)) (Session, error) {
-	var changed Session
-	err := sdb.Write(ctx, func(tx *db.Tx) error {
+	return sdb.change(ctx, func(tx *db.Tx) (string, error) {
 		id, err := FindID(ctx, tx, ref)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if id, err = chain.Tip(ctx, tx, id); err != nil {
-			return err
+			return "", err
 		}
 		s, err := loadRecorded(ctx, tx, id)
 		if err != nil {
-			return err
+			return "", err
 		}
-		if id, err = change(tx, s); err != nil {
-			return err
-		}
-		changed, err = loadSession(ctx, tx, id)
-		return err
+		return change(tx, s)
 	})
-	return changed, err
 }
 
 // RecordResult is the outcome of [DB.Record].
@@ -188,11 +178,7 @@ func (sdb *DB) Route(ctx context.Context, key string, o StartOptions, due func(l
 		return RouteResult{}, err
 	}
 	o.Recorded, o.chat = true, chatMarker{Key: conv.Storable(key)}
-	var r RouteResult
-	err := sdb.Write(ctx, func(tx *db.Tx) (err error) {
-		r, err = routeChat(ctx, tx, o, due)
-		return err
-	})
+	r, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) (RouteResult, error) { return routeChat(ctx, tx, o, due) })
 	r.Key = o.chat.Key
 	return r, err
 }
@@ -222,15 +208,8 @@ func routeChat(ctx context.Context, tx *db.Tx, o StartOptions, due func(time.Tim
 	if s.chat.Due = due(s.LastActive.Time); s.chat.Due == "" {
 		return RouteResult{Session: s.Session}, nil
 	}
-	return RouteResult{
-			Session:     s.Session,
-			Reset:       true,
-			ResetReason: s.chat.Due,
-		}, storeMarker(
-			ctx,
-			tx,
-			recordedMarker{ID: id, chatMarker: s.chat},
-		)
+	err = storeMarker(ctx, tx, recordedMarker{ID: id, chatMarker: s.chat})
+	return RouteResult{Session: s.Session, Reset: true, ResetReason: s.chat.Due}, err
 }
 
 func startChat(ctx context.Context, tx *db.Tx, o StartOptions) (RouteResult, error) {

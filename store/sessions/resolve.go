@@ -64,7 +64,7 @@ func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 
 // resumable returns the session that carries on from the one that pick chooses.
 func (sdb *DB) resumable(ctx context.Context, pick func(*db.Tx) (string, error)) (Session, error) {
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Session, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) {
 		id, err := pick(tx)
 		if err != nil {
 			return Session{}, err

@@ -55,7 +55,7 @@ func NewMatcher(text string, typing bool) Matcher {
 }
 
 // Matches reports whether a search would find a message that said s.
-func (m Matcher) Matches(s string) bool { return m.terms.Holds(s) }
+func (m Matcher) Matches(s string) bool { return m.terms.Matches(s) }
 
 // Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
 // folds case and accents as the index does. Terms after a NOT do not match.

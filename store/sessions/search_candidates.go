@@ -57,7 +57,7 @@ func (s *search) scan(ctx context.Context, ids idRange) candidates {
 
 // matches reports whether the query holds for a row. The bytes of a picture are not its text.
 func (s *search) matches(r *searchRow) bool {
-	return s.matcher.Holds(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
+	return s.matcher.Matches(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
 }
 
 // allMessageIDs yields the ids that messages may have, from the highest down. It counts them off, since
@@ -106,10 +106,10 @@ func (s *search) newestByFTS(index, match string) descendingIDs {
 	}
 }
 
-// newestByRank yields the hits of q in an index from the highest id down, reading ever further back. It
+// newestFromPostings yields the hits of q in an index from the highest id down, reading ever further back. It
 // serves for prefixes, for which FTS5 would first merge the rows of every word that they begin. If the
 // index proves unsupported, it goes on with fallback.
-func (s *search) newestByRank(index string, q rank.Query, fallback descendingIDs) descendingIDs {
+func (s *search) newestFromPostings(index string, q rank.Query, fallback descendingIDs) descendingIDs {
 	const growth = 16
 	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
 		return func(yield func([]int64, error) bool) {

@@ -93,10 +93,8 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if s.ix.Stale {
-		out.Warnings = append(
-			out.Warnings,
-			"the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first",
-		)
+		const warning = "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first"
+		out.Warnings = append(out.Warnings, warning)
 	}
 	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
 	return out, nil
@@ -146,7 +144,7 @@ func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, e
 	return missing, nil
 }
 
-func isSubstring(t fts.Term) bool { return t.Within }
+func isSubstring(t fts.Term) bool { return t.Substring }
 
 func isPrefix(t fts.Term) bool { return t.Prefix }
 
@@ -170,7 +168,7 @@ func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 	hits := s.newestByFTS(wordIndex, expr.Words())
 	common := isPrefix
 	if q, ok := s.rankQuery(expr); ok && expr.Wants(isPrefix) {
-		hits = s.newestByRank(wordIndex, q, hits)
+		hits = s.newestFromPostings(wordIndex, q, hits)
 		common = func(t fts.Term) bool { return t.Prefix && t.Short() }
 	}
 	if expr.Wants(common) {
@@ -197,7 +195,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error)
 		ids: ids,
 		check: func(r *searchRow) bool {
 			rest.through, credit = r.MessageID-1, credit-1
-			if !s.matcher.Holds(s.indexedText(r)...) {
+			if !s.matcher.Matches(s.indexedText(r)...) {
 				return false
 			}
 			credit = min(credit+readsPerHit, 4*grace)
@@ -232,10 +230,10 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	if !s.ix.Trigram || (partial && omitted) {
 		return s.collect(ctx, s.scan(ctx, allIDs))
 	}
-	if q, ok := expr.Beginnings(); ok && !partial && storesPositions(s.tx.Schema.Objects[trigramIndex]) {
-		return s.collect(ctx, s.indexed(ctx, allIDs, s.newestByRank(trigramIndex, q, s.allMessageIDs), s.matches)...)
+	if q, ok := expr.TrigramPrefixes(); ok && !partial && storesPositions(s.tx.Schema.Objects[trigramIndex]) {
+		return s.collect(ctx, s.indexed(ctx, allIDs, s.newestFromPostings(trigramIndex, q, s.allMessageIDs), s.matches)...)
 	}
-	beginning, err := s.trigramsBeginning(ctx, expr)
+	beginning, err := s.trigramsByPrefix(ctx, expr)
 	if err != nil {
 		return err
 	}
@@ -251,9 +249,9 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	return err
 }
 
-// trigramsBeginning returns the indexed trigrams that begin with each short substring of expr. It
+// trigramsByPrefix returns the indexed trigrams that begin with each short substring of expr. It
 // leaves out a substring with so many that reading the newest messages finds it sooner.
-func (s *search) trigramsBeginning(ctx context.Context, expr fts.Expr) (map[string][]string, error) {
+func (s *search) trigramsByPrefix(ctx context.Context, expr fts.Expr) (map[string][]string, error) {
 	const most = 256
 	// Only the inline layout ends each text with two spaces, so that its last characters begin trigrams.
 	if s.ix.Layout != db.InlineLayout || !expr.Wants(fts.Term.Short) {
@@ -262,7 +260,7 @@ func (s *search) trigramsBeginning(ctx context.Context, expr fts.Expr) (map[stri
 	err := s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.trigrams USING fts5vocab(main, messages_fts_trigram, row)")
 	beginning := map[string][]string{}
 	for term := range expr.Wanted() {
-		if err != nil || !term.Within || !term.Short() {
+		if err != nil || !term.Substring || !term.Short() {
 			continue
 		}
 		var trigrams []string

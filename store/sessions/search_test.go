@@ -17,6 +17,8 @@ import (
 	"cairn/store/storetest"
 )
 
+const day = 24 * time.Hour
+
 // corpus is a real store to search. Its messages are numbered from 1.
 type corpus struct {
 	*DB
@@ -198,17 +200,17 @@ func TestBackgroundSourcesComeLastOrNotAtAll(t *testing.T) {
 
 func TestFiltersNeverShortenAPage(t *testing.T) {
 	c := newCorpus(t)
-	c.add(StartOptions{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * Day)}, "a fox of old", "a fox of old", "a fox of old")
+	c.add(StartOptions{ID: "old", Source: "telegram", Time: queryNow.Add(-9 * day)}, "a fox of old", "a fox of old", "a fox of old")
 	c.add(StartOptions{ID: "new", Time: queryNow}, slices.Repeat([]string{"fox"}, 4200)...)
 	c.exec("UPDATE messages SET role = 'assistant' WHERE id <= 3")
-	for _, q := range []Query{{Source: "telegram"}, {Role: Assistant}, {Until: queryNow.Add(-Day)}} {
+	for _, q := range []Query{{Source: "telegram"}, {Role: Assistant}, {Until: queryNow.Add(-day)}} {
 		q.Text, q.Limit = "fox", 2
 		c.expect(q, 1, 2)
 		q.Text, q.Sort, q.Typing = "f", Newest, true
 		c.expect(q, 3, 2)
 	}
-	c.expect(Query{Text: "old", Since: queryNow.Add(-Day)})
-	c.expect(Query{Text: "old", Since: queryNow.Add(-9 * Day), Limit: 1}, 1)
+	c.expect(Query{Text: "old", Since: queryNow.Add(-day)})
+	c.expect(Query{Text: "old", Since: queryNow.Add(-9 * day), Limit: 1}, 1)
 }
 
 func TestTypingFindsWhatTheIndexWould(t *testing.T) {

@@ -30,27 +30,20 @@ const botChat = "Bot Chat"
 // names that very session; a title names the latest segment of its conversation. It is TooLong past
 // 100 characters, and InUse if another conversation has the title.
 func (sdb *DB) Rename(ctx context.Context, ref, title string) (Session, error) {
-	var renamed Session
-	err := sdb.Write(ctx, func(tx *db.Tx) error {
+	return sdb.change(ctx, func(tx *db.Tx) (string, error) {
 		id, err := titleTarget(ctx, tx, ref)
 		if err != nil {
-			return err
+			return "", err
 		}
-		botSession, err := tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ? AND {s.hidden} AND {s.title} = ?", id, botChat)
+		bot, err := tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ? AND {s.hidden} AND {s.title} = ?", id, botChat)
 		if err != nil {
-			return err
+			return "", err
 		}
-		if botSession != "" {
-			return store.Errorf(store.Unsupported, "the agent finds session %s by its title, %q", id, botChat).
-				Hintf("leave this one as it is")
+		if bot != "" {
+			return "", store.Errorf(store.Unsupported, "the agent finds session %s by its title, %q", id, botChat).Hintf("leave this one as it is")
 		}
-		if err := setTitle(ctx, tx, id, title); err != nil {
-			return err
-		}
-		renamed, err = loadSession(ctx, tx, id)
-		return err
+		return id, setTitle(ctx, tx, id, title)
 	})
-	return renamed, err
 }
 
 // titleTarget returns the session whose title is meant by ref.

@@ -46,7 +46,7 @@ func (sdb *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
 }
 
 // SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every
@@ -81,7 +81,7 @@ func (sdb *DB) titleCandidates(ctx context.Context, ref string) ([]Session, erro
 		slices.Reverse(page.Sessions)
 		return page.Sessions, err
 	}
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) ([]Session, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) ([]Session, error) {
 		id, err := titleTarget(ctx, tx, ref)
 		if err != nil {
 			return nil, err
@@ -157,12 +157,8 @@ func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Title
 	}
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
 	for batch := range slices.Chunk(usable, titlesPerWrite) {
-		var titled []Session
 		secrets := sdb.Home.Secrets()
-		err := sdb.Write(ctx, func(tx *db.Tx) (err error) {
-			titled, err = applyTitles(ctx, tx, batch, secrets)
-			return err
-		})
+		titled, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) ([]Session, error) { return applyTitles(ctx, tx, batch, secrets) })
 		if err != nil {
 			return result, err
 		}

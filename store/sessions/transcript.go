@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"database/sql"
+	"slices"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/db"
@@ -43,6 +44,16 @@ func loadMessages(ctx context.Context, tx *db.Tx, ids []int64) ([]Message, error
 		return err
 	})
 	return messages, err
+}
+
+// selectMessages returns the messages whose ids a query gives, in the order of their ids.
+func selectMessages(ctx context.Context, tx *db.Tx, query string, args ...any) ([]Message, error) {
+	ids, err := tx.IDList(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids)
+	return loadMessages(ctx, tx, ids)
 }
 
 func scanMessage(rows *sql.Rows) (Message, error) {
@@ -101,7 +112,7 @@ func (sdb *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript,
 		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).
 			Hintf("give 0 or more")
 	}
-	return db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Transcript, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Transcript, error) {
 		id, err := FindID(ctx, tx, ref)
 		if err != nil {
 			return Transcript{}, err

@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/chain"
@@ -42,17 +41,9 @@ func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
 
 // Turns returns the turns of the person and the agent in one session, without those taken back.
 func (sdb *DB) Turns(ctx context.Context, sessionID string) ([]Message, error) {
-	var turns []Message
-	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		ids, err := tx.IDList(ctx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND "+turnSQL, sessionID)
-		if err != nil {
-			return err
-		}
-		slices.Sort(ids)
-		turns, err = loadMessages(ctx, tx, ids)
-		return err
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Message, error) {
+		return selectMessages(ctx, tx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND "+turnSQL, sessionID)
 	})
-	return turns, err
 }
 
 // UserMessageBefore returns session id, and the last message before messageID in which the person said something:
@@ -60,7 +51,7 @@ func (sdb *DB) Turns(ctx context.Context, sessionID string) ([]Message, error) {
 // zero if there is none. It is NotFound for an unknown id.
 func (sdb *DB) UserMessageBefore(ctx context.Context, id string, messageID int64) (Session, Message, error) {
 	var message Message
-	session, err := db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) (Session, error) {
+	session, err := db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) {
 		segments, err := chain.Segments(ctx, tx, id)
 		if err != nil {
 			return Session{}, err
@@ -75,20 +66,16 @@ func (sdb *DB) UserMessageBefore(ctx context.Context, id string, messageID int64
 
 func lastUserMessage(ctx context.Context, tx *db.Tx, segments []string, before int64) (Message, error) {
 	for {
-		ids, err := tx.IDList(ctx, `SELECT id FROM messages WHERE role = 'user' AND id IN
+		found, err := selectMessages(ctx, tx, `SELECT id FROM messages WHERE role = 'user' AND id IN
 			(SELECT id FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) AND id < ?)
 			ORDER BY id DESC LIMIT 1`, db.JSONList(segments), before)
-		if err != nil || len(ids) == 0 {
+		if err != nil || len(found) == 0 {
 			return Message{}, err
 		}
-		found, err := loadMessages(ctx, tx, ids)
-		if err != nil {
-			return Message{}, err
-		}
-		if len(found) > 0 && found[0].Words() != "" {
+		if found[0].Words() != "" {
 			return found[0], nil
 		}
-		before = ids[0]
+		before = found[0].ID
 	}
 }
 
@@ -107,29 +94,25 @@ func (sdb *DB) Audiences(ctx context.Context) (map[string]Audience, error) {
 	audiences := map[string]Audience{}
 	direct, users := map[string]string{}, map[string]map[string]bool{} // each direct chat's source, and each source's users
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		return tx.Each(
-			ctx,
-			`SELECT s.id, s.source, {s.user_id}, {s.chat_type}, {s.session_key} FROM sessions s`,
-			nil,
-			func(rows *sql.Rows) error {
-				var id, source, user, kind, key string
-				err := rows.Scan((*db.Text)(&id), (*db.Text)(&source), (*db.Text)(&user), (*db.Text)(&kind), (*db.Text)(&key))
-				// A gateway's key is agent:PROFILE:PLATFORM:KIND:...
-				if parts := strings.Split(key, ":"); kind == "" && len(parts) > 3 && parts[0] == "agent" {
-					kind = parts[3]
+		const query = `SELECT s.id, s.source, {s.user_id}, {s.chat_type}, {s.session_key} FROM sessions s`
+		return tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
+			var id, source, user, kind, key string
+			err := rows.Scan((*db.Text)(&id), (*db.Text)(&source), (*db.Text)(&user), (*db.Text)(&kind), (*db.Text)(&key))
+			// A gateway's key is agent:PROFILE:PLATFORM:KIND:...
+			if parts := strings.Split(key, ":"); kind == "" && len(parts) > 3 && parts[0] == "agent" {
+				kind = parts[3]
+			}
+			switch {
+			case kind != "" && kind != "dm" && kind != "direct" && kind != "private":
+				audiences[id] = GroupChat
+			case user != "":
+				if users[source] == nil {
+					users[source] = map[string]bool{}
 				}
-				switch {
-				case kind != "" && kind != "dm" && kind != "direct" && kind != "private":
-					audiences[id] = GroupChat
-				case user != "":
-					if users[source] == nil {
-						users[source] = map[string]bool{}
-					}
-					direct[id], users[source][user] = source, true
-				}
-				return err
-			},
-		)
+				direct[id], users[source][user] = source, true
+			}
+			return err
+		})
 	})
 	for id, source := range direct {
 		if len(users[source]) > 1 {

@@ -48,22 +48,24 @@ const (
 	Delegate     Relation = "_delegate_from" // a subagent's work, which is not
 )
 
+// change runs fn in a write, and returns the session whose id fn gives, as it is afterwards.
+func (sdb *DB) change(ctx context.Context, fn func(*db.Tx) (id string, err error)) (Session, error) {
+	return db.Get(ctx, sdb.Write, func(tx *db.Tx) (Session, error) {
+		id, err := fn(tx)
+		if err != nil {
+			return Session{}, err
+		}
+		return loadSession(ctx, tx, id)
+	})
+}
+
 // Start records a new session, creating the store if there is none. It is InUse if the id or the
 // title is taken, TooLong for a title of over 100 characters, and NotFound for an unknown parent.
 func (sdb *DB) Start(ctx context.Context, o StartOptions) (Session, error) {
 	if err := sdb.Create(ctx); err != nil {
 		return Session{}, err
 	}
-	var started Session
-	err := sdb.Write(ctx, func(tx *db.Tx) error {
-		id, err := startSession(ctx, tx, o)
-		if err != nil {
-			return err
-		}
-		started, err = loadSession(ctx, tx, id)
-		return err
-	})
-	return started, err
+	return sdb.change(ctx, func(tx *db.Tx) (string, error) { return startSession(ctx, tx, o) })
 }
 
 // startSession adds a session and returns its id.
@@ -140,7 +142,7 @@ func appendMessages(ctx context.Context, tx *db.Tx, id string, messages []Messag
 	}
 	rows := make([]map[string]any, len(messages))
 	for i, m := range messages {
-		if !isRole(m.Role) {
+		if !slices.Contains(roles, m.Role) {
 			return store.Errorf(store.BadArguments, "message %d has the role %q", i+1, m.Role).
 				Hintf("use user, assistant, tool or system")
 		}
@@ -150,10 +152,6 @@ func appendMessages(ctx context.Context, tx *db.Tx, id string, messages []Messag
 		return err
 	}
 	return addTotals(ctx, tx, id, messages)
-}
-
-func isRole(role string) bool {
-	return role == User || role == Assistant || role == Tool || role == System
 }
 
 func messageRow(sessionID string, m Message) map[string]any {

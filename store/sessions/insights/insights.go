@@ -7,12 +7,12 @@ import (
 	"database/sql"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"time"
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -90,9 +90,7 @@ func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
 		return Report{}, store.Errorf(store.BadArguments, "a period cannot be %d days long", p.Days).
 			Hintf("give 1 or more, such as 7, 30 or 365")
 	}
-	if p.Now.IsZero() {
-		p.Now = time.Now()
-	}
+	p.Now = conv.OrNow(p.Now)
 	in := Report{
 		Days: p.Days, Source: p.Source, Since: sessions.Time{Time: p.start()}, Until: sessions.Time{Time: p.Now.UTC()},
 		ByRole: map[string]int{}, Tools: map[string]int{}, Skills: map[string]SkillUse{},
@@ -199,7 +197,7 @@ type Stats struct {
 func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
 	stats := Stats{BySource: map[string]int{}}
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		stats.Bytes, stats.LogBytes = fileLength(sdb.Path), fileLength(sdb.Path+"-wal")
+		stats.Bytes, stats.LogBytes = db.FileSize(sdb.Path), db.FileSize(sdb.Path+"-wal")
 		if err := tx.Row(ctx, "SELECT count(*) FROM messages", nil, &stats.Messages); err != nil {
 			return err
 		}
@@ -219,13 +217,4 @@ func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
 		})
 	})
 	return stats, err
-}
-
-// fileLength returns 0 for a file that is not there.
-func fileLength(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
 }

@@ -18,9 +18,6 @@ import (
 // store too old to have that table, it is the name of a file in cairn's folder.
 const lastAutoPruneKey = "last_auto_prune"
 
-// autoPolicy is what an automatic prune does after deleting.
-type autoPolicy struct{ vacuum bool }
-
 // PlanAuto is [Plan] by the sessions.* settings, at the time now, or the present if that is
 // zero. As in Hermes, it takes archived sessions too. The plan is empty, and says why in Skipped, unless
 // auto_prune is on and min_interval_hours have passed. It is BadArguments if a setting is in doubt.
@@ -57,7 +54,7 @@ func PlanAuto(ctx context.Context, sdb *sessions.DB, now time.Time) (Removal, er
 		plan.Skipped = fmt.Sprintf("the last automatic prune was less than %d h ago", hours)
 	default:
 		plan, err = Plan(ctx, sdb, Options{Before: before, Now: now, includeArchived: true})
-		plan.auto = &autoPolicy{vacuum: config.Bool("sessions.vacuum_after_prune", true)}
+		plan.auto, plan.vacuum = true, config.Bool("sessions.vacuum_after_prune", true)
 	}
 	plan.Warnings = append(plan.Warnings, config.Warnings()...)
 	return plan, err
@@ -117,7 +114,7 @@ func finishAutoPrune(ctx context.Context, sdb *sessions.DB, done *Removal) error
 		}
 		return os.WriteFile(sdb.Home.Own(lastAutoPruneKey), []byte(now), 0o600)
 	})
-	if err != nil || !done.auto.vacuum || len(done.Deleted) == 0 {
+	if err != nil || !done.vacuum || len(done.Deleted) == 0 {
 		return err
 	}
 	saving, err := sdb.Vacuum(ctx, nil)

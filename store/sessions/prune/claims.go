@@ -32,7 +32,7 @@ func (c claims) needHermes(ids []string) bool {
 // has a record of.
 var gatewayRecords = []struct {
 	table, query string
-	ledgerOnly   bool // it is no such record in a file from before the gateway owned chats
+	needsGateway bool // it is no such record in a file from before the gateway owned chats
 }{
 	{"session_admissions", "SELECT DISTINCT target_session_id FROM session_admissions WHERE target_session_id" + db.InList, false},
 	{"worker_executions", "SELECT DISTINCT session_id FROM worker_executions WHERE session_id" + db.InList, false},
@@ -76,7 +76,7 @@ func loadClaims(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (cl
 		}
 	}
 	for _, record := range gatewayRecords {
-		if !tx.Schema.Has(record.table) || record.ledgerOnly && !chain.HasGateway(tx.Schema) {
+		if !tx.Schema.Has(record.table) || record.needsGateway && !chain.HasGateway(tx.Schema) {
 			continue
 		}
 		held, err := tx.Strings(ctx, record.query, db.JSONList(ids))
@@ -90,24 +90,16 @@ func loadClaims(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (cl
 	return found, nil
 }
 
-// claimOpen adds a claim on each of the sessions that an agent may be in at the time now. The agent can
+// addOpen adds a claim on each of the sessions that an agent may be in at the time now. The agent can
 // run where its process cannot be seen, so recent activity in a session that has not ended is enough.
 // That does not hold for the sessions in scripted, which no agent wrote, while no agent may be on them.
-func claimOpen(
-	ctx context.Context,
-	sdb *sessions.DB,
-	tx *db.Tx,
-	claimed claims,
-	list []sessions.Session,
-	scripted []string,
-	now time.Time,
-) error {
+func (c claims) addOpen(ctx context.Context, sdb *sessions.DB, tx *db.Tx, list []sessions.Session, scripted []string, now time.Time) error {
 	states, err := sdb.OpenStates(ctx, tx, sessionIDs(list), now)
 	for _, s := range list {
 		recent := s.EndedAt.IsZero() && now.Sub(s.LastActive.Time) < db.ActiveWindow &&
 			(states[s.ID] != sessions.OpenNo || !slices.Contains(scripted, s.ID))
-		if c := claimed[s.ID]; c.reason == "" && (recent || states[s.ID] == sessions.OpenYes) {
-			claimed[s.ID] = claim{reason: sparedOpen, hermes: c.hermes}
+		if c[s.ID].reason == "" && (recent || states[s.ID] == sessions.OpenYes) {
+			c[s.ID] = claim{reason: sparedOpen, hermes: c[s.ID].hermes}
 		}
 	}
 	return err
@@ -132,12 +124,9 @@ const referencesSQL = `WITH unknown AS MATERIALIZED (
 // Deleting one would lose that table's rows or leave them dangling.
 func unknownReferences(ctx context.Context, tx *db.Tx, ids []string) (claims, error) {
 	type reference struct{ table, column, parent, key string }
-	var references []reference
-	err := tx.Each(ctx, referencesSQL, []any{db.JSONList(knownTables)}, func(rows *sql.Rows) error {
-		var r reference
-		err := rows.Scan(&r.table, &r.column, &r.parent, &r.key)
-		references = append(references, r)
-		return err
+	references, err := db.Collect(ctx, tx, referencesSQL, []any{db.JSONList(knownTables)}, func(rows *sql.Rows) (r reference, err error) {
+		err = rows.Scan(&r.table, &r.column, &r.parent, &r.key)
+		return r, err
 	})
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ type DeleteOptions struct {
 func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal, error) {
 	plan := newRemoval(d.Now)
 	plan.allOrNothing, plan.Permanent, d.Now = true, d.Permanent, conv.OrNow(d.Now)
-	unit, err := db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) ([]Target, error) {
+	unit, err := db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) ([]Target, error) {
 		id, err := sessions.FindIDStrict(ctx, tx, d.ID)
 		if err != nil {
 			return nil, err
@@ -43,7 +43,10 @@ func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal
 		return deletionUnit(ctx, sdb, tx, id, d)
 	})
 	if store.Is(err, store.NotFound) {
-		if unit = trashedUnit(sdb, strings.TrimSpace(d.ID)); len(unit) > 0 && d.Permanent {
+		for _, s := range trash.DeletedWith(sdb, strings.TrimSpace(d.ID)) {
+			unit = append(unit, Target{ID: s.ID, Name: s.Title, Messages: s.Messages})
+		}
+		if len(unit) > 0 && d.Permanent {
 			plan.trashed, err = true, nil
 		} else if len(unit) > 0 {
 			err = store.Errorf(store.NotFound, "session %s is already in the trash", strings.TrimSpace(d.ID)).
@@ -58,24 +61,6 @@ func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal
 		plan.Warnings = append(plan.Warnings, err.Error())
 	}
 	return plan, nil
-}
-
-// trashedUnit returns the sessions in the trash that were deleted together with id, if it is there.
-func trashedUnit(sdb *sessions.DB, id string) (unit []Target) {
-	files, _ := trash.Files(sdb) // a trash that cannot be read is reported when it is listed
-	for _, f := range files {
-		i := slices.IndexFunc(f.Sessions, func(s trash.Entry) bool { return s.ID == id })
-		if i < 0 {
-			continue
-		}
-		for _, s := range f.Sessions {
-			if s.Conversation == f.Sessions[i].Conversation {
-				unit = append(unit, Target{ID: s.ID, Name: s.Title, Messages: s.Messages})
-			}
-		}
-		break
-	}
-	return unit
 }
 
 // deletionUnit returns the sessions that go with id, or the reason why they cannot.
@@ -109,16 +94,12 @@ func deletionUnit(ctx context.Context, sdb *sessions.DB, tx *db.Tx, id string, d
 	}
 	if !d.Force {
 		// A script may delete what it recorded a moment ago, as long as the trash can give that back.
-		scripted, err := tx.Strings(
-			ctx,
-			"SELECT s.id FROM sessions s WHERE s.id"+db.InList+" AND NOT ?2 AND "+db.ConfigValue(db.RecordedKey+".id")+" = s.id",
-			db.JSONList(ids),
-			d.Permanent,
-		)
+		query := "SELECT s.id FROM sessions s WHERE s.id" + db.InList + " AND NOT ?2 AND " + db.ConfigValue(db.RecordedKey+".id") + " = s.id"
+		scripted, err := tx.Strings(ctx, query, db.JSONList(ids), d.Permanent)
 		if err != nil {
 			return nil, err
 		}
-		if err := claimOpen(ctx, sdb, tx, claimed, list, scripted, d.Now); err != nil {
+		if err := claimed.addOpen(ctx, sdb, tx, list, scripted, d.Now); err != nil {
 			return nil, err
 		}
 	}
@@ -229,7 +210,7 @@ func deleteWithHermes(ctx context.Context, sdb *sessions.DB, ids []string) error
 	var tried, message string
 	for {
 		// Hermes exits with 0 when it refuses, so only the store can tell.
-		left, err := db.ReadOne(context.WithoutCancel(ctx), sdb.DB, func(tx *db.Tx) (string, error) {
+		left, err := db.Get(context.WithoutCancel(ctx), sdb.ReadExisting, func(tx *db.Tx) (string, error) {
 			return tx.First(context.WithoutCancel(ctx), "SELECT s.id FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value", db.JSONList(ids))
 		})
 		switch {

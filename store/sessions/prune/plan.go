@@ -39,7 +39,8 @@ type Removal struct {
 	now          time.Time  // the caller's clock, or zero for the real one
 	allOrNothing bool       // a unit that cannot go is an error, and not something to spare
 	trashed      bool       // the sessions are only in the trash
-	auto         *autoPolicy
+	auto         bool       // it is an automatic prune, whose time is recorded
+	vacuum       bool       // which also shrinks the store
 }
 
 // Target is a session that a [Removal] takes.
@@ -54,7 +55,7 @@ type Target struct {
 	Messages   int           `json:"messages"`
 	Bytes      int64         `json:"bytes"`
 
-	state    sessionState
+	state    string // changes whenever the session is written to, resumed, renamed, pinned or archived
 	children []string
 }
 
@@ -135,9 +136,6 @@ func sessionIDs(list []sessions.Session) []string {
 	return ids
 }
 
-// sessionState changes whenever a session is written to, resumed, renamed, pinned or archived.
-type sessionState string
-
 const targetsSQL = `SELECT s.id, count(m.id),
 		coalesce(octet_length({s.system_prompt}), 0) + CAST(total(octet_length(m.content))
 			+ total(octet_length({m.tool_calls})) + total(octet_length({m.reasoning})) AS INTEGER),
@@ -185,12 +183,8 @@ func describeTargets(ctx context.Context, tx *db.Tx, list []sessions.Session) ([
 
 // Totals says how much goes, as in "3 sessions (12 messages, 4.1 KiB)".
 func (r Removal) Totals() string {
-	return fmt.Sprintf(
-		"%s (%s, %s)",
-		english.Plural(len(r.Deleted), "session", ""),
-		english.Plural(r.Messages, "message", ""),
-		conv.ByteSize(r.Bytes),
-	)
+	messages := english.Plural(r.Messages, "message", "")
+	return fmt.Sprintf("%s (%s, %s)", english.Plural(len(r.Deleted), "session", ""), messages, conv.ByteSize(r.Bytes))
 }
 
 // Cutoff gives the moment before which a prune takes what was last used, as a local date and time.

@@ -39,7 +39,7 @@ func DaysAgo(days float64, now time.Time) (time.Time, error) {
 		return time.Time{}, store.Errorf(store.BadArguments, "%v is not a number of days to keep", days).Hintf("give 0 or more")
 	}
 	const longest = 100 * 365 // before any conversation, and within a Duration
-	return now.Add(-time.Duration(min(days, longest) * float64(sessions.Day))), nil
+	return now.Add(-time.Duration(min(days, longest) * float64(24*time.Hour))), nil
 }
 
 // Plan previews deleting old conversations, oldest first. One goes only if all its sessions have
@@ -95,7 +95,7 @@ func selectOld(ctx context.Context, sdb *sessions.DB, tx *db.Tx, p Options, plan
 	if err != nil {
 		return nil, err
 	}
-	if err := claimOpen(ctx, sdb, tx, claimed, all, nil, p.Now); err != nil {
+	if err := claimed.addOpen(ctx, sdb, tx, all, nil, p.Now); err != nil {
 		return nil, err
 	}
 	var deleting [][]sessions.Session
@@ -182,25 +182,22 @@ type relations struct {
 }
 
 // loadRelations returns every session, oldest first.
-func loadRelations(ctx context.Context, tx *db.Tx) (all []relations, err error) {
-	err = tx.Each(
-		ctx,
-		`SELECT s.id, s.started_at, iif(`+chain.ContinuesSQL(tx.Schema)+`, p.id, NULL), `+db.ConfigValue(string(sessions.Delegate))+`, p.id
+func loadRelations(ctx context.Context, tx *db.Tx) ([]relations, error) {
+	query := `SELECT s.id, s.started_at, iif(` + chain.ContinuesSQL(
+		tx.Schema,
+	) + `, p.id, NULL), ` + db.ConfigValue(
+		string(sessions.Delegate),
+	) + `, p.id
 		FROM sessions s LEFT JOIN sessions p ON p.id = {s.parent_session_id}
-		WHERE typeof(s.id) = 'text' ORDER BY s.started_at, s.id`,
-		nil,
-		func(rows *sql.Rows) error {
-			var k relations
-			var delegator, parent db.Text
-			err := rows.Scan(&k.id, &k.started, (*db.Text)(&k.previous), &delegator, &parent)
-			if delegator != "" {
-				k.delegated = []string{string(delegator), string(parent)}
-			}
-			all = append(all, k)
-			return err
-		},
-	)
-	return all, err
+		WHERE typeof(s.id) = 'text' ORDER BY s.started_at, s.id`
+	return db.Collect(ctx, tx, query, nil, func(rows *sql.Rows) (k relations, _ error) {
+		var delegator, parent db.Text
+		err := rows.Scan(&k.id, &k.started, (*db.Text)(&k.previous), &delegator, &parent)
+		if delegator != "" {
+			k.delegated = []string{string(delegator), string(parent)}
+		}
+		return k, err
+	})
 }
 
 // startedBefore returns the sessions of each conversation that has one from before cutoff, oldest first, and

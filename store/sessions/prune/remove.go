@@ -69,7 +69,7 @@ func Remove(ctx context.Context, sdb *sessions.DB, plan Removal, archive string,
 		failure := store.Explain(err)
 		return done, store.Errorf(failure.Code, "stopped after deleting %d of %d sessions: %w", len(done.Deleted), len(plan.Deleted), err).
 			Hintf("%s", failure.Hint)
-	case err == nil && plan.auto != nil:
+	case err == nil && plan.auto:
 		err = finishAutoPrune(ctx, sdb, &done)
 	}
 	return done, err

@@ -105,7 +105,7 @@ func maskTable(ctx context.Context, tx *db.Tx, table string, mask Masker) (maske
 	if len(key) == 0 {
 		key = []string{"rowid"}
 	}
-	quoted := `"` + strings.ReplaceAll(table, `"`, `""`) + `"`
+	quoted := db.QuoteName(table)
 	// One column at a time, since masking may change a row's key.
 	for _, column := range columns {
 		var changes [][]any // the new value, and the row's key
@@ -119,7 +119,7 @@ func maskTable(ctx context.Context, tx *db.Tx, table string, mask Masker) (maske
 				return err
 			}
 			var n int
-			if row[0], n = maskValue(row[0], mask); n > 0 {
+			if row[0], n = conv.MaskValue(row[0], mask); n > 0 {
 				changes, masked = append(changes, row), masked+n
 			}
 			return nil
@@ -133,20 +133,6 @@ func maskTable(ctx context.Context, tx *db.Tx, table string, mask Masker) (maske
 		}
 	}
 	return masked, nil
-}
-
-func maskValue(value any, mask Masker) (masked any, n int) {
-	switch value := value.(type) {
-	case string:
-		rest, _ := strings.CutPrefix(value, conv.PartsPrefix) // so that it is read as the JSON that it is
-		text, n := mask(rest)
-		return value[:len(value)-len(rest)] + text, n
-	case []byte:
-		text, n := mask(string(value))
-		return []byte(text), n
-	default:
-		return value, 0
-	}
 }
 
 // storeMasked runs update for each change. Values that must differ, such as titles, and differed only in

@@ -108,7 +108,7 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 
 func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []string, err error) {
 	if o.Session != "" {
-		o.IDs, err = db.ReadOne(ctx, sdb.DB, func(tx *db.Tx) ([]string, error) {
+		o.IDs, err = db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) ([]string, error) {
 			id, err := sessions.FindID(ctx, tx, o.Session)
 			if err != nil {
 				return nil, err
@@ -119,12 +119,10 @@ func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []st
 			return nil, err
 		}
 	}
-	err = sdb.Read(ctx, func(tx *db.Tx) (err error) {
-		ids, err = tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]string, error) {
+		return tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
 			jsonl.LastActiveSQL+" DESC, s.started_at DESC, s.id DESC", o.IDs == nil, db.JSONList(o.IDs))
-		return err
 	})
-	return ids, err
 }
 
 // ExportFile is [Export] into a file that only its owner can read, and that appears whole or not at

@@ -27,7 +27,7 @@ import (
 )
 
 // The trash has one file for each transaction that deleted something, so that a long prune flushes
-// few files and taking one conversation out rewrites little. A file is gzipped: a [Header] on
+// few files and taking one conversation out rewrites little. A file is gzipped: a [fileHeader] on
 // the first line, and then an exact export of the sessions in the header's order.
 const (
 	folder        = "trash"
@@ -36,16 +36,16 @@ const (
 	formatVersion = 1
 )
 
-type Header struct {
-	Format   int     `json:"cairn_trash"`
-	Sessions []Entry `json:"sessions"`
+type fileHeader struct {
+	Format   int            `json:"cairn_trash"`
+	Sessions []savedSession `json:"sessions"`
 
 	// Links has the parent of each session that the deletion separated from it. They may come back
 	// in any order, so a file stays, even with no sessions, while a link waits for another file.
 	Links map[string]string `json:"links,omitempty"`
 }
 
-type Entry struct {
+type savedSession struct {
 	ID           string `json:"id"`
 	Title        string `json:"title"`
 	Name         string `json:"name"`         // see [sessions.Session.Name]
@@ -55,9 +55,9 @@ type Entry struct {
 	Kept         bool   `json:"kept,omitempty"`   // it was restored into a store that could not hold all of it
 }
 
-// File is a file in the trash.
-type File struct {
-	Header
+// trashFile is a file in the trash.
+type trashFile struct {
+	fileHeader
 	path      string
 	size      int64
 	deletedAt time.Time
@@ -68,7 +68,7 @@ type File struct {
 // run in the transaction that deletes them, before anything changes. Should that be rolled back, the
 // copies are not listed, since their sessions are in the store.
 func Save(ctx context.Context, sdb *sessions.DB, tx *db.Tx, units [][]string, now time.Time) error {
-	header := Header{Format: formatVersion, Links: map[string]string{}}
+	header := fileHeader{Format: formatVersion, Links: map[string]string{}}
 	for _, unit := range units {
 		if err := header.describe(ctx, tx, unit); err != nil {
 			return err
@@ -102,7 +102,7 @@ func Save(ctx context.Context, sdb *sessions.DB, tx *db.Tx, units [][]string, no
 }
 
 // describe adds those sessions of a unit that exist.
-func (h *Header) describe(ctx context.Context, tx *db.Tx, unit []string) error {
+func (h *fileHeader) describe(ctx context.Context, tx *db.Tx, unit []string) error {
 	list, err := sessions.Load(ctx, tx, unit...)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (h *Header) describe(ctx context.Context, tx *db.Tx, unit []string) error {
 	inUnit := conv.Set(unit)
 	for _, session := range list {
 		id := session.ID
-		s := Entry{ID: id, Title: session.Title, Name: session.Name(), Conversation: unit[0]}
+		s := savedSession{ID: id, Title: session.Title, Name: session.Name(), Conversation: unit[0]}
 		err := tx.Row(ctx, `SELECT count(*), count(nullif(instr(concat(m.content, {m.tool_calls}), ?), 0))
 			FROM messages m WHERE m.session_id = ?`, []any{guard.Mask, id}, &s.Messages, &s.Masked)
 		if err != nil {
@@ -132,7 +132,7 @@ func (h *Header) describe(ctx context.Context, tx *db.Tx, unit []string) error {
 	return nil
 }
 
-func writeFile(path string, header Header, writeLines func(io.Writer) error) error {
+func writeFile(path string, header fileHeader, writeLines func(io.Writer) error) error {
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the agent is waiting for the lock
 	if err := json.NewEncoder(w).Encode(header); err != nil {
@@ -144,18 +144,18 @@ func writeFile(path string, header Header, writeLines func(io.Writer) error) err
 	return files.Write(path, packed.Bytes())
 }
 
-// Files returns the files of the trash with their headers, newest first.
-func Files(sdb *sessions.DB) ([]File, error) {
+// readFiles returns the files of the trash with their headers, newest first.
+func readFiles(sdb *sessions.DB) ([]trashFile, error) {
 	files, err := listFiles(sdb)
 	for i := range files {
 		f := &files[i]
-		f.err = f.open(func(_ *bufio.Reader, header Header) error { f.Header = header; return nil })
+		f.err = f.open(func(_ *bufio.Reader, header fileHeader) error { f.fileHeader = header; return nil })
 	}
 	return files, err
 }
 
-// listFiles is [Files] without the headers.
-func listFiles(sdb *sessions.DB) (files []File, err error) {
+// listFiles is [readFiles] without the headers.
+func listFiles(sdb *sessions.DB) (files []trashFile, err error) {
 	entries, err := os.ReadDir(sdb.Home.Own(folder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -164,14 +164,14 @@ func listFiles(sdb *sessions.DB) (files []File, err error) {
 		stamp, _, _ := strings.Cut(entry.Name(), "-")
 		deletedAt, nameErr := time.Parse(timeLayout, stamp)
 		if info, err := entry.Info(); err == nil && nameErr == nil && strings.HasSuffix(entry.Name(), fileSuffix) {
-			files = append(files, File{path: sdb.Home.Own(folder, entry.Name()), size: info.Size(), deletedAt: deletedAt})
+			files = append(files, trashFile{path: sdb.Home.Own(folder, entry.Name()), size: info.Size(), deletedAt: deletedAt})
 		}
 	}
 	return files, err
 }
 
 // open calls fn with the file's header, and a reader of what follows it.
-func (f File) open(fn func(*bufio.Reader, Header) error) error {
+func (f trashFile) open(fn func(*bufio.Reader, fileHeader) error) error {
 	if err := files.CheckRegular(f.path); err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (f File) open(fn func(*bufio.Reader, Header) error) error {
 	if err != nil {
 		return f.damaged(err)
 	}
-	var header Header
+	var header fileHeader
 	if err := json.Unmarshal(line, &header); header.Format > formatVersion {
 		return store.Errorf(store.Unsupported, "%s was written by a newer cairn", f.path).Hintf("upgrade cairn to read it")
 	} else if err != nil {
@@ -198,13 +198,13 @@ func (f File) open(fn func(*bufio.Reader, Header) error) error {
 	return fn(r, header)
 }
 
-func (f File) damaged(err error) error {
+func (f trashFile) damaged(err error) error {
 	return store.Errorf(store.Damaged, "%s is damaged: %w", f.path, err).Hintf("put back a copy of that file, or delete it")
 }
 
 // eachLine calls fn with each session of the file and its line of the export.
-func (f File) eachLine(ctx context.Context, fn func(s Entry, line []byte) error) error {
-	return f.open(func(r *bufio.Reader, header Header) error {
+func (f trashFile) eachLine(ctx context.Context, fn func(s savedSession, line []byte) error) error {
+	return f.open(func(r *bufio.Reader, header fileHeader) error {
 		for _, s := range header.Sessions {
 			line, err := r.ReadBytes('\n')
 			if err != nil {
@@ -222,8 +222,8 @@ func (f File) eachLine(ctx context.Context, fn func(s Entry, line []byte) error)
 }
 
 // copyLines writes the lines of the sessions that wanted accepts.
-func (f File) copyLines(ctx context.Context, w io.Writer, wanted func(Entry) bool) error {
-	return f.eachLine(ctx, func(s Entry, line []byte) (err error) {
+func (f trashFile) copyLines(ctx context.Context, w io.Writer, wanted func(savedSession) bool) error {
+	return f.eachLine(ctx, func(s savedSession, line []byte) (err error) {
 		if wanted(s) {
 			_, err = w.Write(line)
 		}
@@ -232,7 +232,7 @@ func (f File) copyLines(ctx context.Context, w io.Writer, wanted func(Entry) boo
 }
 
 // drop takes out of files the sessions that goes accepts. The caller holds the trash's lock.
-func drop(ctx context.Context, trash []File, remove func(File, Entry) bool) error {
+func drop(ctx context.Context, trash []trashFile, remove func(trashFile, savedSession) bool) error {
 	stays := map[string]bool{}
 	for _, f := range trash {
 		for _, s := range f.Sessions {
@@ -240,8 +240,8 @@ func drop(ctx context.Context, trash []File, remove func(File, Entry) bool) erro
 		}
 	}
 	for _, f := range trash {
-		header := f.Header
-		header.Sessions = slices.DeleteFunc(slices.Clone(f.Sessions), func(s Entry) bool { return remove(f, s) })
+		header := f.fileHeader
+		header.Sessions = slices.DeleteFunc(slices.Clone(f.Sessions), func(s savedSession) bool { return remove(f, s) })
 		needed := len(header.Sessions) > 0
 		for child, parent := range f.Links {
 			needed = needed || stays[child] || stays[parent]
@@ -253,7 +253,7 @@ func drop(ctx context.Context, trash []File, remove func(File, Entry) bool) erro
 			err = files.Remove(f.path)
 		case len(header.Sessions) < len(f.Sessions):
 			err = writeFile(f.path, header, func(w io.Writer) error {
-				return f.copyLines(ctx, w, func(s Entry) bool { return !remove(f, s) })
+				return f.copyLines(ctx, w, func(s savedSession) bool { return !remove(f, s) })
 			})
 		}
 		if err != nil {
@@ -265,7 +265,7 @@ func drop(ctx context.Context, trash []File, remove func(File, Entry) bool) erro
 
 // withLock calls fn with the files of the trash, while no other cairn rewrites them. Adding a file
 // needs no lock.
-func withLock(ctx context.Context, sdb *sessions.DB, fn func([]File) error) error {
+func withLock(ctx context.Context, sdb *sessions.DB, fn func([]trashFile) error) error {
 	if err := sdb.Home.Writable(); err != nil {
 		return err
 	}
@@ -282,7 +282,7 @@ func withLock(ctx context.Context, sdb *sessions.DB, fn func([]File) error) erro
 		return err
 	}
 	files.SweepBeside(sdb.Home.Own(folder, "any")) // what a crash left half written holds conversations too
-	trash, err := Files(sdb)
+	trash, err := readFiles(sdb)
 	if err != nil {
 		return err
 	}

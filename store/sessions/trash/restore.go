@@ -31,16 +31,16 @@ type Restored struct {
 // has a session of the same id; nothing is restored then.
 func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress store.Progress) (Restored, error) {
 	done := Restored{Restored: []string{}}
-	err := withLock(ctx, sdb, func(files []File) error {
+	err := withLock(ctx, sdb, func(files []trashFile) error {
 		chosen, err := choose(files, refs)
 		if err != nil {
 			return err
 		}
-		wanted := func(f File, s Entry) bool { return chosen[f.path][s.Conversation] }
+		wanted := func(f trashFile, s savedSession) bool { return chosen[f.path][s.Conversation] }
 		lines, release, err := jsonl.Spool(func(w io.Writer) (err error) {
 			for _, f := range files {
 				if chosen[f.path] != nil && err == nil {
-					err = f.copyLines(ctx, w, func(s Entry) bool { return wanted(f, s) })
+					err = f.copyLines(ctx, w, func(s savedSession) bool { return wanted(f, s) })
 				}
 			}
 			return err
@@ -65,7 +65,7 @@ func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress stor
 		if err := im.Run(ctx, lines, index, progress); err != nil {
 			return err
 		}
-		if err := relinkAll(ctx, im, files, index.Entries); err != nil {
+		if err := relinkAll(ctx, sdb, files, index.Entries); err != nil {
 			return err
 		}
 		imported := im.Finish()
@@ -87,7 +87,7 @@ func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress stor
 }
 
 // markKept marks the sessions that wanted accepts as more complete than their copies in the store.
-func markKept(ctx context.Context, files []File, wanted func(File, Entry) bool) (err error) {
+func markKept(ctx context.Context, files []trashFile, wanted func(trashFile, savedSession) bool) (err error) {
 	for _, f := range files {
 		changed := false
 		for i, s := range f.Sessions {
@@ -96,8 +96,8 @@ func markKept(ctx context.Context, files []File, wanted func(File, Entry) bool) 
 			}
 		}
 		if changed {
-			err = errors.Join(err, writeFile(f.path, f.Header, func(w io.Writer) error {
-				return f.copyLines(ctx, w, func(Entry) bool { return true })
+			err = errors.Join(err, writeFile(f.path, f.fileHeader, func(w io.Writer) error {
+				return f.copyLines(ctx, w, func(savedSession) bool { return true })
 			}))
 		}
 	}
@@ -118,7 +118,7 @@ func (c *savedCopy) betterThan(later *savedCopy) bool {
 
 // bestCopies returns the copy to restore for each session's id. That is the latest, unless an earlier one
 // outdoes it.
-func bestCopies(files []File) map[string]*savedCopy {
+func bestCopies(files []trashFile) map[string]*savedCopy {
 	best := map[string]*savedCopy{}
 	for _, f := range slices.Backward(files) {
 		copies := map[string]*savedCopy{}
@@ -136,7 +136,7 @@ func bestCopies(files []File) map[string]*savedCopy {
 }
 
 // choose returns the conversations that refs name, by the path of the file that holds each.
-func choose(files []File, refs []string) (map[string]map[string]bool, error) {
+func choose(files []trashFile, refs []string) (map[string]map[string]bool, error) {
 	places := bestCopies(files)
 	var unreadable error
 	for _, f := range files {
@@ -175,13 +175,19 @@ func choose(files []File, refs []string) (map[string]map[string]bool, error) {
 // checkIDsFree is Conflict if a conversation is in the store already, or another session has one of its
 // ids. It lets through what an interrupted restore left: sessions that began at the same moment as
 // those in the trash, in a conversation that still lacks something.
-func checkIDsFree(ctx context.Context, sdb *sessions.DB, files []File, wanted func(File, Entry) bool, entries []jsonl.Entry) error {
+func checkIDsFree(
+	ctx context.Context,
+	sdb *sessions.DB,
+	files []trashFile,
+	wanted func(trashFile, savedSession) bool,
+	entries []jsonl.Entry,
+) error {
 	taken := func(id string) error {
 		return store.Errorf(store.Conflict, "the store already has a session %s, so nothing was restored", id).
 			Hintf("the deleted copy stays in the trash; `cairn sessions show %s` shows the one in the store", id)
 	}
 	for _, f := range files {
-		list := slices.DeleteFunc(slices.Clone(f.Sessions), func(s Entry) bool { return !wanted(f, s) })
+		list := slices.DeleteFunc(slices.Clone(f.Sessions), func(s savedSession) bool { return !wanted(f, s) })
 		present, err := completeInStore(ctx, sdb, list)
 		if err != nil {
 			return err
@@ -216,7 +222,7 @@ func checkIDsFree(ctx context.Context, sdb *sessions.DB, files []File, wanted fu
 }
 
 // relinkAll restores the links that any deletion cut between the entries and other sessions.
-func relinkAll(ctx context.Context, im *jsonl.Importer, files []File, entries []jsonl.Entry) error {
+func relinkAll(ctx context.Context, sdb *sessions.DB, files []trashFile, entries []jsonl.Entry) error {
 	restored, links := map[string]bool{}, map[string]string{}
 	for _, entry := range entries {
 		restored[entry.ID] = true
@@ -224,7 +230,7 @@ func relinkAll(ctx context.Context, im *jsonl.Importer, files []File, entries []
 	for _, f := range slices.Backward(files) {
 		maps.Copy(links, f.Links)
 	}
-	return im.Db.Write(ctx, func(tx *db.Tx) (err error) {
+	return sdb.Write(ctx, func(tx *db.Tx) (err error) {
 		for child, parent := range links {
 			if restored[child] || restored[parent] {
 				err = errors.Join(err, jsonl.Relink(ctx, tx, child, parent))

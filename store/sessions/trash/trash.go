@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -54,9 +53,9 @@ func (t Contents) Conversations() []Session {
 	return list
 }
 
-func (f File) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, Days) }
+func (f trashFile) expiresAt() time.Time { return f.deletedAt.AddDate(0, 0, Days) }
 
-func (f File) session(s Entry) Session {
+func (f trashFile) session(s savedSession) Session {
 	return Session{s.ID, s.Title, s.Name, s.Conversation, s.Messages, sessions.Time{Time: f.deletedAt}, sessions.Time{Time: f.expiresAt()}}
 }
 
@@ -67,7 +66,7 @@ func List(ctx context.Context, sdb *sessions.DB, now time.Time) (Contents, error
 	if err := Expire(sdb, now); err != nil {
 		t.Warnings = append(t.Warnings, "what has expired could not be deleted: "+err.Error())
 	}
-	files, err := Files(sdb)
+	files, err := readFiles(sdb)
 	if err != nil {
 		return t, err
 	}
@@ -94,7 +93,7 @@ func List(ctx context.Context, sdb *sessions.DB, now time.Time) (Contents, error
 }
 
 // completeInStore returns those of the sessions that are in the store, under either id, and not half imported.
-func completeInStore(ctx context.Context, sdb *sessions.DB, list []Entry) (present map[string]bool, err error) {
+func completeInStore(ctx context.Context, sdb *sessions.DB, list []savedSession) (present map[string]bool, err error) {
 	var ids []string
 	for _, s := range list {
 		ids = append(ids, s.ID, jsonl.RestoredID(s.ID))
@@ -155,7 +154,7 @@ type Emptied struct {
 // Empty deletes everything in the trash for good, with the traces that it left elsewhere in the home.
 func Empty(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Emptied, error) {
 	done := Emptied{Contents: Contents{Sessions: []Session{}}, Deleted: []string{}}
-	err := withLock(ctx, sdb, func(trash []File) (err error) {
+	err := withLock(ctx, sdb, func(trash []trashFile) (err error) {
 		for _, f := range trash {
 			present, readErr := completeInStore(ctx, sdb, f.Sessions)
 			for _, s := range f.Sessions {
@@ -176,54 +175,35 @@ func Empty(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Empt
 // Erase deletes every copy of the sessions from the trash.
 func Erase(ctx context.Context, sdb *sessions.DB, ids []string) error {
 	deleting := conv.Set(ids)
-	return withLock(ctx, sdb, func(files []File) error {
-		return drop(ctx, files, func(_ File, s Entry) bool { return deleting[s.ID] || deleting[jsonl.RestoredID(s.ID)] })
+	return withLock(ctx, sdb, func(files []trashFile) error {
+		return drop(ctx, files, func(_ trashFile, s savedSession) bool { return deleting[s.ID] || deleting[jsonl.RestoredID(s.ID)] })
 	})
 }
 
 // EachText calls visit with every text in the trash and the id of its session. A file that
 // cannot be read is reported after the others have been visited.
 func EachText(ctx context.Context, sdb *sessions.DB, visit func(session, text string)) error {
-	files, err := Files(sdb)
+	files, err := readFiles(sdb)
 	for _, f := range files {
-		err = errors.Join(err, f.eachText(ctx, func(s Entry, text string) { visit(s.ID, text) }))
+		err = errors.Join(err, f.eachText(ctx, func(s savedSession, text string) { visit(s.ID, text) }))
 	}
 	return err
 }
 
-func (f File) eachText(ctx context.Context, visit func(Entry, string)) error {
-	return f.eachLine(ctx, func(s Entry, line []byte) error {
+func (f trashFile) eachText(ctx context.Context, visit func(savedSession, string)) error {
+	return f.eachLine(ctx, func(s savedSession, line []byte) error {
 		decoded, err := jsonl.Decode(line)
 		if err != nil {
 			return f.damaged(err)
 		}
-		rows := slices.Concat(append(slices.Collect(maps.Values(decoded.Tables)), decoded.Messages, []jsonl.Row{decoded.Row})...)
-		if shared := decoded.Meta.Shared; shared != nil {
-			rows = append(rows, jsonl.Row{"system_prompt": shared.Data})
-		}
-		for _, data := range decoded.Meta.Files {
-			rows = append(rows, jsonl.Row{"file": data})
-		}
-		for _, prompt := range decoded.Meta.Prompts {
-			rows = append(rows, jsonl.Row{"prompt": prompt})
-		}
-		for _, r := range rows {
-			for _, value := range r {
-				switch v := value.(type) {
-				case string:
-					visit(s, v)
-				case []byte:
-					visit(s, string(v))
-				}
-			}
-		}
+		decoded.EachText(func(text string) { visit(s, text) })
 		return nil
 	})
 }
 
 // Containing returns the sessions in the trash that hold needle, as a [store.Needle] finds it.
 func Containing(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
-	files, err := Files(sdb)
+	files, err := readFiles(sdb)
 	if err != nil {
 		return []Session{}, err
 	}
@@ -234,13 +214,13 @@ func Containing(ctx context.Context, sdb *sessions.DB, needle string) ([]Session
 // left of it in the store, and returns the sessions in which it was found.
 func EraseContaining(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
 	found, erased := []Session{}, []string{}
-	err := withLock(ctx, sdb, func(files []File) (err error) {
+	err := withLock(ctx, sdb, func(files []trashFile) (err error) {
 		found, err = findText(ctx, files, needle)
 		deleting := map[deletedUnit]bool{}
 		for _, s := range found {
 			deleting[deletedUnit{s.DeletedAt.UnixNano(), s.Conversation}] = true
 		}
-		return errors.Join(err, drop(ctx, files, func(f File, s Entry) bool {
+		return errors.Join(err, drop(ctx, files, func(f trashFile, s savedSession) bool {
 			remove := deleting[deletedUnit{f.deletedAt.UnixNano(), s.Conversation}]
 			if remove {
 				erased = append(erased, s.ID)
@@ -260,7 +240,7 @@ type deletedUnit struct {
 	conversation string
 }
 
-func findText(ctx context.Context, files []File, needle string) (found []Session, err error) {
+func findText(ctx context.Context, files []trashFile, needle string) (found []Session, err error) {
 	found = []Session{}
 	sought, err := store.NewNeedle(needle)
 	if err != nil {
@@ -268,11 +248,27 @@ func findText(ctx context.Context, files []File, needle string) (found []Session
 	}
 	for _, f := range files {
 		last := ""
-		err = errors.Join(err, f.eachText(ctx, func(s Entry, text string) {
+		err = errors.Join(err, f.eachText(ctx, func(s savedSession, text string) {
 			if s.ID != last && sought.In(text) {
 				found, last = append(found, f.session(s)), s.ID
 			}
 		}))
 	}
 	return found, err
+}
+
+// DeletedWith returns the sessions in the trash that were deleted together with id, if it is there.
+func DeletedWith(sdb *sessions.DB, id string) (found []Session) {
+	files, _ := readFiles(sdb) // a trash that cannot be read is reported when it is listed
+	for _, f := range files {
+		if i := slices.IndexFunc(f.Sessions, func(s savedSession) bool { return s.ID == id }); i >= 0 {
+			for _, s := range f.Sessions {
+				if s.Conversation == f.Sessions[i].Conversation {
+					found = append(found, f.session(s))
+				}
+			}
+			break
+		}
+	}
+	return found
 }

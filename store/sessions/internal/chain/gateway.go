@@ -55,25 +55,21 @@ func GatewayChats(ctx context.Context, tx *db.Tx) (map[string]GatewayChat, error
 	if err != nil || len(chats) == 0 && !HasGateway(tx.Schema) {
 		return nil, err
 	}
-	err = tx.Each(
-		ctx,
-		"SELECT s.id, {s.chat_id}, "+LocalChatSQL+" FROM sessions s ORDER BY s.started_at, s.id",
-		nil,
-		func(rows *sql.Rows) error {
-			var id, chatID db.Text
-			var local db.Flag
-			err := rows.Scan(&id, &chatID, &local)
-			owner, named := missing[string(id)]
-			if !named {
-				owner = string(chatID)
-			}
-			if chat, hasReceipt := chats[owner]; hasReceipt || bool(local) {
-				chats[owner] = GatewayChat{append(chat.Sessions, string(id)), chat.broken || !hasReceipt}
-			}
-			delete(missing, string(id))
-			return err
-		},
-	)
+	query := "SELECT s.id, {s.chat_id}, " + LocalChatSQL + " FROM sessions s ORDER BY s.started_at, s.id"
+	err = tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
+		var id, chatID db.Text
+		var local db.Flag
+		err := rows.Scan(&id, &chatID, &local)
+		owner, named := missing[string(id)]
+		if !named {
+			owner = string(chatID)
+		}
+		if chat, hasReceipt := chats[owner]; hasReceipt || bool(local) {
+			chats[owner] = GatewayChat{append(chat.Sessions, string(id)), chat.broken || !hasReceipt}
+		}
+		delete(missing, string(id))
+		return err
+	})
 	for _, owner := range missing {
 		chats[owner] = GatewayChat{chats[owner].Sessions, true}
 	}

@@ -39,6 +39,7 @@ func Storable(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
+// OrNull returns s as [Storable] makes it, or nil if it is empty.
 func OrNull(s string) any {
 	if s == "" {
 		return nil
@@ -46,6 +47,7 @@ func OrNull(s string) any {
 	return Storable(s)
 }
 
+// OrNow returns t, or the current time if t is zero.
 func OrNow(t time.Time) time.Time {
 	if t.IsZero() {
 		return time.Now()
@@ -72,7 +74,8 @@ func Shorten(s string, n int) string {
 	return s
 }
 
-const MaxTitle = 100 // characters
+// MaxTitle is the most characters that Hermes allows in a title.
+const MaxTitle = 100
 
 // CleanTitle removes control and invisible characters and collapses white space, as Hermes does.
 func CleanTitle(title string) string {
@@ -90,6 +93,7 @@ func CleanTitle(title string) string {
 	return strings.Join(strings.Fields(title), " ")
 }
 
+// Set returns ids as a set.
 func Set(ids []string) map[string]bool {
 	set := make(map[string]bool, len(ids))
 	for _, id := range ids {
@@ -98,4 +102,20 @@ func Set(ids []string) map[string]bool {
 	return set
 }
 
+// ByteSize formats a number of bytes, as in "4.1 KiB".
 func ByteSize(n int64) string { return humanize.IBytes(uint64(max(0, n))) }
+
+// MaskValue applies mask to a text or blob, and returns the result and the number of secrets replaced.
+func MaskValue(value any, mask func(string) (string, int)) (masked any, n int) {
+	switch value := value.(type) {
+	case string:
+		rest := strings.TrimPrefix(value, PartsPrefix) // so that mask sees the rest as JSON
+		text, n := mask(rest)
+		return value[:len(value)-len(rest)] + text, n
+	case []byte:
+		text, n := mask(string(value))
+		return []byte(text), n
+	default:
+		return value, 0
+	}
+}

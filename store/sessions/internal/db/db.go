@@ -6,6 +6,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -68,7 +69,7 @@ func (db *DB) Warnings() []string {
 	if db.file.diskFull {
 		where = db.Path + " is on a full disk"
 	}
-	if wal, err := os.Stat(db.Path + "-wal"); err == nil && wal.Size() > 0 {
+	if FileSize(db.Path+"-wal") > 0 {
 		return []string{where + ", so the newest conversations, " +
 			"still in state.db-wal, cannot be read; copy both files to a writable folder to see them"}
 	}
@@ -108,19 +109,27 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 	}))
 }
 
-// ReadOne is [DB.Read] for something that must exist. It is NotFound if there is no store yet.
-func ReadOne[T any](ctx context.Context, db *DB, fn func(*Tx) (T, error)) (T, error) {
-	var result T
-	exists := false
-	err := db.Read(ctx, func(tx *Tx) (err error) {
-		exists = true
+// Get runs fn through run, which is [DB.Read] or [DB.Write], and returns its result. That is the zero value
+// if fn was not called.
+func Get[T any](ctx context.Context, run func(context.Context, func(*Tx) error) error, fn func(*Tx) (T, error)) (result T, err error) {
+	err = run(ctx, func(tx *Tx) (err error) {
 		result, err = fn(tx)
 		return err
 	})
-	if err == nil && !exists {
-		err = db.errNoStore()
-	}
 	return result, err
+}
+
+// ReadExisting is [DB.Read] for something that must exist. It fails with NotFound if there is no store yet.
+func (db *DB) ReadExisting(ctx context.Context, fn func(*Tx) error) error {
+	exists := false
+	err := db.Read(ctx, func(tx *Tx) error {
+		exists = true
+		return fn(tx)
+	})
+	if err == nil && !exists {
+		return db.errNoStore()
+	}
+	return err
 }
 
 // Write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It is
@@ -130,11 +139,8 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 		return err
 	}
 	f, err := db.current(ctx)
-	if err != nil {
-		return db.explain(ctx, err)
-	}
 	if f == nil {
-		return db.errNoStore()
+		return cmp.Or(db.explain(ctx, err), db.errNoStore())
 	}
 	db.finishDeletions(ctx)
 	if _, err := os.Stat(db.Path + "-wal"); err != nil { // an open store that has a log has its file
@@ -219,14 +225,8 @@ func (db *DB) checkOpenable(info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
 		return store.Errorf(store.Damaged, "%s is not a Hermes session store: it is a folder, pipe or device", db.Path).Hintf(foreignHint)
 	}
-	if info.Size() > 0 {
-		return nil
-	}
-	log, err := os.Stat(db.Path + "-wal")
-	if err != nil || log.Size() == 0 {
-		return nil //nolint:nilerr // with no log, it is a store that has yet to be filled
-	}
-	if now, err := os.Stat(db.Path); err == nil && now.Size() > 0 { // it has just been
+	// An empty file with no log is a new store. The size is read again, as another process may have filled it after the first stat.
+	if info.Size() > 0 || FileSize(db.Path+"-wal") == 0 || FileSize(db.Path) > 0 {
 		return nil
 	}
 	return store.Errorf(store.Damaged, "%s has been cut to nothing, though state.db-wal still holds data", db.Path).
@@ -279,7 +279,7 @@ func (db *DB) CheckWALReadable(ctx context.Context) error {
 	if f == nil || !f.immutable {
 		return db.explain(ctx, err)
 	}
-	if log, err := os.Stat(db.Path + "-wal"); err == nil && log.Size() > 0 {
+	if FileSize(db.Path+"-wal") > 0 {
 		return store.Errorf(store.Unavailable, "the newest conversations are in %s-wal, unreadable on a read-only or full disk", db.Path).
 			Hintf("copy the home, with state.db and state.db-wal, to a writable folder, and use --home with that")
 	}

@@ -19,35 +19,26 @@ const (
 
 var errNotSessionStore = errors.New("not a session store")
 
-// Code returns the primary result code of an error from SQLite, and 0 for any other.
-func Code(err error) int {
+// extendedCode returns the extended result code of an error from SQLite, and 0 for any other.
+func extendedCode(err error) int {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code() & 0xff
+		return e.Code()
 	}
 	return 0
 }
 
+// Code returns the primary result code of an error from SQLite, and 0 for any other.
+func Code(err error) int { return extendedCode(err) & 0xff }
+
 // needsRollback reports whether a reader met the journal of a write that was cut off. Only a writer may
 // roll it back, and until then the file's content is not to be trusted.
-func needsRollback(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && e.Code() == sqlite3.SQLITE_READONLY_ROLLBACK
-}
-
-// isShmFull reports whether SQLite could not grow state.db-shm, which even a reader needs.
-func isShmFull(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && (e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE || e.Code() == sqlite3.SQLITE_IOERR_SHMOPEN)
-}
+func needsRollback(err error) bool { return extendedCode(err) == sqlite3.SQLITE_READONLY_ROLLBACK }
 
 // plainError is an error of SQLite without its number, which says nothing to a person.
 type plainError struct{ error }
 
 func (w plainError) Error() string {
-	text := w.error.Error()
-	if e, ok := errors.AsType[*sqlite.Error](w.error); ok {
-		text, _, _ = strings.Cut(text, fmt.Sprintf(" (%d)", e.Code()))
-	}
+	text, _, _ := strings.Cut(w.error.Error(), fmt.Sprintf(" (%d)", extendedCode(w.error)))
 	return text
 }
 
@@ -76,14 +67,12 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case 0:
 		return err
 	case sqlite3.SQLITE_NOTADB:
-		return store.Errorf(store.Damaged, "%s is not a Hermes session store", db.Path).
-			Hintf(foreignHint)
+		return store.Errorf(store.Damaged, "%s is not a Hermes session store", db.Path).Hintf(foreignHint)
 	case sqlite3.SQLITE_CORRUPT:
 		return store.Errorf(store.Damaged, "%s is damaged or cut short: %w", db.Path, err).
 			Hintf("stop the agent, keep a copy of the file, then restore a backup or run `hermes sessions repair`")
 	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL:
-		return store.Errorf(store.Busy, "another program is keeping %s locked: %w", db.Path, err).
-			Hintf(busyHint)
+		return store.Errorf(store.Busy, "another program is keeping %s locked: %w", db.Path, err).Hintf(busyHint)
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
 		return store.Errorf(store.ReadOnly, "%s cannot be written: %w", db.Path, err).
 			Hintf("check the owner and permissions of the file and its folder")
@@ -107,9 +96,8 @@ func (db *DB) errNoStore() error {
 		Hintf("talk to the agent first, or look around a sample with `cairn --demo`")
 }
 
+// NotFound returns the error for an id or title that matches no session.
 func NotFound(ref string) error {
 	return store.Errorf(store.NotFound, "no conversation has the id or title %q", ref).
 		Hintf("find it with `cairn sessions list` or `cairn sessions search`")
 }
-
-func ViolatesConstraint(err error) bool { return Code(err) == sqlite3.SQLITE_CONSTRAINT }

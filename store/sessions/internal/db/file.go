@@ -60,7 +60,8 @@ func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
 	if code := Code(err); (code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN) && !needsRollback(err) {
 		return db.connect(ctx, info, true)
 	}
-	if isShmFull(err) {
+	// SQLite could not grow state.db-shm, which even a reader needs.
+	if code := extendedCode(err); code == sqlite3.SQLITE_IOERR_SHMSIZE || code == sqlite3.SQLITE_IOERR_SHMOPEN {
 		if f, err = db.connect(ctx, info, true); err == nil {
 			f.diskFull = true
 		}
@@ -85,8 +86,7 @@ func (db *DB) connect(ctx context.Context, info fs.FileInfo, immutable bool) (*f
 	if immutable {
 		f.sideFilesTime = db.sideFilesTime()
 	}
-	var cookie int64
-	if err := f.readers.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&cookie); err != nil {
+	if err := f.readers.QueryRowContext(ctx, "PRAGMA schema_version").Scan(new(int64)); err != nil {
 		_ = f.close() // the first failure is the one to report
 		return nil, err
 	}
@@ -236,4 +236,13 @@ func (f *file) useWAL(ctx context.Context, wait time.Duration) error {
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
+}
+
+// FileSize returns the size of the file at path, or 0 if there is none.
+func FileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sys/lazy"
 )
 
@@ -46,15 +47,13 @@ func readSchema(ctx context.Context, tx *Tx, cookie int64) (*Schema, error) {
 	return s, err
 }
 
+// TableColumns returns the set of a table's columns. It fails if one that is required is missing.
 func TableColumns(ctx context.Context, tx *Tx, table string, required ...string) (map[string]bool, error) {
 	names, err := tx.Strings(ctx, "SELECT name FROM pragma_table_info(?)", table)
 	if err != nil {
 		return nil, err
 	}
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
+	set := conv.Set(names)
 	for _, name := range required {
 		if !set[name] {
 			return nil, errNotSessionStore
@@ -120,6 +119,7 @@ func (s *Schema) IndexedBy(index string) string {
 // layout is the way in which a file's full-text indexes are laid out.
 type layout int
 
+// The layouts.
 const (
 	noIndex       layout = iota
 	ContentLayout        // external content; covers content only

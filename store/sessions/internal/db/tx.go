@@ -52,14 +52,21 @@ func (tx *Tx) Row(ctx context.Context, query string, args []any, dest ...any) er
 
 // Strings returns the only column of a query.
 func (tx *Tx) Strings(ctx context.Context, query string, args ...any) ([]string, error) {
-	var values []string
-	err := tx.Each(ctx, query, args, func(rows *sql.Rows) error {
+	return Collect(ctx, tx, query, args, func(rows *sql.Rows) (string, error) {
 		var value sql.NullString
 		err := rows.Scan(&value)
-		values = append(values, value.String)
+		return value.String, err
+	})
+}
+
+// Collect returns what scan makes of each row of a query.
+func Collect[T any](ctx context.Context, tx *Tx, query string, args []any, scan func(*sql.Rows) (T, error)) (list []T, err error) {
+	err = tx.Each(ctx, query, args, func(rows *sql.Rows) error {
+		item, err := scan(rows)
+		list = append(list, item)
 		return err
 	})
-	return values, err
+	return list, err
 }
 
 // First returns the first value of a query of one column, or "" if it has no rows.
@@ -69,6 +76,7 @@ func (tx *Tx) First(ctx context.Context, query string, args ...any) (string, err
 	return value.String, err
 }
 
+// Exec runs a statement as it is written, without [Schema.Adapt].
 func (tx *Tx) Exec(ctx context.Context, query string, args ...any) error {
 	_, err := tx.sql.ExecContext(ctx, query, args...)
 	return err
@@ -92,6 +100,7 @@ func (tx *Tx) IDList(ctx context.Context, query string, args ...any) ([]int64, e
 	return ids, err
 }
 
+// HasMeta reports whether state_meta has the key.
 func (tx *Tx) HasMeta(ctx context.Context, key string) (bool, error) {
 	if !tx.Schema.Has("state_meta") {
 		return false, nil

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -37,7 +38,7 @@ func (db *DB) Vacuum(ctx context.Context, progress store.Progress) (Saving, erro
 	if err := db.Home.Writable(); err != nil {
 		return saving, err
 	}
-	size, err := ReadOne(ctx, db, func(tx *Tx) (Size, error) { return tx.Size(ctx) })
+	size, err := Get(ctx, db.ReadExisting, func(tx *Tx) (Size, error) { return tx.Size(ctx) })
 	if err != nil {
 		return saving, err
 	}
@@ -122,7 +123,11 @@ func (db *DB) exclusive(ctx context.Context, fn func(*sql.Conn) error) error {
 	// statement joins the log in the ordinary way, so that closing clears its side files away.
 	_, err = conn.ExecContext(ctx, "PRAGMA schema_version; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
 	if Code(err) == sqlite3.SQLITE_BUSY {
-		return db.inUse(otherProcesses(db.Path))
+		if err := db.CheckNotInUse(); err != nil {
+			return err
+		}
+		return store.Errorf(store.InUse, "another program has %s open, and %s", db.Path, rewriteRisk).
+			Hintf("stop Hermes, its gateway (`hermes gateway stop`) and any other cairn, then run `cairn sessions shrink`")
 	} else if err != nil {
 		return err
 	}
@@ -190,11 +195,8 @@ func (db *DB) VacuumShared(ctx context.Context) error {
 // It is NotFound if there is no store yet. On failure it removes the file.
 func (db *DB) CopyTo(ctx context.Context, path string, edit func(*Tx) error) (err error) {
 	f, err := db.current(ctx)
-	if err != nil {
-		return db.explain(ctx, err)
-	}
 	if f == nil {
-		return db.errNoStore()
+		return cmp.Or(db.explain(ctx, err), db.errNoStore())
 	}
 	if err := db.CheckWALReadable(ctx); err != nil {
 		return err

@@ -20,10 +20,17 @@ const ActiveWindow = 15 * time.Minute
 // CheckNotInUse is InUse if the system knows of another process that has the store open. Without a
 // write-ahead log an idle connection holds no lock, so that SQLite cannot tell.
 func (db *DB) CheckNotInUse() error {
-	if others := otherProcesses(db.Path); len(others) > 0 {
-		return db.inUse(others)
+	others, _ := procs.Using(db.Path)
+	if len(others) == 0 {
+		return nil
 	}
-	return nil
+	var list []string
+	for _, p := range others {
+		list = append(list, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+	}
+	names := strings.Join(list, ", ")
+	return store.Errorf(store.InUse, "%s is open in %s, and %s", db.Path, names, rewriteRisk).
+		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
 }
 
 // checkNoRecentWrites is InUse if an agent has lately written to a store without a write-ahead log. It may be
@@ -36,32 +43,13 @@ func checkNoRecentWrites(ctx context.Context, conn *sql.Conn) error {
 		if id == "" || err != nil {
 			return err
 		}
-		return store.Errorf(store.InUse, "session %s was used in the last %.0f minutes, and the agent's writes would fail while the file "+
-			"is rewritten", id, ActiveWindow.Minutes()).Hintf("end it in the agent, then run `cairn sessions shrink`")
+		return store.Errorf(store.InUse, "session %s was used in the last %.0f minutes, and %s", id, ActiveWindow.Minutes(), rewriteRisk).
+			Hintf("end it in the agent, then run `cairn sessions shrink`")
 	})
 }
 
-// inUse is the refusal to rewrite a store that others have open. They are named if they are known.
-func (db *DB) inUse(others []string) error {
-	const why = "the agent's writes would fail while the file is rewritten"
-	if len(others) == 0 {
-		return store.Errorf(store.InUse, "another program has %s open, and %s", db.Path, why).
-			Hintf("stop Hermes, its gateway (`hermes gateway stop`) and any other cairn, then run `cairn sessions shrink`")
-	}
-	names := strings.Join(others, ", ")
-	return store.Errorf(store.InUse, "%s is open in %s, and %s", db.Path, names, why).
-		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
-}
-
-// otherProcesses names the other processes that have path open, as far as the system shows them.
-func otherProcesses(path string) []string {
-	found, _ := procs.Using(path)
-	var names []string
-	for _, p := range found {
-		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
-	}
-	return names
-}
+// rewriteRisk is why a store that is in use is not rewritten.
+const rewriteRisk = "the agent's writes would fail while the file is rewritten"
 
 // Size is how much room the store takes, in bytes.
 type Size struct {
@@ -70,6 +58,7 @@ type Size struct {
 	merged      int64    // what merging them writes again
 }
 
+// Size measures the store.
 func (tx *Tx) Size(ctx context.Context) (Size, error) {
 	var e Size
 	for _, index := range SearchIndexes {

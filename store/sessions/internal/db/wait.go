@@ -74,6 +74,7 @@ const (
 // Pacer shares the write lock with the agent during a series of transactions.
 type Pacer struct{ since time.Time }
 
+// NewPacer starts timing a series of transactions.
 func NewPacer() *Pacer { return &Pacer{time.Now()} }
 
 // Yield gives the agent its turn, if that is due. Call it between transactions.

@@ -10,9 +10,9 @@ import (
 
 // Term is a word or a phrase.
 type Term struct {
-	Text   string
-	Prefix bool // its last word may go on
-	Within bool // it is a substring, and may lie inside words
+	Text      string
+	Prefix    bool // its last word may go on
+	Substring bool // it is a substring, and may lie inside words
 }
 
 // Clause holds for a message that has every term of All, and not every term of any list in None.
@@ -48,7 +48,7 @@ func (e Expr) Loosen(test func(Term) bool) Expr {
 	for i := range loose {
 		loose[i].All = slices.Clone(loose[i].All)
 		for j, term := range loose[i].All {
-			loose[i].All[j].Within = term.Within || test(term)
+			loose[i].All[j].Substring = term.Substring || test(term)
 		}
 	}
 	return loose
@@ -114,11 +114,11 @@ func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
 	clauses := make([]string, len(e))
 	for i, clause := range e {
 		// This index does not fold accents, so whole words, which do, are looked up only as a last resort.
-		loose := slices.ContainsFunc(clause.All, func(t Term) bool { return t.Within })
+		loose := slices.ContainsFunc(clause.All, func(t Term) bool { return t.Substring })
 		var parts []string
 		for _, term := range clause.All {
 			trigrams, known := beginning[term.Text]
-			if (loose && !term.Within) || (term.Short() && !known) {
+			if (loose && !term.Substring) || (term.Short() && !known) {
 				continue
 			}
 			phrases := []string{quote(term.Text)}

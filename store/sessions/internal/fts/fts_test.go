@@ -112,11 +112,11 @@ func index(t *testing.T, tokenizer string, texts []string) func(match string) ([
 	}
 }
 
-func holding(expr fts.Expr, texts []string) []int {
+func matching(expr fts.Expr, texts []string) []int {
 	var ids []int
 	matcher := expr.Matcher()
 	for i, text := range texts {
-		if matcher.Holds(text) {
+		if matcher.Matches(text) {
 			ids = append(ids, i+1)
 		}
 	}
@@ -135,7 +135,7 @@ func TestMatcherAgreesWithTheIndex(t *testing.T) {
 			return
 		}
 		want, err := find(expr.Words())
-		if got := holding(expr, texts); err != nil || !slices.Equal(got, want) {
+		if got := matching(expr, texts); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%s holds for %v; the index finds %v (%v)", expr.Words(), got, want, err)
 		}
 	})
@@ -154,7 +154,7 @@ func TestLettersFoldAsInTheIndex(t *testing.T) {
 	for _, letter := range letters {
 		expr := fts.Parse(letter, false)
 		want, err := find(expr.Words())
-		if got := holding(expr, letters); err != nil || !slices.Equal(got, want) {
+		if got := matching(expr, letters); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s matches rows %v; the index finds %v (%v)", letter, got, want, err)
 		}
 	}

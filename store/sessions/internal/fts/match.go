@@ -36,7 +36,7 @@ func (e Expr) Matcher() Matcher {
 func compileAll(terms []Term) []pattern {
 	var words, signs []pattern
 	for _, term := range terms {
-		if p := compile(term); p.within && !term.Within {
+		if p := compile(term); p.within && !term.Substring {
 			signs = append(signs, p)
 		} else {
 			words = append(words, p)
@@ -48,8 +48,8 @@ func compileAll(terms []Term) []pattern {
 	return words
 }
 
-// Holds reports whether the query holds for a message made of these fields.
-func (m Matcher) Holds(fields ...string) bool {
+// Matches reports whether the query holds for a message made of these fields.
+func (m Matcher) Matches(fields ...string) bool {
 	hasAll := func(patterns []pattern) bool {
 		return !slices.ContainsFunc(patterns, func(p pattern) bool { return !slices.ContainsFunc(fields, p.in) })
 	}

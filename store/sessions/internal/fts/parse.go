@@ -31,7 +31,7 @@ func Parse(text string, typing bool) Expr {
 	}
 	if strings.ContainsFunc(text, isCJK) {
 		for i := range tokens {
-			tokens[i].Within = true
+			tokens[i].Substring = true
 		}
 	}
 	return assemble(trimOperators(tokens))

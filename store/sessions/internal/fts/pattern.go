@@ -19,7 +19,7 @@ type pattern struct {
 
 func compile(t Term) pattern {
 	// Punctuation and emoji are not words, so they can only be matched as they stand.
-	p := pattern{prefix: t.Prefix, within: t.Within || !t.HasWord()}
+	p := pattern{prefix: t.Prefix, within: t.Substring || !t.HasWord()}
 	for _, word := range strings.FieldsFunc(t.Text, p.separates) {
 		if word = strings.TrimLeftFunc(word, isAccent); word != "" && len(p.runes) > 0 {
 			p.runes = append(p.runes, gap)

@@ -14,7 +14,7 @@ func (e Expr) Plain() (rank.Query, bool) {
 	q, plain := rank.Query{Any: len(e) > 1}, len(e) > 0
 	add := func(words *[]rank.Word, t Term) {
 		token := strings.Map(fold, t.Text)
-		plain = plain && token != "" && !strings.ContainsFunc(t.Text, uncertain) && !t.Within
+		plain = plain && token != "" && !strings.ContainsFunc(t.Text, uncertain) && !t.Substring
 		*words = append(*words, rank.Word{Text: token, Prefix: t.Prefix})
 	}
 	for _, clause := range e {
@@ -30,15 +30,15 @@ func (e Expr) Plain() (rank.Query, bool) {
 	return q, plain
 }
 
-// Beginnings returns, if e is one short substring of CJK, which has no case, the query for the trigrams
+// TrigramPrefixes returns, if e is one short substring of CJK, which has no case, the query for the trigrams
 // that begin with it.
-func (e Expr) Beginnings() (rank.Query, bool) {
+func (e Expr) TrigramPrefixes() (rank.Query, bool) {
 	if len(e) != 1 || len(e[0].All) != 1 {
 		return rank.Query{}, false
 	}
 	t := e[0].All[0]
 	caseless := !strings.ContainsFunc(t.Text, func(r rune) bool { return !isCJK(r) })
-	return rank.Query{Words: []rank.Word{{Text: t.Text, Prefix: true}}}, t.Within && t.Short() && caseless
+	return rank.Query{Words: []rank.Word{{Text: t.Text, Prefix: true}}}, t.Substring && t.Short() && caseless
 }
 
 // certain holds the letters that FTS5, whose tables are those of Unicode 6.1, folds as [fold] does.

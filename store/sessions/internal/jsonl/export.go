@@ -36,12 +36,14 @@ func NewExporter(w io.Writer, read func(context.Context, func(*db.Tx) error) err
 	return &Exporter{read: read, Out: bufio.NewWriterSize(w, 64<<10), MaskCount: func(s string) (string, int) { return s, 0 }}
 }
 
+// Mask replaces the secrets in s, and counts them in the result.
 func (e *Exporter) Mask(s string) string {
 	s, n := e.MaskCount(s)
 	e.Result.Masked += n
 	return s
 }
 
+// Print writes texts to the output.
 func (e *Exporter) Print(texts ...string) {
 	for _, s := range texts {
 		_, _ = e.Out.WriteString(s) // Flush reports it
@@ -64,23 +66,24 @@ const (
 	batchRows  = 500
 	batchBytes = 1 << 20
 
+	// LastActiveSQL is the last_active that an export gives session s.
 	LastActiveSQL = "max(coalesce(" + db.LastMessageSQL + ", s.started_at), iif({s.last_activity_at} < '', {s.last_activity_at}, 0))"
 )
 
-// Metadata is the part of the "cairn" key that is not rows.
-type Metadata struct {
+// metadata is the part of the "cairn" key that is not rows.
+type metadata struct {
 	Version  int  `json:"version"`
 	Complete bool `json:"complete,omitempty"` // the line has every column, and a null in it is a NULL in the store
 	Masked   int  `json:"masked,omitempty"`   // how many secrets were masked
 
 	Children []string               `json:"children,omitempty"` // the sessions whose parent this is
 	Prompts  map[string]string      `json:"prompts,omitempty"`  // a row of system_prompts other than the session's prompt, by hash
-	Shared   *RawValue              `json:"shared,omitempty"`   // if the prompt is in system_prompts, the session's own column
+	Shared   *rawValue              `json:"shared,omitempty"`   // if the prompt is in system_prompts, the session's own column
 	Trigrams map[int64]trigram.Mode `json:"trigrams,omitempty"` // in the trash or an archive: how each message with a NUL was indexed
 	Files    map[string][]byte      `json:"files,omitempty"`    // only in the trash: its files in sessions/, by name
 
 	// Stored has the values that the JSON does not spell exactly, by row (see [rowKey]) and column.
-	Stored map[string]map[string]RawValue `json:"stored,omitempty"`
+	Stored map[string]map[string]rawValue `json:"stored,omitempty"`
 }
 
 // rowKey names a row within a line. The position is a message's id, and for other rows their index.
@@ -88,20 +91,20 @@ func rowKey(table string, position any) string { return fmt.Sprint(table, "/", p
 
 // sessionHeader is what a line holds of a session, but for the values of its messages.
 type sessionHeader struct {
-	row            Row // nil if there is no such session
+	row            row // nil if there is no such session
 	lastActive     any
 	sharedPrompt   sql.NullString
-	owned          map[string][]Row
+	owned          map[string][]row
 	live, inactive []int64
-	meta           Metadata
+	meta           metadata
 }
 
 func (ts *tableSet) header(ctx context.Context, tx *db.Tx, id string) (h sessionHeader, err error) {
-	h.owned, h.meta = map[string][]Row{}, Metadata{Version: exportVersion, Complete: true, Stored: map[string]map[string]RawValue{}}
+	h.owned, h.meta = map[string][]row{}, metadata{Version: exportVersion, Complete: true, Stored: map[string]map[string]rawValue{}}
 	if err := ts.refresh(ctx, tx); err != nil {
 		return h, err
 	}
-	if err := ts.each(ctx, tx, "sessions", "id = ?", id, func(r Row) error { h.row = r; return nil }); err != nil || h.row == nil {
+	if err := ts.each(ctx, tx, "sessions", "id = ?", id, func(r row) error { h.row = r; return nil }); err != nil || h.row == nil {
 		return h, err
 	}
 	if err := tx.Row(ctx, "SELECT "+LastActiveSQL+" FROM sessions s WHERE s.id = ?", []any{id}, &h.lastActive); err != nil {
@@ -111,15 +114,8 @@ func (ts *tableSet) header(ctx context.Context, tx *db.Tx, id string) (h session
 		return h, err
 	}
 	for table, column := range ts.owned {
-		err := ts.each(
-			ctx,
-			tx,
-			table,
-			db.QuoteName(column)+" = ?",
-			id,
-			func(r Row) error { h.owned[table] = append(h.owned[table], r); return nil },
-		)
-		if err != nil {
+		collect := func(r row) error { h.owned[table] = append(h.owned[table], r); return nil }
+		if err := ts.each(ctx, tx, table, db.QuoteName(column)+" = ?", id, collect); err != nil {
 			return h, err
 		}
 	}
@@ -221,12 +217,12 @@ func (e *Exporter) resolvePrompts(h *sessionHeader) {
 }
 
 // messages writes the messages with the given ids, which ascend.
-func (e *Exporter) messages(ctx context.Context, ids []int64, meta *Metadata) error {
+func (e *Exporter) messages(ctx context.Context, ids []int64, meta *metadata) error {
 	for next := 0; next < len(ids); {
-		var batch []Row
+		var batch []row
 		err := e.read(ctx, func(tx *db.Tx) error {
 			asked, size := db.JSONList(ids[next:min(len(ids), next+batchRows)]), 0
-			return e.tables.each(ctx, tx, "messages", "id IN (SELECT value FROM json_each(?)) ORDER BY id", asked, func(r Row) error {
+			return e.tables.each(ctx, tx, "messages", "id IN (SELECT value FROM json_each(?)) ORDER BY id", asked, func(r row) error {
 				if batch, size = append(batch, r), size+rowSize(r); size > batchBytes {
 					return db.ErrStop
 				}
@@ -266,7 +262,7 @@ func comma(i int) string {
 }
 
 // fields writes a row as a JSON object that is still to be closed, and notes the values that it cannot spell.
-func (e *Exporter) fields(table string, position any, r Row, meta *Metadata) {
+func (e *Exporter) fields(table string, position any, r row, meta *metadata) {
 	e.Print("{")
 	for i, c := range e.tables.columns[table] {
 		value := e.maskValue(c.name, r[c.name])
@@ -277,7 +273,7 @@ func (e *Exporter) fields(table string, position any, r Row, meta *Metadata) {
 		}
 		key := rowKey(table, position)
 		if meta.Stored[key] == nil {
-			meta.Stored[key] = map[string]RawValue{}
+			meta.Stored[key] = map[string]rawValue{}
 		}
 		meta.Stored[key][c.name] = rawValueOf(value)
 	}
@@ -288,15 +284,7 @@ func (e *Exporter) maskValue(column string, value any) any {
 	if column == "id" || column == identityColumn || column == "system_prompt_hash" || strings.HasSuffix(column, "session_id") {
 		return value
 	}
-	switch v := value.(type) {
-	case string:
-		if parts, ok := strings.CutPrefix(v, conv.PartsPrefix); ok {
-			return conv.PartsPrefix + e.Mask(parts)
-		}
-		return e.Mask(v)
-	case []byte:
-		return []byte(e.Mask(string(v)))
-	default:
-		return value
-	}
+	value, n := conv.MaskValue(value, e.MaskCount)
+	e.Result.Masked += n
+	return value
 }

@@ -55,7 +55,7 @@ func (r Imported) Err() error {
 
 // Importer is one import under way.
 type Importer struct {
-	Db        *sessions.DB
+	sdb       *sessions.DB
 	Restoring bool // the sessions come from this store's trash
 	Partial   bool // the store could not hold some row or value
 	Result    Imported
@@ -68,9 +68,10 @@ type Importer struct {
 	queue      messageQueue
 }
 
+// NewImporter returns an importer into sdb.
 func NewImporter(sdb *sessions.DB) *Importer {
 	return &Importer{
-		Db: sdb, Result: Imported{Renamed: map[string]string{}},
+		sdb: sdb, Result: Imported{Renamed: map[string]string{}},
 		lost: map[string]int{}, orphans: map[string]string{}, renumbered: map[string]bool{},
 	}
 }
@@ -95,6 +96,7 @@ func (im *Importer) countDropped(n int, format string, args ...any) {
 	im.Partial = true
 }
 
+// Warnf adds a warning to the result.
 func (im *Importer) Warnf(format string, args ...any) {
 	im.Result.Warnings = append(im.Result.Warnings, fmt.Sprintf(format, args...))
 }
@@ -130,10 +132,10 @@ func (im *Importer) Run(ctx context.Context, lines io.ReaderAt, index Index, pro
 
 // prepare makes the store if there is none, and fits it to what is coming.
 func (im *Importer) prepare(ctx context.Context, n requirements) error {
-	if err := im.Db.Create(ctx); err != nil {
+	if err := im.sdb.Create(ctx); err != nil {
 		return err
 	}
-	err := im.Db.Read(ctx, func(tx *db.Tx) (err error) {
+	err := im.sdb.Read(ctx, func(tx *db.Tx) (err error) {
 		if err = tx.Schema.CheckWritable(); err == nil && n.nul {
 			im.latestMode, err = trigram.LatestMode(ctx, tx)
 		}
@@ -142,17 +144,14 @@ func (im *Importer) prepare(ctx context.Context, n requirements) error {
 	if err != nil {
 		return err
 	}
-	return im.Db.Write(ctx, func(tx *db.Tx) error { return extendSchema(ctx, tx, n) })
+	return im.sdb.Write(ctx, func(tx *db.Tx) error { return extendSchema(ctx, tx, n) })
 }
 
 // store writes a batch, in several transactions if it has a very long session.
 func (im *Importer) store(ctx context.Context, batch []*Session) error {
 	for len(batch) > 0 {
 		added := im.Result.Sessions
-		err := im.Db.Write(ctx, func(tx *db.Tx) (err error) {
-			batch, err = im.storeSome(ctx, tx, batch)
-			return err
-		})
+		rest, err := db.Get(ctx, im.sdb.Write, func(tx *db.Tx) ([]*Session, error) { return im.storeSome(ctx, tx, batch) })
 		if err != nil && added > 0 {
 			return store.Errorf(store.Explain(err).Code, "stopped after adding %d sessions: %w", added, err).
 				Hintf("run the same command again, which adds only what is missing")
@@ -160,10 +159,8 @@ func (im *Importer) store(ctx context.Context, batch []*Session) error {
 		if err != nil {
 			return err
 		}
-		if len(batch) > 0 {
-			if err := yieldLock(ctx); err != nil {
-				return err
-			}
+		if batch = rest; len(batch) > 0 {
+			time.Sleep(100 * time.Millisecond) // as long as a waiting SQLite writer sleeps, so the agent gets the lock
 		}
 	}
 	return nil
@@ -191,19 +188,9 @@ func (im *Importer) storeSome(ctx context.Context, tx *db.Tx, batch []*Session) 
 	return batch, im.flush(ctx, tx)
 }
 
-// yieldLock pauses for as long as a waiting SQLite writer sleeps between its tries.
-func yieldLock(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(100 * time.Millisecond):
-		return nil
-	}
-}
-
 // restoreTranscripts puts back those transcript files of s that are missing.
 func restoreTranscripts(sdb *sessions.DB, s *Session) error {
-	for name, data := range s.Meta.Files {
+	for name, data := range s.meta.Files {
 		if name != filepath.Base(name) || !slices.Contains(db.TranscriptOwners(name), s.id) {
 			continue
 		}

@@ -1,23 +1,31 @@
 package jsonl
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	"cairn/store"
 	"cairn/store/internal/jsonfault"
 )
 
 // Session is a session of an export, with its values as they will be stored.
 type Session struct {
 	id       string
-	Row      Row
-	Messages []Row            // in order
-	Tables   map[string][]Row // its rows in other tables
-	Meta     Metadata
+	row      row
+	messages []row            // in order
+	tables   map[string][]row // its rows in other tables
+	meta     metadata
 	lost     map[string]int // how often each kind of loss happened in decoding it
 }
 
@@ -39,7 +47,7 @@ func Decode(line []byte) (*Session, error) {
 		object = fromTranscript(object)
 	}
 	var extra struct {
-		Metadata
+		metadata
 		Version  json.Number             `json:"version"` // a tool may have made it 1.0 or "1"
 		Inactive []jsonObject            `json:"inactive_messages"`
 		Tables   map[string][]jsonObject `json:"tables"`
@@ -51,16 +59,16 @@ func Decode(line []byte) (*Session, error) {
 	for _, name := range []string{"messages", "cairn", "last_active"} {
 		delete(object, name)
 	}
-	s := &Session{Meta: extra.Metadata, Tables: map[string][]Row{}, lost: map[string]int{}}
+	s := &Session{meta: extra.metadata, tables: map[string][]row{}, lost: map[string]int{}}
 	var err error
-	if s.Row, err = s.columns(rowKey("sessions", 0), object); err != nil {
+	if s.row, err = s.columns(rowKey("sessions", 0), object); err != nil {
 		return nil, err
 	}
-	if s.id, _ = s.Row["id"].(string); s.id == "" {
+	if s.id, _ = s.row["id"].(string); s.id == "" {
 		return nil, errors.New(`has no "id" that is text`)
 	}
 	for _, name := range []string{"source", "started_at"} {
-		if s.Row[name] == nil {
+		if s.row[name] == nil {
 			return nil, fmt.Errorf("has no %q", name)
 		}
 	}
@@ -70,7 +78,7 @@ func Decode(line []byte) (*Session, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%w in %q", err, table)
 			}
-			s.Tables[table] = append(s.Tables[table], r)
+			s.tables[table] = append(s.tables[table], r)
 		}
 	}
 	var live []jsonObject
@@ -108,30 +116,30 @@ func (s *Session) decodeMessages(live, inactive []jsonObject) error {
 		if err != nil {
 			return fmt.Errorf("%w in message %d", err, i+1)
 		}
-		if m["role"] == nil || m["role"] == "" && !s.Meta.Complete {
+		if m["role"] == nil || m["role"] == "" && !s.meta.Complete {
 			return fmt.Errorf(`has no "role" in message %d`, i+1)
 		}
 		if m["timestamp"] == nil {
-			m["timestamp"] = s.Row["started_at"]
+			m["timestamp"] = s.row["started_at"]
 			s.lost["messages with no time were given their session's"]++
 		}
 		if i >= len(live) && m["active"] == nil {
 			m["active"] = int64(0)
 		}
-		s.Messages = append(s.Messages, m)
+		s.messages = append(s.messages, m)
 	}
 	// Ids give the true order: inactive rows are listed apart, and the oldest Hermes lists by time.
-	if !slices.ContainsFunc(s.Messages, func(m Row) bool { return messageID(m) == 0 }) {
-		slices.SortStableFunc(s.Messages, func(a, b Row) int { return cmp.Compare(messageID(a), messageID(b)) })
+	if !slices.ContainsFunc(s.messages, func(m row) bool { return messageID(m) == 0 }) {
+		slices.SortStableFunc(s.messages, func(a, b row) int { return cmp.Compare(messageID(a), messageID(b)) })
 	}
-	if _, counted := s.Row["message_count"]; !counted {
-		s.Row["message_count"] = int64(len(live))
+	if _, counted := s.row["message_count"]; !counted {
+		s.row["message_count"] = int64(len(live))
 	}
 	return nil
 }
 
 // messageID returns the id of a message, or 0 if it has none that is a number.
-func messageID(m Row) int64 {
+func messageID(m row) int64 {
 	id := m["id"]
 	if text, ok := id.(string); ok {
 		id, _ = parseNumber(text)
@@ -144,11 +152,11 @@ func messageID(m Row) int64 {
 
 // columns decodes the row that [rowKey] names. A null is left out, so that the column takes its
 // default, unless the line is complete.
-func (s *Session) columns(key string, object jsonObject) (Row, error) {
-	r := make(Row, len(object))
+func (s *Session) columns(key string, object jsonObject) (row, error) {
+	r := make(row, len(object))
 	for name, raw := range object {
 		value, loss, err := decodeValue(name, raw)
-		if stored, ok := s.Meta.Stored[key][name]; ok {
+		if stored, ok := s.meta.Stored[key][name]; ok {
 			if value, err = stored.value(); err != nil {
 				err = fmt.Errorf("has a stored %q that cannot be read", name)
 			}
@@ -158,14 +166,137 @@ func (s *Session) columns(key string, object jsonObject) (Row, error) {
 		if err != nil {
 			return nil, err
 		}
-		if value != nil || s.Meta.Complete {
+		if value != nil || s.meta.Complete {
 			r[name] = value
 		}
 	}
 	return r, nil
 }
 
-func hasNUL(m Row) bool {
+func hasNUL(m row) bool {
 	content, _ := m["content"].(string)
 	return strings.Contains(content, "\x00")
+}
+
+// EachText calls visit with every text and blob of the session.
+func (s *Session) EachText(visit func(string)) {
+	if s.meta.Shared != nil {
+		visit(string(s.meta.Shared.Data))
+	}
+	for _, data := range s.meta.Files {
+		visit(string(data))
+	}
+	for _, prompt := range s.meta.Prompts {
+		visit(prompt)
+	}
+	for _, r := range slices.Concat(append(slices.Collect(maps.Values(s.tables)), s.messages, []row{s.row})...) {
+		for _, value := range r {
+			switch v := value.(type) {
+			case string:
+				visit(v)
+			case []byte:
+				visit(string(v))
+			}
+		}
+	}
+}
+
+// Entry is where a session lies in an export, and what decides its turn.
+type Entry struct {
+	ID, parent string
+	Started    float64
+	offset     int64
+	size       int
+	Messages   int
+}
+
+// Index is what a first reading of an export finds.
+type Index struct {
+	Entries      []Entry
+	Bad          []BadLine
+	requirements requirements
+}
+
+// ReadIndex checks every line, before anything is written, and notes where the sessions are.
+func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Progress) (Index, error) {
+	index := Index{Bad: []BadLine{}, requirements: requirements{columns: map[string]map[string]bool{}}}
+	r := bufio.NewReaderSize(lines, 64<<10)
+	var offset int64
+	for number := 1; ctx.Err() == nil; number++ {
+		progress.Report(int(offset>>10), int(lines.Size()>>10), "checking lines")
+		line, err := r.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return index, err
+		}
+		if len(line) == 0 {
+			index.Entries = parentsFirst(index.Entries)
+			return index, nil
+		}
+		for part := range splitAtCR(line) {
+			if tidy := trimLine(part); len(tidy) > 0 && !bytes.HasPrefix(tidy, []byte(`{"cairn_trash":1,`)) { // a file of the trash is an export too
+				if s, err := Decode(tidy); err != nil {
+					index.Bad = append(index.Bad, BadLine{number, err.Error()})
+				} else {
+					parent, _ := s.row["parent_session_id"].(string)
+					index.Entries = append(index.Entries, Entry{s.id, parent, asFloat(s.row["started_at"]), offset, len(part), len(s.messages)})
+					index.requirements.add(s)
+				}
+			}
+			if offset += int64(len(part)); bytes.HasSuffix(part, []byte("\r")) {
+				number++
+			}
+		}
+	}
+	return index, ctx.Err()
+}
+
+// splitAtCR splits the one line of a file whose lines end in CR alone, and leaves any other whole.
+func splitAtCR(line []byte) iter.Seq[[]byte] {
+	if bytes.HasSuffix(line, []byte("\n")) {
+		return slices.Values([][]byte{line})
+	}
+	return bytes.SplitAfterSeq(line, []byte("\r"))
+}
+
+// trimLine removes what editors and shells put around a line.
+func trimLine(line []byte) []byte {
+	return bytes.Trim(line, "\ufeff\x1a \t\r\n\u00a0")
+}
+
+// parentsFirst orders entries by age, so that message ids grow with time as they did, but with
+// each after its parent. A cycle is broken where it is met.
+func parentsFirst(entries []Entry) []Entry {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Started, b.Started) })
+	position := make(map[string]int, len(entries))
+	for i, entry := range slices.Backward(entries) {
+		position[entry.ID] = i
+	}
+	ordered, placed := make([]Entry, 0, len(entries)), make([]bool, len(entries))
+	for i := range entries {
+		start := len(ordered)
+		for at, ok := i, true; ok && !placed[at]; at, ok = position[entries[at].parent] {
+			ordered, placed[at] = append(ordered, entries[at]), true
+		}
+		slices.Reverse(ordered[start:])
+	}
+	return ordered
+}
+
+// Spool keeps what write writes in a private temporary file, until release.
+func Spool(write func(io.Writer) error) (data *io.SectionReader, release func(), err error) {
+	file, err := os.CreateTemp("", "cairn-import-*")
+	if err != nil {
+		return nil, nil, err
+	}
+	_ = os.Remove(file.Name()) // where an open file can lose its name, not even a crash leaves it behind
+	release = func() { _ = errors.Join(file.Close(), os.Remove(file.Name())) }
+	var size int64
+	if err = write(file); err == nil {
+		size, err = file.Seek(0, io.SeekCurrent)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return io.NewSectionReader(file, 0, size), release, nil
 }

@@ -14,7 +14,7 @@ import (
 // messageQueue holds the messages that the open transaction has yet to insert. Each statement adds a
 // segment to the full-text indexes, and merging those is the main cost of an import.
 type messageQueue struct {
-	rows     []Row
+	rows     []row
 	sessions map[string]bool
 	ids      map[int64]bool
 	highest  int64
@@ -22,7 +22,7 @@ type messageQueue struct {
 }
 
 // enqueue queues the next messages of s, which is stored under id.
-func (im *Importer) enqueue(ctx context.Context, tx *db.Tx, s *Session, id string, messages []Row) error {
+func (im *Importer) enqueue(ctx context.Context, tx *db.Tx, s *Session, id string, messages []row) error {
 	q := &im.queue
 	if q.ids == nil {
 		*q = messageQueue{sessions: map[string]bool{}, ids: map[int64]bool{}, modes: map[int64]trigram.Mode{}}
@@ -49,7 +49,7 @@ func (im *Importer) enqueue(ctx context.Context, tx *db.Tx, s *Session, id strin
 		}
 		m["id"], m["session_id"] = now, id
 		if hasNUL(m) {
-			q.modes[now] = im.trigramMode(tx.Schema, s.Meta.Trigrams[was])
+			q.modes[now] = im.trigramMode(tx.Schema, s.meta.Trigrams[was])
 		}
 		q.rows, q.ids[now], q.highest = append(q.rows, m), true, max(q.highest, now)
 	}
@@ -58,8 +58,8 @@ func (im *Importer) enqueue(ctx context.Context, tx *db.Tx, s *Session, id strin
 }
 
 // canKeepIDs reports whether the ids of messages are all free, and keep their conversation in order.
-func (im *Importer) canKeepIDs(ctx context.Context, tx *db.Tx, s *Session, id string, messages []Row) (bool, error) {
-	if parent, _ := s.Row["parent_session_id"].(string); im.renumbered[parent] {
+func (im *Importer) canKeepIDs(ctx context.Context, tx *db.Tx, s *Session, id string, messages []row) (bool, error) {
+	if parent, _ := s.row["parent_session_id"].(string); im.renumbered[parent] {
 		return false, nil
 	}
 	var last int64
@@ -120,7 +120,7 @@ func (im *Importer) flush(ctx context.Context, tx *db.Tx) error {
 
 // insert adds rows to one of the tables. A column that a row lacks takes its default, and a value
 // that has no column is counted as lost.
-func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ...Row) error {
+func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ...row) error {
 	columns := im.tables.columns[table]
 	names, has := make([]string, len(columns)), make(map[string]bool, len(columns))
 	for i, c := range columns {
@@ -147,10 +147,8 @@ func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ..
 			values.WriteString(")")
 			im.countUnknownColumns(table, has, r)
 		}
-		if err := tx.Exec(
-			ctx,
-			"INSERT INTO "+db.QuoteName(table)+" ("+strings.Join(names, ", ")+") VALUES "+values.String(),
-			args...); err != nil {
+		query := "INSERT INTO " + db.QuoteName(table) + " (" + strings.Join(names, ", ") + ") VALUES " + values.String()
+		if err := tx.Exec(ctx, query, args...); err != nil {
 			return err
 		}
 	}
@@ -163,7 +161,7 @@ var derivedColumns = []string{
 	"display_order", identityColumn, "transcript_revision", "runtime_revision", "runtime_generation",
 }
 
-func (im *Importer) countUnknownColumns(table string, has map[string]bool, r Row) {
+func (im *Importer) countUnknownColumns(table string, has map[string]bool, r row) {
 	for name, value := range r {
 		if !has[name] && value != nil && value != "" && value != int64(0) && !slices.Contains(derivedColumns, name) {
 			im.countDropped(1, "values of %q were left out, as this store's %s have no such column", name, table)
@@ -176,7 +174,7 @@ func (im *Importer) trigramMode(s *db.Schema, recorded trigram.Mode) trigram.Mod
 	switch {
 	case im.Restoring && recorded != "":
 		return recorded
-	case trigram.InlineTrigrams(s) && im.latestMode != trigram.Whole:
+	case trigram.Inline(s) && im.latestMode != trigram.Whole:
 		return trigram.Short
 	default:
 		return cmp.Or(im.latestMode, recorded, trigram.Whole)

@@ -57,13 +57,13 @@ var plainColumn = lazy.Regexp(`^_?[a-z][a-z0-9_]{0,62}$`)
 // add adds what s needs. Only a complete line's keys are all columns; of any other line, those
 // count that cairn reads.
 func (n *requirements) add(s *Session) {
-	for table, rows := range map[string][]Row{"sessions": {s.Row}, "messages": s.Messages, usageTable: s.Tables[usageTable]} {
+	for table, rows := range map[string][]row{"sessions": {s.row}, "messages": s.messages, usageTable: s.tables[usageTable]} {
 		for _, r := range rows {
 			if n.columns[table] == nil {
 				n.columns[table] = map[string]bool{}
 			}
 			for name := range r {
-				if known := n.columns[table]; !known[name] && len(known) < maxMessageKeys && (s.Meta.Complete || isLaterColumn(name)) {
+				if known := n.columns[table]; !known[name] && len(known) < maxMessageKeys && (s.meta.Complete || isLaterColumn(name)) {
 					known[name] = true
 				}
 			}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	sqlite3 "modernc.org/sqlite/lib"
+
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
@@ -37,13 +39,13 @@ func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool,
 	if err != nil {
 		return false, err
 	}
-	rest := s.Messages
+	rest := s.messages
 	if !tx.Schema.Messages["active"] {
-		rest = slices.DeleteFunc(slices.Clone(rest), func(m Row) bool { return m["active"] == int64(0) })
+		rest = slices.DeleteFunc(slices.Clone(rest), func(m row) bool { return m["active"] == int64(0) })
 	}
 	switch {
 	case stored < 0:
-		if err := im.addSession(ctx, tx, s, id, len(s.Messages)-len(rest)); err != nil {
+		if err := im.addSession(ctx, tx, s, id, len(s.messages)-len(rest)); err != nil {
 			return false, err
 		}
 	case unfinished:
@@ -72,7 +74,7 @@ func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool,
 }
 
 // rowsWithin returns how many of the first rows it takes to reach about size bytes.
-func rowsWithin(rows []Row, size int) int {
+func rowsWithin(rows []row, size int) int {
 	for i, r := range rows {
 		if size -= rowSize(r); size < 0 {
 			return i + 1
@@ -83,7 +85,7 @@ func rowsWithin(rows []Row, size int) int {
 
 // addSession stores all of s but its messages under id, and reports what this store cannot keep of it.
 func (im *Importer) addSession(ctx context.Context, tx *db.Tx, s *Session, id string, leftOut int) error {
-	if s.Row["id"] = id; id != s.id {
+	if s.row["id"] = id; id != s.id {
 		im.Result.Renamed[s.id] = id
 		im.Warnf("Hermes has retired the id %s, so that session is now %s", s.id, id)
 	}
@@ -99,29 +101,29 @@ func (im *Importer) addSession(ctx context.Context, tx *db.Tx, s *Session, id st
 	if err := sharePrompts(ctx, tx, s); err != nil {
 		return err
 	}
-	if asFloat(s.Row["pinned"]) != 0 && !tx.Schema.Sessions["pinned"] {
+	if asFloat(s.row["pinned"]) != 0 && !tx.Schema.Sessions["pinned"] {
 		im.Warnf("session %s was pinned, but this store's Hermes has no pins, so a prune will not spare it", id)
-		delete(s.Row, "pinned")
+		delete(s.row, "pinned")
 		im.Partial = true
 	}
 	if leftOut > 0 {
 		im.countDropped(leftOut, "compacted and undone messages were left out, as this store is too old to mark them")
 	}
-	if s.Meta.Masked > 0 {
-		im.lost["secrets were masked in the export, and stay masked"] += s.Meta.Masked
+	if s.meta.Masked > 0 {
+		im.lost["secrets were masked in the export, and stay masked"] += s.meta.Masked
 	}
 	for what, n := range s.lost {
 		im.lost[what] += n
 	}
 	if im.Restoring {
-		if err := restoreTranscripts(im.Db, s); err != nil {
+		if err := restoreTranscripts(im.sdb, s); err != nil {
 			return err
 		}
 	}
-	if err := im.insert(ctx, tx, "sessions", s.Row); err != nil {
+	if err := im.insert(ctx, tx, "sessions", s.row); err != nil {
 		return err
 	}
-	for _, child := range s.Meta.Children {
+	for _, child := range s.meta.Children {
 		if delete(im.orphans, child); child != s.id {
 			if err := Relink(ctx, tx, child, id); err != nil {
 				return err
@@ -134,15 +136,15 @@ func (im *Importer) addSession(ctx context.Context, tx *db.Tx, s *Session, id st
 // addOwned stores the rows that s has in other tables. It writes only to tables whose rows belong to a
 // session, whatever the file names.
 func (im *Importer) addOwned(ctx context.Context, tx *db.Tx, s *Session, id string) error {
-	for _, table := range slices.Sorted(maps.Keys(s.Tables)) {
+	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
 		column, ok := im.tables.owned[table]
 		if !ok {
-			im.countDropped(len(s.Tables[table]), "rows of %q were left out, as this store has no such table", table)
+			im.countDropped(len(s.tables[table]), "rows of %q were left out, as this store has no such table", table)
 			continue
 		}
-		for _, r := range s.Tables[table] {
+		for _, r := range s.tables[table] {
 			r[column] = id
-			if err := im.insert(ctx, tx, table, r); db.ViolatesConstraint(err) {
+			if err := im.insert(ctx, tx, table, r); db.Code(err) == sqlite3.SQLITE_CONSTRAINT {
 				im.countDropped(1, "rows of %q were left out, as they clash with others or do not fit the table", table)
 			} else if err != nil {
 				return err
@@ -155,19 +157,19 @@ func (im *Importer) addOwned(ctx context.Context, tx *db.Tx, s *Session, id stri
 // sharePrompts puts the prompts of s back in system_prompts. Where it cannot, the session keeps its
 // prompt in its own row, which Hermes reads just as well.
 func sharePrompts(ctx context.Context, tx *db.Tx, s *Session) error {
-	hash, _ := s.Row["system_prompt_hash"].(string)
-	delete(s.Row, "system_prompt_hash")
+	hash, _ := s.row["system_prompt_hash"].(string)
+	delete(s.row, "system_prompt_hash")
 	if !tx.Schema.Has("system_prompts") || !tx.Schema.Sessions["system_prompt_hash"] {
 		return nil
 	}
 	const insert = "INSERT OR IGNORE INTO system_prompts (hash, prompt) VALUES (?, ?)"
-	for hash, text := range s.Meta.Prompts {
+	for hash, text := range s.meta.Prompts {
 		if err := tx.Exec(ctx, insert, hash, text); err != nil {
 			return err
 		}
 	}
-	prompt, ok := s.Row["system_prompt"].(string)
-	if !ok || hash == "" || s.Meta.Shared == nil {
+	prompt, ok := s.row["system_prompt"].(string)
+	if !ok || hash == "" || s.meta.Shared == nil {
 		return nil
 	}
 	if err := tx.Exec(ctx, insert, hash, prompt); err != nil {
@@ -177,8 +179,8 @@ func sharePrompts(ctx context.Context, tx *db.Tx, s *Session) error {
 	if err := tx.Row(ctx, "SELECT prompt FROM system_prompts WHERE hash = ?", []any{hash}, &held); err != nil {
 		return err
 	}
-	if own, err := s.Meta.Shared.value(); err == nil && held.String == prompt {
-		s.Row["system_prompt"], s.Row["system_prompt_hash"] = own, hash
+	if own, err := s.meta.Shared.value(); err == nil && held.String == prompt {
+		s.row["system_prompt"], s.row["system_prompt_hash"] = own, hash
 	}
 	return nil
 }
@@ -186,15 +188,15 @@ func sharePrompts(ctx context.Context, tx *db.Tx, s *Session) error {
 // makeTitleUnique changes the title of s if another session has it. It avoids " #2", which would make s the
 // session that the other's title resumes.
 func (im *Importer) makeTitleUnique(ctx context.Context, tx *db.Tx, s *Session) error {
-	if s.Row["title"] == nil || !tx.Schema.Sessions["title"] {
+	if s.row["title"] == nil || !tx.Schema.Sessions["title"] {
 		return nil
 	}
 	const query = "SELECT id FROM sessions WHERE title = ?"
-	holder, err := tx.First(ctx, query, s.Row["title"])
+	holder, err := tx.First(ctx, query, s.row["title"])
 	if err != nil || holder == "" {
 		return err
 	}
-	wanted, word := fmt.Sprint(s.Row["title"]), "imported"
+	wanted, word := fmt.Sprint(s.row["title"]), "imported"
 	if im.Restoring {
 		word = "restored"
 	}
@@ -203,8 +205,8 @@ func (im *Importer) makeTitleUnique(ctx context.Context, tx *db.Tx, s *Session) 
 		if taken, err := tx.First(ctx, query, title+suffix); err != nil {
 			return err
 		} else if taken == "" {
-			s.Row["title"] = title + suffix
-			im.Warnf("the title %q belongs to session %s; session %s is now %q", wanted, holder, s.Row["id"], title+suffix)
+			s.row["title"] = title + suffix
+			im.Warnf("the title %q belongs to session %s; session %s is now %q", wanted, holder, s.row["id"], title+suffix)
 			return nil
 		}
 	}
@@ -234,7 +236,7 @@ func RestoredID(id string) string {
 
 // linkParent points s at its parent's id in this store, or at none if the parent is not here.
 func (im *Importer) linkParent(ctx context.Context, tx *db.Tx, s *Session) error {
-	given, ok := s.Row["parent_session_id"].(string)
+	given, ok := s.row["parent_session_id"].(string)
 	if !ok || given == s.id {
 		return nil
 	}
@@ -242,13 +244,13 @@ func (im *Importer) linkParent(ctx context.Context, tx *db.Tx, s *Session) error
 	if err != nil {
 		return err
 	}
-	if config, ok := s.Row["model_config"].(string); ok { // its markers name the parent too
-		s.Row["model_config"] = strings.ReplaceAll(config, conv.QuoteASCII(given), conv.QuoteASCII(parent))
+	if config, ok := s.row["model_config"].(string); ok { // its markers name the parent too
+		s.row["model_config"] = strings.ReplaceAll(config, conv.QuoteASCII(given), conv.QuoteASCII(parent))
 	}
 	found, err := tx.First(ctx, "SELECT id FROM sessions WHERE id = ?", parent)
-	if s.Row["parent_session_id"] = parent; found == "" {
+	if s.row["parent_session_id"] = parent; found == "" {
 		im.orphans[s.id] = given
-		s.Row["parent_session_id"] = nil
+		s.row["parent_session_id"] = nil
 	}
 	return err
 }
@@ -271,19 +273,19 @@ func Relink(ctx context.Context, tx *db.Tx, child, parent string) (err error) {
 // detachFromGateway turns a local chat whose receipt is not in this store into a plain session. Hermes refuses
 // to continue the former, and adopts the latter.
 func (im *Importer) detachFromGateway(ctx context.Context, tx *db.Tx, s *Session, renamed bool) error {
-	owner, _ := s.Row["chat_id"].(string)
-	if !strings.HasPrefix(owner, "local-") && (owner == "" || s.Row["source"] != "local") {
+	owner, _ := s.row["chat_id"].(string)
+	if !strings.HasPrefix(owner, "local-") && (owner == "" || s.row["source"] != "local") {
 		return nil
 	}
 	if held, err := tx.HasMeta(ctx, chain.ReceiptPrefix+owner); err != nil || held && !renamed {
 		return err
 	}
 	for _, name := range []string{"session_key", "chat_id", "origin_json", "user_id", "profile_name"} {
-		delete(s.Row, name)
+		delete(s.row, name)
 	}
-	if s.Row["source"] == "local" {
-		if s.Row["source"] = s.Row["created_source"]; slices.Contains([]any{nil, "", "unknown", "local"}, s.Row["source"]) {
-			s.Row["source"] = "cli"
+	if s.row["source"] == "local" {
+		if s.row["source"] = s.row["created_source"]; slices.Contains([]any{nil, "", "unknown", "local"}, s.row["source"]) {
+			s.row["source"] = "cli"
 		}
 	}
 	im.lost["sessions of a gateway's local chats became plain sessions, so that Hermes can continue them"]++

@@ -8,8 +8,8 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Row is the values of a table's row, by column.
-type Row = map[string]any
+// row is the values of a table's row, by column.
+type row = map[string]any
 
 // tableColumn is a column of a table in the store.
 type tableColumn struct {
@@ -58,31 +58,27 @@ func (ts *tableSet) refresh(ctx context.Context, tx *db.Tx) error {
 }
 
 // each calls fn with the rows of a table that a WHERE clause selects.
-func (ts *tableSet) each(ctx context.Context, tx *db.Tx, table, where string, arg any, fn func(Row) error) error {
+func (ts *tableSet) each(ctx context.Context, tx *db.Tx, table, where string, arg any, fn func(row) error) error {
 	columns := ts.columns[table]
 	names, values, dest := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
 		names[i], dest[i] = "+"+db.QuoteName(c.name), &values[i] // the plus stops the driver from parsing dates
 	}
-	return tx.Each(
-		ctx,
-		"SELECT "+strings.Join(names, ", ")+" FROM "+db.QuoteName(table)+" WHERE "+where,
-		[]any{arg},
-		func(rows *sql.Rows) error {
-			if err := rows.Scan(dest...); err != nil {
-				return err
-			}
-			r := make(Row, len(columns))
-			for i, c := range columns {
-				r[c.name] = values[i]
-			}
-			return fn(r)
-		},
-	)
+	query := "SELECT " + strings.Join(names, ", ") + " FROM " + db.QuoteName(table) + " WHERE " + where
+	return tx.Each(ctx, query, []any{arg}, func(rows *sql.Rows) error {
+		if err := rows.Scan(dest...); err != nil {
+			return err
+		}
+		r := make(row, len(columns))
+		for i, c := range columns {
+			r[c.name] = values[i]
+		}
+		return fn(r)
+	})
 }
 
 // rowSize is about how many bytes a row takes.
-func rowSize(r Row) int {
+func rowSize(r row) int {
 	size := 200
 	for _, value := range r {
 		text, _ := value.(string)

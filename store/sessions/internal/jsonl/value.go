@@ -21,7 +21,7 @@ import (
 
 // This file converts between SQLite's values (nil, int64, float64, string and []byte) and the JSON of
 // an export. That JSON has Hermes's shape, which cannot spell every value. Where [decodeValue] would
-// not give back what [encodeValue] was given, the export also carries a [RawValue].
+// not give back what [encodeValue] was given, the export also carries a [rawValue].
 
 // identityColumn is the one blob that Hermes has. It is exported in hexadecimal.
 const identityColumn = "display_identity"
@@ -212,28 +212,28 @@ func roundTrips(column string, value any, encoded string) bool {
 	return err == nil && back == value
 }
 
-// RawValue is a value exactly as SQLite holds it.
-type RawValue struct {
+// rawValue is a value exactly as SQLite holds it.
+type rawValue struct {
 	Type string `json:"type"`   // null, integer, real, text or blob
 	Data []byte `json:"base64"` // a number is in decimal
 }
 
-func rawValueOf(value any) RawValue {
+func rawValueOf(value any) rawValue {
 	switch v := value.(type) {
 	case int64:
-		return RawValue{"integer", fmt.Append(nil, v)}
+		return rawValue{"integer", fmt.Append(nil, v)}
 	case float64:
-		return RawValue{"real", fmt.Append(nil, v)}
+		return rawValue{"real", fmt.Append(nil, v)}
 	case string:
-		return RawValue{"text", []byte(v)}
+		return rawValue{"text", []byte(v)}
 	case []byte:
-		return RawValue{"blob", v}
+		return rawValue{"blob", v}
 	default:
-		return RawValue{"null", nil}
+		return rawValue{"null", nil}
 	}
 }
 
-func (v RawValue) value() (any, error) {
+func (v rawValue) value() (any, error) {
 	switch v.Type {
 	case "integer":
 		return strconv.ParseInt(string(v.Data), 10, 64)

@@ -3,8 +3,8 @@ package procs
 
 import "time"
 
-// process is another program that has the store open.
-type process struct {
+// Process is another program that has the store open.
+type Process struct {
 	PID     int
 	Name    string
 	Args    []string // may hold a secret, so they are never shown

@@ -14,7 +14,7 @@ import (
 
 // Using returns the other processes that have path open. complete is false if the file
 // is another user's, whose processes /proc does not show. The file itself is never opened.
-func Using(path string) (found []process, complete bool) {
+func Using(path string) (found []Process, complete bool) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, false
@@ -53,12 +53,12 @@ func isSameFile(link string, file os.FileInfo) bool {
 }
 
 // describeProcess reads a folder of /proc. What it cannot read, because the process has ended, stays empty.
-func describeProcess(dir string, pid int) process {
+func describeProcess(dir string, pid int) Process {
 	read := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		return strings.TrimSpace(string(data))
 	}
-	p := process{PID: pid, Name: read("comm"), Args: strings.Split(read("cmdline"), "\x00")}
+	p := Process{PID: pid, Name: read("comm"), Args: strings.Split(read("cmdline"), "\x00")}
 	self, err := os.Stat("/proc/self/exe")
 	p.IsCairn = p.Name == "cairn" || err == nil && isSameFile(filepath.Join(dir, "exe"), self)
 

@@ -5,6 +5,8 @@ package trigram
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/db"
@@ -15,6 +17,7 @@ import (
 // when it deletes a row that the other indexed, so a row must go in as the agent's SQLite would put it.
 type Mode string
 
+// The modes.
 const (
 	Whole Mode = "whole" // as a newer SQLite does
 	Cut   Mode = "cut"   // as an older one does
@@ -26,35 +29,41 @@ func hasTrigrams(s *db.Schema) bool {
 	return s.Has("messages_fts_trigram_insert") && s.Has("messages_fts_trigram_docsize")
 }
 
-func InlineTrigrams(s *db.Schema) bool { return s.Has("messages_fts_trigram_content") }
+// Inline reports whether the trigram index keeps its own copy of the text.
+func Inline(s *db.Schema) bool { return s.Has("messages_fts_trigram_content") }
 
-// Modes returns how each indexed message of a session that has a NUL is indexed, by id.
+// Modes returns, by id, how each message of a session that contains a NUL is indexed.
 func Modes(ctx context.Context, tx *db.Tx, session string) (map[int64]Mode, error) {
 	if !hasTrigrams(tx.Schema) {
 		return nil, nil
 	}
 	copyIsCut := "0"
-	if InlineTrigrams(tx.Schema) {
+	if Inline(tx.Schema) {
 		copyIsCut = "EXISTS (SELECT 1 FROM messages_fts_trigram_content c WHERE c.id = m.id AND NOT instr(CAST(c.c0 AS BLOB), x'00'))"
 	}
-	kinds := map[int64]Mode{}
-	err := tx.Each(ctx, "SELECT m.id, length(m.content), d.sz, "+copyIsCut+` FROM messages m JOIN messages_fts_trigram_docsize d ON d.id = m.id
-		WHERE m.session_id = ? AND instr(CAST(m.content AS BLOB), x'00')`, []any{session}, func(rows *sql.Rows) error {
+	return loadModes(ctx, tx, []string{session}, copyIsCut)
+}
+
+// loadModes is [Modes] for several sessions. The SQL condition isShort tells whether message m is [Short].
+func loadModes(ctx context.Context, tx *db.Tx, sessions []string, isShort string) (map[int64]Mode, error) {
+	modes := map[int64]Mode{}
+	query := "SELECT m.id, length(m.content), d.sz, " + isShort + ` FROM messages m JOIN messages_fts_trigram_docsize d ON d.id = m.id
+		WHERE m.session_id` + db.InList + ` AND instr(CAST(m.content AS BLOB), x'00')`
+	return modes, tx.Each(ctx, query, []any{db.JSONList(sessions)}, func(rows *sql.Rows) error {
 		var id, characters int64 // length stops at the NUL
 		var sizes []byte
 		var short bool
 		err := rows.Scan(&id, &characters, &sizes, &short)
 		switch {
 		case short:
-			kinds[id] = Short
+			modes[id] = Short
 		case firstVarint(sizes) <= max(characters-2, 0):
-			kinds[id] = Cut
+			modes[id] = Cut
 		default:
-			kinds[id] = Whole
+			modes[id] = Whole
 		}
 		return err
 	})
-	return kinds, err
 }
 
 // LatestMode returns how the store's latest message with a picture or sound is indexed, or "" if it has none.
@@ -69,41 +78,30 @@ func LatestMode(ctx context.Context, tx *db.Tx) (Mode, error) {
 	if err != nil {
 		return "", err
 	}
-	kinds, err := Modes(ctx, tx, session)
-	return kinds[id], err
+	modes, err := Modes(ctx, tx, session)
+	return modes[id], err
 }
 
-// Reindex changes the trigrams of a message that has just been inserted to the given kind.
-func Reindex(ctx context.Context, tx *db.Tx, id int64, kind Mode) error {
-	if kind == Whole || !hasTrigrams(tx.Schema) {
+// Reindex changes the trigrams of a message that has just been inserted to the given mode.
+func Reindex(ctx context.Context, tx *db.Tx, id int64, mode Mode) error {
+	if mode == Whole || !hasTrigrams(tx.Schema) {
 		return nil
 	}
 	if indexed, err := tx.First(ctx, "SELECT id FROM messages_fts_trigram_docsize WHERE id = ?", id); err != nil || indexed == "" {
 		return err
 	}
-	if InlineTrigrams(tx.Schema) {
+	if Inline(tx.Schema) {
 		whole, err := tx.First(ctx, "SELECT c0 FROM messages_fts_trigram_content WHERE id = ?", id)
 		if err != nil {
 			return err
 		}
 		start, _, _ := strings.Cut(whole, "\x00")
-		if err := tx.Exec(ctx, "UPDATE messages_fts_trigram SET content = ? WHERE rowid = ?", start, id); err != nil || kind == Short {
+		if err := tx.Exec(ctx, "UPDATE messages_fts_trigram SET content = ? WHERE rowid = ?", start, id); err != nil || mode == Short {
 			return err
 		}
 		return tx.Exec(ctx, "UPDATE messages_fts_trigram_content SET c0 = ? WHERE id = ?", whole, id)
 	}
-	names, err := tx.Strings(ctx, "SELECT name FROM pragma_table_info('messages_fts_trigram') ORDER BY cid")
-	if err != nil {
-		return err
-	}
-	whole := strings.Join(names, ", ")
-	err = tx.Exec(ctx, "INSERT INTO messages_fts_trigram(messages_fts_trigram, rowid, "+whole+") SELECT 'delete', id, "+whole+
-		" FROM messages WHERE id = ?", id)
-	if err != nil {
-		return err
-	}
-	return tx.Exec(ctx, "INSERT INTO messages_fts_trigram(rowid, "+whole+") SELECT id, "+
-		strings.Replace(whole, "content", beforeNUL("content"), 1)+" FROM messages WHERE id = ?", id)
+	return replace(ctx, tx, []int64{id}, "content", beforeNUL("content"))
 }
 
 // PrepareDelete makes the messages of sessions safe to delete.
@@ -119,38 +117,34 @@ func PrepareDelete(ctx context.Context, tx *db.Tx, ids []string) error {
 	if err != nil || len(short) == 0 {
 		return err
 	}
-	const chosen = " WHERE id IN (SELECT value FROM json_each(?))"
-	if tx.Schema.Has("messages_fts_trigram_content") { // the index deletes by its own copy of the text
-		return tx.Exec(ctx, "UPDATE messages_fts_trigram_content SET c0 = "+beforeNUL("c0")+chosen, db.JSONList(short))
+	if Inline(tx.Schema) { // the index deletes by its own copy of the text
+		return tx.Exec(ctx, "UPDATE messages_fts_trigram_content SET c0 = "+beforeNUL("c0")+" WHERE id"+db.InList, db.JSONList(short))
 	}
-	names, err := tx.Strings(ctx, "SELECT name FROM pragma_table_info('messages_fts_trigram') ORDER BY cid")
-	if err != nil {
-		return err
-	}
-	whole := strings.Join(names, ", ")
-	indexed := strings.Replace(whole, "content", beforeNUL("content"), 1)
-	if err := tx.Exec(ctx, "INSERT INTO messages_fts_trigram(messages_fts_trigram, rowid, "+whole+
-		") SELECT 'delete', id, "+indexed+" FROM messages"+chosen, db.JSONList(short)); err != nil {
-		return err
-	}
-	return tx.Exec(ctx, "INSERT INTO messages_fts_trigram(rowid, "+whole+") SELECT id, "+whole+" FROM messages"+chosen, db.JSONList(short))
+	return replace(ctx, tx, short, beforeNUL("content"), "content")
 }
 
 // indexedUpToNUL returns the messages of sessions that hold a NUL and have no trigrams beyond it.
 func indexedUpToNUL(ctx context.Context, tx *db.Tx, ids []string) ([]int64, error) {
-	var short []int64
-	err := tx.Each(ctx, `SELECT m.id, length(m.content), d.sz FROM messages m JOIN messages_fts_trigram_docsize d ON d.id = m.id
-		WHERE m.session_id IN (SELECT value FROM json_each(?)) AND instr(CAST(m.content AS BLOB), x'00')`,
-		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
-			var id, characters int64 // length stops at the NUL
-			var sizes []byte
-			err := rows.Scan(&id, &characters, &sizes)
-			if firstVarint(sizes) <= max(characters-2, 0) {
-				short = append(short, id)
-			}
-			return err
-		})
-	return short, err
+	modes, err := loadModes(ctx, tx, ids, "0")
+	maps.DeleteFunc(modes, func(_ int64, mode Mode) bool { return mode != Cut })
+	return slices.Sorted(maps.Keys(modes)), err
+}
+
+// replace swaps the content of some messages in an external-content index, from one SQL expression to another.
+func replace(ctx context.Context, tx *db.Tx, ids []int64, from, to string) error {
+	names, err := tx.Strings(ctx, "SELECT name FROM pragma_table_info('messages_fts_trigram') ORDER BY cid")
+	if err != nil {
+		return err
+	}
+	columns := strings.Join(names, ", ")
+	values := func(content string) string {
+		return "id, " + strings.Replace(columns, "content", content, 1) + " FROM messages WHERE id" + db.InList
+	}
+	const insert = "INSERT INTO messages_fts_trigram("
+	if err := tx.Exec(ctx, insert+"messages_fts_trigram, rowid, "+columns+") SELECT 'delete', "+values(from), db.JSONList(ids)); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, insert+"rowid, "+columns+") SELECT "+values(to), db.JSONList(ids))
 }
 
 // beforeNUL is SQL for the text of a column up to its first NUL.
