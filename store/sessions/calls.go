@@ -11,21 +11,20 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Call is one use of a tool, with what came of it.
+// Call is one tool call and its result.
 type Call struct {
 	ToolCall
 	SessionID string
 	MessageID int64 // of the message that made the call
 	Time      Time
-	Undone    bool // the person took the turn back, which did not take back what the tool did
+	Undone    bool // the user undid the turn; the tool's effects remain
 
 	ResultID int64  // of the message that answered it; 0 if none is stored
 	Result   string // the text of that message
 }
 
-// Calls returns every call of the named tools, in the order in which they were stored. One that
-// compression or branching copied is given once, in its first place. Where the full-text index covers
-// tool calls, the cost follows their number and not the size of the store.
+// Calls returns every call of the named tools, in stored order. A call that compression or branching copied is returned
+// once. Where the full-text index covers tool calls, the cost depends on their number and not on the size of the store.
 func (sdb *DB) Calls(ctx context.Context, tools ...string) ([]Call, error) {
 	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Call, error) { return loadCalls(ctx, tx, tools) })
 }
@@ -96,8 +95,8 @@ func findPhrase(ctx context.Context, tx *db.Tx, phrase, condition, arg string) (
 	return slices.Compact(ids), err
 }
 
-// attachResults fills in the results of one message's calls, from the tool messages that follow it. Some
-// providers use one id again in every turn, and some give none, so an id alone would not do.
+// attachResults fills in the results of one message's calls from the tool messages that follow it. It matches by
+// position as well as id, since some providers reuse one id in every turn and some give none.
 func attachResults(ctx context.Context, tx *db.Tx, turn []Call) error {
 	const extraRows = 4 // rows that a gateway may put among the results
 	return tx.Each(ctx, `SELECT m.id, m.role, {m.tool_call_id}, iif(m.role = 'tool', m.content, NULL) FROM messages m
@@ -121,8 +120,8 @@ func attachResults(ctx context.Context, tx *db.Tx, turn []Call) error {
 		})
 }
 
-// withoutCopies drops the calls that only repeat an earlier one. It looks into a conversation only
-// when an id comes again, which few do.
+// withoutCopies drops the calls that are copies of an earlier one. It loads a conversation only when a call id repeats,
+// which is rare.
 func withoutCopies(ctx context.Context, tx *db.Tx, calls []Call) ([]Call, error) {
 	type identity struct{ id, name string }
 	seen := map[identity][]Call{}
@@ -173,8 +172,8 @@ func (p copySources) copied(c Call, earlier []Call) bool {
 	})
 }
 
-// Invocations returns a call for each skill that a person loaded with a slash command, alone or in
-// a bundle. Its Name is the skill's. As in [DB.Calls], a copy is not given again.
+// Invocations returns a call, named after the skill, for each skill that the user loaded with a slash command, alone or
+// in a bundle. As in [DB.Calls], copies are left out.
 func (sdb *DB) Invocations(ctx context.Context) ([]Call, error) {
 	var calls []Call
 	err := sdb.Read(ctx, func(tx *db.Tx) error {

@@ -19,19 +19,19 @@ import (
 type Occurrence struct {
 	SessionID string `json:"session_id"`
 	Title     string `json:"title"`
-	Messages  int    `json:"messages"`   // how many hold it in their text or reasoning
-	ToolCalls int    `json:"tool_calls"` // how many hold it in a tool call
-	Prompt    bool   `json:"prompt"`     // the stored system prompt holds it
+	Messages  int    `json:"messages"`   // how many contain it in their text or reasoning
+	ToolCalls int    `json:"tool_calls"` // how many contain it in a tool call
+	Prompt    bool   `json:"prompt"`     // the stored system prompt contains it
 }
 
-// Containing returns the sessions that hold needle in any of its [store.CaseSpellings],
-// newest first. It reads every row, undone and compressed ones too, since an index knows only words.
+// Containing returns the sessions that contain needle in any of its [store.CaseSpellings], newest first. It reads every
+// row, undone and compressed ones too, since an index knows only words.
 func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, error) {
 	var args []any
 	for _, spelling := range store.CaseSpellings(needle) {
 		args = append(args, []byte(spelling))
 	}
-	// Blobs, because text that begins with a NUL is text that SQLite does not look into.
+	// Compare as blobs, because SQLite's text functions stop at a NUL, with which multimodal content begins.
 	contains := func(columns ...string) string {
 		var tests []string
 		for _, column := range columns {
@@ -62,8 +62,8 @@ func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, err
 	return found, err
 }
 
-// ContainsLeftovers reports whether any page of the store holds needle, or a search index a long word of it. Ask it of a text
-// that no session holds: what it finds then is what a deletion left behind.
+// ContainsLeftovers reports whether any database page contains needle, or a search index contains a long word of it.
+// Call it for text that no session contains, to find what a deletion left behind.
 func (sdb *DB) ContainsLeftovers(ctx context.Context, needle string) (found bool, err error) {
 	sought := store.CaseSpellings(needle)
 	for word := range strings.FieldsFuncSeq(strings.ToLower(needle), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
@@ -88,7 +88,7 @@ func (sdb *DB) ContainsLeftovers(ctx context.Context, needle string) (found bool
 	return found, err
 }
 
-// Places says in words which parts of the session hold the text.
+// Places lists the parts of the session that contain the text.
 func (h Occurrence) Places() string {
 	var places []string
 	if h.Messages > 0 {
@@ -103,9 +103,8 @@ func (h Occurrence) Places() string {
 	return cmp.Or(strings.Join(places, ", "), "title")
 }
 
-// EachText calls visit with the content, the tool calls and the reasoning of every message, undone
-// and compressed ones too, newest first, until it returns false. It reads in short transactions, and
-// holds one message at a time.
+// EachText calls visit with the content, the tool calls and the reasoning of every message, undone and compressed ones
+// too, newest first, until it returns false. It reads in short transactions, and holds one message at a time.
 func (sdb *DB) EachText(ctx context.Context, visit func(sessionID string, texts ...string) bool) error {
 	const batch = 500
 	for through, read := int64(math.MaxInt64), batch; read == batch; {

@@ -10,10 +10,9 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// To compress a conversation, Hermes writes it out anew, in the same session or in a child: its first
-// few messages again, a summary, and its last few messages again. Nothing links a copy to its
-// original, and a person may really say the same thing twice, so copies are known by their place
-// around a summary as well as by their likeness.
+// To compress a conversation, Hermes writes it out again, in the same session or in a child: copies of its first few
+// messages, a summary, and copies of its last few. Nothing links a copy to its original, and a user may really repeat a
+// message, so copies are detected by their position around a summary as well as by their content.
 
 // messageKey is what a message has in common with a copy of it.
 type messageKey struct {
@@ -22,12 +21,12 @@ type messageKey struct {
 	summary bool
 }
 
-// messageKeySQL knows tool results and calls by their ids, since their copies may have been shortened.
+// messageKeySQL identifies tool results and calls by their ids, since their copies may have been shortened.
 const messageKeySQL = `SELECT j.key, m.role, iif(m.role = 'tool', coalesce({m.tool_call_id}, m.content), m.content),
 	iif(m.role = 'assistant', {m.tool_calls}, NULL), m.role IS NOT 'tool' AND {m._compressed_summary}
 	FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value`
 
-// findCopies maps the id of each copy among slots to the id of its original.
+// findCopies maps the id of each copy among refs to the id of its original.
 func findCopies(ctx context.Context, tx *db.Tx, refs []messageRef) (map[int64]int64, error) {
 	refs = slices.DeleteFunc(slices.Clone(refs), func(s messageRef) bool { return s.state == notShown })
 	ids := make([]int64, len(refs))
@@ -62,7 +61,7 @@ func copiesIn(rows []messageKey) map[int64]int64 {
 			originals[c.id] = cmp.Or(originals[from[i].id], from[i].id)
 		}
 	}
-	begin := 0 // of the conversation as it was last written out
+	begin := 0 // where the latest rewrite of the conversation starts
 	for i, row := range rows {
 		if _, isCopy := originals[row.id]; !row.summary || isCopy {
 			continue
@@ -90,8 +89,8 @@ func copiedHead(rows []messageKey, summary messageKey) int {
 	return 0
 }
 
-// copiedTail returns the run of rows in before that after begins by repeating. Normally the run ends
-// before; one that stops short counts only if it is too long to be chance.
+// copiedTail returns the position and length of the run of before that is repeated at the start of after. Normally the
+// run reaches the end of before; any other counts only if it is too long to be a coincidence.
 func copiedTail(before, after []messageKey) (at, n int) {
 	const minRun = 3
 	for i := range before {

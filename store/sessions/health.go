@@ -30,12 +30,12 @@ type Health struct {
 	Messages int
 	Thorough bool // the indexes were verified word by word; in a large store a sample of them is
 
-	Detached bool // an index is missing, is marked stale or lacks a trigger, so no more is said of it
+	Detached bool // an index is missing, is marked stale or lacks a trigger; the fields below are then unset
 	Pending  int  // messages that await a rebuild which Hermes has begun
 	Missing  int  // other messages that an index lacks
 	Stale    int  // rows of an index whose message has gone or changed
 	Corrupt  bool // an index is malformed, though the conversations are sound
-	Foreign  bool // an index has a tokenizer that only Hermes has, and was passed over
+	Foreign  bool // an index has a tokenizer that only Hermes has, and was skipped
 
 	BrokenChats []string // a session of each of the gateway's chats whose receipt and rows disagree
 }

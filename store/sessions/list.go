@@ -23,7 +23,7 @@ type Filter struct {
 	Source string
 	Order  ListOrder // ByStart if empty
 	Limit  int       // 0 is no limit
-	Offset int       // how many to pass over first
+	Offset int       // how many to skip first
 
 	// All lists every row by itself: earlier segments, subagents, and archived and hidden sessions.
 	All bool
@@ -35,10 +35,9 @@ type Page struct {
 	More     bool      `json:"more"` // others follow
 }
 
-// List returns conversations as Hermes lists them: branches but no subagents, and for a compressed
-// conversation its latest segment, in the place of its first. By start time, the cost depends on the
-// page alone; by activity, it is one index probe for each session. A negative number or an unknown
-// order is BadArguments.
+// List returns conversations as Hermes lists them: branches but no subagents, and for a compressed conversation its
+// latest segment, in the place of its first. By start time, the cost depends on the page alone; by activity, it is one
+// index probe for each session. A negative number or an unknown order fails with BadArguments.
 func (sdb *DB) List(ctx context.Context, f Filter) (Page, error) {
 	page := Page{Sessions: []Session{}}
 	if err := f.check(); err != nil {
@@ -93,8 +92,8 @@ func listedSQL(s *db.Schema, f Filter) string {
 		" AND NOT {s.archived} AND NOT {s.hidden}"
 }
 
-// byStart returns the ids of a page, and one more if any follow. Nothing else about a session is
-// read until the page is known, since most of its columns lie beyond its system prompt.
+// byStart returns the ids of a page, and one more if any follow. It reads no other columns, since most are stored after
+// the large system prompt.
 func byStart(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 	limit := -1
 	if f.Limit > 0 {
@@ -104,8 +103,7 @@ func byStart(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 		" WHERE "+listedSQL(tx.Schema, f)+" ORDER BY s.started_at DESC LIMIT ?2 OFFSET ?3", f.Source, limit, f.Offset)
 }
 
-// byActivity is [byStart] in the order of last use. A conversation takes the place of the first of
-// its segments to be met.
+// byActivity is [byStart] in order of last use. A conversation is ranked by its most recently used segment.
 func byActivity(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 	listed := listedSQL(tx.Schema, f)
 	continues := "EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND " + chain.ContinuesSQL(tx.Schema) + ")"
@@ -114,7 +112,7 @@ func byActivity(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 	}
 	var roots []string
 	seen := map[string]bool{"": true}
-	// The inner LIMIT keeps the sort apart, so that rows are read only as far as they are needed.
+	// The inner LIMIT stops SQLite from flattening the subquery, so full rows are read only as they are needed.
 	err := tx.Each(ctx, `SELECT s.id, `+continues+` FROM (
 			SELECT s.rowid AS r FROM sessions s `+tx.Schema.IndexedBy("sqlite_autoindex_sessions_1")+`
 			ORDER BY `+db.ActivitySQL+` DESC, s.id DESC LIMIT -1

@@ -35,7 +35,7 @@ type Message struct {
 	Reasoning  string     `json:"reasoning,omitempty"`
 	Kind       Kind       `json:"kind,omitempty"`
 	Compacted  bool       `json:"compacted,omitempty"` // the agent now has only a summary of it
-	Undone     bool       `json:"undone,omitempty"`    // the person took it back
+	Undone     bool       `json:"undone,omitempty"`    // the user undid it
 
 	// Usage is added to the session's totals by [DB.Append]. It is not stored with the message.
 	Usage Usage `json:"usage,omitzero"`
@@ -173,21 +173,21 @@ func encodeToolCalls(calls []ToolCall) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-// Kind marks a message that the agent's machinery wrote, so that a view can fold it. An ordinary
-// message has the empty Kind.
+// Kind marks a message that the agent generated automatically, so that a view can collapse it. An ordinary message has
+// the empty Kind.
 type Kind string
 
 // The kinds of message that nobody typed.
 const (
 	Summary  Kind = "summary"  // stands for earlier turns that were compressed
 	Review   Kind = "review"   // the agent's prompt to itself to save memories and skills, or its reply
-	Skill    Kind = "skill"    // a skill's instructions, around any words that the person added
+	Skill    Kind = "skill"    // a skill's instructions, around any words that the user added
 	Schedule Kind = "schedule" // the preamble of a scheduled job, and then its task
 	Recalled Kind = "recalled" // nothing but memory fetched for the model
 	Hidden   Kind = "hidden"   // marked by the agent as meant for the model alone
 )
 
-// The markers by which such messages are known.
+// The markers that identify those messages.
 const (
 	compactionMark   = "[CONTEXT COMPACTION"
 	oldSummaryMark   = "[CONTEXT SUMMARY]:"
@@ -202,7 +202,7 @@ const (
 	newMessageMark   = "\n\n[New message]\n"
 )
 
-// classify tells the kind of a message from its own role and text.
+// classify returns the kind of a message, judging by its role and text alone.
 func classify(role, content string) Kind {
 	content = strings.TrimSpace(content)
 	begins := func(mark string) bool { return strings.HasPrefix(content, mark) }
@@ -226,9 +226,8 @@ func classify(role, content string) Kind {
 	}
 }
 
-// Words returns what was said in a message without what the agent put around it: "/name words" for
-// a skill, the task of a scheduled job, whatever follows a summary, and no recalled memory. It is
-// empty if that leaves nothing.
+// Words returns what was said in a message without what the agent put around it: "/name words" for a skill, the task of
+// a scheduled job, whatever follows a summary, and no recalled memory. It is empty if that leaves nothing.
 func (m Message) Words() string {
 	switch {
 	case m.Kind == Review || m.Kind == Hidden:
@@ -242,7 +241,7 @@ func (m Message) Words() string {
 	}
 }
 
-// userText returns the part of a user message that a person wrote.
+// userText returns the part of a user message that a user wrote.
 func userText(content string) string {
 	content = withoutRecalled(content)
 	switch classify(User, content) {

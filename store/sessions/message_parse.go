@@ -15,7 +15,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 )
 
-// chatMessage is a message as Hermes, the model providers and cairn's own JSON spell it.
+// chatMessage is a message in the JSON formats of Hermes, the model providers and cairn.
 type chatMessage struct {
 	Role             string          `json:"role"`
 	Content          json.RawMessage `json:"content"`
@@ -110,8 +110,8 @@ func parseTimestamp(value string) (Time, error) {
 	return Time{}, fmt.Errorf("the timestamp %q is neither Unix seconds nor an RFC 3339 time", conv.Shorten(value, 40))
 }
 
-// parseToolCalls is [DecodeToolCalls] for input, where what is not a call must not pass in silence.
-// The list may be inside a string, as it is in the store.
+// parseToolCalls is [DecodeToolCalls] for input: an item that is not a call is an error. The list may be inside a
+// string, as it is in the store.
 func parseToolCalls(value json.RawMessage) ([]ToolCall, error) {
 	list := textOf(value)
 	if list == "" {
@@ -133,7 +133,7 @@ func textOf(value json.RawMessage) string {
 	return string(t)
 }
 
-// contentPart is an item of multimodal content, as far as it is more than text or a medium.
+// contentPart has the fields of a part of multimodal content that is a tool call, a tool result or reasoning.
 type contentPart struct {
 	Type      string          `json:"type"`
 	ID        jsonText        `json:"id"`
@@ -198,7 +198,7 @@ func multimodal(items []json.RawMessage, role string) bool {
 	})
 }
 
-// chatUsage is what a call to a model consumed, in the spellings of Hermes, OpenAI and Anthropic.
+// chatUsage is the usage of a model call, with the field names of Hermes, OpenAI and Anthropic.
 type chatUsage struct {
 	Input         number `json:"input_tokens"`
 	Prompt        number `json:"prompt_tokens"`
@@ -248,7 +248,7 @@ func (u *chatUsage) canonical() Usage {
 	}
 }
 
-// number is a count or a price in JSON: a number, perhaps quoted, that is neither negative nor absurd.
+// number is a count or a price in JSON: a number from 0 to 2^31-1, quoted or not.
 type number float64
 
 func (f *number) UnmarshalJSON(data []byte) error {

@@ -19,10 +19,10 @@ import (
 // that: Hermes leaves it out after a crash and after every `hermes chat -q`.
 type OpenState int
 
-// The states. The zero value means that nobody has looked.
+// The states. The zero value means that the state was not checked.
 const (
 	OpenNo      OpenState = iota + 1
-	OpenYes               // a turn is under way, or a running agent is on this conversation
+	OpenYes               // a turn is in progress, or a running agent is on this conversation
 	OpenUnknown           // a running agent may be on it, or the system does not show its processes
 )
 
@@ -43,7 +43,7 @@ func (s OpenState) Warning() string {
 	}[s]
 }
 
-// OpenState reports whether session id is open in an agent now. It is NotFound for an unknown id.
+// OpenState reports whether session id is open in an agent now. It fails with NotFound for an unknown id.
 func (sdb *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (OpenState, error) {
 		states, err := sdb.OpenStates(ctx, tx, []string{id}, time.Now())
@@ -54,8 +54,8 @@ func (sdb *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
 	})
 }
 
-// OpenStates returns the state of each of the sessions that exists. It looks through the system's
-// processes once, so ask about all the sessions together.
+// OpenStates returns the state of each of the sessions that exists. It scans the system's processes, so pass all the
+// sessions in one call.
 func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (map[string]OpenState, error) {
 	agents, complete := sdb.runningAgents()
 	busy, err := busySessions(ctx, tx, now, len(agents) > 0 || !complete)
@@ -82,8 +82,8 @@ func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time
 	return states, err
 }
 
-// busySessions returns the sessions in which Hermes has noted work under way. Leases and locks
-// expire. Admissions do not, so they count only while an agent may be running.
+// busySessions returns the sessions for which Hermes has recorded work in progress. Leases and locks expire. Admissions
+// do not, so they count only while an agent may be running.
 func busySessions(ctx context.Context, tx *db.Tx, now time.Time, running bool) ([]string, error) {
 	var owners []string
 	for _, note := range []struct {
@@ -106,7 +106,7 @@ func busySessions(ctx context.Context, tx *db.Tx, now time.Time, running bool) (
 	if len(owners) == 0 {
 		return nil, nil
 	}
-	// A note names a chat's first segment, and covers the later ones.
+	// Those records name a chat's first segment, and apply to the later ones too.
 	segments, err := tx.Strings(ctx, `SELECT s.id FROM sessions s WHERE {s.chat_id} IN (SELECT value FROM json_each(?))`, db.JSONList(owners))
 	if err != nil {
 		return nil, err
@@ -117,11 +117,12 @@ func busySessions(ctx context.Context, tx *db.Tx, now time.Time, running bool) (
 // activity is when a session was last written to and ended, and what kind of process writes it.
 type activity struct {
 	id                 string
-	terminal           bool // the command line's own, and not a gateway's, a subagent's or an editor's
+	terminal           bool // it was started from the command line, not by a gateway, a subagent or an editor
 	written, stoppedAt Time
 }
 
-// ended is false for a session that was written to after its end, as when one of two agents left it.
+// ended reports whether the session ended after its last message. It did not if two agents had it open and only one has
+// left.
 func (a activity) ended() bool { return !a.stoppedAt.IsZero() && !a.written.After(a.stoppedAt.Time) }
 
 // mayBeIn reports whether p could have the session open, given that it is not known to.
@@ -150,8 +151,8 @@ func loadActivity(ctx context.Context, tx *db.Tx, where string, args ...any) ([]
 // agentStartup is the longest that Hermes is taken to need between starting and naming its first session.
 const agentStartup = 30 * time.Second
 
-// locateAgent works out which session p is on. Hermes records that only when its sessions are capped, so
-// the rest is inferred. It ends a session on leaving it, which rules out those that have ended.
+// locateAgent infers which session p has open, since Hermes records that only when it limits concurrent sessions.
+// Hermes ends a session when it leaves it, so ended sessions are ruled out.
 func locateAgent(ctx context.Context, tx *db.Tx, p *agentProcess) error {
 	ids, err := chain.WithContinuations(ctx, tx, p.names)
 	if err != nil {
@@ -189,10 +190,10 @@ func locateAgent(ctx context.Context, tx *db.Tx, p *agentProcess) error {
 // agentProcess is a process that may be an agent. Hermes keeps the store open for as long as it runs.
 type agentProcess struct {
 	started time.Time
-	gateway bool     // it serves many chats, and none of the command line's own
+	gateway bool     // it is the gateway, which serves every chat except the command line's
 	names   []string // words that may be the id of its session
 	session string   // the one that it is on, if that is known
-	certain bool     // and so it is on no other
+	certain bool     // it has no other session open
 }
 
 // runningAgents returns the programs other than cairn that have the store open. complete is false
@@ -228,7 +229,7 @@ func (sdb *DB) runningAgents() (agents []agentProcess, complete bool) {
 	return agents, complete
 }
 
-// readOptionalJSON decodes a JSON file that Hermes may not have written. One that cannot be read says nothing.
+// readOptionalJSON decodes a JSON file, and ignores one that is missing or invalid.
 func readOptionalJSON(path string, into any) {
 	if data, err := store.ReadFile(path); err == nil {
 		_ = json.Unmarshal(data, into)

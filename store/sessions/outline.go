@@ -10,10 +10,10 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Outline is the plan of a whole conversation, across its segments. It holds no text; load
-// the part in view with [DB.Messages].
+// Outline lists the message ids of a whole conversation, across its segments. Load the messages that are needed with
+// [DB.Messages].
 type Outline struct {
-	Session Session // the latest segment, standing for the conversation
+	Session Session // the latest segment, representing the conversation
 	IDs     []int64 // its messages in reading order, each turn once
 
 	originals map[int64]int64 // for a copy made by compression, the message shown in its place
@@ -26,9 +26,9 @@ func (o Outline) Index(messageID int64) (int, bool) {
 	return max(i, 0), i >= 0
 }
 
-// Outline returns the outline of the conversation to which session id belongs. Turns that have been
-// compressed are in it, followed by their [Summary]. Messages that were undone or are [Hidden] are in
-// it only if all is set. It is NotFound for an unknown id.
+// Outline returns the outline of the conversation to which session id belongs. Turns that have been compressed are in
+// it, followed by their [Summary]. Messages that were undone or are [Hidden] are in it only if all is set. It fails
+// with NotFound for an unknown id.
 func (sdb *DB) Outline(ctx context.Context, id string, all bool) (Outline, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Outline, error) { return loadOutline(ctx, tx, id, all) })
 }
@@ -86,7 +86,7 @@ type messageRef struct {
 	state   int
 }
 
-// The states of a slot, as slotsSQL numbers them.
+// The states of a messageRef, as messageRefsSQL numbers them.
 const (
 	_         = iota // live
 	compacted        // summarised in place
@@ -97,8 +97,8 @@ const (
 const hiddenSQL = `({m.display_kind} IS 'hidden' OR
 	iif(json_valid({m.display_metadata}), json_extract({m.display_metadata}, '$.model_only'), NULL) IS 1)`
 
-// messageRefsSQL avoids the columns that lie beyond content, which can be megabytes: active comes from an
-// index, and the others are read only where they can matter.
+// messageRefsSQL avoids the columns stored after content, which can be megabytes long: active comes from an index, and
+// the others are read only when needed.
 const messageRefsSQL = `SELECT m.id, CASE
 	WHEN m.role IS NOT 'tool' AND ` + hiddenSQL + ` THEN 2
 	WHEN {m.active} THEN 0
@@ -112,7 +112,7 @@ func loadMessageRefs(ctx context.Context, tx *db.Tx, where string, args ...any) 
 		err = rows.Scan(&s.id, (*db.Integer)(&s.state))
 		return s, err
 	})
-	slices.SortFunc(refs, func(a, b messageRef) int { return cmp.Compare(a.id, b.id) }) // clocks step back; ids do not
+	slices.SortFunc(refs, func(a, b messageRef) int { return cmp.Compare(a.id, b.id) }) // by id, since the clock may have been set back
 	return refs, err
 }
 
@@ -121,9 +121,9 @@ const (
 	partialThreshold = 200 // a conversation with fewer messages is outlined as quickly
 )
 
-// PartialOutline is [DB.Outline] at a cost that does not grow with the conversation, for a first look at it.
-// For a long one it returns only the neighbours of a message, or the opening if around is 0, and
-// reports that the outline is partial. Copies made by compression are then still among them.
+// PartialOutline is [DB.Outline] in constant time, for a quick first display. For a long conversation it returns only
+// the messages near around, or the first ones if that is 0, and reports that the outline is partial. A partial outline
+// may include copies made by compression.
 func (sdb *DB) PartialOutline(ctx context.Context, id string, around int64) (o Outline, partial bool, err error) {
 	o, err = db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (o Outline, err error) {
 		segments, err := chain.Segments(ctx, tx, id)
@@ -142,8 +142,8 @@ func (sdb *DB) PartialOutline(ctx context.Context, id string, around int64) (o O
 	return o, partial, err
 }
 
-// nearbyIDs returns the messages on show near one, in its own segment. It returns none if the
-// conversation is short, or does not show that message.
+// nearbyIDs returns the visible messages near one, in its own segment. It returns none if the conversation is short or
+// that message is not visible.
 func nearbyIDs(ctx context.Context, tx *db.Tx, segments []string, around int64) ([]int64, error) {
 	var count int
 	err := tx.Row(ctx, "SELECT count(*) FROM (SELECT 1 FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value LIMIT ?)",

@@ -27,8 +27,8 @@ func promptSQL(s *db.Schema) string {
 	return "{s.system_prompt}"
 }
 
-// Prompt returns the system prompt of session id, whose Text is empty if none was stored. It is
-// NotFound for an unknown id.
+// Prompt returns the system prompt of session id, whose Text is empty if none was stored. It fails with NotFound for an
+// unknown id.
 func (sdb *DB) Prompt(ctx context.Context, id string) (Prompt, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (p Prompt, err error) {
 		err = tx.Row(ctx, "SELECT s.id, s.started_at, "+promptSQL(tx.Schema)+" FROM sessions s WHERE s.id = ?",

@@ -33,8 +33,8 @@ type Query struct {
 	// All searches every conversation, in plain order. Without it, hidden conversations are left out,
 	// and so are the sources tool and subagent unless Source names one; cron comes last.
 	All bool
-	// Typing says that the text is still being typed, so that a word at its very end is a prefix.
-	// Source is one too, if no source has that very name.
+	// Typing says that the text is still being typed, so that a word at its very end is a prefix. Source is one too, if
+	// no source has that exact name.
 	Typing bool
 	// FirstHitOnly has [DB.SearchGrouped] read only the first hit of each conversation, for a list that a
 	// fuller one is about to replace. The conversations are the same.
@@ -47,9 +47,9 @@ type Query struct {
 // A phrase is matched too, so that what looks like a filter inside it stays text.
 var filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
 
-// ParseQuery reads the text of a search box, in which source:, role:, since: and until: are filters.
-// The first letters of a role are enough. A filter that cannot be read is left out, and the search
-// warns of that once the person has typed past it.
+// ParseQuery reads the text of a search box, in which source:, role:, since: and until: are filters. The first letters
+// of a role are enough. A filter that cannot be read is left out, and the search warns of that once the user has typed
+// past it.
 func ParseQuery(text string, now time.Time) Query {
 	var q Query
 	done := 0

@@ -13,7 +13,7 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Recall is an agent's search of its own past.
+// Recall is an agent's search of its earlier conversations.
 type Recall struct {
 	Text  string
 	Roles []string // of the messages to search; User and Assistant if empty
@@ -23,24 +23,24 @@ type Recall struct {
 
 // RecallResult is one conversation that a [Recall] found, with enough of it to tell what happened.
 type RecallResult struct {
-	MessageRange         // what was said around the hit
-	Root         Session // the first of the lineage
+	MessageRange         // the messages around the hit
+	Root         Session // the hit's top ancestor
 	ByTitle      bool    // the query is its title, and Hit is only its first message
 	Hit          Hit
-	Opening      []Message // the first things said before the stretch
+	Opening      []Message // the first turns before the range
 	Closing      []Message // and the last after it
 	Highlight    Matcher
 }
 
-// Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes
-// first, scheduled jobs come last, and a lineage counts once. An unknown role is BadArguments.
+// Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes first, scheduled
+// jobs come last, and sessions with a common ancestor count once. It fails with BadArguments for an unknown role.
 func (sdb *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
 	q, err := r.query()
 	if err != nil {
 		return nil, nil, err
 	}
 	err = sdb.search(ctx, q, func(s *search) error {
-		const spare = 20 // for branches, which the search counts apart from their lineage
+		const spare = 20 // extra groups, since the search counts branches separately and Recall does not
 		s.grouped = true
 		if s.q.Sort != Newest { // the best conversations do not depend on how many more are fetched
 			if found, warnings, err = s.recall(ctx, r); err != nil || len(found) == r.Limit || !s.page.more() {
@@ -95,7 +95,7 @@ func (r Recall) query() (Query, error) {
 	return q, nil
 }
 
-// firstHits returns the hit that stands for each group, in the order asked for.
+// firstHits returns the hit that represents each group, in the order asked for.
 func (r Recall) firstHits(groups []*group) []Hit {
 	order := func(Hit, Hit) int { return 0 }
 	switch r.Sort {
@@ -117,7 +117,7 @@ func (r Recall) firstHits(groups []*group) []Hit {
 	return append(ordinary, scheduled...)
 }
 
-// recallByTitle returns a lead to the latest session that has text as its title, if there is one.
+// recallByTitle returns an incomplete result for the latest session whose title is text, if there is one.
 func recallByTitle(ctx context.Context, tx *db.Tx, text string) ([]RecallResult, error) {
 	title := strings.Trim(strings.TrimSpace(text), "`'\"")
 	if _, tooLong := conv.Cut(title, conv.MaxTitle); tooLong || title == "" {
@@ -137,7 +137,7 @@ func recallByTitle(ctx context.Context, tx *db.Tx, text string) ([]RecallResult,
 	return []RecallResult{result}, err
 }
 
-// completeResults completes the first lead of each lineage, up to limit.
+// completeResults loads the messages of the first result under each top ancestor, up to limit.
 func completeResults(ctx context.Context, tx *db.Tx, results []RecallResult, limit int) ([]RecallResult, error) {
 	const window = 5
 	var found []RecallResult
@@ -161,7 +161,7 @@ func completeResults(ctx context.Context, tx *db.Tx, results []RecallResult, lim
 		if r.Opening, r.Closing, err = firstAndLastTurns(ctx, tx, r.MessageRange); err != nil {
 			return nil, err
 		}
-		if r.ByTitle && len(r.Opening) == 0 { // as in Hermes, though the stretch holds them too
+		if r.ByTitle && len(r.Opening) == 0 { // as in Hermes, though the range has them too
 			r.Opening = slices.Clone(r.Messages[:min(len(r.Messages), 3)])
 		}
 		r.Messages = slices.DeleteFunc(r.Messages, func(m Message) bool {
@@ -176,12 +176,11 @@ func completeResults(ctx context.Context, tx *db.Tx, results []RecallResult, lim
 type MessageRange struct {
 	Session       Session
 	Messages      []Message
-	Before, After int // how many rows of the stretch lie on each side of its anchor
+	Before, After int // how many messages are on each side of the anchor
 }
 
-// HeadAndTail returns the first head and the last tail of the messages that the agent has in view in one
-// session, and how many it has in all. Ref is as for [DB.Resolve], whose errors it has, except that
-// the id of an earlier segment means that very segment.
+// HeadAndTail returns the first head and last tail of a session's active messages, and their total number. It resolves
+// ref, and fails, as [DB.Resolve] does, except that the id of an earlier segment selects that segment.
 func (sdb *DB) HeadAndTail(ctx context.Context, ref string, head, tail int) (messages MessageRange, total int, err error) {
 	messages, err = db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (s MessageRange, err error) {
 		id, err := FindID(ctx, tx, ref)
@@ -204,9 +203,9 @@ func (sdb *DB) HeadAndTail(ctx context.Context, ref string, head, tail int) (mes
 	return messages, total, err
 }
 
-// Around returns a message with up to window rows on each side, undone ones too. The message may be
-// in any session of the lineage that ref names. It fails as [DB.HeadAndTail] does, and is NotFound if the
-// message is elsewhere.
+// Around returns a message with up to window messages on each side, including undone ones. The message may be in any
+// session that shares an ancestor with ref. It fails as [DB.HeadAndTail] does, and with NotFound if the message is
+// elsewhere.
 func (sdb *DB) Around(ctx context.Context, ref string, anchor int64, window int) (MessageRange, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (MessageRange, error) {
 		id, err := FindID(ctx, tx, ref)
@@ -255,7 +254,7 @@ func liveIDs(ctx context.Context, tx *db.Tx, id string) ([]int64, error) {
 	return ids, err
 }
 
-// firstAndLastTurns returns the first things said before a stretch, and the last things said after it.
+// firstAndLastTurns returns the session's first turns before s, and its last turns after s.
 func firstAndLastTurns(ctx context.Context, tx *db.Tx, s MessageRange) (opening, closing []Message, err error) {
 	const size = 3
 	load := func(after, before int64, order string) ([]Message, error) {

@@ -35,7 +35,7 @@ type Turn struct {
 	Full bool   `json:"full,omitempty"` // this is the last reply, which is not shortened
 	Kind Kind   `json:"kind,omitempty"`
 
-	// Words is what a person said within a turn that has a Kind, as in [Message.Words], shortened.
+	// Words is what a user said within a turn that has a Kind, as in [Message.Words], shortened.
 	Words string `json:"words,omitempty"`
 }
 
@@ -58,9 +58,9 @@ func readRecapStyle(c *store.Config) recapStyle {
 	}
 }
 
-// Recap returns the recap of session id, which [DB.Resolve] or [DB.Latest] gives. As in Hermes it
-// covers what the agent will have in view, the live messages of that one segment, and follows the
-// display.resume_* settings. It is NotFound for an unknown id.
+// Recap returns the recap of session id, which [DB.Resolve] or [DB.Latest] gives. As in Hermes it covers what the agent
+// will have in view, the live messages of that one segment, and follows the display.resume_* settings. It fails with
+// NotFound for an unknown id.
 func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 	config := sdb.Home.Config()
 	style := readRecapStyle(config)

@@ -81,9 +81,9 @@ type RecordResult struct {
 	Reopened  bool    `json:"reopened"`   // it had ended
 }
 
-// Record is [DB.Append] for a conversation that was started as Recorded; any other is Blocked. The
-// messages go to its latest segment. One that has ended is reopened, as Hermes does on resuming, unless
-// it belongs to a chat, which has moved on.
+// Record is [DB.Append] for a conversation that was started as Recorded; for any other it fails with Blocked. The
+// messages go to its latest segment. One that has ended is reopened, as Hermes does on resuming, unless it belongs to a
+// chat, which has moved on.
 func (sdb *DB) Record(ctx context.Context, ref string, messages ...Message) (added RecordResult, err error) {
 	added.Session, err = sdb.changeRecorded(ctx, ref, func(tx *db.Tx, s recorded) (string, error) {
 		if err := appendMessages(ctx, tx, s.ID, messages); err != nil {
@@ -107,8 +107,8 @@ func reopenSession(ctx context.Context, tx *db.Tx, id string) error {
 	return tx.Exec(ctx, "UPDATE sessions SET ended_at = NULL, end_reason = NULL WHERE id = ?", id)
 }
 
-// Finish is [DB.End] for the latest segment of a conversation that was started as Recorded; any other
-// is Blocked. It also reports whether the segment was open until now.
+// Finish is [DB.End] for the latest segment of a conversation that was started as Recorded; for any other it fails with
+// Blocked. It also reports whether the segment was open until now.
 func (sdb *DB) Finish(ctx context.Context, ref, reason string, at time.Time) (ended Session, wasOpen bool, err error) {
 	ended, err = sdb.changeRecorded(ctx, ref, func(tx *db.Tx, s recorded) (string, error) {
 		wasOpen = s.EndedAt.IsZero()
@@ -117,9 +117,9 @@ func (sdb *DB) Finish(ctx context.Context, ref, reason string, at time.Time) (en
 	return ended, wasOpen, err
 }
 
-// Rollover ends the latest segment of a conversation as [Compressed] and returns the one that carries
-// on from it, with the next title of its lineage. Both happen or neither does. It is Blocked unless the
-// conversation was started as Recorded, and Conflict for an ended session of a chat.
+// Rollover ends the latest segment of a conversation as [Compressed] and returns the one that continues it, with the
+// next title in its sequence. Both happen or neither does. It fails with Blocked unless the conversation was started as
+// Recorded, and Conflict for an ended session of a chat.
 func (sdb *DB) Rollover(ctx context.Context, ref string, at time.Time) (Session, error) {
 	at = conv.OrNow(at)
 	return sdb.changeRecorded(ctx, ref, func(tx *db.Tx, s recorded) (string, error) {
@@ -131,7 +131,7 @@ func (sdb *DB) Rollover(ctx context.Context, ref string, at time.Time) (Session,
 		if err != nil {
 			return "", err
 		}
-		if err := reopenSession(ctx, tx, s.ID); err != nil { // an earlier ending would hide the lineage
+		if err := reopenSession(ctx, tx, s.ID); err != nil { // or it would keep its old end reason, and not link to next
 			return "", err
 		}
 		if err := endSession(ctx, tx, s.ID, Compressed, at); err != nil {

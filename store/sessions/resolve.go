@@ -43,12 +43,12 @@ func (sdb *DB) Resolve(ctx context.Context, ref string) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) { return FindID(ctx, tx, ref) })
 }
 
-// Latest returns the session that `hermes --continue` would resume: the one last used from its command
-// line or, failing that, from its full-screen interface. It is NotFound if there is neither.
+// Latest returns the session that `hermes --continue` would resume: the one last used from its command line or, failing
+// that, from its full-screen interface. It fails with NotFound if there is neither.
 func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) {
 		for _, source := range []string{"cli", "tui"} {
-			// Start times, which settle a tie, are read for the leaders only.
+			// Start times break ties, and are read only for the top candidates.
 			id, err := tx.First(ctx, `SELECT s.id FROM (
 					SELECT s.id, `+db.ActivitySQL+` AS used FROM sessions s `+tx.Schema.IndexedBy("idx_sessions_source_id")+`
 					WHERE s.source = ? ORDER BY used DESC, s.id DESC LIMIT 32
@@ -62,7 +62,7 @@ func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	})
 }
 
-// resumable returns the session that carries on from the one that pick chooses.
+// resumable returns the session in which to resume the conversation that pick chooses.
 func (sdb *DB) resumable(ctx context.Context, pick func(*db.Tx) (string, error)) (Session, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) {
 		id, err := pick(tx)
@@ -80,8 +80,7 @@ func (sdb *DB) resumable(ctx context.Context, pick func(*db.Tx) (string, error))
 	})
 }
 
-// resumePoint goes to the tip of a conversation, and on through unmarked children to the deepest that
-// has messages.
+// resumePoint returns the tip of a conversation or, if that has unmarked descendants, the deepest one with messages.
 func resumePoint(ctx context.Context, tx *db.Tx, id string) (string, error) {
 	tip, err := chain.Tip(ctx, tx, id)
 	if err != nil || !tx.Schema.Messages["compacted"] { // in an older file, subagents are unmarked too
@@ -170,8 +169,8 @@ func findByPrefix(ctx context.Context, tx *db.Tx, prefix string) (string, error)
 	return "", noSingleMatch(ctx, tx, prefix, append(byTitle, byID...))
 }
 
-// titlesLike returns the sessions whose title is ref in any case or, if there are none, starts with it.
-// SQLite knows the case of ASCII letters only, so it rules out plain titles, and the rest are compared in Go.
+// titlesLike returns the sessions whose title equals ref, ignoring case, or else those whose title starts with it.
+// SQLite folds only ASCII, so it filters the ASCII titles and Go compares the rest.
 func titlesLike(ctx context.Context, tx *db.Tx, ref string) ([]string, error) {
 	caser := cases.Fold()
 	caseless := func(s string) string { return norm.NFC.String(caser.String(s)) }
@@ -246,8 +245,8 @@ func noSingleMatch(ctx context.Context, tx *db.Tx, ref string, ids []string) err
 	}
 }
 
-// FindIDStrict returns the session whose id is ref, or alone begins with it. A title will not do, since
-// a script that deletes by one would some day meet another conversation under it.
+// FindIDStrict returns the session whose id is ref, or the only one whose id begins with it. It accepts no title, since
+// a script that deletes by title could later hit another conversation.
 func FindIDStrict(ctx context.Context, tx *db.Tx, ref string) (string, error) {
 	if strings.TrimSpace(ref) == "" {
 		return "", store.Errorf(store.BadArguments, "the id is empty").Hintf("choose one from `cairn sessions list`")

@@ -31,7 +31,7 @@ func (h Hit) MarshalJSON() ([]byte, error) {
 	}{fields(h), db.Text(h.Title)})
 }
 
-// Outcome says how a search went, beside what it found.
+// Outcome has the details of a search other than its hits.
 type Outcome struct {
 	More      bool     `json:"more"`      // the limit left hits out
 	Substring bool     `json:"substring"` // a word had no whole-word hit, so these hits have it inside words
@@ -54,7 +54,7 @@ func NewMatcher(text string, typing bool) Matcher {
 	return Matcher{fts.Parse(text, typing).Matcher()}
 }
 
-// Matches reports whether a search would find a message that said s.
+// Matches reports whether a search would find a message that has the text s.
 func (m Matcher) Matches(s string) bool { return m.terms.Matches(s) }
 
 // Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
@@ -72,9 +72,9 @@ func (m Matcher) Mark(s string, mark func(match string) string) string {
 	return b.String() + s[done:]
 }
 
-// Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound
-// or hidden, and counts once a turn that compaction copied. With filters and no text it gives the
-// newest messages that pass them. An unknown role or order, or a negative limit, is BadArguments.
+// Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound or hidden, and
+// counts once a turn that compaction copied. With filters and no text it gives the newest messages that pass them. An
+// unknown role or order, or a negative limit, fails with BadArguments.
 func (sdb *DB) Search(ctx context.Context, q Query) (Results, error) {
 	results := Results{Hits: []Hit{}}
 	err := sdb.search(ctx, q, func(s *search) (err error) {
@@ -102,8 +102,8 @@ type GroupedResults struct {
 	Outcome
 }
 
-// SearchGrouped is [DB.Search] with the hits grouped by conversation, where a lineage counts once.
-// Conversations are in the order of their first hits, and the query's Limit counts them.
+// SearchGrouped is [DB.Search] with the hits grouped by conversation, where the segments of a compressed one count
+// once. Conversations are in the order of their first hits, and the query's Limit counts them.
 func (sdb *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
 	results := GroupedResults{Conversations: []Found{}}
 	err := sdb.search(ctx, q, func(s *search) (err error) {

@@ -14,14 +14,14 @@ import (
 	"cairn/store/sessions/internal/rank"
 )
 
-// candidates is a run of message ids that may be hits, in the order in which to show them.
+// candidates is a sequence of message ids that may be hits, in display order.
 type candidates struct {
 	ids    iter.Seq2[[]int64, error]
-	check  func(*searchRow) bool // tells the hits among them; nil if all are
-	giveUp func() bool           // says when to give the lead up; nil for never
+	check  func(*searchRow) bool // reports whether a row is a hit; nil if all are
+	giveUp func() bool           // reports whether to stop early; nil for never
 }
 
-// descendingIDs yields, in batches, the ids in a span that may be hits, from the highest down.
+// descendingIDs yields, in batches, the ids in a range that may be hits, highest first.
 type descendingIDs func(context.Context, idRange) iter.Seq2[[]int64, error]
 
 // idRange is the message ids with after < id <= through.
@@ -33,8 +33,7 @@ func (a idRange) intersect(b idRange) idRange {
 	return idRange{max(a.after, b.after), min(a.through, b.through)}
 }
 
-// indexed returns the leads that an index gives among ids, newest first, with a scan of those that it
-// has yet to take in.
+// indexed returns an index's candidates among ids, newest first, with a scan of the messages that are not yet indexed.
 func (s *search) indexed(ctx context.Context, ids idRange, hits descendingIDs, check func(*searchRow) bool) []candidates {
 	gap := unindexedRange(s.ix)
 	if gap.after >= gap.through {
@@ -50,18 +49,18 @@ func (s *search) indexed(ctx context.Context, ids idRange, hits descendingIDs, c
 // unindexedRange returns the ids that are in neither index.
 func unindexedRange(ix db.IndexState) idRange { return idRange{ix.GapAfter, ix.GapThrough} }
 
-// scan returns the lead that tries every message among ids, newest first.
+// scan returns every message among ids as a candidate, newest first.
 func (s *search) scan(ctx context.Context, ids idRange) candidates {
 	return candidates{ids: s.allMessageIDs(ctx, ids), check: s.matches}
 }
 
-// matches reports whether the query holds for a row. The bytes of a picture are not its text.
+// matches reports whether a row matches the query. Encoded images are not searched.
 func (s *search) matches(r *searchRow) bool {
 	return s.matcher.Matches(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
 }
 
-// allMessageIDs yields the ids that messages may have, from the highest down. It counts them off, since
-// listing them would read every page of the table; one look-up a batch skips those that were deleted.
+// allMessageIDs yields every possible message id, highest first. It counts down, since selecting the ids would read
+// every page of the table. One query for each batch skips deleted ranges.
 func (s *search) allMessageIDs(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
 	const size = 512
 	return func(yield func([]int64, error) bool) {
@@ -80,15 +79,15 @@ func (s *search) allMessageIDs(ctx context.Context, ids idRange) iter.Seq2[[]int
 	}
 }
 
-// newestByFTS yields the ids that match in an index, from the highest down, in growing batches. The plus
-// keeps SQLite from compiling the query anew for each limit.
+// newestByFTS yields the ids that match in an index, highest first, in growing batches. The unary plus stops SQLite
+// from recompiling the query for each limit.
 func (s *search) newestByFTS(index, match string) descendingIDs {
 	const growth, largest = 8, 1 << 16
 	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
 		ORDER BY rowid DESC LIMIT +?`, index)
 	first := 64
 	if strings.Contains(match, `"*`) {
-		first *= growth * growth // each batch expands the prefix anew
+		first *= growth * growth // each batch expands the prefix again
 	}
 	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
 		return func(yield func([]int64, error) bool) {
@@ -106,9 +105,9 @@ func (s *search) newestByFTS(index, match string) descendingIDs {
 	}
 }
 
-// newestFromPostings yields the hits of q in an index from the highest id down, reading ever further back. It
-// serves for prefixes, for which FTS5 would first merge the rows of every word that they begin. If the
-// index proves unsupported, it goes on with fallback.
+// newestFromPostings yields the hits of q, highest id first, by reading the index's posting lists in growing windows.
+// It is used for prefixes, where FTS5 would first merge the lists of all matching words. If the index's format is
+// unsupported, it continues with fallback.
 func (s *search) newestFromPostings(index string, q rank.Query, fallback descendingIDs) descendingIDs {
 	const growth = 16
 	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
@@ -143,8 +142,8 @@ func (s *search) newestFromPostings(index string, q rank.Query, fallback descend
 	}
 }
 
-// ranked yields the hits of expr in the index of words by BM25. It ranks them in Go where that is sure
-// to give FTS5's order.
+// ranked yields the hits of expr in the word index by BM25. It ranks them in Go where that is sure to give FTS5's
+// order.
 func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, error] {
 	const largest = 1 << 12
 	return func(yield func([]int64, error) bool) {
@@ -175,7 +174,7 @@ func (s *search) ranking(ctx context.Context, expr fts.Expr) (*rank.Ranking, err
 	return index.Rank(ctx, q)
 }
 
-// rankQuery returns expr as tokens of the index of words, if it is certain what those are.
+// rankQuery returns expr as tokens of the word index, if it is certain what those are.
 func (s *search) rankQuery(expr fts.Expr) (rank.Query, bool) {
 	q, ok := expr.Plain()
 	ddl := s.tx.Schema.Objects[wordIndex]

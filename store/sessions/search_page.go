@@ -11,15 +11,15 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// maxGroupedHits is the number of hits on a grouped page after which a conversation gains only its first.
-// It keeps a long conversation full of a common word from being read to its end.
+// maxGroupedHits is the number of hits on a grouped page after which each further conversation gets only its first hit.
+// It avoids reading all of a long conversation that is full of a common word.
 const maxGroupedHits = 100
 
 // page collects the hits of a search in groups, up to a limit on their number.
 type page struct {
 	limit        int
 	cronLast     bool
-	firstHitOnly bool // a conversation is sated by its first hit
+	firstHitOnly bool // keep only the first hit of each conversation
 
 	regular, cron []*group // each may hold one group over the limit, to show that there are more
 	byRoot        map[string]*group
@@ -126,7 +126,7 @@ type segment struct {
 	copies map[int64]bool // the messages that compression copied from earlier ones
 }
 
-// segmentState changes whenever the copies in a session can have.
+// segmentState changes whenever a session's copies may have changed.
 type segmentState struct {
 	root                     string
 	rows, lastID, notCurrent db.Integer
@@ -137,9 +137,9 @@ type cachedCopies struct {
 	copies map[int64]bool
 }
 
-// loadSegments describes the sessions of some hits, once in a search, because a title is stored behind the long
-// system prompt. Finding the copies in one takes reading the whole conversation, so that is done only
-// if it was compressed, and again only if it changes.
+// loadSegments loads the sessions of some hits. It reads each once in a search, because the title is stored after the
+// long system prompt. Finding copies means reading the whole conversation, so that is done only for compressed ones,
+// and cached.
 func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
 	var ids []string
 	for _, hit := range hits {

@@ -57,7 +57,7 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 		},
 	}
 	for folder, differences := range differs {
-		differences["🐦"] = 1 // no index of words holds an emoji, so it is tried as a substring
+		differences["🐦"] = 1 // no word index holds an emoji, so it is tried as a substring
 		t.Run(folder, func(t *testing.T) {
 			c, recorded := recordedSearches(t, folder, "state.db")
 			for _, r := range recorded {

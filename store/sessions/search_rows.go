@@ -22,7 +22,7 @@ type searchRow struct {
 	content, toolName, toolCalls sql.NullString
 }
 
-// collect reads the rows of each lead in turn into the page, until that is full.
+// collect adds the hits from each source of candidates in turn to the page, until it is full.
 func (s *search) collect(ctx context.Context, sources ...candidates) error {
 	const rowsAtOnce = 64
 	for _, l := range sources {
@@ -47,16 +47,16 @@ func (s *search) collect(ctx context.Context, sources ...candidates) error {
 	return nil
 }
 
-// read offers the page those of the messages that pass the filters and the check, until done. It returns
-// how many of ids it has dealt with: it stops at as many hits as could fill the page.
+// read adds to the page those of the messages that pass the filters and check, until done. It stops once it has enough
+// hits to fill the page, and returns how many of ids it consumed.
 func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) bool, done func() bool) (int, error) {
 	consumed := len(ids)
 	wanted, err := s.dropFiltered(ctx, ids)
 	if err != nil || len(wanted) == 0 {
 		return consumed, err
 	}
-	// A glance drops most hits, so it loads the text of those that it keeps afterwards. If a check needs
-	// the text, it stops at each hit instead, so as not to load the rest of that session.
+	// With firstHitOnly most hits are dropped, so text is loaded later, for those that are kept. If check needs the
+	// text, reading stops at each hit instead, to skip the rest of that session.
 	noText, room := check == nil && (s.page.firstHitOnly || s.scope != nil), s.page.remaining()
 	if s.page.firstHitOnly && !noText {
 		room = 1
@@ -101,8 +101,7 @@ func scanSearchRow(rows *sql.Rows, noText bool) (*searchRow, error) {
 	return r, rows.Scan(dest...)
 }
 
-// rowQuery returns the query for those of some messages that pass the filters, in the order of ids.
-// Bare rows have no text.
+// rowQuery returns the query for those of the messages that pass the filters, in the order of ids.
 func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	where, args := s.filters()
 	if !s.q.All {
@@ -210,7 +209,7 @@ func (s *search) addHits(ctx context.Context, hits []Hit) error {
 	return nil
 }
 
-// addSnippets completes the hits of a glance that were read bare.
+// addSnippets adds snippets to the hits that were read without their text.
 func (s *search) addSnippets(ctx context.Context) error {
 	var ids []int64
 	var noText []*Hit

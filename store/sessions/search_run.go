@@ -22,8 +22,8 @@ const (
 	trigramIndex = "messages_fts_trigram"
 )
 
-// search is one query's work on one snapshot. Leads propose ids, cheaply and in order; the rows are
-// then read and filtered until the page is full, so a filter never makes a page short.
+// search is the state of one query on one snapshot. Sources of [candidates] produce ids cheaply and in order. Their
+// rows are then read and filtered until the page is full, so a filter never makes a page short.
 type search struct {
 	tx      *db.Tx
 	ix      db.IndexState
@@ -33,12 +33,12 @@ type search struct {
 	matcher fts.Matcher
 	page    *page
 
-	// Once narrowed, only the ids in allowed can pass the filters. It is sorted.
+	// If hasAllowed is set, only the ids in allowed, which is sorted, can pass the filters.
 	allowed    []int64
 	hasAllowed bool
 	examined   int // how many ids have been looked up
 
-	segments map[string]segment        // the sessions in which hits were met
+	segments map[string]segment        // the sessions in which hits were found
 	copies   map[string]map[int64]bool // by the latest segment; see [search.conversationCopies]
 	cache    *sync.Map                 // from a session's id to its cachedCopies, shared with other searches
 }
@@ -61,7 +61,7 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 	})
 }
 
-// completeSource takes a half-typed source for the first one that begins with it.
+// completeSource replaces a partly typed source with the first one that begins with it.
 func (s *search) completeSource(ctx context.Context) error {
 	if !s.q.Typing || s.q.Source == "" {
 		return nil
@@ -121,8 +121,8 @@ func (s *search) findWithFallback(ctx context.Context, expr fts.Expr, out *Outco
 	return err
 }
 
-// missingTerms returns the terms to blame for a search that found nothing: those that the index lacks,
-// or all of them if there is only one or the index cannot tell.
+// missingTerms returns the terms that made a search find nothing: those that the index lacks, or all of them if there
+// is only one or the index cannot tell.
 func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, error) {
 	terms := slices.Collect(expr.Wanted())
 	if len(terms) == 1 || s.ix.Stale || !expr.Wants(fts.Term.HasWord) {
@@ -162,7 +162,7 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	return s.findNewest(ctx, expr)
 }
 
-// findNewest adds the hits of expr in the index of words, last written first.
+// findNewest adds the hits of expr in the word index, last written first.
 func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 	rest := allIDs
 	hits := s.newestByFTS(wordIndex, expr.Words())
@@ -179,9 +179,8 @@ func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 	return s.collect(ctx, s.indexed(ctx, rest, hits, nil)...)
 }
 
-// findRecent tries the newest messages in Go for as long as enough of them match, and returns the
-// ids left to search. Hermes has no index of prefixes, so every word that begins with one must be
-// looked up: slow for a common prefix, which is just when reading is quick.
+// findRecent matches the newest messages in Go for as long as enough of them match, and returns the range left to
+// search. Hermes has no prefix index, so a common prefix is slow to look up, but quick to find by scanning.
 func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error) {
 	const grace, readsPerHit = 32, 5
 	rest := allIDs
@@ -209,7 +208,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error)
 	return rest, err
 }
 
-// indexedText returns as much of a row as the index of words holds.
+// indexedText returns as much of a row as the word index holds.
 func (s *search) indexedText(r *searchRow) []string {
 	const toolRunes = 8192
 	content := r.content.String
@@ -222,7 +221,7 @@ func (s *search) indexedText(r *searchRow) []string {
 	return []string{content, r.toolName.String, r.toolCalls.String}
 }
 
-// findSubstrings takes its leads from the index of trigrams, and reads every message if that cannot serve.
+// findSubstrings gets candidates from the trigram index, and scans every message if that cannot answer.
 func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	// The later layouts keep tool results and some sources out of that index.
 	partial := s.ix.Layout != db.InlineLayout

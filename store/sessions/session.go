@@ -32,14 +32,14 @@ type Session struct {
 	Preview      string `json:"preview"`       // the start of the first user message, as Hermes lists it
 	Cwd          string `json:"cwd,omitempty"`
 	ParentID     string `json:"parent_id,omitempty"`
-	RootID       string `json:"root_id,omitempty"` // set when this segment stands for a conversation that began in another
+	RootID       string `json:"root_id,omitempty"` // set when this segment represents a conversation that began in another
 	Archived     bool   `json:"archived,omitempty"`
 	Pinned       bool   `json:"pinned,omitempty"`
 
 	// Open is set only by [DB.Recap].
 	Open OpenState `json:"open,omitzero"`
 
-	// FirstWords is Preview without what the agent put around the person's words.
+	// FirstWords is Preview without what the agent put around the user's words.
 	FirstWords string `json:"-"`
 }
 
@@ -106,7 +106,7 @@ func preview(s string) string {
 	return strings.Clone(conv.Shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)) // or it would keep the whole message in memory
 }
 
-// loadConversation returns the segment tip as it stands for a conversation that began in root.
+// loadConversation returns the session tip, with the start and source of root.
 func loadConversation(ctx context.Context, tx *db.Tx, root, tip string) (Session, error) {
 	last, err := loadSession(ctx, tx, tip)
 	if err != nil || root == tip {
@@ -116,7 +116,7 @@ func loadConversation(ctx context.Context, tx *db.Tx, root, tip string) (Session
 	return last.withRoot(first), err
 }
 
-// withRoot returns s as it stands for a conversation that began in root.
+// withRoot returns s with the start and source of root, the first segment of its conversation.
 func (s Session) withRoot(root Session) Session {
 	s.RootID, s.StartedAt, s.Source = root.ID, root.StartedAt, root.Source
 	s.FirstWords = cmp.Or(s.FirstWords, root.FirstWords)

@@ -34,8 +34,8 @@ func snippet(m fts.Matcher, r *searchRow) string {
 	return excerpt(opening, 0, encoded)
 }
 
-// excerpt cuts a line from s. If s is JSON it undoes the escapes in that line, which spares decoding
-// the whole of a large tool result.
+// excerpt cuts a line from s. If s is JSON it undoes the escapes in that line, which avoids decoding the whole of a
+// large tool result.
 func excerpt(s string, at int, encoded bool) string {
 	line := fts.Excerpt(s, at)
 	if !encoded || !strings.Contains(line, `\`) {

@@ -14,7 +14,7 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// titleSource is who chose a title. The agent replaces any but a person's with one of its own.
+// titleSource is who chose a title. The agent replaces any but a user's with one of its own.
 type titleSource string
 
 const (
@@ -23,12 +23,12 @@ const (
 	byRule   titleSource = "derived"
 )
 
-// botChat is the title by which the agent finds a bot's hidden, standing conversation.
+// botChat is the title by which the agent finds a bot's hidden, permanent conversation.
 const botChat = "Bot Chat"
 
-// Rename gives a session a title, or takes it away if title is blank. An id, or the start of only one,
-// names that very session; a title names the latest segment of its conversation. It is TooLong past
-// 100 characters, and InUse if another conversation has the title.
+// Rename gives a session a title, or takes it away if title is blank. An id, or the start of only one, names that exact
+// session; a title names the latest segment of its conversation. It fails with TooLong past 100 characters, and InUse
+// if another conversation has the title.
 func (sdb *DB) Rename(ctx context.Context, ref, title string) (Session, error) {
 	return sdb.change(ctx, func(tx *db.Tx) (string, error) {
 		id, err := titleTarget(ctx, tx, ref)
@@ -73,9 +73,8 @@ func titleTarget(ctx context.Context, tx *db.Tx, ref string) (string, error) {
 	return tip, nil
 }
 
-// nextTitle returns the title that follows title in its lineage: "my project #4" where "my project #3"
-// is the highest, and plain "my project" where there is none. It shortens a title that leaves no room
-// for its number.
+// nextTitle returns the title for the next segment: "my project #4" if "my project #3" is the highest, and "my project"
+// if there is none. It shortens a title to make room for the number.
 func nextTitle(ctx context.Context, tx *db.Tx, title string) (string, error) {
 	base, _ := splitNumber(conv.CleanTitle(title))
 	highest := 0
@@ -104,7 +103,7 @@ func nextTitle(ctx context.Context, tx *db.Tx, title string) (string, error) {
 
 var titleNumber = lazy.Regexp(`^(.*) #(\d{1,18})$`)
 
-// splitNumber parts "my project #2" into "my project" and 2. A title without a number is the first.
+// splitNumber splits "my project #2" into "my project" and 2. A title without a number counts as 1.
 func splitNumber(title string) (base string, n int) {
 	m := titleNumber().FindStringSubmatch(title)
 	if m == nil {
@@ -114,8 +113,8 @@ func splitNumber(title string) (base string, n int) {
 	return m[1], n
 }
 
-// setTitle names a session. It is TooLong past 100 characters, and InUse if another conversation has
-// the title; an earlier segment of the same one gives it up.
+// setTitle names a session. It fails with TooLong past 100 characters, and InUse if another conversation has the title;
+// an earlier segment of the same one gives it up.
 func setTitle(ctx context.Context, tx *db.Tx, id, title string) error {
 	title = conv.CleanTitle(title)
 	if n := utf8.RuneCountInString(title); n > conv.MaxTitle {

@@ -26,7 +26,7 @@ type Suggestion struct {
 	ID             string
 	Title          string // empty if nothing has been said that could be one
 	Asked, Replied string
-	Continues      bool // Title carries on the lineage of an earlier segment
+	Continues      bool // Title is the next numbered title after an earlier segment's
 	ByModel        bool
 }
 
@@ -49,8 +49,8 @@ func (sdb *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
 }
 
-// SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every
-// listed conversation, oldest first, if ref is empty. It passes over those that have one, and writes nothing.
+// SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every listed conversation,
+// oldest first, if ref is empty. It skips those that have one, and writes nothing.
 func (sdb *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, error) {
 	candidates, err := sdb.titleCandidates(ctx, ref)
 	if err != nil {
@@ -132,7 +132,7 @@ func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Sec
 			if (m.Role == Assistant) != (s.Title != "") {
 				return nil
 			}
-			// Secrets go before the last cut, which could leave half of one unrecognised.
+			// Mask before the final cut, which could leave half of a secret unrecognised.
 			words, _ := conv.Cut(withoutThinking(m.Words()), 4*openingChars)
 			words, _ = conv.Cut(secrets.Mask(words), openingChars)
 			if m.Role == Assistant {
@@ -147,9 +147,8 @@ func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Sec
 	return s, err
 }
 
-// ApplyTitles stores suggestions, each only if its session is still untitled as it is written. Titles
-// are untrusted: they are cleaned, shortened and made unique. After an error, the result holds those
-// that were stored before it.
+// ApplyTitles stores suggestions, each only if its session is still untitled as it is written. Titles are untrusted:
+// they are cleaned, shortened and made unique. After an error, the result holds those that were stored before it.
 func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled, error) {
 	result := Titled{Sessions: []Session{}}
 	if err := sdb.Home.Writable(); err != nil {
@@ -215,8 +214,8 @@ func titleKey(title string) string {
 	return strings.ToLower(base)
 }
 
-// distinctTitle tells title from those taken by the day, then the time, at which its session started.
-// A " #2" would make it pass for the continuation of another conversation.
+// distinctTitle makes title unique by adding the session's start date, and then its time. A " #2" would make it look
+// like the continuation of another conversation.
 func distinctTitle(title string, started Time, taken map[string]bool) string {
 	labels := []string{""}
 	if !started.IsZero() {

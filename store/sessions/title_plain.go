@@ -16,7 +16,7 @@ import (
 
 const (
 	plainTitleWidth   = 48 // cells, so that a title in CJK takes no more room than another
-	maxAutoTitleWidth = 72 // cells and characters; leaves room under maxTitle for what makes it unique
+	maxAutoTitleWidth = 72 // cells and characters; leaves room under the title limit for what makes it unique
 )
 
 var (
@@ -46,8 +46,8 @@ var (
 	numberSign   = lazy.Regexp(` #+`)
 )
 
-// plainTitle returns the first sentence of a request that says something once its courtesies are
-// gone, or "" if none does. A skill invoked with no such words gives its own name.
+// plainTitle returns the first sentence of a request that is not empty without its greetings and filler, or "" if there
+// is none. For a skill invoked without such a sentence, it returns the skill's name.
 func plainTitle(request string, skill bool) string {
 	var name string
 	if skill {
@@ -73,8 +73,8 @@ func withoutFiller(sentence string) string {
 	}
 }
 
-// fitTitle makes any text fit to be an automatic title: one line of at most width cells, with no escape
-// sequences, credentials or lineage mark. It is empty if that leaves no letter or digit.
+// fitTitle makes any text fit to be an automatic title: one line of at most width cells, with no escape sequences,
+// credentials or " #" number. It is empty if that leaves no letter or digit.
 func fitTitle(s string, width int) string {
 	s = statedSecret().ReplaceAllString(link().ReplaceAllString(printable(s), "$1"), "$1$2")
 	s = conv.CleanTitle(numberSign().ReplaceAllString(conv.CleanTitle(secretPhrase().ReplaceAllString(s, " ")), " "))

@@ -90,14 +90,14 @@ func toolFor(callID string, calls []ToolCall) string {
 	return ""
 }
 
-// ShowOptions chooses the part of a conversation to show. The zero ShowOptions is all that a person saw of it.
+// ShowOptions chooses the part of a conversation to show. The zero ShowOptions is all that a user saw of it.
 type ShowOptions struct {
 	Around int64 // if not 0, only this message and its neighbours
 	Window int   // how many neighbours on each side
 	All    bool  // include messages that were undone or are hidden
 }
 
-// Transcript is a conversation, or a stretch of one.
+// Transcript is a conversation, or a part of one.
 type Transcript struct {
 	Session  Session   `json:"session"`
 	Messages []Message `json:"messages"`
@@ -105,8 +105,8 @@ type Transcript struct {
 	Later    int       `json:"later"`   // and after them
 }
 
-// Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and
-// fails, as [DB.Resolve] does. It is also NotFound if the message asked for is not in the conversation.
+// Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and fails, as
+// [DB.Resolve] does. It also fails with NotFound if the message asked for is not in the conversation.
 func (sdb *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, error) {
 	if e.Window < 0 {
 		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).

@@ -25,7 +25,7 @@ func turns(lines ...string) []sessions.Message {
 	return messages
 }
 
-// compact summarises session a in place, as Hermes does, and writes it out anew.
+// compact summarises session a in place, as Hermes does, and writes it out again.
 func compact(b *dbtest.Store, anew ...sessions.Message) {
 	b.TB.Helper()
 	b.Exec("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = 'a' AND active")

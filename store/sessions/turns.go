@@ -9,17 +9,16 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// turnSQL is whether message m is a turn of the person or the agent that has not been taken back.
+// turnSQL is whether message m is a turn of the user or the agent that has not been undone.
 const turnSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted})`
 
-// Fingerprint stands for what has been said in one session, for a caller that keeps something derived from it.
+// Fingerprint summarises a session's turns, so that a caller can tell when data derived from them is out of date.
 type Fingerprint struct {
 	SessionID string
-	State     string // changes when a turn is added, removed or taken back, or changes its length
+	State     string // changes when a turn is added, removed or undone, or changes its length
 }
 
-// Fingerprints returns a stamp for each session that a search covers by default and in which something
-// was said. It reads no text.
+// Fingerprints returns a fingerprint for each session that has turns and is searched by default. It reads no text.
 func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
 	var fingerprints []Fingerprint
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
@@ -39,16 +38,16 @@ func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
 	return fingerprints, err
 }
 
-// Turns returns the turns of the person and the agent in one session, without those taken back.
+// Turns returns the turns of the user and the agent in one session, without those undone.
 func (sdb *DB) Turns(ctx context.Context, sessionID string) ([]Message, error) {
 	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Message, error) {
 		return selectMessages(ctx, tx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND "+turnSQL, sessionID)
 	})
 }
 
-// UserMessageBefore returns session id, and the last message before messageID in which the person said something:
-// in that session or, if it was compressed in mid-turn, in the one that it continues. The message is
-// zero if there is none. It is NotFound for an unknown id.
+// UserMessageBefore returns session id, and the last message before messageID in which the user said something: in that
+// session or, if it was compressed in mid-turn, in the one that it continues. The message is zero if there is none. It
+// fails with NotFound for an unknown id.
 func (sdb *DB) UserMessageBefore(ctx context.Context, id string, messageID int64) (Session, Message, error) {
 	var message Message
 	session, err := db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) {
@@ -79,10 +78,10 @@ func lastUserMessage(ctx context.Context, tx *db.Tx, segments []string, before i
 	}
 }
 
-// Audience says who besides the person may have written a session's user messages.
+// Audience says who besides the user may have written a session's user messages.
 type Audience int
 
-// The kinds of company.
+// The audiences.
 const (
 	Private      Audience = iota
 	GroupChat             // a group, channel or thread

@@ -23,14 +23,14 @@ type StartOptions struct {
 	Model        string
 	SystemPrompt string
 	Cwd          string
-	UserID       string    // the platform's id for the person
+	UserID       string    // the platform's id for the user
 	Time         time.Time // now, if zero
 
 	// Parent is the id of the session that this one comes from, in the way that Relation says.
 	Parent   string
 	Relation Relation
 
-	// Recorded marks the session as cairn's own, which [DB.Record] and its kin require.
+	// Recorded marks the session as cairn's own, which [DB.Record], [DB.Finish] and [DB.Rollover] require.
 	Recorded bool
 
 	chat chatMarker // of a recorded session that belongs to a chat
@@ -43,7 +43,7 @@ type Relation string
 
 // The relations. The values are the keys with which Hermes marks them.
 const (
-	Continuation Relation = ""               // carries on from a parent that ended as [Compressed]
+	Continuation Relation = ""               // continues a parent that ended as [Compressed]
 	Branch       Relation = "_branched_from" // a conversation of its own, which is listed
 	Delegate     Relation = "_delegate_from" // a subagent's work, which is not
 )
@@ -59,8 +59,8 @@ func (sdb *DB) change(ctx context.Context, fn func(*db.Tx) (id string, err error
 	})
 }
 
-// Start records a new session, creating the store if there is none. It is InUse if the id or the
-// title is taken, TooLong for a title of over 100 characters, and NotFound for an unknown parent.
+// Start records a new session, creating the store if there is none. It fails with InUse if the id or the title is
+// taken, TooLong for a title of over 100 characters, and NotFound for an unknown parent.
 func (sdb *DB) Start(ctx context.Context, o StartOptions) (Session, error) {
 	if err := sdb.Create(ctx); err != nil {
 		return Session{}, err
@@ -125,10 +125,9 @@ func insertSession(ctx context.Context, tx *db.Tx, id string, o StartOptions) er
 	return insertRows(ctx, tx, "sessions", tx.Schema.Sessions, row)
 }
 
-// Append adds messages to a session, all or none, and brings its counts, tokens and cost up to date.
-// It stores each message's Role, Text, Time (now, if unknown), Reasoning, Reply and tool fields. It is
-// NotFound for an unknown id, BadArguments for an unknown role, and Unsupported where the store has
-// an index that only Hermes can update.
+// Append adds messages to a session, all or none, and brings its counts, tokens and cost up to date. It stores each
+// message's Role, Text, Time (now, if unknown), Reasoning, Reply and tool fields. It fails with NotFound for an unknown
+// id, BadArguments for an unknown role, and Unsupported where the store has an index that only Hermes can update.
 func (sdb *DB) Append(ctx context.Context, id string, messages ...Message) error {
 	return sdb.Write(ctx, func(tx *db.Tx) error { return appendMessages(ctx, tx, id, messages) })
 }
@@ -209,9 +208,9 @@ func addTotals(ctx context.Context, tx *db.Tx, id string, messages []Message) er
 	return tx.Exec(ctx, "UPDATE sessions SET "+strings.Join(sets, ", ")+" WHERE id = ?", append(args, id)...)
 }
 
-// End closes a session at the given time, or now if that is zero. The reason is one of Hermes's, such
-// as [Compressed], or "cli_close" if empty. A session that has already ended keeps its first ending,
-// on which its lineage may rest. It is NotFound for an unknown id.
+// End closes a session at the given time, or now if that is zero. The reason is one of Hermes's, such as [Compressed],
+// or "cli_close" if empty. A session that has already ended keeps its first reason, which may link it to its
+// continuation. It fails with NotFound for an unknown id.
 func (sdb *DB) End(ctx context.Context, id, reason string, at time.Time) error {
 	return sdb.Write(ctx, func(tx *db.Tx) error {
 		if err := mustExist(ctx, tx, id); err != nil {

@@ -77,14 +77,14 @@ type DayUse struct {
 	Consumption
 }
 
-// SkillUse says how often the agent read a skill, and how often it set out to change it.
+// SkillUse counts how often the agent read a skill and tried to edit it.
 type SkillUse struct {
 	Views int `json:"views"`
 	Edits int `json:"edits"`
 }
 
-// Compute sums up a period, from one snapshot of the store. The time it takes follows the number
-// of messages in the period. A period of less than a day is BadArguments.
+// Compute sums up a period, from one snapshot of the store. The time it takes follows the number of messages in the
+// period. A period of less than a day fails with BadArguments.
 func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
 	if p.Days < 1 {
 		return Report{}, store.Errorf(store.BadArguments, "a period cannot be %d days long", p.Days).

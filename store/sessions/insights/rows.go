@@ -14,7 +14,7 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// unnamed stands for a model or a source that was not recorded.
+// unnamed is the name of a model or source that was not recorded.
 const unnamed = "unknown"
 
 // usage is what one session consumed, in all or on one model.
@@ -30,7 +30,7 @@ type sessionUsage struct {
 	id, source, model   string
 	started             sessions.Time
 	messages, toolCalls int
-	others              []modelUsage // the parts of charge that went to other models
+	others              []modelUsage // the parts of usage that went to other models
 }
 
 type modelUsage struct {
@@ -59,7 +59,7 @@ func (a *amount) Scan(value any) error {
 	return nil
 }
 
-// usageColumns holds the columns that make a charge, as they are scanned.
+// usageColumns holds the scanned columns of a usage.
 type usageColumns struct {
 	tokens            [4]amount
 	actual, estimated amount
@@ -133,10 +133,10 @@ func splitByModel(ctx context.Context, tx *db.Tx, usages []sessionUsage, ids []s
 		})
 }
 
-// byModel shares a session's charge among its models. The parts always add up to the session's own
-// figures: no other model takes more than is left, and the session's own takes the rest.
+// byModel splits a session's usage by model. The parts always add up to the session's totals: each other model is
+// capped at what remains, and the session's own model gets the rest.
 func (b sessionUsage) byModel() iter.Seq2[string, usage] {
-	const epsilon = 1e-9 // what subtracting prices can leave over
+	const epsilon = 1e-9 // rounding error from subtracting prices
 	return func(yield func(string, usage) bool) {
 		rest := b.usage
 		for _, part := range b.others {
@@ -159,8 +159,8 @@ func (b sessionUsage) byModel() iter.Seq2[string, usage] {
 	}
 }
 
-// countUses counts the roles, tools and skills in the messages of some sessions. Some stores name a
-// tool only in the call and some only in the result, so, as in Hermes, the larger count stands.
+// countUses counts the roles, tools and skills in the messages of some sessions. Some stores name a tool only in the
+// call and some only in the result, so the larger count is used, as in Hermes.
 func countUses(ctx context.Context, tx *db.Tx, ids []string, in *Report) error {
 	results := map[string]int{}
 	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN {m.tool_calls} END

@@ -14,13 +14,13 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// lastAutoPruneKey is the key in state_meta under which Hermes notes its own automatic prunes too. For a
-// store too old to have that table, it is the name of a file in cairn's folder.
+// lastAutoPruneKey is the key in state_meta for the time of the last automatic prune, which Hermes shares. If the store
+// is too old to have that table, it names a file in cairn's folder.
 const lastAutoPruneKey = "last_auto_prune"
 
-// PlanAuto is [Plan] by the sessions.* settings, at the time now, or the present if that is
-// zero. As in Hermes, it takes archived sessions too. The plan is empty, and says why in Skipped, unless
-// auto_prune is on and min_interval_hours have passed. It is BadArguments if a setting is in doubt.
+// PlanAuto is [Plan] by the sessions.* settings, at the time now, or the present if that is zero. As in Hermes, it
+// deletes archived sessions too. The plan is empty, and says why in Skipped, unless auto_prune is on and
+// min_interval_hours have passed. It fails with BadArguments if a setting is invalid or ambiguous.
 func PlanAuto(ctx context.Context, sdb *sessions.DB, now time.Time) (Removal, error) {
 	plan, config := newRemoval(now), sdb.Home.Config()
 	settings := []string{"sessions.auto_prune"}
@@ -60,14 +60,15 @@ func PlanAuto(ctx context.Context, sdb *sessions.DB, now time.Time) (Removal, er
 	return plan, err
 }
 
-// DefaultDays returns the age at which a prune takes a conversation when the person names none:
-// [RetentionDays], or sessions.retention_days if that is longer. It is BadArguments if the setting is in doubt.
+// DefaultDays returns the age at which a prune deletes a conversation when the user names none: [RetentionDays], or
+// sessions.retention_days if that is longer. It fails with BadArguments if the setting is invalid or ambiguous.
 func DefaultDays(sdb *sessions.DB) (float64, error) {
 	days, err := retentionDays(sdb)
 	return float64(max(days, RetentionDays)), err
 }
 
-// retentionDays reads sessions.retention_days. It makes no guess, which might delete what was meant to stay.
+// retentionDays reads sessions.retention_days. An invalid value is an error, since a guess might delete conversations
+// that were meant to be kept.
 func retentionDays(sdb *sessions.DB) (int, error) {
 	const key = "sessions.retention_days"
 	config := sdb.Home.Config()
@@ -101,7 +102,7 @@ func lastAutoPruneTime(ctx context.Context, sdb *sessions.DB) (last float64, exi
 	return last, exists, err
 }
 
-// finishAutoPrune notes the time, even if nothing went, and gives the space back if something did.
+// finishAutoPrune records the time of the prune, and vacuums the store if anything was deleted.
 func finishAutoPrune(ctx context.Context, sdb *sessions.DB, done *Removal) error {
 	now := strconv.FormatFloat(conv.Seconds(conv.OrNow(done.now)), 'f', -1, 64)
 	err := sdb.Write(ctx, func(tx *db.Tx) error {

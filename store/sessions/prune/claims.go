@@ -13,9 +13,9 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// claim is something else in the store that needs a session.
+// claim is a reason in the store why a session cannot be deleted, or only by Hermes.
 type claim struct {
-	reason Reason // why the session must stay, or "" if it may go
+	reason Reason // why the session must stay, or "" if it can be deleted
 	table  string // the unknown table that refers to it
 	hermes bool   // the gateway has records of it, so only Hermes may delete it
 }
@@ -28,11 +28,10 @@ func (c claims) needHermes(ids []string) bool {
 	return slices.ContainsFunc(ids, func(id string) bool { return c[id].hermes })
 }
 
-// gatewayRecords finds, for each table that a file may have, those of the sessions ?1 that the gateway
-// has a record of.
+// gatewayRecords finds, for each table that a file may have, those of the sessions ?1 that the gateway has a record of.
 var gatewayRecords = []struct {
 	table, query string
-	needsGateway bool // it is no such record in a file from before the gateway owned chats
+	needsGateway bool // it applies only to a Hermes whose gateway owns chats
 }{
 	{"session_admissions", "SELECT DISTINCT target_session_id FROM session_admissions WHERE target_session_id" + db.InList, false},
 	{"worker_executions", "SELECT DISTINCT session_id FROM worker_executions WHERE session_id" + db.InList, false},
@@ -54,7 +53,7 @@ var workInProgress = []struct {
 	{"compression_locks", "SELECT session_id FROM compression_locks WHERE expires_at > ?1", sparedLock},
 }
 
-// loadClaims returns the claims on the sessions at the time now. It may hold those on others too.
+// loadClaims returns the claims on the sessions at the time now. The result may include other sessions too.
 func loadClaims(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (claims, error) {
 	found, err := unknownReferences(ctx, tx, ids)
 	if err != nil {
@@ -90,9 +89,9 @@ func loadClaims(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (cl
 	return found, nil
 }
 
-// addOpen adds a claim on each of the sessions that an agent may be in at the time now. The agent can
-// run where its process cannot be seen, so recent activity in a session that has not ended is enough.
-// That does not hold for the sessions in scripted, which no agent wrote, while no agent may be on them.
+// addOpen claims each of the sessions that an agent may have open at the time now. The agent's process may not be
+// visible, so recent activity in a session that has not ended is enough. The sessions in scripted were recorded by
+// cairn, and are exempt from that rule unless a running agent may have them open.
 func (c claims) addOpen(ctx context.Context, sdb *sessions.DB, tx *db.Tx, list []sessions.Session, scripted []string, now time.Time) error {
 	states, err := sdb.OpenStates(ctx, tx, sessionIDs(list), now)
 	for _, s := range list {

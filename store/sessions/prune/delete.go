@@ -17,7 +17,7 @@ import (
 	"cairn/store/sessions/trash"
 )
 
-// DeleteOptions chooses what [PlanDelete] takes.
+// DeleteOptions chooses what [PlanDelete] deletes.
 type DeleteOptions struct {
 	ID        string    // a session's id, or a unique start of one
 	Segment   bool      // only that session, and not the other segments of its conversation
@@ -26,12 +26,11 @@ type DeleteOptions struct {
 	Now       time.Time // the present, if zero
 }
 
-// PlanDelete previews deleting a conversation: its segments, the rest of its chat if the gateway owns
-// that, and the sessions of its subagents. Its branches stay. It writes nothing; give the result to
-// [Remove].
+// PlanDelete previews deleting a conversation: its segments, the rest of its chat if the gateway owns that, and the
+// sessions of its subagents. Its branches stay. It writes nothing; pass the result to [Remove].
 //
-// It is NotFound or Ambiguous for an id that names no single session, InUse while an agent is working
-// in the conversation, and Unsupported where deleting it could damage what cairn does not understand.
+// It fails with NotFound or Ambiguous for an id that names no single session, InUse while an agent is working in the
+// conversation, and Unsupported where deleting it could damage what cairn does not understand.
 func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal, error) {
 	plan := newRemoval(d.Now)
 	plan.allOrNothing, plan.Permanent, d.Now = true, d.Permanent, conv.OrNow(d.Now)
@@ -63,7 +62,7 @@ func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal
 	return plan, nil
 }
 
-// deletionUnit returns the sessions that go with id, or the reason why they cannot.
+// deletionUnit returns the sessions to delete together with id, or an error that says why they cannot be deleted.
 func deletionUnit(ctx context.Context, sdb *sessions.DB, tx *db.Tx, id string, d DeleteOptions) ([]Target, error) {
 	if err := tx.Schema.CheckWritable(); err != nil {
 		return nil, err
@@ -93,7 +92,7 @@ func deletionUnit(ctx context.Context, sdb *sessions.DB, tx *db.Tx, id string, d
 		return nil, err
 	}
 	if !d.Force {
-		// A script may delete what it recorded a moment ago, as long as the trash can give that back.
+		// A script may delete what it has just recorded, provided that it can be restored from the trash.
 		query := "SELECT s.id FROM sessions s WHERE s.id" + db.InList + " AND NOT ?2 AND " + db.ConfigValue(db.RecordedKey+".id") + " = s.id"
 		scripted, err := tx.Strings(ctx, query, db.JSONList(ids), d.Permanent)
 		if err != nil {
@@ -138,9 +137,9 @@ func wholeConversation(ctx context.Context, tx *db.Tx, id string) ([]string, err
 	return chain.WithContinuations(ctx, tx, segments)
 }
 
-// allSegments returns the segments of the conversation that id belongs to, dead ends included.
+// allSegments returns the segments of id's conversation, including abandoned continuations.
 func allSegments(ctx context.Context, tx *db.Tx, id string) ([]string, error) {
-	if !tx.Schema.Messages["compacted"] { // in an older file, a dead end cannot be told from a branch
+	if !tx.Schema.Messages["compacted"] { // in an older file, an abandoned continuation looks like a branch
 		return chain.Segments(ctx, tx, id)
 	}
 	root, err := chain.Root(ctx, tx, id)
@@ -164,7 +163,7 @@ func withSubagents(ctx context.Context, tx *db.Tx, ids []string) ([]string, erro
 	}
 }
 
-// deleteError is the error for a session that was named for deletion and cannot go.
+// deleteError returns the error for a session that cannot be deleted because of c.
 func deleteError(id string, c claim) error {
 	switch c.reason {
 	case sparedChanged:
@@ -186,8 +185,8 @@ func deleteError(id string, c claim) error {
 // hermesTimeout is how long one run of `hermes sessions delete` may take.
 const hermesTimeout = 2 * time.Minute
 
-// hermesDeleteCommand returns the command line that has Hermes delete a session of this home, less the id. It is
-// Unsupported if Hermes is not installed, or cannot be sent to the home.
+// hermesDeleteCommand returns the command line, without the id, with which Hermes deletes a session of this home. It
+// fails with Unsupported if Hermes is not installed or cannot be pointed at the home.
 func hermesDeleteCommand(sdb *sessions.DB) ([]string, error) {
 	program, err := exec.LookPath("hermes")
 	launcher, ok := sdb.Home.Agent.(agent.Launcher)
@@ -200,8 +199,8 @@ func hermesDeleteCommand(sdb *sessions.DB) ([]string, error) {
 	return argv, err
 }
 
-// deleteWithHermes has Hermes delete the sessions, and checks that they have gone. Hermes takes a whole
-// chat with any of its sessions, but other conversations one segment at a time.
+// deleteWithHermes runs Hermes to delete the sessions, and checks that it did. Hermes deletes a whole chat with any of
+// its sessions, but other conversations one segment at a time.
 func deleteWithHermes(ctx context.Context, sdb *sessions.DB, ids []string) error {
 	command, err := hermesDeleteCommand(sdb)
 	if err != nil {
@@ -226,7 +225,7 @@ func deleteWithHermes(ctx context.Context, sdb *sessions.DB, ids []string) error
 	}
 }
 
-// runHermes runs a command of [hermesDeleteCommand] on one session, and returns the last that it said.
+// runHermes runs command on one session, and returns its last line of output, or else the reason for its failure.
 func runHermes(ctx context.Context, sdb *sessions.DB, command []string, id string) string {
 	if strings.HasPrefix(id, "-") {
 		return "it would take the id for an option"

@@ -15,9 +15,8 @@ import (
 	"cairn/store/sessions/trash"
 )
 
-// Removal lists the sessions that a delete or a prune takes, and those that it spares. It is a preview
-// when it comes from [PlanDelete], [Plan] or [PlanAuto], and a record of what was
-// done when it comes from [Remove].
+// Removal lists the sessions that a delete or prune removes, and those that it keeps. [PlanDelete], [Plan] and
+// [PlanAuto] return it as a preview, and [Remove] as a record of what was done.
 type Removal struct {
 	Deleted  []string `json:"deleted"`
 	Sessions []Target `json:"sessions"` // the same sessions, described
@@ -29,28 +28,28 @@ type Removal struct {
 
 	Permanent bool `json:"permanent"` // the sessions are erased, and do not go to the trash
 
-	Before   sessions.Time `json:"before,omitzero"`   // a prune takes what was last used before this
+	Before   sessions.Time `json:"before,omitzero"`   // a prune deletes what was last used before this
 	Skipped  string        `json:"skipped,omitempty"` // why an automatic prune is not due
 	Archive  string        `json:"archive,omitempty"` // the file that holds what was deleted
 	Vacuumed bool          `json:"vacuumed"`
 	Warnings []string      `json:"warnings,omitempty"`
 
-	units        [][]Target // each goes whole or not at all
+	units        [][]Target // groups of sessions, each deleted atomically
 	now          time.Time  // the caller's clock, or zero for the real one
-	allOrNothing bool       // a unit that cannot go is an error, and not something to spare
+	allOrNothing bool       // a unit that cannot be deleted is an error, rather than being skipped
 	trashed      bool       // the sessions are only in the trash
 	auto         bool       // it is an automatic prune, whose time is recorded
 	vacuum       bool       // which also shrinks the store
 }
 
-// Target is a session that a [Removal] takes.
+// Target is a session that a [Removal] deletes.
 type Target struct {
 	ID         string        `json:"id"`
 	Name       string        `json:"name"` // see [sessions.Session.Name]
 	Source     string        `json:"source"`
 	LastActive sessions.Time `json:"last_active"`
 	Open       bool          `json:"open"`      // it has not ended: an agent is using it, or crashed
-	Subagent   bool          `json:"subagent"`  // it goes because the session that delegated to it does
+	Subagent   bool          `json:"subagent"`  // it is deleted with the session that delegated to it
 	ByHermes   bool          `json:"by_hermes"` // the gateway owns its chat, so Hermes deletes it
 	Messages   int           `json:"messages"`
 	Bytes      int64         `json:"bytes"`
@@ -97,14 +96,14 @@ var reasonWords = map[Reason]string{
 	sparedChanged:    "changed since the preview",
 }
 
-// Words gives the reason in a few words for a person.
+// Words gives the reason in a few words for a user.
 func (r Reason) Words() string { return reasonWords[r] }
 
 func newRemoval(now time.Time) Removal {
 	return Removal{Deleted: []string{}, Sessions: []Target{}, Spared: []Spared{}, Orphaned: []string{}, DryRun: true, now: now}
 }
 
-// setUnits makes units what the removal deletes, and works out the totals.
+// setUnits makes units what the removal deletes, and computes the totals.
 func (r *Removal) setUnits(units [][]Target) {
 	r.units, r.Sessions = units, append([]Target{}, slices.Concat(units...)...)
 	r.Deleted, r.Orphaned, r.Messages, r.Bytes = targetIDs(r.Sessions), []string{}, 0, 0
@@ -169,7 +168,7 @@ func loadTargets(ctx context.Context, tx *db.Tx, ids []string) (map[string]Targe
 	return found, err
 }
 
-// describeTargets describes sessions that are to go, in their order.
+// describeTargets returns a Target for each session, in order.
 func describeTargets(ctx context.Context, tx *db.Tx, list []sessions.Session) ([]Target, error) {
 	loaded, err := loadTargets(ctx, tx, sessionIDs(list))
 	targets := make([]Target, len(list))
@@ -181,13 +180,13 @@ func describeTargets(ctx context.Context, tx *db.Tx, list []sessions.Session) ([
 	return targets, err
 }
 
-// Totals says how much goes, as in "3 sessions (12 messages, 4.1 KiB)".
+// Totals summarises what is deleted, as in "3 sessions (12 messages, 4.1 KiB)".
 func (r Removal) Totals() string {
 	messages := english.Plural(r.Messages, "message", "")
 	return fmt.Sprintf("%s (%s, %s)", english.Plural(len(r.Deleted), "session", ""), messages, conv.ByteSize(r.Bytes))
 }
 
-// Cutoff gives the moment before which a prune takes what was last used, as a local date and time.
+// Cutoff formats Before as a local date and time.
 func (r Removal) Cutoff() string { return r.Before.Local().Format("2006-01-02 15:04") }
 
 // Outcome says what became of the sessions, as in "Deleted 3 sessions (12 messages, 4.1 KiB) for good".
@@ -208,7 +207,7 @@ func (r Removal) Unended() (n int) {
 	return n
 }
 
-// Remarks returns a sentence for each consequence that a person may not expect.
+// Remarks returns a sentence for each consequence that a user may not expect.
 func (r Removal) Remarks() []string {
 	if r.trashed {
 		return []string{"It is in the trash, and will be erased from there."}

@@ -20,7 +20,7 @@ import (
 // RetentionDays is how long a conversation is kept after its last use, unless something says otherwise.
 const RetentionDays = 90
 
-// Options chooses what [Plan] takes.
+// Options chooses what [Plan] deletes.
 type Options struct {
 	Before    time.Time // conversations last used before this; see [DaysAgo]
 	Sources   []string  // only those that began in one of these, in any case; all, if there are none
@@ -32,8 +32,7 @@ type Options struct {
 	hermesErr       error // why Hermes cannot be run to delete the chats of its gateway
 }
 
-// DaysAgo returns the time that many days before now, for [Options.Before]. A negative number is
-// BadArguments.
+// DaysAgo returns the time that many days before now, for [Options.Before]. A negative number fails with BadArguments.
 func DaysAgo(days float64, now time.Time) (time.Time, error) {
 	if !(days >= 0) { // NaN too
 		return time.Time{}, store.Errorf(store.BadArguments, "%v is not a number of days to keep", days).Hintf("give 0 or more")
@@ -42,11 +41,10 @@ func DaysAgo(days float64, now time.Time) (time.Time, error) {
 	return now.Add(-time.Duration(min(days, longest) * float64(24*time.Hour))), nil
 }
 
-// Plan previews deleting old conversations, oldest first. One goes only if all its sessions have
-// ended, were last used before the cutoff, are neither pinned nor archived, and are not claimed by
-// the agent. Any other session that began before the cutoff is listed as spared. It writes nothing;
-// give the result to [Remove]. It is NotFound for a source that the store does not have, and
-// Unsupported where only Hermes can delete.
+// Plan previews deleting old conversations, oldest first. One is deleted only if all its sessions have ended, were last
+// used before the cutoff, are neither pinned nor archived, and are not in use. Any other session that began before the
+// cutoff is listed as spared. Plan writes nothing; pass the result to [Remove]. It fails with NotFound for an unknown
+// source, and with Unsupported where only Hermes can delete.
 func Plan(ctx context.Context, sdb *sessions.DB, p Options) (Removal, error) {
 	plan := newRemoval(p.Now)
 	p.Now = conv.OrNow(p.Now)
@@ -69,7 +67,7 @@ func Plan(ctx context.Context, sdb *sessions.DB, p Options) (Removal, error) {
 	return plan, err
 }
 
-// checkSources is NotFound unless some session has each of the sources.
+// checkSources fails with NotFound unless some session has each of the sources.
 func checkSources(ctx context.Context, tx *db.Tx, sources []string) error {
 	known, err := tx.Strings(ctx, "SELECT DISTINCT source FROM sessions ORDER BY source")
 	for _, source := range sources {
@@ -85,7 +83,7 @@ func containsFold(list []string, s string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(strings.TrimSpace(item), strings.TrimSpace(s)) })
 }
 
-// selectOld returns the conversations that p takes, and adds the sessions that it spares to plan.
+// selectOld returns the conversations to delete, and adds the spared sessions to plan.
 func selectOld(ctx context.Context, sdb *sessions.DB, tx *db.Tx, p Options, plan *Removal) ([][]Target, error) {
 	conversations, claimed, err := startedBefore(ctx, tx, p.Before, p.Now)
 	if err != nil {
@@ -132,7 +130,7 @@ func selectOld(ctx context.Context, sdb *sessions.DB, tx *db.Tx, p Options, plan
 	return units, err
 }
 
-// spareReason returns why p leaves a session that has the claim c, or "" if nothing about the session itself says to.
+// spareReason returns why a session with the claim c is kept, or "" if it can be deleted.
 func (p Options) spareReason(s sessions.Session, c claim) Reason {
 	recent := s.LastActive.IsZero() || !s.LastActive.Before(p.Before) || !s.StartedAt.Before(p.Before)
 	switch {
@@ -154,7 +152,7 @@ func (p Options) spareReason(s sessions.Session, c claim) Reason {
 // groups is a union-find over session ids. An id that it does not hold is a group by itself.
 type groups map[string]string
 
-// find returns the id that stands for id's group.
+// find returns the id that represents id's group.
 func (g groups) find(id string) string {
 	for parent, ok := g[id]; ok; parent, ok = g[id] {
 		if grandparent, ok := g[parent]; ok {
@@ -173,7 +171,7 @@ func (g groups) join(id, other string) bool {
 	return id != other
 }
 
-// relations is how a session is tied to others.
+// relations holds a session's links to others.
 type relations struct {
 	id        string
 	started   sessions.Time
@@ -200,9 +198,9 @@ func loadRelations(ctx context.Context, tx *db.Tx) ([]relations, error) {
 	})
 }
 
-// startedBefore returns the sessions of each conversation that has one from before cutoff, oldest first, and
-// the claims on them at the time now. A chat of the gateway's is one conversation. One that Hermes must
-// delete includes its subagents, since Hermes takes them along.
+// startedBefore returns the sessions of each conversation that has one from before cutoff, oldest first, and the claims
+// on them at the time now. A chat of the gateway's is one conversation. One that Hermes must delete includes its
+// subagents, since Hermes deletes them too.
 func startedBefore(ctx context.Context, tx *db.Tx, cutoff, now time.Time) ([][]string, claims, error) {
 	all, err := loadRelations(ctx, tx)
 	if err != nil {

@@ -35,15 +35,15 @@ func (r Removal) needsHermes() bool {
 	return slices.ContainsFunc(r.Sessions, func(d Target) bool { return d.ByHermes })
 }
 
-// Remove deletes what a preview listed, with the agent's transcript files for it, and returns what it
-// did. The sessions go to the trash or, if the plan is Permanent, are erased from every file of the
-// home. Each conversation goes whole, in a transaction that first checks it again: one that has been
-// used, changed or claimed by the agent since the preview is spared by a prune, and makes a delete
-// fail with Conflict or InUse. Hermes deletes the chats that its gateway owns.
+// Remove deletes what a preview listed, with the agent's transcript files for it, and returns what it did. The sessions
+// go to the trash or, if the plan is Permanent, are erased from every file of the home. Each conversation is deleted
+// atomically, in a transaction that first checks it again: one that has been used, changed or claimed by the agent
+// since the preview is spared by a prune, and makes a delete fail with Conflict or InUse. Hermes deletes the chats that
+// its gateway owns.
 //
-// If archive is not empty, the sessions are first exported to that file, which must not exist, and
-// nothing is deleted unless it reads back right. When a prune fails or is cancelled part of the way
-// through, the result lists what had gone by then.
+// If archive is not empty, the sessions are first exported to that file, which must not exist, and nothing is deleted
+// unless it reads back right. When a prune fails or is cancelled part of the way through, the result lists what was
+// deleted by then.
 func Remove(ctx context.Context, sdb *sessions.DB, plan Removal, archive string, progress store.Progress) (Removal, error) {
 	done := plan
 	done.DryRun, done.Spared, done.Warnings = false, slices.Clone(plan.Spared), slices.Clone(plan.Warnings)
@@ -75,7 +75,8 @@ func Remove(ctx context.Context, sdb *sessions.DB, plan Removal, archive string,
 	return done, err
 }
 
-// cleanUp removes what the deleted sessions leave outside their rows. They have gone, so a failure is a warning.
+// cleanUp removes the files and other traces of deleted sessions. Their rows are already deleted, so a failure is only
+// a warning.
 func cleanUp(ctx context.Context, sdb *sessions.DB, done *Removal, progress store.Progress) {
 	done.Warnings = append(done.Warnings, sdb.RemoveTranscripts(ctx, done.Deleted, done.Archive)...)
 	if err := trash.EraseExpired(ctx, sdb, conv.OrNow(done.now)); err != nil {
@@ -121,7 +122,7 @@ func removeUnits(ctx context.Context, sdb *sessions.DB, plan Removal, done *Remo
 	return nil
 }
 
-// removeBatch deletes those of the units that are as they were previewed, and spares the others.
+// removeBatch deletes the units that are unchanged since the preview, and spares the others.
 func removeBatch(ctx context.Context, sdb *sessions.DB, plan Removal, units [][]Target) (gone [][]Target, spared []Spared, err error) {
 	byHermes := units[0][0].ByHermes
 	var ids [][]string
@@ -148,8 +149,8 @@ func removeBatch(ctx context.Context, sdb *sessions.DB, plan Removal, units [][]
 	return gone, spared, err
 }
 
-// removalBatch returns how many of the first units fit in one transaction, which is at least one. A unit
-// that Hermes deletes goes alone.
+// removalBatch returns how many of the first units fit in one transaction, which is at least one. A unit that Hermes
+// deletes is a batch of its own.
 func removalBatch(units [][]Target) int {
 	rows, bytes := 0, int64(0)
 	for i, unit := range units {
@@ -163,8 +164,8 @@ func removalBatch(units [][]Target) int {
 	return len(units)
 }
 
-// recheck divides units into those that are as they were previewed and the sessions of the others, which
-// for a delete are an error. Sessions that another program has deleted in the meantime are in neither.
+// recheck splits units into those unchanged since the preview and the sessions of the rest, which are an error if the
+// plan is allOrNothing. Sessions that another program has deleted since are left out of both.
 func recheck(ctx context.Context, tx *db.Tx, units [][]Target, plan Removal) (deleting [][]Target, spared []Spared, err error) {
 	ids := targetIDs(slices.Concat(units...))
 	current, err := loadTargets(ctx, tx, ids)
@@ -203,8 +204,8 @@ func (d Target) changedIn(now Target) bool {
 	return now.state != d.state || slices.ContainsFunc(now.children, func(id string) bool { return !slices.Contains(d.children, id) })
 }
 
-// deleteSessions deletes sessions and their messages. The order matters: the newest trigram index
-// looks up a message's session as the message goes.
+// deleteSessions deletes sessions and their messages. The order matters: the newest trigram index looks up a message's
+// session when the message is deleted.
 func deleteSessions(ctx context.Context, tx *db.Tx, ids []string) error {
 	if err := tx.Schema.CheckWritable(); err != nil {
 		return err

@@ -27,8 +27,8 @@ type ShrinkResult struct {
 	ByCause   Breakdown `json:"by_cause"` // before shrinking
 }
 
-// PlanShrink measures the store and predicts what [Shrink] would save. It writes nothing and keeps
-// nobody waiting. Whatever it can see that would make Shrink refuse is among the warnings.
+// PlanShrink measures the store and predicts what [Shrink] would save. It writes nothing and blocks no writer.
+// Conditions under which Shrink would fail are listed as warnings.
 func PlanShrink(ctx context.Context, sdb *sessions.DB) (ShrinkResult, error) {
 	plan, size, err := measure(ctx, sdb)
 	plan.DryRun = true
@@ -44,9 +44,9 @@ func PlanShrink(ctx context.Context, sdb *sessions.DB) (ShrinkResult, error) {
 	return plan, nil
 }
 
-// Shrink gives the store's unused space back to the disk, and loses no message. It is InUse while
-// another program has the store open, even idly, and Unavailable if the disk lacks room for the working
-// copies. With no store it does nothing.
+// Shrink gives the store's unused space back to the disk, and loses no message. It fails with InUse while another
+// program has the store open, even idly, and Unavailable if the disk lacks room for the working copies. With no store
+// it does nothing.
 func Shrink(ctx context.Context, sdb *sessions.DB, progress store.Progress) (ShrinkResult, error) {
 	if err := sdb.Home.Writable(); err != nil {
 		return ShrinkResult{}, err
@@ -60,7 +60,7 @@ func Shrink(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Shr
 	return result, err
 }
 
-// measure measures the store on one snapshot, and fills in the prediction as if it had come true.
+// measure reads the store's size from one snapshot, and returns the predicted result of shrinking.
 func measure(ctx context.Context, sdb *sessions.DB) (ShrinkResult, db.Size, error) {
 	breakdown := Breakdown{Sources: map[string]int64{}}
 	var size db.Size
@@ -88,7 +88,7 @@ type Breakdown struct {
 	Sources map[string]int64 `json:"sources"`
 }
 
-// Share is the bytes that go to one thing, under a name for people.
+// Share is a labelled part of the store's size.
 type Share struct {
 	Name  string
 	Bytes int64
@@ -121,7 +121,7 @@ var messageBytes = "coalesce(octet_length({m." + strings.Join([]string{
 	"codex_reasoning_items", "codex_message_items", "api_content", "media_content",
 }, "}), 0) + coalesce(octet_length({m.") + "}), 0)"
 
-// measure fills in c for a store of the given extent.
+// measure fills in c for a store of the given size.
 func (c *Breakdown) measure(ctx context.Context, tx *db.Tx, size db.Size) error {
 	if err := c.measureText(ctx, tx); err != nil {
 		return err
@@ -156,7 +156,7 @@ func (c *Breakdown) measureText(ctx context.Context, tx *db.Tx) error {
 	})
 }
 
-// EraseLeftovers rids the store's indexes, unused space and log of the text of deleted rows.
+// EraseLeftovers removes the text of deleted rows from the store's indexes, unused pages and write-ahead log.
 func EraseLeftovers(ctx context.Context, sdb *sessions.DB) error {
 	return erase.DeletedRows(ctx, sdb, nil)
 }

@@ -18,7 +18,7 @@ import (
 // path. Nothing that has been deleted is in the copy, its search indexes included. Unless mask is nil,
 // every value in the copy goes through it, and masked is the number of secrets that it replaced.
 //
-// It is NotFound if there is no store yet. A failure leaves no file at path that was not there.
+// It fails with NotFound if there is no store yet. A failure leaves no file at path that was not there.
 func Backup(ctx context.Context, sdb *sessions.DB, path string, mask Masker) (masked int, err error) {
 	err = sdb.CopyTo(ctx, path, func(tx *db.Tx) (err error) {
 		if mask != nil {
@@ -43,8 +43,8 @@ type Masker func(text string) (string, int)
 // cjkIndex is an optional index of Hermes's, whose tokenizer is in a library that cairn cannot load.
 const cjkIndex = "messages_fts_cjk"
 
-// maskCopy masks every value in a private copy of the store, and builds its search indexes anew. The
-// triggers are set aside meanwhile, since to Hermes they would mark each masked message as edited.
+// maskCopy masks every value in a private copy of the store, and rebuilds its search indexes. It drops the triggers
+// meanwhile, since they would mark each masked message as edited.
 func maskCopy(ctx context.Context, tx *db.Tx, mask Masker) (masked int, err error) {
 	short, err := trigram.AllCut(ctx, tx)
 	if err != nil {
@@ -154,8 +154,8 @@ func storeMasked(ctx context.Context, tx *db.Tx, update string, changes [][]any)
 	return nil
 }
 
-// rebuildIndexes makes every full-text index hold the words of today's rows and no others. The messages
-// in short stay indexed as the agent's own SQLite would index them.
+// rebuildIndexes rebuilds every full-text index from the current rows. The messages in short stay indexed as the
+// agent's own SQLite would index them.
 func rebuildIndexes(ctx context.Context, tx *db.Tx, short []int64) error {
 	indexes, err := tx.Strings(ctx, `SELECT printf('%w', name) FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts%'`)
 	if err != nil {

@@ -32,7 +32,7 @@ const (
 	Markdown Format = "md"    // each turn once, for people
 )
 
-// otherFormats are the endings of files that an export would not open as.
+// otherFormats are file extensions that name a format which an export cannot have.
 var otherFormats = strings.Fields(".csv .tsv .html .htm .xml .pdf .docx .xlsx .yaml .yml .db .sqlite .zip .7z .tar .tgz .xz .zst .bz2")
 
 // formatOf returns the format that a file's name suggests, and whether it asks for gzip.
@@ -55,8 +55,7 @@ type (
 	Imported = jsonl.Imported
 )
 
-// ExportOptions chooses what to export, and how. The zero value is the whole store as JSONL, with
-// secrets masked.
+// ExportOptions chooses what to export, and how. The zero value is the whole store as JSONL, with secrets masked.
 type ExportOptions struct {
 	Format      Format   // if empty, what the file's name suggests, or JSONL
 	Session     string   // only this conversation, named as for [sessions.DB.Resolve], with all its segments
@@ -66,8 +65,8 @@ type ExportOptions struct {
 	Progress    store.Progress
 }
 
-// Export writes sessions to w, the last used first, holding only their ids and a few messages at a
-// time. An unknown format is BadArguments, and Session fails as in [sessions.DB.Resolve].
+// Export writes sessions to w, the last used first, holding only their ids and a few messages at a time. An unknown
+// format fails with BadArguments, and Session fails as in [sessions.DB.Resolve].
 func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions) (Exported, error) {
 	e := jsonl.NewExporter(w, sdb.Read)
 	e.WithTrigramModes = o.IDs != nil
@@ -125,10 +124,10 @@ func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []st
 	})
 }
 
-// ExportFile is [Export] into a file that only its owner can read, and that appears whole or not at
-// all, gzipped if its name ends in .gz. It is Conflict if the file exists and Replace is not set, and
-// BadArguments if path is a session store, anything but a file, or named as another format.
-// A read-only home can be exported to a place outside it.
+// ExportFile is [Export] into a file that only its owner can read, and that appears whole or not at all, gzipped if its
+// name ends in .gz. It fails with Conflict if the file exists and Replace is not set, and BadArguments if path is a
+// session store, anything but a file, or named as another format. A read-only home can be exported to a place outside
+// it.
 func ExportFile(ctx context.Context, sdb *sessions.DB, path string, o ExportOptions) (done Exported, err error) {
 	if err := checkFile(sdb, path); err != nil {
 		return Exported{}, err
@@ -174,7 +173,7 @@ func checkFile(sdb *sessions.DB, path string) error {
 	}
 	target, _ := filepath.EvalSymlinks(path) // empty if there is no such file yet
 	for _, name := range []string{"state.db", "state.db-wal", "state.db-shm", "state.db-journal"} {
-		own, _ := os.Stat(sdb.Home.Path(name)) // nil is the same as no file
+		own, _ := os.Stat(sdb.Home.Path(name)) // nil on error, which matches no file
 		if strings.EqualFold(filepath.Base(path), name) || filepath.Base(target) == name || os.SameFile(info, own) {
 			return store.Errorf(store.BadArguments, "%s belongs to a session store, and cannot be an export", path).Hintf(hint)
 		}
@@ -183,7 +182,7 @@ func checkFile(sdb *sessions.DB, path string) error {
 }
 
 func inHome(sdb *sessions.DB, path string) bool {
-	home, _ := os.Stat(sdb.Home.Dir) // nil is the same as no file
+	home, _ := os.Stat(sdb.Home.Dir) // nil on error, which matches no file
 	path, _ = filepath.Abs(path)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -196,13 +195,13 @@ func inHome(sdb *sessions.DB, path string) bool {
 	return false
 }
 
-// Verify reads back a file that [ExportFile] wrote for ids, with KeepSecrets. It is
-// Conflict unless the file holds, byte for byte, what the store now has for those sessions.
+// Verify reads back a file that [ExportFile] wrote for ids, with KeepSecrets. It fails with Conflict unless the file
+// holds, byte for byte, what the store now has for those sessions.
 func Verify(ctx context.Context, sdb *sessions.DB, path string, ids []string) error {
 	if err := checkFile(sdb, path); err != nil {
 		return err
 	}
-	f, err := os.Open(path) //nolint:gosec // The person chose the file.
+	f, err := os.Open(path) //nolint:gosec // The user chose the file.
 	if err != nil {
 		return err
 	}

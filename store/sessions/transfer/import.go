@@ -18,12 +18,12 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// ImportFile is [Import] of a file. A session store or a folder is BadArguments.
+// ImportFile is [Import] of a file. A session store or a folder fails with BadArguments.
 func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress store.Progress) (Imported, error) {
 	if err := checkFile(sdb, path); err != nil {
 		return Imported{}, err
 	}
-	f, err := os.Open(path) //nolint:gosec // The person chose the file.
+	f, err := os.Open(path) //nolint:gosec // The user chose the file.
 	if err != nil {
 		return Imported{}, err
 	}
@@ -31,12 +31,11 @@ func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress sto
 	return Import(ctx, sdb, f, progress)
 }
 
-// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. The
-// export may be gzipped, a JSON list, or a transcript file of an older Hermes. Import adds the oldest
-// first, and leaves alone those that the store has, so it can be run again after any failure.
-// Bad lines are listed in the result; if there are no others, the error is [Imported.Err].
-// It is Unsupported where the store has an index that only Hermes can update, and TooLong for a line
-// of over 512 MiB.
+// Import adds the sessions of a JSONL export, cairn's or Hermes's, creating the store if need be. The export may be
+// gzipped, a JSON list, or a transcript file of an older Hermes. Import adds the oldest first, and leaves alone those
+// that the store has, so it can be run again after any failure. Bad lines are listed in the result; if there are no
+// others, the error is [Imported.Err]. It fails with Unsupported where the store has an index that only Hermes can
+// update, and TooLong for a line of over 512 MiB.
 func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.Progress) (Imported, error) {
 	if err := sdb.Home.Writable(); err != nil {
 		return Imported{}, err
@@ -67,7 +66,7 @@ func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.P
 // maxLine bounds one line of an export, which is a whole session and is held in memory.
 const maxLine = 512 << 20
 
-// lineLimiter is a writer that keeps nothing, and fails with TooLong once a line passes maxLine.
+// lineLimiter is a writer that discards its input, and fails with TooLong once a line exceeds maxLine.
 type lineLimiter struct{ length int }
 
 func (g *lineLimiter) Write(p []byte) (int, error) {
@@ -144,7 +143,7 @@ func explainDecodeError(err error) error {
 // documentToLines writes each session of a JSON list, or of a run of JSON objects, on a line of its own.
 func documentToLines(w io.Writer, r *bufio.Reader, isList bool) error {
 	if first, _, _ := r.ReadRune(); first != '\ufeff' {
-		_ = r.UnreadRune() // it has just been read
+		_ = r.UnreadRune() // cannot fail after ReadRune
 	}
 	limited := &io.LimitedReader{R: r, N: maxLine}
 	decoder := json.NewDecoder(limited)
@@ -161,7 +160,7 @@ func documentToLines(w io.Writer, r *bufio.Reader, isList bool) error {
 		line := bytes.NewBuffer(item)
 		if bytes.ContainsAny(item, "\r\n") {
 			line = new(bytes.Buffer)
-			_ = json.Compact(line, item) // it has just been decoded
+			_ = json.Compact(line, item) // item is valid JSON
 		}
 		if _, err := w.Write(append(line.Bytes(), '\n')); err != nil {
 			return err

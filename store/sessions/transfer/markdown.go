@@ -43,7 +43,7 @@ func (e markdownWriter) document(ctx context.Context, sdb *sessions.DB, id strin
 		return err
 	}
 	s := o.Session
-	// A preview would not do for a heading: a secret that it cut short could not be recognised.
+	// The heading is never the preview, which may cut a secret short so that it is not masked.
 	e.Print("# ", e.inline(cmp.Or(s.Title, "Untitled conversation")), "\n\n")
 	for _, fact := range [][2]string{{"Session", s.ID}, {"Source", s.Source}, {"Model", s.Model}, {"Started", utcMinute(s.StartedAt)}} {
 		if fact[1] != "" {
@@ -142,7 +142,7 @@ func escapeMarkdown(text string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range codeSpan().FindAllStringSubmatchIndex(text, -1) {
-		// A bare address just before a span would take in its first backtick, and set free what is inside.
+		// An autolinked URL just before a span would absorb its opening backtick, leaving the contents unescaped.
 		apart := at[0] == 0 || strings.ContainsRune(" \t\n", rune(text[at[0]-1]))
 		if at[2] >= 0 && (apart || !strings.ContainsAny(text[at[2]:at[3]], "<]")) {
 			out.WriteString(inlineMarkup.Replace(text[done:at[2]]) + text[at[2]:at[3]])
@@ -163,7 +163,7 @@ func (e markdownWriter) fenced(language, text string) {
 	}
 	fence := strings.Repeat("`", longest+1)
 	block := fence + language + "\n" + text + "\n" + fence
-	if strings.Contains(block, "\n#") { // a reader drops the indent, and the source shows no false heading either
+	if strings.Contains(block, "\n#") { // renderers drop the indent, and no line of the source looks like a heading
 		block = " " + strings.ReplaceAll(block, "\n", "\n ")
 	}
 	e.Print(block, "\n\n")
@@ -177,7 +177,7 @@ func (e markdownWriter) plain(s string) string {
 		}
 		return r
 	}, store.StripEscapes(store.UnixLines(e.Mask(s))))
-	return strings.TrimRight(e.Mask(s), "\n") // what was removed may have kept the halves of a secret apart
+	return strings.TrimRight(e.Mask(s), "\n") // removing characters may have joined the halves of a secret
 }
 
 func (e markdownWriter) inline(s string) string {

@@ -231,7 +231,7 @@ func (f trashFile) copyLines(ctx context.Context, w io.Writer, wanted func(saved
 	})
 }
 
-// drop takes out of files the sessions that goes accepts. The caller holds the trash's lock.
+// drop removes from the trash the sessions for which remove is true. The caller holds the trash's lock.
 func drop(ctx context.Context, trash []trashFile, remove func(trashFile, savedSession) bool) error {
 	stays := map[string]bool{}
 	for _, f := range trash {
@@ -263,8 +263,7 @@ func drop(ctx context.Context, trash []trashFile, remove func(trashFile, savedSe
 	return nil
 }
 
-// withLock calls fn with the files of the trash, while no other cairn rewrites them. Adding a file
-// needs no lock.
+// withLock calls fn with the files of the trash, while no other cairn rewrites them. Adding a file needs no lock.
 func withLock(ctx context.Context, sdb *sessions.DB, fn func([]trashFile) error) error {
 	if err := sdb.Home.Writable(); err != nil {
 		return err
@@ -281,7 +280,7 @@ func withLock(ctx context.Context, sdb *sessions.DB, fn func([]trashFile) error)
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return err
 	}
-	files.SweepBeside(sdb.Home.Own(folder, "any")) // what a crash left half written holds conversations too
+	files.SweepBeside(sdb.Home.Own(folder, "any")) // temporary files left by a crash contain conversations too
 	trash, err := readFiles(sdb)
 	if err != nil {
 		return err

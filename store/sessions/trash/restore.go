@@ -19,7 +19,7 @@ import (
 type Restored struct {
 	Restored []string          `json:"restored"` // every session, by the id that it has now
 	Messages int               `json:"messages"`
-	Renamed  map[string]string `json:"renamed,omitempty"` // the new id of each session whose own Hermes has retired
+	Renamed  map[string]string `json:"renamed,omitempty"` // the new id of each session whose old id Hermes has retired
 	Warnings []string          `json:"warnings,omitempty"`
 }
 
@@ -27,8 +27,8 @@ type Restored struct {
 // deleted with it. A ref is the id of any of those, or a unique start of one. A conversation leaves the
 // trash only once it is whole in the store, so a restore that was interrupted can be run again.
 //
-// It is NotFound or Ambiguous for a ref that names no single conversation, and Conflict if the store
-// has a session of the same id; nothing is restored then.
+// It fails with NotFound or Ambiguous for a ref that names no single conversation, and Conflict if the store has a
+// session of the same id; nothing is restored then.
 func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress store.Progress) (Restored, error) {
 	done := Restored{Restored: []string{}}
 	err := withLock(ctx, sdb, func(files []trashFile) error {
@@ -111,13 +111,12 @@ type savedCopy struct {
 	kept               bool
 }
 
-// betterThan reports whether a later copy is only what a masked export, or an older store, made of c.
+// betterThan reports whether later is only a reduced copy of c, made by a masked export or an older store.
 func (c *savedCopy) betterThan(later *savedCopy) bool {
 	return c.kept && c.messages >= later.messages || c.messages == later.messages && c.masked < later.masked
 }
 
-// bestCopies returns the copy to restore for each session's id. That is the latest, unless an earlier one
-// outdoes it.
+// bestCopies returns the copy to restore for each session id: the latest, unless an earlier one is more complete.
 func bestCopies(files []trashFile) map[string]*savedCopy {
 	best := map[string]*savedCopy{}
 	for _, f := range slices.Backward(files) {
@@ -172,9 +171,9 @@ func choose(files []trashFile, refs []string) (map[string]map[string]bool, error
 	return chosen, nil
 }
 
-// checkIDsFree is Conflict if a conversation is in the store already, or another session has one of its
-// ids. It lets through what an interrupted restore left: sessions that began at the same moment as
-// those in the trash, in a conversation that still lacks something.
+// checkIDsFree fails with Conflict if a conversation is in the store already, or another session has one of its ids. It
+// lets through what an interrupted restore left: sessions that began at the same moment as those in the trash, in a
+// conversation that still lacks something.
 func checkIDsFree(
 	ctx context.Context,
 	sdb *sessions.DB,

@@ -151,7 +151,7 @@ type Emptied struct {
 	Deleted []string `json:"deleted"`
 }
 
-// Empty deletes everything in the trash for good, with the traces that it left elsewhere in the home.
+// Empty deletes everything in the trash permanently, with the traces that it left elsewhere in the home.
 func Empty(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Emptied, error) {
 	done := Emptied{Contents: Contents{Sessions: []Session{}}, Deleted: []string{}}
 	err := withLock(ctx, sdb, func(trash []trashFile) (err error) {
@@ -201,7 +201,7 @@ func (f trashFile) eachText(ctx context.Context, visit func(savedSession, string
 	})
 }
 
-// Containing returns the sessions in the trash that hold needle, as a [store.Needle] finds it.
+// Containing returns the sessions in the trash that contain needle, as a [store.Needle] finds it.
 func Containing(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
 	files, err := readFiles(sdb)
 	if err != nil {
@@ -210,8 +210,8 @@ func Containing(ctx context.Context, sdb *sessions.DB, needle string) ([]Session
 	return findText(ctx, files, needle)
 }
 
-// EraseContaining deletes for good each conversation in the trash that holds needle, with what is
-// left of it in the store, and returns the sessions in which it was found.
+// EraseContaining deletes permanently each conversation in the trash that contains needle, with what is left of it in
+// the store, and returns the sessions in which it was found.
 func EraseContaining(ctx context.Context, sdb *sessions.DB, needle string) ([]Session, error) {
 	found, erased := []Session{}, []string{}
 	err := withLock(ctx, sdb, func(files []trashFile) (err error) {

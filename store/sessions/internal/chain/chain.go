@@ -10,7 +10,7 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Compressed is the end reason of a session whose conversation goes on in a child session.
+// Compressed is the end reason of a session whose conversation continues in a child session.
 const Compressed = "compression"
 
 // InheritsConfig reports whether the file is from a Hermes that copies model_config into continuations
@@ -26,19 +26,19 @@ func markedSQL(s *db.Schema, key string) string {
 	return "(" + db.ConfigValue(key) + " IS NOT NULL)"
 }
 
-// UnmarkedSQL is SQL for whether session s may be carrying on the conversation of its parent.
+// UnmarkedSQL is SQL for whether session s may be continuing the conversation of its parent.
 func UnmarkedSQL(s *db.Schema) string {
 	return "NOT " + markedSQL(s, "_branched_from") + " AND NOT " + markedSQL(s, "_delegate_from") +
 		" AND NOT " + markedSQL(s, "_reset_from") + " AND s.source IS NOT 'tool'"
 }
 
-// ContinuesSQL is SQL for whether session s carries on from its compressed parent p. A continuation may
-// start a moment before its parent ends, so times are no test.
+// ContinuesSQL is SQL for whether session s continues its compressed parent p. It does not compare times, since a
+// continuation may start just before its parent ends.
 func ContinuesSQL(s *db.Schema) string {
 	return "{p.end_reason} = '" + Compressed + "' AND " + UnmarkedSQL(s)
 }
 
-// Walk follows step, a query from one session's id to the next, and returns the ids met, from id on.
+// Walk repeatedly runs step, a query from one session's id to the next, and returns the ids visited, starting with id.
 // It stops at a cycle.
 func Walk(ctx context.Context, tx *db.Tx, id, step string) ([]string, error) {
 	var path []string
@@ -53,8 +53,8 @@ func Walk(ctx context.Context, tx *db.Tx, id, step string) ([]string, error) {
 	}
 }
 
-// walkEnd returns the last id of [Walk]. A read remembers it for every session on the way, so that
-// asking for each segment of a conversation costs one walk in all.
+// walkEnd returns the last id of [Walk]. A read transaction caches it for every session visited, so looking up all the
+// segments of a conversation costs one walk.
 func walkEnd(ctx context.Context, tx *db.Tx, id, step string) (string, error) {
 	seen := map[string]bool{}
 	for {
@@ -64,7 +64,7 @@ func walkEnd(ctx context.Context, tx *db.Tx, id, step string) (string, error) {
 		}
 		seen[id] = true
 		next, err := tx.First(ctx, step, id)
-		if err != nil || seen[next] { // round a cycle, each start has an end of its own
+		if err != nil || seen[next] { // in a cycle the result depends on the start, so it is not cached
 			return id, err
 		}
 		if next == "" {
@@ -116,8 +116,7 @@ func Segments(ctx context.Context, tx *db.Tx, id string) ([]string, error) {
 	return UpTo(ctx, tx, tip)
 }
 
-// StartsSQL is SQL for whether session s begins a conversation: it has no parent, or is a branch
-// or a reset of it.
+// StartsSQL is SQL for whether session s begins a conversation: it has no parent, or is a branch or a reset of it.
 func StartsSQL(s *db.Schema) string {
 	endings := "{p.end_reason} = 'branched' AND s.started_at >= {p.ended_at}"
 	if InheritsConfig(s) {

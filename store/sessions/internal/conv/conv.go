@@ -33,8 +33,8 @@ func QuoteASCII(s string) string {
 // Seconds returns t as the store keeps it. The driver would write a time.Time as text.
 func Seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
 
-// Storable replaces what must not reach the file: invalid UTF-8, which Hermes cannot read, and NUL,
-// which versions of SQLite index differently, so that each finds the other's index corrupt.
+// Storable replaces invalid UTF-8, which Hermes cannot read, and NUL, which versions of SQLite index differently, so
+// that each would find the other's index corrupt.
 func Storable(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }

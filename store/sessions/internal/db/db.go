@@ -19,8 +19,8 @@ import (
 	"cairn/store"
 )
 
-// DB is the conversation store of one home. It is safe for concurrent use. Any method may fail with
-// Damaged, for a file that is truncated or is not a session store, and with Busy.
+// DB holds the connections to a session database, and reopens them when the file is replaced. It is safe for concurrent
+// use.
 type DB struct {
 	Home      store.Home
 	Path      string
@@ -29,7 +29,7 @@ type DB struct {
 
 	volumeOf func(dir string) (volume, bool) // measures a disk
 
-	SearchCache sync.Map // kept between searches; see [sessions.search.loadSegments]
+	SearchCache sync.Map // shared by searches, and cleared when the file changes
 
 	walPending atomic.Bool // a write of cairn's is still in the log; see [DB.tryCheckpoint]
 
@@ -53,7 +53,7 @@ func (db *DB) Close() error {
 	return db.closeFile()
 }
 
-// Warnings lists what limits the answers given so far.
+// Warnings describes conditions that make results incomplete, such as an unreadable write-ahead log.
 func (db *DB) Warnings() []string {
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -76,7 +76,7 @@ func (db *DB) Warnings() []string {
 	return []string{where + ", so it is read without locks"}
 }
 
-// Version stands for the state of the store at one moment. Compare two with ==.
+// Version identifies the state of the store at one moment. Compare two with ==.
 type Version struct{ opened, data int64 }
 
 // Version returns a value that changes whenever this or another process commits to the store, or
@@ -132,8 +132,8 @@ func (db *DB) ReadExisting(ctx context.Context, fn func(*Tx) error) error {
 	return err
 }
 
-// Write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It is
-// NotFound if there is no store yet. The agent gives up after 16 s behind a lock, so fn must be short.
+// Write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It fails with NotFound
+// if there is no store yet. The agent gives up after 16 s behind a lock, so fn must be short.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	if err := db.Home.Writable(); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 		return cmp.Or(db.explain(ctx, err), db.errNoStore())
 	}
 	db.finishDeletions(ctx)
-	if _, err := os.Stat(db.Path + "-wal"); err != nil { // an open store that has a log has its file
+	if _, err := os.Stat(db.Path + "-wal"); err != nil { // no -wal file, so the store uses a rollback journal
 		defer db.markWriting()()
 	} else {
 		defer db.tryCheckpoint(context.WithoutCancel(ctx), f)
@@ -159,8 +159,8 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	}))
 }
 
-// tryCheckpoint folds the write-ahead log into the file, unless that would mean waiting; [DB.Version] then
-// tries again. SQLite would apply a log that is left to a backup which is moved into the file's place.
+// tryCheckpoint checkpoints and truncates the write-ahead log without waiting; on failure, [DB.Version] retries. If a
+// log stayed and a backup were moved into the file's place, SQLite would apply the log to the backup.
 func (db *DB) tryCheckpoint(ctx context.Context, f *file) {
 	conn, err := f.writer.Conn(ctx)
 	if err != nil {
@@ -174,8 +174,8 @@ func (db *DB) tryCheckpoint(ctx context.Context, f *file) {
 	db.walPending.Store(err != nil)
 }
 
-// checkSameFile is Conflict unless the file that was opened is still at the store's path. SQLite would
-// commit to one that has been deleted.
+// checkSameFile fails with Conflict unless the file that was opened is still at the store's path. SQLite would commit
+// to one that has been deleted.
 func (db *DB) checkSameFile(opened fs.FileInfo) error {
 	if now, err := os.Stat(db.Path); err != nil || !os.SameFile(opened, now) {
 		return store.Errorf(store.Conflict, "%s was removed or replaced during the change, so nothing was changed", db.Path).
@@ -219,8 +219,8 @@ func (db *DB) current(ctx context.Context) (*file, error) {
 	return f, nil
 }
 
-// checkOpenable refuses what SQLite must not be given. It would delete the log of an empty file, though
-// that may hold all that is left of the conversations.
+// checkOpenable rejects special files, and an empty file that has a write-ahead log. SQLite would delete that log,
+// which may be all that remains of the conversations.
 func (db *DB) checkOpenable(info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
 		return store.Errorf(store.Damaged, "%s is not a Hermes session store: it is a folder, pipe or device", db.Path).Hintf(foreignHint)
@@ -233,12 +233,11 @@ func (db *DB) checkOpenable(info fs.FileInfo) error {
 		Hintf("stop the agent, move both files aside, and restore a backup")
 }
 
-// dropCaches forgets the pages that were read before the file changed. The change is usually a
-// checkpoint, but a file that was copied over looks the same, and SQLite does not notice that.
-// The caller holds db.mu.
+// dropCaches discards cached pages after the file has changed. The change is usually a checkpoint, but SQLite would not
+// notice if the file had been overwritten by a copy. The caller holds db.mu.
 func (db *DB) dropCaches(ctx context.Context, info fs.FileInfo) {
 	f := db.file
-	// The watcher stays connected, or the log would be recovered anew each time and never start over.
+	// The watcher stays connected. Otherwise SQLite would recover the log on every reconnection and never reset it.
 	_, _ = f.watcher.ExecContext(ctx, "PRAGMA schema_version") // the read that follows reports any damage
 	for _, pool := range []*sql.DB{f.writer, f.readers} {
 		pool.SetMaxIdleConns(0)
@@ -272,8 +271,8 @@ func (db *DB) transcriptWarnings() []string {
 		"`cat session_*.json | cairn sessions import -` in that folder adds them"}
 }
 
-// CheckWALReadable is Unavailable if the store was opened without its log. A copy made then would
-// lack the newest conversations, and pass for a whole one.
+// CheckWALReadable fails with Unavailable if the store was opened without its write-ahead log. A copy made then would
+// silently lack the newest conversations.
 func (db *DB) CheckWALReadable(ctx context.Context) error {
 	f, err := db.current(ctx)
 	if f == nil || !f.immutable {
@@ -286,8 +285,8 @@ func (db *DB) CheckWALReadable(ctx context.Context) error {
 	return nil
 }
 
-// Sync puts what has been committed on disk. A commit to a store with a log is not flushed, and a
-// power cut must not find a conversation gone from the trash and not yet in the store.
+// Sync flushes committed changes to disk, which a commit in WAL mode does not. Without it, a power cut could leave a
+// restored conversation in neither the trash nor the store.
 func (db *DB) Sync(ctx context.Context) error {
 	f, err := db.current(ctx)
 	if f != nil {

@@ -30,11 +30,11 @@ func extendedCode(err error) int {
 // Code returns the primary result code of an error from SQLite, and 0 for any other.
 func Code(err error) int { return extendedCode(err) & 0xff }
 
-// needsRollback reports whether a reader met the journal of a write that was cut off. Only a writer may
-// roll it back, and until then the file's content is not to be trusted.
+// needsRollback reports whether a reader found the journal of an interrupted write. Only a writer can roll it back, and
+// until then the file may be inconsistent.
 func needsRollback(err error) bool { return extendedCode(err) == sqlite3.SQLITE_READONLY_ROLLBACK }
 
-// plainError is an error of SQLite without its number, which says nothing to a person.
+// plainError is an error from SQLite without its numeric code, which means nothing to a user.
 type plainError struct{ error }
 
 func (w plainError) Error() string {
@@ -44,7 +44,7 @@ func (w plainError) Error() string {
 
 func (w plainError) Unwrap() error { return w.error }
 
-// explain puts a failure of SQLite in words that a person can act on. Other errors pass through.
+// explain converts an error from SQLite to a [store.Error] with a hint. Other errors pass through.
 func (db *DB) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil

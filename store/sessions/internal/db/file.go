@@ -27,10 +27,10 @@ const maxReaders = 4
 // file holds the connections to one state.db. Each pool connects when it is first used.
 type file struct {
 	info      fs.FileInfo
-	serial    int64 // tells this file from those that were at the path before it
+	serial    int64 // distinguishes this file from earlier ones at the same path
 	immutable bool  // opened as immutable: SQLite takes no locks and notices no changes
 
-	diskFull      bool      // it is frozen for lack of space
+	diskFull      bool      // it is immutable because the disk is full
 	sideFilesTime time.Time // see [DB.sideFilesTime]
 
 	readers *sql.DB
@@ -40,13 +40,13 @@ type file struct {
 	schema atomic.Pointer[Schema]
 }
 
-// Ask for locks that survive the closing of another descriptor on the same file, which can be done only
-// before the process opens any database. They are a second line of defence and exist on Linux only, so
-// a refusal is not an error.
+// Request open-file-description locks, which survive the closing of another descriptor on the same file. This must
+// happen before any database is opened. They are only an extra safeguard, and exist on Linux alone, so failure is
+// ignored.
 func init() { _, _ = sqlite.OFDLocking(true) }
 
-// open connects to the store. A file in WAL mode needs side files even to be read; where they cannot
-// be made, it is opened frozen.
+// open connects to the store. A file in WAL mode needs its -wal and -shm files even to be read; if they cannot be
+// created, it is opened as immutable.
 func (db *DB) open(ctx context.Context, info fs.FileInfo) (*file, error) {
 	for _, side := range []string{"-wal", "-shm", "-journal"} {
 		if err := files.CheckRegular(db.Path + side); err != nil {
@@ -93,8 +93,8 @@ func (db *DB) connect(ctx context.Context, info fs.FileInfo, immutable bool) (*f
 	return f, nil
 }
 
-// sideFilesTime returns when the folder or the index of the log last changed. For a frozen file, a change
-// means that side files may be possible again.
+// sideFilesTime returns when the folder or the -shm file last changed. After a change, an immutable file may be
+// possible to open normally.
 func (db *DB) sideFilesTime() (latest time.Time) {
 	for _, path := range []string{filepath.Dir(db.Path), db.Path + "-shm"} {
 		if info, err := os.Stat(path); err == nil && info.ModTime().After(latest) {
@@ -138,8 +138,8 @@ func (f *file) close() error {
 	return errors.Join(f.readers.Close(), f.watcher.Close(), f.writer.Close())
 }
 
-// prepareWriter spares each commit a flush to disk when the file has a write-ahead log, which keeps
-// it whole through a power cut without one. The journal mode itself is the agent's to choose.
+// prepareWriter turns off the fsync on each commit if the file is in WAL mode, where a power cut cannot corrupt it. The
+// journal mode is left as the agent set it.
 func prepareWriter(ctx context.Context, conn *sql.Conn) error {
 	var mode string
 	if err := conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode); err != nil || mode != "wal" {
@@ -226,7 +226,7 @@ func (db *DB) createFile() error {
 	return f.Close()
 }
 
-// useWAL gives a new file a write-ahead log. SQLite does not wait for the lock that this takes.
+// useWAL puts a new file in WAL mode. It retries, since SQLite ignores the busy timeout for this pragma.
 func (f *file) useWAL(ctx context.Context, wait time.Duration) error {
 	deadline := time.Now().Add(wait)
 	for {

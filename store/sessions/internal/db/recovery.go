@@ -19,23 +19,23 @@ import (
 	"cairn/store/sessions/internal/conv"
 )
 
-// What a cairn that dies leaves in its own folder, so that the next can tidy up after it.
+// Marker files in cairn's folder, from which the next process recovers after a crash.
 const (
-	writingMarker  = "state.db.writing" // an empty file: a write without a log is under way
-	deletingFolder = "deleting"         // holds a [deletionRecord] for each one that is under way
+	writingMarker  = "state.db.writing" // an empty file: a write without a log is in progress
+	deletingFolder = "deleting"         // holds a [deletionRecord] for each one that is in progress
 	deletionFormat = 1
 )
 
-// markWriting notes that cairn is writing to a store that has no write-ahead log. A crash then
-// leaves a journal, and nothing can be read until a writer has rolled that back.
+// markWriting records that cairn is writing with a rollback journal. After a crash, nothing can be read until a writer
+// has rolled that journal back.
 func (db *DB) markWriting() (unmark func()) {
 	mark := db.Home.Own(writingMarker)
 	_ = files.Touch(mark) // without it, the journal is left to the agent
 	return func() { _ = os.Remove(mark) }
 }
 
-// rollBackOwnWrite undoes a write that a crash cut off, if it was cairn's, and reports whether it did.
-// The agent's unfinished writes are left for the agent.
+// rollBackOwnWrite rolls back a write that a crash interrupted, if it was cairn's, and reports whether it did. The
+// agent's own unfinished writes are left to the agent.
 func (db *DB) rollBackOwnWrite(ctx context.Context) bool {
 	mark := db.Home.Own(writingMarker)
 	if _, err := os.Stat(mark); err != nil || db.Home.Writable() != nil {
@@ -54,15 +54,15 @@ func (db *DB) rollBackOwnWrite(ctx context.Context) bool {
 	return true
 }
 
-// A deletion lists sessions that are about to go. Their transcript files can go only afterwards.
+// deletionRecord lists sessions that are about to be deleted. Their transcript files can be removed only afterwards.
 type deletionRecord struct {
 	Format  int      `json:"format"`
 	IDs     []string `json:"ids"`
-	Archive string   `json:"archive"` // a file to spare
+	Archive string   `json:"archive"` // a file to keep
 }
 
-// RecordDeletion records a deletion until done is called, and holds a lock on the record to show that
-// its process lives. It only guards against a crash, so a failure does not stop the deletion.
+// RecordDeletion records a deletion until done is called, and locks the record to show that its process is alive. It
+// only helps recovery from a crash, so errors are ignored.
 func (db *DB) RecordDeletion(ids []string, archive string) (done func()) {
 	if files, _ := os.ReadDir(db.Home.Path("sessions")); len(files) == 0 || len(ids) == 0 {
 		return func() {}
@@ -108,7 +108,7 @@ func (db *DB) RemoveTranscripts(ctx context.Context, ids []string, keep string) 
 		return []string{fmt.Sprintf("the agent's transcript files were not removed: %v", err)}
 	}
 	gone := conv.Set(ids)
-	kept, _ := os.Stat(keep) // nil, which is no file, if there is none
+	kept, _ := os.Stat(keep) // nil if there is none, which matches no file
 	for _, entry := range entries {
 		owners := TranscriptOwners(entry.Name())
 		if entry.IsDir() || !slices.ContainsFunc(owners, func(id string) bool { return gone[id] }) {

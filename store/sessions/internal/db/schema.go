@@ -22,7 +22,7 @@ type Schema struct {
 	adapted  sync.Map          // from a query to its adapted form
 }
 
-// readSchema reads the schema. A database that is not a session store gives errForeign.
+// readSchema reads the schema. It fails with errNotSessionStore for any other kind of database.
 func readSchema(ctx context.Context, tx *Tx, cookie int64) (*Schema, error) {
 	s := &Schema{cookie: cookie, empty: true, Objects: map[string]string{}}
 	err := tx.Each(ctx, "SELECT name, type, coalesce(sql, '') FROM sqlite_master", nil, func(rows *sql.Rows) error {
@@ -75,9 +75,9 @@ var FlagDefaults = map[string]string{
 	"active": "1", "compacted": "0", "archived": "0", "pinned": "0", "hidden": "0", "_compressed_summary": "0",
 }
 
-// Adapt fits a query to the file. A column that only some files have is written {alias.column}, and
-// becomes the column where it exists and otherwise NULL, or the default of a flag. An alias that
-// begins with m stands for messages, and any other for sessions.
+// Adapt rewrites a query for this schema. A column that only some files have is written {alias.column}. It becomes the
+// column where that exists, and otherwise NULL or the flag's default. An alias that begins with m means messages, and
+// any other means sessions.
 func (s *Schema) Adapt(query string) string {
 	if s == nil || !strings.Contains(query, "{") {
 		return query
@@ -108,7 +108,7 @@ func (s *Schema) Adapt(query string) string {
 	return adapted
 }
 
-// IndexedBy returns the clause that holds a query to an index, or nothing if the file lacks it.
+// IndexedBy returns an INDEXED BY clause, or "" if the file lacks the index.
 func (s *Schema) IndexedBy(index string) string {
 	if !s.Has(index) {
 		return ""
@@ -130,10 +130,10 @@ const (
 // IndexState is the state of the full-text indexes in one snapshot.
 type IndexState struct {
 	Layout  layout // of messages_fts
-	Stale   bool   // messages_fts is missing or no longer kept in step, so only a scan is complete
-	Trigram bool   // messages_fts_trigram exists and is kept in step
+	Stale   bool   // messages_fts is missing or no longer kept up to date, so only a scan is complete
+	Trigram bool   // messages_fts_trigram exists and is kept up to date
 
-	// The messages with gapAfter < id <= gapThrough await a rebuild, and are in neither index.
+	// The messages with GapAfter < id <= GapThrough await a rebuild, and are in neither index.
 	GapAfter, GapThrough int64
 }
 
@@ -177,7 +177,7 @@ func (s *Schema) indexLayout() layout {
 	}
 }
 
-// maintains reports whether an index exists with the triggers that keep it in step with messages.
+// maintains reports whether an index exists with the triggers that keep it in sync with messages.
 func (s *Schema) maintains(index string) bool {
 	return s.Has(index) && s.Has(index+"_insert") && s.Has(index+"_delete") && s.Has(index+"_update")
 }

@@ -11,13 +11,13 @@ import (
 	"cairn/store/sessions/internal/conv"
 )
 
-// Tx is a transaction on the store. Its methods accept the {alias.column} form of [Schema.Adapt],
-// and leave no query open: one that was would make the agent's log grow without bound.
+// Tx is a transaction on the store. Its query methods accept the {alias.column} form of [Schema.Adapt]. They always
+// close their rows, since an open query would make the write-ahead log grow without bound.
 type Tx struct {
 	sql    *sql.Tx
 	Schema *Schema
 
-	WalkCache map[[2]string]string // see [chain.walkEnd]; nil in a write, which may change them
+	WalkCache map[[2]string]string // the last session of each walk, by its query and start; nil in a write, which may change the links
 }
 
 // ErrStop, returned from the function given to [Tx.Each], ends the rows early without an error.
@@ -88,8 +88,8 @@ func JSONList[T int64 | string](ids []T) string {
 	return string(list)
 }
 
-// IDList returns the column id of a query. It gathers them into one row, since a cancelled context
-// interrupts only the step that yields the first.
+// IDList returns the id column of a query. It aggregates them into one row, since cancelling the context interrupts a
+// query only until its first row.
 func (tx *Tx) IDList(ctx context.Context, query string, args ...any) ([]int64, error) {
 	list, err := tx.First(ctx, "SELECT json_group_array(id) FROM ("+query+")", args...)
 	if err != nil {

@@ -29,10 +29,9 @@ func (s Saving) Saved() int64 { return max(0, s.BytesBefore-s.BytesAfter) }
 // SearchIndexes are the full-text tables that this build of SQLite can open.
 var SearchIndexes = []string{"messages_fts", "messages_fts_trigram"}
 
-// Vacuum rewrites the store in place without its unused space, keeping every row and the journal mode.
-// It is InUse if another program has the store open, Unavailable if the disk has too little room, and
-// NotFound if there is no store. It must not be called inside [DB.Read] or [DB.Write], and other calls
-// on db wait until it returns.
+// Vacuum rewrites the store in place without its unused space, keeping every row and the journal mode. It fails with
+// InUse if another program has the store open, Unavailable if the disk has too little room, and NotFound if there is no
+// store. It must not be called inside [DB.Read] or [DB.Write], and other calls on db wait until it returns.
 func (db *DB) Vacuum(ctx context.Context, progress store.Progress) (Saving, error) {
 	saving := Saving{Warnings: []string{}}
 	if err := db.Home.Writable(); err != nil {
@@ -81,7 +80,7 @@ func (s *Saving) rewrite(ctx context.Context, conn *sql.Conn, indexes []string, 
 	return conn.QueryRowContext(ctx, size).Scan(&s.BytesAfter)
 }
 
-// checkpoint folds the write-ahead log, if there is one, into the file and empties it.
+// checkpoint copies the write-ahead log, if there is one, into the file and truncates it.
 func checkpoint(ctx context.Context, conn *sql.Conn) error {
 	var busy bool
 	var frames, copied int
@@ -92,8 +91,8 @@ func checkpoint(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-// exclusive runs fn on the only connection to the store that any process has, and keeps all others out
-// until fn returns. It is InUse if there is another.
+// exclusive runs fn on the only connection to the store that any process has, and keeps all others out until fn
+// returns. It fails with InUse if there is another.
 func (db *DB) exclusive(ctx context.Context, fn func(*sql.Conn) error) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -119,8 +118,8 @@ func (db *DB) exclusive(ctx context.Context, fn func(*sql.Conn) error) error {
 		return err
 	}
 	defer conn.Close()
-	// With a log, every connection holds a shared lock on the file for as long as it is open. The first
-	// statement joins the log in the ordinary way, so that closing clears its side files away.
+	// In WAL mode, every open connection holds a shared lock on the file. The first statement opens the log in normal
+	// locking mode, so that closing removes the -wal and -shm files.
 	_, err = conn.ExecContext(ctx, "PRAGMA schema_version; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
 	if Code(err) == sqlite3.SQLITE_BUSY {
 		if err := db.CheckNotInUse(); err != nil {
@@ -135,8 +134,8 @@ func (db *DB) exclusive(ctx context.Context, fn func(*sql.Conn) error) error {
 	return fn(conn)
 }
 
-// disconnect closes db's own connections as their queries finish, and leaves their pools usable for a
-// call that is already on its way to one. The caller holds db.mu.
+// disconnect closes db's own connections as their queries finish. The pools stay usable, since a concurrent call may
+// already hold one. The caller holds db.mu.
 func (db *DB) disconnect(ctx context.Context) error {
 	if db.file == nil {
 		return nil
@@ -155,7 +154,7 @@ func (db *DB) disconnect(ctx context.Context) error {
 	return nil
 }
 
-// reconnect undoes [DB.disconnect]. The file takes a new serial, since a new watcher counts versions afresh.
+// reconnect undoes [DB.disconnect]. The file gets a new serial, since data_version starts again on a new connection.
 func (db *DB) reconnect() {
 	f := db.file
 	if f == nil {
@@ -191,8 +190,8 @@ func (db *DB) VacuumShared(ctx context.Context) error {
 	return nil
 }
 
-// CopyTo writes a snapshot of the store to a new private file at path, runs edit on the copy, and vacuums it.
-// It is NotFound if there is no store yet. On failure it removes the file.
+// CopyTo writes a snapshot of the store to a new private file at path, runs edit on the copy, and vacuums it. It fails
+// with NotFound if there is no store yet. On failure it removes the file.
 func (db *DB) CopyTo(ctx context.Context, path string, edit func(*Tx) error) (err error) {
 	f, err := db.current(ctx)
 	if f == nil {

@@ -17,8 +17,8 @@ import (
 // ones are mostly left open by a crash or a closed terminal.
 const ActiveWindow = 15 * time.Minute
 
-// CheckNotInUse is InUse if the system knows of another process that has the store open. Without a
-// write-ahead log an idle connection holds no lock, so that SQLite cannot tell.
+// CheckNotInUse fails with InUse if the system lists another process that has the store open. SQLite cannot detect that
+// without a write-ahead log, as an idle connection then holds no lock.
 func (db *DB) CheckNotInUse() error {
 	others, _ := procs.Using(db.Path)
 	if len(others) == 0 {
@@ -33,8 +33,8 @@ func (db *DB) CheckNotInUse() error {
 		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
 }
 
-// checkNoRecentWrites is InUse if an agent has lately written to a store without a write-ahead log. It may be
-// idle in a container or on a system that does not name the processes which hold a file.
+// checkNoRecentWrites fails with InUse if an agent has recently written to a store that has no write-ahead log. The
+// agent may be idle in a container, or on a system that does not list the processes that have a file open.
 func checkNoRecentWrites(ctx context.Context, conn *sql.Conn) error {
 	return new(file).transact(ctx, conn, func(tx *Tx) error {
 		id, err := tx.First(ctx, `SELECT s.id FROM pragma_journal_mode j CROSS JOIN sessions s
@@ -51,7 +51,7 @@ func checkNoRecentWrites(ctx context.Context, conn *sql.Conn) error {
 // rewriteRisk is why a store that is in use is not rewritten.
 const rewriteRisk = "the agent's writes would fail while the file is rewritten"
 
-// Size is how much room the store takes, in bytes.
+// Size is the disk usage of the store, in bytes.
 type Size struct {
 	Total, Free int64
 	Indexes     []string // those of [SearchIndexes] that the file has
@@ -82,7 +82,7 @@ type volume struct {
 	free int64
 }
 
-// CheckDiskSpace is Unavailable if a vacuum could fill a disk. A disk that cannot be measured passes, since
+// CheckDiskSpace fails with Unavailable if a vacuum could fill a disk. A disk that cannot be measured passes, since
 // SQLite undoes a vacuum that runs out of room.
 func (db *DB) CheckDiskSpace(e Size) error {
 	path, err := filepath.EvalSymlinks(db.Path)

@@ -11,8 +11,8 @@ import (
 	"cairn/store/files"
 )
 
-// lockSlice is how long SQLite is left to wait for the write lock at a time. Nothing can interrupt it
-// while it does, not even the closing of the store.
+// lockSlice is the longest that SQLite waits for the write lock in one attempt. That wait cannot be interrupted, even
+// by closing the store.
 const lockSlice = 50 * time.Millisecond
 
 // withWriteLock runs fn in a transaction that holds the write lock. If the wait for that is given up, the
@@ -37,7 +37,7 @@ func (db *DB) withWriteLock(ctx context.Context, f *file, fn func(*Tx) error) er
 	}
 }
 
-// tryWriteLock is one slice of [DB.withWriteLock].
+// tryWriteLock is one attempt of [DB.withWriteLock].
 func (db *DB) tryWriteLock(ctx context.Context, f *file, fn func(*Tx) error) error {
 	conn, err := f.writer.Conn(ctx)
 	if err != nil {
@@ -77,7 +77,7 @@ type Pacer struct{ since time.Time }
 // NewPacer starts timing a series of transactions.
 func NewPacer() *Pacer { return &Pacer{time.Now()} }
 
-// Yield gives the agent its turn, if that is due. Call it between transactions.
+// Yield sleeps, if the lock has been held for long, so that the agent can write. Call it between transactions.
 func (t *Pacer) Yield() {
 	if time.Since(t.since) > holdLockFor {
 		time.Sleep(releaseLockFor)

@@ -47,7 +47,7 @@ func (b *Store) Tick() time.Time {
 	return b.Clock
 }
 
-// MustStart opens a session and has the person and the agent say the lines in turn.
+// MustStart opens a session and has the user and the agent say the lines in turn.
 func (b *Store) MustStart(o sessions.StartOptions, lines ...string) {
 	b.TB.Helper()
 	if o.Time.IsZero() {

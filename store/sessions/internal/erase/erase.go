@@ -26,15 +26,14 @@ const (
 	// mergePages is how much of a search index one transaction merges.
 	mergePages = 500
 
-	// sharedVacuumBytes is the size up to which a store is rewritten beside the agent, which then waits
-	// a second or two.
+	// sharedVacuumBytes is the largest store that is vacuumed while the agent has it open. The agent then waits a
+	// second or two.
 	sharedVacuumBytes = 128 << 20
 )
 
-// Traces removes what is left in the home of sessions whose rows have been deleted: their lines in
-// the daily logs and the agent's logs, cairn's search index, and their text in the store's prompts, indexes,
-// unused space and log. It returns a warning for each place that may still hold some. Call it outside any
-// transaction.
+// Traces removes what is left in the home of sessions whose rows have been deleted: their lines in the daily logs and
+// the agent's logs, cairn's search index, and their text in the store's prompts, indexes, unused space and log. It
+// returns a warning for each place that may still hold some. Call it outside any transaction.
 func Traces(ctx context.Context, sdb *sessions.DB, ids []string, progress store.Progress) (warnings []string) {
 	if len(ids) == 0 {
 		return nil
@@ -57,7 +56,7 @@ func Traces(ctx context.Context, sdb *sessions.DB, ids []string, progress store.
 	return warnings
 }
 
-// DeletedRows rids state.db and its log of the text of every row that has been deleted.
+// DeletedRows removes the text of every deleted row from state.db and its write-ahead log.
 func DeletedRows(ctx context.Context, sdb *sessions.DB, ids []string) error {
 	size, state, err := IndexedWords(ctx, sdb, ids)
 	if store.Is(err, store.NotFound) { // there is no store
@@ -159,7 +158,8 @@ func blankAgentLogs(sdb *sessions.DB, ids []string) error {
 	return err
 }
 
-// blankLog works in place and keeps the length of every line, since the agent may be appending to the file.
+// blankLog overwrites the sessions' lines in place and keeps their length, since the agent may be appending to the
+// file.
 func blankLog(path string, erased map[string]bool) (err error) {
 	f, err := files.Open(path, os.O_RDWR, 0)
 	if err != nil {

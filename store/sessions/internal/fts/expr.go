@@ -15,13 +15,13 @@ type Term struct {
 	Substring bool // it is a substring, and may lie inside words
 }
 
-// Clause holds for a message that has every term of All, and not every term of any list in None.
+// Clause matches a message that has every term of All, and not every term of any list in None.
 type Clause struct {
 	All  []Term
 	None [][]Term
 }
 
-// Expr is a query. It holds for a message when one of its clauses does, so an empty one never holds.
+// Expr is a query. It matches a message when one of its clauses does, so an empty one matches nothing.
 type Expr []Clause
 
 // Wanted yields the terms that e looks for, which leaves out those after a NOT.
@@ -67,7 +67,7 @@ func (e Expr) WithoutPrefixes() Expr {
 	return wider
 }
 
-// Words writes e for MATCH on an index of words. Every term is quoted, so the syntax is always valid.
+// Words writes e for MATCH on a word index. Every term is quoted, so the syntax is always valid.
 func (e Expr) Words() string {
 	clauses := make([]string, len(e))
 	for i, clause := range e {
@@ -93,7 +93,7 @@ func words(terms []Term) string {
 	return strings.Join(phrases, " ")
 }
 
-// Words writes t for MATCH on an index of words.
+// Words writes t for MATCH on a word index.
 func (t Term) Words() string {
 	if t.Prefix {
 		return quote(t.Text) + "*"
@@ -101,15 +101,15 @@ func (t Term) Words() string {
 	return quote(t.Text)
 }
 
-// HasWord reports whether t is more than punctuation and emoji, which an index of words leaves out.
+// HasWord reports whether t is more than punctuation and emoji, which a word index leaves out.
 func (t Term) HasWord() bool { return strings.ContainsFunc(t.Text, inWord) }
 
-// Short reports whether t has too few characters for an index of trigrams.
+// Short reports whether t has too few characters for a trigram index.
 func (t Term) Short() bool { return len([]rune(t.Text)) < 3 }
 
-// Trigrams writes, for MATCH on an index of trigrams, a query that the hits of e satisfy; what it
-// finds must still be checked with a [Matcher]. A short term stands for the trigrams that begin
-// with it, if they are given. It returns false if some clause has no term to look up.
+// Trigrams writes, for MATCH on a trigram index, a query that the hits of e satisfy; what it finds must still be
+// checked with a [Matcher]. A short term stands for the trigrams that begin with it, if they are given. It returns
+// false if some clause has no term to look up.
 func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
 	clauses := make([]string, len(e))
 	for i, clause := range e {

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Matcher evaluates a query in Go, folding case and accents as the index of words does. The zero
-// value matches nothing. It is safe for concurrent use.
+// Matcher evaluates a query in Go, folding case and accents as the word index does. The zero value matches nothing. It
+// is safe for concurrent use.
 type Matcher struct {
 	clauses []compiledClause
 	wanted  []pattern
@@ -48,7 +48,7 @@ func compileAll(terms []Term) []pattern {
 	return words
 }
 
-// Matches reports whether the query holds for a message made of these fields.
+// Matches reports whether the query matches a message made of these fields.
 func (m Matcher) Matches(fields ...string) bool {
 	hasAll := func(patterns []pattern) bool {
 		return !slices.ContainsFunc(patterns, func(p pattern) bool { return !slices.ContainsFunc(fields, p.in) })

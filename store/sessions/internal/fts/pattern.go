@@ -92,8 +92,7 @@ func (p pattern) next(s string, i int) int {
 	return i
 }
 
-// matchAt returns the end of the match that begins at start, if one does. A prefix takes in the rest
-// of its word.
+// matchAt returns the end of the match that begins at start, if one does. A prefix takes in the rest of its word.
 func (p pattern) matchAt(s string, start int) (int, bool) {
 	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && inWord(before) {
 		return 0, false

@@ -18,8 +18,8 @@ import (
 	"cairn/store/sessions/internal/trigram"
 )
 
-// Exporter is one export under way. It writes only between transactions, so that a slow reader
-// never makes the agent's log grow.
+// Exporter writes one export. It writes only between transactions, so that a slow consumer cannot make the write-ahead
+// log grow.
 type Exporter struct {
 	read      func(context.Context, func(*db.Tx) error) error
 	Out       *bufio.Writer // keeps its first error for Flush
@@ -82,14 +82,14 @@ type metadata struct {
 	Trigrams map[int64]trigram.Mode `json:"trigrams,omitempty"` // in the trash or an archive: how each message with a NUL was indexed
 	Files    map[string][]byte      `json:"files,omitempty"`    // only in the trash: its files in sessions/, by name
 
-	// Stored has the values that the JSON does not spell exactly, by row (see [rowKey]) and column.
+	// Stored has the values that JSON cannot represent exactly, by row (see [rowKey]) and column.
 	Stored map[string]map[string]rawValue `json:"stored,omitempty"`
 }
 
 // rowKey names a row within a line. The position is a message's id, and for other rows their index.
 func rowKey(table string, position any) string { return fmt.Sprint(table, "/", position) }
 
-// sessionHeader is what a line holds of a session, but for the values of its messages.
+// sessionHeader is everything in a session's line except the values of its messages.
 type sessionHeader struct {
 	row            row // nil if there is no such session
 	lastActive     any
@@ -200,8 +200,8 @@ func (e *Exporter) WriteSession(ctx context.Context, id string) error {
 	return nil
 }
 
-// resolvePrompts puts a shared prompt in the session's row, as Hermes's export does. A prompt that
-// holds a secret loses its hash, under which an import would file the masked text as the real one.
+// resolvePrompts puts a shared prompt in the session's row, as Hermes's export does. A prompt that contains a secret
+// loses its hash, or an import would store the masked text under the original's hash.
 func (e *Exporter) resolvePrompts(h *sessionHeader) {
 	hasSecret := func(text string) bool { _, n := e.MaskCount(text); return n > 0 }
 	maps.DeleteFunc(h.meta.Prompts, func(_, text string) bool { return hasSecret(text) })
@@ -253,7 +253,7 @@ func errChangedDuringExport() error {
 	return store.Errorf(store.Conflict, "a session was rewritten while it was being exported").Hintf("export again")
 }
 
-// comma is what goes before item i of a list.
+// comma returns the separator before item i of a list.
 func comma(i int) string {
 	if i == 0 {
 		return ""
@@ -261,7 +261,8 @@ func comma(i int) string {
 	return ", "
 }
 
-// fields writes a row as a JSON object that is still to be closed, and notes the values that it cannot spell.
+// fields writes a row as a JSON object without its closing brace, and records in meta the values that JSON cannot
+// represent.
 func (e *Exporter) fields(table string, position any, r row, meta *metadata) {
 	e.Print("{")
 	for i, c := range e.tables.columns[table] {

@@ -26,11 +26,11 @@ type Imported struct {
 	Messages int               `json:"messages"`
 	Skipped  int               `json:"skipped"` // sessions that the store already had
 	BadLines []BadLine         `json:"bad_lines"`
-	Renamed  map[string]string `json:"renamed,omitempty"`  // the new id of each session whose own Hermes has retired
+	Renamed  map[string]string `json:"renamed,omitempty"`  // the new id of each session whose old id Hermes has retired
 	Warnings []string          `json:"warnings,omitempty"` // what could not be kept as it was
 }
 
-// BadLine is a line of an export that is not a session, and was passed over.
+// BadLine is a line of an export that is not a session, and was skipped.
 type BadLine struct {
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
@@ -53,7 +53,7 @@ func (r Imported) Err() error {
 		Hintf("each line must be one session of a JSONL export; mend the file and import it again, which adds only what is missing")
 }
 
-// Importer is one import under way.
+// Importer carries out one import.
 type Importer struct {
 	sdb       *sessions.DB
 	Restoring bool // the sessions come from this store's trash
@@ -130,7 +130,7 @@ func (im *Importer) Run(ctx context.Context, lines io.ReaderAt, index Index, pro
 	return nil
 }
 
-// prepare makes the store if there is none, and fits it to what is coming.
+// prepare creates the store if there is none, and adds the tables and columns that the export needs.
 func (im *Importer) prepare(ctx context.Context, n requirements) error {
 	if err := im.sdb.Create(ctx); err != nil {
 		return err
@@ -166,7 +166,7 @@ func (im *Importer) store(ctx context.Context, batch []*Session) error {
 	return nil
 }
 
-// storeSome writes as much of a batch as suits one transaction, and returns the rest.
+// storeSome writes as much of a batch as fits in one transaction, and returns the rest.
 func (im *Importer) storeSome(ctx context.Context, tx *db.Tx, batch []*Session) ([]*Session, error) {
 	if err := tx.Schema.CheckWritable(); err != nil {
 		return nil, err

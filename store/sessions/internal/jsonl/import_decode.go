@@ -201,7 +201,7 @@ func (s *Session) EachText(visit func(string)) {
 	}
 }
 
-// Entry is where a session lies in an export, and what decides its turn.
+// Entry is the position of a session in an export, and the fields that decide the order of import.
 type Entry struct {
 	ID, parent string
 	Started    float64
@@ -210,7 +210,7 @@ type Entry struct {
 	Messages   int
 }
 
-// Index is what a first reading of an export finds.
+// Index is the result of the first skip an export.
 type Index struct {
 	Entries      []Entry
 	Bad          []BadLine
@@ -258,7 +258,8 @@ func splitAtCR(line []byte) iter.Seq[[]byte] {
 	return bytes.SplitAfterSeq(line, []byte("\r"))
 }
 
-// trimLine removes what editors and shells put around a line.
+// trimLine removes the byte order marks and white space that editors and shells put around a line, and makes it valid
+// UTF-8.
 func trimLine(line []byte) []byte {
 	return bytes.Trim(line, "\ufeff\x1a \t\r\n\u00a0")
 }
@@ -282,13 +283,13 @@ func parentsFirst(entries []Entry) []Entry {
 	return ordered
 }
 
-// Spool keeps what write writes in a private temporary file, until release.
+// Spool stores the output of write in a private temporary file, which release deletes.
 func Spool(write func(io.Writer) error) (data *io.SectionReader, release func(), err error) {
 	file, err := os.CreateTemp("", "cairn-import-*")
 	if err != nil {
 		return nil, nil, err
 	}
-	_ = os.Remove(file.Name()) // where an open file can lose its name, not even a crash leaves it behind
+	_ = os.Remove(file.Name()) // on Unix this works at once, so a crash leaves no file behind
 	release = func() { _ = errors.Join(file.Close(), os.Remove(file.Name())) }
 	var size int64
 	if err = write(file); err == nil {

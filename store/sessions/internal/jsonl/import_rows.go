@@ -45,7 +45,7 @@ func (im *Importer) enqueue(ctx context.Context, tx *db.Tx, s *Session, id strin
 		if !keep {
 			next++
 			now = next
-			delete(m, "display_order") // it is an id, and Hermes's trigger works it out again
+			delete(m, "display_order") // it is an id, and Hermes's trigger recomputes it
 		}
 		m["id"], m["session_id"] = now, id
 		if hasNUL(m) {
@@ -88,7 +88,7 @@ func lastMessageID(ctx context.Context, tx *db.Tx) (id int64, err error) {
 	return id, err
 }
 
-// flush inserts the messages that wait.
+// flush inserts the queued messages.
 func (im *Importer) flush(ctx context.Context, tx *db.Tx) error {
 	q := im.queue
 	im.queue = messageQueue{}
@@ -155,7 +155,7 @@ func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ..
 	return nil
 }
 
-// derivedColumns names the columns that a newer Hermes fills by itself, and whose loss is none.
+// derivedColumns are the columns that a newer Hermes computes itself, so dropping them loses nothing.
 var derivedColumns = []string{
 	"active", "message_uid", "tool_call_uid", "tool_call_uids", "created_source", "last_activity_at", "profile_name",
 	"display_order", identityColumn, "transcript_revision", "runtime_revision", "runtime_generation",

@@ -54,8 +54,8 @@ const (
 
 var plainColumn = lazy.Regexp(`^_?[a-z][a-z0-9_]{0,62}$`)
 
-// add adds what s needs. Only a complete line's keys are all columns; of any other line, those
-// count that cairn reads.
+// add adds the requirements of s. Every key of a complete line is a column; in other lines only the keys that cairn
+// reads count.
 func (n *requirements) add(s *Session) {
 	for table, rows := range map[string][]row{"sessions": {s.row}, "messages": s.messages, usageTable: s.tables[usageTable]} {
 		for _, r := range rows {
@@ -90,7 +90,7 @@ func extendSchema(ctx context.Context, tx *db.Tx, n requirements) error {
 	}
 	var statements []string
 	switch {
-	case n.tasks: // an older Hermes cannot count into this form, so it is made only when the rows require it
+	case n.tasks: // an older Hermes cannot update this form of the table, so it is used only when needed
 		statements = append(statements, fmt.Sprintf(usageSQL, "\n  task               "+laterColumns["task"]+",", ", task"))
 	case n.columns[usageTable] != nil:
 		statements = append(statements, fmt.Sprintf(usageSQL, "", ""))

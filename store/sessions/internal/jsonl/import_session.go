@@ -19,7 +19,7 @@ import (
 // UnfinishedKey, with a session's id, marks in state_meta a session that lacks some of its messages.
 const UnfinishedKey = "cairn_import:"
 
-// add stores as much of s as suits one transaction, and reports whether that was the rest of it.
+// add stores as much of s as fits in one transaction, and reports whether s is now complete.
 func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool, err error) {
 	if im.queue.sessions[s.id] { // the file holds s twice, and the first copy must be counted
 		if err := im.flush(ctx, tx); err != nil {
@@ -185,8 +185,8 @@ func sharePrompts(ctx context.Context, tx *db.Tx, s *Session) error {
 	return nil
 }
 
-// makeTitleUnique changes the title of s if another session has it. It avoids " #2", which would make s the
-// session that the other's title resumes.
+// makeTitleUnique changes the title of s if another session has it. It avoids the suffix " #2", with which resuming by
+// the other's title would open s.
 func (im *Importer) makeTitleUnique(ctx context.Context, tx *db.Tx, s *Session) error {
 	if s.row["title"] == nil || !tx.Schema.Sessions["title"] {
 		return nil
@@ -212,8 +212,8 @@ func (im *Importer) makeTitleUnique(ctx context.Context, tx *db.Tx, s *Session) 
 	}
 }
 
-// retiredPrefix, with the id of a deleted session, is the key in state_meta by which Hermes's gateway refuses
-// it more turns. An import reads it and never writes it.
+// retiredPrefix, followed by the id of a deleted session, is the key in state_meta with which Hermes's gateway blocks
+// further turns on that id. An import only reads it.
 const retiredPrefix = "gateway.retired_session.v1."
 
 // usableID returns the id under which a session can be put in the store: its own, unless Hermes has

@@ -25,7 +25,7 @@ type tableSet struct {
 	owned   map[string]string        // for each table whose rows are deleted with their session, the column that names it
 }
 
-// refresh reads the tables, unless it is already that of the schema that tx sees.
+// refresh reloads the tables if the schema has changed.
 func (ts *tableSet) refresh(ctx context.Context, tx *db.Tx) error {
 	if ts.schema == tx.Schema {
 		return nil

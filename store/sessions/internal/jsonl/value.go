@@ -19,9 +19,9 @@ import (
 	"cairn/store/sys/lazy"
 )
 
-// This file converts between SQLite's values (nil, int64, float64, string and []byte) and the JSON of
-// an export. That JSON has Hermes's shape, which cannot spell every value. Where [decodeValue] would
-// not give back what [encodeValue] was given, the export also carries a [rawValue].
+// This file converts between SQLite's values (nil, int64, float64, string and []byte) and the JSON of an export. That
+// JSON follows Hermes's format, which cannot represent every value. Where [decodeValue] would not return what
+// [encodeValue] was given, the export also carries a [rawValue].
 
 // identityColumn is the one blob that Hermes has. It is exported in hexadecimal.
 const identityColumn = "display_identity"
@@ -52,7 +52,7 @@ func encodeValue(column string, value any) string {
 	}
 }
 
-// encodeText encodes a text column. Like Hermes it spells out the JSON in content and tool_calls.
+// encodeText encodes a text column. Like Hermes, it embeds the JSON in content and tool_calls unquoted.
 func encodeText(column, s string) string {
 	inner, isParts := strings.CutPrefix(s, conv.PartsPrefix)
 	if column == "tool_calls" || column == "content" && isParts {
@@ -88,8 +88,8 @@ func escapeC1(encoded string) string {
 	})
 }
 
-// decodeValue returns what to store for a piece of valid JSON. It mends what would trouble Hermes,
-// and loss then says what was given up. Its error completes "line N …".
+// decodeValue returns the value to store for a piece of valid JSON. It repairs values that Hermes could not read, and
+// describes in loss what that dropped. Its error completes "line N …".
 func decodeValue(column string, raw []byte) (value any, loss string, err error) {
 	value = parseValue(column, raw)
 	text, isText := value.(string)
@@ -105,7 +105,7 @@ func decodeValue(column string, raw []byte) (value any, loss string, err error) 
 		}
 	case column == identityColumn:
 		if value, err = hex.DecodeString(text); err != nil {
-			return nil, "", nil // Hermes works it out again
+			return nil, "", nil // Hermes recomputes it
 		}
 	case column == "model_config" && !json.Valid([]byte(text)): // one such value makes Hermes's whole list fail
 		return nil, "values of model_config were left out, as they are not JSON", nil

@@ -37,7 +37,8 @@ func Using(path string) (found []Process, complete bool) {
 	return found, complete
 }
 
-// hasOpen compares files and not paths, since a process in a container knows the file by another path.
+// hasOpen reports whether the process whose /proc folder is dir has file open. It compares files and not paths, since
+// paths differ inside a container.
 func hasOpen(dir string, file os.FileInfo) bool {
 	descriptors, _ := os.ReadDir(filepath.Join(dir, "fd"))
 	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {

@@ -12,16 +12,17 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// Mode is how the trigram index holds a message that has a NUL, as every picture and sound has.
-// Up to version 3.47 SQLite's tokenizer stops at the NUL, and ours reads on. Each corrupts the index
-// when it deletes a row that the other indexed, so a row must go in as the agent's SQLite would put it.
+// Mode is how the trigram index holds a message that contains a NUL, as every multimodal message does. Up to version
+// 3.47 SQLite's tokenizer stops at the NUL; cairn's continues. Each corrupts the index when it deletes a row that the
+// other indexed, so a row must be indexed as the agent's SQLite would index it.
 type Mode string
 
 // The modes.
 const (
 	Whole Mode = "whole" // as a newer SQLite does
 	Cut   Mode = "cut"   // as an older one does
-	// Short also cuts the index's own copy of the text, which suits both. Only an inline index has a copy.
+	// Short also truncates the index's own copy of the text, which is safe for both versions. Only an inline index has
+	// a copy.
 	Short Mode = "short"
 )
 
@@ -106,9 +107,8 @@ func Reindex(ctx context.Context, tx *db.Tx, id int64, mode Mode) error {
 
 // PrepareDelete makes the messages of sessions safe to delete.
 //
-// Up to version 3.47, SQLite's trigram tokenizer stops at a NUL, with which every multimodal message
-// begins; ours reads on. Deleting a row that an older SQLite indexed would take out tokens that were
-// never put in, and corrupt the index. So the index and the text are first made to agree.
+// Deleting a row that an older SQLite indexed (see [Mode]) would remove tokens that were never added, and corrupt the
+// index. So the index is first brought into line with the text.
 func PrepareDelete(ctx context.Context, tx *db.Tx, ids []string) error {
 	if !tx.Schema.Has("messages_fts_trigram_delete") || !tx.Schema.Has("messages_fts_trigram_docsize") {
 		return nil
