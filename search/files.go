@@ -124,7 +124,7 @@ func (lf *layerFiles) readMemory(mem *memory.Store) {
 			}})
 		}
 	}
-	for _, target := range []memory.Target{memory.Notes, memory.Profile} {
+	for _, target := range mem.Targets() {
 		file, err := mem.Read(target)
 		add(target, file.Path, file.Texts(), err)
 	}
@@ -174,15 +174,15 @@ func afterFrontMatter(text string) string {
 	return text
 }
 
-// readTranscripts reads Sero's transcripts, newest first.
+// readTranscripts reads the agent's Markdown transcripts, newest first.
 func (lf *layerFiles) readTranscripts(home store.Home) {
-	if !home.Sero() {
+	dir := home.Layout().Transcripts
+	if dir == "" {
 		return
 	}
-	dir := path.Join(store.SeroWorkspace, "memory/sessions")
 	files, err := os.ReadDir(home.Path(dir))
 	if !errors.Is(err, fs.ErrNotExist) {
-		lf.ok("Sero's transcripts", err)
+		lf.ok(home.Agent.Name()+"'s transcripts", err)
 	}
 	for _, file := range slices.Backward(files) {
 		name, isMarkdown := strings.CutSuffix(file.Name(), ".md")

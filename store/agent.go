@@ -13,10 +13,11 @@ type Agent interface {
 // and start from the home; "" means that the agent has no such thing.
 type Layout struct {
 	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
-	Workspace   string
-	Transcripts string   // a folder with a Markdown file for each conversation
-	Logs        string   // the folder of the agent's memory logs
-	Exported    []string // what a profile archive takes beyond its standard list
+	Workspace    string
+	Transcripts  string   // a folder with a Markdown file for each conversation
+	Logs         string   // the folder of the agent's memory logs
+	PromptInputs []string // the files, beside memory and skills, whose change alters the prompt
+	Exported     []string // what a profile archive takes beyond its standard list
 }
 
 // Layout returns the layout of the home's agent, which is empty if the home has no agent.
@@ -35,9 +36,3 @@ type Profile struct {
 	Active  bool   `json:"active"`  // its agent starts in it
 	Current bool   `json:"current"` // it is the home that cairn has open
 }
-
-// SeroWorkspace is where a Sero home keeps its memory, as a slash-separated path from the home.
-const SeroWorkspace = "workspaces/global"
-
-// Sero reports whether the home has Sero's layout.
-func (h Home) Sero() bool { return h.Layout().Workspace == SeroWorkspace }

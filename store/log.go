@@ -16,15 +16,15 @@ const (
 
 // Logs says where the debug logs of a home are. They need not exist yet.
 type Logs struct {
-	Path string `json:"path"`                // cairn's own
-	Sero string `json:"sero_path,omitempty"` // the folder of Sero's, in a home that is Sero's
+	Path  string `json:"path"`                // cairn's own
+	Agent string `json:"sero_path,omitempty"` // the folder of the agent's memory logs, if it has one
 }
 
 // Logs returns the places of the debug logs.
 func (h Home) Logs() Logs {
 	logs := Logs{Path: h.Own("debug.log")}
-	if h.Sero() {
-		logs.Sero = h.Path("debug", "memory")
+	if dir := h.Layout().Logs; dir != "" {
+		logs.Agent = h.Path(dir)
 	}
 	return logs
 }

@@ -79,10 +79,10 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 	return tx.commit(ctx)
 }
 
-// lockOf returns the lock file of a path. Sero takes no locks, so those that keep one cairn from
-// another stay out of its workspace.
+// lockOf returns the lock file of a path. The agent takes no locks in its workspace, so those that keep
+// one cairn from another stay out of it.
 func (h Home) lockOf(path string) string {
-	if name, ok := strings.CutPrefix(path, SeroWorkspace+"/"); ok {
+	if name, ok := strings.CutPrefix(path, h.Layout().Workspace+"/"); ok {
 		return h.Own("locks", strings.ReplaceAll(name, "/", "-")+".lock")
 	}
 	return h.Path(path) + ".lock"

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"cairn/skills"
+	"cairn/store"
 	"cairn/store/plur"
-	"cairn/store/seroprompt"
 	"cairn/views"
 	"cairn/views/context"
 	"cairn/views/memory"
@@ -32,11 +32,19 @@ func openTabs(env views.Env) []tab {
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
-	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home), seroprompt.Watched(env.Home))
+	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home), promptInputs(env.Home))
 	return []tab{
 		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: env.Sessions.Watched()},
 		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
 	}
+}
+
+// promptInputs returns the files, beside memory and skills, that the Context tab watches.
+func promptInputs(home store.Home) (paths []string) {
+	for _, file := range home.Layout().PromptInputs {
+		paths = append(paths, home.Path(file))
+	}
+	return paths
 }

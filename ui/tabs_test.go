@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"cairn/store"
 	"cairn/store/storetest"
 	"cairn/themes"
 	"cairn/ui/internal/app"
@@ -13,7 +12,7 @@ import (
 )
 
 func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
-	const global, entry = store.SeroWorkspace + "/", "memory/entries/pinned/mem-0000aaaa.md"
+	const global, entry = "workspaces/global/", "memory/entries/pinned/mem-0000aaaa.md"
 	home := storetest.Home(t, map[string]string{global + entry: "text"})
 	now := func() time.Time { return time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC) }
 	tabs := openTabs(

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/history"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
@@ -24,10 +25,10 @@ type Diff struct {
 // Change is what has happened to one block since a session began. A reworded entry is one removed and
 // one added.
 type Change struct {
-	Name    Name     `json:"name"`
-	Title   string   `json:"title"`
-	Added   []string `json:"added"`   // entries, names of skills, or paragraphs of the identity
-	Removed []string `json:"removed"` // always empty for the identity, since nothing marks its end in a prompt
+	Name    agent.BlockName `json:"name"`
+	Title   string          `json:"title"`
+	Added   []string        `json:"added"`   // entries, names of skills, or paragraphs of the identity
+	Removed []string        `json:"removed"` // always empty for the identity, since nothing marks its end in a prompt
 }
 
 // Since compares c with the prompt stored in a session. Ref is as for [sessions.DB.Resolve], whose
@@ -63,15 +64,15 @@ func MemoryDrift(ctx context.Context, home store.Home, db *sessions.DB, id strin
 	if err != nil || frozen.Text == "" {
 		return Drift{}, err
 	}
-	c := Context{Sero: home.Sero()}
-	if c.Sero {
-		c.readSero(home, nil)
-	} else {
-		c.Blocks = memoryBlocks(home)
-	}
+	c := Context{agent: home.Agent}
+	c.Blocks = agentPrompt(home, agent.PromptInput{
+		Skills:  func() agent.Block { return agent.Block{} },
+		Engrams: func() []agent.Block { return nil },
+		Search:  func(bool) ([]string, []agent.Block) { return nil, nil },
+	}).Blocks
 	var d Drift
 	for _, change := range c.changes(frozen.Text) {
-		if change.Name == Identity {
+		if change.Name == agent.Identity {
 			continue
 		}
 		d.Changed += max(len(change.Added), len(change.Removed))
@@ -98,17 +99,18 @@ func (c Context) changes(frozen string) []Change {
 	if frozen == "" {
 		return found
 	}
+	differ, ownFormat := c.agent.(agent.PromptDiffer)
 	for i, b := range c.Blocks {
 		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
 		switch {
-		case b.Name == Match || b.Name == Scratchpad || b.Name == Engrams || b.Name == Honcho: // none is frozen
-		case c.Sero:
-			change.Added, change.Removed = c.seroChange(i, frozen)
-		case b.Name == Identity:
-			change.Added = without(paragraphs(b.Text), paragraphs(frozen))
+		case b.Name == agent.Match || b.Name == agent.Scratchpad || b.Name == agent.Engrams || b.Name == agent.Honcho: // none is frozen
+		case ownFormat:
+			change.Added, change.Removed = differ.DiffBlock(c.Blocks, i, frozen)
+		case b.Name == agent.Identity:
+			change.Added = agent.Without(paragraphs(b.Text), paragraphs(frozen))
 		default:
 			now, then := items(b.Name, b.Text), items(b.Name, frozen)
-			change.Added, change.Removed = without(now, then), without(then, now)
+			change.Added, change.Removed = agent.Without(now, then), agent.Without(then, now)
 		}
 		if len(change.Added)+len(change.Removed) > 0 {
 			found = append(found, change)
@@ -118,13 +120,13 @@ func (c Context) changes(frozen string) []Change {
 }
 
 // items returns what the named block lists, wherever in text it stands.
-func items(name Name, text string) []string {
-	if name == Skills {
+func items(name agent.BlockName, text string) []string {
+	if name == agent.Skills {
 		return indexedSkills(text)
 	}
 	var entries []string
 	for _, block := range history.Blocks(text) {
-		if Name(block.Target) == name {
+		if agent.BlockName(block.Target) == name {
 			entries = block.Entries // memory ends the prompt, so an earlier block is a quotation
 		}
 	}
@@ -155,19 +157,4 @@ func paragraphs(text string) []string {
 		parts[i] = strings.TrimSpace(part)
 	}
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-}
-
-// without returns all less others, one for one: the placeholders of two hidden entries can be equal.
-func without(all, others []string) []string {
-	spare := map[string]int{}
-	for _, item := range others {
-		spare[item]++
-	}
-	rest := []string{}
-	for _, item := range all {
-		if spare[item]--; spare[item] < 0 {
-			rest = append(rest, item)
-		}
-	}
-	return rest
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/plur"
 )
@@ -16,8 +17,8 @@ const engramsHeading = "## Engrams"
 
 // engrams returns the block of the engrams that PLUR's store gives the project for c's question, then
 // one for each that the guard keeps out. With no store there is no block.
-func (c *Context) engrams(home store.Home) []Block {
-	b := Block{Name: Engrams, Title: "Engrams"}
+func (c *Context) engrams(home store.Home) []agent.Block {
+	b := agent.Block{Name: agent.Engrams, Title: "Engrams"}
 	var chosen plur.Injection
 	shared, err := plur.Locate(home, "")
 	switch {
@@ -30,7 +31,7 @@ func (c *Context) engrams(home store.Home) []Block {
 	if err != nil {
 		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
 		c.Warnings = append(c.Warnings, "left out the engrams: "+err.Error())
-		return []Block{b}
+		return []agent.Block{b}
 	}
 	c.Warnings = append(c.Warnings, chosen.Warnings...)
 
@@ -40,19 +41,19 @@ func (c *Context) engrams(home store.Home) []Block {
 		lines, chosen.LeftOut = lines[:len(lines)-1], chosen.LeftOut+1
 	}
 	if b.Reason = engramsReason(len(lines), chosen, c.Query != ""); len(lines) > 0 {
-		b = b.include(text(), b.Reason)
+		b = b.Include(text(), b.Reason)
 	}
-	return append([]Block{b}, refused...)
+	return append([]agent.Block{b}, refused...)
 }
 
 // screened returns a line for each engram that the guard passes, and a block for each other. Every
 // program and teammate that shares the store writes to it, and not through this guard.
-func screened(engrams []plur.Engram, source string) (lines []string, refused []Block) {
+func screened(engrams []plur.Engram, source string) (lines []string, refused []agent.Block) {
 	for _, e := range engrams {
 		verdict := guard.Scan(e.Statement)
 		if err := store.GuardError(verdict); err != nil {
-			refused = append(refused, Block{
-				Name: Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true, Reason: "hidden: " + store.Explain(err).Message,
+			refused = append(refused, agent.Block{
+				Name: agent.Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true, Reason: "hidden: " + store.Explain(err).Message,
 			})
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cairn/search/prompt"
+	"cairn/store/agent"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -21,7 +22,7 @@ func engramFile(statements ...string) string {
 }
 
 // withEngrams returns the context of a home and its blocks of engrams, and checks that nothing was written.
-func withEngrams(t *testing.T, files map[string]string, query string) (prompt.Context, []prompt.Block) {
+func withEngrams(t *testing.T, files map[string]string, query string) (prompt.Context, []agent.Block) {
 	t.Helper()
 	home := storetest.Home(t, files)
 	before := storetest.Digest(t, home.Dir)
@@ -29,7 +30,7 @@ func withEngrams(t *testing.T, files map[string]string, query string) (prompt.Co
 	if err != nil || !maps.Equal(before, storetest.Digest(t, home.Dir)) {
 		t.Fatalf("the preview failed or wrote: %v", err)
 	}
-	return c, slices.DeleteFunc(slices.Clone(c.Blocks), func(b prompt.Block) bool { return b.Name != prompt.Engrams })
+	return c, slices.DeleteFunc(slices.Clone(c.Blocks), func(b agent.Block) bool { return b.Name != agent.Engrams })
 }
 
 func TestAQuestionChoosesTheEngrams(t *testing.T) {

@@ -8,12 +8,10 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/honcho"
 )
-
-// Honcho names the block that holds the user's card.
-const Honcho Name = "honcho"
 
 const (
 	cardWait   = 2 * time.Second
@@ -23,16 +21,16 @@ const (
 // Card returns the block of the user's Honcho card, for [Request.Card], and whether Honcho is set up.
 // Only if it is does it ask the server, for at most two seconds, sending nothing but the peers' names.
 // A failure is a block that is left out, with the reason.
-func Card(ctx context.Context, home store.Home) (b Block, setUp bool) {
-	b = Block{Name: Honcho, Title: "Honcho"}
+func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
+	b = agent.Block{Name: agent.Honcho, Title: "Honcho"}
 	client, err := honcho.Open(home)
 	if err != nil {
-		b.Reason = "not set up: `cairn honcho setup` adds what Honcho has concluded about the user"
+		b.Reason = "not set up: `cairn honcho setup` adds what agent.Honcho has concluded about the user"
 		return b, false
 	}
 	settings := client.Settings()
 	if b.Source = settings.URL; settings.RecallMode == "tools" {
-		b.Reason = "tools only: in this recall mode the agent asks Honcho when it needs to"
+		b.Reason = "tools only: in this recall mode the agent asks agent.Honcho when it needs to"
 		return b, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, cardWait)
@@ -47,7 +45,7 @@ func Card(ctx context.Context, home store.Home) (b Block, setUp bool) {
 }
 
 // cardBlock joins the facts of both views. It screens them, because no guard has seen them.
-func cardBlock(b Block, cards []honcho.Card, mode string) Block {
+func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 	var seen, lines []string
 	tokens, left := 0, 0
 	for _, card := range cards {
@@ -64,7 +62,7 @@ func cardBlock(b Block, cards []honcho.Card, mode string) Block {
 			seen = append(seen, line)
 		}
 	}
-	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
+	reason := fmt.Sprintf("%s: %s from agent.Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
 	if b.Faulty = left > 0; b.Faulty {
 		reason = fmt.Sprintf(
 			"%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
@@ -72,11 +70,11 @@ func cardBlock(b Block, cards []honcho.Card, mode string) Block {
 			cardTokens,
 		)
 	} else if len(lines) == 0 {
-		reason = "empty: Honcho has no card for the user yet"
+		reason = "empty: agent.Honcho has no card for the user yet"
 	}
 	if len(lines) == 0 {
 		b.Reason = reason
 		return b
 	}
-	return b.include("## User Peer Card\n"+strings.Join(lines, "\n"), reason)
+	return b.Include("## agent.User Peer Card\n"+strings.Join(lines, "\n"), reason)
 }

@@ -8,6 +8,7 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -26,8 +27,8 @@ var fillers = strings.Fields(`a about again all am an and any are as at be been 
 	they this to us ve was we were what when where which who why will with would you your`)
 
 // retrieve finds the passages that have any telling word of a question. It searches by keyword, which
-// needs no index and sends nothing anywhere. Only in Sero's memory can an entry be missing from the prompt.
-func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question string) (search.Results, error) {
+// needs no index and sends nothing anywhere.
+func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question string, inMemory bool) (search.Results, error) {
 	var words []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(question), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
 		if len(words) < maxWords && !slices.Contains(fillers, word) && !slices.Contains(words, word) {
@@ -38,7 +39,7 @@ func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question st
 		return search.Results{}, nil
 	}
 	layers := []search.Layer{search.Daily, search.Sessions}
-	if home.Sero() {
+	if inMemory {
 		layers = append(layers, search.Memory)
 	}
 	found, err := search.New(home, db).Find(ctx, search.Query{Text: strings.Join(words, " OR "), Layers: layers, Limit: maxFound})
@@ -62,20 +63,26 @@ func logShare(home store.Home, date string) int {
 	return min(max(len(log.Texts())-1, 1), maxPerLog)
 }
 
-// matches returns a block for each of the best passages from logs and conversations.
-func matches(secrets *guard.Secrets, found []search.Result) (blocks []Block) {
+// screen returns the passages that may enter a prompt, and a block for each of the best from logs and conversations.
+func screen(secrets *guard.Secrets, found []search.Result) (passages []string, blocks []agent.Block) {
 	for _, r := range found {
-		if r.Layer != search.Memory && len(blocks) < maxMatches {
-			blocks = append(blocks, match(secrets, r))
+		if r.Layer == search.Memory {
+			passages = append(passages, r.Text)
+			continue
 		}
+		b := match(secrets, r)
+		if b.Included {
+			passages = append(passages, b.Text)
+		}
+		blocks = append(blocks, b)
 	}
-	return blocks
+	return passages, blocks[:min(len(blocks), maxMatches)]
 }
 
 // match screens a passage, because logs and conversations hold text that no guard has seen.
-func match(secrets *guard.Secrets, r search.Result) Block {
+func match(secrets *guard.Secrets, r search.Result) agent.Block {
 	r.Title = secrets.MaskExcerpt(r.Title)
-	b := Block{Name: Match, Title: "Session: " + r.Title, Source: r.Path}
+	b := agent.Block{Name: agent.Match, Title: "Session: " + r.Title, Source: r.Path}
 	if r.Layer == search.Daily {
 		b.Title = "Log: " + r.Title
 	} else if r.Path == "" {
@@ -86,5 +93,5 @@ func match(secrets *guard.Secrets, r search.Result) Block {
 		b.Reason = "hidden: " + why
 		return b
 	}
-	return b.include(text, "match: a passage that has words of the question")
+	return b.Include(text, "match: a passage that has words of the question")
 }

@@ -10,6 +10,8 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/agent/hermes"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -55,13 +57,13 @@ func TestBlocksComeInTheAgentsOrderAndAddUp(t *testing.T) {
 	home := fullHome(t)
 	before := storetest.Digest(t, home.Dir)
 	c := must(prompt.Build(t.Context(), home))
-	var names []prompt.Name
+	var names []agent.BlockName
 	var texts []string
 	sum := 0
 	for _, b := range c.Blocks {
 		names, texts, sum = append(names, b.Name), append(texts, b.Text), sum+store.Tokens(b.Text)
 	}
-	equal(t, names, []prompt.Name{"identity", "skills", "memory", "user"})
+	equal(t, names, []agent.BlockName{"identity", "skills", "memory", "user"})
 	equal(t, c.Text, strings.Join(texts, "\n\n"))
 	equal(t, texts[0], "Be brief.")
 	equal(t, c.Tokens, sum)

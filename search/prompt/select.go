@@ -11,20 +11,17 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/memory"
-	"cairn/store/seroprompt"
 	"cairn/store/sessions"
 )
 
 // Request narrows a context to a question and a size. The zero Request is what [Build] gives.
 type Request struct {
-	Query  string // brings in the older passages that bear on it
-	Budget int    // the most tokens, or 0 for no limit
-	Card   Block  // what [Card] gave, if it is to join the others; a selection itself contacts nothing
+	Query  string      // brings in the older passages that bear on it
+	Budget int         // the most tokens, or 0 for no limit
+	Card   agent.Block // what [Card] gave, if it is to join the others; a selection itself contacts nothing
 }
-
-// priority is the order in which the blocks of a Hermes home are given room.
-var priority = []Name{Memory, User, Identity, Scratchpad, Engrams, Honcho, Skills, Match}
 
 // Select reads the context of a home for a request; db is used only for a query. A block is in whole
 // or not at all, and one that does not fit leaves its room to the next. A negative budget is
@@ -33,73 +30,66 @@ func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) 
 	if req.Budget < 0 {
 		return Context{}, store.Errorf(store.BadArguments, "a budget of %d tokens holds nothing", req.Budget).Hintf("give a positive number")
 	}
-	c := Context{Query: strings.TrimSpace(req.Query), Budget: req.Budget, Sero: home.Sero()}
-	found, err := retrieve(ctx, home, db, c.Query)
+	c := Context{Query: strings.TrimSpace(req.Query), Budget: req.Budget, Sero: home.Agent.ID() == "sero", agent: home.Agent}
+	var found search.Results
+	var err error
+	p := agentPrompt(home, agent.PromptInput{
+		Query:   c.Query,
+		Skills:  func() agent.Block { return skillIndex(ctx, home) },
+		Engrams: func() []agent.Block { return c.engrams(home) },
+		Search: func(inMemory bool) ([]string, []agent.Block) {
+			found, err = retrieve(ctx, home, db, c.Query, inMemory)
+			return screen(home.Secrets(), found.Results)
+		},
+	})
 	if err != nil {
 		return Context{}, err
 	}
-	var last []Block
+	c.Blocks, c.Warnings = p.Blocks, slices.Concat(p.Warnings, c.Warnings, found.Warnings)
 	if req.Card.Name != "" {
-		last = append(last, req.Card)
+		c.Blocks = append(c.Blocks, req.Card)
 	}
-	if c.Sero {
-		c.readSero(home, found.Results, last...)
-	} else {
-		c.readHermes(ctx, home, found.Results, last...)
+	if p.Join == nil {
+		p.Join = func(texts []string) string { return strings.Join(texts, "\n\n") }
 	}
-	c.Warnings = append(c.Warnings, found.Warnings...)
+	c.assemble(func(b agent.Block) int { return slices.Index(p.Priority, b.Name) }, p.Join)
 	return c, ctx.Err()
 }
 
-func (c *Context) readHermes(ctx context.Context, home store.Home, found []search.Result, last ...Block) {
-	config := home.Config()
-	c.Blocks = slices.Concat([]Block{identity(home, config), skillIndex(ctx, home)}, memoryBlocks(home), scratchpad(home), c.engrams(home),
-		matches(home.Secrets(), found))
-	if c.Query != "" && len(found) == 0 {
-		c.Blocks = append(
-			c.Blocks,
-			Block{Name: Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"},
-		)
+// agentPrompt asks the agent for its prompt. One that cannot say gets a block for each memory file.
+func agentPrompt(home store.Home, in agent.PromptInput) (p agent.Prompt) {
+	if prompter, ok := home.Agent.(agent.Prompter); ok {
+		return prompter.Prompt(home, in)
 	}
-	c.Blocks = append(c.Blocks, last...)
-	c.Warnings = slices.Concat(config.Warnings(), c.Warnings)
-	c.assemble(func(b Block) int { return slices.Index(priority, b.Name) }, func(texts []string) string { return strings.Join(texts, "\n\n") })
-}
-
-func (c *Context) readSero(home store.Home, found []search.Result, last ...Block) {
-	var hits []string
-	secrets := home.Secrets()
-	for _, r := range found {
-		if r.Layer == search.Memory {
-			hits = append(hits, r.Text)
-		} else if b := match(secrets, r); b.Included {
-			hits = append(hits, b.Text)
+	files := memory.New(home)
+	for _, target := range files.Targets() {
+		b := agent.Block{Name: agent.BlockName(target), Title: files.Name(target), Source: files.Path(target)}
+		switch file, err := files.Read(target); {
+		case err != nil:
+			b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		case !file.Enabled:
+			b.Reason = "switched off: the agent's settings leave it out"
+		case len(file.Entries) == 0:
+			b.Reason = "empty: " + b.Title + " has no entries"
+		default:
+			b = b.Include(strings.Join(file.Texts(), "\n\n"), "always: the file's entries, without the agent's own wording around them")
 		}
+		p.Blocks = append(p.Blocks, b)
 	}
-	p := seroprompt.Build(home, c.Query, hits)
-	for _, s := range p.Sections {
-		c.Blocks = append(c.Blocks, Block{
-			Name: cmp.Or(Name(s.Target), Match), Title: s.Title, Text: s.Text, Tokens: store.Tokens(s.Text),
-			Included: s.Included, Reason: s.Reason, Faulty: s.Faulty, Source: s.Source,
-		})
-	}
-	c.Blocks = append(c.Blocks, c.engrams(home)...)
-	if !p.Classic {
-		c.Blocks = append(c.Blocks, matches(secrets, found)...)
-	}
-	c.Blocks = append(c.Blocks, last...)
-	c.assemble(func(Block) int { return 0 }, p.Join)
+	_, matches := in.Search(false)
+	p.Blocks = slices.Concat(p.Blocks, in.Engrams(), matches)
+	return p
 }
 
 // assemble gives the blocks room, lowest rank first, and joins those that are left in.
-func (c *Context) assemble(rank func(Block) int, join func([]string) string) {
-	var wanted []*Block
+func (c *Context) assemble(rank func(agent.Block) int, join func([]string) string) {
+	var wanted []*agent.Block
 	for i := range c.Blocks {
 		if b := &c.Blocks[i]; b.Included {
 			wanted, b.Included = append(wanted, b), false
 		}
 	}
-	slices.SortStableFunc(wanted, func(a, b *Block) int { return cmp.Compare(rank(*a), rank(*b)) })
+	slices.SortStableFunc(wanted, func(a, b *agent.Block) int { return cmp.Compare(rank(*a), rank(*b)) })
 	for _, b := range wanted {
 		b.Included = true
 		text := join(c.texts())
@@ -119,22 +109,4 @@ func (c *Context) texts() (texts []string) {
 		}
 	}
 	return texts
-}
-
-// scratchpad returns the open items of a Hermes home as a block, or no block if it has no items.
-func scratchpad(home store.Home) []Block {
-	list, err := memory.New(home).Scratchpad()
-	b := Block{Name: Scratchpad, Title: "Scratchpad", Source: list.Path}
-	switch open := list.Open(); {
-	case err != nil:
-		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
-	case len(list.Items) == 0:
-		return nil
-	case len(open) == 0:
-		b.Reason = "empty: every item is ticked"
-	default:
-		b = b.include(fmt.Sprintf("## Scratchpad (%d open)\n\n- [ ] %s", len(open), strings.Join(open, "\n- [ ] ")),
-			"open: "+count(len(open), "item", "items")+" to do, which cairn adds and Hermes does not load by itself")
-	}
-	return []Block{b}
 }

@@ -15,7 +15,7 @@ import (
 	"cairn/store/storetest"
 )
 
-const global = store.SeroWorkspace + "/"
+const global = "workspaces/global/"
 
 func selectFrom(t *testing.T, home store.Home, req prompt.Request) prompt.Context {
 	t.Helper()

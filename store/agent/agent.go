@@ -14,6 +14,7 @@ import (
 // Agent says where one product keeps its memory and skills. It holds no state.
 type Agent interface {
 	store.Agent
+	memory.Agent
 
 	// Locate finds the home that the agent itself would open, or that of a named profile.
 	// It is [store.NotFound] if the agent has no such home.

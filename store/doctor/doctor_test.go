@@ -89,7 +89,7 @@ func TestEachFaultIsFoundWithoutQuotingIt(t *testing.T) {
 	config := func(text string) files { return files{configFile: text} }
 	skill := func(text string) files { return files{skillFile: text} }
 	honcho := func(text string) files { return files{configFile: "memory: {provider: honcho}", "honcho.json": text} }
-	const agent, sero = "config.agent: config.yaml", store.SeroWorkspace + "/"
+	const agent, sero = "config.agent: config.yaml", "workspaces/global/"
 	for name, tc := range map[string]struct {
 		files files
 		want  string // one finding on each line

@@ -46,12 +46,12 @@ func (r *run) checkModes() {
 			warnMode(file, file+" holds credentials")
 		}
 	}
-	for _, target := range memory.Targets() {
+	for _, target := range r.memory.Targets() {
 		if file := r.relative(r.memory.Path(target)); r.readableByOthers(file, others) || modeOf(r.Home, file)&0o002 != 0 {
 			warnMode(file, file+" holds memory")
 		}
 	}
-	private := []string{"state.db", "memories", "sessions", "cairn", store.SeroWorkspace}
+	private := memory.Distinct([]string{"state.db", "memories", "sessions", "cairn", r.Home.Layout().Workspace})
 	if slices.ContainsFunc(private, func(file string) bool { return r.readableByOthers(file, others) }) {
 		warnMode(".", "The home holds memory or conversations")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/doctor/checkup"
 	"cairn/store/guard"
@@ -16,7 +17,7 @@ import (
 func (r *run) checkMemory() {
 	checker, hasChecks := r.Home.Agent.(agent.Checker)
 	var sizes []string
-	for _, target := range memory.Targets() {
+	for _, target := range r.memory.Targets() {
 		file, err := r.memory.Read(target)
 		if err != nil {
 			r.Unreadable("memory.format", r.memory.Name(target), err)
@@ -53,9 +54,7 @@ func (r *run) checkBudget(file memory.File) {
 }
 
 func (r *run) checkEntries(file memory.File) {
-	if len(file.Entries) > 0 && !file.Enabled && slices.ContainsFunc(r.memory.Snapshots(), func(s memory.Snapshot) bool {
-		return s.Target == file.Target && s.Text == ""
-	}) {
+	if len(file.Entries) > 0 && slices.ContainsFunc(file.Problems, func(p store.Problem) bool { return p.Code == memory.ProblemSwitchedOff }) {
 		r.Warn("memory.hidden", "%s is switched off in config.yaml, so the model sees none of it", file.Name()).
 			Hintf("if that is not meant, switch it on under memory: in config.yaml")
 	}

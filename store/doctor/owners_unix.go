@@ -12,12 +12,13 @@ import (
 	"syscall"
 
 	"cairn/store"
+	"cairn/store/memory"
 )
 
 // usedByAgent are the files and folders of a home that its owner must be able to read.
 var usedByAgent = []string{
 	"memories", "SOUL.md", "config.yaml", ".env", "auth.json", "state.db", "state.db-wal", "state.db-shm",
-	"skills", "pending", "cairn", store.SeroWorkspace,
+	"skills", "pending", "cairn",
 }
 
 // checkOwners finds what the home's owner cannot read, as a run under sudo may leave it. Root itself would not notice.
@@ -36,7 +37,7 @@ func (r *run) checkOwners() {
 		more, _ := account.GroupIds() // the home's own group is the best guess without them
 		groups = append(groups, more...)
 	}
-	for _, top := range usedByAgent {
+	for _, top := range memory.Distinct(append(slices.Clone(usedByAgent), r.Home.Layout().Workspace)) {
 		_ = filepath.WalkDir(r.Home.Path(top), func(path string, entry fs.DirEntry, _ error) error {
 			info, err := os.Stat(path)
 			if err != nil || readable(info, owner.Uid, groups) {

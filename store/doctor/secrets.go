@@ -17,7 +17,6 @@ import (
 	"cairn/store"
 	"cairn/store/doctor/checkup"
 	"cairn/store/guard"
-	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/trash"
 )
@@ -38,7 +37,7 @@ func appendKinds(secrets *guard.Secrets, known []string, text string) []string {
 func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
-	for _, target := range memory.Targets() {
+	for _, target := range r.memory.Targets() {
 		file, _ := r.memory.Read(target) // memory.format has reported a failure
 		for i, entry := range file.Entries {
 			if found := appendKinds(secrets, nil, entry.Text); found != nil {
@@ -50,8 +49,10 @@ func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	}
 	paths := []string{"memories", "SOUL.md", "pending/memory", "cairn/backups", "cairn/drafts"}
 	for _, file := range []string{"MEMORY.md*", "USER.md*", "IDENTITY.md*", "SCRATCHPAD.md*", "memory"} {
-		matches, _ := fs.Glob(os.DirFS(r.Home.Dir), path.Join(store.SeroWorkspace, file)) // the pattern is valid
-		paths = append(paths, matches...)
+		if workspace := r.Home.Layout().Workspace; workspace != "" {
+			matches, _ := fs.Glob(os.DirFS(r.Home.Dir), path.Join(workspace, file)) // the pattern is valid
+			paths = append(paths, matches...)
+		}
 	}
 	for file, text := range r.readFiles(ctx, paths, entryFiles) {
 		for at, kind := range secrets.Kinds(text) {

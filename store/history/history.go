@@ -95,7 +95,7 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 		v.File = names[v.Target]
 		t.add(v, hidden)
 	}
-	for _, target := range memory.Targets() {
+	for _, target := range h.mem.Targets() {
 		if file, err := h.mem.Read(target); err == nil {
 			t.files[target] = file
 		} else {
@@ -107,7 +107,11 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 }
 
 func fileNames(mem *memory.Store) map[memory.Target]string {
-	return map[memory.Target]string{memory.Notes: mem.Name(memory.Notes), memory.Profile: mem.Name(memory.Profile)}
+	names := map[memory.Target]string{}
+	for _, target := range mem.Targets() {
+		names[target] = mem.Name(target)
+	}
+	return names
 }
 
 // purgeFilter returns a function that reports whether a text was purged. A text in the journal has been written again

@@ -13,7 +13,7 @@ import (
 
 func TestANoteIsRestoredWholeUnlessItChangesMeanwhile(t *testing.T) {
 	const first = "# Who\n\nBe brief.\n"
-	for _, path := range []string{"SOUL.md", store.SeroWorkspace + "/IDENTITY.md"} {
+	for _, path := range []string{"SOUL.md", "workspaces/global/IDENTITY.md"} {
 		home := storetest.Home(t, map[string]string{path: first})
 		mem, db := memory.New(home), sessions.New(home, sessions.DefaultPath(home))
 		defer db.Close()

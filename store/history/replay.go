@@ -41,9 +41,9 @@ type replayer struct {
 }
 
 // replay merges the three sources by time. Each keeps its own order, because clocks can step back.
-func replay(writes []write, snapshots []snapshot, records []record) *replayer {
+func replay(targets []memory.Target, writes []write, snapshots []snapshot, records []record) *replayer {
 	l := &replayer{files: map[memory.Target]map[string]*entryState{}}
-	for _, target := range memory.Targets() {
+	for _, target := range append(targets, memory.Notes, memory.Profile) { // the two that stored prompts and tool calls name
 		l.files[target] = map[string]*entryState{}
 	}
 	observeUntil := func(t time.Time) {

@@ -51,7 +51,7 @@ func (l *replayer) applyRecord(rec record) {
 
 // recordAdded records a text that cairn added to a file.
 func (l *replayer) recordAdded(rec record, r memory.Revision, text string, o Origin) {
-	moved := slices.ContainsFunc(rec, func(from memory.Revision) bool {
+	source := slices.IndexFunc(rec, func(from memory.Revision) bool {
 		return slices.Contains(difference(from.Before, from.After), text)
 	})
 	var previous *entryState
@@ -59,8 +59,8 @@ func (l *replayer) recordAdded(rec record, r memory.Revision, text string, o Ori
 	case known != nil && r.Reverts:
 		known.presence = present
 		return
-	case moved:
-		o.Action, previous = actionMove, l.files[r.Target.Other()][text]
+	case source >= 0:
+		o.Action, previous = actionMove, l.files[rec[source].Target][text]
 	case known != nil && (old == "" || !known.undone || !known.writtenInCairn()):
 		o.Action, previous = actionRestore, known
 	case old != "":

@@ -139,7 +139,7 @@ func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int,
 	if err != nil {
 		return nil, err
 	}
-	l := replay(writes, snapshots, records)
+	l := replay(mem.Targets(), writes, snapshots, records)
 	names, secrets := fileNames(mem), mem.Secrets()
 	var answers []Answer
 	for _, f := range files {

@@ -70,8 +70,9 @@ type arguments struct {
 func decodeWrite(call sessions.Call) (write, bool) {
 	var args arguments
 	w := write{Call: call}
-	if json.Unmarshal([]byte(call.Arguments), &args) != nil ||
-		w.target.UnmarshalText([]byte(cmp.Or(args.Target, string(memory.Notes)))) != nil {
+	err := json.Unmarshal([]byte(call.Arguments), &args)
+	w.target = memory.ParseTarget(cmp.Or(args.Target, string(memory.Notes)))
+	if err != nil || w.target != memory.Notes && w.target != memory.Profile {
 		return write{}, false
 	}
 	operations := args.Operations

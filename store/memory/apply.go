@@ -18,7 +18,7 @@ type call struct {
 	Content    string `json:"content"`
 	OldText    string `json:"old_text"`
 	NewText    string `json:"new_text"`
-	EntryID    string `json:"entry_id"` // in Sero's tool, in the place of old_text
+	EntryID    string `json:"entry_id"` // in the place of old_text
 	Type       string `json:"type"`
 	Operations []call `json:"operations"`
 
@@ -35,10 +35,7 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 	if err := json.Unmarshal([]byte(text), &c); err != nil {
 		return File{}, malformed(text, err)
 	}
-	target, err := c.target(fallback)
-	if err != nil {
-		return File{}, err
-	}
+	target := c.target(fallback)
 	operations := c.Operations
 	if len(operations) == 0 {
 		operations = []call{c}
@@ -51,6 +48,9 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 }
 
 func (s *Store) planAll(target Target, operations []call) (steps []step, err error) {
+	if err := s.check(target); err != nil {
+		return nil, err
+	}
 	steps = make([]step, len(operations))
 	for i, operation := range operations {
 		if steps[i], err = s.plan(target, operation); err != nil {
@@ -60,14 +60,10 @@ func (s *Store) planAll(target Target, operations []call) (steps []step, err err
 	return steps, nil
 }
 
-func (c call) target(fallback Target) (Target, error) {
-	var target Target
-	err := target.UnmarshalText([]byte(cmp.Or(c.Target, string(fallback))))
-	return target, err
-}
+func (c call) target(fallback Target) Target { return ParseTarget(cmp.Or(c.Target, string(fallback))) }
 
 func (s *Store) plan(target Target, c call) (step, error) {
-	if own, err := c.target(target); err != nil || own != target {
+	if c.target(target) != target {
 		return step{}, store.Errorf(store.BadArguments, "it names the target %q in a batch for %q", c.Target, target).
 			Hintf(`give "target" once, beside "operations"`)
 	}
@@ -92,7 +88,7 @@ func (s *Store) plan(target Target, c call) (step, error) {
 // match returns the entry that c was staged for, or else quoted.
 func (c call) match(quoted Match) *Match {
 	if c.MatchedEntry != "" {
-		return &Match{text: trim(store.UnixLines(c.MatchedEntry)), exact: true, staged: true}
+		return &Match{text: Trim(store.UnixLines(c.MatchedEntry)), exact: true, staged: true}
 	}
 	return &quoted
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/internal/sero"
 )
 
 // step is one change to a list of entries: an addition if old is nil, a removal if there is neither
@@ -18,12 +17,12 @@ type step struct {
 	text  string
 	patch *patch // if set, it makes text of the entry that old matches
 
-	kind    string // the type of an addition in a Sero home
+	kind    string // the type of an addition
 	relabel bool   // see [Store.Write]
 }
 
-// Add appends an entry; one that is there already is a success that writes nothing, except in a
-// Sero home, where it is [ErrDuplicate]. The other errors are
+// Add appends an entry; one that is there already is a success that writes nothing, unless the
+// agent refuses duplicates: then it is [ErrDuplicate]. The other errors are
 // [store.BadArguments] for text that is empty or holds a separator line, [store.Blocked] and [store.OverBudget].
 func (s *Store) Add(ctx context.Context, target Target, draft string) (File, error) {
 	text, err := s.admit(draft)
@@ -33,8 +32,8 @@ func (s *Store) Add(ctx context.Context, target Target, draft string) (File, err
 	return s.run(ctx, target, step{text: text})
 }
 
-// Write is [Store.Add], except that in Sero's profile a "Label: value" line gives the one entry with
-// that label its new value, as Sero's own command does.
+// Write is [Store.Add], except that in a [Relabeler] a "Label: value" line gives the one entry with
+// that label its new value.
 func (s *Store) Write(ctx context.Context, target Target, draft string) (File, error) {
 	text, err := s.admit(draft)
 	if err != nil {
@@ -92,17 +91,17 @@ func (s *Store) take(step step, d *document, entries []string) (result []string,
 		}
 	}
 	if text := step.text; text != "" && text != old {
-		if step.text = d.form.shape(text); step.text == "" {
+		if step.text = d.content.Normalize(text); step.text == "" {
 			return nil, "", store.Errorf(store.BadArguments, "the entry holds nothing but an id").Hintf("write some text")
 		}
 	}
 	if err := d.refuseRepeat(step.text, with(entries, old, "")); err != nil {
 		return nil, "", err
 	}
-	d.lineage.record(old, step.text, step.kind)
+	d.ids.record(old, step.text, step.kind)
 	result = with(entries, old, step.text)
-	if _, profile := d.form.(profileFile); profile && step.relabel && !slices.Contains(entries, step.text) {
-		result = texts(sero.AppendProfile(lineage{}.label(nil, entries), step.text))
+	if relabeler, ok := d.content.(Relabeler); ok && step.relabel && !slices.Contains(entries, step.text) {
+		result = relabeler.Relabel(entries, step.text)
 		old = cmp.Or(absent(entries, result)...)
 	}
 	secrets := d.secrets()
@@ -169,13 +168,13 @@ func tally(name string, before, after []string) string {
 	return fmt.Sprintf("Edited %s: %d added, %d removed", name, len(absent(after, before)), len(absent(before, after)))
 }
 
-// Move takes the entry that old matches from one file to the end of the other, as one change, and
+// Move takes the entry that old matches from one file to the end of another, as one change, and
 // returns the file that it left. The errors are those of the match, [store.OverBudget], and
 // [store.BadArguments] if the two are the same.
 func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (File, error) {
 	if from == to {
 		return File{}, store.Errorf(store.BadArguments, "the entry would move from %s to itself", s.Name(from)).
-			Hintf("the target is the file that holds it now: use --target %s --to %s", to.Other(), to)
+			Hintf("the target is the file that holds it now: use --target %s --to %s", s.Next(to), to)
 	}
 	return s.update(ctx, []Target{from, to}, func(tx *store.Tx) (*document, error) {
 		source, err := s.open(tx, from)
@@ -197,7 +196,7 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 			return nil, err
 		}
 		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), source.name, destination.name)
-		source.remarks = distinct(append(source.remarks, destination.remarks...))
+		source.remarks = Distinct(append(source.remarks, destination.remarks...))
 		return source, source.write(tx, with(source.entries, entry, ""))
 	})
 }
@@ -207,9 +206,9 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 // [store.Unsupported] in an entry store.
 func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		if d.unlimited {
+		if d.spec.inFolder() {
 			return store.Errorf(store.Unsupported, "the entries of %s have no order of their own", d.name).
-				Hintf("have Sero pin those that must come first")
+				Hintf("have %s pin those that must come first", s.home.Agent.Name())
 		}
 		entry, err := d.find(old, d.entries)
 		if err != nil {
@@ -222,16 +221,21 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 	})
 }
 
-// Repair rewrites a file that Hermes misreads in the canonical form, with the entries that
+// Repair rewrites a file that the agent misreads in the canonical form, with the entries that
 // [Store.Read] shows. It is [store.Damaged] if the file holds bytes that converting would lose.
 func (s *Store) Repair(ctx context.Context, target Target) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		if d.sero || d.misreading(d.hermes()) == "" {
-			tx.Summary = d.name + " needs no repair"
+		tx.Summary = d.name + " needs no repair"
+		repairer, ok := d.content.(Repairer)
+		if !ok {
 			return nil
 		}
-		tx.Summary = "Repaired " + s.Name(target)
-		return d.convert(tx, d.entries)
+		writes, warnings, err := repairer.Repair()
+		if err != nil || len(writes) == 0 {
+			return err
+		}
+		tx.Summary, d.remarks = "Repaired "+d.name, append(d.remarks, warnings...)
+		return d.put(tx, writes...)
 	})
 }
 

@@ -7,8 +7,10 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
-	"cairn/store/internal/sero"
 )
+
+// ProblemSwitchedOff is the code of the problem that the agent's settings keep a file out of its prompt.
+const ProblemSwitchedOff store.ProblemCode = "switched_off"
 
 // File is a memory file at one moment, as its author meant it.
 type File struct {
@@ -20,26 +22,31 @@ type File struct {
 	Enabled   bool    `json:"enabled"`             // whether the agent puts the file in its prompt
 	Entries   []Entry `json:"entries"`
 
-	NeedsRepair bool `json:"needs_repair"` // Hermes misreads the file or cannot edit it, and [Store.Repair] cures that
+	NeedsRepair bool `json:"needs_repair"` // the agent misreads the file or cannot edit it, and [Store.Repair] cures that
 	NeedsSplit  bool `json:"needs_split"`  // an entry looks like several, and [Store.Split] parts them
 
 	Summary  string   `json:"summary,omitempty"` // in the result of an edit: what it did, as a sentence without its full stop
 	Changed  bool     `json:"changed,omitempty"` // in the result of an edit: whether a file was written
 	Warnings []string `json:"warnings,omitempty"`
 
+	// Problems is those of the warnings that are about the file itself, with their codes.
+	Problems store.Problems `json:"-"`
+
 	// DroppedSecret says that the edit took out a secret, which the journal keeps until it is purged.
 	DroppedSecret bool `json:"-"`
 
 	unsplit string
 	name    string
-	form    form
+	content Content // nil in a note, and in a File that was not read from disk
+	spec    Spec
+	rules   Rules
 }
 
 // Entry is one memory. Its text is its identity: no two in a file are equal.
 type Entry struct {
-	ID             string          `json:"id,omitempty"`       // in Sero's memory
+	ID             string          `json:"id,omitempty"`       // in a format that has them
 	Type           string          `json:"type,omitempty"`     // likewise
-	Delivery       string          `json:"delivery,omitempty"` // in Sero's entry store: pinned, on-match or unsorted
+	Delivery       string          `json:"delivery,omitempty"` // when the agent loads it, such as pinned or on-match
 	Text           string          `json:"text"`
 	Chars          int             `json:"chars"`
 	HiddenByHermes bool            `json:"hidden_by_hermes"`
@@ -51,41 +58,34 @@ type Entry struct {
 // Name returns what to call the file: its name, or that of the entry store which has taken its place.
 func (f File) Name() string { return cmp.Or(f.name, f.Target.Name()) }
 
-// Sero reports whether the file is Sero's, so that what Hermes would make of it does not matter.
-func (f File) Sero() bool {
-	_, hermes := f.keptAs().(hermesFile)
-	return !hermes
-}
+// Delimited reports whether the file holds its entries as [File.Text] shows them.
+func (f File) Delimited() bool { return f.content == nil || f.spec.Delimited }
 
-func (f File) keptAs() form {
-	if f.form == nil {
-		return hermesFile("")
-	}
-	return f.form
-}
+// Rules returns the rules of the file's agent.
+func (f File) Rules() Rules { return f.rules.withDefaults() }
 
 // UsedBy returns what Used would be if the file held entries.
 func (f File) UsedBy(entries []string) int {
-	if !f.Sero() {
-		return size(entries)
+	if f.content == nil {
+		return utf8.RuneCountInString(Join(entries))
 	}
-	return f.form.count(shaped(f.form, entries))
+	return (&document{content: f.content}).used(entries)
 }
 
 // Chars returns the size that draft would have as an entry of this file.
 func (f File) Chars(draft string) int {
-	if !f.Sero() {
+	if f.content == nil {
 		return Chars(draft)
 	}
-	return sero.Len(f.form.shape(stored(draft)))
+	return f.rules.Unit.Len(f.content.Normalize(stored(draft)))
 }
 
 // Percent returns what share of the limit used is, as the file's agent shows it.
 func (f File) Percent(used int) int {
-	if !f.Sero() || f.Unlimited {
-		return Percent(used, f.Limit)
+	if f.Unlimited {
+		return 0
 	}
-	return sero.Percent(used, f.Limit)
+	return f.Rules().Unit.Percent(used, f.Limit)
 }
 
 // Texts returns the text of each entry.
@@ -102,7 +102,7 @@ func (f File) Text() string {
 	if len(f.Entries) == 0 {
 		return ""
 	}
-	return join(f.Texts()) + "\n"
+	return Join(f.Texts()) + "\n"
 }
 
 // UsedWith returns what Used would be once draft was saved in the place of the entry old, or as a
@@ -120,7 +120,7 @@ func fits(used, before, limit int) bool { return used <= max(before, limit) }
 // Chars returns the size that draft would have as an entry.
 func Chars(draft string) int { return utf8.RuneCountInString(stored(draft)) }
 
-// Percent returns how full a budget is, from 0 to 100, rounded as Hermes rounds it.
+// Percent returns how full a budget is, from 0 to 100, rounded down.
 func Percent(used, limit int) int {
 	if limit <= 0 {
 		return 0
@@ -128,45 +128,28 @@ func Percent(used, limit int) int {
 	return min(100, int(float64(used)/float64(limit)*100))
 }
 
-// describe judges each entry of d, and says where Hermes will read the file differently.
+// describe runs the guard on each entry of d, and lets the agent add what it knows.
 func (d *document) describe() File {
 	file := File{
-		Target: d.target, Path: d.path, Used: d.used(d.entries), Limit: d.limit, Unlimited: d.unlimited, Enabled: d.enabled,
-		Entries: make([]Entry, len(d.entries)), name: d.name, form: d.form,
+		Target: d.spec.Target, Path: d.path, Used: d.used(d.entries), Limit: d.Limit, Unlimited: d.Unlimited, Enabled: !d.Disabled,
+		Entries: make([]Entry, len(d.entries)), name: d.name, content: d.content, spec: d.spec, rules: d.rules,
+	}
+	first := make(map[string]Stored, len(d.entries))
+	for _, entry := range slices.Backward(d.content.Entries()) {
+		first[entry.Text] = entry
 	}
 	for i, text := range d.entries {
 		findings := guard.Scan(text).Findings
-		file.Entries[i] = Entry{Text: text, Chars: utf8.RuneCountInString(text), Flagged: len(findings) > 0, Findings: findings}
+		file.Entries[i] = Entry{
+			ID: first[text].ID, Type: first[text].Type, Text: text, Chars: d.rules.Unit.Len(text), Flagged: len(findings) > 0, Findings: findings,
+		}
 	}
-	if d.sero {
-		d.describeForSero(&file)
-		return file
-	}
-	hermes := d.hermes()
-	file.NeedsRepair, file.Warnings = d.misreading(hermes) != "" && d.text.Encoding != store.InvalidUTF8, d.warnings(hermes)
 	if i := slices.IndexFunc(d.entries, d.needsSplit); i >= 0 {
 		file.NeedsSplit, file.unsplit = true, d.entries[i]
 	}
-	for i, text := range d.entries {
-		reason := hermes.hides(text)
-		file.Entries[i].HiddenByHermes, file.Entries[i].HiddenReason = reason != "", reason
+	if describer, ok := d.content.(Describer); ok {
+		describer.Describe(&file)
 	}
+	file.Warnings = slices.Concat(d.remarks, file.Problems.Messages())
 	return file
-}
-
-func (d *document) describeForSero(file *File) {
-	file.Warnings = d.seroWarnings()
-	held := d.form.held()
-	folder, _ := d.form.(entryStore)
-	first := make(map[string]int, len(held))
-	for at, entry := range slices.Backward(held) {
-		first[entry.Text] = at
-	}
-	for i, text := range d.entries {
-		entry, at := &file.Entries[i], first[text]
-		entry.ID, entry.Type, entry.Chars = held[at].ID, held[at].Type, sero.Len(text)
-		if at < len(folder.live) {
-			entry.Delivery = folder.live[at].delivery()
-		}
-	}
 }

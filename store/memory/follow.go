@@ -24,13 +24,13 @@ func (f File) Follow(entry string, later File) string {
 
 // UsedRewritten returns what Used would be after [Store.Rewrite] with the same base and text.
 func (f File) UsedRewritten(base File, text string) int {
-	original, mine := base.Texts(), parse(store.UnixLines(text))
+	original, mine := base.Texts(), Parse(store.UnixLines(text))
 	for i, entry := range mine {
 		if !slices.Contains(original, entry) {
 			mine[i] = stored(entry)
 		}
 	}
-	merged, _ := merge(original, distinct(mine), f.Texts())
+	merged, _ := merge(original, Distinct(mine), f.Texts())
 	return f.UsedBy(merged)
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"cairn/store"
-	"cairn/store/internal/sero"
 	"cairn/store/memory"
 	"cairn/store/storetest"
 )
@@ -29,7 +28,7 @@ func fuzzAdding(f *testing.F, file string, target memory.Target, seeds ...string
 			if err != nil || !slices.Equal(again.Texts(), after.Texts()) || after.Used != before.UsedWith("", draft) {
 				t.Fatalf("the meter said %d; wrote %d in %q; read %q, %v", before.UsedWith("", draft), after.Used, after.Texts(), again.Texts(), err)
 			}
-			if _, _, relabels := sero.Label(draft); !relabels && len(after.Entries) < len(before.Entries) {
+			if _, _, relabels := memory.Label(draft); !relabels && len(after.Entries) < len(before.Entries) {
 				t.Fatalf("%q became %q", before.Texts(), after.Texts())
 			}
 			if _, err := s.Undo(t.Context()); err != nil {
@@ -58,9 +57,9 @@ func FuzzAddingToAnyMemoryFile(f *testing.F) {
 }
 
 func FuzzAddingToAnySeroMemory(f *testing.F) {
-	fuzzAdding(f, sero.MemoryPath, memory.Notes, "", "# Memory\n§ [lesson] a <!-- id: mem-0a -->\ntext\n§ b", "## Decisions\n- a\n\n```\nb")
+	fuzzAdding(f, "workspaces/global/MEMORY.md", memory.Notes, "", "# Memory\n§ [lesson] a <!-- id: mem-0a -->\ntext\n§ b", "## Decisions\n- a\n\n```\nb")
 }
 
 func FuzzAddingToAnySeroProfile(f *testing.F) {
-	fuzzAdding(f, sero.UserPath, memory.Profile, "", "# User\n- **Editor:** Helix\n\ntext\nmore\n", "<!-- c -->\n```\nopen")
+	fuzzAdding(f, "workspaces/global/USER.md", memory.Profile, "", "# User\n- **Editor:** Helix\n\ntext\nmore\n", "<!-- c -->\n```\nopen")
 }

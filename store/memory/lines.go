@@ -11,7 +11,7 @@ import (
 
 // Line is a line of a memory file.
 type Line struct {
-	File string `json:"file"` // slash-separated, from the home or from Sero's global workspace
+	File string `json:"file"` // slash-separated, from the home or from the agent's workspace
 	Line int    `json:"line"` // from 1
 	Text string `json:"text"`
 }
@@ -24,7 +24,7 @@ type Lines struct {
 }
 
 // Search returns the first limit lines that hold query, whatever their case and spacing, or all if
-// limit is 0. It reads the core files, then the daily logs, then Sero's transcripts, or else those of
+// limit is 0. It reads the core files, then the daily logs, then any transcripts, or else those of
 // the targets in only. An empty query is [store.BadArguments].
 func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 	found, sought := Lines{Matches: []Line{}}, foldNote(query)
@@ -43,7 +43,7 @@ func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 				continue
 			}
 			if found.Total++; limit <= 0 || found.Total <= limit {
-				found.Matches = append(found.Matches, Line{File: name, Line: i + 1, Text: trim(line)})
+				found.Matches = append(found.Matches, Line{File: name, Line: i + 1, Text: Trim(line)})
 			}
 		}
 	}
@@ -56,20 +56,23 @@ func (s *Store) searched(only []Target) (root string, names []string) {
 		target  Target
 		pattern string
 	}
-	all := []files{{Notes, "memories/MEMORY.md"}, {Profile, "memories/USER.md"}}
-	if s.home.Sero() {
-		root = store.SeroWorkspace
-		all = []files{{Notes, "MEMORY.md"}, {Notes, "memory/entries/*/*.md"}, {Profile, "USER.md"}}
+	var all []files
+	for _, spec := range s.specs() {
+		all = append(all, files{spec.Target, spec.Path})
+		if spec.Folder != nil {
+			all = append(all, files{spec.Target, spec.Folder.Path + "/*/*.md"})
+		}
 	}
 	for _, target := range []Target{Identity, Scratchpad, Daily} {
-		all = append(all, files{target, strings.TrimPrefix(s.note(target, "*").path, root+"/")})
+		all = append(all, files{target, s.note(target, "*").path})
 	}
-	if s.home.Sero() {
-		all = append(all, files{pattern: "memory/sessions/*.md"})
+	layout := s.home.Layout()
+	if root = layout.Workspace; layout.Transcripts != "" {
+		all = append(all, files{pattern: layout.Transcripts + "/*.md"})
 	}
 	for _, f := range all {
 		if len(only) == 0 || slices.Contains(only, f.target) {
-			matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), f.pattern) // fails only for a malformed pattern
+			matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), strings.TrimPrefix(f.pattern, root+"/")) // fails only for a malformed pattern
 			names = append(names, matches...)
 		}
 	}

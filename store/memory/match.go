@@ -24,9 +24,9 @@ type Match struct {
 }
 
 // Containing matches the entry that is text, or else the only one that holds it, case for case.
-// In a Sero home it matches in any case, and an entry's id matches too.
+// With [Rules.IgnoreCase] it matches in any case, and an entry's id matches too.
 // An edit fails with [store.NoMatch] if none does, and [store.Ambiguous] if several do.
-func Containing(text string) Match { return Match{text: trim(store.UnixLines(text))} }
+func Containing(text string) Match { return Match{text: Trim(store.UnixLines(text))} }
 
 // Exactly matches an entry that was read earlier. An edit fails with [store.Conflict] if it has
 // since changed or gone.
@@ -34,15 +34,15 @@ func Exactly(entry string) Match { return Match{text: entry, exact: true} }
 
 // Find returns the text of the entry that m matches in f. The errors are those of the match.
 func (f File) Find(m Match) (string, error) {
-	return (&document{name: f.Name(), sero: f.Sero(), form: f.keptAs()}).find(m, f.Texts())
+	return (&document{name: f.Name(), rules: f.rules, content: f.content}).find(m, f.Texts())
 }
 
 // find returns the one of entries, which are those of d so far, that m matches.
 func (d *document) find(m Match, entries []string) (string, error) {
 	holds, advice := strings.Contains, "quote words from one, in the same case"
-	if d.sero && !m.exact {
+	if d.rules.IgnoreCase && !m.exact {
 		holds, advice = containsFold, "quote words from one, or its id"
-		for _, entry := range d.form.held() {
+		for _, entry := range d.content.Entries() {
 			if entry.ID != "" && strings.EqualFold(entry.ID, m.text) && slices.Contains(entries, entry.Text) {
 				return entry.Text, d.refuseTwin(entry)
 			}

@@ -6,22 +6,18 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
-	"cairn/store/internal/sero"
 )
 
 // Rewrite saves text, a whole file from an editor, which began as the [File.Text] of base. What has
 // changed in the file since base was read is kept, and only new entries pass the guard. The errors are
 // [store.Conflict] if both sides changed the same entry, [store.Blocked] and [store.OverBudget].
 func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, error) {
-	original, mine := base.Texts(), parse(store.Decode([]byte(text)).Text)
+	original, mine := base.Texts(), Parse(store.Decode([]byte(text)).Text)
 	if i := slices.IndexFunc(original, hasSeparator); i >= 0 {
 		return File{}, store.Errorf(store.Unsupported, "%s has a line that holds only §, and would be cut in two", excerpt(original[i])).
 			Hintf("edit the entries one at a time")
 	}
-	var spelled []sero.Entry
-	if _, classic := base.form.(classicFile); classic {
-		mine, spelled = classicLines(mine, original)
-	}
+	mine, typed := base.parseDrafts(mine)
 	known := set(original)
 	for i, entry := range mine {
 		if known[entry] {
@@ -33,14 +29,31 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
-		d.lineage.former = spelled
-		merged, contested := merge(original, distinct(mine), d.entries)
+		d.ids.former = typed
+		merged, contested := merge(original, Distinct(mine), d.entries)
 		if len(contested) > 0 {
 			return changedOutside(d.name, contested[0])
 		}
 		tx.Summary = tally(d.name, d.entries, merged)
 		return d.save(tx, merged)
 	})
+}
+
+// parseDrafts splits each new entry that is written in the file's own syntax. It also returns the parts with their types.
+func (f File) parseDrafts(drafts []string) (texts []string, typed []Stored) {
+	parser, ok := f.content.(DraftParser)
+	if !ok {
+		return drafts, nil
+	}
+	known := set(f.Texts())
+	for _, draft := range drafts {
+		if parts := parser.ParseDraft(draft); len(parts) > 0 && !known[draft] {
+			texts, typed = append(texts, Texts(parts)...), append(typed, parts...)
+		} else {
+			texts = append(texts, draft)
+		}
+	}
+	return texts, typed
 }
 
 // merge joins two lists that both began as base: it has the additions of both and the removals of

@@ -12,32 +12,34 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
-	"cairn/store/internal/sero"
 	"cairn/store/sys/lazy"
 )
 
 // The files kept beside the bounded memory. They are free text with methods of their own, so they
-// are not among [Targets]; [Store.Undo] and [Store.Redo] take and return them too.
+// are not among [Store.Targets]; [Store.Undo] and [Store.Redo] take and return them too.
 const (
-	Identity   Target = "identity"   // SOUL.md, or Sero's IDENTITY.md: who the agent is
+	Identity   Target = "identity"   // such as SOUL.md: who the agent is
 	Scratchpad Target = "scratchpad" // SCRATCHPAD.md: a checklist of the work in hand
 	Daily      Target = "daily"      // one append-only log for each day
 )
 
-const noteLock = "cairn/notes" // neither agent locks these files, so no lock is left among them
+const (
+	noteLock        = "cairn/notes" // no agent locks these files, so no lock is left among them
+	scratchpadLimit = 2000
+)
 
 // Note is a free-text file at one moment. Its entries are the lines of an identity, the records of
 // a daily log or the items of the scratchpad, and may repeat. A Limit of 0 means that there is none.
 type Note struct {
 	File
 	Date    string `json:"date,omitempty"` // of a daily log
-	Content string `json:"content"`        // the whole text; of an identity, without Sero's time stamp
+	Content string `json:"content"`        // the whole text; of an identity, without the agent's header
 }
 
 // noteFile is where a note is kept, and what it holds.
 type noteFile struct {
 	home   store.Home
-	sero   bool
+	rules  Rules
 	target Target
 	date   string
 	path   string // from the home
@@ -50,15 +52,22 @@ type noteFile struct {
 
 // note locates a note without reading it. Only a daily log has a date.
 func (s *Store) note(target Target, date string) *noteFile {
-	inSero := s.home.Sero()
-	return &noteFile{home: s.home, sero: inSero, target: target, date: date, path: notePath(inSero, target, date)}
+	rules := s.Rules()
+	return &noteFile{home: s.home, rules: rules, target: target, date: date, path: rules.notePath(target, date)}
 }
 
-func notePath(inSero bool, target Target, date string) string {
-	if inSero {
-		return map[Target]string{Identity: sero.IdentityPath, Scratchpad: sero.ScratchpadPath, Daily: sero.DailyDir + "/" + date + ".md"}[target]
+func (r Rules) notePath(target Target, date string) string {
+	return map[Target]string{Identity: r.Identity, Scratchpad: r.Scratchpad, Daily: r.DailyDir + "/" + date + ".md"}[target]
+}
+
+// noteAt returns the note that is kept at a path, or "" if none is.
+func (r Rules) noteAt(file string) Target {
+	for _, target := range []Target{Identity, Scratchpad, Daily} {
+		if file == r.notePath(target, strings.TrimSuffix(path.Base(file), ".md")) {
+			return target
+		}
 	}
-	return map[Target]string{Identity: "SOUL.md", Scratchpad: "memories/SCRATCHPAD.md", Daily: "memories/daily/" + date + ".md"}[target]
+	return ""
 }
 
 func (n *noteFile) name() string { return path.Base(n.path) }
@@ -131,19 +140,16 @@ func (n *noteFile) put(tx *store.Tx, data []byte) error {
 }
 
 func (n *noteFile) limit() int {
-	if n.target == Scratchpad || n.target == Identity && n.sero {
-		return sero.ProfileCapacity
-	}
-	return 0
+	return map[Target]int{Scratchpad: scratchpadLimit, Identity: n.rules.IdentityLimit}[n.target]
 }
 
-// size counts text as the file's agent does: Hermes in code points, Sero in UTF-16 units.
+// size measures an identity in the agent's unit. The other notes are measured alike for every agent.
 func (n *noteFile) size(text string) int {
-	text = trim(n.content(text))
-	if n.target == Identity && !n.sero {
-		return utf8.RuneCountInString(text)
+	text = Trim(n.content(text))
+	if n.target == Identity {
+		return n.rules.Unit.Len(text)
 	}
-	return sero.Len(text)
+	return UTF16Len(text)
 }
 
 func (n *noteFile) overCapacity(used int) error {
@@ -157,12 +163,12 @@ func (n *noteFile) overCapacity(used int) error {
 
 var noteStamp = lazy.Regexp(`^\s*<!-- \d{4}-\d\d-\d\d \d\d:\d\d:\d\d -->\s*$`)
 
-// content returns text without the lines of metadata that Sero puts at the top of an identity.
+// content returns text without the lines of metadata that the agent puts at the top of an identity.
 func (n *noteFile) content(text string) string {
-	if n.target != Identity || !n.sero {
+	if n.target != Identity {
 		return text
 	}
-	return sero.Editable(text)
+	return n.rules.IdentityBody(text)
 }
 
 func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }
@@ -178,7 +184,7 @@ func (n *noteFile) entries() []string {
 		}
 		return texts
 	default:
-		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return trim(line) == "" })
+		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return Trim(line) == "" })
 	}
 }
 
@@ -189,8 +195,8 @@ func (n *noteFile) describe(summary string) Note {
 		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.remarks,
 	}}
 	var hidden string
-	if n.target == Identity && !n.sero {
-		if hidden = guard.SoulHiddenReason(string(n.data)); hidden != "" {
+	if n.target == Identity {
+		if hidden = n.rules.HiddenReason(Identity, string(n.data)); hidden != "" {
 			note.Warnings = append(note.Warnings, "all of "+n.name()+" is hidden from the model: "+hidden)
 		}
 	}
@@ -215,17 +221,17 @@ func (s *Store) admitNote(draft string) (string, error) {
 		}
 	}
 	// A line that looks like a time stamp would pass for the start of another record.
-	text := trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp().MatchString), "\n"))
+	text := Trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp().MatchString), "\n"))
 	if text == "" {
 		return "", store.Errorf(store.BadArguments, "the text is empty").Hintf("write some text")
 	}
 	return text, nil
 }
 
-// duplicate answers a write of text that the file holds: Sero refuses it, and Hermes lets it pass.
+// duplicate answers a write of text that the file holds, which only some agents refuse.
 func (n *noteFile) duplicate(text string) (summary string, err error) {
 	summary = n.name() + " already holds " + excerpt(text)
-	if n.sero {
+	if n.rules.DuplicateKey != nil {
 		return "", store.Errorf(store.Conflict, "%w: %s", ErrDuplicate, summary).Hintf("there is no need to write it again")
 	}
 	return summary, nil

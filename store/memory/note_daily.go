@@ -27,14 +27,8 @@ func (s *Store) DailyDates() ([]string, error) {
 	return dates, unlessGone(err)
 }
 
-// Zone returns the time zone of the logs' days: the person's, except in a Sero home, where
-// the agent looks for today's log by the date in UTC.
-func (s *Store) Zone() *time.Location {
-	if s.home.Sero() {
-		return time.UTC
-	}
-	return time.Local
-}
+// Zone returns the time zone of the logs' days, which is that in which the agent looks for today's log.
+func (s *Store) Zone() *time.Location { return s.Rules().Zone }
 
 // Daily returns the log of a day: YYYY-MM-DD, "yesterday", or "today", which "" means too. Days are
 // those of [Store.Zone]. A missing log is empty. The errors are [store.BadArguments] for any other
@@ -49,7 +43,7 @@ func (s *Store) Daily(date string) (Note, error) {
 }
 
 // AppendDaily adds a record to the log of a day, named as for [Store.Daily], under the present time.
-// One that the log holds already is [store.Conflict] in Sero's layout and a success in Hermes's. The
+// One that the log holds already is [store.Conflict] if the agent refuses duplicates, and otherwise a success. The
 // other errors are [store.BadArguments] for a bad date or empty text, and [store.Blocked].
 func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, error) {
 	n, err := s.dailyNote(date)
@@ -110,5 +104,5 @@ func isLogDate(date string) bool {
 
 // logRecords returns the texts between the time stamps of a log.
 func logRecords(text string) []string {
-	return slices.DeleteFunc(slices.Collect(pieces(text, noteStamp().MatchString)), func(record string) bool { return record == "" })
+	return slices.DeleteFunc(slices.Collect(Pieces(text, noteStamp().MatchString)), func(record string) bool { return record == "" })
 }

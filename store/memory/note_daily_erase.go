@@ -33,7 +33,7 @@ func (s *Store) EraseHandOffs(ctx context.Context, ids []string) error {
 	}
 	scrub := func(record *store.Record) (changed bool) {
 		for i, c := range record.Files {
-			if noteTarget(c) == Daily {
+			if s.Rules().noteAt(c.Path) == Daily {
 				record.Files[i].Before, record.Files[i].After = without(c.Before), without(c.After)
 				changed = changed || len(record.Files[i].Before) != len(c.Before) || len(record.Files[i].After) != len(c.After)
 			}

@@ -76,7 +76,7 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 
 // noteAt returns the note of this home's layout that a change was made to, or nil.
 func (s *Store) noteAt(change journal.Change) *noteFile {
-	target, date := noteTarget(change), ""
+	target, date := s.Rules().noteAt(change.Path), ""
 	if target == Daily {
 		date = strings.TrimSuffix(path.Base(change.Path), ".md")
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/internal/sero"
 )
 
 // Identity returns the file that tells the agent who it is. A missing one is empty; the errors are
@@ -16,7 +15,7 @@ func (s *Store) Identity() (Note, error) { return s.Note(Identity, "") }
 
 // AppendIdentity adds draft after a blank line, except that each "Label: value" line of it replaces
 // the one line with that label, in any case. What the file holds already is not added again; if that is
-// all of draft, it is [store.Conflict] in Sero's layout and a success in Hermes's. The other errors
+// all of draft, it is [store.Conflict] if the agent refuses duplicates, and otherwise a success. The other errors
 // are [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].
 func (s *Store) AppendIdentity(ctx context.Context, draft string) (Note, error) {
 	return s.growIdentity(ctx, draft, relabel)
@@ -61,7 +60,7 @@ func (s *Store) OverwriteIdentity(ctx context.Context, base Note, draft string) 
 	}
 	return n.edit(ctx, scope, func(old string) (string, string, error) {
 		switch {
-		case trim(n.content(old)) == text:
+		case Trim(n.content(old)) == text:
 			return old, n.name() + " is unchanged", nil
 		case n.content(old) != base.Content:
 			return "", "", store.Errorf(store.Conflict, "%s has changed since it was read, so nothing was written", n.name()).
@@ -69,14 +68,6 @@ func (s *Store) OverwriteIdentity(ctx context.Context, base Note, draft string) 
 		}
 		return n.stamped(text + "\n"), "Overwrote " + n.name(), nil
 	})
-}
-
-// stamped returns body as the file of an identity, which Sero heads with the time of writing.
-func (n *noteFile) stamped(body string) string {
-	if !n.sero {
-		return body
-	}
-	return sero.StampLine(time.Now()) + body
 }
 
 // relabel gives the labelled lines of body the values that text has for them, each in the style it
@@ -90,7 +81,7 @@ func relabel(body, text string) (result string, replaced []string, rest string) 
 		if label != "" && slices.ContainsFunc(lines, func(old string) bool { l, v := labelOf(old); return l == label && v == value }) {
 			continue
 		}
-		i := sero.Field(lines, added, line)
+		i := Field(lines, added, line)
 		if i < 0 || !hasValue(lines[i]) {
 			left = append(left, line)
 			continue
@@ -99,12 +90,12 @@ func relabel(body, text string) (result string, replaced []string, rest string) 
 		replaced = append(replaced, lines[i])
 		lines[i] = strings.TrimSuffix(strings.TrimRight(lines[i], " \t"), was) + value
 	}
-	return strings.Join(lines, "\n"), replaced, trim(strings.Join(left, "\n"))
+	return strings.Join(lines, "\n"), replaced, Trim(strings.Join(left, "\n"))
 }
 
 // labelOf returns the label of a line in lower case and its value, or "" if it has none.
 func labelOf(line string) (label, value string) {
-	if label, value, ok := sero.Label(line); ok && value != "" {
+	if label, value, ok := Label(line); ok && value != "" {
 		return foldNote(label), value
 	}
 	return "", ""
@@ -131,9 +122,12 @@ func holdsLines(body, text string) bool {
 
 // withParagraph returns body, then a blank line unless body is blank, then text.
 func withParagraph(body, text string) string {
-	if trim(body) == "" {
+	if Trim(body) == "" {
 		return text
 	}
 	ends := len(body) - len(strings.TrimRight(body, "\n"))
 	return body + strings.Repeat("\n", max(0, 2-ends)) + text
 }
+
+// stamped returns body as the file of an identity, under the agent's header.
+func (n *noteFile) stamped(body string) string { return n.rules.IdentityHeader(time.Now()) + body }

@@ -52,7 +52,7 @@ func (s *Store) AddItem(ctx context.Context, draft string) (Checklist, error) {
 	text = strings.Join(strings.Fields(text), " ")
 	return checklistOf(s.note(Scratchpad, "").edit(ctx, scope, func(old string) (string, string, error) {
 		switch {
-		case trim(old) == "":
+		case Trim(old) == "":
 			old = "# Scratchpad\n\n"
 		case !strings.HasSuffix(old, "\n"):
 			old += "\n"

@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"errors"
-	"path"
 	"strconv"
 	"strings"
 
@@ -23,11 +22,11 @@ func (s *Store) travelNote(ctx context.Context, choose chooser) (File, error) {
 		if err != nil {
 			return err
 		}
-		if len(record.Files) != 1 || noteTarget(record.Files[0]) == "" {
+		if len(record.Files) != 1 || s.Rules().noteAt(record.Files[0].Path) == "" {
 			return errNotNote
 		}
 		change := record.Files[0]
-		n, summary = s.note(noteTarget(change), ""), tx.Summary
+		n, summary = s.note(s.Rules().noteAt(change.Path), ""), tx.Summary
 		n.path = change.Path
 		err = n.revert(tx, change)
 		n.remarks = append(n.remarks, warnings...)
@@ -37,17 +36,6 @@ func (s *Store) travelNote(ctx context.Context, choose chooser) (File, error) {
 		return File{}, err
 	}
 	return n.describe(summary).File, nil
-}
-
-// noteTarget returns the note that a change was made to, or "" if it was to another kind of file.
-func noteTarget(change journal.Change) Target {
-	date := strings.TrimSuffix(path.Base(change.Path), ".md")
-	for _, target := range []Target{Identity, Scratchpad, Daily} {
-		if change.Path == notePath(false, target, date) || change.Path == notePath(true, target, date) {
-			return target
-		}
-	}
-	return ""
 }
 
 // revert stages the opposite of change. In a file that has changed since, it goes line by line and
@@ -86,7 +74,7 @@ func noteLines(text string) []string {
 		held = nil
 	}
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		if held = append(held, line); trim(line) != "" && !noteStamp().MatchString(line) {
+		if held = append(held, line); Trim(line) != "" && !noteStamp().MatchString(line) {
 			flush()
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
-	"cairn/store/internal/sero"
+	"cairn/store/internal/journal"
 )
 
 // Revision is what one journal record says of one file.
@@ -26,22 +26,22 @@ type Revision struct {
 
 // Observe journals what others have done to the files, as [store.Home.Observe] does.
 func (s *Store) Observe(ctx context.Context) error {
-	if err := s.home.Observe(ctx, scope, s.files()...); err != nil || s.seroLayout(Notes) != sero.EntryStore {
+	if err := s.home.Observe(ctx, scope, s.specs().paths()...); err != nil {
 		return err
 	}
-	return s.home.ObserveFolder(ctx, scope, s.entryFolder())
+	return s.observeFolders(ctx)
 }
 
 // Revisions returns the journal, oldest first, ending with the files as they are now, and a warning
 // for each record that cannot be read. It writes nothing.
 func (s *Store) Revisions() (revisions []Revision, warnings []string, err error) {
-	records, warnings, err := s.home.Journal(scope, s.files()...)
-	if s.seroLayout(Notes) == sero.EntryStore {
-		if news := s.entryFolder().News(records); news != nil {
+	records, warnings, err := s.home.Journal(scope, s.specs().paths()...)
+	for _, folder := range s.folders() {
+		if news := folder.News(records); news != nil {
 			records = append(records, *news)
 		}
 	}
-	folder := entryHistory{}
+	specs, seen := s.specs(), folderHistory{}
 	for _, record := range records {
 		add := func(target Target, before, after []string) {
 			revisions = append(revisions, Revision{
@@ -50,16 +50,43 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 				First:   record.First, Erased: record.Erased, Before: before, After: after,
 			})
 		}
-		if before, after, changed := folder.replay(record); changed {
-			add(Notes, before, after)
+		for _, spec := range specs {
+			if changes := spec.entryChanges(record); len(changes) > 0 {
+				before, after := seen.replay(spec, changes)
+				add(spec.Target, Texts(before), Texts(after))
+			}
 		}
 		for _, change := range record.Files {
-			if target := targetOf(change); target != "" && !inEntryStore(change.Path) {
-				add(target, entriesAt(change.Path, change.Before), entriesAt(change.Path, change.After))
+			if spec, ok := specs.owner(change.Path); ok && change.Path == spec.Path {
+				add(spec.Target, spec.texts(change.Path, change.Before), spec.texts(change.Path, change.After))
 			}
 		}
 	}
 	return revisions, warnings, err
+}
+
+// entryChanges returns the changes of a record that are to the target's entry files.
+func (s Spec) entryChanges(record store.Record) []journal.Change {
+	return slices.DeleteFunc(slices.Clone(record.Files), func(c journal.Change) bool { return !s.ownsEntryFile(c.Path) })
+}
+
+// folderHistory is each target's entry files, as far as the changes replayed so far have shown them.
+type folderHistory map[Target]map[string][]byte
+
+// replay applies changes, and returns the entries before and after them.
+func (h folderHistory) replay(spec Spec, changes []journal.Change) (before, after []Stored) {
+	if h[spec.Target] == nil {
+		h[spec.Target] = map[string][]byte{}
+	}
+	files := h[spec.Target]
+	for _, change := range changes {
+		files[change.Path] = change.Before
+	}
+	before = spec.Folder.Format(files).Entries()
+	for _, change := range changes {
+		files[change.Path] = change.After
+	}
+	return before, spec.Folder.Format(files).Entries()
 }
 
 // Restore makes a file hold entries, those of the version called name, provided that it still holds
@@ -83,7 +110,7 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 		if slices.Equal(d.entries, entries) {
 			tx.Summary = d.name + " is already as in version " + name
 		}
-		return d.save(tx, distinct(entries))
+		return d.save(tx, Distinct(entries))
 	})
 }
 

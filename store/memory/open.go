@@ -1,16 +1,14 @@
 package memory
 
 import (
-	"cmp"
-	"errors"
-	"io/fs"
+	"context"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"sync"
 
 	"cairn/store"
-	"cairn/store/internal/sero"
 )
 
 // reader returns the bytes of a file by its path from the home, or nil if there is none.
@@ -18,52 +16,30 @@ type reader func(path string) ([]byte, error)
 
 func (s *Store) readFile(path string) ([]byte, error) {
 	data, err := store.ReadFile(s.home.Path(path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
+	return data, unlessGone(err)
 }
 
-// file returns the path from the home of a target's file. An entry store is locked by that name too.
-func (s *Store) file(target Target) string {
-	if s.home.Sero() {
-		return layouts[target].seroPath
-	}
-	return layouts[target].path
-}
+// Rules returns the rules of the home's agent, with the defaults filled in.
+func (s *Store) Rules() Rules { return s.agent.Rules().withDefaults() }
 
-func (s *Store) files() []string { return []string{s.file(Notes), s.file(Profile)} }
+// Spec returns the description of a target, which is zero if the agent has no such target.
+func (s *Store) Spec(target Target) Spec { return s.specs().of(target) }
 
-// seroLayout returns how a Sero home keeps a target. Anything that is one file counts as classic.
-func (s *Store) seroLayout(target Target) sero.Layout {
-	if target != Notes || !s.home.Sero() {
-		return sero.Classic
-	}
-	return sero.Detect(os.DirFS(s.home.Dir))
-}
-
-// Path returns where a target's file is, or would be. For Sero's entry store it is a folder.
-func (s *Store) Path(target Target) string {
-	if s.seroLayout(target) != sero.Classic {
-		return s.home.Path(sero.EntriesDir)
-	}
-	return s.home.Path(s.file(target))
-}
+// Path returns where a target's file or folder is, or would be.
+func (s *Store) Path(target Target) string { return s.home.Path(s.Spec(target).location()) }
 
 // Name returns what to call a target in this home, as [File.Name] does, without reading it.
-func (s *Store) Name(target Target) string {
-	if s.seroLayout(target) != sero.Classic {
-		return entryStoreName
-	}
-	return target.Name()
-}
+func (s *Store) Name(target Target) string { return s.Spec(target).name() }
 
 // Watched returns the paths at which a change to any target shows.
 func (s *Store) Watched() []string {
-	paths := s.files()
-	if s.home.Sero() {
-		entries, _ := s.entryFolder().Read() // the folders alone still show files that come and go
-		paths = slices.Concat(paths, entryFolders(), slices.Collect(maps.Keys(entries)))
+	specs := s.specs()
+	paths := specs.paths()
+	for _, spec := range specs {
+		if spec.Folder != nil {
+			entries, _ := s.readFolders(s.readFile, spec.Folder.Dirs...) // the folders alone still show files that come and go
+			paths = slices.Concat(paths, spec.Folder.Dirs, slices.Collect(maps.Keys(entries)))
+		}
 	}
 	for i, path := range paths {
 		paths[i] = s.home.Path(path)
@@ -73,33 +49,65 @@ func (s *Store) Watched() []string {
 
 func (s *Store) open(tx *store.Tx, target Target) (*document, error) { return s.load(tx.Read, target) }
 
-// load reads the layout and the settings afresh, since either may change while cairn runs.
+// load reads a target with its layout and settings as they are now.
 func (s *Store) load(read reader, target Target) (*document, error) {
-	layout := layouts[target]
+	if err := s.check(target); err != nil {
+		return nil, err
+	}
+	spec := s.Spec(target)
 	d := &document{
-		target: target, name: target.Name(), file: s.file(target), path: s.Path(target),
-		sero: s.home.Sero(), limit: layout.seroLimit, enabled: true, lineage: lineage{kind: s.kind},
-		secrets: sync.OnceValue(s.home.Secrets),
+		spec: spec, rules: s.Rules(), Settings: spec.Settings(), name: spec.name(), path: s.home.Path(spec.location()),
+		ids: idAssigner{kind: s.kind}, secrets: sync.OnceValue(s.home.Secrets),
 	}
-	if !d.sero {
-		config := s.home.Config()
-		d.limit, d.enabled = config.Int(layout.limitKey, layout.defaultLimit), config.Bool(layout.enabledKey, true)
-		d.remarks = config.Warnings()
+	d.remarks, d.files = d.Warnings, map[string][]byte{}
+	var err error
+	if spec.inFolder() {
+		if d.files, err = s.readFolders(read, append(slices.Clone(spec.Folder.Dirs), spec.Folder.Trash)...); err != nil {
+			return nil, err
+		}
 	}
-	kept := s.seroLayout(target)
-	if kept == sero.Classic {
-		data, err := read(d.file)
-		d.load(data)
-		return d, err
+	d.files[spec.Path], err = read(spec.Path)
+	d.parse()
+	return d, err
+}
+
+// readFolders returns the Markdown files in some folders of the home.
+func (s *Store) readFolders(read reader, folders ...string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, folder := range Distinct(folders) {
+		listed, err := os.ReadDir(s.home.Path(folder))
+		if unlessGone(err) != nil {
+			return nil, err
+		}
+		for _, item := range listed {
+			if file := path.Join(folder, item.Name()); path.Ext(file) == ".md" && !item.IsDir() {
+				if files[file], err = read(file); err != nil {
+					return nil, err
+				}
+			}
+		}
 	}
-	files, err := s.readFolders(read, append(entryFolders(), sero.TrashDir)...)
-	d.name, d.file, d.limit, d.unlimited = entryStoreName, sero.EntriesDir, 0, true
-	if kept == sero.EntryStore {
-		d.adopt(newEntryStore(files))
-		return d, err
+	return files, nil
+}
+
+// folders returns the entry folders in use, as the journal follows them.
+func (s *Store) folders() (folders []store.Folder) {
+	for _, spec := range s.specs() {
+		if spec.inFolder() && spec.ReadOnly == nil {
+			folders = append(folders, store.Folder{Path: spec.Folder.Path, Read: func() (map[string][]byte, error) {
+				return s.readFolders(s.readFile, spec.Folder.Dirs...)
+			}})
+		}
 	}
-	data, unread := read(sero.MemoryPath)
-	d.adopt(halfConverted{newEntryStore(files), formAt(sero.MemoryPath, data).held()})
-	d.remarkf("%v", errHalfConverted())
-	return d, cmp.Or(err, unread)
+	return folders
+}
+
+// observeFolders journals what others have done in the entry folders. No lock guards those, so an update would not notice.
+func (s *Store) observeFolders(ctx context.Context) error {
+	for _, folder := range s.folders() {
+		if err := s.home.ObserveFolder(ctx, scope, folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }

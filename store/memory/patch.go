@@ -19,7 +19,7 @@ var lookAlikes = []string{"'‘’", `"“”`, "-‐‑‒–—−"}
 
 func newPatch(span, text string) (*patch, error) {
 	p := &patch{span: store.UnixLines(span), text: store.UnixLines(text)}
-	if trim(span) == "" || text == "" {
+	if Trim(span) == "" || text == "" {
 		return p, store.Errorf(store.BadArguments, `a patch needs both "old_text" and "content"`).
 			Hintf("to take words out, quote them with a neighbour and give the neighbour as the content")
 	}

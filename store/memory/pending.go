@@ -155,7 +155,7 @@ func (s *Store) rehearse(p *Pending, operations []call) error {
 	if err != nil {
 		return err
 	}
-	p.Used, p.UsedAfter, p.Limit = d.used(d.entries), d.used(d.entries), d.limit
+	p.Used, p.UsedAfter, p.Limit = d.used(d.entries), d.used(d.entries), d.Limit
 	_, refusal := s.planAll(p.Target, operations)
 	steps, err := s.Force().planAll(p.Target, operations)
 	if err != nil {

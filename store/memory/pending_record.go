@@ -58,7 +58,13 @@ func (s *Store) findStaged(id string) error {
 // readStaged reads a record. With a [store.Damaged] error it still returns what it could make out.
 func (s *Store) readStaged(id string) (staged, error) {
 	record := staged{id: id}
-	if err := record.read(s.stagedPath(id)); err != nil {
+	err := record.read(s.stagedPath(id))
+	if err == nil {
+		if err = s.check(record.target); err != nil {
+			record.target = ""
+		}
+	}
+	if err != nil {
 		return record, store.Errorf(store.Damaged, "the record %s is damaged: %w", id, err).Hintf("reject it, or correct %s", s.stagedPath(id))
 	}
 	return record, nil
@@ -96,7 +102,7 @@ func (r *staged) read(path string) error {
 }
 
 // adopt takes in a payload. Unlike in a call of the tool, its action decides whether it is a batch.
-func (r *staged) adopt(payload call) (err error) {
+func (r *staged) adopt(payload call) error {
 	switch r.action = payload.Action; r.action {
 	case "add", "replace", "patch", "remove":
 		r.operations = []call{payload}
@@ -107,6 +113,6 @@ func (r *staged) adopt(payload call) (err error) {
 	default:
 		return fmt.Errorf("%q is not an action of the memory tool", r.action)
 	}
-	r.target, err = payload.target(Notes)
-	return err
+	r.target = payload.target(Notes)
+	return nil
 }

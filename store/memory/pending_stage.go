@@ -22,10 +22,7 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	if err := json.Unmarshal(arguments, &c); err != nil {
 		return "", malformed(string(arguments), err)
 	}
-	target, err := c.target(fallback)
-	if err != nil {
-		return "", err
-	}
+	target := c.target(fallback)
 	operations := c.Operations
 	if len(operations) == 0 {
 		operations = []call{c}

@@ -141,7 +141,7 @@ if sys.argv[1] == "approve":
 			t.Fatalf("%+v: %v", write, err)
 		}
 	}
-	for _, target := range memory.Targets() {
+	for _, target := range []memory.Target{memory.Notes, memory.Profile} {
 		if got, want := storetest.Read(t, s.Path(target)), storetest.Read(t, memory.New(homes["approve"]).Path(target)); got != want {
 			t.Errorf("%s holds %q, and after Hermes's approval %q", target, got, want)
 		}

@@ -24,6 +24,8 @@ type Traces struct {
 	Unread     []string `json:"-"`               // a warning for each file that could not be searched
 
 	needle store.Needle
+	specs  specs
+	rules  Rules
 	scopes []string            // the journals that hold it
 	mask   func(string) string // as it is applied to the entries that a summary quotes
 }
@@ -37,7 +39,8 @@ func (t Traces) Removes() bool {
 // them. It writes nothing. recalled is texts of history from elsewhere; those that hold text count as
 // Past. The errors are [store.BadArguments] for an empty text, and those of [Store.Read].
 func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
-	t = Traces{Text: trim(store.UnixLines(text)), Notes: []string{}, Own: []string{}, Kept: []string{}, mask: s.home.Secrets().Mask}
+	t = Traces{Text: Trim(store.UnixLines(text)), Notes: []string{}, Own: []string{}, Kept: []string{}, mask: s.home.Secrets().Mask}
+	t.specs, t.rules = s.specs(), s.Rules()
 	if hasSeparator(t.Text) {
 		return t, store.Errorf(store.BadArguments, "the text to purge spans several entries").
 			Hintf("quote the secret, or words of the one entry")
@@ -46,15 +49,13 @@ func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
 		return t, err
 	}
 	past := t.holding(recalled)
-	for _, target := range Targets() {
+	for _, target := range s.Targets() {
 		d, err := s.load(s.readFile, target)
 		if err != nil {
 			return t, err
 		}
 		t.Entries = append(t.Entries, t.holding(d.entries)...)
-		if folder, ok := d.form.(entryStore); ok {
-			past = append(past, t.holding(folder.bodies())...)
-		}
+		past = append(past, t.holding(withTrash(d.content))...)
 	}
 	journals, err := s.journals()
 	if err != nil {
@@ -70,14 +71,14 @@ func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
 		}
 	}
 	slices.Sort(past)
-	t.Entries, t.Past, t.scopes = distinct(t.Entries), absent(distinct(past), t.Entries), distinct(t.scopes)
+	t.Entries, t.Past, t.scopes = Distinct(t.Entries), absent(Distinct(past), t.Entries), Distinct(t.scopes)
 	found := slices.Concat(t.Entries, t.Past)
 	for _, n := range s.notes() {
 		if path := s.home.Path(n.path); n.read() == nil && t.needle.In(n.text.Text) {
 			handled[path], t.Notes, found = true, append(t.Notes, path), append(found, n.text.Text)
 		}
 	}
-	t.OtherCases = slices.DeleteFunc(distinct(t.needle.FindAllString(strings.Join(found, "\x00"), -1)), func(spelling string) bool {
+	t.OtherCases = slices.DeleteFunc(Distinct(t.needle.FindAllString(strings.Join(found, "\x00"), -1)), func(spelling string) bool {
 		return spelling == t.Text || !strings.EqualFold(spelling, t.Text)
 	})
 	s.searchFiles(&t, handled)
@@ -102,11 +103,11 @@ func (t Traces) holding(entries []string) []string {
 // of each entry for [Store.Purged]. It makes no journal record and cannot be undone; after a failure it
 // can be run again. It is [store.Conflict] if another entry has come to hold the text.
 func (s *Store) Purge(ctx context.Context, t Traces) error {
-	err := s.home.Update(ctx, scope, append(s.files(), noteLock), func(tx *store.Tx) error {
+	err := s.home.Update(ctx, scope, append(s.specs().paths(), noteLock), func(tx *store.Tx) error {
 		if err := bury(tx, slices.Concat(t.Entries, t.Past)); err != nil {
 			return err
 		}
-		for _, target := range Targets() {
+		for _, target := range s.Targets() {
 			if err := s.drop(tx, target, t); err != nil {
 				return err
 			}
@@ -146,13 +147,19 @@ func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
 	if i := slices.IndexFunc(found, d.unsplitList); i >= 0 && found[i] != t.Text && !s.forced {
 		return d.wholeList(t.Text)
 	}
-	if folder, ok := d.form.(entryStore); ok {
-		return folder.erase(tx, d, t.needle)
+	if d.spec.inFolder() && d.spec.ReadOnly == nil { // an ordinary removal would keep the entry in the trash
+		var removals []Write
+		for _, file := range slices.Sorted(maps.Keys(d.files)) {
+			if file != d.spec.Path && len(t.holding(withTrash(d.spec.parse(file, d.files[file])))) > 0 {
+				removals = append(removals, Write{Path: file})
+			}
+		}
+		return d.put(tx, removals...)
 	}
 	return d.write(tx, absent(d.entries, found))
 }
 
 func (d *document) wholeList(text string) error {
 	return store.Errorf(store.Ambiguous, "%s is in a hand-written list that %s holds as one entry, and all of the list would go",
-		excerpt(text), d.target.Name()).Hintf("part it first with `%s`, or pass --force", d.command("split"))
+		excerpt(text), d.name).Hintf("part it first with `%s`, or pass --force", d.spec.Target.Command("split"))
 }

@@ -11,12 +11,11 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/internal/journal"
 )
 
 // searchedFolders are the folders of a home in which a copy of a text may be. The others hold programs,
 // other profiles and projects.
-var searchedFolders = []string{"cairn", "memories", "pending", "skills", "sessions", "logs", "cron", store.SeroWorkspace, "debug/memory"}
+var searchedFolders = []string{"cairn", "memories", "pending", "skills", "sessions", "logs", "cron"}
 
 // storeFiles are searched through the conversation store, which can say where in them a text is.
 var storeFiles = []string{"state.db", "state.db-wal", "state.db-shm", "state.db-journal", "cairn/trash"}
@@ -48,7 +47,8 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	for _, entry := range top {
 		_ = visit(s.home.Path(entry.Name()), entry, nil)
 	}
-	for _, folder := range searchedFolders {
+	layout := s.home.Layout()
+	for _, folder := range Distinct(append(slices.Clone(searchedFolders), layout.Workspace, layout.Logs)) {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(s.home.Path(folder)+string(filepath.Separator), visit) // visit keeps the errors
 	}
@@ -61,8 +61,8 @@ func (t Traces) inFile(path, file string) (bool, error) {
 	if store.Is(err, store.TooLong) {
 		return t.inLargeFile(path)
 	}
-	if targetOf(journal.Change{Path: file}) != "" {
-		data = t.without(file, data) // Sero's files may hold the text outside their entries
+	if _, ok := t.specs.owner(file); ok {
+		data = t.without(file, data) // a file may hold the text outside its entries
 	}
 	return t.needle.InFile(data), err
 }

@@ -54,7 +54,7 @@ func bury(tx *store.Tx, texts []string) error {
 	for _, text := range texts {
 		g.Hashes = append(g.Hashes, g.hash(text))
 	}
-	g.Hashes = distinct(g.Hashes)
+	g.Hashes = Distinct(g.Hashes)
 	if data, err = json.Marshal(g); err != nil {
 		return err
 	}

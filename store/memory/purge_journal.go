@@ -36,8 +36,8 @@ func (s *Store) journals() (map[string]map[string]store.Record, error) {
 // entriesIn returns the entries of a record's memory files, before and after, that hold the text.
 func (t Traces) entriesIn(record store.Record) (entries []string) {
 	for _, change := range record.Files {
-		if targetOf(change) != "" {
-			entries = slices.Concat(entries, allAt(change.Path, change.Before), allAt(change.Path, change.After))
+		if spec, ok := t.specs.owner(change.Path); ok {
+			entries = slices.Concat(entries, withTrash(spec.parse(change.Path, change.Before)), withTrash(spec.parse(change.Path, change.After)))
 		}
 	}
 	return t.holding(entries)
@@ -53,7 +53,7 @@ func (t Traces) scrub(record *store.Record) (held bool) {
 		change := &record.Files[i]
 		for _, content := range change.Contents() {
 			if clean := t.without(change.Path, *content); !content.Equal(clean) {
-				*content, held, inNote = clean, true, inNote || noteTarget(*change) != ""
+				*content, held, inNote = clean, true, inNote || t.rules.noteAt(change.Path) != ""
 			}
 		}
 	}
@@ -61,37 +61,22 @@ func (t Traces) scrub(record *store.Record) (held bool) {
 	if quote := strings.Index(summary, "“"); quote >= 0 && (inNote || t.needle.In(summary[quote:])) {
 		summary = summary[:quote] + purgedInSummary
 	}
-	record.Erased = record.Erased || held && !slices.ContainsFunc(record.Files, changesAnything)
+	record.Erased = record.Erased || held && !slices.ContainsFunc(record.Files, t.changesAnything)
 	held, record.Summary = held || summary != record.Summary, summary
 	return held
-}
-
-func changesAnything(c journal.Change) bool {
-	if targetOf(c) != "" {
-		return !slices.Equal(entriesAt(c.Path, c.Before), entriesAt(c.Path, c.After))
-	}
-	return c.Patch != nil || !c.Before.Equal(c.After)
-}
-
-// allAt is entriesAt, to which a file in the trash holds an entry too.
-func allAt(path string, data []byte) []string {
-	if folder, ok := formAt(path, data).(entryStore); ok {
-		return folder.bodies()
-	}
-	return entriesAt(path, data)
 }
 
 // without returns the bytes of a file less the text. A memory file loses the entries that hold it, and
 // a staged write goes whole. Any other file keeps the rest, since an undo may yet bring it back.
 func (t Traces) without(path string, data []byte) []byte {
-	switch file := (journal.Change{Path: path}); {
+	switch spec, isMemory := t.specs.owner(path); {
 	case !t.needle.InFile(data):
 		return data
 	case isStaged(path):
 		return nil
-	case targetOf(file) != "":
-		return t.withoutEntries(path, data)
-	case noteTarget(file) != "":
+	case isMemory:
+		return t.withoutEntries(spec, path, data)
+	case t.rules.noteAt(path) != "":
 		return t.overwrite(data, purgedInNote)
 	default:
 		return t.overwrite(data, purgedInFile)
@@ -106,22 +91,28 @@ func (t Traces) overwrite(data []byte, mark string) []byte {
 	return data
 }
 
-func (t Traces) withoutEntries(path string, data []byte) []byte {
-	entries := allAt(path, data)
-	kept := absent(entries, t.holding(entries))
-	if len(kept) == len(entries) {
+func (t Traces) withoutEntries(spec Spec, path string, data []byte) []byte {
+	content := spec.parse(path, data)
+	switch {
+	case len(t.holding(withTrash(content))) == 0:
 		return data
-	}
-	switch file := formAt(path, data).(type) {
-	case entryStore:
+	case spec.ownsEntryFile(path):
 		return nil
-	case classicFile:
-		return []byte(file.encode(lineage{}, kept))
-	case profileFile:
-		return []byte(file.encode(lineage{}, kept))
 	}
-	if store.Decode(data).Encoding == store.InvalidUTF8 {
-		kept = respelled(data, kept)
+	return content.Encode(slices.DeleteFunc(slices.Clone(content.Entries()), func(e Stored) bool { return t.needle.In(e.Text) }))[0].Data
+}
+
+func (t Traces) changesAnything(c journal.Change) bool {
+	if spec, ok := t.specs.owner(c.Path); ok {
+		return !slices.Equal(spec.texts(c.Path, c.Before), spec.texts(c.Path, c.After))
 	}
-	return append([]byte{}, join(kept)...)
+	return c.Patch != nil || !c.Before.Equal(c.After)
+}
+
+// withTrash returns the texts of the entries, the removed ones too.
+func withTrash(content Content) []string {
+	if trasher, ok := content.(Trasher); ok {
+		return Texts(slices.Concat(content.Entries(), trasher.Trash()))
+	}
+	return Texts(content.Entries())
 }

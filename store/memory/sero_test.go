@@ -61,7 +61,7 @@ func (h seroHome) ok(file memory.File, err error) memory.File {
 }
 
 func (h seroHome) workspace() map[string]string {
-	return storetest.Digest(h.t, h.home.Path(store.SeroWorkspace))
+	return storetest.Digest(h.t, h.home.Path("workspaces/global"))
 }
 
 func (h seroHome) has(path string) bool {
@@ -123,7 +123,7 @@ func TestSeroUndoKeepsWhatSeroWroteSince(t *testing.T) {
 func TestSeroMeterForetellsTheWrite(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
 		t.Helper()
-		for _, target := range memory.Targets() {
+		for _, target := range []memory.Target{memory.Notes, memory.Profile} {
 			const draft = "Ship  on\nFridays 🚀"
 			want := h.ok(h.Read(target)).UsedWith("", draft)
 			if got := h.ok(h.Add(t.Context(), target, draft)).Used; got != want {
@@ -225,7 +225,7 @@ func TestSeroFixturesReadAsSeroCountsThem(t *testing.T) {
 	}
 	storetest.FixtureJSON(t, "sero/classic.expected.json", &want)
 	h := seroHome{Store: memory.New(storetest.Recognized(store.Home{Dir: storetest.Fixture(t, "sero/classic")})), t: t}
-	for _, target := range memory.Targets() {
+	for _, target := range []memory.Target{memory.Notes, memory.Profile} {
 		file, usage := h.ok(h.Read(target)), want.Usage[target.Name()]
 		if file.Used != usage.Chars || file.Limit != usage.Max || file.Percent(file.Used) != usage.Percent || len(file.Warnings) > 0 {
 			t.Errorf("%s: %d/%d %q, want %+v", target, file.Used, file.Limit, file.Warnings, usage)

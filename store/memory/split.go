@@ -34,16 +34,16 @@ func Split(text string) []string {
 		}
 		end += len(line)
 		parts[len(parts)-1] = text[start:end]
-		fenced = fenced != fence().MatchString(trim(line))
-		previous = trim(line)
+		fenced = fenced != fence().MatchString(Trim(line))
+		previous = Trim(line)
 	}
 	for i, part := range parts {
-		parts[i] = trim(part)
-		if bare := trim(bullet().ReplaceAllString(parts[i], "")); bare != "" && !hasSeparator(bare) {
+		parts[i] = Trim(part)
+		if bare := Trim(bullet().ReplaceAllString(parts[i], "")); bare != "" && !hasSeparator(bare) {
 			parts[i] = bare
 		}
 	}
-	return distinct(parts)
+	return Distinct(parts)
 }
 
 // continues reports whether line belongs to the part that runs from the line opening to previous.
@@ -53,11 +53,11 @@ func continues(opening, previous, line string) bool {
 	case first == '\n', fence().MatchString(line):
 		return true
 	case isSpace(first): // unless the whole list is indented
-		return !heading().MatchString(opening) && indent(line) > indent(opening) || trim(line) == ""
+		return !heading().MatchString(opening) && indent(line) > indent(opening) || Trim(line) == ""
 	case first == '|':
 		return strings.HasPrefix(previous, "|")
 	case unicode.IsDigit(first):
-		return strings.HasSuffix(trim(opening), ":") && previous != ""
+		return strings.HasSuffix(Trim(opening), ":") && previous != ""
 	}
 	last, _ := utf8.DecodeLastRuneInString(previous)
 	return unicode.IsLower(first) && utf8.RuneCountInString(previous) >= wrappedWidth && !strings.ContainsRune(".!?", last)
@@ -67,12 +67,12 @@ func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line,
 
 // needsSplit reports whether entry is likely to be several, written by hand without separators.
 func (d *document) needsSplit(entry string) bool {
-	return !d.sero && (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.limit) && len(Split(entry)) > 1
+	return d.spec.Delimited && (len(d.entries) == 1 || utf8.RuneCountInString(entry) > d.Limit) && len(Split(entry)) > 1
 }
 
 // unsplitList reports whether that is nearly certain: the agent would not have written entry.
 func (d *document) unsplitList(entry string) bool {
-	return d.needsSplit(entry) && (utf8.RuneCountInString(entry) > d.limit || bullet().MatchString(entry) || heading().MatchString(entry))
+	return d.needsSplit(entry) && (utf8.RuneCountInString(entry) > d.Limit || bullet().MatchString(entry) || heading().MatchString(entry))
 }
 
 // Unsplit returns the first entry that looks like several, or "" unless NeedsSplit is set.
@@ -92,6 +92,6 @@ func (s *Store) Split(ctx context.Context, target Target, old Match) (File, erro
 			return nil
 		}
 		tx.Summary = fmt.Sprintf("Split %s into %d entries in %s", excerpt(entry), len(parts), d.name)
-		return d.write(tx, distinct(slices.Concat(d.entries[:at], parts, d.entries[at+1:])))
+		return d.write(tx, Distinct(slices.Concat(d.entries[:at], parts, d.entries[at+1:])))
 	})
 }

@@ -1,5 +1,5 @@
-// Package memory reads and edits an agent's bounded memory, MEMORY.md and USER.md, while the agent runs.
-// In a Sero home the same edits work on its classic MEMORY.md or on its entry store.
+// Package memory reads and edits an agent's bounded memory, such as MEMORY.md and USER.md, while the agent runs.
+// The [Agent] says where the files are and how to parse them; every rule for changing them is here.
 //
 // Every edit scans its new text, takes the agent's lock, rereads the file, finds entries by their
 // text, checks the budget, and is journalled so that it can be undone. It returns the file as it
@@ -10,11 +10,11 @@ package memory
 import (
 	"context"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/guard"
-	"cairn/store/internal/sero"
 )
 
 // scope names this package's part of the journal.
@@ -23,20 +23,23 @@ const scope = "memory"
 // Store is the memory of one home. It holds no state, and is safe for concurrent use.
 type Store struct {
 	home   store.Home
+	agent  Agent
 	forced bool
 	kind   string   // see [Store.As]
 	vetted []string // see [Store.Admitting]
 }
 
-// New returns the memory of home. It touches no file.
-func New(home store.Home) *Store { return &Store{home: home} }
+// New returns the memory of home, whose agent must be an [Agent]. It touches no file.
+func New(home store.Home) *Store { return &Store{home: home, agent: home.Agent.(Agent)} }
 
 // Home returns the home whose memory this is.
 func (s *Store) Home() store.Home { return s.home }
 
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
-func (s *Store) Force() *Store { return &Store{home: s.home, forced: true, kind: s.kind} }
+func (s *Store) Force() *Store {
+	return &Store{home: s.home, agent: s.agent, forced: true, kind: s.kind}
+}
 
 // Admitting returns a Store that lets exactly these entries past the guard, for a caller that has scanned them itself.
 func (s *Store) Admitting(entries ...string) *Store {
@@ -48,9 +51,6 @@ func (s *Store) Admitting(entries ...string) *Store {
 // Read returns a memory file. A missing one has no entries; one that cannot be read is an error, as
 // from [store.ReadFile]. It takes no lock and writes nothing.
 func (s *Store) Read(target Target) (File, error) {
-	if err := target.check(); err != nil {
-		return File{}, err
-	}
 	d, err := s.load(s.readFile, target)
 	if err != nil {
 		return File{}, err
@@ -113,16 +113,13 @@ func (s *Store) edit(ctx context.Context, target Target, change func(*store.Tx, 
 func (s *Store) update(ctx context.Context, targets []Target, change func(*store.Tx) (*document, error)) (File, error) {
 	var paths []string
 	for _, target := range targets {
-		if err := target.check(); err != nil {
+		if err := s.check(target); err != nil {
 			return File{}, err
 		}
-		paths = append(paths, s.file(target))
+		paths = append(paths, s.Spec(target).Path)
 	}
-	if s.seroLayout(Notes) == sero.EntryStore {
-		// No lock guards its files, so the update would not journal what Sero has done to them.
-		if err := s.home.ObserveFolder(ctx, scope, s.entryFolder()); err != nil {
-			return File{}, err
-		}
+	if err := s.observeFolders(ctx); err != nil {
+		return File{}, err
 	}
 	var d *document
 	var summary string
@@ -157,4 +154,12 @@ func set(entries []string) map[string]bool {
 func within(place string, err error) error {
 	e := store.Explain(err)
 	return store.Errorf(e.Code, "%s: %w", place, err).Hintf("%s", e.Hint)
+}
+
+// As returns a Store that gives a type, such as "decision", to the entries that it adds to a target
+// with [Spec.Types]. A type that the format lacks becomes its default.
+func (s *Store) As(kind string) *Store {
+	typed := *s
+	typed.kind = strings.ToLower(kind)
+	return &typed
 }

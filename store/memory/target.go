@@ -2,66 +2,127 @@ package memory
 
 import (
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
-	"cairn/store/internal/sero"
 )
 
-// Target names one of the agent's memory files.
+// Target names one of the agent's memory files. Each agent chooses its own; see [Store.Targets].
 type Target string
 
-// The targets, spelled as the agent's memory tool spells them.
+// The usual targets, spelled as agents' memory tools spell them.
 const (
 	Notes   Target = "memory" // MEMORY.md: what the agent has learned about its work
 	Profile Target = "user"   // USER.md: what it knows about its user
 )
 
-// layout says where a target is kept and which settings govern it.
-type layout struct {
-	path         string // from the home
-	limitKey     string
-	enabledKey   string
-	defaultLimit int
-	seroPath     string
-	seroLimit    int
-}
+// ParseTarget returns the target that text names, in any case and with or without ".md".
+// The [Store] that is given it reports whether its agent has one of that name.
+func ParseTarget(text string) Target { return Target(strings.TrimSuffix(strings.ToLower(text), ".md")) }
 
-var layouts = map[Target]layout{
-	Notes:   {"memories/MEMORY.md", "memory.memory_char_limit", "memory.memory_enabled", 2200, sero.MemoryPath, sero.MemoryCapacity},
-	Profile: {"memories/USER.md", "memory.user_char_limit", "memory.user_profile_enabled", 1375, sero.UserPath, sero.ProfileCapacity},
-}
+// Name returns the conventional name of the target's file, such as MEMORY.md. [Store.Name] has the real one.
+func (t Target) Name() string { return strings.ToUpper(string(t)) + ".md" }
 
-// Targets lists every target, in the order of the agent's prompt.
-func Targets() []Target { return []Target{Notes, Profile} }
+// IsNote reports whether t is one of the free-text files.
+func (t Target) IsNote() bool { return t == Identity || t == Scratchpad || t == Daily }
 
-// Name returns the name of the target's file, such as MEMORY.md.
-func (t Target) Name() string { return path.Base(layouts[t].path) }
-
-// Other returns the target that t is not.
-func (t Target) Other() Target {
-	if t == Notes {
-		return Profile
+// Targets lists the agent's memory files, in the order of its prompt.
+func (s *Store) Targets() (targets []Target) {
+	for _, spec := range s.specs() {
+		targets = append(targets, spec.Target)
 	}
-	return Notes
+	return targets
 }
 
-// MarshalText implements [encoding.TextMarshaler].
-func (t Target) MarshalText() ([]byte, error) { return []byte(t), nil }
-
-// UnmarshalText accepts a target or the name of its file, in any case. Anything else is [store.BadArguments].
-func (t *Target) UnmarshalText(text []byte) error {
-	parsed := Target(strings.TrimSuffix(strings.ToLower(string(text)), ".md"))
-	if parsed.check() != nil {
-		return Target(text).check()
-	}
-	*t = parsed
-	return nil
+// Others lists every target but one, starting with the one after it.
+func (s *Store) Others(target Target) []Target {
+	targets := s.Targets()
+	at := slices.Index(targets, target)
+	return slices.Concat(targets[at+1:], targets[:max(at, 0)])
 }
 
-func (t Target) check() error {
-	if _, ok := layouts[t]; !ok {
-		return store.Errorf(store.BadArguments, "%q is not a memory target", string(t)).Hintf("use %s or %s", Notes, Profile)
+// Next returns the target after the given one, wrapping round. An agent's only target follows itself.
+func (s *Store) Next(target Target) Target { return append(s.Others(target), target)[0] }
+
+// check returns [store.BadArguments] if the agent has no such target.
+func (s *Store) check(target Target) error {
+	var names []string
+	for _, known := range s.Targets() {
+		if known == target {
+			return nil
+		}
+		names = append(names, string(known))
 	}
-	return nil
+	return store.Errorf(store.BadArguments, "%q is not a memory target", string(target)).Hintf("use %s", english.WordSeries(names, "or"))
+}
+
+// Command returns the command line that runs a memory command on a target.
+func (t Target) Command(verb string) string {
+	if t != Notes {
+		verb += " --target " + string(t)
+	}
+	return "cairn memory " + verb
+}
+
+func (s Spec) inFolder() bool { return s.Folder != nil && s.Folder.InUse }
+
+func (s Spec) location() string {
+	if s.inFolder() {
+		return s.Folder.Path
+	}
+	return s.Path
+}
+
+func (s Spec) name() string {
+	if s.inFolder() {
+		return s.Folder.Name
+	}
+	return path.Base(s.Path)
+}
+
+// ownsEntryFile reports whether file is in the target's folder or its trash.
+func (s Spec) ownsEntryFile(file string) bool {
+	return s.Folder != nil && (strings.HasPrefix(file, s.Folder.Path+"/") || strings.HasPrefix(file, s.Folder.Trash+"/"))
+}
+
+// parse reads one of the target's files, such as a version from the journal.
+func (s Spec) parse(file string, data []byte) Content {
+	if s.ownsEntryFile(file) {
+		return s.Folder.Format(map[string][]byte{file: data})
+	}
+	return s.Format(map[string][]byte{file: data})
+}
+
+func (s Spec) texts(file string, data []byte) []string { return Texts(s.parse(file, data).Entries()) }
+
+// specs is an agent's memory files at one moment.
+type specs []Spec
+
+func (s *Store) specs() specs { return s.agent.Memory(s.home) }
+
+func (all specs) find(is func(Spec) bool) (Spec, bool) {
+	if i := slices.IndexFunc(all, is); i >= 0 {
+		return all[i], true
+	}
+	return Spec{}, false
+}
+
+func (all specs) of(target Target) Spec {
+	spec, _ := all.find(func(s Spec) bool { return s.Target == target })
+	return spec
+}
+
+// owner returns the target that a file belongs to.
+func (all specs) owner(file string) (Spec, bool) {
+	return all.find(func(s Spec) bool { return s.Path == file || s.ownsEntryFile(file) })
+}
+
+func (all specs) paths() (paths []string) {
+	for _, spec := range all {
+		paths = append(paths, spec.Path)
+	}
+	return paths
 }

@@ -63,7 +63,7 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		entries := d.entries
 		for _, cut := range cuts {
-			if gone := absent(distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
+			if gone := absent(Distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
 				return changedOutside(d.name, gone[0])
 			}
 			if cut.Skill != nil {

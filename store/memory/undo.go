@@ -28,14 +28,18 @@ type chooser func(*store.Tx) (record store.Record, warnings []string, err error)
 // that has changed since, the entries are put back one by one and nothing newer is dropped. The errors are
 // [store.NotFound] if there is no such change, and [store.OverBudget] if newer entries have taken the room.
 func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (File, error) {
-	named := func(c journal.Change) bool { return slices.Contains(only, cmp.Or(noteTarget(c), targetOf(c))) }
+	specs, rules := s.specs(), s.Rules()
+	named := func(c journal.Change) bool {
+		spec, _ := specs.owner(c.Path)
+		return slices.Contains(only, cmp.Or(rules.noteAt(c.Path), spec.Target))
+	}
 	choose := func(tx *store.Tx) (store.Record, []string, error) {
 		return tx.TakeBack(ctx, step, func(r store.Record) bool { return len(only) == 0 || slices.ContainsFunc(r.Files, named) })
 	}
 	if file, err := s.travelNote(ctx, choose); !errors.Is(err, errNotNote) {
 		return file, err
 	}
-	return s.update(ctx, Targets(), func(tx *store.Tx) (*document, error) {
+	return s.update(ctx, s.Targets(), func(tx *store.Tx) (*document, error) {
 		record, warnings, err := choose(tx)
 		if err != nil {
 			return nil, err
@@ -48,7 +52,7 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 		for _, other := range reverted[1:] {
 			shown.remarks, shown.modified = append(shown.remarks, other.remarks...), shown.modified || other.modified
 		}
-		shown.remarks = distinct(append(shown.remarks, warnings...))
+		shown.remarks = Distinct(append(shown.remarks, warnings...))
 		return shown, nil
 	})
 }
@@ -58,8 +62,10 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	var reverted []*document
 	var remarks []string
+	specs := s.specs()
 	for _, change := range slices.Backward(record.Files) {
-		if inEntryStore(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.target == Notes }) {
+		spec, known := specs.owner(change.Path)
+		if spec.ownsEntryFile(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.spec.Target == spec.Target }) {
 			continue // all of an entry store's files were reverted with the first
 		}
 		if isStaged(change.Path) {
@@ -76,12 +82,11 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 			remarks = append(remarks, remark)
 			continue
 		}
-		target := targetOf(change)
-		if target == "" {
+		if !known {
 			return nil, store.Errorf(store.Unsupported, "the last change was to %s, which this cairn does not edit", change.Path).
 				Hintf("upgrade cairn, or name a target")
 		}
-		d, err := s.open(tx, target)
+		d, err := s.open(tx, spec.Target)
 		if err != nil {
 			return nil, err
 		}
@@ -91,30 +96,50 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 		reverted = append(reverted, d)
 	}
 	if len(reverted) == 0 {
-		d, err := s.open(tx, Notes)
+		d, err := s.open(tx, specs[0].Target)
 		if err != nil {
 			return nil, err
 		}
 		reverted = append(reverted, d)
 	}
-	reverted[0].remarks = distinct(append(reverted[0].remarks, remarks...))
+	reverted[0].remarks = Distinct(append(reverted[0].remarks, remarks...))
 	return reverted, nil
 }
 
-// revert stages the opposite of a change of record. Sero may have converted the home since.
+// revert stages the opposite of a change of record. The agent may have moved the entries to a folder since.
 func (d *document) revert(tx *store.Tx, change journal.Change, record store.Record) error {
-	folder, isFolder := d.form.(entryStore)
-	switch _, half := d.form.(halfConverted); {
-	case half:
-		return errHalfConverted()
-	case isFolder && inEntryStore(change.Path):
-		return folder.revert(tx, d, slices.DeleteFunc(slices.Clone(record.Files), func(c journal.Change) bool { return !inEntryStore(c.Path) }))
-	case change.Path == d.file && change.After.Equal(d.data):
-		return d.put(tx, change.Before)
+	switch {
+	case d.spec.ReadOnly != nil:
+		return d.spec.ReadOnly
+	case d.spec.inFolder() && d.spec.ownsEntryFile(change.Path):
+		return d.revertFolder(tx, d.spec.entryChanges(record))
+	case change.Path == d.spec.location() && change.After.Equal(d.files[change.Path]):
+		return d.put(tx, Write{change.Path, change.Before})
 	}
-	before := formAt(change.Path, change.Before).held()
-	d.lineage.former = before
-	return d.takeBack(tx, texts(before), entriesAt(change.Path, change.After))
+	d.ids.former = d.spec.parse(change.Path, change.Before).Entries()
+	return d.takeBack(tx, Texts(d.ids.former), d.spec.texts(change.Path, change.After))
+}
+
+// revertFolder stages the opposite of changes to entry files: byte for byte if none has changed since, and otherwise entry by entry.
+func (d *document) revertFolder(tx *store.Tx, changes []journal.Change) error {
+	var opposite []Write
+	exact := true
+	for _, change := range slices.Backward(changes) {
+		opposite = append(opposite, Write{change.Path, change.Before})
+		exact = exact && change.After.Equal(d.files[change.Path])
+	}
+	if exact {
+		return d.put(tx, opposite...)
+	}
+	before, after := folderHistory{}.replay(d.spec, changes)
+	for _, old := range before {
+		successor := ""
+		if i := slices.IndexFunc(after, func(entry Stored) bool { return entry.ID == old.ID }); i >= 0 {
+			successor = after[i].Text
+		}
+		d.ids.record(successor, old.Text, old.Type)
+	}
+	return d.takeBack(tx, Texts(before), Texts(after))
 }
 
 // takeBack undoes, entry by entry, a change from before to after.
@@ -130,17 +155,4 @@ func (d *document) takeBack(tx *store.Tx, before, after []string) error {
 		d.remarkf("%s has since been changed outside cairn, and nothing was left to take back", d.name)
 	}
 	return d.write(tx, merged)
-}
-
-// targetOf returns the target that a change was made to, or "".
-func targetOf(change journal.Change) Target {
-	if inEntryStore(change.Path) {
-		return Notes
-	}
-	for target, layout := range layouts {
-		if change.Path == layout.path || change.Path == layout.seroPath {
-			return target
-		}
-	}
-	return ""
 }

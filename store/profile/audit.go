@@ -11,7 +11,7 @@ import (
 
 // instructions lists the files that an agent reads into its prompt.
 const instructions = "SOUL.md AGENTS.md CLAUDE.md system_prompt.md .cursorrules memories/MEMORY.md memories/USER.md " +
-	store.SeroWorkspace + "/MEMORY.md " + store.SeroWorkspace + "/USER.md " + store.SeroWorkspace + "/IDENTITY.md"
+	"workspaces/global/MEMORY.md workspaces/global/USER.md workspaces/global/IDENTITY.md"
 
 // Flagged is a part of an imported profile that the audit does not find safe.
 type Flagged struct {

@@ -60,9 +60,7 @@ func newPlan(ctx context.Context, home store.Home, dest string, noSessions bool)
 		leftOut: []LeftOut{}, warnings: []string{}, secrets: home.Secrets(),
 	}
 	p.archive, _ = os.Stat(dest) // os.SameFile accepts nil
-	if home.Sero() {
-		p.includes = append(p.includes, strings.Fields(includedFromSero)...)
-	}
+	p.includes = append(p.includes, home.Layout().Exported...)
 	p.includeExternalSkills()
 	p.learnSignIns()
 	return p, p.walk(ctx, item{".", dir, info}, walkState{})
@@ -179,14 +177,15 @@ func (p *plan) isIncluded(name string) bool {
 // followLink returns the reason to leave a link's target out, or "" if it is stored under the link's name.
 func (p *plan) followLink(it item, at *walkState) (reason string) {
 	folder := it.info.IsDir()
-	memory := strings.HasPrefix(it.name, "memories/") || strings.HasPrefix(it.name, store.SeroWorkspace+"/")
+	workspace := p.home.Layout().Workspace
+	memory := strings.HasPrefix(it.name, "memories/") || strings.HasPrefix(it.name, workspace+"/")
 	switch {
 	case folder && slices.ContainsFunc(at.ancestors, func(above string) bool { return within(it.source, above) }):
 		return "a link that leads back to itself"
 	case p.targetExcluded(it):
 		return "a link to credentials, or to something else that is left out"
 	case it.name == stateDB, it.name == "config.yaml", inList(it.name, "skills memories memories/daily"),
-		folder && p.home.Sero() && inList(it.name, "workspaces "+store.SeroWorkspace+" "+store.SeroWorkspace+"/memory"),
+		folder && strings.HasPrefix(workspace+"/memory/", it.name+"/"),
 		!folder && hasAnySuffix(it.name, ".md") && (memory || path.Dir(it.name) == "."),
 		!folder && inList(path.Base(it.name), "SKILL.md DESCRIPTION.md"):
 		return ""

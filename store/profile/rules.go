@@ -32,11 +32,8 @@ const included = `config.yaml profile.yaml state.db SOUL.md MEMORY.md USER.md AG
 // signInFiles matches the files of credentials in folders that are left out whole, and so are not walked.
 const signInFiles = `cairn/honcho.json hindsight/*.json shared/*.json weixin/accounts/*.json platforms/*/*.json platforms/*/accounts/*.json`
 
-const includedFromSero = `state/memory agent/skills workspaces/global/memory workspaces/global/MEMORY.md
-	workspaces/global/USER.md workspaces/global/IDENTITY.md workspaces/global/SCRATCHPAD.md workspaces/global/AGENTS.md`
-
 // conversations lists what [ExportOptions.NoSessions] leaves out.
-const conversations = stateDB + " sessions " + store.SeroWorkspace + "/memory/sessions"
+const conversations = stateDB + " sessions workspaces/global/memory/sessions"
 
 // excludeReason returns the reason to leave out a file or folder wherever it is, or "". name is a slash-separated
 // path from the home. A skill may have any name, so few rules apply to folders.

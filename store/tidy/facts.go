@@ -65,7 +65,7 @@ type userTurn struct {
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
 	f.Suggestions, f.secrets = []Fact{}, mem.Secrets()
-	for _, target := range memory.Targets() {
+	for _, target := range mem.Targets() {
 		file, err := mem.Read(target)
 		if err != nil {
 			return Facts{}, err

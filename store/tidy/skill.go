@@ -21,8 +21,8 @@ const (
 
 // skillMoves proposes to move each procedure of a file into a new skill.
 func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (proposals []Proposal, err error) {
-	if file.Sero() {
-		return nil, nil // the folder that a cut writes to is not one that Sero reads
+	if !file.Rules().TidiesToSkills {
+		return nil, nil // the folder that a cut writes to is not one that the agent reads
 	}
 	var taken map[string]bool // read when the first procedure is found
 	for _, entry := range file.Entries {

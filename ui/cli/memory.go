@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -24,7 +23,7 @@ type memoryGroup struct {
 }
 
 func (c env) memoryCommand() *cobra.Command {
-	m := &memoryGroup{env: c}
+	m := &memoryGroup{env: c, target: memory.Notes}
 	cmd := group(
 		"memory",
 		"Read and correct what the agent remembers",
@@ -55,15 +54,9 @@ func (c env) memoryCommand() *cobra.Command {
 		m.repair(),
 		m.split(),
 	)
-	cmd.PersistentFlags().TextVar(&m.target, "target", memory.Notes, "use `FILE`: memory (MEMORY.md) or user (USER.md)")
+	addTargetFlag(cmd, cmd.PersistentFlags(), "target", "use `FILE`: memory (MEMORY.md) or user (USER.md)", &targetFlag{target: &m.target})
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
-	completeTargets(cmd, "target")
 	return cmd
-}
-
-func completeTargets(cmd *cobra.Command, flag string) {
-	words := []string{string(memory.Notes), string(memory.Profile)}
-	completeFlag(cmd, flag, words...)
 }
 
 func (m *memoryGroup) store() *memory.Store {
@@ -84,13 +77,13 @@ func (m *memoryGroup) namedTargets(cmd *cobra.Command) []memory.Target {
 
 // files reads the named file, or else all. One that cannot be read is a warning if another can be.
 func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error) {
-	if isNote(m.target) {
+	if m.target.IsNote() {
 		note, err := m.note()
 		return []memory.File{note.File}, err
 	}
 	targets := m.namedTargets(cmd)
 	if targets == nil {
-		targets = memory.Targets()
+		targets = m.store().Targets()
 	}
 	var warnings []string
 	for _, target := range targets {
@@ -150,7 +143,7 @@ func (m *memoryGroup) read() *cobra.Command {
 		Example: "  cairn memory read --target user\n  cairn memory read --target daily --date 2026-03-01",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if isNote(m.target) {
+			if m.target.IsNote() {
 				return m.readNote()
 			}
 			m.observe(cmd)
@@ -181,10 +174,7 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 }
 
 func usageSummary(f memory.File) string {
-	name := filepath.Base(f.Path)
-	if f.Sero() {
-		name = f.Name()
-	}
+	name := f.Name()
 	if f.Unlimited {
 		return fmt.Sprintf("%s holds %d characters.", name, f.Used)
 	}
@@ -198,9 +188,9 @@ func formatUsage(used, limit int, unlimited bool) string {
 	return fmt.Sprintf("%d/%d", used, limit)
 }
 
-// entryListing is a file as read prints it. Sero's entries come with their types and ids.
+// entryListing is a file as read prints it. Entries that have types and ids come with them.
 func entryListing(f memory.File) string {
-	if !f.Sero() {
+	if f.Delimited() {
 		return f.Text()
 	}
 	var b strings.Builder
@@ -231,9 +221,8 @@ With no TEXT, judge the entries of both files, or of --target. Nothing is writte
 				return m.checkStored(cmd)
 			}
 			verdict := guard.Scan(args[0])
-			if m.app.Home().Sero() {
-				verdict.HiddenByHermes, verdict.HiddenReason = false, ""
-			}
+			verdict.HiddenReason = m.store().Rules().HiddenReason(memory.Notes, verdict.Cleaned)
+			verdict.HiddenByHermes = verdict.HiddenReason != ""
 			return m.out.Text(verdict, func(w io.Writer) {
 				fmt.Fprintln(w, verdict.Verdict)
 				writeFindings(w, verdict)

@@ -35,10 +35,10 @@ replaces the one line with that label. An overwrite asks first, and 'cairn memor
 			if err := m.app.Home().Writable(); err != nil {
 				return err
 			}
-			if m.app.Home().Sero() && !literalBackslash().MatchString(content) {
-				content = strings.ReplaceAll(content, `\n`, "\n") // as Sero's own command does
+			if m.store().Rules().EscapedNewlines && !literalBackslash().MatchString(content) {
+				content = strings.ReplaceAll(content, `\n`, "\n")
 			}
-			if m.kind != "" && (m.target != memory.Notes || !m.app.Home().Sero()) {
+			if m.kind != "" && len(m.store().Spec(m.target).Types) == 0 {
 				m.out.Warn("--type is ignored: only the entries of Sero's memory have a type")
 			}
 			if mode == "overwrite" {
@@ -146,10 +146,10 @@ func (c env) memoryLogCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			logs := c.app.Home().Logs()
-			if logs.Sero == "" {
+			if logs.Agent == "" {
 				return c.out.Result(logs, "%s", logs.Path)
 			}
-			return c.out.Result(logs, "%s\n%s", logs.Path, logs.Sero)
+			return c.out.Result(logs, "%s\n%s", logs.Path, logs.Agent)
 		},
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -15,37 +14,6 @@ import (
 
 // listedDays is how many daily logs the list of all files shows.
 const listedDays = 10
-
-// anyTarget is a --target that takes some of the free-text files too.
-type anyTarget struct {
-	target *memory.Target
-	words  []string
-}
-
-func (t anyTarget) String() string { return string(*t.target) }
-
-func (t anyTarget) Type() string { return strings.Join(t.words, "|") }
-
-func (t anyTarget) Set(text string) error {
-	word := strings.TrimSuffix(strings.ToLower(text), ".md")
-	if !slices.Contains(t.words, word) {
-		return store.Errorf(store.BadArguments, "%q is not a memory target", text).Hintf("use one of %s", strings.Join(t.words, ", "))
-	}
-	*t.target = memory.Target(word)
-	return nil
-}
-
-// withNotes lets the --target of cmd name the identity, the daily logs and more.
-func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
-	var words []string
-	for _, target := range slices.Concat(memory.Targets(), []memory.Target{memory.Identity, memory.Daily}, more) {
-		words = append(words, string(target))
-	}
-	m.target = memory.Notes
-	cmd.Flags().Var(anyTarget{&m.target, words}, "target", "use `FILE`: "+strings.Join(words, ", "))
-	completeFlag(cmd, "target", words...)
-	return cmd
-}
 
 // withDate gives cmd the flag --date, which picks a daily log and so implies that target.
 func (m *memoryGroup) withDate(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
@@ -61,8 +29,6 @@ func (m *memoryGroup) withDate(cmd *cobra.Command, more ...memory.Target) *cobra
 	}
 	return m.withNotes(cmd, more...)
 }
-
-func isNote(target memory.Target) bool { return !slices.Contains(memory.Targets(), target) }
 
 func (m *memoryGroup) note() (memory.Note, error) { return m.store().Note(m.target, m.date) }
 

@@ -24,9 +24,12 @@ func (m *memoryGroup) why() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			target := m.target
 			entry, err := m.entryContaining(target, args[0])
-			if store.Is(err, store.NoMatch) && m.namedTargets(cmd) == nil {
-				if other, otherErr := m.entryContaining(target.Other(), args[0]); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
-					target, entry, err = target.Other(), other, otherErr
+			for _, other := range m.store().Others(target) {
+				if !store.Is(err, store.NoMatch) || m.namedTargets(cmd) != nil {
+					break
+				}
+				if found, otherErr := m.entryContaining(other, args[0]); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
+					target, entry, err = other, found, otherErr
 				}
 			}
 			if err != nil {

@@ -24,7 +24,7 @@ func (m *memoryGroup) printSaved(file memory.File, err error) error {
 	if err := m.out.Result(file, "%s. %s", file.Summary, usageSummary(file)); err != nil {
 		return err
 	}
-	if isNote(file.Target) {
+	if file.Target.IsNote() {
 		return nil
 	}
 	m.noteHidden(file)
@@ -100,16 +100,18 @@ func (m *memoryGroup) move() *cobra.Command {
 		Example: `  cairn memory move "short answers" --to user`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			from := to.Other()
+			from := m.store().Targets()[0]
+			if from == to {
+				from = m.store().Next(to)
+			}
 			if named := m.namedTargets(cmd); named != nil {
 				from = named[0]
 			}
 			return m.printSaved(m.store().Move(cmd.Context(), from, memory.Containing(args[0]), to))
 		},
 	}
-	cmd.Flags().TextVar(&to, "to", to, "move it to `TARGET`: memory or user")
+	addTargetFlag(cmd, cmd.Flags(), "to", "move it to `TARGET`: memory or user", &targetFlag{target: &to})
 	_ = cmd.MarkFlagRequired("to") // fails only for a missing flag
-	completeTargets(cmd, "to")
 	return cmd
 }
 

@@ -111,7 +111,7 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	r.out.ThemeName = r.themeName()
-	return nil
+	return checkTargets(cmd, r.app)
 }
 
 // needsHome is false for help, completion and the version, which work even if no home can be found.

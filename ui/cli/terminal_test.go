@@ -87,7 +87,7 @@ func profilesAreSwitched(d *fixture) {
 	d.env = append(d.env, "HOME="+sero)
 	storetest.Write(d.t, d.home.Path("memories", "MEMORY.md"), "Kept by default")
 	storetest.Write(d.t, d.home.Path("profiles", "work", "memories", "MEMORY.md"), "Kept at work")
-	storetest.Write(d.t, filepath.Join(sero, ".sero-ui", store.SeroWorkspace, "MEMORY.md"), "Kept in the studio")
+	storetest.Write(d.t, filepath.Join(sero, ".sero-ui", "workspaces/global", "MEMORY.md"), "Kept in the studio")
 	run := d.start("--theme", "dark", "--read-only")
 	run.expect("Kept by default")
 	for _, step := range [][2]string{{"work", "Kept at work"}, {"Sero", "Kept in the studio"}, {"default · H", "Kept by default"}} {

@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"cairn/search/prompt"
+	"cairn/store/agent"
 )
 
 const (
@@ -54,7 +55,7 @@ func (s *server) instructions(ctx context.Context) string {
 	m := s.masker()
 	for i, block := range snapshot.Blocks {
 		snapshot.Blocks[i].Text = m.Mask(block.Text)
-		if block.Name == prompt.Skills { // the index cuts descriptions
+		if block.Name == agent.Skills { // the index cuts descriptions
 			snapshot.Blocks[i].Text = m.MaskExcerpt(block.Text)
 		}
 	}
@@ -66,7 +67,7 @@ func (s *server) instructions(ctx context.Context) string {
 }
 
 // joinBlocks joins the blocks, each cut to limit characters. Memory comes first, since some clients keep only the start.
-func (s *server) joinBlocks(blocks []prompt.Block, limit int) string {
+func (s *server) joinBlocks(blocks []agent.Block, limit int) string {
 	first, last := []string{preface}, []string{readingAdvice}
 	if err := s.checkProfile(); err != nil {
 		first = append(first, err.Error())
@@ -80,11 +81,11 @@ func (s *server) joinBlocks(blocks []prompt.Block, limit int) string {
 		}
 		switch {
 		case !block.Included || text == "":
-		case block.Name == prompt.Skills && len(block.Text) > min(limit, maxPage):
+		case block.Name == agent.Skills && len(block.Text) > min(limit, maxPage):
 			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
-		case block.Name == prompt.Skills, block.Name == prompt.Identity:
+		case block.Name == agent.Skills, block.Name == agent.Identity:
 			last = append(last, text)
-		case block.Name == prompt.Engrams:
+		case block.Name == agent.Engrams:
 			first = append(first, text, engramAdvice)
 		default:
 			first = append(first, text)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -29,12 +30,21 @@ func (s *server) memoryTool() tool {
 		"old_text": argument("string", "For replace and remove: words, in the same case, that only one entry holds."),
 		"new_text": argument("string", "Another name for content."),
 	}
-	if s.home.Sero() {
-		step["type"] = choice("The kind of a new entry.", "fact", "decision", "preference", "lesson", "question", "hypothesis")
+	files := s.mem
+	var targets []string
+	for _, target := range files.Targets() {
+		targets = append(targets, string(target))
+	}
+	targetHelp := `"user" for who the user is and what they prefer; "memory", the default, for the rest.`
+	if !slices.Equal(targets, []string{"memory", "user"}) {
+		targetHelp = "The memory file to change; the first is the default."
+	}
+	if types := files.Spec(files.Targets()[0]).Types; len(types) > 0 {
+		step["type"] = choice("The kind of a new entry.", types...)
 		step["entry_id"] = argument("string", "An entry's id, in the place of old_text.")
 	}
 	arguments := object{
-		"target":     choice(`"user" for who the user is and what they prefer; "memory", the default, for the rest.`, "memory", "user"),
+		"target":     choice(targetHelp, targets...),
 		"operations": listOf("Several changes to one target, made all or none. Only the final size has to fit.", step),
 	}
 	maps.Copy(arguments, step)
@@ -55,7 +65,7 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		return s.currentState(ctx, arguments, err), err
 	}
 	if s.home.Config().Bool("memory.write_approval", false) {
-		id, err := files.Stage(memory.Notes, unmasked)
+		id, err := files.Stage(files.Targets()[0], unmasked)
 		reply := s.currentState(ctx, arguments, err)
 		if err == nil {
 			reply["staged"], reply["pending_id"] = true, id
@@ -63,7 +73,7 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		}
 		return reply, err
 	}
-	file, err := files.Admitting(checked...).Apply(ctx, memory.Notes, unmasked)
+	file, err := files.Admitting(checked...).Apply(ctx, files.Targets()[0], unmasked)
 	if err != nil {
 		return s.currentState(ctx, arguments, err), err
 	}
@@ -79,11 +89,10 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 // currentState describes the file that a call left unchanged, with ways to make room if it was full.
 func (s *server) currentState(ctx context.Context, arguments json.RawMessage, failure error) object {
 	var call struct{ Target string }
-	var target memory.Target
-	if json.Unmarshal(arguments, &call) != nil || target.UnmarshalText([]byte(cmp.Or(call.Target, string(memory.Notes)))) != nil {
+	if json.Unmarshal(arguments, &call) != nil {
 		return object{}
 	}
-	file, err := s.mem.Read(target)
+	file, err := readTarget(s.mem, call.Target)
 	if err != nil {
 		return object{}
 	}
@@ -140,4 +149,9 @@ func (m masker) matches(file memory.File, arguments json.RawMessage) []string {
 		}
 	}
 	return found
+}
+
+// readTarget reads the file that a call names, or the agent's first if it names none.
+func readTarget(files *memory.Store, name string) (memory.File, error) {
+	return files.Read(cmp.Or(memory.ParseTarget(name), files.Targets()[0]))
 }

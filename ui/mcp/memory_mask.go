@@ -27,12 +27,10 @@ type memoryCall struct {
 // returns the new entries that hold a stored secret: the guard has passed them in their masked form.
 func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ json.RawMessage, checked []string, _ error) {
 	var call memoryCall
-	var target memory.Target
-	if json.Unmarshal(arguments, &call) != nil || !strings.Contains(encode(call), guard.Mask) ||
-		target.UnmarshalText([]byte(cmp.Or(call.Target, string(memory.Notes)))) != nil {
+	if json.Unmarshal(arguments, &call) != nil || !strings.Contains(encode(call), guard.Mask) {
 		return arguments, nil, nil //nolint:nilerr // the store explains a malformed call
 	}
-	file, err := files.Read(target)
+	file, err := readTarget(files, call.Target)
 	if err != nil {
 		return nil, nil, err
 	}

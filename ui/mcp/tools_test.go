@@ -206,6 +206,6 @@ func TestAPromptIsBoundedWhateverItsInstruction(t *testing.T) {
 }
 
 func TestAStoreWithNoLimitDoesNotLookFull(t *testing.T) {
-	c := connect(t, storetest.Home(t, map[string]string{store.SeroWorkspace + "/memory/entries/.keep": ""}))
+	c := connect(t, storetest.Home(t, map[string]string{"workspaces/global/memory/entries/.keep": ""}))
 	c.call("memory", `{"action":"add","content":"Likes tea"}`, `chars, with no limit"`)
 }

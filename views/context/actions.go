@@ -9,6 +9,7 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/themes"
@@ -54,18 +55,18 @@ func copyAction(binding key.Binding, what, text string) views.Action {
 
 func (t *tab) goToSource() tea.Cmd {
 	switch b := t.selected(); b.Name {
-	case prompt.Skills:
+	case agent.Skills:
 		return views.Send(views.Goto{Tab: views.Skills})
-	case prompt.Memory, prompt.User:
+	case agent.Memory, agent.User:
 		return goToFile(t.env.Memory, memory.Target(b.Name))
-	case prompt.Engrams:
+	case agent.Engrams:
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
-	case prompt.Honcho:
+	case agent.Honcho:
 		if b.Source == "" {
 			return views.Notify("To add it, run cairn honcho setup")
 		}
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "honcho"})
-	case prompt.Match:
+	case agent.Match:
 		if b.SessionID != "" {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: b.SessionID, Message: b.MessageID, From: views.Context})
 		}

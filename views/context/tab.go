@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search/prompt"
+	"cairn/store/agent"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -20,10 +21,10 @@ type tab struct {
 	loader      views.Latest[loadResult]
 	request     prompt.Request
 	next        prompt.Context
-	card        prompt.Block               // the last reply from Honcho
-	cardLoader  views.Latest[prompt.Block] // separate, so that the other blocks never wait for a server
-	compareWith string                     // the id of the session to compare with, if any
-	diff        *prompt.Diff               // that comparison, once it has arrived
+	card        agent.Block               // the last reply from Honcho
+	cardLoader  views.Latest[agent.Block] // separate, so that the other blocks never wait for a server
+	compareWith string                    // the id of the session to compare with, if any
+	diff        *prompt.Diff              // that comparison, once it has arrived
 }
 
 type loadResult struct {
@@ -33,7 +34,7 @@ type loadResult struct {
 
 // New returns the Context tab. It reads nothing until it is first shown, so that start-up does not scan the skills twice.
 func New(env views.Env) views.View {
-	t := &tab{env: env, card: prompt.Block{Name: prompt.Honcho, Title: "Honcho", Reason: "waiting: the card has been asked for"}}
+	t := &tab{env: env, card: agent.Block{Name: agent.Honcho, Title: "Honcho", Reason: "waiting: the card has been asked for"}}
 	t.Browser = widget.NewBrowser(env.Theme, t.layout)
 	return t
 }
@@ -46,7 +47,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		if t.loader.Accept(msg) {
 			return t.onLoaded(msg.Value, msg.Err)
 		}
-	case views.Reply[prompt.Block]:
+	case views.Reply[agent.Block]:
 		if t.cardLoader.Accept(msg) && msg.Value != t.card {
 			return t.onCard(msg.Value)
 		}
@@ -92,16 +93,16 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	case t.diff != nil && !t.diff.Stored:
 		t.compareWith, t.diff, notice = "", nil, views.Notify("That session has no stored prompt, so there is nothing to compare")
 	case t.diff != nil && newDiff:
-		t.selectFirst(t.List.Index(), func(b prompt.Block) bool { _, changed := t.change(b); return changed })
+		t.selectFirst(t.List.Index(), func(b agent.Block) bool { _, changed := t.change(b); return changed })
 	case newQuery:
-		t.selectFirst(0, func(b prompt.Block) bool { return b.Name == prompt.Match || b.Cause() == "match" })
+		t.selectFirst(0, func(b agent.Block) bool { return b.Name == agent.Match || b.Cause() == "match" })
 	}
 	t.layout()
 	return notice
 }
 
 // selectFirst moves the cursor to the first block that matches, or else to fallback.
-func (t *tab) selectFirst(fallback int, match func(prompt.Block) bool) {
+func (t *tab) selectFirst(fallback int, match func(agent.Block) bool) {
 	t.Preview.Goto(0)
 	t.List.Resize(len(t.next.Blocks), t.listRows())
 	if i := slices.IndexFunc(t.next.Blocks, match); i >= 0 {
@@ -111,10 +112,10 @@ func (t *tab) selectFirst(fallback int, match func(prompt.Block) bool) {
 	}
 }
 
-func (t *tab) selected() prompt.Block { return widget.Selected(t.List, t.next.Blocks) }
+func (t *tab) selected() agent.Block { return widget.Selected(t.List, t.next.Blocks) }
 
 // change returns what has happened to b since the compared session, if anything has.
-func (t *tab) change(b prompt.Block) (prompt.Change, bool) {
+func (t *tab) change(b agent.Block) (prompt.Change, bool) {
 	if t.diff != nil {
 		for _, change := range t.diff.Changes {
 			if change.Name == b.Name && change.Title == b.Title {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/agent/hermes"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -28,7 +29,7 @@ func sampleHome(t *testing.T) store.Home {
 	defer db.Close()
 	for _, o := range []sessions.StartOptions{
 		{ID: "a", Title: "Bare"},
-		{ID: "b", Title: "Database", SystemPrompt: "# Be **brief**\x1b]0;title\a\n\n" + memory.Block(memory.Notes, []string{"Port is 5432"}, 2200)},
+		{ID: "b", Title: "Database", SystemPrompt: "# Be **brief**\x1b]0;title\a\n\n" + hermes.Block(memory.Notes, []string{"Port is 5432"}, 2200)},
 	} {
 		if _, err := db.Start(t.Context(), o); err != nil {
 			t.Fatal(err)
@@ -53,7 +54,7 @@ func TestEachBlockShowsItsReasonAndItsRawTextAtEverySize(t *testing.T) {
 func TestEnterGoesToTheHiddenEntryAndYCopiesTheExactText(t *testing.T) {
 	t.Parallel()
 	s := open(t, sampleHome(t)).Press("j", "j", "Y")
-	block := memory.Block(memory.Notes, []string{"Port is 5433"}, 2200)
+	block := hermes.Block(memory.Notes, []string{"Port is 5433"}, 2200)
 	if s.Clipboard != block {
 		t.Errorf("copied %q, want %q", s.Clipboard, block)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
-	"cairn/search/prompt"
+	"cairn/store/agent"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -43,7 +43,7 @@ func (t *tab) View() string {
 }
 
 // header is the line above the panes.
-func (t *tab) header(b prompt.Block) string {
+func (t *tab) header(b agent.Block) string {
 	theme := t.Theme
 	if b.Name == "" {
 		return ""
@@ -73,7 +73,7 @@ func (t *tab) row(index int, selected bool) []string {
 	return []string{widget.Row(t.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.ListWidth())}
 }
 
-func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
+func (t *tab) mark(b agent.Block) (string, lipgloss.Style) {
 	switch theme := t.Theme; {
 	case b.Included && b.Faulty:
 		return "!", theme.Warning
@@ -87,7 +87,7 @@ func (t *tab) mark(b prompt.Block) (string, lipgloss.Style) {
 }
 
 // detail is the end of a row: the block's cause and cost, or how much it has changed.
-func (t *tab) detail(b prompt.Block) string {
+func (t *tab) detail(b agent.Block) string {
 	change, changed := t.change(b)
 	switch muted := t.Theme.Muted; {
 	case changed:
@@ -104,12 +104,12 @@ func (t *tab) detail(b prompt.Block) string {
 }
 
 // isStored reports whether a session's stored prompt holds such a block, so that it can be compared.
-func isStored(b prompt.Block) bool {
-	return !slices.Contains([]prompt.Name{prompt.Match, prompt.Scratchpad, prompt.Engrams, prompt.Honcho}, b.Name)
+func isStored(b agent.Block) bool {
+	return !slices.Contains([]agent.BlockName{agent.Match, agent.Scratchpad, agent.Engrams, agent.Honcho}, b.Name)
 }
 
 // explanation goes under the list, so that the preview holds nothing but the block's own text.
-func (t *tab) explanation(b prompt.Block) []string {
+func (t *tab) explanation(b agent.Block) []string {
 	if b.Name == "" {
 		return nil
 	}

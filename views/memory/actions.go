@@ -56,7 +56,7 @@ func (t *tab) editActions() []views.Action {
 		return t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
 	}
 	remove := func(ctx context.Context) (memory.File, error) { return s.Remove(ctx, target, match) }
-	move := func(ctx context.Context) (memory.File, error) { return s.Move(ctx, target, match, target.Other()) }
+	move := func(ctx context.Context) (memory.File, error) { return s.Move(ctx, target, match, s.Next(target)) }
 	undo := func(ctx context.Context) (memory.File, error) { return s.Undo(ctx) }
 	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
 
@@ -70,7 +70,7 @@ func (t *tab) editActions() []views.Action {
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.writeAction(undo)},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.writeAction(redo), Quiet: true},
 		t.onEntry(
-			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(target.Other()), Run: t.writeAction(move), Quiet: true},
+			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(s.Next(target)), Run: t.writeAction(move), Quiet: true},
 		),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),

@@ -93,8 +93,8 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
 	}
 	lines = append(lines, section.Findings(r, verdict.Findings, "The guard will refuse this")...)
-	if verdict.HiddenByHermes && !file.Sero() {
-		lines = append(lines, hiddenNote(r, verdict.HiddenReason)...)
+	if reason := file.Rules().HiddenReason(memory.Notes, verdict.Cleaned); reason != "" {
+		lines = append(lines, hiddenNote(r, reason)...)
 	}
 	size, scanned := fmt.Sprintf("%+d characters", d.used-file.Used), ""
 	if d.base == nil {

@@ -39,7 +39,7 @@ type change func(context.Context) (memory.File, error)
 
 func readSnapshot(s *memory.Store, id int) snapshot {
 	r := snapshot{id: id, pending: readPending(s)}
-	for _, target := range memory.Targets() {
+	for _, target := range s.Targets() {
 		file, err := s.Read(target)
 		file.Target = target
 		r.files, r.errs = append(r.files, file), append(r.errs, err)

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -19,19 +20,20 @@ func (s *sections) slashMemory(argument string) tea.Cmd {
 		return tea.Batch(arrive, views.Notify("Save or cancel the draft first"))
 	}
 	word, rest, _ := strings.Cut(argument, " ")
-	filter, target := "", memory.Notes
+	filter, target := "", t.env.Memory.Targets()[0]
 	switch word = strings.ToLower(word); word {
 	case "add", "write":
 		return tea.Batch(arrive, t.write(func(ctx context.Context) (memory.File, error) { return t.env.Memory.Add(ctx, target, rest) }))
 	case string(memory.Identity), string(memory.Scratchpad), string(memory.Daily):
 		return views.Send(views.Goto{Tab: views.Memory, Ref: word + "/" + strings.TrimSpace(rest)})
-	case string(memory.Profile):
-		filter, target = rest, memory.Profile
 	case "search":
 		filter = rest
-	case "list", "read", string(memory.Notes):
+	case "list", "read", string(target):
 	default:
 		filter = argument
+		if named := memory.Target(word); slices.Contains(t.env.Memory.Targets(), named) {
+			filter, target = rest, named
+		}
 	}
 	s.open = nil
 	t.filter.Set(filter)
@@ -46,8 +48,8 @@ func (s *sections) slashLog(string) tea.Cmd {
 		return views.Ask(env.Theme, "Debug log", func(width int) []string {
 			r := widget.Renderer{Theme: env.Theme, Width: width}
 			lines := append(r.Text(themes.Line(logs.Path)), r.Styled("Events, codes and sizes; never text.", env.Theme.Muted)...)
-			if logs.Sero != "" {
-				lines = append(append(lines, ""), r.Text(themes.Line(logs.Sero))...)
+			if logs.Agent != "" {
+				lines = append(append(lines, ""), r.Text(themes.Line(logs.Agent))...)
 				lines = append(lines, r.Styled("Sero's own logs, which may hold text.", env.Theme.Muted)...)
 			}
 			return lines

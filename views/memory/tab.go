@@ -41,7 +41,7 @@ type tab struct {
 // New returns the Memory tab.
 func New(env views.Env) views.View {
 	t := &tab{env: env, honcho: honcho.New(env), filter: widget.NewField(env.Theme, "/ ", "filter the entries")}
-	for _, target := range memory.Targets() {
+	for _, target := range t.env.Memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
 	t.Browser = widget.NewBrowser(env.Theme, t.layout)

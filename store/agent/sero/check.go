@@ -1,8 +1,6 @@
 package sero
 
 import (
-	"strings"
-
 	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
@@ -14,15 +12,13 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Sero misreads it", file.Name(), encoding).
 			Hintf("save it as UTF-8 in an editor, or make any change with %s", checkup.MemoryCommand("edit", file))
 	}
-	for _, warning := range file.Warnings {
-		switch {
-		case strings.HasPrefix(warning, "Sero ignores"):
+	for _, problem := range file.Problems {
+		switch problem.Code {
+		case ProblemIgnored:
 			r.Warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
 				Hintf("%s names it, and says why", checkup.MemoryCommand("read", file))
-		case strings.HasPrefix(warning, "Sero stopped"):
+		case ProblemHalfConverted:
 			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf("start Sero, which finishes the conversion")
-		case !strings.Contains(warning, "which Sero misreads") && !strings.Contains(warning, "over its limit"): // those two have been reported
-			r.Warn(name, "Sero may not read %s as it is meant", file.Name()).Hintf("%s says why", checkup.MemoryCommand("read", file))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent/hermes"
+	"cairn/store/agent/sero/internal/serofile"
 )
 
 // workspace is where a Sero home keeps its memory.
@@ -23,7 +24,14 @@ func (Agent) Name() string { return "Sero" }
 
 // Layout says where Sero keeps its workspace, transcripts and logs.
 func (Agent) Layout() store.Layout {
-	return store.Layout{Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory"}
+	return store.Layout{
+		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
+		PromptInputs: []string{serofile.ConfigPath, statsPath},
+		Exported: []string{
+			"state/memory", "agent/skills", workspace + "/memory", serofile.MemoryPath, serofile.UserPath, serofile.IdentityPath,
+			serofile.ScratchpadPath, workspace + "/AGENTS.md",
+		},
+	}
 }
 
 // Recognize accepts a folder that holds Sero's global workspace.

@@ -95,7 +95,7 @@ func TestReplayingTheCallsGivesThePromptsRepliesAndFiles(t *testing.T) {
 	refusals := 0
 	for _, event := range query(t, sample, history) {
 		if event[0] == "prompt" {
-			for _, target := range memory.Targets() {
+			for _, target := range []memory.Target{memory.Notes, memory.Profile} {
 				if text := storetest.Read(t, read(t, replay, target).Path); !strings.Contains(event[1]+"\n\n", "═\n"+text+"\n\n") {
 					t.Fatalf("the prompt\n%s\nlacks %s as it then stood:\n%s", event[1], target.Name(), text)
 				}
@@ -122,7 +122,7 @@ func TestReplayingTheCallsGivesThePromptsRepliesAndFiles(t *testing.T) {
 	if refusals != 1 {
 		t.Errorf("%d calls were over budget, want 1", refusals)
 	}
-	for _, target := range memory.Targets() {
+	for _, target := range []memory.Target{memory.Notes, memory.Profile} {
 		if diff := cmp.Diff(storetest.Read(t, read(t, replay, target).Path), storetest.Read(t, read(t, sample, target).Path)); diff != "" {
 			t.Errorf("%s (-replayed +built):\n%s", target.Name(), diff)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"cairn/store/agent/hermes"
 	"cairn/store/memory"
 )
 
@@ -82,7 +83,7 @@ func (n memoryFiles) apply(call memoryCall) (toolUse, error) {
 
 // block returns a file as it appears in the system prompt.
 func (n memoryFiles) block(target memory.Target) string {
-	return memory.Block(target, n[target].Texts(), n[target].Limit)
+	return hermes.Block(target, n[target].Texts(), n[target].Limit)
 }
 
 func (n memoryFiles) save(ctx context.Context, mem *memory.Store) error {

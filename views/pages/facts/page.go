@@ -59,7 +59,7 @@ func Open(env views.Env, ref string, visit Visit) tea.Cmd {
 func (p *page) Init() tea.Cmd {
 	return p.request.Start(p.env.Ctx, func(context.Context) (map[memory.Target]memory.File, error) {
 		files := map[memory.Target]memory.File{}
-		for _, target := range memory.Targets() {
+		for _, target := range p.store.Targets() {
 			file, err := p.store.Read(target)
 			if err != nil {
 				return nil, err
@@ -119,7 +119,7 @@ func (p *page) Actions() []views.Action {
 		{
 			Key:   views.Key("other file", "t"),
 			Title: "Aim it at the other file",
-			Run:   p.Do(func() { p.pending[p.List.Index()].Target = fact.Target.Other() }),
+			Run:   p.Do(func() { p.pending[p.List.Index()].Target = p.store.Next(fact.Target) }),
 		},
 	}
 	views.AllUnless(actions, len(p.pending) == 0, "There are no facts")

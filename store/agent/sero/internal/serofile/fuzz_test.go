@@ -1,4 +1,4 @@
-package sero
+package serofile
 
 import (
 	"slices"

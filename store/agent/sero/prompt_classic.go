@@ -1,4 +1,4 @@
-package seroprompt
+package sero
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"cairn/store/internal/sero"
+	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
 )
 
@@ -28,8 +28,8 @@ const (
 	statsPath = "state/memory/entry-stats.json"
 )
 
-func (r reader) classic(message string, hits []string) []Section {
-	sections := []Section{r.profile(memory.Identity, sero.IdentityPath), r.profile(memory.Profile, sero.UserPath), r.scratchpad()}
+func (r promptReader) classic(message string, hits []string) []section {
+	sections := []section{r.profile(memory.Identity, serofile.IdentityPath), r.profile(memory.Profile, serofile.UserPath), r.scratchpad()}
 	entries := r.memory()
 	if message != "" {
 		sections = append(sections, r.search(hits, append(slices.Clone(sections), entries[0])))
@@ -38,7 +38,7 @@ func (r reader) classic(message string, hits []string) []Section {
 
 	total := 0
 	for i, s := range sections {
-		switch size := sero.Len(s.Text); {
+		switch size := memory.UTF16Len(s.Text); {
 		case !s.Included:
 		case total+size > totalBudget:
 			sections[i] = s.omit(s.Text, fmt.Sprintf("over budget: Sero's sections may take %d characters in all", totalBudget))
@@ -49,18 +49,18 @@ func (r reader) classic(message string, hits []string) []Section {
 	return sections
 }
 
-func (r reader) profile(target memory.Target, file string) Section {
+func (r promptReader) profile(target memory.Target, file string) section {
 	s := r.section(target, file)
 	text, err := r.read(file)
-	body := strings.TrimSpace(sero.Body(text))
+	body := strings.TrimSpace(serofile.Body(text))
 	if body == "" {
 		return s.absent(err)
 	}
-	return s.capped(s.header(sero.Len(body), sero.ProfileCapacity, 0), body, profileBudget)
+	return s.capped(s.header(memory.UTF16Len(body), serofile.ProfileCapacity, 0), body, profileBudget)
 }
 
-func (r reader) scratchpad() Section {
-	s := r.section(memory.Scratchpad, sero.ScratchpadPath)
+func (r promptReader) scratchpad() section {
+	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
 	list, err := memory.New(r.home).Scratchpad()
 	open := list.Open()
 	if len(open) == 0 {
@@ -73,10 +73,10 @@ func (r reader) scratchpad() Section {
 func checklist(open []string) string { return "- [ ] " + strings.Join(open, "\n- [ ] ") }
 
 // search returns the best hits that the other sections do not hold already.
-func (r reader) search(hits []string, others []Section) Section {
-	s := Section{Title: "Relevant memories", Source: r.home.Path(sero.MemoryPath, "..")}
+func (r promptReader) search(hits []string, others []section) section {
+	s := section{Title: "Relevant memories", Source: r.home.Path(serofile.MemoryPath, "..")}
 	hits = slices.DeleteFunc(slices.Clone(hits), func(hit string) bool {
-		return slices.ContainsFunc(others, func(o Section) bool { return strings.Contains(o.Text, hit) })
+		return slices.ContainsFunc(others, func(o section) bool { return strings.Contains(o.Text, hit) })
 	})
 	switch {
 	case !r.retrieves():
@@ -88,7 +88,7 @@ func (r reader) search(hits []string, others []Section) Section {
 	}
 	best := hits[:min(len(hits), maxHits)]
 	body := strings.Join(best, "\n\n")
-	if size := sero.Len(body); size > searchBudget {
+	if size := memory.UTF16Len(body); size > searchBudget {
 		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
 	}
 	return s.include(
@@ -98,27 +98,27 @@ func (r reader) search(hits []string, others []Section) Section {
 }
 
 // memory returns the section of MEMORY.md, followed by the entries that do not fit if there are any.
-func (r reader) memory() []Section {
-	s := r.section(memory.Notes, sero.MemoryPath)
-	text, err := r.read(sero.MemoryPath)
-	file, used := sero.ParseMemory(text), sero.MemoryUsed(text)
+func (r promptReader) memory() []section {
+	s := r.section(memory.Notes, serofile.MemoryPath)
+	text, err := r.read(serofile.MemoryPath)
+	file, used := serofile.ParseMemory(text), serofile.MemoryUsed(text)
 	entries := file.Entries()
 	switch {
 	case len(entries) == 0:
-		return []Section{s.absent(err)}
+		return []section{s.absent(err)}
 	case file.Unstructured:
-		return []Section{s.ends(s.header(used, sero.MemoryCapacity, 0), sero.VisibleMemory(text))}
+		return []section{s.ends(s.header(used, serofile.MemoryCapacity, 0), serofile.VisibleMemory(text))}
 	}
-	header := s.header(used, sero.MemoryCapacity, len(entries))
+	header := s.header(used, serofile.MemoryCapacity, len(entries))
 	r.sortByUse(entries)
-	if body := lines(entries); sero.Len(body) <= memoryBudget {
-		return []Section{s.include(header+"\n\n"+body, "always: every entry, the most used first")}
+	if body := lines(entries); memory.UTF16Len(body) <= memoryBudget {
+		return []section{s.include(header+"\n\n"+body, "always: every entry, the most used first")}
 	}
 
 	rank := map[string]int{"decision": -1, "preference": -1, "question": -1, "hypothesis": 1}
-	slices.SortStableFunc(entries, func(a, b sero.Entry) int { return cmp.Compare(rank[a.Type], rank[b.Type]) })
+	slices.SortStableFunc(entries, func(a, b memory.Stored) int { return cmp.Compare(rank[a.Type], rank[b.Type]) })
 	n := 0
-	for sero.Len(lines(entries[:n+1])) <= memoryBudget {
+	for memory.UTF16Len(lines(entries[:n+1])) <= memoryBudget {
 		n++
 	}
 	rest := s.omit(
@@ -128,12 +128,12 @@ func (r reader) memory() []Section {
 	rest.Title = fmt.Sprintf("%d more", len(entries)-n)
 	notice := fmt.Sprintf("_[type-prioritised truncation: showing %d of %d entries]_", n, len(entries))
 	s.Faulty = true
-	return []Section{s.include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
+	return []section{s.include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
 		fmt.Sprintf("cut: %d of %d entries fit; decisions, preferences and questions go first, and hypotheses last", n, len(entries))), rest}
 }
 
 // sortByUse puts first the entries that were recalled most often and most lately.
-func (r reader) sortByUse(entries []sero.Entry) {
+func (r promptReader) sortByUse(entries []memory.Stored) {
 	var stats map[string]struct {
 		Hits float64 `json:"hits"`
 		Last string  `json:"last"`
@@ -145,19 +145,19 @@ func (r reader) sortByUse(entries []sero.Entry) {
 			scores[id] = use.Hits * math.Exp(-0.05*now.Sub(last).Hours()/24)
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b sero.Entry) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
+	slices.SortStableFunc(entries, func(a, b memory.Stored) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
 }
 
-func lines(entries []sero.Entry) string {
+func lines(entries []memory.Stored) string {
 	texts := make([]string, len(entries))
 	for i, e := range entries {
-		texts[i] = e.Line()
+		texts[i] = serofile.Line(e)
 	}
 	return strings.Join(texts, "\n")
 }
 
-func (s Section) header(used, capacity, entries int) string {
-	header := fmt.Sprintf("### %s [%d%% — %d/%d chars]", s.Title, sero.Percent(used, capacity), used, capacity)
+func (s section) header(used, capacity, entries int) string {
+	header := fmt.Sprintf("### %s [%d%% — %d/%d chars]", s.Title, serofile.Percent(used, capacity), used, capacity)
 	if info, err := os.Stat(s.Source); err == nil {
 		header += info.ModTime().UTC().Format(" (updated: 2006-01-02 15:04)")
 	}
@@ -168,8 +168,8 @@ func (s Section) header(used, capacity, entries int) string {
 }
 
 // capped includes as much of the start of body as the budget allows.
-func (s Section) capped(header, body string, budget int) Section {
-	size := sero.Len(body)
+func (s section) capped(header, body string, budget int) section {
+	size := memory.UTF16Len(body)
 	if size <= budget {
 		return s.include(header+"\n\n"+body, fmt.Sprintf("always: within Sero's %d characters", budget))
 	}
@@ -179,7 +179,7 @@ func (s Section) capped(header, body string, budget int) Section {
 }
 
 // ends includes a MEMORY.md that has no entries, without its middle if it is over budget.
-func (s Section) ends(header, body string) Section {
+func (s section) ends(header, body string) section {
 	const gap = "\n\n... (truncated) ...\n\n"
 	units, half := utf16.Encode([]rune(body)), (memoryBudget-len(gap))/2
 	if len(units) <= memoryBudget {

@@ -1,14 +1,14 @@
-// Package sero reads and writes the text of Sero's memory files, and counts it as Sero does.
+// Package serofile reads and writes the text of Sero's memory files, and counts it as Sero does.
 // It changes nothing on disk. Text is expected as store.Decode gives it, with \n line ends.
-package sero
+package serofile
 
 import (
 	"io/fs"
 	"math"
 	"strings"
 	"time"
-	"unicode/utf16"
 
+	"cairn/store/memory"
 	"cairn/store/sys/lazy"
 )
 
@@ -67,15 +67,6 @@ const (
 
 var idComment = lazy.Regexp(`(?i)[ \t]*<!-- id: mem-[a-f0-9]+ -->`)
 
-// Len returns the length of text in UTF-16 code units, which Sero calls chars.
-func Len(text string) int {
-	n := 0
-	for _, r := range text {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
-
 // Percent returns how full a file is, as Sero shows it.
 func Percent(used, capacity int) int {
 	return min(int(math.Round(100*float64(used)/float64(capacity))), 999)
@@ -111,10 +102,10 @@ func VisibleMemory(text string) string {
 }
 
 // MemoryUsed returns how much of [MemoryCapacity] a MEMORY.md takes.
-func MemoryUsed(text string) int { return Len(VisibleMemory(text)) }
+func MemoryUsed(text string) int { return memory.UTF16Len(VisibleMemory(text)) }
 
 // ProfileUsed returns how much of [ProfileCapacity] a USER.md or an IDENTITY.md takes.
-func ProfileUsed(text string) int { return Len(strings.TrimSpace(Body(text))) }
+func ProfileUsed(text string) int { return memory.UTF16Len(strings.TrimSpace(Body(text))) }
 
 // OneLine collapses each run of white space, as Sero does to the text of a classic entry.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

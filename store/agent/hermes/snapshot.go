@@ -1,45 +1,42 @@
-package memory
+package hermes
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/memory"
 )
-
-var blockTitles = map[Target]string{
-	Notes:   "MEMORY (your personal notes)",
-	Profile: "USER PROFILE (who the user is)",
-}
 
 // Snapshot is what Hermes would freeze into a new session's prompt from one file.
 type Snapshot struct {
-	Target  Target
+	Target  memory.Target
 	Text    string   // the block, byte for byte, or "" if there is none
 	Entries []string // those in Text, with a placeholder for each that is hidden
 	Hidden  int      // how many of them are placeholders
 	Absent  string   // why there is no block; a short cause comes before any ": "
 }
 
-// Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [Store.Read] it
+// Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [memory.Store.Read] it
 // goes by Hermes's reading of the files, not their author's. They come together because Hermes loads
 // them together: a fault in one can cost it both.
-func (s *Store) Snapshots() []Snapshot {
-	config := s.home.Config()
+func Snapshots(home store.Home) []Snapshot {
+	config := home.Config()
 	var snapshots []Snapshot
 	var fault string
-	for _, target := range Targets() {
-		snapshot, fatal := s.snapshot(config, target)
+	for _, m := range memoryFiles {
+		snapshot, fatal := readSnapshot(home, config, m)
 		snapshots, fault = append(snapshots, snapshot), cmp.Or(fault, fatal)
 	}
 	for i, snapshot := range snapshots {
-		if key := layouts[snapshot.Target].enabledKey; !switchedOn(config, key) {
+		if key := memoryFiles[i].enabledKey; !switchedOn(config, key) {
 			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "switched off: " + key + " is false in config.yaml"}
 		} else if fault != "" && snapshot.Absent == "" {
 			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "not loaded: " + fault}
@@ -48,27 +45,27 @@ func (s *Store) Snapshots() []Snapshot {
 	return snapshots
 }
 
-// snapshot reads one file. Fatal, if set, is a fault that stops Hermes loading any memory.
-func (s *Store) snapshot(config *store.Config, target Target) (snapshot Snapshot, fatal string) {
+// readSnapshot reads one file. Fatal, if set, is a fault that stops Hermes loading any memory.
+func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot Snapshot, fatal string) {
+	target := m.target
 	snapshot.Target = target
-	data, err := store.ReadFile(s.Path(target))
+	data, err := store.ReadFile(home.Path(m.path()))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		snapshot.Absent = "unreadable: " + err.Error()
 		return snapshot, ""
 	}
-	d, layout := &document{target: target, data: data}, layouts[target]
-	view := d.hermes()
+	view := file{data: data}.load()
 	switch {
 	case !view.loads:
-		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), d.command("repair"))
+		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), target.Command("repair"))
 		snapshot.Absent = "undecodable: " + fatal
 	case len(view.entries) == 0:
-		snapshot.Absent = "empty: " + d.name + " has no entries"
-	case config.IsText(layout.limitKey):
-		fatal = layout.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
+		snapshot.Absent = "empty:  has no entries"
+	case config.IsText(m.limitKey):
+		fatal = m.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:
 		snapshot.Entries, snapshot.Hidden = screen(target, view.entries)
-		snapshot.Text = Block(target, snapshot.Entries, config.Int(layout.limitKey, layout.defaultLimit))
+		snapshot.Text = Block(target, snapshot.Entries, config.Int(m.limitKey, m.defaultLimit))
 	}
 	return snapshot, fatal
 }
@@ -82,7 +79,7 @@ func switchedOn(config *store.Config, key string) bool {
 }
 
 // screen puts Hermes's placeholder in the place of each entry that its scan objects to.
-func screen(target Target, entries []string) (screened []string, hidden int) {
+func screen(target memory.Target, entries []string) (screened []string, hidden int) {
 	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(action=remove) to delete the original.]"
 	for _, entry := range entries {
 		if guard.HiddenReason(entry) != "" {
@@ -96,17 +93,17 @@ func screen(target Target, entries []string) (screened []string, hidden int) {
 
 // Block returns entries as they stand in the agent's prompt, under a header that measures them
 // against limit. No entries make no block.
-func Block(target Target, entries []string, limit int) string {
+func Block(target memory.Target, entries []string, limit int) string {
 	if len(entries) == 0 {
 		return ""
 	}
 	rule, used := strings.Repeat("═", 46), size(entries)
 	header := fmt.Sprintf(
 		"%s [%d%% — %s/%s chars]",
-		blockTitles[target],
-		Percent(used, limit),
+		memoryFiles[slices.IndexFunc(memoryFiles, func(m memoryFile) bool { return m.target == target })].title,
+		memory.Percent(used, limit),
 		humanize.Comma(int64(used)),
 		humanize.Comma(int64(limit)),
 	)
-	return strings.Join([]string{rule, header, rule, join(entries)}, "\n")
+	return strings.Join([]string{rule, header, rule, memory.Join(entries)}, "\n")
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"cairn/store/memory"
+	"cairn/store/agent/hermes"
 	"cairn/store/storetest"
 )
 
@@ -29,7 +29,7 @@ func TestEveryRecordedBlockIsRenderedByteForByte(t *testing.T) {
 		if c.Bytes != nil {
 			files["memories/"+c.File] = *c.Bytes
 		}
-		snapshots := memory.New(storetest.Home(t, files)).Snapshots()
+		snapshots := hermes.Snapshots(storetest.Home(t, files))
 		if got := snapshots[0].Text + snapshots[1].Text; got != c.Block {
 			t.Errorf("%s:\n%s", c.ID, cmp.Diff(c.Block, got))
 		}
@@ -62,7 +62,7 @@ func editedFiles(file, config string) map[string]string {
 
 func TestAnEditedFileGivesItsBlockOrSaysWhyNot(t *testing.T) {
 	for _, c := range editedHomes {
-		snapshots := memory.New(storetest.Home(t, editedFiles(c.file, c.config))).Snapshots()
+		snapshots := hermes.Snapshots(storetest.Home(t, editedFiles(c.file, c.config)))
 		for i, want := range []string{c.notes, c.profile} {
 			if s := snapshots[i]; !strings.Contains(s.Text, want) && !strings.HasPrefix(s.Absent, want) || (s.Text == "") == (s.Absent == "") {
 				t.Errorf("%s: got %+v, want %q", c.name, s, want)
@@ -91,7 +91,7 @@ print(json.dumps(blocks))`
 	for _, c := range editedHomes {
 		home := storetest.Home(t, editedFiles(c.file, c.config))
 		dirs = append(dirs, home.Dir)
-		for _, snapshot := range memory.New(home).Snapshots() {
+		for _, snapshot := range hermes.Snapshots(home) {
 			got = append(got, snapshot.Text)
 		}
 	}

@@ -1,4 +1,4 @@
-package prompt
+package hermes
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/guard"
 )
 
@@ -25,8 +26,8 @@ const (
 )
 
 // identity returns SOUL.md as Hermes loads it, or the place of its built-in identity.
-func identity(home store.Home, config *store.Config) Block {
-	b := Block{Name: Identity, Title: soulFile, Source: home.Path(soulFile)}
+func identity(home store.Home, config *store.Config) agent.Block {
+	b := agent.Block{Name: agent.Identity, Title: soulFile, Source: home.Path(soulFile)}
 	data, err := store.ReadFile(b.Source)
 	text := strings.TrimFunc(store.UnixLines(string(data)), isPythonSpace)
 	switch {
@@ -53,10 +54,10 @@ func identity(home store.Home, config *store.Config) Block {
 		), true
 		text = cutMiddle(text, limit, b.Source)
 	}
-	return b.include(text, reason)
+	return b.Include(text, reason)
 }
 
-func builtIn(b Block, why string) Block {
+func builtIn(b agent.Block, why string) agent.Block {
 	b.Title, b.Included, b.Tokens = "Identity", true, builtInTokens
 	b.Reason = why + ", so Hermes uses its own short identity, which is counted here but not shown"
 	return b

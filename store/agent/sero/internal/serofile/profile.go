@@ -1,18 +1,16 @@
-package sero
+package serofile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/store/memory"
 	"cairn/store/sys/lazy"
 )
 
-var (
-	boldLabel  = lazy.Regexp(`^(?:[-*+] +)?\*\*([^*:\n]+)(?::\*\*|\*\*:)[ \t]*(.*)`)
-	plainLabel = lazy.Regexp(`^(?:[-*+] +)?(\pL[^*:\n]{0,60}):[ \t]+(.*)`)
-)
+// boldLabel matches the start of a "**Label:** value" line, which begins an entry without a list marker.
+var boldLabel = lazy.Regexp(`^(?:[-*+] +)?\*\*[^*:\n]+(?::\*\*|\*\*:)`)
 
 // Profile is a USER.md or an IDENTITY.md. Its entries are its list items and paragraphs, each as
 // it is written, list marker and all.
@@ -55,33 +53,8 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 	return StampLine(now) + terminated(strings.TrimRight(text.String(), "\n"))
 }
 
-// Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.
-func Label(line string) (label, value string, ok bool) {
-	for _, form := range []*regexp.Regexp{boldLabel(), plainLabel()} {
-		if found := form.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
-			return strings.TrimSpace(found[1]), strings.TrimSpace(found[2]), true
-		}
-	}
-	return "", "", false
-}
-
-// Field returns the index of the line among old that has the label of line, which is one of added.
-// It is -1 if there is none, or if either side uses the label twice: such a label heads a list.
-func Field(old, added []string, line string) int {
-	label, value, _ := Label(line)
-	same := func(other string) bool {
-		theirs, _, ok := Label(other)
-		return ok && strings.EqualFold(OneLine(theirs), OneLine(label))
-	}
-	repeats := func(lines []string) bool { return slices.ContainsFunc(lines[slices.IndexFunc(lines, same)+1:], same) }
-	if value == "" || repeats(old) || repeats(added) {
-		return -1
-	}
-	return slices.IndexFunc(old, same)
-}
-
 // AppendProfile returns the entries of a profile after Sero's append: a line of content that names
-// a [Field] gives that entry its value, and the other lines are one new entry.
+// a [memory.Field] gives that entry its value, and the other lines are one new entry.
 func AppendProfile(entries []Entry, content string) []Entry {
 	entries = slices.Clone(entries)
 	var old []string
@@ -91,14 +64,14 @@ func AppendProfile(entries []Entry, content string) []Entry {
 	var rest strings.Builder
 	added := slices.Collect(strings.Lines(content))
 	for _, line := range added {
-		_, value, _ := Label(line)
-		i := Field(old, added, line)
+		_, value, _ := memory.Label(line)
+		i := memory.Field(old, added, line)
 		if i < 0 {
 			rest.WriteString(line)
 			continue
 		}
 		first, more, _ := strings.Cut(entries[i].Text, "\n")
-		_, was, _ := Label(first)
+		_, was, _ := memory.Label(first)
 		lead := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(first), was))
 		entries[i].Text = strings.TrimSpace(lead + " " + value + "\n" + more)
 	}

@@ -1,16 +1,15 @@
-package sero
+package serofile
 
 import (
 	"slices"
 	"strings"
 
+	"cairn/store/memory"
 	"cairn/store/sys/lazy"
 )
 
 // Entry is one thing remembered in a file. Only those of MEMORY.md have a type, and may have an id.
-type Entry struct {
-	ID, Type, Text string
-}
+type Entry = memory.Stored
 
 // document is a file cut into its entries and the text around them.
 type document struct {

@@ -1,4 +1,4 @@
-package sero
+package serofile
 
 import (
 	"cmp"
@@ -116,13 +116,13 @@ func (m *Memory) Format(entries []Entry, now time.Time) string {
 			}
 			ids[e.ID] = true
 		}
-		b.WriteString(e.Line() + " <!-- id: " + e.ID + " -->\n")
+		b.WriteString(Line(e) + " <!-- id: " + e.ID + " -->\n")
 	})
 	return StampLine(now) + v2Marker + "\n" + b.String()
 }
 
 // Line returns a classic entry as the agent sees it: with its type and without its id.
-func (e Entry) Line() string { return "§ [" + e.Type + "] " + e.Text }
+func Line(e Entry) string { return "§ [" + e.Type + "] " + e.Text }
 
 // NewID returns a random id of the length that the layout uses.
 func NewID(layout Layout) string {

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"strings"
+
+	"cairn/store"
+	"cairn/store/memory"
+)
+
+// Prompter is an agent whose prompt cairn can reproduce. For any other, cairn shows the memory files as they are.
+type Prompter interface {
+	// Prompt returns what a new session would get. A source that cannot be read is a block that is left out.
+	Prompt(home store.Home, in PromptInput) Prompt
+}
+
+// PromptDiffer is a Prompter whose stored prompts do not hold memory in § blocks.
+type PromptDiffer interface {
+	// DiffBlock compares blocks[index] with a stored prompt.
+	DiffBlock(blocks []Block, index int, stored string) (added, removed []string)
+}
+
+// PromptInput is what the layers above store supply. The functions are costly, so an agent calls only those that it needs.
+type PromptInput struct {
+	Query   string         // the user's first message, or ""
+	Skills  func() Block   // the skill index
+	Engrams func() []Block // from the PLUR store
+	// Search looks for the query in logs and conversations, and in memory too if asked. It returns the passages
+	// that may enter a prompt, best first, and a block for each of the best that are not from memory.
+	Search func(inMemory bool) (passages []string, matches []Block)
+}
+
+// Prompt is the blocks of a prompt, before any budget is applied.
+type Prompt struct {
+	Blocks   []Block
+	Warnings []string
+	Priority []BlockName                 // the order in which blocks get room; by default, their own
+	Join     func(texts []string) string // by default, a blank line between them
+}
+
+// BlockName identifies a block.
+type BlockName string
+
+// The blocks, in the order of the agent's prompt.
+const (
+	Identity BlockName = "identity"
+	Skills   BlockName = "skills"
+	Memory   BlockName = BlockName(memory.Notes)
+	User     BlockName = BlockName(memory.Profile)
+
+	Scratchpad BlockName = BlockName(memory.Scratchpad)
+	Engrams    BlockName = "engrams" // from the PLUR store; also each that the guard keeps out
+	Honcho     BlockName = "honcho"  // the user's card
+	Match      BlockName = "match"   // what a question brings; there may be several
+)
+
+// Block is one part of the prompt, or the place of one that is left out.
+type Block struct {
+	Name     BlockName `json:"name"`
+	Title    string    `json:"title"`
+	Text     string    `json:"text"`
+	Tokens   int       `json:"tokens"`
+	Included bool      `json:"included"`
+	Reason   string    `json:"reason"` // why it is in or out; a short cause comes before any ": "
+	Faulty   bool      `json:"faulty"` // the agent gets less than its owner wrote, and not by their choice
+	Source   string    `json:"source"` // the file or folder that it comes from
+
+	SessionID string `json:"session_id,omitempty"` // or else the conversation
+	MessageID int64  `json:"message_id,omitempty"`
+	EngramID  string `json:"engram_id,omitempty"` // of a block that is one engram
+}
+
+// Cause returns the word or two with which Reason begins.
+func (b Block) Cause() string {
+	cause, _, _ := strings.Cut(b.Reason, ": ")
+	return cause
+}
+
+// Dropped reports whether b has something to give, and is left out for lack of room.
+func (b Block) Dropped() bool { return !b.Included && b.Tokens > 0 }
+
+// Include returns b as part of the prompt.
+func (b Block) Include(text, reason string) Block {
+	b.Text, b.Tokens, b.Included, b.Reason = text, store.Tokens(text), true, reason
+	return b
+}
+
+// Without returns all less others, one for one: the placeholders of two hidden entries can be equal.
+func Without(all, others []string) []string {
+	spare := map[string]int{}
+	for _, item := range others {
+		spare[item]++
+	}
+	rest := []string{}
+	for _, item := range all {
+		if spare[item]--; spare[item] < 0 {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}

@@ -1,0 +1,107 @@
+package sero
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/agent/sero/internal/serofile"
+	"cairn/store/memory"
+)
+
+// section is one part of Sero's prompt, or something that is left out of it.
+type section agent.Block
+
+func (s section) include(text, reason string) section {
+	return section(agent.Block(s).Include(text, reason))
+}
+
+// omit returns s as text that a budget or a cap keeps out.
+func (s section) omit(text, reason string) section {
+	s.Text, s.Included, s.Faulty, s.Reason = text, false, true, reason
+	return s
+}
+
+// absent returns s as a source that gives nothing, because of err or else because it is empty.
+func (s section) absent(err error) section {
+	if s.Reason = "empty: there is nothing here for the agent"; err != nil {
+		s.Reason, s.Faulty = "unreadable: "+err.Error(), true
+	}
+	return s
+}
+
+// Prompt returns Sero's memory sections, in its order and within its budgets, then what cairn adds.
+func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
+	r := promptReader{home: home}
+	r.readJSON(serofile.ConfigPath, &r.config)
+	passages, matches := in.Search(true)
+	layout := serofile.Detect(os.DirFS(home.Dir))
+	if layout == serofile.Classic { // the passages are one of its sections
+		return agent.Prompt{Blocks: append(blocks(r.classic(in.Query, passages)), in.Engrams()...), Join: joiner("\n\n## Memory\n\n", "\n\n---\n\n")}
+	}
+	sections := r.entryStore(in.Query)
+	if layout == serofile.HalfConverted {
+		text, _ := r.read(serofile.MemoryPath)
+		sections = append(sections, r.section(memory.Notes, serofile.MemoryPath).
+			omit(serofile.VisibleMemory(text), "not converted: Sero stopped half way to its entry store; start it again to finish"))
+	}
+	return agent.Prompt{Blocks: slices.Concat(blocks(sections), in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
+}
+
+func joiner(heading, separator string) func([]string) string {
+	return func(texts []string) string {
+		if len(texts) == 0 {
+			return ""
+		}
+		return heading + strings.Join(texts, separator)
+	}
+}
+
+// blocks counts the tokens of each section. One without a name holds the results of a search.
+func blocks(sections []section) (all []agent.Block) {
+	for _, s := range sections {
+		s.Name, s.Tokens = cmp.Or(s.Name, agent.Match), store.Tokens(s.Text)
+		all = append(all, agent.Block(s))
+	}
+	return all
+}
+
+type promptReader struct {
+	home   store.Home
+	config struct {
+		AutoRetrieve string  `json:"autoRetrieve"`
+		PinnedCap    int     `json:"pinnedGlobalCap"`
+		Threshold    float64 `json:"keywordRecallThreshold"`
+	}
+}
+
+func (r promptReader) section(target memory.Target, file string) section {
+	return section{Name: agent.BlockName(target), Title: path.Base(file), Source: r.home.Path(file)}
+}
+
+// read returns the text of a file in the home. A missing one is empty.
+func (r promptReader) read(file string) (string, error) {
+	text, err := store.ReadText(r.home.Path(file))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text.Text, err
+}
+
+// readJSON fills in v as far as it can: a missing or broken file leaves Sero's defaults.
+func (r promptReader) readJSON(file string, v any) {
+	text, _ := r.read(file)
+	_ = json.Unmarshal([]byte(text), v)
+}
+
+func (r promptReader) retrieves() bool {
+	setting := cmp.Or(strings.TrimSpace(os.Getenv("SERO_MEMORY_AUTO_RETRIEVE")), r.config.AutoRetrieve)
+	return !strings.EqualFold(setting, "off") && os.Getenv("SERO_MEMORY_NO_SEARCH") != "1"
+}
