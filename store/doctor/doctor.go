@@ -103,7 +103,7 @@ var areas = []string{"memory", "skills", "sessions", "secrets", "config", "engra
 // results sorts findings by area, shortens long runs of warnings, and makes their text safe to print.
 func (d Doctor) results(findings []*checkup.Finding) []store.Check {
 	checks := []store.Check{}
-	count, rest := map[string]int{}, map[string]int{}
+	count, rest := map[string]int{}, map[string]int{} // rest is the index of the check that counts those not listed
 	for _, f := range findings {
 		if f.Repair != "" || f.Status != store.StatusWarn {
 			checks = append(checks, f.Check)

@@ -82,7 +82,7 @@ func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err er
 	return made, err
 }
 
-// editAndJournal makes the file edits in todo, and journals them together with l.
+// editAndJournal makes the file edits in todo, and journals them together with info.
 func (d Doctor) editAndJournal(ctx context.Context, info undoInfo, todo []*checkup.Finding) (made []string, err error) {
 	var guarded []string
 	if slices.ContainsFunc(todo, func(f *checkup.Finding) bool { return f.Fix.File == "config.yaml" }) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path"
@@ -54,13 +53,13 @@ func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 			paths = append(paths, matches...)
 		}
 	}
-	for file, text := range r.readFiles(ctx, paths, entryFiles) {
+	r.eachFile(ctx, paths, entryFiles, func(file, text string) {
 		for at, kind := range secrets.Kinds(text) {
 			r.Warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
 				Hintf("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
 			break
 		}
-	}
+	})
 	r.checkJournalSecrets(name, secrets)
 	r.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
 }
@@ -122,30 +121,22 @@ func (r *run) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	}
 }
 
-// readFiles yields the files at or below places, by their paths from the home, apart from those in except.
-func (r *run) readFiles(ctx context.Context, paths, except []string) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		for _, root := range paths {
-			done := false
-			// Unlike filepath's, this walk enters a place that is a link.
-			_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error { // unreadable files are skipped
-				skipped := slices.Contains(except, r.Home.Path(file))
-				if skipped && entry.IsDir() {
-					return fs.SkipDir
-				}
-				if text, err := store.ReadText(r.Home.Path(file)); err == nil && !skipped {
-					done = !yield(file, text.Text)
-				}
-				if done = done || ctx.Err() != nil; done {
-					return fs.SkipAll
-				}
-				return nil
-			})
-			if done {
-				return
-			}
-		}
-	}
+// eachFile calls visit with the path and text of each readable file at or below paths, which are relative to the home.
+// It skips the absolute paths in except.
+func (r *run) eachFile(ctx context.Context, paths, except []string, visit func(file, text string)) {
+for _, root := range paths {
+// Unlike filepath.WalkDir, this follows a root that is a link.
+_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error {
+skipped := slices.Contains(except, r.Home.Path(file))
+if skipped && entry != nil && entry.IsDir() {
+return fs.SkipDir
+}
+if text, err := store.ReadText(r.Home.Path(file)); err == nil && !skipped {
+visit(file, text.Text)
+}
+return ctx.Err()
+})
+}
 }
 
 // sessionSecrets is the result of a search for secrets in conversations.

@@ -7,7 +7,7 @@ import (
 	"cairn/store"
 )
 
-// progressReader is a reader that fails when its context ends, and reports how much of size has been read.
+// progressReader fails when its context ends, and reports how much of size has been read.
 type progressReader struct {
 	ctx        context.Context
 	r          io.Reader

@@ -75,9 +75,9 @@ type Appended struct {
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
-// Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. One with no time gets the current time,
-// and a conversation with no title gets one at its first answer. It is BadArguments if there are none,
-// and TooLong if they hold over 8 MiB of text.
+// Append adds messages to a conversation, all or none, as [sessions.DB.Record] does. A message with no time
+// gets the current time, and a conversation with no title gets one at its first answer. It is BadArguments
+// if there are no messages, and TooLong if they hold over 8 MiB of text.
 func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.Message) (Appended, error) {
 	if len(messages) == 0 {
 		return Appended{}, store.Errorf(store.BadArguments, "there are no messages to append").Hintf("give %s", inputFormat)
