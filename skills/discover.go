@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 const (
@@ -52,8 +53,8 @@ func expandPath(dir string, home store.Home) string {
 		}
 		return "${" + name + "}"
 	})
-	if user, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/")) {
-		return filepath.Join(user, dir[1:])
+	if expanded, _ := files.ExpandHome(dir); expanded != dir {
+		return filepath.Clean(expanded)
 	}
 	if !filepath.IsAbs(dir) {
 		return home.Path(dir)

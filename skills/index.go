@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 )
 
 // indexDescription is how many characters of a description reach the system prompt.
@@ -79,10 +80,10 @@ func describeCategories(descriptions map[string]string, f *finder) {
 
 func trimQuotes(s string) string { return strings.Trim(s, `"'`) }
 
-// shorten cuts s to at most limit characters, as Hermes does.
+// shorten cuts s to limit characters, ending in three dots as Hermes does.
 func shorten(s string, limit int) string {
-	if runes := []rune(s); len(runes) > limit {
-		return string(runes[:limit-3]) + "..."
+	if textfmt.Head(s, limit) == s {
+		return s
 	}
-	return s
+	return textfmt.Head(s, limit-3) + "..."
 }

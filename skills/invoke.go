@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // The fixed parts of an invocation. Programs find the person's own words by them, so they are exact.
@@ -84,9 +85,7 @@ func settingsNote(home store.Home, config *store.Config, fields value) string {
 		}
 		seen[key] = true
 		setting := cmp.Or(strings.TrimSpace(config.String("skills.config."+key, "")), item.at("default").text(), "(not set)")
-		if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(setting+"/", "~/") {
-			setting = user + setting[1:]
-		}
+		setting, _ = files.ExpandHome(setting)
 		fmt.Fprintf(&lines, "  %s = %s\n", key, setting)
 	}
 	if lines.Len() == 0 {

@@ -69,7 +69,7 @@ func readConfig(env Env, paths ...string) *Config {
 		case missing(err):
 		case err != nil:
 			c.unread = append(c.unread, fmt.Sprintf("%s cannot be read (%v)", path, err))
-		case root == nil || isNull(root):
+		case root == nil || yamldoc.IsNull(root):
 		case root.Kind != yaml.MappingNode:
 			c.unread = append(c.unread, path+" does not hold keys and values")
 		default:
@@ -185,12 +185,12 @@ func (c *Config) Strings(key string) []string {
 	var values []string
 	room := allowance(maxExpanded)
 	for _, item := range items {
-		item = resolve(item)
+		item = yamldoc.Resolve(item)
 		text, ok := itemText(item)
 		if !ok {
 			c.warnf("%s line %d: %s should be a list of texts; what is not one is left out", path, node.Line, key)
 		}
-		if value := strings.TrimSpace(c.expandWithin(&room, text)); value != "" && !isNull(item) {
+		if value := strings.TrimSpace(c.expandWithin(&room, text)); value != "" && !yamldoc.IsNull(item) {
 			values = append(values, value)
 		}
 	}
@@ -211,7 +211,7 @@ func quotedList(node *yaml.Node) *yaml.Node {
 // itemText returns the text of a list's item. To YAML a bare {name} is a map, but to the person
 // who wrote it, it is a placeholder.
 func itemText(item *yaml.Node) (string, bool) {
-	if item.Kind == yaml.MappingNode && item.Style == yaml.FlowStyle && len(item.Content) == 2 && isNull(item.Content[1]) {
+	if item.Kind == yaml.MappingNode && item.Style == yaml.FlowStyle && len(item.Content) == 2 && yamldoc.IsNull(item.Content[1]) {
 		return "{" + item.Content[0].Value + "}", true
 	}
 	return item.Value, item.Kind == yaml.ScalarNode
@@ -232,60 +232,12 @@ func (c *Config) expandWithin(room *allowance, s string) string {
 // find returns the value at key and the file that gave it, or nil.
 func (c *Config) find(key string) (*yaml.Node, string) {
 	for _, l := range slices.Backward(c.layers) {
-		if node := lookup(l.root, key); node != nil && !isNull(node) {
+		if node := yamldoc.Lookup(l.root, key); node != nil && !yamldoc.IsNull(node) {
 			return node, l.path
 		}
 	}
 	return nil, ""
 }
-
-// lookup returns the value at a dotted key below node, or nil.
-func lookup(node *yaml.Node, key string) *yaml.Node {
-	for name := range strings.SplitSeq(key, ".") {
-		if node = child(node, name, map[*yaml.Node]bool{}); node == nil {
-			break
-		}
-	}
-	return node
-}
-
-// child returns the value under a map's key or a list's index. The last of repeated keys wins, and
-// maps merged in with << come after; seen keeps maps that merge one another from looping.
-func child(parent *yaml.Node, name string, seen map[*yaml.Node]bool) *yaml.Node {
-	if i, err := strconv.Atoi(name); err == nil && parent.Kind == yaml.SequenceNode && i >= 0 && i < len(parent.Content) {
-		return resolve(parent.Content[i])
-	}
-	if parent.Kind != yaml.MappingNode || seen[parent] {
-		return nil
-	}
-	seen[parent] = true
-	var merged []*yaml.Node
-	for i := len(parent.Content) - 2; i >= 0; i -= 2 {
-		switch key, value := parent.Content[i].Value, resolve(parent.Content[i+1]); {
-		case key == name:
-			return value
-		case key == "<<" && value.Kind == yaml.SequenceNode:
-			merged = append(merged, value.Content...)
-		case key == "<<":
-			merged = append(merged, value)
-		}
-	}
-	for _, other := range merged {
-		if value := child(resolve(other), name, seen); value != nil {
-			return value
-		}
-	}
-	return nil
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 // Source returns the path of the file that sets key, or "" if none does.
 func (c *Config) Source(key string) string {

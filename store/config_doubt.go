@@ -39,13 +39,13 @@ func (c *Config) Doubt(paths ...string) error {
 // doubtIn returns the first reason in a section of the file at root to doubt key, and its line.
 func (c *Config) doubtIn(mapping *yaml.Node, section string, key ConfigKey, root *yaml.Node) (line int, cause string) {
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		name, value := pair[0].Value, resolve(pair[1])
+		name, value := pair[0].Value, yamldoc.Resolve(pair[1])
 		_, known := KnownKey(section, name)
 		line = pair[0].Line
 		switch {
 		case section == key.section() && name == key.Name():
-			cause = c.doubtValue(key, value, lookup(root, key.Path))
-		case section == "" && name == key.section() && value.Kind != yaml.MappingNode && !isNull(value):
+			cause = c.doubtValue(key, value, yamldoc.Lookup(root, key.Path))
+		case section == "" && name == key.section() && value.Kind != yaml.MappingNode && !yamldoc.IsNull(value):
 			cause = name + " should hold keys and values"
 		case !known && (key.Resembles(section, name) || c.guessAt(key, section, name)):
 			typed := strings.TrimPrefix(section+"."+name, ".")
@@ -59,7 +59,7 @@ func (c *Config) doubtIn(mapping *yaml.Node, section string, key ConfigKey, root
 			return line, cause
 		}
 	}
-	if used := lookup(root, key.Path); mapping == root && used != nil { // it may come from an alias
+	if used := yamldoc.Lookup(root, key.Path); mapping == root && used != nil { // it may come from an alias
 		return used.Line, c.doubtValue(key, used, used)
 	}
 	return 0, ""

@@ -126,7 +126,7 @@ func (l learner) lines(text string) {
 // node learns from the value of the setting called name. passed says that it is handed to another program.
 func (l learner) node(name string, node *yaml.Node, passed bool) {
 	passed = passed || slices.Contains([]string{"env", "environment", "args"}, name) || strings.HasSuffix(name, "headers")
-	if value := resolve(node); value.Kind == yaml.ScalarNode {
+	if value := yamldoc.Resolve(node); value.Kind == yaml.ScalarNode {
 		if passed {
 			l.secrets.LearnPassed(name, l.config.expand(value.Value))
 		} else {

@@ -10,6 +10,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 )
 
@@ -51,7 +52,7 @@ func sanitizer(home store.Home) func(string) string {
 
 // oneLine returns text on one line of at most limit characters.
 func oneLine(text string, limit int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
+	runes := []rune(textfmt.OneLine(text))
 	if len(runes) <= limit {
 		return string(runes)
 	}

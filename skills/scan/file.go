@@ -13,6 +13,7 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -79,7 +80,7 @@ func fold(text string) string {
 		}
 		return unicode.ToLower(r)
 	}, norm.NFKC.String(text))
-	return strings.Join(strings.Fields(strings.ReplaceAll(text, "**", "")), " ")
+	return textfmt.OneLine(strings.ReplaceAll(text, "**", ""))
 }
 
 // add records a finding on lines first to last, with an excerpt that shows the text near.
@@ -88,7 +89,7 @@ func (f *file) add(rule, severity, reason string, first, last int, near string) 
 	if f.counts[key]++; f.counts[key] > maxRepeats {
 		return
 	}
-	text := guard.Redact(strings.Join(strings.Fields(strings.Join(f.lines[first:last+1], " ")), " "))
+	text := guard.Redact(textfmt.OneLine(strings.Join(f.lines[first:last+1], " ")))
 	found := Finding{
 		Rule: rule, Severity: severity, File: f.name, Line: first + 1, Reason: reason,
 		Excerpt: excerpt(text, strings.Index(strings.ToLower(text), near)),

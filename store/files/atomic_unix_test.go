@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"cairn/store/files"
 )
@@ -36,11 +35,13 @@ func TestRootLeavesFilesWithTheirOwner(t *testing.T) {
 
 func TestWriteClearsOnlyAbandonedTemporaryFiles(t *testing.T) {
 	dir := t.TempDir()
-	abandoned, live := filepath.Join(dir, ".cairn-1.tmp"), filepath.Join(dir, ".cairn-2.tmp")
-	yesterday := time.Now().AddDate(0, 0, -1)
-	err := errors.Join(os.WriteFile(abandoned, nil, 0o600), os.Chtimes(abandoned, yesterday, yesterday),
-		os.WriteFile(live, nil, 0o600), files.Write(filepath.Join(dir, "a"), nil))
-	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); err != nil || len(left) != 1 || left[0] != live {
+	live, discard, err := files.CreateTemp(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer discard()
+	err = errors.Join(os.WriteFile(filepath.Join(dir, ".cairn-0123456789ab.tmp"), nil, 0o600), files.Write(filepath.Join(dir, "a"), nil))
+	if left, _ := filepath.Glob(filepath.Join(dir, "*.tmp")); err != nil || len(left) != 1 || left[0] != live.Name() {
 		t.Errorf("left %v (%v)", left, err)
 	}
 }

@@ -32,9 +32,7 @@ func Stream(path string, replace bool, write func(io.Writer) error) error {
 	if err := publish(temp.Name(), path, replace); err != nil {
 		return err
 	}
-	if folder, err := os.Open(dir); err == nil {
-		_ = errors.Join(folder.Sync(), folder.Close()) // not every file system can flush a folder
-	}
+	syncDir(dir)
 	return nil
 }
 

@@ -115,49 +115,32 @@ func claim(made *os.File) (release func(), ok bool) {
 
 // IsTemp reports whether name, without its folder, is that of a temporary file or folder of cairn's.
 func IsTemp(name string) bool {
-	mine, _ := parse(name)
-	return mine
-}
-
-// parse also knows the names that earlier releases gave to files, which they did not lock.
-func parse(name string) (mine, locked bool) {
 	stem, ok := strings.CutSuffix(name, suffix)
-	if !ok || !strings.HasPrefix(stem, ".cairn-") {
-		return false, false
-	}
 	random := stem[strings.LastIndexByte(stem, '-')+1:]
-	if len(random) == randomDigits && strings.Trim(random, "0123456789abcdef") == "" {
-		return true, true
-	}
-	return stem == ".cairn-"+random && random != "" && strings.Trim(random, "0123456789") == "", false
+	return ok && strings.HasPrefix(stem, ".cairn-") && len(random) == randomDigits && strings.Trim(random, "0123456789abcdef") == ""
 }
 
 // SweepTemp deletes from dir the temporary files and folders whose processes have died.
 func SweepTemp(dir string) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is reported by whoever uses it
 	for _, entry := range entries {
-		if mine, locked := parse(entry.Name()); mine && (entry.Type().IsRegular() || entry.IsDir() && locked) {
-			removeAbandoned(filepath.Join(dir, entry.Name()), locked)
+		if IsTemp(entry.Name()) && (entry.Type().IsRegular() || entry.IsDir()) {
+			removeAbandoned(filepath.Join(dir, entry.Name()))
 		}
 	}
 }
 
-func removeAbandoned(path string, locked bool) {
-	if locked {
-		release, err := lockPath(path)
-		if err == nil {
-			_ = os.RemoveAll(path)
-			release()
-		}
-		if err == nil || errors.Is(err, errHeld) {
-			return
-		}
-	}
-	info, err := os.Lstat(path)
-	if err != nil {
+// removeAbandoned deletes path unless its process holds its lock or, where there are no locks, it is recent.
+func removeAbandoned(path string) {
+	release, err := lockPath(path)
+	if err == nil {
+		defer release()
+		_ = os.RemoveAll(path)
 		return
 	}
-	if age := time.Since(info.ModTime()); age > folderAbandonedAfter || age > fileAbandonedAfter && !info.IsDir() {
-		_ = os.RemoveAll(path)
+	if info, statErr := os.Lstat(path); statErr == nil && !errors.Is(err, errHeld) {
+		if age := time.Since(info.ModTime()); age > folderAbandonedAfter || age > fileAbandonedAfter && !info.IsDir() {
+			_ = os.RemoveAll(path)
+		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"cairn/store/sys/textfmt"
 )
 
 //go:generate go test -run TestWeightsAreFresh -update
@@ -165,10 +167,10 @@ func stem(word string) string {
 	const length = 6
 	for _, ending := range []string{"ing", "ed", "es", "s", "e"} {
 		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) > 2 {
-			return firstRunes(rest, length)
+			return textfmt.Head(rest, length)
 		}
 	}
-	return firstRunes(word, length)
+	return textfmt.Head(word, length)
 }
 
 func distinct(clues []string) []string {

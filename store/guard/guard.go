@@ -10,6 +10,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"cairn/store/sys/textfmt"
 )
 
 // The classes of harm.
@@ -135,7 +137,7 @@ func excerpt(text string, at span) string {
 	}
 	b.WriteString(text[at.from:at.to])
 	line := strings.Join(strings.Fields(Redact(Clean(b.String()))), " ")
-	if short := firstRunes(line, width); short != line {
+	if short := textfmt.Head(line, width); short != line {
 		return short + "…"
 	}
 	return line

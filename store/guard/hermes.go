@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"cairn/store/sys/textfmt"
 )
 
 // Scope is the kind of text that Hermes scans.
@@ -159,7 +161,7 @@ func (m triggerMatcher) find(shadow string) []int {
 // findThreats returns what Hermes 0.18.2 reports for text: invisible
 // characters in order of code point, then phrases in Hermes's order.
 func findThreats(text string, scope Scope) []Threat {
-	text = firstRunes(text, hermesWindow)
+	text = textfmt.Head(text, hermesWindow)
 	threats := invisibleThreats(text)
 	text = norm.NFKC.String(text)
 	shadow := strings.Map(pythonClass, text)
@@ -168,7 +170,7 @@ func findThreats(text string, scope Scope) []Threat {
 			continue
 		}
 		if at := triggerMatchers()[i].find(shadow); at != nil {
-			from, to := len(firstRunes(text, at[0])), len(firstRunes(text, at[1]))
+			from, to := len(textfmt.Head(text, at[0])), len(textfmt.Head(text, at[1]))
 			threats = append(threats, Threat{t.id, "“" + excerpt(text, span{from, to}) + "”"})
 		}
 	}
@@ -206,16 +208,6 @@ func pythonClass(r rune) rune {
 		return 'W' // part of a word, and of no phrase
 	}
 	return '#'
-}
-
-func firstRunes(s string, n int) string {
-	for i := range s {
-		if n == 0 {
-			return s[:i]
-		}
-		n--
-	}
-	return s
 }
 
 // containsAny reports whether s holds one of the space-separated strings.

@@ -17,6 +17,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/retry"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -145,7 +146,7 @@ func (c *Client) errorText(text string) string {
 	if text = c.clean(text); key != "" {
 		text = strings.ReplaceAll(text, key, guard.Mask)
 	}
-	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " "))
+	return fmt.Sprintf("%.200s", textfmt.OneLine(text))
 }
 
 // secretsOf returns the home's secrets with Honcho's keys, which may lie in files outside the home.

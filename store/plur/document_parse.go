@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/panics"
+	"cairn/store/yamldoc"
 )
 
 // parseDocument reads the content of the file called name. Records that known has with the same text
@@ -87,7 +88,7 @@ func (sh shape) list(file *yaml.Node) (*yaml.Node, error) {
 		return nil, fmt.Errorf("it has the key %q twice", key)
 	}
 	if sh != episodeShape {
-		if list = field(list, string(sh)); list == nil || list.Kind != yaml.SequenceNode {
+		if list = yamldoc.Field(list, string(sh)); list == nil || list.Kind != yaml.SequenceNode {
 			return nil, fmt.Errorf("it has no list under %q", sh)
 		}
 	}
@@ -117,7 +118,7 @@ func respell(sh shape, text string) (*document, error) {
 	}
 	root := file.Content[0]
 	root.Style, list.Style = 0, 0
-	if i := valueIndex(root, string(sh)); i > 0 {
+	if i := yamldoc.ValueIndex(root, string(sh)); i > 0 {
 		key := root.Content[i-1]
 		key.Style = 0
 		if list.LineComment != "" {

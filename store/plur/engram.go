@@ -12,6 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -160,7 +162,7 @@ func normalize(statement string) string {
 	if strings.ContainsAny(statement, "Σİ") { // the two letters whose small form is not one for one
 		lower = cases.Lower(language.Und).String(statement)
 	}
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+	return textfmt.OneLine(strings.Map(func(r rune) rune {
 		switch {
 		case inWord(r):
 			return r
@@ -168,7 +170,7 @@ func normalize(statement string) string {
 			return ' '
 		}
 		return -1
-	}, lower)), " ")
+	}, lower))
 }
 
 // wording is what two statements share if they teach the same lesson: their words, without the case and

@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -112,7 +113,7 @@ func (in *Injection) fill(ranked []Engram) {
 	var lines []string
 	spent, inDomain := 0, map[string]int{}
 	take := func(e Engram, limit int) bool {
-		line := fmt.Sprintf("[%s] %s", e.ID, strings.Join(strings.Fields(e.Statement), " "))
+		line := fmt.Sprintf("[%s] %s", e.ID, textfmt.OneLine(e.Statement))
 		cost := store.Tokens(line) + 1
 		domain, _, _ := strings.Cut(e.Domain, ".")
 		if spent+cost > limit || !e.Pinned && domain != "" && inDomain[domain] >= perDomain {

@@ -8,34 +8,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/store/yamldoc"
 )
-
-// field returns the value at a path of keys, or nil.
-func field(n *yaml.Node, keys ...string) *yaml.Node {
-	for _, key := range keys {
-		i := valueIndex(n, key)
-		if i < 0 {
-			return nil
-		}
-		n = n.Content[i]
-	}
-	return n
-}
-
-func valueIndex(n *yaml.Node, key string) int {
-	if n != nil && n.Kind == yaml.MappingNode {
-		for i := 0; i < len(n.Content); i += 2 {
-			if n.Content[i].Value == key {
-				return i + 1
-			}
-		}
-	}
-	return -1
-}
 
 // textAt returns the scalar at a path of keys, or "".
 func textAt(n *yaml.Node, keys ...string) string {
-	if n = field(n, keys...); n == nil || n.ShortTag() == "!!null" {
+	if n = yamldoc.Field(n, keys...); n == nil || n.ShortTag() == "!!null" {
 		return ""
 	}
 	return n.Value
@@ -51,14 +30,14 @@ func textsAt(n *yaml.Node, keys ...string) []string {
 }
 
 func itemsAt(n *yaml.Node, keys ...string) []*yaml.Node {
-	if n = field(n, keys...); n == nil || n.Kind != yaml.SequenceNode {
+	if n = yamldoc.Field(n, keys...); n == nil || n.Kind != yaml.SequenceNode {
 		return nil
 	}
 	return n.Content
 }
 
 func numberAt(n *yaml.Node, fallback float64, keys ...string) float64 {
-	if n = field(n, keys...); n == nil {
+	if n = yamldoc.Field(n, keys...); n == nil {
 		return fallback
 	}
 	if f, err := strconv.ParseFloat(n.Value, 64); err == nil {
@@ -135,7 +114,7 @@ func mapping(pairs ...any) *yaml.Node {
 // set gives key a value in the mapping n, keeping the comments around the old one.
 func set(n *yaml.Node, key string, value any) {
 	fresh := nodeOf(value)
-	i := valueIndex(n, key)
+	i := yamldoc.ValueIndex(n, key)
 	if i < 0 {
 		n.Content = append(n.Content, scalar(key), fresh)
 		return
@@ -147,10 +126,10 @@ func set(n *yaml.Node, key string, value any) {
 
 // ensure returns the value of key in the mapping n, which becomes fallback if there is none.
 func ensure(n *yaml.Node, key string, fallback any) *yaml.Node {
-	if field(n, key) == nil {
+	if yamldoc.Field(n, key) == nil {
 		set(n, key, fallback)
 	}
-	return field(n, key)
+	return yamldoc.Field(n, key)
 }
 
 // push appends to the list at key in the mapping n.

@@ -49,7 +49,7 @@ func Locate(home store.Home, dir string) (*Store, error) {
 		dir = cmp.Or(dir, os.Getenv("PLUR_PATH"), "~/.plur")
 		s.workDir, _ = os.Getwd() // a folder that is gone belongs to no project
 	}
-	dir, err := expandUser(dir)
+	dir, err := files.ExpandHome(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -61,14 +61,6 @@ func Locate(home store.Home, dir string) (*Store, error) {
 			Hintf("give --path or PLUR_PATH the folder that holds %s", engramsFile)
 	}
 	return s, nil
-}
-
-func expandUser(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return path, nil
-	}
-	user, err := os.UserHomeDir()
-	return filepath.Join(user, path[1:]), err
 }
 
 // Dir returns the store's folder.

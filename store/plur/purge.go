@@ -15,6 +15,7 @@ import (
 	"cairn/store/guard"
 	"cairn/store/internal/journal"
 	"cairn/store/sys/lazy"
+	"cairn/store/yamldoc"
 )
 
 // Copies says where a store holds a text.
@@ -154,7 +155,7 @@ func eraseValues(n *yaml.Node, pattern *regexp.Regexp) (changed bool) {
 		changed = eraseValues(child, pattern) || changed
 	}
 	// PLUR sets aside an engram whose summary is over 80 characters, and the mask may be longer than the text.
-	if summary := []rune(textAt(n, "summary")); changed && field(n, "statement") != nil && len(summary) > 80 {
+	if summary := []rune(textAt(n, "summary")); changed && yamldoc.Field(n, "statement") != nil && len(summary) > 80 {
 		set(n, "summary", string(summary[:80]))
 	}
 	return changed

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/yamldoc"
 )
 
 // A rule says what is wrong with a value, in words that follow its name, or "" if nothing is.
@@ -104,7 +105,7 @@ func object(required string, rules fields) rule {
 			return fmt.Sprintf("has %q twice", key)
 		}
 		for _, key := range needed {
-			if field(n, key) == nil {
+			if yamldoc.Field(n, key) == nil {
 				return "has no " + key
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // A source is a file of engrams: the store's own, a pack's, or a further store's.
@@ -39,7 +40,7 @@ func (s *Store) sources() (sources []source, warnings []string) {
 	}
 	for _, entry := range itemsAt(config, "stores") {
 		scope := textAt(entry, "scope")
-		path, err := expandUser(textAt(entry, "path"))
+		path, err := files.ExpandHome(textAt(entry, "path"))
 		if err != nil || path == "" || scope == "" || s.home.Sealed {
 			continue // a hosted store has a URL instead, and is never contacted
 		}

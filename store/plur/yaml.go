@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/yamldoc"
 )
 
 const (
@@ -125,7 +126,7 @@ func (x *expander) expand(n *yaml.Node, depth int, inAlias bool) (*yaml.Node, er
 
 // mergeKeys replaces the "<<" of a mapping by the keys that it brings in.
 func mergeKeys(n *yaml.Node) {
-	i := valueIndex(n, "<<")
+	i := yamldoc.ValueIndex(n, "<<")
 	if i < 0 || n.Content[i-1].ShortTag() != "!!merge" {
 		return
 	}

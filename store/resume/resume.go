@@ -16,6 +16,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/sessions"
 )
 
@@ -80,11 +81,7 @@ func (p Program) expandTemplate(s sessions.Session) ([]string, error) {
 }
 
 func expandTilde(arg string) string {
-	if rest, ok := strings.CutPrefix(arg, "~/"); ok {
-		if user, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(user, rest)
-		}
-	}
+	arg, _ = files.ExpandHome(arg) // without a home folder, the program is reported as missing
 	return arg
 }
 

@@ -6,6 +6,7 @@ import (
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // maxTypedLine is the length in bytes beyond which a line is taken to be pasted.
@@ -60,7 +61,7 @@ func SplitSentences(line string) (sentences []string) {
 			continue
 		}
 		if start = end[1]; strings.TrimSpace(s) != "" {
-			sentences = append(sentences, strings.Join(strings.Fields(s), " "))
+			sentences = append(sentences, textfmt.OneLine(s))
 		}
 	}
 	return sentences

@@ -82,7 +82,7 @@ func parse(text string, path []string) (document, error) {
 		if len(d.missing) == 0 {
 			return d, d.readItems()
 		}
-		if isNull(d.node) {
+		if IsNull(d.node) {
 			return d, nil
 		}
 		if d.node.Kind != yaml.MappingNode {
@@ -103,7 +103,7 @@ func parse(text string, path []string) (document, error) {
 func (d *document) readItems() error {
 	var spelt yaml.Node
 	switch n := d.node; {
-	case isNull(n) || n.Kind == yaml.ScalarNode && n.Value == "":
+	case IsNull(n) || n.Kind == yaml.ScalarNode && n.Value == "":
 	case n.Kind == yaml.SequenceNode:
 		d.items = n.Content
 	case strings.HasPrefix(n.Value, "[") && yaml.Unmarshal([]byte(n.Value), &spelt) == nil:
@@ -132,7 +132,7 @@ func lastKey(mapping *yaml.Node, name string) int {
 
 // outline spells out all that a node means, apart from what is at path.
 func outline(n *yaml.Node, path []string) []string {
-	if n == nil || len(path) > 0 && isNull(n) {
+	if n == nil || len(path) > 0 && IsNull(n) {
 		return nil
 	}
 	var parts []string
@@ -153,5 +153,4 @@ func outline(n *yaml.Node, path []string) []string {
 	return parts
 }
 
-func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 func isFlow(n *yaml.Node) bool { return n.Style&yaml.FlowStyle != 0 }

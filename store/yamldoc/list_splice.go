@@ -26,11 +26,11 @@ func (d document) with(names []string) string {
 	switch {
 	case n == nil || d.key == nil && !isFlow(n):
 		indent := 0
-		if n != nil && !isNull(n) {
+		if n != nil && !IsNull(n) {
 			indent = n.Column - 1
 		}
 		return d.insertLines(len(d.text), block(indent, d.missing, names))
-	case isNull(n) && n.Value == "" && !d.inFlow:
+	case IsNull(n) && n.Value == "" && !d.inFlow:
 		return d.insertLines(d.nextLine(d.start(d.key)), block(d.key.Column+1, d.missing, names))
 	case n.Kind == yaml.ScalarNode:
 		value := flow(d.missing, slices.Concat(d.names, names))

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/plur"
+	"cairn/store/sys/textfmt"
 )
 
 func (g *engramsGroup) sync() *cobra.Command {
@@ -96,10 +97,10 @@ func syncedLines(engrams []plur.Synced, episodes []plur.Episode) (lines []string
 		} else if e.New {
 			change = "new"
 		}
-		lines = append(lines, fmt.Sprintf("  %-7s  %s  %s", change, e.ID, strings.Join(strings.Fields("["+e.Scope+"] "+e.Statement), " ")))
+		lines = append(lines, fmt.Sprintf("  %-7s  %s  %s", change, e.ID, textfmt.OneLine("["+e.Scope+"] "+e.Statement)))
 	}
 	for _, e := range episodes {
-		lines = append(lines, "  episode  "+strings.Join(strings.Fields(e.ID+" "+e.Summary), " "))
+		lines = append(lines, "  episode  "+textfmt.OneLine(e.ID+" "+e.Summary))
 	}
 	return lines
 }

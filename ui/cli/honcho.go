@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/honcho"
+	"cairn/store/sys/textfmt"
 	"cairn/ui/internal/output"
 )
 
@@ -202,7 +203,7 @@ func pushTotals(p honcho.Pushed) string {
 
 func writePushed(w io.Writer, p honcho.Pushed) {
 	for _, s := range p.Sessions {
-		fmt.Fprintf(w, "%s  %5d  %s\n", s.ID, s.Messages, strings.Join(strings.Fields(s.Name), " "))
+		fmt.Fprintf(w, "%s  %5d  %s\n", s.ID, s.Messages, textfmt.OneLine(s.Name))
 	}
 	switch {
 	case p.Messages == 0:

@@ -3,13 +3,13 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cairn/store"
 	"cairn/store/history"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 )
 
@@ -94,7 +94,7 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 // oneLine puts text on one line, and cuts what may be pages of pasted text.
 func oneLine(text string) string {
 	const longest = 400
-	line := []rune(strings.Join(strings.Fields(themes.Line(text)), " "))
+	line := []rune(textfmt.OneLine(themes.Line(text)))
 	if len(line) > longest {
 		line = append(line[:longest], '…')
 	}

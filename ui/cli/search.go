@@ -9,6 +9,7 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 )
 
@@ -157,7 +158,7 @@ func renderFound(found search.Results, theme *themes.Theme, width int) string {
 			facts = fmt.Sprintf("%s #%d · %s", r.Ref, r.MessageID, facts)
 		}
 		heading := theme.Accent.Render(string(r.Layer)) + "  " + theme.Strong.Render(themes.Line(r.Title))
-		blocks[i] = renderHit(theme, heading, facts, strings.Join(strings.Fields(r.Text), " "), found.Matcher, width)
+		blocks[i] = renderHit(theme, heading, facts, textfmt.OneLine(r.Text), found.Matcher, width)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/pages/facts"
@@ -146,7 +147,7 @@ func (t *tab) split() tea.Cmd {
 		return views.Notify("This entry has no parts to split into")
 	}
 	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Diff(nil, parts) }
-	return views.Send(views.Ask(theme, "Split into "+widget.Count(len(parts), "entry", "entries")+"?", body, views.Action{
+	return views.Send(views.Ask(theme, "Split into "+textfmt.Count(len(parts), "entry", "entries")+"?", body, views.Action{
 		Key: views.Key("split", "y"),
 		Run: t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Split(ctx, target, memory.Exactly(entry)) }),
 	}))

@@ -11,6 +11,7 @@ import (
 
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -41,7 +42,7 @@ func (d *daily) Status() string {
 	if len(d.Data.dates) == 0 {
 		return ""
 	}
-	return d.Theme.Muted.Render(widget.Count(len(d.Data.log.Entries), "record", "records"))
+	return d.Theme.Muted.Render(textfmt.Count(len(d.Data.log.Entries), "record", "records"))
 }
 
 func (d *daily) Seek(ref, passage string) bool {
@@ -159,7 +160,7 @@ func (d *daily) View() string {
 	theme, width, dates := d.Theme, d.ListWidth(), d.Data.dates
 	now := d.Env.Now().In(d.Env.Memory.Zone())
 	recent := map[string]string{now.Format(time.DateOnly): "today", now.AddDate(0, 0, -1).Format(time.DateOnly): "yesterday"}
-	pane := widget.Pane{Title: widget.Count(len(dates), "day", "days")}
+	pane := widget.Pane{Title: textfmt.Count(len(dates), "day", "days")}
 	pane.Lines = d.List.Lines(func(i int, selected bool) []string {
 		day, _ := time.Parse(time.DateOnly, dates[i]) // the store lists nothing else
 		return []string{widget.Row(theme, selected, dates[i], theme.Muted.Render(cmp.Or(recent[dates[i]], day.Weekday().String())), width)}

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
@@ -98,7 +99,7 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	}
 	size, scanned := fmt.Sprintf("%+d characters", d.used-file.Used), ""
 	if d.base == nil {
-		size = fmt.Sprintf("%s (%+d)", widget.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
+		size = fmt.Sprintf("%s (%+d)", textfmt.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
 		if len(verdict.Findings) == 0 {
 			scanned = "guard: nothing found"
 		}

@@ -6,6 +6,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -32,12 +33,12 @@ func (t *tab) isEmpty() bool {
 
 func (t *tab) listPane() widget.Pane {
 	f, theme, width := t.file(), t.Theme, t.ListWidth()
-	pane := widget.Pane{Title: widget.Count(len(f.Entries), "entry", "entries")}
+	pane := widget.Pane{Title: textfmt.Count(len(f.Entries), "entry", "entries")}
 	if t.filter.Value() != "" {
 		pane.Title = fmt.Sprintf("%d of %s", len(f.rows), pane.Title)
 	}
 	if len(f.Warnings) > 0 {
-		pane.Note = "! " + widget.Count(len(f.Warnings), "warning", "warnings")
+		pane.Note = "! " + textfmt.Count(len(f.Warnings), "warning", "warnings")
 	} else if f.nearlyFull() && t.draft == nil {
 		pane.Note = "nearly full · c tidies"
 	}
@@ -141,8 +142,8 @@ func (t *tab) details() []string {
 	if entry.Type != "" {
 		lines = append(lines, r.Facts(entry.Type, entry.Delivery, entry.ID)...)
 	}
-	lines = append(lines, r.Facts(widget.Count(entry.Chars, "character", "characters"),
-		share, "≈"+widget.Count(store.Tokens(entry.Text), "token", "tokens"))...)
+	lines = append(lines, r.Facts(textfmt.Count(entry.Chars, "character", "characters"),
+		share, "≈"+textfmt.Count(store.Tokens(entry.Text), "token", "tokens"))...)
 	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views"
@@ -137,7 +138,7 @@ func (f *file) markExternal(later memory.File) string {
 	case len(added) == 0:
 		verb = "removed"
 	}
-	return fmt.Sprintf("%s: %s %s outside cairn", f.Name(), widget.Count(max(len(added), len(removed)), "entry", "entries"), verb)
+	return fmt.Sprintf("%s: %s %s outside cairn", f.Name(), textfmt.Count(max(len(added), len(removed)), "entry", "entries"), verb)
 }
 
 // applySnapshot shows a snapshot. The cursor and the draft stay with their entries, wherever those are now.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"cairn/store/sys/textfmt"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
@@ -54,7 +55,7 @@ func (t *tab) meters() []string {
 	}
 	if f.Unlimited {
 		return []string{
-			theme.Muted.Render(widget.Dotted(widget.Count(used, "character", "characters"), "no limit")),
+			theme.Muted.Render(widget.Dotted(textfmt.Count(used, "character", "characters"), "no limit")),
 			theme.Muted.Render("no limit"),
 		}
 	}

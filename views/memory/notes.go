@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -70,7 +71,7 @@ func (s *noteSection[T]) usage(used, limit int) string {
 	case !s.Loaded || s.Err != nil:
 		return ""
 	case limit == 0:
-		return theme.Muted.Render(widget.Count(used, "character", "characters"))
+		return theme.Muted.Render(textfmt.Count(used, "character", "characters"))
 	}
 	style, balance := widget.Balance(theme, used, limit)
 	if !s.Roomy() {

@@ -10,6 +10,7 @@ import (
 	"cairn/store"
 	"cairn/store/history"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -157,7 +158,7 @@ func (t *tab) provenance(r widget.Renderer, entry string) []string {
 		o := a.Versions[0]
 		lines = append(authorLines(r, o, t.env.Now()), userMessageLines(r, o, 3)...)
 		if n := len(a.Versions); n > 1 {
-			lines = append(lines, r.Styled("Press w for its "+widget.Count(n, "version", "versions")+".", r.Theme.Muted)...)
+			lines = append(lines, r.Styled("Press w for its "+textfmt.Count(n, "version", "versions")+".", r.Theme.Muted)...)
 		} else if o.SessionID != "" {
 			lines = append(lines, r.Styled("Press w to read the conversation.", r.Theme.Muted)...)
 		}

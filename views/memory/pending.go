@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -31,7 +32,7 @@ func (w pendingList) notices(later pendingList) string {
 	if !slices.ContainsFunc(later.writes, func(p memory.Pending) bool { return w.index(p.ID) < 0 }) {
 		return ""
 	}
-	return widget.Count(len(later.writes), "write waits", "writes wait") + " for your approval"
+	return textfmt.Count(len(later.writes), "write waits", "writes wait") + " for your approval"
 }
 
 // pendingActions is in the footer only while there is something to decide.

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store/history"
 	"cairn/store/sessions"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -69,7 +70,7 @@ func (p *whyPage) View() string {
 	header := " " + widget.Cut(theme.Selected.Render("Why ")+quoted(a.Entry), p.Width-2)
 	pane := widget.Pane{Title: "No record", Lines: p.lines[p.top:min(p.top+p.Rows(), len(p.lines))]}
 	if len(a.Versions) > 0 {
-		pane.Title = widget.Count(len(a.Versions), "version", "versions") + " on record"
+		pane.Title = textfmt.Count(len(a.Versions), "version", "versions") + " on record"
 	}
 	if p.top+len(pane.Lines) < len(p.lines) {
 		pane.Note = "more ↓"

@@ -10,10 +10,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions/transfer"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
-	"cairn/views/internal/widget"
 )
 
 func (t *tab) exportActions() []views.Action {
@@ -59,11 +60,7 @@ func (t *tab) askPath(title, suggestion string, use func(path string) tea.Cmd) t
 
 // absPath makes a typed path absolute, with ~ as the user's home as it is in a shell.
 func absPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			path = filepath.Join(home, rest)
-		}
-	}
+	path, _ = files.ExpandHome(path)
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole
 	}
@@ -80,9 +77,9 @@ func (t *tab) exportTo(path string, o transfer.ExportOptions) tea.Cmd {
 				return t.exportTo(path, o)
 			}), nil
 		}
-		summary := "Exported " + widget.Count(done.Messages, "message", "messages")
+		summary := "Exported " + textfmt.Count(done.Messages, "message", "messages")
 		if done.Masked > 0 {
-			summary += ", with " + widget.Count(done.Masked, "secret", "secrets") + " masked,"
+			summary += ", with " + textfmt.Count(done.Masked, "secret", "secrets") + " masked,"
 		}
 		return views.Notice{Text: summary + " to " + path}, err
 	}})
@@ -94,9 +91,9 @@ func (t *tab) importFrom(path string) tea.Cmd {
 		if err != nil {
 			return nil, err
 		}
-		summary := "Imported " + widget.Count(done.Sessions, "session", "sessions")
+		summary := "Imported " + textfmt.Count(done.Sessions, "session", "sessions")
 		if done.Skipped > 0 {
-			summary += "; " + widget.Count(done.Skipped, "was", "were") + " already here"
+			summary += "; " + textfmt.Count(done.Skipped, "was", "were") + " already here"
 		}
 		notes := done.Warnings
 		if err := done.Err(); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -37,7 +38,7 @@ func (h *hits) describe(index int) string {
 	case isHit:
 		return fmt.Sprintf("hit %s of %s", widget.Number(at+1), widget.Number(len(h.indexes)))
 	default:
-		return widget.Count(len(h.indexes), "hit", "hits")
+		return textfmt.Count(len(h.indexes), "hit", "hits")
 	}
 }
 

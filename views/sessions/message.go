@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"cairn/store/sessions"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -34,7 +35,7 @@ type fold struct {
 // parts splits a message into its main text, which is always shown, and the folds before and after it.
 func parts(m sessions.Message) (before []fold, prose string, after []fold) {
 	counted := func(label, text string) fold {
-		return fold{label, widget.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
+		return fold{label, textfmt.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
 	}
 	if reasoning := strings.TrimSpace(m.Reasoning); reasoning != "" {
 		before = append(before, counted("reasoning", reasoning))

@@ -12,6 +12,7 @@ import (
 	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -135,7 +136,7 @@ func (t *tab) drawRemoval(about string, plan prune.Removal, width int) []string 
 		lines = append(lines, "")
 	}
 	for _, s := range plan.Sessions {
-		facts := widget.Dotted(widget.Count(s.Messages, "message", "messages"), widget.Age(s.LastActive.Time, t.env.Now()))
+		facts := widget.Dotted(textfmt.Count(s.Messages, "message", "messages"), widget.Age(s.LastActive.Time, t.env.Now()))
 		lines = append(lines, widget.Spread(theme.Danger.Render("− ")+themes.Line(s.Name), theme.Muted.Render(facts), width))
 	}
 	if len(plan.Spared) > 0 {

@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions/trash"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -36,7 +37,7 @@ func (t *tab) pickFromTrash() tea.Cmd {
 		for _, c := range contents.Conversations() {
 			choices = append(choices, views.Choice{
 				Label:  themes.Line(c.Name),
-				Detail: widget.Dotted(widget.Count(c.Messages, "message", "messages"), "deleted "+widget.Age(c.DeletedAt.Time, t.env.Now())),
+				Detail: widget.Dotted(textfmt.Count(c.Messages, "message", "messages"), "deleted "+widget.Age(c.DeletedAt.Time, t.env.Now())),
 				Run:    func(string) tea.Cmd { return t.restore(c.ID) },
 			})
 		}
@@ -56,7 +57,7 @@ func (t *tab) restore(ids ...string) tea.Cmd {
 
 func (t *tab) onRestored(msg restored) tea.Cmd {
 	t.lastDeleted = nil
-	summary := "Restored " + widget.Count(len(msg.done.Restored), "session", "sessions")
+	summary := "Restored " + textfmt.Count(len(msg.done.Restored), "session", "sessions")
 	notice := views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...))
 	return tea.Batch(notice, t.runQuery(t.search.query), t.layout())
 }

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/model"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -107,6 +108,6 @@ func (p *summaryPage) View() string {
 		label := fmt.Sprintf("[%d] %s", c.Number, themes.Line(c.Title))
 		return []string{widget.Row(theme, selected, label, theme.Muted.Render(widget.Ago(c.Time.Time, p.env.Now())), min(width, 100))}
 	})...)
-	basis := "by a model, from " + widget.Count(p.summary.Passages, "passage", "passages") + either(p.summary.Partial, " of more", "")
+	basis := "by a model, from " + textfmt.Count(p.summary.Passages, "passage", "passages") + either(p.summary.Partial, " of more", "")
 	return p.Frame.View(p.Header("Summary", theme.Muted.Render(basis)), widget.Pane{}, pane)
 }

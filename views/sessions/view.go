@@ -9,6 +9,7 @@ import (
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -93,7 +94,7 @@ func count(n int, more bool, one, many string) string {
 	if more {
 		return widget.Number(n) + "+ " + many
 	}
-	return widget.Count(n, one, many)
+	return textfmt.Count(n, one, many)
 }
 
 // banner draws the error or the warnings that go above the rows.
@@ -176,7 +177,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
 	}
 	firstWords := either(session.Title == "", "untitled", themes.Line(session.FirstWords))
-	about := widget.Dotted(widget.Count(session.MessageCount, "message", "messages"), firstWords)
+	about := widget.Dotted(textfmt.Count(session.MessageCount, "message", "messages"), firstWords)
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 

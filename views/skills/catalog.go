@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"cairn/skills"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -161,7 +162,7 @@ func (t *tab) catalogTitle() string {
 	for _, r := range t.rows {
 		shown += r.count
 	}
-	count := widget.Count(total, "skill", "skills")
+	count := textfmt.Count(total, "skill", "skills")
 	if shown < total {
 		count = widget.Number(shown) + " of " + widget.Number(total)
 	}
@@ -213,4 +214,4 @@ func divider(theme *themes.Theme, width int, label string, count int) string {
 	return " " + theme.Strong.Render(label) + " " + theme.Border.Render(rule) + " " + theme.Muted.Render(number)
 }
 
-func tokens(n int) string { return "≈" + widget.Count(n, "token", "tokens") }
+func tokens(n int) string { return "≈" + textfmt.Count(n, "token", "tokens") }

@@ -9,6 +9,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -104,7 +105,7 @@ func (p *costPage) Update(msg tea.Msg) tea.Cmd {
 		}
 	case curatedMsg:
 		clear(p.marked)
-		count := widget.Count(len(msg.result.Skills), "skill", "skills")
+		count := textfmt.Count(len(msg.result.Skills), "skill", "skills")
 		notice := views.Notify("%s %s. The catalog is now %s", msg.done, count, tokens(msg.result.Tokens))
 		if len(msg.result.Warnings) > 0 {
 			notice = views.Notify("%s", msg.result.Warnings[0])

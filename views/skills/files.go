@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/skills"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -61,7 +62,7 @@ func (t *tab) filesPane() widget.Pane {
 		return widget.Pane{}
 	}
 	return widget.Pane{
-		Title: widget.Count(len(t.doc.Files)+1, "file", "files"),
+		Title: textfmt.Count(len(t.doc.Files)+1, "file", "files"),
 		Lines: t.files.Lines(func(i int, selected bool) []string {
 			b := t.tree[i]
 			if t.isFolder(i) {

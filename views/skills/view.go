@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -77,7 +78,7 @@ func (t *tab) catalogWithFiles() widget.Pane {
 func (t *tab) header() string {
 	theme, right := t.env.Theme, t.levels()+" "
 	if n := len(t.listing.Warnings); n > 0 && t.stage == inCatalog {
-		right = theme.Warning.Render("! "+widget.Count(n, "warning", "warnings")) + "   " + right
+		right = theme.Warning.Render("! "+textfmt.Count(n, "warning", "warnings")) + "   " + right
 	}
 	if t.stage == inCatalog && len(t.listing.Warnings) == 0 && t.query.Value() == "" && t.frame.Width >= 60 {
 		right = theme.Muted.Render("catalog › skill › files") + "   " + right // what the levels are

@@ -23,6 +23,7 @@ import (
 	"cairn/store"
 	"cairn/store/files"
 	"cairn/store/guard"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -187,6 +188,6 @@ func (x index) run(ctx context.Context, args ...string) ([]byte, error) {
 	if err == nil || ctx.Err() != nil {
 		return out, ctx.Err()
 	}
-	reason := cmp.Or(strings.Join(strings.Fields(guard.Redact(stderr.String())), " "), err.Error())
+	reason := cmp.Or(textfmt.OneLine(guard.Redact(stderr.String())), err.Error())
 	return nil, store.Errorf(store.Unavailable, "qmd %s failed: %.200s", args[0], reason).Hintf("run qmd doctor")
 }

@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 	"cairn/store/yamldoc"
 )
 
@@ -157,7 +158,7 @@ func readHeader(data []byte) header {
 			}
 		}
 	}
-	h.Description = strings.Join(strings.Fields(h.Description), " ")
+	h.Description = textfmt.OneLine(h.Description)
 	return h
 }
 

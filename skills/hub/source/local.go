@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 func isLocalPath(id string) bool {
@@ -16,12 +17,9 @@ func isLocalPath(id string) bool {
 }
 
 func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progress) (Bundle, error) {
-	if rest, ok := strings.CutPrefix(id, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return Bundle{}, err
-		}
-		id = filepath.Join(home, rest)
+	id, err := files.ExpandHome(id)
+	if err != nil {
+		return Bundle{}, err
 	}
 	top, err := filepath.Abs(id)
 	if err != nil {

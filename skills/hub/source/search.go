@@ -11,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/panics"
+	"cairn/store/sys/textfmt"
 )
 
 // Query says what to look for.
@@ -81,7 +82,7 @@ func (c *Client) feeds(q Query, taps []Tap) []feed {
 // Search queries the sources concurrently. One that fails adds a warning, and its cached results are used, however
 // old. The error is Unavailable if no source has results, and BadArguments for an unknown source.
 func (c *Client) Search(ctx context.Context, q Query, progress store.Progress) (Results, error) {
-	q.Text = strings.Join(strings.Fields(strings.ToLower(q.Text)), " ")
+	q.Text = textfmt.OneLine(strings.ToLower(q.Text))
 	q.Source = cmp.Or(strings.Replace(q.Source, "skills-sh", skillsSh, 1), "all")
 	q.Limit = cmp.Or(max(q.Limit, 0), 50)
 	if q.Source != "all" && !slices.Contains(Names(), q.Source) {

@@ -14,6 +14,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/retry"
+	"cairn/store/sys/textfmt"
 )
 
 // request is one call of a web API.
@@ -102,7 +103,7 @@ func statusError(host string, r retry.Reply) error {
 	for _, e := range body.Errors {
 		body.Message += ": " + e.Message
 	}
-	message := cmp.Or(guard.Redact(strings.Join(strings.Fields(body.Message), " ")), http.StatusText(r.Status))
+	message := cmp.Or(guard.Redact(textfmt.OneLine(body.Message)), http.StatusText(r.Status))
 	switch {
 	case isRateLimit(r):
 		return store.Errorf(store.Unavailable, "%s has rate-limited this address", host).Hintf("wait a few minutes, then try again")

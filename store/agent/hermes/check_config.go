@@ -1,7 +1,6 @@
 package hermes
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
+	"cairn/store/yamldoc"
 )
 
 const configFile = "config.yaml"
@@ -22,48 +22,12 @@ func checkConfig(r *checkup.Report) {
 		checkTags(r, root)
 		checkKeys(r, root, "")
 		for _, key := range store.ConfigKeys {
-			if node := lookup(root, key.Path); node != nil && (node.ShortTag() != "!!null" || key.Kind == store.LimitKey) {
+			if node := yamldoc.Lookup(root, key.Path); node != nil && (node.ShortTag() != "!!null" || key.Kind == store.LimitKey) {
 				checkValue(r, key, node)
 			}
 		}
 	}
 	r.Pass(name, "No mistakes in the agent's config.yaml")
-}
-
-// lookup returns the value at a dotted key, or nil. The last of repeated keys counts.
-func lookup(node *yaml.Node, key string) *yaml.Node {
-	for name := range strings.SplitSeq(key, ".") {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return nil
-		}
-		node = member(node, name, map[*yaml.Node]bool{})
-	}
-	return node
-}
-
-// member returns the value of a mapping's key, be it its own or one that << merges in, or nil.
-func member(mapping *yaml.Node, name string, seen map[*yaml.Node]bool) (value *yaml.Node) {
-	if seen[mapping] || mapping.Kind != yaml.MappingNode {
-		return nil
-	}
-	seen[mapping] = true
-	var merged []*yaml.Node
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		switch node := cmp.Or(pair[1].Alias, pair[1]); {
-		case pair[0].Value == name:
-			value = node
-		case pair[0].Value == "<<" && node.Kind == yaml.SequenceNode:
-			merged = append(merged, node.Content...)
-		case pair[0].Value == "<<":
-			merged = append(merged, node)
-		}
-	}
-	for _, other := range merged {
-		if value == nil {
-			value = member(cmp.Or(other.Alias, other), name, seen)
-		}
-	}
-	return value
 }
 
 // checkTags finds the tags, such as !include, that make Hermes's parser reject the file.

@@ -90,7 +90,7 @@ func describeType(node *yaml.Node) string {
 func unquote(data []byte, key string) []byte {
 	text := strings.TrimPrefix(string(data), checkup.BOM)
 	root, _ := yamldoc.ParseSingle(text) // nothing is found in what cannot be parsed
-	node := lookup(root, key)
+	node := yamldoc.Lookup(root, key)
 	if node == nil || node.Value == "" || node.Value[0] == '0' || strings.Trim(node.Value, "0123456789") != "" {
 		return nil
 	}
@@ -103,7 +103,7 @@ func unquote(data []byte, key string) []byte {
 		if rest, ok := strings.CutPrefix(string(data[min(at, len(data)):]), quote+node.Value+quote); ok {
 			result := string(data[:at]) + node.Value + rest
 			root, _ = yamldoc.ParseSingle(result)
-			if now := lookup(root, key); now != nil && now.ShortTag() == "!!int" && now.Value == node.Value {
+			if now := yamldoc.Lookup(root, key); now != nil && now.ShortTag() == "!!int" && now.Value == node.Value {
 				return []byte(result)
 			}
 		}

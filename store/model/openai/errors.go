@@ -15,6 +15,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/retry"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -102,7 +103,7 @@ func (c *Client) quote(text string) string {
 	if c.Key != "" {
 		text = strings.ReplaceAll(text, c.Key, guard.Mask)
 	}
-	line := []rune(strings.Join(strings.Fields(guard.Redact(text)), " "))
+	line := []rune(textfmt.OneLine(guard.Redact(text)))
 	if len(line) > maxQuote {
 		return string(line[:maxQuote]) + "…"
 	}

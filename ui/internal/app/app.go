@@ -95,14 +95,11 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 
 // exactHome expands a leading ~, which shells leave alone in --home=~/dir.
 func exactHome(dir string) (store.Home, error) {
-	if dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/") {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return store.Home{}, err
-		}
-		dir = filepath.Join(user, dir[1:])
+	dir, err := files.ExpandHome(dir)
+	if err != nil {
+		return store.Home{}, err
 	}
-	dir, err := filepath.Abs(dir)
+	dir, err = filepath.Abs(dir)
 	return store.Home{Dir: dir}, err
 }
 

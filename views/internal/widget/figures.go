@@ -10,14 +10,6 @@ import (
 // Number writes n with thousands separators.
 func Number(n int) string { return humanize.Comma(int64(n)) }
 
-// Count writes n and the noun that agrees with it.
-func Count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return Number(n) + " " + many
-}
-
 // Age writes how long before now a time was, in at most four cells: 5m, 3h, 2d, 3w, 11mo.
 // It is empty for the zero time.
 func Age(then, now time.Time) string {

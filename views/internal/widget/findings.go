@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"cairn/skills/scan"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 )
 
@@ -15,11 +16,11 @@ func Verdict(theme *themes.Theme, report scan.Report) string {
 	n := len(report.Findings)
 	switch {
 	case report.Verdict == scan.Dangerous:
-		return theme.Danger.Render("✗ dangerous, " + Count(n, "finding", "findings"))
+		return theme.Danger.Render("✗ dangerous, " + textfmt.Count(n, "finding", "findings"))
 	case report.Verdict == scan.Caution:
-		return theme.Warning.Render("! caution, " + Count(n, "finding", "findings"))
+		return theme.Warning.Render("! caution, " + textfmt.Count(n, "finding", "findings"))
 	case n > 0:
-		return theme.Success.Render("✓ safe, " + Count(n, "note", "notes"))
+		return theme.Success.Render("✓ safe, " + textfmt.Count(n, "note", "notes"))
 	}
 	return theme.Success.Render("✓ nothing found")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -43,7 +44,7 @@ func (p *page) View() string {
 	if len(p.checks) == 0 {
 		return p.Draw(p.header(), widget.Pane{Title: "Checks", Lines: []string{p.Theme.Muted.Render("  Checking this home…")}}, "")
 	}
-	list := widget.Pane{Title: widget.Count(len(p.checks), "check", "checks"), Lines: p.rows(len(p.checks))}
+	list := widget.Pane{Title: textfmt.Count(len(p.checks), "check", "checks"), Lines: p.rows(len(p.checks))}
 	if len(list.Lines) > p.Rows() {
 		list.Note = "more ↓"
 	}
@@ -62,12 +63,12 @@ func (p *page) header() string {
 	}
 	for _, status := range statuses {
 		if l := p.statusStyle(status); counts[status] > 0 {
-			left += "  " + l.style.Render(l.mark+" "+widget.Count(counts[status], words[status][0], words[status][1]))
+			left += "  " + l.style.Render(l.mark+" "+textfmt.Count(counts[status], words[status][0], words[status][1]))
 		}
 	}
 	var right string
 	if n := len(p.repairs()); n > 0 {
-		right = widget.Count(n, "safe repair", "safe repairs") + " "
+		right = textfmt.Count(n, "safe repair", "safe repairs") + " "
 	} else if counts[store.StatusOK] == len(p.checks) {
 		right = "all is well "
 	}

@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -157,9 +158,9 @@ func (p *page) confirmFix() tea.Cmd {
 		if err != nil { // check again all the same, since some repairs may have been made
 			return repairDone{p, views.Fail(err)}, nil
 		}
-		return repairDone{p, views.Notify("Made %s; u undoes the fix", widget.Count(len(made), "repair", "repairs"))}, nil
+		return repairDone{p, views.Notify("Made %s; u undoes the fix", textfmt.Count(len(made), "repair", "repairs"))}, nil
 	}}
-	return views.Send(views.Ask(theme, "Make "+widget.Count(len(repairs), "repair", "repairs")+"?", body,
+	return views.Send(views.Ask(theme, "Make "+textfmt.Count(len(repairs), "repair", "repairs")+"?", body,
 		views.Action{Key: views.Key("repair", "y", "Y"), Run: views.Sender(fix)}))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -24,15 +25,15 @@ func (p *page) layout() { p.Fill(len(p.pending), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `m` to ask a model for more, or `esc` to go back."
-	theme, width, read := p.Theme, p.ListWidth(), widget.Count(p.found.Conversations, "conversation", "conversations")
+	theme, width, read := p.Theme, p.ListWidth(), textfmt.Count(p.found.Conversations, "conversation", "conversations")
 	switch {
 	case len(p.found.Suggestions) == 0:
 		return p.Empty("No new facts in "+read,
 			"cairn looks for corrections, preferences and “remember that …” which memory does not hold yet.", next)
 	case len(p.pending) == 0:
-		return p.Empty("Added "+widget.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
+		return p.Empty("Added "+textfmt.Count(p.added, "fact", "facts"), "The agent sees new entries in its next session.", next)
 	}
-	list := widget.Pane{Title: widget.Count(len(p.pending), "fact", "facts"), Lines: p.List.Lines(func(i int, selected bool) []string {
+	list := widget.Pane{Title: textfmt.Count(len(p.pending), "fact", "facts"), Lines: p.List.Lines(func(i int, selected bool) []string {
 		f := p.pending[i]
 		about := widget.Dotted(p.name(f.Target), reasons[f.Reason], widget.Age(f.Time.Time, p.env.Now()))
 		return []string{

@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/model"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -170,7 +171,7 @@ func (p *page) edit() tea.Cmd {
 
 func (p *page) infer() tea.Cmd {
 	before := p.found
-	what := "what you typed in " + widget.Count(before.Conversations, "conversation", "conversations")
+	what := "what you typed in " + textfmt.Count(before.Conversations, "conversation", "conversations")
 	return p.env.AskModel(what, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
 		facts, err := before.Infer(ctx, llm)
 		return inferred{p, facts}, err
@@ -184,7 +185,7 @@ func (p *page) onInferred(facts tidy.Facts) tea.Cmd {
 	if len(warnings) > 0 {
 		return views.Fail(store.Errorf(store.Unavailable, "%s", warnings[0]).Hintf("the facts that are listed stand"))
 	}
-	return views.Notify("The model added %s", widget.Count(len(more), "fact", "facts"))
+	return views.Notify("The model added %s", textfmt.Count(len(more), "fact", "facts"))
 }
 
 // name returns what a target is called in this home.

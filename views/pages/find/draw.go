@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/search"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -36,7 +37,7 @@ func (p *page) View() string {
 		return widget.Fit(p.header(), p.Width) + "\n" + body
 	}
 	list := widget.Pane{
-		Title: widget.Dotted(widget.Count(len(p.results()), "result", "results"), themes.Line(p.found.Backend)),
+		Title: widget.Dotted(textfmt.Count(len(p.results()), "result", "results"), themes.Line(p.found.Backend)),
 		Lines: append(p.warnings(), p.List.Lines(p.row)...),
 	}
 	return p.Draw(p.header(), list, widget.Dotted(string(r.Layer), themes.Line(r.Title)))

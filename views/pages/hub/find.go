@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -76,9 +76,7 @@ func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
 	if id == "" {
 		return nil
 	}
-	if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(id, "~/") { // no shell has expanded it
-		id = user + id[1:]
-	}
+	id, _ = files.ExpandHome(id) // no shell has expanded it
 	return task(p, "Fetching and scanning", func(ctx context.Context, report store.Progress) (*hub.Inspection, error) {
 		return p.hub.Inspect(ctx, id, place, report)
 	}, func(in *hub.Inspection) tea.Cmd {

@@ -12,6 +12,7 @@ import (
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -93,7 +94,7 @@ func (p *page) check() tea.Cmd {
 			p.checked[s.Path] = s
 			count[s.Status]++
 		}
-		summary := widget.Count(count[hub.UpdateAvailable], "update", "updates") + " available"
+		summary := textfmt.Count(count[hub.UpdateAvailable], "update", "updates") + " available"
 		if unknown := len(listing.Skills) - count[hub.UpdateAvailable] - count[hub.UpToDate]; unknown > 0 {
 			summary += fmt.Sprintf("; %d could not be checked", unknown)
 		}

@@ -9,6 +9,7 @@ import (
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/skills/scan"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -30,7 +31,7 @@ func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 	verdict := widget.Verdict(r.Theme, scan.Report{Verdict: in.Verdict, Findings: scanFindings(in.Findings)})
 	return widget.Paragraphs(
 		slices.Concat(
-			r.Wrap(verdict+r.Theme.Muted.Render(" · "+widget.Count(len(in.Files), "file", "files")+" scanned")),
+			r.Wrap(verdict+r.Theme.Muted.Render(" · "+textfmt.Count(len(in.Files), "file", "files")+" scanned")),
 			r.Notes("✗", r.Theme.Danger, in.Refusal),
 			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),

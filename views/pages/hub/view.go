@@ -7,6 +7,7 @@ import (
 
 	"cairn/skills/hub"
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -84,7 +85,7 @@ func (p *page) header() string {
 	}
 	warning := ""
 	if p.section == inFind && p.found != nil && len(p.found.Warnings) > 0 {
-		warning = theme.Warning.Render("! " + widget.Count(len(p.found.Warnings), "warning", "warnings") + " ")
+		warning = theme.Warning.Render("! " + textfmt.Count(len(p.found.Warnings), "warning", "warnings") + " ")
 	}
 	return views.Bar(theme.Strong.Render(" Hub ")+bar.String(), warning, p.Width)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cairn/store/sessions/insights"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -77,10 +78,10 @@ func (r report) headline() []string {
 	case in.CostUSD == nil:
 		coverage = "none recorded"
 	case in.CostSessions < in.Sessions:
-		coverage = fmt.Sprintf("for %s of %s", widget.Number(in.CostSessions), widget.Count(in.Sessions, "session", "sessions"))
+		coverage = fmt.Sprintf("for %s of %s", widget.Number(in.CostSessions), textfmt.Count(in.Sessions, "session", "sessions"))
 	}
 	cards := [][3]string{
-		{"SESSIONS", widget.Number(in.Sessions), "on " + widget.Count(len(in.ByDay), "day", "days")},
+		{"SESSIONS", widget.Number(in.Sessions), "on " + textfmt.Count(len(in.ByDay), "day", "days")},
 		{"MESSAGES", widget.Number(in.Messages), compact(in.ToolCalls) + " tool calls"},
 		{"TOKENS", compact(in.TotalTokens), compact(in.OutputTokens) + " out"},
 		{"COST", dollars(in.CostUSD), coverage},

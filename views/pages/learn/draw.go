@@ -6,6 +6,7 @@ import (
 
 	"cairn/skills"
 	"cairn/skills/learn"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -17,7 +18,7 @@ func (p *page) layout() { p.Fill(len(p.drafts), rowHeight, p.details) }
 
 func (p *page) View() string {
 	const next = "Press `esc` to go back."
-	theme, width, read := p.Theme, p.ListWidth(), widget.Count(p.read, "conversation", "conversations")
+	theme, width, read := p.Theme, p.ListWidth(), textfmt.Count(p.read, "conversation", "conversations")
 	switch {
 	case len(p.drafts) == 0 && p.decided:
 		return p.Empty("No suggestions are left", "The agent is offered a new skill in its next session.", next)
@@ -26,7 +27,7 @@ func (p *page) View() string {
 			"cairn looks for five or more tool calls, an error that was overcome, a correction, or a workflow that recurs.", next)
 	}
 	list := widget.Pane{
-		Title: widget.Count(len(p.drafts), "suggestion", "suggestions"),
+		Title: textfmt.Count(len(p.drafts), "suggestion", "suggestions"),
 		Lines: p.List.Lines(func(i int, selected bool) []string {
 			d, kind := p.drafts[i], "new"
 			if d.Patch {

@@ -9,6 +9,7 @@ import (
 
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -59,13 +60,13 @@ func headline(theme *themes.Theme, r sessions.Recap) string {
 		name += " " + theme.Strong.Render(`"`+themes.Line(*r.Title)+`"`)
 	}
 	counts := fmt.Sprintf("(%s, %s)",
-		widget.Count(r.UserMessages, "user message", "user messages"), widget.Count(r.TotalMessages, "total message", "total messages"))
+		textfmt.Count(r.UserMessages, "user message", "user messages"), textfmt.Count(r.TotalMessages, "total message", "total messages"))
 	return theme.Accent.Render("↻") + " Resumed session " + name + " " + theme.Muted.Render(counts)
 }
 
 func box(theme *themes.Theme, r sessions.Recap, width int, now time.Time) []string {
 	s := r.Session
-	facts := widget.Dotted(themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), widget.Count(r.TotalMessages, "message", "messages"))
+	facts := widget.Dotted(themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), textfmt.Count(r.TotalMessages, "message", "messages"))
 	// A long name is cut to make room for the facts, but keeps half of the line.
 	name := widget.Cut(themes.Line(s.Name()), max(width-widget.Width(facts)-9, width/2))
 	return widget.Box(theme, widget.Pane{
@@ -79,7 +80,7 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 	var lines []string
 	switch {
 	case r.Earlier > 0:
-		lines = muted(theme, "… "+widget.Count(r.Earlier, "earlier message", "earlier messages"), width)
+		lines = muted(theme, "… "+textfmt.Count(r.Earlier, "earlier message", "earlier messages"), width)
 	case len(r.Turns) == 0:
 		lines = muted(theme, "No messages to show.", width)
 	}

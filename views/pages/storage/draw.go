@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions/prune"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -24,7 +25,7 @@ func (p *page) View() string {
 	case p.plan.BytesBefore == 0:
 		return p.Empty("Nothing is stored yet", "Once you have talked to the agent, this page shows what takes the space.")
 	}
-	totals := []string{widget.Count(p.stats.Sessions, "session", "sessions"), widget.Count(p.stats.Messages, "message", "messages")}
+	totals := []string{textfmt.Count(p.stats.Sessions, "session", "sessions"), textfmt.Count(p.stats.Messages, "message", "messages")}
 	if p.stats.Archived > 0 {
 		totals = slices.Insert(totals, 1, widget.Number(p.stats.Archived)+" archived")
 	}

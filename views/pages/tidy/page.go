@@ -12,6 +12,7 @@ import (
 	"cairn/store/human"
 	"cairn/store/memory"
 	"cairn/store/model"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -111,7 +112,7 @@ func (p *page) onProposed(msg proposed, err error) tea.Cmd {
 
 // onReworded shows what the model added, and checks it against the file, which may have changed meanwhile.
 func (p *page) onReworded(plan tidy.Plan) tea.Cmd {
-	news := views.Notify("The model added %s", widget.Count(max(0, len(plan.Proposals)-len(p.plan.Proposals)), "proposal", "proposals"))
+	news := views.Notify("The model added %s", textfmt.Count(max(0, len(plan.Proposals)-len(p.plan.Proposals)), "proposal", "proposals"))
 	if n := len(plan.Warnings); n > len(p.plan.Warnings) {
 		news = views.Fail(store.Errorf(store.Unavailable, "%s", plan.Warnings[n-1]).Hintf("the proposals that are listed stand"))
 	}

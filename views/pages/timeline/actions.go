@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -102,8 +103,8 @@ func (p *page) restoreVersion() tea.Cmd {
 	}
 	body := func(width int) []string {
 		r := widget.Renderer{Theme: theme, Width: width}
-		count := widget.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " +
-			widget.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
+		count := textfmt.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " +
+			textfmt.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
 		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
 	}
 	return views.Send(views.Ask(theme, "Restore "+v.File+" to version "+v.Name+"?", body, views.Action{

@@ -7,6 +7,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/history"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -39,12 +40,12 @@ func (p *page) header() string {
 
 func (p *page) listPane() widget.Pane {
 	theme, width := p.Theme, p.ListWidth()
-	pane := widget.Pane{Title: widget.Count(len(p.timeline.Versions), "change", "changes")}
+	pane := widget.Pane{Title: textfmt.Count(len(p.timeline.Versions), "change", "changes")}
 	if len(p.rows) < len(p.timeline.Versions) {
 		pane.Title = fmt.Sprintf("%d of %s", len(p.rows), pane.Title)
 	}
 	if n := len(p.timeline.Warnings); n > 0 {
-		pane.Note = "! " + widget.Count(n, "warning", "warnings")
+		pane.Note = "! " + textfmt.Count(n, "warning", "warnings")
 	}
 	pane.Lines = p.List.Lines(func(row int, selected bool) []string {
 		v, gone := p.rows[row], ""
@@ -133,7 +134,7 @@ func (p *page) details() []string {
 		paragraph(r.Note("!", "The result of this call is not stored, so it may have failed.", theme.Warning))
 	}
 	if gone := p.timeline.Gone(v); len(gone) > 0 {
-		count := widget.Count(len(gone), "entry here is", "entries here are")
+		count := textfmt.Count(len(gone), "entry here is", "entries here are")
 		paragraph(r.Styled(count+" no longer in "+v.File+". Press b to bring one back.", theme.Muted))
 	}
 	return lines[:len(lines)-1]

@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/history"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -46,7 +47,7 @@ func (p *page) askPurge(plan history.Purge) tea.Cmd {
 		return views.Send(views.Ask(theme, "Nothing is left to purge", body))
 	}
 	purge := func(ctx context.Context) (memory.File, error) {
-		summary := "Purged " + widget.Count(len(plan.Entries)+len(plan.Past), "entry", "entries") + " from memory and its history"
+		summary := "Purged " + textfmt.Count(len(plan.Entries)+len(plan.Past), "entry", "entries") + " from memory and its history"
 		if len(plan.Entries)+len(plan.Past) == 0 {
 			summary = "Purged the text"
 		}

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/yamldoc"
 )
 
 var idPattern = lazy.Regexp(`\b(?:ENG|ABS|META)-[A-Za-z0-9-]*[A-Za-z0-9]`)
@@ -20,7 +21,7 @@ func relink(engram *yaml.Node, edit func(id string) string) *yaml.Node {
 	walk = func(_ string, n *yaml.Node) *yaml.Node {
 		if n.Kind != yaml.ScalarNode {
 			out := rebuild(n, walk)
-			if field(n, "target") != nil && field(out, "target") == nil {
+			if yamldoc.Field(n, "target") != nil && yamldoc.Field(out, "target") == nil {
 				return nil
 			}
 			return out

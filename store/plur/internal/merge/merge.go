@@ -14,6 +14,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/store/yamldoc"
 )
 
 // Record is an engram or an episode.
@@ -210,7 +212,7 @@ func retired(e *entry) bool { return text(e.Node, "status") == "retired" }
 
 // standing tells apart the records of one store that have the same statement and scope.
 func standing(e *entry) [4]bool {
-	corrections := field(field(e.Node, "relations"), "superseded_by")
+	corrections := yamldoc.Field(yamldoc.Field(e.Node, "relations"), "superseded_by")
 	return [...]bool{e.Valid, withheld(e.Record) == "", retired(e), len(items(corrections)) > 0}
 }
 

@@ -6,24 +6,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-)
 
-// field returns the value of a key, or nil if n is no mapping or lacks it.
-func field(n *yaml.Node, key string) *yaml.Node {
-	if n == nil || n.Kind != yaml.MappingNode {
-		return nil
-	}
-	for i := 0; i+1 < len(n.Content); i += 2 {
-		if n.Content[i].Value == key {
-			return n.Content[i+1]
-		}
-	}
-	return nil
-}
+	"cairn/store/yamldoc"
+)
 
 // text returns the scalar at a key, or "".
 func text(n *yaml.Node, key string) string {
-	if value := field(n, key); value != nil {
+	if value := yamldoc.Field(n, key); value != nil {
 		return value.Value
 	}
 	return ""
@@ -31,7 +20,7 @@ func text(n *yaml.Node, key string) string {
 
 // with returns a copy of a mapping in which a key that it has holds value.
 func with(n *yaml.Node, key, value string) *yaml.Node {
-	if field(n, key) == nil || text(n, key) == value {
+	if yamldoc.Field(n, key) == nil || text(n, key) == value {
 		return n
 	}
 	return rebuild(n, func(k string, child *yaml.Node) *yaml.Node {

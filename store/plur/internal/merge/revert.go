@@ -2,6 +2,8 @@ package merge
 
 import (
 	"go.yaml.in/yaml/v3"
+
+	"cairn/store/yamldoc"
 )
 
 // Revert returns the engram now without its change from before to after, and with every change made
@@ -23,7 +25,7 @@ func Revert(before, after, now *yaml.Node) *yaml.Node {
 	}
 	reverted := combine("", after, withCounts(before, after, now), now)
 	// An engram that someone else has learned too stays in force.
-	left, _ := number(field(reverted, "write_count"))
+	left, _ := number(yamldoc.Field(reverted, "write_count"))
 	if left > 0 && text(now, "status") == "active" && text(reverted, "status") == "retired" {
 		reverted = with(reverted, "status", "active")
 	}
@@ -39,7 +41,7 @@ func withCounts(before, after, now *yaml.Node) *yaml.Node {
 	out := rebuild(before, func(_ string, value *yaml.Node) *yaml.Node { return value })
 	defaults := parse("{write_count: 1, recurrence_count: 0, feedback_signals: {positive: 0, negative: 0, neutral: 0}}")
 	for i := 0; i < len(defaults.Content); i += 2 {
-		if key := defaults.Content[i].Value; field(before, key) == nil && field(after, key) != nil && !same(field(after, key), field(now, key)) {
+		if key := defaults.Content[i].Value; yamldoc.Field(before, key) == nil && yamldoc.Field(after, key) != nil && !same(yamldoc.Field(after, key), yamldoc.Field(now, key)) {
 			out.Content = append(out.Content, defaults.Content[i:i+2]...)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
 	"cairn/store/sys/git"
 )
@@ -33,9 +34,7 @@ func Parse(text, dir string) (Address, error) {
 		return parseURL(scheme, rest), nil
 	}
 	if !strings.Contains(head, ":") || filepath.IsAbs(text) {
-		if home, err := os.UserHomeDir(); err == nil && head == "~" {
-			text = home + text[1:]
-		} else if !filepath.IsAbs(text) {
+		if text, _ = files.ExpandHome(text); !filepath.IsAbs(text) {
 			text = filepath.Join(dir, text)
 		}
 		folder, err := filepath.Abs(text)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // class separates ordinary words from names, numbers and addresses, which a rewording does not change.
@@ -89,7 +90,7 @@ const maxEntry = 16 << 10
 
 func parse(entry string) *text {
 	if len(entry) > maxEntry {
-		return &text{raw: entry, normalized: strings.ToLower(strings.Join(strings.Fields(entry), " "))}
+		return &text{raw: entry, normalized: strings.ToLower(textfmt.OneLine(entry))}
 	}
 	s := typography.Replace(norm.NFKC.String(entry))
 	plainer := sincePattern().ReplaceAllString(s, "$1,")

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/plur"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -57,7 +58,7 @@ func (v *view) View() string { return v.Frame.View("", v.listPane(), v.previewPa
 
 func (v *view) listPane() widget.Pane {
 	width := v.ListWidth()
-	pane := widget.Pane{Title: widget.Count(len(v.Data.all), "engram", "engrams")}
+	pane := widget.Pane{Title: textfmt.Count(len(v.Data.all), "engram", "engrams")}
 	if !v.Loaded || v.Err != nil {
 		pane.Title = ""
 	}
@@ -65,9 +66,9 @@ func (v *view) listPane() widget.Pane {
 		pane.Title, pane.Lines = widget.Number(len(v.rows))+" of "+pane.Title, []string{" " + v.filter.View(width-1)}
 	}
 	if n := len(v.Data.invalid); n > 0 {
-		pane.Note = widget.Count(n, "invalid record", "invalid records") + " · ! shows why"
+		pane.Note = textfmt.Count(n, "invalid record", "invalid records") + " · ! shows why"
 	} else if n := len(v.Data.warnings); n > 0 {
-		pane.Note = widget.Count(n, "warning", "warnings") + " · ! shows why"
+		pane.Note = textfmt.Count(n, "warning", "warnings") + " · ! shows why"
 	}
 	pane.Lines = append(pane.Lines, v.List.Lines(func(i int, selected bool) []string { return v.rows[i].row(v.Frame, selected) })...)
 	if len(v.rows) == 0 {
@@ -151,7 +152,7 @@ func (l *item) facts(r widget.Renderer, now time.Time) (lines []string) {
 	if l.Created != nil {
 		add("Learned", widget.Ago(*l.Created, now))
 	}
-	recalls := widget.Count(l.Recalls, "recall", "recalls")
+	recalls := textfmt.Count(l.Recalls, "recall", "recalls")
 	add("Use", fmt.Sprintf("%s · %d helped · %d misled", recalls, l.Feedback.Positive, l.Feedback.Negative))
 	return lines
 }
@@ -180,7 +181,7 @@ func decayCurve(r widget.Renderer, e plur.Engram, now time.Time) []string {
 	}
 	marker, used := "▲ today", "used today"
 	if idle > 0 {
-		used = "last used " + widget.Count(idle, "day", "days") + " ago"
+		used = "last used " + textfmt.Count(idle, "day", "days") + " ago"
 	}
 	if indent := today - len("today "); today+widget.Width(marker) > width {
 		marker = strings.Repeat(" ", indent) + "today ▲"

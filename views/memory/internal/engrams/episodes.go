@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/plur"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -90,7 +91,7 @@ func (p *episodes) layout() {
 
 func (p *episodes) View() string {
 	theme, width, all := p.Theme, p.ListWidth(), p.Data.Episodes
-	pane := widget.Pane{Title: widget.Count(len(all), "episode", "episodes")}
+	pane := widget.Pane{Title: textfmt.Count(len(all), "episode", "episodes")}
 	pane.Lines = p.List.Lines(func(i int, selected bool) []string {
 		var age string
 		if all[i].Time != nil {

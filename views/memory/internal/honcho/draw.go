@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
@@ -40,7 +41,7 @@ func (v *view) View() string {
 		return v.Empty("Waiting for Honcho…", "The rest of cairn works meanwhile.")
 	}
 	conclusions := len(slices.DeleteFunc(slices.Clone(v.rows), func(row item) bool { return row.card != nil }))
-	list := widget.Pane{Title: widget.Count(conclusions, "conclusion", "conclusions")}
+	list := widget.Pane{Title: textfmt.Count(conclusions, "conclusion", "conclusions")}
 	if v.more {
 		list.Title = "The newest " + list.Title
 	}
@@ -66,7 +67,7 @@ func (v *view) describe(row item) (name, detail string) {
 	theme := v.Theme
 	switch {
 	case row.card != nil:
-		return theme.Accent.Render("◆ ") + themes.Line(row.card.View()), widget.Count(len(row.card.Facts), "fact", "facts")
+		return theme.Accent.Render("◆ ") + themes.Line(row.card.View()), textfmt.Count(len(row.card.Facts), "fact", "facts")
 	case row.answer.Question != "":
 		return theme.Accent.Render("? ") + themes.Line(row.answer.Question), ""
 	default:
