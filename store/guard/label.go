@@ -75,6 +75,11 @@ func assigned(text string, word span) bool {
 func valueOf(text string, word span, name string, isPassword bool) secret {
 	for _, v := range append(valuesAfter(text, word.to), valueInMarkup(text, word.to)...) {
 		value := text[v.from:v.to]
+		if isPassword && !strings.Contains(value, Mask) && !hasLabel(name, []string{"pin"}) {
+			if at, ok := punctuatedPassword(text, v); ok {
+				return secret{span{at.from, max(at.to, v.whole(text).to)}, "password"}
+			}
+		}
 		switch {
 		case strings.HasPrefix(value, Mask):
 			return secret{}

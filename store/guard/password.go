@@ -1,0 +1,36 @@
+package guard
+
+import (
+	"strings"
+	"unicode"
+
+	"cairn/store/sys/lazy"
+)
+
+// expression matches the start of a call or an index, whose bracket is closed at the end of a word or is left open for arguments.
+var expression = lazy.Regexp(`^[\w.$:>-]*[(\[].*?(?:[)\]](?:\W|$)|,$)|[(\[]$`)
+
+// punctuatedPassword finds an unquoted password whose punctuation would otherwise end it, or pass it off as code, a path or
+// a placeholder. It must be assigned directly to its label, and mix digits with letters of both cases.
+func punctuatedPassword(text string, v value) (span, bool) {
+	if v.quoted || !v.next || v.link != "=" && v.link != ":" {
+		return span{}, false
+	}
+	end := v.to
+	// A quote or a backslash between two letters closes nothing.
+	for end > v.from && end+1 < len(text) && strings.IndexByte("\"'`\\", text[end]) >= 0 && escaped(text, end) == 0 &&
+		!notAlphanumeric(rune(text[end-1])) && !notAlphanumeric(rune(text[end+1])) && text[end:end+2] != `\u` {
+		end = skip(text, end+1, inValue)
+	}
+	s := strings.TrimRight(text[v.from:end], ".,;:)}")
+	word := text[v.from:skip(ahead(text, 0, end+maxValue), end, inValue)]
+	if len(s) < 8 || !isASCII(s) || !strings.ContainsFunc(s, unicode.IsUpper) || !strings.ContainsFunc(s, unicode.IsLower) ||
+		!strings.ContainsFunc(s, unicode.IsDigit) || !strings.ContainsAny(s, "([{<%*/\"'`\\") || containsAny(strings.ToLower(s), passwordTalk) {
+		return span{}, false
+	}
+	line, _, _ := strings.Cut(ahead(text, v.from+len(word), maxValue), "\n")
+	code := expression().MatchString(word) || strings.ContainsAny(s, "([") && strings.Count(line, ")") > strings.Count(line, "(")
+	path := strings.Contains(s, "/") && (v.link != "=" || strings.IndexByte("/~.$", s[0]) >= 0) || containsAny(s, `:// :\`)
+	template := placeholder(strings.TrimLeft(s, "<[{%(*")) || placeholder(s) && strings.ContainsAny(word[1:], ">]}%)*")
+	return span{v.from, v.from + len(s)}, !code && !path && !template
+}
