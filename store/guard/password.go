@@ -34,3 +34,17 @@ func punctuatedPassword(text string, v value) (span, bool) {
 	template := placeholder(strings.TrimLeft(s, "<[{%(*")) || placeholder(s) && strings.ContainsAny(word[1:], ">]}%)*")
 	return span{v.from, v.from + len(s)}, !code && !path && !template
 }
+
+// authorityOf returns the user, password and host of a URL without its scheme. A slash ends them, unless it is in a password:
+// what follows the colon is then no port, and an @ comes later.
+func authorityOf(url string) string {
+	authority, _, _ := strings.Cut(url, "/")
+	user, port, hasColon := strings.Cut(authority, ":")
+	at := strings.IndexByte(url, '@')
+	isPort := port != "" && (strings.Trim(port, "0123456789.") == "" || strings.EqualFold(port, "port") || placeholder(port))
+	if !hasColon || at < len(authority) || isPort || len(user) == 1 || strings.HasPrefix(user, "[") { // a drive, or IPv6
+		return authority
+	}
+	host, _, _ := strings.Cut(url[at:], "/")
+	return url[:at] + host
+}

@@ -29,3 +29,9 @@ func TestAnUnquotedPasswordMayHoldAnyPunctuation(t *testing.T) {
 		`password=os.Getenv2("PW")`, "password=makeOne(a1 + b)", "password=<MyPassw0rd>", "password=%DbPass1%",
 		"password=/run/Secrets/db1", `password=C:\Keys\Db1.txt`, "password: Work/Postgres16")
 }
+
+func TestAURLPasswordMayHoldASlash(t *testing.T) {
+	wantMasked(t, "postgres://app:«aB3/xY9+kQ»@db.example.com:5432/app", "redis://:«/aB3x/Y9»@cache", "https://me:«ab/c@d»@example.com/a",
+		"https://example.com:8443/users/a@example.com", "http://localhost:${PORT}/@scope/pkg", "http://host:port/@me",
+		"http://[::1]:80/a@b", "file://C:/Users/a@b", "https://example.com/@me")
+}

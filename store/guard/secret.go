@@ -197,7 +197,7 @@ func hasBase64(s string) bool {
 // urlSecret finds the password of a URL, or the token that ends a webhook's.
 func urlSecret(text string, from int) secret {
 	url := text[from:skip(ahead(text, 0, from+maxValue), from, inValue)]
-	authority, _, _ := strings.Cut(url, "/")
+	authority := authorityOf(url)
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
 		if len(user) >= 8 && (password == "" || password == "x-oauth-basic") && generated(user) && !placeholder(user) {
