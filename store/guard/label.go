@@ -83,6 +83,7 @@ func valueOf(text string, word span, name string, isPassword bool) secret {
 		switch {
 		case strings.HasPrefix(value, Mask):
 			return secret{}
+		case isPassword && !v.next && isWords(value) && modifiesNoun(text, word): // password manager: `Bitwarden`
 		case isPassword && looksLikePassword(name, value, v) && !placeholder(value):
 			return secret{v.whole(text), "password"}
 		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word) && !inPictureLink(text, word):

@@ -48,3 +48,15 @@ func authorityOf(url string) string {
 	host, _, _ := strings.Cut(url[at:], "/")
 	return url[:at] + host
 }
+
+// modifiesNoun reports whether label only qualifies the next word, as in "password manager" but not "password for the router".
+func modifiesNoun(text string, label span) bool {
+	rest, spaced := strings.CutPrefix(ahead(text, label.to, maxLabel), " ")
+	next := strings.ToLower(prefixWhile(rest, unicode.IsLetter))
+	return spaced && len(next) > 3 && isASCII(next) && !inList(next, "from with used that which value string again here para pour voor")
+}
+
+// isWords reports whether s is ordinary words, with no digit or sign.
+func isWords(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) }) && !generated(s)
+}
