@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/storetest"
 )
 
@@ -239,7 +240,7 @@ func TestImportLeavesRoomOnTheDisk(t *testing.T) {
 	for free, errRefused := range map[int64]bool{spareBytes + 3: true, spareBytes + 4: false} {
 		r, err := newReader(strings.NewReader(archive), int64(len(archive)))
 		must(t, err)
-		r.free = func(string) (int64, bool) { return free, true }
+		r.diskOf = func(string) (files.Disk, bool) { return files.Disk{Free: free}, true }
 		if err := r.unpack(t.Context(), t.TempDir()); store.Is(err, store.Unavailable) != errRefused || (err != nil) != errRefused {
 			t.Errorf("with %d bytes free: %v", free, err)
 		}

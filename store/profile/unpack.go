@@ -19,6 +19,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // The limits of an archive. A home of 100,000 messages packs to about half its size.
@@ -42,7 +43,7 @@ type reader struct {
 	header *tar.Header // the current entry, or nil at the end
 	name   string      // its slash-separated path from top
 
-	free func(dir string) (bytes int64, known bool) // measures the disk
+	diskOf func(dir string) (files.Disk, bool)
 
 	limit, bytes   int64
 	entries, files int
@@ -60,7 +61,7 @@ func newReader(packed io.Reader, size int64) (*reader, error) {
 	} else if err != nil {
 		return nil, errDamaged(err)
 	}
-	r := &reader{free: freeBytes, limit: min(maxBytes, max(minLimit, size*maxRatio)), warnings: []string{}}
+	r := &reader{diskOf: files.DiskOf, limit: min(maxBytes, max(minLimit, size*maxRatio)), warnings: []string{}}
 	r.stream = &io.LimitedReader{R: zip, N: r.limit}
 	r.tar = tar.NewReader(r.stream)
 	if err := r.next(); err != nil {
@@ -177,7 +178,7 @@ func (r *reader) extractFile(root *os.Root, content io.Reader, size int64) error
 		return r.tooLarge()
 	}
 	r.bytes += size
-	if free, known := r.free(root.Name()); known && size > free-spareBytes {
+	if disk, known := r.diskOf(root.Name()); known && size > disk.Free-spareBytes {
 		return store.Errorf(store.Unavailable, "the disk of %s has too little room for %q (%s)", filepath.Dir(root.Name()), r.name, humanize.IBytes(uint64(size))).
 			Hintf("free some space and try again")
 	}
