@@ -91,7 +91,7 @@ func unsaved(among []views.View) bool {
 
 func (m *Model) quit() tea.Cmd {
 	if !unsaved(m.all()) {
-		m.discarding = true // a line in a prompt is not worth a question
+		m.discarding = true // text typed in a prompt is discarded without asking
 		return tea.Quit
 	}
 	cmd := m.confirmDiscard("Quit?", "discard it and quit", tea.Quit)

@@ -46,8 +46,7 @@ type Model struct {
 	waits    []*files.LockWait // the writes that are waiting for a lock
 
 	homeErr      error // set while the home's folder is gone
-	homeCheckID  int   // replies with an older id are dropped
-	checkingHome bool
+	homeCheck    views.Latest[homeChecked]
 	reloadNotice string // what to say when the reload that is under way has succeeded
 
 	inExec      atomic.Bool // another program has the terminal
@@ -146,7 +145,7 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 		m.endWait(msg.wait)
 	case homeChanged:
 		return m.checkHome()
-	case homeChecked:
+	case views.Reply[homeChecked]:
 		return m.onHomeChecked(msg)
 	case execMsg:
 		return m.execProcess(msg)

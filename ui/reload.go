@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -17,10 +18,7 @@ type (
 
 	// homeChanged says that the home's folder may have gone, or come back.
 	homeChanged struct{}
-	homeChecked struct {
-		number int
-		err    error
-	}
+	homeChecked struct{}
 )
 
 // reloader is a tab that reports the state of its latest load.
@@ -45,7 +43,7 @@ func (m *Model) endWait(over *files.LockWait) {
 func (m *Model) checkRescuedDrafts() tea.Cmd {
 	home := m.env.Home
 	return func() tea.Msg {
-		rescue.Expire(home, time.Now()) // the files' times are the system's
+		rescue.Expire(home, time.Now()) // not env.Now, since file times follow the system clock
 		if text := rescue.Reminder(home); text != "" {
 			return reminderMsg(text)
 		}
@@ -57,18 +55,16 @@ func (m *Model) checkRescuedDrafts() tea.Cmd {
 type reminderMsg string
 
 func (m *Model) checkHome() tea.Cmd {
-	m.homeCheckID++
-	m.checkingHome = true
-	home, number := m.env.Home, m.homeCheckID
-	return func() tea.Msg { return homeChecked{number, home.Reachable()} }
+	home := m.env.Home
+	return m.homeCheck.Start(m.env.Ctx, func(context.Context) (homeChecked, error) { return homeChecked{}, home.Reachable() })
 }
 
-func (m *Model) onHomeChecked(check homeChecked) tea.Cmd {
-	if check.number != m.homeCheckID {
+func (m *Model) onHomeChecked(check views.Reply[homeChecked]) tea.Cmd {
+	if !m.homeCheck.Accept(check) {
 		return nil
 	}
-	back := m.homeErr != nil && check.err == nil
-	if m.checkingHome, m.homeErr = false, check.err; !back {
+	back := m.homeErr != nil && check.Err == nil
+	if m.homeErr = check.Err; !back {
 		return nil
 	}
 	m.failure = nil
@@ -87,7 +83,7 @@ func (m *Model) reload(success string) tea.Cmd {
 
 // endReload reports on a reload, if the last of its answers has come.
 func (m *Model) endReload() tea.Cmd {
-	if m.reloadNotice == "" || m.checkingHome {
+	if m.reloadNotice == "" || m.homeCheck.Pending() {
 		return nil
 	}
 	failure := m.homeErr

@@ -23,14 +23,14 @@ import (
 	"cairn/views"
 )
 
-// Options say what the interface shows, and give it what it cannot reach by itself.
+// Options configure the interface.
 type Options struct {
 	Home     store.Home
 	Demo     bool // the home is the throw-away sample
 	Theme    *themes.Theme
 	Start    views.Goto // where to open; by default, the first tab
 	Warnings []string   // shown once, at the start
-	Version  string     // cairn's, for the head of a check-up's report
+	Version  string     // cairn's version, for the doctor's report
 
 	// Resume returns the command that continues a session in the agent. By default that is the
 	// agent of the home shown: Hermes, or the command in cairn's settings.

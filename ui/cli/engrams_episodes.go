@@ -19,10 +19,6 @@ type linkedEpisode struct {
 	SessionTitle *string `json:"session_title"`
 }
 
-type linkedEpisodes struct {
-	Episodes []linkedEpisode `json:"episodes"`
-}
-
 func (g *engramsGroup) episodes() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
@@ -76,13 +72,13 @@ func (g *engramsGroup) capture() *cobra.Command {
 }
 
 func (g *engramsGroup) showEpisodes(ctx context.Context, episodes ...plur.Episode) error {
-	result := linkedEpisodes{Episodes: make([]linkedEpisode, len(episodes))}
+	linked := make([]linkedEpisode, len(episodes))
 	for i, e := range episodes {
-		result.Episodes[i] = linkedEpisode{e, g.conversationName(ctx, e.SessionID)}
+		linked[i] = linkedEpisode{e, g.conversationName(ctx, e.SessionID)}
 	}
-	return g.out.Styled(result, func() string {
+	return g.out.Styled(map[string]any{"episodes": linked}, func() string {
 		var text strings.Builder
-		for i, e := range result.Episodes {
+		for i, e := range linked {
 			if i > 0 && g.out.Width() > 0 {
 				text.WriteByte('\n')
 			}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -133,18 +132,15 @@ func (m *memoryGroup) apply() *cobra.Command {
 }
 
 func (m *memoryGroup) readCall(ctx context.Context, path string) ([]byte, error) {
-	var in io.Reader
 	if path == "-" {
-		in = m.out.Input(ctx)
-	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
+		return readAtMost(m.out.Input(ctx), maxCall, "the call")
 	}
-	return readAtMost(in, maxCall, "the call")
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(file, maxCall, "the call")
 }
 
 func (m *memoryGroup) undo() *cobra.Command {

@@ -137,7 +137,6 @@ func (c env) skillsCheck() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [NAME...]",
 		Short: "Ask the sources of installed skills for updates, and list local edits",
-		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			list, err := c.app.Hub().Check(cmd.Context(), names, c.out.Progress("Checking"))
 			if err != nil {
@@ -158,7 +157,6 @@ func (c env) skillsUpdate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update [NAME...]",
 		Short: "Bring installed skills up to date, keeping local edits",
-		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			updates, err := c.app.Hub().Update(cmd.Context(), names, force, c.out.Progress("Updating"))
 			if err != nil {

@@ -47,7 +47,7 @@ func (l *lineFilter) Read(p []byte) (int, error) {
 			rejection = checkLine(line)
 		}
 		if rejection == nil {
-			l.unread = append(line, '\n')
+			l.unread = slices.Concat(line, []byte("\n"))
 		} else if _, err := fmt.Fprintln(l, encode(rejection)); err != nil {
 			return 0, err
 		}

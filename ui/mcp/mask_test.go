@@ -148,7 +148,7 @@ func TestAnUnreadableConfigurationStopsWrites(t *testing.T) {
 		"skill_manage": object{"action": "create", "name": "a", "content": skill("a", "Go.")},
 	}
 	for _, config := range []string{
-		"memory:\n  write-approval: true\nskills:\n  write_aproval: true\n",
+		"memory:\n  write-approval: true\nskills:\n  write_aproval: true\n", //nolint:misspell // a mistyped key
 		"memory:\n  write_approval: true\nmodel:\n\tdefault: x\n",
 	} {
 		home := storetest.Home(t, map[string]string{"config.yaml": config})

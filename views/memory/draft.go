@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
@@ -38,12 +36,6 @@ func (d *draft) changed() bool { return d.Value() != d.original }
 
 // changedOnDisk reports whether the entry has changed outside cairn since the editor opened.
 func (d *draft) changedOnDisk() bool { return d.base == nil && d.onDisk != d.original }
-
-func (d *draft) press(msg tea.KeyMsg) {
-	if !d.saving {
-		d.Edit(msg)
-	}
-}
 
 func (d *draft) follow(before, after memory.File) {
 	d.onDisk = before.Follow(d.onDisk, after)

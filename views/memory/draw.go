@@ -112,7 +112,7 @@ func (t *tab) previewPane() widget.Pane {
 	return widget.Pane{Title: widget.Dotted(title, status), Lines: append(d.Lines(), d.notes...)}
 }
 
-// details draws what is wrong with the file, then the selected entry and what there is to say of it.
+// details draws what is wrong with the file, then the selected entry with its notes.
 func (t *tab) details() []string {
 	f, r := t.file(), t.Renderer()
 	var lines []string

@@ -17,7 +17,7 @@ type file struct {
 
 	rows     []int // the indexes of the entries that pass the filter
 	list     widget.List
-	repeats  map[string]tidy.Proposal // by the entry that another makes needless
+	repeats  map[string]tidy.Proposal // keyed by the redundant entry
 	external map[string]bool          // entries that came from outside while cairn was open
 }
 

@@ -178,10 +178,10 @@ func (t *tab) onWritten(w writtenMsg) tea.Cmd {
 			t.wanted = added[0]
 		}
 	}
-	var again tea.Cmd
 	if w.id == t.requestID {
 		t.applySnapshot(w.snapshot)
 	}
+	var again tea.Cmd
 	if t.writes == 0 {
 		again = views.Send(views.Changed{Tab: views.Memory}) // for pages, and for what happened outside while reloads were suppressed
 	}

@@ -30,7 +30,7 @@ func (t *tab) header() string {
 	return " " + widget.Spread(left, meter, t.Width-2)
 }
 
-// label names the file, with how full it is where there is room.
+// Label names the file, with how full it is where there is room.
 func (f *file) Label() section.Label {
 	name := f.Name()
 	if f.Unlimited {

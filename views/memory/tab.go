@@ -89,7 +89,9 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 func (t *tab) press(msg tea.KeyMsg) {
 	switch {
 	case t.draft != nil:
-		t.draft.press(msg)
+		if !t.draft.saving {
+			t.draft.Edit(msg)
+		}
 	case t.filter.Focused() && !widget.MovesList(msg):
 		t.filter.Edit(msg)
 	case t.Preview.Move(msg, t.Inside):

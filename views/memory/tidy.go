@@ -47,7 +47,7 @@ func (t *tab) tidy(goal int) tea.Cmd {
 	})})
 }
 
-// repeatsIn maps each entry that another makes needless to the proposal to drop it.
+// repeatsIn maps each entry that repeats, or is superseded by, another to the proposal to drop it.
 func repeatsIn(file memory.File) map[string]tidy.Proposal {
 	repeats := map[string]tidy.Proposal{}
 	for _, p := range tidy.Repeats(file) {
@@ -56,7 +56,7 @@ func repeatsIn(file memory.File) map[string]tidy.Proposal {
 	return repeats
 }
 
-// repeatNote explains the mark on an entry that another makes needless.
+// repeatNote explains the mark on an entry that repeats another.
 func (f *file) repeatNote(r widget.Renderer, entry string) []string {
 	p, ok := f.repeats[entry]
 	if !ok {

@@ -159,7 +159,7 @@ func authorLines(r widget.Renderer, o history.Origin, now time.Time) []string {
 	)
 }
 
-// userMessageLines draws what the user had just said, in at most some rows.
+// userMessageLines draws what the user had just said, in at most the given number of rows.
 func userMessageLines(r widget.Renderer, o history.Origin, rows int) []string {
 	if o.Said == "" {
 		return nil

@@ -52,18 +52,12 @@ func (v *view) Actions() []views.Action {
 	}
 	feedback := func(binding key.Binding, title, signal string) views.Action {
 		return onEngram(v.Writing(views.Action{Key: binding, Title: title, Run: func() tea.Cmd {
-			return v.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Feedback(ctx, l.ID, signal) })
+			return v.change(writtenMsg{}, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Feedback(ctx, l.ID, signal) })
 		}}))
 	}
 	undoOrRedo := func(step func(*plur.Store, context.Context) (plur.Result, error)) func() tea.Cmd {
-		return func() tea.Cmd {
-			write := v.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) })
-			return func() tea.Msg {
-				written, _ := write().(writtenMsg)
-				written.reselect = true
-				return written
-			}
-		}
+		write := func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) }
+		return func() tea.Cmd { return v.change(writtenMsg{reselect: true}, write) }
 	}
 	undo, redo := undoOrRedo((*plur.Store).Undo), undoOrRedo((*plur.Store).Redo)
 	return slices.Concat(v.moveActions(), []views.Action{
@@ -138,18 +132,18 @@ func (v *view) forget(l *item) tea.Cmd {
 		text += " What it corrected comes back into force."
 	}
 	return views.Send(views.Confirm(v.Theme, "Forget "+l.ID+"?", text, "forget it", func() tea.Cmd {
-		return v.change(nil, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Forget(ctx, l.ID, true) })
+		return v.change(writtenMsg{}, func(ctx context.Context, s *plur.Store) (plur.Result, error) { return s.Forget(ctx, l.ID, true) })
 	}))
 }
 
-func (v *view) change(d *draft, write func(context.Context, *plur.Store) (plur.Result, error)) tea.Cmd {
+// change runs write in the background, and delivers msg with the result filled in.
+func (v *view) change(msg writtenMsg, write func(context.Context, *plur.Store) (plur.Result, error)) tea.Cmd {
 	return func() tea.Msg {
 		plurStore, err := v.locate()
-		if err != nil {
-			return writtenMsg{draft: d, err: err}
+		if msg.err = err; err == nil {
+			msg.result, msg.err = write(v.Env.Ctx, plurStore)
 		}
-		result, err := write(v.Env.Ctx, plurStore)
-		return writtenMsg{draft: d, result: result, err: err}
+		return msg
 	}
 }
 
@@ -234,7 +228,7 @@ func (v *view) save() tea.Cmd {
 	if d.tags != strings.Join(d.corrects.Tags, ", ") { // or else they are inherited, commas and all
 		lesson.Tags = strings.Split(d.tags, ",")
 	}
-	return v.change(d, func(ctx context.Context, s *plur.Store) (plur.Result, error) {
+	return v.change(writtenMsg{draft: d}, func(ctx context.Context, s *plur.Store) (plur.Result, error) {
 		if old == "" {
 			return s.Learn(ctx, lesson)
 		}

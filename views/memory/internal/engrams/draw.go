@@ -120,7 +120,7 @@ func (v *view) previewPane() widget.Pane {
 	return widget.Pane{Title: widget.Dotted(title, status), Lines: lines}
 }
 
-// details draws the statement, what there is to say of it, and how it fades.
+// details draws the statement, its notes, and how it fades.
 func (l *item) details(r widget.Renderer, now time.Time) []string {
 	lines := r.Text(l.Statement)
 	if l.Rationale != "" {
