@@ -97,12 +97,6 @@ func (m *Model) onExecDone() tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// drafter is a view or a dialog that can return its unsaved work as text.
-type drafter interface {
-	views.Drafter
-	Draft() string
-}
-
 // exitError returns the error to report after the program has ended with err. It first rescues the drafts that the user did not
 // choose to discard.
 func (m *Model) exitError(err error) error {
@@ -122,7 +116,7 @@ func (m *Model) exitError(err error) error {
 	}
 	for _, holder := range holders {
 		_ = panics.Catch(func() {
-			if d, ok := holder.(drafter); ok && d.Unsaved() {
+			if d, ok := holder.(views.Drafter); ok && d.Unsaved() {
 				kept = append(kept, rescue.Draft(m.opts.Home, !m.opts.Demo, d.Draft()))
 			}
 		})

@@ -43,10 +43,11 @@ type View interface {
 	Typing() bool      // while true, q and 1 are text, not commands
 }
 
-// Drafter is a View that can hold unsaved work. The root asks before quitting while it does. If it
-// also has a method Draft() string, the root keeps that text in a file after a panic or a signal.
+// Drafter is a view or a dialog that can hold unsaved work. The root asks before it quits while a view has any, and saves the
+// text of Draft to a file after a panic or a signal.
 type Drafter interface {
 	Unsaved() bool
+	Draft() string
 }
 
 // Commander is a View with slash commands, which the palette offers whichever tab is active.

@@ -54,7 +54,7 @@ func (s *sections) Unsaved() bool {
 }
 
 // Draft returns the unsaved text.
-func (s *sections) Draft() string { return s.current().(interface{ Draft() string }).Draft() }
+func (s *sections) Draft() string { return s.current().(views.Drafter).Draft() }
 
 // LoadState reports whether the entries or the open section are loading, and any error of their last load.
 func (s *sections) LoadState() (loading bool, failure error) {
