@@ -5,6 +5,7 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -19,7 +20,7 @@ const engramStore = `engrams:
 
 func TestActiveEngramsAreFoundInEveryMode(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": engramStore})
-	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
+	finder := search.New(memory.New(home), sessions.New(home, sessions.DefaultPath(home)))
 	for _, c := range []struct {
 		mode       search.Mode
 		text, want string
@@ -38,7 +39,7 @@ func TestActiveEngramsAreFoundInEveryMode(t *testing.T) {
 
 func TestDamagedEngramStoreIsReported(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"plur/engrams.yaml": "", "memories/MEMORY.md": "Owns a car"})
-	finder := search.New(home, sessions.New(home, sessions.DefaultPath(home)))
+	finder := search.New(memory.New(home), sessions.New(home, sessions.DefaultPath(home)))
 	if found, err := finder.Find(t.Context(), search.Query{Text: "car"}); err != nil || len(found.Results) != 1 || len(found.Warnings) != 1 {
 		t.Errorf("with other layers: %+v, %v", found, err)
 	}

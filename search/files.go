@@ -100,9 +100,9 @@ func (s *search) readLayer(ctx context.Context, layer Layer) layerFiles {
 	lf := layerFiles{secrets: s.secrets()}
 	switch home := s.home; layer {
 	case Memory:
-		lf.readMemory(memory.New(home))
+		lf.readMemory(s.memory)
 	case Daily:
-		lf.readLogs(memory.New(home))
+		lf.readLogs(s.memory)
 	case Skills:
 		lf.readSkills(ctx, home)
 	case Sessions:

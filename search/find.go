@@ -12,6 +12,7 @@ import (
 	"cairn/search/internal/vectors"
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/memory"
 	"cairn/store/plur"
 	"cairn/store/sessions"
 )
@@ -87,6 +88,7 @@ type Results struct {
 // Finder searches one home. It is safe for concurrent use.
 type Finder struct {
 	home    store.Home
+	memory  *memory.Store
 	db      *sessions.DB
 	engrams func() (*plur.Store, error)
 
@@ -98,9 +100,10 @@ type Finder struct {
 }
 
 // New returns the finder of a home, whose conversations are in db. It touches no file.
-func New(home store.Home, db *sessions.DB) *Finder {
+func New(mem *memory.Store, db *sessions.DB) *Finder {
+	home := mem.Home()
 	return &Finder{
-		home: home, db: db, cache: map[Layer]layerFiles{}, indexes: map[string]*vectors.Index{},
+		home: home, memory: mem, db: db, cache: map[Layer]layerFiles{}, indexes: map[string]*vectors.Index{},
 		engrams: sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(home, "") }),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"cairn/search"
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
 	"cairn/store/storetest"
@@ -23,7 +24,7 @@ func open(t *testing.T, home store.Home) (*search.Finder, *sessions.DB) {
 	t.Helper()
 	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
-	return search.New(home, db), db
+	return search.New(memory.New(home), db), db
 }
 
 // addConversation records a conversation of one turn, and returns its id.

@@ -9,6 +9,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/history"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 )
@@ -59,13 +60,14 @@ type Drift struct {
 
 // MemoryDrift measures the drift of session id, which is none if it has no stored prompt: the agent
 // then builds a new one. It reads no skills, so it is quick. The errors are those of [sessions.DB.Prompt].
-func MemoryDrift(ctx context.Context, home store.Home, db *sessions.DB, id string) (Drift, error) {
+func MemoryDrift(ctx context.Context, mem *memory.Store, db *sessions.DB, id string) (Drift, error) {
 	frozen, err := db.Prompt(ctx, id)
 	if err != nil || frozen.Text == "" {
 		return Drift{}, err
 	}
-	c := Context{agent: home.Agent}
-	c.Blocks = agentPrompt(home, agent.PromptInput{
+	c := Context{agent: mem.Home().Agent}
+	c.Blocks = agentPrompt(mem.Home(), agent.PromptInput{
+		Memory:  mem,
 		Skills:  func() agent.Block { return agent.Block{} },
 		Engrams: func() []agent.Block { return nil },
 		Search:  func(bool) ([]string, []agent.Block) { return nil, nil },

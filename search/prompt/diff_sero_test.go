@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cairn/search/prompt"
+	"cairn/store/memory"
 	"cairn/store/storetest"
 )
 
@@ -14,8 +15,8 @@ func TestDriftOnASeroHomeFollowsSerosSections(t *testing.T) {
 		"memory/entries/pinned/mem-0000aaaa.md": "---\nid: mem-0000aaaa\ntype: decision\nscope: global\n---\nPort is 5432\n",
 	} {
 		home := storetest.Home(t, map[string]string{global + file: text, global + "USER.md": "- **Editor:** vim\n"})
-		db := frozen(t, home, must(prompt.Build(t.Context(), home)).Text)
-		drift := func() prompt.Drift { return must(prompt.MemoryDrift(t.Context(), home, db, "first")) }
+		db := frozen(t, home, build(t, home).Text)
+		drift := func() prompt.Drift { return must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")) }
 		equal(t, drift(), prompt.Drift{})
 
 		storetest.Write(t, home.Path(global+"USER.md"), "- **Editor:** vim\n- **Shell:** fish\n")

@@ -9,6 +9,7 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store/honcho/honchotest"
+	"cairn/store/memory"
 	"cairn/store/storetest"
 )
 
@@ -23,9 +24,9 @@ func TestTheCardIsScreenedAndGivesWayToMemory(t *testing.T) {
 	card, _ := prompt.Card(t.Context(), home)
 	equal(t, []string{card.Text, card.Cause()}, []string{"## User Peer Card\n- Likes tea", "1 left out"})
 
-	without := must(prompt.Build(t.Context(), home))
-	equal(t, must(prompt.Select(t.Context(), home, nil, prompt.Request{Card: card})).Text, without.Text+"\n\n"+card.Text)
-	equal(t, must(prompt.Select(t.Context(), home, nil, prompt.Request{Card: card, Budget: without.Tokens})).Text, without.Text)
+	without := build(t, home)
+	equal(t, must(prompt.Select(t.Context(), memory.New(home), nil, prompt.Request{Card: card})).Text, without.Text+"\n\n"+card.Text)
+	equal(t, must(prompt.Select(t.Context(), memory.New(home), nil, prompt.Request{Card: card, Budget: without.Tokens})).Text, without.Text)
 }
 
 func TestNoCardIsAskedForUnlessItWouldBeUsed(t *testing.T) {

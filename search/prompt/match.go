@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"cairn/search"
-	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/memory"
@@ -28,7 +27,7 @@ var fillers = strings.Fields(`a about again all am an and any are as at be been 
 
 // retrieve finds the passages that have any telling word of a question. It searches by keyword, which
 // needs no index and sends nothing anywhere.
-func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question string, inMemory bool) (search.Results, error) {
+func retrieve(ctx context.Context, mem *memory.Store, db *sessions.DB, question string, inMemory bool) (search.Results, error) {
 	var words []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(question), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
 		if len(words) < maxWords && !slices.Contains(fillers, word) && !slices.Contains(words, word) {
@@ -42,12 +41,12 @@ func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question st
 	if inMemory {
 		layers = append(layers, search.Memory)
 	}
-	found, err := search.New(home, db).Find(ctx, search.Query{Text: strings.Join(words, " OR "), Layers: layers, Limit: maxFound})
+	found, err := search.New(mem, db).Find(ctx, search.Query{Text: strings.Join(words, " OR "), Layers: layers, Limit: maxFound})
 	taken := map[string]int{}
 	found.Results = slices.DeleteFunc(found.Results, func(r search.Result) bool {
 		taken[r.Ref]++
 		if r.Layer == search.Daily {
-			return taken[r.Ref] > logShare(home, r.Ref)
+			return taken[r.Ref] > logShare(mem, r.Ref)
 		}
 		return r.Layer == search.Memory && r.Ref == string(memory.Scratchpad) // its open items are in already
 	})
@@ -55,8 +54,8 @@ func retrieve(ctx context.Context, home store.Home, db *sessions.DB, question st
 }
 
 // logShare returns how many passages a day's log may give: fewer than it has records, if it has several.
-func logShare(home store.Home, date string) int {
-	log, err := memory.New(home).Daily(date)
+func logShare(mem *memory.Store, date string) int {
+	log, err := mem.Daily(date)
 	if err != nil {
 		return 1
 	}

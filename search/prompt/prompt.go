@@ -26,14 +26,8 @@ type Context struct {
 	agent store.Agent
 }
 
-// Build reads the context of a home. A source that cannot be read is a block that is left out, with
-// the reason, so Build fails only if ctx ends.
-func Build(ctx context.Context, home store.Home) (Context, error) {
-	return Select(ctx, home, nil, Request{})
-}
-
 func skillIndex(ctx context.Context, home store.Home) agent.Block {
-	b := agent.Block{Name: agent.Skills, Title: "Skill index", Source: home.Path("skills")}
+	b := agent.Block{Name: agent.Skills, Title: "Skill index", Source: agent.Of(home).SkillDirs(home)[0]}
 	catalog, err := skills.Load(ctx, home, skills.Options{})
 	switch {
 	case err != nil:

@@ -11,7 +11,7 @@ import (
 	"cairn/search/prompt"
 	"cairn/store"
 	"cairn/store/agent"
-	"cairn/store/agent/hermes"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -56,7 +56,7 @@ func frozen(t *testing.T, home store.Home, text string) *sessions.DB {
 func TestBlocksComeInTheAgentsOrderAndAddUp(t *testing.T) {
 	home := fullHome(t)
 	before := storetest.Digest(t, home.Dir)
-	c := must(prompt.Build(t.Context(), home))
+	c := build(t, home)
 	var names []agent.BlockName
 	var texts []string
 	sum := 0
@@ -80,7 +80,7 @@ func TestEachBlockSaysWhyItIsInOrOut(t *testing.T) {
 		"+cut! -empty -empty -empty":                      {"SOUL.md": strings.Repeat("é", 20_001)},
 	} {
 		var got []string
-		for _, b := range must(prompt.Build(t.Context(), storetest.Home(t, files))).Blocks {
+		for _, b := range build(t, storetest.Home(t, files)).Blocks {
 			got = append(got, map[bool]string{true: "+", false: "-"}[b.Included]+b.Cause()+map[bool]string{true: "!"}[b.Faulty])
 		}
 		equal(t, strings.Join(got, " "), want)
@@ -113,7 +113,7 @@ print(json.dumps({"texts": texts, "builtIn": DEFAULT_AGENT_IDENTITY}))`
 		{long, "model: {context_length: 200000}"},
 	} {
 		home := storetest.Home(t, map[string]string{"SOUL.md": c[0], "config.yaml": c[1]})
-		b := must(prompt.Build(t.Context(), home)).Blocks[0]
+		b := build(t, home).Blocks[0]
 		if dirs, got = append(dirs, home.Dir), append(got, b.Text); b.Text == "" {
 			builtIn = b.Tokens
 		}
@@ -131,34 +131,34 @@ print(json.dumps({"texts": texts, "builtIn": DEFAULT_AGENT_IDENTITY}))`
 
 func TestADiffListsWhatWasAddedAndRemovedSince(t *testing.T) {
 	home := fullHome(t)
-	then := must(prompt.Build(t.Context(), home))
+	then := build(t, home)
 	db := frozen(t, home, then.Text+"\n\nConversation started: Monday")
 	equal(t, must(then.Since(t.Context(), db, "earlier")).Changes, []prompt.Change{})
-	equal(t, must(prompt.MemoryDrift(t.Context(), home, db, "first")).Warning(), "")
+	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")).Warning(), "")
 
 	storetest.Write(t, home.Path("memories", "USER.md"), "Likes tea\n§\nLives by the sea")
 	equal(
 		t,
-		must(prompt.MemoryDrift(t.Context(), home, db, "first")).Warning(),
+		must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")).Warning(),
 		"1 memory entry has been added since; this session keeps its old snapshot",
 	)
 
 	storetest.Write(t, home.Path("SOUL.md"), "Be brief.\n\nBe kind.")
 	storetest.Write(t, home.Path("skills", "ops", "ship", "SKILL.md"), skill("release"))
 	storetest.Write(t, home.Path("memories", "MEMORY.md"), "Steps:\n\n1. tag\n§\nPort is 5433")
-	equal(t, must(must(prompt.Build(t.Context(), home)).Since(t.Context(), db, "first")).Changes, []prompt.Change{
+	equal(t, must(build(t, home).Since(t.Context(), db, "first")).Changes, []prompt.Change{
 		{Name: "identity", Title: "SOUL.md", Added: []string{"Be kind."}, Removed: []string{}},
 		{Name: "skills", Title: "Skill index", Added: []string{"release"}, Removed: []string{"ship"}},
 		{Name: "memory", Title: "MEMORY.md", Added: []string{"Port is 5433"}, Removed: []string{"Port is 5432"}},
 		{Name: "user", Title: "USER.md", Added: []string{"Lives by the sea"}, Removed: []string{}},
 	})
-	equal(t, must(prompt.MemoryDrift(t.Context(), home, db, "first")), prompt.Drift{Changed: 2, Stale: 1})
+	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")), prompt.Drift{Changed: 2, Stale: 1})
 }
 
 func TestAnIndexInFocusModeStillNamesItsSkills(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"skills/ops/ship/SKILL.md": skill("ship")})
 	db := frozen(t, home, "<available_skills>\n  ops [names only]: old, ship\n</available_skills>")
-	equal(t, must(must(prompt.Build(t.Context(), home)).Since(t.Context(), db, "first")).Changes,
+	equal(t, must(build(t, home).Since(t.Context(), db, "first")).Changes,
 		[]prompt.Change{{Name: "skills", Title: "Skill index", Added: []string{}, Removed: []string{"old"}}})
 }
 
@@ -169,12 +169,17 @@ func TestASegmentsIDMeansItsOwnPromptAndATitleTheLatest(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(db.Start(t.Context(), sessions.StartOptions{ID: "second", Parent: "first"}))
-	c := must(prompt.Build(t.Context(), home))
+	c := build(t, home)
 	if diff := must(c.Since(t.Context(), db, "first")); diff.SessionID != "first" || len(diff.Changes) != 3 {
 		t.Errorf("by id: %+v", diff)
 	}
 	if diff := must(c.Since(t.Context(), db, "Earlier")); diff.SessionID != "second" || diff.Stored || len(diff.Changes) > 0 {
 		t.Errorf("by title, where the latest segment has no prompt: %+v", diff)
 	}
-	equal(t, must(prompt.MemoryDrift(t.Context(), home, db, "second")), prompt.Drift{})
+	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "second")), prompt.Drift{})
+}
+
+// build returns all that a new session in home gets.
+func build(t *testing.T, home store.Home) prompt.Context {
+	return must(prompt.Select(t.Context(), memory.New(home), nil, prompt.Request{}))
 }

@@ -16,17 +16,18 @@ import (
 	"cairn/store/sessions"
 )
 
-// Request narrows a context to a question and a size. The zero Request is what [Build] gives.
+// Request narrows a context to a question and a size. The zero Request asks for all that a new session gets.
 type Request struct {
 	Query  string      // brings in the older passages that bear on it
 	Budget int         // the most tokens, or 0 for no limit
 	Card   agent.Block // what [Card] gave, if it is to join the others; a selection itself contacts nothing
 }
 
-// Select reads the context of a home for a request; db is used only for a query. A block is in whole
+// Select reads the context of mem's home for a request; db is used only for a query. A block is in whole
 // or not at all, and one that does not fit leaves its room to the next. A negative budget is
-// BadArguments; a layer that cannot be searched is a warning.
-func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) (Context, error) {
+// BadArguments; a layer that cannot be searched is a warning, and an unreadable source is a block that is left out.
+func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request) (Context, error) {
+	home := mem.Home()
 	if req.Budget < 0 {
 		return Context{}, store.Errorf(store.BadArguments, "a budget of %d tokens holds nothing", req.Budget).Hintf("give a positive number")
 	}
@@ -34,11 +35,12 @@ func Select(ctx context.Context, home store.Home, db *sessions.DB, req Request) 
 	var found search.Results
 	var err error
 	p := agentPrompt(home, agent.PromptInput{
+		Memory:  mem,
 		Query:   c.Query,
 		Skills:  func() agent.Block { return skillIndex(ctx, home) },
 		Engrams: func() []agent.Block { return c.engrams(home) },
 		Search: func(inMemory bool) ([]string, []agent.Block) {
-			found, err = retrieve(ctx, home, db, c.Query, inMemory)
+			found, err = retrieve(ctx, mem, db, c.Query, inMemory)
 			return screen(home.Secrets(), found.Results)
 		},
 	})
@@ -61,7 +63,7 @@ func agentPrompt(home store.Home, in agent.PromptInput) (p agent.Prompt) {
 	if prompter, ok := home.Agent.(agent.Prompter); ok {
 		return prompter.Prompt(home, in)
 	}
-	files := memory.New(home)
+	files := in.Memory
 	for _, target := range files.Targets() {
 		b := agent.Block{Name: agent.BlockName(target), Title: files.Name(target), Source: files.Path(target)}
 		switch file, err := files.Read(target); {

@@ -11,6 +11,7 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -21,7 +22,7 @@ func selectFrom(t *testing.T, home store.Home, req prompt.Request) prompt.Contex
 	t.Helper()
 	db := sessions.New(home, sessions.DefaultPath(home))
 	defer db.Close()
-	c, err := prompt.Select(t.Context(), home, db, req)
+	c, err := prompt.Select(t.Context(), memory.New(home), db, req)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,6 +21,7 @@ type PromptDiffer interface {
 
 // PromptInput is what the layers above store supply. The functions are costly, so an agent calls only those that it needs.
 type PromptInput struct {
+	Memory  *memory.Store
 	Query   string         // the user's first message, or ""
 	Skills  func() Block   // the skill index
 	Engrams func() []Block // from the PLUR store

@@ -34,7 +34,7 @@ func (d Doctor) Undo(ctx context.Context) (outcomes []string, err error) {
 	} else if err != nil {
 		return nil, publicError("The undo", err)
 	}
-	for _, target := range memory.New(d.Home).Targets() {
+	for _, target := range d.Memory.Targets() {
 		if id, ok := info.Memory[target]; ok {
 			outcomes = append(outcomes, d.revertMemory(context.WithoutCancel(ctx), target, id))
 		}

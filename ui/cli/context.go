@@ -32,7 +32,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 			if card, setUp := prompt.Card(cmd.Context(), c.app.Home()); setUp {
 				req.Card = card
 			}
-			next, err := prompt.Select(cmd.Context(), c.app.Home(), c.app.Sessions(), req)
+			next, err := prompt.Select(cmd.Context(), c.app.Memory(), c.app.Sessions(), req)
 			if err != nil {
 				return err
 			}

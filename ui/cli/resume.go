@@ -128,7 +128,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	if err != nil {
 		return err
 	}
-	drift, err := prompt.MemoryDrift(ctx, r.app.Home(), r.app.Sessions(), session.ID)
+	drift, err := prompt.MemoryDrift(ctx, r.app.Memory(), r.app.Sessions(), session.ID)
 	if err != nil {
 		return err
 	}

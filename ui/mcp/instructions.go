@@ -51,7 +51,7 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 // that one oversized file pushes out no other.
 func (s *server) instructions(ctx context.Context) string {
 	card, _ := prompt.Card(ctx, s.home)
-	snapshot, _ := prompt.Select(ctx, s.home, nil, prompt.Request{Card: card}) // fails only if ctx ends
+	snapshot, _ := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card}) // fails only if ctx ends
 	m := s.masker()
 	for i, block := range snapshot.Blocks {
 		snapshot.Blocks[i].Text = m.Mask(block.Text)

@@ -7,7 +7,7 @@ import (
 )
 
 func (s *server) memorySearchTool() tool {
-	finder := search.New(s.home, s.db)
+	finder := search.New(s.mem, s.db)
 	return tool{
 		name: "memory_search",
 		description: "Search memory entries, daily logs, skills, conversations and engrams together. Use it when you need something from the past " +

@@ -69,7 +69,7 @@ func (t *tab) load() tea.Cmd {
 	env, request, compareWith := t.env, t.request, t.compareWith
 	request.Card = t.card
 	return t.loader.Start(env.Ctx, func(ctx context.Context) (loadResult, error) {
-		next, err := prompt.Select(ctx, env.Home, env.Sessions, request)
+		next, err := prompt.Select(ctx, env.Memory, env.Sessions, request)
 		if err != nil || compareWith == "" {
 			return loadResult{next: next}, err
 		}

@@ -18,7 +18,7 @@ func (t *tab) resume() tea.Cmd {
 	run := views.Sender(resume)
 	return func() tea.Msg {
 		var stale string
-		if drift, err := prompt.MemoryDrift(env.Ctx, env.Home, db, resume.SessionID); err == nil && drift.Stale > 0 {
+		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, resume.SessionID); err == nil && drift.Stale > 0 {
 			stale = drift.Warning() + ". A new session gets memory as it is now."
 		}
 		latest, _ := db.Resolve(env.Ctx, resume.SessionID)

@@ -17,10 +17,18 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	config := home.Config()
 	_, matches := in.Search(false)
 	if in.Query != "" && len(matches) == 0 {
-		matches = []agent.Block{{Name: agent.Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"}}
+		matches = []agent.Block{
+			{Name: agent.Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"},
+		}
 	}
 	return agent.Prompt{
-		Blocks:   slices.Concat([]agent.Block{identity(home, config), in.Skills()}, memoryBlocks(home), scratchpad(home), in.Engrams(), matches),
+		Blocks: slices.Concat(
+			[]agent.Block{identity(home, config), in.Skills()},
+			memoryBlocks(in.Memory),
+			scratchpad(in.Memory),
+			in.Engrams(),
+			matches,
+		),
 		Warnings: config.Warnings(),
 		Priority: []agent.BlockName{
 			agent.Memory, agent.User, agent.Identity, agent.Scratchpad, agent.Engrams, agent.Honcho, agent.Skills, agent.Match,
@@ -28,10 +36,9 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	}
 }
 
-func memoryBlocks(home store.Home) []agent.Block {
+func memoryBlocks(files *memory.Store) []agent.Block {
 	var blocks []agent.Block
-	files := memory.New(home)
-	for _, s := range Snapshots(home) {
+	for _, s := range Snapshots(files.Home()) {
 		b := agent.Block{Name: agent.BlockName(s.Target), Title: s.Target.Name(), Source: files.Path(s.Target), Reason: s.Absent}
 		switch {
 		case s.Absent != "":
@@ -49,8 +56,8 @@ func memoryBlocks(home store.Home) []agent.Block {
 }
 
 // scratchpad returns the open items of a Hermes home as a block, or no block if it has no items.
-func scratchpad(home store.Home) []agent.Block {
-	list, err := memory.New(home).Scratchpad()
+func scratchpad(mem *memory.Store) []agent.Block {
+	list, err := mem.Scratchpad()
 	b := agent.Block{Name: agent.Scratchpad, Title: "Scratchpad", Source: list.Path}
 	switch open := list.Open(); {
 	case err != nil:

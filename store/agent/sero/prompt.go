@@ -39,12 +39,15 @@ func (s section) absent(err error) section {
 
 // Prompt returns Sero's memory sections, in its order and within its budgets, then what cairn adds.
 func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
-	r := promptReader{home: home}
+	r := promptReader{home: home, mem: in.Memory}
 	r.readJSON(serofile.ConfigPath, &r.config)
 	passages, matches := in.Search(true)
 	layout := serofile.Detect(os.DirFS(home.Dir))
 	if layout == serofile.Classic { // the passages are one of its sections
-		return agent.Prompt{Blocks: append(blocks(r.classic(in.Query, passages)), in.Engrams()...), Join: joiner("\n\n## Memory\n\n", "\n\n---\n\n")}
+		return agent.Prompt{
+			Blocks: append(blocks(r.classic(in.Query, passages)), in.Engrams()...),
+			Join:   joiner("\n\n## Memory\n\n", "\n\n---\n\n"),
+		}
 	}
 	sections := r.entryStore(in.Query)
 	if layout == serofile.HalfConverted {
@@ -75,6 +78,7 @@ func blocks(sections []section) (all []agent.Block) {
 
 type promptReader struct {
 	home   store.Home
+	mem    *memory.Store
 	config struct {
 		AutoRetrieve string  `json:"autoRetrieve"`
 		PinnedCap    int     `json:"pinnedGlobalCap"`

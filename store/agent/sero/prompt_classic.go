@@ -61,7 +61,7 @@ func (r promptReader) profile(target memory.Target, file string) section {
 
 func (r promptReader) scratchpad() section {
 	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
-	list, err := memory.New(r.home).Scratchpad()
+	list, err := r.mem.Scratchpad()
 	open := list.Open()
 	if len(open) == 0 {
 		return s.absent(err)

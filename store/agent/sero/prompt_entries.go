@@ -63,7 +63,7 @@ func (r promptReader) unsorted() section {
 
 func (r promptReader) openItems() section {
 	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
-	items, err := memory.New(r.home).Scratchpad()
+	items, err := r.mem.Scratchpad()
 	if len(items.Open()) == 0 {
 		return s.absent(err)
 	}

@@ -169,7 +169,7 @@ func (a *App) Memory() *memory.Store {
 }
 
 // Finder returns a search over all layers, with an empty cache.
-func (a *App) Finder() *search.Finder { return search.New(a.home, a.Sessions()) }
+func (a *App) Finder() *search.Finder { return search.New(a.Memory(), a.Sessions()) }
 
 // Hub returns the installer of skills.
 func (a *App) Hub() *hub.Hub { return hub.New(a.home) }
