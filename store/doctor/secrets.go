@@ -124,19 +124,19 @@ func (r *run) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 // eachFile calls visit with the path and text of each readable file at or below paths, which are relative to the home.
 // It skips the absolute paths in except.
 func (r *run) eachFile(ctx context.Context, paths, except []string, visit func(file, text string)) {
-for _, root := range paths {
-// Unlike filepath.WalkDir, this follows a root that is a link.
-_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error {
-skipped := slices.Contains(except, r.Home.Path(file))
-if skipped && entry != nil && entry.IsDir() {
-return fs.SkipDir
-}
-if text, err := store.ReadText(r.Home.Path(file)); err == nil && !skipped {
-visit(file, text.Text)
-}
-return ctx.Err()
-})
-}
+	for _, root := range paths {
+		// Unlike filepath.WalkDir, this follows a root that is a link.
+		_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error {
+			skipped := slices.Contains(except, r.Home.Path(file))
+			if skipped && entry != nil && entry.IsDir() {
+				return fs.SkipDir
+			}
+			if text, err := store.ReadText(r.Home.Path(file)); err == nil && !skipped {
+				visit(file, text.Text)
+			}
+			return ctx.Err()
+		})
+	}
 }
 
 // sessionSecrets is the result of a search for secrets in conversations.

@@ -71,6 +71,7 @@ func wantWarning(t *testing.T, done Exported, part string) {
 // talk stores a conversation, and leaves the store open so that it stays in the write-ahead log.
 func talk(t *testing.T, home store.Home, id, text string) *sessions.DB {
 	t.Helper()
+	t.Helper()
 	db := sessions.New(home, sessions.DefaultPath(home))
 	t.Cleanup(func() { _ = db.Close() })
 	_, err := db.Start(t.Context(), sessions.StartOptions{ID: id})
@@ -232,10 +233,26 @@ func TestExportIsConsistentWhileTheAgentWrites(t *testing.T) {
 func TestArchiveReplacesNothingUnaskedAndNeverHoldsItself(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"skills/out.tar.gz": "old", "SOUL.md": "Kind."})
 	file := home.Path("skills/out.tar.gz")
-	if _, err := Export(t.Context(), home, openDB(t, home), file, ExportOptions{}); !store.Is(err, store.Conflict) || storetest.Read(t, file) != "old" {
+	if _, err := Export(
+		t.Context(),
+		home,
+		openDB(t, home),
+		file,
+		ExportOptions{},
+	); !store.Is(err, store.Conflict) ||
+		storetest.Read(t, file) != "old" {
 		t.Errorf("an existing file: %v", err)
 	}
-	if _, err := Export(t.Context(), home, openDB(t, home), home.Path("SOUL.md"), ExportOptions{Replace: true}); !store.Is(err, store.BadArguments) {
+	if _, err := Export(
+		t.Context(),
+		home,
+		openDB(t, home),
+		home.Path("SOUL.md"),
+		ExportOptions{Replace: true},
+	); !store.Is(
+		err,
+		store.BadArguments,
+	) {
 		t.Errorf("a file of the agent's: %v", err)
 	}
 	if done, err := Export(t.Context(), home, openDB(t, home), file, ExportOptions{Replace: true}); err != nil || done.Files != 1 {
@@ -253,7 +270,8 @@ func TestFailedExportLeavesNothing(t *testing.T) {
 }
 
 func openDB(t *testing.T, home store.Home) *sessions.DB {
-db := sessions.New(home, sessions.DefaultPath(home))
-t.Cleanup(func() { _ = db.Close() })
-return db
+	t.Helper()
+	db := sessions.New(home, sessions.DefaultPath(home))
+	t.Cleanup(func() { _ = db.Close() })
+	return db
 }

@@ -153,7 +153,7 @@ func noAudit(context.Context, store.Home) ([]Flagged, error) { return nil, nil }
 
 func TestSettingsKeepTheirByteOrderMarkAndLineEnds(t *testing.T) {
 	_, packed := export(t, storetest.Home(t, map[string]string{"config.yaml": "\ufefftoken: a\r\nn: 1\r\n"}), ExportOptions{})
-	if got, want := string(packed["config.yaml"]), "\ufefftoken: \"\"\r\nn: 1\r\n"; got != want {
+	if got, want := packed["config.yaml"], "\ufefftoken: \"\"\r\nn: 1\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,12 +1,12 @@
 package record_test
 
 import (
-	"cairn/store/memory"
 	"strings"
 	"testing"
 	"time"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/record"
 	"cairn/store/sessions"
 	"cairn/store/storetest"

@@ -1,7 +1,6 @@
 package record_test
 
 import (
-	"cairn/store/memory"
 	"database/sql"
 	"fmt"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/record"
 	"cairn/store/sessions"
 	"cairn/store/storetest"

@@ -1,13 +1,13 @@
 package record_test
 
 import (
-	"cairn/store/memory"
 	"fmt"
 	"sync"
 	"testing"
 	"time"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/store/record"
 	"cairn/store/sessions"
 )
