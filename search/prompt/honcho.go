@@ -25,12 +25,12 @@ func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
 	b = agent.Block{Name: agent.Honcho, Title: "Honcho"}
 	client, err := honcho.Open(home)
 	if err != nil {
-		b.Reason = "not set up: `cairn honcho setup` adds what agent.Honcho has concluded about the user"
+		b.Reason = "not set up: `cairn honcho setup` adds what Honcho has concluded about the user"
 		return b, false
 	}
 	settings := client.Settings()
 	if b.Source = settings.URL; settings.RecallMode == "tools" {
-		b.Reason = "tools only: in this recall mode the agent asks agent.Honcho when it needs to"
+		b.Reason = "tools only: in this recall mode the agent asks Honcho when it needs to"
 		return b, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, cardWait)
@@ -62,7 +62,7 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 			seen = append(seen, line)
 		}
 	}
-	reason := fmt.Sprintf("%s: %s from agent.Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
+	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
 	if b.Faulty = left > 0; b.Faulty {
 		reason = fmt.Sprintf(
 			"%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
@@ -70,11 +70,11 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 			cardTokens,
 		)
 	} else if len(lines) == 0 {
-		reason = "empty: agent.Honcho has no card for the user yet"
+		reason = "empty: Honcho has no card for the user yet"
 	}
 	if len(lines) == 0 {
 		b.Reason = reason
 		return b
 	}
-	return b.Include("## agent.User Peer Card\n"+strings.Join(lines, "\n"), reason)
+	return b.Include("## User Peer Card\n"+strings.Join(lines, "\n"), reason)
 }

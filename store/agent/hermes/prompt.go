@@ -67,7 +67,7 @@ func scratchpad(mem *memory.Store) []agent.Block {
 	case len(open) == 0:
 		b.Reason = "empty: every item is ticked"
 	default:
-		b = b.Include(fmt.Sprintf("## agent.Scratchpad (%d open)\n\n- [ ] %s", len(open), strings.Join(open, "\n- [ ] ")),
+		b = b.Include(fmt.Sprintf("## Scratchpad (%d open)\n\n- [ ] %s", len(open), strings.Join(open, "\n- [ ] ")),
 			"open: "+english.Plural(len(open), "item", "items")+" to do, which cairn adds and Hermes does not load by itself")
 	}
 	return []agent.Block{b}
