@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"cairn/store"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -27,10 +28,7 @@ type Occurrence struct {
 // Containing returns the sessions that contain needle in any of its [store.CaseSpellings], newest first. It reads every
 // row, undone and compressed ones too, since an index knows only words.
 func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, error) {
-	var args []any
-	for _, spelling := range store.CaseSpellings(needle) {
-		args = append(args, []byte(spelling))
-	}
+	args := conv.Map(store.CaseSpellings(needle), func(s string) any { return []byte(s) })
 	// Compare as blobs, because SQLite's text functions stop at a NUL, with which multimodal content begins.
 	contains := func(columns ...string) string {
 		var tests []string

@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -29,10 +30,7 @@ const messageKeySQL = `SELECT j.key, m.role, iif(m.role = 'tool', coalesce({m.to
 // findCopies maps the id of each copy among refs to the id of its original.
 func findCopies(ctx context.Context, tx *db.Tx, refs []messageRef) (map[int64]int64, error) {
 	refs = slices.DeleteFunc(slices.Clone(refs), func(s messageRef) bool { return s.state == notShown })
-	ids := make([]int64, len(refs))
-	for i, s := range refs {
-		ids[i] = s.id
-	}
+	ids := conv.Map(refs, func(s messageRef) int64 { return s.id })
 	seed := maphash.MakeSeed()
 	rows := make([]messageKey, 0, len(refs))
 	err := tx.Each(ctx, messageKeySQL, []any{db.JSONList(ids)}, func(r *sql.Rows) error {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestListGivesHermessRowsInItsOrder(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, version string, sdb *sessions.DB, want dbtest.Answers) {
 		t.Helper()
 		list := func(source string) []sessions.Session {
@@ -45,6 +46,7 @@ func TestListGivesHermessRowsInItsOrder(t *testing.T) {
 }
 
 func TestResolveOpensWhatHermesOpens(t *testing.T) {
+	dbtest.Slow(t)
 	// Hermes finds nothing for these; cairn goes on to titles in any case, and their starts.
 	further := map[string]string{
 		"Refactoring Auth":   "20250305_091523_a1b2c3",
@@ -66,6 +68,7 @@ func TestResolveOpensWhatHermesOpens(t *testing.T) {
 }
 
 func TestLatestIsWhatHermesContinues(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, version string, sdb *sessions.DB, want dbtest.Answers) {
 		t.Helper()
 		if version == "06" { // that Hermes goes by start time; cairn by last use, as every later one does
@@ -78,6 +81,7 @@ func TestLatestIsWhatHermesContinues(t *testing.T) {
 }
 
 func TestRecapHasTheTextOfHermessPanel(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, version string, sdb *sessions.DB, want dbtest.Answers) {
 		t.Helper()
 		for id, panel := range want.Recap {
@@ -126,6 +130,7 @@ func panelText(r sessions.Recap) string {
 }
 
 func TestEveryRecordedConversationCanBeRead(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, _ string, sdb *sessions.DB, _ dbtest.Answers) {
 		t.Helper()
 		for _, s := range dbtest.Listed(t, sdb, sessions.Filter{All: true, Order: sessions.ByActivity}) {

@@ -165,11 +165,10 @@ func encodeToolCalls(calls []ToolCall) string {
 	if len(calls) == 0 {
 		return ""
 	}
-	items := make([]string, len(calls))
-	for i, c := range calls {
-		items[i] = fmt.Sprintf(`{"id": %s, "type": "function", "function": {"name": %s, "arguments": %s}}`,
+	items := conv.Map(calls, func(c ToolCall) string {
+		return fmt.Sprintf(`{"id": %s, "type": "function", "function": {"name": %s, "arguments": %s}}`,
 			conv.QuoteASCII(c.ID), conv.QuoteASCII(c.Name), conv.QuoteASCII(cmp.Or(c.Arguments, "{}")))
-	}
+	})
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
@@ -269,10 +268,7 @@ var recalledBlock = lazy.Regexp(`(?is)<\s*memory-context\s*>(.*?)</\s*memory-con
 
 // MemoryContext returns the memory that the agent fetched into a message, without its tags, or "".
 func (m Message) MemoryContext() string {
-	var texts []string
-	for _, block := range recalledBlock().FindAllStringSubmatch(m.Text, -1) {
-		texts = append(texts, strings.TrimSpace(block[1]))
-	}
+	texts := conv.Map(recalledBlock().FindAllStringSubmatch(m.Text, -1), func(block []string) string { return strings.TrimSpace(block[1]) })
 	return strings.TrimSpace(strings.Join(texts, "\n"))
 }
 

@@ -216,9 +216,7 @@ func (sdb *DB) runningAgents() (agents []agentProcess, complete bool) {
 			continue
 		}
 		agent := agentProcess{started: p.Started, gateway: p.PID == gateway.PID || slices.Contains(p.Args, "gateway")}
-		for _, arg := range p.Args {
-			agent.names = append(agent.names, strings.TrimPrefix(arg, "--resume="))
-		}
+		agent.names = conv.Map(p.Args, func(arg string) string { return strings.TrimPrefix(arg, "--resume=") })
 		for _, entry := range registry.Entries {
 			if entry.PID == p.PID {
 				agent.names = append(agent.names, entry.SessionID)

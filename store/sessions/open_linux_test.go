@@ -37,6 +37,7 @@ func wantOpen(b *dbtest.Store, when string, want map[string]sessions.OpenState) 
 }
 
 func TestAConversationIsOpenOnlyWhileAnAgentIsOnIt(t *testing.T) {
+	dbtest.Slow(t)
 	type states = map[string]sessions.OpenState
 	const yes, no, unknown = sessions.OpenYes, sessions.OpenNo, sessions.OpenUnknown
 	b := dbtest.New(t)
@@ -71,6 +72,7 @@ func TestAConversationIsOpenOnlyWhileAnAgentIsOnIt(t *testing.T) {
 }
 
 func TestWorkUnderWayKeepsEverySegmentOfAChatOpen(t *testing.T) {
+	dbtest.Slow(t)
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "owner", Source: "local"}, "hello")
 	b.MustStart(sessions.StartOptions{ID: "later", Source: "local"}, "hello")

@@ -38,21 +38,14 @@ func loadOutline(ctx context.Context, tx *db.Tx, id string, all bool) (Outline, 
 	if err != nil {
 		return Outline{}, err
 	}
-	return outlineSegments(ctx, tx, segments, all)
-}
-
-// outlineSegments is [loadOutline] for the segments of a conversation.
-func outlineSegments(ctx context.Context, tx *db.Tx, segments []string, all bool) (Outline, error) {
-	session, err := loadConversation(ctx, tx, segments[0], segments[len(segments)-1])
-	if err != nil {
-		return Outline{}, err
-	}
 	o, err := readingOrder(ctx, tx, segments, all)
-	o.Session = session
+	if err == nil {
+		o.Session, err = loadConversation(ctx, tx, segments[0], segments[len(segments)-1])
+	}
 	return o, err
 }
 
-// readingOrder is [outlineSegments] without the Session.
+// readingOrder is the outline of segments, without the Session.
 func readingOrder(ctx context.Context, tx *db.Tx, segments []string, all bool) (o Outline, err error) {
 	var refs []messageRef
 	for segment, id := range segments {
@@ -134,7 +127,7 @@ func (sdb *DB) PartialOutline(ctx context.Context, id string, around int64) (o O
 			return o, err
 		}
 		if partial = len(o.IDs) > 0; !partial {
-			return outlineSegments(ctx, tx, segments, false)
+			return loadOutline(ctx, tx, id, false)
 		}
 		o.Session, err = loadConversation(ctx, tx, segments[0], segments[len(segments)-1])
 		return o, err

@@ -27,7 +27,7 @@ type baselineQuery struct {
 
 type baselineAnswer struct {
 	IDs  []int64
-	Took cost // by the rival's own clocks
+	Took cost // by the baseline's own clocks
 }
 
 // cost is what a search took. A busy machine stretches Wall far more than CPU, which counts all threads.
@@ -75,10 +75,10 @@ for line in sys.stdin:
 // newBaseline returns Hermes's own search of c, in one Python process, or without HERMES_SRC a baseline.
 func newBaseline(c corpus) baseline {
 	if os.Getenv("HERMES_SRC") == "" {
-		fmt.Println("rival: one joined query with snippets, through cairn's SQLite driver")
+		fmt.Println("baseline: one joined query with snippets, through cairn's SQLite driver")
 		return c.joinedSearch
 	}
-	fmt.Println("rival: Hermes's search_messages and session_search")
+	fmt.Println("baseline: Hermes's search_messages and session_search")
 	cmd := storetest.Hermes(c.tb, storetest.Home(c.tb, nil), baselineScript, c.Path)
 	in, err := cmd.StdinPipe()
 	c.must(err)

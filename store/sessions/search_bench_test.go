@@ -143,7 +143,7 @@ func alternate(b *testing.B, hermes baseline, asked baselineQuery, search func()
 	our, their := median(ours), median(theirs)
 	b.ReportMetric(float64(our.Wall), "ns/op")
 	b.ReportMetric(our.CPU.Seconds()*1000, "cpu-ms")
-	b.ReportMetric(their.CPU.Seconds()*1000, "rival-cpu-ms")
+	b.ReportMetric(their.CPU.Seconds()*1000, "baseline-cpu-ms")
 	b.ReportMetric(float64(their.CPU)/float64(our.CPU), "x-cpu")
 	b.ReportMetric(float64(their.Wall)/float64(our.Wall), "x-wall")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"cairn/store/sessions/internal/chain"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -100,10 +101,7 @@ func (p *page) groups() []*group {
 
 // conversations describes the groups of the page.
 func (s *search) conversations(ctx context.Context) ([]Found, error) {
-	var roots []string
-	for _, g := range s.page.groups() {
-		roots = append(roots, g.root)
-	}
+	roots := conv.Map(s.page.groups(), func(g *group) string { return g.root })
 	sessions, err := Load(ctx, s.tx, roots...)
 	if err != nil {
 		return nil, err
@@ -111,19 +109,17 @@ func (s *search) conversations(ctx context.Context) ([]Found, error) {
 	if err := replaceWithTips(ctx, s.tx, sessions); err != nil {
 		return nil, err
 	}
-	found := make([]Found, len(sessions))
-	for i, session := range sessions {
+	return conv.Map(sessions, func(session Session) Found {
 		g := s.page.byRoot[cmp.Or(session.RootID, session.ID)]
-		found[i] = Found{Session: session, Hits: g.hits, More: g.partial || s.page.full() || s.page.cronFull()}
-	}
-	return found, nil
+		return Found{Session: session, Hits: g.hits, More: g.partial || s.page.full() || s.page.cronFull()}
+	}), nil
 }
 
 // segment is a session with a hit in it, and its place in its conversation.
 type segment struct {
 	title  string
-	root   string         // the first segment
-	copies map[int64]bool // the messages that compression copied from earlier ones
+	root   string          // the first segment
+	copies map[int64]int64 // the messages that compression copied from earlier ones
 }
 
 // segmentState changes whenever a session's copies may have changed.
@@ -134,7 +130,7 @@ type segmentState struct {
 
 type cachedCopies struct {
 	state  segmentState
-	copies map[int64]bool
+	copies map[int64]int64
 }
 
 // loadSegments loads the sessions of some hits. It reads each once in a search, because the title is stored after the
@@ -174,7 +170,7 @@ func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
 	})
 }
 
-func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool, error) {
+func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]int64, error) {
 	state := segmentState{root: root}
 	err := s.tx.Row(ctx, "SELECT count(*), max(m.id), total(NOT {m.active}) FROM messages m"+
 		s.tx.Schema.IndexedBy("idx_messages_session_active")+" WHERE m.session_id = ?",
@@ -194,7 +190,7 @@ func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]bool,
 }
 
 // conversationCopies returns the copies in the whole of id's conversation, which it reads once in a search.
-func (s *search) conversationCopies(ctx context.Context, id string) (map[int64]bool, error) {
+func (s *search) conversationCopies(ctx context.Context, id string) (map[int64]int64, error) {
 	tip, err := chain.Tip(ctx, s.tx, id)
 	if copies, known := s.copies[tip]; known || err != nil {
 		return copies, err
@@ -204,13 +200,6 @@ func (s *search) conversationCopies(ctx context.Context, id string) (map[int64]b
 		return nil, err
 	}
 	outline, err := readingOrder(ctx, s.tx, segments, false)
-	if err != nil {
-		return nil, err
-	}
-	copies := make(map[int64]bool, len(outline.originals))
-	for id := range outline.originals {
-		copies[id] = true
-	}
-	s.copies[tip] = copies
-	return copies, nil
+	s.copies[tip] = outline.originals
+	return outline.originals, err
 }

@@ -31,6 +31,9 @@ func (c corpus) bothRankings(text string) (ours, theirs []int64) {
 }
 
 func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, folder := range []string{"schema-06", "schema-13", "schema-21", "schema-latest"} {
 		t.Run(folder, func(t *testing.T) {
 			c, _ := recordedSearches(t, folder, "state.db")
@@ -54,6 +57,9 @@ func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
 }
 
 func TestEveryPlainWordIsFoldedAsTheIndexFoldsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	var words, want []string
 	for r := range unicode.MaxRune {
 		if word := "x" + string(r); r < 0x3000 || unicode.IsUpper(r) {

@@ -43,6 +43,9 @@ func sameIDs(a, b []int64) bool {
 }
 
 func TestSearchGivesHermessAnswers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	// Where cairn means to differ, and how many hits it has instead.
 	differs := map[string]map[string]int{
 		"schema-06": {
@@ -79,6 +82,9 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 }
 
 func TestSearchMissesNothingWhileAnIndexIsIncomplete(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	whole, recorded := recordedSearches(t, "schema-latest", "state.db")
 	for _, variant := range []string{"rebuild-pending", "fts-stale", "cjk-tokenizer"} {
 		t.Run(variant, func(t *testing.T) {

@@ -202,7 +202,8 @@ func (s *search) addHits(ctx context.Context, hits []Hit) error {
 		if s.grouped {
 			root = seg.root
 		}
-		if hit.Title = seg.title; !seg.copies[hit.MessageID] {
+		if _, isCopy := seg.copies[hit.MessageID]; !isCopy {
+			hit.Title = seg.title
 			s.page.add(root, hit)
 		}
 	}

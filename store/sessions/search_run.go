@@ -38,9 +38,9 @@ type search struct {
 	hasAllowed bool
 	examined   int // how many ids have been looked up
 
-	segments map[string]segment        // the sessions in which hits were found
-	copies   map[string]map[int64]bool // by the latest segment; see [search.conversationCopies]
-	cache    *sync.Map                 // from a session's id to its cachedCopies, shared with other searches
+	segments map[string]segment         // the sessions in which hits were found
+	copies   map[string]map[int64]int64 // by the latest segment; see [search.conversationCopies]
+	cache    *sync.Map                  // from a session's id to its cachedCopies, shared with other searches
 }
 
 // search checks q, and calls fn to carry it out, unless there is no store yet.
@@ -49,7 +49,7 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 		return err
 	}
 	return sdb.Read(ctx, func(tx *db.Tx) (err error) {
-		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]bool{}, cache: &sdb.SearchCache}
+		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]int64{}, cache: &sdb.SearchCache}
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
 		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
@@ -112,10 +112,7 @@ func (s *search) findWithFallback(ctx context.Context, expr fts.Expr, out *Outco
 	}
 	err = s.find(ctx, expr.Loosen(func(t fts.Term) bool { return slices.Contains(missing, t) }))
 	if out.Substring = s.page.hits > 0; out.Substring {
-		names := make([]string, len(missing))
-		for i, term := range missing {
-			names[i] = `"` + term.Text + `"`
-		}
+		names := conv.Map(missing, func(t fts.Term) string { return `"` + t.Text + `"` })
 		out.Warnings = append(out.Warnings, "no whole-word hit for "+strings.Join(names, ", ")+"; showing substring matches")
 	}
 	return err

@@ -139,6 +139,9 @@ func TestShortCJKWordsAreFound(t *testing.T) {
 }
 
 func TestAnyTextIsAValidQuery(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	c := newCorpus(t, `a "b" 北京 é 🐦`)
 	piece := rapid.OneOf(rapid.StringN(0, 4, -1), rapid.SampledFrom([]string{
 		" ", `"`, "*", " OR ", " NOT ", " AND ", "NEAR(", ")", "a", "北", "北京市", "é", "\u0301", "🐦", "\x00", "\xff", "'", "-", "{m.id}",

@@ -172,10 +172,7 @@ func applyTitles(ctx context.Context, tx *db.Tx, batch []Suggestion, secrets *gu
 	if err != nil {
 		return nil, err
 	}
-	taken := map[string]bool{}
-	for _, title := range append(titles, botChat) {
-		taken[titleKey(title)] = true
-	}
+	taken := conv.Set(conv.Map(append(titles, botChat), titleKey))
 	var titled []Session
 	for _, suggestion := range batch {
 		found, err := Load(ctx, tx, suggestion.ID)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestRenameAndNextTitleGiveHermessAnswers(t *testing.T) {
+	dbtest.Slow(t)
 	for _, file := range []string{"06/state.db", "13/state.db", "21/state.db", "latest/state.db", "latest/variants/cjk-tokenizer.db"} {
 		t.Run(file, func(t *testing.T) {
 			version, _, _ := strings.Cut(file, "/")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -91,12 +92,13 @@ func startSession(ctx context.Context, tx *db.Tx, o StartOptions) (string, error
 
 // freeID returns the id that o asks for, or a new one, if no session has it.
 func freeID(ctx context.Context, tx *db.Tx, o StartOptions) (string, error) {
-	random := 3
+	random := make([]byte, 3)
 	if o.chat.Key != "" {
-		random = 4 // as in Hermes's gateway
+		random = make([]byte, 4) // as in Hermes's gateway
 	}
 	for {
-		id := cmp.Or(conv.Storable(o.ID), o.Time.Local().Format("20060102_150405_")+randomHex(random))
+		rand.Read(random)
+		id := cmp.Or(conv.Storable(o.ID), o.Time.Local().Format("20060102_150405_")+hex.EncodeToString(random))
 		switch err := mustExist(ctx, tx, id); {
 		case store.Is(err, store.NotFound):
 			return id, nil
@@ -252,10 +254,4 @@ func mustExist(ctx context.Context, tx *db.Tx, id string) error {
 		return db.NotFound(id)
 	}
 	return err
-}
-
-func randomHex(bytes int) string {
-	b := make([]byte, bytes)
-	rand.Read(b)
-	return fmt.Sprintf("%x", b)
 }

@@ -130,6 +130,7 @@ func TestAReadOnlyHomeIsNotWritten(t *testing.T) {
 }
 
 func TestWhatIsAppendedReadsBack(t *testing.T) {
+	dbtest.Slow(t)
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "a"})
 	next := int64(0)
@@ -173,6 +174,7 @@ func TestWritersThatRaceToCreateAndFillAStoreLoseNothing(t *testing.T) {
 }
 
 func TestANewStoreHasTheSchemaThatHermesMakes(t *testing.T) {
+	dbtest.Slow(t)
 	theirs := filepath.Join(t.TempDir(), "state.db")
 	storetest.CopyFixture(t, "hermes-sessions/schema-21/state.db", theirs)
 	hermes, err := sql.Open("sqlite", theirs)
@@ -200,6 +202,7 @@ func TestANewStoreHasTheSchemaThatHermesMakes(t *testing.T) {
 }
 
 func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
+	dbtest.Slow(t)
 	for _, file := range []string{"06/state.db", "13/state.db", "21/state.db", "latest/state.db", "latest/variants/fts-stale.db"} {
 		t.Run(file, func(t *testing.T) {
 			b := dbtest.New(t)
@@ -215,6 +218,7 @@ func TestAppendingWorksOnEveryRecordedSchema(t *testing.T) {
 }
 
 func TestHermesListsSearchesAndAppendsToANewStore(t *testing.T) {
+	dbtest.Slow(t)
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "a", Title: "ours"}, "the quokka 数据库迁移")
 	b.MustAppend(

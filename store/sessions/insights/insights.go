@@ -100,10 +100,7 @@ func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
 		if usages, err = loadUsage(ctx, tx, in.Since.Time, p.Source); err != nil {
 			return err
 		}
-		ids := make([]string, len(usages))
-		for i, b := range usages {
-			ids[i] = b.id
-		}
+		ids := conv.Map(usages, func(u sessionUsage) string { return u.id })
 		if err := splitByModel(ctx, tx, usages, ids); err != nil {
 			return err
 		}

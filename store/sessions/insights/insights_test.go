@@ -23,6 +23,7 @@ func report(b *dbtest.Store, days int) insights.Report {
 }
 
 func TestInsightsGiveHermessFigures(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, version string, sdb *sessions.DB, _ dbtest.Answers) {
 		t.Helper()
 		var recorded struct {
@@ -141,6 +142,7 @@ func TestDaysBeginWhereThePersonIs(t *testing.T) {
 }
 
 func TestStatsCountAsHermesDoes(t *testing.T) {
+	dbtest.Slow(t)
 	dbtest.OnRecordedStores(t, func(t *testing.T, version string, sdb *sessions.DB, _ dbtest.Answers) {
 		t.Helper()
 		var want struct {

@@ -42,7 +42,7 @@ func compressedThrice(t *testing.T) *dbtest.Store {
 
 func TestADeletedConversationDoesNotComeBack(t *testing.T) {
 	b := compressedThrice(t)
-	done, err := b.MustDelete(prune.DeleteOptions{ID: "C"})
+	done, err := b.Delete(prune.DeleteOptions{ID: "C"})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "deleted", done.Deleted, []string{"A", "B", "C", "E"})
 	dbtest.Equal(t, "first remark", done.Remarks()[0], "The conversation was compressed, and all 3 segments will go.")
@@ -53,12 +53,13 @@ func TestADeletedConversationDoesNotComeBack(t *testing.T) {
 
 func TestDeletingOneSegmentLeavesTheOthers(t *testing.T) {
 	b := compressedThrice(t)
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "B", Segment: true})
+	_, err := b.Delete(prune.DeleteOptions{ID: "B", Segment: true})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "left", parentLinks(b), []string{"A", "C", "D<A"})
 }
 
 func TestARefusedDeleteChangesNothing(t *testing.T) {
+	dbtest.Slow(t)
 	for name, c := range map[string]struct {
 		sql  string
 		code store.Code
@@ -96,17 +97,17 @@ func TestDeleteTakesOnlyAnIDThatNamesOneSession(t *testing.T) {
 	b.MustStart(sessions.StartOptions{ID: "a1", Title: "plan"})
 	b.MustStart(sessions.StartOptions{ID: "a2"})
 	for ref, code := range map[string]store.Code{"": store.BadArguments, "a": store.Ambiguous, "plan": store.NotFound, "%": store.NotFound} {
-		_, err := b.MustDelete(prune.DeleteOptions{ID: ref})
+		_, err := b.Delete(prune.DeleteOptions{ID: ref})
 		dbtest.WantCode(t, err, code)
 	}
-	done, err := b.MustDelete(prune.DeleteOptions{ID: " a1\r"})
+	done, err := b.Delete(prune.DeleteOptions{ID: " a1\r"})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "deleted by an id with white space", done.Deleted, []string{"a1"})
 }
 
 func TestAnUnknownTableProtectsOnlyWhatItRefersTo(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("noted", "plain")
+	b.StartAndEnd("noted", "plain")
 	b.Exec("CREATE TABLE notes AS SELECT 'noted' AS session_id")
 	_, err := prune.PlanDelete(t.Context(), b.DB, prune.DeleteOptions{ID: "noted", Force: true})
 	if dbtest.WantCode(t, err, store.Unsupported); !strings.Contains(err.Error(), `"notes"`) {
@@ -119,6 +120,7 @@ func TestAnUnknownTableProtectsOnlyWhatItRefersTo(t *testing.T) {
 }
 
 func TestAConversationIsWholeAtAnyLength(t *testing.T) {
+	dbtest.Slow(t)
 	const segments = 250
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "s1"})
@@ -133,18 +135,18 @@ func TestAConversationIsWholeAtAnyLength(t *testing.T) {
 	pruned, err := prune.Plan(t.Context(), b.DB, prune.Options{Before: time.Now()})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "pruned", len(pruned.Deleted), segments)
-	done, err := b.MustDelete(prune.DeleteOptions{ID: "s250"})
+	done, err := b.Delete(prune.DeleteOptions{ID: "s250"})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "deleted", len(done.Deleted), segments)
 }
 
 func TestABackupMovedIntoPlaceAfterAWriteIsReadAsItIs(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("a", "b")
+	b.StartAndEnd("a", "b")
 	b.Exec("VACUUM INTO ?", b.Home.Path("backup.db"))
 	b.Exec("ATTACH ? AS backup; PRAGMA backup.journal_mode = WAL", b.Home.Path("backup.db"))
 	b.Agent.SetMaxIdleConns(0)
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "a"})
+	_, err := b.Delete(prune.DeleteOptions{ID: "a"})
 	dbtest.Check(t, err)
 	dbtest.Check(t, os.Rename(b.Home.Path("backup.db"), b.Home.Path("state.db")))
 	dbtest.Check(t, b.Close())
@@ -154,9 +156,9 @@ func TestABackupMovedIntoPlaceAfterAWriteIsReadAsItIs(t *testing.T) {
 
 func TestAConversationThatAnAgentIsInNeedsForce(t *testing.T) {
 	b := compressedThrice(t)
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "C", Now: b.Clock})
+	_, err := b.Delete(prune.DeleteOptions{ID: "C", Now: b.Clock})
 	dbtest.WantCode(t, err, store.InUse)
-	_, err = b.MustDelete(prune.DeleteOptions{ID: "C", Now: b.Clock, Force: true})
+	_, err = b.Delete(prune.DeleteOptions{ID: "C", Now: b.Clock, Force: true})
 	dbtest.Check(t, err)
 }
 
@@ -170,7 +172,7 @@ func TestOnlyTheDeletedSessionsOwnFilesGo(t *testing.T) {
 	b.MustStart(sessions.StartOptions{ID: "a_b"})
 	for _, id := range []string{"a", "../outside", "*", "sessions"} {
 		b.MustStart(sessions.StartOptions{ID: id})
-		_, err := b.MustDelete(prune.DeleteOptions{ID: id})
+		_, err := b.Delete(prune.DeleteOptions{ID: id})
 		dbtest.Check(t, err)
 	}
 	left, err := filepath.Glob(b.Home.Path("sessions", "*"))
@@ -192,7 +194,7 @@ func TestTextWithANULIsDeletedWhicheverSQLiteIndexedIt(t *testing.T) {
 		b.Exec("UPDATE messages_fts_trigram SET content = ? WHERE rowid = 2", head)
 		b.Exec("UPDATE messages_fts_trigram_content SET c0 = ? WHERE id = 2", head+"\x00json:[1]  ")
 		b.Exec("INSERT INTO messages (session_id, role, content, timestamp) VALUES ('a', 'user', ?, 1)", head+"\x00json:[2]")
-		_, err := b.MustDelete(prune.DeleteOptions{ID: "a"})
+		_, err := b.Delete(prune.DeleteOptions{ID: "a"})
 		dbtest.Check(t, err)
 		storetest.CheckSessions(t, b.Home)
 	}
@@ -232,12 +234,13 @@ func sortedIDs(ids []string) string { return strings.Join(slices.Sorted(slices.V
 // Hermes deletes one segment, so its answers are those of Segment. The older files mark no subagent,
 // so there it is orphaned, as it is by Hermes.
 func TestDeleteGivesTheRecordedAnswers(t *testing.T) {
+	dbtest.Slow(t)
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
 		t.Helper()
 		t.Setenv("PATH", "") // no Hermes
 		for _, want := range recorded.Delete {
 			b := recordedStore(t, version+"/state.db")
-			done, err := b.MustDelete(prune.DeleteOptions{ID: want.ID, Segment: true, Now: now})
+			done, err := b.Delete(prune.DeleteOptions{ID: want.ID, Segment: true, Now: now})
 			if want.Refused != "" {
 				dbtest.WantCode(t, err, map[string]store.Code{"runtime_ledger": store.Unsupported, "turn_lease": store.InUse}[want.Refused])
 				continue
@@ -251,6 +254,7 @@ func TestDeleteGivesTheRecordedAnswers(t *testing.T) {
 }
 
 func TestTheRecordedMultimodalSessionIsDeletedFromEitherKindOfIndex(t *testing.T) {
+	dbtest.Slow(t)
 	files := map[string]bool{
 		"13/state.db": true, "21/state.db": true, "latest/state.db": true,
 		"latest/variants/rebuild-pending.db": false, "latest/variants/fts-stale.db": false,
@@ -262,7 +266,7 @@ func TestTheRecordedMultimodalSessionIsDeletedFromEitherKindOfIndex(t *testing.T
 				if rebuilt {
 					b.Exec("INSERT INTO messages_fts_trigram(messages_fts_trigram) VALUES ('rebuild')")
 				}
-				done, err := b.MustDelete(prune.DeleteOptions{ID: dbtest.RecordedMultimodal})
+				done, err := b.Delete(prune.DeleteOptions{ID: dbtest.RecordedMultimodal})
 				dbtest.Check(t, err)
 				dbtest.Equal(t, "deleted", done.Deleted, []string{dbtest.RecordedMultimodal})
 				if files[file] { // the others' indexes are incomplete on purpose
@@ -274,6 +278,7 @@ func TestTheRecordedMultimodalSessionIsDeletedFromEitherKindOfIndex(t *testing.T
 }
 
 func TestNothingIsDeletedBesideTheRecordedCJKIndex(t *testing.T) {
+	dbtest.Slow(t)
 	b := recordedStore(t, "latest/variants/cjk-tokenizer.db")
 	_, err := prune.PlanDelete(t.Context(), b.DB, prune.DeleteOptions{ID: dbtest.RecordedBranch})
 	dbtest.WantCode(t, err, store.Unsupported)
@@ -299,6 +304,7 @@ func filesHolding(b *dbtest.Store, text string) (paths []string) {
 
 // A search index stores a word without the start that it shares with the one before, so only its end is sought.
 func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
+	dbtest.Slow(t)
 	const keptLine = "2025-03-05 09:00:00,000 INFO [kept] msg='hello'\n"
 	for _, layout := range []string{"new", "06", "21", "latest"} {
 		t.Run(layout, func(t *testing.T) {
@@ -306,7 +312,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 			if layout != "new" {
 				b = recordedStore(t, layout+"/state.db")
 			}
-			b.Finished("kept")
+			b.StartAndEnd("kept")
 			_, err := memory.New(b.Home).LogOnce(t.Context(), b.Clock, "", "Session ended: kept. <!-- session: kept/1 -->")
 			dbtest.Check(t, err)
 			for round := range 2 { // the second finds the indexes merged
@@ -328,12 +334,12 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 				dbtest.Check(t, err)
 				_, err = memory.New(b.Home).AppendDaily(t.Context(), b.Clock.Format(time.DateOnly), "A note on "+id)
 				dbtest.Check(t, err)
-				_, err = b.MustDelete(prune.DeleteOptions{ID: id})
+				_, err = b.Delete(prune.DeleteOptions{ID: id})
 				dbtest.Check(t, err)
 				_, err = trash.Restore(t.Context(), b.DB, []string{id}, nil)
 				dbtest.Check(t, err)
 
-				done, err := b.MustDelete(prune.DeleteOptions{ID: id, Permanent: true})
+				done, err := b.Delete(prune.DeleteOptions{ID: id, Permanent: true})
 				dbtest.Check(t, err)
 				dbtest.Equal(t, "warnings", done.Warnings, nil)
 				dbtest.Equal(t, "files that hold the word", filesHolding(b, "Xylophone"), nil)

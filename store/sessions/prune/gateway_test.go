@@ -23,7 +23,7 @@ func gatewayStore(t *testing.T) *dbtest.Store {
 	t.Helper()
 	t.Setenv("PATH", "")
 	b := dbtest.New(t)
-	b.Finished("local-1", "after-new", "plain")
+	b.StartAndEnd("local-1", "after-new", "plain")
 	b.MustStart(sessions.StartOptions{ID: "helper", Parent: "after-new", Relation: sessions.Delegate}, "errand")
 	b.MustEnd("helper", "")
 	b.Exec(`UPDATE sessions SET chat_id = 'local-1' WHERE id IN ('local-1', 'after-new');
@@ -57,9 +57,10 @@ func fakeHermes(t *testing.T, b *dbtest.Store, deletion string) (calls string) {
 const deleteChat = "DELETE FROM after.messages WHERE session_id != 'plain'; DELETE FROM after.sessions WHERE id != 'plain'"
 
 func TestHermesDeletesAGatewayChatWholeAfterItIsSaved(t *testing.T) {
+	dbtest.Slow(t)
 	b := gatewayStore(t)
 	calls := fakeHermes(t, b, deleteChat)
-	done, err := b.MustDelete(prune.DeleteOptions{ID: "after-new"})
+	done, err := b.Delete(prune.DeleteOptions{ID: "after-new"})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "deleted", done.Deleted, []string{"local-1", "after-new", "helper"})
 	call := strings.Replace(storetest.Read(t, calls), " -p default", "", 1)
@@ -71,9 +72,10 @@ func TestHermesDeletesAGatewayChatWholeAfterItIsSaved(t *testing.T) {
 }
 
 func TestAGatewayChatComesBackUnderIDsThatHermesAccepts(t *testing.T) {
+	dbtest.Slow(t)
 	b := gatewayStore(t)
 	fakeHermes(t, b, "")
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "after-new"}) // this leaves a second copy in the trash
+	_, err := b.Delete(prune.DeleteOptions{ID: "after-new"}) // this leaves a second copy in the trash
 	dbtest.WantCode(t, err, store.Unavailable)
 	const texts = "SELECT content FROM messages ORDER BY id"
 	before := dbtest.Column(t, b.Agent, texts)
@@ -95,9 +97,10 @@ func TestAGatewayChatComesBackUnderIDsThatHermesAccepts(t *testing.T) {
 }
 
 func TestAGatewayChatStaysWholeUnlessHermesDeletesIt(t *testing.T) {
+	dbtest.Slow(t)
 	b := gatewayStore(t)
 	before := parentLinks(b)
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "after-new", Force: true})
+	_, err := b.Delete(prune.DeleteOptions{ID: "after-new", Force: true})
 	dbtest.WantCode(t, err, store.Unsupported)
 	plan, err := prune.Plan(t.Context(), b.DB, prune.Options{Before: time.Now()})
 	dbtest.Check(t, err)
@@ -110,19 +113,20 @@ func TestAGatewayChatStaysWholeUnlessHermesDeletesIt(t *testing.T) {
 	dbtest.Equal(t, "warnings", len(plan.Warnings), 1)
 
 	fakeHermes(t, b, "")
-	_, err = b.MustDelete(prune.DeleteOptions{ID: "after-new", Segment: true})
+	_, err = b.Delete(prune.DeleteOptions{ID: "after-new", Segment: true})
 	dbtest.WantCode(t, err, store.Unsupported)
-	_, err = b.MustDelete(prune.DeleteOptions{ID: "after-new"})
+	_, err = b.Delete(prune.DeleteOptions{ID: "after-new"})
 	if dbtest.WantCode(t, err, store.Unavailable); !strings.Contains(err.Error(), "Session is busy.") {
 		t.Errorf("%q does not pass on what Hermes said", err)
 	}
 	b.Exec("UPDATE session_admissions SET status = 'started'")
-	_, err = b.MustDelete(prune.DeleteOptions{ID: "after-new", Force: true})
+	_, err = b.Delete(prune.DeleteOptions{ID: "after-new", Force: true})
 	dbtest.WantCode(t, err, store.InUse)
 	dbtest.Equal(t, "left", parentLinks(b), before)
 }
 
 func TestAGatewayChatIsPrunedOnlyIfAllOfItIsOld(t *testing.T) {
+	dbtest.Slow(t)
 	b := gatewayStore(t)
 	fakeHermes(t, b, "")
 	cutoff := b.Tick()
@@ -151,6 +155,7 @@ func TestHealthNamesAChatWhoseReceiptIsBroken(t *testing.T) {
 }
 
 func TestDeleteFindsTheRecordedGatewayChats(t *testing.T) {
+	dbtest.Slow(t)
 	var want struct {
 		Delete map[string]struct{ Removes []string }
 	}

@@ -119,20 +119,10 @@ func (r *Removal) setUnits(units [][]Target) {
 	}
 }
 
-func targetIDs(list []Target) []string {
-	ids := make([]string, len(list))
-	for i, d := range list {
-		ids[i] = d.ID
-	}
-	return ids
-}
+func targetIDs(list []Target) []string { return conv.Map(list, func(d Target) string { return d.ID }) }
 
 func sessionIDs(list []sessions.Session) []string {
-	ids := make([]string, len(list))
-	for i, s := range list {
-		ids[i] = s.ID
-	}
-	return ids
+	return conv.Map(list, func(s sessions.Session) string { return s.ID })
 }
 
 const targetsSQL = `SELECT s.id, count(m.id),
@@ -171,13 +161,11 @@ func loadTargets(ctx context.Context, tx *db.Tx, ids []string) (map[string]Targe
 // describeTargets returns a Target for each session, in order.
 func describeTargets(ctx context.Context, tx *db.Tx, list []sessions.Session) ([]Target, error) {
 	loaded, err := loadTargets(ctx, tx, sessionIDs(list))
-	targets := make([]Target, len(list))
-	for i, s := range list {
+	return conv.Map(list, func(s sessions.Session) Target {
 		d := loaded[s.ID]
 		d.ID, d.Name, d.Source, d.LastActive, d.Open = s.ID, s.Name(), s.Source, s.LastActive, s.EndedAt.IsZero()
-		targets[i] = d
-	}
-	return targets, err
+		return d
+	}), err
 }
 
 // Totals summarises what is deleted, as in "3 sessions (12 messages, 4.1 KiB)".

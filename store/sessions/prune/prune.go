@@ -235,11 +235,7 @@ func startedBefore(ctx context.Context, tx *db.Tx, cutoff, now time.Time) ([][]s
 			old[group], order = true, append(order, group)
 		}
 	}
-	conversations := make([][]string, len(order))
-	for i, group := range order {
-		conversations[i] = members[group]
-	}
-	return conversations, claimed, nil
+	return conv.Map(order, func(group string) []string { return members[group] }), claimed, nil
 }
 
 // joinSubagents adds to each group that Hermes must delete its subagents, at any depth.

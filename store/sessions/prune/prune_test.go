@@ -25,7 +25,7 @@ func sparedOf(r prune.Removal) []string {
 
 func TestPruneTakesOnlyWhatEndedAndWasLeftAlone(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("idle", "used", "pin", "shelf")
+	b.StartAndEnd("idle", "used", "pin", "shelf")
 	b.MustStart(sessions.StartOptions{ID: "open"}, "hello")
 	b.MustStart(sessions.StartOptions{ID: "first"}, "hello")
 	b.MustEnd("first", sessions.Compressed)
@@ -62,7 +62,7 @@ func TestPruneTakesUnendedSessionsOnlyWhenAskedAndNeverALiveOne(t *testing.T) {
 
 func TestAutoPruneStopsAtASettingInDoubt(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("a")
+	b.StartAndEnd("a")
 	for config, named := range map[string]string{
 		"sessions: {auto_prune: true, retention-days: 3650}":    "retention-days",
 		"sessions: {auto_prune: true, retention_day: 3650}":     "retention_day",
@@ -82,11 +82,11 @@ func TestAutoPruneStopsAtASettingInDoubt(t *testing.T) {
 
 func TestPruneSparesWhatChangesWhileItRuns(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("big", "grown", "resumed", "vanished", "idle")
+	b.StartAndEnd("big", "grown", "resumed", "vanished", "idle")
 	b.Exec("UPDATE sessions SET system_prompt = ? WHERE id = 'big'", strings.Repeat("x", 3<<20)) // a transaction of its own
 	plan, err := prune.Plan(t.Context(), b.DB, prune.Options{Before: time.Now()})
 	dbtest.Check(t, err)
-	b.Finished("unseen")
+	b.StartAndEnd("unseen")
 	done, err := prune.Remove(t.Context(), b.DB, plan, filepath.Join(t.TempDir(), "old.jsonl"), func(done, _ int, note string) {
 		if note == "deleting" && done == 1 {
 			b.Say("grown", "after the archive")
@@ -102,7 +102,7 @@ func TestPruneSparesWhatChangesWhileItRuns(t *testing.T) {
 
 func TestNothingIsPrunedUnlessTheArchiveReadsBack(t *testing.T) {
 	b := dbtest.New(t)
-	b.Finished("a")
+	b.StartAndEnd("a")
 	plan, err := prune.Plan(t.Context(), b.DB, prune.Options{Before: time.Now()})
 	dbtest.Check(t, err)
 	archive := filepath.Join(t.TempDir(), "old.jsonl")
@@ -119,7 +119,7 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 	for name, setup := range map[string]string{"state_meta": "SELECT 1", "an older store": "DROP TABLE state_meta"} {
 		t.Run(name, func(t *testing.T) {
 			b := dbtest.New(t)
-			b.Finished("a")
+			b.StartAndEnd("a")
 			b.Exec(setup)
 			b.Agent.SetMaxIdleConns(0)
 			run := func(settings string) string {
@@ -140,7 +140,7 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 			dbtest.Equal(t, "nothing is old", run("auto_prune: true, retention_days: 99999"), "[] false false")
 			dbtest.Equal(t, "too soon", run("auto_prune: true"), "[] false true")
 			dbtest.Equal(t, "due", run("auto_prune: true, min_interval_hours: 0"), "[a] true false")
-			b.Finished("b")
+			b.StartAndEnd("b")
 			dbtest.Equal(t, "no vacuum", run("auto_prune: true, min_interval_hours: 0, vacuum_after_prune: no"), "[b] false false")
 		})
 	}
@@ -149,6 +149,7 @@ func TestAutoPruneFollowsTheSettings(t *testing.T) {
 // Before the latest version, Hermes prunes by start time and one segment at a time. So it also takes
 // a session that was used after the cutoff, and the early segments of a conversation that goes on.
 func TestPruneGivesTheRecordedAnswers(t *testing.T) {
+	dbtest.Slow(t)
 	onRecordedRemovals(t, func(t *testing.T, version string, now time.Time, recorded recordedRemovals) {
 		t.Helper()
 		t.Setenv("PATH", "") // no Hermes

@@ -130,9 +130,7 @@ func removeBatch(ctx context.Context, sdb *sessions.DB, plan Removal, units [][]
 		if gone, spared, err = recheck(ctx, tx, units, plan); err != nil {
 			return err
 		}
-		for _, unit := range gone {
-			ids = append(ids, targetIDs(unit))
-		}
+		ids = conv.Map(gone, targetIDs)
 		if !plan.Permanent {
 			if err := trash.Save(ctx, sdb, tx, ids, conv.OrNow(plan.now)); err != nil {
 				return err

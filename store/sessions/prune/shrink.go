@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/erase"
 )
@@ -106,10 +107,7 @@ func (c Breakdown) ByKind() []Share {
 func (c Breakdown) BySource() []Share { return largestFirst(c.Sources) }
 
 func largestFirst(bytes map[string]int64) []Share {
-	var shares []Share
-	for _, name := range slices.Sorted(maps.Keys(bytes)) {
-		shares = append(shares, Share{name, bytes[name]})
-	}
+	shares := conv.Map(slices.Sorted(maps.Keys(bytes)), func(name string) Share { return Share{name, bytes[name]} })
 	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return shares
 }

@@ -127,6 +127,7 @@ func TestEveryByteHasOneCause(t *testing.T) {
 }
 
 func TestShrinkWaitsForHermesToStop(t *testing.T) {
+	dbtest.Slow(t)
 	for _, mode := range []string{"wal", "delete"} {
 		if mode == "delete" && runtime.GOOS != "linux" {
 			continue
@@ -182,6 +183,7 @@ func contents(t *testing.T, home store.Home) []string {
 }
 
 func TestShrinkKeepsEveryRecordedStoreAsItWas(t *testing.T) {
+	dbtest.Slow(t)
 	for _, file := range []string{
 		"06/state.db", "13/state.db", "21/state.db", "latest/state.db",
 		"latest/variants/cjk-tokenizer.db", "latest/variants/fts-stale.db", "latest/variants/rebuild-pending.db",
@@ -198,6 +200,7 @@ func TestShrinkKeepsEveryRecordedStoreAsItWas(t *testing.T) {
 }
 
 func TestHermesCarriesOnAfterAShrink(t *testing.T) {
+	dbtest.Slow(t)
 	const script = `
 from hermes_state import SessionDB
 db = SessionDB()

@@ -121,6 +121,7 @@ func checkRoundTrips(t *testing.T, b *dbtest.Store, r *rand.Rand, ids []string) 
 }
 
 func TestDeleteThenRestoreAndExportThenImportChangeNothing(t *testing.T) {
+	dbtest.Slow(t)
 	t.Parallel()
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

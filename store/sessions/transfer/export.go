@@ -49,11 +49,8 @@ func formatOf(path string) (format Format, compress bool, err error) {
 	}
 }
 
-// The results of an export and of an import.
-type (
-	Exported = jsonl.Exported
-	Imported = jsonl.Imported
-)
+// Exported is the result of an export.
+type Exported = jsonl.Exported
 
 // ExportOptions chooses what to export, and how. The zero value is the whole store as JSONL, with secrets masked.
 type ExportOptions struct {

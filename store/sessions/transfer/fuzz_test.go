@@ -47,6 +47,7 @@ func FuzzAnyExportIsImportedOrItsLinesAreNamed(f *testing.F) {
 }
 
 func TestAnExportWithAnEndlessLineIsRefused(t *testing.T) {
+	dbtest.Slow(t)
 	b := dbtest.New(t)
 	path := b.Home.Path("huge.jsonl")
 	storetest.Write(t, path, strings.Repeat("x", 1000))
@@ -63,6 +64,7 @@ func TestAnExportWithAnEndlessLineIsRefused(t *testing.T) {
 }
 
 func TestALinePastALimitIsNamed(t *testing.T) {
+	dbtest.Slow(t)
 	var keys strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&keys, `,"k%d":1`, i)

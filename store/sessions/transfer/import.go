@@ -18,6 +18,9 @@ import (
 	"cairn/store/sys/lazy"
 )
 
+// Imported is the result of an import.
+type Imported = jsonl.Imported
+
 // ImportFile is [Import] of a file. A session store or a folder fails with BadArguments.
 func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress store.Progress) (Imported, error) {
 	if err := checkFile(sdb, path); err != nil {

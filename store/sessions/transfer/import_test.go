@@ -117,13 +117,13 @@ func TestACopyThatWouldLackTheLogFails(t *testing.T) {
 	if os.Geteuid() <= 0 {
 		t.Skip("a folder cannot be made read-only here")
 	}
-	b, frozen := dbtest.CompactedChain(t), dbtest.New(t)
+	b, readOnly := dbtest.CompactedChain(t), dbtest.New(t)
 	for _, name := range []string{"state.db", "state.db-wal"} {
-		storetest.Write(t, frozen.Home.Path(name), storetest.Read(t, b.Home.Path(name)))
+		storetest.Write(t, readOnly.Home.Path(name), storetest.Read(t, b.Home.Path(name)))
 	}
-	dbtest.Check(t, os.Chmod(frozen.Home.Dir, 0o500))
-	t.Cleanup(func() { dbtest.Check(t, os.Chmod(frozen.Home.Dir, 0o700)) })
-	_, err := transfer.Export(t.Context(), frozen.DB, &strings.Builder{}, exact)
+	dbtest.Check(t, os.Chmod(readOnly.Home.Dir, 0o500))
+	t.Cleanup(func() { dbtest.Check(t, os.Chmod(readOnly.Home.Dir, 0o700)) })
+	_, err := transfer.Export(t.Context(), readOnly.DB, &strings.Builder{}, exact)
 	dbtest.WantCode(t, err, store.Unavailable)
 }
 

@@ -132,6 +132,7 @@ func TestAnImportReportsWhatItCannotKeep(t *testing.T) {
 }
 
 func TestALongSessionIsImportedInStepsAndResumed(t *testing.T) {
+	dbtest.Slow(t)
 	t.Parallel()
 	message := `{"role": "user", "timestamp": 1, "content": "` + strings.Repeat(" ", 1100<<10) + `"}`
 	line := `{"id": "a", "source": "cli", "started_at": 1, "messages": [` + message + "," + message + `, {"role": "tool", "timestamp": 2}]}`
@@ -147,6 +148,7 @@ func TestALongSessionIsImportedInStepsAndResumed(t *testing.T) {
 }
 
 func TestRecordedExportsAreMatchedAndHermesUsesTheirImport(t *testing.T) {
+	dbtest.Slow(t)
 	t.Parallel()
 	for _, version := range []string{"06", "13", "21", "latest"} {
 		t.Run(version, func(t *testing.T) {
@@ -187,6 +189,7 @@ db.close()`).Output()
 }
 
 func TestAStoreWithTheCJKIndexRefusesAnImport(t *testing.T) {
+	dbtest.Slow(t)
 	t.Parallel()
 	b := dbtest.New(t)
 	storetest.CopyFixture(t, "hermes-sessions/schema-latest/variants/cjk-tokenizer.db", b.Home.Path("state.db"))

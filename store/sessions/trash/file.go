@@ -172,10 +172,7 @@ func listFiles(sdb *sessions.DB) (files []trashFile, err error) {
 
 // open calls fn with the file's header, and a reader of what follows it.
 func (f trashFile) open(fn func(*bufio.Reader, fileHeader) error) error {
-	if err := files.CheckRegular(f.path); err != nil {
-		return err
-	}
-	file, err := os.Open(f.path)
+	file, err := files.Open(f.path, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}

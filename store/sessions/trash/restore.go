@@ -11,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/jsonl"
 )
@@ -70,9 +71,7 @@ func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress stor
 		}
 		imported := im.Finish()
 		done.Messages, done.Renamed, done.Warnings = imported.Messages, imported.Renamed, imported.Warnings
-		for _, entry := range index.Entries {
-			done.Restored = append(done.Restored, cmp.Or(done.Renamed[entry.ID], entry.ID))
-		}
+		done.Restored = conv.Map(index.Entries, func(e jsonl.Entry) string { return cmp.Or(done.Renamed[e.ID], e.ID) })
 		if err := sdb.Sync(ctx); err != nil {
 			return err
 		}
@@ -187,13 +186,9 @@ func checkIDsFree(
 	}
 	for _, f := range files {
 		list := slices.DeleteFunc(slices.Clone(f.Sessions), func(s savedSession) bool { return !wanted(f, s) })
-		present, err := completeInStore(ctx, sdb, list)
+		lacking, err := incomplete(ctx, sdb, list)
 		if err != nil {
 			return err
-		}
-		lacking := map[string]bool{}
-		for _, s := range list {
-			lacking[s.Conversation] = lacking[s.Conversation] || !present[s.ID]
 		}
 		for _, s := range list {
 			if !lacking[s.Conversation] {
@@ -222,10 +217,7 @@ func checkIDsFree(
 
 // relinkAll restores the links that any deletion cut between the entries and other sessions.
 func relinkAll(ctx context.Context, sdb *sessions.DB, files []trashFile, entries []jsonl.Entry) error {
-	restored, links := map[string]bool{}, map[string]string{}
-	for _, entry := range entries {
-		restored[entry.ID] = true
-	}
+	restored, links := conv.Set(conv.Map(entries, func(e jsonl.Entry) string { return e.ID })), map[string]string{}
 	for _, f := range slices.Backward(files) {
 		maps.Copy(links, f.Links)
 	}

@@ -75,13 +75,9 @@ func List(ctx context.Context, sdb *sessions.DB, now time.Time) (Contents, error
 		if t.Bytes += f.size; f.err != nil {
 			t.Warnings = append(t.Warnings, f.err.Error())
 		}
-		present, err := completeInStore(ctx, sdb, f.Sessions)
+		missing, err := incomplete(ctx, sdb, f.Sessions)
 		if err != nil {
 			return t, err
-		}
-		missing := map[string]bool{}
-		for _, s := range f.Sessions {
-			missing[s.Conversation] = missing[s.Conversation] || !present[s.ID]
 		}
 		for _, s := range f.Sessions {
 			if missing[s.Conversation] && !seen[s.ID] && now.Before(f.expiresAt()) {
@@ -90,6 +86,16 @@ func List(ctx context.Context, sdb *sessions.DB, now time.Time) (Contents, error
 		}
 	}
 	return t, nil
+}
+
+// incomplete returns the conversations of which the store lacks one of the sessions, or part of one.
+func incomplete(ctx context.Context, sdb *sessions.DB, list []savedSession) (map[string]bool, error) {
+	present, err := completeInStore(ctx, sdb, list)
+	lacking := map[string]bool{}
+	for _, s := range list {
+		lacking[s.Conversation] = lacking[s.Conversation] || !present[s.ID]
+	}
+	return lacking, err
 }
 
 // completeInStore returns those of the sessions that are in the store, under either id, and not half imported.

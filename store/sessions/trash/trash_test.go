@@ -104,6 +104,7 @@ func TestRestoreReplacesNoSessionAndTakesNoTitle(t *testing.T) {
 }
 
 func TestAnInterruptedRestoreIsFinishedByTheNext(t *testing.T) {
+	dbtest.Slow(t)
 	t.Parallel()
 	b := dbtest.New(t)
 	long := strings.Repeat(" ", 1100<<10)
@@ -179,7 +180,7 @@ func TestTheNextDeletionErasesTheWordsOfWhatHasExpired(t *testing.T) {
 	t.Parallel()
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "a"}, "the zyzzyva")
-	b.Finished("b")
+	b.StartAndEnd("b")
 	b.MoveToTrash("a")
 	dbtest.Equal(t, "after 31 days", b.InTrash(time.Now().AddDate(0, 0, 31)), []string{})
 	const query = "SELECT id FROM messages_fts_data WHERE instr(block, CAST('zyzzyva' AS BLOB))"
@@ -191,7 +192,7 @@ func TestTheNextDeletionErasesTheWordsOfWhatHasExpired(t *testing.T) {
 func TestTheTrashKeepsWhatAnOlderStoreCannotHold(t *testing.T) {
 	t.Parallel()
 	b := dbtest.New(t)
-	b.Finished("a")
+	b.StartAndEnd("a")
 	const addColumn = "ALTER TABLE sessions ADD COLUMN mood TEXT"
 	b.Exec(addColumn + "; UPDATE sessions SET mood = 'calm'")
 	b.MoveToTrash("a")
@@ -210,8 +211,8 @@ func TestAScriptCanTrashWhatItHasJustRecorded(t *testing.T) {
 	t.Parallel()
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "a", Recorded: true}, "hello")
-	_, err := b.MustDelete(prune.DeleteOptions{ID: "a", Now: b.Clock, Permanent: true})
+	_, err := b.Delete(prune.DeleteOptions{ID: "a", Now: b.Clock, Permanent: true})
 	dbtest.WantCode(t, err, store.InUse)
-	_, err = b.MustDelete(prune.DeleteOptions{ID: "a", Now: b.Clock})
+	_, err = b.Delete(prune.DeleteOptions{ID: "a", Now: b.Clock})
 	dbtest.Check(t, err)
 }

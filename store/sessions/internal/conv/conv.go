@@ -119,3 +119,12 @@ func MaskValue(value any, mask func(string) (string, int)) (masked any, n int) {
 		return value, 0
 	}
 }
+
+// Map returns what fn gives for each item of list. The result is never nil.
+func Map[T, U any](list []T, fn func(T) U) []U {
+	result := make([]U, len(list))
+	for i, item := range list {
+		result[i] = fn(item)
+	}
+	return result
+}

@@ -20,7 +20,7 @@ type Tx struct {
 	WalkCache map[[2]string]string // the last session of each walk, by its query and start; nil in a write, which may change the links
 }
 
-// ErrStop, returned from the function given to [Tx.Each], ends the rows early without an error.
+// ErrStop ends [Tx.Each] early without an error, when its function returns it.
 var ErrStop = errors.New("enough rows")
 
 // Each calls fn for every row of a query.
@@ -118,6 +118,7 @@ func QuoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, 
 // Text scans any value as valid UTF-8, and NULL as "".
 type Text string
 
+// Scan implements [sql.Scanner].
 func (t *Text) Scan(value any) error {
 	var s string
 	switch v := value.(type) {
@@ -144,6 +145,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 // Integer scans a number, and anything else as 0.
 type Integer int
 
+// Scan implements [sql.Scanner].
 func (n *Integer) Scan(value any) error {
 	switch v := value.(type) {
 	case int64:
@@ -159,6 +161,7 @@ func (n *Integer) Scan(value any) error {
 // Flag scans any number but 0 as true.
 type Flag bool
 
+// Scan implements [sql.Scanner].
 func (f *Flag) Scan(value any) error {
 	var n Integer
 	err := n.Scan(value)

@@ -24,11 +24,7 @@ func (db *DB) CheckNotInUse() error {
 	if len(others) == 0 {
 		return nil
 	}
-	var list []string
-	for _, p := range others {
-		list = append(list, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
-	}
-	names := strings.Join(list, ", ")
+	names := strings.Join(conv.Map(others, func(p procs.Process) string { return fmt.Sprintf("%s (pid %d)", p.Name, p.PID) }), ", ")
 	return store.Errorf(store.InUse, "%s is open in %s, and %s", db.Path, names, rewriteRisk).
 		Hintf("stop %s (for Hermes's gateway, `hermes gateway stop`), then run `cairn sessions shrink`", names)
 }

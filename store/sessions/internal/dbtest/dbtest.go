@@ -22,6 +22,7 @@ type Store struct {
 	Clock time.Time // moves a minute with every write
 }
 
+// New returns an empty Store, which is closed when the test ends.
 func New(tb testing.TB) *Store {
 	tb.Helper()
 	home := storetest.Home(tb, nil)
@@ -42,6 +43,7 @@ func New(tb testing.TB) *Store {
 	return b
 }
 
+// Tick advances the clock by a minute, and returns it.
 func (b *Store) Tick() time.Time {
 	b.Clock = b.Clock.Add(time.Minute)
 	return b.Clock
@@ -58,6 +60,7 @@ func (b *Store) MustStart(o sessions.StartOptions, lines ...string) {
 	b.Say(o.ID, lines...)
 }
 
+// Say appends the lines as turns of the user and the agent, alternately.
 func (b *Store) Say(id string, lines ...string) {
 	b.TB.Helper()
 	messages := make([]sessions.Message, len(lines))
@@ -67,6 +70,7 @@ func (b *Store) Say(id string, lines ...string) {
 	b.MustAppend(id, messages...)
 }
 
+// MustAppend appends messages, each a minute after the last.
 func (b *Store) MustAppend(id string, messages ...sessions.Message) {
 	b.TB.Helper()
 	for i := range messages {
@@ -75,6 +79,7 @@ func (b *Store) MustAppend(id string, messages ...sessions.Message) {
 	Check(b.TB, b.Append(b.TB.Context(), id, messages...))
 }
 
+// MustEnd ends a session.
 func (b *Store) MustEnd(id, reason string) {
 	b.TB.Helper()
 	Check(b.TB, b.End(b.TB.Context(), id, reason, b.Tick()))
@@ -87,6 +92,7 @@ func (b *Store) Exec(query string, args ...any) {
 	Check(b.TB, err)
 }
 
+// MustShow returns the messages of a conversation.
 func (b *Store) MustShow(ref string, e sessions.ShowOptions) []sessions.Message {
 	b.TB.Helper()
 	t, err := b.Show(b.TB.Context(), ref, e)
@@ -110,6 +116,7 @@ func Column(tb testing.TB, sdb *sql.DB, query string) []string {
 	return values
 }
 
+// Listed returns the sessions that f selects.
 func Listed(tb testing.TB, sdb *sessions.DB, f sessions.Filter) []sessions.Session {
 	tb.Helper()
 	page, err := sdb.List(tb.Context(), f)
@@ -117,6 +124,7 @@ func Listed(tb testing.TB, sdb *sessions.DB, f sessions.Filter) []sessions.Sessi
 	return page.Sessions
 }
 
+// IDs returns the id of each session.
 func IDs(list []sessions.Session) []string {
 	ids := []string{}
 	for _, s := range list {
@@ -125,6 +133,7 @@ func IDs(list []sessions.Session) []string {
 	return ids
 }
 
+// Texts returns the text of each message.
 func Texts(messages []sessions.Message) []string {
 	var texts []string
 	for _, m := range messages {
@@ -133,6 +142,7 @@ func Texts(messages []sessions.Message) []string {
 	return texts
 }
 
+// Check stops the test if err is not nil.
 func Check(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
@@ -140,6 +150,7 @@ func Check(tb testing.TB, err error) {
 	}
 }
 
+// Equal reports a difference between got and want.
 func Equal[T any](tb testing.TB, what string, got, want T, options ...cmp.Option) {
 	tb.Helper()
 	if diff := cmp.Diff(want, got, options...); diff != "" {
@@ -152,5 +163,13 @@ func WantCode(tb testing.TB, err error, code store.Code) {
 	tb.Helper()
 	if !store.Is(err, code) || store.Explain(err).Hint == "" {
 		tb.Errorf("got error %v; want %s with a hint", err, code)
+	}
+}
+
+// Slow skips a test under -short.
+func Slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
 	}
 }

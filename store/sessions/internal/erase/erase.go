@@ -14,7 +14,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/files"
-	"cairn/store/memory"
+	"cairn/store/memory" //nolint:depguard // the daily logs quote sessions, and no caller may be able to skip erasing them
 	"cairn/store/sessions"
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"

@@ -124,6 +124,9 @@ func matching(expr fts.Expr, texts []string) []int {
 }
 
 func TestMatcherAgreesWithTheIndex(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	texts := []string{"red fish", "Red-Fish, blue", "réd", "fishing blue_red", "blue", "fish red", "bluer fish"}
 	find := index(t, "unicode61", texts)
 	pieces := rapid.SampledFrom([]string{
@@ -142,6 +145,9 @@ func TestMatcherAgreesWithTheIndex(t *testing.T) {
 }
 
 func TestLettersFoldAsInTheIndex(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	var letters []string
 	for _, span := range [][2]rune{{'A', 0x17F}, {0x386, 0x3CE}, {0x400, 0x45F}, {0x1EA0, 0x1EF9}} {
 		for r := span[0]; r <= span[1]; r++ {
@@ -185,6 +191,9 @@ func TestExcerptShowsTheMatchOnOneLine(t *testing.T) {
 }
 
 func TestAnyTextGivesOrderedRangesAndAValidExcerpt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	storetest.Property(t, func(t *rapid.T) {
 		query := rapid.String().Draw(t, "query")
 		text := string(rapid.SliceOf(rapid.Byte()).Draw(t, "noise")) + " " + query

@@ -16,6 +16,7 @@ import (
 	"cairn/store"
 	"cairn/store/files"
 	"cairn/store/sessions"
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/trigram"
 )
@@ -42,10 +43,10 @@ func (r Imported) Err() error {
 		return nil
 	}
 	const shown = 5
-	var reasons []string
-	for _, bad := range r.BadLines[:min(len(r.BadLines), shown)] {
-		reasons = append(reasons, fmt.Sprintf("line %d %s", bad.Line, bad.Reason))
-	}
+	reasons := conv.Map(
+		r.BadLines[:min(len(r.BadLines), shown)],
+		func(bad BadLine) string { return fmt.Sprint("line ", bad.Line, " ", bad.Reason) },
+	)
 	if more := len(r.BadLines) - shown; more > 0 {
 		reasons = append(reasons, fmt.Sprintf("and %d more", more))
 	}

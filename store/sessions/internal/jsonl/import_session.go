@@ -16,7 +16,7 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// UnfinishedKey, with a session's id, marks in state_meta a session that lacks some of its messages.
+// UnfinishedKey is the prefix of the key in state_meta that marks a session as only partly imported.
 const UnfinishedKey = "cairn_import:"
 
 // add stores as much of s as fits in one transaction, and reports whether s is now complete.

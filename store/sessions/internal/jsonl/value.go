@@ -105,7 +105,7 @@ func decodeValue(column string, raw []byte) (value any, loss string, err error) 
 		}
 	case column == identityColumn:
 		if value, err = hex.DecodeString(text); err != nil {
-			return nil, "", nil // Hermes recomputes it
+			return nil, "", nil //nolint:nilerr // Hermes recomputes it
 		}
 	case column == "model_config" && !json.Valid([]byte(text)): // one such value makes Hermes's whole list fail
 		return nil, "values of model_config were left out, as they are not JSON", nil

@@ -138,6 +138,9 @@ func (tb table) write(t *rapid.T) {
 }
 
 func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	storetest.Property(t, func(t *rapid.T) {
 		tb := newTable(t.Context(), t, rapid.SampledFrom([]int{32, 64, 200, 4050}).Draw(t, "page"))
 		defer tb.db.Close()
@@ -200,6 +203,9 @@ func TestWhatDoesNotFitIsLeftToFTS5(t *testing.T) {
 }
 
 func TestADamagedIndexIsRefusedOrReadButNeverPanics(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	tb := newTable(t.Context(), t, 40)
 	defer tb.db.Close()
 	tb.exec("INSERT INTO f (a) SELECT replace(hex(zeroblob(value)), '00', 'a' || value || ' a ') FROM json_each('[1,2,3,50,5]')")

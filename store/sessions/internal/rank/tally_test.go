@@ -11,6 +11,9 @@ import (
 )
 
 func TestATallyIsTheSumOfItsListsWhetherDenseOrSparse(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	storetest.Property(t, func(t *rapid.T) {
 		var sum tally
 		var list postings

@@ -8,13 +8,13 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
-	"cairn/store/sessions/internal/jsonl"
 	"cairn/store/sessions/prune"
 	"cairn/store/sessions/transfer"
 	"cairn/store/sessions/trash"
 	"cairn/store/storetest"
 )
 
+// Open returns home's store, which is closed when the test ends.
 func Open(t *testing.T, home store.Home) *sessions.DB {
 	t.Helper()
 	sdb := sessions.New(home, sessions.DefaultPath(home))
@@ -22,7 +22,8 @@ func Open(t *testing.T, home store.Home) *sessions.DB {
 	return sdb
 }
 
-func (b *Store) MustDelete(d prune.DeleteOptions) (prune.Removal, error) {
+// Delete plans a deletion and carries it out.
+func (b *Store) Delete(d prune.DeleteOptions) (prune.Removal, error) {
 	b.TB.Helper()
 	plan, err := prune.PlanDelete(b.TB.Context(), b.DB, d)
 	if err != nil {
@@ -62,6 +63,7 @@ func (b *Store) MoveToTrash(id string) []string {
 	return done.Deleted
 }
 
+// MustRestore restores conversations from the trash.
 func (b *Store) MustRestore(ids ...string) trash.Restored {
 	b.TB.Helper()
 	done, err := trash.Restore(b.TB.Context(), b.DB, ids, nil)
@@ -69,6 +71,7 @@ func (b *Store) MustRestore(ids ...string) trash.Restored {
 	return done
 }
 
+// MustExport returns an export.
 func (b *Store) MustExport(o transfer.ExportOptions) string {
 	b.TB.Helper()
 	var out strings.Builder
@@ -77,7 +80,8 @@ func (b *Store) MustExport(o transfer.ExportOptions) string {
 	return out.String()
 }
 
-func (b *Store) MustImport(text string) jsonl.Imported {
+// MustImport imports an export.
+func (b *Store) MustImport(text string) transfer.Imported {
 	b.TB.Helper()
 	done, err := transfer.Import(b.TB.Context(), b.DB, strings.NewReader(text), nil)
 	Check(b.TB, err)
@@ -118,6 +122,7 @@ type Answers struct {
 	}
 }
 
+// ListedRow is a session as Hermes listed it.
 type ListedRow struct {
 	ID, Title, Source, Preview string
 	StartedAt                  float64 `json:"started_at"`
@@ -126,6 +131,7 @@ type ListedRow struct {
 	RootID                     string  `json:"root_id"`
 }
 
+// The ids of some sessions in the recorded stores.
 const (
 	RecordedBranch     = "20250410_093000_b4a002"
 	RecordedMultimodal = "20250428_133000_1a6e5501"
@@ -157,7 +163,8 @@ func OnRecordedStores(t *testing.T, test func(t *testing.T, version string, sdb 
 	}
 }
 
-func (b *Store) Finished(ids ...string) {
+// StartAndEnd adds a short, ended session for each id.
+func (b *Store) StartAndEnd(ids ...string) {
 	b.TB.Helper()
 	for _, id := range ids {
 		b.MustStart(sessions.StartOptions{ID: id}, "about "+id)
@@ -176,6 +183,7 @@ func Bloated(t *testing.T) *Store {
 	return b
 }
 
+// InTrash returns the ids of the sessions in the trash.
 func (b *Store) InTrash(now time.Time) []string {
 	b.TB.Helper()
 	contents, err := trash.List(b.TB.Context(), b.DB, now)
