@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/chain"
@@ -120,7 +121,7 @@ func (r Recall) firstHits(groups []*group) []Hit {
 // recallByTitle returns an incomplete result for the latest session whose title is text, if there is one.
 func recallByTitle(ctx context.Context, tx *db.Tx, text string) ([]RecallResult, error) {
 	title := strings.Trim(strings.TrimSpace(text), "`'\"")
-	if _, tooLong := conv.Cut(title, conv.MaxTitle); tooLong || title == "" {
+	if utf8.RuneCountInString(title) > conv.MaxTitle || title == "" {
 		return nil, nil
 	}
 	id, err := tx.First(ctx, titledSQL(tx, "s.id")+` AND ({s.title} LIKE ?1 ESCAPE '\' OR {s.title} = ?2)

@@ -110,7 +110,7 @@ func FindID(ctx context.Context, tx *db.Tx, ref string) (string, error) {
 	if name == "" {
 		return "", store.Errorf(store.BadArguments, "the id or title is empty").Hintf("choose one from `cairn sessions list`")
 	}
-	if _, tooLong := conv.Cut(name, 10*conv.MaxTitle); tooLong {
+	if utf8.RuneCountInString(name) > 10*conv.MaxTitle {
 		return "", db.NotFound(conv.Shorten(name, conv.MaxTitle))
 	}
 	id, err := tx.First(ctx, titledByInitialSQL(tx, "s.id")+` AND ({s.title} LIKE ?2 ESCAPE '\' OR {s.title} = ?3)

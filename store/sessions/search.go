@@ -9,6 +9,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/textfmt"
 )
 
 // Hit is a message that a search found. Its text is as stored, and may hold control characters.
@@ -50,7 +51,7 @@ type Matcher struct{ terms fts.Matcher }
 
 // NewMatcher returns the matcher of a [Query] with this Text and Typing.
 func NewMatcher(text string, typing bool) Matcher {
-	text, _ = conv.Cut(text, maxQueryRunes)
+	text = textfmt.Head(text, maxQueryRunes)
 	return Matcher{fts.Parse(text, typing).Matcher()}
 }
 

@@ -11,6 +11,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/textfmt"
 )
 
 // maxQueryRunes is where Hermes cuts a query too.
@@ -76,8 +77,8 @@ func (s *search) completeSource(ctx context.Context) error {
 // run fills the page.
 func (s *search) run(ctx context.Context) (Outcome, error) {
 	out := Outcome{Warnings: slices.Clone(s.q.ignored)}
-	words, wasCut := conv.Cut(s.q.Text, maxQueryRunes)
-	if wasCut {
+	words := textfmt.Head(s.q.Text, maxQueryRunes)
+	if words != s.q.Text {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("only the first %d characters of the query were used", maxQueryRunes))
 	}
 	var err error
@@ -213,7 +214,7 @@ func (s *search) indexedText(r *searchRow) []string {
 	case s.ix.Layout == db.ContentLayout:
 		return []string{content}
 	case r.Role == Tool && s.tx.Schema.Has("messages_fts_src"):
-		content, _ = conv.Cut(content, toolRunes)
+		content = textfmt.Head(content, toolRunes)
 	}
 	return []string{content, r.toolName.String, r.toolCalls.String}
 }

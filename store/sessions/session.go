@@ -12,6 +12,7 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/textfmt"
 )
 
 // Compressed is the end reason of a session whose conversation continues in a child session.
@@ -102,7 +103,7 @@ var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 
 // preview shortens a message to a line of 60 characters, cutting where Hermes does.
 func preview(s string) string {
-	s, _ = conv.Cut(s, 63)
+	s = textfmt.Head(s, 63)
 	return strings.Clone(conv.Shorten(strings.TrimSpace(lineBreaks.Replace(s)), 60)) // or it would keep the whole message in memory
 }
 

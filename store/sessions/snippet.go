@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/textfmt"
 )
 
 // snippet returns a line of a row around its match: from the text, or else from the tool call or the
@@ -28,7 +28,7 @@ func snippet(m fts.Matcher, r *searchRow) string {
 		}
 	}
 	if _, ok := m.Locate(r.toolName.String); ok {
-		opening, _ = conv.Cut(opening, 1000)
+		opening = textfmt.Head(opening, 1000)
 		opening = r.toolName.String + " " + opening
 	}
 	return excerpt(opening, 0, encoded)

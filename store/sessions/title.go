@@ -12,6 +12,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // titleSource is who chose a title. The agent replaces any but a user's with one of its own.
@@ -92,8 +93,8 @@ func nextTitle(ctx context.Context, tx *db.Tx, title string) (string, error) {
 			break
 		}
 		suffix := " #" + strconv.Itoa(highest+1)
-		shorter, wasCut := conv.Cut(base, conv.MaxTitle-len(suffix))
-		if !wasCut {
+		shorter := textfmt.Head(base, conv.MaxTitle-len(suffix))
+		if shorter == base {
 			return base + suffix, nil
 		}
 		base = strings.TrimSpace(shorter)

@@ -12,6 +12,7 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -133,8 +134,8 @@ func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Sec
 				return nil
 			}
 			// Mask before the final cut, which could leave half of a secret unrecognised.
-			words, _ := conv.Cut(withoutThinking(m.Words()), 4*openingChars)
-			words, _ = conv.Cut(secrets.Mask(words), openingChars)
+			words := textfmt.Head(withoutThinking(m.Words()), 4*openingChars)
+			words = textfmt.Head(secrets.Mask(words), openingChars)
 			if m.Role == Assistant {
 				s.Replied = words
 				return db.ErrStop

@@ -12,6 +12,7 @@ import (
 	"cairn/store/guard"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -78,7 +79,7 @@ func withoutFiller(sentence string) string {
 func fitTitle(s string, width int) string {
 	s = statedSecret().ReplaceAllString(link().ReplaceAllString(printable(s), "$1"), "$1$2")
 	s = conv.CleanTitle(numberSign().ReplaceAllString(conv.CleanTitle(secretPhrase().ReplaceAllString(s, " ")), " "))
-	if head, _ := conv.Cut(firstCells(s, width), width); head != s {
+	if head := textfmt.Head(firstCells(s, width), width); head != s {
 		s = cutAtBreak(head, s[len(head)] == ' ')
 	}
 	s = strings.TrimLeft(strings.TrimRight(s, " .,;:=!?-—(。，、；：！？"), " ,;:-—¿¡，、")

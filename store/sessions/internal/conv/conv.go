@@ -10,6 +10,7 @@ import (
 	humanize "github.com/dustin/go-humanize"
 
 	"cairn/store/internal/pyjson"
+	"cairn/store/sys/textfmt"
 )
 
 // PartsPrefix begins content that is a JSON list of text and media parts.
@@ -55,20 +56,9 @@ func OrNow(t time.Time) time.Time {
 	return t
 }
 
-// Cut returns the first n characters of s, and whether there were more.
-func Cut(s string, n int) (string, bool) {
-	for i := range s {
-		if n <= 0 {
-			return s[:i], true
-		}
-		n--
-	}
-	return s, false
-}
-
-// Shorten keeps n characters of s, and marks a cut with three dots.
+// Shorten keeps n characters of s, and marks a cut with three dots, as Hermes does.
 func Shorten(s string, n int) string {
-	if head, wasCut := Cut(s, n); wasCut {
+	if head := textfmt.Head(s, n); head != s {
 		return head + "..."
 	}
 	return s

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // DB holds the connections to a session database, and reopens them when the file is replaced. It is safe for concurrent
@@ -27,7 +28,7 @@ type DB struct {
 	readWait  time.Duration // how long a read waits for another process's lock
 	writeWait time.Duration // and a write
 
-	volumeOf func(dir string) (volume, bool) // measures a disk
+	diskOf func(dir string) (files.Disk, bool) // measures a disk
 
 	SearchCache sync.Map // shared by searches, and cleared when the file changes
 
@@ -42,7 +43,7 @@ type DB struct {
 // New returns the store in the database at path, with the settings of home. It opens nothing until it is
 // used. A missing file reads as empty, and is picked up when it appears or is replaced.
 func New(home store.Home, path string) *DB {
-	return &DB{Home: home, Path: path, readWait: 5 * time.Second, writeWait: time.Minute, volumeOf: volumeOf}
+	return &DB{Home: home, Path: path, readWait: 5 * time.Second, writeWait: time.Minute, diskOf: files.DiskOf}
 }
 
 // Close releases the store, which must not be used afterwards.

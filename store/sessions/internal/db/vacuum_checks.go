@@ -5,10 +5,12 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/procs"
 )
@@ -72,12 +74,6 @@ func (tx *Tx) Size(ctx context.Context) (Size, error) {
 	return e, err
 }
 
-// volume is a disk, and the bytes on it that this user may fill.
-type volume struct {
-	id   string
-	free int64
-}
-
 // CheckDiskSpace fails with Unavailable if a vacuum could fill a disk. A disk that cannot be measured passes, since
 // SQLite undoes a vacuum that runs out of room.
 func (db *DB) CheckDiskSpace(e Size) error {
@@ -86,26 +82,30 @@ func (db *DB) CheckDiskSpace(e Size) error {
 		return err
 	}
 	dir, scratchDir := filepath.Dir(path), sqliteTempDir()
-	home, homeKnown := db.volumeOf(dir)
-	scratch, scratchKnown := db.volumeOf(scratchDir)
+	home, homeKnown := db.diskOf(dir)
+	scratch, scratchKnown := db.diskOf(scratchDir)
 
 	// SQLite builds a copy in its temporary folder, then writes it back through the log or journal. Before
 	// that, the merged indexes lengthen the file by what its free pages cannot hold.
 	copied := e.Total - e.Free
 	needed := e.Total + max(0, e.merged-e.Free)
-	if home.id == scratch.id {
+	if home.ID == scratch.ID {
 		needed += copied
 	}
 	switch {
-	case homeKnown && home.free < needed:
-		return errDiskSpace(dir, needed, home).Hintf("free %s on that disk and try again", conv.ByteSize(needed-home.free))
-	case scratchKnown && scratch.free < copied:
-		return errDiskSpace(scratchDir, copied, scratch).Hintf("free some space there, or name another folder in %s", tempVariable)
+	case homeKnown && home.Free < needed:
+		return errDiskSpace(dir, needed, home).Hintf("free %s on that disk and try again", conv.ByteSize(needed-home.Free))
+	case scratchKnown && scratch.Free < copied:
+		variable := "SQLITE_TMPDIR"
+		if runtime.GOOS == "windows" {
+			variable = "TMP"
+		}
+		return errDiskSpace(scratchDir, copied, scratch).Hintf("free some space there, or name another folder in %s", variable)
 	}
 	return nil
 }
 
-func errDiskSpace(dir string, needed int64, v volume) *store.Error {
+func errDiskSpace(dir string, needed int64, v files.Disk) *store.Error {
 	return store.Errorf(store.Unavailable, "shrinking needs up to %s of working space in %s, whose disk has %s free",
-		conv.ByteSize(needed), dir, conv.ByteSize(v.free))
+		conv.ByteSize(needed), dir, conv.ByteSize(v.Free))
 }

@@ -14,6 +14,7 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/textfmt"
 )
 
 // UnfinishedKey is the prefix of the key in state_meta that marks a session as only partly imported.
@@ -201,7 +202,7 @@ func (im *Importer) makeTitleUnique(ctx context.Context, tx *db.Tx, s *Session) 
 		word = "restored"
 	}
 	for n, suffix := 2, " ("+word+")"; ; n, suffix = n+1, fmt.Sprintf(" (%s %d)", word, n) {
-		title, _ := conv.Cut(strings.ReplaceAll(wanted, " #", " no. "), conv.MaxTitle-len(suffix))
+		title := textfmt.Head(strings.ReplaceAll(wanted, " #", " no. "), conv.MaxTitle-len(suffix))
 		if taken, err := tx.First(ctx, query, title+suffix); err != nil {
 			return err
 		} else if taken == "" {

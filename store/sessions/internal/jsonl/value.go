@@ -17,6 +17,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // This file converts between SQLite's values (nil, int64, float64, string and []byte) and the JSON of an export. That
@@ -110,7 +111,7 @@ func decodeValue(column string, raw []byte) (value any, loss string, err error) 
 	case column == "model_config" && !json.Valid([]byte(text)): // one such value makes Hermes's whole list fail
 		return nil, "values of model_config were left out, as they are not JSON", nil
 	case column == "title":
-		title, _ := conv.Cut(conv.CleanTitle(text), conv.MaxTitle)
+		title := textfmt.Head(conv.CleanTitle(text), conv.MaxTitle)
 		if title != text {
 			loss = "titles were too long, or lost control characters or extra spaces"
 		}

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin && !freebsd
+
+package db
+
+import "os"
+
+func sqliteTempDir() string { return os.TempDir() }
