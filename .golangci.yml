@@ -92,6 +92,15 @@ linters:
           deny:
             - { pkg: cairn/store/memory, desc: the stores do not import each other }
             - { pkg: cairn/store/plur, desc: the stores do not import each other }
+        agents: # everything else reaches an agent through store.Home and the interfaces of store/agent
+          files:
+            - "!$test"
+            - "!${base-path}/store/agent/**"
+            - "!${base-path}/store/storetest/**"
+            - "!${base-path}/ui/internal/app/**"
+            - "!${base-path}/ui/internal/demo/**" # the sample home is Hermes's
+          deny:
+            - { pkg: cairn/store/agent/, desc: only package app names an agent }
         sql:
           files: ["!${base-path}/store/**", "!$test"]
           deny:

@@ -23,7 +23,7 @@ var archiveStamp = lazy.Regexp(`-\d{14}$`)
 // Archived returns the skills in the archive, whether cairn or Hermes put them there. Their Path is
 // below the archive, and their Category is the one that [Restore] will give them.
 func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
-	found, err := discover(ctx, home.Path("skills", archiveFolder), Local)
+	found, err := discover(ctx, home.SkillPath(archiveFolder), Local)
 	if err != nil {
 		return nil, err
 	}
@@ -31,10 +31,10 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 		return nil, err
 	}
 	var places map[string]string
-	if text, err := store.ReadText(home.Path(placesPath)); err == nil {
+	if text, err := store.ReadText(home.SkillPath(placesPath)); err == nil {
 		_ = json.Unmarshal([]byte(text.Text), &places) // restoring reports the damage
 	}
-	records := readRecords(home.Path("skills"))
+	records := readRecords(home.SkillPath())
 	records.installed = nil
 	archived := filter(found.skills, func(s Skill) bool { return path.Dir(s.Path) != "." })
 	for i := range archived {
@@ -100,7 +100,7 @@ type shelving struct {
 func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) error {
 	var moves []shelving
 	taken := func(shelf string) bool {
-		_, err := os.Lstat(home.Path("skills", archiveFolder, shelf))
+		_, err := os.Lstat(home.SkillPath(archiveFolder, shelf))
 		return err == nil || slices.ContainsFunc(moves, func(m shelving) bool { return strings.EqualFold(m.shelf, shelf) })
 	}
 	for _, s := range chosen {
@@ -131,16 +131,16 @@ func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) 
 	}
 	for i, m := range moves {
 		s := m.skill
-		_, err := os.Lstat(home.Path("skills", m.place))
+		_, err := os.Lstat(home.SkillPath(m.place))
 		if err == nil || slices.ContainsFunc(moves[:i], func(other shelving) bool { return other.place == m.place }) {
-			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, home.Path("skills", m.place)).
+			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, home.SkillPath(m.place)).
 				Hintf("archive or rename what is there first")
 		}
 		if at := slices.IndexFunc(c.skills, func(other Skill) bool { return other.Name == s.Name && other.Origin != External }); at >= 0 {
 			return store.Errorf(store.Conflict, "%s cannot be restored: %s has its name, and Hermes would load neither", s.Name, c.skills[at].address()).
 				Hintf("archive or rename that one first")
 		}
-		chosen[i].Root, chosen[i].Path = home.Path("skills"), path.Join(m.place, path.Base(s.Path))
+		chosen[i].Root, chosen[i].Path = home.SkillPath(), path.Join(m.place, path.Base(s.Path))
 	}
 	return shelve(ctx, home, moves, false)
 }
@@ -191,7 +191,7 @@ func markShelved(ctx context.Context, home store.Home, moves []shelving, in bool
 
 // rename never replaces anything: os.Rename refuses to put a folder over a folder or a file.
 func (m shelving) rename(home store.Home, in bool) error {
-	from, to := home.Path("skills", archiveFolder, m.shelf), home.Path("skills", m.place)
+	from, to := home.SkillPath(archiveFolder, m.shelf), home.SkillPath(m.place)
 	if in {
 		from, to = to, from
 	}

@@ -34,7 +34,7 @@ type Catalog struct {
 func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) {
 	config := home.Config()
 	m := inspect(home, config, opts)
-	own, err := discover(ctx, home.Path("skills"), Local)
+	own, err := discover(ctx, home.SkillPath(), Local)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
@@ -79,7 +79,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 // skill. An edit by other means may change none of them.
 func Watched(home store.Home) []string {
 	return []string{
-		home.Path("skills"), home.Path("skills", usageFile), home.Path("skills", lockFile),
+		home.SkillPath(), home.SkillPath(usageFile), home.SkillPath(lockFile),
 		home.Path("config.yaml"), home.Path(".env"), home.Path(jobsPath),
 		home.Own("journal", "skills"), // for what another cairn writes, however deep in a category
 	}

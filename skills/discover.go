@@ -29,9 +29,14 @@ var (
 	supportFolders = []string{"references", "templates", "assets", "scripts"}
 )
 
-// externalRoots returns the folders in skills.external_dirs, without repeats or the home's own.
+// externalRoots returns the agent's further skill folders and those in skills.external_dirs, without repeats or the home's own.
 func externalRoots(home store.Home, config *store.Config) (roots []string, warnings store.Problems) {
-	own, _ := filepath.EvalSymlinks(home.Path("skills"))
+	own, _ := filepath.EvalSymlinks(home.SkillPath())
+	for _, folder := range home.Layout().Skills[1:] {
+		if dir, err := filepath.EvalSymlinks(home.Path(folder)); err == nil && isFolder(dir) {
+			roots = append(roots, dir)
+		}
+	}
 	for _, entry := range config.Strings("skills.external_dirs") {
 		dir := expandPath(entry, home)
 		target, err := filepath.EvalSymlinks(dir)

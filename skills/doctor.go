@@ -38,15 +38,15 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 	byName := map[string][]string{}
 	for _, s := range list.Skills {
 		if s.broken != nil {
-			r.Warn("skills.format", "%s is broken: %s", displayPath(s), checkup.Cause(s.broken)).
+			r.Warn("skills.format", "%s is broken: %s", displayPath(r.Home, s), checkup.Cause(s.broken)).
 				Hintf("`cairn skills list --all` says more; mend or remove it")
 			continue
 		}
-		byName[s.Name] = append(byName[s.Name], displayPath(s))
+		byName[s.Name] = append(byName[s.Name], displayPath(r.Home, s))
 		checkSkillFormat(r, s)
 		// Hermes ships many skills that need an account, and few people want them all.
 		if s.Hidden == "" && len(s.MissingEnv) > 0 && (s.Origin != Bundled || s.Uses > 0) {
-			r.Warn("skills.setup", "%s is not set up: it needs %s", displayPath(s), variableList(s.MissingEnv)).
+			r.Warn("skills.setup", "%s is not set up: it needs %s", displayPath(r.Home, s), variableList(s.MissingEnv)).
 				Hintf("run `cairn skills setup %s`", shellName(s))
 		}
 	}
@@ -109,14 +109,14 @@ func checkSkillFormat(r *checkup.Report, s Skill) {
 		switch {
 		case warning.Code == DuplicateName:
 		case warning.Code == ByteOrderMark:
-			f := r.Warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", displayPath(s)).
+			f := r.Warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", displayPath(r.Home, s)).
 				Hintf("save it as UTF-8 without the mark")
 			if s.Origin != External {
-				r.OfferBOMRemoval(f, path.Join("skills", s.Path))
+				r.OfferBOMRemoval(f, r.Home.SkillFile(s.Path))
 			}
 		case !slices.Contains(reported, fault):
 			reported = append(reported, fault)
-			f := r.Warn(name, "%s %s", displayPath(s), fault).Hintf("`cairn skills view %s` says more; mend it in its own folder", shellName(s))
+			f := r.Warn(name, "%s %s", displayPath(r.Home, s), fault).Hintf("`cairn skills view %s` says more; mend it in its own folder", shellName(s))
 			if s.Origin != External {
 				f.Hintf("run `cairn skills fix %[1]s`, or `cairn skills edit %[1]s`", shellName(s))
 			}
@@ -125,11 +125,11 @@ func checkSkillFormat(r *checkup.Report, s Skill) {
 }
 
 // displayPath names a skill by its file. It leaves out the path of an external folder, which is private.
-func displayPath(s Skill) string {
+func displayPath(home store.Home, s Skill) string {
 	if s.Origin == External {
 		return filepath.ToSlash(s.Path) + " (external)"
 	}
-	return path.Join("skills", s.Path)
+	return home.SkillFile(s.Path)
 }
 
 func shellName(s Skill) string { return store.ShellWord(path.Dir(s.Path)) }

@@ -158,7 +158,7 @@ func (w Writer) change(
 		if _, err := os.Stat(s.file()); err != nil {
 			return changedMeanwhile(s, skillFile)
 		}
-		now, err := tx.Read(s.inHome(file))
+		now, err := tx.Read(s.inHome(tx, file))
 		if err != nil {
 			return err
 		}
@@ -177,9 +177,9 @@ func (w Writer) change(
 		tx.Summary = fmt.Sprintf("%s %s of %s", verb, file, s.Name)
 		done.Message, done.Changed = tx.Summary, true
 		if s.isManifest(file) || !bytes.HasPrefix(data, []byte("#!")) {
-			return tx.Write(s.inHome(file), data)
+			return tx.Write(s.inHome(tx, file), data)
 		}
-		return tx.Restore(s.inHome(file), data, 0o700) // a new script can be run
+		return tx.Restore(s.inHome(tx, file), data, 0o700) // a new script can be run
 	})
 	return w.report(ctx, done, err)
 }

@@ -15,7 +15,7 @@ func (w Writer) bundledNotice(s Skill) string {
 	if s.Origin != Bundled {
 		return ""
 	}
-	manifest, _ := store.ReadText(w.Home.Path("skills", manifestFile)) // without it, warn
+	manifest, _ := store.ReadText(w.Home.SkillPath(manifestFile)) // without it, warn
 	for line := range strings.Lines(manifest.Text) {
 		name, shipped, _ := strings.Cut(strings.TrimSpace(line), ":")
 		if (name == s.Name || name == s.seen.name) && shipped != "" && shipped != bundledChecksum(s.Dir()) {

@@ -51,17 +51,17 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 	done.Message, done.Changed, done.Diff = "Fixed "+s.Name, true, r.Diff
 	err := w.update(ctx, func(tx *store.Tx) error {
 		tx.Summary = done.Message
-		now, err := tx.Read(s.inHome(r.File))
+		now, err := tx.Read(s.inHome(tx, r.File))
 		if err != nil || now == nil || !sameContent(now, r.data) {
 			return cmp.Or(err, changedMeanwhile(s, r.File))
 		}
 		if r.File == skillFile {
-			return tx.Write(s.inHome(skillFile), withLineEnds(now, r.fixed))
+			return tx.Write(s.inHome(tx, skillFile), withLineEnds(now, r.fixed))
 		}
-		if other, err := tx.Read(s.inHome(skillFile)); err != nil || other != nil {
+		if other, err := tx.Read(s.inHome(tx, skillFile)); err != nil || other != nil {
 			return store.Errorf(store.Unsupported, "this file system does not tell %s from %s", r.File, skillFile).Hintf("rename the file yourself")
 		}
-		return cmp.Or(tx.Write(s.inHome(skillFile), withLineEnds(now, r.fixed)), tx.Write(s.inHome(path.Base(s.Path)), nil))
+		return cmp.Or(tx.Write(s.inHome(tx, skillFile), withLineEnds(now, r.fixed)), tx.Write(s.inHome(tx, path.Base(s.Path)), nil))
 	})
 	return w.report(ctx, done, err)
 }

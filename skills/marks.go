@@ -15,9 +15,8 @@ import (
 
 // The files that say what has been done to skills, from the home.
 const (
-	usagePath      = "skills/" + usageFile
-	suppressedPath = "skills/.curator_suppressed"
-	placesPath     = "skills/" + archiveFolder + "/.places.json"
+	suppressedPath = ".curator_suppressed"
+	placesPath     = archiveFolder + "/.places.json"
 )
 
 // marks is those files, open for change. A file is written only if its part is changed.
@@ -45,17 +44,17 @@ func (m *marks) record(s Skill) map[string]any {
 
 // updateMarks runs edit under Hermes's lock on .usage.json.
 func updateMarks(ctx context.Context, home store.Home, edit func(*marks) error) error {
-	return home.Update(ctx, "skill-marks", []string{usagePath}, func(tx *store.Tx) error {
+	return home.Update(ctx, "skill-marks", []string{home.SkillFile(usageFile)}, func(tx *store.Tx) error {
 		tx.Summary = "Mark skills"
 		m := &marks{suppressed: map[string]bool{}, now: time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")}
 		var err error
-		if m.usage, err = readMarks[any](tx, home, usagePath); err != nil {
+		if m.usage, err = readMarks[any](tx, home, home.SkillFile(usageFile)); err != nil {
 			return err
 		}
-		if m.places, err = readMarks[string](tx, home, placesPath); err != nil {
+		if m.places, err = readMarks[string](tx, home, home.SkillFile(placesPath)); err != nil {
 			return err
 		}
-		lines, err := tx.Read(suppressedPath)
+		lines, err := tx.Read(home.SkillFile(suppressedPath))
 		if err != nil {
 			return err
 		}
@@ -69,14 +68,14 @@ func updateMarks(ctx context.Context, home store.Home, edit func(*marks) error) 
 			return err
 		}
 		if !maps.Equal(places, m.places) {
-			err = writeMarks(tx, placesPath, m.places)
+			err = writeMarks(tx, home.SkillFile(placesPath), m.places)
 		}
 		if !maps.Equal(suppressed, m.suppressed) {
 			names := append(slices.Sorted(maps.Keys(m.suppressed)), "")
-			err = errors.Join(err, tx.Write(suppressedPath, []byte(strings.Join(names, "\n"))))
+			err = errors.Join(err, tx.Write(home.SkillFile(suppressedPath), []byte(strings.Join(names, "\n"))))
 		}
 		if m.recorded {
-			err = errors.Join(err, writeMarks(tx, usagePath, m.usage))
+			err = errors.Join(err, writeMarks(tx, home.SkillFile(usageFile), m.usage))
 		}
 		return err
 	})

@@ -34,7 +34,7 @@ func TakenNames(home store.Home) func(context.Context) (map[string]bool, error) 
 			}
 		}
 		// The trailing separator makes WalkDir follow a symlinked root. Unreadable folders are skipped.
-		_ = filepath.WalkDir(home.Path("skills")+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
+		_ = filepath.WalkDir(home.SkillPath()+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
 			taken[strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".md")] = true
 			return nil
 		})

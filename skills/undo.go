@@ -38,7 +38,7 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 
 // subject returns the skill that record changed, as far as it is known if that is now gone.
 func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
-	found := Skill{Root: w.Home.Path("skills"), Origin: Local, Tags: []string{}, Warnings: store.Problems{}}
+	found := Skill{Root: w.Home.SkillPath(), Origin: Local, Tags: []string{}, Warnings: store.Problems{}}
 	if len(record.Files) == 0 {
 		return found
 	}
@@ -48,7 +48,7 @@ func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
 		}
 	}
 	for _, change := range record.Files {
-		file := strings.TrimPrefix(change.Path, "skills/")
+		file := strings.TrimPrefix(change.Path, w.Home.SkillFile()+"/")
 		if path.Base(file) == skillFile && (found.Path == "" || len(file) < len(found.Path)) {
 			found.Name, found.Path = path.Base(path.Dir(file)), file
 		}
@@ -80,7 +80,7 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
 			return err
 		}
-		if w.Force || change.Path != s.inHome(skillFile) {
+		if w.Force || change.Path != s.inHome(tx, skillFile) {
 			continue
 		}
 		if now == nil && change.Before != nil {
@@ -110,13 +110,13 @@ func (w Writer) leaveNoOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict
 		return nil
 	}
 	for _, name := range []string{skillFile, strings.ToLower(skillFile)} {
-		if data, err := tx.Read(s.inHome(name)); err != nil || data != nil {
+		if data, err := tx.Read(s.inHome(tx, name)); err != nil || data != nil {
 			return err
 		}
 	}
 	files, _ := s.files() // removing them reports what cannot be listed
 	for _, file := range files {
-		if data, err := tx.Read(s.inHome(file.Path)); err == nil && data == nil || strings.EqualFold(file.Path, skillFile) {
+		if data, err := tx.Read(s.inHome(tx, file.Path)); err == nil && data == nil || strings.EqualFold(file.Path, skillFile) {
 			continue
 		}
 		if !w.Force {

@@ -95,13 +95,13 @@ func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, e
 	}
 	return catalog, cmp.Or(
 		catalog.nameFree(name, Skill{}),
-		w.ownFolder(w.Home.Path("skills", category)),
+		w.ownFolder(w.Home.SkillPath(category)),
 		w.folderFree(path.Join(category, name)),
 	)
 }
 
 func (w Writer) folderFree(folder string) error {
-	dir := w.Home.Path("skills", folder)
+	dir := w.Home.SkillPath(folder)
 	_, err := os.Lstat(dir)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && hollow(dir) {
 		return nil
@@ -129,7 +129,7 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 	if err != nil {
 		return Written{}, err
 	}
-	s := Skill{Name: name, Root: w.Home.Path("skills"), Path: path.Join(category, name, skillFile), Origin: Local}
+	s := Skill{Name: name, Root: w.Home.SkillPath(), Path: path.Join(category, name, skillFile), Origin: Local}
 	text, err := store.DecodeInput("the new "+skillFile, []byte(content))
 	if err != nil {
 		return Written{}, err
@@ -142,7 +142,7 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 	done := Written{Skill: s, Message: "Created " + name, Changed: true, Warnings: warnings}
 	err = w.update(ctx, func(tx *store.Tx) error {
 		tx.Summary = done.Message
-		return cmp.Or(w.folderFree(path.Dir(s.Path)), tx.Write(s.inHome(skillFile), data))
+		return cmp.Or(w.folderFree(path.Dir(s.Path)), tx.Write(s.inHome(tx, skillFile), data))
 	})
 	return w.report(ctx, done, err)
 }
@@ -150,7 +150,7 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 // update holds the lock of the usage file, under which Hermes pins a skill. A lock of a skill's own
 // would be a stray file in its folder.
 func (w Writer) update(ctx context.Context, edit func(*store.Tx) error) error {
-	return w.Home.Update(ctx, "skills", []string{path.Join("skills", usageFile)}, func(tx *store.Tx) error {
+	return w.Home.Update(ctx, "skills", []string{w.Home.SkillFile(usageFile)}, func(tx *store.Tx) error {
 		tx.Keep = undoPeriod
 		return edit(tx)
 	})
@@ -193,7 +193,7 @@ func (w Writer) writable(ctx context.Context, name string) (*Catalog, Skill, err
 // ownFolder refuses a folder that is in one of skills.external_dirs, even by way of a link.
 func (w Writer) ownFolder(dir string) error {
 	actual, _ := filepath.EvalSymlinks(dir)
-	own, _ := filepath.EvalSymlinks(w.Home.Path("skills"))
+	own, _ := filepath.EvalSymlinks(w.Home.SkillPath())
 	roots, _ := externalRoots(w.Home, w.Home.Config())
 	for _, root := range roots {
 		if isWithin(root, actual) && (!isWithin(root, own) || !isWithin(own, actual)) {
@@ -210,7 +210,9 @@ func isWithin(dir, file string) bool {
 }
 
 // inHome returns the path of one of the skill's files, as a [store.Tx] takes it.
-func (s Skill) inHome(file string) string { return path.Join("skills", path.Dir(s.Path), file) }
+func (s Skill) inHome(tx *store.Tx, file string) string {
+	return tx.Home().SkillFile(path.Dir(s.Path), file)
+}
 
 // yamlScalar spells text so that YAML 1.1 reads it back as the same text, in a list too.
 func yamlScalar(text string) string {

@@ -1,5 +1,7 @@
 package store
 
+import "path"
+
 // Agent is what this package needs to know of the product that owns a home. Package store/agent has the full interface.
 type Agent interface {
 	ID() string   // as in flags and JSON, in lower case
@@ -9,9 +11,11 @@ type Agent interface {
 	Commands(home Home) Commands
 }
 
-// Layout says where an agent keeps things other than memory entries and skills. Paths are slash-separated
+// Layout says where an agent keeps things other than memory entries. Paths are slash-separated
 // and start from the home; "" means that the agent has no such thing.
 type Layout struct {
+	// Skills lists the folders of skills, in order of precedence. cairn writes only in the first, which is required.
+	Skills []string
 	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
 	Workspace    string
 	Transcripts  string   // a folder with a Markdown file for each conversation
@@ -20,13 +24,21 @@ type Layout struct {
 	Exported     []string // what a profile archive takes beyond its standard list
 }
 
-// Layout returns the layout of the home's agent, which is empty if the home has no agent.
+// Layout returns the layout of the home's agent, which has only a skills folder if the home has no agent.
 func (h Home) Layout() Layout {
 	if h.Agent == nil {
-		return Layout{}
+		return Layout{Skills: []string{"skills"}}
 	}
 	return h.Agent.Layout()
 }
+
+// SkillFile joins elem onto the skills folder that cairn writes in, as a slash-separated path from the home.
+func (h Home) SkillFile(elem ...string) string {
+	return path.Join(h.Layout().Skills[0], path.Join(elem...))
+}
+
+// SkillPath is [Home.SkillFile] as an absolute path.
+func (h Home) SkillPath(elem ...string) string { return h.Path(h.SkillFile(elem...)) }
 
 // Profile is a home that an agent knows by name.
 type Profile struct {

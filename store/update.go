@@ -101,6 +101,9 @@ func (h Home) untouched(paths []string) bool {
 	return !exists(h.Own()) && !slices.ContainsFunc(paths, func(path string) bool { return exists(filepath.Dir(h.Path(path))) })
 }
 
+// Home returns the home that is being changed.
+func (tx *Tx) Home() Home { return tx.home }
+
 // Read returns the bytes of a file, with what has been staged for it, or nil if there is no such
 // file. A path that leaves the home is [BadArguments]; the other errors are those of [ReadFile].
 func (tx *Tx) Read(path string) ([]byte, error) {

@@ -27,7 +27,7 @@ type Context struct {
 }
 
 func skillIndex(ctx context.Context, home store.Home) agent.Block {
-	b := agent.Block{Name: agent.Skills, Title: "Skill index", Source: agent.Of(home).SkillDirs(home)[0]}
+	b := agent.Block{Name: agent.Skills, Title: "Skill index", Source: home.SkillPath()}
 	catalog, err := skills.Load(ctx, home, skills.Options{})
 	switch {
 	case err != nil:

@@ -17,7 +17,7 @@ import (
 // Changes to an installed skill are prepared in a staging folder. It is inside the skills folder, since a rename
 // cannot cross file systems. If it has no plan file, its contents can be deleted.
 const (
-	stagingPath  = "skills/.hub/cairn-change"
+	stagingPath  = ".hub/cairn-change"
 	planPath     = stagingPath + "/plan.json"
 	incomingPath = stagingPath + "/incoming" // the new files, until they are swapped for the old
 	outgoingPath = stagingPath + "/outgoing" // the old files, where they leave by a plain rename
@@ -41,10 +41,10 @@ type plan struct {
 // deleted if it has no local edits; otherwise it is moved to the returned backup path.
 func (h *Hub) installFiles(ctx context.Context, in *Inspection, files tree, replacing bool) (backup string, err error) {
 	p := plan{Origin: in.Origin, Incoming: files.hash(), Verdict: in.Verdict, Files: in.Files, Upstream: in.upstream}
-	if err := files.write(h.home.Path(incomingPath)); err != nil {
+	if err := files.write(h.home.SkillPath(incomingPath)); err != nil {
 		return "", errors.Join(err, h.clearStaging())
 	}
-	dir, incoming, outgoing := h.home.Path("skills", in.Path), h.home.Path(incomingPath), h.home.Path(outgoingPath)
+	dir, incoming, outgoing := h.home.SkillPath(in.Path), h.home.SkillPath(incomingPath), h.home.SkillPath(outgoingPath)
 	if !replacing {
 		return h.execute(ctx, p, func() error { return move(incoming, dir) }, func() error { return move(dir, incoming) })
 	}
@@ -72,7 +72,7 @@ func (h *Hub) removeFiles(ctx context.Context, s Skill) (backup string, err erro
 	if s.Status == Missing {
 		return "", h.updateLock(context.WithoutCancel(ctx), p)
 	}
-	return h.execute(ctx, p, func() error { return move(s.dir, h.home.Path(outgoingPath)) }, func() error { return nil })
+	return h.execute(ctx, p, func() error { return move(s.dir, h.home.SkillPath(outgoingPath)) }, func() error { return nil })
 }
 
 // execute saves p, moves the folders with apply, and updates the lock file. If the update fails, revert moves the new
@@ -104,10 +104,10 @@ func (h *Hub) writePlan(p *plan) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(h.home.Path(stagingPath), 0o755); err != nil {
+	if err := os.MkdirAll(h.home.SkillPath(stagingPath), 0o755); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(h.home.Path(planPath), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(h.home.SkillPath(planPath), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (h *Hub) updateLock(ctx context.Context, p plan) error {
 
 // finish keeps the old folder as a backup if it has edits, and clears the staging folder.
 func (h *Hub) finish(p plan) (backup string, err error) {
-	for _, old := range []string{h.home.Path(outgoingPath), h.home.Path(incomingPath)} {
+	for _, old := range []string{h.home.SkillPath(outgoingPath), h.home.SkillPath(incomingPath)} {
 		// Read again, since the agent may have edited the skill a moment ago.
 		if files, err := readTree(old); !exists(old) || err == nil && files.hasHash(p.Recorded) {
 			continue
@@ -135,7 +135,7 @@ func (h *Hub) finish(p plan) (backup string, err error) {
 				Hintf("they are whole in %s; move them out of it", old)
 		}
 	}
-	for category := path.Dir(p.Origin.Path); category != "." && syscall.Rmdir(h.home.Path("skills", category)) == nil; {
+	for category := path.Dir(p.Origin.Path); category != "." && syscall.Rmdir(h.home.SkillPath(category)) == nil; {
 		category = path.Dir(category)
 	}
 	_ = h.clearStaging() // the change is complete, and the next run cleans up
@@ -144,7 +144,7 @@ func (h *Hub) finish(p plan) (backup string, err error) {
 
 // rollback puts the old folder back, if it was moved, and clears the staging folder.
 func (h *Hub) rollback(p plan) error {
-	dir, outgoing := h.home.Path("skills", p.Origin.Path), h.home.Path(outgoingPath)
+	dir, outgoing := h.home.SkillPath(p.Origin.Path), h.home.SkillPath(outgoingPath)
 	if exists(outgoing) && exists(dir) {
 		_, err := h.finish(p) // something else has taken its place
 		return err
@@ -159,15 +159,15 @@ func (h *Hub) rollback(p plan) error {
 
 // clearStaging removes the plan first, since recovery would misread half-deleted folders.
 func (h *Hub) clearStaging() error {
-	if err := os.Remove(h.home.Path(planPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(h.home.SkillPath(planPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.RemoveAll(h.home.Path(stagingPath))
+	return os.RemoveAll(h.home.SkillPath(stagingPath))
 }
 
 // recoverFirst runs [Hub.recoverChange] under the lock, for a caller that reads the lock file before locking.
 func (h *Hub) recoverFirst(ctx context.Context) error {
-	if !exists(h.home.Path(stagingPath)) {
+	if !exists(h.home.SkillPath(stagingPath)) {
 		return nil
 	}
 	unlock, err := h.lock(ctx)
@@ -180,10 +180,10 @@ func (h *Hub) recoverFirst(ctx context.Context) error {
 // recoverChange completes an interrupted change if its folders were already moved, and otherwise rolls it back. The
 // caller holds the lock.
 func (h *Hub) recoverChange(ctx context.Context) error {
-	if !exists(h.home.Path(stagingPath)) {
+	if !exists(h.home.SkillPath(stagingPath)) {
 		return nil
 	}
-	data, err := store.ReadFile(h.home.Path(planPath))
+	data, err := store.ReadFile(h.home.SkillPath(planPath))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -192,7 +192,7 @@ func (h *Hub) recoverChange(ctx context.Context) error {
 	}
 	var p plan
 	if json.Unmarshal(data, &p) != nil || p.Format != planFormat {
-		return store.Errorf(store.Damaged, "%s tells of an unfinished change that this cairn cannot read", h.home.Path(planPath)).
+		return store.Errorf(store.Damaged, "%s tells of an unfinished change that this cairn cannot read", h.home.SkillPath(planPath)).
 			Hintf("upgrade cairn, or take what you need from that folder and delete it")
 	}
 	dir, err := h.folder(p.Origin.Name, p.Origin.Path)
@@ -225,9 +225,9 @@ func (h *Hub) recoverChange(ctx context.Context) error {
 // may have been edited since.
 func (h *Hub) foldersMoved(p plan) bool {
 	if p.Incoming == "" {
-		return exists(h.home.Path(outgoingPath))
+		return exists(h.home.SkillPath(outgoingPath))
 	}
-	files, err := readTree(h.home.Path(incomingPath))
+	files, err := readTree(h.home.SkillPath(incomingPath))
 	return err != nil || files.hash() != p.Incoming
 }
 
@@ -235,7 +235,7 @@ func (h *Hub) foldersMoved(p plan) bool {
 func (h *Hub) moveToBackups(dir, name string) (backup string, err error) {
 	name += time.Now().UTC().Format("-20060102T150405.000000Z")
 	// The second place serves a skills folder that is on another file system than the home.
-	for _, parent := range []string{h.home.Own("backups", "skills"), h.home.Path("skills", ".hub", "backups")} {
+	for _, parent := range []string{h.home.Own("backups", "skills"), h.home.SkillPath(".hub", "backups")} {
 		if err := os.MkdirAll(parent, 0o700); err != nil {
 			return "", err
 		}

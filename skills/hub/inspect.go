@@ -146,13 +146,13 @@ func (in *Inspection) scan(ctx context.Context) error {
 	}
 	defer discard()
 	trial := store.Home{Dir: dir}
-	if err := in.tree.write(trial.Path("skills", in.Path)); err != nil {
+	if err := in.tree.write(trial.SkillPath(in.Path)); err != nil {
 		return err
 	}
 	if err := in.describe(ctx, trial); err != nil {
 		return err
 	}
-	report, err := scan.Dir(ctx, trial.Path("skills", in.Path))
+	report, err := scan.Dir(ctx, trial.SkillPath(in.Path))
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (h *Hub) load(name string, entries object) Skill {
 	if s.dir, s.damage = h.folder(name, s.Path); s.damage == nil {
 		if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
 			s.Status, s.Reason = Missing, "its folder is gone: it was archived, moved or deleted"
-			if exists(h.home.Path(outgoingPath)) {
+			if exists(h.home.SkillPath(outgoingPath)) {
 				s.Reason = "its folder is gone, and a change was interrupted; 'cairn skills update' settles it"
 			}
 			return s

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	lockPath  = "skills/.hub/lock.json"
-	auditPath = "skills/.hub/audit.log"
+	lockPath  = ".hub/lock.json"
+	auditPath = ".hub/audit.log"
 
 	// sumsKey, in an entry's metadata, holds the hash of each file as it came from the source.
 	sumsKey = "cairn_file_hashes"
@@ -48,7 +48,7 @@ func (o object) ensure(key string) object {
 	return o.child(key)
 }
 
-func parseLock(data []byte) (object, error) {
+func (h *Hub) parseLock(data []byte) (object, error) {
 	text := store.Decode(data).Text
 	if strings.TrimSpace(text) == "" {
 		return object{"version": 1}, nil
@@ -62,7 +62,7 @@ func parseLock(data []byte) (object, error) {
 		err = errors.New("it is not one object with a map of installed skills")
 	}
 	if err != nil {
-		return nil, store.Errorf(store.Damaged, "%s cannot be read: %w", lockPath, err).
+		return nil, store.Errorf(store.Damaged, "%s cannot be read: %w", h.home.SkillFile(lockPath), err).
 			Hintf("correct it, or move it away; until then cairn leaves it as it is")
 	}
 	return lock, nil
@@ -70,22 +70,22 @@ func parseLock(data []byte) (object, error) {
 
 // entries returns the lock's record of each installed skill, by name.
 func (h *Hub) entries() (object, error) {
-	data, err := store.ReadFile(h.home.Path(lockPath))
+	data, err := store.ReadFile(h.home.SkillPath(lockPath))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	lock, err := parseLock(data)
+	lock, err := h.parseLock(data)
 	return lock.child("installed"), err
 }
 
 // editLock rereads the lock, lets edit change its entries, and replaces it atomically.
 func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries object)) error {
 	return h.home.Update(ctx, "hub", nil, func(tx *store.Tx) error {
-		data, err := tx.Read(lockPath)
+		data, err := tx.Read(h.home.SkillFile(lockPath))
 		if err != nil {
 			return err
 		}
-		lock, err := parseLock(data)
+		lock, err := h.parseLock(data)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries ob
 			return err
 		}
 		tx.Summary = summary
-		return tx.Write(lockPath, data)
+		return tx.Write(h.home.SkillFile(lockPath), data)
 	})
 }
 
@@ -128,22 +128,22 @@ func (h *Hub) record(ctx context.Context, in *Inspection) error {
 func (h *Hub) folder(name, rel string) (string, error) {
 	if !isLocalPath(rel) || path.Base(rel) != name || strings.HasPrefix(rel, ".hub/") || rel == ".hub" {
 		return "", store.Errorf(store.Blocked, "%q is not a place for the skill %s in the skills folder", rel, name).
-			Hintf("correct its path in %s", h.home.Path("skills", ".hub"))
+			Hintf("correct its path in %s", h.home.SkillPath(".hub"))
 	}
 	for at := rel; at != "."; at = path.Dir(at) {
-		if info, err := os.Lstat(h.home.Path("skills", at)); err == nil && !info.IsDir() {
-			return "", store.Errorf(store.Conflict, "%s is a link or a file, not a folder", h.home.Path("skills", at)).
+		if info, err := os.Lstat(h.home.SkillPath(at)); err == nil && !info.IsDir() {
+			return "", store.Errorf(store.Conflict, "%s is a link or a file, not a folder", h.home.SkillPath(at)).
 				Hintf("move it away; cairn does not write through it")
 		}
 	}
-	return h.home.Path("skills", rel), nil
+	return h.home.SkillPath(rel), nil
 }
 
 // audit appends a line to Hermes's audit log. The action is already complete, so a failure is only a warning.
 func (h *Hub) audit(r *Result, action, verdict, extra string) {
 	words := strings.Fields(fmt.Sprintf("%s %s %s %s:%s %s %s",
 		time.Now().UTC().Format(time.RFC3339), action, r.Name, r.Source, r.Trust, verdict, extra))
-	log, err := files.Open(h.home.Path(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	log, err := files.Open(h.home.SkillPath(auditPath), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err == nil {
 		_, err = fmt.Fprintln(log, strings.Join(words, " "))
 		err = errors.Join(err, log.Close())

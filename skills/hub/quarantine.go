@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	quarantinePath = "skills/.hub/quarantine"
+	quarantinePath = ".hub/quarantine"
 
 	// heldSuffix is appended to Markdown files in quarantine: Hermes reads any x.md, even in .hub, as a skill called x.
 	heldSuffix = ".held"
@@ -48,7 +48,7 @@ type quarantineRecord struct {
 
 // quarantine puts a refused skill in quarantine, replacing any earlier one with its name.
 func (h *Hub) quarantine(ctx context.Context, in *Inspection) (Result, error) {
-	dir := h.home.Path(quarantinePath, in.Name)
+	dir := h.home.SkillPath(quarantinePath, in.Name)
 	d := quarantineRecord{
 		Held:    Held{in.Origin, in.Refusal, in.Verdict, in.Findings, new(time.Now().UTC().Truncate(time.Second)), dir},
 		version: in.upstream, Executable: []string{},
@@ -72,13 +72,13 @@ func (h *Hub) quarantine(ctx context.Context, in *Inspection) (Result, error) {
 	// Write the record first: a record without a folder is ignored, but a folder without a record has an unknown origin.
 	err = h.home.Update(context.WithoutCancel(ctx), "hub", nil, func(tx *store.Tx) error {
 		tx.Summary = "quarantine " + in.Name
-		return tx.Write(path.Join(quarantinePath, in.Name+".json"), data)
+		return tx.Write(h.home.SkillFile(quarantinePath, in.Name+".json"), data)
 	})
 	if err == nil {
-		err = renamed.write(h.home.Path(incomingPath))
+		err = renamed.write(h.home.SkillPath(incomingPath))
 	}
 	if err == nil {
-		err = move(h.home.Path(incomingPath), dir)
+		err = move(h.home.SkillPath(incomingPath), dir)
 	}
 	_ = h.clearStaging() // the next run cleans up
 	if err != nil {
@@ -90,7 +90,7 @@ func (h *Hub) quarantine(ctx context.Context, in *Inspection) (Result, error) {
 
 // clearHeld removes an earlier quarantined copy. One that was edited during review is kept as a backup.
 func (h *Hub) clearHeld(name string) (backup string, err error) {
-	dir := h.home.Path(quarantinePath, name)
+	dir := h.home.SkillPath(quarantinePath, name)
 	if !exists(dir) {
 		return "", nil
 	}
@@ -117,7 +117,7 @@ func trimHeldSuffix(name string) string {
 // readRecord returns the record of a quarantined folder. If that is unreadable, it returns an error and a record with
 // only the name.
 func (h *Hub) readRecord(name string) (quarantineRecord, error) {
-	dir := h.home.Path(quarantinePath, name)
+	dir := h.home.SkillPath(quarantinePath, name)
 	var d quarantineRecord
 	text, err := store.ReadText(dir + ".json")
 	if err == nil {
@@ -155,7 +155,7 @@ func (h *Hub) readHeld(name string) (quarantineRecord, error) {
 // Quarantine lists the skills that were refused, each with its reason.
 func (h *Hub) Quarantine() (Quarantine, error) {
 	q := Quarantine{Skills: []Held{}}
-	entries, err := os.ReadDir(h.home.Path(quarantinePath))
+	entries, err := os.ReadDir(h.home.SkillPath(quarantinePath))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return q, err
 	}
@@ -242,9 +242,9 @@ func (h *Hub) Remove(ctx context.Context, name string) (Result, error) {
 
 // discard takes a folder out of quarantine in one step, so that half of it can never be released.
 func (h *Hub) discard(name string) error {
-	dir := h.home.Path(quarantinePath, name)
+	dir := h.home.SkillPath(quarantinePath, name)
 	if exists(dir) {
-		if err := move(dir, h.home.Path(stagingPath, "discarded")); err != nil {
+		if err := move(dir, h.home.SkillPath(stagingPath, "discarded")); err != nil {
 			return err
 		}
 	}

@@ -25,8 +25,6 @@ type Agent interface {
 	Profiles(open store.Home) ([]store.Profile, error)
 	// Describe returns the folder and the names by which the tab bar shows home.
 	Describe(home store.Home) (dir string, names []string)
-	// SkillDirs returns the folders of skills. New skills go in the first.
-	SkillDirs(home store.Home) []string
 }
 
 // Of returns the agent of a home. Package app sets it when it opens the home.

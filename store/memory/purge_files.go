@@ -15,7 +15,7 @@ import (
 
 // searchedFolders are the folders of a home in which a copy of a text may be. The others hold programs,
 // other profiles and projects.
-var searchedFolders = []string{"cairn", "memories", "pending", "skills", "sessions", "logs", "cron"}
+var searchedFolders = []string{"cairn", "memories", "pending", "sessions", "logs", "cron"}
 
 // storeFiles are searched through the conversation store, which can say where in them a text is.
 var storeFiles = []string{"state.db", "state.db-wal", "state.db-shm", "state.db-journal", "cairn/trash"}
@@ -48,7 +48,7 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 		_ = visit(s.home.Path(entry.Name()), entry, nil)
 	}
 	layout := s.home.Layout()
-	for _, folder := range Distinct(append(slices.Clone(searchedFolders), layout.Workspace, layout.Logs)) {
+	for _, folder := range Distinct(append(slices.Clone(searchedFolders), s.home.SkillFile(), layout.Workspace, layout.Logs)) {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(s.home.Path(folder)+string(filepath.Separator), visit) // visit keeps the errors
 	}

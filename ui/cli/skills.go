@@ -13,7 +13,6 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
-	"cairn/store/agent"
 	"cairn/ui/internal/output"
 )
 
@@ -104,7 +103,7 @@ func skillTable(list skills.Listing) output.Table {
 
 func skillSummary(list skills.Listing, all bool, home store.Home) string {
 	if len(list.Skills)+list.Hidden == 0 {
-		return fmt.Sprintf("No skills in %s. A skill is a folder there with a SKILL.md; --demo shows some.", agent.Of(home).SkillDirs(home)[0])
+		return fmt.Sprintf("No skills in %s. A skill is a folder there with a SKILL.md; --demo shows some.", home.SkillPath())
 	}
 	summary := fmt.Sprintf("The catalog adds ≈%d tokens to every request.", list.Tokens)
 	if list.Hidden > 0 && !all {

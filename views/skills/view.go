@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/agent"
 	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -32,7 +31,7 @@ func (t *tab) empty() string {
 		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
 		fmt.Sprintf(
 			"Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.",
-			agent.Of(t.env.Home).SkillDirs(t.env.Home)[0],
+			t.env.Home.SkillPath(),
 		),
 		"To look around first, run `cairn --demo`.",
 	)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	tapsFile    = "skills/.hub/taps.json"
+	tapsFile    = ".hub/taps.json"
 	defaultTaps = "openai/skills/skills,anthropics/skills/skills,huggingface/skills/skills,NVIDIA/skills/skills,garrytan/gstack"
 )
 
@@ -30,7 +30,7 @@ type TapList struct {
 
 // Taps reads the taps that cairn shares with Hermes. An unreadable list is Damaged.
 func (c *Client) Taps() (TapList, error) {
-	data, err := store.ReadFile(c.home.Path(tapsFile))
+	data, err := store.ReadFile(c.home.SkillPath(tapsFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return TapList{}, err
 	}
@@ -44,7 +44,7 @@ func (c *Client) decodeTaps(data []byte, into ...any) error {
 	text := strings.TrimSpace(store.Decode(data).Text)
 	for _, v := range into {
 		if err := json.Unmarshal([]byte(text), v); err != nil && text != "" {
-			return store.Errorf(store.Damaged, "%s is not a list of taps: %w", c.home.Path(tapsFile), err).Hintf("repair or remove the file")
+			return store.Errorf(store.Damaged, "%s is not a list of taps: %w", c.home.SkillPath(tapsFile), err).Hintf("repair or remove the file")
 		}
 	}
 	return nil
@@ -105,8 +105,8 @@ func (c *Client) RemoveTap(ctx context.Context, repo string) (TapList, error) {
 // editTaps rewrites the list, keeping the fields that cairn does not know.
 // edit is told where repo stands, or -1.
 func (c *Client) editTaps(ctx context.Context, action, repo string, edit func(taps []any, at int) ([]any, error)) (TapList, error) {
-	err := c.home.Update(ctx, "taps", []string{tapsFile}, func(tx *store.Tx) error {
-		data, err := tx.Read(tapsFile)
+	err := c.home.Update(ctx, "taps", []string{c.home.SkillFile(tapsFile)}, func(tx *store.Tx) error {
+		data, err := tx.Read(c.home.SkillFile(tapsFile))
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (c *Client) editTaps(ctx context.Context, action, repo string, edit func(ta
 			return err
 		}
 		tx.Summary = action + " " + repo
-		return tx.Write(tapsFile, append(data, '\n'))
+		return tx.Write(c.home.SkillFile(tapsFile), append(data, '\n'))
 	})
 	if err != nil {
 		return TapList{}, err

@@ -12,15 +12,12 @@ func (Agent) ID() string { return "hermes" }
 // Name returns "Hermes".
 func (Agent) Name() string { return "Hermes" }
 
-// Layout is empty: Hermes locks its memory files and keeps its conversations in state.db.
-func (Agent) Layout() store.Layout { return store.Layout{} }
+// Layout names only the skills folder: Hermes locks its memory files and keeps its conversations in state.db.
+func (Agent) Layout() store.Layout { return store.Layout{Skills: []string{"skills"}} }
 
 // Describe returns the folder of the default profile, and the name of this one.
 func (Agent) Describe(home store.Home) (dir string, names []string) {
 	return home.Root(), []string{home.Profile()}
 }
-
-// SkillDirs returns the home's skills folder.
-func (Agent) SkillDirs(home store.Home) []string { return []string{home.Path("skills")} }
 
 func homeAt(dir string) store.Home { return store.Home{Dir: dir, Agent: Agent{}} }

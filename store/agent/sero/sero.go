@@ -22,10 +22,10 @@ func (Agent) ID() string { return "sero" }
 // Name returns "Sero".
 func (Agent) Name() string { return "Sero" }
 
-// Layout says where Sero keeps its workspace, transcripts and logs.
+// Layout says where Sero keeps its workspace, transcripts, logs and skills.
 func (Agent) Layout() store.Layout {
 	return store.Layout{
-		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
+		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory", Skills: []string{"skills"},
 		PromptInputs: []string{serofile.ConfigPath, statsPath},
 		Exported: []string{
 			"state/memory", "agent/skills", workspace + "/memory", serofile.MemoryPath, serofile.UserPath, serofile.IdentityPath,
@@ -51,9 +51,6 @@ func (a Agent) Describe(home store.Home) (dir string, names []string) {
 	}
 	return home.Dir, []string{a.Name()}
 }
-
-// SkillDirs returns the skills folder at the top of the home.
-func (Agent) SkillDirs(home store.Home) []string { return []string{home.Path("skills")} }
 
 // Commands returns Hermes's command prefixes for home.
 func (Agent) Commands(home store.Home) store.Commands { return hermes.Agent{}.Commands(home) }

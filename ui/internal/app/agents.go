@@ -10,16 +10,19 @@ import (
 	"cairn/store/agent/sero"
 )
 
-// Agents lists the agents that cairn supports. The first that recognises a folder owns it, so the
+// agents lists the agents that cairn supports. The first that recognises a folder owns it, so the
 // default agent, which accepts an empty folder, comes last.
-func Agents() []agent.Agent { return []agent.Agent{sero.Agent{}, hermes.Agent{}} }
+var agents = []agent.Agent{sero.Agent{}, hermes.Agent{}}
+
+// Agents returns the supported agents, in the order in which they are asked to recognise a folder.
+func Agents() []agent.Agent { return slices.Clone(agents) }
 
 // DefaultAgent returns the agent that is used when nothing chooses another.
-func DefaultAgent() agent.Agent { return Agents()[len(Agents())-1] }
+func DefaultAgent() agent.Agent { return agents[len(agents)-1] }
 
 // AgentByID returns the agent with that id, or nil.
 func AgentByID(id string) agent.Agent {
-	for _, a := range Agents() {
+	for _, a := range agents {
 		if a.ID() == id {
 			return a
 		}
@@ -29,7 +32,7 @@ func AgentByID(id string) agent.Agent {
 
 // recognize returns the agent that owns dir. If none does, it returns the default agent and its reason.
 func recognize(dir string) (owner agent.Agent, err error) {
-	for _, owner = range Agents() {
+	for _, owner = range agents {
 		if err = owner.Recognize(dir); err == nil {
 			break
 		}
@@ -40,7 +43,7 @@ func recognize(dir string) (owner agent.Agent, err error) {
 // discover finds the home to use when none is named: the default agent's, unless that is not installed and another is.
 func discover(profile string) (store.Home, error) {
 	if usual, err := DefaultAgent().Locate(store.DefaultProfile); err == nil && !homeInEnvironment() && !usual.Exists() {
-		for _, a := range Agents() {
+		for _, a := range agents {
 			if home, err := a.Locate(profile); !store.Is(err, store.NotFound) {
 				return home, err
 			}

@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"time"
 
 	"cairn/store"
-	"cairn/store/agent"
 )
 
 // skillUsage is the sample's skills by name. It counts their use as the conversations read them.
@@ -70,5 +68,5 @@ func (s skillUsage) save(home store.Home) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(agent.Of(home).SkillDirs(home)[0], ".usage.json"), text, 0o600)
+	return os.WriteFile(home.SkillPath(".usage.json"), text, 0o600)
 }
