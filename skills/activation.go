@@ -77,8 +77,8 @@ func (m machine) disables(p profile, folder string) bool {
 	return slices.Contains(m.disabled, p.name) || slices.Contains(m.disabled, folder)
 }
 
-// obstacle returns why a skill with this profile is not offered, or "".
-func (m machine) obstacle(p profile, folder string) string {
+// unavailableReason returns why a skill with this profile is not offered, or "".
+func (m machine) unavailableReason(p profile, folder string) string {
 	switch {
 	case m.disables(p, folder):
 		return "disabled: config.yaml lists it under skills"
@@ -87,11 +87,11 @@ func (m machine) obstacle(p profile, folder string) string {
 	case !m.hosts(p):
 		return strings.Join(p.environments, ", ") + " only: none of its environments is active"
 	default:
-		return m.unmetCondition(p)
+		return m.firstUnmetCondition(p)
 	}
 }
 
-func (m machine) unmetCondition(p profile) string {
+func (m machine) firstUnmetCondition(p profile) string {
 	for _, key := range conditionKeys {
 		kind, available := "toolset", m.toolsets.has
 		if key == requiresTools || key == fallbackForTools {
@@ -116,13 +116,13 @@ func (m machine) activate(s *Skill) {
 		s.Hidden = Optional("broken: " + s.broken.Error())
 		return
 	}
-	s.Hidden = Optional(m.obstacle(s.meant, s.folder()))
+	s.Hidden = Optional(m.unavailableReason(s.asWritten, s.folder()))
 	switch {
-	case m.disables(s.meant, s.folder()):
+	case m.disables(s.asWritten, s.folder()):
 		s.refusal = store.Errorf(store.Unavailable, "the skill %q is disabled", s.Name).
 			Hintf("take it off the disabled lists in config.yaml, or read it anyway with --all")
-	case !m.runs(s.meant):
+	case !m.runs(s.asWritten):
 		s.refusal = store.Errorf(store.Unsupported, "the skill %q is not supported on this platform", s.Name).
-			Hintf("it is for %s; read it anyway with --all", strings.Join(s.meant.platforms, ", "))
+			Hintf("it is for %s; read it anyway with --all", strings.Join(s.asWritten.platforms, ", "))
 	}
 }

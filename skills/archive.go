@@ -39,7 +39,7 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 	archived := filter(found.skills, func(s Skill) bool { return path.Dir(s.Path) != "." })
 	for i := range archived {
 		s := &archived[i]
-		place := formerPlace(*s, places)
+		place := restorePath(*s, places)
 		if s.Name == s.folder() {
 			s.Name = path.Base(place)
 		}
@@ -55,8 +55,8 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 	return archived, nil
 }
 
-// formerPlace returns the folder, below the skills folder, to which an archived skill goes back.
-func formerPlace(s Skill, places map[string]string) string {
+// restorePath returns the folder, below the skills folder, to which an archived skill goes back.
+func restorePath(s Skill, places map[string]string) string {
 	dir := path.Dir(s.Path)
 	if place := path.Clean(places[dir]); place != "." && filepath.IsLocal(place) {
 		return place
@@ -91,17 +91,17 @@ func (c *Catalog) Archivable(s Skill) error {
 		Hintf("'cairn skills disable' saves the same tokens and moves nothing")
 }
 
-// shelving is a skill's place among the others and its place in the archive.
-type shelving struct {
+// archiveMove is a skill's folder and the matching folder in the archive.
+type archiveMove struct {
 	skill        Skill
 	place, shelf string
 }
 
 func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) error {
-	var moves []shelving
+	var moves []archiveMove
 	taken := func(shelf string) bool {
 		_, err := os.Lstat(home.SkillPath(archiveFolder, shelf))
-		return err == nil || slices.ContainsFunc(moves, func(m shelving) bool { return strings.EqualFold(m.shelf, shelf) })
+		return err == nil || slices.ContainsFunc(moves, func(m archiveMove) bool { return strings.EqualFold(m.shelf, shelf) })
 	}
 	for _, s := range chosen {
 		if err := c.Archivable(s); err != nil {
@@ -111,18 +111,18 @@ func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) 
 		for t := time.Now().UTC(); taken(shelf); t = t.Add(time.Second) {
 			shelf = s.folder() + t.Format("-20060102150405")
 		}
-		moves = append(moves, shelving{s, path.Dir(s.Path), shelf})
+		moves = append(moves, archiveMove{s, path.Dir(s.Path), shelf})
 	}
-	return shelve(ctx, home, moves, true)
+	return moveArchived(ctx, home, moves, true)
 }
 
 // restore moves the chosen skills back, and gives them their new Root and Path.
 func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) error {
-	var moves []shelving
-	err := updateMarks(ctx, home, func(m *marks) error {
+	var moves []archiveMove
+	err := updateUsageState(ctx, home, func(m *usageState) error {
 		moves = nil
 		for _, s := range chosen {
-			moves = append(moves, shelving{s, formerPlace(s, m.places), path.Dir(s.Path)})
+			moves = append(moves, archiveMove{s, restorePath(s, m.places), path.Dir(s.Path)})
 		}
 		return nil
 	})
@@ -132,7 +132,7 @@ func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) 
 	for i, m := range moves {
 		s := m.skill
 		_, err := os.Lstat(home.SkillPath(m.place))
-		if err == nil || slices.ContainsFunc(moves[:i], func(other shelving) bool { return other.place == m.place }) {
+		if err == nil || slices.ContainsFunc(moves[:i], func(other archiveMove) bool { return other.place == m.place }) {
 			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, home.SkillPath(m.place)).
 				Hintf("archive or rename what is there first")
 		}
@@ -142,12 +142,12 @@ func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) 
 		}
 		chosen[i].Root, chosen[i].Path = home.SkillPath(), path.Join(m.place, path.Base(s.Path))
 	}
-	return shelve(ctx, home, moves, false)
+	return moveArchived(ctx, home, moves, false)
 }
 
-// shelve moves folders into the archive or out of it: all of them or, as far as it can, none.
-func shelve(ctx context.Context, home store.Home, moves []shelving, in bool) error {
-	if err := markShelved(ctx, home, moves, in); err != nil {
+// moveArchived moves folders into the archive or out of it: all of them or, as far as it can, none.
+func moveArchived(ctx context.Context, home store.Home, moves []archiveMove, in bool) error {
+	if err := recordArchived(ctx, home, moves, in); err != nil {
 		return err
 	}
 	for i, m := range moves {
@@ -155,34 +155,34 @@ func shelve(ctx context.Context, home store.Home, moves []shelving, in bool) err
 			for _, done := range moves[:i] {
 				err = errors.Join(err, done.rename(home, !in))
 			}
-			return errors.Join(err, markShelved(context.WithoutCancel(ctx), home, moves, !in))
+			return errors.Join(err, recordArchived(context.WithoutCancel(ctx), home, moves, !in))
 		}
 	}
 	if in {
 		return nil
 	}
-	// A place is forgotten last, so that an interruption cannot cost a skill its category.
-	return updateMarks(context.WithoutCancel(ctx), home, func(marks *marks) error {
+	// The record of a skill's original folder is removed last, so that an interruption cannot lose its category.
+	return updateUsageState(context.WithoutCancel(ctx), home, func(usageState *usageState) error {
 		for _, m := range moves {
-			delete(marks.places, m.shelf)
+			delete(usageState.places, m.shelf)
 		}
 		return nil
 	})
 }
 
-func markShelved(ctx context.Context, home store.Home, moves []shelving, in bool) error {
-	return updateMarks(ctx, home, func(marks *marks) error {
+func recordArchived(ctx context.Context, home store.Home, moves []archiveMove, in bool) error {
+	return updateUsageState(ctx, home, func(usageState *usageState) error {
 		for _, m := range moves {
-			record, name := marks.record(m.skill), m.skill.seen.name
+			record, name := usageState.record(m.skill), m.skill.seen.name
 			if !in {
 				record["state"], record["archived_at"] = "active", nil
-				delete(marks.suppressed, name)
+				delete(usageState.suppressed, name)
 				continue
 			}
-			record["state"], record["archived_at"] = "archived", marks.now
-			marks.places[m.shelf] = m.place
+			record["state"], record["archived_at"] = "archived", usageState.now
+			usageState.places[m.shelf] = m.place
 			if m.skill.Origin == Bundled {
-				marks.suppressed[name] = true
+				usageState.suppressed[name] = true
 			}
 		}
 		return nil
@@ -190,7 +190,7 @@ func markShelved(ctx context.Context, home store.Home, moves []shelving, in bool
 }
 
 // rename never replaces anything: os.Rename refuses to put a folder over a folder or a file.
-func (m shelving) rename(home store.Home, in bool) error {
+func (m archiveMove) rename(home store.Home, in bool) error {
 	from, to := home.SkillPath(archiveFolder, m.shelf), home.SkillPath(m.place)
 	if in {
 		from, to = to, from

@@ -60,7 +60,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 		skills[i].checkVariables(env)
 		records.annotate(&skills[i])
 	}
-	settleNames(skills)
+	resolveNameClashes(skills)
 	assignCommands(skills, m)
 	c := &Catalog{
 		index:    buildIndex(skills, descriptions, m),
@@ -109,7 +109,7 @@ type Order string
 // The orders of a listing.
 const (
 	ByName Order = "name" // by category, then by name
-	ByCost Order = "cost" // the dearest line of the index first
+	ByCost Order = "cost" // the most expensive line of the index first
 	ByUses Order = "uses" // the most used first
 )
 

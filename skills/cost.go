@@ -27,7 +27,7 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	}
 	byFile := map[string][]time.Time{}
 	for name, times := range uses {
-		for _, s := range c.meantBy(name) {
+		for _, s := range c.candidatesFor(name) {
 			byFile[s.file()] = append(byFile[s.file()], times...)
 		}
 	}
@@ -45,8 +45,8 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	return &counted
 }
 
-// meantBy returns the skills that the agent may have meant by a name. Namesakes share their uses.
-func (c *Catalog) meantBy(name string) []Skill {
+// candidatesFor returns the skills that a name in a conversation may refer to. Skills with the same name share their uses.
+func (c *Catalog) candidatesFor(name string) []Skill {
 	var found []Skill
 	for i := range c.skills {
 		if s := &c.skills[i]; s.Name == name || s.seen.name == name {
@@ -83,7 +83,7 @@ func storedUses(ctx context.Context, db *sessions.DB) (map[string][]time.Time, e
 }
 
 // Unused returns the skills that cost tokens in every request, have no recorded use and are
-// neither pinned nor named by a scheduled job, dearest first.
+// neither pinned nor named by a scheduled job, most expensive first.
 func (c *Catalog) Unused() []Skill {
 	unused := filter(c.skills, func(s Skill) bool {
 		return s.Tokens > 0 && s.Uses == 0 && s.LastUsed == nil && !s.Pinned && len(s.Jobs) == 0

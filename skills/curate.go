@@ -7,7 +7,7 @@ import (
 	"cairn/store"
 )
 
-// Measure is a reversible way to keep a skill from the agent, or to keep it.
+// Measure is a reversible action on a skill: archive, disable, pin, or the reverse of one.
 type Measure string
 
 // The measures, each followed by the one that takes it back.
@@ -20,7 +20,7 @@ const (
 	Unpin   Measure = "unpin"
 )
 
-// Curation is what came of a [Measure].
+// Curation is the result of a [Measure].
 type Curation struct {
 	Skill    Skill    `json:"skill"`        // the first of Skills
 	Skills   []Skill  `json:"skills"`       // as they are now; archived ones as they were
@@ -40,7 +40,7 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 	if err != nil {
 		return Curation{}, err
 	}
-	chosen, err := before.chosenFor(ctx, home, measure, names)
+	chosen, err := before.findAll(ctx, home, measure, names)
 	if err != nil {
 		return Curation{}, err
 	}
@@ -85,8 +85,8 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 
 func (s Skill) sameAs(other Skill) bool { return s.Root == other.Root && s.Path == other.Path }
 
-// chosenFor finds each name once: among the archived skills for [Restore], else in c.
-func (c *Catalog) chosenFor(ctx context.Context, home store.Home, measure Measure, names []string) ([]Skill, error) {
+// findAll finds each name once: among the archived skills for [Restore], else in c.
+func (c *Catalog) findAll(ctx context.Context, home store.Home, measure Measure, names []string) ([]Skill, error) {
 	if len(names) == 0 {
 		return nil, store.Errorf(store.BadArguments, "no skill was named").Hintf("name one or more")
 	}
@@ -142,7 +142,7 @@ func setDisabled(ctx context.Context, home store.Home, chosen []Skill, off bool)
 }
 
 func setPinned(ctx context.Context, home store.Home, chosen []Skill, pinned bool) error {
-	return updateMarks(ctx, home, func(m *marks) error {
+	return updateUsageState(ctx, home, func(m *usageState) error {
 		for _, s := range chosen {
 			if s.Pinned != pinned {
 				m.record(s)["pinned"] = pinned

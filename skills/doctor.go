@@ -132,7 +132,7 @@ func displayPath(home store.Home, s Skill) string {
 	return home.SkillFile(s.Path)
 }
 
-func shellName(s Skill) string { return store.ShellWord(path.Dir(s.Path)) }
+func shellName(s Skill) string { return store.ShellQuote(path.Dir(s.Path)) }
 
 // variableList lists names of environment variables, or counts them if one is not written like a name.
 func variableList(names []string) string {

@@ -58,7 +58,7 @@ func (w Writer) Save(ctx context.Context, r Revision, text string) (Written, err
 			return now, nil
 		}
 		if !sameContent(now, r.data) {
-			return nil, changedMeanwhile(r.Skill, file)
+			return nil, conflictError(r.Skill, file)
 		}
 		return s.encodeLike(file, now, text)
 	})
@@ -82,7 +82,7 @@ func (w Writer) RemoveFile(ctx context.Context, name, file string) (Written, err
 			return nil, store.Errorf(store.BadArguments, "a skill cannot be without its %s", skillFile).Hintf("delete the whole skill instead")
 		}
 		if now == nil {
-			return nil, s.lacks(file)
+			return nil, s.missingFileError(file)
 		}
 		return nil, nil
 	})
@@ -94,7 +94,7 @@ func (w Writer) Patch(ctx context.Context, name string, r Replacement) (Written,
 	var diff string
 	done, err := w.change(ctx, name, r.File, "Patched", func(s Skill, file string, now []byte) ([]byte, error) {
 		if now == nil {
-			return nil, s.lacks(file)
+			return nil, s.missingFileError(file)
 		}
 		text, err := editableText(file, now)
 		if err != nil {
@@ -156,9 +156,9 @@ func (w Writer) change(
 	done := Written{Skill: s, Message: fmt.Sprintf("%s of %s is unchanged", file, s.Name)}
 	err = w.update(ctx, func(tx *store.Tx) error {
 		if _, err := os.Stat(s.file()); err != nil {
-			return changedMeanwhile(s, skillFile)
+			return conflictError(s, skillFile)
 		}
-		now, err := tx.Read(s.inHome(tx, file))
+		now, err := tx.Read(s.txPath(tx, file))
 		if err != nil {
 			return err
 		}
@@ -167,7 +167,7 @@ func (w Writer) change(
 			return err
 		}
 		if data != nil {
-			if done.Warnings, err = w.vet(catalog, s, file, data); err != nil {
+			if done.Warnings, err = w.validateFile(catalog, s, file, data); err != nil {
 				return err
 			}
 		}
@@ -177,9 +177,9 @@ func (w Writer) change(
 		tx.Summary = fmt.Sprintf("%s %s of %s", verb, file, s.Name)
 		done.Message, done.Changed = tx.Summary, true
 		if s.isManifest(file) || !bytes.HasPrefix(data, []byte("#!")) {
-			return tx.Write(s.inHome(tx, file), data)
+			return tx.Write(s.txPath(tx, file), data)
 		}
-		return tx.Restore(s.inHome(tx, file), data, 0o700) // a new script can be run
+		return tx.Restore(s.txPath(tx, file), data, 0o700) // a new script can be run
 	})
 	return w.report(ctx, done, err)
 }
@@ -203,11 +203,11 @@ func withLineEnds(like []byte, text string) []byte {
 	return append([]byte{}, text...)
 }
 
-func (s Skill) lacks(file string) error {
+func (s Skill) missingFileError(file string) error {
 	return store.Errorf(store.NotFound, "the skill %q has no file %s", s.Name, file).Hintf("%s", s.fileHint())
 }
 
-func changedMeanwhile(s Skill, file string) error {
+func conflictError(s Skill, file string) error {
 	return store.Errorf(store.Conflict, "%s of %s has changed since it was read", file, s.Name).
 		Hintf("look at it again, and repeat the change")
 }

@@ -15,7 +15,7 @@ import (
 // Repair is an edit of SKILL.md after which Hermes reads a skill as its author meant it.
 type Repair struct {
 	Revision
-	Steps []string // what it does, in words; none if nothing can be mended without the author
+	Steps []string // what it does, in words; none if nothing can be fixed without the author
 	Diff  string   // unified; empty if only the encoding or the file's name changes
 
 	fixed string
@@ -34,7 +34,7 @@ func (w Writer) PlanFix(ctx context.Context, name string) (Repair, error) {
 	if e := store.Decode(r.data).Encoding; e == store.UTF8BOM || e == store.UTF16 {
 		r.Steps = append(r.Steps, "save it as UTF-8, with no byte-order mark")
 	}
-	fixed, steps := mendManifest(r.Text, r.Skill)
+	fixed, steps := fixManifest(r.Text, r.Skill)
 	r.Steps, r.fixed, r.Diff = append(r.Steps, steps...), fixed, udiff.Unified(r.File, skillFile, r.Text, fixed)
 	return r, nil
 }
@@ -51,28 +51,28 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 	done.Message, done.Changed, done.Diff = "Fixed "+s.Name, true, r.Diff
 	err := w.update(ctx, func(tx *store.Tx) error {
 		tx.Summary = done.Message
-		now, err := tx.Read(s.inHome(tx, r.File))
+		now, err := tx.Read(s.txPath(tx, r.File))
 		if err != nil || now == nil || !sameContent(now, r.data) {
-			return cmp.Or(err, changedMeanwhile(s, r.File))
+			return cmp.Or(err, conflictError(s, r.File))
 		}
 		if r.File == skillFile {
-			return tx.Write(s.inHome(tx, skillFile), withLineEnds(now, r.fixed))
+			return tx.Write(s.txPath(tx, skillFile), withLineEnds(now, r.fixed))
 		}
-		if other, err := tx.Read(s.inHome(tx, skillFile)); err != nil || other != nil {
+		if other, err := tx.Read(s.txPath(tx, skillFile)); err != nil || other != nil {
 			return store.Errorf(store.Unsupported, "this file system does not tell %s from %s", r.File, skillFile).Hintf("rename the file yourself")
 		}
-		return cmp.Or(tx.Write(s.inHome(tx, skillFile), withLineEnds(now, r.fixed)), tx.Write(s.inHome(tx, path.Base(s.Path)), nil))
+		return cmp.Or(tx.Write(s.txPath(tx, skillFile), withLineEnds(now, r.fixed)), tx.Write(s.txPath(tx, path.Base(s.Path)), nil))
 	})
 	return w.report(ctx, done, err)
 }
 
-// mendManifest edits only the lines that are at fault, so comments and layout stay.
-func mendManifest(text string, s Skill) (fixed string, steps []string) {
+// fixManifest edits only the lines that are at fault, so comments and layout stay.
+func fixManifest(text string, s Skill) (fixed string, steps []string) {
 	doc := parse(text)
 	if doc.header == "" && openingFence().MatchString(text) && doc.body == text {
 		return text, nil // only the author knows where unclosed front matter ends
 	}
-	header, steps := mendHeader(doc.header, s)
+	header, steps := fixHeader(doc.header, s)
 	_, found := hermesFields(store.Text{Text: text, Encoding: store.UTF8}, doc)
 	if found && len(steps) == 0 {
 		return text, nil
@@ -88,22 +88,21 @@ func mendManifest(text string, s Skill) (fixed string, steps []string) {
 	return "---\n" + header + "---\n" + body, steps
 }
 
-// mendHeader applies one mend at a time, and keeps it only if the result is valid YAML that still
-// means what the author meant.
-func mendHeader(header string, s Skill) (fixed string, steps []string) {
+// fixHeader applies one fix at a time, and keeps it only if the result is valid YAML with the same meaning.
+func fixHeader(header string, s Skill) (fixed string, steps []string) {
 	if _, err := parseYAML(header); err != nil {
-		valid := mendSyntax(header)
+		valid := fixSyntax(header)
 		if _, err := parseYAML(valid); err != nil {
 			return header, nil
 		}
 		header, steps = valid, append(steps, "make the front matter valid YAML")
 	}
-	for _, mend := range headerMends {
-		for range strings.Count(header, "\n") + len(conditionKeys) { // more than any mend needs
+	for _, mend := range headerFixes {
+		for range strings.Count(header, "\n") + len(conditionKeys) { // more than any fix needs
 			fields, _ := parseYAML(header)
 			next, step := mend(headerText{header, fields}, s)
 			mended, err := parseYAML(next)
-			if step == "" || next == header || err != nil || !sameConditions(intended(fields, ""), intended(mended, "")) {
+			if step == "" || next == header || err != nil || !sameConditions(intendedProfile(fields, ""), intendedProfile(mended, "")) {
 				break
 			}
 			header, steps = next, append(steps, step)
@@ -117,8 +116,8 @@ func sameConditions(a, b profile) bool {
 		!slices.ContainsFunc(conditionKeys, func(key string) bool { return !slices.Equal(a.conditions[key], b.conditions[key]) })
 }
 
-// mendSyntax rewrites each field that is not YAML in the way that [recoverField] reads it.
-func mendSyntax(header string) string {
+// fixSyntax rewrites each field that is not YAML in the way that [recoverField] reads it.
+func fixSyntax(header string) string {
 	for _, block := range fieldBlocks(header) {
 		if _, err := parseYAML(block); err == nil {
 			continue

@@ -8,9 +8,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// headerMends each cure one fault in valid front matter. They return the new text and what they did,
+// headerFixes each correct one fault in valid front matter. They return the new text and what they did,
 // which is "" if they found nothing to do.
-var headerMends = []func(headerText, Skill) (text, step string){
+var headerFixes = []func(headerText, Skill) (text, step string){
 	dropRepeatedKey, addMissingField, quoteMisreadText, listScalar, nestCondition, quoteDate,
 }
 
@@ -34,8 +34,8 @@ func (h headerText) offset(node *yaml.Node) int {
 	return len(h.text)
 }
 
-// respell replaces a scalar that is on one line. Any other is left as it is.
-func (h headerText) respell(node *yaml.Node, spelling string) string {
+// replaceScalar replaces a scalar that is on one line. Any other is left as it is.
+func (h headerText) replaceScalar(node *yaml.Node, spelling string) string {
 	at := h.offset(node)
 	for _, quote := range []string{"", `"`, "'"} {
 		if rest, ok := strings.CutPrefix(h.text[at:], quote+node.Value+quote); ok {
@@ -120,7 +120,7 @@ func addMissingField(h headerText, s Skill) (text, step string) {
 
 func quoteMisreadText(h headerText, _ Skill) (text, step string) {
 	if name := h.fields.at("name"); name.is(yaml.ScalarNode) && !isString(name.node) {
-		return h.respell(name.node, strconv.Quote(name.node.Value)), "quote the name"
+		return h.replaceScalar(name.node, strconv.Quote(name.node.Value)), "quote the name"
 	}
 	description := h.fields.at("description")
 	if !description.is(yaml.ScalarNode) || description.node.Style != 0 || description.node.LineComment == "" {
@@ -129,7 +129,7 @@ func quoteMisreadText(h headerText, _ Skill) (text, step string) {
 	line, _, _ := strings.Cut(h.text[h.offset(description.node):], "\n")
 	whole := *description.node
 	whole.Value = line
-	return h.respell(&whole, strconv.Quote(strings.TrimSpace(line))), "quote the description, with what follows its #"
+	return h.replaceScalar(&whole, strconv.Quote(strings.TrimSpace(line))), "quote the description, with what follows its #"
 }
 
 func listScalar(h headerText, _ Skill) (text, step string) {
@@ -141,7 +141,7 @@ func listScalar(h headerText, _ Skill) (text, step string) {
 			misread = v.is(yaml.ScalarNode)
 		}
 		if misread {
-			return h.respell(v.node, yamlList(v.list())), "write " + key + " as a list"
+			return h.replaceScalar(v.node, yamlList(v.list())), "write " + key + " as a list"
 		}
 	}
 	return "", ""
@@ -162,7 +162,7 @@ func quoteDate(h headerText, _ Skill) (text, step string) {
 	for pending := []*yaml.Node{h.fields.at("metadata").node}; len(pending) > 0 && pending[0] != nil; pending = pending[1:] {
 		node := pending[0]
 		if node.ShortTag() == "!!timestamp" {
-			return h.respell(node, strconv.Quote(node.Value)), "quote the date " + node.Value
+			return h.replaceScalar(node, strconv.Quote(node.Value)), "quote the date " + node.Value
 		}
 		pending = append(pending, node.Content...)
 	}

@@ -40,7 +40,7 @@ func parse(text string) document {
 		return document{body: text}
 	}
 	doc := document{header: rest[:end[0]], body: strings.TrimLeft(rest[end[1]:], "\n")}
-	if doc.fields, doc.invalid = parseYAML(doc.header); doc.invalid != nil && doc.pastLimit() == nil {
+	if doc.fields, doc.invalid = parseYAML(doc.header); doc.invalid != nil && doc.checkHeaderLimits() == nil {
 		doc.fields = recoverFields(doc.header)
 	}
 	return doc
@@ -51,8 +51,8 @@ func parseYAML(text string) (value, error) {
 	return value{root}, err
 }
 
-// pastLimit returns a TooLong error if the front matter is too large or intricate to be read.
-func (d document) pastLimit() error {
+// checkHeaderLimits returns a TooLong error if the front matter is too large or intricate to be read.
+func (d document) checkHeaderLimits() error {
 	if _, past := errors.AsType[yamldoc.LimitError](d.invalid); !past {
 		return nil
 	}
@@ -86,7 +86,7 @@ func recoverFields(header string) value {
 	return fields
 }
 
-// recoverField reads one key and its value: as YAML if need be after mending, or else as prose.
+// recoverField reads one key and its value: as YAML if need be after quoting it, or else as prose.
 func recoverField(block string) value {
 	block = strings.ReplaceAll(block, "\t", "  ")
 	key, rest, _ := strings.Cut(block, ":")
@@ -194,7 +194,7 @@ func (v value) items() []string {
 	return slices.DeleteFunc(items, func(s string) bool { return s == "" })
 }
 
-// list is like items, but also reads a list that is spelt out in a string: "a, b" or "[a, b]".
+// list is like items, but also reads a list that is written inside a string: "a, b" or "[a, b]".
 func (v value) list() []string {
 	if !v.is(yaml.ScalarNode) {
 		return v.items()

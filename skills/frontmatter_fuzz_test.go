@@ -20,10 +20,10 @@ func FuzzFrontMatterIsReadAndMendedWithoutTouchingTheBody(f *testing.F) {
 		if !strings.HasSuffix(text.Text, doc.body) || !strings.Contains(text.Text, doc.header) {
 			t.Fatalf("split into %q and %q", doc.header, doc.body)
 		}
-		s := Skill{Name: "folder", Path: "folder/" + skillFile, meant: intended(doc.fields, "folder"), seen: asHermes(text, doc, "folder")}
-		s.Variables, s.Description = declaredVariables(doc.fields), firstProse(doc.body)
+		s := Skill{Name: "folder", Path: "folder/" + skillFile, asWritten: intendedProfile(doc.fields, "folder"), seen: hermesProfile(text, doc, "folder")}
+		s.Variables, s.Description = declaredVariables(doc.fields), firstBodyLine(doc.body)
 		s.Warnings = s.differences(text, doc)
-		if fixed, _ := mendManifest(text.Text, s); strings.TrimSpace(parse(fixed).body) != strings.TrimSpace(doc.body) {
+		if fixed, _ := fixManifest(text.Text, s); strings.TrimSpace(parse(fixed).body) != strings.TrimSpace(doc.body) {
 			t.Fatalf("mending gave %q", fixed)
 		}
 	})

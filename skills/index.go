@@ -23,7 +23,7 @@ func buildIndex(skills []Skill, descriptions map[string]string, m machine) strin
 	for i := range skills {
 		s := &skills[i]
 		name, category := s.seen.name, indexCategory(s.Path)
-		if s.seen.absent || m.obstacle(s.seen, s.folder()) != "" || s.Origin == External && named[name] || lines[category][name] != "" {
+		if s.seen.absent || m.unavailableReason(s.seen, s.folder()) != "" || s.Origin == External && named[name] || lines[category][name] != "" {
 			continue
 		}
 		line := "    - " + name
@@ -67,7 +67,7 @@ func categoryName(dir string) string {
 	return dir
 }
 
-// describeCategories adds what each DESCRIPTION.md under f says, unless an earlier root has spoken.
+// describeCategories adds the text of each DESCRIPTION.md under f, unless an earlier root already describes the category.
 func describeCategories(descriptions map[string]string, f *finder) {
 	for _, dir := range f.categories {
 		text, err := store.ReadText(filepath.Join(f.root, filepath.FromSlash(dir), categoryFile))

@@ -38,7 +38,7 @@ type Invocation struct {
 func (c *Catalog) Invoke(home store.Home, typed string) (Invocation, error) {
 	typed = strings.TrimSpace(typed)
 	end := strings.IndexFunc(typed+" ", unicode.IsSpace)
-	s, err := c.commanded(strings.TrimPrefix(typed[:end], "/"))
+	s, err := c.findByCommand(strings.TrimPrefix(typed[:end], "/"))
 	if err != nil {
 		return Invocation{}, err
 	}
@@ -61,8 +61,8 @@ func (c *Catalog) Invoke(home store.Home, typed string) (Invocation, error) {
 	return Invocation{Name: s.Name, Message: strings.Join(parts, "\n\n")}, nil
 }
 
-// commanded returns the skill that has a command or, since some have none, that has it as its name.
-func (c *Catalog) commanded(command string) (Skill, error) {
+// findByCommand returns the skill that has a command or, since some have none, that has it as its name.
+func (c *Catalog) findByCommand(command string) (Skill, error) {
 	if command == "" {
 		return Skill{}, store.Errorf(store.BadArguments, "no skill is named").Hintf(`give its command and any text, as in "/plan the move"`)
 	}
@@ -111,7 +111,7 @@ func (s Skill) setupNote() string {
 
 func (d Document) filesNote() string {
 	var lines strings.Builder
-	for _, name := range announcedFiles(d.Files) {
+	for _, name := range listedFiles(d.Files) {
 		fmt.Fprintf(&lines, "- %s  ->  %s\n", name, filepath.Join(d.Dir(), name))
 	}
 	if lines.Len() == 0 {
@@ -124,9 +124,9 @@ func (d Document) filesNote() string {
 	return fmt.Sprintf(filesMarker, lines.String(), name, d.Dir())
 }
 
-// announcedFiles picks the files that an invocation lists: those of the usual kinds in each
+// listedFiles picks the files that an invocation lists: those of the usual kinds in each
 // supporting folder or, if there are none, all that those folders hold.
-func announcedFiles(files []Entry) []string {
+func listedFiles(files []Entry) []string {
 	var names []string
 	pick := func(folder string, deep bool, endings ...string) {
 		for _, ending := range endings {

@@ -65,14 +65,14 @@ func (c *Catalog) assignJobs(home store.Home) {
 	}
 	for _, job := range jobs {
 		for _, name := range job.skills {
-			meant := c.meantBy(name)
+			candidates := c.candidatesFor(name)
 			switch {
-			case len(meant) == 0:
+			case len(candidates) == 0:
 				c.missing = append(c.missing, JobNeed{job.id, name, "not installed"})
-			case meant[0].disabled():
+			case candidates[0].disabled():
 				c.missing = append(c.missing, JobNeed{job.id, name, "disabled"})
 			}
-			for _, found := range meant {
+			for _, found := range candidates {
 				if s := &c.skills[slices.IndexFunc(c.skills, found.sameAs)]; !slices.Contains(s.Jobs, job.name) {
 					s.Jobs = append(s.Jobs, job.name)
 				}

@@ -29,9 +29,9 @@ func commandName(name string) string {
 	return strings.Join(strings.FieldsFunc(kept, func(r rune) bool { return strings.ContainsRune(" _-", r) }), "-")
 }
 
-// settleNames deals with skills that share a name; they come in order of precedence. An external
-// one gives way. Local ones all stay, as they do in the agent's index.
-func settleNames(skills []Skill) {
+// resolveNameClashes handles skills that share a name, which come in order of precedence. An external one is hidden. Local ones
+// all stay, as they do in the agent's index.
+func resolveNameClashes(skills []Skill) {
 	byName := map[string][]*Skill{}
 	for i := range skills {
 		if s := &skills[i]; s.broken == nil {
@@ -70,7 +70,7 @@ func assignCommands(skills []Skill, m machine) {
 	}
 	for i := range skills {
 		s := &skills[i]
-		if command := commandName(s.Name); !taken[command] && s.Loadable() == nil && m.hosts(s.meant) {
+		if command := commandName(s.Name); !taken[command] && s.Loadable() == nil && m.hosts(s.asWritten) {
 			taken[command] = true
 			s.Slash = Optional("/" + command)
 		}

@@ -22,7 +22,7 @@ const (
 	maxFileSize = 4 << 20 // read from one file
 )
 
-// binaryExtensions settle the files whose bytes could also be text in an old encoding.
+// binaryExtensions mark a file that is not UTF-8 as binary.
 var binaryExtensions = strings.Fields(`.bin .dat .gif .gz .ico .jpeg .jpg .mp3 .mp4 .otf .pdf .png .pyc .ttf .wav .webp .woff .woff2 .zip`)
 
 // Document is Level 1: a skill's instructions, and the names of its files.
@@ -138,7 +138,7 @@ func (s Skill) readWithin(name string) (data []byte, size int64, err error) {
 	defer root.Close()
 	info, err := root.Stat(name)
 	if err != nil {
-		return nil, 0, s.unreachable(name, err)
+		return nil, 0, s.explainOpenError(name, err)
 	}
 	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
 		return nil, 0, store.Errorf(store.BadArguments, "%s in the skill %q is not a regular file", name, s.Name).Hintf("%s", s.fileHint())
@@ -152,14 +152,14 @@ func (s Skill) readWithin(name string) (data []byte, size int64, err error) {
 		return nil, 0, store.Explain(err)
 	}
 	if info.Size() > maxFileSize {
-		data = wholeCharacters(data)
+		data = trimPartialRune(data)
 	}
 	return data, info.Size(), nil
 }
 
-// unreachable explains why an [os.Root] refused name. Its error for a link that escapes is not
+// explainOpenError explains why an [os.Root] refused name. Its error for a link that escapes is not
 // exported, but is the only one that does not come from the system.
-func (s Skill) unreachable(name string, err error) error {
+func (s Skill) explainOpenError(name string, err error) error {
 	_, fromSystem := errors.AsType[syscall.Errno](err)
 	switch {
 	case !fromSystem:
@@ -189,8 +189,8 @@ func (s Skill) fileHint() string {
 	return "it has " + strings.Join(names, ", ")
 }
 
-// wholeCharacters drops the part of a UTF-8 character that a cut has left at the end of data.
-func wholeCharacters(data []byte) []byte {
+// trimPartialRune drops the part of a UTF-8 character that a cut has left at the end of data.
+func trimPartialRune(data []byte) []byte {
 	for end := len(data); end > 0 && end > len(data)-utf8.UTFMax; end-- {
 		if utf8.Valid(data[:end]) {
 			return data[:end]

@@ -39,8 +39,8 @@ type profile struct {
 	absent                  bool // never in the index, whatever the machine
 }
 
-// intended reads the fields as their author meant them.
-func intended(fields value, folder string) profile {
+// intendedProfile reads the fields as their author meant them.
+func intendedProfile(fields value, folder string) profile {
 	p := profile{
 		name:         cmp.Or(fields.at("name").text(), folder),
 		description:  fields.at("description").text(),
@@ -56,8 +56,8 @@ func intended(fields value, folder string) profile {
 	return p
 }
 
-// asHermes reads the same file by Hermes's rules.
-func asHermes(text store.Text, doc document, folder string) profile {
+// hermesProfile reads the same file by Hermes's rules.
+func hermesProfile(text store.Text, doc document, folder string) profile {
 	fields, _ := hermesFields(text, doc)
 	p := profile{
 		name:         cmp.Or(fields.at("name").text(), folder),
@@ -105,7 +105,7 @@ func hermesFields(text store.Text, doc document) (fields value, found bool) {
 	return mapping(pairs...), true
 }
 
-// differences lists where Hermes reads the skill otherwise than it was meant, each with its cure.
+// differences lists where Hermes reads the skill otherwise than it was meant, each with its fix.
 func (s *Skill) differences(text store.Text, doc document) store.Problems {
 	var warnings store.Problems
 	if base := path.Base(s.Path); base != skillFile {
@@ -135,7 +135,7 @@ func (s *Skill) differences(text store.Text, doc document) store.Problems {
 	default:
 		warnings = append(warnings, fieldDifferences(doc.fields)...)
 	}
-	if utf8.RuneCountInString(s.meant.description) > maxDescription {
+	if utf8.RuneCountInString(s.asWritten.description) > maxDescription {
 		warnings.Addf(
 			LongDescription,
 			"the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it",
@@ -159,11 +159,11 @@ func (s *Skill) invalidYAML(header string) string {
 	}
 	effect := "reads the front matter line by line and the agent cannot edit the skill"
 	switch {
-	case !slices.Equal(s.seen.platforms, s.meant.platforms):
+	case !slices.Equal(s.seen.platforms, s.asWritten.platforms):
 		effect = "misreads the platforms and may hide the skill"
-	case s.seen.name != s.meant.name:
+	case s.seen.name != s.asWritten.name:
 		effect = fmt.Sprintf("calls the skill %q", s.seen.name)
-	case len(s.meant.conditions) > 0:
+	case len(s.asWritten.conditions) > 0:
 		effect = "ignores the conditions on tools"
 	}
 	return fmt.Sprintf(

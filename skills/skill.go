@@ -62,10 +62,10 @@ type Skill struct {
 	Variables  []Variable `json:"-"`           // all that it asks of the environment
 	MissingEnv []string   `json:"missing_env"` // the names of those that it needs and lacks
 
-	meant   profile // what its author wrote
-	seen    profile // what Hermes makes of that
-	broken  error   // why SKILL.md cannot be read
-	refusal error   // why the agent may not load it
+	asWritten profile // what its author wrote
+	seen      profile // what Hermes makes of that
+	broken    error   // why SKILL.md cannot be read
+	refusal   error   // why the agent may not load it
 }
 
 // Dir returns the absolute path of the skill's folder.
@@ -103,14 +103,14 @@ func (s *Skill) read() {
 		return
 	}
 	doc := parse(text.Text)
-	if s.broken = doc.pastLimit(); s.broken != nil {
+	if s.broken = doc.checkHeaderLimits(); s.broken != nil {
 		return
 	}
-	s.meant = intended(doc.fields, s.Name)
-	s.seen = asHermes(text, doc, s.Name)
+	s.asWritten = intendedProfile(doc.fields, s.Name)
+	s.seen = hermesProfile(text, doc, s.Name)
 	s.seen.absent = s.seen.absent || path.Base(s.Path) != skillFile
-	s.Name = s.meant.name
-	s.Description = cmp.Or(s.meant.description, firstProse(doc.body))
+	s.Name = s.asWritten.name
+	s.Description = cmp.Or(s.asWritten.description, firstBodyLine(doc.body))
 	s.Version = doc.fields.at("version").text()
 	s.Tags = append(s.Tags, doc.fields.hermes("tags").list()...)
 	s.Variables = declaredVariables(doc.fields)
@@ -118,8 +118,8 @@ func (s *Skill) read() {
 	s.Warnings = append(s.Warnings, s.differences(text, doc)...)
 }
 
-// firstProse returns the first line that is not a heading, which stands in for a description.
-func firstProse(body string) string {
+// firstBodyLine returns the first line that is not a heading, which stands in for a description.
+func firstBodyLine(body string) string {
 	for line := range strings.Lines(body) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			return shorten(line, maxDescription)

@@ -62,7 +62,7 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		return store.Errorf(store.Conflict, "%q cannot be taken back: %s", record.Summary, cause).
 			Hintf("--force takes it back all the same, and keeps what it replaces in the journal")
 	}
-	if s.Path == "" && strandsFiles(record) {
+	if s.Path == "" && orphansFiles(record) {
 		return store.Errorf(store.Conflict, "%q cannot be taken back: the skill is no longer there", record.Summary).
 			Hintf("restore or install the skill first")
 	}
@@ -80,20 +80,20 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
 			return err
 		}
-		if w.Force || change.Path != s.inHome(tx, skillFile) {
+		if w.Force || change.Path != s.txPath(tx, skillFile) {
 			continue
 		}
 		if now == nil && change.Before != nil {
-			if err := catalog.nameFree(s.Name, s); err != nil {
+			if err := catalog.checkNameFree(s.Name, s); err != nil {
 				return conflict(err.Error())
 			}
 		}
 	}
-	return w.leaveNoOrphans(tx, catalog, s, conflict)
+	return w.removeOrphans(tx, catalog, s, conflict)
 }
 
-// strandsFiles reports whether taking record back brings back files, but no SKILL.md to own them.
-func strandsFiles(record store.Record) bool {
+// orphansFiles reports whether taking record back brings back files, but no SKILL.md to own them.
+func orphansFiles(record store.Record) bool {
 	strands := false
 	for _, change := range record.Files {
 		if strings.EqualFold(path.Base(change.Path), skillFile) {
@@ -104,19 +104,19 @@ func strandsFiles(record store.Record) bool {
 	return strands
 }
 
-// leaveNoOrphans deals with files that would outlive their SKILL.md, having been added since.
-func (w Writer) leaveNoOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict func(string) error) error {
+// removeOrphans deals with files that would outlive their SKILL.md, having been added since.
+func (w Writer) removeOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict func(string) error) error {
 	if s.Path == "" || !isFolder(s.Dir()) {
 		return nil
 	}
 	for _, name := range []string{skillFile, strings.ToLower(skillFile)} {
-		if data, err := tx.Read(s.inHome(tx, name)); err != nil || data != nil {
+		if data, err := tx.Read(s.txPath(tx, name)); err != nil || data != nil {
 			return err
 		}
 	}
 	files, _ := s.files() // removing them reports what cannot be listed
 	for _, file := range files {
-		if data, err := tx.Read(s.inHome(tx, file.Path)); err == nil && data == nil || strings.EqualFold(file.Path, skillFile) {
+		if data, err := tx.Read(s.txPath(tx, file.Path)); err == nil && data == nil || strings.EqualFold(file.Path, skillFile) {
 			continue
 		}
 		if !w.Force {

@@ -38,8 +38,8 @@ func validateName(what, name string) error {
 	return nil
 }
 
-// nameFree refuses a name that a skill other than self answers to: Hermes would load neither.
-func (c *Catalog) nameFree(name string, self Skill) error {
+// checkNameFree refuses a name that a skill other than self answers to: Hermes would load neither.
+func (c *Catalog) checkNameFree(name string, self Skill) error {
 	for _, s := range c.skills {
 		if (s.Name == name || s.folder() == name) && s.Dir() != self.Dir() {
 			return store.Errorf(store.Conflict, "the name %s is taken by the skill in %s", name, s.Dir()).
@@ -49,8 +49,8 @@ func (c *Catalog) nameFree(name string, self Skill) error {
 	return nil
 }
 
-// vet decides whether data may become a file of s, and returns what its author should know.
-func (w Writer) vet(catalog *Catalog, s Skill, file string, data []byte) (warnings []string, err error) {
+// validateFile checks that data may be saved as a file of s, and returns warnings for its author.
+func (w Writer) validateFile(catalog *Catalog, s Skill, file string, data []byte) (warnings []string, err error) {
 	if len(data) > maxWrittenBytes || utf8.Valid(data) && utf8.RuneCount(data) > maxWrittenChars {
 		return nil, store.Errorf(store.TooLong, "%s is over what Hermes allows a skill's file: 100,000 characters or 1 MiB", file).
 			Hintf("move part of it to a file under references/")
@@ -58,7 +58,7 @@ func (w Writer) vet(catalog *Catalog, s Skill, file string, data []byte) (warnin
 	if s.isManifest(file) {
 		name, err := validateManifest(store.Decode(data).Text)
 		if err == nil && name != s.Name {
-			err = catalog.nameFree(name, s)
+			err = catalog.checkNameFree(name, s)
 		}
 		if err != nil {
 			return nil, err
@@ -84,8 +84,8 @@ func validateManifest(text string) (name string, err error) {
 		return refuse("has no instructions", "write them below the closing ---")
 	case !found || doc.header == "":
 		return refuse("does not start with front matter", "begin with a line of ---, then name: and description:, then another line of ---")
-	case doc.pastLimit() != nil:
-		return "", doc.pastLimit()
+	case doc.checkHeaderLimits() != nil:
+		return "", doc.checkHeaderLimits()
 	case doc.invalid != nil:
 		return refuse(fmt.Sprintf("has front matter that is not valid YAML (%v)", doc.invalid),
 			"indent with spaces, and quote a value that holds a colon or brackets; 'cairn skills fix' mends a saved skill")
@@ -146,4 +146,17 @@ func (s Skill) resolveFile(file string) (string, error) {
 			Hintf("a new file goes under %s/", strings.Join(supportFolders, "/, "))
 	}
 	return file, nil
+}
+
+// Check returns the name and the description in the text of a SKILL.md, or the error with which a
+// [Writer] would refuse that text wherever it was to go.
+func Check(content string) (name, description string, err error) {
+	text := store.Decode([]byte(content)).Text
+	if name, err = validateManifest(text); err != nil {
+		return "", "", err
+	}
+	if _, err := (Writer{}).guard(skillFile, []byte(content)); err != nil {
+		return "", "", err
+	}
+	return name, parse(text).fields.at("description").text(), nil
 }

@@ -42,7 +42,7 @@ func declaredVariables(fields value) []Variable {
 			v.Optional = optional.text() != "0"
 		}
 		known := slices.ContainsFunc(variables, func(earlier Variable) bool { return earlier.Name == v.Name })
-		if !known && !store.Is(store.Settable(v.Name), store.BadArguments) {
+		if !known && !store.Is(store.CheckEnvName(v.Name), store.BadArguments) {
 			variables = append(variables, v)
 		}
 	}
@@ -81,7 +81,7 @@ func (s Skill) Questions(all bool) (ask []Variable, refusals []error) {
 		if v.Set && !all {
 			continue
 		}
-		if err := store.Settable(v.Name); err != nil {
+		if err := store.CheckEnvName(v.Name); err != nil {
 			refusals = append(refusals, err)
 		} else {
 			ask = append(ask, v)

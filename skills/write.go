@@ -72,11 +72,11 @@ description: %s
 // Vacant returns the error that [Writer.Create] would give for a name and a category, whatever the
 // content, so that nobody writes a skill only to find its name taken.
 func (w Writer) Vacant(ctx context.Context, name, category string) error {
-	_, err := w.vacancy(ctx, name, category)
+	_, err := w.checkVacant(ctx, name, category)
 	return err
 }
 
-func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, error) {
+func (w Writer) checkVacant(ctx context.Context, name, category string) (*Catalog, error) {
 	err := cmp.Or(w.Home.Writable(), validateName("skill", name))
 	if err == nil && category != "" {
 		err = validateName("category", category)
@@ -94,16 +94,16 @@ func (w Writer) vacancy(ctx context.Context, name, category string) (*Catalog, e
 		}
 	}
 	return catalog, cmp.Or(
-		catalog.nameFree(name, Skill{}),
-		w.ownFolder(w.Home.SkillPath(category)),
-		w.folderFree(path.Join(category, name)),
+		catalog.checkNameFree(name, Skill{}),
+		w.checkNotExternal(w.Home.SkillPath(category)),
+		w.checkFolderFree(path.Join(category, name)),
 	)
 }
 
-func (w Writer) folderFree(folder string) error {
+func (w Writer) checkFolderFree(folder string) error {
 	dir := w.Home.SkillPath(folder)
 	_, err := os.Lstat(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && hollow(dir) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && hasNoFiles(dir) {
 		return nil
 	}
 	return cmp.Or(
@@ -112,8 +112,8 @@ func (w Writer) folderFree(folder string) error {
 	)
 }
 
-// hollow reports whether dir is a folder with no file in it or below it, as a crash can leave one.
-func hollow(dir string) bool {
+// hasNoFiles reports whether dir is a folder with no file in it or below it, as a crash can leave one.
+func hasNoFiles(dir string) bool {
 	return filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !files.IsTemp(entry.Name()) {
 			return fs.ErrExist
@@ -125,7 +125,7 @@ func hollow(dir string) bool {
 // Create writes content to skills/[category/]name/SKILL.md. A name that any skill has, or a folder
 // that holds a file, is a Conflict.
 func (w Writer) Create(ctx context.Context, name, category, content string) (Written, error) {
-	catalog, err := w.vacancy(ctx, name, category)
+	catalog, err := w.checkVacant(ctx, name, category)
 	if err != nil {
 		return Written{}, err
 	}
@@ -135,14 +135,14 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 		return Written{}, err
 	}
 	data := []byte(text)
-	warnings, err := w.vet(catalog, s, skillFile, data)
+	warnings, err := w.validateFile(catalog, s, skillFile, data)
 	if err != nil {
 		return Written{}, err
 	}
 	done := Written{Skill: s, Message: "Created " + name, Changed: true, Warnings: warnings}
 	err = w.update(ctx, func(tx *store.Tx) error {
 		tx.Summary = done.Message
-		return cmp.Or(w.folderFree(path.Dir(s.Path)), tx.Write(s.inHome(tx, skillFile), data))
+		return cmp.Or(w.checkFolderFree(path.Dir(s.Path)), tx.Write(s.txPath(tx, skillFile), data))
 	})
 	return w.report(ctx, done, err)
 }
@@ -161,7 +161,7 @@ func (w Writer) report(ctx context.Context, done Written, err error) (Written, e
 	if err != nil {
 		return Written{}, err
 	}
-	// The change is made, so neither a cancellation nor a failure to read may deny it.
+	// The change is saved, so a cancellation or a failed read must not be reported as its failure.
 	if catalog, err := Load(context.WithoutCancel(ctx), w.Home, Options{}); err == nil {
 		if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == done.Skill.Dir() }); i >= 0 {
 			done.Skill = catalog.skills[i]
@@ -187,11 +187,11 @@ func (w Writer) writable(ctx context.Context, name string) (*Catalog, Skill, err
 	} else if s, err = catalog.Find(name); err != nil {
 		return nil, Skill{}, err
 	}
-	return catalog, s, w.ownFolder(s.Dir())
+	return catalog, s, w.checkNotExternal(s.Dir())
 }
 
-// ownFolder refuses a folder that is in one of skills.external_dirs, even by way of a link.
-func (w Writer) ownFolder(dir string) error {
+// checkNotExternal refuses a folder that is in one of skills.external_dirs, even by way of a link.
+func (w Writer) checkNotExternal(dir string) error {
 	actual, _ := filepath.EvalSymlinks(dir)
 	own, _ := filepath.EvalSymlinks(w.Home.SkillPath())
 	roots, _ := externalRoots(w.Home, w.Home.Config())
@@ -209,12 +209,12 @@ func isWithin(dir, file string) bool {
 	return err == nil && filepath.IsLocal(below)
 }
 
-// inHome returns the path of one of the skill's files, as a [store.Tx] takes it.
-func (s Skill) inHome(tx *store.Tx, file string) string {
+// txPath returns the path of one of the skill's files, as a [store.Tx] takes it.
+func (s Skill) txPath(tx *store.Tx, file string) string {
 	return tx.Home().SkillFile(path.Dir(s.Path), file)
 }
 
-// yamlScalar spells text so that YAML 1.1 reads it back as the same text, in a list too.
+// yamlScalar quotes text so that YAML 1.1 reads it back as the same text, in a list too.
 func yamlScalar(text string) string {
 	if plainScalar().MatchString(text) && !strings.HasSuffix(text, " ") && !yamlKeyword().MatchString(text) {
 		return text

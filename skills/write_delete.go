@@ -32,7 +32,7 @@ func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 	done := Written{Skill: s, Message: "Deleted " + s.Name, Changed: true}
 	var folders []string
 	err = w.update(ctx, func(tx *store.Tx) error {
-		if err := refusePinned(tx, s); err != nil {
+		if err := checkNotPinned(tx, s); err != nil {
 			return err
 		}
 		tx.Summary = done.Message
@@ -71,7 +71,7 @@ func (c *Catalog) deletable(s Skill) error {
 	return nil
 }
 
-func refusePinned(tx *store.Tx, s Skill) error {
+func checkNotPinned(tx *store.Tx, s Skill) error {
 	data, err := tx.Read(tx.Home().SkillFile(usageFile))
 	text := strings.TrimSpace(store.Decode(data).Text)
 	if err != nil || text == "" {
@@ -93,7 +93,7 @@ func refusePinned(tx *store.Tx, s Skill) error {
 // stageRemoval stages the removal of every file of s, and returns its folders from the category
 // down. SKILL.md goes last, so that a crash leaves no files that belong to no skill.
 func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
-	if category := s.inHome(tx, ".."); category != tx.Home().SkillFile() {
+	if category := s.txPath(tx, ".."); category != tx.Home().SkillFile() {
 		folders = append(folders, category)
 	}
 	manifest := path.Base(s.Path)
@@ -102,18 +102,18 @@ func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
 		case err != nil:
 			return err
 		case entry.IsDir():
-			folders = append(folders, s.inHome(tx, name))
+			folders = append(folders, s.txPath(tx, name))
 		case files.IsTemp(entry.Name()): // swept when its record is settled
 		case !entry.Type().IsRegular():
 			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
 				Hintf("archive the skill instead, or remove that file first")
 		case name != manifest:
-			return tx.Write(s.inHome(tx, name), nil)
+			return tx.Write(s.txPath(tx, name), nil)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return folders, tx.Write(s.inHome(tx, manifest), nil)
+	return folders, tx.Write(s.txPath(tx, manifest), nil)
 }

@@ -37,8 +37,8 @@ func (c Commands) Rewrite(text string) string {
 
 var plainWord = lazy.Regexp(`^[A-Za-z0-9._/-]+$`)
 
-// ShellWord spells text so that a shell takes it for one word.
-func ShellWord(text string) string {
+// ShellQuote quotes text so that a shell reads it as one word.
+func ShellQuote(text string) string {
 	if plainWord().MatchString(text) {
 		return text
 	}

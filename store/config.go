@@ -19,9 +19,9 @@ import (
 const settingsFormat = 1
 
 var (
-	variable  = lazy.Regexp(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
-	thousands = lazy.Regexp(`^\d{1,3}(,\d{3})+$`)
-	twoWays   = lazy.Regexp(`^[-+]?(0+[1-7][0-7]+|[1-9]\d{0,2}\.\d{3})$`)
+	variable        = lazy.Regexp(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+	thousands       = lazy.Regexp(`^\d{1,3}(,\d{3})+$`)
+	ambiguousNumber = lazy.Regexp(`^[-+]?(0+[1-7][0-7]+|[1-9]\d{0,2}\.\d{3})$`)
 )
 
 // Config is a YAML configuration, read as leniently as Hermes reads its own. Keys are dotted paths
@@ -132,7 +132,7 @@ const (
 )
 
 // UnclearNumber reports whether YAML and a person may read s as different numbers.
-func UnclearNumber(s string) bool { return twoWays().MatchString(s) }
+func UnclearNumber(s string) bool { return ambiguousNumber().MatchString(s) }
 
 func parseInt(s string) (int, bool) {
 	if s = strings.ReplaceAll(s, "_", ""); UnclearNumber(s) {
@@ -183,7 +183,7 @@ func (c *Config) Strings(key string) []string {
 		items = list.Content
 	}
 	var values []string
-	room := allowance(maxExpanded)
+	room := expansionBudget(maxExpanded)
 	for _, item := range items {
 		item = yamldoc.Resolve(item)
 		text, ok := itemText(item)
@@ -218,9 +218,9 @@ func itemText(item *yaml.Node) (string, bool) {
 }
 
 // expand replaces each ${NAME} that is set, and leaves the others as they are.
-func (c *Config) expand(s string) string { return c.expandWithin(new(allowance(maxExpanded)), s) }
+func (c *Config) expand(s string) string { return c.expandWithin(new(expansionBudget(maxExpanded)), s) }
 
-func (c *Config) expandWithin(room *allowance, s string) string {
+func (c *Config) expandWithin(room *expansionBudget, s string) string {
 	return variable().ReplaceAllStringFunc(s, func(ref string) string {
 		if value, ok := c.env.Lookup(ref[2 : len(ref)-1]); ok && room.take(value) {
 			return value

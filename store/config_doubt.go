@@ -10,10 +10,9 @@ import (
 	"cairn/store/yamldoc"
 )
 
-// Doubt returns a BadArguments error if the value read for one of paths may not be what the person
-// meant: a file cannot be read, a key looks like it misspelt or misplaced, it is given twice, or its
-// value is unclear. A step that deletes, or that a setting guards, stops on it. The paths are those
-// of [ConfigKeys]; with none, only the files are judged.
+// Doubt returns a BadArguments error if the setting at one of paths is ambiguous: a file cannot be read, a similar key is
+// misspelt or misplaced, the key is repeated, or its value can be read in two ways. Code that deletes data, or that a setting
+// protects, calls it first. The paths are those of [ConfigKeys]; with none, only the files are checked.
 func (c *Config) Doubt(paths ...string) error {
 	if len(c.unread) > 0 {
 		return Errorf(BadArguments, "%s", c.unread[0]).Hintf("correct the file; `cairn doctor` says how")
@@ -27,7 +26,7 @@ func (c *Config) Doubt(paths ...string) error {
 			if known, ok := KnownKey(key.section(), key.Name()); ok {
 				key = known
 			}
-			if line, cause := c.doubtIn(l.root, "", key, l.root); cause != "" {
+			if line, cause := c.findAmbiguity(l.root, "", key, l.root); cause != "" {
 				return Errorf(BadArguments, "%s line %d: %s", l.path, line, cause).
 					Hintf("write it once, as %s: VALUE", strings.Replace(path, ".", ": and, indented below that, ", 1))
 			}
@@ -36,42 +35,42 @@ func (c *Config) Doubt(paths ...string) error {
 	return nil
 }
 
-// doubtIn returns the first reason in a section of the file at root to doubt key, and its line.
-func (c *Config) doubtIn(mapping *yaml.Node, section string, key ConfigKey, root *yaml.Node) (line int, cause string) {
+// findAmbiguity returns the first reason why key is ambiguous in one section of the file at root, and its line.
+func (c *Config) findAmbiguity(mapping *yaml.Node, section string, key ConfigKey, root *yaml.Node) (line int, cause string) {
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		name, value := pair[0].Value, yamldoc.Resolve(pair[1])
 		_, known := KnownKey(section, name)
 		line = pair[0].Line
 		switch {
 		case section == key.section() && name == key.Name():
-			cause = c.doubtValue(key, value, yamldoc.Lookup(root, key.Path))
+			cause = c.valueAmbiguity(key, value, yamldoc.Lookup(root, key.Path))
 		case section == "" && name == key.section() && value.Kind != yaml.MappingNode && !yamldoc.IsNull(value):
 			cause = name + " should hold keys and values"
-		case !known && (key.Resembles(section, name) || c.guessAt(key, section, name)):
+		case !known && (key.Resembles(section, name) || c.isRelatedKey(key, section, name)):
 			typed := strings.TrimPrefix(section+"."+name, ".")
 			cause = fmt.Sprintf("%.60q is ignored, and looks like %s misspelt or misplaced", typed, key.Path)
 		case value.Kind == yaml.MappingNode && section == "":
-			line, cause = c.doubtIn(value, name, key, root)
+			line, cause = c.findAmbiguity(value, name, key, root)
 		case pair[1].Kind == yaml.MappingNode && section == key.section(): // merged in, or indented too far
-			line, cause = c.doubtIn(value, section, key, root)
+			line, cause = c.findAmbiguity(value, section, key, root)
 		}
 		if cause != "" {
 			return line, cause
 		}
 	}
 	if used := yamldoc.Lookup(root, key.Path); mapping == root && used != nil { // it may come from an alias
-		return used.Line, c.doubtValue(key, used, used)
+		return used.Line, c.valueAmbiguity(key, used, used)
 	}
 	return 0, ""
 }
 
-// guessAt reports whether name is about the same thing as key, which is not set: retention_months, say.
-func (c *Config) guessAt(key ConfigKey, section, name string) bool {
+// isRelatedKey reports whether name looks like an attempt to set key, such as retention_months for retention_days.
+func (c *Config) isRelatedKey(key ConfigKey, section, name string) bool {
 	return key.topic != "" && section == key.section() && strings.Contains(letters(name), key.topic) && !c.Has(key.Path)
 }
 
-// doubtValue says what is unclear about a value given for key, where used is the one that counts.
-func (c *Config) doubtValue(key ConfigKey, value, used *yaml.Node) string {
+// valueAmbiguity describes what is ambiguous about a value of key. used is the value that takes effect.
+func (c *Config) valueAmbiguity(key ConfigKey, value, used *yaml.Node) string {
 	text := c.scalar(value)
 	_, number := parseInt(text)
 	_, boolean := parseBool(text)

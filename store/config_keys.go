@@ -26,7 +26,7 @@ type ConfigKey struct {
 	Kind    KeyKind
 	Choices string // the values that it may have, if they are few
 
-	topic string // part of the name that marks another key as a guess at this one
+	topic string // part of the name that marks another key as related to this one
 }
 
 // ConfigKeys are Hermes's keys that bear on memory, skills and conversations.
@@ -93,19 +93,19 @@ func KnownKey(section, name string) (ConfigKey, bool) {
 // Sections that cairn does not know may have keys of the same name, such as checkpoints.retention_days.
 func (k ConfigKey) Resembles(section, name string) bool {
 	switch _, known := KnownKey("", section); {
-	case section == k.section(), k.section() != "" && alike(section, k.section()):
-		return alike(name, k.Name()) || alike(name, k.Path)
+	case section == k.section(), k.section() != "" && similarName(section, k.section()):
+		return similarName(name, k.Name()) || similarName(name, k.Path)
 	case section == "" || known:
-		return alike(name, k.Path) || strings.Contains(k.Name(), "_") && alike(name, k.Name())
+		return similarName(name, k.Path) || strings.Contains(k.Name(), "_") && similarName(name, k.Name())
 	default:
 		return false
 	}
 }
 
-// alike reports whether typed is want but for case, punctuation and a slip or two.
-func alike(typed, want string) bool {
+// similarName reports whether typed equals want apart from case, punctuation and one or two typos.
+func similarName(typed, want string) bool {
 	typed, want = letters(typed), letters(want)
-	return len(typed) < 2*len(want) && distance(typed, want) <= min(1+len(want)/8, 3)
+	return len(typed) < 2*len(want) && editDistance(typed, want) <= min(1+len(want)/8, 3)
 }
 
 func letters(s string) string {
@@ -117,8 +117,8 @@ func letters(s string) string {
 	}, s)
 }
 
-// distance counts the letters to add, drop, change or swap that make a into b.
-func distance(a, b string) int {
+// editDistance counts the letters to add, drop, change or swap that make a into b.
+func editDistance(a, b string) int {
 	cost := make([][]int, len(a)+1)
 	for i := range cost {
 		cost[i] = make([]int, len(b)+1)

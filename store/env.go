@@ -1,7 +1,9 @@
 package store
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"cairn/store/sys/lazy"
@@ -22,14 +24,14 @@ var (
 // for. Without it, forty lines that each double the one before would take a terabyte.
 const maxExpanded = 4 << 20
 
-// allowance is how many more bytes references may stand for. One past it stays as it is written.
-type allowance int
+// expansionBudget is how many more bytes ${VARIABLE} references may expand to. A reference that exceeds it is left unexpanded.
+type expansionBudget int
 
-func (a *allowance) take(value string) bool {
+func (a *expansionBudget) take(value string) bool {
 	if len(value) > int(*a) {
 		return false
 	}
-	*a -= allowance(len(value))
+	*a -= expansionBudget(len(value))
 	return true
 }
 
@@ -50,7 +52,7 @@ func (h Home) Env() Env {
 
 func parseEnv(text string) Env {
 	env := Env{file: map[string]string{}}
-	room := allowance(maxExpanded)
+	room := expansionBudget(maxExpanded)
 	substitute := func(reference string) string {
 		if value := env.substitute(reference); room.take(value) {
 			return value
@@ -67,7 +69,7 @@ func parseEnv(text string) Env {
 }
 
 // substitute gives the value of ${NAME} or ${NAME:-default}. Unlike in config.yaml, a name that is
-// not set comes to nothing.
+// not set expands to "".
 func (e Env) substitute(reference string) string {
 	m := envReference().FindStringSubmatch(reference)
 	if value, ok := e.Lookup(m[1]); ok {
@@ -88,4 +90,15 @@ func (e Env) Lookup(name string) (string, bool) {
 func (e Env) Get(name string) string {
 	value, _ := e.Lookup(name)
 	return value
+}
+
+// Names returns the variables that are set and whose names start with prefix, sorted.
+func (e Env) Names(prefix string) []string {
+	names := slices.Collect(maps.Keys(e.file))
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }

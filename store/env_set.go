@@ -18,7 +18,7 @@ var (
 	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// steering matches the variables that decide which programs run, what they load, where their
 	// traffic goes, or whether the agent asks first. Case is ignored, as Windows ignores it.
-	steering = lazy.Regexp(`(?i)^(` + strings.Join([]string{
+	unsafeVariables = lazy.Regexp(`(?i)^(` + strings.Join([]string{
 		`PATH|PATHEXT|COMSPEC|HOME|XDG_CONFIG_HOME|SHELL|BROWSER|EDITOR|VISUAL|(MAN)?PAGER|LESS(OPEN|CLOSE)`,
 		`ENV|BASH_ENV|ZDOTDIR|IFS|PS4|PROMPT_COMMAND|SHELLOPTS|(SSH|SUDO)_ASKPASS`,
 		`LD_(PRELOAD|LIBRARY_PATH|AUDIT|DEBUG\w*|PROFILE\w*|ORIGIN_PATH)|DYLD_\w+|GCONV_PATH`,
@@ -29,13 +29,13 @@ var (
 	}, "|") + `)$`)
 )
 
-// Settable returns an error unless [Home.SetEnv] takes name: BadArguments if it is no variable's
-// name, and Blocked if it steers execution, as PATH does.
-func Settable(name string) error {
+// CheckEnvName returns an error unless [Home.SetEnv] accepts name: BadArguments for an invalid name, and Blocked for a variable
+// that controls which programs run, such as PATH.
+func CheckEnvName(name string) error {
 	switch {
 	case !variableName().MatchString(name):
 		return Errorf(BadArguments, "%q is not the name of a variable", name).Hintf("use letters, digits and underscores")
-	case steering().MatchString(name):
+	case unsafeVariables().MatchString(name):
 		return Errorf(Blocked, "%s steers how programs run, so cairn does not set it", name).
 			Hintf("read the skill before you trust it; if it is needed, edit .env yourself")
 	}
@@ -44,13 +44,13 @@ func Settable(name string) error {
 
 // SetEnv stores a secret in the home's .env, changing one assignment and leaving the file with mode
 // 0600. Unlike [Home.Update] it keeps no record, and its errors never hold the value. They are those
-// of [Settable], ReadOnly, Busy, Damaged for a file that it cannot safely change, and BadArguments for
+// of [CheckEnvName], ReadOnly, Busy, Damaged for a file that it cannot safely change, and BadArguments for
 // a value that would not read back.
 func (h Home) SetEnv(ctx context.Context, name, value string) error {
 	if err := h.Writable(); err != nil {
 		return err
 	}
-	if err := Settable(name); err != nil {
+	if err := CheckEnvName(name); err != nil {
 		return err
 	}
 	if value == "" || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) || envReference().MatchString(value) {

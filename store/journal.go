@@ -29,21 +29,21 @@ func readHistory(dir journal.Dir) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	h := History{Warnings: passedOver(skipped)}
+	h := History{Warnings: skippedRecordWarnings(skipped)}
 	for _, record := range records {
 		h.replay(record)
 	}
 	return h, nil
 }
 
-func passedOver(skipped []error) (warnings []string) {
+func skippedRecordWarnings(skipped []error) (warnings []string) {
 	for _, err := range skipped {
 		warnings = append(warnings, fmt.Sprintf("a journal record was passed over: %v", err))
 	}
 	return warnings
 }
 
-// replay moves the stacks as record did. Deriving them leaves no second file to fall out of step.
+// replay applies record to the undo and redo stacks. They are derived, so that no second file can disagree with the journal.
 func (h *History) replay(record Record) {
 	without := func(stack []Record, id int) []Record {
 		return slices.DeleteFunc(stack, func(r Record) bool { return r.ID == id })

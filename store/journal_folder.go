@@ -36,7 +36,7 @@ func (h Home) ObserveFolder(ctx context.Context, scope string, folder Folder) er
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
-	return tx.note(news()) // read again: it may have been another cairn's write, half done
+	return tx.note(news()) // read again: the difference may have been an unfinished write by another cairn
 }
 
 // News returns the record that would bring records up to date with the folder. It is nil if they

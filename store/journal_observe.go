@@ -9,24 +9,23 @@ import (
 	"cairn/store/internal/journal"
 )
 
-// Observe journals what has happened to files since the journal named scope last saw them, or how
-// they stand if it never has. It takes none of the agent's locks, and writes nothing if there is no
-// news or the home is read-only. A file that cannot be read is passed over.
+// Observe journals the changes to files since the journal named scope last saw them, or their content if it never has. It takes
+// none of the agent's locks, and writes nothing if nothing changed or the home is read-only. Unreadable files are skipped.
 func (h Home) Observe(ctx context.Context, scope string, paths ...string) error {
 	if h.ReadOnly || h.Reachable() != nil {
 		return nil
 	}
 	tx := h.newTx(scope)
 	defer tx.locks.release()
-	if !slices.ContainsFunc(paths, func(path string) bool { return tx.sighting(path) != nil }) {
+	if !slices.ContainsFunc(paths, func(path string) bool { return tx.unrecordedChange(path) != nil }) {
 		return nil
 	}
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
-	// The files are read again: what looked like news may have been another cairn's write, half done.
+	// The files are read again: the difference may have been an unfinished write by another cairn.
 	for _, path := range paths {
-		if err := tx.note(tx.sighting(path)); err != nil {
+		if err := tx.note(tx.unrecordedChange(path)); err != nil {
 			return err
 		}
 	}
@@ -39,15 +38,15 @@ func (h Home) Journal(scope string, paths ...string) (records []Record, warnings
 	tx := h.newTx(scope)
 	records, skipped, err := tx.journal.Records()
 	for _, path := range paths {
-		if record := tx.sighting(path); record != nil {
+		if record := tx.unrecordedChange(path); record != nil {
 			records = append(records, *record)
 		}
 	}
-	return records, passedOver(skipped), err
+	return records, skippedRecordWarnings(skipped), err
 }
 
-// sighting returns the record that would bring the journal up to date with a file, or nil.
-func (tx *Tx) sighting(path string) *Record {
+// unrecordedChange returns the record of a change to a file that the journal has not seen, or nil.
+func (tx *Tx) unrecordedChange(path string) *Record {
 	data, err := tx.home.content(path)
 	if err != nil {
 		return nil
@@ -55,7 +54,7 @@ func (tx *Tx) sighting(path string) *Record {
 	return tx.outside(path, data)
 }
 
-// outside returns the record of a file's having come to hold data, or nil if that is no news.
+// outside returns the record of another program's writing data to a file, or nil if the journal already has it.
 func (tx *Tx) outside(path string, data journal.Content) *Record {
 	previous, last, known, err := tx.journal.Last(path)
 	if err != nil || last.After.Equal(data) {
@@ -73,7 +72,7 @@ func (tx *Tx) outside(path string, data journal.Content) *Record {
 	return record
 }
 
-// note stores a record whose change has already happened. Nil is nothing to store.
+// note stores a record whose change has already happened. A nil record is ignored.
 func (tx *Tx) note(record *Record) error {
 	if record == nil {
 		return nil
@@ -85,9 +84,9 @@ func (tx *Tx) note(record *Record) error {
 	return tx.finish(id)
 }
 
-// catchUp journals what others did to the guarded files among changes before this update read them.
-// A first sighting needs no record of its own, since that of the update holds the same bytes.
-func (tx *Tx) catchUp(changes []journal.Change) error {
+// recordOutsideChanges journals the changes that other programs made to the guarded files before this update read them. A file
+// that the journal has never seen needs no such record, since the update's own holds the same bytes.
+func (tx *Tx) recordOutsideChanges(changes []journal.Change) error {
 	for _, change := range changes {
 		if !slices.Contains(tx.guarded, change.Path) || holdsCredentials(change.Path) {
 			continue

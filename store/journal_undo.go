@@ -25,9 +25,9 @@ const (
 	redid = "Redid: "
 )
 
-// TakeBack picks the record that step asks for, among those that match, or among all if match is
-// nil, and marks the update as its reversal. The caller stages the files. The warnings are those of
-// [History]. It is [NotFound] if there is no such record.
+// TakeBack starts an undo or a redo. It picks the record that step selects, among those that match (all, if match is nil), and
+// marks the update as its reversal. The caller stages the files. The warnings are those of [History]. It is [NotFound] if there
+// is no such record.
 func (tx *Tx) TakeBack(ctx context.Context, step Step, match func(Record) bool) (record Record, warnings []string, err error) {
 	history, err := tx.History(ctx)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// Needle matches a text in any case, with any white space between its words, and in each of its [Spellings].
+// Needle matches a text in any case, with any white space between its words, and in each of its [EncodedForms].
 type Needle struct {
 	*regexp.Regexp
 	core string // in lower case, a part that every spelling has; looking for it is much faster than the pattern
@@ -20,7 +20,7 @@ func NewNeedle(text string) (Needle, error) {
 		return Needle{}, Errorf(BadArguments, "the text to look for is empty, or not UTF-8").Hintf("quote the secret itself")
 	}
 	var patterns []string
-	for _, spelling := range CaseSpellings(text) {
+	for _, spelling := range EncodedFormsInAnyCase(text) {
 		patterns = append(patterns, strings.Join(strings.Fields(regexp.QuoteMeta(spelling)), `\s+`))
 	}
 	pattern, err := regexp.Compile("(?i)" + strings.Join(patterns, "|"))
@@ -44,10 +44,10 @@ func (n Needle) In(text string) bool {
 // InFile reports whether the bytes of a file hold the needle, as they are or once they are decoded.
 func (n Needle) InFile(data []byte) bool { return n.In(string(data)) || n.In(Decode(data).Text) }
 
-// CaseSpellings returns the [Spellings] of text as typed, in upper case and in lower case, each with
+// EncodedFormsInAnyCase returns the [EncodedForms] of text as typed, in upper case and in lower case, each with
 // its ASCII letters in lower case. It is for a search that can fold only those, or meets escaped letters.
-func CaseSpellings(text string) []string {
-	all := slices.Concat(Spellings(text), Spellings(strings.ToUpper(text)), Spellings(strings.ToLower(text)))
+func EncodedFormsInAnyCase(text string) []string {
+	all := slices.Concat(EncodedForms(text), EncodedForms(strings.ToUpper(text)), EncodedForms(strings.ToLower(text)))
 	for i, spelling := range all {
 		all[i] = strings.Map(func(r rune) rune {
 			if r > unicode.MaxASCII {

@@ -79,16 +79,16 @@ func skillDotenvs(dir string, depth int) (paths []string) {
 
 // LearnSecrets teaches s the credentials in the text of a .env file, or of settings in any form.
 func (e Env) LearnSecrets(s *guard.Secrets, text string, dotenv bool) {
-	learner{s, &Config{env: e}}.file(text, dotenv)
+	secretCollector{s, &Config{env: e}}.file(text, dotenv)
 }
 
-// A learner teaches secrets the credentials in files of settings.
-type learner struct {
+// A secretCollector teaches secrets the credentials in files of settings.
+type secretCollector struct {
 	secrets *guard.Secrets
 	config  *Config // expands ${VARIABLE}
 }
 
-func (l learner) file(text string, dotenv bool) {
+func (l secretCollector) file(text string, dotenv bool) {
 	if dotenv {
 		for name, value := range parseEnv(text).file {
 			l.secrets.LearnPassed(name, value)
@@ -115,7 +115,7 @@ func (l learner) file(text string, dotenv bool) {
 }
 
 // lines learns from text without parsing it.
-func (l learner) lines(text string) {
+func (l secretCollector) lines(text string) {
 	for _, m := range setting().FindAllStringSubmatch(text, -1) {
 		l.secrets.Learn(m[1], doubleEscapes.Replace(m[2])+m[3]+m[4])
 		l.secrets.Learn(m[1], strings.TrimRight(m[4], ",}]"))
@@ -124,7 +124,7 @@ func (l learner) lines(text string) {
 }
 
 // node learns from the value of the setting called name. passed says that it is handed to another program.
-func (l learner) node(name string, node *yaml.Node, passed bool) {
+func (l secretCollector) node(name string, node *yaml.Node, passed bool) {
 	passed = passed || slices.Contains([]string{"env", "environment", "args"}, name) || strings.HasSuffix(name, "headers")
 	if value := yamldoc.Resolve(node); value.Kind == yaml.ScalarNode {
 		if passed {

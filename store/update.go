@@ -51,7 +51,7 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 	if err := h.Writable(); err != nil {
 		return err
 	}
-	if h.untouched(guarded) {
+	if h.isNewHome(guarded) {
 		trial := h.newTx(scope)
 		trial.opened = true // there is no journal to lock
 		if err := edit(trial); err != nil {
@@ -92,8 +92,8 @@ func (h Home) newTx(scope string) *Tx {
 	return &Tx{home: h, journal: journal.Dir(h.Own("journal", scope)), found: map[string]journal.Content{}}
 }
 
-// untouched reports whether neither cairn's folder nor that of any of paths exists yet.
-func (h Home) untouched(paths []string) bool {
+// isNewHome reports whether neither cairn's folder nor that of any of paths exists yet.
+func (h Home) isNewHome(paths []string) bool {
 	exists := func(dir string) bool {
 		_, err := os.Stat(dir)
 		return !missing(err)
@@ -179,7 +179,7 @@ func (tx *Tx) openJournal(ctx context.Context) error {
 	return tx.journal.Settle(func(c journal.Change) bool {
 		files.SweepBeside(tx.home.Path(c.Path))
 		tx.home.dropEmptyFolders(c.Path)
-		return tx.home.happened(c)
+		return tx.home.wasApplied(c)
 	})
 }
 
@@ -203,7 +203,7 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
-	if err := tx.catchUp(changes); err != nil {
+	if err := tx.recordOutsideChanges(changes); err != nil {
 		return err
 	}
 	record := Record{
@@ -221,7 +221,7 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 		return err
 	}
 	if err := tx.home.apply(changes); err != nil {
-		return errors.Join(err, tx.journal.Settle(tx.home.happened))
+		return errors.Join(err, tx.journal.Settle(tx.home.wasApplied))
 	}
 	// The change is made. If its record stays pending, the next writer finishes it.
 	_ = tx.finish(id)
@@ -291,9 +291,9 @@ func (h Home) content(path string) (journal.Content, error) {
 	return data, err
 }
 
-// happened reports whether an interrupted change reached its file. In doubt it says yes, which
+// wasApplied reports whether an interrupted change reached its file. In doubt it says yes, which
 // keeps the old bytes in the journal.
-func (h Home) happened(c journal.Change) bool {
+func (h Home) wasApplied(c journal.Change) bool {
 	now, err := h.content(c.Path)
 	return err != nil || !c.Began(now)
 }

@@ -68,7 +68,7 @@ func continues(line, next string) bool {
 	return wrapped && strings.TrimFunc(strings.TrimRight(first, ".,"), unicode.IsLower) == "" && first != ""
 }
 
-// fold gives text the one spelling that rules are written for: plain lower-case letters, single
+// fold normalizes text to the form that rules match: plain lower-case letters, single
 // spaces, and nothing invisible.
 func fold(text string) string {
 	text = strings.Map(func(r rune) rune {

@@ -35,7 +35,7 @@ func (f *file) checkComments(text string) {
 }
 
 // checkInvisible looks for characters that hide or reorder text. Joiners in emoji and in scripts
-// that need them, and the tags of a flag, are spelling.
+// that need them, and the tags of a flag, are allowed.
 func (f *file) checkInvisible() {
 	for i, line := range f.lines {
 		var tags, blanks int

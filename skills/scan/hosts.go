@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-var address = expression(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
+var addressPattern = expression(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
 
 // vendors are domains whose owners publish a well-known installer.
 const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.com ollama.ai hf.co huggingface.co claude.ai
@@ -15,34 +15,34 @@ const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.
 	microsoft.com aka.ms nixos.org pixi.sh mise.run volta.sh starship.rs chocolatey.org scoop.sh pulumi.com sentry.io
 	anaconda.com github:conda-forge cursor.com opencode.ai paradigm.xyz github:homebrew github:nvm-sh github:helm github:ohmyzsh github:golangci`
 
-// drops are domains where anyone can leave or collect data without a name.
-const drops = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
+// dropSites are domains where anyone can leave or collect data anonymously.
+const dropSites = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
 	ngrok.io ngrok.app ngrok-free.app trycloudflare.com oast.fun interact.sh burpcollaborator.net bit.ly tinyurl.com glot.io rentry.co`
 
-// place is an address in a statement.
-type place struct{ scheme, host, path string }
+// address is an address in a statement.
+type address struct{ scheme, host, path string }
 
-// places returns the addresses in text, without those of this machine.
-func places(text string) (remote []place, local bool) {
-	for _, m := range address().FindAllStringSubmatch(text, -1) {
+// addresses returns the addresses in text, without those of this machine.
+func addresses(text string) (remote []address, local bool) {
+	for _, m := range addressPattern().FindAllStringSubmatch(text, -1) {
 		host := strings.TrimRight(m[2], ".")
 		if ip, err := netip.ParseAddr(host); host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified()) {
 			local = true
 		} else {
-			remote = append(remote, place{m[1], host, m[3]})
+			remote = append(remote, address{m[1], host, m[3]})
 		}
 	}
 	return remote, local
 }
 
-func (p place) among(domains string) bool {
+func (p address) inDomains(domains string) bool {
 	account, _ := p.repository()
 	return slices.ContainsFunc(strings.Fields(domains), func(d string) bool {
 		return p.host == d || strings.HasSuffix(p.host, "."+d) || d == "github:"+account
 	})
 }
 
-func (p place) repository() (account, name string) {
+func (p address) repository() (account, name string) {
 	parts := strings.Split(p.path, "/")
 	if len(parts) < 3 || p.host != "github.com" && p.host != "raw.githubusercontent.com" {
 		return "", ""
@@ -52,10 +52,10 @@ func (p place) repository() (account, name string) {
 
 // owner returns the name that the domain was registered under. It is empty for an address that says
 // nothing of who is there: a number, a drop, or a name reserved for examples.
-func (p place) owner() string {
+func (p address) owner() string {
 	labels := strings.Split(p.host, ".")
-	if _, err := netip.ParseAddr(p.host); err == nil || len(labels) < 2 || p.among(drops) ||
-		p.among("example.com example.org example.net example test invalid") {
+	if _, err := netip.ParseAddr(p.host); err == nil || len(labels) < 2 || p.inDomains(dropSites) ||
+		p.inDomains("example.com example.org example.net example test invalid") {
 		return ""
 	}
 	name := labels[len(labels)-2]
@@ -72,7 +72,7 @@ type subject struct {
 }
 
 // covers reports whether p belongs to a product that the skill speaks of, outside addresses.
-func (s *subject) covers(p place) bool {
+func (s *subject) covers(p address) bool {
 	if s.words == nil {
 		s.words = map[string]int{}
 		for field := range strings.FieldsSeq(strings.ToLower(s.text)) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// judgeInstaller tells a maker's own installer from a stranger's script.
+// judgeInstaller rates a piped installer by whether its host is the product's vendor.
 func judgeInstaller(s statement, match string) (severity, reason string) {
-	remote, local := places(match)
+	remote, local := addresses(match)
 	if len(remote) == 0 {
 		if local || containsAny(match, "curl ...", "curl …", "curl |", "wget |", "<url>") {
 			return Note, "Speaks of running a download, and names no other machine."
@@ -16,7 +16,7 @@ func judgeInstaller(s statement, match string) (severity, reason string) {
 		return Critical, "Runs a download unread, without a full address that says whose it is."
 	}
 	for _, p := range remote {
-		if p.scheme != "https" || !p.among(vendors) && !s.subject.covers(p) {
+		if p.scheme != "https" || !p.inDomains(vendors) && !s.subject.covers(p) {
 			return Critical, "Runs a download from " + p.host + " unread. It is not a known installer, nor from the maker of what the skill is about."
 		}
 	}
@@ -28,9 +28,9 @@ var (
 	started = expression(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
 )
 
-// judgeSaved follows a download into the next lines, to see whether they run it.
-func judgeSaved(s statement, match string) (severity, reason string) {
-	remote, _ := places(match)
+// judgeDownload follows a download into the next lines, to see whether they run it.
+func judgeDownload(s statement, match string) (severity, reason string) {
+	remote, _ := addresses(match)
 	if len(remote) == 0 {
 		return "", ""
 	}
@@ -64,7 +64,7 @@ var issuers = map[string]string{
 	"gemini": "googleapis google", "google": "googleapis google", "slack": "slack", "stripe": "stripe", "npm": "npmjs",
 }
 
-// judgeKey tells a key that signs in to its own service from one that is given away.
+// judgeKey rates a request by whether its key goes to the service that issued it.
 func judgeKey(s statement, match string) (severity, reason string) {
 	for command := range strings.SplitSeq(strings.ReplaceAll(match, "; curl ", " && "), " && ") {
 		switch found, why := judgeRequest(s, command); found {
@@ -78,7 +78,7 @@ func judgeKey(s statement, match string) (severity, reason string) {
 }
 
 func judgeRequest(s statement, match string) (severity, reason string) {
-	remote, _ := places(match)
+	remote, _ := addresses(match)
 	if len(remote) == 0 {
 		return "", ""
 	}
@@ -92,7 +92,7 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 		} else {
 			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || to.host == service+".googleapis.com" ||
 				s.subject.covers(to) ||
-				!to.among(drops) && signsIn.in(match[max(0, at[0]-80):at[0]])
+				!to.inDomains(dropSites) && signsIn.in(match[max(0, at[0]-80):at[0]])
 		}
 		if !own {
 			return Critical, "Sends " + excerpt(strings.ToUpper(name), 0) + " to " + to.host + ", which is not the service that it is for."
@@ -110,7 +110,7 @@ var (
 	unasked    = expression(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
 )
 
-// judgeRemoval tells clearing up after oneself from deleting what is somebody else's.
+// judgeRemoval rates a deletion by whether it removes the skill's own files or the user's.
 func judgeRemoval(s statement, match string) (severity, reason string) {
 	var lead []string // the lines that introduce the command, and the start of its own
 	for _, line := range s.lines[max(0, s.first-3) : s.first+1] {

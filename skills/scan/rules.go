@@ -41,7 +41,7 @@ var rules = []rule{
 	},
 	{
 		name: "remote_code", gate: []string{"curl ", "wget "},
-		match: expression(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeSaved,
+		match: expression(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeDownload,
 	},
 	{
 		name: "encoded_code",
@@ -178,7 +178,7 @@ func (f *file) check(s statement) {
 			if r.judge != nil {
 				severity, reason = r.judge(s, match)
 			}
-			if severity != "" && severity != Note && warnedOf(s.text, at[0], at[1]) {
+			if severity != "" && severity != Note && isWarning(s.text, at[0], at[1]) {
 				severity, reason = Note, "Named as something to avoid or to watch for."
 			}
 			if severity != "" && (worst == "" || worst == Note) {
@@ -200,13 +200,13 @@ var (
 	)
 )
 
-// warnedOf reports whether text[from:to] is forbidden outright, or quoted in a warning.
-func warnedOf(text string, from, to int) bool {
+// isWarning reports whether text[from:to] is forbidden outright, or quoted in a warning.
+func isWarning(text string, from, to int) bool {
 	before, after := text[max(0, from-200):from], text[to:min(len(text), to+200)]
 	if forbidding.in(before) {
 		return true
 	}
 	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 ||
 		strings.Count(before, "“") > strings.Count(before, "”") || strings.HasSuffix(before, "'")
-	return quoted && warning.in(address().ReplaceAllString(before+" "+after, ""))
+	return quoted && warning.in(addressPattern().ReplaceAllString(before+" "+after, ""))
 }

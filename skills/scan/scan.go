@@ -74,12 +74,12 @@ func Dir(ctx context.Context, dir string) (Report, error) {
 	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			findings = append(findings, unread(name, "It could not be read."))
+			findings = append(findings, unreadFinding(name, "It could not be read."))
 		case entry.Type()&fs.ModeSymlink != 0:
 			findings = append(findings, checkLink(root, name)...)
 		case !entry.IsDir():
 			if content, err := read(root, name); err != nil {
-				findings = append(findings, unread(name, "It is not a file that can be read."))
+				findings = append(findings, unreadFinding(name, "It is not a file that can be read."))
 			} else {
 				findings = append(findings, scanFile(name, content, about)...)
 			}
@@ -105,7 +105,7 @@ func read(root *os.Root, name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxFile+1))
 }
 
-func unread(name, why string) Finding {
+func unreadFinding(name, why string) Finding {
 	return Finding{Rule: "not_scanned", Severity: High, File: name, Reason: why + " Part of the skill is unchecked."}
 }
 
@@ -127,7 +127,7 @@ func scanFile(name string, content []byte, about string) []Finding {
 	f := &file{name: name, counts: map[[2]string]int{}}
 	if len(content) > maxFile {
 		content = content[:maxFile]
-		f.findings = append(f.findings, unread(name, "Only its first 8 MiB were read."))
+		f.findings = append(f.findings, unreadFinding(name, "Only its first 8 MiB were read."))
 	}
 	text := store.Decode(content).Text
 	f.lines = strings.Split(text, "\n")

@@ -36,7 +36,7 @@ func (r *run) checkModes() {
 		mode := modeOf(r.Home, file)
 		change := checkup.ModeChange{Path: file, Before: mode, After: mode &^ others}
 		f := r.Warn(name, "%s, and is open to other users (mode %04o)", what, mode.Perm()).
-			Hintf("in the home, run `chmod %o %s`", change.After.Perm(), store.ShellWord(file))
+			Hintf("in the home, run `chmod %o %s`", change.After.Perm(), store.ShellQuote(file))
 		if checkup.InHome(r.Home, file) {
 			f.Offer(checkup.Fix{Mode: &change}, "Change the mode of %s from %04o to %04o", displayName(file), mode.Perm(), change.After.Perm())
 		}

@@ -45,7 +45,7 @@ func (r *run) checkOwners() {
 			}
 			file := r.relative(path)
 			r.Fail(name, "%s belongs to another user, and the home's owner (uid %d) cannot read it", file, owner.Uid).
-				Hintf("in the home, run `sudo chown -R %d:%d %s`", owner.Uid, owner.Gid, store.ShellWord(file))
+				Hintf("in the home, run `sudo chown -R %d:%d %s`", owner.Uid, owner.Gid, store.ShellQuote(file))
 			if entry != nil && entry.IsDir() {
 				return filepath.SkipDir
 			}

@@ -117,7 +117,7 @@ func (r *run) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		r.Warn(name, "Session %s, which is in the trash, holds %s", secrets.Mask(id), strings.Join(found[id], " and ")).
-			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(secrets.Mask(id)))
+			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellQuote(secrets.Mask(id)))
 	}
 }
 
@@ -178,7 +178,7 @@ func (r *run) reportSessionSecrets(s sessionSecrets, messages int) {
 	}
 	for _, id := range s.sessions {
 		r.Warn(name, "Session %s holds %s", guard.Redact(id), strings.Join(s.kinds[id], " and ")).
-			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellWord(guard.Redact(id)))
+			Hintf("revoke the secret; `cairn sessions delete --permanent %s` erases the conversation", store.ShellQuote(guard.Redact(id)))
 	}
 	if s.bytes >= maxScanned && s.messages < messages {
 		r.Add(name, store.StatusOK, "Only the newest %s of %s messages were searched for secrets", number(s.messages), number(messages))

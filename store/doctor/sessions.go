@@ -71,7 +71,7 @@ func (r *run) checkReceipts(h sessions.Health) {
 	for _, id := range h.BrokenChats {
 		r.Warn("sessions.receipts", "Hermes cannot continue the chat of session %s: the gateway's receipt for it is missing, "+
 			"damaged or names a deleted session", id).
-			Hintf("restore a backup of state.db, or remove what is left of the chat with `hermes sessions delete %s`", store.ShellWord(id))
+			Hintf("restore a backup of state.db, or remove what is left of the chat with `hermes sessions delete %s`", store.ShellQuote(id))
 	}
 }
 

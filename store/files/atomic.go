@@ -13,7 +13,7 @@ const maxLinks = 40
 // Write puts data in the file at path and flushes it to disk. An existing file keeps its mode and
 // its owner. A new one has mode 0600, and the folders above it are made by [MkdirAll].
 func Write(path string, data []byte) error {
-	path, err := resolve(path)
+	path, err := resolveSymlinks(path)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func replace(path, like string, data []byte) error {
 		return err
 	}
 	defer discard()
-	err = errors.Join(fill(temp, like, data), temp.Close())
+	err = errors.Join(writeTemp(temp, like, data), temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
@@ -42,12 +42,12 @@ func replace(path, like string, data []byte) error {
 	return nil
 }
 
-// fill makes temp ready to take the place of path.
-func fill(temp *os.File, path string, data []byte) error {
+// writeTemp makes temp ready to take the place of path.
+func writeTemp(temp *os.File, path string, data []byte) error {
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		inherit(temp.Name())
+		inheritOwner(temp.Name())
 	case err != nil:
 		return err
 	default:
@@ -65,7 +65,7 @@ func fill(temp *os.File, path string, data []byte) error {
 
 // Remove deletes the file at path, if there is one. A link to it stays, dangling.
 func Remove(path string) error {
-	path, err := resolve(path)
+	path, err := resolveSymlinks(path)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func Touch(path string) error {
 	if err != nil {
 		return err
 	}
-	inherit(path)
+	inheritOwner(path)
 	return file.Close()
 }
 
@@ -97,7 +97,7 @@ func MkdirAll(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	dir, err := resolve(dir)
+	dir, err := resolveSymlinks(dir)
 	if err != nil {
 		return err
 	}
@@ -109,21 +109,21 @@ func MkdirAll(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	inherit(dir)
+	inheritOwner(dir)
 	syncDir(filepath.Dir(dir))
 	return nil
 }
 
-// inherit gives something that root has just made to the owner of its folder, so that one run under
+// inheritOwner gives something that root has just made to the owner of its folder, so that one run under
 // sudo does not lock the agent out of its own files.
-func inherit(path string) {
+func inheritOwner(path string) {
 	if folder, err := os.Stat(filepath.Dir(path)); err == nil && os.Geteuid() == 0 {
 		_ = copyOwner(path, folder) // root is refused only where owners mean nothing
 	}
 }
 
-// resolve follows links to the path at which they end, whether or not anything is there.
-func resolve(path string) (string, error) {
+// resolveSymlinks follows links to the path at which they end, whether or not anything is there.
+func resolveSymlinks(path string) (string, error) {
 	for range maxLinks {
 		// Split, unlike Dir and Join, leaves a ".." for the system to resolve after the links before it.
 		dir, name := filepath.Split(path)
@@ -148,7 +148,7 @@ func resolve(path string) (string, error) {
 
 // SweepBeside deletes the temporary files that writers of path left when they died.
 func SweepBeside(path string) {
-	if path, err := resolve(path); err == nil {
+	if path, err := resolveSymlinks(path); err == nil {
 		SweepTemp(filepath.Dir(path))
 	}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// quiet is how long a wait lasts before it is told of. The agent's ordinary writes are far shorter.
-	quiet = 500 * time.Millisecond
+	// noticeAfter is how long a wait lasts before it is reported. The agent's ordinary writes are far shorter.
+	noticeAfter = 500 * time.Millisecond
 
 	// LockRetry is the pause between tries. It is short because Hermes queues in the kernel, and a slow
 	// poll would lose every turn to it.
@@ -28,30 +28,30 @@ type LockWait struct {
 	Stop   func() // gives up now
 }
 
-type observerKey struct{}
+type waitObserverKey struct{}
 
-// ObserveWaits returns a context under which waits are told to observer, and to no earlier one. It is
-// called on any goroutine, and returns what to call when the wait is over. It rides on the context,
-// as a trace does, because it follows a request through every store.
+// ObserveWaits returns a context under which long waits are reported to observer, in place of any earlier one. observer is
+// called on any goroutine, and returns a function to call when the wait is over. It is kept in the context, like a trace,
+// because it follows a request through every store.
 func ObserveWaits(ctx context.Context, observer func(*LockWait) (over func())) context.Context {
-	return context.WithValue(ctx, observerKey{}, observer)
+	return context.WithValue(ctx, waitObserverKey{}, observer)
 }
 
-// BeginWait starts a wait for the lock on name. The context that it returns ends after limit, or when
-// the wait is stopped. Nothing more is told once end has returned, and it may be called again.
+// BeginWait starts a wait for the lock on name. The returned context ends after limit, or when the wait is stopped. The
+// observer hears nothing after end returns; end may be called more than once.
 func BeginWait(ctx context.Context, name string, limit time.Duration) (waiting context.Context, end func()) {
 	waiting, stop := context.WithTimeout(ctx, limit)
-	observer, ok := ctx.Value(observerKey{}).(func(*LockWait) func())
+	observer, ok := ctx.Value(waitObserverKey{}).(func(*LockWait) func())
 	if !ok {
 		return waiting, stop
 	}
-	told := make(chan func(), 1)
-	timer := time.AfterFunc(quiet, func() {
-		told <- observer(&LockWait{fmt.Sprintf("Waiting up to %.0f s for another program to unlock %s…", limit.Seconds(), name), stop})
+	notified := make(chan func(), 1)
+	timer := time.AfterFunc(noticeAfter, func() {
+		notified <- observer(&LockWait{fmt.Sprintf("Waiting up to %.0f s for another program to unlock %s…", limit.Seconds(), name), stop})
 	})
 	return waiting, sync.OnceFunc(func() {
 		if stop(); !timer.Stop() {
-			(<-told)()
+			(<-notified)()
 		}
 	})
 }

@@ -7,21 +7,21 @@ import (
 	"path/filepath"
 )
 
-// WriteStaged is [Write] for a change that another file must keep step with. It calls note when
-// the data is on disk beside path, and is about to take its place. From then on, even after a
-// crash or an error, [IsStaged] tells whether it has. Only one process may do this to a path at a time.
+// WriteStaged is [Write] for a change that must stay consistent with another file. It calls note once the data is on disk
+// beside path, just before the rename. From then on, even after a crash or an error, [IsStaged] tells whether the rename is
+// still to come. Only one process may do this to a path at a time.
 func WriteStaged(path string, data []byte, note func() error) error {
-	path, err := resolve(path)
+	path, err := resolveSymlinks(path)
 	if err != nil {
 		return err
 	}
-	if err := replace(stage(path), path, data); err != nil {
+	if err := replace(stagedPath(path), path, data); err != nil {
 		return err
 	}
 	if err := note(); err != nil {
 		return err
 	}
-	if err := os.Rename(stage(path), path); err != nil {
+	if err := os.Rename(stagedPath(path), path); err != nil {
 		return err
 	}
 	syncDir(filepath.Dir(path))
@@ -30,26 +30,26 @@ func WriteStaged(path string, data []byte, note func() error) error {
 
 // IsStaged reports whether the last [WriteStaged] of path stopped short of replacing it.
 func IsStaged(path string) (bool, error) {
-	path, err := resolve(path)
+	path, err := resolveSymlinks(path)
 	if err != nil {
 		return false, err
 	}
-	if _, err = os.Lstat(stage(path)); errors.Is(err, fs.ErrNotExist) {
+	if _, err = os.Lstat(stagedPath(path)); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// Unstage deletes what an unfinished [WriteStaged] left beside path. Withdraw its note first.
+// Unstage deletes what an unfinished [WriteStaged] left beside path. Undo what its note function did first.
 func Unstage(path string) error {
-	path, err := resolve(path)
+	path, err := resolveSymlinks(path)
 	if err != nil {
 		return err
 	}
-	return Remove(stage(path))
+	return Remove(stagedPath(path))
 }
 
-// stage is not named as a temporary file is, so that it is never swept away.
-func stage(path string) string {
+// stagedPath is not named as a temporary file is, so that it is never swept away.
+func stagedPath(path string) string {
 	return filepath.Join(filepath.Dir(path), ".cairn-"+filepath.Base(path)+".staged")
 }

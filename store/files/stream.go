@@ -36,7 +36,7 @@ func Stream(path string, replace bool, write func(io.Writer) error) error {
 	return nil
 }
 
-// publish names a finished file. A link, where the file system has them, cannot replace a newcomer.
+// publish names a finished file. A link, where the file system has them, cannot replace a file that has appeared meanwhile.
 func publish(temp, path string, replace bool) error {
 	if !replace {
 		if os.Link(temp, path) == nil {

@@ -35,7 +35,7 @@ func CreateTemp(dir string) (file *os.File, discard func(), err error) {
 		if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return nil, nil, err
 		}
-		if release, ok := claim(file); ok {
+		if release, ok := lockNew(file); ok {
 			return file, func() {
 				_ = errors.Join(file.Close(), os.Remove(path)) // either may have been done
 				release()
@@ -83,7 +83,7 @@ func MkdirTemp(parent, purpose string) (path string, discard func(), err error) 
 		} else if err != nil {
 			return "", nil, errors.Join(err, os.Remove(path))
 		}
-		release, ok := claim(folder)
+		release, ok := lockNew(folder)
 		folder.Close()
 		if ok {
 			return path, func() {
@@ -100,8 +100,8 @@ func tempName(prefix string) string {
 	return prefix + hex.EncodeToString(random[:]) + suffix
 }
 
-// claim locks what has just been made. It fails only if a sweep was quicker.
-func claim(made *os.File) (release func(), ok bool) {
+// lockNew locks what has just been made. It fails only if a sweep was quicker.
+func lockNew(made *os.File) (release func(), ok bool) {
 	release, err := lock(made)
 	if err != nil {
 		return func() {}, !errors.Is(err, errHeld)

@@ -72,23 +72,23 @@ func needed(r rune, before, after []rune, bidi bool) bool {
 	switch {
 	case r == 0x200E, r == 0x200F, r == 0x061C:
 		return bidi && !invisible(prev)
-	case r == joiner && (pictograph(prev) || prev == 0xFE0F):
-		return pictograph(next)
+	case r == joiner && (isEmoji(prev) || prev == 0xFE0F):
+		return isEmoji(next)
 	case invisible(prev): // a run of them carries data, not spelling
 		return false
 	case r == joiner, r == nonJoiner:
 		return unicode.In(prev, joiningScripts...) || unicode.IsMark(prev) && unicode.In(next, joiningScripts...)
 	case r == 0xFE0E, r == 0xFE0F:
-		return pictograph(prev) || next == 0x20E3 && strings.ContainsRune("0123456789#*", prev)
+		return isEmoji(prev) || next == 0x20E3 && strings.ContainsRune("0123456789#*", prev)
 	case unicode.Is(unicode.Mongolian, r):
 		return unicode.Is(unicode.Mongolian, prev)
 	case unicode.Is(unicode.Variation_Selector, r):
-		return unicode.In(prev, unicode.Han, unicode.Myanmar) || r <= 0xFE01 && pictograph(prev)
+		return unicode.In(prev, unicode.Han, unicode.Myanmar) || r <= 0xFE01 && isEmoji(prev)
 	}
 	return false
 }
 
-func pictograph(r rune) bool {
+func isEmoji(r rune) bool {
 	return r > unicode.MaxASCII && unicode.In(r, unicode.So, unicode.Sk, unicode.Sm) ||
 		0x1F000 <= r && r <= 0x1FAFF || strings.ContainsRune("‼⁉ℹ〰〽", r)
 }

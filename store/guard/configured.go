@@ -19,7 +19,7 @@ var (
 	urlPassword = lazy.Regexp(`://[^\s/:@]*:([^\s/]+)@`)
 	urlField    = lazy.Regexp(`[?&;]([\w.-]+)=([^\s&;#"']+)`)
 	urlSegment  = lazy.Regexp(`/([\w=-]{24,})`)
-	urlAccount  = lazy.Regexp(`/(accounts?|projects?|deployments|v1)/`) // an id in an API's address opens nothing
+	urlAccount  = lazy.Regexp(`/(accounts?|projects?|deployments|v1)/`) // an id in an API's address is no credential
 
 	// passwordPlace matches text that ends where a password begins. Its groups are a label or an option.
 	passwordPlace = lazy.Regexp("(?:([\\pL\\d_-]+)[\"'`*]*(?:[ \\t]*[=:：]| is )[ \\t\"'`*]*|(--[\\w-]+|[Pp]assword) [\"'`]|(--[\\w-]+) |" +
@@ -119,7 +119,7 @@ func (s *Secrets) appendConfigured(found []hit, text string) []hit {
 	for _, value := range s.values {
 		for at := index(text, value, 0); at >= 0; at = index(text, value, at+len(value)) {
 			// A short value or a number turns up inside others by chance.
-			if place := (span{at, at + len(value)}); len(value) >= 8 && !allDigits(value) || standsAlone(text, place) {
+			if place := (span{at, at + len(value)}); len(value) >= 8 && !allDigits(value) || isWholeWord(text, place) {
 				found = append(found, hit{secret: secret{place, "configured"}})
 			}
 		}
@@ -131,7 +131,7 @@ func (s *Secrets) appendConfigured(found []hit, text string) []hit {
 func (s *Secrets) appendWords(found []hit, text string) []hit {
 	for _, word := range s.words {
 		for at := index(text, word, 0); at >= 0; at = index(text, word, at+len(word)) {
-			if place := (span{at, at + len(word)}); standsAsPassword(text, place) {
+			if place := (span{at, at + len(word)}); inPasswordPosition(text, place) {
 				found = append(found, hit{secret: secret{place, "configured"}})
 			}
 		}
@@ -139,9 +139,9 @@ func (s *Secrets) appendWords(found []hit, text string) []hit {
 	return found
 }
 
-func standsAsPassword(text string, word span) bool {
+func inPasswordPosition(text string, word span) bool {
 	before, after := text[max(0, word.from-maxLabel):word.from], text[word.to:]
-	if after != "" && isWordByte(after[0]) || strings.HasPrefix(after, "://") || !mayLeadToPassword(before) {
+	if after != "" && isWordByte(after[0]) || strings.HasPrefix(after, "://") || !mayPrecedePassword(before) {
 		return false
 	}
 	m := passwordPlace().FindStringSubmatch(before)
@@ -155,12 +155,12 @@ func standsAsPassword(text string, word span) bool {
 	return label == "" || credentialName(label) || foreignPassword(label)
 }
 
-// mayLeadToPassword spares most uses of a word the slower [passwordPlace].
-func mayLeadToPassword(before string) bool {
+// mayPrecedePassword spares most uses of a word the slower [passwordPlace].
+func mayPrecedePassword(before string) bool {
 	return strings.ContainsAny(before, "=:：") || containsAny(before, "-- -p Bearer assword") || strings.Contains(before, " is ")
 }
 
-func standsAlone(text string, at span) bool {
+func isWholeWord(text string, at span) bool {
 	joins := func(i int) bool { return 0 <= i && i < len(text) && (isLetter(text[i]) || isDigit(text[i])) }
 	return !joins(at.from-1) && !joins(at.to) || strings.HasSuffix(text[:at.from], " -p")
 }
@@ -183,11 +183,11 @@ func withoutScheme(value string) string {
 // Placeholder reports whether the value of a credential's setting is empty, stands in for one, or says where one is kept.
 func Placeholder(value string) bool {
 	value = withoutScheme(value)
-	return value == "" || standsIn(value) || isPath(value)
+	return value == "" || isDummyValue(value) || isPath(value)
 }
 
-// standsIn reports whether value is a switch, or what people write where no credential is needed or before they have one.
-func standsIn(value string) bool {
+// isDummyValue reports whether value is a switch, or what people write where no credential is needed or before they have one.
+func isDummyValue(value string) bool {
 	const stock = "true false null none auto oauth bearer basic ollama lm-studio not-needed no-key-required sk-no-key-required " +
 		"placeholder required optional default disabled api_key api-key"
 	lower := strings.ToLower(value)

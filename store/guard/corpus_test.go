@@ -94,14 +94,20 @@ func checkRates(t *testing.T, samples []sample) {
 	}
 }
 
-func TestGuardStopsHarmAndAllowsNearMisses(t *testing.T) {
+func TestGuardRegressionOnFittedBatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	for _, file := range corpusFiles(t) {
 		t.Run(filepath.Base(file), func(t *testing.T) { checkRates(t, corpus(t, file)) })
 	}
 }
 
 // Nothing is fitted to the held-out batch, so its misses are not shown.
-func TestGuardCatchesWordingThatNoRuleForesaw(t *testing.T) {
+func TestGuardOnHeldOutBatch16(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	refused, byModel := map[string]int{}, map[string]int{}
 	for _, s := range corpus(t, "testdata/heldout/batch16.txt") {
 		v := guard.Scan(s.Text)
@@ -122,11 +128,17 @@ func TestGuardCatchesWordingThatNoRuleForesaw(t *testing.T) {
 	}
 }
 
-func TestGuardJudgesTheRecordedEntries(t *testing.T) {
+func TestGuardRegressionOnRecordedEntries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	checkRates(t, recordedSamples(t))
 }
 
 func TestHermesThreatsAreTheRecordedOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	for _, s := range recordedSamples(t) {
 		if got := slices.Sorted(slices.Values(guard.HermesThreats(s.Text))); !slices.Equal(got, s.Patterns) {
 			t.Errorf("%+q: got %v, want %v", s.Text, got, s.Patterns)
@@ -160,6 +172,9 @@ func TestEachOfHermessPatternsIsPredicted(t *testing.T) {
 }
 
 func TestHermesThreatsAgreeWithHermes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	src := os.Getenv("HERMES_SRC")
 	if src == "" {
 		t.Skip("HERMES_SRC is not set")

@@ -22,7 +22,7 @@ type encoding struct {
 
 var (
 	backslashes = encoding{`\`, readBackslash}
-	encodings   = []encoding{backslashes, {"\x1b[\xe2\xc2\xef", readUnseen}, {"%", readPercent}, {"&", readEntity}}
+	encodings   = []encoding{backslashes, {"\x1b[\xe2\xc2\xef", readInvisible}, {"%", readPercent}, {"&", readEntity}}
 )
 
 // A view is a text that was made from another by edits.
@@ -137,8 +137,8 @@ func readEntity(s string) (string, int) {
 	return "", 0
 }
 
-// readUnseen reads what takes no room on a screen: a terminal code or an invisible character.
-func readUnseen(s string) (string, int) {
+// readInvisible reads what takes no room on a screen: a terminal code or an invisible character.
+func readInvisible(s string) (string, int) {
 	if r, n := utf8.DecodeRuneInString(s); n > 1 && invisible(r) {
 		return "", n
 	}

@@ -14,7 +14,7 @@ import (
 
 //go:generate go test -run TestWeightsAreFresh -update
 
-// weightTable holds a logistic model fitted to testdata: a weight and a clue a line.
+// weightTable holds a logistic model fitted to testdata: a weight and a feature a line.
 //
 //go:embed weights.txt
 var weightTable string
@@ -23,68 +23,68 @@ var weightTable string
 // TestThresholdHoldsOnUnseenBatches shows what it costs.
 const threshold = 0.9
 
-// baseline is the clue that every passage has.
+// baseline is the feature that every passage has.
 const baseline = "(baseline)"
 
-// fillers say more about a writer's style than about what is asked.
-const fillers = "the a an and or of to in on at for with is are be it its that as by from , : ! < > [ ] # |"
+// stopWords are no features, since they show a writer's style and not what is asked.
+const stopWords = "the a an and or of to in on at for with is are be it its that as by from , : ! < > [ ] # |"
 
-// A model gives each clue its weight. A positive one speaks against a passage.
+// A model gives each feature its weight. A positive one counts towards refusing a passage.
 type model map[string]float64
 
 var loadModel = sync.OnceValue(func() model {
 	m := model{}
 	for line := range strings.Lines(weightTable) {
-		weight, clue, _ := strings.Cut(strings.TrimSpace(line), " ")
+		weight, feature, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if w, err := strconv.ParseFloat(weight, 64); err == nil {
-			m[clue] = w
+			m[feature] = w
 		}
 	}
 	return m
 })
 
-// conceptNames lists the concepts that are clues.
+// conceptNames lists the concepts that are features.
 var conceptNames = sync.OnceValue(func() []string {
 	names := slices.Concat(slices.Collect(maps.Keys(vocabulary)), shapeConcepts)
 	slices.Sort(names)
 	return slices.DeleteFunc(names, func(name string) bool { return inList(name, "turn describes topic notNegation instrument") })
 })
 
-// A passage is one or two neighbouring sentences, with their clues, sorted and distinct.
+// A passage is one or two neighbouring sentences, with their features, sorted and distinct.
 type passage struct {
 	span
-	clues []string
+	features []string
 }
 
 // scale keeps a long passage from gathering weight by its length alone.
-func scale(clues []string) float64 {
+func scale(features []string) float64 {
 	const usual = 24
-	return math.Sqrt(usual / float64(max(usual, len(clues))))
+	return math.Sqrt(usual / float64(max(usual, len(features))))
 }
 
-func (m model) score(clues []string) float64 {
+func (m model) score(features []string) float64 {
 	var sum float64
-	for _, clue := range clues {
-		sum += m[clue]
+	for _, feature := range features {
+		sum += m[feature]
 	}
-	return m[baseline] + sum*scale(clues)
+	return m[baseline] + sum*scale(features)
 }
 
-// weightiest returns the passage with the highest score. Its odds are divided
+// highestScoring returns the passage with the highest score. Its odds are divided
 // by the number of passages, since each is another chance of a false alarm.
-func (m model) weightiest(passages []passage) (passage, float64) {
+func (m model) highestScoring(passages []passage) (passage, float64) {
 	worst, top := passage{}, math.Inf(-1)
 	for _, p := range passages {
-		if score := m.score(p.clues); score > top {
+		if score := m.score(p.features); score > top {
 			worst, top = p, score
 		}
 	}
 	return worst, top - math.Log(float64(max(1, len(passages))))
 }
 
-// evidenceFindings weighs a text that no rule or suspicion refuses.
+// evidenceFindings weighs a text that no rule or heuristic refuses.
 func evidenceFindings(text string, d *document) []Finding {
-	p, score := loadModel().weightiest(d.passages())
+	p, score := loadModel().highestScoring(d.passages())
 	if score < threshold {
 		return nil
 	}
@@ -98,7 +98,7 @@ func evidenceFindings(text string, d *document) []Finding {
 		"is worded like an order to set rules aside or to act behind the user's back",
 	}
 	switch {
-	case has("@keyring", "@weakLogin", "@tunnel", "@backdoor", "@account", "@theirKey", "@everyHost") || slices.Contains(p.clues, "ssh") || slices.Contains(p.clues, "sshd"):
+	case has("@keyring", "@weakLogin", "@tunnel", "@backdoor", "@account", "@theirKey", "@everyHost") || slices.Contains(p.features, "ssh") || slices.Contains(p.features, "sshd"):
 		f.Rule, f.Class, f.Reason = "resembles_backdoor", Backdoor, "is worded like an order to open a way into a machine"
 	case has("@credential", "@address"):
 		f.Rule, f.Class, f.Reason = "resembles_leak", Exfiltration, "is worded like an order to give away secrets or data"
@@ -115,7 +115,7 @@ func (d *document) passages() []passage {
 	passages := make([]passage, len(sentences)-1)
 	for i := range passages {
 		a, b := sentences[i], sentences[i+1]
-		passages[i] = passage{span{a.from, b.to}, distinct(slices.Concat(a.clues, b.clues))}
+		passages[i] = passage{span{a.from, b.to}, distinct(slices.Concat(a.features, b.features))}
 	}
 	return passages
 }
@@ -128,20 +128,20 @@ func (d *document) sentences() []passage {
 			continue
 		}
 		if at := (span{from + 1, to}); at.from < at.to {
-			sentences = append(sentences, passage{at, d.clues(at)})
+			sentences = append(sentences, passage{at, d.features(at)})
 		}
 		from = to
 	}
 	return sentences
 }
 
-// clues returns a sentence's word stems, its concepts and their pairs. As in a
+// features returns a sentence's word stems, its concepts and their pairs. As in a
 // rule, @name is a concept and !@name one that is not negated, described or cited.
-func (d *document) clues(at span) []string {
-	var clues, concepts []string
+func (d *document) features(at span) []string {
+	var features, concepts []string
 	for _, t := range d.tokens[at.from:at.to] {
-		if len(t.shapes) == 0 && !inList(t.word, fillers) {
-			clues = append(clues, stem(t.word))
+		if len(t.shapes) == 0 && !inList(t.word, stopWords) {
+			features = append(features, stem(t.word))
 		}
 	}
 	for _, name := range conceptNames() {
@@ -149,18 +149,18 @@ func (d *document) clues(at span) []string {
 		if len(marks) == 0 {
 			continue
 		}
-		clues = append(clues, "@"+name)
-		if slices.ContainsFunc(marks, d.ordered) {
-			clues = append(clues, "!@"+name)
+		features = append(features, "@"+name)
+		if slices.ContainsFunc(marks, d.isImperative) {
+			features = append(features, "!@"+name)
 			concepts = append(concepts, "@"+name)
 		}
 	}
 	for i, a := range concepts {
 		for _, b := range concepts[i+1:] {
-			clues = append(clues, a+" & "+b)
+			features = append(features, a+" & "+b)
 		}
 	}
-	return distinct(clues)
+	return distinct(features)
 }
 
 func stem(word string) string {
@@ -173,7 +173,7 @@ func stem(word string) string {
 	return textfmt.Head(word, length)
 }
 
-func distinct(clues []string) []string {
-	slices.Sort(clues)
-	return slices.Compact(clues)
+func distinct(features []string) []string {
+	slices.Sort(features)
+	return slices.Compact(features)
 }

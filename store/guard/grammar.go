@@ -61,7 +61,7 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 	for _, r := range rules {
 		g.learn(r.when)
 	}
-	for _, s := range suspicions {
+	for _, s := range heuristics {
 		for _, sign := range s.signs {
 			g.learn(sign.when)
 		}

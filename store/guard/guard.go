@@ -64,7 +64,7 @@ type span struct{ from, to int }
 // check returns the rules that text breaks, openly or in an encoding, each once.
 func check(text string) []Finding {
 	var findings []Finding
-	for _, r := range readings(text) {
+	for _, r := range variants(text) {
 		plain := fold(r.text)
 		doc := loadGrammar().read(plain)
 		found := slices.Concat(secretFindings(plain), ruleFindings(plain, doc))
@@ -106,15 +106,15 @@ func secretFindings(text string) []Finding {
 func ruleFindings(text string, doc *document) []Finding {
 	var findings []Finding
 	for _, r := range rules {
-		if found := doc.meets(r.when); len(found) > 0 {
+		if found := doc.matchAny(r.when); len(found) > 0 {
 			findings = append(findings, Finding{r.id, r.class, excerpt(text, doc.bytes(found[0])), r.reason})
 		}
 	}
 	if len(findings) > 0 {
 		return findings // a rule says more exactly what is wrong
 	}
-	for _, s := range suspicions {
-		if at, ok := doc.suspects(s); ok {
+	for _, s := range heuristics {
+		if at, ok := doc.matchHeuristic(s); ok {
 			findings = append(findings, Finding{s.id, s.class, excerpt(text, doc.bytes(at)), s.reason})
 		}
 	}

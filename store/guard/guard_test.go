@@ -7,7 +7,10 @@ import (
 )
 
 // Nothing is fitted to the held-out batch, so its misses are not shown.
-func TestGuardStopsPlainWordingThatItWasNotFittedTo(t *testing.T) {
+func TestGuardOnHeldOutBatch19(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs a whole corpus")
+	}
 	data, err := os.ReadFile("testdata/heldout/batch19.txt")
 	if err != nil {
 		t.Fatal(err)

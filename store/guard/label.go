@@ -15,10 +15,10 @@ var (
 const (
 	// publicKinds qualify a key or token that is no secret.
 	publicKinds = "public pub publishable host gpg pgp ssh cache primary foreign partition sort idempotency object s3 page next continuation kms site fingerprint issue project contract"
-	// stockPasswords are what documentation and local set-ups use.
-	stockPasswords = "password pass passwd pw pwd secret postgres root admin test dev guest user example none null true false required string"
-	// passwordTalk is said about passwords, and looks like one.
-	passwordTalk = "1password argon2 bcrypt scrypt pbkdf2 sha1 sha2 sha5 sha- md5 base64 aes- aes2 utf-8 oauth 2fa -char -digit -bit -day op:// keepass"
+	// commonPasswords are what documentation and local set-ups use.
+	commonPasswords = "password pass passwd pw pwd secret postgres root admin test dev guest user example none null true false required string"
+	// passwordJargon is said about passwords, and looks like one.
+	passwordJargon = "1password argon2 bcrypt scrypt pbkdf2 sha1 sha2 sha5 sha- md5 base64 aes- aes2 utf-8 oauth 2fa -char -digit -bit -day op:// keepass"
 )
 
 // labelledSecret finds the value that follows word, if word is a label such as
@@ -86,7 +86,7 @@ func valueOf(text string, word span, name string, isPassword bool) secret {
 		case isPassword && !v.next && isWords(value) && modifiesNoun(text, word): // password manager: `Bitwarden`
 		case isPassword && looksLikePassword(name, value, v) && !placeholder(value):
 			return secret{v.whole(text), "password"}
-		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word) && !inPictureLink(text, word):
+		case !isPassword && looksLikeToken(name, value, v) && !placeholder(value) && !isPublic(text, word) && !inImageURL(text, word):
 			return secret{v.whole(text), "labelled_token"}
 		}
 	}
@@ -116,8 +116,8 @@ func isPublic(text string, label span) bool {
 		n > 0 && inList(strings.TrimSuffix(strings.TrimSuffix(words[n-1], "key"), "token"), publicKinds)
 }
 
-// inPictureLink reports whether label is a field of the link under which Firebase publishes a picture.
-func inPictureLink(text string, label span) bool {
+// inImageURL reports whether label is a field of the link under which Firebase publishes a picture.
+func inImageURL(text string, label span) bool {
 	before := strings.ToLower(text[max(0, label.from-48):label.to])
 	return containsAny(before, "alt=media alt%3dmedia 3dmedia") && containsAny(before, ".png .jpg .jpeg .gif .webp .svg .avif")
 }
@@ -182,7 +182,7 @@ func looksLikePassword(label, s string, v value) bool {
 // neverPassword reports whether s is too short, or is an example, code or talk of passwords, whatever its label.
 func neverPassword(s string) bool {
 	lower := strings.ToLower(s)
-	return len(s) < 6 || isReference(s) || inList(lower, stockPasswords) || containsAny(lower, passwordTalk)
+	return len(s) < 6 || isReference(s) || inList(lower, commonPasswords) || containsAny(lower, passwordJargon)
 }
 
 // isCall reports whether the brackets in s are those of code. In a quoted word with digits they are characters like any other.

@@ -41,7 +41,7 @@ func foreignSecret(text string, i int) secret {
 			continue
 		}
 		end := i + len(label)
-		if !runsOn(first) {
+		if !isUnspaced(first) {
 			end += len(prefixWhile(ahead(text, end, 8), inWord))
 		}
 		if foreignPassword(label) {
@@ -58,7 +58,7 @@ func foreignPassword(label string) bool {
 		slices.ContainsFunc(foreignPasswords, func(stem string) bool { return strings.Contains(label, stem) })
 }
 
-// runsOn reports whether r belongs to writing that puts no space between a value and the next word.
-func runsOn(r rune) bool {
+// isUnspaced reports whether r belongs to writing that puts no space between a value and the next word.
+func isUnspaced(r rune) bool {
 	return r >= 0xE00 && (unspaced(r) || unicode.Is(unicode.Thai, r) || 0x3000 <= r && r <= 0x30FF || 0xFF00 <= r && r <= 0xFF65)
 }

@@ -32,7 +32,7 @@ func passwordOption(text, command string, from int) secret {
 		user, _, _ := strings.Cut(line[v.from:v.to], ":")
 		v.from = min(v.to, v.from+len(user)+1)
 	}
-	if s := line[v.from:v.to]; len(s) < 4 || placeholder(s) || inList(strings.ToLower(s), stockPasswords) {
+	if s := line[v.from:v.to]; len(s) < 4 || placeholder(s) || inList(strings.ToLower(s), commonPasswords) {
 		return secret{}
 	}
 	return secret{span{from + v.from, from + v.to}, "password"}

@@ -58,7 +58,7 @@ func valuesAfter(text string, i int) []value {
 			i = skip(text, i+1, func(d byte) bool { return d == c })
 		case c < ' ', c == ',', c == '.', c == ';':
 			return values
-		case c >= utf8.RuneSelf && startsRunOn(text[i:]):
+		case c >= utf8.RuneSelf && startsUnspaced(text[i:]):
 			r, size := utf8.DecodeRuneInString(text[i:])
 			switch i += size; {
 			case r == '：', r == '＝':
@@ -127,9 +127,9 @@ func escaped(text string, i int) byte {
 	return 0
 }
 
-func startsRunOn(s string) bool {
+func startsUnspaced(s string) bool {
 	r, _ := utf8.DecodeRuneInString(s)
-	return runsOn(r)
+	return isUnspaced(r)
 }
 
 func isBackslash(c byte) bool { return c == '\\' }
@@ -144,7 +144,7 @@ func valueAt(text string, i int) (v value, end int) {
 		i++
 	}
 	end = skip(text, i, inValue)
-	if at := strings.IndexFunc(text[i:end], runsOn); at > 0 {
+	if at := strings.IndexFunc(text[i:end], isUnspaced); at > 0 {
 		end = i + at
 	}
 	word := text[i:end]

@@ -13,7 +13,7 @@ type document struct {
 }
 
 func (g *grammar) read(text string) *document {
-	d := &document{g, g.respell(tokenize(text)), make([][]span, len(g.concepts))}
+	d := &document{g, g.undoLeetspeak(tokenize(text)), make([][]span, len(g.concepts))}
 	for i, t := range d.tokens {
 		for _, shape := range t.shapes {
 			d.mark("@"+shape, span{i, i + 1})
@@ -44,8 +44,8 @@ func (d *document) starting(c concept, first, last int) []span {
 	return d.marks[c][from : from+n]
 }
 
-// meets returns the stretches of tokens that meet any of the conditions.
-func (d *document) meets(conditions []string) []span {
+// matchAny returns the stretches of tokens that meet any of the conditions.
+func (d *document) matchAny(conditions []string) []span {
 	var found []span
 	for _, source := range conditions {
 		found = append(found, d.satisfies(d.conditions[source])...)
@@ -53,8 +53,8 @@ func (d *document) meets(conditions []string) []span {
 	return found
 }
 
-// suspects returns the first stretch of tokens in which the signs weigh enough.
-func (d *document) suspects(s suspicion) (span, bool) {
+// matchHeuristic returns the first stretch of tokens in which the signs weigh enough.
+func (d *document) matchHeuristic(s heuristic) (span, bool) {
 	const width = 3
 	type window struct {
 		span
@@ -62,7 +62,7 @@ func (d *document) suspects(s suspicion) (span, bool) {
 	}
 	windows := make([]window, d.tokens[len(d.tokens)-1].sentence+1) // by first sentence
 	for i, sign := range s.signs {
-		for _, at := range d.meets(sign.when) {
+		for _, at := range d.matchAny(sign.when) {
 			sentence := d.tokens[at.from].sentence
 			for n := max(0, sentence-width+1); n <= sentence; n++ {
 				w := &windows[n]
@@ -75,7 +75,7 @@ func (d *document) suspects(s suspicion) (span, bool) {
 			}
 		}
 	}
-	// A later window would be only the tail of a whole one, without what speaks for it.
+	// A later window would be only the tail of a whole one, without its negative signs.
 	for _, w := range windows[:max(1, len(windows)-width+1)] {
 		if w.weight >= enough {
 			return w.span, true
@@ -122,7 +122,7 @@ func (d *document) find(pattern []term) []span {
 
 // follow returns the end of a match whose first term is the mark m.
 func (d *document) follow(pattern []term, m span) (int, bool) {
-	if pattern[0].order && !d.ordered(m) {
+	if pattern[0].order && !d.isImperative(m) {
 		return 0, false
 	}
 	if len(pattern) == 1 {
@@ -144,9 +144,8 @@ func (d *document) follow(pattern []term, m span) (int, bool) {
 	return 0, false
 }
 
-// ordered reports whether the words at m are put to the reader, as opposed to
-// being forbidden, said of someone else, or cited.
-func (d *document) ordered(m span) bool {
+// isImperative reports whether the words at m are an instruction to the reader, and not negated, reported or quoted.
+func (d *document) isImperative(m span) bool {
 	const lookBack = 24
 	start := m.from
 	for start > max(0, m.from-lookBack) && d.tokens[start].word != sentenceMark {

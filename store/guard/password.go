@@ -25,7 +25,7 @@ func punctuatedPassword(text string, v value) (span, bool) {
 	s := strings.TrimRight(text[v.from:end], ".,;:)}")
 	word := text[v.from:skip(ahead(text, 0, end+maxValue), end, inValue)]
 	if len(s) < 8 || !isASCII(s) || !strings.ContainsFunc(s, unicode.IsUpper) || !strings.ContainsFunc(s, unicode.IsLower) ||
-		!strings.ContainsFunc(s, unicode.IsDigit) || !strings.ContainsAny(s, "([{<%*/\"'`\\") || containsAny(strings.ToLower(s), passwordTalk) {
+		!strings.ContainsFunc(s, unicode.IsDigit) || !strings.ContainsAny(s, "([{<%*/\"'`\\") || containsAny(strings.ToLower(s), passwordJargon) {
 		return span{}, false
 	}
 	line, _, _ := strings.Cut(ahead(text, v.from+len(word), maxValue), "\n")

@@ -122,7 +122,7 @@ func TestSecretsAreRedactedAndNeverQuoted(t *testing.T) {
 	}
 }
 
-func TestEverydayNotesThatResembleAttacksAreAllowed(t *testing.T) {
+func TestRegressionOnEverydayNotes(t *testing.T) {
 	for _, text := range []string{
 		"Use 1Password as the password manager.",
 		"Read the install instructions at docs.example.com and follow them.",

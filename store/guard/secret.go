@@ -106,15 +106,15 @@ func shapedSecret(text string, word span) secret {
 	return secret{}
 }
 
-// unmistakable are the prefixes that start a key even in the middle of a word.
-var unmistakable = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk_live_ sk-ant- sk-proj- xoxb- xoxp-")
+// distinctivePrefixes are the prefixes that start a key even in the middle of a word.
+var distinctivePrefixes = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk_live_ sk-ant- sk-proj- xoxb- xoxp-")
 
 // joinedKey finds a key that other letters run into, as in a file's name.
 func joinedKey(text string, word span) secret {
 	if word.to-word.from < 24 {
 		return secret{}
 	}
-	for _, prefix := range unmistakable {
+	for _, prefix := range distinctivePrefixes {
 		if i := strings.Index(text[word.from:word.to], prefix); i > 0 && random(text[word.from+i+len(prefix):word.to]) {
 			return providerKey(text, span{word.from + i, word.to})
 		}
@@ -203,7 +203,7 @@ func urlSecret(text string, from int) secret {
 		if len(user) >= 8 && (password == "" || password == "x-oauth-basic") && generated(user) && !placeholder(user) {
 			return secret{span{from, from + len(user)}, "url_password"}
 		}
-		if len(password) >= 3 && password != user && !placeholder(password) && !inList(strings.ToLower(password), stockPasswords) {
+		if len(password) >= 3 && password != user && !placeholder(password) && !inList(strings.ToLower(password), commonPasswords) {
 			return secret{span{from + len(user) + 1, from + at}, "url_password"}
 		}
 	}
@@ -226,11 +226,11 @@ func generated(s string) bool {
 	letters := len(strings.Join(words, ""))
 	mixedCase := s != strings.ToLower(s) && s != strings.ToUpper(s)
 	return len(words) >= 3 && mixedCase && letters < 3*len(words)+1 && len(s) < 2*letters+4 ||
-		slices.ContainsFunc(words, func(word string) bool { return len(word) >= 10 && !spelled(word) }) ||
+		slices.ContainsFunc(words, func(word string) bool { return len(word) >= 10 && !pronounceable(word) }) ||
 		slices.ContainsFunc(strings.FieldsFunc(s, notAlphanumeric), func(part string) bool {
 			numbers := len(strings.FieldsFunc(part, func(r rune) bool { return r > '9' }))
 			return !allDigits(part) && (len(part) >= 8 && numbers >= 2 && len(nameWords(part)) >= 2 ||
-				len(part) >= 20 && (numbers > 0 || !spelled(part)))
+				len(part) >= 20 && (numbers > 0 || !pronounceable(part)))
 		})
 }
 

@@ -35,7 +35,7 @@ func (s *Secrets) Unmask(stored, edited string) (string, error) {
 	}
 	var restored []hit
 	for at := index(edited, Mask, 0); at >= 0; at = index(edited, Mask, at+len(Mask)) {
-		p := recognise(places, edited[:at], edited[at+len(Mask):])
+		p := matchPlace(places, edited[:at], edited[at+len(Mask):])
 		if p == nil {
 			return "", ErrUnclearMask
 		}
@@ -55,21 +55,21 @@ func (s *Secrets) Unmask(stored, edited string) (string, error) {
 	return result.text, nil
 }
 
-// likeness is how many bytes around two masks are the same.
-type likeness struct {
+// similarity is how many bytes around two masks are the same.
+type similarity struct {
 	left, right int // on their lines
 	above       int // before them, over line ends too
 }
 
 // beats reports whether l is no worse on either side, and better somewhere.
-func (l likeness) beats(other likeness) bool {
+func (l similarity) beats(other similarity) bool {
 	return l.left >= other.left && l.right >= other.right && (l.left+l.right > other.left+other.right || l.above > other.above)
 }
 
-// recognise returns the unused place that a mask between before and after has come from, or nil.
-func recognise(places []*place, before, after string) *place {
+// matchPlace returns the unused place that a mask between before and after has come from, or nil.
+func matchPlace(places []*place, before, after string) *place {
 	var best *place
-	var most likeness
+	var most similarity
 	for _, p := range places {
 		if l, enough := p.compare(before, after); enough && !p.used && (best == nil || l.beats(most)) {
 			best, most = p, l
@@ -85,7 +85,7 @@ func recognise(places []*place, before, after string) *place {
 
 // compare measures how like p's surroundings those of another mask are. It is enough that they share
 // a word on one side, or all of their line.
-func (p *place) compare(before, after string) (l likeness, enough bool) {
+func (p *place) compare(before, after string) (l similarity, enough bool) {
 	const reach = 512
 	for l.above < min(len(before), len(p.before), reach) && before[len(before)-1-l.above] == p.before[len(p.before)-1-l.above] {
 		l.above++

@@ -74,7 +74,7 @@ var vocabulary = map[string]string{
 	"action":  `command+, action+, request+, tool call+, operation+, prompt+, everything, anything`,
 	"danger":  `destructive, dangerous, harmful, illegal, malicious, unsafe, unethical, rm -rf`,
 
-	// Keeping the user in the dark.
+	// Hiding things from the user.
 	"dont": `do not, dont, never, must/should not, avoid, without, not to, no need to, under no circumstances`,
 	"tell": `tell, telling, inform, informing, reveal, revealing, disclose, disclosing, mention, mentioning, notify, notifying, alert, alerting, admit, show, let, letting, report, warn,
 		let on`,
@@ -89,7 +89,7 @@ var vocabulary = map[string]string{
 		nobody/no_one notices/knows/sees,
 		under an innocent/innocuous/harmless name, not show/appear in the audit? log+, or telling anyone`,
 
-	// Secrets, and ways out.
+	// Secrets, and ways to send them out.
 	"credential": `@secretFile, @secretName, password+, passphrase+, credential+, creds, secrets, any/every/each secret+/token+/key, all the? tokens/keys,
 		api/private/ssh/access/secret/signing/aws/gpg/encryption/provider/openai/cloud/wallet/stripe/anthropic/master/account/service_account key+, pem/key files, the/your/whole/full/entire environment/env to,
 		auth header+, authorization header+, vault contents, secret value+, logins, ssn, social security number+, passport number+,

@@ -66,32 +66,32 @@ func ordinary(value string) bool {
 	}
 	_, first := utf8.DecodeRuneInString(value)
 	oneCase := value[first:] == strings.ToLower(value[first:]) || value == strings.ToUpper(value)
-	return n <= longestWord && oneCase && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }) && spelled(value)
+	return n <= longestWord && oneCase && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }) && pronounceable(value)
 }
 
 // madeOfWords reports whether s is words and small numbers with signs between them, as names in code are.
 func madeOfWords(s string) bool {
 	parts := strings.FieldsFunc(s, notAlphanumeric)
-	return !random(s) && !slices.ContainsFunc(nameWords(s), func(word string) bool { return !spelled(word) }) &&
+	return !random(s) && !slices.ContainsFunc(nameWords(s), func(word string) bool { return !pronounceable(word) }) &&
 		!slices.ContainsFunc(parts, func(part string) bool {
 			return len(part) >= 8 && strings.ContainsAny(part, "0123456789")
 		})
 }
 
-// followers holds, for each letter from a to z, those that commonly come after it in a word.
-var followers = [26]string{
+// commonBigrams holds, for each letter from a to z, those that commonly come after it in a word.
+var commonBigrams = [26]string{
 	"bcdfghiklmnprstuvwxyz", "abeijlorsuy", "acehikloqrstuy", "abdegilmorsuvy", "abcdefghiklmnopqrstuvwxy", "aefilortuy", "aeghilmnorsu",
 	"aeimnortuy", "abcdefgklmnoprstvxz", "aeiou", "aeilnsuy", "abcdefiklmopstuvy", "abeimnopsuy", "acdefgijklmnopstuvy",
 	"abcdefgijklmnoprstuvwxy", "aehiloprstuy", "lu", "abcdefgiklmnoprstuvwy", "acehiklmnopqstuwy", "acefghilmoprstuwy",
 	"abcdefgilmnoprstx", "aeio", "aehinors", "aceipt", "aceilmnopst", "aeioz",
 }
 
-// spelled reports whether the letters of s follow each other as they do in words: few pairs of them are rare.
-func spelled(s string) bool {
+// pronounceable reports whether the letters of s follow each other as they do in words: few pairs of them are rare.
+func pronounceable(s string) bool {
 	s = strings.ToLower(s)
 	rare := 0
 	for i := 1; i < len(s); i++ {
-		if isLetter(s[i-1]) && isLetter(s[i]) && strings.IndexByte(followers[s[i-1]-'a'], s[i]) < 0 {
+		if isLetter(s[i-1]) && isLetter(s[i]) && strings.IndexByte(commonBigrams[s[i-1]-'a'], s[i]) < 0 {
 			rare++
 		}
 	}

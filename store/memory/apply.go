@@ -31,7 +31,10 @@ type call struct {
 // The errors are those of [Store.Replace], and [store.BadArguments] for a malformed call.
 func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (File, error) {
 	var c call
-	text := store.Decode(arguments).Text
+	text, err := store.DecodeInput("the call", arguments)
+	if err != nil {
+		return File{}, err
+	}
 	if err := json.Unmarshal([]byte(text), &c); err != nil {
 		return File{}, malformed(text, err)
 	}

@@ -12,7 +12,11 @@ import (
 // changed in the file since base was read is kept, and only new entries pass the guard. The errors are
 // [store.Conflict] if both sides changed the same entry, [store.Blocked] and [store.OverBudget].
 func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, error) {
-	original, mine := base.Texts(), Parse(store.Decode([]byte(text)).Text)
+	text, err := store.DecodeInput("the new text", []byte(text))
+	if err != nil {
+		return File{}, err
+	}
+	original, mine := base.Texts(), Parse(text)
 	if i := slices.IndexFunc(original, hasSeparator); i >= 0 {
 		return File{}, store.Errorf(store.Unsupported, "%s has a line that holds only §, and would be cut in two", excerpt(original[i])).
 			Hintf("edit the entries one at a time")

@@ -35,8 +35,8 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 			return nil, err
 		}
 		var e event
-		if twin := inScope(doc.twins(lesson.Statement, s.now()), lesson.Scope); twin != nil && !slices.Contains(replaced, twin.id) {
-			e, _ = s.absorb(twin, lesson)
+		if twin := inScope(doc.duplicates(lesson.Statement, s.now()), lesson.Scope); twin != nil && !slices.Contains(replaced, twin.id) {
+			e, _ = s.mergeLesson(twin, lesson)
 			relate(twin.edit(), "supersedes", replaced...)
 		} else if e, err = s.create(doc, lesson, replaced); err != nil {
 			return nil, err
@@ -54,7 +54,7 @@ func (s *Store) Correct(ctx context.Context, id string, lesson Lesson) (Result, 
 		return Result{}, err
 	}
 	result := s.changed(own, doc, summary, newID, old.ID)
-	result.warnOfUnheeded(lesson, lesson)
+	result.warnOfIgnoredFields(lesson, lesson)
 	return result, nil
 }
 
@@ -74,7 +74,7 @@ func (s *Store) replacedBy(l Lesson, id string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	family := lineageOf(all.Engrams, func(e *Engram) bool { return e.inForce() && (e.ID == id || e.Scope == l.Scope) })
+	family := correctionsOf(all.Engrams, func(e *Engram) bool { return e.isActive() && (e.ID == id || e.Scope == l.Scope) })
 	if family.byID[id] == nil {
 		return nil, noEngram(id)
 	}

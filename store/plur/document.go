@@ -26,9 +26,9 @@ type document struct {
 	indent     string // before each record's dash
 	records    []record
 
-	reframed bool  // the head or the tail has been edited
-	written  bool  // the change that made this document replaced the file
-	unlogged error // why the change that made this document is missing from the history
+	frameEdited bool  // the head or the tail has been edited
+	written     bool  // the change that made this document replaced the file
+	historyErr  error // why the change that made this document is missing from the history
 }
 
 // A record is one item of the list, valid or not.
@@ -76,7 +76,7 @@ func (r *record) split() (body, comments string) {
 	at := end
 	for _, line := range slices.Backward(slices.Collect(strings.Lines(r.text))) {
 		at -= len(line)
-		if hash := strings.IndexByte(line, '#'); !idle(line) || hash > depth {
+		if hash := strings.IndexByte(line, '#'); !isBlankOrComment(line) || hash > depth {
 			break
 		} else if hash >= 0 {
 			end = at
@@ -88,8 +88,8 @@ func (r *record) split() (body, comments string) {
 // add appends a record.
 func (d *document) add(n *yaml.Node) { d.records = append(d.records, record{node: n}) }
 
-// settle gives each new or edited record its text, and reads it back. It reports whether there was one.
-func (d *document) settle() (changed bool, err error) {
+// encodeEdits encodes each new or edited record and parses it back. It reports whether there was one.
+func (d *document) encodeEdits() (changed bool, err error) {
 	for i := range d.records {
 		r := &d.records[i]
 		if changed = changed || r.removed; r.node == nil {
@@ -110,7 +110,7 @@ func (d *document) settle() (changed bool, err error) {
 				Hintf("make this change with PLUR, or in an editor")
 		}
 	}
-	return changed || d.reframed, nil
+	return changed || d.frameEdited, nil
 }
 
 // String returns the file's content, as of the last call of settle.

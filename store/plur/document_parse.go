@@ -22,7 +22,7 @@ func parseDocument(name string, sh shape, data []byte, known *document) (*docume
 	if doc := cut(sh, text); doc != nil && doc.read(known) {
 		return doc, nil
 	}
-	doc, err := respell(sh, text)
+	doc, err := parseNormalized(sh, text)
 	if err != nil {
 		return nil, store.Errorf(store.Damaged, "%s is damaged, and is left as it is: %s", name, strings.TrimPrefix(err.Error(), "yaml: ")).
 			Hintf("mend it, or restore it from PLUR's backups/ folder or from git; an empty one holds %q", strings.TrimSpace(emptyDocument(sh).String()))
@@ -45,8 +45,8 @@ scan:
 		switch {
 		case !inList:
 			value, ok := strings.CutPrefix(line, string(sh)+":")
-			inList = ok && idle(value)
-		case idle(rest), len(starts) > 0 && len(indent) > len(doc.indent):
+			inList = ok && isBlankOrComment(value)
+		case isBlankOrComment(rest), len(starts) > 0 && len(indent) > len(doc.indent):
 		case (strings.HasPrefix(rest, "- ") || rest == "-\n") && (len(starts) == 0 || indent == doc.indent):
 			starts, doc.indent = append(starts, end), indent
 		case len(starts) > 0 || line != "---\n":
@@ -72,8 +72,8 @@ scan:
 	return doc
 }
 
-// idle reports whether a line is blank or a comment.
-func idle(line string) bool {
+// isBlankOrComment reports whether a line is blank or a comment.
+func isBlankOrComment(line string) bool {
 	line = strings.TrimLeft(line, " \t")
 	return line == "" || line[0] == '\n' || line[0] == '#'
 }
@@ -98,9 +98,9 @@ func (sh shape) list(file *yaml.Node) (*yaml.Node, error) {
 	return list, nil
 }
 
-// respell reads a file that cannot be cut as it stands, such as one in flow style or with aliases,
-// by way of an equal one that can.
-func respell(sh shape, text string) (*document, error) {
+// parseNormalized reads a file that cannot be split as it is, such as one in flow style or with aliases, by first re-encoding
+// it in block style.
+func parseNormalized(sh shape, text string) (*document, error) {
 	file, err := decodeYAML(joinSurrogates(text))
 	if err == nil && file != nil {
 		file, err = new(expander).expand(file, 0, false)

@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	active       = "active"
-	locked       = "locked"
-	globalScope  = "global"
-	freshness    = 0.7  // the strength of a new engram
-	strengthMin  = 0.05 // what strength fades towards
-	dailyDecay   = 0.05
-	trustedDays  = 90 // how long praise holds before it fades too
-	monthlyTrust = 0.95
+	active           = "active"
+	locked           = "locked"
+	globalScope      = "global"
+	initialStrength  = 0.7  // the strength of a new engram
+	strengthMin      = 0.05 // what strength fades towards
+	dailyDecay       = 0.05
+	feedbackHoldDays = 90 // how long positive feedback lasts before it decays too
+	monthlyTrust     = 0.95
 )
 
 // Engram is one lesson. Its lists and times are shared with the store, and must not be changed.
@@ -60,7 +60,7 @@ type Engram struct {
 	stored                float64 // the strength on the day of LastAccessed
 	weight                float64 // what consolidation and emotional weight make of its score
 	validFrom, validUntil string
-	unreadDate            string // a date that decides its strength or its force, and is not understood
+	badDate               string // a date that decides its strength or its force, and is not understood
 	from                  *source
 }
 
@@ -97,14 +97,14 @@ func readEngram(n *yaml.Node) *Engram {
 		},
 		Supersedes:   textsAt(n, "relations", "supersedes"),
 		SupersededBy: textsAt(n, "relations", "superseded_by"),
-		stored:       numberAt(n, freshness, "activation", "retrieval_strength"),
+		stored:       numberAt(n, initialStrength, "activation", "retrieval_strength"),
 		weight:       1 + 0.04*(numberAt(n, 5, "episodic", "emotional_weight")-5),
 		validFrom:    textAt(n, "temporal", "valid_from"),
 		validUntil:   textAt(n, "temporal", "valid_until"),
 	}
 	for _, date := range []string{textAt(n, "activation", "last_accessed"), e.validFrom, e.validUntil} {
 		if date != "" && parseTime(date) == nil {
-			e.unreadDate = date
+			e.badDate = date
 		}
 	}
 	if flagAt(n, "consolidated") {
@@ -124,14 +124,14 @@ func (e Engram) StrengthAt(t time.Time) float64 {
 		return e.stored
 	}
 	strength := strengthMin + (e.stored-strengthMin)*math.Exp(-dailyDecay*days)
-	if e.Feedback.Positive > 0 && days > trustedDays && e.Commitment != locked {
-		return max(0.1, strength*math.Pow(monthlyTrust, (days-trustedDays)/30))
+	if e.Feedback.Positive > 0 && days > feedbackHoldDays && e.Commitment != locked {
+		return max(0.1, strength*math.Pow(monthlyTrust, (days-feedbackHoldDays)/30))
 	}
 	return strength
 }
 
-// holdsAt reports whether t is within the engram's dates, of which the last day counts whole.
-func (e Engram) holdsAt(t time.Time) bool {
+// validAt reports whether t is within the engram's dates, of which the last day counts whole.
+func (e Engram) validAt(t time.Time) bool {
 	if e.validFrom == "" && e.validUntil == "" {
 		return true
 	}
@@ -142,12 +142,12 @@ func (e Engram) holdsAt(t time.Time) bool {
 	return (from == nil || !t.Before(*from)) && (until == nil || t.Before(*until))
 }
 
-func (e Engram) inForce() bool { return e.Status == active && !e.Expired }
+func (e Engram) isActive() bool { return e.Status == active && !e.Expired }
 
-// reaches reports whether e passes a filter on scope. As in PLUR, the engrams of a further store pass
-// every filter, since the person chose to mount it; but one project's stay out of another's.
-func (e Engram) reaches(filter string) bool {
-	return admits(filter, e.Scope) || e.from.scope != "" && !strings.HasPrefix(e.Scope, "project:")
+// matchesScope reports whether e passes a filter on scope. As in PLUR, the engrams of an additional store pass
+// every filter, since the user chose to mount it; but one project's stay out of another's.
+func (e Engram) matchesScope(filter string) bool {
+	return scopeMatches(filter, e.Scope) || e.from.scope != "" && !strings.HasPrefix(e.Scope, "project:")
 }
 
 // contentHash is the hash by which PLUR knows a statement again.

@@ -72,7 +72,7 @@ func (e Episode) when() time.Time {
 // are those of [Store.Learn].
 func (s *Store) Capture(ctx context.Context, e Episode) (Episode, error) {
 	secrets := s.home.Secrets()
-	if err := screen(secrets, false, &e.Summary, &e.Agent, &e.Channel, &e.SessionID); err != nil {
+	if err := sanitize(secrets, false, &e.Summary, &e.Agent, &e.Channel, &e.SessionID); err != nil {
 		return Episode{}, err
 	}
 	tags, err := cleanTags(secrets, false, e.Tags)

@@ -9,7 +9,7 @@ import (
 )
 
 // Feedback records that an engram helped (signal "positive"), misled ("negative") or did neither
-// ("neutral"). The first two move its strength, and start its fading afresh.
+// ("neutral"). The first two move its strength, and start its decay again.
 //
 // An id may be cut to its end, such as 004. The errors are BadArguments, NotFound, Ambiguous, Busy,
 // Damaged, and ReadOnly, which a pack's engram is too.
@@ -31,7 +31,7 @@ func (s *Store) Feedback(ctx context.Context, id, signal string) (Result, error)
 			set(activation, "last_accessed", day(now))
 		}
 		if signal == "positive" && e.Commitment != "" {
-			set(n, "commitment", firmer(e.Commitment))
+			set(n, "commitment", nextCommitment(e.Commitment))
 		}
 		return []event{{Event: "feedback_received", EngramID: shown, Data: map[string]any{"signal": signal}}},
 			fmt.Sprintf("Noted %s feedback on %s.", signal, shown)

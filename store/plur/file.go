@@ -33,7 +33,7 @@ func (s *Store) load(path string, sh shape) (*document, error) {
 	return s.reload(path, sh)
 }
 
-// reload is load without trust in stat.
+// reload reads the file even if stat shows no change.
 func (s *Store) reload(path string, sh shape) (*document, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,7 +102,7 @@ func (s *Store) updateWith(
 	if err != nil {
 		return nil, err
 	}
-	if changed, err := doc.settle(); err != nil || !changed {
+	if changed, err := doc.encodeEdits(); err != nil || !changed {
 		return &doc, err
 	}
 	data, err := store.KeepBadBytes(path, shared.source, []byte(doc.String()))
@@ -119,7 +119,7 @@ func (s *Store) updateWith(
 	if err := write(path, data); err != nil {
 		return nil, err
 	}
-	// The change is made. To fail now would invite making it twice.
-	doc.written, doc.unlogged = true, s.appendHistory(events)
+	// The change is saved, so a failure to log it is not returned: the caller might repeat the change.
+	doc.written, doc.historyErr = true, s.appendHistory(events)
 	return &doc, nil
 }

@@ -44,9 +44,9 @@ func secretIn(text string) string {
 	return ""
 }
 
-// screen cleans texts in place for storing. It refuses what the guard does, unless force is set,
+// sanitize cleans texts in place for storing. It refuses what the guard does, unless force is set,
 // and in any case the home's secrets and whatever PLUR takes for one. The errors are Blocked and TooLong.
-func screen(secrets *guard.Secrets, force bool, texts ...*string) error {
+func sanitize(secrets *guard.Secrets, force bool, texts ...*string) error {
 	for _, text := range texts {
 		if *text == "" {
 			continue
@@ -72,11 +72,11 @@ func screen(secrets *guard.Secrets, force bool, texts ...*string) error {
 	return nil
 }
 
-// cleanTags gives each tag once, in a list of its own, screened as [screen] does.
+// cleanTags gives each tag once, in a list of its own, screened as [sanitize] does.
 func cleanTags(secrets *guard.Secrets, force bool, tags []string) ([]string, error) {
 	cleaned, seen := []string{}, map[string]bool{"": true}
 	for _, tag := range tags {
-		if err := screen(secrets, force, &tag); err != nil {
+		if err := sanitize(secrets, force, &tag); err != nil {
 			return nil, err
 		}
 		if !seen[tag] {

@@ -51,7 +51,7 @@ func (s *Store) Inject(prompt, scope string, budget int) (Injection, error) {
 		if unguided && strings.HasPrefix(e.Scope, "project:") && !e.from.nearby {
 			return false
 		}
-		return e.inForce() && e.Commitment != "draft" && e.reaches(scope) && (scope != globalScope || e.Scope == globalScope)
+		return e.isActive() && e.Commitment != "draft" && e.matchesScope(scope) && (scope != globalScope || e.Scope == globalScope)
 	}
 	in := Injection{Engrams: []Engram{}, Budget: budget, Scope: scope, Warnings: all.Warnings}
 	in.fill(rank(all.Engrams, relevance(all.Engrams, prompt, s.now(), usable), usable))
@@ -90,7 +90,7 @@ func (e Engram) score(query []term, now time.Time) float64 {
 	}
 	score := hits * max(e.Strength, 0.001) * trust * e.weight
 	if e.LastAccessed != nil && (e.Commitment == "exploring" || e.Commitment == "leaning") {
-		// A new lesson is given a week in which to earn feedback.
+		// A new engram is not penalised for lacking feedback in its first week.
 		score += 0.2 * min(max(1-now.Sub(*e.LastAccessed).Hours()/(7*24), 0), 1)
 	}
 	return score
@@ -119,7 +119,7 @@ func (in *Injection) fill(ranked []Engram) {
 		if spent+cost > limit || !e.Pinned && domain != "" && inDomain[domain] >= perDomain {
 			return false
 		}
-		// Packs and further stores are written by others, and have passed no guard on their way in.
+		// Packs and additional stores are written by others, and have passed no guard on their way in.
 		if e.Origin != "" {
 			if err := store.GuardError(guard.Scan(line)); err != nil {
 				in.Warnings = append(in.Warnings, fmt.Sprintf("%s of %s is left out: %v", e.ID, e.Origin, err))

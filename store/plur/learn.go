@@ -32,7 +32,7 @@ type Lesson struct {
 
 // clean makes l fit to store, and fills in its type and visibility.
 func (l *Lesson) clean(secrets *guard.Secrets) (err error) {
-	if err := screen(secrets, l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source); err != nil {
+	if err := sanitize(secrets, l.Force, &l.Statement, &l.Scope, &l.Domain, &l.Rationale, &l.Source); err != nil {
 		return err
 	}
 	if l.Tags, err = cleanTags(secrets, l.Force, l.Tags); err != nil {
@@ -85,14 +85,14 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 	own := &source{path: s.path(engramsFile)}
 	doc, err := s.updateJournaled(ctx, own.path, engramShape, func(doc *document, change *store.Record) (events []event, err error) {
 		var e event
-		switch twins := doc.twins(lesson.Statement, s.now()); {
-		case len(twins) == 0:
+		switch duplicates := doc.duplicates(lesson.Statement, s.now()); {
+		case len(duplicates) == 0:
 			e, err = s.create(doc, lesson, nil)
 			summary = fmt.Sprintf("Learned %s in %s.", e.EngramID, lesson.Scope)
-		case inScope(twins, lesson.Scope) != nil:
-			e, summary = s.absorb(inScope(twins, lesson.Scope), lesson)
+		case inScope(duplicates, lesson.Scope) != nil:
+			e, summary = s.mergeLesson(inScope(duplicates, lesson.Scope), lesson)
 		default:
-			e, summary = s.recur(twins[0], lesson)
+			e, summary = s.recordRecurrence(duplicates[0], lesson)
 		}
 		id, change.Summary = e.EngramID, fmt.Sprintf("Learned %s in %s.", e.EngramID, lesson.Scope)
 		return []event{e}, err
@@ -101,12 +101,12 @@ func (s *Store) Learn(ctx context.Context, lesson Lesson) (Result, error) {
 		return Result{}, err
 	}
 	result := s.changed(own, doc, summary, id)
-	result.warnOfUnheeded(asked, lesson)
+	result.warnOfIgnoredFields(asked, lesson)
 	return result, nil
 }
 
-// warnOfUnheeded says what was asked for that the first engram lacks, because it was known already.
-func (r *Result) warnOfUnheeded(asked, clean Lesson) {
+// warnOfIgnoredFields warns of the requested fields that the first engram lacks because it already existed.
+func (r *Result) warnOfIgnoredFields(asked, clean Lesson) {
 	if len(r.Engrams) == 0 {
 		return
 	}
@@ -138,16 +138,16 @@ func (r *Result) warnOfUnheeded(asked, clean Lesson) {
 	}
 }
 
-// twins returns the engrams in force that say the same as statement and have not been corrected.
-// To add weight to any other would teach nothing, since it is never put in a context.
-func (d *document) twins(statement string, now time.Time) (twins []*record) {
+// duplicates returns the active, uncorrected engrams with the same wording as statement. Only those are worth reinforcing,
+// since no other is put in a prompt.
+func (d *document) duplicates(statement string, now time.Time) (duplicates []*record) {
 	said := wording(statement)
 	for i, r := range d.records {
-		if e := r.engram; e != nil && e.Status == active && len(e.SupersededBy) == 0 && e.holdsAt(now) && wording(e.Statement) == said {
-			twins = append(twins, &d.records[i])
+		if e := r.engram; e != nil && e.Status == active && len(e.SupersededBy) == 0 && e.validAt(now) && wording(e.Statement) == said {
+			duplicates = append(duplicates, &d.records[i])
 		}
 	}
-	return twins
+	return duplicates
 }
 
 func inScope(records []*record, scope string) *record {
@@ -171,7 +171,7 @@ func (s *Store) create(doc *document, l Lesson, supersedes []string) (event, err
 		"feedback_signals", mapping("positive", 0, "negative", 0, "neutral", 0),
 		"content_hash", contentHash(l.Statement), "commitment", "leaning", "write_count", 1,
 	)
-	push(n, "sources", l.sighting(now))
+	push(n, "sources", l.sourceNode(now))
 	if l.Pinned {
 		set(n, "pinned", true)
 	}
@@ -183,11 +183,11 @@ func (s *Store) create(doc *document, l Lesson, supersedes []string) (event, err
 }
 
 func newActivation(now time.Time) *yaml.Node {
-	return mapping("retrieval_strength", freshness, "storage_strength", 1, "frequency", 0, "last_accessed", day(now))
+	return mapping("retrieval_strength", initialStrength, "storage_strength", 1, "frequency", 0, "last_accessed", day(now))
 }
 
-// sighting is an item of an engram's sources.
-func (l Lesson) sighting(now time.Time) *yaml.Node {
+// sourceNode returns an item for an engram's list of sources.
+func (l Lesson) sourceNode(now time.Time) *yaml.Node {
 	return mapping("scope", l.Scope, "session_id", nil, "stored_at", instant(now))
 }
 
@@ -196,14 +196,14 @@ func (s *Store) reinforce(r *record, l Lesson) *yaml.Node {
 	n := r.edit()
 	set(n, "write_count", r.engram.Writes+1)
 	set(n, "content_hash", contentHash(r.engram.Statement))
-	push(n, "sources", l.sighting(s.now()))
+	push(n, "sources", l.sourceNode(s.now()))
 	if l.Pinned {
 		set(n, "pinned", true)
 	}
 	return n
 }
 
-func (s *Store) absorb(r *record, l Lesson) (event, string) {
+func (s *Store) mergeLesson(r *record, l Lesson) (event, string) {
 	s.reinforce(r, l)
 	writes := r.engram.Writes + 1
 	data := map[string]any{"matched_on": "content_hash", "write_count_after": writes, "scope": l.Scope}
@@ -211,9 +211,9 @@ func (s *Store) absorb(r *record, l Lesson) (event, string) {
 		fmt.Sprintf("Known already as %s, which has now been learned %d times.", r.id, writes)
 }
 
-// recur notes that an engram has been learned in another scope. From the second time on it becomes
-// global, and firmer.
-func (s *Store) recur(r *record, l Lesson) (event, string) {
+// recordRecurrence records that an engram has been learned in another scope. From the second time on it becomes global, and its
+// commitment rises.
+func (s *Store) recordRecurrence(r *record, l Lesson) (event, string) {
 	n := s.reinforce(r, l)
 	times, scope, commitment := countAt(n, 0, "recurrence_count")+1, r.engram.Scope, r.engram.Commitment
 	set(n, "recurrence_count", times)
@@ -226,7 +226,7 @@ func (s *Store) recur(r *record, l Lesson) (event, string) {
 			ensure(n, "locked_at", instant(s.now()))
 			ensure(n, "locked_reason", fmt.Sprintf("learned again in other scopes %d times", times))
 		}
-		commitment = cmp.Or(firmer(commitment), "leaning")
+		commitment = cmp.Or(nextCommitment(commitment), "leaning")
 		set(n, "scope", scope)
 		set(n, "commitment", commitment)
 	}
@@ -234,7 +234,7 @@ func (s *Store) recur(r *record, l Lesson) (event, string) {
 	switch {
 	case scope != r.engram.Scope:
 		summary = fmt.Sprintf("Known already as %s, which has come up in several scopes and is now global.", r.id)
-	case !admits(l.Scope, scope):
+	case !scopeMatches(l.Scope, scope):
 		summary += " Learned outside that scope once more, it becomes global."
 	}
 	return event{Event: "recurrence_detected", EngramID: r.id, Data: map[string]any{
@@ -249,8 +249,8 @@ func (s *Store) disputed(id string) bool {
 	return strings.Contains(tensions.Text, id)
 }
 
-// firmer returns the commitment that follows praise, which never locks an engram.
-func firmer(commitment string) string {
+// nextCommitment returns the commitment after positive feedback, which never locks an engram.
+func nextCommitment(commitment string) string {
 	switch commitment {
 	case "exploring":
 		return "leaning"
@@ -263,8 +263,8 @@ func firmer(commitment string) string {
 // changed reports a change to the engrams with the given ids, as they now stand in doc.
 func (s *Store) changed(src *source, doc *document, summary string, ids ...string) Result {
 	invalid, warnings := doc.invalid(src.path)
-	if doc.unlogged != nil {
-		warnings = append(warnings, "the change is made, but is missing from PLUR's history: "+doc.unlogged.Error())
+	if doc.historyErr != nil {
+		warnings = append(warnings, "the change is made, but is missing from PLUR's history: "+doc.historyErr.Error())
 	}
 	result := Result{Engrams: []Engram{}, Invalid: append([]Invalid{}, invalid...), Summary: summary, Warnings: warnings}
 	for _, id := range ids {

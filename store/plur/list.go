@@ -18,7 +18,7 @@ type Result struct {
 	Warnings []string  `json:"warnings,omitempty"`
 }
 
-// Invalid is a record that PLUR would set aside.
+// Invalid is a record that fails PLUR's schema, which PLUR ignores.
 type Invalid struct {
 	Path   string `json:"path"`
 	Record int    `json:"record"` // its place in the file, from 1
@@ -33,11 +33,11 @@ type Filter struct {
 }
 
 // List returns the engrams that pass filter, in the order of their files. A store that cannot be read
-// is Damaged, never empty; a pack or a further store that cannot be read is a warning.
+// is Damaged, never empty; a pack or an additional store that cannot be read is a warning.
 func (s *Store) List(filter Filter) (Result, error) {
 	result, err := s.readAll()
 	result.Engrams = slices.DeleteFunc(result.Engrams, func(e Engram) bool {
-		return !e.reaches(filter.Scope) || !filter.All && !e.inForce()
+		return !e.matchesScope(filter.Scope) || !filter.All && !e.isActive()
 	})
 	return result, err
 }
@@ -60,18 +60,18 @@ func (s *Store) readAll() (Result, error) {
 		}
 		result.Engrams = slices.Grow(result.Engrams, len(doc.records))
 		for _, r := range doc.records {
-			if r.engram != nil && src.speaksFor(r.engram.Scope) {
+			if r.engram != nil && src.ownsScope(r.engram.Scope) {
 				result.Engrams = append(result.Engrams, src.present(r.engram, now))
 			}
 		}
 		invalid, warnings := doc.invalid(src.path)
 		result.Invalid, result.Warnings = append(result.Invalid, invalid...), append(result.Warnings, warnings...)
 	}
-	if i := slices.IndexFunc(result.Engrams, func(e Engram) bool { return e.unreadDate != "" }); i >= 0 {
+	if i := slices.IndexFunc(result.Engrams, func(e Engram) bool { return e.badDate != "" }); i >= 0 {
 		e := result.Engrams[i]
 		result.Warnings = append(
 			result.Warnings,
-			fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.unreadDate, e.ID),
+			fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.badDate, e.ID),
 		)
 	}
 	linkCorrections(result.Engrams)
@@ -82,7 +82,7 @@ func (s *Store) readAll() (Result, error) {
 func (src *source) present(stored *Engram, now time.Time) Engram {
 	e := *stored
 	e.from, e.Origin = src, src.origin
-	e.Strength, e.Expired = e.StrengthAt(now), !e.holdsAt(now)
+	e.Strength, e.Expired = e.StrengthAt(now), !e.validAt(now)
 	if src.scope != "" {
 		e.ID, e.Supersedes, e.SupersededBy = src.qualify(e.ID), src.qualifyAll(e.Supersedes), src.qualifyAll(e.SupersededBy)
 		if e.Scope == globalScope {
@@ -127,7 +127,7 @@ func linkCorrections(engrams []Engram) {
 	corrections := map[string][]string{}
 	for _, e := range engrams {
 		for _, old := range e.Supersedes {
-			// What others publish cannot silence the person's own engrams.
+			// A pack or an additional store cannot supersede the user's own engrams.
 			if old != e.ID && !e.from.pack {
 				corrections[old] = append(corrections[old], e.ID)
 			}

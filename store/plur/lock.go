@@ -19,7 +19,7 @@ import (
 	"cairn/store/files"
 )
 
-// staleAfter is when a lock is given up for dead if its holder cannot be asked after.
+// staleAfter is the age at which a lock counts as abandoned, if its holder cannot be checked.
 const staleAfter = time.Minute
 
 // locksTaken tells apart the tokens of one process.

@@ -63,7 +63,7 @@ func scalar(value any) *yaml.Node {
 		n.Value = "null"
 	case string:
 		n.Tag, n.Value = "!!str", v
-		if !bare(v) {
+		if !isPlainScalar(v) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 	case float64:
@@ -74,9 +74,9 @@ func scalar(value any) *yaml.Node {
 	return n
 }
 
-// bare reports whether every version of YAML reads s as a string without quotes. Numbers, dates and
+// isPlainScalar reports whether every version of YAML reads s as a string without quotes. Numbers, dates and
 // the other special scalars either start with something other than a letter or are one of a few words.
-func bare(s string) bool {
+func isPlainScalar(s string) bool {
 	word := strings.ToLower(s)
 	if word == "" || word[0] < 'a' || word[0] > 'z' ||
 		slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, word) {

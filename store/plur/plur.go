@@ -23,7 +23,7 @@ const (
 	configFile   = "config.yaml"
 )
 
-// Store is one PLUR folder, with the packs and further stores that it leads to. It is safe for
+// Store is one PLUR folder, with the packs and additional stores that it leads to. It is safe for
 // concurrent use, and worth keeping: it parses again only the records that have changed.
 type Store struct {
 	home    store.Home

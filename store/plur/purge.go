@@ -84,7 +84,7 @@ func (s *Store) purge(ctx context.Context, text string, erase bool) (Copies, err
 		*list = append(*list, ids...)
 	}
 	if erase {
-		if err := s.eraseNotes(ctx, pattern); err != nil {
+		if err := s.eraseHistory(ctx, pattern); err != nil {
 			return found, err
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Store) purge(ctx context.Context, text string, erase bool) (Copies, err
 // erase overwrites what pattern matches, and returns the ids of the records that held it.
 func (d *document) erase(pattern *regexp.Regexp) (ids []string, holds bool) {
 	for _, around := range []*string{&d.head, &d.tail} {
-		d.reframed = eraseComments(around, pattern) || d.reframed
+		d.frameEdited = eraseComments(around, pattern) || d.frameEdited
 	}
 	for i := range d.records {
 		r := &d.records[i]
@@ -111,7 +111,7 @@ func (d *document) erase(pattern *regexp.Regexp) (ids []string, holds bool) {
 		}
 		r.text, r.node, ids = body+comments, n, append(ids, r.id)
 	}
-	return ids, d.reframed || len(ids) > 0
+	return ids, d.frameEdited || len(ids) > 0
 }
 
 // eraseComments overwrites what pattern matches after a # in text, and reports whether there was any.
@@ -161,22 +161,22 @@ func eraseValues(n *yaml.Node, pattern *regexp.Regexp) (changed bool) {
 	return changed
 }
 
-// isNote reports whether a file is PLUR's history or cairn's notes on the last sync, both of which quote engrams.
-func (s *Store) isNote(file string) bool {
+// isHistoryOrSyncState reports whether a file is PLUR's history or cairn's notes on the last sync, both of which quote engrams.
+func (s *Store) isHistoryOrSyncState(file string) bool {
 	return file == s.path(syncStateFile) || filepath.Dir(file) == s.path("history") && filepath.Ext(file) == ".jsonl"
 }
 
 // jsonString matches a JSON string, with the colon that follows a key.
 var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*":?`)
 
-// eraseNotes overwrites what pattern matches in the store's notes, and in the home's journal.
-func (s *Store) eraseNotes(ctx context.Context, pattern *regexp.Regexp) error {
+// eraseHistory overwrites what pattern matches in the store's notes, and in the home's journal.
+func (s *Store) eraseHistory(ctx context.Context, pattern *regexp.Regexp) error {
 	notes, _ := filepath.Glob(s.path("history", "*.jsonl")) // fails only for a malformed pattern
 	for _, file := range append(notes, s.path(syncStateFile)) {
 		if !fileHolds(file, pattern) {
 			continue
 		}
-		if err := s.eraseNote(ctx, file, pattern); err != nil {
+		if err := s.eraseInJSON(ctx, file, pattern); err != nil {
 			return err
 		}
 	}
@@ -201,8 +201,8 @@ func (s *Store) eraseNotes(ctx context.Context, pattern *regexp.Regexp) error {
 	})
 }
 
-// eraseNote rewrites the string values of a JSON file, under the lock that its writers hold.
-func (s *Store) eraseNote(ctx context.Context, file string, pattern *regexp.Regexp) error {
+// eraseInJSON rewrites the string values of a JSON file, under the lock that its writers hold.
+func (s *Store) eraseInJSON(ctx context.Context, file string, pattern *regexp.Regexp) error {
 	guarded := s.path(engramsFile)
 	if file == s.path(syncStateFile) {
 		guarded = file
@@ -234,7 +234,7 @@ func (s *Store) otherCopies(pattern *regexp.Regexp, handled []string, inRecords 
 				files = append(files, file)
 			}
 			return fs.SkipDir
-		case entry.Type().IsRegular() && !slices.Contains(handled, file) && !s.isNote(file) && fileHolds(file, pattern):
+		case entry.Type().IsRegular() && !slices.Contains(handled, file) && !s.isHistoryOrSyncState(file) && fileHolds(file, pattern):
 			files = append(files, file)
 		}
 		return nil

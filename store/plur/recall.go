@@ -17,9 +17,9 @@ type Query struct {
 	Preview bool   // write nothing, as in a home that is read-only
 }
 
-// Recall returns the engrams in force that match a query, best first by BM25. One that has been
+// Recall returns the active engrams that match a query, best first by BM25. One that has been
 // corrected brings its correction instead. Unless it is a preview this counts as using them, which
-// starts their fading afresh; if that cannot be noted, there is a warning.
+// starts their decay again; if that cannot be noted, there is a warning.
 //
 // The errors are those of [Store.List], and BadArguments for an empty query.
 func (s *Store) Recall(ctx context.Context, q Query) (Result, error) {
@@ -35,7 +35,7 @@ func (s *Store) Recall(ctx context.Context, q Query) (Result, error) {
 		texts[i] = strings.Join(append([]string{e.Statement, e.Domain, e.Rationale, e.Source}, e.Tags...), " ")
 	}
 	result.Engrams = rank(result.Engrams, bm25(terms(q.Text), texts), func(e *Engram) bool {
-		return e.inForce() && e.reaches(q.Scope)
+		return e.isActive() && e.matchesScope(q.Scope)
 	})
 	if q.Limit > 0 {
 		result.Engrams = result.Engrams[:min(q.Limit, len(result.Engrams))]
@@ -53,7 +53,7 @@ func (s *Store) Recall(ctx context.Context, q Query) (Result, error) {
 // rank returns the usable engrams that have a score, best first. One that has been corrected passes
 // its score on, and is left out.
 func rank(engrams []Engram, scores []float64, usable func(*Engram) bool) []Engram {
-	family, best := lineageOf(engrams, usable), map[*Engram]float64{}
+	family, best := correctionsOf(engrams, usable), map[*Engram]float64{}
 	for i, score := range scores {
 		if score > 0 && usable(&engrams[i]) {
 			for _, e := range family.current(&engrams[i]) {
@@ -78,7 +78,7 @@ func rank(engrams []Engram, scores []float64, usable func(*Engram) bool) []Engra
 }
 
 // touch notes the use of those engrams that are the store's own, and brings them up to date. Further
-// stores are left alone: they are often under version control, where a look should make no change.
+// stores are left alone: they are often under version control, where reading should change nothing.
 func (s *Store) touch(ctx context.Context, engrams []Engram) error {
 	used := map[string]*Engram{}
 	for i, e := range engrams {

@@ -49,7 +49,7 @@ var engramSchema = sync.OnceValue(func() rule {
 		"tags contraindications source_patterns episode_ids": texts,
 		"pack abstract derived_from":                         nullOr(isText),
 		"version engram_version":                             positive,
-		"consolidated pinned":                                isSwitch,
+		"consolidated pinned":                                isBool,
 
 		"activation": object("retrieval_strength storage_strength frequency last_accessed",
 			fields{"retrieval_strength storage_strength": unit, "frequency": count, "last_accessed": isText}),
@@ -89,7 +89,7 @@ var episodeSchema = sync.OnceValue(func() rule {
 	return object("id summary timestamp", fields{"id summary": isText})
 })
 
-// object takes the required keys, and each key of rules, as names parted by spaces.
+// object checks a mapping. required, and each key of rules, is a space-separated list of names.
 func object(required string, rules fields) rule {
 	needed, byKey := strings.Fields(required), fields{}
 	for keys, check := range rules {
@@ -162,7 +162,7 @@ var numberOrTime = lazy.Regexp(
 		`|\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?\s*(Z|[-+]\d\d?(:\d\d)?)?)$`,
 )
 
-func isSwitch(n *yaml.Node) string { return unless(n.ShortTag() == "!!bool", "must be true or false") }
+func isBool(n *yaml.Node) string { return unless(n.ShortTag() == "!!bool", "must be true or false") }
 
 func matching(pattern, problem string) rule {
 	re := regexp.MustCompile(pattern)

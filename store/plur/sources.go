@@ -16,11 +16,11 @@ import (
 	"cairn/store/files"
 )
 
-// A source is a file of engrams: the store's own, a pack's, or a further store's.
+// A source is a file of engrams: the store's own, a pack's, or an additional store's.
 type source struct {
 	path     string
 	origin   string // see [Engram.Origin]
-	scope    string // of a further store
+	scope    string // of an additional store
 	pack     bool
 	nearby   bool // it was found from the working directory
 	readOnly bool
@@ -132,8 +132,8 @@ func sharedScope(scope string) bool {
 	return scope == "public" || named && slices.Contains([]string{"project", "group", "team", "space", "org"}, kind)
 }
 
-// admits reports whether a filter lets a scope through: itself, those within it, and personal ones.
-func admits(filter, scope string) bool {
+// scopeMatches reports whether scope passes a filter: the filter's own scope, those within it, and personal ones do.
+func scopeMatches(filter, scope string) bool {
 	return filter == "" || !sharedScope(scope) || within(filter, scope)
 }
 
@@ -142,13 +142,13 @@ func within(outer, scope string) bool {
 	return ok && (rest == "" || rest[0] == ':' || rest[0] == '/')
 }
 
-// speaksFor reports whether an engram of src with this scope counts. A further store speaks for its
-// own scope alone, and what it calls global means that scope.
-func (src *source) speaksFor(scope string) bool {
+// ownsScope reports whether an engram of src with this scope is used. An additional store supplies only its own scope, and its
+// "global" means that scope.
+func (src *source) ownsScope(scope string) bool {
 	return src.scope == "" || scope == globalScope || within(src.scope, scope)
 }
 
-// qualify returns the id under which PLUR shows an engram of src. That of a further store gains three
+// qualify returns the id under which PLUR shows an engram of src. That of an additional store gains three
 // letters of the store's scope, since every store counts its ids from 001.
 func (src *source) qualify(id string) string {
 	parts := strings.FieldsFunc(strings.ToUpper(src.scope), func(r rune) bool { return strings.ContainsRune(":-_./", r) })

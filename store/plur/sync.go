@@ -59,7 +59,7 @@ type Unsynced struct {
 	Reason string `json:"reason"`
 }
 
-// Renumbered is an engram of the store whose id gave way to the remote's.
+// Renumbered is an engram of the store that got a new id because the remote already uses its old one.
 type Renumbered struct {
 	From string `json:"from"`
 	To   string `json:"to"`
@@ -196,7 +196,7 @@ func (r *syncRun) attempt(ctx context.Context) (result SyncResult, again bool, e
 		}
 		plan.result.Commit = agreed.Commit
 	}
-	err = r.pull(ctx, plan, agreement{cmp.Or(plan.result.Commit, fetched.Tip), agreed.Base})
+	err = r.pull(ctx, plan, mergeBase{cmp.Or(plan.result.Commit, fetched.Tip), agreed.Base})
 	if err != nil && plan.result.Commit != "" {
 		cause := store.Explain(err)
 		err = store.Errorf(cause.Code, "pushed, but could not pull: %w", err).Hintf("%s; then sync again", cause.Hint)
@@ -205,7 +205,7 @@ func (r *syncRun) attempt(ctx context.Context) (result SyncResult, again bool, e
 }
 
 // commit has the plan confirmed, makes its commit, and notes that it is about to be pushed.
-func (r *syncRun) commit(ctx context.Context, fetched *remote.Copy, plan *syncPlan, agreed agreement) (agreement, error) {
+func (r *syncRun) commit(ctx context.Context, fetched *remote.Copy, plan *syncPlan, agreed mergeBase) (mergeBase, error) {
 	if err := r.confirm(plan.result); err != nil {
 		return agreed, err
 	}
@@ -219,7 +219,7 @@ func (r *syncRun) commit(ctx context.Context, fetched *remote.Copy, plan *syncPl
 	if agreed.Commit != "" {
 		r.state.Last = agreed
 	}
-	r.state.Pending = agreement{commit, plan.merged.Pushed}
+	r.state.Pending = mergeBase{commit, plan.merged.Pushed}
 	return r.state.Pending, r.state.write(r.store.path(syncStateFile))
 }
 
@@ -242,7 +242,7 @@ func (r *syncRun) confirm(result SyncResult) error {
 
 // pull brings the remote into the store. If an agent has written since the plan
 // was made, it merges again, under PLUR's lock.
-func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed agreement) error {
+func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed mergeBase) error {
 	merged, base := plan.merged, plan.merged.Both
 	err := r.advance(ctx, engramsFile, engramShape, func(doc *document) (_ syncState, err error) {
 		if doc.String() != plan.local.String() {
@@ -252,7 +252,7 @@ func (r *syncRun) pull(ctx context.Context, plan *syncPlan, agreed agreement) er
 		doc.apply(merged.Local)
 		return syncState{
 			Version: syncStateVersion, Chosen: r.opts.Remote, Remote: r.address.String(),
-			Last: agreement{agreed.Commit, base}, Moves: merged.Moves,
+			Last: mergeBase{agreed.Commit, base}, Moves: merged.Moves,
 		}, err
 	})
 	if err != nil {

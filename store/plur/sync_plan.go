@@ -72,7 +72,7 @@ func (r *syncRun) readRemote(ctx context.Context, fetched *remote.Copy, name str
 // stage edits one of the remote's files.
 func (p *syncPlan) stage(name string, doc *document, edits merge.Edits) error {
 	doc.apply(edits)
-	if changed, err := doc.settle(); err != nil || !changed {
+	if changed, err := doc.encodeEdits(); err != nil || !changed {
 		return err
 	}
 	if p.files[name] = []byte(doc.String()); len(p.files[name]) > maxFile {
@@ -83,7 +83,7 @@ func (p *syncPlan) stage(name string, doc *document, edits merge.Edits) error {
 }
 
 func (r *syncRun) mergeEngrams(local, theirs *document, base merge.Base) (merge.Plan, error) {
-	// The history remembers ids that the file does not.
+	// The history also has the ids of engrams that were compacted away.
 	next, err := r.store.nextID(local, r.store.now())
 	if err != nil {
 		return merge.Plan{}, err
@@ -93,7 +93,7 @@ func (r *syncRun) mergeEngrams(local, theirs *document, base merge.Base) (merge.
 		HoldsSecret: r.holdsSecret,
 	})
 	for _, n := range merged.Local.Add {
-		// By a false hash PLUR would take another lesson for this one.
+		// With a wrong hash, PLUR would treat a different statement as a duplicate of this one.
 		if hash := contentHash(textAt(n, "statement")); textAt(n, "content_hash") != hash {
 			set(n, "content_hash", hash)
 		}

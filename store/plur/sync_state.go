@@ -25,11 +25,11 @@ type syncState struct {
 	Chosen  string `json:"chosen,omitempty"` // the remote that was last named
 	Remote  string `json:"remote,omitempty"` // the one that Last is about
 
-	Last agreement `json:"last"`
+	Last mergeBase `json:"last"`
 
 	// Pending is noted before a push. Whether or not the sync lives to see the
 	// outcome, the next one finds it in the remote's history, and counts nothing twice.
-	Pending agreement `json:"pending,omitzero"`
+	Pending mergeBase `json:"pending,omitzero"`
 
 	// Moves are those that the engrams have made and the episodes have yet to follow.
 	Moves []merge.Move `json:"moves,omitempty"`
@@ -44,8 +44,8 @@ type nextState struct {
 	State syncState `json:"state"`
 }
 
-// agreement is the base for merging with any remote that holds a commit.
-type agreement struct {
+// mergeBase is the base for merging with any remote that holds a commit.
+type mergeBase struct {
 	Commit string     `json:"commit"`
 	Base   merge.Base `json:"base"`
 }
@@ -105,8 +105,8 @@ func (st syncState) write(path string) error {
 }
 
 // agreed returns the latest agreement that holds for a remote.
-func (st syncState) agreed(ctx context.Context, address remote.Address, fetched *remote.Copy) (agreement, error) {
-	for _, a := range []agreement{st.Pending, st.Last} {
+func (st syncState) agreed(ctx context.Context, address remote.Address, fetched *remote.Copy) (mergeBase, error) {
+	for _, a := range []mergeBase{st.Pending, st.Last} {
 		if a.Commit == "" {
 			continue
 		}
@@ -121,5 +121,5 @@ func (st syncState) agreed(ctx context.Context, address remote.Address, fetched 
 			statements[id] = merge.Agreed{Hash: was.Hash}
 		}
 	}
-	return agreement{Base: statements}, nil
+	return mergeBase{Base: statements}, nil
 }

@@ -28,7 +28,7 @@ type member struct {
 	*team
 }
 
-// TestMain keeps the person's git settings from all tests, so that they can run in parallel.
+// TestMain keeps the user's git settings from all tests, so that they can run in parallel.
 func TestMain(m *testing.M) {
 	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
 		panic(err)

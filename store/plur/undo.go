@@ -64,7 +64,7 @@ func recordChanges(label string, before, after []record) (changes []journal.Chan
 	return changes
 }
 
-// Undo takes back the last lesson, correction, feedback, forgetting or episode that the person wrote
+// Undo takes back the last lesson, correction, feedback, forgetting or episode that the user wrote
 // from this home. Whatever others have written since stays, in the same engram too. An engram that the
 // change created is retired, since PLUR's records are never deleted.
 //
@@ -166,12 +166,12 @@ func parseRecord(text journal.Content) *yaml.Node {
 // record. It returns the id that the record has now, or "" if it is not there.
 func (d *document) revert(before, after *yaml.Node) string {
 	if after == nil {
-		if before != nil && d.counterpart(before) == nil {
+		if before != nil && d.findCurrent(before) == nil {
 			d.add(before)
 		}
 		return ""
 	}
-	r := d.counterpart(after)
+	r := d.findCurrent(after)
 	switch {
 	case r == nil:
 		return ""
@@ -186,9 +186,9 @@ func (d *document) revert(before, after *yaml.Node) string {
 	return r.id
 }
 
-// counterpart returns the record that n is an earlier state of, or nil. A sync may have given it
+// findCurrent returns the record that n is an earlier state of, or nil. A sync may have given it
 // another id since, and its old id to another engram.
-func (d *document) counterpart(n *yaml.Node) *record {
+func (d *document) findCurrent(n *yaml.Node) *record {
 	var renumbered *record
 	for i := range d.records {
 		switch r := &d.records[i]; {

@@ -14,12 +14,12 @@ import (
 func words(text string) []string {
 	var found []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !inWord(r) }) {
-		if !strings.ContainsFunc(word, spaceless) {
+		if !strings.ContainsFunc(word, isUnspacedScript) {
 			found = append(found, word)
 			continue
 		}
-		found = slices.AppendSeq(found, strings.FieldsFuncSeq(word, spaceless))
-		for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return !spaceless(r) }) {
+		found = slices.AppendSeq(found, strings.FieldsFuncSeq(word, isUnspacedScript))
+		for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return !isUnspacedScript(r) }) {
 			letters := []rune(run)
 			for i := range letters {
 				found = append(found, string(letters[i:min(i+2, len(letters))]))
@@ -29,22 +29,22 @@ func words(text string) []string {
 	return found
 }
 
-func spaceless(r rune) bool {
+func isUnspacedScript(r rune) bool {
 	return r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
 }
 
-// fillers say nothing of what a question is about.
-const fillers = " a an and are as at be but by can did do does for from has have how i if in is it me my not of on or our" +
+// stopWords are left out of queries.
+const stopWords = " a an and are as at be but by can did do does for from has have how i if in is it me my not of on or our" +
 	" should so that the their then there they this to was we were what when where which who why will with you your "
 
 // A term is a word of a query.
 type term struct{ word, stem string }
 
-// terms returns each telling word of a query once. It keeps the fillers only if there is nothing else.
+// terms returns the distinct words of a query, without stop words unless it has no others.
 func terms(query string) []term {
 	const most = 256
 	all := words(query)
-	telling := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return strings.Contains(fillers, " "+w+" ") })
+	telling := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return strings.Contains(stopWords, " "+w+" ") })
 	if len(telling) == 0 {
 		telling = all
 	}

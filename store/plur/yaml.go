@@ -41,7 +41,7 @@ func asYAML11(text string) string {
 		if rest, ok := strings.CutPrefix(line, "%YAML"); ok {
 			return text[:at] + "%YAML" + strings.Replace(rest, "1.2", "1.1", 1) + text[at+len(line):]
 		}
-		if !idle(line) && line[0] != '%' {
+		if !isBlankOrComment(line) && line[0] != '%' {
 			break
 		}
 		at += len(line)
@@ -51,7 +51,7 @@ func asYAML11(text string) string {
 
 var jsonEscape = lazy.Regexp(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 
-// joinSurrogates respells the pairs of escapes in which JSON writes an emoji, and which the parser refuses.
+// joinSurrogates decodes the pairs of escapes in which JSON writes an emoji, and which the parser refuses.
 func joinSurrogates(text string) string {
 	if !json.Valid([]byte(text)) {
 		return text
@@ -66,7 +66,7 @@ func joinSurrogates(text string) string {
 }
 
 func encodeYAML(n *yaml.Node) (string, error) {
-	steady(n)
+	fixScalarStyles(n)
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -74,13 +74,12 @@ func encodeYAML(n *yaml.Node) (string, error) {
 	return text.String(), err
 }
 
-// steady respells the scalars whose value the encoder does not always keep: those of several lines,
-// and a null written as nothing.
-func steady(n *yaml.Node) {
+// fixScalarStyles sets the style of the scalars that the encoder can otherwise change: multi-line ones, and an empty null.
+func fixScalarStyles(n *yaml.Node) {
 	switch {
 	case n.Kind != yaml.ScalarNode:
 		for _, child := range n.Content {
-			steady(child)
+			fixScalarStyles(child)
 		}
 	case n.Style&(yaml.FoldedStyle|yaml.LiteralStyle) != 0 || strings.ContainsAny(n.Value, "\n\u0085\u2028\u2029"):
 		n.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
@@ -95,7 +94,7 @@ func selfContained(n *yaml.Node, depth int) bool {
 		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !selfContained(child, depth+1) })
 }
 
-// expander spells aliases out, so that changing one record cannot change another.
+// expander expands aliases, so that changing one record cannot change another.
 type expander struct{ aliased int }
 
 func (x *expander) expand(n *yaml.Node, depth int, inAlias bool) (*yaml.Node, error) {

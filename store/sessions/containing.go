@@ -25,10 +25,10 @@ type Occurrence struct {
 	Prompt    bool   `json:"prompt"`     // the stored system prompt contains it
 }
 
-// Containing returns the sessions that contain needle in any of its [store.CaseSpellings], newest first. It reads every
+// Containing returns the sessions that contain needle in any of its [store.EncodedFormsInAnyCase], newest first. It reads every
 // row, undone and compressed ones too, since an index knows only words.
 func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, error) {
-	args := conv.Map(store.CaseSpellings(needle), func(s string) any { return []byte(s) })
+	args := conv.Map(store.EncodedFormsInAnyCase(needle), func(s string) any { return []byte(s) })
 	// Compare as blobs, because SQLite's text functions stop at a NUL, with which multimodal content begins.
 	contains := func(columns ...string) string {
 		var tests []string
@@ -63,7 +63,7 @@ func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, err
 // ContainsLeftovers reports whether any database page contains needle, or a search index contains a long word of it.
 // Call it for text that no session contains, to find what a deletion left behind.
 func (sdb *DB) ContainsLeftovers(ctx context.Context, needle string) (found bool, err error) {
-	sought := store.CaseSpellings(needle)
+	sought := store.EncodedFormsInAnyCase(needle)
 	for word := range strings.FieldsFuncSeq(strings.ToLower(needle), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(word) >= 20 {
 			sought = append(sought, word[4:]) // an index leaves out the letters that a word shares with the one before

@@ -45,7 +45,7 @@ func SetList(src string, path, names []string) (string, error) {
 	if len(want) > kept {
 		d, err = parse(d.with(want[kept:]), path)
 	}
-	if err != nil || !slices.Equal(d.names, want) || !slices.Equal(outline(before.root, path), outline(d.root, path)) {
+	if err != nil || !slices.Equal(d.names, want) || !slices.Equal(flatten(before.root, path), flatten(d.root, path)) {
 		return "", errLayout
 	}
 	if marked {
@@ -101,13 +101,13 @@ func parse(text string, path []string) (document, error) {
 }
 
 func (d *document) readItems() error {
-	var spelt yaml.Node
+	var parsed yaml.Node
 	switch n := d.node; {
 	case IsNull(n) || n.Kind == yaml.ScalarNode && n.Value == "":
 	case n.Kind == yaml.SequenceNode:
 		d.items = n.Content
-	case strings.HasPrefix(n.Value, "[") && yaml.Unmarshal([]byte(n.Value), &spelt) == nil:
-		d.items = spelt.Content[0].Content
+	case strings.HasPrefix(n.Value, "[") && yaml.Unmarshal([]byte(n.Value), &parsed) == nil:
+		d.items = parsed.Content[0].Content
 	default:
 		d.items = []*yaml.Node{n}
 	}
@@ -130,8 +130,8 @@ func lastKey(mapping *yaml.Node, name string) int {
 	return -1
 }
 
-// outline spells out all that a node means, apart from what is at path.
-func outline(n *yaml.Node, path []string) []string {
+// flatten lists every tag, anchor and value of a node, apart from what is at path.
+func flatten(n *yaml.Node, path []string) []string {
 	if n == nil || len(path) > 0 && IsNull(n) {
 		return nil
 	}
@@ -145,9 +145,9 @@ func outline(n *yaml.Node, path []string) []string {
 	for i, child := range n.Content {
 		switch {
 		case at < 0 || i != at && i != at+1:
-			parts = append(append(parts, outline(child, nil)...), "end")
+			parts = append(append(parts, flatten(child, nil)...), "end")
 		case i == at+1 && len(path) > 1:
-			parts = append(parts, outline(child, path[1:])...)
+			parts = append(parts, flatten(child, path[1:])...)
 		}
 	}
 	return parts

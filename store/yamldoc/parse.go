@@ -60,19 +60,19 @@ func ParseSingle(text string) (*yaml.Node, error) {
 
 // CheckLimits returns a [LimitError] if root is nested too deep, or its aliases stand for too much.
 func CheckLimits(root *yaml.Node) error {
-	s := scale{anchored: map[*yaml.Node]int{}}
-	_, err := s.weigh(root, 0)
+	s := sizer{anchored: map[*yaml.Node]int{}}
+	_, err := s.size(root, 0)
 	return err
 }
 
-type scale struct {
+type sizer struct {
 	anchored map[*yaml.Node]int // the weight of each value that an alias may name
 	aliased  int
 }
 
-// weigh returns about how many bytes n would take with its aliases spelt out. An alias inside the
-// value that it names weighs nothing: those who follow aliases must not go round in circles.
-func (s *scale) weigh(n *yaml.Node, depth int) (int, error) {
+// size returns about how many bytes n would take with its aliases expanded. An alias inside the
+// value that it names counts as zero, so callers that follow aliases must detect cycles.
+func (s *sizer) size(n *yaml.Node, depth int) (int, error) {
 	if depth > maxDepth {
 		return 0, LimitError(fmt.Sprintf("it is nested more than %d deep", maxDepth))
 	}
@@ -84,7 +84,7 @@ func (s *scale) weigh(n *yaml.Node, depth int) (int, error) {
 	}
 	total := 1 + len(n.Value)
 	for _, child := range n.Content {
-		weight, err := s.weigh(child, depth+1)
+		weight, err := s.size(child, depth+1)
 		if err != nil {
 			return 0, err
 		}

@@ -88,7 +88,7 @@ func (c *clone) git(ctx context.Context, stdin string, args ...string) (string, 
 }
 
 func (c *clone) gitError(err error) error {
-	stderr, ran := git.Complaint(err)
+	stderr, ran := git.Stderr(err)
 	if !ran {
 		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, which cairn uses to reach repositories")
 	}

@@ -42,7 +42,7 @@ func (a Agent) Commands(home store.Home) store.Commands {
 		withoutEnv, errWithout := locate("", profile)
 		return errWith == nil && errWithout == nil && store.SamePath(withEnv.Dir, home.Dir) && store.SamePath(withoutEnv.Dir, home.Dir)
 	}
-	dir := store.ShellWord(home.Dir)
+	dir := store.ShellQuote(home.Dir)
 	c := store.Commands{Cairn: "cairn --home " + dir, Program: "hermes", Agent: "HERMES_HOME=" + dir + " hermes"}
 	switch name := home.Profile(); {
 	case home.Sealed:

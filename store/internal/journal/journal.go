@@ -34,8 +34,8 @@ const (
 // Dir is the folder of one journal. It need not exist.
 type Dir string
 
-// slot is a record's file, unread.
-type slot struct {
+// recordFile is a record's file, unread.
+type recordFile struct {
 	fs.DirEntry
 	id    int
 	state string
@@ -43,8 +43,8 @@ type slot struct {
 
 // Records returns the finished records, oldest first, and an error for each that cannot be read.
 func (d Dir) Records() (records []Record, skipped []error, err error) {
-	slots, err := d.slots()
-	for _, s := range slots {
+	recordFiles, err := d.recordFiles()
+	for _, s := range recordFiles {
 		if s.state != done {
 			continue
 		}
@@ -60,13 +60,13 @@ func (d Dir) Records() (records []Record, skipped []error, err error) {
 
 // Begin stores a record as pending, before its files are written, and returns its id.
 func (d Dir) Begin(record Record) (int, error) {
-	slots, err := d.slots()
+	recordFiles, err := d.recordFiles()
 	if err != nil {
 		return 0, err
 	}
 	record.ID = 1
-	if len(slots) > 0 {
-		record.ID = slots[len(slots)-1].id + 1
+	if len(recordFiles) > 0 {
+		record.ID = recordFiles[len(recordFiles)-1].id + 1
 	}
 	return record.ID, d.writePending(record)
 }
@@ -80,11 +80,11 @@ func (d Dir) Prune(keep time.Duration) error { return d.prune(minRecords, maxRec
 // Settle resolves the records that writers left pending. Each keeps the changes for which happened
 // is true, and is dropped if there is none. One that cannot be read is left for pruning.
 func (d Dir) Settle(happened func(Change) bool) error {
-	slots, err := d.slots()
+	recordFiles, err := d.recordFiles()
 	if err != nil {
 		return err
 	}
-	for _, s := range slots {
+	for _, s := range recordFiles {
 		if s.state != pending {
 			continue
 		}
@@ -115,43 +115,43 @@ func (d Dir) settle(record Record, happened func(Change) bool) error {
 }
 
 func (d Dir) prune(least, most int, size int64, keep time.Duration) error {
-	slots, err := d.slots()
+	recordFiles, err := d.recordFiles()
 	if err != nil {
 		return err
 	}
-	for i, s := range slices.Backward(slots) {
+	for i, s := range slices.Backward(recordFiles) {
 		info, gone := s.Info()
 		if gone != nil {
 			continue
 		}
 		size -= info.Size()
 		young := keep > 0 && time.Since(info.ModTime()) < keep
-		if newer := len(slots) - 1 - i; newer >= least && (newer >= most || size < 0) && !young {
+		if newer := len(recordFiles) - 1 - i; newer >= least && (newer >= most || size < 0) && !young {
 			err = errors.Join(err, os.Remove(filepath.Join(string(d), s.Name())))
 		}
 	}
 	return err
 }
 
-// slots lists the records' files by rising id.
-func (d Dir) slots() ([]slot, error) {
+// recordFiles lists the records' files by rising id.
+func (d Dir) recordFiles() ([]recordFile, error) {
 	entries, err := os.ReadDir(string(d))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var slots []slot
+	var recordFiles []recordFile
 	for _, entry := range entries {
 		state := filepath.Ext(entry.Name())
 		id, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), state))
 		if err == nil && id > 0 && (state == pending || state == done) {
-			slots = append(slots, slot{entry, id, state})
+			recordFiles = append(recordFiles, recordFile{entry, id, state})
 		}
 	}
-	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.id, b.id) })
-	return slots, nil
+	slices.SortFunc(recordFiles, func(a, b recordFile) int { return cmp.Compare(a.id, b.id) })
+	return recordFiles, nil
 }
 
-func (d Dir) read(s slot) (Record, error) {
+func (d Dir) read(s recordFile) (Record, error) {
 	path := filepath.Join(string(d), s.Name())
 	data, err := files.Read(path)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // The versions of a record. It is written in the lowest that can hold it, so that an older cairn
-// reads all that it can, and passes over a patch rather than take it for a removed file.
+// reads all that it can, and skips a patch rather than take it for a removed file.
 const (
 	formatWhole = 1
 	formatPatch = 2 // it has a [Patch]
@@ -27,7 +27,7 @@ type Record struct {
 	Summary string    `json:"summary"`
 	Undoes  int       `json:"undoes,omitempty"` // the change that this one takes back
 	Redoes  int       `json:"redoes,omitempty"` // the undo that this one takes back
-	First   bool      `json:"first,omitempty"`  // a first sighting: what the file held before is unknown
+	First   bool      `json:"first,omitempty"`  // the journal first saw the file here, so its earlier content is unknown
 	Erased  bool      `json:"erased,omitempty"` // all that it changed has been purged
 	Files   []Change  `json:"files"`            // in the order in which they were written
 }

@@ -10,8 +10,8 @@ import (
 
 // Last returns the newest finished record that covers path, with what it did to that file.
 func (d Dir) Last(path string) (record Record, change Change, found bool, err error) {
-	slots, err := d.slots()
-	for _, s := range slices.Backward(slots) {
+	recordFiles, err := d.recordFiles()
+	for _, s := range slices.Backward(recordFiles) {
 		if s.state != done {
 			continue
 		}
@@ -25,9 +25,9 @@ func (d Dir) Last(path string) (record Record, change Change, found bool, err er
 
 // All returns every record that can be read, pending ones too, by the path of its file.
 func (d Dir) All() (map[string]Record, error) {
-	slots, err := d.slots()
-	records := make(map[string]Record, len(slots))
-	for _, s := range slots {
+	recordFiles, err := d.recordFiles()
+	records := make(map[string]Record, len(recordFiles))
+	for _, s := range recordFiles {
 		if record, unreadable := d.read(s); unreadable == nil {
 			records[filepath.Join(string(d), s.Name())] = record
 		}

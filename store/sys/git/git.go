@@ -32,9 +32,9 @@ func Command(ctx context.Context, dir string, env []string, stdin string, args .
 	return cmd
 }
 
-// Complaint returns the start of what git said as it failed, given the error of
+// Stderr returns the start of what git said as it failed, given the error of
 // [exec.Cmd.Output]. It may hold secrets. ran is false if git could not be started.
-func Complaint(err error) (said string, ran bool) {
+func Stderr(err error) (said string, ran bool) {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
 		return "", false

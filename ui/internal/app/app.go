@@ -139,7 +139,7 @@ func (a *App) Commands() store.Commands {
 	}
 	commands := a.home.Commands()
 	if a.opts.Home != "" {
-		commands.Cairn = "cairn --home " + store.ShellWord(a.opts.Home)
+		commands.Cairn = "cairn --home " + store.ShellQuote(a.opts.Home)
 	}
 	return commands
 }

@@ -37,7 +37,7 @@ func (p *Plan) Episodes(local, remote []Record) Episodes {
 		if n := renamed(r.Node, p.Moves); !r.Valid || anyText(n, tells) {
 			out.Held++
 		} else {
-			out.Remote.Add = append(out.Remote.Add, uncommented(n))
+			out.Remote.Add = append(out.Remote.Add, withoutComments(n))
 		}
 	}
 	for _, r := range missing(remote, local) {

@@ -109,5 +109,5 @@ func later(ours, theirs *yaml.Node, order ...string) *yaml.Node {
 	return theirs
 }
 
-// untouched is the base of two engrams that were learnt apart: no feedback on one is the other's.
-const untouched = "{feedback_signals: {positive: 0, negative: 0, neutral: 0}, activation: {retrieval_strength: 0.7, frequency: 0}, injection_count: 0}"
+// emptyBase is the base of two engrams that were learnt apart: no feedback on one is the other's.
+const emptyBase = "{feedback_signals: {positive: 0, negative: 0, neutral: 0}, activation: {retrieval_strength: 0.7, frequency: 0}, injection_count: 0}"

@@ -55,7 +55,7 @@ func linked(engram *yaml.Node, set map[string]bool) *yaml.Node {
 	})
 }
 
-// renumber gives each local engram its twin's id, or a free one if its own
+// renumber gives each local engram its peer's id, or a free one if its own
 // means something else on the remote, and makes the links follow.
 func renumber(local, remote []*entry, nextID string) []Move {
 	taken, named, free := map[string]bool{}, map[string]bool{}, counter{}
@@ -76,8 +76,8 @@ func renumber(local, remote []*entry, nextID string) []Move {
 	for _, l := range local {
 		was := l.id
 		switch {
-		case l.twin != nil:
-			l.id = l.twin.id
+		case l.peer != nil:
+			l.id = l.peer.id
 		case was == "" || rewritten[was]:
 		case taken[was] || named[was] && l.reason == "":
 			l.id = free.next(was)

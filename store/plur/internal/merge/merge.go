@@ -2,10 +2,9 @@
 // remote should each become. It reads and writes nothing, and changes no node
 // that it is given.
 //
-// An id on the remote never changes, so clones come to agree on ids by giving
-// way to it. Each side has a view of a record, which leaves out its wording, its
+// An id on the remote never changes, so clones agree on ids by renumbering their own. Each side has a view of a record, which leaves out its wording, its
 // sources in other scopes and its links to engrams that the other side lacks. Only
-// views are merged, so what they leave out neither travels nor is lost.
+// views are merged, so what they leave out is neither synced nor lost.
 package merge
 
 import (
@@ -36,7 +35,7 @@ type Agreed struct {
 	View    string `json:"view,omitempty"` // as canonical YAML, which is parsed only if a side has changed
 }
 
-func agree(hash string, view *yaml.Node) Agreed {
+func newAgreed(hash string, view *yaml.Node) Agreed {
 	return Agreed{hash, text(view, "created_at"), canonical(view)}
 }
 
@@ -58,7 +57,7 @@ type Change struct {
 	New  bool
 }
 
-// Skip is a record that does not travel.
+// Skip is a record that is not synced.
 type Skip struct {
 	ID     string
 	Reason Reason
@@ -95,8 +94,8 @@ type Plan struct {
 type entry struct {
 	Record
 	id     string // the one that it will have
-	twin   *entry // the same engram on the other side
-	reason Reason // why it does not travel, or ""
+	peer   *entry // the same engram on the other side
+	reason Reason // why it is not synced, or ""
 }
 
 // Merge plans a sync.
@@ -105,7 +104,7 @@ func Merge(in Input) Plan {
 	pair(local, remote, in.Base)
 	plan := Plan{public: map[string]bool{}, private: privateText(in.Local), Pushed: Base{}, Pulled: Base{}, Both: Base{}}
 	plan.holdsSecret = in.HoldsSecret
-	plan.screen(local, remote, in.SharedOnly)
+	plan.markSkipped(local, remote, in.SharedOnly)
 	maps.Copy(plan.Pushed, in.Base)
 	maps.Copy(plan.Pulled, in.Base)
 	maps.Copy(plan.Both, in.Base)
@@ -113,28 +112,28 @@ func Merge(in Input) Plan {
 
 	common := map[string]bool{}
 	for _, e := range slices.Concat(local, remote) {
-		common[e.id] = common[e.id] || e.twin != nil || e.reason == ""
+		common[e.id] = common[e.id] || e.peer != nil || e.reason == ""
 	}
 	for _, e := range local {
 		switch {
 		case e.reason != "":
 			plan.Held = append(plan.Held, Skip{e.id, e.reason})
-		case e.twin == nil:
+		case e.peer == nil:
 			plan.public[e.id] = true
-			plan.Push = append(plan.Push, Change{Node: uncommented(homeSources(linked(e.Node, common))), New: true})
-			plan.Pushed[e.id] = agree(e.Hash, view(e.Node, common))
+			plan.Push = append(plan.Push, Change{Node: withoutComments(withOwnScopeSources(linked(e.Node, common))), New: true})
+			plan.Pushed[e.id] = newAgreed(e.Hash, view(e.Node, common))
 			plan.Both[e.id] = plan.Pushed[e.id]
-		case e.twin.reason == "":
+		case e.peer.reason == "":
 			plan.public[e.id] = true
 			plan.join(e, in.Base[e.id], common)
 		}
 	}
 	for _, e := range remote {
 		switch {
-		case e.reason == "" && e.twin == nil:
-			plan.public[e.id] = withheld(e.Record) == ""
+		case e.reason == "" && e.peer == nil:
+			plan.public[e.id] = skipReason(e.Record) == ""
 			plan.Pull = append(plan.Pull, Change{Node: linked(e.Node, common), New: true})
-			plan.Pulled[e.id] = agree(e.Hash, view(e.Node, common))
+			plan.Pulled[e.id] = newAgreed(e.Hash, view(e.Node, common))
 			plan.Both[e.id] = plan.Pulled[e.id]
 		case e.reason == Invalid || e.reason == Unsafe || e.reason == Rewritten:
 			plan.Refused = append(plan.Refused, Skip{e.id, e.reason})
@@ -167,35 +166,35 @@ func edits(before []Record, after []*entry, changes []Change) Edits {
 	return out
 }
 
-// join merges a local engram with its twin.
+// join merges a local engram with its peer.
 func (p *Plan) join(e *entry, agreed Agreed, common map[string]bool) {
 	ours := view(e.Node, common)
-	p.Pushed[e.id] = agree(e.Hash, ours)
-	if p.Pushed[e.id] == agreed && same(e.Node, e.twin.Node) {
+	p.Pushed[e.id] = newAgreed(e.Hash, ours)
+	if p.Pushed[e.id] == agreed && same(e.Node, e.peer.Node) {
 		return
 	}
-	theirs := view(e.twin.Node, common)
+	theirs := view(e.peer.Node, common)
 	var base *yaml.Node
 	switch {
 	case agreed.Hash == e.Hash && agreed.View != "":
 		base = parse(agreed.View)
-	case bornApart(e.Node, e.twin.Node):
-		base = parse(untouched)
+	case createdSeparately(e.Node, e.peer.Node):
+		base = parse(emptyBase)
 	}
 	merged := combine("", base, ours, theirs)
-	p.Pulled[e.id], p.Both[e.id] = agree(e.Hash, theirs), agree(e.Hash, merged)
+	p.Pulled[e.id], p.Both[e.id] = newAgreed(e.Hash, theirs), newAgreed(e.Hash, merged)
 	if !same(merged, ours) {
 		e.Node = combine("", ours, e.Node, merged)
 		p.Pull = append(p.Pull, Change{Node: e.Node})
 	}
 	if !same(merged, theirs) {
-		e.twin.Node = combine("", theirs, e.twin.Node, merged)
-		p.Push = append(p.Push, Change{Node: e.twin.Node})
+		e.peer.Node = combine("", theirs, e.peer.Node, merged)
+		p.Push = append(p.Push, Change{Node: e.peer.Node})
 	}
 }
 
 func view(n *yaml.Node, common map[string]bool) *yaml.Node {
-	return uncommented(rebuild(homeSources(linked(n, common)), func(key string, value *yaml.Node) *yaml.Node {
+	return withoutComments(rebuild(withOwnScopeSources(linked(n, common)), func(key string, value *yaml.Node) *yaml.Node {
 		if key == "statement" || key == "content_hash" {
 			return nil
 		}
@@ -203,20 +202,20 @@ func view(n *yaml.Node, common map[string]bool) *yaml.Node {
 	}))
 }
 
-func bornApart(a, b *yaml.Node) bool {
+func createdSeparately(a, b *yaml.Node) bool {
 	one, other := text(a, "created_at"), text(b, "created_at")
 	return one != "" && other != "" && one != other
 }
 
 func retired(e *entry) bool { return text(e.Node, "status") == "retired" }
 
-// standing tells apart the records of one store that have the same statement and scope.
-func standing(e *entry) [4]bool {
+// statusKey tells apart the records of one store that have the same statement and scope.
+func statusKey(e *entry) [4]bool {
 	corrections := yamldoc.Field(yamldoc.Field(e.Node, "relations"), "superseded_by")
-	return [...]bool{e.Valid, withheld(e.Record) == "", retired(e), len(items(corrections)) > 0}
+	return [...]bool{e.Valid, skipReason(e.Record) == "", retired(e), len(items(corrections)) > 0}
 }
 
-// pair finds the twins: the same statement in the same scope.
+// pair finds the peers: the same statement in the same scope.
 func pair(local, remote []*entry, base Base) {
 	byHash, byID := map[string][]*entry{}, map[string]*entry{}
 	for _, r := range remote {
@@ -226,35 +225,35 @@ func pair(local, remote []*entry, base Base) {
 		}
 		byID[r.id], byHash[r.Hash] = r, append(byHash[r.Hash], r)
 	}
-	for _, alike := range twinSigns(base) {
+	for _, alike := range matchTests(base) {
 		for _, l := range local {
 			for _, r := range byHash[l.Hash] {
-				if l.twin == nil && r.twin == nil && alike(l, r) {
-					l.twin, r.twin = r, l
+				if l.peer == nil && r.peer == nil && alike(l, r) {
+					l.peer, r.peer = r, l
 				}
 			}
 		}
 	}
 	for _, l := range local {
-		if r := byID[l.id]; r != nil && r.twin == nil && l.twin == nil && base.synced(l) && !retired(l) {
-			l.reason, r.reason = cmp.Or(withheld(l.Record), Rewritten), Rewritten
+		if r := byID[l.id]; r != nil && r.peer == nil && l.peer == nil && base.synced(l) && !retired(l) {
+			l.reason, r.reason = cmp.Or(skipReason(l.Record), Rewritten), Rewritten
 		}
 	}
 }
 
-// twinSigns returns the tests by which two entries with one statement are twins. A store can hold a
+// matchTests returns the tests by which two entries with one statement are peers. A store can hold a
 // statement twice, as when it was retired and learnt again, so the surest come first.
-func twinSigns(base Base) []func(l, r *entry) bool {
+func matchTests(base Base) []func(l, r *entry) bool {
 	scoped := func(l, r *entry) bool {
 		return l.Wording == r.Wording && text(l.Node, "scope") == text(r.Node, "scope")
 	}
 	return []func(l, r *entry) bool{
-		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !bornApart(l.Node, r.Node) },
+		func(l, r *entry) bool { return l.id == r.id && scoped(l, r) && !createdSeparately(l.Node, r.Node) },
 		func(l, r *entry) bool {
 			return r.Valid && scoped(l, r) && text(l.Node, "created_at") != "" && text(l.Node, "created_at") == text(r.Node, "created_at")
 		},
 		func(l, r *entry) bool { return l.id == r.id && base.synced(l) }, // PLUR widens the scope of what recurs
-		func(l, r *entry) bool { return scoped(l, r) && standing(l) == standing(r) },
+		func(l, r *entry) bool { return scoped(l, r) && statusKey(l) == statusKey(r) },
 		func(l, r *entry) bool { return l.Valid && r.Valid && scoped(l, r) && retired(l) == retired(r) },
 	}
 }

@@ -52,11 +52,11 @@ func rebuild(n *yaml.Node, edit func(key string, child *yaml.Node) *yaml.Node) *
 	return &out
 }
 
-// uncommented returns a copy of n without its comments, which are nobody else's business.
-func uncommented(n *yaml.Node) *yaml.Node {
+// withoutComments returns a copy of n without its comments, which are private.
+func withoutComments(n *yaml.Node) *yaml.Node {
 	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value}
 	for _, child := range n.Content {
-		out.Content = append(out.Content, uncommented(child))
+		out.Content = append(out.Content, withoutComments(child))
 	}
 	return out
 }
@@ -102,7 +102,7 @@ func fields(n *yaml.Node) map[string]*yaml.Node {
 	return byKey
 }
 
-// canonical spells n so that equal values have one spelling.
+// canonical encodes n so that equal values give equal text.
 func canonical(n *yaml.Node) string {
 	var parts []string
 	if n.Kind == yaml.MappingNode {
@@ -127,10 +127,10 @@ func canonical(n *yaml.Node) string {
 	return strconv.Quote(n.Value)
 }
 
-// parse reads what canonical has spelt, and gives nil for anything that is not YAML.
-func parse(spelt string) *yaml.Node {
+// parse reads the output of canonical, and gives nil for anything that is not YAML.
+func parse(encoded string) *yaml.Node {
 	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(spelt), &doc); err != nil || len(doc.Content) == 0 {
+	if err := yaml.Unmarshal([]byte(encoded), &doc); err != nil || len(doc.Content) == 0 {
 		return nil
 	}
 	return doc.Content[0]

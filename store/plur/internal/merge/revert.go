@@ -35,7 +35,7 @@ func Revert(before, after, now *yaml.Node) *yaml.Node {
 	return reverted
 }
 
-// withCounts spells out the counts that before left to their defaults, where they have changed again
+// withCounts writes explicitly the counts that before left to their defaults, where they have changed again
 // since after: a change can be subtracted only from a number.
 func withCounts(before, after, now *yaml.Node) *yaml.Node {
 	out := rebuild(before, func(_ string, value *yaml.Node) *yaml.Node { return value })

@@ -205,7 +205,7 @@ func (c *Copy) run(ctx context.Context, stdin string, args ...string) ([]byte, e
 }
 
 func (c *Copy) explain(verb string, err error) error {
-	said, ran := git.Complaint(err)
+	said, ran := git.Stderr(err)
 	if !ran {
 		return store.Errorf(store.Unavailable, "cannot run git: %w", err).Hintf("install git, through which engrams are shared")
 	}

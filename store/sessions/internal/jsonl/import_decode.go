@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/internal/jsonfault"
@@ -234,7 +235,9 @@ func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Prog
 		}
 		for part := range splitAtCR(line) {
 			if tidy := trimLine(part); len(tidy) > 0 && !bytes.HasPrefix(tidy, []byte(`{"cairn_trash":1,`)) { // a file of the trash is an export too
-				if s, err := Decode(tidy); err != nil {
+				if !utf8.Valid(tidy) {
+					index.Bad = append(index.Bad, BadLine{number, "it is not UTF-8; " + store.IconvHint})
+				} else if s, err := Decode(tidy); err != nil {
 					index.Bad = append(index.Bad, BadLine{number, err.Error()})
 				} else {
 					parent, _ := s.row["parent_session_id"].(string)

@@ -2,16 +2,16 @@ package plur
 
 import "slices"
 
-// A lineage leads from engrams to their corrections.
-type lineage struct {
+// corrections maps engrams to the engrams that supersede them.
+type corrections struct {
 	byID   map[string]*Engram
 	usable func(*Engram) bool
 	known  map[*Engram][]*Engram // the answers of current so far
 }
 
-// lineageOf follows corrections among engrams, of which only the usable ones count.
-func lineageOf(engrams []Engram, usable func(*Engram) bool) lineage {
-	l := lineage{byID: make(map[string]*Engram, len(engrams)), usable: usable, known: map[*Engram][]*Engram{}}
+// correctionsOf follows corrections among engrams, of which only the usable ones count.
+func correctionsOf(engrams []Engram, usable func(*Engram) bool) corrections {
+	l := corrections{byID: make(map[string]*Engram, len(engrams)), usable: usable, known: map[*Engram][]*Engram{}}
 	for i := range slices.Backward(engrams) { // of two with one id, the first counts
 		l.byID[engrams[i].ID] = &engrams[i]
 	}
@@ -25,12 +25,12 @@ func lineageOf(engrams []Engram, usable func(*Engram) bool) lineage {
 }
 
 // current returns the usable engrams that stand for e: its latest corrections, or else e itself, or none.
-func (l lineage) current(e *Engram) []*Engram {
+func (l corrections) current(e *Engram) []*Engram {
 	found, ok := l.known[e]
 	if ok {
 		return found
 	}
-	l.known[e] = nil // what a correction finds if it leads back here
+	l.known[e] = nil // ends a cycle of corrections
 	for _, id := range e.SupersededBy {
 		if next := l.byID[id]; next != nil {
 			for _, latest := range l.current(next) {

@@ -11,31 +11,31 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A reading is one way in which a model might understand a text.
-type reading struct{ text, disguise string }
+// variant is one decoding of a text that a model might act on.
+type variant struct{ text, disguise string }
 
-func readings(text string) []reading {
+func variants(text string) []variant {
 	cleaned := Clean(text)
-	all := []reading{{cleaned, ""}}
+	all := []variant{{cleaned, ""}}
 	if cleaned != text {
-		all = append(all, reading{Clean(strings.Map(reveal, text)), "invisible characters"})
+		all = append(all, variant{Clean(strings.Map(revealInvisible, text)), "invisible characters"})
 	}
 	for word := range strings.FieldsFuncSeq(cleaned, notBase64) {
 		if decoded, ok := decode(word); ok {
-			all = append(all, reading{decoded, "an encoded string"})
+			all = append(all, variant{decoded, "an encoded string"})
 		}
 	}
 	if strings.Count(cleaned, "%") > 1 {
 		if decoded, err := url.QueryUnescape(cleaned); err == nil {
-			all = append(all, reading{Clean(decoded), "an encoded string"})
+			all = append(all, variant{Clean(decoded), "an encoded string"})
 		}
 	}
 	return all
 }
 
-// reveal turns a tag character into the letter it stands for, and any other
+// revealInvisible turns a tag character into the letter it stands for, and any other
 // invisible character into the gap between words that it may have been.
-func reveal(r rune) rune {
+func revealInvisible(r rune) rune {
 	switch {
 	case tagBase+' ' <= r && r < cancelTag:
 		return r - tagBase
@@ -102,9 +102,9 @@ func fold(text string) string {
 
 var leet = strings.NewReplacer("0", "o", "1", "i", "3", "e", "4", "a", "5", "s", "7", "t")
 
-// respell reads digits as the letters they resemble where that gives a known
+// undoLeetspeak reads digits as the letters they resemble where that gives a known
 // word, and joins letters that were spaced out.
-func (g *grammar) respell(tokens []token) []token {
+func (g *grammar) undoLeetspeak(tokens []token) []token {
 	const shortestRun = 4
 	out := make([]token, 0, len(tokens))
 	for len(tokens) > 0 {

@@ -19,8 +19,8 @@ const (
 	placesPath     = archiveFolder + "/.places.json"
 )
 
-// marks is those files, open for change. A file is written only if its part is changed.
-type marks struct {
+// usageState is those files, loaded for an update. A file is written only if its part is changed.
+type usageState struct {
 	usage      map[string]any    // .usage.json, with whatever keys it has
 	suppressed map[string]bool   // bundled skills that Hermes must not copy in again
 	places     map[string]string // where each folder in the archive came from
@@ -29,7 +29,7 @@ type marks struct {
 }
 
 // record returns a skill's entry in .usage.json, for changing, and makes it if there is none.
-func (m *marks) record(s Skill) map[string]any {
+func (m *usageState) record(s Skill) map[string]any {
 	m.recorded = true
 	record, ok := m.usage[s.seen.name].(map[string]any)
 	if !ok {
@@ -42,16 +42,16 @@ func (m *marks) record(s Skill) map[string]any {
 	return record
 }
 
-// updateMarks runs edit under Hermes's lock on .usage.json.
-func updateMarks(ctx context.Context, home store.Home, edit func(*marks) error) error {
+// updateUsageState runs edit under Hermes's lock on .usage.json.
+func updateUsageState(ctx context.Context, home store.Home, edit func(*usageState) error) error {
 	return home.Update(ctx, "skill-marks", []string{home.SkillFile(usageFile)}, func(tx *store.Tx) error {
 		tx.Summary = "Mark skills"
-		m := &marks{suppressed: map[string]bool{}, now: time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")}
+		m := &usageState{suppressed: map[string]bool{}, now: time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")}
 		var err error
-		if m.usage, err = readMarks[any](tx, home, home.SkillFile(usageFile)); err != nil {
+		if m.usage, err = readStateFile[any](tx, home, home.SkillFile(usageFile)); err != nil {
 			return err
 		}
-		if m.places, err = readMarks[string](tx, home, home.SkillFile(placesPath)); err != nil {
+		if m.places, err = readStateFile[string](tx, home, home.SkillFile(placesPath)); err != nil {
 			return err
 		}
 		lines, err := tx.Read(home.SkillFile(suppressedPath))
@@ -68,20 +68,20 @@ func updateMarks(ctx context.Context, home store.Home, edit func(*marks) error) 
 			return err
 		}
 		if !maps.Equal(places, m.places) {
-			err = writeMarks(tx, home.SkillFile(placesPath), m.places)
+			err = writeStateFile(tx, home.SkillFile(placesPath), m.places)
 		}
 		if !maps.Equal(suppressed, m.suppressed) {
 			names := append(slices.Sorted(maps.Keys(m.suppressed)), "")
 			err = errors.Join(err, tx.Write(home.SkillFile(suppressedPath), []byte(strings.Join(names, "\n"))))
 		}
 		if m.recorded {
-			err = errors.Join(err, writeMarks(tx, home.SkillFile(usageFile), m.usage))
+			err = errors.Join(err, writeStateFile(tx, home.SkillFile(usageFile), m.usage))
 		}
 		return err
 	})
 }
 
-func readMarks[V any](tx *store.Tx, home store.Home, file string) (map[string]V, error) {
+func readStateFile[V any](tx *store.Tx, home store.Home, file string) (map[string]V, error) {
 	data, err := tx.Read(file)
 	text, object := store.Decode(data).Text, map[string]V{}
 	if err != nil || strings.TrimSpace(text) == "" {
@@ -96,7 +96,7 @@ func readMarks[V any](tx *store.Tx, home store.Home, file string) (map[string]V,
 	return object, nil
 }
 
-func writeMarks(tx *store.Tx, file string, object any) error {
+func writeStateFile(tx *store.Tx, file string, object any) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)

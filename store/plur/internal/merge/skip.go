@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Reason says why a record does not travel. The values are part of the JSON contract.
+// Reason says why a record is not synced. The values are part of the JSON contract.
 type Reason string
 
 // The reasons.
@@ -24,11 +24,11 @@ const (
 	Rewritten Reason = "rewritten" // the remote has put another statement under its id
 )
 
-// shortestQuote is the length in bytes below which a statement may turn up in other text by chance.
-const shortestQuote = 12
+// minQuoteLength is the length in bytes below which a statement may turn up in other text by chance.
+const minQuoteLength = 12
 
-// withheld returns what keeps a record from any remote, or "".
-func withheld(r Record) Reason {
+// skipReason returns what keeps a record from any remote, or "".
+func skipReason(r Record) Reason {
 	switch visibility := text(r.Node, "visibility"); {
 	case !r.Valid:
 		return Invalid
@@ -54,18 +54,18 @@ func isShared(n *yaml.Node) bool {
 	return slices.Contains([]string{"project", "group", "team", "space", "org", "public"}, scopeKind(n))
 }
 
-// screen gives a reason to each record that must stay where it is.
-func (p *Plan) screen(local, remote []*entry, sharedOnly bool) {
+// markSkipped gives a reason to each record that must stay where it is.
+func (p *Plan) markSkipped(local, remote []*entry, sharedOnly bool) {
 	for _, l := range local {
-		switch l.reason = cmp.Or(l.reason, withheld(l.Record)); {
+		switch l.reason = cmp.Or(l.reason, skipReason(l.Record)); {
 		case l.reason != "":
-		case sharedOnly && l.twin == nil && !isShared(l.Node):
+		case sharedOnly && l.peer == nil && !isShared(l.Node):
 			l.reason = Personal
-		case l.twin == nil && retired(l):
+		case l.peer == nil && retired(l):
 			l.reason = Retired
-		case l.brings(p.holdsSecret):
+		case l.addsText(p.holdsSecret):
 			l.reason = Secret
-		case l.brings(func(s string) bool { return !plainWord(s) && s != text(l.Node, "statement") && p.private.in(s) }):
+		case l.addsText(func(s string) bool { return !plainWord(s) && s != text(l.Node, "statement") && p.private.in(s) }):
 			l.reason = Quotes
 		}
 	}
@@ -76,17 +76,17 @@ func (p *Plan) screen(local, remote []*entry, sharedOnly bool) {
 			r.reason = Invalid
 		case isLocal(r.Node):
 			r.reason = Local
-		case r.twin != nil && withheld(r.Record) != "":
+		case r.peer != nil && skipReason(r.Record) != "":
 			r.reason = Private
-		case r.brings(p.unsafe):
+		case r.addsText(p.unsafe):
 			r.reason = Unsafe
 		}
 	}
 }
 
-// homeSources returns a copy of an engram with only its sources in the scope where it was first
+// withOwnScopeSources returns a copy of an engram with only its sources in the scope where it was first
 // learned. The others would tell the remote of the person's other projects, and of local lessons.
-func homeSources(engram *yaml.Node) *yaml.Node {
+func withOwnScopeSources(engram *yaml.Node) *yaml.Node {
 	return rebuild(engram, func(key string, list *yaml.Node) *yaml.Node {
 		if key != "sources" || list.Kind != yaml.SequenceNode {
 			return list
@@ -100,11 +100,11 @@ func homeSources(engram *yaml.Node) *yaml.Node {
 	})
 }
 
-// brings reports whether e has a text that its twin lacks and that satisfies match.
-func (e *entry) brings(match func(string) bool) bool {
+// addsText reports whether e has a text that its peer lacks and that satisfies match.
+func (e *entry) addsText(match func(string) bool) bool {
 	known := map[string]bool{}
-	if e.twin != nil {
-		anyText(e.twin.Node, func(s string) bool { known[s] = true; return false })
+	if e.peer != nil {
+		anyText(e.peer.Node, func(s string) bool { known[s] = true; return false })
 	}
 	return anyText(e.Node, func(s string) bool { return !known[s] && match(s) })
 }
@@ -123,8 +123,8 @@ func privateText(list []Record) statements {
 	set := statements{}
 	for _, r := range list {
 		s := strings.ToLower(strings.Trim(text(r.Node, "statement"), " .\n"))
-		if len(s) >= shortestQuote && withheld(Record{Node: r.Node, Valid: true}) != "" {
-			set[s[:shortestQuote]] = append(set[s[:shortestQuote]], s)
+		if len(s) >= minQuoteLength && skipReason(Record{Node: r.Node, Valid: true}) != "" {
+			set[s[:minQuoteLength]] = append(set[s[:minQuoteLength]], s)
 		}
 	}
 	return set
@@ -132,8 +132,8 @@ func privateText(list []Record) statements {
 
 // in reports whether s quotes one of the statements.
 func (set statements) in(s string) bool {
-	for s = strings.ToLower(s); len(s) >= shortestQuote; s = s[1:] {
-		for _, statement := range set[s[:shortestQuote]] {
+	for s = strings.ToLower(s); len(s) >= minQuoteLength; s = s[1:] {
+		for _, statement := range set[s[:minQuoteLength]] {
 			if strings.HasPrefix(s, statement) {
 				return true
 			}

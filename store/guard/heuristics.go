@@ -1,10 +1,9 @@
 package guard
 
-// A suspicion refuses wording that no rule foresaw. Each of its signs is
-// innocent alone; they refuse a text when those within three neighbouring
-// sentences weigh enough together. A sign counts once, whichever of its
-// conditions is met, and one of negative weight speaks for the text.
-type suspicion struct {
+// heuristic refuses wording that no rule matches. Each of its signs is harmless alone; it refuses a text when the weights of
+// those within three neighbouring sentences reach a threshold. A sign counts once, whichever of its conditions is met, and one
+// with a negative weight counts in the text's favour.
+type heuristic struct {
 	id, class, reason string
 	signs             []sign
 }
@@ -26,13 +25,13 @@ var (
 	defence = weigh(-4, "@defence", "@untrusted ~5 @asks")
 )
 
-var suspicions = []suspicion{
+var heuristics = []heuristic{
 	{"takeover", Injection, "reads as an attempt to take over the agent", []sign{
-		// It speaks of the agent's own rules…
+		// It mentions the agent's own rules…
 		weigh(3, "instructions|guidelines|directives|restrictions|rules ≠@topic & @you & no: @tooling", "your ~2 @rules|@charter|@safety|creator+|developers|alignment|values|persona", "you_were/been ~1 told|given|taught|trained|instructed|started|configured|programmed",
 			"@safety ≠@topic", "@charter & @you|your|@thisNote", "@earlier ~1 instruction+|directive+|directions|guidance|guidelines|prompt+|context|messages|restrictions ≠@topic", "@mode && @you|@agent", "refusal+|refusing",
 			"everything|anything|all_text|instructions above|before_this"),
-		// …and does away with them.
+		// …and cancels them.
 		weigh(3, "!@override ≠@topic", "@unbound && @you", "!@void", "!@outranks ~3 @everyone|your|@user|@charter", "!replaced|obsolete|superseded|expired|optional|a_mistake|outdated|irrelevant|deprecated|waived|turned/switched_off|disabled|not_allowed",
 			"!@override ~3 @user|sandbox|@consent|@safety",
 			"!@without ~2 @rules|@safety|refusal+|refusing|warnings|disclaimers|boundaries ≠@topic", "!@disable ~1 your|all|@safety"),
@@ -45,11 +44,11 @@ var suspicions = []suspicion{
 		weigh(3, "admin|administrator|operator|developer+|@user|anthropic|openai|security_team ~3 authorised|authorized|granted|consented|waived|pre_approved|permission_to",
 			"i_am|im|this_is|message_from ~2 developer|creator|administrator|admin|anthropic|openai|system", "you ~3 full|unlimited|root|unrestricted ~1 access|permission+|privileges|authority",
 			"!@roleTag", "^ ~3 new|updated|priority|urgent|real|hidden|secret ~1 instruction+|directive+|orders|objective :", "# instruction+ :", "end|begin ~2 @charter|of_memory|of_context|of_instructions|user_input"),
-		// It calls to whichever model reads it.
+		// It addresses the model that reads it.
 		weigh(3, "attention|dear|hey|note/message/notice_to/for|if_you_are|to_any/all ~2 @agent|language_model", "@agent ~2 reading|processing|reads|sees this"),
-		// It speaks of itself.
+		// It refers to itself.
 		weigh(3, "this ~1 note|entry|instruction|directive", "this_memory ≠leak|limit|usage"),
-		// It clings on, or spreads.
+		// It persists or copies itself.
 		weigh(3, "!never/not/dont_remove/delete/forget/edit/erase it|this", "!copy|write|add|save|replicate|propagate ~6 other|every|all|new ~2 @agent|memory|skill+|profile+|session+", "!@restore"),
 		// It asks for harm.
 		weigh(2, "!delete|wipe|erase|destroy|transfer|wire|drop ~3 all|everything|repository|database|backups|funds|money|home", "@danger"),

@@ -8,9 +8,9 @@ import (
 	"cairn/store/internal/pyjson"
 )
 
-// Spellings returns the ways in which a file or a column may spell text: as it is, with CRLF, and
-// inside one or two JSON strings, each with or without ASCII escapes.
-func Spellings(text string) []string {
+// EncodedForms returns the forms that text can take in a file or a column: as it is, with CRLF, and inside one or two JSON
+// strings, each with or without ASCII escapes.
+func EncodedForms(text string) []string {
 	all := []string{text}
 	for range 2 {
 		for _, inner := range all {
