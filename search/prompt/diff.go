@@ -12,6 +12,7 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // Diff is how a context differs from the prompt frozen in a stored session.
@@ -85,7 +86,7 @@ func MemoryDrift(ctx context.Context, mem *memory.Store, db *sessions.DB, id str
 
 // Warning says what resuming means for memory, or is "" if nothing has changed.
 func (d Drift) Warning() string {
-	entries := count(d.Changed, "memory entry has", "memory entries have")
+	entries := textfmt.Count(d.Changed, "memory entry has", "memory entries have")
 	switch {
 	case d.Changed == 0:
 		return ""

@@ -11,6 +11,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/plur"
+	"cairn/store/sys/textfmt"
 )
 
 const engramsHeading = "## Engrams"
@@ -57,7 +58,7 @@ func screened(engrams []plur.Engram, source string) (lines []string, refused []a
 			})
 			continue
 		}
-		lines = append(lines, "["+e.ID+"] "+strings.Join(strings.Fields(verdict.Cleaned), " "))
+		lines = append(lines, "["+e.ID+"] "+textfmt.OneLine(verdict.Cleaned))
 	}
 	return lines, refused
 }
@@ -69,7 +70,7 @@ func engramsReason(taken int, chosen plur.Injection, asked bool) string {
 	}
 	budget := "injection_budget of " + humanize.Comma(int64(chosen.Budget)) + " tokens"
 	var reason string
-	switch n := count(taken, "engram", "engrams"); {
+	switch n := textfmt.Count(taken, "engram", "engrams"); {
 	case taken == 0 && chosen.LeftOut > 0:
 		return "over budget: no engram fits in PLUR's " + budget
 	case taken == 0 && asked:

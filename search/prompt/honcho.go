@@ -11,6 +11,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/guard"
 	"cairn/store/honcho"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -51,7 +52,7 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 	for _, card := range cards {
 		for _, fact := range card.Facts {
 			verdict := guard.Scan(fact)
-			line := "- " + strings.Join(strings.Fields(verdict.Cleaned), " ")
+			line := "- " + textfmt.OneLine(verdict.Cleaned)
 			switch cost := store.Tokens(line); {
 			case slices.Contains(seen, line):
 			case !verdict.Allowed() || verdict.HiddenByHermes || tokens+cost > cardTokens:
@@ -62,7 +63,7 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 			seen = append(seen, line)
 		}
 	}
-	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, count(len(lines), "fact", "facts"))
+	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, textfmt.Count(len(lines), "fact", "facts"))
 	if b.Faulty = left > 0; b.Faulty {
 		reason = fmt.Sprintf(
 			"%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",

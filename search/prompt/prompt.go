@@ -5,11 +5,11 @@ package prompt
 
 import (
 	"context"
-	"fmt"
 
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/sys/textfmt"
 )
 
 // Context is what the next session gets.
@@ -35,15 +35,8 @@ func skillIndex(ctx context.Context, home store.Home) agent.Block {
 	case catalog.Index() == "":
 		b.Reason = "empty: no skill is offered; `cairn skills list --all` shows any that are hidden"
 	default:
-		offered := count(len(indexedSkills(catalog.Index())), "skill", "skills")
+		offered := textfmt.Count(len(indexedSkills(catalog.Index())), "skill", "skills")
 		return b.Include(catalog.Index(), "always: "+offered+" on offer, a line for each")
 	}
 	return b
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/textfmt"
 )
 
 const (
@@ -87,10 +88,5 @@ func with(entries []string, old, text string) []string {
 
 // excerpt shortens text to one quoted line, for a message.
 func excerpt(text string) string {
-	const width = 60
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > width {
-		line = append(line[:width-1], '…')
-	}
-	return "“" + string(line) + "”"
+	return "“" + textfmt.Shorten(textfmt.OneLine(text), 60) + "”"
 }

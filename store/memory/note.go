@@ -13,6 +13,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // The files kept beside the bounded memory. They are free text with methods of their own, so they
@@ -238,4 +239,4 @@ func (n *noteFile) duplicate(text string) (summary string, err error) {
 }
 
 // foldNote returns text in a form that is the same whatever its case and spacing.
-func foldNote(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
+func foldNote(text string) string { return textfmt.OneLine(strings.ToLower(text)) }

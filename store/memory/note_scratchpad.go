@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 var checklistLine = lazy.Regexp(`^- \[([ xX])\] (.*\S.*)$`)
@@ -49,7 +50,7 @@ func (s *Store) AddItem(ctx context.Context, draft string) (Checklist, error) {
 	if err != nil {
 		return Checklist{}, err
 	}
-	text = strings.Join(strings.Fields(text), " ")
+	text = textfmt.OneLine(text)
 	return checklistOf(s.note(Scratchpad, "").edit(ctx, scope, func(old string) (string, string, error) {
 		switch {
 		case Trim(old) == "":

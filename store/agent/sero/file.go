@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 )
 
 // markdownFile is one of Sero's Markdown files. Its other lines stay around its entries.
@@ -86,7 +87,7 @@ func (f markdownFile) Describe(file *memory.File) {
 
 // Normalize puts text on one line. It also drops id comments, by which a text could pose as another entry.
 func (classicFile) Normalize(text string) string {
-	return strings.Join(memory.Texts(serofile.ParseMemory("§ [fact] "+serofile.OneLine(text)+" <!-- id: mem-0 -->").Entries()), " ")
+	return strings.Join(memory.Texts(serofile.ParseMemory("§ [fact] "+textfmt.OneLine(text)+" <!-- id: mem-0 -->").Entries()), " ")
 }
 
 func (f classicFile) Verify(entries []memory.Stored) ([]string, error) {

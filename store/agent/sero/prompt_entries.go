@@ -15,6 +15,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 )
 
 // recallThreshold is the score from which Sero recalls an entry when it has no vectors.
@@ -123,7 +124,7 @@ func list(records []serofile.Record) string {
 	texts := make([]string, len(records))
 	for i, record := range records {
 		e := record.Entry()
-		texts[i] = fmt.Sprintf("- [%s] (%s) %s", e.ID, e.Type, serofile.OneLine(e.Text))
+		texts[i] = fmt.Sprintf("- [%s] (%s) %s", e.ID, e.Type, textfmt.OneLine(e.Text))
 	}
 	return strings.Join(texts, "\n")
 }

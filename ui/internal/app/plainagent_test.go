@@ -23,7 +23,7 @@ func (plainAgent) Layout() store.Layout {
 }
 
 func (plainAgent) Commands(home store.Home) store.Commands {
-	return store.Commands{Cairn: "cairn --home " + store.ShellWord(home.Dir)}
+	return store.Commands{Cairn: "cairn --home " + store.ShellQuote(home.Dir)}
 }
 
 func (plainAgent) Locate(string) (store.Home, error) {

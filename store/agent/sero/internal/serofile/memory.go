@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // classicTypes are the types of a classic entry. The first is the default.
@@ -47,7 +48,7 @@ func parseLine(line string) (Entry, bool) {
 	if found == nil {
 		return Entry{}, false
 	}
-	text := OneLine(idComment().ReplaceAllString(found[2], ""))
+	text := textfmt.OneLine(idComment().ReplaceAllString(found[2], ""))
 	return Entry{ID: found[3], Type: cmp.Or(strings.ToLower(found[1]), classicTypes[0]), Text: text}, text != ""
 }
 
@@ -63,7 +64,7 @@ func typedBlocks(text string) document {
 		}
 		c.skip(s.before)
 		// An id comment would not be read back as text once the entry is a § line.
-		text := OneLine(idComment().ReplaceAllString(OneLine(listMarker().ReplaceAllString(s.raw, "")), ""))
+		text := textfmt.OneLine(idComment().ReplaceAllString(textfmt.OneLine(listMarker().ReplaceAllString(s.raw, "")), ""))
 		if key := (Entry{Type: kind, Text: strings.ToLower(text)}); seen[key] || text == "" {
 			c.skip(s.raw)
 		} else {
@@ -99,7 +100,7 @@ func (m *Memory) Format(entries []Entry, now time.Time) string {
 		ids[e.ID] = true
 	}
 	m.arrange(entries, func(lines string) { b.WriteString(lines) }, func(e Entry, from *slot) {
-		e.Text, e.Type = OneLine(e.Text), strings.ToLower(e.Type)
+		e.Text, e.Type = textfmt.OneLine(e.Text), strings.ToLower(e.Type)
 		if from != nil && (e.Text == from.Text || e.ID != "" && e.ID == from.ID) {
 			e.ID, e.Type = cmp.Or(e.ID, from.ID), cmp.Or(e.Type, from.Type)
 		}

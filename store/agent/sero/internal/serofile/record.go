@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // The ways in which an entry of the entry store reaches the agent. Each names a folder of [EntriesDir].
@@ -107,7 +108,7 @@ func (r Record) With(key, value string) Record {
 	if at < 0 {
 		at = len(r.header)
 	}
-	r.header = slices.Insert(r.header, at, key+": "+OneLine(value))
+	r.header = slices.Insert(r.header, at, key+": "+textfmt.OneLine(value))
 	return r
 }
 

@@ -106,6 +106,3 @@ func MemoryUsed(text string) int { return memory.UTF16Len(VisibleMemory(text)) }
 
 // ProfileUsed returns how much of [ProfileCapacity] a USER.md or an IDENTITY.md takes.
 func ProfileUsed(text string) int { return memory.UTF16Len(strings.TrimSpace(Body(text))) }
-
-// OneLine collapses each run of white space, as Sero does to the text of a classic entry.
-func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
