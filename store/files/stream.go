@@ -29,15 +29,16 @@ func Stream(path string, replace bool, write func(io.Writer) error) error {
 	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := publish(temp.Name(), path, replace); err != nil {
+	if err := Publish(temp.Name(), path, replace); err != nil {
 		return err
 	}
 	syncDir(dir)
 	return nil
 }
 
-// publish names a finished file. A link, where the file system has them, cannot replace a file that has appeared meanwhile.
-func publish(temp, path string, replace bool) error {
+// Publish moves the finished file temp to path. Unless replace is set, anything already at path stays, and
+// the error is [fs.ErrExist]. It tries a hard link first, which unlike a rename never overwrites.
+func Publish(temp, path string, replace bool) error {
 	if !replace {
 		if os.Link(temp, path) == nil {
 			return nil

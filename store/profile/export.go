@@ -4,6 +4,8 @@ package profile
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,8 +39,8 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Export writes home, whose conversations are in db, to a .tar.gz at file, which appears whole or not at all, and changes nothing
-// else. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
+// Export writes home, whose conversations are in db, to a .tar.gz at file. The file appears whole or not at all,
+// and nothing else changes. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
 // BadArguments if it is not a place for an archive.
 func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, o ExportOptions) (Exported, error) {
 	if !home.Exists() {
@@ -64,7 +66,9 @@ func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, 
 	if err := p.write(ctx, tempFile); err != nil {
 		return Exported{}, err
 	}
-	if err := publish(tempFile, dest, o.Replace); err != nil {
+	if err := files.Publish(tempFile, dest, o.Replace); errors.Is(err, fs.ErrExist) && !o.Replace {
+		return Exported{}, errFileExists(dest)
+	} else if err != nil {
 		return Exported{}, err
 	}
 	slices.SortFunc(p.leftOut, func(a, b LeftOut) int { return strings.Compare(a.Path, b.Path) })
@@ -107,19 +111,6 @@ func destination(home store.Home, file string, replace bool) (string, error) {
 
 func errFileExists(file string) error {
 	return store.Errorf(store.Conflict, "%s already exists", file).Hintf("choose another name")
-}
-
-// publish moves the finished archive to dest.
-func publish(tempFile, dest string, replace bool) error {
-	if !replace {
-		if os.Link(tempFile, dest) == nil { // unlike a rename, it never takes a name that is in use
-			return nil
-		}
-		if _, err := os.Lstat(dest); err == nil {
-			return errFileExists(dest)
-		}
-	}
-	return os.Rename(tempFile, dest)
 }
 
 // topFolder names the archive's one folder, from which an import takes the profile's name.

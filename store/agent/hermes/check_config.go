@@ -15,7 +15,7 @@ const configFile = "config.yaml"
 
 func checkConfig(r *checkup.Report) {
 	const name = "config.agent"
-	if encoding := checkup.EncodingOf(r.Home.Path(configFile)); checkup.NotUTF8(encoding) {
+	if encoding := checkup.EncodingOf(r.Home.ConfigPath()); checkup.NotUTF8(encoding) {
 		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Hermes ignores all of it", configFile, encoding).Hintf("save it as UTF-8 in an editor")
 	}
 	if root := r.ReadYAML(name, configFile); root != nil {

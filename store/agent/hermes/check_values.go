@@ -25,10 +25,8 @@ func checkValue(r *checkup.Report, s store.ConfigKey, node *yaml.Node) {
 		f := r.Fail(name, "%s is %s, not a number, so Hermes starts with no memory", at, describeType(node)).
 			Hintf("write a plain number, with no quotes, comma or variable")
 		edit := func(data []byte) []byte { return unquote(data, s.Path) }
-		if data, err := store.ReadFile(
-			r.Home.Path(configFile),
-		); err == nil && !checkup.NotUTF8(store.Decode(data).Encoding) &&
-			edit(data) != nil {
+		data, err := store.ReadFile(r.Home.ConfigPath())
+		if err == nil && !checkup.NotUTF8(store.Decode(data).Encoding) && edit(data) != nil {
 			f.Offer(checkup.Fix{File: configFile, Edit: edit}, "Take the quotes off %s in %s", s.Path, configFile)
 		}
 	case s.Kind == store.LimitKey && (word == "0" || strings.HasPrefix(word, "-")):

@@ -4,7 +4,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,13 +48,12 @@ func homeInEnvironment() bool { return strings.TrimSpace(os.Getenv("HERMES_HOME"
 // App is one home and its stores. Call [App.Open] before any other method, and [App.Close] at the
 // end. It is not for concurrent use, though the stores that it hands out may be.
 type App struct {
-	home     store.Home
-	opts     Options
-	config   *store.Config
-	settings *store.Config
-	memory   *memory.Store
-	sessions *sessions.DB
-	closers  []func() error // run by Close, last first
+	home       store.Home
+	opts       Options
+	settings   *store.Config
+	memory     *memory.Store
+	sessions   *sessions.DB
+	removeDemo func()
 }
 
 // At returns the App of a home that is already chosen. It needs no [App.Open].
@@ -75,7 +73,7 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	case opts.Sero:
 		a.home, err = sero.Agent{}.Locate(opts.Profile)
 	case opts.Demo:
-		a.home, err = a.sampleHome(ctx)
+		err = a.buildDemo(ctx)
 	case opts.Home != "":
 		a.home, err = exactHome(opts.Home)
 	case opts.Hermes.Dir != "" && !opts.Named():
@@ -103,24 +101,25 @@ func exactHome(dir string) (store.Home, error) {
 	return store.Home{Dir: dir}, err
 }
 
-func (a *App) sampleHome(ctx context.Context) (store.Home, error) {
-	dir, discard, err := files.MkdirTemp("", "demo")
+// buildDemo makes the sample home in a temporary folder.
+func (a *App) buildDemo(ctx context.Context) error {
+	dir, remove, err := files.MkdirTemp("", "demo")
 	if err != nil {
-		return store.Home{}, err
+		return err
 	}
-	a.closers = append(a.closers, func() error { discard(); return nil })
-	home := store.Home{Dir: dir, Agent: DefaultAgent(), Sealed: true}
-	return home, demo.Build(ctx, home, time.Now())
+	a.home, a.removeDemo = store.Home{Dir: dir, Agent: DefaultAgent(), Sealed: true}, remove
+	return demo.Build(ctx, a.home, time.Now())
 }
 
 // Close closes what was opened, and removes a sample home.
 func (a *App) Close() error {
-	var errs []error
-	for _, closer := range slices.Backward(a.closers) {
-		errs = append(errs, closer())
+	if a.removeDemo != nil {
+		defer a.removeDemo()
 	}
-	a.closers = nil
-	return errors.Join(errs...)
+	if a.sessions == nil {
+		return nil
+	}
+	return a.sessions.Close()
 }
 
 // Home returns the chosen home.
@@ -142,14 +141,6 @@ func (a *App) Commands() store.Commands {
 		commands.Cairn = "cairn --home " + store.ShellQuote(a.opts.Home)
 	}
 	return commands
-}
-
-// Config returns the agent's configuration.
-func (a *App) Config() *store.Config {
-	if a.config == nil {
-		a.config = a.home.Config()
-	}
-	return a.config
 }
 
 // Settings returns cairn's own configuration.
@@ -195,7 +186,6 @@ func (a *App) Resumer() resume.Program {
 func (a *App) Sessions() *sessions.DB {
 	if a.sessions == nil {
 		a.sessions = sessions.New(a.home, sessions.DefaultPath(a.home))
-		a.closers = append(a.closers, a.sessions.Close)
 	}
 	return a.sessions
 }
@@ -206,7 +196,7 @@ func (a *App) Warnings() []string {
 	if a.home.Dir == "" {
 		return nil
 	}
-	warnings := slices.Concat(a.Config().Warnings(), a.Settings().Warnings())
+	warnings := slices.Concat(a.home.Config().Warnings(), a.Settings().Warnings())
 	if a.sessions != nil {
 		warnings = append(warnings, a.sessions.Warnings()...)
 	}
