@@ -11,6 +11,9 @@ import (
 )
 
 func TestALargeDeletedSkillComesBackAfterManyLaterChanges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	asset := strings.Repeat("x", 17<<20)
 	home := storetest.Home(t, map[string]string{
 		"skills/big/SKILL.md": skills.Template("big", "Holds an asset."), "skills/big/asset.bin": asset,

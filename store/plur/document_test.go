@@ -194,6 +194,9 @@ var awkward = []string{
 }
 
 func TestAnyStatementReadsBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	storetest.Property(t, func(rt *rapid.T) {
 		piece := rapid.OneOf(

@@ -22,6 +22,9 @@ type history struct {
 
 // A run starts git some hundreds of times, so there is one fixed seed, and no shrinking.
 func TestClonesConvergeLosingNothingAndLeakingNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	tm, random := newTeam(t), rand.New(rand.NewPCG(0, 0))
 	members := []member{tm.join(), tm.join(), tm.join()}
 	h := history{map[string]member{}, map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]string{}}

@@ -184,6 +184,9 @@ func TestSyncKeepsBothSidesOfAClashAndTheirCorrections(t *testing.T) {
 }
 
 func TestSyncCountsFeedbackOnceAndSpreadsRetirement(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	tm := newTeam(t)
 	a, b := tm.join(), tm.join()
 	a.learn("Use pnpm", "public")
@@ -410,6 +413,9 @@ func TestSyncKeepsWhatTheRemoteHoldsAndTrustsNoneOfIt(t *testing.T) {
 }
 
 func TestSyncRefusesADamagedRemote(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	tm := newTeam(t)
 	a := tm.join()
 	a.learn("Use pnpm", "public")
