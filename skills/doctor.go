@@ -116,7 +116,8 @@ func checkSkillFormat(r *checkup.Report, s Skill) {
 			}
 		case !slices.Contains(reported, fault):
 			reported = append(reported, fault)
-			f := r.Warn(name, "%s %s", displayPath(r.Home, s), fault).Hintf("`cairn skills view %s` says more; mend it in its own folder", shellName(s))
+			f := r.Warn(name, "%s %s", displayPath(r.Home, s), fault).
+				Hintf("`cairn skills view %s` says more; mend it in its own folder", shellName(s))
 			if s.Origin != External {
 				f.Hintf("run `cairn skills fix %[1]s`, or `cairn skills edit %[1]s`", shellName(s))
 			}

@@ -20,7 +20,12 @@ func FuzzFrontMatterIsReadAndMendedWithoutTouchingTheBody(f *testing.F) {
 		if !strings.HasSuffix(text.Text, doc.body) || !strings.Contains(text.Text, doc.header) {
 			t.Fatalf("split into %q and %q", doc.header, doc.body)
 		}
-		s := Skill{Name: "folder", Path: "folder/" + skillFile, asWritten: intendedProfile(doc.fields, "folder"), seen: hermesProfile(text, doc, "folder")}
+		s := Skill{
+			Name:      "folder",
+			Path:      "folder/" + skillFile,
+			asWritten: intendedProfile(doc.fields, "folder"),
+			seen:      hermesProfile(text, doc, "folder"),
+		}
 		s.Variables, s.Description = declaredVariables(doc.fields), firstBodyLine(doc.body)
 		s.Warnings = s.differences(text, doc)
 		if fixed, _ := fixManifest(text.Text, s); strings.TrimSpace(parse(fixed).body) != strings.TrimSpace(doc.body) {

@@ -66,7 +66,8 @@ func ordinary(value string) bool {
 	}
 	_, first := utf8.DecodeRuneInString(value)
 	oneCase := value[first:] == strings.ToLower(value[first:]) || value == strings.ToUpper(value)
-	return n <= longestWord && oneCase && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }) && pronounceable(value)
+	return n <= longestWord && oneCase && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }) &&
+		pronounceable(value)
 }
 
 // madeOfWords reports whether s is words and small numbers with signs between them, as names in code are.

@@ -57,7 +57,14 @@ func FuzzAddingToAnyMemoryFile(f *testing.F) {
 }
 
 func FuzzAddingToAnySeroMemory(f *testing.F) {
-	fuzzAdding(f, "workspaces/global/MEMORY.md", memory.Notes, "", "# Memory\n§ [lesson] a <!-- id: mem-0a -->\ntext\n§ b", "## Decisions\n- a\n\n```\nb")
+	fuzzAdding(
+		f,
+		"workspaces/global/MEMORY.md",
+		memory.Notes,
+		"",
+		"# Memory\n§ [lesson] a <!-- id: mem-0a -->\ntext\n§ b",
+		"## Decisions\n- a\n\n```\nb",
+	)
 }
 
 func FuzzAddingToAnySeroProfile(f *testing.F) {

@@ -117,6 +117,12 @@ func TestABadByteIsNamedAndKept(t *testing.T) {
 	s.wantOnDisk("Likes café", "Uses vim", "Größe M")
 }
 
+func TestAFileInAOneByteEncodingStaysInIt(t *testing.T) {
+	s := holding(t, "Caf\xe9\r\n\xa7\r\ntwo")
+	s.ok(s.Replace(t.Context(), memory.Notes, memory.Exactly("two"), "three"))
+	s.wantOnDisk("Caf\xe9\n\xa7\nthree")
+}
+
 func TestBytesWithNoReadingAreNeverConverted(t *testing.T) {
 	s := holding(t, "a\x81", "a\x8d", "b")
 	s.fails(store.Damaged)(s.Repair(t.Context(), memory.Notes))

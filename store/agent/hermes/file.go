@@ -1,6 +1,7 @@
 package hermes
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -52,10 +53,15 @@ func size(entries []string) int { return utf8.RuneCountInString(memory.Join(entr
 // Encode keeps the bytes of untouched entries in a file that is not UTF-8.
 func (f file) Encode(entries []memory.Stored) []memory.Write {
 	texts := memory.Texts(entries)
-	if f.text.Encoding == store.InvalidUTF8 {
-		texts = withOriginalBytes(f.data, texts)
+	if f.text.Encoding != store.InvalidUTF8 {
+		return f.write(texts)
 	}
-	return f.write(texts)
+	writes := f.write(withOriginalBytes(f.data, texts))
+	// One-byte separators stay while other bad bytes do, so that iconv can still convert the whole file.
+	if data := writes[0].Data; !utf8.Valid(data) && strings.Contains(store.UnixLines(string(f.data)), "\n\xa7\n") {
+		writes[0].Data = bytes.ReplaceAll(data, []byte("\n§\n"), []byte("\n\xa7\n"))
+	}
+	return writes
 }
 
 func (f file) write(entries []string) []memory.Write {
@@ -96,7 +102,7 @@ func (f file) checkConversion(entries []string) (warnings []string, err error) {
 }
 
 func (f file) checkReadBack(writes []memory.Write, entries []string) error {
-	if !slices.Equal(memory.Parse(store.Decode(writes[0].Data).Text), entries) {
+	if !slices.Equal(memory.Parse(decode(writes[0].Data)), entries) {
 		return store.Errorf(store.Damaged, "%s would not read back as it was written", f.home.Path(f.path())).
 			Hintf("look in an editor for control characters or mixed encodings in it")
 	}
@@ -133,7 +139,12 @@ func (f file) Describe(out *memory.File) {
 		warnf(ProblemOverLimit, "has an entry longer than the whole limit: Hermes still puts it in the prompt, but refuses to edit the file")
 	}
 	if out.Used > max(out.Limit, 0) {
-		warnf(ProblemOverLimit, "is %d over its limit of %d: Hermes loads all of it, but can add nothing until it fits", out.Used-out.Limit, out.Limit)
+		warnf(
+			ProblemOverLimit,
+			"is %d over its limit of %d: Hermes loads all of it, but can add nothing until it fits",
+			out.Used-out.Limit,
+			out.Limit,
+		)
 	}
 	if !out.Enabled {
 		code := memory.ProblemSwitchedOff

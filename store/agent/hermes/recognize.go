@@ -43,7 +43,8 @@ func (Agent) Recognize(dir string) error {
 	standard, unknown := platformHome()
 	switch {
 	case err == nil && !info.IsDir():
-		return store.Errorf(store.BadArguments, "the home %s is not a folder", h.Dir).Hintf("pass --home the folder that holds memories/ and state.db")
+		return store.Errorf(store.BadArguments, "the home %s is not a folder", h.Dir).
+			Hintf("pass --home the folder that holds memories/ and state.db")
 	case unknown == nil && store.SamePath(h.Dir, standard):
 		return nil
 	case errors.Is(err, fs.ErrNotExist):

@@ -127,7 +127,10 @@ func (a Agent) Profiles(open store.Home) ([]store.Profile, error) {
 	var profiles []store.Profile
 	for _, p := range listed {
 		if a.Recognize(p.Path) == nil {
-			profiles = append(profiles, store.Profile{Name: cmp.Or(p.Name, p.ID), Agent: a.ID(), Path: p.Path, Active: p.Path == registry.activeDir()})
+			profiles = append(
+				profiles,
+				store.Profile{Name: cmp.Or(p.Name, p.ID), Agent: a.ID(), Path: p.Path, Active: p.Path == registry.activeDir()},
+			)
 		}
 	}
 	return profiles, nil

@@ -41,7 +41,8 @@ func withCounts(before, after, now *yaml.Node) *yaml.Node {
 	out := rebuild(before, func(_ string, value *yaml.Node) *yaml.Node { return value })
 	defaults := parse("{write_count: 1, recurrence_count: 0, feedback_signals: {positive: 0, negative: 0, neutral: 0}}")
 	for i := 0; i < len(defaults.Content); i += 2 {
-		if key := defaults.Content[i].Value; yamldoc.Field(before, key) == nil && yamldoc.Field(after, key) != nil && !same(yamldoc.Field(after, key), yamldoc.Field(now, key)) {
+		if key := defaults.Content[i].Value; yamldoc.Field(before, key) == nil && yamldoc.Field(after, key) != nil &&
+			!same(yamldoc.Field(after, key), yamldoc.Field(now, key)) {
 			out.Content = append(out.Content, defaults.Content[i:i+2]...)
 		}
 	}
