@@ -70,7 +70,7 @@ func checkTarget(t *testing.T, a *app.App, target memory.Target) {
 		if err != nil || errRead != nil || !slices.Equal(file.Texts(), want) {
 			t.Fatalf("%s in %s: got %q, %v, %v; want %q", step, target, file.Texts(), err, errRead, want)
 		}
-		p, err := prompt.Select(ctx, a.Home(), a.Sessions(), prompt.Request{})
+		p, err := prompt.Select(ctx, a.Memory(), a.Sessions(), prompt.Request{})
 		for _, text := range []string{first, second} {
 			if err != nil || strings.Contains(p.Text, text) != slices.Contains(want, text) {
 				t.Fatalf("%s in %s: the prompt is %q, %v; want %q in it", step, target, p.Text, err, want)
