@@ -39,7 +39,7 @@ type Doctor struct {
 // run is the state of one call of [Doctor.Examine].
 type run struct {
 	*checkup.Report
-	memory   *memory.Store
+	mem      *memory.Store
 	sessions *sessions.DB
 	progress store.Progress
 }
@@ -62,7 +62,7 @@ func (d Doctor) Examine(ctx context.Context, progress store.Progress) ([]store.C
 
 // checkFiles runs the quick checks, which include all those that can offer a repair.
 func (d Doctor) checkFiles(ctx context.Context, progress store.Progress) *run {
-	r := &run{Report: &checkup.Report{Home: d.Home}, memory: d.Memory, sessions: d.Sessions, progress: progress}
+	r := &run{Report: &checkup.Report{Home: d.Home}, mem: d.Memory, sessions: d.Sessions, progress: progress}
 	if _, err := os.ReadDir(d.Home.Dir); errors.Is(err, fs.ErrNotExist) {
 		r.Pass("home.folder", "The home does not exist yet; the first write creates it")
 		return r

@@ -61,9 +61,9 @@ func (d Doctor) Fix(ctx context.Context, agreed []string) (made []string, err er
 	info := undoInfo{Format: undoFormat, Time: time.Now().UTC(), Modes: []checkup.ModeChange{}, Memory: map[memory.Target]int{}}
 	for _, f := range todo {
 		if target := f.Fix.Memory; target != "" {
-			file, failure := r.memory.Repair(ctx, target)
+			file, failure := r.mem.Repair(ctx, target)
 			if recordResult(f, failure); file.Changed {
-				info.Memory[target] = lastChange(r.memory, target)
+				info.Memory[target] = lastChange(r.mem, target)
 			}
 		} else if f.Fix.Mode != nil {
 			info.Modes = append(info.Modes, *f.Fix.Mode)

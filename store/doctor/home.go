@@ -46,8 +46,8 @@ func (r *run) checkModes() {
 			warnMode(file, file+" holds credentials")
 		}
 	}
-	for _, target := range r.memory.Targets() {
-		if file := r.relative(r.memory.Path(target)); r.readableByOthers(file, others) || modeOf(r.Home, file)&0o002 != 0 {
+	for _, target := range r.mem.Targets() {
+		if file := r.relative(r.mem.Path(target)); r.readableByOthers(file, others) || modeOf(r.Home, file)&0o002 != 0 {
 			warnMode(file, file+" holds memory")
 		}
 	}
@@ -115,7 +115,7 @@ func (r *run) checkJournal() {
 				Hintf("upgrade cairn; if they stay, move that folder aside, which forgets the changes in it")
 		}
 	}
-	if _, err := r.memory.Purged(); err != nil {
+	if _, err := r.mem.Purged(); err != nil {
 		r.Warn(name, "cairn/purged.json is damaged, or from a newer cairn").
 			Hintf("upgrade cairn, or delete that file and purge again what conversations still hold")
 	}

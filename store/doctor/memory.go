@@ -17,10 +17,10 @@ import (
 func (r *run) checkMemory() {
 	checker, hasChecks := r.Home.Agent.(agent.Checker)
 	var sizes []string
-	for _, target := range r.memory.Targets() {
-		file, err := r.memory.Read(target)
+	for _, target := range r.mem.Targets() {
+		file, err := r.mem.Read(target)
 		if err != nil {
-			r.Unreadable("memory.format", r.memory.Name(target), err)
+			r.Unreadable("memory.format", r.mem.Name(target), err)
 			continue
 		}
 		if _, err := os.Readlink(file.Path); err == nil && modeOf(r.Home, r.relative(file.Path)) == 0 {

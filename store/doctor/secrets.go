@@ -36,8 +36,8 @@ func appendKinds(secrets *guard.Secrets, known []string, text string) []string {
 func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
-	for _, target := range r.memory.Targets() {
-		file, _ := r.memory.Read(target) // memory.format has reported a failure
+	for _, target := range r.mem.Targets() {
+		file, _ := r.mem.Read(target) // memory.format has reported a failure
 		for i, entry := range file.Entries {
 			if found := appendKinds(secrets, nil, entry.Text); found != nil {
 				r.Warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).

@@ -72,10 +72,10 @@ func (s *Store) plan(target Target, c call) (step, error) {
 	}
 	switch c.Action {
 	case "add":
-		text, err := s.admit(cmp.Or(c.Content, c.NewText))
+		text, err := s.validate(cmp.Or(c.Content, c.NewText))
 		return step{text: text, kind: c.Type}, err
 	case "replace":
-		text, err := s.admit(cmp.Or(c.Content, c.NewText))
+		text, err := s.validate(cmp.Or(c.Content, c.NewText))
 		return step{old: c.match(Containing(cmp.Or(c.EntryID, c.OldText))), text: text}, err
 	case "patch":
 		change, err := newPatch(c.OldText, cmp.Or(c.Content, c.NewText))

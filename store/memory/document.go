@@ -10,7 +10,7 @@ import (
 	"cairn/store/guard"
 )
 
-// document is what a target holds, what that means, and the settings that govern it.
+// document is a target loaded for one operation: its files, parsed entries and settings.
 type document struct {
 	Settings
 	spec          Spec
@@ -20,7 +20,7 @@ type document struct {
 	files         map[string][]byte
 	content       Content
 	entries       []string
-	remarks       []string // about the settings, and about what an edit did on the way
+	warnings      []string // about the settings, and about side effects of the edit
 	droppedSecret bool
 	ids           idAssigner
 	modified      bool
@@ -36,8 +36,8 @@ func (d *document) parse() {
 	d.entries = Texts(d.content.Entries())
 }
 
-func (d *document) remarkf(format string, args ...any) {
-	d.remarks = append(d.remarks, fmt.Sprintf(format, args...))
+func (d *document) warnf(format string, args ...any) {
+	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
 }
 
 // used returns what entries would cost, with the types that the edit has given them.
@@ -65,8 +65,8 @@ func (d *document) put(tx *store.Tx, writes ...Write) error {
 // save stages entries, if they fit the budget and the new ones repeat nothing.
 func (d *document) save(tx *store.Tx, entries []string) error {
 	entries = normalizeNew(d.content, entries)
-	for _, entry := range absent(entries, d.entries) {
-		if err := d.refuseRepeat(entry, with(entries, entry, "")); err != nil {
+	for _, entry := range except(entries, d.entries) {
+		if err := d.refuseDuplicate(entry, with(entries, entry, "")); err != nil {
 			return err
 		}
 	}
@@ -81,18 +81,18 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 	if entries = normalizeNew(d.content, entries); slices.Equal(entries, d.entries) {
 		return nil
 	}
-	assigned, kept := d.ids.assign(d.content.Entries(), entries), absent(entries, absent(entries, d.entries))
+	assigned, kept := d.ids.assign(d.content.Entries(), entries), except(entries, except(entries, d.entries))
 	if verifier, ok := d.content.(Verifier); ok {
 		warnings, err := verifier.Verify(assigned)
 		if err != nil {
 			return err
 		}
-		d.remarks = append(d.remarks, warnings...)
+		d.warnings = append(d.warnings, warnings...)
 	}
 	if err := d.put(tx, d.content.Encode(assigned)...); err != nil {
 		return err
 	}
-	if lost := absent(kept, d.entries); len(lost) > 0 {
+	if lost := except(kept, d.entries); len(lost) > 0 {
 		return store.Errorf(store.BadArguments, "the edit would run into %s", excerpt(lost[0])).Hintf("close any code fence that it opens")
 	}
 	return nil
@@ -101,7 +101,7 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 func (d *document) overBudget(used int) error {
 	return store.Errorf(store.OverBudget, "%s would hold %d %s; its limit is %d", d.name, used, d.rules.Unit.Name, d.Limit).
 		Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
-			used-d.Limit, d.spec.Target.Command("tidy"), listing("; the longest", longestFirst(d.entries)))
+			used-d.Limit, d.spec.Target.Command("tidy"), listEntries("; the longest", longestFirst(d.entries)))
 }
 
 func longestFirst(entries []string) []string {

@@ -10,8 +10,8 @@ import (
 // an entry that it already holds.
 var ErrDuplicate = errors.New("a duplicate is not stored")
 
-// refuseRepeat fails if the agent refuses duplicates and text says what one of others does.
-func (d *document) refuseRepeat(text string, others []string) error {
+// refuseDuplicate fails if the agent refuses duplicates and text says what one of others does.
+func (d *document) refuseDuplicate(text string, others []string) error {
 	if d.rules.DuplicateKey == nil || text == "" {
 		return nil
 	}
@@ -25,8 +25,8 @@ func (d *document) refuseRepeat(text string, others []string) error {
 	return nil
 }
 
-// refuseTwin fails if another id has the text of entry: an edit by one id would change both.
-func (d *document) refuseTwin(entry Stored) error {
+// refuseSharedText fails if another id has the text of entry: an edit by one id would change both.
+func (d *document) refuseSharedText(entry Stored) error {
 	for _, other := range d.content.Entries() {
 		if other.Text == entry.Text && other.ID != entry.ID {
 			return store.Errorf(store.Ambiguous, "%s holds the text of %s more than once, and the copies change together", d.name, entry.ID).

@@ -25,7 +25,7 @@ type step struct {
 // agent refuses duplicates: then it is [ErrDuplicate]. The other errors are
 // [store.BadArguments] for text that is empty or holds a separator line, [store.Blocked] and [store.OverBudget].
 func (s *Store) Add(ctx context.Context, target Target, draft string) (File, error) {
-	text, err := s.admit(draft)
+	text, err := s.validate(draft)
 	if err != nil {
 		return File{}, err
 	}
@@ -35,7 +35,7 @@ func (s *Store) Add(ctx context.Context, target Target, draft string) (File, err
 // Write is [Store.Add], except that in a [Relabeler] a "Label: value" line gives the one entry with
 // that label its new value.
 func (s *Store) Write(ctx context.Context, target Target, draft string) (File, error) {
-	text, err := s.admit(draft)
+	text, err := s.validate(draft)
 	if err != nil {
 		return File{}, err
 	}
@@ -45,7 +45,7 @@ func (s *Store) Write(ctx context.Context, target Target, draft string) (File, e
 // Replace puts draft in the place of the whole entry that old matches. The errors are those of
 // [Store.Add] and [Store.Remove]. An edit that does not grow the file is never over budget.
 func (s *Store) Replace(ctx context.Context, target Target, old Match, draft string) (File, error) {
-	text, err := s.admit(draft)
+	text, err := s.validate(draft)
 	if err != nil {
 		return File{}, err
 	}
@@ -60,20 +60,20 @@ func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, err
 
 // run takes steps in order, each seeing the ones before. Only the final size must fit.
 func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, error) {
-	return s.runFor(ctx, "", target, steps)
+	return s.runApproved(ctx, "", target, steps)
 }
 
-// runFor is [Store.run] for steps that the person approved. The summary names the client that staged them, if one did.
-func (s *Store) runFor(ctx context.Context, client string, target Target, steps []step) (File, error) {
+// runApproved is [Store.run] for steps that the person approved. The summary names the client that staged them, if one did.
+func (s *Store) runApproved(ctx context.Context, client string, target Target, steps []step) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
 		entries := d.entries
 		for i, step := range steps {
-			if entries, tx.Summary, err = s.take(step, d, entries); err != nil {
+			if entries, tx.Summary, err = s.applyStep(step, d, entries); err != nil {
 				return atStep(i, len(steps), err)
 			}
 		}
 		if len(steps) > 1 {
-			tx.Summary = tally(d.name, d.entries, entries)
+			tx.Summary = summarize(d.name, d.entries, entries)
 		}
 		if client != "" {
 			tx.Summary += fmt.Sprintf(" (staged by %s, and approved)", client)
@@ -82,8 +82,8 @@ func (s *Store) runFor(ctx context.Context, client string, target Target, steps 
 	})
 }
 
-// take returns entries, which are those of d so far, after one step.
-func (s *Store) take(step step, d *document, entries []string) (result []string, summary string, err error) {
+// applyStep returns entries, which are those of d so far, after one step.
+func (s *Store) applyStep(step step, d *document, entries []string) (result []string, summary string, err error) {
 	name, old := d.name, ""
 	if step.old != nil {
 		if old, step.text, err = s.resolve(step, d, entries); err != nil {
@@ -95,19 +95,19 @@ func (s *Store) take(step step, d *document, entries []string) (result []string,
 			return nil, "", store.Errorf(store.BadArguments, "the entry holds nothing but an id").Hintf("write some text")
 		}
 	}
-	if err := d.refuseRepeat(step.text, with(entries, old, "")); err != nil {
+	if err := d.refuseDuplicate(step.text, with(entries, old, "")); err != nil {
 		return nil, "", err
 	}
 	d.ids.record(old, step.text, step.kind)
 	result = with(entries, old, step.text)
 	if relabeler, ok := d.content.(Relabeler); ok && step.relabel && !slices.Contains(entries, step.text) {
 		result = relabeler.Relabel(entries, step.text)
-		old = cmp.Or(absent(entries, result)...)
+		old = cmp.Or(except(entries, result)...)
 	}
 	secrets := d.secrets()
 	if old != "" && secrets.Holds(old) && !secrets.Holds(step.text) {
 		d.droppedSecret = true
-		d.remarkf("the entry held a secret, which is kept for undo; `cairn memory purge SECRET` erases it")
+		d.warnf("the entry held a secret, which is kept for undo; `cairn memory purge SECRET` erases it")
 	}
 	// The mask comes first, since an excerpt may end inside a secret.
 	was, now := excerpt(secrets.Mask(old)), excerpt(secrets.Mask(step.text))
@@ -132,13 +132,13 @@ func (s *Store) resolve(step step, d *document, entries []string) (old, text str
 	switch {
 	case step.patch != nil:
 		if text, err = step.patch.apply(old); err == nil {
-			text, err = s.admit(text)
+			text, err = s.validate(text)
 		}
 		return old, text, err
 	case old != step.old.text && !s.forced && d.unsplitList(old):
 		return "", "", d.wholeList(step.old.text)
 	case step.text != "" && DropsMost(old, step.old.text, step.text):
-		d.remarkf("the whole entry was replaced, not only %s; `cairn memory undo` brings back “%s”",
+		d.warnf("the whole entry was replaced, not only %s; `cairn memory undo` brings back “%s”",
 			excerpt(step.old.text), d.secrets().Mask(old))
 	}
 	return old, step.text, nil
@@ -148,7 +148,7 @@ func (s *Store) resolve(step step, d *document, entries []string) (old, text str
 // lose most of what it says. Whoever asks for that probably means to replace the quoted part alone.
 func DropsMost(entry, quoted, draft string) bool {
 	had := words(entry)
-	lost := absent(had, words(quoted+" "+draft))
+	lost := except(had, words(quoted+" "+draft))
 	shrinks := 2*len(draft) < len(entry) || strings.Count(draft, "\n") < strings.Count(entry, "\n")
 	return strings.Contains(strings.ToLower(entry), strings.ToLower(quoted)) && shrinks && 2*len(lost) > len(had)
 }
@@ -157,15 +157,15 @@ func atStep(i, of int, err error) error {
 	if of == 1 {
 		return err
 	}
-	return within(fmt.Sprintf("operation %d of %d failed, so none was applied", i+1, of), err)
+	return wrapAt(fmt.Sprintf("operation %d of %d failed, so none was applied", i+1, of), err)
 }
 
-// tally sums up a change to several entries.
-func tally(name string, before, after []string) string {
+// summarize sums up a change to several entries.
+func summarize(name string, before, after []string) string {
 	if slices.Equal(before, after) {
 		return name + " is unchanged"
 	}
-	return fmt.Sprintf("Edited %s: %d added, %d removed", name, len(absent(after, before)), len(absent(before, after)))
+	return fmt.Sprintf("Edited %s: %d added, %d removed", name, len(except(after, before)), len(except(before, after)))
 }
 
 // Move takes the entry that old matches from one file to the end of another, as one change, and
@@ -189,14 +189,14 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		if err != nil {
 			return nil, err
 		}
-		if err := destination.refuseRepeat(entry, destination.entries); err != nil {
+		if err := destination.refuseDuplicate(entry, destination.entries); err != nil {
 			return nil, err
 		}
 		if err := destination.save(tx, with(destination.entries, "", entry)); err != nil {
 			return nil, err
 		}
 		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), source.name, destination.name)
-		source.remarks = Distinct(append(source.remarks, destination.remarks...))
+		source.warnings = Distinct(append(source.warnings, destination.warnings...))
 		return source, source.write(tx, with(source.entries, entry, ""))
 	})
 }
@@ -234,7 +234,7 @@ func (s *Store) Repair(ctx context.Context, target Target) (File, error) {
 		if err != nil || len(writes) == 0 {
 			return err
 		}
-		tx.Summary, d.remarks = "Repaired "+d.name, append(d.remarks, warnings...)
+		tx.Summary, d.warnings = "Repaired "+d.name, append(d.warnings, warnings...)
 		return d.put(tx, writes...)
 	})
 }
@@ -247,5 +247,5 @@ func Reveal(entry string) string {
 			return -1
 		}
 		return r
-	}, stored(entry))
+	}, cleanDraft(entry))
 }

@@ -12,7 +12,7 @@ import (
 // ProblemSwitchedOff is the code of the problem that the agent's settings keep a file out of its prompt.
 const ProblemSwitchedOff store.ProblemCode = "switched_off"
 
-// File is a memory file at one moment, as its author meant it.
+// File is a snapshot of a memory file. It is parsed leniently; the warnings say where the agent reads it differently.
 type File struct {
 	Target    Target  `json:"target"`
 	Path      string  `json:"path"`
@@ -77,7 +77,7 @@ func (f File) Chars(draft string) int {
 	if f.content == nil {
 		return Chars(draft)
 	}
-	return f.rules.Unit.Len(f.content.Normalize(stored(draft)))
+	return f.rules.Unit.Len(f.content.Normalize(cleanDraft(draft)))
 }
 
 // Percent returns what share of the limit used is, as the file's agent shows it.
@@ -108,7 +108,7 @@ func (f File) Text() string {
 // UsedWith returns what Used would be once draft was saved in the place of the entry old, or as a
 // new entry if old is "". It counts exactly as the write does, and is cheap enough for every key.
 func (f File) UsedWith(old, draft string) int {
-	return f.UsedBy(with(f.Texts(), old, stored(draft)))
+	return f.UsedBy(with(f.Texts(), old, cleanDraft(draft)))
 }
 
 // Fits reports whether an edit that leaves the file at used may be saved: it must be within the
@@ -118,7 +118,7 @@ func (f File) Fits(used int) bool { return f.Unlimited || fits(used, f.Used, f.L
 func fits(used, before, limit int) bool { return used <= max(before, limit) }
 
 // Chars returns the size that draft would have as an entry.
-func Chars(draft string) int { return utf8.RuneCountInString(stored(draft)) }
+func Chars(draft string) int { return utf8.RuneCountInString(cleanDraft(draft)) }
 
 // Percent returns how full a budget is, from 0 to 100, rounded down.
 func Percent(used, limit int) int {
@@ -150,6 +150,6 @@ func (d *document) describe() File {
 	if describer, ok := d.content.(Describer); ok {
 		describer.Describe(&file)
 	}
-	file.Warnings = slices.Concat(d.remarks, file.Problems.Messages())
+	file.Warnings = slices.Concat(d.warnings, file.Problems.Messages())
 	return file
 }

@@ -71,8 +71,8 @@ func Distinct(entries []string) []string {
 // Join returns entries with a § line between each two.
 func Join(entries []string) string { return strings.Join(entries, Delimiter) }
 
-// stored returns a draft as it would stand in the file.
-func stored(draft string) string { return Trim(guard.Clean(store.UnixLines(draft))) }
+// cleanDraft returns a draft as it would stand in the file.
+func cleanDraft(draft string) string { return Trim(guard.Clean(store.UnixLines(draft))) }
 
 // with returns entries with text in the place of old, or after them all if old is not among them.
 // An empty text removes old. The meter and every write go through it, so they cannot disagree.
@@ -89,4 +89,10 @@ func with(entries []string, old, text string) []string {
 // excerpt shortens text to one quoted line, for a message.
 func excerpt(text string) string {
 	return "“" + textfmt.Shorten(textfmt.OneLine(text), 60) + "”"
+}
+
+// Requote returns the summary of a change with its quotation of entry taken from masked instead.
+// The summary itself cannot be masked, since the quotation may end in the middle of a secret.
+func Requote(summary, entry, masked string) string {
+	return strings.ReplaceAll(summary, excerpt(entry), excerpt(masked))
 }

@@ -19,59 +19,59 @@ func normalizeNew(f Content, entries []string) []string {
 
 // idAssigner gives the new entries of an edit their ids and types.
 type idAssigner struct {
-	heirs  map[string]Stored // by the new text: the type to give it, and the text that it replaces, if any
-	former []Stored          // entries that may be coming back, with the ids and types that they had
-	kind   string            // the type of any other that replaces nothing
+	replaces map[string]Stored // by the new text: the type to give it, and the text that it replaces, if any
+	former   []Stored          // entries that may be coming back, with the ids and types that they had
+	kind     string            // the type of any other that replaces nothing
 }
 
-// assign gives entries the ids and types that they have in held, or inherit from it. An entry that the
-// edit has said nothing of succeeds the one in whose place it stands; if more entries go than come,
-// places prove nothing, and it succeeds the one that it resembles. Repeats in held stay repeated.
-func (l idAssigner) assign(held []Stored, entries []string) []Stored {
-	before, byText := Texts(held), map[string][]Stored{}
-	for _, entry := range held {
+// assign gives entries their ids and types. An unchanged entry keeps its own. A new one inherits those of the entry that
+// it replaces: the one that the edit named, or else the one that stood in its position. If the edit shrinks the list,
+// positions are unreliable, so the most similar removed entry is used instead. Duplicates in current are kept.
+func (l idAssigner) assign(current []Stored, entries []string) []Stored {
+	before, byText := Texts(current), map[string][]Stored{}
+	for _, entry := range current {
 		byText[entry.Text] = append(byText[entry.Text], entry)
 	}
-	gone := absent(before, entries)
-	shrinks := len(gone) > len(absent(entries, before))
-	labelled := make([]Stored, 0, len(entries))
+	gone := except(before, entries)
+	shrinks := len(gone) > len(except(entries, before))
+	assigned := make([]Stored, 0, len(entries))
 	for _, text := range entries {
 		if same, ok := byText[text]; ok {
-			labelled = append(labelled, same...)
+			assigned = append(assigned, same...)
 			continue
 		}
 		if i := slices.IndexFunc(l.former, func(e Stored) bool { return e.Text == text }); i >= 0 &&
-			!slices.ContainsFunc(held, func(e Stored) bool { return e.ID == l.former[i].ID }) {
-			labelled = append(labelled, l.former[i])
+			!slices.ContainsFunc(current, func(e Stored) bool { return e.ID == l.former[i].ID }) {
+			assigned = append(assigned, l.former[i])
 			continue
 		}
-		heir, told := l.heirs[text]
+		replaced, recorded := l.replaces[text]
 		entry := Stored{Text: text, Type: l.kind}
-		if heir.Type != "" {
-			entry.Type = heir.Type
+		if replaced.Type != "" {
+			entry.Type = replaced.Type
 		}
 		i := slices.IndexFunc(gone, func(old string) bool {
-			return old == heir.Text || !told && slices.Contains(successors(before, entries, old), text)
+			return old == replaced.Text || !recorded && slices.Contains(replacements(before, entries, old), text)
 		})
-		if !told && shrinks {
-			i = resembling(gone, text)
+		if !recorded && shrinks {
+			i = mostSimilar(gone, text)
 		}
 		if i >= 0 {
 			entry.ID, entry.Type = byText[gone[i]][0].ID, byText[gone[i]][0].Type
 			gone = slices.Delete(gone, i, i+1)
 		}
-		labelled = append(labelled, entry)
+		assigned = append(assigned, entry)
 	}
-	return labelled
+	return assigned
 }
 
-// resembling returns the index of the entry that shares the most words with text, or -1 if none shares
+// mostSimilar returns the index of the entry that shares the most words with text, or -1 if none shares
 // half of those of the shorter.
-func resembling(entries []string, text string) int {
+func mostSimilar(entries []string, text string) int {
 	mine, best, most := words(text), -1, 0
 	for i, entry := range entries {
 		theirs := words(entry)
-		if shared := len(mine) - len(absent(mine, theirs)); shared > most && 2*shared >= min(len(mine), len(theirs)) {
+		if shared := len(mine) - len(except(mine, theirs)); shared > most && 2*shared >= min(len(mine), len(theirs)) {
 			best, most = i, shared
 		}
 	}
@@ -85,14 +85,14 @@ func words(text string) []string {
 
 // record notes that text, of the given type, takes the place of old, or of nothing if old is "".
 func (l *idAssigner) record(old, text, kind string) {
-	if l.heirs == nil {
-		l.heirs = map[string]Stored{}
+	if l.replaces == nil {
+		l.replaces = map[string]Stored{}
 	}
-	heir, ok := l.heirs[old]
+	replaced, ok := l.replaces[old]
 	if !ok {
-		heir = Stored{Text: old, Type: strings.ToLower(kind)}
+		replaced = Stored{Text: old, Type: strings.ToLower(kind)}
 	}
 	if text != "" {
-		l.heirs[text] = heir
+		l.replaces[text] = replaced
 	}
 }

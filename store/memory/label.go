@@ -29,7 +29,7 @@ func Field(old, added []string, line string) int {
 	label, value, _ := Label(line)
 	same := func(other string) bool {
 		theirs, _, ok := Label(other)
-		return ok && foldNote(theirs) == foldNote(label)
+		return ok && foldText(theirs) == foldText(label)
 	}
 	repeats := func(lines []string) bool { return slices.ContainsFunc(lines[slices.IndexFunc(lines, same)+1:], same) }
 	if value == "" || repeats(old) || repeats(added) {

@@ -44,7 +44,7 @@ func (d *document) find(m Match, entries []string) (string, error) {
 		holds, advice = containsFold, "quote words from one, or its id"
 		for _, entry := range d.content.Entries() {
 			if entry.ID != "" && strings.EqualFold(entry.ID, m.text) && slices.Contains(entries, entry.Text) {
-				return entry.Text, d.refuseTwin(entry)
+				return entry.Text, d.refuseSharedText(entry)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func (d *document) find(m Match, entries []string) (string, error) {
 		return "", changedOutside(d.name, m.text)
 	case m.text == "":
 		return "", store.Errorf(store.BadArguments, "no text was given to find the entry by").
-			Hintf("quote a few words of it%s", listing("; the entries", entries))
+			Hintf("quote a few words of it%s", listEntries("; the entries", entries))
 	}
 	found := slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !holds(entry, m.text) })
 	if len(found) == 0 && m.loose != nil {
@@ -72,13 +72,13 @@ func (d *document) find(m Match, entries []string) (string, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return "", store.Errorf(store.Ambiguous, "%d entries of %s hold %s%s", len(found), d.name, excerpt(m.text), listing("", found)).
+		return "", store.Errorf(store.Ambiguous, "%d entries of %s hold %s%s", len(found), d.name, excerpt(m.text), listEntries("", found)).
 			Hintf("quote words that only one of them holds")
 	case len(entries) == 0:
 		return "", store.Errorf(store.NoMatch, "%s has no entries", d.name).Hintf("check the target and the profile")
 	}
 	return "", store.Errorf(store.NoMatch, "no entry of %s holds %s", d.name, excerpt(m.text)).
-		Hintf("%s%s", advice, listing("; the entries", nearestFirst(entries, m.text)))
+		Hintf("%s%s", advice, listEntries("; the entries", nearestFirst(entries, m.text)))
 }
 
 func containsFold(text, part string) bool {
@@ -105,8 +105,8 @@ func nearestFirst(entries []string, text string) []string {
 	return slices.SortedStableFunc(slices.Values(entries), func(a, b string) int { return held[b] - held[a] })
 }
 
-// listing names the first few entries after a label and a colon, or is "" if there are none.
-func listing(label string, entries []string) string {
+// listEntries names the first few entries after a label and a colon, or is "" if there are none.
+func listEntries(label string, entries []string) string {
 	const shown = 5
 	if len(entries) == 0 {
 		return ""

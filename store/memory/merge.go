@@ -28,17 +28,17 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 			continue
 		}
 		var err error
-		if mine[i], err = s.admit(entry); err != nil {
-			return File{}, within("entry "+excerpt(guard.Redact(entry)), err)
+		if mine[i], err = s.validate(entry); err != nil {
+			return File{}, wrapAt("entry "+excerpt(guard.Redact(entry)), err)
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		d.ids.former = typed
-		merged, contested := merge(original, Distinct(mine), d.entries)
-		if len(contested) > 0 {
-			return changedOutside(d.name, contested[0])
+		merged, conflicts := merge(original, Distinct(mine), d.entries)
+		if len(conflicts) > 0 {
+			return changedOutside(d.name, conflicts[0])
 		}
-		tx.Summary = tally(d.name, d.entries, merged)
+		tx.Summary = summarize(d.name, d.entries, merged)
 		return d.save(tx, merged)
 	})
 }
@@ -61,38 +61,38 @@ func (f File) parseDrafts(drafts []string) (texts []string, typed []Stored) {
 }
 
 // merge joins two lists that both began as base: it has the additions of both and the removals of
-// both. contested lists the entries of base that the two replaced in different ways; merged then
+// both. conflicts lists the entries of base that the two replaced in different ways; merged then
 // holds both replacements.
-func merge(base, mine, theirs []string) (merged, contested []string) {
-	for _, entry := range absent(absent(base, mine), theirs) {
-		if !slices.Equal(successors(base, mine, entry), successors(base, theirs, entry)) {
-			contested = append(contested, entry)
+func merge(base, mine, theirs []string) (merged, conflicts []string) {
+	for _, entry := range except(except(base, mine), theirs) {
+		if !slices.Equal(replacements(base, mine, entry), replacements(base, theirs, entry)) {
+			conflicts = append(conflicts, entry)
 		}
 	}
-	reordered := !slices.Equal(absent(base, absent(base, mine)), absent(mine, absent(mine, base)))
+	reordered := !slices.Equal(except(base, except(base, mine)), except(mine, except(mine, base)))
 	if reordered {
-		return weave(base, mine, theirs), contested
+		return applyChanges(base, mine, theirs), conflicts
 	}
-	return weave(base, theirs, mine), contested
+	return applyChanges(base, theirs, mine), conflicts
 }
 
-// weave applies to lead what other did to base. Each new entry follows the one it follows in other.
-func weave(base, lead, other []string) []string {
-	woven, old := absent(lead, absent(base, other)), set(base)
+// applyChanges applies the difference between base and other to lead. A new entry keeps its predecessor from other.
+func applyChanges(base, lead, other []string) []string {
+	merged, old := except(lead, except(base, other)), set(base)
 	next := 0
 	for _, entry := range other {
-		if i := slices.Index(woven, entry); i >= 0 {
+		if i := slices.Index(merged, entry); i >= 0 {
 			next = i + 1
 		} else if !old[entry] {
-			woven = slices.Insert(woven, next, entry)
+			merged = slices.Insert(merged, next, entry)
 			next++
 		}
 	}
-	return woven
+	return merged
 }
 
-// successors returns the new entries that stand in side where gone, an entry of base, stood.
-func successors(base, side []string, gone string) []string {
+// replacements returns the new entries that stand in side where gone, an entry of base, stood.
+func replacements(base, side []string, gone string) []string {
 	start := 0
 	for _, earlier := range slices.Backward(base[:slices.Index(base, gone)]) {
 		if i := slices.Index(side, earlier); i >= 0 {
@@ -105,4 +105,39 @@ func successors(base, side []string, gone string) []string {
 		end++
 	}
 	return side[start:end]
+}
+
+// Follow returns what has become of an entry of f in a later reading of the same file: the entry
+// itself, the new one that stands in its place, or "" if it has gone.
+func (f File) Follow(entry string, later File) string {
+	before, after := f.Texts(), later.Texts()
+	switch {
+	case slices.Contains(after, entry):
+		return entry
+	case !slices.Contains(before, entry):
+		return ""
+	}
+	if replaces := replacements(before, after, entry); len(replaces) > 0 {
+		return replaces[0]
+	}
+	return ""
+}
+
+// UsedRewritten returns what Used would be after [Store.Rewrite] with the same base and text.
+func (f File) UsedRewritten(base File, text string) int {
+	original, mine := base.Texts(), Parse(store.UnixLines(text))
+	for i, entry := range mine {
+		if !slices.Contains(original, entry) {
+			mine[i] = cleanDraft(entry)
+		}
+	}
+	merged, _ := merge(original, Distinct(mine), f.Texts())
+	return f.UsedBy(merged)
+}
+
+// Without returns f as if it had never held these entries. As the base of a [Store.Rewrite] it
+// ends a conflict over them: what each side put in their place is kept.
+func (f File) Without(texts []string) File {
+	f.Entries = slices.DeleteFunc(slices.Clone(f.Entries), func(e Entry) bool { return slices.Contains(texts, e.Text) })
+	return f
 }

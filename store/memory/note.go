@@ -48,7 +48,7 @@ type noteFile struct {
 	data     []byte // nil if there is no file
 	text     store.Text
 	modified bool
-	remarks  []string
+	warnings []string
 }
 
 // note locates a note without reading it. Only a daily log has a date.
@@ -88,7 +88,7 @@ func (n *noteFile) read() error {
 func (n *noteFile) open(tx *store.Tx) error {
 	data, err := tx.Read(n.path)
 	n.load(data)
-	n.modified, n.remarks = false, nil
+	n.modified, n.warnings = false, nil
 	return err
 }
 
@@ -129,7 +129,7 @@ func (n *noteFile) write(tx *store.Tx, text string) error {
 			return store.Errorf(store.Damaged, "%s holds bytes that are neither UTF-8 nor %s, and saving would lose them", n.name(), was).
 				Hintf("save it as UTF-8 in an editor")
 		}
-		n.remarks = append(n.remarks, n.name()+" was "+string(was)+" and is now UTF-8")
+		n.warnings = append(n.warnings, n.name()+" was "+string(was)+" and is now UTF-8")
 	}
 	return n.put(tx, append([]byte{}, text...))
 }
@@ -193,7 +193,7 @@ func (n *noteFile) describe(summary string) Note {
 	note := Note{Date: n.date, Content: n.content(n.text.Text), File: File{
 		Target: n.target, Path: n.home.Path(n.path), Used: n.size(n.text.Text), Limit: n.limit(), Enabled: true,
 		Unlimited: n.limit() == 0, name: n.name(),
-		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.remarks,
+		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.warnings,
 	}}
 	var hidden string
 	if n.target == Identity {
@@ -211,8 +211,8 @@ func (n *noteFile) describe(summary string) Note {
 	return note
 }
 
-// admitNote returns draft as it would be stored, or says why it cannot be.
-func (s *Store) admitNote(draft string) (string, error) {
+// validateNote returns draft as it would be stored, or says why it cannot be.
+func (s *Store) validateNote(draft string) (string, error) {
 	if !utf8.ValidString(draft) {
 		return "", store.Errorf(store.BadArguments, "the text is not valid UTF-8").Hintf("set your terminal or editor to UTF-8")
 	}
@@ -222,7 +222,7 @@ func (s *Store) admitNote(draft string) (string, error) {
 		}
 	}
 	// A line that looks like a time stamp would pass for the start of another record.
-	text := Trim(strings.Join(slices.DeleteFunc(strings.Split(stored(draft), "\n"), noteStamp().MatchString), "\n"))
+	text := Trim(strings.Join(slices.DeleteFunc(strings.Split(cleanDraft(draft), "\n"), noteStamp().MatchString), "\n"))
 	if text == "" {
 		return "", store.Errorf(store.BadArguments, "the text is empty").Hintf("write some text")
 	}
@@ -238,5 +238,19 @@ func (n *noteFile) duplicate(text string) (summary string, err error) {
 	return summary, nil
 }
 
-// foldNote returns text in a form that is the same whatever its case and spacing.
-func foldNote(text string) string { return textfmt.OneLine(strings.ToLower(text)) }
+// foldText returns text in a form that is the same whatever its case and spacing.
+func foldText(text string) string { return textfmt.OneLine(strings.ToLower(text)) }
+
+// NotePaths returns the paths to watch for changes to the identity, the scratchpad and the daily
+// logs. Their folder does not tell of a log that grows in place, so the logs from the day before
+// now until a week after it are named too.
+func (s *Store) NotePaths(now time.Time) []string {
+	paths := []string{s.note(Identity, "").path, s.note(Scratchpad, "").path, path.Dir(s.note(Daily, "").path)}
+	for day := -1; day <= 7; day++ {
+		paths = append(paths, s.note(Daily, now.In(s.Zone()).AddDate(0, 0, day).Format(time.DateOnly)).path)
+	}
+	for i := range paths {
+		paths[i] = s.home.Path(paths[i])
+	}
+	return paths
+}

@@ -50,12 +50,12 @@ func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, erro
 	if err != nil {
 		return Note{}, err
 	}
-	text, err := s.admitNote(draft)
+	text, err := s.validateNote(draft)
 	if err != nil {
 		return Note{}, err
 	}
 	return n.edit(ctx, scope, func(old string) (string, string, error) {
-		if slices.ContainsFunc(logRecords(old), func(record string) bool { return foldNote(record) == foldNote(text) }) {
+		if slices.ContainsFunc(logRecords(old), func(record string) bool { return foldText(record) == foldText(text) }) {
 			summary, err := n.duplicate(text)
 			return old, summary, err
 		}
@@ -71,7 +71,7 @@ func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (
 	if err != nil {
 		return Note{}, err
 	}
-	text, err := s.admitNote(draft)
+	text, err := s.validateNote(draft)
 	if err != nil {
 		return Note{}, err
 	}

@@ -48,8 +48,8 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 	records = append(records, logged...)
 	slices.SortStableFunc(records, func(a, b store.Record) int { return a.Time.Compare(b.Time) })
 
-	pasts := map[string]*notePast{}
-	var inOrder []*notePast
+	pasts := map[string]*noteHistory{}
+	var inOrder []*noteHistory
 	for _, record := range records {
 		for _, change := range record.Files {
 			if pasts[change.Path] == nil {
@@ -57,7 +57,7 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 				if n == nil {
 					continue
 				}
-				pasts[change.Path] = &notePast{note: n}
+				pasts[change.Path] = &noteHistory{note: n}
 				inOrder = append(inOrder, pasts[change.Path])
 			}
 			pasts[change.Path].replay(record, change)
@@ -86,14 +86,14 @@ func (s *Store) noteAt(change journal.Change) *noteFile {
 	return nil
 }
 
-// notePast follows one note through the journal.
-type notePast struct {
+// noteHistory follows one note through the journal.
+type noteHistory struct {
 	note      *noteFile // as the last revision left it
 	revisions []NoteRevision
 }
 
-func (p *notePast) replay(record store.Record, change journal.Change) {
-	p.sight(change.Before, record.ID, record.Time)
+func (p *noteHistory) replay(record store.Record, change journal.Change) {
+	p.observe(change.Before, record.ID, record.Time)
 	p.add(Revision{
 		ID: record.ID, Time: record.Time, By: record.By, Client: record.Client, Summary: record.Summary,
 		First: record.First, Erased: record.Erased, Reverts: record.Undoes != 0 || record.Redoes != 0,
@@ -101,7 +101,7 @@ func (p *notePast) replay(record store.Record, change journal.Change) {
 }
 
 // catchUp adds the note as it stands, if the journal has not seen it so.
-func (p *notePast) catchUp() {
+func (p *noteHistory) catchUp() {
 	now := *p.note
 	if now.read() != nil {
 		return
@@ -110,11 +110,11 @@ func (p *notePast) catchUp() {
 	if info, err := os.Stat(now.home.Path(now.path)); err == nil && info.ModTime().After(p.revisions[len(p.revisions)-1].Time) {
 		at = info.ModTime().UTC()
 	}
-	p.sight(now.data, 0, at)
+	p.observe(now.data, 0, at)
 }
 
-// sight adds the outside change by which the note came to hold data, if that is news.
-func (p *notePast) sight(data journal.Content, id int, at time.Time) {
+// observe adds the outside change by which the note came to hold data, if that is news.
+func (p *noteHistory) observe(data journal.Content, id int, at time.Time) {
 	if data.Equal(p.note.data) {
 		return
 	}
@@ -125,7 +125,7 @@ func (p *notePast) sight(data journal.Content, id int, at time.Time) {
 	p.add(r, data)
 }
 
-func (p *notePast) add(r Revision, data []byte) {
+func (p *noteHistory) add(r Revision, data []byte) {
 	n := p.note
 	if len(p.revisions) > 0 {
 		r.Before = p.revisions[len(p.revisions)-1].After
@@ -138,9 +138,9 @@ func (p *notePast) add(r Revision, data []byte) {
 // RestoreNote makes a note what r, the version called name, left it, provided that it still holds what
 // base does. The errors are [store.Conflict] if it does not, [store.Blocked] and [store.OverBudget].
 func (s *Store) RestoreNote(ctx context.Context, base Note, r NoteRevision, name string) (File, error) {
-	if returning := absent(r.After, base.Texts()); len(returning) > 0 {
-		if _, err := s.admitNote(strings.Join(returning, "\n")); err != nil {
-			return File{}, within("version "+name, err)
+	if returning := except(r.After, base.Texts()); len(returning) > 0 {
+		if _, err := s.validateNote(strings.Join(returning, "\n")); err != nil {
+			return File{}, wrapAt("version "+name, err)
 		}
 	}
 	n := s.note(r.Target, r.Date)

@@ -18,17 +18,17 @@ func (s *Store) Identity() (Note, error) { return s.Note(Identity, "") }
 // all of draft, it is [store.Conflict] if the agent refuses duplicates, and otherwise a success. The other errors
 // are [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].
 func (s *Store) AppendIdentity(ctx context.Context, draft string) (Note, error) {
-	return s.growIdentity(ctx, draft, relabel)
+	return s.appendIdentity(ctx, draft, relabel)
 }
 
 // AddIdentity is [Store.AppendIdentity] that replaces no line.
 func (s *Store) AddIdentity(ctx context.Context, draft string) (Note, error) {
-	return s.growIdentity(ctx, draft, func(body, text string) (string, []string, string) { return body, nil, text })
+	return s.appendIdentity(ctx, draft, func(body, text string) (string, []string, string) { return body, nil, text })
 }
 
-// growIdentity appends what place, which works as [relabel] does, leaves of draft.
-func (s *Store) growIdentity(ctx context.Context, draft string, place func(body, text string) (string, []string, string)) (Note, error) {
-	text, err := s.admitNote(draft)
+// appendIdentity appends what place, which works as [relabel] does, leaves of draft.
+func (s *Store) appendIdentity(ctx context.Context, draft string, place func(body, text string) (string, []string, string)) (Note, error) {
+	text, err := s.validateNote(draft)
 	if err != nil {
 		return Note{}, err
 	}
@@ -36,14 +36,14 @@ func (s *Store) growIdentity(ctx context.Context, draft string, place func(body,
 	return n.edit(ctx, scope, func(old string) (string, string, error) {
 		body, replaced, rest := place(n.content(old), text)
 		switch {
-		case rest != "" && !holdsLines(body, rest):
+		case rest != "" && !containsLines(body, rest):
 			body = withParagraph(body, rest) + "\n"
 		case len(replaced) == 0:
 			summary, err := n.duplicate(text)
 			return old, summary, err
 		}
 		if len(replaced) > 0 {
-			return n.stamped(body), "Updated " + n.name() + listing(", replacing", replaced), nil
+			return n.stamped(body), "Updated " + n.name() + listEntries(", replacing", replaced), nil
 		}
 		return n.stamped(body), "Added " + excerpt(text) + " to " + n.name(), nil
 	})
@@ -54,7 +54,7 @@ func (s *Store) growIdentity(ctx context.Context, draft string, place func(body,
 // and [store.OverBudget].
 func (s *Store) OverwriteIdentity(ctx context.Context, base Note, draft string) (Note, error) {
 	n := s.note(Identity, "")
-	text, err := s.admitNote(n.content(draft))
+	text, err := s.validateNote(n.content(draft))
 	if err != nil {
 		return Note{}, err
 	}
@@ -96,7 +96,7 @@ func relabel(body, text string) (result string, replaced []string, rest string) 
 // labelOf returns the label of a line in lower case and its value, or "" if it has none.
 func labelOf(line string) (label, value string) {
 	if label, value, ok := Label(line); ok && value != "" {
-		return foldNote(label), value
+		return foldText(label), value
 	}
 	return "", ""
 }
@@ -106,12 +106,12 @@ func hasValue(line string) bool {
 	return value != ""
 }
 
-// holdsLines reports whether body has the lines of text in a row, whatever their case, spacing and bullets.
-func holdsLines(body, text string) bool {
+// containsLines reports whether body has the lines of text in a row, whatever their case, spacing and bullets.
+func containsLines(body, text string) bool {
 	fold := func(s string) string {
 		lines := []string{""}
 		for line := range strings.Lines(s) {
-			if line = strings.TrimPrefix(foldNote(line), "- "); line != "" {
+			if line = strings.TrimPrefix(foldText(line), "- "); line != "" {
 				lines = append(lines, line)
 			}
 		}

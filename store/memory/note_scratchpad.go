@@ -46,7 +46,7 @@ func (s *Store) Scratchpad() (Checklist, error) { return checklistOf(s.Note(Scra
 // AddItem appends draft to the scratchpad as an open item, on one line. The errors are
 // [store.BadArguments] for empty text, [store.Blocked] and [store.OverBudget].
 func (s *Store) AddItem(ctx context.Context, draft string) (Checklist, error) {
-	text, err := s.admitNote(draft)
+	text, err := s.validateNote(draft)
 	if err != nil {
 		return Checklist{}, err
 	}
@@ -97,29 +97,29 @@ func (s *Store) ClearDone(ctx context.Context) (Checklist, error) {
 		if len(cleared) == 0 {
 			return old, "No item is ticked", nil
 		}
-		return strings.Join(kept, ""), fmt.Sprintf("Cleared %d from the scratchpad%s", len(cleared), listing("", cleared)), nil
+		return strings.Join(kept, ""), fmt.Sprintf("Cleared %d from the scratchpad%s", len(cleared), listEntries("", cleared)), nil
 	}))
 }
 
 func findItem(items []Item, text string, done bool) (Item, error) {
-	state, among, sought := "open", itemTexts(items, done), foldNote(text)
+	state, among, folded := "open", itemTexts(items, done), foldText(text)
 	if done {
 		state = "ticked"
 	}
-	if sought == "" {
+	if folded == "" {
 		return Item{}, store.Errorf(store.BadArguments, "no text was given to find the item by").Hintf("quote a few words of it")
 	}
 	for _, matches := range []func(string) bool{
 		func(item string) bool { return item == text },
-		func(item string) bool { return foldNote(item) == sought },
-		func(item string) bool { return strings.Contains(foldNote(item), sought) },
+		func(item string) bool { return foldText(item) == folded },
+		func(item string) bool { return strings.Contains(foldText(item), folded) },
 	} {
 		if i := slices.IndexFunc(among, matches); i >= 0 {
 			return Item{Text: among[i], Done: done}, nil
 		}
 	}
 	return Item{}, store.Errorf(store.NoMatch, "no %s item of the scratchpad holds %s", state, excerpt(text)).
-		Hintf("see `cairn scratchpad list`%s", listing("; the "+state+" items", nearestFirst(among, text)))
+		Hintf("see `cairn scratchpad list`%s", listEntries("; the "+state+" items", nearestFirst(among, text)))
 }
 
 // itemOn returns the item on a line, or the zero Item.

@@ -35,7 +35,7 @@ func TestALabelReplacesOnlyItsOwnLine(t *testing.T) {
 	}
 }
 
-func TestAnOverwriteSparesAnIdentityThatHasChanged(t *testing.T) {
+func TestAnOverwriteKeepsAnIdentityThatHasChanged(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"SOUL.md": "Be brief.\n"})
 	s := memory.New(home)
 	base := succeeds(s.Identity())(t)

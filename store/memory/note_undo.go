@@ -10,11 +10,11 @@ import (
 	"cairn/store/internal/journal"
 )
 
-// errNotNote ends an update that finds the change to take back to be one of entries.
+// errNotNote aborts the update when the change to undo is to entries, not to a note.
 var errNotNote = errors.New("the change is not to a note")
 
-// travelNote reverts the record that choose picks if it changed a note, and else fails with errNotNote.
-func (s *Store) travelNote(ctx context.Context, choose chooser) (File, error) {
+// revertNote reverts the record that choose picks if it changed a note, and else fails with errNotNote.
+func (s *Store) revertNote(ctx context.Context, choose recordPicker) (File, error) {
 	var n *noteFile
 	var summary string
 	err := s.home.Update(ctx, scope, []string{noteLock}, func(tx *store.Tx) error {
@@ -29,7 +29,7 @@ func (s *Store) travelNote(ctx context.Context, choose chooser) (File, error) {
 		n, summary = s.note(s.Rules().noteAt(change.Path), ""), tx.Summary
 		n.path = change.Path
 		err = n.revert(tx, change)
-		n.remarks = append(n.remarks, warnings...)
+		n.warnings = append(n.warnings, warnings...)
 		return err
 	})
 	if err != nil {
@@ -57,7 +57,7 @@ func (n *noteFile) revert(tx *store.Tx, change journal.Change) error {
 		_, merged[i], _ = strings.Cut(line, " ")
 	}
 	header, end := strings.TrimSuffix(n.text.Text, now), now[len(strings.TrimRight(now, "\n")):]
-	n.remarks = append(n.remarks, n.name()+" has changed since, and what is newer is kept")
+	n.warnings = append(n.warnings, n.name()+" has changed since, and what is newer is kept")
 	return n.write(tx, header+strings.TrimLeft(strings.Join(merged, "\n"), "\n")+end)
 }
 

@@ -59,7 +59,7 @@ func (s *Store) load(read reader, target Target) (*document, error) {
 		spec: spec, rules: s.Rules(), Settings: spec.Settings(), name: spec.name(), path: s.home.Path(spec.location()),
 		ids: idAssigner{kind: s.kind}, secrets: sync.OnceValue(s.home.Secrets),
 	}
-	d.remarks, d.files = d.Warnings, map[string][]byte{}
+	d.warnings, d.files = d.Warnings, map[string][]byte{}
 	var err error
 	if spec.inFolder() {
 		if d.files, err = s.readFolders(read, append(slices.Clone(spec.Folder.Dirs), spec.Folder.Trash)...); err != nil {

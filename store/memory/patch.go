@@ -14,8 +14,8 @@ type patch struct {
 	loose      *regexp.Regexp // the span, with any kind of quotation marks, dashes and white space
 }
 
-// lookAlikes are the sets of characters that a model mixes up when it quotes an entry.
-var lookAlikes = []string{"'‘’", `"“”`, "-‐‑‒–—−"}
+// confusables are the sets of characters that a model mixes up when it quotes an entry.
+var confusables = []string{"'‘’", `"“”`, "-‐‑‒–—−"}
 
 func newPatch(span, text string) (*patch, error) {
 	p := &patch{span: store.UnixLines(span), text: store.UnixLines(text)}
@@ -27,7 +27,7 @@ func newPatch(span, text string) (*patch, error) {
 	var last string
 	for _, r := range p.span {
 		part := regexp.QuoteMeta(string(r))
-		for _, set := range lookAlikes {
+		for _, set := range confusables {
 			if strings.ContainsRune(set, r) {
 				part = "[" + set + "]"
 			}

@@ -56,7 +56,7 @@ func (s *Store) Pending() (Queue, error) {
 	ids, err := s.stagedIDs()
 	for _, id := range ids {
 		if record, err := s.readStaged(id); !errors.Is(err, fs.ErrNotExist) {
-			queue.Pending = append(queue.Pending, s.foresee(record, err))
+			queue.Pending = append(queue.Pending, s.preview(record, err))
 		}
 	}
 	slices.SortStableFunc(queue.Pending, func(a, b Pending) int {
@@ -79,7 +79,7 @@ func (s *Store) Approve(ctx context.Context, id string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file, err := s.runFor(ctx, record.client, record.target, steps)
+	file, err := s.runApproved(ctx, record.client, record.target, steps)
 	if err != nil {
 		return File{}, err
 	}
@@ -95,7 +95,7 @@ func (s *Store) Reject(ctx context.Context, id string) (Pending, error) {
 	if err := cmp.Or(s.home.Writable(), s.findStaged(id)); err != nil {
 		return Pending{}, err
 	}
-	rejected := s.foresee(s.readStaged(id))
+	rejected := s.preview(s.readStaged(id))
 	if info, err := os.Lstat(s.stagedPath(id)); err == nil && !info.Mode().IsRegular() {
 		return rejected, s.discard(id) // what a link leads to must be neither copied nor removed
 	}
@@ -112,8 +112,8 @@ func (s *Store) discard(id string) error {
 	return nil
 }
 
-// foresee describes a record, which damage says could not be read in full.
-func (s *Store) foresee(record staged, damage error) Pending {
+// preview describes a staged write. damage is the error, if any, from reading its record.
+func (s *Store) preview(record staged, damage error) Pending {
 	p := Pending{
 		ID: record.id, Target: record.target, Action: record.action, Summary: record.summary, Origin: record.origin,
 		Client: record.client, Time: record.time, Added: []string{}, Removed: []string{}, Findings: []guard.Finding{},
@@ -123,8 +123,8 @@ func (s *Store) foresee(record staged, damage error) Pending {
 	}
 	err := damage
 	if err == nil {
-		p.judge(record.operations)
-		err = s.rehearse(&p, record.operations)
+		p.scan(record.operations)
+		err = s.dryRun(&p, record.operations)
 	}
 	if err != nil {
 		p.Problem = store.Explain(err)
@@ -132,25 +132,25 @@ func (s *Store) foresee(record staged, damage error) Pending {
 	return p
 }
 
-// judge puts the text that operations carry before the guard. The agent stages it unscanned.
-func (p *Pending) judge(operations []call) {
+// scan runs the guard on the text of operations, since the agent stages it unscanned.
+func (p *Pending) scan(operations []call) {
 	p.Verdict = "allow"
 	for _, operation := range operations {
 		text := cmp.Or(operation.Content, operation.NewText)
-		if operation.Action == "remove" || stored(text) == "" {
+		if operation.Action == "remove" || cleanDraft(text) == "" {
 			continue
 		}
 		verdict := guard.Scan(store.UnixLines(text))
-		p.Added, p.HiddenReason = append(p.Added, stored(text)), cmp.Or(p.HiddenReason, verdict.HiddenReason)
+		p.Added, p.HiddenReason = append(p.Added, cleanDraft(text)), cmp.Or(p.HiddenReason, verdict.HiddenReason)
 		if len(verdict.Findings) > 0 {
 			p.Verdict, p.Findings = verdict.Verdict, append(p.Findings, verdict.Findings...)
 		}
 	}
 }
 
-// rehearse takes the steps of an approval without writing, and returns the error that it would meet.
-// It goes on past the guard, so that a refused write still shows what it is after.
-func (s *Store) rehearse(p *Pending, operations []call) error {
+// dryRun applies the operations in memory, and returns the error that an approval would get.
+// It continues after a guard refusal, so that a refused write still shows what it would change.
+func (s *Store) dryRun(p *Pending, operations []call) error {
 	d, err := s.load(s.readFile, p.Target)
 	if err != nil {
 		return err
@@ -163,14 +163,14 @@ func (s *Store) rehearse(p *Pending, operations []call) error {
 	}
 	entries := d.entries
 	for i, step := range steps {
-		if entries, _, err = s.take(step, d, entries); err != nil {
+		if entries, _, err = s.applyStep(step, d, entries); err != nil {
 			if p.Stale = errors.Is(err, errStale); p.Stale {
 				p.Removed = []string{step.old.text}
 			}
 			return cmp.Or(refusal, atStep(i, len(steps), err))
 		}
 	}
-	p.Added, p.Removed = append([]string{}, absent(entries, d.entries)...), append([]string{}, absent(d.entries, entries)...)
+	p.Added, p.Removed = append([]string{}, except(entries, d.entries)...), append([]string{}, except(d.entries, entries)...)
 	if p.UsedAfter = d.used(entries); !d.fits(p.UsedAfter, p.Used) {
 		return cmp.Or(refusal, d.overBudget(p.UsedAfter))
 	}

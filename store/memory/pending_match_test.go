@@ -70,7 +70,7 @@ func TestAPatchChangesOneSpanOfAnEntry(t *testing.T) {
 	}
 }
 
-func TestTheQueueOfACurrentHermesIsObeyed(t *testing.T) {
+func TestTheQueueOfACurrentHermesIsApplied(t *testing.T) {
 	fixtures := os.Getenv("CAIRN_FIXTURES")
 	if fixtures == "" {
 		t.Skip("CAIRN_FIXTURES is not set")

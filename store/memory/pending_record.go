@@ -78,7 +78,7 @@ func (r *staged) read(path string) error {
 	if err != nil {
 		return err
 	}
-	// A write is not held up by an odd value in a field that only describes it.
+	// A bad value in a descriptive field does not block the write.
 	var fields struct {
 		Summary   any   `json:"summary"`
 		Origin    any   `json:"origin"`
@@ -98,11 +98,11 @@ func (r *staged) read(path string) error {
 	if fields.Payload == nil {
 		return errors.New("it has no payload")
 	}
-	return r.adopt(*fields.Payload)
+	return r.setPayload(*fields.Payload)
 }
 
-// adopt takes in a payload. Unlike in a call of the tool, its action decides whether it is a batch.
-func (r *staged) adopt(payload call) error {
+// setPayload reads the operations and target of a payload. Unlike in a call of the tool, its action decides whether it is a batch.
+func (r *staged) setPayload(payload call) error {
 	switch r.action = payload.Action; r.action {
 	case "add", "replace", "patch", "remove":
 		r.operations = []call{payload}

@@ -27,7 +27,7 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	if len(operations) == 0 {
 		operations = []call{c}
 	}
-	batch, err := s.pinned(target, operations)
+	batch, err := s.withMatchedEntries(target, operations)
 	if err != nil {
 		return "", err
 	}
@@ -52,8 +52,8 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	return id, files.Write(s.stagedPath(id), data)
 }
 
-// pinned returns operations as they are staged, each with the whole entry that it would change.
-func (s *Store) pinned(target Target, operations []call) ([]map[string]any, error) {
+// withMatchedEntries returns operations as they are staged, each with the whole entry that it would change.
+func (s *Store) withMatchedEntries(target Target, operations []call) ([]map[string]any, error) {
 	steps, err := s.planAll(target, operations)
 	if err != nil {
 		return nil, err
@@ -64,19 +64,19 @@ func (s *Store) pinned(target Target, operations []call) ([]map[string]any, erro
 	}
 	batch, entries := make([]map[string]any, len(steps)), d.entries
 	for i, step := range steps {
-		batch[i] = operations[i].hermesSpelling()
+		batch[i] = operations[i].hermesForm()
 		if step.old != nil {
 			batch[i]["matched_entry"], _ = d.find(*step.old, entries) // take reports a failure
 		}
-		if entries, _, err = s.take(step, d, entries); err != nil {
+		if entries, _, err = s.applyStep(step, d, entries); err != nil {
 			return nil, atStep(i, len(steps), err)
 		}
 	}
 	return batch, nil
 }
 
-// hermesSpelling returns one operation in the only spelling that Hermes can replay.
-func (c call) hermesSpelling() map[string]any {
+// hermesForm returns one operation with the only field names that Hermes can replay.
+func (c call) hermesForm() map[string]any {
 	if c.Action == "remove" {
 		return map[string]any{"action": c.Action, "old_text": cmp.Or(c.OldText, c.Content)}
 	}

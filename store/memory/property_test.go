@@ -38,7 +38,7 @@ var awkward = madeOf(
 	"- ",
 )
 
-func TestTheMeterForetellsTheWriteAndUndoRestoresTheBytes(t *testing.T) {
+func TestTheMeterPredictsTheWriteAndUndoRestoresTheBytes(t *testing.T) {
 	s := holding(t).limit(12)
 	storetest.Property(t, func(t *rapid.T) {
 		original, draft := awkward.Draw(t, "file"), awkward.Draw(t, "draft")

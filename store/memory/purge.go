@@ -48,14 +48,14 @@ func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
 	if t.needle, err = store.NewNeedle(t.Text); err != nil {
 		return t, err
 	}
-	past := t.holding(recalled)
+	past := t.containing(recalled)
 	for _, target := range s.Targets() {
 		d, err := s.load(s.readFile, target)
 		if err != nil {
 			return t, err
 		}
-		t.Entries = append(t.Entries, t.holding(d.entries)...)
-		past = append(past, t.holding(withTrash(d.content))...)
+		t.Entries = append(t.Entries, t.containing(d.entries)...)
+		past = append(past, t.containing(withTrash(d.content))...)
 	}
 	journals, err := s.journals()
 	if err != nil {
@@ -71,7 +71,7 @@ func (s *Store) Trace(text string, recalled []string) (t Traces, err error) {
 		}
 	}
 	slices.Sort(past)
-	t.Entries, t.Past, t.scopes = Distinct(t.Entries), absent(Distinct(past), t.Entries), Distinct(t.scopes)
+	t.Entries, t.Past, t.scopes = Distinct(t.Entries), except(Distinct(past), t.Entries), Distinct(t.scopes)
 	found := slices.Concat(t.Entries, t.Past)
 	for _, n := range s.notes() {
 		if path := s.home.Path(n.path); n.read() == nil && t.needle.In(n.text.Text) {
@@ -95,7 +95,7 @@ func (s *Store) notes() []*noteFile {
 	return notes
 }
 
-func (t Traces) holding(entries []string) []string {
+func (t Traces) containing(entries []string) []string {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !t.needle.In(entry) })
 }
 
@@ -104,7 +104,7 @@ func (t Traces) holding(entries []string) []string {
 // can be run again. It is [store.Conflict] if another entry has come to hold the text.
 func (s *Store) Purge(ctx context.Context, t Traces) error {
 	err := s.home.Update(ctx, scope, append(s.specs().paths(), noteLock), func(tx *store.Tx) error {
-		if err := bury(tx, slices.Concat(t.Entries, t.Past)); err != nil {
+		if err := rememberPurged(tx, slices.Concat(t.Entries, t.Past)); err != nil {
 			return err
 		}
 		for _, target := range s.Targets() {
@@ -124,13 +124,13 @@ func (s *Store) Purge(ctx context.Context, t Traces) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range absent(t.scopes, []string{scope}) {
+	for _, name := range except(t.scopes, []string{scope}) {
 		err = errors.Join(err, s.home.Update(ctx, name, nil, func(tx *store.Tx) error { return tx.Erase(ctx, t.scrub) }))
 	}
 	for _, path := range t.Own {
 		err = errors.Join(err, unlessGone(os.Remove(path)))
 	}
-	// A vector gives away a text's words without holding them, so no search for the text finds it.
+	// Vectors leak the words of a text without containing them, so the index is deleted, not searched.
 	return errors.Join(err, os.RemoveAll(s.home.Own(store.SearchIndex)))
 }
 
@@ -139,8 +139,8 @@ func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
 	if err != nil {
 		return err
 	}
-	found := t.holding(d.entries)
-	if len(absent(found, t.Entries)) > 0 {
+	found := t.containing(d.entries)
+	if len(except(found, t.Entries)) > 0 {
 		return store.Errorf(store.Conflict, "another entry of %s has come to hold the text, so nothing was purged", d.name).
 			Hintf("purge again, to see all that would go")
 	}
@@ -150,13 +150,13 @@ func (s *Store) drop(tx *store.Tx, target Target, t Traces) error {
 	if d.spec.inFolder() && d.spec.ReadOnly == nil { // an ordinary removal would keep the entry in the trash
 		var removals []Write
 		for _, file := range slices.Sorted(maps.Keys(d.files)) {
-			if file != d.spec.Path && len(t.holding(withTrash(d.spec.parse(file, d.files[file])))) > 0 {
+			if file != d.spec.Path && len(t.containing(withTrash(d.spec.parse(file, d.files[file])))) > 0 {
 				removals = append(removals, Write{Path: file})
 			}
 		}
 		return d.put(tx, removals...)
 	}
-	return d.write(tx, absent(d.entries, found))
+	return d.write(tx, except(d.entries, found))
 }
 
 func (d *document) wholeList(text string) error {

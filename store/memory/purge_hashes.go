@@ -17,58 +17,58 @@ const (
 	purgedFormat = 1
 )
 
-// graves lists purged texts in a form from which they cannot be read back.
-type graves struct {
+// purgedList holds salted hashes of the purged texts, so that they can be recognised but not recovered.
+type purgedList struct {
 	Format int      `json:"format"`
 	Salt   string   `json:"salt"`
 	Hashes []string `json:"hashes"`
 }
 
-func readGraves(data []byte) (graves, error) {
+func readPurgedList(data []byte) (purgedList, error) {
 	if data == nil {
-		return graves{Format: purgedFormat, Salt: rand.Text(), Hashes: []string{}}, nil
+		return purgedList{Format: purgedFormat, Salt: rand.Text(), Hashes: []string{}}, nil
 	}
-	var g graves
-	if err := json.Unmarshal(data, &g); err != nil || g.Format != purgedFormat {
-		return g, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", purgedPath).
+	var p purgedList
+	if err := json.Unmarshal(data, &p); err != nil || p.Format != purgedFormat {
+		return p, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", purgedPath).
 			Hintf("upgrade cairn, or delete that file and purge again what conversations still hold")
 	}
-	return g, nil
+	return p, nil
 }
 
-func (g graves) hash(text string) string {
-	mac := hmac.New(sha256.New, []byte(g.Salt))
+func (p purgedList) hash(text string) string {
+	mac := hmac.New(sha256.New, []byte(p.Salt))
 	mac.Write([]byte(text))
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func bury(tx *store.Tx, texts []string) error {
+func rememberPurged(tx *store.Tx, texts []string) error {
 	data, err := tx.Read(purgedPath)
 	if err != nil {
 		return err
 	}
-	g, err := readGraves(data)
+	p, err := readPurgedList(data)
 	if err != nil {
 		return err
 	}
 	for _, text := range texts {
-		g.Hashes = append(g.Hashes, g.hash(text))
+		p.Hashes = append(p.Hashes, p.hash(text))
 	}
-	g.Hashes = Distinct(g.Hashes)
-	if data, err = json.Marshal(g); err != nil {
+	p.Hashes = Distinct(p.Hashes)
+	if data, err = json.Marshal(p); err != nil {
 		return err
 	}
 	return tx.Write(purgedPath, data)
 }
 
-// Purged returns a test of whether a whole entry has been purged, by which a reader of conversations
-// keeps it out of sight. It is [store.Damaged] if the list of them cannot be understood.
+// Purged returns a function that reports whether an entry has been purged, so that history
+// can hide it. It is [store.Damaged] if the list of them cannot be understood.
 func (s *Store) Purged() (func(entry string) bool, error) {
 	data, err := store.ReadFile(s.home.Path(purgedPath))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	g, err := readGraves(data)
-	buried := set(g.Hashes)
-	return func(entry string) bool { return len(buried) > 0 && buried[g.hash(entry)] }, err
+	p, err := readPurgedList(data)
+	hashes := set(p.Hashes)
+	return func(entry string) bool { return len(hashes) > 0 && hashes[p.hash(entry)] }, err
 }

@@ -40,7 +40,7 @@ func (t Traces) entriesIn(record store.Record) (entries []string) {
 			entries = slices.Concat(entries, withTrash(spec.parse(change.Path, change.Before)), withTrash(spec.parse(change.Path, change.After)))
 		}
 	}
-	return t.holding(entries)
+	return t.containing(entries)
 }
 
 // scrub takes the text out of a record, and reports whether it held any.
@@ -94,7 +94,7 @@ func (t Traces) overwrite(data []byte, mark string) []byte {
 func (t Traces) withoutEntries(spec Spec, path string, data []byte) []byte {
 	content := spec.parse(path, data)
 	switch {
-	case len(t.holding(withTrash(content))) == 0:
+	case len(t.containing(withTrash(content))) == 0:
 		return data
 	case spec.ownsEntryFile(path):
 		return nil

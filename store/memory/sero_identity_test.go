@@ -20,7 +20,7 @@ func TestAnIDNeverRemovesAnotherEntryWithTheSameText(t *testing.T) {
 	}
 }
 
-func TestARewriteThatDropsEntriesPassesAnIDOnlyToItsLike(t *testing.T) {
+func TestARewriteThatDropsEntriesPassesAnIDOnlyToASimilarOne(t *testing.T) {
 	for text, want := range map[string]string{"Migrate first and deploy": "lesson", "Lunch is at noon": "fact"} {
 		s := openSero(t, map[string]string{seroMemory: classicText})
 		base, err := s.Read(memory.Notes)

@@ -120,7 +120,7 @@ func TestSeroUndoKeepsWhatSeroWroteSince(t *testing.T) {
 	}
 }
 
-func TestSeroMeterForetellsTheWrite(t *testing.T) {
+func TestSeroMeterPredictsTheWrite(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, h seroHome) {
 		t.Helper()
 		for _, target := range []memory.Target{memory.Notes, memory.Profile} {

@@ -22,11 +22,11 @@ const scope = "memory"
 
 // Store is the memory of one home. It holds no state, and is safe for concurrent use.
 type Store struct {
-	home   store.Home
-	agent  Agent
-	forced bool
-	kind   string   // see [Store.As]
-	vetted []string // see [Store.Admitting]
+	home    store.Home
+	agent   Agent
+	forced  bool
+	kind    string   // see [Store.As]
+	allowed []string // see [Store.Admitting]
 }
 
 // New returns the memory of home, whose agent must be an [Agent]. It touches no file.
@@ -44,7 +44,7 @@ func (s *Store) Force() *Store {
 // Admitting returns a Store that lets exactly these entries past the guard, for a caller that has scanned them itself.
 func (s *Store) Admitting(entries ...string) *Store {
 	admitting := *s
-	admitting.vetted = entries
+	admitting.allowed = entries
 	return &admitting
 }
 
@@ -77,16 +77,16 @@ func (f File) Check() []Checked {
 	return checked
 }
 
-// admit returns draft as an entry, or says why it cannot be one.
-func (s *Store) admit(draft string) (string, error) {
-	text := stored(draft)
+// validate returns draft as an entry, or says why it cannot be one.
+func (s *Store) validate(draft string) (string, error) {
+	text := cleanDraft(draft)
 	switch {
 	case !utf8.ValidString(draft):
 		return "", store.Errorf(store.BadArguments, "the text is not valid UTF-8").Hintf("set your terminal or editor to UTF-8")
 	case hasSeparator(text):
 		return "", store.Errorf(store.BadArguments, "the text has a line that holds only §, which separates entries").
 			Hintf("add the parts one at a time, or put other words on that line")
-	case !s.forced && !slices.Contains(s.vetted, draft):
+	case !s.forced && !slices.Contains(s.allowed, draft):
 		if err := store.GuardError(guard.Scan(store.UnixLines(draft))); err != nil {
 			return "", err
 		}
@@ -136,8 +136,8 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 	return file, nil
 }
 
-// absent returns the entries that are not among others.
-func absent(entries, others []string) []string {
+// except returns the entries that are not among others.
+func except(entries, others []string) []string {
 	known := set(others)
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return known[entry] })
 }
@@ -150,8 +150,8 @@ func set(entries []string) map[string]bool {
 	return members
 }
 
-// within prefixes the message of err with the place where it arose.
-func within(place string, err error) error {
+// wrapAt prefixes the message of err with the place where it arose.
+func wrapAt(place string, err error) error {
 	e := store.Explain(err)
 	return store.Errorf(e.Code, "%s: %w", place, err).Hintf("%s", e.Hint)
 }
@@ -162,4 +162,14 @@ func (s *Store) As(kind string) *Store {
 	typed := *s
 	typed.kind = strings.ToLower(kind)
 	return &typed
+}
+
+// Secrets returns the secrets of the store's home, as [store.Home.Secrets] does.
+func (s *Store) Secrets() *guard.Secrets { return s.home.Secrets() }
+
+// WithClient returns a Store whose changes are journalled as the named client's. See store.Home.Client.
+func (s *Store) WithClient(name string) *Store {
+	client := *s
+	client.home.Client = name
+	return &client
 }

@@ -23,12 +23,12 @@ type Cut struct {
 // Clashes reports whether one of two cuts drops an entry that the other drops or relies on.
 func (c Cut) Clashes(other Cut) bool {
 	return slices.Contains(c.Drop, other.Keep) || slices.Contains(other.Drop, c.Keep) ||
-		len(absent(c.Drop, other.Drop)) < len(c.Drop)
+		len(except(c.Drop, other.Drop)) < len(c.Drop)
 }
 
 // from returns entries after the cut.
 func (c Cut) from(entries []string) []string {
-	text := stored(c.Add)
+	text := cleanDraft(c.Add)
 	for _, entry := range c.Drop {
 		entries, text = with(entries, entry, text), ""
 	}
@@ -47,7 +47,7 @@ func (f File) UsedAfter(cuts ...Cut) int {
 // Admits returns nil if draft may be stored as an entry, and otherwise the error of [Store.Add].
 // It does not weigh the budget.
 func Admits(draft string) error {
-	_, err := new(Store).admit(draft)
+	_, err := new(Store).validate(draft)
 	return err
 }
 
@@ -56,14 +56,14 @@ func Admits(draft string) error {
 // [store.Conflict] if an entry that a cut names has changed or a skill's folder is taken.
 func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, error) {
 	for i, cut := range cuts {
-		if err := s.vet(cut, cuts[:i]); err != nil {
+		if err := s.checkCut(cut, cuts[:i]); err != nil {
 			return File{}, err
 		}
 	}
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		entries := d.entries
 		for _, cut := range cuts {
-			if gone := absent(Distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
+			if gone := except(Distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
 				return changedOutside(d.name, gone[0])
 			}
 			if cut.Skill != nil {
@@ -73,13 +73,13 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 			}
 			entries = cut.from(entries)
 		}
-		tx.Summary = tidied(d.name, d.used(d.entries)-d.used(entries), cuts)
+		tx.Summary = tidySummary(d.name, d.used(d.entries)-d.used(entries), cuts)
 		return d.save(tx, entries)
 	})
 }
 
-// vet makes the checks on a cut that need no file.
-func (s *Store) vet(cut Cut, earlier []Cut) error {
+// checkCut makes the checks on a cut that need no file.
+func (s *Store) checkCut(cut Cut, earlier []Cut) error {
 	switch {
 	case len(cut.Drop) == 0 || slices.Contains(cut.Drop, cut.Keep):
 		return store.Errorf(store.BadArguments, "a cut must drop an entry, and not the one that it keeps").Hintf("pick another")
@@ -94,11 +94,11 @@ func (s *Store) vet(cut Cut, earlier []Cut) error {
 	if cut.Add == "" {
 		return nil
 	}
-	_, err := s.admit(cut.Add)
+	_, err := s.validate(cut.Add)
 	return err
 }
 
-func tidied(name string, freed int, cuts []Cut) string {
+func tidySummary(name string, freed int, cuts []Cut) string {
 	clauses := []string{fmt.Sprintf("Freed %d characters in %s", freed, name)}
 	for _, cut := range cuts {
 		if cut.Skill != nil {

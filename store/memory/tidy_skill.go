@@ -53,8 +53,8 @@ func (s *Store) createSkill(tx *store.Tx, file string, content []byte) error {
 }
 
 // revertSkill stages the opposite of making or removing a skill. One that has been worked on since
-// it was made stays, and the remark says so.
-func (s *Store) revertSkill(tx *store.Tx, change journal.Change) (remark string, err error) {
+// it was made stays, and the warning says so.
+func (s *Store) revertSkill(tx *store.Tx, change journal.Change) (warning string, err error) {
 	if change.After == nil {
 		return "", s.createSkill(tx, change.Path, change.Before)
 	}

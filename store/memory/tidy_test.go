@@ -62,7 +62,7 @@ func TestUndoKeepsASkillThatWasWorkedOn(t *testing.T) {
 	}
 }
 
-func TestUndoSparesALinkedSkillsFolder(t *testing.T) {
+func TestUndoKeepsALinkedSkillsFolder(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"memories/MEMORY.md": untidy})
 	if err := os.Symlink(t.TempDir(), home.Path("skills")); err != nil {
 		t.Skip(err)

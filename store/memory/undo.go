@@ -20,8 +20,8 @@ func (s *Store) Redo(ctx context.Context, only ...Target) (File, error) {
 	return s.TakeBack(ctx, store.RedoLast, only...)
 }
 
-// chooser picks the record that an update takes back, as [store.Tx.TakeBack] does.
-type chooser func(*store.Tx) (record store.Record, warnings []string, err error)
+// recordPicker picks the record that an update takes back, as [store.Tx.TakeBack] does.
+type recordPicker func(*store.Tx) (record store.Record, warnings []string, err error)
 
 // TakeBack reverts the change that step picks, among those to the targets in only if any are given,
 // and returns the file concerned. A file that is as the change left it gets back its exact bytes. In one
@@ -36,7 +36,7 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 	choose := func(tx *store.Tx) (store.Record, []string, error) {
 		return tx.TakeBack(ctx, step, func(r store.Record) bool { return len(only) == 0 || slices.ContainsFunc(r.Files, named) })
 	}
-	if file, err := s.travelNote(ctx, choose); !errors.Is(err, errNotNote) {
+	if file, err := s.revertNote(ctx, choose); !errors.Is(err, errNotNote) {
 		return file, err
 	}
 	return s.update(ctx, s.Targets(), func(tx *store.Tx) (*document, error) {
@@ -50,9 +50,9 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 		}
 		shown := reverted[0]
 		for _, other := range reverted[1:] {
-			shown.remarks, shown.modified = append(shown.remarks, other.remarks...), shown.modified || other.modified
+			shown.warnings, shown.modified = append(shown.warnings, other.warnings...), shown.modified || other.modified
 		}
-		shown.remarks = Distinct(append(shown.remarks, warnings...))
+		shown.warnings = Distinct(append(shown.warnings, warnings...))
 		return shown, nil
 	})
 }
@@ -61,7 +61,7 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 // that a moved entry is again written to its destination first.
 func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	var reverted []*document
-	var remarks []string
+	var warnings []string
 	specs := s.specs()
 	for _, change := range slices.Backward(record.Files) {
 		spec, known := specs.owner(change.Path)
@@ -75,11 +75,11 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 			continue
 		}
 		if isSkill(change) {
-			remark, err := s.revertSkill(tx, change)
+			warning, err := s.revertSkill(tx, change)
 			if err != nil {
 				return nil, err
 			}
-			remarks = append(remarks, remark)
+			warnings = append(warnings, warning)
 			continue
 		}
 		if !known {
@@ -102,7 +102,7 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 		}
 		reverted = append(reverted, d)
 	}
-	reverted[0].remarks = Distinct(append(reverted[0].remarks, remarks...))
+	reverted[0].warnings = Distinct(append(reverted[0].warnings, warnings...))
 	return reverted, nil
 }
 
@@ -144,15 +144,15 @@ func (d *document) revertFolder(tx *store.Tx, changes []journal.Change) error {
 
 // takeBack undoes, entry by entry, a change from before to after.
 func (d *document) takeBack(tx *store.Tx, before, after []string) error {
-	merged, contested := merge(after, before, d.entries)
+	merged, conflicts := merge(after, before, d.entries)
 	if used := d.used(merged); !d.fits(used, max(d.used(d.entries), d.used(before))) {
 		return d.overBudget(used)
 	}
-	for _, entry := range contested {
-		d.remarkf("%s has since been changed outside cairn, and that change is kept", excerpt(entry))
+	for _, entry := range conflicts {
+		d.warnf("%s has since been changed outside cairn, and that change is kept", excerpt(entry))
 	}
-	if len(contested) == 0 && slices.Equal(merged, d.entries) {
-		d.remarkf("%s has since been changed outside cairn, and nothing was left to take back", d.name)
+	if len(conflicts) == 0 && slices.Equal(merged, d.entries) {
+		d.warnf("%s has since been changed outside cairn, and nothing was left to take back", d.name)
 	}
 	return d.write(tx, merged)
 }

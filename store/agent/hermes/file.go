@@ -159,9 +159,9 @@ func (f file) Describe(out *memory.File) {
 type loaded struct {
 	loads      bool
 	entries    []string
-	containing map[string]string // from each entry as it was meant to the one of Hermes's that holds it
-	reasons    map[string]string // what hiddenReason has found for those
-	drifts     bool              // the layout alone makes it refuse to replace or remove entries
+	containing map[string]string // maps each entry as cairn parses it to the entry of Hermes's that contains it
+	reasons    map[string]string // hiddenReason's cache
+	untidy     bool              // the layout alone makes it refuse to replace or remove entries
 }
 
 func (f file) load() loaded {
@@ -176,7 +176,7 @@ func (f file) load() loaded {
 		}
 	}
 	v := loaded{loads: true, entries: memory.Distinct(kept), containing: map[string]string{}, reasons: map[string]string{}}
-	v.drifts = memory.Join(kept) != strings.TrimFunc(text, isPythonSpace)
+	v.untidy = memory.Join(kept) != strings.TrimFunc(text, isPythonSpace)
 	for _, whole := range v.entries {
 		for entry := range memory.Pieces(whole, memory.IsSeparator) {
 			if v.containing[entry] == "" || entry == whole {
@@ -215,7 +215,7 @@ func (f file) misread(v loaded) string {
 		return fmt.Sprintf("has stray characters on a § line, so Hermes counts its %d entries as %d", len(f.entries), len(v.entries))
 	case !slices.Equal(v.entries, f.entries):
 		return "has a spare § line or a byte-order mark, which Hermes reads as part of an entry"
-	case v.drifts:
+	case v.untidy:
 		return "has blank lines or spaces beside a § line, so Hermes refuses to replace or remove its entries"
 	}
 	return ""
@@ -223,9 +223,9 @@ func (f file) misread(v loaded) string {
 
 // withOriginalBytes returns entries, with those that data holds in the bytes that spell them there.
 func withOriginalBytes(data []byte, entries []string) []string {
-	spelled, raw := originalBytes(data), slices.Clone(entries)
+	original, raw := originalBytes(data), slices.Clone(entries)
 	for i, entry := range entries {
-		if bytes, ok := spelled[entry]; ok {
+		if bytes, ok := original[entry]; ok {
 			raw[i] = bytes
 		}
 	}
@@ -235,15 +235,15 @@ func withOriginalBytes(data []byte, entries []string) []string {
 // originalBytes maps each entry of a file that is not valid UTF-8 to the bytes that spell it there.
 func originalBytes(data []byte) map[string]string {
 	read := func(raw string) string { return memory.Trim(decode([]byte(raw))) }
-	spelled := map[string]string{}
+	original := map[string]string{}
 	for raw := range memory.Pieces(store.UnixLines(string(data)), func(line string) bool { return read(line) == "§" }) {
 		entry := read(raw)
-		if earlier, ok := spelled[entry]; ok && strings.ContainsRune(entry, utf8.RuneError) {
+		if earlier, ok := original[entry]; ok && strings.ContainsRune(entry, utf8.RuneError) {
 			raw = earlier + memory.Delimiter + raw // they may differ in the very bytes that have no reading
 		}
-		spelled[entry] = raw
+		original[entry] = raw
 	}
-	return spelled
+	return original
 }
 
 // decode is [store.Decode], except that a line holding only the byte 0xA7 is a separator. That is § in the one-byte

@@ -59,8 +59,8 @@ func (Agent) Recognize(dir string) error {
 				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 		}
 	}
-	if stranger := unrelated(h); stranger != "" && !holds(h, agentMarks...) && !configured(h) {
-		return store.Errorf(store.BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, stranger).
+	if unknownFile := unrelated(h); unknownFile != "" && !holds(h, agentMarks...) && !configured(h) {
+		return store.Errorf(store.BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, unknownFile).
 			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 	}
 	return nil

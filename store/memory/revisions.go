@@ -98,8 +98,8 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 			continue
 		}
 		var err error
-		if entries[i], err = s.admit(entry); err != nil {
-			return File{}, within("entry "+excerpt(guard.Redact(entry)), err)
+		if entries[i], err = s.validate(entry); err != nil {
+			return File{}, wrapAt("entry "+excerpt(guard.Redact(entry)), err)
 		}
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
@@ -121,7 +121,7 @@ func changedSinceShown(name string) error {
 
 // RestoreEntry puts an entry back at the end of a file and drops nothing. The errors are those of [Store.Add].
 func (s *Store) RestoreEntry(ctx context.Context, target Target, entry string) (File, error) {
-	text, err := s.admit(entry)
+	text, err := s.validate(entry)
 	if err != nil {
 		return File{}, err
 	}

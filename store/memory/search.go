@@ -27,11 +27,11 @@ type Lines struct {
 // limit is 0. It reads the core files, then the daily logs, then any transcripts, or else those of
 // the targets in only. An empty query is [store.BadArguments].
 func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
-	found, sought := Lines{Matches: []Line{}}, foldNote(query)
-	if sought == "" {
+	found, folded := Lines{Matches: []Line{}}, foldText(query)
+	if folded == "" {
 		return found, store.Errorf(store.BadArguments, "the query is empty").Hintf("give the words to look for")
 	}
-	root, names := s.searched(only)
+	root, names := s.searchedFiles(only)
 	for _, name := range names {
 		text, err := store.ReadText(s.home.Path(root, name))
 		if err != nil {
@@ -39,7 +39,7 @@ func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 			continue
 		}
 		for i, line := range strings.Split(text.Text, "\n") {
-			if !strings.Contains(foldNote(line), sought) {
+			if !strings.Contains(foldText(line), folded) {
 				continue
 			}
 			if found.Total++; limit <= 0 || found.Total <= limit {
@@ -50,8 +50,8 @@ func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 	return found, nil
 }
 
-// searched lists the files that a search reads, from a folder of the home.
-func (s *Store) searched(only []Target) (root string, names []string) {
+// searchedFiles lists the files that a search reads, from a folder of the home.
+func (s *Store) searchedFiles(only []Target) (root string, names []string) {
 	type files struct {
 		target  Target
 		pattern string
