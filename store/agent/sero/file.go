@@ -75,10 +75,12 @@ func (f markdownFile) Verify(entries []memory.Stored) (warnings []string, err er
 }
 
 func (f markdownFile) Describe(file *memory.File) {
-	if f.text.Encoding == store.InvalidUTF8 {
+	switch f.text.Encoding {
+	case store.InvalidUTF8:
 		file.Problems.Addf(ProblemEncoding, "%s is not UTF-8 (%s), so Sero misreads it; %s", file.Name(), f.text.BadByte, store.IconvHint)
-	} else if f.text.Encoding == store.UTF16 {
+	case store.UTF16:
 		file.Problems.Addf(ProblemEncoding, "%s is %s, which Sero misreads; the next edit saves it as UTF-8", file.Name(), f.text.Encoding)
+	default: // Sero reads UTF-8, with or without a byte-order mark
 	}
 	if over := file.Used - file.Limit; over > 0 {
 		file.Problems.Addf(ProblemOverLimit, "%s is %d over its limit of %d: Sero can add nothing until it fits", file.Name(), over, file.Limit)
