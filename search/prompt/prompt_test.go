@@ -181,5 +181,6 @@ func TestASegmentsIDMeansItsOwnPromptAndATitleTheLatest(t *testing.T) {
 
 // build returns all that a new session in home gets.
 func build(t *testing.T, home store.Home) prompt.Context {
+	t.Helper()
 	return must(prompt.Select(t.Context(), memory.New(home), nil, prompt.Request{}))
 }
