@@ -210,7 +210,7 @@ func (f file) misread(v loaded) string {
 	case f.text.Encoding == store.UTF16:
 		return "is UTF-16, so Hermes cannot load it and starts with no memory"
 	case f.text.Encoding == store.UTF8BOM:
-		return "starts with a byte-order mark (U+FEFF), so Hermes hiddenReason its first entry from the model"
+		return "starts with a byte-order mark (U+FEFF), so Hermes hides its first entry from the model"
 	case len(v.entries) != len(f.entries):
 		return fmt.Sprintf("has stray characters on a § line, so Hermes counts its %d entries as %d", len(f.entries), len(v.entries))
 	case !slices.Equal(v.entries, f.entries):
