@@ -67,7 +67,7 @@ func TestAnUnclearCutoffIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestNumbersAreDecimal(t *testing.T) {
-	for text, want := range map[string]int64{"030": 30, "090": 90, "#50": 50, " 1,500 ": 1500, "5.0": 5, "1e3": 1000, "-010": -10} {
+	for text, want := range map[string]int64{"030": 30, "090": 90, "#50": 50, " 1,500 ": 1500, "5.0": 5, "1e3": 1000, "-010": -10} { //nolint:gocritic // the white space is the case
 		if got, err := human.Int(text); got != want || err != nil {
 			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
 		}

@@ -237,7 +237,7 @@ func (s *Store) otherCopies(pattern *regexp.Regexp, handled []string, inRecords 
 		case entry.Type().IsRegular() && !slices.Contains(handled, file) && !s.isHistoryOrSyncState(file) && fileHolds(file, pattern):
 			files = append(files, file)
 		}
-		return nil
+		return nil //nolint:nilerr // see the first case
 	})
 	return files
 }
