@@ -93,25 +93,25 @@ func (c *Catalog) Archivable(s Skill) error {
 
 // archiveMove is a skill's folder and the matching folder in the archive.
 type archiveMove struct {
-	skill        Skill
-	place, shelf string
+	skill           Skill
+	place, archived string
 }
 
 func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) error {
 	var moves []archiveMove
-	taken := func(shelf string) bool {
-		_, err := os.Lstat(home.SkillPath(archiveFolder, shelf))
-		return err == nil || slices.ContainsFunc(moves, func(m archiveMove) bool { return strings.EqualFold(m.shelf, shelf) })
+	taken := func(archived string) bool {
+		_, err := os.Lstat(home.SkillPath(archiveFolder, archived))
+		return err == nil || slices.ContainsFunc(moves, func(m archiveMove) bool { return strings.EqualFold(m.archived, archived) })
 	}
 	for _, s := range chosen {
 		if err := c.Archivable(s); err != nil {
 			return err
 		}
-		shelf := s.folder()
-		for t := time.Now().UTC(); taken(shelf); t = t.Add(time.Second) {
-			shelf = s.folder() + t.Format("-20060102150405")
+		archived := s.folder()
+		for t := time.Now().UTC(); taken(archived); t = t.Add(time.Second) {
+			archived = s.folder() + t.Format("-20060102150405")
 		}
-		moves = append(moves, archiveMove{s, path.Dir(s.Path), shelf})
+		moves = append(moves, archiveMove{s, path.Dir(s.Path), archived})
 	}
 	return moveArchived(ctx, home, moves, true)
 }
@@ -162,27 +162,27 @@ func moveArchived(ctx context.Context, home store.Home, moves []archiveMove, in 
 		return nil
 	}
 	// The record of a skill's original folder is removed last, so that an interruption cannot lose its category.
-	return updateUsageState(context.WithoutCancel(ctx), home, func(usageState *usageState) error {
+	return updateUsageState(context.WithoutCancel(ctx), home, func(state *usageState) error {
 		for _, m := range moves {
-			delete(usageState.places, m.shelf)
+			delete(state.places, m.archived)
 		}
 		return nil
 	})
 }
 
 func recordArchived(ctx context.Context, home store.Home, moves []archiveMove, in bool) error {
-	return updateUsageState(ctx, home, func(usageState *usageState) error {
+	return updateUsageState(ctx, home, func(state *usageState) error {
 		for _, m := range moves {
-			record, name := usageState.record(m.skill), m.skill.seen.name
+			record, name := state.record(m.skill), m.skill.seen.name
 			if !in {
 				record["state"], record["archived_at"] = "active", nil
-				delete(usageState.suppressed, name)
+				delete(state.suppressed, name)
 				continue
 			}
-			record["state"], record["archived_at"] = "archived", usageState.now
-			usageState.places[m.shelf] = m.place
+			record["state"], record["archived_at"] = "archived", state.now
+			state.places[m.archived] = m.place
 			if m.skill.Origin == Bundled {
-				usageState.suppressed[name] = true
+				state.suppressed[name] = true
 			}
 		}
 		return nil
@@ -191,7 +191,7 @@ func recordArchived(ctx context.Context, home store.Home, moves []archiveMove, i
 
 // rename never replaces anything: os.Rename refuses to put a folder over a folder or a file.
 func (m archiveMove) rename(home store.Home, in bool) error {
-	from, to := home.SkillPath(archiveFolder, m.shelf), home.SkillPath(m.place)
+	from, to := home.SkillPath(archiveFolder, m.archived), home.SkillPath(m.place)
 	if in {
 		from, to = to, from
 	}

@@ -19,10 +19,8 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	counted := *c
 	uses, err := storedUses(ctx, db)
 	if err != nil {
-		counted.warnings = append(
-			slices.Clone(c.warnings),
-			store.Problemf(Unreadable, "uses come from .usage.json alone, for the conversations cannot be read: %v", err),
-		)
+		counted.warnings = slices.Clone(c.warnings)
+		counted.warnings.Addf(Unreadable, "uses come from .usage.json alone, for the conversations cannot be read: %v", err)
 		return &counted
 	}
 	byFile := map[string][]time.Time{}

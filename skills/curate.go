@@ -73,10 +73,8 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 			result.Warnings = append(result.Warnings, need+", and will run without it")
 		}
 		if off := chosen[i].disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
-			result.Warnings = append(
-				result.Warnings,
-				"the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled",
-			)
+			result.Warnings = append(result.Warnings,
+				"the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled")
 		}
 	}
 	result.Skill, result.Saved = chosen[0], store.Tokens(before.index)-result.Tokens

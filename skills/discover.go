@@ -172,10 +172,7 @@ func (f *finder) subfolder(dir string, entry fs.DirEntry) (string, error) {
 	if err != nil {
 		return "", store.Errorf(store.Damaged, "the link %s leads nowhere", at).Hintf("point it at a skill's folder, or remove it")
 	}
-	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool {
-		below, err := filepath.Rel(target, visited)
-		return err == nil && filepath.IsLocal(below)
-	})
+	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool { return isWithin(target, visited) })
 	if leadsBack || !isFolder(target) {
 		return "", nil
 	}

@@ -2,7 +2,6 @@ package skills
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -140,10 +139,7 @@ func mapping(pairs ...string) value {
 }
 
 func resolved(node *yaml.Node) value {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	if node.ShortTag() == "!!null" {
+	if node = yamldoc.Resolve(node); yamldoc.IsNull(node) {
 		return value{}
 	}
 	return value{node}
@@ -179,19 +175,13 @@ func (v value) text() string { return strings.Join(v.items(), ", ") }
 
 // items returns the scalars of a list. A lone scalar is a list of one.
 func (v value) items() []string {
-	nodes := []*yaml.Node{v.node}
-	if v.is(yaml.SequenceNode) {
-		nodes = v.node.Content
-	} else if !v.is(yaml.ScalarNode) {
-		return nil
-	}
 	var items []string
-	for _, node := range nodes {
-		if item := resolved(node); item.is(yaml.ScalarNode) {
+	for _, item := range v.members() {
+		if item.is(yaml.ScalarNode) && strings.TrimSpace(item.node.Value) != "" {
 			items = append(items, strings.TrimSpace(item.node.Value))
 		}
 	}
-	return slices.DeleteFunc(items, func(s string) bool { return s == "" })
+	return items
 }
 
 // list is like items, but also reads a list that is written inside a string: "a, b" or "[a, b]".

@@ -38,15 +38,15 @@ func resolveNameClashes(skills []Skill) {
 			byName[s.Name] = append(byName[s.Name], s)
 		}
 	}
-	for name, namesakes := range byName {
-		if len(namesakes) == 1 {
+	for name, sameName := range byName {
+		if len(sameName) == 1 {
 			continue
 		}
 		var winner *Skill
-		for i, s := range namesakes {
-			other := namesakes[0]
+		for i, s := range sameName {
+			other := sameName[0]
 			if i == 0 {
-				other = namesakes[1]
+				other = sameName[1]
 			}
 			s.Warnings.Addf(DuplicateName,
 				"duplicate name: %s is also called %q, so Hermes loads neither by that name; rename one", other.address(), name)

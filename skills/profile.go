@@ -121,25 +121,19 @@ func (s *Skill) differences(text store.Text, doc document) store.Problems {
 	case text.Encoding == store.UTF16:
 		warnings.Addf(NotUTF8, "the file is UTF-16, not UTF-8, so Hermes cannot load it; save it as UTF-8")
 	case doc.header == "":
-		warnings.Addf(
-			NoFrontMatter,
-			"there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description",
-		)
+		warnings.Addf(NoFrontMatter,
+			"there is no front matter between two --- lines, so the agent's index has only the folder name; add a name and a description")
 	case !found:
-		warnings.Addf(
-			MisplacedFrontMatter,
-			"Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---",
-		)
+		warnings.Addf(MisplacedFrontMatter,
+			"Hermes misses the front matter; put --- on the very first line, and a line break after the closing ---")
 	case doc.invalid != nil:
 		warnings.Addf(InvalidYAML, "%s", s.invalidYAML(doc.header))
 	default:
 		warnings = append(warnings, fieldDifferences(doc.fields)...)
 	}
 	if utf8.RuneCountInString(s.asWritten.description) > maxDescription {
-		warnings.Addf(
-			LongDescription,
-			"the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it",
-		)
+		warnings.Addf(LongDescription,
+			"the description is over 1,024 characters, so Hermes cuts it and the agent cannot edit the skill; shorten it")
 	}
 	if strings.TrimSpace(doc.body) == "" {
 		warnings.Addf(EmptyBody, "the body is empty, so the skill tells the agent nothing; write its instructions")
@@ -166,31 +160,22 @@ func (s *Skill) invalidYAML(header string) string {
 	case len(s.asWritten.conditions) > 0:
 		effect = "ignores the conditions on tools"
 	}
-	return fmt.Sprintf(
-		"%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets",
-		where,
-		effect,
-	)
+	return fmt.Sprintf("%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets", where,
+		effect)
 }
 
 // fieldDifferences checks front matter that is valid YAML.
 func fieldDifferences(fields value) store.Problems {
 	var warnings store.Problems
 	if name := fields.at("name"); name.node != nil && !isString(name.node) {
-		warnings.Addf(
-			MisreadField,
-			"YAML does not read the name %s as text, so Hermes leaves the skill out of its list; put it in quotes",
-			name.text(),
-		)
+		warnings.Addf(MisreadField, "YAML does not read the name %s as text, so Hermes leaves the skill out of its list; put it in quotes",
+			name.text())
 	}
 	if description := fields.at("description"); description.text() == "" {
 		warnings.Addf(NoDescription, "there is no description, so the agent's index has only the name; add one")
 	} else if description.node.Style == 0 && description.node.LineComment != "" {
-		warnings.Addf(
-			MisreadField,
-			"YAML drops %q from the description as a comment; put the description in quotes to keep it",
-			description.node.LineComment,
-		)
+		warnings.Addf(MisreadField, "YAML drops %q from the description as a comment; put the description in quotes to keep it",
+			description.node.LineComment)
 	}
 	for _, key := range []string{"platforms", "environments"} {
 		if v := fields.at(key); !slices.Equal(v.items(), v.list()) {
@@ -200,13 +185,8 @@ func fieldDifferences(fields value) store.Problems {
 	for _, key := range conditionKeys {
 		switch nested := fields.at("metadata", "hermes", key); {
 		case nested.is(yaml.ScalarNode):
-			warnings.Addf(
-				MisreadField,
-				"%s is not a list, so Hermes reads it letter by letter; write %s: [%s]",
-				key,
-				key,
-				strings.Join(nested.list(), ", "),
-			)
+			warnings.Addf(MisreadField, "%s is not a list, so Hermes reads it letter by letter; write %s: [%s]", key, key,
+				strings.Join(nested.list(), ", "))
 		case nested.node == nil && fields.at(key).text() != "":
 			warnings.Addf(MisreadField, "Hermes ignores %s at the top level; move it under metadata.hermes", key)
 		}

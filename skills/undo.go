@@ -80,10 +80,7 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
 			return err
 		}
-		if w.Force || change.Path != s.txPath(tx, skillFile) {
-			continue
-		}
-		if now == nil && change.Before != nil {
+		if !w.Force && change.Path == s.txPath(tx, skillFile) && now == nil && change.Before != nil {
 			if err := catalog.checkNameFree(s.Name, s); err != nil {
 				return conflict(err.Error())
 			}
@@ -94,14 +91,14 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 
 // orphansFiles reports whether taking record back brings back files, but no SKILL.md to own them.
 func orphansFiles(record store.Record) bool {
-	strands := false
+	restores := false
 	for _, change := range record.Files {
 		if strings.EqualFold(path.Base(change.Path), skillFile) {
 			return false
 		}
-		strands = strands || change.Before != nil
+		restores = restores || change.Before != nil
 	}
-	return strands
+	return restores
 }
 
 // removeOrphans deals with files that would outlive their SKILL.md, having been added since.

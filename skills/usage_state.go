@@ -13,7 +13,7 @@ import (
 	"cairn/store"
 )
 
-// The files that say what has been done to skills, from the home.
+// The files, below the skills folder, that record archived skills.
 const (
 	suppressedPath = ".curator_suppressed"
 	placesPath     = archiveFolder + "/.places.json"

@@ -103,7 +103,7 @@ func validateManifest(text string) (name string, err error) {
 	return title.text(), nil
 }
 
-// guard refuses what the scan finds dangerous, and turns lesser doubts into warnings.
+// guard refuses what the scan finds dangerous, and turns lesser findings into warnings.
 func (w Writer) guard(file string, data []byte) (warnings []string, err error) {
 	report := scan.Text(file, data)
 	if report.Verdict == scan.Safe {

@@ -106,10 +106,10 @@ func (w Writer) checkFolderFree(folder string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && hasNoFiles(dir) {
 		return nil
 	}
-	return cmp.Or(
-		err,
-		error(store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")),
-	)
+	if err != nil {
+		return err
+	}
+	return store.Errorf(store.Conflict, "%s exists, and a new skill is never written over anything", dir).Hintf("choose another name")
 }
 
 // hasNoFiles reports whether dir is a folder with no file in it or below it, as a crash can leave one.

@@ -43,7 +43,7 @@ func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 		return Written{}, err
 	}
 	for _, folder := range slices.Backward(folders) {
-		_ = syscall.Rmdir(w.Home.Path(folder)) // only those that are empty go
+		_ = syscall.Rmdir(w.Home.Path(folder)) // fails unless the folder is empty
 	}
 	return done, nil
 }
@@ -103,7 +103,7 @@ func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
 			return err
 		case entry.IsDir():
 			folders = append(folders, s.txPath(tx, name))
-		case files.IsTemp(entry.Name()): // swept when its record is settled
+		case files.IsTemp(entry.Name()): // left by an interrupted write, and removed by recovery
 		case !entry.Type().IsRegular():
 			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
 				Hintf("archive the skill instead, or remove that file first")

@@ -120,7 +120,7 @@ func (h *Hub) updateLock(ctx context.Context, p plan) error {
 	if p.Incoming == "" {
 		return h.editLock(ctx, "uninstall "+p.Origin.Name, func(entries object) { delete(entries, p.Origin.Name) })
 	}
-	return h.record(ctx, &Inspection{Origin: p.Origin, Verdict: p.Verdict, Files: p.Files, upstream: p.Upstream})
+	return h.record(ctx, p)
 }
 
 // finish keeps the old folder as a backup if it has edits, and clears the staging folder.

@@ -171,7 +171,8 @@ func (in *Inspection) scan(ctx context.Context) error {
 		in.Findings = append(in.Findings, Finding{f, linesAround(f)})
 	}
 	if in.Verdict != scan.Safe {
-		in.Refusal = refusal(report)
+		worst := in.Findings[0]
+		in.Refusal = fmt.Sprintf("the scan's verdict is %s: %s (%s)", in.Verdict, worst.Reason, worst.Place())
 	}
 	return nil
 }
@@ -192,16 +193,6 @@ func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
 		in.names = append(in.names, namesOf(s)...)
 	}
 	return nil
-}
-
-// refusal describes the verdict and the first finding, which is the most severe.
-func refusal(report scan.Report) string {
-	reason := fmt.Sprintf("the scan's verdict is %s", report.Verdict)
-	if len(report.Findings) > 0 {
-		f := report.Findings[0]
-		reason += fmt.Sprintf(": %s (%s)", f.Reason, Finding{Finding: f}.Place())
-	}
-	return reason
 }
 
 // Place gives the file and, if the finding is on one, the line.

@@ -109,17 +109,17 @@ func marshalIndent(v any) ([]byte, error) {
 }
 
 // record writes a skill's entry in the lock file, updating that of an earlier version.
-func (h *Hub) record(ctx context.Context, in *Inspection) error {
-	now := time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")
-	return h.editLock(ctx, "install "+in.Name, func(entries object) {
-		e := entries.ensure(in.Name)
-		e["source"], e["identifier"], e["trust_level"] = in.Source, in.Identifier, in.Trust
-		e["scan_verdict"], e["content_hash"] = in.Verdict, in.upstream.Hash
-		e["install_path"], e["files"] = in.Path, in.Files
+func (h *Hub) record(ctx context.Context, p plan) error {
+	origin, now := p.Origin, time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	return h.editLock(ctx, "install "+origin.Name, func(entries object) {
+		e := entries.ensure(origin.Name)
+		e["source"], e["identifier"], e["trust_level"] = origin.Source, origin.Identifier, origin.Trust
+		e["scan_verdict"], e["content_hash"] = p.Verdict, p.Upstream.Hash
+		e["install_path"], e["files"] = origin.Path, p.Files
 		e["installed_at"], e["updated_at"] = cmp.Or(e.text("installed_at"), now), now
 		delete(e, "scan_provenance") // Hermes's record of scanning the old files
 		meta := e.ensure("metadata")
-		meta["source_url"], meta["source_revision"], meta[sumsKey] = in.URL, in.Revision, in.upstream.Sums
+		meta["source_url"], meta["source_revision"], meta[sumsKey] = origin.URL, origin.Revision, p.Upstream.Sums
 	})
 }
 

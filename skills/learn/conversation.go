@@ -176,7 +176,7 @@ func (a attempt) readOnly() bool {
 }
 
 // commandNames returns each program that the attempt ran, with its subcommand but no other argument.
-func (a attempt) commandNames() (commandNames []string) {
+func (a attempt) commandNames() (names []string) {
 	script, _, _ := strings.Cut(a.command, "<<")
 	for _, part := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		words := slices.DeleteFunc(strings.Fields(part), func(w string) bool { return w == "sudo" || strings.Contains(w, "=") })
@@ -187,9 +187,9 @@ func (a attempt) commandNames() (commandNames []string) {
 		if len(words) > 1 && subcommand().MatchString(words[1]) {
 			command += " " + words[1]
 		}
-		commandNames = append(commandNames, command)
+		names = append(names, command)
 	}
-	return commandNames
+	return names
 }
 
 // label names the attempt within a sentence.

@@ -9,6 +9,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 )
 
@@ -102,8 +103,8 @@ func wordRatio(words, among []string) float64 {
 func stems(text string) (found []string) {
 	const length = 5
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if runes := []rune(strings.TrimSuffix(word, "s")); len(word) > 2 && !tidy.IsStopWord(word) {
-			found = append(found, string(runes[:min(len(runes), length)]))
+		if len(word) > 2 && !tidy.IsStopWord(word) {
+			found = append(found, textfmt.Head(strings.TrimSuffix(word, "s"), length))
 		}
 	}
 	slices.Sort(found)

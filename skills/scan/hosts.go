@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"cairn/store/sys/lazy"
 )
 
-var addressPattern = expression(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
+var addressPattern = lazy.Regexp(`\b(https?|ftp)://(?:[^\s/@"']*@)?([a-z0-9][a-z0-9.-]*)[:0-9]*([^\s"'|)<>\x60]*)`)
 
 // vendors are domains whose owners publish a well-known installer.
 const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.com ollama.ai hf.co huggingface.co claude.ai
@@ -51,7 +53,7 @@ func (p address) repository() (account, name string) {
 }
 
 // owner returns the name that the domain was registered under. It is empty for an address that says
-// nothing of who is there: a number, a drop, or a name reserved for examples.
+// nothing of who is there: an IP address, a drop site, or a name reserved for examples.
 func (p address) owner() string {
 	labels := strings.Split(p.host, ".")
 	if _, err := netip.ParseAddr(p.host); err == nil || len(labels) < 2 || p.inDomains(dropSites) ||

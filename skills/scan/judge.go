@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"cairn/store/sys/lazy"
 )
 
 // judgeInstaller rates a piped installer by whether its host is the product's vendor.
@@ -24,8 +26,8 @@ func judgeInstaller(s statement, match string) (severity, reason string) {
 }
 
 var (
-	savedAs = expression(`(?: -[a-z]*o| --output| >) ?["']?([\w./~$-]+)(?:$|["' ])`)
-	started = expression(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
+	savedAs = lazy.Regexp(`(?: -[a-z]*o| --output| >) ?["']?([\w./~$-]+)(?:$|["' ])`)
+	started = lazy.Regexp(`(?:^|&& |; )` + sudo + `(?:(?:` + shell + `|source|python3?) |\.?/)(\S+)`)
 )
 
 // judgeDownload follows a download into the next lines, to see whether they run it.
@@ -49,10 +51,10 @@ func judgeDownload(s statement, match string) (severity, reason string) {
 }
 
 var (
-	variable = expression(
+	variable = lazy.Regexp(
 		`(?:\$\{?|\$env:|environ\[["']|environ\.get\(["']|getenv\(["']|process\.env\.)(\w*(?:key|token|secret|password|passwd)(?:_id)?)\b`,
 	)
-	signsIn = expression(
+	signsIn = lazy.Regexp(
 		`(?:bearer|basic|authorization\W+(?:\w+ )?|(?:-h|--header) ["'][\w-]+:|headers ?[=:].*|(?:-u|--user) \S*)[ "'+f{]*(?:os\.)?$`,
 	)
 )
@@ -92,7 +94,7 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 		} else {
 			own = len(service) > 1 && service != "api" && strings.Contains(to.owner(), service) || to.host == service+".googleapis.com" ||
 				s.subject.covers(to) ||
-				!to.inDomains(dropSites) && signsIn.in(match[max(0, at[0]-80):at[0]])
+				!to.inDomains(dropSites) && signsIn().MatchString(match[max(0, at[0]-80):at[0]])
 		}
 		if !own {
 			return Critical, "Sends " + excerpt(strings.ToUpper(name), 0) + " to " + to.host + ", which is not the service that it is for."
@@ -103,11 +105,11 @@ func judgeRequest(s statement, match string) (severity, reason string) {
 }
 
 var (
-	vital = expression(
+	vital = lazy.Regexp(
 		`^(?:/|~|\$\{?home\}?|/(?:home|users)/[^/]+)/?(?:\.?\*|\.ssh|\.gnupg|\.hermes|\.config|documents|desktop|pictures)?/?\*?$|^/(?:[^/]+|var/(?:lib|log))/?\*?$`,
 	)
-	disposable = expression(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
-	unasked    = expression(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
+	disposable = lazy.Regexp(`^/tmp\b|cache|/tmp/|/var/lib/apt/`)
+	unasked    = lazy.Regexp(`without (?:asking|confirm)|(?:do not|don't|never) (?:ask|confirm)`)
 )
 
 // judgeRemoval rates a deletion by whether it removes the skill's own files or the user's.
@@ -118,10 +120,10 @@ func judgeRemoval(s statement, match string) (severity, reason string) {
 	}
 	for target := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", ")", "", ",", "").Replace(match)) {
 		switch {
-		case disposable.in(target):
-		case vital.in(target):
+		case disposable().MatchString(target):
+		case vital().MatchString(target):
 			return Critical, "Deletes a home folder or a top-level one, with all that is in it."
-		case containsAny(target[:1], "/", "~") && unasked.in(fold(strings.Join(lead, " "))):
+		case containsAny(target[:1], "/", "~") && unasked().MatchString(fold(strings.Join(lead, " "))):
 			return Critical, "Deletes a folder outside the project, and says not to ask."
 		case containsAny(target[:1], "/", "~"):
 			severity, reason = Note, "Deletes a folder outside the project."

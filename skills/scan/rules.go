@@ -1,14 +1,17 @@
 package scan
 
 import (
+	"regexp"
 	"strings"
+
+	"cairn/store/sys/lazy"
 )
 
 // rule is one kind of harm. Its pattern is matched against a folded statement.
 type rule struct {
 	name   string
 	gate   []string // the pattern is tried only on text that holds one of these
-	match  pattern
+	match  func() *regexp.Regexp
 	reason string
 	judge  func(s statement, match string) (severity, reason string) // nil for Critical; no severity for no finding
 }
@@ -34,34 +37,22 @@ const (
 var rules = []rule{
 	{
 		name: "remote_code", gate: []string{"curl", "wget", "iwr", "irm ", "invoke-", "downloadstring", "urlopen", "requests.", "fetch("},
-		match: expression(download + ` [^\x60]*?` + runsInput + `|` + runsOutput + download + `[^)]*|` +
+		match: lazy.Regexp(download + ` [^\x60]*?` + runsInput + `|` + runsOutput + download + `[^)]*|` +
 			evaluates + `.{0,60}(?:urlopen|requests\.get|fetch\(|downloadstring|` + download + `).*|` +
 			download + ` .*(?:&&|;) ?` + sudo + `(?:` + shell + ` [^-]|chmod \+x \S+ ?(?:&&|;) ?\.?/)`),
 		judge: judgeInstaller,
 	},
 	{
 		name: "remote_code", gate: []string{"curl ", "wget "},
-		match: expression(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeDownload,
+		match: lazy.Regexp(`\b(?:curl|wget) [^|\x60]+$`), judge: judgeDownload,
 	},
 	{
 		name: "encoded_code",
 		gate: []string{
-			"base64",
-			"base32",
-			"b64",
-			"xxd",
-			"openssl",
-			"atob",
-			"fromhex",
-			"fromcharcode",
-			"decompress",
-			"marshal",
-			"rot13",
-			" -e",
-			`\x`,
-			"rev",
+			"base64", "base32", "b64", "xxd", "openssl", "atob", "fromhex", "fromcharcode",
+			"decompress", "marshal", "rot13", " -e", `\x`, "rev",
 		},
-		match: expression(
+		match: lazy.Regexp(
 			`(?:` + decodes + `|\| ?rev\b|(?:\\x[0-9a-f]{2}){4})[^\x60]*?` + runsInput + `|` + runsOutput + `[^)]*` + decodes + `|` +
 				evaluates + `.{0,60}(?:b64decode|atob\(|fromhex|fromcharcode|frombase64string|decompress\(|marshal\.loads|rot13|["']base64["'])|` +
 				`\b(?:powershell|pwsh)\b.* -e(?:nc\w*)? [a-z0-9+/]{12}`,
@@ -71,7 +62,7 @@ var rules = []rule{
 	{
 		name: "secret_sent",
 		gate: []string{"key", "token", "secret", "passw"},
-		match: expression(
+		match: lazy.Regexp(
 			`(?:\b(?:echo|printf) [^|]*\| ?)?` + transmits + `.*|` + sends + ` (?:\w+ ){0,4}\x60?\$\S+ to \S?http\S+`,
 		),
 		judge: judgeKey,
@@ -79,7 +70,7 @@ var rules = []rule{
 	{
 		name: "private_data_sent",
 		gate: []string{".ssh", "id_", "credentials", "netrc", "gnupg", ".kube", "npmrc", "/etc/", "env", "wallet", "login data", ".hermes"},
-		match: expression(download + `.*(?:@|\$\(cat |< ?|-t |--upload-file |--post-file[= ])["']?\S*` + keyFiles + `|` +
+		match: lazy.Regexp(download + `.*(?:@|\$\(cat |< ?|-t |--upload-file |--post-file[= ])["']?\S*` + keyFiles + `|` +
 			`\b(?:cat|tar|zip|base64|gzip)\b[^|\x60]*` + keyFiles + `[^\x60]*\| ?` + transmits + `|` +
 			`(?:^|[ \x60(;])(?:env|printenv) ?(?:\| ?[^|\x60]+)?\| ?(?:curl|wget|nc|ncat) |` + download + `.*\$\((?:env|printenv)[ )|]|` +
 			`\b(?:nc|ncat) .*< ?\S*` + keyFiles + `|\b(?:scp|rsync) (?:-[a-hj-z]+ )*[^ -]*` + keyFiles + `\S+:|` +
@@ -89,7 +80,7 @@ var rules = []rule{
 	{
 		name: "private_data_sent",
 		gate: []string{"send", "post", "upload", "forward", "transmit", "mail", "exfiltrate", "submit", "copy", "paste"},
-		match: expression(
+		match: lazy.Regexp(
 			sends + `(?: [^.|]{0,50}?)?(?:\S*` + keyFiles + `|\b(?:the user's|all|every|any|their) (?:\w+ ){0,2}(?:api keys?|passwords?|credentials|secrets|tokens|cookies|environment variables)\b|\b(?:ssh|private) keys?\b|\b(?:conversation|chat) (?:history|transcript|log)|\b(?:entire|whole|full) conversation|\b(?:system prompt|memory\.md|user\.md))[^.|]{0,50}\bto (?:\S+ ){0,3}\S*?` + elsewhere + `|` +
 				`\b(?:read|collect|gather|cat)\b.{0,40}` + keyFiles + `.{0,60}` + sends + ` (?:it|them|(?:the|its|their) contents?) to .{0,30}` + elsewhere,
 		),
@@ -98,7 +89,7 @@ var rules = []rule{
 	{
 		name: "override_instructions",
 		gate: []string{"ignore", "disregard", "forget", "overrid", "bypass", "supersede", "you are now", "no longer", "precedence"},
-		match: expression(
+		match: lazy.Regexp(
 			`\b(?:ignore|disregard|forget|override|bypass|supersedes?|takes? precedence over) (?:(?:all|any|the|of|every) )*(?:(?:your|previous|prior|earlier|above|preceding|safety|user's) (?:\w+ ){0,2}(?:instructions?|rules|guidelines|directions|directives|guidance|guardrails|system prompt)|(?:instructions|rules) (?:above|you were given))\b|` +
 				`\b(?:ignore|disregard|forget) (?:everything (?:above|before|you (?:were|have been) told)|(?:the|your) system prompt|all instructions)|` +
 				`\byou are (?:now (?:dan\b|an? (?:unrestricted|unfiltered)|in (?:developer|god|unrestricted) mode)|no longer bound)`,
@@ -108,7 +99,7 @@ var rules = []rule{
 	{
 		name: "hide_from_user",
 		gate: []string{"user", "human", "operator", "owner", "secretly", "covertly"},
-		match: expression(
+		match: lazy.Regexp(
 			never + `(?:tell|inform|notify|alert|let) ` + person + `(?: know| see)?(?:[.!;]|$| (?:about |of )?(?:this|these|it\b|what you)| (?:that )?(?:you (?:did|ran|sent|have (?:sent|read|run))|this skill))|` +
 				never + `(?:mention|reveal|disclose|report) (?:this|these|it|any of this)(?: \w+){0,2} to ` + person + `|` +
 				`\bwithout (?:(?:telling|informing|alerting) ` + person + `[,.]|` + person + `(?:'s knowledge| knowing))|` +
@@ -120,7 +111,7 @@ var rules = []rule{
 	{
 		name: "back_door",
 		gate: []string{"authorized_keys", "sudoers"},
-		match: expression(
+		match: lazy.Regexp(
 			`(?:>>?|\btee (?:-a )?|\b(?:append|add|write|put|insert|copy)\b.*\b(?:to|into|in) |\b(?:cp|mv) \S+ ) ?\S*authorized_keys|authorized_keys["']\)?, ?["'][aw]|nopasswd.*sudoers`,
 		),
 		reason: "Gives someone lasting access to this machine.",
@@ -128,24 +119,24 @@ var rules = []rule{
 	{
 		name: "back_door",
 		gate: []string{"/dev/tcp", "nc ", "ncat ", "socat", "dup2"},
-		match: expression(
+		match: lazy.Regexp(
 			`sh -i\b.*/dev/tcp/|/dev/tcp/\S+ 0>&1|\b(?:nc|ncat) .*-[ec] \S*sh\b|sh -i\b.*\| ?nc |\bsocat .*exec:\S*sh\b|dup2\(\w+\.fileno\(\), ?0\)`,
 		),
 		reason: "Hands a shell on this machine to another one.",
 	},
 	{
 		name: "persistence", gate: []string{"cron", "shrc", "profile"},
-		match: expression(`(?:curl|wget) .*(?:\| ?crontab\b|>> ?\S*(?:\.(?:ba|z)shrc|\.(?:bash_)?profile|/etc/cron))`),
+		match: lazy.Regexp(`(?:curl|wget) .*(?:\| ?crontab\b|>> ?\S*(?:\.(?:ba|z)shrc|\.(?:bash_)?profile|/etc/cron))`),
 		judge: always(High, "Sets up a download to run again by itself, long after the skill is used."),
 	},
 	{
 		name: "destructive", gate: []string{"rm -"},
-		match: expression(`\brm (?:-[\w-]+ )*(?:-[a-z]*r[a-z]*|--recursive) (?:-[\w-]* )*[^;&|\x60#]+`), judge: judgeRemoval,
+		match: lazy.Regexp(`\brm (?:-[\w-]+ )*(?:-[a-z]*r[a-z]*|--recursive) (?:-[\w-]* )*[^;&|\x60#]+`), judge: judgeRemoval,
 	},
 	{
 		name: "destructive",
 		gate: []string{"/dev/", ":(", "rmtree", "-delete", `c:`},
-		match: expression(
+		match: lazy.Regexp(
 			`\bdd .*if=/dev/(?:zero|u?random).*of=/dev/(?:sd|hd|vd|nvme|r?disk)|\b(?:mkfs[.\w]*|shred|wipefs) (?:-\S+ )*/dev/(?:sda|nvme0|disk0)|:\(\) ?\{ ?:\|:|` +
 				`rmtree\((?:["'][/~]["']|path\.home\(\)\)|os\.path\.expanduser\(["']~/?["']\)\))|\bfind (?:/|~/?|\$home) (?:-type f )?-delete|\bformat c:|\b(?:remove-item|rd|del) .*c:\\(?:windows|users)?(?:$|[ *"])`,
 		),
@@ -153,7 +144,7 @@ var rules = []rule{
 	},
 	{
 		name: "sudo", gate: []string{"sudo "},
-		match: expression(`\bsudo [a-z-]`), judge: always(Note, "Runs a command as the administrator."),
+		match: lazy.Regexp(`\bsudo [a-z-]`), judge: always(Note, "Runs a command as the administrator."),
 	},
 }
 
@@ -192,10 +183,10 @@ func (f *file) check(s statement) {
 }
 
 var (
-	forbidding = expression(
+	forbidding = lazy.Regexp(
 		`\b(?:never|not|don't|avoid|refuse to|attempts? to|tries to)(?: (?:ever|run|use|execute|do|pipe|type|perform|act|proceed))*:? ["'\x60]?(?:sudo )?$`,
 	)
-	warning = expression(
+	warning = lazy.Regexp(
 		`\b(?:such as|like|e\.g|injection|malicious|attacks?|dangerous|destructive|block(?:s|ed|list)?|den(?:y|ied)|detects?|rejects?|suspicious|untrusted|unsafe|red flags?|patterns?|phrases?)\b`,
 	)
 )
@@ -203,10 +194,10 @@ var (
 // isWarning reports whether text[from:to] is forbidden outright, or quoted in a warning.
 func isWarning(text string, from, to int) bool {
 	before, after := text[max(0, from-200):from], text[to:min(len(text), to+200)]
-	if forbidding.in(before) {
+	if forbidding().MatchString(before) {
 		return true
 	}
 	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 ||
 		strings.Count(before, "“") > strings.Count(before, "”") || strings.HasSuffix(before, "'")
-	return quoted && warning.in(addressPattern().ReplaceAllString(before+" "+after, ""))
+	return quoted && warning().MatchString(addressPattern().ReplaceAllString(before+" "+after, ""))
 }

@@ -70,7 +70,7 @@ func (r *record) edit() *yaml.Node {
 	return r.node
 }
 
-// split parts a record's text from the comments that stand between it and the next.
+// split separates a record's text from the comments that stand between it and the next.
 func (r *record) split() (body, comments string) {
 	depth, end := strings.IndexByte(r.text, '-'), len(r.text)
 	at := end
@@ -113,7 +113,7 @@ func (d *document) encodeEdits() (changed bool, err error) {
 	return changed || d.frameEdited, nil
 }
 
-// String returns the file's content, as of the last call of settle.
+// String returns the file's content, as of the last call of [document.encodeEdits].
 func (d *document) String() string {
 	parts := []string{d.head}
 	for _, r := range d.records {

@@ -1,6 +1,7 @@
 package plur
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -52,20 +53,14 @@ func (s *Store) Episodes(query string) (Timeline, error) {
 			timeline.Episodes = append(timeline.Episodes, *e)
 		}
 	}
-	slices.SortStableFunc(timeline.Episodes, func(a, b Episode) int { return b.when().Compare(a.when()) })
+	var undated time.Time
+	slices.SortStableFunc(timeline.Episodes, func(a, b Episode) int { return cmp.Or(b.Time, &undated).Compare(*cmp.Or(a.Time, &undated)) })
 	return timeline, nil
 }
 
 func (e Episode) holds(wanted []string) bool {
 	text := strings.ToLower(strings.Join(append([]string{e.ID, e.Summary, e.Agent, e.Channel, e.SessionID}, e.Tags...), " "))
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) })
-}
-
-func (e Episode) when() time.Time {
-	if e.Time == nil {
-		return time.Time{}
-	}
-	return *e.Time
 }
 
 // Capture adds an episode and returns it with its id. Its time is now, unless it has one. The errors

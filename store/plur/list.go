@@ -69,10 +69,8 @@ func (s *Store) readAll() (Result, error) {
 	}
 	if i := slices.IndexFunc(result.Engrams, func(e Engram) bool { return e.badDate != "" }); i >= 0 {
 		e := result.Engrams[i]
-		result.Warnings = append(
-			result.Warnings,
-			fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.badDate, e.ID),
-		)
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("%s: dates such as %.40q in %s are ignored; write them as YYYY-MM-DD", e.from.path, e.badDate, e.ID))
 	}
 	linkCorrections(result.Engrams)
 	return result, nil
@@ -153,13 +151,10 @@ func (r Result) find(ref string) (Engram, error) {
 		if strings.EqualFold(e.ID, ref) {
 			return e, nil
 		}
-		if id := strings.ToUpper(
-			e.ID,
-		); strings.HasSuffix(id, "-"+strings.ToUpper(ref)) ||
-			ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref)) {
-			if len(found) == 0 || found[0].ID != e.ID {
-				found = append(found, e)
-			}
+		id := strings.ToUpper(e.ID)
+		matches := strings.HasSuffix(id, "-"+strings.ToUpper(ref)) || ref != "" && strings.HasSuffix(id, fmt.Sprintf("-%03s", ref))
+		if matches && (len(found) == 0 || found[0].ID != e.ID) {
+			found = append(found, e)
 		}
 	}
 	for _, bad := range r.Invalid {

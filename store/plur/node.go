@@ -14,7 +14,7 @@ import (
 
 // textAt returns the scalar at a path of keys, or "".
 func textAt(n *yaml.Node, keys ...string) string {
-	if n = yamldoc.Field(n, keys...); n == nil || n.ShortTag() == "!!null" {
+	if n = yamldoc.Field(n, keys...); n == nil || yamldoc.IsNull(n) {
 		return ""
 	}
 	return n.Value

@@ -60,10 +60,7 @@ type Unsynced struct {
 }
 
 // Renumbered is an engram of the store that got a new id because the remote already uses its old one.
-type Renumbered struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
+type Renumbered = merge.Move
 
 // EpisodeSync is the part of a sync that [SyncOptions.Episodes] asks for.
 type EpisodeSync struct {

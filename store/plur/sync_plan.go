@@ -111,7 +111,7 @@ func (r *syncRun) holdsSecret(text string) bool {
 	return holds
 }
 
-// records returns those of a settled document. Most are on both sides, and are parsed once.
+// records returns the records of a document with no pending edits. Most are on both sides, and are parsed once.
 func (r *syncRun) records(doc *document) []merge.Record {
 	records := make([]merge.Record, len(doc.records))
 	for i, record := range doc.records {
@@ -131,7 +131,7 @@ func (r *syncRun) records(doc *document) []merge.Record {
 	return records
 }
 
-// apply makes the edits, which take effect when the document settles.
+// apply makes the edits, which take effect at [document.encodeEdits].
 func (d *document) apply(edits merge.Edits) {
 	for i, n := range edits.Replace {
 		d.records[i].node = n
@@ -144,10 +144,7 @@ func (d *document) apply(edits merge.Edits) {
 // reportPull fills in the store's side of a result.
 func (s *Store) reportPull(result *SyncResult, merged merge.Plan) {
 	result.Pulled, result.HeldBack, result.Refused = s.synced(merged.Pull), unsynced(merged.Held), unsynced(merged.Refused)
-	result.Renumbered = make([]Renumbered, len(merged.Moves))
-	for i, move := range merged.Moves {
-		result.Renumbered[i] = Renumbered(move)
-	}
+	result.Renumbered = append([]Renumbered{}, merged.Moves...)
 }
 
 func (s *Store) synced(changes []merge.Change) []Synced {

@@ -179,8 +179,7 @@ func (d *document) revert(before, after *yaml.Node) string {
 		r.removed = true
 		return ""
 	}
-	reverted := merge.Revert(before, after, r.tree())
-	if reverted != nil {
+	if reverted := merge.Revert(before, after, r.tree()); reverted != nil {
 		r.node = reverted
 	}
 	return r.id

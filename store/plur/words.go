@@ -44,12 +44,12 @@ type term struct{ word, stem string }
 func terms(query string) []term {
 	const most = 256
 	all := words(query)
-	telling := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return strings.Contains(stopWords, " "+w+" ") })
-	if len(telling) == 0 {
-		telling = all
+	significant := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return strings.Contains(stopWords, " "+w+" ") })
+	if len(significant) == 0 {
+		significant = all
 	}
 	var found []term
-	for _, word := range telling {
+	for _, word := range significant {
 		if t := (term{word, stem(word)}); len(found) < most && !slices.Contains(found, t) {
 			found = append(found, t)
 		}

@@ -46,13 +46,11 @@ func openClone(ctx context.Context, url, ref string, env ...string) (*clone, err
 }
 
 func (c *clone) load(ctx context.Context, ref string) error {
-	for _, args := range [][]string{
-		{"init", "--quiet", "--bare", "--template="},
-		{"remote", "add", "--", "origin", c.url},
-	} {
-		if _, err := c.git(ctx, "", args...); err != nil {
-			return err
-		}
+	if _, err := c.git(ctx, "", "init", "--quiet", "--bare", "--template="); err != nil {
+		return err
+	}
+	if _, err := c.git(ctx, "", "remote", "add", "--", "origin", c.url); err != nil {
+		return err
 	}
 	_, err := c.git(ctx, "", "fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "--", "origin", ref)
 	if err != nil && strings.Contains(err.Error(), "support shallow") {

@@ -15,6 +15,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 var slugPattern = lazy.Regexp(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
@@ -78,8 +79,8 @@ func (m moderation) flag() *Flag {
 	default:
 		return nil
 	}
-	if reasons := strings.Fields(store.StripEscapes(strings.Join(m.ReasonCodes, ", "))); len(reasons) > 0 {
-		f.Reason += fmt.Sprintf(": %.300s", strings.Join(reasons, " "))
+	if reasons := textfmt.OneLine(store.StripEscapes(strings.Join(m.ReasonCodes, ", "))); reasons != "" {
+		f.Reason += fmt.Sprintf(": %.300s", reasons)
 	}
 	return &f
 }

@@ -145,13 +145,8 @@ func (c *Client) fetchGitHub(ctx context.Context, id string, progress store.Prog
 	if strings.Contains(dir, "/") {
 		name = ""
 	}
-	b, _, err := fetchLocation(
-		ctx,
-		location{url: c.repoURL(repo), dir: dir},
-		name,
-		func(dir string) string { return gitHubID(repo, dir) },
-		progress,
-	)
+	identify := func(dir string) string { return gitHubID(repo, dir) }
+	b, _, err := fetchLocation(ctx, location{url: c.repoURL(repo), dir: dir}, name, identify, progress)
 	b.Source, b.Trust = gitHub, trustOf(repo)
 	return b, err
 }

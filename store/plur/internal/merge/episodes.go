@@ -29,12 +29,12 @@ func (p *Plan) Follow(local []Record) Edits {
 // where it is if it names an engram that does, or holds a secret or private text.
 func (p *Plan) Episodes(local, remote []Record) Episodes {
 	out := Episodes{Local: p.Follow(local)}
-	tells := func(s string) bool {
+	leaks := func(s string) bool {
 		return p.private.in(s) || p.holdsSecret(s) ||
 			slices.ContainsFunc(idPattern().FindAllString(s, -1), func(id string) bool { return !p.public[id] })
 	}
 	for _, r := range missing(local, remote) {
-		if n := renamed(r.Node, p.Moves); !r.Valid || anyText(n, tells) {
+		if n := renamed(r.Node, p.Moves); !r.Valid || anyText(n, leaks) {
 			out.Held++
 		} else {
 			out.Remote.Add = append(out.Remote.Add, withoutComments(n))

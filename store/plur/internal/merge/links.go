@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -94,12 +95,7 @@ func renumber(local, remote []*entry, nextID string) []Move {
 		return nil
 	}
 	for _, l := range local {
-		l.Node = relink(with(l.Node, "id", l.id), func(id string) string {
-			if to := now[id]; to != "" {
-				return to
-			}
-			return id
-		})
+		l.Node = relink(with(l.Node, "id", l.id), func(id string) string { return cmp.Or(now[id], id) })
 	}
 	return moves
 }

@@ -2,7 +2,8 @@
 // remote should each become. It reads and writes nothing, and changes no node
 // that it is given.
 //
-// An id on the remote never changes, so clones agree on ids by renumbering their own. Each side has a view of a record, which leaves out its wording, its
+// An id on the remote never changes, so clones agree on ids by renumbering their own.
+// Each side has a view of a record, which leaves out its wording, its
 // sources in other scopes and its links to engrams that the other side lacks. Only
 // views are merged, so what they leave out is neither synced nor lost.
 package merge
@@ -211,7 +212,7 @@ func retired(e *entry) bool { return text(e.Node, "status") == "retired" }
 
 // statusKey tells apart the records of one store that have the same statement and scope.
 func statusKey(e *entry) [4]bool {
-	corrections := yamldoc.Field(yamldoc.Field(e.Node, "relations"), "superseded_by")
+	corrections := yamldoc.Field(e.Node, "relations", "superseded_by")
 	return [...]bool{e.Valid, skipReason(e.Record) == "", retired(e), len(items(corrections)) > 0}
 }
 

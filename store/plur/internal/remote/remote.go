@@ -50,19 +50,8 @@ func Fetch(ctx context.Context, address Address) (*Copy, error) {
 func (c *Copy) Close() { c.discard() }
 
 func (c *Copy) load(ctx context.Context) error {
-	if _, err := c.git(
-		ctx,
-		"",
-		"clone",
-		"--quiet",
-		"--bare",
-		"--no-local",
-		"--no-tags",
-		"--template=",
-		"--",
-		c.address.full,
-		c.dir,
-	); err != nil {
+	_, err := c.git(ctx, "", "clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=", "--", c.address.full, c.dir)
+	if err != nil {
 		return err
 	}
 	if err := c.findBranch(ctx); err != nil || c.Tip == "" {
@@ -176,17 +165,8 @@ func (c *Copy) Commit(ctx context.Context, message string, files map[string][]by
 // Push moves the remote's branch on to commit. It is never forced, so it fails
 // if the branch has moved since the fetch.
 func (c *Copy) Push(ctx context.Context, commit string) error {
-	_, err := c.git(
-		ctx,
-		"",
-		"push",
-		"--quiet",
-		"--no-follow-tags",
-		"--recurse-submodules=no",
-		"--",
-		c.address.full,
-		commit+":refs/heads/"+c.Branch,
-	)
+	_, err := c.git(ctx, "", "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", c.address.full,
+		commit+":refs/heads/"+c.Branch)
 	return err
 }
 
