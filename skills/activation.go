@@ -33,7 +33,8 @@ func inspect(home store.Home, config *store.Config, opts Options) machine {
 		},
 	}
 	if opts.Toolsets != nil {
-		m.toolsets = onlyToolsets(opts.Toolsets)
+		m.toolsets = toolsets{available: map[string]bool{}}
+		m.toolsets.set(opts.Toolsets, true)
 	} else {
 		m.toolsets = inferToolsets(config, env, surface)
 	}

@@ -15,7 +15,7 @@ import (
 
 // Options replace what [Load] would otherwise work out about the agent.
 type Options struct {
-	Toolsets []string // unless nil, the only toolsets that are available
+	Toolsets []string // unless nil, the only toolsets, or single tools, that are available
 	OS       string   // as in GOOS; this machine's if empty
 }
 

@@ -12,8 +12,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"cairn/store"
 )
@@ -142,12 +145,11 @@ func (r Replacement) Apply(file, text string) (string, error) {
 	return passage.ReplaceAllLiteralString(text, replacement), nil
 }
 
-// change gives one file of a skill the content that next makes of it, where nil is no file.
-func (w Writer) change(
-	ctx context.Context,
-	name, file, verb string,
-	next func(s Skill, file string, now []byte) ([]byte, error),
-) (Written, error) {
+// editFunc returns the new content of a file of a skill, given its current one. nil is no file.
+type editFunc func(s Skill, file string, now []byte) ([]byte, error)
+
+// change validates and saves what next makes of one file of a skill.
+func (w Writer) change(ctx context.Context, name, file, verb string, next editFunc) (Written, error) {
 	catalog, s, err := w.writable(ctx, name)
 	if err != nil {
 		return Written{}, err
@@ -240,4 +242,43 @@ func bundledChecksum(dir string) string {
 		return nil
 	})
 	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// fileEncodings are those that [store.Decode] reads.
+var fileEncodings = []encoding.Encoding{
+	unicode.UTF8, unicode.UTF8BOM,
+	unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+}
+
+// encodeLike returns the bytes that replace now when its text is edited. SKILL.md becomes UTF-8,
+// which Hermes needs. Any other file keeps its encoding, since a program may depend on it; if that
+// cannot be done, the error is Unsupported.
+func (s Skill) encodeLike(file string, now []byte, text string) ([]byte, error) {
+	if s.isManifest(file) || len(now) == 0 {
+		return withLineEnds(now, text), nil
+	}
+	was := store.Decode(now)
+	for _, enc := range fileEncodings {
+		for _, end := range []string{"\n", "\r\n", "\r"} {
+			encode := func(text string) ([]byte, error) {
+				data, err := enc.NewEncoder().String(strings.ReplaceAll(store.UnixLines(text), "\n", end))
+				return append([]byte{}, data...), err
+			}
+			if same, err := encode(was.Text); err != nil || !bytes.Equal(same, now) {
+				continue
+			}
+			if data, err := encode(text); err == nil {
+				return data, nil
+			}
+		}
+	}
+	if !utf8.Valid(now) {
+		return nil, store.Errorf(store.Unsupported, "%s is not UTF-8, and the change cannot be saved in its encoding", file).
+			Hintf("replace the whole file, or %s", store.IconvHint)
+	}
+	// Only its line ends are mixed.
+	if was.Encoding == store.UTF8BOM {
+		text = "\ufeff" + text
+	}
+	return withLineEnds(now, text), nil
 }

@@ -1,16 +1,114 @@
 package skills
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"cairn/store"
 )
+
+// The files, below the skills folder, that record archived skills.
+const (
+	suppressedPath = ".curator_suppressed"
+	placesPath     = archiveFolder + "/.places.json"
+)
+
+// usageState is those files, loaded for an update. A file is written only if its part is changed.
+type usageState struct {
+	usage      map[string]any    // .usage.json, with whatever keys it has
+	suppressed map[string]bool   // bundled skills that Hermes must not copy in again
+	places     map[string]string // where each folder in the archive came from
+	now        string
+	recorded   bool
+}
+
+// record returns a skill's entry in .usage.json, for changing, and makes it if there is none.
+func (m *usageState) record(s Skill) map[string]any {
+	m.recorded = true
+	record, ok := m.usage[s.seen.name].(map[string]any)
+	if !ok {
+		record = map[string]any{
+			"archived_at": nil, "created_at": m.now, "created_by": nil, "last_patched_at": nil, "last_used_at": nil,
+			"last_viewed_at": nil, "patch_count": 0, "pinned": false, "state": "active", "use_count": 0, "view_count": 0,
+		}
+		m.usage[s.seen.name] = record
+	}
+	return record
+}
+
+// updateUsageState runs edit under Hermes's lock on .usage.json.
+func updateUsageState(ctx context.Context, home store.Home, edit func(*usageState) error) error {
+	return home.Update(ctx, "skill-marks", []string{home.SkillFile(usageFile)}, func(tx *store.Tx) error {
+		tx.Summary = "Mark skills"
+		m := &usageState{suppressed: map[string]bool{}, now: time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00")}
+		var err error
+		if m.usage, err = readStateFile[any](tx, home, home.SkillFile(usageFile)); err != nil {
+			return err
+		}
+		if m.places, err = readStateFile[string](tx, home, home.SkillFile(placesPath)); err != nil {
+			return err
+		}
+		lines, err := tx.Read(home.SkillFile(suppressedPath))
+		if err != nil {
+			return err
+		}
+		for line := range strings.Lines(store.Decode(lines).Text) {
+			if name := strings.TrimSpace(line); name != "" {
+				m.suppressed[name] = true
+			}
+		}
+		places, suppressed := maps.Clone(m.places), maps.Clone(m.suppressed)
+		if err = edit(m); err != nil {
+			return err
+		}
+		if !maps.Equal(places, m.places) {
+			err = writeStateFile(tx, home.SkillFile(placesPath), m.places)
+		}
+		if !maps.Equal(suppressed, m.suppressed) {
+			names := append(slices.Sorted(maps.Keys(m.suppressed)), "")
+			err = errors.Join(err, tx.Write(home.SkillFile(suppressedPath), []byte(strings.Join(names, "\n"))))
+		}
+		if m.recorded {
+			err = errors.Join(err, writeStateFile(tx, home.SkillFile(usageFile), m.usage))
+		}
+		return err
+	})
+}
+
+func readStateFile[V any](tx *store.Tx, home store.Home, file string) (map[string]V, error) {
+	data, err := tx.Read(file)
+	text, object := store.Decode(data).Text, map[string]V{}
+	if err != nil || strings.TrimSpace(text) == "" {
+		return object, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if !json.Valid([]byte(text)) || decoder.Decode(&object) != nil || object == nil {
+		return nil, store.Errorf(store.Damaged, "%s is not a JSON object of records, so nothing was changed", home.Path(file)).
+			Hintf("correct the file, or move it aside to start it afresh")
+	}
+	return object, nil
+}
+
+func writeStateFile(tx *store.Tx, file string, object any) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(object); err != nil {
+		return err
+	}
+	return tx.Write(file, data.Bytes())
+}
 
 // Hermes's files in the skills folder.
 const (

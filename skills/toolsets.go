@@ -50,13 +50,6 @@ type toolsets struct {
 	inferred  bool // then a toolset or tool that nothing is known of counts as available
 }
 
-// onlyToolsets makes just the named toolsets available. A single tool may be named too.
-func onlyToolsets(names []string) toolsets {
-	t := toolsets{available: map[string]bool{}}
-	t.set(names, true)
-	return t
-}
-
 // inferToolsets works out from the configuration what Hermes decides only when it runs.
 func inferToolsets(config *store.Config, env store.Env, surface string) toolsets {
 	key := "platform_toolsets." + surface

@@ -152,9 +152,13 @@ func (s sums) changes(next sums) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return s[name] == next[name] })
 }
 
-// merge carries the local edits to base over to upstream, file by file. The conflicts are the
+// merge carries the skill's local edits over to upstream, file by file. The conflicts are the
 // files that both sides changed in different ways; of those, merged has upstream's.
-func merge(base sums, local, upstream tree) (merged tree, kept, conflicts []string) {
+func (s Skill) merge(upstream tree) (merged tree, kept, conflicts []string) {
+	base, local := s.base, s.tree
+	if base == nil { // the original files are unknown, so any file that differs may hold an edit
+		return upstream, []string{}, local.sums().changes(upstream.sums())
+	}
 	merged, kept, conflicts = maps.Clone(upstream), []string{}, []string{}
 	ours, theirs := local.sums(), upstream.sums()
 	for _, name := range base.changes(ours) {

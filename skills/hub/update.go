@@ -91,15 +91,6 @@ func sourceKind(source string) string {
 	return source
 }
 
-// merge is [merge] for a skill whose original files may be unknown. Then any file that differs
-// from upstream may hold an edit.
-func (s Skill) merge(upstream tree) (merged tree, kept, conflicts []string) {
-	if s.base == nil {
-		return upstream, []string{}, s.tree.sums().changes(upstream.sums())
-	}
-	return merge(s.base, s.tree, upstream)
-}
-
 // Updates lists the outcome of an update for each skill.
 type Updates struct {
 	Skills []Result `json:"skills"`

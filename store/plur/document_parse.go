@@ -157,22 +157,17 @@ func (d *document) read(known *document) bool {
 		}
 	}
 	const batchSize = 32
-	batches := make(chan []*record, len(unread)/batchSize+1) // room for all, so that none waits for a worker that has panicked
 	var failed atomic.Bool
 	var workers panics.Group
-	for range runtime.GOMAXPROCS(0) {
+	for share := range slices.Chunk(unread, max(len(unread)/runtime.GOMAXPROCS(0)+1, batchSize)) {
 		workers.Go(func() {
-			for batch := range batches {
+			for batch := range slices.Chunk(share, batchSize) {
 				if !failed.Load() && !d.readBatch(batch) {
 					failed.Store(true)
 				}
 			}
 		})
 	}
-	for batch := range slices.Chunk(unread, batchSize) {
-		batches <- batch
-	}
-	close(batches)
 	workers.Wait()
 	return !failed.Load()
 }

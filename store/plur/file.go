@@ -63,23 +63,20 @@ func (s *Store) reload(path string, sh shape) (*document, error) {
 	return doc, err
 }
 
+// editFunc changes a document, and returns the events to add to the history.
+type editFunc func(*document) ([]event, error)
+
 // update is the one way to change a file of the store. Under PLUR's lock it rereads the file and
 // calls edit, which may add records and edit them. If it did, the file is replaced atomically and
 // the events that edit returns join the history. The result is the file as it now is, for reading only.
 //
 // The errors are ReadOnly, Busy, Damaged, TooLong, those of edit and those of the file system.
-func (s *Store) update(ctx context.Context, path string, sh shape, edit func(*document) ([]event, error)) (*document, error) {
+func (s *Store) update(ctx context.Context, path string, sh shape, edit editFunc) (*document, error) {
 	return s.updateWith(ctx, path, sh, edit, files.Write)
 }
 
 // updateWith is update with another way to replace the file.
-func (s *Store) updateWith(
-	ctx context.Context,
-	path string,
-	sh shape,
-	edit func(*document) ([]event, error),
-	write func(string, []byte) error,
-) (*document, error) {
+func (s *Store) updateWith(ctx context.Context, path string, sh shape, edit editFunc, write func(string, []byte) error) (*document, error) {
 	if err := s.home.Writable(); err != nil {
 		return nil, err
 	}

@@ -127,14 +127,8 @@ func (r *Result) warnOfIgnoredFields(asked, clean Lesson) {
 		}
 	}
 	if len(kept) > 0 {
-		r.Warnings = append(
-			r.Warnings,
-			fmt.Sprintf(
-				"%s was known already, and keeps its own %s; to change that, use 'cairn engrams correct %[1]s STATEMENT' with the flags you want",
-				e.ID,
-				strings.Join(kept, ", "),
-			),
-		)
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s was known already, and keeps its own %s; "+
+			"to change that, use 'cairn engrams correct %[1]s STATEMENT' with the flags you want", e.ID, strings.Join(kept, ", ")))
 	}
 }
 

@@ -100,11 +100,8 @@ func (d *document) invalid(path string) (invalid []Invalid, warnings []string) {
 				first[r.id] = i + 1
 			} else if !shared {
 				shared = true
-				warnings = append(
-					warnings,
-					fmt.Sprintf("%s: records %d and %d both have the id %.40s, which reaches only the first; give the second another id in an editor",
-						path, first[r.id], i+1, r.id),
-				)
+				warnings = append(warnings, fmt.Sprintf("%s: records %d and %d both have the id %.40s, which reaches only the first; "+
+					"give the second another id in an editor", path, first[r.id], i+1, r.id))
 			}
 			continue
 		}

@@ -139,8 +139,8 @@ func readHeader(data []byte) header {
 	if root, _ := yamldoc.Parse(text); root != nil && root.Kind == yaml.MappingNode {
 		// Decoding into h would compare every key with every other.
 		for pair := range slices.Chunk(root.Content, 2) {
-			switch value := cmp.Or(pair[1].Alias, pair[1]); {
-			case value.ShortTag() == "!!null":
+			switch value := yamldoc.Resolve(pair[1]); {
+			case yamldoc.IsNull(value):
 			case pair[0].Value == "name":
 				h.Name = value.Value
 			case pair[0].Value == "description":
@@ -171,9 +171,11 @@ func relativeTo(dir, p string) (string, bool) {
 	return strings.TrimSuffix(rest, "/"), ok
 }
 
+// idFunc returns the identifier of the skill in a folder.
+type idFunc func(dir string) string
+
 // chooseSkillDir returns the skill folder among dirs that want refers to: want itself, or the only one inside it.
-// identify formats a folder's identifier for errors.
-func chooseSkillDir(dirs []string, want string, identify func(dir string) string) (string, error) {
+func chooseSkillDir(dirs []string, want string, identify idFunc) (string, error) {
 	if slices.Contains(dirs, want) {
 		return want, nil
 	}

@@ -95,10 +95,8 @@ func (c *Client) listMarketplace(ctx context.Context, name string) ([]Result, er
 	if err != nil {
 		return nil, err
 	}
-	var (
-		folders   []string
-		elsewhere []Result
-	)
+	var folders []string
+	var elsewhere []Result
 	for _, p := range plugins {
 		if folder, ok := p.Source.(string); ok {
 			folders = append(folders, p.folders(folder)...)

@@ -94,11 +94,9 @@ func unzip(archive []byte) ([]File, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, damaged(err)
 	}
-	var (
-		files  []File
-		dirs   []string
-		limits limitChecker
-	)
+	var files []File
+	var dirs []string
+	var limits limitChecker
 	for _, member := range r.File {
 		p := strings.TrimPrefix(member.Name, "./")
 		if member.Mode().IsDir() || safePath(p) && ignored(p) {

@@ -73,13 +73,7 @@ func (c *Client) fetchGit(ctx context.Context, id string, progress store.Progres
 
 // fetchLocation returns the skill at p and its folder. If p is not a skill and a name is given, it looks for a skill
 // with that name anywhere in the repository.
-func fetchLocation(
-	ctx context.Context,
-	p location,
-	name string,
-	identify func(dir string) string,
-	progress store.Progress,
-) (Bundle, string, error) {
+func fetchLocation(ctx context.Context, p location, name string, identify idFunc, progress store.Progress) (Bundle, string, error) {
 	repo, err := openClone(ctx, p.url, p.ref)
 	if err != nil {
 		return Bundle{}, "", err

@@ -110,10 +110,8 @@ func (c *Client) editTaps(ctx context.Context, action, repo string, edit func(ta
 		if err != nil {
 			return err
 		}
-		var (
-			list TapList
-			file map[string]any
-		)
+		var list TapList
+		var file map[string]any
 		if err := c.decodeTaps(data, &list, &file); err != nil {
 			return err
 		}
