@@ -91,6 +91,14 @@ func BackToList(page View, browser *widget.Browser, items string) Action {
 	return back
 }
 
+// Read is the action that gives the focus to the preview. The footer shows it only while the preview is hidden.
+func Read(browser *widget.Browser, binding key.Binding, title string) Action {
+	return Action{Key: binding, Title: title, Quiet: !browser.PreviewHidden(), Run: browser.Focus(true)}
+}
+
+// ReadKey returns the binding that opens the selected item.
+func ReadKey() key.Binding { return Key("read", "enter", "l", "right") }
+
 // AllUnless applies [Action.Unless] to each of actions, in place, and returns them.
 func AllUnless(actions []Action, blocked bool, why string) []Action {
 	for i, action := range actions {

@@ -68,6 +68,13 @@ func AskText(theme *themes.Theme, title, text string, answers ...Action) Dialog 
 	return Ask(theme, title, func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(text) }, answers...)
 }
 
+// ShowWarnings opens a dialog that lists warnings.
+func ShowWarnings(theme *themes.Theme, title string, warnings []string) tea.Cmd {
+	return Send(Ask(theme, title, func(width int) []string {
+		return widget.Renderer{Theme: theme, Width: width}.Notes("!", theme.Warning, warnings...)
+	}))
+}
+
 func (q *question) Resize(width, height int) {
 	q.width = min(width, maxDialogWidth)
 	q.pager.Set(widget.Indent(" ", q.body(q.width-4)), height-3-len(q.answerLines()))

@@ -105,9 +105,7 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 func (t *tab) selectFirst(fallback int, match func(agent.Block) bool) {
 	t.Preview.Goto(0)
 	t.List.Resize(len(t.next.Blocks), t.listRows())
-	if i := slices.IndexFunc(t.next.Blocks, match); i >= 0 {
-		t.List.Select(i)
-	} else {
+	if !t.List.SelectFound(slices.IndexFunc(t.next.Blocks, match)) {
 		t.List.Select(fallback)
 	}
 }
@@ -130,5 +128,31 @@ func (t *tab) layout() {
 	t.List.Resize(len(t.next.Blocks), t.listRows())
 	if t.Width > 0 {
 		t.Preview.Set(t.preview(), t.Rows())
+	}
+}
+
+func (t *tab) fetchCard() tea.Cmd {
+	return t.cardLoader.Start(t.env.Ctx, func(ctx context.Context) (agent.Block, error) {
+		block, _ := prompt.Card(ctx, t.env.Home)
+		return block, nil
+	})
+}
+
+func (t *tab) onCard(card agent.Block) tea.Cmd {
+	changesBudget := t.card.Included || card.Included
+	if t.card = card; changesBudget {
+		return t.load()
+	}
+	t.showCard()
+	t.layout()
+	return nil
+}
+
+// showCard updates Honcho's row in place if it costs no tokens, since the other blocks are then unaffected.
+func (t *tab) showCard() {
+	for i, b := range t.next.Blocks {
+		if b.Name == agent.Honcho && b.Tokens+t.card.Tokens == 0 {
+			t.next.Blocks[i] = t.card
+		}
 	}
 }

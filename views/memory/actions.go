@@ -21,7 +21,8 @@ func (t *tab) Actions() []views.Action {
 	case t.filter.Focused():
 		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.Do(func() { t.filter.Focus(false) })}}
 	default:
-		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{t.readAction(), t.whyAction()},
+		read := t.onEntry(views.Read(&t.Browser, views.ReadKey(), "Read the entry"))
+		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{read, t.whyAction()},
 			t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
 	}
 }
@@ -29,7 +30,7 @@ func (t *tab) Actions() []views.Action {
 func (t *tab) backActions() []views.Action {
 	switch {
 	case t.Inside:
-		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: t.Focus(false)}}
+		return []views.Action{{Key: views.BackKey(), Title: "Go back to the list", Run: t.Focus(false)}}
 	case t.filter.Value() != "":
 		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.Do(func() { t.filter.Set("") })}}
 	default:
@@ -88,13 +89,6 @@ func (t *tab) editActions() []views.Action {
 		actions[i] = t.writing(actions[i])
 	}
 	return actions
-}
-
-func (t *tab) readAction() views.Action {
-	return t.onEntry(views.Action{
-		Key: views.Key("read", "enter", "l", "right"), Title: "Read the entry", Quiet: t.Inside || !t.Single(),
-		Run: t.Focus(true),
-	})
 }
 
 func (t *tab) browseActions() []views.Action {

@@ -98,10 +98,10 @@ func (d *daily) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (d *daily) Actions() []views.Action {
-	move := views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the log", Run: d.Focus(true)}.
+	move := views.Action{Key: views.ReadKey(), Title: "Read the log", Run: d.Focus(true)}.
 		Unless(len(d.Data.dates) == 0, "There is no log yet; a starts today's")
 	if d.Inside {
-		move = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the dates", Run: d.Focus(false)}
+		move = views.Action{Key: views.BackKey(), Title: "Go back to the dates", Run: d.Focus(false)}
 	}
 	add := views.Action{
 		Key: views.Key("add to today", "a"), Asks: true, Title: "Add to today's log",

@@ -46,11 +46,7 @@ func (f *file) selected() memory.Entry {
 func (f *file) number(text string) int { return slices.Index(f.Texts(), text) + 1 }
 
 // choose puts the cursor on the entry with this text, if it is listed.
-func (f *file) choose(text string) {
-	if row := slices.Index(f.rows, f.number(text)-1); row >= 0 {
-		f.list.Select(row)
-	}
-}
+func (f *file) choose(text string) { f.list.SelectFound(slices.Index(f.rows, f.number(text)-1)) }
 
 // missingFrom returns the entries of f that other lacks.
 func missingFrom(other, f memory.File) []string {

@@ -78,6 +78,7 @@ func (p *scratchpad) Actions() []views.Action {
 	onItem := func(action views.Action) views.Action {
 		return action.Unless(item.Text == "", "No item is selected; a adds one")
 	}
+	read := views.Sender(views.AskText(p.Theme, "Item", item.Text))
 	tick := func() tea.Cmd { return p.mark(item.Text, !item.Done) }
 	return slices.Concat([]views.Action{
 		p.Writing(onItem(views.Action{Key: views.Key(verb, " ", "x"), Title: "Tick or untick the item", Run: tick})),
@@ -86,10 +87,7 @@ func (p *scratchpad) Actions() []views.Action {
 			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
 		}),
 		p.Writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
-		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: func() tea.Cmd {
-			body := func(width int) []string { return widget.Renderer{Theme: p.Theme, Width: width}.Text(item.Text) }
-			return views.Send(views.Ask(p.Theme, "Item", body))
-		}}),
+		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: read}),
 	}, undoActions(p.Env), []views.Action{section.CopyAction("the item", item.Text)})
 }
 

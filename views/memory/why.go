@@ -152,11 +152,8 @@ func mention(r widget.Renderer, hit sessions.Hit, now time.Time) []string {
 
 // authorLines draws who wrote a version, when and where.
 func authorLines(r widget.Renderer, o history.Origin, now time.Time) []string {
-	return limitLines(
-		r,
-		2,
-		r.Wrap(r.Theme.Accent.Render(o.Description())+" "+widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))),
-	)
+	line := r.Theme.Accent.Render(o.Description()) + " " + widget.Dotted(widget.Ago(o.Time.Time, now), themes.Line(o.Name))
+	return limitLines(r, 2, r.Wrap(line))
 }
 
 // userMessageLines draws what the user had just said, in at most the given number of rows.

@@ -2,9 +2,11 @@ package sessions
 
 import (
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/search/prompt"
 	"cairn/views"
 	"cairn/views/pages/insights"
 	"cairn/views/pages/storage"
@@ -13,7 +15,7 @@ import (
 const noConversation = "There is no conversation here"
 
 func (t *tab) Actions() []views.Action {
-	_, found := t.selected()
+	row, found := t.selected()
 	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by source, role or time", Run: t.pickFilter}
 	if t.Typing() {
 		return []views.Action{
@@ -40,7 +42,7 @@ func (t *tab) Actions() []views.Action {
 			[]views.Action{search, filters})
 	}
 	actions := append([]views.Action{
-		views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
+		views.Action{Key: views.ReadKey(), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
 		search,
 	}, slices.Concat(hits, t.assistActions())...)
 	if t.field.Value() != "" {
@@ -48,11 +50,12 @@ func (t *tab) Actions() []views.Action {
 	}
 	actions = append(append(actions, resume, filters), t.titleActions()...)
 	actions = slices.Concat(actions, t.removalActions(), t.exportActions())
+	copyID := views.Sender(views.Clip{What: "the session's id", Text: row.Session.ID})
 	return append(actions,
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
 			return views.Send(views.Open{Page: insights.New(t.env)})
 		}},
-		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: t.copyID}.Unless(!found, noConversation),
+		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: copyID}.Unless(!found, noConversation),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, noConversation).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
 		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: func() tea.Cmd {
@@ -66,6 +69,7 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 	message := func(step int) func() tea.Cmd { return func() tea.Cmd { return r.stepMessage(step) } }
 	target, foldable := r.foldTarget()
 	current, found := r.current()
+	copyMessage := func() tea.Cmd { return views.Send(views.Clip{What: "the message", Text: rawText(current.message)}) }
 	const isRaw = "The raw view has no folds; press v to leave it"
 	foldKey := views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right")
 	foldAllKey := views.Key(either(r.opts.folding == unfolded, "fold all", "unfold all"), "z")
@@ -74,9 +78,7 @@ func (t *tab) readerActions(resume views.Action) []views.Action {
 		views.Action{Key: foldKey, Title: "Unfold or fold the marked message", Run: r.toggleFold}.
 			Unless(r.opts.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
 		resume,
-		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: func() tea.Cmd {
-			return views.Send(views.Clip{What: "the message", Text: rawText(current.message)})
-		}}.Unless(!found, "There is no message here"),
+		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: copyMessage}.Unless(!found, "There is no message here"),
 		{Key: views.Key(either(r.opts.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
 		{Key: views.Key("next message", "]", "J"), Title: "Mark the next message", Run: message(1)},
 		{Key: views.Key("previous message", "[", "K"), Title: "Mark the previous message", Run: message(-1), Quiet: true},
@@ -144,7 +146,25 @@ func (t *tab) toggleSolo() tea.Cmd {
 	return t.layout()
 }
 
-func (t *tab) copyID() tea.Cmd {
+// resume continues the selected session in the agent. It asks first if the session is open in another agent,
+// or holds memory that has since been corrected or removed, since the agent would keep using it.
+// Store errors are ignored here, because resuming reports them.
+func (t *tab) resume() tea.Cmd {
 	row, _ := t.selected()
-	return views.Send(views.Clip{What: "the session's id", Text: row.Session.ID})
+	env, db, resume := t.env, t.db, views.Resume{SessionID: row.Session.ID}
+	run := views.Sender(resume)
+	return func() tea.Msg {
+		var stale string
+		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, resume.SessionID); err == nil && drift.Stale > 0 {
+			stale = drift.Warning() + ". A new session gets memory as it is now."
+		}
+		latest, _ := db.Resolve(env.Ctx, resume.SessionID)
+		if open, _ := db.OpenState(env.Ctx, latest.ID); open.Warning() != "" {
+			return views.Confirm(env.Theme, "Resume it here too?", strings.TrimSpace(open.Warning()+".\n\n"+stale), "resume anyway", run)
+		}
+		if stale == "" {
+			return resume
+		}
+		return views.AskText(env.Theme, "Resume with its old memory?", stale, views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: run})
+	}
 }

@@ -47,10 +47,7 @@ func parts(m sessions.Message) (before []fold, prose string, after []fold) {
 		before = append(before, counted("system message", text))
 	default:
 		if prose = strings.TrimSpace(m.Words()); prose != text {
-			added := "with added context"
-			if m.MemoryContext() != "" {
-				added = kindLabels[sessions.Recalled]
-			}
+			added := either(m.MemoryContext() != "", kindLabels[sessions.Recalled], "with added context")
 			before = append(before, counted(cmp.Or(kindLabels[m.Kind], added), text))
 		}
 	}
@@ -177,11 +174,7 @@ func drawHeading(theme *themes.Theme, m sessions.Message, now time.Time, width i
 	case "Agent":
 		style = theme.Accent
 	}
-	var undone string
-	if m.Undone {
-		undone = "undone"
-	}
-	detail := theme.Muted.Render(widget.Dotted(undone, formatTime(m.Time.Time, now)))
+	detail := theme.Muted.Render(widget.Dotted(either(m.Undone, "undone", ""), formatTime(m.Time.Time, now)))
 	return widget.Spread(style.Bold(true).Render(sign+" "+name), detail, width)
 }
 

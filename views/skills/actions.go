@@ -21,6 +21,7 @@ func (t *tab) Actions() []views.Action {
 		}
 	}
 	none := t.selected() == nil
+	showWarnings := func() tea.Cmd { return views.ShowWarnings(t.env.Theme, "Warnings", t.listing.Warnings.Messages()) }
 	return slices.Insert([]views.Action{
 		t.forward().Unless(none, "there is no skill to open"),
 		t.backward(),
@@ -40,20 +41,19 @@ func (t *tab) Actions() []views.Action {
 			Unless(none, "there is no skill to copy"),
 		views.Action{Key: views.Key("preview", "p"), Title: "Show one pane or two", Run: t.toggleSolo, Quiet: true}.
 			Unless(t.frame.Narrow(), "this terminal has room for one pane only"),
-		views.Action{Key: views.Key("warnings", "!"), Title: "Show what is wrong with the skills' set-up", Run: t.showWarnings}.
+		views.Action{Key: views.Key("warnings", "!"), Title: "Show what is wrong with the skills' set-up", Run: showWarnings}.
 			Unless(len(t.listing.Warnings) == 0, "nothing is wrong with the skills' set-up"),
 	}, 3, t.writeActions()...)
 }
 
 func (t *tab) forward() views.Action {
-	keys := []string{"enter", "l", "right"}
 	switch t.stage {
 	case inCatalog:
-		return views.Action{Key: views.Key("read", keys...), Title: "Read the skill (Level 1)", Run: t.openSkill}
+		return views.Action{Key: views.ReadKey(), Title: "Read the skill (Level 1)", Run: t.openSkill}
 	case inSkill:
-		return views.Action{Key: views.Key("files", keys...), Title: "Browse the skill's files (Level 2)", Run: t.goTo(inFiles)}
+		return views.Action{Key: views.Key("files", "enter", "l", "right"), Title: "Browse the skill's files (Level 2)", Run: t.goTo(inFiles)}
 	default:
-		return views.Action{Key: views.Key("read", keys...), Title: "Read the file", Run: t.goTo(inFile)}.
+		return views.Action{Key: views.ReadKey(), Title: "Read the file", Run: t.goTo(inFile)}.
 			Unless(t.stage == inFile, "the file is open; esc goes back")
 	}
 }
@@ -152,9 +152,28 @@ func (t *tab) copyPath() tea.Cmd {
 	return views.Send(views.Clip{What: "the path", Text: path})
 }
 
-func (t *tab) showWarnings() tea.Cmd {
-	theme, warnings := t.env.Theme, t.listing.Warnings.Messages()
-	return views.Send(views.Ask(theme, "Warnings", func(width int) []string {
-		return widget.Renderer{Theme: theme, Width: width}.Notes("!", theme.Warning, warnings...)
-	}))
+// Commands gives the palette the slash command of every skill that the agent is offered.
+func (t *tab) Commands() []views.Command {
+	var commands []views.Command
+	for _, s := range t.listing.Skills {
+		if name := string(s.Slash); name != "" && s.Hidden == "" {
+			commands = append(commands, views.Command{Name: name, Help: s.Description, Run: func(text string) tea.Cmd {
+				return t.invoke(name, text)
+			}})
+		}
+	}
+	return commands
+}
+
+// invoke shows the message that a command would give the agent.
+func (t *tab) invoke(command, text string) tea.Cmd {
+	env, catalog := t.env, t.catalog
+	return func() tea.Msg {
+		invocation, err := catalog.Invoke(env.Home, command+" "+text)
+		if err != nil {
+			return views.Failure{Err: err}
+		}
+		return views.AskText(env.Theme, command+" as the agent would receive it", invocation.Message,
+			views.Action{Key: views.Key("copy", "y"), Run: views.Sender(views.Clip{What: "the message", Text: invocation.Message})})
+	}
 }

@@ -2,9 +2,12 @@ package skills
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"unicode"
+
+	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/skills"
 	"cairn/store/sys/textfmt"
@@ -40,9 +43,7 @@ func (t *tab) refilter(keep *skills.Skill) bool {
 			return r.skill != nil && r.skill.Root == keep.Root && r.skill.Path == keep.Path
 		})
 	}
-	if at >= 0 {
-		t.list.Select(at)
-	}
+	t.list.SelectFound(at)
 	t.step(0)
 	return at >= 0
 }
@@ -215,3 +216,24 @@ func divider(theme *themes.Theme, width int, label string, count int) string {
 }
 
 func tokens(n int) string { return "≈" + textfmt.Count(n, "token", "tokens") }
+
+// usage is a skill's uses and the age of the last, in a column of the catalog.
+func (t *tab) usage(s *skills.Skill) string {
+	uses, age := "–", widget.Age(widget.OrZero(s.LastUsed), t.env.Now())
+	if s.Uses > 0 {
+		uses = widget.Number(s.Uses) + "×"
+	}
+	return widget.Spread("", uses, max(widget.Width(uses)+1, 4)) + " " + widget.Fit(age, 4)
+}
+
+// countUses reads the conversations after the catalog is on screen, because they can be large.
+func (t *tab) countUses() tea.Cmd {
+	if t.hidden || !t.uncounted {
+		return nil
+	}
+	t.uncounted = false
+	catalog := t.catalog
+	return t.useCounter.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {
+		return listAll(catalog.WithHistory(ctx, t.env.Sessions))
+	})
+}

@@ -3,6 +3,7 @@
 package widget
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -61,13 +62,7 @@ func Indent(prefix string, lines []string) []string {
 
 // Dotted joins the parts that are not empty with middle dots.
 func Dotted(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), " · ")
 }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }

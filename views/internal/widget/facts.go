@@ -1,7 +1,10 @@
 package widget
 
 import (
+	"cmp"
 	"strings"
+
+	"github.com/charmbracelet/lipgloss"
 
 	"cairn/themes"
 )
@@ -57,4 +60,30 @@ func Clip(lines []string, width, rows int) []string {
 		return nil
 	}
 	return append(lines[:rows-1:rows-1], Cut(lines[rows-1]+"…", width))
+}
+
+// Paragraphs joins blocks of lines, with a blank line between those that hold anything.
+func Paragraphs(blocks ...[]string) []string {
+	var lines []string
+	for _, block := range blocks {
+		if cmp.Or(block...) == "" {
+			continue
+		}
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, block...)
+	}
+	return lines
+}
+
+// Notes draws each text that is not empty as a [Renderer.Note].
+func (r Renderer) Notes(mark string, style lipgloss.Style, texts ...string) []string {
+	var lines []string
+	for _, text := range texts {
+		if text != "" {
+			lines = append(lines, r.Note(mark, text, style)...)
+		}
+	}
+	return lines
 }

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -45,3 +46,6 @@ func Ago(then, now time.Time) string {
 		return humanize.RelTime(then, now, "ago", "from now")
 	}
 }
+
+// OrZero returns an optional time, or the zero time if it is not set.
+func OrZero(t *time.Time) time.Time { return *cmp.Or(t, new(time.Time)) }

@@ -55,6 +55,14 @@ func (l *List) Select(index int) {
 	l.top = max(min(l.top, l.count-l.rows), 0)
 }
 
+// SelectFound is [List.Select] for the result of a search. If index is negative, the cursor stays and it reports false.
+func (l *List) SelectFound(index int) bool {
+	if index >= 0 {
+		l.Select(index)
+	}
+	return index >= 0
+}
+
 // Move handles a key, and reports whether the cursor moved.
 func (l *List) Move(msg tea.KeyMsg) bool {
 	before := l.index
@@ -94,4 +102,25 @@ func Option(theme *themes.Theme, label string, selected bool) string {
 		return theme.Selected.Render("[" + label + "]")
 	}
 	return theme.Muted.Render(" " + label + " ")
+}
+
+// The keys that move about in every list and pager.
+var (
+	keyUp       = binding("↑ k", "Move up", "up", "k", "ctrl+p")
+	keyDown     = binding("↓ j", "Move down", "down", "j", "ctrl+n")
+	keyPageUp   = binding("pgup", "Move a page up", "pgup")
+	keyPageDown = binding("pgdown", "Move a page down", "pgdown")
+	keyFirst    = binding("g", "Go to the top", "g", "home")
+	keyLast     = binding("G", "Go to the end", "G", "end")
+	keyHalfUp   = binding("ctrl+u", "Scroll the preview up", "ctrl+u")
+	keyHalfDown = binding("ctrl+d", "Scroll the preview down", "ctrl+d")
+)
+
+// Movement lists the keys that [List] and [Pager] handle, for the help.
+func Movement() []key.Binding {
+	return []key.Binding{keyUp, keyDown, keyPageUp, keyPageDown, keyFirst, keyLast, keyHalfUp, keyHalfDown}
+}
+
+func binding(label, help string, keys ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, help))
 }

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/lipgloss"
 
@@ -17,27 +18,19 @@ var statuses = []store.Status{store.StatusFail, store.StatusWarn, store.StatusOK
 
 // statusStyle is how a status is drawn.
 type statusStyle struct {
-	mark, heading string
-	style         lipgloss.Style
+	mark, heading, one string // one is the noun for a count of 1
+	style              lipgloss.Style
 }
 
 func (p *page) statusStyle(status store.Status) statusStyle {
 	switch theme := p.Theme; status {
 	case store.StatusFail:
-		return statusStyle{"✗", "Failed", theme.Danger}
+		return statusStyle{"✗", "Failed", "failed", theme.Danger}
 	case store.StatusWarn:
-		return statusStyle{"!", "Warnings", theme.Warning}
+		return statusStyle{"!", "Warnings", "warning", theme.Warning}
 	default:
-		return statusStyle{"✓", "Passed", theme.Success}
+		return statusStyle{"✓", "Passed", "passed", theme.Success}
 	}
-}
-
-func (p *page) countByStatus() map[store.Status]int {
-	counts := map[store.Status]int{}
-	for _, c := range p.checks {
-		counts[c.Status]++
-	}
-	return counts
 }
 
 func (p *page) View() string {
@@ -52,18 +45,18 @@ func (p *page) View() string {
 }
 
 func (p *page) header() string {
-	theme, counts := p.Theme, p.countByStatus()
+	theme, counts := p.Theme, map[store.Status]int{}
+	for _, c := range p.checks {
+		counts[c.Status]++
+	}
 	left := " " + theme.Selected.Render("Doctor")
 	if p.request.Pending() {
 		done, total, note := p.progress.Load()
 		return left + "  " + widget.Meter(done, max(total, 1), 12, theme.Accent, theme.Border) + "  " + theme.Muted.Render("checking "+note+"…")
 	}
-	words := map[store.Status][2]string{
-		store.StatusFail: {"failed", "failed"}, store.StatusWarn: {"warning", "warnings"}, store.StatusOK: {"passed", "passed"},
-	}
 	for _, status := range statuses {
 		if l := p.statusStyle(status); counts[status] > 0 {
-			left += "  " + l.style.Render(l.mark+" "+textfmt.Count(counts[status], words[status][0], words[status][1]))
+			left += "  " + l.style.Render(l.mark+" "+textfmt.Count(counts[status], l.one, strings.ToLower(l.heading)))
 		}
 	}
 	var right string

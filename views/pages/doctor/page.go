@@ -127,8 +127,7 @@ func (p *page) Actions() []views.Action {
 	return []views.Action{
 		views.Action{Key: views.Key("fix", "f"), Asks: true, Title: "Make the safe repairs, after showing them", Run: p.confirmFix}.
 			Writes(p.env.Home).Unless(p.checks == nil, busy).Unless(len(p.repairs()) == 0, "There is nothing that cairn can safely repair"),
-		views.Action{Key: views.Key("details", "enter", "l"), Title: "Read the details", Quiet: !p.PreviewHidden(), Run: p.Focus(true)}.
-			Unless(p.checks == nil, busy),
+		views.Read(&p.Browser, views.Key("details", "enter", "l"), "Read the details").Unless(p.checks == nil, busy),
 		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: views.Sender(clip)}.
 			Unless(p.checks == nil, busy),
 		{Key: views.Key("again", "r"), Title: "Check again", Run: p.examine},

@@ -87,13 +87,11 @@ func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
 
 func (p *page) inspectionActions() []views.Action {
 	in := p.inspection
-	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it was inspected", Run: func() tea.Cmd {
-		return p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, false) })
-	}}
+	run := p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, in.NeedsConsent()) })
+	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it was inspected", Run: func() tea.Cmd { return run }}
 	if in.NeedsConsent() {
 		install.Run = func() tea.Cmd {
-			return p.confirm("Install "+in.Name+"?", "Its source is trusted, but "+in.Refusal+".", "install it anyway",
-				p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, true) }))
+			return p.confirm("Install "+in.Name+"?", "Its source is trusted, but "+in.Refusal+".", "install it anyway", run)
 		}
 	} else if in.Refusal != "" {
 		install.Key, install.Title = views.Key("put in quarantine", "i"), "Keep the refused skill in quarantine, for review"

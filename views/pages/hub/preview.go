@@ -42,10 +42,7 @@ func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 }
 
 func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
-	updated := ""
-	if s.UpdatedAt != nil {
-		updated = widget.Ago(*s.UpdatedAt, now)
-	}
+	updated := widget.Ago(widget.OrZero(s.UpdatedAt), now)
 	return widget.Paragraphs(
 		append(r.Wrap(statusLabel(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
 		labelled(r, "New in", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "),

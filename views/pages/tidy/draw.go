@@ -3,6 +3,7 @@ package tidy
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"cairn/store/tidy"
 	"cairn/themes"
@@ -118,10 +119,6 @@ func (p *page) warnings(r widget.Renderer, q tidy.Proposal) []string {
 
 // sentence capitalises a reason and ends it with a full stop.
 func sentence(reason string) string {
-	first, rest, _ := strings.Cut(reason, " ")
-	if first != "" {
-		letters := []rune(first)
-		first = strings.ToUpper(string(letters[0])) + string(letters[1:])
-	}
-	return strings.TrimSpace(first+" "+rest) + "."
+	_, size := utf8.DecodeRuneInString(reason)
+	return strings.TrimSpace(strings.ToUpper(reason[:size])+reason[size:]) + "."
 }

@@ -125,9 +125,7 @@ func (p *page) show(plan tidy.Plan) {
 	id := p.selected().ID
 	p.plan = plan
 	p.List.Resize(len(plan.Proposals), p.Rows()/rowHeight)
-	if i := slices.IndexFunc(plan.Proposals, func(q tidy.Proposal) bool { return q.ID == id }); i >= 0 {
-		p.List.Select(i)
-	}
+	p.List.SelectFound(slices.IndexFunc(plan.Proposals, func(q tidy.Proposal) bool { return q.ID == id }))
 	p.layout()
 }
 
@@ -140,12 +138,7 @@ func (p *page) Actions() []views.Action {
 		views.Action{Key: views.Key("apply", "enter"), Title: "Apply the ticked proposals", Run: p.finish}.
 			Writes(p.env.Home).Unless(p.plan.PickedSaves == 0, "Nothing is ticked; space ticks a proposal"),
 		{Key: views.Key("tick", " ", "x"), Title: "Tick or untick the proposal", Run: p.Do(func() { p.plan = p.plan.Toggle(p.List.Index()) })},
-		{
-			Key:   views.Key("diff", "l", "right"),
-			Title: "Read the diff",
-			Quiet: !p.PreviewHidden(),
-			Run:   p.Focus(true),
-		},
+		views.Read(&p.Browser, views.Key("diff", "l", "right"), "Read the diff"),
 		{Key: views.Key("all", "a"), Title: "Tick all or none", Run: p.Do(func() { p.plan = p.plan.ToggleAll() })},
 		{Key: views.Key("free N", "f"), Title: "Tick enough to free a number of characters", Run: p.askGoal},
 	}

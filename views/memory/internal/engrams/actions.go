@@ -59,22 +59,16 @@ func (v *view) Actions() []views.Action {
 		write := func(ctx context.Context, s *plur.Store) (plur.Result, error) { return step(s, ctx) }
 		return func() tea.Cmd { return v.change(writtenMsg{reselect: true}, write) }
 	}
+	showProblems := func() tea.Cmd { return views.ShowWarnings(v.Theme, "Kept, but not used", v.Data.warnings) }
 	undo, redo := undoOrRedo((*plur.Store).Undo), undoOrRedo((*plur.Store).Redo)
+	edit := func(old plur.Engram) func() tea.Cmd { return v.Do(func() { v.edit(old) }) }
+	forget := func() tea.Cmd { return v.forget(l) }
 	return slices.Concat(v.moveActions(), []views.Action{
-		v.Writing(views.Action{
-			Key: views.Key("learn", "a"), Asks: true, Title: "Learn an engram",
-			Run: v.Do(func() { v.edit(plur.Engram{}) }),
-		}),
-		onEngram(v.Writing(views.Action{
-			Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram",
-			Run: v.Do(func() { v.edit(l.Engram) }),
-		})),
+		v.Writing(views.Action{Key: views.Key("learn", "a"), Asks: true, Title: "Learn an engram", Run: edit(plur.Engram{})}),
+		onEngram(v.Writing(views.Action{Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram", Run: edit(l.Engram)})),
 		feedback(views.Key("helped", "+", "="), "Strengthen the engram: it helped", "positive"),
 		feedback(views.Key("misled", "-"), "Weaken the engram: it misled", "negative"),
-		onEngram(v.Writing(views.Action{
-			Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram",
-			Run: func() tea.Cmd { return v.forget(l) },
-		})).
+		onEngram(v.Writing(views.Action{Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram", Run: forget})).
 			Unless(l.Status == "retired", "It is retired already"),
 		v.Writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: undo}),
 		v.Writing(views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: redo}),
@@ -83,7 +77,7 @@ func (v *view) Actions() []views.Action {
 			v.Inside = false
 			v.filter.Focus(true)
 		})},
-		views.Action{Key: views.Key("problems", "!"), Title: "Show the records that cannot be used", Run: v.showProblems, Quiet: true}.
+		views.Action{Key: views.Key("problems", "!"), Title: "Show the records that cannot be used", Run: showProblems, Quiet: true}.
 			Unless(len(v.Data.warnings) == 0, "Every record is in order"),
 		section.CopyAction("the engram", l.Statement),
 	})
@@ -91,9 +85,9 @@ func (v *view) Actions() []views.Action {
 
 func (v *view) moveActions() []views.Action {
 	if v.Inside {
-		return []views.Action{{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: v.Focus(false)}}
+		return []views.Action{{Key: views.BackKey(), Title: "Go back to the list", Run: v.Focus(false)}}
 	}
-	read := views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read the engram", Quiet: !v.Single(), Run: v.Focus(true)}
+	read := views.Read(&v.Browser, views.ReadKey(), "Read the engram")
 	actions := []views.Action{read.Unless(len(v.rows) == 0, "No engram is selected; a learns one")}
 	if v.filter.Value() != "" {
 		actions = append(actions, views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: v.Do(func() {
@@ -113,16 +107,6 @@ func (v *view) Commands() []views.Command {
 		v.refilter()
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/"})
 	}}}
-}
-
-func (v *view) showProblems() tea.Cmd {
-	theme, warnings := v.Theme, v.Data.warnings
-	return views.Send(views.Ask(theme, "Kept, but not used", func(width int) (lines []string) {
-		for _, warning := range warnings {
-			lines = append(lines, widget.Renderer{Theme: theme, Width: width}.Note("!", warning, theme.Warning)...)
-		}
-		return lines
-	}))
 }
 
 // forget retires an engram however often it was learned, since that is what the question says.

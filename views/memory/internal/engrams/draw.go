@@ -134,12 +134,7 @@ func (l *item) details(r widget.Renderer, now time.Time) []string {
 		notes = append(notes, r.Note("✗", "No agent is given this: its status is "+l.state()+".", r.Theme.Warning)...)
 	case current:
 	}
-	for _, part := range [][]string{notes, l.facts(r, now), decayCurve(r, l.Engram, now)} {
-		if len(part) > 0 {
-			lines = slices.Concat(lines, []string{""}, part)
-		}
-	}
-	return lines
+	return widget.Paragraphs(lines, notes, l.facts(r, now), decayCurve(r, l.Engram, now))
 }
 
 func (l *item) facts(r widget.Renderer, now time.Time) (lines []string) {
@@ -149,9 +144,7 @@ func (l *item) facts(r widget.Renderer, now time.Time) (lines []string) {
 	add("Tags", widget.Dotted(strings.Join(l.Tags, ", "), l.Domain))
 	add("Corrects", strings.Join(l.Supersedes, ", "))
 	add("From", widget.Dotted(l.Origin, l.Source))
-	if l.Created != nil {
-		add("Learned", widget.Ago(*l.Created, now))
-	}
+	add("Learned", widget.Ago(widget.OrZero(l.Created), now))
 	recalls := textfmt.Count(l.Recalls, "recall", "recalls")
 	add("Use", fmt.Sprintf("%s · %d helped · %d misled", recalls, l.Feedback.Positive, l.Feedback.Negative))
 	return lines

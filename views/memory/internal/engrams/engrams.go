@@ -199,10 +199,7 @@ func (v *view) reselect(was *item) {
 		}
 		return was != nil && l.ID == was.ID && (l.validity != inactive || was.validity == inactive)
 	})
-	if at >= 0 {
-		v.List.Select(at)
-	}
-	if v.wanted != "" || at < 0 {
+	if !v.List.SelectFound(at) || v.wanted != "" {
 		v.Preview.Goto(0)
 	}
 	v.wanted = ""

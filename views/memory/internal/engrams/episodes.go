@@ -62,15 +62,12 @@ func (p *episodes) selected() plur.Episode { return widget.Selected(p.List, p.Da
 
 func (p *episodes) Actions() []views.Action {
 	e := p.selected()
-	open := views.Action{
-		Key:   views.Key("conversation", "enter"),
-		Title: "Open the episode's conversation",
-		Run:   views.Sender(views.Goto{Tab: views.Sessions, Ref: e.SessionID, From: views.Memory}),
-	}.Unless(e.SessionID == "",
-		"This episode names no conversation")
+	visit := views.Sender(views.Goto{Tab: views.Sessions, Ref: e.SessionID, From: views.Memory})
+	open := views.Action{Key: views.Key("conversation", "enter"), Title: "Open the episode's conversation", Run: visit}.
+		Unless(e.SessionID == "", "This episode names no conversation")
 	actions := []views.Action{open, section.CopyAction("the episode", e.Summary)}
 	if p.Inside {
-		return append(actions, views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list", Run: p.Focus(false)})
+		return append(actions, views.Action{Key: views.BackKey(), Title: "Go back to the list", Run: p.Focus(false)})
 	}
 	return append(actions, views.Action{Key: views.Key("read", "l", "right"), Title: "Read the episode", Run: p.Focus(true)}, views.Back(p))
 }
@@ -93,10 +90,7 @@ func (p *episodes) View() string {
 	theme, width, all := p.Theme, p.ListWidth(), p.Data.Episodes
 	pane := widget.Pane{Title: textfmt.Count(len(all), "episode", "episodes")}
 	pane.Lines = p.List.Lines(func(i int, selected bool) []string {
-		var age string
-		if all[i].Time != nil {
-			age = widget.Age(*all[i].Time, p.Env.Now())
-		}
+		age := widget.Age(widget.OrZero(all[i].Time), p.Env.Now())
 		return []string{widget.Row(theme, selected, themes.Line(all[i].Summary), theme.Muted.Render(age), width)}
 	})
 	if len(all) == 0 {

@@ -158,10 +158,10 @@ func (v *view) layout() {
 
 func (v *view) Actions() []views.Action {
 	row, theme := v.selected(), v.Theme
-	focus := views.Action{Key: views.Key("read", "enter", "l", "right"), Title: "Read it in full", Quiet: !v.Single()}.
+	focus := views.Action{Key: views.ReadKey(), Title: "Read it in full", Quiet: !v.Single()}.
 		Unless(row == item{}, "There is nothing to read yet")
 	if v.Inside {
-		focus = views.Action{Key: views.Key("back", "esc", "h", "left"), Title: "Go back to the list"}
+		focus = views.Action{Key: views.BackKey(), Title: "Go back to the list"}
 	}
 	focus.Run = v.Focus(!v.Inside)
 	reload := views.Action{Key: views.Key("refresh", "r"), Title: "Read from Honcho again", Run: v.Init, Quiet: v.err == nil}
@@ -188,14 +188,13 @@ func (v *view) Actions() []views.Action {
 // Commands implements [views.Commander].
 func (v *view) Commands() []views.Command {
 	return []views.Command{{Name: "/honcho", Help: "Show what Honcho has concluded; or ask it a QUESTION", Run: func(question string) tea.Cmd {
+		show := views.Send(views.Goto{Tab: views.Memory, Ref: "honcho"})
 		if strings.TrimSpace(question) == "" {
-			return show()
+			return show
 		}
-		return tea.Batch(show(), v.ask(question))
+		return tea.Batch(show, v.ask(question))
 	}}}
 }
-
-func show() tea.Cmd { return views.Send(views.Goto{Tab: views.Memory, Ref: "honcho"}) }
 
 // task calls the server behind a dialog in which esc cancels.
 func (v *view) task(title string, call func(context.Context, *honcho.Client) (tea.Msg, error)) tea.Cmd {
