@@ -54,6 +54,20 @@ type (
 	Resume struct{ SessionID string }
 )
 
+// Callback returns the outcome of background work to the page that started it. Every view receives it.
+type Callback struct {
+	Page View
+	Run  func() tea.Cmd // runs in Update, so it may change the page
+}
+
+// RunFor runs the callback if it belongs to page.
+func (c Callback) RunFor(page View) tea.Cmd {
+	if c.Page != page {
+		return nil
+	}
+	return c.Run()
+}
+
 // Send returns a command that delivers msg. Sending a [Dialog] opens it.
 func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
 

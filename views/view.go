@@ -81,3 +81,8 @@ type Env struct {
 	// Hosts is the set of hosts that the user has agreed to send text to in this run.
 	Hosts *sync.Map
 }
+
+// Opener returns the Run function of an action that makes a page and opens it.
+func (env Env) Opener(newPage func(Env) View) func() tea.Cmd {
+	return func() tea.Cmd { return Send(Open{Page: newPage(env)}) }
+}

@@ -62,12 +62,10 @@ func (t *tab) editActions() []views.Action {
 	undo := func(ctx context.Context) (memory.File, error) { return s.Undo(ctx) }
 	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
 
+	edit := func(text string) func() tea.Cmd { return t.Do(func() { t.openDraft(t.entryDraft(text)) }) }
 	actions := []views.Action{
-		t.onEntry(views.Action{
-			Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry",
-			Run: t.Do(func() { t.openDraft(t.entryDraft(entry)) }),
-		}),
-		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: t.Do(func() { t.openDraft(t.entryDraft("")) })},
+		t.onEntry(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry", Run: edit(entry)}),
+		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: edit("")},
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.writeAction(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.writeAction(undo)},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.writeAction(redo), Quiet: true},
@@ -96,7 +94,7 @@ func (t *tab) browseActions() []views.Action {
 	switches := t.sections.switchActions()
 	return []views.Action{
 		switches[0],
-		t.historyAction(),
+		{Key: views.Key("history", "H"), Title: "Show the history, to restore or purge entries", Run: t.env.Opener(timeline.New)},
 		switches[1],
 		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: views.Sender(clip)}),
 		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() {
@@ -155,10 +153,4 @@ func (t *tab) factsAction() views.Action {
 		Key: views.Key("facts", "F"), Title: "Propose entries from recent conversations", Quiet: true,
 		Run: func() tea.Cmd { return facts.Open(t.env, "", openConversation) },
 	}
-}
-
-func (t *tab) historyAction() views.Action {
-	return views.Action{Key: views.Key("history", "H"), Title: "Show the history, to restore or purge entries", Run: func() tea.Cmd {
-		return views.Send(views.Open{Page: timeline.New(t.env)})
-	}}
 }

@@ -112,9 +112,8 @@ func (d *daily) Actions() []views.Action {
 }
 
 func (d *daily) add(text string) tea.Cmd {
-	mem := d.Env.Memory
 	return d.write(text, func(ctx context.Context) (memory.File, error) {
-		log, err := mem.AppendDaily(ctx, "today", text)
+		log, err := d.Env.Memory.AppendDaily(ctx, "today", text)
 		return memory.File{Summary: log.Summary}, err
 	})
 }

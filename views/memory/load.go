@@ -39,7 +39,8 @@ type writtenMsg struct {
 type change func(context.Context) (memory.File, error)
 
 func readSnapshot(s *memory.Store, id int) snapshot {
-	r := snapshot{id: id, pending: readPending(s)}
+	queue, err := s.Pending()
+	r := snapshot{id: id, pending: pendingList{queue.Pending, err}}
 	for _, target := range s.Targets() {
 		file, err := s.Read(target)
 		file.Target = target

@@ -29,9 +29,8 @@ type noteWritten[T any] struct {
 
 // write makes a change, for which the user may have typed some text.
 func (s *noteSection[T]) write(typed string, do change) tea.Cmd {
-	ctx := s.Env.Ctx
 	return func() tea.Msg {
-		result, err := do(ctx)
+		result, err := do(s.Env.Ctx)
 		return noteWritten[T]{result, typed, err}
 	}
 }

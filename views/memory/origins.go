@@ -105,12 +105,11 @@ func (t *tab) why() tea.Cmd {
 	if a, _ := t.origins.of(target, entry); len(a.Origins) > 0 && a.FirstSeen == nil && a.Versions[len(a.Versions)-1].Replaced == "" {
 		return t.explain(a)
 	}
-	return views.Send(
-		views.Task{Title: "Looking through the conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-			a, err := history.Why(ctx, s, db, target, entry)
-			return whyMsg{a}, err
-		}},
-	)
+	search := func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
+		a, err := history.Why(ctx, s, db, target, entry)
+		return whyMsg{a}, err
+	}
+	return views.Send(views.Task{Title: "Looking through the conversations", Run: search})
 }
 
 // explain opens the conversation if the entry was written only once, and otherwise a page of its versions.

@@ -23,11 +23,6 @@ type pendingList struct {
 	err    error
 }
 
-func readPending(s *memory.Store) pendingList {
-	queue, err := s.Pending()
-	return pendingList{queue.Pending, err}
-}
-
 func (w pendingList) index(id string) int {
 	return slices.IndexFunc(w.writes, func(p memory.Pending) bool { return p.ID == id })
 }

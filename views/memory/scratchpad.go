@@ -115,18 +115,17 @@ func (p *scratchpad) slash(argument string) tea.Cmd {
 }
 
 func (p *scratchpad) add(text string) tea.Cmd {
-	mem := p.Env.Memory
-	return p.write(text, func(ctx context.Context) (memory.File, error) { return summaryOf(mem.AddItem(ctx, text)) })
+	return p.write(text, func(ctx context.Context) (memory.File, error) { return summaryOf(p.Env.Memory.AddItem(ctx, text)) })
 }
 
 func (p *scratchpad) mark(text string, done bool) tea.Cmd {
-	mem := p.Env.Memory
-	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.MarkItem(ctx, text, done)) })
+	return p.write("", func(ctx context.Context) (memory.File, error) {
+		return summaryOf(p.Env.Memory.MarkItem(ctx, text, done))
+	})
 }
 
 func (p *scratchpad) clearDone() tea.Cmd {
-	mem := p.Env.Memory
-	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(mem.ClearDone(ctx)) })
+	return p.write("", func(ctx context.Context) (memory.File, error) { return summaryOf(p.Env.Memory.ClearDone(ctx)) })
 }
 
 func summaryOf(list memory.Checklist, err error) (memory.File, error) {

@@ -52,15 +52,11 @@ func (t *tab) Actions() []views.Action {
 	actions = slices.Concat(actions, t.removalActions(), t.exportActions())
 	copyID := views.Sender(views.Clip{What: "the session's id", Text: row.Session.ID})
 	return append(actions,
-		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: insights.New(t.env)})
-		}},
+		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: t.env.Opener(insights.New)},
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: copyID}.Unless(!found, noConversation),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, noConversation).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
-		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: storage.New(t.env)})
-		}},
+		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)},
 	)
 }
 

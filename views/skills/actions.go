@@ -28,9 +28,12 @@ func (t *tab) Actions() []views.Action {
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
 			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
 		t.setupAction(),
-		{Key: views.Key("hub", "i"), Title: "Find, install and update skills in the hub", Quiet: t.stage != inCatalog, Run: func() tea.Cmd {
-			return views.Send(views.Open{Page: hub.New(t.env)})
-		}},
+		{
+			Key:   views.Key("hub", "i"),
+			Title: "Find, install and update skills in the hub",
+			Quiet: t.stage != inCatalog,
+			Run:   t.env.Opener(hub.New),
+		},
 		t.auditAction(),
 		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learn.Open(t.env) }},
 		t.costAction(),

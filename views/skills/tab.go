@@ -65,8 +65,6 @@ func New(env views.Env) views.View {
 	return &tab{env: env, frame: widget.Frame{Theme: env.Theme}, query: widget.NewField(env.Theme, "/ ", "filter skills")}
 }
 
-func (t *tab) Init() tea.Cmd { return t.load() }
-
 func (t *tab) Typing() bool { return t.query.Focused() }
 
 func (t *tab) Resize(width, height int) tea.Cmd {
@@ -102,18 +100,18 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.countUses()
 	case views.Changed:
 		if msg.Tab == views.Skills {
-			return t.load()
+			return t.Init()
 		}
 	case views.Goto:
 		if msg.Tab == views.Skills { // a change deep in the folders is not watched, so look again
 			t.openNext = msg.Ref
-			return t.load()
+			return t.Init()
 		}
 	}
 	return nil
 }
 
-func (t *tab) load() tea.Cmd {
+func (t *tab) Init() tea.Cmd {
 	t.uncounted = false
 	t.useCounter.Cancel()
 	return t.loader.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {

@@ -19,22 +19,18 @@ func (t *tab) View() string {
 	case t.catalog == nil:
 		return t.frame.View("", widget.Pane{Title: "Reading skills…"}, widget.Pane{})
 	case len(t.listing.Skills) == 0:
-		return t.empty()
+		return t.frame.Empty(
+			"No skills yet",
+			"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
+			fmt.Sprintf(
+				"Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.",
+				t.env.Home.SkillPath(),
+			),
+			"To look around first, run `cairn --demo`.",
+		)
 	}
 	list, preview := t.panes()
 	return t.frame.View(t.header(), list, preview)
-}
-
-func (t *tab) empty() string {
-	return t.frame.Empty(
-		"No skills yet",
-		"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
-		fmt.Sprintf(
-			"Ask the agent to save one after a task, press `a` to write one or `i` to install one, or put a folder with a `SKILL.md` in `%s`.",
-			t.env.Home.SkillPath(),
-		),
-		"To look around first, run `cairn --demo`.",
-	)
 }
 
 func (t *tab) panes() (list, preview widget.Pane) {

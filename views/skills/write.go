@@ -71,7 +71,7 @@ func (t *tab) onWritten(msg writtenMsg) tea.Cmd {
 	} else if msg.Changed && !strings.HasPrefix(notice, "Undid") {
 		notice += " · u undoes it"
 	}
-	return tea.Batch(views.Notify("%s", notice), t.load())
+	return tea.Batch(views.Notify("%s", notice), t.Init())
 }
 
 func writeResult(done skills.Written, err error) tea.Msg {

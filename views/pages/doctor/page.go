@@ -39,20 +39,12 @@ type checkup struct {
 	report string
 }
 
-// repairDone is sent when a fix or an undo has ended.
-type repairDone struct {
-	page   *page
-	report tea.Cmd
-}
-
 // New returns the page, which begins a check-up as it opens.
 func New(env views.Env, d doctor.Doctor, version string) views.View {
 	p := &page{env: env, doctor: d, version: version}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return p
 }
-
-func (p *page) Init() tea.Cmd { return p.examine() }
 
 func (p *page) Resize(width, height int) tea.Cmd {
 	p.top = 0
@@ -75,42 +67,36 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 	case views.Changed:
 		// A reload names every tab. Sessions alone change with each of the agent's messages, too often to follow.
 		if msg.Tab == views.Memory {
-			return p.examine()
+			return p.Init()
 		}
 	case *views.Progress:
 		if msg == p.progress && p.request.Pending() {
 			return p.env.After(redrawInterval, msg)
 		}
 	case views.Reply[checkup]:
-		if p.request.Accept(msg) {
-			return p.onCheckup(msg)
+		if !p.request.Accept(msg) {
+			return nil
 		}
-	case repairDone:
-		if msg.page == p {
-			return tea.Batch(msg.report, p.examine())
+		if msg.Err != nil {
+			return views.Fail(msg.Err)
 		}
+		p.checkup = msg.Value
+		slices.SortStableFunc(p.checks, func(a, b store.Check) int { return slices.Index(statuses, a.Status) - slices.Index(statuses, b.Status) })
+		p.layout()
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
 
-// examine starts a check-up, and cancels the one in progress.
-func (p *page) examine() tea.Cmd {
+// Init starts a check-up, and cancels the one in progress.
+func (p *page) Init() tea.Cmd {
 	progress := new(views.Progress)
 	p.progress = progress
 	return tea.Batch(p.env.After(redrawInterval, progress), p.request.Start(p.env.Ctx, func(ctx context.Context) (checkup, error) {
 		checks, err := p.doctor.Examine(ctx, progress.Report)
 		return checkup{checks, Report(p.doctor, p.version, checks, themes.New(themes.Mono, termenv.Ascii), 0)}, err
 	}))
-}
-
-func (p *page) onCheckup(msg views.Reply[checkup]) tea.Cmd {
-	if msg.Err != nil {
-		return views.Fail(msg.Err)
-	}
-	p.checkup = msg.Value
-	slices.SortStableFunc(p.checks, func(a, b store.Check) int { return slices.Index(statuses, a.Status) - slices.Index(statuses, b.Status) })
-	p.layout()
-	return nil
 }
 
 func (p *page) Actions() []views.Action {
@@ -130,7 +116,7 @@ func (p *page) Actions() []views.Action {
 		views.Read(&p.Browser, views.Key("details", "enter", "l"), "Read the details").Unless(p.checks == nil, busy),
 		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: views.Sender(clip)}.
 			Unless(p.checks == nil, busy),
-		{Key: views.Key("again", "r"), Title: "Check again", Run: p.examine},
+		{Key: views.Key("again", "r"), Title: "Check again", Run: p.Init},
 		views.Action{Key: views.Key("undo fix", "u", "z"), Title: "Take back the last repairs", Run: p.undo}.Writes(p.env.Home),
 		back,
 	}
@@ -155,9 +141,9 @@ func (p *page) confirmFix() tea.Cmd {
 	fix := views.Task{Title: "Repairing", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		made, err := p.doctor.Fix(ctx, repairs)
 		if err != nil { // check again all the same, since some repairs may have been made
-			return repairDone{p, views.Fail(err)}, nil
+			return p.repaired(views.Fail(err)), nil
 		}
-		return repairDone{p, views.Notify("Made %s; u undoes the fix", textfmt.Count(len(made), "repair", "repairs"))}, nil
+		return p.repaired(views.Notify("Made %s; u undoes the fix", textfmt.Count(len(made), "repair", "repairs"))), nil
 	}}
 	return views.Send(views.Ask(theme, "Make "+textfmt.Count(len(repairs), "repair", "repairs")+"?", body,
 		views.Action{Key: views.Key("repair", "y", "Y"), Run: views.Sender(fix)}))
@@ -166,8 +152,13 @@ func (p *page) confirmFix() tea.Cmd {
 func (p *page) undo() tea.Cmd {
 	return views.Send(views.Task{Title: "Undoing the repairs", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		outcomes, err := p.doctor.Undo(ctx)
-		return repairDone{p, views.Send(views.AskText(p.Theme, "The last fix is undone", strings.Join(outcomes, "\n")))}, err
+		return p.repaired(views.Send(views.AskText(p.Theme, "The last fix is undone", strings.Join(outcomes, "\n")))), err
 	}})
+}
+
+// repaired returns the message that ends a fix or an undo: it shows the report, and checks again.
+func (p *page) repaired(report tea.Cmd) tea.Msg {
+	return views.Callback{Page: p, Run: func() tea.Cmd { return tea.Batch(report, p.Init()) }}
 }
 
 // IsPage reports whether view was made by [New].

@@ -25,7 +25,6 @@ type Visit func(page views.View, sessionID string, message int64) tea.Cmd
 type page struct {
 	widget.Browser
 	env   views.Env
-	store *memory.Store
 	visit Visit
 
 	found   tidy.Facts
@@ -36,23 +35,12 @@ type page struct {
 	saving  bool
 }
 
-type saved struct {
-	page *page
-	fact tidy.Fact
-	err  error
-}
-
-type inferred struct {
-	page  *page
-	facts tidy.Facts
-}
-
 // Open reads the conversation that ref names, or the recent ones if it is empty, and opens the page.
 func Open(env views.Env, ref string, visit Visit) tea.Cmd {
-	p := &page{env: env, store: env.Memory, visit: visit}
+	p := &page{env: env, visit: visit}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return views.Send(views.Task{Title: "Looking for facts", Run: func(ctx context.Context, _ store.Progress) (_ tea.Msg, err error) {
-		p.found, err = tidy.SuggestFacts(ctx, p.store, env.Sessions, ref)
+		p.found, err = tidy.SuggestFacts(ctx, p.env.Memory, env.Sessions, ref)
 		p.pending = slices.Clone(p.found.Suggestions)
 		return views.Open{Page: p}, err
 	}})
@@ -62,8 +50,8 @@ func Open(env views.Env, ref string, visit Visit) tea.Cmd {
 func (p *page) Init() tea.Cmd {
 	return p.request.Start(p.env.Ctx, func(context.Context) (map[memory.Target]memory.File, error) {
 		files := map[memory.Target]memory.File{}
-		for _, target := range p.store.Targets() {
-			file, err := p.store.Read(target)
+		for _, target := range p.env.Memory.Targets() {
+			file, err := p.env.Memory.Read(target)
 			if err != nil {
 				return nil, err
 			}
@@ -90,14 +78,8 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		}
 		p.files = msg.Value
 		p.layout()
-	case saved:
-		if msg.page == p {
-			return p.onSaved(msg)
-		}
-	case inferred:
-		if msg.page == p {
-			return p.onInferred(msg.facts)
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
@@ -105,7 +87,7 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func (p *page) Actions() []views.Action {
 	fact := p.selected()
 	visit := func() tea.Cmd { return p.visit(p, fact.SessionID, fact.MessageID) }
-	retarget := p.Do(func() { p.pending[p.List.Index()].Target = p.store.Next(fact.Target) })
+	retarget := p.Do(func() { p.pending[p.List.Index()].Target = p.env.Memory.Next(fact.Target) })
 	actions := []views.Action{
 		views.Action{Key: views.Key("accept", "a"), Title: "Add the fact to memory", Run: p.accept}.Writes(p.env.Home),
 		{Key: views.Key("edit", "e"), Title: "Reword the fact", Run: p.edit},
@@ -134,19 +116,19 @@ func (p *page) accept() tea.Cmd {
 	fact := p.selected()
 	p.saving = true
 	return views.Send(Write(func() tea.Msg {
-		_, err := p.store.Add(p.env.Ctx, fact.Target, fact.Text)
-		return saved{p, fact, err}
+		_, err := p.env.Memory.Add(p.env.Ctx, fact.Target, fact.Text)
+		return views.Callback{Page: p, Run: func() tea.Cmd { return p.onSaved(fact, err) }}
 	}))
 }
 
-func (p *page) onSaved(msg saved) tea.Cmd {
-	if p.saving = false; msg.err != nil {
-		return views.Fail(msg.err)
+func (p *page) onSaved(fact tidy.Fact, err error) tea.Cmd {
+	if p.saving = false; err != nil {
+		return views.Fail(err)
 	}
 	p.added++
-	p.drop(msg.fact)
+	p.drop(fact)
 	p.layout()
-	return views.Notify("Added to %s", p.name(msg.fact.Target))
+	return views.Notify("Added to %s", p.name(fact.Target))
 }
 
 func (p *page) edit() tea.Cmd {
@@ -165,7 +147,7 @@ func (p *page) infer() tea.Cmd {
 	what := "what you typed in " + textfmt.Count(before.Conversations, "conversation", "conversations")
 	return p.env.AskModel(what, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
 		facts, err := before.Infer(ctx, llm)
-		return inferred{p, facts}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd { return p.onInferred(facts) }}, err
 	})
 }
 

@@ -64,7 +64,7 @@ func (p *page) quarantineActions() []views.Action {
 func (p *page) tapActions() []views.Action {
 	tap := widget.Selected(p.List, p.taps)
 	edit := func(title, done string, work func(context.Context, store.Progress) (source.TapList, error)) tea.Cmd {
-		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.load(), views.Notify("%s", done)) })
+		return task(p, title, work, func(source.TapList) tea.Cmd { return tea.Batch(p.Init(), views.Notify("%s", done)) })
 	}
 	add := func(text string) tea.Cmd {
 		repo, dir, _ := strings.Cut(text, " ")
@@ -98,7 +98,7 @@ func (p *page) check() tea.Cmd {
 		if unknown := len(listing.Skills) - count[hub.UpdateAvailable] - count[hub.UpToDate]; unknown > 0 {
 			summary += fmt.Sprintf("; %d could not be checked", unknown)
 		}
-		return tea.Batch(p.load(), views.Notify("%s", summary))
+		return tea.Batch(p.Init(), views.Notify("%s", summary))
 	})
 }
 

@@ -54,20 +54,12 @@ type records struct {
 	failures  [sectionCount]error
 }
 
-// taskDone delivers the result of a task to the page that started it.
-type taskDone struct {
-	page *page
-	then func() tea.Cmd
-}
-
 // New returns the hub's page.
 func New(env views.Env) views.View {
 	p := &page{env: env, hub: env.Hub(), sources: source.New(env.Home), checked: map[string]hub.Skill{}}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return p
 }
-
-func (p *page) Init() tea.Cmd { return p.load() }
 
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
@@ -80,13 +72,10 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		}
 	case views.Changed:
 		if msg.Tab == views.Skills {
-			return p.load()
+			return p.Init()
 		}
-	case taskDone:
-		if msg.page == p {
-			defer p.layout()
-			return msg.then()
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
@@ -95,12 +84,15 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func task[T any](p *page, title string, work func(context.Context, store.Progress) (T, error), then func(T) tea.Cmd) tea.Cmd {
 	return views.Send(views.Task{Title: title, Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		result, err := work(ctx, report)
-		return taskDone{p, func() tea.Cmd { return then(result) }}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd {
+			defer p.layout()
+			return then(result)
+		}}, err
 	}})
 }
 
-// load reads the local records. It contacts no source.
-func (p *page) load() tea.Cmd {
+// Init reads the local records. It contacts no source.
+func (p *page) Init() tea.Cmd {
 	return p.request.Start(p.env.Ctx, func(context.Context) (records, error) {
 		installed, listErr := p.hub.List()
 		held, heldErr := p.hub.Quarantine()

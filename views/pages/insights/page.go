@@ -42,8 +42,6 @@ func New(env views.Env) views.View {
 	return p
 }
 
-func (p *page) Init() tea.Cmd { return p.read() }
-
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
@@ -53,7 +51,7 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 			return nil
 		}
 		if !p.request.Pending() {
-			return p.read()
+			return p.Init()
 		}
 		p.stale = true // restarting at every change would never finish while the agent is busy
 	case views.Reply[insights.Report]:
@@ -64,8 +62,8 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// read cancels the pending request and starts another.
-func (p *page) read() tea.Cmd {
+// Init cancels the pending request and starts another.
+func (p *page) Init() tea.Cmd {
 	p.stale, p.period.Now = false, p.env.Now()
 	period := p.period
 	return p.request.Start(p.env.Ctx, func(ctx context.Context) (insights.Report, error) {
@@ -83,7 +81,7 @@ func (p *page) onInsights(msg views.Reply[insights.Report]) tea.Cmd {
 	}
 	p.layout()
 	if p.stale {
-		return p.read()
+		return p.Init()
 	}
 	return nil
 }
@@ -144,7 +142,7 @@ func (p *page) Actions() []views.Action {
 	step := func(by int) func() tea.Cmd {
 		return func() tea.Cmd {
 			p.period.Days = periods[at+by]
-			return p.read()
+			return p.Init()
 		}
 	}
 	next, extent := (p.metric+1)%metrics, "all rows"
@@ -168,7 +166,7 @@ func (p *page) pickSource() tea.Cmd {
 	for _, source := range append([]string{""}, slices.Sorted(maps.Keys(p.sources))...) {
 		choices = append(choices, views.Choice{Label: cmp.Or(themes.Line(source), "every source"), Run: func(string) tea.Cmd {
 			p.period.Source = source
-			return p.read()
+			return p.Init()
 		}})
 	}
 	return views.Send(views.Pick(p.Theme, "Source", choices))

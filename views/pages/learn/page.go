@@ -30,18 +30,6 @@ type page struct {
 	decided bool
 }
 
-// revision carries a draft that the user or a model has reworded.
-type revision struct {
-	page  *page
-	draft learn.Draft
-}
-
-type saved struct {
-	page    *page
-	draft   learn.Draft
-	message string
-}
-
 // Open reads the recent conversations and opens the page.
 func Open(env views.Env) tea.Cmd {
 	return views.Send(views.Task{Title: "Looking for skills to learn", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
@@ -56,17 +44,8 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		p.Move(msg)
-	case revision:
-		if i := p.index(msg.draft); msg.page == p && i >= 0 && p.drafts[i].Draft != msg.draft.Draft {
-			p.drafts[i], p.revised[msg.draft.SessionID] = msg.draft, true
-			p.layout()
-			return views.Notify("Changed the draft; a saves it")
-		}
-	case saved:
-		if msg.page == p {
-			p.drop(msg.draft)
-			return tea.Batch(views.Send(views.Changed{Tab: views.Skills}), views.Notify("%s", msg.message))
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
@@ -132,7 +111,10 @@ func (p *page) save() tea.Cmd {
 		if len(done.Warnings) > 0 {
 			done.Message += "; " + done.Warnings[0]
 		}
-		return saved{p, d, done.Message}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd {
+			p.drop(d)
+			return tea.Batch(views.Send(views.Changed{Tab: views.Skills}), views.Notify("%s", done.Message))
+		}}, err
 	}})
 }
 
@@ -140,15 +122,26 @@ func (p *page) edit() tea.Cmd {
 	d := p.selected()
 	return p.env.Edit("SKILL.md", d.Draft, func(edited string) tea.Msg {
 		d.Draft = store.UnixLines(edited)
-		return revision{p, d}
+		return views.Callback{Page: p, Run: func() tea.Cmd { return p.revise(d) }}
 	})
+}
+
+// revise keeps a draft that the user or a model has reworded.
+func (p *page) revise(d learn.Draft) tea.Cmd {
+	i := p.index(d)
+	if i < 0 || p.drafts[i].Draft == d.Draft {
+		return nil
+	}
+	p.drafts[i], p.revised[d.SessionID] = d, true
+	p.layout()
+	return views.Notify("Changed the draft; a saves it")
 }
 
 func (p *page) polish() tea.Cmd {
 	d := p.selected()
 	return p.env.AskModel("the draft of "+d.Name, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
 		polished, err := d.Polish(ctx, llm)
-		return revision{p, polished}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd { return p.revise(polished) }}, err
 	})
 }
 

@@ -36,19 +36,12 @@ type measurement struct {
 	plan  prune.ShrinkResult
 }
 
-type shrunk struct {
-	page   *page
-	saving prune.Saving
-}
-
 // New returns the page for a store.
 func New(env views.Env) views.View {
 	p := &page{env: env}
 	p.Browser = widget.NewReader(env.Theme, p.layout)
 	return p
 }
-
-func (p *page) Init() tea.Cmd { return p.measure() }
 
 func (p *page) layout() { p.Preview.Set(p.lines(), p.Rows()) }
 
@@ -58,24 +51,22 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		p.Move(msg)
 	case views.Changed:
 		if msg.Tab == views.Sessions {
-			return p.measure()
+			return p.Init()
 		}
 	case views.Reply[measurement]:
 		if p.request.Accept(msg) {
 			p.measurement, p.err, p.loaded = msg.Value, msg.Err, true
 			if p.layout(); p.stale {
-				return p.measure()
+				return p.Init()
 			}
 		}
-	case shrunk:
-		if msg.page == p {
-			return tea.Batch(notifySaving(msg.saving), p.measure())
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
 
-func (p *page) measure() tea.Cmd {
+func (p *page) Init() tea.Cmd {
 	if p.stale = p.request.Pending(); p.stale {
 		return nil
 	}
@@ -99,7 +90,7 @@ func (p *page) Actions() []views.Action {
 func (p *page) shrink() tea.Cmd {
 	return views.Send(views.Task{Title: "Shrinking state.db", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		result, err := prune.Shrink(ctx, p.env.Sessions, report)
-		return shrunk{p, result.Saving}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd { return tea.Batch(notifySaving(result.Saving), p.Init()) }}, err
 	}})
 }
 

@@ -39,12 +39,6 @@ type proposed struct {
 	plan    tidy.Plan
 }
 
-// reworded is the plan with a model's proposals.
-type reworded struct {
-	page *page
-	plan tidy.Plan
-}
-
 // New returns the page for one file. If goal is above 0, it starts with enough picked to free that
 // many characters. It writes nothing itself: it closes, and hands the plan to apply.
 func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(tidy.Plan) tea.Cmd) views.View {
@@ -53,30 +47,26 @@ func New(env views.Env, store *memory.Store, target memory.Target, goal int, app
 	return p
 }
 
-func (p *page) Init() tea.Cmd { return p.propose() }
-
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		p.Move(msg)
 	case views.Changed:
 		if msg.Tab == views.Memory || msg.Tab == views.Skills {
-			return p.propose()
+			return p.Init()
 		}
 	case views.Reply[proposed]:
 		if p.request.Accept(msg) {
 			return p.onProposed(msg.Value, msg.Err)
 		}
-	case reworded:
-		if msg.page == p {
-			return p.onReworded(msg.plan)
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
 
-// propose reads the file, and makes the first plan or brings the present one up to date.
-func (p *page) propose() tea.Cmd {
+// Init reads the file, and makes the first plan or brings the present one up to date.
+func (p *page) Init() tea.Cmd {
 	env, s, target, before, loaded := p.env, p.store, p.target, p.plan, p.loaded
 	return p.request.Start(env.Ctx, func(ctx context.Context) (msg proposed, err error) {
 		file, err := s.Read(target)
@@ -117,7 +107,7 @@ func (p *page) onReworded(plan tidy.Plan) tea.Cmd {
 		news = views.Fail(store.Errorf(store.Unavailable, "%s", plan.Warnings[n-1]).Hintf("the proposals that are listed stand"))
 	}
 	p.show(plan)
-	return tea.Batch(news, p.propose())
+	return tea.Batch(news, p.Init())
 }
 
 // show displays a plan, and keeps the cursor on the same proposal.
@@ -168,6 +158,6 @@ func (p *page) reword() tea.Cmd {
 	before := p.plan
 	return p.env.AskModel("the entries of "+p.name, func(ctx context.Context, llm *model.Client, _ store.Progress) (tea.Msg, error) {
 		plan, err := before.Reword(ctx, llm)
-		return reworded{p, plan.PickedAs(before)}, err
+		return views.Callback{Page: p, Run: func() tea.Cmd { return p.onReworded(plan.PickedAs(before)) }}, err
 	})
 }

@@ -44,7 +44,7 @@ func (p *page) Actions() []views.Action {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: v.By, Message: v.MessageID})
 		}}.Unless(v.MessageID == 0, "No stored conversation made this change"),
 		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: func() tea.Cmd {
-			return p.write(func(ctx context.Context) (memory.File, error) { return p.mem.Undo(ctx) })
+			return p.write(func(ctx context.Context) (memory.File, error) { return p.env.Memory.Undo(ctx) })
 		}}.Writes(home),
 		views.Action{
 			Key:   views.Key("purge", "X"),
@@ -78,9 +78,7 @@ func (p *page) refilter(change func()) func() tea.Cmd {
 }
 
 // write has the Memory tab make a change, so that it does not report it as a change by the agent.
-func (p *page) write(change func(context.Context) (memory.File, error)) tea.Cmd {
-	return views.Send(Write(change))
-}
+func (p *page) write(change Write) tea.Cmd { return views.Send(change) }
 
 // Write is a change to memory that the page asks for. Whoever opened the page makes it, reports its
 // outcome, and then sends [views.Changed].

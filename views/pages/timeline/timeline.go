@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/history"
-	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -16,7 +15,6 @@ import (
 type page struct {
 	widget.Browser
 	env     views.Env
-	mem     *memory.Store
 	history *history.History
 	filter  *widget.Field
 
@@ -29,10 +27,7 @@ type page struct {
 
 // New returns the page.
 func New(env views.Env) views.View {
-	p := &page{
-		env: env, mem: env.Memory, history: history.New(env.Memory, env.Sessions),
-		filter: widget.NewField(env.Theme, "/ ", "words of an entry"),
-	}
+	p := &page{env: env, history: history.New(env.Memory, env.Sessions), filter: widget.NewField(env.Theme, "/ ", "words of an entry")}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	return p
 }
@@ -54,22 +49,17 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 			return p.Init()
 		}
 	case views.Reply[history.Timeline]:
-		if p.request.Accept(msg) {
-			return p.onTimeline(msg)
+		if !p.request.Accept(msg) {
+			return nil
 		}
+		if p.loaded = true; msg.Err != nil {
+			return views.Fail(msg.Err)
+		}
+		p.timeline = msg.Value
+		p.applyFilters(p.selected().Name)
 	case purgePlanned:
 		return p.askPurge(history.Purge(msg))
 	}
-	return nil
-}
-
-func (p *page) onTimeline(msg views.Reply[history.Timeline]) tea.Cmd {
-	p.loaded = true
-	if msg.Err != nil {
-		return views.Fail(msg.Err)
-	}
-	p.timeline = msg.Value
-	p.applyFilters(p.selected().Name)
 	return nil
 }
 

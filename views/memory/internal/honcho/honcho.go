@@ -68,13 +68,11 @@ func (v *view) Available() bool      { return v.setUp }
 func (v *view) Seek(ref, _ string) bool { return ref == "honcho" || ref == "honcho/" }
 
 func (v *view) Detect() tea.Cmd {
-	home := v.env.Home
-	return func() tea.Msg { return detectedMsg(honcho.Load(home).SetUp) }
+	return func() tea.Msg { return detectedMsg(honcho.Load(v.env.Home).SetUp) }
 }
 
 func (v *view) Init() tea.Cmd {
-	home := v.env.Home
-	return v.loads.Start(v.env.Ctx, func(ctx context.Context) (listing, error) { return fetch(ctx, home) })
+	return v.loads.Start(v.env.Ctx, func(ctx context.Context) (listing, error) { return fetch(ctx, v.env.Home) })
 }
 
 func fetch(ctx context.Context, home store.Home) (listing, error) {
@@ -139,8 +137,8 @@ func (v *view) onLoaded(reply views.Reply[listing]) tea.Cmd {
 	id := cmp.Or(v.wanted, v.selected().conclusion.ID)
 	v.listing, v.wanted = reply.Value, ""
 	v.List.Resize(len(v.all()), v.Rows())
-	if at := slices.IndexFunc(v.all(), func(row item) bool { return row.conclusion.ID == id }); id != "" && at >= 0 {
-		v.List.Select(at)
+	if id != "" {
+		v.List.SelectFound(slices.IndexFunc(v.all(), func(row item) bool { return row.conclusion.ID == id }))
 	}
 	return nil
 }
@@ -198,9 +196,8 @@ func (v *view) Commands() []views.Command {
 
 // task calls the server behind a dialog in which esc cancels.
 func (v *view) task(title string, call func(context.Context, *honcho.Client) (tea.Msg, error)) tea.Cmd {
-	home := v.env.Home
 	return views.Send(views.Task{Title: title, Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		client, err := honcho.Open(home)
+		client, err := honcho.Open(v.env.Home)
 		if err != nil {
 			return nil, err
 		}
