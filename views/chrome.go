@@ -93,7 +93,8 @@ type Section struct {
 // Help returns a dialog that lists every key.
 func Help(theme *themes.Theme, sections ...Section) Dialog {
 	const keyWidth = 11
-	return Ask(theme, "Keys", func(width int) []string {
+	return Ask(theme, "Keys", func(r widget.Renderer) []string {
+		r.Width -= keyWidth
 		var lines []string
 		for _, section := range sections {
 			lines = append(lines, "", theme.Selected.Render(section.Title))
@@ -105,7 +106,7 @@ func Help(theme *themes.Theme, sections ...Section) Dialog {
 				if action.Why != "" {
 					style = theme.Muted
 				}
-				for _, line := range (widget.Renderer{Theme: theme, Width: width - keyWidth}).Styled(action.Title, style) {
+				for _, line := range r.Styled(action.Title, style) {
 					lines = append(lines, widget.Fit(theme.Strong.Render(shown), keyWidth)+line)
 					shown = ""
 				}

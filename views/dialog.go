@@ -41,15 +41,15 @@ const (
 type question struct {
 	theme   *themes.Theme
 	title   string
-	body    func(width int) []string
+	body    func(widget.Renderer) []string
 	answers []Action
 	pager   widget.Pager
 	width   int
 }
 
-// Ask returns a dialog that shows the lines that body draws for a width, and closes on the key of
+// Ask returns a dialog that shows the lines that body draws, and closes on the key of
 // one of the answers, or on esc, which does nothing. An answer's Run may be nil.
-func Ask(theme *themes.Theme, title string, body func(width int) []string, answers ...Action) Dialog {
+func Ask(theme *themes.Theme, title string, body func(widget.Renderer) []string, answers ...Action) Dialog {
 	leave := "cancel"
 	if len(answers) == 0 {
 		leave = "close"
@@ -65,19 +65,17 @@ func Confirm(theme *themes.Theme, title, text, verb string, run func() tea.Cmd) 
 
 // AskText is [Ask] with plain text as the body.
 func AskText(theme *themes.Theme, title, text string, answers ...Action) Dialog {
-	return Ask(theme, title, func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Text(text) }, answers...)
+	return Ask(theme, title, func(r widget.Renderer) []string { return r.Text(text) }, answers...)
 }
 
 // ShowWarnings opens a dialog that lists warnings.
 func ShowWarnings(theme *themes.Theme, title string, warnings []string) tea.Cmd {
-	return Send(Ask(theme, title, func(width int) []string {
-		return widget.Renderer{Theme: theme, Width: width}.Notes("!", theme.Warning, warnings...)
-	}))
+	return Send(Ask(theme, title, func(r widget.Renderer) []string { return r.Notes("!", theme.Warning, warnings...) }))
 }
 
 func (q *question) Resize(width, height int) {
 	q.width = min(width, maxDialogWidth)
-	q.pager.Set(widget.Indent(" ", q.body(q.width-4)), height-3-len(q.answerLines()))
+	q.pager.Set(widget.Indent(" ", q.body(widget.Renderer{Theme: q.theme, Width: q.width - 4})), height-3-len(q.answerLines()))
 }
 
 // answerLines draws the answers on as many lines as they need, since no other place lists them.

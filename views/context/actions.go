@@ -20,8 +20,6 @@ import (
 // maxSessions is how many of the latest conversations are offered for comparing.
 const maxSessions = 2000
 
-type sessionsMsg []sessions.Session
-
 func (t *tab) Actions() []views.Action {
 	b := t.selected()
 	actions := []views.Action{
@@ -99,7 +97,7 @@ func goToFile(mem *memory.Store, target memory.Target) tea.Cmd {
 func (t *tab) listSessions() tea.Cmd {
 	return views.Send(views.Task{Title: "Listing conversations", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		page, err := t.env.Sessions.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxSessions})
-		return sessionsMsg(page.Sessions), err
+		return views.Callback{Page: t, Run: func() tea.Cmd { return t.pick(page.Sessions) }}, err
 	}})
 }
 

@@ -51,8 +51,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		if t.cardLoader.Accept(msg) && msg.Value != t.card {
 			return t.onCard(msg.Value)
 		}
-	case sessionsMsg:
-		return t.pick(msg)
+	case views.Callback:
+		return msg.RunFor(t)
 	case views.Changed:
 		if msg.Tab == views.Context && t.loader.ID() > 0 {
 			return tea.Batch(t.load(), t.fetchCard())

@@ -138,7 +138,7 @@ func (t *tab) split() tea.Cmd {
 	if len(parts) < 2 {
 		return views.Notify("This entry has no parts to split into")
 	}
-	body := func(width int) []string { return widget.Renderer{Theme: theme, Width: width}.Diff(nil, parts) }
+	body := func(r widget.Renderer) []string { return r.Diff(nil, parts) }
 	return views.Send(views.Ask(theme, "Split into "+textfmt.Count(len(parts), "entry", "entries")+"?", body, views.Action{
 		Key: views.Key("split", "y"),
 		Run: t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Split(ctx, target, memory.Exactly(entry)) }),

@@ -13,12 +13,6 @@ import (
 
 var keyForce = views.Key("save anyway", "ctrl+x")
 
-// editedMsg is text back from the user's own editor.
-type editedMsg struct {
-	draft *draft
-	text  string
-}
-
 func (t *tab) entryDraft(entry string) *draft {
 	return &draft{Editor: widget.NewEditor(t.Theme, entry), original: entry, onDisk: entry}
 }
@@ -75,17 +69,18 @@ func (t *tab) openInEditor(d *draft) tea.Cmd {
 	if d.base != nil {
 		name = d.base.Target.Name()
 	}
-	return t.env.Edit(name, d.Value(), func(text string) tea.Msg { return editedMsg{d, text} })
+	return t.env.Edit(name, d.Value(), func(text string) tea.Msg {
+		return views.Callback{Page: t, Run: func() tea.Cmd { return t.onEdited(d, text) }}
+	})
 }
 
 // onEdited puts the editor's text in the draft. One that was not open before is saved at once, and
 // so is seen only if the save is refused.
-func (t *tab) onEdited(msg editedMsg) tea.Cmd {
-	d := msg.draft
+func (t *tab) onEdited(d *draft, text string) tea.Cmd {
 	if d.base == nil {
-		msg.text = strings.TrimRight(msg.text, "\n")
+		text = strings.TrimRight(text, "\n")
 	}
-	d.Set(msg.text)
+	d.Set(text)
 	if t.draft == d {
 		t.layout()
 		return nil
@@ -124,8 +119,7 @@ func (t *tab) conflict() views.Dialog {
 		}
 	}
 	text, whole := d.Value(), d.base != nil
-	return views.Ask(theme, "Changed outside cairn while you were editing", func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
+	return views.Ask(theme, "Changed outside cairn while you were editing", func(r widget.Renderer) []string {
 		lines := append([]string{theme.Strong.Render("Theirs")}, r.Diff(removed, added)...)
 		if whole {
 			return lines

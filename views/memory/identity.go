@@ -167,8 +167,8 @@ func (n *identity) onWritten(w noteWritten[memory.Note]) tea.Cmd {
 }
 
 // theirs draws what has changed in the file since the draft began.
-func (n *identity) theirs(width int) []string {
-	return widget.Renderer{Theme: n.Theme, Width: width}.Diff(missingFrom(n.Data.File, n.base.File), missingFrom(n.base.File, n.Data.File))
+func (n *identity) theirs(r widget.Renderer) []string {
+	return r.Diff(missingFrom(n.Data.File, n.base.File), missingFrom(n.base.File, n.Data.File))
 }
 
 func (n *identity) layout() {

@@ -75,12 +75,6 @@ func (t *tab) write(do change) tea.Cmd {
 	}
 }
 
-// factStoredMsg is the result of a write by the Facts page, with a snapshot taken after it.
-type factStoredMsg struct {
-	snapshot
-	reply tea.Msg
-}
-
 // storeFact is write for the Facts page, which reports the outcome itself.
 func (t *tab) storeFact(write func() tea.Msg) tea.Cmd {
 	t.requestID++
@@ -88,16 +82,14 @@ func (t *tab) storeFact(write func() tea.Msg) tea.Cmd {
 	s, id := t.env.Memory, t.requestID
 	return func() tea.Msg {
 		reply := write()
-		return factStoredMsg{readSnapshot(s, id), reply}
+		after := readSnapshot(s, id)
+		return views.Callback{Page: t, Run: func() tea.Cmd {
+			if t.writes--; id == t.requestID {
+				t.applySnapshot(after)
+			}
+			return tea.Batch(views.Send(reply), views.Send(views.Changed{Tab: views.Memory}))
+		}}
 	}
-}
-
-func (t *tab) onFactStored(msg factStoredMsg) tea.Cmd {
-	t.writes--
-	if msg.id == t.requestID {
-		t.applySnapshot(msg.snapshot)
-	}
-	return tea.Batch(views.Send(msg.reply), views.Send(views.Changed{Tab: views.Memory}))
 }
 
 // onLoaded shows a snapshot, and reports the changes made outside cairn.

@@ -32,9 +32,6 @@ type origins struct {
 // retraceMsg says that a call which was missing may have been stored by now.
 type retraceMsg struct{}
 
-// whyMsg is the answer to a press of w.
-type whyMsg struct{ history.Answer }
-
 func (o *origins) of(target memory.Target, entry string) (history.Answer, bool) {
 	i := slices.IndexFunc(o.answers, func(a history.Answer) bool { return a.Target == target && a.Stored() == entry })
 	if i < 0 {
@@ -79,8 +76,6 @@ func (t *tab) updateOrigins(msg tea.Msg) tea.Cmd {
 	case retraceMsg:
 		o.retracing, o.asked = false, nil
 		return t.trace()
-	case whyMsg:
-		return t.explain(msg.Answer)
 	}
 	return nil
 }
@@ -107,7 +102,7 @@ func (t *tab) why() tea.Cmd {
 	}
 	search := func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		a, err := history.Why(ctx, s, db, target, entry)
-		return whyMsg{a}, err
+		return views.Callback{Page: t, Run: func() tea.Cmd { return t.explain(a) }}, err
 	}
 	return views.Send(views.Task{Title: "Looking through the conversations", Run: search})
 }

@@ -282,8 +282,7 @@ func (s *sections) slashLog(string) tea.Cmd {
 	env := s.entries.env
 	return func() tea.Msg {
 		logs := env.Home.Logs()
-		return views.Ask(env.Theme, "Debug log", func(width int) []string {
-			r := widget.Renderer{Theme: env.Theme, Width: width}
+		return views.Ask(env.Theme, "Debug log", func(r widget.Renderer) []string {
 			lines := append(r.Text(themes.Line(logs.Path)), r.Styled("Events, codes and sizes; never text.", env.Theme.Muted)...)
 			if logs.Agent != "" {
 				lines = append(append(lines, ""), r.Text(themes.Line(logs.Agent))...)

@@ -78,10 +78,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.write(change(msg))
 	case facts.Write:
 		return t.storeFact(msg)
-	case factStoredMsg:
-		return t.onFactStored(msg)
-	case editedMsg:
-		return t.onEdited(msg)
+	case views.Callback:
+		return msg.RunFor(t)
 	}
 	return t.updateOrigins(msg)
 }

@@ -15,6 +15,7 @@ import (
 	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
+	"cairn/views/internal/widget"
 )
 
 func (t *tab) exportActions() []views.Action {
@@ -102,8 +103,8 @@ func (t *tab) importFrom(path string) tea.Cmd {
 		if len(notes) == 0 {
 			return views.Notice{Text: summary}, nil
 		}
-		return views.Ask(t.env.Theme, summary, func(width int) []string {
-			return strings.Split(ansi.Wrap(themes.Plain("• "+strings.Join(notes, "\n• ")), width, ""), "\n")
+		return views.Ask(t.env.Theme, summary, func(r widget.Renderer) []string {
+			return strings.Split(ansi.Wrap(themes.Plain("• "+strings.Join(notes, "\n• ")), r.Width, ""), "\n")
 		}), nil
 	}})
 }

@@ -19,12 +19,6 @@ import (
 	"cairn/views/internal/widget"
 )
 
-// removed is the outcome of a delete or a prune.
-type removed struct {
-	done prune.Removal
-	err  error
-}
-
 // defaultDays stands for the days of [prune.DefaultDays], until the user enters a number.
 const defaultDays = -1
 
@@ -117,12 +111,11 @@ func (t *tab) askRemoval(title, about, verb string, plan prune.Removal, more ...
 			views.Action{Key: views.Key(verb, "y"), Run: func() tea.Cmd { return t.remove(plan, "") }},
 			views.Action{Key: views.Key("archive first", "a"), Run: func() tea.Cmd { return t.askArchive(verb, plan) }})
 	}
-	return views.Ask(t.env.Theme, title, func(width int) []string { return t.drawRemoval(about, plan, width) }, more...)
+	return views.Ask(t.env.Theme, title, func(r widget.Renderer) []string { return t.drawRemoval(r, about, plan) }, more...)
 }
 
-func (t *tab) drawRemoval(about string, plan prune.Removal, width int) []string {
-	theme := t.env.Theme
-	r := widget.Renderer{Theme: theme, Width: width}
+func (t *tab) drawRemoval(r widget.Renderer, about string, plan prune.Removal) []string {
+	theme, width := r.Theme, r.Width
 	var lines []string
 	if about != "" {
 		lines = r.Styled(widget.Dotted(about, spared(plan)), theme.Muted)
@@ -168,13 +161,13 @@ func (t *tab) askArchive(verb string, plan prune.Removal) tea.Cmd {
 func (t *tab) remove(plan prune.Removal, archive string) tea.Cmd {
 	return views.Send(views.Task{Title: "Deleting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		done, err := prune.Remove(ctx, t.db, plan, archive, report)
-		return removed{done, err}, nil // part of a prune may be done when it fails
+		return views.Callback{Page: t, Run: func() tea.Cmd { return t.onRemoved(done, err) }}, nil // part of a prune may be done when it fails
 	}})
 }
 
 // onRemoved takes the deleted rows off the list at once, since a refresh would keep the selected row.
-func (t *tab) onRemoved(msg removed) tea.Cmd {
-	done, at := msg.done, t.list.Index()
+func (t *tab) onRemoved(done prune.Removal, err error) tea.Cmd {
+	at := t.list.Index()
 	gone := func(row sessions.Found) bool { return slices.Contains(done.Deleted, row.Session.ID) }
 	if row, ok := t.selected(); ok && gone(row) {
 		t.reading, t.openedBy = false, views.Goto{}
@@ -192,14 +185,11 @@ func (t *tab) onRemoved(msg removed) tea.Cmd {
 		parts = append(parts, "archived in "+done.Archive)
 	}
 	report := views.Notify("%s", widget.Dotted(append(parts, done.Warnings...)...))
-	if msg.err != nil {
-		report = views.Fail(msg.err)
+	if err != nil {
+		report = views.Fail(err)
 	}
 	return tea.Batch(report, t.runQuery(t.search.query), t.layout())
 }
-
-// restored is the outcome of a restore.
-type restored struct{ done trash.Restored }
 
 func (t *tab) restoreActions() []views.Action {
 	pick := views.Action{Title: "Restore a conversation from the trash", Run: t.pickFromTrash, Quiet: true}
@@ -236,13 +226,13 @@ func (t *tab) pickFromTrash() tea.Cmd {
 func (t *tab) restore(ids ...string) tea.Cmd {
 	return views.Send(views.Task{Title: "Restoring", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
 		done, err := trash.Restore(ctx, t.db, ids, report)
-		return restored{done}, err
+		return views.Callback{Page: t, Run: func() tea.Cmd { return t.onRestored(done) }}, err
 	}})
 }
 
-func (t *tab) onRestored(msg restored) tea.Cmd {
+func (t *tab) onRestored(done trash.Restored) tea.Cmd {
 	t.lastDeleted = nil
-	summary := "Restored " + textfmt.Count(len(msg.done.Restored), "session", "sessions")
-	notice := views.Notify("%s", widget.Dotted(append([]string{summary}, msg.done.Warnings...)...))
+	summary := "Restored " + textfmt.Count(len(done.Restored), "session", "sessions")
+	notice := views.Notify("%s", widget.Dotted(append([]string{summary}, done.Warnings...)...))
 	return tea.Batch(notice, t.runQuery(t.search.query), t.layout())
 }

@@ -55,10 +55,6 @@ type reader struct {
 	hits     hits
 }
 
-func newReader(env views.Env) *reader {
-	return &reader{env: env, cache: newCache(), folds: map[int64]folding{}}
-}
-
 // show opens a row's conversation at its best hit. If it is already open for the same search,
 // it jumps to a better hit only if mayMove is true.
 func (r *reader) show(row sessions.Found, l listing, mayMove bool) {

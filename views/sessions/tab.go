@@ -61,7 +61,7 @@ func New(env views.Env) views.View {
 	return &tab{
 		env: env, db: env.Sessions, sort: sessions.Best,
 		field:  widget.NewField(env.Theme, "/ ", "search every conversation"),
-		reader: newReader(env),
+		reader: &reader{env: env, cache: newCache(), folds: map[int64]folding{}},
 	}
 }
 
@@ -121,10 +121,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return t.refresh()
 	case retitled:
 		return t.onRetitled(msg)
-	case removed:
-		return t.onRemoved(msg)
-	case restored:
-		return t.onRestored(msg)
+	case views.Callback:
+		return msg.RunFor(t)
 	case throttleEnded:
 		t.throttled = false
 		return t.refresh()

@@ -14,6 +14,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
+	"cairn/views/internal/widget"
 )
 
 // retitled says that titles have been stored. If only some were, err says why.
@@ -116,7 +117,7 @@ func (t *tab) offerTitles() tea.Cmd {
 			return views.Notice{Text: "Nothing to title"}, nil
 		}
 		return views.Ask(t.env.Theme, "Title "+conversations(len(suggested))+"?",
-			func(width int) []string { return t.sampleTitles(suggested, width) },
+			func(r widget.Renderer) []string { return t.sampleTitles(suggested, r.Width) },
 			views.Action{Key: views.Key("use these", "y"), Run: func() tea.Cmd { return t.applyTitles(suggested) }},
 			views.Action{Key: views.Key("ask a model", "m"), Run: func() tea.Cmd { return t.modelTitles(suggested) }},
 		), nil

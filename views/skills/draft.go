@@ -153,8 +153,7 @@ func (t *tab) offerDraft() tea.Cmd {
 			t.draft = nil
 			return views.Notify("Discarded the draft")
 		}})
-	return views.Send(views.Ask(theme, "Not saved", func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
+	return views.Send(views.Ask(theme, "Not saved", func(r widget.Renderer) []string {
 		lines := append(r.Note("!", failure.Message, theme.Warning), r.Note("→", failure.Hint, theme.Text)...)
 		return append(append(lines, ""), r.Styled("Your draft is kept: E returns to it.", theme.Muted)...)
 	}, answers...))

@@ -124,9 +124,8 @@ func (t *tab) planFix() tea.Cmd {
 		if len(repair.Steps) == 0 {
 			return views.Notice{Text: "Only its author can mend this; e edits it"}
 		}
-		return views.Ask(env.Theme, "Fix "+repair.Skill.Name+"?", func(width int) []string {
-			return drawRepair(widget.Renderer{Theme: env.Theme, Width: width}, repair)
-		}, views.Action{Key: views.Key("fix", "y"), Run: func() tea.Cmd {
+		body := func(r widget.Renderer) []string { return drawRepair(r, repair) }
+		return views.Ask(env.Theme, "Fix "+repair.Skill.Name+"?", body, views.Action{Key: views.Key("fix", "y"), Run: func() tea.Cmd {
 			return func() tea.Msg { return writeResult(w.Fix(env.Ctx, repair)) }
 		}})
 	}

@@ -134,8 +134,7 @@ func (p *page) repairs() []string {
 
 func (p *page) confirmFix() tea.Cmd {
 	repairs, theme := p.repairs(), p.Theme
-	body := func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
+	body := func(r widget.Renderer) []string {
 		return widget.Paragraphs(r.Notes("•", theme.Text, repairs...), r.Styled("Nothing is deleted, and u takes all of it back.", theme.Muted))
 	}
 	fix := views.Task{Title: "Repairing", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {

@@ -154,8 +154,7 @@ func (p *page) reportResults(results ...hub.Result) tea.Cmd {
 
 // showLines shows lines in a dialog. Those that start with two spaces stay indented as they wrap.
 func (p *page) showLines(title string, texts []string) tea.Cmd {
-	return views.Send(views.Ask(p.Theme, title, func(width int) (lines []string) {
-		r := widget.Renderer{Theme: p.Theme, Width: width}
+	return views.Send(views.Ask(p.Theme, title, func(r widget.Renderer) (lines []string) {
 		for _, text := range texts {
 			if detail, ok := strings.CutPrefix(text, "  "); ok {
 				lines = append(lines, r.Note(" ", detail, r.Theme.Muted)...)

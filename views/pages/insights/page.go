@@ -55,8 +55,18 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		}
 		p.stale = true // restarting at every change would never finish while the agent is busy
 	case views.Reply[insights.Report]:
-		if p.request.Accept(msg) {
-			return p.onInsights(msg)
+		if !p.request.Accept(msg) {
+			return nil
+		}
+		if msg.Err != nil {
+			return views.Fail(msg.Err)
+		}
+		p.shown = &msg.Value
+		for _, s := range msg.Value.BySource {
+			p.sources[s.Source] = true
+		}
+		if p.layout(); p.stale {
+			return p.Init()
 		}
 	}
 	return nil
@@ -69,21 +79,6 @@ func (p *page) Init() tea.Cmd {
 	return p.request.Start(p.env.Ctx, func(ctx context.Context) (insights.Report, error) {
 		return insights.Compute(ctx, p.env.Sessions, period)
 	})
-}
-
-func (p *page) onInsights(msg views.Reply[insights.Report]) tea.Cmd {
-	if msg.Err != nil {
-		return views.Fail(msg.Err)
-	}
-	p.shown = &msg.Value
-	for _, s := range msg.Value.BySource {
-		p.sources[s.Source] = true
-	}
-	p.layout()
-	if p.stale {
-		return p.Init()
-	}
-	return nil
 }
 
 func (p *page) layout() {

@@ -104,8 +104,7 @@ func (p *page) restoreVersion() tea.Cmd {
 	if err != nil {
 		return views.Fail(err)
 	}
-	body := func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
+	body := func(r widget.Renderer) []string {
 		count := textfmt.Count(len(plan.Drops), "newer entry goes", "newer entries go") + " and " +
 			textfmt.Count(len(plan.Returns), "comes", "come") + " back. It can be undone."
 		return slices.Concat(r.Text(count), []string{""}, r.Diff(plan.Drops, plan.Returns))
@@ -134,8 +133,7 @@ func (p *page) promptPurge() tea.Cmd {
 
 func (p *page) askPurge(plan history.Purge) tea.Cmd {
 	theme := p.Theme
-	body := func(width int) []string {
-		r := widget.Renderer{Theme: theme, Width: width}
+	body := func(r widget.Renderer) []string {
 		if !plan.Removes() {
 			return remainingCopies(r, plan)
 		}

@@ -25,12 +25,6 @@ type draft struct {
 	inside      bool // whether the preview had the focus before
 }
 
-// editedMsg is text back from the user's own editor.
-type editedMsg struct {
-	draft *draft
-	text  string
-}
-
 // writtenMsg is the outcome of a change to the store.
 type writtenMsg struct {
 	draft    *draft // that was saved, if any
@@ -185,7 +179,9 @@ func (v *view) draftActions() []views.Action {
 	actions := section.EditorKeys{
 		Save: v.save,
 		External: func() tea.Cmd {
-			return v.Env.Edit("engram.md", d.Value(), func(text string) tea.Msg { return editedMsg{d, text} })
+			return v.Env.Edit("engram.md", d.Value(), func(text string) tea.Msg {
+				return views.Callback{Page: v, Run: func() tea.Cmd { d.Set(strings.TrimRight(text, "\n")); return nil }}
+			})
 		},
 		Undo:   v.Do(func() { d.Undo() }),
 		Redo:   v.Do(func() { d.Redo() }),

@@ -148,8 +148,8 @@ func (v *view) Update(msg tea.Msg) tea.Cmd {
 			v.applyFilter()
 			v.reselect(was)
 		}
-	case editedMsg:
-		msg.draft.Set(strings.TrimRight(msg.text, "\n"))
+	case views.Callback:
+		return msg.RunFor(v)
 	case writtenMsg:
 		return v.onWritten(msg)
 	}
