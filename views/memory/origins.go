@@ -112,7 +112,9 @@ func (t *tab) explain(a history.Answer) tea.Cmd {
 	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" {
 		return openConversation(a.Origins[0])
 	}
-	return views.Send(views.Open{Page: newWhyPage(t, a)})
+	page := &whyPage{tab: t, answer: a}
+	page.Browser = widget.NewReader(t.Theme, page.layout)
+	return views.Send(views.Open{Page: page})
 }
 
 // openConversation opens a conversation at the call that wrote an entry.

@@ -26,12 +26,6 @@ type whyPage struct {
 	lines  []string
 }
 
-func newWhyPage(t *tab, a history.Answer) *whyPage {
-	p := &whyPage{tab: t, answer: a}
-	p.Browser = widget.NewReader(t.Theme, p.layout)
-	return p
-}
-
 func (p *whyPage) Update(msg tea.Msg) tea.Cmd {
 	if key, ok := msg.(tea.KeyMsg); ok {
 		last := len(p.answer.Versions) + len(p.answer.Mentions) - 1

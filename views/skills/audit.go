@@ -21,10 +21,9 @@ func (t *tab) auditAction() views.Action {
 		skill, theme := *t.selected(), t.env.Theme
 		return views.Send(views.Task{Title: "Scanning the skill", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 			report, err := scan.Dir(ctx, skill.Dir())
-			if err != nil {
-				return nil, err
-			}
-			return views.Open{Page: newAuditPage(theme, skill.Name, report)}, nil
+			page := &auditPage{name: themes.Line(skill.Name), report: report}
+			page.Browser = widget.NewReader(theme, page.layout)
+			return views.Open{Page: page}, err
 		}})
 	}}.Unless(t.selected() == nil, "there is no skill to audit")
 }
@@ -65,12 +64,6 @@ type auditPage struct {
 	widget.Browser
 	name   string
 	report scan.Report
-}
-
-func newAuditPage(theme *themes.Theme, name string, report scan.Report) views.View {
-	p := &auditPage{name: themes.Line(name), report: report}
-	p.Browser = widget.NewReader(theme, p.layout)
-	return p
 }
 
 func (p *auditPage) Actions() []views.Action { return []views.Action{views.Back(p)} }

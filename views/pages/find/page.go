@@ -41,10 +41,8 @@ type page struct {
 	progress          views.Progress
 }
 
-type (
-	indexDone struct{ page *page }
-	redraw    struct{ page *page }
-)
+// redraw asks for the progress of indexing to be drawn again.
+type redraw struct{ page *page }
 
 // New returns the page, with an empty query. It builds no index until a mode needs one.
 func New(env views.Env) views.View {
@@ -85,11 +83,8 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		if msg.page == p && p.indexing {
 			return p.env.After(redrawTime, msg)
 		}
-	case indexDone:
-		if msg.page == p {
-			p.indexing, p.indexed = false, true
-			return p.search()
-		}
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }
@@ -117,7 +112,10 @@ func (p *page) index() tea.Cmd {
 	return tea.Batch(p.env.After(redrawTime, redraw{p}), func() tea.Msg {
 		// The search that follows hits the same error, and reports it.
 		_, _ = p.finder.Index(p.ctx, p.progress.Report)
-		return indexDone{p}
+		return views.Callback{Page: p, Run: func() tea.Cmd {
+			p.indexing, p.indexed = false, true
+			return p.search()
+		}}
 	})
 }
 

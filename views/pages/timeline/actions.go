@@ -117,16 +117,13 @@ func (p *page) restoreVersion() tea.Cmd {
 	}))
 }
 
-// purgePlanned is the outcome of the search that comes before a purge.
-type purgePlanned history.Purge
-
 func (p *page) promptPurge() tea.Cmd {
 	v, timeline := p.selected(), p.timeline
 	line, _, _ := strings.Cut(cmp.Or(slices.Concat(v.Added, v.Removed, v.Fragments)...), "\n")
 	return views.Send(views.SecretPrompt(p.Theme, "Purge every entry that holds", "the secret", line, func(text string) tea.Cmd {
 		return views.Send(views.Task{Title: "Looking for the text", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 			plan, err := p.history.PlanPurge(ctx, timeline.Unmask(v, text))
-			return purgePlanned(plan), err
+			return views.Callback{Page: p, Run: func() tea.Cmd { return p.askPurge(plan) }}, err
 		}})
 	}))
 }

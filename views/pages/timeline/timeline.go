@@ -57,8 +57,8 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		}
 		p.timeline = msg.Value
 		p.applyFilters(p.selected().Name)
-	case purgePlanned:
-		return p.askPurge(history.Purge(msg))
+	case views.Callback:
+		return msg.RunFor(p)
 	}
 	return nil
 }

@@ -48,9 +48,7 @@ func (p *episodes) Update(msg tea.Msg) tea.Cmd {
 	case views.Reply[plur.Timeline]:
 		if was := p.selected().ID; p.Accept(msg) {
 			p.List.Resize(len(p.Data.Episodes), p.Rows())
-			if at := slices.IndexFunc(p.Data.Episodes, func(e plur.Episode) bool { return e.ID == was }); at >= 0 && was != "" {
-				p.List.Select(at)
-			}
+			p.List.SelectFound(slices.IndexFunc(p.Data.Episodes, func(e plur.Episode) bool { return was != "" && e.ID == was }))
 			p.layout()
 		}
 	}
