@@ -4,6 +4,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -97,7 +98,7 @@ func (r *Recorder) Append(ctx context.Context, id string, messages ...sessions.M
 		return Appended{}, err
 	}
 	reply := Appended{RecordResult: added, Checkpoint: r.checkpoint(added.ToolCalls, messages)}
-	if added.Session.Title != "" || !slices.ContainsFunc(messages, isAnswer) {
+	if added.Session.Title != "" || !slices.ContainsFunc(messages, func(m sessions.Message) bool { return m.Role == sessions.Assistant }) {
 		return reply, nil
 	}
 	// The messages are stored, so an error now would only make the caller send them twice.
@@ -122,8 +123,6 @@ func indexedBytes(messages []sessions.Message) (n int) {
 	}
 	return n
 }
-
-func isAnswer(m sessions.Message) bool { return m.Role == sessions.Assistant }
 
 // Ended is the result of [Recorder.End].
 type Ended struct {
@@ -154,4 +153,28 @@ func (r *Recorder) End(ctx context.Context, id, reason string) (Ended, error) {
 func (r *Recorder) Rollover(ctx context.Context, id string) (Started, error) {
 	s, err := r.db.Rollover(ctx, id, r.now())
 	return Started{Session: s}, err
+}
+
+// checkpointEvery is the interval in the configuration that Hermes's installer writes.
+const checkpointEvery = 15
+
+// checkpoint returns a prompt to review the work for a skill, if messages, which brought a session to total tool
+// calls, reached or passed a multiple of the interval. Otherwise it returns "".
+func (r *Recorder) checkpoint(total int, messages []sessions.Message) string {
+	before := total
+	for _, m := range messages {
+		before -= len(m.ToolCalls)
+	}
+	if before == total {
+		return ""
+	}
+	every := r.home.Config().Int("skills.creation_nudge_interval", checkpointEvery)
+	if every <= 0 || before/every == total/every {
+		return ""
+	}
+	return fmt.Sprintf("Self-evaluation checkpoint, at tool call %d. Look back over this work. Did it take many steps, "+
+		"get past an error, change course on the user's word, or repeat an earlier job? If it holds a procedure "+
+		"that you would use again, patch the skill that covers it, or create one if none does: when to use it, "+
+		"the steps that worked, the pitfalls, and how to verify the result. Leave out secrets. "+
+		"If nothing is worth keeping, carry on.", total)
 }

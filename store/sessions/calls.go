@@ -30,14 +30,21 @@ func (sdb *DB) Calls(ctx context.Context, tools ...string) ([]Call, error) {
 }
 
 func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
-	ids, err := callCandidates(ctx, tx, tools)
-	if err != nil {
-		return nil, err
+	var ids []int64
+	for _, tool := range tools {
+		// Both forms of call contain "name": "tool", which the index finds as a phrase.
+		name := conv.QuoteASCII(tool)
+		found, err := findPhrase(ctx, tx, "name "+strings.ReplaceAll(name, `"`, " "), "m.role = 'assistant' AND instr({m.tool_calls}, ?)", name)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, found...)
 	}
+	slices.Sort(ids)
 	// Each turn has the calls of one message, to any tool.
 	turns, err := db.Collect(ctx, tx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'assistant'`,
-		[]any{db.JSONList(ids)}, func(rows *sql.Rows) (turn []Call, _ error) {
+		[]any{db.JSONList(slices.Compact(ids))}, func(rows *sql.Rows) (turn []Call, _ error) {
 			var c Call
 			var column db.Text
 			err := rows.Scan(&c.MessageID, (*db.Text)(&c.SessionID), &c.Time, &column, (*db.Flag)(&c.Undone))
@@ -63,21 +70,6 @@ func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
 	return withoutCopies(ctx, tx, calls)
 }
 
-// callCandidates returns, in order, the ids of the messages that may call one of the tools.
-func callCandidates(ctx context.Context, tx *db.Tx, tools []string) (ids []int64, err error) {
-	for _, tool := range tools {
-		// Both forms of call contain "name": "tool", which the index finds as a phrase.
-		name := conv.QuoteASCII(tool)
-		found, err := findPhrase(ctx, tx, "name "+strings.ReplaceAll(name, `"`, " "), "m.role = 'assistant' AND instr({m.tool_calls}, ?)", name)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, found...)
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
-}
-
 // findPhrase returns, in order, the ids of the messages in which the full-text index finds phrase. Messages that the
 // index does not cover are tested with the SQL condition, which takes arg.
 func findPhrase(ctx context.Context, tx *db.Tx, phrase, condition, arg string) ([]int64, error) {
@@ -90,9 +82,7 @@ func findPhrase(ctx context.Context, tx *db.Tx, phrase, condition, arg string) (
 		query += " AND m.id > ? AND m.id <= ? UNION ALL SELECT rowid FROM messages_fts WHERE messages_fts MATCH ?"
 		args = append(args, ix.GapAfter, ix.GapThrough, `"`+phrase+`"`)
 	}
-	ids, err := tx.IDList(ctx, query, args...)
-	slices.Sort(ids)
-	return slices.Compact(ids), err
+	return tx.SortedIDs(ctx, query, args...)
 }
 
 // attachResults fills in the results of one message's calls from the tool messages that follow it. It matches by

@@ -42,14 +42,11 @@ func (sdb *DB) Containing(ctx context.Context, needle string) ([]Occurrence, err
 	found := []Occurrence{}
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
 		inText, inCall := contains("m.content", "{m.reasoning}", "{m.reasoning_content}", "{m.reasoning_details}"), contains("{m.tool_calls}")
-		query := `SELECT s.id, {s.title}, coalesce(found.texts, 0) AS texts, coalesce(found.calls, 0) AS calls, ` + contains(
-			promptSQL(tx.Schema),
-		) + ` AS prompted
+		inPrompt, inTitle := contains(promptSQL(tx.Schema)), contains("{s.title}")
+		query := `SELECT s.id, {s.title}, coalesce(found.texts, 0) AS texts, coalesce(found.calls, 0) AS calls, ` + inPrompt + ` AS prompted
 			FROM sessions s LEFT JOIN (SELECT m.session_id, sum(` + inText + `) AS texts, sum(` + inCall + `) AS calls
 				FROM messages m NOT INDEXED WHERE ` + inText + ` OR ` + inCall + ` GROUP BY m.session_id) found ON found.session_id = s.id
-			WHERE found.session_id IS NOT NULL OR prompted OR ` + contains(
-			"{s.title}",
-		) + ` ORDER BY s.started_at DESC`
+			WHERE found.session_id IS NOT NULL OR prompted OR ` + inTitle + ` ORDER BY s.started_at DESC`
 		return tx.Each(ctx, query, args, func(rows *sql.Rows) error {
 			var h Occurrence
 			err := rows.Scan((*db.Text)(&h.SessionID), (*db.Text)(&h.Title), &h.Messages, &h.ToolCalls, &h.Prompt)

@@ -44,15 +44,18 @@ type Health struct {
 // Damage to anything but a full-text index is the error Damaged.
 func (sdb *DB) Health(ctx context.Context) (Health, error) {
 	var h Health
-	var tables []string
+	var objects map[string]string
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		tables = plainTables(tx.Schema)
+		objects = tx.Schema.Objects
 		return readOverview(ctx, tx, &h)
 	})
 	if err != nil || !h.Exists {
 		return h, err
 	}
-	for _, table := range tables {
+	for _, table := range slices.Sorted(maps.Keys(objects)) {
+		if !strings.HasPrefix(objects[table], "CREATE TABLE") {
+			continue
+		}
 		err := sdb.Read(ctx, func(tx *db.Tx) error { return verifyTable(ctx, tx, table, h.Thorough) })
 		if store.Is(err, store.Damaged) && strings.HasPrefix(table, "messages_fts") {
 			h.Corrupt = true
@@ -65,12 +68,6 @@ func (sdb *DB) Health(ctx context.Context) (Health, error) {
 		h.Corrupt, err = true, nil
 	}
 	return h, err
-}
-
-func plainTables(s *db.Schema) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Objects)), func(name string) bool {
-		return !strings.HasPrefix(s.Objects[name], "CREATE TABLE")
-	})
 }
 
 func readOverview(ctx context.Context, tx *db.Tx, h *Health) error {

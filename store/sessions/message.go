@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/conv"
@@ -104,13 +105,7 @@ func flatten(part any) string {
 	case string:
 		return part
 	case []any:
-		var texts []string
-		for _, p := range part {
-			if s := flatten(p); s != "" {
-				texts = append(texts, s)
-			}
-		}
-		return strings.Join(texts, " ")
+		return strings.Join(slices.DeleteFunc(conv.Map(part, flatten), func(s string) bool { return s == "" }), " ")
 	case map[string]any:
 		if s := cmp.Or(flatten(part["text"]), flatten(part["content"])); s != "" {
 			return s

@@ -82,29 +82,16 @@ func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time
 	return states, err
 }
 
-// busySessions returns the sessions for which Hermes has recorded work in progress. Leases and locks expire. Admissions
-// do not, so they count only while an agent may be running.
+// busySessions returns the sessions for which Hermes has recorded work in progress. Admissions do not expire, so they
+// count only while an agent may be running.
 func busySessions(ctx context.Context, tx *db.Tx, now time.Time, running bool) ([]string, error) {
-	var owners []string
-	for _, note := range []struct {
-		table, query string
-		arg          any
-	}{
-		{"compression_locks", `SELECT session_id FROM compression_locks WHERE expires_at > ?`, conv.Seconds(now)},
-		{"session_turn_leases", `SELECT conversation_id FROM session_turn_leases WHERE expires_at > ?`, conv.Seconds(now)},
-		{"session_admissions", `SELECT target_session_id FROM session_admissions WHERE ? AND status != 'terminal'`, running},
-		{"worker_executions", `SELECT session_id FROM worker_executions WHERE ? AND status != 'terminal'`, running},
-	} {
-		if tx.Schema.Has(note.table) {
-			ids, err := tx.Strings(ctx, note.query, note.arg)
-			if err != nil {
-				return nil, err
-			}
-			owners = append(owners, ids...)
-		}
+	work, err := chain.LoadWork(ctx, tx, now)
+	owners := slices.Concat(work.Compressing, work.Leased)
+	if running {
+		owners = append(owners, work.Admitted...)
 	}
-	if len(owners) == 0 {
-		return nil, nil
+	if err != nil || len(owners) == 0 {
+		return nil, err
 	}
 	// Those records name a chat's first segment, and apply to the later ones too.
 	segments, err := tx.Strings(ctx, `SELECT s.id FROM sessions s WHERE {s.chat_id} IN (SELECT value FROM json_each(?))`, db.JSONList(owners))

@@ -105,17 +105,10 @@ func (r Recall) firstHits(groups []*group) []Hit {
 	case "oldest":
 		order = func(a, b Hit) int { return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.MessageID, b.MessageID)) }
 	}
-	var ordinary, scheduled []Hit
-	for _, g := range groups {
-		if hit := slices.MinFunc(g.hits, order); hit.Source == cronSource {
-			scheduled = append(scheduled, hit)
-		} else {
-			ordinary = append(ordinary, hit)
-		}
-	}
-	slices.SortStableFunc(ordinary, order)
-	slices.SortStableFunc(scheduled, order)
-	return append(ordinary, scheduled...)
+	hits := conv.Map(groups, func(g *group) Hit { return slices.MinFunc(g.hits, order) })
+	slices.SortStableFunc(hits, order)
+	ordinary := slices.DeleteFunc(slices.Clone(hits), func(h Hit) bool { return h.Source == cronSource })
+	return append(ordinary, slices.DeleteFunc(hits, func(h Hit) bool { return h.Source != cronSource })...)
 }
 
 // recallByTitle returns an incomplete result for the latest session whose title is text, if there is one.
@@ -234,11 +227,10 @@ func (sdb *DB) Around(ctx context.Context, ref string, anchor int64, window int)
 }
 
 func loadRange(ctx context.Context, tx *db.Tx, id string, anchor int64, window int) (s MessageRange, err error) {
-	ids, err := tx.IDList(ctx, "SELECT id FROM messages WHERE session_id = ?", id)
+	ids, err := tx.SortedIDs(ctx, "SELECT id FROM messages WHERE session_id = ?", id)
 	if err != nil {
 		return s, err
 	}
-	slices.Sort(ids)
 	if i, ok := slices.BinarySearch(ids, anchor); ok {
 		s.Before, s.After = min(window, i), min(window, len(ids)-1-i)
 		if s.Messages, err = loadMessages(ctx, tx, ids[i-s.Before:i+s.After+1]); err != nil {
@@ -250,9 +242,7 @@ func loadRange(ctx context.Context, tx *db.Tx, id string, anchor int64, window i
 }
 
 func liveIDs(ctx context.Context, tx *db.Tx, id string) ([]int64, error) {
-	ids, err := tx.IDList(ctx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND {m.active}", id)
-	slices.Sort(ids)
-	return ids, err
+	return tx.SortedIDs(ctx, "SELECT m.id FROM messages m WHERE m.session_id = ? AND {m.active}", id)
 }
 
 // firstAndLastTurns returns the session's first turns before s, and its last turns after s.

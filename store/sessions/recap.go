@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
@@ -158,14 +160,10 @@ func describeCalls(calls []ToolCall) string {
 	if len(names) > 4 {
 		names = append(names[:4], "...")
 	}
-	switch len(calls) {
-	case 0:
+	if len(calls) == 0 {
 		return ""
-	case 1:
-		return "[1 tool call: " + names[0] + "]"
-	default:
-		return fmt.Sprintf("[%d tool calls: %s]", len(calls), strings.Join(names, ", "))
 	}
+	return fmt.Sprintf("[%d tool %s: %s]", len(calls), english.PluralWord(len(calls), "call", ""), strings.Join(names, ", "))
 }
 
 // thinking matches a model's private reasoning, which runs to the end if it is not closed, and tool

@@ -190,33 +190,26 @@ func routeChat(ctx context.Context, tx *db.Tx, o StartOptions, due func(time.Tim
 	if err != nil {
 		return RouteResult{}, err
 	}
-	if id == "" {
-		return startChat(ctx, tx, o)
-	}
-	s, err := loadRecorded(ctx, tx, id)
-	if err != nil {
-		return RouteResult{}, err
-	}
-	if s.chat.Due != "" {
+	r := RouteResult{Created: true}
+	if id != "" {
+		s, err := loadRecorded(ctx, tx, id)
+		if err != nil {
+			return RouteResult{}, err
+		}
+		if s.chat.Due == "" {
+			if s.chat.Due = due(s.LastActive.Time); s.chat.Due != "" {
+				err = storeMarker(ctx, tx, recordedMarker{ID: id, chatMarker: s.chat})
+			}
+			return RouteResult{Session: s.Session, Reset: s.chat.Due != "", ResetReason: s.chat.Due}, err
+		}
 		if err := endSession(ctx, tx, id, endReasonReset, o.Time); err != nil {
 			return RouteResult{}, err
 		}
-		r, err := startChat(ctx, tx, o)
 		r.Previous, r.ResetReason = id, s.chat.Due
-		return r, err
 	}
-	if s.chat.Due = due(s.LastActive.Time); s.chat.Due == "" {
-		return RouteResult{Session: s.Session}, nil
-	}
-	err = storeMarker(ctx, tx, recordedMarker{ID: id, chatMarker: s.chat})
-	return RouteResult{Session: s.Session, Reset: true, ResetReason: s.chat.Due}, err
-}
-
-func startChat(ctx context.Context, tx *db.Tx, o StartOptions) (RouteResult, error) {
-	id, err := startSession(ctx, tx, o)
-	if err != nil {
+	if id, err = startSession(ctx, tx, o); err != nil {
 		return RouteResult{}, err
 	}
-	s, err := loadSession(ctx, tx, id)
-	return RouteResult{Session: s, Created: true}, err
+	r.Session, err = loadSession(ctx, tx, id)
+	return r, err
 }

@@ -231,10 +231,8 @@ func noSingleMatch(ctx context.Context, tx *db.Tx, ref string, ids []string) err
 		return err
 	}
 	slices.SortStableFunc(candidates, func(a, b Session) int { return b.LastActive.Compare(a.LastActive.Time) })
-	names := conv.Map(
-		candidates[:min(len(candidates), namedCandidates)],
-		func(s Session) string { return fmt.Sprintf("%q (%s)", s.Name(), s.ID) },
-	)
+	named := candidates[:min(len(candidates), namedCandidates)]
+	names := conv.Map(named, func(s Session) string { return fmt.Sprintf("%q (%s)", s.Name(), s.ID) })
 	if len(candidates) > namedCandidates {
 		names = append(names, "and more")
 	}

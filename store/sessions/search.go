@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
@@ -47,30 +46,11 @@ type Results struct {
 }
 
 // Matcher finds what a search looked for in any text. The zero Matcher finds nothing.
-type Matcher struct{ terms fts.Matcher }
+type Matcher = fts.Matcher
 
 // NewMatcher returns the matcher of a [Query] with this Text and Typing.
 func NewMatcher(text string, typing bool) Matcher {
-	text = textfmt.Head(text, maxQueryRunes)
-	return Matcher{fts.Parse(text, typing).Matcher()}
-}
-
-// Matches reports whether a search would find a message that has the text s.
-func (m Matcher) Matches(s string) bool { return m.terms.Matches(s) }
-
-// Ranges returns the start and end, in bytes, of each match in s, in order and never overlapping. It
-// folds case and accents as the index does. Terms after a NOT do not match.
-func (m Matcher) Ranges(s string) [][2]int { return m.terms.Ranges(s) }
-
-// Mark returns s with each match replaced by what mark makes of it.
-func (m Matcher) Mark(s string, mark func(match string) string) string {
-	var b strings.Builder
-	done := 0
-	for _, r := range m.Ranges(s) {
-		b.WriteString(s[done:r[0]] + mark(s[r[0]:r[1]]))
-		done = r[1]
-	}
-	return b.String() + s[done:]
+	return fts.Parse(textfmt.Head(text, maxQueryRunes), typing).Matcher()
 }
 
 // Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound or hidden, and

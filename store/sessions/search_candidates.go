@@ -35,7 +35,7 @@ func (a idRange) intersect(b idRange) idRange {
 
 // indexed returns an index's candidates among ids, newest first, with a scan of the messages that are not yet indexed.
 func (s *search) indexed(ctx context.Context, ids idRange, hits descendingIDs, check func(*searchRow) bool) []candidates {
-	gap := unindexedRange(s.ix)
+	gap := s.unindexed()
 	if gap.after >= gap.through {
 		return []candidates{{ids: hits(ctx, ids), check: check}}
 	}
@@ -46,8 +46,8 @@ func (s *search) indexed(ctx context.Context, ids idRange, hits descendingIDs, c
 	}
 }
 
-// unindexedRange returns the ids that are in neither index.
-func unindexedRange(ix db.IndexState) idRange { return idRange{ix.GapAfter, ix.GapThrough} }
+// unindexed returns the ids that are in neither index.
+func (s *search) unindexed() idRange { return idRange{s.ix.GapAfter, s.ix.GapThrough} }
 
 // scan returns every message among ids as a candidate, newest first.
 func (s *search) scan(ctx context.Context, ids idRange) candidates {

@@ -25,15 +25,15 @@ type searchRow struct {
 // collect adds the hits from each source of candidates in turn to the page, until it is full.
 func (s *search) collect(ctx context.Context, sources ...candidates) error {
 	const rowsAtOnce = 64
-	for _, l := range sources {
-		done := func() bool { return s.page.full() || (l.giveUp != nil && l.giveUp()) }
+	for _, source := range sources {
+		done := func() bool { return s.page.full() || (source.giveUp != nil && source.giveUp()) }
 		if done() {
 			continue
 		}
-		for batch, err := range l.ids {
+		for batch, err := range source.ids {
 			for len(batch) > 0 && err == nil && !done() {
 				var n int
-				n, err = s.read(ctx, batch[:min(len(batch), rowsAtOnce)], l.check, done)
+				n, err = s.read(ctx, batch[:min(len(batch), rowsAtOnce)], source.check, done)
 				batch = batch[n:]
 			}
 			if err != nil {
@@ -64,7 +64,12 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	var hits []Hit
 	query, args := s.rowQuery(wanted, noText)
 	err = s.tx.Each(ctx, query, args, func(rows *sql.Rows) error {
-		r, err := scanSearchRow(rows, noText)
+		r := new(searchRow)
+		dest := []any{&r.MessageID, (*db.Text)(&r.SessionID), (*db.Text)(&r.Source), (*db.Text)(&r.Role), &r.Time}
+		if !noText {
+			dest = append(dest, &r.content, &r.toolName, &r.toolCalls)
+		}
+		err := rows.Scan(dest...)
 		if err == nil && (check == nil || check(r)) {
 			if !noText && s.scope == nil {
 				r.Snippet = snippet(s.matcher, r)
@@ -88,18 +93,6 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 
 // textSQL is the text of message m, as a [searchRow] holds it.
 const textSQL = "m.content, {m.tool_name}, {m.tool_calls}"
-
-func scanSearchRow(rows *sql.Rows, noText bool) (*searchRow, error) {
-	r := new(searchRow)
-	dest := []any{
-		&r.MessageID, (*db.Text)(&r.SessionID), (*db.Text)(&r.Source), (*db.Text)(&r.Role), &r.Time,
-		&r.content, &r.toolName, &r.toolCalls,
-	}
-	if noText {
-		dest = dest[:len(dest)-3]
-	}
-	return r, rows.Scan(dest...)
-}
 
 // rowQuery returns the query for those of the messages that pass the filters, in the order of ids.
 func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
@@ -155,12 +148,12 @@ func (s *search) filters() (where string, args []any) {
 func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error) {
 	const threshold = 2048
 	s.examined += len(ids)
-	if !s.hasAllowed && s.examined > threshold && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
+	if s.allowed == nil && s.examined > threshold && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
 		if err := s.loadAllowed(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if !s.hasAllowed {
+	if s.allowed == nil {
 		return ids, nil
 	}
 	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !s.mayPass(id) }), nil
@@ -169,22 +162,20 @@ func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error)
 // mayPass reports whether a message may pass the filters, as far as is known without reading it.
 func (s *search) mayPass(id int64) bool {
 	_, allowed := slices.BinarySearch(s.allowed, id)
-	return allowed || !s.hasAllowed
+	return allowed || s.allowed == nil
 }
 
 // loadAllowed lists the ids that pass the filters, from the indexes and without reading a message.
 func (s *search) loadAllowed(ctx context.Context) (err error) {
 	where, args := s.filters()
-	s.allowed, err = s.tx.IDList(ctx, "SELECT m.id FROM sessions s CROSS JOIN messages m ON m.session_id = s.id WHERE "+where, args...)
-	slices.Sort(s.allowed)
-	s.hasAllowed = true
+	s.allowed, err = s.tx.SortedIDs(ctx, "SELECT m.id FROM sessions s CROSS JOIN messages m ON m.session_id = s.id WHERE "+where, args...)
 	return err
 }
 
 // bounds returns the ids outside which nothing is known to pass the filters.
 func (s *search) bounds() idRange {
 	switch {
-	case !s.hasAllowed:
+	case s.allowed == nil:
 		return allIDs
 	case len(s.allowed) == 0:
 		return idRange{}

@@ -34,10 +34,8 @@ type search struct {
 	matcher fts.Matcher
 	page    *page
 
-	// If hasAllowed is set, only the ids in allowed, which is sorted, can pass the filters.
-	allowed    []int64
-	hasAllowed bool
-	examined   int // how many ids have been looked up
+	allowed  []int64 // if not nil, the only ids that can pass the filters, sorted
+	examined int     // how many ids have been looked up
 
 	segments map[string]segment         // the sessions in which hits were found
 	copies   map[string]map[int64]int64 // by the latest segment; see [search.conversationCopies]
@@ -55,23 +53,17 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
 		}
-		if err := s.completeSource(ctx); err != nil {
-			return err
+		if q.Typing && q.Source != "" { // a partly typed source stands for the first one that begins with it
+			source, err := tx.First(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", q.Source)
+			if err != nil {
+				return err
+			}
+			if strings.HasPrefix(source, q.Source) {
+				s.q.Source = source
+			}
 		}
 		return fn(s)
 	})
-}
-
-// completeSource replaces a partly typed source with the first one that begins with it.
-func (s *search) completeSource(ctx context.Context) error {
-	if !s.q.Typing || s.q.Source == "" {
-		return nil
-	}
-	source, err := s.tx.First(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", s.q.Source)
-	if strings.HasPrefix(source, s.q.Source) {
-		s.q.Source = source
-	}
-	return err
 }
 
 // run fills the page.
@@ -97,7 +89,7 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 		const warning = "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first"
 		out.Warnings = append(out.Warnings, warning)
 	}
-	out.More, out.Matcher = s.page.more(), Matcher{s.matcher}
+	out.More, out.Matcher = s.page.more(), s.matcher
 	return out, nil
 }
 
@@ -122,7 +114,7 @@ func (s *search) findWithFallback(ctx context.Context, expr fts.Expr, out *Outco
 // missingTerms returns the terms that made a search find nothing: those that the index lacks, or all of them if there
 // is only one or the index cannot tell.
 func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, error) {
-	terms := slices.Collect(expr.Wanted())
+	terms := expr.Wanted()
 	if len(terms) == 1 || s.ix.Stale || !expr.Wants(fts.Term.HasWord) {
 		return terms, nil
 	}
@@ -155,7 +147,7 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	case expr.Wants(isSubstring):
 		return s.findSubstrings(ctx, expr)
 	case s.q.Sort != Newest:
-		return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, unindexedRange(s.ix)))
+		return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.unindexed()))
 	}
 	return s.findNewest(ctx, expr)
 }
@@ -236,7 +228,7 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	}
 	match, ok := expr.Trigrams(beginning)
 	if ok && s.q.Sort != Newest && !expr.Wants(fts.Term.Short) {
-		err = s.collect(ctx, candidates{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.matches}, s.scan(ctx, unindexedRange(s.ix)))
+		err = s.collect(ctx, candidates{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.matches}, s.scan(ctx, s.unindexed()))
 	} else if ok {
 		err = s.collect(ctx, s.indexed(ctx, allIDs, s.newestByFTS(trigramIndex, match), s.matches)...)
 	}
@@ -256,7 +248,7 @@ func (s *search) trigramsByPrefix(ctx context.Context, expr fts.Expr) (map[strin
 	}
 	err := s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.trigrams USING fts5vocab(main, messages_fts_trigram, row)")
 	beginning := map[string][]string{}
-	for term := range expr.Wanted() {
+	for _, term := range expr.Wanted() {
 		if err != nil || !term.Substring || !term.Short() {
 			continue
 		}

@@ -62,18 +62,16 @@ func (sdb *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, err
 		return nil, nil
 	}
 	secrets := sdb.Home.Secrets()
-	var suggestions []Suggestion
-	err = sdb.Read(ctx, func(tx *db.Tx) error {
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) (suggestions []Suggestion, _ error) {
 		for _, s := range candidates {
 			suggestion, err := suggestTitle(ctx, tx, s.ID, secrets)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			suggestions = append(suggestions, suggestion)
 		}
-		return nil
+		return suggestions, nil
 	})
-	return suggestions, err
 }
 
 func (sdb *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error) {

@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"database/sql"
-	"slices"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/db"
@@ -48,11 +47,10 @@ func loadMessages(ctx context.Context, tx *db.Tx, ids []int64) ([]Message, error
 
 // selectMessages returns the messages whose ids a query gives, in the order of their ids.
 func selectMessages(ctx context.Context, tx *db.Tx, query string, args ...any) ([]Message, error) {
-	ids, err := tx.IDList(ctx, query, args...)
+	ids, err := tx.SortedIDs(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(ids)
 	return loadMessages(ctx, tx, ids)
 }
 
@@ -107,9 +105,9 @@ type Transcript struct {
 
 // Show returns the conversation that ref names, as [DB.Outline] lays it out. It understands ref, and fails, as
 // [DB.Resolve] does. It also fails with NotFound if the message asked for is not in the conversation.
-func (sdb *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript, error) {
-	if e.Window < 0 {
-		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", e.Window).
+func (sdb *DB) Show(ctx context.Context, ref string, opts ShowOptions) (Transcript, error) {
+	if opts.Window < 0 {
+		return Transcript{}, store.Errorf(store.BadArguments, "cannot show %d messages on each side", opts.Window).
 			Hintf("give 0 or more")
 	}
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Transcript, error) {
@@ -117,18 +115,18 @@ func (sdb *DB) Show(ctx context.Context, ref string, e ShowOptions) (Transcript,
 		if err != nil {
 			return Transcript{}, err
 		}
-		o, err := loadOutline(ctx, tx, id, e.All)
+		o, err := loadOutline(ctx, tx, id, opts.All)
 		if err != nil {
 			return Transcript{}, err
 		}
 		t := Transcript{Session: o.Session}
-		if e.Around != 0 {
-			i, ok := o.Index(e.Around)
+		if opts.Around != 0 {
+			i, ok := o.Index(opts.Around)
 			if !ok {
-				return Transcript{}, store.Errorf(store.NotFound, "message %d is not in %q", e.Around, o.Session.Name()).
+				return Transcript{}, store.Errorf(store.NotFound, "message %d is not in %q", opts.Around, o.Session.Name()).
 					Hintf("take the message and the session from one hit of `cairn sessions search`; an undone message needs --all")
 			}
-			t.Earlier, t.Later = max(i-e.Window, 0), max(len(o.IDs)-1-i-e.Window, 0)
+			t.Earlier, t.Later = max(i-opts.Window, 0), max(len(o.IDs)-1-i-opts.Window, 0)
 		}
 		t.Messages, err = loadMessages(ctx, tx, o.IDs[t.Earlier:len(o.IDs)-t.Later])
 		return t, err

@@ -1,8 +1,10 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/chain"
@@ -20,22 +22,17 @@ type Fingerprint struct {
 
 // Fingerprints returns a fingerprint for each session that has turns and is searched by default. It reads no text.
 func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
-	var fingerprints []Fingerprint
-	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		return tx.Each(ctx, `SELECT s.id, (
+	fingerprints, err := db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Fingerprint, error) {
+		return db.Collect(ctx, tx, `SELECT s.id, (
 				SELECT count(*) || ' ' || sum(m.id) || ' ' || total(octet_length(m.content))
 				FROM messages m WHERE m.session_id = s.id AND `+turnSQL+`)
 			FROM sessions s WHERE s.source IS NOT ? AND s.source IS NOT ? AND NOT {s.hidden}`,
-			[]any{toolSource, subagentSource}, func(rows *sql.Rows) error {
-				var s Fingerprint
-				err := rows.Scan((*db.Text)(&s.SessionID), (*db.Text)(&s.State))
-				if s.State != "" {
-					fingerprints = append(fingerprints, s)
-				}
-				return err
+			[]any{toolSource, subagentSource}, func(rows *sql.Rows) (f Fingerprint, err error) {
+				err = rows.Scan((*db.Text)(&f.SessionID), (*db.Text)(&f.State))
+				return f, err
 			})
 	})
-	return fingerprints, err
+	return slices.DeleteFunc(fingerprints, func(f Fingerprint) bool { return f.State == "" }), err
 }
 
 // Turns returns the turns of the user and the agent in one session, without those undone.
@@ -91,7 +88,8 @@ const (
 // Audiences returns, by id, the sessions that are not [Private].
 func (sdb *DB) Audiences(ctx context.Context) (map[string]Audience, error) {
 	audiences := map[string]Audience{}
-	direct, users := map[string]string{}, map[string]map[string]bool{} // each direct chat's source, and each source's users
+	direct := map[string]string{}                                // each direct chat's source
+	firstUser, several := map[string]string{}, map[string]bool{} // by source
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
 		const query = `SELECT s.id, s.source, {s.user_id}, {s.chat_type}, {s.session_key} FROM sessions s`
 		return tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
@@ -105,16 +103,14 @@ func (sdb *DB) Audiences(ctx context.Context) (map[string]Audience, error) {
 			case kind != "" && kind != "dm" && kind != "direct" && kind != "private":
 				audiences[id] = GroupChat
 			case user != "":
-				if users[source] == nil {
-					users[source] = map[string]bool{}
-				}
-				direct[id], users[source][user] = source, true
+				direct[id], firstUser[source] = source, cmp.Or(firstUser[source], user)
+				several[source] = several[source] || user != firstUser[source]
 			}
 			return err
 		})
 	})
 	for id, source := range direct {
-		if len(users[source]) > 1 {
+		if several[source] {
 			audiences[id] = SeveralUsers
 		}
 	}

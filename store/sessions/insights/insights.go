@@ -91,26 +91,26 @@ func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
 			Hintf("give 1 or more, such as 7, 30 or 365")
 	}
 	p.Now = conv.OrNow(p.Now)
-	in := Report{
+	report := Report{
 		Days: p.Days, Source: p.Source, Since: sessions.Time{Time: p.start()}, Until: sessions.Time{Time: p.Now.UTC()},
 		ByRole: map[string]int{}, Tools: map[string]int{}, Skills: map[string]SkillUse{},
 	}
 	var usages []sessionUsage
 	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
-		if usages, err = loadUsage(ctx, tx, in.Since.Time, p.Source); err != nil {
+		if usages, err = loadUsage(ctx, tx, report.Since.Time, p.Source); err != nil {
 			return err
 		}
 		ids := conv.Map(usages, func(u sessionUsage) string { return u.id })
 		if err := splitByModel(ctx, tx, usages, ids); err != nil {
 			return err
 		}
-		return countUses(ctx, tx, ids, &in)
+		return countUses(ctx, tx, ids, &report)
 	})
 	if err != nil {
 		return Report{}, err
 	}
-	in.sum(usages, p.Now.Location())
-	return in, nil
+	report.sum(usages, p.Now.Location())
+	return report, nil
 }
 
 // start returns when the period begins, which is never before the earliest time that can be stored.
@@ -122,38 +122,38 @@ func (p Period) start() time.Time {
 	return time.Unix(p.Now.Unix()-int64(p.Days)*day, 0).UTC()
 }
 
-func (in *Report) sum(usages []sessionUsage, zone *time.Location) {
+func (report *Report) sum(usages []sessionUsage, zone *time.Location) {
 	models, sources, days := map[string]ModelUse{}, map[string]SourceUse{}, map[string]DayUse{}
-	for _, b := range usages {
-		in.add(b.usage)
-		in.Messages += b.messages
-		in.ToolCalls += b.toolCalls
+	for _, u := range usages {
+		report.add(u.usage)
+		report.Messages += u.messages
+		report.ToolCalls += u.toolCalls
 
-		s := sources[b.source]
-		s.Source, s.Messages = b.source, s.Messages+b.messages
-		s.add(b.usage)
-		sources[b.source] = s
+		s := sources[u.source]
+		s.Source, s.Messages = u.source, s.Messages+u.messages
+		s.add(u.usage)
+		sources[u.source] = s
 
-		date := b.started.In(zone).Format(time.DateOnly)
+		date := u.started.In(zone).Format(time.DateOnly)
 		d := days[date]
-		d.Date, d.Messages = date, d.Messages+b.messages
-		d.add(b.usage)
+		d.Date, d.Messages = date, d.Messages+u.messages
+		d.add(u.usage)
 		days[date] = d
 
-		for model, part := range b.byModel() {
+		for model, part := range u.byModel() {
 			m := models[model]
 			m.Model = model
 			m.add(part)
 			models[model] = m
 		}
 	}
-	in.ByModel = sortedUses(models, func(a, b ModelUse) int {
+	report.ByModel = sortedUses(models, func(a, b ModelUse) int {
 		return cmp.Or(cmp.Compare(b.TotalTokens, a.TotalTokens), cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(a.Model, b.Model))
 	})
-	in.BySource = sortedUses(sources, func(a, b SourceUse) int {
+	report.BySource = sortedUses(sources, func(a, b SourceUse) int {
 		return cmp.Or(cmp.Compare(b.Sessions, a.Sessions), cmp.Compare(a.Source, b.Source))
 	})
-	in.ByDay = sortedUses(days, func(a, b DayUse) int { return cmp.Compare(a.Date, b.Date) })
+	report.ByDay = sortedUses(days, func(a, b DayUse) int { return cmp.Compare(a.Date, b.Date) })
 }
 
 // sortedUses never returns nil, so that an empty list is not null in JSON.
@@ -162,17 +162,17 @@ func sortedUses[T any](uses map[string]T, compare func(a, b T) int) []T {
 }
 
 // add counts one more session.
-func (c *Consumption) add(ch usage) {
+func (c *Consumption) add(u usage) {
 	c.Sessions++
-	c.InputTokens += ch.tokens[0]
-	c.OutputTokens += ch.tokens[1]
-	c.CacheReadTokens += ch.tokens[2]
-	c.CacheWriteTokens += ch.tokens[3]
+	c.InputTokens += u.tokens[0]
+	c.OutputTokens += u.tokens[1]
+	c.CacheReadTokens += u.tokens[2]
+	c.CacheWriteTokens += u.tokens[3]
 	c.TotalTokens = c.InputTokens + c.OutputTokens + c.CacheReadTokens + c.CacheWriteTokens
-	if !ch.priced {
+	if !u.priced {
 		return
 	}
-	total := ch.usd
+	total := u.usd
 	if c.CostUSD != nil {
 		total += *c.CostUSD
 	}

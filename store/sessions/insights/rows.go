@@ -71,19 +71,19 @@ func (c *usageColumns) appendDest(dest ...any) []any {
 }
 
 func (c *usageColumns) usage() usage {
-	var ch usage
+	var u usage
 	for i, n := range c.tokens {
-		ch.tokens[i] = int(n.value)
+		u.tokens[i] = int(n.value)
 	}
 	// Hermes stores an estimate of 0 for a model that it has no price for, so only the status can say free.
 	free := c.status == "included" || c.estimated.known && (c.status == "estimated" || c.status == "actual")
 	switch {
 	case c.actual.known:
-		ch.usd, ch.priced = c.actual.value, true
+		u.usd, u.priced = c.actual.value, true
 	case c.estimated.value > 0 || free:
-		ch.usd, ch.priced = c.estimated.value, true
+		u.usd, u.priced = c.estimated.value, true
 	}
-	return ch
+	return u
 }
 
 // loadUsage returns the sessions started since a time, from one source or, if that is empty, from all.
@@ -93,15 +93,15 @@ func loadUsage(ctx context.Context, tx *db.Tx, since time.Time, source string) (
 		{s.input_tokens}, {s.output_tokens}, {s.cache_read_tokens}, {s.cache_write_tokens},
 		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?`,
 		[]any{conv.Seconds(since)}, func(rows *sql.Rows) error {
-			var b sessionUsage
+			var s sessionUsage
 			var messages, toolCalls amount
 			var c usageColumns
-			err := rows.Scan(c.appendDest((*db.Text)(&b.id), (*db.Text)(&b.source), (*db.Text)(&b.model), &b.started, &messages, &toolCalls)...)
-			b.source, b.model = cmp.Or(b.source, unnamed), cmp.Or(b.model, unnamed)
-			b.usage, b.messages, b.toolCalls = c.usage(), int(messages.value), int(toolCalls.value)
+			err := rows.Scan(c.appendDest((*db.Text)(&s.id), (*db.Text)(&s.source), (*db.Text)(&s.model), &s.started, &messages, &toolCalls)...)
+			s.source, s.model = cmp.Or(s.source, unnamed), cmp.Or(s.model, unnamed)
+			s.usage, s.messages, s.toolCalls = c.usage(), int(messages.value), int(toolCalls.value)
 			// SQLite ranks any text above any number, so a time stored as text has not been compared yet.
-			if !b.started.Before(since) && (source == "" || source == b.source) {
-				usages = append(usages, b)
+			if !s.started.Before(since) && (source == "" || source == s.source) {
+				usages = append(usages, s)
 			}
 			return err
 		})
@@ -126,8 +126,8 @@ func splitByModel(ctx context.Context, tx *db.Tx, usages []sessionUsage, ids []s
 			if err := rows.Scan(c.appendDest(&i, &name)...); err != nil {
 				return err
 			}
-			if b := &usages[i]; name != "" && string(name) != b.model {
-				b.others = append(b.others, modelUsage{c.usage(), string(name)})
+			if s := &usages[i]; name != "" && string(name) != s.model {
+				s.others = append(s.others, modelUsage{c.usage(), string(name)})
 			}
 			return nil
 		})
@@ -135,63 +135,63 @@ func splitByModel(ctx context.Context, tx *db.Tx, usages []sessionUsage, ids []s
 
 // byModel splits a session's usage by model. The parts always add up to the session's totals: each other model is
 // capped at what remains, and the session's own model gets the rest.
-func (b sessionUsage) byModel() iter.Seq2[string, usage] {
+func (s sessionUsage) byModel() iter.Seq2[string, usage] {
 	const epsilon = 1e-9 // rounding error from subtracting prices
 	return func(yield func(string, usage) bool) {
-		rest := b.usage
-		for _, part := range b.others {
+		rest := s.usage
+		for _, part := range s.others {
 			for i := range part.tokens {
 				part.tokens[i] = min(part.tokens[i], rest.tokens[i])
 				rest.tokens[i] -= part.tokens[i]
 			}
-			part.usd, part.priced = min(part.usd, rest.usd), part.priced && b.priced
+			part.usd, part.priced = min(part.usd, rest.usd), part.priced && s.priced
 			rest.usd -= part.usd
 			if !yield(part.model, part.usage) {
 				return
 			}
 		}
-		if b.usd > 0 && rest.usd < epsilon {
+		if s.usd > 0 && rest.usd < epsilon {
 			rest.priced = false // other models account for all that is known
 		}
-		if len(b.others) == 0 || rest.tokens != [4]int{} || rest.usd >= epsilon {
-			yield(b.model, rest)
+		if len(s.others) == 0 || rest.tokens != [4]int{} || rest.usd >= epsilon {
+			yield(s.model, rest)
 		}
 	}
 }
 
 // countUses counts the roles, tools and skills in the messages of some sessions. Some stores name a tool only in the
 // call and some only in the result, so the larger count is used, as in Hermes.
-func countUses(ctx context.Context, tx *db.Tx, ids []string, in *Report) error {
+func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) error {
 	results := map[string]int{}
 	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN {m.tool_calls} END
 		FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value`,
 		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 			var role, detail db.Text
 			err := rows.Scan(&role, &detail)
-			in.ByRole[string(role)]++
+			report.ByRole[string(role)]++
 			switch {
 			case detail == "":
 			case role == sessions.Tool:
 				results[string(detail)]++
 			default:
 				for _, call := range sessions.DecodeToolCalls(string(detail)) {
-					in.countCall(call)
+					report.countCall(call)
 				}
 			}
 			return err
 		})
 	for name, n := range results {
-		in.Tools[name] = max(in.Tools[name], n)
+		report.Tools[name] = max(report.Tools[name], n)
 	}
 	return err
 }
 
 // countCall leaves out a flat call, as Hermes does: its tool is counted by its result.
-func (in *Report) countCall(call sessions.ToolCall) {
+func (report *Report) countCall(call sessions.ToolCall) {
 	if call.Flat || call.Name == "" {
 		return
 	}
-	in.Tools[call.Name]++
+	report.Tools[call.Name]++
 	if call.Name != "skill_view" && call.Name != "skill_manage" {
 		return
 	}
@@ -199,11 +199,11 @@ func (in *Report) countCall(call sessions.ToolCall) {
 	if json.Unmarshal([]byte(call.Arguments), &skill) != nil || strings.TrimSpace(skill.Name) == "" {
 		return
 	}
-	use := in.Skills[skill.Name]
+	use := report.Skills[skill.Name]
 	if call.Name == "skill_view" {
 		use.Views++
 	} else {
 		use.Edits++
 	}
-	in.Skills[skill.Name] = use
+	report.Skills[skill.Name] = use
 }

@@ -9,7 +9,6 @@ import (
 
 	"cairn/store/sessions"
 	"cairn/store/sessions/internal/chain"
-	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -42,37 +41,26 @@ var gatewayRecords = []struct {
 		FROM gateway_routing) WHERE id` + db.InList, true},
 }
 
-// workInProgress finds the sessions in which the agent is working at the time ?1.
-var workInProgress = []struct {
-	table, query string
-	reason       Reason
-}{
-	{"session_admissions", "SELECT target_session_id FROM session_admissions WHERE status != 'terminal'", sparedLease},
-	{"worker_executions", "SELECT session_id FROM worker_executions WHERE status != 'terminal'", sparedLease},
-	{"session_turn_leases", "SELECT conversation_id FROM session_turn_leases WHERE expires_at > ?1", sparedLease},
-	{"compression_locks", "SELECT session_id FROM compression_locks WHERE expires_at > ?1", sparedLock},
-}
-
 // loadClaims returns the claims on the sessions at the time now. The result may include other sessions too.
 func loadClaims(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (claims, error) {
 	found, err := unknownReferences(ctx, tx, ids)
 	if err != nil {
 		return nil, err
 	}
-	for _, work := range workInProgress {
-		if !tx.Schema.Has(work.table) {
-			continue
-		}
-		held, err := tx.Strings(ctx, work.query, conv.Seconds(now))
-		if err == nil && work.reason == sparedLease { // a turn names the first segment, and covers them all
-			held, err = chain.WithContinuations(ctx, tx, held)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range held {
-			found[id] = claim{reason: work.reason}
-		}
+	work, err := chain.LoadWork(ctx, tx, now)
+	if err != nil {
+		return nil, err
+	}
+	// A turn names the first segment, and covers them all.
+	inTurn, err := chain.WithContinuations(ctx, tx, slices.Concat(work.Admitted, work.Leased))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range inTurn {
+		found[id] = claim{reason: sparedLease}
+	}
+	for _, id := range work.Compressing {
+		found[id] = claim{reason: sparedLock}
 	}
 	for _, record := range gatewayRecords {
 		if !tx.Schema.Has(record.table) || record.needsGateway && !chain.HasGateway(tx.Schema) {

@@ -181,11 +181,8 @@ type relations struct {
 
 // loadRelations returns every session, oldest first.
 func loadRelations(ctx context.Context, tx *db.Tx) ([]relations, error) {
-	query := `SELECT s.id, s.started_at, iif(` + chain.ContinuesSQL(
-		tx.Schema,
-	) + `, p.id, NULL), ` + db.ConfigValue(
-		string(sessions.Delegate),
-	) + `, p.id
+	continues, delegator := chain.ContinuesSQL(tx.Schema), db.ConfigValue(string(sessions.Delegate))
+	query := `SELECT s.id, s.started_at, iif(` + continues + `, p.id, NULL), ` + delegator + `, p.id
 		FROM sessions s LEFT JOIN sessions p ON p.id = {s.parent_session_id}
 		WHERE typeof(s.id) = 'text' ORDER BY s.started_at, s.id`
 	return db.Collect(ctx, tx, query, nil, func(rows *sql.Rows) (k relations, _ error) {

@@ -121,17 +121,11 @@ var messageBytes = "coalesce(octet_length({m." + strings.Join([]string{
 
 // measure fills in c for a store of the given size.
 func (c *Breakdown) measure(ctx context.Context, tx *db.Tx, size db.Size) error {
-	if err := c.measureText(ctx, tx); err != nil {
-		return err
-	}
 	err := tx.Row(ctx, `SELECT coalesce(sum((SELECT pgsize FROM dbstat d WHERE d.name = o.name AND aggregate = 1)), 0)
 		FROM sqlite_master o WHERE o.rootpage > 0 AND (o.type = 'index' OR o.name GLOB 'messages_fts*')`, nil, &c.Indexes)
-	c.FreePages = size.Free
-	c.Other = max(0, size.Total-c.Indexes-c.ToolOutput-c.Messages-c.Prompts-c.FreePages)
-	return err
-}
-
-func (c *Breakdown) measureText(ctx context.Context, tx *db.Tx) error {
+	if err != nil {
+		return err
+	}
 	if tx.Schema.Has("system_prompts") {
 		if err := tx.Row(ctx, "SELECT coalesce(sum(octet_length(prompt)), 0) FROM system_prompts", nil, &c.Prompts); err != nil {
 			return err
@@ -142,7 +136,7 @@ func (c *Breakdown) measureText(ctx context.Context, tx *db.Tx) error {
 		FROM messages m LEFT JOIN sessions s ON s.id = m.session_id GROUP BY m.session_id
 		UNION ALL
 		SELECT coalesce(s.source, 'unknown'), 0, 0, coalesce(octet_length({s.system_prompt}), 0) FROM sessions s`
-	return tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
+	err = tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
 		var source string
 		var tools, messages, prompt int64
 		err := rows.Scan(&source, &tools, &messages, &prompt)
@@ -152,6 +146,9 @@ func (c *Breakdown) measureText(ctx context.Context, tx *db.Tx) error {
 		c.Sources[source] += tools + messages + prompt
 		return err
 	})
+	c.FreePages = size.Free
+	c.Other = max(0, size.Total-c.Indexes-c.ToolOutput-c.Messages-c.Prompts-c.FreePages)
+	return err
 }
 
 // EraseLeftovers removes the text of deleted rows from the store's indexes, unused pages and write-ahead log.

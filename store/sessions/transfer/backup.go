@@ -55,10 +55,13 @@ func maskCopy(ctx context.Context, tx *db.Tx, mask Masker) (masked int, err erro
 		return 0, err
 	}
 	// Hermes builds the CJK index again when it is missing. The other tables are parts of a retired index.
-	err = execEach(ctx, tx, `SELECT printf('DROP TRIGGER "%w"', name) FROM sqlite_master WHERE type = 'trigger'
+	drops, err := tx.Strings(ctx, `SELECT printf('DROP TRIGGER "%w"', name) FROM sqlite_master WHERE type = 'trigger'
 		UNION ALL SELECT printf('DROP TABLE "%w"', name) FROM sqlite_master
 		WHERE type = 'table' AND (name = ? OR name GLOB 'fts_*_trash_*')`, cjkIndex)
 	if err != nil {
+		return 0, err
+	}
+	if err := tx.Exec(ctx, script(drops)); err != nil {
 		return 0, err
 	}
 	// Any other full-text index has its own copy of the text masked, and is rebuilt from that.
@@ -77,19 +80,11 @@ func maskCopy(ctx context.Context, tx *db.Tx, mask Masker) (masked int, err erro
 	if err := rebuildIndexes(ctx, tx, short); err != nil {
 		return 0, err
 	}
-	return masked, tx.Exec(ctx, strings.Join(append(triggers, "SELECT 1"), ";\n"))
+	return masked, tx.Exec(ctx, script(triggers))
 }
 
-// execEach runs the statements that a query gives.
-func execEach(ctx context.Context, tx *db.Tx, query string, args ...any) error {
-	statements, err := tx.Strings(ctx, query, args...)
-	for _, statement := range statements {
-		if err == nil {
-			err = tx.Exec(ctx, statement)
-		}
-	}
-	return err
-}
+// script joins statements into one text, which is valid even if there are none.
+func script(statements []string) string { return strings.Join(append(statements, "SELECT 1"), ";\n") }
 
 // maskTable masks the texts and blobs of a table, known to cairn or not.
 func maskTable(ctx context.Context, tx *db.Tx, table string, mask Masker) (masked int, err error) {

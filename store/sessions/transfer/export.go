@@ -85,11 +85,6 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 	if err != nil {
 		return Exported{}, err
 	}
-	if o.Format == Markdown {
-		if ids, err = latestSegments(ctx, sdb, ids); err != nil {
-			return Exported{}, err
-		}
-	}
 	for i, id := range ids {
 		o.Progress.Report(i, len(ids), "writing sessions")
 		if err := write(ctx, id); err != nil {
@@ -116,8 +111,20 @@ func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []st
 		}
 	}
 	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]string, error) {
-		return tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
+		ids, err := tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
 			jsonl.LastActiveSQL+" DESC, s.started_at DESC, s.id DESC", o.IDs == nil, db.JSONList(o.IDs))
+		if err != nil || o.Format != Markdown {
+			return ids, err
+		}
+		var latest []string // a document holds a whole conversation, so only its latest segment is listed
+		for _, id := range ids {
+			if tip, err := chain.Tip(ctx, tx, id); err != nil {
+				return nil, err
+			} else if tip == id {
+				latest = append(latest, id)
+			}
+		}
+		return latest, nil
 	})
 }
 

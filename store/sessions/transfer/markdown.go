@@ -9,29 +9,12 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
-	"cairn/store/sessions/internal/chain"
-	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/jsonl"
 	"cairn/store/sys/lazy"
 )
 
 // markdownWriter writes conversations as Markdown, with the output and masking of an exporter.
 type markdownWriter struct{ *jsonl.Exporter }
-
-// latestSegments returns those of the sessions that no other continues.
-func latestSegments(ctx context.Context, sdb *sessions.DB, ids []string) (latest []string, err error) {
-	err = sdb.Read(ctx, func(tx *db.Tx) error {
-		for _, id := range ids {
-			if tip, err := chain.Tip(ctx, tx, id); err != nil && !store.Is(err, store.NotFound) {
-				return err
-			} else if tip == id {
-				latest = append(latest, id)
-			}
-		}
-		return nil
-	})
-	return latest, err
-}
 
 // document writes as Markdown the conversation of which id is the latest segment.
 func (e markdownWriter) document(ctx context.Context, sdb *sessions.DB, id string) error {

@@ -219,17 +219,20 @@ func (f trashFile) eachLine(ctx context.Context, fn func(s savedSession, line []
 }
 
 // copyLines writes the lines of the sessions that wanted accepts.
-func (f trashFile) copyLines(ctx context.Context, w io.Writer, wanted func(savedSession) bool) error {
+func (f trashFile) copyLines(ctx context.Context, w io.Writer, wanted selector) error {
 	return f.eachLine(ctx, func(s savedSession, line []byte) (err error) {
-		if wanted(s) {
+		if wanted(f, s) {
 			_, err = w.Write(line)
 		}
 		return err
 	})
 }
 
+// selector chooses sessions in the files of the trash.
+type selector func(trashFile, savedSession) bool
+
 // drop removes from the trash the sessions for which remove is true. The caller holds the trash's lock.
-func drop(ctx context.Context, trash []trashFile, remove func(trashFile, savedSession) bool) error {
+func drop(ctx context.Context, trash []trashFile, remove selector) error {
 	stays := map[string]bool{}
 	for _, f := range trash {
 		for _, s := range f.Sessions {
@@ -250,7 +253,7 @@ func drop(ctx context.Context, trash []trashFile, remove func(trashFile, savedSe
 			err = files.Remove(f.path)
 		case len(header.Sessions) < len(f.Sessions):
 			err = writeFile(f.path, header, func(w io.Writer) error {
-				return f.copyLines(ctx, w, func(s savedSession) bool { return !remove(f, s) })
+				return f.copyLines(ctx, w, func(f trashFile, s savedSession) bool { return !remove(f, s) })
 			})
 		}
 		if err != nil {

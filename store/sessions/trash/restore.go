@@ -37,11 +37,11 @@ func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress stor
 		if err != nil {
 			return err
 		}
-		wanted := func(f trashFile, s savedSession) bool { return chosen[f.path][s.Conversation] }
+		wanted := func(f trashFile, s savedSession) bool { return slices.Contains(chosen[f.path], s.Conversation) }
 		lines, release, err := jsonl.Spool(func(w io.Writer) (err error) {
 			for _, f := range files {
 				if chosen[f.path] != nil && err == nil {
-					err = f.copyLines(ctx, w, func(s savedSession) bool { return wanted(f, s) })
+					err = f.copyLines(ctx, w, wanted)
 				}
 			}
 			return err
@@ -86,7 +86,7 @@ func Restore(ctx context.Context, sdb *sessions.DB, refs []string, progress stor
 }
 
 // markKept marks the sessions that wanted accepts as more complete than their copies in the store.
-func markKept(ctx context.Context, files []trashFile, wanted func(trashFile, savedSession) bool) (err error) {
+func markKept(ctx context.Context, files []trashFile, wanted selector) (err error) {
 	for _, f := range files {
 		changed := false
 		for i, s := range f.Sessions {
@@ -96,7 +96,7 @@ func markKept(ctx context.Context, files []trashFile, wanted func(trashFile, sav
 		}
 		if changed {
 			err = errors.Join(err, writeFile(f.path, f.fileHeader, func(w io.Writer) error {
-				return f.copyLines(ctx, w, func(savedSession) bool { return true })
+				return f.copyLines(ctx, w, func(trashFile, savedSession) bool { return true })
 			}))
 		}
 	}
@@ -134,13 +134,13 @@ func bestCopies(files []trashFile) map[string]*savedCopy {
 }
 
 // choose returns the conversations that refs name, by the path of the file that holds each.
-func choose(files []trashFile, refs []string) (map[string]map[string]bool, error) {
+func choose(files []trashFile, refs []string) (map[string][]string, error) {
 	places := bestCopies(files)
 	var unreadable error
 	for _, f := range files {
 		unreadable = cmp.Or(unreadable, f.err)
 	}
-	chosen := map[string]map[string]bool{}
+	chosen := map[string][]string{}
 	for _, ref := range refs {
 		if ref = strings.TrimSpace(ref); ref == "" {
 			return nil, store.Errorf(store.BadArguments, "the id is empty").Hintf("choose one from `cairn sessions trash`")
@@ -162,10 +162,7 @@ func choose(files []trashFile, refs []string) (map[string]map[string]bool, error
 					Hintf("`cairn sessions trash` lists what was deleted in the last %d days", Days)))
 			}
 		}
-		if chosen[found.path] == nil {
-			chosen[found.path] = map[string]bool{}
-		}
-		chosen[found.path][found.conversation] = true
+		chosen[found.path] = append(chosen[found.path], found.conversation)
 	}
 	return chosen, nil
 }
@@ -173,13 +170,7 @@ func choose(files []trashFile, refs []string) (map[string]map[string]bool, error
 // checkIDsFree fails with Conflict if a conversation is in the store already, or another session has one of its ids. It
 // lets through what an interrupted restore left: sessions that began at the same moment as those in the trash, in a
 // conversation that still lacks something.
-func checkIDsFree(
-	ctx context.Context,
-	sdb *sessions.DB,
-	files []trashFile,
-	wanted func(trashFile, savedSession) bool,
-	entries []jsonl.Entry,
-) error {
+func checkIDsFree(ctx context.Context, sdb *sessions.DB, files []trashFile, wanted selector, entries []jsonl.Entry) error {
 	taken := func(id string) error {
 		return store.Errorf(store.Conflict, "the store already has a session %s, so nothing was restored", id).
 			Hintf("the deleted copy stays in the trash; `cairn sessions show %s` shows the one in the store", id)

@@ -264,17 +264,12 @@ func findText(ctx context.Context, files []trashFile, needle string) (found []Se
 }
 
 // DeletedWith returns the sessions in the trash that were deleted together with id, if it is there.
-func DeletedWith(sdb *sessions.DB, id string) (found []Session) {
+func DeletedWith(sdb *sessions.DB, id string) []Session {
 	files, _ := readFiles(sdb) // a trash that cannot be read is reported when it is listed
 	for _, f := range files {
 		if i := slices.IndexFunc(f.Sessions, func(s savedSession) bool { return s.ID == id }); i >= 0 {
-			for _, s := range f.Sessions {
-				if s.Conversation == f.Sessions[i].Conversation {
-					found = append(found, f.session(s))
-				}
-			}
-			break
+			return slices.DeleteFunc(conv.Map(f.Sessions, f.session), func(s Session) bool { return s.Conversation != f.Sessions[i].Conversation })
 		}
 	}
-	return found
+	return nil
 }

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -85,4 +87,22 @@ func BrokenChats(ctx context.Context, tx *db.Tx) (ids []string, err error) {
 		}
 	}
 	return ids, err
+}
+
+// Work lists the sessions in which Hermes has recorded work in progress. Leases and locks expire; admissions do not.
+type Work struct{ Admitted, Leased, Compressing []string }
+
+// LoadWork returns the work in progress at the time now.
+func LoadWork(ctx context.Context, tx *db.Tx, now time.Time) (w Work, err error) {
+	load := func(table, column, condition string) (ids []string) {
+		if err == nil && tx.Schema.Has(table) {
+			ids, err = tx.Strings(ctx, "SELECT "+column+" FROM "+table+" WHERE "+condition, conv.Seconds(now))
+		}
+		return ids
+	}
+	const unfinished, unexpired = "status != 'terminal'", "expires_at > ?1"
+	w.Admitted = append(load("session_admissions", "target_session_id", unfinished), load("worker_executions", "session_id", unfinished)...)
+	w.Leased = load("session_turn_leases", "conversation_id", unexpired)
+	w.Compressing = load("compression_locks", "session_id", unexpired)
+	return w, err
 }

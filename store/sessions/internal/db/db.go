@@ -163,15 +163,7 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 // tryCheckpoint checkpoints and truncates the write-ahead log without waiting; on failure, [DB.Version] retries. If a
 // log stayed and a backup were moved into the file's place, SQLite would apply the log to the backup.
 func (db *DB) tryCheckpoint(ctx context.Context, f *file) {
-	conn, err := f.writer.Conn(ctx)
-	if err != nil {
-		return
-	}
-	defer conn.Close()
-	if _, err = conn.ExecContext(ctx, busyTimeout(0)); err == nil {
-		err = checkpoint(ctx, conn)
-		_, _ = conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) // only a broken connection refuses
-	}
+	err := db.withWriter(ctx, f, 0, func(conn *sql.Conn) error { return checkpoint(ctx, conn) })
 	db.walPending.Store(err != nil)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/conv"
@@ -98,6 +99,13 @@ func (tx *Tx) IDList(ctx context.Context, query string, args ...any) ([]int64, e
 	var ids []int64
 	err = json.Unmarshal([]byte(list), &ids)
 	return ids, err
+}
+
+// SortedIDs is [Tx.IDList] in ascending order, with each id once.
+func (tx *Tx) SortedIDs(ctx context.Context, query string, args ...any) ([]int64, error) {
+	ids, err := tx.IDList(ctx, query, args...)
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }
 
 // HasMeta reports whether state_meta has the key.

@@ -173,21 +173,20 @@ func (db *DB) VacuumShared(ctx context.Context) error {
 	if f == nil {
 		return db.explain(ctx, err)
 	}
-	conn, err := f.writer.Conn(ctx)
-	if err != nil {
-		return db.explain(ctx, err)
-	}
-	defer conn.Close()
-	defer db.markWriting()()
+	var checkpointErr error
 	// The checkpoint keeps the agent from writing while it waits for readers, so the wait is short.
-	defer conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses
-	if _, err := conn.ExecContext(ctx, busyTimeout(db.readWait)+"; VACUUM"); err != nil {
-		return db.explain(ctx, err)
+	err = db.withWriter(ctx, f, db.readWait, func(conn *sql.Conn) (err error) {
+		defer db.markWriting()()
+		if _, err = conn.ExecContext(ctx, "VACUUM"); err == nil {
+			checkpointErr = checkpoint(ctx, conn)
+		}
+		return err
+	})
+	if checkpointErr != nil {
+		return store.Errorf(store.Busy, "state.db-wal could not be emptied (%w)", checkpointErr).
+			Hintf("stop the agent, then run `cairn sessions shrink`")
 	}
-	if err := checkpoint(ctx, conn); err != nil {
-		return store.Errorf(store.Busy, "state.db-wal could not be emptied (%w)", err).Hintf("stop the agent, then run `cairn sessions shrink`")
-	}
-	return nil
+	return db.explain(ctx, err)
 }
 
 // CopyTo writes a snapshot of the store to a new private file at path, runs edit on the copy, and vacuums it. It fails

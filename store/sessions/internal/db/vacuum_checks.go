@@ -58,25 +58,25 @@ type Size struct {
 
 // Size measures the store.
 func (tx *Tx) Size(ctx context.Context) (Size, error) {
-	var e Size
+	var size Size
 	for _, index := range SearchIndexes {
 		if !tx.Schema.Has(index) || !tx.Schema.Has(index+"_data") {
 			continue
 		}
 		var bytes int64
 		if err := tx.Row(ctx, "SELECT coalesce(sum(length(block)), 0) FROM "+index+"_data", nil, &bytes); err != nil {
-			return e, err
+			return size, err
 		}
-		e.Indexes, e.merged = append(e.Indexes, index), e.merged+bytes
+		size.Indexes, size.merged = append(size.Indexes, index), size.merged+bytes
 	}
 	err := tx.Row(ctx, `SELECT page_count * page_size, freelist_count * page_size
-		FROM pragma_page_count, pragma_page_size, pragma_freelist_count`, nil, &e.Total, &e.Free)
-	return e, err
+		FROM pragma_page_count, pragma_page_size, pragma_freelist_count`, nil, &size.Total, &size.Free)
+	return size, err
 }
 
 // CheckDiskSpace fails with Unavailable if a vacuum could fill a disk. A disk that cannot be measured passes, since
 // SQLite undoes a vacuum that runs out of room.
-func (db *DB) CheckDiskSpace(e Size) error {
+func (db *DB) CheckDiskSpace(size Size) error {
 	path, err := filepath.EvalSymlinks(db.Path)
 	if err != nil {
 		return err
@@ -87,8 +87,8 @@ func (db *DB) CheckDiskSpace(e Size) error {
 
 	// SQLite builds a copy in its temporary folder, then writes it back through the log or journal. Before
 	// that, the merged indexes lengthen the file by what its free pages cannot hold.
-	copied := e.Total - e.Free
-	needed := e.Total + max(0, e.merged-e.Free)
+	copied := size.Total - size.Free
+	needed := size.Total + max(0, size.merged-size.Free)
 	if home.ID == scratch.ID {
 		needed += copied
 	}

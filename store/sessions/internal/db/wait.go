@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 
@@ -39,25 +40,32 @@ func (db *DB) withWriteLock(ctx context.Context, f *file, fn func(*Tx) error) er
 
 // tryWriteLock is one attempt of [DB.withWriteLock].
 func (db *DB) tryWriteLock(ctx context.Context, f *file, fn func(*Tx) error) error {
+	return db.withWriter(ctx, f, lockSlice, func(conn *sql.Conn) error {
+		if err := prepareWriter(ctx, conn); err != nil {
+			return err
+		}
+		return f.transact(ctx, conn, func(tx *Tx) error {
+			// Without a write-ahead log, the commit has readers to wait for.
+			if err := tx.Exec(ctx, busyTimeout(db.writeWait)); err != nil {
+				return err
+			}
+			return fn(tx)
+		})
+	})
+}
+
+// withWriter runs fn on the writing connection, whose busy timeout is wait until fn returns.
+func (db *DB) withWriter(ctx context.Context, f *file, wait time.Duration, fn func(*sql.Conn) error) error {
 	conn, err := f.writer.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, busyTimeout(lockSlice)); err != nil {
-		return err
-	}
 	defer conn.ExecContext(context.WithoutCancel(ctx), busyTimeout(db.writeWait)) //nolint:errcheck // only a broken connection refuses
-	if err := prepareWriter(ctx, conn); err != nil {
+	if _, err := conn.ExecContext(ctx, busyTimeout(wait)); err != nil {
 		return err
 	}
-	return f.transact(ctx, conn, func(tx *Tx) error {
-		// Without a write-ahead log, the commit has readers to wait for.
-		if err := tx.Exec(ctx, busyTimeout(db.writeWait)); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
+	return fn(conn)
 }
 
 func busyTimeout(d time.Duration) string {

@@ -3,12 +3,12 @@
 package fts
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/rank"
 )
 
@@ -28,17 +28,12 @@ type Clause struct {
 // Expr is a query. It matches a message when one of its clauses does, so an empty one matches nothing.
 type Expr []Clause
 
-// Wanted yields the terms that e looks for, which leaves out those after a NOT.
-func (e Expr) Wanted() iter.Seq[Term] {
-	return func(yield func(Term) bool) {
-		for _, clause := range e {
-			for _, term := range clause.All {
-				if !yield(term) {
-					return
-				}
-			}
-		}
+// Wanted returns the terms that e looks for, which leaves out those after a NOT.
+func (e Expr) Wanted() (terms []Term) {
+	for _, clause := range e {
+		terms = append(terms, clause.All...)
 	}
+	return terms
 }
 
 // Wants reports whether e looks for a term that passes the test.
@@ -76,26 +71,15 @@ func (e Expr) Words() string {
 	clauses := make([]string, len(e))
 	for i, clause := range e {
 		clauses[i] = "(" + words(clause.All) + ")"
-		if len(clause.None) == 0 {
-			continue
-		}
 		// One NOT over a list of ORs stays shallow; a chain of NOTs would pass FTS5's limit on depth.
-		unwanted := make([]string, len(clause.None))
-		for j, terms := range clause.None {
-			unwanted[j] = words(terms)
+		if len(clause.None) > 0 {
+			clauses[i] += " NOT (" + strings.Join(conv.Map(clause.None, words), " OR ") + ")"
 		}
-		clauses[i] += " NOT (" + strings.Join(unwanted, " OR ") + ")"
 	}
 	return strings.Join(clauses, " OR ")
 }
 
-func words(terms []Term) string {
-	phrases := make([]string, len(terms))
-	for i, term := range terms {
-		phrases[i] = term.Words()
-	}
-	return strings.Join(phrases, " ")
-}
+func words(terms []Term) string { return strings.Join(conv.Map(terms, Term.Words), " ") }
 
 // Words writes t for MATCH on a word index.
 func (t Term) Words() string {
@@ -125,10 +109,7 @@ func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
 			if (loose && !term.Substring) || (term.Short() && !known) {
 				continue
 			}
-			phrases := []string{quote(term.Text)}
-			for _, trigram := range trigrams {
-				phrases = append(phrases, quote(trigram))
-			}
+			phrases := conv.Map(append([]string{term.Text}, trigrams...), quote)
 			parts = append(parts, "("+strings.Join(phrases, " OR ")+")")
 		}
 		if len(parts) == 0 {

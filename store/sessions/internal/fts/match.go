@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"cairn/store/sessions/internal/conv"
 )
 
 // Matcher evaluates a query in Go, folding case and accents as the word index does. The zero value matches nothing. It
@@ -24,10 +26,7 @@ type compiledClause struct {
 func (e Expr) Matcher() Matcher {
 	var m Matcher
 	for _, clause := range e {
-		compiled := compiledClause{all: compileAll(clause.All)}
-		for _, terms := range clause.None {
-			compiled.none = append(compiled.none, compileAll(terms))
-		}
+		compiled := compiledClause{all: compileAll(clause.All), none: conv.Map(clause.None, compileAll)}
 		m.clauses = append(m.clauses, compiled)
 		m.wanted = append(m.wanted, compiled.all...)
 	}
@@ -62,7 +61,7 @@ func (m Matcher) Matches(fields ...string) bool {
 }
 
 // Ranges returns the start and end, in bytes, of each match of a wanted term in s. They are in
-// order, and matches that overlap or touch are one range.
+// order, and matches that overlap or touch are one range. Terms after a NOT do not match.
 func (m Matcher) Ranges(s string) [][2]int {
 	var found [][2]int
 	for _, p := range m.wanted {
@@ -80,6 +79,17 @@ func (m Matcher) Ranges(s string) [][2]int {
 		}
 	}
 	return merged
+}
+
+// Mark returns s with each match replaced by what mark makes of it.
+func (m Matcher) Mark(s string, mark func(match string) string) string {
+	var b strings.Builder
+	done := 0
+	for _, r := range m.Ranges(s) {
+		b.WriteString(s[done:r[0]] + mark(s[r[0]:r[1]]))
+		done = r[1]
+	}
+	return b.String() + s[done:]
 }
 
 const (

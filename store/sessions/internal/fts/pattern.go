@@ -123,14 +123,7 @@ func (p pattern) matchAt(s string, start int) (int, bool) {
 
 // skip returns the end of the run of characters from i that pass the test.
 func skip(s string, i int, test func(rune) bool) int {
-	for i < len(s) {
-		r, size := utf8.DecodeRuneInString(s[i:])
-		if !test(r) {
-			break
-		}
-		i += size
-	}
-	return i
+	return len(s) - len(strings.TrimLeftFunc(s[i:], test))
 }
 
 // fold maps a character to the one that FTS5's unicode61 tokenizer indexes for it: lower case, and

@@ -43,10 +43,8 @@ func (r Imported) Err() error {
 		return nil
 	}
 	const shown = 5
-	reasons := conv.Map(
-		r.BadLines[:min(len(r.BadLines), shown)],
-		func(bad BadLine) string { return fmt.Sprint("line ", bad.Line, " ", bad.Reason) },
-	)
+	first := r.BadLines[:min(len(r.BadLines), shown)]
+	reasons := conv.Map(first, func(bad BadLine) string { return fmt.Sprint("line ", bad.Line, " ", bad.Reason) })
 	if more := len(r.BadLines) - shown; more > 0 {
 		reasons = append(reasons, fmt.Sprintf("and %d more", more))
 	}

@@ -211,7 +211,7 @@ type Entry struct {
 	Messages   int
 }
 
-// Index is the result of the first skip an export.
+// Index is the result of the first pass over an export.
 type Index struct {
 	Entries      []Entry
 	Bad          []BadLine
@@ -261,8 +261,7 @@ func splitAtCR(line []byte) iter.Seq[[]byte] {
 	return bytes.SplitAfterSeq(line, []byte("\r"))
 }
 
-// trimLine removes the byte order marks and white space that editors and shells put around a line, and makes it valid
-// UTF-8.
+// trimLine removes the byte order marks and white space that editors and shells put around a line.
 func trimLine(line []byte) []byte {
 	return bytes.Trim(line, "\ufeff\x1a \t\r\n\u00a0")
 }

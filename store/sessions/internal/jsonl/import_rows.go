@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/trigram"
 )
@@ -122,10 +123,8 @@ func (im *Importer) flush(ctx context.Context, tx *db.Tx) error {
 // that has no column is counted as lost.
 func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ...row) error {
 	columns := im.tables.columns[table]
-	names, has := make([]string, len(columns)), make(map[string]bool, len(columns))
-	for i, c := range columns {
-		names[i], has[c.name] = db.QuoteName(c.name), true
-	}
+	names := conv.Map(columns, func(c tableColumn) string { return c.name })
+	has, quoted := conv.Set(names), strings.Join(conv.Map(names, db.QuoteName), ", ")
 	const maxArgs = 8000 // the driver's cost grows faster than their number
 	for batch := range slices.Chunk(rows, max(1, maxArgs/len(columns))) {
 		var args []any
@@ -147,7 +146,7 @@ func (im *Importer) insert(ctx context.Context, tx *db.Tx, table string, rows ..
 			values.WriteString(")")
 			im.countUnknownColumns(table, has, r)
 		}
-		query := "INSERT INTO " + db.QuoteName(table) + " (" + strings.Join(names, ", ") + ") VALUES " + values.String()
+		query := "INSERT INTO " + db.QuoteName(table) + " (" + quoted + ") VALUES " + values.String()
 		if err := tx.Exec(ctx, query, args...); err != nil {
 			return err
 		}

@@ -44,11 +44,9 @@ func (ts *tableSet) refresh(ctx context.Context, tx *db.Tx) error {
 	}
 	for table := range ts.columns {
 		const query = `SELECT name, "notnull", coalesce(dflt_value, 'NULL') FROM pragma_table_info(?) ORDER BY cid`
-		err := tx.Each(ctx, query, []any{table}, func(rows *sql.Rows) error {
-			var c tableColumn
-			err := rows.Scan(&c.name, &c.notNull, &c.defaultSQL)
-			ts.columns[table] = append(ts.columns[table], c)
-			return err
+		ts.columns[table], err = db.Collect(ctx, tx, query, []any{table}, func(rows *sql.Rows) (c tableColumn, err error) {
+			err = rows.Scan(&c.name, &c.notNull, &c.defaultSQL)
+			return c, err
 		})
 		if err != nil {
 			return err

@@ -95,7 +95,7 @@ func decodeValue(column string, raw []byte) (value any, loss string, err error) 
 	value = parseValue(column, raw)
 	text, isText := value.(string)
 	switch {
-	case isTime(column) && value != nil:
+	case slices.Contains(timeColumns, column) && value != nil:
 		if value, err = decodeTime(value); err != nil {
 			return nil, "", fmt.Errorf("has a %q that is not a time", column)
 		}
@@ -184,10 +184,6 @@ func decodeTime(value any) (any, error) {
 }
 
 var timeColumns = []string{"timestamp", "started_at", "ended_at", "last_activity_at", "last_read_at", "first_seen", "last_seen"}
-
-func isTime(column string) bool {
-	return slices.Contains(timeColumns, column)
-}
 
 // isNumeric reports whether Hermes does arithmetic on a column.
 func isNumeric(column string) bool {
