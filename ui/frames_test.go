@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"cairn/ui/internal/golden"
+	"cairn/ui/internal/goldentest"
 )
 
 // frames maps the name of a stored frame to the keys that lead to it.
@@ -43,7 +43,7 @@ func TestFrames(t *testing.T) {
 	for name, route := range frames {
 		frame := searchTime.ReplaceAllString(open(route).Text(), " $1 … ms")
 		t.Run(name, func(t *testing.T) {
-			golden.Match(t, filepath.Join("testdata", "frames", name+".txt"), strings.TrimRight(frame, " ")+"\n")
+			goldentest.Match(t, filepath.Join("testdata", "frames", name+".txt"), strings.TrimRight(frame, " ")+"\n")
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"cairn/store/storetest"
 	"cairn/ui"
 	"cairn/ui/internal/demo"
-	"cairn/ui/internal/golden"
+	"cairn/ui/internal/goldentest"
 	"cairn/ui/uitest"
 	"cairn/views"
 )
@@ -86,7 +86,7 @@ func TestTheKeyReferenceIsCurrent(t *testing.T) {
 		}
 		writeKeys(&page, screen.title, actions)
 	}
-	golden.Match(t, "../docs/keys.md", page.String())
+	goldentest.Match(t, "../docs/keys.md", page.String())
 }
 
 // writeKeys gives each key one row, with all that it does in the states of a screen.

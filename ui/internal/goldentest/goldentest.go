@@ -1,5 +1,5 @@
-// Package golden compares what the program makes with a stored copy: screen frames, and the generated pages of the manual.
-package golden
+// Package goldentest compares what the program makes with a stored copy: screen frames, and the generated pages of the manual.
+package goldentest
 
 import (
 	"flag"
