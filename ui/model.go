@@ -142,7 +142,7 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case waitBegan:
 		m.waits = append(m.waits, msg.wait)
 	case waitEnded:
-		m.endWait(msg.wait)
+		m.waits = slices.DeleteFunc(m.waits, func(wait *files.LockWait) bool { return wait == msg.wait })
 	case homeChanged:
 		return m.checkHome()
 	case views.Reply[homeChecked]:

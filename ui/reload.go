@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -34,10 +33,6 @@ func (m *Model) stopWaiting() (action views.Action, offered bool) {
 		}
 		return nil
 	}}, len(m.waits) > 0 && m.dialog == nil
-}
-
-func (m *Model) endWait(over *files.LockWait) {
-	m.waits = slices.DeleteFunc(m.waits, func(wait *files.LockWait) bool { return wait == over })
 }
 
 func (m *Model) checkRescuedDrafts() tea.Cmd {

@@ -3,8 +3,9 @@ package ui
 import (
 	"slices"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"cairn/skills"
-	"cairn/store"
 	"cairn/store/plur"
 	"cairn/views"
 	"cairn/views/context"
@@ -32,7 +33,10 @@ func openTabs(env views.Env) []tab {
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
-	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home), promptInputs(env.Home))
+	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home))
+	for _, file := range env.Home.Layout().PromptInputs {
+		contextPaths = append(contextPaths, env.Home.Path(file))
+	}
 	return []tab{
 		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
@@ -41,10 +45,41 @@ func openTabs(env views.Env) []tab {
 	}
 }
 
-// promptInputs returns the files, beside memory and skills, that the Context tab watches.
-func promptInputs(home store.Home) (paths []string) {
-	for _, file := range home.Layout().PromptInputs {
-		paths = append(paths, home.Path(file))
+// changed passes a change on to the active tab, and defers it for hidden tabs until they are shown, since a running agent
+// writes every second.
+func (m *Model) changed(msg views.Changed) tea.Cmd {
+	var cmds []tea.Cmd
+	for i := range m.tabs {
+		switch t := &m.tabs[i]; {
+		case i == m.active || t.eager && t.name == msg.Tab:
+			cmds = append(cmds, m.sendToTab(i, msg))
+		case !slices.Contains(t.deferred, msg):
+			t.deferred = append(t.deferred, msg)
+		}
 	}
-	return paths
+	return tea.Batch(cmds...)
+}
+
+// syncActiveTab announces a switch of tabs, if there was one, and delivers the changes deferred for the new tab.
+func (m *Model) syncActiveTab() tea.Cmd {
+	t := &m.tabs[m.active]
+	if m.shown == t.name {
+		return nil
+	}
+	m.shown = t.name
+	cmds := []tea.Cmd{m.broadcast(views.Shown{Tab: t.name})}
+	for _, msg := range t.deferred {
+		cmds = append(cmds, m.sendToTab(m.active, msg))
+	}
+	t.deferred = nil
+	return tea.Batch(cmds...)
+}
+
+// sendToTab gives a message to one tab and its pages.
+func (m *Model) sendToTab(index int, msg tea.Msg) tea.Cmd {
+	cmds := []tea.Cmd{m.tabs[index].view.Update(msg)}
+	for _, page := range m.pages[index] {
+		cmds = append(cmds, page.Update(msg))
+	}
+	return tea.Batch(cmds...)
 }

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/atotto/clipboard"
+	"github.com/aymanbagabas/go-osc52/v2"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
@@ -84,15 +86,8 @@ func runHome(ctx context.Context, in io.Reader, out io.Writer, opts Options, fir
 	}), opts)
 	root.first = first
 	// bubbletea would print a panic on the alternate screen, which it then clears.
-	program = tea.NewProgram(
-		panicSafeModel{root},
-		tea.WithInput(in),
-		tea.WithOutput(out),
-		tea.WithAltScreen(),
-		tea.WithFilter(opts.Filter),
-		tea.WithoutCatchPanics(),
-		tea.WithoutSignalHandler(),
-	)
+	program = tea.NewProgram(panicSafeModel{root}, tea.WithInput(in), tea.WithOutput(out), tea.WithAltScreen(),
+		tea.WithFilter(opts.Filter), tea.WithoutCatchPanics(), tea.WithoutSignalHandler())
 	// Its own handler does not notice a closed terminal, and forgets a SIGTERM while an editor is open.
 	hungUp, stopHangUps := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stopHangUps() // a hang-up often comes twice, and the second must not interrupt the rescue of a draft
@@ -119,4 +114,13 @@ func forwardChanges(changes <-chan struct{}, program *tea.Program, msg tea.Msg) 
 	for range changes {
 		program.Send(msg)
 	}
+}
+
+// copyText uses the desktop's clipboard, or else asks the terminal, which also works over SSH.
+func copyText(terminal io.Writer, text string) error {
+	if os.Getenv("SSH_TTY") == "" && clipboard.WriteAll(text) == nil {
+		return nil
+	}
+	_, err := osc52.New(text).WriteTo(terminal)
+	return err
 }

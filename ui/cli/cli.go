@@ -17,6 +17,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/files"
+	"cairn/store/model"
 	"cairn/store/sys/panics"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
@@ -147,12 +148,7 @@ func badValue(bad *pflag.InvalidValueError, hint string) error {
 
 // group returns a command that only holds others. Alone, it prints its help.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   name,
-		Short: short,
-		Args:  noSuchCommand,
-		RunE:  showHelp,
-	}
+	cmd := &cobra.Command{Use: name, Short: short, Args: noSuchCommand, RunE: showHelp}
 	cmd.AddCommand(commands...)
 	return cmd
 }
@@ -168,4 +164,25 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 		return err.Hintf("did you mean '%s %s'?", cmd.CommandPath(), near[0])
 	}
 	return err.Hintf("see '%s --help'", cmd.CommandPath())
+}
+
+// announceModel returns the home's model, having said where text is about to go. A host that no
+// setting names is asked about first, once. Call it once in a command, and only if the user asked
+// for a model; what completes "Sending …".
+func (c env) announceModel(ctx context.Context, what string) (*model.Client, error) {
+	llm, err := model.New(c.app.Home())
+	if err != nil {
+		return nil, err
+	}
+	if llm.NeedsConsent() {
+		question := fmt.Sprintf("No provider is set, but there is a key for %s. Send %s there?", llm.Host(), what)
+		if err := c.out.Confirm(ctx, question); err != nil {
+			return nil, err
+		}
+		if err := llm.Allow(ctx); err != nil && !store.Is(err, store.ReadOnly) {
+			c.out.Warn("your answer could not be remembered: " + err.Error())
+		}
+	}
+	c.out.Announcef("Sending %s to %s (model %s), with secrets removed.", what, llm.Host(), llm.Name())
+	return llm, nil
 }

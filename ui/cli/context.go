@@ -57,7 +57,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 }
 
 func (c env) printContext(next prompt.Context) error {
-	if err := c.out.Text(next, func(w io.Writer) { fmt.Fprint(w, next.Text) }); err != nil {
+	if err := c.out.Result(next, "%s", next.Text); err != nil {
 		return err
 	}
 	cost := func(tokens int) string { return "≈" + humanize.Comma(int64(tokens)) }

@@ -53,17 +53,14 @@ func (g *engramsGroup) list() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: g.run(func(_ *cobra.Command, engrams *plur.Store, _ []string) error {
 			result, err := engrams.List(filter)
-			if err != nil {
-				return err
-			}
 			switch {
-			case len(result.Engrams) > 0:
+			case err != nil, len(result.Engrams) > 0:
 			case engrams.Exists():
 				g.out.Notef("No engrams to show; --all adds the retired and the expired.")
 			default:
 				g.out.Notef("There are no engrams in %s; 'cairn engrams learn STATEMENT' makes the first.", engrams.Dir())
 			}
-			return g.show(result)
+			return g.show(result, err)
 		}),
 	}
 	cmd.Flags().StringVar(&filter.Scope, "scope", "", "only engrams of `SCOPE`, and personal ones")
@@ -95,7 +92,7 @@ func (g *engramsGroup) learn() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
 			lesson.Statement = strings.Join(args, " ")
-			return g.printSaved(engrams.Learn(cmd.Context(), lesson))
+			return g.show(engrams.Learn(cmd.Context(), lesson))
 		}),
 	}
 	lessonFlags(cmd, &lesson, "that of .plur.yaml, else global")
@@ -111,7 +108,7 @@ func (g *engramsGroup) correct() *cobra.Command {
 		Args:    cobra.MinimumNArgs(2),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
 			lesson.Statement = strings.Join(args[1:], " ")
-			return g.printSaved(engrams.Correct(cmd.Context(), args[0], lesson))
+			return g.show(engrams.Correct(cmd.Context(), args[0], lesson))
 		}),
 	}
 	lessonFlags(cmd, &lesson, "that of the old engram")
@@ -131,13 +128,10 @@ func (g *engramsGroup) recall() *cobra.Command {
 			}
 			query.Text = strings.Join(args, " ")
 			result, err := engrams.Recall(cmd.Context(), query)
-			if err != nil {
-				return err
-			}
-			if len(result.Engrams) == 0 {
+			if err == nil && len(result.Engrams) == 0 {
 				g.out.Notef("No engram matches; 'cairn engrams list' shows them all.")
 			}
-			return g.show(result)
+			return g.show(result, err)
 		}),
 	}
 	cmd.Flags().StringVar(&query.Scope, "scope", "", "only engrams of `SCOPE`, and personal ones")
@@ -157,7 +151,7 @@ func (g *engramsGroup) feedback() *cobra.Command {
 		Example: "  cairn engrams feedback ENG-2026-03-01-001 positive",
 		Args:    cobra.ExactArgs(2),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
-			return g.printSaved(engrams.Feedback(cmd.Context(), args[0], args[1]))
+			return g.show(engrams.Feedback(cmd.Context(), args[0], args[1]))
 		}),
 	}
 }
@@ -174,7 +168,7 @@ func (g *engramsGroup) forget() *cobra.Command {
 			if err == nil && result.Engrams[0].Status != "retired" {
 				result.Summary += " --force retires it now."
 			}
-			return g.printSaved(result, err)
+			return g.show(result, err)
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "retire it even if it was learned more than once")
@@ -189,9 +183,9 @@ func (g *engramsGroup) undo() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
 			if client {
-				return g.printSaved(engrams.UndoClient(cmd.Context()))
+				return g.show(engrams.UndoClient(cmd.Context()))
 			}
-			return g.printSaved(engrams.Undo(cmd.Context()))
+			return g.show(engrams.Undo(cmd.Context()))
 		}),
 	}
 	cmd.Flags().BoolVar(&client, "client", false, "take back the last change that an agent made through MCP")
@@ -204,21 +198,16 @@ func (g *engramsGroup) redo() *cobra.Command {
 		Short: "Take back the last undo",
 		Args:  cobra.NoArgs,
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, _ []string) error {
-			return g.printSaved(engrams.Redo(cmd.Context()))
+			return g.show(engrams.Redo(cmd.Context()))
 		}),
 	}
 }
 
-// printSaved prints the result of a change.
-func (g *engramsGroup) printSaved(result plur.Result, err error) error {
+// show prints what a change did, if it was one, and then each engram.
+func (g *engramsGroup) show(result plur.Result, err error) error {
 	if err != nil {
 		return err
 	}
-	return g.show(result)
-}
-
-// show prints what a change did, if it was one, and then each engram.
-func (g *engramsGroup) show(result plur.Result) error {
 	return g.out.Styled(result, func() string {
 		var blocks []string
 		if result.Summary != "" {
@@ -227,11 +216,16 @@ func (g *engramsGroup) show(result plur.Result) error {
 		for _, e := range result.Engrams {
 			blocks = append(blocks, engramBlock(g.out.Theme(), e, g.out.Width()))
 		}
-		if g.out.Width() == 0 {
-			return strings.Join(blocks, "")
-		}
-		return strings.Join(blocks, "\n")
+		return g.joinBlocks(blocks)
 	})
+}
+
+// joinBlocks puts a blank line between blocks on a terminal. Elsewhere each is one line, and needs none.
+func (g *engramsGroup) joinBlocks(blocks []string) string {
+	if g.out.Width() == 0 {
+		return strings.Join(blocks, "")
+	}
+	return strings.Join(blocks, "\n")
 }
 
 // engramBlock draws an engram: on a terminal with its statement wrapped below it, elsewhere on one line.

@@ -72,20 +72,13 @@ func (g *engramsGroup) capture() *cobra.Command {
 }
 
 func (g *engramsGroup) showEpisodes(ctx context.Context, episodes ...plur.Episode) error {
-	linked := make([]linkedEpisode, len(episodes))
+	linked, blocks := make([]linkedEpisode, len(episodes)), make([]string, len(episodes))
+	theme, width := g.out.Theme(), g.out.Width()
 	for i, e := range episodes {
 		linked[i] = linkedEpisode{e, g.conversationName(ctx, e.SessionID)}
+		blocks[i] = episodeBlock(theme, linked[i], width)
 	}
-	return g.out.Styled(map[string]any{"episodes": linked}, func() string {
-		var text strings.Builder
-		for i, e := range linked {
-			if i > 0 && g.out.Width() > 0 {
-				text.WriteByte('\n')
-			}
-			text.WriteString(episodeBlock(g.out.Theme(), e, g.out.Width()))
-		}
-		return text.String()
-	})
+	return g.out.Styled(map[string]any{"episodes": linked}, func() string { return g.joinBlocks(blocks) })
 }
 
 // conversationName gives nil unless this home has a session with exactly that id.

@@ -2,10 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"cairn/store/sessions/insights"
+	"cairn/themes"
 	insightspage "cairn/views/pages/insights"
 )
 
@@ -32,4 +38,41 @@ func (c env) insightsCommand() *cobra.Command {
 	cmd.Flags().IntVar(&period.Days, "days", 30, "count the sessions started in the last `N` days")
 	cmd.Flags().StringVar(&period.Source, "source", "", "only sessions from `SOURCE`, such as cli, telegram or cron")
 	return cmd
+}
+
+func (c env) sessionsStats() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stats",
+		Short: "Count the sessions and messages",
+		Long: "Count the sessions and messages, as Hermes does, and give the size of state.db.\n" +
+			"`cairn sessions shrink --dry-run` shows where the bytes go.",
+		Example: "  cairn sessions stats",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stats, err := insights.ReadStats(cmd.Context(), c.app.Sessions())
+			if err != nil {
+				return err
+			}
+			return c.out.Text(stats, func(w io.Writer) { writeStats(w, stats) })
+		},
+	}
+}
+
+func writeStats(w io.Writer, s insights.Stats) {
+	row := func(name, value string) { fmt.Fprintf(w, "%-16s %10s\n", name, value) }
+	count := func(name string, n int) { row(name, humanize.Comma(int64(n))) }
+	count("Sessions", s.Sessions)
+	for _, source := range slices.SortedFunc(maps.Keys(s.BySource), func(a, b string) int {
+		return cmp.Or(s.BySource[b]-s.BySource[a], cmp.Compare(a, b))
+	}) {
+		count("  "+themes.Line(source), s.BySource[source])
+	}
+	if s.Archived > 0 {
+		count("Archived", s.Archived)
+	}
+	count("Messages", s.Messages)
+	row("Size", diskSize(s.Bytes))
+	if s.LogBytes > 0 {
+		row("Write-ahead log", diskSize(s.LogBytes))
+	}
 }

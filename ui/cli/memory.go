@@ -24,36 +24,12 @@ type memoryGroup struct {
 
 func (c env) memoryCommand() *cobra.Command {
 	m := &memoryGroup{env: c, target: memory.Notes}
-	cmd := group(
-		"memory",
-		"Read and correct what the agent remembers",
-		m.withDate(
-			m.list(),
-			memory.Scratchpad,
-		),
-		m.withDate(m.read(), memory.Scratchpad),
-		m.search(),
-		m.withDate(m.check(), memory.Scratchpad),
-		m.why(),
-		m.write(),
-		m.withDate(m.add()),
-		m.replace(),
-		m.remove(),
-		m.move(),
-		m.edit(),
-		m.apply(),
-		m.pending(),
-		m.withDate(m.history(), memory.Scratchpad),
-		m.withDate(m.restore(), memory.Scratchpad),
-		m.purge(),
-		m.withNotes(m.undo(), memory.Scratchpad),
-		m.withNotes(m.redo(), memory.Scratchpad),
-		m.tidy(),
-		m.suggest(),
-		m.backfill(),
-		m.repair(),
-		m.split(),
-	)
+	cmd := group("memory", "Read and correct what the agent remembers",
+		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.withDate(m.check(), memory.Scratchpad),
+		m.search(), m.why(), m.write(), m.withDate(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
+		m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
+		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
+		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	addTargetFlag(cmd, cmd.PersistentFlags(), "target", "use `FILE`: memory (MEMORY.md) or user (USER.md)", &targetFlag{target: &m.target})
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	return cmd
@@ -174,11 +150,10 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 }
 
 func usageSummary(f memory.File) string {
-	name := f.Name()
 	if f.Unlimited {
-		return fmt.Sprintf("%s holds %d characters.", name, f.Used)
+		return fmt.Sprintf("%s holds %d characters.", f.Name(), f.Used)
 	}
-	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", name, f.Used, f.Limit, f.Percent(f.Used))
+	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", f.Name(), f.Used, f.Limit, f.Percent(f.Used))
 }
 
 func formatUsage(used, limit int, unlimited bool) string {

@@ -102,19 +102,19 @@ func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
 		return store.Errorf(store.BadArguments, "the text is empty").Hintf("give the file's new text with --content")
 	case m.target == memory.Identity:
 		base, err := m.store().Identity()
-		if err == nil {
-			err = m.confirmOverwrite(ctx, base.File)
-		}
 		if err != nil {
+			return err
+		}
+		if err := m.confirmOverwrite(ctx, base.File); err != nil {
 			return err
 		}
 		return m.printSavedNote(m.store().OverwriteIdentity(ctx, base, text))
 	}
 	base, err := m.store().Read(m.target)
-	if err == nil {
-		err = m.confirmOverwrite(ctx, base)
-	}
 	if err != nil {
+		return err
+	}
+	if err := m.confirmOverwrite(ctx, base); err != nil {
 		return err
 	}
 	return m.printSaved(m.store().Rewrite(ctx, base, text))

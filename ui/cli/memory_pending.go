@@ -21,7 +21,7 @@ func (m *memoryGroup) pending() *cobra.Command {
 List each with what it would change, the guard's verdict and the budget.`,
 		Example: "  cairn memory pending\n  cairn memory pending approve 3fa91c02",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return m.listPending() },
+		RunE:    m.listPending,
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "approve ID",
@@ -46,7 +46,7 @@ List each with what it would change, the guard's verdict and the budget.`,
 	return cmd
 }
 
-func (m *memoryGroup) listPending() error {
+func (m *memoryGroup) listPending(*cobra.Command, []string) error {
 	queue, err := m.store().Pending()
 	if err != nil {
 		return err

@@ -20,11 +20,9 @@ type suggestResult struct {
 }
 
 func (m *memoryGroup) suggest() *cobra.Command {
-	var (
-		session string
-		accept  []string
-		model   bool
-	)
+	var session string
+	var accept []string
+	var model bool
 	cmd := &cobra.Command{
 		Use:   "suggest",
 		Short: "Propose entries from what you said in conversations",

@@ -22,11 +22,9 @@ type tidyResult struct {
 }
 
 func (m *memoryGroup) tidy() *cobra.Command {
-	var (
-		free         int
-		picks        []string
-		model, apply bool
-	)
+	var free int
+	var picks []string
+	var model, apply bool
 	cmd := &cobra.Command{
 		Use:   "tidy",
 		Short: "Propose how to make room, and apply what you pick",

@@ -37,7 +37,7 @@ func (m *memoryGroup) printSaved(file memory.File, err error) error {
 }
 
 func (m *memoryGroup) add() *cobra.Command {
-	cmd := &cobra.Command{
+	return m.withType(&cobra.Command{
 		Use:     "add TEXT",
 		Short:   "Add an entry",
 		Example: `  cairn memory add --target user "Prefers short answers"`,
@@ -45,8 +45,7 @@ func (m *memoryGroup) add() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return m.appendText(cmd.Context(), args[0], false)
 		},
-	}
-	return m.withType(cmd)
+	})
 }
 
 // withType gives a command that adds an entry the flag for its type.
@@ -63,7 +62,7 @@ func (m *memoryGroup) replace() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			old := memory.Containing(args[0])
-			if _, entry, err := m.find(args); err == nil && m.canAsk() && memory.DropsMost(entry, args[0], args[1]) {
+			if _, entry, err := m.find(m.target, args); err == nil && m.canAsk() && memory.DropsMost(entry, args[0], args[1]) {
 				question := "This replaces the whole entry:\n" + prefixLines("-", entry) + prefixLines("+", args[1:]...) + "Go ahead?"
 				if err := m.out.Confirm(cmd.Context(), question); err != nil {
 					return err
@@ -82,7 +81,7 @@ func (m *memoryGroup) remove() *cobra.Command {
 		Example: `  cairn memory remove "port 5432"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, entry, _ := m.find(args) // the removal reports a failure
+			_, entry, _ := m.find(m.target, args) // the removal reports a failure
 			if err := m.printSaved(m.store().Remove(cmd.Context(), m.target, memory.Containing(args[0]))); err != nil {
 				return err
 			}
@@ -180,7 +179,7 @@ With ENTRY, remove from the entry that holds it the invisible characters for whi
 			if len(args) == 0 {
 				return m.printSaved(m.store().Repair(cmd.Context(), m.target))
 			}
-			_, entry, err := m.find(args)
+			_, entry, err := m.find(m.target, args)
 			if err != nil {
 				return err
 			}
@@ -196,7 +195,7 @@ func (m *memoryGroup) split() *cobra.Command {
 		Long:  "Show how a file written without § lines, or the entry that holds ENTRY, would be parted, and ask before doing it.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, entry, err := m.find(args)
+			file, entry, err := m.find(m.target, args)
 			if err != nil {
 				return err
 			}
@@ -216,9 +215,9 @@ func (m *memoryGroup) split() *cobra.Command {
 	}
 }
 
-// find reads the target and, if there is an argument, the entry that holds it.
-func (m *memoryGroup) find(args []string) (file memory.File, entry string, err error) {
-	file, err = m.store().Read(m.target)
+// find reads target and, if there is an argument, the entry that holds it.
+func (m *memoryGroup) find(target memory.Target, args []string) (file memory.File, entry string, err error) {
+	file, err = m.store().Read(target)
 	if err == nil && len(args) > 0 {
 		entry, err = file.Find(memory.Containing(args[0]))
 	}
@@ -236,7 +235,7 @@ meanwhile is kept. If the result cannot be saved, the copy stays and the error s
 			if err := m.app.Home().Writable(); err != nil {
 				return err
 			}
-			file, entry, err := m.find(args)
+			file, entry, err := m.find(m.target, args)
 			if err != nil {
 				return err
 			}

@@ -137,10 +137,10 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 		Command []string     `json:"command"`
 		Drift   prompt.Drift `json:"memory_drift"`
 	}{Recap: summary, Drift: drift}
+	open := summary.Session.Open.Warning()
 	if r.out.JSON && drift.Changed > 0 { // a user reads it under the recap
 		r.out.Warn(drift.Warning())
 	}
-	open := summary.Session.Open.Warning()
 	if r.out.JSON && open != "" {
 		r.out.Warn(open)
 	}

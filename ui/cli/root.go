@@ -2,13 +2,20 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/themes"
+	"cairn/ui"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
+	"cairn/ui/internal/term/background"
 	"cairn/ui/mcp"
 	"cairn/views"
 )
@@ -119,12 +126,8 @@ func (r *root) needsHome(cmd *cobra.Command) bool {
 	if cmd == r.cmd {
 		return !r.showVersion
 	}
-	switch strings.Fields(cmd.CommandPath())[1] {
-	case "help", "completion", cobra.ShellCompRequestCmd:
-		return false
-	default:
-		return true
-	}
+	top := strings.Fields(cmd.CommandPath())[1]
+	return top != "help" && top != "completion" && top != cobra.ShellCompRequestCmd
 }
 
 func (r *root) run(cmd *cobra.Command, args []string) error {
@@ -182,4 +185,44 @@ func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 func (r *root) help(cmd *cobra.Command, _ []string) {
 	text := strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)) + "\n\n" + cmd.UsageString()
 	_ = r.out.Result(map[string]string{"help": text}, "%s", text) // cobra has no use for the error
+}
+
+// colorDeadline is how long a terminal that answers no query at all delays the first frame.
+const colorDeadline = 150 * time.Millisecond
+
+// openInterface runs the terminal interface, beginning at start.
+func (r *root) openInterface(ctx context.Context, start views.Goto) error {
+	opts := ui.Options{Home: r.app.Home(), Demo: r.app.Demo(), Start: start, Version: r.version}
+	if r.out.ThemeName == themes.Auto {
+		answer := background.Ask(r.out.In, r.out.Out, colorDeadline)
+		opts.Filter = answer.Filter
+		switch {
+		case answer.Light:
+			r.out.ThemeName = themes.Light
+		case answer.Known:
+			r.out.ThemeName = themes.Dark
+		}
+	}
+	opts.Theme, opts.Warnings = r.out.Theme(), r.out.TakeWarnings()
+	return ui.Run(ctx, r.out.In, r.out.Out, opts)
+}
+
+// themeName returns the theme that was asked for: by --theme, else by NO_COLOR, else in cairn's
+// configuration.
+func (r *root) themeName() themes.Name {
+	flag := themes.Name(r.theme)
+	switch {
+	case flag != "" && flag != themes.Auto:
+		return flag
+	case os.Getenv("NO_COLOR") != "":
+		return themes.Mono
+	case flag == themes.Auto:
+		return flag
+	}
+	name, err := themes.Parse(strings.ToLower(r.app.Settings().String("theme", string(themes.Auto))))
+	if err != nil {
+		r.out.Warn(fmt.Sprintf("%s: %v; choose auto, dark, light or mono", r.app.Home().Own("config.yaml"), err))
+		return themes.Auto
+	}
+	return name
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
-	"cairn/store/model"
 	"cairn/store/sessions"
 	"cairn/themes"
 )
@@ -167,54 +165,3 @@ func (w *transcriptWriter) muted(facts ...string) string {
 }
 
 func (w *transcriptWriter) line(s string) { w.text.WriteString(s + "\n") }
-
-// summaryResult is the result of search --summarize. Its summary is empty if none could be made.
-type summaryResult struct {
-	sessions.Results
-	model.Summary
-}
-
-// showSummarized prints the hits and then their summary. A model that fails costs only the summary.
-func (c env) showSummarized(ctx context.Context, query string, results sessions.Results) error {
-	result := summaryResult{results, model.Summary{Citations: []model.Citation{}}}
-	if len(results.Hits) > 0 {
-		summary, err := c.summarize(ctx, query, results)
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil:
-			e := store.Explain(err)
-			c.out.Warn(fmt.Sprintf("there is no summary: %s; %s", e.Message, e.Hint))
-		default:
-			result.Summary = summary
-		}
-	}
-	return c.out.Styled(result, func() string {
-		return renderHits(results, c.out.Theme(), c.out.Width()) + renderSummary(result.Summary, c.out.Theme(), c.out.Width())
-	})
-}
-
-func (c env) summarize(ctx context.Context, query string, results sessions.Results) (model.Summary, error) {
-	llm, err := c.announceModel(ctx, "the passages around the hits")
-	if err != nil {
-		return model.Summary{}, err
-	}
-	return llm.SummarizeHits(ctx, c.app.Sessions(), query, results)
-}
-
-func renderSummary(s model.Summary, theme *themes.Theme, width int) string {
-	if s.Text == "" {
-		return ""
-	}
-	heading := "Summary"
-	if s.Partial {
-		heading = "Summary of the first hits"
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "\n%s\n%s\n\n", theme.Strong.Render(heading), ansi.Wrap(themes.Plain(s.Text), width, ""))
-	for _, c := range s.Citations {
-		where := fmt.Sprintf("%s #%d · %s", c.SessionID, c.MessageID, localMinute(c.Time))
-		fmt.Fprintf(&text, "[%d] %s  %s\n", c.Number, themes.Line(c.Title), theme.Muted.Render(themes.Line(where)))
-	}
-	return text.String()
-}

@@ -40,10 +40,8 @@ func (c env) findSkill(ctx context.Context, name string) (skills.Skill, error) {
 }
 
 func (c env) skillsList() *cobra.Command {
-	var (
-		all  bool
-		opts skills.Options
-	)
+	var all bool
+	var opts skills.Options
 	order := string(skills.ByName)
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -135,7 +133,7 @@ func (c env) skillsView() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Text(file, func(w io.Writer) { fmt.Fprint(w, file.Content) })
+			return c.out.Result(file, "%s", file.Content)
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "print it even if it is disabled or for another platform")
@@ -147,7 +145,7 @@ func (c env) printSkill(skill skills.Skill) error {
 	if err != nil {
 		return err
 	}
-	if err := c.out.Text(doc, func(w io.Writer) { fmt.Fprint(w, doc.Content) }); err != nil {
+	if err := c.out.Result(doc, "%s", doc.Content); err != nil {
 		return err
 	}
 	if doc.Hidden != "" {
@@ -181,7 +179,7 @@ func (c env) skillsInvoke() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Text(invocation, func(w io.Writer) { fmt.Fprint(w, invocation.Message) })
+			return c.out.Result(invocation, "%s", invocation.Message)
 		},
 	}
 }

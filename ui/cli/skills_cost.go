@@ -95,12 +95,8 @@ func (c env) skillsUnused() *cobra.Command {
 			for _, s := range list.Skills {
 				cost += s.Tokens
 			}
-			c.out.Notef(
-				"%d unused, costing ≈%d of the catalog's ≈%d tokens in every request.",
-				len(list.Skills),
-				min(cost, list.Tokens),
-				list.Tokens,
-			)
+			c.out.Notef("%d unused, costing ≈%d of the catalog's ≈%d tokens in every request.",
+				len(list.Skills), min(cost, list.Tokens), list.Tokens)
 			return nil
 		},
 	}

@@ -37,10 +37,8 @@ func (c env) skillsInspect() *cobra.Command {
 }
 
 func (c env) skillsInstall() *cobra.Command {
-	var (
-		place hub.Placement
-		force bool
-	)
+	var place hub.Placement
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "install ID|URL|DIR",
 		Short: "Scan a skill and install it, or put it in quarantine",

@@ -13,10 +13,8 @@ import (
 )
 
 func (c env) skillsSuggest() *cobra.Command {
-	var (
-		session, save string
-		model         bool
-	)
+	var session, save string
+	var model bool
 	cmd := &cobra.Command{
 		Use:   "suggest",
 		Short: "Draft skills from what happened in conversations",

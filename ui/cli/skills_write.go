@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,14 +36,12 @@ func (w *skillWriter) print(done skills.Written, err error) error {
 	if err != nil {
 		return err
 	}
-	return w.out.Text(done, func(out io.Writer) { fmt.Fprintf(out, "%s%s.", done.Diff, done.Message) })
+	return w.out.Result(done, "%s%s.", done.Diff, done.Message)
 }
 
 func (w *skillWriter) create() *cobra.Command {
-	var (
-		category, description string
-		source                contentSource
-	)
+	var category, description string
+	var source contentSource
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Write a new skill, from a template or from given text",

@@ -91,7 +91,7 @@ type dailyCall struct {
 }
 
 func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
-	files, text := s.mem, cmp.Or(call.Content, call.Text)
+	text := cmp.Or(call.Content, call.Text)
 	if call.Action == "" && text != "" {
 		call.Action = "append"
 	}
@@ -107,7 +107,7 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 		}
 		return object{"date": log.Date, "message": log.Summary + ".", "changed": log.Changed, "warnings": log.Warnings}, nil
 	case "read", "":
-		log, err := files.Daily(call.Date)
+		log, err := s.mem.Daily(call.Date)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +115,7 @@ func (s *server) dailyLog(ctx context.Context, call dailyCall) (object, error) {
 		putPage(reply, s.masker().Mask(log.Content), call.Offset)
 		return reply, nil
 	case "list":
-		dates, err := files.DailyDates()
+		dates, err := s.mem.DailyDates()
 		return object{"dates": dates}, err
 	}
 	return nil, errUnknownAction(call.Action, "append, read or list")

@@ -160,3 +160,55 @@ func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder
 	}
 	return reply, nil
 }
+
+// sessionEncoder converts stored conversations to the JSON of Hermes's tool, with secrets masked.
+type sessionEncoder struct{ masker }
+
+func (t sessionEncoder) meta(s sessions.Session) object {
+	when := "unknown"
+	if !s.StartedAt.IsZero() {
+		when = s.StartedAt.Local().Format("January 02, 2006 at 03:04 PM")
+	}
+	return object{"when": when, "source": s.Source, "model": nullable(s.Model), "title": nullable(t.MaskExcerpt(s.Title))}
+}
+
+func (t sessionEncoder) messages(messages []sessions.Message, anchor int64) []object {
+	encoded := make([]object, len(messages))
+	for i, m := range messages {
+		o := object{"id": m.ID, "role": m.Role, "content": t.Mask(m.Text), "timestamp": unixSeconds(m.Time)}
+		if m.ToolName != "" {
+			o["tool_name"] = m.ToolName
+		}
+		if m.ToolCallID != "" {
+			o["tool_call_id"] = m.ToolCallID
+		}
+		var calls []object
+		for _, c := range m.ToolCalls {
+			calls = append(calls, object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": t.Mask(c.Arguments)}})
+		}
+		if calls != nil {
+			o["tool_calls"] = calls
+		}
+		if m.ID == anchor {
+			o["anchor"] = true
+		}
+		if m.Undone {
+			o["undone"] = true
+		}
+		encoded[i] = o
+	}
+	return encoded
+}
+
+// markMatches puts Hermes's marks around what a search looked for.
+func markMatches(text string, matcher sessions.Matcher) string {
+	return matcher.Mark(text, func(match string) string { return ">>>" + match + "<<<" })
+}
+
+// unixSeconds gives a time as Hermes stores it, or nil if it is unknown.
+func unixSeconds(t sessions.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return float64(t.UnixMicro()) / 1e6
+}

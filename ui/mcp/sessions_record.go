@@ -67,14 +67,14 @@ func (c *recordCall) parse() ([]sessions.Message, error) {
 	case len(c.Messages) == 0:
 		return nil, nil
 	}
-	var lineFilter bytes.Buffer // one message a line, so that an error's line is the message's number
+	var lines bytes.Buffer // one message a line, so that an error's line is the message's number
 	for _, message := range c.Messages {
-		if err := json.Compact(&lineFilter, message); err != nil {
+		if err := json.Compact(&lines, message); err != nil {
 			return nil, err
 		}
-		lineFilter.WriteByte('\n')
+		lines.WriteByte('\n')
 	}
-	return record.Read(&lineFilter)
+	return record.Read(&lines)
 }
 
 func (s *server) sessionRecord(ctx context.Context, call recordCall) (object, error) {

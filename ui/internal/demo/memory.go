@@ -3,8 +3,13 @@ package demo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -57,11 +62,8 @@ func (n memoryFiles) apply(call memoryCall) (toolUse, error) {
 	used := file.UsedWith(old, call.Content)
 	if !file.Fits(used) {
 		reason := fmt.Sprintf("Memory at %s chars. This entry needs %d more than are free.", usedOfLimit(file), used-file.Limit)
-		return toolUse{
-			"memory",
-			call,
-			object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": usedOfLimit(file)},
-		}, nil
+		refusal := object{"success": false, "error": reason, "current_entries": file.Texts(), "usage": usedOfLimit(file)}
+		return toolUse{"memory", call, refusal}, nil
 	}
 
 	var message string
@@ -76,8 +78,9 @@ func (n memoryFiles) apply(call memoryCall) (toolUse, error) {
 		return toolUse{}, fmt.Errorf("the memory tool has no action %q", call.Action)
 	}
 	file.Used = used
+	usage := fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), usedOfLimit(file))
 	return toolUse{"memory", call, object{
-		"success": true, "done": true, "target": call.Target, "usage": usageText(file), "entry_count": len(file.Entries), "message": message,
+		"success": true, "done": true, "target": call.Target, "usage": usage, "entry_count": len(file.Entries), "message": message,
 	}}, nil
 }
 
@@ -95,11 +98,37 @@ func (n memoryFiles) save(ctx context.Context, mem *memory.Store) error {
 	return nil
 }
 
-// usageText returns text such as "67% — 1,474/2,200 chars".
-func usageText(file *memory.File) string {
-	return fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), usedOfLimit(file))
-}
-
 func usedOfLimit(file *memory.File) string {
 	return humanize.Comma(int64(file.Used)) + "/" + humanize.Comma(int64(file.Limit))
+}
+
+// dailyLogs holds the records of the last few days, yesterday's first.
+var dailyLogs = [][]string{
+	{
+		"Went through the slow-query report. The waiting-list page is the only one over 200 ms.",
+		"Drafted the reply about gift vouchers; it goes out once the price is settled.",
+	},
+	{"Ran the restore drill. The database came back whole, but the uploads folder is not in the backup."},
+	{"Sorted the quarter's receipts.", "Two invoices lack a VAT number. Asked both studios for theirs."},
+}
+
+// writeLogs writes the daily logs, which unlike the other files are named by date.
+func writeLogs(mem *memory.Store, now time.Time) error {
+	for ago, texts := range dailyLogs {
+		day := now.UTC().Truncate(24*time.Hour).AddDate(0, 0, -1-ago)
+		var records []string
+		for i, text := range texts {
+			at := day.Add(9*time.Hour + time.Duration(20+ago*17+i*325)*time.Minute)
+			records = append(records, "<!-- "+at.Format(time.DateTime)+" -->\n"+text)
+		}
+		log, err := mem.Daily(day.Format(time.DateOnly))
+		if err != nil {
+			return err
+		}
+		err = errors.Join(os.MkdirAll(filepath.Dir(log.Path), 0o700), os.WriteFile(log.Path, []byte(strings.Join(records, "\n\n")), 0o600))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
