@@ -112,7 +112,11 @@ type summaryResult struct {
 func (c env) showSummarized(ctx context.Context, query string, results sessions.Results) error {
 	result := summaryResult{results, model.Summary{Citations: []model.Citation{}}}
 	if len(results.Hits) > 0 {
-		summary, err := c.summarize(ctx, query, results)
+		var summary model.Summary
+		llm, err := c.announceModel(ctx, "the passages around the hits")
+		if err == nil {
+			summary, err = llm.SummarizeHits(ctx, c.app.Sessions(), query, results)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -126,14 +130,6 @@ func (c env) showSummarized(ctx context.Context, query string, results sessions.
 	return c.out.Styled(result, func() string {
 		return renderHits(results, c.out.Theme(), c.out.Width()) + renderSummary(result.Summary, c.out.Theme(), c.out.Width())
 	})
-}
-
-func (c env) summarize(ctx context.Context, query string, results sessions.Results) (model.Summary, error) {
-	llm, err := c.announceModel(ctx, "the passages around the hits")
-	if err != nil {
-		return model.Summary{}, err
-	}
-	return llm.SummarizeHits(ctx, c.app.Sessions(), query, results)
 }
 
 func renderSummary(s model.Summary, theme *themes.Theme, width int) string {

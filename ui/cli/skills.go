@@ -17,14 +17,21 @@ import (
 )
 
 func (c env) skillsCommand() *cobra.Command {
-	cmd := group("skills", "Read, write and manage the agent's skills", c.skillsList(), c.skillsView(),
+	w := &skillWriter{env: c}
+	return group("skills", "Read, write and manage the agent's skills",
+		c.skillsList(), c.skillsView(), c.skillsSuggest(), c.skillsAudit(), c.skillsInvoke(), c.skillsSetup(),
 		c.skillsBrowse(), c.skillsSearch(), c.skillsTap(), c.skillsPublish(),
-		c.skillsSuggest(), c.skillsAudit(), c.skillsInvoke(), c.skillsSetup())
-	cmd.AddCommand(c.skillWriteCommands()...)
-	cmd.AddCommand(c.skillCostCommands()...)
-	cmd.AddCommand(c.skillsInspect(), c.skillsInstall(), c.skillsUninstall(),
-		c.skillsCheck(), c.skillsUpdate(), c.skillsQuarantine())
-	return cmd
+		c.skillsInspect(), c.skillsInstall(), c.skillsUninstall(), c.skillsCheck(), c.skillsUpdate(), c.skillsQuarantine(),
+		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
+		w.undoCommand("undo", "Take back your last change to a skill's files", store.UndoDefault),
+		w.undoCommand("redo", "Take back the last undo", store.RedoLast),
+		c.skillsUnused(), c.skillsArchived(),
+		c.skillsCurate(skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
+		c.skillsCurate(skills.Restore, "Restored", "Bring archived skills back to their categories"),
+		c.skillsCurate(skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
+		c.skillsCurate(skills.Enable, "Enabled", "Turn disabled skills on again"),
+		c.skillsCurate(skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
+		c.skillsCurate(skills.Unpin, "Unpinned", "Let pinned skills be archived again"))
 }
 
 func (c env) catalog(ctx context.Context) (*skills.Catalog, error) {

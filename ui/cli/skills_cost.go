@@ -12,19 +12,6 @@ import (
 	"cairn/ui/internal/output"
 )
 
-// skillCostCommands weigh cost against use.
-func (c env) skillCostCommands() []*cobra.Command {
-	return []*cobra.Command{
-		c.skillsUnused(), c.skillsArchived(),
-		c.skillsCurate(skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
-		c.skillsCurate(skills.Restore, "Restored", "Bring archived skills back to their categories"),
-		c.skillsCurate(skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
-		c.skillsCurate(skills.Enable, "Enabled", "Turn disabled skills on again"),
-		c.skillsCurate(skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
-		c.skillsCurate(skills.Unpin, "Unpinned", "Let pinned skills be archived again"),
-	}
-}
-
 func (c env) skillsCurate(measure skills.Measure, done, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:     string(measure) + " NAME...",

@@ -15,15 +15,6 @@ type skillWriter struct {
 	force bool
 }
 
-func (c env) skillWriteCommands() []*cobra.Command {
-	w := &skillWriter{env: c}
-	return []*cobra.Command{
-		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
-		w.undoCommand("undo", "Take back your last change to a skill's files", store.UndoDefault),
-		w.undoCommand("redo", "Take back the last undo", store.RedoLast),
-	}
-}
-
 func (w *skillWriter) writer() skills.Writer {
 	return skills.Writer{Home: w.app.Home(), Force: w.force}
 }

@@ -104,27 +104,27 @@ func toReply[R any](result R, err error) (object, error) {
 
 // mapStrings returns a copy of o in which each string, keys included, has passed through change.
 func mapStrings(o object, change func(string) string) object {
-	var visit func(any) any
-	visit = func(value any) any {
-		switch value := value.(type) {
-		case string:
-			return change(value)
-		case object:
-			return mapStrings(value, change)
-		case []any:
-			list := make([]any, len(value))
-			for i, item := range value {
-				list[i] = visit(item)
-			}
-			return list
-		}
-		return value
-	}
 	changed := make(object, len(o))
 	for key, value := range o {
-		changed[change(key)] = visit(value)
+		changed[change(key)] = mapValue(value, change)
 	}
 	return changed
+}
+
+func mapValue(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case object:
+		return mapStrings(value, change)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = mapValue(item, change)
+		}
+		return list
+	}
+	return value
 }
 
 // nullable gives empty text as null.

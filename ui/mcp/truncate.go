@@ -1,10 +1,12 @@
 package mcp
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"cairn/ui/internal/output"
 )
 
 const (
@@ -99,11 +101,6 @@ func encodedSize(r rune) int {
 
 // encode writes plain JSON values, which cannot fail, leaving < and > as they are.
 func encode(value any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return "null"
-	}
-	return strings.TrimSuffix(b.String(), "\n")
+	text, _ := output.Marshal(value)
+	return cmp.Or(text, "null")
 }

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -12,6 +15,7 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/ui/internal/output"
 )
 
 // How long each kind of message takes to arrive.
@@ -120,8 +124,8 @@ func (t *transcript) add(after time.Duration, m sessions.Message) {
 
 // addTool adds a call and its result. A call that follows the agent's words is part of their message.
 func (t *transcript) addTool(use toolUse) error {
-	args, argsErr := toJSON(use.args)
-	result, resultErr := toJSON(use.result)
+	args, argsErr := output.Marshal(use.args)
+	result, resultErr := output.Marshal(use.result)
 	if len(t.messages) == 0 || t.messages[len(t.messages)-1].Role != sessions.Assistant {
 		t.add(replyTime, sessions.Message{Role: sessions.Assistant})
 	}
@@ -134,15 +138,6 @@ func (t *transcript) addTool(use toolUse) error {
 	}
 	t.add(duration, sessions.Message{Role: sessions.Tool, Text: result, ToolName: use.name, ToolCallID: call.ID})
 	return errors.Join(argsErr, resultErr)
-}
-
-// toJSON leaves <, > and & as they are, so that commands and their output can be searched.
-func toJSON(v any) (string, error) {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return strings.TrimSpace(b.String()), err
 }
 
 // toolTokens stands for the tool definitions and instructions that go with every request.
@@ -175,4 +170,64 @@ func estimateUsage(model, prompt string, messages []sessions.Message) {
 		}
 		uncached += tokens
 	}
+}
+
+// skillUsage is the sample's skills by name. It counts their use as the conversations read them.
+type skillUsage map[string]*skillUse
+
+// skillUse is a record of skills/.usage.json.
+type skillUse struct {
+	ArchivedAt    *time.Time `json:"archived_at"`
+	CreatedAt     time.Time  `json:"created_at"`
+	CreatedBy     *string    `json:"created_by"`
+	LastPatchedAt *time.Time `json:"last_patched_at"`
+	LastUsedAt    *time.Time `json:"last_used_at"`
+	LastViewedAt  *time.Time `json:"last_viewed_at"`
+	PatchCount    int        `json:"patch_count"`
+	Pinned        bool       `json:"pinned"`
+	State         string     `json:"state"`
+	UseCount      int        `json:"use_count"`
+	ViewCount     int        `json:"view_count"`
+
+	dir string
+}
+
+func newSkillUsage(created time.Time) (skillUsage, error) {
+	files, err := fs.Glob(data, "home/skills/*/*/SKILL.md")
+	skills := skillUsage{}
+	for _, file := range files {
+		dir := path.Dir(file)
+		skills[path.Base(dir)] = &skillUse{CreatedAt: created.UTC(), State: "active", dir: dir}
+	}
+	return skills, err
+}
+
+// view is the skill_view tool. With no file it reads SKILL.md.
+func (s skillUsage) view(name, file string, at time.Time) (toolUse, error) {
+	skill, ok := s[name]
+	if !ok {
+		return toolUse{}, fmt.Errorf("no skill is named %q", name)
+	}
+	at = at.UTC()
+	skill.LastUsedAt, skill.LastViewedAt = &at, &at
+	skill.UseCount++
+	skill.ViewCount++
+
+	args, result := object{"name": name}, object{"success": true, "name": name}
+	if file == "" {
+		file = "SKILL.md"
+	} else {
+		args["file_path"], result["file"] = file, file
+	}
+	content, err := data.ReadFile(path.Join(skill.dir, file))
+	result["content"] = string(content)
+	return toolUse{"skill_view", args, result}, err
+}
+
+func (s skillUsage) save(home store.Home) error {
+	text, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(home.SkillPath(".usage.json"), text, 0o600)
 }

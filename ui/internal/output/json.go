@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,15 +17,22 @@ type field struct {
 	value json.RawMessage
 }
 
+// Marshal returns value as JSON on one line. It leaves <, > and & as they are, so that the text can be read and searched.
+func Marshal(value any) (string, error) {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(b.String(), "\n"), err
+}
+
 // splitWarnings encodes result, and takes its "warnings" out from among its other members.
 func splitWarnings(result any) (fields []field, warnings []string, err error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(result); err != nil {
+	encoded, err := Marshal(result)
+	if err != nil {
 		return nil, nil, err
 	}
-	decoder := json.NewDecoder(&encoded)
+	decoder := json.NewDecoder(strings.NewReader(encoded))
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
 		return nil, nil, fmt.Errorf("a result of type %T is not a JSON object", result)
 	}
