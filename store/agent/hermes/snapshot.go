@@ -60,7 +60,7 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), target.Command("repair"))
 		snapshot.Absent = "undecodable: " + fatal
 	case len(view.entries) == 0:
-		snapshot.Absent = "empty:  has no entries"
+		snapshot.Absent = "empty: " + target.Name() + " has no entries"
 	case config.IsText(m.limitKey):
 		fatal = m.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:
