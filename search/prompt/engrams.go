@@ -36,7 +36,7 @@ func (c *Context) engrams(home store.Home) []agent.Block {
 	}
 	c.Warnings = append(c.Warnings, chosen.Warnings...)
 
-	lines, refused := screened(chosen.Engrams, b.Source)
+	lines, refused := guardEngrams(chosen.Engrams, b.Source)
 	text := func() string { return engramsHeading + "\n\n" + strings.Join(lines, "\n") }
 	for len(lines) > 0 && store.Tokens(text()) > chosen.Budget { // the heading counts too
 		lines, chosen.LeftOut = lines[:len(lines)-1], chosen.LeftOut+1
@@ -47,9 +47,9 @@ func (c *Context) engrams(home store.Home) []agent.Block {
 	return append([]agent.Block{b}, refused...)
 }
 
-// screened returns a line for each engram that the guard passes, and a block for each other. Every
+// guardEngrams returns a line for each engram that the guard passes, and a block for each other. Every
 // program and teammate that shares the store writes to it, and not through this guard.
-func screened(engrams []plur.Engram, source string) (lines []string, refused []agent.Block) {
+func guardEngrams(engrams []plur.Engram, source string) (lines []string, refused []agent.Block) {
 	for _, e := range engrams {
 		verdict := guard.Scan(e.Statement)
 		if err := store.GuardError(verdict); err != nil {

@@ -45,7 +45,7 @@ func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
 	return cardBlock(b, cards, settings.RecallMode), true
 }
 
-// cardBlock joins the facts of both views. It screens them, because no guard has seen them.
+// cardBlock joins the facts of both views. It runs the guard on them, since they come from a server.
 func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 	var seen, lines []string
 	tokens, left := 0, 0
@@ -65,11 +65,8 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 	}
 	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, textfmt.Count(len(lines), "fact", "facts"))
 	if b.Faulty = left > 0; b.Faulty {
-		reason = fmt.Sprintf(
-			"%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
-			left,
-			cardTokens,
-		)
+		reason = fmt.Sprintf("%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
+			left, cardTokens)
 	} else if len(lines) == 0 {
 		reason = "empty: Honcho has no card for the user yet"
 	}

@@ -20,17 +20,17 @@ const (
 	maxWords   = 32 // words of a question that are searched for
 )
 
-// fillers are the words of a question that say nothing of its subject.
-var fillers = strings.Fields(`a about again all am an and any are as at be been but by can could d did do does for from had has have
+// stopWords are too common to search for.
+var stopWords = strings.Fields(`a about again all am an and any are as at be been but by can could d did do does for from had has have
 	how i if in is it its ll m me my near no not of on or our please re s should so t tell than that the their them then there these
 	they this to us ve was we were what when where which who why will with would you your`)
 
-// retrieve finds the passages that have any telling word of a question. It searches by keyword, which
+// retrieve finds the passages that have any word of a question, stop words aside. It searches by keyword, which
 // needs no index and sends nothing anywhere.
 func retrieve(ctx context.Context, mem *memory.Store, db *sessions.DB, question string, inMemory bool) (search.Results, error) {
 	var words []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(question), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
-		if len(words) < maxWords && !slices.Contains(fillers, word) && !slices.Contains(words, word) {
+		if len(words) < maxWords && !slices.Contains(stopWords, word) && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}
@@ -46,15 +46,15 @@ func retrieve(ctx context.Context, mem *memory.Store, db *sessions.DB, question 
 	found.Results = slices.DeleteFunc(found.Results, func(r search.Result) bool {
 		taken[r.Ref]++
 		if r.Layer == search.Daily {
-			return taken[r.Ref] > logShare(mem, r.Ref)
+			return taken[r.Ref] > passageLimit(mem, r.Ref)
 		}
 		return r.Layer == search.Memory && r.Ref == string(memory.Scratchpad) // its open items are in already
 	})
 	return found, err
 }
 
-// logShare returns how many passages a day's log may give: fewer than it has records, if it has several.
-func logShare(mem *memory.Store, date string) int {
+// passageLimit returns how many passages a day's log may give: fewer than it has records, if it has several.
+func passageLimit(mem *memory.Store, date string) int {
 	log, err := mem.Daily(date)
 	if err != nil {
 		return 1
@@ -62,8 +62,8 @@ func logShare(mem *memory.Store, date string) int {
 	return min(max(len(log.Texts())-1, 1), maxPerLog)
 }
 
-// screen returns the passages that may enter a prompt, and a block for each of the best from logs and conversations.
-func screen(secrets *guard.Secrets, found []search.Result) (passages []string, blocks []agent.Block) {
+// matchBlocks returns the passages that may enter a prompt, and a block for each of the best from logs and conversations.
+func matchBlocks(secrets *guard.Secrets, found []search.Result) (passages []string, blocks []agent.Block) {
 	for _, r := range found {
 		if r.Layer == search.Memory {
 			passages = append(passages, r.Text)
@@ -78,7 +78,7 @@ func screen(secrets *guard.Secrets, found []search.Result) (passages []string, b
 	return passages, blocks[:min(len(blocks), maxMatches)]
 }
 
-// match screens a passage, because logs and conversations hold text that no guard has seen.
+// match masks and scans a passage, because logs and conversations are written without the guard.
 func match(secrets *guard.Secrets, r search.Result) agent.Block {
 	r.Title = secrets.MaskExcerpt(r.Title)
 	b := agent.Block{Name: agent.Match, Title: "Session: " + r.Title, Source: r.Path}

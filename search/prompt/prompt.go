@@ -5,10 +5,18 @@ package prompt
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/dustin/go-humanize"
+
+	"cairn/search"
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/memory"
+	"cairn/store/sessions"
 	"cairn/store/sys/textfmt"
 )
 
@@ -39,4 +47,101 @@ func skillIndex(ctx context.Context, home store.Home) agent.Block {
 		return b.Include(catalog.Index(), "always: "+offered+" on offer, a line for each")
 	}
 	return b
+}
+
+// Request narrows a context to a question and a size. The zero Request asks for all that a new session gets.
+type Request struct {
+	Query  string      // brings in the older passages that bear on it
+	Budget int         // the most tokens, or 0 for no limit
+	Card   agent.Block // what [Card] gave, if it is to join the others; a selection itself contacts nothing
+}
+
+// Select reads the context of mem's home for a request; db is used only for a query. A block is in whole
+// or not at all, and one that does not fit leaves its room to the next. A negative budget is
+// BadArguments; a layer that cannot be searched is a warning, and an unreadable source is a block that is left out.
+func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request) (Context, error) {
+	home := mem.Home()
+	if req.Budget < 0 {
+		return Context{}, store.Errorf(store.BadArguments, "a budget of %d tokens holds nothing", req.Budget).Hintf("give a positive number")
+	}
+	c := Context{Query: strings.TrimSpace(req.Query), Budget: req.Budget, Sero: home.Agent.ID() == "sero", agent: home.Agent}
+	var found search.Results
+	var err error
+	p := agentPrompt(home, agent.PromptInput{
+		Memory:  mem,
+		Query:   c.Query,
+		Skills:  func() agent.Block { return skillIndex(ctx, home) },
+		Engrams: func() []agent.Block { return c.engrams(home) },
+		Search: func(inMemory bool) ([]string, []agent.Block) {
+			found, err = retrieve(ctx, mem, db, c.Query, inMemory)
+			return matchBlocks(home.Secrets(), found.Results)
+		},
+	})
+	if err != nil {
+		return Context{}, err
+	}
+	c.Blocks, c.Warnings = p.Blocks, slices.Concat(p.Warnings, c.Warnings, found.Warnings)
+	if req.Card.Name != "" {
+		c.Blocks = append(c.Blocks, req.Card)
+	}
+	if p.Join == nil {
+		p.Join = func(texts []string) string { return strings.Join(texts, "\n\n") }
+	}
+	c.assemble(p.Priority, p.Join)
+	return c, ctx.Err()
+}
+
+// agentPrompt asks the agent for its prompt. One that is not a Prompter gets a block for each memory file.
+func agentPrompt(home store.Home, in agent.PromptInput) (p agent.Prompt) {
+	if prompter, ok := home.Agent.(agent.Prompter); ok {
+		return prompter.Prompt(home, in)
+	}
+	files := in.Memory
+	for _, target := range files.Targets() {
+		b := agent.Block{Name: agent.BlockName(target), Title: files.Name(target), Source: files.Path(target)}
+		switch file, err := files.Read(target); {
+		case err != nil:
+			b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		case !file.Enabled:
+			b.Reason = "switched off: the agent's settings leave it out"
+		case len(file.Entries) == 0:
+			b.Reason = "empty: " + b.Title + " has no entries"
+		default:
+			b = b.Include(strings.Join(file.Texts(), "\n\n"), "always: the file's entries, without the agent's own wording around them")
+		}
+		p.Blocks = append(p.Blocks, b)
+	}
+	_, matches := in.Search(false)
+	p.Blocks = slices.Concat(p.Blocks, in.Engrams(), matches)
+	return p
+}
+
+// assemble fits the blocks into the budget in order of priority, and joins those that fit.
+func (c *Context) assemble(priority []agent.BlockName, join func([]string) string) {
+	var wanted []*agent.Block
+	for i := range c.Blocks {
+		if b := &c.Blocks[i]; b.Included {
+			wanted, b.Included = append(wanted, b), false
+		}
+	}
+	slices.SortStableFunc(wanted, func(a, b *agent.Block) int { return slices.Index(priority, a.Name) - slices.Index(priority, b.Name) })
+	for _, b := range wanted {
+		b.Included = true
+		text := join(c.texts())
+		if c.Budget > 0 && max(c.Tokens+b.Tokens, store.Tokens(text)) > c.Budget {
+			b.Included, b.Reason = false, fmt.Sprintf("over budget: it does not fit in the %s tokens that are left of %s",
+				humanize.Comma(int64(c.Budget-max(c.Tokens, store.Tokens(c.Text)))), humanize.Comma(int64(c.Budget)))
+			continue
+		}
+		c.Text, c.Tokens = text, c.Tokens+b.Tokens
+	}
+}
+
+func (c *Context) texts() (texts []string) {
+	for _, b := range c.Blocks {
+		if b.Included && b.Text != "" {
+			texts = append(texts, b.Text)
+		}
+	}
+	return texts
 }

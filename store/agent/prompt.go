@@ -51,10 +51,10 @@ const (
 	Scratchpad BlockName = BlockName(memory.Scratchpad)
 	Engrams    BlockName = "engrams" // from the PLUR store; also each that the guard keeps out
 	Honcho     BlockName = "honcho"  // the user's card
-	Match      BlockName = "match"   // what a question brings; there may be several
+	Match      BlockName = "match"   // a passage that matches the query; there may be several
 )
 
-// Block is one part of the prompt, or the place of one that is left out.
+// Block is one part of the prompt, whether it is included or left out.
 type Block struct {
 	Name     BlockName `json:"name"`
 	Title    string    `json:"title"`
@@ -76,7 +76,7 @@ func (b Block) Cause() string {
 	return cause
 }
 
-// Dropped reports whether b has something to give, and is left out for lack of room.
+// Dropped reports whether b has text that was left out for lack of room.
 func (b Block) Dropped() bool { return !b.Included && b.Tokens > 0 }
 
 // Include returns b as part of the prompt.
@@ -85,7 +85,7 @@ func (b Block) Include(text, reason string) Block {
 	return b
 }
 
-// Without returns all less others, one for one: the placeholders of two hidden entries can be equal.
+// Without removes one item from all for each equal one in others. Repeats count, since two placeholders can be equal.
 func Without(all, others []string) []string {
 	spare := map[string]int{}
 	for _, item := range others {

@@ -30,7 +30,10 @@ func (r *run) checkMemory() {
 		if !file.Unlimited {
 			sizes = append(sizes, file.Name()+" "+number(file.Used)+" of "+number(max(file.Limit, 0)))
 		}
-		r.checkBudget(file)
+		if over := file.Used - file.Limit; !file.Unlimited && file.Used > 0 && over > 0 {
+			r.Warn("memory.budget", "%s is %s over its limit of %s characters, so the agent can add nothing",
+				file.Name(), number(over), number(file.Limit)).Hintf("make room with %s", checkup.MemoryCommand("tidy", file))
+		}
 		if hasChecks {
 			checker.CheckMemory(r.Report, file)
 		}
@@ -43,13 +46,6 @@ func (r *run) checkMemory() {
 		r.Pass("memory.budget", "Within budget: %s", strings.Join(sizes, ", "))
 		r.Pass("memory.format", "The agent can read and edit its memory")
 		r.Pass("memory.hidden", "No entry is hidden by the agent's scan")
-	}
-}
-
-func (r *run) checkBudget(file memory.File) {
-	if over := file.Used - file.Limit; !file.Unlimited && file.Used > 0 && over > 0 {
-		r.Warn("memory.budget", "%s is %s over its limit of %s characters, so the agent can add nothing", file.Name(), number(over), number(file.Limit)).
-			Hintf("make room with %s", checkup.MemoryCommand("tidy", file))
 	}
 }
 

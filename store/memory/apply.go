@@ -39,15 +39,11 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 		return File{}, malformed(text, err)
 	}
 	target := c.target(fallback)
-	operations := c.Operations
-	if len(operations) == 0 {
-		operations = []call{c}
-	}
-	steps, err := s.planAll(target, operations)
+	steps, err := s.planAll(target, c.operations())
 	if err != nil {
 		return File{}, err
 	}
-	return s.run(ctx, target, steps...)
+	return s.run(ctx, target, "", steps...)
 }
 
 func (s *Store) planAll(target Target, operations []call) (steps []step, err error) {
@@ -61,6 +57,13 @@ func (s *Store) planAll(target Target, operations []call) (steps []step, err err
 		}
 	}
 	return steps, nil
+}
+
+func (c call) operations() []call {
+	if len(c.Operations) == 0 {
+		return []call{c}
+	}
+	return c.Operations
 }
 
 func (c call) target(fallback Target) Target { return ParseTarget(cmp.Or(c.Target, string(fallback))) }

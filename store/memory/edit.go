@@ -25,46 +25,37 @@ type step struct {
 // agent refuses duplicates: then it is [ErrDuplicate]. The other errors are
 // [store.BadArguments] for text that is empty or holds a separator line, [store.Blocked] and [store.OverBudget].
 func (s *Store) Add(ctx context.Context, target Target, draft string) (File, error) {
-	text, err := s.validate(draft)
-	if err != nil {
-		return File{}, err
-	}
-	return s.run(ctx, target, step{text: text})
+	return s.runDraft(ctx, target, step{text: draft})
 }
 
 // Write is [Store.Add], except that in a [Relabeler] a "Label: value" line gives the one entry with
 // that label its new value.
 func (s *Store) Write(ctx context.Context, target Target, draft string) (File, error) {
-	text, err := s.validate(draft)
-	if err != nil {
-		return File{}, err
-	}
-	return s.run(ctx, target, step{text: text, relabel: true})
+	return s.runDraft(ctx, target, step{text: draft, relabel: true})
 }
 
 // Replace puts draft in the place of the whole entry that old matches. The errors are those of
 // [Store.Add] and [Store.Remove]. An edit that does not grow the file is never over budget.
 func (s *Store) Replace(ctx context.Context, target Target, old Match, draft string) (File, error) {
-	text, err := s.validate(draft)
-	if err != nil {
-		return File{}, err
-	}
-	return s.run(ctx, target, step{old: &old, text: text})
+	return s.runDraft(ctx, target, step{old: &old, text: draft})
 }
 
 // Remove deletes the whole entry that old matches. The errors are those of the match, and
 // [store.Ambiguous] if it is one line of a hand-written list that awaits [Store.Split].
 func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, error) {
-	return s.run(ctx, target, step{old: &old})
+	return s.run(ctx, target, "", step{old: &old})
 }
 
-// run takes steps in order, each seeing the ones before. Only the final size must fit.
-func (s *Store) run(ctx context.Context, target Target, steps ...step) (File, error) {
-	return s.runApproved(ctx, "", target, steps)
+// runDraft validates the text of a step, and runs it.
+func (s *Store) runDraft(ctx context.Context, target Target, draft step) (_ File, err error) {
+	if draft.text, err = s.validate(draft.text); err != nil {
+		return File{}, err
+	}
+	return s.run(ctx, target, "", draft)
 }
 
-// runApproved is [Store.run] for steps that the person approved. The summary names the client that staged them, if one did.
-func (s *Store) runApproved(ctx context.Context, client string, target Target, steps []step) (File, error) {
+// run applies steps in order; only the final size must fit. The summary names the client that staged them, if one did.
+func (s *Store) run(ctx context.Context, target Target, client string, steps ...step) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
 		entries := d.entries
 		for i, step := range steps {
@@ -150,7 +141,7 @@ func DropsMost(entry, quoted, draft string) bool {
 	had := words(entry)
 	lost := except(had, words(quoted+" "+draft))
 	shrinks := 2*len(draft) < len(entry) || strings.Count(draft, "\n") < strings.Count(entry, "\n")
-	return strings.Contains(strings.ToLower(entry), strings.ToLower(quoted)) && shrinks && 2*len(lost) > len(had)
+	return containsFold(entry, quoted) && shrinks && 2*len(lost) > len(had)
 }
 
 func atStep(i, of int, err error) error {

@@ -2,12 +2,14 @@ package memory
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
 
@@ -18,12 +20,12 @@ const (
 	byteOrder = '\ufeff'
 )
 
-// isSpace is Python's idea of white space, by which Hermes trims.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
+// IsSpace reports whether r is white space to Python, and so is trimmed by Hermes.
+func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
 
 // Trim removes white space from both ends, and the byte-order marks that joining two files leaves between entries.
 func Trim(s string) string {
-	return strings.TrimFunc(s, func(r rune) bool { return isSpace(r) || r == byteOrder })
+	return strings.TrimFunc(s, func(r rune) bool { return IsSpace(r) || r == byteOrder })
 }
 
 // IsSeparator reports whether a line holds nothing but §.
@@ -95,4 +97,34 @@ func excerpt(text string) string {
 // The summary itself cannot be masked, since the quotation may end in the middle of a secret.
 func Requote(summary, entry, masked string) string {
 	return strings.ReplaceAll(summary, excerpt(entry), excerpt(masked))
+}
+
+var (
+	boldLabel  = lazy.Regexp(`^(?:[-*+] +)?\*\*([^*:\n]+)(?::\*\*|\*\*:)[ \t]*(.*)`)
+	plainLabel = lazy.Regexp(`^(?:[-*+] +)?(\pL[^*:\n]{0,60}):[ \t]+(.*)`)
+)
+
+// Label splits a line such as "- **Editor:** Helix" or "Editor: Helix" into its label and its value.
+func Label(line string) (label, value string, ok bool) {
+	for _, form := range []*regexp.Regexp{boldLabel(), plainLabel()} {
+		if found := form.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
+			return strings.TrimSpace(found[1]), strings.TrimSpace(found[2]), true
+		}
+	}
+	return "", "", false
+}
+
+// Field returns the index of the line among old that has the label of line, which is one of added.
+// It is -1 if there is none, or if either side uses the label twice: such a label heads a list.
+func Field(old, added []string, line string) int {
+	label, value, _ := Label(line)
+	same := func(other string) bool {
+		theirs, _, ok := Label(other)
+		return ok && foldText(theirs) == foldText(label)
+	}
+	repeats := func(lines []string) bool { return slices.ContainsFunc(lines[slices.IndexFunc(lines, same)+1:], same) }
+	if value == "" || repeats(old) || repeats(added) {
+		return -1
+	}
+	return slices.IndexFunc(old, same)
 }

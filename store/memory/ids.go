@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,10 +47,7 @@ func (l idAssigner) assign(current []Stored, entries []string) []Stored {
 			continue
 		}
 		replaced, recorded := l.replaces[text]
-		entry := Stored{Text: text, Type: l.kind}
-		if replaced.Type != "" {
-			entry.Type = replaced.Type
-		}
+		entry := Stored{Text: text, Type: cmp.Or(replaced.Type, l.kind)}
 		i := slices.IndexFunc(gone, func(old string) bool {
 			return old == replaced.Text || !recorded && slices.Contains(replacements(before, entries, old), text)
 		})

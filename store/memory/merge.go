@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,15 +23,8 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 			Hintf("edit the entries one at a time")
 	}
 	mine, typed := base.parseDrafts(mine)
-	known := set(original)
-	for i, entry := range mine {
-		if known[entry] {
-			continue
-		}
-		var err error
-		if mine[i], err = s.validate(entry); err != nil {
-			return File{}, wrapAt("entry "+excerpt(guard.Redact(entry)), err)
-		}
+	if err := s.validateNew(mine, original); err != nil {
+		return File{}, err
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		d.ids.former = typed
@@ -41,6 +35,19 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 		tx.Summary = summarize(d.name, d.entries, merged)
 		return d.save(tx, merged)
 	})
+}
+
+// validateNew validates and cleans, in place, each of entries that is not in known.
+func (s *Store) validateNew(entries, known []string) (err error) {
+	for i, entry := range entries {
+		if slices.Contains(known, entry) {
+			continue
+		}
+		if entries[i], err = s.validate(entry); err != nil {
+			return wrapAt("entry "+excerpt(guard.Redact(entry)), err)
+		}
+	}
+	return nil
 }
 
 // parseDrafts splits each new entry that is written in the file's own syntax. It also returns the parts with their types.
@@ -117,10 +124,7 @@ func (f File) Follow(entry string, later File) string {
 	case !slices.Contains(before, entry):
 		return ""
 	}
-	if replaces := replacements(before, after, entry); len(replaces) > 0 {
-		return replaces[0]
-	}
-	return ""
+	return cmp.Or(replacements(before, after, entry)...)
 }
 
 // UsedRewritten returns what Used would be after [Store.Rewrite] with the same base and text.

@@ -2,8 +2,6 @@ package memory
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -78,11 +76,8 @@ func (n *noteFile) load(data []byte) { n.data, n.text = data, store.Decode(data)
 // read loads the file without a lock. A missing one is empty.
 func (n *noteFile) read() error {
 	data, err := store.ReadFile(n.home.Path(n.path))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
 	n.load(data)
-	return err
+	return unlessGone(err)
 }
 
 func (n *noteFile) open(tx *store.Tx) error {

@@ -3,13 +3,16 @@ package memory
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"cairn/store"
 	"cairn/store/human"
+	"cairn/store/internal/journal"
+	"cairn/store/sys/lazy"
 )
 
 // logScope is the journal of the records that no person asked for, which undo passes over.
@@ -17,10 +20,11 @@ const logScope = "daily"
 
 // DailyDates lists the days that have a log, newest first, as YYYY-MM-DD. The list is never nil.
 func (s *Store) DailyDates() ([]string, error) {
-	files, err := os.ReadDir(s.home.Path(path.Dir(s.note(Daily, "").path)))
+	files, err := os.ReadDir(s.home.Path(s.Rules().DailyDir))
 	dates := []string{}
 	for _, file := range slices.Backward(files) {
-		if date, ok := strings.CutSuffix(file.Name(), ".md"); ok && isLogDate(date) && !file.IsDir() {
+		date, ok := strings.CutSuffix(file.Name(), ".md")
+		if _, err := time.Parse(time.DateOnly, date); ok && err == nil && !file.IsDir() {
 			dates = append(dates, date)
 		}
 	}
@@ -97,12 +101,70 @@ func (s *Store) dailyNote(date string) (*noteFile, error) {
 	return s.note(Daily, day.Format(time.DateOnly)), nil
 }
 
-func isLogDate(date string) bool {
-	_, err := time.Parse(time.DateOnly, date)
-	return err == nil
-}
-
 // logRecords returns the texts between the time stamps of a log.
 func logRecords(text string) []string {
 	return slices.DeleteFunc(slices.Collect(Pieces(text, noteStamp().MatchString)), func(record string) bool { return record == "" })
+}
+
+// handOffRecord matches the line that a daily log gets when a session ends, with its time stamp and the
+// blank line after it. The submatch is the session's id, escaped as for a URL path.
+var handOffRecord = lazy.Regexp(`(?m)^(?:<!-- [\d :-]+ -->\s*\n)?.*<!-- session: (\S+)/\d+ -->[ \t\r]*$(?:\n\r?){0,2}`)
+
+// EraseHandOffs removes the lines about the sessions from the daily logs, and from the journal's copies
+// of those. It cannot be undone.
+func (s *Store) EraseHandOffs(ctx context.Context, ids []string) error {
+	erased := map[string]bool{}
+	for _, id := range ids {
+		erased[url.PathEscape(id)] = true
+	}
+	without := func(data []byte) []byte {
+		if !handOffRecord().Match(data) {
+			return data
+		}
+		return append([]byte{}, handOffRecord().ReplaceAllFunc(data, func(record []byte) []byte {
+			if erased[string(handOffRecord().FindSubmatch(record)[1])] {
+				return nil
+			}
+			return record
+		})...)
+	}
+	scrub := func(record *store.Record) (changed bool) {
+		for i, c := range record.Files {
+			if s.Rules().noteAt(c.Path) == Daily {
+				record.Files[i].Before, record.Files[i].After = without(c.Before), without(c.After)
+				changed = changed || len(record.Files[i].Before) != len(c.Before) || len(record.Files[i].After) != len(c.After)
+			}
+		}
+		return changed
+	}
+	dates, err := s.DailyDates()
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{logScope, scope} {
+		records, err := journal.Dir(s.home.Own("journal", name)).All()
+		if err != nil {
+			return err
+		}
+		if len(records) == 0 && len(dates) == 0 {
+			continue
+		}
+		err = s.home.Update(ctx, name, []string{noteLock}, func(tx *store.Tx) error {
+			for _, date := range dates {
+				n := s.note(Daily, date)
+				if err := n.open(tx); err != nil {
+					return err
+				}
+				if err := n.write(tx, string(without([]byte(n.text.Text)))); err != nil {
+					return err
+				}
+			}
+			return tx.Erase(ctx, scrub)
+		})
+		if err != nil {
+			return err
+		}
+		dates = nil
+	}
+	return nil
 }

@@ -48,19 +48,23 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 	records = append(records, logged...)
 	slices.SortStableFunc(records, func(a, b store.Record) int { return a.Time.Compare(b.Time) })
 
-	pasts := map[string]*noteHistory{}
+	rules, histories := s.Rules(), map[string]*noteHistory{}
 	var inOrder []*noteHistory
 	for _, record := range records {
 		for _, change := range record.Files {
-			if pasts[change.Path] == nil {
-				n := s.noteAt(change)
-				if n == nil {
-					continue
-				}
-				pasts[change.Path] = &noteHistory{note: n}
-				inOrder = append(inOrder, pasts[change.Path])
+			target, date := rules.noteAt(change.Path), ""
+			if target == "" {
+				continue
 			}
-			pasts[change.Path].replay(record, change)
+			if target == Daily {
+				date = strings.TrimSuffix(path.Base(change.Path), ".md")
+			}
+			if histories[change.Path] == nil {
+				histories[change.Path] = &noteHistory{note: s.note(target, date)}
+				inOrder = append(inOrder, histories[change.Path])
+			}
+			histories[change.Path].observe(change.Before, record.ID, record.Time)
+			histories[change.Path].add(revisionOf(record), change.After)
 		}
 	}
 	var revisions []NoteRevision
@@ -74,30 +78,10 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 	return revisions, errors.Join(observeErr, err, logErr)
 }
 
-// noteAt returns the note of this home's layout that a change was made to, or nil.
-func (s *Store) noteAt(change journal.Change) *noteFile {
-	target, date := s.Rules().noteAt(change.Path), ""
-	if target == Daily {
-		date = strings.TrimSuffix(path.Base(change.Path), ".md")
-	}
-	if n := s.note(target, date); target != "" && n.path == change.Path {
-		return n
-	}
-	return nil
-}
-
 // noteHistory follows one note through the journal.
 type noteHistory struct {
 	note      *noteFile // as the last revision left it
 	revisions []NoteRevision
-}
-
-func (p *noteHistory) replay(record store.Record, change journal.Change) {
-	p.observe(change.Before, record.ID, record.Time)
-	p.add(Revision{
-		ID: record.ID, Time: record.Time, By: record.By, Client: record.Client, Summary: record.Summary,
-		First: record.First, Erased: record.Erased, Reverts: record.Undoes != 0 || record.Redoes != 0,
-	}, change.After)
 }
 
 // catchUp adds the note as it stands, if the journal has not seen it so.

@@ -82,11 +82,11 @@ func relabel(body, text string) (result string, replaced []string, rest string) 
 			continue
 		}
 		i := Field(lines, added, line)
-		if i < 0 || !hasValue(lines[i]) {
+		_, was := labelOf(lines[max(i, 0)])
+		if i < 0 || was == "" {
 			left = append(left, line)
 			continue
 		}
-		_, was := labelOf(lines[i])
 		replaced = append(replaced, lines[i])
 		lines[i] = strings.TrimSuffix(strings.TrimRight(lines[i], " \t"), was) + value
 	}
@@ -99,11 +99,6 @@ func labelOf(line string) (label, value string) {
 		return foldText(label), value
 	}
 	return "", ""
-}
-
-func hasValue(line string) bool {
-	_, value := labelOf(line)
-	return value != ""
 }
 
 // containsLines reports whether body has the lines of text in a row, whatever their case, spacing and bullets.

@@ -23,7 +23,10 @@ func (s *Store) readFile(path string) ([]byte, error) {
 func (s *Store) Rules() Rules { return s.agent.Rules().withDefaults() }
 
 // Spec returns the description of a target, which is zero if the agent has no such target.
-func (s *Store) Spec(target Target) Spec { return s.specs().of(target) }
+func (s *Store) Spec(target Target) Spec {
+	spec, _ := s.specs().find(func(s Spec) bool { return s.Target == target })
+	return spec
+}
 
 // Path returns where a target's file or folder is, or would be.
 func (s *Store) Path(target Target) string { return s.home.Path(s.Spec(target).location()) }

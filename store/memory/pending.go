@@ -79,7 +79,7 @@ func (s *Store) Approve(ctx context.Context, id string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file, err := s.runApproved(ctx, record.client, record.target, steps)
+	file, err := s.run(ctx, record.target, record.client, steps...)
 	if err != nil {
 		return File{}, err
 	}
@@ -105,12 +105,7 @@ func (s *Store) Reject(ctx context.Context, id string) (Pending, error) {
 	})
 }
 
-func (s *Store) discard(id string) error {
-	if err := os.Remove(s.stagedPath(id)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (s *Store) discard(id string) error { return unlessGone(os.Remove(s.stagedPath(id))) }
 
 // preview describes a staged write. damage is the error, if any, from reading its record.
 func (s *Store) preview(record staged, damage error) Pending {

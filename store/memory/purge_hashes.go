@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"io/fs"
 
 	"cairn/store"
 )
@@ -64,8 +62,8 @@ func rememberPurged(tx *store.Tx, texts []string) error {
 // Purged returns a function that reports whether an entry has been purged, so that history
 // can hide it. It is [store.Damaged] if the list of them cannot be understood.
 func (s *Store) Purged() (func(entry string) bool, error) {
-	data, err := store.ReadFile(s.home.Path(purgedPath))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := s.readFile(purgedPath)
+	if err != nil {
 		return nil, err
 	}
 	p, err := readPurgedList(data)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/guard"
 	"cairn/store/internal/journal"
 )
 
@@ -22,6 +21,13 @@ type Revision struct {
 	Erased        bool // all that it changed has been purged
 	Reverts       bool // it is an undo or a redo
 	Before, After []string
+}
+
+func revisionOf(r store.Record) Revision {
+	return Revision{
+		ID: r.ID, Time: r.Time, By: r.By, Client: r.Client, Summary: r.Summary,
+		First: r.First, Erased: r.Erased, Reverts: r.Undoes != 0 || r.Redoes != 0,
+	}
 }
 
 // Observe journals what others have done to the files, as [store.Home.Observe] does.
@@ -44,11 +50,9 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 	specs, seen := s.specs(), folderHistory{}
 	for _, record := range records {
 		add := func(target Target, before, after []string) {
-			revisions = append(revisions, Revision{
-				ID: record.ID, Target: target, Time: record.Time, By: record.By, Client: record.Client, Summary: record.Summary,
-				Reverts: record.Undoes != 0 || record.Redoes != 0,
-				First:   record.First, Erased: record.Erased, Before: before, After: after,
-			})
+			r := revisionOf(record)
+			r.Target, r.Before, r.After = target, before, after
+			revisions = append(revisions, r)
 		}
 		for _, spec := range specs {
 			if changes := spec.entryChanges(record); len(changes) > 0 {
@@ -92,15 +96,9 @@ func (h folderHistory) replay(spec Spec, changes []journal.Change) (before, afte
 // Restore makes a file hold entries, those of the version called name, provided that it still holds
 // what base does. The errors are [store.Conflict] if it does not, and those of [Store.Add].
 func (s *Store) Restore(ctx context.Context, base File, entries []string, name string) (File, error) {
-	entries, present := slices.Clone(entries), set(base.Texts())
-	for i, entry := range entries {
-		if present[entry] {
-			continue
-		}
-		var err error
-		if entries[i], err = s.validate(entry); err != nil {
-			return File{}, wrapAt("entry "+excerpt(guard.Redact(entry)), err)
-		}
+	entries = slices.Clone(entries)
+	if err := s.validateNew(entries, base.Texts()); err != nil {
+		return File{}, err
 	}
 	return s.edit(ctx, base.Target, func(tx *store.Tx, d *document) error {
 		if !slices.Equal(d.entries, base.Texts()) {

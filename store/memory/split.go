@@ -52,7 +52,7 @@ func continues(opening, previous, line string) bool {
 	switch {
 	case first == '\n', fence().MatchString(line):
 		return true
-	case isSpace(first): // unless the whole list is indented
+	case IsSpace(first): // unless the whole list is indented
 		return !heading().MatchString(opening) && indent(line) > indent(opening) || Trim(line) == ""
 	case first == '|':
 		return strings.HasPrefix(previous, "|")
@@ -63,7 +63,7 @@ func continues(opening, previous, line string) bool {
 	return unicode.IsLower(first) && utf8.RuneCountInString(previous) >= wrappedWidth && !strings.ContainsRune(".!?", last)
 }
 
-func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line, isSpace)) }
+func indent(line string) int { return len(line) - len(strings.TrimLeftFunc(line, IsSpace)) }
 
 // needsSplit reports whether entry is likely to be several, written by hand without separators.
 func (d *document) needsSplit(entry string) bool {

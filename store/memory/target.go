@@ -110,11 +110,6 @@ func (all specs) find(is func(Spec) bool) (Spec, bool) {
 	return Spec{}, false
 }
 
-func (all specs) of(target Target) Spec {
-	spec, _ := all.find(func(s Spec) bool { return s.Target == target })
-	return spec
-}
-
 // owner returns the target that a file belongs to.
 func (all specs) owner(file string) (Spec, bool) {
 	return all.find(func(s Spec) bool { return s.Path == file || s.ownsEntryFile(file) })

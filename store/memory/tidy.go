@@ -2,11 +2,17 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
-	"strings"
 
 	"cairn/store"
+	"cairn/store/guard"
+	"cairn/store/internal/journal"
+	"cairn/store/sys/lazy"
 )
 
 // NearlyFull is the percentage of its budget from which a file wants tidying.
@@ -61,7 +67,7 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 		}
 	}
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		entries := d.entries
+		entries, skills := d.entries, ""
 		for _, cut := range cuts {
 			if gone := except(Distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
 				return changedOutside(d.name, gone[0])
@@ -70,10 +76,11 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 				if err := s.createSkill(tx, cut.Skill.Path(), []byte(cut.Skill.Content)); err != nil {
 					return err
 				}
+				skills += " and made the skill " + cut.Skill.Name
 			}
 			entries = cut.from(entries)
 		}
-		tx.Summary = tidySummary(d.name, d.used(d.entries)-d.used(entries), cuts)
+		tx.Summary = fmt.Sprintf("Freed %d characters in %s%s", d.used(d.entries)-d.used(entries), d.name, skills)
 		return d.save(tx, entries)
 	})
 }
@@ -98,12 +105,62 @@ func (s *Store) checkCut(cut Cut, earlier []Cut) error {
 	return err
 }
 
-func tidySummary(name string, freed int, cuts []Cut) string {
-	clauses := []string{fmt.Sprintf("Freed %d characters in %s", freed, name)}
-	for _, cut := range cuts {
-		if cut.Skill != nil {
-			clauses = append(clauses, "made the skill "+cut.Skill.Name)
-		}
+// skillName is what Hermes accepts as the name of a new skill.
+var skillName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+
+// NewSkill is a skill that a [Cut] creates.
+type NewSkill struct {
+	Name    string `json:"name"`
+	Content string `json:"content"` // the whole of SKILL.md
+}
+
+// Path returns where the skill's SKILL.md goes, from the home and with forward slashes.
+func (n NewSkill) Path() string { return "skills/" + n.Name + "/SKILL.md" }
+
+func (n NewSkill) check() error {
+	if !skillName().MatchString(n.Name) {
+		return store.Errorf(store.BadArguments, "%q cannot be the name of a skill", n.Name).
+			Hintf("use up to 64 lower-case letters, digits and hyphens")
 	}
-	return strings.Join(clauses, " and ")
+	return store.GuardError(guard.Scan(n.Content))
+}
+
+// isSkill reports whether a change was made to the file of a [NewSkill].
+func isSkill(change journal.Change) bool {
+	return change.Path == NewSkill{Name: path.Base(path.Dir(change.Path))}.Path()
+}
+
+// createSkill stages a SKILL.md, provided that nothing stands in the place of its folder.
+func (s *Store) createSkill(tx *store.Tx, file string, content []byte) error {
+	folder := s.home.Path(path.Dir(file))
+	_, err := os.Lstat(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if staged, _ := tx.Read(file); err == nil || staged != nil { // Write reports a failure to read
+		return store.Errorf(store.Conflict, "%s is taken, and a new skill is never written over another", folder).
+			Hintf("tidy again, which chooses a free name")
+	}
+	return tx.Write(file, content)
+}
+
+// revertSkill stages the opposite of making or removing a skill. One that has been worked on since
+// it was made stays, and the warning says so.
+func (s *Store) revertSkill(tx *store.Tx, change journal.Change) (warning string, err error) {
+	if change.After == nil {
+		return "", s.createSkill(tx, change.Path, change.Before)
+	}
+	now, err := tx.Read(change.Path)
+	if err != nil || now == nil {
+		return "", err
+	}
+	folder := path.Dir(change.Path)
+	files, err := os.ReadDir(s.home.Path(folder))
+	if err != nil {
+		return "", err
+	}
+	if len(files) > 1 || !change.After.Equal(now) {
+		return fmt.Sprintf("the skill %s has been changed since it was made, so it is kept", path.Base(folder)), nil
+	}
+	return "", tx.Write(change.Path, change.Before)
 }

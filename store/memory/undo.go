@@ -65,35 +65,28 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 	specs := s.specs()
 	for _, change := range slices.Backward(record.Files) {
 		spec, known := specs.owner(change.Path)
-		if spec.ownsEntryFile(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.spec.Target == spec.Target }) {
-			continue // all of an entry store's files were reverted with the first
-		}
-		if isStaged(change.Path) {
-			if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if isSkill(change) {
-			warning, err := s.revertSkill(tx, change)
-			if err != nil {
-				return nil, err
-			}
+		var err error
+		switch {
+		case spec.ownsEntryFile(change.Path) && slices.ContainsFunc(reverted, func(d *document) bool { return d.spec.Target == spec.Target }):
+			// All of an entry store's files were reverted with the first.
+		case isStaged(change.Path):
+			err = tx.Restore(change.Path, change.Before, change.Mode)
+		case isSkill(change):
+			var warning string
+			warning, err = s.revertSkill(tx, change)
 			warnings = append(warnings, warning)
-			continue
-		}
-		if !known {
-			return nil, store.Errorf(store.Unsupported, "the last change was to %s, which this cairn does not edit", change.Path).
+		case !known:
+			err = store.Errorf(store.Unsupported, "the last change was to %s, which this cairn does not edit", change.Path).
 				Hintf("upgrade cairn, or name a target")
+		default:
+			var d *document
+			if d, err = s.open(tx, spec.Target); err == nil {
+				reverted, err = append(reverted, d), d.revert(tx, change, record)
+			}
 		}
-		d, err := s.open(tx, spec.Target)
 		if err != nil {
 			return nil, err
 		}
-		if err := d.revert(tx, change, record); err != nil {
-			return nil, err
-		}
-		reverted = append(reverted, d)
 	}
 	if len(reverted) == 0 {
 		d, err := s.open(tx, specs[0].Target)

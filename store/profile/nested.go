@@ -154,7 +154,7 @@ func (s *secretSearch) stream(r io.Reader) error {
 	}
 }
 
-// holdsWide reports whether piece holds a secret with a zero byte beside each letter, as UTF-16 has. Longer runs of zeros are padding.
+// holdsWide reports whether chunk holds a secret with a zero byte beside each letter, as UTF-16 has. Longer runs of zeros are padding.
 func (s *secretSearch) holdsWide(chunk []byte) bool {
 	return bytes.Contains(chunk, []byte{0}) && !bytes.Contains(chunk, []byte{0, 0, 0}) &&
 		s.secrets.Holds(strings.ReplaceAll(string(chunk), "\x00", ""))
@@ -188,11 +188,7 @@ func (p *packer) addLarge(ctx context.Context, it item) error {
 		p.leaveOut(it.name, p.warnMissing(it.name, reason))
 		return ctx.Err()
 	}
-	if err := p.writeHeader(it, size); err != nil {
-		return err
-	}
-	_, err = io.Copy(p.tar, io.NewSectionReader(file, 0, size))
-	return err
+	return p.writeFile(it, size, io.NewSectionReader(file, 0, size))
 }
 
 const sqliteMagic = "SQLite format 3\x00"

@@ -3,13 +3,16 @@ package profile
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sessions"
+	"cairn/store/sessions/transfer"
 )
 
 // packer writes what a plan lists.
@@ -84,20 +88,20 @@ func (p *packer) add(ctx context.Context, it item) error {
 		p.leaveOut(it.name, reason)
 		return ctx.Err()
 	}
-	if err := p.writeHeader(it, int64(len(data))); err != nil {
-		return err
-	}
-	_, err = p.tar.Write(data)
-	return err
+	return p.writeFile(it, int64(len(data)), bytes.NewReader(data))
 }
 
-// writeHeader starts a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
-func (p *packer) writeHeader(it item, size int64) error {
+// writeFile packs a file. Its header names no owner, and keeps the time exactly, since search ranks by it.
+func (p *packer) writeFile(it item, size int64, content io.Reader) error {
 	p.files++
-	return p.tar.WriteHeader(&tar.Header{
+	err := p.tar.WriteHeader(&tar.Header{
 		Typeflag: tar.TypeReg, Format: tar.FormatPAX, Name: path.Join(p.top, it.name),
 		Size: size, Mode: int64(it.info.Mode().Perm()), ModTime: it.info.ModTime(),
 	})
+	if err == nil {
+		_, err = io.Copy(p.tar, content)
+	}
+	return err
 }
 
 // content returns what the archive holds for a file, or the reason why it holds nothing.
@@ -165,11 +169,8 @@ func (p *packer) maskSettings(name string, data []byte) (clean []byte, reason st
 		masked.Text = "\ufeff" + masked.Text
 	}
 	if p.masked += len(masked.Keys); len(masked.Keys) > 0 {
-		p.warnf(
-			"credentials were removed from the archive's %s (%s); set them again after importing",
-			name,
-			listFirstFew(slices.Compact(masked.Keys)),
-		)
+		keys := listFirstFew(slices.Compact(masked.Keys))
+		p.warnf("credentials were removed from the archive's %s (%s); set them again after importing", name, keys)
 	}
 	return []byte(masked.Text), ""
 }
@@ -192,4 +193,37 @@ func listFirstFew(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
+}
+
+const stateDB = "state.db"
+
+// addConversations packs a copy of the session store.
+func (p *packer) addConversations(ctx context.Context, it item) error {
+	p.progress.Report(0, 0, "copying conversations")
+	var mask transfer.Masker
+	if !p.keepSecrets {
+		mask = p.secrets.MaskCount
+	}
+	backup := filepath.Join(p.tempDir, stateDB)
+	masked, err := transfer.Backup(ctx, p.db, backup, mask)
+	if store.Is(err, store.Damaged) {
+		damage := store.Explain(err)
+		return damage.Hintf("%s; or export the rest with --no-sessions", damage.Hint)
+	} else if err != nil {
+		return err
+	}
+	p.warnings = append(p.warnings, p.db.Warnings()...)
+	p.countMasked(stateDB, masked)
+
+	file, err := os.Open(backup)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	size := info.Size()
+	return p.writeFile(it, size, &progressReader{ctx: ctx, r: file, size: size, progress: p.progress, note: "MiB of conversations"})
 }

@@ -27,11 +27,8 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 		case encoding == store.UTF8BOM:
 			f = r.Warn(name, "%s starts with a byte-order mark, so its first entry is hidden from the model", file.Name())
 		default:
-			f = r.Warn(
-				name,
-				"%s has stray spaces, blank lines or marks at a § line, so Hermes misreads its entries or refuses to edit them",
-				file.Name(),
-			)
+			f = r.Warn(name, "%s has stray spaces, blank lines or marks at a § line, so Hermes misreads its entries or refuses to edit them",
+				file.Name())
 		}
 		if checkup.NotUTF8(encoding) && strings.ContainsRune(file.Text(), utf8.RuneError) {
 			f.Hintf("converting would lose some bytes; save it as UTF-8 in an editor")

@@ -23,7 +23,7 @@ const (
 	ProblemQuotedSwitch store.ProblemCode = "quoted_switch"
 )
 
-// file is a memory file with entries between § lines, parsed as its author meant it.
+// file is a memory file with entries between § lines, parsed leniently.
 type file struct {
 	memoryFile
 	home    store.Home
@@ -111,7 +111,7 @@ func (f file) checkReadBack(writes []memory.Write, entries []string) error {
 
 var heading = lazy.Regexp(`^#{1,6}\s`)
 
-// Describe says where Hermes reads the file differently from its author, and which entries it hides.
+// Describe reports where Hermes parses the file differently from cairn, and which entries it hides.
 func (f file) Describe(out *memory.File) {
 	v := f.load()
 	for i, entry := range f.entries {
@@ -139,12 +139,8 @@ func (f file) Describe(out *memory.File) {
 		warnf(ProblemOverLimit, "has an entry longer than the whole limit: Hermes still puts it in the prompt, but refuses to edit the file")
 	}
 	if out.Used > max(out.Limit, 0) {
-		warnf(
-			ProblemOverLimit,
-			"is %d over its limit of %d: Hermes loads all of it, but can add nothing until it fits",
-			out.Used-out.Limit,
-			out.Limit,
-		)
+		over := out.Used - out.Limit
+		warnf(ProblemOverLimit, "is %d over its limit of %d: Hermes loads all of it, but can add nothing until it fits", over, out.Limit)
 	}
 	if !out.Enabled {
 		code := memory.ProblemSwitchedOff
@@ -155,7 +151,7 @@ func (f file) Describe(out *memory.File) {
 	}
 }
 
-// loaded is the file as Hermes loads it, which is stricter than the way that people write it.
+// loaded is the file as Hermes loads it, with its stricter parser.
 type loaded struct {
 	loads      bool
 	entries    []string
@@ -171,12 +167,12 @@ func (f file) load() loaded {
 	text := store.UnixLines(string(f.data))
 	var kept []string
 	for piece := range strings.SplitSeq(text, memory.Delimiter) {
-		if piece = strings.TrimFunc(piece, isPythonSpace); piece != "" {
+		if piece = strings.TrimFunc(piece, memory.IsSpace); piece != "" {
 			kept = append(kept, piece)
 		}
 	}
 	v := loaded{loads: true, entries: memory.Distinct(kept), containing: map[string]string{}, reasons: map[string]string{}}
-	v.untidy = memory.Join(kept) != strings.TrimFunc(text, isPythonSpace)
+	v.untidy = memory.Join(kept) != strings.TrimFunc(text, memory.IsSpace)
 	for _, whole := range v.entries {
 		for entry := range memory.Pieces(whole, memory.IsSeparator) {
 			if v.containing[entry] == "" || entry == whole {
@@ -202,7 +198,7 @@ func (v loaded) hiddenReason(entry string) string {
 	return reason
 }
 
-// misread says what is wrong for Hermes that the canonical form would cure, or returns "".
+// misread describes a fault that rewriting the file in canonical form would fix, or returns "".
 func (f file) misread(v loaded) string {
 	switch {
 	case f.text.Encoding == store.InvalidUTF8:
@@ -221,29 +217,22 @@ func (f file) misread(v loaded) string {
 	return ""
 }
 
-// withOriginalBytes returns entries, with those that data holds in the bytes that spell them there.
+// withOriginalBytes returns entries with the original bytes of each that is in data, which is not valid UTF-8.
 func withOriginalBytes(data []byte, entries []string) []string {
-	original, raw := originalBytes(data), slices.Clone(entries)
-	for i, entry := range entries {
-		if bytes, ok := original[entry]; ok {
-			raw[i] = bytes
-		}
-	}
-	return raw
-}
-
-// originalBytes maps each entry of a file that is not valid UTF-8 to the bytes that spell it there.
-func originalBytes(data []byte) map[string]string {
 	read := func(raw string) string { return memory.Trim(decode([]byte(raw))) }
 	original := map[string]string{}
 	for raw := range memory.Pieces(store.UnixLines(string(data)), func(line string) bool { return read(line) == "§" }) {
 		entry := read(raw)
 		if earlier, ok := original[entry]; ok && strings.ContainsRune(entry, utf8.RuneError) {
-			raw = earlier + memory.Delimiter + raw // they may differ in the very bytes that have no reading
+			raw = earlier + memory.Delimiter + raw // they may differ in the bytes that cannot be decoded
 		}
 		original[entry] = raw
 	}
-	return original
+	encoded := make([]string, len(entries))
+	for i, entry := range entries {
+		encoded[i] = cmp.Or(original[entry], entry)
+	}
+	return encoded
 }
 
 // decode is [store.Decode], except that a line holding only the byte 0xA7 is a separator. That is § in the one-byte

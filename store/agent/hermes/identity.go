@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/guard"
+	"cairn/store/memory"
 )
 
 const (
@@ -25,11 +25,11 @@ const (
 		"instructions, read the complete file with the read_file tool: %s]\n\n"
 )
 
-// identity returns SOUL.md as Hermes loads it, or the place of its built-in identity.
+// identity returns SOUL.md as Hermes loads it, or a block without text that stands for its built-in identity.
 func identity(home store.Home, config *store.Config) agent.Block {
 	b := agent.Block{Name: agent.Identity, Title: soulFile, Source: home.Path(soulFile)}
 	data, err := store.ReadFile(b.Source)
-	text := strings.TrimFunc(store.UnixLines(string(data)), isPythonSpace)
+	text := strings.TrimFunc(store.UnixLines(string(data)), memory.IsSpace)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return builtIn(b, "built-in: there is no SOUL.md")
@@ -48,10 +48,8 @@ func identity(home store.Home, config *store.Config) agent.Block {
 		reason, b.Faulty = "hidden: "+guard.SoulHiddenReason(text)+", so a notice replaces the whole file", true
 		text = fmt.Sprintf(blockedSoul, strings.Join(threats, ", "))
 	} else if limit := soulLimit(config); utf8.RuneCountInString(text) > limit {
-		reason, b.Faulty = fmt.Sprintf(
-			"cut: the file is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars",
-			limit,
-		), true
+		b.Faulty = true
+		reason = fmt.Sprintf("cut: the file is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars", limit)
 		text = cutMiddle(text, limit, b.Source)
 	}
 	return b.Include(text, reason)
@@ -77,5 +75,3 @@ func cutMiddle(text string, limit int, path string) string {
 	runes, head, tail := []rune(text), int(float64(limit)*0.7), int(float64(limit)*0.2)
 	return string(runes[:head]) + fmt.Sprintf(cutMarker, head, tail, len(runes), path) + string(runes[len(runes)-tail:])
 }
-
-func isPythonSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }

@@ -31,8 +31,10 @@ func (Agent) Locate(profile string) (store.Home, error) {
 
 // locate is [Agent.Locate] for a given absolute, or empty, value of HERMES_HOME.
 func locate(env, profile string) (store.Home, error) {
-	root, err := rootFor(env)
-	if err != nil {
+	root, err := platformHome() // the folder of the default profile
+	if env != "" && (err != nil || !within(root, env)) {
+		root = homeAt(env).Root()
+	} else if err != nil {
 		return store.Home{}, err
 	}
 	if profile != "" {
@@ -45,23 +47,7 @@ func locate(env, profile string) (store.Home, error) {
 	if name := strings.TrimSpace(active.Text); err == nil && name != "" && name != store.DefaultProfile {
 		return profileHome(root, name)
 	}
-	if env != "" {
-		return homeAt(env), nil
-	}
-	return homeAt(root), nil
-}
-
-// rootFor returns the folder that holds the default profile, given the value of HERMES_HOME.
-func rootFor(env string) (string, error) {
-	standard, err := platformHome()
-	switch {
-	case env == "":
-		return standard, err
-	case err == nil && within(standard, env):
-		return standard, nil
-	default:
-		return homeAt(env).Root(), nil
-	}
+	return homeAt(cmp.Or(env, root)), nil
 }
 
 func platformHome() (string, error) {

@@ -21,7 +21,7 @@ var (
 	// A home that was put together by hand may have no more than one of these.
 	homeNames = []string{"skills", "profiles", "pending", "cairn", "honcho.json"}
 
-	// These say nothing either way: a home has them, and so does many another folder.
+	// These are common in other folders too, so they are not counted.
 	neutralNames = []string{"config.yaml", "auth.json", "sessions", "logs", "cron", "hooks", "lost+found", "Thumbs.db", "desktop.ini"}
 
 	otherAgents = []struct {
@@ -34,7 +34,7 @@ var (
 	}
 )
 
-// Recognize returns an error if dir cannot be what the person meant by a home: it does not exist, or it holds
+// Recognize returns an error if dir cannot be a Hermes home: it does not exist, or it holds
 // another agent's files or unrelated ones. An empty folder passes, and so does Hermes's usual folder,
 // which is the only one that a write may create.
 func (Agent) Recognize(dir string) error {
@@ -50,24 +50,24 @@ func (Agent) Recognize(dir string) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return store.Errorf(store.NotFound, "there is no home at %s", h.Dir).
 			Hintf("check --home and HERMES_HOME; to start a new home there, create the folder first")
-	case holds(h, hermesMarks...):
+	case hasAny(h, hermesMarks...):
 		return nil
 	}
 	for _, other := range otherAgents {
-		if holds(h, other.marks...) && !holds(h, "config.yaml") {
+		if hasAny(h, other.marks...) && !hasAny(h, "config.yaml") {
 			return store.Errorf(store.Unsupported, "%s looks like a folder of %s, not a Hermes or Sero home", h.Dir, other.name).
 				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 		}
 	}
-	if unknownFile := unrelated(h); unknownFile != "" && !holds(h, agentMarks...) && !configured(h) {
+	if unknownFile := unrelated(h); unknownFile != "" && !hasAny(h, agentMarks...) && !configured(h) {
 		return store.Errorf(store.BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, unknownFile).
 			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
 	}
 	return nil
 }
 
-// holds reports whether any of paths is in the home.
-func holds(h store.Home, paths ...string) bool {
+// hasAny reports whether any of paths is in the home.
+func hasAny(h store.Home, paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, err := os.Lstat(h.Path(path))
 		return err == nil

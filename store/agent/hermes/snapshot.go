@@ -25,8 +25,7 @@ type Snapshot struct {
 }
 
 // Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [memory.Store.Read] it
-// goes by Hermes's reading of the files, not their author's. They come together because Hermes loads
-// them together: a fault in one can cost it both.
+// parses the files as Hermes does. They are read together because a fault in one can stop Hermes loading both.
 func Snapshots(home store.Home) []Snapshot {
 	config := home.Config()
 	var snapshots []Snapshot
@@ -64,7 +63,7 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 	case config.IsText(m.limitKey):
 		fatal = m.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:
-		snapshot.Entries, snapshot.Hidden = screen(target, view.entries)
+		snapshot.Entries, snapshot.Hidden = redactBlocked(target, view.entries)
 		snapshot.Text = Block(target, snapshot.Entries, config.Int(m.limitKey, m.defaultLimit))
 	}
 	return snapshot, fatal
@@ -78,17 +77,17 @@ func switchedOn(config *store.Config, key string) bool {
 	return config.Bool(key, true)
 }
 
-// screen puts Hermes's placeholder in the place of each entry that its scan objects to.
-func screen(target memory.Target, entries []string) (screened []string, hidden int) {
+// redactBlocked replaces each entry that Hermes's scan blocks with its placeholder.
+func redactBlocked(target memory.Target, entries []string) (shown []string, hidden int) {
 	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(action=remove) to delete the original.]"
 	for _, entry := range entries {
 		if guard.HiddenReason(entry) != "" {
 			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(guard.HermesThreats(entry), ", "))
 			hidden++
 		}
-		screened = append(screened, entry)
+		shown = append(shown, entry)
 	}
-	return screened, hidden
+	return shown, hidden
 }
 
 // Block returns entries as they stand in the agent's prompt, under a header that measures them
@@ -98,12 +97,8 @@ func Block(target memory.Target, entries []string, limit int) string {
 		return ""
 	}
 	rule, used := strings.Repeat("═", 46), size(entries)
-	header := fmt.Sprintf(
-		"%s [%d%% — %s/%s chars]",
-		memoryFiles[slices.IndexFunc(memoryFiles, func(m memoryFile) bool { return m.target == target })].title,
-		memory.Percent(used, limit),
-		humanize.Comma(int64(used)),
-		humanize.Comma(int64(limit)),
-	)
+	title := memoryFiles[slices.IndexFunc(memoryFiles, func(m memoryFile) bool { return m.target == target })].title
+	usage := humanize.Comma(int64(used)) + "/" + humanize.Comma(int64(limit))
+	header := fmt.Sprintf("%s [%d%% — %s chars]", title, memory.Percent(used, limit), usage)
 	return strings.Join([]string{rule, header, rule, memory.Join(entries)}, "\n")
 }

@@ -13,7 +13,7 @@ import (
 	"cairn/store/memory"
 )
 
-// entryStoreName stands in messages where the name of a file would.
+// entryStoreName is what messages call the entry store.
 const entryStoreName = "memory/entries"
 
 // entryStore is Sero's newer layout: a file for each entry, and a trash. It has no limit and no order.
@@ -126,7 +126,7 @@ func (e entryStore) Describe(file *memory.File) {
 	}
 }
 
-// trashed finds an entry in the trash whose id is free to come back.
+// trashed finds an entry in the trash whose id no live entry uses.
 func (e entryStore) trashed(text string) (entryFile, bool) {
 	for _, file := range e.trash {
 		if file.Body == text && !e.uses(file.Get("id"), entryFolders()) {

@@ -111,9 +111,5 @@ func (classicFile) ParseDraft(text string) []memory.Stored {
 }
 
 func (profileFile) Relabel(texts []string, text string) []string {
-	entries := make([]memory.Stored, len(texts))
-	for i := range texts {
-		entries[i].Text = texts[i]
-	}
-	return memory.Texts(serofile.AppendProfile(entries, text))
+	return memory.Distinct(serofile.AppendProfile(texts, text))
 }

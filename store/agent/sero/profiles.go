@@ -65,7 +65,7 @@ func homeDir(profile string) (string, error) {
 		Hintf("leave out -p, or choose among: %s", cmp.Or(strings.Join(names, ", "), store.DefaultProfile))
 }
 
-// getenv reads a variable as Sero does, to which JavaScript's words for nothing mean unset.
+// getenv reads a variable as Sero does, which treats "undefined" and "null" as unset.
 func getenv(name string) string {
 	if value := strings.TrimSpace(os.Getenv(name)); value != "undefined" && value != "null" {
 		return value
@@ -127,10 +127,8 @@ func (a Agent) Profiles(open store.Home) ([]store.Profile, error) {
 	var profiles []store.Profile
 	for _, p := range listed {
 		if a.Recognize(p.Path) == nil {
-			profiles = append(
-				profiles,
-				store.Profile{Name: cmp.Or(p.Name, p.ID), Agent: a.ID(), Path: p.Path, Active: p.Path == registry.activeDir()},
-			)
+			active := p.Path == registry.activeDir()
+			profiles = append(profiles, store.Profile{Name: cmp.Or(p.Name, p.ID), Agent: a.ID(), Path: p.Path, Active: active})
 		}
 	}
 	return profiles, nil

@@ -16,21 +16,14 @@ import (
 	"cairn/store/memory"
 )
 
-// section is one part of Sero's prompt, or something that is left out of it.
-type section agent.Block
-
-func (s section) include(text, reason string) section {
-	return section(agent.Block(s).Include(text, reason))
-}
-
 // omit returns s as text that a budget or a cap keeps out.
-func (s section) omit(text, reason string) section {
-	s.Text, s.Included, s.Faulty, s.Reason = text, false, true, reason
+func omit(s agent.Block, text, reason string) agent.Block {
+	s.Text, s.Tokens, s.Included, s.Faulty, s.Reason = text, store.Tokens(text), false, true, reason
 	return s
 }
 
 // absent returns s as a source that gives nothing, because of err or else because it is empty.
-func (s section) absent(err error) section {
+func absent(s agent.Block, err error) agent.Block {
 	if s.Reason = "empty: there is nothing here for the agent"; err != nil {
 		s.Reason, s.Faulty = "unreadable: "+err.Error(), true
 	}
@@ -45,17 +38,17 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	layout := serofile.Detect(os.DirFS(home.Dir))
 	if layout == serofile.Classic { // the passages are one of its sections
 		return agent.Prompt{
-			Blocks: append(blocks(r.classic(in.Query, passages)), in.Engrams()...),
+			Blocks: append(r.classic(in.Query, passages), in.Engrams()...),
 			Join:   joiner("\n\n## Memory\n\n", "\n\n---\n\n"),
 		}
 	}
 	sections := r.entryStore(in.Query)
 	if layout == serofile.HalfConverted {
 		text, _ := r.read(serofile.MemoryPath)
-		sections = append(sections, r.section(memory.Notes, serofile.MemoryPath).
-			omit(serofile.VisibleMemory(text), "not converted: Sero stopped half way to its entry store; start it again to finish"))
+		sections = append(sections, omit(r.section(memory.Notes, serofile.MemoryPath), serofile.VisibleMemory(text),
+			"not converted: Sero stopped half way to its entry store; start it again to finish"))
 	}
-	return agent.Prompt{Blocks: slices.Concat(blocks(sections), in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
+	return agent.Prompt{Blocks: slices.Concat(sections, in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
 }
 
 func joiner(heading, separator string) func([]string) string {
@@ -65,15 +58,6 @@ func joiner(heading, separator string) func([]string) string {
 		}
 		return heading + strings.Join(texts, separator)
 	}
-}
-
-// blocks counts the tokens of each section. One without a name holds the results of a search.
-func blocks(sections []section) (all []agent.Block) {
-	for _, s := range sections {
-		s.Name, s.Tokens = cmp.Or(s.Name, agent.Match), store.Tokens(s.Text)
-		all = append(all, agent.Block(s))
-	}
-	return all
 }
 
 type promptReader struct {
@@ -86,8 +70,8 @@ type promptReader struct {
 	}
 }
 
-func (r promptReader) section(target memory.Target, file string) section {
-	return section{Name: agent.BlockName(target), Title: path.Base(file), Source: r.home.Path(file)}
+func (r promptReader) section(target memory.Target, file string) agent.Block {
+	return agent.Block{Name: agent.BlockName(target), Title: path.Base(file), Source: r.home.Path(file)}
 }
 
 // read returns the text of a file in the home. A missing one is empty.

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"cairn/store/agent"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
 )
@@ -28,8 +29,8 @@ const (
 	statsPath = "state/memory/entry-stats.json"
 )
 
-func (r promptReader) classic(message string, hits []string) []section {
-	sections := []section{r.profile(memory.Identity, serofile.IdentityPath), r.profile(memory.Profile, serofile.UserPath), r.scratchpad()}
+func (r promptReader) classic(message string, hits []string) []agent.Block {
+	sections := []agent.Block{r.profile(memory.Identity, serofile.IdentityPath), r.profile(memory.Profile, serofile.UserPath), r.scratchpad()}
 	entries := r.memory()
 	if message != "" {
 		sections = append(sections, r.search(hits, append(slices.Clone(sections), entries[0])))
@@ -41,7 +42,7 @@ func (r promptReader) classic(message string, hits []string) []section {
 		switch size := memory.UTF16Len(s.Text); {
 		case !s.Included:
 		case total+size > totalBudget:
-			sections[i] = s.omit(s.Text, fmt.Sprintf("over budget: Sero's sections may take %d characters in all", totalBudget))
+			sections[i] = omit(s, s.Text, fmt.Sprintf("over budget: Sero's sections may take %d characters in all", totalBudget))
 		default:
 			total += size
 		}
@@ -49,34 +50,34 @@ func (r promptReader) classic(message string, hits []string) []section {
 	return sections
 }
 
-func (r promptReader) profile(target memory.Target, file string) section {
+func (r promptReader) profile(target memory.Target, file string) agent.Block {
 	s := r.section(target, file)
 	text, err := r.read(file)
 	body := strings.TrimSpace(serofile.Body(text))
 	if body == "" {
-		return s.absent(err)
+		return absent(s, err)
 	}
-	return s.capped(s.header(memory.UTF16Len(body), serofile.ProfileCapacity, 0), body, profileBudget)
+	return capped(s, sectionHeader(s, memory.UTF16Len(body), serofile.ProfileCapacity, 0), body, profileBudget)
 }
 
-func (r promptReader) scratchpad() section {
+func (r promptReader) scratchpad() agent.Block {
 	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
 	list, err := r.mem.Scratchpad()
 	open := list.Open()
 	if len(open) == 0 {
-		return s.absent(err)
+		return absent(s, err)
 	}
 	body := fmt.Sprintf("## Scratchpad (%d open)\n\n%s", len(open), checklist(open))
-	return s.capped(s.header(list.Used, list.Limit, len(open)), body, scratchpadBudget)
+	return capped(s, sectionHeader(s, list.Used, list.Limit, len(open)), body, scratchpadBudget)
 }
 
 func checklist(open []string) string { return "- [ ] " + strings.Join(open, "\n- [ ] ") }
 
 // search returns the best hits that the other sections do not hold already.
-func (r promptReader) search(hits []string, others []section) section {
-	s := section{Title: "Relevant memories", Source: r.home.Path(serofile.MemoryPath, "..")}
+func (r promptReader) search(hits []string, others []agent.Block) agent.Block {
+	s := agent.Block{Name: agent.Match, Title: "Relevant memories", Source: r.home.Path(serofile.MemoryPath, "..")}
 	hits = slices.DeleteFunc(slices.Clone(hits), func(hit string) bool {
-		return slices.ContainsFunc(others, func(o section) bool { return strings.Contains(o.Text, hit) })
+		return slices.ContainsFunc(others, func(o agent.Block) bool { return strings.Contains(o.Text, hit) })
 	})
 	switch {
 	case !r.retrieves():
@@ -91,28 +92,26 @@ func (r promptReader) search(hits []string, others []section) section {
 	if size := memory.UTF16Len(body); size > searchBudget {
 		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
 	}
-	return s.include(
-		"## Relevant memories (auto-retrieved)\n\n"+body,
-		fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits),
-	)
+	reason := fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits)
+	return s.Include("## Relevant memories (auto-retrieved)\n\n"+body, reason)
 }
 
 // memory returns the section of MEMORY.md, followed by the entries that do not fit if there are any.
-func (r promptReader) memory() []section {
+func (r promptReader) memory() []agent.Block {
 	s := r.section(memory.Notes, serofile.MemoryPath)
 	text, err := r.read(serofile.MemoryPath)
 	file, used := serofile.ParseMemory(text), serofile.MemoryUsed(text)
 	entries := file.Entries()
 	switch {
 	case len(entries) == 0:
-		return []section{s.absent(err)}
+		return []agent.Block{absent(s, err)}
 	case file.Unstructured:
-		return []section{s.ends(s.header(used, serofile.MemoryCapacity, 0), serofile.VisibleMemory(text))}
+		return []agent.Block{headAndTail(s, sectionHeader(s, used, serofile.MemoryCapacity, 0), serofile.VisibleMemory(text))}
 	}
-	header := s.header(used, serofile.MemoryCapacity, len(entries))
+	header := sectionHeader(s, used, serofile.MemoryCapacity, len(entries))
 	r.sortByUse(entries)
 	if body := lines(entries); memory.UTF16Len(body) <= memoryBudget {
-		return []section{s.include(header+"\n\n"+body, "always: every entry, the most used first")}
+		return []agent.Block{s.Include(header+"\n\n"+body, "always: every entry, the most used first")}
 	}
 
 	rank := map[string]int{"decision": -1, "preference": -1, "question": -1, "hypothesis": 1}
@@ -121,14 +120,12 @@ func (r promptReader) memory() []section {
 	for memory.UTF16Len(lines(entries[:n+1])) <= memoryBudget {
 		n++
 	}
-	rest := s.omit(
-		lines(entries[n:]),
-		fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget),
-	)
+	reason := fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget)
+	rest := omit(s, lines(entries[n:]), reason)
 	rest.Title = fmt.Sprintf("%d more", len(entries)-n)
 	notice := fmt.Sprintf("_[type-prioritised truncation: showing %d of %d entries]_", n, len(entries))
 	s.Faulty = true
-	return []section{s.include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
+	return []agent.Block{s.Include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
 		fmt.Sprintf("cut: %d of %d entries fit; decisions, preferences and questions go first, and hypotheses last", n, len(entries))), rest}
 }
 
@@ -156,7 +153,7 @@ func lines(entries []memory.Stored) string {
 	return strings.Join(texts, "\n")
 }
 
-func (s section) header(used, capacity, entries int) string {
+func sectionHeader(s agent.Block, used, capacity, entries int) string {
 	header := fmt.Sprintf("### %s [%d%% — %d/%d chars]", s.Title, serofile.Percent(used, capacity), used, capacity)
 	if info, err := os.Stat(s.Source); err == nil {
 		header += info.ModTime().UTC().Format(" (updated: 2006-01-02 15:04)")
@@ -168,26 +165,26 @@ func (s section) header(used, capacity, entries int) string {
 }
 
 // capped includes as much of the start of body as the budget allows.
-func (s section) capped(header, body string, budget int) section {
+func capped(s agent.Block, header, body string, budget int) agent.Block {
 	size := memory.UTF16Len(body)
 	if size <= budget {
-		return s.include(header+"\n\n"+body, fmt.Sprintf("always: within Sero's %d characters", budget))
+		return s.Include(header+"\n\n"+body, fmt.Sprintf("always: within Sero's %d characters", budget))
 	}
 	s.Faulty = true
-	return s.include(header+"\n\n"+truncated(budget, size)+"\n\n"+head(body, budget),
+	return s.Include(header+"\n\n"+truncated(budget, size)+"\n\n"+head(body, budget),
 		fmt.Sprintf("cut: Sero keeps the first %d of %d characters", budget, size))
 }
 
-// ends includes a MEMORY.md that has no entries, without its middle if it is over budget.
-func (s section) ends(header, body string) section {
+// headAndTail includes a MEMORY.md that has no entries, without its middle if it is over budget.
+func headAndTail(s agent.Block, header, body string) agent.Block {
 	const gap = "\n\n... (truncated) ...\n\n"
 	units, half := utf16.Encode([]rune(body)), (memoryBudget-len(gap))/2
 	if len(units) <= memoryBudget {
-		return s.capped(header, body, memoryBudget)
+		return capped(s, header, body, memoryBudget)
 	}
 	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
 	s.Faulty = true
-	return s.include(header+"\n\n"+truncated(memoryBudget, len(units))+"\n\n"+head(body, half)+gap+tail,
+	return s.Include(header+"\n\n"+truncated(memoryBudget, len(units))+"\n\n"+head(body, half)+gap+tail,
 		fmt.Sprintf("cut: the file has no § lines and is over %d characters, so its middle is left out", memoryBudget))
 }
 

@@ -16,7 +16,7 @@ var storedSections = map[agent.BlockName]struct{ heading, entry func() *regexp.R
 }
 
 // DiffBlock compares the block at an index with a stored prompt. Memory may be several blocks, of
-// which the first answers for what has gone. An entry that a budget now cuts has not gone.
+// which the first reports the removals. An entry that a budget now cuts does not count as removed.
 func (Agent) DiffBlock(blocks []agent.Block, index int, stored string) (added, removed []string) {
 	b := blocks[index]
 	added, removed = []string{}, []string{}

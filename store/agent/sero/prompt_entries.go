@@ -21,61 +21,61 @@ import (
 // recallThreshold is the score from which Sero recalls an entry when it has no vectors.
 const recallThreshold = 0.5
 
-func (r promptReader) entryStore(message string) []section {
+func (r promptReader) entryStore(message string) []agent.Block {
 	sections := slices.Concat(
-		[]section{r.whole(memory.Identity, serofile.IdentityPath, "Identity"), r.whole(memory.Profile, serofile.UserPath, "User")},
+		[]agent.Block{r.whole(memory.Identity, serofile.IdentityPath, "Identity"), r.whole(memory.Profile, serofile.UserPath, "User")},
 		r.pinned(),
-		[]section{r.unsorted(), r.openItems()},
+		[]agent.Block{r.unsorted(), r.openItems()},
 	)
 	return append(sections, r.recalled(message))
 }
 
-func (r promptReader) whole(target memory.Target, file, heading string) section {
+func (r promptReader) whole(target memory.Target, file, heading string) agent.Block {
 	s := r.section(target, file)
 	text, err := r.read(file)
 	if body := strings.TrimSpace(serofile.Body(text)); body != "" {
-		return s.include(fmt.Sprintf("### %s (%s)\n\n%s", heading, s.Title, body), "always: loaded whole when a session starts")
+		return s.Include(fmt.Sprintf("### %s (%s)\n\n%s", heading, s.Title, body), "always: loaded whole when a session starts")
 	}
-	return s.absent(err)
+	return absent(s, err)
 }
 
-func (r promptReader) pinned() []section {
+func (r promptReader) pinned() []agent.Block {
 	s, records, err := r.folder(serofile.Pinned, "Pinned")
 	if len(records) == 0 {
-		return []section{s.absent(err)}
+		return []agent.Block{absent(s, err)}
 	}
 	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(b.Get("confirmed"), a.Get("confirmed")) })
 	n := min(len(records), cmp.Or(max(r.config.PinnedCap, 0), serofile.PinnedCap))
-	sections := []section{s.include("### Pinned memories (global)\n\n"+list(records[:n]), "always: the most lately confirmed first")}
+	sections := []agent.Block{s.Include("### Pinned memories (global)\n\n"+list(records[:n]), "always: the most lately confirmed first")}
 	if n < len(records) {
 		s.Title = fmt.Sprintf("%d more", len(records)-n)
-		sections = append(sections, s.omit(list(records[n:]), fmt.Sprintf("over the cap: Sero loads %d pinned memories", n)))
+		sections = append(sections, omit(s, list(records[n:]), fmt.Sprintf("over the cap: Sero loads %d pinned memories", n)))
 	}
 	return sections
 }
 
-func (r promptReader) unsorted() section {
+func (r promptReader) unsorted() agent.Block {
 	s, records, err := r.folder(serofile.Unsorted, "Unsorted")
 	if len(records) == 0 {
-		return s.absent(err)
+		return absent(s, err)
 	}
-	return s.include("### Unsorted memories\n\n"+list(records), "always: loaded until Sero sorts them")
+	return s.Include("### Unsorted memories\n\n"+list(records), "always: loaded until Sero sorts them")
 }
 
-func (r promptReader) openItems() section {
+func (r promptReader) openItems() agent.Block {
 	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
 	items, err := r.mem.Scratchpad()
 	if len(items.Open()) == 0 {
-		return s.absent(err)
+		return absent(s, err)
 	}
-	return s.include("### Open scratchpad items (this workspace)\n\n"+checklist(items.Open()), "always: the items that are not ticked")
+	return s.Include("### Open scratchpad items (this workspace)\n\n"+checklist(items.Open()), "always: the items that are not ticked")
 }
 
 // recalled returns the on-match entries whose terms are in message, those with the most first.
-func (r promptReader) recalled(message string) section {
+func (r promptReader) recalled(message string) agent.Block {
 	s, records, err := r.folder(serofile.OnMatch, "On match")
 	if len(records) == 0 {
-		return s.absent(err)
+		return absent(s, err)
 	}
 	scores := map[string]float64{}
 	for _, record := range records {
@@ -88,7 +88,7 @@ func (r promptReader) recalled(message string) section {
 		return s
 	}
 	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(scores[b.Get("id")], scores[a.Get("id")]) })
-	return s.include("### Recalled memories\n\n"+list(records), "match: the question has their terms")
+	return s.Include("### Recalled memories\n\n"+list(records), "match: the question has their terms")
 }
 
 // termsIn counts the terms that stand in message as whole words, or as their plurals.
@@ -102,10 +102,10 @@ func termsIn(message string, terms []string) (n int) {
 	return n
 }
 
-// folder reads the entries of one delivery by id. Like Sero, it passes over files that are none.
-func (r promptReader) folder(delivery, title string) (section, []serofile.Record, error) {
+// folder reads the entries of one delivery folder, in order of id. Like Sero, it skips invalid files.
+func (r promptReader) folder(delivery, title string) (agent.Block, []serofile.Record, error) {
 	dir := path.Join(serofile.EntriesDir, delivery)
-	s := section{Name: agent.Memory, Title: title, Source: r.home.Path(dir)}
+	s := agent.Block{Name: agent.Memory, Title: title, Source: r.home.Path(dir)}
 	files, err := os.ReadDir(s.Source)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil

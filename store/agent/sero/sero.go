@@ -4,10 +4,13 @@ package sero
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"cairn/store"
 	"cairn/store/agent/hermes"
 	"cairn/store/agent/sero/internal/serofile"
+	"cairn/store/doctor/checkup"
+	"cairn/store/memory"
 )
 
 // workspace is where a Sero home keeps its memory.
@@ -58,4 +61,72 @@ func (Agent) Commands(home store.Home) store.Commands { return hermes.Agent{}.Co
 // Resume returns Hermes's command, since the conversations that cairn lists are those in state.db.
 func (Agent) Resume(home store.Home, sessionID string) (argv, env []string, err error) {
 	return hermes.Agent{}.Resume(home, sessionID)
+}
+
+// CheckMemory checks that Sero reads a memory file as it was meant.
+func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
+	const name = "memory.format"
+	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
+		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Sero misreads it", file.Name(), encoding).
+			Hintf("save it as UTF-8 in an editor, or make any change with %s", checkup.MemoryCommand("edit", file))
+	}
+	for _, problem := range file.Problems {
+		switch problem.Code {
+		case ProblemIgnored:
+			r.Warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
+				Hintf("%s names it, and says why", checkup.MemoryCommand("read", file))
+		case ProblemHalfConverted:
+			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf("start Sero, which finishes the conversion")
+		}
+	}
+}
+
+// CheckHome adds nothing: Sero has no other files that cairn checks.
+func (Agent) CheckHome(*checkup.Report) {}
+
+// The codes of the problems that Sero's memory can have.
+const (
+	ProblemIgnored       store.ProblemCode = "ignored_entry_file"
+	ProblemHalfConverted store.ProblemCode = "half_converted"
+	ProblemEncoding      store.ProblemCode = "encoding"
+	ProblemOverLimit     store.ProblemCode = "over_limit"
+)
+
+// Memory describes MEMORY.md, or the entry store that has replaced it, and USER.md.
+func (Agent) Memory(home store.Home) []memory.Spec {
+	layout := serofile.Detect(os.DirFS(home.Dir))
+	notes := memory.Spec{
+		Target: memory.Notes, Path: serofile.MemoryPath,
+		Types:    serofile.ClassicTypes,
+		Format:   func(files map[string][]byte) memory.Content { return parseClassic(home, files) },
+		Settings: func() memory.Settings { return memory.Settings{Limit: serofile.MemoryCapacity} },
+		Folder: &memory.Folder{
+			InUse: layout != serofile.Classic, Name: entryStoreName, Path: serofile.EntriesDir, Dirs: entryFolders(), Trash: serofile.TrashDir,
+			Format: func(files map[string][]byte) memory.Content { return newEntryStore(files) },
+		},
+	}
+	if notes.Folder.InUse {
+		notes.Settings = func() memory.Settings { return memory.Settings{Unlimited: true} }
+	}
+	if layout == serofile.HalfConverted {
+		notes.ReadOnly = errHalfConverted()
+		notes.Folder.Format = func(files map[string][]byte) memory.Content {
+			return halfConverted{newEntryStore(files), parseClassic(home, files).Entries()}
+		}
+	}
+	return []memory.Spec{notes, {
+		Target: memory.Profile, Path: serofile.UserPath,
+		Format:   func(files map[string][]byte) memory.Content { return parseProfile(home, files) },
+		Settings: func() memory.Settings { return memory.Settings{Limit: serofile.ProfileCapacity} },
+	}}
+}
+
+// Rules follows Sero's memory tool, which counts UTF-16 units, refuses duplicates and dates its logs in UTC.
+func (Agent) Rules() memory.Rules {
+	return memory.Rules{
+		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, Zone: time.UTC,
+		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},
+		IdentityLimit: serofile.ProfileCapacity, IdentityHeader: serofile.StampLine, IdentityBody: serofile.Editable,
+		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true,
+	}
 }

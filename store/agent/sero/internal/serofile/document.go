@@ -32,8 +32,8 @@ func (d *document) Entries() []Entry {
 	return entries
 }
 
-// cutter makes a document of a text by taking its bytes in order, and copies none of them.
-type cutter struct {
+// splitter builds a document by consuming text from start to end, without copying it.
+type splitter struct {
 	text     string
 	slots    []slot
 	from, to int // where the last entry lies
@@ -41,23 +41,23 @@ type cutter struct {
 }
 
 // skip takes text that is no entry.
-func (c *cutter) skip(text string) { c.next += len(text) }
+func (c *splitter) skip(text string) { c.next += len(text) }
 
 // add takes the text of a new entry.
-func (c *cutter) add(e Entry, raw string) {
+func (c *splitter) add(e Entry, raw string) {
 	c.slots = append(c.slots, slot{Entry: e, before: c.text[c.to:c.next]})
 	c.from = c.next
 	c.extend(raw)
 }
 
 // extend takes more text of the last entry.
-func (c *cutter) extend(raw string) {
+func (c *splitter) extend(raw string) {
 	c.next += len(raw)
 	c.to = c.next
 	c.slots[len(c.slots)-1].raw = c.text[c.from:c.to]
 }
 
-func (c *cutter) document() document { return document{c.slots, c.text[c.to:]} }
+func (c *splitter) document() document { return document{c.slots, c.text[c.to:]} }
 
 // arrange lays a changed list of entries out among the file's other lines. It calls keep with
 // those lines, and put with each entry and the slot that it came from or takes over, or nil.
@@ -121,18 +121,18 @@ func (d *document) origins(entries []Entry) (origins []int, taken []bool) {
 var (
 	headingLine = lazy.Regexp(`^#{1,6}(\s|$)`)
 	listMarker  = lazy.Regexp(`^\s*(?:[-*+]|\d+[.)])\s+`)
-	furniture   = lazy.Regexp(`^(?:|<!--(?:[^-]|-[^-])*-->|-{3,}|\*{3,}|[-*+§])$`)
+	nonEntry    = lazy.Regexp(`^(?:|<!--(?:[^-]|-[^-])*-->|-{3,}|\*{3,}|[-*+§])$`)
 )
 
 // blocks cuts Markdown into list items and paragraphs. Headings, rules, comments and blank lines
 // lie between them. A fenced piece of code is never cut.
 func blocks(text string) document {
-	c := cutter{text: terminated(text)}
+	c := splitter{text: terminated(text)}
 	open, fenced := false, false
 	for line := range strings.Lines(c.text) {
 		bare := strings.TrimSpace(line)
 		switch {
-		case !fenced && (furniture().MatchString(bare) || headingLine().MatchString(bare)):
+		case !fenced && (nonEntry().MatchString(bare) || headingLine().MatchString(bare)):
 			c.skip(line)
 			open = false
 		case fenced || open && !listMarker().MatchString(line) && !boldLabel().MatchString(line):

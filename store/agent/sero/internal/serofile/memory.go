@@ -12,8 +12,8 @@ import (
 	"cairn/store/sys/textfmt"
 )
 
-// classicTypes are the types of a classic entry. The first is the default.
-var classicTypes = []string{"fact", "decision", "preference", "lesson", "question", "hypothesis"}
+// ClassicTypes are the types of a classic entry. The first is the default.
+var ClassicTypes = []string{"fact", "decision", "preference", "lesson", "question", "hypothesis"}
 
 var entryLine = lazy.Regexp(`(?i)^§(?: \[([a-z0-9:_-]+)\])? (.*?)(?: <!-- id: (mem-[a-f0-9]+) -->)?$`)
 
@@ -27,7 +27,7 @@ type Memory struct {
 // ParseMemory reads a classic MEMORY.md. Any text is one.
 func ParseMemory(text string) *Memory {
 	text = terminated(Body(text))
-	c := cutter{text: text}
+	c := splitter{text: text}
 	for line := range strings.Lines(text) {
 		if e, ok := parseLine(line); ok {
 			c.add(e, line)
@@ -49,13 +49,13 @@ func parseLine(line string) (Entry, bool) {
 		return Entry{}, false
 	}
 	text := textfmt.OneLine(idComment().ReplaceAllString(found[2], ""))
-	return Entry{ID: found[3], Type: cmp.Or(strings.ToLower(found[1]), classicTypes[0]), Text: text}, text != ""
+	return Entry{ID: found[3], Type: cmp.Or(strings.ToLower(found[1]), ClassicTypes[0]), Text: text}, text != ""
 }
 
 // typedBlocks reads free Markdown as entries, each typed by the heading above it. A repeat is no entry.
 func typedBlocks(text string) document {
-	c := cutter{text: text}
-	all, kind, seen := blocks(text), classicTypes[0], map[Entry]bool{}
+	c := splitter{text: text}
+	all, kind, seen := blocks(text), ClassicTypes[0], map[Entry]bool{}
 	for _, s := range all.slots {
 		for line := range strings.Lines(s.before) {
 			if headingLine().MatchString(strings.TrimSpace(line)) {
@@ -76,19 +76,19 @@ func typedBlocks(text string) document {
 }
 
 func headingType(heading string) string {
-	for _, kind := range classicTypes[1:] {
+	for _, kind := range ClassicTypes[1:] {
 		if strings.Contains(strings.ToLower(heading), kind) {
 			return kind
 		}
 	}
-	return classicTypes[0]
+	return ClassicTypes[0]
 }
 
 // Format returns the file with the given entries in place of its own, stamped with now. All other
 // lines stay where they are, and so do the bytes of an unchanged entry.
 //
 // An entry is recognised by its id or its text, and keeps the id and type that it leaves empty. A
-// new one gets a random id, and the default type unless it has one of classicTypes. The entries
+// new one gets a random id, and the default type unless it has one of ClassicTypes. The entries
 // of an unstructured file all become § lines, because Sero drops the rest once a file has one.
 func (m *Memory) Format(entries []Entry, now time.Time) string {
 	var b strings.Builder
@@ -108,8 +108,8 @@ func (m *Memory) Format(entries []Entry, now time.Time) string {
 			b.WriteString(from.raw)
 			return
 		}
-		if !slices.Contains(classicTypes, e.Type) && (from == nil || e.Type != from.Type) {
-			e.Type = classicTypes[0]
+		if !slices.Contains(ClassicTypes, e.Type) && (from == nil || e.Type != from.Type) {
+			e.Type = ClassicTypes[0]
 		}
 		if e.ID == "" {
 			for e.ID = NewID(Classic); ids[e.ID]; {

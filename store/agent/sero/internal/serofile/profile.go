@@ -55,12 +55,8 @@ func (p *Profile) Format(entries []Entry, now time.Time) string {
 
 // AppendProfile returns the entries of a profile after Sero's append: a line of content that names
 // a [memory.Field] gives that entry its value, and the other lines are one new entry.
-func AppendProfile(entries []Entry, content string) []Entry {
-	entries = slices.Clone(entries)
-	var old []string
-	for _, entry := range entries {
-		old = append(old, entry.Text)
-	}
+func AppendProfile(old []string, content string) []string {
+	entries := slices.Clone(old)
 	var rest strings.Builder
 	added := slices.Collect(strings.Lines(content))
 	for _, line := range added {
@@ -70,13 +66,13 @@ func AppendProfile(entries []Entry, content string) []Entry {
 			rest.WriteString(line)
 			continue
 		}
-		first, more, _ := strings.Cut(entries[i].Text, "\n")
+		first, more, _ := strings.Cut(entries[i], "\n")
 		_, was, _ := memory.Label(first)
 		lead := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(first), was))
-		entries[i].Text = strings.TrimSpace(lead + " " + value + "\n" + more)
+		entries[i] = strings.TrimSpace(lead + " " + value + "\n" + more)
 	}
 	if text := strings.TrimSpace(rest.String()); text != "" {
-		entries = append(entries, Entry{Text: text})
+		entries = append(entries, text)
 	}
 	return entries
 }

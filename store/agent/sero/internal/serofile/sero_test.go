@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cairn/store/agent/sero/internal/serofile"
+	"cairn/store/memory"
 	"cairn/store/storetest"
 )
 
@@ -99,7 +100,11 @@ func TestAnyChangedListReadsBackAmongTheSameHeadings(t *testing.T) {
 
 func TestAnAppendToAProfileUpdatesItsLabels(t *testing.T) {
 	p := serofile.ParseProfile("# User\n\n- **Role:** Tester\n- **Shell:**\n")
-	got := p.Format(serofile.AppendProfile(p.Entries(), "role: Developer\nLikes tea\n- **Shell:** fish"), now)
+	var appended []serofile.Entry
+	for _, text := range serofile.AppendProfile(memory.Texts(p.Entries()), "role: Developer\nLikes tea\n- **Shell:** fish") {
+		appended = append(appended, serofile.Entry{Text: text})
+	}
+	got := p.Format(appended, now)
 	equal(t, got, "<!-- last updated: 2026-03-02 16:40:11 -->\n# User\n\n- **Role:** Developer\n- **Shell:** fish\n\nLikes tea\n")
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // Where Sero keeps things, as slash-separated paths from its home.
@@ -106,3 +107,11 @@ func MemoryUsed(text string) int { return memory.UTF16Len(VisibleMemory(text)) }
 
 // ProfileUsed returns how much of [ProfileCapacity] a USER.md or an IDENTITY.md takes.
 func ProfileUsed(text string) int { return memory.UTF16Len(strings.TrimSpace(Body(text))) }
+
+var comment = lazy.Regexp(`(?s)<!--.*?-->`)
+
+// Normalize returns text without case, comments and extra spaces. Two entries are duplicates if
+// they are equal in this form. Sero also ignores dates, but cairn does not: that would merge different facts.
+func Normalize(text string) string {
+	return textfmt.OneLine(comment().ReplaceAllString(strings.ToLower(text), " "))
+}
