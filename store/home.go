@@ -19,6 +19,10 @@ type Home struct {
 	Agent    Agent  // the product that owns the folder
 	ReadOnly bool   // refuse every write, to cairn's own folder too
 
+	// Project is the absolute path of the folder that the agent's next session would start in, or "" for none.
+	// It need not exist.
+	Project string
+
 	// Sealed keeps a sample home apart from what all of a person's homes share: their engrams,
 	// their Honcho account and their other profiles. It has its own inside Dir, or none.
 	Sealed bool

@@ -68,6 +68,7 @@ func (r *root) defineFlags() {
 	global := r.cmd.PersistentFlags()
 	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the default one")
 	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`, or with --sero Sero's")
+	global.StringVar(&r.home.Project, "project", "", "use the project in `DIR`, not the working folder")
 	global.BoolVar(&r.home.Sero, "sero", false, "use Sero's active profile")
 	global.BoolVar(&r.home.Demo, "demo", false, "use a throw-away sample home")
 	global.BoolVar(&r.home.ReadOnly, "read-only", false, "write nothing")
@@ -77,6 +78,7 @@ func (r *root) defineFlags() {
 	global.Var(choice{&r.theme, themeNames}, "theme", "use the colours `NAME`: auto, dark, light or mono")
 	completeFlag(r.cmd, "theme", themeNames...)
 	_ = r.cmd.MarkPersistentFlagDirname("home") // fails only for a missing flag
+	_ = r.cmd.MarkPersistentFlagDirname("project")
 
 	own := r.cmd.Flags()
 	choiceFlag(r.cmd, &r.tab, "tab", "open on `NAME`: memory, skills, sessions or context",
@@ -106,7 +108,7 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 		return nil
 	}
 	// An unset variable in a script must not send its writes to the default home.
-	for _, name := range []string{"home", "profile"} {
+	for _, name := range []string{"home", "profile", "project"} {
 		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 			return store.Errorf(store.BadArguments, "--%s is empty", name).Hintf("give it a value, or leave it out")
 		}

@@ -33,6 +33,7 @@ type Options struct {
 	Sero     bool   // Sero's home, even if Hermes has one; not with Home or Demo
 	Demo     bool   // a throw-away sample home
 	ReadOnly bool
+	Project  string // the folder that the next session would start in, instead of the working folder
 
 	// Hermes is the home of the Hermes that started cairn, if one did. It takes the place of a HERMES_HOME that is not set.
 	Hermes store.Home
@@ -75,7 +76,7 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	case opts.Demo:
 		err = a.buildDemo(ctx)
 	case opts.Home != "":
-		a.home, err = exactHome(opts.Home)
+		a.home.Dir, err = absolute(opts.Home)
 	case opts.Hermes.Dir != "" && !opts.Named():
 		a.home = opts.Hermes
 	case opts.Hermes.Dir != "" && !homeInEnvironment():
@@ -87,18 +88,24 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	a.home.ReadOnly, a.home.Expected, a.opts = opts.ReadOnly, a.home.Exists(), opts
+	if opts.Project != "" {
+		if a.home.Project, err = absolute(opts.Project); err != nil {
+			return err
+		}
+	} else if !opts.Demo {
+		a.home.Project, _ = os.Getwd() // a working folder that was deleted is no project
+	}
 	a.home.Agent, err = recognize(a.home.Dir)
 	return err
 }
 
-// exactHome expands a leading ~, which shells leave alone in --home=~/dir.
-func exactHome(dir string) (store.Home, error) {
+// absolute also expands a leading ~, which shells leave alone in --home=~/dir.
+func absolute(dir string) (string, error) {
 	dir, err := files.ExpandHome(dir)
 	if err != nil {
-		return store.Home{}, err
+		return "", err
 	}
-	dir, err = filepath.Abs(dir)
-	return store.Home{Dir: dir}, err
+	return filepath.Abs(dir)
 }
 
 // buildDemo makes the sample home in a temporary folder.
@@ -124,6 +131,14 @@ func (a *App) Close() error {
 
 // Home returns the chosen home.
 func (a *App) Home() store.Home { return a.home }
+
+// ProjectFilter returns the absolute path that --project gave, or "" without the flag: a filter has no default.
+func (a *App) ProjectFilter() string {
+	if a.opts.Project == "" {
+		return ""
+	}
+	return a.home.Project
+}
 
 // Demo reports whether the home is the throw-away sample.
 func (a *App) Demo() bool { return a.opts.Demo }
