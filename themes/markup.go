@@ -2,59 +2,11 @@ package themes
 
 import (
 	"github.com/alecthomas/chroma/v2"
-	"github.com/charmbracelet/glamour"
-	"github.com/charmbracelet/glamour/ansi"
 	"github.com/charmbracelet/lipgloss"
 )
 
-// Glamour returns the options that make glamour draw with the theme's roles, and with no margins.
-// Naming the style also keeps glamour from querying the terminal.
-func (t *Theme) Glamour() glamour.TermRendererOption {
-	type (
-		style = ansi.StylePrimitive
-		block = ansi.StyleBlock
-	)
-	on := new(true)
-	accent, muted := color(t.colors.accent), color(t.colors.muted)
-	code := style{Color: color(t.colors.warning)}
-	if code.Color == nil {
-		code.Prefix, code.Suffix = "`", "`"
-	}
-	heading := func(marks string) block { return block{StylePrimitive: style{Prefix: marks + " "}} }
-	return glamour.WithOptions(glamour.WithColorProfile(t.profile), glamour.WithStyles(ansi.StyleConfig{
-		BlockQuote:     block{StylePrimitive: style{Color: muted}, Indent: new(uint(1)), IndentToken: new("│ ")},
-		List:           ansi.StyleList{LevelIndent: 2},
-		Heading:        block{StylePrimitive: style{BlockSuffix: "\n", Color: accent, Bold: on}},
-		H1:             heading("#"),
-		H2:             heading("##"),
-		H3:             heading("###"),
-		H4:             heading("####"),
-		H5:             heading("#####"),
-		H6:             heading("######"),
-		Strikethrough:  style{CrossedOut: on},
-		Emph:           style{Italic: on},
-		Strong:         style{Bold: on},
-		HorizontalRule: style{Color: color(t.colors.border), Format: "\n────────\n"},
-		Item:           style{BlockPrefix: "• "},
-		Enumeration:    style{BlockPrefix: ". "},
-		Task:           ansi.StyleTask{Ticked: "[✓] ", Unticked: "[ ] "},
-		Link:           style{Color: muted, Underline: on},
-		LinkText:       style{Color: accent},
-		Image:          style{Color: muted, Underline: on},
-		ImageText:      style{Color: muted, Format: "image: {{.text}}"},
-		Code:           block{StylePrimitive: code},
-		CodeBlock:      ansi.StyleCodeBlock{StyleBlock: block{Margin: new(uint(2))}},
-
-		DefinitionDescription: style{BlockPrefix: "\n: "},
-	}))
-}
-
-func color(hex string) *string {
-	if hex == "" {
-		return nil
-	}
-	return &hex
-}
+// ColorsCode reports whether the theme can mark inline code by its colour alone.
+func (t *Theme) ColorsCode() bool { return t.colors.warning != "" }
 
 // Syntax returns the style for a token of source code.
 func (t *Theme) Syntax(token chroma.TokenType) lipgloss.Style {

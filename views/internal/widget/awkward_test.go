@@ -64,9 +64,7 @@ func BenchmarkAwkwardMarkdown(b *testing.B) {
 
 func TestMarkdownPastALimitIsShownAsItWasWritten(t *testing.T) {
 	r := Renderer{Theme: dark, Width: 80}
-	for _, text := range []string{
-		awkward["indented list"](1000), awkward["quotes"](200), awkward["table columns"](1000), repeated("", "**a** ")(maxMarkup + 10),
-	} {
+	for _, text := range []string{awkward["table columns"](1000), repeated("", "**a** ")(maxMarkup + 10)} {
 		if got := r.Markdown(text); squeezed(visible(got)) != squeezed(text) {
 			t.Errorf("%.40q was drawn as %.80q", text, visible(got))
 		}

@@ -42,7 +42,7 @@ second line
    │ make test
 
 2. next
-  • inner
+   • inner
 
 │ a quotation that also needs
 │ two lines
@@ -63,6 +63,49 @@ func TestMarkdownLosesNoText(t *testing.T) {
 		lines := Renderer{Theme: dark, Width: 40}.Markdown(text)
 		if got := squeezed(visible(lines)); got != squeezed(text) {
 			t.Errorf("%q was drawn as %q", text, got)
+		}
+	}
+}
+
+func TestMarkdownKeepsPathsExpressionsAndTags(t *testing.T) {
+	literal := rapid.SampledFrom([]string{
+		`D:\work\site\.config\app.ini`, `\\nas\share\_old\`, `\*`, `\[\d+\]`, `a\|b`, "a*b*c", "2**8", "x**2+y**2", "*args", "**kwargs",
+		"*.go", "**/*.go", "src/**", "*draft*", "__init__.py", "_private_", "<name>", "</div>", "<!--x-->", "<https://example.com>", "&amp;",
+		"&#65;", "~/a", "~~old~~", "~5", "$HOME", "$a_i*b_j$", "a|b", "a||b", "rows[i](x)", "[docs](../a_b.md#top)", "![x](y.png)", "[ref]:",
+		"[^1]", "7.", "007)", "#12", ">=3", "2>&1", "n=`date`", ":smile:", "ana@example.org", "==", "C#",
+	})
+	place := rapid.SampledFrom([]string{
+		"%s", "see %s here", "- item %s", "3. %s", "> %s", "## %s", "**Note:** %s", "`code` %s", "    %s", "text\n%s\nmore", "```\n%s\n```",
+		"| a | b |\n|-|-|\n| 1 | %s |",
+	})
+	storetest.Property(t, func(t *rapid.T) {
+		words := rapid.SliceOfN(literal, 1, 4).Draw(t, "words")
+		source := strings.Replace(place.Draw(t, "place"), "%s", strings.Join(words, " "), 1)
+		got := visible(Renderer{Theme: dark, Width: rapid.IntRange(40, 100).Draw(t, "width")}.Markdown(source))
+		if !strings.Contains(squeezed(strings.ReplaceAll(got, "│", "")), strings.Join(words, "")) {
+			t.Fatalf("%q was drawn as %q", source, got)
+		}
+	})
+}
+
+func TestMarkdownRemovesOnlyMarksThatCanBeNothingElse(t *testing.T) {
+	for source, want := range map[string]string{
+		"**Done**: run (`make`), **`x` too**.": "Done: run (make), x too.",
+		"这是**重要**的`代码`。":                       "这是重要的代码。",
+		"``a ` b`` and `**c**`":                "a ` b and **c**",
+		"* one\n- [x] two":                     "• one\n• [x] two",
+		"```cmd/main.go\nx\n```":               "│ cmd/main.go\n│ x",
+		"a|b\n-|-\n`x|y`|z":                    " a   │ b\n─────┼───\n x|y │ z",
+		"1. a\n1. b\n5) c":                     "",
+		"- old\n+ new":                         "",
+		"* * * * * backup":                     "",
+		"* 2 * * 1 backup":                     "",
+	} {
+		if want == "" {
+			want = source
+		}
+		if got := visible(Renderer{Theme: dark, Width: 60}.Markdown(source)); got != want {
+			t.Errorf("%q was drawn as %q, want %q", source, got, want)
 		}
 	}
 }
@@ -111,7 +154,7 @@ func TestCodeIsColouredByLanguageOrFileName(t *testing.T) {
 
 func TestANarrowTableKeepsItsHeadings(t *testing.T) {
 	source := "| Visual emphasis level | Recommended approach |\n|---|---|\n| high | use a \\| b everywhere |"
-	want := "Visual emphasis level: high\nRecommended approach: use a |\nb everywhere"
+	want := "Visual emphasis level: high\nRecommended approach: use a \\|\nb everywhere"
 	if diff := cmp.Diff(want, visible(Renderer{Theme: dark, Width: 30}.Markdown(source))); diff != "" {
 		t.Error(diff)
 	}
