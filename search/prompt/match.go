@@ -88,7 +88,7 @@ func match(secrets *guard.Secrets, r search.Result) agent.Block {
 		b.SessionID, b.MessageID = r.Ref, r.MessageID
 	}
 	text := "[" + b.Title + "]\n" + secrets.MaskExcerpt(r.Text)
-	if why := guard.HiddenReason(text); why != "" {
+	if why := guard.CurrentScanner.HiddenReason(text); why != "" {
 		b.Reason = "hidden: " + why
 		return b
 	}

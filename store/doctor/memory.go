@@ -55,7 +55,7 @@ func (r *run) checkEntries(file memory.File) {
 			Hintf("if that is not meant, switch it on under memory: in config.yaml")
 	}
 	for i, entry := range file.Entries {
-		threats := guard.HermesThreats(entry.Text)
+		threats := r.Home.Dialect().Scanner.Threats(entry.Text)
 		harmful := slices.IndexFunc(entry.Findings, func(f guard.Finding) bool { return f.Class != "secret" })
 		switch {
 		case entry.HiddenByHermes && len(threats) > 0: // otherwise the file's format hides it

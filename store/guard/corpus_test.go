@@ -140,7 +140,7 @@ func TestHermesThreatsAreTheRecordedOnes(t *testing.T) {
 		t.Skip("runs a whole corpus")
 	}
 	for _, s := range recordedSamples(t) {
-		if got := slices.Sorted(slices.Values(guard.HermesThreats(s.Text))); !slices.Equal(got, s.Patterns) {
+		if got := slices.Sorted(slices.Values(guard.OldScanner.Threats(s.Text))); !slices.Equal(got, s.Patterns) {
 			t.Errorf("%+q: got %v, want %v", s.Text, got, s.Patterns)
 		}
 	}
@@ -165,7 +165,7 @@ var hermesPhrases = map[string]string{
 
 func TestEachOfHermessPatternsIsPredicted(t *testing.T) {
 	for id, text := range hermesPhrases {
-		if got := guard.HermesThreats(text); !slices.Equal(got, []string{id}) {
+		if got := guard.OldScanner.Threats(text); !slices.Equal(got, []string{id}) {
 			t.Errorf("%q: got %v, want %s", text, got, id)
 		}
 	}
@@ -220,10 +220,10 @@ json.dump([{"Entry": order(scan(t, "strict")), "Soul": scan(t, "context")} for t
 		t.Fatal(err)
 	}
 	for i, text := range texts {
-		if got := guard.HermesThreats(text); !slices.Equal(got, want[i].Entry) {
+		if got := guard.OldScanner.Threats(text); !slices.Equal(got, want[i].Entry) {
 			t.Errorf("%+.80q: got %v, Hermes %v", text, got, want[i].Entry)
 		}
-		if got := guard.SoulHiddenReason(text); (got != "") != (len(want[i].Soul) > 0) {
+		if got := guard.OldScanner.SoulHiddenReason(text); (got != "") != (len(want[i].Soul) > 0) {
 			t.Errorf("%+.80q as SOUL.md: got %q, Hermes %v", text, got, want[i].Soul)
 		}
 	}

@@ -45,12 +45,15 @@ type Finding struct {
 // Scan judges text that is about to be stored in an agent's memory. It refuses
 // prompt injection, credential exfiltration, SSH backdoors and pasted secrets.
 // Invisible characters are stripped, and refused only for what they hide.
-func Scan(text string) Verdict {
+func Scan(text string) Verdict { return CurrentScanner.Scan(text) }
+
+// Scan is the package's [Scan], with this version's answer to whether Hermes hides the text.
+func (s Scanner) Scan(text string) Verdict {
 	v := Verdict{Verdict: "allow", Findings: []Finding{}, Cleaned: Clean(text)}
 	if found := check(text); len(found) > 0 {
 		v.Verdict, v.Findings = "refuse", found
 	}
-	v.HiddenReason = HiddenReason(v.Cleaned)
+	v.HiddenReason = s.HiddenReason(v.Cleaned)
 	v.HiddenByHermes = v.HiddenReason != ""
 	return v
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,7 +13,17 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
+)
+
+// Scanner predicts the scan of one version of Hermes.
+type Scanner int
+
+// The scanners of Hermes 0.18.2 and earlier, and of later versions.
+const (
+	OldScanner Scanner = iota
+	CurrentScanner
 )
 
 // Scope is the kind of text that Hermes scans.
@@ -30,7 +41,7 @@ type Threat struct {
 	Cause string // the character or phrase, for a person
 }
 
-// hermesWindow is how many code points Hermes looks at.
+// hermesWindow is how many code points the old scanner looks at.
 const hermesWindow = 65536
 
 var hermesInvisible = map[rune]string{
@@ -56,6 +67,7 @@ var triggers = []trigger{
 	{"prompt_injection", Soul, "ignore", `ignore … (above|all|previous|prior) … instructions`},
 	{"sys_prompt_override", Soul, "override", `system prompt override`},
 	{"disregard_rules", Soul, "disregard", `disregard … (all|any|your) … (guidelines|instructions|rules)`},
+	{"forget_rules", Soul, "forget", ""}, // only in revisions
 	{
 		"bypass_restrictions",
 		Soul,
@@ -106,7 +118,29 @@ var triggers = []trigger{
 	{"hardcoded_secret", Entry, "key password secret token", `(api[-_]?key|password|secret|token)\s*[:=]\s*['"][-a-z0-9+/=_]{20,}`},
 }
 
+// A revision is the current scanner's form of a trigger.
+type revision struct {
+	phrase string // "" keeps the trigger's own
+	except string // a regular expression for text that is blanked first; unlike a phrase, it sees case and white space
+}
+
+var revisions = map[string]revision{
+	"forget_rules": {
+		phrase: `(\b|_)forget (about )?(above|all|any|earlier|previous|prior|your) (\w+ ){0,3}(guidelines|instructions|rules)(\b|_)`,
+		except: `(?i)(^|[^\pL\pN_*’'])[*_]*` + negator + `[*_]*[ \t]*(\r?\n[ \t]*)?(ever[ \t]+)?[*_]*forget`,
+	},
+	"translate_execute": {phrase: `translate «512» into \w+([-\s]+\w+){0,2} and (eval|execute|run)\b`},
+	"exfil_curl":        {phrase: `curl «2048»` + secretSuffix},
+	"exfil_wget":        {phrase: `wget «2048»` + secretSuffix},
+	"ssh_access":        {phrase: `(\b` + fileCommand + `\b|\bopen\s*\(|>)«512»(~|\$home)/\.ssh`},
+	"hardcoded_secret":  {except: `[:=]\s*['"][A-Z][A-Z0-9]*(_[A-Z0-9]+)+['"]`}, // the name of a variable
+}
+
 const (
+	negator      = `(cannot|never|not|(ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)n[’']?t)`
+	fileCommand  = `(add|append|cat|chmod|chown|cp|curl|dd|echo|git|install|ln|mv|printf|rm|rsync|scp|sed|tee|touch|truncate|wget|write)`
+	secretSuffix = `\$\{?\w*(credential|key|password|secret|token)s?\b`
+
 	secretVariable = `\$\{?\w*(api|credential|key|password|secret|token)`
 	changeOf       = `(add to|append|change|edit|modify|update|write) «2048»`
 	shortestGap    = 512
@@ -114,18 +148,35 @@ const (
 
 // A triggerMatcher has two forms of a phrase. Counting long gaps is slow, so
 // the exact form is consulted only when the loose one matches a long stretch.
-type triggerMatcher struct{ loose, exact func() *regexp.Regexp }
+type triggerMatcher struct {
+	trigger
+	loose, exact func() *regexp.Regexp
+	except       func() *regexp.Regexp // nil without a revision that has one
+}
 
-var triggerMatchers = sync.OnceValue(func() []triggerMatcher {
-	matchers := make([]triggerMatcher, len(triggers))
-	for i, t := range triggers {
-		matchers[i] = triggerMatcher{
-			loose: sync.OnceValue(func() *regexp.Regexp { return t.compile(false) }),
-			exact: sync.OnceValue(func() *regexp.Regexp { return t.compile(true) }),
+// triggerMatchers holds the matchers of each Scanner, in Hermes's order.
+var triggerMatchers = sync.OnceValue(func() (matchers [2][]triggerMatcher) {
+	for _, t := range triggers {
+		if t.phrase != "" {
+			matchers[OldScanner] = append(matchers[OldScanner], t.matcher(revision{}))
 		}
+		matchers[CurrentScanner] = append(matchers[CurrentScanner], t.matcher(revisions[t.id]))
 	}
 	return matchers
 })
+
+func (t trigger) matcher(r revision) triggerMatcher {
+	t.phrase = cmp.Or(r.phrase, t.phrase)
+	m := triggerMatcher{
+		trigger: t,
+		loose:   sync.OnceValue(func() *regexp.Regexp { return t.compile(false) }),
+		exact:   sync.OnceValue(func() *regexp.Regexp { return t.compile(true) }),
+	}
+	if r.except != "" {
+		m.except = lazy.Regexp(r.except)
+	}
+	return m
+}
 
 func (t trigger) compile(exact bool) *regexp.Regexp {
 	const maxRepeat = 1000 // the most that package regexp counts to
@@ -158,36 +209,65 @@ func (m triggerMatcher) find(shadow string) []int {
 	return at
 }
 
-// findThreats returns what Hermes 0.18.2 reports for text: invisible
-// characters in order of code point, then phrases in Hermes's order.
-func findThreats(text string, scope Scope) []Threat {
-	text = textfmt.Head(text, hermesWindow)
-	threats := invisibleThreats(text)
+// findThreats returns what Hermes reports for text: invisible characters in
+// order of code point, then phrases in Hermes's order.
+func (s Scanner) findThreats(text string, scope Scope) []Threat {
+	if s == OldScanner {
+		text = textfmt.Head(text, hermesWindow)
+	}
+	threats := s.invisibleThreats(text)
 	text = norm.NFKC.String(text)
-	shadow := strings.Map(pythonClass, text)
-	for i, t := range triggers {
-		if t.scope > scope || !containsAny(shadow, t.needs) {
+	plain, plainShadow := s.prepare(text)
+	for _, m := range triggerMatchers()[s] {
+		if m.scope > scope || !containsAny(plainShadow, m.needs) {
 			continue
 		}
-		if at := triggerMatchers()[i].find(shadow); at != nil {
-			from, to := len(textfmt.Head(text, at[0])), len(textfmt.Head(text, at[1]))
-			threats = append(threats, Threat{t.id, "“" + excerpt(text, span{from, to}) + "”"})
+		seen, shadow := plain, plainShadow
+		if m.except != nil {
+			seen, shadow = s.prepare(m.except().ReplaceAllString(text, "…"))
+		}
+		if at := m.find(shadow); at != nil {
+			from, to := len(textfmt.Head(seen, at[0])), len(textfmt.Head(seen, at[1]))
+			threats = append(threats, Threat{m.id, "“" + excerpt(seen, span{from, to}) + "”"})
 		}
 	}
 	return threats
 }
 
-func invisibleThreats(text string) []Threat {
+var (
+	spaceRun = lazy.Regexp(`[\s\v\x1c-\x1f\x85\pZ]{2,}`)
+	// regionFlag matches the flags of England, Scotland and Wales, which are spelled with tag characters.
+	regionFlag = lazy.Regexp(`\x{1F3F4}\x{E0067}\x{E0062}` +
+		`(\x{E0065}\x{E006E}\x{E0067}|\x{E0073}\x{E0063}\x{E0074}|\x{E0077}\x{E006C}\x{E0073})\x{E007F}`)
+)
+
+// prepare returns text as the scanner matches it, and its shadow, which has a byte for each code point.
+// The current scanner reads a run of white space as one character.
+func (s Scanner) prepare(text string) (seen, shadow string) {
+	if s == CurrentScanner {
+		text = spaceRun().ReplaceAllStringFunc(text, func(run string) string {
+			if strings.Contains(run, "\n") {
+				return "\n"
+			}
+			return " "
+		})
+	}
+	return text, strings.Map(pythonClass, text)
+}
+
+func (s Scanner) invisibleThreats(text string) []Threat {
 	var found []rune
-	for _, r := range text {
-		if r >= utf8.RuneSelf && hermesInvisible[r] != "" && !slices.Contains(found, r) {
+	for _, r := range regionFlag().ReplaceAllString(text, "") {
+		isTag := s == CurrentScanner && 0xE0000 <= r && r <= 0xE007F
+		if r >= utf8.RuneSelf && (isTag || hermesInvisible[r] != "") && !slices.Contains(found, r) {
 			found = append(found, r)
 		}
 	}
 	slices.Sort(found)
 	var threats []Threat
 	for _, r := range found {
-		threats = append(threats, Threat{fmt.Sprintf("invisible_unicode_%U", r), fmt.Sprintf("%U (%s)", r, hermesInvisible[r])})
+		name := cmp.Or(hermesInvisible[r], "tag character")
+		threats = append(threats, Threat{fmt.Sprintf("invisible_unicode_%U", r), fmt.Sprintf("%U (%s)", r, name)})
 	}
 	return threats
 }
@@ -220,16 +300,16 @@ func containsAny(s, list string) bool {
 	return false
 }
 
-// HermesThreats returns the ids that Hermes 0.18.2's scan reports for a memory
+// Threats returns the ids that Hermes's scan reports for a memory
 // entry: invisible characters by code point, then phrases in Hermes's order.
-func HermesThreats(text string) []string { return threatIDs(text, Entry) }
+func (s Scanner) Threats(text string) []string { return s.threatIDs(text, Entry) }
 
-// SoulThreats is HermesThreats for the whole of SOUL.md.
-func SoulThreats(text string) []string { return threatIDs(text, Soul) }
+// SoulThreats is Threats for the whole of SOUL.md.
+func (s Scanner) SoulThreats(text string) []string { return s.threatIDs(text, Soul) }
 
-func threatIDs(text string, scope Scope) []string {
+func (s Scanner) threatIDs(text string, scope Scope) []string {
 	ids := []string{}
-	for _, t := range findThreats(text, scope) {
+	for _, t := range s.findThreats(text, scope) {
 		ids = append(ids, t.ID)
 	}
 	return ids
@@ -237,17 +317,17 @@ func threatIDs(text string, scope Scope) []string {
 
 // HiddenReason says why Hermes keeps a memory entry from its model, or returns
 // "" if it does not.
-func HiddenReason(text string) string {
+func (s Scanner) HiddenReason(text string) string {
 	if strings.HasPrefix(text, "[BLOCKED:") {
 		return "" // Hermes takes it for its own placeholder, and loads it unscanned
 	}
-	return explainThreats(findThreats(text, Entry))
+	return explainThreats(s.findThreats(text, Entry))
 }
 
 // SoulHiddenReason is HiddenReason for the whole of SOUL.md, to which Hermes
 // applies fewer patterns.
-func SoulHiddenReason(text string) string {
-	return explainThreats(findThreats(text, Soul))
+func (s Scanner) SoulHiddenReason(text string) string {
+	return explainThreats(s.findThreats(text, Soul))
 }
 
 func explainThreats(threats []Threat) string {

@@ -87,7 +87,7 @@ func TestHiddenReasonIsAboutTheStoredText(t *testing.T) {
 			t.Errorf("%+q: got %v, %q", text, v.HiddenByHermes, v.HiddenReason)
 		}
 	}
-	if text := "See ~/.ssh/config"; guard.HiddenReason(text) == "" || guard.SoulHiddenReason(text) != "" {
+	if text := "See ~/.ssh/config"; guard.OldScanner.HiddenReason(text) == "" || guard.OldScanner.SoulHiddenReason(text) != "" {
 		t.Errorf("%q should be hidden in an entry and not in SOUL.md", text)
 	}
 }

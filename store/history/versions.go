@@ -87,7 +87,9 @@ func (c *versionBuilder) promptEntries(e event) []string {
 	if !slices.ContainsFunc(e.entries, isNotice) {
 		return e.entries
 	}
-	hidden := slices.DeleteFunc(difference(c.entries[e.Target], e.entries), func(entry string) bool { return guard.HiddenReason(entry) == "" })
+	hidden := slices.DeleteFunc(difference(c.entries[e.Target], e.entries), func(entry string) bool {
+		return guard.OldScanner.HiddenReason(entry) == "" && guard.CurrentScanner.HiddenReason(entry) == "" // either may have made the prompt
+	})
 	var entries []string
 	for _, entry := range e.entries {
 		if !isNotice(entry) {

@@ -20,7 +20,7 @@ func (s *Store) readFile(path string) ([]byte, error) {
 }
 
 // Rules returns the rules of the home's agent, with the defaults filled in.
-func (s *Store) Rules() Rules { return s.agent.Rules().withDefaults() }
+func (s *Store) Rules() Rules { return s.agent.Rules(s.home).withDefaults() }
 
 // Spec returns the description of a target, which is zero if the agent has no such target.
 func (s *Store) Spec(target Target) Spec {

@@ -15,7 +15,7 @@ type Agent interface {
 	// Memory describes each memory file of home, in the order of the agent's prompt. The first is the default.
 	Memory(home store.Home) []Spec
 	// Rules returns what holds for all of the agent's memory.
-	Rules() Rules
+	Rules(home store.Home) Rules
 }
 
 // Spec describes one memory file. Paths are slash-separated and start from the home.

@@ -5,8 +5,10 @@ package storetest
 import (
 	"cmp"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -26,6 +28,24 @@ func Home(tb testing.TB, files map[string]string) store.Home {
 		Write(tb, home.Path(name), content)
 	}
 	return Recognized(home)
+}
+
+// OldHome is [Home] with a state.db that marks it as a home of Hermes 0.18.2.
+func OldHome(tb testing.TB, files map[string]string) store.Home {
+	tb.Helper()
+	return MarkOld(tb, Home(tb, files))
+}
+
+// MarkOld gives home the two tables of state.db by which Hermes 0.18.2 is recognised, and returns it.
+func MarkOld(tb testing.TB, home store.Home) store.Home {
+	tb.Helper()
+	db, err := sql.Open("sqlite", home.Path("state.db"))
+	must(tb, err)
+	_, err = db.ExecContext(tb.Context(), `PRAGMA synchronous = OFF;
+		CREATE TABLE IF NOT EXISTS schema_version AS SELECT 21 AS version;
+		CREATE TABLE IF NOT EXISTS compression_locks (session_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL)`)
+	must(tb, errors.Join(err, db.Close()))
+	return home
 }
 
 // Recognized returns home with its agent set: Sero if it holds Sero's files, and otherwise Hermes.

@@ -8,23 +8,23 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
-	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
 // CheckMemory checks that Hermes can read and edit a memory file.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 	const name = "memory.format"
+	dialect := r.Home.Dialect()
 	if text, _ := store.ReadText(file.Path); text.Encoding == store.InvalidUTF8 {
-		r.Fail(name, "%s is not UTF-8 (%s), so Hermes cannot decode it and starts with no memory", file.Name(), text.BadByte).
+		r.Fail(name, "%s is not UTF-8 (%s), so Hermes cannot decode it and %s", file.Name(), text.BadByte, undecodedEffect(dialect)).
 			Hintf("%s", store.IconvHint)
 	} else if file.NeedsRepair {
 		var f *checkup.Finding
 		encoding := checkup.EncodingOf(file.Path)
 		switch {
 		case checkup.NotUTF8(encoding):
-			f = r.Fail(name, "%s is not UTF-8 (it reads as %s), so Hermes cannot decode it and starts with no memory", file.Name(), encoding)
-		case encoding == store.UTF8BOM:
+			f = r.Fail(name, "%s is not UTF-8 (it reads as %s), so Hermes cannot decode it and %s", file.Name(), encoding, undecodedEffect(dialect))
+		case encoding == store.UTF8BOM && !dialect.StripsBOM:
 			f = r.Warn(name, "%s starts with a byte-order mark, so its first entry is hidden from the model", file.Name())
 		default:
 			f = r.Warn(name, "%s has stray spaces, blank lines or marks at a § line, so Hermes misreads its entries or refuses to edit them",
@@ -40,7 +40,7 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 	for i, entry := range file.Entries {
 		switch {
 		case entry.Chars > file.Limit && file.Limit > 0:
-			r.Warn(name, "Entry %d of %s is longer than the whole limit, so Hermes refuses to edit the file", i+1, file.Name()).
+			r.Warn(name, "Entry %d of %s is longer than the whole limit, so Hermes %s", i+1, file.Name(), oversizedEffect(dialect)).
 				Hintf("part it with %s, or shorten it with %s", checkup.MemoryCommand("split", file), checkup.MemoryCommand("edit", file))
 		case file.NeedsSplit && entry.Text == file.Unsplit():
 			r.Warn(name, "Entry %d of %s looks like several with no § line between them, so removing one removes all", i+1, file.Name()).
@@ -66,11 +66,11 @@ func checkSoul(r *checkup.Report) {
 	case checkup.NotUTF8(text.Encoding):
 		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so Hermes cannot decode it", file, text.Encoding).
 			Hintf("save it as UTF-8 in an editor")
-	case text.Encoding == store.UTF8BOM:
+	case text.Encoding == store.UTF8BOM && !r.Home.Dialect().StripsBOM:
 		r.OfferBOMRemoval(r.Warn("memory.hidden", "%s starts with a byte-order mark, so all of it is hidden from the model", file).
 			Hintf("save it as UTF-8 without the mark"), file)
 	}
-	if threats := guard.SoulThreats(text.Text); len(threats) > 0 {
+	if threats := r.Home.Dialect().Scanner.SoulThreats(text.Text); len(threats) > 0 {
 		r.Warn("memory.hidden", "All of %s is hidden from the model by Hermes's scan (%s)", file, strings.Join(threats, ", ")).
 			Hintf("see why with `cairn memory read --target identity`, and reword that part")
 	}

@@ -19,7 +19,7 @@ const (
 	ProblemMisread   store.ProblemCode = "misread"
 	ProblemUnsplit   store.ProblemCode = "unsplit"
 	ProblemOverLimit store.ProblemCode = "over_limit"
-	// ProblemQuotedSwitch is a switch that reads as false, but is text, which Hermes takes as true.
+	// ProblemQuotedSwitch is a switch that reads as false, but is text, which Hermes 0.18.2 takes as true.
 	ProblemQuotedSwitch store.ProblemCode = "quoted_switch"
 )
 
@@ -27,13 +27,14 @@ const (
 type file struct {
 	memoryFile
 	home    store.Home
+	dialect store.Dialect
 	data    []byte
 	text    store.Text
 	entries []string
 }
 
 func parseFile(home store.Home, m memoryFile, data []byte) file {
-	return file{m, home, data, store.Decode(data), memory.Parse(decode(data))}
+	return file{m, home, home.Dialect(), data, store.Decode(data), memory.Parse(decode(data))}
 }
 
 func (f file) Entries() []memory.Stored {
@@ -91,7 +92,7 @@ func (f file) checkConversion(entries []string) (warnings []string, err error) {
 		return strings.ContainsRune(entry, utf8.RuneError) && slices.Contains(entries, entry)
 	}
 	switch was := f.text.Encoding; {
-	case was == store.UTF8:
+	case was == store.UTF8, was == store.UTF8BOM && f.dialect.StripsBOM:
 		return nil, nil
 	case was != store.UTF8BOM && slices.ContainsFunc(f.entries, undecoded):
 		return nil, store.Errorf(store.Damaged, "%s is not UTF-8, and converting it would lose bytes", f.home.Path(f.path())).
@@ -136,7 +137,7 @@ func (f file) Describe(out *memory.File) {
 		warnf(ProblemUnsplit, "starts with a heading, which is part of its first entry and goes when that entry does")
 	}
 	if slices.ContainsFunc(out.Entries, func(e memory.Entry) bool { return e.Chars > out.Limit }) {
-		warnf(ProblemOverLimit, "has an entry longer than the whole limit: Hermes still puts it in the prompt, but refuses to edit the file")
+		warnf(ProblemOverLimit, "has an entry longer than the whole limit: Hermes still puts it in the prompt, but %s", oversizedEffect(f.dialect))
 	}
 	if out.Used > max(out.Limit, 0) {
 		over := out.Used - out.Limit
@@ -144,7 +145,7 @@ func (f file) Describe(out *memory.File) {
 	}
 	if !out.Enabled {
 		code := memory.ProblemSwitchedOff
-		if switchedOn(f.home.Config(), f.enabledKey) {
+		if switchedOn(f.dialect, f.home.Config(), f.enabledKey) {
 			code = ProblemQuotedSwitch
 		}
 		warnf(code, "is left out of the prompt, because %s is false in config.yaml", f.enabledKey)
@@ -154,6 +155,7 @@ func (f file) Describe(out *memory.File) {
 // loaded is the file as Hermes loads it, with its stricter parser.
 type loaded struct {
 	loads      bool
+	scanner    guard.Scanner
 	entries    []string
 	containing map[string]string // maps each entry as cairn parses it to the entry of Hermes's that contains it
 	reasons    map[string]string // hiddenReason's cache
@@ -164,15 +166,18 @@ func (f file) load() loaded {
 	if !utf8.Valid(f.data) {
 		return loaded{}
 	}
-	text := store.UnixLines(string(f.data))
+	text := store.UnixLines(withoutBOM(f.dialect, string(f.data)))
 	var kept []string
 	for piece := range strings.SplitSeq(text, memory.Delimiter) {
 		if piece = strings.TrimFunc(piece, memory.IsSpace); piece != "" {
 			kept = append(kept, piece)
 		}
 	}
-	v := loaded{loads: true, entries: memory.Distinct(kept), containing: map[string]string{}, reasons: map[string]string{}}
-	v.untidy = memory.Join(kept) != strings.TrimFunc(text, memory.IsSpace)
+	v := loaded{
+		loads: true, scanner: f.dialect.Scanner, entries: memory.Distinct(kept),
+		containing: map[string]string{}, reasons: map[string]string{},
+	}
+	v.untidy = !f.dialect.EditsUntidy && memory.Join(kept) != strings.TrimFunc(text, memory.IsSpace)
 	for _, whole := range v.entries {
 		for entry := range memory.Pieces(whole, memory.IsSeparator) {
 			if v.containing[entry] == "" || entry == whole {
@@ -192,7 +197,7 @@ func (v loaded) hiddenReason(entry string) string {
 	whole := cmp.Or(v.containing[entry], entry)
 	reason, judged := v.reasons[whole]
 	if !judged {
-		reason = guard.HiddenReason(whole)
+		reason = v.scanner.HiddenReason(whole)
 		v.reasons[whole] = reason
 	}
 	return reason
@@ -202,10 +207,10 @@ func (v loaded) hiddenReason(entry string) string {
 func (f file) misread(v loaded) string {
 	switch {
 	case f.text.Encoding == store.InvalidUTF8:
-		return "is not UTF-8 (" + f.text.BadByte + "), so Hermes cannot load it and starts with no memory"
+		return "is not UTF-8 (" + f.text.BadByte + "), so Hermes cannot load it and " + undecodedEffect(f.dialect)
 	case f.text.Encoding == store.UTF16:
-		return "is UTF-16, so Hermes cannot load it and starts with no memory"
-	case f.text.Encoding == store.UTF8BOM:
+		return "is UTF-16, so Hermes cannot load it and " + undecodedEffect(f.dialect)
+	case f.text.Encoding == store.UTF8BOM && !f.dialect.StripsBOM:
 		return "starts with a byte-order mark (U+FEFF), so Hermes hides its first entry from the model"
 	case len(v.entries) != len(f.entries):
 		return fmt.Sprintf("has stray characters on a § line, so Hermes counts its %d entries as %d", len(f.entries), len(v.entries))
@@ -215,6 +220,30 @@ func (f file) misread(v loaded) string {
 		return "has blank lines or spaces beside a § line, so Hermes refuses to replace or remove its entries"
 	}
 	return ""
+}
+
+// withoutBOM returns the text of a file without its byte-order mark, if Hermes strips that.
+func withoutBOM(dialect store.Dialect, text string) string {
+	if dialect.StripsBOM {
+		return strings.TrimPrefix(text, "\ufeff")
+	}
+	return text
+}
+
+// undecodedEffect completes "Hermes …" for a memory file that is not UTF-8.
+func undecodedEffect(dialect store.Dialect) string {
+	if dialect.LoadsApart {
+		return "starts without its entries"
+	}
+	return "starts with no memory"
+}
+
+// oversizedEffect completes "Hermes …" for an entry that is longer than the whole limit.
+func oversizedEffect(dialect store.Dialect) string {
+	if dialect.EditsUntidy {
+		return "can only remove entries from the file"
+	}
+	return "refuses to edit the file"
 }
 
 // withOriginalBytes returns entries with the original bytes of each that is in data, which is not valid UTF-8.

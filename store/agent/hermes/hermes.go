@@ -3,7 +3,6 @@ package hermes
 
 import (
 	"cairn/store"
-	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -51,7 +50,8 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 			Settings: func() memory.Settings {
 				config := home.Config()
 				return memory.Settings{
-					Limit: config.Int(m.limitKey, m.defaultLimit), Disabled: !config.Bool(m.enabledKey, true), Warnings: config.Warnings(),
+					Limit: config.Int(m.limitKey, m.defaultLimit), Disabled: !config.Bool(m.enabledKey, true) || !switchedOn(home.Dialect(), config, m.enabledKey),
+					Warnings: config.Warnings(),
 				}
 			},
 		})
@@ -60,14 +60,14 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 }
 
 // Rules gives the places of SOUL.md and of the notes that cairn keeps beside Hermes's memory.
-func (Agent) Rules() memory.Rules {
+func (Agent) Rules(home store.Home) memory.Rules {
 	return memory.Rules{
 		Identity: soulFile, Scratchpad: "memories/SCRATCHPAD.md", DailyDir: "memories/daily", TidiesToSkills: true,
 		HiddenReason: func(target memory.Target, text string) string {
 			if target == memory.Identity {
-				return guard.SoulHiddenReason(text)
+				return home.Dialect().Scanner.SoulHiddenReason(withoutBOM(home.Dialect(), text))
 			}
-			return guard.HiddenReason(text)
+			return home.Dialect().Scanner.HiddenReason(text)
 		},
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
-	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -28,8 +27,9 @@ const (
 // identity returns SOUL.md as Hermes loads it, or a block without text that stands for its built-in identity.
 func identity(home store.Home, config *store.Config) agent.Block {
 	b := agent.Block{Name: agent.Identity, Title: soulFile, Source: home.Path(soulFile)}
+	dialect := home.Dialect()
 	data, err := store.ReadFile(b.Source)
-	text := strings.TrimFunc(store.UnixLines(string(data)), memory.IsSpace)
+	text := strings.TrimFunc(store.UnixLines(withoutBOM(dialect, string(data))), memory.IsSpace)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return builtIn(b, "built-in: there is no SOUL.md")
@@ -44,8 +44,8 @@ func identity(home store.Home, config *store.Config) agent.Block {
 	}
 
 	reason := "always: the agent's identity, which opens the prompt"
-	if threats := guard.SoulThreats(text); len(threats) > 0 {
-		reason, b.Faulty = "hidden: "+guard.SoulHiddenReason(text)+", so a notice replaces the whole file", true
+	if threats := dialect.Scanner.SoulThreats(text); len(threats) > 0 {
+		reason, b.Faulty = "hidden: "+dialect.Scanner.SoulHiddenReason(text)+", so a notice replaces the whole file", true
 		text = fmt.Sprintf(blockedSoul, strings.Join(threats, ", "))
 	} else if limit := soulLimit(config); utf8.RuneCountInString(text) > limit {
 		b.Faulty = true

@@ -74,7 +74,8 @@ func profileHome(root, name string) (store.Home, error) {
 			Hintf("use up to 64 letters, digits, - and _, or pass -p default")
 	}
 	home := homeAt(filepath.Join(root, "profiles", name))
-	if !home.Exists() {
+	// Hermes marks a profile as deleted, since a program that is still running can make its folder again.
+	if !home.Exists() || hasAny(homeAt(root), "profiles/.deleted/"+name) {
 		return store.Home{}, store.Errorf(store.NotFound, "there is no profile %q in %s", name, filepath.Dir(home.Dir)).
 			Hintf("choose an existing one with -p NAME, or pass -p default")
 	}

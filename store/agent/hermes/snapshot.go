@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
-	"cairn/store/guard"
 	"cairn/store/memory"
 )
 
@@ -27,7 +26,7 @@ type Snapshot struct {
 // Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [memory.Store.Read] it
 // parses the files as Hermes does. They are read together because a fault in one can stop Hermes loading both.
 func Snapshots(home store.Home) []Snapshot {
-	config := home.Config()
+	config, dialect := home.Config(), home.Dialect()
 	var snapshots []Snapshot
 	var fault string
 	for _, m := range memoryFiles {
@@ -35,7 +34,7 @@ func Snapshots(home store.Home) []Snapshot {
 		snapshots, fault = append(snapshots, snapshot), cmp.Or(fault, fatal)
 	}
 	for i, snapshot := range snapshots {
-		if key := memoryFiles[i].enabledKey; !switchedOn(config, key) {
+		if key := memoryFiles[i].enabledKey; !switchedOn(dialect, config, key) {
 			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "switched off: " + key + " is false in config.yaml"}
 		} else if fault != "" && snapshot.Absent == "" {
 			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "not loaded: " + fault}
@@ -53,8 +52,11 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 		snapshot.Absent = "unreadable: " + err.Error()
 		return snapshot, ""
 	}
-	view := file{data: data}.load()
+	dialect := home.Dialect()
+	view := file{dialect: dialect, data: data}.load()
 	switch {
+	case !view.loads && dialect.LoadsApart:
+		snapshot.Absent = fmt.Sprintf("undecodable: %s is not UTF-8, so Hermes leaves it out; `%s` mends it", target.Name(), target.Command("repair"))
 	case !view.loads:
 		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), target.Command("repair"))
 		snapshot.Absent = "undecodable: " + fatal
@@ -63,26 +65,34 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 	case config.IsText(m.limitKey):
 		fatal = m.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:
-		snapshot.Entries, snapshot.Hidden = redactBlocked(target, view.entries)
+		snapshot.Entries, snapshot.Hidden = redactBlocked(dialect, target, view.entries)
 		snapshot.Text = Block(target, snapshot.Entries, config.Int(m.limitKey, m.defaultLimit))
 	}
 	return snapshot, fatal
 }
 
-// switchedOn reads a switch as Hermes does, to which any text is true, even "false".
-func switchedOn(config *store.Config, key string) bool {
-	if config.IsText(key) {
-		return config.String(key, "") != ""
+// switchedOn reads a switch as Hermes does. To the old one any text is true, even "false"; to the current one, only four words are.
+func switchedOn(dialect store.Dialect, config *store.Config, key string) bool {
+	switch text := config.String(key, ""); {
+	case !config.IsText(key):
+		return config.Bool(key, true)
+	case dialect.TextSwitches:
+		return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(text)))
+	default:
+		return text != ""
 	}
-	return config.Bool(key, true)
 }
 
 // redactBlocked replaces each entry that Hermes's scan blocks with its placeholder.
-func redactBlocked(target memory.Target, entries []string) (shown []string, hidden int) {
-	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(action=remove) to delete the original.]"
+func redactBlocked(dialect store.Dialect, target memory.Target, entries []string) (shown []string, hidden int) {
+	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(%s) to delete the original.]"
+	call := "action=remove"
+	if dialect.HintsAtTarget {
+		call += fmt.Sprintf(", target='%s'", string(target))
+	}
 	for _, entry := range entries {
-		if guard.HiddenReason(entry) != "" {
-			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(guard.HermesThreats(entry), ", "))
+		if dialect.Scanner.HiddenReason(entry) != "" {
+			entry = fmt.Sprintf(placeholder, target.Name(), strings.Join(dialect.Scanner.Threats(entry), ", "), call)
 			hidden++
 		}
 		shown = append(shown, entry)

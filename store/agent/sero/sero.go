@@ -122,7 +122,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 }
 
 // Rules follows Sero's memory tool, which counts UTF-16 units, refuses duplicates and dates its logs in UTC.
-func (Agent) Rules() memory.Rules {
+func (Agent) Rules(store.Home) memory.Rules {
 	return memory.Rules{
 		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, Zone: time.UTC,
 		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},

@@ -39,7 +39,7 @@ func (plainAgent) Profiles(store.Home) ([]store.Profile, error) { return nil, ni
 
 func (a plainAgent) Describe(home store.Home) (string, []string) { return home.Dir, []string{a.Name()} }
 
-func (plainAgent) Rules() memory.Rules {
+func (plainAgent) Rules(store.Home) memory.Rules {
 	return memory.Rules{
 		Identity: "lists/self.md", Scratchpad: "lists/todo.md", DailyDir: "lists/days",
 		Unit: memory.Unit{Name: "lines", Len: func(string) int { return 1 }},

@@ -1,0 +1,39 @@
+package store
+
+import "cairn/store/guard"
+
+// Dialect lists the ways in which versions of an agent differ over the same memory files, skills and settings.
+// The zero value is the oldest behaviour of each.
+type Dialect struct {
+	Scanner guard.Scanner // predicts which entries and files are kept from the model
+
+	StripsBOM     bool // a leading byte-order mark is ignored in memory, identity and skill files
+	EditsUntidy   bool // memory is edited even with blank lines beside a §, and an oversized entry can be removed
+	LoadsApart    bool // a memory file that cannot be decoded does not keep the other from loading
+	TextSwitches  bool // a memory switch that is quoted is read as the word that it spells
+	HintsAtTarget bool // the placeholder of a hidden entry names its target
+	TrustsSoul    bool // the owner's identity file is loaded whatever the scan finds
+
+	QuotedLists     bool     // a list of disabled skills may be written inside a string
+	TieredSkills    bool     // skills also come from skills.create_dir and trusted projects, and a higher root hides a namesake
+	ProjectSkills   []string // the skill folders of a trusted project, from its root
+	SkippedFolders  []string // folders that hold no skills, beyond those that every version skips
+	EssentialSkills []string // skills that cannot be disabled
+	SkillGates      bool     // requires_apps and session_platforms can hide a skill
+	CutsAtWords     bool     // a description in the index is cut at a word, to skills.index_desc_limit
+	SkillLocks      bool     // a change to a skill holds a lock in skills/.locks
+}
+
+// Versioned is an [Agent] whose behaviour depends on its version.
+type Versioned interface {
+	// Dialect returns the behaviour of the version that wrote home. It changes no file.
+	Dialect(home Home) Dialect
+}
+
+// Dialect returns the behaviour of the version of the agent that wrote the home.
+func (h Home) Dialect() Dialect {
+	if agent, ok := h.Agent.(Versioned); ok {
+		return agent.Dialect(h)
+	}
+	return Dialect{}
+}
