@@ -109,7 +109,7 @@ type Answer struct {
 // low, medium, high or max, or Hermes's if empty. It is BadArguments or TooLong for what cannot be asked.
 func (c *Client) Ask(ctx context.Context, question, level string) (Answer, error) {
 	pairs, err := c.pairs()
-	question = c.clean(question)
+	question = c.outgoing(question)
 	if err := cmp.Or(err, checkLength("question", question, maxQuestion)); err != nil {
 		return Answer{}, err
 	}

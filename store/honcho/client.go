@@ -16,6 +16,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/lazy"
 	"cairn/store/sys/retry"
 	"cairn/store/sys/textfmt"
 )
@@ -138,6 +139,14 @@ func (c *Client) clean(text string) string {
 		return text
 	}
 	return secrets.Mask(text) // dropping a control character may have joined the parts of one
+}
+
+var specialToken = lazy.Regexp(`<\|(endoftext|endofprompt|fim_prefix|fim_middle|fim_suffix)\|>`)
+
+// outgoing is clean for text that is sent. Honcho's tokenizer refuses a text that spells one of its special tokens, so
+// those get spaces, which [digest] ignores.
+func (c *Client) outgoing(text string) string {
+	return specialToken().ReplaceAllString(c.clean(text), "<| $1 |>")
 }
 
 // errorText is clean for a server's error message: it is cut to one short line, and even a very short key is masked.

@@ -97,7 +97,7 @@ func (c *Client) newest(ctx context.Context, pair Pair, limit int) (found []Conc
 }
 
 func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int) (found []Conclusion, err error) {
-	query = c.clean(query)
+	query = c.outgoing(query)
 	if err := checkLength("query", query, maxQuestion); err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (c *Client) nearest(ctx context.Context, pair Pair, query string, limit int
 func (c *Client) Conclude(ctx context.Context, text string) (Conclusion, error) {
 	pairs, err := c.pairs()
 	verdict := guard.Scan(text)
-	text = c.clean(verdict.Cleaned)
+	text = c.outgoing(verdict.Cleaned)
 	if err := cmp.Or(c.Writable(), err, checkLength("conclusion", text, maxConclusion)); err != nil {
 		return Conclusion{}, err
 	}

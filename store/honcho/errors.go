@@ -61,6 +61,8 @@ func (c *Client) statusError(status int, reply []byte) error {
 		return answered(store.Busy).Hintf("try again in a minute")
 	case status == http.StatusGatewayTimeout || status == statusProxyTimeout: // a proxy gave up, but Honcho may not have
 		return store.Errorf(store.Unavailable, "%w from Honcho at %s: %s", errNoReply, c.settings.URL, said).Hintf("try again later")
+	case status == http.StatusUnprocessableEntity && len(refusedMessages(reply)) > 0:
+		return refusalError{answered(store.BadArguments).Hintf("look at the server's log"), refusedMessages(reply)}
 	case status/100 == 4 && status != http.StatusRequestTimeout:
 		return answered(store.BadArguments).Hintf("cairn speaks version 3 of Honcho's API; check what the server runs")
 	default:
@@ -79,21 +81,48 @@ func errorDetail(reply []byte) string {
 	if json.Unmarshal(reply, &plain) == nil {
 		return plain.Detail
 	}
-	var listed struct {
-		Detail []struct {
-			Msg string
-			Loc []any
-		}
-	}
-	if json.Unmarshal(reply, &listed) != nil {
-		return ""
-	}
 	var faults []string
-	for _, fault := range listed.Detail {
+	for _, fault := range validationFaults(reply) {
 		if len(fault.Loc) > 0 {
 			fault.Msg = fmt.Sprintf("%s (%v)", fault.Msg, fault.Loc[len(fault.Loc)-1])
 		}
 		faults = append(faults, fault.Msg)
 	}
 	return strings.Join(faults, "; ")
+}
+
+// validationFault is one reason for a 422. Loc is the path to the value, such as ["body", "messages", 3, "content"].
+type validationFault struct {
+	Msg string
+	Loc []any
+}
+
+func validationFaults(reply []byte) []validationFault {
+	var listed struct{ Detail []validationFault }
+	if json.Unmarshal(reply, &listed) != nil {
+		return nil
+	}
+	return listed.Detail
+}
+
+// refusalError is the refusal of a batch because of some of its messages.
+type refusalError struct {
+	error
+	reasons map[int]string // by index in the batch
+}
+
+func (e refusalError) Unwrap() error { return e.error }
+
+// refusedMessages returns the reasons that a 422 gives against single messages of a batch, by index.
+func refusedMessages(reply []byte) map[int]string {
+	reasons := map[int]string{}
+	for _, fault := range validationFaults(reply) {
+		if len(fault.Loc) < 3 || fault.Loc[1] != "messages" {
+			continue
+		}
+		if index, ok := fault.Loc[2].(float64); ok {
+			reasons[int(index)] = fault.Msg
+		}
+	}
+	return reasons
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -42,6 +43,7 @@ type Pushed struct {
 	Sessions  []PushedSession `json:"sessions"`
 	Messages  int             `json:"messages"`
 	Skipped   int             `json:"skipped"` // messages that had been sent before, by cairn or Hermes
+	Refused   int             `json:"refused"` // messages that Honcho would not take; the warnings name them
 	DryRun    bool            `json:"dry_run"`
 	Warnings  []string        `json:"warnings,omitempty"`
 }
@@ -59,8 +61,8 @@ type PushedSession struct {
 
 // Push sends what the user and the agent said, with secrets masked, and never a message that the
 // workspace has been sent before. To know, it reads its ledger and every message in the workspace.
-// After any failure it can be run again. A dry run only reads, and goes by the ledger alone if the
-// server cannot be reached.
+// A message that the server refuses is left out, with a warning. After any failure it can be run again.
+// A dry run only reads, and goes by the ledger alone if the server cannot be reached.
 //
 // It is Busy during another push, and while a batch that got no answer may yet arrive.
 func (c *Client) Push(ctx context.Context, db *sessions.DB, o PushOptions) (Pushed, error) {
@@ -106,7 +108,8 @@ func (c *Client) push(ctx context.Context, db *sessions.DB, chosen []sessions.Se
 	if err != nil || plan.Messages == 0 {
 		return plan, err
 	}
-	return plan, c.send(ctx, plan, o.Progress)
+	err = c.send(ctx, &plan, o.Progress)
+	return plan, err
 }
 
 // selectSessions returns the sessions that o asks for, oldest first, with warnings about those it leaves out. Every
@@ -217,33 +220,64 @@ func (c *Client) loadSent(ctx context.Context, h *sentIndex, progress store.Prog
 	return nil
 }
 
-func (c *Client) send(ctx context.Context, plan Pushed, progress store.Progress) error {
+// send carries out a plan, and corrects its counts for the messages that the server refuses.
+func (c *Client) send(ctx context.Context, plan *Pushed, progress store.Progress) error {
 	if err := c.create(ctx); err != nil {
 		return err
 	}
-	done := 0
-	for _, session := range plan.Sessions {
+	done, total := 0, plan.Messages
+	for i, session := range plan.Sessions {
 		if err := c.createSession(ctx, session); err != nil {
-			return partialPushError(err, done, plan.Messages)
+			return partialPushError(err, session.ID, done, total)
 		}
+		refused := map[int64]string{}
 		for batch := range slices.Chunk(session.parts, batchSize) {
-			progress.Report(done, plan.Messages, "sending messages")
-			if err := c.sendBatch(ctx, session.Target, batch); err != nil {
-				return partialPushError(err, done, plan.Messages)
+			progress.Report(done, total, "sending messages")
+			accepted, err := c.sendAccepted(ctx, session.Target, batch, refused)
+			if err != nil {
+				return partialPushError(err, session.ID, done, total)
 			}
-			done += countMessages(batch)
+			done += countMessages(accepted)
 		}
+		for _, id := range slices.Sorted(maps.Keys(refused)) {
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("Honcho refused message %d of %s: %s", id, session.ID, c.errorText(refused[id])))
+		}
+		plan.Sessions[i].Messages -= len(refused)
+		plan.Messages -= len(refused)
+		plan.Refused += len(refused)
 	}
 	return nil
 }
 
-func partialPushError(err error, done, total int) error {
+// sendAccepted sends a batch, and again without the parts that the server refuses, since it stores all or none. It
+// returns the parts that were stored, and adds the reasons for the others to refused, by message id.
+func (c *Client) sendAccepted(ctx context.Context, session string, batch []part, refused map[int64]string) ([]part, error) {
+	for len(batch) > 0 {
+		err := c.sendBatch(ctx, session, batch)
+		refusal, _ := errors.AsType[refusalError](err)
+		var rest []part
+		for i, p := range batch {
+			if reason, ok := refusal.reasons[i]; ok {
+				refused[p.Metadata.Message] = reason
+			} else {
+				rest = append(rest, p)
+			}
+		}
+		if len(rest) == len(batch) {
+			return batch, err
+		}
+		batch = rest
+	}
+	return nil, nil
+}
+
+func partialPushError(err error, session string, done, total int) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
 	failure := store.Explain(err)
-	const hint = "%s; %d of %d messages are known to have arrived, and another push sends only what is missing"
-	return failure.Hintf(hint, failure.Hint, done, total)
+	const hint = "%s; the push stopped in %s, %d of %d messages are known to have arrived, and another push sends only what is missing"
+	return failure.Hintf(hint, failure.Hint, session, done, total)
 }
 
 // createSession creates a session whose peers observe as Hermes's do. A session that has messages keeps its settings.

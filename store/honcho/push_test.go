@@ -308,3 +308,16 @@ func TestGroupChatsAreNotPushed(t *testing.T) {
 	fails(t, err, store.Unsupported)
 	equal(t, must(r.client.Push(t.Context(), r.db, PushOptions{Session: "ana"})).Messages, 1)
 }
+
+func TestOneMessageDoesNotBlockAPush(t *testing.T) {
+	r := newFixture(t)
+	r.say("a", "it ends with <|endoftext|>", honchotest.Refused, "three", honchotest.Refused+" too")
+	r.say("b", "five")
+	pushed := must(r.push())
+	equal(t, []int{pushed.Messages, pushed.Refused}, []int{3, 2})
+	equal(t, pushed.Warnings, []string{"Honcho refused message 2 of a: disallowed text", "Honcho refused message 4 of a: disallowed text"})
+	r.loseLedger()
+	pushed = must(r.push())
+	equal(t, []int{pushed.Messages, pushed.Refused, pushed.Skipped}, []int{0, 2, 3})
+	equal(t, slices.Sorted(slices.Values(r.server.Messages())), []string{"user: five", "user: it ends with <| endoftext |>", "user: three"})
+}

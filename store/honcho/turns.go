@@ -65,7 +65,7 @@ func (c *Client) readConversation(ctx context.Context, db *sessions.DB, id strin
 			if m.SessionID != segment || m.Kind == sessions.Summary {
 				segment, epoch = m.SessionID, epoch+1
 			}
-			if text := c.clean(messageText(m)); text != "" {
+			if text := c.outgoing(messageText(m)); text != "" {
 				t := turn{rowKey: rowKey{m.SessionID, m.ID, m.Time.UnixMilli()}, role: m.Role, text: text, at: m.Time.Time, epoch: epoch}
 				t.digest, t.distinctive = digest(text)
 				read.turns = append(read.turns, t)

@@ -143,9 +143,17 @@ func validBatch(batch []record, limit int) bool {
 	})
 }
 
+// Refused is a text that no message may hold.
+const Refused = "refuse this"
+
 func (c *call) addMessages() (int, any) {
 	if !validBatch(c.body.Messages, 25_000) {
 		return invalid("too many messages, or one too long")
+	}
+	for i, m := range c.body.Messages {
+		if text := fmt.Sprint(m["content"]); strings.Contains(text, "<|endoftext|>") || strings.Contains(text, Refused) {
+			return http.StatusUnprocessableEntity, record{"detail": []record{{"loc": []any{"body", "messages", i}, "msg": "disallowed text"}}}
+		}
 	}
 	session := c.PathValue("session")
 	if status, reply := c.getOrCreate(&c.sessions, session); status/100 != 2 {
