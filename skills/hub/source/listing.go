@@ -83,8 +83,7 @@ func listLocalOfficial(ctx context.Context, top string) ([]Result, error) {
 	return results, err
 }
 
-// listMarketplace lists the skills of a marketplace's plugins. A plugin that is
-// kept in another repository is one result, which stands for that place.
+// listMarketplace lists the skills of a marketplace's plugins. Other repositories that it names are not contacted.
 func (c *Client) listMarketplace(ctx context.Context, name string) ([]Result, error) {
 	repo, err := c.cloneRepo(ctx, name)
 	if err != nil {
@@ -100,8 +99,8 @@ func (c *Client) listMarketplace(ctx context.Context, name string) ([]Result, er
 	for _, p := range plugins {
 		if folder, ok := p.Source.(string); ok {
 			folders = append(folders, p.folders(folder)...)
-		} else if id := p.identifier(); id != "" {
-			elsewhere = append(elsewhere, Result{p.Name, p.Description, marketplace, id, "community"})
+		} else {
+			elsewhere = append(elsewhere, c.listRemotePlugin(p)...)
 		}
 	}
 	results, err := repo.list(ctx, name, marketplace, folders...)
@@ -143,15 +142,31 @@ func (p plugin) folders(top string) []string {
 	return folders
 }
 
-func (p plugin) identifier() string {
+// listRemotePlugin returns a result for each folder of skills that a plugin in another repository lists, or else one
+// for the whole plugin. Each is pinned to the commit or the ref that the marketplace gives.
+func (c *Client) listRemotePlugin(p plugin) (results []Result) {
 	source, _ := p.Source.(map[string]any)
 	field := func(key string) string { s, _ := source[key].(string); return s }
-	dir, ok := cleanDir(field("path"))
-	if ok && strings.HasPrefix(field("url"), "https://") {
-		return location{url: field("url"), ref: field("ref")}.identifier(dir)
+	top, ok := cleanDir(field("path"))
+	at := location{url: field("url"), ref: cmp.Or(field("sha"), field("ref"))}
+	identify := at.identifier
+	if !strings.HasPrefix(at.url, "https://") {
+		repo, _, valid := splitRepo(cmp.Or(field("repo"), at.url))
+		ok, identify = ok && valid, location{url: c.repoURL(repo), ref: at.ref}.identifier
+		if at.ref == "" {
+			identify = func(dir string) string { return gitHubID(repo, dir) }
+		}
 	}
-	if repo, _, valid := splitRepo(cmp.Or(field("repo"), field("url"))); ok && valid {
-		return gitHubID(repo, dir)
+	if !ok {
+		return nil
 	}
-	return ""
+	folders := p.folders(top)
+	for _, dir := range folders {
+		name := p.Name
+		if len(folders) > 1 {
+			name += ":" + path.Base(dir)
+		}
+		results = append(results, Result{name, p.Description, marketplace, identify(dir), "community"})
+	}
+	return results
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"cairn/skills/scan"
 	"cairn/store"
@@ -67,7 +68,7 @@ func (c *Client) Publish(
 		return p, err
 	}
 	progress.Report(1, 3, "Pushing to "+head)
-	if err := c.push(ctx, p, base, head, token); err != nil {
+	if err := c.push(ctx, p, base, head, token, progress); err != nil {
 		return p, err
 	}
 	progress.Report(2, 3, "Opening the pull request")
@@ -177,14 +178,39 @@ func (c *Client) gitCredentials(token string) []string {
 	}
 }
 
+// awaitFork waits until the fork at address has a branch, for about a minute: GitHub makes it in the background.
+func awaitFork(ctx context.Context, repo *clone, address string, progress store.Progress) error {
+	for pause := 125 * time.Millisecond; ; pause *= 2 {
+		branches, err := repo.git(ctx, "", "ls-remote", "--heads", "--", address)
+		if branches != "" {
+			return nil
+		}
+		if pause > time.Minute {
+			return cmp.Or[error](err, store.Errorf(store.Unavailable, "GitHub has not finished making %s", address).
+				Hintf("publish again in a few minutes"))
+		}
+		progress.Report(1, 3, "Waiting for the fork")
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
 // push commits the skill on top of base and pushes it as a new branch of head.
 // It never forces, so a branch that is there already keeps its commits.
-func (c *Client) push(ctx context.Context, p Publication, base, head, token string) error {
+func (c *Client) push(ctx context.Context, p Publication, base, head, token string, progress store.Progress) error {
 	repo, err := openClone(ctx, c.repoURL(p.Repo), "refs/heads/"+base, c.gitCredentials(token)...)
 	if err != nil {
 		return err
 	}
 	defer repo.close()
+	if head != p.Repo {
+		if err := awaitFork(ctx, repo, c.repoURL(head), progress); err != nil {
+			return err
+		}
+	}
 	git := func(stdin string, args ...string) (out string) {
 		if err == nil {
 			out, err = repo.git(ctx, stdin, args...)

@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,9 +20,12 @@ import (
 	"cairn/store/sys/textfmt"
 )
 
-var slugPattern = lazy.Regexp(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
+var (
+	slugPattern   = lazy.Regexp(`^(?:@?(\w[\w.-]*)/)?(\w[\w.-]*)$`)
+	commitPattern = lazy.Regexp(`^[0-9a-fA-F]{40,64}$`)
+)
 
-func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
+func (c *Client) fetchClawHub(ctx context.Context, id string, progress store.Progress) (Bundle, error) {
 	m := slugPattern().FindStringSubmatch(id)
 	if m == nil {
 		return Bundle{}, badIdentifier(id)
@@ -50,16 +55,35 @@ func (c *Client) fetchClawHub(ctx context.Context, id string) (Bundle, error) {
 	if err != nil {
 		return Bundle{}, err
 	}
-	files, err := unzip(archive)
+	files, commit, err := c.downloadedFiles(ctx, archive, progress)
 	if err != nil {
 		return Bundle{}, err
 	}
 	b := newBundle(files, slug, "")
 	// Include the owner, so that the identifier cannot later resolve to someone else's skill.
 	b.Source, b.Identifier = clawHub, path.Join(clawHub, cmp.Or(owner, detail.Owner.Handle), slug)
-	b.Revision, b.URL = detail.LatestVersion.Version, address
+	b.Revision, b.URL = cmp.Or(commit, detail.LatestVersion.Version), address
 	b.Flag = detail.Moderation.flag()
 	return b, nil
+}
+
+// downloadedFiles returns the skill in a download from ClawHub. That is a zip archive or, for a skill hosted on GitHub,
+// JSON that names the commit which ClawHub scanned.
+func (c *Client) downloadedFiles(ctx context.Context, download []byte, progress store.Progress) (files []File, commit string, err error) {
+	var hosted struct{ SourceRef, Repo, Commit, Path string }
+	if json.Unmarshal(download, &hosted) != nil || hosted.SourceRef != "public-github" {
+		files, err = unzip(download)
+		return files, "", err
+	}
+	repo, _, repoOK := splitRepo(hosted.Repo)
+	dir, dirOK := cleanDir(hosted.Path)
+	if !repoOK || !dirOK || !commitPattern().MatchString(hosted.Commit) {
+		return nil, "", store.Errorf(store.Damaged, "ClawHub names no valid repository, commit and folder for this skill").
+			Hintf("try again, or tell the skill's author")
+	}
+	p := location{c.repoURL(repo), hosted.Commit, dir}
+	b, _, err := fetchLocation(ctx, p, "", p.identifier, progress)
+	return b.Files, b.Revision, err
 }
 
 // moderation is ClawHub's verdict on a skill. A suspicious skill can still be downloaded.
@@ -111,7 +135,10 @@ func unzip(archive []byte) ([]File, error) {
 			return nil, damaged(err)
 		}
 		files = append(files, File{Path: p, Data: data, Executable: member.Mode()&0o100 != 0})
-		if dir, _ := cleanDir(p); path.Base(p) == manifest {
+	}
+	renameManifest(files)
+	for _, f := range files {
+		if dir, _ := cleanDir(f.Path); path.Base(f.Path) == manifest {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -123,6 +150,23 @@ func unzip(archive []byte) ([]File, error) {
 		}
 	}
 	return inSkill, err
+}
+
+// renameManifest gives the outermost manifest the name that agents load. ClawHub also takes skills.md, and any case.
+func renameManifest(files []File) {
+	var found []*File
+	for i, f := range files {
+		if name := strings.ToLower(path.Base(f.Path)); name == "skill.md" || name == "skills.md" {
+			found = append(found, &files[i])
+		}
+	}
+	if len(found) == 0 {
+		return
+	}
+	f := slices.MinFunc(found, func(a, b *File) int { // the shorter name wins, so that no rename replaces a file
+		return cmp.Or(strings.Count(a.Path, "/")-strings.Count(b.Path, "/"), len(a.Path)-len(b.Path))
+	})
+	f.Path = path.Join(path.Dir(f.Path), manifest)
 }
 
 func readMember(member *zip.File) ([]byte, error) {
@@ -144,14 +188,22 @@ func (c *Client) searchClawHub(ctx context.Context, text string, limit int) ([]R
 	}
 	for seen := map[string]bool{"": true}; ; {
 		var page struct {
-			Items, Results []struct{ Slug, Summary, OwnerHandle string }
-			NextCursor     string
+			Items, Results []struct {
+				Slug, Summary, OwnerHandle, Source string
+				Install                            struct{ Reference string }
+			}
+			NextCursor string
 		}
 		if err := (request{url: c.clawHubURL + endpoint + query.Encode()}).decode(ctx, &page); err != nil {
 			return results, err
 		}
 		for _, s := range append(page.Items, page.Results...) {
-			if id := strings.TrimPrefix(s.OwnerHandle+"/"+s.Slug, "/"); slugPattern().MatchString(id) {
+			if s.Source == "skills-sh" { // a mirrored listing, which ClawHub cannot serve itself
+				if r, ok := skillsShResult(strings.TrimPrefix(s.Install.Reference, "skills-sh:")); ok {
+					r.Description = cmp.Or(s.Summary, r.Description)
+					results = append(results, r)
+				}
+			} else if id := strings.TrimPrefix(s.OwnerHandle+"/"+s.Slug, "/"); slugPattern().MatchString(id) {
 				results = append(results, Result{s.Slug, s.Summary, clawHub, clawHub + "/" + id, "community"})
 			}
 		}

@@ -58,7 +58,7 @@ func New(home store.Home) *Client {
 		clawHubURL:   setting("clawhub_url", "https://clawhub.ai/api/v1"),
 		officialRepo: setting("official_repo", "NousResearch/hermes-agent"),
 		officialDir:  env.Get("HERMES_OPTIONAL_SKILLS"),
-		marketplaces: list("marketplaces", "anthropics/skills,aiskillstore/marketplace"),
+		marketplaces: list("marketplaces", "anthropics/skills,anthropics/claude-plugins-official"),
 	}
 	for _, tap := range list("default_taps", defaultTaps) {
 		if repo, dir, ok := splitRepo(tap); ok {
@@ -98,7 +98,7 @@ func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) 
 	case prefix == "skills-sh" || prefix == skillsSh:
 		return c.fetchSkillsSh(ctx, rest, progress)
 	case prefix == clawHub:
-		return c.fetchClawHub(ctx, rest)
+		return c.fetchClawHub(ctx, rest, progress)
 	case prefix == "well-known" || prefix == "lobehub" || prefix == "browse-sh":
 		return Bundle{}, store.Errorf(store.Unsupported, "cairn does not fetch from %s", prefix).
 			Hintf("download the skill, and install its folder")
@@ -108,7 +108,7 @@ func (c *Client) Fetch(ctx context.Context, id string, progress store.Progress) 
 			Hintf("write ./%s for the folder; github: or clawhub: in front means the remote one", id)
 	}
 	if rest == "" {
-		return c.fetchClawHub(ctx, id)
+		return c.fetchClawHub(ctx, id, progress)
 	}
 	return c.fetchGitHub(ctx, id, progress)
 }

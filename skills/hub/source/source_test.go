@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -261,5 +262,100 @@ func TestPublishAsksThenPushesToAForkAndOpensAPullRequest(t *testing.T) {
 	}
 	if _, err := publish("Other.\n", nil); !store.Is(err, store.Conflict) {
 		t.Errorf("a second time: %v", err)
+	}
+}
+
+func TestPublishWaitsForANewFork(t *testing.T) {
+	w := newFixture(t)
+	w.serve("GET /repos/o/r", `{"default_branch":"main"}`)
+	w.serve("POST /repos/o/r/forks", `{"full_name":"me/r"}`)
+	w.serve("POST /repos/o/r/pulls", `{"html_url":"opened"}`)
+	dir := filepath.Join(w.top, "o/r/deep/b")
+	p, err := w.Publish(t.Context(), dir, "o/r", func(source.Publication) error { return nil }, func(_, _ int, note string) {
+		if note == "Waiting for the fork" {
+			w.git(".", "clone", "--bare", "o/r", "me/r")
+		}
+	})
+	if err != nil || p.PullRequest != "opened" {
+		t.Errorf("got %q, %v", p.PullRequest, err)
+	}
+}
+
+// moveOn changes the skill a in a new commit, and returns the commit before that.
+func (w fixture) moveOn() string {
+	w.t.Helper()
+	commit := strings.TrimSpace(w.git("o/r", "rev-parse", "HEAD"))
+	storetest.Write(w.t, filepath.Join(w.top, "o/r/skills/a/SKILL.md"), skill("later"))
+	w.git("o/r", "commit", "-am", "later")
+	return commit
+}
+
+func TestAClawHubSkillOnGitHubComesFromTheScannedCommit(t *testing.T) {
+	w := newFixture(t)
+	commit := w.moveOn()
+	w.serve("/skills/", `{"latestVersion":null,"owner":{"handle":"own"},"moderation":{"isSuspicious":true}}`)
+	w.HandleFunc("/download", func(out http.ResponseWriter, r *http.Request) {
+		ref := map[string]string{"hosted": commit, "unpinned": "main"}[r.FormValue("slug")]
+		fmt.Fprintf(out, `{"sourceRef":"public-github","repo":"o/r","commit":%q,"path":"skills/a"}`, ref)
+	})
+	b, err := w.Fetch(t.Context(), "hosted", nil)
+	check(t, err)
+	if b.Name != "hosted" || b.Identifier != "clawhub/own/hosted" || b.Revision != commit || b.Flag == nil ||
+		string(b.Files[0].Data) != skill("a") {
+		t.Errorf("got %+v", b)
+	}
+	if _, err := w.Fetch(t.Context(), "unpinned", nil); !store.Is(err, store.Damaged) {
+		t.Errorf("without a commit: %v", err)
+	}
+}
+
+func TestClawHubManifestsAreRenamed(t *testing.T) {
+	for _, names := range [][]string{
+		{"skill.md"}, {"Skills.md"}, {"top/Skill.MD", "top/ref/skills.md"}, {"SKILL.md", "skills.md"}, {"skill.md", "sample/SKILL.md"},
+	} {
+		w := newFixture(t)
+		w.serve("/skills/", `{}`)
+		w.HandleFunc("/download", func(out http.ResponseWriter, _ *http.Request) {
+			archive := zip.NewWriter(out)
+			defer archive.Close()
+			for _, name := range slices.Backward(names) {
+				file, _ := archive.Create(name)
+				fmt.Fprint(file, name)
+			}
+		})
+		b, err := w.Fetch(t.Context(), "any", nil)
+		check(t, err)
+		if len(b.Files) != len(names) || b.Files[0].Path != "SKILL.md" || string(b.Files[0].Data) != names[0] {
+			t.Errorf("%q gave %+v", names, b.Files)
+		}
+	}
+}
+
+func TestAMirroredClawHubRowNamesItsRealSource(t *testing.T) {
+	w := newFixture(t)
+	w.serve("/search", `{"results":[{"slug":"bee","ownerHandle":"o","source":"skills-sh","install":{"reference":"skills-sh:o/r/bee"}},
+		{"slug":"bees","ownerHandle":"o","source":"clawhub","install":{"reference":"o/bees"}}]}`)
+	if got, _ := w.search(source.Query{Text: "bee", Source: "clawhub"}); got != "skills-sh/o/r/bee clawhub/o/bees" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRemotePluginsAreListedAsTheMarketplacePinsThem(t *testing.T) {
+	w := newFixture(t)
+	commit := w.moveOn()
+	storetest.Write(t, filepath.Join(w.top, "o/r/.claude-plugin/marketplace.json"), `{"plugins":[
+		{"name":"p1","source":{"source":"github","repo":"o/r","ref":"main","sha":"`+commit+`"},"skills":["./skills/a","./deep/b"]},
+		{"name":"p2","source":{"source":"github","repo":"o/r","ref":"v1"}},
+		{"name":"p3","source":{"source":"git-subdir","url":"https://git.test/r.git","path":"p","ref":"main","sha":"`+commit+`"}}]}`)
+	w.git("o/r", "commit", "-am", "pins")
+	repo := "file://" + w.top + "/o/r#"
+	want := []string{repo + commit + ":deep/b", repo + commit + ":skills/a", repo + "v1", "https://git.test/r.git#" + commit + ":p"}
+	got, _ := w.search(source.Query{Source: "claude-marketplace"})
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(strings.FieldsSeq(got))); diff != "" {
+		t.Error(diff)
+	}
+	b, err := w.Fetch(t.Context(), want[1], nil)
+	if err != nil || string(b.Files[0].Data) != skill("a") {
+		t.Errorf("got %+v, %v", b, err)
 	}
 }
