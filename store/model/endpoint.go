@@ -38,8 +38,10 @@ func findEndpoint(settings, config *store.Config, env store.Env) (e endpoint, er
 		e, err = hermes.provider(cmp.Or(hermes.get("model.provider"), hermes.variable("HERMES_INFERENCE_PROVIDER")))
 	}
 	e.model = cmp.Or(own.variable("CAIRN_MODEL"), own.model(), hermes.model(), e.model)
-	if p, ok := providerAt(e.base); ok {
-		e.model = strings.TrimPrefix(e.model, p.vendor)
+	if p, ok := providerAt(e.base); ok && p.bareModels {
+		if vendor, name, found := strings.Cut(e.model, "/"); found && slices.Contains(p.names, strings.ToLower(vendor)) {
+			e.model = name
+		}
 	}
 	return e, err
 }

@@ -85,21 +85,37 @@ func (m *Client) Secrets() *guard.Secrets { return m.secrets }
 // Name returns the model's name at its host.
 func (m *Client) Name() string { return m.name }
 
+// MaxInput returns about how many bytes of text to send at a time. Unless a setting says otherwise, a server that is not
+// a known service is taken to have the context of 4,096 tokens that Ollama starts with.
+func (m *Client) MaxInput() int {
+	size := smallInput
+	if p, ok := providerAt(m.client.Base.String()); ok && !p.local {
+		size = hostedInput
+	}
+	return max(MaxPassage, m.home.Settings().Int("model.max_input", size))
+}
+
 // Ask returns the model's answer to input, without its reasoning or a code fence around the whole.
 // An empty answer is [store.Unavailable], as is every failure of the endpoint.
 func (m *Client) Ask(ctx context.Context, instructions, input string) (string, error) {
-	answer, err := m.client.Chat(ctx, m.name, m.secrets.Mask(instructions), m.secrets.Mask(input))
+	answer, err := m.ask(ctx, instructions, input)
+	return answer.Text, err
+}
+
+func (m *Client) ask(ctx context.Context, instructions, input string) (openai.Answer, error) {
+	reply, err := m.client.Chat(ctx, m.name, m.secrets.Mask(instructions), m.secrets.Mask(input))
 	if err != nil {
-		return "", err
+		return openai.Answer{}, err
 	}
-	answer = strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Mask(answer)), ""))
+	answer := strings.TrimSpace(thinking().ReplaceAllString(store.UnixLines(m.secrets.Mask(reply.Text)), ""))
 	if inner := fenced().FindStringSubmatch(answer); inner != nil {
 		answer = strings.TrimSpace(inner[1])
 	}
 	if answer == "" || unfinished().MatchString(answer) {
-		return "", m.BadReply("an empty reply")
+		return openai.Answer{}, m.BadReply("an empty reply")
 	}
-	return answer, nil
+	reply.Text = answer
+	return reply, nil
 }
 
 // AskJSON is [Client.Ask] for instructions that ask for JSON. It decodes into result the first object or array in the

@@ -29,6 +29,7 @@ type Summary struct {
 	Citations []Citation `json:"citations"` // in the order of their numbers
 	Passages  int        `json:"passages"`  // how many were sent
 	Partial   bool       `json:"partial"`   // others were left out, for lack of room
+	Warning   string     `json:"-"`         // set if the server seems to have dropped some of them
 }
 
 // Citation is a conversation that a summary refers to.
@@ -44,7 +45,7 @@ type Citation struct {
 // to those that the user wrote. It is [store.NotFound], and sends nothing, if there are none, and
 // [store.Unavailable] if the model fails.
 func (m *Client) SummarizeHits(ctx context.Context, db *sessions.DB, query string, results sessions.Results) (Summary, error) {
-	d := summaryInput{model: m, partial: results.More}
+	d := summaryInput{model: m, limit: m.MaxInput(), partial: results.More}
 	if err := d.addHits(ctx, db, results); err != nil {
 		return Summary{}, err
 	}
@@ -58,7 +59,7 @@ func (m *Client) SummarizeConversation(ctx context.Context, db *sessions.DB, ref
 	if err != nil {
 		return Summary{}, err
 	}
-	d := summaryInput{model: m}
+	d := summaryInput{model: m, limit: m.MaxInput()}
 	d.addConversation(transcript)
 	return d.summarize(ctx, "")
 }
@@ -67,13 +68,17 @@ func (d *summaryInput) summarize(ctx context.Context, heading string) (Summary, 
 	if len(d.sources) == 0 {
 		return Summary{}, store.Errorf(store.NotFound, "there is no text to summarise").Hintf("try another search or conversation")
 	}
-	answer, err := d.model.Ask(ctx, summaryInstructions, heading+d.String())
+	answer, err := d.model.ask(ctx, summaryInstructions, heading+d.String())
 	if err != nil {
 		return Summary{}, err
 	}
-	s := Summary{Passages: len(d.taken), Partial: d.partial}
+	s := Summary{Passages: len(d.taken), Partial: d.partial || answer.InputCut}
+	if answer.InputCut {
+		s.Warning = d.model.Host() + " seems to have read only part of the passages; " +
+			"raise its context length, or lower model.max_input in cairn's config.yaml"
+	}
 	var cited []int
-	if s.Text, cited = checkCitations(answer, len(d.sources)); s.Text == "" {
+	if s.Text, cited = checkCitations(answer.Text, len(d.sources)); s.Text == "" {
 		return Summary{}, d.model.BadReply("an empty reply")
 	}
 	for _, source := range d.sources {

@@ -12,20 +12,22 @@ import (
 	"cairn/store/sessions"
 )
 
-// Limits on what is sent. MaxInput and MaxPassage are in bytes, and fit a small model's context.
+// Limits on what is sent. The first three are in bytes.
 const (
-	MaxInput         = 20_000
+	hostedInput      = 20_000
+	smallInput       = 9_000
 	MaxPassage       = 1_200
 	maxHits          = 40
 	maxReplyDistance = 12 // messages after a question
 )
 
-// summaryInput collects passages, grouped by conversation, up to MaxInput.
+// summaryInput collects passages, grouped by conversation, up to [Client.MaxInput].
 type summaryInput struct {
 	model   *Client
 	sources []*citedSource
 	taken   []int64
 	size    int
+	limit   int
 	partial bool
 }
 
@@ -39,7 +41,7 @@ type citedSource struct {
 func (d *summaryInput) addHits(ctx context.Context, db *sessions.DB, results sessions.Results) error {
 	outlines := map[string]sessions.Outline{}
 	for n, hit := range results.Hits {
-		if n == maxHits || d.size >= MaxInput {
+		if n == maxHits || d.size >= d.limit {
 			d.partial = true
 			break
 		}
@@ -111,7 +113,7 @@ func (d *summaryInput) add(session sessions.Session, m sessions.Message, text st
 	if strings.TrimSpace(text) == "" || slices.Contains(d.taken, m.ID) {
 		return
 	}
-	if d.size >= MaxInput {
+	if d.size >= d.limit {
 		d.partial = true
 		return
 	}

@@ -1,12 +1,15 @@
 package model_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"cairn/store/model"
 	"cairn/store/model/modeltest"
 	"cairn/store/sessions"
+	"cairn/store/storetest"
 )
 
 func TestASummarySendsOnlyPassagesAndCitesOnlyWhatWasSent(t *testing.T) {
@@ -46,7 +49,7 @@ func TestLongConversationSendsBothEnds(t *testing.T) {
 	if err != nil || !s.Partial || len(s.Citations) != 1 {
 		t.Fatalf("got %+v, %v", s, err)
 	}
-	if sent := server.Requests()[0].Text; len(sent) > 23_000 || !strings.Contains(sent, "the question") ||
+	if sent := server.Requests()[0].Text; len(sent) > 12_000 || !strings.Contains(sent, "the question") ||
 		!strings.Contains(sent, "the outcome") {
 		t.Errorf("sent %d bytes, or not both ends", len(sent))
 	}
@@ -67,5 +70,24 @@ func TestASecretCutByThePreviewIsNotSent(t *testing.T) {
 	}
 	if sent := server.Requests()[0].Text; strings.Contains(sent, "abcdefgh") || !strings.Contains(sent, "prefer tabs") {
 		t.Errorf("sent %s", sent)
+	}
+}
+
+func TestASummaryWarnsWhenTheServerReadOnlyPart(t *testing.T) {
+	home, db := modeltest.Home(t, nil)
+	modeltest.Isolate(t)
+	id := modeltest.Conversation(t, db, sessions.StartOptions{}, slices.Repeat([]string{strings.Repeat("more ", 200)}, 20)...)
+	for tokens, cut := range map[int]bool{0: false, 4300: false, 4096: true, 1026: true} {
+		body := fmt.Sprintf(`{"choices":[{"message":{"content":"Settled."}}],"usage":{"prompt_tokens":%d}}`, tokens)
+		server := modeltest.Start(t, modeltest.Reply{Body: body})
+		storetest.Write(t, home.Own("config.yaml"), fmt.Sprintf("model: {base_url: %q, name: m, max_input: 30000}", server.URL))
+		llm, err := model.New(home)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := llm.SummarizeConversation(t.Context(), db, id)
+		if err != nil || s.Passages != 20 || s.Partial != cut || strings.Contains(s.Warning, "model.max_input") != cut {
+			t.Errorf("%d tokens: got %+v, %v", tokens, s, err)
+		}
 	}
 }

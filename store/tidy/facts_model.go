@@ -25,7 +25,7 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 	var input strings.Builder
 	sent := map[int]string{}
 	for i, turn := range f.turns {
-		if words := strings.Join(OwnSentences(turn.Message), " "); words != "" && input.Len() < model.MaxInput {
+		if words := strings.Join(OwnSentences(turn.Message), " "); words != "" && input.Len() < llm.MaxInput() {
 			sent[i+1] = model.Excerpt(llm.Secrets().Mask(words), 0, model.MaxPassage)
 			fmt.Fprintf(&input, "%d: %q\n", i+1, sent[i+1])
 		}

@@ -124,7 +124,9 @@ func (c env) showSummarized(ctx context.Context, query string, results sessions.
 			e := store.Explain(err)
 			c.out.Warn(fmt.Sprintf("there is no summary: %s; %s", e.Message, e.Hint))
 		default:
-			result.Summary = summary
+			if result.Summary = summary; summary.Warning != "" {
+				c.out.Warn(summary.Warning)
+			}
 		}
 	}
 	return c.out.Styled(result, func() string {

@@ -91,7 +91,7 @@ func Isolate(tb testing.TB) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BASE_URL") || name == "CAIRN_MODEL" ||
-			name == "HERMES_INFERENCE_PROVIDER" {
+			name == "HERMES_INFERENCE_PROVIDER" || name == "HF_TOKEN" {
 			tb.Setenv(name, "")
 		}
 	}

@@ -3,7 +3,9 @@ package openai
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 type message struct {
@@ -25,6 +27,9 @@ type chatReply struct {
 		} `json:"message"`
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
+	Usage struct {
+		PromptTokens float64 `json:"prompt_tokens"`
+	} `json:"usage"`
 }
 
 // content is the text of a message, which comes as a string or as a list of parts.
@@ -43,26 +48,46 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Answer is a model's reply.
+type Answer struct {
+	Text     string
+	InputCut bool // the server seems to have dropped part of the input, as Ollama does without an error
+}
+
 // Chat gives a model its instructions and one message, and returns its answer. An answer that is
-// empty or was cut short is an error.
-func (c *Client) Chat(ctx context.Context, model, instructions, input string) (string, error) {
+// empty, failed half way or was cut short is an error.
+func (c *Client) Chat(ctx context.Context, model, instructions, input string) (Answer, error) {
 	request := chatRequest{Model: model, Messages: []message{{"system", instructions}, {"user", input}}}
 	var result chatReply
 	if err := c.post(ctx, "chat/completions", request, &result); err != nil {
-		return "", err
+		return Answer{}, err
 	}
 	if len(result.Choices) == 0 {
-		return "", c.modelError("sent an empty reply")
+		return Answer{}, c.modelError("sent an empty reply")
 	}
-	choice := result.Choices[0]
-	switch text := string(choice.Message.Content); {
-	case choice.FinishReason == "length":
-		return "", c.failf("cut its reply short").Hintf("raise the server's context or output limit, or use another model")
-	case choice.FinishReason == "content_filter":
-		return "", c.modelError("withheld its reply, by its content filter")
-	case strings.TrimSpace(text) == "":
-		return "", c.modelError("sent an empty reply")
-	default:
-		return text, nil
+	text := string(result.Choices[0].Message.Content)
+	switch reason := strings.ToLower(result.Choices[0].FinishReason); reason {
+	case "length", "model_length", "max_tokens":
+		return Answer{}, c.failf("cut its reply short").Hintf("raise the server's context or output limit, or use another model")
+	case "content_filter", "sensitive":
+		return Answer{}, c.modelError("withheld its reply, by its content filter")
+	case "error", "network_error", "abort", "insufficient_system_resource":
+		return Answer{}, c.modelError("failed in the middle of its reply (%s)", reason)
 	}
+	if strings.TrimSpace(text) == "" {
+		return Answer{}, c.modelError("sent an empty reply")
+	}
+	return Answer{text, looksCut(utf8.RuneCountInString(instructions+input), int(result.Usage.PromptTokens))}, nil
+}
+
+// looksCut reports whether a server that read so many tokens is unlikely to have read all the characters: they are too
+// few for any language, or they fill a common size of context exactly.
+func looksCut(characters, tokens int) bool {
+	const (
+		mostPerToken = 6
+		shortInput   = 4000 // characters, which fit any context
+	)
+	fills := func(size int) bool { return tokens >= size-2 && tokens <= size+2 }
+	return tokens > 0 && characters > shortInput &&
+		(tokens*mostPerToken < characters || slices.ContainsFunc([]int{2048, 4096, 8192}, fills))
 }

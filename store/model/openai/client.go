@@ -49,7 +49,7 @@ func (c *Client) post(ctx context.Context, route string, request, result any) er
 		req.Header.Set("Authorization", "Bearer "+c.Key)
 	}
 	r, err := retry.Client{Timeout: cmp.Or(c.Timeout, defaultTimeout), MaxBody: maxReply, Pause: c.pause}.Do(req)
-	switch {
+	switch r = withBodyStatus(r); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
@@ -60,17 +60,20 @@ func (c *Client) post(ctx context.Context, route string, request, result any) er
 		return c.decode(r.Body, result)
 	case isTooLong(r):
 		return tooLongError{c.statusError(r)}
+	case r.Status == http.StatusBadRequest, r.Status == http.StatusUnprocessableEntity:
+		return invalidError{c.statusError(r)}
 	}
 	return c.statusError(r)
 }
 
 // pause is the retry rule: try again only when the server says that it is busy, and does not ask for too long a wait.
 func (c *Client) pause(r retry.Reply, attempt int) (time.Duration, bool) {
+	r = withBodyStatus(r)
 	pause, asked := retryAfter(r)
 	if !asked {
 		pause = firstPause << attempt
 	}
-	again := isBusy(r) && !isTooLong(r) && pause <= maxPause && len(r.Body) <= maxReply
+	again := isBusy(r) && !isTooLong(r) && !isOutOfCredit(r) && pause <= maxPause && len(r.Body) <= maxReply
 	if again && c.adjustPause != nil {
 		pause = c.adjustPause(pause)
 	}
@@ -82,7 +85,7 @@ func (c *Client) decode(body []byte, result any) error {
 		return c.modelError("sent an empty reply")
 	}
 	// Some gateways report a failure under the status 200.
-	if message := errorMessage(body); message != "" {
+	if message := readFault(body).message; message != "" {
 		return c.modelError("reported an error: %s", c.quote(message))
 	}
 	if json.Unmarshal([]byte(store.Decode(body).Text), result) != nil {
@@ -95,7 +98,7 @@ func (c *Client) decode(body []byte, result any) error {
 // status of a busy server.
 func isTooLong(r retry.Reply) bool {
 	return r.Status == http.StatusRequestEntityTooLarge ||
-		r.Status != http.StatusTooManyRequests && tooLongPattern().MatchString(errorMessage(r.Body))
+		r.Status != http.StatusTooManyRequests && tooLongPattern().MatchString(readFault(r.Body).message)
 }
 
 // isBusy reports whether the same request may succeed later.

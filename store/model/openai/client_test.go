@@ -35,7 +35,7 @@ func TestRetriesHonourRetryAfter(t *testing.T) {
 	dated.Header.Set("Date", "Mon, 01 Jan 2024 00:00:00 GMT")
 	parts := modeltest.Reply{Body: `{"choices":[{"message":{"content":[{"type":"text","text":"done"}]}}]}`}
 	client, server, pauses := connect(t, modeltest.Busy("7"), dated, parts)
-	if got, err := client.Chat(t.Context(), "m", "do", "this"); got != "done" || err != nil {
+	if got, err := client.Chat(t.Context(), "m", "do", "this"); got.Text != "done" || err != nil {
 		t.Fatalf("got %q, %v", got, err)
 	}
 	if !slices.Equal(*pauses, []time.Duration{7 * time.Second, 9 * time.Second}) {
@@ -57,6 +57,12 @@ func TestFailuresAreBoundedExplainedAndHideTheKey(t *testing.T) {
 		{modeltest.Busy("soon"), "429", 3},
 		{modeltest.Busy("3600"), "try again in 1h", 1},
 		{modeltest.Reply{Status: 503}, "503", 3},
+		{modeltest.Reply{Body: `{"choices":[{"message":{"content":"Half"},"finish_reason":"error"}]}`}, "middle of its reply", 1},
+		{modeltest.Reply{Body: `{"choices":[{"message":{"content":"Half"},"error":{"message":"gone"}}]}`}, "gone", 1},
+		{modeltest.Reply{Body: `{"choices":[{"message":{"content":"Half"},"error":{"code":502,"message":"gone"}}]}`}, "502", 3},
+		{modeltest.Reply{Body: `{"error":{"code":429,"message":"slow down"}}`}, "try again later", 3},
+		{modeltest.Reply{Body: `{"error":{"code":"402"}}`}, "no credit", 1},
+		{modeltest.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"over"}}`}, "no credit", 1},
 		{modeltest.Reply{Status: 401, Body: `[{"error":{"message":"bad key ` + key + `"}}]`}, "bad key [REDACTED]", 1},
 		{modeltest.Reply{Status: 307, Header: http.Header{"Location": {elsewhere.URL}}}, "not followed", 1},
 		{modeltest.Reply{Body: `{"error":"no credit"}`}, "no credit", 1},

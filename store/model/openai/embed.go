@@ -55,8 +55,9 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 	return sums.vectors, nil
 }
 
-// embedParts adds the vectors of parts to sums. A server does not say which input is too long, so
-// the batch is halved until that one stands alone, and then the input itself.
+// embedParts adds the vectors of parts to sums. A server does not say which input is too long, and
+// each words its limit on their number differently. So a refused batch is halved until it is taken or one input stands
+// alone, and then an input that is too long is halved itself.
 func (c *Client) embedParts(ctx context.Context, model string, parts []part, sums *sums) error {
 	request := embeddingRequest{Model: model}
 	for _, p := range parts {
@@ -67,7 +68,8 @@ func (c *Client) embedParts(ctx context.Context, model string, parts []part, sum
 	if err == nil {
 		return c.addVectors(result, parts, sums)
 	}
-	if _, long := errors.AsType[tooLongError](err); !long {
+	_, long := errors.AsType[tooLongError](err)
+	if _, invalid := errors.AsType[invalidError](err); !long && (!invalid || len(parts) == 1) {
 		return err
 	}
 	if len(parts) == 1 {

@@ -70,3 +70,24 @@ func TestUnusableVectorsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedBatchIsHalved(t *testing.T) {
+	for limit, works := range map[int]bool{10: true, 0: false} {
+		requests := 0
+		client := embedder(t, func(w http.ResponseWriter, input []string) {
+			if requests++; len(input) > limit {
+				http.Error(w, `{"error":{"message":"batch size is invalid"}}`, http.StatusBadRequest)
+				return
+			}
+			var data []string
+			for i := range input {
+				data = append(data, fmt.Sprintf(`{"index":%d,"embedding":[1]}`, i))
+			}
+			fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(data, ","))
+		})
+		got, err := client.Embed(t.Context(), "m", slices.Repeat([]string{"text"}, 32))
+		if (err == nil) != works || works && got[31] == nil || requests > 7 {
+			t.Errorf("a limit of %d: %v after %d requests", limit, err, requests)
+		}
+	}
+}

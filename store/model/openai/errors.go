@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,6 +29,11 @@ const (
 type tooLongError struct{ error }
 
 func (e tooLongError) Unwrap() error { return e.error }
+
+// invalidError marks the refusal of a request for what it holds, for any other reason.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() error { return e.error }
 
 // setting returns the full name of one of the endpoint's settings.
 func (c *Client) setting(name string) string { return cmp.Or(c.Section, "model") + "." + name }
@@ -56,7 +63,7 @@ func (c *Client) transportError(err error) error {
 // statusError explains a reply whose status is not a success.
 func (c *Client) statusError(r retry.Reply) error {
 	status := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)))
-	if message := errorMessage(r.Body); message != "" {
+	if message := readFault(r.Body).message; message != "" {
 		status += ": " + c.quote(message)
 	}
 	err := c.failf("answered %s", status)
@@ -64,6 +71,8 @@ func (c *Client) statusError(r retry.Reply) error {
 	switch {
 	case r.Status/100 == 3:
 		return err.Hintf("redirects are not followed; if you trust %s, put it in the base URL", c.quote(r.Header.Get("Location")))
+	case isOutOfCredit(r):
+		return err.Hintf("the account has no credit or quota left; add some, or use another provider")
 	case r.Status == http.StatusUnauthorized && c.Key == "":
 		return err.Hintf("no key was sent; set %s beside the base URL", c.setting("api_key"))
 	case r.Status == http.StatusUnauthorized, r.Status == http.StatusForbidden:
@@ -81,21 +90,58 @@ func (c *Client) statusError(r retry.Reply) error {
 	}
 }
 
-// errorMessage returns what a body says went wrong, or "". The error may be a string or an object,
-// and Gemini wraps the whole in a list.
-func errorMessage(body []byte) string {
-	var value any
-	if json.Unmarshal(body, &value) != nil {
-		return ""
+// fault is what the body of a reply says went wrong. It is zero if nothing did.
+type fault struct {
+	message string
+	codes   []string // its code and its type, each a name or a number
+}
+
+// readFault finds the error in a body. That is a string or an object, at the top or in the first choice, and Gemini
+// wraps the whole in a list.
+func readFault(body []byte) (f fault) {
+	type failed struct{ Error any }
+	var reply struct {
+		failed
+		Choices []failed
 	}
-	if list, ok := value.([]any); ok && len(list) > 0 {
-		value = list[0]
+	var list []failed
+	if json.Unmarshal(body, &reply) != nil && json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		reply.failed = list[0]
 	}
-	object, _ := value.(map[string]any)
-	details, _ := object["error"].(map[string]any)
-	plain, _ := object["error"].(string)
+	if reply.Error == nil && len(reply.Choices) > 0 {
+		reply.failed = reply.Choices[0]
+	}
+	plain, _ := reply.Error.(string)
+	details, _ := reply.Error.(map[string]any)
 	message, _ := details["message"].(string)
-	return cmp.Or(plain, message)
+	for _, key := range []string{"code", "type"} {
+		if code := fmt.Sprint(details[key]); details[key] != nil && code != "" && code != "0" {
+			f.codes = append(f.codes, code)
+		}
+	}
+	f.message = cmp.Or(plain, message, strings.Join(f.codes, " "))
+	return f
+}
+
+// withBodyStatus returns r with the status that the error in its body gives. A gateway that has already sent 200 has
+// no other way to report it.
+func withBodyStatus(r retry.Reply) retry.Reply {
+	if r.Status/100 != 2 {
+		return r
+	}
+	for _, code := range readFault(r.Body).codes {
+		if status, _ := strconv.Atoi(code); status >= 400 && status < 600 {
+			r.Status = status
+		}
+	}
+	return r
+}
+
+// isOutOfCredit reports whether the account's quota is used up, which no wait cures although the status is often 429.
+func isOutOfCredit(r retry.Reply) bool {
+	return r.Status == http.StatusPaymentRequired || slices.ContainsFunc(readFault(r.Body).codes, func(code string) bool {
+		return code == "insufficient_quota" || code == "exceeded_current_quota_error"
+	})
 }
 
 // quote shortens a server's message to one line and masks the key, which some servers echo.
