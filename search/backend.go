@@ -14,6 +14,8 @@ type backend struct {
 	key   string // the prefix of its index files
 	model string // an index built with another model is rebuilt
 
+	floor float64 // the lowest cosine that counts as related
+
 	conversations bool // it may receive conversations
 	engrams       bool // it may receive engrams; never true for an endpoint
 
@@ -41,6 +43,7 @@ func (s *search) backend() (backend, error) {
 func builtIn() backend {
 	return backend{
 		name: "built-in word vectors", key: "words", model: "wordnet-3.0/1", conversations: true, engrams: true,
+		floor: 0.25, // few paraphrases score lower, and most unrelated texts do
 		embed: func(_ context.Context, texts []string) ([][]float32, error) {
 			embedded := make([][]float32, len(texts))
 			for i, text := range texts {

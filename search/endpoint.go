@@ -16,6 +16,9 @@ import (
 // consentFile lists, one per line, each host that the user has agreed to and what it may be sent.
 const consentFile = "cairn/embedding-hosts"
 
+// defaultMinSimilarity is a cosine, in percent. It is low because the scale differs from model to model.
+const defaultMinSimilarity = 20
+
 // Endpoint is the OpenAI-compatible embeddings server that cairn's own configuration names.
 // Nothing is sent to it before [Endpoint.Allow].
 type Endpoint struct {
@@ -102,6 +105,7 @@ func (e *Endpoint) backend() (backend, error) {
 	secrets.Add(e.client.Key)
 	return backend{
 		name: e.Model + " at " + e.Host, key: "endpoint", model: e.Host + e.client.Base.Path + " " + e.Model, conversations: e.Conversations,
+		floor: float64(e.home.Settings().Int("embeddings.min_similarity", defaultMinSimilarity)) / 100,
 		embed: func(ctx context.Context, texts []string) ([][]float32, error) {
 			clean := make([]string, len(texts))
 			for i, text := range texts {

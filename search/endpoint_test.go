@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -135,4 +138,33 @@ func TestRealQMDFindsAnEntry(t *testing.T) {
 		t.Errorf("found %+v", found)
 	}
 	expectFallback(t, home, "no embedding model")
+}
+
+// standInQMD searches as qmd does: it deletes the punctuation in each word of the query, and requires every word.
+const standInQMD = `#!/bin/sh
+[ "$3" = search ] || exit 0
+files=$(ls texts/*)
+for word in $(echo "$8" | tr -cd 'A-Za-z0-9 '); do files=$(grep -ilw "$word" $files /dev/null); done
+echo "[$(for file in $files; do echo '{"score":1,"file":"'$file'"}'; done | paste -sd, -)]"
+`
+
+func TestQMDFindsWhatTheBuiltInSearchFinds(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in is a shell script")
+	}
+	home, bin := qmdHome(t), t.TempDir()
+	const backups, billing = "Backups go to /srv/backup", "Billing is ana@example.com, not backups"
+	storetest.Write(t, home.Path("memories/MEMORY.md"), entries(backups, billing))
+	if err := os.WriteFile(filepath.Join(bin, "qmd"), []byte(standInQMD), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	for query, want := range map[string]string{
+		"/srv/backup": "qmd " + backups, "ana@example.com": "qmd " + billing,
+		"srv OR nothing": "BM25 " + backups, "backups NOT billing": "BM25 " + backups, "what is the billing?": "BM25 " + billing,
+	} {
+		if found := find(t, home, search.Query{Text: query}); found.Backend+" "+strings.Join(texts(found), "|") != want {
+			t.Errorf("%s found %+v", query, found)
+		}
+	}
 }

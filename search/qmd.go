@@ -12,8 +12,13 @@ import (
 
 const qmdBackend = "qmd"
 
-// useQMD reports whether to search with qmd. It starts too slowly to be used while typing.
+// useQMD reports whether to search with qmd. It starts too slowly to be used while typing, and is given only words, so
+// a keyword search with a phrase or an operator is left to cairn.
 func (s *search) useQMD() bool {
+	isOperator := func(word string) bool { return word == "OR" || word == "AND" || word == "NOT" }
+	if s.q.Mode == Keyword && (strings.Contains(s.q.Text, `"`) || slices.ContainsFunc(strings.Fields(s.q.Text), isOperator)) {
+		return false
+	}
 	return !s.q.Typing && strings.EqualFold(s.home.Settings().String("search.backend", ""), qmdBackend)
 }
 
@@ -28,6 +33,10 @@ func (s *search) searchWithQMD(ctx context.Context) (Results, error) {
 	var others []Result
 	switch s.q.Mode {
 	case Keyword:
+		if len(results) == 0 { // qmd requires every word, even those of a question
+			results, err = s.keyword(ctx)
+			return Results{Mode: Keyword, Backend: keywordBackend, Results: results}, err
+		}
 		others, err = s.sessionHits(ctx)
 		err = s.warnOrFail(Sessions, err)
 		for i := range others {

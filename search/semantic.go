@@ -9,7 +9,7 @@ import (
 	"cairn/store"
 )
 
-// maxSemanticResults caps a semantic search with no limit, since nearly every passage has a positive similarity.
+// maxSemanticResults caps a semantic search with no limit.
 const maxSemanticResults = 100
 
 // semantic ranks passages by their cosine with the query. After any error the search is by keyword.
@@ -33,12 +33,14 @@ func (s *search) semantic(ctx context.Context) (Results, error) {
 	if err != nil {
 		return Results{}, err
 	}
+	// A long passage is far from any short query, so one that holds the query's words counts at any distance.
+	related := func(cosine float64, text string) bool { return cosine >= b.floor || s.matcher.Matches(text) }
 	var results []Result
 	for _, layer := range s.q.Layers {
-		results = append(results, chunkResults(indexes[string(layer)].Nearest(query), s.files[layer], depth)...)
+		results = append(results, chunkResults(indexes[string(layer)].Nearest(query), s.files[layer], depth, related)...)
 	}
 	if index := indexes[conversations]; index != nil {
-		turns, err := s.messageResults(ctx, index.Nearest(query), depth)
+		turns, err := s.messageResults(ctx, index.Nearest(query), depth, related)
 		if err != nil {
 			return Results{}, err
 		}
@@ -51,8 +53,11 @@ func (s *search) semantic(ctx context.Context) (Results, error) {
 	return Results{Mode: Semantic, Backend: b.name, Results: results[:min(depth, len(results))]}, nil
 }
 
+// relatedFunc reports whether a passage at this cosine from the query is worth showing.
+type relatedFunc func(cosine float64, text string) bool
+
 // chunkResults converts the nearest passages of a file layer to at most depth results, one for each item.
-func chunkResults(near []vectors.Match, chunks []chunk, depth int) []Result {
+func chunkResults(near []vectors.Match, chunks []chunk, depth int, related relatedFunc) []Result {
 	var results []Result
 	seen := map[string]bool{}
 	for _, n := range near {
@@ -62,7 +67,7 @@ func chunkResults(near []vectors.Match, chunks []chunk, depth int) []Result {
 		if n.ID < 0 || n.ID >= int64(len(chunks)) {
 			continue
 		}
-		if p := chunks[n.ID]; !seen[p.item] && vectors.Sum(p.searchText()) == n.Hash {
+		if p := chunks[n.ID]; !seen[p.item] && related(n.Cosine, p.searchText()) && vectors.Sum(p.searchText()) == n.Hash {
 			seen[p.item], p.Score = true, n.Cosine
 			results = append(results, p.Result)
 		}
@@ -72,7 +77,7 @@ func chunkResults(near []vectors.Match, chunks []chunk, depth int) []Result {
 
 // messageResults loads the nearest passage of each of at most depth conversations. Messages that no longer exist are
 // skipped.
-func (s *search) messageResults(ctx context.Context, near []vectors.Match, depth int) ([]Result, error) {
+func (s *search) messageResults(ctx context.Context, near []vectors.Match, depth int, related relatedFunc) ([]Result, error) {
 	const readsPerResult = 20 // so that one long conversation on the subject is not read whole
 	var results []Result
 	seen := map[string]bool{}
@@ -86,7 +91,7 @@ func (s *search) messageResults(ctx context.Context, near []vectors.Match, depth
 		}
 		m, passages := found[0], passagesOf(s.secrets(), found[0])
 		at := slices.IndexFunc(passages, func(p string) bool { return vectors.Sum(p) == n.Hash })
-		if at < 0 {
+		if at < 0 || !related(n.Cosine, passages[at]) {
 			continue
 		}
 		latest, err := s.db.Resolve(ctx, m.SessionID)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -17,18 +19,21 @@ const turnSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted
 // Fingerprint summarises a session's turns, so that a caller can tell when data derived from them is out of date.
 type Fingerprint struct {
 	SessionID string
-	State     string // changes when a turn is added, removed or undone, or changes its length
+	State     string // changes when a turn is added, removed, undone or rewritten
 }
 
-// Fingerprints returns a fingerprint for each session that has turns and is searched by default. It reads no text.
+// Fingerprints returns a fingerprint for each session that has turns and is searched by default.
 func (sdb *DB) Fingerprints(ctx context.Context) ([]Fingerprint, error) {
 	fingerprints, err := db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Fingerprint, error) {
 		return db.Collect(ctx, tx, `SELECT s.id, (
-				SELECT count(*) || ' ' || sum(m.id) || ' ' || total(octet_length(m.content))
+				SELECT CAST(group_concat(m.id || ' ' || ifnull(m.content, '')) AS BLOB)
 				FROM messages m WHERE m.session_id = s.id AND `+turnSQL+`)
 			FROM sessions s WHERE s.source IS NOT ? AND s.source IS NOT ? AND NOT {s.hidden}`,
 			[]any{toolSource, subagentSource}, func(rows *sql.Rows) (f Fingerprint, err error) {
-				err = rows.Scan((*db.Text)(&f.SessionID), (*db.Text)(&f.State))
+				var turns sql.RawBytes
+				if err = rows.Scan((*db.Text)(&f.SessionID), &turns); len(turns) > 0 {
+					f.State = fmt.Sprint(len(turns), crc32.ChecksumIEEE(turns))
+				}
 				return f, err
 			})
 	})

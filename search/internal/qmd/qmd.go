@@ -50,7 +50,7 @@ func Search(ctx context.Context, dir string, texts []string, q Query) ([]Hit, er
 	program, err := exec.LookPath("qmd")
 	if err != nil {
 		return nil, store.Errorf(store.Unavailable, "qmd is not installed").
-			Hintf("install @tobilu/qmd with npm, or take search.backend out of cairn's config.yaml")
+			Hintf("install @tobilu/qmd with npm on Node 22 or later, or take search.backend out of cairn's config.yaml")
 	}
 	x := index{program: program, dir: dir}
 	if q.ByMeaning {
@@ -150,10 +150,14 @@ func (x index) export(texts []string, byName map[string][]int) error {
 }
 
 func (x index) search(ctx context.Context, byName map[string][]int, q Query) ([]Hit, error) {
-	args := []string{"search", "--json", "-n", strconv.Itoa(q.Limit), "--", q.Text}
+	// qmd deletes the punctuation inside a word, where its index splits at it, and takes a leading hyphen for NOT.
+	words := strings.FieldsFunc(q.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+	if len(words) == 0 {
+		return nil, nil
+	}
+	args := []string{"search", "--json", "-n", strconv.Itoa(q.Limit), "--", strings.Join(words, " ")}
 	if q.ByMeaning {
-		// A typed query without reranking needs neither of qmd's other models. It takes plain words.
-		words := strings.FieldsFunc(q.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+		// A typed query without reranking needs neither of qmd's other models.
 		args = []string{"query", "--json", "--no-rerank", "-n", strconv.Itoa(q.Limit), "--", "vec: " + strings.Join(words, " ")}
 	}
 	out, err := x.run(ctx, args...)
@@ -165,7 +169,7 @@ func (x index) search(ctx context.Context, byName map[string][]int, q Query) ([]
 		Score float64 `json:"score"`
 	}
 	if json.Unmarshal(out, &found) != nil {
-		return nil, store.Errorf(store.Unavailable, "qmd did not answer in JSON").Hintf("install qmd 2.8 or later")
+		return nil, store.Errorf(store.Unavailable, "qmd did not answer in JSON").Hintf("install qmd 2.8 or later, which needs Node 22")
 	}
 	var hits []Hit
 	for _, f := range found {
@@ -189,5 +193,5 @@ func (x index) run(ctx context.Context, args ...string) ([]byte, error) {
 		return out, ctx.Err()
 	}
 	reason := cmp.Or(textfmt.OneLine(guard.Redact(stderr.String())), err.Error())
-	return nil, store.Errorf(store.Unavailable, "qmd %s failed: %.200s", args[0], reason).Hintf("run qmd doctor")
+	return nil, store.Errorf(store.Unavailable, "qmd %s failed: %.200s", args[0], reason).Hintf("run qmd doctor; it needs Node 22 or later")
 }

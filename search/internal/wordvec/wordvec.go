@@ -1,7 +1,7 @@
 // Package wordvec turns English text into a vector, offline, so that texts with similar meanings are close together.
 // Its table is computed from WordNet 3.0, whose licence is in NOTICE. A text's vector is the sum of its word vectors,
-// so it ignores word order and suits short passages. The dot product of two vectors is good for ranking, but not as a
-// threshold of relevance.
+// so it ignores word order and suits short passages. The dot product of two vectors is good for ranking, and only a rough
+// measure of relevance.
 package wordvec
 
 //go:generate go run ./generate
