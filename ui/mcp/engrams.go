@@ -13,7 +13,7 @@ import (
 
 func (s *server) engramLearnTool() tool {
 	return tool{
-		name: "engram_learn", writes: true, required: []string{"statement"},
+		name: "engram_learn", writes: true, additive: true, required: []string{"statement"},
 		description: "Teach a lesson to every agent that shares this machine's engram store: a rule, a term, a procedure or a design decision. " +
 			"When the user corrects you, learn the correction; if it overturns an engram, give that one's id as supersedes.",
 		arguments: object{
@@ -82,7 +82,7 @@ func (s *server) learn(ctx context.Context, call learnCall) (object, error) {
 
 func (s *server) engramRecallTool() tool {
 	return tool{
-		name: "engram_recall", required: []string{"query"},
+		name: "engram_recall", additive: true, required: []string{"query"},
 		writes: !s.home.ReadOnly, // it notes that the engrams were used, where it may
 		description: "Find the lessons that you and other agents have learned, by their words, best first. Use it before a task in an area " +
 			"where you may have been corrected before. A corrected engram gives way to its correction.",

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,13 +13,14 @@ import (
 )
 
 const (
-	preface = "cairn is your memory between conversations. What follows was read when you connected, and stays as it is until you next connect."
+	// The preface, the advice and a full user profile fit in 2,048 characters, which is all that Claude Code keeps.
+	preface = "cairn is your memory between conversations, here as it was when you connected. " +
+		"Unless you can see its last line, which marks the end, call memory_context for the whole before your first task."
+	readingAdvice = "Look up earlier work with session_search before asking the user. Load any skill that fits a task with skill_view."
+	writingAdvice = "Save lasting facts with memory as soon as you learn them, and hard-won procedures with skill_manage."
+	endMark       = "End of cairn's memory."
 
-	readingAdvice = "When the user mentions earlier work, look for it with session_search before asking them to repeat it. " +
-		"Before a task, load any skill that fits it with skill_view."
-	writingAdvice = "Save lasting facts with memory as soon as you learn them, and procedures that took effort with skill_manage. " +
-		"A write is on disk at once."
-	cutAdvice    = "This was too long to send whole; memory_search finds the rest."
+	cutAdvice    = "This was too long to send whole; memory_context has the rest."
 	engramAdvice = "The engrams above are lessons shared with other agents; engram_recall finds more, and the latest."
 )
 
@@ -51,28 +53,38 @@ func (s *server) withSnapshot(next mcp.MethodHandler) mcp.MethodHandler {
 // that one oversized file pushes out no other.
 func (s *server) instructions(ctx context.Context) string {
 	card, _ := prompt.Card(ctx, s.home)
-	snapshot, _ := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card}) // fails only if ctx ends
-	m := s.masker()
-	for i, block := range snapshot.Blocks {
-		snapshot.Blocks[i].Text = m.Mask(block.Text)
-		if block.Name == agent.Skills { // the index cuts descriptions
-			snapshot.Blocks[i].Text = m.MaskExcerpt(block.Text)
-		}
-	}
-	text := s.joinBlocks(snapshot.Blocks, maxReply)
+	blocks, _ := s.contextBlocks(ctx, card) // fails only if ctx ends
+	text := s.joinBlocks(blocks, maxReply)
 	for limit := maxPage; len(text) > maxReply && limit > 0; limit = limit * 2 / 3 {
-		text = s.joinBlocks(snapshot.Blocks, limit)
+		text = s.joinBlocks(blocks, limit)
 	}
 	return text
 }
 
-// joinBlocks joins the blocks, each cut to limit characters. Memory comes first, since some clients keep only the start.
+// contextBlocks returns the blocks that a client gets, masked. Those that matter most come first, since some clients
+// keep only the start.
+func (s *server) contextBlocks(ctx context.Context, card agent.Block) ([]agent.Block, error) {
+	selected, err := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card})
+	blocks := slices.DeleteFunc(selected.Blocks, func(b agent.Block) bool { return !b.Included || b.Text == "" })
+	m := s.masker()
+	for i, block := range blocks {
+		blocks[i].Text = m.Mask(block.Text)
+		if block.Name == agent.Skills { // the index cuts descriptions
+			blocks[i].Text = m.MaskExcerpt(block.Text)
+		}
+	}
+	rank := map[agent.BlockName]int{agent.User: -1, agent.Identity: 1, agent.Skills: 2}
+	slices.SortStableFunc(blocks, func(a, b agent.Block) int { return rank[a.Name] - rank[b.Name] })
+	return blocks, err
+}
+
+// joinBlocks returns the instructions, with each block cut to limit characters.
 func (s *server) joinBlocks(blocks []agent.Block, limit int) string {
-	first, last := []string{preface}, []string{readingAdvice}
+	parts := []string{preface, readingAdvice}
 	if err := s.checkProfile(); err != nil {
-		first = append(first, err.Error())
+		parts = append(parts, err.Error())
 	} else if !s.home.ReadOnly {
-		last[0] += " " + writingAdvice
+		parts[1] += " " + writingAdvice
 	}
 	for _, block := range blocks {
 		text := truncate(block.Text, limit)
@@ -80,16 +92,36 @@ func (s *server) joinBlocks(blocks []agent.Block, limit int) string {
 			text += " " + cutAdvice
 		}
 		switch {
-		case !block.Included || text == "":
 		case block.Name == agent.Skills && len(block.Text) > min(limit, maxPage):
-			last = append(last, "There are too many skills to name here: skills_list has them, by category.")
-		case block.Name == agent.Skills, block.Name == agent.Identity:
-			last = append(last, text)
+			parts = append(parts, "There are too many skills to name here: skills_list has them, by category.")
 		case block.Name == agent.Engrams:
-			first = append(first, text, engramAdvice)
+			parts = append(parts, text, engramAdvice)
 		default:
-			first = append(first, text)
+			parts = append(parts, text)
 		}
 	}
-	return strings.Join(append(first, last...), "\n\n")
+	return strings.Join(append(parts, endMark), "\n\n")
+}
+
+func (s *server) memoryContextTool() tool {
+	return tool{
+		name: "memory_context",
+		description: "Read all that you remember, as it is now: the user's profile, memory, scratchpad, engrams and the list of skills. " +
+			"Call it before your first task if cairn's instructions did not reach you whole, and later to see what others have changed.",
+		arguments: object{"offset": argument("integer", "The next_offset of the last reply.")},
+		run: withArgs(func(ctx context.Context, call struct{ Offset flexInt }) (object, error) {
+			card, _ := prompt.Card(ctx, s.home) // the rest is still of use without it
+			blocks, err := s.contextBlocks(ctx, card)
+			if err != nil {
+				return nil, err
+			}
+			texts := make([]string, len(blocks))
+			for i, block := range blocks {
+				texts[i] = block.Text
+			}
+			reply := object{}
+			putPage(reply, strings.Join(texts, "\n\n"), call.Offset)
+			return reply, nil
+		}),
+	}
 }

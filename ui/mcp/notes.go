@@ -9,7 +9,7 @@ import (
 
 func (s *server) scratchpadTool() tool {
 	return tool{
-		name: "scratchpad", writes: true, required: []string{"action"},
+		name: "scratchpad", writes: true, additive: true, required: []string{"action"},
 		description: "Keep a checklist of work in hand that outlasts this conversation. Add what is left to do or to follow up, " +
 			"tick it off when it is done, and list it when you pick work up again. Lasting facts belong in memory.",
 		arguments: object{
@@ -70,7 +70,7 @@ func (s *server) markItem(ctx context.Context, files *memory.Store, words string
 
 func (s *server) dailyLogTool() tool {
 	return tool{
-		name: "daily_log", writes: true,
+		name: "daily_log", writes: true, additive: true,
 		description: "Keep a dated journal. Append a few lines when you finish a piece of work or stop half way: what was done, " +
 			"what was decided and what comes next. Logs are never in your instructions; read a day here, or find it with memory_search.",
 		arguments: object{

@@ -48,6 +48,8 @@ func Serve(ctx context.Context, mem *memory.Store, db *sessions.DB, opts Options
 	s := &server{home: mem.Home(), mem: mem, db: db, opts: opts}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "cairn", Version: opts.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{ListChanged: true}},
+		// The instructions and the lists hold the user's memory and skills.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	for _, t := range s.tools() {
 		if !t.writes || !s.home.ReadOnly {
@@ -64,7 +66,7 @@ func Serve(ctx context.Context, mem *memory.Store, db *sessions.DB, opts Options
 
 func (s *server) tools() []tool {
 	return []tool{
-		s.memoryTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
+		s.memoryTool(), s.memoryContextTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
 		s.sessionSearchTool(), s.sessionRecordTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
 		s.engramLearnTool(), s.engramRecallTool(),

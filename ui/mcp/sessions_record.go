@@ -20,7 +20,7 @@ Send messages with no session_id to start a record, and keep the session_id of t
 
 func (s *server) sessionRecordTool() tool {
 	return tool{
-		name: "session_record", description: aboutSessionRecord, writes: true,
+		name: "session_record", description: aboutSessionRecord, writes: true, additive: true,
 		arguments: object{
 			"action": choice("By default start without a session_id, and append with one. "+
 				"Rollover goes on in a new segment, after your context was compressed.", "start", "append", "end", "rollover"),

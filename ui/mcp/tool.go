@@ -25,6 +25,7 @@ type tool struct {
 	arguments         object // the schema of each
 	required          []string
 	writes            bool
+	additive          bool   // its writes replace or delete nothing that is still in use
 	truncationHint    string // how to get what a shortened reply leaves out
 
 	// run returns the reply. What it returns beside an error is added to the account of the failure.
@@ -38,7 +39,7 @@ func (t tool) describe() *mcp.Tool {
 	}
 	return &mcp.Tool{
 		Name: t.name, Description: t.description, InputSchema: schema,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.writes},
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.writes, DestructiveHint: new(t.writes && !t.additive), OpenWorldHint: new(false)},
 	}
 }
 

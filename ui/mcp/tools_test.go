@@ -76,7 +76,7 @@ func TestReadOnlyHasNoToolThatWrites(t *testing.T) {
 		names = append(names, tool.Name)
 	}
 	c.call("memory_search", `{"query":"tea","mode":"deep"}`, "Likes tea")
-	want := []string{"engram_recall", "memory_search", "session_search", "skill_view", "skills_list"}
+	want := []string{"engram_recall", "memory_context", "memory_search", "session_search", "skill_view", "skills_list"}
 	if diff := cmp.Diff(want, names) + cmp.Diff(before, storetest.Digest(t, home.Dir)); diff != "" {
 		t.Error(diff)
 	}

@@ -39,6 +39,7 @@ async function call(client, name, input) {
 const first = await connect();
 assert.deepEqual((await call(first, "memory", { action: "add", content: fact })).entries, [fact]);
 assert.ok(!first.getInstructions()?.includes(fact));
+assert.ok((await call(first, "memory_context", {})).content.includes(fact));
 
 const { session_id } = await call(first, "session_record", {
   title: "Full disk on staging",
