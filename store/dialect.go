@@ -12,6 +12,7 @@ type Dialect struct {
 	LoadsApart    bool // a memory file that cannot be decoded does not keep the other from loading
 	TextSwitches  bool // a memory switch that is quoted is read as the word that it spells
 	HintsAtTarget bool // the placeholder of a hidden entry names its target
+	RestoresModel bool // a resumed session gets the model that it had, not the configured one
 	TrustsSoul    bool // the owner's identity file is loaded whatever the scan finds
 
 	QuotedLists     bool     // a list of disabled skills may be written inside a string

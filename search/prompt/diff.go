@@ -2,17 +2,14 @@ package prompt
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/history"
-	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
-	"cairn/store/sys/textfmt"
 )
 
 // Diff is how a context differs from the prompt frozen in a stored session.
@@ -51,50 +48,6 @@ func (c Context) Since(ctx context.Context, db *sessions.DB, ref string) (Diff, 
 		SessionID: frozen.SessionID, Name: session.Name(), StartedAt: frozen.Time,
 		Stored: frozen.Text != "", Changes: c.changes(frozen.Text),
 	}, nil
-}
-
-// Drift is how far memory has moved from the snapshot that a resumed session keeps.
-type Drift struct {
-	Changed int `json:"changed"` // entries added, removed or reworded
-	Stale   int `json:"stale"`   // those of them whose old text the session still holds
-}
-
-// MemoryDrift measures the drift of session id, which is none if it has no stored prompt: the agent
-// then builds a new one. It reads no skills, so it is quick. The errors are those of [sessions.DB.Prompt].
-func MemoryDrift(ctx context.Context, mem *memory.Store, db *sessions.DB, id string) (Drift, error) {
-	frozen, err := db.Prompt(ctx, id)
-	if err != nil || frozen.Text == "" {
-		return Drift{}, err
-	}
-	c := Context{agent: mem.Home().Agent}
-	c.Blocks = agentPrompt(mem.Home(), agent.PromptInput{
-		Memory:  mem,
-		Skills:  func() agent.Block { return agent.Block{} },
-		Engrams: func() []agent.Block { return nil },
-		Search:  func(bool) ([]string, []agent.Block) { return nil, nil },
-	}).Blocks
-	var d Drift
-	for _, change := range c.changes(frozen.Text) {
-		if change.Name == agent.Identity {
-			continue
-		}
-		d.Changed += max(len(change.Added), len(change.Removed))
-		d.Stale += len(change.Removed)
-	}
-	return d, nil
-}
-
-// Warning says what resuming means for memory, or is "" if nothing has changed.
-func (d Drift) Warning() string {
-	entries := textfmt.Count(d.Changed, "memory entry has", "memory entries have")
-	switch {
-	case d.Changed == 0:
-		return ""
-	case d.Stale == 0:
-		return fmt.Sprintf("%s been added since; this session keeps its old snapshot", entries)
-	default:
-		return fmt.Sprintf("%s changed since; this session still holds the old text", entries)
-	}
 }
 
 func (c Context) changes(frozen string) []Change {

@@ -16,16 +16,19 @@ func TestDriftOnASeroHomeFollowsSerosSections(t *testing.T) {
 	} {
 		home := storetest.Home(t, map[string]string{global + file: text, global + "USER.md": "- **Editor:** vim\n"})
 		db := frozen(t, home, build(t, home).Text)
-		drift := func() prompt.Drift { return must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")) }
-		equal(t, drift(), prompt.Drift{})
+		drift := func() (changedAndStale [2]int) {
+			d := must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first"))
+			return [2]int{d.Changed, d.Stale}
+		}
+		equal(t, drift(), [2]int{})
 
 		storetest.Write(t, home.Path(global+"USER.md"), "- **Editor:** vim\n- **Shell:** fish\n")
-		equal(t, drift(), prompt.Drift{Changed: 1})
+		equal(t, drift(), [2]int{1, 0})
 
 		storetest.Write(t, home.Path(global+file), strings.Replace(text, "5432", "5433", 1))
-		equal(t, drift(), prompt.Drift{Changed: 2, Stale: 1})
+		equal(t, drift(), [2]int{2, 1})
 
 		storetest.Write(t, home.Path(global+file), "")
-		equal(t, drift(), prompt.Drift{Changed: 2, Stale: 1})
+		equal(t, drift(), [2]int{2, 1})
 	}
 }

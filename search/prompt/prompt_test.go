@@ -152,7 +152,8 @@ func TestADiffListsWhatWasAddedAndRemovedSince(t *testing.T) {
 		{Name: "memory", Title: "MEMORY.md", Added: []string{"Port is 5433"}, Removed: []string{"Port is 5432"}},
 		{Name: "user", Title: "USER.md", Added: []string{"Lives by the sea"}, Removed: []string{}},
 	})
-	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")), prompt.Drift{Changed: 2, Stale: 1})
+	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "first")),
+		prompt.Drift{Changed: 2, Stale: 1, StaleEntries: []string{"Port is 5432"}})
 }
 
 func TestAnIndexInFocusModeStillNamesItsSkills(t *testing.T) {
@@ -176,7 +177,7 @@ func TestASegmentsIDMeansItsOwnPromptAndATitleTheLatest(t *testing.T) {
 	if diff := must(c.Since(t.Context(), db, "Earlier")); diff.SessionID != "second" || diff.Stored || len(diff.Changes) > 0 {
 		t.Errorf("by title, where the latest segment has no prompt: %+v", diff)
 	}
-	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "second")), prompt.Drift{})
+	equal(t, must(prompt.MemoryDrift(t.Context(), memory.New(home), db, "second")), prompt.Drift{StaleEntries: []string{}})
 }
 
 // build returns all that a new session in home gets.

@@ -42,6 +42,12 @@ type Resumer interface {
 	Resume(home store.Home, sessionID string) (argv, env []string, err error)
 }
 
+// PromptRebuilder is a [Resumer] that does not always reuse a session's stored prompt.
+type PromptRebuilder interface {
+	// RebuildsPrompt reports whether resuming a session with that prompt would replace it with a new one.
+	RebuildsPrompt(home store.Home, stored string) bool
+}
+
 // Checker is an agent that adds its own checks to doctor's.
 type Checker interface {
 	// CheckMemory reports where the agent would misread a memory file.

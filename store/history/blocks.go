@@ -78,11 +78,11 @@ func splitEntries(text string) []string {
 	return entries
 }
 
-// snapshot is the memory with which a session began.
+// snapshot is the memory in a session's stored prompt.
 type snapshot struct {
-	sessionID string
-	time      sessions.Time
-	blocks    []Block // none if memory was empty, or withheld as it is from subagents
+	sessionID      string
+	started, until sessions.Time // of the session; the prompt was built by the second
+	blocks         []Block       // none if memory was empty, or withheld as it is from subagents
 }
 
 // readSnapshots returns the memory in the last n stored prompts, oldest first. Equal prompts share their blocks.
@@ -94,7 +94,7 @@ func readSnapshots(ctx context.Context, db *sessions.DB, n int) ([]snapshot, err
 		if !hasSameBlocks(p.Text, last) {
 			last = Blocks(p.Text)
 		}
-		snapshots[i] = snapshot{p.SessionID, p.Time, last}
+		snapshots[i] = snapshot{p.SessionID, p.Time, p.Until, last}
 	}
 	return snapshots, err
 }

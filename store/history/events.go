@@ -2,13 +2,9 @@ package history
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"cairn/store"
@@ -20,12 +16,25 @@ import (
 // ends.
 const maxTimestampLag = time.Hour
 
-// event is a change to a file, or a snapshot of the whole file.
+// event is a change to a file, or a snapshot of the whole file, whose time is known.
 type event struct {
-	Version           // entries is the snapshot; Added and Removed are filled in later
-	at      time.Time // its place in the order of events
-	steps   []step    // of a tool call
-	prompt  string    // the session in whose system prompt the file was seen
+	Version                   // entries is the snapshot; Added and Removed are filled in later
+	at      time.Time         // its place in the order of events
+	write   *write            // set for a tool call
+	replyTo sessions.Call     // set for the entries that a tool's reply lists
+	record  []memory.Revision // set for a change made through cairn
+}
+
+// texts returns the entries that e shows or writes.
+func (e event) texts() []string {
+	if e.write == nil {
+		return e.entries
+	}
+	var texts []string
+	for _, s := range e.write.Steps {
+		texts = append(texts, splitEntries(s.Text)...)
+	}
+	return texts
 }
 
 // versionName derives a name from what identifies an event, so that it does not depend on any other.
@@ -34,66 +43,62 @@ func versionName(identity ...any) string {
 	return fmt.Sprintf("%x", sum[:4])
 }
 
+// snapshotEvent is a sight of a file. What differs from the last one changed at some time between the two.
 func snapshotEvent(name string, target memory.Target, when sessions.Time, summary string, entries []string) event {
 	return event{
 		at:      when.Time,
-		Version: Version{Name: name, Target: target, Time: when, By: store.ByOutside, Summary: summary, entries: entries},
+		Version: Version{Name: name, Target: target, Time: when, TimeUnknown: true, By: store.ByOutside, Summary: summary, entries: entries},
 	}
 }
 
-// conversationEvents returns what stored prompts, tool calls and their replies say of memory.
-func conversationEvents(ctx context.Context, db *sessions.DB) ([]event, error) {
+// orderEvents returns the events of the agent's writes, the replies to its calls and the journal, oldest first.
+func orderEvents(writes []*write, replies []event, revisions []memory.Revision) []event {
 	var events []event
-	snapshots, promptErr := readSnapshots(ctx, db, math.MaxInt)
-	for _, s := range snapshots {
-		for _, b := range s.blocks {
-			e := snapshotEvent(versionName("prompt", s.sessionID, b.Target), b.Target, s.time, "Seen at the start of a conversation", b.Entries)
-			e.prompt = s.sessionID
+	for _, w := range writes {
+		events = append(events, event{at: w.Time, write: w, Version: Version{
+			Name: w.Version, Target: w.Target, Time: sessions.Time{Time: w.Time}, By: w.SessionID, SessionID: w.SessionID,
+			Summary: "Written by the agent", MessageID: w.MessageID, Unconfirmed: w.Unconfirmed, SessionDeleted: w.deleted,
+		}})
+	}
+	events = append(events, replies...)
+	// The calls of one turn may share a time, and then the messages give their order.
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.message(), b.message())) })
+	alignCalls(events, revisions)
+	records, latest := map[int][]memory.Revision{}, map[memory.Target]time.Time{}
+	for _, r := range revisions {
+		records[r.ID] = append(records[r.ID], r)
+	}
+	for _, r := range revisions {
+		// The journal's own order holds for each file, even if the clock has been set back.
+		if r.Time.After(latest[r.Target]) {
+			latest[r.Target] = r.Time
+		}
+		for _, e := range revisionEvents(r, records[r.ID]) {
+			e.at = latest[r.Target]
 			events = append(events, e)
 		}
 	}
-	calls, err := db.Calls(ctx, "memory")
-	for _, call := range calls {
-		events = append(events, callEvents(call)...)
-	}
-	return events, cmp.Or(promptErr, err)
-}
-
-// callEvents returns the write that a call made, if any, and the entries that its reply lists.
-func callEvents(call sessions.Call) (events []event) {
-	name := versionName("call", call.SessionID, call.MessageID, call.ID, call.Arguments)
-	w, wrote := decodeWrite(call)
-	if wrote {
-		events = append(events, event{at: call.Time.Time, steps: w.steps, Version: Version{
-			Name: name, Target: w.target, Time: call.Time, By: call.SessionID, Summary: "Written by the agent",
-			MessageID: call.MessageID, Unconfirmed: w.unconfirmed,
-		}})
-	}
-	var reply struct {
-		Entries []string `json:"entries"`
-		Current []string `json:"current_entries"`
-	}
-	if w.target != "" && json.NewDecoder(strings.NewReader(call.Result)).Decode(&reply) == nil &&
-		(reply.Entries != nil || reply.Current != nil) {
-		entries := splitEntries(strings.Join(append(reply.Entries, reply.Current...), delimiter))
-		events = append(events, snapshotEvent(versionName("reply", name), w.target, call.Time, "Seen in a reply to the agent", entries))
-	}
+	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 	return events
 }
 
-// revisionEvents converts a journal record to events. A change made by cairn is preceded by a snapshot of the file
-// before it.
-func revisionEvents(r memory.Revision) []event {
+// message returns the id of the message whose call e comes from.
+func (e event) message() int64 { return cmp.Or(e.MessageID, e.replyTo.MessageID) }
+
+// revisionEvents converts a revision of a journal record to events. A change made by cairn is preceded by a snapshot of
+// the file before it.
+func revisionEvents(r memory.Revision, record []memory.Revision) []event {
 	when := sessions.Time{Time: r.Time}
 	name := versionName("journal", r.ID, r.Target, r.Time.UnixNano())
 	if r.ID == 0 {
 		name = versionName("unrecorded", r.Target, r.After)
 	}
 	after := snapshotEvent(name, r.Target, when, r.Summary, r.After)
+	after.TimeUnknown = r.First // otherwise the journal has the time at which the file was written
 	if r.By == store.ByOutside {
 		return []event{after}
 	}
-	after.By, after.Client, after.alwaysListed = r.By, r.Client, !r.Erased
+	after.By, after.Client, after.alwaysListed, after.record = r.By, r.Client, !r.Erased, record
 	return []event{snapshotEvent(versionName("before", name), r.Target, when, "Seen before a change in cairn", r.Before), after}
 }
 
@@ -101,17 +106,17 @@ func revisionEvents(r memory.Revision) []event {
 // credited to the call and listed once.
 func alignCalls(events []event, revisions []memory.Revision) {
 	type claim struct {
-		revision int
-		step     step
+		revision    int
+		quote, text string
 	}
 	claimed := map[claim]bool{}
 	for i, e := range events {
-		if len(e.steps) == 0 {
+		if e.write == nil {
 			continue
 		}
-		last, nearest := e.steps[len(e.steps)-1], -1
+		last, nearest := e.write.Steps[len(e.write.Steps)-1], -1
 		for j, r := range revisions {
-			if r.Target != e.Target || r.By != store.ByOutside || e.at.Sub(r.Time) > maxTimestampLag || claimed[claim{j, last}] {
+			if r.Target != e.Target || r.By != store.ByOutside || e.at.Sub(r.Time) > maxTimestampLag || claimed[claim{j, last.Quote, last.Text}] {
 				continue
 			}
 			if (nearest < 0 || e.at.Sub(r.Time).Abs() < e.at.Sub(revisions[nearest].Time).Abs()) && showsStep(r, last) {
@@ -121,10 +126,10 @@ func alignCalls(events []event, revisions []memory.Revision) {
 		if nearest < 0 {
 			continue
 		}
-		claimed[claim{nearest, last}] = true
+		claimed[claim{nearest, last.Quote, last.Text}] = true
 		// Move the session's earlier events too, to keep their order.
 		for k, seen := i, revisions[nearest].Time; k >= 0 && events[k].at.After(seen); k-- {
-			if k == i || events[k].By == e.By || events[k].prompt == e.By {
+			if cmp.Or(events[k].SessionID, events[k].replyTo.SessionID) == e.SessionID {
 				events[k].at, events[k].Time.Time = seen, seen
 			}
 		}
@@ -132,8 +137,10 @@ func alignCalls(events []event, revisions []memory.Revision) {
 }
 
 func showsStep(r memory.Revision, s step) bool {
-	if s.text != "" {
-		return slices.Contains(r.After, s.text) && !slices.Contains(r.Before, s.text)
+	if s.Text != "" {
+		return slices.Contains(r.After, s.Text) && !slices.Contains(r.Before, s.Text)
 	}
-	return slices.ContainsFunc(r.Before, func(entry string) bool { return strings.Contains(entry, s.old) && !slices.Contains(r.After, entry) })
+	return slices.ContainsFunc(r.Before, func(entry string) bool {
+		return (entry == s.Entry || s.Entry == "" && s.quotes(entry)) && !slices.Contains(r.After, entry)
+	})
 }

@@ -34,6 +34,11 @@ type Version struct {
 	Added   []string      `json:"added"`
 	Removed []string      `json:"removed"`
 
+	// TimeUnknown is set if the change was only noticed at Time, which is zero if not even that is known.
+	TimeUnknown    bool   `json:"time_unknown,omitempty"`
+	SessionID      string `json:"session_id,omitempty"` // of the session that made the change
+	SessionDeleted bool   `json:"session_deleted,omitempty"`
+
 	// Fragments are the words by which the agent removed or replaced entries whose whole text is lost.
 	Fragments   []string `json:"removed_fragments,omitempty"`
 	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
@@ -44,6 +49,18 @@ type Version struct {
 	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded     bool                 // the agent only replaced entries by new wordings
 	alwaysListed bool                 // a change of cairn's that is worth listing even if no entry came or went
+}
+
+// When says when the change was made, with its time in the given layout, or that this is not known.
+func (v Version) When(layout string) string {
+	switch {
+	case v.Time.IsZero():
+		return "time not known"
+	case v.TimeUnknown:
+		return "time not known, by " + v.Time.Local().Format(layout)
+	default:
+		return v.Time.Local().Format(layout)
+	}
 }
 
 // Matches reports whether an entry in the change contains all of words, in any case and order.
@@ -77,23 +94,17 @@ func (h *History) Timeline(ctx context.Context) (Timeline, error) {
 	if err := h.mem.Observe(ctx); err != nil {
 		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
 	}
-	revisions, warnings, err := h.mem.Revisions()
+	rec, err := h.read(ctx, allPrompts)
 	if err != nil {
 		return t, err
 	}
-	t.Warnings = append(t.Warnings, warnings...)
-	hidden, err := h.purgeFilter(revisions)
-	if err != nil {
-		return t, err
-	}
-	events, err := conversationEvents(ctx, h.db)
-	if err != nil {
-		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+err.Error())
+	if t.Warnings = append(t.Warnings, rec.warnings...); rec.unread != nil {
+		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+rec.unread.Error())
 	}
 	names := fileNames(h.mem)
-	for _, v := range slices.Backward(buildVersions(events, revisions)) {
+	for _, v := range slices.Backward(rec.versions) {
 		v.File = names[v.Target]
-		t.add(v, hidden)
+		t.add(v, rec.purged)
 	}
 	for _, target := range h.mem.Targets() {
 		if file, err := h.mem.Read(target); err == nil {
@@ -112,24 +123,6 @@ func fileNames(mem *memory.Store) map[memory.Target]string {
 		names[target] = mem.Name(target)
 	}
 	return names
-}
-
-// purgeFilter returns a function that reports whether a text was purged. A text in the journal has been written again
-// since, and so is not.
-func (h *History) purgeFilter(revisions []memory.Revision) (func(string) bool, error) {
-	purged, err := h.mem.Purged()
-	cache := map[string]bool{}
-	for _, r := range revisions {
-		for _, entry := range slices.Concat(r.Before, r.After) {
-			cache[entry] = false
-		}
-	}
-	return func(text string) bool {
-		if _, known := cache[text]; !known {
-			cache[text] = purged(text)
-		}
-		return cache[text]
-	}, err
 }
 
 func (t *Timeline) add(v Version, hidden func(string) bool) {

@@ -22,6 +22,7 @@ type Purge struct {
 	Trash         []trash.Session       `json:"trash"`    // deleted conversations, which are erased whole
 	Conversations []sessions.Occurrence `json:"conversations"`
 	Leftovers     bool                  `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
+	Origins       bool                  `json:"origins"`   // it is in what is kept of deleted conversations
 	Warnings      []string              `json:"warnings,omitempty"`
 
 	engrams *plur.Store // nil if there is none to search
@@ -29,7 +30,7 @@ type Purge struct {
 
 // Removes reports whether there is anything for [History.Purge] to do.
 func (p Purge) Removes() bool {
-	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers
+	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers || p.Origins
 }
 
 // Place is a kind of location that a purge changes, with the names of those that hold the text.
@@ -47,6 +48,9 @@ func (p Purge) Places() []Place {
 	if p.Records > 0 {
 		journal = []string{"the copies kept for undo"}
 	}
+	if p.Origins {
+		journal = append(journal, "what is kept of deleted conversations")
+	}
 	if p.Leftovers {
 		unused = []string{"the unused space and search index of state.db"}
 	}
@@ -63,14 +67,17 @@ func (p Purge) Places() []Place {
 // PlanPurge finds text, in any case, wherever it has been left, and writes nothing. It is
 // [store.NoMatch] if text is nowhere, or fails as [memory.Store.Trace] does.
 func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
-	purged, err := h.mem.Purged()
+	rec, err := h.read(ctx, allPrompts)
 	if err != nil {
 		return Purge{}, err
 	}
-	events, unread := conversationEvents(ctx, h.db)
-	p := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Occurrence{}}
-	if p.Traces, err = h.mem.Trace(text, slices.DeleteFunc(eventTexts(events), purged)); err != nil {
+	p, unread := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Occurrence{}}, rec.unread
+	if p.Traces, err = h.mem.Trace(text, rec.texts()); err != nil {
 		return p, err
+	}
+	if len(rec.kept) > 0 { // the file can be read, so only the text goes from it
+		p.Own = difference(p.Own, []string{h.mem.Home().Own(keptName)})
+		p.Origins = eraseText(rec.kept, p.Needle())
 	}
 	p.Warnings = p.Unread
 	warn := func(what string, err error) {
@@ -115,23 +122,28 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 		_, failed := trash.EraseContaining(ctx, h.db, p.Text)
 		err = errors.Join(err, failed)
 	}
+	if p.Origins {
+		err = errors.Join(err, updateKept(ctx, h.mem.Home(), func(kept []*write) []*write {
+			eraseText(kept, p.Needle())
+			return kept
+		}))
+	}
 	if p.Leftovers {
 		err = errors.Join(err, prune.EraseLeftovers(ctx, h.db))
 	}
 	return errors.Join(h.mem.Purge(ctx, p.Traces), err)
 }
 
-// eventTexts returns each distinct text that events could bring into a timeline.
-func eventTexts(events []event) []string {
+// texts returns each distinct text that a timeline could show.
+func (rec records) texts() []string {
 	seen := map[string]bool{}
-	for _, e := range events {
-		texts := slices.Clip(e.entries)
-		for _, s := range e.steps {
-			texts = append(append(texts, s.old), splitEntries(s.text)...)
-		}
-		for _, text := range texts {
-			seen[text] = true
+	for key := range rec.states {
+		seen[key.text] = true
+	}
+	for _, w := range rec.writes {
+		for _, s := range w.Steps {
+			seen[s.Quote] = true
 		}
 	}
-	return slices.Collect(maps.Keys(seen))
+	return slices.DeleteFunc(slices.Collect(maps.Keys(seen)), rec.purged)
 }

@@ -1,165 +1,199 @@
 package history
 
 import (
-	"cmp"
+	"slices"
 	"strings"
-	"time"
 
 	"cairn/store/memory"
-)
-
-// A replace call records only a few words of the old entry, so that entry can be identified only by replaying the
-// earlier writes. The writes have gaps, because conversations get deleted and files get edited by hand. Stored prompts
-// fill the gaps, but count for less than a write: a prompt may have been rebuilt after its session started, or
-// inherited from an older session.
-
-// presence is how likely a text is to be in its file at one point of the replay, least likely first.
-type presence int
-
-const (
-	removed    presence = iota // a write removed it
-	reappeared                 // a write removed it, but a later snapshot has it
-	missing                    // the last snapshot lacks it
-	present
 )
 
 // entryState is what the replay knows about one text that an entry has had.
 type entryState struct {
 	text     string
-	origin   *Origin     // nil if it is known only from snapshots
+	origin   *Origin     // nil if no write of it is on record
 	previous *entryState // what it replaced
-	seen     Observation // the first observation, if it has no origin
-	presence presence
-	undone   bool // an undo took it out, so the same text may yet be made from another entry
-	seq      int  // the replay step that last wrote or observed it
+	seen     Observation // the first snapshot that held it, if it has no origin
+	undone   bool        // an undo took it out, so the same text may yet be made from another entry
 }
 
-// replayer holds the latest state of each text in each file.
+// entryKey identifies a text in one file.
+type entryKey struct {
+	target memory.Target
+	text   string
+}
+
+// replayer applies the events in order. It tracks what each file held, which gives the versions, and which write made
+// each text, which gives the origins. A replace call records only a few words of the old entry, so only a replay can
+// tell which entry that was.
 type replayer struct {
-	files map[memory.Target]map[string]*entryState
-	seq   int
+	versions []Version // oldest first; many change nothing
+	entries  map[memory.Target][]string
+	states   map[entryKey]*entryState
+	observed map[memory.Target]bool // a snapshot of the file has been applied
+	prompts  promptIndex
 }
 
-// replay merges the three sources by time. Each keeps its own order, because clocks can step back.
-func replay(targets []memory.Target, writes []write, snapshots []snapshot, records []record) *replayer {
-	l := &replayer{files: map[memory.Target]map[string]*entryState{}}
-	for _, target := range append(targets, memory.Notes, memory.Profile) { // the two that stored prompts and tool calls name
-		l.files[target] = map[string]*entryState{}
+// replay applies events, which are in order. It completes their steps with the whole entries that they changed.
+func replay(events []event, prompts []snapshot) *replayer {
+	r := &replayer{
+		entries: map[memory.Target][]string{}, states: map[entryKey]*entryState{}, observed: map[memory.Target]bool{},
+		prompts: indexPrompts(prompts, events),
 	}
-	observeUntil := func(t time.Time) {
-		for ; len(snapshots) > 0 && !snapshots[0].time.After(t); snapshots = snapshots[1:] {
-			for _, b := range snapshots[0].blocks {
-				l.observe(b.Target, b.Entries, Observation{snapshots[0].sessionID, snapshots[0].time})
-			}
+	for _, e := range events {
+		v, before := e.Version, r.entries[e.Target]
+		if e.write != nil {
+			before = r.applyWrite(e.write, &v)
+		} else {
+			r.applySnapshot(e)
 		}
-	}
-	catchUp := func(t time.Time) {
-		for ; len(records) > 0 && !records[0][0].Time.After(t); records = records[1:] {
-			observeUntil(records[0][0].Time)
-			l.applyRecord(records[0])
+		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
+		if e.write == nil && !r.observed[v.Target] {
+			r.observed[v.Target], v.Summary, v.TimeUnknown = true, "First seen", true
+			r.backfill(v)
 		}
-		observeUntil(t)
+		r.entries[v.Target], r.versions = v.entries, append(r.versions, v)
 	}
-	for _, w := range writes {
-		catchUp(w.Time.Time)
-		for _, s := range w.steps {
-			l.apply(w, s)
-		}
-	}
-	catchUp(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
-	return l
+	r.versions = append(r.promptOnly(), r.versions...)
+	return r
 }
 
-// observe records that a file held exactly these entries.
-func (l *replayer) observe(target memory.Target, entries []string, at Observation) {
-	l.seq++
-	file := l.files[target]
-	for _, text := range entries {
-		w := file[text]
-		switch {
-		case w == nil:
-			w = &entryState{text: text, seen: at, presence: present}
-			file[text] = w
-		case w.presence <= reappeared:
-			w.presence = reappeared
-		default:
-			w.presence = present
-		}
-		w.seq = l.seq
+// state returns the state of a text, which it creates if need be.
+func (r *replayer) state(target memory.Target, text string) *entryState {
+	key := entryKey{target, text}
+	if r.states[key] == nil {
+		r.states[key] = &entryState{text: text, seen: r.prompts.seen[key]}
 	}
-	for _, w := range file {
-		if w.presence == present && w.seq != l.seq {
-			w.presence = missing
-		}
-	}
+	return r.states[key]
 }
 
 // put records a text as newly written.
-func (l *replayer) put(target memory.Target, text string, o Origin, previous *entryState) {
-	l.seq++
+func (r *replayer) put(target memory.Target, text string, o Origin, previous *entryState) {
 	o.Text, o.Target = text, target
-	l.files[target][text] = &entryState{text: text, origin: &o, previous: previous, presence: present, seq: l.seq}
+	r.states[entryKey{target, text}] = &entryState{text: text, origin: &o, previous: previous}
 }
 
-// apply applies one step of an agent's write.
-func (l *replayer) apply(w write, s step) {
-	var old *entryState
-	if s.action != actionAdd {
-		if old = l.match(w.target, s); old != nil {
-			old.presence = removed
-		}
+func (r *replayer) applySnapshot(e event) {
+	if e.record != nil {
+		r.applyEdit(e.record, e.Target)
+		return
 	}
-	o := Origin{
-		SessionID: w.SessionID, MessageID: w.MessageID, Time: w.Time, Action: s.action,
-		Replaced: s.old, Unconfirmed: w.unconfirmed, Undone: w.Undone,
-	}
-	if old != nil {
-		o.Replaced = old.text
-	}
-	for _, text := range splitEntries(s.text) { // the agent accepts a text with separators, and reads it back as several
-		switch known := l.files[w.target][text]; {
-		case known != nil && known == old && known.origin != nil:
-			known.presence = present
-		case known != nil && known == old:
-			l.put(w.target, text, o, nil)
-		case known != nil && s.action == actionAdd && w.wasNoOp(known):
-		default:
-			l.put(w.target, text, o, old)
+	for _, text := range difference(e.entries, r.entries[e.Target]) {
+		if s := r.state(e.Target, text); s.seen.Time.IsZero() || s.seen.Time.After(e.Time.Time) {
+			s.seen = Observation{Time: e.Time}
 		}
 	}
 }
 
-// wasNoOp reports whether adding a known text wrote nothing, which the tool does not report in a batch.
-func (w write) wasNoOp(known *entryState) bool {
-	switch {
-	case known.presence != present || strings.Contains(w.Result, `"Entry added`):
+// backfill adds the entries of a file's first snapshot to the earlier versions, so that restoring one does not drop
+// them.
+func (r *replayer) backfill(first Version) {
+	for i, v := range r.versions {
+		if v.Target == first.Target {
+			r.versions[i].entries = append(difference(first.Added, v.entries), v.entries...)
+		}
+	}
+}
+
+// applyWrite fills in v from an agent's write. It returns the entries before it: those that were tracked, and those that
+// the write shows to have been there.
+func (r *replayer) applyWrite(w *write, v *Version) (before []string) {
+	before, v.entries, v.reworded = slices.Clone(r.entries[w.Target]), slices.Clone(r.entries[w.Target]), true
+	for i := range w.Steps {
+		s, at := &w.Steps[i], len(v.entries)
+		var old *entryState
+		r.complete(w, s, v.entries)
+		switch {
+		case s.Entry != "":
+			old = r.state(w.Target, s.Entry)
+			if j := slices.Index(v.entries, s.Entry); j >= 0 {
+				v.entries, at = slices.Delete(v.entries, j, j+1), j
+			} else if !slices.Contains(before, s.Entry) {
+				before = append(before, s.Entry)
+			}
+		case s.Quote != "":
+			v.Fragments = append(v.Fragments, s.Quote)
+		}
+		o := w.origin(*s)
+		texts := splitEntries(s.Text) // the agent accepts a text with separators, and reads it back as several
+		for _, text := range texts {
+			switch {
+			case s.Action == actionAdd && r.wasThere(w, text, v.entries):
+			case text != s.Entry:
+				r.put(w.Target, text, o, old)
+			case old.origin == nil:
+				r.put(w.Target, text, o, nil)
+			}
+		}
+		v.entries = slices.Insert(v.entries, at, difference(texts, v.entries)...)
+		v.reworded = v.reworded && s.Action != actionRemove
+	}
+	return before
+}
+
+// wasThere reports whether adding text to entries wrote nothing, which the tool does not report in a batch.
+func (r *replayer) wasThere(w *write, text string, entries []string) bool {
+	if w.Added || !slices.Contains(entries, text) {
 		return false
-	case known.origin == nil: // observed, but perhaps in a prompt rebuilt after this write
-		return known.seen.SessionID != "" && known.seen.SessionID != w.SessionID
+	}
+	o := r.state(w.Target, text).origin
+	return o == nil || !o.Unconfirmed || w.Unconfirmed
+}
+
+// complete finds the entry that a step changed, unless the tool's result named it, and what a patch made of it.
+func (r *replayer) complete(w *write, s *step, entries []string) {
+	if s.Entry == "" && s.Quote != "" {
+		s.Entry = r.match(w, *s, entries)
+	}
+	if s.Text == "" && s.patch != nil {
+		if text, err := s.patch.Apply(s.Entry); err == nil {
+			s.Text = trim(text)
+		}
+	}
+}
+
+// match returns the entry that a step changed, or "" if that is not known. The tool refuses a quote that matches two
+// entries, so all that match but one must have been gone by then.
+func (r *replayer) match(w *write, s step, entries []string) string {
+	if slices.Contains(entries, s.Quote) {
+		return s.Quote
+	}
+	held := r.prompts.heldAt(w)
+	var tracked, untracked []string
+	for _, entry := range entries {
+		if s.quotes(entry) {
+			tracked = append(tracked, entry)
+		}
+	}
+	for _, entry := range held {
+		if key := (entryKey{w.Target, entry}); s.quotes(entry) && r.states[key] == nil && r.prompts.predatesRecord(key) {
+			untracked = append(untracked, entry)
+		}
+	}
+	// The session knows an entry from its prompt, or because it wrote it.
+	known := slices.DeleteFunc(slices.Clone(tracked), func(entry string) bool {
+		o := r.state(w.Target, entry).origin
+		return !slices.Contains(held, entry) && (o == nil || o.SessionID != w.SessionID)
+	})
+	if r.observed[w.Target] && len(tracked) > 0 {
+		untracked = nil // a snapshot has a time, and a prompt has none
+	}
+	switch {
+	case len(known) > 0:
+		return known[len(known)-1]
+	case len(untracked) == 1:
+		return untracked[0]
+	case len(tracked) > 0:
+		return tracked[len(tracked)-1]
 	default:
-		return !known.origin.Unconfirmed || w.unconfirmed
+		return ""
 	}
 }
 
-// match returns the entry that a step most likely changed, or nil. The tool refuses text that matches two entries, so
-// all candidates but one must have been gone by then.
-func (l *replayer) match(target memory.Target, s step) *entryState {
-	var best *entryState
-	for _, w := range l.files[target] {
-		if w.presence == removed || !strings.Contains(w.text, s.old) {
-			continue
-		}
-		if best == nil || cmp.Or(cmp.Compare(w.rank(s), best.rank(s)), w.seq-best.seq, strings.Compare(w.text, best.text)) > 0 {
-			best = w
-		}
+// quotes reports whether entry holds the words by which s names its entry.
+func (s step) quotes(entry string) bool {
+	if s.patch != nil {
+		_, err := s.patch.Apply(entry)
+		return err == nil
 	}
-	return best
-}
-
-// rank scores w as the entry that s changed. The step's new text ranks last, unless a write put it there.
-func (w *entryState) rank(s step) presence {
-	if w.text == s.text && w.origin == nil {
-		return removed
-	}
-	return w.presence
+	return strings.Contains(entry, s.Quote)
 }

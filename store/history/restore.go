@@ -21,6 +21,10 @@ type RestorePlan struct {
 // Plan returns what restoring v would do. It is [store.Unavailable] if the file could not be read, and
 // [store.OverBudget] if the version no longer fits.
 func (t Timeline) Plan(v Version) (RestorePlan, error) {
+	if v.Time.IsZero() && v.TimeUnknown {
+		return RestorePlan{}, store.Errorf(store.Unavailable, "what else %s held at version %s is not known", v.File, v.Name).
+			Hintf("restore its entry alone")
+	}
 	base, ok := t.currentFile(v)
 	if !ok {
 		return RestorePlan{}, store.Errorf(store.Unavailable, "%s cannot be read, so it is not written either", v.File).

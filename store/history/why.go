@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 
-	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 )
@@ -28,10 +27,13 @@ type Origin struct {
 	Unconfirmed bool `json:"unconfirmed,omitempty"` // the tool's answer is lost, so the call may have failed
 	Undone      bool `json:"undone,omitempty"`      // the user undid the turn, which left the entry in place
 
+	SessionDeleted bool `json:"session_deleted,omitempty"` // the session is no longer in the store
+
 	// Name is the session's display name, which exists even if it has no title.
 	Name string `json:"-"`
 
-	file string // what Target is called in this home
+	write *write // nil for a change made through cairn
+	file  string // what Target is called in this home
 }
 
 // MarshalJSON writes a missing title as null.
@@ -65,6 +67,8 @@ func (o Origin) Description() string {
 // Caveat returns a sentence on what is unusual about the write, or "".
 func (o Origin) Caveat() string {
 	switch {
+	case o.SessionDeleted && !o.Unconfirmed:
+		return "The conversation has been deleted."
 	case o.Unconfirmed:
 		return "The tool's answer is not on record, so this call may have failed."
 	case o.Undone:
@@ -74,7 +78,7 @@ func (o Origin) Caveat() string {
 	}
 }
 
-// Observation is a time at which an entry is known to have been in its file, from a session's prompt or cairn's
+// Observation is a time by which an entry is known to have been in its file, from a session's prompt or cairn's
 // journal.
 type Observation struct {
 	SessionID string        `json:"session_id,omitempty"`
@@ -87,6 +91,8 @@ type Answer struct {
 	Target  memory.Target `json:"target"`
 	Origins []Origin      `json:"origins"` // the agent's writes, back to the first version
 	Edits   []Origin      `json:"edits"`   // and those made through cairn
+
+	Gone bool `json:"gone,omitempty"` // the file no longer holds the entry
 
 	// FirstSeen is set if the first version has no write on record, but is known to have been there by then.
 	FirstSeen *Observation `json:"first_seen"`
@@ -103,14 +109,20 @@ type Answer struct {
 // Why tells where an entry of a file came from. It fails only if the conversations or the journal
 // cannot be read: an entry with no record has an Answer with no Origins.
 func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.Target, entry string) (Answer, error) {
-	answers, err := trace(ctx, mem, db, math.MaxInt, []memory.File{{Target: target, Entries: []memory.Entry{{Text: entry}}}})
+	h := New(mem, db)
+	rec, err := h.readWhole(ctx, allPrompts)
 	if err != nil {
 		return Answer{}, err
 	}
-	a := answers[0]
-	if len(a.Origins) == 0 {
-		a.Mentions, err = mentions(ctx, db, entry)
-		secrets := mem.Secrets()
+	return h.explain(ctx, rec, entryKey{target, entry})
+}
+
+// explain returns the answer for an entry, with mentions if no conversation is known to have written it.
+func (h *History) explain(ctx context.Context, rec records, key entryKey) (Answer, error) {
+	a, err := h.answer(ctx, rec, key, h.mem.Secrets())
+	if err == nil && len(a.Origins) == 0 {
+		a.Mentions, err = mentions(ctx, h.db, key.text)
+		secrets := h.mem.Secrets()
 		for i, hit := range a.Mentions {
 			a.Mentions[i].Title, a.Mentions[i].Snippet = secrets.MaskExcerpt(hit.Title), secrets.MaskExcerpt(hit.Snippet)
 		}
@@ -122,62 +134,47 @@ func Why(ctx context.Context, mem *memory.Store, db *sessions.DB, target memory.
 // dominate the cost in a large store: it finds the same writes, but may know less about what they replaced, and its
 // FirstSeen may be later.
 func TraceRecent(ctx context.Context, mem *memory.Store, db *sessions.DB, files ...memory.File) ([]Answer, error) {
-	const prompts = 200
-	return trace(ctx, mem, db, prompts, files)
-}
-
-func trace(ctx context.Context, mem *memory.Store, db *sessions.DB, prompts int, files []memory.File) ([]Answer, error) {
-	writes, err := readWrites(ctx, db)
+	h, secrets := New(mem, db), mem.Secrets()
+	rec, err := h.readWhole(ctx, recentPrompts)
 	if err != nil {
 		return nil, err
 	}
-	snapshots, err := readSnapshots(ctx, db, prompts)
-	if err != nil {
-		return nil, err
-	}
-	records, err := readRecords(mem)
-	if err != nil {
-		return nil, err
-	}
-	l := replay(mem.Targets(), writes, snapshots, records)
-	names, secrets := fileNames(mem), mem.Secrets()
 	var answers []Answer
 	for _, f := range files {
 		for _, entry := range f.Texts() {
-			a := Answer{Entry: entry, Target: f.Target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
-			if err := a.addOrigins(ctx, db, l.files[f.Target][entry]); err != nil {
+			a, err := h.answer(ctx, rec, entryKey{f.Target, entry}, secrets)
+			if err != nil {
 				return nil, err
 			}
-			for i, o := range a.Versions {
-				a.Versions[i].file = names[o.Target]
-			}
-			a.mask(secrets)
 			answers = append(answers, a)
 		}
 	}
 	return answers, nil
 }
 
-// addOrigins fills in the answer from w and the entry's earlier texts.
-func (a *Answer) addOrigins(ctx context.Context, db *sessions.DB, w *entryState) error {
-	for ; w != nil && w.origin != nil; w = w.previous {
-		o := *w.origin
-		if o.SessionID == "" {
+// answer follows an entry back through its earlier texts, as far as one that has no write on record or was purged.
+func (h *History) answer(ctx context.Context, rec records, key entryKey, secrets *guard.Secrets) (Answer, error) {
+	a := Answer{Entry: key.text, Target: key.target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
+	s := rec.states[key]
+	for ; s != nil && s.origin != nil && !rec.purged(s.text); s = s.previous {
+		o := *s.origin
+		if o.file = h.mem.Name(o.Target); rec.purged(o.Replaced) {
+			o.Replaced = ""
+		}
+		if w := o.write; w == nil {
 			a.Edits = append(a.Edits, o)
 		} else {
-			session, userMessage, err := db.UserMessageBefore(ctx, o.SessionID, o.MessageID)
-			if store.Is(err, store.NotFound) {
-				session.ID = o.SessionID // the session was deleted, but its messages remain
-			} else if err != nil {
-				return err
+			if err := h.describe(ctx, w); err != nil {
+				return a, err
 			}
-			o.Title, o.Name, o.Said = session.Title, session.Name(), userMessage.Words()
+			o.Title, o.Name, o.Said = w.Title, cmp.Or(w.Name, w.SessionID), w.Said
 			a.Origins = append(a.Origins, o)
 		}
 		a.Versions = append(a.Versions, o)
 	}
-	if w != nil {
-		a.FirstSeen = &w.seen
+	if s != nil && s.origin == nil && !s.seen.Time.IsZero() {
+		a.FirstSeen = &s.seen
 	}
-	return nil
+	a.mask(secrets)
+	return a, nil
 }

@@ -81,7 +81,7 @@ func (s *Store) plan(target Target, c call) (step, error) {
 		text, err := s.validate(cmp.Or(c.Content, c.NewText))
 		return step{old: c.match(Containing(cmp.Or(c.EntryID, c.OldText))), text: text}, err
 	case "patch":
-		change, err := newPatch(c.OldText, cmp.Or(c.Content, c.NewText))
+		change, err := NewPatch(c.OldText, cmp.Or(c.Content, c.NewText))
 		return step{old: c.match(change.match()), patch: change}, err
 	case "remove":
 		return step{old: c.match(Containing(cmp.Or(c.EntryID, c.OldText, c.Content)))}, nil

@@ -15,7 +15,7 @@ import (
 type step struct {
 	old   *Match
 	text  string
-	patch *patch // if set, it makes text of the entry that old matches
+	patch *Patch // if set, it makes text of the entry that old matches
 
 	kind    string // the type of an addition
 	relabel bool   // see [Store.Write]
@@ -122,7 +122,7 @@ func (s *Store) resolve(step step, d *document, entries []string) (old, text str
 	}
 	switch {
 	case step.patch != nil:
-		if text, err = step.patch.apply(old); err == nil {
+		if text, err = step.patch.Apply(old); err == nil {
 			text, err = s.validate(text)
 		}
 		return old, text, err

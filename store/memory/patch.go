@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"unicode"
@@ -8,8 +9,8 @@ import (
 	"cairn/store"
 )
 
-// patch puts text in the place of a span of an entry, and keeps the rest. Neither is trimmed.
-type patch struct {
+// Patch puts text in the place of a span of an entry, and keeps the rest. Neither is trimmed.
+type Patch struct {
 	span, text string
 	loose      *regexp.Regexp // the span, with any kind of quotation marks, dashes and white space
 }
@@ -17,11 +18,12 @@ type patch struct {
 // confusables are the sets of characters that a model mixes up when it quotes an entry.
 var confusables = []string{"'‘’", `"“”`, "-‐‑‒–—−"}
 
-func newPatch(span, text string) (*patch, error) {
-	p := &patch{span: store.UnixLines(span), text: store.UnixLines(text)}
+// NewPatch returns the patch that puts text in the place of span. It is [store.BadArguments] if either is empty.
+func NewPatch(span, text string) (*Patch, error) {
+	p := &Patch{span: store.UnixLines(span), text: store.UnixLines(text)}
 	if Trim(span) == "" || text == "" {
-		return p, store.Errorf(store.BadArguments, `a patch needs both "old_text" and "content"`).
-			Hintf("to take words out, quote them with a neighbour and give the neighbour as the content")
+		return p, store.Errorf(store.BadArguments, `a patch needs both the old words and the new ("old_text" and "content")`).
+			Hintf("to take words out, quote them with a neighbour and give the neighbour as the new words")
 	}
 	var pattern strings.Builder
 	var last string
@@ -45,10 +47,10 @@ func newPatch(span, text string) (*patch, error) {
 }
 
 // match picks the entry that holds the span.
-func (p *patch) match() Match { return Match{text: p.span, loose: p.loose} }
+func (p *Patch) match() Match { return Match{text: p.span, loose: p.loose} }
 
-// apply returns entry after the patch. The span must be in it exactly once.
-func (p *patch) apply(entry string) (string, error) {
+// Apply returns entry after the patch. The span must be in it exactly once.
+func (p *Patch) Apply(entry string) (string, error) {
 	span, count := p.span, strings.Count(entry, p.span)
 	if count == 0 && p.loose != nil {
 		if found := p.loose.FindAllString(entry, -1); len(found) > 0 {
@@ -63,4 +65,14 @@ func (p *patch) apply(entry string) (string, error) {
 	default:
 		return "", store.Errorf(store.Ambiguous, "%s is %d times in %s", excerpt(p.span), count, excerpt(entry)).Hintf("quote more of it")
 	}
+}
+
+// Patch puts text in the place of span, in the one entry that holds it, and keeps the rest of that entry.
+// The errors are those of [NewPatch] and [Store.Replace], and [store.Ambiguous] if the entry holds span twice.
+func (s *Store) Patch(ctx context.Context, target Target, span, text string) (File, error) {
+	p, err := NewPatch(span, text)
+	if err != nil {
+		return File{}, err
+	}
+	return s.run(ctx, target, "", step{old: new(p.match()), patch: p})
 }

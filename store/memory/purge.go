@@ -30,6 +30,9 @@ type Traces struct {
 	mask   func(string) string // as it is applied to the entries that a summary quotes
 }
 
+// Needle returns what matches the text.
+func (t Traces) Needle() store.Needle { return t.needle }
+
 // Removes reports whether there is anything for [Store.Purge] to do.
 func (t Traces) Removes() bool {
 	return len(t.Entries)+len(t.Past)+len(t.Notes)+t.Records+len(t.Own) > 0

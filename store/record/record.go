@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
@@ -59,7 +60,7 @@ func (r *Recorder) Start(ctx context.Context, o sessions.StartOptions) (Started,
 func (r *Recorder) prune(ctx context.Context) (deleted int, warnings []string) {
 	removal, err := prune.PlanAuto(ctx, r.db, r.now())
 	if err == nil {
-		removal, err = prune.Remove(ctx, r.db, removal, "", nil)
+		removal, err = history.New(memory.New(r.db.Home), r.db).Remove(ctx, removal, "", nil)
 	}
 	if err != nil {
 		return 0, []string{"the automatic prune failed: " + err.Error()}

@@ -16,6 +16,7 @@ import (
 type Prompt struct {
 	SessionID string
 	Time      Time // when the session started
+	Until     Time // when it was last used or ended, by which time the prompt was built; set by [DB.LatestPrompts]
 	Text      string
 }
 
@@ -50,13 +51,16 @@ func (sdb *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
 	var prompts []Prompt
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
-		query := "SELECT s.id, s.started_at, " + promptSQL(tx.Schema) + " FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?"
+		query := "SELECT s.id, s.started_at, {s.ended_at}, (SELECT max(timestamp) FROM messages WHERE session_id = s.id), " +
+			promptSQL(tx.Schema) + " FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?"
 		return tx.Each(ctx, query, []any{n}, func(rows *sql.Rows) error {
 			var p Prompt
+			var ended, used Time
 			var whole sql.RawBytes
-			if err := rows.Scan((*db.Text)(&p.SessionID), &p.Time, &whole); err != nil || len(whole) == 0 {
+			if err := rows.Scan((*db.Text)(&p.SessionID), &p.Time, &ended, &used, &whole); err != nil || len(whole) == 0 {
 				return err
 			}
+			p.Until = slices.MaxFunc([]Time{p.Time, ended, used}, func(a, b Time) int { return a.Compare(b.Time) })
 			if i := bytes.Index(whole, []byte(mark)); i >= 0 {
 				p.Text = strings.ToValidUTF8(string(whole[i:]), "\uFFFD")
 			}

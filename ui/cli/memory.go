@@ -26,8 +26,8 @@ func (c env) memoryCommand() *cobra.Command {
 	m := &memoryGroup{env: c, target: memory.Notes}
 	cmd := group("memory", "Read and correct what the agent remembers",
 		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.withDate(m.check(), memory.Scratchpad),
-		m.search(), m.why(), m.write(), m.withDate(m.add()), m.replace(), m.remove(), m.move(), m.edit(), m.apply(), m.pending(),
-		m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
+		m.search(), m.why(), m.write(), m.withDate(m.add()), m.patch(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(),
+		m.pending(), m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
 	addTargetFlag(cmd, cmd.PersistentFlags(), "target", "use `FILE`: memory (MEMORY.md) or user (USER.md)", &targetFlag{target: &m.target})

@@ -94,17 +94,17 @@ func writeVersions(w io.Writer, versions []history.Version) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		when, by := "undated", cmp.Or(v.Client, v.By)
-		if !v.Time.IsZero() {
-			when = v.Time.Local().Format("2006-01-02 15:04")
-		}
+		by := cmp.Or(v.Client, v.By)
 		if v.MessageID != 0 {
 			by = "session " + by
+		}
+		if v.SessionDeleted {
+			by += " (deleted)"
 		}
 		if v.Unconfirmed {
 			by += " (may have failed)"
 		}
-		fmt.Fprintf(w, "%s  %s  %s  %s\n", v.Name, when, v.File, by)
+		fmt.Fprintf(w, "%s  %s  %s  %s\n", v.Name, v.When("2006-01-02 15:04"), v.File, by)
 		if len(v.Added)+len(v.Removed)+len(v.Fragments) == 0 {
 			fmt.Fprintln(w, " ", v.Summary)
 		}
@@ -190,24 +190,15 @@ func (m *memoryGroup) why() *cobra.Command {
 		Use:   "why TEXT",
 		Short: "Show the conversation that wrote an entry, and its earlier versions",
 		Long: "Show the conversation that wrote the entry holding TEXT, what you had just said, and the same for\n" +
-			"each earlier version. Without --target, USER.md is tried if no entry of MEMORY.md holds TEXT.",
+			"each earlier version. TEXT may be in any case, and from an earlier version or an entry that is gone.",
 		Example: `  cairn --demo memory why "floating-point euros"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			target := m.target
-			_, entry, err := m.find(target, args)
-			for _, other := range m.store().Others(target) {
-				if !store.Is(err, store.NoMatch) || m.namedTargets(cmd) != nil {
-					break
-				}
-				if _, found, otherErr := m.find(other, args); otherErr == nil || store.Is(otherErr, store.Ambiguous) {
-					target, entry, err = other, found, otherErr
-				}
+			targets := m.namedTargets(cmd)
+			if targets == nil {
+				targets = append([]memory.Target{m.target}, m.store().Others(m.target)...)
 			}
-			if err != nil {
-				return err
-			}
-			answer, err := history.Why(cmd.Context(), m.store(), m.app.Sessions(), target, entry)
+			answer, err := m.historyStore().WhyWords(cmd.Context(), args[0], targets...)
 			if err != nil {
 				return err
 			}
@@ -225,6 +216,9 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 	showCommand := func(sessionID string, message int64) {
 		field("read", fmt.Sprintf("cairn sessions show %s --around %d", sessionID, message))
 	}
+	if a.Gone {
+		file = "No longer in " + file
+	}
 	fmt.Fprintf(w, "%s: %s\n", file, a.Entry)
 	for i, o := range a.Versions {
 		fmt.Fprintf(w, "\n%s, %s\n", o.Description(), localMinute(o.Time))
@@ -237,7 +231,7 @@ func writeWhy(w io.Writer, a history.Answer, file string) {
 			field("replaced", o.Replaced)
 		}
 		field("note", o.Caveat())
-		if o.SessionID != "" {
+		if o.SessionID != "" && !o.SessionDeleted {
 			showCommand(o.SessionID, o.MessageID)
 		}
 	}

@@ -54,6 +54,19 @@ func (m *memoryGroup) withType(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+func (m *memoryGroup) patch() *cobra.Command {
+	return &cobra.Command{
+		Use:     "patch OLD NEW",
+		Short:   "Change a few words inside an entry",
+		Long:    "Put NEW in the place of the words OLD, and keep the rest of their entry. OLD must occur once, in one entry.",
+		Example: `  cairn memory patch "port 5432" "port 5433"`,
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return m.printSaved(m.store().Patch(cmd.Context(), m.target, args[0], args[1]))
+		},
+	}
+}
+
 func (m *memoryGroup) replace() *cobra.Command {
 	return &cobra.Command{
 		Use:     "replace OLD NEW",
@@ -63,7 +76,8 @@ func (m *memoryGroup) replace() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			old := memory.Containing(args[0])
 			if _, entry, err := m.find(m.target, args); err == nil && m.canAsk() && memory.DropsMost(entry, args[0], args[1]) {
-				question := "This replaces the whole entry:\n" + prefixLines("-", entry) + prefixLines("+", args[1:]...) + "Go ahead?"
+				question := "This replaces the whole entry:\n" + prefixLines("-", entry) + prefixLines("+", args[1:]...) +
+					"`memory patch` changes only the words. Go ahead?"
 				if err := m.out.Confirm(cmd.Context(), question); err != nil {
 					return err
 				}

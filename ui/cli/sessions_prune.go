@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/history"
 	"cairn/store/human"
 	"cairn/store/sessions/prune"
 	"cairn/store/sessions/trash"
@@ -118,13 +119,15 @@ func (r *remover) run(cmd *cobra.Command, plan prune.Removal) error {
 	if cmd.Flags().Changed("archive") && (r.archive == "" || r.archive == "-") {
 		return store.Errorf(store.BadArguments, "--archive needs a file that can be read back").Hintf("name one, such as old.jsonl")
 	}
+	origins := history.New(r.app.Memory(), r.app.Sessions())
+	plan = origins.Preview(cmd.Context(), plan)
 	if r.dryRun {
 		return r.out.Text(plan, func(w io.Writer) { r.writeRemovalPreview(w, plan) })
 	}
 	if err := r.confirm(cmd.Context(), plan); err != nil {
 		return err
 	}
-	done, err := prune.Remove(cmd.Context(), r.app.Sessions(), plan, r.archive, r.out.Progress("Deleting"))
+	done, err := origins.Remove(cmd.Context(), plan, r.archive, r.out.Progress("Deleting"))
 	if err != nil {
 		return err
 	}
@@ -235,7 +238,7 @@ func (c env) sessionsTrash() *cobra.Command {
 					return err
 				}
 			}
-			done, err := trash.Empty(cmd.Context(), c.app.Sessions(), c.out.Progress("Emptying the trash"))
+			done, err := history.New(c.app.Memory(), c.app.Sessions()).EmptyTrash(cmd.Context(), c.out.Progress("Emptying the trash"))
 			if err != nil {
 				return err
 			}

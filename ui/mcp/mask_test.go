@@ -167,3 +167,16 @@ func TestAnUnreadableConfigurationStopsWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatchKeepsASecretAndCannotUncoverIt(t *testing.T) {
+	home := secretHome(t)
+	c := connect(t, home)
+	c.call("memory", `{"action":"patch","old_text":"ghp_","content":"x "}`, `"no_match"`)
+	c.call("memory", `{"action":"patch","old_text":"with [REDACTED]","content":"using [REDACTED]"}`, `"success":true`)
+	c.call("memory", `{"operations":[{"action":"patch","old_text":"pushes","content":"deploys"},`+
+		`{"action":"patch","old_text":"tea","content":"coffee"}]}`, `"success":true`)
+	got := read(t, home, "memories/MEMORY.md")
+	if !strings.Contains(got, "CI deploys using "+token) || !strings.Contains(got, "coffee") {
+		t.Errorf("the file holds %q", got)
+	}
+}

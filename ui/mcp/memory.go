@@ -27,9 +27,9 @@ There is no read action: your instructions hold the entries as they were when yo
 
 func (s *server) memoryTool() tool {
 	step := object{
-		"action":   choice("What to do.", "add", "replace", "remove"),
-		"content":  argument("string", "The entry to add, or the whole new entry for replace."),
-		"old_text": argument("string", "For replace and remove: words, in the same case, that only one entry holds."),
+		"action":   choice("What to do.", "add", "patch", "replace", "remove"),
+		"content":  argument("string", "The entry to add, the new words for patch, or the whole new entry for replace."),
+		"old_text": argument("string", "Words, in the same case, that only one entry holds. Patch changes just these."),
 		"new_text": argument("string", "Another name for content."),
 	}
 	var targets []string
@@ -169,11 +169,39 @@ type memoryCall struct {
 	Operations []memoryCall `json:"operations"`
 }
 
+func (c memoryCall) patches() bool {
+	return c.Action == "patch" || slices.ContainsFunc(c.Operations, memoryCall.patches)
+}
+
+// patchMasked turns a patch of an entry that holds a secret into a replacement of the entry as the client sees it,
+// so that a patch can neither match a part of the secret nor uncover it.
+func (m masker) patchMasked(file memory.File, step *memoryCall) error {
+	patch, err := memory.NewPatch(step.OldText, cmp.Or(step.Content, step.NewText))
+	if err != nil || !slices.ContainsFunc(file.Texts(), m.Holds) {
+		return err
+	}
+	found := slices.DeleteFunc(file.Texts(), func(entry string) bool {
+		_, err := patch.Apply(m.Mask(entry))
+		return store.Is(err, store.NoMatch)
+	})
+	switch {
+	case len(found) == 0:
+		return store.Errorf(store.NoMatch, "no entry of %s holds %q", file.Name(), step.OldText).Hintf("quote its words as they stand")
+	case len(found) > 1:
+		return store.Errorf(store.Ambiguous, "%d entries hold %q", len(found), step.OldText).Hintf("quote words that only one of them holds")
+	case !m.Holds(found[0]):
+		return nil
+	}
+	step.Action, step.OldText, step.NewText = "replace", m.Mask(found[0]), ""
+	step.Content, err = patch.Apply(step.OldText)
+	return err
+}
+
 // unmaskCall rewrites a call that quotes masked entries so that it names, and keeps, what is stored. It also
 // returns the new entries that hold a stored secret: the guard has passed them in their masked form.
 func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ json.RawMessage, checked []string, _ error) {
 	var call memoryCall
-	if json.Unmarshal(arguments, &call) != nil || !strings.Contains(encode(call), guard.Mask) {
+	if json.Unmarshal(arguments, &call) != nil || !strings.Contains(encode(call), guard.Mask) && !call.patches() {
 		return arguments, nil, nil //nolint:nilerr // the store explains a malformed call
 	}
 	file, err := readTarget(files, call.Target)
@@ -191,6 +219,11 @@ func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ js
 	for i, step := range steps {
 		if step.Action == "remove" {
 			step.OldText, step.Content, step.NewText = cmp.Or(step.OldText, step.Content), "", ""
+		}
+		if step.Action == "patch" {
+			if err := m.patchMasked(file, step); err != nil {
+				return nil, nil, err
+			}
 		}
 		if step.Action != "add" {
 			if step.OldText, err = m.resolveQuote(file.Texts(), step.OldText); err != nil {

@@ -109,7 +109,7 @@ func (t *tab) why() tea.Cmd {
 
 // explain opens the conversation if the entry was written only once, and otherwise a page of its versions.
 func (t *tab) explain(a history.Answer) tea.Cmd {
-	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" {
+	if len(a.Origins) == 1 && len(a.Versions) == 1 && a.Origins[0].Replaced == "" && !a.Origins[0].SessionDeleted {
 		return openConversation(a.Origins[0])
 	}
 	page := &whyPage{tab: t, answer: a}
@@ -155,6 +155,8 @@ func (t *tab) provenance(r widget.Renderer, entry string) []string {
 		lines = append(authorLines(r, o, t.env.Now()), userMessageLines(r, o, 3)...)
 		if n := len(a.Versions); n > 1 {
 			lines = append(lines, r.Styled("Press w for its "+textfmt.Count(n, "version", "versions")+".", r.Theme.Muted)...)
+		} else if o.SessionDeleted {
+			lines = append(lines, r.Styled(o.Caveat(), r.Theme.Muted)...)
 		} else if o.SessionID != "" {
 			lines = append(lines, r.Styled("Press w to read the conversation.", r.Theme.Muted)...)
 		}

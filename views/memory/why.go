@@ -41,7 +41,8 @@ func (p *whyPage) Actions() []views.Action {
 	switch mention := p.cursor - len(a.Versions); {
 	case mention < 0:
 		read.Run = func() tea.Cmd { return openConversation(a.Versions[p.cursor]) }
-		read = read.Unless(a.Versions[p.cursor].SessionID == "", "This version was written in cairn, not in a conversation")
+		read = read.Unless(a.Versions[p.cursor].SessionID == "", "This version was written in cairn, not in a conversation").
+			Unless(a.Versions[p.cursor].SessionDeleted, "The conversation has been deleted")
 	case mention < len(a.Mentions):
 		hit := a.Mentions[mention]
 		read.Run = views.Sender(views.Goto{

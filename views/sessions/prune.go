@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/history"
 	"cairn/store/human"
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
@@ -40,6 +41,8 @@ func (t *tab) removalActions() []views.Action {
 	}, t.restoreActions()...)
 }
 
+func (t *tab) history() *history.History { return history.New(t.env.Memory, t.db) }
+
 func (t *tab) previewDelete() tea.Cmd {
 	row, _ := t.selected()
 	return views.Send(views.Task{Title: "Looking at the conversation", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
@@ -47,7 +50,7 @@ func (t *tab) previewDelete() tea.Cmd {
 		if err == nil {
 			err = prune.CanRemove(t.db, plan)
 		}
-		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", plan), err
+		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", t.history().Preview(ctx, plan)), err
 	}})
 }
 
@@ -79,7 +82,7 @@ func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 				return t.previewPrune(pruneScope{scope.days, scope.source, !scope.unended})
 			}})
 		}
-		return t.askRemoval("Prune old conversations?", about, "prune", plan, choices...), err
+		return t.askRemoval("Prune old conversations?", about, "prune", t.history().Preview(ctx, plan), choices...), err
 	}})
 }
 
@@ -160,7 +163,7 @@ func (t *tab) askArchive(verb string, plan prune.Removal) tea.Cmd {
 
 func (t *tab) remove(plan prune.Removal, archive string) tea.Cmd {
 	return views.Send(views.Task{Title: "Deleting", Run: func(ctx context.Context, report store.Progress) (tea.Msg, error) {
-		done, err := prune.Remove(ctx, t.db, plan, archive, report)
+		done, err := t.history().Remove(ctx, plan, archive, report)
 		return views.Callback{Page: t, Run: func() tea.Cmd { return t.onRemoved(done, err) }}, nil // part of a prune may be done when it fails
 	}})
 }

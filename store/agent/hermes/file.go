@@ -137,7 +137,11 @@ func (f file) Describe(out *memory.File) {
 		warnf(ProblemUnsplit, "starts with a heading, which is part of its first entry and goes when that entry does")
 	}
 	if slices.ContainsFunc(out.Entries, func(e memory.Entry) bool { return e.Chars > out.Limit }) {
-		warnf(ProblemOverLimit, "has an entry longer than the whole limit: Hermes still puts it in the prompt, but %s", oversizedEffect(f.dialect))
+		warnf(
+			ProblemOverLimit,
+			"has an entry longer than the whole limit: Hermes still puts it in the prompt, but %s",
+			oversizedEffect(f.dialect),
+		)
 	}
 	if out.Used > max(out.Limit, 0) {
 		over := out.Used - out.Limit

@@ -50,7 +50,11 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 			Settings: func() memory.Settings {
 				config := home.Config()
 				return memory.Settings{
-					Limit: config.Int(m.limitKey, m.defaultLimit), Disabled: !config.Bool(m.enabledKey, true) || !switchedOn(home.Dialect(), config, m.enabledKey),
+					Limit: config.Int(
+						m.limitKey,
+						m.defaultLimit,
+					),
+					Disabled: !config.Bool(m.enabledKey, true) || !switchedOn(home.Dialect(), config, m.enabledKey),
 					Warnings: config.Warnings(),
 				}
 			},

@@ -56,7 +56,11 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 	view := file{dialect: dialect, data: data}.load()
 	switch {
 	case !view.loads && dialect.LoadsApart:
-		snapshot.Absent = fmt.Sprintf("undecodable: %s is not UTF-8, so Hermes leaves it out; `%s` mends it", target.Name(), target.Command("repair"))
+		snapshot.Absent = fmt.Sprintf(
+			"undecodable: %s is not UTF-8, so Hermes leaves it out; `%s` mends it",
+			target.Name(),
+			target.Command("repair"),
+		)
 	case !view.loads:
 		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), target.Command("repair"))
 		snapshot.Absent = "undecodable: " + fatal

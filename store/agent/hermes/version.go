@@ -25,6 +25,7 @@ var (
 		Scanner:   guard.CurrentScanner,
 		StripsBOM: true, EditsUntidy: true, LoadsApart: true, TextSwitches: true, HintsAtTarget: true, TrustsSoul: true,
 		QuotedLists: true, TieredSkills: true, SkillGates: true, CutsAtWords: true, SkillLocks: true,
+		RestoresModel:   true,
 		ProjectSkills:   []string{".hermes/skills", ".agents/skills"},
 		SkippedFolders:  []string{".curator_backups", ".locks", ".hermes-dist"},
 		EssentialSkills: []string{"hermes-agent"},

@@ -28,6 +28,9 @@ type Removal struct {
 
 	Permanent bool `json:"permanent"` // the sessions are erased, and do not go to the trash
 
+	// MemorySources are those of the sessions that wrote an entry which memory holds. Package history fills it in.
+	MemorySources []string `json:"memory_sources"`
+
 	Before   sessions.Time `json:"before,omitzero"`   // a prune deletes what was last used before this
 	Skipped  string        `json:"skipped,omitempty"` // why an automatic prune is not due
 	Archive  string        `json:"archive,omitempty"` // the file that holds what was deleted
@@ -100,7 +103,9 @@ var reasonWords = map[Reason]string{
 func (r Reason) Words() string { return reasonWords[r] }
 
 func newRemoval(now time.Time) Removal {
-	return Removal{Deleted: []string{}, Sessions: []Target{}, Spared: []Spared{}, Orphaned: []string{}, DryRun: true, now: now}
+	return Removal{
+		Deleted: []string{}, Sessions: []Target{}, Spared: []Spared{}, Orphaned: []string{}, MemorySources: []string{}, DryRun: true, now: now,
+	}
 }
 
 // setUnits makes units what the removal deletes, and computes the totals.
@@ -220,6 +225,13 @@ func (r Removal) Remarks() []string {
 	}
 	if n := len(r.Orphaned); n > 0 {
 		remarks = append(remarks, english.Plural(n, "child session stays", "child sessions stay")+", with no parent.")
+	}
+	if n := len(r.MemorySources); n > 0 {
+		kept := "its origin is kept, with what you had just said."
+		if r.Permanent {
+			kept = "of its origin, only the id and the time are kept."
+		}
+		remarks = append(remarks, english.Plural(n, "session is", "sessions are")+" the source of a memory entry; "+kept)
 	}
 	if open && r.allOrNothing {
 		remarks = append(remarks, "It has not ended: an agent that is still in it will fail to save its next message.")

@@ -52,8 +52,12 @@ func (p *page) listPane() widget.Pane {
 		if p.timeline.Lost(v) {
 			gone = theme.Warning.Render("gone")
 		}
+		age := "?"
+		if !v.TimeUnknown {
+			age = widget.Age(v.Time.Time, p.env.Now())
+		}
 		return []string{
-			widget.Row(theme, selected, p.headline(v), theme.Muted.Render(fmt.Sprintf("%4s", widget.Age(v.Time.Time, p.env.Now()))), width),
+			widget.Row(theme, selected, p.headline(v), theme.Muted.Render(fmt.Sprintf("%4s", age)), width),
 			widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(author(v), v.File, entryCounts(v))), gone, width),
 		}
 	})
@@ -118,12 +122,12 @@ func (p *page) details() []string {
 	if v.Name == "" {
 		return lines
 	}
-	when, session := "", ""
-	if !v.Time.IsZero() {
-		when = v.Time.Local().Format("2 Jan 2006, 15:04")
-	}
+	when, session := v.When("2 Jan 2006, 15:04"), ""
 	if v.MessageID != 0 {
 		session = "session " + v.By
+	}
+	if v.SessionDeleted {
+		session += " (deleted)"
 	}
 	paragraph(append(r.Styled(v.Summary, theme.Strong), r.Styled(widget.Dotted(v.File, when, session), theme.Muted)...))
 	for _, fragment := range v.Fragments {

@@ -1,0 +1,55 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"cairn/store/memory"
+)
+
+// How many of the latest stored prompts to read. They dominate the cost in a large store.
+const (
+	recentPrompts = 200
+	allPrompts    = math.MaxInt
+)
+
+// records is all the evidence of changes to memory, replayed.
+type records struct {
+	*replayer
+	writes    []*write // of stored and of deleted conversations
+	kept      []*write // all that [keptFile] holds
+	revisions []memory.Revision
+	purged    func(text string) bool
+
+	warnings []string // for the records of the journal that cannot be read
+	unread   error    // why conversations, or what is kept of deleted ones, are missing
+}
+
+// read replays the evidence, with the given number of prompts. On an error, which is that of [memory.Store.Revisions] or
+// [memory.Store.Purged], the result still holds the rest.
+func (h *History) read(ctx context.Context, prompts int) (rec records, err error) {
+	rec.revisions, rec.warnings, err = h.mem.Revisions()
+	purged, purgedErr := h.mem.Purged()
+	// A text in the journal has been written again since any purge.
+	journalled, cache := journalTexts(rec.revisions), map[string]bool{}
+	rec.purged = func(text string) bool {
+		if _, known := cache[text]; !known {
+			cache[text] = !journalled[text] && purged != nil && purged(text)
+		}
+		return cache[text]
+	}
+	calls, callsErr := h.db.Calls(ctx, "memory")
+	snapshots, promptsErr := readSnapshots(ctx, h.db, prompts)
+	kept, keptErr := readKept(h.mem.Home())
+	writes, replies := decodeCalls(calls)
+	rec.writes, rec.kept, rec.unread = withKept(writes, kept), kept, cmp.Or(callsErr, promptsErr, keptErr)
+	rec.replayer = replay(orderEvents(rec.writes, replies, rec.revisions), snapshots)
+	return rec, cmp.Or(err, purgedErr)
+}
+
+// readWhole is [History.read] for an answer that would be wrong without the conversations.
+func (h *History) readWhole(ctx context.Context, prompts int) (records, error) {
+	rec, err := h.read(ctx, prompts)
+	return rec, cmp.Or(err, rec.unread)
+}
