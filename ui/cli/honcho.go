@@ -206,6 +206,8 @@ func writePushed(w io.Writer, p honcho.Pushed) {
 		fmt.Fprintf(w, "%s  %5d  %s\n", s.ID, s.Messages, textfmt.OneLine(s.Name))
 	}
 	switch {
+	case p.Messages == 0 && p.Refused > 0:
+		fmt.Fprintf(w, "Sent nothing: Honcho refused %s.\n", english.Plural(p.Refused, "message", ""))
 	case p.Messages == 0:
 		fmt.Fprintln(w, "There is nothing new to send.")
 	case p.DryRun:

@@ -201,7 +201,7 @@ func TestNoPlantedSecretLeaves(t *testing.T) {
 				`session_search {}`, `session_search {"query": "deploy"}`, `session_search {"query": "today"}`,
 				`session_search {"session_id": "`+id+`"}`, `skills_list {}`, `skill_view {"name": "ship"}`,
 				`skill_view {"name": "ship", "file_path": "notes.md"}`, `engram_recall {"query": "deploy"}`,
-				`prompts/list {}`, `prompts/get {"name": "ship"}`)
+				`memory_context {}`, `prompts/list {}`, `prompts/get {"name": "ship"}`)
 
 			for _, name := range []string{"all.jsonl", "all.md"} {
 				p.run("", "sessions", "export", filepath.Join(dir, name))

@@ -23,7 +23,7 @@ const aboutMemory = `Keep a fact for every later conversation. Save without bein
 
 Do not save progress on a task (session_search finds that), procedures (write a skill), secrets, or what is quick to look up again.
 
-There is no read action: your instructions hold the entries as they were when you connected, and each reply holds them as they are now. Space is small. When a file is full, the reply proposes what to merge or drop; make room and add the new entry in one call, with "operations".`
+memory_context reads the entries, and each reply of this tool holds them as they are now. Space is small. When a file is full, the reply proposes what to merge or drop; make room and add the new entry in one call, with "operations".`
 
 func (s *server) memoryTool() tool {
 	step := object{
