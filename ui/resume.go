@@ -34,7 +34,7 @@ func (m *Model) resume(sessionID string) tea.Cmd {
 
 // agentCommand returns the command with which the home's own agent continues a session.
 func (m *Model) agentCommand(ctx context.Context, sessionID string) (*exec.Cmd, error) {
-	latest, err := m.env.Sessions.Resolve(ctx, sessionID)
+	latest, err := m.env.Sessions.Current(ctx, sessionID)
 	if err != nil {
 		return nil, err
 	}

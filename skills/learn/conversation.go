@@ -67,8 +67,8 @@ func readConversation(t sessions.Transcript, clean func(string) string) *convers
 			agentReplied = true
 			if len(m.ToolCalls) > 0 {
 				pending, conv.calls, conv.start = append(pending, m.ToolCalls...), conv.calls+len(m.ToolCalls), cmp.Or(conv.start, m.ID)
-			} else if m.Kind == "" {
-				conv.answer = m.Words()
+			} else {
+				conv.answer = cmp.Or(m.Words(), conv.answer)
 			}
 		case sessions.Tool:
 			answered := func(c sessions.ToolCall) bool { return c.ID == m.ToolCallID || c.ID == "" || m.ToolCallID == "" }
@@ -95,7 +95,7 @@ func (conv *conversation) addUserMessage(m sessions.Message, agentReplied bool, 
 	}
 	said := clean(strings.Join(tidy.OwnSentences(m), " "))
 	switch {
-	case tidy.Unattended(conv.session):
+	case tidy.Unattended(conv.session), !m.FromPerson():
 	case agentReplied && tidy.IsCorrection(m):
 		conv.corrections = append(conv.corrections, said)
 	case conv.calls == 0 && (conv.request == "" || len(strings.Fields(said)) > maxSmallTalkWords):

@@ -112,7 +112,7 @@ func messageText(m sessions.Message) string {
 	switch {
 	case m.Role != sessions.User && m.Role != sessions.Assistant:
 		return ""
-	case m.Kind == sessions.Skill:
+	case m.Kind == sessions.Skill && strings.HasPrefix(m.Words(), "/"):
 		_, words, _ := strings.Cut(m.Words(), " ")
 		return words
 	default:

@@ -106,14 +106,20 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 	}
 	cmd := exec.CommandContext(ctx, program, args[1:]...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
-		cmd.Dir = s.Cwd
-	}
+	cmd.Dir = Dir(s)
 	if resumer, ok := p.home.Agent.(agent.Resumer); ok {
 		_, env, _ := resumer.Resume(p.home, s.ID) // a configured command gets it even if the agent's own cannot be built
 		cmd.Env = append(cmd.Environ(), env...)
 	}
 	return cmd, nil
+}
+
+// Dir returns the folder in which s is continued, or "" for the working folder if its own is unknown or gone.
+func Dir(s sessions.Session) string {
+	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
+		return s.Cwd
+	}
+	return ""
 }
 
 func (p Program) notInstalled(program string, cause error) error {

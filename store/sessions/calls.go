@@ -197,7 +197,7 @@ func (sdb *DB) Invocations(ctx context.Context) ([]Call, error) {
 }
 
 func invokedSkills(message string) []string {
-	rest, ok := strings.CutPrefix(message, skillMark)
+	rest, ok := strings.CutPrefix(message, `[IMPORTANT: The user has invoked the "`)
 	if !ok {
 		return nil
 	}

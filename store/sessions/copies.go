@@ -6,54 +6,83 @@ import (
 	"database/sql"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/typed"
 )
 
 // To compress a conversation, Hermes writes it out again, in the same session or in a child: copies of its first few
-// messages, a summary, and copies of its last few. Nothing links a copy to its original, and a user may really repeat a
-// message, so copies are detected by their position around a summary as well as by their content.
+// messages, a summary, and copies of its last few. The latest versions give a copy its original's message_uid. Before
+// that nothing linked them, and a user may really repeat a message, so copies are detected by their position around a
+// summary as well as by their content.
 
 // messageKey is what a message has in common with a copy of it.
 type messageKey struct {
 	messageRef
+	uid     string
 	hash    uint64
 	summary bool
 }
 
 // messageKeySQL identifies tool results and calls by their ids, since their copies may have been shortened.
 const messageKeySQL = `SELECT j.key, m.role, iif(m.role = 'tool', coalesce({m.tool_call_id}, m.content), m.content),
-	iif(m.role = 'assistant', {m.tool_calls}, NULL), m.role IS NOT 'tool' AND {m._compressed_summary}
+	iif(m.role = 'assistant', {m.tool_calls}, NULL), m.role IS NOT 'tool' AND {m._compressed_summary}, {m.message_uid}
 	FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value`
 
 // findCopies maps the id of each copy among refs to the id of its original.
 func findCopies(ctx context.Context, tx *db.Tx, refs []messageRef) (map[int64]int64, error) {
-	refs = slices.DeleteFunc(slices.Clone(refs), func(s messageRef) bool { return s.state == notShown })
 	ids := conv.Map(refs, func(s messageRef) int64 { return s.id })
 	seed := maphash.MakeSeed()
 	rows := make([]messageKey, 0, len(refs))
 	err := tx.Each(ctx, messageKeySQL, []any{db.JSONList(ids)}, func(r *sql.Rows) error {
 		var i int
-		var role, content, calls string
+		var role, content, calls, uid string
 		var summary bool
-		if err := r.Scan(&i, (*db.Text)(&role), (*db.Text)(&content), (*db.Text)(&calls), (*db.Flag)(&summary)); err != nil {
+		err := r.Scan(&i, (*db.Text)(&role), (*db.Text)(&content), (*db.Text)(&calls), (*db.Flag)(&summary), (*db.Text)(&uid))
+		if err != nil {
 			return err
 		}
-		content = withoutRecalled(decodeContent(content))
+		content = typed.WithoutRecalled(decodeContent(content))
 		for _, call := range DecodeToolCalls(calls) {
 			calls = ""
 			content += "\x00" + call.ID + call.Name
 		}
 		hash := maphash.Comparable(seed, [...]string{role, content, calls})
-		rows = append(rows, messageKey{refs[i], hash, summary || classify(role, content) == Summary})
+		_, summarises := typed.WithoutSummary(content)
+		rows = append(rows, messageKey{refs[i], uid, hash, summary || summarises && role != Tool})
 		return nil
 	})
-	return copiesIn(rows), err
+	originals := copiesByUID(rows, seed)
+	linkByPosition(slices.DeleteFunc(rows, func(r messageKey) bool { return r.state == undone || r.state == hidden && !r.summary }), originals)
+	return originals, err
 }
 
-func copiesIn(rows []messageKey) map[int64]int64 {
+// copiesByUID maps the rows that share a uid to the first of them that is shown. It also makes the uid their hash, so
+// that none is taken for a copy of another message with the same text.
+func copiesByUID(rows []messageKey, seed maphash.Seed) map[int64]int64 {
+	count, shown := map[string]int{}, map[string]messageKey{}
+	for _, r := range slices.Backward(rows) {
+		if count[r.uid]++; r.shown() {
+			shown[r.uid] = r
+		}
+	}
 	originals := map[int64]int64{}
+	for i, r := range rows {
+		if r.uid == "" || count[r.uid] == 1 {
+			continue
+		}
+		rows[i].hash = maphash.String(seed, r.uid)
+		if first, ok := shown[r.uid]; ok && first.id != r.id && (first.summary || !r.summary) {
+			originals[r.id] = first.id
+		}
+	}
+	return originals
+}
+
+// linkByPosition adds to originals the copies that stand around each summary.
+func linkByPosition(rows []messageKey, originals map[int64]int64) {
 	link := func(copies, from []messageKey) {
 		for i, c := range copies {
 			originals[c.id] = cmp.Or(originals[from[i].id], from[i].id)
@@ -71,7 +100,19 @@ func copiesIn(rows []messageKey) map[int64]int64 {
 		link(after[:n], before[at:])
 		begin = start
 	}
-	return originals
+}
+
+// repeatsEarlier reports whether summary m was merged into a copy of a message that is still shown.
+func repeatsEarlier(ctx context.Context, tx *db.Tx, m Message) (bool, error) {
+	merged, _ := typed.WithoutSummary(strings.TrimSpace(m.Text))
+	if merged == "" {
+		return false, nil
+	}
+	shown, err := tx.First(ctx, `SELECT {m.active} OR {m.compacted} FROM messages m
+		WHERE m.session_id IN (?1, (SELECT {s.parent_session_id} FROM sessions s WHERE s.id = ?1))
+		AND m.id < ?2 AND m.role = ?3 AND trim(m.content, char(9, 10, 13, 32)) = ?4 ORDER BY m.id DESC LIMIT 1`,
+		m.SessionID, m.ID, m.Role, merged)
+	return shown == "1", err
 }
 
 // copiedHead returns how many of the last rows repeat the first ones, and were written with the
@@ -80,7 +121,7 @@ func copiedHead(rows []messageKey, summary messageKey) int {
 	const longest = 64 // Hermes keeps three unless it is configured otherwise
 	for n := min(len(rows)/2, longest); n > 0; n-- {
 		head := rows[len(rows)-n:]
-		if head[0].segment == summary.segment && head[0].state == summary.state && commonPrefix(rows, head) == n {
+		if head[0].segment == summary.segment && (head[0].state == summary.state || summary.state == hidden) && commonPrefix(rows, head) == n {
 			return n
 		}
 	}

@@ -3,10 +3,15 @@ package sessions
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/textfmt"
 )
 
 // ListOrder is the order of a list of sessions, latest first.
@@ -20,24 +25,32 @@ const (
 
 // Filter chooses a page of sessions. The zero Filter gives all that `hermes sessions list` shows.
 type Filter struct {
-	Source string
-	Order  ListOrder // ByStart if empty
-	Limit  int       // 0 is no limit
-	Offset int       // how many to skip first
+	Source  string
+	Project string    // if set, only sessions held in or below this folder
+	Order   ListOrder // ByStart if empty
+	Limit   int       // 0 is no limit
+	Offset  int       // how many to skip first
 
 	// All lists every row by itself: earlier segments, subagents, and archived and hidden sessions.
 	All bool
+}
+
+// listing is a Filter made ready for SQL.
+type listing struct {
+	Filter
+	project any // the ids in Project as a JSON list, or nil for no such filter
 }
 
 // Page is part of a list of sessions.
 type Page struct {
 	Sessions []Session `json:"sessions"`
 	More     bool      `json:"more"` // others follow
+	Warnings []string  `json:"warnings,omitempty"`
 }
 
 // List returns conversations as Hermes lists them: branches but no subagents, and for a compressed conversation its
-// latest segment, in the place of its first. By start time, the cost depends on the page alone; by activity, it is one
-// index probe for each session. A negative number or an unknown order fails with BadArguments.
+// latest segment, in the place of its first. A chat that the gateway owns is listed once, from its last /new.
+// A negative number or an unknown order fails with BadArguments.
 func (sdb *DB) List(ctx context.Context, f Filter) (Page, error) {
 	page := Page{Sessions: []Session{}}
 	if err := f.check(); err != nil {
@@ -48,19 +61,49 @@ func (sdb *DB) List(ctx context.Context, f Filter) (Page, error) {
 		if f.Order == ByActivity {
 			pick = byActivity
 		}
-		ids, err := pick(ctx, tx, f)
+		l := listing{Filter: f}
+		if f.Project != "" {
+			ids, err := inProject(ctx, tx, f.Project)
+			if err != nil {
+				return err
+			}
+			l.project = db.JSONList(ids)
+		}
+		ids, err := pick(ctx, tx, l)
 		if err != nil {
 			return err
 		}
 		if f.Limit > 0 && len(ids) > f.Limit {
 			ids, page.More = ids[:f.Limit], true
 		}
-		if page.Sessions, err = Load(ctx, tx, ids...); err != nil || f.All {
+		if page.Sessions, err = Load(ctx, tx, ids...); err == nil && !f.All {
+			err = replaceWithTips(ctx, tx, page.Sessions)
+		}
+		if err != nil {
 			return err
 		}
-		return replaceWithTips(ctx, tx, page.Sessions)
+		return sdb.annotate(ctx, tx, pointers(page.Sessions)...)
 	})
+	if len(page.Sessions) == 0 {
+		page.Warnings = sdb.strandedTranscripts()
+	}
 	return page, err
+}
+
+// strandedTranscripts warns if there is no store, but there are the transcripts that Hermes used to keep beside it.
+func (sdb *DB) strandedTranscripts() []string {
+	if _, err := os.Stat(sdb.Path); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	dir := sdb.Home.Path("sessions")
+	objects, _ := fs.Glob(os.DirFS(dir), "session_*.json") // only a bad pattern fails
+	lines, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
+	n := len(objects) + len(lines)
+	if n == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s holds %s, but conversations are read from %s, which is missing; "+
+		"restore that file, or try `cairn sessions import` on a transcript", dir, textfmt.Count(n, "transcript", "transcripts"), sdb.Path)}
 }
 
 func (f Filter) check() error {
@@ -76,9 +119,9 @@ func (f Filter) check() error {
 	}
 }
 
-// listedSQL is SQL for whether session s has a place in the list. It takes the source as ?1.
-func listedSQL(s *db.Schema, f Filter) string {
-	source := "(?1 = '' OR s.source = ?1)"
+// listedSQL is SQL for whether session s has a place in the list. It takes the source as ?1 and the project as ?2.
+func listedSQL(s *db.Schema, f listing) string {
+	source := "(?1 = '' OR " + db.FromSourceSQL("?1") + ") AND (?2 IS NULL OR s.id IN (SELECT value FROM json_each(?2)))"
 	if f.All {
 		return source
 	}
@@ -88,23 +131,23 @@ func listedSQL(s *db.Schema, f Filter) string {
 			source += " AND s.source NOT IN ('kanban', 'oneshot')"
 		}
 	}
-	return source + " AND " + chain.StartsSQL(s) + " AND " + db.ConfigValue("_delegate_from") + " IS NULL" +
-		" AND NOT {s.archived} AND NOT {s.hidden}"
+	return source + " AND " + chain.ConversationSQL(s) + " AND " + db.ConfigValue("_delegate_from") + " IS NULL" +
+		" AND NOT {s.archived} AND NOT {s.hidden} AND NOT " + chain.SupersededSQL(s)
 }
 
 // byStart returns the ids of a page, and one more if any follow. It reads no other columns, since most are stored after
 // the large system prompt.
-func byStart(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
+func byStart(ctx context.Context, tx *db.Tx, f listing) ([]string, error) {
 	limit := -1
 	if f.Limit > 0 {
 		limit = f.Limit + 1
 	}
 	return tx.Strings(ctx, "SELECT s.id FROM sessions s"+tx.Schema.IndexedBy("idx_sessions_started")+
-		" WHERE "+listedSQL(tx.Schema, f)+" ORDER BY s.started_at DESC LIMIT ?2 OFFSET ?3", f.Source, limit, f.Offset)
+		" WHERE "+listedSQL(tx.Schema, f)+" ORDER BY s.started_at DESC LIMIT ?3 OFFSET ?4", f.Source, f.project, limit, f.Offset)
 }
 
 // byActivity is [byStart] in order of last use. A conversation is ranked by its most recently used segment.
-func byActivity(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
+func byActivity(ctx context.Context, tx *db.Tx, f listing) ([]string, error) {
 	listed := listedSQL(tx.Schema, f)
 	continues := "EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND " + chain.ContinuesSQL(tx.Schema) + ")"
 	if f.All {
@@ -117,7 +160,7 @@ func byActivity(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 			SELECT s.rowid AS r FROM sessions s `+tx.Schema.IndexedBy("sqlite_autoindex_sessions_1")+`
 			ORDER BY `+db.ActivitySQL+` DESC, s.id DESC LIMIT -1
 		) x CROSS JOIN sessions s ON s.rowid = x.r WHERE `+listed+` OR `+continues,
-		[]any{f.Source}, func(rows *sql.Rows) error {
+		[]any{f.Source, f.project}, func(rows *sql.Rows) error {
 			var id string
 			var later bool
 			err := rows.Scan((*db.Text)(&id), &later)
@@ -136,12 +179,12 @@ func byActivity(ctx context.Context, tx *db.Tx, f Filter) ([]string, error) {
 }
 
 // listedRoot returns the first segment of id's conversation, or "" if f leaves it out.
-func listedRoot(ctx context.Context, tx *db.Tx, f Filter, id string) (string, error) {
+func listedRoot(ctx context.Context, tx *db.Tx, f listing, id string) (string, error) {
 	root, err := chain.Root(ctx, tx, id)
 	if err != nil {
 		return "", err
 	}
-	return tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ?2 AND "+listedSQL(tx.Schema, f), f.Source, root)
+	return tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ?3 AND "+listedSQL(tx.Schema, f), f.Source, f.project, root)
 }
 
 // replaceWithTips replaces each session that was compressed by the latest segment of its conversation.

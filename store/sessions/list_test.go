@@ -66,7 +66,7 @@ func TestAConversationIsListedWithItsFirstStartAndLatestSegment(t *testing.T) {
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "JSON", string(got), `{"id":"C","title":null,"model":null,"source":"cli","started_at":"2025-03-05T09:01:00Z",`+
 		`"last_active":"2025-03-05T09:17:00Z","ended_at":null,"message_count":2,"preview":"finish","cwd":"/srv/project",`+
-		`"parent_id":"B","root_id":"A"}`)
+		`"parent_id":"B","root_id":"A","agent":"hermes","open":false,"project":"/srv/project"}`)
 }
 
 func TestTheNewestSchemaListsResetsAndFollowsInheritedMarkers(t *testing.T) {
@@ -152,13 +152,16 @@ func TestLatestIsTheTerminalSessionLastUsed(t *testing.T) {
 	dbtest.Equal(t, "with no store", latest(), "")
 	b.MustStart(sessions.StartOptions{ID: "chat", Source: "telegram"})
 	dbtest.Equal(t, "with only a chat", latest(), "")
-	b.MustStart(sessions.StartOptions{ID: "screen", Source: "tui"})
-	dbtest.Equal(t, "with no command line", latest(), "screen")
+	b.MustStart(sessions.StartOptions{ID: "screen", Source: "tui"}, "hello")
+	b.MustStart(sessions.StartOptions{ID: "empty"})
+	dbtest.Equal(t, "with only a launch of the command line", latest(), "screen")
 	b.MustStart(sessions.StartOptions{ID: "first"})
 	b.MustStart(sessions.StartOptions{ID: "second"}, "hello")
 	b.Say("first", "back again")
 	b.Say("chat", "later still")
 	dbtest.Equal(t, "latest", latest(), "first")
+	b.Say("screen", "and here")
+	dbtest.Equal(t, "in either interface", latest(), "screen")
 }
 
 func TestOneBadRowDoesNotHideTheOthers(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/typed"
 )
 
 // Outline lists the message ids of a whole conversation, across its segments. Load the messages that are needed with
@@ -58,14 +59,14 @@ func readingOrder(ctx context.Context, tx *db.Tx, segments []string, all bool) (
 			refs = append(refs, s)
 		}
 	}
-	if len(segments) > 1 || slices.ContainsFunc(refs, func(s messageRef) bool { return s.state == compacted }) {
+	if len(segments) > 1 || slices.ContainsFunc(refs, func(s messageRef) bool { return s.state == compacted || s.state == hidden }) {
 		if o.originals, err = findCopies(ctx, tx, refs); err != nil {
 			return Outline{}, err
 		}
 	}
 	o.IDs = make([]int64, 0, len(refs))
 	for _, s := range refs {
-		if _, isCopy := o.originals[s.id]; !isCopy && (all || s.state != notShown) {
+		if _, isCopy := o.originals[s.id]; !isCopy && (all || s.shown()) {
 			o.IDs = append(o.IDs, s.id)
 		}
 	}
@@ -79,24 +80,29 @@ type messageRef struct {
 	state   int
 }
 
+func (r messageRef) shown() bool { return r.state < hidden }
+
 // The states of a messageRef, as messageRefsSQL numbers them.
 const (
 	_         = iota // live
 	compacted        // summarised in place
-	notShown         // undone or hidden
+	hidden           // meant for the model alone
+	undone
 )
 
-// hiddenSQL is whether the agent marked message m as not for display.
-const hiddenSQL = `({m.display_kind} IS 'hidden' OR
+// hiddenSQL is whether the agent marked message m as not for display. That mark on a summary does not cover a real
+// message into which the summary was merged.
+const hiddenSQL = `({m.display_kind} IS 'hidden' AND NOT coalesce(instr(m.content, '` + typed.MergedMark + `') OR
+		rtrim(m.content, char(10, 32)) GLOB '*` + typed.SummaryEndMark + `*---' || char(10) || '*', 0) OR
 	iif(json_valid({m.display_metadata}), json_extract({m.display_metadata}, '$.model_only'), NULL) IS 1)`
 
 // messageRefsSQL avoids the columns stored after content, which can be megabytes long: active comes from an index, and
 // the others are read only when needed.
 const messageRefsSQL = `SELECT m.id, CASE
+	WHEN NOT {m.active} AND NOT {m.compacted} THEN 3
 	WHEN m.role IS NOT 'tool' AND ` + hiddenSQL + ` THEN 2
 	WHEN {m.active} THEN 0
-	WHEN {m.compacted} THEN 1
-	ELSE 2 END FROM messages m `
+	ELSE 1 END FROM messages m `
 
 // loadMessageRefs returns the messages that a WHERE clause chooses, in order.
 func loadMessageRefs(ctx context.Context, tx *db.Tx, where string, args ...any) ([]messageRef, error) {
@@ -158,7 +164,7 @@ func nearbyIDs(ctx context.Context, tx *db.Tx, segments []string, around int64) 
 	refs, err := loadMessageRefs(ctx, tx, "WHERE m.id IN ("+near+")", segment, around, partialWindow)
 	var ids []int64
 	for _, s := range refs {
-		if s.state != notShown {
+		if s.shown() {
 			ids = append(ids, s.id)
 		}
 	}

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/typed"
 )
 
 // Recap is the reminder that is shown when a conversation is resumed.
@@ -22,6 +20,7 @@ type Recap struct {
 	ID            string   `json:"id"`
 	Title         *string  `json:"title"`
 	UserMessages  int      `json:"user_messages"`
+	Prompts       int      `json:"prompts"` // that the person sent in the whole conversation, compacted ones too
 	TotalMessages int      `json:"total_messages"`
 	Earlier       int      `json:"earlier"` // turns before those in Turns
 	Turns         []Turn   `json:"turns"`
@@ -37,6 +36,8 @@ type Turn struct {
 	Full bool   `json:"full,omitempty"` // this is the last reply, which is not shortened
 	Kind Kind   `json:"kind,omitempty"`
 
+	// Automatic is set on a turn that is neither the user's nor the model's reply, such as a notice or a summary.
+	Automatic bool `json:"automatic,omitempty"`
 	// Words is what a user said within a turn that has a Kind, as in [Message.Words], shortened.
 	Words string `json:"words,omitempty"`
 }
@@ -71,19 +72,20 @@ func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 		if err != nil {
 			return Recap{}, err
 		}
-		open, err := sdb.OpenStates(ctx, tx, []string{id}, time.Now())
-		if err != nil {
+		if err := sdb.annotate(ctx, tx, &s); err != nil {
 			return Recap{}, err
 		}
-		s.Open = open[id]
 		r := Recap{ID: s.ID, Session: s, Turns: []Turn{}, Minimal: style.minimal, Warnings: config.Warnings()}
 		if s.Title != "" {
 			r.Title = &s.Title
 		}
+		if r.Prompts, err = countPrompts(ctx, tx, id); err != nil {
+			return Recap{}, err
+		}
 		messages, results, err := loadResumed(ctx, tx, id)
 		r.TotalMessages = len(messages) + results
 		for _, m := range messages {
-			if m.Role == User {
+			if m.Role == User && m.Kind != Notice {
 				r.UserMessages++
 			}
 		}
@@ -94,14 +96,28 @@ func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 	})
 }
 
-// loadResumed returns the messages that the agent loads to resume a session. Tool results are only counted.
-func loadResumed(ctx context.Context, tx *db.Tx, id string) (messages []Message, results int, err error) {
-	from := " FROM messages m " + tx.Schema.IndexedBy("idx_messages_session_active") + " WHERE m.session_id = ? AND {m.active} AND m.role "
-	if err := tx.Row(ctx, "SELECT count(*)"+from+"= 'tool'", []any{id}, &results); err != nil {
+// countPrompts counts the messages that a person sent in the conversation of session id.
+func countPrompts(ctx context.Context, tx *db.Tx, id string) (n int, err error) {
+	o, err := loadOutline(ctx, tx, id, false)
+	if err != nil {
+		return 0, err
+	}
+	messages, err := selectMessages(ctx, tx, "SELECT m.id FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value WHERE m.role = 'user'",
+		db.JSONList(o.IDs))
+	return len(slices.DeleteFunc(messages, func(m Message) bool { return !m.FromPerson() })), err
+}
+
+// loadResumed returns the messages that the agent loads to resume a session. Tool results and hidden messages are only
+// counted.
+func loadResumed(ctx context.Context, tx *db.Tx, id string) (messages []Message, others int, err error) {
+	from := " FROM messages m " + tx.Schema.IndexedBy("idx_messages_session_active") +
+		" WHERE m.session_id = ? AND {m.active} AND m.role IS NOT 'session_meta'"
+	if err := tx.Row(ctx, "SELECT count(*)"+from, []any{id}, &others); err != nil {
 		return nil, 0, err
 	}
-	messages, err = selectMessages(ctx, tx, "SELECT m.id"+from+"NOT IN ('tool', 'session_meta')", id)
-	return slices.DeleteFunc(messages, func(m Message) bool { return m.Kind == Review }), results, err
+	messages, err = selectMessages(ctx, tx, "SELECT m.id"+from+" AND m.role != 'tool' AND NOT "+hiddenSQL, id)
+	others -= len(messages)
+	return slices.DeleteFunc(messages, func(m Message) bool { return m.Kind == Review }), others, err
 }
 
 // turns returns the last turns of a conversation, and how many came before them.
@@ -109,18 +125,23 @@ func (s recapStyle) turns(messages []Message) (turns []Turn, earlier int) {
 	turns = []Turn{}
 	replied := false
 	for _, m := range slices.Backward(messages) {
-		text := withoutRecalled(m.Text)
-		if m.Role == Assistant {
-			text = withoutThinking(text)
+		m.Repeats = false // the message that it repeats is not among these
+		text := m.Words()
+		if m.Kind == Summary && text != "" {
+			m.Kind = ""
+		}
+		if m.Kind != "" {
+			text = typed.WithoutRecalled(m.Text)
 		}
 		switch {
-		case m.Kind == Hidden, m.Role != User && m.Role != Assistant:
+		case m.Role != User && m.Role != Assistant:
 		case m.Role == Assistant && text == "" && (s.skipToolOnly || len(m.ToolCalls) == 0):
 		case len(turns)/2 >= s.exchanges:
 			earlier++
 		default:
-			turns = append(turns, s.turn(m, text, !replied))
-			replied = replied || m.Role == Assistant
+			reply := m.Role == Assistant && m.Kind == ""
+			turns = append(turns, s.turn(m, text, reply && !replied))
+			replied = replied || reply
 		}
 	}
 	slices.Reverse(turns)
@@ -130,6 +151,7 @@ func (s recapStyle) turns(messages []Message) (turns []Turn, earlier int) {
 func (s recapStyle) turn(m Message, text string, last bool) Turn {
 	t := Turn{Role: m.Role, Kind: m.Kind}
 	if m.Kind != "" {
+		t.Automatic = !m.FromPerson()
 		t.Words = conv.Shorten(m.Words(), s.userChars)
 	}
 	if m.Role == User {
@@ -164,25 +186,4 @@ func describeCalls(calls []ToolCall) string {
 		return ""
 	}
 	return fmt.Sprintf("[%d tool %s: %s]", len(calls), english.PluralWord(len(calls), "call", ""), strings.Join(names, ", "))
-}
-
-// thinking matches a model's private reasoning, which runs to the end if it is not closed, and tool
-// calls that leaked into its text. Group 1 is text to keep.
-var thinking = sync.OnceValue(func() *regexp.Regexp {
-	var forms []string
-	for _, tag := range []string{"think", "thinking", "reasoning", "thought", "reasoning_scratchpad"} {
-		forms = append(forms, fmt.Sprintf(`<%[1]s>.*?(?:</%[1]s>|$)|</%[1]s>`, tag))
-	}
-	for _, tag := range []string{"tool_call", "tool_calls", "tool_result", "function_call", "function_calls"} {
-		forms = append(forms, fmt.Sprintf(`<%[1]s\b[^>]*>.*?</%[1]s>|</%[1]s>`, tag))
-	}
-	forms = append(forms, `(^|[\n\r.!?:])[ \t]*<function\b[^>]*\bname\s*=[^>]*>.*?</function>|</function>`)
-	return regexp.MustCompile(`(?is)(?:` + strings.Join(forms, "|") + `)\s*`)
-})
-
-func withoutThinking(reply string) string {
-	if strings.Contains(reply, "<") {
-		reply = thinking().ReplaceAllString(reply, "$1")
-	}
-	return strings.TrimSpace(reply)
 }

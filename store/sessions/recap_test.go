@@ -25,7 +25,7 @@ func TestRecapFollowsTheDisplaySettings(t *testing.T) {
 	b.Say("a", "Review the conversation above and update the skill library.", "Nothing to add.")
 	b.MustAppend("a",
 		sessions.Message{Role: sessions.User, Text: "<memory-context>tea</memory-context> go on"},
-		sessions.Message{Role: sessions.Assistant, Text: "w\nx\ny\nz<tool_call>{}</tool_call> <reasoning>unclosed", ToolCalls: calls})
+		sessions.Message{Role: sessions.Assistant, Text: "w\nx\ny\nz<tool_call>{}</tool_call>\n<reasoning>unclosed", ToolCalls: calls})
 
 	const last = "w\nx\ny\nz [6 tool calls: a, b, c, d, ...]"
 	for settings, want := range map[string]struct {

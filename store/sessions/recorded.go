@@ -180,6 +180,7 @@ func (sdb *DB) Route(ctx context.Context, key string, o StartOptions, due func(l
 	o.Recorded, o.chat = true, chatMarker{Key: conv.Storable(key)}
 	r, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) (RouteResult, error) { return routeChat(ctx, tx, o, due) })
 	r.Key = o.chat.Key
+	sdb.Annotate(ctx, &r.Session)
 	return r, err
 }
 

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/lazy"
 )
 
 const (
@@ -43,23 +45,71 @@ func (sdb *DB) Resolve(ctx context.Context, ref string) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) { return FindID(ctx, tx, ref) })
 }
 
-// Latest returns the session that `hermes --continue` would resume: the one last used from its command line or, failing
-// that, from its full-screen interface. It fails with NotFound if there is neither.
+// Latest returns the session of the conversation last used in a terminal, passing over launches in which nothing was
+// said. As in the latest Hermes, on its stores one held in the current repository or folder comes first. It fails with
+// NotFound if there is none.
 func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) {
-		for _, source := range []string{"cli", "tui"} {
-			// Start times break ties, and are read only for the top candidates.
-			id, err := tx.First(ctx, `SELECT s.id FROM (
-					SELECT s.id, `+db.ActivitySQL+` AS used FROM sessions s `+tx.Schema.IndexedBy("idx_sessions_source_id")+`
-					WHERE s.source = ? ORDER BY used DESC, s.id DESC LIMIT 32
-				) x CROSS JOIN sessions s ON s.id = x.id ORDER BY x.used DESC, s.started_at DESC, s.id DESC`, source)
-			if id != "" || err != nil {
-				return id, err
+		used, here := "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id)", func(string) bool { return true }
+		if chain.HasGateway(tx.Schema) {
+			used += " OR EXISTS (SELECT 1 FROM session_admissions WHERE target_session_id = s.id)"
+			if within, err := below(workspace()); err == nil {
+				here = within
 			}
 		}
-		return "", store.Errorf(store.NotFound, "no conversation has been held in a terminal yet").
-			Hintf("choose another from `cairn sessions list`, and open it with --resume")
+		var latest db.Text
+		// The inner LIMIT stops SQLite from flattening the subquery, so full rows are read only as they are needed.
+		err := tx.Each(ctx, `SELECT s.id, `+folderSQL(tx.Schema)+` FROM (
+				SELECT s.rowid AS r FROM sessions s `+tx.Schema.IndexedBy("idx_sessions_source_id")+`
+				WHERE s.source IN ('cli', 'tui', 'oneshot', 'local') ORDER BY `+db.ActivitySQL+` DESC, s.rowid DESC LIMIT -1
+			) x CROSS JOIN sessions s ON s.rowid = x.r WHERE `+db.SourceSQL+` IN ('cli', 'tui', 'oneshot') AND (`+used+`)
+			AND NOT {s.hidden} AND `+db.ConfigValue("_delegate_from")+` IS NULL`, nil, func(rows *sql.Rows) error {
+			var id db.Text
+			var f folder
+			err := rows.Scan(&id, &f.stored, &f.prompt, &f.parents)
+			if err == nil && here(f.path()) {
+				latest = id
+				return db.ErrStop
+			}
+			latest = cmp.Or(latest, id)
+			return err
+		})
+		if latest == "" && err == nil {
+			err = store.Errorf(store.NotFound, "no conversation has been held in a terminal yet").
+				Hintf("choose another from `cairn sessions list`, and open it with --resume")
+		}
+		return string(latest), err
 	})
+}
+
+// Current returns the session that the agent opens when it is told to resume session id. That is a later one if id is
+// in a chat that the gateway owns, and the chat went on with /new.
+func (sdb *DB) Current(ctx context.Context, id string) (Session, error) {
+	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) { return chain.Current(ctx, tx, id) })
+}
+
+// ShortID returns what a list shows for the id of a session. Every command accepts it.
+func (sdb *DB) ShortID(ctx context.Context, id string) string {
+	short, _ := db.Get(ctx, sdb.Read, func(tx *db.Tx) (string, error) { return shortID(ctx, tx, id) })
+	return cmp.Or(short, id) // the whole id is always right
+}
+
+// hashedID matches an id that ends in a long hash. Group 1 runs to the hash's eighth digit.
+var hashedID = lazy.Regexp(`^((?:[a-z]+[-_])?[0-9a-f]{8})[0-9a-f-]{24,}$`)
+
+// shortID shortens an id that ends in a hash, as far as it stays unique. Other ids are short, or would soon be ambiguous.
+func shortID(ctx context.Context, tx *db.Tx, id string) (string, error) {
+	m := hashedID().FindStringSubmatch(id)
+	if m == nil {
+		return id, nil
+	}
+	for n := len(m[1]); n < len(id); n += 4 {
+		other, err := tx.First(ctx, "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND id != ?2", id[:n], id)
+		if other == "" || err != nil {
+			return id[:n], err
+		}
+	}
+	return id, nil
 }
 
 // resumable returns the session in which to resume the conversation that pick chooses.
@@ -232,7 +282,7 @@ func noSingleMatch(ctx context.Context, tx *db.Tx, ref string, ids []string) err
 	}
 	slices.SortStableFunc(candidates, func(a, b Session) int { return b.LastActive.Compare(a.LastActive.Time) })
 	named := candidates[:min(len(candidates), namedCandidates)]
-	names := conv.Map(named, func(s Session) string { return fmt.Sprintf("%q (%s)", s.Name(), s.ID) })
+	names := conv.Map(named, func(s Session) string { return fmt.Sprintf("%q (%s)", s.Name(), s.ShortID) })
 	if len(candidates) > namedCandidates {
 		names = append(names, "and more")
 	}

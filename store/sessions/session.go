@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,24 +31,25 @@ type Session struct {
 	EndedAt      Time   `json:"ended_at"` // unknown while the session is open, or if the agent crashed
 	EndReason    string `json:"end_reason,omitempty"`
 	MessageCount int    `json:"message_count"` // the agent's own count, for this segment
-	Preview      string `json:"preview"`       // the start of the first user message, as Hermes lists it
+	Preview      string `json:"preview"`       // the start of the first thing that the user said
 	Cwd          string `json:"cwd,omitempty"`
 	ParentID     string `json:"parent_id,omitempty"`
 	RootID       string `json:"root_id,omitempty"` // set when this segment represents a conversation that began in another
 	Archived     bool   `json:"archived,omitempty"`
 	Pinned       bool   `json:"pinned,omitempty"`
 
-	// Open is set only by [DB.Recap].
-	Open OpenState `json:"open,omitzero"`
+	// Agent and Open are not in the store, so [Load] leaves them out.
+	Agent string    `json:"agent"`
+	Open  OpenState `json:"open"`
 
-	// FirstWords is Preview without what the agent put around the user's words.
-	FirstWords string `json:"-"`
+	// ShortID is what a list shows for ID: a start of it that no other session has.
+	ShortID string `json:"-"`
 }
 
 // Name returns what to call the session: its title, else its first words, else its id.
-func (s Session) Name() string { return cmp.Or(s.Title, s.FirstWords, s.ID) }
+func (s Session) Name() string { return cmp.Or(s.Title, s.Preview, s.ShortID, s.ID) }
 
-// MarshalJSON writes a missing title or model as null.
+// MarshalJSON writes a missing title, model or project as null.
 func (s Session) MarshalJSON() ([]byte, error) {
 	type fields Session
 	return conv.Marshal(struct {
@@ -55,36 +57,97 @@ func (s Session) MarshalJSON() ([]byte, error) {
 		Title db.Text `json:"title"`
 		Model db.Text `json:"model"`
 		fields
-	}{s.ID, db.Text(s.Title), db.Text(s.Model), fields(s)})
+		Project db.Text `json:"project"`
+	}{s.ID, db.Text(s.Title), db.Text(s.Model), fields(s), db.Text(s.Cwd)})
 }
 
-const sessionsSQL = `SELECT s.id, {s.title}, s.source, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
-	{s.message_count}, {s.cwd}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at},
-	` + db.LastMessageSQL + `,
-	(SELECT m.content FROM messages m WHERE m.session_id = s.id AND m.role = 'user' AND m.content IS NOT NULL
-		AND {m.display_kind} IS NOT 'hidden' ORDER BY m.timestamp, m.id LIMIT 1)
-	FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
+func sessionsSQL(s *db.Schema) string {
+	return `SELECT s.id, {s.title}, ` + db.SourceSQL + `, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
+		{s.message_count}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at}, ` + db.LastMessageSQL + `,
+		` + folderSQL(s) + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
+}
 
 // Load returns those of the sessions that exist, in the order of ids.
 func Load(ctx context.Context, tx *db.Tx, ids ...string) ([]Session, error) {
-	found := make([]Session, 0, len(ids))
-	err := tx.Each(ctx, sessionsSQL, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
-		var s Session
+	found, err := db.Collect(ctx, tx, sessionsSQL(tx.Schema), []any{db.JSONList(ids)}, func(rows *sql.Rows) (s Session, err error) {
 		var noted Time
-		var first db.Text
-		err := rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
-			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.Cwd),
-			(*db.Text)(&s.ParentID), (*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &first)
+		var f folder
+		err = rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
+			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.ParentID),
+			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &f.stored, &f.prompt, &f.parents)
 		if noted.After(s.LastActive.Time) {
 			s.LastActive = noted
 		}
-		s.LastActive = cmp.Or(s.LastActive, s.StartedAt)
-		opening := decodeContent(string(first))
-		s.Preview, s.FirstWords = preview(opening), preview(userText(opening))
-		found = append(found, s)
-		return err
+		s.LastActive, s.Cwd = cmp.Or(s.LastActive, s.StartedAt), f.path()
+		return s, err
 	})
-	return found, err
+	for i := range found {
+		if err == nil {
+			found[i].ShortID, err = shortID(ctx, tx, found[i].ID)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if found == nil {
+		return []Session{}, nil
+	}
+	return found, setPreviews(ctx, tx, pointers(found))
+}
+
+// setPreviews gives each session the first words that its user said, passing over messages that have none.
+func setPreviews(ctx context.Context, tx *db.Tx, pending []*Session) error {
+	for skip := 0; skip < openingMessages && len(pending) > 0; skip++ {
+		ids, err := tx.SortedIDs(ctx, `SELECT id FROM (SELECT (SELECT m.id FROM messages m WHERE m.session_id = j.value AND m.role = 'user'
+			ORDER BY m.timestamp, m.id LIMIT 1 OFFSET ?2) AS id FROM json_each(?1) j) WHERE id IS NOT NULL`,
+			db.JSONList(conv.Map(pending, func(s *Session) string { return s.ID })), skip)
+		if err != nil {
+			return err
+		}
+		previews := map[string]string{}
+		for batch := range slices.Chunk(ids, 256) { // a message can be megabytes long
+			messages, err := loadMessages(ctx, tx, batch)
+			if err != nil {
+				return err
+			}
+			for _, m := range messages {
+				previews[m.SessionID] = preview(m.Words())
+			}
+		}
+		pending = slices.DeleteFunc(pending, func(s *Session) bool {
+			words, hasMessage := previews[s.ID]
+			s.Preview = words
+			return words != "" || !hasMessage
+		})
+	}
+	return nil
+}
+
+func pointers(list []Session) []*Session {
+	each := make([]*Session, len(list))
+	for i := range list {
+		each[i] = &list[i]
+	}
+	return each
+}
+
+// Annotate adds to sessions what the store does not hold: their agent, and whether it has them open. It looks through
+// the system's processes, so call it outside a write. If the store cannot be read, Open stays unknown.
+func (sdb *DB) Annotate(ctx context.Context, list ...*Session) {
+	_ = sdb.Read(ctx, func(tx *db.Tx) error { return sdb.annotate(ctx, tx, list...) })
+}
+
+func (sdb *DB) annotate(ctx context.Context, tx *db.Tx, list ...*Session) error {
+	if len(list) == 0 {
+		return nil
+	}
+	open, err := sdb.OpenStates(ctx, tx, conv.Map(list, func(s *Session) string { return s.ID }), time.Now())
+	for _, s := range list {
+		if s.Open = open[s.ID]; sdb.Home.Agent != nil {
+			s.Agent = sdb.Home.Agent.ID()
+		}
+	}
+	return err
 }
 
 // loadSession returns one session, or NotFound.
@@ -120,7 +183,7 @@ func loadConversation(ctx context.Context, tx *db.Tx, root, tip string) (Session
 // withRoot returns s with the start and source of root, the first segment of its conversation.
 func (s Session) withRoot(root Session) Session {
 	s.RootID, s.StartedAt, s.Source = root.ID, root.StartedAt, root.Source
-	s.FirstWords = cmp.Or(s.FirstWords, root.FirstWords)
+	s.Preview, s.Cwd = cmp.Or(s.Preview, root.Preview), cmp.Or(s.Cwd, root.Cwd)
 	return s
 }
 

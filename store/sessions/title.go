@@ -131,7 +131,13 @@ func setTitle(ctx context.Context, tx *db.Tx, id, title string) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(earlier, holder) {
+		// As in Hermes, so does a session that ended with nothing in it.
+		unused, err := tx.First(ctx, `SELECT s.id FROM sessions s WHERE s.id = ? AND {s.ended_at} IS NOT NULL AND NOT {s.hidden}
+			AND NOT {s.archived} AND NOT EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id)`, holder)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(earlier, holder) && unused == "" {
 			return store.Errorf(store.InUse, "session %s already has the title %q", holder, title).Hintf("choose another title")
 		}
 		if err := storeTitle(ctx, tx, holder, "", byPerson); err != nil {

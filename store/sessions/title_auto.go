@@ -3,7 +3,6 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +46,9 @@ func (sdb *DB) AutoTitle(ctx context.Context, id string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
+	s, err := db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Session, error) { return loadSession(ctx, tx, id) })
+	sdb.Annotate(ctx, &s)
+	return s, err
 }
 
 // SuggestTitles suggests a title for the session that ref names, as in [DB.Rename], or for every listed conversation,
@@ -119,29 +120,21 @@ func suggestTitle(ctx context.Context, tx *db.Tx, id string, secrets *guard.Secr
 func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Secrets) (Suggestion, error) {
 	var s Suggestion
 	var smallTalk string
-	err := tx.Each(ctx, `SELECT m.role, m.content FROM messages m WHERE m.session_id = ? AND m.role IN ('user', 'assistant')
-		AND m.content != '' AND ({m.active} OR {m.compacted}) AND {m.display_kind} IS NOT 'hidden' ORDER BY m.id LIMIT ?`,
-		[]any{id, openingMessages}, func(rows *sql.Rows) error {
-			var m Message
-			if err := rows.Scan((*db.Text)(&m.Role), (*db.Text)(&m.Text)); err != nil {
-				return err
-			}
-			m.Text = decodeContent(m.Text)
-			m.Kind = classify(m.Role, m.Text)
-			if (m.Role == Assistant) != (s.Title != "") {
-				return nil
-			}
-			// Mask before the final cut, which could leave half of a secret unrecognised.
-			words := textfmt.Head(withoutThinking(m.Words()), 4*openingChars)
-			words = textfmt.Head(secrets.Mask(words), openingChars)
-			if m.Role == Assistant {
-				s.Replied = words
-				return db.ErrStop
-			}
-			s.Asked, s.Title = words, plainTitle(words, m.Kind == Skill)
-			smallTalk = cmp.Or(smallTalk, fitTitle(words, plainTitleWidth))
-			return nil
-		})
+	messages, err := selectMessages(ctx, tx, `SELECT m.id FROM messages m WHERE m.session_id = ? AND m.content != '' AND `+turnSQL+
+		` ORDER BY m.id LIMIT ?`, id, openingMessages)
+	for _, m := range messages {
+		// Mask before the final cut, which could leave half of a secret unrecognised.
+		words := textfmt.Head(m.Words(), 4*openingChars)
+		if words == "" || (m.Role == Assistant) != (s.Title != "") {
+			continue
+		}
+		if words = textfmt.Head(secrets.Mask(words), openingChars); m.Role == Assistant {
+			s.Replied = words
+			break
+		}
+		s.Asked, s.Title = words, plainTitle(words, m.Kind == Skill && strings.HasPrefix(words, "/"))
+		smallTalk = cmp.Or(smallTalk, fitTitle(words, plainTitleWidth))
+	}
 	s.Title = cmp.Or(s.Title, smallTalk)
 	return s, err
 }
@@ -162,6 +155,7 @@ func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Title
 		}
 		result.Sessions = append(result.Sessions, titled...)
 	}
+	sdb.Annotate(ctx, pointers(result.Sessions)...)
 	result.Skipped = len(suggestions) - len(result.Sessions)
 	return result, nil
 }

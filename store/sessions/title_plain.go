@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	// asides are the parts of a message that are not its subject: code, tags and the agent's notes.
+	// asides are the parts of a message that are not its subject: code, mentions, and labels such as a sender's name.
 	asides = lazy.Regexp(
 		"(?ims)```.*?(?:```|\\z)|^\\s*\\[[^\\]]*\\](?:\\s|\\z)|\\[(?:image|screenshot|multimodal)[^\\]]*\\]|<[@#][!&]?\\w+>",
 	)

@@ -26,7 +26,9 @@ const earlierSQL = ` e.id < m.id AND e.id > m.id - 1000 AND +e.session_id = m.se
 // and for a tool result with no name, the calls among which it was asked for.
 const messagesSQL = `SELECT m.id, m.session_id, m.role, m.content, m.timestamp, {m.tool_name}, {m.tool_call_id},
 	{m.tool_calls}, coalesce(nullif({m.reasoning}, ''), {m.reasoning_content}), {m.active}, {m.compacted},
-	{m._compressed_summary}, ` + hiddenSQL + `,
+	{m._compressed_summary}, ` + hiddenSQL + `, {m.display_kind},
+	iif(json_valid({m.display_metadata}),
+		coalesce({m.display_metadata} ->> 'withheld_prompt', {m.display_metadata} ->> 'typed_ask'), NULL),
 	CASE WHEN m.role = 'assistant' THEN
 		(SELECT iif(e.role IN ('user', 'system'), substr(e.content, 1, 200), NULL) FROM messages e WHERE` + earlierSQL + `)
 	WHEN m.role = 'tool' AND coalesce({m.tool_name}, '') = '' THEN
@@ -42,6 +44,11 @@ func loadMessages(ctx context.Context, tx *db.Tx, ids []int64) ([]Message, error
 		messages = append(messages, m)
 		return err
 	})
+	for i, m := range messages {
+		if err == nil && m.Kind == Summary {
+			messages[i].Repeats, err = repeatsEarlier(ctx, tx, m)
+		}
+	}
 	return messages, err
 }
 
@@ -56,10 +63,11 @@ func selectMessages(ctx context.Context, tx *db.Tx, query string, args ...any) (
 
 func scanMessage(rows *sql.Rows) (Message, error) {
 	var m Message
-	var content, calls, earlier db.Text
+	var content, calls, displayKind, earlier db.Text
 	var active, summarised, summary, hidden db.Flag
 	err := rows.Scan(&m.ID, (*db.Text)(&m.SessionID), (*db.Text)(&m.Role), &content, &m.Time, (*db.Text)(&m.ToolName),
-		(*db.Text)(&m.ToolCallID), &calls, (*db.Text)(&m.Reasoning), &active, &summarised, &summary, &hidden, &earlier)
+		(*db.Text)(&m.ToolCallID), &calls, (*db.Text)(&m.Reasoning), &active, &summarised, &summary, &hidden,
+		&displayKind, (*db.Text)(&m.Typed), &earlier)
 	m.Text, m.ToolCalls = decodeContent(string(content)), DecodeToolCalls(string(calls))
 	m.Compacted, m.Undone = bool(!active && summarised), bool(!active && !summarised)
 	switch {
@@ -67,6 +75,8 @@ func scanMessage(rows *sql.Rows) (Message, error) {
 		m.Kind = Summary
 	case bool(hidden):
 		m.Kind = Hidden
+	case isNotice(m.Role, string(displayKind)):
+		m.Kind = Notice
 	case m.Role == Assistant && classify(User, string(earlier)) == Review:
 		m.Kind = Review
 	default:
@@ -120,6 +130,9 @@ func (sdb *DB) Show(ctx context.Context, ref string, opts ShowOptions) (Transcri
 			return Transcript{}, err
 		}
 		t := Transcript{Session: o.Session}
+		if err := sdb.annotate(ctx, tx, &t.Session); err != nil {
+			return Transcript{}, err
+		}
 		if opts.Around != 0 {
 			i, ok := o.Index(opts.Around)
 			if !ok {

@@ -146,7 +146,7 @@ func TestTextThatNobodyTypedIsMarkedAndSetApart(t *testing.T) {
 		dbtest.Equal(
 			t,
 			c.text,
-			[]string{m.Text, string(m.Kind), m.Words(), got.Session.FirstWords},
+			[]string{m.Text, string(m.Kind), m.Words(), got.Session.Preview},
 			[]string{c.text, string(c.kind), c.words, c.words},
 		)
 	}

@@ -51,13 +51,17 @@ const (
 
 // change runs fn in a write, and returns the session whose id fn gives, as it is afterwards.
 func (sdb *DB) change(ctx context.Context, fn func(*db.Tx) (id string, err error)) (Session, error) {
-	return db.Get(ctx, sdb.Write, func(tx *db.Tx) (Session, error) {
+	s, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) (Session, error) {
 		id, err := fn(tx)
 		if err != nil {
 			return Session{}, err
 		}
 		return loadSession(ctx, tx, id)
 	})
+	if err == nil {
+		sdb.Annotate(ctx, &s)
+	}
+	return s, err
 }
 
 // Start records a new session, creating the store if there is none. It fails with InUse if the id or the title is

@@ -127,8 +127,9 @@ func userTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []userTurn)
 	calledMemory := false
 	for _, m := range slices.Backward(t.Messages) {
 		calledMemory = calledMemory || slices.ContainsFunc(m.ToolCalls, func(c sessions.ToolCall) bool { return c.Name == "memory" })
-		if m.Role == sessions.User {
-			m.Text = secrets.Mask(m.Text) // before sentence splitting, which could separate a secret from its label
+		if m.FromPerson() {
+			// Mask before sentence splitting, which could separate a secret from its label.
+			m.Text, m.Typed = secrets.Mask(m.Text), secrets.Mask(m.Typed)
 			turns, calledMemory = append(turns, userTurn{m, t.Session.Name(), calledMemory}), false
 		}
 	}

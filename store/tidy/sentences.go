@@ -35,7 +35,7 @@ const quotePlaceholder = "[quotation]"
 // OwnSentences returns the sentences that the user typed in a message, without pasted or quoted text and without text
 // that the agent inserted.
 func OwnSentences(m sessions.Message) []string {
-	if m.Role != sessions.User || m.Undone || m.Kind == sessions.Schedule {
+	if !m.FromPerson() || m.Undone {
 		return nil
 	}
 	text := strings.ReplaceAll(store.UnixLines(m.Words()), "’", "'")

@@ -30,16 +30,20 @@ func (c env) sessionsList() *cobra.Command {
 		Use:   "list",
 		Short: "List recent conversations",
 		Long: "List recent conversations, as Hermes does. A conversation that was compressed into several\n" +
-			"sessions is listed once, under the id of its latest.",
+			"sessions is listed once, under the id of its latest. --project keeps those held in or below a folder.",
 		Example: "  cairn sessions list --source telegram --limit 50\n  cairn sessions list --sort active",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			filter.Order = sessions.ListOrder(order)
+			filter.Order, filter.Project = sessions.ListOrder(order), c.app.ProjectFilter()
 			page, err := c.app.Sessions().List(cmd.Context(), filter)
 			if err != nil {
 				return err
 			}
-			if err := c.out.Table(page, sessionTable(page.Sessions, filter)); err != nil {
+			table := sessionTable(page.Sessions, filter)
+			if len(page.Warnings) > 0 {
+				table.Empty = "No conversations can be listed."
+			}
+			if err := c.out.Table(page, table); err != nil {
 				return err
 			}
 			if page.More && c.out.Width() > 0 {
@@ -68,12 +72,14 @@ func sessionTable(list []sessions.Session, filter sessions.Filter) output.Table 
 	switch {
 	case filter.Offset > 0:
 		table.Empty = fmt.Sprintf("No conversations beyond the first %d.", filter.Offset)
+	case filter.Project != "":
+		table.Empty = fmt.Sprintf("No such conversations were held in or below %s.", filter.Project)
 	case filter.Source != "":
 		table.Empty = fmt.Sprintf("No conversations from %q.", filter.Source)
 	}
 	for _, s := range list {
 		table.Rows = append(table.Rows, []string{
-			s.ID, cmp.Or(s.Title, s.FirstWords, "(untitled)"), s.Source, strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
+			s.ShortID, cmp.Or(s.Title, s.Preview, "(untitled)"), s.Source, strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
 		})
 	}
 	return table
@@ -102,9 +108,9 @@ func (c env) sessionsRename() *cobra.Command {
 			}
 			result := map[string]sessions.Session{"session": s}
 			if s.Title == "" {
-				return c.out.Result(result, "Session %s now has no title.", s.ID)
+				return c.out.Result(result, "Session %s now has no title.", s.ShortID)
 			}
-			return c.out.Result(result, "Session %s is now %q.", s.ID, s.Title)
+			return c.out.Result(result, "Session %s is now %q.", s.ShortID, s.Title)
 		},
 	}
 }

@@ -66,7 +66,7 @@ type transcriptWriter struct {
 func (w *transcriptWriter) render(t sessions.Transcript) string {
 	s := t.Session
 	w.line(w.theme.Strong.Render(themes.Line(s.Name())))
-	w.line(w.muted(s.ID, s.Source, s.Model, "started "+localMinute(s.StartedAt)))
+	w.line(w.muted(s.ShortID, s.Source, s.Model, s.Cwd, "started "+localMinute(s.StartedAt)))
 	if len(t.Messages) == 0 {
 		w.line("\n" + w.muted("No messages."))
 	}
@@ -81,6 +81,9 @@ func (w *transcriptWriter) render(t sessions.Transcript) string {
 	}
 	return w.text.String()
 }
+
+// foldedPart names, by role, what an ordinary message can hold beside its words.
+var foldedPart = map[string]string{sessions.User: "with added context", sessions.Assistant: "with reasoning"}
 
 func (w *transcriptWriter) message(m sessions.Message) {
 	whole := w.full || m.ID == w.anchor
@@ -102,8 +105,12 @@ func (w *transcriptWriter) message(m sessions.Message) {
 	case whole:
 		w.indented(m.Text, "  ")
 	default:
-		w.memoryContext(m)
-		w.indented(m.Words(), "  ")
+		words := m.Words()
+		if w.memoryContext(m); m.MemoryContext() == "" && words != strings.TrimSpace(m.Text) {
+			w.folded = true
+			w.line("  " + w.muted("▸ "+foldedPart[m.Role]))
+		}
+		w.indented(words, "  ")
 	}
 	for _, call := range m.ToolCalls {
 		w.detail(cmp.Or(call.Name, "tool"), call.Arguments, whole)
@@ -113,13 +120,13 @@ func (w *transcriptWriter) message(m sessions.Message) {
 func (w *transcriptWriter) heading(m sessions.Message) string {
 	speaker := w.theme.Strong.Render("○ " + themes.Line(m.Role))
 	switch {
-	case m.Kind == sessions.Summary:
-		speaker = w.theme.Strong.Render("○ Summary of the turns so far")
-	case m.Role == sessions.Assistant:
-		speaker = w.theme.Accent.Render("◆ Agent")
-	case m.Role == sessions.User && (m.Kind == "" || m.Kind == sessions.Skill):
+	case m.FromPerson():
 		speaker = w.theme.Success.Render("● You")
-	case m.Role == sessions.User:
+	case m.Kind == sessions.Summary && m.Words() == "":
+		speaker = w.theme.Strong.Render("○ Summary of the turns so far")
+	case m.Role == sessions.Assistant && m.Kind != sessions.Notice:
+		speaker = w.theme.Accent.Render("◆ Agent")
+	case m.Role == sessions.User, m.Kind == sessions.Notice:
 		speaker = w.theme.Strong.Render("○ Automatic")
 	}
 	undone := ""

@@ -107,23 +107,22 @@ func (s *server) read(ctx context.Context, ref string, t sessionEncoder) (object
 }
 
 func (s *server) browse(ctx context.Context, limit int, t sessionEncoder) (object, error) {
-	const spare = 50 // for the branches and subagents that are passed over
+	const spare = 50 // for the subagents that are passed over
 	page, err := s.db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: limit + spare})
 	if err != nil {
 		return nil, err
 	}
-	listed := slices.DeleteFunc(page.Sessions, func(c sessions.Session) bool {
-		return c.Source == "tool" || c.Source == "subagent" || (c.ParentID != "" && c.RootID == "")
-	})
+	listed := slices.DeleteFunc(page.Sessions, func(c sessions.Session) bool { return c.Source == "subagent" })
 	results := []object{}
 	for _, c := range listed[:min(limit, len(listed))] {
 		results = append(results, object{
 			"session_id": c.ID, "title": nullable(t.MaskExcerpt(c.Title)), "source": c.Source, "started_at": unixSeconds(c.StartedAt),
 			"last_active": unixSeconds(c.LastActive), "message_count": c.MessageCount, "preview": t.MaskExcerpt(c.Preview),
+			"agent": c.Agent, "project": nullable(t.MaskExcerpt(c.Cwd)), "open": c.Open,
 		})
 	}
 	const message = "Read one by its session_id, or search with query."
-	return object{"mode": "browse", "results": results, "count": len(results), "message": message}, nil
+	return object{"mode": "browse", "results": results, "count": len(results), "message": message, "warnings": page.Warnings}, nil
 }
 
 func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {

@@ -19,12 +19,14 @@ const maxMarkdown = 48 << 10
 
 // kindLabels name the kinds of generated text.
 var kindLabels = map[sessions.Kind]string{
-	sessions.Summary:  "summary of earlier turns",
-	sessions.Review:   "the agent's own review",
-	sessions.Skill:    "skill instructions",
-	sessions.Schedule: "scheduled job preamble",
-	sessions.Recalled: "memory context",
-	sessions.Hidden:   "meant for the model alone",
+	sessions.Summary:    "summary of earlier turns",
+	sessions.Review:     "the agent's own review",
+	sessions.Skill:      "skill instructions",
+	sessions.Schedule:   "scheduled job preamble",
+	sessions.Recalled:   "memory context",
+	sessions.Hidden:     "meant for the model alone",
+	sessions.Notice:     "the agent's notice",
+	sessions.Attachment: "attachment",
 }
 
 // fold is a part of a message that is shown as one line until it is asked for.
@@ -48,7 +50,14 @@ func parts(m sessions.Message) (before []fold, prose string, after []fold) {
 	default:
 		if prose = strings.TrimSpace(m.Words()); prose != text {
 			added := either(m.MemoryContext() != "", kindLabels[sessions.Recalled], "with added context")
-			before = append(before, counted(cmp.Or(kindLabels[m.Kind], added), text))
+			if m.Role == sessions.Assistant && m.MemoryContext() == "" {
+				added = "with reasoning"
+			}
+			f := counted(cmp.Or(kindLabels[m.Kind], added), text)
+			if m.Kind == sessions.Notice || m.Kind == sessions.Attachment {
+				f.detail, _, _ = strings.Cut(text, "\n")
+			}
+			before = append(before, f)
 		}
 	}
 	for _, call := range m.ToolCalls {
@@ -143,16 +152,18 @@ func (f fold) draw(r widget.Renderer, open bool) []string {
 // speaker returns the symbol and name in a message's heading. Tool results count as the agent's.
 func speaker(m sessions.Message) (sign, name string) {
 	switch {
-	case m.Kind == sessions.Summary:
+	case m.FromPerson():
+		return "●", "You"
+	case m.Kind == sessions.Summary && m.Words() == "":
 		return "≡", "Summary"
+	case m.Kind == sessions.Notice:
+		return "○", "System"
 	case m.Role == sessions.Assistant, m.Role == sessions.Tool:
 		return "◆", "Agent"
 	case m.Kind == sessions.Schedule:
 		return "○", "Schedule"
-	case m.Role == sessions.System, m.Kind != "" && m.Kind != sessions.Skill:
+	case m.Role == sessions.System, m.Kind != "":
 		return "○", "System"
-	case m.Role == sessions.User:
-		return "●", "You"
 	default:
 		return "○", cmp.Or(themes.Line(m.Role), "Unknown")
 	}

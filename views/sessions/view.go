@@ -26,6 +26,8 @@ func (t *tab) View() string {
 		e := store.Explain(t.search.err)
 		heading := either(e.Code == store.Damaged, "The conversation store is damaged", "The conversations cannot be read")
 		return f.Empty(heading, e.Message, e.Hint, "Press `r` to try again. The other tabs still work.")
+	case len(t.shown.Warnings) > 0:
+		return f.Empty("No conversations can be listed", t.shown.Warnings...)
 	case t.shown.loaded:
 		return f.Empty(
 			"No conversations yet",
@@ -176,7 +178,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if len(row.Hits) > 0 {
 		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
 	}
-	firstWords := either(session.Title == "", "untitled", themes.Line(session.FirstWords))
+	firstWords := either(session.Title == "", "untitled", themes.Line(session.Preview))
 	about := widget.Dotted(textfmt.Count(session.MessageCount, "message", "messages"), firstWords)
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }

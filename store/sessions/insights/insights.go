@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/textfmt"
 )
 
 // Period chooses the sessions that [Compute] sums up: those started in the last Days × 24 hours.
@@ -40,6 +42,12 @@ type Report struct {
 	ByDay    []DayUse            `json:"by_day"`    // oldest first; days with no session are left out
 	Tools    map[string]int      `json:"tools"`
 	Skills   map[string]SkillUse `json:"skills"`
+
+	// The sessions that began before the period and went on in it, and their messages in it. They are in no other
+	// figure, since tokens and cost are stored only for a whole session.
+	OlderSessions int      `json:"older_sessions,omitempty"`
+	OlderMessages int      `json:"older_messages,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
 }
 
 // Consumption is the tokens and cost of some sessions.
@@ -104,12 +112,16 @@ func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
 		if err := splitByModel(ctx, tx, usages, ids); err != nil {
 			return err
 		}
-		return countUses(ctx, tx, ids, &report)
+		return cmp.Or(countUses(ctx, tx, ids, &report), countOlder(ctx, tx, &report))
 	})
 	if err != nil {
 		return Report{}, err
 	}
 	report.sum(usages, p.Now.Location())
+	if report.OlderSessions > 0 {
+		report.Warnings = []string{fmt.Sprintf("Left out: %s in this period, in %s that started before it",
+			textfmt.Count(report.OlderMessages, "message", "messages"), textfmt.Count(report.OlderSessions, "older session", "older sessions"))}
+	}
 	return report, nil
 }
 
@@ -198,7 +210,7 @@ func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
 		if err := tx.Row(ctx, "SELECT count(*) FROM messages", nil, &stats.Messages); err != nil {
 			return err
 		}
-		const query = "SELECT coalesce(s.source, ''), {s.archived} != 0, count(*) FROM sessions s GROUP BY 1, 2"
+		const query = "SELECT coalesce(" + db.SourceSQL + ", ''), {s.archived} != 0, count(*) FROM sessions s GROUP BY 1, 2"
 		return tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
 			var source string
 			var archived bool

@@ -86,13 +86,24 @@ func (c *usageColumns) usage() usage {
 	return u
 }
 
+// fromSourceSQL is whether session s is from the source ?2, if that is not empty.
+var fromSourceSQL = "(?2 = '' OR " + db.FromSourceSQL("?2") + " OR ?2 = '" + unnamed + "' AND coalesce(s.source, '') = '')"
+
+// countOlder counts the sessions that started before a time and went on after it, and their messages since.
+func countOlder(ctx context.Context, tx *db.Tx, report *Report) error {
+	return tx.Row(ctx, `SELECT count(*), coalesce(sum(n), 0) FROM (
+			SELECT (SELECT count(*) FROM messages m WHERE m.session_id = s.id AND m.timestamp >= ?1 AND m.timestamp < '') AS n
+			FROM sessions s WHERE s.started_at < ?1 AND `+fromSourceSQL+`) WHERE n > 0`,
+		[]any{conv.Seconds(report.Since.Time), report.Source}, &report.OlderSessions, &report.OlderMessages)
+}
+
 // loadUsage returns the sessions started since a time, from one source or, if that is empty, from all.
 func loadUsage(ctx context.Context, tx *db.Tx, since time.Time, source string) ([]sessionUsage, error) {
 	var usages []sessionUsage
-	err := tx.Each(ctx, `SELECT s.id, s.source, {s.model}, s.started_at, {s.message_count}, {s.tool_call_count},
+	err := tx.Each(ctx, `SELECT s.id, `+db.SourceSQL+`, {s.model}, s.started_at, {s.message_count}, {s.tool_call_count},
 		{s.input_tokens}, {s.output_tokens}, {s.cache_read_tokens}, {s.cache_write_tokens},
-		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?`,
-		[]any{conv.Seconds(since)}, func(rows *sql.Rows) error {
+		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?1 AND `+fromSourceSQL,
+		[]any{conv.Seconds(since), source}, func(rows *sql.Rows) error {
 			var s sessionUsage
 			var messages, toolCalls amount
 			var c usageColumns
@@ -100,7 +111,7 @@ func loadUsage(ctx context.Context, tx *db.Tx, since time.Time, source string) (
 			s.source, s.model = cmp.Or(s.source, unnamed), cmp.Or(s.model, unnamed)
 			s.usage, s.messages, s.toolCalls = c.usage(), int(messages.value), int(toolCalls.value)
 			// SQLite ranks any text above any number, so a time stored as text has not been compared yet.
-			if !s.started.Before(since) && (source == "" || source == s.source) {
+			if !s.started.Before(since) {
 				usages = append(usages, s)
 			}
 			return err

@@ -60,6 +60,7 @@ var (
 		sessions.Skill:    "Skill",
 		sessions.Schedule: "Scheduled job",
 		sessions.Recalled: "Recalled memory",
+		sessions.Notice:   "Notice",
 	}
 )
 

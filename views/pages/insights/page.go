@@ -93,8 +93,12 @@ func (p *page) layout() {
 	if p.all {
 		r.maxRows = widget.Far
 	}
+	var warnings []string
+	for _, warning := range r.in.Warnings {
+		warnings = append(warnings, p.Renderer().Styled(warning+".", p.Theme.Warning)...)
+	}
 	if r.in.Sessions > 0 {
-		p.Preview.Set(r.lines(), rows)
+		p.Preview.Set(append(warnings, r.lines()...), rows)
 		return
 	}
 	text := Nothing(r.in)
@@ -102,7 +106,7 @@ func (p *page) layout() {
 		text += " Press ] for a longer period."
 	}
 	lines := append([]string{""}, p.Renderer().Styled(text, p.Theme.Muted)...)
-	p.Preview.Set(lines, rows)
+	p.Preview.Set(append(lines, warnings...), rows)
 }
 
 func (p *page) View() string {

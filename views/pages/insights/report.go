@@ -43,6 +43,9 @@ func Report(theme *themes.Theme, in insights.Report, width int) string {
 
 // Nothing says that a period holds no session.
 func Nothing(in insights.Report) string {
+	if in.OlderSessions > 0 {
+		return "No session" + sourceSuffix(in) + " started in the last " + periodLength(in) + "."
+	}
 	return "No sessions" + sourceSuffix(in) + " in the last " + periodLength(in) + "."
 }
 

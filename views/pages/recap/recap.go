@@ -3,10 +3,12 @@
 package recap
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
+	"cairn/store/resume"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
@@ -53,9 +55,24 @@ func Caution(theme *themes.Theme, warning string, width int) string {
 	return "\n " + strings.Join(r.Styled(warning, theme.Warning), "\n ")
 }
 
+// Folder draws the line, to append to a recap, that says where the agent will start. It is empty if no folder is
+// recorded.
+func Folder(theme *themes.Theme, s sessions.Session, width int) string {
+	dir := themes.Line(s.Cwd)
+	switch {
+	case dir == "":
+		return ""
+	case resume.Dir(s) == "":
+		return Caution(theme, "Its folder, "+dir+", is not there, so it will continue in this one", width)
+	case width == 0:
+		return "\nContinues in " + dir
+	}
+	return "\n " + strings.Join(muted(theme, "Continues in "+dir, max(min(width, maxWidth)-1, 2)), "\n ")
+}
+
 // headline is the one line that the agent itself prints on resuming.
 func headline(theme *themes.Theme, r sessions.Recap) string {
-	name := themes.Line(r.ID)
+	name := themes.Line(cmp.Or(r.Session.ShortID, r.ID))
 	if r.Title != nil {
 		name += " " + theme.Strong.Render(`"`+themes.Line(*r.Title)+`"`)
 	}
@@ -71,7 +88,7 @@ func box(theme *themes.Theme, r sessions.Recap, width int, now time.Time) []stri
 	name := widget.Cut(themes.Line(s.Name()), max(width-widget.Width(facts)-9, width/2))
 	return widget.Box(theme, widget.Pane{
 		Title: widget.Dotted(name, facts),
-		Note:  themes.Line(r.ID),
+		Note:  themes.Line(cmp.Or(s.ShortID, r.ID)),
 		Lines: widget.Indent("  ", turns(theme, r, width-5)),
 	}, width)
 }
@@ -90,11 +107,14 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 	}
 	for i, turn := range r.Turns {
 		label := theme.Accent.Bold(true).Render("◆ Agent")
-		if turn.Role == sessions.User {
+		switch {
+		case turn.Automatic:
+			label = theme.Muted.Render("○ Auto")
+		case turn.Role == sessions.User:
 			label = theme.Success.Bold(true).Render("● You")
-			if i > 0 && r.Turns[i-1].Role != sessions.User {
-				lines = append(lines, "")
-			}
+		}
+		if turn.Role == sessions.User && i > 0 && r.Turns[i-1].Role != sessions.User {
+			lines = append(lines, "")
 		}
 		for _, line := range turnText(theme, turn, textWidth) {
 			lines = append(lines, strings.TrimRight(widget.Fit(label, labelWidth)+line, " "))

@@ -116,15 +116,61 @@ func Segments(ctx context.Context, tx *db.Tx, id string) ([]string, error) {
 	return UpTo(ctx, tx, tip)
 }
 
-// StartsSQL is SQL for whether session s begins a conversation: it has no parent, or is a branch or a reset of it.
+// resetsSQL lists the end reasons after which a chat begins again.
+const resetsSQL = `('session_reset', 'session_switch', 'idle', 'daily', 'suspended', 'resume_pending_expired')`
+
+// StartsSQL is SQL for whether Hermes takes session s to begin a conversation: it has no parent, or is a branch or a
+// reset of it.
 func StartsSQL(s *db.Schema) string {
 	endings := "{p.end_reason} = 'branched' AND s.started_at >= {p.ended_at}"
 	if InheritsConfig(s) {
-		endings += ` OR {p.session_key} = {s.session_key} AND {p.end_reason} IN
-			('session_reset', 'session_switch', 'idle', 'daily', 'suspended', 'resume_pending_expired')`
+		endings += " OR {p.session_key} = {s.session_key} AND {p.end_reason} IN " + resetsSQL
 	}
 	return "({s.parent_session_id} IS NULL OR " + markedSQL(s, "_branched_from") + " OR " + markedSQL(s, "_reset_from") +
 		" OR EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND (" + endings + ")))"
+}
+
+// ConversationSQL is [StartsSQL], but also true of a child that is neither a continuation nor a subagent, and has a title
+// or followed a reset. Hermes overlooks those.
+func ConversationSQL(s *db.Schema) string {
+	return "(" + StartsSQL(s) + " OR s.source IS NOT 'subagent' AND " + UnmarkedSQL(s) + ` AND EXISTS (
+		SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND {p.end_reason} IS NOT '` + Compressed + `' AND
+			({s.title} IS NOT NULL OR {p.end_reason} IN ` + resetsSQL + ` AND
+				({p.session_key} = {s.session_key} OR s.started_at >= {p.ended_at} - 1))))`
+}
+
+// localResetSQL is SQL for whether session s was begun with /new in a chat that the gateway owns.
+func localResetSQL(s *db.Schema) string {
+	return "(s.source = 'local' OR " + LocalChatSQL + ") AND " + markedSQL(s, "_reset_from")
+}
+
+// SupersededSQL is SQL for whether session s is in a chat that the gateway owns, before the chat's last /new.
+func SupersededSQL(s *db.Schema) string {
+	if !InheritsConfig(s) {
+		return "0"
+	}
+	return `s.id IN (WITH RECURSIVE earlier(id, chat) AS (
+			SELECT s.parent_session_id, {s.chat_id} FROM sessions s WHERE s.parent_session_id > '' AND ` + localResetSQL(s) + `
+			UNION SELECT p.parent_session_id, chat FROM earlier x JOIN sessions p ON p.id = x.id
+				WHERE p.id != chat AND p.parent_session_id > ''
+		) SELECT id FROM earlier)`
+}
+
+// Current returns the session in which the gateway would continue id's chat: the tip of what its last /new began.
+// For any other session it is [Tip].
+func Current(ctx context.Context, tx *db.Tx, id string) (string, error) {
+	for seen := map[string]bool{}; ; {
+		tip, err := Tip(ctx, tx, id)
+		if err != nil || seen[tip] {
+			return tip, err
+		}
+		seen[tip] = true
+		id, err = tx.First(ctx, "SELECT s.id FROM sessions s WHERE {s.parent_session_id} = ? AND "+localResetSQL(tx.Schema)+
+			" ORDER BY s.started_at DESC", tip)
+		if id == "" {
+			return tip, err
+		}
+	}
 }
 
 // WithContinuations returns the sessions, and every later segment of each, oldest first.

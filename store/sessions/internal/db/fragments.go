@@ -21,3 +21,10 @@ const LastMessageSQL = `(SELECT max(m.timestamp) FROM messages m WHERE m.session
 const ActivitySQL = `max(
 	coalesce(` + LastMessageSQL + `, iif(s.started_at < '', s.started_at, unixepoch(s.started_at)), 0),
 	iif({s.last_activity_at} < '', {s.last_activity_at}, 0))`
+
+// SourceSQL is where session s was held. The gateway stores "local" for the terminal, desktop and editor chats that it
+// owns, and keeps the real source in created_source.
+const SourceSQL = `iif(s.source = 'local' AND {s.created_source} NOT IN ('', 'unknown'), {s.created_source}, s.source)`
+
+// FromSourceSQL is SQL for whether session s is from the source that a parameter names, which may also be "local".
+func FromSourceSQL(parameter string) string { return parameter + " IN (s.source, " + SourceSQL + ")" }
