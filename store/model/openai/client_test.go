@@ -36,7 +36,7 @@ func TestRetriesHonourRetryAfter(t *testing.T) {
 	parts := modeltest.Reply{Body: `{"choices":[{"message":{"content":[{"type":"text","text":"done"}]}}]}`}
 	client, server, pauses := connect(t, modeltest.Busy("7"), dated, parts)
 	if got, err := client.Chat(t.Context(), "m", "do", "this"); got.Text != "done" || err != nil {
-		t.Fatalf("got %q, %v", got, err)
+		t.Fatalf("got %+v, %v", got, err)
 	}
 	if !slices.Equal(*pauses, []time.Duration{7 * time.Second, 9 * time.Second}) {
 		t.Errorf("paused for %v", *pauses)
