@@ -23,11 +23,12 @@ var archiveStamp = lazy.Regexp(`-\d{14}$`)
 // Archived returns the skills in the archive, whether cairn or Hermes put them there. Their Path is
 // below the archive, and their Category is the one that [Restore] will give them.
 func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
-	found, err := discover(ctx, home.SkillPath(archiveFolder), Local)
+	dialect := home.Dialect()
+	found, err := discover(ctx, root{home.SkillPath(archiveFolder), homeTier, Local}, dialect)
 	if err != nil {
 		return nil, err
 	}
-	if err := readAll(ctx, found.skills); err != nil {
+	if err := readAll(ctx, found.skills, dialect); err != nil {
 		return nil, err
 	}
 	var places map[string]string
@@ -74,6 +75,8 @@ func (c *Catalog) Archivable(s Skill) error {
 		return store.Errorf(store.Unsupported, "%s cannot be archived: it is pinned", s.Name).Hintf("unpin it first, or disable it")
 	case s.Origin == External:
 		why = "its folder is external, and read-only"
+	case s.tier == createTier:
+		why = "it is in skills.create_dir, which has no archive"
 	case s.Origin == Hub:
 		why = "the hub keeps track of its folder"
 	case s.seen.name == "plan":

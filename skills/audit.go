@@ -2,6 +2,7 @@ package skills
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"runtime"
 
@@ -38,22 +39,22 @@ func (s Skill) Audit(ctx context.Context) (Audit, error) { return audit(ctx, []S
 
 // AuditDir scans the skill in dir, or those below it. It fails with [store.NotFound] if there is none.
 func AuditDir(ctx context.Context, dir string) (Audit, error) {
-	root, err := filepath.Abs(dir)
+	abs, err := filepath.Abs(dir)
 	if err != nil {
 		return Audit{}, err
 	}
-	if !isFolder(root) {
+	if !isFolder(abs) {
 		return Audit{}, store.Errorf(store.NotFound, "%s is not a folder", dir).
 			Hintf("name a skill's folder, or leave it out to audit the installed skills")
 	}
-	found, err := discover(ctx, root, External)
+	found, err := discover(ctx, root{abs, externalTier, External}, store.Dialect{})
 	if err != nil {
 		return Audit{}, err
 	}
 	if len(found.skills) == 0 {
 		return Audit{}, store.Errorf(store.NotFound, "there is no skill in %s", dir).Hintf("name a folder that holds a SKILL.md, or one above it")
 	}
-	if err := readAll(ctx, found.skills); err != nil {
+	if err := readAll(ctx, found.skills, store.Dialect{}); err != nil {
 		return Audit{}, err
 	}
 	return audit(ctx, found.skills)
@@ -68,7 +69,11 @@ func audit(ctx context.Context, skills []Skill) (Audit, error) {
 		group.Go(func() {
 			defer func() { <-cores }()
 			report, err := scan.Dir(ctx, s.Dir())
-			if err != nil {
+			if errors.Is(s.broken, errDangling) && err != nil { // there is nothing to scan, and nothing that can run
+				report = scan.Report{Verdict: scan.Safe, Findings: []scan.Finding{
+					{Rule: "not_scanned", Severity: scan.Note, File: ".", Reason: "the link leads nowhere"},
+				}}
+			} else if err != nil {
 				report = scan.Report{Verdict: scan.Caution, Findings: []scan.Finding{
 					{Rule: "not_scanned", Severity: scan.High, File: ".", Reason: err.Error()},
 				}}

@@ -30,42 +30,51 @@ type Catalog struct {
 	warnings   store.Problems
 }
 
-// Load reads the skills of a home and of its skills.external_dirs. A skill that is hidden, shadowed
-// or broken is kept, with the reason. Load fails only if ctx ends or the home's skills folder is
+// Load reads the skills of a home, of its further skill folders and of a trusted project. A skill that is hidden,
+// shadowed or broken is kept, with the reason. Load fails only if ctx ends or the home's skills folder is
 // there and cannot be listed.
 func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) {
-	config := home.Config()
+	config, dialect := home.Config(), home.Dialect()
 	m := inspect(home, config, opts)
-	own, err := discover(ctx, home.SkillPath(), Local)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	skills, descriptions := own.skills, map[string]string{}
-	describeCategories(descriptions, own)
-	roots, warnings := externalRoots(home, config)
+	m.disabled = slices.DeleteFunc(m.disabled, func(name string) bool { return slices.Contains(dialect.EssentialSkills, name) })
+	var skills []Skill
+	descriptions := map[string]string{}
+	roots, warnings := findRoots(home, config, dialect)
 	for _, root := range roots {
-		external, err := discover(ctx, root, External)
-		if err != nil {
+		found, err := discover(ctx, root, dialect)
+		if err != nil && root.tier == homeTier {
+			return nil, cmp.Or(ctx.Err(), err)
+		} else if err != nil {
 			warnings.Addf(Unreadable, "%v", err)
 			continue
 		}
-		skills = append(skills, external.skills...)
-		describeCategories(descriptions, external)
+		if root.tier == createTier { // it may lie inside the home's skills folder, or around it
+			found.skills = filter(found.skills, func(s Skill) bool { return !isWithin(home.SkillPath(), s.file()) })
+		}
+		skills = append(skills, found.skills...)
+		describeCategories(descriptions, found)
 	}
-	if err := readAll(ctx, skills); err != nil {
+	if err := readAll(ctx, skills, dialect); err != nil {
 		return nil, err
 	}
-	records := readRecords(own.root)
+	records := readRecords(home.SkillPath())
 	env := home.Env()
 	for i := range skills {
 		m.activate(&skills[i])
 		skills[i].checkVariables(env)
 		records.annotate(&skills[i])
 	}
-	resolveNameClashes(skills)
+	if dialect.SkillGates {
+		applyGates(ctx, home, skills)
+	}
+	if dialect.TieredSkills {
+		resolveTiers(skills, m)
+	} else {
+		resolveNameClashes(skills)
+	}
 	assignCommands(skills, m)
 	c := &Catalog{
-		index:    buildIndex(skills, descriptions, m),
+		index:    newIndexStyle(dialect, config).build(skills, descriptions, m),
 		skills:   skills,
 		inferred: m.toolsets.inferred,
 	}
@@ -88,12 +97,12 @@ func Watched(home store.Home) []string {
 }
 
 // readAll reads the skills on every core: parsing YAML is most of the cost of a catalog.
-func readAll(ctx context.Context, skills []Skill) error {
+func readAll(ctx context.Context, skills []Skill, dialect store.Dialect) error {
 	var wg panics.Group
 	for share := range slices.Chunk(skills, len(skills)/runtime.GOMAXPROCS(0)+1) {
 		wg.Go(func() {
 			for i := 0; i < len(share) && ctx.Err() == nil; i++ {
-				share[i].read()
+				share[i].read(dialect)
 			}
 		})
 	}

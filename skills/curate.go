@@ -114,11 +114,17 @@ func (c *Catalog) findAll(ctx context.Context, home store.Home, measure Measure,
 
 // setDisabled lists skills under the name that Hermes sees, and under their author's if it differs.
 func setDisabled(ctx context.Context, home store.Home, chosen []Skill, off bool) error {
+	for _, s := range chosen {
+		if off && slices.Contains(home.Dialect().EssentialSkills, s.seen.name) {
+			return store.Errorf(store.Unsupported, "%s cannot be disabled: Hermes always offers it", s.Name).Hintf("leave it out")
+		}
+	}
 	edit := func(list []string) []string {
 		for _, s := range chosen {
 			names := []string{s.seen.name, s.Name}
 			if !off {
-				list = slices.DeleteFunc(list, func(name string) bool { return name == s.folder() || slices.Contains(names, name) })
+				names = append(names, s.folder(), s.indexName)
+				list = slices.DeleteFunc(list, func(name string) bool { return slices.Contains(names, name) })
 				continue
 			}
 			for _, name := range names {

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"cairn/store"
-	"cairn/store/files"
 )
 
 const (
@@ -29,42 +28,11 @@ var (
 	supportFolders = []string{"references", "templates", "assets", "scripts"}
 )
 
-// externalRoots returns the agent's further skill folders and those in skills.external_dirs, without repeats or the home's own.
-func externalRoots(home store.Home, config *store.Config) (roots []string, warnings store.Problems) {
-	own, _ := filepath.EvalSymlinks(home.SkillPath())
-	for _, folder := range home.Layout().Skills[1:] {
-		if dir, err := filepath.EvalSymlinks(home.Path(folder)); err == nil && isFolder(dir) {
-			roots = append(roots, dir)
-		}
-	}
-	for _, entry := range config.Strings("skills.external_dirs") {
-		dir := expandPath(entry, home)
-		target, err := filepath.EvalSymlinks(dir)
-		switch {
-		case err != nil || !isFolder(target):
-			warnings.Addf(MissingFolder, "skills.external_dirs names %s, which is not a folder; correct it in config.yaml", dir)
-		case target != own && !slices.Contains(roots, target):
-			roots = append(roots, target)
-		}
-	}
-	return roots, warnings
-}
+// errDangling is the fault of a link that leads nowhere.
+var errDangling = errors.New("leads nowhere")
 
-// expandPath resolves $VARIABLE, ~ and a path that is relative to the home.
-func expandPath(dir string, home store.Home) string {
-	dir = os.Expand(dir, func(name string) string {
-		if value, ok := home.Env().Lookup(name); ok {
-			return value
-		}
-		return "${" + name + "}"
-	})
-	if expanded, _ := files.ExpandHome(dir); expanded != dir {
-		return filepath.Clean(expanded)
-	}
-	if !filepath.IsAbs(dir) {
-		return home.Path(dir)
-	}
-	return dir
+func danglingLink(at string) error {
+	return store.Errorf(store.Damaged, "the link %s %w", at, errDangling).Hintf("point it at a skill, or remove it")
 }
 
 func isFolder(dir string) bool {
@@ -74,8 +42,8 @@ func isFolder(dir string) bool {
 
 // finder walks one root.
 type finder struct {
-	root       string
-	origin     Origin
+	root       root
+	pruned     []string        // the names of folders that hold no skills
 	followed   map[string]bool // links, by where they really are
 	trail      []string        // the folders that the walk is in
 	skills     []Skill         // not yet read
@@ -83,9 +51,9 @@ type finder struct {
 }
 
 // discover finds the skills under root, sorted by path. A missing root has none.
-func discover(ctx context.Context, root string, origin Origin) (*finder, error) {
-	f := &finder{root: root, origin: origin, followed: map[string]bool{}}
-	target, err := filepath.EvalSymlinks(root)
+func discover(ctx context.Context, root root, dialect store.Dialect) (*finder, error) {
+	f := &finder{root: root, pruned: slices.Concat(prunedFolders, dialect.SkippedFolders), followed: map[string]bool{}}
+	target, err := filepath.EvalSymlinks(root.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	}
@@ -93,7 +61,8 @@ func discover(ctx context.Context, root string, origin Origin) (*finder, error) 
 		err = f.walk(ctx, ".", target, false)
 	}
 	if err != nil {
-		return nil, store.Errorf(store.Unavailable, "the skills folder cannot be read: %w", err).Hintf("make %s a folder that you may read", root)
+		return nil, store.Errorf(store.Unavailable, "the skills folder cannot be read: %w", err).
+			Hintf("make %s a folder that you may read", root.dir)
 	}
 	slices.SortFunc(f.skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
 	return f, nil
@@ -124,7 +93,7 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 		if name == categoryFile {
 			f.categories = append(f.categories, rel)
 		}
-		if name == manifest || slices.Contains(prunedFolders, name) || manifest != "" && slices.Contains(supportFolders, name) {
+		if name == manifest || slices.Contains(f.pruned, name) || manifest != "" && slices.Contains(supportFolders, name) {
 			continue
 		}
 		next, err := f.subfolder(dir, entry)
@@ -139,7 +108,7 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 }
 
 func (f *finder) add(rel string, broken error) {
-	f.skills = append(f.skills, Skill{Root: f.root, Path: rel, Origin: f.origin, broken: broken})
+	f.skills = append(f.skills, Skill{Root: f.root.dir, Path: rel, Origin: f.root.origin, tier: f.root.tier, broken: broken})
 }
 
 // manifestName returns the entry that makes a folder a skill. One in the wrong case counts too,
@@ -170,7 +139,7 @@ func (f *finder) subfolder(dir string, entry fs.DirEntry) (string, error) {
 	f.followed[at] = true
 	target, err := filepath.EvalSymlinks(at)
 	if err != nil {
-		return "", store.Errorf(store.Damaged, "the link %s leads nowhere", at).Hintf("point it at a skill's folder, or remove it")
+		return "", danglingLink(at)
 	}
 	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool { return isWithin(target, visited) })
 	if leadsBack || !isFolder(target) {

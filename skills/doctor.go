@@ -3,6 +3,7 @@ package skills
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -37,12 +38,18 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 	list, _ := catalog.List(true, ByName) // fails only for an unknown order
 	byName := map[string][]string{}
 	for _, s := range list.Skills {
+		if errors.Is(s.broken, errDangling) {
+			r.Warn("skills.format", "%s: the link leads nowhere", displayPath(r.Home, s)).Hintf("point the link at a skill, or remove it")
+			continue
+		}
 		if s.broken != nil {
 			r.Warn("skills.format", "%s is broken: %s", displayPath(r.Home, s), checkup.Cause(s.broken)).
 				Hintf("`cairn skills list --all` says more; mend or remove it")
 			continue
 		}
-		byName[s.Name] = append(byName[s.Name], displayPath(r.Home, s))
+		if slices.ContainsFunc(s.Warnings, func(p store.Problem) bool { return p.Code == DuplicateName }) {
+			byName[s.Name] = append(byName[s.Name], displayPath(r.Home, s))
+		}
 		checkSkillFormat(r, s)
 		// Hermes ships many skills that need an account, and few people want them all.
 		if s.Hidden == "" && len(s.MissingEnv) > 0 && (s.Origin != Bundled || s.Uses > 0) {
@@ -112,7 +119,7 @@ func checkSkillFormat(r *checkup.Report, s Skill) {
 			f := r.Warn(name, "%s starts with a byte-order mark, which hides its front matter from Hermes", displayPath(r.Home, s)).
 				Hintf("save it as UTF-8 without the mark")
 			if s.Origin != External {
-				r.OfferBOMRemoval(f, r.Home.SkillFile(s.Path))
+				r.OfferBOMRemoval(f, displayPath(r.Home, s))
 			}
 		case !slices.Contains(reported, fault):
 			reported = append(reported, fault)
@@ -130,7 +137,7 @@ func displayPath(home store.Home, s Skill) string {
 	if s.Origin == External {
 		return filepath.ToSlash(s.Path) + " (external)"
 	}
-	return home.SkillFile(s.Path)
+	return s.homePath(home, path.Base(s.Path))
 }
 
 func shellName(s Skill) string { return store.ShellQuote(path.Dir(s.Path)) }

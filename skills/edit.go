@@ -158,7 +158,7 @@ func (w Writer) change(ctx context.Context, name, file, verb string, next editFu
 		return Written{}, err
 	}
 	done := Written{Skill: s, Message: fmt.Sprintf("%s of %s is unchanged", file, s.Name)}
-	err = w.update(ctx, func(tx *store.Tx) error {
+	err = w.update(ctx, s, func(tx *store.Tx) error {
 		if _, err := os.Stat(s.file()); err != nil {
 			return conflictError(s, skillFile)
 		}

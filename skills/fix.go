@@ -49,7 +49,7 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 		return done, nil
 	}
 	done.Message, done.Changed, done.Diff = "Fixed "+s.Name, true, r.Diff
-	err := w.update(ctx, func(tx *store.Tx) error {
+	err := w.update(ctx, s, func(tx *store.Tx) error {
 		tx.Summary = done.Message
 		now, err := tx.Read(s.txPath(tx, r.File))
 		if err != nil || now == nil || !sameContent(now, r.data) {
@@ -118,6 +118,7 @@ func sameConditions(a, b profile) bool {
 
 // fixSyntax rewrites each field that is not YAML in the way that [recoverField] reads it.
 func fixSyntax(header string) string {
+	header = documentEnd().ReplaceAllString(header, "")
 	for _, block := range fieldBlocks(header) {
 		if _, err := parseYAML(block); err == nil {
 			continue

@@ -15,6 +15,7 @@ import (
 var (
 	openingFence = lazy.Regexp(`\A\s*---+[ \t]*\n`)
 	closingFence = lazy.Regexp(`(?m)^---+[ \t]*$`)
+	documentEnd  = lazy.Regexp(`(?m)^\.\.\.[ \t]*\n`) // YAML allows no field after it
 	topLevelKey  = lazy.Regexp(`^["']?[\pL_][\pL\d_. -]*["']?:`)
 	keyAndValue  = lazy.Regexp(`^(\s*(?:- +)?[\w.-]+): +(\S.*)$`)
 )
@@ -46,7 +47,7 @@ func parse(text string) document {
 }
 
 func parseYAML(text string) (value, error) {
-	root, err := yamldoc.Parse(text)
+	root, err := yamldoc.ParseSingle(text)
 	return value{root}, err
 }
 

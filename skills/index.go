@@ -7,51 +7,91 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"cairn/store"
 	"cairn/store/sys/textfmt"
 )
 
-// indexDescription is how many characters of a description reach the system prompt.
+// indexDescription is how many characters of a description reach the system prompt, unless the settings allow more.
 const indexDescription = 60
 
-// buildIndex returns the block that Hermes puts in the system prompt, and records what each skill's
+// indexStyle is how a version of Hermes writes its index.
+type indexStyle struct {
+	store.Dialect
+	limit int // of a description, in characters
+}
+
+func newIndexStyle(dialect store.Dialect, config *store.Config) indexStyle {
+	style := indexStyle{dialect, indexDescription}
+	if dialect.CutsAtWords {
+		style.limit = min(max(config.Int("skills.index_desc_limit", 0), indexDescription), maxDescription)
+	}
+	return style
+}
+
+// build returns the block that Hermes puts in the system prompt, and records what each skill's
 // line in it costs. It goes by Hermes's reading of each skill, not the author's.
-func buildIndex(skills []Skill, descriptions map[string]string, m machine) string {
-	lines := map[string]map[string]string{} // by category, then by name
+func (style indexStyle) build(skills []Skill, descriptions map[string]string, m machine) string {
+	listed := map[string]map[string]*Skill{} // by category, then by name
 	named := map[string]bool{}
 	for i := range skills {
 		s := &skills[i]
-		name, category := s.seen.name, indexCategory(s.Path)
-		if s.seen.absent || m.unavailableReason(s.seen, s.folder()) != "" || s.Origin == External && named[name] || lines[category][name] != "" {
+		name, category := cmp.Or(s.indexName, s.seen.name), indexCategory(s.Path)
+		repeated := s.Origin == External && named[name] || listed[category][name] != nil
+		if s.seen.absent || s.outOfReach || repeated || m.unavailableReason(s.seen, s.folder()) != "" {
 			continue
 		}
-		line := "    - " + name
-		if description := trimQuotes(s.seen.description); description != "" {
-			line += ": " + shorten(description, indexDescription)
+		if listed[category] == nil {
+			listed[category] = map[string]*Skill{}
 		}
-		if lines[category] == nil {
-			lines[category] = map[string]string{}
-		}
-		lines[category][name], named[name] = line+"\n", true
-		s.IndexLine, s.Tokens = strings.TrimSpace(line), store.Tokens(line+"\n")
+		listed[category][name], named[name] = s, true
+		s.IndexLine = style.line(name, s)
 	}
-	if len(lines) == 0 {
+	if len(listed) == 0 {
 		return ""
 	}
 	var block strings.Builder
 	block.WriteString("<available_skills>\n")
-	for _, category := range slices.Sorted(maps.Keys(lines)) {
-		block.WriteString("  " + category + ":")
-		if description := descriptions[category]; description != "" {
-			block.WriteString(" " + description)
+	for _, category := range slices.Sorted(maps.Keys(listed)) {
+		indent := "    "
+		switch description := descriptions[category]; {
+		case style.CompactIndex && len(listed[category]) == 1:
+			indent = "  "
+		case style.CompactIndex || description == "":
+			block.WriteString("  " + category + ":\n")
+		default:
+			block.WriteString("  " + category + ": " + description + "\n")
 		}
-		block.WriteString("\n")
-		for _, name := range slices.Sorted(maps.Keys(lines[category])) {
-			block.WriteString(lines[category][name])
+		for _, name := range slices.Sorted(maps.Keys(listed[category])) {
+			s := listed[category][name]
+			line := indent + s.IndexLine + "\n"
+			block.WriteString(line)
+			s.IndexLine, s.Tokens = strings.TrimSpace(line), store.Tokens(line)
 		}
 	}
 	return block.String() + "</available_skills>"
+}
+
+func (style indexStyle) line(name string, s *Skill) string {
+	description := style.cut(trimQuotes(s.seen.description))
+	if s.tier == projectTier {
+		description = strings.TrimSpace("[project] " + description)
+	}
+	if description == "" {
+		return "- " + name
+	}
+	return "- " + name + ": " + description
+}
+
+// cut fits a description to the limit: at a word, if this version does so and there is a space to cut at.
+func (style indexStyle) cut(description string) string {
+	short, head := shorten(description, style.limit), textfmt.Head(description, style.limit-2)
+	space := strings.LastIndexFunc(head, unicode.IsSpace)
+	if !style.CutsAtWords || short == description || space <= 0 {
+		return short
+	}
+	return strings.TrimRightFunc(head[:space], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".,;:-–—(/", r) }) + "..."
 }
 
 // indexCategory is every folder above the skill's own or, if there is none, its own.
@@ -70,7 +110,7 @@ func categoryName(dir string) string {
 // describeCategories adds the text of each DESCRIPTION.md under f, unless an earlier root already describes the category.
 func describeCategories(descriptions map[string]string, f *finder) {
 	for _, dir := range f.categories {
-		text, err := store.ReadText(filepath.Join(f.root, filepath.FromSlash(dir), categoryFile))
+		text, err := store.ReadText(filepath.Join(f.root.dir, filepath.FromSlash(dir), categoryFile))
 		if category := categoryName(dir); err == nil && descriptions[category] == "" {
 			fields, _ := hermesFields(text, parse(text.Text))
 			descriptions[category] = trimQuotes(fields.at("description").text())

@@ -118,7 +118,7 @@ func (d Document) filesNote() string {
 		return ""
 	}
 	name := path.Dir(d.Path)
-	if d.Origin == External {
+	if d.tier != homeTier {
 		name = d.folder()
 	}
 	return fmt.Sprintf(filesMarker, lines.String(), name, d.Dir())

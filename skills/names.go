@@ -29,8 +29,8 @@ func commandName(name string) string {
 	return strings.Join(strings.FieldsFunc(kept, func(r rune) bool { return strings.ContainsRune(" _-", r) }), "-")
 }
 
-// resolveNameClashes handles skills that share a name, which come in order of precedence. An external one is hidden. Local ones
-// all stay, as they do in the agent's index.
+// resolveNameClashes handles skills that share a name as Hermes 0.18.2 does. They come in order of precedence. An external one
+// is hidden. Local ones all stay, as they do in the agent's index.
 func resolveNameClashes(skills []Skill) {
 	byName := map[string][]*Skill{}
 	for i := range skills {
@@ -43,13 +43,8 @@ func resolveNameClashes(skills []Skill) {
 			continue
 		}
 		var winner *Skill
-		for i, s := range sameName {
-			other := sameName[0]
-			if i == 0 {
-				other = sameName[1]
-			}
-			s.Warnings.Addf(DuplicateName,
-				"duplicate name: %s is also called %q, so Hermes loads neither by that name; rename one", other.address(), name)
+		for _, s := range sameName {
+			s.warnOfDuplicate(sameName, name)
 			switch {
 			case s.Hidden != "":
 			case winner == nil:
@@ -61,6 +56,16 @@ func resolveNameClashes(skills []Skill) {
 	}
 }
 
+// warnOfDuplicate names the first of the other skills in sameName, which holds s too.
+func (s *Skill) warnOfDuplicate(sameName []*Skill, name string) {
+	other := sameName[0]
+	if other == s {
+		other = sameName[1]
+	}
+	s.Warnings.Addf(DuplicateName,
+		"duplicate name: %s is also called %q, so Hermes loads neither by that name; rename one", other.address(), name)
+}
+
 // assignCommands gives each skill its slash command. A condition on tools keeps a skill out of the
 // index, but a person can still call it.
 func assignCommands(skills []Skill, m machine) {
@@ -70,7 +75,8 @@ func assignCommands(skills []Skill, m machine) {
 	}
 	for i := range skills {
 		s := &skills[i]
-		if command := commandName(s.Name); !taken[command] && s.Loadable() == nil && m.hosts(s.asWritten) {
+		callable := !s.outOfReach && !s.noCommand && s.Loadable() == nil && m.hosts(s.asWritten)
+		if command := commandName(s.Name); callable && !taken[command] {
 			taken[command] = true
 			s.Slash = Optional("/" + command)
 		}

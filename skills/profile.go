@@ -35,6 +35,7 @@ var (
 type profile struct {
 	name, description       string
 	platforms, environments []string
+	apps, surfaces          []string // requires_apps and session_platforms, as Hermes reads them
 	conditions              map[string][]string
 	absent                  bool // never in the index, whatever the machine
 }
@@ -64,6 +65,8 @@ func hermesProfile(text store.Text, doc document, folder string) profile {
 		description:  fields.at("description").text(),
 		platforms:    fields.at("platforms").items(),
 		environments: fields.at("environments").items(),
+		apps:         fields.at("requires_apps").items(),
+		surfaces:     fields.at("metadata", "hermes", "session_platforms").items(),
 		conditions:   map[string][]string{},
 	}
 	for _, key := range conditionKeys {
@@ -143,7 +146,10 @@ func (s *Skill) differences(text store.Text, doc document) store.Problems {
 
 // invalidYAML names the field at fault, since the parser's line numbers often point elsewhere.
 func (s *Skill) invalidYAML(header string) string {
-	where := "the front matter"
+	where, advice := "the front matter", "indent with spaces, and quote a value that holds a colon or brackets"
+	if documentEnd().MatchString(header) {
+		advice = "remove the line of three dots"
+	}
 	for _, block := range fieldBlocks(header) {
 		if field, _ := parseYAML(block); !field.is(yaml.MappingNode) {
 			key, _, _ := strings.Cut(block, ":")
@@ -160,8 +166,7 @@ func (s *Skill) invalidYAML(header string) string {
 	case len(s.asWritten.conditions) > 0:
 		effect = "ignores the conditions on tools"
 	}
-	return fmt.Sprintf("%s is not valid YAML, so Hermes %s; indent with spaces, and quote a value that holds a colon or brackets", where,
-		effect)
+	return fmt.Sprintf("%s is not valid YAML, so Hermes %s; %s", where, effect, advice)
 }
 
 // fieldDifferences checks front matter that is valid YAML.

@@ -177,7 +177,7 @@ func (r *records) damaged(file string, err error) {
 // annotate sets a skill's origin and uses. Hermes files both under the name that it sees.
 func (r *records) annotate(s *Skill) {
 	switch {
-	case s.Origin == External:
+	case s.tier != homeTier:
 	case r.installed[path.Dir(s.Path)]:
 		s.Origin = Hub
 	case r.bundled[s.Name] || r.bundled[s.seen.name]:

@@ -8,6 +8,9 @@ package skills
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -24,7 +27,7 @@ const (
 	Bundled  Origin = "bundled"  // shipped with Hermes
 	Hub      Origin = "hub"      // installed from a source
 	Local    Origin = "local"    // written by the person or the agent
-	External Origin = "external" // in one of skills.external_dirs, and read-only
+	External Origin = "external" // in a project or another folder outside the home, and read-only
 )
 
 // Optional is text that JSON gives as null when it is empty.
@@ -62,6 +65,11 @@ type Skill struct {
 	Variables  []Variable `json:"-"`           // all that it asks of the environment
 	MissingEnv []string   `json:"missing_env"` // the names of those that it needs and lacks
 
+	tier       tier   // of its root
+	indexName  string // what the index calls it, if its name is ambiguous
+	outOfReach bool   // no name loads it
+	noCommand  bool   // it has no slash command, though it can be loaded
+
 	asWritten profile // what its author wrote
 	seen      profile // what Hermes makes of that
 	broken    error   // why SKILL.md cannot be read
@@ -80,14 +88,14 @@ func (s Skill) folder() string { return filepath.Base(s.Dir()) }
 
 // address is a name for the skill that no other shares.
 func (s Skill) address() string {
-	if s.Origin == External {
+	if s.tier != homeTier {
 		return s.Dir()
 	}
 	return path.Dir(s.Path)
 }
 
 // read fills in all that the skill's own SKILL.md decides.
-func (s *Skill) read() {
+func (s *Skill) read(dialect store.Dialect) {
 	s.Name, s.Tags, s.Jobs, s.Warnings = s.folder(), []string{}, []string{}, store.Problems{}
 	s.seen.name = s.Name
 	if parts := strings.Split(s.Path, "/"); len(parts) > 2 {
@@ -100,7 +108,13 @@ func (s *Skill) read() {
 	text, err := store.ReadText(s.file())
 	if err != nil {
 		s.broken = store.Explain(err)
+		if _, notLink := os.Readlink(s.file()); notLink == nil && errors.Is(err, fs.ErrNotExist) {
+			s.broken = danglingLink(s.file())
+		}
 		return
+	}
+	if text.Encoding == store.UTF8BOM && dialect.StripsBOM {
+		text.Encoding = store.UTF8
 	}
 	doc := parse(text.Text)
 	if s.broken = doc.checkHeaderLimits(); s.broken != nil {

@@ -2,13 +2,17 @@ package skills
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"cairn/store"
 )
+
+var errOtherSkill = errors.New("the change is to a skill that is not yet locked")
 
 // Undo takes back the person's last change to a skill's files, as [Writer.TakeBack] does.
 func (w Writer) Undo(ctx context.Context) (Written, error) { return w.TakeBack(ctx, store.UndoOwn) }
@@ -25,14 +29,21 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 		return Written{}, err
 	}
 	done := Written{Changed: true}
-	err = w.update(ctx, func(tx *store.Tx) error {
-		record, warnings, err := tx.TakeBack(ctx, step, nil)
-		if err != nil {
-			return err
-		}
-		done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, warnings
-		return w.revert(tx, catalog, record, done.Skill)
-	})
+	// The skill to lock is known only once the journal is open, so the first attempt just finds it.
+	for err = errOtherSkill; errors.Is(err, errOtherSkill); {
+		locked := done.Skill
+		err = w.update(ctx, locked, func(tx *store.Tx) error {
+			record, warnings, err := tx.TakeBack(ctx, step, nil)
+			if err != nil {
+				return err
+			}
+			done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, warnings
+			if done.Skill.Path != locked.Path {
+				return errOtherSkill
+			}
+			return w.revert(tx, catalog, record, done.Skill)
+		})
+	}
 	return w.report(ctx, done, err)
 }
 
@@ -42,13 +53,18 @@ func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
 	if len(record.Files) == 0 {
 		return found
 	}
+	changed := w.Home.Path(record.Files[0].Path)
+	if !isWithin(found.Root, changed) {
+		found.Root, _ = w.newSkillRoot()
+	}
 	for _, s := range catalog.skills {
-		if isWithin(s.Dir(), w.Home.Path(record.Files[0].Path)) && len(s.Path) > len(found.Path) {
+		if s.Origin != External && isWithin(s.Dir(), changed) && len(s.Path) > len(found.Path) {
 			found = s
 		}
 	}
 	for _, change := range record.Files {
-		file := strings.TrimPrefix(change.Path, w.Home.SkillFile()+"/")
+		file, _ := filepath.Rel(found.Root, w.Home.Path(change.Path)) // both are absolute
+		file = filepath.ToSlash(file)
 		if path.Base(file) == skillFile && (found.Path == "" || len(file) < len(found.Path)) {
 			found.Name, found.Path = path.Base(path.Dir(file)), file
 		}

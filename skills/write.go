@@ -3,6 +3,7 @@ package skills
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -88,20 +89,31 @@ func (w Writer) checkVacant(ctx context.Context, name, category string) (*Catalo
 	if err != nil {
 		return nil, err
 	}
+	dir, _ := w.newSkillRoot()
 	for _, s := range catalog.skills {
-		if category != "" && s.Origin != External && path.Dir(s.Path) == category {
+		if category != "" && s.Root == dir && path.Dir(s.Path) == category {
 			return nil, store.Errorf(store.Conflict, "%s is a skill, not a category", category).Hintf("choose another category")
 		}
 	}
 	return catalog, cmp.Or(
 		catalog.checkNameFree(name, Skill{}),
-		w.checkNotExternal(w.Home.SkillPath(category)),
-		w.checkFolderFree(path.Join(category, name)),
+		w.checkNotExternal(filepath.Join(dir, category)),
+		checkFolderFree(filepath.Join(dir, category, name)),
 	)
 }
 
-func (w Writer) checkFolderFree(folder string) error {
-	dir := w.Home.SkillPath(folder)
+// newSkillRoot returns the folder for new skills. If the agent's is outside the home, it is the home's, with a warning.
+func (w Writer) newSkillRoot() (dir string, warnings []string) {
+	dir, inHome := createDir(w.Home, w.Home.Config(), w.Home.Dialect())
+	if inHome {
+		return dir, nil
+	}
+	return w.Home.SkillPath(), []string{
+		"skills.create_dir is outside the home, where cairn only reads, so the skill is in the home's own folder",
+	}
+}
+
+func checkFolderFree(dir string) error {
 	_, err := os.Lstat(dir)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && hasNoFiles(dir) {
 		return nil
@@ -122,14 +134,15 @@ func hasNoFiles(dir string) bool {
 	}) == nil
 }
 
-// Create writes content to skills/[category/]name/SKILL.md. A name that any skill has, or a folder
+// Create writes content to [category/]name/SKILL.md, in skills or skills.create_dir. A name that any skill has, or a folder
 // that holds a file, is a Conflict.
 func (w Writer) Create(ctx context.Context, name, category, content string) (Written, error) {
 	catalog, err := w.checkVacant(ctx, name, category)
 	if err != nil {
 		return Written{}, err
 	}
-	s := Skill{Name: name, Root: w.Home.SkillPath(), Path: path.Join(category, name, skillFile), Origin: Local}
+	dir, notes := w.newSkillRoot()
+	s := Skill{Name: name, Root: dir, Path: path.Join(category, name, skillFile), Origin: Local}
 	text, err := store.DecodeInput("the new "+skillFile, []byte(content))
 	if err != nil {
 		return Written{}, err
@@ -139,18 +152,21 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 	if err != nil {
 		return Written{}, err
 	}
-	done := Written{Skill: s, Message: "Created " + name, Changed: true, Warnings: warnings}
-	err = w.update(ctx, func(tx *store.Tx) error {
+	done := Written{Skill: s, Message: "Created " + name, Changed: true, Warnings: append(warnings, notes...)}
+	err = w.update(ctx, s, func(tx *store.Tx) error {
 		tx.Summary = done.Message
-		return cmp.Or(w.checkFolderFree(path.Dir(s.Path)), tx.Write(s.txPath(tx, skillFile), data))
+		return cmp.Or(checkFolderFree(s.Dir()), tx.Write(s.txPath(tx, skillFile), data))
 	})
 	return w.report(ctx, done, err)
 }
 
-// update holds the lock of the usage file, under which Hermes pins a skill. A lock of a skill's own
-// would be a stray file in its folder.
-func (w Writer) update(ctx context.Context, edit func(*store.Tx) error) error {
-	return w.Home.Update(ctx, "skills", []string{w.Home.SkillFile(usageFile)}, func(tx *store.Tx) error {
+// update holds the lock of the usage file, under which Hermes pins a skill, and the lock under which it edits s, if it has one.
+func (w Writer) update(ctx context.Context, s Skill, edit func(*store.Tx) error) error {
+	guarded := []string{w.Home.SkillFile(usageFile)}
+	if s.Path != "" && w.Home.Dialect().SkillLocks {
+		guarded = append(guarded, w.Home.SkillFile(".locks", fmt.Sprintf("%x", sha256.Sum256([]byte(s.folder())))))
+	}
+	return w.Home.Update(ctx, "skills", guarded, func(tx *store.Tx) error {
 		tx.Keep = undoPeriod
 		return edit(tx)
 	})
@@ -190,13 +206,13 @@ func (w Writer) writable(ctx context.Context, name string) (*Catalog, Skill, err
 	return catalog, s, w.checkNotExternal(s.Dir())
 }
 
-// checkNotExternal refuses a folder that is in one of skills.external_dirs, even by way of a link.
+// checkNotExternal refuses a folder that is in an external root, even by way of a link.
 func (w Writer) checkNotExternal(dir string) error {
 	actual, _ := filepath.EvalSymlinks(dir)
 	own, _ := filepath.EvalSymlinks(w.Home.SkillPath())
-	roots, _ := externalRoots(w.Home, w.Home.Config())
+	roots, _ := findRoots(w.Home, w.Home.Config(), w.Home.Dialect())
 	for _, root := range roots {
-		if isWithin(root, actual) && (!isWithin(root, own) || !isWithin(own, actual)) {
+		if root.origin == External && isWithin(root.dir, actual) && (!isWithin(root.dir, own) || !isWithin(own, actual)) {
 			return store.Errorf(store.ReadOnly, "%s is in an external folder, which cairn only reads", actual).
 				Hintf("change it where it is maintained, or create a skill of your own")
 		}
@@ -211,7 +227,13 @@ func isWithin(dir, file string) bool {
 
 // txPath returns the path of one of the skill's files, as a [store.Tx] takes it.
 func (s Skill) txPath(tx *store.Tx, file string) string {
-	return tx.Home().SkillFile(path.Dir(s.Path), file)
+	return s.homePath(tx.Home(), file)
+}
+
+// homePath returns the slash-separated path from the home of one of the files of a skill that is not external.
+func (s Skill) homePath(home store.Home, file string) string {
+	below, _ := filepath.Rel(home.Dir, s.Dir()) // both are absolute
+	return path.Join(filepath.ToSlash(below), file)
 }
 
 // yamlScalar quotes text so that YAML 1.1 reads it back as the same text, in a list too.

@@ -31,7 +31,7 @@ func (w Writer) Delete(ctx context.Context, name string) (Written, error) {
 	}
 	done := Written{Skill: s, Message: "Deleted " + s.Name, Changed: true}
 	var folders []string
-	err = w.update(ctx, func(tx *store.Tx) error {
+	err = w.update(ctx, s, func(tx *store.Tx) error {
 		if err := checkNotPinned(tx, s); err != nil {
 			return err
 		}
@@ -93,8 +93,8 @@ func checkNotPinned(tx *store.Tx, s Skill) error {
 // stageRemoval stages the removal of every file of s, and returns its folders from the category
 // down. SKILL.md goes last, so that a crash leaves no files that belong to no skill.
 func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
-	if category := s.txPath(tx, ".."); category != tx.Home().SkillFile() {
-		folders = append(folders, category)
+	if filepath.Dir(s.Dir()) != s.Root {
+		folders = append(folders, s.txPath(tx, ".."))
 	}
 	manifest := path.Base(s.Path)
 	err = fs.WalkDir(os.DirFS(s.Dir()), ".", func(name string, entry fs.DirEntry, err error) error {

@@ -31,6 +31,7 @@ var (
 type Config struct {
 	layers   []layer // a later one wins
 	env      Env
+	home     Home // whose agent reads it; unset for cairn's own settings
 	warnings []string
 	unread   []string // why a file gave no layer
 }
@@ -44,7 +45,9 @@ type layer struct {
 // Config reads the agent's config.yaml, and over it the administrator's, if there is one.
 func (h Home) Config() *Config {
 	managed := cmp.Or(os.Getenv("HERMES_MANAGED_DIR"), "/etc/hermes")
-	return readConfig(h.Env(), h.ConfigPath(), filepath.Join(managed, "config.yaml"))
+	c := readConfig(h.Env(), h.ConfigPath(), filepath.Join(managed, "config.yaml"))
+	c.home = h
+	return c
 }
 
 // Settings reads cairn's own config.yaml, in [Home.Own].
@@ -179,7 +182,9 @@ func (c *Config) Strings(key string) []string {
 	if node.Kind == yaml.SequenceNode {
 		items = node.Content
 	} else if list := quotedList(node); list != nil {
-		c.warnf("%s line %d: %s is a list inside a string, which Hermes ignores; remove the outer quotes", path, node.Line, key)
+		if !c.home.Dialect().QuotedLists || !strings.Contains(key, "disabled") {
+			c.warnf("%s line %d: %s is a list inside a string, which Hermes ignores; remove the outer quotes", path, node.Line, key)
+		}
 		items = list.Content
 	}
 	var values []string

@@ -15,13 +15,14 @@ type Dialect struct {
 	RestoresModel bool // a resumed session gets the model that it had, not the configured one
 	TrustsSoul    bool // the owner's identity file is loaded whatever the scan finds
 
-	QuotedLists     bool     // a list of disabled skills may be written inside a string
+	QuotedLists     bool     // a list of what is disabled may be written inside a string
 	TieredSkills    bool     // skills also come from skills.create_dir and trusted projects, and a higher root hides a namesake
 	ProjectSkills   []string // the skill folders of a trusted project, from its root
 	SkippedFolders  []string // folders that hold no skills, beyond those that every version skips
 	EssentialSkills []string // skills that cannot be disabled
-	SkillGates      bool     // requires_apps and session_platforms can hide a skill
+	SkillGates      bool     // requires_apps, session_platforms and the scan of a project's skills can hide one
 	CutsAtWords     bool     // a description in the index is cut at a word, to skills.index_desc_limit
+	CompactIndex    bool     // the index has no descriptions of categories, and no heading for a category of one skill
 	SkillLocks      bool     // a change to a skill holds a lock in skills/.locks
 }
 

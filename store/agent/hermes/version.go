@@ -24,7 +24,7 @@ var (
 	currentDialect = store.Dialect{
 		Scanner:   guard.CurrentScanner,
 		StripsBOM: true, EditsUntidy: true, LoadsApart: true, TextSwitches: true, HintsAtTarget: true, TrustsSoul: true,
-		QuotedLists: true, TieredSkills: true, SkillGates: true, CutsAtWords: true, SkillLocks: true,
+		QuotedLists: true, TieredSkills: true, SkillGates: true, CutsAtWords: true, CompactIndex: true, SkillLocks: true,
 		RestoresModel:   true,
 		ProjectSkills:   []string{".hermes/skills", ".agents/skills"},
 		SkippedFolders:  []string{".curator_backups", ".locks", ".hermes-dist"},
