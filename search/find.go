@@ -79,7 +79,8 @@ type Result struct {
 type Results struct {
 	Mode     Mode     `json:"mode"` // the mode actually used, after any fallback
 	Backend  string   `json:"backend"`
-	Results  []Result `json:"results"` // best first
+	Results  []Result `json:"results"`           // best first
+	Relaxed  bool     `json:"relaxed,omitempty"` // no message has every word, so the conversations are partial matches
 	Warnings []string `json:"warnings,omitempty"`
 
 	Matcher sessions.Matcher `json:"-"` // finds the query's words in a text
@@ -128,7 +129,7 @@ func (f *Finder) Find(ctx context.Context, q Query) (Results, error) {
 		answer.Results = answer.Results[:min(q.Limit, len(answer.Results))]
 	}
 	answer.Results = append([]Result{}, answer.Results...)
-	answer.Warnings, answer.Matcher = s.warnings, s.matcher
+	answer.Warnings, answer.Relaxed, answer.Matcher = s.warnings, s.relaxed, s.matcher
 	return answer, nil
 }
 
@@ -160,6 +161,7 @@ type search struct {
 	secrets  func() *guard.Secrets // read when first needed
 	files    map[Layer][]chunk
 	warnings []string
+	relaxed  bool
 }
 
 func (s *search) run(ctx context.Context) (Results, error) {

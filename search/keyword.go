@@ -48,8 +48,13 @@ func (s *search) keyword(ctx context.Context) ([]Result, error) {
 	// the other results, but assign them in the index's order, which is based on whole messages.
 	scores = scores[len(chunks):]
 	slices.SortFunc(scores, func(a, b bm25.Score) int { return cmp.Compare(b.Value, a.Value) })
+	weight := 1.0
+	if s.relaxed && len(results) > 0 && len(turns) > 0 && scores[0].Value > 0 { // partial matches come after whole ones
+		lowest := slices.MinFunc(results, func(a, b Result) int { return cmp.Compare(a.Score, b.Score) })
+		weight = min(1, lowest.Score/scores[0].Value)
+	}
 	for i, r := range turns {
-		add(r, scores[i].Value)
+		add(r, scores[i].Value*weight)
 	}
 	return bestPerItem(results), nil
 }
@@ -61,6 +66,7 @@ func (s *search) sessionHits(ctx context.Context) ([]Result, error) {
 	}
 	found, err := s.db.SearchGrouped(ctx, sessions.Query{Text: s.q.Text, Typing: s.q.Typing, Limit: s.depth()})
 	s.warn(found.Warnings...)
+	s.relaxed = found.Relaxed
 	var results []Result
 	for _, c := range found.Conversations {
 		hit := c.Hits[0]

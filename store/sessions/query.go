@@ -30,14 +30,15 @@ type Query struct {
 	Sort   Order     // Best if empty
 	Limit  int       // 0 is no limit
 
-	// All searches every conversation, in plain order. Without it, hidden conversations are left out,
-	// and so are the sources tool and subagent unless Source names one; cron comes last.
+	// All searches the messages of every conversation, in plain order. Without it, hidden conversations and the agent's
+	// own searches are left out, and so are the sources tool and subagent unless Source names one; titles come first,
+	// then what was said, and cron last; and a search that finds no message widens.
 	All bool
 	// Typing says that the text is still being typed, so that a word at its very end is a prefix. Source is one too, if
 	// no source has that exact name.
 	Typing bool
-	// FirstHitOnly has [DB.SearchGrouped] read only the first hit of each conversation, for a list that a
-	// fuller one is about to replace. The conversations are the same.
+	// FirstHitOnly has [DB.SearchGrouped] read only the first hit of each conversation, and only what the index finds
+	// directly, for a list that a fuller one is about to replace.
 	FirstHitOnly bool
 
 	roles   []string // if set, only messages of these roles

@@ -26,7 +26,7 @@ type Recall struct {
 type RecallResult struct {
 	MessageRange         // the messages around the hit
 	Root         Session // the hit's top ancestor
-	ByTitle      bool    // the query is its title, and Hit is only its first message
+	ByTitle      bool    // its title matches, and Hit is only its first message
 	Hit          Hit
 	Opening      []Message // the first turns before the range
 	Closing      []Message // and the last after it
@@ -35,16 +35,16 @@ type RecallResult struct {
 
 // Recall searches as Hermes's session_search tool does: a conversation whose title is the query comes first, scheduled
 // jobs come last, and sessions with a common ancestor count once. It fails with BadArguments for an unknown role.
-func (sdb *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
+func (sdb *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, outcome Outcome, err error) {
 	q, err := r.query()
 	if err != nil {
-		return nil, nil, err
+		return nil, outcome, err
 	}
 	err = sdb.search(ctx, q, func(s *search) error {
 		const spare = 20 // extra groups, since the search counts branches separately and Recall does not
 		s.grouped = true
 		if s.q.Sort != Newest { // the best conversations do not depend on how many more are fetched
-			if found, warnings, err = s.recall(ctx, r); err != nil || len(found) == r.Limit || !s.page.more() {
+			if found, outcome, err = s.recall(ctx, r); err != nil || len(found) == r.Limit || !s.page.more() {
 				return err
 			}
 		}
@@ -52,26 +52,26 @@ func (sdb *DB) Recall(ctx context.Context, r Recall) (found []RecallResult, warn
 			s.q.Limit += spare
 		}
 		s.page = newPage(s.q.Limit, s.page.cronLast)
-		found, warnings, err = s.recall(ctx, r)
+		found, outcome, err = s.recall(ctx, r)
 		return err
 	})
-	return found, warnings, err
+	return found, outcome, err
 }
 
-func (s *search) recall(ctx context.Context, r Recall) (found []RecallResult, warnings []string, err error) {
-	outcome, err := s.run(ctx)
+func (s *search) recall(ctx context.Context, r Recall) (found []RecallResult, outcome Outcome, err error) {
+	outcome, err = s.run(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, outcome, err
 	}
 	results, err := recallByTitle(ctx, s.tx, r.Text)
 	if err != nil {
-		return nil, nil, err
+		return nil, outcome, err
 	}
 	for _, hit := range r.firstHits(s.page.groups()) {
-		results = append(results, RecallResult{Hit: hit, Highlight: outcome.Matcher})
+		results = append(results, RecallResult{Hit: hit, ByTitle: hit.Match == TitleMatch, Highlight: outcome.Matcher})
 	}
 	found, err = completeResults(ctx, s.tx, results, r.Limit)
-	return found, outcome.Warnings, err
+	return found, outcome, err
 }
 
 func (r Recall) query() (Query, error) {

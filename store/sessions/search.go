@@ -20,7 +20,12 @@ type Hit struct {
 	Role      string `json:"role"`
 	Time      Time   `json:"time"`
 	Snippet   string `json:"snippet"` // one line of plain text around the match
+	// Match is [TitleMatch] if the conversation's title matched. The message is then its first, and Snippet is the title.
+	Match string `json:"match,omitempty"`
 }
+
+// TitleMatch marks a [Hit] on a title.
+const TitleMatch = "title"
 
 // MarshalJSON writes a missing title as null.
 func (h Hit) MarshalJSON() ([]byte, error) {
@@ -33,8 +38,9 @@ func (h Hit) MarshalJSON() ([]byte, error) {
 
 // Outcome has the details of a search other than its hits.
 type Outcome struct {
-	More      bool     `json:"more"`      // the limit left hits out
-	Substring bool     `json:"substring"` // a word had no whole-word hit, so these hits have it inside words
+	More      bool     `json:"more"`              // the limit left hits out
+	Substring bool     `json:"substring"`         // a word had no whole-word hit, so these hits have it inside words
+	Relaxed   bool     `json:"relaxed,omitempty"` // no message has every word, so these hits have only some
 	Warnings  []string `json:"warnings,omitempty"`
 	Matcher   Matcher  `json:"-"`
 }
@@ -53,7 +59,7 @@ func NewMatcher(text string, typing bool) Matcher {
 	return fts.Parse(textfmt.Head(text, maxQueryRunes), typing).Matcher()
 }
 
-// Search finds messages, with Hermes's own index where it can. It leaves out those that were rewound or hidden, and
+// Search finds titles and messages, with Hermes's own index where it can. It leaves out those that were rewound or hidden, and
 // counts once a turn that compaction copied. With filters and no text it gives the newest messages that pass them. An
 // unknown role or order, or a negative limit, fails with BadArguments.
 func (sdb *DB) Search(ctx context.Context, q Query) (Results, error) {
@@ -104,6 +110,7 @@ func (sdb *DB) HitIDs(ctx context.Context, q Query, sessionID string) ([]int64, 
 	var ids []int64
 	q.Sort, q.Limit, q.All = Newest, 0, true
 	err := sdb.search(ctx, q, func(s *search) (err error) {
+		s.idsOnly = true
 		if s.scope, err = chain.Segments(ctx, s.tx, sessionID); err != nil {
 			return err
 		}

@@ -54,9 +54,9 @@ func (s *search) scan(ctx context.Context, ids idRange) candidates {
 	return candidates{ids: s.allMessageIDs(ctx, ids), check: s.matches}
 }
 
-// matches reports whether a row matches the query. Encoded images are not searched.
+// matches reports whether a row matches the query once it is decoded. Encoded images are not searched.
 func (s *search) matches(r *searchRow) bool {
-	return s.matcher.Matches(decodeContent(r.content.String), r.toolName.String, r.toolCalls.String)
+	return s.matcher.Matches(r.text(), r.toolName.String, unescape(unescape(r.toolCalls.String))) // arguments are JSON inside JSON
 }
 
 // allMessageIDs yields every possible message id, highest first. It counts down, since selecting the ids would read

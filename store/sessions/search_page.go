@@ -40,9 +40,33 @@ func newPage(limit int, cronLast bool) *page {
 	return &page{limit: limit, cronLast: cronLast, byRoot: map[string]*group{}, seen: map[int64]bool{}}
 }
 
+// emptied returns a page like p with no hits.
+func (p *page) emptied() *page {
+	empty := newPage(p.limit, p.cronLast)
+	empty.firstHitOnly = p.firstHitOnly
+	return empty
+}
+
+// prepend puts the hits of a page of titles before p's own. A conversation that is on both moves to the front.
+func (p *page) prepend(titled *page) {
+	isTitled := func(g *group) bool { return titled.byRoot[g.root] != nil }
+	isRepeat := func(g *group) bool {
+		return isTitled(g) || g.hits[0].Match != "" && slices.ContainsFunc(titled.groups(), func(t *group) bool { return t.hits[0] == g.hits[0] })
+	}
+	for root, g := range titled.byRoot {
+		if own := p.byRoot[root]; own != nil {
+			messages := slices.DeleteFunc(slices.Clone(own.hits), func(h Hit) bool { return h.Match != "" })
+			g.hits, g.partial = append(g.hits, messages...), own.partial
+		}
+		p.byRoot[root] = g
+	}
+	p.regular = append(titled.regular, slices.DeleteFunc(p.regular, isRepeat)...)
+	p.cron = append(titled.cron, slices.DeleteFunc(p.cron, isRepeat)...)
+}
+
 // add puts a hit in the group of root, or in its own if root is empty, unless it is not wanted.
 func (p *page) add(root string, hit Hit) {
-	if p.seen[hit.MessageID] {
+	if p.seen[hit.MessageID] && hit.Match == "" {
 		return
 	}
 	g := p.byRoot[root]
@@ -69,7 +93,9 @@ func (p *page) add(root string, hit Hit) {
 	if p.firstHitOnly {
 		g.partial, p.doneSessions = true, append(p.doneSessions, hit.SessionID)
 	}
-	p.seen[hit.MessageID] = true
+	if hit.Match == "" {
+		p.seen[hit.MessageID] = true
+	}
 	p.hits++
 	g.hits = append(g.hits, hit)
 }

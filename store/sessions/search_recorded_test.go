@@ -55,6 +55,7 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 		"schema-13": {"PostgreSQL": 1},
 		"schema-21": {"PostgreSQL": 1, "鸭嘴": 0}, // Hermes returns a rewound row
 		"schema-latest": {
+			"数据库迁移": 3, // one is in a scheduled job, which the trigram index omits
 			"zeppelin":        1,                          // past the part of a tool result that is indexed
 			`"token refresh"`: 0, "squirrel terraform": 0, // Hermes retries with a looser query
 		},
@@ -92,9 +93,6 @@ func TestSearchMissesNothingWhileAnIndexIsIncomplete(t *testing.T) {
 			for _, r := range recorded {
 				want, _ := r.ask(whole)
 				got, outcome := r.ask(c)
-				if variant == "fts-stale" && r.Query == "数据库迁移" {
-					want = append(want, 274) // a scan reaches the cron session that the trigram index omits
-				}
 				if !sameIDs(got, want) || (variant == "fts-stale" && len(outcome.Warnings) == 0) {
 					t.Errorf("%s finds %v and warns %q; with a whole index it finds %v", r.Query, got, outcome.Warnings, want)
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
@@ -22,11 +23,49 @@ type searchRow struct {
 	content, toolName, toolCalls sql.NullString
 }
 
+// searchTool ends the name of the tool with which an agent searches its conversations, whether its own or cairn's.
+const searchTool = "session_search"
+
+// searchableSQL is whether message m can be a hit.
+const searchableSQL = "m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT " + hiddenSQL
+
+// searchResultSQL is whether message m is what searchTool returned. A result that has no name takes that of its call.
+const searchResultSQL = `(m.role = 'tool' AND coalesce({m.tool_name}, (
+	SELECT coalesce(c.value ->> '$.function.name', c.value ->> 'name')
+	FROM (SELECT {mc.tool_calls} AS calls FROM messages mc WHERE mc.id < m.id AND +mc.session_id = m.session_id
+		AND mc.id > m.id - 64 AND mc.role = 'assistant' ORDER BY mc.id DESC LIMIT 1), json_each(iif(json_valid(calls), calls, '[]')) c
+	WHERE c.type = 'object' AND c.value ->> 'id' = {m.tool_call_id}), '') GLOB '*` + searchTool + `')`
+
+// counts reports whether a row that the query found is wanted as a hit. The agent's own searches are not, since they
+// only repeat words from elsewhere, so it removes them from the row.
+func (s *search) counts(r *searchRow) bool {
+	if s.q.All {
+		return true
+	}
+	if strings.Contains(r.toolCalls.String, searchTool) {
+		calls := slices.DeleteFunc(DecodeToolCalls(r.toolCalls.String), func(c ToolCall) bool { return strings.HasSuffix(c.Name, searchTool) })
+		if r.toolCalls.String = encodeToolCalls(calls); !s.matches(r) {
+			return false
+		}
+	}
+	if !s.saidOnly {
+		return true
+	}
+	text := r.text()
+	return s.matcher.Count(Message{Role: r.Role, Text: text, Kind: classify(r.Role, text)}.Words()) > 0
+}
+
+// done reports whether to stop looking. A word that fills tool output may never have been said, so the search for that
+// has a limit.
+func (s *search) done() bool {
+	return s.page.full() || s.saidOnly && s.q.Limit > 0 && s.examined-s.passStart-s.q.Limit > patience
+}
+
 // collect adds the hits from each source of candidates in turn to the page, until it is full.
 func (s *search) collect(ctx context.Context, sources ...candidates) error {
 	const rowsAtOnce = 64
 	for _, source := range sources {
-		done := func() bool { return s.page.full() || (source.giveUp != nil && source.giveUp()) }
+		done := func() bool { return s.done() || (source.giveUp != nil && source.giveUp()) }
 		if done() {
 			continue
 		}
@@ -34,7 +73,7 @@ func (s *search) collect(ctx context.Context, sources ...candidates) error {
 			for len(batch) > 0 && err == nil && !done() {
 				var n int
 				n, err = s.read(ctx, batch[:min(len(batch), rowsAtOnce)], source.check, done)
-				batch = batch[n:]
+				batch, s.examined = batch[n:], s.examined+n
 			}
 			if err != nil {
 				return err
@@ -57,7 +96,7 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	}
 	// With firstHitOnly most hits are dropped, so text is loaded later, for those that are kept. If check needs the
 	// text, reading stops at each hit instead, to skip the rest of that session.
-	noText, room := check == nil && (s.page.firstHitOnly || s.scope != nil), s.page.remaining()
+	noText, room := check == nil && (s.quick && s.page.firstHitOnly || s.idsOnly), s.page.remaining()
 	if s.page.firstHitOnly && !noText {
 		room = 1
 	}
@@ -70,8 +109,8 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 			dest = append(dest, &r.content, &r.toolName, &r.toolCalls)
 		}
 		err := rows.Scan(dest...)
-		if err == nil && (check == nil || check(r)) {
-			if !noText && s.scope == nil {
+		if err == nil && (check == nil || check(r)) && (noText || s.counts(r)) {
+			if !noText && !s.idsOnly {
 				r.Snippet = snippet(s.matcher, r)
 			}
 			if !s.grouped || !slices.ContainsFunc(hits, func(h Hit) bool { return h.SessionID == r.SessionID }) {
@@ -98,7 +137,13 @@ const textSQL = "m.content, {m.tool_name}, {m.tool_calls}"
 func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	where, args := s.filters()
 	if !s.q.All {
-		where += " AND NOT {s.hidden}"
+		where += " AND NOT {s.hidden} AND NOT " + searchResultSQL
+		if noText {
+			where += " AND NOT coalesce(instr({m.tool_calls}, '" + searchTool + "'), 0)"
+		}
+	}
+	if s.saidOnly {
+		where = "m.role IN ('user', 'assistant') AND " + where
 	}
 	if s.q.Role != "" {
 		where, args = where+" AND m.role = ?", append(args, s.q.Role)
@@ -118,7 +163,7 @@ func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	}
 	query := `SELECT ` + columns + `
 		FROM json_each(?) j CROSS JOIN messages m ON m.id = j.value CROSS JOIN sessions s ON s.id = m.session_id
-		WHERE ` + where + ` AND m.role IS NOT 'session_meta' AND ({m.active} OR {m.compacted}) AND NOT ` + hiddenSQL
+		WHERE ` + where + ` AND ` + searchableSQL
 	return query, append([]any{db.JSONList(ids)}, args...)
 }
 
@@ -143,20 +188,16 @@ func (s *search) filters() (where string, args []any) {
 	return where, args
 }
 
-// dropFiltered drops the ids that are known not to pass the filters. Listing those that do costs more than a
+// dropFiltered drops the ids that are on the page, or known not to pass the filters. Listing those that do costs more than a
 // page usually does, so it waits until a filter has proved selective.
 func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error) {
 	const threshold = 2048
-	s.examined += len(ids)
 	if s.allowed == nil && s.examined > threshold && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
 		if err := s.loadAllowed(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if s.allowed == nil {
-		return ids, nil
-	}
-	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !s.mayPass(id) }), nil
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return s.page.seen[id] || !s.mayPass(id) }), nil
 }
 
 // mayPass reports whether a message may pass the filters, as far as is known without reading it.
@@ -189,16 +230,21 @@ func (s *search) addHits(ctx context.Context, hits []Hit) error {
 		return err
 	}
 	for _, hit := range hits {
-		seg, root := s.segments[hit.SessionID], ""
-		if s.grouped {
-			root = seg.root
-		}
+		seg := s.segments[hit.SessionID]
 		if _, isCopy := seg.copies[hit.MessageID]; !isCopy {
 			hit.Title = seg.title
-			s.page.add(root, hit)
+			s.page.add(s.groupOf(seg.root), hit)
 		}
 	}
 	return nil
+}
+
+// groupOf returns the page's name for the group of a conversation's hits, which is empty if each stands alone.
+func (s *search) groupOf(root string) string {
+	if s.grouped {
+		return root
+	}
+	return ""
 }
 
 // addSnippets adds snippets to the hits that were read without their text.

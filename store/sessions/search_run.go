@@ -17,6 +17,9 @@ import (
 // maxQueryRunes is where Hermes cuts a query too.
 const maxQueryRunes = 2048
 
+// patience is how many rows a search examines in the hope of more or better hits, where it could be the whole store.
+const patience = 4096
+
 // The tables of Hermes's two indexes.
 const (
 	wordIndex    = "messages_fts"
@@ -26,16 +29,21 @@ const (
 // search is the state of one query on one snapshot. Sources of [candidates] produce ids cheaply and in order. Their
 // rows are then read and filtered until the page is full, so a filter never makes a page short.
 type search struct {
-	tx      *db.Tx
-	ix      db.IndexState
-	q       Query
-	scope   []string // if set, the only sessions to look in
-	grouped bool     // by conversation
-	matcher fts.Matcher
-	page    *page
+	tx       *db.Tx
+	ix       db.IndexState
+	q        Query
+	scope    []string // if set, the only sessions to look in
+	grouped  bool     // by conversation
+	idsOnly  bool     // the hits need no text
+	quick    bool     // only what the index finds directly is wanted
+	saidOnly bool     // for now, only what the user or the agent said is a hit
+	matcher  fts.Matcher
+	page     *page
+	tokens   map[[2]string][]string // the parts of the index's vocabulary that have been read
 
 	allowed  []int64 // if not nil, the only ids that can pass the filters, sorted
 	examined int     // how many ids have been looked up
+	passStart int // what examined was when this pass of [search.find] began
 
 	segments map[string]segment         // the sessions in which hits were found
 	copies   map[string]map[int64]int64 // by the latest segment; see [search.conversationCopies]
@@ -49,6 +57,7 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 	}
 	return sdb.Read(ctx, func(tx *db.Tx) (err error) {
 		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]int64{}, cache: &sdb.SearchCache}
+		s.tokens, s.quick = map[[2]string][]string{}, q.FirstHitOnly
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
 		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
@@ -75,7 +84,7 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	}
 	var err error
 	if expr := fts.Parse(words, s.q.Typing); len(expr) > 0 {
-		err = s.findWithFallback(ctx, expr, &out)
+		err = s.findAll(ctx, expr, &out)
 	} else if s.q.filtered() && strings.TrimSpace(words) == "" {
 		err = s.collect(ctx, candidates{ids: s.allMessageIDs(ctx, allIDs)})
 	}
@@ -93,12 +102,41 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	return out, nil
 }
 
-// findWithFallback searches for expr and, if that finds nothing, again with substrings in place of the
-// words that have no hit.
-func (s *search) findWithFallback(ctx context.Context, expr fts.Expr, out *Outcome) error {
-	if err := s.find(ctx, expr); err != nil || s.page.hits > 0 || expr.Wants(isSubstring) {
+// findAll searches for expr in ever wider ways until a message is found, and then adds the titles.
+func (s *search) findAll(ctx context.Context, expr fts.Expr, out *Outcome) error {
+	if s.quick {
+		s.matcher = expr.Matcher()
+		return s.findIndexed(ctx, expr)
+	}
+	if err := s.checkIndexes(ctx); err != nil {
 		return err
 	}
+	err := s.find(ctx, expr)
+	exact := s.matcher
+	nothing := func() bool { return err == nil && s.page.hits == 0 }
+	if nothing() && !s.ix.Stale {
+		err = s.findLeftOut(ctx)
+	}
+	if nothing() && !expr.Wants(isSubstring) {
+		err = s.findInsideWords(ctx, expr, out)
+	}
+	if nothing() {
+		s.matcher = exact
+	}
+	if nothing() && len(expr) == 1 && (!s.q.All || s.idsOnly) {
+		var note string
+		if note, err = s.widen(ctx, expr[0]); note != "" {
+			out.Relaxed, out.Warnings = true, append(out.Warnings, note)
+		}
+	}
+	if err != nil || s.q.All {
+		return err
+	}
+	return s.addTitles(ctx, exact)
+}
+
+// findInsideWords searches again with substrings in place of the words that have no hit.
+func (s *search) findInsideWords(ctx context.Context, expr fts.Expr, out *Outcome) error {
 	missing, err := s.missingTerms(ctx, expr)
 	if err != nil || len(missing) == 0 {
 		return err
@@ -138,18 +176,41 @@ func isSubstring(t fts.Term) bool { return t.Substring }
 
 func isPrefix(t fts.Term) bool { return t.Prefix }
 
-// find adds the hits of expr to the page, by the quickest way that misses none.
+// find adds the hits of expr to the page. By rank, what was said comes before tool calls and their results, and of each
+// the hits that the index finds directly come first.
 func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	s.matcher = expr.Matcher()
+	pass := func(saidOnly bool) error {
+		s.saidOnly, s.passStart = saidOnly, s.examined
+		switch err := s.findIndexed(ctx, expr); {
+		case err != nil || s.ix.Stale:
+			return err
+		case s.q.Sort == Newest:
+			return s.mergeHidden(ctx, expr)
+		case s.done():
+			return nil
+		}
+		return s.findHidden(ctx, expr, allIDs)
+	}
+	if s.q.Sort != Newest && !s.q.All && s.q.Role != Tool && s.q.Role != System {
+		if err := pass(true); err != nil || s.page.full() {
+			return err
+		}
+	}
+	return pass(false)
+}
+
+// findIndexed adds the hits of expr as it is spelled, by the quickest way that misses none.
+func (s *search) findIndexed(ctx context.Context, expr fts.Expr) error {
 	switch {
 	case s.ix.Stale:
 		return s.collect(ctx, s.scan(ctx, allIDs))
 	case expr.Wants(isSubstring):
 		return s.findSubstrings(ctx, expr)
-	case s.q.Sort != Newest:
-		return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.unindexed()))
+	case s.q.Sort == Newest:
+		return s.findNewest(ctx, expr)
 	}
-	return s.findNewest(ctx, expr)
+	return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.unindexed()))
 }
 
 // findNewest adds the hits of expr in the word index, last written first.
@@ -184,7 +245,7 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error)
 		ids: ids,
 		check: func(r *searchRow) bool {
 			rest.through, credit = r.MessageID-1, credit-1
-			if !s.matcher.Matches(s.indexedText(r)...) {
+			if !s.matches(r) {
 				return false
 			}
 			credit = min(credit+readsPerHit, 4*grace)
@@ -196,19 +257,6 @@ func (s *search) findRecent(ctx context.Context, expr fts.Expr) (idRange, error)
 		rest.through = recent.after
 	}
 	return rest, err
-}
-
-// indexedText returns as much of a row as the word index holds.
-func (s *search) indexedText(r *searchRow) []string {
-	const toolRunes = 8192
-	content := r.content.String
-	switch {
-	case s.ix.Layout == db.ContentLayout:
-		return []string{content}
-	case r.Role == Tool && s.tx.Schema.Has("messages_fts_src"):
-		content = textfmt.Head(content, toolRunes)
-	}
-	return []string{content, r.toolName.String, r.toolCalls.String}
 }
 
 // findSubstrings gets candidates from the trigram index, and scans every message if that cannot answer.
@@ -232,7 +280,7 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	} else if ok {
 		err = s.collect(ctx, s.indexed(ctx, allIDs, s.newestByFTS(trigramIndex, match), s.matches)...)
 	}
-	if err == nil && (!ok || (partial && s.page.hits == 0)) {
+	if err == nil && (!ok || (partial && s.page.hits == 0 && !s.quick && !s.saidOnly)) {
 		err = s.collect(ctx, s.scan(ctx, allIDs))
 	}
 	return err

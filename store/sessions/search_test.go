@@ -105,7 +105,7 @@ func TestSearchSyntaxWorksInEveryStateOfTheIndex(t *testing.T) {
 		for text, want := range map[string][]int64{
 			"docker": {4, 2, 1}, "docker compose": {4, 2}, `"docker compose"`: {2}, "sudo OR creme": {3, 1},
 			"docker NOT compose": {1}, "dep*": {5}, "d*": {5, 4, 2, 1}, "docker c*": {4, 2}, `"docker AND`: {4, 2, 1},
-			"ploy": {5}, "docker ompos": {4, 2}, "sudo file": nil, "***": nil,
+			"ploy": {5}, "docker ompos": {4, 2}, "sudo AND file NOT docker": nil, "***": nil,
 		} {
 			c.expect(Query{Text: text, Sort: Newest}, want...)
 			best := hitIDs(c.find(Query{Text: text}).Hits)
@@ -130,7 +130,7 @@ func TestShortCJKWordsAreFound(t *testing.T) {
 	inEveryIndexState(t, []string{"我们明天去北京开会", "上海的天气很好", "从MySQL迁到go"}, func(_ *testing.T, c corpus) {
 		for text, want := range map[string][]int64{
 			"北京": {1}, "北京*": {1}, "北京 OR 上海": {2, 1}, "天": {2, 1}, "好": {2}, "开会": {1}, "天 NOT 北京": {2},
-			"去北京*": {1}, "北京 上海": nil, "迁 mysql": {3}, "GO 迁到": {3}, "南京": nil,
+			"去北京*": {1}, "北京 上海 NOT 天": nil, "迁 mysql": {3}, "GO 迁到": {3}, "南京": nil,
 		} {
 			c.expect(Query{Text: text}, want...)
 			c.expect(Query{Text: text, Typing: true, Sort: Newest}, want...)
@@ -262,7 +262,7 @@ func TestSnippetsAreReadableText(t *testing.T) {
 	for text, want := range map[string]string{
 		"chart":    "what is this chart [image]",
 		"heron":    `…{"command": "grep "heron""}`,
-		"egret":    `…"one café egret"}`,
+		"egret":    `{"output": "one café egret"}`,
 		"lookup":   `lookup {"output": "one café egret"}`,
 		"zeppelin": "…line log line log line zeppelin",
 	} {

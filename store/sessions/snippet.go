@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -9,39 +10,34 @@ import (
 	"cairn/store/sys/textfmt"
 )
 
+// text returns the content of a row as a reader sees it: without pictures, and for a tool's JSON without escapes.
+func (r *searchRow) text() string {
+	content := decodeContent(r.content.String)
+	if r.Role == Tool && (strings.Contains(content, `{"`) || strings.IndexAny(strings.TrimSpace(content), `{["`) == 0) {
+		return unescape(content)
+	}
+	return content
+}
+
 // snippet returns a line of a row around its match: from the text, or else from the tool call or the
 // tool's name if the match is there.
 func snippet(m fts.Matcher, r *searchRow) string {
-	content := decodeContent(r.content.String)
-	opening := strings.TrimSpace(content)
-	encoded := r.Role == Tool && (strings.HasPrefix(opening, "{") || strings.HasPrefix(opening, "["))
+	content := r.text()
 	if at, ok := m.Locate(content); ok {
-		return excerpt(content, at, encoded)
+		return fts.Excerpt(content, at)
 	}
+	opening := strings.TrimSpace(content)
 	for _, call := range DecodeToolCalls(r.toolCalls.String) {
-		line := call.Name + " " + call.Arguments
+		line := call.Name + " " + unescape(call.Arguments)
 		if at, ok := m.Locate(line); ok {
-			return excerpt(line, at, true)
+			return fts.Excerpt(line, at)
 		}
-		if opening == "" {
-			opening, encoded = line, true
-		}
+		opening = cmp.Or(opening, line)
 	}
 	if _, ok := m.Locate(r.toolName.String); ok {
-		opening = textfmt.Head(opening, 1000)
-		opening = r.toolName.String + " " + opening
+		opening = r.toolName.String + " " + textfmt.Head(opening, 1000)
 	}
-	return excerpt(opening, 0, encoded)
-}
-
-// excerpt cuts a line from s. If s is JSON it undoes the escapes in that line, which avoids decoding the whole of a
-// large tool result.
-func excerpt(s string, at int, encoded bool) string {
-	line := fts.Excerpt(s, at)
-	if !encoded || !strings.Contains(line, `\`) {
-		return line
-	}
-	return strings.Join(strings.Fields(unescape(line)), " ")
+	return fts.Excerpt(opening, 0)
 }
 
 // unescape undoes the escapes of JSON in s, and leaves any other backslash as it is.

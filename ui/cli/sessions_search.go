@@ -23,9 +23,9 @@ func (c env) sessionsSearch() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find messages in past conversations",
-		Long: "Find the messages that hold every word of QUERY, in any case and with or without accents.\n" +
+		Long: "Find the titles and messages that hold every word of QUERY, in any case and with or without accents.\n" +
 			"It may use \"a phrase\", OR, NOT and prefix*, and any other punctuation is taken as text.\n" +
-			"A word with no whole-word hit is tried as a substring.",
+			"A word with no whole-word hit is tried as a substring. If no message has every word, the search widens.",
 		Example: `  cairn sessions search '"refresh token" OR jwt'
   cairn sessions search 'deploy*' --role user --since 2w --sort newest
   cairn sessions search -- --force`,
@@ -63,7 +63,7 @@ func (c env) sessionsSearch() *cobra.Command {
 	flags.Func("until", "only messages up to `T`; a date takes in its whole day", setTime(&q.Until, human.Until))
 	choiceFlag(cmd, &order, "sort", "put first the best match, or the last written", string(sessions.Best), string(sessions.Newest))
 	flags.IntVar(&q.Limit, "limit", 20, "list at most `N` hits; 0 is no limit")
-	flags.BoolVar(&q.All, "all", false, "include the sources tool and subagent, and do not put cron last")
+	flags.BoolVar(&q.All, "all", false, "list every matching message in plain BM25 order, subagents' too; no titles, no widening")
 	flags.BoolVar(&withSummary, "summarize", false, "also have a model summarise the passages, citing their conversations")
 	return cmd
 }
@@ -74,7 +74,7 @@ func widerSearch(q sessions.Query) string {
 	case q.Source != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero():
 		return "Try again without --source, --role, --since and --until."
 	case !q.All:
-		return "Try fewer words, OR or word*; --all adds the work of tools and subagents."
+		return "Try other words or word*; --all adds the work of tools and subagents."
 	default:
 		return "Try fewer words, OR or word*."
 	}
@@ -85,7 +85,7 @@ func widerSearch(q sessions.Query) string {
 func renderHits(results sessions.Results, theme *themes.Theme, width int) string {
 	blocks := make([]string, len(results.Hits))
 	for i, hit := range results.Hits {
-		facts := fmt.Sprintf("%s #%d · %s · %s · %s", hit.SessionID, hit.MessageID, hit.Source, hit.Role, localMinute(hit.Time))
+		facts := fmt.Sprintf("%s #%d · %s · %s · %s", hit.SessionID, hit.MessageID, hit.Source, cmp.Or(hit.Match, hit.Role), localMinute(hit.Time))
 		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
 		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}

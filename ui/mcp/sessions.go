@@ -14,7 +14,7 @@ import (
 
 const aboutSessionSearch = `Search and read past conversations, and get their real messages. Use it whenever the user refers to earlier work ("as we did before", "where did we leave it?"), or when you suspect that something was settled already, before you ask them or guess.
 
-- query: find conversations, each with its opening, the messages around the best hit, and its ending. All words must be in one message; OR, NOT, "a phrase" and prefix* work.
+- query: find conversations, each with its opening, the messages around the best hit, and its ending. Titles come first. If no message has every word, the search widens and says relaxed. OR, NOT, "a phrase" and prefix* work.
 - session_id and around_message_id: scroll. To move on, anchor on the first or last id that you got.
 - session_id alone: read a conversation, or both ends of a long one.
 - no arguments: list the latest conversations.`
@@ -126,7 +126,7 @@ func (s *server) browse(ctx context.Context, limit int, t sessionEncoder) (objec
 }
 
 func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {
-	found, warnings, err := s.db.Recall(ctx, sessions.Recall{
+	found, outcome, err := s.db.Recall(ctx, sessions.Recall{
 		Text: call.Query, Sort: strings.ToLower(strings.TrimSpace(call.Sort)), Limit: call.Limit.clamp(3, 10),
 		Roles: strings.Fields(strings.ReplaceAll(strings.ToLower(call.Roles), ",", " ")),
 	})
@@ -144,16 +144,19 @@ func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder
 		})
 		if r.ByTitle {
 			result["matched_role"] = "session_title"
-			result["snippet"] = "Session title matched: " + t.MaskExcerpt(cmp.Or(r.Root.Title, r.Session.Title))
+			result["snippet"] = "Session title matched: " + t.MaskExcerpt(cmp.Or(r.Hit.Title, r.Root.Title, r.Session.Title))
 		}
 		if r.Root.ID != r.Session.ID {
 			result["parent_session_id"] = r.Root.ID
 		}
 		results[i] = result
 	}
-	reply := object{"mode": "discover", "query": call.Query, "results": results, "count": len(results), "warnings": warnings}
+	reply := object{"mode": "discover", "query": call.Query, "results": results, "count": len(results), "warnings": outcome.Warnings}
+	if outcome.Relaxed {
+		reply["relaxed"] = true
+	}
 	if len(results) == 0 {
-		reply["message"] = "No conversation matches. Try fewer words, or join them with OR."
+		reply["message"] = "No conversation matches. Try other words, or add \"tool\" to role_filter."
 	} else {
 		reply["sessions_searched"] = len(results)
 	}

@@ -54,7 +54,7 @@ func (l listing) highlightKey() string {
 	if !l.searched() {
 		return ""
 	}
-	return fmt.Sprint(l.Substring, l.text)
+	return fmt.Sprint(l.Substring, l.Relaxed, l.text)
 }
 
 func hasWords(q sessions.Query) bool { return strings.TrimSpace(q.Text) != "" }
@@ -69,8 +69,7 @@ func (t *tab) find() tea.Cmd {
 	q.Typing, q.All, q.Limit, q.Sort = true, t.all, pageSize, sessions.Newest
 	t.search.query, t.search.text, t.userPicked = q, t.field.Value(), false
 	if hasWords(q) {
-		t.search.query.Sort, q.Limit = t.sort, min(t.frame().Rows()/2+1, pageSize)
-		q.FirstHitOnly = t.sort != sessions.Newest // the ranked list will replace it
+		t.search.query.Sort, q.Limit, q.FirstHitOnly = t.sort, min(t.frame().Rows()/2+1, pageSize), true
 	}
 	return t.queryWithSpinner(q)
 }
@@ -115,9 +114,11 @@ func (t *tab) onListing(msg views.Reply[listing]) tea.Cmd {
 	if msg.Err != nil {
 		return nil // the last good list stays, under a banner
 	}
-	t.replace(got)
-	ranked := got.query.Sort == s.query.Sort || len(got.rows) == 0
-	if whole := got.query.Limit == s.query.Limit || !got.More; ranked && whole {
+	quick := got.query.FirstHitOnly
+	if !quick || len(got.rows) > 0 { // only the full query can tell that there are no hits
+		t.replace(got)
+	}
+	if whole := got.query.Limit == s.query.Limit || !got.More; !quick && whole {
 		return nil
 	}
 	s.spins = spins

@@ -152,7 +152,7 @@ func (t *tab) noHits() []string {
 		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
 	}
 	if hasWords(t.shown.query) {
-		advice := "\nEvery word must be in the same message. Try fewer words, put OR between them, or type word* for any ending. Titles are not searched."
+		advice := "\nTry other words, or type word* for any ending."
 		lines = append(lines, r.Styled(advice, theme.Muted)...)
 	}
 	return widget.Indent("  ", lines)
@@ -185,7 +185,9 @@ func (t *tab) drawRow(index int, selected bool) []string {
 
 // bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
 func bestHit(row sessions.Found) sessions.Hit {
-	isProse := func(hit sessions.Hit) bool { return hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet) }
+	isProse := func(hit sessions.Hit) bool {
+		return hit.Match == "" && hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet)
+	}
 	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), 0)]
 }
 

@@ -127,7 +127,7 @@ func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"
 func (e Expr) Plain() (rank.Query, bool) {
 	q, plain := rank.Query{Any: len(e) > 1}, len(e) > 0
 	add := func(words *[]rank.Word, t Term) {
-		token := strings.Map(fold, t.Text)
+		token := strings.Map(indexFold, t.Text)
 		plain = plain && token != "" && !strings.ContainsFunc(t.Text, uncertain) && !t.Substring
 		*words = append(*words, rank.Word{Text: token, Prefix: t.Prefix})
 	}
@@ -155,7 +155,7 @@ func (e Expr) TrigramPrefixes() (rank.Query, bool) {
 	return rank.Query{Words: []rank.Word{{Text: t.Text, Prefix: true}}}, t.Substring && t.Short() && caseless
 }
 
-// certain holds the letters that FTS5, whose tables are those of Unicode 6.1, folds as [fold] does.
+// certain holds the letters that FTS5, whose tables are those of Unicode 6.1, folds as [indexFold] does.
 var certain = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0x00C0, Hi: 0x017F, Stride: 1}, // Latin-1 and Latin Extended-A
 	{Lo: 0x0218, Hi: 0x021B, Stride: 1}, // Romanian
@@ -167,3 +167,14 @@ var certain = &unicode.RangeTable{R16: []unicode.Range16{
 }}
 
 func uncertain(r rune) bool { return !inWord(r) || r >= utf8.RuneSelf && !unicode.Is(certain, r) }
+
+// FirstVarint reads the number that begins one of FTS5's records: seven bits to a byte, the highest first.
+func FirstVarint(data []byte) (n int64) {
+	for _, b := range data {
+		n = n<<7 | int64(b&0x7f)
+		if b < 0x80 {
+			break
+		}
+	}
+	return n
+}

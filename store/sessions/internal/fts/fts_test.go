@@ -25,7 +25,9 @@ func TestTextBecomesTheQueryThatWasMeant(t *testing.T) {
 		`"half typed`:           `("half" "typed")`,
 		`lib/io.go don't`:       `("lib/io.go" "don't")`,
 		`TODO: (fix)`:           `("TODO" "fix")`,
-		`OR a and`:              `("a")`,
+		`OR a AND`: `("a")`,
+`not found`: `("not" "found")`,
+`this or`: `("this" "or")`,
 		`a or b`:                `("a" "or" "b")`,
 		`"NOT" a`:               `("NOT" "a")`,
 		`not`:                   `("not")`,
@@ -64,6 +66,8 @@ func TestRangesMarkWhatMatched(t *testing.T) {
 		{"a NOT b", "a b", "«a» b"},
 		{`"a b" "b c"`, "a b c", "«a b c»"},
 		{"北京 sql", "去北京装MySQL", "去«北京»装My«SQL»"},
+		{"da nang", "Đà Nẵng, dan", "«Đà» «Nẵng», dan"},
+		{"go", "跑go了, gone", "跑«go»了, gone"},
 		{"🐦", "a🐦b", "a«🐦»b"},
 		{"ЁЛКА", "\xffёлка", "\xff«ёлка»"},
 	} {
@@ -144,7 +148,7 @@ func TestMatcherAgreesWithTheIndex(t *testing.T) {
 	})
 }
 
-func TestLettersFoldAsInTheIndex(t *testing.T) {
+func TestLettersFoldAtLeastAsFarAsInTheIndex(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
@@ -160,7 +164,7 @@ func TestLettersFoldAsInTheIndex(t *testing.T) {
 	for _, letter := range letters {
 		expr := fts.Parse(letter, false)
 		want, err := find(expr.Words())
-		if got := matching(expr, letters); err != nil || !slices.Equal(got, want) {
+		if got := matching(expr, letters); err != nil || slices.ContainsFunc(want, func(id int) bool { return !slices.Contains(got, id) }) {
 			t.Errorf("%s matches rows %v; the index finds %v (%v)", letter, got, want, err)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 )
 
-// Matcher evaluates a query in Go, folding case and accents as the word index does. The zero value matches nothing. It
+// Matcher evaluates a query in Go, whatever the case and Latin accents. The zero value matches nothing. It
 // is safe for concurrent use.
 type Matcher struct {
 	clauses []compiledClause
@@ -106,7 +106,7 @@ func (m Matcher) Locate(s string) (int, bool) {
 	for _, p := range m.wanted {
 		tried := 0
 		for start, end := range p.matches(s) {
-			near := max(1, m.termsIn(s[start:min(len(s), end+nearBytes)]))
+			near := max(1, m.Count(s[start:min(len(s), end+nearBytes)]))
 			if near > most || near == most && start < best {
 				best, most = start, near
 			}
@@ -118,7 +118,8 @@ func (m Matcher) Locate(s string) (int, bool) {
 	return best, most > 0
 }
 
-func (m Matcher) termsIn(s string) int {
+// Count returns how many of the wanted terms s has.
+func (m Matcher) Count(s string) int {
 	n := 0
 	for _, p := range m.wanted {
 		if p.in(s) {

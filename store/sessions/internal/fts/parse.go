@@ -18,18 +18,18 @@ type token struct {
 }
 
 // Parse reads any text as a query: words, "phrases", prefix*, and AND, OR and NOT with the precedence
-// that FTS5 gives them. Where Hermes makes a valid query of the text, this is the same query. A stray
+// that FTS5 gives them. Only capitals are operators. A stray
 // quote, star or operator is ignored, and a word with punctuation in it is a phrase.
 //
-// With typing, a word at the very end is a prefix. If the text has Chinese, Japanese or Korean in it,
-// which need not put spaces around words, every term is a substring.
+// With typing, a word at the very end is a prefix. If the text has a script in it that need not put
+// spaces around words, such as Chinese or Thai, every term is a substring.
 func Parse(text string, typing bool) Expr {
 	tokens := lex(strings.Map(printable, text))
 	if n := len(tokens) - 1; typing && n >= 0 && tokens[n].open && !tokens[n].is("AND", "OR", "NOT") {
 		// Excluding all that begins with a half-typed word would empty the list at every NOT.
 		tokens[n].Prefix = n == 0 || !tokens[n-1].is("NOT")
 	}
-	if strings.ContainsFunc(text, isCJK) {
+	if strings.ContainsFunc(text, isUnspaced) {
 		for i := range tokens {
 			tokens[i].Substring = true
 		}
@@ -70,13 +70,9 @@ func (t token) is(operators ...string) bool {
 	return !t.quoted && !t.Prefix && slices.Contains(operators, t.Text)
 }
 
-// trimOperators drops an operator at either end, in any case, as Hermes does. Unlike Hermes, it
-// searches for such a word when there is no other.
+// trimOperators drops an operator at either end, but searches for it as a word when there is no other.
 func trimOperators(tokens []token) []token {
-	dangling := func(t token) bool {
-		t.Text = strings.ToUpper(t.Text)
-		return t.is("AND", "OR", "NOT")
-	}
+	dangling := func(t token) bool { return t.is("AND", "OR", "NOT") }
 	if len(tokens) > 1 && dangling(tokens[0]) {
 		tokens = tokens[1:]
 	}

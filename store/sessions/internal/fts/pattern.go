@@ -96,7 +96,7 @@ func (p pattern) next(s string, i int) int {
 
 // matchAt returns the end of the match that begins at start, if one does. A prefix takes in the rest of its word.
 func (p pattern) matchAt(s string, start int) (int, bool) {
-	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && inWord(before) {
+	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && joins(before) {
 		return 0, false
 	}
 	end := start
@@ -115,10 +115,10 @@ func (p pattern) matchAt(s string, start int) (int, bool) {
 		return end, true
 	}
 	if p.prefix {
-		return skip(s, end, inWord), true
+		return skip(s, end, joins), true
 	}
 	after, _ := utf8.DecodeRuneInString(s[end:])
-	return end, !inWord(after)
+	return end, !joins(after)
 }
 
 // skip returns the end of the run of characters from i that pass the test.
@@ -126,9 +126,26 @@ func skip(s string, i int, test func(rune) bool) int {
 	return len(s) - len(strings.TrimLeftFunc(s[i:], test))
 }
 
-// fold maps a character to the one that FTS5's unicode61 tokenizer indexes for it: lower case, and
-// for a Latin letter with one accent, the bare letter.
+// fold maps a character to lower case, and a Latin letter to the bare one.
 func fold(r rune) rune {
+	if r = indexFold(r); r < 'ø' || r >= 0x250 && r < 0x1E00 || r >= 0x1F00 {
+		return r
+	}
+	if bare, ok := stroked[r]; ok {
+		return bare
+	}
+	if parts := decompose(r); len(parts) > 0 && parts[0] < utf8.RuneSelf {
+		return rune(parts[0])
+	}
+	return r
+}
+
+// stroked has the letters whose mark Unicode does not count as an accent.
+var stroked = map[rune]rune{'ø': 'o', 'đ': 'd', 'ħ': 'h', 'ı': 'i', 'ł': 'l', 'ŧ': 't'}
+
+// indexFold maps a character to the one that FTS5's unicode61 tokenizer indexes for it: lower case, and
+// for a Latin letter with one accent, the bare letter.
+func indexFold(r rune) rune {
 	switch {
 	case 'A' <= r && r <= 'Z':
 		return r + 'a' - 'A'
@@ -137,13 +154,16 @@ func fold(r rune) rune {
 	}
 	r = unicode.ToLower(unicode.ToUpper(r))
 	if r < 0x250 || (0x1E00 <= r && r < 0x1F00) {
-		var buf [utf8.UTFMax]byte
-		parts := norm.NFD.Properties(utf8.AppendRune(buf[:0], r)).Decomposition()
-		if len(parts) == 3 && parts[0] < utf8.RuneSelf { // a letter and one two-byte mark
+		if parts := decompose(r); len(parts) == 3 && parts[0] < utf8.RuneSelf { // a letter and one two-byte mark
 			return rune(parts[0])
 		}
 	}
 	return r
+}
+
+func decompose(r rune) []byte {
+	var buf [utf8.UTFMax]byte
+	return norm.NFD.Properties(utf8.AppendRune(buf[:0], r)).Decomposition()
 }
 
 // isAccent reports whether r is a combining accent, which the tokenizer drops from a word.
@@ -162,3 +182,11 @@ func isCJK(r rune) bool {
 	return 0x3001 <= r && r <= 0x30FF || 0x3400 <= r && r <= 0x4DBF || 0x4E00 <= r && r <= 0x9FFF ||
 		0xAC00 <= r && r <= 0xD7AF || 0x20000 <= r && r <= 0x2A6DF
 }
+
+// isUnspaced reports whether r is of a script that need not put spaces around words.
+func isUnspaced(r rune) bool {
+	return r >= 0xE00 && (isCJK(r) || unicode.In(r, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Katakana))
+}
+
+// joins reports whether r makes one word with a letter beside it.
+func joins(r rune) bool { return inWord(r) && !isUnspaced(r) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/fts"
 )
 
 // Mode is how the trigram index holds a message that contains a NUL, as every multimodal message does. Up to version
@@ -58,7 +59,7 @@ func loadModes(ctx context.Context, tx *db.Tx, sessions []string, isShort string
 		switch {
 		case short:
 			modes[id] = Short
-		case firstVarint(sizes) <= max(characters-2, 0):
+		case fts.FirstVarint(sizes) <= max(characters-2, 0):
 			modes[id] = Cut
 		default:
 			modes[id] = Whole
@@ -149,17 +150,6 @@ func replace(ctx context.Context, tx *db.Tx, ids []int64, from, to string) error
 
 // beforeNUL is SQL for the text of a column up to its first NUL.
 func beforeNUL(column string) string { return "substr(" + column + ", 1, length(" + column + "))" }
-
-// firstVarint reads a number as SQLite packs it: seven bits to a byte, the highest first.
-func firstVarint(data []byte) (n int64) {
-	for _, b := range data {
-		n = n<<7 | int64(b&0x7f)
-		if b < 0x80 {
-			break
-		}
-	}
-	return n
-}
 
 // AllCut returns the messages that an older SQLite indexed only up to a NUL; see [PrepareDelete].
 func AllCut(ctx context.Context, tx *db.Tx) ([]int64, error) {

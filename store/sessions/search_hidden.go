@@ -1,0 +1,143 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/internal/fts"
+)
+
+// This file finds the hits that a plain query of Hermes's word index misses.
+
+// findHidden adds the hits among ids whose words the index holds under another spelling; see [fts.Expr.Spellings].
+func (s *search) findHidden(ctx context.Context, expr fts.Expr, ids idRange) error {
+	partial := s.ix.Layout != db.InlineLayout || !s.ix.Trigram // no trigram index has every message
+	spellings, err := expr.Spellings(func(ranges [][2]string) ([]string, error) { return s.vocabulary(ctx, ranges) },
+		partial || expr.Wants(fts.Term.Short))
+	if err != nil {
+		return err
+	}
+	var sources []candidates
+	if spellings != "" {
+		sources = append(sources, patiently(candidates{ids: s.newestByFTS(wordIndex, spellings)(ctx, ids), check: s.matches}))
+	}
+	if expr.Wants(isSubstring) {
+		if partial && s.ix.Trigram && s.page.hits > 0 { // with no hit, every message has been read already
+			sources = append(sources, patiently(s.scan(ctx, ids)))
+		}
+	} else if match, ok := expr.Trigrams(nil); ok && s.ix.Trigram { // a word in the middle of unspaced text
+		sources = append(sources, patiently(candidates{ids: s.newestByFTS(trigramIndex, match)(ctx, ids), check: s.matches}))
+	}
+	return s.collect(ctx, sources...)
+}
+
+// patiently makes a source give up after many rows in a row that are not hits.
+func patiently(source candidates) candidates {
+	misses, check := 0, source.check
+	source.giveUp = func() bool { return misses > patience }
+	source.check = func(r *searchRow) bool {
+		if misses++; check(r) {
+			misses = 0
+		}
+		return misses == 0
+	}
+	return source
+}
+
+// mergeHidden puts the hidden hits in their places on a page that is in order of id.
+func (s *search) mergeHidden(ctx context.Context, expr fts.Expr) error {
+	indexed, among := s.page, allIDs
+	if indexed.full() {
+		among.after = indexed.regular[len(indexed.regular)-1].hits[0].MessageID
+	}
+	s.page = indexed.emptied()
+	s.page.hits, s.page.seen = min(indexed.hits, 1), maps.Clone(indexed.seen)
+	err := s.findHidden(ctx, expr, among)
+	ids := slices.Sorted(maps.Keys(s.page.seen))
+	if s.page = indexed; err != nil || len(ids) == len(indexed.seen) {
+		return err
+	}
+	slices.Reverse(ids)
+	s.page = indexed.emptied()
+	return s.collect(ctx, candidates{ids: func(yield func([]int64, error) bool) { yield(ids, nil) }})
+}
+
+// vocabulary is the [fts.Vocabulary] of the word index. It reads each range once in a search.
+func (s *search) vocabulary(ctx context.Context, ranges [][2]string) (tokens []string, err error) {
+	if len(s.tokens) == 0 {
+		err = s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)")
+	}
+	for _, r := range ranges {
+		found, known := s.tokens[r]
+		if !known && err == nil {
+			var list string // one row, so that the query can be cancelled
+			list, err = s.tx.First(ctx, "SELECT json_group_array(term) FROM temp.words WHERE term >= ? AND term < ?", r[0], r[1])
+			err = cmp.Or(err, json.Unmarshal([]byte(list), &found))
+			s.tokens[r] = found
+		}
+		tokens = append(tokens, found...)
+	}
+	return tokens, err
+}
+
+// findLeftOut reads the text that this layout of the word index does not cover: tool calls in the oldest, and the rest
+// of long tool results in the newest.
+func (s *search) findLeftOut(ctx context.Context) error {
+	const indexedRunes = "8192"
+	var where string
+	switch {
+	case s.ix.Layout == db.ContentLayout:
+		where = "coalesce({m.tool_calls}, {m.tool_name}) IS NOT NULL"
+	case s.tx.Schema.Has("messages_fts_src"):
+		where = "m.role = 'tool' AND octet_length(m.content) > " + indexedRunes
+	default:
+		return nil
+	}
+	ids, err := s.tx.IDList(ctx, "SELECT m.id FROM messages m WHERE "+where+" AND m.id > ? AND m.id <= ? ORDER BY m.id DESC",
+		s.bounds().after, s.bounds().through)
+	return s.collect(ctx, candidates{ids: func(yield func([]int64, error) bool) { yield(ids, err) }, check: s.matches})
+}
+
+// checkIndexes makes the search read the messages that an index has lost, as it does those that await a rebuild.
+func (s *search) checkIndexes(ctx context.Context) error {
+	indexes := []string{wordIndex}
+	if s.ix.Trigram && s.ix.Layout == db.InlineLayout { // the later ones leave rows out on purpose
+		indexes = append(indexes, trigramIndex)
+	}
+	for _, index := range indexes {
+		if s.ix.Stale || !s.tx.Schema.Has(index+"_docsize") {
+			continue
+		}
+		var totals []byte
+		var span, messages, first, last db.Integer
+		var noDirectory db.Flag // without it, FTS5 looks for each word on the wrong page
+		err := s.tx.Row(ctx, `SELECT (SELECT block FROM `+index+`_data WHERE id = 1),
+			(SELECT max(id) FROM messages) - (SELECT min(id) FROM messages) + 1,
+			EXISTS (SELECT 1 FROM `+index+`_data WHERE id > 10) AND NOT EXISTS (SELECT 1 FROM `+index+`_idx)`,
+			nil, &totals, &span, &noDirectory)
+		s.ix.Stale = bool(noDirectory)
+		// Each test is slower than the one before, and is made only if that one leaves a doubt.
+		rows := db.Integer(fts.FirstVarint(totals))
+		if messages = span; err == nil && rows != messages {
+			err = s.tx.Row(ctx, "SELECT count(*) FROM messages", nil, &messages)
+		}
+		if err == nil && rows != messages {
+			err = s.tx.Row(ctx, "SELECT min(id), max(id) FROM messages WHERE id NOT IN (SELECT id FROM "+index+"_docsize)", nil, &first, &last)
+		}
+		if err != nil {
+			return err
+		}
+		if last == 0 {
+			continue
+		}
+		if s.ix.GapAfter >= s.ix.GapThrough {
+			s.ix.GapAfter = int64(first)
+		}
+		s.ix.GapAfter, s.ix.GapThrough = min(s.ix.GapAfter, int64(first)-1), max(s.ix.GapThrough, int64(last))
+	}
+	return nil
+}
