@@ -15,9 +15,7 @@ import (
 
 // findHidden adds the hits among ids whose words the index holds under another spelling; see [fts.Expr.Spellings].
 func (s *search) findHidden(ctx context.Context, expr fts.Expr, ids idRange) error {
-	partial := s.ix.Layout != db.InlineLayout || !s.ix.Trigram // no trigram index has every message
-	spellings, err := expr.Spellings(func(ranges [][2]string) ([]string, error) { return s.vocabulary(ctx, ranges) },
-		partial || expr.Wants(fts.Term.Short))
+	spellings, err := expr.Spellings(func(ranges [][2]string) ([]string, error) { return s.vocabulary(ctx, ranges) })
 	if err != nil {
 		return err
 	}
@@ -26,7 +24,8 @@ func (s *search) findHidden(ctx context.Context, expr fts.Expr, ids idRange) err
 		sources = append(sources, patiently(candidates{ids: s.newestByFTS(wordIndex, spellings)(ctx, ids), check: s.matches}))
 	}
 	if expr.Wants(isSubstring) {
-		if partial && s.ix.Trigram && s.page.hits > 0 { // with no hit, every message has been read already
+		// The later trigram indexes leave messages out. With no hit, those have been read already.
+		if s.ix.Layout != db.InlineLayout && s.ix.Trigram && (s.page.hits > 0 || s.saidOnly) {
 			sources = append(sources, patiently(s.scan(ctx, ids)))
 		}
 	} else if match, ok := expr.Trigrams(nil); ok && s.ix.Trigram { // a word in the middle of unspaced text
@@ -68,6 +67,7 @@ func (s *search) mergeHidden(ctx context.Context, expr fts.Expr) error {
 
 // vocabulary is the [fts.Vocabulary] of the word index. It reads each range once in a search.
 func (s *search) vocabulary(ctx context.Context, ranges [][2]string) (tokens []string, err error) {
+	const most = 50_000 // in unspaced text, nearly every clause is a token of its own
 	if len(s.tokens) == 0 {
 		err = s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)")
 	}
@@ -75,7 +75,8 @@ func (s *search) vocabulary(ctx context.Context, ranges [][2]string) (tokens []s
 		found, known := s.tokens[r]
 		if !known && err == nil {
 			var list string // one row, so that the query can be cancelled
-			list, err = s.tx.First(ctx, "SELECT json_group_array(term) FROM temp.words WHERE term >= ? AND term < ?", r[0], r[1])
+			list, err = s.tx.First(ctx, "SELECT json_group_array(term) FROM (SELECT term FROM temp.words WHERE term >= ? AND term < ? LIMIT ?)",
+				r[0], r[1], most)
 			err = cmp.Or(err, json.Unmarshal([]byte(list), &found))
 			s.tokens[r] = found
 		}

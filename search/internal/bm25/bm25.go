@@ -38,8 +38,11 @@ func Fold(s string) Text {
 			return -1
 		}
 		return r
-	}, norm.NFD.String(s)))
+	}, norm.NFD.String(stroked.Replace(s))))
 }
+
+// stroked bares the letters whose mark Unicode does not count as an accent.
+var stroked = strings.NewReplacer("ø", "o", "đ", "d", "ħ", "h", "ı", "i", "ł", "l", "ŧ", "t")
 
 type term struct {
 	word, stem string
@@ -90,9 +93,7 @@ func Parse(text string, typing bool) Query {
 
 func newTerm(word string, prefix bool, group int) term {
 	t := term{word: word, stem: stem(word), root: word, prefix: prefix, group: group}
-	t.unspaced = strings.ContainsFunc(word, func(r rune) bool {
-		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
-	})
+	t.unspaced = strings.ContainsFunc(word, unspaced)
 	if stemmable(word) {
 		// Stemming may change the last letter that it keeps, as in "copy" and "copies".
 		t.root = word[:min(max(len(t.stem)-1, 2), len(word))]
@@ -113,6 +114,13 @@ func stem(word string) string {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
+func unspaced(r rune) bool {
+	return r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+// joins reports whether r makes one word with a letter beside it.
+func joins(r rune) bool { return inWord(r) && !unspaced(r) }
+
 // count returns how often t occurs in text. stems caches the stem of each word.
 func (t term) count(text string, stems map[string]string) (n int) {
 	if t.unspaced {
@@ -125,10 +133,10 @@ func (t term) count(text string, stems map[string]string) (n int) {
 		}
 		start := at + skip
 		at = len(text)
-		if length := strings.IndexFunc(text[start:], func(r rune) bool { return !inWord(r) }); length >= 0 {
-			at = start + length
+		if length := strings.IndexFunc(text[start:], func(r rune) bool { return !joins(r) }); length >= 0 {
+			at = start + max(length, 1)
 		}
-		if before, _ := utf8.DecodeLastRuneInString(text[:start]); inWord(before) {
+		if before, _ := utf8.DecodeLastRuneInString(text[:start]); joins(before) {
 			continue
 		}
 		word := text[start:at]

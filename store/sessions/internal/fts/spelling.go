@@ -25,9 +25,8 @@ import (
 type Vocabulary func(ranges [][2]string) ([]string, error)
 
 // Spellings writes, for MATCH on the word index, a query for the messages that may have e's terms under any spelling.
-// It is empty if there is nothing to look up. With unspaced, it also looks through the tokens that begin in a script
-// without spaces, which may be most of the index.
-func (e Expr) Spellings(vocabulary Vocabulary, unspaced bool) (string, error) {
+// It is empty if there is nothing to look up.
+func (e Expr) Spellings(vocabulary Vocabulary) (string, error) {
 	var clauses []string
 	for _, clause := range e {
 		var parts []string
@@ -40,7 +39,7 @@ func (e Expr) Spellings(vocabulary Vocabulary, unspaced bool) (string, error) {
 				}
 				spellings := word.escaped()
 				if token := word.longestToken(); token.Text != "" {
-					found, err := token.spellings(vocabulary, unspaced)
+					found, err := token.spellings(vocabulary)
 					if err != nil {
 						return "", err
 					}
@@ -81,7 +80,7 @@ func (t Term) longestToken() (longest Term) {
 }
 
 // spellings returns the tokens under which the index may hold t, which is one token, each written for MATCH.
-func (t Term) spellings(vocabulary Vocabulary, unspaced bool) ([]string, error) {
+func (t Term) spellings(vocabulary Vocabulary) ([]string, error) {
 	const most = 256
 	p := compile(t)
 	folded := string(p.runes)
@@ -92,7 +91,7 @@ func (t Term) spellings(vocabulary Vocabulary, unspaced bool) ([]string, error) 
 	if strings.ContainsFunc(folded, isUnspaced) { // it is found as a substring
 		return found, nil
 	}
-	tokens, err := vocabulary(tokenRanges(folded, unspaced))
+	tokens, err := vocabulary(tokenRanges(folded))
 	for _, token := range tokens {
 		if len(found) < most && p.mayBeSpelled(token, folded) {
 			found = append(found, quote(token))
@@ -102,14 +101,11 @@ func (t Term) spellings(vocabulary Vocabulary, unspaced bool) ([]string, error) 
 }
 
 // tokenRanges returns the parts of the vocabulary in which the other spellings of a folded word lie.
-func tokenRanges(word string, unspaced bool) [][2]string {
+func tokenRanges(word string) [][2]string {
 	const firstUnspaced, end = "\u0e00", "\U0010ffff"
 	ranges := [][2]string{{"u0", "u:"}, {"ua", "ug"}}
 	for _, escape := range []string{"", "n", "t"} {
-		ranges = append(ranges, [2]string{escape + word + firstUnspaced, escape + word + end})
-		if unspaced {
-			ranges = append(ranges, [2]string{escape + firstUnspaced, escape + end})
-		}
+		ranges = append(ranges, [2]string{escape + word + firstUnspaced, escape + word + end}, [2]string{escape + firstUnspaced, escape + end})
 		for i, r := range word { // the first letter that the index did not fold
 			if before := escape + word[:i]; 'a' <= r && r <= 'z' {
 				ranges = append(ranges, [2]string{before + "\u00d8", before + "\u0250"}, [2]string{before + "\u1e00", before + "\u1f00"})
