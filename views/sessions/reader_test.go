@@ -227,7 +227,7 @@ func TestEverySizeHoldsWideText(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			s := uitest.Start(t, a.options()).Resize(size[0], size[1]).Shows("> 北京 🚀", "? help")
-			s.Press("/").Type("北京").Shows("3 hits").Press("enter").Shows("hit ", "esc back")
+			s.Press("/").Type("北京").Shows("4 hits").Press("enter").Shows("hit ", "esc back")
 			if s.Press("n", "z", "g").Shows("开会 👩‍🚀"); !highlighted(s, "北京") {
 				t.Errorf("nothing is highlighted:\n%s", s.Text())
 			}

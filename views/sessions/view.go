@@ -77,7 +77,7 @@ func (t *tab) descriptions() []string {
 	}
 	hits, more := 0, l.More
 	for _, row := range l.rows {
-		hits, more = hits+len(row.Hits), more || row.More
+		hits, more = hits+hitCount(row), more || row.More
 	}
 	total := count(hits, more, "hit", "hits")
 	both, ordering := total+" in "+listed, either(l.query.Sort == sessions.Best, "best match", "newest first")
@@ -166,7 +166,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if wide {
 		source = widget.Cut(themes.Line(session.Source), 10)
 	}
-	if n := len(row.Hits); n > 0 {
+	if n := hitCount(row); n > 0 {
 		when = bestHit(row).Time
 		hits = either(wide, count(n, row.More, "hit", "hits"), widget.Number(n)+either(row.More, "+", "×"))
 	}
@@ -175,7 +175,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if t.rowHeight() == 1 {
 		return lines
 	}
-	if len(row.Hits) > 0 {
+	if len(row.Hits) > 0 && bestHit(row).Match == "" {
 		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
 	}
 	firstWords := either(session.Title == "", "untitled", themes.Line(session.Preview))
@@ -183,12 +183,21 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
 }
 
+// hitCount returns the number of a row's hits. Its title counts only if it is the only one, since the reader steps
+// through messages.
+func hitCount(row sessions.Found) int {
+	if len(row.Hits) > 1 && row.Hits[0].Match == sessions.TitleMatch {
+		return len(row.Hits) - 1
+	}
+	return len(row.Hits)
+}
+
 // bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
 func bestHit(row sessions.Found) sessions.Hit {
 	isProse := func(hit sessions.Hit) bool {
 		return hit.Match == "" && hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet)
 	}
-	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), 0)]
+	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), len(row.Hits)-hitCount(row))]
 }
 
 // drawSnippet highlights a snippet, and drops words from its start until the match is visible.
