@@ -70,6 +70,14 @@ func (r *root) recap(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
+	named := session
+	if session, err = r.app.Sessions().Current(ctx, named.ID); err != nil {
+		return err
+	}
+	if session.ID != named.ID {
+		r.out.Warn(fmt.Sprintf("%q went on with /new, so the agent resumes %q; `cairn sessions show %s` prints the earlier part",
+			named.Name(), session.Name(), named.ShortID))
+	}
 	agent := r.app.Resumer()
 	if err := r.printRecap(ctx, agent, session); err != nil {
 		return err
@@ -118,7 +126,7 @@ func suggest(err *store.Error, nearest []sessions.Session) error {
 	}
 	var names []string
 	for _, s := range nearest[:min(len(nearest), maxSuggestions)] {
-		names = append(names, fmt.Sprintf("%q (%s)", s.Name(), s.ID))
+		names = append(names, fmt.Sprintf("%q (%s)", s.Name(), s.ShortID))
 	}
 	return err.Hintf("did you mean %s?", strings.Join(names, " or "))
 }
@@ -156,7 +164,8 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	}
 	return r.out.Styled(result, func() string {
 		theme := r.out.Theme()
-		return recap.Render(theme, summary, width, time.Now()) + recap.Caution(theme, drift.Warning(), width) + recap.Caution(theme, open, width)
+		return recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, session, width) +
+			recap.Caution(theme, drift.Warning(), width) + recap.Caution(theme, open, width)
 	})
 }
 

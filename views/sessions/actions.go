@@ -154,7 +154,7 @@ func (t *tab) resume() tea.Cmd {
 		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, resume.SessionID); err == nil && drift.Stale > 0 {
 			stale = drift.Warning() + ". A new session gets memory as it is now."
 		}
-		latest, _ := db.Resolve(env.Ctx, resume.SessionID)
+		latest, _ := db.Current(env.Ctx, resume.SessionID)
 		if open, _ := db.OpenState(env.Ctx, latest.ID); open.Warning() != "" {
 			return views.Confirm(env.Theme, "Resume it here too?", strings.TrimSpace(open.Warning()+".\n\n"+stale), "resume anyway", run)
 		}
