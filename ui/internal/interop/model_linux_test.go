@@ -1,0 +1,85 @@
+package interop
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+)
+
+type object = map[string]any
+
+// model is a Chat Completions server that answers from a script, and records the system prompts that it is sent.
+type model struct {
+	mu      sync.Mutex
+	script  []object // the next messages; a request without tools, for a title or a summary, takes none
+	prompts []string // of the requests with tools
+}
+
+// say queues a text.
+func (m *model) say(text string) { m.queue(object{"role": "assistant", "content": text}) }
+
+// save queues a call of the memory tool.
+func (m *model) save(arguments string) {
+	m.queue(object{"role": "assistant", "tool_calls": []object{{
+		"index": 0, "id": "call_" + rand.Text(), "type": "function", "function": object{"name": "memory", "arguments": arguments},
+	}}})
+}
+
+func (m *model) queue(message object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.script = append(m.script, message)
+}
+
+// lastPrompt returns the system prompt of the latest turn.
+func (m *model) lastPrompt() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.prompts) == 0 {
+		return ""
+	}
+	return m.prompts[len(m.prompts)-1]
+}
+
+type request struct {
+	Stream   bool
+	Tools    []any
+	Messages []struct{ Content any }
+}
+
+func (m *model) answer(r request) object {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(r.Tools) == 0 || len(m.script) == 0 {
+		return object{"role": "assistant", "content": "Aside " + rand.Text()}
+	}
+	message := m.script[0]
+	m.script, m.prompts = m.script[1:], append(m.prompts, fmt.Sprint(r.Messages[0].Content))
+	return message
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var req request
+	if r.URL.Path != "/v1/chat/completions" || json.NewDecoder(r.Body).Decode(&req) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	message, finish := m.answer(req), "stop"
+	if message["tool_calls"] != nil {
+		finish = "tool_calls"
+	}
+	reply := func(choice object) []byte {
+		data, _ := json.Marshal(object{"id": "reply", "model": "mock-1", "choices": []object{choice}}) // plain maps always encode
+		return data
+	}
+	if !req.Stream {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, "%s", reply(object{"index": 0, "message": message, "finish_reason": finish}))
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, "data: %s\n\ndata: %s\n\ndata: [DONE]\n\n",
+		reply(object{"index": 0, "delta": message}), reply(object{"index": 0, "delta": object{}, "finish_reason": finish}))
+}
