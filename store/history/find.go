@@ -47,7 +47,7 @@ func (h *History) WhyWords(ctx context.Context, words string, targets ...memory.
 }
 
 func (rec records) holds(key entryKey) bool {
-	return slices.Contains(rec.entries[key.target], key.text)
+	return slices.Contains(rec.current[key.target], key.text)
 }
 
 // find returns the entries that hold words in any case; or else those of which an earlier version did; or else the last

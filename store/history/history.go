@@ -57,7 +57,7 @@ func (v Version) When(layout string) string {
 	case v.Time.IsZero():
 		return "time not known"
 	case v.TimeUnknown:
-		return "time not known, by " + v.Time.Local().Format(layout)
+		return v.Time.Local().Format(layout) + " or earlier, time not known"
 	default:
 		return v.Time.Local().Format(layout)
 	}

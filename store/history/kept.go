@@ -100,7 +100,7 @@ func (h *History) Preview(ctx context.Context, plan prune.Removal) prune.Removal
 // sources returns the writes that made the entries that memory holds.
 func (rec records) sources() map[*write]bool {
 	found := map[*write]bool{}
-	for target, entries := range rec.entries {
+	for target, entries := range rec.current {
 		for _, entry := range entries {
 			for s := rec.state(target, entry); s != nil && s.origin != nil; s = s.previous {
 				found[s.origin.write] = true

@@ -20,6 +20,7 @@ type records struct {
 	writes    []*write // of stored and of deleted conversations
 	kept      []*write // all that [keptFile] holds
 	revisions []memory.Revision
+	current   map[memory.Target][]string // the entries of each file now
 	purged    func(text string) bool
 
 	warnings []string // for the records of the journal that cannot be read
@@ -30,6 +31,10 @@ type records struct {
 // [memory.Store.Purged], the result still holds the rest.
 func (h *History) read(ctx context.Context, prompts int) (rec records, err error) {
 	rec.revisions, rec.warnings, err = h.mem.Revisions()
+	rec.current = map[memory.Target][]string{}
+	for _, r := range rec.revisions {
+		rec.current[r.Target] = r.After
+	}
 	purged, purgedErr := h.mem.Purged()
 	// A text in the journal has been written again since any purge.
 	journalled, cache := journalTexts(rec.revisions), map[string]bool{}

@@ -25,7 +25,7 @@ var jsonExamples = []jsonExample{
 	{
 		command: "", args: []string{"--resume", "Discount codes"},
 		note: "That is the result of --resume. `session.open` is true, false, or null if cairn cannot tell. " +
-			"`memory_drift.stale` counts the entries whose old text the session still holds.",
+			"`memory_drift.stale` counts the entries whose old text the session still holds, and `stale_entries` lists them.",
 	},
 	{
 		command: "context", args: []string{"--diff", "Discount codes", "--query", "backup", "--budget", "2000"},
@@ -59,7 +59,8 @@ var jsonExamples = []jsonExample{
 		note: "`origins` are the agent's writes, latest first, with `replaced`, `said`, `unconfirmed` and `undone` where they apply. " +
 			"`edits` are changes through cairn in the same form, with no session, and with `client` if an MCP client made them. " +
 			"If the first version has no write on record, `first_seen` has the `time` by which it was there, and any `session_id` " +
-			"that shows it. If there are no origins, `mentions` holds search hits.",
+			"that shows it. If there are no origins, `mentions` holds search hits. `gone` marks an entry that its file no longer holds, " +
+			"and `session_deleted` an origin whose conversation was deleted.",
 	},
 	{
 		command: "memory history",
