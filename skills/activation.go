@@ -34,9 +34,9 @@ func inspect(home store.Home, config *store.Config, opts Options) machine {
 	}
 	if opts.Toolsets != nil {
 		m.toolsets = toolsets{available: map[string]bool{}}
-		m.toolsets.set(opts.Toolsets, true)
+		m.toolsets.set(opts.Toolsets, true, "")
 	} else {
-		m.toolsets = inferToolsets(config, env, surface)
+		m.toolsets = inferToolsets(home, config, surface)
 	}
 	return m
 }

@@ -26,6 +26,7 @@ type Catalog struct {
 	jobsUnread bool    // the list of scheduled jobs is damaged
 	skills     []Skill // in order of precedence: by root, then by path
 	index      string
+	indexOff   string
 	inferred   bool
 	warnings   store.Problems
 }
@@ -76,7 +77,14 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 	c := &Catalog{
 		index:    newIndexStyle(dialect, config).build(skills, descriptions, m),
 		skills:   skills,
+		indexOff: m.toolsets.indexOff(),
 		inferred: m.toolsets.inferred,
+	}
+	if c.indexOff != "" && len(skills) > 0 {
+		c.warnings.Addf(NoIndex, "no skill costs anything: %s", c.indexOff)
+		for i := range skills {
+			skills[i].Tokens = 0
+		}
 	}
 	for _, warning := range config.Warnings() {
 		c.warnings.Addf(BadSetting, "%s", warning)
@@ -114,6 +122,9 @@ func readAll(ctx context.Context, skills []Skill, dialect store.Dialect) error {
 // builds it, or "" if it offers no skill.
 func (c *Catalog) Index() string { return c.index }
 
+// IndexOff returns why the agent's settings keep [Catalog.Index] out of its prompt, or "" if they do not.
+func (c *Catalog) IndexOff() string { return c.indexOff }
+
 // Order is a way to sort a [Listing].
 type Order string
 
@@ -145,6 +156,9 @@ func (c *Catalog) List(all bool, order Order) (Listing, error) {
 		return Listing{}, store.Errorf(store.BadArguments, "skills cannot be sorted by %q", order).Hintf("use name, cost or uses")
 	}
 	list := Listing{Skills: []Skill{}, Tokens: store.Tokens(c.index), Inferred: c.inferred, Warnings: c.warnings}
+	if c.indexOff != "" {
+		list.Tokens = 0
+	}
 	for _, s := range c.skills {
 		if s.Hidden != "" {
 			list.Hidden++

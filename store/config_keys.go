@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // KeyKind is what Hermes expects under a key.
@@ -17,7 +19,6 @@ const (
 	NumberKey
 	SwitchKey
 	ListKey
-	RetiredKey // no longer read
 )
 
 // ConfigKey is a key of Hermes's config.yaml.
@@ -39,7 +40,7 @@ var ConfigKeys = []ConfigKey{
 	{Path: "memory.write_approval", Kind: SwitchKey, topic: "approv"},
 	{Path: "memory.provider"},
 	{Path: "memory.nudge_interval", Kind: NumberKey},
-	{Path: "memory.flush_min_turns", Kind: RetiredKey},
+	{Path: "memory.flush_min_turns"}, // no longer read, but old installers wrote it
 	{Path: "skills", Kind: SectionKey},
 	{Path: "skills.external_dirs", Kind: ListKey},
 	{Path: "skills.disabled", Kind: ListKey},
@@ -50,6 +51,10 @@ var ConfigKeys = []ConfigKey{
 	{Path: "skills.inline_shell_timeout", Kind: NumberKey},
 	{Path: "skills.guard_agent_created", Kind: SwitchKey},
 	{Path: "skills.write_approval", Kind: SwitchKey, topic: "approv"},
+	{Path: "agent", Kind: SectionKey},
+	{Path: "agent.disabled_toolsets"},
+	{Path: "platform_toolsets", Kind: SectionKey},
+	{Path: "context_file_max_chars", Kind: NumberKey},
 	{Path: "sessions", Kind: SectionKey},
 	{Path: "sessions.auto_prune", Kind: SwitchKey},
 	{Path: "sessions.retention_days", Kind: NumberKey, topic: "retention"},
@@ -93,17 +98,17 @@ func KnownKey(section, name string) (ConfigKey, bool) {
 // Sections that cairn does not know may have keys of the same name, such as checkpoints.retention_days.
 func (k ConfigKey) Resembles(section, name string) bool {
 	switch _, known := KnownKey("", section); {
-	case section == k.section(), k.section() != "" && similarName(section, k.section()):
-		return similarName(name, k.Name()) || similarName(name, k.Path)
+	case section == k.section(), k.section() != "" && SimilarName(section, k.section()):
+		return SimilarName(name, k.Name()) || SimilarName(name, k.Path)
 	case section == "" || known:
-		return similarName(name, k.Path) || strings.Contains(k.Name(), "_") && similarName(name, k.Name())
+		return SimilarName(name, k.Path) || strings.Contains(k.Name(), "_") && SimilarName(name, k.Name())
 	default:
 		return false
 	}
 }
 
-// similarName reports whether typed equals want apart from case, punctuation and one or two typos.
-func similarName(typed, want string) bool {
+// SimilarName reports whether typed equals want apart from case, punctuation and one or two typos.
+func SimilarName(typed, want string) bool {
 	typed, want = letters(typed), letters(want)
 	return len(typed) < 2*len(want) && editDistance(typed, want) <= min(1+len(want)/8, 3)
 }
@@ -136,4 +141,14 @@ func editDistance(a, b string) int {
 		}
 	}
 	return cost[len(a)][len(b)]
+}
+
+// Keys returns the names in the section at key.
+func (c *Config) Keys(key string) (names []string) {
+	if node, _ := c.find(key); node != nil && node.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(node.Content, 2) {
+			names = append(names, pair[0].Value)
+		}
+	}
+	return names
 }

@@ -15,6 +15,11 @@ type Dialect struct {
 	RestoresModel bool // a resumed session gets the model that it had, not the configured one
 	TrustsSoul    bool // the owner's identity file is loaded whatever the scan finds
 
+	ChainsAgentsFiles    bool // AGENTS.md is loaded from every folder down from the repository's root, and AGENTS.override.md replaces it
+	ConfinesProjectFiles bool // a project's file of instructions is skipped if it links out of the project
+	NamesCutSections     bool // the marker in a file that was cut names the headings that are left out
+	SkillsAfterProject   bool // the skill index follows the project's files in the prompt
+
 	QuotedLists     bool     // a list of what is disabled may be written inside a string
 	TieredSkills    bool     // skills also come from skills.create_dir and trusted projects, and a higher root hides a namesake
 	ProjectSkills   []string // the skill folders of a trusted project, from its root

@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"path/filepath"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/skills"
+	"cairn/store/agent"
 	"cairn/store/plur"
 	"cairn/views"
 	"cairn/views/context"
@@ -36,6 +38,11 @@ func openTabs(env views.Env) []tab {
 	contextPaths := slices.Concat(memoryPaths, skills.Watched(env.Home))
 	for _, file := range env.Home.Layout().PromptInputs {
 		contextPaths = append(contextPaths, env.Home.Path(file))
+	}
+	if reader, ok := env.Home.Agent.(agent.ProjectReader); ok && env.Home.Project != "" {
+		for _, file := range reader.ProjectFiles() {
+			contextPaths = append(contextPaths, filepath.Join(env.Home.Project, file))
+		}
 	}
 	return []tab{
 		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},

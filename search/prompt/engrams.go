@@ -19,7 +19,7 @@ const engramsHeading = "## Engrams"
 // engrams returns the block of the engrams that PLUR's store gives the project for c's question, then
 // one for each that the guard keeps out. With no store there is no block.
 func (c *Context) engrams(home store.Home) []agent.Block {
-	b := agent.Block{Name: agent.Engrams, Title: "Engrams"}
+	b := agent.Block{Name: agent.Engrams, Title: "Engrams", Extra: true}
 	var chosen plur.Injection
 	shared, err := plur.Locate(home, "")
 	switch {

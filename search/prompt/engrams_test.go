@@ -27,7 +27,12 @@ func withEngrams(t *testing.T, files map[string]string, query string) (prompt.Co
 	t.Helper()
 	home := storetest.Home(t, files)
 	before := storetest.Digest(t, home.Dir)
-	c, err := prompt.Select(t.Context(), memory.New(home), sessions.New(home, sessions.DefaultPath(home)), prompt.Request{Query: query})
+	c, err := prompt.Select(
+		t.Context(),
+		memory.New(home),
+		sessions.New(home, sessions.DefaultPath(home)),
+		prompt.Request{Query: query, Extras: true},
+	)
 	if err != nil || !maps.Equal(before, storetest.Digest(t, home.Dir)) {
 		t.Fatalf("the preview failed or wrote: %v", err)
 	}

@@ -30,6 +30,7 @@ func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
 		return b, false
 	}
 	settings := client.Settings()
+	b.Extra = !settings.Provider
 	if b.Source = settings.URL; settings.RecallMode == "tools" {
 		b.Reason = "tools only: in this recall mode the agent asks Honcho when it needs to"
 		return b, true

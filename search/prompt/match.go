@@ -81,7 +81,7 @@ func matchBlocks(secrets *guard.Secrets, found []search.Result) (passages []stri
 // match masks and scans a passage, because logs and conversations are written without the guard.
 func match(secrets *guard.Secrets, r search.Result) agent.Block {
 	r.Title = secrets.MaskExcerpt(r.Title)
-	b := agent.Block{Name: agent.Match, Title: "Session: " + r.Title, Source: r.Path}
+	b := agent.Block{Name: agent.Match, Title: "Session: " + r.Title, Source: r.Path, Extra: true}
 	if r.Layer == search.Daily {
 		b.Title = "Log: " + r.Title
 	} else if r.Path == "" {

@@ -1,11 +1,13 @@
-// Package prompt shows what an agent's next session gets from its identity, skills and memory: each
-// block's exact text, its cost, and why it is in or out. It also compares that with the prompt frozen
+// Package prompt shows what an agent's next session gets from its identity, skills, project and memory:
+// each block's exact text, its cost, and why it is in or out. It also compares that with the prompt frozen
 // in a stored session. It writes nothing.
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,6 +29,10 @@ type Context struct {
 	Blocks   []agent.Block `json:"blocks"`
 	Warnings []string      `json:"warnings,omitempty"`
 
+	Project      string        `json:"project,omitempty"`          // the folder that the session starts in
+	Instructions *Instructions `json:"own_instructions,omitempty"` // nil if no prompt is stored
+	Unseen       string        `json:"unseen"`                     // a sentence on what else a request holds
+
 	Query  string `json:"query,omitempty"`
 	Budget int    `json:"budget,omitempty"`
 	Sero   bool   `json:"sero,omitempty"` // the blocks are Sero's sections, and are joined as Sero joins them
@@ -42,6 +48,9 @@ func skillIndex(ctx context.Context, home store.Home) agent.Block {
 		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
 	case catalog.Index() == "":
 		b.Reason = "empty: no skill is offered; `cairn skills list --all` shows any that are hidden"
+	case catalog.IndexOff() != "":
+		b.Extra = true
+		return b.Include(catalog.Index(), "switched off: "+catalog.IndexOff())
 	default:
 		offered := textfmt.Count(len(indexedSkills(catalog.Index())), "skill", "skills")
 		return b.Include(catalog.Index(), "always: "+offered+" on offer, a line for each")
@@ -54,13 +63,17 @@ type Request struct {
 	Query  string      // brings in the older passages that bear on it
 	Budget int         // the most tokens, or 0 for no limit
 	Card   agent.Block // what [Card] gave, if it is to join the others; a selection itself contacts nothing
+
+	Project string // the session's folder, if not the home's project
+	Extras  bool   // also include the blocks that the agent does not load, for another program's prompt
 }
 
-// Select reads the context of mem's home for a request; db is used only for a query. A block is in whole
+// Select reads the context of mem's home for a request; db may be nil if there is no query. A block is in whole
 // or not at all, and one that does not fit leaves its room to the next. A negative budget is
 // BadArguments; a layer that cannot be searched is a warning, and an unreadable source is a block that is left out.
 func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request) (Context, error) {
 	home := mem.Home()
+	home.Project = cmp.Or(req.Project, home.Project)
 	if req.Budget < 0 {
 		return Context{}, store.Errorf(store.BadArguments, "a budget of %d tokens holds nothing", req.Budget).Hintf("give a positive number")
 	}
@@ -83,6 +96,19 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 	c.Blocks, c.Warnings = p.Blocks, slices.Concat(p.Warnings, c.Warnings, found.Warnings)
 	if req.Card.Name != "" {
 		c.Blocks = append(c.Blocks, req.Card)
+	}
+	c.Project, c.Instructions = home.Project, ownInstructions(ctx, home, db)
+	c.Unseen = "cairn cannot see " + cmp.Or(p.Unseen, "tool definitions, or the rest of "+home.Agent.Name()+"'s prompt") + "."
+	for i := range c.Blocks {
+		b := &c.Blocks[i]
+		if info, err := os.Stat(b.Source); err == nil && info.Mode().IsRegular() {
+			b.Path = b.Source
+		}
+		if b.Extra && b.Included && !req.Extras {
+			if b.Included, b.Tokens = false, 0; b.Name != agent.Skills { // whose reason already says why
+				b.Reason = "not loaded: " + home.Agent.Name() + " does not read this; `cairn mcp` and `cairn context --extras` give it to other programs"
+			}
+		}
 	}
 	if p.Join == nil {
 		p.Join = func(texts []string) string { return strings.Join(texts, "\n\n") }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 
 	"cairn/store"
@@ -19,6 +20,18 @@ type PromptDiffer interface {
 	DiffBlock(blocks []Block, index int, stored string) (added, removed []string)
 }
 
+// PromptSplitter is a Prompter whose stored prompts also hold instructions of its own.
+type PromptSplitter interface {
+	// SplitPrompt returns the identity and the project's files as they stand in a stored prompt, or "" for one that is not found.
+	SplitPrompt(stored string) (identity, project string)
+}
+
+// ProjectReader is a Prompter that loads files from the project's folder.
+type ProjectReader interface {
+	// ProjectFiles returns their paths from that folder, so that they can be watched.
+	ProjectFiles() []string
+}
+
 // PromptInput is what the layers above store supply. The functions are costly, so an agent calls only those that it needs.
 type PromptInput struct {
 	Memory  *memory.Store
@@ -34,6 +47,7 @@ type PromptInput struct {
 type Prompt struct {
 	Blocks   []Block
 	Warnings []string
+	Unseen   string                      // what else is in a request, as a list in words
 	Priority []BlockName                 // the order in which blocks get room; by default, their own
 	Join     func(texts []string) string // by default, a blank line between them
 }
@@ -45,8 +59,12 @@ type BlockName string
 const (
 	Identity BlockName = "identity"
 	Skills   BlockName = "skills"
+	Project  BlockName = "project" // a file of instructions in the project's folder; there may be several
 	Memory   BlockName = BlockName(memory.Notes)
 	User     BlockName = BlockName(memory.Profile)
+
+	Instructions BlockName = "instructions" // the agent's own, which are measured and never part of a Prompt
+	Personality  BlockName = "personality"  // text from the settings that is added to each request
 
 	Scratchpad BlockName = BlockName(memory.Scratchpad)
 	Engrams    BlockName = "engrams" // from the PLUR store; also each that the guard keeps out
@@ -61,9 +79,13 @@ type Block struct {
 	Text     string    `json:"text"`
 	Tokens   int       `json:"tokens"`
 	Included bool      `json:"included"`
-	Reason   string    `json:"reason"` // why it is in or out; a short cause comes before any ": "
-	Faulty   bool      `json:"faulty"` // the agent gets less than its owner wrote, and not by their choice
-	Source   string    `json:"source"` // the file or folder that it comes from
+	Reason   string    `json:"reason"`         // why it is in or out; a short cause comes before any ": "
+	Faulty   bool      `json:"faulty"`         // the agent gets less than its owner wrote, and not by their choice
+	Source   string    `json:"source"`         // the file or folder that it comes from
+	Path     string    `json:"path,omitempty"` // Source, if that is a file
+
+	// Extra marks a block that cairn can give to another program, but that the agent does not load.
+	Extra bool `json:"extra,omitempty"`
 
 	SessionID string `json:"session_id,omitempty"` // or else the conversation
 	MessageID int64  `json:"message_id,omitempty"`
@@ -74,6 +96,17 @@ type Block struct {
 func (b Block) Cause() string {
 	cause, _, _ := strings.Cut(b.Reason, ": ")
 	return cause
+}
+
+// Explanation returns the rest of Reason.
+func (b Block) Explanation() string {
+	_, explanation, _ := strings.Cut(b.Reason, ": ")
+	return explanation
+}
+
+// Frozen reports whether a session's stored prompt holds such a block, so that the two can be compared.
+func (b Block) Frozen() bool {
+	return !slices.Contains([]BlockName{Match, Scratchpad, Engrams, Honcho, Personality, Instructions}, b.Name)
 }
 
 // Dropped reports whether b has text that was left out for lack of room.

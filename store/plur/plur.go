@@ -47,7 +47,7 @@ func Locate(home store.Home, dir string) (*Store, error) {
 		dir = cmp.Or(dir, home.Path("plur"))
 	} else {
 		dir = cmp.Or(dir, os.Getenv("PLUR_PATH"), "~/.plur")
-		s.workDir, _ = os.Getwd() // a folder that is gone belongs to no project
+		s.workDir = home.Project
 	}
 	dir, err := files.ExpandHome(dir)
 	if err != nil {

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -14,32 +16,44 @@ import (
 )
 
 func (c env) contextCommand() *cobra.Command {
-	var session string
+	var since, session string
 	var req prompt.Request
 	cmd := &cobra.Command{
 		Use:   "context",
-		Short: "Show what the next session gets from identity, skills and memory",
-		Long: `Show what the next session gets from identity, skills and memory.
+		Short: "Show what the agent loads for its next session",
+		Long: `Show what the agent loads for its next session: identity, skills, the project's files and memory.
 The text goes to standard output; each block's cost, and why it is in or out, to standard error.`,
-		Example: `  cairn context                       the exact text, and what it costs
-  cairn context --diff "my project"   what has changed since that session began
+		Example: `  cairn context                          the text for this folder, and what it costs
+  cairn context --session "my project"   the whole prompt that a conversation had
+  cairn context --diff "my project"      what has changed since that session began
   cairn context --query "how do we deploy?" --budget 2000`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			if cmd.Flags().Changed("session") {
+				return c.printStoredPrompt(ctx, session)
+			}
 			if cmd.Flags().Changed("budget") && req.Budget == 0 {
 				return store.Errorf(store.BadArguments, "a budget of 0 tokens holds nothing").Hintf("give a positive number, or leave out --budget")
 			}
-			if card, setUp := prompt.Card(cmd.Context(), c.app.Home()); setUp {
+			if req.Project = c.app.ProjectFilter(); req.Project != "" {
+				if info, err := os.Stat(req.Project); err != nil || !info.IsDir() {
+					return store.Errorf(store.NotFound, "the project %s is not a folder", req.Project).Hintf("give the folder that the agent starts in")
+				}
+			}
+			if card, setUp := prompt.Card(ctx, c.app.Home()); setUp {
 				req.Card = card
 			}
-			next, err := prompt.Select(cmd.Context(), c.app.Memory(), c.app.Sessions(), req)
-			if err != nil {
-				return err
-			}
+			// JSON has the passages in its blocks. Plain output has only the text to show them in.
+			req.Extras = req.Extras || req.Query != "" && !c.out.JSON
 			if !cmd.Flags().Changed("diff") {
+				next, err := prompt.Select(ctx, c.app.Memory(), c.app.Sessions(), req)
+				if err != nil {
+					return err
+				}
 				return c.printContext(next)
 			}
-			diff, err := next.Since(cmd.Context(), c.app.Sessions(), session)
+			next, diff, err := prompt.Compare(ctx, c.app.Memory(), c.app.Sessions(), req, since)
 			if err != nil {
 				return err
 			}
@@ -50,10 +64,27 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 			return c.out.Text(result, func(w io.Writer) { writeContextDiff(w, diff) })
 		},
 	}
-	cmd.Flags().StringVar(&session, "diff", "", "compare with the prompt frozen in the conversation `ID|TITLE`")
+	cmd.Flags().StringVar(&session, "session", "", "print the prompt stored with the conversation `ID|TITLE`")
+	cmd.Flags().StringVar(&since, "diff", "", "compare with the prompt frozen in the conversation `ID|TITLE`")
 	cmd.Flags().StringVar(&req.Query, "query", "", "add the older passages that bear on `TEXT`")
 	cmd.Flags().IntVar(&req.Budget, "budget", 0, "keep within `TOKENS`, leaving blocks out by priority")
+	cmd.Flags().BoolVar(&req.Extras, "extras", false, "add what the agent does not load, such as the scratchpad and engrams")
+	for _, other := range []string{"diff", "query", "budget", "extras"} {
+		cmd.MarkFlagsMutuallyExclusive("session", other)
+	}
 	return cmd
+}
+
+func (c env) printStoredPrompt(ctx context.Context, ref string) error {
+	stored, err := prompt.Read(ctx, c.app.Sessions(), ref)
+	if err != nil {
+		return err
+	}
+	if stored.Text == "" {
+		return store.Errorf(store.NotFound, "%q (%s) has no stored prompt", stored.Name, stored.SessionID).
+			Hintf("`cairn context` shows what it would get if resumed")
+	}
+	return c.out.Result(stored, "%s", stored.Text)
 }
 
 func (c env) printContext(next prompt.Context) error {
@@ -75,13 +106,20 @@ func (c env) printContext(next prompt.Context) error {
 		}
 		c.out.Notef("%-3s  %-*s %7s  %s", state, width, b.Title, tokens, b.Reason)
 	}
-	total := "tokens added to every request"
+	total := "tokens in these blocks"
 	if next.Budget > 0 {
 		total = "of " + humanize.Comma(int64(next.Budget)) + " tokens"
 	} else if next.Query != "" {
 		total = "tokens for this question"
 	}
 	c.out.Notef("%-3s  %-*s %7s  %s", "", width, "Total", cost(next.Tokens), total)
+	c.out.Notef("")
+	if own := next.Instructions; own != nil {
+		c.out.Notef("The agent's own instructions add %s tokens, measured in `cairn context --session %s`.", cost(own.Tokens), own.SessionID)
+	} else {
+		c.out.Notef("The agent's own instructions come on top; no stored prompt shows their size.")
+	}
+	c.out.Notef("%s", next.Unseen)
 	return nil
 }
 
@@ -91,7 +129,7 @@ func writeContextDiff(w io.Writer, diff prompt.Diff) {
 	case !diff.Stored:
 		fmt.Fprintf(w, "%s has no stored prompt, so there is nothing to compare.\n", session)
 	case len(diff.Changes) == 0:
-		fmt.Fprintf(w, "No entry or skill has been added or removed since %s.\n", session)
+		fmt.Fprintf(w, "Nothing has been added or removed since %s.\n", session)
 	default:
 		fmt.Fprintf(w, "Since %s:\n", session)
 	}

@@ -64,8 +64,10 @@ func (s *server) instructions(ctx context.Context) string {
 // contextBlocks returns the blocks that a client gets, masked. Those that matter most come first, since some clients
 // keep only the start.
 func (s *server) contextBlocks(ctx context.Context, card agent.Block) ([]agent.Block, error) {
-	selected, err := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card})
-	blocks := slices.DeleteFunc(selected.Blocks, func(b agent.Block) bool { return !b.Included || b.Text == "" })
+	selected, err := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card, Extras: true})
+	blocks := slices.DeleteFunc(selected.Blocks, func(b agent.Block) bool {
+		return !b.Included || b.Text == "" || b.Name == agent.Project || b.Name == agent.Personality // a client has its own
+	})
 	m := s.masker()
 	for i, block := range blocks {
 		blocks[i].Text = m.Mask(block.Text)

@@ -22,10 +22,11 @@ const maxSessions = 2000
 
 func (t *tab) Actions() []views.Action {
 	b := t.selected()
-	actions := []views.Action{
-		views.Action{Key: views.Key("go to source", "enter"), Title: "Go to where the block comes from", Run: t.goToSource}.
-			Unless(b.Name == "", "The context is still being read"),
+	open := views.Action{Key: views.Key("go to source", "enter"), Title: "Go to where the block comes from", Run: t.goToSource}
+	if b.Name == agent.Instructions {
+		open = views.Action{Key: views.Key("stored prompt", "enter"), Title: "Read the latest stored prompt", Run: t.Focus(true)}
 	}
+	actions := []views.Action{open.Unless(b.Name == "", "The context is still being read")}
 	read := views.Action{Key: views.Key("read", "l", "right", " "), Title: "Read the block", Run: t.Focus(true)}
 	switch {
 	case t.Inside:
@@ -38,9 +39,9 @@ func (t *tab) Actions() []views.Action {
 	default:
 		actions = append(actions, read)
 	}
+	actions = append(actions, views.Action{Key: views.Key("compare", "c"), Title: "Compare with a stored session", Run: t.listSessions})
 	actions = append(actions, t.requestActions()...)
 	return append(actions,
-		views.Action{Key: views.Key("compare", "c"), Title: "Compare with a stored session", Run: t.listSessions},
 		copyAction(views.Key("copy all", "y"), "the whole context", t.next.Text),
 		copyAction(views.Key("copy block", "Y"), "the block", b.Text),
 	)
@@ -60,9 +61,6 @@ func (t *tab) goToSource() tea.Cmd {
 	case agent.Engrams:
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
 	case agent.Honcho:
-		if b.Source == "" {
-			return views.Notify("To add it, run cairn honcho setup")
-		}
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "honcho"})
 	case agent.Match:
 		if b.SessionID != "" {

@@ -21,6 +21,7 @@ type tab struct {
 	loader      views.Latest[loadResult]
 	request     prompt.Request
 	next        prompt.Context
+	blocks      []agent.Block             // the rows: those of next, and the agent's own instructions
 	card        agent.Block               // the last reply from Honcho
 	cardLoader  views.Latest[agent.Block] // separate, so that the other blocks never wait for a server
 	compareWith string                    // the id of the session to compare with, if any
@@ -34,7 +35,7 @@ type loadResult struct {
 
 // New returns the Context tab. It reads nothing until it is first shown, so that start-up does not scan the skills twice.
 func New(env views.Env) views.View {
-	t := &tab{env: env, card: agent.Block{Name: agent.Honcho, Title: "Honcho", Reason: "waiting: the card has been asked for"}}
+	t := &tab{env: env}
 	t.Browser = widget.NewBrowser(env.Theme, t.layout)
 	return t
 }
@@ -49,7 +50,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		}
 	case views.Reply[agent.Block]:
 		if t.cardLoader.Accept(msg) && msg.Value != t.card {
-			return t.onCard(msg.Value)
+			t.card = msg.Value
+			return t.load()
 		}
 	case views.Callback:
 		return msg.RunFor(t)
@@ -67,13 +69,13 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 
 func (t *tab) load() tea.Cmd {
 	env, request, compareWith := t.env, t.request, t.compareWith
-	request.Card = t.card
+	request.Card, request.Extras = t.card, request.Query != ""
 	return t.loader.Start(env.Ctx, func(ctx context.Context) (loadResult, error) {
-		next, err := prompt.Select(ctx, env.Memory, env.Sessions, request)
-		if err != nil || compareWith == "" {
+		if compareWith == "" {
+			next, err := prompt.Select(ctx, env.Memory, env.Sessions, request)
 			return loadResult{next: next}, err
 		}
-		diff, err := next.Since(ctx, env.Sessions, compareWith)
+		next, diff, err := prompt.Compare(ctx, env.Memory, env.Sessions, request, compareWith)
 		if err != nil {
 			return loadResult{next: next}, err
 		}
@@ -86,7 +88,7 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	newDiff := t.diff == nil || t.diff.SessionID != t.compareWith
 	newQuery := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
-	t.showCard()
+	t.blocks = append(slices.Clone(t.next.Blocks), t.instructions()...)
 	switch {
 	case err != nil:
 		t.compareWith, notice = "", views.Fail(err)
@@ -104,13 +106,13 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 // selectFirst moves the cursor to the first block that matches, or else to fallback.
 func (t *tab) selectFirst(fallback int, match func(agent.Block) bool) {
 	t.Preview.Goto(0)
-	t.List.Resize(len(t.next.Blocks), t.listRows())
-	if !t.List.SelectFound(slices.IndexFunc(t.next.Blocks, match)) {
+	t.List.Resize(len(t.blocks), t.listRows())
+	if !t.List.SelectFound(slices.IndexFunc(t.blocks, match)) {
 		t.List.Select(fallback)
 	}
 }
 
-func (t *tab) selected() agent.Block { return widget.Selected(t.List, t.next.Blocks) }
+func (t *tab) selected() agent.Block { return widget.Selected(t.List, t.blocks) }
 
 // change returns what has happened to b since the compared session, if anything has.
 func (t *tab) change(b agent.Block) (prompt.Change, bool) {
@@ -125,7 +127,7 @@ func (t *tab) change(b agent.Block) (prompt.Change, bool) {
 }
 
 func (t *tab) layout() {
-	t.List.Resize(len(t.next.Blocks), t.listRows())
+	t.List.Resize(len(t.blocks), t.listRows())
 	if t.Width > 0 {
 		t.Preview.Set(t.preview(), t.Rows())
 	}
@@ -133,26 +135,21 @@ func (t *tab) layout() {
 
 func (t *tab) fetchCard() tea.Cmd {
 	return t.cardLoader.Start(t.env.Ctx, func(ctx context.Context) (agent.Block, error) {
-		block, _ := prompt.Card(ctx, t.env.Home)
-		return block, nil
+		if card, setUp := prompt.Card(ctx, t.env.Home); setUp {
+			return card, nil
+		}
+		return agent.Block{}, nil
 	})
 }
 
-func (t *tab) onCard(card agent.Block) tea.Cmd {
-	changesBudget := t.card.Included || card.Included
-	if t.card = card; changesBudget {
-		return t.load()
+// instructions returns the row of the agent's own instructions, if a stored prompt shows them.
+func (t *tab) instructions() []agent.Block {
+	own := t.next.Instructions
+	if own == nil {
+		return nil
 	}
-	t.showCard()
-	t.layout()
-	return nil
-}
-
-// showCard updates Honcho's row in place if it costs no tokens, since the other blocks are then unaffected.
-func (t *tab) showCard() {
-	for i, b := range t.next.Blocks {
-		if b.Name == agent.Honcho && b.Tokens+t.card.Tokens == 0 {
-			t.next.Blocks[i] = t.card
-		}
-	}
+	return []agent.Block{{
+		Name: agent.Instructions, Title: "The agent's own instructions", Text: own.Prompt.Text, Tokens: own.Tokens, Included: true,
+		Reason: "measured: in the latest stored prompt, that of “" + own.Prompt.Name + "”",
+	}}
 }

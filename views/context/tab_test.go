@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,6 +78,15 @@ func TestAComparisonFollowsTheFilesUntilEscEndsIt(t *testing.T) {
 func TestABlockThatNoSessionStoresIsNotCalledTheSame(t *testing.T) {
 	t.Parallel()
 	open(t, sampleHome(t)).Press("c").Type("data").Press("enter", "G").Shows("not stored", "nothing to compare")
+}
+
+func TestEnterOnTheAgentsOwnInstructionsOpensTheStoredPrompt(t *testing.T) {
+	t.Parallel()
+	home := sampleHome(t)
+	home.Project = t.TempDir()
+	storetest.Write(t, filepath.Join(home.Project, "AGENTS.md"), "Never deploy on Fridays")
+	s := open(t, home).Resize(120, 35).Shows("✓ AGENTS.md", "The agent's own instructions", "cairn cannot see tool definitions")
+	s.Resize(60, 20).Press("G", "enter").Shows("Stored prompt · Database", "Port is 5432")
 }
 
 func TestAnEmptyHomeExplainsItself(t *testing.T) {

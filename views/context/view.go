@@ -2,6 +2,7 @@ package context
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ const explanationRows = 5
 
 func (t *tab) listRows() int { return t.Rows() - min(explanationRows, t.Rows()/3) }
 
-// meter draws a share of the cost, or of the budget.
+// meter draws a share of the budget.
 func (t *tab) meter(part, whole int) string {
 	cells := 12
 	if t.Roomy() {
@@ -31,24 +32,27 @@ func (t *tab) View() string {
 	title := "Exact text"
 	if t.diff != nil {
 		title = "Changes"
-	} else if b.Dropped() {
+	} else if !b.Included {
 		title = "Left out"
+	}
+	title = widget.Dotted(title, themes.Line(b.Title))
+	if b.Name == agent.Instructions && t.diff == nil {
+		title = widget.Dotted("Stored prompt", themes.Line(t.next.Instructions.Prompt.Name))
 	}
 	lines := slices.Concat(t.List.Lines(t.row), t.explanation(b))
 	list := widget.Pane{Title: "What the next session gets", Lines: widget.Clip(lines, t.ListWidth(), t.Rows())}
-	if n := len(t.next.Blocks); n > t.listRows() {
+	if n := len(t.blocks); n > t.listRows() {
 		list.Note = fmt.Sprintf("%d of %d", t.List.Index()+1, n)
 	}
-	return t.Draw(t.header(b), list, widget.Dotted(title, themes.Line(b.Title)))
+	return t.Draw(t.header(), list, title)
 }
 
 // header is the line above the panes.
-func (t *tab) header(b agent.Block) string {
+func (t *tab) header() string {
 	theme := t.Theme
-	if b.Name == "" {
+	if len(t.blocks) == 0 {
 		return ""
 	}
-	total := theme.Strong.Render(tokens(t.next.Tokens)) + theme.Muted.Render(" tokens added to every request")
 	if t.diff != nil {
 		since := " Since " + theme.Strong.Render(themes.Line(t.diff.Name))
 		return widget.Spread(since, theme.Muted.Render(widget.Ago(t.diff.StartedAt.Time, t.env.Now()))+" ", t.Width)
@@ -56,17 +60,24 @@ func (t *tab) header(b agent.Block) string {
 	if t.next.Query != "" || t.next.Budget > 0 {
 		return t.requestLine()
 	}
-	if t.Narrow() || !b.Included {
-		return " " + total
+	total, missing := t.next.Tokens, "tools and the agent's own instructions"
+	if t.next.Instructions != nil {
+		total, missing = total+t.next.Instructions.Tokens, "tool definitions"
 	}
-	share := fmt.Sprintf("%s %s %3d%% ", theme.Muted.Render(b.Title), t.meter(b.Tokens, t.next.Tokens), b.Tokens*100/max(t.next.Tokens, 1))
-	return widget.Spread(" "+total, share, t.Width)
+	line := " " + theme.Strong.Render(tokens(total)) + theme.Muted.Render(" tokens, without "+missing)
+	if folder := themes.Line(filepath.Base(t.next.Project)); t.next.Project != "" && widget.Width(line+folder)+14 <= t.Width {
+		return widget.Spread(line, theme.Muted.Render("started in ")+folder+" ", t.Width)
+	}
+	return line
 }
 
 func (t *tab) row(index int, selected bool) []string {
-	b := t.next.Blocks[index]
+	b := t.blocks[index]
 	mark, style := t.mark(b)
 	title := themes.Line(b.Title)
+	if b.Name == agent.Instructions && widget.Width(title+t.detail(b))+6 > t.ListWidth() {
+		title = "Own instructions"
+	}
 	if t.Cramped() {
 		title = strings.TrimPrefix(title, "Session: ") // or nothing of its name would show
 	}
@@ -92,20 +103,17 @@ func (t *tab) detail(b agent.Block) string {
 	switch muted := t.Theme.Muted; {
 	case changed:
 		return fmt.Sprintf("+%d −%d", len(change.Added), len(change.Removed))
-	case t.diff != nil && !isStored(b):
+	case t.diff != nil && !b.Frozen():
 		return muted.Render("not stored")
 	case t.diff != nil:
 		return muted.Render("same")
+	case b.Name == agent.Instructions: // its title needs the room
+		return tokens(b.Tokens)
 	case b.Included || b.Dropped():
 		return fmt.Sprintf("%s %6s", muted.Render(b.Cause()), tokens(b.Tokens))
 	default:
 		return muted.Render(b.Cause())
 	}
-}
-
-// isStored reports whether a session's stored prompt holds such a block, so that it can be compared.
-func isStored(b agent.Block) bool {
-	return !slices.Contains([]agent.BlockName{agent.Match, agent.Scratchpad, agent.Engrams, agent.Honcho}, b.Name)
 }
 
 // explanation goes under the list, so that the preview holds nothing but the block's own text.
@@ -122,12 +130,11 @@ func (t *tab) explanation(b agent.Block) []string {
 	if b.Faulty {
 		style = theme.Warning
 	}
-	_, why, _ := strings.Cut(b.Reason, ": ")
-	lines := slices.Concat([]string{""}, r.Styled(widget.Dotted(verdict, b.Cause()), theme.Strong), r.Styled(why, style))
+	lines := slices.Concat([]string{""}, r.Styled(widget.Dotted(verdict, b.Cause()), theme.Strong), r.Styled(b.Explanation(), style))
 	for _, warning := range t.next.Warnings {
 		lines = slices.Concat(lines, []string{""}, r.Note("!", warning, theme.Warning))
 	}
-	return widget.Indent("  ", lines)
+	return widget.Indent("  ", slices.Concat(lines, []string{""}, r.Styled(t.next.Unseen, theme.Muted)))
 }
 
 func (t *tab) preview() []string {
@@ -138,7 +145,7 @@ func (t *tab) preview() []string {
 		return nil
 	case changed:
 		return r.Diff(change.Removed, change.Added)
-	case t.diff != nil && !isStored(b):
+	case t.diff != nil && !b.Frozen():
 		return r.Styled("A session does not store this block with its prompt, so there is nothing to compare.", r.Theme.Muted)
 	case t.diff != nil:
 		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)

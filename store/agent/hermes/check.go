@@ -70,7 +70,7 @@ func checkSoul(r *checkup.Report) {
 		r.OfferBOMRemoval(r.Warn("memory.hidden", "%s starts with a byte-order mark, so all of it is hidden from the model", file).
 			Hintf("save it as UTF-8 without the mark"), file)
 	}
-	if threats := r.Home.Dialect().Scanner.SoulThreats(text.Text); len(threats) > 0 {
+	if threats := r.Home.Dialect().Scanner.SoulThreats(text.Text); len(threats) > 0 && scansSoul(r.Home) {
 		r.Warn("memory.hidden", "All of %s is hidden from the model by Hermes's scan (%s)", file, strings.Join(threats, ", ")).
 			Hintf("see why with `cairn memory read --target identity`, and reword that part")
 	}

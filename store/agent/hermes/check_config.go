@@ -65,8 +65,6 @@ func checkValue(r *checkup.Report, s store.ConfigKey, node *yaml.Node) {
 	at := fmt.Sprintf("%s line %d: %s", configFile, node.Line, s.Path)
 	word := strings.ToLower(node.Value)
 	switch {
-	case s.Kind == store.RetiredKey:
-		r.Warn(name, "%s is no longer read by Hermes", at).Hintf("remove that line")
 	case s.Kind == store.SectionKey && node.Kind != yaml.MappingNode:
 		r.Warn(name, "%s should hold keys and values", at).Hintf("put its settings on indented lines below it")
 	case s.Kind == store.LimitKey && !isNumber(node):
@@ -86,7 +84,8 @@ func checkValue(r *checkup.Report, s store.ConfigKey, node *yaml.Node) {
 	case s.Kind == store.SwitchKey && !isBool(node):
 		r.Warn(name, "%s is %s, which Hermes may take for true whatever it says", at, describeType(node)).
 			Hintf("write true or false, with no quotes")
-	case s.Kind == store.ListKey && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "["):
+	case s.Kind == store.ListKey && node.Kind == yaml.ScalarNode && strings.HasPrefix(word, "[") &&
+		(s.Path != "skills.disabled" || !r.Home.Dialect().QuotedLists):
 		r.Warn(name, "%s is a list inside a string, which Hermes ignores", at).Hintf("remove the outer quotes")
 	case s.Choices != "" && !slices.Contains(strings.Fields(s.Choices), word):
 		r.Warn(name, "%s is not one of its choices", at).Hintf("write one of: %s", strings.ReplaceAll(s.Choices, " ", ", "))

@@ -69,6 +69,9 @@ func (Agent) Rules(home store.Home) memory.Rules {
 		Identity: soulFile, Scratchpad: "memories/SCRATCHPAD.md", DailyDir: "memories/daily", TidiesToSkills: true,
 		HiddenReason: func(target memory.Target, text string) string {
 			if target == memory.Identity {
+				if !scansSoul(home) {
+					return ""
+				}
 				return home.Dialect().Scanner.SoulHiddenReason(withoutBOM(home.Dialect(), text))
 			}
 			return home.Dialect().Scanner.HiddenReason(text)

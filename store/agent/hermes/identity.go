@@ -1,11 +1,12 @@
 package hermes
 
 import (
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"io/fs"
+	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 
 	"cairn/store"
 	"cairn/store/agent"
@@ -18,60 +19,57 @@ const (
 	// builtInTokens is the cost of the identity that Hermes falls back on. Its wording is in Hermes's
 	// code, and not in the home.
 	builtInTokens = 129
-
-	blockedSoul = "[BLOCKED: SOUL.md contained potential prompt injection (%s). Content not loaded.]"
-	cutMarker   = "\n\n[...truncated SOUL.md: kept %d+%d of %d chars. The middle is omitted — if you need the full " +
-		"instructions, read the complete file with the read_file tool: %s]\n\n"
 )
 
-// identity returns SOUL.md as Hermes loads it, or a block without text that stands for its built-in identity.
-func identity(home store.Home, config *store.Config) agent.Block {
-	b := agent.Block{Name: agent.Identity, Title: soulFile, Source: home.Path(soulFile)}
-	dialect := home.Dialect()
-	data, err := store.ReadFile(b.Source)
-	text := strings.TrimFunc(store.UnixLines(withoutBOM(dialect, string(data))), memory.IsSpace)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return builtIn(b, "built-in: there is no SOUL.md")
-	case err != nil:
-		b.Faulty = true
-		return builtIn(b, "unreadable: "+err.Error())
-	case !utf8.Valid(data):
-		b.Faulty = true
-		return builtIn(b, "undecodable: SOUL.md is not saved as UTF-8")
-	case text == "":
-		return builtIn(b, "built-in: SOUL.md is empty")
-	}
+// templateSums are the SHA-256 sums of the two texts, a heading and a comment, that old installers wrote to SOUL.md.
+// Hermes overwrites a file that is exactly one of them.
+var templateSums = []string{
+	"82fa3438d86f8b95c6e96be89d853c8b561b3e6973ed61c90e70e0231dd24a7e",
+	"6bc146a50e8fe3bd555e89a77e93af1f781cece8cf549f0d7a02ee2389811c72",
+}
 
-	reason := "always: the agent's identity, which opens the prompt"
-	if threats := dialect.Scanner.SoulThreats(text); len(threats) > 0 {
-		reason, b.Faulty = "hidden: "+dialect.Scanner.SoulHiddenReason(text)+", so a notice replaces the whole file", true
-		text = fmt.Sprintf(blockedSoul, strings.Join(threats, ", "))
-	} else if limit := soulLimit(config); utf8.RuneCountInString(text) > limit {
-		b.Faulty = true
-		reason = fmt.Sprintf("cut: the file is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars", limit)
-		text = cutMiddle(text, limit, b.Source)
+func isTemplate(text string) bool {
+	text = strings.TrimFunc(strings.TrimLeft(text, "\ufeff"), memory.IsSpace)
+	return slices.Contains(templateSums, fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
+}
+
+// identity returns SOUL.md as Hermes loads it, or a block without text that stands for its built-in identity.
+func (l loader) identity(home store.Home) agent.Block {
+	b := agent.Block{Name: agent.Identity, Title: soulFile, Source: home.Path(soulFile)}
+	text := l.read(&b)
+	switch {
+	case b.Faulty:
+		return builtIn(b, b.Reason+", so Hermes uses")
+	case text == "":
+		return builtIn(b, "built-in: "+b.Explanation()+", so Hermes uses")
+	case isTemplate(text):
+		return builtIn(b, "built-in: SOUL.md is an old installer's template and holds no persona, so Hermes replaces it with its default,")
 	}
-	return b.Include(text, reason)
+	b = b.Include(text, "always: the agent's identity, which opens the prompt")
+	if scansSoul(home) {
+		b = l.scan(b, soulFile)
+	}
+	return l.cut(b, soulFile, b.Source)
 }
 
 func builtIn(b agent.Block, why string) agent.Block {
 	b.Title, b.Included, b.Tokens = "Identity", true, builtInTokens
-	b.Reason = why + ", so Hermes uses its own short identity, which is counted here but not shown"
+	b.Reason = why + " its own short identity, which is counted here but not shown"
 	return b
 }
 
-// soulLimit returns how many characters of SOUL.md are loaded whole. Hermes can ask a provider for the
-// size of its model's window; cairn knows it only from the configuration.
-func soulLimit(config *store.Config) int {
-	const key, least, most = "context_file_max_chars", 20_000, 500_000
-	if limit := config.Int(key, 0); limit > 0 && !config.IsText(key) {
-		return limit
+// scansSoul reports whether Hermes's scan can hide SOUL.md. A Hermes that trusts the owner's file still scans one
+// that came with a distributed profile.
+func scansSoul(home store.Home) bool {
+	if !home.Dialect().TrustsSoul {
+		return true
 	}
-	return min(max(int(float64(config.Int("model.context_length", 0))*4*0.06), least), most)
-}
-
-func cutMiddle(text string, limit int, path string) string {
-	runes, head, tail := []rune(text), int(float64(limit)*0.7), int(float64(limit)*0.2)
-	return string(runes[:head]) + fmt.Sprintf(cutMarker, head, tail, len(runes), path) + string(runes[len(runes)-tail:])
+	data, err := store.ReadFile(home.Path("distribution.yaml"))
+	if err != nil {
+		return false
+	}
+	var manifest struct {
+		Owned []string `yaml:"distribution_owned"` // everything, if empty
+	}
+	return yaml.Unmarshal(data, &manifest) != nil || len(manifest.Owned) == 0 || slices.Contains(manifest.Owned, soulFile)
 }

@@ -25,7 +25,7 @@ var (
 		Scanner:   guard.CurrentScanner,
 		StripsBOM: true, EditsUntidy: true, LoadsApart: true, TextSwitches: true, HintsAtTarget: true, TrustsSoul: true,
 		QuotedLists: true, TieredSkills: true, SkillGates: true, CutsAtWords: true, CompactIndex: true, SkillLocks: true,
-		RestoresModel:   true,
+		RestoresModel: true, ChainsAgentsFiles: true, ConfinesProjectFiles: true, NamesCutSections: true, SkillsAfterProject: true,
 		ProjectSkills:   []string{".hermes/skills", ".agents/skills"},
 		SkippedFolders:  []string{".curator_backups", ".locks", ".hermes-dist"},
 		EssentialSkills: []string{"hermes-agent"},
