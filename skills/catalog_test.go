@@ -132,7 +132,7 @@ func TestALocalSkillShadowsAnExternalOne(t *testing.T) {
 		"skills/note/SKILL.md": skillFile("note", "platforms: [macos]"),
 		"team/note/SKILL.md":   skillFile("note"),
 	})
-	catalog := load(t, home)
+	catalog := load(t, storetest.MarkOld(t, home))
 	all := list(t, catalog, true)
 	if len(all.Skills) != 4 || len(all.Warnings) != 1 || !mentions(all.Warnings, "missing") {
 		t.Fatalf("got %+v", all)
@@ -192,7 +192,7 @@ func TestActivation(t *testing.T) {
 }
 
 func TestIndexIsWhatHermesBuilds(t *testing.T) {
-	catalog := load(t, newHome(t, map[string]string{
+	catalog := load(t, storetest.OldHome(t, map[string]string{
 		"skills/solo/SKILL.md":       "No front matter.",
 		"skills/a/DESCRIPTION.md":    "---\ndescription: First things.\n---\n",
 		"skills/a/z/SKILL.md":        skillFile("Zed"),

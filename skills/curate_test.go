@@ -22,7 +22,7 @@ func tenSkills(t *testing.T) (store.Home, []string) {
 		names = append(names, fmt.Sprint("s", i))
 		files[fmt.Sprintf("skills/c%d/f%d/SKILL.md", i%3, i/3)] = fmt.Sprintf("---\nname: s%d\ndescription: Does it.\n---\nSteps.\n", i)
 	}
-	return storetest.Home(t, files), names
+	return storetest.OldHome(t, files), names
 }
 
 func mustCurate(t *testing.T, home store.Home, measure skills.Measure, names ...string) skills.Curation {

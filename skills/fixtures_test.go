@@ -39,7 +39,7 @@ type summary struct{ Name, Description, Category string }
 
 func fixtureHome(t *testing.T, tree string) store.Home {
 	t.Helper()
-	home := newHome(t, nil)
+	home := storetest.MarkOld(t, newHome(t, nil))
 	storetest.CopyFixture(t, "skills/"+tree, home.Path("skills"))
 	return home
 }

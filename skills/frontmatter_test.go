@@ -8,11 +8,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"cairn/skills"
+	"cairn/store/storetest"
 )
 
 func readSkill(t *testing.T, content string) skills.Skill {
 	t.Helper()
-	return find(t, load(t, newHome(t, map[string]string{"skills/folder/SKILL.md": content})), "folder")
+	return find(t, load(t, storetest.MarkOld(t, newHome(t, map[string]string{"skills/folder/SKILL.md": content}))), "folder")
 }
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {

@@ -91,7 +91,7 @@ func items(name agent.BlockName, text string) []string {
 
 var (
 	indexBlock = lazy.Regexp(`(?ms)^<available_skills>$.*?^</available_skills>$`)
-	indexLine  = lazy.Regexp(`(?m)^    - (.+?)(?:: .*)?$|^  .+? \[names only\]: (.+)$`)
+	indexLine  = lazy.Regexp(`(?m)^(?:  ){1,2}- (.+?)(?:: .*)?$|^  .+? \[names only\]: (.+)$`)
 )
 
 // indexedSkills returns the names in a prompt's skill index, whether it is in full or in focus mode.

@@ -80,7 +80,7 @@ func TestEachBlockSaysWhyItIsInOrOut(t *testing.T) {
 		"+cut! -empty -empty -empty":                      {"SOUL.md": strings.Repeat("é", 20_001)},
 	} {
 		var got []string
-		for _, b := range build(t, storetest.Home(t, files)).Blocks {
+		for _, b := range build(t, storetest.OldHome(t, files)).Blocks {
 			got = append(got, map[bool]string{true: "+", false: "-"}[b.Included]+b.Cause()+map[bool]string{true: "!"}[b.Faulty])
 		}
 		equal(t, strings.Join(got, " "), want)
@@ -112,7 +112,7 @@ print(json.dumps({"texts": texts, "builtIn": DEFAULT_AGENT_IDENTITY}))`
 		{long, "model: {context_length: 131072}"},
 		{long, "model: {context_length: 200000}"},
 	} {
-		home := storetest.Home(t, map[string]string{"SOUL.md": c[0], "config.yaml": c[1]})
+		home := storetest.OldHome(t, map[string]string{"SOUL.md": c[0], "config.yaml": c[1]})
 		b := build(t, home).Blocks[0]
 		if dirs, got = append(dirs, home.Dir), append(got, b.Text); b.Text == "" {
 			builtIn = b.Tokens

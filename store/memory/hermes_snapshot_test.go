@@ -29,7 +29,7 @@ func TestEveryRecordedBlockIsRenderedByteForByte(t *testing.T) {
 		if c.Bytes != nil {
 			files["memories/"+c.File] = *c.Bytes
 		}
-		snapshots := hermes.Snapshots(storetest.Home(t, files))
+		snapshots := hermes.Snapshots(storetest.OldHome(t, files))
 		if got := snapshots[0].Text + snapshots[1].Text; got != c.Block {
 			t.Errorf("%s:\n%s", c.ID, cmp.Diff(c.Block, got))
 		}
@@ -62,7 +62,7 @@ func editedFiles(file, config string) map[string]string {
 
 func TestAnEditedFileGivesItsBlockOrSaysWhyNot(t *testing.T) {
 	for _, c := range editedHomes {
-		snapshots := hermes.Snapshots(storetest.Home(t, editedFiles(c.file, c.config)))
+		snapshots := hermes.Snapshots(storetest.OldHome(t, editedFiles(c.file, c.config)))
 		for i, want := range []string{c.notes, c.profile} {
 			if s := snapshots[i]; !strings.Contains(s.Text, want) && !strings.HasPrefix(s.Absent, want) || (s.Text == "") == (s.Absent == "") {
 				t.Errorf("%s: got %+v, want %q", c.name, s, want)
@@ -89,13 +89,13 @@ for home in sys.argv[1:]:
 print(json.dumps(blocks))`
 	var dirs, got, want []string
 	for _, c := range editedHomes {
-		home := storetest.Home(t, editedFiles(c.file, c.config))
+		home := storetest.OldHome(t, editedFiles(c.file, c.config))
 		dirs = append(dirs, home.Dir)
 		for _, snapshot := range hermes.Snapshots(home) {
 			got = append(got, snapshot.Text)
 		}
 	}
-	out, err := storetest.Hermes(t, storetest.Home(t, nil), script, dirs...).Output()
+	out, err := storetest.Hermes(t, storetest.OldHome(t, nil), script, dirs...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -51,7 +51,7 @@ func TestRecordedToolCalls(t *testing.T) {
 	storetest.FixtureJSON(t, "hermes-memory/operations.json", &recorded)
 	for _, c := range recorded.Cases {
 		t.Run(c.ID, func(t *testing.T) {
-			home := storetest.Home(t, nil)
+			home := storetest.OldHome(t, nil)
 			s, path := subject{memory.New(home), t, home}.limit(c.Limit), home.Path("memories", c.File)
 			if c.Before != nil {
 				storetest.Write(t, path, *c.Before)
@@ -94,7 +94,7 @@ func TestRecordedHandEditedFiles(t *testing.T) {
 	storetest.FixtureJSON(t, "hermes-memory/hand-edited/expected.json", &recorded)
 	for _, c := range recorded.Files {
 		t.Run(c.File, func(t *testing.T) {
-			s := holding(t)
+			s := holding(t).old()
 			storetest.CopyFixture(t, "hermes-memory/hand-edited/"+c.File, s.Path(memory.Notes))
 			file := s.read()
 			for i, entry := range file.Entries {

@@ -30,6 +30,12 @@ func holding(t *testing.T, entries ...string) subject {
 	return s
 }
 
+// old makes the home one of Hermes 0.18.2.
+func (s subject) old() subject {
+	storetest.MarkOld(s.t, s.home)
+	return s
+}
+
 func joined(entries ...string) string { return strings.Join(entries, "\n§\n") }
 
 func (s subject) agentWrites(entries ...string) {
@@ -88,7 +94,7 @@ func TestHandEditedFilesReadAsMeantAndSayWhatHermesDoes(t *testing.T) {
 		"§ at either end": {"§\né\n§\nb\n§", "spare §"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := holding(t, c.bytes)
+			s := holding(t, c.bytes).old()
 			file := s.read()
 			if !slices.Equal(file.Texts(), []string{"é", "b"}) || file.Used != 5 || file.NeedsRepair != (c.warning != "") {
 				t.Fatalf("got %+v", file)
@@ -137,7 +143,7 @@ func TestAnEditConvertsUTF16AndSaysSo(t *testing.T) {
 }
 
 func TestOnlyTheEntryWithAnInvisibleCharacterIsHidden(t *testing.T) {
-	s := holding(t, "\ufeffLikes tea", "tea", "Status is 🧑\u200d🚀")
+	s := holding(t, "\ufeffLikes tea", "tea", "Status is 🧑\u200d🚀").old()
 	entries := s.read().Entries
 	for i, want := range []string{"U+FEFF", "", "U+200D"} {
 		if e := entries[i]; e.HiddenByHermes != (want != "") || !strings.Contains(e.HiddenReason, want) || e.Flagged {
@@ -307,7 +313,7 @@ func TestHandWrittenMarkdownIsShownWholeAndSplitWithoutLoss(t *testing.T) {
 	if file.Unsplit() != text || !file.NeedsSplit || file.Used <= file.Limit {
 		t.Fatalf("got %+v", file)
 	}
-	s.wantWarning(file, "still puts it in the prompt, but refuses to edit")
+	s.wantWarning(file, "still puts it in the prompt, but can only remove")
 	s.fails(store.Ambiguous)(s.Remove(t.Context(), memory.Notes, memory.Containing("no 007")))
 	s.ok(s.Split(t.Context(), memory.Notes, memory.Exactly(text)))
 	s.wantOnDisk(want...)

@@ -118,7 +118,7 @@ func (s *Store) preview(record staged, damage error) Pending {
 	}
 	err := damage
 	if err == nil {
-		p.scan(record.operations)
+		p.scan(s.home.Dialect().Scanner, record.operations)
 		err = s.dryRun(&p, record.operations)
 	}
 	if err != nil {
@@ -128,14 +128,14 @@ func (s *Store) preview(record staged, damage error) Pending {
 }
 
 // scan runs the guard on the text of operations, since the agent stages it unscanned.
-func (p *Pending) scan(operations []call) {
+func (p *Pending) scan(scanner guard.Scanner, operations []call) {
 	p.Verdict = "allow"
 	for _, operation := range operations {
 		text := cmp.Or(operation.Content, operation.NewText)
 		if operation.Action == "remove" || cleanDraft(text) == "" {
 			continue
 		}
-		verdict := guard.Scan(store.UnixLines(text))
+		verdict := scanner.Scan(store.UnixLines(text))
 		p.Added, p.HiddenReason = append(p.Added, cleanDraft(text)), cmp.Or(p.HiddenReason, verdict.HiddenReason)
 		if len(verdict.Findings) > 0 {
 			p.Verdict, p.Findings = verdict.Verdict, append(p.Findings, verdict.Findings...)

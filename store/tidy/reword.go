@@ -109,9 +109,10 @@ func (p Plan) parseRewording(answer json.RawMessage, sent map[int]string) (Propo
 	if len(q.Drops) > 1 {
 		q.Kind, q.Why = Merge, fmt.Sprintf("the model's wording of %d entries as one", len(q.Drops))
 	}
+	hidden := p.file.Rules().HiddenReason(p.file.Target, verdict.Cleaned)
 	switch q = q.withDetails(p.file); {
-	case verdict.HiddenByHermes:
-		return Proposal{}, errors.New(verdict.HiddenReason)
+	case hidden != "":
+		return Proposal{}, errors.New(hidden)
 	case strings.Contains(strings.ToUpper(q.Keep), guard.Mask):
 		return Proposal{}, errors.New("it holds a stand-in for a secret")
 	case q.Saves <= 0:
