@@ -63,13 +63,13 @@ func passageLimit(mem *memory.Store, date string) int {
 }
 
 // matchBlocks returns the passages that may enter a prompt, and a block for each of the best from logs and conversations.
-func matchBlocks(secrets *guard.Secrets, found []search.Result) (passages []string, blocks []agent.Block) {
+func matchBlocks(secrets *guard.Secrets, scanner guard.Scanner, found []search.Result) (passages []string, blocks []agent.Block) {
 	for _, r := range found {
 		if r.Layer == search.Memory {
 			passages = append(passages, r.Text)
 			continue
 		}
-		b := match(secrets, r)
+		b := match(secrets, scanner, r)
 		if b.Included {
 			passages = append(passages, b.Text)
 		}
@@ -79,7 +79,7 @@ func matchBlocks(secrets *guard.Secrets, found []search.Result) (passages []stri
 }
 
 // match masks and scans a passage, because logs and conversations are written without the guard.
-func match(secrets *guard.Secrets, r search.Result) agent.Block {
+func match(secrets *guard.Secrets, scanner guard.Scanner, r search.Result) agent.Block {
 	r.Title = secrets.MaskExcerpt(r.Title)
 	b := agent.Block{Name: agent.Match, Title: "Session: " + r.Title, Source: r.Path, Extra: true}
 	if r.Layer == search.Daily {
@@ -88,7 +88,7 @@ func match(secrets *guard.Secrets, r search.Result) agent.Block {
 		b.SessionID, b.MessageID = r.Ref, r.MessageID
 	}
 	text := "[" + b.Title + "]\n" + secrets.MaskExcerpt(r.Text)
-	if why := guard.CurrentScanner.HiddenReason(text); why != "" {
+	if why := scanner.HiddenReason(text); why != "" {
 		b.Reason = "hidden: " + why
 		return b
 	}

@@ -87,7 +87,7 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 		Engrams: func() []agent.Block { return c.engrams(home) },
 		Search: func(inMemory bool) ([]string, []agent.Block) {
 			found, err = retrieve(ctx, mem, db, c.Query, inMemory)
-			return matchBlocks(home.Secrets(), found.Results)
+			return matchBlocks(home.Secrets(), home.Dialect().Scanner, found.Results)
 		},
 	})
 	if err != nil {

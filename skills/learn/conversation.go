@@ -109,8 +109,12 @@ func (conv *conversation) addToolResult(call sessions.ToolCall, result string, c
 	switch {
 	case call.Name == "skill_view" && !failed:
 		conv.loaded = append(conv.loaded, args.text("name"))
-	case call.Name == "skill_manage" && !failed && args.text("action") != "delete":
-		conv.wrote = append(conv.wrote, args.text("name"))
+	case call.Name == "skill_manage" && !failed:
+		for _, operation := range call.SkillOperations() {
+			if operation.Action != "delete" {
+				conv.wrote = append(conv.wrote, operation.Name)
+			}
+		}
 	case !slices.Contains(housekeepingTools, call.Name):
 		a := attempt{
 			tool: clean(call.Name), command: clean(args.text("command", "cmd")), failed: failed,

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"iter"
-	"strings"
 	"time"
 
 	"cairn/store/sessions"
@@ -206,15 +204,13 @@ func (report *Report) countCall(call sessions.ToolCall) {
 	if call.Name != "skill_view" && call.Name != "skill_manage" {
 		return
 	}
-	var skill struct{ Name string }
-	if json.Unmarshal([]byte(call.Arguments), &skill) != nil || strings.TrimSpace(skill.Name) == "" {
-		return
+	for _, skill := range call.SkillOperations() {
+		use := report.Skills[skill.Name]
+		if call.Name == "skill_view" {
+			use.Views++
+		} else {
+			use.Edits++
+		}
+		report.Skills[skill.Name] = use
 	}
-	use := report.Skills[skill.Name]
-	if call.Name == "skill_view" {
-		use.Views++
-	} else {
-		use.Edits++
-	}
-	report.Skills[skill.Name] = use
 }
