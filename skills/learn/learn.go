@@ -101,7 +101,7 @@ func readConversations(ctx context.Context, db *sessions.DB, ref string, clean f
 		}
 		all, named = append(all, readConversation(t, clean)), t.Session.ID
 	}
-	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
+	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, BeforeNew: true})
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,7 @@ type Pushed struct {
 // PushedSession is the part of a push that belongs to one conversation.
 type PushedSession struct {
 	ID       string `json:"id"`
+	ShortID  string `json:"-"`
 	Name     string `json:"name"`
 	Target   string `json:"honcho_session"`
 	Messages int    `json:"messages"`
@@ -128,7 +129,7 @@ func selectSessions(ctx context.Context, db *sessions.DB, o PushOptions) (chosen
 		}
 		return []sessions.Session{session}, nil, err
 	}
-	page, err := db.List(ctx, sessions.Filter{})
+	page, err := db.List(ctx, sessions.Filter{BeforeNew: true})
 	left := map[sessions.Audience]int{}
 	for _, s := range slices.Backward(page.Sessions) {
 		switch {
@@ -175,7 +176,7 @@ func (c *Client) plan(ctx context.Context, db *sessions.DB, conversations []conv
 	}
 	for _, conv := range conversations {
 		share := PushedSession{
-			ID: conv.ID, Name: c.clean(conv.Name()), Target: conv.target(),
+			ID: conv.ID, ShortID: conv.ShortID, Name: c.clean(conv.Name()), Target: conv.target(),
 			parts: h.takeUnsent(conv, c.settings), started: h.started[conv.target()],
 		}
 		if share.Messages = countMessages(share.parts); share.Messages > 0 {

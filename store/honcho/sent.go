@@ -172,7 +172,9 @@ func (c *Client) readSession(ctx context.Context, h *sentIndex, id string) error
 	var pieces []string // of the current untagged message
 	finish := func() {
 		if len(pieces) > 0 {
-			sum, _ := digest(c.clean(rejoin(pieces, c.settings.maxMessage)))
+			// Hermes sends a message with the notes that it added, and a turn has none.
+			m := sessions.Message{Role: sessions.User, Text: rejoin(pieces, c.settings.maxMessage)}
+			sum, _ := digest(c.clean(cmp.Or(m.Words(), m.Text)))
 			h.addUntagged(id, sum)
 		}
 		pieces = nil

@@ -31,6 +31,8 @@ type Filter struct {
 	Limit   int       // 0 is no limit
 	Offset  int       // how many to skip first
 
+	// BeforeNew also lists the parts of a local chat before its last /new, for a caller that must read all that was said.
+	BeforeNew bool
 	// All lists every row by itself: earlier segments, subagents, and archived and hidden sessions.
 	All bool
 }
@@ -131,8 +133,11 @@ func listedSQL(s *db.Schema, f listing) string {
 			source += " AND s.source NOT IN ('kanban', 'oneshot')"
 		}
 	}
+	if !f.BeforeNew {
+		source += " AND NOT " + chain.SupersededSQL(s)
+	}
 	return source + " AND " + chain.ConversationSQL(s) + " AND " + db.ConfigValue("_delegate_from") + " IS NULL" +
-		" AND NOT {s.archived} AND NOT {s.hidden} AND NOT " + chain.SupersededSQL(s)
+		" AND NOT {s.archived} AND NOT {s.hidden}"
 }
 
 // byStart returns the ids of a page, and one more if any follow. It reads no other columns, since most are stored after

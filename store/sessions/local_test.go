@@ -1,8 +1,11 @@
 package sessions_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +44,7 @@ func TestALocalChatIsListedOnceAndResumedFromItsLastNew(t *testing.T) {
 
 	for f, want := range map[sessions.Filter][]string{
 		{}: {twin, "new"}, {Order: sessions.ByActivity}: {twin, "new"}, {Source: "cli"}: {"new"}, {Source: "local"}: {twin, "new"},
+		{BeforeNew: true}: {twin, "new", "compressed"},
 	} {
 		dbtest.Equal(t, "list", dbtest.IDs(dbtest.Listed(t, b.DB, f)), want)
 	}
@@ -173,4 +177,40 @@ func TestTranscriptsWithoutAStoreGetAWarning(t *testing.T) {
 	dbtest.Equal(t, warnings(), strings.Contains(warnings(), "holds 1 transcript"), true)
 	b.MustStart(sessions.StartOptions{ID: "a"})
 	dbtest.Equal(t, "with a store", warnings(), "")
+}
+
+func TestTheSampleOfACurrentHomeIsReadAsLabelled(t *testing.T) {
+	root := os.Getenv("CAIRN_FIXTURES")
+	if root == "" {
+		t.Skip("CAIRN_FIXTURES is not set")
+	}
+	b := dbtest.New(t)
+	dbtest.Check(t, os.CopyFS(b.Home.Dir, os.DirFS(filepath.Join(root, "hermes-current"))))
+	var want struct {
+		Typed           map[string][]string `json:"typed_by_person"`
+		Continue        string              `json:"continue_cli"`
+		List            []string
+		Resume, Surface map[string]string
+	}
+	data, err := os.ReadFile(b.Home.Path("expected.json"))
+	dbtest.Check(t, err)
+	dbtest.Check(t, json.Unmarshal(data, &want))
+
+	list := dbtest.Listed(t, b.DB, sessions.Filter{})
+	dbtest.Equal(t, "list", dbtest.IDs(list), want.List)
+	for _, s := range list {
+		dbtest.Equal(t, "source", s.Source, cmp.Or(want.Surface[s.ID], "cli"))
+	}
+	latest, err := b.Latest(t.Context())
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "latest", latest.ID, want.Continue)
+	for title, id := range want.Resume {
+		s, err := b.Resolve(t.Context(), title)
+		dbtest.Check(t, err)
+		dbtest.Equal(t, title, s.ID, id)
+	}
+	for id, words := range want.Typed {
+		messages := slices.DeleteFunc(b.MustShow(id, sessions.ShowOptions{}), func(m sessions.Message) bool { return !m.FromPerson() })
+		dbtest.Equal(t, "typed", dbtest.Texts(messages), words)
+	}
 }

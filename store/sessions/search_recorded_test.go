@@ -55,7 +55,7 @@ func TestSearchGivesHermessAnswers(t *testing.T) {
 		"schema-13": {"PostgreSQL": 1},
 		"schema-21": {"PostgreSQL": 1, "鸭嘴": 0}, // Hermes returns a rewound row
 		"schema-latest": {
-			"数据库迁移": 3, // one is in a scheduled job, which the trigram index omits
+			"数据库迁移":           3,                          // one is in a scheduled job, which the trigram index omits
 			"zeppelin":        1,                          // past the part of a tool result that is indexed
 			`"token refresh"`: 0, "squirrel terraform": 0, // Hermes retries with a looser query
 		},

@@ -41,9 +41,9 @@ type search struct {
 	page     *page
 	tokens   map[[2]string][]string // the parts of the index's vocabulary that have been read
 
-	allowed  []int64 // if not nil, the only ids that can pass the filters, sorted
-	examined int     // how many ids have been looked up
-	passStart int // what examined was when this pass of [search.find] began
+	allowed   []int64 // if not nil, the only ids that can pass the filters, sorted
+	examined  int     // how many ids have been looked up
+	passStart int     // what examined was when this pass of [search.find] began
 
 	segments map[string]segment         // the sessions in which hits were found
 	copies   map[string]map[int64]int64 // by the latest segment; see [search.conversationCopies]

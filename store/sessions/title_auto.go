@@ -77,7 +77,7 @@ func (sdb *DB) SuggestTitles(ctx context.Context, ref string) ([]Suggestion, err
 
 func (sdb *DB) titleCandidates(ctx context.Context, ref string) ([]Session, error) {
 	if ref == "" {
-		page, err := sdb.List(ctx, Filter{})
+		page, err := sdb.List(ctx, Filter{BeforeNew: true})
 		slices.Reverse(page.Sessions)
 		return page.Sessions, err
 	}

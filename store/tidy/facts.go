@@ -95,7 +95,7 @@ func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref s
 func (f *Facts) read(ctx context.Context, db *sessions.DB, ref string) error {
 	refs := []string{ref}
 	if ref == "" {
-		page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity})
+		page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, BeforeNew: true})
 		if err != nil {
 			return err
 		}

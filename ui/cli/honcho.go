@@ -203,7 +203,7 @@ func pushTotals(p honcho.Pushed) string {
 
 func writePushed(w io.Writer, p honcho.Pushed) {
 	for _, s := range p.Sessions {
-		fmt.Fprintf(w, "%s  %5d  %s\n", s.ID, s.Messages, textfmt.OneLine(s.Name))
+		fmt.Fprintf(w, "%s  %5d  %s\n", s.ShortID, s.Messages, textfmt.OneLine(s.Name))
 	}
 	switch {
 	case p.Messages == 0 && p.Refused > 0:

@@ -46,7 +46,7 @@ A terminal asks about each one. Elsewhere nothing is written without --accept.`,
 			case len(facts.Suggestions) > 0 && m.out.Interactive() && !m.out.Yes && unwritable == nil:
 				return m.offerFacts(ctx, facts)
 			}
-			return m.listFacts(facts)
+			return m.listFacts(cmd.Context(), facts)
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "read the conversation with this `ID` or title, and not the 50 most recent")
@@ -67,8 +67,8 @@ func (m *memoryGroup) findFacts(ctx context.Context, session string, withModel b
 	return facts.Infer(ctx, llm)
 }
 
-func (m *memoryGroup) listFacts(facts tidy.Facts) error {
-	err := m.out.Result(suggestResult{facts, []tidy.Fact{}}, "%s", m.describeFacts(facts.Suggestions...))
+func (m *memoryGroup) listFacts(ctx context.Context, facts tidy.Facts) error {
+	err := m.out.Result(suggestResult{facts, []tidy.Fact{}}, "%s", m.describeFacts(ctx, facts.Suggestions...))
 	if len(facts.Suggestions) == 0 {
 		m.out.Notef("Found nothing that memory lacks. Conversations read: %d.", facts.Conversations)
 	} else {
@@ -86,7 +86,7 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts tidy.Facts, ids []s
 	}
 	if !m.out.Yes &&
 		slices.ContainsFunc(picked, func(f tidy.Fact) bool { return f.Reason == tidy.Inferred && !slices.Contains(ids, f.ID) }) {
-		m.out.Announcef("%s", m.describeFacts(picked...))
+		m.out.Announcef("%s", m.describeFacts(ctx, picked...))
 		if err := m.out.Confirm(ctx, "Add these, some of which a model wrote?"); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (m *memoryGroup) acceptFacts(ctx context.Context, facts tidy.Facts, ids []s
 func (m *memoryGroup) offerFacts(ctx context.Context, facts tidy.Facts) error {
 	result := suggestResult{Facts: facts}
 	for _, fact := range facts.Suggestions {
-		m.out.Announcef("\n%s", strings.TrimSpace(m.describeFacts(fact)))
+		m.out.Announcef("\n%s", strings.TrimSpace(m.describeFacts(ctx, fact)))
 		if err := m.out.Confirm(ctx, "Add it to "+m.store().Name(fact.Target)+"?"); store.Is(err, store.Blocked) {
 			continue
 		} else if err != nil {
@@ -132,11 +132,11 @@ func (m *memoryGroup) showAccepted(result suggestResult) error {
 	})
 }
 
-func (m *memoryGroup) describeFacts(facts ...tidy.Fact) string {
+func (m *memoryGroup) describeFacts(ctx context.Context, facts ...tidy.Fact) string {
 	blocks := make([]string, len(facts))
 	for i, f := range facts {
 		blocks[i] = fmt.Sprintf("%s  %s · %s · %s (%s #%d)\n  + %s\n  > %s\n",
-			f.ID, m.store().Name(f.Target), f.Reason, f.Title, f.SessionID, f.MessageID, f.Text, f.Said)
+			f.ID, m.store().Name(f.Target), f.Reason, f.Title, m.app.Sessions().ShortID(ctx, f.SessionID), f.MessageID, f.Text, f.Said)
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -165,7 +165,7 @@ func (r *remover) writeRemovalPreview(w io.Writer, plan prune.Removal) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range plan.Sessions {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n",
-			themes.Line(s.ID), localMinute(s.LastActive), english.Plural(s.Messages, "message", ""), themes.Line(s.Name))
+			themes.Line(s.ShortID), localMinute(s.LastActive), english.Plural(s.Messages, "message", ""), themes.Line(s.Name))
 	}
 	_ = table.Flush() // the printer reports a failed write
 	for _, remark := range plan.Remarks() {
@@ -204,7 +204,7 @@ func writeSpared(w io.Writer, r prune.Removal) {
 	fmt.Fprintf(w, "Spared: %s.\n", english.Plural(len(r.Spared), "session", ""))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range r.Spared {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", themes.Line(s.ID), s.Reason.Words(), themes.Line(s.Name))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", themes.Line(s.ShortID), s.Reason.Words(), themes.Line(s.Name))
 	}
 	_ = table.Flush() // the printer reports a failed write
 	if r.Unended() > 0 {

@@ -85,7 +85,14 @@ func widerSearch(q sessions.Query) string {
 func renderHits(results sessions.Results, theme *themes.Theme, width int) string {
 	blocks := make([]string, len(results.Hits))
 	for i, hit := range results.Hits {
-		facts := fmt.Sprintf("%s #%d · %s · %s · %s", hit.SessionID, hit.MessageID, hit.Source, cmp.Or(hit.Match, hit.Role), localMinute(hit.Time))
+		facts := fmt.Sprintf(
+			"%s #%d · %s · %s · %s",
+			hit.SessionID,
+			hit.MessageID,
+			hit.Source,
+			cmp.Or(hit.Match, hit.Role),
+			localMinute(hit.Time),
+		)
 		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
 		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}

@@ -38,7 +38,7 @@ an error that was overcome, a correction, or a workflow that recurs. Nothing is 
 					return err
 				}
 			}
-			return c.listDrafts(found)
+			return c.listDrafts(cmd.Context(), found)
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "read the conversation with this `ID` or title, and not the 200 most recent")
@@ -66,10 +66,10 @@ func (c env) polishDrafts(ctx context.Context, drafts []learn.Draft) (warnings [
 	return warnings, nil
 }
 
-func (c env) listDrafts(found learn.Drafts) error {
+func (c env) listDrafts(ctx context.Context, found learn.Drafts) error {
 	blocks := make([]string, len(found.Suggestions))
 	for i, d := range found.Suggestions {
-		blocks[i] = describeDraft(d)
+		blocks[i] = c.describeDraft(ctx, d)
 	}
 	err := c.out.Result(found, "%s", strings.Join(blocks, "\n"))
 	if len(blocks) == 0 {
@@ -97,7 +97,7 @@ func (c env) saveDraft(ctx context.Context, found learn.Drafts, ref string, poli
 		if d, err = d.Polish(ctx, llm); err != nil {
 			return err
 		}
-		c.out.Announcef("%s", describeDraft(d))
+		c.out.Announcef("%s", c.describeDraft(ctx, d))
 		if err := c.out.Confirm(ctx, "Save this, which a model worded?"); err != nil {
 			return err
 		}
@@ -109,14 +109,14 @@ func (c env) saveDraft(ctx context.Context, found learn.Drafts, ref string, poli
 	return c.out.Result(done, "%s.", done.Message)
 }
 
-func describeDraft(d learn.Draft) string {
+func (c env) describeDraft(ctx context.Context, d learn.Draft) string {
 	kind, mark, lines := "new skill", "  ", strings.Split(strings.TrimSpace(d.Draft), "\n")
 	if d.Patch {
 		kind, mark = "patch", "  + "
 		_, lines = d.Changes()
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s  %s · %s · %s %v\n\n", d.Name, kind, d.Title, d.SessionID, d.Triggers)
+	fmt.Fprintf(&text, "%s  %s · %s · %s %v\n\n", d.Name, kind, d.Title, c.app.Sessions().ShortID(ctx, d.SessionID), d.Triggers)
 	for _, line := range lines {
 		fmt.Fprintln(&text, strings.TrimRight(mark+line, " "))
 	}

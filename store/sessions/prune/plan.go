@@ -47,6 +47,7 @@ type Removal struct {
 
 // Target is a session that a [Removal] deletes.
 type Target struct {
+	ShortID    string        `json:"-"`
 	ID         string        `json:"id"`
 	Name       string        `json:"name"` // see [sessions.Session.Name]
 	Source     string        `json:"source"`
@@ -63,9 +64,10 @@ type Target struct {
 
 // Spared is a session that a prune leaves although it is old.
 type Spared struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Reason Reason `json:"reason"`
+	ShortID string `json:"-"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Reason  Reason `json:"reason"`
 }
 
 // Reason is why a session is spared.
@@ -168,6 +170,7 @@ func describeTargets(ctx context.Context, tx *db.Tx, list []sessions.Session) ([
 	loaded, err := loadTargets(ctx, tx, sessionIDs(list))
 	return conv.Map(list, func(s sessions.Session) Target {
 		d := loaded[s.ID]
+		d.ShortID = s.ShortID
 		d.ID, d.Name, d.Source, d.LastActive, d.Open = s.ID, s.Name(), s.Source, s.LastActive, s.EndedAt.IsZero()
 		return d
 	}), err

@@ -69,7 +69,7 @@ func Plan(ctx context.Context, sdb *sessions.DB, p Options) (Removal, error) {
 
 // checkSources fails with NotFound unless some session has each of the sources.
 func checkSources(ctx context.Context, tx *db.Tx, sources []string) error {
-	known, err := tx.Strings(ctx, "SELECT DISTINCT source FROM sessions ORDER BY source")
+	known, err := tx.Strings(ctx, "SELECT DISTINCT "+db.SourceSQL+" FROM sessions s ORDER BY 1")
 	for _, source := range sources {
 		if len(known) > 0 && !containsFold(known, source) {
 			return store.Errorf(store.NotFound, "there is no source %q, so nothing was pruned", source).
@@ -114,7 +114,7 @@ func selectOld(ctx context.Context, sdb *sessions.DB, tx *db.Tx, p Options, plan
 		}
 		for _, s := range segments {
 			if s.StartedAt.Before(p.Before) {
-				plan.Spared = append(plan.Spared, Spared{ID: s.ID, Name: s.Name(), Reason: cmp.Or(reason(s), others)})
+				plan.Spared = append(plan.Spared, Spared{ID: s.ID, ShortID: s.ShortID, Name: s.Name(), Reason: cmp.Or(reason(s), others)})
 			}
 		}
 	}

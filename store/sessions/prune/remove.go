@@ -188,7 +188,7 @@ func recheck(ctx context.Context, tx *db.Tx, units [][]Target, plan Removal) (de
 			return nil, nil, deleteError(unit[i].ID, obstacle(unit[i]))
 		case i >= 0:
 			for _, d := range unit {
-				spared = append(spared, Spared{ID: d.ID, Name: d.Name, Reason: obstacle(unit[i]).reason})
+				spared = append(spared, Spared{ID: d.ID, ShortID: d.ShortID, Name: d.Name, Reason: obstacle(unit[i]).reason})
 			}
 		case len(unit) > 0:
 			deleting = append(deleting, unit)

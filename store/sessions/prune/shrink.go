@@ -131,11 +131,11 @@ func (c *Breakdown) measure(ctx context.Context, tx *db.Tx, size db.Size) error 
 			return err
 		}
 	}
-	query := `SELECT coalesce(s.source, 'unknown'), sum(iif(m.role = 'tool', ` + messageBytes + `, 0)),
+	query := `SELECT coalesce(` + db.SourceSQL + `, 'unknown'), sum(iif(m.role = 'tool', ` + messageBytes + `, 0)),
 			sum(iif(m.role = 'tool', 0, ` + messageBytes + `)), 0
 		FROM messages m LEFT JOIN sessions s ON s.id = m.session_id GROUP BY m.session_id
 		UNION ALL
-		SELECT coalesce(s.source, 'unknown'), 0, 0, coalesce(octet_length({s.system_prompt}), 0) FROM sessions s`
+		SELECT coalesce(` + db.SourceSQL + `, 'unknown'), 0, 0, coalesce(octet_length({s.system_prompt}), 0) FROM sessions s`
 	err = tx.Each(ctx, query, nil, func(rows *sql.Rows) error {
 		var source string
 		var tools, messages, prompt int64

@@ -53,7 +53,7 @@ func TestKeysChangeThePeriodAndTheSource(t *testing.T) {
 	s, _ := open(t)
 	s.Hides("retired").Press("]").Shows("Last 90 days", "retired")
 	s.Press("s").Type("tele").Press("enter").Shows("from telegram", "none recorded").Hides("$", "retired")
-	s.Press("[", "[").Shows("No sessions from telegram in the last 7 days")
+	s.Press("[", "[").Shows("No session from telegram started in the last 7 days", "Left out: 1 message")
 	s.Press("[", "[").Shows("shortest period")
 }
 

@@ -127,6 +127,9 @@ func turns(theme *themes.Theme, r sessions.Recap, width int) []string {
 // turnText draws the text of a turn. Only the last reply is not muted, since the user will answer it.
 func turnText(theme *themes.Theme, turn sessions.Turn, width int) []string {
 	switch {
+	case turn.Kind == sessions.Notice, turn.Kind == sessions.Attachment:
+		first, _, _ := strings.Cut(turn.Text, "\n")
+		return muted(theme, fmt.Sprintf("[%s] %s", turn.Kind, widget.Cut(themes.Line(first), 60)), width)
 	case turn.Kind != "":
 		return muted(theme, fmt.Sprintf("[%s] %s", turn.Kind, turn.Words), width)
 	case !turn.Full || width == 0:
