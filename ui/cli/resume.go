@@ -164,7 +164,7 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	}
 	return r.out.Styled(result, func() string {
 		theme := r.out.Theme()
-		return recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, session, width) +
+		return recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, summary, width) +
 			recap.Caution(theme, drift.Warning(), width) + recap.Caution(theme, open, width)
 	})
 }

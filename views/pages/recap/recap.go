@@ -56,13 +56,13 @@ func Caution(theme *themes.Theme, warning string, width int) string {
 }
 
 // Folder draws the line, to append to a recap, that says where the agent will start. It is empty if no folder is
-// recorded.
-func Folder(theme *themes.Theme, s sessions.Session, width int) string {
-	dir := themes.Line(s.Cwd)
+// recorded, or the recap is minimal.
+func Folder(theme *themes.Theme, r sessions.Recap, width int) string {
+	dir := themes.Line(r.Session.Cwd)
 	switch {
-	case dir == "":
+	case dir == "", r.Minimal:
 		return ""
-	case resume.Dir(s) == "":
+	case resume.Dir(r.Session) == "":
 		return Caution(theme, "Its folder, "+dir+", is not there, so it will continue in this one", width)
 	case width == 0:
 		return "\nContinues in " + dir
