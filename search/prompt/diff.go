@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/history"
 	"cairn/store/sessions"
@@ -26,28 +25,21 @@ type Diff struct {
 type Change struct {
 	Name    agent.BlockName `json:"name"`
 	Title   string          `json:"title"`
-	Added   []string        `json:"added"`   // entries, names of skills, or paragraphs of the identity
-	Removed []string        `json:"removed"` // always empty for the identity, since nothing marks its end in a prompt
+	Added   []string        `json:"added"`   // entries, names of skills, or paragraphs
+	Removed []string        `json:"removed"`
 }
 
-// Since compares c with the prompt stored in a session. Ref is as for [sessions.DB.Resolve], whose
-// errors it has, except that the full id of an earlier segment means that very segment.
+// Since compares c with the prompt stored in a session. Ref and the errors are as for [Read].
 func (c Context) Since(ctx context.Context, db *sessions.DB, ref string) (Diff, error) {
-	session, err := db.Resolve(ctx, ref)
+	stored, err := Read(ctx, db, ref)
 	if err != nil {
 		return Diff{}, err
 	}
-	frozen, err := db.Prompt(ctx, strings.TrimSpace(ref))
-	if store.Is(err, store.NotFound) {
-		frozen, err = db.Prompt(ctx, session.ID)
+	diff := Diff{stored.SessionID, stored.Name, stored.StartedAt, stored.Text != "", c.changes(stored.Text)}
+	if diff.Stored {
+		diff.Changes = append(diff.Changes, c.projectChanges(stored.Text)...)
 	}
-	if err != nil {
-		return Diff{}, err
-	}
-	return Diff{
-		SessionID: frozen.SessionID, Name: session.Name(), StartedAt: frozen.Time,
-		Stored: frozen.Text != "", Changes: c.changes(frozen.Text),
-	}, nil
+	return diff, nil
 }
 
 func (c Context) changes(frozen string) []Change {
@@ -58,12 +50,19 @@ func (c Context) changes(frozen string) []Change {
 	differ, ownFormat := c.agent.(agent.PromptDiffer)
 	for i, b := range c.Blocks {
 		change := Change{Name: b.Name, Title: b.Title, Removed: []string{}}
+		if b.Extra {
+			b.Text = ""
+		}
 		switch {
-		case b.Name == agent.Match || b.Name == agent.Scratchpad || b.Name == agent.Engrams || b.Name == agent.Honcho: // none is frozen
+		case !b.Frozen() || b.Name == agent.Project:
 		case ownFormat:
 			change.Added, change.Removed = differ.DiffBlock(c.Blocks, i, frozen)
 		case b.Name == agent.Identity:
 			change.Added = agent.Without(paragraphs(b.Text), paragraphs(frozen))
+			if splitter, ok := c.agent.(agent.PromptSplitter); ok && b.Text != "" { // the text of a built-in identity is not known
+				then, _ := splitter.SplitPrompt(frozen)
+				change.Removed = agent.Without(paragraphs(then), paragraphs(b.Text))
+			}
 		default:
 			now, then := items(b.Name, b.Text), items(b.Name, frozen)
 			change.Added, change.Removed = agent.Without(now, then), agent.Without(then, now)
@@ -73,6 +72,30 @@ func (c Context) changes(frozen string) []Change {
 		}
 	}
 	return found
+}
+
+// GoneProject is the title of the change to a project that has none of its files left.
+const GoneProject = "Project files"
+
+// projectChanges compares the project's files with a stored prompt, by paragraph. What is gone goes with the first file.
+func (c Context) projectChanges(frozen string) (changes []Change) {
+	var gone []string
+	if splitter, ok := c.agent.(agent.PromptSplitter); ok {
+		_, then := splitter.SplitPrompt(frozen)
+		gone = paragraphs(then)
+	}
+	for _, b := range c.Blocks {
+		if b.Name == agent.Project {
+			now := paragraphs(b.Text)
+			gone = agent.Without(gone, now)
+			changes = append(changes, Change{Name: b.Name, Title: b.Title, Added: agent.Without(now, paragraphs(frozen)), Removed: []string{}})
+		}
+	}
+	if len(changes) == 0 {
+		changes = []Change{{Name: agent.Project, Title: GoneProject, Added: []string{}}}
+	}
+	changes[0].Removed = gone
+	return slices.DeleteFunc(changes, func(change Change) bool { return len(change.Added)+len(change.Removed) == 0 })
 }
 
 // items returns what the named block lists, wherever in text it stands.

@@ -154,6 +154,7 @@ func TestOnlyWhatTheAgentLoadsIsCounted(t *testing.T) {
 	c := build(t, home)
 	equal(t, []any{c.Text, c.Tokens}, []any{"Be brief.", c.Blocks[0].Tokens})
 	holdsInOrder(t, causes(c), "Skill index: switched off", "Scratchpad: not loaded", "Engrams: not loaded")
+	equal(t, must(c.Since(t.Context(), frozen(t, home, c.Text), "first")).Changes, []prompt.Change{})
 	holdsInOrder(t, selectFrom(t, home, prompt.Request{Extras: true}).Text, "<available_skills>", "Renew", "weekdays")
 
 	storetest.Write(t, home.ConfigPath(), "plugins: {enabled: [plur]}\nagent: {system_prompt: Talk like a pirate.}")
@@ -191,4 +192,8 @@ func TestAStoredPromptIsMeasuredAndComparedInItsOwnFolder(t *testing.T) {
 	equal(t, os.Remove(path), nil)
 	_, changes = compare()
 	equal(t, []any{len(changes), changes[0].Removed[1]}, []any{1, "Use pnpm."})
+
+	storetest.Write(t, home.Path("SOUL.md"), "Be kind.")
+	_, changes = compare()
+	equal(t, changes[0].Removed, []string{then.Blocks[0].Text})
 }

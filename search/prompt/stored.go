@@ -3,7 +3,6 @@ package prompt
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"cairn/store"
@@ -48,9 +47,6 @@ func Compare(ctx context.Context, mem *memory.Store, db *sessions.DB, req Reques
 		return c, Diff{}, err
 	}
 	diff, err := c.Since(ctx, db, ref)
-	if diff.Stored {
-		diff.Changes = append(diff.Changes, c.projectChanges(stored.Text)...)
-	}
 	return c, diff, err
 }
 
@@ -88,25 +84,4 @@ func ownInstructions(ctx context.Context, home store.Home, db *sessions.DB) *Ins
 		}}
 	}
 	return nil
-}
-
-// projectChanges compares the project's files with a stored prompt, by paragraph. What is gone goes with the first file.
-func (c Context) projectChanges(frozen string) (changes []Change) {
-	var gone []string
-	if splitter, ok := c.agent.(agent.PromptSplitter); ok {
-		_, then := splitter.SplitPrompt(frozen)
-		gone = paragraphs(then)
-	}
-	for _, b := range c.Blocks {
-		if b.Name == agent.Project {
-			now := paragraphs(b.Text)
-			gone = agent.Without(gone, now)
-			changes = append(changes, Change{Name: b.Name, Title: b.Title, Added: agent.Without(now, paragraphs(frozen)), Removed: []string{}})
-		}
-	}
-	if len(changes) == 0 {
-		changes = []Change{{Name: agent.Project, Title: "Project files", Added: []string{}}}
-	}
-	changes[0].Removed = gone
-	return slices.DeleteFunc(changes, func(change Change) bool { return len(change.Added)+len(change.Removed) == 0 })
 }

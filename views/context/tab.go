@@ -89,6 +89,10 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	newQuery := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
 	t.blocks = append(slices.Clone(t.next.Blocks), t.instructions()...)
+	gone := agent.Block{Name: agent.Project, Title: prompt.GoneProject, Reason: "gone: that session had files that this project no longer has"}
+	if _, changed := t.change(gone); changed {
+		t.blocks = append(t.blocks, gone)
+	}
 	switch {
 	case err != nil:
 		t.compareWith, notice = "", views.Fail(err)
