@@ -13,6 +13,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/agent/hermes"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
@@ -43,6 +44,17 @@ func newDoctor(t *testing.T, content files) Doctor {
 		Home: home, Memory: memory.New(home), Sessions: db, CheckSkills: skills.Diagnose, Sanitize: strings.TrimSpace,
 		IsTheme: func(name string) bool { return name == "auto" },
 	}
+}
+
+// oldHermes is Hermes 0.18.2, whatever the home's store.
+type oldHermes struct{ hermes.Agent }
+
+func (oldHermes) Dialect(store.Home) store.Dialect { return store.Dialect{} }
+
+func withOldHermes(d Doctor) Doctor {
+	d.Home.Agent = oldHermes{}
+	d.Memory = memory.New(d.Home)
+	return d
 }
 
 func chmod(t *testing.T, path string, mode fs.FileMode) {
@@ -89,6 +101,7 @@ func TestEachFaultIsFoundWithoutQuotingIt(t *testing.T) {
 	config := func(text string) files { return files{configFile: text} }
 	skill := func(text string) files { return files{skillFile: text} }
 	honcho := func(text string) files { return files{configFile: "memory: {provider: honcho}", "honcho.json": text} }
+	onlyOld := []string{"hidden", "a marked file", "drift", "a hidden soul", "a skill's mark", "namesakes"} // no faults today
 	const agent, sero = "config.agent: config.yaml", "workspaces/global/"
 	for name, tc := range map[string]struct {
 		files files
@@ -160,7 +173,7 @@ func TestEachFaultIsFoundWithoutQuotingIt(t *testing.T) {
 		"an exponent":      {config("memory: {user_char_limit: 2.5e3, memory_char_limit: 2.5e+3}"), "fail " + agent + " line 1: memory.user_char_limit is text"},
 		"a tag":            {config("a: !!str 1\nb: !PRIVATE c\n"), "fail " + agent + " line 2 has a tag"},
 		"a map for a list": {config("skills: {disabled: {PRIVATE: b}}"), "warn config.skills: A setting under skills"},
-		"a dead key":       {config("memory:\n  flush_min_turns: 6\n"), "warn " + agent + " line 2: memory.flush_min_turns is no longer"},
+		"a dead key":       {files: config("memory:\n  flush_min_turns: 6\n")},
 		"a bad choice":     {config("display:\n  resume_display: PRIVATE\n"), "warn " + agent + " line 2: display.resume_display is not one"},
 		"cairn's theme":    {files{"cairn/config.yaml": "theme: PRIVATE"}, "warn config.cairn: theme"},
 		"the journal":      {files{"cairn/journal/memory/00000001.json": "{PRIVATE"}, "warn home.journal: cairn/journal/memory has 1 record"},
@@ -178,6 +191,12 @@ func TestEachFaultIsFoundWithoutQuotingIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDoctor(t, tc.files)
+			if slices.Contains(onlyOld, name) {
+				expect(t, d)
+			}
+			if d.Home.Agent.ID() == "hermes" {
+				d = withOldHermes(d)
+			}
 			before := snapshot(t, d.Home)
 			expect(t, d, strings.FieldsFunc(tc.want, func(r rune) bool { return r == '\n' })...)
 			if diff := cmp.Diff(before, snapshot(t, d.Home)); diff != "" {

@@ -54,12 +54,11 @@ func ailing(t *testing.T) Doctor {
 		".env":             "A=b",
 		configFile:         "\ufeff# \"900\"\r\nmemory: {é: \"900\", user_char_limit: \"900\", memory_char_limit: '3000'}  # é\r\n",
 	})
-	chmod(t, storetest.MarkOld(t, d.Home).Path("state.db"), 0o600)
 	chmod(t, d.Home.Path(".env"), 0o664)
 	chmod(t, d.Home.Path(memoryFile), 0o644)
 	chmod(t, d.Home.Path("memories"), 0o755)
 	chmod(t, d.Home.Dir, 0o755|os.ModeSetgid)
-	return d
+	return withOldHermes(d)
 }
 
 func TestAFixRepairsAndItsUndoRestoresEveryByteAndMode(t *testing.T) {
