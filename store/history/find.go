@@ -35,7 +35,7 @@ func (h *History) WhyWords(ctx context.Context, words string, targets ...memory.
 	}
 	switch found := rec.find(words, targets); len(found) {
 	case 0:
-		return Answer{}, store.Errorf(store.NoMatch, "%w, or is known to have", noMatch).Hintf("`cairn memory read` shows the entries")
+		return Answer{}, store.Errorf(store.NoMatch, "%w, in any case or earlier version", noMatch).Hintf("`cairn memory read` shows the entries")
 	case 1:
 		a, err := h.explain(ctx, rec, found[0])
 		a.Gone = !rec.holds(found[0])

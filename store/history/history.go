@@ -72,7 +72,7 @@ func (v Version) Matches(words string) bool {
 	})
 }
 
-// Timeline is every known change, newest first, each once.
+// Timeline is every known change, newest first, each once. Those that may be of any age come last.
 type Timeline struct {
 	Versions []Version `json:"versions"`
 	Warnings []string  `json:"warnings,omitempty"`

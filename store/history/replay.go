@@ -26,7 +26,7 @@ type entryKey struct {
 // each text, which gives the origins. A replace call records only a few words of the old entry, so only a replay can
 // tell which entry that was.
 type replayer struct {
-	versions []Version // oldest first; many change nothing
+	versions []Version // oldest first, after those that may be of any age; many change nothing
 	entries  map[memory.Target][]string
 	states   map[entryKey]*entryState
 	observed map[memory.Target]bool // a snapshot of the file has been applied
@@ -47,11 +47,15 @@ func replay(events []event, prompts []snapshot) *replayer {
 			r.applySnapshot(e)
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
+		at := len(r.versions)
 		if e.write == nil && !r.observed[v.Target] {
 			r.observed[v.Target], v.Summary, v.TimeUnknown = true, "First seen", true
 			r.backfill(v)
+			if len(v.Removed) == 0 {
+				at = 0 // its entries may be of any age, so they must not pass for news
+			}
 		}
-		r.entries[v.Target], r.versions = v.entries, append(r.versions, v)
+		r.entries[v.Target], r.versions = v.entries, slices.Insert(r.versions, at, v)
 	}
 	r.versions = append(r.promptOnly(), r.versions...)
 	return r

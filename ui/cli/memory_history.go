@@ -81,7 +81,7 @@ to entries that hold them.`,
 			if len(t.Versions) == 0 {
 				m.out.Notef("No changes to show.")
 			}
-			return m.out.Text(t, func(w io.Writer) { writeVersions(w, t.Versions) })
+			return m.out.Text(t, func(w io.Writer) { writeVersions(w, t.Versions, m.shortIDs(cmd.Context())) })
 		},
 	}
 	cmd.Flags().UintVar(&limit, "limit", 0, "show at most `N` changes")
@@ -89,14 +89,19 @@ to entries that hold them.`,
 	return cmd
 }
 
-func writeVersions(w io.Writer, versions []history.Version) {
+// shortIDs returns a function that gives a session's id as lists show it.
+func (m *memoryGroup) shortIDs(ctx context.Context) func(id string) string {
+	return func(id string) string { return m.app.Sessions().ShortID(ctx, id) }
+}
+
+func writeVersions(w io.Writer, versions []history.Version, short func(id string) string) {
 	for i, v := range versions {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
 		by := cmp.Or(v.Client, v.By)
 		if v.MessageID != 0 {
-			by = "session " + by
+			by = "session " + short(by)
 		}
 		if v.SessionDeleted {
 			by += " (deleted)"
@@ -202,19 +207,19 @@ func (m *memoryGroup) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer, m.store().Name(answer.Target)) })
+			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer, m.store().Name(answer.Target), m.shortIDs(cmd.Context())) })
 		},
 	}
 }
 
-func writeWhy(w io.Writer, a history.Answer, file string) {
+func writeWhy(w io.Writer, a history.Answer, file string, short func(id string) string) {
 	field := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "  %-9s %s\n", label, oneLine(text))
 		}
 	}
 	showCommand := func(sessionID string, message int64) {
-		field("read", fmt.Sprintf("cairn sessions show %s --around %d", sessionID, message))
+		field("read", fmt.Sprintf("cairn sessions show %s --around %d", short(sessionID), message))
 	}
 	if a.Gone {
 		file = "No longer in " + file

@@ -150,11 +150,11 @@ func (t *tab) resume() tea.Cmd {
 	env, db, resume := t.env, t.db, views.Resume{SessionID: row.Session.ID}
 	run := views.Sender(resume)
 	return func() tea.Msg {
+		latest, _ := db.Current(env.Ctx, resume.SessionID)
 		var stale string
-		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, resume.SessionID); err == nil && drift.Stale > 0 {
+		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, latest.ID); err == nil && drift.Stale > 0 {
 			stale = drift.Warning() + ". A new session gets memory as it is now."
 		}
-		latest, _ := db.Current(env.Ctx, resume.SessionID)
 		if open, _ := db.OpenState(env.Ctx, latest.ID); open.Warning() != "" {
 			return views.Confirm(env.Theme, "Resume it here too?", strings.TrimSpace(open.Warning()+".\n\n"+stale), "resume anyway", run)
 		}
