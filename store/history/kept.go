@@ -134,22 +134,38 @@ func (h *History) Remove(ctx context.Context, plan prune.Removal, archive string
 	}
 	done, err := prune.Remove(ctx, h.db, plan, archive, progress)
 	done.MemorySources = rec.sourcesAmong(sources, done.Deleted)
-	done.Warnings = append(done.Warnings, h.keep(ctx, rec, done.Deleted, plan.Permanent, unread)...)
+	if len(done.Deleted) > 0 {
+		done.Warnings = warnUnkept(done.Warnings, errors.Join(unread, rec.unread, h.keep(ctx, rec, done.Deleted, plan.Permanent)))
+	}
 	return done, err
 }
 
 // EmptyTrash is [trash.Empty], and then keeps of its sessions what a permanent [History.Remove] does.
 func (h *History) EmptyTrash(ctx context.Context, progress store.Progress) (trash.Emptied, error) {
 	done, err := trash.Empty(ctx, h.db, progress)
-	if len(done.Deleted) > 0 {
-		rec, unread := h.read(context.WithoutCancel(ctx), 0)
-		done.Warnings = append(done.Warnings, h.keep(ctx, rec, done.Deleted, true, unread)...)
-	}
+	done.Warnings = warnUnkept(done.Warnings, h.forgetWords(ctx, done.Deleted))
 	return done, err
 }
 
-// keep stores the writes of sessions that have been deleted. It is too late to fail, so it returns warnings.
-func (h *History) keep(ctx context.Context, rec records, ids []string, permanent bool, unread error) []string {
+// warnUnkept adds err to the warnings of a deletion, which it is too late to fail.
+func warnUnkept(warnings []string, err error) []string {
+	if err == nil {
+		return warnings
+	}
+	return append(warnings, "the record of what they wrote to memory could not be brought up to date: "+err.Error())
+}
+
+// forgetWords cuts what is kept of sessions that have been erased from the trash to what a permanent removal keeps.
+func (h *History) forgetWords(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	rec, err := h.read(context.WithoutCancel(ctx), 0)
+	return errors.Join(err, h.keep(ctx, rec, ids, true))
+}
+
+// keep stores the writes of sessions that have been deleted.
+func (h *History) keep(ctx context.Context, rec records, ids []string, permanent bool) error {
 	deleted, journalled := set(ids), journalTexts(rec.revisions)
 	ours := func(w *write) bool { return deleted[w.SessionID] }
 	writes := slices.DeleteFunc(slices.Clone(rec.writes), func(w *write) bool { return !ours(w) })
@@ -161,16 +177,12 @@ func (h *History) keep(ctx context.Context, rec records, ids []string, permanent
 			w.Title, w.Name, w.Said = "", "", "" // they are likely to hold what was purged
 		}
 	}
-	err := errors.Join(unread, rec.unread)
-	if len(writes) > 0 || slices.ContainsFunc(rec.kept, ours) {
-		err = errors.Join(err, updateKept(context.WithoutCancel(ctx), h.mem.Home(), func(kept []*write) []*write {
-			return append(slices.DeleteFunc(kept, ours), writes...)
-		}))
+	if len(writes) == 0 && !slices.ContainsFunc(rec.kept, ours) {
+		return nil
 	}
-	if err != nil && len(ids) > 0 {
-		return []string{"the record of what they wrote to memory could not be brought up to date: " + err.Error()}
-	}
-	return nil
+	return updateKept(context.WithoutCancel(ctx), h.mem.Home(), func(kept []*write) []*write {
+		return append(slices.DeleteFunc(kept, ours), writes...)
+	})
 }
 
 // erase clears the texts of w that match, drops the steps that are left with none, and reports whether any matched.

@@ -119,8 +119,12 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 		_, err = p.engrams.Purge(ctx, p.Text)
 	}
 	if len(p.Trash) > 0 {
-		_, failed := trash.EraseContaining(ctx, h.db, p.Text)
-		err = errors.Join(err, failed)
+		erased, failed := trash.EraseContaining(ctx, h.db, p.Text)
+		var ids []string
+		for _, s := range erased {
+			ids = append(ids, s.ID)
+		}
+		err = errors.Join(err, failed, h.forgetWords(ctx, ids))
 	}
 	if p.Origins {
 		err = errors.Join(err, updateKept(ctx, h.mem.Home(), func(kept []*write) []*write {

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/history"
+	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/sessions/prune"
 	"cairn/store/storetest"
 	"cairn/views"
 )
@@ -64,4 +67,23 @@ func TestACallStoredAfterItsWriteIsPickedUp(t *testing.T) {
 	s.Shows("No record")
 	addConversation(t, s.home, "Editors", "I use vim", `{"action":"add","content":"Uses vim"}`)
 	s.Send(views.Changed{Tab: views.Sessions}).Wait().Shows("Added by the agent", "Editors")
+}
+
+func TestAnOriginOutlivesItsConversation(t *testing.T) {
+	home := storetest.Home(t, map[string]string{notes: "Uses vim"})
+	addConversation(t, home, "Editors", "I use vim", `{"action":"add","content":"Uses vim"}`)
+	db := sessions.New(home, sessions.DefaultPath(home))
+	defer db.Close()
+	session, err := db.Resolve(t.Context(), "Editors")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := prune.PlanDelete(t.Context(), db, prune.DeleteOptions{ID: session.ID, Force: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := history.New(memory.New(home), db).Remove(t.Context(), plan, "", nil); err != nil {
+		t.Fatal(err)
+	}
+	openHome(t, home).Shows("Editors", "has been deleted").Press("w").Shows("1 version on record", "I use vim", "has been deleted")
 }
