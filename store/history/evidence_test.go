@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -55,6 +56,15 @@ func TestAChangeWithNoDatedEvidenceSaysSo(t *testing.T) {
 	a := newAgent(t, "Typed by hand")
 	a.startSession("s", "hi", "Only in a prompt").calls(`{"action":"add","content":"Deleted by hand"}`, saved)
 	a.wantChanges("outside? [Only in a prompt] []", "s [] [Deleted by hand]", "outside? [Deleted by hand] [Typed by hand]")
+}
+
+func TestAnEditByHandDoesNotTakeTheTimeOfALaterCall(t *testing.T) {
+	a := newAgent(t)
+	a.must(nil, a.mem.Observe(t.Context()))
+	a.clock = time.Now().Add(-time.Hour)
+	storetest.Write(t, a.mem.Path(memory.Notes), "By hand\n§\nUses vim")
+	a.startSession("s", "hi").calls(`{"action":"add","content":"Uses vim"}`, saved)
+	a.wantChanges("s [] [Uses vim]", "outside? [] [By hand]")
 }
 
 func TestAPromptShowsAnEntryOnlyByItsSessionsLastUse(t *testing.T) {

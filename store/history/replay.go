@@ -3,7 +3,9 @@ package history
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -39,12 +41,15 @@ func replay(events []event, prompts []snapshot) *replayer {
 		entries: map[memory.Target][]string{}, states: map[entryKey]*entryState{}, observed: map[memory.Target]bool{},
 		prompts: indexPrompts(prompts, events),
 	}
+	lastCall := map[memory.Target]time.Time{}
 	for _, e := range events {
 		v, before := e.Version, r.entries[e.Target]
 		if e.write != nil {
-			before = r.applyWrite(e.write, &v)
+			before, lastCall[e.Target] = r.applyWrite(e.write, &v), e.at
 		} else {
 			r.applySnapshot(e)
+			// The journal dates an outside change by the file's last write. If that was a call's, the rest may be older.
+			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && e.at.Sub(lastCall[e.Target]) < time.Minute
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
 		at := len(r.versions)
