@@ -22,13 +22,14 @@ const (
 
 // Query is a search of messages. Any text is valid; docs/search.md gives the syntax.
 type Query struct {
-	Text   string
-	Source string    // only conversations from this source
-	Role   string    // only user, assistant, tool or system messages
-	Since  time.Time // only messages from this time on
-	Until  time.Time // only messages up to this time
-	Sort   Order     // Best if empty
-	Limit  int       // 0 is no limit
+	Text    string
+	Source  string    // only conversations from this source
+	Project string    // only conversations held in or below this folder
+	Role    string    // only user, assistant, tool or system messages
+	Since   time.Time // only messages from this time on
+	Until   time.Time // only messages up to this time
+	Sort    Order     // Best if empty
+	Limit   int       // 0 is no limit
 
 	// All searches the messages of every conversation, in plain order. Without it, hidden conversations and the agent's
 	// own searches are left out, and so are the sources tool and subagent unless Source names one; titles come first,
@@ -107,5 +108,5 @@ func unknownRole(role string) error {
 
 // filtered reports whether q has a filter.
 func (q Query) filtered() bool {
-	return q.Source != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero()
+	return q.Source != "" || q.Project != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero()
 }

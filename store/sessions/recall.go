@@ -67,7 +67,7 @@ func (s *search) recall(ctx context.Context, r Recall) (found []RecallResult, ou
 	if err != nil {
 		return nil, outcome, err
 	}
-	for _, hit := range r.firstHits(s.page.groups()) {
+	for _, hit := range r.firstHits(s.page.groups(), outcome.Relaxed) {
 		results = append(results, RecallResult{Hit: hit, ByTitle: hit.Match == TitleMatch, Highlight: outcome.Matcher})
 	}
 	found, err = completeResults(ctx, s.tx, results, r.Limit)
@@ -96,8 +96,9 @@ func (r Recall) query() (Query, error) {
 	return q, nil
 }
 
-// firstHits returns the hit that represents each group, in the order asked for.
-func (r Recall) firstHits(groups []*group) []Hit {
+// firstHits returns the hit that represents each group, in the order asked for. A message that has every word is more
+// use to the agent than the title.
+func (r Recall) firstHits(groups []*group, relaxed bool) []Hit {
 	order := func(Hit, Hit) int { return 0 }
 	switch r.Sort {
 	case "newest":
@@ -105,7 +106,15 @@ func (r Recall) firstHits(groups []*group) []Hit {
 	case "oldest":
 		order = func(a, b Hit) int { return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.MessageID, b.MessageID)) }
 	}
-	hits := conv.Map(groups, func(g *group) Hit { return slices.MinFunc(g.hits, order) })
+	hits := conv.Map(groups, func(g *group) Hit {
+		switch {
+		case g.hits[0].Match != TitleMatch:
+			return slices.MinFunc(g.hits, order)
+		case relaxed || len(g.hits) == 1:
+			return g.hits[0]
+		}
+		return slices.MinFunc(g.hits[1:], order)
+	})
 	slices.SortStableFunc(hits, order)
 	ordinary := slices.DeleteFunc(slices.Clone(hits), func(h Hit) bool { return h.Source == cronSource })
 	return append(ordinary, slices.DeleteFunc(hits, func(h Hit) bool { return h.Source != cronSource })...)

@@ -157,7 +157,7 @@ func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	if len(s.page.doneSessions) > 0 {
 		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, db.JSONList(s.page.doneSessions))
 	}
-	columns := "m.id, m.session_id, s.source, m.role, m.timestamp"
+	columns := "m.id, m.session_id, " + db.SourceSQL + ", m.role, m.timestamp"
 	if !noText {
 		columns += ", " + textSQL
 	}
@@ -172,7 +172,7 @@ func (s *search) filters() (where string, args []any) {
 	where = "1"
 	and := func(condition string, arg any) { where, args = where+" AND "+condition, append(args, arg) }
 	if s.q.Source != "" {
-		and("s.source = ?", s.q.Source)
+		and(db.FromSourceSQL("?"), s.q.Source)
 	} else if !s.q.All {
 		where += " AND s.source IS NOT '" + toolSource + "' AND s.source IS NOT '" + subagentSource + "'"
 	}
@@ -192,7 +192,7 @@ func (s *search) filters() (where string, args []any) {
 // page usually does, so it waits until a filter has proved selective.
 func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error) {
 	const threshold = 2048
-	if s.allowed == nil && s.examined > threshold && (s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
+	if s.allowed == nil && s.examined > threshold && (s.scope != nil || s.q.Source != "" || !s.q.Since.IsZero() || !s.q.Until.IsZero()) {
 		if err := s.loadAllowed(ctx); err != nil {
 			return nil, err
 		}

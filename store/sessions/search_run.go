@@ -62,8 +62,14 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
 		}
+		if q.Project != "" {
+			if s.scope, err = inProject(ctx, tx, q.Project); err != nil {
+				return err
+			}
+		}
 		if q.Typing && q.Source != "" { // a partly typed source stands for the first one that begins with it
-			source, err := tx.First(ctx, "SELECT min(source) FROM sessions WHERE source >= ?", q.Source)
+			source, err := tx.First(ctx, `SELECT min(source) FROM (SELECT min(source) AS source FROM sessions WHERE source >= ?1
+				UNION ALL SELECT `+db.SourceSQL+` FROM sessions s WHERE s.source = 'local') WHERE source >= ?1`, q.Source)
 			if err != nil {
 				return err
 			}

@@ -231,3 +231,15 @@ func TestAnIndexThatLacksRowsLosesNoHit(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchKeepsToAProjectAndKnowsLocalSources(t *testing.T) {
+	c, dir := newCorpus(t, "fox"), t.TempDir()
+	c.add(StartOptions{ID: "here", Title: "Fox hunt"}, "fox", "hen")
+	c.exec("UPDATE sessions SET cwd = ? WHERE id = 'here'", dir)
+	c.exec("ALTER TABLE sessions ADD created_source; UPDATE sessions SET source = 'local', created_source = 'desktop' WHERE id = 'here'")
+	for _, q := range []Query{{Project: dir}, {Source: "desktop"}, {Source: "local"}, {Source: "desk", Typing: true}} {
+		q.Text = "fox"
+		c.expect(q, 2, 2)
+	}
+	c.expect(Query{Text: "fox", Project: t.TempDir()})
+}

@@ -23,7 +23,7 @@ func (s *search) addTitles(ctx context.Context, m fts.Matcher) error {
 		return err
 	}
 	where, args := s.filters()
-	query := `SELECT s.id, s.source, m.id, m.role, coalesce(m.timestamp, s.started_at)
+	query := `SELECT s.id, ` + db.SourceSQL + `, m.id, m.role, coalesce(m.timestamp, s.started_at)
 		FROM json_each(?) j CROSS JOIN sessions s ON s.rowid = j.value LEFT JOIN messages m ON m.id = (
 			SELECT m.id FROM messages m WHERE m.session_id = s.id AND ` + where + ` AND ` + searchableSQL + ` ORDER BY m.timestamp, m.id LIMIT 1)
 		WHERE ` + where + ` AND NOT {s.hidden}`

@@ -31,7 +31,7 @@ func (c env) sessionsSearch() *cobra.Command {
   cairn sessions search -- --force`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			q.Text, q.Sort = strings.Join(args, " "), sessions.Order(order)
+			q.Text, q.Sort, q.Project = strings.Join(args, " "), sessions.Order(order), c.app.ProjectFilter()
 			if !q.Until.IsZero() && q.Since.After(q.Until) {
 				return store.Errorf(store.BadArguments, "--since is later than --until").
 					Hintf("swap them: the longer age, or the earlier date, goes with --since")
@@ -43,7 +43,7 @@ func (c env) sessionsSearch() *cobra.Command {
 			if withSummary {
 				err = c.showSummarized(cmd.Context(), q.Text, results)
 			} else {
-				err = c.out.Styled(results, func() string { return renderHits(results, c.out.Theme(), c.out.Width()) })
+				err = c.out.Styled(results, func() string { return c.renderHits(cmd.Context(), results) })
 			}
 			if err != nil {
 				return err
@@ -73,6 +73,8 @@ func widerSearch(q sessions.Query) string {
 	switch {
 	case q.Source != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero():
 		return "Try again without --source, --role, --since and --until."
+	case q.Project != "":
+		return "Try again without --project."
 	case !q.All:
 		return "Try other words or word*; --all adds the work of tools and subagents."
 	default:
@@ -80,19 +82,13 @@ func widerSearch(q sessions.Query) string {
 	}
 }
 
-// renderHits gives each hit a heading, with the ids that `sessions show` takes, and its snippet. If
-// width is not 0, the snippet is wrapped to it.
-func renderHits(results sessions.Results, theme *themes.Theme, width int) string {
+// renderHits gives each hit a heading, with the ids that `sessions show` takes, and its snippet.
+func (c env) renderHits(ctx context.Context, results sessions.Results) string {
+	theme, width := c.out.Theme(), c.out.Width()
 	blocks := make([]string, len(results.Hits))
 	for i, hit := range results.Hits {
-		facts := fmt.Sprintf(
-			"%s #%d · %s · %s · %s",
-			hit.SessionID,
-			hit.MessageID,
-			hit.Source,
-			cmp.Or(hit.Match, hit.Role),
-			localMinute(hit.Time),
-		)
+		id := c.app.Sessions().ShortID(ctx, hit.SessionID)
+		facts := fmt.Sprintf("%s #%d · %s · %s · %s", id, hit.MessageID, hit.Source, cmp.Or(hit.Match, hit.Role), localMinute(hit.Time))
 		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
 		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}
@@ -137,7 +133,7 @@ func (c env) showSummarized(ctx context.Context, query string, results sessions.
 		}
 	}
 	return c.out.Styled(result, func() string {
-		return renderHits(results, c.out.Theme(), c.out.Width()) + renderSummary(result.Summary, c.out.Theme(), c.out.Width())
+		return c.renderHits(ctx, results) + renderSummary(result.Summary, c.out.Theme(), c.out.Width())
 	})
 }
 
