@@ -3,15 +3,10 @@ package sessions
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/db"
-	"cairn/store/sys/textfmt"
 )
 
 // ListOrder is the order of a list of sessions, latest first.
@@ -47,7 +42,6 @@ type listing struct {
 type Page struct {
 	Sessions []Session `json:"sessions"`
 	More     bool      `json:"more"` // others follow
-	Warnings []string  `json:"warnings,omitempty"`
 }
 
 // List returns conversations as Hermes lists them: branches but no subagents, and for a compressed conversation its
@@ -86,26 +80,7 @@ func (sdb *DB) List(ctx context.Context, f Filter) (Page, error) {
 		}
 		return sdb.annotate(ctx, tx, pointers(page.Sessions)...)
 	})
-	if len(page.Sessions) == 0 {
-		page.Warnings = sdb.strandedTranscripts()
-	}
 	return page, err
-}
-
-// strandedTranscripts warns if there is no store, but there are the transcripts that Hermes used to keep beside it.
-func (sdb *DB) strandedTranscripts() []string {
-	if _, err := os.Stat(sdb.Path); !errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	dir := sdb.Home.Path("sessions")
-	objects, _ := fs.Glob(os.DirFS(dir), "session_*.json") // only a bad pattern fails
-	lines, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
-	n := len(objects) + len(lines)
-	if n == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s holds %s, but conversations are read from %s, which is missing; "+
-		"restore that file, or try `cairn sessions import` on a transcript", dir, textfmt.Count(n, "transcript", "transcripts"), sdb.Path)}
 }
 
 func (f Filter) check() error {

@@ -12,7 +12,6 @@ import (
 	"cairn/store"
 	"cairn/store/sessions"
 	"cairn/store/sessions/internal/dbtest"
-	"cairn/store/storetest"
 )
 
 // gatewayStore returns a store with the columns and the ledger of a Hermes whose gateway owns local chats.
@@ -163,20 +162,6 @@ func TestAnEndedEmptySessionGivesUpItsTitle(t *testing.T) {
 	s, err := b.Rename(t.Context(), "a", "plan")
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "title", s.Title, "plan")
-}
-
-func TestTranscriptsWithoutAStoreGetAWarning(t *testing.T) {
-	b := dbtest.New(t)
-	warnings := func() string {
-		page, err := b.List(t.Context(), sessions.Filter{Source: "slack"})
-		dbtest.Check(t, err)
-		return strings.Join(page.Warnings, "")
-	}
-	dbtest.Equal(t, "in an empty home", warnings(), "")
-	storetest.Write(t, b.Home.Path("sessions", "session_a.json"), "{}")
-	dbtest.Equal(t, warnings(), strings.Contains(warnings(), "holds 1 transcript"), true)
-	b.MustStart(sessions.StartOptions{ID: "a"})
-	dbtest.Equal(t, "with a store", warnings(), "")
 }
 
 func TestTheSampleOfACurrentHomeIsReadAsLabelled(t *testing.T) {

@@ -40,7 +40,7 @@ func (c env) sessionsList() *cobra.Command {
 				return err
 			}
 			table := sessionTable(page.Sessions, filter)
-			if len(page.Warnings) > 0 {
+			if len(page.Sessions) == 0 && len(c.app.Sessions().Warnings()) > 0 {
 				table.Empty = "No conversations can be listed."
 			}
 			if err := c.out.Table(page, table); err != nil {

@@ -122,7 +122,7 @@ func (s *server) browse(ctx context.Context, limit int, t sessionEncoder) (objec
 		})
 	}
 	const message = "Read one by its session_id, or search with query."
-	return object{"mode": "browse", "results": results, "count": len(results), "message": message, "warnings": page.Warnings}, nil
+	return object{"mode": "browse", "results": results, "count": len(results), "message": message, "warnings": s.db.Warnings()}, nil
 }
 
 func (s *server) discover(ctx context.Context, call searchCall, t sessionEncoder) (object, error) {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
 
 // reduced cuts a reply down as the fixtures are: lists of messages become their ids. Prose and
-// snippets, which are cairn's own, go.
+// snippets, previews and added fields, which are cairn's own, go.
 func reduced(value any) any {
 	switch value := value.(type) {
 	case []any:
@@ -23,8 +24,9 @@ func reduced(value any) any {
 		if value["role"] != nil {
 			return value["id"]
 		}
-		delete(value, "message")
-		delete(value, "snippet")
+		for _, key := range []string{"message", "snippet", "preview", "agent", "project", "open"} {
+			delete(value, key)
+		}
 		for key, item := range value {
 			value[key] = reduced(item)
 		}
@@ -88,4 +90,16 @@ func TestRecordedConversationsAreFoundInEveryMode(t *testing.T) {
 	c.call("session_search", `{"session_id":"first","around_message_id":39,"window":2}`, `"messages_before":2`, `"messages_after":1`)
 	c.call("session_search", `{"session_id":"first","around_message_id":3,"offset":0}`, messages[2]["content"].(string))
 	c.call("session_search", `{"session_id":"second","around_message_id":3}`, `"not_found"`)
+}
+
+func TestBrowsingListsBranches(t *testing.T) {
+	home := storetest.Home(t, nil)
+	db := sessions.New(home, sessions.DefaultPath(home))
+	defer db.Close()
+	for _, o := range []sessions.StartOptions{{ID: "trunk"}, {ID: "twig", Parent: "trunk", Relation: sessions.Branch, Cwd: "/srv/w"}} {
+		if _, err := db.Start(t.Context(), o); err != nil {
+			t.Fatal(err)
+		}
+	}
+	connect(t, home).call("session_search", `{}`, `"session_id":"twig"`, `"project":"/srv/w"`, `"agent":"hermes"`)
 }
