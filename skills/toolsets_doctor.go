@@ -1,13 +1,14 @@
 package skills
 
 import (
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
+	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
 
@@ -82,8 +83,8 @@ func checkDisabledNames(r *checkup.Report, m machine, skills []Skill) {
 		}
 		last := name[strings.LastIndexByte(name, '/')+1:]
 		if i := slices.IndexFunc(skills, func(s Skill) bool { return s.Hidden == "" && store.SimilarName(last, s.Name) }); i >= 0 {
-			r.Warn("config.skills", "config.yaml disables %s, which is no skill's name, so %s is still offered",
-				quoted(r, name), displayPath(r.Home, skills[i])).Hintf("run `cairn skills disable %s`", shellName(skills[i]))
+			r.Warn("config.skills", "config.yaml disables a name that is like that of %s but not the same, so the skill is still offered",
+				displayPath(r.Home, skills[i])).Hintf("run `cairn skills disable %s`", shellName(skills[i]))
 		}
 	}
 }
@@ -97,6 +98,12 @@ func toolsetHint(name string) string {
 	return "remove it, or take a name from `hermes tools list`"
 }
 
+var plainName = lazy.Regexp(`^[a-z][a-z0-9_-]{0,23}$`)
+
+// quoted quotes what is written like the name of a tool. Other text may be private, and stays out of a report.
 func quoted(r *checkup.Report, name string) string {
-	return fmt.Sprintf("%q", textfmt.Shorten(r.Home.Secrets().Mask(name), 40))
+	if !plainName().MatchString(name) || r.Home.Secrets().Mask(name) != name {
+		return "something"
+	}
+	return strconv.Quote(name)
 }
