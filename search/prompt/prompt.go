@@ -97,7 +97,7 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 	if req.Card.Name != "" {
 		c.Blocks = append(c.Blocks, req.Card)
 	}
-	c.Project, c.Instructions = home.Project, ownInstructions(ctx, home, db)
+	c.Project, c.Instructions = home.Project, ownInstructions(ctx, home, db, c.Blocks)
 	c.Unseen = "cairn cannot see " + cmp.Or(p.Unseen, "tool definitions, or the rest of "+home.Agent.Name()+"'s prompt") + "."
 	for i := range c.Blocks {
 		b := &c.Blocks[i]

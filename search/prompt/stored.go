@@ -62,7 +62,7 @@ type Instructions struct {
 const measured = 20
 
 // ownInstructions measures the latest stored prompt, or returns nil if there is none or it cannot be split.
-func ownInstructions(ctx context.Context, home store.Home, db *sessions.DB) *Instructions {
+func ownInstructions(ctx context.Context, home store.Home, db *sessions.DB, blocks []agent.Block) *Instructions {
 	splitter, ok := home.Agent.(agent.PromptSplitter)
 	if !ok || db == nil {
 		return nil
@@ -79,7 +79,13 @@ func ownInstructions(ctx context.Context, home store.Home, db *sessions.DB) *Ins
 		for _, block := range history.Blocks(own) {
 			own = strings.Replace(own, block.Text, "", 1)
 		}
-		return &Instructions{session.ID, store.Tokens(strings.TrimSpace(own)), Stored{
+		if identity == "" && len(blocks) > 0 { // its end is not marked, but it may not have changed
+			own = strings.TrimPrefix(own, blocks[0].Text)
+		}
+		if own = strings.TrimSpace(own); own == "" {
+			continue // another program recorded it
+		}
+		return &Instructions{session.ID, store.Tokens(own), Stored{
 			SessionID: session.ID, Name: session.Name(), StartedAt: frozen.Time, Text: frozen.Text, Tokens: store.Tokens(frozen.Text),
 		}}
 	}

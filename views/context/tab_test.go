@@ -30,7 +30,7 @@ func sampleHome(t *testing.T) store.Home {
 	defer db.Close()
 	for _, o := range []sessions.StartOptions{
 		{ID: "a", Title: "Bare"},
-		{ID: "b", Title: "Database", SystemPrompt: "# Be **brief**\x1b]0;title\a\n\n" + hermes.Block(memory.Notes, []string{"Port is 5432"}, 2200)},
+		{ID: "b", Title: "Database", SystemPrompt: "# Be **brief**\x1b]0;title\a\n\nUse your tools.\n\n" + hermes.Block(memory.Notes, []string{"Port is 5432"}, 2200)},
 	} {
 		if _, err := db.Start(t.Context(), o); err != nil {
 			t.Fatal(err)
