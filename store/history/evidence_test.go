@@ -83,8 +83,11 @@ func TestPatchesAreFollowed(t *testing.T) {
 		patch         = `{"action":"patch","old_text":"Bob's DB is on 15","content":"Bob's DB is on 17"}`
 	)
 	for name, c := range map[string]struct{ call, result string }{
-		"single":      {patch, `{"success":true,"patched_entry_before":"` + before + `","patched_entry_after":"` + after + `"}`},
-		"batch":       {`{"operations":[` + patch + `]}`, `{"success":true,"patched_entries":{"1":"` + before + `"},"patched_entries_after":{"1":"` + after + `"}}`},
+		"single": {patch, `{"success":true,"patched_entry_before":"` + before + `","patched_entry_after":"` + after + `"}`},
+		"batch": {
+			`{"operations":[` + patch + `]}`,
+			`{"success":true,"patched_entries":{"1":"` + before + `"},"patched_entries_after":{"1":"` + after + `"}}`,
+		},
 		"bare result": {patch, saved},
 		"lost result": {patch, ""},
 	} {
