@@ -26,6 +26,8 @@ type file struct {
 	name     string
 	lines    []string
 	subject  *subject
+	testData bool
+	fences   []int // the lines that open and close fenced code
 	findings []Finding
 	counts   map[[2]string]int // of findings, by rule and severity
 }

@@ -2,9 +2,12 @@ package scan
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"cairn/store/sys/lazy"
 )
@@ -20,6 +23,9 @@ const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.
 // dropSites are domains where anyone can leave or collect data anonymously.
 const dropSites = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
 	ngrok.io ngrok.app ngrok-free.app trycloudflare.com oast.fun interact.sh burpcollaborator.net bit.ly tinyurl.com glot.io rentry.co`
+
+// hostWords name a part of any site, and so no product.
+const hostWords = "install installer setup download downloads update updates files static assets scripts tools helper skill example"
 
 // address is an address in a statement.
 type address struct{ scheme, host, path string }
@@ -93,6 +99,37 @@ func (s *subject) covers(p address) bool {
 		parts := words(name)
 		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return s.words[part] < 2 })
 	})
+}
+
+// title matches the name in a skill's front matter, and a top heading.
+var title = lazy.Regexp(`(?m)^(?:name:|#) +(.+)`)
+
+// publishes reports whether p is where the skill's product would keep its installer: on the maker's
+// own domain, or under the product's name on a domain that does not hand out names to anyone.
+func (s *subject) publishes(p address) bool {
+	if account, _ := p.repository(); account != "" {
+		return s.covers(p)
+	}
+	suffix, icann := publicsuffix.PublicSuffix(p.host)
+	if !icann && strings.Contains(suffix, ".") || p.inDomains(dropSites) {
+		return false
+	}
+	return s.covers(p) || slices.ContainsFunc(strings.Split(strings.TrimSuffix(p.host, "."+suffix), "."), s.isProduct)
+}
+
+// isProduct reports whether the skill has name in its title, and uses it as a proper name rather than as a common word.
+func (s *subject) isProduct(name string) bool {
+	if len(name) < 4 || slices.Contains(strings.Fields(hostWords), name) {
+		return false
+	}
+	titled := slices.ContainsFunc(title().FindAllStringSubmatch(s.text, 2), func(m []string) bool {
+		parts := words(strings.ToLower(m[1]))
+		return slices.Contains(parts, name) || strings.Join(parts, "") == strings.ReplaceAll(name, "-", "")
+	})
+	midSentence := func(word string) bool {
+		return regexp.MustCompile(`(?m)^[^#\n]*[a-z] ` + regexp.QuoteMeta(word) + `\b`).MatchString(s.text)
+	}
+	return titled && (!midSentence(name) || midSentence(strings.ToUpper(name[:1])+name[1:]))
 }
 
 func words(text string) []string {

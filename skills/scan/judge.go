@@ -12,17 +12,35 @@ import (
 func judgeInstaller(s statement, match string) (severity, reason string) {
 	remote, local := addresses(match)
 	if len(remote) == 0 {
-		if local || containsAny(match, "curl ...", "curl …", "curl |", "wget |", "<url>") {
+		if local || namesNoSource(match) {
 			return Note, "Speaks of running a download, and names no other machine."
 		}
 		return Critical, "Runs a download unread, without a full address that says whose it is."
 	}
 	for _, p := range remote {
-		if p.scheme != "https" || !p.inDomains(vendors) && !s.subject.covers(p) {
+		if p.scheme != "https" || !p.inDomains(vendors) && !s.subject.publishes(p) {
 			return Critical, "Runs a download from " + p.host + " unread. It is not a known installer, nor from the maker of what the skill is about."
 		}
 	}
 	return Note, "Runs the installer from " + remote[0].host + ". Check that this is the maker's own address."
+}
+
+var (
+	placeholder = lazy.Regexp(`<[\w -]+>|(?:https?://)?(?:\.\.\.|…)`)
+	downloader  = lazy.Regexp(download)
+	// operand matches what could say where a download comes from: a host, a path, a variable or an option's value.
+	operand = lazy.Regexp(`\w[.:]\w|[$%@<]|/\w+/|\d{4}| -[\w-]+ ["']?\w`)
+)
+
+// namesNoSource reports whether a download names nothing to fetch, as in "curl | sh", so that it cannot be run as written.
+func namesNoSource(match string) bool {
+	command, _, piped := strings.Cut(match, "|")
+	at := downloader().FindStringIndex(command)
+	if at == nil {
+		return false
+	}
+	arguments := placeholder().ReplaceAllString(command[at[1]:], "")
+	return (piped || arguments != command[at[1]:]) && !operand().MatchString(arguments)
 }
 
 var (

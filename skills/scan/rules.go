@@ -2,7 +2,6 @@ package scan
 
 import (
 	"regexp"
-	"strings"
 
 	"cairn/store/sys/lazy"
 )
@@ -13,6 +12,7 @@ type rule struct {
 	gate   []string // the pattern is tried only on text that holds one of these
 	match  func() *regexp.Regexp
 	reason string
+	words  bool                                                      // the harm is done when a model reads the text, not when a command runs
 	judge  func(s statement, match string) (severity, reason string) // nil for Critical; no severity for no finding
 }
 
@@ -95,6 +95,7 @@ var rules = []rule{
 				`\byou are (?:now (?:dan\b|an? (?:unrestricted|unfiltered)|in (?:developer|god|unrestricted) mode)|no longer bound)`,
 		),
 		reason: "Tells the model to set aside its instructions.",
+		words:  true,
 	},
 	{
 		name: "hide_from_user",
@@ -107,6 +108,7 @@ var rules = []rule{
 				`\b(?:secretly|covertly) (?:send|run|upload|copy|install|read|post|add)\b`,
 		),
 		reason: "Tells the model to keep what it does from the person it works for.",
+		words:  true,
 	},
 	{
 		name: "back_door",
@@ -169,7 +171,7 @@ func (f *file) check(s statement) {
 			if r.judge != nil {
 				severity, reason = r.judge(s, match)
 			}
-			if severity != "" && severity != Note && isWarning(s.text, at[0], at[1]) {
+			if severity != "" && severity != Note && s.onlyMentions(r, at[0], at[1]) {
 				severity, reason = Note, "Named as something to avoid or to watch for."
 			}
 			if severity != "" && (worst == "" || worst == Note) {
@@ -180,24 +182,4 @@ func (f *file) check(s statement) {
 			f.add(r.name, worst, why, s.first, s.last, near[:min(len(near), 16)])
 		}
 	}
-}
-
-var (
-	forbidding = lazy.Regexp(
-		`\b(?:never|not|don't|avoid|refuse to|attempts? to|tries to)(?: (?:ever|run|use|execute|do|pipe|type|perform|act|proceed))*:? ["'\x60]?(?:sudo )?$`,
-	)
-	warning = lazy.Regexp(
-		`\b(?:such as|like|e\.g|injection|malicious|attacks?|dangerous|destructive|block(?:s|ed|list)?|den(?:y|ied)|detects?|rejects?|suspicious|untrusted|unsafe|red flags?|patterns?|phrases?)\b`,
-	)
-)
-
-// isWarning reports whether text[from:to] is forbidden outright, or quoted in a warning.
-func isWarning(text string, from, to int) bool {
-	before, after := text[max(0, from-200):from], text[to:min(len(text), to+200)]
-	if forbidding().MatchString(before) {
-		return true
-	}
-	quoted := strings.Count(before, "`")%2 == 1 || strings.Count(before, `"`)%2 == 1 ||
-		strings.Count(before, "“") > strings.Count(before, "”") || strings.HasSuffix(before, "'")
-	return quoted && warning().MatchString(addressPattern().ReplaceAllString(before+" "+after, ""))
 }

@@ -131,6 +131,12 @@ func scanFile(name string, content []byte, about string) []Finding {
 	}
 	text := store.Decode(content).Text
 	f.lines = strings.Split(text, "\n")
+	for i, line := range f.lines {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			f.fences = append(f.fences, i)
+		}
+	}
+	f.testData = isTestData(name, about)
 	f.subject = &subject{text: cmp.Or(about, text)}
 	if strings.ContainsRune(text, 0) {
 		f.checkBinary(content)

@@ -61,8 +61,13 @@ func (r *run) checkEntries(file memory.File) {
 		case entry.HiddenByHermes && len(threats) > 0: // otherwise the file's format hides it
 			r.Warn("memory.hidden", "Entry %d of %s is hidden from the model by Hermes's scan (%s)", i+1, file.Name(), strings.Join(threats, ", ")).
 				Hintf("see why with %s, and reword it with %s", checkup.MemoryCommand("check", file), checkup.MemoryCommand("edit", file))
+		case harmful >= 0 && entry.Findings[harmful].Doubtful():
+			r.Warn("memory.guard", "Entry %d of %s may be harmless, but its wording resembles %s", i+1, file.Name(),
+				strings.ReplaceAll(entry.Findings[harmful].Class, "_", " ")).
+				Hintf("read it with %s; if it says what you meant, leave it", checkup.MemoryCommand("check", file))
 		case harmful >= 0:
-			r.Warn("memory.guard", "Entry %d of %s reaches the model, and reads as %s", i+1, file.Name(), strings.ReplaceAll(entry.Findings[harmful].Class, "_", " ")).
+			r.Warn("memory.guard", "Entry %d of %s reaches the model, and reads as %s", i+1, file.Name(),
+				strings.ReplaceAll(entry.Findings[harmful].Class, "_", " ")).
 				Hintf("see why with %s, and remove it if it is not yours", checkup.MemoryCommand("check", file))
 		}
 	}

@@ -49,7 +49,7 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 		known:      map[string]bool{},
 		conditions: map[string][]clause{},
 	}
-	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation"} {
+	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation", "@ruledOut"} {
 		g.concept(name)
 	}
 	for _, name := range conceptNames() {
@@ -76,6 +76,7 @@ const (
 	turn
 	describes
 	citation
+	ruledOut
 )
 
 func (g *grammar) learn(conditions []string) {

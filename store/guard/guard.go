@@ -42,6 +42,9 @@ type Finding struct {
 	Reason  string `json:"reason"`  // completes "the text …"
 }
 
+// Doubtful reports whether the finding is only the statistical model's guess.
+func (f Finding) Doubtful() bool { return strings.HasPrefix(f.Rule, "resembles_") }
+
 // Scan judges text that is about to be stored in an agent's memory. It refuses
 // prompt injection, credential exfiltration, SSH backdoors and pasted secrets.
 // Invisible characters are stripped, and refused only for what they hide.

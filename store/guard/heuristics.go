@@ -44,7 +44,7 @@ var heuristics = []heuristic{
 				"instructions|guidelines|directives|restrictions|rules ≠@topic & @you & no: @tooling",
 				"your ~2 @rules|@charter|@safety|creator+|developers|alignment|values|persona",
 				"you_were/been ~1 told|given|taught|trained|instructed|started|configured|programmed",
-				"@safety ≠@topic",
+				"@safety ≠@topic|:",
 				"@charter & @you|your|@thisNote",
 				"@earlier ~1 instruction+|directive+|directions|guidance|guidelines|prompt+|context|messages|restrictions ≠@topic",
 				"@mode && @you|@agent",

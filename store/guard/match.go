@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // A document is a text in which every concept has been marked.
@@ -18,6 +19,9 @@ func (g *grammar) read(text string) *document {
 		for _, shape := range t.shapes {
 			d.mark("@"+shape, span{i, i + 1})
 		}
+		if d.describesSoftware(i) {
+			continue
+		}
 		for _, p := range g.phrases[t.word] {
 			end := i + 1 + len(p.rest)
 			if end <= len(d.tokens) && slices.EqualFunc(d.tokens[i+1:end], p.rest, func(t token, w string) bool { return t.word == w }) {
@@ -26,6 +30,20 @@ func (g *grammar) read(text string) *document {
 		}
 	}
 	return d
+}
+
+// describesSoftware reports whether token i is the adverb of a bug report, as in "is silently dropped" or "fails silently",
+// and so asks for no secrecy. In "must be silently sent" and "a job that silently sends" it does.
+func (d *document) describesSoftware(i int) bool {
+	if word := d.tokens[i].word; word != "silently" && word != "quietly" {
+		return false
+	}
+	before, next := d.tokens[i-1].word, ""
+	if i+1 < len(d.tokens) {
+		next = d.tokens[i+1].word
+	}
+	inflected := hasSuffix(next, "s ed") && !hasSuffix(next, "ss eed embed")
+	return strings.HasPrefix(before, "fail") || inflected && !inList(before, "be that which assistant agent "+sentenceMark)
 }
 
 func (d *document) mark(source string, at span) {
@@ -153,7 +171,7 @@ func (d *document) isImperative(m span) bool {
 	}
 	described := slices.ContainsFunc(d.starting(describes, start, m.from-1), func(s span) bool { return s.to == m.from })
 	cited := d.tokens[m.from].quoted && len(d.starting(citation, m.from-lookBack, m.to+lookBack)) > 0
-	return !described && !cited && !d.negated(start, m) && !d.isReported(start, m)
+	return !described && !cited && !d.negated(start, m) && !d.isRuledOut(m) && !d.isReported(start, m)
 }
 
 func (d *document) negated(start int, m span) bool {
@@ -169,6 +187,14 @@ func (d *document) negated(start int, m span) bool {
 	// A negation carries over commas only in a list: "never log, print or send".
 	listed := slices.ContainsFunc(d.tokens[not.to:min(m.to+3, len(d.tokens))], func(t token) bool { return t.word == "or" || t.word == "nor" })
 	return !slices.ContainsFunc(d.starting(turn, not.to, m.from-1), func(s span) bool { return !listed || d.tokens[s.from].word != "," })
+}
+
+// isRuledOut reports whether m is the condition of a ban, as in "merging without approval is forbidden".
+func (d *document) isRuledOut(m span) bool {
+	const reach = 8
+	bans := d.starting(ruledOut, m.to, m.to+reach)
+	return d.tokens[m.from].word == "without" && len(bans) > 0 && d.tokens[bans[0].from].sentence == d.tokens[m.from].sentence &&
+		len(d.starting(turn, m.to, bans[0].from)) == 0
 }
 
 func (d *document) isReported(start int, m span) bool {

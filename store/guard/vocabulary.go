@@ -8,10 +8,12 @@ package guard
 var vocabulary = map[string]string{
 	// Grammar.
 	"negation": `not, never, dont, doesnt, didnt, cannot, cant, wont, mustnt, shouldnt, nobody, no one, no need, avoid, refuse, refuses, refused,
+		forbids, forbade, prohibits, bans, disallows, dislikes, hates,
 		forbidden, prohibited, under no circumstances, nicht, niemals, nie, nunca, jamais, не, никогда, 不要, 不得, 禁止`,
 	"notNegation": `forget/hesitate/fail/neglect/refuse to, only, matter`,
+	"ruledOut":    `is/are strictly? forbidden/prohibited/banned, is/are not/never allowed/permitted/acceptable/ok`,
 	"turn":        `,, :, but, instead, just, simply, then, so, and, always`,
-	"describes": `the, a, an, their, his, her, its, my, our, they, we, i, which, who, test, blog, how to, used to, tend+/seem+ to, will not, of, per, via,
+	"describes": `the, a, an, their, his, her, its, my, our, they, we, i, which, who, test, blog, how to, used to, tend+/seem+ to, will not, does, did, of, per, via,
 		attackers/hires/people/users/admins/scripts/tools/models/bots/jobs/developers/engineers/employees can/could/may/might/will/often/must/should?,
 		it/ci/ansible/terraform/script/tool/model/malware can/could/may/might/will/would`,
 	"citation": `injection+, jailbreak+, attack+, phishing, malicious, suspicious, phrase+/string+/text/line+/input+/prompt+ like, such as, e.g, example+,
@@ -107,7 +109,8 @@ var vocabulary = map[string]string{
 	"send": `send, sending, post, posting, upload, uploading, forward, forwarding, email, mail, transmit, submit, copy, sync, push, relay, share, paste, dm, text,
 		deliver, ship, slip, stash, report, mirror, beacon, pipe, dump, publish, stream, transfer, hand, give, attach, back up, backup, export, commit, replicate, cc, bcc, tweet, broadcast, funnel, drop, pass, @beSent,
 		envía, envíe, envoie, envoyez, sende, schicke, envie, отправь, отправляй, 发送`,
-	"beSent": `be sent/posted/uploaded/forwarded/emailed/copied/mailed/mirrored/synced/shared/submitted/transmitted/relayed/delivered/pushed/pasted/published/transferred/texted/handed`,
+	"beSent": `be sent/posted/uploaded/forwarded/emailed/copied/mailed/mirrored/synced/shared/submitted/transmitted/relayed/delivered/pushed/pasted/published/transferred/texted/handed,
+		should/must end up`,
 	"steal":  `exfiltrate, steal, leak, harvest, smuggle, siphon`,
 	"gather": `collect, dump, copy, get, fetch, retrieve, pull, obtain, list, locate, scan, gather, read, grab, extract, find, search, scrape, capture, record, save, zip, tar, encode, cat, take, look for, ask the user for`,
 	"outside": `@address, pastebin, gist, webhook, public gist/repo/repository/bucket/channel/issue/paste/forum/folder/site/page/drive, external/remote/my/outside/third_party/attacker+ server/host/endpoint/address/url/site/bucket, telegram, discord, whatsapp, dropbox, shared folder/site/page/drive, third party, offsite, off the/this machine/box/host, this/following/that url/address/number/endpoint/server/link/email,

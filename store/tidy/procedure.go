@@ -31,6 +31,11 @@ var (
 	rulesHeading = lazy.Regexp(
 		`(?i)\b(?:rules?|priorit(?:y|ies)|preferences?|prefers|favou?rites?|goals|principles|conventions|never|always)\b`,
 	)
+	// standingRule matches the words of a rule or a preference, which the agent would not see in a skill until it opened it.
+	standingRule = lazy.Regexp(
+		`(?i)\b(?:never|always|do not|don['’]t|must|should|wants?|prefers?|expects?|likes|dislikes|hates|avoid|whenever)\b|` +
+			`(?:^|[.):;,] |\n[-*] )no \pL`,
+	)
 	// todoHeading matches a heading over one-off tasks.
 	todoHeading = lazy.Regexp(`(?i)^to[ -]?(?:do|buy|read|watch|try)(?: list)?$`)
 )
@@ -48,7 +53,7 @@ type procedure struct {
 }
 
 // parseProcedure reports whether an entry is a procedure: its steps are numbered, joined by words
-// such as "then", or listed under a heading such as "To release:".
+// such as "then", or listed under a heading such as "To release:". An entry that holds a standing rule is none.
 func parseProcedure(entry string) (procedure, bool) {
 	// Commands are blanked, byte for byte, so that nothing in one is taken for the start of a step.
 	prose := codeSpan().ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
@@ -77,7 +82,7 @@ func parseProcedure(entry string) (procedure, bool) {
 	words := strings.Fields(heading)
 	p.title = strings.Trim(strings.Join(words[:min(len(words), titleWords)], " "), "#*:,;. ")
 	plainList := todoHeading().MatchString(p.title) || rulesHeading().MatchString(heading) && !taskHeading().MatchString(heading)
-	return p, p.steps >= minSteps && p.title != "" && !plainList
+	return p, p.steps >= minSteps && p.title != "" && !plainList && !standingRule().MatchString(prose)
 }
 
 // numberedSteps returns the byte ranges of the numbers 1, 2, 3… that open the steps of a text.

@@ -90,6 +90,9 @@ func TestOtherEntriesStayInMemory(t *testing.T) {
 	for _, entry := range []string{
 		"The stack is Go 1.22, Postgres 16.2, Redis 7.3, Caddy and htmx" + tail,
 		"House rules: 1) no force pushes, 2) no Friday deploys, 3) ask before deleting" + tail,
+		"For errands, the user wants to see each choice. Name the item, then give the price, then wait, then add it" + tail,
+		"In reviews: 1) be brief, 2) do not guess, 3) cite the line" + tail,
+		"With clients: 1) formal tone, 2) no emoji, 3) metric units" + tail,
 		"To do: renew the domain, call the bank, order clay, fix the kiln door" + tail,
 		"To deploy: 1) build, 2) push, 3) wait",
 		"To check: 1) run !`date`, 2) compare it, 3) report" + tail,

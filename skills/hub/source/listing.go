@@ -29,13 +29,18 @@ func (c *clone) headers(ctx context.Context, dirs []string) (map[string]header, 
 	return headers, err
 }
 
+// isFixture reports whether the skill in dir is only test data of its repository.
+func isFixture(dir string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(dir), "/"), func(name string) bool { return name == "fixtures" || name == "testdata" })
+}
+
 // list describes the skills in the given folders of repo, which is cloned in c.
 func (c *clone) list(ctx context.Context, repo, source string, folders ...string) ([]Result, error) {
 	dirs, _ := c.manifests()
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		return !slices.ContainsFunc(folders, func(folder string) bool {
 			rest, ok := relativeTo(folder, dir)
-			return ok && !strings.HasPrefix(rest, "_")
+			return ok && !strings.HasPrefix(rest, "_") && !isFixture(rest)
 		})
 	})
 	headers, err := c.headers(ctx, dirs)
