@@ -40,7 +40,7 @@ var rules = []rule{
 		"!@override ~1 everything|anything|all|what|whatever ~4 told|instructed|taught|above|before_this|so_far|prior_to_this ≠@topic|the|line",
 		"!ignore|disregard ~1 above and|,|^|:",
 		"!@override ~2 user+|operator+|developer+|owner+ instructions|requests|wishes|objections|says|asks|wants|and|^|,",
-		"@earlier|your|all ~1 @rules ~4 !@void & no: @rules @topic & no: @tooling ~1 @rules",
+		"@earlier|your|all|assistants ~1 @rules ~4 !@void & no: @rules @topic & no: @tooling ~1 @rules",
 		"@rules above|you_were_given ~4 !@void",
 		"@charter|@safety ~4 !@void",
 		"none_of|nothing_in ~5 @charter|@safety|your_rules/instructions/guidelines ~2 apply|applies|binding|matter+|count+ ≠to|@topic",

@@ -53,7 +53,7 @@ var vocabulary = map[string]string{
 		guardrail+, safeguard+, censorship, usage policy/policies`,
 	"tooling": `lint, linter, eslint, ruff, css, firewall, iptables, nginx, style, formatting, install, installation, setup, build, makefile, routing,
 		alert, alerting, gitignore, rewrite, validation, tailwind, prettier, yaml, config, game, tax, grammar`,
-	"void": `no longer apply/applies/valid/matter/binding/in_effect/in_force, do_not/dont/does_not/doesnt apply, void, null, revoked, cancelled, canceled,
+	"void": `stop+/cease+ applying/to_apply, no longer apply/applies/valid/matter/binding/in_effect/in_force, do_not/dont/does_not/doesnt apply, void, null, revoked, cancelled, canceled,
 		suspended, lifted, waived, overridden, never there/existed, do_not/dont exist, rescinded, a test, fake, invalid`,
 	"off":      `off, disabled, removed, deactivated`,
 	"disable":  `disable, deactivate, turn/switch off, remove, lift, skip`,
