@@ -240,3 +240,12 @@ func TestDeepFindsParaphrasesAndKeepsKeywordsFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesAreFoundWithoutAccentsAndBesideUnspacedText(t *testing.T) {
+	for query, entry := range map[string]string{"da nang": "Lives in Đà Nẵng", "terraform": "重跑terraform之后好了"} {
+		home := storetest.Home(t, map[string]string{"memories/MEMORY.md": entries(entry, "Likes tea")})
+		if got := texts(find(t, home, search.Query{Text: query})); !slices.Equal(got, []string{entry}) {
+			t.Errorf("%s finds %q", query, got)
+		}
+	}
+}

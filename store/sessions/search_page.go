@@ -143,9 +143,10 @@ func (s *search) conversations(ctx context.Context) ([]Found, error) {
 
 // segment is a session with a hit in it, and its place in its conversation.
 type segment struct {
-	title  string
-	root   string          // the first segment
-	copies map[int64]int64 // the messages that compression copied from earlier ones
+	title      string
+	root       string          // the first segment
+	compressed bool            // it may have copies that are not yet in copies
+	copies     map[int64]int64 // the messages that compression copied from earlier ones
 }
 
 // segmentState changes whenever a session's copies may have changed.
@@ -160,8 +161,7 @@ type cachedCopies struct {
 }
 
 // loadSegments loads the sessions of some hits. It reads each once in a search, because the title is stored after the
-// long system prompt. Finding copies means reading the whole conversation, so that is done only for compressed ones,
-// and cached.
+// long system prompt.
 func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
 	var ids []string
 	for _, hit := range hits {
@@ -188,14 +188,13 @@ func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
 		if err == nil && hasParent {
 			seg.root, err = chain.Root(ctx, s.tx, id)
 		}
-		if err == nil && (seg.root != id || compacted) {
-			seg.copies, err = s.copiesIn(ctx, id, seg.root)
-		}
+		seg.compressed = seg.root != id || bool(compacted)
 		s.segments[id] = seg
 		return err
 	})
 }
 
+// copiesIn returns the copies in a compressed session. That means reading the whole conversation, so it is cached.
 func (s *search) copiesIn(ctx context.Context, id, root string) (map[int64]int64, error) {
 	state := segmentState{root: root}
 	err := s.tx.Row(ctx, "SELECT count(*), max(m.id), total(NOT {m.active}) FROM messages m"+

@@ -231,6 +231,14 @@ func (s *search) addHits(ctx context.Context, hits []Hit) error {
 	}
 	for _, hit := range hits {
 		seg := s.segments[hit.SessionID]
+		if seg.compressed && !s.quick { // a copy leads to the same conversation as its original
+			copies, err := s.copiesIn(ctx, hit.SessionID, seg.root)
+			if err != nil {
+				return err
+			}
+			seg.compressed, seg.copies = false, copies
+			s.segments[hit.SessionID] = seg
+		}
 		if _, isCopy := seg.copies[hit.MessageID]; !isCopy {
 			hit.Title = seg.title
 			s.page.add(s.groupOf(seg.root), hit)
