@@ -109,7 +109,8 @@ func saidIn(b *dbtest.Store, id string) (said []string) {
 }
 
 func TestCompactionInPlaceShowsEachTurnOnce(t *testing.T) {
-	const merged = "[PRIOR CONTEXT — for reference only; not a new message]\nq2\n\n[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]\n\n" + summary
+	const merged = "[PRIOR CONTEXT — for reference only; not a new message]\nq2\n\n" +
+		"[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]\n\n" + summary
 	const hideSummary = "UPDATE messages SET display_kind = 'hidden' WHERE content LIKE '[%';"
 	for name, c := range map[string]struct {
 		rewritten []string
