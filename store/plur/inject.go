@@ -30,7 +30,7 @@ type Injection struct {
 
 // Inject chooses the engrams for a prompt, much as PLUR does: pinned ones first, in at most half of
 // the budget, then the rest by relevance and strength. With no prompt, strength alone decides. An
-// engram that has been corrected is never among them. It writes nothing.
+// engram that has been corrected, or is in a pack marked on_request, is never among them. It writes nothing.
 //
 // A scope of "" is the project's, and a budget of 0 tokens is the store's injection_budget, or 2,000.
 // Outside any project a prompt draws on every scope, as in PLUR; with no prompt either, nothing
@@ -48,7 +48,7 @@ func (s *Store) Inject(prompt, scope string, budget int) (Injection, error) {
 	scope = cmp.Or(scope, s.Scope())
 	unguided := scope == "" && len(terms(prompt)) == 0
 	usable := func(e *Engram) bool {
-		if unguided && strings.HasPrefix(e.Scope, "project:") && !e.from.nearby {
+		if e.from.manifest.onRequest || unguided && strings.HasPrefix(e.Scope, "project:") && !e.from.nearby {
 			return false
 		}
 		return e.isActive() && e.Commitment != "draft" && e.matchesScope(scope) && (scope != globalScope || e.Scope == globalScope)
@@ -63,7 +63,7 @@ func relevance(engrams []Engram, prompt string, now time.Time, usable func(*Engr
 	query, scores, best := terms(prompt), make([]float64, len(engrams)), 1.0
 	for i := range engrams {
 		if e := &engrams[i]; usable(e) {
-			scores[i] = e.score(query, now)
+			scores[i] = e.score(prompt, query, now)
 			best = max(best, scores[i])
 		}
 	}
@@ -75,8 +75,8 @@ func relevance(engrams []Engram, prompt string, now time.Time, usable func(*Engr
 	return scores
 }
 
-func (e Engram) score(query []term, now time.Time) float64 {
-	hits := e.hits(query)
+func (e Engram) score(prompt string, query []term, now time.Time) float64 {
+	hits := e.hits(query) + e.from.manifest.hits(prompt)
 	if e.Pinned {
 		hits = 2 * max(hits, 0.5)
 	}

@@ -50,6 +50,10 @@ func (s *Store) readAll() (Result, error) {
 	result, now := Result{Engrams: []Engram{}, Invalid: []Invalid{}, Warnings: warnings}, s.now()
 	for i := range sources {
 		src := &sources[i]
+		if src.unloaded != nil {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("PLUR does not load %s, so it is left out: %v", src.origin, src.unloaded))
+			continue
+		}
 		doc, err := s.load(src.path, engramShape)
 		if err != nil && src.origin == "" {
 			return Result{}, err

@@ -86,7 +86,9 @@ func (s *Store) Paths() []string {
 	paths := []string{s.path(episodesFile), s.path(configFile), s.path("packs")}
 	sources, _ := s.sources()
 	for _, src := range sources {
-		paths = append(paths, src.path)
+		if paths = append(paths, src.path); src.pack {
+			paths = append(paths, filepath.Join(filepath.Dir(src.path), "SKILL.md"))
+		}
 	}
 	return paths
 }

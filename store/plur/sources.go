@@ -24,6 +24,8 @@ type source struct {
 	pack     bool
 	nearby   bool // it was found from the working directory
 	readOnly bool
+	manifest manifest // of a pack
+	unloaded error // why PLUR does not load the pack
 }
 
 // sources lists the files of engrams, the store's own first.
@@ -56,7 +58,9 @@ func (s *Store) sources() (sources []source, warnings []string) {
 	packs, _ := os.ReadDir(s.path("packs")) // most stores have none
 	for _, pack := range packs {
 		if path := s.path("packs", pack.Name(), engramsFile); exists(path) {
-			add(source{path: path, origin: "pack:" + pack.Name(), pack: true, readOnly: true})
+			src := source{path: path, origin: "pack:" + pack.Name(), pack: true, readOnly: true}
+			src.manifest, src.unloaded = readManifest(filepath.Dir(path))
+			add(src)
 		}
 	}
 	return sources, warnings
@@ -83,15 +87,21 @@ func readSettings(path string) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := decodeYAML(text.Text)
-	if err == nil && file == nil {
-		return nil, nil
-	}
-	if err == nil {
-		file, err = new(expander).expand(file, 0, false)
-	}
+	settings, err := parseSettings(text.Text)
 	if err != nil {
 		return nil, store.Errorf(store.Damaged, "%s is not valid YAML, so its settings do not apply", path).Hintf("mend that file")
+	}
+	return settings, nil
+}
+
+// parseSettings returns the root of a YAML text with its aliases expanded, or nil if the text is empty.
+func parseSettings(text string) (*yaml.Node, error) {
+	file, err := decodeYAML(text)
+	if err != nil || file == nil {
+		return nil, err
+	}
+	if file, err = new(expander).expand(file, 0, false); err != nil {
+		return nil, err
 	}
 	return file.Content[0], nil
 }
