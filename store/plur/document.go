@@ -29,6 +29,7 @@ type document struct {
 	frameEdited bool  // the head or the tail has been edited
 	written     bool  // the change that made this document replaced the file
 	historyErr  error // why the change that made this document is missing from the history
+	indexErr    error // or from PLUR's index
 }
 
 // A record is one item of the list, valid or not.

@@ -116,7 +116,8 @@ func (s *Store) updateWith(ctx context.Context, path string, sh shape, edit edit
 	if err := write(path, data); err != nil {
 		return nil, err
 	}
-	// The change is saved, so a failure to log it is not returned: the caller might repeat the change.
+	// The change is saved, so a failure to log or index it is not returned: the caller might repeat the change.
 	doc.written, doc.historyErr = true, s.appendHistory(events)
+	doc.indexErr = s.updateIndex(context.WithoutCancel(ctx), path, shared, &doc)
 	return &doc, nil
 }

@@ -260,6 +260,10 @@ func (s *Store) changed(src *source, doc *document, summary string, ids ...strin
 	if doc.historyErr != nil {
 		warnings = append(warnings, "the change is made, but is missing from PLUR's history: "+doc.historyErr.Error())
 	}
+	if doc.indexErr != nil {
+		warnings = append(warnings, fmt.Sprintf("the change is made, but PLUR's index %s lacks it (%v); rebuild it with `plur sync --full`",
+			indexFile, doc.indexErr))
+	}
 	result := Result{Engrams: []Engram{}, Invalid: append([]Invalid{}, invalid...), Summary: summary, Warnings: warnings}
 	for _, id := range ids {
 		if r := doc.engram(src, id); r != nil {

@@ -56,6 +56,7 @@ func (r rig) startPeer(calls ...call) (finish func() ([]json.RawMessage, string)
 	cmd := exec.CommandContext(r.t.Context(), "node", "testdata/peer/peer.mjs", r.Dir())
 	cmd.Env = []string{
 		"HOME=" + r.t.TempDir(),
+		"NODE_NO_WARNINGS=1",
 		"PLUR_TELEMETRY=off",
 		"PLUR_DISABLE_EMBEDDINGS=1",
 		"PLUR_AUTO_DISCOVER=0",

@@ -25,7 +25,7 @@ type source struct {
 	nearby   bool // it was found from the working directory
 	readOnly bool
 	manifest manifest // of a pack
-	unloaded error // why PLUR does not load the pack
+	unloaded error    // why PLUR does not load the pack
 }
 
 // sources lists the files of engrams, the store's own first.
