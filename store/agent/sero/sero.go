@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"cairn/store"
-	"cairn/store/agent/hermes"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
@@ -55,12 +54,9 @@ func (a Agent) Describe(home store.Home) (dir string, names []string) {
 	return home.Dir, []string{a.Name()}
 }
 
-// Commands returns Hermes's command prefixes for home.
-func (Agent) Commands(home store.Home) store.Commands { return hermes.Agent{}.Commands(home) }
-
-// Resume returns Hermes's command, since the conversations that cairn lists are those in state.db.
-func (Agent) Resume(home store.Home, sessionID string) (argv, env []string, err error) {
-	return hermes.Agent{}.Resume(home, sessionID)
+// Commands returns how cairn reaches home. Sero is a desktop app, with no command to name.
+func (Agent) Commands(home store.Home) store.Commands {
+	return store.Commands{Cairn: "cairn --home " + store.ShellQuote(home.Dir)}
 }
 
 // CheckMemory checks that Sero reads a memory file as it was meant.
