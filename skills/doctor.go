@@ -74,7 +74,7 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 		r.Pass("skills.format", "There are no skills yet")
 		return
 	}
-	r.Pass("skills.format", "Hermes reads %s as written", english.Plural(len(list.Skills), "skill", "skills"))
+	r.Pass("skills.format", "%s reads %s as written", r.Home.Agent.Name(), english.Plural(len(list.Skills), "skill", "skills"))
 	r.Pass("skills.names", "No two skills share a name")
 	r.Pass("skills.setup", "No skill in use is missing its set-up")
 }

@@ -79,6 +79,10 @@ func (w Writer) Vacant(ctx context.Context, name, category string) error {
 
 func (w Writer) checkVacant(ctx context.Context, name, category string) (*Catalog, error) {
 	err := cmp.Or(w.Home.Writable(), validateName("skill", name))
+	if err == nil && w.Home.Layout().PlainSkillNames && strings.ContainsAny(name, "._") {
+		err = store.Errorf(store.BadArguments, "%q cannot be the name of a skill in %s", name, w.Home.Agent.Name()).
+			Hintf("use lower-case letters, digits and hyphens")
+	}
 	if err == nil && category != "" {
 		err = validateName("category", category)
 	}

@@ -16,6 +16,8 @@ type Agent interface {
 type Layout struct {
 	// Skills lists the folders of skills, in order of precedence. cairn writes only in the first, which is required.
 	Skills []string
+	// PlainSkillNames says that the name of a new skill may hold only a-z, 0-9 and hyphens.
+	PlainSkillNames bool
 	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
 	Workspace    string
 	Transcripts  string   // a folder with a Markdown file for each conversation

@@ -50,7 +50,7 @@ func (h Home) Secrets() *guard.Secrets {
 			}
 		}
 	}
-	paths = append(paths, skillDotenvs(h.Path("skills"), maxSkillDepth)...)
+	paths = append(paths, skillDotenvs(h.SkillPath(), maxSkillDepth)...)
 	env := h.Env()
 	for _, path := range paths {
 		if text, err := ReadText(path); err == nil {

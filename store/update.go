@@ -273,7 +273,7 @@ func (h Home) put(path string, data journal.Content) error {
 // dropEmptyFolders removes the empty folders above a skill's file. A skill is its folder, whose name
 // would stay taken.
 func (h Home) dropEmptyFolders(path string) {
-	if !strings.HasPrefix(path, "skills/") {
+	if !strings.HasPrefix(path, h.SkillFile()+"/") {
 		return
 	}
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {

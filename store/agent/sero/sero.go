@@ -8,12 +8,13 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
-	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
 
-// workspace is where a Sero home keeps its memory.
-const workspace = "workspaces/global"
+const (
+	workspace = "workspaces/global" // where a Sero home keeps its memory
+	skillsDir = "agent/skills"
+)
 
 // Agent is Sero.
 type Agent struct{}
@@ -27,10 +28,11 @@ func (Agent) Name() string { return "Sero" }
 // Layout says where Sero keeps its workspace, transcripts, logs and skills.
 func (Agent) Layout() store.Layout {
 	return store.Layout{
-		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory", Skills: []string{"skills"},
+		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
+		Skills: []string{skillsDir}, PlainSkillNames: true,
 		PromptInputs: []string{serofile.ConfigPath, statsPath},
 		Exported: []string{
-			"state/memory", "agent/skills", workspace + "/memory", serofile.MemoryPath, serofile.UserPath, serofile.IdentityPath,
+			"state/memory", skillsDir, workspace + "/memory", serofile.MemoryPath, serofile.UserPath, serofile.IdentityPath,
 			serofile.ScratchpadPath, workspace + "/AGENTS.md",
 		},
 	}
@@ -58,27 +60,6 @@ func (a Agent) Describe(home store.Home) (dir string, names []string) {
 func (Agent) Commands(home store.Home) store.Commands {
 	return store.Commands{Cairn: "cairn --home " + store.ShellQuote(home.Dir)}
 }
-
-// CheckMemory checks that Sero reads a memory file as it was meant.
-func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
-	const name = "memory.format"
-	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
-		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Sero misreads it", file.Name(), encoding).
-			Hintf("save it as UTF-8 in an editor, or make any change with %s", checkup.MemoryCommand("edit", file))
-	}
-	for _, problem := range file.Problems {
-		switch problem.Code {
-		case ProblemIgnored:
-			r.Warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
-				Hintf("%s names it, and says why", checkup.MemoryCommand("read", file))
-		case ProblemHalfConverted:
-			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf("start Sero, which finishes the conversion")
-		}
-	}
-}
-
-// CheckHome adds nothing: Sero has no other files that cairn checks.
-func (Agent) CheckHome(*checkup.Report) {}
 
 // The codes of the problems that Sero's memory can have.
 const (

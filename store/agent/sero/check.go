@@ -1,0 +1,61 @@
+package sero
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/doctor/checkup"
+	"cairn/store/memory"
+)
+
+// CheckMemory checks that Sero reads a memory file as it was meant.
+func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
+	const name = "memory.format"
+	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
+		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Sero misreads it", file.Name(), encoding).
+			Hintf("save it as UTF-8 in an editor, or make any change with %s", checkup.MemoryCommand("edit", file))
+	}
+	for _, problem := range file.Problems {
+		switch problem.Code {
+		case ProblemIgnored:
+			r.Warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
+				Hintf("%s names it, and says why", checkup.MemoryCommand("read", file))
+		case ProblemHalfConverted:
+			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf("start Sero, which finishes the conversion")
+		}
+	}
+}
+
+// CheckHome reports what is kept where Sero does not look for it.
+func (Agent) CheckHome(r *checkup.Report) {
+	checkStraySkills(r)
+}
+
+// checkStraySkills names each skill in skills/, where earlier versions of cairn put them.
+func checkStraySkills(r *checkup.Report) {
+	if store.SamePath(r.Home.Path("skills"), r.Home.Path(skillsDir)) {
+		return
+	}
+	_ = fs.WalkDir(os.DirFS(r.Home.Dir), "skills", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // most homes have no such folder
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case exists(r.Home.Path(file, "SKILL.md")):
+			r.Warn("skills.folder", "Sero does not load the skill in %s: its skills are in %s", file, skillsDir).
+				Hintf("move that folder to %s in the home, or delete it", path.Join(skillsDir, entry.Name()))
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
