@@ -167,7 +167,9 @@ func (n *noteFile) content(text string) string {
 	return n.rules.IdentityBody(text)
 }
 
-func noteStampAt(at time.Time) string { return "<!-- " + at.UTC().Format(time.DateTime) + " -->" }
+func noteStampAt(at time.Time, zone *time.Location) string {
+	return "<!-- " + at.In(zone).Format(time.DateTime) + " -->"
+}
 
 func (n *noteFile) entries() []string {
 	switch text := n.content(n.text.Text); n.target {
@@ -242,7 +244,7 @@ func foldText(text string) string { return textfmt.OneLine(strings.ToLower(text)
 func (s *Store) NotePaths(now time.Time) []string {
 	paths := []string{s.note(Identity, "").path, s.note(Scratchpad, "").path, path.Dir(s.note(Daily, "").path)}
 	for day := -1; day <= 7; day++ {
-		paths = append(paths, s.note(Daily, now.In(s.Zone()).AddDate(0, 0, day).Format(time.DateOnly)).path)
+		paths = append(paths, s.note(Daily, now.Local().AddDate(0, 0, day).Format(time.DateOnly)).path)
 	}
 	for i := range paths {
 		paths[i] = s.home.Path(paths[i])

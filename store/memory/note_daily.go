@@ -31,11 +31,8 @@ func (s *Store) DailyDates() ([]string, error) {
 	return dates, unlessGone(err)
 }
 
-// Zone returns the time zone of the logs' days, which is that in which the agent looks for today's log.
-func (s *Store) Zone() *time.Location { return s.Rules().Zone }
-
 // Daily returns the log of a day: YYYY-MM-DD, "yesterday", or "today", which "" means too. Days are
-// those of [Store.Zone]. A missing log is empty. The errors are [store.BadArguments] for any other
+// local. A missing log is empty. The errors are [store.BadArguments] for any other
 // date, and those of [store.ReadFile].
 func (s *Store) Daily(date string) (Note, error) {
 	n, err := s.dailyNote(date)
@@ -63,7 +60,7 @@ func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, erro
 			summary, err := n.duplicate(text)
 			return old, summary, err
 		}
-		return withParagraph(old, noteStampAt(time.Now())+"\n"+text), "Added " + excerpt(text) + " to " + n.name(), nil
+		return withParagraph(old, noteStampAt(time.Now(), n.rules.StampZone)+"\n"+text), "Added " + excerpt(text) + " to " + n.name(), nil
 	})
 }
 
@@ -71,7 +68,7 @@ func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, erro
 // should be part of draft; Changed tells which. It is for what cairn notes by itself, so
 // [Store.Undo] passes over it. The errors are [store.BadArguments] and [store.Blocked].
 func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (Note, error) {
-	n, err := s.dailyNote(at.In(s.Zone()).Format(time.DateOnly))
+	n, err := s.dailyNote(at.Local().Format(time.DateOnly))
 	if err != nil {
 		return Note{}, err
 	}
@@ -81,7 +78,7 @@ func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (
 	}
 	// Earlier versions of cairn dated every log in UTC.
 	if utc := s.note(Daily, at.UTC().Format(time.DateOnly)); utc.date != n.date && mark != "" && utc.read() == nil {
-		if _, after, ok := strings.Cut(utc.text.Text, noteStampAt(at)); ok && strings.Contains(after, mark) {
+		if _, after, ok := strings.Cut(utc.text.Text, noteStampAt(at, time.UTC)); ok && strings.Contains(after, mark) {
 			n = utc
 		}
 	}
@@ -89,12 +86,12 @@ func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (
 		if mark != "" && strings.Contains(old, mark) {
 			return old, n.name() + " already holds " + excerpt(mark), nil
 		}
-		return withParagraph(old, noteStampAt(at)+"\n"+text), "Added a record to " + n.name(), nil
+		return withParagraph(old, noteStampAt(at, n.rules.StampZone)+"\n"+text), "Added a record to " + n.name(), nil
 	})
 }
 
 func (s *Store) dailyNote(date string) (*noteFile, error) {
-	day, err := human.Day(cmp.Or(date, "today"), time.Now().In(s.Zone()))
+	day, err := human.Day(cmp.Or(date, "today"), time.Now())
 	if err != nil {
 		return nil, err
 	}

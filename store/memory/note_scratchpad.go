@@ -58,7 +58,7 @@ func (s *Store) AddItem(ctx context.Context, draft string) (Checklist, error) {
 		case !strings.HasSuffix(old, "\n"):
 			old += "\n"
 		}
-		return old + noteStampAt(time.Now()) + "\n- [ ] " + text + "\n", "Added " + excerpt(text) + " to the scratchpad", nil
+		return old + noteStampAt(time.Now(), s.Rules().StampZone) + "\n- [ ] " + text + "\n", "Added " + excerpt(text) + " to the scratchpad", nil
 	}))
 }
 

@@ -100,8 +100,8 @@ type Rules struct {
 	Scratchpad string // the path of the checklist
 	DailyDir   string // the folder of the daily logs
 
-	Zone *time.Location // of the daily logs' days; the person's by default
-	Unit Unit           // of limits; code points by default
+	StampZone *time.Location // of the time stamps in notes; UTC by default. A daily log's day is always the person's
+	Unit      Unit           // of limits; code points by default
 
 	IdentityLimit  int                        // 0 is none
 	IdentityHeader func(now time.Time) string // the metadata that heads the identity
@@ -134,7 +134,7 @@ func UTF16Len(text string) int {
 }
 
 func (r Rules) withDefaults() Rules {
-	r.Zone = cmp.Or(r.Zone, time.Local)
+	r.StampZone = cmp.Or(r.StampZone, time.UTC)
 	if r.Unit.Len == nil {
 		r.Unit = Unit{Name: "characters", Len: utf8.RuneCountInString}
 	}

@@ -49,7 +49,7 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			done.Skipped++
 			continue
 		}
-		if date := at.In(r.memory.Zone()).Format(time.DateOnly); date != log.Date {
+		if date := at.Local().Format(time.DateOnly); date != log.Date {
 			if log, err = r.memory.Daily(date); err != nil {
 				return done, err
 			}

@@ -121,7 +121,7 @@ func (d *daily) add(text string) tea.Cmd {
 func (d *daily) layout() {
 	d.List.Resize(len(d.Data.dates), d.Rows())
 	r := d.Renderer()
-	lines := records(r, d.Data.log.Content, d.Env.Now().Location())
+	lines := records(r, d.Data.log.Content, d.Env.Memory.Rules().StampZone, d.Env.Now().Location())
 	if len(lines) == 0 && len(d.Data.dates) > 0 {
 		lines = d.Placeholder(r, "This log is empty.")
 	}
@@ -133,8 +133,8 @@ var (
 	handoffMark = lazy.Regexp(`(?m) <!-- session: \S+ -->$`)
 )
 
-// records draws a log, with each record under its time.
-func records(r widget.Renderer, log string, zone *time.Location) []string {
+// records draws a log, with each record under its time in zone.
+func records(r widget.Renderer, log string, stampZone, zone *time.Location) []string {
 	draw := r.Markdown
 	if len(log) > section.MaxMarkdown {
 		draw = r.Text
@@ -146,7 +146,7 @@ func records(r widget.Renderer, log string, zone *time.Location) []string {
 			continue
 		}
 		if i > 0 {
-			if at, err := time.Parse(time.DateTime, stamps[i-1][1]); err == nil { // stamps are in UTC
+			if at, err := time.ParseInLocation(time.DateTime, stamps[i-1][1], stampZone); err == nil {
 				lines = append(lines, r.Theme.Accent.Render(at.In(zone).Format("15:04")))
 			}
 		}
@@ -157,7 +157,7 @@ func records(r widget.Renderer, log string, zone *time.Location) []string {
 
 func (d *daily) View() string {
 	theme, width, dates := d.Theme, d.ListWidth(), d.Data.dates
-	now := d.Env.Now().In(d.Env.Memory.Zone())
+	now := d.Env.Now().Local()
 	recent := map[string]string{now.Format(time.DateOnly): "today", now.AddDate(0, 0, -1).Format(time.DateOnly): "yesterday"}
 	pane := widget.Pane{Title: textfmt.Count(len(dates), "day", "days")}
 	pane.Lines = d.List.Lines(func(i int, selected bool) []string {

@@ -156,7 +156,7 @@ func lines(entries []memory.Stored) string {
 func sectionHeader(s agent.Block, used, capacity, entries int) string {
 	header := fmt.Sprintf("### %s [%d%% — %d/%d chars]", s.Title, serofile.Percent(used, capacity), used, capacity)
 	if info, err := os.Stat(s.Source); err == nil {
-		header += info.ModTime().UTC().Format(" (updated: 2006-01-02 15:04)")
+		header += info.ModTime().Format(" (updated: 2006-01-02 15:04)")
 	}
 	if entries > 0 {
 		header += fmt.Sprintf(" (%d entries)", entries)

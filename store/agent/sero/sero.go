@@ -98,10 +98,10 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 	}}
 }
 
-// Rules follows Sero's memory tool, which counts UTF-16 units, refuses duplicates and dates its logs in UTC.
+// Rules follows Sero's memory tool, which counts UTF-16 units, refuses duplicates and stamps its files in local time.
 func (Agent) Rules(store.Home) memory.Rules {
 	return memory.Rules{
-		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, Zone: time.UTC,
+		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, StampZone: time.Local,
 		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},
 		IdentityLimit: serofile.ProfileCapacity, IdentityHeader: serofile.StampLine, IdentityBody: serofile.Editable,
 		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true,

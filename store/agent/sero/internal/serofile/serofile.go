@@ -92,9 +92,9 @@ var header = lazy.Regexp(`^\s*(?:<!-- (?:last updated: |v2 format: )[^\n]*?-->\s
 // as it is, and takes off a header that shares its line with the text.
 func Editable(text string) string { return header().ReplaceAllString(text, "") }
 
-// StampLine returns the line that heads a file which was last updated at now.
+// StampLine returns the line that heads a file which was last updated at now, which should be in local time.
 func StampLine(now time.Time) string {
-	return stampPrefix + now.UTC().Format(time.DateTime) + " -->\n"
+	return stampPrefix + now.Format(time.DateTime) + " -->\n"
 }
 
 // VisibleMemory returns the part of a MEMORY.md that counts towards its capacity.
