@@ -45,7 +45,7 @@ func newEntryStore(files map[string][]byte) entryStore {
 		if files[file] == nil || file == serofile.MemoryPath {
 			continue
 		}
-		record, err := serofile.ParseRecord(file, store.Decode(files[file]).Text)
+		record, err := serofile.ParseRecord(store.Decode(files[file]).Text)
 		switch trashed := path.Dir(file) == serofile.TrashDir; {
 		case err == nil && trashed:
 			e.trash = append(e.trash, entryFile{record, file})
@@ -137,7 +137,8 @@ func (e entryStore) trashed(text string) (entryFile, bool) {
 }
 
 func (e entryStore) uses(id string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return e.files[path.Join(folder, id+".md")] != nil })
+	return slices.ContainsFunc(e.live, func(f entryFile) bool { return f.Get("id") == id }) ||
+		slices.ContainsFunc(folders, func(folder string) bool { return e.files[path.Join(folder, id+".md")] != nil })
 }
 
 func (e entryStore) freeID() string {

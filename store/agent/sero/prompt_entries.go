@@ -113,7 +113,7 @@ func (r promptReader) folder(delivery, title string) (agent.Block, []serofile.Re
 	var records []serofile.Record
 	for _, file := range files {
 		text, _ := r.read(path.Join(dir, file.Name()))
-		if record, err := serofile.ParseRecord(file.Name(), text); err == nil {
+		if record, err := serofile.ParseRecord(text); err == nil && path.Ext(file.Name()) == ".md" {
 			records = append(records, record)
 		}
 	}

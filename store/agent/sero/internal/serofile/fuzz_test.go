@@ -46,9 +46,9 @@ func FuzzAnyTextKeepsItsEntriesWhenWritten(f *testing.F) {
 		if written := profile.Format(profile.Entries(), time.Time{}); !slices.Equal(ParseProfile(written).Entries(), profile.Entries()) {
 			t.Fatalf("the profile %q was written as %q", profile.Entries(), written)
 		}
-		if record, err := ParseRecord("mem-test.md", text); err == nil {
+		if record, err := ParseRecord(text); err == nil {
 			restored, _ := record.Trashed(Pinned, text, time.Time{}).Restored()
-			if again, err := ParseRecord("mem-test.md", restored.Format()); err != nil || again.Entry() != record.Entry() {
+			if again, err := ParseRecord(restored.Format()); err != nil || again.Entry() != record.Entry() {
 				t.Fatalf("the record was written as %q, %v", restored.Format(), err)
 			}
 		}

@@ -3,7 +3,6 @@ package serofile
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -50,8 +49,8 @@ func NewRecord(e Entry, terms []string, now time.Time) Record {
 		With("created", day).With("confirmed", day).With("terms", strings.Join(terms, ", "))
 }
 
-// ParseRecord reads the file at a slash-separated path. The error says why Sero would ignore it.
-func ParseRecord(name, text string) (Record, error) {
+// ParseRecord reads an entry file, whose name need not be its id. The error says why Sero would ignore it.
+func ParseRecord(text string) (Record, error) {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	fence := func(line string) bool { return strings.TrimSpace(line) == "---" }
 	end := 1 + slices.IndexFunc(lines[1:], fence)
@@ -62,8 +61,6 @@ func ParseRecord(name, text string) (Record, error) {
 	switch id := r.Get("id"); {
 	case !recordID().MatchString(id):
 		return Record{}, fmt.Errorf("%q is not an id", id)
-	case id+".md" != path.Base(name):
-		return Record{}, fmt.Errorf("its id %s is not its name", id)
 	case !slices.Contains(recordTypes, r.Get("type")):
 		return Record{}, fmt.Errorf("its type %q is none of %s", r.Get("type"), strings.Join(recordTypes, ", "))
 	case r.Get("scope") != "global" && r.Get("scope") != "workspace":

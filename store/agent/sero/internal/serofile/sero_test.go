@@ -110,16 +110,16 @@ func TestAnAppendToAProfileUpdatesItsLabels(t *testing.T) {
 
 func TestARecordComesBackFromTheTrashAsItWas(t *testing.T) {
 	const text = "---\nid: mem-0a1b\ntype: lesson\nscope: global\nMine: kept\nterms: a, error: b\n---\nOne\n\n---\nTwo\n"
-	r, err := serofile.ParseRecord("pinned/mem-0a1b.md", text)
+	r, err := serofile.ParseRecord(text)
 	equal(t, err, nil)
 	equal(t, strings.Join(r.Terms(), "|"), "a|error: b")
-	trashed, err := serofile.ParseRecord("mem-0a1b.md", r.Trashed(serofile.Pinned, "out\n---\nof date", now).Format())
+	trashed, err := serofile.ParseRecord(r.Trashed(serofile.Pinned, "out\n---\nof date", now).Format())
 	equal(t, err, nil)
 	restored, delivery := trashed.Restored()
 	equal(t, delivery+restored.Format(), serofile.Pinned+text)
 
 	for old, bad := range map[string]string{"mem-0a1b": "mem-ffff", "lesson": "fact", "global": "", "One\n\n---\nTwo": "", "---\nid": "id"} {
-		if _, err := serofile.ParseRecord("mem-0a1b.md", strings.Replace(text, old, bad, 1)); err == nil {
+		if _, err := serofile.ParseRecord(strings.Replace(text, old, bad, 1)); err == nil {
 			t.Errorf("a record with %q for %q was accepted", bad, old)
 		}
 	}
