@@ -1,6 +1,12 @@
 package store
 
-import "path"
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
 
 // Agent is what this package needs to know of the product that owns a home. Package store/agent has the full interface.
 type Agent interface {
@@ -24,6 +30,7 @@ type Layout struct {
 	Logs         string   // the folder of the agent's memory logs
 	PromptInputs []string // the files, beside memory and skills, whose change alters the prompt
 	Exported     []string // what a profile archive takes beyond its standard list
+	ProjectFiles []string // the files that cairn may write in a project's folder, as paths from that folder
 }
 
 // Layout returns the layout of the home's agent, which has only a skills folder if the home has no agent.
@@ -32,6 +39,32 @@ func (h Home) Layout() Layout {
 		return Layout{Skills: []string{"skills"}}
 	}
 	return h.Agent.Layout()
+}
+
+// projectPrefix begins the name of a file that is in a project's folder and not in the home.
+const projectPrefix = "@project/"
+
+// ProjectFile returns the name by which [Home.Path], [Tx] and the journal know a file in the project at dir, which is
+// absolute. The file must be one of [Layout.ProjectFiles]: no other name leads out of the home.
+func (h Home) ProjectFile(dir, file string) string {
+	if rel, err := filepath.Rel(h.Dir, dir); err == nil && filepath.IsLocal(rel) {
+		return path.Join(filepath.ToSlash(rel), file)
+	}
+	return projectPrefix + url.QueryEscape(dir) + "/" + file
+}
+
+// projectPath returns the absolute path for a name that [Home.ProjectFile] made, or "".
+func (h Home) projectPath(name string) string {
+	rest, ok := strings.CutPrefix(filepath.ToSlash(name), projectPrefix)
+	if !ok {
+		return ""
+	}
+	escaped, file, _ := strings.Cut(rest, "/")
+	dir, err := url.QueryUnescape(escaped)
+	if err != nil || !filepath.IsAbs(dir) || !slices.Contains(h.Layout().ProjectFiles, file) {
+		return ""
+	}
+	return filepath.Join(dir, file)
 }
 
 // SkillFile joins elem onto the skills folder that cairn writes in, as a slash-separated path from the home.

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -71,9 +72,10 @@ func (h Home) Exists() bool {
 	return err == nil && info.IsDir()
 }
 
-// Path joins elem onto the home's folder.
+// Path joins elem onto the home's folder. A name from [Home.ProjectFile] gives that file's path.
 func (h Home) Path(elem ...string) string {
-	return filepath.Join(h.Dir, filepath.Join(elem...))
+	name := filepath.Join(elem...)
+	return cmp.Or(h.projectPath(name), filepath.Join(h.Dir, name))
 }
 
 // SearchIndex is the folder, in [Home.Own], of what search derives from the home's texts. It can be deleted at any time.

@@ -61,6 +61,9 @@ func (r Rules) notePath(target Target, date string) string {
 
 // noteAt returns the note that is kept at a path, or "" if none is.
 func (r Rules) noteAt(file string) Target {
+	if r.IsScratchpad != nil && r.IsScratchpad(file) {
+		return Scratchpad
+	}
 	for _, target := range []Target{Identity, Scratchpad, Daily} {
 		if file == r.notePath(target, strings.TrimSuffix(path.Base(file), ".md")) {
 			return target
@@ -136,6 +139,9 @@ func (n *noteFile) put(tx *store.Tx, data []byte) error {
 }
 
 func (n *noteFile) limit() int {
+	if n.target == Scratchpad && n.rules.BareScratchpad {
+		return 0
+	}
 	return map[Target]int{Scratchpad: scratchpadLimit, Identity: n.rules.IdentityLimit}[n.target]
 }
 
@@ -177,7 +183,7 @@ func (n *noteFile) entries() []string {
 		return logRecords(text)
 	case Scratchpad:
 		var texts []string
-		for _, item := range checklistItems(text) {
+		for _, item := range n.rules.checklistItems(text) {
 			texts = append(texts, item.Text)
 		}
 		return texts
@@ -189,9 +195,12 @@ func (n *noteFile) entries() []string {
 func (n *noteFile) describe(summary string) Note {
 	note := Note{Date: n.date, Content: n.content(n.text.Text), File: File{
 		Target: n.target, Path: n.home.Path(n.path), Used: n.size(n.text.Text), Limit: n.limit(), Enabled: true,
-		Unlimited: n.limit() == 0, name: n.name(),
+		Unlimited: n.limit() == 0, name: n.name(), rules: n.rules,
 		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.warnings,
 	}}
+	if n.target == Daily && n.modified && n.rules.DailyUnread {
+		note.Warnings = append(note.Warnings, n.home.Agent.Name()+" does not read daily logs in this home; `cairn memory add` reaches it")
+	}
 	var hidden string
 	if n.target == Identity {
 		if hidden = n.rules.HiddenReason(Identity, string(n.data)); hidden != "" {

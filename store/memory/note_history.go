@@ -61,6 +61,7 @@ func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
 			}
 			if histories[change.Path] == nil {
 				histories[change.Path] = &noteHistory{note: s.note(target, date)}
+				histories[change.Path].note.path = change.Path // it may be another project's
 				inOrder = append(inOrder, histories[change.Path])
 			}
 			histories[change.Path].observe(change.Before, record.ID, record.Time)

@@ -12,7 +12,7 @@ import (
 	"cairn/store/sys/textfmt"
 )
 
-var checklistLine = lazy.Regexp(`^- \[([ xX])\] (.*\S.*)$`)
+var checklistLine = lazy.Regexp(`^(\s*)- \[([ xX])\] (.*\S.*)$`)
 
 // Checklist is the scratchpad at one moment.
 type Checklist struct {
@@ -51,14 +51,19 @@ func (s *Store) AddItem(ctx context.Context, draft string) (Checklist, error) {
 		return Checklist{}, err
 	}
 	text = textfmt.OneLine(text)
-	return checklistOf(s.note(Scratchpad, "").edit(ctx, scope, func(old string) (string, string, error) {
+	n := s.note(Scratchpad, "")
+	heading, stamp := "# Scratchpad\n\n", noteStampAt(time.Now(), n.rules.StampZone)+"\n"
+	if n.rules.BareScratchpad {
+		heading, stamp = "", ""
+	}
+	return checklistOf(n.edit(ctx, scope, func(old string) (string, string, error) {
 		switch {
 		case Trim(old) == "":
-			old = "# Scratchpad\n\n"
+			old = heading
 		case !strings.HasSuffix(old, "\n"):
 			old += "\n"
 		}
-		return old + noteStampAt(time.Now(), s.Rules().StampZone) + "\n- [ ] " + text + "\n", "Added " + excerpt(text) + " to the scratchpad", nil
+		return old + stamp + "- [ ] " + text + "\n", "Added " + excerpt(text) + " to the scratchpad", nil
 	}))
 }
 
@@ -70,30 +75,33 @@ func (s *Store) MarkItem(ctx context.Context, text string, done bool) (Checklist
 	if done {
 		box, verb = "- [x]", "Ticked "
 	}
-	return checklistOf(s.note(Scratchpad, "").edit(ctx, scope, func(old string) (string, string, error) {
-		item, err := findItem(checklistItems(old), text, !done)
+	n := s.note(Scratchpad, "")
+	return checklistOf(n.edit(ctx, scope, func(old string) (string, string, error) {
+		item, err := findItem(n.rules.checklistItems(old), text, !done)
 		if err != nil {
 			return "", "", err
 		}
 		lines := strings.Split(old, "\n")
-		i := slices.IndexFunc(lines, func(line string) bool { return itemOn(line) == item })
-		lines[i] = box + lines[i][len(box):]
+		i := slices.IndexFunc(lines, func(line string) bool { return n.rules.itemOn(line) == item })
+		at := strings.IndexByte(lines[i], '-')
+		lines[i] = lines[i][:at] + box + lines[i][at+len(box):]
 		return strings.Join(lines, "\n"), verb + excerpt(item.Text), nil
 	}))
 }
 
 // ClearDone removes the ticked items and their time stamps. Every other line stays.
 func (s *Store) ClearDone(ctx context.Context) (Checklist, error) {
-	return checklistOf(s.note(Scratchpad, "").edit(ctx, scope, func(old string) (string, string, error) {
+	n := s.note(Scratchpad, "")
+	return checklistOf(n.edit(ctx, scope, func(old string) (string, string, error) {
 		var kept []string
 		for line := range strings.Lines(old) {
-			if !itemOn(line).Done {
+			if !n.rules.itemOn(line).Done {
 				kept = append(kept, line)
 			} else if last := len(kept) - 1; last >= 0 && noteStamp().MatchString(kept[last]) {
 				kept = kept[:last]
 			}
 		}
-		cleared := itemTexts(checklistItems(old), true)
+		cleared := itemTexts(n.rules.checklistItems(old), true)
 		if len(cleared) == 0 {
 			return old, "No item is ticked", nil
 		}
@@ -123,17 +131,17 @@ func findItem(items []Item, text string, done bool) (Item, error) {
 }
 
 // itemOn returns the item on a line, or the zero Item.
-func itemOn(line string) Item {
-	if m := checklistLine().FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil {
-		return Item{Text: strings.TrimSpace(m[2]), Done: m[1] != " "}
+func (r Rules) itemOn(line string) Item {
+	if m := checklistLine().FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil && (m[1] == "" || r.BareScratchpad) {
+		return Item{Text: strings.TrimSpace(m[3]), Done: m[2] != " "}
 	}
 	return Item{}
 }
 
-func checklistItems(text string) []Item {
+func (r Rules) checklistItems(text string) []Item {
 	items := []Item{}
 	for line := range strings.Lines(text) {
-		if item := itemOn(line); item.Text != "" {
+		if item := r.itemOn(line); item.Text != "" {
 			items = append(items, item)
 		}
 	}
@@ -151,7 +159,7 @@ func itemTexts(items []Item, done bool) (texts []string) {
 
 func checklistOf(n Note, err error) (Checklist, error) {
 	return Checklist{
-		Path: n.Path, Used: n.Used, Limit: n.Limit, Items: checklistItems(n.Content),
+		Path: n.Path, Used: n.Used, Limit: n.Limit, Items: n.rules.checklistItems(n.Content),
 		Summary: n.Summary, Changed: n.Changed, Warnings: n.Warnings, file: n.File,
 	}, err
 }

@@ -23,7 +23,7 @@ var storeFiles = []string{"state.db", "state.db-wal", "state.db-shm", "state.db-
 // searchFiles adds to t the files that hold its text, apart from those that are handled.
 func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		file, _ := filepath.Rel(s.home.Dir, path) // every path here is in the home
+		file, _ := filepath.Rel(s.home.Dir, path) // both are absolute
 		file = filepath.ToSlash(file)
 		holds := false
 		switch {
@@ -51,6 +51,9 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	for _, folder := range Distinct(append(slices.Clone(searchedFolders), s.home.SkillFile(), layout.Workspace, layout.Logs)) {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(s.home.Path(folder)+string(filepath.Separator), visit) // visit keeps the errors
+	}
+	if path := s.home.Path(s.Rules().Scratchpad); !strings.HasPrefix(path, s.home.Path(layout.Workspace)+string(filepath.Separator)) {
+		_ = filepath.WalkDir(filepath.Dir(path), visit) // a project's memory
 	}
 }
 

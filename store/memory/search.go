@@ -3,6 +3,7 @@ package memory
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +34,11 @@ func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 	}
 	root, names := s.searchedFiles(only)
 	for _, name := range names {
-		text, err := store.ReadText(s.home.Path(root, name))
+		path := name
+		if !filepath.IsAbs(name) {
+			path = s.home.Path(root, name)
+		}
+		text, err := store.ReadText(path)
 		if err != nil {
 			found.Warnings = append(found.Warnings, err.Error())
 			continue
@@ -50,7 +55,7 @@ func (s *Store) Search(query string, limit int, only ...Target) (Lines, error) {
 	return found, nil
 }
 
-// searchedFiles lists the files that a search reads, from a folder of the home.
+// searchedFiles lists the files that a search reads, from a folder of the home. One outside that folder has its absolute path.
 func (s *Store) searchedFiles(only []Target) (root string, names []string) {
 	type files struct {
 		target  Target
@@ -71,7 +76,13 @@ func (s *Store) searchedFiles(only []Target) (root string, names []string) {
 		all = append(all, files{pattern: layout.Transcripts + "/*.md"})
 	}
 	for _, f := range all {
-		if len(only) == 0 || slices.Contains(only, f.target) {
+		switch {
+		case len(only) > 0 && !slices.Contains(only, f.target):
+		case f.target == Scratchpad && root != "" && !strings.HasPrefix(f.pattern, root+"/"):
+			if _, err := os.Stat(s.home.Path(f.pattern)); err == nil {
+				names = append(names, s.home.Path(f.pattern))
+			}
+		default:
 			matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), strings.TrimPrefix(f.pattern, root+"/")) // fails only for a malformed pattern
 			names = append(names, matches...)
 		}

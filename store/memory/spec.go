@@ -100,6 +100,11 @@ type Rules struct {
 	Scratchpad string // the path of the checklist
 	DailyDir   string // the folder of the daily logs
 
+	// IsScratchpad, if set, recognises the agent's other checklists, such as those of other projects.
+	IsScratchpad   func(path string) bool
+	BareScratchpad bool // the checklist has no heading, time stamps or limit, and its items may be indented
+	DailyUnread    bool // the agent neither loads nor searches the daily logs
+
 	StampZone *time.Location // of the time stamps in notes; UTC by default. A daily log's day is always the person's
 	Unit      Unit           // of limits; code points by default
 

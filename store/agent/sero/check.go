@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 )
@@ -32,6 +33,11 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 // CheckHome reports what is kept where Sero does not look for it.
 func (Agent) CheckHome(r *checkup.Report) {
 	checkStraySkills(r)
+	if old, _ := store.ReadText(r.Home.Path(serofile.ScratchpadPath)); strings.Contains(old.Text, "- [ ] ") &&
+		serofile.Detect(os.DirFS(r.Home.Dir)) != serofile.Classic {
+		r.Warn("memory.scratchpad", "%s has open items, but Sero has not read it since it moved to its entry store", serofile.ScratchpadPath).
+			Hintf("add those that still matter with `cairn scratchpad add`, then delete the file")
+	}
 }
 
 // checkStraySkills names each skill in skills/, where earlier versions of cairn put them.

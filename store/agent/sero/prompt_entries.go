@@ -63,12 +63,12 @@ func (r promptReader) unsorted() agent.Block {
 }
 
 func (r promptReader) openItems() agent.Block {
-	s := r.section(memory.Scratchpad, serofile.ScratchpadPath)
+	s := r.section(memory.Scratchpad, r.mem.Rules().Scratchpad)
 	items, err := r.mem.Scratchpad()
 	if len(items.Open()) == 0 {
 		return absent(s, err)
 	}
-	return s.Include("### Open scratchpad items (this workspace)\n\n"+checklist(items.Open()), "always: the items that are not ticked")
+	return s.Include("### Open scratchpad items (this workspace)\n\n- "+strings.Join(items.Open(), "\n- "), "always: the items that are not ticked")
 }
 
 // recalled returns the on-match entries whose terms are in message, those with the most first.

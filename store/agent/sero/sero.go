@@ -4,6 +4,7 @@ package sero
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"cairn/store"
@@ -31,9 +32,10 @@ func (Agent) Layout() store.Layout {
 		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
 		Skills: []string{skillsDir}, PlainSkillNames: true,
 		PromptInputs: []string{serofile.ConfigPath, statsPath},
+		ProjectFiles: []string{serofile.WorkspaceScratchpad},
 		Exported: []string{
 			"state/memory", skillsDir, workspace + "/memory", serofile.MemoryPath, serofile.UserPath, serofile.IdentityPath,
-			serofile.ScratchpadPath, workspace + "/AGENTS.md",
+			serofile.ScratchpadPath, workspace + "/AGENTS.md", workspace + "/" + serofile.WorkspaceMemoryDir,
 		},
 	}
 }
@@ -99,11 +101,30 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 }
 
 // Rules follows Sero's memory tool, which counts UTF-16 units, refuses duplicates and stamps its files in local time.
-func (Agent) Rules(store.Home) memory.Rules {
-	return memory.Rules{
+func (Agent) Rules(home store.Home) memory.Rules {
+	rules := memory.Rules{
 		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, StampZone: time.Local,
 		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},
 		IdentityLimit: serofile.ProfileCapacity, IdentityHeader: serofile.StampLine, IdentityBody: serofile.Editable,
 		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true,
+		IsScratchpad: func(path string) bool {
+			return path == serofile.ScratchpadPath || strings.HasSuffix(path, "/"+serofile.WorkspaceScratchpad)
+		},
 	}
+	if serofile.Detect(os.DirFS(home.Dir)) != serofile.Classic {
+		rules.Scratchpad = home.ProjectFile(workspaceOf(home), serofile.WorkspaceScratchpad)
+		rules.BareScratchpad, rules.DailyUnread = true, true
+	}
+	return rules
+}
+
+// workspaceOf returns the folder in which Sero's next session would start: the workspace that holds the
+// project folder, or else the global one.
+func workspaceOf(home store.Home) string {
+	for dir := home.Project; dir != filepath.Dir(dir) && dir != ""; dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, ".sero")) || exists(filepath.Join(dir, ".sero-workspace.json")) {
+			return dir
+		}
+	}
+	return home.Path(workspace)
 }

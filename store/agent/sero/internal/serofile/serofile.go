@@ -27,6 +27,13 @@ const (
 	convertedPath = "state/memory/conversion-done"
 )
 
+// Where the entry store keeps a workspace's own memory, as paths from the workspace's folder.
+const (
+	WorkspaceMemoryDir  = ".sero/apps/memory"
+	WorkspaceEntriesDir = WorkspaceMemoryDir + "/entries"
+	WorkspaceScratchpad = WorkspaceMemoryDir + "/scratchpad.md"
+)
+
 // Capacities in UTF-16 code units. The entry store's memory has none.
 const (
 	MemoryCapacity  = 4000 // the classic MEMORY.md
