@@ -25,7 +25,7 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 			r.Warn(name, "A file in %s is not a valid entry, so Sero ignores it", file.Name()).
 				Hintf("%s names it, and says why", checkup.MemoryCommand("read", file))
 		case ProblemHalfConverted:
-			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf("start Sero, which finishes the conversion")
+			r.Warn(name, "Sero stopped half way through converting MEMORY.md to its entry store").Hintf(finishConversion)
 		}
 	}
 }

@@ -165,5 +165,8 @@ func (halfConverted) Describe(file *memory.File) {
 
 func errHalfConverted() error {
 	return store.Errorf(store.ReadOnly, "Sero stopped half way through converting MEMORY.md to %s, so both are shown and neither is written", entryStoreName).
-		Hintf("start Sero, which finishes the conversion")
+		Hintf(finishConversion)
 }
+
+// finishConversion is the advice for a half-converted home. A conversion that fails Sero's check fails at every start.
+const finishConversion = "start a chat in Sero; if MEMORY.md stays, reword the lines that conversion_check_failed names in its log, in debug/memory"

@@ -2,7 +2,6 @@ package sero
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -32,23 +31,15 @@ func absent(s agent.Block, err error) agent.Block {
 
 // Prompt returns Sero's memory sections, in its order and within its budgets, then what cairn adds.
 func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
-	r := promptReader{home: home, mem: in.Memory}
-	r.readJSON(serofile.ConfigPath, &r.config)
+	r := promptReader{home: home, mem: in.Memory, settings: readSettings(home)}
 	passages, matches := in.Search(true)
-	layout := serofile.Detect(os.DirFS(home.Dir))
-	if layout == serofile.Classic { // the passages are one of its sections
+	if serofile.Detect(os.DirFS(home.Dir)) == serofile.Classic { // the passages are one of its sections
 		return agent.Prompt{
 			Blocks: append(r.classic(in.Query, passages), in.Engrams()...),
 			Join:   joiner("\n\n## Memory\n\n", "\n\n---\n\n"),
 		}
 	}
-	sections := r.entryStore(in.Query)
-	if layout == serofile.HalfConverted {
-		text, _ := r.read(serofile.MemoryPath)
-		sections = append(sections, omit(r.section(memory.Notes, serofile.MemoryPath), serofile.VisibleMemory(text),
-			"not converted: Sero stopped half way to its entry store; start it again to finish"))
-	}
-	return agent.Prompt{Blocks: slices.Concat(sections, in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
+	return agent.Prompt{Blocks: slices.Concat(r.entryStore(in.Query), in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
 }
 
 func joiner(heading, separator string) func([]string) string {
@@ -61,13 +52,9 @@ func joiner(heading, separator string) func([]string) string {
 }
 
 type promptReader struct {
-	home   store.Home
-	mem    *memory.Store
-	config struct {
-		AutoRetrieve string  `json:"autoRetrieve"`
-		PinnedCap    int     `json:"pinnedGlobalCap"`
-		Threshold    float64 `json:"keywordRecallThreshold"`
-	}
+	home     store.Home
+	mem      *memory.Store
+	settings settings
 }
 
 func (r promptReader) section(target memory.Target, file string) agent.Block {
@@ -83,13 +70,7 @@ func (r promptReader) read(file string) (string, error) {
 	return text.Text, err
 }
 
-// readJSON fills in v as far as it can: a missing or broken file leaves Sero's defaults.
-func (r promptReader) readJSON(file string, v any) {
-	text, _ := r.read(file)
-	_ = json.Unmarshal([]byte(text), v)
-}
-
 func (r promptReader) retrieves() bool {
-	setting := cmp.Or(strings.TrimSpace(os.Getenv("SERO_MEMORY_AUTO_RETRIEVE")), r.config.AutoRetrieve)
+	setting := cmp.Or(strings.TrimSpace(os.Getenv("SERO_MEMORY_AUTO_RETRIEVE")), r.settings.autoRetrieve)
 	return !strings.EqualFold(setting, "off") && os.Getenv("SERO_MEMORY_NO_SEARCH") != "1"
 }

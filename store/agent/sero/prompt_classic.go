@@ -135,7 +135,7 @@ func (r promptReader) sortByUse(entries []memory.Stored) {
 		Hits float64 `json:"hits"`
 		Last string  `json:"last"`
 	}
-	r.readJSON(statsPath, &stats)
+	readJSON(r.home, statsPath, &stats)
 	scores, now := map[string]float64{}, time.Now()
 	for id, use := range stats {
 		if last, err := time.Parse(time.RFC3339, use.Last); err == nil {
@@ -184,7 +184,7 @@ func headAndTail(s agent.Block, header, body string) agent.Block {
 	}
 	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
 	s.Faulty = true
-	return s.Include(header+"\n\n"+truncated(memoryBudget, len(units))+"\n\n"+head(body, half)+gap+tail,
+	return s.Include(header+"\n\n"+strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)+"\n\n"+head(body, half)+gap+tail,
 		fmt.Sprintf("cut: the file has no § lines and is over %d characters, so its middle is left out", memoryBudget))
 }
 

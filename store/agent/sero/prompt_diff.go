@@ -11,7 +11,7 @@ import (
 
 // storedSections recognise, in a stored prompt of either layout, the heading of a section and an entry under it.
 var storedSections = map[agent.BlockName]struct{ heading, entry func() *regexp.Regexp }{
-	agent.Memory: {lazy.Regexp(`^### (?:MEMORY\.md|Pinned memories \(global\)|Unsorted memories)`), lazy.Regexp(`^(?:§ |- \[mem-)`)},
+	agent.Memory: {lazy.Regexp(`^### (?:MEMORY\.md|Pinned memories|Unsorted memories)`), lazy.Regexp(`^(?:§ |- \[mem-)`)},
 	agent.User:   {lazy.Regexp(`^### (?:User \()?USER\.md`), lazy.Regexp(`^[-*+] `)},
 }
 

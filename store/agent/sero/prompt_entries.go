@@ -7,27 +7,29 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
 )
 
-// recallThreshold is the score from which Sero recalls an entry when it has no vectors.
-const recallThreshold = 0.5
-
+// entryStore returns the sections of the system prompt, then the message of recalled entries.
 func (r promptReader) entryStore(message string) []agent.Block {
+	global, local := r.home.Path(serofile.EntriesDir), filepath.Join(workspaceOf(r.home), serofile.WorkspaceEntriesDir)
 	sections := slices.Concat(
 		[]agent.Block{r.whole(memory.Identity, serofile.IdentityPath, "Identity"), r.whole(memory.Profile, serofile.UserPath, "User")},
-		r.pinned(),
-		[]agent.Block{r.unsorted(), r.openItems()},
+		pinned(global, "Pinned", "global", r.settings.globalCap),
 	)
-	return append(sections, r.recalled(message))
+	if exists(local) {
+		sections = append(sections, pinned(local, "Pinned here", "this workspace", r.settings.workspaceCap)...)
+	}
+	return slices.Concat(sections, r.unsorted(global), []agent.Block{r.openItems(), r.recalled(message, global, local)})
 }
 
 func (r promptReader) whole(target memory.Target, file, heading string) agent.Block {
@@ -39,27 +41,45 @@ func (r promptReader) whole(target memory.Target, file, heading string) agent.Bl
 	return absent(s, err)
 }
 
-func (r promptReader) pinned() []agent.Block {
-	s, records, err := r.folder(serofile.Pinned, "Pinned")
+func pinned(dir, title, scope string, limit int) (sections []agent.Block) {
+	s, records, err := folder(dir, serofile.Pinned, title)
 	if len(records) == 0 {
 		return []agent.Block{absent(s, err)}
 	}
-	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(b.Get("confirmed"), a.Get("confirmed")) })
-	n := min(len(records), cmp.Or(max(r.config.PinnedCap, 0), serofile.PinnedCap))
-	sections := []agent.Block{s.Include("### Pinned memories (global)\n\n"+list(records[:n]), "always: the most lately confirmed first")}
-	if n < len(records) {
+	slices.SortStableFunc(records, func(a, b serofile.Record) int {
+		return cmp.Or(cmp.Compare(b.Get("confirmed"), a.Get("confirmed")), cmp.Compare(a.Get("id"), b.Get("id")))
+	})
+	n := min(len(records), limit)
+	if n > 0 {
+		sections = append(sections, s.Include("### Pinned memories ("+scope+")\n\n"+list(records[:n]), "always: the most lately confirmed first"))
 		s.Title = fmt.Sprintf("%d more", len(records)-n)
+	}
+	if n < len(records) {
 		sections = append(sections, omit(s, list(records[n:]), fmt.Sprintf("over the cap: Sero loads %d pinned memories", n)))
 	}
 	return sections
 }
 
-func (r promptReader) unsorted() agent.Block {
-	s, records, err := r.folder(serofile.Unsorted, "Unsorted")
-	if len(records) == 0 {
-		return absent(s, err)
+// unsorted returns the unsorted entries. While a MEMORY.md remains, Sero loads that in their place.
+func (r promptReader) unsorted(dir string) []agent.Block {
+	const heading = "### Unsorted memories\n\nOlder memories that are not sorted yet. Treat them like pinned memories.\n\n"
+	s, records, err := folder(dir, serofile.Unsorted, "Unsorted")
+	old, _ := r.read(serofile.MemoryPath)
+	switch {
+	case strings.TrimSpace(old) != "":
+		file := absent(r.section(memory.Notes, serofile.MemoryPath), nil)
+		if body := serofile.UnconvertedMemory(old); body != "" {
+			file = file.Include(heading+body, "always: loaded whole until Sero has converted it")
+		}
+		if len(records) == 0 {
+			return []agent.Block{file}
+		}
+		return []agent.Block{file, omit(s, list(records), "not converted: while MEMORY.md remains, Sero loads it in their place")}
+	case len(records) == 0:
+		return []agent.Block{absent(s, err)}
+	default:
+		return []agent.Block{s.Include(heading+list(records), "always: loaded until Sero sorts them")}
 	}
-	return s.Include("### Unsorted memories\n\n"+list(records), "always: loaded until Sero sorts them")
 }
 
 func (r promptReader) openItems() agent.Block {
@@ -71,49 +91,50 @@ func (r promptReader) openItems() agent.Block {
 	return s.Include("### Open scratchpad items (this workspace)\n\n- "+strings.Join(items.Open(), "\n- "), "always: the items that are not ticked")
 }
 
-// recalled returns the on-match entries whose terms are in message, those with the most first.
-func (r promptReader) recalled(message string) agent.Block {
-	s, records, err := r.folder(serofile.OnMatch, "On match")
-	if len(records) == 0 {
-		return absent(s, err)
+// recalled returns the on-match entries of both scopes whose terms are in message, those with the most first.
+func (r promptReader) recalled(message, global, local string) agent.Block {
+	s, records, err := folder(global, serofile.OnMatch, "On match")
+	_, own, localErr := folder(local, serofile.OnMatch, "")
+	if records = append(records, own...); len(records) == 0 {
+		return absent(s, cmp.Or(err, localErr))
 	}
-	scores := map[string]float64{}
-	for _, record := range records {
-		scores[record.Get("id")] = 1 - math.Pow(0.5, float64(termsIn(message, record.Terms())))
+	score := func(record serofile.Record) float64 {
+		return 1 - math.Pow(0.5, float64(termsIn(message, record.Terms())))
 	}
-	threshold := cmp.Or(r.config.Threshold, recallThreshold)
-	records = slices.DeleteFunc(records, func(record serofile.Record) bool { return scores[record.Get("id")] < threshold })
+	records = slices.DeleteFunc(records, func(record serofile.Record) bool { return score(record) < r.settings.threshold })
 	if len(records) == 0 {
-		s.Reason = "no match: these come only with a message that has one of their terms"
+		s.Reason = "no match: these come only with a message that has one of their terms, or that Sero finds close in meaning"
 		return s
 	}
-	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(scores[b.Get("id")], scores[a.Get("id")]) })
-	return s.Include("### Recalled memories\n\n"+list(records), "match: the question has their terms")
+	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(score(b), score(a)) })
+	s.Name = agent.Match
+	return s.Include(fmt.Sprintf("Memories that may apply to this message (%d):\n%s", len(records), list(records)),
+		"match: the question has their terms; they follow it as a message, outside the system prompt")
 }
 
-// termsIn counts the terms that stand in message as whole words, or as their plurals.
+// termsIn counts the terms that stand in message as whole words, or as their plurals. A single letter never counts.
 func termsIn(message string, terms []string) (n int) {
+	message = textfmt.OneLine(message)
 	for _, term := range terms {
-		pattern := `(?i)(?:^|[^\pL\pN])` + regexp.QuoteMeta(term) + `s?(?:$|[^\pL\pN])`
-		if found, _ := regexp.MatchString(pattern, message); found { // a quoted term always compiles
+		pattern := `(?i)(?:^|[^\pL\pN])` + regexp.QuoteMeta(textfmt.OneLine(term)) + `s?(?:$|[^\pL\pN])`
+		if found, _ := regexp.MatchString(pattern, message); found && memory.UTF16Len(term) > 1 { // a quoted term always compiles
 			n++
 		}
 	}
 	return n
 }
 
-// folder reads the entries of one delivery folder, in order of id. Like Sero, it skips invalid files.
-func (r promptReader) folder(delivery, title string) (agent.Block, []serofile.Record, error) {
-	dir := path.Join(serofile.EntriesDir, delivery)
-	s := agent.Block{Name: agent.Memory, Title: title, Source: r.home.Path(dir)}
+// folder reads the entries of one delivery folder in dir, in order of name. Like Sero, it skips invalid files.
+func folder(dir, delivery, title string) (agent.Block, []serofile.Record, error) {
+	s := agent.Block{Name: agent.Memory, Title: title, Source: filepath.Join(dir, delivery)}
 	files, err := os.ReadDir(s.Source)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	var records []serofile.Record
 	for _, file := range files {
-		text, _ := r.read(path.Join(dir, file.Name()))
-		if record, err := serofile.ParseRecord(text); err == nil && path.Ext(file.Name()) == ".md" {
+		text, _ := store.ReadText(filepath.Join(s.Source, file.Name()))
+		if record, err := serofile.ParseRecord(text.Text); err == nil && filepath.Ext(file.Name()) == ".md" {
 			records = append(records, record)
 		}
 	}

@@ -18,9 +18,6 @@ const (
 	Unsorted = "unsorted"
 )
 
-// PinnedCap is how many global entries may be pinned, unless pinnedGlobalCap in [ConfigPath] is set.
-const PinnedCap = 10
-
 var (
 	// Deliveries are the folders of [EntriesDir].
 	Deliveries = []string{Pinned, OnMatch, Unsorted}

@@ -109,6 +109,13 @@ func VisibleMemory(text string) string {
 	return strings.TrimSpace(idComment().ReplaceAllString(Body(text), ""))
 }
 
+var memoryHeading = lazy.Regexp(`(?m)^# Memory\s*$`)
+
+// UnconvertedMemory returns a MEMORY.md as the entry store's prompt holds it, until it has been converted.
+func UnconvertedMemory(text string) string {
+	return strings.TrimSpace(memoryHeading().ReplaceAllString(VisibleMemory(text), ""))
+}
+
 // MemoryUsed returns how much of [MemoryCapacity] a MEMORY.md takes.
 func MemoryUsed(text string) int { return memory.UTF16Len(VisibleMemory(text)) }
 
