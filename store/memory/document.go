@@ -79,7 +79,7 @@ func (d *document) save(tx *store.Tx, entries []string) error {
 
 // write stages entries whatever their size. If they are what the file holds, its bytes stay as they are.
 func (d *document) write(tx *store.Tx, entries []string) error {
-	if entries = normalizeNew(d.content, entries); slices.Equal(entries, d.entries) {
+	if entries = normalizeNew(d.content, entries); slices.Equal(entries, d.entries) && d.ids.details == (Details{}) {
 		return nil
 	}
 	assigned, kept := d.ids.assign(d.content.Entries(), entries), except(entries, except(entries, d.entries))

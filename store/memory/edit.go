@@ -77,9 +77,12 @@ func (s *Store) run(ctx context.Context, target Target, client string, steps ...
 func (s *Store) applyStep(step step, d *document, entries []string) (result []string, summary string, err error) {
 	name, old := d.name, ""
 	if step.old != nil {
-		if old, step.text, err = s.resolve(step, d, entries); err != nil {
-			return nil, "", err
-		}
+		old, step.text, err = s.resolve(step, d, entries)
+	} else {
+		step.text, err = s.revise(d, "", step.text)
+	}
+	if err != nil {
+		return nil, "", err
 	}
 	if text := step.text; text != "" && text != old {
 		if step.text = d.content.Normalize(text); step.text == "" {
@@ -103,7 +106,7 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	// The mask comes first, since an excerpt may end inside a secret.
 	was, now := excerpt(secrets.Mask(old)), excerpt(secrets.Mask(step.text))
 	switch {
-	case slices.Equal(result, entries):
+	case slices.Equal(result, entries) && d.ids.details == (Details{}):
 		summary = fmt.Sprintf("%s already holds %s", name, now)
 	case old == "":
 		summary = fmt.Sprintf("Added %s to %s", now, name)
@@ -128,11 +131,34 @@ func (s *Store) resolve(step step, d *document, entries []string) (old, text str
 		return old, text, err
 	case old != step.old.text && !s.forced && d.unsplitList(old):
 		return "", "", d.wholeList(step.old.text)
-	case step.text != "" && DropsMost(old, step.old.text, step.text):
+	case step.text == "":
+		return old, "", nil
+	}
+	if text, err = s.revise(d, old, step.text); err == nil && DropsMost(old, step.old.text, text) {
 		d.warnf("the whole entry was replaced, not only %s; `cairn memory undo` brings back “%s”",
 			excerpt(step.old.text), d.secrets().Mask(old))
 	}
-	return old, step.text, nil
+	return old, text, err
+}
+
+// revise returns what the format stores for text in the place of old, given the store's details.
+func (s *Store) revise(d *document, old, text string) (string, error) {
+	reviser, ok := d.content.(Reviser)
+	if !ok {
+		if s.details != (Details{}) {
+			d.ids.details = Details{}
+			d.warnf("the entries of %s have no delivery, terms or behaviour, so those are ignored", d.name)
+		}
+		return text, nil
+	}
+	for _, detail := range Distinct([]string{s.details.Terms, s.details.Behaviour}) {
+		if _, err := s.validate(detail); err != nil {
+			return "", err
+		}
+	}
+	text, warnings, err := reviser.Revise(old, text, s.details)
+	d.warnings = append(d.warnings, warnings...)
+	return cleanDraft(text), err
 }
 
 // DropsMost reports whether putting draft in the place of entry, found by the quoted part of it, would

@@ -23,6 +23,7 @@ type idAssigner struct {
 	replaces map[string]Stored // by the new text: the type to give it, and the text that it replaces, if any
 	former   []Stored          // entries that may be coming back, with the ids and types that they had
 	kind     string            // the type of any other that replaces nothing
+	details  Details           // for each entry in replaces
 }
 
 // assign gives entries their ids and types. An unchanged entry keeps its own. A new one inherits those of the entry that
@@ -59,6 +60,11 @@ func (l idAssigner) assign(current []Stored, entries []string) []Stored {
 			gone = slices.Delete(gone, i, i+1)
 		}
 		assigned = append(assigned, entry)
+	}
+	for i, entry := range assigned {
+		if _, written := l.replaces[entry.Text]; written {
+			assigned[i].Details = l.details
+		}
 	}
 	return assigned
 }

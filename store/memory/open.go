@@ -60,7 +60,7 @@ func (s *Store) load(read reader, target Target) (*document, error) {
 	spec := s.Spec(target)
 	d := &document{
 		spec: spec, rules: s.Rules(), Settings: spec.Settings(), name: spec.name(), path: s.home.Path(spec.location()),
-		ids: idAssigner{kind: s.kind}, secrets: sync.OnceValue(s.home.Secrets),
+		ids: idAssigner{kind: s.kind, details: s.details}, secrets: sync.OnceValue(s.home.Secrets),
 	}
 	d.warnings, d.files = d.Warnings, map[string][]byte{}
 	var err error

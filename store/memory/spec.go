@@ -64,7 +64,17 @@ type Content interface {
 }
 
 // Stored is an entry as a file holds it. ID and Type are empty in a format that has none.
-type Stored struct{ ID, Type, Text string }
+type Stored struct {
+	ID, Type, Text string
+	Details        Details // what the edit in hand asks for this entry; zero in one that was read
+}
+
+// Details is what a writer may say of an entry beside its text. Only a [Reviser] takes any.
+type Details struct {
+	Delivery  string // when the agent is to load it
+	Terms     string // the words that recall it, between commas
+	Behaviour string // how it changes what the agent does
+}
 
 // Write is the new content of one file. Nil data removes the file.
 type Write struct {
@@ -90,6 +100,10 @@ type (
 	}
 	// DraftParser returns the entries that text from an editor spells in the file's own syntax, or none.
 	DraftParser interface{ ParseDraft(text string) []Stored }
+	// Reviser takes [Details]. It returns what to store for text in the place of old, which is "" for a new entry.
+	Reviser interface {
+		Revise(old, text string, details Details) (revised string, warnings []string, err error)
+	}
 	// Trasher returns the removed entries that the files still hold.
 	Trasher interface{ Trash() []Stored }
 )

@@ -26,6 +26,7 @@ type Store struct {
 	agent   Agent
 	forced  bool
 	kind    string   // see [Store.As]
+	details Details  // see [Store.With]
 	allowed []string // see [Store.Admitting]
 }
 
@@ -38,7 +39,7 @@ func (s *Store) Home() store.Home { return s.home }
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
 func (s *Store) Force() *Store {
-	return &Store{home: s.home, agent: s.agent, forced: true, kind: s.kind}
+	return &Store{home: s.home, agent: s.agent, forced: true, kind: s.kind, details: s.details}
 }
 
 // Admitting returns a Store that lets exactly these entries past the guard, for a caller that has scanned them itself.
@@ -162,6 +163,13 @@ func (s *Store) As(kind string) *Store {
 	typed := *s
 	typed.kind = strings.ToLower(kind)
 	return &typed
+}
+
+// With returns a Store that gives details to the entries that it adds or replaces. A format that has none warns of them.
+func (s *Store) With(details Details) *Store {
+	detailed := *s
+	detailed.details = details
+	return &detailed
 }
 
 // Secrets returns the secrets of the store's home, as [store.Home.Secrets] does.

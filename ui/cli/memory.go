@@ -16,17 +16,19 @@ import (
 // memoryGroup is what the memory commands share.
 type memoryGroup struct {
 	env
-	target memory.Target
-	date   string
-	force  bool
-	kind   string
+	target  memory.Target
+	date    string
+	force   bool
+	kind    string
+	details memory.Details
 }
 
 func (c env) memoryCommand() *cobra.Command {
 	m := &memoryGroup{env: c, target: memory.Notes}
 	cmd := group("memory", "Read and correct what the agent remembers",
 		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.withDate(m.check(), memory.Scratchpad),
-		m.search(), m.why(), m.write(), m.withDate(m.add()), m.patch(), m.replace(), m.remove(), m.move(), m.edit(), m.apply(),
+		m.search(), m.why(), m.write(), m.withDate(m.add()), m.patch(), m.withDetails(m.replace()),
+		m.remove(), m.move(), m.edit(), m.apply(),
 		m.pending(), m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
@@ -36,7 +38,7 @@ func (c env) memoryCommand() *cobra.Command {
 }
 
 func (m *memoryGroup) store() *memory.Store {
-	s := m.app.Memory().As(m.kind)
+	s := m.app.Memory().As(m.kind).With(m.details)
 	if m.force {
 		return s.Force()
 	}

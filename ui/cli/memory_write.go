@@ -51,6 +51,14 @@ func (m *memoryGroup) add() *cobra.Command {
 // withType gives a command that adds an entry the flag for its type.
 func (m *memoryGroup) withType(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&m.kind, "type", "", "in a Sero home, give the entry this `TYPE`, such as decision or lesson")
+	return m.withDetails(cmd)
+}
+
+// withDetails gives a command that writes an entry the flags for [memory.Details].
+func (m *memoryGroup) withDetails(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&m.details.Delivery, "delivery", "", "in an entry store, load it `WHEN`: pinned, on-match or unsorted")
+	cmd.Flags().StringVar(&m.details.Terms, "terms", "", "in an entry store, recall it by these `WORDS`, between commas")
+	cmd.Flags().StringVar(&m.details.Behaviour, "behaviour", "", "in an entry store, end it with `TEXT` on what the agent should do")
 	return cmd
 }
 

@@ -22,6 +22,8 @@ type entryStore struct {
 	live    []entryFile
 	trash   []entryFile
 	ignored store.Problems // one for each file that is no entry
+
+	pinnedCap int
 }
 
 type entryFile struct {
@@ -39,8 +41,8 @@ func entryFolders() []string {
 	return folders
 }
 
-func newEntryStore(files map[string][]byte) entryStore {
-	e := entryStore{files: files}
+func newEntryStore(home store.Home, files map[string][]byte) entryStore {
+	e := entryStore{files: files, pinnedCap: readSettings(home).globalCap}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if files[file] == nil || file == serofile.MemoryPath {
 			continue
@@ -77,28 +79,39 @@ func (entryStore) Size(entries []memory.Stored) int {
 }
 
 func (e entryStore) Encode(entries []memory.Stored) []memory.Write {
-	before, after := memory.Texts(e.Entries()), memory.Texts(entries)
+	after := memory.Texts(entries)
 	var changes []memory.Write
 	put := func(file string, record serofile.Record) {
 		changes = append(changes, memory.Write{Path: file, Data: []byte(record.Format())})
 	}
 	now, gone := time.Now(), slices.DeleteFunc(slices.Clone(e.live), func(f entryFile) bool { return slices.Contains(after, f.Body) })
-	for _, entry := range entries {
-		if slices.Contains(before, entry.Text) {
-			continue
+	rewrite := func(file entryFile, entry memory.Stored) {
+		record := file.With("terms", termsFor(entry, file.Record)).With("confirmed", now.Format(time.DateOnly))
+		record.Body = entry.Text
+		moved := path.Join(serofile.EntriesDir, cmp.Or(entry.Details.Delivery, file.delivery()), path.Base(file.path))
+		if put(moved, record); moved != file.path {
+			changes = append(changes, memory.Write{Path: file.path})
 		}
-		if i := slices.IndexFunc(gone, func(f entryFile) bool { return f.Get("id") == entry.ID }); i >= 0 {
-			gone[i].Body = entry.Text
-			put(gone[i].path, gone[i].With("confirmed", now.Format(time.DateOnly)))
+	}
+	for _, entry := range entries {
+		same := func(f entryFile) bool { return f.Get("id") == entry.ID }
+		detailed := entry.Details != memory.Details{}
+		if i := slices.IndexFunc(e.live, func(f entryFile) bool { return same(f) && f.Body == entry.Text }); i >= 0 {
+			if detailed {
+				rewrite(e.live[i], entry)
+			}
+		} else if i := slices.IndexFunc(gone, same); i >= 0 {
+			rewrite(gone[i], entry)
 			gone = slices.Delete(gone, i, i+1)
-		} else if trashed, ok := e.trashed(entry.Text); ok {
+		} else if trashed, ok := e.trashed(entry.Text); ok && !detailed {
 			record, delivery := trashed.Restored()
 			put(path.Join(serofile.EntriesDir, delivery, path.Base(trashed.path)), record)
 			changes = append(changes, memory.Write{Path: trashed.path})
 		} else {
-			// Without terms it would never be recalled on a match; an unsorted entry reaches every session.
+			// An unsorted entry reaches every session until Sero sorts it, and may then depend on its terms.
 			entry.ID = e.freeID()
-			put(path.Join(serofile.EntriesDir, serofile.Unsorted, entry.ID+".md"), serofile.NewRecord(entry, nil, now))
+			put(path.Join(serofile.EntriesDir, cmp.Or(entry.Details.Delivery, serofile.Unsorted), entry.ID+".md"),
+				serofile.NewRecord(entry, []string{termsFor(entry, serofile.Record{})}, now))
 		}
 	}
 	for _, file := range gone {

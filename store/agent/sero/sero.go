@@ -81,7 +81,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 		Settings: func() memory.Settings { return memory.Settings{Limit: serofile.MemoryCapacity} },
 		Folder: &memory.Folder{
 			InUse: layout != serofile.Classic, Name: entryStoreName, Path: serofile.EntriesDir, Dirs: entryFolders(), Trash: serofile.TrashDir,
-			Format: func(files map[string][]byte) memory.Content { return newEntryStore(files) },
+			Format: func(files map[string][]byte) memory.Content { return newEntryStore(home, files) },
 		},
 	}
 	if notes.Folder.InUse {
@@ -90,7 +90,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 	if layout == serofile.HalfConverted {
 		notes.ReadOnly = errHalfConverted()
 		notes.Folder.Format = func(files map[string][]byte) memory.Content {
-			return halfConverted{newEntryStore(files), parseClassic(home, files).Entries()}
+			return halfConverted{newEntryStore(home, files), parseClassic(home, files).Entries()}
 		}
 	}
 	return []memory.Spec{notes, {
