@@ -28,6 +28,8 @@ type Layout struct {
 	Workspace    string
 	Transcripts  string   // a folder with a Markdown file for each conversation
 	Logs         string   // the folder of the agent's memory logs
+	ProfileList  string   // the file that lists the agent's other homes
+	MemoryDirs   []string // the folders of memory files in Workspace; an archive follows a link to one, or to a folder above it
 	PromptInputs []string // the files, beside memory and skills, whose change alters the prompt
 	Exported     []string // what a profile archive takes beyond its standard list
 	ProjectFiles []string // the files that cairn may write in a project's folder, as paths from that folder

@@ -71,7 +71,7 @@ func (p *plan) includeExternalSkills() {
 	for _, dir := range p.home.Config().Strings("skills.external_dirs") {
 		name := path.Clean(filepath.ToSlash(dir))
 		top, _, _ := strings.Cut(name, "/")
-		if filepath.IsLocal(dir) && name != "." && !strings.ContainsAny(dir, "~$") && unlistedReason(top) == reasonUnlisted {
+		if filepath.IsLocal(dir) && name != "." && !strings.ContainsAny(dir, "~$") && unlistedReason(p.home.Layout(), top) == reasonUnlisted {
 			p.includes = append(p.includes, name)
 		} else {
 			p.warnf("the skills in %s, which skills.external_dirs names, are not in the archive; copy them yourself", dir)
@@ -148,7 +148,7 @@ func (p *plan) inspect(it *item, at *walkState) (reason string) {
 		reason = ""
 	}
 	if reason == "" && !p.isIncluded(it.name) {
-		reason = unlistedReason(it.name)
+		reason = unlistedReason(p.home.Layout(), it.name)
 	}
 	p.learnSecrets(*it, reason)
 	switch {
@@ -156,7 +156,7 @@ func (p *plan) inspect(it *item, at *walkState) (reason string) {
 		return reason
 	case os.SameFile(it.info, p.archive):
 		return "the archive itself"
-	case p.noSessions && inList(it.name, conversations):
+	case p.noSessions && (inList(it.name, conversations) || it.name == p.home.Layout().Transcripts):
 		return "conversations, as asked"
 	case at.inLinkedSkills && at.skill == "" && path.Base(it.name) != "DESCRIPTION.md" && !holdsSkill(it.source, skillDepth):
 		return "beside a linked skill, and no part of it"
@@ -184,12 +184,12 @@ func (p *plan) followLink(it item, at *walkState) (reason string) {
 		return "a link that leads back to itself"
 	case p.targetExcluded(it):
 		return "a link to credentials, or to something else that is left out"
-	case it.name == stateDB, it.name == "config.yaml", inList(it.name, "skills memories memories/daily"),
-		folder && strings.HasPrefix(workspace+"/memory/", it.name+"/"),
+	case it.name == stateDB, it.name == "config.yaml", it.name == p.home.SkillFile(), inList(it.name, "skills memories memories/daily"),
+		folder && slices.ContainsFunc(p.home.Layout().MemoryDirs, func(dir string) bool { return strings.HasPrefix(dir+"/", it.name+"/") }),
 		!folder && hasAnySuffix(it.name, ".md") && (memory || path.Dir(it.name) == "."),
 		!folder && inList(path.Base(it.name), "SKILL.md DESCRIPTION.md"):
 		return ""
-	case at.skill != "" && (within(at.skill, it.source) || within(filepath.Join(p.dir, "skills"), it.source)):
+	case at.skill != "" && (within(at.skill, it.source) || within(filepath.Join(p.dir, p.home.SkillFile()), it.source)):
 		return ""
 	case folder && !memory && holdsSkill(it.source, skillDepth):
 		at.skill, at.inLinkedSkills = "", true

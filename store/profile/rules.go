@@ -32,8 +32,8 @@ const included = `config.yaml profile.yaml state.db SOUL.md MEMORY.md USER.md AG
 // signInFiles matches the files of credentials in folders that are left out whole, and so are not walked.
 const signInFiles = `cairn/honcho.json hindsight/*.json shared/*.json weixin/accounts/*.json platforms/*/*.json platforms/*/accounts/*.json`
 
-// conversations lists what [ExportOptions.NoSessions] leaves out.
-const conversations = stateDB + " sessions workspaces/global/memory/sessions"
+// conversations lists what [ExportOptions.NoSessions] leaves out, beside the agent's transcripts.
+const conversations = stateDB + " sessions"
 
 // excludeReason returns the reason to leave out a file or folder wherever it is, or "". name is a slash-separated
 // path from the home. A skill may have any name, so few rules apply to folders.
@@ -47,7 +47,8 @@ func excludeReason(name string, info fs.FileInfo) string {
 	case inList(base, ".git .hg .svn"):
 		return "version control data, which may hold keys"
 	case inList(base, "__pycache__ node_modules .venv venv .cache .pytest_cache .mypy_cache .ruff_cache .ds_store"),
-		inList(name, "skills/.hub/index-cache skills/.hub/quarantine skills/.hub/cairn-change"), strings.HasPrefix(base, ".cairn-export-"), files.IsTemp(base):
+		hasAnySuffix(name, "/.hub/index-cache /.hub/quarantine /.hub/cairn-change"),
+		strings.HasPrefix(base, ".cairn-export-"), files.IsTemp(base):
 		return reasonCache
 	case base == ".curator_backups":
 		return reasonBackup
@@ -55,7 +56,7 @@ func excludeReason(name string, info fs.FileInfo) string {
 		return ""
 	case !info.Mode().IsRegular():
 		return "not a regular file"
-	case name == "skills/.hub/audit.log", isSkillResource(name) && hasAnySuffix(base, ".log"):
+	case hasAnySuffix(name, "/.hub/audit.log"), isSkillResource(name) && hasAnySuffix(base, ".log"):
 		return ""
 	default:
 		return excludeFileReason(base, info.Size())
@@ -83,11 +84,11 @@ func excludeFileReason(base string, size int64) string {
 }
 
 // unlistedReason returns the reason to leave out something that [included] does not list.
-func unlistedReason(name string) string {
+func unlistedReason(layout store.Layout, name string) string {
 	switch {
 	case name == "cairn":
 		return "cairn's own folder, whose history holds whole settings files"
-	case inList(name, "profiles active_profile profiles.json"):
+	case inList(name, "profiles active_profile"), name == layout.ProfileList:
 		return "other profiles"
 	case inList(name, "hermes-agent .worktrees bin node"):
 		return "the agent's own program"

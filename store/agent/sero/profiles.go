@@ -79,7 +79,7 @@ func readRegistry() (profileRegistry, error) {
 		return profileRegistry{}, store.Errorf(store.NotFound, "cannot find your home folder: %w", err).Hintf("pass --home DIR or set SERO_HOME")
 	}
 	r := profileRegistry{root: filepath.Join(user, ".sero-ui")}
-	path := filepath.Join(r.root, "profiles.json")
+	path := filepath.Join(r.root, registryFile)
 	file, err := store.ReadText(path)
 	if err == nil && strings.TrimSpace(file.Text) != "" {
 		err = json.Unmarshal([]byte(file.Text), &r)

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	workspace = "workspaces/global" // where a Sero home keeps its memory
-	skillsDir = "agent/skills"
+	workspace    = "workspaces/global" // where a Sero home keeps its memory
+	registryFile = "profiles.json"
+	skillsDir    = "agent/skills"
 )
 
 // Agent is Sero.
@@ -31,6 +32,7 @@ func (Agent) Layout() store.Layout {
 	return store.Layout{
 		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
 		Skills: []string{skillsDir}, PlainSkillNames: true,
+		ProfileList: registryFile, MemoryDirs: []string{workspace + "/memory"},
 		PromptInputs: []string{serofile.ConfigPath, statsPath},
 		ProjectFiles: []string{serofile.WorkspaceScratchpad},
 		Exported: []string{
