@@ -88,7 +88,10 @@ func (r promptReader) openItems() agent.Block {
 	if len(items.Open()) == 0 {
 		return absent(s, err)
 	}
-	return s.Include("### Open scratchpad items (this workspace)\n\n- "+strings.Join(items.Open(), "\n- "), "always: the items that are not ticked")
+	return s.Include(
+		"### Open scratchpad items (this workspace)\n\n- "+strings.Join(items.Open(), "\n- "),
+		"always: the items that are not ticked",
+	)
 }
 
 // recalled returns the on-match entries of both scopes whose terms are in message, those with the most first.
