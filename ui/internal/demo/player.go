@@ -53,7 +53,8 @@ func (p *player) prompt(s script) string {
 	if s.DelegatedBy != "" {
 		return p.soul
 	}
-	return strings.Join([]string{p.soul, p.index, p.notes.block(memory.Notes), p.notes.block(memory.Profile)}, "\n\n")
+	const own = "You run on Hermes Agent. In a real home, a few thousand tokens of its own instructions follow here."
+	return strings.Join([]string{p.soul, own, p.index, p.notes.block(memory.Notes), p.notes.block(memory.Profile)}, "\n\n")
 }
 
 // play turns a script into messages, and carries out its memory and skill calls.
