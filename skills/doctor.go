@@ -65,6 +65,7 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 		}
 	}
 	checkCatalog(r, list.Warnings)
+	checkSettings(r, list.Skills)
 	for _, need := range catalog.MissingForJobs() {
 		mask := r.Home.Secrets().Mask
 		r.Warn("skills.jobs", "The scheduled job %q loads the skill %q, which is %s", mask(need.JobID), mask(need.Skill), need.State).
@@ -88,6 +89,7 @@ func checkCatalog(r *checkup.Report, warnings store.Problems) {
 			missing++
 		case UnreadableJobs:
 			r.Warn("skills.jobs", "cron/jobs.json cannot be read, so the skills that jobs need are unknown").Hintf("correct that file")
+		case NoIndex: // checkSettings reports it
 		case BadSetting:
 			settings++
 		default:
