@@ -49,6 +49,7 @@ type Facts struct {
 
 	entries []string
 	purged  func(string) bool
+	hidden  func(memory.Target, string) string // why the agent would keep a text from its model
 	secrets *guard.Secrets
 	turns   []userTurn // the latest first
 }
@@ -64,7 +65,7 @@ type userTurn struct {
 // that ref names, or in the most recent ones if it is empty. It leaves out what memory holds, what
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
-	f.Suggestions, f.secrets = []Fact{}, mem.Secrets()
+	f.Suggestions, f.secrets, f.hidden = []Fact{}, mem.Secrets(), mem.Rules().HiddenReason
 	for _, target := range mem.Targets() {
 		file, err := mem.Read(target)
 		if err != nil {
@@ -149,7 +150,7 @@ func (f *Facts) known() *likeness.Known {
 func (f *Facts) add(known *likeness.Known, turn userTurn, fact Fact) {
 	verdict := guard.Scan(fact.Text)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
-	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || verdict.HiddenByHermes || f.purged(fact.Text) ||
+	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || f.hidden(fact.Target, fact.Text) != "" || f.purged(fact.Text) ||
 		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || known.Holds(fact.Text) {
 		return
 	}
