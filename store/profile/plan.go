@@ -68,13 +68,14 @@ func newPlan(ctx context.Context, home store.Home, dest string, noSessions bool)
 
 // includeExternalSkills includes the external skill folders that are inside the home, and warns of the others.
 func (p *plan) includeExternalSkills() {
-	for _, dir := range p.home.Config().Strings("skills.external_dirs") {
+	config := p.home.Config()
+	for _, dir := range append(config.Strings("skills.external_dirs"), config.Strings("skills.create_dir")...) {
 		name := path.Clean(filepath.ToSlash(dir))
 		top, _, _ := strings.Cut(name, "/")
 		if filepath.IsLocal(dir) && name != "." && !strings.ContainsAny(dir, "~$") && unlistedReason(p.home.Layout(), top) == reasonUnlisted {
 			p.includes = append(p.includes, name)
-		} else {
-			p.warnf("the skills in %s, which skills.external_dirs names, are not in the archive; copy them yourself", dir)
+		} else if top != "skills" {
+			p.warnf("the skills in %s, which config.yaml names, are not in the archive; copy them yourself", dir)
 		}
 	}
 }
