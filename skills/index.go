@@ -91,7 +91,8 @@ func (style indexStyle) cut(description string) string {
 	if !style.CutsAtWords || short == description || space <= 0 {
 		return short
 	}
-	return strings.TrimRightFunc(head[:space], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".,;:-–—(/", r) }) + "..."
+	dangles := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".,;:-–—(/", r) }
+	return strings.TrimRightFunc(head[:space], dangles) + "..."
 }
 
 // indexCategory is every folder above the skill's own or, if there is none, its own.

@@ -89,7 +89,8 @@ func switchedOn(dialect store.Dialect, config *store.Config, key string) bool {
 
 // redactBlocked replaces each entry that Hermes's scan blocks with its placeholder.
 func redactBlocked(dialect store.Dialect, target memory.Target, entries []string) (shown []string, hidden int) {
-	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. Removed from system prompt; use memory(%s) to delete the original.]"
+	const placeholder = "[BLOCKED: %s entry contained threat pattern(s): %s. " +
+		"Removed from system prompt; use memory(%s) to delete the original.]"
 	call := "action=remove"
 	if dialect.HintsAtTarget {
 		call += fmt.Sprintf(", target='%s'", string(target))
