@@ -150,8 +150,7 @@ func TestProjectBringsItsScopeAndItsStore(t *testing.T) {
 		"shop/.plur/engrams.yaml": "engrams:\n" + entry("1", "global", "Ship on Tuesdays.") + entry("2", "local", "Not this store's to say."),
 	}).Dir
 	from := func(dir string) rig {
-		t.Chdir(filepath.Join(top, dir))
-		s, err := plur.Locate(store.Home{Dir: t.TempDir()}, filepath.Join(top, "store"))
+		s, err := plur.Locate(store.Home{Dir: t.TempDir(), Project: filepath.Join(top, dir)}, filepath.Join(top, "store"))
 		check(t, err)
 		return rig{s, t}
 	}

@@ -58,7 +58,7 @@ type promptReader struct {
 }
 
 func (r promptReader) section(target memory.Target, file string) agent.Block {
-	return agent.Block{Name: agent.BlockName(target), Title: path.Base(file), Source: r.home.Path(file)}
+	return agent.Block{Name: agent.BlockName(target), Title: path.Base(file), Source: r.home.Path(file), Path: r.home.Path(file)}
 }
 
 // read returns the text of a file in the home. A missing one is empty.

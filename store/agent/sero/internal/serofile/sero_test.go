@@ -118,7 +118,7 @@ func TestARecordComesBackFromTheTrashAsItWas(t *testing.T) {
 	restored, delivery := trashed.Restored()
 	equal(t, delivery+restored.Format(), serofile.Pinned+text)
 
-	for old, bad := range map[string]string{"mem-0a1b": "mem-ffff", "lesson": "fact", "global": "", "One\n\n---\nTwo": "", "---\nid": "id"} {
+	for old, bad := range map[string]string{"mem-0a1b": "mem-FF", "lesson": "fact", "global": "", "One\n\n---\nTwo": "", "---\nid": "id"} {
 		if _, err := serofile.ParseRecord(strings.Replace(text, old, bad, 1)); err == nil {
 			t.Errorf("a record with %q for %q was accepted", bad, old)
 		}
