@@ -25,7 +25,7 @@ type Diff struct {
 type Change struct {
 	Name    agent.BlockName `json:"name"`
 	Title   string          `json:"title"`
-	Added   []string        `json:"added"`   // entries, names of skills, or paragraphs
+	Added   []string        `json:"added"` // entries, names of skills, or paragraphs
 	Removed []string        `json:"removed"`
 }
 
