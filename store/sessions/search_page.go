@@ -128,7 +128,12 @@ func (p *page) groups() []*group {
 // conversations describes the groups of the page.
 func (s *search) conversations(ctx context.Context) ([]Found, error) {
 	roots := conv.Map(s.page.groups(), func(g *group) string { return g.root })
-	sessions, err := Load(ctx, s.tx, roots...)
+	sessions, err := loadRows(ctx, s.tx, roots)
+	if err != nil {
+		return nil, err
+	}
+	// A quick list shows a preview only in place of a title.
+	err = setPreviews(ctx, s.tx, slices.DeleteFunc(pointers(sessions), func(session *Session) bool { return s.quick && session.Title != "" }))
 	if err != nil {
 		return nil, err
 	}

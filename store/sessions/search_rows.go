@@ -63,7 +63,10 @@ func (s *search) done() bool {
 
 // collect adds the hits from each source of candidates in turn to the page, until it is full.
 func (s *search) collect(ctx context.Context, sources ...candidates) error {
-	const rowsAtOnce = 64
+	rowsAtOnce := 64
+	if s.quick { // the later hits of a conversation are skipped only from the next batch on
+		rowsAtOnce = 16
+	}
 	for _, source := range sources {
 		done := func() bool { return s.done() || (source.giveUp != nil && source.giveUp()) }
 		if done() {
@@ -155,7 +158,9 @@ func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 		where += " AND s.source IS NOT '" + cronSource + "'"
 	}
 	if len(s.page.doneSessions) > 0 {
-		where, args = where+" AND m.session_id NOT IN (SELECT value FROM json_each(?))", append(args, db.JSONList(s.page.doneSessions))
+		// This comes first, since most other columns are stored after the text.
+		where = "m.session_id NOT IN (SELECT value FROM json_each(?)) AND " + where
+		args = slices.Insert(args, 0, any(db.JSONList(s.page.doneSessions)))
 	}
 	columns := "m.id, m.session_id, " + db.SourceSQL + ", m.role, m.timestamp"
 	if !noText {

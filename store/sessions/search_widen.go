@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"cairn/store/sessions/internal/chain"
@@ -58,30 +59,36 @@ func (s *search) widen(ctx context.Context, clause fts.Clause) (note string, err
 func (s *search) partialMatches(ctx context.Context, words fts.Expr) ([]*partialMatch, error) {
 	depth := max(200, s.q.Limit)
 	pages := make([]*page, len(words))
-	var roots []string
 	for i := range words {
 		var err error
 		if pages[i], err = s.conversationsWith(ctx, words[i:i+1], depth, nil); err != nil {
 			return nil, err
 		}
-		for _, g := range pages[i].groups() {
-			roots = append(roots, g.root)
-		}
 	}
+	rare := slices.DeleteFunc(slices.Clone(pages), (*page).more)
+	if !slices.ContainsFunc(rare, func(p *page) bool { return len(p.byRoot) > 0 }) {
+		rare = pages
+	}
+	var roots []string
+	for _, p := range rare {
+		roots = slices.AppendSeq(roots, maps.Keys(p.byRoot))
+	}
+	slices.Sort(roots)
+	roots = slices.Compact(roots)
 	var found []*partialMatch
 	byRoot := map[string]*partialMatch{}
 	for i, p := range pages {
 		rarity := 1 / float64(len(p.byRoot)+1)
-		if p.more() { // a common word is looked for again, in the conversations that the others found
+		if p.more() { // a common word is looked for again, in the conversations that the rare ones found
 			scope, err := chain.WithContinuations(ctx, s.tx, roots)
 			if err == nil {
-				p, err = s.conversationsWith(ctx, words[i:i+1], 0, scope)
+				p, err = s.conversationsWith(ctx, words[i:i+1], len(roots)-1, scope) // a page is full at one over its limit
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		for _, g := range p.groups() {
+		for _, g := range slices.Concat(p.regular, p.cron) {
 			m := byRoot[g.root]
 			if m == nil {
 				m = &partialMatch{root: g.root}

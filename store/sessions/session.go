@@ -69,6 +69,15 @@ func sessionsSQL(s *db.Schema) string {
 
 // Load returns those of the sessions that exist, in the order of ids.
 func Load(ctx context.Context, tx *db.Tx, ids ...string) ([]Session, error) {
+	found, err := loadRows(ctx, tx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return found, setPreviews(ctx, tx, pointers(found))
+}
+
+// loadRows is [Load] without the previews.
+func loadRows(ctx context.Context, tx *db.Tx, ids []string) ([]Session, error) {
 	found, err := db.Collect(ctx, tx, sessionsSQL(tx.Schema), []any{db.JSONList(ids)}, func(rows *sql.Rows) (s Session, err error) {
 		var noted Time
 		var f folder
@@ -86,13 +95,7 @@ func Load(ctx context.Context, tx *db.Tx, ids ...string) ([]Session, error) {
 			found[i].ShortID, err = shortID(ctx, tx, found[i].ID)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if found == nil {
-		return []Session{}, nil
-	}
-	return found, setPreviews(ctx, tx, pointers(found))
+	return append([]Session{}, found...), err
 }
 
 // setPreviews gives each session the first words that its user said, passing over messages that have none.

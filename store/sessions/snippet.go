@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
 	"cairn/store/sys/textfmt"
 )
@@ -13,15 +14,41 @@ import (
 // text returns the content of a row as a reader sees it: without pictures, and for a tool's JSON without escapes.
 func (r *searchRow) text() string {
 	content := decodeContent(r.content.String)
-	if r.Role == Tool && (strings.Contains(content, `{"`) || strings.IndexAny(strings.TrimSpace(content), `{["`) == 0) {
+	if r.Role == Tool && isJSON(content) {
 		return unescape(content)
 	}
 	return content
 }
 
+// isJSON reports whether a tool's result is JSON, or has some inside a wrapper.
+func isJSON(result string) bool {
+	result = strings.TrimSpace(result)
+	return result != "" && strings.Contains(`{["`, result[:1]) || strings.Contains(result, `{"`)
+}
+
+// around returns more of s around the byte at than an excerpt needs, cut at spaces so that no escape is split.
+func around(s string, at int) string {
+	start, end := max(0, strings.LastIndexByte(s[:max(0, at-256)], ' ')), min(len(s), at+1024)
+	if n := strings.IndexByte(s[end:], ' '); n >= 0 {
+		return s[start : end+n]
+	}
+	return s[start:]
+}
+
 // snippet returns a line of a row around its match: from the text, or else from the tool call or the
 // tool's name if the match is there.
 func snippet(m fts.Matcher, r *searchRow) string {
+	if raw := r.content.String; r.Role == Tool && len(raw) > 2048 && !strings.HasPrefix(raw, conv.PartsPrefix) {
+		if at, ok := m.Locate(raw); ok { // decode only that part of a long result
+			part := around(raw, at)
+			if isJSON(raw) {
+				part = unescape(part)
+			}
+			if at, ok = m.Locate(part); ok {
+				return fts.Excerpt(part, at)
+			}
+		}
+	}
 	content := r.text()
 	if at, ok := m.Locate(content); ok {
 		return fts.Excerpt(content, at)
@@ -43,11 +70,16 @@ func snippet(m fts.Matcher, r *searchRow) string {
 // unescape undoes the escapes of JSON in s, and leaves any other backslash as it is.
 func unescape(s string) string {
 	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	if !strings.Contains(s, `\`) {
+		return s
+	}
 	var plain strings.Builder
+	plain.Grow(len(s))
 	for {
 		i := strings.IndexByte(s, '\\')
 		if i < 0 || i == len(s)-1 {
-			return plain.String() + s
+			plain.WriteString(s)
+			return plain.String()
 		}
 		plain.WriteString(s[:i])
 		s = s[i:]

@@ -24,7 +24,7 @@ func reduced(value any) any {
 		if value["role"] != nil {
 			return value["id"]
 		}
-		for _, key := range []string{"message", "snippet", "preview", "agent", "project", "open"} {
+		for _, key := range []string{"message", "snippet", "relaxed", "warnings", "preview", "agent", "project", "open"} {
 			delete(value, key)
 		}
 		for key, item := range value {
