@@ -3,15 +3,11 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cairn/store/agent"
-	"cairn/themes"
 	"cairn/views"
 )
 
@@ -45,59 +41,6 @@ func shorten(body []string, n int) []string {
 		return slices.Delete(body, last-n, last)
 	}
 	return body[:len(body)-n]
-}
-
-func (m *Model) tabBar() string {
-	theme := m.env.Theme
-	bar := func(label func(index int, title string) string) string {
-		var line strings.Builder
-		for i, t := range m.tabs {
-			if i == m.active {
-				line.WriteString(theme.Selected.Render(fmt.Sprintf("[%d %s]", i+1, t.title)))
-			} else {
-				line.WriteString(theme.Muted.Render(label(i+1, t.title)))
-			}
-		}
-		return line.String()
-	}
-	tabs := bar(func(n int, title string) string { return fmt.Sprintf(" %d %s ", n, title) })
-	if ansi.StringWidth(tabs) > m.width {
-		tabs = bar(func(n int, _ string) string { return fmt.Sprintf(" %d ", n) })
-	}
-	return views.Bar(tabs, m.homeLabel(m.width-ansi.StringWidth(tabs)-2), m.width)
-}
-
-// homeLabel names the home and the profile in at most width cells. The path is dropped first.
-func (m *Model) homeLabel(width int) string {
-	for parts := m.homeLabelParts; len(parts) > 0; parts = parts[1:] {
-		if text := themes.Line(strings.Join(parts, " · ")); ansi.StringWidth(text) < width {
-			return m.env.Theme.Muted.Render(text) + " "
-		}
-	}
-	return ""
-}
-
-// homeLabelParts returns what the tab bar says of the home, the least important part first.
-func homeLabelParts(opts Options) []string {
-	home := opts.Home
-	dir, names := agent.Of(home).Describe(home)
-	parts := append([]string{abbreviate(dir)}, names...)
-	if opts.Demo {
-		parts = []string{"changes are not kept", "sample home"}
-	}
-	if home.ReadOnly {
-		parts = append(parts, "read-only")
-	}
-	return parts
-}
-
-func abbreviate(dir string) string {
-	if user, err := os.UserHomeDir(); err == nil {
-		if rel, err := filepath.Rel(user, dir); err == nil && filepath.IsLocal(rel) {
-			return filepath.Join("~", rel)
-		}
-	}
-	return dir
 }
 
 // footer shows the keys that work now, with the status beside them or, if it is long, above them.

@@ -10,6 +10,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/plur"
 	"cairn/views"
+	"cairn/views/changes"
 	"cairn/views/context"
 	"cairn/views/memory"
 	"cairn/views/sessions"
@@ -23,7 +24,7 @@ type tab struct {
 	view  views.View
 	watch []string // the files whose change is a [views.Changed] for it
 	// eager is set if it reads its own files even while hidden: Memory journals each version of them,
-	// and the palette offers the skills' commands on every tab.
+	// and the skills' commands and the count of changes are offered on every tab.
 	eager    bool
 	deferred []views.Changed // while it was hidden
 }
@@ -49,6 +50,7 @@ func openTabs(env views.Env) []tab {
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: env.Sessions.Watched()},
 		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
+		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, watch: []string{mem.PendingDir()}},
 	}
 }
 

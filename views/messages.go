@@ -17,17 +17,26 @@ type (
 
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
 	// the text of a memory entry, the name of a skill, or the id of a session. In the Memory tab it
-	// may also be "identity", "scratchpad", "daily/DATE" or "engrams/ID".
+	// may also be "identity", "scratchpad", "daily/DATE" or "engrams/ID". For the Changes tab, see [ChangesTo].
 	Goto struct {
 		Tab     Tab
 		Ref     string
 		Message int64  // in a session, the message to open at
 		Passage string // in the identity, the scratchpad or a daily log, the text to bring into view
 
-		From    Tab    // in a session, the tab that going back returns to, if not this one
+		From    Tab    // in a session or a filtered list of changes, the tab that going back returns to, if not this one
 		Caption string // a line shown above the conversation until the user goes back
 	}
 )
+
+// ChangesTo returns the [Goto] that lists the changes made in the layer that the tab from shows, Memory or Skills.
+// If name is set, it keeps those to one memory target or skill. Going back returns to from.
+func ChangesTo(from Tab, name string) Goto {
+	return Goto{Tab: Changes, Ref: string(from) + "/" + name, From: from}
+}
+
+// PendingRef is the Ref of a [Goto] that lists the writes that wait for approval, in the Changes tab.
+const PendingRef = "pending"
 
 // Messages from the views to the root.
 type (
@@ -40,7 +49,7 @@ type (
 	// Failure is an error for the status bar. It stays until the next key.
 	Failure struct{ Err error }
 
-	// Open shows a page, such as the timeline, on top of the active tab.
+	// Open shows a page, such as the doctor, on top of the active tab.
 	// The page gets the keys while it is on top, and every other message until it is closed.
 	Open struct{ Page View }
 

@@ -28,6 +28,7 @@ const (
 	Skills   Tab = "skills"
 	Sessions Tab = "sessions"
 	Context  Tab = "context"
+	Changes  Tab = "changes"
 )
 
 // View is one tab. The root sends keys to the active view and all other messages to every view.
@@ -48,6 +49,11 @@ type View interface {
 type Drafter interface {
 	Unsaved() bool
 	Draft() string
+}
+
+// Counter is a tab that has a number beside its name in the tab bar, unless that is 0.
+type Counter interface {
+	Count() int
 }
 
 // Commander is a View with slash commands, which the palette offers whichever tab is active.

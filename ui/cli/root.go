@@ -81,8 +81,8 @@ func (r *root) defineFlags() {
 	_ = r.cmd.MarkPersistentFlagDirname("project")
 
 	own := r.cmd.Flags()
-	choiceFlag(r.cmd, &r.tab, "tab", "open on `NAME`: memory, skills, sessions or context",
-		string(views.Memory), string(views.Skills), string(views.Sessions), string(views.Context))
+	choiceFlag(r.cmd, &r.tab, "tab", "open on `NAME`: memory, skills, sessions, context or changes",
+		string(views.Memory), string(views.Skills), string(views.Sessions), string(views.Context), string(views.Changes))
 	r.defineResumeFlags()
 	own.BoolVar(&r.showVersion, "version", false, "print the version")
 }

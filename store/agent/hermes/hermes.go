@@ -19,8 +19,8 @@ func (Agent) Name() string { return "Hermes" }
 func (Agent) Layout() store.Layout { return store.Layout{Skills: []string{"skills"}} }
 
 // Describe returns the folder of the default profile, and the name of this one.
-func (Agent) Describe(home store.Home) (dir string, names []string) {
-	return home.Root(), []string{home.Profile()}
+func (a Agent) Describe(home store.Home) (dir string, names []string) {
+	return home.Root(), []string{a.Name(), home.Profile()}
 }
 
 func homeAt(dir string) store.Home { return store.Home{Dir: dir, Agent: Agent{}} }
