@@ -1,9 +1,12 @@
 package views
 
 import (
+	"context"
 	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/store/memory"
 )
 
 // Messages from the root to the views.
@@ -62,6 +65,10 @@ type (
 	// Resume hands the terminal over to the agent, to continue a session there.
 	Resume struct{ SessionID string }
 )
+
+// MemoryWrite asks the Memory tab to change memory, so that it does not take the change for the agent's. It reports the outcome,
+// and then sends [Changed].
+type MemoryWrite func(context.Context) (memory.File, error)
 
 // Callback returns the outcome of background work to the page that started it. Every view receives it.
 type Callback struct {

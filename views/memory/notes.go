@@ -11,7 +11,6 @@ import (
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
-	"cairn/views/pages/timeline"
 )
 
 // noteSection is the base of the sections for the memory store's notes: the identity, the scratchpad and the daily logs.
@@ -56,9 +55,9 @@ func undoActions(env views.Env) []views.Action {
 	undo := func(ctx context.Context) (memory.File, error) { return env.Memory.Undo(ctx) }
 	redo := func(ctx context.Context) (memory.File, error) { return env.Memory.Redo(ctx) }
 	return []views.Action{
-		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: views.Sender(timeline.Write(undo))}.
+		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: views.Sender(views.MemoryWrite(undo))}.
 			Writes(env.Home),
-		views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: views.Sender(timeline.Write(redo)), Quiet: true}.
+		views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: views.Sender(views.MemoryWrite(redo)), Quiet: true}.
 			Writes(env.Home),
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"cairn/views/memory/internal/honcho"
 	"cairn/views/memory/internal/section"
 	"cairn/views/pages/facts"
-	"cairn/views/pages/timeline"
 )
 
 // tab shows the entries of the memory files.
@@ -74,7 +73,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		return tea.Batch(t.onLoaded(msg), t.trace())
 	case writtenMsg:
 		return tea.Batch(t.onWritten(msg), t.trace())
-	case timeline.Write:
+	case views.MemoryWrite:
 		return t.write(change(msg))
 	case facts.Write:
 		return t.storeFact(msg)

@@ -78,11 +78,7 @@ func (p *page) refilter(change func()) func() tea.Cmd {
 }
 
 // write has the Memory tab make a change, so that it does not report it as a change by the agent.
-func (p *page) write(change Write) tea.Cmd { return views.Send(change) }
-
-// Write is a change to memory that the page asks for. Whoever opened the page makes it, reports its
-// outcome, and then sends [views.Changed].
-type Write func(context.Context) (memory.File, error)
+func (p *page) write(change views.MemoryWrite) tea.Cmd { return views.Send(change) }
 
 func (p *page) restoreEntry() tea.Cmd {
 	v := p.selected()
