@@ -1,26 +1,16 @@
 package widget
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/charmbracelet/glamour"
 
 	"cairn/store/sys/lazy"
 )
 
-var (
-	fenceOpening = lazy.Regexp("^( *)(`{3,}|~{3,}) *(([^`\\s]*)[^`]*)$")
-	headingLine  = lazy.Regexp(`^ {0,3}#{1,6} +\S`)
-	ruleLine     = lazy.Regexp(`^-{3,} *$`)
-	quoteMarks   = lazy.Regexp(`^ *(?:>(?: |$))+`)
-	bulletLine   = lazy.Regexp(`^( *)[-*]( +\S.*)`)
-	// signedLine matches a line of a diff or a crontab, where a leading - or * is no bullet.
-	signedLine = lazy.Regexp(`^ *(?:\+ |\* (?:[\d*/,-]+ ){4})`)
-)
+var fenceOpening = lazy.Regexp("^( *)(`{3,}|~{3,}) *(([^`\\s]*)[^`]*)$")
 
-// Markdown styles a document line by line, with syntax colours in its fenced code.
-//
-// It is no CommonMark renderer, because what people and agents write is full of paths, globs and tags that
-// CommonMark reads as markup and removes. Escapes, entities, HTML, links and list numbers are shown as stored.
+// Markdown draws a document through glamour, with syntax colours in its fenced code.
 func (r Renderer) Markdown(source string) []string {
 	r.Width = min(r.Width, proseWidth)
 	var lines, block []string
@@ -33,18 +23,12 @@ func (r Renderer) Markdown(source string) []string {
 	return lines
 }
 
-// nextBlock draws the fenced code, table, heading or paragraph that source begins with.
+// nextBlock draws the fenced code, table or stretch of prose that source begins with.
 func (r Renderer) nextBlock(source []string) (lines, rest []string) {
-	first := source[0]
-	if m := fenceOpening().FindStringSubmatch(first); m != nil {
+	if m := fenceOpening().FindStringSubmatch(source[0]); m != nil {
 		return r.fence(source[1:], m[1], m[2], strings.TrimSpace(m[3]), m[4])
 	}
-	switch {
-	case strings.TrimSpace(first) == "":
-		return nil, source[1:]
-	case headingLine().MatchString(first):
-		return r.highlightAndWrap(r.inline("", strings.TrimSpace(first), r.Theme.Accent.Bold(true))), source[1:]
-	case startsTable(source):
+	if startsTable(source) {
 		end := tableEnd(source)
 		return r.table(source[:end]), source[end:]
 	}
@@ -52,31 +36,54 @@ func (r Renderer) nextBlock(source []string) (lines, rest []string) {
 	for end < len(source) && !startsBlock(source[end:]) {
 		end++
 	}
-	return r.paragraph(source[:end]), source[end:]
+	return r.prose(strings.Join(source[:end], "\n")), source[end:]
 }
 
 func startsBlock(source []string) bool {
-	line := source[0]
-	return strings.TrimSpace(line) == "" || headingLine().MatchString(line) || fenceOpening().MatchString(line) || startsTable(source)
+	return strings.HasPrefix(source[0], "## ") || fenceOpening().MatchString(source[0]) || startsTable(source)
 }
 
-// paragraph draws lines of prose, lists and quotations.
-func (r Renderer) paragraph(source []string) []string {
-	bullets := !slices.ContainsFunc(source, signedLine().MatchString)
+// prose draws text that has no fenced code or table. It is shown plain if it is too long, or if glamour loses any of it.
+func (r Renderer) prose(text string) []string {
+	if len(text) <= maxMarkup {
+		if drawn, ok := r.glamour(escapeProse(text), 0); ok {
+			return r.wrapDrawn(drawn)
+		}
+	}
+	return r.Text(text)
+}
+
+// glamour draws escaped Markdown, and reports whether all of its text came through. Its own wrapping pads
+// every line and leaves long words and CJK text unbroken, so only a table is given a width.
+func (r Renderer) glamour(escaped string, width int) (drawn []styled, ok bool) {
+	term, err := glamour.NewTermRenderer(r.Theme.Glamour(), glamour.WithWordWrap(width),
+		glamour.WithPreservedNewLines(), glamour.WithInlineTableLinks(true))
+	if err != nil {
+		return nil, false
+	}
+	out, err := term.Render(escaped)
+	if err != nil || !keepsText(escaped, parse(out).text) {
+		return nil, false
+	}
+	for line := range strings.SplitSeq(strings.Map(unescapeRune, out), "\n") {
+		drawn = append(drawn, parse(line))
+	}
+	return drawn, true
+}
+
+// wrapDrawn wraps the lines that glamour drew, and leaves one blank line between blocks.
+func (r Renderer) wrapDrawn(drawn []styled) []string {
 	var lines []string
-	for _, line := range source {
-		if ruleLine().MatchString(line) {
-			lines = append(lines, r.Styled("────────", r.Theme.Border)...)
+	gap := false
+	for _, line := range drawn {
+		if strings.TrimSpace(line.text) == "" {
+			gap = len(lines) > 0
 			continue
 		}
-		style, quote := r.Theme.Text, quoteMarks().FindString(line)
-		if quote != "" {
-			style, line = r.Theme.Muted, line[len(quote):]
+		if gap {
+			lines, gap = append(lines, ""), false
 		}
-		if bullets {
-			line = bulletLine().ReplaceAllString(line, "$1•$2")
-		}
-		lines = append(lines, r.highlightAndWrap(r.inline(strings.ReplaceAll(quote, ">", "│"), line, style))...)
+		lines = append(lines, r.highlightAndWrap(line)...)
 	}
 	return lines
 }

@@ -49,100 +49,59 @@ func cells(row string, limit int) []string {
 // table draws a table at its natural width if that fits, and otherwise wraps its cells. When that
 // would cut a heading or a word, each row becomes a list of its cells.
 func (r Renderer) table(source []string) []string {
-	columns := len(cells(source[1], maxColumns+1))
-	if columns > maxColumns { // every row is filled out to that many cells
-		return r.Text(strings.Join(source, "\n"))
+	text, columns := strings.Join(source, "\n"), len(cells(source[1], maxColumns+1))
+	if len(text) > maxMarkup || columns > maxColumns { // every row is filled out to that many cells
+		return r.Text(text)
 	}
-	var rows [][]styled
-	widths, least := make([]int, columns), make([]int, columns)
-	for n, line := range slices.Concat(source[:1], source[2:]) {
-		row := slices.Repeat([]styled{parse("")}, columns)
+	var rows []string
+	for _, line := range source {
+		row := make([]string, columns)
 		for i, cell := range cells(line, columns) {
-			row[i] = r.inline("", cell, r.Theme.Text)
-			widths[i] = max(widths[i], Width(row[i].text))
-			if n == 0 {
-				least[i] = max(widths[i], minColumn)
-			}
-			for word := range strings.FieldsSeq(row[i].text) {
-				if Width(word) == len(word) { // wide scripts wrap anywhere
-					least[i] = max(least[i], len(word))
-				}
-			}
+			row[i] = escapeInline(cell)
 		}
-		rows = append(rows, row)
+		rows = append(rows, "| "+strings.Join(row, " | ")+" |")
 	}
-	if !shrink(widths, least, r.Width-(3*columns-1)) {
-		return r.records(rows)
+	rows[1] = strings.Repeat("|-", columns) + "|" // no alignment, since glamour cuts a heading that is set to the right
+	escaped := strings.Join(rows, "\n")
+	natural, ok := r.glamour(escaped, 0)
+	if ok && !slices.ContainsFunc(natural, func(line styled) bool { return Width(strings.TrimRight(line.text, " ")) > r.Width }) {
+		return r.wrapDrawn(natural)
 	}
-	return r.grid(rows, widths)
+	if ok && columns*minColumn <= r.Width {
+		if wrapped, ok := r.glamour(escaped, r.Width); ok && slices.Equal(sortedWords(wrapped), sortedWords(natural)) {
+			return r.wrapDrawn(wrapped)
+		}
+	}
+	return r.prose(records(cells(source[0], columns), source[2:]))
 }
 
-// shrink narrows the widest columns until all fit in room, and reports false if one would get less than its least.
-func shrink(widths, least []int, room int) bool {
-	for i := range widths {
-		widths[i] = min(widths[i], proseWidth)
-		room -= widths[i]
+// sortedWords lists the words of a drawn table, without its borders.
+func sortedWords(drawn []styled) []string {
+	var words []string
+	for _, line := range drawn {
+		words = append(words, strings.FieldsFunc(line.text, func(r rune) bool { return strings.ContainsRune(" │─┼", r) })...)
 	}
-	for ; room < 0; room++ {
-		widest := -1
-		for i, width := range widths {
-			if width > least[i] && (widest < 0 || width > widths[widest]) {
-				widest = i
-			}
-		}
-		if widest < 0 {
-			return false
-		}
-		widths[widest]--
-	}
-	return true
+	slices.Sort(words)
+	return words
 }
 
-func (r Renderer) grid(rows [][]styled, widths []int) []string {
-	var lines, rule []string
+// records rewrites each row as lines of "heading: cell".
+func records(headings, rows []string) string {
+	if len(rows) == 0 {
+		return strings.Join(headings, "\n")
+	}
+	var out strings.Builder
 	for _, row := range rows {
-		wrapped, height := make([][]string, len(row)), 0
-		for i, cell := range row {
-			r.Width = widths[i]
-			wrapped[i] = r.highlightAndWrap(cell)
-			height = max(height, len(wrapped[i]))
-		}
-		for y := range height {
-			parts := make([]string, len(row))
-			for i, cell := range wrapped {
-				if y < len(cell) {
-					parts[i] = cell[y]
+		for i, cell := range cells(row, len(headings)) {
+			if heading := headings[i]; heading != "" {
+				if bold := "**" + heading + "**"; inlineSpan().FindString(bold) == bold {
+					heading = bold
 				}
-				parts[i] = " " + parts[i] + spaces(widths[i]-Width(parts[i])+1)
+				cell = heading + ": " + cell
 			}
-			lines = append(lines, strings.TrimRight(strings.Join(parts, r.Theme.Border.Render("│")), " "))
+			out.WriteString(cell + "\n")
 		}
+		out.WriteString("\n")
 	}
-	for _, width := range widths {
-		rule = append(rule, strings.Repeat("─", width+2))
-	}
-	return slices.Insert(lines, 1, r.Theme.Border.Render(strings.Join(rule, "┼")))
-}
-
-// records draws each row as lines of "heading: cell".
-func (r Renderer) records(rows [][]styled) []string {
-	var lines []string
-	if len(rows) == 1 {
-		for _, heading := range rows[0] {
-			lines = append(lines, r.highlightAndWrap(heading)...)
-		}
-	}
-	for n, row := range rows[1:] {
-		if n > 0 {
-			lines = append(lines, "")
-		}
-		for i, cell := range row {
-			line := cell.slice(0, len(cell.text))
-			if heading := rows[0][i].text; heading != "" {
-				line = r.Theme.Strong.Render(heading) + ": " + line
-			}
-			lines = append(lines, r.Wrap(line)...)
-		}
-	}
-	return lines
+	return out.String()
 }

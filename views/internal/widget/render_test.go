@@ -96,7 +96,12 @@ func TestMarkdownRemovesOnlyMarksThatCanBeNothingElse(t *testing.T) {
 		"* one\n- [x] two":                     "• one\n• [x] two",
 		"```cmd/main.go\nx\n```":               "│ cmd/main.go\n│ x",
 		"a|b\n-|-\n`x|y`|z":                    " a   │ b\n─────┼───\n x|y │ z",
+		"a|b\n-|-:\nx|zz":                      " a │ b\n───┼────\n x │ zz",
+		"see [a](b_c.md).":                     "",
 		"1. a\n1. b\n5) c":                     "",
+		"2 * 3 * 4":                            "",
+		"a|b\n-|-\n1|[c](d)":                   " a │ b\n───┼────────\n 1 │ [c](d)",
+		"1. a\n\n   b\nc":                      "",
 		"- old\n+ new":                         "",
 		"* * * * * backup":                     "",
 		"* 2 * * 1 backup":                     "",
@@ -106,6 +111,15 @@ func TestMarkdownRemovesOnlyMarksThatCanBeNothingElse(t *testing.T) {
 		}
 		if got := visible(Renderer{Theme: dark, Width: 60}.Markdown(source)); got != want {
 			t.Errorf("%q was drawn as %q, want %q", source, got, want)
+		}
+	}
+}
+
+func TestALostCharacterIsNoticed(t *testing.T) {
+	source := escapeInline("**a.b** a")
+	for drawn, want := range map[string]bool{"a.b a": true, "ab a": false, "a.b": false} {
+		if got := keepsText(source, escape(drawn)); got != want {
+			t.Errorf("keepsText(%q) = %v, want %v", drawn, got, want)
 		}
 	}
 }
