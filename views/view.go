@@ -12,6 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/search"
+	"cairn/skills/changes"
 	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/store/memory"
@@ -75,6 +76,7 @@ type Env struct {
 	// The stores of Home. The root owns them, and closes them.
 	Memory   *memory.Store
 	Sessions *sessions.DB
+	Changes  *changes.Log
 	Finder   func() *search.Finder // a new one, since it caches what it has read
 	Hub      func() *hub.Hub
 

@@ -44,7 +44,11 @@ type Version struct {
 	MessageID   int64    `json:"message_id,omitempty"`  // of the tool call, if a session made the change
 	Unconfirmed bool     `json:"unconfirmed,omitempty"` // the call's result is not stored, so it may have failed
 
+	// First is set if the file was first seen then, so that the entries may be of any age.
+	First bool `json:"-"`
+
 	stored       storedTexts
+	before       []string // the entries of the file before the change, as far as their order is known
 	entries      []string
 	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded     bool                 // the agent only replaced entries by new wordings

@@ -43,7 +43,7 @@ func noteVersion(r memory.NoteRevision) Version {
 	return Version{
 		Name: name, Target: r.Target, File: r.File, Date: r.Date, Time: sessions.Time{Time: r.Time}, By: r.By, Client: r.Client,
 		Summary: r.Summary, Added: difference(r.After, r.Before), Removed: difference(r.Before, r.After),
-		TimeUnknown: r.First, entries: r.After, alwaysListed: r.By == store.ByCairn && !r.Erased, note: &r,
+		TimeUnknown: r.First, First: r.First, entries: r.After, alwaysListed: r.By == store.ByCairn && !r.Erased, note: &r,
 	}
 }
 

@@ -52,9 +52,10 @@ func replay(events []event, prompts []snapshot) *replayer {
 			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && e.at.Sub(lastCall[e.Target]) < time.Minute
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
+		v.before = r.entries[e.Target]
 		at := len(r.versions)
 		if e.write == nil && !r.observed[v.Target] {
-			r.observed[v.Target], v.Summary, v.TimeUnknown = true, "First seen", true
+			r.observed[v.Target], v.Summary, v.TimeUnknown, v.First = true, "First seen", true, true
 			r.backfill(v)
 			if len(v.Removed) == 0 {
 				at = 0 // its entries may be of any age, so they must not pass for news

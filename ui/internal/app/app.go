@@ -12,6 +12,7 @@ import (
 
 	"cairn/search"
 	"cairn/skills"
+	"cairn/skills/changes"
 	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/store/agent/hermes"
@@ -176,6 +177,9 @@ func (a *App) Memory() *memory.Store {
 
 // Finder returns a search over all layers, with an empty cache.
 func (a *App) Finder() *search.Finder { return search.New(a.Memory(), a.Sessions()) }
+
+// Changes returns the log of changes to memory and skills.
+func (a *App) Changes() *changes.Log { return changes.New(a.Memory(), a.Sessions()) }
 
 // Hub returns the installer of skills.
 func (a *App) Hub() *hub.Hub { return hub.New(a.home) }

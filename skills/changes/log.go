@@ -1,0 +1,154 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/history"
+	"cairn/store/memory"
+	"cairn/store/sessions"
+)
+
+// Log is the changes of one home. It holds no state, and is safe for concurrent use.
+type Log struct {
+	home store.Home
+	mem  *memory.Store
+	db   *sessions.DB
+}
+
+// New returns the log of mem's home, whose agent keeps its conversations in db. It reads nothing.
+func New(mem *memory.Store, db *sessions.DB) *Log { return &Log{mem.Home(), mem, db} }
+
+// Query selects changes. The zero Query is those that have not been seen.
+type Query struct {
+	All   bool      // the seen ones too
+	Since time.Time // only those made since
+	Layer Layer     // only those of one layer, which is cheaper
+}
+
+// List is some changes, newest first. Those that may be of any age come last.
+type List struct {
+	Changes  []Change      `json:"changes"`
+	Unseen   int           `json:"unseen"`            // in the layers that were read, whatever else the query says
+	LastSeen sessions.Time `json:"last_seen"`         // when the person last marked one as seen
+	Message  string        `json:"message,omitempty"` // in the result of an action: what it did
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+// List returns the changes that q selects. Unless the home is read-only, it first records what has changed outside cairn.
+// A source that cannot be read is a warning.
+func (l *Log) List(ctx context.Context, q Query) (List, error) {
+	list := List{Changes: []Change{}}
+	marks, err := l.visit(ctx)
+	list.warn("what you have seen is not known", err)
+	if q.Layer != Skills {
+		l.addMemory(ctx, &list, marks.FirstVisit)
+	}
+	if q.Layer != Memory {
+		l.addSkills(ctx, &list)
+	}
+	list.LastSeen.Time = marks.LastSeen
+	for i := range list.Changes {
+		c := &list.Changes[i]
+		if c.Seen = c.Seen || c.By == store.ByCairn || marks.has(*c); !c.Seen {
+			list.Unseen++
+		}
+	}
+	slices.SortStableFunc(list.Changes, func(a, b Change) int { return b.Time.Compare(a.Time.Time) })
+	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Seen && !q.All || c.Time.Before(q.Since) })
+	return list, ctx.Err()
+}
+
+func (list *List) warn(what string, err error) {
+	if err != nil {
+		list.Warnings = append(list.Warnings, what+": "+err.Error())
+	}
+}
+
+// find returns the change with an id, or [store.NotFound].
+func (list *List) find(id string) (Change, error) {
+	i := slices.IndexFunc(list.Changes, func(c Change) bool { return strings.EqualFold(c.ID, strings.TrimSpace(id)) })
+	if i < 0 {
+		return Change{}, store.Errorf(store.NotFound, "no change has the id %q", id).Hintf("`cairn changes --all` lists them")
+	}
+	return list.Changes[i], nil
+}
+
+// SkillHistory returns every change to one skill, which may have been deleted since. Its last is the skill's origin, if that is known.
+func (l *Log) SkillHistory(ctx context.Context, name string) (List, error) {
+	list, err := l.List(ctx, Query{All: true, Layer: Skills})
+	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Name != name && c.Dir != name })
+	return list, err
+}
+
+// Watched returns the files and folders whose change may add to the list.
+func (l *Log) Watched() []string {
+	return append(l.mem.Watched(), l.mem.PendingDir(), l.home.SkillPath(), l.home.SkillPath(".usage.json"), l.home.Own(seenName))
+}
+
+// Conversation is where a change was made, with secrets masked.
+type Conversation struct {
+	Name    string `json:"name"`           // the session's title, or what stands for one
+	Said    string `json:"said,omitempty"` // the person's last message before the change
+	Deleted bool   `json:"deleted,omitempty"`
+}
+
+// Conversation returns the conversation behind c, or the zero value if it has none.
+func (l *Log) Conversation(ctx context.Context, c Change) (Conversation, error) {
+	if c.SessionID == "" {
+		return Conversation{}, nil
+	}
+	session, message, err := l.db.UserMessageBefore(ctx, string(c.SessionID), c.MessageID)
+	if store.Is(err, store.NotFound) {
+		return Conversation{Name: string(c.SessionID), Deleted: true}, nil
+	}
+	secrets := l.home.Secrets()
+	return Conversation{Name: secrets.MaskExcerpt(session.Name()), Said: secrets.Mask(message.Words())}, err
+}
+
+// revertFunc takes a change back, and says what it did.
+type revertFunc func(context.Context) (message string, err error)
+
+// Revert takes back one change and keeps those made since, as a change that [Log.Undo] takes back. A pending write is rejected.
+// It marks the change as seen, and returns it. The errors are [store.NotFound], [store.Conflict] if later changes are in
+// the way, [store.Unavailable] if what the change replaced is not on record, and those of a write.
+func (l *Log) Revert(ctx context.Context, id string) (List, error) {
+	if err := l.home.Writable(); err != nil {
+		return List{}, err
+	}
+	list, err := l.List(ctx, Query{All: true})
+	c, notFound := list.find(id)
+	if err := cmp.Or(err, notFound); err != nil {
+		return List{}, err
+	}
+	if list.Message, err = c.revert(ctx); err != nil {
+		return List{}, err
+	}
+	list.Changes = []Change{c}
+	list.warn("the change could not be marked as seen", l.mark(context.WithoutCancel(ctx), &list, true))
+	return list, nil
+}
+
+// Undo takes back the person's last edit in the layer of c, such as its revert, and says what it did.
+func (l *Log) Undo(ctx context.Context, c Change) (string, error) {
+	if c.Layer == Skills {
+		done, err := l.writer().Undo(ctx)
+		return done.Message, err
+	}
+	file, err := l.mem.Undo(ctx)
+	return file.Summary, err
+}
+
+func (l *Log) history() *history.History { return history.New(l.mem, l.db) }
+
+// newID derives an id from what identifies a change, so that it does not depend on any other.
+func newID(identity ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, identity...))
+	return fmt.Sprintf("%x", sum[:4])
+}

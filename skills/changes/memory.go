@@ -1,0 +1,120 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"cairn/skills"
+	"cairn/store"
+	"cairn/store/guard"
+	"cairn/store/history"
+	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
+)
+
+// addMemory adds the pending writes and the history of memory.
+func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time) {
+	queue, err := l.mem.Pending()
+	list.warn("the pending writes cannot be listed", err)
+	if len(queue.Pending) > 0 {
+		secrets := l.home.Secrets()
+		for _, p := range slices.Backward(queue.Pending) {
+			list.Changes = append(list.Changes, l.pendingChange(p, secrets))
+		}
+	}
+	timeline, err := l.history().Timeline(ctx)
+	list.warn("the history of memory is incomplete", err)
+	list.Warnings = append(list.Warnings, timeline.Warnings...)
+	for _, v := range timeline.Versions {
+		c := l.versionChange(v)
+		// What a file held when cairn first looked may be of any age.
+		if v.First && v.SessionID == "" && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
+			c.Seen, c.Summary = true, v.File+" already had "+entries(len(v.Added))
+		}
+		list.Changes = append(list.Changes, c)
+	}
+}
+
+func (l *Log) versionChange(v history.Version) Change {
+	c := Change{
+		ID: v.Name, Layer: Memory, Name: string(v.Target), Target: v.Target, File: v.File, Date: v.Date,
+		Time: v.Time, TimeUnknown: v.TimeUnknown, By: v.By, Client: v.Client,
+		SessionID: skills.Optional(v.SessionID), MessageID: v.MessageID,
+		Added: v.Added, Removed: append(slices.Clone(v.Removed), v.Fragments...),
+	}
+	if v.SessionID != "" || v.Client != "" {
+		c.By = ByAgent
+	}
+	switch added, removed := len(c.Added), len(c.Removed); {
+	case added+removed == 0:
+		c.Summary = v.Summary
+	case removed == 0:
+		c.Summary = v.File + " gained " + entries(added)
+	case added == 0:
+		c.Summary = v.File + " lost " + entries(removed)
+	case added == removed:
+		c.Summary = v.File + " had " + entries(added) + " rewritten"
+	default:
+		c.Summary = v.File + " gained " + entries(added) + " and lost " + entries(removed)
+	}
+	switch {
+	case len(v.Fragments) > 0:
+		c.Note = "Of what went, only the words that the agent quoted are on record."
+	case v.Unconfirmed:
+		c.Note = "The tool's answer is not on record, so this write may have failed."
+	}
+	c.revert = func(ctx context.Context) (string, error) {
+		file, err := l.history().Revert(ctx, v)
+		return file.Summary, err
+	}
+	return c
+}
+
+func entries(n int) string {
+	if n == 1 {
+		return "an entry"
+	}
+	return textfmt.Count(n, "entry", "entries")
+}
+
+func (l *Log) pendingChange(p memory.Pending, secrets *guard.Secrets) Change {
+	p.Summary, p.Added, p.Removed = secrets.MaskExcerpt(p.Summary), maskAll(secrets, p.Added), maskAll(secrets, p.Removed)
+	c := Change{
+		ID:     p.ID,
+		Layer:  Memory,
+		Name:   string(p.Target),
+		Target: p.Target,
+		File:   p.File,
+		By:     ByAgent,
+		Client: p.Client,
+		Summary: cmp.Or(
+			p.File,
+			"Memory",
+		) + ": a write waits for you",
+		Added:       p.Added,
+		Removed:     p.Removed,
+		Pending:     &p,
+		TimeUnknown: p.Time == nil,
+	}
+	if p.Time != nil {
+		c.Time.Time = *p.Time
+	}
+	if p.Problem != nil {
+		p.Problem = store.Errorf(p.Problem.Code, "%s", secrets.MaskExcerpt(p.Problem.Error())).Hintf("%s", p.Problem.Hint)
+	}
+	c.revert = func(ctx context.Context) (string, error) {
+		_, err := l.mem.Reject(ctx, p.ID)
+		return "Rejected the pending write " + p.ID, err
+	}
+	return c
+}
+
+func maskAll(secrets *guard.Secrets, texts []string) []string {
+	masked := make([]string, len(texts))
+	for i, text := range texts {
+		masked[i] = secrets.Mask(text)
+	}
+	return masked
+}

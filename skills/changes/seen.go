@@ -1,0 +1,154 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"cairn/store"
+	"cairn/store/files"
+	"cairn/store/sys/textfmt"
+)
+
+const (
+	seenName   = "seen.json"
+	seenFormat = 1
+	lockWait   = 30 * time.Second // for another cairn that is changing the same file
+)
+
+// marks is the file that says what the person has seen.
+type marks struct {
+	Format     int             `json:"format"`
+	FirstVisit time.Time       `json:"first_visit"`
+	LastSeen   time.Time       `json:"last_seen,omitzero"`
+	Seen       map[string]bool `json:"seen"` // by id
+}
+
+func (m marks) has(c Change) bool { return c.Pending == nil && m.Seen[c.ID] }
+
+func (l *Log) readMarks() (marks, error) {
+	m := marks{Format: seenFormat, Seen: map[string]bool{}}
+	data, err := files.Read(l.home.Own(seenName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, nil
+	} else if err != nil {
+		return m, err
+	}
+	if json.Unmarshal(data, &m) != nil || m.Format != seenFormat || m.Seen == nil {
+		return marks{}, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", l.home.Own(seenName)).
+			Hintf("upgrade cairn, or delete that file to see every change as new")
+	}
+	return m, nil
+}
+
+// locked runs change under the lock of one of cairn's own files.
+func (l *Log) locked(ctx context.Context, name string, change func() error) error {
+	if err := l.home.Writable(); err != nil {
+		return err
+	}
+	if err := files.MkdirAll(l.home.Own("locks")); err != nil {
+		return err
+	}
+	lock, err := files.Lock(ctx, l.home.Own("locks", name+".lock"), name, lockWait)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return change()
+}
+
+func (l *Log) updateMarks(ctx context.Context, change func(*marks)) error {
+	return l.locked(ctx, seenName, func() error {
+		m, err := l.readMarks()
+		if err != nil {
+			return err
+		}
+		m.FirstVisit = cmp.Or(m.FirstVisit, time.Now().UTC())
+		change(&m)
+		data, err := json.Marshal(m)
+		if err != nil {
+			return err
+		}
+		return files.Write(l.home.Own(seenName), data)
+	})
+}
+
+// canRecord reports whether looking may write in cairn's folder.
+func (l *Log) canRecord() bool { return !l.home.ReadOnly && l.home.Exists() }
+
+// visit returns the marks, and notes the time of the first visit.
+func (l *Log) visit(ctx context.Context) (marks, error) {
+	m, err := l.readMarks()
+	if err == nil && m.FirstVisit.IsZero() && l.canRecord() {
+		err = l.updateMarks(ctx, func(*marks) {})
+	}
+	return m, err
+}
+
+// MarkSeen marks changes as seen, or all of them if no id is given, and returns those. A pending write stays unseen until it is
+// approved or rejected. An unknown id is [store.NotFound], and then nothing is marked.
+func (l *Log) MarkSeen(ctx context.Context, ids ...string) (List, error) {
+	return l.markIDs(ctx, ids, true)
+}
+
+// MarkUnseen takes back [Log.MarkSeen].
+func (l *Log) MarkUnseen(ctx context.Context, ids ...string) (List, error) {
+	return l.markIDs(ctx, ids, false)
+}
+
+func (l *Log) markIDs(ctx context.Context, ids []string, seen bool) (List, error) {
+	if err := l.home.Writable(); err != nil {
+		return List{}, err
+	}
+	list, err := l.List(ctx, Query{All: len(ids) > 0})
+	if err != nil {
+		return List{}, err
+	}
+	var chosen []Change
+	for _, id := range ids {
+		c, err := list.find(id)
+		if err != nil {
+			return List{}, err
+		}
+		if !slices.ContainsFunc(chosen, func(other Change) bool { return other.ID == c.ID }) {
+			chosen = append(chosen, c)
+		}
+	}
+	if len(ids) > 0 {
+		list.Changes = chosen
+	}
+	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Pending != nil })
+	list.Message = fmt.Sprintf(
+		"Marked %s as %s",
+		textfmt.Count(len(list.Changes), "change", "changes"),
+		map[bool]string{true: "seen", false: "new"}[seen],
+	)
+	return list, l.mark(ctx, &list, seen)
+}
+
+// mark records whether the changes of list have been seen, and brings list up to date.
+func (l *Log) mark(ctx context.Context, list *List, seen bool) error {
+	if len(list.Changes) == 0 {
+		return nil
+	}
+	return l.updateMarks(ctx, func(m *marks) {
+		for i := range list.Changes {
+			c := &list.Changes[i]
+			switch {
+			case seen && !c.Seen:
+				m.Seen[c.ID], m.LastSeen, c.Seen = true, time.Now().UTC(), true
+				list.Unseen--
+			case !seen && m.Seen[c.ID]:
+				delete(m.Seen, c.ID)
+				c.Seen = false
+				list.Unseen++
+			}
+		}
+		list.LastSeen.Time = m.LastSeen
+	})
+}

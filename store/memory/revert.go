@@ -1,0 +1,51 @@
+package memory
+
+import (
+	"context"
+	"slices"
+
+	"cairn/store"
+)
+
+// Revert takes back an earlier change that added and removed entries, and keeps the rest of the file. What returns goes
+// where it stood in before, the entries before that change. It is [store.Conflict] if an added entry has changed or gone since, or
+// if nothing is left to do; the other errors are those of [Store.Add].
+func (s *Store) Revert(ctx context.Context, target Target, added, removed, before []string) (File, error) {
+	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
+		missing, returns := except(added, d.entries), except(removed, d.entries)
+		switch {
+		case len(missing) == len(added) && len(returns) == 0:
+			return store.Errorf(store.Conflict, "%s no longer holds this change: it was taken back, or rewritten since", d.name).
+				Hintf("`cairn changes --all` shows what came after it")
+		case len(missing) > 0:
+			return store.Errorf(store.Conflict, "%s has changed or gone since, so nothing was written", excerpt(s.Secrets().Mask(missing[0]))).
+				Hintf("revert the later change first; `cairn changes --all` lists it")
+		}
+		if err := s.validateNew(returns, d.entries); err != nil {
+			return err
+		}
+		entries := slices.Clone(d.entries)
+		for _, text := range returns {
+			entries = slices.Insert(entries, formerPlace(text, before, entries, added), text)
+		}
+		tx.Summary = "Reverted a change to " + d.name
+		return d.save(tx, except(entries, added))
+	})
+}
+
+// formerPlace returns where in entries to put a text that stood in before: after the nearest entry that it followed there.
+// If its place is not known, that is the place of what replaced it, or the end.
+func formerPlace(text string, before, entries, added []string) int {
+	if at := slices.Index(before, text); at >= 0 {
+		for _, earlier := range slices.Backward(before[:at]) {
+			if i := slices.Index(entries, earlier); i >= 0 {
+				return i + 1
+			}
+		}
+		return 0
+	}
+	if len(added) > 0 {
+		return slices.Index(entries, added[0])
+	}
+	return len(entries)
+}
