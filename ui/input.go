@@ -23,6 +23,8 @@ type input struct {
 	held []tea.KeyMsg
 	work *keyWork // what the held keys wait for, or nil
 
+	inReport bool // the last key was the start of a mouse report
+
 	restriction    restriction // lasts until no key has arrived for burstGap
 	gapID          int         // identifies the current gap timer; older ones are ignored
 	gapInterrupted bool        // a key arrived since that timer started

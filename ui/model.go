@@ -38,6 +38,7 @@ type Model struct {
 	quitDialog    views.Dialog // the last question about quitting, which a second ctrl+c answers
 	width, height int
 	sized         bool // the terminal has said its size
+	mouse         bool // the settings allow it
 	input         input
 
 	notice   views.Notice
@@ -67,8 +68,10 @@ func New(ctx context.Context, opts Options) *Model {
 		Theme: opts.Theme, Now: opts.Now, After: after, Exec: run, Hosts: new(sync.Map),
 	}
 	m.tabs = openTabs(m.env)
+	settings := opts.Home.Settings()
+	m.mouse = settings.Bool("mouse", true)
 	m.activate(opts.Start.Tab)
-	m.warn(opts.Warnings)
+	m.warn(slices.Compact(slices.Sorted(slices.Values(slices.Concat(opts.Warnings, settings.Warnings())))))
 	return m
 }
 
@@ -84,7 +87,7 @@ func (m *Model) Close() error { return m.app.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
-	start := tea.Batch(m.syncActiveTab(), m.each(views.View.Init), m.checkRescuedDrafts())
+	start := tea.Batch(m.enableMouse(), m.syncActiveTab(), m.each(views.View.Init), m.checkRescuedDrafts())
 	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab loads only on a Goto
 		return start
 	}
@@ -96,7 +99,13 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		m.input.held = append(m.input.held, msg)
+		if key, ok := m.input.dropSplitReport(msg); ok {
+			m.input.held = append(m.input.held, key)
+		}
+	case tea.MouseMsg:
+		cmd = m.onMouse(msg)
+	case tea.ResumeMsg, execDoneMsg:
+		cmd = tea.Batch(m.enableMouse(), m.step(msg))
 	case trackedMsg:
 		cmd = m.onTracked(msg)
 	case InputTimer:

@@ -17,7 +17,10 @@ const (
 )
 
 // View draws the whole screen.
-func (m *Model) View() string {
+func (m *Model) View() string { return views.Unmark(m.draw()) }
+
+// draw returns the screen with the marks that tell what is under the mouse pointer.
+func (m *Model) draw() string {
 	switch {
 	case m.width == 0:
 		return ""

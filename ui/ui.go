@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	"time"
 
@@ -70,7 +69,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 			return err
 		}
 		opts = *next
-		opts.Warnings = slices.Concat(opts.Home.Config().Warnings(), opts.Home.Settings().Warnings())
+		opts.Warnings = opts.Home.Config().Warnings()
 	}
 }
 

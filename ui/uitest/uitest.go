@@ -186,6 +186,20 @@ func (s *Screen) Type(text string) *Screen {
 	return s.Press(strings.Split(text, "")...)
 }
 
+// Click clicks on the first place where text is on the screen.
+func (s *Screen) Click(text string) *Screen {
+	s.t.Helper()
+	return s.Mouse(tea.MouseButtonLeft, text)
+}
+
+// Mouse presses a button, or turns the wheel, over the first place where text is on the screen.
+func (s *Screen) Mouse(button tea.MouseButton, text string) *Screen {
+	s.t.Helper()
+	before, _, _ := strings.Cut(s.Shows(text).Text(), text)
+	x, y := ansi.StringWidth(before[strings.LastIndex(before, "\n")+1:]), strings.Count(before, "\n")
+	return s.Send(tea.MouseMsg{X: x, Y: y, Button: button}, tea.MouseMsg{X: x, Y: y, Button: button, Action: tea.MouseActionRelease})
+}
+
 func keyNamed(name string) tea.KeyMsg {
 	switch name {
 	case " ":

@@ -48,6 +48,10 @@ func (b *Browser) Fill(count, rowHeight int, draw func() []string) {
 
 // Move scrolls the preview or moves the cursor, and reports whether another item was selected.
 func (b *Browser) Move(msg tea.KeyMsg) bool {
+	if OnList(msg) && b.Inside && !b.Single() {
+		b.Inside = false
+		b.layout()
+	}
 	if b.Preview.Move(msg, b.Inside) || !b.List.Move(msg) {
 		return false
 	}

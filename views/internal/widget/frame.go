@@ -10,7 +10,7 @@ import (
 const (
 	minTwoPanes  = 76  // columns; under this there is one pane, with no borders
 	minRoomy     = 100 // columns; from here on there is space for details
-	minListWidth = 32
+	minListWidth = 42 // a list that cannot be read is no use, so the preview gives way
 	maxListWidth = 56
 )
 
@@ -59,10 +59,8 @@ func (f Frame) ListWidth() int {
 		return f.Width - 1
 	case f.Solo:
 		return f.Width - 3
-	case f.Roomy():
-		return min(f.Width*42/100, maxListWidth) - 1
 	default:
-		return minListWidth - 1
+		return max(min(f.Width*42/100, maxListWidth), minListWidth) - 1
 	}
 }
 
@@ -84,9 +82,9 @@ func (f Frame) Renderer() Renderer { return Renderer{Theme: f.Theme, Width: f.Pr
 // View draws the frame, in exactly Width by Height cells.
 func (f Frame) View(header string, list, preview Pane) string {
 	preview.Lines = Indent(" ", preview.Lines[:min(len(preview.Lines), f.Rows())])
-	focused := list
-	if f.Inside {
-		focused = preview
+	focused, firstZone := list, ListZone
+	if f.Inside && f.Single() {
+		focused, firstZone = preview, PreviewZone
 	}
 	var body []string
 	switch {
@@ -98,10 +96,10 @@ func (f Frame) View(header string, list, preview Pane) string {
 	default:
 		body = f.box(list, !f.Inside, f.ListWidth()+1, f.Rows(), "╭│╰", "┬│┴")
 		for i, line := range f.box(preview, f.Inside, f.PreviewWidth()+2, f.Rows(), "", "╮│╯") {
-			body[i] += line
+			body[i] += Target{Zone: PreviewZone}.mark() + line
 		}
 	}
-	lines := append([]string{Fit(header, f.Width)}, body...)
+	lines := append([]string{Fit(header, f.Width)}, Indent(Target{Zone: firstZone}.mark(), body)...)
 	return strings.Join(lines[:min(len(lines), max(f.Height, 1))], "\n")
 }
 

@@ -28,7 +28,7 @@ func Step(msg tea.KeyMsg, page int) int {
 	case key.Matches(msg, keyLast):
 		return Far
 	default:
-		return 0
+		return decode(int(msg.Type)).Step
 	}
 }
 
@@ -74,7 +74,7 @@ func (l *List) Move(msg tea.KeyMsg) bool {
 func (l *List) Lines(draw func(index int, selected bool) []string) []string {
 	var lines []string
 	for i := l.top; i < min(l.top+l.rows, l.count); i++ {
-		lines = append(lines, draw(i, i == l.index)...)
+		lines = append(lines, Clickable(i-l.index, draw(i, i == l.index))...)
 	}
 	return lines
 }
@@ -97,11 +97,12 @@ func Row(theme *themes.Theme, selected bool, label, detail string, width int) st
 }
 
 // Option draws one label in a row of alternatives, in brackets if it is the selected one.
+// A click on it presses [ or ] until it is.
 func Option(theme *themes.Theme, label string, selected bool) string {
 	if selected {
-		return theme.Selected.Render("[" + label + "]")
+		return Target{OptionZone, 0}.mark() + theme.Selected.Render("["+label+"]") + Target{}.mark()
 	}
-	return theme.Muted.Render(" " + label + " ")
+	return Target{OptionZone, 1}.mark() + theme.Muted.Render(" "+label+" ") + Target{}.mark()
 }
 
 // The keys that move about in every list and pager.

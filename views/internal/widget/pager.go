@@ -11,15 +11,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Scroll returns how many lines a key scrolls a preview of the given height, or 0. Half pages work
-// from anywhere; the other keys work only when the preview has the focus.
+// Scroll returns how many lines a key scrolls a preview of the given height, or 0. Half pages and the wheel
+// over the preview work from anywhere; the other keys work only when the preview has the focus.
 func Scroll(msg tea.KeyMsg, rows int, focused bool) int {
 	switch {
 	case key.Matches(msg, keyHalfUp):
 		return -max(rows/2, 1)
 	case key.Matches(msg, keyHalfDown):
 		return max(rows/2, 1)
-	case focused:
+	case focused && !OnList(msg), decode(int(msg.Type)).Zone == PreviewZone:
 		return Step(msg, rows)
 	default:
 		return 0
