@@ -116,6 +116,7 @@ type Rules struct {
 
 	// IsScratchpad, if set, recognises the agent's other checklists, such as those of other projects.
 	IsScratchpad   func(path string) bool
+	KeepsNotes     bool // the agent itself has a checklist and daily logs; otherwise only cairn keeps them
 	BareScratchpad bool // the checklist has no heading, time stamps or limit, and its items may be indented
 	DailyUnread    bool // the agent neither loads nor searches the daily logs
 

@@ -11,7 +11,6 @@ import (
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/pages/facts"
-	"cairn/views/pages/timeline"
 )
 
 func (t *tab) Actions() []views.Action {
@@ -19,23 +18,22 @@ func (t *tab) Actions() []views.Action {
 	case t.draft != nil:
 		return t.draftActions()
 	case t.filter.Focused():
-		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: t.Do(func() { t.filter.Focus(false) })}}
-	default:
-		read := t.onEntry(views.Read(&t.Browser, views.ReadKey(), "Read the entry"))
-		return slices.Concat(t.backActions(), t.pendingActions(), t.repairActions(), []views.Action{read, t.whyAction()},
-			t.editActions(), []views.Action{t.tidyAction(), t.factsAction()}, t.browseActions())
+		done := views.Action{Key: views.Key("done", "enter"), Title: "Keep the filter", Run: t.Do(func() { t.filter.Focus(false) })}
+		return []views.Action{done, t.clearFilterAction()}
 	}
+	common, rare := t.editActions()
+	if t.filter.Value() != "" {
+		common = append(common, t.clearFilterAction())
+	}
+	return slices.Concat(t.repairActions(), common, []views.Action{t.whyAction(), t.tidyAction()}, t.browseActions(),
+		rare, []views.Action{t.factsAction()})
 }
 
-func (t *tab) backActions() []views.Action {
-	switch {
-	case t.Inside:
-		return []views.Action{{Key: views.BackKey(), Title: "Go back to the list", Run: t.Focus(false)}}
-	case t.filter.Value() != "":
-		return []views.Action{{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.Do(func() { t.filter.Set("") })}}
-	default:
-		return nil
-	}
+func (t *tab) clearFilterAction() views.Action {
+	return views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: t.Do(func() {
+		t.filter.Focus(false)
+		t.setFilter("")
+	})}
 }
 
 // onEntry disables an action when no entry is selected.
@@ -51,7 +49,7 @@ func (t *tab) writing(action views.Action) views.Action {
 // writeAction makes an action of one of the store's edits.
 func (t *tab) writeAction(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
 
-func (t *tab) editActions() []views.Action {
+func (t *tab) editActions() (common, rare []views.Action) {
 	s, target, entry := t.env.Memory, t.file().Target, t.file().selected().Text
 	match := memory.Exactly(entry)
 	shift := func(by int) func() tea.Cmd {
@@ -63,17 +61,22 @@ func (t *tab) editActions() []views.Action {
 	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
 
 	edit := func(text string) func() tea.Cmd { return t.Do(func() { t.openDraft(t.entryDraft(text)) }) }
-	actions := []views.Action{
-		t.onEntry(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Edit the entry", Run: edit(entry)}),
+	common = []views.Action{
+		t.onEntry(views.Action{Key: views.Key("edit", "e", "enter"), Asks: true, Title: "Edit the entry", Run: edit(entry)}),
 		{Key: views.Key("add", "a"), Asks: true, Title: "Add an entry", Run: edit("")},
 		t.onEntry(views.Action{Key: views.Key("delete", "d"), Title: "Delete the entry", Run: t.writeAction(remove)}),
 		{Key: views.Key("undo", "u", "z"), Title: "Undo the last saved change", Run: t.writeAction(undo)},
+	}
+	const sorted = "The list is sorted; s goes back to the file's order"
+	rare = []views.Action{
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.writeAction(redo), Quiet: true},
 		t.onEntry(
 			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(s.Next(target)), Run: t.writeAction(move), Quiet: true},
 		),
-		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}),
-		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}),
+		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}).
+			Unless(t.order != fileOrder, sorted),
+		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}).
+			Unless(t.order != fileOrder, sorted),
 		t.onEntry(views.Action{
 			Key: views.Key("$EDITOR", "ctrl+o"), Asks: true, Title: "Edit the entry in $EDITOR", Quiet: true,
 			Run: func() tea.Cmd { return t.openInEditor(t.entryDraft(entry)) },
@@ -83,6 +86,10 @@ func (t *tab) editActions() []views.Action {
 			Run: func() tea.Cmd { return t.openInEditor(t.fileDraft()) },
 		},
 	}
+	return t.allWriting(common), t.allWriting(rare)
+}
+
+func (t *tab) allWriting(actions []views.Action) []views.Action {
 	for i := range actions {
 		actions[i] = t.writing(actions[i])
 	}
@@ -91,17 +98,26 @@ func (t *tab) editActions() []views.Action {
 
 func (t *tab) browseActions() []views.Action {
 	clip := views.Clip{What: "the entry", Text: t.file().selected().Text}
-	switches := t.sections.switchActions()
-	return []views.Action{
-		switches[0],
-		{Key: views.Key("history", "H"), Title: "Show the history, to restore or purge entries", Run: t.env.Opener(timeline.New)},
-		switches[1],
-		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Run: views.Sender(clip)}),
-		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() {
-			t.Inside = false
-			t.filter.Focus(true)
-		})},
-		{Key: views.Key("preview", "p"), Title: "Hide or show the preview", Quiet: true, Run: t.Do(func() { t.Solo = !t.Solo })},
+	pending := views.Goto{Tab: views.Changes, Ref: views.PendingRef, From: views.Memory}
+	return slices.Concat([]views.Action{
+		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() { t.filter.Focus(true) })},
+		{Key: views.Key("sort", "s"), Title: "Sort by size, by age, or as in the file", Run: t.Do(t.sort)},
+	}, t.sections.switchActions(), []views.Action{
+		{
+			Key: views.Key("history", "H"), Title: "Show the changes to memory, to revert or purge them", Quiet: true,
+			Run: views.Sender(views.ChangesTo(views.Memory, "")),
+		},
+		{Key: views.Key("pending", "P"), Title: "Show the writes that wait for your approval", Quiet: true, Run: views.Sender(pending)},
+		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Quiet: true, Run: views.Sender(clip)}),
+	})
+}
+
+// sort changes to the next order, and goes to the top of the list.
+func (t *tab) sort() {
+	t.order = t.order.next()
+	for _, f := range t.files {
+		f.cursor = 0
+		t.arrange(f, "")
 	}
 }
 
@@ -123,12 +139,9 @@ func (t *tab) repairActions() []views.Action {
 		})
 	}
 	if f.NeedsSplit {
-		actions = append(actions, views.Action{Key: views.Key("split", "s"), Title: "Split the entry into several", Run: t.split})
+		actions = append(actions, views.Action{Key: views.Key("split", "S"), Title: "Split the entry into several", Run: t.split})
 	}
-	for i := range actions {
-		actions[i] = t.writing(actions[i])
-	}
-	return actions
+	return t.allWriting(actions)
 }
 
 // split shows the entries that the selected one would become, and asks.

@@ -36,7 +36,15 @@ func newDaily(env views.Env) *daily {
 	return d
 }
 
-func (d *daily) Label() section.Label { return section.Label{"Daily logs", "Daily logs", "Daily"} }
+func (d *daily) Label() string { return "Daily logs" }
+
+func (d *daily) Detect() tea.Cmd {
+	return func() tea.Msg {
+		rules := d.Env.Memory.Rules()
+		dates, err := d.Env.Memory.DailyDates()
+		return noteDetected[days](rules.KeepsNotes && !rules.DailyUnread || err != nil || len(dates) > 0)
+	}
+}
 
 func (d *daily) Status() string {
 	if len(d.Data.dates) == 0 {
@@ -88,6 +96,8 @@ func (d *daily) Update(msg tea.Msg) tea.Cmd {
 			d.Preview.Reveal(d.wanted)
 			d.wanted = ""
 		}
+	case noteDetected[days]:
+		d.inUse = bool(msg)
 	case noteWritten[days]:
 		if msg.err == nil {
 			d.date = "" // today's is the newest

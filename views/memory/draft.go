@@ -6,7 +6,6 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/memory"
-	"cairn/store/sys/textfmt"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
@@ -59,8 +58,25 @@ func (d *draft) save(s *memory.Store, target memory.Target, old string) change {
 	}
 }
 
-// layout counts and scans the text, and divides the pane between the editor and the notes.
-func (d *draft) layout(frame widget.Frame, file memory.File) {
+func (d *draft) title(file string) string {
+	title, status := "Editing", ""
+	switch {
+	case d.base != nil:
+		title = "Editing " + file
+	case d.original == "":
+		title = "New entry"
+	}
+	switch {
+	case d.saving:
+		status = "saving…"
+	case d.changed():
+		status = "unsaved"
+	}
+	return widget.Dotted(title, status)
+}
+
+// layout counts and scans the text, and divides the rows between the editor and the notes.
+func (d *draft) layout(r widget.Renderer, rows int, file memory.File) {
 	if d.base != nil {
 		d.used = file.UsedRewritten(*d.base, d.Value())
 	} else {
@@ -69,14 +85,14 @@ func (d *draft) layout(frame widget.Frame, file memory.File) {
 			d.scanned = cachedVerdict{d.Value(), guard.Scan(d.Value())}
 		}
 	}
-	d.notes = widget.Clip(d.saveNotes(frame.Renderer(), file), frame.PreviewWidth(), frame.Rows()/2)
-	d.Resize(frame.PreviewWidth(), frame.Rows()-len(d.notes))
+	d.notes = widget.Clip(d.saveNotes(r, file), r.Width, rows/2)
+	d.Resize(r.Width+2, rows-len(d.notes)) // the editor keeps two cells for its cursor, so the text wraps as it did
 }
 
-// saveNotes says what saving would do, the most pressing first.
+// saveNotes says what stands in the way of saving, the most pressing first.
 func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	theme, verdict := r.Theme, d.scanned.verdict
-	lines := []string{""}
+	var lines []string
 	if !file.Fits(d.used) {
 		over := fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.",
 			widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key)
@@ -85,17 +101,12 @@ func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	if d.changedOnDisk() {
 		lines = append(lines, r.Note("!", "This entry has just changed outside cairn. Saving shows both versions.", theme.Warning)...)
 	}
-	lines = append(lines, section.Findings(r, verdict.Findings, "The guard will refuse this")...)
+	lines = append(lines, section.Findings(r, verdict.Findings, "Unsafe, so saving is refused")...)
 	if reason := file.Rules().HiddenReason(memory.Notes, verdict.Cleaned); reason != "" {
 		lines = append(lines, hiddenNote(r, reason)...)
 	}
-	size, scanned := fmt.Sprintf("%+d characters", d.used-file.Used), ""
-	if d.base == nil {
-		size = fmt.Sprintf("%s (%+d)", textfmt.Count(file.Chars(d.Value()), "character", "characters"), d.used-file.Used)
-		if len(verdict.Findings) == 0 {
-			scanned = "guard: nothing found"
-		}
+	if d.Selecting() {
+		lines = append(lines, r.Styled("Typing replaces the marked text; an arrow key keeps it.", theme.Muted)...)
 	}
-	lines = append(lines, r.Facts(size, scanned)...)
-	return append(lines, r.Styled("Running sessions keep their snapshot; the next session sees this change.", theme.Muted)...)
+	return lines
 }

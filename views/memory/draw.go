@@ -4,157 +4,179 @@ import (
 	"fmt"
 	"slices"
 
-	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
-	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
+
+// An entry is drawn between a bullet and two columns of figures.
+const (
+	bulletWidth  = 3
+	figuresWidth = 11
+)
+
+// layout scrolls to the selected entry or the draft, and draws the pane that View shows.
+func (t *tab) layout() {
+	f, rows := t.file(), t.Rows()
+	if t.Narrow() {
+		rows = max(rows-1, 1) // there is no bottom border, so the caption takes a line
+	}
+	notes := widget.Clip(t.fileNotes(), t.PreviewWidth(), rows/2)
+	rows -= len(notes)
+
+	r := widget.Renderer{Theme: t.Theme, Width: max(t.ListWidth()-bulletWidth-figuresWidth, 2)}
+	count, focus := len(f.rows), f.cursor
+	if d := t.draft; d != nil {
+		d.layout(r, rows, f.File)
+		if focus = f.rowOf(d.onDisk); d.base != nil {
+			count, focus = 1, 0
+		} else if focus < 0 {
+			count, focus = count+1, count
+		}
+	}
+	r.Match = t.matcher()
+	drawn := map[int][]string{}
+	draw := func(row int) []string {
+		if drawn[row] == nil {
+			if t.draft != nil && row == focus {
+				drawn[row] = t.draftLines(r)
+			} else {
+				drawn[row] = t.entryLines(r, f.Entries[f.rows[row]], row == focus)
+			}
+		}
+		return drawn[row]
+	}
+	f.window.count, f.window.rows, f.window.height = count, rows, func(row int) int { return len(draw(row)) }
+	f.window.reveal(focus)
+	lines, above, below := f.window.lines(draw)
+
+	t.pane = widget.Pane{Title: t.title(), Note: outOfView(above, below), Lines: append(widget.Indent(" ", notes), lines...)}
+	if t.notesHeight = len(notes); count > 0 {
+		t.pane.Columns = "chars   age"
+		t.pane.Caption = t.caption(t.Width - widget.Width(t.pane.Note) - 9)
+	}
+}
 
 func (t *tab) View() string {
 	if t.isEmpty() {
 		return t.Empty(
 			"No memory here yet",
-			"Memory is two small files that the agent reads at the start of every session: **MEMORY.md** for what it has learned about your work, and **USER.md** for what it knows about you.",
+			"Memory is two small files that the agent reads at the start of every session: **MEMORY.md** for what it has learned "+
+				"about your work, and **USER.md** for what it knows about you.",
 			"The agent fills them as you talk. Press `a` to write the first entry yourself.",
 			"To look around a sample home, run `cairn --demo`.",
 		)
 	}
-	return t.Frame.View(t.header(), t.listPane(), t.previewPane())
+	return t.Frame.View("", t.pane, widget.Pane{})
 }
 
 // isEmpty reports whether there is nothing at all to show.
 func (t *tab) isEmpty() bool {
-	return !t.Typing() && len(t.pending.writes) == 0 && !slices.ContainsFunc(t.files, func(f *file) bool {
+	return !t.Typing() && !slices.ContainsFunc(t.files, func(f *file) bool {
 		return !f.loaded || f.err != nil || len(f.Entries)+len(f.Warnings) > 0
 	})
 }
 
-func (t *tab) listPane() widget.Pane {
-	f, theme, width := t.file(), t.Theme, t.ListWidth()
-	pane := widget.Pane{Title: textfmt.Count(len(f.Entries), "entry", "entries")}
+func (t *tab) title() string {
+	f, d := t.file(), t.draft
+	if d != nil {
+		return d.title(f.Name())
+	}
+	title := textfmt.Count(len(f.Entries), "entry", "entries")
 	if t.filter.Value() != "" {
-		pane.Title = fmt.Sprintf("%d of %s", len(f.rows), pane.Title)
+		title = widget.Number(len(f.rows)) + " of " + title
+	}
+	if t.order != fileOrder {
+		title = widget.Dotted(title, t.order.String())
 	}
 	if len(f.Warnings) > 0 {
-		pane.Note = "! " + textfmt.Count(len(f.Warnings), "warning", "warnings")
-	} else if f.nearlyFull() && t.draft == nil {
-		pane.Note = "nearly full · c tidies"
+		title = widget.Dotted(title, textfmt.Count(len(f.Warnings), "warning", "warnings"))
 	}
-	pane.Lines = f.list.Lines(func(row int, selected bool) []string {
-		entry := f.Entries[f.rows[row]]
-		label := themes.Line(entry.Text[:min(len(entry.Text), 8*width)])
-		detail := fmt.Sprintf("%4d", entry.Chars)
-		if !t.Cramped() {
-			detail = fmt.Sprintf("%4s %s", t.age(entry.Text), detail)
-		}
-		return []string{widget.Row(theme, selected, t.marks(entry)+label, theme.Muted.Render(detail), width)}
-	})
-	if len(f.rows) == 0 && f.loaded {
-		pane.Lines = widget.Indent(" ", t.placeholder(widget.Renderer{Theme: theme, Width: width - 1}))
-	}
-	return pane
+	return title
 }
 
-// placeholder says why the list is empty.
-func (t *tab) placeholder(r widget.Renderer) []string {
-	switch f := t.file(); {
-	case f.err != nil:
-		return section.ErrorLines(r, f.err)
-	case len(f.Entries) > 0:
-		return r.Styled("No entry holds those words.", r.Theme.Muted)
+// caption says where the selected entry came from, or when a draft will take effect.
+func (t *tab) caption(width int) string {
+	if t.draft != nil {
+		return "The agent sees this from its next new session"
+	}
+	return t.origin(t.file().selected(), width)
+}
+
+func outOfView(above, below int) string {
+	switch {
+	case below > 0:
+		return widget.Number(below) + " more ↓"
+	case above > 0:
+		return widget.Number(above) + " more ↑"
 	default:
-		return r.Styled(f.Name()+" is empty. Press a to add an entry.", r.Theme.Muted)
+		return ""
 	}
 }
 
-// marks flags an entry in the list; its preview says what each flag means.
-func (t *tab) marks(entry memory.Entry) string {
-	var marks string
-	theme := t.Theme
-	if t.file().external[entry.Text] {
-		marks += theme.Success.Render("+ ")
-	}
-	if _, ok := t.file().repeats[entry.Text]; ok {
-		marks += theme.Warning.Render("≈ ")
-	}
-	if entry.Flagged {
-		marks += theme.Danger.Render("! ")
-	}
-	if entry.HiddenByHermes {
-		marks += theme.Warning.Render("✗ ")
-	}
-	return marks
-}
-
-func (t *tab) previewPane() widget.Pane {
-	f, d := t.file(), t.draft
-	if d == nil {
-		if entry := f.selected(); entry.Text != "" {
-			return t.Preview.Pane(fmt.Sprintf("Entry %d of %d", f.number(entry.Text), len(f.Entries)))
-		}
-		return t.Preview.Pane("")
-	}
-	title, status := "New entry in "+f.Name(), ""
-	switch {
-	case d.base != nil:
-		title = "Editing " + f.Name()
-	case d.onDisk != "":
-		title = fmt.Sprintf("Editing entry %d", f.number(d.onDisk))
-	}
-	switch {
-	case d.saving:
-		status = "saving…"
-	case d.changed():
-		status = "unsaved"
-	}
-	return widget.Pane{Title: widget.Dotted(title, status), Lines: append(d.Lines(), d.notes...)}
-}
-
-// details draws what is wrong with the file, then the selected entry with its notes.
-func (t *tab) details() []string {
+// fileNotes draws what holds for the whole file, above its entries.
+func (t *tab) fileNotes() []string {
 	f, r := t.file(), t.Renderer()
-	var lines []string
-	if f.err != nil && len(f.rows) > 0 {
-		lines = append(section.ErrorLines(r, f.err), "")
+	if f.err != nil {
+		return section.ErrorLines(r, f.err)
 	}
-	for _, warning := range f.Warnings {
-		lines = append(append(lines, r.Note("!", warning, r.Theme.Warning)...), "")
+	lines := r.Notes("!", r.Theme.Warning, f.Warnings...)
+	say := func(text string) { lines = append(lines, r.Styled(text, r.Theme.Muted)...) }
+	if f.loaded && !f.Enabled {
+		say("The agent does not load this file: its settings turn it off.")
 	}
-	entry := f.selected()
-	if entry.Text == "" {
-		return lines
+	if f.Target == memory.Profile && t.honcho.Available() {
+		say("Honcho keeps its own conclusions about you, which an edit here does not change.")
 	}
-	lines = append(append(lines, r.Text(entry.Text)...), "")
-	lines = append(lines, section.Findings(r, entry.Findings, "The guard would refuse this")...)
+	switch {
+	case !f.loaded || len(f.rows) > 0 || t.draft != nil:
+	case len(f.Entries) > 0:
+		say("No entry holds those words.")
+	default:
+		say(f.Name() + " is empty. Press a to add an entry.")
+	}
+	return lines
+}
+
+// entryLines draws the whole of an entry, and under it whatever is wrong with it.
+func (t *tab) entryLines(r widget.Renderer, entry memory.Entry, selected bool) []string {
+	theme, style := r.Theme, r.Theme.Text
+	if selected {
+		style = theme.Accent
+	}
+	lines := r.Styled(entry.Text, style)
+	r.Match = nil
+	lines = slices.Concat(lines, section.Findings(r, entry.Findings, "Unsafe"))
 	if entry.HiddenByHermes {
 		lines = append(lines, hiddenNote(r, entry.HiddenReason)...)
 	}
-	lines = append(lines, f.repeatNote(r, entry.Text)...)
-	if f.external[entry.Text] {
-		lines = append(lines, r.Note("+", "Written while you had this open.", r.Theme.Success)...)
+	age := theme.Muted.Render(fmt.Sprintf("%6s", t.age(entry.Text)))
+	if t.file().external[entry.Text] {
+		age = theme.Success.Render(fmt.Sprintf("%6s", "new"))
 	}
-	share := fmt.Sprintf("%d%% of the budget", f.Percent(entry.Chars))
-	if f.Unlimited {
-		share = ""
+	return t.decorate(lines, selected, theme.Muted.Render(widget.Number(entry.Chars))+age)
+}
+
+func (t *tab) draftLines(r widget.Renderer) []string {
+	d, size := t.draft, ""
+	if d.base == nil {
+		size = r.Theme.Strong.Render(widget.Number(t.file().Chars(d.Value()))) + fmt.Sprintf("%6s", "")
 	}
-	if entry.Type != "" {
-		lines = append(lines, r.Facts(entry.Type, entry.Delivery, entry.ID)...)
+	return t.decorate(append(d.Lines(), d.notes...), true, size)
+}
+
+// decorate puts a bullet before an entry's lines, or a bar if it is selected, and its figures after the first.
+func (t *tab) decorate(lines []string, selected bool, figures string) []string {
+	first, rest := t.Theme.Muted.Render(" • "), "   "
+	if selected {
+		first = t.Theme.Selected.Render(" ▌ ")
+		rest = first
 	}
-	lines = append(lines, r.Facts(textfmt.Count(entry.Chars, "character", "characters"),
-		share, "≈"+textfmt.Count(store.Tokens(entry.Text), "token", "tokens"))...)
-	return slices.Concat(lines, t.provenance(r, entry.Text), t.honchoNote(r))
+	head := widget.Spread(first+lines[0], figures, t.ListWidth())
+	return append([]string{head}, widget.Indent(rest, lines[1:])...)
 }
 
 func hiddenNote(r widget.Renderer, reason string) []string {
 	return r.Note("✗", "Hermes hides this from its model: "+reason, r.Theme.Warning)
-}
-
-// honchoNote reminds a reader of USER.md that a fact removed there lives on in Honcho.
-func (t *tab) honchoNote(r widget.Renderer) []string {
-	if t.file().Target != memory.Profile || !t.honcho.Available() {
-		return nil
-	}
-	return append([]string{""}, r.Note("◆", "Honcho keeps its own conclusions about you; ] turns to them.", r.Theme.Muted)...)
 }

@@ -13,8 +13,13 @@ import (
 
 var keyForce = views.Key("save anyway", "ctrl+x")
 
+// entryDraft starts a draft of an entry. What the filter found in it is selected, so that typing corrects it.
 func (t *tab) entryDraft(entry string) *draft {
-	return &draft{Editor: widget.NewEditor(t.Theme, entry), original: entry, onDisk: entry}
+	d := &draft{Editor: widget.NewEditor(t.Theme, entry), original: entry, onDisk: entry}
+	if found := t.matcher()(entry); len(found) > 0 {
+		d.Select(found[0][0], found[0][1])
+	}
+	return d
 }
 
 func (t *tab) fileDraft() *draft {
@@ -23,25 +28,26 @@ func (t *tab) fileDraft() *draft {
 }
 
 func (t *tab) openDraft(d *draft) {
-	t.draft, t.Inside = d, true
+	t.draft = d
 	t.layout()
 }
 
 func (t *tab) closeDraft() {
-	t.draft, t.Inside = nil, false
+	t.draft = nil
 	t.layout()
 }
 
 func (t *tab) draftActions() []views.Action {
 	d := t.draft
-	force := views.Action{Key: keyForce, Title: "Save a draft that the guard has refused", Run: t.force}
+	force := views.Action{Key: keyForce, Title: "Save a draft that was refused as unsafe", Run: t.force}
 	actions := section.EditorKeys{
 		Save:     func() tea.Cmd { return t.save(t.env.Memory, d.original) },
 		External: func() tea.Cmd { return t.openInEditor(d) },
+		NewLine:  t.Do(d.NewLine),
 		Undo:     t.Do(func() { d.Undo() }),
 		Redo:     t.Do(func() { d.Redo() }),
 		Cancel:   func() tea.Cmd { return section.ConfirmDiscard(t.Theme, d.changed(), t.Do(t.closeDraft)) },
-	}.Actions(force.Unless(!d.blocked, "The guard has not refused this draft; ctrl+s saves it"), t.makeRoomAction())
+	}.Actions(force.Unless(!d.blocked, "This draft has not been refused; enter saves it"), t.makeRoomAction())
 	views.AllUnless(actions[:len(actions)-1], d.saving, "Saving: waiting for the agent to release the file") // esc still works
 	return actions
 }
@@ -58,7 +64,7 @@ func (t *tab) save(s *memory.Store, old string) tea.Cmd {
 }
 
 func (t *tab) force() tea.Cmd {
-	return views.Send(views.Confirm(t.Theme, "Store it against the guard?",
+	return views.Send(views.Confirm(t.Theme, "Store it though it looks unsafe?",
 		"The agent will read this text at the start of every session, and so will its model's provider.",
 		"store it", func() tea.Cmd { return t.save(t.env.Memory.Force(), t.draft.onDisk) }))
 }
@@ -85,7 +91,7 @@ func (t *tab) onEdited(d *draft, text string) tea.Cmd {
 		t.layout()
 		return nil
 	}
-	if d.base == nil && t.file().number(d.original) == 0 {
+	if d.base == nil && !t.file().holds(d.original) {
 		d.onDisk = t.file().selected().Text // the cursor has followed the entry to its new wording
 		if !t.file().external[d.onDisk] {
 			d.onDisk = ""

@@ -1,12 +1,13 @@
 package memory
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"cairn/store/memory"
-	"cairn/store/tidy"
-	"cairn/views/internal/widget"
 )
 
 // file is a memory file as it was last read, and the user's place in it.
@@ -15,15 +16,30 @@ type file struct {
 	loaded bool
 	err    error // why it could not be read
 
-	rows     []int // the indexes of the entries that pass the filter
-	list     widget.List
-	repeats  map[string]tidy.Proposal // keyed by the redundant entry
-	external map[string]bool          // entries that came from outside while cairn was open
+	rows     []int // the indexes of the entries that pass the filter, in the order shown
+	cursor   int   // an index into rows
+	window   window
+	external map[string]bool // entries that came from outside while cairn was open
 }
 
-// applyFilter keeps the entries that hold every word of the filter, in any case.
-func (f *file) applyFilter(filter string, height int) {
-	words := strings.Fields(strings.ToLower(filter))
+// order is how the entries are sorted on the screen. The file itself is never sorted.
+type order int
+
+const (
+	fileOrder order = iota
+	largestFirst
+	oldestFirst
+)
+
+func (o order) next() order { return (o + 1) % (oldestFirst + 1) }
+
+func (o order) String() string {
+	return [...]string{"in the file's order", "largest first", "oldest first"}[o]
+}
+
+// arrange lists the entries that hold every word of the filter, in the chosen order, and puts the cursor on one of them.
+func (t *tab) arrange(f *file, selected string) {
+	words := strings.Fields(strings.ToLower(t.filter.Value()))
 	f.rows = f.rows[:0]
 	for i, entry := range f.Entries {
 		text := strings.ToLower(entry.Text + " " + entry.Type + " " + entry.ID)
@@ -31,7 +47,56 @@ func (f *file) applyFilter(filter string, height int) {
 			f.rows = append(f.rows, i)
 		}
 	}
-	f.list.Resize(len(f.rows), height)
+	switch t.order {
+	case fileOrder:
+	case largestFirst:
+		slices.SortStableFunc(f.rows, func(a, b int) int { return cmp.Compare(f.Entries[b].Chars, f.Entries[a].Chars) })
+	case oldestFirst:
+		times, unknown := make([]time.Time, len(f.Entries)), t.env.Now().AddDate(1, 0, 0) // those of no known age come last
+		for _, i := range f.rows {
+			written, _ := t.origins.written(f.Target, f.Entries[i].Text)
+			times[i] = cmp.Or(written, unknown)
+		}
+		slices.SortStableFunc(f.rows, func(a, b int) int { return times[a].Compare(times[b]) })
+	}
+	if row := f.rowOf(selected); row >= 0 {
+		f.cursor = row
+	}
+	f.cursor = max(min(f.cursor, len(f.rows)-1), 0)
+}
+
+// rearrange follows a change of the filter, the order or the ages. Each cursor stays with its entry.
+func (t *tab) rearrange() {
+	for _, f := range t.files {
+		t.arrange(f, f.selected().Text)
+	}
+}
+
+func (t *tab) setFilter(text string) {
+	t.filter.Set(text)
+	t.rearrange()
+}
+
+// matcher returns a function that finds the filter in a text: the whole phrase if it is there, and otherwise its words.
+func (t *tab) matcher() func(text string) [][2]int {
+	words := strings.Fields(t.filter.Value())
+	if len(words) == 0 {
+		return func(string) [][2]int { return nil }
+	}
+	for i, word := range words {
+		words[i] = regexp.QuoteMeta(word)
+	}
+	phrase, word := regexp.MustCompile(`(?i)`+strings.Join(words, `\s+`)), regexp.MustCompile(`(?i)`+strings.Join(words, "|"))
+	return func(text string) (spans [][2]int) {
+		found := phrase.FindAllStringIndex(text, -1)
+		if found == nil {
+			found = word.FindAllStringIndex(text, -1)
+		}
+		for _, span := range found {
+			spans = append(spans, [2]int(span))
+		}
+		return spans
+	}
 }
 
 // selected returns the entry under the cursor. Its text is empty if there is none.
@@ -39,17 +104,24 @@ func (f *file) selected() memory.Entry {
 	if len(f.rows) == 0 {
 		return memory.Entry{}
 	}
-	return f.Entries[f.rows[f.list.Index()]]
+	return f.Entries[f.rows[f.cursor]]
 }
 
-// number returns the place in the file, from 1, of the entry with this text, or 0.
-func (f *file) number(text string) int { return slices.Index(f.Texts(), text) + 1 }
+// holds reports whether the file has an entry with this text.
+func (f *file) holds(text string) bool {
+	return slices.ContainsFunc(f.Entries, func(e memory.Entry) bool { return e.Text == text })
+}
 
-// choose puts the cursor on the entry with this text, if it is listed.
-func (f *file) choose(text string) { f.list.SelectFound(slices.Index(f.rows, f.number(text)-1)) }
+// rowOf returns the row of the entry with this text, or -1 if it is not listed.
+func (f *file) rowOf(text string) int {
+	return slices.IndexFunc(f.rows, func(i int) bool { return f.Entries[i].Text == text })
+}
 
 // missingFrom returns the entries of f that other lacks.
 func missingFrom(other, f memory.File) []string {
-	known := other.Texts()
-	return slices.DeleteFunc(f.Texts(), func(text string) bool { return slices.Contains(known, text) })
+	known := make(map[string]bool, len(other.Entries))
+	for _, entry := range other.Entries {
+		known[entry.Text] = true
+	}
+	return slices.DeleteFunc(f.Texts(), func(text string) bool { return known[text] })
 }

@@ -18,6 +18,7 @@ import (
 // identity is the section for the file that tells the agent who it is.
 type identity struct {
 	noteSection[memory.Note]
+	name   string         // of the file
 	editor *widget.Editor // nil unless the file is being edited
 	base   memory.Note    // the version that the draft began as
 	saving bool
@@ -31,13 +32,18 @@ type identityEditedMsg struct {
 }
 
 func newIdentity(env views.Env) *identity {
-	n := new(identity)
+	n := &identity{name: filepath.Base(env.Memory.Rules().Identity)}
 	n.Base = section.NewBase[memory.Note](env, n.layout)
 	n.Solo, n.Inside = true, true
 	return n
 }
 
-func (n *identity) Label() section.Label { return section.Label{"Identity", "Identity", "Identity"} }
+func (n *identity) Label() string { return n.name }
+
+// Available is always true, since every agent reads its identity.
+func (n *identity) Available() bool { return true }
+
+func (n *identity) Detect() tea.Cmd { return nil }
 
 func (n *identity) Status() string {
 	used := n.Data.Used
@@ -97,6 +103,7 @@ func (n *identity) Actions() []views.Action {
 		actions := section.EditorKeys{
 			Save:     func() tea.Cmd { return n.save(n.Env.Memory) },
 			External: func() tea.Cmd { return n.openInEditor(n.editor.Value()) },
+			NewLine:  n.Do(n.editor.NewLine),
 			Undo:     func() tea.Cmd { n.editor.Undo(); return nil },
 			Redo:     func() tea.Cmd { n.editor.Redo(); return nil },
 			Cancel:   func() tea.Cmd { return section.ConfirmDiscard(n.Theme, n.Unsaved(), n.discard) },
@@ -157,7 +164,7 @@ func (n *identity) onWritten(w noteWritten[memory.Note]) tea.Cmd {
 			}},
 			views.Action{Key: views.Key("keep theirs", "t"), Run: n.discard})))
 	case store.Is(w.err, store.Blocked):
-		return views.Send(views.Confirm(theme, "Store it against the guard?", store.Explain(w.err).Message,
+		return views.Send(views.Confirm(theme, "Store it though it looks unsafe?", store.Explain(w.err).Message,
 			"store it", func() tea.Cmd { return n.save(n.Env.Memory.Force()) }))
 	case store.Is(w.err, store.OverBudget):
 		refusal := *store.Explain(w.err)
@@ -189,10 +196,9 @@ func (n *identity) layout() {
 }
 
 func (n *identity) View() string {
-	_, name := filepath.Split(n.Data.Path)
-	pane := n.Preview.Pane(name)
+	pane := n.Preview.Pane("Who the agent is")
 	if n.editor != nil {
-		pane = widget.Pane{Title: "Editing " + name, Lines: n.editor.Lines()}
+		pane = widget.Pane{Title: "Editing " + n.name, Lines: n.editor.Lines()}
 	}
 	if n.Unsaved() {
 		pane.Title += " · unsaved"

@@ -11,7 +11,6 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
-	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -22,9 +21,6 @@ type snapshot struct {
 	id    int
 	files []memory.File
 	errs  []error
-
-	pending pendingList
-	repeats []map[string]tidy.Proposal // for each file
 }
 
 // writtenMsg is the result of a write, with a snapshot taken after it.
@@ -39,13 +35,11 @@ type writtenMsg struct {
 type change func(context.Context) (memory.File, error)
 
 func readSnapshot(s *memory.Store, id int) snapshot {
-	queue, err := s.Pending()
-	r := snapshot{id: id, pending: pendingList{queue.Pending, err}}
+	r := snapshot{id: id}
 	for _, target := range s.Targets() {
 		file, err := s.Read(target)
 		file.Target = target
 		r.files, r.errs = append(r.files, file), append(r.errs, err)
-		r.repeats = append(r.repeats, repeatsIn(file))
 	}
 	return r
 }
@@ -59,7 +53,7 @@ func (t *tab) read() tea.Cmd {
 	return func() tea.Msg {
 		ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 		defer cancel()
-		_ = s.Observe(ctx) // the files can be shown without a journal, and the history page reports its failure
+		_ = s.Observe(ctx) // the files can be shown without a journal, and the Changes tab reports its failure
 		return readSnapshot(s, id)
 	}
 }
@@ -103,9 +97,6 @@ func (t *tab) onLoaded(r snapshot) tea.Cmd {
 			notices = append(notices, f.markExternal(r.files[i]))
 		}
 	}
-	if t.file().loaded {
-		notices = append(notices, t.pending.notices(r.pending))
-	}
 	t.applySnapshot(r)
 	if text := widget.Dotted(notices...); text != "" {
 		return views.Notify("%s", text)
@@ -136,7 +127,8 @@ func (f *file) markExternal(later memory.File) string {
 
 // applySnapshot shows a snapshot. The cursor and the draft stay with their entries, wherever those are now.
 func (t *tab) applySnapshot(r snapshot) {
-	t.pending, t.shownID = r.pending, r.id
+	t.shownID = r.id
+	found := false
 	for i, f := range t.files {
 		if f.loaded, f.err = true, r.errs[i]; f.err != nil {
 			continue
@@ -146,13 +138,15 @@ func (t *tab) applySnapshot(r snapshot) {
 		if t.draft != nil && i == t.shown {
 			t.draft.follow(f.File, later)
 		}
-		f.File, f.repeats = later, r.repeats[i]
-		if f.number(t.wanted) > 0 {
-			t.filter.Set("")
-			t.shown, selected = i, t.wanted
+		f.File = later
+		if f.holds(t.wanted) {
+			t.shown, selected, found = i, t.wanted, true
 		}
-		f.applyFilter(t.filter.Value(), t.Rows())
-		f.choose(selected)
+		t.arrange(f, selected)
+	}
+	if found && t.filter.Value() != "" {
+		t.setFilter("")
+		t.arrange(t.file(), t.wanted)
 	}
 	t.wanted = ""
 	t.layout()
@@ -212,7 +206,7 @@ func (t *tab) onSaveRefused(err error) tea.Cmd {
 		return views.Fail(store.WithForce(err, keyForce.Help().Key))
 	case store.Is(err, store.OverBudget):
 		refusal := *store.Explain(err)
-		return views.Fail(refusal.Hintf("shorten the draft, or press %s to tidy and make room", keyMakeRoom.Help().Key))
+		return views.Fail(refusal.Hintf("shorten the draft, or press %s to make room", keyMakeRoom.Help().Key))
 	default:
 		return views.Fail(err)
 	}

@@ -16,8 +16,14 @@ import (
 // noteSection is the base of the sections for the memory store's notes: the identity, the scratchpad and the daily logs.
 type noteSection[T any] struct {
 	section.Base[T]
+	inUse   bool   // the agent reads the note, or it is not empty
 	refused string // typed text that could not be stored, which the next prompt starts from
 }
+
+// noteDetected says whether the section whose data is a T is in use.
+type noteDetected[T any] bool
+
+func (s *noteSection[T]) Available() bool { return s.inUse }
 
 // noteWritten is the result of a write by the section whose data is a T.
 type noteWritten[T any] struct {
@@ -75,6 +81,6 @@ func (s *noteSection[T]) usage(used, limit int) string {
 	if !s.Roomy() {
 		return balance
 	}
-	figures := widget.Dotted(widget.Number(used)+" / "+widget.Number(limit), balance)
+	figures := widget.Dotted(widget.Number(used)+" of "+widget.Number(limit), balance)
 	return widget.Meter(used, limit, s.Width/10, style, theme.Border) + " " + figures
 }

@@ -11,6 +11,7 @@ import (
 	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
+	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -20,7 +21,7 @@ const callDelay = 3 * time.Second
 
 // origins is where the entries came from, as far as has been traced.
 type origins struct {
-	answers []history.Answer
+	answers map[entryKey]history.Answer
 	err     error
 
 	asked     [][]string // the entries of each file when the last trace began
@@ -32,12 +33,26 @@ type origins struct {
 // retraceMsg says that a call which was missing may have been stored by now.
 type retraceMsg struct{}
 
+type entryKey struct {
+	target memory.Target
+	text   string
+}
+
 func (o *origins) of(target memory.Target, entry string) (history.Answer, bool) {
-	i := slices.IndexFunc(o.answers, func(a history.Answer) bool { return a.Target == target && a.Stored() == entry })
-	if i < 0 {
-		return history.Answer{}, false
+	a, ok := o.answers[entryKey{target, entry}]
+	return a, ok
+}
+
+// written returns when an entry last changed or, if that is not exact, when it is known to have been there. It is zero if unknown.
+func (o *origins) written(target memory.Target, entry string) (at time.Time, exact bool) {
+	switch a, _ := o.of(target, entry); {
+	case len(a.Versions) > 0:
+		return a.Versions[0].Time.Time, true
+	case a.FirstSeen != nil && a.FirstSeen.SessionID != "":
+		return a.FirstSeen.Time.Time, false
+	default:
+		return time.Time{}, false
 	}
-	return o.answers[i], true
 }
 
 // trace looks up the origin of every entry in the background, unless the entries are unchanged or the tab is hidden.
@@ -62,7 +77,13 @@ func (t *tab) updateOrigins(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case views.Reply[[]history.Answer]:
 		if o.traces.Accept(msg) {
-			o.answers, o.err = msg.Value, msg.Err
+			o.answers, o.err = make(map[entryKey]history.Answer, len(msg.Value)), msg.Err
+			for _, a := range msg.Value {
+				o.answers[entryKey{a.Target, a.Stored()}] = a
+			}
+			if t.order == oldestFirst {
+				t.rearrange()
+			}
 			t.layout()
 		}
 	case views.Shown:
@@ -126,40 +147,53 @@ func openConversation(o history.Origin) tea.Cmd {
 	return views.Send(to)
 }
 
-// age returns the time since an entry last changed, for the list. A leading > marks a lower bound.
+// age returns the time since an entry last changed. A trailing + marks a lower bound, which the entry's origin spells out.
 func (t *tab) age(entry string) string {
-	a, _ := t.origins.of(t.file().Target, entry)
-	if len(a.Versions) > 0 {
-		return widget.Age(a.Versions[0].Time.Time, t.env.Now())
+	at, exact := t.origins.written(t.file().Target, entry)
+	switch now := t.env.Now(); {
+	case exact:
+		return widget.Age(at, now)
+	case at.IsZero() || now.Sub(at) < time.Minute:
+		return ""
+	default:
+		return widget.Age(at, now) + "+"
 	}
-	if a.FirstSeen != nil && a.FirstSeen.SessionID != "" && t.env.Now().Sub(a.FirstSeen.Time.Time) >= time.Minute &&
-		!a.FirstSeen.Time.IsZero() {
-		return ">" + widget.Age(a.FirstSeen.Time.Time, t.env.Now())
-	}
-	return ""
 }
 
-// provenance says, for the preview, where an entry came from.
-func (t *tab) provenance(r widget.Renderer, entry string) []string {
-	a, ok := t.origins.of(t.file().Target, entry)
-	var lines []string
-	switch {
+// origin says where an entry came from and what w does about it, in about width cells.
+func (t *tab) origin(entry memory.Entry, width int) string {
+	f, now := t.file(), t.env.Now()
+	about := themes.Line(widget.Dotted(entry.Type, entry.Delivery, entry.ID))
+	if f.external[entry.Text] {
+		about = widget.Dotted("New since you opened cairn", about)
+	}
+	var origin, key string
+	switch a, ok := t.origins.of(f.Target, entry.Text); {
 	case t.origins.err != nil:
-		lines = r.Styled("Its origin cannot be traced: "+store.Explain(t.origins.err).Message, r.Theme.Muted)
+		origin = "Its origin cannot be traced: " + store.Explain(t.origins.err).Message
 	case !ok:
-		return nil
 	case len(a.Versions) == 0:
-		lines = r.Styled("No record of who wrote this. Press w to look for mentions.", r.Theme.Muted)
+		origin, key = "No record of who wrote this", "w looks for it"
+		if at, _ := t.origins.written(f.Target, entry.Text); t.age(entry.Text) != "" {
+			origin = "Already there " + widget.Ago(at, now) + ", writer unknown"
+		}
 	default:
 		o := a.Versions[0]
-		lines = append(authorLines(r, o, t.env.Now()), userMessageLines(r, o, 3)...)
-		if n := len(a.Versions); n > 1 {
-			lines = append(lines, r.Styled("Press w for its "+textfmt.Count(n, "version", "versions")+".", r.Theme.Muted)...)
-		} else if o.SessionDeleted {
-			lines = append(lines, r.Styled(o.Caveat(), r.Theme.Muted)...)
-		} else if o.SessionID != "" {
-			lines = append(lines, r.Styled("Press w to read the conversation.", r.Theme.Muted)...)
+		if origin = o.Description() + " " + widget.Ago(o.Time.Time, now); o.Name != "" {
+			origin += ", in " + quoted(o.Name)
+		}
+		switch {
+		case len(a.Versions) > 1:
+			key = "w shows " + textfmt.Count(len(a.Versions), "version", "versions")
+		case o.SessionDeleted:
+			key = "that conversation has been deleted"
+		case o.SessionID != "":
+			key = "w opens it there"
 		}
 	}
-	return append([]string{""}, lines...)
+	text := widget.Dotted(about, themes.Line(origin))
+	if whole := widget.Dotted(text, key); widget.Width(whole) <= width {
+		return whole
+	}
+	return text
 }

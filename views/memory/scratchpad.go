@@ -32,8 +32,13 @@ func newScratchpad(env views.Env) *scratchpad {
 
 func (p *scratchpad) layout() { p.List.Resize(len(p.Data.Items), p.Rows()) }
 
-func (p *scratchpad) Label() section.Label {
-	return section.Label{"Scratchpad", "Scratchpad", "Scratchpad"}
+func (p *scratchpad) Label() string { return "Scratchpad" }
+
+func (p *scratchpad) Detect() tea.Cmd {
+	return func() tea.Msg {
+		list, err := p.Env.Memory.Scratchpad()
+		return noteDetected[memory.Checklist](p.Env.Memory.Rules().KeepsNotes || err != nil || len(list.Items) > 0)
+	}
 }
 
 func (p *scratchpad) Status() string { return p.usage(p.Data.Used, p.Data.Limit) }
@@ -61,6 +66,8 @@ func (p *scratchpad) Update(msg tea.Msg) tea.Cmd {
 			}
 			p.wanted = ""
 		}
+	case noteDetected[memory.Checklist]:
+		p.inUse = bool(msg)
 	case noteWritten[memory.Checklist]:
 		return p.report(msg)
 	}
@@ -81,12 +88,12 @@ func (p *scratchpad) Actions() []views.Action {
 	read := views.Sender(views.AskText(p.Theme, "Item", item.Text))
 	tick := func() tea.Cmd { return p.mark(item.Text, !item.Done) }
 	return slices.Concat([]views.Action{
-		p.Writing(onItem(views.Action{Key: views.Key(verb, " ", "x"), Title: "Tick or untick the item", Run: tick})),
+		p.Writing(onItem(views.Action{Key: views.Key(verb, " "), Title: "Tick or untick the item", Run: tick})),
 		p.Writing(views.Action{
 			Key: views.Key("add", "a"), Asks: true, Title: "Add an item",
 			Run: p.prompt("Add to the scratchpad", "something to do", p.add),
 		}),
-		p.Writing(views.Action{Key: views.Key("clear done", "c"), Title: "Clear the ticked items", Run: p.clearDone}),
+		p.Writing(views.Action{Key: views.Key("delete ticked", "d"), Title: "Delete the ticked items", Run: p.clearDone}),
 		onItem(views.Action{Key: views.Key("read", "enter"), Title: "Read the whole item", Quiet: true, Run: read}),
 	}, undoActions(p.Env), []views.Action{section.CopyAction("the item", item.Text)})
 }

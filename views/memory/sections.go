@@ -31,18 +31,13 @@ func (s *sections) current() views.View {
 
 // listed returns the available sections. The open one stays listed until it is left.
 func (s *sections) listed() []section.Section {
-	return slices.DeleteFunc(slices.Clone(s.all), func(sec section.Section) bool {
-		o, ok := sec.(section.Optional)
-		return ok && !o.Available() && sec != s.open
-	})
+	return slices.DeleteFunc(slices.Clone(s.all), func(sec section.Section) bool { return !sec.Available() && sec != s.open })
 }
 
 func (s *sections) detect() tea.Cmd {
 	var cmds []tea.Cmd
 	for _, sec := range s.all {
-		if o, ok := sec.(section.Optional); ok {
-			cmds = append(cmds, o.Detect())
-		}
+		cmds = append(cmds, sec.Detect())
 	}
 	return tea.Batch(cmds...)
 }
@@ -113,7 +108,7 @@ func (s *sections) seek(ref, passage string) tea.Cmd {
 		return nil
 	}
 	s.open = nil
-	for _, sec := range s.listed() {
+	for _, sec := range s.all {
 		if sec.Seek(ref, passage) {
 			s.entries.filter.Focus(false)
 			s.open = sec
@@ -152,88 +147,26 @@ func (s *sections) Actions() []views.Action {
 	return append(s.open.Actions(), s.switchActions()...)
 }
 
+// switchActions turn to the next and the previous name in the header. The palette also opens any section, listed or not.
 func (s *sections) switchActions() []views.Action {
-	labels := s.labels()
-	next, previous := (s.position()+1)%len(labels), (s.position()+len(labels)-1)%len(labels)
-	show := func(position int) func() tea.Cmd { return func() tea.Cmd { return s.switchTo(position) } }
-	return []views.Action{
-		{Key: views.Key(labels[next][1], "]"), Title: "Turn to the next file", Run: show(next)},
-		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: show(previous), Quiet: true},
+	count := len(s.entries.files) + len(s.listed())
+	turn := func(by int) func() tea.Cmd { return func() tea.Cmd { return s.switchTo((s.position() + by) % count) } }
+	actions := []views.Action{
+		{Key: views.Key("next file", "]"), Title: "Turn to the next file", Run: turn(1)},
+		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: turn(count - 1), Quiet: true},
 	}
+	for _, sec := range s.all {
+		actions = append(actions, views.Action{Title: "Show " + sec.Label(), Run: func() tea.Cmd {
+			s.open = sec
+			return sec.Init()
+		}})
+	}
+	return actions
 }
 
 func (s *sections) View() string {
-	view := s.current().View()
-	_, panes, _ := strings.Cut(view, "\n")
-	switch width := s.entries.Width; {
-	case s.open != nil:
-		gauge := s.open.Status()
-		names, _ := s.names(width - widget.Width(gauge) - 4)
-		return widget.Fit(" "+widget.Spread(names, gauge, width-2), width) + "\n" + panes
-	case s.entries.isEmpty():
-		names, _ := s.names(width - 2)
-		return widget.Fit(" "+names, width) + "\n" + panes
-	default:
-		return view
-	}
-}
-
-func (s *sections) labels() []section.Label {
-	var labels []section.Label
-	for _, f := range s.entries.files {
-		labels = append(labels, f.Label())
-	}
-	for _, sec := range s.listed() {
-		labels = append(labels, sec.Label())
-	}
-	return labels
-}
-
-// names lists the files and sections by the longest labels that fit, or else those near the one shown.
-// It reports whether it has listed them all.
-func (s *sections) names(room int) (string, bool) {
-	theme, labels := s.entries.env.Theme, s.labels()
-	shown := theme.Selected.Render("[" + labels[s.position()][1] + "]")
-	names := make([]string, len(labels))
-	for length := range len(section.Label{}) {
-		for i, l := range labels {
-			names[i] = theme.Muted.Render(l[length])
-		}
-		names[s.position()] = shown
-		if all := strings.Join(names, "  "); widget.Width(all) <= room {
-			return all, true
-		}
-	}
-	// Only the shortest labels are single words, which one space is enough to tell apart.
-	if all := strings.Join(names, " "); widget.Width(all) <= room {
-		return all, true
-	}
-	if s.Typing() {
-		return shown, false
-	}
-	return namesAround(names, s.position(), room, theme.Muted.Render("…")), false
-}
-
-// namesAround joins as many names as fit, dropping those furthest from the one at position, and marks the gaps.
-func namesAround(names []string, position, room int, gap string) string {
-	for from, to := 0, len(names); to-from > 1; {
-		if position-from >= to-1-position {
-			from++
-		} else {
-			to--
-		}
-		line := strings.Join(names[from:to], " ")
-		if from > 0 {
-			line = gap + " " + line
-		}
-		if to < len(names) {
-			line += " " + gap
-		}
-		if widget.Width(line) <= room {
-			return line
-		}
-	}
-	return names[position]
+	_, panes, _ := strings.Cut(s.current().View(), "\n")
+	return s.header() + "\n" + panes
 }
 
 // Commands implements [views.Commander].
@@ -242,7 +175,7 @@ func (s *sections) Commands() []views.Command {
 		{Name: "/memory", Help: "Show memory; or add TEXT, user, identity, daily, words to filter by", Run: s.slashMemory},
 		{Name: "/memory-log", Help: "Show the path of the debug log", Run: s.slashLog},
 	}
-	for _, sec := range s.listed() {
+	for _, sec := range s.all {
 		if commander, ok := sec.(views.Commander); ok {
 			commands = append(commands, commander.Commands()...)
 		}
@@ -273,7 +206,7 @@ func (s *sections) slashMemory(argument string) tea.Cmd {
 		}
 	}
 	s.open = nil
-	t.filter.Set(filter)
+	t.setFilter(filter)
 	t.show(target)
 	return arrive
 }

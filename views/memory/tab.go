@@ -18,7 +18,7 @@ import (
 
 // tab shows the entries of the memory files.
 type tab struct {
-	widget.Browser // its List is unused, since each file has its own
+	widget.Browser // for its frame only, since each file has its own window
 
 	env      views.Env
 	sections *sections // lists the files in the header, and switches between them
@@ -28,8 +28,11 @@ type tab struct {
 	filter  *widget.Field
 	draft   *draft // nil unless the editor is open
 	origins origins
-	pending pendingList
-	honcho  section.Optional
+	order   order
+	honcho  section.Section
+
+	pane        widget.Pane // as layout drew it
+	notesHeight int         // the lines of it above the entries
 
 	requestID int    // replies with an older id are dropped
 	shownID   int    // the id of the reply on the screen
@@ -44,7 +47,8 @@ func New(env views.Env) views.View {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
 	t.Browser = widget.NewBrowser(env.Theme, t.layout)
-	t.sections = &sections{entries: t, all: []section.Section{t.honcho, newIdentity(env), newScratchpad(env), newDaily(env), engrams.New(env)}}
+	t.Solo = true
+	t.sections = &sections{entries: t, all: []section.Section{newIdentity(env), t.honcho, newScratchpad(env), newDaily(env), engrams.New(env)}}
 	return t.sections
 }
 
@@ -90,11 +94,12 @@ func (t *tab) press(msg tea.KeyMsg) {
 			t.draft.Edit(msg)
 		}
 	case t.filter.Focused() && !widget.MovesList(msg):
-		t.filter.Edit(msg)
-	case t.Preview.Move(msg, t.Inside):
-		return
-	case t.file().list.Move(msg):
-		t.Preview.Goto(0)
+		if t.filter.Edit(msg) {
+			t.rearrange()
+		}
+	default:
+		f := t.file()
+		f.cursor = f.window.move(f.cursor, widget.Scroll(msg, f.window.rows, true))
 	}
 	t.layout()
 }
@@ -104,18 +109,5 @@ func (t *tab) file() *file { return t.files[t.shown] }
 // show switches to the file of a target.
 func (t *tab) show(target memory.Target) {
 	t.shown = max(slices.IndexFunc(t.files, func(f *file) bool { return f.Target == target }), 0)
-	t.Preview.Goto(0)
 	t.layout()
-}
-
-// layout updates everything that View draws from the current state.
-func (t *tab) layout() {
-	for _, f := range t.files {
-		f.applyFilter(t.filter.Value(), t.Rows())
-	}
-	if t.draft != nil {
-		t.draft.layout(t.Frame, t.file().File)
-	} else {
-		t.Preview.Set(t.details(), t.Rows())
-	}
 }

@@ -56,7 +56,7 @@ func (p *whyPage) Actions() []views.Action {
 		t.openDraft(t.entryDraft(a.Stored()))
 		return views.Send(views.Close{Page: p})
 	}}
-	gone := t.file().Target != a.Target || t.file().number(a.Stored()) == 0
+	gone := t.file().Target != a.Target || !t.file().holds(a.Stored())
 	return []views.Action{read, t.writing(correct).Unless(gone, "The entry has changed since; press esc to see it"), views.Back(p)}
 }
 

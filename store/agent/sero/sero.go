@@ -108,7 +108,7 @@ func (Agent) Rules(home store.Home) memory.Rules {
 		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, StampZone: time.Local,
 		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},
 		IdentityLimit: serofile.ProfileCapacity, IdentityHeader: serofile.StampLine, IdentityBody: serofile.Editable,
-		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true,
+		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true, KeepsNotes: true,
 		IsScratchpad: func(path string) bool {
 			return path == serofile.ScratchpadPath || strings.HasSuffix(path, "/"+serofile.WorkspaceScratchpad)
 		},

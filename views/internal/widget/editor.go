@@ -17,6 +17,7 @@ import (
 type Editor struct {
 	buffer
 	undone, done []buffer
+	selected     int  // how many bytes before the cursor the next edit replaces
 	typing       bool // the last key added to a word, so the next letter joins its undo step
 
 	theme         *themes.Theme
@@ -38,9 +39,28 @@ func NewEditor(theme *themes.Theme, text string) *Editor {
 // Value returns the text.
 func (e *Editor) Value() string { return e.text }
 
+// Select marks the text between two offsets, widened to whole characters, and puts the cursor after it.
+// Typing or deleting replaces it, and any other key keeps it.
+func (e *Editor) Select(from, to int) {
+	start := 0
+	for e.cursor = 0; e.cursor < min(to, len(e.text)); e.cursor = e.next() {
+		if e.cursor <= from {
+			start = e.cursor
+		}
+	}
+	e.selected = e.cursor - start
+	e.layout()
+}
+
+// Selecting reports whether any text is selected.
+func (e *Editor) Selecting() bool { return e.selected > 0 }
+
+// NewLine breaks the line at the cursor.
+func (e *Editor) NewLine() { e.Edit(tea.KeyMsg{Type: tea.KeyEnter}) }
+
 // Set replaces the text, as one step that can be undone.
 func (e *Editor) Set(text string) {
-	e.typing = false
+	e.typing, e.selected = false, 0
 	e.splice(0, len(e.text), text)
 	e.layout()
 }
@@ -57,7 +77,7 @@ func (e *Editor) swapHistory(from, to *[]buffer) bool {
 		return false
 	}
 	*to = append(*to, e.buffer)
-	e.buffer, *from, e.typing = (*from)[last], (*from)[:last], false
+	e.buffer, *from, e.typing, e.selected = (*from)[last], (*from)[:last], false, 0
 	e.layout()
 	return true
 }
@@ -65,11 +85,13 @@ func (e *Editor) swapHistory(from, to *[]buffer) bool {
 // Edit handles a key.
 func (e *Editor) Edit(msg tea.KeyMsg) {
 	defer e.layout()
+	from := e.cursor - e.selected
+	e.selected = 0
 	if (msg.Type == tea.KeyRunes || msg.Type == tea.KeySpace) && !msg.Alt {
 		typed := themes.Plain(string(msg.Runes))
 		letter := len(msg.Runes) == 1
 		e.typing = e.typing && letter
-		e.splice(e.cursor, e.cursor, typed)
+		e.splice(from, e.cursor, typed)
 		e.typing = letter && typed != " "
 		return
 	}
@@ -77,6 +99,9 @@ func (e *Editor) Edit(msg tea.KeyMsg) {
 	if key.Matches(msg, textarea.DefaultKeyMap.InsertNewline) {
 		e.splice(e.cursor, e.cursor, "\n")
 	} else if to, ok := e.deletionEnd(msg); ok {
+		if from < e.cursor {
+			to = from
+		}
 		e.splice(min(to, e.cursor), max(to, e.cursor), "")
 	} else {
 		e.cursor = e.motion(msg)

@@ -86,10 +86,14 @@ func (e *Editor) Lines() []string {
 	var lines []string
 	at := e.cursorRow()
 	for i := e.top; i < min(e.top+e.height, len(e.rows)); i++ {
-		line := e.rows[i].shown
-		if i == at {
-			d := buffer{line + " ", e.cursor - e.rows[i].start}
-			line = d.text[:d.cursor] + e.theme.Text.Reverse(true).Render(d.text[d.cursor:d.next()]) + d.text[d.next():]
+		line, cursor := e.rows[i].shown, e.cursor-e.rows[i].start
+		from, to := max(cursor-e.selected, 0), min(cursor, len(line))
+		if i == at && e.selected == 0 {
+			line += " "
+			to = buffer{line, cursor}.next()
+		}
+		if from < to {
+			line = line[:from] + e.theme.Text.Reverse(true).Render(line[from:to]) + line[to:]
 		}
 		lines = append(lines, line)
 	}

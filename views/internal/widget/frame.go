@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ type Pane struct {
 	Title string
 	Note  string // in the lower right corner, such as how far the pane is scrolled
 	Lines []string
+
+	Columns string // the headings of the columns at the right end of the lines, drawn in the upper border
+	Caption string // in the lower left corner; a narrow frame has no border there, and draws it on its last row
 }
 
 // Narrow reports whether the terminal has room for one pane only.
@@ -89,8 +93,7 @@ func (f Frame) View(header string, list, preview Pane) string {
 	var body []string
 	switch {
 	case f.Narrow():
-		heading := f.label(Cut(focused.Title, f.Width-Width(focused.Note)-8), true)
-		body = append([]string{f.rule(heading, f.note(focused.Note), f.Width)}, Block(focused.Lines, f.Width, f.Rows())...)
+		body = f.bare(focused)
 	case f.Solo:
 		body = f.box(focused, true, f.Width-2, f.Rows(), "╭│╰", "╮│╯")
 	default:
@@ -101,6 +104,24 @@ func (f Frame) View(header string, list, preview Pane) string {
 	}
 	lines := append([]string{Fit(header, f.Width)}, Indent(Target{Zone: firstZone}.mark(), body)...)
 	return strings.Join(lines[:min(len(lines), max(f.Height, 1))], "\n")
+}
+
+// bare draws a pane under one rule, with no other border.
+func (f Frame) bare(pane Pane) []string {
+	corner, lines := cmp.Or(pane.Columns, pane.Note), Block(pane.Lines, f.Width, f.Rows())
+	if pane.Caption != "" && len(lines) > 1 {
+		lines[len(lines)-1] = f.lowerRule(pane, f.Width)
+	}
+	heading := f.label(Cut(pane.Title, f.Width-Width(corner)-8), true)
+	if pane.Columns != "" {
+		return append([]string{f.rule(heading, "", f.Width-Width(corner)-2) + f.note(corner)}, lines...)
+	}
+	return append([]string{f.rule(heading, f.note(corner), f.Width)}, lines...)
+}
+
+func (f Frame) lowerRule(pane Pane, width int) string {
+	note := f.note(Cut(pane.Note, width-4))
+	return f.rule(f.note(Cut(pane.Caption, width-Width(note)-5)), note, width)
 }
 
 // Header draws a page's header line: its title, and a styled note on the right.
@@ -130,11 +151,13 @@ func Box(theme *themes.Theme, pane Pane, width int) []string {
 // box draws a pane between two rules. Left and right hold the top, middle and bottom of each side.
 func (f Frame) box(pane Pane, focused bool, width, rows int, left, right string) []string {
 	l, r := f.side(left), f.side(right)
-	lines := []string{l[0] + f.rule(f.label(Cut(pane.Title, width-4), focused), "", width) + r[0]}
+	columns := f.note(pane.Columns)
+	rest := width - Width(columns)
+	lines := []string{l[0] + f.rule(f.label(Cut(pane.Title, rest-4), focused), "", rest) + columns + r[0]}
 	for _, line := range Block(pane.Lines, width, rows) {
 		lines = append(lines, l[1]+line+r[1])
 	}
-	return append(lines, l[2]+f.rule("", f.note(Cut(pane.Note, width-4)), width)+r[2])
+	return append(lines, l[2]+f.lowerRule(pane, width)+r[2])
 }
 
 func (f Frame) side(chars string) (side [3]string) {

@@ -38,11 +38,11 @@ func (v *view) Actions() []views.Action {
 	case v.draft != nil:
 		return v.draftActions()
 	case v.filter.Focused():
-		return []views.Action{{Key: views.Key("done", "enter", "esc"), Run: v.Do(func() { v.filter.Focus(false) })}}
+		return []views.Action{{Key: views.Key("done", "enter"), Run: v.Do(func() { v.filter.Focus(false) })}, v.clearFilterAction()}
 	}
 	l := cmp.Or(v.selected(), &item{})
 	onEngram := func(action views.Action) views.Action {
-		return action.Unless(l.ID == "", "No engram is selected; a learns one")
+		return action.Unless(l.ID == "", "No engram is selected; a adds one")
 	}
 	feedback := func(binding key.Binding, title, signal string) views.Action {
 		return onEngram(v.Writing(views.Action{Key: binding, Title: title, Run: func() tea.Cmd {
@@ -58,11 +58,11 @@ func (v *view) Actions() []views.Action {
 	edit := func(old plur.Engram) func() tea.Cmd { return v.Do(func() { v.edit(old) }) }
 	forget := func() tea.Cmd { return v.forget(l) }
 	return slices.Concat(v.moveActions(), []views.Action{
-		v.Writing(views.Action{Key: views.Key("learn", "a"), Asks: true, Title: "Learn an engram", Run: edit(plur.Engram{})}),
-		onEngram(v.Writing(views.Action{Key: views.Key("correct", "e"), Asks: true, Title: "Correct the engram", Run: edit(l.Engram)})),
+		v.Writing(views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add an engram", Run: edit(plur.Engram{})}),
+		onEngram(v.Writing(views.Action{Key: views.Key("edit", "e"), Asks: true, Title: "Correct the engram", Run: edit(l.Engram)})),
 		feedback(views.Key("helped", "+", "="), "Strengthen the engram: it helped", "positive"),
 		feedback(views.Key("misled", "-"), "Weaken the engram: it misled", "negative"),
-		onEngram(v.Writing(views.Action{Key: views.Key("forget", "d"), Asks: true, Title: "Forget the engram", Run: forget})).
+		onEngram(v.Writing(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Forget the engram", Run: forget})).
 			Unless(l.Status == "retired", "It is retired already"),
 		v.Writing(views.Action{Key: views.Key("undo", "u"), Title: "Undo the last change to an engram", Run: undo}),
 		v.Writing(views.Action{Key: views.Key("redo", "ctrl+r"), Title: "Redo the undone change", Quiet: true, Run: redo}),
@@ -82,16 +82,21 @@ func (v *view) moveActions() []views.Action {
 		return []views.Action{{Key: views.BackKey(), Title: "Go back to the list", Run: v.Focus(false)}}
 	}
 	read := views.Read(&v.Browser, views.ReadKey(), "Read the engram")
-	actions := []views.Action{read.Unless(len(v.rows) == 0, "No engram is selected; a learns one")}
+	actions := []views.Action{read.Unless(len(v.rows) == 0, "No engram is selected; a adds one")}
 	if v.filter.Value() != "" {
-		actions = append(actions, views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: v.Do(func() {
-			was := v.selected()
-			v.filter.Set("")
-			v.applyFilter()
-			v.reselect(was)
-		})})
+		actions = append(actions, v.clearFilterAction())
 	}
 	return actions
+}
+
+func (v *view) clearFilterAction() views.Action {
+	return views.Action{Key: views.Key("clear filter", "esc"), Title: "Clear the filter", Run: v.Do(func() {
+		was := v.selected()
+		v.filter.Focus(false)
+		v.filter.Set("")
+		v.applyFilter()
+		v.reselect(was)
+	})}
 }
 
 // Commands implements [views.Commander].
@@ -183,9 +188,10 @@ func (v *view) draftActions() []views.Action {
 				return views.Callback{Page: v, Run: func() tea.Cmd { d.Set(strings.TrimRight(text, "\n")); return nil }}
 			})
 		},
-		Undo:   v.Do(func() { d.Undo() }),
-		Redo:   v.Do(func() { d.Redo() }),
-		Cancel: func() tea.Cmd { return section.ConfirmDiscard(v.Theme, v.Unsaved(), v.Do(v.closeDraft)) },
+		NewLine: v.Do(d.NewLine),
+		Undo:    v.Do(func() { d.Undo() }),
+		Redo:    v.Do(func() { d.Redo() }),
+		Cancel:  func() tea.Cmd { return section.ConfirmDiscard(v.Theme, v.Unsaved(), v.Do(v.closeDraft)) },
 	}.Actions(
 		views.Action{
 			Key:   views.Key("scope", "ctrl+g"),

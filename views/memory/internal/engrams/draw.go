@@ -126,7 +126,7 @@ func (l *item) details(r widget.Renderer, now time.Time) []string {
 	if l.Rationale != "" {
 		lines = append(lines, r.Styled(l.Rationale, r.Theme.Muted)...)
 	}
-	notes := section.Findings(r, guard.Scan(l.Statement).Findings, "The guard keeps this out of the context")
+	notes := section.Findings(r, guard.Scan(l.Statement).Findings, "Unsafe, so no agent is given this")
 	switch l.validity {
 	case superseded:
 		notes = append(notes, r.Note("→", "Superseded by "+strings.Join(l.SupersededBy, ", "), r.Theme.Warning)...)

@@ -56,7 +56,7 @@ const (
 type detectedMsg bool
 
 // New returns the section.
-func New(env views.Env) section.Optional {
+func New(env views.Env) section.Section {
 	v := &view{
 		locate: sync.OnceValues(func() (*plur.Store, error) { return plur.Locate(env.Home, "") }),
 		filter: widget.NewField(env.Theme, "/ ", "words, tags or a scope"),
@@ -65,7 +65,7 @@ func New(env views.Env) section.Optional {
 	return v
 }
 
-func (v *view) Label() section.Label { return section.Label{"Engrams", "Engrams", "Engrams"} }
+func (v *view) Label() string { return "Engrams" }
 
 func (v *view) Available() bool { return v.setUp }
 

@@ -56,14 +56,14 @@ type (
 )
 
 // New returns the section.
-func New(env views.Env) section.Optional {
+func New(env views.Env) section.Section {
 	v := &view{env: env}
 	v.Browser = widget.NewBrowser(env.Theme, v.layout)
 	return v
 }
 
-func (v *view) Label() section.Label { return section.Label{"Honcho", "Honcho", "Honcho"} }
-func (v *view) Available() bool      { return v.setUp }
+func (v *view) Label() string   { return "Honcho" }
+func (v *view) Available() bool { return v.setUp }
 
 func (v *view) Seek(ref, _ string) bool { return ref == "honcho" || ref == "honcho/" }
 

@@ -22,26 +22,18 @@ const MaxMarkdown = 16 << 10
 // View leaves the first line empty for the tab's header. A section may also be a [views.Drafter] or a [views.Commander].
 type Section interface {
 	views.View
-	Label() Label
+	Label() string
 	// Status returns the text for the right of the header. It must leave room for the labels.
 	Status() string
 	// Seek reports whether the Ref of a [views.Goto], such as "daily/DATE", is in this section. If so it selects that item,
 	// and scrolls to the passage if there is one.
 	Seek(ref, passage string) bool
-}
-
-// Optional is a section that is listed only while its source is set up. It gets every message either way.
-type Optional interface {
-	Section
-	// Detect checks whether the source is set up, and sends the answer to Update. It is called at the start and after every
-	// change on disk, so it must be cheap.
+	// Detect checks whether the agent reads the section or the person uses it, and sends the answer to Update. It is called at
+	// the start and after every change on disk, so it must be cheap.
 	Detect() tea.Cmd
-	// Available returns the last answer, or false before the first.
+	// Available returns the last answer, or false before the first. Only available sections are named in the header.
 	Available() bool
 }
-
-// Label holds the names of a file or a section, longest first.
-type Label [3]string
 
 // Base is a browser over data of type T, which it loads in the background.
 type Base[T any] struct {
@@ -131,17 +123,22 @@ func Markdown(r widget.Renderer, text string) []string {
 
 // EditorKeys holds the handlers of the keys that all editors of the tab share.
 type EditorKeys struct {
-	Save, External, Undo, Redo, Cancel func() tea.Cmd
+	Save, NewLine, External, Undo, Redo, Cancel func() tea.Cmd
 }
 
 // Actions lists the keys, with the editor's own after the one that saves.
 func (k EditorKeys) Actions(own ...views.Action) []views.Action {
-	return slices.Concat([]views.Action{{Key: views.Key("save", "ctrl+s"), Title: "Save the draft", Run: k.Save}}, own, []views.Action{
-		{Key: views.Key("$EDITOR", "ctrl+o"), Title: "Go on with the draft in $EDITOR", Run: k.External},
-		{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Title: "Undo the last typing", Run: k.Undo},
-		{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Title: "Redo the typing", Run: k.Redo},
-		{Key: views.Key("cancel", "esc"), Title: "Close the editor, asking first if the draft has changed", Run: k.Cancel},
-	})
+	return slices.Concat(
+		[]views.Action{{Key: views.Key("save", "enter", "ctrl+s"), Title: "Save the draft", Run: k.Save}},
+		own,
+		[]views.Action{
+			{Key: views.Key("new line", "ctrl+j", "alt+enter"), Title: "Start a new line", Run: k.NewLine},
+			{Key: views.Key("$EDITOR", "ctrl+o"), Title: "Go on with the draft in $EDITOR", Run: k.External},
+			{Key: views.Key("undo", "ctrl+z", "ctrl+_"), Title: "Undo the last typing", Run: k.Undo},
+			{Key: views.Key("redo", "ctrl+y", "ctrl+r"), Title: "Redo the typing", Run: k.Redo, Quiet: true},
+			{Key: views.Key("cancel", "esc"), Title: "Close the editor, asking first if the draft has changed", Run: k.Cancel},
+		},
+	)
 }
 
 // ConfirmDiscard calls discard, after asking for confirmation if there is an unsaved draft.

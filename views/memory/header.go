@@ -1,0 +1,115 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cairn/store/sys/textfmt"
+	"cairn/views/internal/widget"
+)
+
+// header draws the line above the pane: the names of the files and sections or the filter, and the meter.
+func (s *sections) header() string {
+	t := s.entries
+	gauges := t.meters()
+	if s.open != nil {
+		gauges = []string{s.open.Status(), ""}
+	}
+	room := func(gauge string) int { return t.Width - widget.Width(gauge) - 4 }
+	line := func(left, gauge string) string { return widget.Fit(" "+widget.Spread(left, gauge, t.Width-2), t.Width) }
+	if s.open == nil && t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
+		gauge := gauges[max(slices.IndexFunc(gauges, func(g string) bool { return room(g) >= t.Width/3 }), 0)]
+		return line(t.filter.View(room(gauge)), gauge)
+	}
+	// The meter is shortened to make room for every name, or else for the memory files and the identity.
+	labels := s.labels()
+	wanted := []int{len(labels), len(t.files) + 1, len(t.files), 0}
+	if s.Typing() {
+		wanted = []int{0}
+	}
+	for _, count := range wanted {
+		for _, gauge := range gauges[:max(len(gauges)-1, 1)] {
+			if names, listed := s.names(labels, room(gauge)); listed >= count && widget.Width(names) <= room(gauge) {
+				return line(names, gauge)
+			}
+		}
+	}
+	gauge := gauges[len(gauges)-1]
+	names, _ := s.names(labels, room(gauge))
+	return line(names, gauge)
+}
+
+// names lists as many labels from the first as fit, and always the open one. It also returns how many that is from the first.
+func (s *sections) names(labels []string, room int) (line string, listed int) {
+	theme, open := s.entries.Theme, s.position()
+	if s.Typing() {
+		return theme.Selected.Render("[" + labels[open] + "]"), 0
+	}
+	for listed = len(labels); ; listed-- {
+		var names []string
+		for i, label := range labels {
+			if i == open {
+				names = append(names, theme.Selected.Render("["+label+"]"))
+			} else if i < listed {
+				names = append(names, theme.Muted.Render(label))
+			}
+		}
+		if more := len(labels) - len(names); more > 0 {
+			names = append(names, theme.Muted.Render(fmt.Sprintf("+%d more", more)))
+		}
+		if line = strings.Join(names, "  "); listed == 0 || widget.Width(line) <= room {
+			return line, listed
+		}
+	}
+}
+
+func (s *sections) labels() []string {
+	var labels []string
+	for _, f := range s.entries.files {
+		labels = append(labels, f.label())
+	}
+	for _, sec := range s.listed() {
+		labels = append(labels, sec.Label())
+	}
+	return labels
+}
+
+// label names the file, and says how full it is.
+func (f *file) label() string {
+	switch {
+	case !f.loaded || f.err != nil || f.Unlimited:
+		return f.Name()
+	case !f.Enabled:
+		return f.Name() + " (off)"
+	default:
+		return fmt.Sprintf("%s %d%%", f.Name(), f.Percent(f.Used))
+	}
+}
+
+// meters are the ways to show the budget as it would stand if the draft were saved, longest first. The last is a last resort.
+func (t *tab) meters() []string {
+	f, theme := t.file(), t.Theme
+	if !f.loaded || f.err != nil || t.isEmpty() {
+		return []string{""}
+	}
+	used := f.Used
+	if t.draft != nil {
+		used = t.draft.used
+	}
+	if f.Unlimited {
+		size := textfmt.Count(used, "character", "characters")
+		return []string{theme.Muted.Render(widget.Dotted(size, "no limit")), theme.Muted.Render("no limit"), ""}
+	}
+	style, balance := widget.Balance(theme, used, f.Limit)
+	bar := func(cells int) string { return widget.Meter(used, f.Limit, cells, style, theme.Border) + " " }
+	figures := widget.Dotted(widget.Number(used)+" of "+widget.Number(f.Limit), balance)
+	long := figures
+	if t.draft != nil {
+		if used != f.Used {
+			long = widget.Number(f.Used) + " → " + long
+		}
+		long = widget.Spread("", long, max(widget.Width(long)+1, 36)) // a fixed width keeps the bar still while the figures change
+	}
+	return []string{bar(24) + long, bar(16) + long, bar(10) + figures, bar(6) + figures, bar(10) + balance, bar(6) + balance, balance}
+}
