@@ -28,7 +28,8 @@ func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
 	watched := tabs[slices.IndexFunc(tabs, func(t tab) bool { return t.name == views.Context })].watch
 	for _, path := range []string{
 		global + entry, global + "memory/entries/unsorted", global + "memory/daily/2026-03-02.md",
-		global + "IDENTITY.md", global + "SCRATCHPAD.md", "state/memory/config.json", "state/memory/entry-stats.json",
+		global + "IDENTITY.md", global + ".sero/apps/memory/scratchpad.md",
+		"state/memory/config.json", "state/memory/entry-stats.json",
 	} {
 		if !slices.Contains(watched, home.Path(path)) {
 			t.Errorf("a change to %s would not show", path)

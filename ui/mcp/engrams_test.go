@@ -17,8 +17,7 @@ func agentIn(t *testing.T, project string) client {
 	t.Helper()
 	dir := t.TempDir()
 	storetest.Write(t, filepath.Join(dir, ".plur.yaml"), "scope: project:"+project+"\n")
-	t.Chdir(dir)
-	return connect(t, storetest.Recognized(store.Home{Dir: t.TempDir()}))
+	return connect(t, storetest.Recognized(store.Home{Dir: t.TempDir(), Project: dir}))
 }
 
 func TestACorrectionReachesTheNextAgentOnThatProjectOnly(t *testing.T) {
