@@ -49,10 +49,10 @@ func (t *tab) layout() {
 	}
 	f.window.count, f.window.rows, f.window.height = count, rows, func(row int) int { return len(draw(row)) }
 	f.window.reveal(focus)
-	lines, above, below := f.window.lines(draw)
+	lines, above, below := f.window.lines(func(row int) []string { return widget.Clickable(row-focus, draw(row)) })
 
 	t.pane = widget.Pane{Title: t.title(), Note: outOfView(above, below), Lines: append(widget.Indent(" ", notes), lines...)}
-	if t.notesHeight = len(notes); count > 0 {
+	if count > 0 {
 		t.pane.Columns = "chars   age"
 		t.pane.Caption = t.caption(t.Width - widget.Width(t.pane.Note) - 9)
 	}

@@ -33,7 +33,7 @@ func openEngrams(t *testing.T) session {
 
 func TestEngramsAppearOnceThereIsAStore(t *testing.T) {
 	s := open(t, "Uses vim")
-	s.Hides(" Engrams").Press("[").Shows("[Daily logs]").Press(":").Type("/engr").Hides("Show the engrams").Press("esc")
+	s.Hides("Engrams").Press("[").Shows("[SOUL.md]")
 	storetest.Write(t, s.home.Path(engramsFile), someEngrams)
 	s.Send(views.Changed{Tab: views.Memory}).Press("]").Shows("[Engrams]", "> Install with yarn.")
 

@@ -16,7 +16,7 @@ func (s *sections) header() string {
 	if s.open != nil {
 		gauges = []string{s.open.Status(), ""}
 	}
-	room := func(gauge string) int { return t.Width - widget.Width(gauge) - 4 }
+	room := func(gauge string) int { return t.Width - widget.Width(gauge) - 3 }
 	line := func(left, gauge string) string { return widget.Fit(" "+widget.Spread(left, gauge, t.Width-2), t.Width) }
 	if s.open == nil && t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
 		gauge := gauges[max(slices.IndexFunc(gauges, func(g string) bool { return room(g) >= t.Width/3 }), 0)]
@@ -44,24 +44,26 @@ func (s *sections) header() string {
 func (s *sections) names(labels []string, room int) (line string, listed int) {
 	theme, open := s.entries.Theme, s.position()
 	if s.Typing() {
-		return theme.Selected.Render("[" + labels[open] + "]"), 0
+		return widget.Option(theme, labels[open], true), 0
 	}
-	for listed = len(labels); ; listed-- {
+	for listed = len(labels); listed >= 0; listed-- {
 		var names []string
 		for i, label := range labels {
-			if i == open {
-				names = append(names, theme.Selected.Render("["+label+"]"))
-			} else if i < listed {
-				names = append(names, theme.Muted.Render(label))
+			if i < listed || i == open {
+				names = append(names, widget.Option(theme, label, i == open))
 			}
 		}
 		if more := len(labels) - len(names); more > 0 {
-			names = append(names, theme.Muted.Render(fmt.Sprintf("+%d more", more)))
+			names = append(names, widget.Option(theme, fmt.Sprintf("+%d more", more), false))
 		}
-		if line = strings.Join(names, "  "); listed == 0 || widget.Width(line) <= room {
-			return line, listed
+		if line = strings.Join(names, ""); open > listed {
+			line = widget.Unmark(line) // a click counts the names on the way, and some are missing
+		}
+		if widget.Width(line) <= room {
+			break
 		}
 	}
+	return line, listed
 }
 
 func (s *sections) labels() []string {

@@ -25,13 +25,13 @@ func TestConclusionsFollowUSERmdAndAreFetchedOnlyWhenShown(t *testing.T) {
 	if requests := server.Requests(); len(requests) > 0 {
 		t.Fatal(requests)
 	}
-	s.Press("]").Shows("[Honcho]", "hermes's view of user", "user's own view", "0 conclusions")
+	s.Press("]", "]").Shows("[Honcho]", "hermes's view of user", "user's own view", "0 conclusions")
 }
 
 func TestAConclusionIsAddedAskedAboutAndDeleted(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		s, _ := openHoncho(t)
-		s.Resize(size[0], size[1]).Press("]", "]", "a").Type("Prefers tea").Press("enter").Shows("> · Prefers tea", "1 fact")
+		s.Resize(size[0], size[1]).Press("]", "]", "]", "a").Type("Prefers tea").Press("enter").Shows("> · Prefers tea", "1 fact")
 		s.Press("i").Type("What drink?").Press("enter").Shows("What drink?", "known", ": Prefers tea")
 		s.Press("h", "G", "d").Shows("for good?").Press("n").Shows("1 conclusion")
 		s.Press("d", "y").Shows("0 conclusions")
@@ -40,22 +40,22 @@ func TestAConclusionIsAddedAskedAboutAndDeleted(t *testing.T) {
 
 func TestASlowOrBrokenHonchoLeavesTheKeysWorkingAndCanBeRetried(t *testing.T) {
 	s, _ := openHoncho(t)
-	answer := s.Press("]").Hold(func() { s.Press("]") })
-	s.Shows("Waiting for Honcho").Press("[").Shows("Uses vim")
+	answer := s.Press("]", "]").Hold(func() { s.Press("]") })
+	s.Shows("Waiting for Honcho").Press("[", "[").Shows("Uses vim")
 	answer()
 
 	s, server := openHoncho(t)
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
-	s.Press("]", "]").Shows("✗ failed", "could not be read", "503", "r retry")
+	s.Press("]", "]", "]").Shows("✗ failed", "could not be read", "503", "r retry")
 	server.Intercept(nil)
 	s.Press("r").Shows("0 conclusions")
 }
 
 func TestTheCardJoinsTheContextTabOrSaysWhyNot(t *testing.T) {
 	s, server := openHoncho(t)
-	s.Press("]", "]", "a").Type("Prefers tea").Press("enter")
+	s.Press("]", "]", "]", "a").Type("Prefers tea").Press("enter")
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
 	s.Press("4").Shows("✓ USER.md", "✗ Honcho", "unavailable")
 	server.Intercept(nil)

@@ -16,21 +16,37 @@ func (s session) fileHolds(path, text string) {
 	}
 }
 
-func TestEverySectionIsNamedAndReachedAtEverySize(t *testing.T) {
+func TestUnusedSectionsAreOutOfSightAndInThePalette(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		for _, s := range []session{open(t), open(t, "Uses vim")} {
-			s.Resize(size[0], size[1]).Shows("[MEMORY.md]", "USER", "Identity", "Scratchpad", "Daily")
-			s.Press("]", "]").Shows("[Identity]", "Press e").Press("]").Shows("[Scratchpad]", "0 open")
-			s.Press("]").Shows("[Daily logs]", "0 days").Press("]").Shows("[MEMORY.md]").Press("[").Shows("[Daily logs]")
+			s.Resize(size[0], size[1]).Shows("[MEMORY.md 0%]", "USER.md 0%", "SOUL.md").Hides("Scratchpad", "Daily", "Engrams", "Honcho", "more")
+			s.Press("]", "]").Shows("[SOUL.md]", "Press e").Press("]").Shows("[MEMORY.md 0%]")
+			for _, name := range []string{"Scratchpad", "Daily logs", "Engrams", "Honcho"} {
+				s.Press(":").Type("Show " + name).Press("enter").Shows("[" + name + "]").Press("]").Hides(name)
+			}
 		}
 	}
+}
+
+func TestASectionIsNamedOnceItIsUsed(t *testing.T) {
+	s := open(t, "Uses vim")
+	s.Press(":").Type("/scratchpad add check the links").Press("enter", "]").Shows("[MEMORY.md 0%]", "Scratchpad").Hides("Daily")
+}
+
+func TestTheBarKeepsThePercentagesAndTheMeterAt80Columns(t *testing.T) {
+	s := openHome(t, storetest.Home(t, map[string]string{
+		notes: strings.Repeat("word ", 400) + "end", "memories/USER.md": strings.Repeat("x", 880), engramsFile: someEngrams,
+		"memories/SCRATCHPAD.md": "- [ ] Fix the build\n", "memories/daily/2020-03-02.md": "Renewed the domain",
+	}))
+	s.Resize(80, 24).Shows("[MEMORY.md 91%]", "USER.md 64%", "SOUL.md", "+3 more", "█", "197 left")
+	s.Resize(120, 35).Shows("Scratchpad", "Daily logs", "Engrams", "2,003 of 2,200 · 197 left")
 }
 
 func TestTheScratchpadIsTickedClearedAndUndoneInBothLayouts(t *testing.T) {
 	for _, path := range []string{"memories/SCRATCHPAD.md", "workspaces/global/SCRATCHPAD.md"} {
 		s := openHome(t, storetest.Home(t, map[string]string{path: "- [ ] Fix the build\n"}))
-		s.Press("[", "[", "a").Type("Ship it").Press("enter", " ").Shows("> [x] Fix the build", "[ ] Ship it", "1 open · 1 done")
-		s.Press("c").Shows("1 open · 0 done").Press("u").Shows("[Scratchpad]", "[x] Fix the build")
+		s.Press("[", "a").Type("Ship it").Press("enter", " ").Shows("> [x] Fix the build", "[ ] Ship it", "1 open · 1 done")
+		s.Press("d").Shows("1 open · 0 done").Press("u").Shows("[Scratchpad]", "[x] Fix the build")
 		s.fileHolds(path, "- [x] Fix the build\n")
 
 		storetest.Write(t, s.home.Path(path), "- [ ] From the agent\n- [ ] Ship it\n")
@@ -64,7 +80,7 @@ func TestThePaletteHasTheCommandsOfMemory(t *testing.T) {
 	slash("/scratchpad add check the links").Shows("[Scratchpad]", "[ ] check the links")
 	slash("/scratchpad done links").Shows("[x] check the links")
 	slash("/scratchpad finish links").Shows(`no action "finish"`)
-	slash("/memory list my memory files").Shows("[MEMORY.md]", "Uses vim")
-	slash("/memory add Owns a kiln").Shows("> Owns a kiln")
+	slash("/memory list my memory files").Shows("[MEMORY.md 0%]", "Uses vim")
+	slash("/memory add Owns a kiln").Shows("▌ Owns a kiln")
 	slash("/memory-log").Shows("Debug log", "never text")
 }

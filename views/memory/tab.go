@@ -3,6 +3,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -31,8 +32,7 @@ type tab struct {
 	order   order
 	honcho  section.Section
 
-	pane        widget.Pane // as layout drew it
-	notesHeight int         // the lines of it above the entries
+	pane widget.Pane // as layout drew it
 
 	requestID int    // replies with an older id are dropped
 	shownID   int    // the id of the reply on the screen
@@ -88,18 +88,19 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (t *tab) press(msg tea.KeyMsg) {
-	switch {
+	switch f := t.file(); {
 	case t.draft != nil:
 		if !t.draft.saving {
 			t.draft.Edit(msg)
 		}
+	case widget.OnList(msg) && len(f.rows) > 0 && f.window.overflow(f.cursor) == 0: // the mouse counts entries, not lines
+		f.cursor = max(min(f.cursor+widget.Step(msg, 1), len(f.rows)-1), 0)
 	case t.filter.Focused() && !widget.MovesList(msg):
 		if t.filter.Edit(msg) {
 			t.rearrange()
 		}
 	default:
-		f := t.file()
-		f.cursor = f.window.move(f.cursor, widget.Scroll(msg, f.window.rows, true))
+		f.cursor = f.window.move(f.cursor, cmp.Or(widget.Step(msg, f.window.rows), widget.Scroll(msg, f.window.rows, true)))
 	}
 	t.layout()
 }

@@ -44,7 +44,7 @@ func TestAWrongEntryIsTracedAndCorrected(t *testing.T) {
 	home := storetest.Home(t, map[string]string{notes: "Port 5432"})
 	addConversation(t, home, "Ports", "it is on 5433", `{"action":"add","content":"Port 5432"}`)
 	s := openHome(t, home)
-	s.Shows("y    9", "Added by the agent", "Ports", "it is on 5433")
+	s.Shows(" 9 ", "Added by the agent", "ago, in “Ports” · w opens it there")
 	s.Press("w").Shows("You had just said: “it is on 5433”", "Port 5432", "esc back to memory")
 	s.Press("esc", "e", "backspace").Type("3").Press("ctrl+s").Shows("Rewritten in cairn")
 	s.Press("w").Shows("2 versions on record", "+ Port 5432").Press("enter").Shows("not in a conversation")

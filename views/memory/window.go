@@ -62,16 +62,6 @@ func (w *window) move(item, lines int) int {
 	return item
 }
 
-// at returns the item on a line of the window, or -1.
-func (w *window) at(line int) int {
-	for item, end := w.top, -w.skip; line >= 0 && item < w.count; item++ {
-		if end += w.height(item); line < end {
-			return item
-		}
-	}
-	return -1
-}
-
 // lines draws what is in view, and counts the items that are not wholly in view at each end.
 func (w *window) lines(draw func(item int) []string) (lines []string, above, below int) {
 	item := w.top
