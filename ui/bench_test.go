@@ -27,7 +27,7 @@ const frameTime = time.Second / 60
 var scenes = []struct{ name, before, keys, shows string }{
 	{"memory/move", "", "j*8 k*8 ] j*3 ]*4 [*5", "MEMORY.md"},
 	{"memory/filter", "", "/ t h e backspace*3 esc", "MEMORY.md"},
-	{"memory/edit", "a", "w o r d space t w o backspace*8", "ctrl+s"},
+	{"memory/edit", "a", "w o r d space t w o backspace*8", "enter save"},
 	{"skills/move", "2", "j*30 pgdown*10 G g", "skills"},
 	{"skills/filter", "2", "/ d o c k space t e s t backspace*9 esc", "skills"},
 	{"skills/read", "2", "j enter j*10 pgdown*3 esc", "skills"},

@@ -112,7 +112,7 @@ func TestALongPasteIsKeptWholeAndOneWithNoPlaceIsReported(t *testing.T) {
 	s, home := startFull(t, views.Memory)
 	s.Send(paste("dd")).Shows("the paste was ignored", "Uses vim")
 	long := strings.Repeat("word ", 600) + "end"
-	s.Press("]", "]", "]", "]", "a").Send(paste(long)).Press("enter")
+	s.Send(views.Goto{Tab: views.Memory, Ref: "daily/"}).Press("a").Send(paste(long)).Press("enter")
 	logs, _ := filepath.Glob(home.Path("memories", "*", "*.md"))
 	if len(logs) != 1 {
 		t.Fatalf("the daily logs are %q\n%s", logs, s.Text())

@@ -23,14 +23,14 @@ var screens = []struct {
 	title  string
 	routes []string
 }{
-	{"Memory", []string{"1", "enter"}},
+	{"Memory", []string{"1"}},
 	{"Memory: the editor", []string{"e"}},
 	{"Memory: why an entry is there", []string{"w"}},
 	{"Memory: history", []string{"H"}},
 	{"Memory: tidy", []string{"c"}},
 	{"Memory: facts from conversations", []string{"F"}},
-	{"Memory: Honcho", []string{"] ]"}},
-	{"Memory: identity", []string{"] ] ]"}},
+	{"Memory: Honcho", []string{"] ] ]"}},
+	{"Memory: identity", []string{"] ]"}},
 	{"Memory: scratchpad", []string{"[ [ ["}},
 	{"Memory: daily logs", []string{"[ ["}},
 	{"Memory: engrams", []string{"["}},

@@ -51,7 +51,11 @@ func (t *tab) layout() {
 	f.window.reveal(focus)
 	lines, above, below := f.window.lines(func(row int) []string { return widget.Clickable(row-focus, draw(row)) })
 
-	t.pane = widget.Pane{Title: t.title(), Note: outOfView(above, below), Lines: append(widget.Indent(" ", notes), lines...)}
+	t.pane = widget.Pane{
+		Title: t.title(),
+		Note:  outOfView(above, below, count > 0 && f.window.overflow(focus) > 0),
+		Lines: append(widget.Indent(" ", notes), lines...),
+	}
 	if count > 0 {
 		t.pane.Columns = "chars   age"
 		t.pane.Caption = t.caption(t.Width - widget.Width(t.pane.Note) - 9)
@@ -99,13 +103,18 @@ func (t *tab) title() string {
 // caption says where the selected entry came from, or when a draft will take effect.
 func (t *tab) caption(width int) string {
 	if t.draft != nil {
-		return "The agent sees this from its next new session"
+		return "Applies from the agent's next session"
 	}
 	return t.origin(t.file().selected(), width)
 }
 
-func outOfView(above, below int) string {
+// outOfView counts the entries that are off the screen, or says that the one that fills it goes on.
+func outOfView(above, below int, tall bool) string {
 	switch {
+	case tall && below > 0:
+		return "more ↓"
+	case tall:
+		return "more ↑"
 	case below > 0:
 		return widget.Number(below) + " more ↓"
 	case above > 0:

@@ -94,7 +94,8 @@ func TestAnEngramsDraftOutlivesARefusal(t *testing.T) {
 func TestSearchContextAndEpisodesLeadToTheirSources(t *testing.T) {
 	s := openEngrams(t)
 	s.Press("]", "ctrl+k").Type("yarn").Press("enter").Shows("[Engrams]", "> Install with yarn.")
-	s.Press("]", "4", "G", "k", "enter").Shows("[Engrams]")
+	storetest.Write(t, s.home.Path("config.yaml"), "plugins:\n  enabled: [plur]\n")
+	s.Press("]", "4", "r").Click("Engrams").Press("enter").Shows("[Engrams]")
 
 	db := sessions.New(s.home, sessions.DefaultPath(s.home))
 	if _, err := db.Start(t.Context(), sessions.StartOptions{ID: "talk", Title: "Package managers", Time: time.Now()}); err != nil {

@@ -111,7 +111,7 @@ func (t *tab) meters() []string {
 		if used != f.Used {
 			long = widget.Number(f.Used) + " → " + long
 		}
-		long = widget.Spread("", long, max(widget.Width(long)+1, 36)) // a fixed width keeps the bar still while the figures change
+		long = widget.Fit(long, max(widget.Width(long), 33)) // a fixed width keeps the bar still while the figures change
 	}
 	return []string{bar(24) + long, bar(16) + long, bar(10) + figures, bar(6) + figures, bar(10) + balance, bar(6) + balance, balance}
 }

@@ -68,5 +68,5 @@ func TestTheCardJoinsTheContextTabOrSaysWhyNot(t *testing.T) {
 		t.Error(s.Clipboard)
 	}
 	s.Press("enter").Shows("[Honcho]")
-	open(t).Press("4").Shows("– Honcho", "not set up")
+	open(t).Press("4").Hides("Honcho")
 }

@@ -180,7 +180,8 @@ func (t *tab) origin(entry memory.Entry, width int) string {
 	default:
 		o := a.Versions[0]
 		if origin = o.Description() + " " + widget.Ago(o.Time.Time, now); o.Name != "" {
-			origin += ", in " + quoted(o.Name)
+			room := width - widget.Width(widget.Dotted(about, origin)+", in “”")
+			origin += ", in " + quoted(widget.Cut(themes.Line(o.Name), max(room, 8)))
 		}
 		switch {
 		case len(a.Versions) > 1:

@@ -28,7 +28,7 @@ func TestAFullFileReadsWholeWithNoKeyPressed(t *testing.T) {
 		entries = append(entries, fmt.Sprintf("Fact %02d: %send%02d", i, strings.Repeat("some words ", 12+i%2), i))
 	}
 	s := open(t, entries...)
-	s.Resize(120, 35).Shows("[MEMORY.md 99%]").Hides("…", "more ↓")
+	s.Resize(120, 35).Shows("[MEMORY.md 98%]").Hides("…", "more ↓")
 	s.inOrder(strings.Fields(strings.Join(entries, " "))...)
 }
 

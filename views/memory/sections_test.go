@@ -38,14 +38,15 @@ func TestTheBarKeepsThePercentagesAndTheMeterAt80Columns(t *testing.T) {
 		notes: strings.Repeat("word ", 400) + "end", "memories/USER.md": strings.Repeat("x", 880), engramsFile: someEngrams,
 		"memories/SCRATCHPAD.md": "- [ ] Fix the build\n", "memories/daily/2020-03-02.md": "Renewed the domain",
 	}))
-	s.Resize(80, 24).Shows("[MEMORY.md 91%]", "USER.md 64%", "SOUL.md", "+3 more", "█", "197 left")
+	s.Resize(80, 24).Shows("[MEMORY.md 91%]", "USER.md 64%", "SOUL.md", "+2 more", "█", "197 left")
 	s.Resize(120, 35).Shows("Scratchpad", "Daily logs", "Engrams", "2,003 of 2,200 · 197 left")
 }
 
 func TestTheScratchpadIsTickedClearedAndUndoneInBothLayouts(t *testing.T) {
 	for _, path := range []string{"memories/SCRATCHPAD.md", "workspaces/global/SCRATCHPAD.md"} {
 		s := openHome(t, storetest.Home(t, map[string]string{path: "- [ ] Fix the build\n"}))
-		s.Press("[", "a").Type("Ship it").Press("enter", " ").Shows("> [x] Fix the build", "[ ] Ship it", "1 open · 1 done")
+		s.Send(views.Goto{Tab: views.Memory, Ref: "scratchpad"})
+		s.Press("a").Type("Ship it").Press("enter", " ").Shows("> [x] Fix the build", "[ ] Ship it", "1 open · 1 done")
 		s.Press("d").Shows("1 open · 0 done").Press("u").Shows("[Scratchpad]", "[x] Fix the build")
 		s.fileHolds(path, "- [x] Fix the build\n")
 
