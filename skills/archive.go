@@ -17,6 +17,9 @@ import (
 
 const archiveFolder = ".archive"
 
+// InArchive is the [Skill.Hidden] of an archived skill.
+const InArchive Optional = "archived"
+
 // archiveStamp ends the name of an archived folder whose own was taken.
 var archiveStamp = lazy.Regexp(`-\d{14}$`)
 
@@ -50,7 +53,7 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 		if category, _, ok := strings.Cut(place, "/"); ok {
 			s.Category = Optional(category)
 		}
-		s.Hidden = "archived"
+		s.Hidden = InArchive
 		records.annotate(s)
 	}
 	return archived, nil

@@ -22,6 +22,7 @@ type Options struct {
 // Catalog is Level 0: every skill that was found, at the moment of loading. It never changes, so
 // goroutines may share it.
 type Catalog struct {
+	home       store.Home
 	missing    []JobNeed
 	jobsUnread bool    // the list of scheduled jobs is damaged
 	skills     []Skill // in order of precedence: by root, then by path
@@ -65,6 +66,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 		skills[i].checkVariables(env)
 		records.annotate(&skills[i])
 	}
+	dateByFiles(skills)
 	if dialect.SkillGates {
 		applyGates(ctx, home, skills)
 	}
@@ -75,6 +77,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 	}
 	assignCommands(skills, m)
 	c := &Catalog{
+		home:     home,
 		index:    newIndexStyle(dialect, config).build(skills, descriptions, m),
 		skills:   skills,
 		indexOff: m.toolsets.indexOff(),

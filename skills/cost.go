@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"cairn/store"
@@ -14,14 +15,15 @@ import (
 // WithHistory returns the catalog with the uses that stored conversations show: skill_view calls
 // that did not fail, and slash commands. Hermes notes the same events in .usage.json, and either
 // record can be the shorter, so a skill gets the larger count and the later time, never the sum.
+// It also notes when a conversation last wrote a skill, and whether the prompt names it.
 // If the conversations cannot be read, the catalog gains a warning instead.
 func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	counted := *c
-	uses, err := storedUses(ctx, db)
-	if err != nil {
+	named, promptErr := namesInPrompt(ctx, c.home, db)
+	uses, writes, err := storedCalls(ctx, db)
+	if err = cmp.Or(err, promptErr); err != nil {
 		counted.warnings = slices.Clone(c.warnings)
 		counted.warnings.Addf(Unreadable, "uses come from .usage.json alone, for the conversations cannot be read: %v", err)
-		return &counted
 	}
 	byFile := map[string][]time.Time{}
 	for name, times := range uses {
@@ -32,6 +34,8 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 	counted.skills = slices.Clone(c.skills)
 	for i := range counted.skills {
 		s := &counted.skills[i]
+		s.inPrompt = named[strings.ToLower(s.Name)] || named[strings.ToLower(s.folder())]
+		s.Changed = later(s.Changed, later(writes[s.Name], writes[s.folder()]))
 		times := byFile[s.file()]
 		s.Uses = max(s.Uses, len(times))
 		for _, t := range times {
@@ -59,38 +63,38 @@ func (c *Catalog) candidatesFor(name string) []Skill {
 	return found
 }
 
-func storedUses(ctx context.Context, db *sessions.DB) (map[string][]time.Time, error) {
-	views, err := db.Calls(ctx, "skill_view")
+// storedCalls returns, by skill name, the times of its uses and of the last write to it.
+func storedCalls(ctx context.Context, db *sessions.DB) (uses map[string][]time.Time, writes map[string]time.Time, _ error) {
+	calls, err := db.Calls(ctx, "skill_view", "skill_manage")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	uses := map[string][]time.Time{}
-	for _, call := range views {
-		var args struct{ Name string }
-		var result struct{ Success *bool }
-		failed := json.Unmarshal([]byte(call.Result), &result) == nil && result.Success != nil && !*result.Success
-		if !failed && json.Unmarshal([]byte(call.Arguments), &args) == nil && args.Name != "" {
-			uses[args.Name] = append(uses[args.Name], call.Time.Time)
+	uses, writes = map[string][]time.Time{}, map[string]time.Time{}
+	for _, call := range calls {
+		var result struct {
+			Success *bool
+			Staged  bool // it waits for approval
+		}
+		if json.Unmarshal([]byte(call.Result), &result) == nil && (result.Staged || result.Success != nil && !*result.Success) {
+			continue
+		}
+		for _, operation := range call.SkillOperations() {
+			if call.Name == "skill_view" {
+				uses[operation.Name] = append(uses[operation.Name], call.Time.Time)
+			} else {
+				writes[operation.Name] = later(writes[operation.Name], call.Time.Time)
+			}
 		}
 	}
 	commands, err := db.Invocations(ctx)
 	for _, call := range commands {
 		uses[call.Name] = append(uses[call.Name], call.Time.Time)
 	}
-	return uses, err
-}
-
-// Unused returns the skills that cost tokens in every request, have no recorded use and are
-// neither pinned nor named by a scheduled job, most expensive first.
-func (c *Catalog) Unused() []Skill {
-	unused := filter(c.skills, func(s Skill) bool {
-		return s.Tokens > 0 && s.Uses == 0 && s.LastUsed == nil && !s.Pinned && len(s.Jobs) == 0
-	})
-	slices.SortStableFunc(unused, func(a, b Skill) int { return cmp.Compare(b.Tokens, a.Tokens) })
-	return unused
+	return uses, writes, err
 }
 
 // Disabled returns the skills that config.yaml turns off.
-func (c *Catalog) Disabled() []Skill { return filter(c.skills, Skill.disabled) }
+func (c *Catalog) Disabled() []Skill { return filter(c.skills, Skill.Disabled) }
 
-func (s Skill) disabled() bool { return store.Is(s.refusal, store.Unavailable) }
+// Disabled reports whether config.yaml turns the skill off.
+func (s Skill) Disabled() bool { return store.Is(s.refusal, store.Unavailable) }

@@ -72,7 +72,7 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 		if need := s.NeededBy(); need != "" && (measure == Archive || measure == Disable) {
 			result.Warnings = append(result.Warnings, need+", and will run without it")
 		}
-		if off := chosen[i].disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
+		if off := chosen[i].Disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
 			result.Warnings = append(result.Warnings,
 				"the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled")
 		}

@@ -69,7 +69,7 @@ func (c *Catalog) assignJobs(home store.Home) {
 			switch {
 			case len(candidates) == 0:
 				c.missing = append(c.missing, JobNeed{job.id, name, "not installed"})
-			case candidates[0].disabled():
+			case candidates[0].Disabled():
 				c.missing = append(c.missing, JobNeed{job.id, name, "disabled"})
 			}
 			for _, found := range candidates {

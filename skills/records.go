@@ -129,6 +129,9 @@ type usage struct {
 	Count    int    `json:"use_count"`
 	LastUsed string `json:"last_used_at"`
 	Pinned   bool   `json:"pinned"`
+	Created  string `json:"created_at"`
+	Creator  string `json:"created_by"`
+	Patched  string `json:"last_patched_at"`
 }
 
 // readRecords never fails: a damaged file costs a warning and the figures that it held.
@@ -174,7 +177,7 @@ func (r *records) damaged(file string, err error) {
 	r.warnings.Addf(Unreadable, "%s cannot be read in full (%v), so origins or uses may be missing; correct the file", file, err)
 }
 
-// annotate sets a skill's origin and uses. Hermes files both under the name that it sees.
+// annotate sets a skill's origin, uses and last change. Hermes files them under the name that it sees.
 func (r *records) annotate(s *Skill) {
 	switch {
 	case s.tier != homeTier:
@@ -188,10 +191,22 @@ func (r *records) annotate(s *Skill) {
 		used = r.usage[s.Name]
 	}
 	s.Uses, s.Pinned = used.Count, used.Pinned
+	if t := parseTime(used.LastUsed); !t.IsZero() {
+		s.LastUsed = new(t.Truncate(time.Second))
+	}
+	s.Changed = parseTime(used.Patched)
+	// A record is also made when an existing skill is first viewed, pinned or archived.
+	if created := parseTime(used.Created); s.Origin != Bundled && (used.Creator != "" || created.Before(s.arrived)) {
+		s.Changed = later(s.Changed, created)
+	}
+}
+
+// parseTime reads one of Hermes's timestamps, or gives the zero time.
+func parseTime(text string) time.Time {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, used.LastUsed); err == nil {
-			s.LastUsed = new(t.UTC().Truncate(time.Second))
-			break
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UTC()
 		}
 	}
+	return time.Time{}
 }

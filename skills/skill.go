@@ -65,6 +65,10 @@ type Skill struct {
 	Variables  []Variable `json:"-"`           // all that it asks of the environment
 	MissingEnv []string   `json:"missing_env"` // the names of those that it needs and lacks
 
+	Changed  time.Time `json:"-"` // when it was last written or changed; zero if that is not known
+	arrived  time.Time // when its SKILL.md was put there
+	inPrompt bool      // the agent's prompt names it outside the index
+
 	tier       tier   // of its root
 	indexName  string // what the index calls it, if its name is ambiguous
 	outOfReach bool   // no name loads it
@@ -112,6 +116,9 @@ func (s *Skill) read(dialect store.Dialect) {
 			s.broken = danglingLink(s.file())
 		}
 		return
+	}
+	if info, err := os.Stat(s.file()); err == nil {
+		s.arrived = info.ModTime()
 	}
 	if text.Encoding == store.UTF8BOM && dialect.StripsBOM {
 		text.Encoding = store.UTF8

@@ -222,47 +222,12 @@ func (g group) document(name, title string) string {
 	return doc.String() + "\n" + g.origin() + "\n"
 }
 
-// amend returns a skill's text with the group's new steps and pitfalls, or unchanged if there are none.
-func (g group) amend(content, title string) string {
-	amended, steps := content, g[0].steps()
-	if slices.ContainsFunc(steps, func(a attempt) bool { return !a.readOnly() && !a.describedIn(content) }) {
-		amended = addToSection(amended, "Procedure", "What worked for “"+title+"”:\n\n"+instructions(steps))
-	}
-	if items := slices.DeleteFunc(g.pitfalls(), func(item string) bool { return strings.Contains(content, item) }); len(items) > 0 {
-		amended = addToSection(amended, "Pitfalls", strings.Join(items, "\n"))
-	}
-	if amended == content {
-		return content
-	}
-	return strings.TrimRight(amended, "\n") + "\n\n" + g.origin() + "\n"
+// addsTo reports whether the group has a pitfall or a step that a skill lacks.
+func (g group) addsTo(content string) bool {
+	return len(g.pitfalls()) > 0 || slices.ContainsFunc(g[0].steps(), func(a attempt) bool { return !a.readOnly() && !a.describedIn(content) })
 }
 
 // describedIn reports whether a skill has the attempt's commands, with whatever arguments.
 func (a attempt) describedIn(content string) bool {
 	return !slices.ContainsFunc(a.commandNames(), func(command string) bool { return !strings.Contains(content, command) })
-}
-
-// addToSection puts text at the end of a second-level section, which it adds if there is none.
-func addToSection(content, heading, text string) string {
-	end, inside, inCode := 0, false, false
-	for line := range strings.Lines(content) {
-		bare := strings.TrimSpace(line)
-		if strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~") {
-			inCode = !inCode
-		} else if !inCode && (strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, originPrefix)) {
-			if inside {
-				break
-			}
-			inside = strings.EqualFold(bare, "## "+heading)
-		}
-		end += len(line)
-	}
-	if !inside {
-		text = "## " + heading + "\n\n" + text
-	}
-	head := strings.TrimRight(content[:end], "\n") + "\n\n" + text + "\n"
-	if end == len(content) {
-		return head
-	}
-	return head + "\n" + content[end:]
 }

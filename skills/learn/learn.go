@@ -1,10 +1,10 @@
-// Package learn drafts new skills, and patches to existing ones, from past conversations.
+// Package learn drafts new skills from past conversations.
 package learn
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strings"
 
 	"cairn/skills"
 	"cairn/store"
@@ -34,7 +34,7 @@ const (
 	RepeatedWorkflow Trigger = "repeated_workflow"
 )
 
-// Draft is a new skill, or a patch to one, that a conversation suggests.
+// Draft is a new skill that a conversation suggests.
 type Draft struct {
 	SessionID string        `json:"session_id"`
 	MessageID int64         `json:"message_id"` // where the work began; 0 if no tool was used
@@ -44,15 +44,19 @@ type Draft struct {
 	ToolCalls int           `json:"tool_calls"`
 	AlsoIn    []string      `json:"also_in"` // other conversations with the same workflow
 	Name      string        `json:"name"`    // of the skill
-	Patch     bool          `json:"patch"`   // the skill exists
-	Draft     string        `json:"draft"`   // all of SKILL.md as it would be
+	Patch     bool          `json:"patch"`   // always false: an existing skill is never rewritten
+	Similar   string        `json:"similar"` // an existing skill that may be a better place for it, or ""
+	Draft     string        `json:"draft"`   // all of SKILL.md
 	Polished  bool          `json:"polished"`
 
-	path, base string // of the skill to patch, and its text
-	origin     string
+	// What the person said in the conversation, with secrets masked.
+	Request     string   `json:"-"`
+	Corrections []string `json:"-"`
+
+	origin string
 }
 
-// Drafts lists the skills and patches that some conversations suggest.
+// Drafts lists the skills that some conversations suggest.
 type Drafts struct {
 	Suggestions   []Draft  `json:"suggestions"`   // the latest first
 	Conversations int      `json:"conversations"` // how many were considered
@@ -84,8 +88,9 @@ func Suggest(ctx context.Context, home store.Home, db *sessions.DB, ref string) 
 		if !g.worthDrafting(installed, named) {
 			continue
 		}
-		if d := g.draft(oneLine(clean(g.title()), maxTitle), installed, taken); d.Draft != d.base {
-			found.Suggestions = append(found.Suggestions, d)
+		title := oneLine(clean(g.title()), maxTitle)
+		if similar, ok := installed.closest(g, title); !ok || g.addsTo(similar.content) {
+			found.Suggestions = append(found.Suggestions, g.draft(title, similar.Name, taken))
 		}
 	}
 	return found, nil
@@ -158,39 +163,38 @@ func (g group) worthDrafting(installed installedSkills, named bool) bool {
 	return len(conv.steps()) > 0 || len(conv.corrections) > 0 && (named || len(conv.loaded) > 0)
 }
 
-// draft patches the closest skill, or else drafts a new one and adds its name to taken.
-func (g group) draft(title string, installed installedSkills, taken map[string]bool) Draft {
+// draft drafts a new skill, and adds its name to taken.
+func (g group) draft(title, similar string, taken map[string]bool) Draft {
 	conv := g[0]
 	d := Draft{
 		SessionID: conv.session.ID, MessageID: conv.start, Title: title, Time: conv.session.LastActive,
 		Triggers: g.triggers(), ToolCalls: conv.calls, AlsoIn: []string{}, origin: g.origin(),
+		Similar: similar, Request: oneLine(conv.request, maxQuote),
+	}
+	for _, said := range conv.corrections {
+		d.Corrections = append(d.Corrections, oneLine(said, maxQuote))
 	}
 	for _, other := range g[1:] {
 		d.AlsoIn = append(d.AlsoIn, other.session.ID)
-	}
-	if skill, ok := installed.closest(g, title); ok {
-		d.Name, d.Patch, d.path, d.base, d.Draft = skill.Name, true, skill.Path, skill.content, g.amend(skill.content, title)
-		return d
 	}
 	d.Name = tidy.SkillName(title, taken)
 	d.Draft, taken[d.Name] = g.document(d.Name, title), true
 	return d
 }
 
-// Changes returns the lines, other than blank ones, that saving the draft would remove and add.
-func (d Draft) Changes() (removed, added []string) {
-	return linesNotIn(d.base, d.Draft), linesNotIn(d.Draft, d.base)
-}
-
-func linesNotIn(text, other string) (lines []string) {
-	left := map[string]int{}
-	for line := range strings.SplitSeq(other, "\n") {
-		left[line]++
-	}
-	for line := range strings.SplitSeq(text, "\n") {
-		if left[line]--; left[line] < 0 && strings.TrimSpace(line) != "" {
-			lines = append(lines, line)
+// Reasons gives the draft's triggers in words.
+func (d Draft) Reasons() (words []string) {
+	for _, trigger := range d.Triggers {
+		switch trigger {
+		case ComplexTask:
+			words = append(words, fmt.Sprintf("%d tool calls", d.ToolCalls))
+		case ErrorRecovered:
+			words = append(words, "an error was overcome")
+		case UserCorrection:
+			words = append(words, "you corrected it")
+		case RepeatedWorkflow:
+			words = append(words, fmt.Sprintf("done %d times", len(d.AlsoIn)+1))
 		}
 	}
-	return lines
+	return words
 }

@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/model/modeltest"
 	"cairn/store/sessions"
+	"cairn/store/storetest"
 )
 
 // recordTask records a conversation. A line is "$ command" that worked, "! command" that failed,
@@ -100,24 +101,32 @@ func TestADraftIsAValidSkillOfWhatWorkedWithoutSecrets(t *testing.T) {
 	}
 }
 
-func TestASimilarOrLoadedSkillIsPatchedOnce(t *testing.T) {
-	const skill = "---\r\nname: site-deploy\r\ndescription: Publish\r\n---\r\n## Procedure\r\n\r\n1. `make push`\r\n\r\n## Notes\r\n\r\nMine.\r\n"
+func TestASimilarOrLoadedSkillIsNamedAndNeverChanged(t *testing.T) {
+	const skill = "---\nname: site-deploy\ndescription: Publish\n---\n1. `make push`\n"
 	for title, first := range map[string]string{"Deploying the site": "$ ls", "Friday": "skill_view site-deploy"} {
 		home, db := modeltest.Home(t, map[string]string{"skills/site-deploy/SKILL.md": skill})
 		recordTask(t, db, title, first, "! make push", "$ make login", "$ make push")
 		d := suggestedSkills(t, home, db)[0]
-		if removed, _ := d.Changes(); !d.Patch || len(removed) > 0 || !strings.Contains(d.Draft, "2. Run `make push`.\n\n## Notes") {
-			t.Fatalf("%s: not a patch that only adds: %+v", title, d)
+		if d.Similar != "site-deploy" || d.Name == d.Similar {
+			t.Fatalf("%s: %+v", title, d)
 		}
 		if _, err := d.Save(t.Context(), home); err != nil {
 			t.Fatal(err)
 		}
-		if again := suggestedSkills(t, home, db); len(again) > 0 {
-			t.Errorf("%s: suggested again: %+v", title, again)
+		if again := suggestedSkills(t, home, db); len(again) > 0 || storetest.Read(t, home.SkillPath("site-deploy", "SKILL.md")) != skill {
+			t.Errorf("%s: the skill was changed, or suggested again: %+v", title, again)
 		}
-		if _, err := d.Save(t.Context(), home); !store.Is(err, store.Conflict) {
-			t.Errorf("%s: a stale patch gave %v", title, err)
-		}
+	}
+}
+
+func TestWorkThatASkillAlreadyDescribesIsNotSuggested(t *testing.T) {
+	home, db := modeltest.Home(
+		t,
+		map[string]string{"skills/ship/SKILL.md": "---\nname: ship\ndescription: Publish\n---\n`make a`, `make b`\n"},
+	)
+	recordTask(t, db, "Friday", "skill_view ship", "$ ls", "$ pwd", "$ make a", "$ make b")
+	if found := suggestedSkills(t, home, db); len(found) > 0 {
+		t.Errorf("suggested %+v", found)
 	}
 }
 

@@ -32,7 +32,7 @@ func loadInstalled(ctx context.Context, home store.Home) (installedSkills, error
 	for _, skill := range all {
 		doc, err := skill.Open()
 		if err != nil {
-			continue // the catalog warns of it, and it cannot be patched
+			continue // the catalog warns of it
 		}
 		name, about := stems(skill.Name), stems(skill.Name+" "+skill.Description)
 		s.skills = append(s.skills, installedSkill{skill, store.UnixLines(doc.Content), name, about})
@@ -54,14 +54,14 @@ func (s installedSkill) hasName(names []string) bool {
 	})
 }
 
-// closest returns the skill to patch: one that the conversation loaded, or else the one that best matches its commands
-// or subject. Skills that are read-only or cannot be loaded are skipped.
+// closest returns the skill that is most like a group: one that the conversation loaded, or else the one that best matches its commands
+// or subject. Skills that cannot be loaded are skipped.
 func (s installedSkills) closest(g group, title string) (best installedSkill, found bool) {
 	const enough = 0.6
 	conv, most := g[0], 0.0
 	topic, asked := stems(title), stems(title+" "+conv.request)
 	for _, skill := range s.skills {
-		if skill.Origin == skills.External || skill.Loadable() != nil {
+		if skill.Loadable() != nil {
 			continue
 		}
 		score := max(wordRatio(topic, skill.about), wordRatio(skill.name, asked))

@@ -19,22 +19,13 @@ Make it clear, general and brief. Keep the front matter, the name and the four s
 The description says what the skill does, in at most 60 characters.
 Copy commands and paths exactly. Add no command, step or fact. Reply with the whole file and nothing else.`
 
-// Save creates or patches the skill, and fails as [skills.Writer.Create] and [skills.Writer.Patch]
-// do. A skill whose text has been rewritten since the draft was made is a [store.Conflict].
+// Save creates the skill, and fails as [skills.Writer.Create] does.
 func (d Draft) Save(ctx context.Context, home store.Home) (skills.Written, error) {
-	w := skills.Writer{Home: home}
-	if !d.Patch {
-		name, _, err := skills.Check(d.Draft)
-		if err != nil {
-			return skills.Written{}, err
-		}
-		return w.Create(ctx, name, "", d.Draft)
+	name, _, err := skills.Check(d.Draft)
+	if err != nil {
+		return skills.Written{}, err
 	}
-	done, err := w.Patch(ctx, d.path, skills.Replacement{Old: d.base, New: d.Draft})
-	if store.Is(err, store.NoMatch) {
-		err = store.Errorf(store.Conflict, "the skill %s has changed since the patch was drafted", d.Name).Hintf("ask for suggestions again")
-	}
-	return done, err
+	return skills.Writer{Home: home}.Create(ctx, name, "", d.Draft)
 }
 
 // Pick returns the draft of the skill with the given name, or from the given session. Any other is
@@ -49,16 +40,10 @@ func (s Drafts) Pick(ref string) (Draft, error) {
 		Hintf("it may have been saved already; 'cairn skills suggest' lists the names")
 }
 
-// Polish has a model reword the draft. An answer that is not a valid and safe skill, that shows a
-// command which the draft does not, or that rewrites the skill to be patched, is [store.Unavailable].
+// Polish has a model reword the draft. An answer that is not a valid and safe skill, or that shows a
+// command which the draft does not, is [store.Unavailable].
 func (d Draft) Polish(ctx context.Context, llm *model.Client) (Draft, error) {
-	instructions := polishInstructions
-	if d.Patch {
-		_, added := d.Changes()
-		instructions += "\nThe skill exists. Leave every line as it is, front matter and headings too, except these:\n"
-		instructions += strings.Join(added, "\n")
-	}
-	answer, err := llm.Ask(ctx, instructions, d.Draft)
+	answer, err := llm.Ask(ctx, polishInstructions, d.Draft)
 	if err != nil {
 		return d, err
 	}
@@ -80,16 +65,17 @@ func (d Draft) problem(original Draft) string {
 		return fmt.Sprintf("cannot be saved (%v)", err)
 	}
 	before, _, _ := skills.Check(original.Draft) // the user may have renamed it
-	removed, _ := d.Changes()
-	fresh := strings.Join(linesNotIn(d.Draft, original.Draft), "\n")
+	known := strings.Split(original.Draft, "\n")
+	fresh := strings.Join(
+		slices.DeleteFunc(strings.Split(d.Draft, "\n"), func(line string) bool { return slices.Contains(known, line) }),
+		"\n",
+	)
 	switch {
 	case name != d.Name && name != before:
 		return "has another name"
-	case len(removed) > 0:
-		return "rewrites lines which the patch was to leave alone"
-	case !d.Patch && utf8.RuneCountInString(description) > maxDescription:
+	case utf8.RuneCountInString(description) > maxDescription:
 		return fmt.Sprintf("has a description of over %d characters", maxDescription)
-	case !d.Patch && slices.ContainsFunc(skillSections, func(s string) bool { return !strings.Contains(d.Draft, "\n## "+s) }):
+	case slices.ContainsFunc(skillSections, func(s string) bool { return !strings.Contains(d.Draft, "\n## "+s) }):
 		return "lacks one of the four sections"
 	case strings.Contains(fresh, "!`") || guard.Redact(fresh) != fresh:
 		return "holds a secret, or a command that would run on loading"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -60,8 +61,10 @@ func (c env) confirmDespiteJobs(ctx context.Context, verb string, names []string
 
 func (c env) skillsUnused() *cobra.Command {
 	return &cobra.Command{
-		Use:     "unused",
-		Short:   "List the skills that cost tokens and have never been used",
+		Use:   "unused",
+		Short: "List the skills that cost tokens and have never been used",
+		Long: `List the skills that cost tokens in every request and have never been used. Left out are those that are
+pinned, new or changed in the last two weeks, loaded by a scheduled job, or named in the agent's own prompt.`,
 		Example: "  cairn skills unused",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -74,7 +77,7 @@ func (c env) skillsUnused() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list.Skills = catalog.Unused()
+			list.Skills = catalog.Unused(time.Now())
 			if err := c.out.Table(list, skillTable(list)); err != nil {
 				return err
 			}

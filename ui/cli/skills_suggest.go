@@ -18,7 +18,7 @@ func (c env) skillsSuggest() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suggest",
 		Short: "Draft skills from what happened in conversations",
-		Long: `Draft a skill, or a patch to a similar one, from each conversation that had five or more tool calls,
+		Long: `Draft a new skill from each conversation that had five or more tool calls,
 an error that was overcome, a correction, or a workflow that recurs. Nothing is written without --save.`,
 		Example: `  cairn skills suggest
   cairn skills suggest --session "Refresh staging data" --model
@@ -110,15 +110,20 @@ func (c env) saveDraft(ctx context.Context, found learn.Drafts, ref string, poli
 }
 
 func (c env) describeDraft(ctx context.Context, d learn.Draft) string {
-	kind, mark, lines := "new skill", "  ", strings.Split(strings.TrimSpace(d.Draft), "\n")
-	if d.Patch {
-		kind, mark = "patch", "  + "
-		_, lines = d.Changes()
-	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s  %s · %s · %s %v\n\n", d.Name, kind, d.Title, c.app.Sessions().ShortID(ctx, d.SessionID), d.Triggers)
-	for _, line := range lines {
-		fmt.Fprintln(&text, strings.TrimRight(mark+line, " "))
+	fmt.Fprintf(
+		&text,
+		"%s  from “%s” (%s): %s\n",
+		d.Name,
+		d.Title,
+		c.app.Sessions().ShortID(ctx, d.SessionID),
+		strings.Join(d.Reasons(), ", "),
+	)
+	if d.Similar != "" {
+		fmt.Fprintf(&text, "The skill %s is similar, and may be a better place for this.\n", d.Similar)
+	}
+	for line := range strings.SplitSeq("\n"+strings.TrimSpace(d.Draft), "\n") {
+		fmt.Fprintln(&text, strings.TrimRight("  "+line, " "))
 	}
 	return text.String()
 }

@@ -22,22 +22,30 @@ func (t *tab) Actions() []views.Action {
 	}
 	none := t.selected() == nil
 	showWarnings := func() tea.Cmd { return views.ShowWarnings(t.env.Theme, "Warnings", t.listing.Warnings.Messages()) }
-	return slices.Insert([]views.Action{
+	common := []views.Action{
 		t.forward().Unless(none, "there is no skill to open"),
+		t.toggleAction(),
 		t.backward(),
 		views.Action{Key: views.Key("filter", "/"), Title: "Filter skills by name or description", Run: t.enterQuery}.
-			Unless(len(t.listing.Skills) == 0, "there are no skills to filter"),
+			Unless(len(t.sorted) == 0, "there are no skills to filter"),
+		t.clearOutAction(),
+		t.unusedAction(),
+		t.whyAction(),
+	}
+	return slices.Concat(common, t.writeActions(), []views.Action{
+		t.historyAction(),
+		t.archiveAction(),
+		t.pinAction(),
 		t.setupAction(),
 		{
-			Key:   views.Key("hub", "i"),
+			Key:   views.Key("install", "i"),
 			Title: "Find, install and update skills in the hub",
 			Quiet: t.stage != inCatalog,
 			Run:   t.env.Opener(hub.New),
 		},
 		t.auditAction(),
-		{Key: views.Key("learn", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learn.Open(t.env) }},
-		t.costAction(),
-		t.hiddenToggle().Unless(t.listing.Hidden == 0, "no skill is hidden from the agent"),
+		{Key: views.Key("suggestions", "L"), Title: "Suggest skills from recent conversations", Run: func() tea.Cmd { return learn.Open(t.env) }},
+		t.hiddenToggle().Unless(t.listing.Hidden+len(t.archived) == 0, "no skill is hidden from the agent"),
 		t.sourceToggle().Unless(!t.showsMarkdown(), "only an open Markdown file has a source view"),
 		t.copyAction().Unless(none, "there is no skill to copy"),
 		views.Action{Key: views.Key("copy path", "Y"), Title: "Copy the file's path", Run: t.copyPath, Quiet: true}.
@@ -46,15 +54,15 @@ func (t *tab) Actions() []views.Action {
 			Unless(t.frame.Narrow(), "this terminal has room for one pane only"),
 		views.Action{Key: views.Key("warnings", "!"), Title: "Show what is wrong with the skills' set-up", Run: showWarnings}.
 			Unless(len(t.listing.Warnings) == 0, "nothing is wrong with the skills' set-up"),
-	}, 3, t.writeActions()...)
+	})
 }
 
 func (t *tab) forward() views.Action {
 	switch t.stage {
 	case inCatalog:
-		return views.Action{Key: views.ReadKey(), Title: "Read the skill (Level 1)", Run: t.openSkill}
+		return views.Action{Key: views.ReadKey(), Title: "Read the skill", Run: t.openSkill}
 	case inSkill:
-		return views.Action{Key: views.Key("files", "enter", "l", "right"), Title: "Browse the skill's files (Level 2)", Run: t.goTo(inFiles)}
+		return views.Action{Key: views.Key("files", "enter", "l", "right"), Title: "Browse the skill's files", Run: t.goTo(inFiles)}
 	default:
 		return views.Action{Key: views.ReadKey(), Title: "Read the file", Run: t.goTo(inFile)}.
 			Unless(t.stage == inFile, "the file is open; esc goes back")

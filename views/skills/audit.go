@@ -17,7 +17,7 @@ import (
 type verdictMsg struct{ dir, verdict string }
 
 func (t *tab) auditAction() views.Action {
-	return views.Action{Key: views.Key("audit", "A"), Title: "Scan the skill's files for harm", Run: func() tea.Cmd {
+	return views.Action{Key: views.Key("scan", "A"), Title: "Scan the skill's files for harm", Run: func() tea.Cmd {
 		skill, theme := *t.selected(), t.env.Theme
 		return views.Send(views.Task{Title: "Scanning the skill", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 			report, err := scan.Dir(ctx, skill.Dir())
@@ -25,7 +25,7 @@ func (t *tab) auditAction() views.Action {
 			page.Browser = widget.NewReader(theme, page.layout)
 			return views.Open{Page: page}, err
 		}})
-	}}.Unless(t.selected() == nil, "there is no skill to audit")
+	}}.Unless(t.selected() == nil, "there is no skill to scan")
 }
 
 // scanOpenSkill scans the open skill separately from reading it, so that a large folder does not delay the page.
@@ -87,6 +87,6 @@ var auditAdvice = map[string]string{
 }
 
 func (p *auditPage) View() string {
-	state := " " + p.Theme.Strong.Render("Audit › "+p.name) + "  " + widget.Verdict(p.Theme, p.report)
+	state := " " + p.Theme.Strong.Render("Safety scan › "+p.name) + "  " + widget.Verdict(p.Theme, p.report)
 	return p.Draw(state, widget.Pane{}, "Findings")
 }

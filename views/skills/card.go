@@ -27,10 +27,10 @@ func (t *tab) drawCard() {
 		marked.Text(themes.Line(s.Description)),
 		warnings(r, *s),
 		slices.Concat(
-			fact(r, "Level 0", indexCost(*s)),
-			fact(r, "Level 1", tokens(s.FullTokens)+" when it is loaded"),
-			fact(r, "Needs", variableStates(*s)),
+			fact(r, "Changed", t.changed(s)),
 			fact(r, "Used", t.uses(*s)),
+			fact(r, "Cost", indexCost(*s)+", ≈"+widget.Number(s.FullTokens)+" more when it is read"),
+			fact(r, "Needs", variableStates(*s)),
 			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
 			pathFact(r, t.shortPath(*s)),
 		),
@@ -55,14 +55,16 @@ func quoted(theme *themes.Theme, lines []string) []string {
 
 func indexCost(s skills.Skill) string {
 	if s.Tokens == 0 {
-		return "not in the agent's index"
+		return "nothing in a request"
 	}
-	return tokens(s.Tokens) + " in every request"
+	return tokens(s.Tokens) + " a request"
 }
 
 func (t *tab) uses(s skills.Skill) string {
-	if s.Uses == 0 {
-		return "no use recorded"
+	if kept := s.KeptFor(t.env.Now()); s.Uses == 0 && kept != "" {
+		return "not yet, but " + kept
+	} else if s.Uses == 0 {
+		return "never"
 	}
 	uses, last := widget.Number(s.Uses)+" times", ", last "
 	if s.Uses == 1 {
@@ -81,12 +83,12 @@ func (t *tab) shortPath(s skills.Skill) string {
 
 // subtitle gives a skill's command, version and origin.
 func subtitle(r widget.Renderer, s skills.Skill) []string {
-	version, origin := "", string(s.Origin)
+	version, origin := "", strings.ToLower(originGroups[s.Origin].name)
 	if s.Version != "" {
 		version = "v" + strings.TrimPrefix(themes.Line(s.Version), "v")
 	}
-	if s.Origin == skills.External {
-		origin += ", read-only"
+	if s.Pinned {
+		origin += " · pinned"
 	}
 	command := r.Theme.Accent.Render(string(s.Slash))
 	if s.Slash == "" {
@@ -98,8 +100,13 @@ func subtitle(r widget.Renderer, s skills.Skill) []string {
 // warnings says why a skill is hidden, and where Hermes reads it differently.
 func warnings(r widget.Renderer, s skills.Skill) []string {
 	var lines []string
-	if s.Hidden != "" {
-		lines = r.Notes("✗", r.Theme.Danger, "Off, "+string(s.Hidden))
+	switch {
+	case s.Disabled():
+		lines = r.Notes("✗", r.Theme.Danger, "Turned off in config.yaml. Press space to turn it on.")
+	case s.Hidden == skills.InArchive:
+		lines = r.Notes("✗", r.Theme.Danger, "Archived. Press z to restore it.")
+	case s.Hidden != "":
+		lines = r.Notes("✗", r.Theme.Danger, "Not offered to the agent, "+string(s.Hidden))
 	}
 	if len(s.MissingEnv) > 0 {
 		lines = append(lines, r.Notes("!", r.Theme.Warning, "Set-up needed: press S to enter "+strings.Join(s.MissingEnv, ", "))...)

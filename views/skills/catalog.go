@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,7 +19,8 @@ type row struct {
 	skill *skills.Skill // nil for a heading
 	label string        // safe to print
 	marks [][2]int      // the letters of label that the filter matched
-	count int           // of the skills under a heading
+	group group
+	count int // of the skills under a heading
 }
 
 // selected returns the skill under the cursor, or nil if none is listed.
@@ -29,14 +29,12 @@ func (t *tab) selected() *skills.Skill { return widget.Selected(t.list, t.rows).
 // refilter rebuilds the rows, and reports whether the cursor could stay on keep. With nothing to
 // keep it goes to the first skill, and otherwise to a neighbour.
 func (t *tab) refilter(keep *skills.Skill) bool {
-	var listed []row
-	for i := range t.listing.Skills {
-		if s := &t.listing.Skills[i]; s.Hidden == "" || !t.offeredOnly {
-			listed = append(listed, row{skill: s, label: themes.Line(s.Name)})
-		}
+	listed := t.sorted
+	if t.offeredOnly {
+		listed = slices.DeleteFunc(slices.Clone(listed), func(r row) bool { return r.skill.Hidden != "" })
 	}
 	t.rows = groupMatches(listed, t.query.Value())
-	t.list.Resize(len(t.rows), t.frame.Rows())
+	t.list.Resize(len(t.rows), t.catalogRows())
 	at := 0
 	if keep != nil {
 		at = slices.IndexFunc(t.rows, func(r row) bool {
@@ -46,6 +44,14 @@ func (t *tab) refilter(keep *skills.Skill) bool {
 	t.list.SelectFound(at)
 	t.step(0)
 	return at >= 0
+}
+
+// catalogRows leaves room for the caption, which a narrow frame draws on its last row.
+func (t *tab) catalogRows() int {
+	if t.frame.Narrow() {
+		return t.frame.Rows() - 1
+	}
+	return t.frame.Rows()
 }
 
 // step moves the catalog's cursor by some rows.
@@ -82,7 +88,7 @@ func groupMatches(listed []row, query string) []row {
 	for _, match := range widget.Fuzzy(query, names) {
 		r := listed[match.Index]
 		r.marks, named[match.Index] = match.Ranges, true
-		name := heading(r.skill)
+		name := r.group.name
 		if groups[name] == nil {
 			order = append(order, name)
 		}
@@ -98,7 +104,7 @@ func groupMatches(listed []row, query string) []row {
 			described = append(described, r)
 		}
 	}
-	return appendGroup(rows, "by description", described)
+	return appendGroup(rows, "Found in the description", described)
 }
 
 func appendGroup(rows []row, heading string, group []row) []row {
@@ -106,14 +112,6 @@ func appendGroup(rows []row, heading string, group []row) []row {
 		return rows
 	}
 	return append(append(rows, row{label: heading, count: len(group)}), group...)
-}
-
-func heading(s *skills.Skill) string {
-	name := cmp.Or(themes.Line(string(s.Category)), "no category")
-	if s.Origin == skills.External {
-		return name + " (read-only)"
-	}
-	return name
 }
 
 // matchesDescription reports whether each of words is the start of a word in the name, description, category or tags of s.
@@ -142,10 +140,18 @@ func findWords(text string, words []string) [][2]int {
 }
 
 func (t *tab) catalogPane(list widget.List) widget.Pane {
-	pane := widget.Pane{Title: t.catalogTitle()}
-	pane.Lines = list.Lines(func(i int, selected bool) []string { return []string{t.drawRow(t.rows[i], selected)} })
-	if t.listing.Hidden > 0 {
-		pane.Note = widget.Number(t.listing.Hidden) + " hidden"
+	pane := widget.Pane{
+		Title:   t.catalogTitle(),
+		Columns: strings.TrimSpace(t.columns("changed", "uses", "tokens")),
+		Caption: t.catalogCaption(),
+	}
+	flagged := false
+	pane.Lines = list.Lines(func(i int, selected bool) []string {
+		flagged = flagged || needsLook(t.rows[i].skill)
+		return []string{t.drawRow(t.rows[i], selected)}
+	})
+	if flagged {
+		pane.Note = "! needs a look"
 	}
 	if len(t.rows) == 0 {
 		why := "No skill has that in its name or description. Press esc to clear the filter."
@@ -159,18 +165,38 @@ func (t *tab) catalogPane(list widget.List) widget.Pane {
 }
 
 func (t *tab) catalogTitle() string {
-	shown, total := 0, len(t.listing.Skills)
+	shown, total := 0, len(t.sorted)
 	for _, r := range t.rows {
 		shown += r.count
 	}
-	count := textfmt.Count(total, "skill", "skills")
 	if shown < total {
-		count = widget.Number(shown) + " of " + widget.Number(total)
+		return widget.Number(shown) + " of " + widget.Number(total)
 	}
-	if t.frame.ListWidth() < 40 {
-		return widget.Dotted(count, tokens(t.listing.Tokens))
+	return textfmt.Count(total, "skill", "skills")
+}
+
+// catalogCaption gives what the catalog costs or, sorted by use, how much of that is for unused skills.
+func (t *tab) catalogCaption() string {
+	if _, cost := t.unused(); cost > 0 {
+		return "unused: " + tokens(min(cost, t.listing.Tokens))
 	}
-	return widget.Dotted(count, "catalog "+tokens(t.listing.Tokens))
+	return tokens(t.listing.Tokens) + " a request"
+}
+
+// columns lays out the figures of a row, or their headings. A narrow list has the uses, and one of the other two.
+func (t *tab) columns(changed, uses, cost string) string {
+	changed, uses, cost = widget.Spread("", changed, 8), widget.Spread("", uses, 5), widget.Spread("", cost, 7)
+	switch {
+	case t.frame.ListWidth() >= 48:
+		return changed + uses + cost
+	case t.byUse:
+		return uses + cost
+	}
+	return changed + uses
+}
+
+func needsLook(s *skills.Skill) bool {
+	return s != nil && s.Hidden == "" && (len(s.Warnings) > 0 || len(s.MissingEnv) > 0)
 }
 
 func (t *tab) drawRow(r row, selected bool) string {
@@ -179,52 +205,33 @@ func (t *tab) drawRow(r row, selected bool) string {
 		return t.divider(r.label, r.count)
 	}
 	s, label := r.skill, r.label
-	detail := theme.Muted.Render(widget.Spread("", "≈"+widget.Number(s.Tokens), 4))
-	if width >= 36 {
-		detail = theme.Muted.Render(t.usage(s)) + detail
-	}
-	if width-widget.Width(label) >= 26 && width >= 40 {
-		detail = theme.Muted.Render(string(s.Origin)) + " " + detail
-	}
+	detail := t.columns(widget.Age(s.Changed, t.env.Now()), widget.Number(s.Uses), widget.Number(s.Tokens))
 	if s.Hidden != "" {
 		cause, _, _ := strings.Cut(themes.Line(string(s.Hidden)), ": ")
-		room := width - 3 - widget.Width(label)
-		if widget.Width("off: "+cause) <= room {
-			cause = "off: " + cause
+		if s.Disabled() {
+			cause = "turned off"
 		}
-		detail = theme.Muted.Render(widget.Cut(cause, max(room, width/2)))
+		detail = widget.Cut(cause, max(width-3-widget.Width(label), width/2))
 		if !selected {
 			label = theme.Muted.Render(label)
 		}
 	}
-	if len(s.Warnings) > 0 || len(s.MissingEnv) > 0 {
-		detail = theme.Warning.Render("! ") + detail
+	label = widget.Highlight(label, r.marks, theme.Match)
+	if needsLook(s) {
+		label += theme.Warning.Render(" !")
 	}
-	return widget.Row(theme, selected, widget.Highlight(label, r.marks, theme.Match), detail, width)
+	return widget.Row(theme, selected, label, theme.Muted.Render(strings.TrimLeft(detail, " ")), width-1) + " "
 }
 
 // divider draws the heading of a group of rows.
 func (t *tab) divider(label string, count int) string {
-	return divider(t.env.Theme, t.frame.ListWidth(), label, count)
-}
-
-func divider(theme *themes.Theme, width int, label string, count int) string {
-	number := widget.Number(count)
+	theme, width, number := t.env.Theme, t.frame.ListWidth(), "("+widget.Number(count)+")"
 	label = widget.Cut(label, width-len(number)-4)
 	rule := strings.Repeat("─", max(width-widget.Width(label)-len(number)-3, 0))
-	return " " + theme.Strong.Render(label) + " " + theme.Border.Render(rule) + " " + theme.Muted.Render(number)
+	return " " + theme.Strong.Render(label) + " " + theme.Muted.Render(number) + " " + theme.Border.Render(rule)
 }
 
 func tokens(n int) string { return "≈" + textfmt.Count(n, "token", "tokens") }
-
-// usage is a skill's uses and the age of the last, in a column of the catalog.
-func (t *tab) usage(s *skills.Skill) string {
-	uses, age := "–", widget.Age(widget.OrZero(s.LastUsed), t.env.Now())
-	if s.Uses > 0 {
-		uses = widget.Number(s.Uses) + "×"
-	}
-	return widget.Spread("", uses, max(widget.Width(uses)+1, 4)) + " " + widget.Fit(age, 4)
-}
 
 // countUses reads the conversations after the catalog is on screen, because they can be large.
 func (t *tab) countUses() tea.Cmd {
@@ -233,7 +240,7 @@ func (t *tab) countUses() tea.Cmd {
 	}
 	t.uncounted = false
 	catalog := t.catalog
-	return t.useCounter.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {
+	return tea.Batch(t.readHistory(), t.useCounter.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {
 		return listAll(catalog.WithHistory(ctx, t.env.Sessions))
-	})
+	}))
 }

@@ -87,7 +87,7 @@ func (p printer) document(doc skills.Document) []string {
 		return p.renderLimited(doc.Content, func(text string) []string { return p.Code(text, "markdown") })
 	}
 	return widget.Paragraphs(
-		append(subtitle(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("audit: ")+p.verdict)...),
+		append(subtitle(p.Renderer, doc.Skill), p.Wrap(p.Theme.Muted.Render("Safety scan: ")+p.verdict)...),
 		warnings(p.Renderer, doc.Skill),
 		p.frontMatter(doc.FrontMatter),
 		p.renderLimited(doc.Body, p.Markdown),

@@ -30,8 +30,12 @@ type tab struct {
 	loader, useCounter views.Latest[loadResult]
 	catalog            *skills.Catalog
 	listing            skills.Listing
+	archived           []skills.Skill
 	failure            error  // why there is no catalog
 	openNext           string // a skill to open after the next load
+
+	historian views.Latest[history]
+	history   history
 
 	hidden    bool // another tab is on the screen
 	uncounted bool // the uses in conversations have not been counted yet
@@ -39,8 +43,12 @@ type tab struct {
 	draft      *draft        // text from the editor that is not saved yet
 	selectNext *skills.Skill // a skill to select after the next load
 
+	curated *curatedMsg // the last change, if it was a measure
+
 	query       *widget.Field
 	offeredOnly bool
+	byUse       bool
+	sorted      []row // every skill, with no headings
 	rows        []row
 	list        widget.List
 
@@ -56,8 +64,10 @@ type tab struct {
 }
 
 type loadResult struct {
-	catalog *skills.Catalog
-	listing skills.Listing
+	catalog  *skills.Catalog
+	listing  skills.Listing
+	archived []skills.Skill
+	counted  bool // it has the uses in conversations
 }
 
 // New returns the Skills tab.
@@ -83,12 +93,19 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		if t.useCounter.Accept(msg) && msg.Err == nil {
 			keep := t.selected()
 			t.catalog, t.listing = msg.Value.catalog, msg.Value.listing
-			t.refilter(keep)
+			t.regroup(keep)
+		}
+	case views.Reply[history]:
+		if t.historian.Accept(msg) && msg.Err == nil { // the Changes tab reports a failure
+			t.history = msg.Value
+			t.regroup(t.selected())
 		}
 	case verdictMsg:
 		return t.showVerdict(msg)
 	case writtenMsg:
 		return t.onWritten(msg)
+	case curatedMsg:
+		return t.onCurated(msg)
 	case draftMsg:
 		return t.updateDraft(msg)
 	case views.Reply[rendered]:
@@ -114,18 +131,31 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 func (t *tab) Init() tea.Cmd {
 	t.uncounted = false
 	t.useCounter.Cancel()
+	// Uses decide the order, so once they have been counted a reload includes them, and the rows stay in place.
+	counted := t.catalog != nil && !t.hidden
 	return t.loader.Start(t.env.Ctx, func(ctx context.Context) (loadResult, error) {
 		catalog, err := skills.Load(ctx, t.env.Home, skills.Options{})
 		if err != nil {
 			return loadResult{}, err
 		}
-		return listAll(catalog)
+		if counted {
+			catalog = catalog.WithHistory(ctx, t.env.Sessions)
+		}
+		result, err := listAll(catalog)
+		result.counted = counted
+		if err != nil {
+			return result, err
+		}
+		if result.archived, err = skills.Archived(ctx, t.env.Home); err != nil {
+			result.listing.Warnings.Addf(skills.Unreadable, "the archive cannot be read: %v", err)
+		}
+		return result, nil
 	})
 }
 
 func listAll(catalog *skills.Catalog) (loadResult, error) {
 	listing, err := catalog.List(true, skills.ByName)
-	return loadResult{catalog, listing}, err
+	return loadResult{catalog: catalog, listing: listing}, err
 }
 
 // LoadState reports whether a load is pending, and the error of the last one.
@@ -138,16 +168,19 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 		}
 		return views.Fail(err) // the last good catalog stays
 	}
-	t.catalog, t.listing, t.uncounted = msg.catalog, msg.listing, true
+	t.catalog, t.listing, t.archived, t.uncounted = msg.catalog, msg.listing, msg.archived, !msg.counted
 	before := t.selected()
 	var notice tea.Cmd
-	if !t.refilter(before) && t.stage != inCatalog {
+	if !t.regroup(before) && t.stage != inCatalog {
 		t.stage, notice = inCatalog, views.Notify("%s is no longer in this list", before.Name)
 	}
 	if t.selectNext != nil && t.stage == inCatalog {
 		t.refilter(t.selectNext)
 	}
 	t.selectNext = nil
+	if msg.counted {
+		notice = tea.Batch(notice, t.readHistory())
+	}
 	return tea.Batch(notice, t.layout(), t.scanOpenSkill(), t.openRequested(), t.countUses())
 }
 
@@ -172,7 +205,7 @@ func (t *tab) layout() tea.Cmd {
 		t.stage = inCatalog
 	}
 	t.frame.Inside = t.stage == inSkill || t.stage == inFile
-	t.list.Resize(len(t.rows), t.frame.Rows())
+	t.list.Resize(len(t.rows), t.catalogRows())
 	t.files.Resize(len(t.tree), t.frame.Rows())
 	t.drawCard()
 	return t.read()
@@ -185,6 +218,11 @@ func (t *tab) onKey(msg tea.KeyMsg) tea.Cmd {
 		if t.query.Edit(msg) {
 			t.refilter(nil)
 		}
+	case t.stage == inSkill && widget.OnList(msg):
+		t.step(widget.Step(msg, t.frame.Rows()))
+		return t.goTo(inCatalog)()
+	case t.stage == inFile && widget.OnList(msg):
+		return tea.Batch(t.goTo(inFiles)(), t.onKey(msg))
 	case t.stage == inCatalog:
 		if !t.card.Move(msg, false) {
 			t.step(widget.Step(msg, t.frame.Rows()))

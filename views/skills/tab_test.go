@@ -57,14 +57,21 @@ func TestEnterGoesDownTheLevelsAndEscComesBackToTheSameRow(t *testing.T) {
 	t.Parallel()
 	home := sampleHome(t)
 	before := storetest.Digest(t, home.Dir)
-	s := start(t, home).Press("j", "j").Shows("[L0]", "> deploy", "/deploy · v1.10 · local", "7 times", "- deploy: Ship the API", "catalog ≈")
+	s := start(
+		t,
+		home,
+	).Press("j", "j").
+		Shows("[Catalog (level 0)]", "> deploy", "/deploy · v1.10 · yours", "7 times", "- deploy: Ship the API", "tokens a request")
 	catalog := s.Text()
-	s.Press("enter").Shows("[L1]", "Skills › ops › deploy", "version: 1.10", "• Push it", "references/rollback.md")
+	s.Press("enter").Shows("[SKILL.md (1)]", "Skills › ops › deploy", "version: 1.10", "• Push it", "references/rollback.md")
 	s.Press("v").Shows("- **Push** it").Press("v")
-	s.Press("enter").Shows("[L2]", "references/ ─", "> rollback.md", "Redeploy the last tag.")
+	s.Press("enter").Shows("[Files (2)]", "references/ (1)", "> rollback.md", "Redeploy the last tag.")
 	s.Press("j").Shows("def healthy():").Press("j").Shows("A binary file")
-	if s.Press("esc").Shows("[L1]").Press("esc"); s.Text() != catalog {
+	if s.Press("esc").Shows("[SKILL.md (1)]").Press("esc"); s.Text() != catalog {
 		t.Errorf("esc came back to\n%s\nfrom\n%s", s.Text(), catalog)
+	}
+	if err := os.RemoveAll(home.Own()); err != nil { // cairn's record of the skills, which is not the agent's
+		t.Fatal(err)
 	}
 	if !maps.Equal(before, storetest.Digest(t, home.Dir)) {
 		t.Error("browsing changed the home")
@@ -75,7 +82,7 @@ func TestEveryLevelFitsEverySize(t *testing.T) {
 	t.Parallel()
 	home := sampleHome(t)
 	for _, size := range append([][2]int{{40, 10}}, uitest.Sizes...) {
-		s := start(t, home).Resize(size[0], size[1]).Press("G").Shows("> 周报")
+		s := start(t, home).Resize(size[0], size[1]).Press("G", "k").Shows("> 周报")
 		s.Press("enter", "G").Shows("按项目分组")
 		s.Press("enter").Shows("样例🎉.txt").Press("enter").Shows("样例样例")
 		s.Resize(100, 30).Shows("样例样例").Press("p", "esc", "esc", "esc").Shows("> 周报")
@@ -85,7 +92,7 @@ func TestEveryLevelFitsEverySize(t *testing.T) {
 func TestNamesMatchFuzzilyAndDescriptionsByWord(t *testing.T) {
 	t.Parallel()
 	s := start(t, sampleHome(t)).Press("/").Type("plrq").Shows("1 of 5", "> pull-request").Hides("deploy")
-	s.Press("ctrl+u").Type("dock").Shows("1 of 5", "by description", "> deploy")
+	s.Press("ctrl+u").Type("dock").Shows("1 of 5", "in the description", "> deploy")
 	s.Press("ctrl+u").Type("dckr").Shows("0 of 5", "No skill has that")
 	s.Press("ctrl+u").Type("提交").Shows("1 of 5", "> 周报")
 	s.Press("esc").Shows("1 of 5").Press("esc").Shows("5 skills", "> 周报")
@@ -105,8 +112,8 @@ func TestMatchedLettersAndCodeAreColoured(t *testing.T) {
 
 func TestHiddenSkillsAreListedWithTheReason(t *testing.T) {
 	t.Parallel()
-	s := start(t, sampleHome(t)).Shows("off: disabled", "ops (read-only)", "off: shadowed", "2 hidden")
-	s.Press("j").Shows("config.yaml lists it").Press(".").Shows("3 of 5").Hides("retired", "off: shadowed")
+	s := start(t, sampleHome(t)).Shows("turned off", "Read-only · ops", "shadowed")
+	s.Press("j").Shows("Press space to turn it on").Press(".").Shows("3 of 5").Hides("retired", "shadowed")
 	s.Press(".").Shows("retired")
 }
 
@@ -136,7 +143,7 @@ func TestReloadKeepsThePlace(t *testing.T) {
 	if err := os.RemoveAll(home.Path("skills/ops")); err != nil {
 		t.Fatal(err)
 	}
-	s.Press("r").Shows("[L0]", "new")
+	s.Press("r").Shows("[Catalog (level 0)]", "new")
 }
 
 func TestLateReplyDoesNotReplaceNewerOne(t *testing.T) {
@@ -152,7 +159,7 @@ func TestKeysTypedWhileLoadingAreKept(t *testing.T) {
 	t.Parallel()
 	s := start(t, sampleHome(t)).Press("j", "j")
 	s.Hold(func() { s.Press("enter", "enter") })()
-	s.Shows("[L2]", "Redeploy the last tag.")
+	s.Shows("[Files (2)]", "Redeploy the last tag.")
 }
 
 func TestReadErrorsAreShownInPlace(t *testing.T) {
@@ -161,8 +168,8 @@ func TestReadErrorsAreShownInPlace(t *testing.T) {
 	if err := os.Symlink("gone", home.Path("skills/torn/SKILL.md")); err != nil {
 		t.Fatal(err)
 	}
-	s := start(t, home).Shows("off: broken", "1 warning").Press("!").Shows("Warnings", "correct the file")
-	s.Press("esc", "enter").Shows("[L1]", "✗").Press("enter").Shows("[L1]")
+	s := start(t, home).Shows("broken", "1 warning").Press("!").Shows("Warnings", "correct the file")
+	s.Press("esc", "enter").Shows("[SKILL.md (1)]", "✗").Press("enter").Shows("[SKILL.md (1)]")
 	start(t, storetest.Home(t, map[string]string{"skills": "a file"})).Shows("The skills cannot be read")
 }
 
@@ -183,7 +190,7 @@ func TestRandomKeysNeverBreakTheScreen(t *testing.T) {
 		if size := uitest.Sizes[random.IntN(len(uitest.Sizes))]; i%20 == 0 {
 			s.Resize(size[0], size[1])
 		}
-		s.Press(keys[random.IntN(len(keys))]).Shows("[L")
+		s.Press(keys[random.IntN(len(keys))]).Shows(")]")
 	}
 }
 
@@ -192,5 +199,5 @@ func TestALongPathBreaksAfterAFolder(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
 		"skills/development/postgres-migrations/SKILL.md": skill("postgres-migrations", "Change a schema.", "Slowly."),
 	})
-	start(t, home).Resize(80, 24).Shows("postgres-migrations" + string(os.PathSeparator) + "SKILL.md")
+	start(t, home).Resize(90, 24).Shows("  postgres-migrations" + string(os.PathSeparator) + "SKILL.md")
 }

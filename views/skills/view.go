@@ -18,7 +18,7 @@ func (t *tab) View() string {
 		return t.frame.Empty("The skills cannot be read", e.Message, e.Hint)
 	case t.catalog == nil:
 		return t.frame.View("", widget.Pane{Title: "Reading skills…"}, widget.Pane{})
-	case len(t.listing.Skills) == 0:
+	case len(t.sorted) == 0:
 		return t.frame.Empty(
 			"No skills yet",
 			"Skills are the procedures that the agent has learnt. It always sees their names, and loads one when a task calls for it.",
@@ -58,7 +58,7 @@ func (t *tab) catalogWithFiles() widget.Pane {
 		return t.catalogPane(t.list)
 	}
 	files := t.doc.Files
-	foot := []string{t.divider("Level 2 files", len(files))}
+	foot := []string{t.divider("Its other files", len(files))}
 	for _, entry := range files[:min(len(files), room)] {
 		foot = append(foot, t.drawFile(entry.Path, entry.Size, false))
 	}
@@ -75,19 +75,11 @@ func (t *tab) header() string {
 	if n := len(t.listing.Warnings); n > 0 && t.stage == inCatalog {
 		right = theme.Warning.Render("! "+textfmt.Count(n, "warning", "warnings")) + "   " + right
 	}
-	if t.stage == inCatalog && len(t.listing.Warnings) == 0 && t.query.Value() == "" && t.frame.Width >= 60 {
-		right = theme.Muted.Render("catalog › skill › files") + "   " + right // what the levels are
-	}
 	room := t.frame.Width - widget.Width(right) - 3
-	switch {
-	case t.stage == inCatalog:
+	if t.stage == inCatalog {
 		return widget.Spread(" "+t.query.View(room), right, t.frame.Width)
-	case t.frame.Roomy():
-		room -= t.frame.Width / 4
-		return widget.Spread(" "+t.query.View(t.frame.Width/4-2), t.breadcrumb(room)+"   "+right, t.frame.Width)
-	default:
-		return widget.Spread(" "+t.breadcrumb(room), right, t.frame.Width)
 	}
+	return widget.Spread(" "+t.breadcrumb(room), right, t.frame.Width)
 }
 
 // breadcrumb draws the path to what is open, dropping leading parts until it fits.
@@ -109,10 +101,17 @@ func (t *tab) breadcrumb(width int) string {
 	return widget.Cut(t.env.Theme.Muted.Render(outer)+t.env.Theme.Strong.Render(steps[last]), width)
 }
 
+// levels names the three levels at which the agent reads a skill or, where there is no room, the one on the screen.
 func (t *tab) levels() string {
-	var line strings.Builder
-	for level := range inFile {
-		line.WriteString(widget.Option(t.env.Theme, fmt.Sprintf("L%d", level), level == min(t.stage, inFiles)))
+	theme, at := t.env.Theme, int(min(t.stage, inFiles))
+	names := []string{"Catalog (level 0)", "SKILL.md (1)", "Files (2)"}
+	for level, name := range names {
+		if names[level] = theme.Muted.Render(name); level == at {
+			names[level] = widget.Option(theme, name, true)
+		}
 	}
-	return line.String()
+	if t.frame.Narrow() {
+		return names[at]
+	}
+	return strings.Join(names, theme.Muted.Render(" › "))
 }

@@ -26,7 +26,8 @@ func (t *tab) writeActions() []views.Action {
 	skill := t.selected()
 	ifWritable := func(a views.Action) views.Action {
 		return a.Unless(skill == nil, "no skill is selected").
-			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads")
+			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads").
+			Unless(t.isArchived(), "this skill is archived; z restores it")
 	}
 	add := views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Write a new skill from the template", Run: t.askName}
 	what := "the skill"
@@ -35,15 +36,15 @@ func (t *tab) writeActions() []views.Action {
 		what = "the file"
 	}
 	actions := []views.Action{
-		add,
 		ifWritable(views.Action{
 			Key: views.Key("edit", "e"), Asks: true, Title: "Edit " + what + " in $EDITOR",
 			Run: func() tea.Cmd { return t.editFile(t.selected().Dir(), t.chosenFile()) },
 		}),
+		add,
 		ifWritable(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
 		ifWritable(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
 			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
-		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: t.undo(skills.Writer.Undo, false)},
+		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: t.undoLast},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: t.undo(skills.Writer.Redo, false)},
 	}
 	for i, action := range actions {
@@ -62,7 +63,7 @@ func (t *tab) chosenFile() string {
 }
 
 func (t *tab) onWritten(msg writtenMsg) tea.Cmd {
-	if msg.follow {
+	if t.curated = nil; msg.follow {
 		t.selectNext = &msg.Skill
 	}
 	notice := msg.Message

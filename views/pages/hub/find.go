@@ -20,14 +20,14 @@ import (
 var address = lazy.Regexp(`^(\w[\w+]*://|[\w.-]+@[\w.-]+:|(~|\.\.?)?/)`)
 
 func (p *page) findActions() []views.Action {
-	inspectKey := views.Key("inspect", "enter", "l", "right", "i")
+	inspectKey := views.Key("look inside", "enter", "l", "right", "i")
 	inspect := func() tea.Cmd { return p.inspect(widget.Selected(p.List, p.found.Results).Identifier, hub.Placement{}) }
 	return []views.Action{
 		views.Action{Key: inspectKey, Title: "Fetch and scan the skill, without installing it", Run: inspect}.
 			Unless(len(p.rows) == 0, "search with /, or give an address with a"),
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery},
 		{Key: views.Key("browse", "b"), Title: "Browse a source", Run: p.askSource},
-		{Key: views.Key("address", "a"), Title: "Inspect a git URL, a folder or an identifier", Run: p.askAddress},
+		{Key: views.Key("add by address", "a"), Title: "Add a skill from a git URL or a folder, after a look inside", Run: p.askAddress},
 		views.Action{Key: views.Key("warnings", "!"), Title: "Show which sources did not answer", Run: func() tea.Cmd {
 			return p.showLines("Warnings", p.found.Warnings)
 		}}.Unless(p.found == nil || len(p.found.Warnings) == 0, "no source has failed"),
@@ -52,7 +52,7 @@ func (p *page) askSource() tea.Cmd {
 }
 
 func (p *page) askAddress() tea.Cmd {
-	return views.Send(views.Prompt(p.Theme, "Inspect a skill", "a git URL, a folder or OWNER/REPO/PATH", "", func(id string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Add a skill from", "a git URL, a folder or OWNER/REPO/PATH", "", func(id string) tea.Cmd {
 		return p.inspect(id, hub.Placement{})
 	}))
 }
@@ -88,7 +88,7 @@ func (p *page) inspect(id string, place hub.Placement) tea.Cmd {
 func (p *page) inspectionActions() []views.Action {
 	in := p.inspection
 	run := p.change("Installing "+in.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Install(ctx, in, in.NeedsConsent()) })
-	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it was inspected", Run: func() tea.Cmd { return run }}
+	install := views.Action{Key: views.Key("install", "i"), Title: "Install the skill as it is shown", Run: func() tea.Cmd { return run }}
 	if in.NeedsConsent() {
 		install.Run = func() tea.Cmd {
 			return p.confirm("Install "+in.Name+"?", "Its source is trusted, but "+in.Refusal+".", "install it anyway", run)

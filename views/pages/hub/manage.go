@@ -19,12 +19,12 @@ import (
 
 func (p *page) installedActions() []views.Action {
 	s := widget.Selected(p.List, p.installed)
-	all := p.rowAction("U", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
+	all := p.rowAction("A", "update all", "Update every skill, keeping local edits", func() tea.Cmd { return p.update() })
 	all.Quiet = true
 	return []views.Action{
-		views.Action{Key: views.Key("check", "c"), Title: "Ask the sources for updates", Run: p.check}.
+		views.Action{Key: views.Key("check for updates", "c"), Title: "Ask the sources for updates", Run: p.check}.
 			Unless(len(p.rows) == 0, "the list is empty"),
-		p.rowAction("u", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
+		p.rowAction("U", "update", "Update the skill, keeping local edits", func() tea.Cmd { return p.update(s.Name) }),
 		all,
 		p.rowAction("d", "uninstall", "Uninstall the skill", func() tea.Cmd { return p.confirmUninstall(s) }),
 	}
@@ -50,9 +50,13 @@ func (p *page) confirmUninstall(s hub.Skill) tea.Cmd {
 func (p *page) quarantineActions() []views.Action {
 	s := widget.Selected(p.List, p.held)
 	return []views.Action{
-		p.rowAction("R", "release", "Install the skill in spite of the scan", func() tea.Cmd {
-			return p.confirm("Release "+s.Name+"?", s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.",
-				"install it anyway", p.change("Releasing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }))
+		p.rowAction("R", "install anyway", "Install the skill in spite of the scan", func() tea.Cmd {
+			return p.confirm(
+				"Install "+s.Name+" anyway?",
+				s.Reason+"\n\nOnce it is installed, the agent may follow it and run its scripts.",
+				"install it anyway",
+				p.change("Installing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }),
+			)
 		}),
 		p.rowAction("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
 			return p.confirm("Remove "+s.Name+"?", "Its files in quarantine are deleted.", "remove",
@@ -68,17 +72,17 @@ func (p *page) tapActions() []views.Action {
 	}
 	add := func(text string) tea.Cmd {
 		repo, dir, _ := strings.Cut(text, " ")
-		return edit("Adding a tap", "Added the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+		return edit("Adding a source", "Added the source", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
 			return p.sources.AddTap(ctx, repo, strings.TrimSpace(dir))
 		})
 	}
 	return []views.Action{
 		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a repository to search", Run: func() tea.Cmd {
-			return views.Send(views.Prompt(p.Theme, "Add a tap", "OWNER/REPO or a git URL, then a folder if you like", "", add))
+			return views.Send(views.Prompt(p.Theme, "Add a source", "OWNER/REPO or a git URL, then a folder if you like", "", add))
 		}}.Writes(p.env.Home),
 		p.rowAction("d", "remove", "Stop searching the repository", func() tea.Cmd {
-			return p.confirm("Remove the tap?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
-				edit("Removing a tap", "Removed the tap", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
+			return p.confirm("Remove the source?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
+				edit("Removing a source", "Removed the source", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
 					return p.sources.RemoveTap(ctx, tap.Repo)
 				}))
 		}),

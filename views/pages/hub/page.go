@@ -124,7 +124,7 @@ func (p *page) layout() {
 	p.Inside = p.inspection != nil || p.Inside && len(p.rows) > 0
 	var lines []string
 	if r := p.Renderer(); p.inspection != nil {
-		lines = inspectionLines(r, p.inspection)
+		lines = p.inspectionLines(r, p.inspection)
 	} else if len(p.rows) > 0 {
 		lines = widget.Selected(p.List, p.rows).preview(r)
 	}
@@ -152,8 +152,8 @@ func (p *page) Actions() []views.Action {
 		own = p.findActions()
 	}
 	return slices.Concat(own, []views.Action{
-		{Key: views.Key("section", "]"), Title: "Go to the hub's next section", Run: show(p.section + 1)},
-		{Key: views.Key("previous", "["), Title: "Go to the hub's previous section", Run: show(p.section - 1), Quiet: true},
+		{Key: views.Key("next list", "]"), Title: "Go to the hub's next list", Run: show(p.section + 1)},
+		{Key: views.Key("previous", "["), Title: "Go to the hub's previous list", Run: show(p.section - 1), Quiet: true},
 		{Key: views.Key("search", "/"), Title: "Search the sources", Run: p.askQuery, Quiet: true},
 		back,
 	})

@@ -55,10 +55,10 @@ func atEverySize(s *uitest.Screen, texts ...string) *uitest.Screen {
 func TestNothingIsContactedOrWrittenUntilAsked(t *testing.T) {
 	s, home, visits := open(t)
 	before := storetest.Digest(t, home.Dir)
-	for _, heading := range []string{"Find a skill", "No skill is installed", "The quarantine is empty", "No taps"} {
+	for _, heading := range []string{"Find a skill", "No skill is installed", "The quarantine is empty", "No source of your own"} {
 		atEverySize(s, heading).Press("enter", "j", "]")
 	}
-	s.Press("/").Type(folder(t, notes)).Press("enter").Shows("Inspecting notes").Press("esc")
+	s.Press("/").Type(folder(t, notes)).Press("enter").Shows("Before you install notes").Press("esc")
 	if visits.Load() != 0 || !maps.Equal(storetest.Digest(t, home.Dir), before) {
 		t.Errorf("looking made %d requests, or changed the home", visits.Load())
 	}
@@ -71,14 +71,14 @@ func TestNothingIsContactedOrWrittenUntilAsked(t *testing.T) {
 func TestASkillIsInstalledUpdatedAroundAnEditAndUninstalled(t *testing.T) {
 	s, home, _ := open(t)
 	dir := folder(t, notes)
-	atEverySize(s.Press("a").Type(dir).Press("enter"), "✓", "Inspecting notes").Press("i").Shows("[Installed 1]", "notes: installed")
+	atEverySize(s.Press("a").Type(dir).Press("enter"), "✓", "Before you install notes").Press("i").Shows("[Installed 1]", "notes: installed")
 	mine := home.Path("skills", "notes", "SKILL.md")
 	storetest.Write(t, mine, notes+"Mine.\n")
 	storetest.Write(t, filepath.Join(dir, "references/more.md"), "More.")
 	atEverySize(
 		s.Press("c"),
 		"edited · ↑ update",
-	).Press("u").
+	).Press("U").
 		Shows("notes: updated", "edits are kept in SKILL.md").
 		Press("esc").
 		Hides("↑ update")
@@ -111,7 +111,12 @@ func TestCautionFromATrustedSourceIsInstalledOnlyOnAYes(t *testing.T) {
 	s.Press("esc").Hides("[Installed 1]").Press("i", "y").Shows("[Installed 1]")
 }
 
-func TestATapIsAddedAndRemoved(t *testing.T) {
+func TestASourceIsAddedAndRemoved(t *testing.T) {
 	s, _, _ := open(t)
-	atEverySize(s.Press("[", "a").Type("team/skills ops").Press("enter"), "> team/skills").Shows("ops/").Press("d", "y").Shows("No taps")
+	atEverySize(
+		s.Press("[", "a").Type("team/skills ops").Press("enter"),
+		"> team/skills",
+	).Shows("ops/").
+		Press("d", "y").
+		Shows("No source of your own")
 }

@@ -1,10 +1,10 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
@@ -20,14 +20,14 @@ const labelWidth = 10
 func resultLines(r widget.Renderer, s source.Result) []string {
 	return widget.Paragraphs(
 		r.Text(themes.Line(s.Description)),
-		labelled(r, "Source", widget.Dotted(s.Source, s.Trust), "Address", s.Identifier),
+		labelled(r, "Source", widget.Dotted(s.Source, trustText(s.Trust)), "Address", s.Identifier),
 		r.Styled("Not scanned yet. Enter fetches and scans it, and installs nothing.", r.Theme.Muted),
 	)
 }
 
 // inspectionLines puts the scan first, so that it is read before anything the skill's author wrote.
 // SKILL.md is shown as written, since rendering would hide its comments.
-func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
+func (p *page) inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 	verdict := widget.Verdict(r.Theme, scan.Report{Verdict: in.Verdict, Findings: scanFindings(in.Findings)})
 	return widget.Paragraphs(
 		slices.Concat(
@@ -36,26 +36,26 @@ func inspectionLines(r widget.Renderer, in *hub.Inspection) []string {
 			r.Notes("!", r.Theme.Warning, append([]string{in.Obstacle}, in.Warnings...)...),
 		),
 		r.Findings(scanFindings(in.Findings)),
-		originLines(r, in.Origin, "Files", strings.Join(in.Files, ", ")),
+		p.originLines(r, in.Origin, "Files", strings.Join(in.Files, ", ")),
 		append(r.Styled("SKILL.md", r.Theme.Strong), r.Code(in.Content, "markdown")...),
 	)
 }
 
-func installedLines(r widget.Renderer, s hub.Skill, now time.Time) []string {
-	updated := widget.Ago(widget.OrZero(s.UpdatedAt), now)
+func (p *page) installedLines(r widget.Renderer, s hub.Skill) []string {
+	updated := widget.Ago(widget.OrZero(s.UpdatedAt), p.env.Now())
 	return widget.Paragraphs(
 		append(r.Wrap(statusLabel(r.Theme, s)), r.Notes("!", r.Theme.Warning, s.Reason)...),
-		labelled(r, "New in", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "),
+		labelled(r, "Newer", strings.Join(s.Changes, ", "), "You edited", strings.Join(s.Edits, ", "),
 			"Conflicts", strings.Join(s.Conflicts, ", ")),
-		originLines(r, s.Origin, "Scan", s.Verdict, "Updated", updated),
+		p.originLines(r, s.Origin, "Scan", s.Verdict, "Updated", updated),
 	)
 }
 
-func heldLines(r widget.Renderer, s hub.Held) []string {
+func (p *page) heldLines(r widget.Renderer, s hub.Held) []string {
 	return widget.Paragraphs(
 		r.Notes("✗", r.Theme.Danger, s.Reason),
 		r.Findings(scanFindings(s.Findings)),
-		originLines(r, s.Origin, "Held in", s.Dir),
+		p.originLines(r, s.Origin, "Held in", s.Dir),
 	)
 }
 
@@ -67,13 +67,19 @@ func scanFindings(found []hub.Finding) (plain []scan.Finding) {
 	return plain
 }
 
-func originLines(r widget.Renderer, o hub.Origin, more ...string) []string {
+func (p *page) originLines(r widget.Renderer, o hub.Origin, more ...string) []string {
 	return labelled(r, append([]string{
-		"Source", widget.Dotted(o.Source, o.Trust),
+		"Source", widget.Dotted(o.Source, trustText(o.Trust)),
 		"Address", o.Identifier,
-		"Revision", fmt.Sprintf("%.12s", o.Revision),
-		"Folder", "skills/" + o.Path,
+		"Version", fmt.Sprintf("%.12s", o.Revision),
+		"Folder", p.env.Home.SkillFile(o.Path),
 	}, more...)...)
+}
+
+// trustText says who stands behind a source.
+func trustText(trust string) string {
+	words := map[string]string{"builtin": "ships with the agent", "trusted": "a known publisher", "community": "anyone can publish here"}
+	return cmp.Or(words[trust], trust)
 }
 
 func badge(theme *themes.Theme, verdict string) string {

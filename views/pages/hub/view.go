@@ -20,7 +20,7 @@ type row struct {
 	preview func(widget.Renderer) []string
 }
 
-var sectionNames = [sectionCount]string{"Find", "Installed", "Quarantine", "Taps"}
+var sectionNames = [sectionCount]string{"Find", "Installed", "Quarantine", "My sources"}
 
 func (p *page) listRows() (rows []row) {
 	theme := p.Theme
@@ -35,16 +35,16 @@ func (p *page) listRows() (rows []row) {
 			if known, ok := p.checked[s.Path]; ok && s.Status == hub.Installed && known.Revision == s.Revision {
 				s.Status, s.Reason, s.Changes, s.Conflicts = known.Status, known.Reason, known.Changes, known.Conflicts
 			}
-			rows = append(rows, row{s.Name, statusLabel(theme, s), func(r widget.Renderer) []string { return installedLines(r, s, p.env.Now()) }})
+			rows = append(rows, row{s.Name, statusLabel(theme, s), func(r widget.Renderer) []string { return p.installedLines(r, s) }})
 		}
 	case p.section == inQuarantine:
 		for _, s := range p.held {
-			rows = append(rows, row{s.Name, badge(theme, s.Verdict), func(r widget.Renderer) []string { return heldLines(r, s) }})
+			rows = append(rows, row{s.Name, badge(theme, s.Verdict), func(r widget.Renderer) []string { return p.heldLines(r, s) }})
 		}
 	case p.section == inTaps:
 		for _, tap := range p.taps {
 			rows = append(rows, row{name: tap.Repo, preview: func(r widget.Renderer) []string {
-				return labelled(r, "Tap", tap.Repo, "Folder", cmp.Or(tap.Path, "the whole repository"),
+				return labelled(r, "Address", tap.Repo, "Folder", cmp.Or(tap.Path, "the whole repository"),
 					"Listed", "under github, when you search or browse")
 			}})
 		}
@@ -54,7 +54,7 @@ func (p *page) listRows() (rows []row) {
 
 func (p *page) View() string {
 	if p.inspection != nil {
-		return p.Draw(p.header(), widget.Pane{}, "Inspecting "+themes.Line(p.inspection.Name))
+		return p.Draw(p.header(), widget.Pane{}, "Before you install "+themes.Line(p.inspection.Name))
 	}
 	if len(p.rows) == 0 {
 		below := p.Frame
@@ -103,7 +103,7 @@ func (p *page) emptyText() (heading string, text []string) {
 		failure := store.Explain(err)
 		return failure.Message, []string{failure.Hint}
 	}
-	ways := "- `/` searches every source\n- `b` browses one\n- `a` takes a git URL or a folder"
+	ways := "- `/` searches every source\n- `b` browses one\n- `a` adds one from a git URL or a folder"
 	switch {
 	case p.section == inInstalled:
 		return "No skill is installed from a source", []string{
@@ -112,7 +112,7 @@ func (p *page) emptyText() (heading string, text []string) {
 	case p.section == inQuarantine:
 		return "The quarantine is empty", []string{"A skill that the scan refuses waits here with its reason, out of the agent's sight."}
 	case p.section == inTaps:
-		return "No taps", []string{"A tap is a repository of skills that is searched with the other sources. `a` adds one."}
+		return "No source of your own", []string{"`a` adds a git repository of skills, which is then searched with the other sources."}
 	case p.found != nil:
 		return "No skill was found", []string{ways}
 	default:

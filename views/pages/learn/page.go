@@ -1,10 +1,9 @@
-// Package learn is the page on which the user saves, edits or skips the skills that their
+// Package learn is the page on which the user adds, edits or drops the skills that their
 // conversations suggest.
 package learn
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -53,25 +52,39 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func (p *page) Actions() []views.Action {
 	d := p.selected()
 	actions := []views.Action{
-		views.Action{Key: views.Key("save", "a"), Title: "Save the skill", Run: p.save}.Writes(p.env.Home),
-		{Key: views.Key("edit", "e"), Title: "Edit the draft in $EDITOR", Run: p.edit},
-		{Key: views.Key("read", "l", "right"), Title: "Read the draft", Quiet: p.Inside, Run: p.Focus(true)},
-		{Key: views.Key("conversation", "enter"), Title: "Read the conversation", Run: func() tea.Cmd {
+		{Key: views.Key("open the draft", "enter", "e"), Title: "Open the draft in $EDITOR", Run: p.edit},
+		views.Action{Key: views.Key("add", "a"), Title: "Add the draft to the skills", Run: p.save}.Writes(p.env.Home),
+		{Key: views.Key("conversation", "w"), Title: "Read the conversation that it comes from", Run: func() tea.Cmd {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: d.SessionID, Message: d.MessageID, From: views.Skills})
 		}},
+		{Key: views.Key("drop", "d"), Title: "Drop the suggestion from this list", Run: p.Do(func() { p.drop(d) })},
+		views.Read(&p.Browser, views.Key("read", "l", "right"), "Read the suggestion"),
+		views.Action{Key: views.Key("similar skill", "i"), Title: "Go to the existing skill that is similar", Run: p.openSimilar}.
+			Unless(d.Similar == "", "no existing skill is similar"),
 		{Key: views.Key("polish", "m"), Title: "Have a model polish the draft", Run: p.polish},
-		{Key: views.Key("skip", "s", "d"), Title: "Skip the suggestion", Run: p.Do(func() { p.drop(d) })},
 	}
 	views.AllUnless(actions, len(p.drafts) == 0, "There are no suggestions")
-	return slices.Insert(actions, 3, p.back())
+	return slices.Insert(actions, 4, p.back())
 }
 
 func (p *page) back() views.Action {
 	back := views.BackToList(p, &p.Browser, "suggestions")
-	if !p.Inside && p.Unsaved() {
-		back.Run = views.Sender(views.Confirm(p.Theme, "Leave without saving?", "The changes to the drafts will be lost.", "leave", back.Run))
+	if !p.Inside {
+		back.Run = p.leaving(back.Run)
 	}
 	return back
+}
+
+func (p *page) openSimilar() tea.Cmd {
+	return p.leaving(views.Sender(views.Goto{Tab: views.Skills, Ref: p.selected().Similar}))()
+}
+
+// leaving wraps an action that closes the page, so that it asks first if a revised draft would be lost.
+func (p *page) leaving(run func() tea.Cmd) func() tea.Cmd {
+	if !p.Unsaved() {
+		return run
+	}
+	return views.Sender(views.Confirm(p.Theme, "Leave without saving?", "The changes to the drafts will be lost.", "leave", run))
 }
 
 // Unsaved implements [views.Drafter].
@@ -134,7 +147,7 @@ func (p *page) revise(d learn.Draft) tea.Cmd {
 	}
 	p.drafts[i], p.revised[d.SessionID] = d, true
 	p.layout()
-	return views.Notify("Changed the draft; a saves it")
+	return views.Notify("Changed the draft; a adds it to the skills")
 }
 
 func (p *page) polish() tea.Cmd {
@@ -163,37 +176,14 @@ func (p *page) View() string {
 	list := widget.Pane{
 		Title: textfmt.Count(len(p.drafts), "suggestion", "suggestions"),
 		Lines: p.List.Lines(func(i int, selected bool) []string {
-			d, kind := p.drafts[i], "new"
-			if d.Patch {
-				kind = "patch"
-			}
+			d := p.drafts[i]
 			return []string{
-				widget.Row(theme, selected, themes.Line(d.Name), theme.Muted.Render(kind), width),
-				widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(reasons(d)...)), "", width),
+				widget.Row(theme, selected, themes.Line(d.Name), "", width),
+				widget.Row(theme, false, "  "+theme.Muted.Render(widget.Dotted(d.Reasons()...)), "", width),
 			}
 		}),
 	}
-	title := "New SKILL.md"
-	if d := p.selected(); d.Patch {
-		title = "Patch to " + themes.Line(d.Name)
-	}
-	return p.Draw(p.Header("Skills worth learning", theme.Muted.Render("from "+read)), list, title)
-}
-
-func reasons(d learn.Draft) (words []string) {
-	for _, trigger := range d.Triggers {
-		switch trigger {
-		case learn.ComplexTask:
-			words = append(words, fmt.Sprintf("%d tool calls", d.ToolCalls))
-		case learn.ErrorRecovered:
-			words = append(words, "error overcome")
-		case learn.UserCorrection:
-			words = append(words, "corrected")
-		case learn.RepeatedWorkflow:
-			words = append(words, fmt.Sprintf("done %d times", len(d.AlsoIn)+1))
-		}
-	}
-	return words
+	return p.Draw(p.Header("Skills worth learning", theme.Muted.Render("from "+read)), list, themes.Line(p.selected().Title))
 }
 
 // details draws where the selected draft comes from, and what saving it would write.
@@ -202,17 +192,23 @@ func (p *page) details() []string {
 	if d.SessionID == "" || p.Width == 0 {
 		return nil
 	}
-	lines := r.Note("✓", widget.Dotted(reasons(d)...), r.Theme.Success)
-	lines = append(lines, r.Note("›", widget.Dotted(d.Title, widget.Ago(d.Time.Time, p.env.Now())), r.Theme.Muted)...)
+	lines := slices.Concat(r.Labelled("Why", widget.Dotted(d.Reasons()...)), r.Labelled("When", widget.Ago(d.Time.Time, p.env.Now())))
+	lines = append(lines, r.Labelled("You asked", d.Request)...)
+	for _, said := range d.Corrections {
+		lines = append(lines, r.Labelled("Then said", said)...)
+	}
+	if d.Similar != "" {
+		lines = append(lines, "")
+		lines = append(
+			lines,
+			r.Note("!", "The skill "+d.Similar+" is similar, and may be a better place for this. Press i to go to it.", r.Theme.Warning)...)
+	}
+	lines = append(append(lines, ""), r.Styled("Draft of a new skill", r.Theme.Strong)...)
 	if d.Polished {
 		lines = append(lines, r.Note("!", "A model worded this. Read it before you save it.", r.Theme.Warning)...)
 	}
 	if _, _, err := skills.Check(d.Draft); err != nil {
 		lines = append(lines, r.Note("!", err.Error(), r.Theme.Danger)...)
-	}
-	lines = append(lines, "")
-	if d.Patch {
-		return append(lines, r.Diff(d.Changes())...)
 	}
 	header, body, found := strings.Cut(strings.TrimPrefix(d.Draft, "---\n"), "\n---\n")
 	if !found {

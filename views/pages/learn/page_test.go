@@ -41,7 +41,8 @@ func TestASuggestionIsTracedSavedAndNotMadeAgain(t *testing.T) {
 	for _, size := range uitest.Sizes {
 		s, home := open(t)
 		s.Resize(size[0], size[1]).Press("2", "L").Shows("1 suggestion", "build-docs", "corrected")
-		s.Press("enter").Shows("use make").Hides("1 suggestion").Press("esc").Shows("1 suggestion")
+		s.Press("l").Shows("Then said", "No, use make", "Draft of a new skill").Press("esc")
+		s.Press("w").Shows("use make").Hides("1 suggestion").Press("esc").Shows("1 suggestion")
 		s.Press("a").Shows("No suggestions are left").Press("esc").Shows("build-docs").Press("L").Shows("Nothing new to learn")
 		if got := storetest.Read(t, home.Path("skills/build-docs/SKILL.md")); !strings.Contains(got, "1. Run `make docs`.") {
 			t.Errorf("the skill is %q", got)
