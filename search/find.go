@@ -184,11 +184,11 @@ func (s *search) run(ctx context.Context) (Results, error) {
 	}
 	keywordResults, err := s.keyword(ctx)
 	if s.q.Mode == Keyword {
-		return Results{Mode: Keyword, Backend: keywordBackend, Results: keywordResults}, err
+		return Results{Mode: Keyword, Backend: KeywordBackend, Results: keywordResults}, err
 	}
 	return Results{
 		Mode:    Deep,
-		Backend: joinBackends(keywordBackend, semanticResults.Backend),
+		Backend: joinBackends(KeywordBackend, semanticResults.Backend),
 		Results: fuse(keywordResults, semanticResults.Results),
 	}, err
 }

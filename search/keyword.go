@@ -9,7 +9,8 @@ import (
 	"cairn/store/sessions"
 )
 
-const keywordBackend = "BM25"
+// KeywordBackend is the Backend of a result that was found by its words.
+const KeywordBackend = "BM25"
 
 // keyword ranks the passages of files that match, together with the hits of Hermes's own index.
 func (s *search) keyword(ctx context.Context) ([]Result, error) {
@@ -32,7 +33,7 @@ func (s *search) keyword(ctx context.Context) ([]Result, error) {
 
 	var results []Result
 	add := func(r Result, score float64) {
-		r.Score, r.Backend = score*weights[r.Layer].words, keywordBackend
+		r.Score, r.Backend = score*weights[r.Layer].words, KeywordBackend
 		results = append(results, r)
 	}
 	for i, p := range chunks {

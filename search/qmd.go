@@ -35,12 +35,12 @@ func (s *search) searchWithQMD(ctx context.Context) (Results, error) {
 	case Keyword:
 		if len(results) == 0 { // qmd requires every word, even those of a question
 			results, err = s.keyword(ctx)
-			return Results{Mode: Keyword, Backend: keywordBackend, Results: results}, err
+			return Results{Mode: Keyword, Backend: KeywordBackend, Results: results}, err
 		}
 		others, err = s.sessionHits(ctx)
 		err = s.warnOrFail(Sessions, err)
 		for i := range others {
-			others[i].Backend = keywordBackend
+			others[i].Backend = KeywordBackend
 		}
 	case Deep:
 		others, err = s.keyword(ctx)
@@ -50,7 +50,7 @@ func (s *search) searchWithQMD(ctx context.Context) (Results, error) {
 		}
 	}
 	if len(others) > 0 {
-		answer.Backend, answer.Results = joinBackends(keywordBackend, qmdBackend), fuse(others, results)
+		answer.Backend, answer.Results = joinBackends(KeywordBackend, qmdBackend), fuse(others, results)
 	}
 	return answer, err
 }

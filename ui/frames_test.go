@@ -30,6 +30,10 @@ var frames = map[string]string{
 	"insights":        "3 I",
 	"context":         "4",
 	"help":            "?",
+	"palette":         ":",
+	"doctor":          "D",
+	"find":            "ctrl+k p o s t g r e s",
+	"storage":         "3 S",
 }
 
 // searchTime matches the time that a search took, with the padding that depends on its width.

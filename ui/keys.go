@@ -56,22 +56,24 @@ func (m *Model) actions() []views.Action {
 	return append(m.globalActions(), m.current().Actions()...)
 }
 
+// globalActions returns the keys that work on every screen, beginning with one for each tab. The rare ones are quiet.
 func (m *Model) globalActions() []views.Action {
 	var actions []views.Action
 	for i, t := range m.tabs {
-		actions = append(actions, views.Action{Key: views.Key(t.title, strconv.Itoa(i+1)), Title: "Go to " + t.title, Run: m.selectTab(i)})
+		key := views.Key(t.title, strconv.Itoa(i+1))
+		actions = append(actions, views.Action{Key: key, Title: "Go to " + t.title, Run: m.selectTab(i), Quiet: true})
 	}
 	return append(actions,
-		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.selectTab(m.active + 1)},
-		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.selectTab(m.active - 1)},
 		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
 		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
 		views.Action{Key: views.Key("doctor", "D"), Title: "Doctor: check this home", Run: m.openDoctor},
-		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp},
-		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: func() tea.Cmd { return m.reload("Reloaded") }},
-		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: func() tea.Cmd { return tea.Suspend }},
 		views.Action{Key: views.Key("quit", "q"), Title: "Quit", Run: m.quit},
+		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.selectTab(m.active + 1), Quiet: true},
+		views.Action{Key: views.Key("previous tab", "shift+tab"), Title: "Go to the previous tab", Run: m.selectTab(m.active - 1), Quiet: true},
+		views.Action{Key: keyHelp, Title: "Show the keys", Run: m.openHelp, Quiet: true},
+		views.Action{Key: views.Key("reload", "r"), Title: "Reload from disk", Run: func() tea.Cmd { return m.reload("Reloaded") }, Quiet: true},
+		views.Action{Key: views.Key("suspend", "ctrl+z"), Title: "Suspend to the shell", Run: views.Sender(tea.Suspend()), Quiet: true},
 	)
 }
 
@@ -118,54 +120,4 @@ func (m *Model) openDoctor() tea.Cmd {
 		return nil
 	}
 	return m.openPage(doctor.New(m.env, m.app.Doctor(), m.opts.Version))
-}
-
-func (m *Model) openHelp() tea.Cmd {
-	return m.update(views.Help(m.env.Theme,
-		views.Section{Title: m.tabs[m.active].title, Actions: m.current().Actions()},
-		views.Section{Title: "Everywhere", Actions: m.globalActions()},
-		views.Section{Title: "Lists and previews", Actions: views.Movement()},
-	))
-}
-
-// openPalette offers the actions of the active tab, the global ones, those of the other tabs, and
-// then the slash commands.
-func (m *Model) openPalette() tea.Cmd {
-	choices := m.choices(m.active, "", m.current().Actions())
-	choices = append(choices, m.choices(m.active, "", m.globalActions())...)
-	slashes := []views.Choice{{Label: "/doctor", Detail: "Check this home", Run: func(string) tea.Cmd { return m.openDoctor() }}}
-	var listing tea.Cmd
-	for i, t := range m.tabs {
-		if i != m.active && t.name == views.Sessions { // its actions need a list, which it does not keep up while hidden
-			listing = t.view.Update(views.Changed{Tab: t.name})
-		}
-		if i != m.active && len(m.pages[i]) == 0 && !t.view.Typing() {
-			choices = append(choices, m.choices(i, t.title+": ", t.view.Actions())...)
-		}
-		if commander, ok := t.view.(views.Commander); ok {
-			for _, command := range commander.Commands() {
-				slashes = append(slashes, views.Choice{Label: command.Name, Detail: command.Help, Run: command.Run})
-			}
-		}
-	}
-	return tea.Batch(listing, m.update(views.Pick(m.env.Theme, "Actions", append(choices, slashes...))))
-}
-
-// choices turns actions into lines of the palette. Choosing one first goes to its tab.
-func (m *Model) choices(index int, prefix string, actions []views.Action) []views.Choice {
-	var choices []views.Choice
-	for _, action := range actions {
-		if action.Title != "" && action.Run != nil {
-			choices = append(choices, views.Choice{Label: prefix + action.Title, Detail: action.Key.Help().Key, Run: func(string) tea.Cmd {
-				m.active = index
-				// The tab may have read more since the palette opened.
-				now := m.current().Actions()
-				if at := slices.IndexFunc(now, func(a views.Action) bool { return a.Title == action.Title }); at >= 0 && action.Why != "" {
-					return now[at].Do()
-				}
-				return action.Do()
-			}})
-		}
-	}
-	return choices
 }

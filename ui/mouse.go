@@ -2,7 +2,6 @@ package ui
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -31,9 +30,7 @@ func (m *Model) onMouse(msg tea.MouseMsg) tea.Cmd {
 	}
 	var cmds []tea.Cmd
 	if msg.Y == 0 && msg.Button == tea.MouseButtonLeft && m.dialog == nil {
-		if index, ok := tabAt(ansi.Strip(lines[0]), msg.X); ok && index < len(m.tabs) {
-			cmds = append(cmds, m.selectTab(index)())
-		}
+		cmds = append(cmds, m.clickTab(msg.X))
 	}
 	for _, key := range views.MouseKeys(msg, lines[msg.Y]) {
 		if key.Type != tea.KeyRunes || m.dialog == nil && !m.takesText() {
@@ -46,17 +43,14 @@ func (m *Model) onMouse(msg tea.MouseMsg) tea.Cmd {
 	return tea.Batch(append(cmds, m.syncActiveTab())...)
 }
 
-// tabLabel matches a tab's number, and its title and count if they are shown.
-var tabLabel = regexp.MustCompile(`[ \[](\d)(?: \pL+)?(?: ?\(\d+\+?\))?`)
-
-// tabAt returns the index of the tab whose label is at column x of the tab bar.
-func tabAt(bar string, x int) (index int, ok bool) {
-	for i, at := range tabLabel.FindAllStringSubmatchIndex(bar, -1) {
-		if bar[at[2]:at[3]] == strconv.Itoa(i+1) && ansi.StringWidth(bar[:at[0]]) <= x && x <= ansi.StringWidth(bar[:at[1]]) {
-			return i, true
+// clickTab goes to the tab whose label is at column x of the tab bar, if there is one.
+func (m *Model) clickTab(x int) tea.Cmd {
+	for i, label := range m.tabLabels() {
+		if x -= ansi.StringWidth(label); x < 0 {
+			return m.selectTab(i)()
 		}
 	}
-	return 0, false
+	return nil
 }
 
 var (

@@ -86,6 +86,7 @@ func (m *Model) hints() []views.Action {
 	case m.current().Typing():
 		return m.current().Actions()
 	default:
-		return append(m.current().Actions(), views.Action{Key: keyHelp})
+		common, _ := views.Common(m.current().Actions())
+		return append(common, views.Action{Key: keyHelp})
 	}
 }

@@ -65,6 +65,23 @@ func Find(actions []Action, msg tea.KeyMsg) (Action, bool) {
 	return actions[at], true
 }
 
+// Common splits a screen's actions into those that the footer and the top of the help show, and the rest. The common ones are
+// the first six that work now and are not quiet, and esc.
+func Common(actions []Action) (common, rest []Action) {
+	room := 6
+	for _, action := range actions {
+		switch shown := action.Key.Help().Key; {
+		case shown == "" || action.Quiet || action.Why != "" || room == 0 && shown != "esc":
+			rest = append(rest, action)
+		case shown == "esc":
+			common = append(common, action)
+		default:
+			common, room = append(common, action), room-1
+		}
+	}
+	return common, rest
+}
+
 // Movement describes the movement keys of lists and previews, for the help. The actions have no Run.
 func Movement() []Action {
 	var actions []Action

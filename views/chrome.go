@@ -90,19 +90,20 @@ type Section struct {
 	Actions []Action
 }
 
-// Help returns a dialog that lists every key.
+// Help returns a dialog that lists every key. A section with no keys is left out, and a key that does not work now is muted.
 func Help(theme *themes.Theme, sections ...Section) Dialog {
 	const keyWidth = 11
 	return Ask(theme, "Keys", func(r widget.Renderer) []string {
 		r.Width -= keyWidth
 		var lines []string
 		for _, section := range sections {
-			lines = append(lines, "", theme.Selected.Render(section.Title))
+			heading := []string{"", theme.Selected.Render(section.Title)}
 			for _, action := range section.Actions {
 				shown, style := action.Key.Help().Key, theme.Text
 				if shown == "" || action.Title == "" {
 					continue
 				}
+				lines, heading = append(lines, heading...), nil
 				if action.Why != "" {
 					style = theme.Muted
 				}

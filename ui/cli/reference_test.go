@@ -99,7 +99,7 @@ func TestTheCommandReferenceAndManPageAreCurrent(t *testing.T) {
 
 func describeAll(page *strings.Builder, parent *cobra.Command, results map[string]string) {
 	for _, cmd := range parent.Commands() {
-		if cmd.IsAvailableCommand() {
+		if cmd.Name() != "help" { // hidden commands work, so the reference has them
 			fmt.Fprintf(page, "\n## %s\n", cmd.CommandPath())
 			describe(page, cmd, results)
 			if cmd.Name() != "completion" { // its four commands are cobra's own

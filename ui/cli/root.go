@@ -61,6 +61,7 @@ command, it opens its interface.`,
 	)
 	useDecimal(r.cmd)
 	r.configureBuiltins()
+	groupCommands(r.cmd)
 	return r
 }
 

@@ -105,7 +105,7 @@ func profilesAreSwitched(d *fixture) {
 func dumbTerminalGetsHelp(d *fixture) {
 	d.env = append(d.env, "TERM=dumb")
 	run := d.start()
-	if run.wait(); !strings.Contains(run.seen, "Available Commands") || strings.Contains(run.seen, "\x1b") {
+	if run.wait(); !strings.Contains(run.seen, "Every day:") || strings.Contains(run.seen, "\x1b") {
 		d.t.Errorf("wrote %q", run.seen)
 	}
 }

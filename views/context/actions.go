@@ -27,7 +27,7 @@ func (t *tab) Actions() []views.Action {
 		open = views.Action{Key: views.Key("stored prompt", "enter"), Title: "Read the latest stored prompt", Run: t.Focus(true)}
 	}
 	actions := []views.Action{open.Unless(b.Name == "", "The context is still being read")}
-	read := views.Action{Key: views.Key("read", "l", "right", " "), Title: "Read the block", Run: t.Focus(true)}
+	read := views.Action{Key: views.Key("read", "l", "right"), Title: "Read the block", Run: t.Focus(true)}
 	switch {
 	case t.Inside:
 		actions = append(actions, views.BackToList(t, &t.Browser, "blocks"))
@@ -128,15 +128,16 @@ func (t *tab) stopComparing() tea.Cmd {
 var budgets = []int{100, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 32_000}
 
 func (t *tab) requestActions() []views.Action {
+	quiet := t.request == prompt.Request{} // these only try things out, and change nothing that the agent sends
 	lower := "lower budget"
 	if t.request.Budget == 0 {
 		lower = "set a budget"
 	}
 	return []views.Action{
-		{Key: views.Key("try a question", "/"), Title: "See what a question would bring", Run: t.ask},
-		views.Action{Key: views.Key(lower, "-"), Title: "Lower the budget", Run: t.lowerBudget}.
+		{Key: views.Key("try a question", "/"), Title: "Search for what a question would bring", Run: t.ask, Quiet: quiet},
+		views.Action{Key: views.Key(lower, "-"), Title: "See what fits in fewer tokens", Run: t.lowerBudget, Quiet: quiet}.
 			Unless(t.request.Budget == budgets[0], "This is the smallest budget"),
-		views.Action{Key: views.Key("raise", "+", "="), Title: "Raise the budget", Run: t.raiseBudget}.
+		views.Action{Key: views.Key("raise", "+", "="), Title: "See what fits in more tokens", Run: t.raiseBudget}.
 			Unless(t.request.Budget == 0, "There is no limit; - sets a budget"),
 	}
 }

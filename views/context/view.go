@@ -123,9 +123,9 @@ func (t *tab) explanation(b agent.Block) []string {
 	}
 	theme := t.Theme
 	r := widget.Renderer{Theme: theme, Width: t.ListWidth() - 3}
-	verdict, style := "In", theme.Muted
+	verdict, style := "Sent", theme.Muted
 	if !b.Included {
-		verdict = "Out"
+		verdict = "Not sent"
 	}
 	if b.Faulty {
 		style = theme.Warning

@@ -11,7 +11,7 @@ import (
 const (
 	minTwoPanes  = 76  // columns; under this there is one pane, with no borders
 	minRoomy     = 100 // columns; from here on there is space for details
-	minListWidth = 42 // a list that cannot be read is no use, so the preview gives way
+	minListWidth = 42  // a list that cannot be read is no use, so the preview gives way
 	maxListWidth = 56
 )
 

@@ -41,7 +41,7 @@ func (p *page) View() string {
 	if len(list.Lines) > p.Rows() {
 		list.Note = "more ↓"
 	}
-	return p.Draw(p.header(), list, p.checks[p.List.Index()].Name)
+	return p.Draw(p.header(), list, "Details")
 }
 
 func (p *page) header() string {
@@ -76,14 +76,14 @@ func (p *page) rows(end int) (lines []string) {
 			l := p.statusStyle(status)
 			lines = append(lines, " "+l.style.Bold(true).Render(l.heading))
 		}
-		lines = append(lines, p.row(p.checks[i], i == p.List.Index())...)
+		lines = append(lines, widget.Clickable(i-p.List.Index(), p.row(p.checks[i], i == p.List.Index()))...)
 	}
 	return lines
 }
 
 // row draws one check. A problem gets several lines, because its message starts with a file name that may be long.
 func (p *page) row(c store.Check, selected bool) []string {
-	const findingRows, fix = 3, "[fix]"
+	const findingRows, fix = 3, "f fixes"
 	theme, width, l := p.Theme, p.ListWidth(), p.statusStyle(c.Status)
 	r, detail := widget.Renderer{Theme: theme, Width: width - 4}, ""
 	if c.Repair != "" {

@@ -116,8 +116,8 @@ func (p *page) Actions() []views.Action {
 		views.Read(&p.Browser, views.Key("details", "enter", "l"), "Read the details").Unless(p.checks == nil, busy),
 		views.Action{Key: views.Key("copy report", "y"), Title: "Copy the report, which holds no private text", Run: views.Sender(clip)}.
 			Unless(p.checks == nil, busy),
-		{Key: views.Key("again", "r"), Title: "Check again", Run: p.Init},
-		views.Action{Key: views.Key("undo fix", "u", "z"), Title: "Take back the last repairs", Run: p.undo}.Writes(p.env.Home),
+		{Key: views.Key("check again", "r"), Title: "Check again", Run: p.Init},
+		views.Action{Key: views.Key("undo fix", "u", "z"), Title: "Undo the last repairs", Run: p.undo}.Writes(p.env.Home),
 		back,
 	}
 }

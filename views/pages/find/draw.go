@@ -13,6 +13,14 @@ import (
 
 const rowHeight = 2
 
+// modeLabels says what each mode searches by.
+var modeLabels = map[search.Mode]string{search.Keyword: "words", search.Semantic: "meaning", search.Deep: "both"}
+
+// foundBy names what found a result. A model or a program keeps its name, since the user chose it.
+func foundBy(backend string) string {
+	return strings.ReplaceAll(themes.Line(backend), search.KeywordBackend, "your words")
+}
+
 func (p *page) layout() {
 	p.List.Resize(len(p.results()), max((p.Rows()-len(p.warnings()))/rowHeight, 1))
 	r, ok := p.selected()
@@ -23,7 +31,7 @@ func (p *page) layout() {
 	render.Match = p.found.Matcher.Ranges
 	lines := append(render.Text(r.Text), "")
 	render.Match = nil
-	lines = append(lines, render.Styled("Found by "+r.Backend, p.Theme.Muted)...)
+	lines = append(lines, render.Styled("Found by "+foundBy(r.Backend), p.Theme.Muted)...)
 	if r.Layer == search.Sessions {
 		lines = append(lines, render.Styled(r.Ref, p.Theme.Muted)...)
 	}
@@ -37,7 +45,7 @@ func (p *page) View() string {
 		return widget.Fit(p.header(), p.Width) + "\n" + body
 	}
 	list := widget.Pane{
-		Title: widget.Dotted(textfmt.Count(len(p.results()), "result", "results"), themes.Line(p.found.Backend)),
+		Title: textfmt.Count(len(p.results()), "result", "results"),
 		Lines: append(p.warnings(), p.List.Lines(p.row)...),
 	}
 	return p.Draw(p.header(), list, widget.Dotted(string(r.Layer), themes.Line(r.Title)))
@@ -47,7 +55,7 @@ func (p *page) empty() string {
 	if p.found == nil {
 		return p.Empty("Search everything",
 			"Type to look in memory, daily logs, skills and conversations at once.",
-			"keyword finds your words, semantic their meaning, and deep both. Tab changes the mode.")
+			"It looks for your words. Press tab to search by their meaning, or by both.")
 	}
 	advice := "Try other words."
 	if p.mode == search.Keyword {
@@ -57,7 +65,7 @@ func (p *page) empty() string {
 	for _, warning := range p.found.Warnings {
 		paragraphs = append(paragraphs, themes.Line(warning))
 	}
-	return p.Empty("Nothing found in "+cmp.Or(string(p.layer), "any layer"), paragraphs...)
+	return p.Empty("Nothing found in "+cmp.Or(string(p.layer), "this home"), paragraphs...)
 }
 
 // header draws the query, and beside it the layer, the progress of indexing and the modes.
@@ -75,11 +83,12 @@ func (p *page) header() string {
 	if p.layer != "" {
 		parts = append(parts, theme.Accent.Render("in "+string(p.layer)))
 	}
+	parts = append(parts, theme.Muted.Render("by"))
 	for _, mode := range search.Modes() {
 		if mode == p.mode {
-			parts = append(parts, theme.Selected.Render("["+string(mode)+"]"))
+			parts = append(parts, theme.Selected.Render("["+modeLabels[mode]+"]"))
 		} else if !p.Narrow() {
-			parts = append(parts, theme.Muted.Render(string(mode)))
+			parts = append(parts, theme.Muted.Render(modeLabels[mode]))
 		}
 	}
 	right := strings.Join(parts, " ") + " "

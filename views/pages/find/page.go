@@ -61,8 +61,8 @@ func (p *page) Actions() []views.Action {
 	return []views.Action{
 		views.Action{Key: views.Key("open", "enter"), Title: "Go to the result", Run: p.open}.
 			Unless(!selected && !p.request.Pending(), "there is no result to open"),
-		{Key: views.Key("mode", "tab"), Title: "Search by words, by meaning or by both", Run: p.nextMode},
-		{Key: views.Key("layer", "ctrl+f"), Title: "Search one layer, or all", Run: p.nextLayer},
+		{Key: views.Key("by "+modeLabels[next(search.Modes(), p.mode)], "tab"), Title: "Search by words, by meaning or by both", Run: p.nextMode},
+		{Key: views.Key("where to look", "ctrl+f"), Title: "Search only memory, skills or conversations, or all", Run: p.nextLayer},
 		{Key: views.Key("close", "esc"), Title: "Close the search", Run: p.back},
 	}
 }

@@ -149,14 +149,14 @@ func (p *page) Actions() []views.Action {
 		extent = "top rows"
 	}
 	return []views.Action{
-		views.Back(p),
 		views.Action{Key: views.Key("shorter", "["), Title: "Show a shorter period", Run: step(-1)}.
 			Unless(at == 0, "This is the shortest period"),
 		views.Action{Key: views.Key("longer", "]"), Title: "Show a longer period", Run: step(1)}.
 			Unless(at == len(periods)-1, "This is the longest period"),
 		{Key: views.Key("chart "+next.String(), "m"), Title: "Chart messages, tokens or sessions", Run: p.Do(func() { p.metric = next })},
 		{Key: views.Key("source", "s"), Title: "Count one source only", Run: p.pickSource},
-		{Key: views.Key(extent, "a"), Title: "Show every row, or only the largest", Run: p.Do(func() { p.all = !p.all })},
+		{Key: views.Key(extent, "."), Title: "Show every row, or only the largest", Run: p.Do(func() { p.all = !p.all })},
+		views.Back(p),
 	}
 }
 

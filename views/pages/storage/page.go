@@ -129,7 +129,7 @@ func (p *page) lines() []string {
 	}
 	theme := p.Theme
 	r := widget.Renderer{Theme: theme, Width: p.contentWidth()}
-	advice, style := "There are no free pages, so shrinking could only pack the file tighter. Pruning old conversations frees more.", theme.Muted
+	advice, style := "There is no unused space, so shrinking could only pack the file tighter. Deleting old conversations frees more.", theme.Muted
 	if p.plan.Predicted > 0 {
 		advice, style = "Shrinking would save about "+size(p.plan.Predicted)+" or more, and lose no message. Press s.", theme.Success
 	}
@@ -137,7 +137,11 @@ func (p *page) lines() []string {
 	for _, warning := range p.plan.Warnings {
 		lines = append(lines, r.Styled("Not now: "+themes.Line(warning), theme.Warning)...)
 	}
-	return slices.Concat(lines, p.bars("Bytes by cause", p.plan.ByCause.ByKind()), p.bars("Text by source", p.plan.ByCause.BySource()))
+	return slices.Concat(
+		lines,
+		p.bars("What takes the space", p.plan.ByCause.ByKind()),
+		p.bars("Text, by where the conversation took place", p.plan.ByCause.BySource()),
+	)
 }
 
 // contentWidth keeps the bars from stretching over a very wide terminal.
