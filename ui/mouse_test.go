@@ -15,9 +15,9 @@ import (
 func TestAClickSelectsATabAndARow(t *testing.T) {
 	open := demoScreens(t)
 	for _, size := range uitest.Sizes {
-		s := open("").Resize(size[0], size[1]).Click("4 Context").Shows("[4 Context")
+		s := open("").Resize(size[0], size[1]).Click(" 4 ").Shows("[4 Context")
 		s.Click("USER.md  ").Shows("> ✓ USER.md")
-		s.Click("1 Memory").Shows("[1 Memory")
+		s.Click(" 1 ").Shows("[1 Memory")
 	}
 }
 

@@ -37,7 +37,7 @@ func TestThePaletteRunsAnActionByAFuzzyName(t *testing.T) {
 
 func TestTheFooterDropsWholeItemsAndKeepsHelp(t *testing.T) {
 	lines := strings.Split(start(t, ui.Options{}).Resize(40, 10).Text(), "\n")
-	if got, want := strings.TrimSpace(lines[9]), "enter read · w why · e edit · ? help"; got != want {
+	if got, want := strings.TrimSpace(lines[9]), "e edit · a add · d delete · ? help"; got != want {
 		t.Errorf("the footer is %q, want %q", got, want)
 	}
 }

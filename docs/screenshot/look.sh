@@ -15,4 +15,4 @@ for name in ${THEMES:-dark light mono}; do
 	draw "$work/$name.png"
 	pictures+=("$work/$name.png")
 done
-convert "${pictures[@]}" -append "$out"
+"$work/screenshot" "$out" "${pictures[@]}"

@@ -1,5 +1,5 @@
 // Command screenshot draws the output of `tmux capture-pane -e -p` as an SVG picture, cell by cell.
-// shoot.sh, beside it, uses it for the README.
+// Given an output file and PNG files, it joins those instead. The scripts beside it use it.
 package main
 
 import (
@@ -22,6 +22,12 @@ const cellWidth, cellHeight, baseline, margin = 9, 18, 14, 18
 func main() {
 	light := flag.Bool("light", false, "draw on a light background")
 	flag.Parse()
+	if flag.NArg() > 1 {
+		if err := join(flag.Arg(0), flag.Args()[1:]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	capture, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		log.Fatal(err)

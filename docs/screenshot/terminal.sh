@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Drives `cairn --demo` in a real terminal, for look.sh and shoot.sh.
-# It needs tmux, rsvg-convert, ImageMagick and the font DejaVu Sans Mono.
+# It needs tmux, rsvg-convert and the font DejaVu Sans Mono.
 set -euo pipefail
 
 repo=$(cd "$(dirname "$0")/../.." && pwd)

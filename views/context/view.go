@@ -40,7 +40,10 @@ func (t *tab) View() string {
 		title = widget.Dotted("Stored prompt", themes.Line(t.next.Instructions.Prompt.Name))
 	}
 	lines := slices.Concat(t.List.Lines(t.row), t.explanation(b))
-	list := widget.Pane{Title: "What the next session gets", Lines: widget.Clip(lines, t.ListWidth(), t.Rows())}
+	list := widget.Pane{Title: "What the next session gets", Columns: "tokens", Lines: widget.Clip(lines, t.ListWidth(), t.Rows())}
+	if t.diff != nil {
+		list.Columns = "lines"
+	}
 	if n := len(t.blocks); n > t.listRows() {
 		list.Note = fmt.Sprintf("%d of %d", t.List.Index()+1, n)
 	}

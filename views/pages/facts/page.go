@@ -89,11 +89,11 @@ func (p *page) Actions() []views.Action {
 	visit := func() tea.Cmd { return p.visit(p, fact.SessionID, fact.MessageID) }
 	retarget := p.Do(func() { p.pending[p.List.Index()].Target = p.env.Memory.Next(fact.Target) })
 	actions := []views.Action{
-		views.Action{Key: views.Key("accept", "a"), Title: "Add the fact to memory", Run: p.accept}.Writes(p.env.Home),
+		views.Action{Key: views.Key("add", "a"), Title: "Add the fact to memory", Run: p.accept}.Writes(p.env.Home),
 		{Key: views.Key("edit", "e"), Title: "Reword the fact", Run: p.edit},
-		{Key: views.Key("skip", "s", "d"), Title: "Skip the fact", Run: p.Do(func() { p.drop(fact) })},
+		{Key: views.Key("skip", "s"), Title: "Skip the fact", Run: p.Do(func() { p.drop(fact) })},
 		views.Read(&p.Browser, views.Key("details", "l", "right"), "Read the details"),
-		{Key: views.Key("conversation", "enter"), Title: "Read where it was said", Run: visit},
+		{Key: views.Key("conversation", "enter", "w"), Title: "Read the conversation where it was said", Run: visit},
 		{Key: views.Key("other file", "t"), Title: "Aim it at the other file", Run: retarget},
 	}
 	views.AllUnless(actions, len(p.pending) == 0, "There are no facts")

@@ -36,7 +36,7 @@ func TestEnterGoesToTheResultInItsTab(t *testing.T) {
 		"beans":  {"[2 Skills]", "Grind the beans"},
 		"tulips": {"[3 Sessions]", "When do tulips flower?"},
 	} {
-		open(t).Type(query).Shows("1 result", "BM25").Press("enter").Shows(want...).Hides("[keyword]")
+		open(t).Type(query).Shows("1 result", "Found by your words").Press("enter").Shows(want...).Hides("[words]")
 	}
 }
 
@@ -50,17 +50,17 @@ func TestEnterBringsAPassageOfANoteIntoView(t *testing.T) {
 		"memories/daily/2025-03-02.md": "A later day",
 	})
 	for query, want := range map[string][]string{
-		"plainly": {"[Identity]", "always"},
+		"plainly": {"[SOUL.md", "always"},
 		"lease":   {"[Scratchpad]", "> [ ] Renew the lease"},
 		"boiler":  {"[Daily logs]", "at last"},
 	} {
-		uitest.Start(t, ui.Options{Home: home}).Press("ctrl+k").Type(query).Shows("1 result").Press("enter").Shows(want...).Hides("[keyword]")
+		uitest.Start(t, ui.Options{Home: home}).Press("ctrl+k").Type(query).Shows("1 result").Press("enter").Shows(want...).Hides("[words]")
 	}
 }
 
 func TestTabSearchesByMeaning(t *testing.T) {
 	t.Parallel()
-	open(t).Type("bike").Shows("Nothing found").Press("tab").Shows("[semantic]", "built-in word vectors", "Commutes by bicycle").
+	open(t).Type("bike").Shows("Nothing found").Press("tab").Shows("[meaning]", "built-in word vectors", "Commutes by bicycle").
 		Press("ctrl+u").Type("北京").Shows("! no word of the query", "Lives in")
 }
 
@@ -77,6 +77,6 @@ func TestEngramsAreNoLayerWithoutAStore(t *testing.T) {
 func TestPageFitsEverySize(t *testing.T) {
 	t.Parallel()
 	for _, size := range uitest.Sizes {
-		open(t).Resize(size[0], size[1]).Shows("[keyword]").Type("lives").Shows("北京")
+		open(t).Resize(size[0], size[1]).Shows("[words]").Type("lives").Shows("北京")
 	}
 }

@@ -58,7 +58,7 @@ func (p *page) quarantineActions() []views.Action {
 				p.change("Installing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Release(ctx, s.Name) }),
 			)
 		}),
-		p.rowAction("d", "remove", "Delete the quarantined skill", func() tea.Cmd {
+		p.rowAction("d", "delete", "Delete the quarantined skill", func() tea.Cmd {
 			return p.confirm("Remove "+s.Name+"?", "Its files in quarantine are deleted.", "remove",
 				p.change("Removing "+s.Name, func(ctx context.Context) (hub.Result, error) { return p.hub.Remove(ctx, s.Name) }))
 		}),
@@ -80,7 +80,7 @@ func (p *page) tapActions() []views.Action {
 		views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Add a repository to search", Run: func() tea.Cmd {
 			return views.Send(views.Prompt(p.Theme, "Add a source", "OWNER/REPO or a git URL, then a folder if you like", "", add))
 		}}.Writes(p.env.Home),
-		p.rowAction("d", "remove", "Stop searching the repository", func() tea.Cmd {
+		p.rowAction("d", "delete", "Delete the source from this list", func() tea.Cmd {
 			return p.confirm("Remove the source?", tap.Repo+" is no longer searched. Skills that came from it stay.", "remove",
 				edit("Removing a source", "Removed the source", func(ctx context.Context, _ store.Progress) (source.TapList, error) {
 					return p.sources.RemoveTap(ctx, tap.Repo)

@@ -51,7 +51,7 @@ func TestShrinkingWaitsForTheAgentAndThenSaysWhatItSaved(t *testing.T) {
 	}
 	s.Resize(120, 35).Press("s").Shows("another program has", "would save about")
 	agent.SetMaxIdleConns(0)
-	s.Press("s").Shows("Saved ", "no free pages")
+	s.Press("s").Shows("Saved ", "no unused space")
 	s.Press("esc").Shows("logs").Hides("Bytes by cause")
 }
 
