@@ -42,7 +42,7 @@ func (t *tab) View() string {
 	lines := slices.Concat(t.List.Lines(t.row), t.explanation(b))
 	list := widget.Pane{Title: "What the next session gets", Columns: "tokens", Lines: widget.Clip(lines, t.ListWidth(), t.Rows())}
 	if t.diff != nil {
-		list.Columns = "lines"
+		list.Columns = "added, removed"
 	}
 	if n := len(t.blocks); n > t.listRows() {
 		list.Note = fmt.Sprintf("%d of %d", t.List.Index()+1, n)

@@ -32,7 +32,7 @@ func open(t *testing.T) *uitest.Screen {
 func TestEnterGoesToTheResultInItsTab(t *testing.T) {
 	t.Parallel()
 	for query, want := range map[string][]string{
-		"bicy":   {"[1 Memory]", "> Commutes by bicycle"},
+		"bicy":   {"[1 Memory]", "▌ Commutes by bicycle"},
 		"beans":  {"[2 Skills]", "Grind the beans"},
 		"tulips": {"[3 Sessions]", "When do tulips flower?"},
 	} {
