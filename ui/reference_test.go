@@ -26,7 +26,6 @@ var screens = []struct {
 	{"Memory", []string{"1"}},
 	{"Memory: the editor", []string{"e"}},
 	{"Memory: why an entry is there", []string{"w"}},
-	{"Memory: history", []string{"H"}},
 	{"Memory: tidy", []string{"c"}},
 	{"Memory: facts from conversations", []string{"F"}},
 	{"Memory: Honcho", []string{"] ] ]"}},
@@ -45,6 +44,7 @@ var screens = []struct {
 	{"Sessions: insights", []string{"3 I"}},
 	{"Sessions: storage", []string{"3 S"}},
 	{"Context", []string{"4"}},
+	{"Changes", []string{"5", "5 enter"}},
 	{"Search everything", []string{"ctrl+k"}},
 	{"Doctor", []string{"D"}},
 }

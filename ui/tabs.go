@@ -50,7 +50,7 @@ func openTabs(env views.Env) []tab {
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: env.Sessions.Watched()},
 		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
-		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, watch: []string{mem.PendingDir()}},
+		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, watch: env.Changes.Watched()},
 	}
 }
 

@@ -10,6 +10,15 @@ import (
 	"cairn/views/external"
 )
 
+// Messages that ask a tab to open its editor.
+type (
+	// EditEntry has the Memory tab show an entry, and edit it.
+	EditEntry struct{ Text string }
+
+	// EditSkill has the Skills tab edit a file of the skill in Dir, without coming to the front.
+	EditSkill struct{ Dir, File string }
+)
+
 // Edit opens a copy of text, in a file called name, in the user's editor. It delivers the message
 // that done returns for the edited text, or a [Failure].
 func (env Env) Edit(name, text string, done func(edited string) tea.Msg) tea.Cmd {

@@ -148,7 +148,10 @@ func (t *tab) applySnapshot(r snapshot) {
 		t.setFilter("")
 		t.arrange(t.file(), t.wanted)
 	}
-	t.wanted = ""
+	if found && t.toEdit == t.wanted && t.draft == nil {
+		t.draft = t.entryDraft(t.wanted)
+	}
+	t.wanted, t.toEdit = "", ""
 	t.layout()
 }
 

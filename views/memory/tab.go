@@ -38,6 +38,7 @@ type tab struct {
 	shownID   int    // the id of the reply on the screen
 	writes    int    // how many are in flight; each reloads the files when it ends
 	wanted    string // an entry to select when the files have been read
+	toEdit    string // if it is the wanted entry, the editor then opens on it
 }
 
 // New returns the Memory tab.
@@ -73,6 +74,9 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 			t.wanted = msg.Ref
 			return t.read()
 		}
+	case views.EditEntry:
+		t.toEdit = msg.Text
+		return views.Send(views.Goto{Tab: views.Memory, Ref: msg.Text})
 	case snapshot:
 		return tea.Batch(t.onLoaded(msg), t.trace())
 	case writtenMsg:

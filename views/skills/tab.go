@@ -119,6 +119,8 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 		if msg.Tab == views.Skills {
 			return t.Init()
 		}
+	case views.EditSkill:
+		return t.editFile(msg.Dir, msg.File)
 	case views.Goto:
 		if msg.Tab == views.Skills { // a change deep in the folders is not watched, so look again
 			t.openNext = msg.Ref

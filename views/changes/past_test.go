@@ -1,4 +1,4 @@
-package timeline_test
+package changes_test
 
 import (
 	"strings"
@@ -18,7 +18,7 @@ func afterADeletion(t *testing.T) (screen *uitest.Screen, path string) {
 	storetest.Write(t, path, "Uses vim\n§\nPIN is 4471")
 	return screen.Send(views.Changed{Tab: views.Memory}).
 			Press("H").
-			Shows("2 changes", "− Likes tea", "+ PIN is [REDACTED]").
+			Shows("1 new", "− Likes tea", "+ PIN is [REDACTED]").
 			Hides("4471"),
 		path
 }
@@ -33,10 +33,8 @@ func holds(t *testing.T, path string, entries ...string) {
 func TestARestoredEntryDropsNothingAndCanBeUndone(t *testing.T) {
 	t.Parallel()
 	s, path := afterADeletion(t)
-	for _, size := range uitest.Sizes {
-		s.Resize(size[0], size[1]).Shows("gone")
-	}
-	s.Press("b").Shows("Restored", "3 changes")
+	s.Press(".").Shows("still lost", "b bring back").Hides("already had")
+	s.Press("b").Shows("Restored", "Nothing is lost")
 	holds(t, path, "Uses vim", "PIN is 4471", "Likes tea")
 	s.Press("u")
 	holds(t, path, "Uses vim", "PIN is 4471")
@@ -53,7 +51,7 @@ func TestAVersionNeverOverwritesWhatWasNotShown(t *testing.T) {
 	holds(t, path, "Uses vim", "Likes tea")
 }
 
-func TestAPurgedEntryLeavesTheFileAndTheTimeline(t *testing.T) {
+func TestAPurgedEntryLeavesTheFileAndTheList(t *testing.T) {
 	t.Parallel()
 	s, path := afterADeletion(t)
 	s.Press("X", "enter").Shows("cannot be undone").Press("y").Shows("Purged 1 entry").Hides("4471")

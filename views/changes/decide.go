@@ -1,0 +1,185 @@
+package changes
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"cairn/skills/changes"
+	"cairn/store"
+	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
+	"cairn/themes"
+	"cairn/views"
+)
+
+// mark says that some changes have been seen, or have not.
+type mark struct {
+	ids  []string
+	seen bool
+}
+
+// step is something that the person did in this tab.
+type step struct {
+	marked mark           // the marks that it set
+	wrote  bool           // it changed memory or a skill,
+	change changes.Change // on account of this change,
+	failed atomic.Bool    // unless the write, which runs on another goroutine, was refused
+}
+
+func isOwn(c changes.Change) bool { return c.By == store.ByCairn }
+
+// keepable returns the ids of the new changes in the list. Writes that wait are not among them.
+func (t *tab) keepable() []string {
+	var ids []string
+	for _, c := range t.rows[:t.unseen] {
+		if c.Pending == nil {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}
+
+func (t *tab) toggleSeen() tea.Cmd {
+	c := t.selected()
+	m, notice := mark{[]string{c.ID}, !c.Seen}, "Kept · u undoes it"
+	if c.Seen {
+		notice = "Marked as new"
+	}
+	t.steps = append(t.steps, &step{marked: m})
+	return tea.Batch(t.mark(m, t.successor()), views.Notify("%s", notice))
+}
+
+func (t *tab) keepAll() tea.Cmd {
+	m := mark{t.keepable(), true}
+	t.steps = append(t.steps, &step{marked: m})
+	return tea.Batch(t.mark(m, ""), views.Notify("Kept %s · u undoes it", textfmt.Count(len(m.ids), "change", "changes")))
+}
+
+// mark shows m at once, with the cursor on the change that has the given id, and saves it after the marks before it.
+func (t *tab) mark(m mark, id string) tea.Cmd {
+	for i := range t.list.Changes {
+		if c := &t.list.Changes[i]; c.Seen != m.seen && slices.Contains(m.ids, c.ID) {
+			if c.Seen = m.seen; m.seen {
+				t.list.Unseen--
+			} else {
+				t.list.Unseen++
+			}
+		}
+	}
+	t.arrange(id)
+	t.stale = t.stale || t.request.Pending()
+	t.request.Cancel() // it would bring back the old marks
+	if t.marks = append(t.marks, m); len(t.marks) > 1 {
+		return nil
+	}
+	return t.saveMark()
+}
+
+func (t *tab) saveMark() tea.Cmd {
+	ctx, m, save := t.env.Ctx, t.marks[0], t.env.Changes.MarkUnseen
+	if m.seen {
+		save = t.env.Changes.MarkSeen
+	}
+	return func() tea.Msg {
+		_, err := save(ctx, m.ids...)
+		return views.Callback{Page: t, Run: func() tea.Cmd {
+			var cmds []tea.Cmd
+			if err != nil {
+				cmds = append(cmds, views.Fail(err))
+			}
+			t.stale = t.stale || err != nil || !m.seen // what was there from the start is never new
+			if t.marks = t.marks[1:]; len(t.marks) > 0 {
+				cmds = append(cmds, t.saveMark())
+			} else if t.stale {
+				cmds = append(cmds, t.load())
+			}
+			return tea.Batch(cmds...)
+		}}
+	}
+}
+
+func (t *tab) approve() tea.Cmd {
+	c, mem := t.selected(), t.env.Memory
+	return writeMemory(t.record(c, mark{}), func(ctx context.Context) (memory.File, error) { return mem.Approve(ctx, c.ID) })
+}
+
+func (t *tab) revert() tea.Cmd {
+	c, log := t.selected(), t.env.Changes
+	var marked mark
+	if !c.Seen && c.Pending == nil {
+		marked = mark{[]string{c.ID}, true}
+	}
+	return t.write(c, t.record(c, marked), func(ctx context.Context) (string, error) {
+		done, err := log.Revert(ctx, c.ID)
+		if c.Pending != nil {
+			done.Message = "Rejected the write · u puts it back"
+		}
+		return done.Message, err
+	})
+}
+
+// record notes a write that is about to be made on account of c.
+func (t *tab) record(c changes.Change, marked mark) *step {
+	s := &step{marked: marked, wrote: true, change: c}
+	t.steps = append(t.steps, s)
+	return s
+}
+
+// undo takes back the last step. If there is none, it takes back the person's last edit, as u does in the other tabs.
+func (t *tab) undo() tea.Cmd {
+	t.steps = slices.DeleteFunc(t.steps, func(s *step) bool { return s.failed.Load() })
+	last := &step{wrote: true, change: changes.Change{Layer: changes.Memory}}
+	if n := len(t.steps); n > 0 {
+		last, t.steps = t.steps[n-1], t.steps[:n-1]
+	} else if at := slices.IndexFunc(t.list.Changes, func(c changes.Change) bool { return isOwn(c) && t.inScope(c) }); at >= 0 {
+		last.change = t.list.Changes[at]
+	}
+	log, ids := t.env.Changes, last.marked.ids
+	if !last.wrote {
+		notice := textfmt.Count(len(ids), "change is", "changes are") + " new again"
+		if !last.marked.seen {
+			notice = "Marked as seen again"
+		}
+		return tea.Batch(t.mark(mark{ids, !last.marked.seen}, ids[0]), views.Notify("%s", notice))
+	}
+	t.List.SelectFound(t.index(last.change.ID))
+	t.layout()
+	return t.write(last.change, new(step), func(ctx context.Context) (string, error) {
+		message, err := log.Undo(ctx, last.change)
+		if err == nil && len(ids) > 0 {
+			_, err = log.MarkUnseen(ctx, ids...)
+		}
+		return message, err
+	})
+}
+
+// write runs do, which changes the layer of c and says what it did.
+func (t *tab) write(c changes.Change, s *step, do func(context.Context) (string, error)) tea.Cmd {
+	if c.Layer == changes.Memory {
+		return writeMemory(s, func(ctx context.Context) (memory.File, error) {
+			message, err := do(ctx)
+			return memory.File{Target: c.Target, Summary: message}, err
+		})
+	}
+	ctx := t.env.Ctx
+	return func() tea.Msg {
+		message, err := do(ctx)
+		s.failed.Store(err != nil)
+		outcome := views.Notify("%s", themes.Line(message))
+		if err != nil {
+			outcome = views.Fail(err)
+		}
+		return tea.BatchMsg{outcome, views.Send(views.Changed{Tab: views.Skills}), views.Send(views.Changed{Tab: views.Changes})}
+	}
+}
+
+func writeMemory(s *step, do views.MemoryWrite) tea.Cmd {
+	return views.Send(views.MemoryWrite(func(ctx context.Context) (memory.File, error) {
+		file, err := do(ctx)
+		s.failed.Store(err != nil)
+		return file, err
+	}))
+}
