@@ -29,7 +29,7 @@ func TestAnyKeysOnTheInnerScreensGiveAFrameThatFits(t *testing.T) {
 	}
 	maps.Copy(files, honchotest.Start(t).Files())
 	keys := strings.Fields("j k G enter enter esc tab / ? a d e f h l u y 北 " + wide + " ctrl+d ctrl+s backspace up down")
-	for title, way := range map[string]string{"[Engrams]": "[", "[Honcho]": "] ]", "Failed": "D", "open now": "ctrl+g"} {
+	for title, way := range map[string]string{"[Engrams]": "[", "[Honcho]": "] ] ]", "Failed": "D", "open now": "ctrl+g"} {
 		t.Run(title, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*walk, 0))
 			for range 10 {
@@ -47,5 +47,5 @@ func TestAnyKeysOnTheInnerScreensGiveAFrameThatFits(t *testing.T) {
 
 func TestAPastePastTheLimitIsRefusedAndTheDraftStays(t *testing.T) {
 	paste := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(strings.Repeat("x", 200_001)), Paste: true}
-	start(t, ui.Options{}).Press("a").Type("tea").Send(paste).Shows("the limit is 200000", "3 characters")
+	start(t, ui.Options{}).Press("a").Type("tea").Send(paste).Shows("the limit is 200000", "▌ tea ")
 }

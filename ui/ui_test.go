@@ -31,7 +31,7 @@ func TestHelpListsTheKeysOfTheTabAndOfEverywhere(t *testing.T) {
 }
 
 func TestThePaletteRunsAnActionByAFuzzyName(t *testing.T) {
-	start(t, ui.Options{}).Press(":").Type("add entry").Press("enter").Shows("New entry in MEMORY.md")
+	start(t, ui.Options{}).Press(":").Type("add entry").Press("enter").Shows("New entry")
 	start(t, ui.Options{}).Press(":").Type("un").Shows("> Undo")
 }
 
@@ -67,7 +67,7 @@ func TestADisabledKeysNoticeClearsAtTheNextKey(t *testing.T) {
 }
 
 func TestKeysThatArriveTogetherActOneByOne(t *testing.T) {
-	start(t, ui.Options{}).Send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("aesc")}).Shows("New entry", "3 characters")
+	start(t, ui.Options{}).Send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("aesc")}).Shows("New entry", "▌ esc ")
 }
 
 func TestPastedTextIsNeverTakenForCommands(t *testing.T) {
