@@ -224,7 +224,8 @@ func (g group) document(name, title string) string {
 
 // addsTo reports whether the group has a pitfall or a step that a skill lacks.
 func (g group) addsTo(content string) bool {
-	return len(g.pitfalls()) > 0 || slices.ContainsFunc(g[0].steps(), func(a attempt) bool { return !a.readOnly() && !a.describedIn(content) })
+	return len(g.pitfalls()) > 0 ||
+		slices.ContainsFunc(g[0].steps(), func(a attempt) bool { return !a.readOnly() && !a.describedIn(content) })
 }
 
 // describedIn reports whether a skill has the attempt's commands, with whatever arguments.

@@ -29,7 +29,7 @@ func (t *tab) drawCard() {
 		slices.Concat(
 			fact(r, "Changed", t.changed(s)),
 			fact(r, "Used", t.uses(*s)),
-			fact(r, "Cost", indexCost(*s)+", ≈"+widget.Number(s.FullTokens)+" more when it is read"),
+			fact(r, "Cost", cost(*s)),
 			fact(r, "Needs", variableStates(*s)),
 			fact(marked, "Tags", strings.Join(s.Tags, ", ")),
 			pathFact(r, t.shortPath(*s)),
@@ -53,11 +53,11 @@ func quoted(theme *themes.Theme, lines []string) []string {
 	return widget.Indent(theme.Border.Render("▎ "), lines)
 }
 
-func indexCost(s skills.Skill) string {
+func cost(s skills.Skill) string {
 	if s.Tokens == 0 {
-		return "nothing in a request"
+		return "nothing while the agent is not offered it"
 	}
-	return tokens(s.Tokens) + " a request"
+	return tokens(s.Tokens) + " a request, ≈" + widget.Number(s.FullTokens) + " more when it is read"
 }
 
 func (t *tab) uses(s skills.Skill) string {

@@ -114,9 +114,11 @@ func (t *tab) clearOutAction() views.Action {
 		}
 		answers := []views.Action{{Key: views.Key("turn off", "t"), Run: func() tea.Cmd { return t.curate(skills.Disable, all) }}}
 		if len(movable) > 0 {
-			answers = append(answers, views.Action{Key: views.Key("archive", "z"), Run: func() tea.Cmd { return t.curate(skills.Archive, movable) }})
+			archive := func() tea.Cmd { return t.curate(skills.Archive, movable) }
+			answers = append(answers, views.Action{Key: views.Key("archive", "z"), Run: archive})
 		}
-		return views.Send(views.AskText(t.env.Theme, "Put away "+textfmt.Count(len(all), "unused skill", "unused skills")+"?", text, answers...))
+		title := "Put away " + textfmt.Count(len(all), "unused skill", "unused skills") + "?"
+		return views.Send(views.AskText(t.env.Theme, title, text, answers...))
 	}
 	return views.Action{
 		Key:   views.Key("put away unused", "Z"),
@@ -135,7 +137,8 @@ func (t *tab) curate(measure skills.Measure, chosen []skills.Skill) tea.Cmd {
 	start, verb := t.curateTask(measure, chosen, false), measures[measure].verb
 	if measure == skills.Disable || measure == skills.Archive {
 		if risk := t.catalog.JobsAtRisk(folders(chosen)...); risk != "" {
-			return views.Send(views.Confirm(t.env.Theme, verb+" "+describe(chosen)+"?", "Still in use: "+risk+".", strings.ToLower(verb), start))
+			title := verb + " " + describe(chosen) + "?"
+			return views.Send(views.Confirm(t.env.Theme, title, "Still in use: "+risk+".", strings.ToLower(verb), start))
 		}
 	}
 	return start()
@@ -162,7 +165,7 @@ func (t *tab) onCurated(msg curatedMsg) tea.Cmd {
 	notice := measures[msg.measure].done + " " + describe(msg.Skills)
 	if len(msg.Warnings) > 0 {
 		notice += ", but " + msg.Warnings[0]
-	} else if msg.Saved > 0 {
+	} else if msg.Saved > 0 && len(msg.Skills) > 1 {
 		notice += " · saves " + tokens(msg.Saved) + " a request"
 	}
 	if t.curated = nil; !msg.undone {
