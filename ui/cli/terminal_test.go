@@ -50,6 +50,7 @@ func TestOnATerminal(t *testing.T) {
 		"an unclear title opens a picker":           unclearTitleOpensAPicker,
 		"with no agent the transcript still opens":  transcriptNeedsNoAgent,
 		"a secret is stored and never shown":        secretIsNeverShown,
+		"the mouse is taken and given back":         mouseIsGivenBack,
 		"profiles are switched in place":            profilesAreSwitched,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,6 +100,21 @@ func profilesAreSwitched(d *fixture) {
 	}
 	if run.press("q"); run.wait() != 0 {
 		d.t.Errorf("wrote %q", run.seen)
+	}
+}
+
+func mouseIsGivenBack(d *fixture) {
+	const on, off = "\x1b[?1002h", "\x1b[?1002l"
+	run := d.start("--theme", "dark")
+	run.expect(on)
+	if run.press("q"); run.wait() != 0 || strings.LastIndex(run.seen, off) < strings.LastIndex(run.seen, on) {
+		d.t.Errorf("wrote %q", run.seen)
+	}
+	storetest.Write(d.t, d.home.Own("config.yaml"), "mouse: false")
+	run = d.start("--theme", "dark")
+	run.expect("Sessions")
+	if run.press("q"); run.wait() != 0 || strings.Contains(run.seen, on) {
+		d.t.Errorf("with the mouse turned off, wrote %q", run.seen)
 	}
 }
 

@@ -98,7 +98,11 @@ func (p *page) layout() {
 		warnings = append(warnings, p.Renderer().Styled(warning+".", p.Theme.Warning)...)
 	}
 	if r.in.Sessions > 0 {
-		p.Preview.Set(append(warnings, r.lines()...), rows)
+		lines := append(warnings, r.lines()...)
+		if r.in.CostUSD != nil && r.in.CostSessions < r.in.Sessions {
+			lines = widget.Paragraphs(lines, p.Renderer().Styled("A + after a cost means that some sessions recorded none.", p.Theme.Muted))
+		}
+		p.Preview.Set(lines, rows)
 		return
 	}
 	text := Nothing(r.in)
