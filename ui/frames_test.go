@@ -26,6 +26,7 @@ var frames = map[string]string{
 	"skills-learn":    "2 L",
 	"sessions":        "3",
 	"sessions-search": "3 / p o s t g r e s",
+	"sessions-marked": "3 space space",
 	"sessions-reader": "3 enter",
 	"insights":        "3 I",
 	"context":         "4",

@@ -2,8 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/themes"
 	"cairn/views"
 )
@@ -94,7 +93,7 @@ func homeText(parts []string) string { return themes.Line(strings.Join(parts, " 
 func homeLabelParts(opts Options) []string {
 	home := opts.Home
 	dir, names := agent.Of(home).Describe(home)
-	parts := append([]string{abbreviate(dir)}, names...)
+	parts := append([]string{files.AbbreviateHome(dir)}, names...)
 	if opts.Demo {
 		parts = []string{"edits are not kept", agent.Of(home).Name(), "sample home"}
 	}
@@ -102,13 +101,4 @@ func homeLabelParts(opts Options) []string {
 		parts = append(parts, "read-only")
 	}
 	return parts
-}
-
-func abbreviate(dir string) string {
-	if user, err := os.UserHomeDir(); err == nil {
-		if rel, err := filepath.Rel(user, dir); err == nil && filepath.IsLocal(rel) {
-			return filepath.Join("~", rel)
-		}
-	}
-	return dir
 }

@@ -87,7 +87,7 @@ func (m *Model) Close() error { return m.app.Close() }
 
 // Init starts every tab, so that each is ready before it is shown.
 func (m *Model) Init() tea.Cmd {
-	start := tea.Batch(m.enableMouse(), m.syncActiveTab(), m.each(views.View.Init), m.checkRescuedDrafts())
+	start := tea.Batch(m.enableMouse(), m.syncActiveTab(), m.each(views.View.Init), m.checkRescuedDrafts(), m.startPicker())
 	if m.opts.Start.Ref == "" && m.opts.Start.Tab != views.Context { // that tab loads only on a Goto
 		return start
 	}
@@ -165,7 +165,10 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case views.Clip:
 		return m.copy(msg)
 	case views.Resume:
-		return m.resume(msg.SessionID)
+		return m.resume(msg)
+	case views.Picked:
+		m.opts.Picker.SessionID = msg.SessionID
+		return tea.Quit
 	case profilesListed:
 		return m.offerProfiles(msg)
 	case profileChosen:

@@ -4,6 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/ui/internal/app"
 	"cairn/views"
 )
@@ -33,7 +34,7 @@ func (m *Model) offerProfiles(listed profilesListed) tea.Cmd {
 	var choices []views.Choice
 	for _, p := range listed.profiles {
 		agent := app.AgentByID(p.Agent).Name()
-		choice := views.Choice{Label: p.Name + " · " + agent, Detail: abbreviate(p.Path), Run: func(string) tea.Cmd {
+		choice := views.Choice{Label: p.Name + " · " + agent, Detail: files.AbbreviateHome(p.Path), Run: func(string) tea.Cmd {
 			return m.confirmDiscard("Switch to "+p.Name+"?", "discard it and switch", views.Send(profileChosen(p)))
 		}}
 		if p.Path == m.env.Home.Dir || p.Current && m.env.Home.Dir == m.first.Dir {

@@ -12,13 +12,16 @@ import (
 )
 
 // resume runs the agent in the foreground. The interface comes back, as it was, when the agent ends.
-func (m *Model) resume(sessionID string) tea.Cmd {
-	env, command := m.env, m.opts.Resume
+func (m *Model) resume(msg views.Resume) tea.Cmd {
+	env, command, sessionID := m.env, m.opts.Resume, msg.SessionID
 	if command == nil {
 		command = m.agentCommand
 	}
 	return func() tea.Msg {
 		agent, err := command(env.Ctx, sessionID)
+		if err == nil && msg.Refresh { // only once it is known that the agent can be run
+			err = refresh(env, sessionID)
+		}
 		if err != nil {
 			return views.Failure{Err: err}
 		}
@@ -30,6 +33,28 @@ func (m *Model) resume(sessionID string) tea.Cmd {
 			return views.Notice{Text: "Back from the agent"}
 		})()
 	}
+}
+
+func refresh(env views.Env, sessionID string) error {
+	latest, err := env.Sessions.Current(env.Ctx, sessionID)
+	if err != nil {
+		return err
+	}
+	return env.Sessions.Refresh(env.Ctx, latest.ID)
+}
+
+// Picker has the interface open on the Sessions tab, to choose a conversation, and end when one is chosen.
+type Picker struct {
+	Search    string // what the search box begins with
+	SessionID string // the choice, once [Run] has returned; empty if there was none
+}
+
+// startPicker opens the picker, if one was asked for. A choice would mean nothing in another home.
+func (m *Model) startPicker() tea.Cmd {
+	if m.opts.Picker == nil || m.opts.Home.Dir != m.first.Dir {
+		return nil
+	}
+	return m.broadcast(views.PickSession{Search: m.opts.Picker.Search})
 }
 
 // agentCommand returns the command with which the home's own agent continues a session.

@@ -30,6 +30,7 @@ type Options struct {
 	Demo     bool // the home is the throw-away sample
 	Theme    *themes.Theme
 	Start    views.Goto // where to open; by default, the first tab
+	Picker   *Picker    // if set, the interface only asks for a conversation
 	Warnings []string   // shown once, at the start
 	Version  string     // cairn's version, for the doctor's report
 

@@ -18,6 +18,9 @@ type (
 	// Shown names the tab that is on the screen from now on. Hidden tabs postpone expensive work.
 	Shown struct{ Tab Tab }
 
+	// PickSession has the Sessions tab ask for a conversation, starting from a search. It answers with [Picked].
+	PickSession struct{ Search string }
+
 	// Goto makes a tab active. Any view may send it; the tab that it names then shows Ref, if set:
 	// the text of a memory entry, the name of a skill, or the id of a session. In the Memory tab it
 	// may also be "identity", "scratchpad", "daily/DATE" or "engrams/ID". For the Changes tab, see [ChangesTo].
@@ -63,7 +66,13 @@ type (
 	Clip struct{ What, Text string }
 
 	// Resume hands the terminal over to the agent, to continue a session there.
-	Resume struct{ SessionID string }
+	Resume struct {
+		SessionID string
+		Refresh   bool // give the session today's memory first
+	}
+
+	// Picked ends an interface that was opened with [PickSession]. SessionID is empty if the user chose none.
+	Picked struct{ SessionID string }
 )
 
 // MemoryWrite asks the Memory tab to change memory, so that it does not take the change for the agent's. It reports the outcome,

@@ -17,3 +17,13 @@ func ExpandHome(path string) (string, error) {
 	}
 	return home + path[1:], nil
 }
+
+// AbbreviateHome writes a path in the user's home folder with a leading ~, and any other as it is.
+func AbbreviateHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil {
+		if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
+			return filepath.Join("~", rel)
+		}
+	}
+	return path
+}

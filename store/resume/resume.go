@@ -114,12 +114,13 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 	return cmd, nil
 }
 
-// Dir returns the folder in which s is continued, or "" for the working folder if its own is unknown or gone.
+// Dir returns the folder in which s is continued, which is the working folder if its own is unknown or gone.
 func Dir(s sessions.Session) string {
 	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
 		return s.Cwd
 	}
-	return ""
+	working, _ := os.Getwd() // if that is gone too, "" leaves the agent in it
+	return working
 }
 
 func (p Program) notInstalled(program string, cause error) error {

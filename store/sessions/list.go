@@ -188,3 +188,30 @@ func replaceWithTips(ctx context.Context, tx *db.Tx, roots []Session) error {
 	}
 	return nil
 }
+
+// LastWords returns the start of the last thing that was said in each of the sessions, by id. It reads only a few
+// messages of each, and leaves out a session if none of those has words.
+func (sdb *DB) LastWords(ctx context.Context, ids []string) (map[string]string, error) {
+	const closingMessages = 3
+	words := map[string]string{}
+	err := sdb.Read(ctx, func(tx *db.Tx) error {
+		for _, id := range ids {
+			last, err := tx.SortedIDs(ctx, `SELECT id FROM messages WHERE session_id = ? AND role IN ('user', 'assistant')
+				ORDER BY timestamp DESC, id DESC LIMIT ?`, id, closingMessages)
+			if err != nil {
+				return err
+			}
+			messages, err := loadMessages(ctx, tx, last)
+			if err != nil {
+				return err
+			}
+			for _, m := range messages {
+				if said := preview(m.Words()); said != "" && !m.Undone {
+					words[id] = said
+				}
+			}
+		}
+		return nil
+	})
+	return words, err
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cairn/store"
 	"cairn/store/files"
@@ -53,7 +54,15 @@ func inProject(ctx context.Context, tx *db.Tx, dir string) ([]string, error) {
 }
 
 // below returns a test of whether a stored folder is in or below dir, as given or with its links followed.
+// A bare name stands for every folder of that name, in any case, and may end in * for any ending.
 func below(dir string) (func(string) bool, error) {
+	if isFolderName(dir) {
+		name, anyEnding := strings.CutSuffix("/"+strings.ToLower(dir), "*")
+		if !anyEnding {
+			name += "/"
+		}
+		return func(path string) bool { return strings.Contains(strings.ToLower(filepath.ToSlash(path))+"/", name) }, nil
+	}
 	root, err := files.ExpandHome(dir)
 	if err == nil {
 		root, err = filepath.Abs(root)
@@ -66,11 +75,17 @@ func below(dir string) (func(string) bool, error) {
 		roots = append(roots, resolved)
 	}
 	return func(path string) bool {
+		path, _ = files.ExpandHome(path) // on an error it matches no root
 		return slices.ContainsFunc(roots, func(root string) bool {
 			rel, err := filepath.Rel(root, path)
 			return err == nil && filepath.IsLocal(rel)
 		})
 	}, nil
+}
+
+// isFolderName reports whether s names a folder without saying where it is.
+func isFolderName(s string) bool {
+	return s != "." && s != "~" && filepath.IsLocal(s) && filepath.Base(s) == s
 }
 
 // workspace returns the root of the git repository that holds the working folder, or else that folder.

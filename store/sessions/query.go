@@ -24,7 +24,7 @@ const (
 type Query struct {
 	Text    string
 	Source  string    // only conversations from this source
-	Project string    // only conversations held in or below this folder
+	Project string    // only conversations held in or below this folder, or any folder of this bare name
 	Role    string    // only user, assistant, tool or system messages
 	Since   time.Time // only messages from this time on
 	Until   time.Time // only messages up to this time
@@ -47,11 +47,11 @@ type Query struct {
 }
 
 // A phrase is matched too, so that what looks like a filter inside it stays text.
-var filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|role|since|until):(\S*)`)
+var filterPattern = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(source|project|role|since|until):("[^"]*"|\S*)`)
 
-// ParseQuery reads the text of a search box, in which source:, role:, since: and until: are filters. The first letters
-// of a role are enough. A filter that cannot be read is left out, and the search warns of that once the user has typed
-// past it.
+// ParseQuery reads the text of a search box, in which source:, project:, role:, since: and until: are filters. The first
+// letters of a role are enough, and so are those of a project's name at the end of the text. A filter that cannot be
+// read is left out, and the search warns of that once the user has typed past it.
 func ParseQuery(text string, now time.Time) Query {
 	var q Query
 	done := 0
@@ -63,6 +63,9 @@ func ParseQuery(text string, now time.Time) Query {
 		if value == "" && m[1] < len(text) {
 			continue // as in "source: unknown", which is prose
 		}
+		if name == "project" && m[1] == len(text) && isFolderName(value) {
+			value = strings.TrimSuffix(value, "*") + "*"
+		}
 		if err := q.setFilter(name, value, now); err != nil && m[1] < len(text) {
 			q.ignored = append(q.ignored, fmt.Sprintf("%s: is ignored, because %v", name, err))
 		}
@@ -72,10 +75,20 @@ func ParseQuery(text string, now time.Time) Query {
 	return q
 }
 
+// FilterValue returns value as [ParseQuery] reads it after a filter's colon.
+func FilterValue(value string) string {
+	if strings.Contains(value, " ") {
+		return `"` + value + `"`
+	}
+	return value
+}
+
 func (q *Query) setFilter(name, value string, now time.Time) (err error) {
 	switch name {
 	case "source":
 		q.Source = value
+	case "project":
+		q.Project = value
 	case "since":
 		q.Since, err = human.Time(value, now)
 	case "until":

@@ -46,7 +46,7 @@ func runWithABug() {
 	var err error
 	if page == "inline" {
 		var unprintable *store.Error
-		_, err = recap.Terminal{In: out.In, Out: out.Out, Theme: out.Theme()}.Next(context.Background(), "Hermes", unprintable)
+		_, err = recap.Terminal{In: out.In, Out: out.Out, Theme: out.Theme()}.Next(context.Background(), "Hermes", false, unprintable)
 	} else {
 		err = ui.Run(context.Background(), out.In, out.Out, ui.Options{
 			Home: storetest.Recognized(store.Home{Dir: os.Getenv("HERMES_HOME")}), Theme: out.Theme(),

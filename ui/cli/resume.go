@@ -9,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"cairn/search/prompt"
 	"cairn/store"
 	"cairn/store/resume"
 	"cairn/store/sessions"
+	"cairn/ui"
 	"cairn/ui/internal/term"
 	"cairn/views"
 	"cairn/views/pages/recap"
@@ -24,17 +27,19 @@ const (
 )
 
 type resumeFlags struct {
-	ref   string // the value of --resume or --continue
-	exec  bool
-	force bool
+	ref     string // the value of --resume or --continue
+	exec    bool
+	force   bool
+	refresh bool
 }
 
 func (r *root) defineResumeFlags() {
 	flags := r.cmd.Flags()
-	flags.StringVarP(&r.resume.ref, "resume", "r", "", "recap conversation `ID|TITLE`, and offer to continue")
+	flags.StringVarP(&r.resume.ref, "resume", "r", "", "recap conversation `[ID|TITLE]`, or pick one, and offer to continue")
 	flags.StringVarP(&r.resume.ref, "continue", "c", "", "as --resume, for `[TITLE]` or else the latest one")
 	flags.BoolVar(&r.resume.exec, "exec", false, "after the recap, start the agent without asking")
 	flags.BoolVar(&r.resume.force, "force", false, "resume a conversation even if it is open in a running agent")
+	flags.BoolVar(&r.resume.refresh, "refresh", false, "give the resumed conversation today's memory")
 	r.cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 }
 
@@ -42,18 +47,33 @@ func (r *root) resuming() bool {
 	return r.cmd.Flags().Changed("resume") || r.cmd.Flags().Changed("continue")
 }
 
-// withOptionalTitle gives an empty value to a --continue that has none. pflag's own optional values
+// withOptionalTitle gives an empty value to a --continue or --resume that has none. pflag's own optional values
 // must follow an equals sign, and would let a title such as "memory" be taken for a command.
 func (r *root) withOptionalTitle(args []string) []string {
 	args = append([]string{}, args...) // never nil, for which cobra reads os.Args
-	at := slices.IndexFunc(args, func(arg string) bool { return arg == "-c" || arg == "--continue" })
-	if at < 0 || slices.Contains(args[:at], "--") || at+1 < len(args) && !strings.HasPrefix(args[at+1], "-") {
+	empty := map[string]string{"-c": "--continue=", "--continue": "--continue=", "-r": "--resume=", "--resume": "--resume="}
+	at := slices.IndexFunc(args, func(arg string) bool { return empty[arg] != "" })
+	if at < 0 || slices.Contains(args[:at], "--") || at+1 < len(args) && !r.endsOptionalTitle(args[at], args[at+1]) {
 		return args
 	}
 	if cmd, _, err := r.cmd.Find(args[:at]); err == nil && cmd == r.cmd {
-		args[at] = "--continue="
+		args[at] = empty[args[at]]
 	}
 	return args
+}
+
+// endsOptionalTitle reports whether next, which follows flag, is not its value. After --resume only one of cairn's own
+// flags counts, since an id or a title may begin with a dash.
+func (r *root) endsOptionalTitle(flag, next string) bool {
+	if flag == "-c" || flag == "--continue" || next == "--" || next == "--help" || next == "-h" {
+		return strings.HasPrefix(next, "-")
+	}
+	name, _, _ := strings.Cut(next, "=")
+	known := false
+	r.cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		known = known || name == "--"+f.Name || f.Shorthand != "" && name == "-"+f.Shorthand
+	})
+	return known
 }
 
 func (r *root) inline() recap.Terminal {
@@ -79,45 +99,64 @@ func (r *root) recap(ctx context.Context, words []string) error {
 			named.Name(), session.Name(), named.ShortID))
 	}
 	agent := r.app.Resumer()
-	if err := r.printRecap(ctx, agent, session); err != nil {
+	if r.resume.refresh {
+		if err := r.app.Sessions().Refresh(ctx, session.ID); err != nil {
+			return err
+		}
+	}
+	offerRefresh, err := r.printRecap(ctx, agent, session)
+	if err != nil || !r.resume.exec && !r.out.Interactive() {
 		return err
 	}
-	if !r.resume.exec && !r.out.Interactive() {
-		return nil
-	}
-	return r.nextStep(ctx, agent, session)
+	return r.nextStep(ctx, agent, session, offerRefresh)
 }
 
-// conversation finds the session to resume. On a terminal, an unclear ref is settled by a picker.
+// conversation finds the session to resume. On a terminal, a missing or unclear ref is settled by the picker.
 func (r *root) conversation(ctx context.Context, ref string) (sessions.Session, error) {
 	db := r.app.Sessions()
-	if ref == "" && r.cmd.Flags().Changed("continue") {
+	switch {
+	case ref == "" && r.cmd.Flags().Changed("continue"):
 		return db.Latest(ctx)
+	case ref == "" && r.out.Interactive():
+		return r.pick(ctx, "")
+	case ref == "":
+		return sessions.Session{}, store.Errorf(store.BadArguments, "--resume needs an id or a title when there is no terminal to pick one on").
+			Hintf("name one from `cairn sessions list`, or use --continue for the latest")
 	}
 	session, err := db.Resolve(ctx, ref)
 	if several, ok := errors.AsType[*sessions.AmbiguousError](err); ok && r.out.Interactive() {
-		return r.pick(ctx, fmt.Sprintf("Several conversations fit %q", ref), "", several.Candidates)
+		if strings.HasPrefix(several.Candidates[0].ID, ref) { // the search box does not look at ids
+			r.out.Warn(err.Error())
+			ref = ""
+		}
+		return r.pick(ctx, ref)
 	}
 	if !store.Is(err, store.NotFound) {
 		return session, err
 	}
 	all, listErr := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxFuzzy})
-	switch {
-	case listErr != nil:
-		return session, listErr
-	case r.out.Interactive() && len(all.Sessions) > 0:
-		return r.pick(ctx, fmt.Sprintf("No conversation is called %q", ref), ref, all.Sessions)
-	default:
-		return session, suggest(store.Explain(err), recap.Nearest(ref, all.Sessions))
+	nearest := recap.Nearest(ref, all.Sessions)
+	if listErr != nil || !r.out.Interactive() || len(all.Sessions) == 0 {
+		return session, cmp.Or(listErr, suggest(store.Explain(err), nearest))
 	}
+	// A mistyped title finds nothing, so the search begins from the title that it is nearest to.
+	found, _ := db.Search(ctx, sessions.Query{Text: ref, Typing: true, Sort: sessions.Newest, Limit: 1}) // the picker reports errors
+	if len(found.Hits) == 0 && len(nearest) > 0 {
+		ref = cmp.Or(nearest[0].Title, ref)
+	}
+	return r.pick(ctx, ref)
 }
 
-func (r *root) pick(ctx context.Context, title, query string, among []sessions.Session) (sessions.Session, error) {
-	id, err := r.inline().Pick(ctx, title, query, among, time.Now())
-	if id == "" {
+// pick opens the Sessions tab on a search, and returns the conversation that the user chooses there.
+func (r *root) pick(ctx context.Context, search string) (sessions.Session, error) {
+	if dir := r.app.ProjectFilter(); dir != "" {
+		search = "project:" + sessions.FilterValue(dir) + " " + search
+	}
+	picker := &ui.Picker{Search: search}
+	if err := r.runInterface(ctx, ui.Options{Start: views.Goto{Tab: views.Sessions}, Picker: picker}); err != nil || picker.SessionID == "" {
 		return sessions.Session{}, cmp.Or[error](err, exitStatus(statusFailed))
 	}
-	return r.app.Sessions().Resolve(ctx, id)
+	return r.app.Sessions().Resolve(ctx, picker.SessionID)
 }
 
 func suggest(err *store.Error, nearest []sessions.Session) error {
@@ -131,23 +170,35 @@ func suggest(err *store.Error, nearest []sessions.Session) error {
 	return err.Hintf("did you mean %s?", strings.Join(names, " or "))
 }
 
-func (r *root) printRecap(ctx context.Context, agent resume.Program, session sessions.Session) error {
+// printRecap also reports whether the session holds stale memory, and can be refreshed.
+func (r *root) printRecap(ctx context.Context, agent resume.Program, session sessions.Session) (offerRefresh bool, err error) {
 	summary, err := r.app.Sessions().Recap(ctx, session.ID)
 	if err != nil {
-		return err
+		return false, err
 	}
 	drift, err := prompt.MemoryDrift(ctx, r.app.Memory(), r.app.Sessions(), session.ID)
 	if err != nil {
-		return err
+		return false, err
+	}
+	stale := drift.Warning()
+	if drift.Stale > 0 {
+		switch offerRefresh = r.app.Sessions().CanRefresh(ctx, session.ID) == nil; {
+		case !offerRefresh, r.resume.exec:
+			stale += "; " + sessions.RefreshInAgent
+		case !r.out.Interactive():
+			stale += "; add --refresh to give it today's memory"
+		}
 	}
 	result := struct {
 		sessions.Recap
-		Command []string     `json:"command"`
-		Drift   prompt.Drift `json:"memory_drift"`
-	}{Recap: summary, Drift: drift}
+		Command   []string     `json:"command"`
+		Drift     prompt.Drift `json:"memory_drift"`
+		Folder    string       `json:"folder"` // where the agent will start
+		Refreshed bool         `json:"refreshed"`
+	}{Recap: summary, Drift: drift, Folder: resume.Dir(summary.Session), Refreshed: r.resume.refresh}
 	open := summary.Session.Open.Warning()
 	if r.out.JSON && drift.Changed > 0 { // a user reads it under the recap
-		r.out.Warn(drift.Warning())
+		r.out.Warn(stale)
 	}
 	if r.out.JSON && open != "" {
 		r.out.Warn(open)
@@ -162,24 +213,29 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	if term.Capable(r.out.Out) {
 		width = r.out.Width()
 	}
-	return r.out.Styled(result, func() string {
+	return offerRefresh, r.out.Styled(result, func() string {
 		theme := r.out.Theme()
-		return recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, summary, width) +
-			recap.Caution(theme, drift.Warning(), width) + recap.Caution(theme, open, width)
+		text := recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, summary, width)
+		if result.Refreshed {
+			text += recap.Note(theme, "It will continue with today's memory", width)
+		}
+		return text + recap.Caution(theme, stale, width) + recap.Caution(theme, open, width)
 	})
 }
 
 // nextStep asks what to do, unless --exec has said it, and does it.
-func (r *root) nextStep(ctx context.Context, agent resume.Program, session sessions.Session) error {
+func (r *root) nextStep(ctx context.Context, agent resume.Program, session sessions.Session, offerRefresh bool) error {
 	// The agent handles interrupts itself, so it must outlive ctx.
 	cmd, cannotResume := agent.Command(context.WithoutCancel(ctx), session)
 	if !r.resume.exec {
-		step, err := r.inline().Next(ctx, agent.Name(), cannotResume)
+		step, err := r.inline().Next(ctx, agent.Name(), offerRefresh, cannotResume)
 		switch {
 		case err != nil || step == recap.Quit:
 			return err
 		case step == recap.Transcript:
 			return r.openInterface(ctx, views.Goto{Tab: views.Sessions, Ref: session.ID})
+		case step == recap.Refresh:
+			cannotResume = r.app.Sessions().Refresh(ctx, session.ID)
 		}
 	}
 	if cannotResume == nil {

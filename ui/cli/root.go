@@ -141,6 +141,8 @@ func (r *root) run(cmd *cobra.Command, args []string) error {
 		return r.recap(cmd.Context(), args)
 	case r.resume.exec:
 		return store.Errorf(store.BadArguments, "--exec needs a conversation to continue").Hintf("add --continue, or --resume ID|TITLE")
+	case r.resume.refresh:
+		return store.Errorf(store.BadArguments, "--refresh needs a conversation to refresh").Hintf("add --continue, or --resume ID|TITLE")
 	case r.out.Interactive():
 		return r.openInterface(cmd.Context(), views.Goto{Tab: views.Tab(r.tab)})
 	default:
@@ -195,7 +197,12 @@ const colorDeadline = 150 * time.Millisecond
 
 // openInterface runs the terminal interface, beginning at start.
 func (r *root) openInterface(ctx context.Context, start views.Goto) error {
-	opts := ui.Options{Home: r.app.Home(), Demo: r.app.Demo(), Start: start, Version: r.version}
+	return r.runInterface(ctx, ui.Options{Start: start})
+}
+
+// runInterface completes opts with what the flags have chosen, and runs the terminal interface.
+func (r *root) runInterface(ctx context.Context, opts ui.Options) error {
+	opts.Home, opts.Demo, opts.Version = r.app.Home(), r.app.Demo(), r.version
 	if r.out.ThemeName == themes.Auto {
 		answer := background.Ask(r.out.In, r.out.Out, colorDeadline)
 		opts.Filter = answer.Filter

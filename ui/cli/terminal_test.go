@@ -195,9 +195,9 @@ func interruptGoesToTheAgent(d *fixture) {
 
 func unclearTitleOpensAPicker(d *fixture) {
 	d.install(`echo "agent got $*"`)
-	for title, keys := range map[string]string{"deploy": "web", "dplweb": ""} {
-		run := d.start("-r", title, "--exec")
-		run.expect("choose")
+	for title, keys := range map[string]string{"deploy": " web", "dplweb": "", "": "deploy web"} {
+		run := d.start(strings.Fields("-r " + title + " --exec --theme dark")...)
+		run.expect("Resume which conversation?")
 		run.press(keys + "\r")
 		run.expect("agent got -p default --resume s2")
 		if status := run.wait(); status != 0 {

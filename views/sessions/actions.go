@@ -2,11 +2,9 @@ package sessions
 
 import (
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"cairn/search/prompt"
 	"cairn/views"
 	"cairn/views/pages/insights"
 	"cairn/views/pages/storage"
@@ -16,17 +14,12 @@ const noConversation = "There is no conversation here"
 
 func (t *tab) Actions() []views.Action {
 	row, found := t.selected()
-	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by source, role or time", Run: t.pickFilter}
+	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by project, source, role or time", Run: t.pickFilter}
 	if t.Typing() {
-		return []views.Action{
-			views.Action{Key: views.Key("move", "↑↓")}.Unless(!found, noConversation),
-			views.Action{Key: views.Key("read", "enter"), Run: t.read}.Unless(!found && !t.search.request.Pending(), noConversation),
-			filters,
-			{Key: views.Key("leave the field", "esc"), Run: t.focus(false)},
-		}
+		return t.fieldActions(filters)
 	}
 
-	search := views.Action{Key: views.Key("search", "/"), Title: "Search every conversation", Run: t.focus(true)}
+	search := views.Action{Key: views.Key("search", "/"), Title: "Search titles and text", Run: t.focus(true)}
 	resume := views.Action{Key: views.Key("resume", "o"), Title: "Resume the conversation in the agent", Run: t.resume}.
 		Unless(!found || t.awaitingRow, noConversation)
 	hit := func(label, key, title string, step int) views.Action {
@@ -41,15 +34,21 @@ func (t *tab) Actions() []views.Action {
 		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), t.exportActions(),
 			[]views.Action{search, filters})
 	}
-	actions := append([]views.Action{
+	actions := []views.Action{
 		views.Action{Key: views.ReadKey(), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
-		search,
-	}, slices.Concat(hits, t.assistActions())...)
-	if t.field.Value() != "" {
-		actions = append(actions, views.Action{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear})
+		resume, search, t.markAction(), filters,
 	}
-	actions = append(append(actions, resume, filters), t.titleActions()...)
-	actions = slices.Concat(actions, t.removalActions(), t.exportActions())
+	batch := slices.Concat(t.exportActions(), t.removalActions())
+	switch {
+	case t.onMarked():
+		unmark := views.Action{Key: views.Key("unmark all", "esc"), Title: "Unmark every conversation", Run: t.unmarkAll}
+		actions = slices.Concat([]views.Action{t.markAction()}, batch, []views.Action{unmark, actions[0], resume, search, filters})
+	case t.field.Value() != "":
+		actions = slices.Concat(actions, []views.Action{{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear}}, batch)
+	default:
+		actions = append(actions, batch...)
+	}
+	actions = slices.Concat(actions, hits, t.titleActions(), t.assistActions())
 	copyID := views.Sender(views.Clip{What: "the session's id", Text: row.Session.ID})
 	return append(actions,
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: t.env.Opener(insights.New)},
@@ -60,24 +59,38 @@ func (t *tab) Actions() []views.Action {
 	)
 }
 
+// fieldActions are the actions while the search field has the focus. In the picker, enter resumes and esc gives up.
+func (t *tab) fieldActions(filters views.Action) []views.Action {
+	_, found := t.selected()
+	none := !found && !t.search.request.Pending()
+	read := views.Action{Key: views.Key("read", "enter"), Run: t.read}.Unless(none, noConversation)
+	resume := views.Action{Key: views.Key("resume", "ctrl+o"), Run: t.resume}.Unless(none, noConversation)
+	move := views.Action{Key: views.Key("move", "↑↓")}.Unless(!found, noConversation)
+	if !t.picker {
+		return []views.Action{read, resume, move, filters, {Key: views.Key("leave the field", "esc"), Run: t.focus(false)}}
+	}
+	resume.Key, read.Key = views.Key("resume", "enter", "ctrl+o"), views.Key("read", "tab")
+	return []views.Action{resume, move, read, filters, {Key: views.Key("cancel", "esc"), Run: views.Sender(views.Picked{})}}
+}
+
 func (t *tab) readerActions(resume views.Action) []views.Action {
 	r := t.reader
 	message := func(step int) func() tea.Cmd { return func() tea.Cmd { return r.stepMessage(step) } }
 	target, foldable := r.foldTarget()
 	current, found := r.current()
-	copyMessage := func() tea.Cmd { return views.Send(views.Clip{What: "the message", Text: rawText(current.message)}) }
+	copyMessage := func() tea.Cmd { return views.Send(views.Clip{What: "the message", Text: current.rawText()}) }
 	const isRaw = "The raw view has no folds; press v to leave it"
 	foldKey := views.Key(either(target.opened, "fold", "unfold"), "enter", " ", "l", "right")
 	foldAllKey := views.Key(either(r.opts.folding == unfolded, "fold all", "unfold all"), "z")
 	return []views.Action{
 		t.backAction(),
-		views.Action{Key: foldKey, Title: "Unfold or fold the marked message", Run: r.toggleFold}.
+		views.Action{Key: foldKey, Title: "Unfold or fold the current message", Run: r.toggleFold}.
 			Unless(r.opts.raw, isRaw).Unless(!foldable, "Nothing on the screen is folded"),
 		resume,
-		views.Action{Key: views.Key("copy", "y"), Title: "Copy the marked message", Run: copyMessage}.Unless(!found, "There is no message here"),
+		views.Action{Key: views.Key("copy", "y"), Title: "Copy the current message", Run: copyMessage}.Unless(!found, "There is no message here"),
 		{Key: views.Key(either(r.opts.raw, "rendered", "raw"), "v"), Title: "Switch between raw and rendered text", Run: r.toggleRaw},
-		{Key: views.Key("next message", "]", "J"), Title: "Mark the next message", Run: message(1)},
-		{Key: views.Key("previous message", "[", "K"), Title: "Mark the previous message", Run: message(-1), Quiet: true},
+		{Key: views.Key("next message", "]", "J"), Title: "Go to the next message", Run: message(1)},
+		{Key: views.Key("previous message", "[", "K"), Title: "Go to the previous message", Run: message(-1), Quiet: true},
 		views.Action{Key: foldAllKey, Title: "Unfold or fold every message", Run: r.toggleAll}.Unless(r.opts.raw, isRaw),
 		views.Action{Key: views.Key("list", "p"), Title: "Hide or show the list", Run: t.toggleSolo, Quiet: true}.
 			Unless(!t.frame().Roomy(), "The reader needs the whole width; press esc for the list"),
@@ -129,6 +142,9 @@ func (t *tab) backAction() views.Action {
 
 func (t *tab) back() tea.Cmd {
 	t.reading, t.awaitingRow, t.openedBy = false, false, views.Goto{}
+	if t.picker {
+		t.field.Focus(true)
+	}
 	return t.layout()
 }
 
@@ -140,27 +156,4 @@ func (t *tab) clear() tea.Cmd {
 func (t *tab) toggleSolo() tea.Cmd {
 	t.solo = !t.solo
 	return t.layout()
-}
-
-// resume continues the selected session in the agent. It asks first if the session is open in another agent,
-// or holds memory that has since been corrected or removed, since the agent would keep using it.
-// Store errors are ignored here, because resuming reports them.
-func (t *tab) resume() tea.Cmd {
-	row, _ := t.selected()
-	env, db, resume := t.env, t.db, views.Resume{SessionID: row.Session.ID}
-	run := views.Sender(resume)
-	return func() tea.Msg {
-		latest, _ := db.Current(env.Ctx, resume.SessionID)
-		var stale string
-		if drift, err := prompt.MemoryDrift(env.Ctx, env.Memory, db, latest.ID); err == nil && drift.Stale > 0 {
-			stale = drift.Warning() + ". A new session gets memory as it is now."
-		}
-		if open, _ := db.OpenState(env.Ctx, latest.ID); open.Warning() != "" {
-			return views.Confirm(env.Theme, "Resume it here too?", strings.TrimSpace(open.Warning()+".\n\n"+stale), "resume anyway", run)
-		}
-		if stale == "" {
-			return resume
-		}
-		return views.AskText(env.Theme, "Resume with its old memory?", stale, views.Action{Key: views.Key("resume", "enter", "o", "y"), Run: run})
-	}
 }

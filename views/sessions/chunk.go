@@ -30,13 +30,12 @@ type chunk struct {
 	partial        bool // the outline covers only part of the conversation
 }
 
-// block is one message on a chunk.
+// block is one step on a chunk.
 type block struct {
 	body
-	message sessions.Message
-	index   int      // in the outline
-	head    []string // a blank line and the heading, unless it continues a turn
-	start   int      // the line of the chunk on which its body begins
+	step
+	head  []string // a blank line and the heading, unless it continues a turn
+	start int      // the line of the chunk on which its body begins
 }
 
 func (b block) end() int { return b.start + len(b.lines) }
@@ -51,7 +50,7 @@ func (s chunk) at(line int) int {
 }
 
 func (s chunk) find(message int64) (block, bool) {
-	if i := slices.IndexFunc(s.blocks, func(b block) bool { return b.message.ID == message }); i >= 0 {
+	if i := slices.IndexFunc(s.blocks, func(b block) bool { return b.offset(message) >= 0 }); i >= 0 {
 		return s.blocks[i], true
 	}
 	return block{}, false
@@ -93,11 +92,13 @@ func (o renderRequest) draw(ctx context.Context, db *sessions.DB) (chunk, error)
 	if err != nil {
 		return chunk{}, err
 	}
-	above, earlier, err := o.drawFrom(ctx, db, outline.IDs, at-1, -1)
-	if err != nil {
+	steps := &stepLoader{db: db, ids: outline.IDs, loaded: map[int64]sessions.Message{}}
+	at = steps.step(ctx, at).index
+	above, earlier := o.drawFrom(ctx, steps, at-1, -1)
+	below, later := o.drawFrom(ctx, steps, at, 1)
+	if err := cmp.Or(steps.err, ctx.Err()); err != nil {
 		return chunk{}, err
 	}
-	below, later, err := o.drawFrom(ctx, db, outline.IDs, at, 1)
 	slices.Reverse(above)
 	s := chunk{outline: outline, blocks: append(above, below...), earlier: earlier, later: later, partial: partial}
 	for i := range s.blocks {
@@ -105,13 +106,13 @@ func (o renderRequest) draw(ctx context.Context, db *sessions.DB) (chunk, error)
 		heading := drawHeading(o.renderer.Theme, b.message, o.now, min(o.opts.width+gutter, proseWidth))
 		if i == 0 {
 			b.head = []string{heading}
-		} else if !continues(s.blocks[i-1].message, b.message) {
+		} else if !continues(s.blocks[i-1].last(), b.message) {
 			b.head = []string{"", heading}
 		}
 		b.start = s.height + len(b.head)
 		s.height = b.end()
 	}
-	return s, err
+	return s, nil
 }
 
 // locate returns the outline, and the position in it of the message asked for or else the next one.
@@ -136,40 +137,35 @@ func (o renderRequest) locate(ctx context.Context, db *sessions.DB) (outline ses
 	return outline, max(min(at, len(outline.IDs)-1), 0), nil
 }
 
-// drawFrom draws the message at a position, and then its neighbours in one direction until they fill
+// drawFrom draws the step at a position, and then its neighbours in one direction until they fill
 // two screens. It reports whether there are more.
-func (o renderRequest) drawFrom(ctx context.Context, db *sessions.DB, ids []int64, at, step int) (blocks []block, more bool, err error) {
-	loaded := map[int64]sessions.Message{}
-	for i, lines := at, 0; i >= 0 && i < len(ids); i += step {
+func (o renderRequest) drawFrom(ctx context.Context, steps *stepLoader, at, direction int) (blocks []block, more bool) {
+	for i, lines := at, 0; i >= 0 && i < len(steps.ids) && steps.err == nil && ctx.Err() == nil; {
 		if lines >= 2*o.rows {
-			return blocks, true, nil
+			return blocks, true
 		}
-		if (i-at)%batchSize == 0 {
-			far := max(min(i+step*(batchSize-1), len(ids)-1), 0)
-			batch, err := db.Messages(ctx, ids[min(i, far):max(i, far)+1])
-			if err != nil {
-				return nil, false, err
-			}
-			for _, m := range batch {
-				loaded[m.ID] = m
-			}
-		}
-		if m, ok := loaded[ids[i]]; ok && ctx.Err() == nil {
-			b := block{message: m, index: i, body: o.drawBody(m)}
-			if blocks = append(blocks, b); i != at || step < 0 {
+		s := steps.step(ctx, i)
+		if s.message.ID != 0 {
+			b := block{step: s, body: o.drawBody(s)}
+			if blocks = append(blocks, b); i != at || direction < 0 {
 				lines += len(b.lines)
 			}
 		}
+		if i = s.index + direction; direction > 0 {
+			i += len(s.results)
+		}
 	}
-	return blocks, false, ctx.Err()
+	return blocks, false
 }
 
-func (o renderRequest) drawBody(m sessions.Message) body {
-	key := cacheKey{m.ID, maphash.String(o.cache.seed, rawText(m)), o.opts}
-	if how, ok := o.folds[m.ID]; ok {
-		key.folding = how
+func (o renderRequest) drawBody(s step) body {
+	key := cacheKey{s.message.ID, maphash.String(o.cache.seed, s.rawText()), o.opts}
+	for _, m := range s.messages() {
+		if how, ok := o.folds[m.ID]; ok {
+			key.folding = how
+		}
 	}
-	return o.cache.get(key, func() body { return drawBody(o.renderer, m, key.folding, key.raw) })
+	return o.cache.get(key, func() body { return drawBody(o.renderer, s, key.folding, key.raw) })
 }
 
 // cache holds drawn messages. It is safe for concurrent use.

@@ -1,10 +1,12 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -19,13 +21,13 @@ import (
 )
 
 func (t *tab) exportActions() []views.Action {
-	row, found := t.selected()
 	return []views.Action{
-		views.Action{Key: views.Key("export", "x"), Title: "Export the conversation", Run: func() tea.Cmd {
-			return t.pickExport("Export this conversation", "conversation-"+filepath.Base(row.Session.ID), row.Session.ID)
-		}}.Unless(!found || t.awaitingRow, noConversation),
+		views.Action{Key: views.Key("export", "X"), Title: "Export the conversation, or those marked", Run: func() tea.Cmd {
+			ids, name := t.targets()
+			return t.pickExport("Export "+name, fileName(t.env.Home.Secrets().Mask(name)), ids)
+		}}.Unless(!t.hasTargets(), noConversation),
 		{Title: "Export every conversation", Quiet: true, Run: func() tea.Cmd {
-			return t.pickExport("Export every conversation", "sessions-"+t.env.Now().Format("2006-01-02"), "")
+			return t.pickExport("Export every conversation", "sessions-"+t.env.Now().Format("2006-01-02"), nil)
 		}},
 		views.Action{Title: "Import conversations from a file", Quiet: true, Run: func() tea.Cmd {
 			return t.askPath("Import from", "", t.importFrom)
@@ -33,11 +35,18 @@ func (t *tab) exportActions() []views.Action {
 	}
 }
 
-func (t *tab) pickExport(title, name, id string) tea.Cmd {
+// fileName returns the words of a title, joined by hyphens. Nothing in it has a meaning in a path or to a shell.
+func fileName(title string) string {
+	const maxLength = 60 // characters, which fit the 255 bytes of a name in any script
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	return cmp.Or(strings.TrimSuffix(textfmt.Head(strings.Join(words, "-"), maxLength), "-"), "conversation")
+}
+
+func (t *tab) pickExport(title, name string, ids []string) tea.Cmd {
 	choice := func(label, detail string, format transfer.Format, keepSecrets bool) views.Choice {
 		return views.Choice{Label: label, Detail: detail, Run: func(string) tea.Cmd {
 			return t.askPath("Export to", name+"."+string(format), func(path string) tea.Cmd {
-				return t.exportTo(path, transfer.ExportOptions{Format: format, Session: id, KeepSecrets: keepSecrets})
+				return t.exportTo(path, transfer.ExportOptions{Format: format, Sessions: ids, KeepSecrets: keepSecrets})
 			})
 		}}
 	}

@@ -12,7 +12,7 @@ func TestExportAsksBeforeReplacingAFile(t *testing.T) {
 	a := newAgent(t)
 	a.talk(titled("first words"), user("hello there"))
 	s := a.open()
-	export := func() { s.Press("x").Shows("Markdown", "JSONL").Press("enter", "ctrl+u").Type("out.md").Press("enter") }
+	export := func() { s.Press("X").Shows("Markdown", "JSONL").Press("enter", "ctrl+u").Type("out.md").Press("enter") }
 	export()
 	s.Shows("Exported 1 message")
 	storetest.Write(t, "out.md", "mine")
@@ -38,7 +38,7 @@ func TestExportAndImportKeepEveryConversation(t *testing.T) {
 
 func TestImportNamesABadLineAndKeepsTheRest(t *testing.T) {
 	t.Chdir(t.TempDir())
-	everyday(t).open().Press("x", "down", "down", "enter", "ctrl+u").Type("one.jsonl").Press("enter")
+	everyday(t).open().Press("X", "down", "down", "enter", "ctrl+u").Type("one.jsonl").Press("enter")
 	storetest.Write(t, "one.jsonl", storetest.Read(t, "one.jsonl")+"nonsense\n")
 
 	s := newAgent(t).open().Press(":").Type("import conversations").Press("enter").Type("one.jsonl").Press("enter")

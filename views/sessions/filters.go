@@ -1,19 +1,24 @@
 package sessions
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store/files"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 	"cairn/themes"
 	"cairn/views"
 )
 
+// maxFolders is how many projects the filters offer. Any other can be typed.
+const maxFolders = 50
+
 // filterToken matches a phrase too, so that what looks like a filter inside one is left alone.
-var filterToken = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(?:source|role|since|until):\S*`)
+var filterToken = lazy.Regexp(`"[^"]*"|(?i)(?:^|\s)(?:source|project|role|since|until):(?:"[^"]*"|\S*)`)
 
 // filterLabels describes the filters of a query.
 func filterLabels(q sessions.Query) []string {
@@ -25,6 +30,7 @@ func filterLabels(q sessions.Query) []string {
 		}
 	}
 	add(q.Source != "", "source "+q.Source)
+	add(q.Project != "", "project "+q.Project)
 	add(q.Role != "", "role "+q.Role)
 	add(!q.Since.IsZero(), "since "+q.Since.Format(day))
 	add(!q.Until.IsZero(), "until "+q.Until.Format(day))
@@ -57,6 +63,13 @@ func (t *tab) pickFilter() tea.Cmd {
 	if len(filterLabels(t.search.query)) > 0 {
 		offer("Clear the filters", "", func() { t.field.Set(withoutFilters(t.field.Value(), "")) })
 	}
+	project := func(dir string) {
+		filter("In "+themes.Line(filepath.Base(dir)), "project:", sessions.FilterValue(files.AbbreviateHome(dir)))
+	}
+	row, _ := t.selected()
+	if row.Session.Cwd != "" {
+		project(row.Session.Cwd)
+	}
 	filter("What you said", "role:", sessions.User)
 	filter("What the agent said", "role:", sessions.Assistant)
 	filter("Tool results", "role:", sessions.Tool)
@@ -74,15 +87,23 @@ func (t *tab) pickFilter() tea.Cmd {
 	} else {
 		offer("Include subagents and tools", "scope", func() { t.all = true })
 	}
+	for _, dir := range t.folders {
+		if dir != row.Session.Cwd {
+			project(dir)
+		}
+	}
 	for _, source := range t.sources {
 		filter("From "+source, "source:", source)
 	}
 	return views.Send(views.Pick(t.env.Theme, "Filters", choices))
 }
 
-// recordSources remembers where the listed conversations came from, to offer those as filters.
-func (t *tab) recordSources() {
+// recordFilters remembers where the listed conversations came from, to offer those as filters.
+func (t *tab) recordFilters() {
 	for _, row := range t.shown.rows {
+		if dir := row.Session.Cwd; dir != "" && len(t.folders) < maxFolders && !slices.Contains(t.folders, dir) {
+			t.folders = append(t.folders, dir)
+		}
 		source := row.Session.Source
 		if at, known := slices.BinarySearch(t.sources, source); !known && len(strings.Fields(source)) == 1 {
 			t.sources = slices.Insert(t.sources, at, source)

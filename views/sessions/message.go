@@ -32,19 +32,46 @@ var kindLabels = map[sessions.Kind]string{
 // fold is a part of a message that is shown as one line until it is asked for.
 type fold struct {
 	label, detail, text string
+	result              *fold // of a tool call; while both are folded, they share a line
 }
 
-// parts splits a message into its main text, which is always shown, and the folds before and after it.
-func parts(m sessions.Message) (before []fold, prose string, after []fold) {
-	counted := func(label, text string) fold {
-		return fold{label, textfmt.Count(strings.Count(text, "\n")+1, "line", "lines"), text}
+func counted(label, text string) fold {
+	return fold{label: label, detail: textfmt.Count(strings.Count(text, "\n")+1, "line", "lines"), text: text}
+}
+
+func resultFold(m sessions.Message, tool string) fold {
+	return counted(strings.TrimSpace(cmp.Or(m.ToolName, tool)+" result"), formatJSON(m.Text))
+}
+
+// callFolds returns the tool calls of a step, each with its result, and then the results that answer none of them.
+func callFolds(s step) (folds []fold) {
+	results := slices.Clone(s.results)
+	for _, call := range s.message.ToolCalls {
+		f := fold{label: cmp.Or(call.Name, "tool"), detail: summarizeArguments(call.Arguments), text: formatJSON(call.Arguments)}
+		answers := func(m sessions.Message) bool {
+			return m.ToolCallID == call.ID || (m.ToolCallID == "" || call.ID == "") && cmp.Or(m.ToolName, call.Name) == call.Name
+		}
+		if at := slices.IndexFunc(results, answers); at >= 0 {
+			f.result = new(resultFold(results[at], call.Name))
+			results = slices.Delete(results, at, at+1)
+		}
+		folds = append(folds, f)
 	}
+	for _, m := range results {
+		folds = append(folds, resultFold(m, ""))
+	}
+	return folds
+}
+
+// parts splits a step into its main text, which is always shown, and the folds before and after it.
+func parts(s step) (before []fold, prose string, after []fold) {
+	m := s.message
 	if reasoning := strings.TrimSpace(m.Reasoning); reasoning != "" {
 		before = append(before, counted("reasoning", reasoning))
 	}
 	switch text := strings.TrimSpace(m.Text); {
 	case m.Role == sessions.Tool:
-		after = append(after, counted(strings.TrimSpace(m.ToolName+" result"), formatJSON(m.Text)))
+		after = append(after, resultFold(m, ""))
 	case m.Role == sessions.System && m.Kind == "":
 		before = append(before, counted("system message", text))
 	default:
@@ -60,19 +87,7 @@ func parts(m sessions.Message) (before []fold, prose string, after []fold) {
 			before = append(before, f)
 		}
 	}
-	for _, call := range m.ToolCalls {
-		after = append(after, fold{cmp.Or(call.Name, "tool"), summarizeArguments(call.Arguments), formatJSON(call.Arguments)})
-	}
-	return before, prose, after
-}
-
-// rawText returns a message as it is in the store, for the raw view and the clipboard.
-func rawText(m sessions.Message) string {
-	texts := []string{m.Text}
-	for _, call := range m.ToolCalls {
-		texts = append(texts, call.Name+" "+call.Arguments)
-	}
-	return strings.Trim(strings.Join(texts, "\n"), "\n")
+	return before, prose, append(after, callFolds(s)...)
 }
 
 // folding says whether a message's folds are shown.
@@ -91,25 +106,34 @@ type body struct {
 	opened bool // and one of them is shown
 }
 
-func drawBody(r widget.Renderer, m sessions.Message, how folding, raw bool) body {
+func drawBody(r widget.Renderer, s step, how folding, raw bool) body {
 	if raw {
-		return body{lines: r.Text(rawText(m))}
+		return body{lines: r.Text(s.rawText())}
 	}
-	before, prose, after := parts(m)
+	before, prose, after := parts(s)
 	b := body{folds: len(before)+len(after) > 0}
 	matches := func(text string) bool { return r.Match != nil && len(r.Match(text)) > 0 }
 	if how == unfoldMatches && matches(prose) {
 		how = folded
 	}
-	add := func(folds []fold) {
+	isOpen := func(f fold) bool {
+		return how == unfolded || how == unfoldMatches && (matches(f.label) || matches(f.text))
+	}
+	var add func(folds ...fold)
+	add = func(folds ...fold) {
 		for _, f := range folds {
-			open := how == unfolded || how == unfoldMatches && (matches(f.label) || matches(f.text))
+			if result := f.result; result != nil && (isOpen(f) || isOpen(*result)) {
+				f.result = nil
+				add(f, *result)
+				continue
+			}
+			open := isOpen(f)
 			b.lines, b.opened = append(b.lines, f.draw(r, open)...), b.opened || open
 		}
 	}
-	add(before)
+	add(before...)
 	b.lines = append(b.lines, drawMarkdown(r, prose)...)
-	add(after)
+	add(after...)
 	if len(b.lines) == 0 {
 		b.lines = []string{r.Theme.Muted.Render("(empty)")}
 	}
@@ -143,7 +167,11 @@ func (f fold) draw(r widget.Renderer, open bool) []string {
 		return r.Styled(widget.Cut(themes.Line(text), r.Width), style)[0]
 	}
 	if !open {
-		return []string{theme.Accent.Render("▸ ") + line(widget.Dotted(f.label, strings.TrimSpace(f.detail)), theme.Muted)}
+		text := themes.Line(widget.Dotted(f.label, strings.TrimSpace(f.detail)))
+		if f.result != nil { // the arguments give way to the size of the result
+			text = widget.Dotted(widget.Cut(text, max(r.Width-widget.Width(" · "+f.result.detail), 1)), f.result.detail)
+		}
+		return []string{theme.Accent.Render("▸ ") + line(text, theme.Muted)}
 	}
 	head := theme.Accent.Render("▾ ") + line(f.label, theme.Accent)
 	return append([]string{head}, widget.Indent(theme.Border.Render("│")+" ", r.Text(f.text))...)

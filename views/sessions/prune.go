@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,11 +32,10 @@ type pruneScope struct {
 }
 
 func (t *tab) removalActions() []views.Action {
-	_, found := t.selected()
 	preview := func() tea.Cmd { return t.previewPrune(pruneScope{days: defaultDays}) }
 	return append([]views.Action{
-		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation", Run: t.previewDelete}.
-			Writes(t.env.Home).Unless(!found || t.awaitingRow, noConversation),
+		views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete the conversation, or those marked", Run: t.previewDelete}.
+			Writes(t.env.Home).Unless(!t.hasTargets(), noConversation),
 		views.Action{Key: views.Key("prune", "P"), Asks: true, Title: "Prune old conversations, after a preview", Run: preview, Quiet: true}.
 			Writes(t.env.Home),
 	}, t.restoreActions()...)
@@ -44,13 +44,13 @@ func (t *tab) removalActions() []views.Action {
 func (t *tab) history() *history.History { return history.New(t.env.Memory, t.db) }
 
 func (t *tab) previewDelete() tea.Cmd {
-	row, _ := t.selected()
+	ids, name := t.targets()
 	return views.Send(views.Task{Title: "Looking at the conversation", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-		plan, err := prune.PlanDelete(ctx, t.db, prune.DeleteOptions{ID: row.Session.ID, Now: t.env.Now()})
+		plan, err := prune.PlanDeleteAll(ctx, t.db, ids, t.env.Now())
 		if err == nil {
 			err = prune.CanRemove(t.db, plan)
 		}
-		return t.askRemoval("Delete “"+row.Session.Name()+"”?", "", "delete", t.history().Preview(ctx, plan)), err
+		return t.askRemoval("Delete "+name+"?", "", "delete", t.history().Preview(ctx, plan)), err
 	}})
 }
 
@@ -74,11 +74,11 @@ func (t *tab) previewPrune(scope pruneScope) tea.Cmd {
 			about += ", from " + scope.source
 		}
 		choices := []views.Action{
-			{Key: views.Key("days", "d"), Run: func() tea.Cmd { return t.askDays(scope) }},
+			{Key: views.Key("other days", "o"), Run: func() tea.Cmd { return t.askDays(scope) }},
 			{Key: views.Key("source", "s"), Run: func() tea.Cmd { return t.askSource(scope) }},
 		}
 		if scope.unended || plan.Unended() > 0 {
-			choices = append(choices, views.Action{Key: views.Key(either(scope.unended, "ended only", "unended too"), "e"), Run: func() tea.Cmd {
+			choices = append(choices, views.Action{Key: views.Key(either(scope.unended, "ended only", "include unended"), "i"), Run: func() tea.Cmd {
 				return t.previewPrune(pruneScope{scope.days, scope.source, !scope.unended})
 			}})
 		}
@@ -124,7 +124,7 @@ func (t *tab) drawRemoval(r widget.Renderer, about string, plan prune.Removal) [
 		lines = r.Styled(widget.Dotted(about, spared(plan)), theme.Muted)
 	}
 	if len(plan.Deleted) == 0 {
-		lines = append(lines, r.Styled("Nothing can go. Press d for another number of days.", theme.Strong)...)
+		lines = append(lines, r.Styled("Nothing can go. Press o for another number of days.", theme.Strong)...)
 	} else {
 		lines = append(lines, r.Styled(plan.Totals()+" will go to the trash.", theme.Strong)...)
 		for _, remark := range slices.Concat(plan.Remarks(), plan.Warnings) {
@@ -175,8 +175,9 @@ func (t *tab) onRemoved(done prune.Removal, err error) tea.Cmd {
 	if row, ok := t.selected(); ok && gone(row) {
 		t.reading, t.openedBy = false, views.Goto{}
 	}
+	maps.DeleteFunc(t.marked, func(_ string, s sessions.Session) bool { return slices.Contains(done.Deleted, s.ID) })
 	t.shown.rows = slices.DeleteFunc(slices.Clone(t.shown.rows), gone)
-	t.list.Resize(len(t.shown.rows), t.frame().Rows()/t.rowHeight())
+	t.list.Resize(len(t.shown.rows), t.frame().Rows()/rowHeight)
 	t.list.Select(at)
 	t.userPicked = true
 

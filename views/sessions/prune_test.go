@@ -30,7 +30,7 @@ func TestPrunePreviewsThenArchivesAndDeletes(t *testing.T) {
 	a.must(a.db.End(t.Context(), "home_lab", "", a.clock))
 	archive := filepath.Join(t.TempDir(), "old.jsonl")
 	s := a.open().Resize(60, 20).Press("P").Shows("Not used for 90 days, since 20", "Nothing can go")
-	s.Press("d").
+	s.Press("o").
 		Type("2").
 		Press("enter").
 		Shows("1 session (2 messages", "− home lab", "✓ rust lifetimes", "never ended", "s source", "esc cancel")

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions"
 	"cairn/themes"
 	"cairn/views"
@@ -155,7 +156,10 @@ func (r *reader) setChunk(next chunk, err error) {
 		r.cursor, r.scrolled = r.chunk.blocks[len(r.chunk.blocks)-1].message.ID, true
 		r.moveTo(r.chunk.height)
 	case jump == atMessage || len(old.blocks) == 0 || old.partial && !r.scrolled:
-		r.scrollToBlock(r.nearest(r.target))
+		b := r.nearest(r.target)
+		if r.scrollToBlock(b); b.offset(r.target) > 0 {
+			r.cursor = r.target // so that the next hit is counted from this result, and not from its call
+		}
 	default:
 		was := old.blocks[old.at(r.top)]
 		now, offset := r.nearest(was.message.ID), r.top-was.start
@@ -170,7 +174,7 @@ func (r *reader) setChunk(next chunk, err error) {
 func (r *reader) nearest(message int64) block {
 	index, known := r.chunk.outline.Index(message)
 	for _, b := range r.chunk.blocks {
-		if known && b.index >= index || !known && b.message.ID >= message {
+		if known && b.index+len(b.results) >= index || !known && b.last().ID >= message {
 			return b
 		}
 	}
@@ -209,20 +213,24 @@ func (r *reader) pane(f widget.Frame) widget.Pane {
 		return pane
 	}
 	// The name is cut to make room for the details, which change while scrolling.
-	detail := widget.Dotted(r.hits.describe(current.index), either(r.opts.raw, "raw", ""))
+	index := current.index + current.offset(r.cursor)
+	detail := widget.Dotted(r.hits.describe(index), either(r.opts.raw, "raw", ""))
 	if !s.partial {
-		pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+1), widget.Number(len(s.outline.IDs)))
+		pane.Note = fmt.Sprintf("%s/%s", widget.Number(current.index+len(current.results)+1), widget.Number(len(s.outline.IDs)))
 	}
 	room := f.PreviewWidth() - widget.Width(" · "+detail) - 2
 	if f.Narrow() {
 		room -= widget.Width(pane.Note) + 4 // they share a line
+	}
+	if whole := widget.Dotted(pane.Title, themes.Line(files.AbbreviateHome(s.outline.Session.Cwd))); widget.Width(whole) <= room {
+		pane.Title = whole
 	}
 	pane.Title = widget.Dotted(widget.Cut(pane.Title, max(room, 8)), detail)
 	for line := r.top; line < min(r.top+r.rows, s.height); line++ {
 		switch b := s.blocks[s.at(line)]; {
 		case line < b.start:
 			pane.Lines = append(pane.Lines, b.head[len(b.head)+line-b.start])
-		case f.Inside && b.message.ID == r.cursor:
+		case f.Inside && b.index == current.index:
 			pane.Lines = append(pane.Lines, theme.Accent.Render("┃")+" "+b.lines[line-b.start])
 		default:
 			pane.Lines = append(pane.Lines, "  "+b.lines[line-b.start])

@@ -18,11 +18,29 @@ import (
 
 func TestToolCallsAreFoldedUntilAskedFor(t *testing.T) {
 	t.Parallel()
-	s := everyday(t).open().Press("G", "enter").Shows("▸ terminal · ip addr", "▸ terminal result · 4 lines").Hides("eth0")
-	s.Press("enter").Shows("┃ │ command: ip addr").Hides("eth0")
-	s.Press("]", "enter").Shows("┃ │   bridge0 is down", "exit_code: 0")
+	s := everyday(t).open().Press("G", "enter").Shows("▸ terminal · ip addr · 4 lines").Hides("eth0", "terminal result")
+	s.Press("enter").Shows("┃ │ command: ip addr", "┃ │   bridge0 is down", "exit_code: 0")
 	s.Press("enter").Hides("eth0")
 	s.Press("z").Shows("eth0", "command:").Press("z").Hides("eth0", "command:")
+}
+
+func TestEachCallSharesALineWithItsOwnResult(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	calls := sessions.Message{Role: sessions.Assistant, ToolCalls: []sessions.ToolCall{
+		{ID: "1", Name: "read", Arguments: `{"path": "quokka.txt"}`},
+		{ID: "2", Name: "read", Arguments: `{"path": "` + strings.Repeat("long/", 60) + `"}`},
+		{ID: "3", Name: "unanswered"},
+	}}
+	answer := func(id, text string) sessions.Message {
+		return sessions.Message{Role: sessions.Tool, ToolCallID: id, Text: text}
+	}
+	a.talk(titled("parallel"), user("go"), calls, answer("2", "a\nquokka two\nc"), answer("1", "quokka one"), reply("last quokka"))
+	s := a.open().Press("enter").Shows("▸ read · quokka.txt · 1 line", "… · 3 lines", "▸ unanswered").Hides("result")
+
+	s.Press("/").Type("quokka").Press("enter").Shows("hit 4 of 4")
+	s.Press("n").Shows("hit 1 of 4").Press("n").Shows("hit 2 of 4", "quokka two").Press("n").Shows("hit 3 of 4", "quokka one")
+	s.Press("n").Shows("hit 4 of 4")
 }
 
 func TestHitInAToolResultIsUnfolded(t *testing.T) {

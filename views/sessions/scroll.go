@@ -91,6 +91,9 @@ func (r *reader) toggleFold() tea.Cmd {
 		return nil
 	}
 	r.cursor, r.scrolled, r.needsChunk = b.message.ID, true, true
+	for _, result := range b.results {
+		delete(r.folds, result.ID)
+	}
 	if b.opened {
 		r.folds[r.cursor] = folded
 		r.moveTo(min(r.top, b.heading()))

@@ -35,6 +35,7 @@ type search struct {
 type listing struct {
 	sessions.Outcome
 	rows   []sessions.Found
+	last   map[string]string // the last words of each untitled session, by id
 	query  sessions.Query
 	text   string
 	took   time.Duration
@@ -44,7 +45,11 @@ type listing struct {
 // spinMsg advances the spinner of a request.
 type spinMsg struct{ requestID int }
 
-func (l listing) searched() bool { return hasWords(l.query) || len(filterLabels(l.query)) > 0 }
+// searched reports whether the rows are conversations with hits. A project by itself only narrows the recent ones.
+func (l listing) searched() bool {
+	l.query.Project = ""
+	return hasWords(l.query) || len(filterLabels(l.query)) > 0
+}
 
 // full reports whether the list has reached maxRows although there are more conversations.
 func (l listing) full() bool { return l.More && l.query.Limit >= maxRows }
@@ -67,7 +72,7 @@ func conversationID(s sessions.Session) string { return cmp.Or(s.RootID, s.ID) }
 func (t *tab) find() tea.Cmd {
 	q := sessions.ParseQuery(t.field.Value(), t.env.Now())
 	q.Typing, q.All, q.Limit, q.Sort = true, t.all, pageSize, sessions.Newest
-	t.search.query, t.search.text, t.userPicked = q, t.field.Value(), false
+	t.search.query, t.search.text, t.userPicked, t.resumeWaiting = q, t.field.Value(), false, false
 	if hasWords(q) {
 		t.search.query.Sort, q.Limit, q.FirstHitOnly = t.sort, min(t.frame().Rows()/2+1, pageSize), true
 	}
@@ -94,11 +99,24 @@ func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
 		results, err := db.SearchGrouped(ctx, l.query)
 		l.rows, l.Outcome = results.Conversations, results.Outcome
 		l.Warnings = append(l.Warnings, db.Warnings()...)
+		if !l.query.FirstHitOnly { // the quick list does not wait for a look at the system's processes
+			listed := make([]*sessions.Session, len(l.rows))
+			for i := range l.rows {
+				listed[i] = &l.rows[i].Session
+			}
+			db.Annotate(ctx, listed...)
+		}
 		return err
 	}
-	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All})
+	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All, Project: l.query.Project})
+	var untitled []string
 	for _, session := range page.Sessions {
-		l.rows = append(l.rows, sessions.Found{Session: session})
+		if l.rows = append(l.rows, sessions.Found{Session: session}); session.Title == "" {
+			untitled = append(untitled, session.ID)
+		}
+	}
+	if err == nil && len(untitled) > 0 {
+		l.last, _ = db.LastWords(ctx, untitled) // a damaged message must not cost the list
 	}
 	l.More, l.Warnings = page.More, db.Warnings()
 	return err
@@ -131,7 +149,7 @@ func (t *tab) replace(next listing) {
 	row, had := t.selected()
 	beyond := next.text == t.shown.text && next.More && t.reader.err == nil
 	t.shown = next
-	t.recordSources()
+	t.recordFilters()
 	switch listed := t.indexOf(row) >= 0; {
 	case had && t.userPicked && (listed || beyond || t.reading && !t.awaitingRow):
 		t.selectOrInsert(row)
@@ -151,7 +169,7 @@ func (t *tab) selectOrInsert(row sessions.Found) {
 		at = min(t.list.Index(), len(t.shown.rows))
 		t.shown.rows = slices.Insert(t.shown.rows, at, row)
 	}
-	t.list.Resize(len(t.shown.rows), t.frame().Rows()/t.rowHeight())
+	t.list.Resize(len(t.shown.rows), t.frame().Rows()/rowHeight)
 	t.list.Select(at)
 }
 
@@ -166,7 +184,7 @@ func (t *tab) selected() (sessions.Found, bool) {
 // loadMore extends the list before the user reaches its end. It requests the whole list again, so that no row
 // is missed or repeated if the agent has written in between; doubling the limit keeps that cheap.
 func (t *tab) loadMore() tea.Cmd {
-	near := t.list.Index()+t.frame().Rows()/t.rowHeight() >= len(t.shown.rows)
+	near := t.list.Index()+t.frame().Rows()/rowHeight >= len(t.shown.rows)
 	if !near || !t.shown.More || t.shown.full() || t.search.request.Pending() || t.search.err != nil {
 		return nil
 	}

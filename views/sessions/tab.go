@@ -20,6 +20,8 @@ const (
 	// long as the last query took, and at least minRefreshDelay.
 	minRefreshDelay    = time.Second
 	refreshDelayFactor = 20
+
+	rowHeight = 2 // lines
 )
 
 type tab struct {
@@ -35,6 +37,12 @@ type tab struct {
 	sort    sessions.Order
 	all     bool     // the work of subagents and tools is included
 	sources []string // those seen so far, sorted
+	folders []string // those seen so far, the last used first
+
+	marked map[string]sessions.Session // by conversationID; marks outlast a search
+
+	picker        bool // the interface was opened only to choose a conversation
+	resumeWaiting bool // resume was asked for before the results of the typed text arrived
 
 	search      search
 	shown       listing
@@ -59,8 +67,8 @@ type throttleEnded struct{}
 // New returns the Sessions tab.
 func New(env views.Env) views.View {
 	return &tab{
-		env: env, db: env.Sessions, sort: sessions.Best,
-		field:  widget.NewField(env.Theme, "/ ", "search every conversation"),
+		env: env, db: env.Sessions, sort: sessions.Best, marked: map[string]sessions.Session{},
+		field:  widget.NewField(env.Theme, "/ ", "search titles and text"),
 		reader: &reader{env: env, cache: newCache(), folds: map[int64]folding{}},
 	}
 }
@@ -93,7 +101,7 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	case tea.KeyMsg:
 		return t.onKey(msg)
 	case views.Reply[listing]:
-		return tea.Batch(t.onListing(msg), t.layout(), t.refresh())
+		return tea.Batch(t.onListing(msg), t.layout(), t.resumeIfWaiting(), t.refresh())
 	case spinMsg:
 		if msg.requestID == t.search.request.ID() {
 			t.search.spins++
@@ -110,6 +118,11 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 			t.openedBy = msg
 			return tea.Batch(t.loadOnce(), t.openSession(msg.Ref, msg.Message))
 		}
+	case views.PickSession:
+		t.picker = true
+		t.field.Focus(true)
+		t.field.Set(msg.Search)
+		return t.find()
 	case views.Shown:
 		t.hidden = msg.Tab != views.Sessions
 		return t.Init()
@@ -162,7 +175,7 @@ func (t *tab) layout() tea.Cmd {
 		return nil
 	}
 	f := t.frame()
-	t.list.Resize(len(t.shown.rows), (f.Rows()-len(t.banner()))/t.rowHeight())
+	t.list.Resize(len(t.shown.rows), (f.Rows()-len(t.banner()))/rowHeight)
 	if f.Single() && !t.reading {
 		return t.loadMore()
 	}
@@ -216,7 +229,7 @@ func (t *tab) onChunk(msg views.Reply[chunk]) tea.Cmd {
 
 // selectOpened selects the row of the conversation that another tab opened, once it and the list have loaded.
 func (t *tab) selectOpened() {
-	if r := t.reader; t.awaitingRow && !r.request.Pending() && !r.needsChunk && !t.shown.searched() {
+	if r := t.reader; t.awaitingRow && !r.request.Pending() && !r.needsChunk && t.shown.text == "" {
 		session := r.chunk.outline.Session
 		t.awaitingRow, r.key = false, conversationID(session)
 		t.selectOrInsert(sessions.Found{Session: session})

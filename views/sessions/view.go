@@ -8,13 +8,10 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
-	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
-
-var jsonPiece = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
 
 func (t *tab) View() string {
 	f := t.frame()
@@ -122,15 +119,11 @@ func (t *tab) banner() []string {
 	return widget.Indent("  ", lines[:min(len(lines), f.Rows()-2)])
 }
 
-func (t *tab) rowHeight() int {
-	if f := t.frame(); f.Roomy() || f.Single() && t.shown.searched() {
-		return 2
-	}
-	return 1
-}
-
 func (t *tab) listPane() widget.Pane {
-	pane := widget.Pane{Title: "Sessions", Lines: t.banner()}
+	pane := widget.Pane{Title: either(t.picker, "Resume which conversation?", "Sessions"), Lines: t.banner()}
+	if len(t.marked) > 0 {
+		pane.Title += " · ✓ " + widget.Number(len(t.marked)) + " marked"
+	}
 	switch {
 	case len(t.shown.rows) > 0:
 		pane.Lines = append(pane.Lines, t.list.Lines(t.drawRow)...)
@@ -144,11 +137,12 @@ func (t *tab) listPane() widget.Pane {
 func (t *tab) noHits() []string {
 	theme := t.env.Theme
 	r := widget.Renderer{Theme: theme, Width: t.frame().ListWidth() - 2}
-	if !t.shown.searched() {
+	labels := filterLabels(t.shown.query)
+	if !t.shown.searched() && len(labels) == 0 {
 		return widget.Indent("  ", r.Styled("No conversations yet.", theme.Muted))
 	}
 	lines := r.Styled("No hits", theme.Strong)
-	if labels := filterLabels(t.shown.query); len(labels) > 0 {
+	if len(labels) > 0 {
 		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
 	}
 	if hasWords(t.shown.query) {
@@ -156,62 +150,4 @@ func (t *tab) noHits() []string {
 		lines = append(lines, r.Styled(advice, theme.Muted)...)
 	}
 	return widget.Indent("  ", lines)
-}
-
-func (t *tab) drawRow(index int, selected bool) []string {
-	theme, f, row := t.env.Theme, t.frame(), t.shown.rows[index]
-	session, width := row.Session, f.ListWidth()
-	when, source, hits := session.LastActive, "", ""
-	wide := f.Roomy() || f.Single()
-	if wide {
-		source = widget.Cut(themes.Line(session.Source), 10)
-	}
-	if n := hitCount(row); n > 0 {
-		when = bestHit(row).Time
-		hits = either(wide, count(n, row.More, "hit", "hits"), widget.Number(n)+either(row.More, "+", "×"))
-	}
-	detail := theme.Muted.Render(widget.Dotted(source, widget.Age(when.Time, t.env.Now()), hits))
-	lines := []string{widget.Row(theme, selected, themes.Line(session.Name()), detail, width)}
-	if t.rowHeight() == 1 {
-		return lines
-	}
-	if len(row.Hits) > 0 && bestHit(row).Match == "" {
-		return append(lines, "    "+t.drawSnippet(bestHit(row).Snippet, width-4))
-	}
-	firstWords := either(session.Title == "", "untitled", themes.Line(session.Preview))
-	about := widget.Dotted(textfmt.Count(session.MessageCount, "message", "messages"), firstWords)
-	return append(lines, "    "+theme.Muted.Render(widget.Cut(about, width-4)))
-}
-
-// hitCount returns the number of a row's hits. Its title counts only if it is the only one, since the reader steps
-// through messages.
-func hitCount(row sessions.Found) int {
-	if len(row.Hits) > 1 && row.Hits[0].Match == sessions.TitleMatch {
-		return len(row.Hits) - 1
-	}
-	return len(row.Hits)
-}
-
-// bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
-func bestHit(row sessions.Found) sessions.Hit {
-	isProse := func(hit sessions.Hit) bool {
-		return hit.Match == "" && hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet)
-	}
-	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), len(row.Hits)-hitCount(row))]
-}
-
-// drawSnippet highlights a snippet, and drops words from its start until the match is visible.
-func (t *tab) drawSnippet(snippet string, width int) string {
-	theme, line := t.env.Theme, themes.Line(snippet)
-	if ranges := t.shown.Matcher.Ranges(line); len(ranges) > 0 {
-		before, match := line[:ranges[0][0]], line[ranges[0][0]:ranges[0][1]]
-		kept := before
-		for kept != "" && widget.Width(kept+match) > width*3/4 {
-			_, kept, _ = strings.Cut(kept, " ")
-		}
-		if kept != before {
-			line = "…" + line[len(before)-len(kept):]
-		}
-	}
-	return widget.Cut(widget.Highlight(theme.Muted.Render(line), t.shown.Matcher.Ranges(line), theme.Match), width)
 }

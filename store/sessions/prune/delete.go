@@ -62,6 +62,31 @@ func PlanDelete(ctx context.Context, sdb *sessions.DB, d DeleteOptions) (Removal
 	return plan, nil
 }
 
+// PlanDeleteAll is [PlanDelete] for several conversations, which go to the trash. It fails if any of them cannot be deleted.
+func PlanDeleteAll(ctx context.Context, sdb *sessions.DB, ids []string, now time.Time) (Removal, error) {
+	all := newRemoval(now)
+	all.allOrNothing = true
+	var units [][]Target
+	for _, id := range ids {
+		plan, err := PlanDelete(ctx, sdb, DeleteOptions{ID: id, Now: now})
+		if err != nil {
+			return all, err
+		}
+		units = append(units, plan.units...)
+	}
+	// A subagent is also in the larger unit of the conversation that it worked for.
+	slices.SortStableFunc(units, func(a, b []Target) int { return len(b) - len(a) })
+	planned := map[string]bool{}
+	all.setUnits(slices.DeleteFunc(units, func(unit []Target) bool {
+		covered := planned[unit[0].ID]
+		for _, target := range unit {
+			planned[target.ID] = true
+		}
+		return covered
+	}))
+	return all, nil
+}
+
 // deletionUnit returns the sessions to delete together with id, or an error that says why they cannot be deleted.
 func deletionUnit(ctx context.Context, sdb *sessions.DB, tx *db.Tx, id string, d DeleteOptions) ([]Target, error) {
 	if err := tx.Schema.CheckWritable(); err != nil {

@@ -56,6 +56,7 @@ type Exported = jsonl.Exported
 type ExportOptions struct {
 	Format      Format   // if empty, what the file's name suggests, or JSONL
 	Session     string   // only this conversation, named as for [sessions.DB.Resolve], with all its segments
+	Sessions    []string // and these
 	IDs         []string // if not nil, exactly these sessions; their file is JSONL whatever its name
 	KeepSecrets bool     // make an exact copy
 	Replace     bool     // let [ExportFile] overwrite a file
@@ -97,10 +98,13 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 	return e.Result, nil
 }
 
-func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []string, err error) {
-	if o.Session != "" {
-		o.IDs, err = db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) ([]string, error) {
-			id, err := sessions.FindID(ctx, tx, o.Session)
+func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) ([]string, error) {
+	for _, ref := range append([]string{o.Session}, o.Sessions...) {
+		if ref == "" {
+			continue
+		}
+		segments, err := db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) ([]string, error) {
+			id, err := sessions.FindID(ctx, tx, ref)
 			if err != nil {
 				return nil, err
 			}
@@ -109,6 +113,7 @@ func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) (ids []st
 		if err != nil {
 			return nil, err
 		}
+		o.IDs = append(o.IDs, segments...)
 	}
 	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]string, error) {
 		ids, err := tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+

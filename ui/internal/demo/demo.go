@@ -84,7 +84,7 @@ func record(ctx context.Context, home store.Home, p *player, scripts []script) (
 func recordOne(ctx context.Context, db *sessions.DB, p *player, s script) error {
 	opts := sessions.StartOptions{
 		ID: s.id, Title: s.Title, Source: s.Source, Model: s.Model, SystemPrompt: p.prompt(s), Time: s.start,
-		Parent: s.parentID,
+		Parent: s.parentID, Cwd: s.folder,
 	}
 	if s.DelegatedBy != "" {
 		opts.Relation = sessions.Delegate

@@ -29,6 +29,7 @@ type script struct {
 
 	start        time.Time
 	id, parentID string
+	folder       string
 	endReason    string
 }
 
@@ -71,6 +72,13 @@ func loadScripts(now time.Time) ([]script, error) {
 	return all, link(all)
 }
 
+// folders says where the conversations of each file were held.
+var folders = map[string]string{
+	"conversations/product.yaml":  "~/code/kilnbook",
+	"conversations/business.yaml": "~/notes",
+	"conversations/homelab.yaml":  "~/code/homelab",
+}
+
 func readScripts(name string, now time.Time) ([]script, error) {
 	text, err := data.ReadFile(name)
 	if err != nil {
@@ -83,6 +91,9 @@ func readScripts(name string, now time.Time) ([]script, error) {
 		return nil, err
 	}
 	for i := range scripts {
+		if scripts[i].Source == "" { // only a terminal has a working folder
+			scripts[i].folder = folders[name]
+		}
 		if err := scripts[i].setStart(now); err != nil {
 			return nil, err
 		}

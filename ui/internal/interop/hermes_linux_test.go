@@ -2,6 +2,7 @@ package interop
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +37,7 @@ func TestHermesSavesCompressesAndResumes(t *testing.T) {
 		r.model.say(strings.Repeat("Here is more on that. ", 150) + end)
 		term.enter(fmt.Sprintf("Tell me about part %d.", turn), end)
 	}
+	kept := r.ask(nil, "Keep this sentence.")
 	other := r.ask(nil, "Remember how we deploy.", `{"target":"memory","operations":[{"action":"add","content":"`+deploy+`"}]}`)
 	r.cairn(new(any), "memory", "patch", "5433", "5434")
 
@@ -51,12 +53,21 @@ func TestHermesSavesCompressesAndResumes(t *testing.T) {
 	r.wantHistory("after the correction", first, want)
 	r.wantStale(long, saved)
 
+	out, err := r.command(os.Getenv("CAIRN_BINARY"), "--resume", long, "--refresh").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "/compress") {
+		t.Errorf("refreshing a conversation that is open: %v\n%s", err, out)
+	}
+	r.wantStale(long, saved)
+
 	term.enter("/compress", "Compressed:")
 	term.exit()
 	r.wantHistory("after /compress", first, want)
 	r.wantStale(long)
 	r.ask([]string{"--resume", long}, "Which port?")
 	r.wantOnWire(corrected, saved)
+
+	r.wantRefreshOnWire(kept, "Keep this sentence.")
+	r.wantHistory("after --refresh", first, want)
 
 	r.wantStale(other, saved)
 	r.ask([]string{"--resume", other}, "Which port?")
@@ -120,6 +131,19 @@ func (r *rig) wantStale(session string, want ...string) {
 	r.cairn(&recap, "--resume", session)
 	if !slices.Equal(recap.Drift.Stale, want) {
 		r.t.Errorf("stale entries: got %q, want %q", recap.Drift.Stale, want)
+	}
+}
+
+// wantRefreshOnWire checks that --refresh gives a session the corrected entry, and that it keeps what was said in it.
+func (r *rig) wantRefreshOnWire(session, said string) {
+	r.t.Helper()
+	r.wantStale(session, saved)
+	r.cairn(new(any), "--resume", session, "--refresh")
+	r.ask([]string{"--resume", session}, "Which port?")
+	r.wantOnWire(corrected, saved)
+	r.wantStale(session)
+	if !r.model.lastHeard(said) {
+		r.t.Errorf("%q is no longer on the wire", said)
 	}
 }
 

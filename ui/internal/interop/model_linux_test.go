@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -15,6 +16,7 @@ type model struct {
 	mu      sync.Mutex
 	script  []object // the next messages; a request without tools, for a title or a summary, takes none
 	prompts []string // of the requests with tools
+	last    string   // every message of the latest of those
 }
 
 // say queues a text.
@@ -43,6 +45,13 @@ func (m *model) lastPrompt() string {
 	return m.prompts[len(m.prompts)-1]
 }
 
+// lastHeard reports whether any message of the latest turn's request holds text.
+func (m *model) lastHeard(text string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return strings.Contains(m.last, text)
+}
+
 type request struct {
 	Stream   bool
 	Tools    []any
@@ -57,6 +66,7 @@ func (m *model) answer(r request) object {
 	}
 	message := m.script[0]
 	m.script, m.prompts = m.script[1:], append(m.prompts, fmt.Sprint(r.Messages[0].Content))
+	m.last = fmt.Sprint(r.Messages)
 	return message
 }
 

@@ -23,6 +23,7 @@ type Step int
 const (
 	Quit Step = iota
 	Continue
+	Refresh // continue, with today's memory
 	Transcript
 )
 
@@ -34,7 +35,8 @@ type Terminal struct {
 }
 
 // Next asks for the next step. If obstacle is not nil, it is shown and Continue is not offered.
-func (t Terminal) Next(ctx context.Context, agent string, obstacle error) (Step, error) {
+// If stale is true, enter means Refresh, and Continue has another key.
+func (t Terminal) Next(ctx context.Context, agent string, stale bool, obstacle error) (Step, error) {
 	step := Quit
 	choose := func(s Step) func() tea.Cmd { return func() tea.Cmd { step = s; return nil } }
 	actions := []views.Action{
@@ -43,8 +45,14 @@ func (t Terminal) Next(ctx context.Context, agent string, obstacle error) (Step,
 		{Key: views.Key("transcript", "t"), Run: choose(Transcript)},
 		{Key: views.Key("quit", "q", "esc", "ctrl+d"), Run: choose(Quit)},
 	}
-	if obstacle != nil {
+	switch {
+	case obstacle != nil:
 		actions = actions[1:]
+	case stale:
+		actions = append([]views.Action{
+			{Key: views.Key("continue with today's memory", "enter", "ctrl+j"), Run: choose(Refresh)},
+			{Key: views.Key("old memory", "o"), Run: choose(Continue)},
+		}, actions[1:]...)
 	}
 	err := t.show(ctx, &nextStepDialog{theme: t.Theme, obstacle: obstacle, actions: actions})
 	return step, err
@@ -56,27 +64,7 @@ func (t Terminal) Confirm(ctx context.Context, title, text, verb string) (yes bo
 	return yes, err
 }
 
-// Pick lets the user choose among sessions by fuzzy matching, starting from query. It returns the
-// id of the one chosen, or "" if they cancel.
-func (t Terminal) Pick(ctx context.Context, title, query string, among []sessions.Session, now time.Time) (string, error) {
-	var id string
-	choices := make([]views.Choice, len(among))
-	for i, s := range among {
-		choices[i] = views.Choice{
-			Label:  s.Name(),
-			Detail: widget.Dotted(s.Source, widget.Ago(s.LastActive.Time, now)),
-			Run:    func(string) tea.Cmd { id = s.ID; return nil },
-		}
-	}
-	picker := views.Pick(t.Theme, title, choices)
-	if query != "" && len(Nearest(query, among)) > 0 {
-		picker.Key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(query)})
-	}
-	err := t.show(ctx, picker)
-	return id, err
-}
-
-// Nearest returns the sessions whose names match query as the picker matches it, best first.
+// Nearest returns the sessions whose names match query loosely, best first.
 func Nearest(query string, among []sessions.Session) []sessions.Session {
 	names := make([]string, len(among))
 	for i, s := range among {

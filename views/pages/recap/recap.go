@@ -55,19 +55,27 @@ func Caution(theme *themes.Theme, warning string, width int) string {
 	return "\n " + strings.Join(r.Styled(warning, theme.Warning), "\n ")
 }
 
-// Folder draws the line, to append to a recap, that says where the agent will start. It is empty if no folder is
-// recorded, or the recap is minimal.
-func Folder(theme *themes.Theme, r sessions.Recap, width int) string {
-	dir := themes.Line(r.Session.Cwd)
-	switch {
-	case dir == "", r.Minimal:
-		return ""
-	case resume.Dir(r.Session) == "":
-		return Caution(theme, "Its folder, "+dir+", is not there, so it will continue in this one", width)
-	case width == 0:
-		return "\nContinues in " + dir
+// Note is [Caution] for what is no cause for concern.
+func Note(theme *themes.Theme, note string, width int) string {
+	if width == 0 {
+		return "\n" + note
 	}
-	return "\n " + strings.Join(muted(theme, "Continues in "+dir, max(min(width, maxWidth)-1, 2)), "\n ")
+	return "\n " + strings.Join(muted(theme, note, max(min(width, maxWidth)-1, 2)), "\n ")
+}
+
+// Folder draws the line, to append to a recap, that says where the agent will start. It is empty if the recap is minimal.
+func Folder(theme *themes.Theme, r sessions.Recap, width int) string {
+	own, start := r.Session.Cwd, resume.Dir(r.Session)
+	switch {
+	case r.Minimal:
+		return ""
+	case own == "":
+		return Note(theme, "Continues in this folder, "+themes.Line(start), width)
+	case own != start:
+		return Caution(theme, "Its folder, "+themes.Line(own)+", is not there, so it will continue in this one", width)
+	default:
+		return Note(theme, "Continues in "+themes.Line(own), width)
+	}
 }
 
 // headline is the one line that the agent itself prints on resuming.
@@ -83,11 +91,16 @@ func headline(theme *themes.Theme, r sessions.Recap) string {
 
 func box(theme *themes.Theme, r sessions.Recap, width int, now time.Time) []string {
 	s := r.Session
-	facts := widget.Dotted(themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), textfmt.Count(r.TotalMessages, "message", "messages"))
-	// A long name is cut to make room for the facts, but keeps half of the line.
-	name := widget.Cut(themes.Line(s.Name()), max(width-widget.Width(facts)-9, width/2))
+	count := textfmt.Count(r.TotalMessages, "message", "messages")
+	facts := []string{themes.Line(s.Source), widget.Ago(s.LastActive.Time, now), count}
+	room := func() int { return width - widget.Width(widget.Dotted(facts...)) - widget.Width("╭─  ·  ─╮") }
+	// A long name is cut to make room for the facts, but keeps a third of the line: the first facts go instead.
+	name := themes.Line(s.Name())
+	for len(facts) > 1 && room() < min(widget.Width(name), width/3) {
+		facts = facts[1:]
+	}
 	return widget.Box(theme, widget.Pane{
-		Title: widget.Dotted(name, facts),
+		Title: widget.Dotted(widget.Cut(name, room()), widget.Dotted(facts...)),
 		Note:  themes.Line(cmp.Or(s.ShortID, r.ID)),
 		Lines: widget.Indent("  ", turns(theme, r, width-5)),
 	}, width)

@@ -66,3 +66,13 @@ func TestAnyTextFitsAndNoneIsLost(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTitleNeverCutsTheCount(t *testing.T) {
+	r := recapOf(strings.Repeat("a long title ", 8))
+	r.Session.Source = "telegram"
+	for width := 40; width <= 120; width++ {
+		if top, _, _ := strings.Cut(recap.Render(plain, r, width, now), "\n"); !strings.Contains(top, "· 48 messages ─") {
+			t.Errorf("at %d cells: %s", width, top)
+		}
+	}
+}
