@@ -23,6 +23,8 @@ var frames = map[string]string{
 	"skills":          "2",
 	"skills-skill":    "2 enter",
 	"skills-cost":     "2 c",
+	"skills-why":      "2 w",
+	"skills-hub":      "2 i",
 	"skills-learn":    "2 L",
 	"sessions":        "3",
 	"sessions-search": "3 / p o s t g r e s",

@@ -100,12 +100,12 @@ func TestAQuestionIsNotAnsweredByKeysThatCameBeforeIt(t *testing.T) {
 }
 
 func TestKeysTypedAheadChangeNothingOnAPageThatWasNotDrawn(t *testing.T) {
-	s, home := startFull(t, views.Skills)
-	s.Burst("cd").Shows("Ignored keys")
+	s, home := startFull(t, views.Memory)
+	s.Burst("2", " ").Shows("Ignored keys")
 	if _, err := os.Stat(home.Path("config.yaml")); !os.IsNotExist(err) {
 		t.Errorf("a skill was disabled unseen: %v", err)
 	}
-	s.Press("d").Shows("Disabled")
+	s.Press(" ").Shows("Turned off")
 }
 
 func TestALongPasteIsKeptWholeAndOneWithNoPlaceIsReported(t *testing.T) {
