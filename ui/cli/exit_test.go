@@ -182,7 +182,9 @@ func TestASignalRestoresTheTerminalAndKeepsTheDraft(t *testing.T) {
 func TestAHangUpKeepsTheLineInAPrompt(t *testing.T) {
 	run := fixtureWith(t, "cairn").start("--theme", "dark")
 	run.expect("Uses vim")
-	run.press("]]]a" + draftText)
+	run.press(":/scratchpad\r")
+	run.expect("0 open")
+	run.press("a" + draftText)
 	run.expect("› " + draftText)
 	run.must(run.cmd.Process.Signal(syscall.SIGHUP))
 	run.checkTerminalRestored()

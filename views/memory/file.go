@@ -80,7 +80,7 @@ func (t *tab) setFilter(text string) {
 // matcher returns a function that finds the filter in a text: the whole phrase if it is there, and otherwise its words.
 func (t *tab) matcher() func(text string) [][2]int {
 	words := strings.Fields(t.filter.Value())
-	if len(words) == 0 {
+	if len(words) == 0 || len(t.file().rows) == 0 {
 		return func(string) [][2]int { return nil }
 	}
 	for i, word := range words {

@@ -102,3 +102,16 @@ func TestAnyKeysFitAndUndoToTheStart(t *testing.T) {
 		}
 	})
 }
+
+func TestTypingReplacesASelectionOfWholeCharacters(t *testing.T) {
+	const text = "a cafe\u0301 here"
+	e := NewEditor(dark, text)
+	e.Select(2, 6) // ends before the accent
+	e.Edit(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("bar")})
+	if got := e.Value(); got != "a bar here" || e.Selecting() {
+		t.Errorf("the text is %q, and selecting is %v", got, e.Selecting())
+	}
+	if e.Undo(); e.Value() != text {
+		t.Errorf("after undo, the text is %q", e.Value())
+	}
+}
