@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cairn/skills"
 	"cairn/store"
 	"cairn/store/history"
 	"cairn/store/memory"
@@ -20,10 +21,15 @@ type Log struct {
 	home store.Home
 	mem  *memory.Store
 	db   *sessions.DB
+
+	force bool
 }
 
 // New returns the log of mem's home, whose agent keeps its conversations in db. It reads nothing.
-func New(mem *memory.Store, db *sessions.DB) *Log { return &Log{mem.Home(), mem, db} }
+func New(mem *memory.Store, db *sessions.DB) *Log { return &Log{home: mem.Home(), mem: mem, db: db} }
+
+// Force returns a Log whose reverts bring back even what the write guard or the scan of skills refuses.
+func (l *Log) Force() *Log { return &Log{home: l.home, mem: l.mem.Force(), db: l.db, force: true} }
 
 // Query selects changes. The zero Query is those that have not been seen.
 type Query struct {
@@ -44,11 +50,27 @@ type List struct {
 // List returns the changes that q selects. Unless the home is read-only, it first records what has changed outside cairn.
 // A source that cannot be read is a warning.
 func (l *Log) List(ctx context.Context, q Query) (List, error) {
+	list, err := l.read(ctx, q)
+	l.addDiffs(list.Changes)
+	return list, err
+}
+
+// Unseen counts the changes that have not been seen. It is cheaper than [Log.List].
+func (l *Log) Unseen(ctx context.Context) (int, error) {
+	list, err := l.read(ctx, Query{})
+	return list.Unseen, err
+}
+
+// read is [Log.List] without the lines of the changes to skills.
+func (l *Log) read(ctx context.Context, q Query) (List, error) {
 	list := List{Changes: []Change{}}
-	marks, err := l.visit(ctx)
+	marks, err := l.readMarks()
 	list.warn("what you have seen is not known", err)
 	if q.Layer != Skills {
 		l.addMemory(ctx, &list, marks.FirstVisit)
+		if err == nil && marks.FirstVisit.IsZero() && l.canRecord() {
+			list.warn("this visit could not be recorded", l.updateMarks(ctx, nil))
+		}
 	}
 	if q.Layer != Memory {
 		l.addSkills(ctx, &list)
@@ -80,16 +102,31 @@ func (list *List) find(id string) (Change, error) {
 	return list.Changes[i], nil
 }
 
-// SkillHistory returns every change to one skill, which may have been deleted since. Its last is the skill's origin, if that is known.
+// SkillHistory returns every change to one skill, which may have been deleted since. The last is its origin, if that is known.
+// The errors are those of [skills.Catalog.Find].
 func (l *Log) SkillHistory(ctx context.Context, name string) (List, error) {
-	list, err := l.List(ctx, Query{All: true, Layer: Skills})
-	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Name != name && c.Dir != name })
+	catalog, err := skills.Load(ctx, l.home, skills.Options{})
+	if err != nil {
+		return List{}, err
+	}
+	s, notFound := catalog.Find(name)
+	list, err := l.read(ctx, Query{All: true, Layer: Skills})
+	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool {
+		if notFound == nil {
+			return c.folder != s.Dir()
+		}
+		return c.Dir != "" || !strings.EqualFold(c.Name, name)
+	})
+	if len(list.Changes) == 0 {
+		err = cmp.Or(err, notFound)
+	}
+	l.addDiffs(list.Changes)
 	return list, err
 }
 
 // Watched returns the files and folders whose change may add to the list.
 func (l *Log) Watched() []string {
-	return append(l.mem.Watched(), l.mem.PendingDir(), l.home.SkillPath(), l.home.SkillPath(".usage.json"), l.home.Own(seenName))
+	return slices.Concat(l.mem.Watched(), skills.Watched(l.home), []string{l.mem.PendingDir(), l.home.Own(seenName)})
 }
 
 // Conversation is where a change was made, with secrets masked.
@@ -115,6 +152,14 @@ func (l *Log) Conversation(ctx context.Context, c Change) (Conversation, error) 
 // revertFunc takes a change back, and says what it did.
 type revertFunc func(context.Context) (message string, err error)
 
+func notOnRecord(name string) revertFunc {
+	return func(context.Context) (string, error) { return "", errNotOnRecord(name) }
+}
+
+func errNotOnRecord(name string) error {
+	return store.Errorf(store.Unavailable, "what %s held before this change is not on record", name).Hintf("edit it by hand")
+}
+
 // Revert takes back one change and keeps those made since, as a change that [Log.Undo] takes back. A pending write is rejected.
 // It marks the change as seen, and returns it. The errors are [store.NotFound], [store.Conflict] if later changes are in
 // the way, [store.Unavailable] if what the change replaced is not on record, and those of a write.
@@ -122,7 +167,7 @@ func (l *Log) Revert(ctx context.Context, id string) (List, error) {
 	if err := l.home.Writable(); err != nil {
 		return List{}, err
 	}
-	list, err := l.List(ctx, Query{All: true})
+	list, err := l.read(ctx, Query{All: true})
 	c, notFound := list.find(id)
 	if err := cmp.Or(err, notFound); err != nil {
 		return List{}, err
@@ -131,6 +176,7 @@ func (l *Log) Revert(ctx context.Context, id string) (List, error) {
 		return List{}, err
 	}
 	list.Changes = []Change{c}
+	l.addDiffs(list.Changes)
 	list.warn("the change could not be marked as seen", l.mark(context.WithoutCancel(ctx), &list, true))
 	return list, nil
 }
@@ -144,6 +190,8 @@ func (l *Log) Undo(ctx context.Context, c Change) (string, error) {
 	file, err := l.mem.Undo(ctx)
 	return file.Summary, err
 }
+
+func (l *Log) writer() skills.Writer { return skills.Writer{Home: l.home, Force: l.force} }
 
 func (l *Log) history() *history.History { return history.New(l.mem, l.db) }
 

@@ -32,6 +32,7 @@ func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time) {
 		// What a file held when cairn first looked may be of any age.
 		if v.First && v.SessionID == "" && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
 			c.Seen, c.Summary = true, v.File+" already had "+entries(len(v.Added))
+			c.revert = notOnRecord(v.File)
 		}
 		list.Changes = append(list.Changes, c)
 	}
@@ -41,7 +42,7 @@ func (l *Log) versionChange(v history.Version) Change {
 	c := Change{
 		ID: v.Name, Layer: Memory, Name: string(v.Target), Target: v.Target, File: v.File, Date: v.Date,
 		Time: v.Time, TimeUnknown: v.TimeUnknown, By: v.By, Client: v.Client,
-		SessionID: skills.Optional(v.SessionID), MessageID: v.MessageID,
+		SessionID: skills.Optional(v.SessionID), MessageID: v.MessageID, Probable: v.Probable, content: newID(v.File, v.Added, v.Removed),
 		Added: v.Added, Removed: append(slices.Clone(v.Removed), v.Fragments...),
 	}
 	if v.SessionID != "" || v.Client != "" {

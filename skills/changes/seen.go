@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -27,19 +28,27 @@ type marks struct {
 	FirstVisit time.Time       `json:"first_visit"`
 	LastSeen   time.Time       `json:"last_seen,omitzero"`
 	Seen       map[string]bool `json:"seen"` // by id
+
+	// Early has the changes that were seen before their call was stored, which gives them another id: their times, by content.
+	Early map[string]time.Time `json:"early,omitempty"`
 }
 
-func (m marks) has(c Change) bool { return c.Pending == nil && m.Seen[c.ID] }
+func (m marks) has(c Change) bool {
+	at, early := m.Early[c.content]
+	return c.Pending == nil && (m.Seen[c.ID] || early && c.hasCall() && c.Time.Sub(at).Abs() < time.Minute)
+}
+
+func (c Change) hasCall() bool { return c.SessionID != "" && !c.Probable }
 
 func (l *Log) readMarks() (marks, error) {
-	m := marks{Format: seenFormat, Seen: map[string]bool{}}
+	m := marks{Format: seenFormat, Seen: map[string]bool{}, Early: map[string]time.Time{}}
 	data, err := files.Read(l.home.Own(seenName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	} else if err != nil {
 		return m, err
 	}
-	if json.Unmarshal(data, &m) != nil || m.Format != seenFormat || m.Seen == nil {
+	if json.Unmarshal(data, &m) != nil || m.Format != seenFormat || m.Seen == nil || m.Early == nil {
 		return marks{}, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", l.home.Own(seenName)).
 			Hintf("upgrade cairn, or delete that file to see every change as new")
 	}
@@ -68,8 +77,10 @@ func (l *Log) updateMarks(ctx context.Context, change func(*marks)) error {
 		if err != nil {
 			return err
 		}
-		m.FirstVisit = cmp.Or(m.FirstVisit, time.Now().UTC())
-		change(&m)
+		m.FirstVisit = cmp.Or(m.FirstVisit, time.Now().UTC()) // after that visit's reading, so that what it found is older
+		if change != nil {
+			change(&m)
+		}
 		data, err := json.Marshal(m)
 		if err != nil {
 			return err
@@ -78,16 +89,11 @@ func (l *Log) updateMarks(ctx context.Context, change func(*marks)) error {
 	})
 }
 
-// canRecord reports whether looking may write in cairn's folder.
-func (l *Log) canRecord() bool { return !l.home.ReadOnly && l.home.Exists() }
-
-// visit returns the marks, and notes the time of the first visit.
-func (l *Log) visit(ctx context.Context) (marks, error) {
-	m, err := l.readMarks()
-	if err == nil && m.FirstVisit.IsZero() && l.canRecord() {
-		err = l.updateMarks(ctx, func(*marks) {})
-	}
-	return m, err
+// canRecord reports whether looking may write in cairn's folder. It leaves a home that has nothing to look at as it is.
+func (l *Log) canRecord() bool {
+	_, noOwn := os.Stat(l.home.Own())
+	_, noSkills := os.Stat(l.home.SkillPath())
+	return !l.home.ReadOnly && (noOwn == nil || noSkills == nil)
 }
 
 // MarkSeen marks changes as seen, or all of them if no id is given, and returns those. A pending write stays unseen until it is
@@ -105,7 +111,7 @@ func (l *Log) markIDs(ctx context.Context, ids []string, seen bool) (List, error
 	if err := l.home.Writable(); err != nil {
 		return List{}, err
 	}
-	list, err := l.List(ctx, Query{All: len(ids) > 0})
+	list, err := l.read(ctx, Query{All: len(ids) > 0})
 	if err != nil {
 		return List{}, err
 	}
@@ -123,6 +129,7 @@ func (l *Log) markIDs(ctx context.Context, ids []string, seen bool) (List, error
 		list.Changes = chosen
 	}
 	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Pending != nil })
+	l.addDiffs(list.Changes)
 	list.Message = fmt.Sprintf(
 		"Marked %s as %s",
 		textfmt.Count(len(list.Changes), "change", "changes"),
@@ -143,7 +150,11 @@ func (l *Log) mark(ctx context.Context, list *List, seen bool) error {
 			case seen && !c.Seen:
 				m.Seen[c.ID], m.LastSeen, c.Seen = true, time.Now().UTC(), true
 				list.Unseen--
-			case !seen && m.Seen[c.ID]:
+				if !c.hasCall() && time.Since(c.Time.Time) < maxTimestampLag {
+					m.Early[c.content] = c.Time.Time
+				}
+			case !seen && m.has(*c):
+				delete(m.Early, c.content)
 				delete(m.Seen, c.ID)
 				c.Seen = false
 				list.Unseen++

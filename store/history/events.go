@@ -23,6 +23,7 @@ type event struct {
 	write   *write            // set for a tool call
 	replyTo sessions.Call     // set for the entries that a tool's reply lists
 	record  []memory.Revision // set for a change made through cairn
+	outside *memory.Revision  // set for any other change in the journal
 }
 
 // texts returns the entries that e shows or writes.
@@ -96,6 +97,7 @@ func revisionEvents(r memory.Revision, record []memory.Revision) []event {
 	after := snapshotEvent(name, r.Target, when, r.Summary, r.After)
 	after.TimeUnknown = r.First // otherwise the journal has the time at which the file was written
 	if r.By == store.ByOutside {
+		after.outside = &r
 		return []event{after}
 	}
 	after.By, after.Client, after.alwaysListed, after.record = r.By, r.Client, !r.Erased, record

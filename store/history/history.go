@@ -38,6 +38,7 @@ type Version struct {
 	TimeUnknown    bool   `json:"time_unknown,omitempty"`
 	SessionID      string `json:"session_id,omitempty"` // of the session that made the change
 	SessionDeleted bool   `json:"session_deleted,omitempty"`
+	Probable       bool   `json:"probable,omitempty"` // only the agent's log ties the change to that session
 
 	// Fragments are the words by which the agent removed or replaced entries whose whole text is lost.
 	Fragments   []string `json:"removed_fragments,omitempty"`

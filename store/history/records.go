@@ -49,7 +49,9 @@ func (h *History) read(ctx context.Context, prompts int) (rec records, err error
 	kept, keptErr := readKept(h.mem.Home())
 	writes, replies := decodeCalls(calls)
 	rec.writes, rec.kept, rec.unread = withKept(writes, kept), kept, cmp.Or(callsErr, promptsErr, keptErr)
-	rec.replayer = replay(orderEvents(rec.writes, replies, rec.revisions), snapshots)
+	events := orderEvents(rec.writes, replies, rec.revisions)
+	h.Unstored("memory", calls).attribute(ctx, events)
+	rec.replayer = replay(events, snapshots)
 	return rec, cmp.Or(err, purgedErr)
 }
 

@@ -49,7 +49,7 @@ func replay(events []event, prompts []snapshot) *replayer {
 		} else {
 			r.applySnapshot(e)
 			// The journal dates an outside change by the file's last write. If that was a call's, the rest may be older.
-			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && e.at.Sub(lastCall[e.Target]) < time.Minute
+			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && !v.Probable && e.at.Sub(lastCall[e.Target]) < time.Minute
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
 		v.before = r.entries[e.Target]
@@ -57,7 +57,7 @@ func replay(events []event, prompts []snapshot) *replayer {
 		if e.write == nil && !r.observed[v.Target] {
 			r.observed[v.Target], v.Summary, v.TimeUnknown, v.First = true, "First seen", true, true
 			r.backfill(v)
-			if len(v.Removed) == 0 {
+			if len(v.Removed) == 0 && !v.Probable {
 				at = 0 // its entries may be of any age, so they must not pass for news
 			}
 		}
@@ -85,6 +85,10 @@ func (r *replayer) put(target memory.Target, text string, o Origin, previous *en
 func (r *replayer) applySnapshot(e event) {
 	if e.record != nil {
 		r.applyEdit(e.record, e.Target)
+		return
+	}
+	if e.Probable {
+		r.applyProbable(e)
 		return
 	}
 	for _, text := range difference(e.entries, r.entries[e.Target]) {

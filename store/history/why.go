@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"cairn/store/guard"
 	"cairn/store/memory"
@@ -26,6 +27,7 @@ type Origin struct {
 
 	Unconfirmed bool `json:"unconfirmed,omitempty"` // the tool's answer is lost, so the call may have failed
 	Undone      bool `json:"undone,omitempty"`      // the user undid the turn, which left the entry in place
+	Probable    bool `json:"probable,omitempty"`    // only the agent's log ties the write to the session
 
 	SessionDeleted bool `json:"session_deleted,omitempty"` // the session is no longer in the store
 
@@ -55,6 +57,8 @@ func (o Origin) Description() string {
 		actionAdd: "Added", actionReplace: "Rewritten", actionRestore: "Restored", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()),
 	}[o.Action]
 	switch {
+	case o.Probable:
+		return "Probably " + strings.ToLower(verb) + " by the agent"
 	case o.Client != "":
 		return verb + " by " + o.Client
 	case o.SessionID == "":
@@ -69,6 +73,8 @@ func (o Origin) Caveat() string {
 	switch {
 	case o.SessionDeleted && !o.Unconfirmed:
 		return "The conversation has been deleted."
+	case o.Probable:
+		return "Probably written during this conversation, by a background review: the agent's log shows a write at that second."
 	case o.Unconfirmed:
 		return "The tool's answer is not on record, so this call may have failed."
 	case o.Undone:

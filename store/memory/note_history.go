@@ -19,7 +19,8 @@ type NoteRevision struct {
 	File string // the note's name
 	Date string // of a daily log
 
-	text string // the whole note afterwards
+	path         string
+	before, text string // the whole note before and afterwards
 }
 
 // Note returns the identity, the scratchpad, or the log of date as [Store.Daily] does. Any other
@@ -112,12 +113,15 @@ func (p *noteHistory) observe(data journal.Content, id int, at time.Time) {
 
 func (p *noteHistory) add(r Revision, data []byte) {
 	n := p.note
+	var before string
 	if len(p.revisions) > 0 {
-		r.Before = p.revisions[len(p.revisions)-1].After
+		r.Before, before = p.revisions[len(p.revisions)-1].After, p.revisions[len(p.revisions)-1].text
 	}
 	n.load(data)
 	r.Target, r.After = n.target, n.entries()
-	p.revisions = append(p.revisions, NoteRevision{Revision: r, File: n.name(), Date: n.date, text: n.content(n.text.Text)})
+	p.revisions = append(p.revisions, NoteRevision{
+		Revision: r, File: n.name(), Date: n.date, path: n.path, before: before, text: n.content(n.text.Text),
+	})
 }
 
 // RestoreNote makes a note what r, the version called name, left it, provided that it still holds what

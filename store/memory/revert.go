@@ -3,8 +3,10 @@ package memory
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"cairn/store"
+	"cairn/store/sys/linediff"
 )
 
 // Revert takes back an earlier change that added and removed entries, and keeps the rest of the file. What returns goes
@@ -48,4 +50,29 @@ func formerPlace(text string, before, entries, added []string) int {
 		return slices.Index(entries, added[0])
 	}
 	return len(entries)
+}
+
+// RevertNote takes back one change to a note, line by line, and keeps what is newer. It is [store.Conflict] if those lines have
+// changed since; the other errors are [store.Blocked] and [store.OverBudget].
+func (s *Store) RevertNote(ctx context.Context, r NoteRevision) (File, error) {
+	if returning := except(r.Before, r.After); len(returning) > 0 {
+		if _, err := s.validateNote(strings.Join(returning, "\n")); err != nil {
+			return File{}, err
+		}
+	}
+	n := s.note(r.Target, r.Date)
+	n.path = r.path
+	note, err := n.edit(ctx, scope, func(old string) (string, string, error) {
+		now := n.content(old)
+		text, ok := linediff.Revert(r.before, r.text, now)
+		if !ok || text == now {
+			return "", "", store.Errorf(store.Conflict, "those lines of %s have changed since, so nothing was written", n.name()).
+				Hintf("revert the later change first; `cairn changes --all` lists it")
+		}
+		if n.target == Identity {
+			text = n.stamped(text)
+		}
+		return text, "Reverted a change to " + n.name(), nil
+	})
+	return note.File, err
 }

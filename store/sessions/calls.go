@@ -1,11 +1,13 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
 	"slices"
 	"strings"
+	"time"
 
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
@@ -40,6 +42,32 @@ func loadCalls(ctx context.Context, tx *db.Tx, tools []string) ([]Call, error) {
 		}
 		ids = append(ids, found...)
 	}
+	return loadCallsOf(ctx, tx, ids, tools)
+}
+
+// CallsIn is [DB.Calls] for one tool in some sessions. Its cost depends on their length.
+func (sdb *DB) CallsIn(ctx context.Context, sessionIDs []string, tool string) ([]Call, error) {
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]Call, error) {
+		ids, err := tx.SortedIDs(ctx, `SELECT m.id FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value
+			WHERE m.role = 'assistant' AND instr({m.tool_calls}, ?)`, db.JSONList(sessionIDs), conv.QuoteASCII(tool))
+		if err != nil {
+			return nil, err
+		}
+		return loadCallsOf(ctx, tx, ids, []string{tool})
+	})
+}
+
+// LastMessageBy returns the id of the last message that a session had at the given time, or 0.
+func (sdb *DB) LastMessageBy(ctx context.Context, sessionID string, at time.Time) (int64, error) {
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) (int64, error) {
+		ids, err := tx.SortedIDs(ctx, "SELECT id FROM messages WHERE session_id = ? AND timestamp <= ? ORDER BY id DESC LIMIT 1",
+			sessionID, float64(at.UnixMilli())/1e3)
+		return cmp.Or(ids...), err
+	})
+}
+
+// loadCallsOf returns the calls of the tools in the messages with these ids.
+func loadCallsOf(ctx context.Context, tx *db.Tx, ids []int64, tools []string) ([]Call, error) {
 	slices.Sort(ids)
 	// Each turn has the calls of one message, to any tool.
 	turns, err := db.Collect(ctx, tx, `SELECT m.id, m.session_id, m.timestamp, {m.tool_calls}, NOT ({m.active} OR {m.compacted})

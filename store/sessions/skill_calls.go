@@ -7,7 +7,16 @@ import (
 )
 
 // SkillOperation is one thing that a call of skill_view or skill_manage did to a skill.
-type SkillOperation struct{ Name, Action string }
+type SkillOperation struct {
+	Name, Action string
+	Category     string
+	Content      *string // the whole of SKILL.md
+	File         string  `json:"file_path"` // SKILL.md if empty
+	FileContent  string  `json:"file_content"`
+	Old          string  `json:"old_string"`
+	New          string  `json:"new_string"`
+	All          bool    `json:"replace_all"`
+}
 
 // SkillOperations returns the operations of a call that name a skill, whether it holds one or a batch of them.
 func (c ToolCall) SkillOperations() []SkillOperation {

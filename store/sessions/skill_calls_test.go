@@ -15,7 +15,11 @@ func TestSkillOperationsAreReadAloneOrBatched(t *testing.T) {
 		`{"name": " "}`: "[]",
 		`{"name": "a`:   "[]",
 	} {
-		if got := fmt.Sprint(sessions.ToolCall{Arguments: arguments}.SkillOperations()); got != want {
+		var read []struct{ name, action string }
+		for _, op := range (sessions.ToolCall{Arguments: arguments}).SkillOperations() {
+			read = append(read, struct{ name, action string }{op.Name, op.Action})
+		}
+		if got := fmt.Sprint(read); got != want {
 			t.Errorf("%s: got %s, want %s", arguments, got, want)
 		}
 	}

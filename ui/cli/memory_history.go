@@ -100,7 +100,9 @@ func writeVersions(w io.Writer, versions []history.Version, short func(id string
 			fmt.Fprintln(w)
 		}
 		by := cmp.Or(v.Client, v.By)
-		if v.MessageID != 0 {
+		if v.Probable {
+			by = "probably session " + short(v.SessionID)
+		} else if v.MessageID != 0 {
 			by = "session " + short(by)
 		}
 		if v.SessionDeleted {
