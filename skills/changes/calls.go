@@ -112,7 +112,8 @@ func (l *Log) readViews(ctx context.Context, calls []sessions.Call) ([]sessions.
 func viewed(views []sessions.Call, call sessions.Call, name, file string) content {
 	for _, view := range slices.Backward(views) {
 		ops := view.SkillOperations()
-		if view.MessageID >= call.MessageID || len(ops) != 1 || path.Base(ops[0].Name) != path.Base(name) || cmp.Or(ops[0].File, skillFile) != file {
+		if view.MessageID >= call.MessageID || len(ops) != 1 || path.Base(ops[0].Name) != path.Base(name) ||
+			cmp.Or(ops[0].File, skillFile) != file {
 			continue
 		}
 		if r, ok := parseReply(view); ok && r.Content != nil && (file != skillFile || strings.HasPrefix(*r.Content, "---")) &&

@@ -52,10 +52,10 @@ type Change struct {
 	Dir     string          `json:"dir,omitempty"`     // of a skill that is still there; [skills.Writer] takes it as a name
 	Files   []FileDiff      `json:"files,omitempty"`   // of a change to a skill
 
-	content string // a hash of what it did, which outlasts a change of its id
-	edits   []edit // of a change to a skill
-	folder  string // that skill's, even if it is gone
-	since time.Time // of a change that a visit found: when the skill was last known to be without it
+	content string    // a hash of what it did, which outlasts a change of its id
+	edits   []edit    // of a change to a skill
+	folder  string    // that skill's, even if it is gone
+	since   time.Time // of a change that a visit found: when the skill was last known to be without it
 	revert  revertFunc
 }
 

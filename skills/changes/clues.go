@@ -51,7 +51,7 @@ func (k clues) writes(s *trail) (created, edited time.Time) {
 // explain adds the change that one visit found.
 func (k clues) explain(ctx context.Context, s *trail, gaps []gap) {
 	c := Change{By: store.ByOutside, TimeUnknown: true, since: gaps[0].since}
-	c.Time.Time = gaps[0].at
+	c.Time.Time = gaps[0].at.Add(-time.Nanosecond) // before any write of cairn's that found it
 	shipped := false
 	for _, g := range gaps {
 		c.edits, shipped = append(c.edits, g.edit), shipped || g.shipped
@@ -89,7 +89,10 @@ func (k clues) credit(ctx context.Context, c *Change) {
 
 // movedInCairn reports whether the person installed, updated, removed, archived or restored the skill when c was made.
 func (k clues) movedInCairn(s *trail, c *Change, gaps []gap) bool {
-	whole := slices.ContainsFunc(gaps, func(g gap) bool { return g.file == skillFile && (g.before.State == absent || g.after.State == absent) })
+	whole := slices.ContainsFunc(
+		gaps,
+		func(g gap) bool { return g.file == skillFile && (g.before.State == absent || g.after.State == absent) },
+	)
 	names := func(text string) bool {
 		return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("\"/:,+ \n", r) }), path.Base(s.dir))
 	}
@@ -101,7 +104,7 @@ func (k clues) movedInCairn(s *trail, c *Change, gaps []gap) bool {
 		said := []string{r.Summary}
 		for _, f := range r.Files {
 			for _, line := range linediff.Lines(string(f.Before), string(f.After)) {
-				if line[0] == '+' || line[0] == '-' {
+				if whole && (line[0] == '+' || line[0] == '-') { // a move to or from the archive is named only there
 					said = append(said, line[1:])
 				}
 			}

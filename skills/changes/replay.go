@@ -27,7 +27,9 @@ type edit struct {
 	shipped bool      // of a sight: as in [sighting]
 }
 
-func sight(file string, at time.Time, c content) edit { return edit{file: file, at: at, before: c, after: c} }
+func sight(file string, at time.Time, c content) edit {
+	return edit{file: file, at: at, before: c, after: c}
+}
 
 // gap is a difference between two steps of a file, which no known write explains.
 type gap struct {

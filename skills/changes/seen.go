@@ -91,9 +91,8 @@ func (l *Log) updateMarks(ctx context.Context, change func(*marks)) error {
 
 // canRecord reports whether looking may write in cairn's folder. It leaves a home that has nothing to look at as it is.
 func (l *Log) canRecord() bool {
-	_, noOwn := os.Stat(l.home.Own())
-	_, noSkills := os.Stat(l.home.SkillPath())
-	return !l.home.ReadOnly && (noOwn == nil || noSkills == nil)
+	entries, _ := os.ReadDir(l.home.Dir)
+	return !l.home.ReadOnly && len(entries) > 0
 }
 
 // MarkSeen marks changes as seen, or all of them if no id is given, and returns those. A pending write stays unseen until it is

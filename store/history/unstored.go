@@ -83,11 +83,16 @@ func (u UnstoredCalls) At(ctx context.Context, at time.Time) (sessionID string, 
 // attribute credits each outside change in the journal to the session that the log shows to have written at that moment.
 func (u UnstoredCalls) attribute(ctx context.Context, events []event) {
 	for i := range events {
-		// The time of a first sight is that of the last write only while cairn is watching, and explains at most one entry.
-		if e := &events[i]; e.outside != nil && (!e.outside.First || len(e.entries) == 1) {
+		e := &events[i]
+		switch {
+		case e.outside == nil:
+			continue
+		case !e.outside.First:
 			e.SessionID, e.MessageID = u.At(ctx, e.Time.Time)
-			e.Probable = e.SessionID != ""
+		case len(e.entries) == 1: // a file that cairn saw appear, just after the write
+			e.SessionID, e.MessageID = u.At(ctx, e.Time.Add(-LogLag))
 		}
+		e.Probable = e.SessionID != ""
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"cairn/store/sys/textfmt"
 )
 
-func (c *cli) changes() *cobra.Command {
+func (c env) changesCommand() *cobra.Command {
 	var q changes.Query
 	var since string
 	cmd := &cobra.Command{
@@ -44,7 +44,7 @@ Your own edits in cairn are listed only with --all.`,
 	return cmd
 }
 
-func (c *cli) changesSeen() *cobra.Command {
+func (c env) changesSeen() *cobra.Command {
 	return &cobra.Command{
 		Use:     "seen [ID...]",
 		Short:   "Mark changes as seen, or all of them",
@@ -55,12 +55,12 @@ func (c *cli) changesSeen() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Result(list, list.Message)
+			return c.out.Result(list, "%s", list.Message)
 		},
 	}
 }
 
-func (c *cli) changesRevert() *cobra.Command {
+func (c env) changesRevert() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:   "revert ID",
@@ -78,19 +78,19 @@ func (c *cli) changesRevert() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Result(list, fmt.Sprintf("%s. `%s %s undo` takes that back.", list.Message, c.app.Commands().Cairn, list.Changes[0].Layer))
+			return c.out.Result(list, "%s. `cairn %s undo` takes that back.", list.Message, list.Changes[0].Layer)
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "bring back even text that looks dangerous")
 	return cmd
 }
 
-func (c *cli) skillsHistory() *cobra.Command {
+func (c env) skillsHistory() *cobra.Command {
 	return &cobra.Command{
 		Use:     "history NAME",
 		Short:   "Show every change to a skill, and the conversation behind it",
 		Long:    "Show every change to a skill, newest first, even one that has been deleted. `cairn changes revert ID` takes one back.",
-		Example: "  cairn --demo skills history kilnbook-deploy",
+		Example: "  cairn --demo skills history postgres-migrations",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := c.app.Changes().SkillHistory(cmd.Context(), args[0])
@@ -102,7 +102,7 @@ func (c *cli) skillsHistory() *cobra.Command {
 	}
 }
 
-func (c *cli) printChanges(ctx context.Context, list changes.List, err error) error {
+func (c env) printChanges(ctx context.Context, list changes.List, err error) error {
 	if err != nil {
 		return err
 	}
@@ -111,19 +111,19 @@ func (c *cli) printChanges(ctx context.Context, list changes.List, err error) er
 			if i > 0 {
 				fmt.Fprintln(w)
 			}
-			fmt.Fprintf(w, "%s  %s  %s, by %s\n", change.ID, change.When("2006-01-02 15:04"), change.Summary, change.Who())
+			fmt.Fprintf(w, "%s  %s  %s  (by %s)\n", change.ID, change.When("2006-01-02 15:04"), change.Summary, change.Who())
 			if talk, err := c.app.Changes().Conversation(ctx, change); err == nil && talk.Name != "" {
 				fmt.Fprintf(w, "  in “%s” (%s)\n", oneLine(talk.Name), c.app.Sessions().ShortID(ctx, string(change.SessionID)))
 				if talk.Said != "" {
 					fmt.Fprintf(w, "  after: %s\n", textfmt.Shorten(oneLine(talk.Said), 200))
 				}
 			}
-			writeChangeLines(w, change)
+			c.writeChangeLines(w, change)
 		}
 	})
 }
 
-func writeChangeLines(w io.Writer, change changes.Change) {
+func (c env) writeChangeLines(w io.Writer, change changes.Change) {
 	if change.Note != "" {
 		fmt.Fprintln(w, " ", change.Note)
 	}
@@ -131,7 +131,7 @@ func writeChangeLines(w io.Writer, change changes.Change) {
 		fmt.Fprint(w, prefixLines("-", change.Removed...), prefixLines("+", change.Added...))
 	}
 	if change.Pending != nil {
-		fmt.Fprintf(w, "  `cairn memory approve %s` lets it in.\n", change.ID)
+		fmt.Fprintf(w, "  `%s memory approve %s` lets it in.\n", c.app.Commands().Cairn, change.ID)
 	}
 	for _, file := range change.Files {
 		fmt.Fprintf(w, "  %s:\n", file.Path)

@@ -57,7 +57,7 @@ command, it opens its interface.`,
 	r.cmd.AddCommand(
 		r.memoryCommand(), r.memoryLogCommand(), r.scratchpadCommand(), r.engramsCommand(), r.honchoCommand(),
 		r.skillsCommand(), r.sessionsCommand(), r.insightsCommand(), r.searchCommand(), r.seroSearchCommand(), r.contextCommand(),
-		r.profileCommand(), r.doctorCommand(version), r.mcpCommand(version),
+		r.changesCommand(), r.profileCommand(), r.doctorCommand(version), r.mcpCommand(version),
 	)
 	useDecimal(r.cmd)
 	r.configureBuiltins()

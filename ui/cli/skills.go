@@ -19,7 +19,7 @@ import (
 func (c env) skillsCommand() *cobra.Command {
 	w := &skillWriter{env: c}
 	return group("skills", "Read, write and manage the agent's skills",
-		c.skillsList(), c.skillsView(), c.skillsSuggest(), c.skillsAudit(), c.skillsInvoke(), c.skillsSetup(),
+		c.skillsList(), c.skillsView(), c.skillsHistory(), c.skillsSuggest(), c.skillsAudit(), c.skillsInvoke(), c.skillsSetup(),
 		c.skillsBrowse(), c.skillsSearch(), c.skillsTap(), c.skillsPublish(),
 		c.skillsInspect(), c.skillsInstall(), c.skillsUninstall(), c.skillsCheck(), c.skillsUpdate(), c.skillsQuarantine(),
 		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
