@@ -60,7 +60,7 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 		"another tab":            {views.Skills, []string{"1d"}, nil, "Ignored keys"},
 		"another file":           {views.Memory, []string{"][d"}, nil, "Ignored keys"},
 		"a prompt on a page":     {views.Memory, []string{"HX", "ctrl+u", "hunter"}, nil, "› hunter"},
-		"the history":            {views.Memory, []string{"Hdocker"}, nil, "History"},
+		"the history":            {views.Memory, []string{"Hdocker"}, nil, "Changes to memory"},
 		"the tidy page":          {views.Memory, []string{"cd"}, nil, "Nothing to tidy"},
 	} {
 		t.Run(name, func(t *testing.T) {

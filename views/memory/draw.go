@@ -58,6 +58,10 @@ func (t *tab) layout() {
 	}
 	if count > 0 {
 		t.pane.Columns = "chars   age"
+		// The footer has no room for the keys that change what is listed.
+		if keys := "] next file · / filter · s sort ─── "; !t.Typing() && widget.Width(t.pane.Title+keys)+22 <= t.Width {
+			t.pane.Columns = keys + t.pane.Columns
+		}
 		t.pane.Caption = t.caption(t.Width - widget.Width(t.pane.Note) - 9)
 	}
 }
