@@ -29,6 +29,7 @@ var frames = map[string]string{
 	"sessions":        "3",
 	"sessions-search": "3 / p o s t g r e s",
 	"sessions-marked": "3 space space",
+	"sessions-resume": "3 j j j o",
 	"sessions-reader": "3 enter",
 	"insights":        "3 I",
 	"context":         "4",

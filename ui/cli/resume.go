@@ -100,6 +100,9 @@ func (r *root) recap(ctx context.Context, words []string) error {
 	}
 	agent := r.app.Resumer()
 	if r.resume.refresh {
+		if _, err := agent.Args(session); err != nil { // no agent would build the new prompt
+			return err
+		}
 		if err := r.app.Sessions().Refresh(ctx, session.ID); err != nil {
 			return err
 		}

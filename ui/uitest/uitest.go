@@ -202,7 +202,7 @@ func (s *Screen) Mouse(button tea.MouseButton, text string) *Screen {
 
 func keyNamed(name string) tea.KeyMsg {
 	switch name {
-	case " ":
+	case " ", "space":
 		return tea.KeyMsg{Type: tea.KeySpace, Runes: []rune{' '}}
 	case "\n":
 		return tea.KeyMsg{Type: tea.KeyEnter}

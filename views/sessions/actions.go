@@ -141,11 +141,15 @@ func (t *tab) backAction() views.Action {
 }
 
 func (t *tab) back() tea.Cmd {
+	t.leaveReader()
+	return t.layout()
+}
+
+func (t *tab) leaveReader() {
 	t.reading, t.awaitingRow, t.openedBy = false, false, views.Goto{}
 	if t.picker {
 		t.field.Focus(true)
 	}
-	return t.layout()
 }
 
 func (t *tab) clear() tea.Cmd {

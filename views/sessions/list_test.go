@@ -15,12 +15,12 @@ func TestRowsNameTheirProjectAndFilterByIt(t *testing.T) {
 	a.talk(sessions.StartOptions{Title: "styles", Cwd: "/code/shop/web"}, user("a colour"))
 	a.talk(sessions.StartOptions{Title: "receipts", Cwd: "/code/shop"}, user("the queue is slow"))
 	a.talk(sessions.StartOptions{Title: "taxes", Cwd: "/my papers"}, user("a queue at the office"))
-	s := a.open().Resize(80, 24).Shows("shop · 1 message", "my papers · 1 message")
+	s := a.open().Resize(80, 24).Shows("shop · the queue is slow", "my papers · a queue")
 
 	s.Press("ctrl+f", "enter").Shows(`project:"/my papers"`, "taxes").Hides("receipts")
 	s.Press("esc", "/").Type("project:SH").Shows("receipts", "styles", "old cart").Hides("taxes")
 	s.Type("op ").Shows("receipts", "styles").Hides("old cart")
-	s.Type("queue").Shows("receipts", "shop · 1 hit · You: ").Hides("styles", "old cart", "taxes")
+	s.Type("queue").Shows("receipts", "shop · You: ").Hides("styles", "old cart", "taxes")
 	s.Press("ctrl+u").Type("project:nowhere").Shows("Filter on: project nowhere")
 }
 
@@ -28,7 +28,20 @@ func TestUntitledRowShowsTheLastThingSaid(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	a.talk(sessions.StartOptions{ID: "s"}, user("Which port?"), reply("Port 5433."), call("terminal", "{}"), result("terminal", "ok"))
-	a.open().Shows("> Which port?", "4 messages · last: Port 5433.").Hides("untitled")
+	a.open().Shows("> Which port?", "last: Port 5433.").Hides("untitled")
+}
+
+func TestSnippetOfAToolIsNotJSON(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	a.talk(titled("run"), user("go"), result("terminal", `{"output": "a quokka", "code": 0}`))
+	a.open().Press("/").Type("quokka").Shows("Tool: output: a quokka, code: 0")
+}
+
+func TestClickSelectsARowWhileReadingOrTyping(t *testing.T) {
+	t.Parallel()
+	s := everyday(t).open().Press("enter").Click("home lab").Shows("> home lab", "Noted.")
+	s.Press("/").Click("compose networking").Shows("> compose networking")
 }
 
 func TestRowSaysThatItIsOpenNow(t *testing.T) {

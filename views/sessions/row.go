@@ -14,7 +14,10 @@ import (
 	"cairn/views/internal/widget"
 )
 
-var jsonPiece = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
+var (
+	jsonPiece       = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
+	jsonPunctuation = strings.NewReplacer(`":`, ": ", `,"`, ", ", `"`, "", "{", "", "}", "")
+)
 
 // drawRow draws a conversation's name and age and, under them, where it was held and some of its words.
 func (t *tab) drawRow(index int, selected bool) []string {
@@ -24,20 +27,23 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	if n := hitCount(row); n > 0 {
 		when, hits = bestHit(row).Time, count(n, row.More, "hit", "hits")
 	}
-	name, age := themes.Line(session.Name()), theme.Muted.Render(widget.Age(when.Time, t.env.Now()))
+	name, detail := themes.Line(session.Name()), theme.Muted.Render(widget.Age(when.Time, t.env.Now()))
 	if session.Open == sessions.OpenYes {
-		age = theme.Success.Render("open now")
+		detail = theme.Success.Render("open now")
+	}
+	if hits != "" && widget.Width(name+hits+detail+">   · ") <= width { // the name comes first
+		detail = theme.Muted.Render(hits+" · ") + detail
 	}
 	if _, marked := t.marked[conversationID(session)]; marked {
 		name = theme.Accent.Render("✓ ") + name
 	}
-	first := widget.Row(theme, selected, name, age, width)
+	first := widget.Row(theme, selected, name, detail, width)
 
 	width -= len(indent)
 	where := widget.Cut(place(session), width/3)
 	if hits != "" && bestHit(row).Match == "" {
 		hit := bestHit(row)
-		lead := widget.Dotted(where, hits, cmp.Or(hitSpeakers[hit.Role], "System")+": ")
+		lead := widget.Dotted(where, cmp.Or(hitSpeakers[hit.Role], "System")+": ")
 		return []string{first, indent + theme.Muted.Render(lead) + t.drawSnippet(hit.Snippet, max(width-widget.Width(lead), 1))}
 	}
 	words := session.Preview
@@ -45,8 +51,16 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		last := t.shown.last[session.ID]
 		words = either(last == "" || last == words, "", "last: "+last)
 	}
-	about := widget.Dotted(where, textfmt.Count(session.MessageCount, "message", "messages"), themes.Line(words))
+	about := widget.Dotted(where, cmp.Or(readable(words), textfmt.Count(session.MessageCount, "message", "messages")))
 	return []string{first, indent + theme.Muted.Render(widget.Cut(about, width))}
+}
+
+// readable returns an excerpt as one line, without the punctuation of JSON or the stars of bold text.
+func readable(excerpt string) string {
+	if jsonPiece().MatchString(excerpt) {
+		excerpt = jsonPunctuation.Replace(excerpt)
+	}
+	return textfmt.OneLine(themes.Line(strings.ReplaceAll(excerpt, "**", "")))
 }
 
 // hitSpeakers name who wrote a hit, by its role.
@@ -80,7 +94,7 @@ func bestHit(row sessions.Found) sessions.Hit {
 
 // drawSnippet highlights a snippet, and drops words from its start until the match is visible.
 func (t *tab) drawSnippet(snippet string, width int) string {
-	theme, line := t.env.Theme, themes.Line(snippet)
+	theme, line := t.env.Theme, readable(snippet)
 	if ranges := t.shown.Matcher.Ranges(line); len(ranges) > 0 {
 		before, match := line[:ranges[0][0]], line[ranges[0][0]:ranges[0][1]]
 		kept := before

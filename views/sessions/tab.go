@@ -155,6 +155,9 @@ func (t *tab) onKey(msg tea.KeyMsg) tea.Cmd {
 		t.userPicked = true
 		return t.reader.scroll(step)
 	}
+	if t.reading && widget.OnList(msg) {
+		t.leaveReader()
+	}
 	if t.reading || widget.Step(msg, 1) == 0 {
 		return nil
 	}
