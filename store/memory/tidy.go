@@ -1,18 +1,12 @@
 package memory
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 
 	"cairn/store"
-	"cairn/store/guard"
-	"cairn/store/internal/journal"
-	"cairn/store/sys/lazy"
 )
 
 // NearlyFull is the percentage of its budget from which a file wants tidying.
@@ -20,20 +14,16 @@ const NearlyFull = 80
 
 // Cut is one way to make room in a file. It names entries by their whole text.
 type Cut struct {
-	Drop  []string  // the entries that go
-	Keep  string    // if set, an entry that stays, and without which the others may not go
-	Add   string    // if set, a new entry in the place of the first that goes
-	Skill *NewSkill // if set, a skill that takes over what they said
+	Drop  []string   // the entries that go
+	Keep  string     // if set, an entry that stays, and without which the others may not go
+	Add   string     // if set, a new entry in the place of the first that goes
+	Skill *SkillText // if set, what a skill takes over from them
+
+	In, KeepIn Target // the files of Drop and of Keep, if not the one that is being tidied
 }
 
-// Clashes reports whether one of two cuts drops an entry that the other drops or relies on.
-func (c Cut) Clashes(other Cut) bool {
-	return slices.Contains(c.Drop, other.Keep) || slices.Contains(other.Drop, c.Keep) ||
-		len(except(c.Drop, other.Drop)) < len(c.Drop)
-}
-
-// from returns entries after the cut.
-func (c Cut) from(entries []string) []string {
+// After returns entries after the cut.
+func (c Cut) After(entries []string) []string {
 	text := cleanDraft(c.Add)
 	for _, entry := range c.Drop {
 		entries, text = with(entries, entry, text), ""
@@ -45,7 +35,9 @@ func (c Cut) from(entries []string) []string {
 func (f File) UsedAfter(cuts ...Cut) int {
 	entries := f.Texts()
 	for _, cut := range cuts {
-		entries = cut.from(entries)
+		if cmp.Or(cut.In, f.Target) == f.Target {
+			entries = cut.After(entries)
+		}
 	}
 	return f.UsedBy(entries)
 }
@@ -57,43 +49,68 @@ func Admits(draft string) error {
 	return err
 }
 
-// Tidy makes every cut or none, as one change, which [Store.Undo] takes back with its skills. The
-// errors are those of [Store.Add] for new text, [store.BadArguments] if two cuts clash, and
-// [store.Conflict] if an entry that a cut names has changed or a skill's folder is taken.
+// Tidy makes every cut, in order, or none, as one change, which [Store.Undo] takes back with its skills. The
+// errors are those of [Store.Add] for new text, and [store.Conflict] if an entry that a cut names has changed
+// or a skill's folder is taken.
 func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, error) {
-	for i, cut := range cuts {
-		if err := s.checkCut(cut, cuts[:i]); err != nil {
+	var targets []Target
+	for _, cut := range cuts {
+		if err := s.checkCut(cut); err != nil {
 			return File{}, err
 		}
+		for _, other := range []Target{cut.In, cut.KeepIn} {
+			if other != "" && other != target && !slices.Contains(targets, other) {
+				targets = append(targets, other)
+			}
+		}
 	}
-	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
-		entries, skills := d.entries, ""
+	targets = append(targets, target) // written last, since text may move out of it
+	return s.update(ctx, targets, func(tx *store.Tx) (_ *document, err error) {
+		docs, entries, skills := map[Target]*document{}, map[Target][]string{}, ""
+		for _, t := range targets {
+			if docs[t], err = s.open(tx, t); err != nil {
+				return nil, err
+			}
+			entries[t] = docs[t].entries
+		}
 		for _, cut := range cuts {
-			if gone := except(Distinct(append([]string{cut.Keep}, cut.Drop...)), d.entries); len(gone) > 0 {
-				return changedOutside(d.name, gone[0])
+			in, keepIn := cmp.Or(cut.In, target), cmp.Or(cut.KeepIn, target)
+			if gone := except(cut.Drop, entries[in]); len(gone) > 0 {
+				return nil, changedOutside(docs[in].name, gone[0])
+			}
+			entries[in] = cut.After(entries[in])
+			if cut.Keep != "" && !slices.Contains(entries[keepIn], cut.Keep) {
+				return nil, changedOutside(docs[keepIn].name, cut.Keep)
 			}
 			if cut.Skill != nil {
-				if err := s.createSkill(tx, cut.Skill.Path(), []byte(cut.Skill.Content)); err != nil {
-					return err
+				did, err := s.writeSkill(tx, *cut.Skill)
+				if err != nil {
+					return nil, err
 				}
-				skills += " and made the skill " + cut.Skill.Name
+				skills += " and " + did
 			}
-			entries = cut.from(entries)
 		}
-		tx.Summary = fmt.Sprintf("Freed %d characters in %s%s", d.used(d.entries)-d.used(entries), d.name, skills)
-		return d.save(tx, entries)
+		d := docs[target]
+		tx.Summary = fmt.Sprintf("Freed %d characters in %s%s", d.used(d.entries)-d.used(entries[target]), d.name, skills)
+		for _, t := range targets {
+			if t != target && !slices.Equal(entries[t], docs[t].entries) {
+				tx.Summary += ", and changed " + docs[t].name
+			}
+			if err := docs[t].save(tx, entries[t]); err != nil {
+				return nil, err
+			}
+			d.modified = d.modified || docs[t].modified
+		}
+		return d, nil
 	})
 }
 
 // checkCut makes the checks on a cut that need no file.
-func (s *Store) checkCut(cut Cut, earlier []Cut) error {
-	switch {
-	case len(cut.Drop) == 0 || slices.Contains(cut.Drop, cut.Keep):
-		return store.Errorf(store.BadArguments, "a cut must drop an entry, and not the one that it keeps").Hintf("pick another")
-	case slices.ContainsFunc(earlier, cut.Clashes):
-		return store.Errorf(store.BadArguments, "two of the picks change the same entry; one would drop %s", excerpt(cut.Drop[0])).
-			Hintf("pick one of them")
-	case cut.Skill != nil:
+func (s *Store) checkCut(cut Cut) error {
+	if len(cut.Drop) == 0 {
+		return store.Errorf(store.BadArguments, "a cut must drop an entry").Hintf("pick another")
+	}
+	if cut.Skill != nil {
 		if err := cut.Skill.check(); err != nil {
 			return err
 		}
@@ -103,64 +120,4 @@ func (s *Store) checkCut(cut Cut, earlier []Cut) error {
 	}
 	_, err := s.validate(cut.Add)
 	return err
-}
-
-// skillName is what Hermes accepts as the name of a new skill.
-var skillName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-
-// NewSkill is a skill that a [Cut] creates.
-type NewSkill struct {
-	Name    string `json:"name"`
-	Content string `json:"content"` // the whole of SKILL.md
-}
-
-// Path returns where the skill's SKILL.md goes, from the home and with forward slashes.
-func (n NewSkill) Path() string { return "skills/" + n.Name + "/SKILL.md" }
-
-func (n NewSkill) check() error {
-	if !skillName().MatchString(n.Name) {
-		return store.Errorf(store.BadArguments, "%q cannot be the name of a skill", n.Name).
-			Hintf("use up to 64 lower-case letters, digits and hyphens")
-	}
-	return store.GuardError(guard.Scan(n.Content))
-}
-
-// isSkill reports whether a change was made to the file of a [NewSkill].
-func isSkill(change journal.Change) bool {
-	return change.Path == NewSkill{Name: path.Base(path.Dir(change.Path))}.Path()
-}
-
-// createSkill stages a SKILL.md, provided that nothing stands in the place of its folder.
-func (s *Store) createSkill(tx *store.Tx, file string, content []byte) error {
-	folder := s.home.Path(path.Dir(file))
-	_, err := os.Lstat(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if staged, _ := tx.Read(file); err == nil || staged != nil { // Write reports a failure to read
-		return store.Errorf(store.Conflict, "%s is taken, and a new skill is never written over another", folder).
-			Hintf("tidy again, which chooses a free name")
-	}
-	return tx.Write(file, content)
-}
-
-// revertSkill stages the opposite of making or removing a skill. One that has been worked on since
-// it was made stays, and the warning says so.
-func (s *Store) revertSkill(tx *store.Tx, change journal.Change) (warning string, err error) {
-	if change.After == nil {
-		return "", s.createSkill(tx, change.Path, change.Before)
-	}
-	now, err := tx.Read(change.Path)
-	if err != nil || now == nil {
-		return "", err
-	}
-	folder := path.Dir(change.Path)
-	files, err := os.ReadDir(s.home.Path(folder))
-	if err != nil {
-		return "", err
-	}
-	if len(files) > 1 || !change.After.Equal(now) {
-		return fmt.Sprintf("the skill %s has been changed since it was made, so it is kept", path.Base(folder)), nil
-	}
-	return "", tx.Write(change.Path, change.Before)
 }

@@ -11,7 +11,6 @@ import (
 	"cairn/store/guard"
 	"cairn/store/memory"
 	"cairn/store/sessions"
-	"cairn/store/tidy/internal/likeness"
 )
 
 // recentConversations is how many are read when none is named.
@@ -79,14 +78,12 @@ func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref s
 	if err := f.read(ctx, db, ref); err != nil {
 		return Facts{}, err
 	}
-	var saved likeness.Known
-	saved.Add(f.entries...)
-	known := f.known()
 	for _, turn := range f.turns {
 		for _, s := range statements(turn.Message) {
 			// If the agent saved something in this turn, its wording may differ widely from the user's, so a loose match counts.
-			if text := s.entry(); !turn.calledMemory || !saved.Overlaps(text) {
-				f.add(known, turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
+			text := s.entry()
+			if _, score := nearest(text, f.entries); !turn.calledMemory || score < sameSubject {
+				f.add(turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
 			}
 		}
 	}
@@ -137,28 +134,37 @@ func userTurns(t sessions.Transcript, secrets *guard.Secrets) (turns []userTurn)
 	return turns
 }
 
-func (f *Facts) known() *likeness.Known {
-	var known likeness.Known
-	known.Add(f.entries...)
+// holds reports whether the closest entry or suggestion has the words of text, in their order. A text with any other
+// word may be a correction, so it is not held.
+func (f *Facts) holds(text string) bool {
+	known := slices.Clone(f.entries)
 	for _, fact := range f.Suggestions {
-		known.Add(fact.Text)
+		known = append(known, fact.Text)
 	}
-	return &known
+	closest, score := nearest(text, known)
+	rest := words(closest)
+	for _, word := range words(text) {
+		if at := slices.Index(rest, word); at >= 0 {
+			rest = rest[at+1:]
+		} else if !IsStopWord(word) && word != "s" { // the s of a possessive
+			return false
+		}
+	}
+	return score >= muchAlike
 }
 
 // add proposes a fact unless it is known, or could not be stored and shown to the agent.
-func (f *Facts) add(known *likeness.Known, turn userTurn, fact Fact) {
+func (f *Facts) add(turn userTurn, fact Fact) {
 	verdict := guard.Scan(fact.Text)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
 	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || f.hidden(fact.Target, fact.Text) != "" || f.purged(fact.Text) ||
-		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || known.Holds(fact.Text) {
+		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || f.holds(fact.Text) {
 		return
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s", fact.Target, fact.Text))
 	fact.ID, fact.Said = fmt.Sprintf("%x", sum[:3]), f.secrets.Mask(fact.Said)
 	fact.SessionID, fact.MessageID, fact.Title, fact.Time = turn.SessionID, turn.ID, f.secrets.MaskExcerpt(turn.title), turn.Time
 	f.Suggestions = append(f.Suggestions, fact)
-	known.Add(fact.Text)
 }
 
 // Pick returns the facts with the given ids, or every one for "all". An id that is not proposed is

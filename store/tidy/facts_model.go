@@ -9,7 +9,6 @@ import (
 
 	"cairn/store/memory"
 	"cairn/store/model"
-	"cairn/store/tidy/internal/likeness"
 )
 
 const factInstructions = `You choose what an AI agent should remember from things that its user typed, the latest first.
@@ -44,7 +43,7 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 	if err != nil {
 		f.Warnings = append(f.Warnings, modelWarning(err))
 	}
-	known, unsupported := f.known(), 0
+	unsupported := 0
 	for _, raw := range reply.Facts {
 		answer := struct {
 			Message int           `json:"message"`
@@ -55,7 +54,7 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 			unsupported++
 			continue
 		}
-		f.add(known, f.turns[answer.Message-1], Fact{Target: answer.Target, Text: answer.Text, Reason: Inferred, Said: sent[answer.Message]})
+		f.add(f.turns[answer.Message-1], Fact{Target: answer.Target, Text: answer.Text, Reason: Inferred, Said: sent[answer.Message]})
 	}
 	if unsupported > 0 {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("set aside %d of the model's facts, which the messages do not bear out", unsupported))
@@ -65,7 +64,7 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 
 // inventsFigures reports whether a fact has a number or a path that its source lacks.
 func inventsFigures(fact, source string) bool {
-	return slices.ContainsFunc(likeness.Lost(fact, source), func(detail string) bool {
+	return slices.ContainsFunc(Lost(fact, source), func(detail string) bool {
 		return strings.ContainsAny(detail, "/0123456789") && !strings.Contains(source, detail)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"cairn/store/memory"
 )
 
-func TestRegressionOutdated(t *testing.T) {
+func TestOutdatedNamesAnEntryThatIsMuchAlike(t *testing.T) {
 	const (
 		pnpm  = "This demo project uses pnpm and prefers small focused PRs."
 		port  = "Staging Postgres listens on port 5432"
@@ -16,7 +16,6 @@ func TestRegressionOutdated(t *testing.T) {
 	for draft, want := range map[string]string{
 		"This demo project now uses npm instead of pnpm.": pnpm,
 		"Staging Postgres listens on port 5433":           port,
-		"Production Postgres listens on port 5433":        "",
 		"Staging Redis listens on port 6379":              "",
 		"User prefers dark themes":                        "",
 		"Deploys need the VPN":                            "",

@@ -15,7 +15,6 @@ var proposalID = lazy.Regexp(`^[0-9a-f]{6}$`)
 // The risk levels of a proposal, lowest first.
 const (
 	riskRepeat   = iota // another entry says it all
-	riskOutdated        // what it loses is no longer true
 	riskReworded        // a model's words, with every detail kept
 	riskMoved           // nothing is lost, but the agent must load a skill to know it
 	riskLossy
@@ -25,8 +24,6 @@ func (p Proposal) risk() int {
 	switch {
 	case p.Kind == ToSkill:
 		return riskMoved
-	case p.Kind == Superseded:
-		return riskOutdated
 	case len(p.Lost)+len(p.Invented) > 0:
 		return riskLossy
 	case p.ByModel():
@@ -38,57 +35,42 @@ func (p Proposal) risk() int {
 
 // Safe reports whether the proposal drops only an entry that repeats another word for word, whatever
 // their case, spacing and final full stop. Entries that merely look alike may say different things.
-func (p Proposal) Safe() bool {
-	words := func(entry string) []string { return strings.Fields(strings.ToLower(strings.TrimSuffix(entry, "."))) }
-	return !p.Writes() && slices.Equal(words(p.Drop), words(p.Keep))
-}
+func (p Proposal) Safe() bool { return p.Kind == Duplicate }
 
 // conflicts reports whether two proposals cannot both be applied. Two new entries with the same text would merge, and
 // the savings would not add up.
 func (p Proposal) conflicts(other Proposal) bool {
-	return p.ID != other.ID && (p.cut().Clashes(other.cut()) || p.Writes() && p.Keep == other.Keep)
+	concerns := func(a, b Proposal) bool {
+		return slices.ContainsFunc(a.Drops, func(entry string) bool { return entry == b.Keep || slices.Contains(b.Drops, entry) })
+	}
+	return p.ID != other.ID && (concerns(p, other) || concerns(other, p) || p.Writes() && p.Keep == other.Keep)
 }
 
-// ConflictsWithPicks reports whether the proposal at index i conflicts with one that is picked.
-func (p Plan) ConflictsWithPicks(i int) bool {
+// conflictsWithPicks reports whether the proposal at index i conflicts with one that is picked.
+func (p Plan) conflictsWithPicks(i int) bool {
 	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.conflicts(p.Proposals[i]) })
 }
 
-// Toggle unpicks the proposal at index i, or picks it in the place of those that it conflicts with.
-func (p Plan) Toggle(i int) Plan {
-	p.Proposals = slices.Clone(p.Proposals)
-	p.Proposals[i].Picked = !p.Proposals[i].Picked
-	for j, other := range p.Proposals {
-		if p.Proposals[i].Picked && other.conflicts(p.Proposals[i]) {
-			p.Proposals[j].Picked = false
-		}
-	}
-	return p.withTotals()
-}
-
-// ToggleAll picks every proposal that fits beside the picked ones, or none if they all are picked.
-func (p Plan) ToggleAll() Plan {
-	if p.PickedSaves == p.Saves {
-		return p.withoutPicks()
-	}
-	return p.withPicks(func(Proposal) bool { return true })
-}
-
-// Free picks just enough to save n characters, the safest proposals first, or else all that it can.
+// Free picks just enough to save n characters, the safest proposals first, or else all that it can, and then lists
+// the entries that remain.
 func (p Plan) Free(n int) Plan {
 	p = p.withoutPicks()
 	for _, i := range p.safestFirst() {
-		if n > 0 && !p.ConflictsWithPicks(i) {
+		if n > 0 && !p.conflictsWithPicks(i) {
 			p.Proposals[i].Picked, n = true, n-p.Proposals[i].Saves
 		}
+	}
+	if n > 0 {
+		p.Remaining = bySize(p.file.Without(p.pickedDrops()).Entries)
 	}
 	return p.withTotals()
 }
 
-// PickedAs picks the proposals that are picked in an earlier plan, and no others.
-func (p Plan) PickedAs(earlier Plan) Plan {
-	picks := earlier.Picks()
-	return p.withoutPicks().withPicks(func(q Proposal) bool { return picks.index(q.ID) >= 0 })
+func (p Plan) pickedDrops() (entries []string) {
+	for _, cut := range p.pickedCuts() {
+		entries = append(entries, cut.Drop...)
+	}
+	return entries
 }
 
 // Pick picks the proposals with the given ids, then those of the given kinds that fit beside them,
@@ -101,15 +83,20 @@ func (p Plan) Pick(words []string) (Plan, error) {
 		word = strings.ToLower(strings.TrimSpace(word))
 		kind := Kind(strings.NewReplacer("-", "_", " ", "_").Replace(word))
 		switch i := p.index(word); {
-		case slices.Contains([]Kind{Duplicate, NearDuplicate, Superseded, Merge, Shorten, ToSkill}, kind):
+		case slices.Contains([]Kind{Duplicate, Merge, Shorten, ToSkill}, kind):
 			kinds = append(kinds, kind)
+		case kind == NearDuplicate || kind == Superseded:
+			p.Warnings = append(
+				slices.Clip(p.Warnings),
+				word+" is no longer proposed; choose among the pairs, and drop one with `cairn memory remove`",
+			)
 		case !proposalID().MatchString(word):
 			return Plan{}, store.Errorf(store.BadArguments, "%q is neither the id of a proposal nor a kind", word).
-				Hintf("give ids from the list, or duplicate, near_duplicate, superseded, merge, shorten or to_skill")
+				Hintf("give ids from the list, or duplicate, merge, shorten or to_skill")
 		case i < 0:
 			return Plan{}, store.Errorf(store.Conflict, "%s is not proposed for %s as it now stands", word, p.File).
 				Hintf("its entries may have changed; list the proposals again")
-		case p.ConflictsWithPicks(i):
+		case p.conflictsWithPicks(i):
 			return Plan{}, store.Errorf(store.BadArguments, "%s concerns the same entry as an earlier pick", word).Hintf("pick one of them")
 		default:
 			p.Proposals[i].Picked = true
@@ -138,7 +125,7 @@ func (p Plan) withPicks(wanted func(Proposal) bool) Plan { return p.pickMore(wan
 func (p Plan) pickMore(wanted func(Proposal) bool) Plan {
 	p.Proposals = slices.Clone(p.Proposals)
 	for _, i := range p.safestFirst() {
-		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.ConflictsWithPicks(i) {
+		if q := &p.Proposals[i]; !q.Picked && wanted(*q) && !p.conflictsWithPicks(i) {
 			q.Picked = true
 		}
 	}

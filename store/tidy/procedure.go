@@ -20,6 +20,7 @@ const (
 
 var (
 	stepNumber = lazy.Regexp(`(?i)(?:^|[\s,;:])(?:step (\d{1,2})[:.)]?|\(?(\d{1,2})\)|(\d{1,2})\.)\s`)
+	stepMarker = lazy.Regexp(`^\(?\d{1,2}\)$|^\d\.$`)
 	stepWord   = lazy.Regexp(`(?i)(?:[,;.]|\band)\s+(?:then|next|after that|afterwards|finally|lastly)\b`)
 	stepBreak  = lazy.Regexp(`[,;]\s|\s(?:→|->)\s|\n\s*[-*•]\s`)
 	codeSpan   = lazy.Regexp("`[^`]*`")
@@ -33,7 +34,9 @@ var (
 	)
 	// standingRule matches the words of a rule or a preference, which the agent would not see in a skill until it opened it.
 	standingRule = lazy.Regexp(
-		`(?i)\b(?:never|always|do not|don['’]t|must|should|wants?|prefers?|expects?|likes|dislikes|hates|avoid|whenever)\b|` +
+		`(?i)\b(?:never|always|do not|don['’]t|must|should|wants?|prefers?|expects?|likes|dislikes|hates|avoid|whenever|` +
+			`ask (?:first|before)|nunca|siempre|sempre|mai|nie|niemals|immer|jamais|toujours|nooit|altijd)\b|` +
+			`никогда|всегда|нельзя|必须|不要|不得|禁止|总是|永远|必ず|絶対|항상|절대|` +
 			`(?:^|[.):;,] |\n[-*] )no \pL`,
 	)
 	// todoHeading matches a heading over one-off tasks.
@@ -45,15 +48,15 @@ var stopWords = strings.Fields("a an the to how of for in on is are steps proced
 // IsStopWord reports whether a lower-case word says nothing about a skill's subject.
 func IsStopWord(word string) bool { return slices.Contains(stopWords, word) }
 
-// procedure is an entry that tells how to do something in several steps.
+// procedure is an entry, read as the text of a skill.
 type procedure struct {
 	title string // its opening words
 	body  string // all of it, as Markdown
 	steps int
 }
 
-// parseProcedure reports whether an entry is a procedure: its steps are numbered, joined by words
-// such as "then", or listed under a heading such as "To release:". An entry that holds a standing rule is none.
+// parseProcedure finds the title of an entry and counts its steps, which are numbered, joined by words such as "then",
+// or listed under a heading such as "To release:". It reports false for a standing rule or a list of one-off tasks.
 func parseProcedure(entry string) (procedure, bool) {
 	// Commands are blanked, byte for byte, so that nothing in one is taken for the start of a step.
 	prose := codeSpan().ReplaceAllStringFunc(entry, func(code string) string { return strings.Repeat("x", len(code)) })
@@ -82,7 +85,7 @@ func parseProcedure(entry string) (procedure, bool) {
 	words := strings.Fields(heading)
 	p.title = strings.Trim(strings.Join(words[:min(len(words), titleWords)], " "), "#*:,;. ")
 	plainList := todoHeading().MatchString(p.title) || rulesHeading().MatchString(heading) && !taskHeading().MatchString(heading)
-	return p, p.steps >= minSteps && p.title != "" && !plainList && !standingRule().MatchString(prose)
+	return p, p.title != "" && !plainList && !standingRule().MatchString(prose)
 }
 
 // numberedSteps returns the byte ranges of the numbers 1, 2, 3… that open the steps of a text.

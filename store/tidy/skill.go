@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,39 +20,90 @@ const (
 	maxProcedure = 90_000
 )
 
-// skillMoves proposes to move each procedure of a file into a new skill.
-func skillMoves(ctx context.Context, file memory.File, takenNames TakenNames) (proposals []Proposal, err error) {
-	if !file.Rules().TidiesToSkills {
-		return nil, nil // the folder that a cut writes to is not one that the agent reads
-	}
-	var taken map[string]bool // read when the first procedure is found
-	for _, entry := range file.Entries {
-		steps, ok := parseProcedure(entry.Text)
-		if !ok || !movable(entry) || len(steps.title) > maxTitle {
+// Shelf reads the skills of a home. It is called only when an entry may move to one, since it reads them all.
+type Shelf func(context.Context) (memory.Shelf, error)
+
+// skillMoves proposes to move each procedure of the file to the skill that suits it best.
+func (p Plan) skillMoves(ctx context.Context) (proposals []Proposal, err error) {
+	var shelf memory.Shelf // read when the first procedure is found
+	for _, entry := range p.file.Entries {
+		steps, refusal := p.asSkill(entry)
+		if refusal != "" || steps.steps < minSteps {
 			continue
 		}
-		if taken == nil {
-			if taken, err = takenNames(ctx); err != nil {
+		if shelf.Taken == nil {
+			if shelf, err = p.shelf(ctx); err != nil {
 				return nil, err
 			}
 		}
-		name := SkillName(steps.title, taken)
-		p := Proposal{
-			Kind: ToSkill, Drops: []string{entry.Text}, Keep: fmt.Sprintf("%s: see the skill %s.", steps.title, name),
-			Why:   fmt.Sprintf("a procedure of %d steps, which the agent can load as a skill when it needs it", steps.steps),
-			Skill: &memory.NewSkill{Name: name, Content: steps.document(name)},
-		}.withDetails(file)
-		if p.Saves >= minSkillSaving && memory.Admits(p.Keep) == nil && guard.Scan(p.Skill.Content).Allowed() {
-			proposals, taken[name] = append(proposals, p), true
+		if moves := p.movesOf(entry.Text, steps, shelf); len(moves) > 0 && moves[0].Saves >= minSkillSaving {
+			proposals, shelf.Taken[moves[0].SkillName] = append(proposals, moves[0]), true
 		}
 	}
-	return proposals, nil
+	return proposals, ctx.Err()
 }
 
-// movable reports whether an entry is safe to put in a skill. Hermes does not scan skills as it scans memory, and may
-// run a backticked command that follows an exclamation mark.
-func movable(entry memory.Entry) bool {
-	return !isFlagged(entry) && !strings.Contains(entry.Text, "!`") && entry.Chars <= maxProcedure
+// asSkill reads an entry as the text of a skill, or says why it must stay in memory.
+func (p Plan) asSkill(entry memory.Entry) (steps procedure, refusal string) {
+	steps, ok := parseProcedure(entry.Text)
+	switch {
+	case !p.file.Rules().TidiesToSkills:
+		return steps, "This agent would not read a skill made here"
+	case !ok || p.Target == memory.Profile:
+		return steps, "This is a standing rule or a fact that the agent must always see; a skill is read only on demand"
+	// Hermes does not scan skills as it scans memory, and may run a backticked command that follows an exclamation mark.
+	case isFlagged(entry) || strings.Contains(entry.Text, "!`") || entry.Chars > maxProcedure || len(steps.title) > maxTitle:
+		return steps, "This entry is not safe to put in a skill"
+	}
+	return steps, ""
+}
+
+// movesOf lists the skills that an entry could move to, best first: those on its subject, a new one, and then the
+// person's other skills. If a skill holds the entry already, no new one is offered.
+func (p Plan) movesOf(entry string, steps procedure, shelf memory.Shelf) []Proposal {
+	var subjects, contents []string
+	order := make([]int, len(shelf.Skills))
+	for i, skill := range shelf.Skills {
+		order[i], subjects, contents = i, append(subjects, skill.Name+" "+skill.Description), append(contents, skill.Content)
+	}
+	bySubject, byContent := similarities(steps.title, subjects), similarities(entry, contents)
+	score := func(i int) float64 { return max(bySubject[i], byContent[i]) }
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(score(j), score(i)) })
+
+	move := func(name, why string, text *memory.SkillText) Proposal {
+		pointer := fmt.Sprintf("%s: see the skill %s.", steps.title, name)
+		return Proposal{Kind: ToSkill, Drops: []string{entry}, Keep: pointer, Why: why, Skill: text, SkillName: name}.withDetails(p.file)
+	}
+	var holding, related, others []Proposal
+	for _, i := range order {
+		skill := shelf.Skills[i]
+		addition := &memory.SkillText{Name: skill.Name, Content: steps.body + "\n", AppendTo: skill.Path}
+		switch {
+		case score(i) >= sameSubject && holdsWords(skill.Content, entry):
+			holding = append(holding, move(skill.Name, "the skill "+skill.Name+" says this already", nil))
+		case skill.Path == "": // it is not the person's to change
+		case score(i) >= sameSubject:
+			related = append(related, move(skill.Name, "added to the skill "+skill.Name+", which is on the same subject", addition))
+		default:
+			others = append(others, move(skill.Name, "added to the skill "+skill.Name, addition))
+		}
+	}
+	if len(holding) == 0 {
+		name := SkillName(steps.title, shelf.Taken)
+		related = append(related, move(name, "a new skill, which the agent loads when it needs it",
+			&memory.SkillText{Name: name, Content: steps.document(name)}))
+	}
+	return slices.DeleteFunc(slices.Concat(holding, related, others), func(q Proposal) bool {
+		return q.Saves <= 0 || memory.Admits(q.Keep) != nil || q.Skill != nil && !guard.Scan(q.Skill.Content).Allowed()
+	})
+}
+
+// holdsWords reports whether text has every significant word of entry.
+func holdsWords(text, entry string) bool {
+	held := words(text)
+	return !slices.ContainsFunc(words(stepWord().ReplaceAllString(stepNumber().ReplaceAllString(entry, " "), " ")), func(word string) bool {
+		return !IsStopWord(word) && word != "and" && word != "run" && !slices.Contains(held, word)
+	})
 }
 
 // document returns the SKILL.md of the procedure. Go's quoting is also valid in YAML.
@@ -59,20 +111,17 @@ func (p procedure) document(name string) string {
 	return fmt.Sprintf("---\nname: %q\ndescription: %q\n---\n\n%s\n", name, p.title+", step by step.", p.body)
 }
 
-// TakenNames returns, in lower case, the names that a new skill must not have. It is called only when a plan
-// holds a new skill, since it reads every skill of the home.
-type TakenNames func(context.Context) (map[string]bool, error)
-
-func checkSkillNames(ctx context.Context, takenNames TakenNames, cuts []memory.Cut) error {
-	if !slices.ContainsFunc(cuts, func(cut memory.Cut) bool { return cut.Skill != nil }) {
+func checkSkillNames(ctx context.Context, read Shelf, cuts []memory.Cut) error {
+	isNew := func(cut memory.Cut) bool { return cut.Skill != nil && cut.Skill.AppendTo == "" }
+	if !slices.ContainsFunc(cuts, isNew) {
 		return nil
 	}
-	taken, err := takenNames(ctx)
+	shelf, err := read(ctx)
 	if err != nil {
 		return err
 	}
 	for _, cut := range cuts {
-		if cut.Skill != nil && taken[cut.Skill.Name] {
+		if isNew(cut) && shelf.Taken[cut.Skill.Name] {
 			return store.Errorf(store.Conflict, "the name %s has been taken since the skill was proposed", cut.Skill.Name).
 				Hintf("tidy again, which chooses a free name")
 		}

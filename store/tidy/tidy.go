@@ -1,5 +1,5 @@
-// Package tidy keeps memory small and current. It proposes dropping repeated and outdated entries, moving procedures
-// into skills, and adding facts from conversations. Proposing writes nothing.
+// Package tidy keeps memory small and current. It ranks the entries that a person may want to shorten, merge or drop,
+// moves procedures into skills, and suggests facts from conversations. Proposing writes nothing.
 package tidy
 
 import (
@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"cairn/store/memory"
-	"cairn/store/tidy/internal/likeness"
 )
 
 // Kind says how a [Proposal] makes room.
@@ -19,22 +19,20 @@ type Kind string
 
 // The kinds of proposal. Merge and Shorten come from a model.
 const (
-	Duplicate     = Kind(likeness.Duplicate)
-	NearDuplicate = Kind(likeness.NearDuplicate)
-	Superseded    = Kind(likeness.Superseded)
+	Duplicate Kind = "duplicate"
+	Merge     Kind = "merge"
+	Shorten   Kind = "shorten"
+	ToSkill   Kind = "to_skill"
+)
 
-	Merge   Kind = "merge"
-	Shorten Kind = "shorten"
-	ToSkill Kind = "to_skill"
+// Kinds that are no longer proposed. [Plan.Pick] accepts them, so that older scripts still run.
+const (
+	NearDuplicate Kind = "near_duplicate"
+	Superseded    Kind = "superseded"
 )
 
 // Label returns the kind in words.
-func (k Kind) Label() string {
-	if k == NearDuplicate {
-		return "near-duplicate"
-	}
-	return strings.ReplaceAll(string(k), "_", " ")
-}
+func (k Kind) Label() string { return strings.ReplaceAll(string(k), "_", " ") }
 
 // Proposal is one way to make room in a memory file.
 type Proposal struct {
@@ -47,9 +45,10 @@ type Proposal struct {
 	Why   string   `json:"why"`
 	Lost  []string `json:"lost"` // the paths, numbers and names that would go
 	// Invented lists the paths, numbers and names in a model's wording that the entries lack.
-	Invented []string         `json:"invented"`
-	Skill    *memory.NewSkill `json:"skill,omitempty"`
-	Picked   bool             `json:"picked"`
+	Invented  []string          `json:"invented"`
+	Skill     *memory.SkillText `json:"skill,omitempty"`      // what is written to a skill; nothing if it holds the entry already
+	SkillName string            `json:"skill_name,omitempty"` // the skill that Keep points to
+	Picked    bool              `json:"picked"`
 }
 
 // Writes reports whether Keep is new text, and not an entry that is there already.
@@ -74,10 +73,10 @@ func (p Proposal) withDetails(file memory.File) Proposal {
 		return p
 	}
 	if p.ByModel() {
-		p.Invented = append(p.Invented, likeness.Lost(p.Keep, strings.Join(p.Drops, "\n"))...)
+		p.Invented = append(p.Invented, Lost(p.Keep, strings.Join(p.Drops, "\n"))...)
 	}
 	for _, entry := range p.Drops {
-		for _, detail := range likeness.Lost(entry, p.Keep) {
+		for _, detail := range Lost(entry, p.Keep) {
 			if !slices.Contains(p.Lost, detail) {
 				p.Lost = append(p.Lost, detail)
 			}
@@ -99,71 +98,57 @@ type Plan struct {
 	PickedSaves int           `json:"picked_saves"` // by the picked proposals alone
 	Warnings    []string      `json:"warnings,omitempty"`
 
-	taken TakenNames
-	file  memory.File
+	Pairs     []Pair  `json:"pairs"`     // the most alike, best first
+	Longest   []Sized `json:"longest"`   // the longest first
+	Dated     []Sized `json:"dated"`     // those that name a past date or work in progress
+	Remaining []Sized `json:"remaining"` // if [Plan.Free] falls short, every entry that is not picked
+
+	shelf   Shelf
+	file    memory.File
+	others  []memory.File // the agent's other memory files
+	ranked  []Pair        // like Pairs, without word-for-word repeats
+	answers []memory.Cut  // the outcome of a [Review], in place of the picks
 }
 
-// Propose plans, without a model, how to make room in a file. It picks the proposals that
+// Propose plans, without a model, how to make room in a file of mem. It picks the proposals that
 // are [Proposal.Safe]. It fails only if ctx ends.
-func Propose(ctx context.Context, file memory.File, taken TakenNames) (Plan, error) {
+func Propose(ctx context.Context, mem *memory.Store, file memory.File, shelf Shelf, now time.Time) (Plan, error) {
 	plan := Plan{
-		Target:    file.Target,
-		File:      file.Name(),
-		Used:      file.Used,
-		Limit:     file.Limit,
-		Unlimited: file.Unlimited,
-		taken:     taken,
-		file:      file,
+		Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited,
+		Longest: first(bySize(file.Entries), longestShown), Dated: dated(file.Entries, now), Remaining: []Sized{},
+		shelf: shelf, file: file,
 	}
-	moves, err := skillMoves(ctx, file, taken)
+	plan.rank(mem)
+	moves, err := plan.skillMoves(ctx)
 	if ctx.Err() != nil {
 		return Plan{}, ctx.Err()
 	}
 	if err != nil {
-		plan.Warnings = []string{"no move to a skill is proposed: " + err.Error()}
-	}
-	if len(file.Entries) > likeness.MaxEntries {
-		warning := fmt.Sprintf("only the last %d of the %d entries were compared", likeness.MaxEntries, len(file.Entries))
-		plan.Warnings = append(plan.Warnings, warning)
+		plan.Warnings = append(plan.Warnings, "no move to a skill is proposed: "+err.Error())
 	}
 	return plan.withProposals(append(Repeats(file), moves...)).withPicks(Proposal.Safe), nil
 }
 
-// Repeats proposes to drop the entries that another repeats or replaces. It reads no file.
+// Repeats proposes to drop the entries that repeat another word for word. It reads no file.
 func Repeats(file memory.File) []Proposal {
-	var proposals []Proposal
-	for _, pair := range likeness.Pairs(file.Texts()) {
-		drop, keep := file.Entries[pair.Drop], file.Entries[pair.Keep]
-		if isFlagged(keep) && !isFlagged(drop) { // keep the copy that the agent's model sees
-			if pair.Kind != likeness.Duplicate {
-				continue
-			}
-			drop, keep = keep, drop
+	kept := map[string]memory.Entry{} // by wording: the first copy, or the first that the agent's model sees
+	for _, entry := range file.Entries {
+		if keep, ok := kept[wording(entry.Text)]; !ok || isFlagged(keep) && !isFlagged(entry) {
+			kept[wording(entry.Text)] = entry
 		}
-		p := Proposal{Kind: Kind(pair.Kind), Drops: []string{drop.Text}, Keep: keep.Text, Why: pair.Why}
-		proposals = append(proposals, p.withDetails(file))
+	}
+	var proposals []Proposal
+	for _, entry := range file.Entries {
+		if keep := kept[wording(entry.Text)]; keep.Text != entry.Text {
+			p := Proposal{Kind: Duplicate, Drops: []string{entry.Text}, Keep: keep.Text, Why: "the same words"}
+			proposals = append(proposals, p.withDetails(file))
+		}
 	}
 	return proposals
 }
 
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.
 func isFlagged(e memory.Entry) bool { return e.HiddenByHermes || e.Flagged }
-
-// Refresh rebuilds the plan for a newer version of the file, keeping the model's proposals that still apply. It fails
-// only if ctx ends.
-func (p Plan) Refresh(ctx context.Context, file memory.File) (Plan, error) {
-	next, err := Propose(ctx, file, p.taken)
-	if err != nil {
-		return Plan{}, err
-	}
-	var stillValid []Proposal
-	for _, old := range p.Proposals {
-		if old.ByModel() && containsAll(file, old.Drops...) {
-			stillValid = append(stillValid, old.withDetails(file))
-		}
-	}
-	return next.withProposals(stillValid), nil
-}
 
 func containsAll(file memory.File, entries ...string) bool {
 	texts := file.Texts()
@@ -186,24 +171,22 @@ func (p Plan) index(id string) int {
 	return slices.IndexFunc(p.Proposals, func(q Proposal) bool { return q.ID == id })
 }
 
-// Cuts returns the picked proposals for [memory.Store.Tidy]. It is [store.Conflict] if the name of
+// Cuts returns the changes for [memory.Store.Tidy]. It is [store.Conflict] if the name of
 // a new skill has been taken since it was proposed.
 func (p Plan) Cuts(ctx context.Context) ([]memory.Cut, error) {
-	cuts := p.pickedCuts()
-	return cuts, checkSkillNames(ctx, p.taken, cuts)
+	cuts := p.answers
+	if cuts == nil {
+		cuts = p.pickedCuts()
+	}
+	return cuts, checkSkillNames(ctx, p.shelf, cuts)
 }
 
-// Outdated returns the entry of file that draft looks like an update of, the last if there are
-// several, or "". It asks no model. A draft that file already holds updates nothing.
+// Outdated returns the entry of file that draft is so like that it may be an update of it, or "".
+// A draft that file already holds updates nothing.
 func Outdated(file memory.File, draft string) string {
 	entries := file.Texts()
-	if slices.Contains(entries, draft) {
-		return ""
-	}
-	for _, entry := range slices.Backward(entries[max(len(entries)-likeness.MaxEntries, 0):]) {
-		if likeness.Outdates(draft, entry) {
-			return entry
-		}
+	if entry, score := nearest(draft, entries[max(len(entries)-maxEntries, 0):]); score >= muchAlike && !slices.Contains(entries, draft) {
+		return entry
 	}
 	return ""
 }

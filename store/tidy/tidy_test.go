@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -27,15 +28,23 @@ func planFor(t *testing.T, files map[string]string, entries ...string) (store.Ho
 	t.Helper()
 	home := storetest.Home(t, files)
 	storetest.Write(t, home.Path("memories/MEMORY.md"), strings.Join(entries, "\n§\n"))
-	file, err := memory.New(home).Read(memory.Notes)
+	return home, propose(t, home)
+}
+
+var today = time.Date(2026, time.December, 29, 12, 0, 0, 0, time.UTC)
+
+func propose(t *testing.T, home store.Home) tidy.Plan {
+	t.Helper()
+	mem := memory.New(home)
+	file, err := mem.Read(memory.Notes)
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := tidy.Propose(t.Context(), file, skills.TakenNames(home))
+	plan, err := tidy.Propose(t.Context(), mem, file, skills.Shelf(home), today)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return home, plan
+	return plan
 }
 
 func applyPlan(t *testing.T, home store.Home, plan tidy.Plan) (memory.File, error) {
@@ -70,7 +79,7 @@ func TestProceduresBecomeSkillsThatLoad(t *testing.T) {
 			t.Errorf("%q: %+v, want one move that is not picked", c.entry, plan.Proposals)
 			continue
 		}
-		if _, err := applyPlan(t, home, plan.ToggleAll()); err != nil {
+		if _, err := applyPlan(t, home, plan.Free(9000)); err != nil {
 			t.Fatal(err)
 		}
 		catalog, err := skills.Load(t.Context(), home, skills.Options{})
@@ -93,6 +102,8 @@ func TestOtherEntriesStayInMemory(t *testing.T) {
 		"For errands, the user wants to see each choice. Name the item, then give the price, then wait, then add it" + tail,
 		"In reviews: 1) be brief, 2) do not guess, 3) cite the line" + tail,
 		"With clients: 1) formal tone, 2) no emoji, 3) metric units" + tail,
+		"Im Review: 1) kurz bleiben, 2) niemals raten, 3) die Zeile nennen" + tail,
+		"Cleanup: 1) list the files, 2) ask before removing them, 3) report" + tail,
 		"To do: renew the domain, call the bank, order clay, fix the kiln door" + tail,
 		"To deploy: 1) build, 2) push, 3) wait",
 		"To check: 1) run !`date`, 2) compare it, 3) report" + tail,
@@ -115,8 +126,31 @@ func TestNewSkillNeverTakesAName(t *testing.T) {
 		t.Errorf("the skill is called %s", got)
 	}
 	storetest.Write(t, home.Path("skills/late/SKILL.md"), named("release-shop-3"))
-	if _, err := applyPlan(t, home, plan.ToggleAll()); !store.Is(err, store.Conflict) {
+	if _, err := applyPlan(t, home, plan.Free(9000)); !store.Is(err, store.Conflict) {
 		t.Errorf("got %v, want a conflict", err)
+	}
+}
+
+func TestAnExistingSkillComesBeforeANewOne(t *testing.T) {
+	const path, head = "skills/ops/shop-deploy/SKILL.md", "---\nname: shop-deploy\ndescription: Release the shop\n---\n"
+	for body, appended := range map[string]bool{
+		"1. `make test`\n2. Update CHANGELOG.md\n3. Tag the commit, push the tag\n4. `make deploy`, watch the log\n": false,
+		"1. `make test`\n2. `make deploy`\n": true,
+	} {
+		other := "---\nname: recipes\ndescription: Plan meals\n---\nCook.\n"
+		home, plan := planFor(t, map[string]string{path: head + body, "skills/recipes/SKILL.md": other}, release)
+		file, err := applyPlan(t, home, plan.Free(9000))
+		if err != nil || !slices.Equal(file.Texts(), []string{"To release the shop: see the skill shop-deploy."}) {
+			t.Fatalf("memory holds %q: %v", file.Texts(), err)
+		}
+		got := storetest.Read(t, home.Path(path))
+		all, _ := skills.All(t.Context(), home)
+		if len(all) != 2 || !strings.HasPrefix(got, head+body) || !strings.Contains(got, "CHANGELOG.md") || (got != head+body) != appended {
+			t.Errorf("there are %d skills, and this one holds %q", len(all), got)
+		}
+		if _, err := memory.New(home).Undo(t.Context()); err != nil || storetest.Read(t, home.Path(path)) != head+body {
+			t.Errorf("undo did not restore the skill: %v", err)
+		}
 	}
 }
 
@@ -189,10 +223,7 @@ func TestPickedSavesMatchesTheAppliedPlan(t *testing.T) {
 		t.Fatalf("got %s, %q", kindsOf(plan), plan.Warnings)
 	}
 	storetest.Property(t, func(rt *rapid.T) {
-		picked, sum := plan, 0
-		for _, i := range rapid.SliceOf(rapid.IntRange(0, 6)).Draw(rt, "toggles") {
-			picked = picked.Toggle(i)
-		}
+		picked, sum := plan.Free(rapid.IntRange(0, 300).Draw(rt, "goal")), 0
 		for _, p := range picked.Picks().Proposals {
 			sum += p.Saves
 		}

@@ -6,12 +6,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 )
 
@@ -28,7 +30,8 @@ func (m *memoryGroup) tidy() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tidy",
 		Short: "Propose how to make room, and apply what you pick",
-		Long: `List the entries that repeat or were replaced by another, and the procedures that could be skills.
+		Long: `List word-for-word repeats, procedures that could move to a skill, the longest and dated entries, and the five most
+alike pairs. Those last are yours to judge, with 'cairn memory remove' or 'replace', or with c in the Memory tab.
 Nothing is written without --apply, which makes the picked changes as one write that undo takes back.
 Unless you choose with --pick or --free, only entries that repeat another word for word are picked.`,
 		Example: `  cairn memory tidy
@@ -94,7 +97,7 @@ func (m *memoryGroup) propose(ctx context.Context, withModel bool) (tidy.Plan, e
 		return tidy.Plan{}, err
 	}
 	m.out.Warn(file.Warnings...)
-	plan, err := tidy.Propose(ctx, file, skills.TakenNames(m.app.Home()))
+	plan, err := tidy.Propose(ctx, m.store(), file, skills.Shelf(m.app.Home()), time.Now())
 	if err != nil || !withModel || len(file.Entries) == 0 {
 		return plan, err
 	}
@@ -106,12 +109,16 @@ func (m *memoryGroup) propose(ctx context.Context, withModel bool) (tidy.Plan, e
 }
 
 func (m *memoryGroup) showPlan(plan tidy.Plan) error {
-	if err := m.out.Text(plan, func(w io.Writer) { writeProposals(w, plan) }); err != nil {
+	if err := m.out.Text(plan, func(w io.Writer) {
+		writeProposals(w, plan)
+		m.writeCandidates(w, plan)
+	}); err != nil {
 		return err
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("Nothing to propose for %s, which is at %s characters.", plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited))
+		m.out.Notef("%s is at %s characters, and nothing can go unasked. Choose with 'cairn memory remove WORDS', or with c in the Memory tab.",
+			plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited))
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
 	default:
@@ -140,6 +147,7 @@ func (m *memoryGroup) applyPlan(ctx context.Context, all tidy.Plan, named bool) 
 	}
 	err = m.out.Text(tidyResult{plan, file}, func(w io.Writer) {
 		writeProposals(w, plan)
+		writeSized(w, remainingHeading, plan.Remaining)
 		fmt.Fprintf(w, "%s. %s", file.Summary, usageSummary(file))
 	})
 	if left := len(all.Proposals) - len(plan.Proposals); left > 0 {
@@ -165,6 +173,39 @@ func (m *memoryGroup) commitPlan(ctx context.Context, plan tidy.Plan) (memory.Fi
 	return file, err
 }
 
+const remainingHeading = "To free the rest, shorten or remove some of these:"
+
+// writeCandidates lists the entries that only a person can judge.
+func (m *memoryGroup) writeCandidates(w io.Writer, plan tidy.Plan) {
+	if len(plan.Remaining) == 0 {
+		writeSized(w, "The longest entries:", plan.Longest)
+	}
+	writeSized(w, "Entries that may be out of date:", plan.Dated)
+	for _, pair := range plan.Pairs {
+		where := ""
+		if pair.BTarget != plan.Target {
+			where = ", the second in " + m.store().Name(pair.BTarget)
+		}
+		fmt.Fprintf(w, "%.0f%% alike%s:\n%s%s\n", 100*pair.Score, where, prefixLines("a", pair.A), prefixLines("b", pair.B))
+	}
+	writeSized(w, remainingHeading, plan.Remaining)
+}
+
+func writeSized(w io.Writer, heading string, entries []tidy.Sized) {
+	if len(entries) == 0 {
+		return
+	}
+	fmt.Fprintln(w, heading)
+	for _, entry := range entries {
+		text := textfmt.OneLine(entry.Text)
+		if entry.Why != "" {
+			text += " (" + entry.Why + ")"
+		}
+		fmt.Fprintf(w, "%6d  %s\n", entry.Chars, text)
+	}
+	fmt.Fprintln(w)
+}
+
 func writeProposals(w io.Writer, plan tidy.Plan) {
 	for _, p := range plan.Proposals {
 		box, sign := "[ ]", "="
@@ -177,7 +218,7 @@ func writeProposals(w io.Writer, plan tidy.Plan) {
 		fmt.Fprintf(w, "%s %s  %s, saves %d: %s\n", box, p.ID, p.Kind.Label(), p.Saves, p.Why)
 		fmt.Fprint(w, prefixLines("-", p.Drops...), prefixLines(sign, p.Keep))
 		if p.Skill != nil {
-			fmt.Fprint(w, prefixLines("+", "the file "+p.Skill.Path()))
+			fmt.Fprint(w, prefixLines("+", "in "+p.Skill.Path()))
 		}
 		if len(p.Lost) > 0 {
 			fmt.Fprint(w, prefixLines("!", "loses "+strings.Join(p.Lost, ", ")))

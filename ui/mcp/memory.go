@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -102,9 +103,10 @@ func (s *server) currentState(ctx context.Context, arguments json.RawMessage, fa
 	switch {
 	case store.Is(failure, store.OverBudget):
 		reply["hint"] = `Send one call whose "operations" shorten, merge or remove entries and then add the new one. ` +
-			`A proposal's "drops" are entries that can go, and "keep" is what stays or takes their place; create its "skill" first, if it has one.`
-		if plan, err := tidy.Propose(ctx, file, skills.TakenNames(s.home)); err == nil {
-			reply["proposals"] = plan.Proposals
+			`A proposal's "drops" are entries that can go, and "keep" is what stays or takes their place; write its "skill" first, if it has one. ` +
+			`"pairs" are the most alike entries: judge whether one repeats or updates the other.`
+		if plan, err := tidy.Propose(ctx, s.mem, file, skills.Shelf(s.home), time.Now()); err == nil {
+			reply["proposals"], reply["pairs"] = plan.Proposals, plan.Pairs
 		}
 	case store.Is(failure, store.Ambiguous):
 		reply["matches"] = s.masker().matches(file, arguments)
