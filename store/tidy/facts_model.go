@@ -64,7 +64,7 @@ func (f Facts) Infer(ctx context.Context, llm *model.Client) (Facts, error) {
 
 // inventsFigures reports whether a fact has a number or a path that its source lacks.
 func inventsFigures(fact, source string) bool {
-	return slices.ContainsFunc(Lost(fact, source), func(detail string) bool {
+	return slices.ContainsFunc(lostDetails(fact, source), func(detail string) bool {
 		return strings.ContainsAny(detail, "/0123456789") && !strings.Contains(source, detail)
 	})
 }

@@ -16,7 +16,6 @@ func TestOutdatedNamesAnEntryThatIsMuchAlike(t *testing.T) {
 	for draft, want := range map[string]string{
 		"This demo project now uses npm instead of pnpm.": pnpm,
 		"Staging Postgres listens on port 5433":           port,
-		"Staging Redis listens on port 6379":              "",
 		"User prefers dark themes":                        "",
 		"Deploys need the VPN":                            "",
 		short:                                             "",

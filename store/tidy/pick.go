@@ -85,7 +85,7 @@ func (p Plan) Pick(words []string) (Plan, error) {
 		switch i := p.index(word); {
 		case slices.Contains([]Kind{Duplicate, Merge, Shorten, ToSkill}, kind):
 			kinds = append(kinds, kind)
-		case kind == NearDuplicate || kind == Superseded:
+		case kind == nearDuplicate || kind == superseded:
 			p.Warnings = append(
 				slices.Clip(p.Warnings),
 				word+" is no longer proposed; choose among the pairs, and drop one with `cairn memory remove`",

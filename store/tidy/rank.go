@@ -16,7 +16,7 @@ const (
 
 	// Scores from which two texts are taken to share a subject, and most of their words.
 	sameSubject = 0.3
-	muchAlike   = 0.5
+	muchAlike   = 0.45
 )
 
 // Pair is two entries that are alike. A is in the file that is being tidied, and before B if that is too.
@@ -68,7 +68,7 @@ func (p *Plan) rank(mem *memory.Store) {
 		p.Warnings = append(p.Warnings, "pairs that you kept may be shown again: "+err.Error())
 	}
 	repeated := map[string]bool{}
-	for _, repeat := range Repeats(p.file) {
+	for _, repeat := range repeats(p.file) {
 		repeated[repeat.Drop] = true
 	}
 	p.Pairs = []Pair{}

@@ -14,6 +14,7 @@ import (
 type Question struct {
 	Entries []Subject
 	Why     string    // why it is asked, in lower case
+	Dated   bool      // the entry may be out of date
 	Wording *Proposal // set if it offers a model's text in place of Entries
 
 	Answer string       // what was decided, in words; empty while it is open
@@ -36,6 +37,7 @@ type Review struct {
 	plan     Plan
 	answered []Question // in the order of their answers
 	waiting  []Question // as they were first put, before any answer changed their entries
+	cursor   int        // in Open, the question that the answering methods answer
 	ticked   []string   // the entries picked from [Review.Remaining]
 }
 
@@ -43,13 +45,14 @@ type Review struct {
 // of date, and the most alike pairs.
 func NewReview(plan Plan) Review {
 	r := Review{plan: plan}
-	for _, repeat := range Repeats(plan.file) {
+	for _, repeat := range repeats(plan.file) {
 		q := Question{Entries: []Subject{{plan.Target, repeat.Keep}, {plan.Target, repeat.Drop}}, Why: "the same, word for word"}
 		q.Answer, q.Cuts = "Deleted a repeat", []memory.Cut{repeat.cut()}
 		r.answered = append(r.answered, q)
 	}
 	for _, entry := range slices.Concat(plan.Longest, plan.Dated) {
 		q := Question{Entries: []Subject{{plan.Target, entry.Text}}, Why: cmp.Or(entry.Why, "one of the longest entries")}
+		q.Dated = entry.Why != ""
 		if at := slices.IndexFunc(r.waiting, q.sameAs); at >= 0 {
 			r.waiting[at] = q
 		} else {
@@ -73,7 +76,6 @@ func (q Question) sameAs(other Question) bool {
 func (r Review) Answered() []Question { return r.answered }
 
 // Open returns the questions still to be asked, with their entries as the answers so far have left them.
-// The first is the one that the answering methods answer.
 func (r Review) Open() (open []Question) {
 	for _, q := range r.waiting {
 		if q, ok := r.follow(q); ok {
@@ -102,11 +104,23 @@ func (r Review) follow(q Question) (Question, bool) {
 	return q, !q.IsPair() || q.Entries[0] != q.Entries[1]
 }
 
-// current returns the first open question, and its index in waiting.
+// Cursor returns the index in [Review.Open] of the question that the answering methods answer.
+func (r Review) Cursor() int { return r.cursor }
+
+// Select moves the cursor to the open question nearest to index.
+func (r Review) Select(index int) Review {
+	r.cursor = max(min(index, len(r.Open())-1), 0)
+	return r
+}
+
+// current returns the question at the cursor, and its index in waiting.
 func (r Review) current() (Question, int) {
+	ahead := r.cursor
 	for i, q := range r.waiting {
 		if q, ok := r.follow(q); ok {
-			return q, i
+			if ahead--; ahead < 0 {
+				return q, i
+			}
 		}
 	}
 	panic("tidy: no question is open")
@@ -116,7 +130,7 @@ func (r Review) answer(words string, cuts ...memory.Cut) Review {
 	q, at := r.current()
 	q.Answer, q.Cuts = words, cuts
 	r.answered, r.waiting = append(slices.Clip(r.answered), q), slices.Delete(slices.Clone(r.waiting), at, at+1)
-	return r
+	return r.Select(r.cursor)
 }
 
 // Keep leaves the entries of the question as they are.
@@ -200,7 +214,8 @@ func (r Review) Back() Review {
 		r.ticked = r.ticked[:n-1]
 	} else if n := len(r.answered); n > 0 {
 		q := r.answered[n-1]
-		r.answered, r.waiting = r.answered[:n-1], append([]Question{{Entries: q.Entries, Why: q.Why, Wording: q.Wording}}, r.waiting...)
+		q.Answer, q.Cuts, q.both = "", nil, false
+		r.answered, r.waiting, r.cursor = r.answered[:n-1], append([]Question{q}, r.waiting...), 0
 	}
 	return r
 }
@@ -217,7 +232,7 @@ func (r Review) WithWordings(plan Plan) Review {
 			asked = append(asked, q)
 		}
 	}
-	r.waiting = append(asked, r.waiting...)
+	r.waiting, r.cursor = append(asked, r.waiting...), 0
 	return r
 }
 

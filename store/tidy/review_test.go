@@ -20,7 +20,8 @@ func TestAnyAnswersAreSavedAndUndoneAsOne(t *testing.T) {
 	storetest.Property(t, func(rt *rapid.T) {
 		r := tidy.NewReview(plan)
 		for step := 0; len(r.Open()) > 0 && step < 30; step++ {
-			q := r.Open()[0]
+			r = r.Select(rapid.IntRange(0, 8).Draw(rt, "question"))
+			q := r.Open()[r.Cursor()]
 			switch rapid.IntRange(0, 5).Draw(rt, "answer") {
 			case 0:
 				r = r.Drop(rapid.IntRange(0, len(q.Entries)-1).Draw(rt, "side"))

@@ -125,8 +125,8 @@ func wording(entry string) string {
 	return strings.ToLower(textfmt.OneLine(strings.TrimSuffix(entry, ".")))
 }
 
-// Lost lists the paths, numbers and names in drop that keep lacks, each once. It is never nil.
-func Lost(drop, keep string) []string {
+// lostDetails lists the paths, numbers and names in drop that keep lacks, each once. It is never nil.
+func lostDetails(drop, keep string) []string {
 	lost, held := []string{}, " "+strings.Join(words(keep), " ")+" "
 	for line := range strings.Lines(drop) {
 		opensSentence := true

@@ -27,8 +27,8 @@ const (
 
 // Kinds that are no longer proposed. [Plan.Pick] accepts them, so that older scripts still run.
 const (
-	NearDuplicate Kind = "near_duplicate"
-	Superseded    Kind = "superseded"
+	nearDuplicate Kind = "near_duplicate"
+	superseded    Kind = "superseded"
 )
 
 // Label returns the kind in words.
@@ -73,10 +73,10 @@ func (p Proposal) withDetails(file memory.File) Proposal {
 		return p
 	}
 	if p.ByModel() {
-		p.Invented = append(p.Invented, Lost(p.Keep, strings.Join(p.Drops, "\n"))...)
+		p.Invented = append(p.Invented, lostDetails(p.Keep, strings.Join(p.Drops, "\n"))...)
 	}
 	for _, entry := range p.Drops {
-		for _, detail := range Lost(entry, p.Keep) {
+		for _, detail := range lostDetails(entry, p.Keep) {
 			if !slices.Contains(p.Lost, detail) {
 				p.Lost = append(p.Lost, detail)
 			}
@@ -126,11 +126,11 @@ func Propose(ctx context.Context, mem *memory.Store, file memory.File, shelf She
 	if err != nil {
 		plan.Warnings = append(plan.Warnings, "no move to a skill is proposed: "+err.Error())
 	}
-	return plan.withProposals(append(Repeats(file), moves...)).withPicks(Proposal.Safe), nil
+	return plan.withProposals(append(repeats(file), moves...)).withPicks(Proposal.Safe), nil
 }
 
-// Repeats proposes to drop the entries that repeat another word for word. It reads no file.
-func Repeats(file memory.File) []Proposal {
+// repeats proposes to drop the entries that repeat another word for word. It reads no file.
+func repeats(file memory.File) []Proposal {
 	kept := map[string]memory.Entry{} // by wording: the first copy, or the first that the agent's model sees
 	for _, entry := range file.Entries {
 		if keep, ok := kept[wording(entry.Text)]; !ok || isFlagged(keep) && !isFlagged(entry) {

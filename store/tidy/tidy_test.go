@@ -119,7 +119,7 @@ func TestNewSkillNeverTakesAName(t *testing.T) {
 	named := func(name string) string { return "---\nname: " + name + "\ndescription: Mine\n---\nSteps\n" }
 	home, plan := planFor(
 		t,
-		map[string]string{"skills/ops/mine/SKILL.md": named("release-shop"), "skills/ops/release-shop-2/x.txt": ""},
+		map[string]string{"skills/ops/release-shop/x.txt": "", "skills/ops/release-shop-2/x.txt": ""},
 		release,
 	)
 	if got := plan.Proposals[0].Skill.Name; got != "release-shop-3" {

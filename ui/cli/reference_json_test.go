@@ -70,6 +70,7 @@ var jsonExamples = []jsonExample{
 	{
 		command: "memory tidy",
 		note: "`saves` is what the listed proposals free together, and `picked_saves` what --apply would free. " +
+			"`pairs` are the five most alike, `longest` the three longest, and `remaining` what is left if --free falls short. " +
 			"After --apply, `file` is as `memory read` gives it.",
 	},
 	{command: "memory suggest"},

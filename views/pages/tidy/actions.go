@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
@@ -51,24 +52,24 @@ func (p *page) answers() []views.Action {
 				Unless(len(p.remaining) == 0, "No entry is left"),
 		}
 	}
-	q, keep := p.open[0], p.answer(tidy.Review.Keep)
+	q, keep := p.question(), p.answer(tidy.Review.Keep)
 	drop := func(i int) func() tea.Cmd { return p.answer(func(r tidy.Review) tidy.Review { return r.Drop(i) }) }
-	left, right := "the left", "the right"
+	left, right := "left", "right"
 	if p.Narrow() {
-		left, right = "the first", "the second"
+		left, right = "first", "second"
 	}
 	switch {
 	case q.Wording != nil:
 		return []views.Action{
-			{Key: views.Key("keep", "left", " "), Title: "Keep the present words", Run: keep},
-			{Key: views.Key("use the new", "right"), Title: "Use the model's words", Run: func() tea.Cmd { return p.rewrite(q.Wording.Keep) }},
+			{Key: arrow("keep", "left"), Title: "Keep the present words", Run: keep},
+			{Key: arrow("use the new", "right"), Title: "Use the model's words", Run: func() tea.Cmd { return p.rewrite(q.Wording.Keep) }},
 			{Key: views.Key("edit", "e"), Title: "Edit the model's words first", Run: p.edit(q.Wording.Keep)},
 		}
 	case q.IsPair():
 		both := p.edit(q.Entries[0].Text + " " + q.Entries[1].Text)
 		return []views.Action{
-			{Key: views.Key("keep "+left[4:], "left"), Title: "Keep " + left + ", and delete the other", Run: drop(1)},
-			{Key: views.Key("keep "+right[4:], "right"), Title: "Keep " + right + ", and delete the other", Run: drop(0)},
+			{Key: arrow("keep "+left, "left"), Title: "Keep the " + left + ", and delete the other", Run: drop(1)},
+			{Key: arrow("keep "+right, "right"), Title: "Keep the " + right + ", and delete the other", Run: drop(0)},
 			{Key: views.Key("merge", "m"), Title: "Merge them, in your own words", Run: both},
 			{Key: views.Key("keep both", "b"), Title: "Keep both, and never ask again", Run: p.answer(tidy.Review.KeepBoth)},
 			{Key: views.Key("keep for now", " "), Title: "Keep both for now", Run: keep, Quiet: true},
@@ -82,6 +83,13 @@ func (p *page) answers() []views.Action {
 			Unless(refusal != "", refusal),
 		{Key: views.Key("delete", "d"), Title: "Delete it", Run: drop(0)},
 	}
+}
+
+// arrow is the binding of the left or the right arrow key.
+func arrow(label, name string) key.Binding {
+	binding := views.Key(label, name)
+	binding.SetHelp(map[string]string{"left": "←", "right": "→"}[name], label)
+	return binding
 }
 
 // answer returns the Run function of an action that changes the review.
@@ -109,7 +117,7 @@ func (p *page) rewrite(text string) tea.Cmd {
 
 // findSkills lets the user pick the skill that takes over the entry.
 func (p *page) findSkills() tea.Cmd {
-	review, entry := p.review, p.open[0].Entries
+	review, entry := p.review, p.question().Entries
 	return views.Send(views.Task{Title: "Reading the skills", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
 		moves, err := review.Moves(ctx)
 		if err == nil && len(moves) == 0 {
@@ -124,7 +132,7 @@ func (p *page) findSkills() tea.Cmd {
 				label = "New skill " + move.SkillName
 			}
 			choices = append(choices, views.Choice{Label: label, Detail: "frees " + widget.Number(move.Saves), Run: func(string) tea.Cmd {
-				if len(p.open) == 0 || !slices.Equal(p.open[0].Entries, entry) {
+				if len(p.open) == 0 || !slices.Equal(p.question().Entries, entry) {
 					return views.Notify("The entry has changed meanwhile, and was not moved")
 				}
 				return p.answer(func(r tidy.Review) tidy.Review { return r.Move(move) })()

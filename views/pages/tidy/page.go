@@ -26,9 +26,10 @@ type page struct {
 	goal   int // the characters that the user wants freed, or 0
 
 	review    tidy.Review
-	open      []tidy.Question // of review; the first is on the screen
+	open      []tidy.Question // of review
 	remaining []tidy.Sized    // of review
 	loaded    bool
+	overflows bool           // the question is taller than the page, so the movement keys scroll it
 	touched   bool           // the user has answered or ticked something
 	listing   bool           // the user went to the list before the questions ran out
 	editor    *widget.Editor // set while an answer is being typed
@@ -62,12 +63,7 @@ func (p *page) Init() tea.Cmd {
 func (p *page) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		if p.editor != nil {
-			p.editor.Edit(msg)
-			p.layout()
-		} else {
-			p.Move(msg)
-		}
+		p.onKey(msg)
 	case views.Changed:
 		if msg.Tab == views.Memory {
 			return p.Init()
@@ -88,6 +84,18 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 		return msg.RunFor(p)
 	}
 	return nil
+}
+
+func (p *page) onKey(key tea.KeyMsg) {
+	switch step := widget.Step(key, p.Rows()); {
+	case p.editor != nil:
+		p.editor.Edit(key)
+		p.layout()
+	case p.asking() && !p.overflows && step != 0:
+		p.show(p.review.Select(p.review.Cursor() + step))
+	default:
+		p.Move(key)
+	}
 }
 
 func (p *page) onPlanned(plan tidy.Plan, err error) tea.Cmd {
@@ -128,6 +136,8 @@ func (p *page) show(review tidy.Review) {
 
 // asking reports whether a question is on the screen, and not the list of all entries.
 func (p *page) asking() bool { return len(p.open) > 0 && !p.listing }
+
+func (p *page) question() tidy.Question { return p.open[p.review.Cursor()] }
 
 func (p *page) Typing() bool { return p.editor != nil }
 

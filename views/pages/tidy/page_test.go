@@ -61,6 +61,14 @@ func TestAPairIsDecidedByThePerson(t *testing.T) {
 	}
 }
 
+func TestAnyQuestionCanBeSelected(t *testing.T) {
+	t.Parallel()
+	s, home := open(t, oldPort+"\n§\n"+newPort)
+	s.Press("c").Click("Two alike").Shows("3 of 3 · Do you need both?")
+	s.Press("up").Shows("2 of 3").Press("down", "right").Shows("2 of 2").Press("enter")
+	holds(t, home, newPort)
+}
+
 func TestKeepBothIsRemembered(t *testing.T) {
 	t.Parallel()
 	for _, leave := range []string{"enter", "esc"} {

@@ -36,7 +36,7 @@ func (p *page) View() string {
 		return p.Empty("Nothing to tidy", p.name+" is empty. Press `esc` to go back.")
 	case p.asking():
 		done := len(p.review.Answered())
-		return p.Draw(p.header(), widget.Pane{}, fmt.Sprintf("%d of %d · %s", done+1, done+len(p.open), title(p.open[0])))
+		return p.Draw(p.header(), widget.Pane{}, fmt.Sprintf("%d of %d · %s", done+1+p.review.Cursor(), done+len(p.open), title(p.question())))
 	default:
 		return p.Draw(p.header(), p.listPane(), "Entry")
 	}
@@ -74,26 +74,33 @@ func (p *page) questionLines(r widget.Renderer) []string {
 	var keys []string
 	for _, action := range p.answers() {
 		if action.Why == "" {
-			keys = append(keys, widget.Hang(r.Theme.Accent.Render(widget.Fit(keyName(action), 6)), r.Text(action.Title))...)
+			name := action.Key.Help().Key
+			keys = append(keys, r.Theme.Accent.Render(widget.Fit(name, 7))+action.Title+r.Theme.Muted.Render(p.saving(name)))
 		}
 	}
 	if p.goal > 0 && p.review.Freed() >= p.goal {
 		keys = append(keys, r.Theme.Accent.Render("enter  ")+r.Theme.Success.Render("That is enough room: save"))
 	}
 	lines := widget.Paragraphs(p.subjectLines(r), keys)
+	p.overflows = len(lines) > p.Rows()
 	if room := p.Rows() - len(lines) - 2; room >= 2 {
 		lines = slices.Concat(lines, []string{"", r.Theme.Border.Render(strings.Repeat("─", r.Width))}, p.agenda(r, room))
 	}
 	return lines
 }
 
-func keyName(action views.Action) string {
-	return strings.NewReplacer("left", "←", "right", "→", " ", "space").Replace(action.Key.Keys()[0])
+// saving says what the answer with the given key would free, if it deletes an entry.
+func (p *page) saving(key string) string {
+	entry, deletes := map[string]int{"d": 0, "→": 0, "←": 1}[key]
+	if !deletes || p.question().Wording != nil {
+		return ""
+	}
+	return " · frees " + widget.Number(p.review.Drop(entry).Freed()-p.review.Freed())
 }
 
 // subjectLines draws what the question is about: one entry, or two texts side by side.
 func (p *page) subjectLines(r widget.Renderer) []string {
-	q := p.open[0]
+	q := p.question()
 	left := side{heading: p.describe(q.Entries[0]), text: q.Entries[0].Text, notes: p.cautions(q.Entries[0])}
 	switch {
 	case q.Wording != nil:
@@ -154,10 +161,14 @@ func (p *page) agenda(r widget.Renderer, rows int) []string {
 	const labelWidth = 18
 	answered := p.review.Answered()
 	all := slices.Concat(answered, p.open)
-	start := max(min(len(answered)-rows/2, len(all)-rows), 0)
+	cursor := len(answered) + p.review.Cursor()
+	start := max(min(cursor-rows/2, len(all)-rows), 0)
 	var lines []string
 	for i, q := range all[start:min(start+rows, len(all))] {
-		label, text, style := "One entry", q.Entries[0].Text, r.Theme.Muted
+		label, text, style := "A long entry", q.Entries[0].Text, r.Theme.Muted
+		if q.Dated {
+			label = "Maybe outdated"
+		}
 		if len(q.Entries) > 1 {
 			label = "Two alike"
 		}
@@ -173,10 +184,10 @@ func (p *page) agenda(r widget.Renderer, rows int) []string {
 			label = "  " + label
 		}
 		row := widget.Fit(label, labelWidth) + "  " + excerpt(text, r.Width)
-		if start+i != len(answered) {
+		if start+i != cursor {
 			row = style.Render(row)
 		}
-		lines = append(lines, widget.Row(r.Theme, start+i == len(answered), row, "", r.Width))
+		lines = append(lines, widget.Clickable(start+i-cursor, []string{widget.Row(r.Theme, start+i == cursor, row, "", r.Width)})...)
 	}
 	return lines
 }
@@ -186,7 +197,7 @@ func excerpt(text string, width int) string { return themes.Line(text[:min(len(t
 // editorLines draws the answer that is being typed, above what it replaces.
 func (p *page) editorLines(r widget.Renderer) []string {
 	before := 0
-	for _, entry := range p.open[0].Entries {
+	for _, entry := range p.question().Entries {
 		before += p.review.Entry(entry).Chars
 	}
 	p.editor.Resize(r.Width, max(p.Rows()-2, 1))
