@@ -26,7 +26,7 @@ var screens = []struct {
 	{"Memory", []string{"1"}},
 	{"Memory: the editor", []string{"e"}},
 	{"Memory: why an entry is there", []string{"w"}},
-	{"Memory: tidy", []string{"c"}},
+	{"Memory: make room", []string{"c", "c down down down", "c l"}},
 	{"Memory: facts from conversations", []string{"F"}},
 	{"Memory: Honcho", []string{"] ] ]"}},
 	{"Memory: identity", []string{"] ]"}},

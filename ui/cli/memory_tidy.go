@@ -117,7 +117,7 @@ func (m *memoryGroup) showPlan(plan tidy.Plan) error {
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("%s is at %s characters, and nothing can go unasked. Choose with 'cairn memory remove WORDS', or with c in the Memory tab.",
+		m.out.Notef("Nothing to propose for %s, which is at %s characters. Choose with 'cairn memory remove WORDS', or c in the Memory tab.",
 			plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited))
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")

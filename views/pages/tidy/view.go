@@ -9,7 +9,6 @@ import (
 	"cairn/store/memory"
 	"cairn/store/tidy"
 	"cairn/themes"
-	"cairn/views"
 	"cairn/views/internal/widget"
 )
 
