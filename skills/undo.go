@@ -112,7 +112,7 @@ func orphansFiles(record store.Record) bool {
 		if strings.EqualFold(path.Base(change.Path), skillFile) {
 			return false
 		}
-		restores = restores || change.Before != nil
+		restores = restores || change.Before != nil && !strings.HasPrefix(change.Path, "pending/") // a rejected write is no skill's file
 	}
 	return restores
 }

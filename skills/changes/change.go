@@ -57,6 +57,7 @@ type Change struct {
 	folder  string    // that skill's, even if it is gone
 	since   time.Time // of a change that a visit found: when the skill was last known to be without it
 	revert  revertFunc
+	approve revertFunc // of a pending write
 }
 
 // FileDiff is what a change did to one file of a skill.

@@ -73,6 +73,7 @@ func (l *Log) read(ctx context.Context, q Query) (List, error) {
 		}
 	}
 	if q.Layer != Memory {
+		l.addStagedSkills(ctx, &list)
 		l.addSkills(ctx, &list)
 	}
 	list.LastSeen.Time = marks.LastSeen
@@ -126,7 +127,7 @@ func (l *Log) SkillHistory(ctx context.Context, name string) (List, error) {
 
 // Watched returns the files and folders whose change may add to the list.
 func (l *Log) Watched() []string {
-	return slices.Concat(l.mem.Watched(), skills.Watched(l.home), []string{l.mem.PendingDir(), l.home.Own(seenName)})
+	return slices.Concat(l.mem.Watched(), skills.Watched(l.home), []string{l.mem.PendingDir(), l.home.Path(stagedDir), l.home.Own(seenName)})
 }
 
 // Conversation is where a change was made, with secrets masked.
@@ -178,6 +179,27 @@ func (l *Log) Revert(ctx context.Context, id string) (List, error) {
 	list.Changes = []Change{c}
 	l.addDiffs(list.Changes)
 	list.warn("the change could not be marked as seen", l.mark(context.WithoutCancel(ctx), &list, true))
+	return list, nil
+}
+
+// Approve makes a pending write, and returns it. The errors are [store.NotFound] and those of the write, which then still waits.
+func (l *Log) Approve(ctx context.Context, id string) (List, error) {
+	if err := l.home.Writable(); err != nil {
+		return List{}, err
+	}
+	list, err := l.read(ctx, Query{})
+	if err != nil {
+		return List{}, err
+	}
+	c, err := list.find(id)
+	if err != nil || c.Pending == nil {
+		return List{}, store.Errorf(store.NotFound, "no pending write has the id %q", id).Hintf("`cairn changes` lists those that wait")
+	}
+	if list.Message, err = c.approve(ctx); err != nil {
+		return List{}, err
+	}
+	list.Changes, list.Unseen = []Change{c}, list.Unseen-1
+	l.addDiffs(list.Changes)
 	return list, nil
 }
 

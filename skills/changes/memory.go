@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"cairn/skills"
@@ -104,6 +105,10 @@ func (l *Log) pendingChange(p memory.Pending, secrets *guard.Secrets) Change {
 	}
 	if p.Problem != nil {
 		p.Problem = store.Errorf(p.Problem.Code, "%s", secrets.MaskExcerpt(p.Problem.Error())).Hintf("%s", p.Problem.Hint)
+	}
+	c.approve = func(ctx context.Context) (string, error) {
+		file, err := l.mem.Approve(ctx, p.ID)
+		return strings.Join(append([]string{file.Summary}, file.Warnings...), "; "), err
 	}
 	c.revert = func(ctx context.Context) (string, error) {
 		_, err := l.mem.Reject(ctx, p.ID)

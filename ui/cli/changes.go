@@ -40,7 +40,7 @@ Your own edits in cairn are listed only with --all.`,
 	}
 	cmd.Flags().StringVar(&since, "since", "", "show only the changes since `TIME`, such as 7d or 2026-03-01")
 	cmd.Flags().BoolVar(&q.All, "all", false, "show the changes that you have seen too")
-	cmd.AddCommand(c.changesSeen(), c.changesRevert())
+	cmd.AddCommand(c.changesSeen(), c.changesRevert(), c.changesApprove())
 	return cmd
 }
 
@@ -82,6 +82,29 @@ func (c env) changesRevert() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "bring back even text that looks dangerous")
+	return cmd
+}
+
+func (c env) changesApprove() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "approve ID",
+		Short:   "Make a pending write to memory or to a skill",
+		Example: "  cairn changes approve 7c1e40b2",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			log := c.app.Changes()
+			if force {
+				log = log.Force()
+			}
+			list, err := log.Approve(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return c.out.Result(list, "%s", list.Message)
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "let in even text that looks dangerous")
 	return cmd
 }
 
@@ -131,7 +154,7 @@ func (c env) writeChangeLines(w io.Writer, change changes.Change) {
 		fmt.Fprint(w, prefixLines("-", change.Removed...), prefixLines("+", change.Added...))
 	}
 	if change.Pending != nil {
-		fmt.Fprintf(w, "  `%s memory approve %s` lets it in.\n", c.app.Commands().Cairn, change.ID)
+		fmt.Fprintf(w, "  `%s changes approve %s` lets it in.\n", c.app.Commands().Cairn, change.ID)
 	}
 	for _, file := range change.Files {
 		fmt.Fprintf(w, "  %s:\n", file.Path)

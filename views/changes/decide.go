@@ -102,8 +102,11 @@ func (t *tab) saveMark() tea.Cmd {
 }
 
 func (t *tab) approve() tea.Cmd {
-	c, mem := t.selected(), t.env.Memory
-	return writeMemory(t.record(c, mark{}), func(ctx context.Context) (memory.File, error) { return mem.Approve(ctx, c.ID) })
+	c, log := t.selected(), t.env.Changes
+	return t.write(c, t.record(c, mark{}), func(ctx context.Context) (string, error) {
+		done, err := log.Approve(ctx, c.ID)
+		return done.Message, withForce(err, "approve", c)
+	})
 }
 
 func (t *tab) revert() tea.Cmd {
@@ -117,8 +120,17 @@ func (t *tab) revert() tea.Cmd {
 		if c.Pending != nil {
 			done.Message = "Rejected the write · u puts it back"
 		}
-		return done.Message, err
+		return done.Message, withForce(err, "revert", c)
 	})
+}
+
+// withForce names the command that overrides a refusal of dangerous text, which no key does.
+func withForce(err error, verb string, c changes.Change) error {
+	if !store.Is(err, store.Blocked) {
+		return err
+	}
+	refusal := *store.Explain(err)
+	return refusal.Hintf("if you trust it, run `cairn changes %s --force %s`", verb, store.ShellQuote(c.ID))
 }
 
 // record notes a write that is about to be made on account of c.

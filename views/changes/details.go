@@ -79,6 +79,8 @@ func verdict(r widget.Renderer, write memory.Pending) []string {
 		return lines
 	case write.Problem != nil:
 		return append(lines, r.Note("✗", "It cannot be approved: "+write.Problem.Message+".", r.Theme.Danger)...)
+	case write.Target == "": // a skill has no budget
+		return lines
 	case len(write.Added)+len(write.Removed) == 0:
 		return append(lines, r.Styled("It adds and removes nothing.", r.Theme.Muted)...)
 	default:

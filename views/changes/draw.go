@@ -29,7 +29,7 @@ func (t *tab) View() string {
 	case t.scope.pending:
 		return t.Empty(
 			"No writes are waiting",
-			"With `memory.write_approval` on in its config.yaml, the agent asks before it changes its memory. "+
+			"With `write_approval` on for memory or skills in its config.yaml, the agent asks first. "+
 				"Each write then waits here until you approve or reject it.",
 		)
 	case t.scope != scope{}:
