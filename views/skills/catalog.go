@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -16,11 +17,12 @@ import (
 
 // row is a line of the catalog: a skill, or the heading above some.
 type row struct {
-	skill *skills.Skill // nil for a heading
-	label string        // safe to print
-	marks [][2]int      // the letters of label that the filter matched
-	group group
-	count int // of the skills under a heading
+	skill   *skills.Skill // nil for a heading
+	label   string        // safe to print
+	marks   [][2]int      // the letters of label that the filter matched
+	group   group
+	changed time.Time
+	count   int // of the skills under a heading
 }
 
 // selected returns the skill under the cursor, or nil if none is listed.
@@ -205,7 +207,7 @@ func (t *tab) drawRow(r row, selected bool) string {
 		return t.divider(r.label, r.count)
 	}
 	s, label := r.skill, r.label
-	detail := t.columns(widget.Age(s.Changed, t.env.Now()), widget.Number(s.Uses), widget.Number(s.Tokens))
+	detail := t.columns(widget.Age(r.changed, t.env.Now()), widget.Number(s.Uses), widget.Number(s.Tokens))
 	if s.Hidden != "" {
 		cause, _, _ := strings.Cut(themes.Line(string(s.Hidden)), ": ")
 		if s.Disabled() {

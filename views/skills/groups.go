@@ -58,17 +58,20 @@ func byUse(s *skills.Skill, now time.Time) group {
 
 // regroup sorts every skill into its group, and rebuilds the rows as [tab.refilter] does.
 func (t *tab) regroup(keep *skills.Skill) bool {
-	groupOf, now := byOrigin, t.env.Now()
-	if t.byUse {
-		groupOf = byUse
-	}
+	now := t.env.Now()
 	t.sorted = nil
 	for i := range t.listing.Skills {
 		s := &t.listing.Skills[i]
+		// The history dates a copy, so that it has no say in what is unused, here or in the command.
+		dated := *s
 		if last, ok := t.history.lastChange(s); ok {
-			s.Changed = last.Time.Time
+			dated.Changed = last.Time.Time
 		}
-		t.sorted = append(t.sorted, row{skill: s, label: themes.Line(s.Name), group: groupOf(s, now)})
+		r := row{skill: s, label: themes.Line(s.Name), changed: dated.Changed, group: byOrigin(&dated, now)}
+		if t.byUse {
+			r.group = byUse(s, now)
+		}
+		t.sorted = append(t.sorted, r)
 	}
 	for i := range t.archived {
 		t.sorted = append(t.sorted, row{skill: &t.archived[i], label: themes.Line(t.archived[i].Name), group: archivedGroup})
@@ -77,7 +80,7 @@ func (t *tab) regroup(keep *skills.Skill) bool {
 		within := 0
 		switch a.group {
 		case recentGroup:
-			within = b.skill.Changed.Compare(a.skill.Changed)
+			within = b.changed.Compare(a.changed)
 		case usedGroup:
 			within = cmp.Compare(b.skill.Uses, a.skill.Uses)
 		}

@@ -105,7 +105,10 @@ func (t *tab) why() tea.Cmd {
 			}
 		}
 		return views.Ask(env.Theme, "Why "+themes.Line(skill.Name)+" is there", func(r widget.Renderer) []string {
-			blocks := [][]string{r.Text(originSentences[skill.Origin])}
+			var blocks [][]string
+			if skill.Origin != skills.Local || len(shown) == 0 {
+				blocks = append(blocks, r.Text(originSentences[skill.Origin]))
+			}
 			for i, c := range shown {
 				blocks = append(blocks, slices.Concat(
 					r.Styled(c.Summary, r.Theme.Strong),

@@ -52,7 +52,7 @@ func (p *page) Update(msg tea.Msg) tea.Cmd {
 func (p *page) Actions() []views.Action {
 	d := p.selected()
 	actions := []views.Action{
-		{Key: views.Key("open the draft", "enter", "e"), Title: "Open the draft in $EDITOR", Run: p.edit},
+		{Key: views.Key("open the draft", "enter", "e"), Title: "Edit the draft in $EDITOR", Run: p.edit},
 		views.Action{Key: views.Key("add", "a"), Title: "Add the draft to the skills", Run: p.save}.Writes(p.env.Home),
 		{Key: views.Key("conversation", "w"), Title: "Read the conversation that it comes from", Run: func() tea.Cmd {
 			return views.Send(views.Goto{Tab: views.Sessions, Ref: d.SessionID, Message: d.MessageID, From: views.Skills})
