@@ -46,9 +46,24 @@ func (m *Model) tabLabels() []string {
 		}
 	}
 	room := m.width - ansi.StringWidth(homeText(m.homeLabelParts[1:])) - 2
+	fits := func(labels []string) bool { return ansi.StringWidth(strings.Join(labels, "")) <= room }
 	for _, i := range slices.Concat(plain, counted) {
-		if ansi.StringWidth(strings.Join(labels, "")) > room {
+		if !fits(tightened(labels)) {
 			labels[i] = m.tabs[i].label(i+1, false, false)
+		}
+	}
+	if fits(labels) {
+		return labels
+	}
+	return tightened(labels)
+}
+
+// tightened returns labels with one space between them in place of two.
+func tightened(labels []string) []string {
+	labels = slices.Clone(labels)
+	for i := range labels {
+		if i == len(labels)-1 || strings.HasPrefix(labels[i+1], " ") {
+			labels[i] = strings.TrimSuffix(labels[i], " ")
 		}
 	}
 	return labels
