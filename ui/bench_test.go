@@ -35,6 +35,7 @@ var scenes = []struct{ name, before, keys, shows string }{
 	{"sessions/search", "3", "/ l i g h t h o u s e enter n*5 esc*3", "Sessions"},
 	{"sessions/read", "3", "j enter j*20 pgdown*10 G g esc", "Sessions"},
 	{"context", "4", "j*6 k*6 j*3 pgdown*2 g", "tokens"},
+	{"changes", "5", "j*10 k*10 G g / t h e backspace*3 esc", "Changes"},
 	{"find", "ctrl+k", "t h e space d o c k e r down*10 backspace*10", "search everything"},
 	{"tabs", "", "2 3 4 1", "MEMORY.md"},
 	{"palette", "2", ": / d o c k down*5 backspace*5 r e l esc", "skills"},

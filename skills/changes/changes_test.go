@@ -177,7 +177,7 @@ func TestAWriteSeenBeforeItsCallIsStoredIsListedOnceAndStaysSeen(t *testing.T) {
 	if err != nil || len(all.Changes) != 1 || all.Changes[0].SessionID != "s1" {
 		t.Fatalf("the history is %+v, %v", all.Changes, err)
 	}
-	_, err = w.log.MarkUnseen(t.Context(), all.Changes[0].ID)
+	err = w.log.Mark(t.Context(), false, all.Changes[0])
 	w.must(err)
 	w.revert(w.unseen(skipped)[0])
 	w.holds(skillPath, running)

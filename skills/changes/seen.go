@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -98,15 +97,6 @@ func (l *Log) canRecord() bool {
 // MarkSeen marks changes as seen, or all of them if no id is given, and returns those. A pending write stays unseen until it is
 // approved or rejected. An unknown id is [store.NotFound], and then nothing is marked.
 func (l *Log) MarkSeen(ctx context.Context, ids ...string) (List, error) {
-	return l.markIDs(ctx, ids, true)
-}
-
-// MarkUnseen takes back [Log.MarkSeen].
-func (l *Log) MarkUnseen(ctx context.Context, ids ...string) (List, error) {
-	return l.markIDs(ctx, ids, false)
-}
-
-func (l *Log) markIDs(ctx context.Context, ids []string, seen bool) (List, error) {
 	if err := l.home.Writable(); err != nil {
 		return List{}, err
 	}
@@ -129,12 +119,21 @@ func (l *Log) markIDs(ctx context.Context, ids []string, seen bool) (List, error
 	}
 	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool { return c.Pending != nil })
 	l.addDiffs(list.Changes)
-	list.Message = fmt.Sprintf(
-		"Marked %s as %s",
-		textfmt.Count(len(list.Changes), "change", "changes"),
-		map[bool]string{true: "seen", false: "new"}[seen],
-	)
-	return list, l.mark(ctx, &list, seen)
+	list.Message = "Marked " + textfmt.Count(len(list.Changes), "change", "changes") + " as seen"
+	return list, l.mark(ctx, &list, true)
+}
+
+// Mark records whether changes that were listed before have been seen. It is quick, since it lists none.
+// A change that was never news cannot be marked as unseen, which is [store.Unsupported].
+func (l *Log) Mark(ctx context.Context, seen bool, listed ...Change) error {
+	list := List{Changes: slices.Clone(listed)}
+	for i := range list.Changes {
+		list.Changes[i].Seen = !seen
+	}
+	if err := l.mark(ctx, &list, seen); err != nil || seen || list.Unseen > 0 || len(listed) == 0 {
+		return err
+	}
+	return store.Errorf(store.Unsupported, "this change was never new to cairn").Hintf("it can still be reverted")
 }
 
 // mark records whether the changes of list have been seen, and brings list up to date.

@@ -61,7 +61,9 @@ func (t *tab) decisions() []views.Action {
 	return []views.Action{
 		t.onRow(keep).Writes(home), t.onRow(revert).Writes(home), read, fix.Writes(home), why,
 		views.Action{Key: views.Key("keep all", "A"), Title: "Keep all the new changes in the list", Run: t.keepAll}.
-			Writes(home).Unless(len(t.keepable()) == 0, "No change in the list is new; a waiting write is approved with space"),
+			Writes(
+				home,
+			).Unless(!slices.ContainsFunc(t.rows[:t.unseen], isApplied), "No change in the list is new; a waiting write is approved with space"),
 		views.Action{Key: views.Key("undo", "u", "z"), Title: "Undo your last keep, revert or edit", Run: t.undo}.Writes(home),
 	}
 }

@@ -17,8 +17,8 @@ import (
 
 // mark says that some changes have been seen, or have not.
 type mark struct {
-	ids  []string
-	seen bool
+	changes []changes.Change
+	seen    bool
 }
 
 // step is something that the person did in this tab.
@@ -31,20 +31,13 @@ type step struct {
 
 func isOwn(c changes.Change) bool { return c.By == store.ByCairn }
 
-// keepable returns the ids of the new changes in the list. Writes that wait are not among them.
-func (t *tab) keepable() []string {
-	var ids []string
-	for _, c := range t.rows[:t.unseen] {
-		if c.Pending == nil {
-			ids = append(ids, c.ID)
-		}
-	}
-	return ids
-}
+func markOne(c changes.Change, seen bool) mark { return mark{[]changes.Change{c}, seen} }
+
+func isApplied(c changes.Change) bool { return c.Pending == nil }
 
 func (t *tab) toggleSeen() tea.Cmd {
 	c := t.selected()
-	m, notice := mark{[]string{c.ID}, !c.Seen}, "Kept · u undoes it"
+	m, notice := markOne(c, !c.Seen), "Kept · u undoes it"
 	if c.Seen {
 		notice = "Marked as new"
 	}
@@ -53,15 +46,24 @@ func (t *tab) toggleSeen() tea.Cmd {
 }
 
 func (t *tab) keepAll() tea.Cmd {
-	m := mark{t.keepable(), true}
+	m := mark{seen: true}
+	for _, c := range t.rows[:t.unseen] {
+		if isApplied(c) {
+			m.changes = append(m.changes, c)
+		}
+	}
 	t.steps = append(t.steps, &step{marked: m})
-	return tea.Batch(t.mark(m, ""), views.Notify("Kept %s · u undoes it", textfmt.Count(len(m.ids), "change", "changes")))
+	return tea.Batch(t.mark(m, ""), views.Notify("Kept %s · u undoes it", textfmt.Count(len(m.changes), "change", "changes")))
 }
 
 // mark shows m at once, with the cursor on the change that has the given id, and saves it after the marks before it.
 func (t *tab) mark(m mark, id string) tea.Cmd {
+	ids := map[string]bool{}
+	for _, c := range m.changes {
+		ids[c.ID] = true
+	}
 	for i := range t.list.Changes {
-		if c := &t.list.Changes[i]; c.Seen != m.seen && slices.Contains(m.ids, c.ID) {
+		if c := &t.list.Changes[i]; c.Seen != m.seen && ids[c.ID] {
 			if c.Seen = m.seen; m.seen {
 				t.list.Unseen--
 			} else {
@@ -79,22 +81,20 @@ func (t *tab) mark(m mark, id string) tea.Cmd {
 }
 
 func (t *tab) saveMark() tea.Cmd {
-	ctx, m, save := t.env.Ctx, t.marks[0], t.env.Changes.MarkUnseen
-	if m.seen {
-		save = t.env.Changes.MarkSeen
-	}
+	ctx, log, m := t.env.Ctx, t.env.Changes, t.marks[0]
 	return func() tea.Msg {
-		_, err := save(ctx, m.ids...)
+		err := log.Mark(ctx, m.seen, m.changes...)
 		return views.Callback{Page: t, Run: func() tea.Cmd {
 			var cmds []tea.Cmd
 			if err != nil {
 				cmds = append(cmds, views.Fail(err))
 			}
-			t.stale = t.stale || err != nil || !m.seen // what was there from the start is never new
 			if t.marks = t.marks[1:]; len(t.marks) > 0 {
 				cmds = append(cmds, t.saveMark())
-			} else if t.stale {
+			} else if err != nil {
 				cmds = append(cmds, t.load())
+			} else if t.stale {
+				cmds = append(cmds, t.loadAfter(startDelay))
 			}
 			return tea.Batch(cmds...)
 		}}
@@ -113,7 +113,7 @@ func (t *tab) revert() tea.Cmd {
 	c, log := t.selected(), t.env.Changes
 	var marked mark
 	if !c.Seen && c.Pending == nil {
-		marked = mark{[]string{c.ID}, true}
+		marked = markOne(c, true)
 	}
 	return t.write(c, t.record(c, marked), func(ctx context.Context) (string, error) {
 		done, err := log.Revert(ctx, c.ID)
@@ -149,20 +149,20 @@ func (t *tab) undo() tea.Cmd {
 	} else if at := slices.IndexFunc(t.list.Changes, func(c changes.Change) bool { return isOwn(c) && t.inScope(c) }); at >= 0 {
 		last.change = t.list.Changes[at]
 	}
-	log, ids := t.env.Changes, last.marked.ids
+	log, marked := t.env.Changes, last.marked.changes
 	if !last.wrote {
-		notice := textfmt.Count(len(ids), "change is", "changes are") + " new again"
+		notice := textfmt.Count(len(marked), "change is", "changes are") + " new again"
 		if !last.marked.seen {
 			notice = "Marked as seen again"
 		}
-		return tea.Batch(t.mark(mark{ids, !last.marked.seen}, ids[0]), views.Notify("%s", notice))
+		return tea.Batch(t.mark(mark{marked, !last.marked.seen}, marked[0].ID), views.Notify("%s", notice))
 	}
 	t.List.SelectFound(t.index(last.change.ID))
 	t.layout()
 	return t.write(last.change, new(step), func(ctx context.Context) (string, error) {
 		message, err := log.Undo(ctx, last.change)
-		if err == nil && len(ids) > 0 {
-			_, err = log.MarkUnseen(ctx, ids...)
+		if err == nil {
+			err = log.Mark(ctx, false, marked...)
 		}
 		return message, err
 	})

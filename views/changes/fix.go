@@ -36,7 +36,7 @@ func (t *tab) leaveFor(c changes.Change, to tea.Msg) tea.Cmd {
 	if c.Seen {
 		return views.Send(to)
 	}
-	return tea.Batch(t.mark(mark{[]string{c.ID}, true}, t.successor()), views.Send(to))
+	return tea.Batch(t.mark(markOne(c, true), t.successor()), views.Send(to))
 }
 
 // currentText returns the entry that c showed as shown, as its file has it now: with any secret, and with later rewordings.

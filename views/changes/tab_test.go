@@ -81,7 +81,7 @@ func TestWhatIsKeptStaysSeenAndUndoBringsItBack(t *testing.T) {
 	v.again().Shows("Changes (2)")
 	v.Press("A").Shows("Nothing new", "Kept 2 changes").Hides("Changes (")
 	v.Press("u", "u").Shows("Changes (3)", "> MEMORY.md lost an entry")
-	v.again().Shows("Changes (3)")
+	v.again().Shows("Changes (3)").Press("5", "G", " ").Shows("never new", "Changes (3)")
 	v.holds("Likes tea", "Has a cat")
 }
 
