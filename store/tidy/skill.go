@@ -36,7 +36,7 @@ func (p Plan) skillMoves(ctx context.Context) (proposals []Proposal, err error) 
 				return nil, err
 			}
 		}
-		if moves := p.movesOf(entry.Text, steps, shelf); len(moves) > 0 && moves[0].Saves >= minSkillSaving {
+		if moves := p.movesOf(entry.Text, steps, shelf); len(moves) > 0 && !moves[0].Unchecked && moves[0].Saves >= minSkillSaving {
 			proposals, shelf.Taken[moves[0].SkillName] = append(proposals, moves[0]), true
 		}
 	}
@@ -59,7 +59,7 @@ func (p Plan) asSkill(entry memory.Entry) (steps procedure, refusal string) {
 }
 
 // movesOf lists the skills that an entry could move to, best first: those on its subject, a new one, and then the
-// person's other skills. If a skill holds the entry already, no new one is offered.
+// person's other skills. If a skill says much the same already, no new one is offered.
 func (p Plan) movesOf(entry string, steps procedure, shelf memory.Shelf) []Proposal {
 	var subjects, contents []string
 	order := make([]int, len(shelf.Skills))
@@ -75,20 +75,28 @@ func (p Plan) movesOf(entry string, steps procedure, shelf memory.Shelf) []Propo
 		return Proposal{Kind: ToSkill, Drops: []string{entry}, Keep: pointer, Why: why, Skill: text, SkillName: name}.withDetails(p.file)
 	}
 	var holding, related, others []Proposal
+	covered := false
 	for _, i := range order {
 		skill := shelf.Skills[i]
 		addition := &memory.SkillText{Name: skill.Name, Content: steps.body + "\n", AppendTo: skill.Path}
-		switch {
-		case score(i) >= sameSubject && holdsWords(skill.Content, entry):
+		if score(i) >= sameSubject && holdsWords(skill.Content, entry) {
 			holding = append(holding, move(skill.Name, "the skill "+skill.Name+" says this already", nil))
+			continue
+		}
+		switch {
 		case skill.Path == "": // it is not the person's to change
 		case score(i) >= sameSubject:
 			related = append(related, move(skill.Name, "added to the skill "+skill.Name+", which is on the same subject", addition))
 		default:
 			others = append(others, move(skill.Name, "added to the skill "+skill.Name, addition))
 		}
+		if byContent[i] >= muchAlike {
+			pointer := move(skill.Name, "the skill "+skill.Name+" says much the same", nil)
+			pointer.Unchecked = true
+			related, covered = append(related, pointer), true
+		}
 	}
-	if len(holding) == 0 {
+	if len(holding) == 0 && !covered {
 		name := SkillName(steps.title, shelf.Taken)
 		related = append(related, move(name, "a new skill, which the agent loads when it needs it",
 			&memory.SkillText{Name: name, Content: steps.document(name)}))

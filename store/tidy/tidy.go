@@ -49,6 +49,9 @@ type Proposal struct {
 	Skill     *memory.SkillText `json:"skill,omitempty"`      // what is written to a skill; nothing if it holds the entry already
 	SkillName string            `json:"skill_name,omitempty"` // the skill that Keep points to
 	Picked    bool              `json:"picked"`
+
+	// Unchecked marks a pointer to a skill that is only like the entry. A person must judge whether it says enough.
+	Unchecked bool `json:"-"`
 }
 
 // Writes reports whether Keep is new text, and not an entry that is there already.

@@ -125,13 +125,7 @@ func (p *page) findSkills() tea.Cmd {
 		}
 		var choices []views.Choice
 		for _, move := range moves {
-			label := "Add to " + move.SkillName
-			if move.Skill == nil {
-				label = move.SkillName + " says this already"
-			} else if move.Skill.AppendTo == "" {
-				label = "New skill " + move.SkillName
-			}
-			choices = append(choices, views.Choice{Label: label, Detail: "frees " + widget.Number(move.Saves), Run: func(string) tea.Cmd {
+			choices = append(choices, views.Choice{Label: moveLabel(move), Detail: "frees " + widget.Number(move.Saves), Run: func(string) tea.Cmd {
 				if len(p.open) == 0 || !slices.Equal(p.question().Entries, entry) {
 					return views.Notify("The entry has changed meanwhile, and was not moved")
 				}
@@ -140,6 +134,19 @@ func (p *page) findSkills() tea.Cmd {
 		}
 		return views.Callback{Page: p, Run: func() tea.Cmd { return views.Send(views.Pick(p.Theme, "Move it to which skill?", choices)) }}, err
 	}})
+}
+
+func moveLabel(move tidy.Proposal) string {
+	switch {
+	case move.Unchecked:
+		return "Point to " + move.SkillName + ", and add nothing"
+	case move.Skill == nil:
+		return move.SkillName + " says this already"
+	case move.Skill.AppendTo == "":
+		return "New skill " + move.SkillName
+	default:
+		return "Add to " + move.SkillName
+	}
 }
 
 func (p *page) save() tea.Cmd {

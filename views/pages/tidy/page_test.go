@@ -86,6 +86,19 @@ func TestAnEntryIsShortenedAndGuarded(t *testing.T) {
 	holds(t, home, "DB: 5433")
 }
 
+func TestASkillWithTheSameStepsIsNotCopied(t *testing.T) {
+	t.Parallel()
+	const skill = "---\nname: ship\ndescription: Ship it\n---\n" +
+		"1. `make test`\n2. Update CHANGELOG.md\n3. Tag the commit, push\n4. `make deploy`\n"
+	s, home := open(t, release)
+	storetest.Write(t, home.Path("skills/ship/SKILL.md"), skill)
+	s.Press("c", "s").Shows("Add to ship", "Point to ship").Hides("New skill").Press("down", "enter", "enter")
+	holds(t, home, "To release the shop: see the skill ship.")
+	if got := storetest.Read(t, home.Path("skills/ship/SKILL.md")); got != skill {
+		t.Errorf("the skill became %q", got)
+	}
+}
+
 func TestAStandingRuleCannotMoveToASkill(t *testing.T) {
 	t.Parallel()
 	s, _ := open(t, "In reviews: 1) be brief, 2) do not guess, 3) cite the line, and say how sure you are of each of the findings")

@@ -51,6 +51,9 @@ func (p *page) header() string {
 	if freed >= max(p.goal, 1) {
 		progress = p.Theme.Success.Render(progress)
 	}
+	if p.Narrow() && p.review.Changes() && p.editor == nil { // the footer has no room to say so
+		after = p.Theme.Muted.Render(" · enter saves")
+	}
 	if !file.Unlimited && !p.Narrow() {
 		after = p.Theme.Muted.Render(fmt.Sprintf(" · %s of %s after this", widget.Number(file.Used-freed), widget.Number(file.Limit)))
 	}
@@ -79,6 +82,8 @@ func (p *page) questionLines(r widget.Renderer) []string {
 	}
 	if p.goal > 0 && p.review.Freed() >= p.goal {
 		keys = append(keys, r.Theme.Accent.Render("enter  ")+r.Theme.Success.Render("That is enough room: save"))
+	} else if p.review.Changes() {
+		keys = append(keys, r.Theme.Accent.Render("enter  ")+"Stop here, and save")
 	}
 	lines := widget.Paragraphs(p.subjectLines(r), keys)
 	p.overflows = len(lines) > p.Rows()
