@@ -31,15 +31,15 @@ func (m *Model) tabBar() string {
 }
 
 // tabLabels returns the plain label of each tab, as they stand side by side from the first column. To leave room for the agent
-// and the profile, tabs that are not active lose their names, from the right; one that has a count loses its name last.
+// and the profile, tabs that are not active lose their names, from the right; one that can have a count loses its name last.
 func (m *Model) tabLabels() []string {
 	labels := make([]string, len(m.tabs))
 	var plain, counted []int
 	for i, t := range slices.Backward(m.tabs) {
 		labels[i] = t.label(i+1, true, i == m.active)
-		switch {
+		switch _, counts := t.view.(views.Counter); {
 		case i == m.active:
-		case t.count() > 0:
+		case counts:
 			counted = append(counted, i)
 		default:
 			plain = append(plain, i)

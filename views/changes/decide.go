@@ -118,9 +118,9 @@ func (t *tab) revert() tea.Cmd {
 	return t.write(c, t.record(c, marked), func(ctx context.Context) (string, error) {
 		done, err := log.Revert(ctx, c.ID)
 		if c.Pending != nil {
-			done.Message = "Rejected the write · u puts it back"
+			done.Message = "Rejected the write"
 		}
-		return done.Message, withForce(err, "revert", c)
+		return done.Message + " · u undoes it", withForce(err, "revert", c)
 	})
 }
 

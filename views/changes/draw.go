@@ -147,10 +147,10 @@ func (t *tab) row(c changes.Change, selected bool) []string {
 	return []string{widget.Row(theme, selected, label, theme.Muted.Render(age), width), widget.Row(theme, false, excerpt, remark, width)}
 }
 
-// firstLine returns the start of the first of texts that says anything, on one safe line.
+// firstLine returns the start of the first of texts that says more than a skill's name, on one safe line.
 func firstLine(texts []string) string {
 	const longest = 400 // bytes; more than a row shows
-	at := slices.IndexFunc(texts, func(text string) bool { return strings.Trim(text, "- \t") != "" })
+	at := slices.IndexFunc(texts, func(text string) bool { return strings.Trim(text, "- \t") != "" && !strings.HasPrefix(text, "name:") })
 	if at < 0 {
 		return ""
 	}
