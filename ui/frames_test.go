@@ -29,7 +29,7 @@ var frames = map[string]string{
 	"sessions":        "3",
 	"sessions-search": "3 / p o s t g r e s",
 	"sessions-marked": "3 space space",
-	"sessions-resume": "3 j j j o",
+	"sessions-resume": "3 / r e c e i p t s ctrl+o",
 	"sessions-reader": "3 enter",
 	"insights":        "3 I",
 	"context":         "4",

@@ -355,3 +355,15 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 		})
 	}
 }
+
+func TestDeletingSeveralCountsASubagentOnce(t *testing.T) {
+	b := dbtest.New(t)
+	b.StartAndEnd("a", "b", "kept")
+	b.MustStart(sessions.StartOptions{ID: "helper", Parent: "a", Relation: sessions.Delegate})
+	b.MustEnd("helper", "agent_close")
+	plan, err := prune.PlanDeleteAll(t.Context(), b.DB, []string{"helper", "b", "a"}, time.Time{})
+	dbtest.Check(t, err)
+	done, err := prune.Remove(t.Context(), b.DB, plan, "", nil)
+	dbtest.Check(t, err)
+	dbtest.Equal(t, "deleted", done.Deleted, []string{"a", "helper", "b"})
+}
