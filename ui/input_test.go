@@ -50,7 +50,7 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 		burst, then []string
 		want        string
 	}{
-		"a picker":               {views.Sessions, []string{"xdai"}, []string{"ly.md"}, "› daily.md"},
+		"a picker":               {views.Sessions, []string{"Xdai"}, []string{"ly.md"}, "› daily.md"},
 		"a prompt":               {views.Skills, []string{"adep"}, []string{"loy"}, "› deploy"},
 		"a prompt after reading": {views.Sessions, []string{"t", " ", "diary"}, nil, "› Garden diary"},
 		"a prompt on a new tab":  {views.Memory, []string{"3t", " ", "diary", "enter"}, nil, `Renamed "Garden" to "Garden diary"`},
