@@ -25,7 +25,7 @@ import (
 var data embed.FS
 
 // Build fills home with the sample, dated so that its last conversation is just before now. It leaves
-// no journal, like a home that cairn has never seen. It is InUse unless home is empty or missing.
+// no journal, so there is nothing to undo. It is InUse unless home is empty or missing.
 func Build(ctx context.Context, home store.Home, now time.Time) error {
 	if err := home.Writable(); err != nil {
 		return err
@@ -48,7 +48,7 @@ func Build(ctx context.Context, home store.Home, now time.Time) error {
 	if err := errors.Join(p.skills.save(home), p.notes.save(ctx, mem), writeLogs(mem, now), writeEngrams(home, scripts, now)); err != nil {
 		return err
 	}
-	return os.RemoveAll(home.Own())
+	return errors.Join(writePending(mem, now), os.RemoveAll(home.Own()), markSeen(ctx, home, now))
 }
 
 func copyFiles(home store.Home) error {

@@ -252,8 +252,8 @@ func TestSkillsShipTheFilesThatTheyMention(t *testing.T) {
 
 func TestThereIsNothingToUndo(t *testing.T) {
 	home := build(t, now)
-	if _, err := os.Stat(home.Own()); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("cairn's own folder is there: %v", err)
+	if _, err := os.Stat(home.Own("journal")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a journal is there: %v", err)
 	}
 	if _, err := memory.New(home).Undo(t.Context()); !store.Is(err, store.NotFound) {
 		t.Errorf("Undo = %v, want not_found", err)

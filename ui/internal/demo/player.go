@@ -31,6 +31,7 @@ const summaryFormat = "[CONTEXT COMPACTION — REFERENCE ONLY]\n%s\n\n--- END OF
 
 // player acts out scripts as the agent would. It holds the state that carries over between conversations.
 type player struct {
+	home   store.Home
 	soul   string
 	index  string // of the skills
 	notes  memoryFiles
@@ -45,7 +46,7 @@ func newPlayer(ctx context.Context, mem *memory.Store, installed time.Time) (*pl
 	if err := errors.Join(soulErr, notesErr, usageErr, catalogErr); err != nil {
 		return nil, err
 	}
-	return &player{strings.TrimSpace(string(soul)), catalog.Index(), notes, usage}, nil
+	return &player{mem.Home(), strings.TrimSpace(string(soul)), catalog.Index(), notes, usage}, nil
 }
 
 // prompt returns the system prompt with which s starts. As in Hermes, a subagent is given no memory.
@@ -59,7 +60,7 @@ func (p *player) prompt(s script) string {
 
 // play turns a script into messages, and carries out its memory and skill calls.
 func (p *player) play(s script) ([]sessions.Message, error) {
-	t := transcript{clock: s.start}
+	t := transcript{id: s.id, clock: s.start}
 	for _, step := range s.Steps {
 		switch {
 		case step.User != "":
@@ -99,6 +100,8 @@ func (p *player) useTool(s step, at time.Time) (toolUse, error) {
 	case s.Delegate != "":
 		results := []object{{"status": "completed", "summary": s.Out}}
 		return toolUse{"delegate_task", object{"goal": s.Delegate}, object{"results": results}}, nil
+	case s.Skill != "" && s.Old != "":
+		return p.patchSkill(s.Skill, s.Old, s.New, at)
 	case s.Skill != "":
 		return p.skills.view(s.Skill, s.File, at)
 	case s.Memory != nil:
@@ -111,6 +114,7 @@ func (p *player) useTool(s step, at time.Time) (toolUse, error) {
 
 // transcript is a conversation that is being built.
 type transcript struct {
+	id       string
 	messages []sessions.Message
 	clock    time.Time
 }
@@ -130,7 +134,8 @@ func (t *transcript) addTool(use toolUse) error {
 	if len(t.messages) == 0 || t.messages[len(t.messages)-1].Role != sessions.Assistant {
 		t.add(replyTime, sessions.Message{Role: sessions.Assistant})
 	}
-	call := sessions.ToolCall{ID: fmt.Sprintf("call_%x", t.clock.Unix()), Name: use.name, Arguments: args}
+	// The id of a change comes from that of its call, and must work in the next command too.
+	call := sessions.ToolCall{ID: fmt.Sprintf("call_%s%02x", t.id[len(t.id)-6:], len(t.messages)), Name: use.name, Arguments: args}
 	t.messages[len(t.messages)-1].ToolCalls = []sessions.ToolCall{call}
 
 	duration := toolTime

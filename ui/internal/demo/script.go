@@ -41,7 +41,7 @@ type step struct {
 
 	Run      string      `yaml:"run"`      // a shell command, with Out and Exit
 	Patch    string      `yaml:"patch"`    // a file to edit, with Old and New
-	Skill    string      `yaml:"skill"`    // a skill to read, or its File
+	Skill    string      `yaml:"skill"`    // a skill to read, or its File; with Old and New, one to patch
 	Delegate string      `yaml:"delegate"` // a goal for a subagent, with Out
 	Memory   *memoryCall `yaml:"memory"`   // its result is computed
 	Tool     string      `yaml:"tool"`     // any other tool, with Args and Out
