@@ -73,6 +73,12 @@ var jsonExamples = []jsonExample{
 			"`pairs` are the five most alike, `longest` the three longest, and `remaining` what is left if --free falls short. " +
 			"After --apply, `file` is as `memory read` gives it.",
 	},
+	{
+		command: "changes",
+		note: "`by` is agent, cairn or outside. `probable` says that only the agent's log or counters name the author, and `time_unknown` " +
+			"that the change was made at `time` or earlier. `pending` is as in `memory pending`. " +
+			"`changes seen`, `changes revert` and `skills history` print the same.",
+	},
 	{command: "memory suggest"},
 	{command: "memory add", args: []string{"Keep release notes short"}},
 	{command: "memory undo"},
