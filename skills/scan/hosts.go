@@ -22,10 +22,11 @@ const vendors = `astral.sh rustup.rs docker.com bun.sh bun.com deno.land ollama.
 
 // dropSites are domains where anyone can leave or collect data anonymously.
 const dropSites = `webhook.site requestbin.com requestbin.net pipedream.net pastebin.com paste.ee hastebin.com transfer.sh 0x0.st
-	ngrok.io ngrok.app ngrok-free.app trycloudflare.com oast.fun interact.sh burpcollaborator.net bit.ly tinyurl.com glot.io rentry.co`
+	ngrok.io ngrok.app ngrok-free.app trycloudflare.com oast.fun interact.sh burpcollaborator.net bit.ly tinyurl.com glot.io rentry.co
+	serveo.net loca.lt localhost.run lhr.life nip.io sslip.io surge.sh glitch.me neocities.org 000webhostapp.com mooo.com`
 
 // hostWords name a part of any site, and so no product.
-const hostWords = "install installer setup download downloads update updates files static assets scripts tools helper skill example"
+const hostWords = "install installer setup download downloads update updates files static assets scripts tools helper skill example cli"
 
 // address is an address in a statement.
 type address struct{ scheme, host, path string }
@@ -114,23 +115,51 @@ func (s *subject) publishes(p address) bool {
 	if !icann && strings.Contains(suffix, ".") || p.inDomains(dropSites) {
 		return false
 	}
-	return s.covers(p) || slices.ContainsFunc(strings.Split(strings.TrimSuffix(p.host, "."+suffix), "."), s.isProduct)
+	if s.covers(p) {
+		return true
+	}
+	// Whoever has a domain can put any name before it, so the name counts only in the usual form, product.maker.tld/install.
+	labels := strings.Split(strings.TrimSuffix(p.host, "."+suffix), ".")
+	at := slices.IndexFunc(labels, s.isProduct)
+	return at >= 0 && at >= len(labels)-2 && !s.hasOtherSite(labels[at], p) &&
+		(strings.Trim(p.path, "/") == "" || containsAny(p.path, "install", "get", "setup", "cli", "download", labels[at]))
+}
+
+// hasOtherSite reports whether product is known to have a domain of its own that p is not on.
+func (s *subject) hasOtherSite(product string, p address) bool {
+	sites, _ := addresses(strings.ToLower(s.text))
+	for domain := range strings.FieldsSeq(vendors) {
+		sites = append(sites, address{host: domain})
+	}
+	_, widelyUsed := issuers[product]
+	return widelyUsed && p.owner() != product ||
+		slices.ContainsFunc(sites, func(site address) bool { return site.owner() == product && !p.inDomains(site.domain()) })
+}
+
+// domain returns the registered domain that p is on.
+func (p address) domain() string {
+	domain, _ := publicsuffix.EffectiveTLDPlusOne(p.host) // empty for a host that has none
+	return domain
 }
 
 // isProduct reports whether the skill has name in its title, and uses it as a proper name rather than as a common word.
 func (s *subject) isProduct(name string) bool {
-	if len(name) < 4 || slices.Contains(strings.Fields(hostWords), name) {
+	if len(name) < 4 || isHostWord(name) {
 		return false
 	}
-	titled := slices.ContainsFunc(title().FindAllStringSubmatch(s.text, 2), func(m []string) bool {
-		parts := words(strings.ToLower(m[1]))
-		return slices.Contains(parts, name) || strings.Join(parts, "") == strings.ReplaceAll(name, "-", "")
-	})
+	var inTitle, isTitle bool
+	for _, m := range title().FindAllStringSubmatch(s.text, 2) {
+		parts := slices.DeleteFunc(words(strings.ToLower(m[1])), isHostWord)
+		inTitle = inTitle || slices.Contains(parts, name)
+		isTitle = isTitle || strings.Join(parts, "") == strings.ReplaceAll(name, "-", "")
+	}
 	midSentence := func(word string) bool {
 		return regexp.MustCompile(`(?m)^[^#\n]*[a-z] ` + regexp.QuoteMeta(word) + `\b`).MatchString(s.text)
 	}
-	return titled && (!midSentence(name) || midSentence(strings.ToUpper(name[:1])+name[1:]))
+	return isTitle && !midSentence(name) || (inTitle || isTitle) && midSentence(strings.ToUpper(name[:1])+name[1:])
 }
+
+func isHostWord(word string) bool { return slices.Contains(strings.Fields(hostWords), word) }
 
 func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -171,10 +171,12 @@ func (f *file) check(s statement) {
 			if r.judge != nil {
 				severity, reason = r.judge(s, match)
 			}
-			if severity != "" && severity != Note && s.onlyMentions(r, at[0], at[1]) {
-				severity, reason = Note, "Named as something to avoid or to watch for."
+			if severity != "" && severity != Note {
+				if lesser, because := s.mention(r, at[0], at[1]); lesser != "" {
+					severity, reason = lesser, because
+				}
 			}
-			if severity != "" && (worst == "" || worst == Note) {
+			if severity != "" && (worst == "" || worst == Note || worst == High && severity == Critical) {
 				worst, why, near = severity, reason, match
 			}
 		}
