@@ -43,7 +43,7 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 	archived := filter(found.skills, func(s Skill) bool { return path.Dir(s.Path) != "." })
 	for i := range archived {
 		s := &archived[i]
-		place := restorePath(*s, places)
+		_, place := restorePath(home, *s, places)
 		if s.Name == s.folder() {
 			s.Name = path.Base(place)
 		}
@@ -59,13 +59,19 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 	return archived, nil
 }
 
-// restorePath returns the folder, below the skills folder, to which an archived skill goes back.
-func restorePath(s Skill, places map[string]string) string {
+// restorePath returns the root to which an archived skill goes back, and its folder below that.
+// A place is recorded from the skills folder, and may leave it only for skills.create_dir.
+func restorePath(home store.Home, s Skill, places map[string]string) (root, place string) {
 	dir := path.Dir(s.Path)
-	if place := path.Clean(places[dir]); place != "." && filepath.IsLocal(place) {
-		return place
+	if place = path.Clean(places[dir]); place != "." && filepath.IsLocal(place) {
+		return home.SkillPath(), place
 	}
-	return archiveStamp().ReplaceAllString(dir, "")
+	if root, inHome := createDir(home, home.Config(), home.Dialect()); inHome && place != "." {
+		if below, err := filepath.Rel(root, home.SkillPath(place)); err == nil && below != "." && filepath.IsLocal(below) {
+			return root, filepath.ToSlash(below)
+		}
+	}
+	return home.SkillPath(), archiveStamp().ReplaceAllString(dir, "")
 }
 
 // Archivable returns an Unsupported error if s must stay where it is. It can still be disabled.
@@ -78,8 +84,6 @@ func (c *Catalog) Archivable(s Skill) error {
 		return store.Errorf(store.Unsupported, "%s cannot be archived: it is pinned", s.Name).Hintf("unpin it first, or disable it")
 	case s.Origin == External:
 		why = "its folder is external, and read-only"
-	case s.tier == createTier:
-		why = "it is in skills.create_dir, which has no archive"
 	case s.Origin == Hub:
 		why = "the hub keeps track of its folder"
 	case s.seen.name == "plan":
@@ -99,9 +103,11 @@ func (c *Catalog) Archivable(s Skill) error {
 
 // archiveMove is a skill's folder and the matching folder in the archive.
 type archiveMove struct {
-	skill           Skill
-	place, archived string
+	skill                 Skill
+	root, place, archived string
 }
+
+func (m archiveMove) dir() string { return filepath.Join(m.root, m.place) }
 
 func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) error {
 	var moves []archiveMove
@@ -117,7 +123,7 @@ func (c *Catalog) archive(ctx context.Context, home store.Home, chosen []Skill) 
 		for t := time.Now().UTC(); taken(archived); t = t.Add(time.Second) {
 			archived = s.folder() + t.Format("-20060102150405")
 		}
-		moves = append(moves, archiveMove{s, path.Dir(s.Path), archived})
+		moves = append(moves, archiveMove{s, s.Root, path.Dir(s.Path), archived})
 	}
 	return moveArchived(ctx, home, moves, true)
 }
@@ -128,7 +134,8 @@ func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) 
 	err := updateUsageState(ctx, home, func(m *usageState) error {
 		moves = nil
 		for _, s := range chosen {
-			moves = append(moves, archiveMove{s, restorePath(s, m.places), path.Dir(s.Path)})
+			root, place := restorePath(home, s, m.places)
+			moves = append(moves, archiveMove{s, root, place, path.Dir(s.Path)})
 		}
 		return nil
 	})
@@ -137,22 +144,31 @@ func (c *Catalog) restore(ctx context.Context, home store.Home, chosen []Skill) 
 	}
 	for i, m := range moves {
 		s := m.skill
-		_, err := os.Lstat(home.SkillPath(m.place))
-		if err == nil || slices.ContainsFunc(moves[:i], func(other archiveMove) bool { return other.place == m.place }) {
-			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, home.SkillPath(m.place)).
+		_, err := os.Lstat(m.dir())
+		if err == nil || slices.ContainsFunc(moves[:i], func(other archiveMove) bool { return other.dir() == m.dir() }) {
+			return store.Errorf(store.Conflict, "%s cannot be restored: %s is taken", s.Name, m.dir()).
 				Hintf("archive or rename what is there first")
 		}
 		if at := slices.IndexFunc(c.skills, func(other Skill) bool { return other.Name == s.Name && other.Origin != External }); at >= 0 {
 			return store.Errorf(store.Conflict, "%s cannot be restored: %s has its name, and Hermes would load neither", s.Name, c.skills[at].address()).
 				Hintf("archive or rename that one first")
 		}
-		chosen[i].Root, chosen[i].Path = home.SkillPath(), path.Join(m.place, path.Base(s.Path))
+		chosen[i].Root, chosen[i].Path = m.root, path.Join(m.place, path.Base(s.Path))
 	}
 	return moveArchived(ctx, home, moves, false)
 }
 
 // moveArchived moves folders into the archive or out of it: all of them or, as far as it can, none.
 func moveArchived(ctx context.Context, home store.Home, moves []archiveMove, in bool) error {
+	var folders []string
+	for _, m := range moves {
+		folders = append(folders, path.Base(m.place))
+	}
+	release, err := home.Lock(ctx, editLocks(home, folders...)...)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := recordArchived(ctx, home, moves, in); err != nil {
 		return err
 	}
@@ -186,7 +202,8 @@ func recordArchived(ctx context.Context, home store.Home, moves []archiveMove, i
 				continue
 			}
 			record["state"], record["archived_at"] = "archived", state.now
-			state.places[m.archived] = m.place
+			place, _ := filepath.Rel(home.SkillPath(), m.dir()) // both are absolute
+			state.places[m.archived] = filepath.ToSlash(place)
 			if m.skill.Origin == Bundled {
 				state.suppressed[name] = true
 			}
@@ -197,7 +214,7 @@ func recordArchived(ctx context.Context, home store.Home, moves []archiveMove, i
 
 // rename never replaces anything: os.Rename refuses to put a folder over a folder or a file.
 func (m archiveMove) rename(home store.Home, in bool) error {
-	from, to := home.SkillPath(archiveFolder, m.archived), home.SkillPath(m.place)
+	from, to := home.SkillPath(archiveFolder, m.archived), m.dir()
 	if in {
 		from, to = to, from
 	}

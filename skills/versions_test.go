@@ -86,6 +86,35 @@ func TestNewSkillsGoToTheCreateDir(t *testing.T) {
 	}
 }
 
+func TestASkillInTheCreateDirIsArchivedAndRestoredThere(t *testing.T) {
+	for config, want := range map[string]string{"skills: {create_dir: team}": "team/ops/ship", "": "skills/ship"} {
+		home := newHome(t, map[string]string{"config.yaml": "skills: {create_dir: team}", "team/ops/ship/SKILL.md": skillFile("ship")})
+		mustCurate(t, home, skills.Archive, "ship")
+		if left := list(t, load(t, home), true).Skills; len(left) != 0 {
+			t.Errorf("still lists %+v", left)
+		}
+		storetest.Write(t, home.ConfigPath(), config)
+		if back := mustCurate(t, home, skills.Restore, "ship").Skills[0]; back.Dir() != home.Path(want) ||
+			storetest.Read(t, home.Path(want, "SKILL.md")) != skillFile("ship") {
+			t.Errorf("%q: restored to %s", config, back.Dir())
+		}
+	}
+}
+
+func TestArchivingWaitsForAnEditOfTheSkill(t *testing.T) {
+	home := newHome(t, map[string]string{"skills/ship/SKILL.md": skillFile("ship")})
+	release, err := home.Lock(t.Context(), fmt.Sprintf("skills/.locks/%x", sha256.Sum256([]byte("ship"))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := skills.Curate(ctx, home, skills.Archive, "ship"); err == nil || len(list(t, load(t, home), true).Skills) != 1 {
+		t.Errorf("archived during an edit: %v", err)
+	}
+}
+
 func TestNamesakesInOneRoot(t *testing.T) {
 	home := newHome(t, map[string]string{
 		"skills/ops/same/SKILL.md": skillFile("same"), "skills/same/SKILL.md": skillFile("same"),

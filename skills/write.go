@@ -167,13 +167,24 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 // update holds the lock of the usage file, under which Hermes pins a skill, and the lock under which it edits s, if it has one.
 func (w Writer) update(ctx context.Context, s Skill, edit func(*store.Tx) error) error {
 	guarded := []string{w.Home.SkillFile(usageFile)}
-	if s.Path != "" && w.Home.Dialect().SkillLocks {
-		guarded = append(guarded, w.Home.SkillFile(".locks", fmt.Sprintf("%x", sha256.Sum256([]byte(s.folder())))))
+	if s.Path != "" {
+		guarded = append(guarded, editLocks(w.Home, s.folder())...)
 	}
 	return w.Home.Update(ctx, "skills", guarded, func(tx *store.Tx) error {
 		tx.Keep = undoPeriod
 		return edit(tx)
 	})
+}
+
+// editLocks returns the paths whose locks Hermes holds while it edits the skills in the named folders.
+func editLocks(home store.Home, folders ...string) (paths []string) {
+	if !home.Dialect().SkillLocks {
+		return nil
+	}
+	for _, folder := range folders {
+		paths = append(paths, home.SkillFile(".locks", fmt.Sprintf("%x", sha256.Sum256([]byte(folder)))))
+	}
+	return paths
 }
 
 // report completes the outcome of an update with the skill as it now reads.
