@@ -35,6 +35,11 @@ func punctuatedPassword(text string, v value) (span, bool) {
 	return span{v.from, v.from + len(s)}, !code && !path && !template
 }
 
+// passwordTail matches, from a slash on, the rest of a password and then its host. A path with an @ in it reads otherwise:
+// a package's scope or version, an image's digest, or a mailbox, which is in lower case and ends the path.
+var passwordTail = lazy.Regexp(`^/(?:[^/@?]*[A-Z\d!$*+][^/@?]*@(?:[a-z][\w-]*(?:\.[a-z][\w-]*)+|\d+(?:\.\d+){3})(?:$|[/:?])|` +
+	`[^/@?]+@(?:[a-z][\w-]+(?:\.[a-z][\w-]*)*|\d+(?:\.\d+){3})(?::\d{2,5}(?:$|[/?])|/\w+(?:$|\?)))`)
+
 // authorityOf returns the user, password and host of a URL without its scheme. A slash ends them, unless it is in a password:
 // what follows the colon is then no port, and an @ comes later.
 func authorityOf(url string) string {
@@ -42,6 +47,9 @@ func authorityOf(url string) string {
 	user, port, hasColon := strings.Cut(authority, ":")
 	at := strings.IndexByte(url, '@')
 	isPort := port != "" && (strings.Trim(port, "0123456789.") == "" || strings.EqualFold(port, "port") || placeholder(port))
+	if isPort && allDigits(port) && at > len(authority) && !isHost(strings.ToLower(user)) && user != "localhost" {
+		isPort = !passwordTail().MatchString(url[len(authority):])
+	}
 	if !hasColon || at < len(authority) || isPort || len(user) == 1 || strings.HasPrefix(user, "[") { // a drive, or IPv6
 		return authority
 	}

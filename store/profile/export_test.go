@@ -176,6 +176,15 @@ func TestLinkedSkillsAndMemoryGoInAndOtherLinksStayOut(t *testing.T) {
 		skills/own/SKILL.md skills/one/SKILL.md skills/one/run.sh skills/many/two/SKILL.md`)
 }
 
+func TestTheFolderForNewSkillsGoesInHoweverItIsSpelt(t *testing.T) {
+	home := storetest.Home(t, map[string]string{"team/ops/one/SKILL.md": manifest})
+	for _, dir := range []string{"team", "./team/", home.Path("team")} {
+		storetest.Write(t, home.ConfigPath(), "skills:\n  create_dir: "+dir)
+		_, files := export(t, home, ExportOptions{})
+		wantFiles(t, files, "config.yaml team/ops/one/SKILL.md")
+	}
+}
+
 func TestSeroHomeKeepsItsMemoryAndNotItsSignIns(t *testing.T) {
 	home := storetest.Home(t, map[string]string{
 		"workspaces/global/USER.md": "Uses planted5er0", "workspaces/global/memory/daily/2026-01-01.md": "A day.",

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
 )
 
@@ -70,6 +71,12 @@ func newPlan(ctx context.Context, home store.Home, dest string, noSessions bool)
 func (p *plan) includeExternalSkills() {
 	config := p.home.Config()
 	for _, dir := range append(config.Strings("skills.external_dirs"), config.Strings("skills.create_dir")...) {
+		if full, _ := files.ExpandHome(dir); filepath.IsAbs(full) {
+			if below, err := filepath.Rel(p.dir, store.ResolveSymlinks(full)); err == nil && filepath.IsLocal(below) {
+				p.warnf("config.yaml names %s by its full path; after an import, change that to %s", dir, below)
+				dir = below
+			}
+		}
 		name := path.Clean(filepath.ToSlash(dir))
 		top, _, _ := strings.Cut(name, "/")
 		if filepath.IsLocal(dir) && name != "." && !strings.ContainsAny(dir, "~$") && unlistedReason(p.home.Layout(), top) == reasonUnlisted {

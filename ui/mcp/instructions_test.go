@@ -38,7 +38,8 @@ func TestAnnotationsSayWhatEachToolCanDo(t *testing.T) {
 		must(t, err)
 		a := tool.Annotations
 		reads := slices.Contains([]string{"memory_context", "memory_search", "session_search", "skill_view", "skills_list"}, tool.Name)
-		if a.ReadOnlyHint != reads || *a.OpenWorldHint || *a.DestructiveHint != (tool.Name == "memory" || tool.Name == "skill_manage") {
+		removes := slices.Contains([]string{"memory", "scratchpad", "skill_manage"}, tool.Name)
+		if a.ReadOnlyHint != reads || *a.OpenWorldHint || *a.DestructiveHint != removes {
 			t.Errorf("%s: read-only %t, open world %t, destructive %t", tool.Name, a.ReadOnlyHint, *a.OpenWorldHint, *a.DestructiveHint)
 		}
 	}

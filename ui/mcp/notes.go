@@ -9,7 +9,7 @@ import (
 
 func (s *server) scratchpadTool() tool {
 	return tool{
-		name: "scratchpad", writes: true, additive: true, required: []string{"action"},
+		name: "scratchpad", writes: true, required: []string{"action"},
 		description: "Keep a checklist of work in hand that outlasts this conversation. Add what is left to do or to follow up, " +
 			"tick it off when it is done, and list it when you pick work up again. Lasting facts belong in memory.",
 		arguments: object{
