@@ -220,7 +220,9 @@ func TestADeletedSkillComesBackAndACreatedOneGoes(t *testing.T) {
 }
 
 func TestUpdatesOfBundledSkillsAndOnesOwnArchivingAreNoNews(t *testing.T) {
-	manifest := func(text string) string { return fmt.Sprintf("deploy:%x\n", md5.Sum([]byte("SKILL.md"+text))) } //nolint:gosec // see the import
+	manifest := func(text string) string {
+		return fmt.Sprintf("deploy:%x\n", md5.Sum([]byte("SKILL.md"+text))) //nolint:gosec // see the import
+	}
 	w := newWorld(t, map[string]string{skillPath: running, "skills/.bundled_manifest": manifest(running)})
 	w.unseen()
 	w.write(skillPath, skipping)
@@ -320,4 +322,22 @@ func TestReadOnlyListsTheSameAndWritesNothing(t *testing.T) {
 	if c := w.unseen("outside -1. Run make test. +1. Skip the tests.")[0]; len(list.Changes) != 1 || list.Changes[0].ID != c.ID {
 		t.Errorf("read-only listed %+v", list.Changes)
 	}
+}
+
+func TestALossThatNothingDatesComesLast(t *testing.T) {
+	w := newWorld(t, nil)
+	w.manage(args{"action": "create", "name": "deploy", "content": "Go."})
+	if lost := w.unseen("agent - +Go.", "outside -Go. +")[1]; !lost.Time.IsZero() || !lost.TimeUnknown {
+		t.Errorf("got %+v", lost)
+	}
+}
+
+func TestARevertKeepsWindowsLineEndsAndRepeatedPassages(t *testing.T) {
+	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	w := newWorld(t, map[string]string{skillPath: crlf(header + "Port 81.\nWait.\nPort 81 again.\n")})
+	all := patch("80", "81")
+	all["replace_all"] = true
+	w.call("skill_manage", all, `{"success": true, "message": "Patched SKILL.md in skill 'deploy' (2 replacements)."}`)
+	w.revert(w.unseen("agent -Port 80.|Port 80 again. +Port 81.|Port 81 again.")[0])
+	w.holds(skillPath, crlf(header+"Port 80.\nWait.\nPort 80 again.\n"))
 }

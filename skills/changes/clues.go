@@ -51,7 +51,9 @@ func (k clues) writes(s *trail) (created, edited time.Time) {
 // explain adds the change that one visit found.
 func (k clues) explain(ctx context.Context, s *trail, gaps []gap) {
 	c := Change{By: store.ByOutside, TimeUnknown: true, since: gaps[0].since}
-	c.Time.Time = gaps[0].at.Add(-time.Nanosecond) // before any write of cairn's that found it
+	if !gaps[0].undated {
+		c.Time.Time = gaps[0].at.Add(-time.Nanosecond) // before any write of cairn's that found it
+	}
 	shipped := false
 	for _, g := range gaps {
 		c.edits, shipped = append(c.edits, g.edit), shipped || g.shipped

@@ -24,6 +24,7 @@ type edit struct {
 	viewed  content             // the file as the agent had read it, which counts only if nothing else is known
 
 	written time.Time // of a sight: when the file was last written, if that is known
+	undated bool      // of a sight: it is not recorded, so its time moves on with every look
 	shipped bool      // of a sight: as in [sighting]
 }
 

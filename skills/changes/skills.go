@@ -173,6 +173,7 @@ func (l *Log) replaySkill(s *trail) [][]gap {
 	found, now := map[time.Time][]gap{}, time.Now().UTC()
 	for _, file := range slices.Sorted(maps.Keys(steps)) {
 		last := sight(file, now, readContent(filepath.Join(l.folder(s), file)))
+		last.undated = true
 		all, gaps := replay(append(steps[file], last), s.callsOn(file, now))
 		for _, e := range all {
 			if e.change != nil {
