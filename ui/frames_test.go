@@ -33,6 +33,8 @@ var frames = map[string]string{
 	"sessions-reader": "3 enter",
 	"insights":        "3 I",
 	"context":         "4",
+	"changes":         "5",
+	"changes-pending": "P",
 	"help":            "?",
 	"palette":         ":",
 	"doctor":          "D",
