@@ -104,7 +104,11 @@ func (t *tab) diff(r widget.Renderer, c changes.Change) []string {
 			if !t.Inside && len(lines) >= glanceLines {
 				return append(lines, r.Theme.Muted.Render("… enter shows the rest"))
 			}
-			lines = append(lines, diffLine(r, file.Lines, i)...)
+			drawn := diffLine(r, file.Lines, i)
+			if !t.Inside && len(drawn) > 1 && file.Lines[i][0] == ' ' { // what did not change must not crowd out what did
+				drawn = widget.Clip(drawn, r.Width, 1)
+			}
+			lines = append(lines, drawn...)
 		}
 	}
 	return lines

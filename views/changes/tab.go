@@ -128,17 +128,19 @@ func (t *tab) limit(to scope, from views.Tab) {
 // arrange applies the filters, and puts the cursor on the change with the given id, or else on the first.
 func (t *tab) arrange(id string) {
 	was, words := t.selected().ID, strings.Fields(strings.ToLower(t.filter.Value()))
-	var unseen, seen []changes.Change
+	var unseen, seen, undated []changes.Change
 	for _, c := range t.list.Changes {
 		switch {
 		case !t.inScope(c) || !matches(c, words):
+		case c.Seen && c.TimeUnknown:
+			undated = append(undated, c)
 		case c.Seen:
 			seen = append(seen, c)
 		default:
 			unseen = append(unseen, c)
 		}
 	}
-	t.rows, t.unseen = slices.Concat(unseen, seen), len(unseen)
+	t.rows, t.unseen = slices.Concat(unseen, seen, undated), len(unseen)
 	t.List.Resize(len(t.rows), t.listRows())
 	t.List.Select(t.index(id))
 	if t.selected().ID != was {
