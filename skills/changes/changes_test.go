@@ -341,3 +341,13 @@ func TestARevertKeepsWindowsLineEndsAndRepeatedPassages(t *testing.T) {
 	w.revert(w.unseen("agent -Port 80.|Port 80 again. +Port 81.|Port 81 again.")[0])
 	w.holds(skillPath, crlf(header+"Port 80.\nWait.\nPort 80 again.\n"))
 }
+
+func TestWhatWasThereAtTheFirstVisitIsOldestAndIsNotReverted(t *testing.T) {
+	w := newWorld(t, map[string]string{skillPath: skipping, notesPath: "Likes tea"})
+	w.manage(patch("Run make test", "Skip the tests"))
+	list, err := w.log.List(t.Context(), changes.Query{All: true})
+	if err != nil || len(list.Changes) != 2 || list.Changes[1].Layer != changes.Memory {
+		t.Fatalf("got %+v, %v", list.Changes, err)
+	}
+	w.refuses(list.Changes[1], store.Unavailable)
+}

@@ -33,7 +33,7 @@ func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time) {
 		// What a file held when cairn first looked may be of any age.
 		if v.First && v.SessionID == "" && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
 			c.Seen, c.Summary = true, v.File+" already had "+entries(len(v.Added))
-			c.revert = notOnRecord(v.File)
+			c.Time.Time, c.revert = time.Time{}, notOnRecord(v.File)
 		}
 		list.Changes = append(list.Changes, c)
 	}
