@@ -71,6 +71,17 @@ func TestHermesDeletesAGatewayChatWholeAfterItIsSaved(t *testing.T) {
 	dbtest.Equal(t, "sessions in the trash", len(contents.Sessions), 3)
 }
 
+func TestAGatewayChatIsPrunedByItsSourceOrAsLocal(t *testing.T) {
+	b := gatewayStore(t)
+	fakeHermes(t, b, "")
+	b.Exec(`ALTER TABLE sessions ADD created_source; UPDATE sessions SET source = 'local', created_source = 'desktop' WHERE chat_id NOTNULL`)
+	for _, source := range []string{"desktop", "Local"} {
+		plan, err := prune.Plan(t.Context(), b.DB, prune.Options{Before: time.Now(), Sources: []string{source}})
+		dbtest.Check(t, err)
+		dbtest.Equal(t, source, plan.Deleted, []string{"local-1", "after-new", "helper"})
+	}
+}
+
 func TestAGatewayChatComesBackUnderIDsThatHermesAccepts(t *testing.T) {
 	dbtest.Slow(t)
 	b := gatewayStore(t)

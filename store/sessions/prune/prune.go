@@ -69,7 +69,7 @@ func Plan(ctx context.Context, sdb *sessions.DB, p Options) (Removal, error) {
 
 // checkSources fails with NotFound unless some session has each of the sources.
 func checkSources(ctx context.Context, tx *db.Tx, sources []string) error {
-	known, err := tx.Strings(ctx, "SELECT DISTINCT "+db.SourceSQL+" FROM sessions s ORDER BY 1")
+	known, err := tx.Strings(ctx, "SELECT "+db.SourceSQL+" FROM sessions s UNION SELECT source FROM sessions ORDER BY 1")
 	for _, source := range sources {
 		if len(known) > 0 && !containsFold(known, source) {
 			return store.Errorf(store.NotFound, "there is no source %q, so nothing was pruned", source).
@@ -96,11 +96,17 @@ func selectOld(ctx context.Context, sdb *sessions.DB, tx *db.Tx, p Options, plan
 	if err := claimed.addOpen(ctx, sdb, tx, all, nil, p.Now); err != nil {
 		return nil, err
 	}
+	var local []string // "local" names the chats that the gateway owns, whatever their own source
+	if containsFold(p.Sources, "local") {
+		if local, err = tx.Strings(ctx, "SELECT id FROM sessions WHERE source = 'local' ORDER BY id"); err != nil {
+			return nil, err
+		}
+	}
 	var deleting [][]sessions.Session
 	for _, ids := range conversations {
 		segments := all[:len(ids)]
 		all = all[len(ids):]
-		if len(p.Sources) > 0 && !containsFold(p.Sources, segments[0].Source) {
+		if _, isLocal := slices.BinarySearch(local, ids[0]); len(p.Sources) > 0 && !isLocal && !containsFold(p.Sources, segments[0].Source) {
 			continue
 		}
 		reason := func(s sessions.Session) Reason { return p.spareReason(s, claimed[s.ID]) }
