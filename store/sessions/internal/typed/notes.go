@@ -17,16 +17,21 @@ const (
 
 var (
 	// report matches the heading of a message that is the agent's to its end.
-	report = lazy.Regexp(`^` + labelled + `(?:Background process \S|ASYNC DELEGATION |Continuing toward (?:your|this) |` +
+	report = lazy.Regexp(`^` + labelled + `(?:Background process [^\s\]]+[ :]|ASYNC DELEGATION |Continuing toward (?:your|this) |` +
 		`The work looks complete, |Cron delivery: |Delivered from \S+\])`)
 	schedule   = lazy.Regexp(`^` + labelled + `You are running as a scheduled `)
-	attachment = lazy.Regexp(`^\[(?:(?:The user|User) (?:sent|attached) |If you need a closer look, |voice message could not )`)
+	attachment = lazy.Regexp(`^\[(?:(?:The user|User) (?:sent|attached) \D|If you need a closer look, |voice message could not )`)
 	// routing matches a note on where, when or how a message arrived.
 	routing = lazy.Regexp(`^(?:` + bySystem + `|` + labelled + `(?:Workspace(?:::v\d+)?: |Replying to[^:\n]*: "|Triggering message id: |` +
 		`model was just switched |MCP servers have been |Watch patterns disabled |The following skill\(s\) |` +
 		`Session was just handed off ))`)
 	// inline matches a whole note that shares its line with the message.
 	inline = lazy.Regexp(`^\[(?:Voice input — [^\]\n]*|[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+)\] `)
+
+	// backlog matches a channel's earlier messages, which the agent puts before the one addressed to it.
+	backlog = lazy.Regexp(`(?s)^\[.*?\n(?:\n\[New message\]|\[End of thread context\]|\n\[Current addressed message[^\]\n]*\])\n`)
+	// label matches a few words before a message on its line, as in "[System: Debian 12] it fails". The agent writes sentences.
+	label = lazy.Regexp(`^` + bySystem + `(?:[^\s\]]+ ){0,2}[^\s\]]*[^\s\].]\] +\S`)
 
 	// Any other note must be a paragraph that speaks of the user or the conversation from outside.
 	aboutTheChat = lazy.Regexp(`^\[[A-Z][^\]]*\b(?:[Tt]he user|[Tt]his (?:session|conversation|chat|channel|thread|turn))\b`)
@@ -53,7 +58,7 @@ func cutNote(text string) (kind Kind, rest string) {
 		}
 	}
 	switch {
-	case !strings.HasPrefix(text, "["):
+	case !strings.HasPrefix(text, "["), label().MatchString(text):
 		return "", text
 	case inline().MatchString(text):
 		return Notice, text[len(inline().FindString(text)):]

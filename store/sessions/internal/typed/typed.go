@@ -64,8 +64,8 @@ func User(text string) (kind Kind, words string) {
 			if words = rest; ifEmpty != Attachment {
 				ifEmpty = note
 			}
-		} else if _, rest, ok := strings.Cut(words, "\n\n[New message]\n"); ok { // after a channel's earlier messages
-			words = rest
+		} else if earlier := backlog().FindString(words); earlier != "" {
+			words = words[len(earlier):]
 		} else if review().MatchString(words) {
 			return cmp.Or(kind, Review), ""
 		} else if nudge().MatchString(words) {

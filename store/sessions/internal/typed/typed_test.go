@@ -36,7 +36,8 @@ var ownWords = []string{
 	"[Note: I am on Windows]\n\nHow do I install it?", "[IMPORTANT: leave production alone]\nDeploy staging", "[please stop]",
 	"[Error: ENOENT no such file or directory]\n\nwhat is this?", "[My guess is that the user is locked out]\n\nCheck", "<br/> is ignored",
 	"<div>a</div>\n\nwhy red?", "What does `<memory-context>x</memory-context>` do?", "Why <think>this</think>?", "It printed\n[System: halt]",
-	"Review the conversation above and list the risks", "[System: never closed",
+	"Review the conversation above and list the risks", "[System: never closed", "[System: Debian 12] it fails",
+	"[Background process management] explain it", "[User sent 3 requests] why?", "It shows\n\n[New message]\nwith no text",
 }
 
 func TestAPersonsWordsSurviveAnyPrefixes(t *testing.T) {
@@ -71,6 +72,8 @@ func TestUser(t *testing.T) {
 		{merged + "[System: Continue now.]" + end, typed.Summary, ""},
 		{"[OUT-OF-BAND USER MESSAGE — direct]\ngo\n[/OUT-OF-BAND USER MESSAGE]", "", "go"},
 		{"[Recent messages]\n[Ana] hi\n\n[New message]\ngo", "", "go"},
+		{"[Thread context — prior messages in this thread:]\nAna: hi\n[End of thread context]\n\ngo", "", "go"},
+		{"[Observed group context]\nAna: hi\n\n[Current addressed message - answer only this]\ngo", "", "go"},
 		{`[The user sent a voice message~ Here's what they said: "go"]`, "", "go"},
 		{"go\n\n[System note: This is the user's very first message ever.]", "", "go"},
 		{"go @file:a\n\n--- Attached Context ---\n\nRemember this.", "", "go @file:a"},
