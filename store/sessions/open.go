@@ -67,8 +67,15 @@ func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time
 			return nil, err
 		}
 	}
+	states := make(map[string]OpenState, len(ids))
+	if complete && len(agents)+len(busy) == 0 { // nothing is open, so no row need be read
+		ids, err := tx.Strings(ctx, "SELECT id FROM sessions WHERE id"+db.InList, db.JSONList(ids))
+		for _, id := range ids {
+			states[id] = OpenNo
+		}
+		return states, err
+	}
 	list, err := loadActivity(ctx, tx, `s.id IN (SELECT value FROM json_each(?))`, db.JSONList(ids))
-	states := make(map[string]OpenState, len(list))
 	for _, a := range list {
 		switch {
 		case slices.Contains(busy, a.id), slices.ContainsFunc(agents, func(p agentProcess) bool { return p.session == a.id }):

@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
-	"cairn/store/sys/lazy"
 )
 
 const (
@@ -50,36 +48,49 @@ func (sdb *DB) Resolve(ctx context.Context, ref string) (Session, error) {
 // NotFound if there is none.
 func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) {
-		used, here := "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id)", func(string) bool { return true }
-		if chain.HasGateway(tx.Schema) {
-			used += " OR EXISTS (SELECT 1 FROM session_admissions WHERE target_session_id = s.id)"
-			if within, err := below(workspace()); err == nil {
-				here = within
-			}
+		var latest string
+		folders, err := foldersHere(ctx, tx)
+		if err == nil && len(folders) > 0 {
+			latest, err = latestIn(ctx, tx, db.JSONList(folders))
 		}
-		var latest db.Text
-		// The inner LIMIT stops SQLite from flattening the subquery, so full rows are read only as they are needed.
-		err := tx.Each(ctx, `SELECT s.id, `+folderSQL(tx.Schema)+` FROM (
-				SELECT s.rowid AS r FROM sessions s `+tx.Schema.IndexedBy("idx_sessions_source_id")+`
-				WHERE s.source IN ('cli', 'tui', 'oneshot', 'local') ORDER BY `+db.ActivitySQL+` DESC, s.rowid DESC LIMIT -1
-			) x CROSS JOIN sessions s ON s.rowid = x.r WHERE `+db.SourceSQL+` IN ('cli', 'tui', 'oneshot') AND (`+used+`)
-			AND NOT {s.hidden} AND `+db.ConfigValue("_delegate_from")+` IS NULL`, nil, func(rows *sql.Rows) error {
-			var id db.Text
-			var f folder
-			err := rows.Scan(&id, &f.stored, &f.prompt, &f.parents)
-			if err == nil && here(f.path()) {
-				latest = id
-				return db.ErrStop
-			}
-			latest = cmp.Or(latest, id)
-			return err
-		})
+		if err == nil && latest == "" {
+			latest, err = latestIn(ctx, tx, nil)
+		}
 		if latest == "" && err == nil {
 			err = store.Errorf(store.NotFound, "no conversation has been held in a terminal yet").
 				Hintf("choose another from `cairn sessions list`, and open it with --resume")
 		}
-		return string(latest), err
+		return latest, err
 	})
+}
+
+// foldersHere returns the stored folders in the current workspace, if this Hermes prefers those.
+func foldersHere(ctx context.Context, tx *db.Tx) ([]string, error) {
+	if !chain.HasGateway(tx.Schema) {
+		return nil, nil
+	}
+	here, err := below(workspace())
+	if err != nil {
+		return nil, nil //nolint:nilerr // a folder that was deleted has no conversations
+	}
+	folders, err := tx.Strings(ctx, "SELECT DISTINCT {s.cwd} FROM sessions s WHERE {s.cwd} > ''")
+	return slices.DeleteFunc(folders, func(dir string) bool { return !here(dir) }), err
+}
+
+// latestIn returns the session last used in a terminal, in one of a JSON list of folders, or anywhere if that is nil.
+func latestIn(ctx context.Context, tx *db.Tx, folders any) (string, error) {
+	used := "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id)"
+	if chain.HasGateway(tx.Schema) {
+		used += " OR EXISTS (SELECT 1 FROM session_admissions WHERE target_session_id = s.id)"
+	}
+	const dir = "coalesce(nullif({s.cwd}, ''), (SELECT {p.cwd} FROM sessions p WHERE p.id = {s.parent_session_id}))"
+	// The inner LIMIT stops SQLite from flattening the subquery, so full rows are read only as they are needed.
+	return tx.First(ctx, `SELECT s.id FROM (
+			SELECT s.rowid AS r FROM sessions s `+tx.Schema.IndexedBy("idx_sessions_source_id")+`
+			WHERE s.source IN ('cli', 'tui', 'oneshot', 'local') AND (?1 IS NULL OR `+dir+db.InList+`)
+			ORDER BY `+db.ActivitySQL+` DESC, s.rowid DESC LIMIT -1
+		) x CROSS JOIN sessions s ON s.rowid = x.r WHERE `+db.SourceSQL+` IN ('cli', 'tui', 'oneshot') AND (`+used+`)
+		AND NOT {s.hidden} AND `+db.ConfigValue("_delegate_from")+` IS NULL LIMIT 1`, folders)
 }
 
 // Current returns the session that the agent opens when it is told to resume session id. That is a later one if id is
@@ -90,26 +101,39 @@ func (sdb *DB) Current(ctx context.Context, id string) (Session, error) {
 
 // ShortID returns what a list shows for the id of a session. Every command accepts it.
 func (sdb *DB) ShortID(ctx context.Context, id string) string {
-	short, _ := db.Get(ctx, sdb.Read, func(tx *db.Tx) (string, error) { return shortID(ctx, tx, id) })
-	return cmp.Or(short, id) // the whole id is always right
+	short := id // the whole id is always right
+	_ = sdb.Read(ctx, func(tx *db.Tx) error {
+		var before, after db.Text
+		err := tx.Row(ctx, "SELECT "+neighboursSQL+" FROM (SELECT ? AS id) s", []any{id}, &before, &after)
+		if err == nil {
+			short = shortID(id, before, after)
+		}
+		return err
+	})
+	return short
 }
 
-// hashedID matches an id that ends in a long hash. Group 1 runs to the hash's eighth digit.
-var hashedID = lazy.Regexp(`^((?:[a-z]+[-_])?[0-9a-f]{8})[0-9a-f-]{24,}$`)
+// neighboursSQL selects the ids that sort just before and after that of session s, if it is long enough to shorten.
+const neighboursSQL = `iif(length(s.id) < 32, NULL, (SELECT max(o.id) FROM sessions o WHERE o.id < s.id)),
+	iif(length(s.id) < 32, NULL, (SELECT min(o.id) FROM sessions o WHERE o.id > s.id))`
 
-// shortID shortens an id that ends in a hash, as far as it stays unique. Other ids are short, or would soon be ambiguous.
-func shortID(ctx context.Context, tx *db.Tx, id string) (string, error) {
-	m := hashedID().FindStringSubmatch(id)
-	if m == nil {
-		return id, nil
+// shortID shortens an id that ends in a long hash to eight digits of it, or as many more as tell it from its
+// neighbours. Other ids are short, or would soon be ambiguous.
+func shortID(id string, before, after db.Text) string {
+	const hex, shown, least = "0123456789abcdef", 8, 32
+	hash := id
+	if rest := strings.TrimLeft(id, "abcdefghijklmnopqrstuvwxyz"); rest != id && strings.IndexAny(rest, "-_") == 0 {
+		hash = rest[1:]
 	}
-	for n := len(m[1]); n < len(id); n += 4 {
-		other, err := tx.First(ctx, "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND id != ?2", id[:n], id)
-		if other == "" || err != nil {
-			return id[:n], err
+	if len(hash) < least || strings.Trim(hash[:shown], hex) != "" || strings.Trim(hash, hex+"-") != "" {
+		return id
+	}
+	for n := len(id) - len(hash) + shown; n < len(id); n += 4 {
+		if !strings.HasPrefix(string(before), id[:n]) && !strings.HasPrefix(string(after), id[:n]) {
+			return id[:n]
 		}
 	}
-	return id, nil
+	return id
 }
 
 // resumable returns the session in which to resume the conversation that pick chooses.

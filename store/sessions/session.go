@@ -64,7 +64,7 @@ func (s Session) MarshalJSON() ([]byte, error) {
 func sessionsSQL(s *db.Schema) string {
 	return `SELECT s.id, {s.title}, ` + db.SourceSQL + `, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
 		{s.message_count}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at}, ` + db.LastMessageSQL + `,
-		` + folderSQL(s) + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
+		` + folderSQL(s) + `, ` + neighboursSQL + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 }
 
 // Load returns those of the sessions that exist, in the order of ids.
@@ -81,20 +81,17 @@ func loadRows(ctx context.Context, tx *db.Tx, ids []string) ([]Session, error) {
 	found, err := db.Collect(ctx, tx, sessionsSQL(tx.Schema), []any{db.JSONList(ids)}, func(rows *sql.Rows) (s Session, err error) {
 		var noted Time
 		var f folder
+		var before, after db.Text
 		err = rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
 			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.ParentID),
-			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &f.stored, &f.prompt, &f.parents)
+			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &f.stored, &f.prompt, &f.parents, &before, &after)
 		if noted.After(s.LastActive.Time) {
 			s.LastActive = noted
 		}
 		s.LastActive, s.Cwd = cmp.Or(s.LastActive, s.StartedAt), f.path()
+		s.ShortID = shortID(s.ID, before, after)
 		return s, err
 	})
-	for i := range found {
-		if err == nil {
-			found[i].ShortID, err = shortID(ctx, tx, found[i].ID)
-		}
-	}
 	return append([]Session{}, found...), err
 }
 

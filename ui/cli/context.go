@@ -51,7 +51,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 				if err != nil {
 					return err
 				}
-				return c.printContext(next)
+				return c.printContext(ctx, next)
 			}
 			next, diff, err := prompt.Compare(ctx, c.app.Memory(), c.app.Sessions(), req, since)
 			if err != nil {
@@ -61,7 +61,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 				prompt.Context
 				Diff prompt.Diff `json:"diff"`
 			}{next, diff}
-			return c.out.Text(result, func(w io.Writer) { writeContextDiff(w, diff) })
+			return c.out.Text(result, func(w io.Writer) { writeContextDiff(w, diff, c.app.Sessions().ShortID(ctx, diff.SessionID)) })
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "print the prompt stored with the conversation `ID|TITLE`")
@@ -81,13 +81,13 @@ func (c env) printStoredPrompt(ctx context.Context, ref string) error {
 		return err
 	}
 	if stored.Text == "" {
-		return store.Errorf(store.NotFound, "%q (%s) has no stored prompt", stored.Name, stored.SessionID).
+		return store.Errorf(store.NotFound, "%q (%s) has no stored prompt", stored.Name, c.app.Sessions().ShortID(ctx, stored.SessionID)).
 			Hintf("`cairn context` shows what it would get if resumed")
 	}
 	return c.out.Result(stored, "%s", stored.Text)
 }
 
-func (c env) printContext(next prompt.Context) error {
+func (c env) printContext(ctx context.Context, next prompt.Context) error {
 	if err := c.out.Result(next, "%s", next.Text); err != nil {
 		return err
 	}
@@ -115,7 +115,8 @@ func (c env) printContext(next prompt.Context) error {
 	c.out.Notef("%-3s  %-*s %7s  %s", "", width, "Total", cost(next.Tokens), total)
 	c.out.Notef("")
 	if own := next.Instructions; own != nil {
-		c.out.Notef("The agent's own instructions add %s tokens, measured in `cairn context --session %s`.", cost(own.Tokens), own.SessionID)
+		c.out.Notef("The agent's own instructions add %s tokens, measured in `cairn context --session %s`.",
+			cost(own.Tokens), c.app.Sessions().ShortID(ctx, own.SessionID))
 	} else {
 		c.out.Notef("The agent's own instructions come on top; no stored prompt shows their size.")
 	}
@@ -123,8 +124,8 @@ func (c env) printContext(next prompt.Context) error {
 	return nil
 }
 
-func writeContextDiff(w io.Writer, diff prompt.Diff) {
-	session := fmt.Sprintf("%q (%s)", diff.Name, diff.SessionID)
+func writeContextDiff(w io.Writer, diff prompt.Diff, shortID string) {
+	session := fmt.Sprintf("%q (%s)", diff.Name, shortID)
 	switch {
 	case !diff.Stored:
 		fmt.Fprintf(w, "%s has no stored prompt, so there is nothing to compare.\n", session)

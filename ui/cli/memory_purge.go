@@ -47,7 +47,7 @@ func (m *memoryGroup) runPurge(ctx context.Context, text string) error {
 			return err
 		}
 	}
-	return m.out.Text(p, func(w io.Writer) { writePurge(w, p) })
+	return m.out.Text(p, func(w io.Writer) { writePurge(w, p, m.shortIDs(ctx)) })
 }
 
 // offerPurge asks whether to purge the secret of an entry that has just been removed, if it held one.
@@ -65,7 +65,7 @@ func (m *memoryGroup) offerPurge(ctx context.Context, entry string) error {
 	return nil // the user said no
 }
 
-func writePurge(w io.Writer, p history.Purge) {
+func writePurge(w io.Writer, p history.Purge, short func(id string) string) {
 	fmt.Fprintf(w, "Entries purged: %d from memory, %d from history. Journal records rewritten: %d. Files deleted: %d.\n",
 		len(p.Entries), len(p.Past), p.Records, len(p.Own))
 	if notes, engrams := len(p.Notes), len(p.Engrams)+len(p.Episodes); notes+engrams+len(p.Trash) > 0 {
@@ -79,7 +79,7 @@ func writePurge(w io.Writer, p history.Purge) {
 	}
 	fmt.Fprintln(w, "These still hold the text; if it is a key or a password, change it:")
 	for _, c := range p.Conversations {
-		fmt.Fprintf(w, "  session %s  %s (%s)\n", c.SessionID, cmp.Or(c.Title, "untitled"), c.Places())
+		fmt.Fprintf(w, "  session %s  %s (%s)\n", short(c.SessionID), cmp.Or(c.Title, "untitled"), c.Places())
 	}
 	fmt.Fprint(w, prefixLines("file", p.Kept...))
 }
