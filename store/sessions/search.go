@@ -65,6 +65,7 @@ func NewMatcher(text string, typing bool) Matcher {
 func (sdb *DB) Search(ctx context.Context, q Query) (Results, error) {
 	results := Results{Hits: []Hit{}}
 	err := sdb.search(ctx, q, func(s *search) (err error) {
+		s.thorough = q.Limit == 0
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}
@@ -94,7 +95,7 @@ type GroupedResults struct {
 func (sdb *DB) SearchGrouped(ctx context.Context, q Query) (GroupedResults, error) {
 	results := GroupedResults{Conversations: []Found{}}
 	err := sdb.search(ctx, q, func(s *search) (err error) {
-		s.grouped, s.page.firstHitOnly = true, q.FirstHitOnly
+		s.grouped, s.page.firstHitOnly, s.thorough = true, q.FirstHitOnly, q.Limit == 0
 		if results.Outcome, err = s.run(ctx); err != nil {
 			return err
 		}

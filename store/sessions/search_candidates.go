@@ -56,7 +56,8 @@ func (s *search) scan(ctx context.Context, ids idRange) candidates {
 
 // matches reports whether a row matches the query once it is decoded. Encoded images are not searched.
 func (s *search) matches(r *searchRow) bool {
-	return s.matcher.Matches(r.text(), r.toolName.String, unescape(unescape(r.toolCalls.String))) // arguments are JSON inside JSON
+	calls := unescape(unescape(r.toolCalls.String)) // arguments are JSON inside JSON
+	return s.matcher.Matches(r.text(), r.toolName.String, calls, r.innerText())
 }
 
 // allMessageIDs yields every possible message id, highest first. It counts down, since selecting the ids would read

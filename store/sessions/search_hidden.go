@@ -4,40 +4,55 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sessions/internal/rank"
 )
 
 // This file finds the hits that a plain query of Hermes's word index misses.
 
 // findHidden adds the hits among ids whose words the index holds under another spelling; see [fts.Expr.Spellings].
 func (s *search) findHidden(ctx context.Context, expr fts.Expr, ids idRange) error {
-	spellings, err := expr.Spellings(func(ranges [][2]string) ([]string, error) { return s.vocabulary(ctx, ranges) })
+	most := 256
+	if s.thorough {
+		most = math.MaxInt
+	}
+	spellings, complete, err := expr.Spellings(func(ranges [][2]string) ([]string, error) { return s.vocabulary(ctx, ranges) }, most)
 	if err != nil {
 		return err
 	}
 	var sources []candidates
 	if spellings != "" {
-		sources = append(sources, patiently(candidates{ids: s.newestByFTS(wordIndex, spellings)(ctx, ids), check: s.matches}))
+		sources = append(sources, s.patiently(candidates{ids: s.newestByFTS(wordIndex, spellings)(ctx, ids), check: s.matches}))
 	}
 	if expr.Wants(isSubstring) {
 		// The later trigram indexes leave messages out. With no hit, those have been read already.
 		if s.ix.Layout != db.InlineLayout && s.ix.Trigram && (s.page.hits > 0 || s.saidOnly) {
-			sources = append(sources, patiently(s.scan(ctx, ids)))
+			sources = append(sources, s.patiently(s.scan(ctx, ids)))
 		}
 	} else if match, ok := expr.Trigrams(nil); ok && s.ix.Trigram { // a word in the middle of unspaced text
-		sources = append(sources, patiently(candidates{ids: s.newestByFTS(trigramIndex, match)(ctx, ids), check: s.matches}))
+		sources = append(sources, s.patiently(candidates{ids: s.newestByFTS(trigramIndex, match)(ctx, ids), check: s.matches}))
 	}
-	return s.collect(ctx, sources...)
+	err = s.collect(ctx, sources...)
+	s.gaveUp = s.gaveUp || !complete && !s.saidOnly && !s.page.full()
+	return err
 }
 
-// patiently makes a source give up after many rows in a row that are not hits.
-func patiently(source candidates) candidates {
+// patiently makes a source give up after many rows in a row that are not hits, unless every hit is wanted.
+func (s *search) patiently(source candidates) candidates {
+	if s.thorough {
+		return source
+	}
 	misses, check := 0, source.check
-	source.giveUp = func() bool { return misses > patience }
+	source.giveUp = func() bool {
+		s.gaveUp = s.gaveUp || misses > patience && !s.saidOnly // a later pass reads those rows again
+		return misses > patience
+	}
 	source.check = func(r *searchRow) bool {
 		if misses++; check(r) {
 			misses = 0
@@ -65,24 +80,55 @@ func (s *search) mergeHidden(ctx context.Context, expr fts.Expr) error {
 	return s.collect(ctx, candidates{ids: func(yield func([]int64, error) bool) { yield(ids, nil) }})
 }
 
-// vocabulary is the [fts.Vocabulary] of the word index. It reads each range once in a search.
+// tokenCache holds what one search has read of the word index's vocabulary.
+type tokenCache struct {
+	byRange map[[2]string][]string
+	all     []string // if not nil, every token that may hide a word
+}
+
+// vocabulary is the [fts.Vocabulary] of the word index. No range holds a token such as "v2重跑terraform", so it reads
+// the whole vocabulary if that is quick, if every hit is wanted, or if a range shows that the store is full of such text.
 func (s *search) vocabulary(ctx context.Context, ranges [][2]string) (tokens []string, err error) {
-	const most = 50_000 // in unspaced text, nearly every clause is a token of its own
-	if len(s.tokens) == 0 {
-		err = s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)")
+	const quickPages, crowded = 4096, 20_000
+	if s.tokens.all != nil {
+		return s.tokens.all, nil
 	}
+	index, err := rank.Open(ctx, s.tx.Each, wordIndex)
+	readable := err == nil
+	whole := readable && (s.thorough || index.Pages() <= quickPages)
+	if readable && !whole {
+		tokens, whole, err = s.tokensIn(ctx, ranges, crowded)
+	}
+	if whole && err == nil {
+		if tokens, err = index.Terms(ctx, fts.MayHideWord); err == nil {
+			slices.Sort(tokens)
+			tokens = append([]string{}, slices.Compact(tokens)...)
+			s.tokens.all = tokens
+		}
+	}
+	if errors.Is(err, rank.ErrUnsupported) {
+		tokens, _, err = s.tokensIn(ctx, ranges, math.MaxInt)
+	}
+	return tokens, err
+}
+
+// tokensIn returns the tokens in some ranges of the vocabulary. It stops, with cut set, at a range that has most of them.
+func (s *search) tokensIn(ctx context.Context, ranges [][2]string, most int) (tokens []string, cut bool, err error) {
+	err = s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)")
 	for _, r := range ranges {
-		found, known := s.tokens[r]
+		found, known := s.tokens.byRange[r]
 		if !known && err == nil {
 			var list string // one row, so that the query can be cancelled
 			list, err = s.tx.First(ctx, "SELECT json_group_array(term) FROM (SELECT term FROM temp.words WHERE term >= ? AND term < ? LIMIT ?)",
 				r[0], r[1], most)
-			err = cmp.Or(err, json.Unmarshal([]byte(list), &found))
-			s.tokens[r] = found
+			if err = cmp.Or(err, json.Unmarshal([]byte(list), &found)); len(found) == most {
+				return nil, true, err
+			}
+			s.tokens.byRange[r] = found
 		}
 		tokens = append(tokens, found...)
 	}
-	return tokens, err
+	return tokens, false, err
 }
 
 // findLeftOut reads the text that this layout of the word index does not cover: tool calls in the oldest, and the rest

@@ -130,7 +130,23 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 	if err != nil {
 		return consumed, err
 	}
-	return consumed, s.addHits(ctx, hits)
+	wereDone := len(s.page.doneSessions)
+	if err := s.addHits(ctx, hits); err != nil {
+		return consumed, err
+	}
+	return consumed, s.skip(ctx, s.page.doneSessions[wereDone:])
+}
+
+// skip adds the messages of some sessions to s.skipped, if that is kept.
+func (s *search) skip(ctx context.Context, sessions []string) error {
+	if s.skipped == nil || len(sessions) == 0 {
+		return nil
+	}
+	ids, err := s.tx.SortedIDs(ctx, "SELECT id FROM messages WHERE session_id"+db.InList, db.JSONList(sessions))
+	for _, id := range ids {
+		s.skipped[id] = true
+	}
+	return err
 }
 
 // textSQL is the text of message m, as a [searchRow] holds it.
@@ -157,7 +173,7 @@ func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 	if s.page.cronFull() {
 		where += " AND s.source IS NOT '" + cronSource + "'"
 	}
-	if len(s.page.doneSessions) > 0 {
+	if len(s.page.doneSessions) > 0 && s.skipped == nil {
 		// This comes first, since most other columns are stored after the text.
 		where = "m.session_id NOT IN (SELECT value FROM json_each(?)) AND " + where
 		args = slices.Insert(args, 0, any(db.JSONList(s.page.doneSessions)))
@@ -208,7 +224,7 @@ func (s *search) dropFiltered(ctx context.Context, ids []int64) ([]int64, error)
 // mayPass reports whether a message may pass the filters, as far as is known without reading it.
 func (s *search) mayPass(id int64) bool {
 	_, allowed := slices.BinarySearch(s.allowed, id)
-	return allowed || s.allowed == nil
+	return (allowed || s.allowed == nil) && !s.skipped[id]
 }
 
 // loadAllowed lists the ids that pass the filters, from the indexes and without reading a message.

@@ -36,14 +36,19 @@ type search struct {
 	grouped  bool     // by conversation
 	idsOnly  bool     // the hits need no text
 	quick    bool     // only what the index finds directly is wanted
+	thorough bool     // every hit is wanted, whatever it costs
 	saidOnly bool     // for now, only what the user or the agent said is a hit
 	matcher  fts.Matcher
 	page     *page
-	tokens   map[[2]string][]string // the parts of the index's vocabulary that have been read
+	tokens   *tokenCache
 
-	allowed   []int64 // if not nil, the only ids that can pass the filters, sorted
-	examined  int     // how many ids have been looked up
-	passStart int     // what examined was when this pass of [search.find] began
+	gaveUp       bool // there may be hits that were not looked for
+	speechUnread bool // what was said may rank below the tool output on the page
+
+	allowed   []int64        // if not nil, the only ids that can pass the filters, sorted
+	skipped   map[int64]bool // if not nil, collects the ids in sessions from which no more hits are wanted
+	examined  int            // how many ids have been looked up
+	passStart int            // what examined was when this pass of [search.find] began
 
 	segments map[string]segment         // the sessions in which hits were found
 	copies   map[string]map[int64]int64 // by the latest segment; see [search.conversationCopies]
@@ -57,7 +62,7 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 	}
 	return sdb.Read(ctx, func(tx *db.Tx) (err error) {
 		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]int64{}, cache: &sdb.SearchCache}
-		s.tokens, s.quick = map[[2]string][]string{}, q.FirstHitOnly
+		s.tokens, s.quick = &tokenCache{byRange: map[[2]string][]string{}}, q.FirstHitOnly
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
 		if s.ix, err = tx.IndexState(ctx); err != nil {
 			return err
@@ -103,6 +108,11 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	if s.ix.Stale {
 		const warning = "the search index is out of date until Hermes rebuilds it, so searching is slower and the newest hits come first"
 		out.Warnings = append(out.Warnings, warning)
+	}
+	if s.gaveUp {
+		out.Warnings = append(out.Warnings, "older messages may have more hits; `cairn sessions search --limit 0` reads them all")
+	} else if s.speechUnread && s.page.full() && !out.Relaxed && slices.ContainsFunc(s.page.regular, fromTool) {
+		out.Warnings = append(out.Warnings, "tool output may hide some of what was said; filter by role to see that")
 	}
 	out.More, out.Matcher = s.page.more(), s.matcher
 	return out, nil
@@ -178,6 +188,8 @@ func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, e
 	return missing, nil
 }
 
+func fromTool(g *group) bool { return g.hits[0].Role == Tool }
+
 func isSubstring(t fts.Term) bool { return t.Substring }
 
 func isPrefix(t fts.Term) bool { return t.Prefix }
@@ -189,7 +201,7 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	pass := func(saidOnly bool) error {
 		s.saidOnly, s.passStart = saidOnly, s.examined
 		switch err := s.findIndexed(ctx, expr); {
-		case err != nil || s.ix.Stale:
+		case err != nil || s.ix.Stale || s.quick:
 			return err
 		case s.q.Sort == Newest:
 			return s.mergeHidden(ctx, expr)
@@ -198,10 +210,11 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 		}
 		return s.findHidden(ctx, expr, allIDs)
 	}
-	if s.q.Sort != Newest && !s.q.All && s.q.Role != Tool && s.q.Role != System {
+	if (s.q.Sort != Newest || s.quick) && !s.q.All && s.q.Role != Tool && s.q.Role != System {
 		if err := pass(true); err != nil || s.page.full() {
 			return err
 		}
+		s.speechUnread = s.done()
 	}
 	return pass(false)
 }

@@ -73,7 +73,10 @@ func TestAPlantedWordIsFound(t *testing.T) {
 		{"회의록", "회의록"},
 		{"ประชุม", "ประชุม"},
 	}
-	before := rapid.SampledFrom([]string{"", "see ", "one\n", "one\t", "one\r", `"`, "“", "🐦", "\u00a0", "重跑", "one\n重跑", "ไป", `C:\`})
+	before := rapid.SampledFrom([]string{
+		"", "see ", "one\n", "one\t", "one\r", `"`, "“", "🐦", "\u00a0", "重跑", "one\n重跑", "v2重跑",
+		"ไป", `C:\`,
+	})
 	after := rapid.SampledFrom([]string{"", " it", "\ntwo", "”", "之后好了", "ที่", "."})
 	inBothLayouts(t, func(t *testing.T, c corpus) {
 		n := 0
@@ -126,6 +129,47 @@ func TestHiddenWordsAreFoundBesidePlainOnes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWordsInNestedJSONAreFound(t *testing.T) {
+	inBothLayouts(t, func(t *testing.T, c corpus) {
+		inner := asJSON("starting\nTraceback in Zürich", true)
+		c.must(c.Append(t.Context(), "main",
+			Message{Role: User, Text: "Traceback Zürich"},
+			Message{Role: Tool, Text: asJSON(inner+` in C:\notes`, true)},
+			Message{Role: User, Text: "it said " + inner}))
+		for _, text := range []string{"Traceback", "Zürich"} {
+			for _, hit := range c.expect(Query{Text: text, Sort: Newest}, 3, 2, 1).Hits {
+				if !strings.Contains(hit.Snippet, text) {
+					t.Errorf("%s finds %+v", text, hit)
+				}
+			}
+		}
+		if got := c.expect(Query{Text: "notes"}, 2); !strings.Contains(got.Hits[0].Snippet, `C:\notes`) {
+			t.Errorf("the path is shown as %q", got.Hits[0].Snippet)
+		}
+	})
+}
+
+func TestASearchThatStopsEarlySaysSo(t *testing.T) {
+	c := newCorpus(t)
+	c.exec(newestLayout)
+	c.must(c.Append(t.Context(), "main",
+		Message{Role: Tool, Text: "先安装依赖"}, Message{Role: User, Text: "after much thought, we chose this log"}))
+	c.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+		INSERT INTO messages (session_id, role, content, timestamp) SELECT 'main', 'tool', 'log', 1 FROM n`, patience+200)
+	c.must(c.Append(t.Context(), "main", Message{Role: User, Text: "先安装依赖"}))
+	for _, text := range []string{"安装依赖", "log"} {
+		if got := c.find(Query{Text: text, Limit: 5}); len(got.Warnings) != 1 {
+			t.Errorf("%s gives %+v", text, got.Outcome)
+		}
+	}
+	if got := c.find(Query{Text: "安装依赖"}); len(got.Hits) != 2 || len(got.Warnings) != 0 {
+		t.Errorf("with no limit: %+v", got)
+	}
+	if got := c.expect(Query{Text: "log", Role: User, Limit: 5}, 2); len(got.Warnings) != 0 {
+		t.Errorf("by role: %+v", got)
+	}
 }
 
 func TestTheRestOfALongToolResultIsReadIfNothingElseMatches(t *testing.T) {
@@ -192,6 +236,17 @@ func TestASearchWidensUntilItFindsSomething(t *testing.T) {
 	}
 	if ids, err := c.HitIDs(t.Context(), Query{Text: "queue postgres"}, "spread"); err != nil || !slices.Equal(ids, []int64{2, 3}) {
 		t.Errorf("the hits to step through are %v (%v)", ids, err)
+	}
+}
+
+func TestAWidenedSearchShowsWhereACommonWordWasSaid(t *testing.T) {
+	c := newCorpus(t, "a queue", "we agree")
+	c.must(c.Append(t.Context(), "main", Message{Role: Tool, Text: "we we"}))
+	c.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 250)
+		INSERT INTO sessions (id, source, started_at) SELECT i, 'cli', 1 FROM n;
+		INSERT INTO messages (session_id, role, content, timestamp) SELECT id, 'user', 'we', 1 FROM sessions WHERE id != 'main'`)
+	if got := c.expect(Query{Text: "queue we"}, 1, 2); got.Hits[1].Snippet != "we agree" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -61,7 +61,11 @@ func (s *search) partialMatches(ctx context.Context, words fts.Expr) ([]*partial
 	pages := make([]*page, len(words))
 	for i := range words {
 		var err error
-		if pages[i], err = s.conversationsWith(ctx, words[i:i+1], depth, nil); err != nil {
+		// A quick look tells the common words, for which hidden spellings would add little.
+		if pages[i], err = s.conversationsWith(ctx, words[i:i+1], depth, nil, true); err == nil && !pages[i].more() {
+			pages[i], err = s.conversationsWith(ctx, words[i:i+1], depth, nil, false)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +86,7 @@ func (s *search) partialMatches(ctx context.Context, words fts.Expr) ([]*partial
 		if p.more() { // a common word is looked for again, in the conversations that the rare ones found
 			scope, err := chain.WithContinuations(ctx, s.tx, roots)
 			if err == nil {
-				p, err = s.conversationsWith(ctx, words[i:i+1], len(roots)-1, scope) // a page is full at one over its limit
+				p, err = s.conversationsWith(ctx, words[i:i+1], len(roots)-1, scope, true) // a page is full at one over its limit
 			}
 			if err != nil {
 				return nil, err
@@ -108,13 +112,16 @@ func (s *search) partialMatches(ctx context.Context, words fts.Expr) ([]*partial
 }
 
 // conversationsWith returns a page of the conversations that match expr, each with its best message, after its title if
-// that matches.
-func (s *search) conversationsWith(ctx context.Context, expr fts.Expr, limit int, scope []string) (*page, error) {
+// that matches. A quick search takes the latest message instead, and looks for no hidden spellings.
+func (s *search) conversationsWith(ctx context.Context, expr fts.Expr, limit int, scope []string, quick bool) (*page, error) {
 	sub := *s
 	sub.grouped, sub.q.Sort, sub.q.Limit, sub.page = true, Best, limit, newPage(limit, s.page.cronLast)
 	sub.page.firstHitOnly = true
+	if quick { // ranking a common word costs much and tells little
+		sub.quick, sub.q.Sort, sub.skipped = true, Newest, map[int64]bool{}
+	}
 	if scope != nil {
-		sub.scope = scope
+		sub.scope, sub.q.Limit = scope, 0 // the page has the limit; this one would cut short the search for what was said
 		if err := sub.loadAllowed(ctx); err != nil {
 			return nil, err
 		}
@@ -122,5 +129,11 @@ func (s *search) conversationsWith(ctx context.Context, expr fts.Expr, limit int
 	if err := sub.find(ctx, expr); err != nil {
 		return nil, err
 	}
+	if scope != nil {
+		if err := sub.addSnippets(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.gaveUp = sub.gaveUp
 	return sub.page, sub.addTitles(ctx, sub.matcher)
 }

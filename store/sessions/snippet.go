@@ -20,6 +20,19 @@ func (r *searchRow) text() string {
 	return content
 }
 
+// innerText returns the text with any JSON inside it decoded too, such as an MCP server's answer in a tool's result, or
+// a pasted reply. It is empty if there is none. It does not replace the text, in which a backslash may be part of a path.
+func (r *searchRow) innerText() string {
+	key := `":`
+	if r.Role == Tool {
+		key = `\":`
+	}
+	if !strings.Contains(r.content.String, key) {
+		return ""
+	}
+	return unescape(r.text())
+}
+
 // isJSON reports whether a tool's result is JSON, or has some inside a wrapper.
 func isJSON(result string) bool {
 	result = strings.TrimSpace(result)
@@ -52,6 +65,10 @@ func snippet(m fts.Matcher, r *searchRow) string {
 	content := r.text()
 	if at, ok := m.Locate(content); ok {
 		return fts.Excerpt(content, at)
+	}
+	inner := r.innerText()
+	if at, ok := m.Locate(inner); ok {
+		return fts.Excerpt(inner, at)
 	}
 	opening := strings.TrimSpace(content)
 	for _, call := range DecodeToolCalls(r.toolCalls.String) {

@@ -22,11 +22,18 @@ import (
 // This file works out those spellings. What they find must still be checked with a [Matcher] on the decoded text.
 
 // Vocabulary returns the tokens of the word index that lie in some ranges, each from its first string up to its second.
+// It may return other tokens too.
 type Vocabulary func(ranges [][2]string) ([]string, error)
 
+// MayHideWord reports whether a token is of the kinds that a [Vocabulary] is asked for: an escape, or not ASCII.
+func MayHideWord(token []byte) bool {
+	return len(token) >= 5 && token[0] == 'u' && token[1] <= 'f' || utf8.RuneCount(token) < len(token)
+}
+
 // Spellings writes, for MATCH on the word index, a query for the messages that may have e's terms under any spelling.
-// It is empty if there is nothing to look up.
-func (e Expr) Spellings(vocabulary Vocabulary) (string, error) {
+// It is empty if there is nothing to look up. It is not complete if a word had more than the most spellings allowed.
+func (e Expr) Spellings(vocabulary Vocabulary, most int) (match string, complete bool, err error) {
+	complete = true
 	var clauses []string
 	for _, clause := range e {
 		var parts []string
@@ -41,9 +48,9 @@ func (e Expr) Spellings(vocabulary Vocabulary) (string, error) {
 				if token := word.longestToken(); token.Text != "" {
 					found, err := token.spellings(vocabulary)
 					if err != nil {
-						return "", err
+						return "", false, err
 					}
-					spellings = append(spellings, found...)
+					spellings, complete = append(spellings, found[:min(len(found), most)]...), complete && len(found) <= most
 				}
 				slices.Sort(spellings)
 				parts = append(parts, "("+strings.Join(slices.Compact(spellings), " OR ")+")")
@@ -53,7 +60,7 @@ func (e Expr) Spellings(vocabulary Vocabulary) (string, error) {
 			clauses = append(clauses, strings.Join(parts, " AND "))
 		}
 	}
-	return strings.Join(clauses, " OR "), nil
+	return strings.Join(clauses, " OR "), complete, nil
 }
 
 // escaped returns the phrases that t becomes in ASCII-only JSON, in each likely case. They begin at the first escape,
@@ -81,7 +88,6 @@ func (t Term) longestToken() (longest Term) {
 
 // spellings returns the tokens under which the index may hold t, which is one token, each written for MATCH.
 func (t Term) spellings(vocabulary Vocabulary) ([]string, error) {
-	const most = 256
 	p := compile(t)
 	folded := string(p.runes)
 	var found []string
@@ -93,7 +99,7 @@ func (t Term) spellings(vocabulary Vocabulary) ([]string, error) {
 	}
 	tokens, err := vocabulary(tokenRanges(folded))
 	for _, token := range tokens {
-		if len(found) < most && p.mayBeSpelled(token, folded) {
+		if p.mayBeSpelled(token, folded) {
 			found = append(found, quote(token))
 		}
 	}

@@ -61,6 +61,32 @@ func Open(ctx context.Context, each Each, table string) (*Index, error) {
 	return ix, nil
 }
 
+// Pages returns how many pages the index has, which is what reading all of it costs.
+func (ix *Index) Pages() (n int64) {
+	for _, s := range ix.segments {
+		n += s.lastPage - s.firstPage + 1
+	}
+	return n
+}
+
+// Terms returns the terms that pass a test. One may come several times, and its rows may have been deleted. It is much
+// quicker than fts5vocab, which counts the rows of each.
+func (ix *Index) Terms(ctx context.Context, keep func(term []byte) bool) (terms []string, err error) {
+	const mainIndex = '0' // the first byte of a term, which is another in a prefix index
+	for _, s := range ix.segments {
+		c := cursor{ix: ix, segment: s, next: s.firstPage}
+		for c.advance(ctx); c.term != nil && c.term[0] == mainIndex; c.advance(ctx) {
+			if keep(c.term[1:]) {
+				terms = append(terms, string(c.term[1:]))
+			}
+		}
+		if c.err != nil {
+			return nil, c.err
+		}
+	}
+	return terms, nil
+}
+
 // readStructure lists the segments. They are stored by level, newest level first, and oldest first
 // within a level.
 func (ix *Index) readStructure(data []byte) bool {
