@@ -61,7 +61,7 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 		"another file":           {views.Memory, []string{"][d"}, nil, "Ignored keys"},
 		"a prompt on a page":     {views.Memory, []string{"HX", "ctrl+u", "hunter"}, nil, "› hunter"},
 		"the history":            {views.Memory, []string{"Hdocker"}, nil, "Changes to memory"},
-		"the tidy page":          {views.Memory, []string{"cd"}, nil, "Nothing to tidy"},
+		"the tidy page":          {views.Memory, []string{"cd"}, nil, "12 freed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, home := startFull(t, test.tab)
