@@ -38,7 +38,9 @@ type Catalog struct {
 func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) {
 	config, dialect := home.Config(), home.Dialect()
 	m := inspect(home, config, opts)
-	m.disabled = slices.DeleteFunc(m.disabled, func(name string) bool { return slices.Contains(dialect.EssentialSkills, name) })
+	m.disabled = slices.DeleteFunc(m.disabled, func(name string) bool {
+		return home.Layout().OwnSkillSwitch || slices.Contains(dialect.EssentialSkills, name)
+	})
 	var skills []Skill
 	descriptions := map[string]string{}
 	roots, warnings := findRoots(home, config, dialect)

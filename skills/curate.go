@@ -114,6 +114,10 @@ func (c *Catalog) findAll(ctx context.Context, home store.Home, measure Measure,
 
 // setDisabled lists skills under the name that Hermes sees, and under their author's if it differs.
 func setDisabled(ctx context.Context, home store.Home, chosen []Skill, off bool) error {
+	if off && home.Layout().OwnSkillSwitch {
+		return store.Errorf(store.Unsupported, "cairn cannot disable a skill in %s", home.Agent.Name()).
+			Hintf("archive it, or turn it off in %s's own settings", home.Agent.Name())
+	}
 	for _, s := range chosen {
 		if off && slices.Contains(home.Dialect().EssentialSkills, s.seen.name) {
 			return store.Errorf(store.Unsupported, "%s cannot be disabled: Hermes always offers it", s.Name).Hintf("leave it out")

@@ -24,6 +24,8 @@ type Layout struct {
 	Skills []string
 	// PlainSkillNames says that the name of a new skill may hold only a-z, 0-9 and hyphens.
 	PlainSkillNames bool
+	// OwnSkillSwitch says that skills are turned off in the agent's own settings, and skills.disabled in config.yaml does nothing.
+	OwnSkillSwitch bool
 	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
 	Workspace    string
 	Transcripts  string   // a folder with a Markdown file for each conversation

@@ -31,7 +31,7 @@ func (Agent) Name() string { return "Sero" }
 func (Agent) Layout() store.Layout {
 	return store.Layout{
 		Workspace: workspace, Transcripts: workspace + "/memory/sessions", Logs: "debug/memory",
-		Skills: []string{skillsDir}, PlainSkillNames: true,
+		Skills: []string{skillsDir}, PlainSkillNames: true, OwnSkillSwitch: true,
 		ProfileList: registryFile, MemoryDirs: []string{workspace + "/memory"},
 		PromptInputs: []string{serofile.ConfigPath, statsPath},
 		ProjectFiles: []string{serofile.WorkspaceScratchpad},
