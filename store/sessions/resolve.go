@@ -66,15 +66,11 @@ func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 
 // foldersHere returns the stored folders in the current workspace, if this Hermes prefers those.
 func foldersHere(ctx context.Context, tx *db.Tx) ([]string, error) {
-	if !chain.HasGateway(tx.Schema) {
-		return nil, nil
+	if here, err := below(workspace()); err == nil && chain.HasGateway(tx.Schema) {
+		folders, err := tx.Strings(ctx, "SELECT DISTINCT {s.cwd} FROM sessions s WHERE {s.cwd} > ''")
+		return slices.DeleteFunc(folders, func(dir string) bool { return !here(dir) }), err
 	}
-	here, err := below(workspace())
-	if err != nil {
-		return nil, nil //nolint:nilerr // a folder that was deleted has no conversations
-	}
-	folders, err := tx.Strings(ctx, "SELECT DISTINCT {s.cwd} FROM sessions s WHERE {s.cwd} > ''")
-	return slices.DeleteFunc(folders, func(dir string) bool { return !here(dir) }), err
+	return nil, nil
 }
 
 // latestIn returns the session last used in a terminal, in one of a JSON list of folders, or anywhere if that is nil.

@@ -74,6 +74,8 @@ func TestAnOlderHermessTranscriptFileIsImported(t *testing.T) {
 		dbtest.Column(t, b.Agent, "SELECT concat_ws(' ', source, model, message_count) FROM sessions"),
 		[]string{"telegram small 2"},
 	)
+	b.MustImport(`{"session_id": "20250306_100000_def", "messages": [{"role": "user", "content": "hello"}]}`)
+	dbtest.Equal(t, "with no start", dbtest.Texts(b.MustShow("20250306_100000_def", sessions.ShowOptions{})), []string{"hello"})
 }
 
 func TestAnExportThatTheFirstReleaseWroteImportsWhole(t *testing.T) {

@@ -14,10 +14,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/internal/jsonfault"
+	"cairn/store/sys/textfmt"
 )
 
 // Session is a session of an export, with its values as they will be stored.
@@ -44,7 +46,7 @@ func Decode(line []byte) (*Session, error) {
 		}
 		return nil, errors.New("is not a JSON object")
 	}
-	if object["id"] == nil && object["session_id"] != nil && object["session_start"] != nil {
+	if object["id"] == nil && object["session_id"] != nil && object["messages"] != nil {
 		object = fromTranscript(object)
 	}
 	var extra struct {
@@ -97,6 +99,10 @@ func isNewer(version json.Number) bool {
 // fromTranscript gives an export's shape to sessions/session_ID.json, as an older Hermes wrote it.
 func fromTranscript(transcript jsonObject) jsonObject {
 	object := jsonObject{"source": json.RawMessage(`"cli"`)}
+	const idStart = `"20060102_150405` // in JSON, an id begins with the local time at which the session did
+	if began, err := time.Parse(idStart, textfmt.Head(string(transcript["session_id"]), len(idStart))); err == nil {
+		object["started_at"] = json.RawMessage(began.Format(`"2006-01-02T15:04:05"`))
+	}
 	for from, to := range map[string]string{
 		"session_id": "id", "platform": "source", "session_start": "started_at", "last_updated": "ended_at",
 		"model": "model", "base_url": "billing_base_url", "system_prompt": "system_prompt", "messages": "messages",
