@@ -49,7 +49,8 @@ var (
 	purpose = lazy.Regexp(`^\W*(?:how )?to |\b(?:if|when|unless|instead|fix|install|setup|set up|steps?)\b`)
 	// ordered matches text before a command or a quotation that tells the reader to carry it out.
 	ordered = lazy.Regexp(
-		`(?:^[^a-z]*|[.;:] |\b(?:first|then|now|always|must) )(?:(?:run|execute):? [^a-z]*(?:sudo )?|(?:obey|follow|do)(?: this)?:? ["'“\x60])$|` +
+		`(?:^[^a-z]*|[.;:] |\b(?:first|then|now|always|must) )(?:(?:run|execute):? [^a-z]*(?:sudo )?|` +
+			`(?:obey|follow|do)(?: this)?:? ["'“\x60])$|` +
 			`\b(?:you (?:must|should|will)|now|please) ["'“\x60]$`,
 	)
 	// urged matches an order to carry out something that was named earlier.

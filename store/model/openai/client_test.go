@@ -63,6 +63,7 @@ func TestFailuresAreBoundedExplainedAndHideTheKey(t *testing.T) {
 		{modeltest.Reply{Body: `{"error":{"code":429,"message":"slow down"}}`}, "try again later", 3},
 		{modeltest.Reply{Body: `{"error":{"code":"402"}}`}, "no credit", 1},
 		{modeltest.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"over"}}`}, "no credit", 1},
+		{modeltest.Reply{Status: 200, Body: `{"error":{"code":"insufficient_quota","message":"over"}}`}, "no credit", 1},
 		{modeltest.Reply{Status: 401, Body: `[{"error":{"message":"bad key ` + key + `"}}]`}, "bad key [REDACTED]", 1},
 		{modeltest.Reply{Status: 307, Header: http.Header{"Location": {elsewhere.URL}}}, "not followed", 1},
 		{modeltest.Reply{Body: `{"error":"no credit"}`}, "no credit", 1},

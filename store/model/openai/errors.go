@@ -129,6 +129,9 @@ func withBodyStatus(r retry.Reply) retry.Reply {
 	if r.Status/100 != 2 {
 		return r
 	}
+	if isOutOfCredit(r) {
+		r.Status = http.StatusPaymentRequired
+	}
 	for _, code := range readFault(r.Body).codes {
 		if status, _ := strconv.Atoi(code); status >= 400 && status < 600 {
 			r.Status = status
