@@ -2,6 +2,8 @@ package ui_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,10 +23,31 @@ func TestAClickSelectsATabAndARow(t *testing.T) {
 	}
 }
 
+// cursorLine matches the first line of a selected row.
+var cursorLine = regexp.MustCompile(`^[│ ]{0,2}[>▌] `)
+
+func TestAClickSelectsWhatTheArrowKeysDo(t *testing.T) {
+	skipIfShort(t)
+	open := demoScreens(t)
+	for _, route := range []string{"1", "[", "[ [", "c", "c l", "2", "3", "3 / p o s t g r e s", "4", "5", "D", "ctrl+k g o"} {
+		s := open(route).Resize(120, 35)
+		before := s.Text()
+		want := s.Press("down", "down").Text()
+		y := slices.IndexFunc(strings.Split(want, "\n"), cursorLine.MatchString)
+		if want == before || y < 0 {
+			t.Fatalf("after %q the arrow keys select nothing:\n%s", route, want)
+		}
+		if got := s.Press("up", "up").Send(tea.MouseMsg{X: 10, Y: y, Button: tea.MouseButtonLeft}).Text(); got != want {
+			t.Errorf("after %q a click gave\n%s\nwant\n%s", route, got, want)
+		}
+	}
+}
+
 func TestAClickOnAnOptionChoosesIt(t *testing.T) {
 	open := demoScreens(t)
 	s := open("3 I").Click("7d").Shows("[7d]")
 	s.Click("90d").Shows("[90d]")
+	open("").Click("SOUL.md").Shows("[SOUL.md").Click("USER.md").Shows("[USER.md")
 }
 
 func TestTheWheelMovesWhatIsUnderIt(t *testing.T) {

@@ -66,20 +66,21 @@ func Find(actions []Action, msg tea.KeyMsg) (Action, bool) {
 }
 
 // Common splits a screen's actions into those that the footer and the top of the help show, and the rest. The common ones are
-// the first six that work now and are not quiet, and esc.
+// the first six that work now and are not quiet, and then esc.
 func Common(actions []Action) (common, rest []Action) {
-	room := 6
+	const most = 6
+	var esc []Action
 	for _, action := range actions {
 		switch shown := action.Key.Help().Key; {
-		case shown == "" || action.Quiet || action.Why != "" || room == 0 && shown != "esc":
+		case shown == "" || action.Quiet || action.Why != "" || len(common) == most && shown != "esc":
 			rest = append(rest, action)
 		case shown == "esc":
-			common = append(common, action)
+			esc = append(esc, action)
 		default:
-			common, room = append(common, action), room-1
+			common = append(common, action)
 		}
 	}
-	return common, rest
+	return append(common, esc...), rest
 }
 
 // Movement describes the movement keys of lists and previews, for the help. The actions have no Run.

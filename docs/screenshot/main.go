@@ -91,5 +91,8 @@ func face(style cellbuf.Style) string {
 	if style.Attrs&cellbuf.ItalicAttr != 0 {
 		attributes += ` font-style="italic"`
 	}
+	if style.Attrs&cellbuf.FaintAttr != 0 {
+		attributes += ` opacity="0.6"`
+	}
 	return attributes
 }

@@ -1,32 +1,33 @@
 #!/usr/bin/env bash
-# Takes the README's pictures from `cairn --demo`, in a real terminal.
-# It needs tmux, rsvg-convert and the font DejaVu Sans Mono.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+# Records the README's tour of the daily tasks, docs/demo.gif, from `cairn --demo`.
+. "$(dirname "$0")/terminal.sh"
 
-work=$(mktemp -d)
-terminal() { tmux -u -f /dev/null -S "$work/tmux" "$@"; }
-trap 'terminal kill-server 2>/dev/null; rm -rf "$work"' EXIT
-go build -o "$work/" . ./docs/screenshot
-
-# await TEXT waits until TEXT is on the screen.
-await() {
-	for _ in {1..100}; do
-		terminal capture-pane -p | grep -qF -- "$1" && return
-		sleep 0.1
-	done
-	echo "the screen never showed: $1" >&2
-	return 1
+frames=()
+# frame TEXT CAPTION adds the screen to the recording, once it shows TEXT.
+frame() {
+	await "$1"
+	frames+=("$work/${#frames[@]}.png")
+	draw "${frames[-1]}" "$2"
 }
 
-# shoot NAME saves the screen as docs/NAME.png.
-shoot() {
-	terminal capture-pane -e -p | "$work/screenshot" | rsvg-convert --zoom 2 --output "docs/$1.png"
-}
-
-terminal new-session -d -x 112 -y 26 "COLORTERM=truecolor NO_COLOR= '$work/cairn' --demo --theme dark"
-await 'entries'
-terminal send-keys 3 / postgres
-await 'best match'
-await 'hit '
-shoot sessions
+start dark 112x28
+frame '14 entries' 'Read what the agent remembers'
+press j e
+terminal send-keys -N 10 BSpace
+press '6 seconds.'
+frame '6 seconds.' 'Correct it where it stands: e, then enter'
+press Enter 5
+# Go down to the skill that the agent changed.
+for _ in 1 2 3 4; do
+	terminal capture-pane -p | grep -q '> .*postgres-migrations' || press j
+done
+frame 'postgres-migrations' 'See what it changed since you last looked, and why: 5'
+press x
+frame 'Reverted' 'Revert a change: x'
+press 1 c j j j j
+frame 'Do you need both' 'Make room, one question at a time: c'
+press Right Enter 3 / postgres
+frame 'best match' 'Find a conversation: 3, then /'
+press C-o
+frame 'It still believes' "Resume it with today's memory"
+"$work/screenshot" "$repo/docs/demo.gif" "${frames[@]}"
