@@ -63,7 +63,7 @@ func recording(pictures []image.Image) *gif.GIF {
 	return &movie
 }
 
-// commonColours returns the colours that cover most of a picture, as many as a GIF frame can have.
+// commonColours returns the commonest of each group of like colours in a picture. That keeps the file small, and rare colours true.
 func commonColours(picture image.Image) color.Palette {
 	counts := map[color.Color]int{}
 	for y := range picture.Bounds().Dy() {
@@ -72,5 +72,13 @@ func commonColours(picture image.Image) color.Palette {
 		}
 	}
 	colours := slices.SortedFunc(maps.Keys(counts), func(a, b color.Color) int { return cmp.Compare(counts[b], counts[a]) })
-	return colours[:min(len(colours), 256)]
+	var palette color.Palette
+	seen := map[[3]uint32]bool{}
+	for _, c := range colours {
+		r, g, b, _ := c.RGBA()
+		if group := [3]uint32{r >> 13, g >> 13, b >> 13}; !seen[group] && len(palette) < 256 {
+			palette, seen[group] = append(palette, c), true
+		}
+	}
+	return palette
 }

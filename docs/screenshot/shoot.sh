@@ -10,18 +10,16 @@ frame() {
 	draw "${frames[-1]}" "$2"
 }
 
-start dark 112x28
+start dark 120x32
 frame '14 entries' 'Read what the agent remembers'
 press j e
 terminal send-keys -N 10 BSpace
 press '6 seconds.'
 frame '6 seconds.' 'Correct it where it stands: e, then enter'
-press Enter 5
-# Go down to the skill that the agent changed.
-for _ in 1 2 3 4; do
-	terminal capture-pane -p | grep -q '> .*postgres-migrations' || press j
-done
-frame 'postgres-migrations' 'See what it changed since you last looked, and why: 5'
+press Enter
+sleep 3 # until the notice has gone
+press 5
+frame 'Skip the tests' 'See what it changed since you last looked, and why: 5'
 press x
 frame 'Reverted' 'Revert a change: x'
 press 1 c j j j j

@@ -140,7 +140,7 @@ func (p *page) lines() []string {
 	return slices.Concat(
 		lines,
 		p.bars("What takes the space", p.plan.ByCause.ByKind()),
-		p.bars("Text, by where the conversation took place", p.plan.ByCause.BySource()),
+		p.bars("Text by source", p.plan.ByCause.BySource()),
 	)
 }
 
