@@ -20,6 +20,7 @@ type Hit struct {
 	Role      string `json:"role"`
 	Time      Time   `json:"time"`
 	Snippet   string `json:"snippet"` // one line of plain text around the match
+	FromJSON  bool   `json:"-"`       // the snippet was JSON, such as a tool call
 	// Match is [TitleMatch] if the conversation's title matched. The message is then its first, and Snippet is the title.
 	Match string `json:"match,omitempty"`
 }

@@ -114,7 +114,7 @@ func (s *search) read(ctx context.Context, ids []int64, check func(*searchRow) b
 		err := rows.Scan(dest...)
 		if err == nil && (check == nil || check(r)) && (noText || s.counts(r)) {
 			if !noText && !s.idsOnly {
-				r.Snippet = snippet(s.matcher, r)
+				r.Snippet, r.FromJSON = PlainExcerpt(excerpt(s.matcher, r))
 			}
 			if !s.grouped || !slices.ContainsFunc(hits, func(h Hit) bool { return h.SessionID == r.SessionID }) {
 				room--
@@ -296,7 +296,7 @@ func (s *search) addSnippets(ctx context.Context) error {
 			return err
 		}
 		r.Hit = *noText[i]
-		noText[i].Snippet = snippet(s.matcher, &r)
+		noText[i].Snippet, noText[i].FromJSON = PlainExcerpt(excerpt(s.matcher, &r))
 		return nil
 	})
 }

@@ -261,9 +261,9 @@ func TestSnippetsAreReadableText(t *testing.T) {
 		Message{Role: Tool, Text: strings.Repeat("log line\n", 25000) + "zeppelin"}))
 	for text, want := range map[string]string{
 		"chart":    "what is this chart [image]",
-		"heron":    `…{"command": "grep "heron""}`,
-		"egret":    `{"output": "one café egret"}`,
-		"lookup":   `lookup {"output": "one café egret"}`,
+		"heron":    `…command: grep "heron"`,
+		"egret":    "output: one café egret",
+		"lookup":   "lookup output: one café egret",
 		"zeppelin": "…line log line log line zeppelin",
 	} {
 		if hits := c.find(Query{Text: text}).Hits; len(hits) != 1 || hits[0].Snippet != want {

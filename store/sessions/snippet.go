@@ -6,8 +6,10 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"cairn/store/guard"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
 
@@ -48,9 +50,36 @@ func around(s string, at int) string {
 	return s[start:]
 }
 
-// snippet returns a line of a row around its match: from the text, or else from the tool call or the
+var (
+	jsonPiece  = lazy.Regexp(`\{ ?"|" ?\}|": ?(["\[{\d-]|true|false|null)|","|", "[^"]*", "`)
+	jsonColon  = lazy.Regexp(`" ?: ?(([\[{] ?)*")?`)
+	jsonComma  = lazy.Regexp(`"?( ?[\]}])*,[ \[{]*"`)
+	jsonBraces = lazy.Regexp(`(?:[\[{] ?)+"|"(?: ?[\]}]"?)+|^(…?)"|"(…?)$|(\d|true|false|null)(?: ?\])* ?\}(?: ?[\]}])*`)
+)
+
+// PlainExcerpt returns a line without the punctuation of any JSON in it, and reports whether it had some.
+func PlainExcerpt(line string) (string, bool) {
+	if !jsonPiece().MatchString(line) {
+		return line, false
+	}
+	if strings.Contains(line, `\":`) {
+		line = unescape(line)
+	}
+	strip := func(s string) string {
+		s = jsonComma().ReplaceAllString(jsonColon().ReplaceAllString(s, ": "), ", ")
+		return textfmt.OneLine(jsonBraces().ReplaceAllString(s, "$1$2$3"))
+	}
+	// Quotes may be all that shows where a secret ends, and then it cannot be masked later.
+	var shapes guard.Secrets
+	if masked := shapes.MaskExcerpt(line); masked != line && strip(masked) != shapes.MaskExcerpt(strip(line)) {
+		line = masked
+	}
+	return strip(line), true
+}
+
+// excerpt returns a line of a row around its match: from the text, or else from the tool call or the
 // tool's name if the match is there.
-func snippet(m fts.Matcher, r *searchRow) string {
+func excerpt(m fts.Matcher, r *searchRow) string {
 	if raw := r.content.String; r.Role == Tool && len(raw) > 2048 && !strings.HasPrefix(raw, conv.PartsPrefix) {
 		if at, ok := m.Locate(raw); ok { // decode only that part of a long result
 			part := around(raw, at)

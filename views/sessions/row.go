@@ -8,15 +8,9 @@ import (
 
 	"cairn/store/files"
 	"cairn/store/sessions"
-	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views/internal/widget"
-)
-
-var (
-	jsonPiece       = lazy.Regexp(`\{"|"\}|": ?["\[{\d]`)
-	jsonPunctuation = strings.NewReplacer(`":`, ": ", `,"`, ", ", `"`, "", "{", "", "}", "")
 )
 
 // drawRow draws a conversation's name and age and, under them, where it was held and some of its words.
@@ -57,9 +51,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 
 // readable returns an excerpt as one line, without the punctuation of JSON or the stars of bold text.
 func readable(excerpt string) string {
-	if jsonPiece().MatchString(excerpt) {
-		excerpt = jsonPunctuation.Replace(excerpt)
-	}
+	excerpt, _ = sessions.PlainExcerpt(excerpt)
 	return textfmt.OneLine(themes.Line(strings.ReplaceAll(excerpt, "**", "")))
 }
 
@@ -87,7 +79,7 @@ func hitCount(row sessions.Found) int {
 // bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
 func bestHit(row sessions.Found) sessions.Hit {
 	isProse := func(hit sessions.Hit) bool {
-		return hit.Match == "" && hit.Role != sessions.Tool && !jsonPiece().MatchString(hit.Snippet)
+		return hit.Match == "" && hit.Role != sessions.Tool && !hit.FromJSON
 	}
 	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), len(row.Hits)-hitCount(row))]
 }
