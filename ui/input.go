@@ -127,11 +127,33 @@ func (in *input) onTimer(timer InputTimer) {
 	}
 }
 
-// routeHeld routes the held keys, as far as the first whose work is not done.
+var (
+	newLine  = tea.KeyMsg{Type: tea.KeyCtrlJ}
+	textKeys = []tea.KeyType{tea.KeyRunes, tea.KeySpace, tea.KeyTab, tea.KeyEnter, tea.KeyCtrlJ}
+)
+
+// hold queues a key for routeHeld.
+func (m *Model) hold(key tea.KeyMsg) {
+	m.input.held = append(m.input.held, key)
+	if key.Type == tea.KeyEnter && m.takesLines() {
+		m.input.restrict(noWrites) // starts the timer that tells when the burst is over
+	}
+}
+
+// routeHeld routes the held keys, as far as the first whose work is not done. A terminal without bracketed paste sends a
+// pasted line break as enter, so in an editor enter saves only if no text comes with it.
 func (m *Model) routeHeld() tea.Cmd {
 	in := &m.input
 	var cmds []tea.Cmd
 	for !m.mustHold() && len(in.held) > 0 {
+		if in.held[0].Type == tea.KeyEnter && m.takesLines() {
+			if len(in.held) == 1 && in.restriction != unrestricted {
+				break // more of a paste may follow
+			}
+			if len(in.held) > 1 && slices.Contains(textKeys, in.held[1].Type) {
+				in.held[0] = newLine
+			}
+		}
 		cmds = append(cmds, m.route(m.nextKey()))
 	}
 	if in.restriction != unrestricted && in.gapInterrupted && in.work == nil {
@@ -171,6 +193,15 @@ func (m *Model) takesText() bool {
 	return m.current().Typing()
 }
 
+// takesLines reports whether an editor of several lines has the keyboard.
+func (m *Model) takesLines() bool {
+	if m.dialog != nil || !m.takesText() {
+		return false
+	}
+	_, found := views.Find(m.actions(), newLine)
+	return found
+}
+
 // nextKey takes the first held key. Letters that were typed quickly come as one message, which is
 // taken apart unless it is text.
 func (m *Model) nextKey() tea.KeyMsg {
@@ -205,9 +236,12 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 	if m.isPassive(msg) {
 		return tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload())
 	}
+	if msg.Type == tea.KeyEnter && m.dialog != nil && m.takesText() {
+		m.input.restrict(onlyText) // the further lines of a paste are no commands
+	}
 	w, before := &keyWork{typing: m.current().Typing()}, m.current().View()
 	cmd := w.track(tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload()))
-	if w.shown = m.current().View() != before; w.shown && !w.typing {
+	if w.shown = m.current().View() != before; w.shown && (!w.typing || msg.Type == tea.KeyEnter) {
 		m.input.restrict(noWrites)
 	}
 	if cmd == nil {

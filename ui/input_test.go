@@ -73,6 +73,31 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 	}
 }
 
+func TestTheLinesOfAPasteWithoutBracketsAreNoCommands(t *testing.T) {
+	lines := []string{"line", " ", "one", "enter", "do", " ", "the", " ", "dishes", "enter", "enter", "and", " ", "more"}
+	for name, test := range map[string]struct {
+		keys        []string
+		shows, adds string
+	}{
+		"in an editor": {[]string{"a"}, "and more", "\n§\nline one\ndo the dishes\n\nand more"},
+		"in a prompt":  {[]string{"]", "]", "]", "a"}, "Ignored keys", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, home := startFull(t, views.Memory)
+			s.Press(test.keys...).Burst(lines...).Shows(test.shows).Press("enter")
+			if got := storetest.Read(t, home.Path("memories", "MEMORY.md")); got != notes+test.adds {
+				t.Errorf("MEMORY.md is now %q", got)
+			}
+		})
+	}
+
+	s, home := startFull(t, views.Memory)
+	s.Press("/").Burst("e", "enter", "d").Shows("Ignored keys")
+	if got := storetest.Read(t, home.Path("memories", "MEMORY.md")); got != notes {
+		t.Errorf("after a paste into the filter, MEMORY.md is %q", got)
+	}
+}
+
 func TestKeysWaitForAPromptHoweverSlowItIs(t *testing.T) {
 	s, _ := startFull(t, views.Sessions)
 	opened := s.Hold(func() { s.Press("t") })

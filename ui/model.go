@@ -100,7 +100,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		if key, ok := m.input.dropSplitReport(msg); ok {
-			m.input.held = append(m.input.held, key)
+			m.hold(key)
 		}
 	case tea.MouseMsg:
 		cmd = m.onMouse(msg)
