@@ -11,7 +11,7 @@ import (
 	tidypage "cairn/views/pages/tidy"
 )
 
-// keyMakeRoom opens the Tidy page over a draft, in which c is text.
+// keyMakeRoom opens Make room over a draft, in which c is text.
 var keyMakeRoom = views.Key("make room", "ctrl+t")
 
 func (t *tab) tidyAction() views.Action {
