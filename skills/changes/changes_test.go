@@ -351,3 +351,38 @@ func TestWhatWasThereAtTheFirstVisitIsOldestAndIsNotReverted(t *testing.T) {
 	}
 	w.refuses(list.Changes[1], store.Unavailable)
 }
+
+func TestARevertRestoresTheSecretThatTheListMasks(t *testing.T) {
+	const step, entry = "Log in with quartz-7731-heron", "The vault opens with quartz-7731-heron"
+	w := newWorld(t, map[string]string{
+		".env": "VAULT_TOKEN=quartz-7731-heron\n", skillPath: running + step + "\n", notesPath: "Likes tea\n§\n" + entry,
+	})
+	w.unseen()
+	w.write(notesPath, "Likes tea")
+	w.unseen("outside -The vault opens with [REDACTED] +")
+	w.write(skillPath, running)
+	for _, c := range w.unseen("outside -Log in with [REDACTED] +", "outside -The vault opens with [REDACTED] +") {
+		w.revert(c)
+	}
+	w.holds(skillPath, running+step+"\n")
+	w.holds(notesPath, "Likes tea\n§\n"+entry)
+}
+
+func TestASecondRevertSaysThatTheChangeIsGone(t *testing.T) {
+	for name, after := range map[string]string{
+		"reworded": skipping, "longer": running + "4. Tell Ana.\n", "shorter": header + "1. Run make test.\n3. Push.\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, map[string]string{skillPath: running})
+			w.unseen()
+			w.write(skillPath, after)
+			list, err := w.log.List(t.Context(), changes.Query{})
+			w.must(err)
+			w.revert(list.Changes[0])
+			if _, err := w.log.Revert(t.Context(), list.Changes[0].ID); err == nil || !strings.Contains(err.Error(), "taken back") {
+				t.Errorf("the second revert gave %v", err)
+			}
+			w.holds(skillPath, running)
+		})
+	}
+}

@@ -23,9 +23,9 @@ func (l *Log) addDiffs(changes []Change) {
 		c := &changes[i]
 		for _, e := range c.edits {
 			before, after := mask(e.before.Text), mask(e.after.Text)
-			if !e.before.known() && e.patch != nil {
+			if !e.before.Known() && e.patch != nil {
 				before, after = secrets().MaskExcerpt(e.patch.Old), secrets().MaskExcerpt(e.patch.New)
-			} else if !e.before.known() {
+			} else if !e.before.Known() {
 				c.Note = "What " + e.file + " held before is not on record."
 			}
 			lines := linediff.Lines(before, after)
@@ -73,15 +73,21 @@ func (l *Log) revertEdits(name, dir string, edits []edit) revertFunc {
 func (e edit) reverse(skill string, now *string) (*string, error) {
 	text, ok := "", false
 	switch {
-	case !e.before.known() && (e.patch == nil || e.patch.New == ""), e.before.State == opaque, e.after.State == opaque:
+	case !e.before.Known() && (e.patch == nil || e.patch.New == ""), e.before.State == opaque, e.after.State == opaque:
 		return nil, errNotOnRecord(e.file + " of " + skill)
 	case e.before.State == absent && (now == nil || *now == e.after.Text):
 		return nil, nil
 	case e.after.State == absent && (now == nil || *now == e.before.Text):
 		return &e.before.Text, nil
-	case now == nil || e.before.State == absent || e.after.State == absent:
-	case e.before.known():
-		text, ok = linediff.Revert(e.before.Text, e.after.Text, *now)
+	case now == nil:
+		return nil, store.Errorf(store.Conflict, "%s of %s is no longer there, so nothing was written", e.file, skill).
+			Hintf("`cairn skills history %s` shows what became of it", store.ShellQuote(skill))
+	case e.before.State == absent || e.after.State == absent:
+	case e.before.Known():
+		if text, ok = linediff.Revert(e.before.Text, e.after.Text, *now); !ok {
+			_, ok = linediff.Revert(e.after.Text, e.before.Text, *now) // if it could be made again, it has been taken back
+			text = *now
+		}
 	default:
 		text, ok = e.unpatch(*now)
 	}

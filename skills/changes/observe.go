@@ -1,12 +1,9 @@
 package changes
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -19,56 +16,28 @@ import (
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/files"
+	"cairn/store/profile"
+	"cairn/store/skillcopy"
 )
 
 const (
-	copiesName   = "skill-copies.gob"
-	copiesFormat = 1
 	maxCopyBytes = 256 << 10
 	maxCopies    = 20  // of one file
 	maxFiles     = 300 // of one skill
 )
 
-// copies is what cairn has seen in the files of the home's skills. It is in gob, since JSON takes too long at a thousand skills.
-type copies struct {
-	Format  int
-	Updated time.Time
-	Files   map[fileKey][]sighting // oldest first
-}
-
-// fileKey names a file of a skill. Both paths have forward slashes, and Dir starts from the home.
-type fileKey struct{ Dir, File string }
-
-// sighting is a file as it was at one visit.
-type sighting struct {
-	Seen     time.Time
-	Modified time.Time
-	Size     int64
-	Content  content
-	Shipped  bool // its skill was then as it came with the agent
-}
-
-// content is what a file holds at some point. The zero value is unknown.
-type content struct {
-	State state
-	Text  string
-}
-
-type state int
+type content = skillcopy.Content
 
 const (
-	unknown state = iota
-	absent
-	present
-	opaque // it is too large or not text, and Text only describes it
+	absent  = skillcopy.Absent
+	present = skillcopy.Present
+	opaque  = skillcopy.Opaque
 )
 
-func (c content) known() bool { return c.State != unknown }
-
-func textContent(text string) content { return content{present, store.UnixLines(text)} }
+func textContent(text string) content { return content{State: present, Text: store.UnixLines(text)} }
 
 func opaqueContent(size int64) content {
-	return content{opaque, fmt.Sprintf("(%d bytes that cairn keeps no copy of)", size)}
+	return content{State: opaque, Text: fmt.Sprintf("(%d bytes that cairn keeps no copy of)", size)}
 }
 
 func decodeContent(data []byte) content {
@@ -96,49 +65,30 @@ func readContent(file string) content {
 }
 
 // observe returns the copies with what has changed since the last visit, and saves them if it can.
-func (l *Log) observe(ctx context.Context, all []skills.Skill) (copies, error) {
-	c, changed, err := l.compare(ctx, all)
-	if err != nil || !changed || !l.canRecord() {
+func (l *Log) observe(ctx context.Context, all []skills.Skill) (skillcopy.Copies, error) {
+	c, err := skillcopy.Read(l.home)
+	if err != nil || !l.compare(ctx, &c, all) || !l.canRecord() {
 		return c, err
 	}
-	err = l.locked(ctx, copiesName, func() error {
-		// Another cairn may have saved meanwhile, and what it saw must not be lost.
-		if saved, _ := l.readCopies(); !saved.Updated.Equal(c.Updated) {
-			if c, _, err = l.compare(ctx, all); err != nil {
-				return err
-			}
+	err = skillcopy.Update(ctx, l.home, func(saved *skillcopy.Copies) error {
+		// Another cairn may have saved meanwhile, and what it saw or purged must not be lost.
+		if !saved.Updated.Equal(c.Updated) {
+			c = *saved
+			l.compare(ctx, &c, all)
 		}
-		c.Updated = time.Now().UTC()
-		return files.Stream(l.home.Own(copiesName), true, func(w io.Writer) error { return gob.NewEncoder(w).Encode(c) })
+		*saved = c
+		return ctx.Err()
 	})
 	return c, err
 }
 
-func (l *Log) readCopies() (copies, error) {
-	fresh := copies{Format: copiesFormat, Files: map[fileKey][]sighting{}}
-	data, err := os.ReadFile(l.home.Own(copiesName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return fresh, nil
-	} else if err != nil {
-		return fresh, err
-	}
-	c := copies{Files: map[fileKey][]sighting{}}
-	if gob.NewDecoder(bytes.NewReader(data)).Decode(&c) != nil || c.Format != copiesFormat {
-		return fresh, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn; upgrade cairn, or delete it", l.home.Own(copiesName))
-	}
-	return c, nil
-}
-
-// compare adds to the saved copies a sighting of each file whose size or time is new. It reads no other.
-func (l *Log) compare(ctx context.Context, all []skills.Skill) (c copies, changed bool, err error) {
-	if c, err = l.readCopies(); err != nil {
-		return c, false, err
-	}
-	now, listed := time.Now().UTC(), map[fileKey]bool{}
-	add := func(key fileKey, s sighting) {
+// compare adds to c a sighting of each file whose size or time is new, and reports whether c needs saving. It reads no other file.
+func (l *Log) compare(ctx context.Context, c *skillcopy.Copies, all []skills.Skill) (changed bool) {
+	now, listed := time.Now().UTC(), map[skillcopy.Key]bool{}
+	add := func(key skillcopy.Key, s skillcopy.Sighting) {
 		past := c.Files[key]
 		if len(past) == 0 && !c.Updated.IsZero() {
-			past = []sighting{{Seen: c.Updated, Content: content{State: absent}}}
+			past = []skillcopy.Sighting{{Seen: c.Updated, Content: content{State: absent}}}
 		}
 		c.Files[key], changed = append(past[max(0, len(past)+1-maxCopies):], s), true
 	}
@@ -148,27 +98,28 @@ func (l *Log) compare(ctx context.Context, all []skills.Skill) (c copies, change
 		}
 		dir, shipped := l.fromHome(s.Dir()), sync.OnceValue(func() bool { return !c.Updated.IsZero() && s.AsShipped(l.home) })
 		for file, info := range instructionFiles(s.Dir()) {
-			key := fileKey{dir, file}
+			key := skillcopy.Key{Dir: dir, File: file}
 			listed[key] = true
 			if past := c.Files[key]; len(past) > 0 && past[len(past)-1].Size == info.Size() && past[len(past)-1].Modified.Equal(info.ModTime()) {
 				continue
 			}
-			if held := readContent(filepath.Join(s.Dir(), file)); held.known() {
-				add(key, sighting{now, info.ModTime().UTC(), info.Size(), held, shipped()})
+			if held := readContent(filepath.Join(s.Dir(), file)); held.Known() {
+				add(key, skillcopy.Sighting{Seen: now, Modified: info.ModTime().UTC(), Size: info.Size(), Content: held, Shipped: shipped()})
 			}
 		}
 	}
 	for key, past := range c.Files {
 		if !listed[key] && len(past) > 0 && past[len(past)-1].Content.State != absent {
 			if _, err := os.Lstat(l.home.Path(key.Dir, key.File)); errors.Is(err, fs.ErrNotExist) {
-				add(key, sighting{Seen: now, Content: content{State: absent}})
+				add(key, skillcopy.Sighting{Seen: now, Content: content{State: absent}})
 			}
 		}
 	}
-	return c, changed || c.Updated.IsZero(), ctx.Err()
+	return changed || c.Updated.IsZero()
 }
 
 // instructionFiles returns a skill's Markdown files and those in its support folders, which leaves out what its scripts write.
+// It leaves out files of credentials too, which must not be copied.
 func instructionFiles(dir string) map[string]fs.FileInfo {
 	found, supportFolders := map[string]fs.FileInfo{}, []string{"references", "templates", "scripts", "assets"}
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -176,7 +127,8 @@ func instructionFiles(dir string) map[string]fs.FileInfo {
 			return nil //nolint:nilerr // what cannot be listed is not observed
 		}
 		base, top := entry.Name(), !strings.Contains(name, "/")
-		hidden := base[0] == '.' || base == "__pycache__" || base == "node_modules" || files.IsTemp(base)
+		hidden := base[0] == '.' || base == "__pycache__" || base == "node_modules" || files.IsTemp(base) ||
+			profile.IsCredentialStore(strings.ToLower(base), entry.IsDir())
 		switch {
 		case len(found) == maxFiles:
 			return fs.SkipAll

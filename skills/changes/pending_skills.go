@@ -127,7 +127,7 @@ func (c *Change) dryRun(catalog *skills.Catalog, ops []sessions.SkillOperation) 
 			err = store.Errorf(store.Conflict, "there is already a skill called %s", op.Name)
 		case op.Action != "create" && missing != nil && !created:
 			err = missing
-		case e.patch != nil && (e.before.State == opaque || !e.before.known()): // only the write can tell whether it applies
+		case e.patch != nil && (e.before.State == opaque || !e.before.Known()): // only the write can tell whether it applies
 			e.before = content{}
 		case e.patch != nil:
 			var patched string

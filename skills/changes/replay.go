@@ -25,7 +25,7 @@ type edit struct {
 
 	written time.Time // of a sight: when the file was last written, if that is known
 	undated bool      // of a sight: it is not recorded, so its time moves on with every look
-	shipped bool      // of a sight: as in [sighting]
+	shipped bool      // of a sight: as in skillcopy.Sighting
 }
 
 func sight(file string, at time.Time, c content) edit {
@@ -68,7 +68,7 @@ func replay(steps, calls []edit) ([]edit, []gap) {
 	}
 	var gaps []gap
 	for i := 1; i < len(steps); i++ {
-		if was, g := steps[i-1], steps[i]; was.after.known() && g.before.known() && was.after != g.before {
+		if was, g := steps[i-1], steps[i]; was.after.Known() && g.before.Known() && was.after != g.before {
 			g.before, g.after, g.change, g.patch = was.after, g.before, nil, nil
 			gaps = append(gaps, gap{g, was.at})
 		}
@@ -111,10 +111,10 @@ func (e *edit) shownBy(c content) bool {
 
 // forward fills in a call from what the file held before it.
 func (e *edit) forward(held content) {
-	if e.before.known() {
+	if e.before.Known() {
 		return
 	}
-	if !held.known() {
+	if !held.Known() {
 		held = e.viewed
 	}
 	if e.patch == nil {
@@ -126,7 +126,7 @@ func (e *edit) forward(held content) {
 
 // backward fills in a patch from what the file held next.
 func (e *edit) backward(previous, next content) {
-	if e.patch == nil || e.after.known() || next.State != present {
+	if e.patch == nil || e.after.Known() || next.State != present {
 		return
 	}
 	// The agent matches more loosely than cairn does, so one difference of the patch's size is the patch.

@@ -12,6 +12,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/skillcopy"
 )
 
 // trail is all the evidence about one skill.
@@ -20,7 +21,7 @@ type trail struct {
 	skill   *skills.Skill // nil if it is gone
 	steps   []edit        // cairn's writes, and the sights around them
 	calls   []edit        // the agent's writes, oldest first
-	copies  map[string][]sighting
+	copies  map[string][]skillcopy.Sighting
 	changes []*Change
 }
 
@@ -45,7 +46,7 @@ type trails struct {
 
 func (t *trails) at(dir string) *trail {
 	if t.byDir[dir] == nil {
-		t.byDir[dir] = &trail{dir: dir, copies: map[string][]sighting{}}
+		t.byDir[dir] = &trail{dir: dir, copies: map[string][]skillcopy.Sighting{}}
 		t.byName[path.Base(dir)] = cmp.Or(t.byName[path.Base(dir)], t.byDir[dir])
 	}
 	return t.byDir[dir]
@@ -82,7 +83,8 @@ func (l *Log) addSkills(ctx context.Context, list *List) {
 	}
 	seen, err := l.observe(ctx, all)
 	list.warn("changes to skills' files cannot be followed", err)
-	for _, key := range slices.SortedFunc(maps.Keys(seen.Files), func(a, b fileKey) int { return strings.Compare(a.Dir, b.Dir) }) {
+	byDir := func(a, b skillcopy.Key) int { return strings.Compare(a.Dir, b.Dir) }
+	for _, key := range slices.SortedFunc(maps.Keys(seen.Files), byDir) {
 		t.at(key.Dir).copies[key.File] = seen.Files[key]
 	}
 	t.addRecords(l.records(list, "skills", "memory")) // making room in memory can write a skill
@@ -211,7 +213,7 @@ func (s *trail) callsOn(file string, now time.Time) (calls []edit) {
 
 // addEdit adds a write to c. Several to one file, as in a batch, become one if their texts are known.
 func (c *Change) addEdit(e edit) {
-	if n := len(c.edits); n > 0 && c.edits[n-1].file == e.file && c.edits[n-1].after.known() && c.edits[n-1].after == e.before {
+	if n := len(c.edits); n > 0 && c.edits[n-1].file == e.file && c.edits[n-1].after.Known() && c.edits[n-1].after == e.before {
 		e.before, e.patch = c.edits[n-1].before, nil
 		c.edits = c.edits[:n-1]
 	}
@@ -225,7 +227,7 @@ func (l *Log) folder(s *trail) string {
 // finish completes a change to a skill, and reports whether it changed anything.
 func (l *Log) finish(s *trail, c *Change) bool {
 	hadEdits := len(c.edits) > 0
-	c.edits = slices.DeleteFunc(c.edits, func(e edit) bool { return e.before.known() && e.before == e.after })
+	c.edits = slices.DeleteFunc(c.edits, func(e edit) bool { return e.before.Known() && e.before == e.after })
 	if hadEdits && len(c.edits) == 0 {
 		return false
 	}

@@ -18,6 +18,7 @@ import (
 	"cairn/store/guard"
 	"cairn/store/sessions"
 	"cairn/store/sessions/trash"
+	"cairn/store/skillcopy"
 )
 
 // maxScanned is how many bytes of conversations are searched for secrets, newest first.
@@ -61,6 +62,15 @@ func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 		}
 	})
 	r.checkJournalSecrets(name, secrets)
+	if !r.HasFault(name) { // a secret that has been reported may be there too
+		r.eachFile(ctx, []string{"cairn/origins.json"}, nil, func(file, text string) {
+			if found := appendKinds(secrets, nil, text); found != nil {
+				r.Warn(name, "%s holds %s, which a deleted conversation wrote to memory", file, strings.Join(found, " and ")).
+					Hintf("revoke the secret; `cairn memory history` shows its entry, and `cairn memory purge TEXT` erases that")
+			}
+		})
+	}
+	r.checkSkillCopySecrets(name, secrets)
 	r.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
 }
 
@@ -82,6 +92,38 @@ func (r *run) checkJournalSecrets(name string, secrets *guard.Secrets) {
 			r.Warn(name, "cairn/journal/%s holds %s, in a copy of %s", scope.Name(), strings.Join(found, " and "), secrets.Mask(file)).
 				Hintf("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
 		}
+	}
+}
+
+// checkSkillCopySecrets reports each file of a skill that has lost a secret which cairn's copies of it still hold.
+// The lines that it still has are left alone, since many skills ship with examples of keys.
+func (r *run) checkSkillCopySecrets(name string, secrets *guard.Secrets) {
+	copies, err := skillcopy.Read(r.Home)
+	if err != nil {
+		r.Warn(name, "cairn/%s cannot be read, so changes to skills are not followed", skillcopy.Name).
+			Hintf("upgrade cairn, or delete that file")
+	}
+	found := map[string][]string{}
+	for key, past := range copies.Files {
+		file := path.Join(key.Dir, key.File)
+		current, _ := store.ReadText(r.Home.Path(file)) // one that is gone has no lines
+		now := store.UnixLines(current.Text)
+		for _, seen := range past {
+			text := seen.Content.Text
+			if text == now || seen.Shipped {
+				continue
+			}
+			for at, kind := range secrets.Kinds(text) {
+				line, _, _ := strings.Cut(text[at:], "\n")
+				if !strings.Contains(now, line) && !slices.Contains(found[file], kind) {
+					found[file] = append(found[file], kind)
+				}
+			}
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(found)) {
+		r.Warn(name, "cairn/%s holds %s, in a copy of %s", skillcopy.Name, strings.Join(found[file], " and "), secrets.Mask(file)).
+			Hintf("revoke the secret, then erase the copy with `cairn memory purge TEXT`")
 	}
 }
 

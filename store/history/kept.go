@@ -129,7 +129,9 @@ func (h *History) Remove(ctx context.Context, plan prune.Removal, archive string
 	for _, w := range rec.writes {
 		if deleting[w.SessionID] && sources[w] && !plan.Permanent {
 			unread = errors.Join(unread, h.describe(ctx, w))
-			w.Said = textfmt.Shorten(h.mem.Secrets().Mask(w.Said), maxKeptSaid)
+			secrets := h.mem.Secrets()
+			w.Title, w.Name = secrets.MaskExcerpt(w.Title), secrets.MaskExcerpt(w.Name)
+			w.Said = textfmt.Shorten(secrets.Mask(w.Said), maxKeptSaid)
 		}
 	}
 	done, err := prune.Remove(ctx, h.db, plan, archive, progress)

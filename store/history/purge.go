@@ -12,6 +12,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/store/sessions/prune"
 	"cairn/store/sessions/trash"
+	"cairn/store/skillcopy"
 )
 
 // Purge lists what purging a text removes, and the places that would still hold it.
@@ -21,8 +22,9 @@ type Purge struct {
 	Episodes      []string              `json:"episodes"` // likewise
 	Trash         []trash.Session       `json:"trash"`    // deleted conversations, which are erased whole
 	Conversations []sessions.Occurrence `json:"conversations"`
-	Leftovers     bool                  `json:"leftovers"` // state.db holds it outside every conversation; its unused space is cleared
-	Origins       bool                  `json:"origins"`   // it is in what is kept of deleted conversations
+	Leftovers     bool                  `json:"leftovers"`    // state.db holds it outside every conversation; its unused space is cleared
+	Origins       bool                  `json:"origins"`      // it is in what is kept of deleted conversations
+	SkillCopies   bool                  `json:"skill_copies"` // it is in versions of skills that cairn keeps, which are dropped
 	Warnings      []string              `json:"warnings,omitempty"`
 
 	engrams *plur.Store // nil if there is none to search
@@ -30,7 +32,7 @@ type Purge struct {
 
 // Removes reports whether there is anything for [History.Purge] to do.
 func (p Purge) Removes() bool {
-	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers || p.Origins
+	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers || p.Origins || p.SkillCopies
 }
 
 // Place is a kind of location that a purge changes, with the names of those that hold the text.
@@ -50,6 +52,9 @@ func (p Purge) Places() []Place {
 	}
 	if p.Origins {
 		journal = append(journal, "what is kept of deleted conversations")
+	}
+	if p.SkillCopies {
+		journal = append(journal, "cairn's copies of skills")
 	}
 	if p.Leftovers {
 		unused = []string{"the unused space and search index of state.db"}
@@ -78,6 +83,10 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 	if len(rec.kept) > 0 { // the file can be read, so only the text goes from it
 		p.Own = difference(p.Own, []string{h.mem.Home().Own(keptName)})
 		p.Origins = eraseText(rec.kept, p.Needle())
+	}
+	if copies, err := skillcopy.Read(h.mem.Home()); err == nil { // likewise
+		p.Own = difference(p.Own, []string{h.mem.Home().Own(skillcopy.Name)})
+		p.SkillCopies = copies.Forget(p.Needle())
 	}
 	p.Warnings = p.Unread
 	warn := func(what string, err error) {
@@ -130,6 +139,12 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 		err = errors.Join(err, updateKept(ctx, h.mem.Home(), func(kept []*write) []*write {
 			eraseText(kept, p.Needle())
 			return kept
+		}))
+	}
+	if p.SkillCopies {
+		err = errors.Join(err, skillcopy.Update(ctx, h.mem.Home(), func(copies *skillcopy.Copies) error {
+			copies.Forget(p.Needle())
+			return nil
 		}))
 	}
 	if p.Leftovers {

@@ -131,7 +131,7 @@ func (s *secretSearch) tar(archive *tar.Reader, depth int) error {
 }
 
 func (s *secretSearch) member(name string, r io.Reader, depth int) error {
-	if s.secrets.Holds(name) || !strings.HasSuffix(name, "/") && isCredentialStore(strings.ToLower(path.Base(name)), false) {
+	if s.secrets.Holds(name) || !strings.HasSuffix(name, "/") && IsCredentialStore(strings.ToLower(path.Base(name)), false) {
 		return errHoldsSecret
 	}
 	return s.file(r, depth+1)

@@ -213,7 +213,7 @@ func (p *plan) targetExcluded(it item) bool {
 		return false
 	}
 	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(it.source)), "/") {
-		if isCredentialStore(strings.ToLower(folder), true) {
+		if IsCredentialStore(strings.ToLower(folder), true) {
 			return true
 		}
 	}

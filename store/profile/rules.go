@@ -40,7 +40,7 @@ const conversations = stateDB + " sessions"
 func excludeReason(name string, info fs.FileInfo) string {
 	base := strings.ToLower(path.Base(name))
 	switch {
-	case isCredentialStore(base, info.IsDir()):
+	case IsCredentialStore(base, info.IsDir()):
 		return reasonCredentials
 	case strings.Contains(base, `\`):
 		return "Hermes cannot import a name with a backslash"
@@ -105,8 +105,8 @@ func unlistedReason(layout store.Layout, name string) string {
 	}
 }
 
-// isCredentialStore reports whether a file or folder with this lower-case name exists to hold credentials.
-func isCredentialStore(base string, folder bool) bool {
+// IsCredentialStore reports whether a file or folder with this lower-case name exists to hold credentials.
+func IsCredentialStore(base string, folder bool) bool {
 	if folder {
 		return inList(base, "mcp-tokens .ssh .aws .gnupg .kube .docker .secrets .credentials")
 	}

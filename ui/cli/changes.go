@@ -78,7 +78,7 @@ func (c env) changesRevert() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Result(list, "%s. `cairn %s undo` takes that back.", list.Message, list.Changes[0].Layer)
+			return c.out.Result(list, "%s. `%s %s undo` takes that back.", list.Message, c.app.Commands().Cairn, list.Changes[0].Layer)
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "bring back even text that looks dangerous")

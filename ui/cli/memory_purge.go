@@ -71,6 +71,9 @@ func writePurge(w io.Writer, p history.Purge, short func(id string) string) {
 	if notes, engrams := len(p.Notes), len(p.Engrams)+len(p.Episodes); notes+engrams+len(p.Trash) > 0 {
 		fmt.Fprintf(w, "Notes rewritten: %d. Engrams and episodes rewritten: %d. Erased from the trash: %d.\n", notes, engrams, len(p.Trash))
 	}
+	if p.SkillCopies {
+		fmt.Fprintln(w, "The versions of skills that held it were dropped from cairn's copies.")
+	}
 	if p.Leftovers {
 		fmt.Fprintln(w, "The unused space and search index of state.db were cleared.")
 	}
