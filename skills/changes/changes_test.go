@@ -386,3 +386,14 @@ func TestASecondRevertSaysThatTheChangeIsGone(t *testing.T) {
 		})
 	}
 }
+
+func TestALinkedSkillFileIsFollowed(t *testing.T) {
+	const target = "dotfiles/deploy.md"
+	w := newWorld(t, map[string]string{target: running, "skills/ops/deploy/notes.md": "Notes.\n"})
+	if err := os.Symlink(w.home.Path(target), w.home.Path(skillPath)); err != nil {
+		t.Skip(err)
+	}
+	w.unseen()
+	w.write(target, skipping)
+	w.unseen("outside -1. Run make test. +1. Skip the tests.")
+}

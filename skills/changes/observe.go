@@ -134,6 +134,10 @@ func instructionFiles(dir string) map[string]fs.FileInfo {
 			return fs.SkipAll
 		case entry.IsDir() && (hidden || top && !slices.Contains(supportFolders, name)):
 			return fs.SkipDir
+		case name == skillFile: // it may be a link, as into a folder of dotfiles
+			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+				found[name] = info
+			}
 		case entry.Type().IsRegular() && !hidden && (!top || strings.EqualFold(path.Ext(name), ".md")):
 			if info, err := entry.Info(); err == nil {
 				found[name] = info
