@@ -104,7 +104,7 @@ func secretFindings(text string) []Finding {
 		if label > 0 {
 			label += max(0, strings.IndexAny(text[label:s.to], " \n"))
 		}
-		findings = append(findings, Finding{s.rule, Secret, excerpt(text, span{min(label, s.from), s.to}), secretReasons[s.rule]})
+		findings = append(findings, Finding{s.rule, Secret, excerpt(text, span{min(label, s.from), s.to}), "holds " + secretKinds[s.rule]})
 	}
 	return findings
 }

@@ -45,7 +45,7 @@ func (s *Secrets) Holds(text string) bool { return len(s.find(text, 0)) > 0 }
 func (s *Secrets) Kinds(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for _, found := range s.find(text, 0) {
-			kind := strings.TrimPrefix(secretReasons[found.rule], "holds ")
+			kind := secretKinds[found.rule]
 			i := slices.IndexFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(text[found.from:], prefix) })
 			if found.rule == "provider_key" && i >= 0 {
 				kind += " (" + keyPrefixes[i] + "…)"

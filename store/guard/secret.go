@@ -7,14 +7,15 @@ import (
 	"unicode/utf8"
 )
 
-var secretReasons = map[string]string{
-	"provider_key":   "holds an API key or token",
-	"private_key":    "holds a private key",
-	"signed_token":   "holds a signed token",
-	"url_password":   "holds a URL with a password or token in it",
-	"labelled_token": "holds what looks like a key or token",
-	"password":       "holds a password",
-	"configured":     "holds a credential that the agent is configured with",
+// secretKinds says in words what each rule finds.
+var secretKinds = map[string]string{
+	"provider_key":   "an API key or token",
+	"private_key":    "a private key",
+	"signed_token":   "a signed token",
+	"url_password":   "a URL with a password or token in it",
+	"labelled_token": "what looks like a key or token",
+	"password":       "a password",
+	"configured":     "a credential that the agent is configured with",
 }
 
 // A secret is the place of a credential, without its label.
