@@ -28,7 +28,7 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 	if err != nil {
 		return Written{}, err
 	}
-	done := Written{Changed: true}
+	done := Written{Changed: true, Undone: step != store.RedoLast}
 	// The skill to lock is known only once the journal is open, so the first attempt just finds it.
 	for err = errOtherSkill; errors.Is(err, errOtherSkill); {
 		locked := done.Skill

@@ -41,6 +41,7 @@ type Written struct {
 	Changed  bool     `json:"changed"`
 	Diff     string   `json:"diff,omitempty"` // unified; of a patch or a fix
 	Warnings []string `json:"warnings,omitempty"`
+	Undone   bool     `json:"-"` // the change was itself an undo
 }
 
 // Template returns a SKILL.md with the four customary sections, for its author to fill in.

@@ -69,7 +69,7 @@ func (t *tab) onWritten(msg writtenMsg) tea.Cmd {
 	notice := msg.Message
 	if len(msg.Warnings) > 0 {
 		notice += ", but " + msg.Warnings[0]
-	} else if msg.Changed && !strings.HasPrefix(notice, "Undid") {
+	} else if msg.Changed && !msg.Undone {
 		notice += " · u undoes it"
 	}
 	return tea.Batch(views.Notify("%s", notice), t.Init())
