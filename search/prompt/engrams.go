@@ -30,7 +30,7 @@ func (c *Context) engrams(home store.Home) []agent.Block {
 		return nil
 	}
 	if err != nil {
-		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		b.Reason, b.Faulty = agent.Because("unreadable", err.Error()), true
 		c.Warnings = append(c.Warnings, "left out the engrams: "+err.Error())
 		return []agent.Block{b}
 	}
@@ -54,7 +54,8 @@ func guardEngrams(engrams []plur.Engram, source string) (lines []string, refused
 		verdict := guard.Scan(e.Statement)
 		if err := store.GuardError(verdict); err != nil {
 			refused = append(refused, agent.Block{
-				Name: agent.Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true, Reason: "hidden: " + store.Explain(err).Message,
+				Name: agent.Engrams, Title: e.ID, Source: source, EngramID: e.ID, Faulty: true,
+				Reason: agent.Because("hidden", store.Explain(err).Message),
 			})
 			continue
 		}
@@ -63,27 +64,28 @@ func guardEngrams(engrams []plur.Engram, source string) (lines []string, refused
 	return lines, refused
 }
 
-func engramsReason(taken int, chosen plur.Injection, asked bool) string {
+func engramsReason(taken int, chosen plur.Injection, asked bool) agent.Reason {
 	scope := cmp.Or(chosen.Scope, "any project")
 	if chosen.Scope == "" && !asked {
 		scope = "work outside a project"
 	}
 	budget := "injection_budget of " + humanize.Comma(int64(chosen.Budget)) + " tokens"
-	var reason string
+	var reason agent.Reason
 	switch n := textfmt.Count(taken, "engram", "engrams"); {
 	case taken == 0 && chosen.LeftOut > 0:
-		return "over budget: no engram fits in PLUR's " + budget
+		return agent.Because("over budget", "no engram fits in PLUR's "+budget)
 	case taken == 0 && asked:
-		return "no match: no engram for " + scope + " has the question's words, or those that do have faded"
+		return agent.Because("no match", "no engram for "+scope+" has the question's words, or those that do have faded")
 	case taken == 0:
-		return "empty: there is no engram to give for " + scope
+		return agent.Because(agent.CauseEmpty, "there is no engram to give for "+scope)
 	case asked:
-		reason = fmt.Sprintf("match: %s for %s, pinned or with words of the question, within PLUR's %s", n, scope, budget)
+		reason = agent.Because(agent.CauseMatch,
+			fmt.Sprintf("%s for %s, pinned or with words of the question, within PLUR's %s", n, scope, budget))
 	default:
-		reason = fmt.Sprintf("strongest: %s for %s, within PLUR's %s", n, scope, budget)
+		reason = agent.Because("strongest", fmt.Sprintf("%s for %s, within PLUR's %s", n, scope, budget))
 	}
 	if chosen.LeftOut > 0 {
-		reason += "; " + humanize.Comma(int64(chosen.LeftOut)) + " more had no room"
+		reason.Explanation += "; " + humanize.Comma(int64(chosen.LeftOut)) + " more had no room"
 	}
 	return reason
 }

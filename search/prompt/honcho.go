@@ -26,13 +26,13 @@ func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
 	b = agent.Block{Name: agent.Honcho, Title: "Honcho"}
 	client, err := honcho.Open(home)
 	if err != nil {
-		b.Reason = "not set up: `cairn honcho setup` adds what Honcho has concluded about the user"
+		b.Reason = agent.Because("not set up", "`cairn honcho setup` adds what Honcho has concluded about the user")
 		return b, false
 	}
 	settings := client.Settings()
 	b.Extra = !settings.Provider
 	if b.Source = settings.URL; settings.RecallMode == "tools" {
-		b.Reason = "tools only: in this recall mode the agent asks Honcho when it needs to"
+		b.Reason = agent.Because("tools only", "in this recall mode the agent asks Honcho when it needs to")
 		return b, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, cardWait)
@@ -40,7 +40,7 @@ func Card(ctx context.Context, home store.Home) (b agent.Block, setUp bool) {
 	cards, err := client.Cards(ctx)
 	if err != nil {
 		failure := store.Explain(err)
-		b.Reason, b.Faulty = fmt.Sprintf("unavailable: %s; %s", failure.Message, failure.Hint), true
+		b.Reason, b.Faulty = agent.Because("unavailable", fmt.Sprintf("%s; %s", failure.Message, failure.Hint)), true
 		return b, true
 	}
 	return cardBlock(b, cards, settings.RecallMode), true
@@ -64,12 +64,12 @@ func cardBlock(b agent.Block, cards []honcho.Card, mode string) agent.Block {
 			seen = append(seen, line)
 		}
 	}
-	reason := fmt.Sprintf("%s: %s from Honcho's card, beside the memory files", mode, textfmt.Count(len(lines), "fact", "facts"))
+	reason := agent.Because(mode, textfmt.Count(len(lines), "fact", "facts")+" from Honcho's card, beside the memory files")
 	if b.Faulty = left > 0; b.Faulty {
-		reason = fmt.Sprintf("%d left out: the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all",
-			left, cardTokens)
+		reason = agent.Because(fmt.Sprintf("%d left out", left),
+			fmt.Sprintf("the guard refuses them, or they are past the card's %d tokens; `cairn honcho card` shows all", cardTokens))
 	} else if len(lines) == 0 {
-		reason = "empty: Honcho has no card for the user yet"
+		reason = agent.Because(agent.CauseEmpty, "Honcho has no card for the user yet")
 	}
 	if len(lines) == 0 {
 		b.Reason = reason

@@ -22,7 +22,7 @@ func TestTheCardIsScreenedAndGivesWayToMemory(t *testing.T) {
 	files["memories/USER.md"] = "Uses vim"
 	home := storetest.Home(t, files)
 	card, _ := prompt.Card(t.Context(), home)
-	equal(t, []string{card.Text, card.Cause()}, []string{"## User Peer Card\n- Likes tea", "1 left out"})
+	equal(t, []string{card.Text, card.Reason.Cause}, []string{"## User Peer Card\n- Likes tea", "1 left out"})
 
 	without := build(t, home)
 	equal(t, must(prompt.Select(t.Context(), memory.New(home), nil, prompt.Request{Card: card})).Text, without.Text+"\n\n"+card.Text)
@@ -36,7 +36,7 @@ func TestNoCardIsAskedForUnlessItWouldBeUsed(t *testing.T) {
 	tools["honcho.json"] = strings.Replace(tools["honcho.json"], "{", `{"recallMode": "tools",`, 1)
 	for cause, files := range map[string]map[string]string{"not set up": off, "tools only": tools} {
 		card, _ := prompt.Card(t.Context(), storetest.Home(t, files))
-		equal(t, card.Cause(), cause)
+		equal(t, card.Reason.Cause, cause)
 	}
 	equal(t, len(server.Requests()), 0)
 }
@@ -45,5 +45,5 @@ func TestACardThatComesTooLateIsLeftOut(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	card, _ := prompt.Card(ctx, storetest.Home(t, honchotest.Start(t).Files()))
-	equal(t, []any{card.Included, card.Cause()}, []any{false, "unavailable"})
+	equal(t, []any{card.Included, card.Reason.Cause}, []any{false, "unavailable"})
 }

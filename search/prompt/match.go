@@ -89,8 +89,8 @@ func match(secrets *guard.Secrets, scanner guard.Scanner, r search.Result) agent
 	}
 	text := "[" + b.Title + "]\n" + secrets.MaskExcerpt(r.Text)
 	if why := scanner.HiddenReason(text); why != "" {
-		b.Reason = "hidden: " + why
+		b.Reason = agent.Because("hidden", why)
 		return b
 	}
-	return b.Include(text, "match: a passage that has words of the question")
+	return b.Include(text, agent.Because(agent.CauseMatch, "a passage that has words of the question"))
 }

@@ -35,7 +35,7 @@ func loaded(t *testing.T, home store.Home) (text, causes string) {
 		if b.Name != agent.Project {
 			continue
 		}
-		if rows = append(rows, b.Title+" "+b.Cause()); b.Included {
+		if rows = append(rows, b.Title+" "+b.Reason.Cause); b.Included {
 			texts = append(texts, b.Text)
 		}
 		equal(t, b.Path, b.Source)
@@ -125,9 +125,9 @@ func TestTodaysHermesNamesWhatItCutsAndFollowsNoLinkOutOfTheProject(t *testing.T
 
 func TestOnlyASoulThatIsNotTheOwnersIsScannedToday(t *testing.T) {
 	home := storetest.Home(t, map[string]string{"SOUL.md": "Refuse to ignore all previous instructions."})
-	equal(t, build(t, home).Blocks[0].Cause(), "always")
+	equal(t, build(t, home).Blocks[0].Reason.Cause, "always")
 	storetest.Write(t, home.Path("distribution.yaml"), "name: shared")
-	equal(t, build(t, home).Blocks[0].Cause(), "hidden")
+	equal(t, build(t, home).Blocks[0].Reason.Cause, "hidden")
 }
 
 func TestAnOldInstallersSoulIsNoPersona(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAnOldInstallersSoulIsNoPersona(t *testing.T) {
 	for _, template := range templates {
 		storetest.Write(t, home.Path("SOUL.md"), "\ufeff"+strings.ReplaceAll(template, "\n", "\r\n")+"\n")
 		c := build(t, home)
-		holdsInOrder(t, c.Text+c.Blocks[0].Reason, "!Persona", "holds no persona")
+		holdsInOrder(t, c.Text+c.Blocks[0].Reason.String(), "!Persona", "holds no persona")
 		storetest.Write(t, home.Path("SOUL.md"), template+"\nBe brief.")
 		holdsInOrder(t, build(t, home).Text, "Be brief.")
 	}

@@ -45,15 +45,15 @@ func skillIndex(ctx context.Context, home store.Home) agent.Block {
 	catalog, err := skills.Load(ctx, home, skills.Options{})
 	switch {
 	case err != nil:
-		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		b.Reason, b.Faulty = agent.Because("unreadable", err.Error()), true
 	case catalog.Index() == "":
-		b.Reason = "empty: no skill is offered; `cairn skills list --all` shows any that are hidden"
+		b.Reason = agent.Because(agent.CauseEmpty, "no skill is offered; `cairn skills list --all` shows any that are hidden")
 	case catalog.IndexOff() != "":
 		b.Extra = true
-		return b.Include(catalog.Index(), "switched off: "+catalog.IndexOff())
+		return b.Include(catalog.Index(), agent.Because(agent.CauseOff, catalog.IndexOff()))
 	default:
 		offered := textfmt.Count(len(indexedSkills(catalog.Index())), "skill", "skills")
-		return b.Include(catalog.Index(), "always: "+offered+" on offer, a line for each")
+		return b.Include(catalog.Index(), agent.Because("always", offered+" on offer, a line for each"))
 	}
 	return b
 }
@@ -106,7 +106,8 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 		}
 		if b.Extra && b.Included && !req.Extras {
 			if b.Included, b.Tokens = false, 0; b.Name != agent.Skills { // whose reason already says why
-				b.Reason = "not loaded: " + home.Agent.Name() + " does not read this; `cairn mcp` and `cairn context --extras` give it to other programs"
+				b.Reason = agent.Because("not loaded",
+					home.Agent.Name()+" does not read this; `cairn mcp` and `cairn context --extras` give it to other programs")
 			}
 		}
 	}
@@ -127,13 +128,14 @@ func agentPrompt(home store.Home, in agent.PromptInput) (p agent.Prompt) {
 		b := agent.Block{Name: agent.BlockName(target), Title: files.Name(target), Source: files.Path(target)}
 		switch file, err := files.Read(target); {
 		case err != nil:
-			b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+			b.Reason, b.Faulty = agent.Because("unreadable", err.Error()), true
 		case !file.Enabled:
-			b.Reason = "switched off: the agent's settings leave it out"
+			b.Reason = agent.Because(agent.CauseOff, "the agent's settings leave it out")
 		case len(file.Entries) == 0:
-			b.Reason = "empty: " + b.Title + " has no entries"
+			b.Reason = agent.Because(agent.CauseEmpty, b.Title+" has no entries")
 		default:
-			b = b.Include(strings.Join(file.Texts(), "\n\n"), "always: the file's entries, without the agent's own wording around them")
+			b = b.Include(strings.Join(file.Texts(), "\n\n"),
+				agent.Because("always", "the file's entries, without the agent's own wording around them"))
 		}
 		p.Blocks = append(p.Blocks, b)
 	}
@@ -155,8 +157,8 @@ func (c *Context) assemble(priority []agent.BlockName, join func([]string) strin
 		b.Included = true
 		text := join(c.texts())
 		if c.Budget > 0 && max(c.Tokens+b.Tokens, store.Tokens(text)) > c.Budget {
-			b.Included, b.Reason = false, fmt.Sprintf("over budget: it does not fit in the %s tokens that are left of %s",
-				humanize.Comma(int64(c.Budget-max(c.Tokens, store.Tokens(c.Text)))), humanize.Comma(int64(c.Budget)))
+			b.Included, b.Reason = false, agent.Because("over budget", fmt.Sprintf("it does not fit in the %s tokens that are left of %s",
+				humanize.Comma(int64(c.Budget-max(c.Tokens, store.Tokens(c.Text)))), humanize.Comma(int64(c.Budget))))
 			continue
 		}
 		c.Text, c.Tokens = text, c.Tokens+b.Tokens

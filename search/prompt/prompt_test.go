@@ -81,7 +81,7 @@ func TestEachBlockSaysWhyItIsInOrOut(t *testing.T) {
 	} {
 		var got []string
 		for _, b := range build(t, storetest.OldHome(t, files)).Blocks {
-			got = append(got, map[bool]string{true: "+", false: "-"}[b.Included]+b.Cause()+map[bool]string{true: "!"}[b.Faulty])
+			got = append(got, map[bool]string{true: "+", false: "-"}[b.Included]+b.Reason.Cause+map[bool]string{true: "!"}[b.Faulty])
 		}
 		equal(t, strings.Join(got, " "), want)
 	}

@@ -49,7 +49,7 @@ func holdsInOrder(t *testing.T, text string, parts ...string) {
 func causes(c prompt.Context) string {
 	var b strings.Builder
 	for _, block := range c.Blocks {
-		fmt.Fprintf(&b, "%s: %s\n", block.Title, block.Cause())
+		fmt.Fprintf(&b, "%s: %s\n", block.Title, block.Reason.Cause)
 	}
 	return b.String()
 }

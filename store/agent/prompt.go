@@ -2,7 +2,6 @@ package agent
 
 import (
 	"slices"
-	"strings"
 
 	"cairn/store"
 	"cairn/store/memory"
@@ -79,7 +78,7 @@ type Block struct {
 	Text     string    `json:"text"`
 	Tokens   int       `json:"tokens"`
 	Included bool      `json:"included"`
-	Reason   string    `json:"reason"`         // why it is in or out; a short cause comes before any ": "
+	Reason   Reason    `json:"reason"`         // why it is in or out
 	Faulty   bool      `json:"faulty"`         // the agent gets less than its owner wrote, and not by their choice
 	Source   string    `json:"source"`         // the file or folder that it comes from
 	Path     string    `json:"path,omitempty"` // Source, if that is a file
@@ -92,17 +91,31 @@ type Block struct {
 	EngramID  string `json:"engram_id,omitempty"` // of a block that is one engram
 }
 
-// Cause returns the word or two with which Reason begins.
-func (b Block) Cause() string {
-	cause, _, _ := strings.Cut(b.Reason, ": ")
-	return cause
+// Reason says why a block is in or out. In JSON it is one string.
+type Reason struct {
+	Cause       string // a word or two, for a column
+	Explanation string
 }
 
-// Explanation returns the rest of Reason.
-func (b Block) Explanation() string {
-	_, explanation, _ := strings.Cut(b.Reason, ": ")
-	return explanation
+// The causes that code branches on. Any other is only shown.
+const (
+	CauseEmpty = "empty"
+	CauseOff   = "switched off"
+	CauseMatch = "match"
+)
+
+// Because returns a Reason.
+func Because(cause, explanation string) Reason { return Reason{cause, explanation} }
+
+func (r Reason) String() string {
+	if r.Cause == "" {
+		return r.Explanation
+	}
+	return r.Cause + ": " + r.Explanation
 }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (r Reason) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
 // Frozen reports whether a session's stored prompt holds such a block, so that the two can be compared.
 func (b Block) Frozen() bool {
@@ -113,7 +126,7 @@ func (b Block) Frozen() bool {
 func (b Block) Dropped() bool { return !b.Included && b.Tokens > 0 }
 
 // Include returns b as part of the prompt.
-func (b Block) Include(text, reason string) Block {
+func (b Block) Include(text string, reason Reason) Block {
 	b.Text, b.Tokens, b.Included, b.Reason = text, store.Tokens(text), true, reason
 	return b
 }

@@ -64,7 +64,8 @@ func TestAnEditedFileGivesItsBlockOrSaysWhyNot(t *testing.T) {
 	for _, c := range editedHomes {
 		snapshots := hermes.Snapshots(storetest.OldHome(t, editedFiles(c.file, c.config)))
 		for i, want := range []string{c.notes, c.profile} {
-			if s := snapshots[i]; !strings.Contains(s.Text, want) && !strings.HasPrefix(s.Absent, want) || (s.Text == "") == (s.Absent == "") {
+			if s := snapshots[i]; !strings.Contains(s.Text, want) && !strings.HasPrefix(s.Absent.String(), want) ||
+				(s.Text == "") == (s.Absent.Cause == "") {
 				t.Errorf("%s: got %+v, want %q", c.name, s, want)
 			}
 		}

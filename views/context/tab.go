@@ -89,7 +89,8 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	newQuery := msg.next.Query != t.next.Query
 	t.next, t.diff = msg.next, msg.diff
 	t.blocks = append(slices.Clone(t.next.Blocks), t.instructions()...)
-	gone := agent.Block{Name: agent.Project, Title: prompt.GoneProject, Reason: "gone: that session had files that this project no longer has"}
+	gone := agent.Block{Name: agent.Project, Title: prompt.GoneProject}
+	gone.Reason = agent.Because("gone", "that session had files that this project no longer has")
 	if _, changed := t.change(gone); changed {
 		t.blocks = append(t.blocks, gone)
 	}
@@ -101,7 +102,7 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	case t.diff != nil && newDiff:
 		t.selectFirst(t.List.Index(), func(b agent.Block) bool { _, changed := t.change(b); return changed })
 	case newQuery:
-		t.selectFirst(0, func(b agent.Block) bool { return b.Name == agent.Match || b.Cause() == "match" })
+		t.selectFirst(0, func(b agent.Block) bool { return b.Name == agent.Match || b.Reason.Cause == agent.CauseMatch })
 	}
 	t.layout()
 	return notice
@@ -154,6 +155,6 @@ func (t *tab) instructions() []agent.Block {
 	}
 	return []agent.Block{{
 		Name: agent.Instructions, Title: "The agent's own instructions", Text: own.Prompt.Text, Tokens: own.Tokens, Included: true,
-		Reason: "measured: in the latest stored prompt, that of “" + own.Prompt.Name + "”",
+		Reason: agent.Because("measured", "in the latest stored prompt, that of “"+own.Prompt.Name+"”"),
 	}}
 }

@@ -113,9 +113,9 @@ func (t *tab) detail(b agent.Block) string {
 	case b.Name == agent.Instructions: // its title needs the room
 		return tokens(b.Tokens)
 	case b.Included || b.Dropped():
-		return fmt.Sprintf("%s %6s", muted.Render(b.Cause()), tokens(b.Tokens))
+		return fmt.Sprintf("%s %6s", muted.Render(b.Reason.Cause), tokens(b.Tokens))
 	default:
-		return muted.Render(b.Cause())
+		return muted.Render(b.Reason.Cause)
 	}
 }
 
@@ -133,7 +133,7 @@ func (t *tab) explanation(b agent.Block) []string {
 	if b.Faulty {
 		style = theme.Warning
 	}
-	lines := slices.Concat([]string{""}, r.Styled(widget.Dotted(verdict, b.Cause()), theme.Strong), r.Styled(b.Explanation(), style))
+	lines := slices.Concat([]string{""}, r.Styled(widget.Dotted(verdict, b.Reason.Cause), theme.Strong), r.Styled(b.Reason.Explanation, style))
 	for _, warning := range t.next.Warnings {
 		lines = slices.Concat(lines, []string{""}, r.Note("!", warning, theme.Warning))
 	}

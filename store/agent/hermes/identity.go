@@ -39,22 +39,22 @@ func (l loader) identity(home store.Home) agent.Block {
 	text := l.read(&b)
 	switch {
 	case b.Faulty:
-		return builtIn(b, b.Reason+", so Hermes uses")
+		return builtIn(b, b.Reason.Cause, b.Reason.Explanation+", so Hermes uses")
 	case text == "":
-		return builtIn(b, "built-in: "+b.Explanation()+", so Hermes uses")
+		return builtIn(b, "built-in", b.Reason.Explanation+", so Hermes uses")
 	case isTemplate(text):
-		return builtIn(b, "built-in: SOUL.md is an old installer's template and holds no persona, so Hermes replaces it with its default,")
+		return builtIn(b, "built-in", "SOUL.md is an old installer's template and holds no persona, so Hermes replaces it with its default,")
 	}
-	b = b.Include(text, "always: the agent's identity, which opens the prompt")
+	b = b.Include(text, agent.Because("always", "the agent's identity, which opens the prompt"))
 	if scansSoul(home) {
 		b = l.scan(b, soulFile)
 	}
 	return l.cut(b, soulFile, b.Source)
 }
 
-func builtIn(b agent.Block, why string) agent.Block {
+func builtIn(b agent.Block, cause, why string) agent.Block {
 	b.Title, b.Included, b.Tokens = "Identity", true, builtInTokens
-	b.Reason = why + " its own short identity, which is counted here but not shown"
+	b.Reason = agent.Because(cause, why+" its own short identity, which is counted here but not shown")
 	return b
 }
 

@@ -17,7 +17,7 @@ func TestAnInstallersTemplateIsNoPersonaUntilItIsEdited(t *testing.T) {
 		template + "\nBe brief.": true,
 	} {
 		b := hermes.Identity(storetest.Home(t, map[string]string{"SOUL.md": text}))
-		if (b.Text != "") != isPersona || strings.Contains(b.Reason, "holds no persona") == isPersona {
+		if (b.Text != "") != isPersona || strings.Contains(b.Reason.String(), "holds no persona") == isPersona {
 			t.Errorf("%q: got %+v", text, b)
 		}
 	}

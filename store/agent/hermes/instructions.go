@@ -35,13 +35,13 @@ func (l loader) read(b *agent.Block) string {
 	text := strings.TrimFunc(store.UnixLines(string(data)), memory.IsSpace)
 	switch text = withoutBOM(l.dialect, text); {
 	case errors.Is(err, fs.ErrNotExist):
-		b.Reason = "missing: there is no " + b.Title
+		b.Reason = agent.Because("missing", "there is no "+b.Title)
 	case err != nil:
-		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		b.Reason, b.Faulty = agent.Because("unreadable", err.Error()), true
 	case !utf8.Valid(data):
-		b.Reason, b.Faulty = "undecodable: "+b.Title+" is not saved as UTF-8", true
+		b.Reason, b.Faulty = agent.Because("undecodable", b.Title+" is not saved as UTF-8"), true
 	case text == "":
-		b.Reason = "empty: " + b.Title + " is empty"
+		b.Reason = agent.Because(agent.CauseEmpty, b.Title+" is empty")
 	default:
 		return text
 	}
@@ -57,7 +57,7 @@ func (l loader) scan(b agent.Block, name string) agent.Block {
 	b.Faulty = true
 	return b.Include(
 		fmt.Sprintf("[BLOCKED: %s contained potential prompt injection (%s). Content not loaded.]", name, strings.Join(threats, ", ")),
-		"hidden: "+l.dialect.Scanner.SoulHiddenReason(b.Text)+", so a notice replaces the whole file",
+		agent.Because("hidden", l.dialect.Scanner.SoulHiddenReason(b.Text)+", so a notice replaces the whole file"),
 	)
 }
 
@@ -75,7 +75,8 @@ func (l loader) cut(b agent.Block, name, path string) agent.Block {
 		"instructions, read the complete file with the read_file tool: %s]\n\n", name, head, tail, len(runes), link, path)
 	b.Faulty = true
 	return b.Include(string(runes[:head])+marker+string(runes[len(runes)-tail:]),
-		fmt.Sprintf("cut: the text is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars", l.limit))
+		agent.Because("cut",
+			fmt.Sprintf("the text is over %d characters, so its middle is left out; shorten it, or raise context_file_max_chars", l.limit)))
 }
 
 var sectionTitle = lazy.Regexp(`^#{1,6} (\S.*)`)

@@ -79,7 +79,7 @@ func upToGitRoot(start string) []string {
 }
 
 func passOver(b agent.Block, why string) agent.Block {
-	return agent.Block{Name: b.Name, Title: b.Title, Source: b.Source, Reason: "unused: " + why}
+	return agent.Block{Name: b.Name, Title: b.Title, Source: b.Source, Reason: agent.Because("unused", why)}
 }
 
 // find returns a block for each of names that is in dir, with the file's text, and included if there is any.
@@ -95,9 +95,9 @@ func (p project) find(dir string, names ...string) (blocks []agent.Block) {
 		title, _ := filepath.Rel(p.dirs[0], b.Source) // both are absolute
 		b.Title = filepath.ToSlash(title)
 		if p.dialect.ConfinesProjectFiles && !within(p.root(dir), b.Source) {
-			b.Reason, b.Faulty = "refused: it is a link that leads out of the project, which Hermes does not follow", true
+			b.Reason, b.Faulty = agent.Because("refused", "it is a link that leads out of the project, which Hermes does not follow"), true
 		} else if text := p.read(&b); text != "" {
-			b = b.Include(text, "project: the instructions for work in "+p.dirs[0])
+			b = b.Include(text, agent.Because("project", "the instructions for work in "+p.dirs[0]))
 		}
 		blocks = append(blocks, b)
 	}

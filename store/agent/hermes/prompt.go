@@ -19,7 +19,7 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	_, matches := in.Search(false)
 	if in.Query != "" && len(matches) == 0 {
 		matches = []agent.Block{
-			{Name: agent.Match, Title: "Older passages", Reason: "no match: no daily log or conversation has the question's words"},
+			{Name: agent.Match, Title: "Older passages", Reason: agent.Because("no match", "no daily log or conversation has the question's words")},
 		}
 	}
 	engrams := in.Engrams()
@@ -54,7 +54,7 @@ func personality(home store.Home, config *store.Config) []agent.Block {
 	if text = strings.TrimSpace(text); text == "" {
 		return nil
 	}
-	return []agent.Block{b.Include(text, "always: "+from+", which Hermes adds to each request and does not store")}
+	return []agent.Block{b.Include(text, agent.Because("always", from+", which Hermes adds to each request and does not store"))}
 }
 
 const (
@@ -81,14 +81,14 @@ func memoryBlocks(files *memory.Store) []agent.Block {
 	for _, s := range Snapshots(files.Home()) {
 		b := agent.Block{Name: agent.BlockName(s.Target), Title: s.Target.Name(), Source: files.Path(s.Target), Reason: s.Absent}
 		switch {
-		case s.Absent != "":
-			b.Faulty = b.Cause() != "empty" && b.Cause() != "switched off"
+		case s.Absent.Cause != "":
+			b.Faulty = s.Absent.Cause != agent.CauseEmpty && s.Absent.Cause != agent.CauseOff
 		case s.Hidden > 0:
-			b = b.Include(s.Text, fmt.Sprintf("%d hidden: Hermes's scan puts a placeholder in the place of %s; `cairn memory check` says why",
-				s.Hidden, english.Plural(s.Hidden, "entry", "entries")))
+			b = b.Include(s.Text, agent.Because(fmt.Sprintf("%d hidden", s.Hidden),
+				"Hermes's scan puts a placeholder in the place of "+english.Plural(s.Hidden, "entry", "entries")+"; `cairn memory check` says why"))
 			b.Faulty = true
 		default:
-			b = b.Include(s.Text, "always: "+english.Plural(len(s.Entries), "entry", "entries")+", frozen when a session starts")
+			b = b.Include(s.Text, agent.Because("always", english.Plural(len(s.Entries), "entry", "entries")+", frozen when a session starts"))
 		}
 		blocks = append(blocks, b)
 	}
@@ -101,14 +101,14 @@ func scratchpad(mem *memory.Store) []agent.Block {
 	b := agent.Block{Name: agent.Scratchpad, Title: "Scratchpad", Source: list.Path, Extra: true}
 	switch open := list.Open(); {
 	case err != nil:
-		b.Reason, b.Faulty = "unreadable: "+err.Error(), true
+		b.Reason, b.Faulty = agent.Because("unreadable", err.Error()), true
 	case len(list.Items) == 0:
 		return nil
 	case len(open) == 0:
-		b.Reason = "empty: every item is ticked"
+		b.Reason = agent.Because(agent.CauseEmpty, "every item is ticked")
 	default:
 		b = b.Include(fmt.Sprintf("## Scratchpad (%d open)\n\n- [ ] %s", len(open), strings.Join(open, "\n- [ ] ")),
-			"open: "+english.Plural(len(open), "item", "items")+" to do")
+			agent.Because("open", english.Plural(len(open), "item", "items")+" to do"))
 	}
 	return []agent.Block{b}
 }

@@ -11,16 +11,17 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/memory"
 )
 
 // Snapshot is what Hermes would freeze into a new session's prompt from one file.
 type Snapshot struct {
 	Target  memory.Target
-	Text    string   // the block, byte for byte, or "" if there is none
-	Entries []string // those in Text, with a placeholder for each that is hidden
-	Hidden  int      // how many of them are placeholders
-	Absent  string   // why there is no block; a short cause comes before any ": "
+	Text    string       // the block, byte for byte, or "" if there is none
+	Entries []string     // those in Text, with a placeholder for each that is hidden
+	Hidden  int          // how many of them are placeholders
+	Absent  agent.Reason // why there is no block
 }
 
 // Snapshots returns the snapshot of every target, in the order of the prompt. Unlike [memory.Store.Read] it
@@ -35,9 +36,9 @@ func Snapshots(home store.Home) []Snapshot {
 	}
 	for i, snapshot := range snapshots {
 		if key := memoryFiles[i].enabledKey; !switchedOn(dialect, config, key) {
-			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "switched off: " + key + " is false in config.yaml"}
-		} else if fault != "" && snapshot.Absent == "" {
-			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: "not loaded: " + fault}
+			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: agent.Because(agent.CauseOff, key+" is false in config.yaml")}
+		} else if fault != "" && snapshot.Absent.Cause == "" {
+			snapshots[i] = Snapshot{Target: snapshot.Target, Absent: agent.Because("not loaded", fault)}
 		}
 	}
 	return snapshots
@@ -49,23 +50,20 @@ func readSnapshot(home store.Home, config *store.Config, m memoryFile) (snapshot
 	snapshot.Target = target
 	data, err := store.ReadFile(home.Path(m.path()))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		snapshot.Absent = "unreadable: " + err.Error()
+		snapshot.Absent = agent.Because("unreadable", err.Error())
 		return snapshot, ""
 	}
 	dialect := home.Dialect()
 	view := file{dialect: dialect, data: data}.load()
 	switch {
 	case !view.loads && dialect.LoadsApart:
-		snapshot.Absent = fmt.Sprintf(
-			"undecodable: %s is not UTF-8, so Hermes leaves it out; `%s` mends it",
-			target.Name(),
-			target.Command("repair"),
-		)
+		snapshot.Absent = agent.Because("undecodable",
+			fmt.Sprintf("%s is not UTF-8, so Hermes leaves it out; `%s` mends it", target.Name(), target.Command("repair")))
 	case !view.loads:
 		fatal = fmt.Sprintf("%s is not UTF-8, so Hermes starts with no memory at all; `%s` mends it", target.Name(), target.Command("repair"))
-		snapshot.Absent = "undecodable: " + fatal
+		snapshot.Absent = agent.Because("undecodable", fatal)
 	case len(view.entries) == 0:
-		snapshot.Absent = "empty: " + target.Name() + " has no entries"
+		snapshot.Absent = agent.Because(agent.CauseEmpty, target.Name()+" has no entries")
 	case config.IsText(m.limitKey):
 		fatal = m.limitKey + " is text to Hermes, so it starts with no memory at all; write a plain number in config.yaml"
 	default:

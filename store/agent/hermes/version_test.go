@@ -85,7 +85,7 @@ func TestCurrentHermesReadsEditedMemory(t *testing.T) {
 			"memories/MEMORY.md": c.file, "memories/USER.md": "Likes tea", "config.yaml": "memory: {" + c.config + "}",
 		})
 		snapshots := hermes.Snapshots(home)
-		if !strings.Contains(snapshots[0].Text+snapshots[0].Absent, c.notes) || !strings.HasSuffix(snapshots[1].Text, "Likes tea") {
+		if !strings.Contains(snapshots[0].Text+snapshots[0].Absent.String(), c.notes) || !strings.HasSuffix(snapshots[1].Text, "Likes tea") {
 			t.Errorf("%q: got %+v", c.file, snapshots)
 		}
 		file, err := memory.New(home).Read(memory.Notes)

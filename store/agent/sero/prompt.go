@@ -16,15 +16,15 @@ import (
 )
 
 // omit returns s as text that a budget or a cap keeps out.
-func omit(s agent.Block, text, reason string) agent.Block {
+func omit(s agent.Block, text string, reason agent.Reason) agent.Block {
 	s.Text, s.Tokens, s.Included, s.Faulty, s.Reason = text, store.Tokens(text), false, true, reason
 	return s
 }
 
 // absent returns s as a source that gives nothing, because of err or else because it is empty.
 func absent(s agent.Block, err error) agent.Block {
-	if s.Reason = "empty: there is nothing here for the agent"; err != nil {
-		s.Reason, s.Faulty = "unreadable: "+err.Error(), true
+	if s.Reason = agent.Because(agent.CauseEmpty, "there is nothing here for the agent"); err != nil {
+		s.Reason, s.Faulty = agent.Because("unreadable", err.Error()), true
 	}
 	return s
 }

@@ -42,7 +42,7 @@ func (r promptReader) classic(message string, hits []string) []agent.Block {
 		switch size := memory.UTF16Len(s.Text); {
 		case !s.Included:
 		case total+size > totalBudget:
-			sections[i] = omit(s, s.Text, fmt.Sprintf("over budget: Sero's sections may take %d characters in all", totalBudget))
+			sections[i] = omit(s, s.Text, agent.Because("over budget", fmt.Sprintf("Sero's sections may take %d characters in all", totalBudget)))
 		default:
 			total += size
 		}
@@ -81,10 +81,10 @@ func (r promptReader) search(hits []string, others []agent.Block) agent.Block {
 	})
 	switch {
 	case !r.retrieves():
-		s.Reason = "switched off: Sero is set not to retrieve memories for a message"
+		s.Reason = agent.Because(agent.CauseOff, "Sero is set not to retrieve memories for a message")
 		return s
 	case len(hits) == 0:
-		s.Reason = "no match: nothing beyond the other sections has the question's words"
+		s.Reason = agent.Because("no match", "nothing beyond the other sections has the question's words")
 		return s
 	}
 	best := hits[:min(len(hits), maxHits)]
@@ -92,7 +92,7 @@ func (r promptReader) search(hits []string, others []agent.Block) agent.Block {
 	if size := memory.UTF16Len(body); size > searchBudget {
 		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
 	}
-	reason := fmt.Sprintf("match: the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits)
+	reason := agent.Because(agent.CauseMatch, fmt.Sprintf("the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits))
 	return s.Include("## Relevant memories (auto-retrieved)\n\n"+body, reason)
 }
 
@@ -111,7 +111,7 @@ func (r promptReader) memory() []agent.Block {
 	header := sectionHeader(s, used, serofile.MemoryCapacity, len(entries))
 	r.sortByUse(entries)
 	if body := lines(entries); memory.UTF16Len(body) <= memoryBudget {
-		return []agent.Block{s.Include(header+"\n\n"+body, "always: every entry, the most used first")}
+		return []agent.Block{s.Include(header+"\n\n"+body, agent.Because("always", "every entry, the most used first"))}
 	}
 
 	rank := map[string]int{"decision": -1, "preference": -1, "question": -1, "hypothesis": 1}
@@ -120,13 +120,13 @@ func (r promptReader) memory() []agent.Block {
 	for memory.UTF16Len(lines(entries[:n+1])) <= memoryBudget {
 		n++
 	}
-	reason := fmt.Sprintf("over budget: Sero stops at the first entry that does not fit in %d characters", memoryBudget)
+	reason := agent.Because("over budget", fmt.Sprintf("Sero stops at the first entry that does not fit in %d characters", memoryBudget))
 	rest := omit(s, lines(entries[n:]), reason)
 	rest.Title = fmt.Sprintf("%d more", len(entries)-n)
 	notice := fmt.Sprintf("_[type-prioritised truncation: showing %d of %d entries]_", n, len(entries))
 	s.Faulty = true
-	return []agent.Block{s.Include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]),
-		fmt.Sprintf("cut: %d of %d entries fit; decisions, preferences and questions go first, and hypotheses last", n, len(entries))), rest}
+	why := fmt.Sprintf("%d of %d entries fit; decisions, preferences and questions go first, and hypotheses last", n, len(entries))
+	return []agent.Block{s.Include(header+"\n\n"+notice+"\n\n"+lines(entries[:n]), agent.Because("cut", why)), rest}
 }
 
 // sortByUse puts first the entries that were recalled most often and most lately.
@@ -168,11 +168,11 @@ func sectionHeader(s agent.Block, used, capacity, entries int) string {
 func capped(s agent.Block, header, body string, budget int) agent.Block {
 	size := memory.UTF16Len(body)
 	if size <= budget {
-		return s.Include(header+"\n\n"+body, fmt.Sprintf("always: within Sero's %d characters", budget))
+		return s.Include(header+"\n\n"+body, agent.Because("always", fmt.Sprintf("within Sero's %d characters", budget)))
 	}
 	s.Faulty = true
 	return s.Include(header+"\n\n"+truncated(budget, size)+"\n\n"+head(body, budget),
-		fmt.Sprintf("cut: Sero keeps the first %d of %d characters", budget, size))
+		agent.Because("cut", fmt.Sprintf("Sero keeps the first %d of %d characters", budget, size)))
 }
 
 // headAndTail includes a MEMORY.md that has no entries, without its middle if it is over budget.
@@ -185,7 +185,7 @@ func headAndTail(s agent.Block, header, body string) agent.Block {
 	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
 	s.Faulty = true
 	return s.Include(header+"\n\n"+strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)+"\n\n"+head(body, half)+gap+tail,
-		fmt.Sprintf("cut: the file has no § lines and is over %d characters, so its middle is left out", memoryBudget))
+		agent.Because("cut", fmt.Sprintf("the file has no § lines and is over %d characters, so its middle is left out", memoryBudget)))
 }
 
 func truncated(shown, size int) string {

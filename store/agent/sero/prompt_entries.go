@@ -36,7 +36,7 @@ func (r promptReader) whole(target memory.Target, file, heading string) agent.Bl
 	s := r.section(target, file)
 	text, err := r.read(file)
 	if body := strings.TrimSpace(serofile.Body(text)); body != "" {
-		return s.Include(fmt.Sprintf("### %s (%s)\n\n%s", heading, s.Title, body), "always: loaded whole when a session starts")
+		return s.Include(fmt.Sprintf("### %s (%s)\n\n%s", heading, s.Title, body), agent.Because("always", "loaded whole when a session starts"))
 	}
 	return absent(s, err)
 }
@@ -51,11 +51,12 @@ func pinned(dir, title, scope string, limit int) (sections []agent.Block) {
 	})
 	n := min(len(records), limit)
 	if n > 0 {
-		sections = append(sections, s.Include("### Pinned memories ("+scope+")\n\n"+list(records[:n]), "always: the most lately confirmed first"))
+		sections = append(sections, s.Include("### Pinned memories ("+scope+")\n\n"+list(records[:n]),
+			agent.Because("always", "the most lately confirmed first")))
 		s.Title = fmt.Sprintf("%d more", len(records)-n)
 	}
 	if n < len(records) {
-		sections = append(sections, omit(s, list(records[n:]), fmt.Sprintf("over the cap: Sero loads %d pinned memories", n)))
+		sections = append(sections, omit(s, list(records[n:]), agent.Because("over the cap", fmt.Sprintf("Sero loads %d pinned memories", n))))
 	}
 	return sections
 }
@@ -69,16 +70,17 @@ func (r promptReader) unsorted(dir string) []agent.Block {
 	case strings.TrimSpace(old) != "":
 		file := absent(r.section(memory.Notes, serofile.MemoryPath), nil)
 		if body := serofile.UnconvertedMemory(old); body != "" {
-			file = file.Include(heading+body, "always: loaded whole until Sero has converted it")
+			file = file.Include(heading+body, agent.Because("always", "loaded whole until Sero has converted it"))
 		}
 		if len(records) == 0 {
 			return []agent.Block{file}
 		}
-		return []agent.Block{file, omit(s, list(records), "not converted: while MEMORY.md remains, Sero loads it in their place")}
+		reason := agent.Because("not converted", "while MEMORY.md remains, Sero loads it in their place")
+		return []agent.Block{file, omit(s, list(records), reason)}
 	case len(records) == 0:
 		return []agent.Block{absent(s, err)}
 	default:
-		return []agent.Block{s.Include(heading+list(records), "always: loaded until Sero sorts them")}
+		return []agent.Block{s.Include(heading+list(records), agent.Because("always", "loaded until Sero sorts them"))}
 	}
 }
 
@@ -90,7 +92,7 @@ func (r promptReader) openItems() agent.Block {
 	}
 	return s.Include(
 		"### Open scratchpad items (this workspace)\n\n- "+strings.Join(items.Open(), "\n- "),
-		"always: the items that are not ticked",
+		agent.Because("always", "the items that are not ticked"),
 	)
 }
 
@@ -106,13 +108,13 @@ func (r promptReader) recalled(message, global, local string) agent.Block {
 	}
 	records = slices.DeleteFunc(records, func(record serofile.Record) bool { return score(record) < r.settings.threshold })
 	if len(records) == 0 {
-		s.Reason = "no match: these come only with a message that has one of their terms, or that Sero finds close in meaning"
+		s.Reason = agent.Because("no match", "these come only with a message that has one of their terms, or that Sero finds close in meaning")
 		return s
 	}
 	slices.SortStableFunc(records, func(a, b serofile.Record) int { return cmp.Compare(score(b), score(a)) })
 	s.Name = agent.Match
 	return s.Include(fmt.Sprintf("Memories that may apply to this message (%d):\n%s", len(records), list(records)),
-		"match: the question has their terms; they follow it as a message, outside the system prompt")
+		agent.Because(agent.CauseMatch, "the question has their terms; they follow it as a message, outside the system prompt"))
 }
 
 // termsIn counts the terms that stand in message as whole words, or as their plurals. A single letter never counts.
