@@ -2,7 +2,6 @@ package skills
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -78,21 +77,21 @@ func (m machine) disables(p profile, folder string) bool {
 	return slices.Contains(m.disabled, p.name) || slices.Contains(m.disabled, folder)
 }
 
-// unavailableReason returns why a skill with this profile is not offered, or "".
-func (m machine) unavailableReason(p profile, folder string) string {
+// unavailableReason returns why a skill with this profile is not offered. The cause is "" if it is.
+func (m machine) unavailableReason(p profile, folder string) (cause, why string) {
 	switch {
 	case m.disables(p, folder):
-		return "disabled: config.yaml lists it under skills"
+		return "disabled", "config.yaml lists it under skills"
 	case !m.runs(p):
-		return strings.Join(p.platforms, ", ") + " only: it is not made for this platform"
+		return strings.Join(p.platforms, ", ") + " only", "it is not made for this platform"
 	case !m.hosts(p):
-		return strings.Join(p.environments, ", ") + " only: none of its environments is active"
+		return strings.Join(p.environments, ", ") + " only", "none of its environments is active"
 	default:
 		return m.firstUnmetCondition(p)
 	}
 }
 
-func (m machine) firstUnmetCondition(p profile) string {
+func (m machine) firstUnmetCondition(p profile) (cause, why string) {
 	for _, key := range conditionKeys {
 		kind, available := "toolset", m.toolsets.has
 		if key == requiresTools || key == fallbackForTools {
@@ -102,22 +101,30 @@ func (m machine) firstUnmetCondition(p profile) string {
 		for _, name := range p.conditions[key] {
 			switch has := available(name); {
 			case required && !has:
-				return fmt.Sprintf("needs %s: that %s is not available%s", name, kind, m.toolsets.basis())
+				return "needs " + name, "that " + kind + " is not available" + m.toolsets.basis()
 			case !required && has:
-				return fmt.Sprintf("fallback for %s: that %s is available%s", name, kind, m.toolsets.basis())
+				return "fallback for " + name, "that " + kind + " is available" + m.toolsets.basis()
 			}
 		}
 	}
-	return ""
+	return "", ""
+}
+
+// hide gives the reason why s is not offered. An earlier one stays, and an empty cause changes nothing.
+func (s *Skill) hide(cause, why string) {
+	if s.Hidden == "" && cause != "" {
+		s.Hidden, s.HiddenCause = Optional(cause+": "+why), cause
+	}
 }
 
 // activate decides whether s is offered, as far as that depends on s alone.
 func (m machine) activate(s *Skill) {
+	s.Hidden, s.HiddenCause = "", ""
 	if s.broken != nil {
-		s.Hidden = Optional("broken: " + s.broken.Error())
+		s.hide("broken", s.broken.Error())
 		return
 	}
-	s.Hidden = Optional(m.unavailableReason(s.asWritten, s.folder()))
+	s.hide(m.unavailableReason(s.asWritten, s.folder()))
 	switch {
 	case m.disables(s.asWritten, s.folder()):
 		s.refusal = store.Errorf(store.Unavailable, "the skill %q is disabled", s.Name).

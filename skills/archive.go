@@ -53,7 +53,7 @@ func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
 		if category, _, ok := strings.Cut(place, "/"); ok {
 			s.Category = Optional(category)
 		}
-		s.Hidden = InArchive
+		s.Hidden, s.HiddenCause = InArchive, string(InArchive)
 		records.annotate(s)
 	}
 	return archived, nil

@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"io/fs"
@@ -20,16 +19,16 @@ func applyGates(ctx context.Context, home store.Home, skills []Skill) {
 	for i := range skills {
 		s := &skills[i]
 		if at := slices.IndexFunc(s.seen.apps, func(app string) bool { return !apps[app] }); at >= 0 {
-			s.Hidden = cmp.Or(s.Hidden, Optional("needs "+s.seen.apps[at]+": no plug-in declares that app"))
+			s.hide("needs "+s.seen.apps[at], "no plug-in declares that app")
 			s.seen.absent, s.noCommand = true, true
 		}
 		if len(s.seen.surfaces) > 0 && !slices.ContainsFunc(s.seen.surfaces, isSurface) {
-			s.Hidden = cmp.Or(s.Hidden, Optional(strings.Join(s.seen.surfaces, ", ")+" only: its session_platforms leave out "+surface))
+			s.hide(strings.Join(s.seen.surfaces, ", ")+" only", "its session_platforms leave out "+surface)
 			s.seen.absent = true
 		}
 		if s.tier == projectTier && s.broken == nil {
 			if report, err := scan.Dir(ctx, s.Dir()); err != nil || report.Verdict == scan.Dangerous {
-				s.withhold("quarantined: a project's skill is not loaded if the scan finds it dangerous")
+				s.withhold("quarantined", "a project's skill is not loaded if the scan finds it dangerous")
 			}
 		}
 	}

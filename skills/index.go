@@ -39,7 +39,7 @@ func (style indexStyle) build(skills []Skill, descriptions map[string]string, m 
 		s := &skills[i]
 		name, category := cmp.Or(s.indexName, s.seen.name), indexCategory(s.Path)
 		repeated := s.Origin == External && named[name] || listed[category][name] != nil
-		if s.seen.absent || s.outOfReach || repeated || m.unavailableReason(s.seen, s.folder()) != "" {
+		if cause, _ := m.unavailableReason(s.seen, s.folder()); s.seen.absent || s.outOfReach || repeated || cause != "" {
 			continue
 		}
 		if listed[category] == nil {

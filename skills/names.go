@@ -50,7 +50,7 @@ func resolveNameClashes(skills []Skill) {
 			case winner == nil:
 				winner = s
 			case s.Origin == External:
-				s.Hidden = Optional("shadowed: " + winner.address() + " has the same name and comes first")
+				s.hide("shadowed", winner.address()+" has the same name and comes first")
 			}
 		}
 	}

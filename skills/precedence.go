@@ -33,15 +33,15 @@ func resolveTiers(skills []Skill, m machine) {
 		switch winner := pick(rivals); {
 		case winner == s:
 		case winner != nil || rivals[0].tier < s.tier:
-			s.withhold("shadowed: " + cmp.Or(winner, rivals[0]).address() + " has the same name and comes first")
+			s.withhold("shadowed", cmp.Or(winner, rivals[0]).address()+" has the same name and comes first")
 		default:
 			s.warnOfDuplicate(rivals, s.seen.name)
 			s.indexName = path.Dir(s.Path)
 			if slices.Contains(m.disabled, s.indexName) {
 				machine{disabled: []string{s.Name}}.activate(s)
-				s.withhold("")
+				s.withhold("", "")
 			} else if pick(claims[s.indexName]) != s {
-				s.withhold("ambiguous: another skill has both its name and its path")
+				s.withhold("ambiguous", "another skill has both its name and its path")
 			}
 		}
 	}
@@ -69,6 +69,7 @@ func pick(rivals []*Skill) *Skill {
 }
 
 // withhold keeps s out of the index and takes its slash command. An earlier reason for hiding it stays.
-func (s *Skill) withhold(reason string) {
-	s.Hidden, s.outOfReach = cmp.Or(s.Hidden, Optional(reason)), true
+func (s *Skill) withhold(cause, why string) {
+	s.hide(cause, why)
+	s.outOfReach = true
 }

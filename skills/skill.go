@@ -57,7 +57,8 @@ type Skill struct {
 	LastUsed    *time.Time     `json:"last_used"`
 	Pinned      bool           `json:"pinned"`
 	Jobs        []string       `json:"jobs"`   // the scheduled jobs that load it
-	Hidden      Optional       `json:"hidden"` // why it is not offered; a short cause comes before any ": "
+	Hidden      Optional       `json:"hidden"` // why it is not offered
+	HiddenCause string         `json:"-"`      // the same in a word or two
 	Version     string         `json:"version"`
 	Tags        []string       `json:"tags"`
 	Warnings    store.Problems `json:"warnings"`

@@ -209,7 +209,7 @@ func (t *tab) drawRow(r row, selected bool) string {
 	s, label := r.skill, r.label
 	detail := t.columns(widget.Age(r.changed, t.env.Now()), widget.Number(s.Uses), widget.Number(s.Tokens))
 	if s.Hidden != "" {
-		cause, _, _ := strings.Cut(themes.Line(string(s.Hidden)), ": ")
+		cause := themes.Line(s.HiddenCause)
 		if s.Disabled() {
 			cause = "turned off"
 		}
