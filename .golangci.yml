@@ -121,8 +121,8 @@ formatters:
     - golines
   exclusions:
     paths: # tables of rules, one to a line
-      - store/guard/(rules|signs|vocabulary)\.go
-      - store/tidy/(facts_patterns|facts_wording|internal/likeness/words)\.go
+      - store/guard/(rules|vocabulary)\.go
+      - store/tidy/(facts_patterns|facts_wording)\.go
   settings:
     golines:
       max-len: 140

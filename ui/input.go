@@ -135,23 +135,26 @@ var (
 // hold queues a key for routeHeld.
 func (m *Model) hold(key tea.KeyMsg) {
 	m.input.held = append(m.input.held, key)
-	if key.Type == tea.KeyEnter && m.takesLines() {
+	if m.submitsText(key) {
 		m.input.restrict(noWrites) // starts the timer that tells when the burst is over
 	}
 }
 
 // routeHeld routes the held keys, as far as the first whose work is not done. A terminal without bracketed paste sends a
-// pasted line break as enter, so in an editor enter saves only if no text comes with it.
+// pasted line break as enter, so an enter that comes with more text starts a line in an editor, and ends what a prompt takes.
 func (m *Model) routeHeld() tea.Cmd {
 	in := &m.input
 	var cmds []tea.Cmd
 	for !m.mustHold() && len(in.held) > 0 {
-		if in.held[0].Type == tea.KeyEnter && m.takesLines() {
+		if m.submitsText(in.held[0]) {
 			if len(in.held) == 1 && in.restriction != unrestricted {
 				break // more of a paste may follow
 			}
-			if len(in.held) > 1 && slices.Contains(textKeys, in.held[1].Type) {
+			switch pasted := len(in.held) > 1 && slices.Contains(textKeys, in.held[1].Type); {
+			case pasted && m.dialog == nil:
 				in.held[0] = newLine
+			case pasted:
+				in.restrict(onlyText)
 			}
 		}
 		cmds = append(cmds, m.route(m.nextKey()))
@@ -193,13 +196,13 @@ func (m *Model) takesText() bool {
 	return m.current().Typing()
 }
 
-// takesLines reports whether an editor of several lines has the keyboard.
-func (m *Model) takesLines() bool {
-	if m.dialog != nil || !m.takesText() {
+// submitsText reports whether key is the enter that would accept a prompt or save an editor.
+func (m *Model) submitsText(key tea.KeyMsg) bool {
+	if key.Type != tea.KeyEnter || !m.takesText() {
 		return false
 	}
-	_, found := views.Find(m.actions(), newLine)
-	return found
+	_, editor := views.Find(m.actions(), newLine)
+	return m.dialog != nil || editor
 }
 
 // nextKey takes the first held key. Letters that were typed quickly come as one message, which is
@@ -235,9 +238,6 @@ func (m *Model) route(msg tea.KeyMsg) tea.Cmd {
 	}
 	if m.isPassive(msg) {
 		return tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload())
-	}
-	if msg.Type == tea.KeyEnter && m.dialog != nil && m.takesText() {
-		m.input.restrict(onlyText) // the further lines of a paste are no commands
 	}
 	w, before := &keyWork{typing: m.current().Typing()}, m.current().View()
 	cmd := w.track(tea.Batch(m.press(msg), m.syncActiveTab(), m.endReload()))

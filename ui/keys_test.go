@@ -22,6 +22,7 @@ func TestAnyKeysOnAnyTabGiveAFrameThatFits(t *testing.T) {
 	skipIfShort(t)
 	t.Chdir(t.TempDir()) // exports go to the working folder
 	t.Setenv("VISUAL", "true")
+	t.Setenv("TMPDIR", t.TempDir()) // an editor that returns at once leaves its copy there
 	t.Setenv("CAIRN_MODEL_BASE_URL", "")
 	home := storetest.Home(t, nil)
 	if err := demo.Build(t.Context(), home, time.Now()); err != nil {

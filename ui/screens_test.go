@@ -18,6 +18,7 @@ import (
 func TestAnyKeysOnTheInnerScreensGiveAFrameThatFits(t *testing.T) {
 	skipIfShort(t)
 	t.Setenv("VISUAL", "true")
+	t.Setenv("TMPDIR", t.TempDir()) // an editor that returns at once leaves its copy there
 	t.Setenv("CAIRN_MODEL_BASE_URL", "")
 	wide := strings.Repeat("北京🚀", 20)
 	files := map[string]string{
