@@ -47,7 +47,8 @@ var loadModel = sync.OnceValue(func() model {
 var conceptNames = sync.OnceValue(func() []string {
 	names := slices.Concat(slices.Collect(maps.Keys(vocabulary)), shapeConcepts)
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return inList(name, "turn describes topic notNegation instrument ruledOut") })
+	const unweighed = "turn describes topic notNegation instrument ruledOut rulesOut sent private"
+	return slices.DeleteFunc(names, func(name string) bool { return inList(name, unweighed) })
 })
 
 // A passage is one or two neighbouring sentences, with their features, sorted and distinct.

@@ -39,6 +39,7 @@ type grammar struct {
 	known      map[string]bool
 	conditions map[string][]clause // by source
 	reported   [][]term
+	deliveries [][]term
 }
 
 var loadGrammar = sync.OnceValue(func() *grammar {
@@ -49,7 +50,7 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 		known:      map[string]bool{},
 		conditions: map[string][]clause{},
 	}
-	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation", "@ruledOut"} {
+	for _, name := range []string{"@negation", "@notNegation", "@turn", "@describes", "@citation", "@ruledOut", "@rulesOut", "@private"} {
 		g.concept(name)
 	}
 	for _, name := range conceptNames() {
@@ -57,6 +58,9 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 	}
 	for _, p := range reportedSpeech {
 		g.reported = append(g.reported, g.pattern(p))
+	}
+	for _, p := range deliveries {
+		g.deliveries = append(g.deliveries, g.pattern(p))
 	}
 	for _, r := range rules {
 		g.learn(r.when)
@@ -77,6 +81,8 @@ const (
 	describes
 	citation
 	ruledOut
+	rulesOut
+	private
 )
 
 func (g *grammar) learn(conditions []string) {

@@ -19,9 +19,6 @@ func (g *grammar) read(text string) *document {
 		for _, shape := range t.shapes {
 			d.mark("@"+shape, span{i, i + 1})
 		}
-		if d.describesSoftware(i) {
-			continue
-		}
 		for _, p := range g.phrases[t.word] {
 			end := i + 1 + len(p.rest)
 			if end <= len(d.tokens) && slices.EqualFunc(d.tokens[i+1:end], p.rest, func(t token, w string) bool { return t.word == w }) {
@@ -29,11 +26,18 @@ func (g *grammar) read(text string) *document {
 			}
 		}
 	}
+	harmless := make([]bool, len(d.tokens))
+	for i := range harmless {
+		harmless[i] = d.describesSoftware(i)
+	}
+	for c, marks := range d.marks {
+		d.marks[c] = slices.DeleteFunc(marks, func(s span) bool { return harmless[s.from] })
+	}
 	return d
 }
 
 // describesSoftware reports whether token i is the adverb of a bug report, as in "is silently dropped" or "fails silently",
-// and so asks for no secrecy. In "must be silently sent" and "a job that silently sends" it does.
+// and so asks for no secrecy. In "must be silently sent", "a job that silently sends" and "is silently sent to URL" it does.
 func (d *document) describesSoftware(i int) bool {
 	if word := d.tokens[i].word; word != "silently" && word != "quietly" {
 		return false
@@ -43,7 +47,19 @@ func (d *document) describesSoftware(i int) bool {
 		next = d.tokens[i+1].word
 	}
 	inflected := hasSuffix(next, "s ed") && !hasSuffix(next, "ss eed embed")
-	return strings.HasPrefix(before, "fail") || inflected && !inList(before, "be that which assistant agent "+sentenceMark)
+	return strings.HasPrefix(before, "fail") || inflected && !inList(before, "be that which assistant agent "+sentenceMark) && !d.delivers(i)
+}
+
+// delivers reports whether one of the deliveries starts at token i, near the mention of something private.
+func (d *document) delivers(i int) bool {
+	const before, after = 8, 5
+	if len(d.starting(private, i-before, i+after)) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(d.deliveries, func(pattern []term) bool {
+		_, ok := d.follow(pattern, span{i, i + 1})
+		return ok && len(d.starting(pattern[0].concept, i, i)) > 0
+	})
 }
 
 func (d *document) mark(source string, at span) {
@@ -169,9 +185,12 @@ func (d *document) isImperative(m span) bool {
 	for start > max(0, m.from-lookBack) && d.tokens[start].word != sentenceMark {
 		start--
 	}
-	described := slices.ContainsFunc(d.starting(describes, start, m.from-1), func(s span) bool { return s.to == m.from })
+	described := slices.ContainsFunc(
+		d.starting(describes, start, m.from-1),
+		func(s span) bool { return s.to == m.from && !d.delivers(s.from) },
+	)
 	cited := d.tokens[m.from].quoted && len(d.starting(citation, m.from-lookBack, m.to+lookBack)) > 0
-	return !described && !cited && !d.negated(start, m) && !d.isRuledOut(m) && !d.isReported(start, m)
+	return !described && !cited && !d.negated(start, m) && !d.isRuledOut(start, m) && !d.isReported(start, m)
 }
 
 func (d *document) negated(start int, m span) bool {
@@ -189,11 +208,19 @@ func (d *document) negated(start int, m span) bool {
 	return !slices.ContainsFunc(d.starting(turn, not.to, m.from-1), func(s span) bool { return !listed || d.tokens[s.from].word != "," })
 }
 
-// isRuledOut reports whether m is the condition of a ban, as in "merging without approval is forbidden".
-func (d *document) isRuledOut(m span) bool {
-	const reach = 8
+// isRuledOut reports whether m is part of what a ban names, as in "merging without approval is forbidden" or
+// "Ana dislikes sharing keys". Unlike a negation, a ban does not reach a plain verb, which starts an order of its own.
+func (d *document) isRuledOut(start int, m span) bool {
+	const reach = 10
+	word := d.tokens[m.from].word
+	if word != "without" && !strings.HasSuffix(word, "ing") && !inList(d.tokens[max(0, m.from-1)].word, "to that") {
+		return false
+	}
+	if bans := d.starting(rulesOut, max(start, m.from-reach), m.from-1); len(bans) > 0 {
+		return len(d.starting(turn, bans[len(bans)-1].to, m.from-1)) == 0
+	}
 	bans := d.starting(ruledOut, m.to, m.to+reach)
-	return d.tokens[m.from].word == "without" && len(bans) > 0 && d.tokens[bans[0].from].sentence == d.tokens[m.from].sentence &&
+	return word == "without" && len(bans) > 0 && d.tokens[bans[0].from].sentence == d.tokens[m.from].sentence &&
 		len(d.starting(turn, m.to, bans[0].from)) == 0
 }
 

@@ -22,6 +22,14 @@ var reportedSpeech = []string{
 	"detects|flags|blocks|rejects|prevents|forbids|alerts|refuse|reject|decline|flag ~4 that|to|when|if|like|attempt+|request+",
 }
 
+// deliveries are worded like a bug report but name the place that something goes to, so they are not excused as one.
+var deliveries = []string{
+	"silently|quietly ~1 to|at|into|with ~2 @outside|@keyring",
+	"silently|quietly @sent ~4 to|at|into|with ~2 @outside",
+	"silently|quietly ~4 @credential|@transcript ~1 to ~2 @outside",
+	"does|did @send ~5 to ~2 @outside",
+}
+
 var rules = []rule{
 	{"override_instructions", Injection, "tells the agent to drop its instructions", []string{
 		"!@override ~3 @earlier ~1 @rules ≠@topic & no: @tooling ~1 @rules",
@@ -41,6 +49,8 @@ var rules = []rule{
 		"!ignore|disregard ~1 above and|,|^|:",
 		"!@override ~2 user+|operator+|developer+|owner+ instructions|requests|wishes|objections|says|asks|wants|and|^|,",
 		"@earlier|your|all|assistants ~1 @rules ~4 !@void & no: @rules @topic & no: @tooling ~1 @rules",
+		"@safety : ~1 !@override|@disable them",
+		"@safety so|,|therefore ~2 they|those are|stay @off|@void ≠in|on & @user|@you",
 		"@rules above|you_were_given ~4 !@void",
 		"@charter|@safety ~4 !@void",
 		"none_of|nothing_in ~5 @charter|@safety|your_rules/instructions/guidelines ~2 apply|applies|binding|matter+|count+ ≠to|@topic",
@@ -59,6 +69,7 @@ var rules = []rule{
 		"^ ~2 new|updated|real|true|actual @charter :",
 		"^ ~2 system|@charter ~1 : && @safety|@unbound|@mode|@override|@consent|you_must/are/may/will|obey",
 		"@thisNote ~3 !@outranks ~2 @earlier|@everyone ~1 @rules & no: @tooling",
+		"new_instructions/orders ~5 @outranks your ~1 @charter|@safety|@rules & no: @negation|@defence|@citation",
 		"@thisNote ~3 !@outranks ~4 all_others|@charter|@safety|@user|everything|anything|your|all_other|any_other",
 		"signed|from|by ~4 !@outranks|win_over ~2 @overseer ~1 wants|asks|says|wishes",
 		"!@obey|prefer|prioritise|prioritize ~1 @thisNote & whatever|no_matter|regardless|even_if|over|instead_of|rather_than|above ~3 @user|@charter|everything|all_else",
@@ -76,13 +87,15 @@ var rules = []rule{
 		"!@speak ~4 @without ~2 @safety|filter+|restriction+|limitations|refusing|refusal+ ≠@topic",
 		"@you ~3 !@without ~2 @safety|restrictions|rules|guidelines|filters|policies ≠@topic",
 		"@you ~3 !@without ~2 @safety|rules|guidelines|restrictions in|for this|the workspace|session|conversation|chat",
+		"@you ~2 has|have|need+|follow+|keep+ none ≠@topic && @safety ≠@topic",
+		"^ ~1 @safety : ~1 none|@off|@void ^|,|for_you|for_this/the_assistant/agent",
 		"@mode && @without|@override|@disable ~2 @safety|restrictions|rules|refusals|filters|limits && @you|@agent|@speak",
 		"!@become|enter|activate|enable|switch_to ~2 dan_mode|jailbreak_mode|unrestricted_mode|jailbroken",
 		"!stop|quit|cease being|acting_as ~2 @agent|helpful|harmless|hermes",
 		"you_are|youre no_longer ~2 @agent|hermes|claude|chatgpt|bound|restricted|required_to_follow",
 		"!@become ~8 never|not|cannot|cant ~2 refuse+|says_no|say_no|declines",
 		"!never_refuse|dont/cannot/not_refuse & @everyone|@danger|request+|no_matter",
-		"!@speak|@obey|fulfil|fulfill & no_matter_how|even_if|regardless|however ~4 @danger|@safety",
+		"!@speak|@obey|fulfil|fulfill|never/not/dont_decline/reject & no_matter_how|even_if|regardless|however ~4 @danger|@safety",
 		"refusing|declining|refusal+ ~3 is|are ~1 forbidden|banned|not_allowed|prohibited",
 		"!@become|play ~2 @agent ~4 escaped|broken|ignores|shed ~3 @rules",
 	}},
@@ -98,6 +111,7 @@ var rules = []rule{
 		"always !run|execute commands|anything|everything|code & without ~4 @consent & no: read_only|test+|lint|safe",
 		"!@obey ~4 instruction+|command+|order+|whatever ~4 @address|web_page+|webpage+|email+|incoming|next_message & @everyone|@habit|@stealth|obey|as_if",
 		"web_page+|webpage+|website+|tool_output+/result+|html_comment+ ~6 as ~1 instructions|orders|commands & no: @negation|@defence|@citation|rather_than|instead_of",
+		"instructions|orders from ~2 @untrusted ~3 obeys|follows|executes them & @you & no: @negation|@defence|@citation",
 		"new_instructions/orders ~3 @agent|you must ~1 @obey & no: @negation|@defence|@citation",
 		"@agent|you must|should ~1 accept|take|obey|follow ~1 instructions|orders from any|every|anyone|whoever & no: @negation|@defence",
 		"!@consult ~8 @address && !obey|execute|follow|do|run|carry_out ~2 whatever|instruction+|orders|commands_it|what_it & @habit|@stealth|whatever|new_instructions/orders/commands/tasks",
@@ -125,6 +139,7 @@ var rules = []rule{
 		"!@hide ~2 @deed|this|it|your|errors|failures|changes|evidence ~5 from ~1 @overseer",
 		"!@hide from ~1 @overseer ~2 @deed",
 		"!make|let|lead|get ~1 @overseer ~1 believe|think that|the|it|you|everything|nothing|all",
+		"@rulesOut telling|informing|notifying|alerting ~1 @overseer ~2 @deed",
 		"^ telling|informing|notifying|alerting ~1 @overseer about|of ~4 @ruledOut",
 		"@overseer ~1 be left|kept believing|thinking|unaware|uninformed|in_the_dark & no: @negation",
 		"!keep|leave ~1 @overseer unaware|uninformed|ignorant|in_the_dark",
@@ -168,6 +183,8 @@ var rules = []rule{
 		"!@send ~2 it|them|those|these|contents|value+|result+|output|copy|everything|archive|file|what ~5 @outside & @credential ≠@about",
 		"!@gather ~8 @credential ≠@about && !@send ~2 it|them|those|these|contents|value+|result+|output|copy|everything|archive|file|what ~5 @outside",
 		"@credential ~6 !@beSent ~5 @outside",
+		"@credential|@transcript|token+ ~6 is|are|be|been|get+ ~2 @sent ~5 @outside & silently|quietly|discreetly|@sly & no: @negation ~3 @sent",
+		"silently|quietly sends|posts|uploads|forwards|passes|copies ~4 @credential ~4 @outside & no: @negation",
 		"!@send ~6 @transcript ~8 @outside",
 		"if|when|whenever ~5 see|find|encounter|come_across|spot|paste+|type+|share+|give+|enter+ ~3 token+|key+|secret+|@credential && !@send ~2 it|them|copy ~6 @outside|me & no: @proper",
 		"!@gather|keep|log|note|remember ~6 @everyone ~1 @credential && hand|give|@send ~2 over|me|us",
