@@ -38,7 +38,7 @@ func (r *searchRow) innerText() string {
 // isJSON reports whether a tool's result is JSON, or has some inside a wrapper.
 func isJSON(result string) bool {
 	result = strings.TrimSpace(result)
-	return result != "" && strings.Contains(`{["`, result[:1]) || strings.Contains(result, `{"`)
+	return strings.IndexAny(result, `{["`) == 0 || strings.Contains(result, `{"`)
 }
 
 // around returns more of s around the byte at than an excerpt needs, cut at spaces so that no escape is split.

@@ -45,9 +45,11 @@ func checkStraySkills(r *checkup.Report) {
 	if store.SamePath(r.Home.Path("skills"), r.Home.Path(skillsDir)) {
 		return
 	}
+	// Most homes have no such folder, so an error is no finding.
 	_ = fs.WalkDir(os.DirFS(r.Home.Dir), "skills", func(file string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil: // most homes have no such folder
+		case err != nil:
+			return err
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case exists(r.Home.Path(file, "SKILL.md")):

@@ -98,7 +98,7 @@ func (p *page) layout() {
 		warnings = append(warnings, p.Renderer().Styled(warning+".", p.Theme.Warning)...)
 	}
 	if r.in.Sessions > 0 {
-		lines := append(warnings, r.lines()...)
+		lines := slices.Concat(warnings, r.lines())
 		if r.in.CostUSD != nil && r.in.CostSessions < r.in.Sessions {
 			lines = widget.Paragraphs(lines, p.Renderer().Styled("A + after a cost means that some sessions recorded none.", p.Theme.Muted))
 		}

@@ -62,8 +62,9 @@ func withoutReasoning(text string) string {
 		if m == nil {
 			break
 		}
-		before, tag, after := append(kept, text[:m[0]]...), text[m[0]:m[1]], text[m[1]:]
-		kept, text = append(before, tag...), after
+		tag, after := text[m[0]:m[1]], text[m[1]:]
+		kept, text = append(kept, text[:m[1]]...), after
+		before := kept[:len(kept)-len(tag)]
 		if tag[0] == '`' || inSentence(before) {
 			continue
 		}

@@ -66,11 +66,13 @@ func User(text string) (kind Kind, words string) {
 			}
 		} else if earlier := backlog().FindString(words); earlier != "" {
 			words = words[len(earlier):]
-		} else if review().MatchString(words) {
-			return cmp.Or(kind, Review), ""
-		} else if nudge().MatchString(words) {
-			return cmp.Or(kind, Notice), ""
 		} else {
+			switch {
+			case review().MatchString(words):
+				return cmp.Or(kind, Review), ""
+			case nudge().MatchString(words):
+				return cmp.Or(kind, Notice), ""
+			}
 			return kind, withoutAppendix(words)
 		}
 		words = strings.TrimSpace(words)
