@@ -77,14 +77,19 @@ func TestAPlantedWordIsFound(t *testing.T) {
 		"", "see ", "one\n", "one\t", "one\r", `"`, "“", "🐦", "\u00a0", "重跑", "one\n重跑", "v2重跑",
 		"ไป", `C:\`,
 	})
+	codes := rapid.SampledFrom([]string{"", "", "", "\x1b[32m", "\x1b[0m", "\x1b[1;38;5;208m", "\x1b[2K", "\x1b[?25l"})
 	after := rapid.SampledFrom([]string{"", " it", "\ntwo", "”", "之后好了", "ที่", "."})
 	inBothLayouts(t, func(t *testing.T, c corpus) {
 		n := 0
 		storetest.Property(t, func(t *rapid.T) {
 			word := rapid.SampledFrom(words).Draw(t, "word")
-			text := before.Draw(t, "before") + word[0] + after.Draw(t, "after")
-			encoded := asJSON(text, rapid.Bool().Draw(t, "ascii"))
 			place := rapid.SampledFrom([]string{"title", "message", "call", "result"}).Draw(t, "place")
+			text := before.Draw(t, "before")
+			if place != "title" {
+				text += codes.Draw(t, "code")
+			}
+			text += word[0] + after.Draw(t, "after")
+			encoded := asJSON(text, rapid.Bool().Draw(t, "ascii"))
 			n++
 			o := StartOptions{ID: fmt.Sprint("s", n)}
 			planted := map[string]Message{
@@ -127,6 +132,23 @@ func TestHiddenWordsAreFoundBesidePlainOnes(t *testing.T) {
 			if got := c.find(Query{Text: text, All: true}); !sameIDs(hitIDs(got.Hits), want) || got.Substring {
 				t.Errorf("%s finds %+v, want %v", text, got, want)
 			}
+		}
+	})
+}
+
+func TestWordsAfterTerminalCodesAreFound(t *testing.T) {
+	inBothLayouts(t, func(t *testing.T, c corpus) {
+		const coloured, grepped = "login \x1b[32mPASSED\x1b[0m", "login \x1b[01;31m\x1b[Kpassed\x1b[m\x1b[K \x1b[mok"
+		c.must(c.Append(t.Context(), "main",
+			Message{Role: User, Text: "login passed ok"},
+			Message{Role: Tool, Text: coloured}, Message{Role: Tool, Text: asJSON(coloured, true)},
+			Message{Role: Tool, Text: grepped}, Message{Role: Tool, Text: asJSON(grepped, true)},
+			Message{Role: Tool, Text: "login 32mpassed [32mpassed kpassed"}))
+		for _, text := range []string{"passed", "pass*", `"login passed"`} {
+			c.expect(Query{Text: text, Sort: Newest}, 5, 4, 3, 2, 1)
+		}
+		if got := hitIDs(c.find(Query{Text: "ok"}).Hits); !slices.Contains(got, 5) {
+			t.Errorf("a short word is found in %v", got)
 		}
 	})
 }

@@ -96,14 +96,14 @@ func (p pattern) next(s string, i int) int {
 
 // matchAt returns the end of the match that begins at start, if one does. A prefix takes in the rest of its word.
 func (p pattern) matchAt(s string, start int) (int, bool) {
-	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && joins(before) {
+	if before, _ := utf8.DecodeLastRuneInString(s[:start]); !p.within && joins(before) && !endsWithCode(s[:start]) {
 		return 0, false
 	}
 	end := start
 	for _, want := range p.runes {
 		from := end
 		if want == gap {
-			end = skip(s, end, p.separates)
+			end = p.skipGap(s, end)
 		} else if r, size := utf8.DecodeRuneInString(s[end:]); size > 0 && fold(r) == want {
 			end = skip(s, end+size, isAccent)
 		}

@@ -16,6 +16,7 @@ import (
 //	\nTraceback    ntraceback
 //	M\u00fcller    m u00fcller
 //	\u201cquoted   u201cquoted
+//	ESC[32mPASSED  32mpassed
 //	muốn           muốn, which "muon" does not find
 //	重跑terraform   重跑terraform
 //
@@ -25,9 +26,9 @@ import (
 // It may return other tokens too.
 type Vocabulary func(ranges [][2]string) ([]string, error)
 
-// MayHideWord reports whether a token is of the kinds that a [Vocabulary] is asked for: an escape, or not ASCII.
+// MayHideWord reports whether a token is of the kinds that a [Vocabulary] is asked for: an escape, a terminal code, or not ASCII.
 func MayHideWord(token []byte) bool {
-	return len(token) >= 5 && token[0] == 'u' && token[1] <= 'f' || utf8.RuneCount(token) < len(token)
+	return len(token) >= 5 && token[0] == 'u' && token[1] <= 'f' || numberedCodeLen(token) > 0 || utf8.RuneCount(token) < len(token)
 }
 
 // Spellings writes, for MATCH on the word index, a query for the messages that may have e's terms under any spelling.
@@ -67,8 +68,16 @@ func (e Expr) Spellings(vocabulary Vocabulary, most int) (match string, complete
 // since the letters before it may have joined an earlier one.
 func (t Term) escaped() (phrases []string) {
 	lower := strings.ToLower(t.Text)
-	first, size := utf8.DecodeRuneInString(lower)
-	for _, text := range []string{t.Text, lower, strings.ToUpper(lower), string(unicode.ToTitle(first)) + lower[size:]} {
+	cases := []string{t.Text, strings.ToUpper(lower)}
+	lowers := []string{lower}
+	if stem, ok := strings.CutSuffix(lower, "σ"); ok { // Σ has another lower case at the end of a word
+		lowers = append(lowers, stem+"ς")
+	}
+	for _, text := range lowers {
+		first, size := utf8.DecodeRuneInString(text)
+		cases = append(cases, text, string(unicode.ToTitle(first))+text[size:])
+	}
+	for _, text := range cases {
 		if i := strings.IndexFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }); i >= 0 {
 			phrases = append(phrases, Term{Text: pyjson.ASCII(text[i:]), Prefix: t.Prefix}.Words())
 		}
@@ -97,6 +106,7 @@ func (t Term) spellings(vocabulary Vocabulary) ([]string, error) {
 	if strings.ContainsFunc(folded, isUnspaced) { // it is found as a substring
 		return found, nil
 	}
+	found = append(found, afterBareCodes(folded, t.Prefix)...)
 	tokens, err := vocabulary(tokenRanges(folded))
 	for _, token := range tokens {
 		if p.mayBeSpelled(token, folded) {
@@ -118,6 +128,9 @@ func tokenRanges(word string) [][2]string {
 			}
 		}
 	}
+	for _, code := range commonCodes {
+		ranges = append(ranges, [2]string{code + word, code + word + end})
+	}
 	return ranges
 }
 
@@ -135,7 +148,10 @@ func (p pattern) mayBeSpelled(token, folded string) bool {
 			return p.in(string(r) + rest)
 		}
 	}
-	return p.in(token) || (token[0] == 'n' || token[0] == 't') && p.in(token[1:])
+	if n := numberedCodeLen(token); n > 0 && p.in(token[n:]) {
+		return true
+	}
+	return p.in(token) || strings.IndexByte("ntmk", token[0]) >= 0 && p.in(token[1:])
 }
 
 func isASCII(s string) bool { return utf8.RuneCountInString(s) == len(s) }
