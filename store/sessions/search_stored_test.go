@@ -26,15 +26,14 @@ const newestLayout = `DROP TABLE messages_fts; DROP TABLE messages_fts_trigram;
 	CREATE TRIGGER messages_fts_trigram_insert AFTER INSERT ON messages WHEN new.role <> 'tool' BEGIN
 		INSERT INTO messages_fts_trigram (rowid, content, tool_name) VALUES (new.id, new.content, new.tool_name); END`
 
-func inBothLayouts(t *testing.T, test func(*testing.T, corpus)) {
+// layouts maps each layout of the index to the statement that gives it to a new store.
+var layouts = map[string]string{"inline": "SELECT 1", "newest": newestLayout}
+
+func corpusIn(t *testing.T, layout string) corpus {
 	t.Helper()
-	for name, change := range map[string]string{"inline": "SELECT 1", "newest": newestLayout} {
-		t.Run(name, func(t *testing.T) {
-			c := newCorpus(t)
-			c.exec(change)
-			test(t, c)
-		})
-	}
+	c := newCorpus(t)
+	c.exec(layouts[layout])
+	return c
 }
 
 // asJSON returns an object that holds text, as Python writes it with or without ensure_ascii.
@@ -79,98 +78,110 @@ func TestAPlantedWordIsFound(t *testing.T) {
 	})
 	codes := rapid.SampledFrom([]string{"", "", "", "\x1b[32m", "\x1b[0m", "\x1b[1;38;5;208m", "\x1b[2K", "\x1b[?25l"})
 	after := rapid.SampledFrom([]string{"", " it", "\ntwo", "”", "之后好了", "ที่", "."})
-	inBothLayouts(t, func(t *testing.T, c corpus) {
-		n := 0
-		storetest.Property(t, func(t *rapid.T) {
-			word := rapid.SampledFrom(words).Draw(t, "word")
-			place := rapid.SampledFrom([]string{"title", "message", "call", "result"}).Draw(t, "place")
-			text := before.Draw(t, "before")
-			if place != "title" {
-				text += codes.Draw(t, "code")
-			}
-			text += word[0] + after.Draw(t, "after")
-			encoded := asJSON(text, rapid.Bool().Draw(t, "ascii"))
-			n++
-			o := StartOptions{ID: fmt.Sprint("s", n)}
-			planted := map[string]Message{
-				"title": {Role: User, Text: "hello"}, "message": {Role: User, Text: text},
-				"call": calling("write", encoded), "result": {Role: Tool, ToolName: "read", Text: encoded},
-			}[place]
-			if place == "title" {
-				o.Title = fmt.Sprint(n, " ", text)
-			}
-			c.add(o)
-			c.must(c.Append(t.Context(), o.ID, planted))
-			c.add(StartOptions{ID: fmt.Sprint("plain", n)}, word[1]) // so that the index has a hit of its own
-			q := Query{Text: word[1], Sort: rapid.SampledFrom([]Order{Best, Newest}).Draw(t, "sort"), Typing: rapid.Bool().Draw(t, "typing")}
-			got := c.find(q)
-			i := slices.IndexFunc(got.Hits, func(h Hit) bool { return h.SessionID == o.ID })
-			if i < 0 || got.Substring || got.Relaxed {
-				t.Fatalf("%q does not find %+v: %+v", q.Text, planted, got.Outcome)
-			}
-			if hit := got.Hits[i]; !strings.Contains(hit.Snippet, word[0]) || (hit.Match == TitleMatch) != (place == "title") {
-				t.Fatalf("%q finds %+v", q.Text, hit)
-			}
+	for layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			c := corpusIn(t, layout)
+			n := 0
+			storetest.Property(t, func(t *rapid.T) {
+				word := rapid.SampledFrom(words).Draw(t, "word")
+				place := rapid.SampledFrom([]string{"title", "message", "call", "result"}).Draw(t, "place")
+				text := before.Draw(t, "before")
+				if place != "title" {
+					text += codes.Draw(t, "code")
+				}
+				text += word[0] + after.Draw(t, "after")
+				encoded := asJSON(text, rapid.Bool().Draw(t, "ascii"))
+				n++
+				o := StartOptions{ID: fmt.Sprint("s", n)}
+				planted := map[string]Message{
+					"title": {Role: User, Text: "hello"}, "message": {Role: User, Text: text},
+					"call": calling("write", encoded), "result": {Role: Tool, ToolName: "read", Text: encoded},
+				}[place]
+				if place == "title" {
+					o.Title = fmt.Sprint(n, " ", text)
+				}
+				c.add(o)
+				c.must(c.Append(t.Context(), o.ID, planted))
+				c.add(StartOptions{ID: fmt.Sprint("plain", n)}, word[1]) // so that the index has a hit of its own
+				q := Query{Text: word[1], Sort: rapid.SampledFrom([]Order{Best, Newest}).Draw(t, "sort"), Typing: rapid.Bool().Draw(t, "typing")}
+				got := c.find(q)
+				i := slices.IndexFunc(got.Hits, func(h Hit) bool { return h.SessionID == o.ID })
+				if i < 0 || got.Substring || got.Relaxed {
+					t.Fatalf("%q does not find %+v: %+v", q.Text, planted, got.Outcome)
+				}
+				if hit := got.Hits[i]; !strings.Contains(hit.Snippet, word[0]) || (hit.Match == TitleMatch) != (place == "title") {
+					t.Fatalf("%q finds %+v", q.Text, hit)
+				}
+			})
 		})
-	})
+	}
 }
 
 func TestHiddenWordsAreFoundBesidePlainOnes(t *testing.T) {
-	inBothLayouts(t, func(t *testing.T, c corpus) {
-		c.must(c.Append(t.Context(), "main",
-			Message{Role: User, Text: "Traceback terraform ประชุม 安装"},
-			Message{Role: Tool, Text: `{"output": "starting\nTraceback: boom, pip安装"}`},
-			Message{Role: User, Text: "v2重跑terraform之后好了 พรุ่งนี้ไปประชุมที่กรุงเทพ"},
-			Message{Role: User, Text: "Tôi muốn đi Đà Nẵng, terraformed Traceback"},
-			calling("write", asJSON("会议记录 Müller договор", false))))
-		for text, want := range map[string][]int64{
-			"Traceback": {4, 2, 1}, "terraform": {3, 1}, "ประชุม": {3, 1}, "安装": {2, 1}, "muon": {4}, "da nang": {4}, `"di da nang"`: {4},
-			"会议记录": {5}, "Müller договор": {5}, `"traceback boom"`: {2}, "traceback NOT boom": {4, 1},
-		} {
-			c.expect(Query{Text: text, Sort: Newest}, want...)
-			c.expect(Query{Text: text, Sort: Newest, Limit: 2}, want[:min(2, len(want))]...)
-			if got := c.find(Query{Text: text, All: true}); !sameIDs(hitIDs(got.Hits), want) || got.Substring {
-				t.Errorf("%s finds %+v, want %v", text, got, want)
+	for layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			c := corpusIn(t, layout)
+			c.must(c.Append(t.Context(), "main",
+				Message{Role: User, Text: "Traceback terraform ประชุม 安装"},
+				Message{Role: Tool, Text: `{"output": "starting\nTraceback: boom, pip安装"}`},
+				Message{Role: User, Text: "v2重跑terraform之后好了 พรุ่งนี้ไปประชุมที่กรุงเทพ"},
+				Message{Role: User, Text: "Tôi muốn đi Đà Nẵng, terraformed Traceback"},
+				calling("write", asJSON("会议记录 Müller договор", false))))
+			for text, want := range map[string][]int64{
+				"Traceback": {4, 2, 1}, "terraform": {3, 1}, "ประชุม": {3, 1}, "安装": {2, 1}, "muon": {4}, "da nang": {4}, `"di da nang"`: {4},
+				"会议记录": {5}, "Müller договор": {5}, `"traceback boom"`: {2}, "traceback NOT boom": {4, 1},
+			} {
+				c.expect(Query{Text: text, Sort: Newest}, want...)
+				c.expect(Query{Text: text, Sort: Newest, Limit: 2}, want[:min(2, len(want))]...)
+				if got := c.find(Query{Text: text, All: true}); !sameIDs(hitIDs(got.Hits), want) || got.Substring {
+					t.Errorf("%s finds %+v, want %v", text, got, want)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func TestWordsAfterTerminalCodesAreFound(t *testing.T) {
-	inBothLayouts(t, func(t *testing.T, c corpus) {
-		const coloured, grepped = "login \x1b[32mPASSED\x1b[0m", "login \x1b[01;31m\x1b[Kpassed\x1b[m\x1b[K \x1b[mok"
-		c.must(c.Append(t.Context(), "main",
-			Message{Role: User, Text: "login passed ok"},
-			Message{Role: Tool, Text: coloured}, Message{Role: Tool, Text: asJSON(coloured, true)},
-			Message{Role: Tool, Text: grepped}, Message{Role: Tool, Text: asJSON(grepped, true)},
-			Message{Role: Tool, Text: "login 32mpassed [32mpassed kpassed"}))
-		for _, text := range []string{"passed", "pass*", `"login passed"`} {
-			c.expect(Query{Text: text, Sort: Newest}, 5, 4, 3, 2, 1)
-		}
-		if got := hitIDs(c.find(Query{Text: "ok"}).Hits); !slices.Contains(got, 5) {
-			t.Errorf("a short word is found in %v", got)
-		}
-	})
+	for layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			c := corpusIn(t, layout)
+			const coloured, grepped = "login \x1b[32mPASSED\x1b[0m", "login \x1b[01;31m\x1b[Kpassed\x1b[m\x1b[K \x1b[mok"
+			c.must(c.Append(t.Context(), "main",
+				Message{Role: User, Text: "login passed ok"},
+				Message{Role: Tool, Text: coloured}, Message{Role: Tool, Text: asJSON(coloured, true)},
+				Message{Role: Tool, Text: grepped}, Message{Role: Tool, Text: asJSON(grepped, true)},
+				Message{Role: Tool, Text: "login 32mpassed [32mpassed kpassed"}))
+			for _, text := range []string{"passed", "pass*", `"login passed"`} {
+				c.expect(Query{Text: text, Sort: Newest}, 5, 4, 3, 2, 1)
+			}
+			if got := hitIDs(c.find(Query{Text: "ok"}).Hits); !slices.Contains(got, 5) {
+				t.Errorf("a short word is found in %v", got)
+			}
+		})
+	}
 }
 
 func TestWordsInNestedJSONAreFound(t *testing.T) {
-	inBothLayouts(t, func(t *testing.T, c corpus) {
-		inner := asJSON("starting\nTraceback in Zürich", true)
-		c.must(c.Append(t.Context(), "main",
-			Message{Role: User, Text: "Traceback Zürich"},
-			Message{Role: Tool, Text: asJSON(inner+` in C:\notes`, true)},
-			Message{Role: User, Text: "it said " + inner}))
-		for _, text := range []string{"Traceback", "Zürich"} {
-			for _, hit := range c.expect(Query{Text: text, Sort: Newest}, 3, 2, 1).Hits {
-				if !strings.Contains(hit.Snippet, text) {
-					t.Errorf("%s finds %+v", text, hit)
+	for layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			c := corpusIn(t, layout)
+			inner := asJSON("starting\nTraceback in Zürich", true)
+			c.must(c.Append(t.Context(), "main",
+				Message{Role: User, Text: "Traceback Zürich"},
+				Message{Role: Tool, Text: asJSON(inner+` in C:\notes`, true)},
+				Message{Role: User, Text: "it said " + inner}))
+			for _, text := range []string{"Traceback", "Zürich"} {
+				for _, hit := range c.expect(Query{Text: text, Sort: Newest}, 3, 2, 1).Hits {
+					if !strings.Contains(hit.Snippet, text) {
+						t.Errorf("%s finds %+v", text, hit)
+					}
 				}
 			}
-		}
-		if got := c.expect(Query{Text: "notes"}, 2); !strings.Contains(got.Hits[0].Snippet, `C:\notes`) {
-			t.Errorf("the path is shown as %q", got.Hits[0].Snippet)
-		}
-	})
+			if got := c.expect(Query{Text: "notes"}, 2); !strings.Contains(got.Hits[0].Snippet, `C:\notes`) {
+				t.Errorf("the path is shown as %q", got.Hits[0].Snippet)
+			}
+		})
+	}
 }
 
 func TestASearchThatStopsEarlySaysSo(t *testing.T) {
@@ -195,15 +206,18 @@ func TestASearchThatStopsEarlySaysSo(t *testing.T) {
 }
 
 func TestTheRestOfALongToolResultIsReadIfNothingElseMatches(t *testing.T) {
-	inBothLayouts(t, func(t *testing.T, c corpus) {
-		c.must(c.Append(t.Context(), "main", Message{Role: User, Text: "zeppelin"},
-			Message{Role: Tool, Text: strings.Repeat("log line\n", 2000) + "zeppelin mooring"}))
-		for _, text := range []string{"mooring", "log zeppelin"} {
-			if got := c.expect(Query{Text: text}, 2); got.Substring || got.Relaxed {
-				t.Errorf("%s gives %+v", text, got.Outcome)
+	for layout := range layouts {
+		t.Run(layout, func(t *testing.T) {
+			c := corpusIn(t, layout)
+			c.must(c.Append(t.Context(), "main", Message{Role: User, Text: "zeppelin"},
+				Message{Role: Tool, Text: strings.Repeat("log line\n", 2000) + "zeppelin mooring"}))
+			for _, text := range []string{"mooring", "log zeppelin"} {
+				if got := c.expect(Query{Text: text}, 2); got.Substring || got.Relaxed {
+					t.Errorf("%s gives %+v", text, got.Outcome)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func TestTitlesComeFirst(t *testing.T) {
