@@ -60,8 +60,8 @@ func (p *page) prepend(titled *page) {
 		}
 		p.byRoot[root] = g
 	}
-	p.regular = append(titled.regular, slices.DeleteFunc(p.regular, isRepeat)...)
-	p.cron = append(titled.cron, slices.DeleteFunc(p.cron, isRepeat)...)
+	p.regular = slices.Concat(titled.regular, slices.DeleteFunc(p.regular, isRepeat))
+	p.cron = slices.Concat(titled.cron, slices.DeleteFunc(p.cron, isRepeat))
 }
 
 // add puts a hit in the group of root, or in its own if root is empty, unless it is not wanted.
