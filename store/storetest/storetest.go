@@ -112,13 +112,19 @@ func CopyFixture(tb testing.TB, name, dest string) {
 	}
 }
 
+// Python is found at the start, since a test may empty PATH to hide the hermes command from cairn.
+var (
+	startPath = os.Getenv("PATH")
+	python, _ = exec.LookPath(cmp.Or(os.Getenv("HERMES_PYTHON"), "python3")) // if there is none, the command fails
+)
+
 // Hermes returns a command that runs a Python script on home, with Hermes's modules importable.
 // It skips the test when HERMES_SRC is unset. HERMES_PYTHON names an interpreter other than python3.
 func Hermes(tb testing.TB, home store.Home, script string, args ...string) *exec.Cmd {
 	tb.Helper()
 	source := required(tb, "HERMES_SRC")
-	cmd := exec.CommandContext(tb.Context(), cmp.Or(os.Getenv("HERMES_PYTHON"), "python3"), append([]string{"-c", script}, args...)...)
-	cmd.Env = append(os.Environ(), "HERMES_HOME="+home.Dir, "PYTHONPATH="+source, "PYTHONDONTWRITEBYTECODE=1")
+	cmd := exec.CommandContext(tb.Context(), python, append([]string{"-c", script}, args...)...)
+	cmd.Env = append(os.Environ(), "PATH="+startPath, "HERMES_HOME="+home.Dir, "PYTHONPATH="+source, "PYTHONDONTWRITEBYTECODE=1")
 	cmd.Stderr = tb.Output()
 	return cmd
 }
