@@ -39,7 +39,15 @@ type Launcher interface {
 // Resumer is an agent that can continue a stored conversation.
 type Resumer interface {
 	// Resume returns the command line that continues a session, and what to add to its environment.
-	Resume(home store.Home, sessionID string) (argv, env []string, err error)
+	Resume(home store.Home, s Session) (argv, env []string, err error)
+}
+
+// Session is what a [Resumer] is told of a conversation.
+type Session struct {
+	ID       string
+	Handle   string // the key by which the agent finds it, if it has one beside the id
+	Cwd      string // the folder in which the command is started
+	Archived bool
 }
 
 // PromptRebuilder is a [Resumer] that does not always reuse a session's stored prompt.

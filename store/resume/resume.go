@@ -62,8 +62,12 @@ func (p Program) Args(s sessions.Session) ([]string, error) {
 		return nil, store.Errorf(store.Unsupported, "cairn cannot continue a conversation in %s", p.home.Agent.Name()).
 			Hintf("name a command as %s in %s", commandKey, p.home.Own("config.yaml"))
 	}
-	args, _, err := resumer.Resume(p.home, s.ID)
+	args, _, err := resumer.Resume(p.home, describe(s))
 	return args, err
+}
+
+func describe(s sessions.Session) agent.Session {
+	return agent.Session{ID: s.ID, Handle: s.Handle, Cwd: s.Cwd, Archived: s.Archived}
 }
 
 func (p Program) expandTemplate(s sessions.Session) ([]string, error) {
@@ -108,7 +112,7 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.Dir = Dir(s)
 	if resumer, ok := p.home.Agent.(agent.Resumer); ok {
-		_, env, _ := resumer.Resume(p.home, s.ID) // a configured command gets it even if the agent's own cannot be built
+		_, env, _ := resumer.Resume(p.home, describe(s)) // a configured command gets it even if the agent's own cannot be built
 		cmd.Env = append(cmd.Environ(), env...)
 	}
 	return cmd, nil

@@ -38,6 +38,9 @@ type Session struct {
 	Archived     bool   `json:"archived,omitempty"`
 	Pinned       bool   `json:"pinned,omitempty"`
 
+	// Handle is the key by which the agent finds the conversation, if it has one beside the id.
+	Handle string `json:"-"`
+
 	// Agent and Open are not in the store, so [Load] leaves them out.
 	Agent string    `json:"agent"`
 	Open  OpenState `json:"open"`
@@ -63,7 +66,8 @@ func (s Session) MarshalJSON() ([]byte, error) {
 
 func sessionsSQL(s *db.Schema) string {
 	return `SELECT s.id, {s.title}, ` + db.SourceSQL + `, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
-		{s.message_count}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.last_activity_at}, ` + db.LastMessageSQL + `,
+		{s.message_count}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.session_key}, {s.last_activity_at},
+		` + db.LastMessageSQL + `,
 		` + folderSQL(s) + `, ` + neighboursSQL + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 }
 
@@ -84,7 +88,8 @@ func loadRows(ctx context.Context, tx *db.Tx, ids []string) ([]Session, error) {
 		var before, after db.Text
 		err = rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
 			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.ParentID),
-			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), &noted, &s.LastActive, &f.stored, &f.prompt, &f.parents, &before, &after)
+			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), (*db.Text)(&s.Handle), &noted, &s.LastActive,
+			&f.stored, &f.prompt, &f.parents, &before, &after)
 		if noted.After(s.LastActive.Time) {
 			s.LastActive = noted
 		}

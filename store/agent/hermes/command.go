@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 // Launch returns the command line that runs Hermes in home. It is [store.Unsupported] if Hermes would open another home.
@@ -17,11 +18,11 @@ func (Agent) Launch(home store.Home, args ...string) (argv, env []string, err er
 }
 
 // Resume returns the command line that continues a session. The errors are those of [Agent.Launch].
-func (a Agent) Resume(home store.Home, sessionID string) (argv, env []string, err error) {
-	if strings.HasPrefix(sessionID, "-") {
-		return a.Launch(home, "--resume="+sessionID)
+func (a Agent) Resume(home store.Home, s agent.Session) (argv, env []string, err error) {
+	if strings.HasPrefix(s.ID, "-") {
+		return a.Launch(home, "--resume="+s.ID)
 	}
-	return a.Launch(home, "--resume", sessionID)
+	return a.Launch(home, "--resume", s.ID)
 }
 
 // profileFlag returns the value of -p that makes Hermes use home when HERMES_HOME is home.Dir, or "" if the flag must be left out.
