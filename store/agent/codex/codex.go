@@ -1,0 +1,138 @@
+// Package codex is the agent.Agent for Codex: its home and settings, its AGENTS.md files and generated memories,
+// its prompt and its rollouts, which are its transcripts.
+package codex
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/store"
+)
+
+const (
+	homeVariable = "CODEX_HOME"
+	dotDir       = ".codex" // the usual home's name, and that of a project's own settings
+	program      = "codex"
+)
+
+// Agent is Codex.
+type Agent struct{}
+
+// ID returns "codex".
+func (Agent) ID() string { return "codex" }
+
+// Name returns "Codex".
+func (Agent) Name() string { return "Codex" }
+
+// Layout says where Codex keeps its skills, and which files shape its prompt.
+func (Agent) Layout() store.Layout {
+	return store.Layout{Skills: []string{"skills"}, OwnSkillSwitch: true, PromptInputs: []string{configFile}}
+}
+
+// Locate finds CODEX_HOME, or else ~/.codex. Codex's profiles are sets of settings in one home, so no other has a name.
+func (a Agent) Locate(profile string) (store.Home, error) {
+	if profile = strings.TrimSpace(profile); profile != "" && profile != store.DefaultProfile {
+		return store.Home{}, store.Errorf(store.NotFound, "Codex has no home named %q: all its profiles share one", profile).
+			Hintf("leave out -p, or name another home with %s or --home DIR", homeVariable)
+	}
+	dir := cmp.Or(os.Getenv(homeVariable), usualDir())
+	if dir == "" {
+		return store.Home{}, store.Errorf(store.NotFound, "cannot find your home folder").Hintf("pass --home DIR or set %s", homeVariable)
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return store.Home{}, err
+	}
+	home := store.Home{Dir: dir, Agent: a}
+	if !home.Exists() {
+		return home, errNoHome(dir)
+	}
+	return home, nil
+}
+
+// usualDir returns ~/.codex, or "" if the user has no home folder.
+func usualDir() string {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(user, dotDir)
+}
+
+func errNoHome(dir string) error {
+	return store.Errorf(store.NotFound, "there is no Codex home in %s", dir).
+		Hintf("start Codex once, or name its home with %s or --home DIR", homeVariable)
+}
+
+// Patterns by which a folder is recognised.
+var (
+	homeMarks = []string{
+		configFile, titlesFile, archiveDir, "state_[0-9]*.sqlite", "skills/.system", "memories*/" + summaryFile,
+		sessionsDir + "/[0-9][0-9][0-9][0-9]/[0-9][0-9]",
+	}
+	// Other programs have a config.toml too, and one may be put in another agent's home.
+	foreignMarks = []string{"state.db", "config.yaml", "memories/USER.md"}
+)
+
+// Recognize accepts the folder that Codex would open, and any other that holds its files.
+func (a Agent) Recognize(dir string) error {
+	holds := func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+		return len(found) > 0
+	}
+	located, err := a.Locate("")
+	named := err == nil && store.SamePath(located.Dir, dir) || filepath.Base(dir) == dotDir && isDir(dir)
+	if named || slices.ContainsFunc(homeMarks, holds) && !slices.ContainsFunc(foreignMarks, holds) {
+		return nil
+	}
+	return errNoHome(dir)
+}
+
+// Profiles lists Codex's one home, if it has one. A sample home sees none.
+func (a Agent) Profiles(open store.Home) (profiles []store.Profile, _ error) {
+	if home, err := a.Locate(""); err == nil && !open.Sealed {
+		profiles = append(profiles, store.Profile{Name: store.DefaultProfile, Agent: a.ID(), Path: home.Dir, Active: true})
+	}
+	return profiles, nil
+}
+
+// Describe returns the home's folder, "Codex", and the name of the project.
+func (a Agent) Describe(home store.Home) (dir string, names []string) {
+	if home.Project == "" {
+		return home.Dir, []string{a.Name()}
+	}
+	return home.Dir, []string{a.Name(), filepath.Base(home.Project)}
+}
+
+// Commands returns the command prefixes that reach home, whether or not CODEX_HOME is set when they are run.
+func (a Agent) Commands(home store.Home) store.Commands {
+	if located, err := a.Locate(""); err == nil && store.SamePath(located.Dir, home.Dir) && store.SamePath(usualDir(), home.Dir) {
+		return store.Commands{Cairn: "cairn --agent " + a.ID(), Program: program, Agent: program}
+	}
+	dir := store.ShellQuote(home.Dir)
+	return store.Commands{Cairn: "cairn --agent " + a.ID() + " --home " + dir, Program: program, Agent: homeVariable + "=" + dir + " " + program}
+}
+
+// Launch returns the command line that runs Codex in home.
+func (Agent) Launch(home store.Home, args ...string) (argv, env []string, err error) {
+	return append([]string{program}, args...), []string{homeVariable + "=" + home.Dir}, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,153 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"cairn/store"
+	"cairn/store/files"
+)
+
+const (
+	configFile   = "config.toml"
+	systemConfig = "/etc/codex/config.toml"
+)
+
+// The values of a project's trust_level.
+const (
+	trusted   = "trusted"
+	untrusted = "untrusted"
+)
+
+// settings is what cairn reads of config.toml.
+type settings struct {
+	DocMaxBytes  uint32         `toml:"project_doc_max_bytes"`
+	DocFallbacks []string       `toml:"project_doc_fallback_filenames"`
+	RootMarkers  []string       `toml:"project_root_markers"`
+	Developer    string         `toml:"developer_instructions"`
+	Features     map[string]any `toml:"features"` // most are booleans, and some are tables
+	Memories     struct {
+		Version string `toml:"version"`
+		Use     bool   `toml:"use_memories"`
+	} `toml:"memories"`
+	Projects map[string]struct {
+		Trust string `toml:"trust_level"`
+	} `toml:"projects"`
+}
+
+// config is the settings of a session that starts in the home's project.
+type config struct {
+	settings
+
+	dirs      []string      // from the project's root down to the start folder; empty if there is no project
+	untrusted bool          // the person has said that the project is not to be trusted
+	layers    []configLayer // the files that count, each overriding those before it
+	ignored   []string      // the project's own files that do not count, because it is not trusted
+}
+
+// configLayer is one config.toml.
+type configLayer struct {
+	path    string
+	data    []byte
+	project bool  // it is in a project's .codex folder
+	err     error // why it cannot be used; Codex then refuses to start
+}
+
+// readConfig reads the system's settings, the home's, and then those of each trusted folder of the project.
+func readConfig(home store.Home) config {
+	c := config{settings: settings{DocMaxBytes: 32 << 10, RootMarkers: []string{".git"}}}
+	c.Memories.Use = true
+	if !home.Sealed {
+		c.load(systemConfig, false)
+	}
+	c.load(home.Path(configFile), false)
+	if home.Project == "" {
+		return c
+	}
+
+	// A project cannot choose its own root, or trust itself.
+	start := store.ResolveSymlinks(home.Project)
+	c.dirs = dirsDownTo(start, c.RootMarkers)
+	repository := repositoryOf(start)
+	c.untrusted = c.trustOf(start, repository) == untrusted
+	var own []string
+	for _, dir := range c.dirs {
+		switch path := filepath.Join(dir, dotDir, configFile); {
+		case !isFile(path) || store.SamePath(filepath.Dir(path), home.Dir):
+		case c.trustOf(dir, c.dirs[0], repository) == trusted:
+			own = append(own, path)
+		default:
+			c.ignored = append(c.ignored, path)
+		}
+	}
+	for _, path := range own {
+		c.load(path, true)
+	}
+	return c
+}
+
+// load lays the file at path, if there is one, over the settings so far.
+func (c *config) load(path string, project bool) {
+	data, err := files.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err == nil {
+		err = toml.Unmarshal(data, &c.settings)
+	}
+	c.layers = append(c.layers, configLayer{path: path, data: data, project: project, err: err})
+}
+
+// feature reports whether a switch under [features] is on.
+func (c *config) feature(name string, fallback bool) bool {
+	if on, ok := c.Features[name].(bool); ok {
+		return on
+	}
+	return fallback
+}
+
+// trustOf returns the trust level of the first of dirs that has one, or "".
+func (c *config) trustOf(dirs ...string) (level string) {
+	for _, dir := range dirs {
+		level = cmp.Or(level, c.Projects[dir].Trust)
+	}
+	return level
+}
+
+// dirsDownTo returns the folders from the nearest one that holds a marker down to start, or else start alone.
+func dirsDownTo(start string, markers []string) []string {
+	var dirs []string
+	for dir := start; ; dir = filepath.Dir(dir) {
+		dirs = slices.Insert(dirs, 0, dir)
+		if slices.ContainsFunc(markers, func(marker string) bool { return exists(filepath.Join(dir, marker)) }) {
+			return dirs
+		}
+		if dir == filepath.Dir(dir) {
+			return []string{start}
+		}
+	}
+}
+
+// repositoryOf returns the root of the git repository around start, or else start. A linked worktree
+// shares the trust of its main one, so it gives that.
+func repositoryOf(start string) string {
+	root := dirsDownTo(start, []string{".git"})[0]
+	link, _ := files.Read(filepath.Join(root, ".git")) // a folder, except in a worktree or a submodule
+	if gitDir, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: "); ok {
+		if !filepath.IsAbs(gitDir) {
+			gitDir = filepath.Join(root, gitDir)
+		}
+		if worktrees := filepath.Dir(gitDir); filepath.Base(worktrees) == "worktrees" {
+			return filepath.Dir(filepath.Dir(worktrees))
+		}
+	}
+	return root
+}
