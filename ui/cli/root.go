@@ -27,6 +27,7 @@ type root struct {
 	version string
 
 	home        app.Options
+	sero        bool
 	theme, tab  string
 	showVersion bool
 	resume      resumeFlags
@@ -68,9 +69,12 @@ command, it opens its interface.`,
 func (r *root) defineFlags() {
 	global := r.cmd.PersistentFlags()
 	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the default one")
-	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the Hermes profile `NAME`, or with --sero Sero's")
+	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the agent's profile `NAME`")
+	agents := app.AgentIDs()
+	global.Var(choice{&r.home.Agent, agents}, "agent", "use the agent `ID`: "+strings.Join(agents, ", "))
+	completeFlag(r.cmd, "agent", agents...)
 	global.StringVar(&r.home.Project, "project", "", "use the project in `DIR`, not the working folder")
-	global.BoolVar(&r.home.Sero, "sero", false, "use Sero's active profile")
+	global.BoolVar(&r.sero, "sero", false, "the same as --agent sero")
 	global.BoolVar(&r.home.Demo, "demo", false, "use a throw-away sample home")
 	global.BoolVar(&r.home.ReadOnly, "read-only", false, "write nothing")
 	global.BoolVar(&r.out.JSON, "json", false, "print one JSON object")
@@ -112,6 +116,11 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 	for _, name := range []string{"home", "profile", "project"} {
 		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 			return store.Errorf(store.BadArguments, "--%s is empty", name).Hintf("give it a value, or leave it out")
+		}
+	}
+	if r.sero {
+		if r.home.Agent = cmp.Or(r.home.Agent, "sero"); r.home.Agent != "sero" {
+			return store.Errorf(store.BadArguments, "--sero and --agent each choose an agent").Hintf("pass one of them")
 		}
 	}
 	if cmd.CommandPath() == "cairn mcp" {

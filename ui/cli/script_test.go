@@ -16,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"cairn/store/storetest"
 	"cairn/ui/cli"
 )
 
@@ -28,12 +29,13 @@ var programs = map[string]func(){
 
 // commands are the scripts' own commands. A test file may add its own in an init function.
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"json":   checkJSON,
-	"bytes":  writeBytes,
-	"status": checkStatus,
+	"json":    checkJSON,
+	"bytes":   writeBytes,
+	"status":  checkStatus,
+	"fixture": unpackFixture,
 }
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+func TestMain(m *testing.M) { testscript.Main(storetest.Isolated{M: m}, programs) }
 
 // TestScripts runs testdata/script. In each script HOME is $WORK, so the agent's home is .hermes.
 func TestScripts(t *testing.T) {
@@ -49,6 +51,8 @@ func scriptParams(dir string) testscript.Params {
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
+			env.Values[testingT{}] = env.T()
 			env.Setenv("HERMES_MANAGED_DIR", filepath.Join(env.WorkDir, "managed"))
 			env.Setenv("TZ", "UTC")
 			return nil
@@ -152,6 +156,19 @@ func checkStatus(ts *testscript.TestScript, neg bool, args []string) {
 	if fmt.Sprint(got) != args[0] {
 		ts.Fatalf("the exit status is %d", got)
 	}
+}
+
+// testingT is the key of the script's test among its values.
+type testingT struct{}
+
+// unpackFixture unpacks a recorded home into $WORK, or skips the script if there are no fixtures:
+//
+//	fixture claude-code
+func unpackFixture(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 1 {
+		ts.Fatalf("usage: fixture NAME")
+	}
+	storetest.UnpackAgentFixture(ts.Value(testingT{}).(testing.TB), args[0], ts.Getenv("WORK"))
 }
 
 func skipIfShort(t *testing.T) {

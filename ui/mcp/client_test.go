@@ -2,12 +2,10 @@ package mcp_test
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,11 +24,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "mcp" {
 		os.Exit(cli.Run(context.Background(), "test", os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
-	// Whoever runs the tests may have engrams of their own.
-	if err := os.Setenv("PLUR_PATH", filepath.Join(os.TempDir(), "cairn-no-engrams-"+rand.Text())); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
+	os.Exit(storetest.Isolated{M: m}.Run())
 }
 
 func TestOfficialClientCallsEveryTool(t *testing.T) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -10,15 +11,25 @@ import (
 	"cairn/store/agent/sero"
 )
 
-// agents lists the agents that cairn supports. The first that recognises a folder owns it, so the
-// default agent, which accepts an empty folder, comes last.
-var agents = []agent.Agent{sero.Agent{}, hermes.Agent{}}
+// agents lists the agents that cairn supports. With no flag, the first that has a home is opened.
+var agents = []agent.Agent{
+	hermes.Agent{},
+	sero.Agent{},
+}
 
-// Agents returns the supported agents, in the order in which they are asked to recognise a folder.
+// Agents returns the supported agents.
 func Agents() []agent.Agent { return slices.Clone(agents) }
 
-// DefaultAgent returns the agent that is used when nothing chooses another.
-func DefaultAgent() agent.Agent { return agents[len(agents)-1] }
+// DefaultAgent returns the agent that is used when nothing chooses another. It owns an empty folder.
+func DefaultAgent() agent.Agent { return agents[0] }
+
+// AgentIDs returns the ids of the supported agents.
+func AgentIDs() (ids []string) {
+	for _, a := range agents {
+		ids = append(ids, a.ID())
+	}
+	return ids
+}
 
 // AgentByID returns the agent with that id, or nil.
 func AgentByID(id string) agent.Agent {
@@ -32,7 +43,7 @@ func AgentByID(id string) agent.Agent {
 
 // recognize returns the agent that owns dir. If none does, it returns the default agent and its reason.
 func recognize(dir string) (owner agent.Agent, err error) {
-	for _, owner = range agents {
+	for _, owner = range slices.Concat(agents[1:], agents[:1]) { // the default accepts the most, so it is asked last
 		if err = owner.Recognize(dir); err == nil {
 			break
 		}
@@ -40,12 +51,51 @@ func recognize(dir string) (owner agent.Agent, err error) {
 	return owner, err
 }
 
-// discover finds the home to use when none is named: the default agent's, unless that is not installed and another is.
+// checkOwner returns an error unless dir can be a home of a: one that it recognises or would use, or an empty folder.
+func checkOwner(a agent.Agent, dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err == nil && len(entries) == 0 {
+		return nil
+	}
+	owner, err := recognize(dir)
+	if err == nil && owner != a && a == DefaultAgent() {
+		return errOtherOwner(a, owner, dir)
+	}
+	reason := a.Recognize(dir)
+	if own, err := a.Locate(""); reason == nil || a != DefaultAgent() && err == nil && store.SamePath(own.Dir, dir) {
+		return nil
+	}
+	if err == nil {
+		return errOtherOwner(a, owner, dir)
+	}
+	return reason
+}
+
+func errOtherOwner(asked, owner agent.Agent, dir string) error {
+	return store.Errorf(store.BadArguments, "%s is a home of %s, not of %s", dir, owner.Name(), asked.Name()).
+		Hintf("pass --agent %s, or name another folder", owner.ID())
+}
+
+// locate returns the folder that a would use, if that can be told, and whether a has a home. One whose list of
+// profiles is damaged, or names a profile that has gone, has a home: opening it says what is wrong.
+func locate(a agent.Agent) (dir string, found bool) {
+	home, err := a.Locate("")
+	if err != nil {
+		if root, err := a.Locate(store.DefaultProfile); err == nil {
+			return root.Dir, root.Exists()
+		}
+		return home.Dir, store.Is(err, store.Damaged)
+	}
+	return home.Dir, home.Exists()
+}
+
+// discover finds the home to use when none is named: that of the first agent that has one, or else the
+// default agent's, which the first write creates.
 func discover(profile string) (store.Home, error) {
-	if usual, err := DefaultAgent().Locate(store.DefaultProfile); err == nil && !homeInEnvironment() && !usual.Exists() {
+	if !homeInEnvironment() {
 		for _, a := range agents {
-			if home, err := a.Locate(profile); !store.Is(err, store.NotFound) {
-				return home, err
+			if _, found := locate(a); found {
+				return a.Locate(profile)
 			}
 		}
 	}

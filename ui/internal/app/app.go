@@ -16,7 +16,6 @@ import (
 	"cairn/skills/hub"
 	"cairn/store"
 	"cairn/store/agent/hermes"
-	"cairn/store/agent/sero"
 	"cairn/store/doctor"
 	"cairn/store/files"
 	"cairn/store/memory"
@@ -29,9 +28,9 @@ import (
 
 // Options choose the home. At most one of Home, Profile and Demo may be set.
 type Options struct {
-	Home     string // exactly this folder, instead of the one Hermes would use
-	Profile  string // a Hermes profile, or with Sero one of Sero's
-	Sero     bool   // Sero's home, even if Hermes has one; not with Home or Demo
+	Home     string // exactly this folder, instead of the one that the agent would use
+	Profile  string // one of the agent's profiles
+	Agent    string // the id of the agent; without it, the owner of Home or the first that has a home
 	Demo     bool   // a throw-away sample home
 	ReadOnly bool
 	Project  string // the folder that the next session would start in, instead of the working folder
@@ -42,7 +41,7 @@ type Options struct {
 
 // Named reports whether a flag or HERMES_HOME chooses the home.
 func (o Options) Named() bool {
-	return o.Home != "" || o.Profile != "" || o.Sero || o.Demo || homeInEnvironment()
+	return o.Home != "" || o.Profile != "" || o.Agent != "" || o.Demo || homeInEnvironment()
 }
 
 func homeInEnvironment() bool { return strings.TrimSpace(os.Getenv("HERMES_HOME")) != "" }
@@ -63,29 +62,7 @@ func At(home store.Home, demo bool) *App { return &App{home: home, opts: Options
 
 // Open chooses the home. Apart from a sample home, it creates nothing.
 func (a *App) Open(ctx context.Context, opts Options) (err error) {
-	switch {
-	case opts.Demo && (opts.Home != "" || opts.Profile != ""):
-		return store.Errorf(store.BadArguments, "--demo brings its own home").Hintf("leave out --home and --profile, or --demo")
-	case opts.Home != "" && opts.Profile != "":
-		return store.Errorf(store.BadArguments, "--home and --profile each choose a home").
-			Hintf("pass one of them; a profile's folder is ROOT/profiles/NAME")
-	case opts.Sero && (opts.Home != "" || opts.Demo):
-		return store.Errorf(store.BadArguments, "--sero finds Sero's home by itself").
-			Hintf("leave out --home and --demo, or --sero; --home DIR recognises a Sero home too")
-	case opts.Sero:
-		a.home, err = sero.Agent{}.Locate(opts.Profile)
-	case opts.Demo:
-		err = a.buildDemo(ctx)
-	case opts.Home != "":
-		a.home.Dir, err = absolute(opts.Home)
-	case opts.Hermes.Dir != "" && !opts.Named():
-		a.home = opts.Hermes
-	case opts.Hermes.Dir != "" && !homeInEnvironment():
-		a.home, err = hermes.Sibling(opts.Hermes, opts.Profile)
-	default:
-		a.home, err = discover(opts.Profile)
-	}
-	if err != nil {
+	if a.home, err = a.choose(ctx, opts); err != nil {
 		return err
 	}
 	a.home.ReadOnly, a.home.Expected, a.opts = opts.ReadOnly, a.home.Exists(), opts
@@ -96,8 +73,41 @@ func (a *App) Open(ctx context.Context, opts Options) (err error) {
 	} else if !opts.Demo {
 		a.home.Project, _ = os.Getwd() // a working folder that was deleted is no project
 	}
-	a.home.Agent, err = recognize(a.home.Dir)
-	return err
+	return nil
+}
+
+// choose returns the home that opts name, with its agent.
+func (a *App) choose(ctx context.Context, opts Options) (home store.Home, err error) {
+	asked := AgentByID(opts.Agent)
+	switch {
+	case opts.Demo && (opts.Home != "" || opts.Profile != ""):
+		return home, store.Errorf(store.BadArguments, "--demo brings its own home").Hintf("leave out --home and --profile, or --demo")
+	case opts.Home != "" && opts.Profile != "":
+		return home, store.Errorf(store.BadArguments, "--home and --profile each choose a home").
+			Hintf("pass one of them; a profile's folder is ROOT/profiles/NAME")
+	case opts.Demo:
+		err = a.buildDemo(ctx)
+		return a.home, err
+	case opts.Home != "":
+		home.Dir, err = absolute(opts.Home)
+	case opts.Hermes.Dir != "" && !homeInEnvironment() && (asked == nil || asked == opts.Hermes.Agent):
+		if home = opts.Hermes; opts.Profile != "" {
+			home, err = hermes.Sibling(opts.Hermes, opts.Profile)
+		}
+	case asked != nil:
+		home, err = asked.Locate(opts.Profile)
+	default:
+		home, err = discover(opts.Profile)
+	}
+	switch {
+	case err != nil:
+		return store.Home{}, err
+	case asked != nil:
+		home.Agent, err = asked, checkOwner(asked, home.Dir)
+	case home.Agent == nil || home.Agent == DefaultAgent(): // HERMES_HOME may name any agent's home
+		home.Agent, err = recognize(home.Dir)
+	}
+	return home, err
 }
 
 // absolute also expands a leading ~, which shells leave alone in --home=~/dir.

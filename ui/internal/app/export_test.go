@@ -11,6 +11,6 @@ import (
 func Register(t *testing.T, a agent.Agent) {
 	t.Helper()
 	before := agents
-	agents = slices.Concat([]agent.Agent{a}, before)
+	agents = append(slices.Clone(before), a)
 	t.Cleanup(func() { agents = before })
 }

@@ -10,6 +10,9 @@ import (
 	"runtime"
 )
 
+// startEnv is the environment before the tests change HOME, under which go keeps its caches.
+var startEnv = os.Environ()
+
 // Build returns the path of the binary that CAIRN_BINARY names, or else of one that it compiles into dir.
 func Build(ctx context.Context, dir string) (string, error) {
 	if built := os.Getenv("CAIRN_BINARY"); built != "" {
@@ -19,7 +22,9 @@ func Build(ctx context.Context, dir string) (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "cairn").CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "cairn")
+	cmd.Env = startEnv
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
 	return path, nil
