@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -27,7 +26,10 @@ type Layout struct {
 	// OwnSkillSwitch says that skills are turned off in the agent's own settings, and skills.disabled in config.yaml does nothing.
 	OwnSkillSwitch bool
 	// Workspace is a folder of memory files on which the agent takes no locks. cairn keeps its own lock files out of it.
-	Workspace    string
+	Workspace string
+	// Guest says that cairn leaves nothing of its own in the agent's folders: [Home.Own] is elsewhere, and holds the lock files too.
+	// The agent takes no locks, so a write first checks that the file is still as it was read.
+	Guest        bool
 	Transcripts  string   // a folder with a Markdown file for each conversation
 	Logs         string   // the folder of the agent's memory logs
 	ProfileList  string   // the file that lists the agent's other homes
@@ -48,8 +50,11 @@ func (h Home) Layout() Layout {
 // projectPrefix begins the name of a file that is in a project's folder and not in the home.
 const projectPrefix = "@project/"
 
-// ProjectFile returns the name by which [Home.Path], [Tx] and the journal know a file in the project at dir, which is
-// absolute. The file must be one of [Layout.ProjectFiles]: no other name leads out of the home.
+// File returns the name by which [Home.Path], [Tx] and the journal know the file at an absolute path. A Tx reaches a file
+// outside the home only if its [Home.Update] guards it, so never guard a name just because a journal record holds it.
+func (h Home) File(path string) string { return h.ProjectFile(filepath.Dir(path), filepath.Base(path)) }
+
+// ProjectFile is [Home.File] for a file in the project at dir. If it is one of [Layout.ProjectFiles], a Tx can always reach it.
 func (h Home) ProjectFile(dir, file string) string {
 	if rel, err := filepath.Rel(h.Dir, dir); err == nil && filepath.IsLocal(rel) {
 		return path.Join(filepath.ToSlash(rel), file)
@@ -57,18 +62,15 @@ func (h Home) ProjectFile(dir, file string) string {
 	return projectPrefix + url.QueryEscape(dir) + "/" + file
 }
 
-// projectPath returns the absolute path for a name that [Home.ProjectFile] made, or "".
-func (h Home) projectPath(name string) string {
+// splitProjectFile returns the arguments from which [Home.ProjectFile] made a name outside the home.
+func splitProjectFile(name string) (dir, file string, ok bool) {
 	rest, ok := strings.CutPrefix(filepath.ToSlash(name), projectPrefix)
 	if !ok {
-		return ""
+		return "", "", false
 	}
 	escaped, file, _ := strings.Cut(rest, "/")
 	dir, err := url.QueryUnescape(escaped)
-	if err != nil || !filepath.IsAbs(dir) || !slices.Contains(h.Layout().ProjectFiles, file) {
-		return ""
-	}
-	return filepath.Join(dir, file)
+	return dir, file, err == nil && filepath.IsAbs(dir) && filepath.IsLocal(file)
 }
 
 // SkillFile joins elem onto the skills folder that cairn writes in, as a slash-separated path from the home.

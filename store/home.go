@@ -3,11 +3,13 @@
 package store
 
 import (
-	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // DefaultProfile names the profile whose home is the root itself.
@@ -72,10 +74,30 @@ func (h Home) Exists() bool {
 	return err == nil && info.IsDir()
 }
 
-// Path joins elem onto the home's folder. A name from [Home.ProjectFile] gives that file's path.
+// Path joins elem onto the home's folder. A name from [Home.File] gives that file's path.
 func (h Home) Path(elem ...string) string {
 	name := filepath.Join(elem...)
-	return cmp.Or(h.projectPath(name), filepath.Join(h.Dir, name))
+	if dir, file, ok := splitProjectFile(name); ok {
+		return filepath.Join(dir, file)
+	}
+	if first, rest, _ := strings.Cut(name, string(filepath.Separator)); first == ownFolder {
+		return filepath.Join(h.ownDir(), rest)
+	}
+	return filepath.Join(h.Dir, name)
+}
+
+const ownFolder = "cairn"
+
+// ownDir returns cairn's own folder. For a [Layout.Guest] it is in the user's state folder, under a name that follows the home.
+func (h Home) ownDir() string {
+	state := os.Getenv("XDG_STATE_HOME")
+	if user, err := os.UserHomeDir(); err == nil && !filepath.IsAbs(state) {
+		state = filepath.Join(user, ".local", "state")
+	}
+	if !h.Layout().Guest || h.Sealed || !filepath.IsAbs(state) {
+		return filepath.Join(h.Dir, ownFolder)
+	}
+	return filepath.Join(state, ownFolder, fmt.Sprintf("%s-%.6x", h.Agent.ID(), sha256.Sum256([]byte(ResolveSymlinks(h.Dir)))))
 }
 
 // SearchIndex is the folder, in [Home.Own], of what search derives from the home's texts. It can be deleted at any time.
@@ -87,9 +109,9 @@ func (h Home) ConfigPath() string { return h.Path("config.yaml") }
 // EnvPath returns the file that [Home.Env] reads.
 func (h Home) EnvPath() string { return h.Path(".env") }
 
-// Own joins elem onto cairn's own folder in the home, which holds its settings and its journal.
+// Own joins elem onto cairn's own folder for the home, which holds its settings and its journal.
 func (h Home) Own(elem ...string) string {
-	return h.Path("cairn", filepath.Join(elem...))
+	return h.Path(ownFolder, filepath.Join(elem...))
 }
 
 // Reachable returns an [Unavailable] error if h is Expected and its folder has gone.

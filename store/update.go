@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,7 +55,7 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 	}
 	if h.isNewHome(guarded) {
 		trial := h.newTx(scope)
-		trial.opened = true // there is no journal to lock
+		trial.guarded, trial.opened = guarded, true // there is no journal to lock
 		if err := edit(trial); err != nil {
 			return err
 		}
@@ -82,6 +84,9 @@ func (h Home) Update(ctx context.Context, scope string, guarded []string, edit f
 // lockOf returns the lock file of a path. The agent takes no locks in its workspace, so those that keep
 // one cairn from another stay out of it.
 func (h Home) lockOf(path string) string {
+	if h.Layout().Guest {
+		return h.Own("locks", fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(path))))
+	}
 	if name, ok := strings.CutPrefix(path, h.Layout().Workspace+"/"); ok {
 		return h.Own("locks", strings.ReplaceAll(name, "/", "-")+".lock")
 	}
@@ -113,7 +118,7 @@ func (tx *Tx) Read(path string) ([]byte, error) {
 	if data, ok := tx.found[path]; ok {
 		return data, nil
 	}
-	if !filepath.IsLocal(path) {
+	if !tx.reaches(path) {
 		return nil, Errorf(BadArguments, "%s is not inside %s", path, tx.home.Dir).Hintf("name a file in the home")
 	}
 	data, err := tx.home.content(path)
@@ -121,6 +126,14 @@ func (tx *Tx) Read(path string) ([]byte, error) {
 		tx.found[path] = data
 	}
 	return data, err
+}
+
+// reaches reports whether the update may touch a file. Paths can come from the journal, which anyone may have edited.
+func (tx *Tx) reaches(path string) bool {
+	if _, file, outside := splitProjectFile(filepath.Clean(path)); outside {
+		return slices.Contains(tx.guarded, path) || slices.Contains(tx.home.Layout().ProjectFiles, file)
+	}
+	return filepath.IsLocal(path)
 }
 
 // Write stages data as the new content of a file; nil, unlike an empty slice, removes the file.
@@ -220,6 +233,9 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := tx.home.stillAsRead(changes); err != nil {
+		return errors.Join(err, tx.journal.Settle(func(journal.Change) bool { return false }))
+	}
 	if err := tx.home.apply(changes); err != nil {
 		return errors.Join(err, tx.journal.Settle(tx.home.wasApplied))
 	}
@@ -233,6 +249,23 @@ func (tx *Tx) finish(id int) error {
 		return err
 	}
 	return tx.journal.Prune(tx.Keep)
+}
+
+// stillAsRead is a [Conflict] if an agent that takes no locks has written one of the files since the update read it.
+func (h Home) stillAsRead(changes []journal.Change) error {
+	if !h.Layout().Guest {
+		return nil
+	}
+	for _, change := range changes {
+		now, err := h.content(change.Path)
+		if err != nil {
+			return err
+		}
+		if !now.Equal(change.Before) {
+			return Errorf(Conflict, "another program has just written %s, so nothing was changed", h.Path(change.Path)).Hintf("try again")
+		}
+	}
+	return nil
 }
 
 // apply writes every change or, as far as it can, none.

@@ -12,22 +12,28 @@ import (
 // Agent is what this package needs to know of the product that owns a home. It is asked again for each
 // operation, because layouts and limits can change while cairn runs.
 type Agent interface {
-	// Memory describes each memory file of home, in the order of the agent's prompt. The first is the default.
+	// Memory describes each memory file of home, in the order of the agent's prompt, then those that it loads later or never.
+	// A file that is missing is listed only if adding an entry may create it.
 	Memory(home store.Home) []Spec
 	// Rules returns what holds for all of the agent's memory.
 	Rules(home store.Home) Rules
 }
 
-// Spec describes one memory file. Paths are slash-separated and start from the home.
+// Spec describes one memory file. Paths are slash-separated and start from the home, but Path may also be absolute.
 type Spec struct {
-	Target    Target
+	Target    Target // if empty, the file is named by its path: from the project, or else from ~
 	Path      string // also the name under which the target is locked
 	Format    Format
-	Settings  func() Settings // a function, so that finding a path reads no configuration
+	Settings  func() Settings // a function, so that finding a path reads no configuration; nil with [Markdown]
 	Folder    *Folder         // set if the agent can keep the entries in a file each
 	Types     []string        // the types that an entry can have, if any
 	Delimited bool            // entries stand between § lines, so a list written by hand may need [Store.Split]
 	ReadOnly  error           // if set, every write fails with it
+
+	Default   bool    // commands use it when no target is named; if no file says so, they use [Notes], or else the first
+	Loading   Loading // when the agent reads it
+	Reason    string  // why it is not loaded at the start, as a clause: "AGENTS.override.md takes its place"
+	Generated bool    // the agent rewrites it by itself, so an edit may not last
 }
 
 // Settings is the configurable part of a [Spec].
@@ -108,7 +114,7 @@ type (
 	Trasher interface{ Trash() []Stored }
 )
 
-// Rules is what holds for all of one agent's memory. Only the three paths are required.
+// Rules is what holds for all of one agent's memory. An empty path says that the agent has no such note.
 type Rules struct {
 	Identity   string // the path of the file that tells the agent who it is
 	Scratchpad string // the path of the checklist

@@ -2,12 +2,14 @@ package memory
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // Target names one of the agent's memory files. Each agent chooses its own; see [Store.Targets].
@@ -101,7 +103,32 @@ func (s Spec) texts(file string, data []byte) []string { return Texts(s.parse(fi
 // specs is an agent's memory files at one moment.
 type specs []Spec
 
-func (s *Store) specs() specs { return s.agent.Memory(s.home) }
+// specs asks the agent for its files, and fills in what it may leave out. A file that it lists twice counts once.
+func (s *Store) specs() (all specs) {
+	for _, spec := range s.agent.Memory(s.home) {
+		if filepath.IsAbs(spec.Path) {
+			spec.Path = s.home.File(spec.Path)
+		}
+		if spec.Target == "" {
+			spec.Target = Target(s.shortPath(s.home.Path(spec.Path)))
+		}
+		if spec.Settings == nil {
+			spec.Settings = func() Settings { return Settings{} }
+		}
+		if _, listed := all.owner(spec.Path); !listed {
+			all = append(all, spec)
+		}
+	}
+	return all
+}
+
+// shortPath returns an absolute path from the project if it is inside, and otherwise from ~.
+func (s *Store) shortPath(file string) string {
+	if rel, err := filepath.Rel(s.home.Project, file); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return filepath.ToSlash(files.AbbreviateHome(file))
+}
 
 func (all specs) find(is func(Spec) bool) (Spec, bool) {
 	if i := slices.IndexFunc(all, is); i >= 0 {

@@ -114,7 +114,11 @@ func (a Agent) Commands(home store.Home) store.Commands {
 		return store.Commands{Cairn: "cairn --agent " + a.ID(), Program: program, Agent: program}
 	}
 	dir := store.ShellQuote(home.Dir)
-	return store.Commands{Cairn: "cairn --agent " + a.ID() + " --home " + dir, Program: program, Agent: homeVariable + "=" + dir + " " + program}
+	return store.Commands{
+		Cairn:   "cairn --agent " + a.ID() + " --home " + dir,
+		Program: program,
+		Agent:   homeVariable + "=" + dir + " " + program,
+	}
 }
 
 // Launch returns the command line that runs Codex in home.
