@@ -36,6 +36,9 @@ type Query struct {
 	All   bool      // the seen ones too
 	Since time.Time // only those made since
 	Layer Layer     // only those of one layer, which is cheaper
+
+	// Thorough adds the lost entries whose only trace is the prompt of an old conversation, which is slow in a large store.
+	Thorough bool
 }
 
 // List is some changes, newest first. Those that may be of any age come last.
@@ -67,7 +70,7 @@ func (l *Log) read(ctx context.Context, q Query) (List, error) {
 	marks, err := l.readMarks()
 	list.warn("what you have seen is not known", err)
 	if q.Layer != Skills {
-		l.addMemory(ctx, &list, marks.FirstVisit)
+		l.addMemory(ctx, &list, marks.FirstVisit, q.Thorough)
 		if err == nil && marks.FirstVisit.IsZero() && l.canRecord() {
 			list.warn("this visit could not be recorded", l.updateMarks(ctx, nil))
 		}
@@ -170,17 +173,35 @@ func (l *Log) Revert(ctx context.Context, id string) (List, error) {
 	}
 	list, err := l.read(ctx, Query{All: true})
 	c, notFound := list.find(id)
-	if err := cmp.Or(err, notFound); err != nil {
-		return List{}, err
+	if notFound != nil { // `memory history` shows more
+		list, err = l.read(ctx, Query{All: true, Thorough: true})
+		c, notFound = list.find(id)
 	}
-	if list.Message, err = c.revert(ctx); err != nil {
+	if err := cmp.Or(err, notFound); err != nil {
 		return List{}, err
 	}
 	list.Changes = []Change{c}
 	l.addDiffs(list.Changes)
+	return l.revert(ctx, list)
+}
+
+// RevertListed is [Log.Revert] for a change that l has listed, and lists none. It returns what it did.
+func (l *Log) RevertListed(ctx context.Context, c Change) (string, error) {
+	done, err := l.revert(ctx, List{Changes: []Change{c}})
+	return done.Message, err
+}
+
+// revert takes back the only change of list.
+func (l *Log) revert(ctx context.Context, list List) (_ List, err error) {
+	if list.Message, err = list.Changes[0].revert(ctx); err != nil {
+		return List{}, err
+	}
 	list.warn("the change could not be marked as seen", l.mark(context.WithoutCancel(ctx), &list, true))
 	return list, nil
 }
+
+// ApproveListed is [Log.Approve] for a pending write that l has listed, and lists none. It returns what it did.
+func (l *Log) ApproveListed(ctx context.Context, c Change) (string, error) { return c.approve(ctx) }
 
 // Approve makes a pending write, and returns it. The errors are [store.NotFound] and those of the write, which then still waits.
 func (l *Log) Approve(ctx context.Context, id string) (List, error) {

@@ -16,7 +16,7 @@ import (
 )
 
 // addMemory adds the pending writes and the history of memory.
-func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time) {
+func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time, thorough bool) {
 	queue, err := l.mem.Pending()
 	list.warn("the pending writes cannot be listed", err)
 	if len(queue.Pending) > 0 {
@@ -25,7 +25,11 @@ func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time) {
 			list.Changes = append(list.Changes, l.pendingChange(p, secrets))
 		}
 	}
-	timeline, err := l.history().Timeline(ctx)
+	read := l.history().RecentTimeline
+	if thorough {
+		read = l.history().Timeline
+	}
+	timeline, err := read(ctx)
 	list.warn("the history of memory is incomplete", err)
 	list.Warnings = append(list.Warnings, timeline.Warnings...)
 	for _, v := range timeline.Versions {

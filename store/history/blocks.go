@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,9 +86,16 @@ type snapshot struct {
 	blocks         []Block       // none if memory was empty, or withheld as it is from subagents
 }
 
-// readSnapshots returns the memory in the last n stored prompts, oldest first. Equal prompts share their blocks.
-func readSnapshots(ctx context.Context, db *sessions.DB, n int) ([]snapshot, error) {
-	prompts, err := db.LatestPrompts(ctx, blockRule, n)
+// readSnapshots returns the memory in the last n stored prompts, and in those of the sessions whose writes name an entry by a
+// few of its words, oldest first. Equal prompts share their blocks.
+func readSnapshots(ctx context.Context, db *sessions.DB, n int, writes []*write) ([]snapshot, error) {
+	var ids []string
+	for _, w := range writes {
+		if slices.ContainsFunc(w.Steps, func(s step) bool { return s.Entry == "" && s.Quote != "" }) {
+			ids = append(ids, w.SessionID)
+		}
+	}
+	prompts, err := db.LatestPrompts(ctx, blockRule, n, ids...)
 	snapshots := make([]snapshot, len(prompts))
 	var last []Block
 	for i, p := range prompts {

@@ -93,13 +93,21 @@ type Timeline struct {
 // Timeline journals what has changed outside cairn, unless the home is read-only, and returns the
 // history of every file. Conversations that cannot be read are a warning. The errors are those of
 // [memory.Store.Revisions] and [memory.Store.Purged].
-func (h *History) Timeline(ctx context.Context) (Timeline, error) {
+func (h *History) Timeline(ctx context.Context) (Timeline, error) { return h.timeline(ctx, allPrompts) }
+
+// RecentTimeline is [History.Timeline] without the lost entries whose only trace is the prompt of an old conversation.
+// Reading those prompts is most of the cost in a large store.
+func (h *History) RecentTimeline(ctx context.Context) (Timeline, error) {
+	return h.timeline(ctx, recentPrompts)
+}
+
+func (h *History) timeline(ctx context.Context, prompts int) (Timeline, error) {
 	t := Timeline{Versions: []Version{}, byName: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
 	t.secrets, t.masked = h.mem.Secrets(), map[string]string{}
 	if err := h.mem.Observe(ctx); err != nil {
 		t.Warnings = append(t.Warnings, "outside changes could not be journalled: "+err.Error())
 	}
-	rec, err := h.read(ctx, allPrompts)
+	rec, err := h.read(ctx, prompts)
 	if err != nil {
 		return t, err
 	}

@@ -45,9 +45,9 @@ func (h *History) read(ctx context.Context, prompts int) (rec records, err error
 		return cache[text]
 	}
 	calls, callsErr := h.db.Calls(ctx, "memory")
-	snapshots, promptsErr := readSnapshots(ctx, h.db, prompts)
-	kept, keptErr := readKept(h.mem.Home())
 	writes, replies := decodeCalls(calls)
+	snapshots, promptsErr := readSnapshots(ctx, h.db, prompts, writes)
+	kept, keptErr := readKept(h.mem.Home())
 	rec.writes, rec.kept, rec.unread = withKept(writes, kept), kept, cmp.Or(callsErr, promptsErr, keptErr)
 	events := orderEvents(rec.writes, replies, rec.revisions)
 	h.Unstored("memory", calls).attribute(ctx, events)

@@ -47,13 +47,15 @@ func (sdb *DB) Prompts(ctx context.Context, mark string) ([]Prompt, error) {
 	return sdb.LatestPrompts(ctx, mark, math.MaxInt)
 }
 
-// LatestPrompts is [DB.Prompts] for the n sessions that started last.
-func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt, error) {
+// LatestPrompts is [DB.Prompts] for the n sessions that started last, and those with the given ids.
+func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int, ids ...string) ([]Prompt, error) {
 	var prompts []Prompt
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
 		query := "SELECT s.id, s.started_at, {s.ended_at}, (SELECT max(timestamp) FROM messages WHERE session_id = s.id), " +
-			promptSQL(tx.Schema) + " FROM sessions s ORDER BY s.started_at DESC, s.rowid DESC LIMIT ?"
-		return tx.Each(ctx, query, []any{n}, func(rows *sql.Rows) error {
+			promptSQL(tx.Schema) + ` FROM sessions s WHERE s.rowid IN (
+				SELECT * FROM (SELECT rowid FROM sessions ORDER BY started_at DESC, rowid DESC LIMIT ?)
+				UNION SELECT rowid FROM sessions WHERE id IN (SELECT value FROM json_each(?))) ORDER BY s.rowid`
+		return tx.Each(ctx, query, []any{n, db.JSONList(ids)}, func(rows *sql.Rows) error {
 			var p Prompt
 			var ended, used Time
 			var whole sql.RawBytes
@@ -68,6 +70,6 @@ func (sdb *DB) LatestPrompts(ctx context.Context, mark string, n int) ([]Prompt,
 			return nil
 		})
 	})
-	slices.Reverse(prompts)
+	slices.SortStableFunc(prompts, func(a, b Prompt) int { return a.Time.Compare(b.Time.Time) }) // SQLite would copy the texts to sort them
 	return prompts, err
 }

@@ -104,8 +104,8 @@ func (t *tab) saveMark() tea.Cmd {
 func (t *tab) approve() tea.Cmd {
 	c, log := t.selected(), t.env.Changes
 	return t.write(c, t.record(c, mark{}), func(ctx context.Context) (string, error) {
-		done, err := log.Approve(ctx, c.ID)
-		return done.Message, withForce(err, "approve", c)
+		message, err := log.ApproveListed(ctx, c)
+		return message, withForce(err, "approve", c)
 	})
 }
 
@@ -116,11 +116,11 @@ func (t *tab) revert() tea.Cmd {
 		marked = markOne(c, true)
 	}
 	return t.write(c, t.record(c, marked), func(ctx context.Context) (string, error) {
-		done, err := log.Revert(ctx, c.ID)
+		message, err := log.RevertListed(ctx, c)
 		if c.Pending != nil {
-			done.Message = "Rejected the write"
+			message = "Rejected the write"
 		}
-		return done.Message + " · u undoes it", withForce(err, "revert", c)
+		return message + " · u undoes it", withForce(err, "revert", c)
 	})
 }
 

@@ -59,7 +59,7 @@ func (t *tab) load() tea.Cmd {
 	}
 	log, past, needsLost := t.env.Changes, t.history, t.scope.lost
 	return t.request.Start(t.env.Ctx, func(ctx context.Context) (snapshot, error) {
-		list, err := log.List(ctx, changes.Query{All: true})
+		list, err := log.List(ctx, changes.Query{All: true, Thorough: needsLost})
 		if err != nil || !needsLost {
 			return snapshot{list: list}, err
 		}
