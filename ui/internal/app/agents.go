@@ -7,6 +7,8 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/agent/claude"
+	"cairn/store/agent/codex"
 	"cairn/store/agent/hermes"
 	"cairn/store/agent/sero"
 )
@@ -15,6 +17,8 @@ import (
 var agents = []agent.Agent{
 	hermes.Agent{},
 	sero.Agent{},
+	claude.Agent{},
+	codex.Agent{},
 }
 
 // Agents returns the supported agents.
