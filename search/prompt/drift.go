@@ -28,6 +28,9 @@ type Drift struct {
 // none stored. It reads no skills, so it is quick. The errors are those of [sessions.DB.Prompt].
 func MemoryDrift(ctx context.Context, mem *memory.Store, db *sessions.DB, id string) (Drift, error) {
 	d, home := Drift{StaleEntries: []string{}}, mem.Home()
+	if db.Indexed() { // such an agent sends the files again when they have changed
+		return d, nil
+	}
 	frozen, err := db.Prompt(ctx, id)
 	if err != nil || frozen.Text == "" {
 		return d, err

@@ -32,7 +32,7 @@ type Backfilled struct {
 // Backfill adds a hand-off line for each past conversation that lacks one, the agent's own too, to the
 // log of the day on which it stopped. After an error it can be run again. progress may be nil.
 func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done Backfilled, err error) {
-	if err := r.home.Writable(); err != nil {
+	if err := r.db.Writable(); err != nil {
 		return done, err
 	}
 	page, err := r.db.List(ctx, sessions.Filter{})

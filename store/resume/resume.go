@@ -3,7 +3,6 @@
 package resume
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/files"
 	"cairn/store/sessions"
+	"cairn/store/transcript"
 )
 
 const commandKey = "resume.command"
@@ -44,8 +44,7 @@ func New(home store.Home, settings *store.Config, demo bool, sanitize func(strin
 // Name returns the name of the program, for messages.
 func (p Program) Name() string {
 	if p.template == nil {
-		name := cmp.Or(p.home.Commands().Program, p.home.Agent.Name())
-		return strings.ToUpper(name[:1]) + name[1:]
+		return p.home.Agent.Name()
 	}
 	return filepath.Base(p.template[0])
 }
@@ -89,8 +88,8 @@ func expandTilde(arg string) string {
 	return arg
 }
 
-// Command returns the process that continues s, in the session's folder if that still exists.
-// Besides the errors of [Program.Args], it is [store.Unavailable] if the program is not installed
+// Command returns the process that continues s, in the folder that [Program.Dir] gives.
+// Besides the errors of that and [Program.Args], it is [store.Unavailable] if the program is not installed
 // and [store.Unsupported] for a demo home. The end of ctx asks the process to terminate.
 func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, error) {
 	if p.demo {
@@ -98,6 +97,10 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 			Hintf("run cairn without --demo to continue your own")
 	}
 	args, err := p.Args(s)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := p.Dir(s)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +113,7 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 	}
 	cmd := exec.CommandContext(ctx, program, args[1:]...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.Dir = Dir(s)
+	cmd.Dir = dir
 	if resumer, ok := p.home.Agent.(agent.Resumer); ok {
 		_, env, _ := resumer.Resume(p.home, describe(s)) // a configured command gets it even if the agent's own cannot be built
 		cmd.Env = append(cmd.Environ(), env...)
@@ -119,12 +122,17 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 }
 
 // Dir returns the folder in which s is continued, which is the working folder if its own is unknown or gone.
-func Dir(s sessions.Session) string {
+// An agent with transcripts would go on to edit the wrong project there, so for it a folder that is gone is [store.NotFound].
+func (p Program) Dir(s sessions.Session) (string, error) {
 	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
-		return s.Cwd
+		return s.Cwd, nil
+	}
+	if _, ok := p.home.Agent.(transcript.Agent); ok && s.Cwd != "" {
+		return s.Cwd, store.Errorf(store.NotFound, "the folder of this conversation, %s, is not there any more", s.Cwd).
+			Hintf("restore that folder, or link it to where the project is now, and try again")
 	}
 	working, _ := os.Getwd() // if that is gone too, "" leaves the agent in it
-	return working
+	return working, nil
 }
 
 func (p Program) notInstalled(program string, cause error) error {

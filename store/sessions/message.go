@@ -39,6 +39,8 @@ type Message struct {
 
 	// Typed is the person's own text, where the agent stored that beside a message that it had altered.
 	Typed string `json:"-"`
+	// Verbatim is set if the agent's own additions are already gone, so that Text is all one speaker's, whatever it looks like.
+	Verbatim bool `json:"-"`
 	// Repeats is set on a summary that was merged into a copy of an earlier message, whose words are not said again.
 	Repeats bool `json:"-"`
 

@@ -57,6 +57,9 @@ func (sdb *DB) OpenState(ctx context.Context, id string) (OpenState, error) {
 // OpenStates returns the state of each of the sessions that exists. It scans the system's processes, so pass all the
 // sessions in one call.
 func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time.Time) (map[string]OpenState, error) {
+	if tx.Indexed { // a transcript does not show whether its agent is still running
+		return uncheckedStates(ctx, tx, ids)
+	}
 	agents, complete := sdb.runningAgents()
 	busy, err := busySessions(ctx, tx, now, len(agents) > 0 || !complete)
 	if err != nil {
@@ -85,6 +88,15 @@ func (sdb *DB) OpenStates(ctx context.Context, tx *db.Tx, ids []string, now time
 		default:
 			states[a.id] = OpenNo
 		}
+	}
+	return states, err
+}
+
+func uncheckedStates(ctx context.Context, tx *db.Tx, ids []string) (map[string]OpenState, error) {
+	ids, err := tx.Strings(ctx, "SELECT id FROM sessions WHERE id"+db.InList, db.JSONList(ids))
+	states := make(map[string]OpenState, len(ids))
+	for _, id := range ids {
+		states[id] = 0
 	}
 	return states, err
 }

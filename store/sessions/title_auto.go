@@ -143,7 +143,7 @@ func firstExchange(ctx context.Context, tx *db.Tx, id string, secrets *guard.Sec
 // they are cleaned, shortened and made unique. After an error, the result holds those that were stored before it.
 func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Titled, error) {
 	result := Titled{Sessions: []Session{}}
-	if err := sdb.Home.Writable(); err != nil {
+	if err := sdb.Writable(); err != nil {
 		return result, err
 	}
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })

@@ -32,9 +32,22 @@ func (m Message) Words() string {
 	if m.Kind == Review || m.Kind == Hidden || m.Kind == Notice || m.Repeats {
 		return ""
 	}
+	if m.Verbatim {
+		return m.verbatimWords()
+	}
 	_, words := split(m.Role, cmp.Or(m.Typed, m.Text))
 	return words
 }
+
+func (m Message) verbatimWords() string {
+	if m.Kind == Summary {
+		return ""
+	}
+	return strings.TrimSpace(m.Text)
+}
+
+// IsEvent reports whether the message only marks something that happened, such as an interrupt or a reset.
+func (m Message) IsEvent() bool { return m.Verbatim && m.Kind == Notice }
 
 // FromPerson reports whether a person sent the message, whatever the agent then added to it.
 func (m Message) FromPerson() bool {
@@ -43,6 +56,9 @@ func (m Message) FromPerson() bool {
 
 // MemoryContext returns the memory that the agent fetched into a message, without its tags, or "".
 func (m Message) MemoryContext() string {
+	if m.Verbatim {
+		return ""
+	}
 	return strings.TrimSpace(strings.Join(conv.Map(typed.RecalledIn(m.Text), strings.TrimSpace), "\n"))
 }
 

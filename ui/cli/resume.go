@@ -99,6 +99,10 @@ func (r *root) recap(ctx context.Context, words []string) error {
 			named.Name(), session.Name(), named.ShortID))
 	}
 	agent := r.app.Resumer()
+	if r.resume.refresh && r.app.Sessions().Indexed() {
+		r.resume.refresh = false
+		r.out.Warn("--refresh is not needed: " + r.app.Home().Agent.Name() + " sends a resumed conversation the memory files that have changed")
+	}
 	if r.resume.refresh {
 		if _, err := agent.Args(session); err != nil { // no agent would build the new prompt
 			return err
@@ -192,13 +196,14 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 			stale += "; add --refresh to give it today's memory"
 		}
 	}
+	folder, noFolder := agent.Dir(summary.Session)
 	result := struct {
 		sessions.Recap
 		Command   []string     `json:"command"`
 		Drift     prompt.Drift `json:"memory_drift"`
 		Folder    string       `json:"folder"` // where the agent will start
 		Refreshed bool         `json:"refreshed"`
-	}{Recap: summary, Drift: drift, Folder: resume.Dir(summary.Session), Refreshed: r.resume.refresh}
+	}{Recap: summary, Drift: drift, Folder: folder, Refreshed: r.resume.refresh}
 	open := summary.Session.Open.Warning()
 	if r.out.JSON && drift.Changed > 0 { // a user reads it under the recap
 		r.out.Warn(stale)
@@ -208,9 +213,11 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	}
 	if result.Command, err = agent.Args(session); err != nil {
 		result.Command = []string{}
-		if r.out.JSON { // a user hears of it on trying to continue
-			r.out.Warn(err.Error())
-		}
+	}
+	obstacle := cmp.Or(err, noFolder)
+	if obstacle != nil && (r.out.JSON || !r.resume.exec && !r.out.Interactive() && r.app.Sessions().Indexed()) {
+		e := store.Explain(obstacle) // on a terminal, a user hears of it on trying to continue
+		r.out.Warn(e.Message + "; " + e.Hint)
 	}
 	width := 0
 	if term.Capable(r.out.Out) {
@@ -218,7 +225,10 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	}
 	return offerRefresh, r.out.Styled(result, func() string {
 		theme := r.out.Theme()
-		text := recap.Render(theme, summary, width, time.Now()) + recap.Folder(theme, summary, width)
+		text := recap.Render(theme, summary, width, time.Now())
+		if noFolder == nil {
+			text += recap.Folder(theme, summary, folder, width)
+		}
 		if result.Refreshed {
 			text += recap.Note(theme, "It will continue with today's memory", width)
 		}
@@ -261,7 +271,7 @@ func (r *root) nextStep(ctx context.Context, agent resume.Program, session sessi
 func (r *root) confirmIfOpen(ctx context.Context, session sessions.Session) error {
 	open, err := r.app.Sessions().OpenState(ctx, session.ID)
 	switch {
-	case err != nil || r.resume.force || open == sessions.OpenNo:
+	case err != nil || r.resume.force || open.Warning() == "":
 		return err
 	case r.out.Interactive():
 		yes, err := r.inline().Confirm(ctx, "Resume it here too?", open.Warning()+".", "resume anyway")

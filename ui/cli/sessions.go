@@ -16,11 +16,15 @@ import (
 )
 
 func (c env) sessionsCommand() *cobra.Command {
+	changing := []*cobra.Command{
+		c.sessionsRename(), c.sessionsTitle(), c.sessionsDelete(), c.sessionsPrune(), c.sessionsTrash(), c.sessionsRestore(),
+		c.sessionsShrink(), c.sessionsImport(), c.sessionsNew(), c.sessionsAppend(), c.sessionsEnd(), c.sessionsRollover(), c.sessionsRoute(),
+	}
+	for _, cmd := range changing { // refuse before a preview, a question or the reading of input
+		cmd.PreRunE = func(*cobra.Command, []string) error { return c.app.Sessions().Changeable() }
+	}
 	return group("sessions", "List, search and read past conversations",
-		c.sessionsList(), c.sessionsSearch(), c.sessionsShow(), c.sessionsRename(), c.sessionsTitle(),
-		c.sessionsDelete(), c.sessionsPrune(), c.sessionsTrash(), c.sessionsRestore(),
-		c.sessionsStats(), c.sessionsShrink(), c.sessionsExport(), c.sessionsImport(),
-		c.sessionsNew(), c.sessionsAppend(), c.sessionsEnd(), c.sessionsRollover(), c.sessionsRoute())
+		append(changing, c.sessionsList(), c.sessionsSearch(), c.sessionsShow(), c.sessionsStats(), c.sessionsExport())...)
 }
 
 func (c env) sessionsList() *cobra.Command {
@@ -29,7 +33,7 @@ func (c env) sessionsList() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List recent conversations",
-		Long: "List recent conversations, as Hermes does. A conversation that was compressed into several\n" +
+		Long: "List recent conversations, without subagents. A conversation that was compressed into several\n" +
 			"sessions is listed once, under the id of its latest. --project keeps those held in or below a folder.",
 		Example: "  cairn sessions list --source telegram --limit 50\n  cairn sessions list --sort active",
 		Args:    cobra.NoArgs,

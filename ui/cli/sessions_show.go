@@ -34,7 +34,7 @@ func (c env) sessionsShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			w := transcriptWriter{theme: c.out.Theme(), full: full, anchor: opts.Around}
+			w := transcriptWriter{theme: c.out.Theme(), full: full, anchor: opts.Around, project: t.Session.Cwd}
 			if err := c.out.Styled(t, func() string { return w.render(t) }); err != nil {
 				return err
 			}
@@ -58,6 +58,8 @@ type transcriptWriter struct {
 	theme  *themes.Theme
 	full   bool  // fold nothing
 	anchor int64 // the message asked for, which is never folded
+
+	project string // the folder of the conversation
 
 	text   strings.Builder
 	folded bool // something has been folded
@@ -91,6 +93,10 @@ func (w *transcriptWriter) message(m sessions.Message) {
 		w.detail(fmt.Sprintf("%s result #%d", cmp.Or(m.ToolName, "tool"), m.ID), m.Text, whole)
 		return
 	}
+	if m.IsEvent() {
+		w.line("\n" + w.theme.Muted.Render("── ") + w.muted(m.Text, localMinute(m.Time), fmt.Sprintf("#%d", m.ID)) + w.theme.Muted.Render(" ──"))
+		return
+	}
 	w.line("\n" + w.heading(m))
 	switch {
 	case m.Kind == sessions.Recalled && !whole:
@@ -113,6 +119,9 @@ func (w *transcriptWriter) message(m sessions.Message) {
 		w.indented(words, "  ")
 	}
 	for _, call := range m.ToolCalls {
+		if subject := call.Subject(w.project); subject != "" && !whole {
+			call.Arguments, w.folded = subject, true
+		}
 		w.detail(cmp.Or(call.Name, "tool"), call.Arguments, whole)
 	}
 }

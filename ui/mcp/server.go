@@ -65,12 +65,16 @@ func Serve(ctx context.Context, mem *memory.Store, db *sessions.DB, opts Options
 }
 
 func (s *server) tools() []tool {
-	return []tool{
+	tools := []tool{
 		s.memoryTool(), s.memoryContextTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
-		s.sessionSearchTool(), s.sessionRecordTool(),
+		s.sessionSearchTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
 		s.engramLearnTool(), s.engramRecallTool(),
 	}
+	if s.db.Changeable() == nil {
+		tools = append(tools, s.sessionRecordTool())
+	}
+	return tools
 }
 
 // withRecover turns a panic outside a tool into the failure of one request.

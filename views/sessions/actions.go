@@ -31,14 +31,14 @@ func (t *tab) Actions() []views.Action {
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
-		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.titleActions(), t.removalActions(), t.exportActions(),
-			[]views.Action{search, filters})
+		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.ifChangeable(t.titleActions()...),
+			t.ifChangeable(t.removalActions()...), t.exportActions(), []views.Action{search, filters})
 	}
 	actions := []views.Action{
 		views.Action{Key: views.ReadKey(), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
 		resume, search, t.markAction(), filters,
 	}
-	batch := slices.Concat(t.exportActions(), t.removalActions())
+	batch := slices.Concat(t.exportActions(), t.ifChangeable(t.removalActions()...))
 	switch {
 	case t.onMarked():
 		unmark := views.Action{Key: views.Key("unmark all", "esc"), Title: "Unmark every conversation", Run: t.unmarkAll}
@@ -48,15 +48,25 @@ func (t *tab) Actions() []views.Action {
 	default:
 		actions = append(actions, batch...)
 	}
-	actions = slices.Concat(actions, hits, t.titleActions(), t.assistActions())
+	actions = slices.Concat(actions, hits, t.ifChangeable(t.titleActions()...), t.assistActions())
 	copyID := views.Sender(views.Clip{What: "the session's id", Text: row.Session.ID})
-	return append(actions,
+	actions = append(actions,
 		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: t.env.Opener(insights.New)},
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: copyID}.Unless(!found, noConversation),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, noConversation).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
-		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)},
 	)
+	return append(actions, t.ifChangeable(
+		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)},
+	)...)
+}
+
+// ifChangeable returns actions, or none if cairn never changes this agent's conversations.
+func (t *tab) ifChangeable(actions ...views.Action) []views.Action {
+	if t.db.Changeable() != nil {
+		return nil
+	}
+	return actions
 }
 
 // fieldActions are the actions while the search field has the focus. In the picker, enter resumes and esc gives up.

@@ -92,6 +92,7 @@ func (o renderRequest) draw(ctx context.Context, db *sessions.DB) (chunk, error)
 	if err != nil {
 		return chunk{}, err
 	}
+	o.outline = outline
 	steps := &stepLoader{db: db, ids: outline.IDs, loaded: map[int64]sessions.Message{}}
 	at = steps.step(ctx, at).index
 	above, earlier := o.drawFrom(ctx, steps, at-1, -1)
@@ -145,7 +146,7 @@ func (o renderRequest) drawFrom(ctx context.Context, steps *stepLoader, at, dire
 			return blocks, true
 		}
 		s := steps.step(ctx, i)
-		if s.message.ID != 0 {
+		if s.project = o.outline.Session.Cwd; s.message.ID != 0 {
 			b := block{step: s, body: o.drawBody(s)}
 			if blocks = append(blocks, b); i != at || direction < 0 {
 				lines += len(b.lines)

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"cairn/store/sessions"
+	"cairn/store/sys/textfmt"
 )
 
 // maxIndent keeps deeply nested JSON from being pushed off the pane.
@@ -70,9 +73,13 @@ func (l *jsonPrinter) value(label, indent string) {
 	}
 }
 
-// summarizeArguments returns the values of a call's arguments on one line, cut to about a pane's width.
-func summarizeArguments(arguments string) string {
+// summarizeCall returns what a call acts on, or else the values of its arguments, cut to about a pane's width.
+func summarizeCall(call sessions.ToolCall, project string) string {
 	const enough = 400 // bytes
+	if subject := call.Subject(project); subject != "" {
+		return textfmt.Head(subject, enough)
+	}
+	arguments := call.Arguments
 	if !json.Valid([]byte(arguments)) {
 		return arguments[:min(len(arguments), enough)]
 	}

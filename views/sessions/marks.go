@@ -23,9 +23,15 @@ func (t *tab) markAction() views.Action {
 		t.list.Select(t.list.Index() + 1)
 		return t.layout()
 	}
+	title := "Mark or unmark it, to export " + either(t.db.Changeable() == nil, "or delete several", "several")
 	return views.Action{
-		Key: views.Key(either(marked, "unmark", "mark"), " "), Title: "Mark or unmark it, to export or delete several", Run: t.picking(toggle),
-	}.Unless(!found, noConversation)
+		Key:   views.Key(either(marked, "unmark", "mark"), " "),
+		Title: title,
+		Run:   t.picking(toggle),
+	}.Unless(
+		!found,
+		noConversation,
+	)
 }
 
 func (t *tab) unmarkAll() tea.Cmd {

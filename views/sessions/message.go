@@ -47,7 +47,7 @@ func resultFold(m sessions.Message, tool string) fold {
 func callFolds(s step) (folds []fold) {
 	results := slices.Clone(s.results)
 	for _, call := range s.message.ToolCalls {
-		f := fold{label: cmp.Or(call.Name, "tool"), detail: summarizeArguments(call.Arguments), text: formatJSON(call.Arguments)}
+		f := fold{label: cmp.Or(call.Name, "tool"), detail: summarizeCall(call, s.project), text: formatJSON(call.Arguments)}
 		answers := func(m sessions.Message) bool {
 			return m.ToolCallID == call.ID || (m.ToolCallID == "" || call.ID == "") && cmp.Or(m.ToolName, call.Name) == call.Name
 		}
@@ -72,6 +72,8 @@ func parts(s step) (before []fold, prose string, after []fold) {
 	switch text := strings.TrimSpace(m.Text); {
 	case m.Role == sessions.Tool:
 		after = append(after, resultFold(m, ""))
+	case m.IsEvent():
+		prose = text
 	case m.Role == sessions.System && m.Kind == "":
 		before = append(before, counted("system message", text))
 	default:
@@ -214,7 +216,11 @@ func drawHeading(theme *themes.Theme, m sessions.Message, now time.Time, width i
 		style = theme.Accent
 	}
 	detail := theme.Muted.Render(widget.Dotted(either(m.Undone, "undone", ""), formatTime(m.Time.Time, now)))
-	return widget.Spread(style.Bold(true).Render(sign+" "+name), detail, width)
+	heading := style.Bold(true).Render(sign + " " + name)
+	if room := width - widget.Width(heading+detail) - 3; m.Verbatim && m.Kind != "" && room > 0 { // it divides the conversation
+		heading += " " + theme.Border.Render(strings.Repeat("─", room))
+	}
+	return widget.Spread(heading, detail, width)
 }
 
 // formatTime writes a time in now's zone, with as much of its date as differs from now's.

@@ -20,7 +20,7 @@ import (
 func TestEmptyHomeExplainsItselfAndFillsWhenTheAgentTalks(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
-	s := a.open().Shows("No conversations yet", "state.db", "--demo")
+	s := a.open().Shows("No conversations yet", "hermes", "--demo")
 	a.talk(titled("first words"), user("hello there"))
 	s.Send(changed).Shows("> first words", "● You").Hides("--demo")
 }

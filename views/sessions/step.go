@@ -15,7 +15,8 @@ const maxResults = 64
 type step struct {
 	message sessions.Message
 	results []sessions.Message
-	index   int // of the message in the outline; the results follow it
+	index   int    // of the message in the outline; the results follow it
+	project string // the folder of the conversation
 }
 
 func (s step) messages() []sessions.Message {

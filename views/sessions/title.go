@@ -44,6 +44,9 @@ func (t *tab) titleAction(title string) views.Action {
 
 // Commands implements [views.Commander].
 func (t *tab) Commands() []views.Command {
+	if t.db.Changeable() != nil {
+		return nil
+	}
 	return []views.Command{
 		{Name: "/title", Help: "Name the conversation that is selected in Sessions", Run: func(name string) tea.Cmd {
 			return tea.Batch(views.Send(views.Goto{Tab: views.Sessions}), t.titleAction(strings.TrimSpace(name)).Do())

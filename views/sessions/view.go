@@ -26,10 +26,11 @@ func (t *tab) View() string {
 	case len(t.shown.Warnings) > 0:
 		return f.Empty("No conversations can be listed", t.shown.Warnings...)
 	case t.shown.loaded:
+		program := t.env.Home.Commands().Program
 		return f.Empty(
 			"No conversations yet",
-			"Sessions are the agent's record of every conversation, kept in `state.db`. Here you can search them as you type, read them and resume one.",
-			"Talk to the agent (run `hermes`) and they appear by themselves.",
+			"Sessions are the agent's record of every conversation. Here you can search them as you type, read them and resume one.",
+			"Talk to the agent"+either(program == "", "", " (run `"+program+"`)")+" and they appear by themselves.",
 			"To look around first, run `cairn --demo`.",
 		)
 	default:

@@ -24,7 +24,7 @@ const (
 // CanRemove returns the error with which [Remove] would refuse plan before it begins: ReadOnly, or
 // Unsupported if the plan needs Hermes and that cannot be run.
 func CanRemove(sdb *sessions.DB, plan Removal) error {
-	err := sdb.Home.Writable()
+	err := sdb.Writable()
 	if err == nil && plan.needsHermes() {
 		_, err = hermesDeleteCommand(sdb)
 	}

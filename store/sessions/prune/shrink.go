@@ -49,7 +49,7 @@ func PlanShrink(ctx context.Context, sdb *sessions.DB) (ShrinkResult, error) {
 // program has the store open, even idly, and Unavailable if the disk lacks room for the working copies. With no store
 // it does nothing.
 func Shrink(ctx context.Context, sdb *sessions.DB, progress store.Progress) (ShrinkResult, error) {
-	if err := sdb.Home.Writable(); err != nil {
+	if err := sdb.Writable(); err != nil {
 		return ShrinkResult{}, err
 	}
 	progress.Report(0, 0, "measuring")

@@ -40,7 +40,7 @@ func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress sto
 // others, the error is [Imported.Err]. It fails with Unsupported where the store has an index that only Hermes can
 // update, and TooLong for a line of over 512 MiB.
 func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.Progress) (Imported, error) {
-	if err := sdb.Home.Writable(); err != nil {
+	if err := sdb.Writable(); err != nil {
 		return Imported{}, err
 	}
 	lines, release, err := seekable(r)

@@ -265,7 +265,7 @@ func drop(ctx context.Context, trash []trashFile, remove selector) error {
 
 // withLock calls fn with the files of the trash, while no other cairn rewrites them. Adding a file needs no lock.
 func withLock(ctx context.Context, sdb *sessions.DB, fn func([]trashFile) error) error {
-	if err := sdb.Home.Writable(); err != nil {
+	if err := sdb.Writable(); err != nil {
 		return err
 	}
 	if _, err := os.Stat(sdb.Home.Own(folder)); errors.Is(err, fs.ErrNotExist) {

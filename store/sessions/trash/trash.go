@@ -121,7 +121,7 @@ func completeInStore(ctx context.Context, sdb *sessions.DB, list []savedSession)
 
 // Expire deletes what has been in the trash for over [Days]. It leaves a read-only home alone.
 func Expire(sdb *sessions.DB, now time.Time) error {
-	if sdb.Home.Writable() != nil {
+	if sdb.Writable() != nil {
 		return nil //nolint:nilerr // Nothing may change, so nothing is due.
 	}
 	trash, err := listFiles(sdb)

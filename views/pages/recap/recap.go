@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/resume"
 	"cairn/store/sessions"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
@@ -64,9 +63,8 @@ func Note(theme *themes.Theme, note string, width int) string {
 }
 
 // Folder draws the line, to append to a recap, that says where the agent will start. It is empty if the recap is minimal.
-func Folder(theme *themes.Theme, r sessions.Recap, width int) string {
-	own, start := r.Session.Cwd, resume.Dir(r.Session)
-	switch {
+func Folder(theme *themes.Theme, r sessions.Recap, start string, width int) string {
+	switch own := r.Session.Cwd; {
 	case r.Minimal:
 		return ""
 	case own == "":

@@ -28,6 +28,9 @@ type DB struct {
 	readWait  time.Duration // how long a read waits for another process's lock
 	writeWait time.Duration // and a write
 
+	// Prepare is set if the file is cairn's index of an agent's transcripts. It runs before each read.
+	Prepare func(context.Context) error
+
 	diskOf func(dir string) (files.Disk, bool) // measures a disk
 
 	SearchCache sync.Map // shared by searches, and cleared when the file changes
@@ -45,6 +48,22 @@ type DB struct {
 func New(home store.Home, path string) *DB {
 	return &DB{Home: home, Path: path, readWait: 5 * time.Second, writeWait: time.Minute, diskOf: files.DiskOf}
 }
+
+// Indexed reports whether the store is cairn's index of the agent's transcripts, and not the agent's own database.
+func (db *DB) Indexed() bool { return db.Prepare != nil }
+
+// Changeable fails with Unsupported if cairn never changes the conversations of this agent.
+func (db *DB) Changeable() error {
+	if !db.Indexed() {
+		return nil
+	}
+	name := db.Home.Agent.Name()
+	return store.Errorf(store.Unsupported, "cairn only reads the conversations of %s, and never changes them", name).
+		Hintf("make the change in %s; cairn then shows it", name)
+}
+
+// Writable is [DB.Changeable], and then [store.Home.Writable]. Every write begins with it.
+func (db *DB) Writable() error { return cmp.Or(db.Changeable(), db.Home.Writable()) }
 
 // Close releases the store, which must not be used afterwards.
 func (db *DB) Close() error {
@@ -97,6 +116,11 @@ func (db *DB) Version(ctx context.Context) (Version, error) {
 
 // Read runs fn on one snapshot of the store. It does not call fn if there is no store yet.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	if db.Indexed() {
+		if err := db.Prepare(ctx); err != nil {
+			return err
+		}
+	}
 	f, err := db.current(ctx)
 	if f == nil {
 		return db.explain(ctx, err)
@@ -105,7 +129,7 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 		if tx.Schema.empty {
 			return nil
 		}
-		tx.WalkCache = map[[2]string]string{}
+		tx.WalkCache, tx.Indexed = map[[2]string]string{}, db.Indexed()
 		return fn(tx)
 	}))
 }
@@ -136,7 +160,7 @@ func (db *DB) ReadExisting(ctx context.Context, fn func(*Tx) error) error {
 // Write runs fn in one transaction that holds the write lock, and commits only if fn succeeds. It fails with NotFound
 // if there is no store yet. The agent gives up after 16 s behind a lock, so fn must be short.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	if err := db.Home.Writable(); err != nil {
+	if err := db.Writable(); err != nil {
 		return err
 	}
 	f, err := db.current(ctx)

@@ -184,7 +184,7 @@ var schemaSQL string
 
 // Create makes the store if there is none, or if its file has no tables.
 func (db *DB) Create(ctx context.Context) error {
-	if err := db.Home.Writable(); err != nil {
+	if err := db.Writable(); err != nil {
 		return err
 	}
 	exists := false

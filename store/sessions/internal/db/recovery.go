@@ -38,7 +38,7 @@ func (db *DB) markWriting() (unmark func()) {
 // agent's own unfinished writes are left to the agent.
 func (db *DB) rollBackOwnWrite(ctx context.Context) bool {
 	mark := db.Home.Own(writingMarker)
-	if _, err := os.Stat(mark); err != nil || db.Home.Writable() != nil {
+	if _, err := os.Stat(mark); err != nil || db.Writable() != nil {
 		return false
 	}
 	connect, err := connector(db.Path, "mode=rw", db.writeWait)

@@ -18,6 +18,8 @@ type Tx struct {
 	sql    *sql.Tx
 	Schema *Schema
 
+	Indexed bool // see [DB.Indexed]
+
 	WalkCache map[[2]string]string // the last session of each walk, by its query and start; nil in a write, which may change the links
 }
 

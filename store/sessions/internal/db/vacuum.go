@@ -34,7 +34,7 @@ var SearchIndexes = []string{"messages_fts", "messages_fts_trigram"}
 // store. It must not be called inside [DB.Read] or [DB.Write], and other calls on db wait until it returns.
 func (db *DB) Vacuum(ctx context.Context, progress store.Progress) (Saving, error) {
 	saving := Saving{Warnings: []string{}}
-	if err := db.Home.Writable(); err != nil {
+	if err := db.Writable(); err != nil {
 		return saving, err
 	}
 	size, err := Get(ctx, db.ReadExisting, func(tx *Tx) (Size, error) { return tx.Size(ctx) })

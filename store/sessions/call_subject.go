@@ -1,0 +1,60 @@
+package sessions
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+)
+
+// subjectKeys are the arguments that say what a tool was run on, the most telling first.
+var subjectKeys = []string{
+	"command",
+	"cmd",
+	"pattern",
+	"file_path",
+	"notebook_path",
+	"path",
+	"url",
+	"query",
+	"skill",
+	"description",
+	"input",
+}
+
+// Subject returns what a call acts on, such as its command or its file, or "" if no one argument says that.
+// A path in the folder project is relative to it.
+func (c ToolCall) Subject(project string) string {
+	var arguments map[string]any
+	if json.Unmarshal([]byte(c.Arguments), &arguments) != nil {
+		var text string
+		_ = json.Unmarshal([]byte(c.Arguments), &text) // some tools take one string
+		return text
+	}
+	if arguments["action"] != nil || arguments["name"] != nil { // then a path or a query is only a detail
+		return ""
+	}
+	for _, key := range subjectKeys {
+		switch value := arguments[key].(type) {
+		case string:
+			if rel, err := filepath.Rel(project, value); err == nil && strings.HasSuffix(key, "path") && filepath.IsLocal(rel) {
+				return rel
+			}
+			return value
+		case []any:
+			return commandLine(value)
+		}
+	}
+	return ""
+}
+
+// commandLine joins the words of a command. Of one that only hands a script to a shell, it returns the script.
+func commandLine(argv []any) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i], _ = word.(string)
+	}
+	if len(words) == 3 && strings.HasSuffix(words[0], "sh") && (words[1] == "-c" || words[1] == "-lc") {
+		return words[2]
+	}
+	return strings.Join(words, " ")
+}
