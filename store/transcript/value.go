@@ -59,6 +59,12 @@ func (v Value) Get(path ...string) Value {
 // Whole reports whether v is one value whose quotes and brackets all close, as those of a torn line do not.
 func (v Value) Whole() bool { return len(v) > 0 && v.end() == len(v) }
 
+// EndsWith is [Value.Whole] for an object whose fields have all been read, of which last is the last. It reads nothing again.
+func (v Value) EndsWith(last Value) bool {
+	end := cap(v) - cap(last) + len(last) // last is a slice of v
+	return string(bytes.TrimSpace(v[end:])) == "}"
+}
+
 // IsString reports whether v is a string.
 func (v Value) IsString() bool { return len(v) >= 2 && v[0] == '"' }
 

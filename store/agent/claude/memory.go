@@ -12,3 +12,5 @@ func (Agent) Memory(store.Home) []memory.Spec { return nil }
 func (Agent) Rules(store.Home) memory.Rules {
 	return memory.Rules{Identity: "CLAUDE.md", Scratchpad: "cairn/SCRATCHPAD.md", DailyDir: "cairn/daily"}
 }
+
+const memoryFolder = "memory"
