@@ -30,6 +30,8 @@ var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSi
 type Lines struct {
 	// Skip, if set, is given the first 256 KiB of each line that is longer. A line that it refuses is never held in memory.
 	Skip func(head []byte) bool
+	// Shorten is asked in the same way. Of a line that it accepts, Each is given only that head.
+	Shorten func(head []byte) bool
 	// Each is given each line that is not blank, trimmed, and the offset at which it starts. Its error ends the reading.
 	Each func(line []byte, offset int64) error
 }
@@ -109,6 +111,9 @@ func (l Lines) next(in *bufio.Reader) (line []byte, size int64, err error) {
 	}
 	skip := l.Skip != nil && l.Skip(trim(part))
 	var parts [][]byte // joined once, since growing one slice would take several times the line's size
+	if !skip && l.Shorten != nil && l.Shorten(trim(part)) {
+		parts, skip = append(parts, bytes.Clone(part)), true
+	}
 	for {
 		if size += int64(len(part)); !skip {
 			parts = append(parts, bytes.Clone(part))

@@ -26,6 +26,7 @@ type Source struct {
 	Stamp    string    // changes whenever the conversation may have, as its files' sizes and times do
 	Modified time.Time // the newest are read first
 	Size     int64     // in bytes, for showing progress
+	Listing  any       // what else the agent learnt while listing, for its own use in Parse
 }
 
 // Conversation is what is known of a conversation once all of it has been parsed, earlier calls included.
