@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 const (
@@ -30,7 +31,7 @@ func (Agent) Name() string { return "Codex" }
 
 // Layout says where Codex keeps its skills, and which files shape its prompt.
 func (Agent) Layout() store.Layout {
-	return store.Layout{Skills: []string{"skills"}, OwnSkillSwitch: true, PromptInputs: []string{configFile}}
+	return store.Layout{Skills: []string{"skills"}, OwnSkillSwitch: true, Guest: true, PromptInputs: []string{configFile}}
 }
 
 // Locate finds CODEX_HOME, or else ~/.codex. Codex's profiles are sets of settings in one home, so no other has a name.
@@ -71,22 +72,28 @@ func errNoHome(dir string) error {
 // Patterns by which a folder is recognised.
 var (
 	homeMarks = []string{
-		configFile, titlesFile, archiveDir, "state_[0-9]*.sqlite", "skills/.system", "memories*/" + summaryFile,
+		titlesFile,
+		archiveDir,
+		"state_[0-9]*.sqlite",
+		"skills/.system",
+		"memories*/" + summaryFile,
 		sessionsDir + "/[0-9][0-9][0-9][0-9]/[0-9][0-9]",
 	}
-	// Other programs have a config.toml too, and one may be put in another agent's home.
-	foreignMarks = []string{"state.db", "config.yaml", "memories/USER.md"}
+	hermesMarks = []string{"state.db", "config.yaml", "memories/USER.md"}
 )
 
-// Recognize accepts the folder that Codex would open, and any other that holds its files.
+// Recognize accepts the folder that Codex would open, and any other that holds its files. A config.toml alone
+// will do only outside a project, since a project's own .codex has one, and so do other programs.
 func (a Agent) Recognize(dir string) error {
 	holds := func(pattern string) bool {
 		found, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
 		return len(found) > 0
 	}
-	located, err := a.Locate("")
-	named := err == nil && store.SamePath(located.Dir, dir) || filepath.Base(dir) == dotDir && isDir(dir)
-	if named || slices.ContainsFunc(homeMarks, holds) && !slices.ContainsFunc(foreignMarks, holds) {
+	if located, err := a.Locate(""); err == nil && store.SamePath(located.Dir, dir) {
+		return nil
+	}
+	inProject := holds(".git") || filepath.Base(dir) == dotDir && exists(filepath.Join(dir, "..", ".git"))
+	if (slices.ContainsFunc(homeMarks, holds) || holds(configFile) && !inProject) && !slices.ContainsFunc(hermesMarks, holds) {
 		return nil
 	}
 	return errNoHome(dir)
@@ -124,6 +131,18 @@ func (a Agent) Commands(home store.Home) store.Commands {
 // Launch returns the command line that runs Codex in home.
 func (Agent) Launch(home store.Home, args ...string) (argv, env []string, err error) {
 	return append([]string{program}, args...), []string{homeVariable + "=" + home.Dir}, nil
+}
+
+// Resume returns the command line that continues a thread. Codex refuses an archived one, and only it may move the file back.
+func (a Agent) Resume(home store.Home, s agent.Session) (argv, env []string, err error) {
+	if s.Archived {
+		return nil, nil, store.Errorf(store.Unsupported, "Codex does not resume an archived conversation").
+			Hintf("run `%s unarchive %s` first", a.Commands(home).Agent, store.ShellQuote(s.ID))
+	}
+	if strings.HasPrefix(s.ID, "-") {
+		return a.Launch(home, "resume", "--", s.ID)
+	}
+	return a.Launch(home, "resume", s.ID)
 }
 
 func exists(path string) bool {
