@@ -72,6 +72,8 @@ type Result struct {
 	MessageID int64  `json:"message_id,omitempty"` // in a conversation
 	Path      string `json:"path,omitempty"`       // of the file that holds it, for anything else but an engram
 
+	sessions.Origin
+
 	item string // results with the same layer and item are duplicates
 }
 

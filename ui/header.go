@@ -2,14 +2,17 @@ package ui
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/files"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
 )
@@ -45,7 +48,7 @@ func (m *Model) tabLabels() []string {
 			plain = append(plain, i)
 		}
 	}
-	room := m.width - ansi.StringWidth(homeText(m.homeLabelParts[1:])) - 2
+	room := m.width - ansi.StringWidth(homeText(m.labelParts()[1:])) - 2
 	fits := func(labels []string) bool { return ansi.StringWidth(strings.Join(labels, "")) <= room }
 	for _, i := range slices.Concat(plain, counted) {
 		if !fits(tightened(labels)) {
@@ -93,13 +96,32 @@ func (t tab) label(number int, named, active bool) string {
 	return " " + text + " "
 }
 
-// homeLabel names the home in at most width cells. Its parts are dropped from the left, and the last one is cut.
+// homeLabel names the home in at most width cells. After the folder has gone, the name of a profile or project is shortened,
+// then parts are dropped from the left, and the last one is cut.
 func (m *Model) homeLabel(width int) string {
-	parts := m.homeLabelParts
-	for len(parts) > 1 && ansi.StringWidth(homeText(parts)) > width {
+	const shortestName = 8
+	parts := slices.Clone(m.labelParts())
+	excess := func() int { return ansi.StringWidth(homeText(parts)) - width }
+	if excess() > 0 {
+		parts = parts[1:]
+	}
+	for i := 1; i < len(parts) && excess() > 0; i++ {
+		if size := ansi.StringWidth(parts[i]); size > 2*shortestName {
+			parts[i] = ansi.Truncate(themes.Line(parts[i]), max(size-excess(), shortestName), "…")
+		}
+	}
+	for len(parts) > 1 && excess() > 0 {
 		parts = parts[1:]
 	}
 	return m.env.Theme.Muted.Render(ansi.Truncate(homeText(parts), max(width, 0), "…")) + " "
+}
+
+// labelParts returns the parts of the label of what is on the screen.
+func (m *Model) labelParts() []string {
+	if _, spans := m.current().(views.Spanning); !spans || !m.opts.All {
+		return m.homeLabelParts
+	}
+	return labelled(m.opts, textfmt.Count(len(m.env.All), "home", "homes"), allAgents)
 }
 
 func homeText(parts []string) string { return themes.Line(strings.Join(parts, " · ")) }
@@ -108,11 +130,23 @@ func homeText(parts []string) string { return themes.Line(strings.Join(parts, " 
 func homeLabelParts(opts Options) []string {
 	home := opts.Home
 	dir, names := agent.Of(home).Describe(home)
-	parts := append([]string{files.AbbreviateHome(dir)}, names...)
-	if opts.Demo {
-		parts = []string{"edits are not kept", agent.Of(home).Name(), "sample home"}
+	if project := filepath.Base(home.Project); opts.NameProject && !slices.Contains(names[1:], project) {
+		names = append(names, project)
 	}
-	if home.ReadOnly {
+	if opts.Demo {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == store.DefaultProfile })
+	}
+	return labelled(opts, files.AbbreviateHome(dir), names...)
+}
+
+// labelled joins the optional first part of a label, its names, and what opts add to them.
+func labelled(opts Options, optional string, names ...string) []string {
+	parts := append([]string{optional}, names...)
+	if opts.Demo {
+		parts[0] = "edits are not kept"
+		parts = append(parts, map[bool]string{true: "sample home", false: "sample"}[len(names) == 1])
+	}
+	if opts.Home.ReadOnly {
 		parts = append(parts, "read-only")
 	}
 	return parts

@@ -66,7 +66,7 @@ func (m *Model) globalActions() []views.Action {
 	return append(actions,
 		views.Action{Key: views.Key("search", "ctrl+k"), Title: "Search everything", Run: m.openSearch},
 		views.Action{Key: views.Key("palette", ":"), Title: "Find any action by its name", Run: m.openPalette},
-		views.Action{Key: views.Key("profiles", "ctrl+g"), Title: "Switch profile", Run: m.listProfiles},
+		views.Action{Key: views.Key("switch", "ctrl+g"), Title: "Switch agent, profile or project", Run: m.listDestinations},
 		views.Action{Key: views.Key("doctor", "D"), Title: "Doctor: check this home", Run: m.openDoctor},
 		views.Action{Key: views.Key("quit", "q"), Title: "Quit", Run: m.quit},
 		views.Action{Key: views.Key("next tab", "tab"), Title: "Go to the next tab", Run: m.selectTab(m.active + 1), Quiet: true},

@@ -29,7 +29,7 @@ type Model struct {
 	app            *app.App
 
 	first store.Home // the home that the interface began in
-	next  *Options   // set when it ends in order to show another profile
+	next  *Options   // set when it ends in order to show another home or project
 
 	active        int
 	shown         views.Tab            // the active tab, as the views were last told
@@ -60,6 +60,9 @@ type noticeExpired struct{ id int }
 // New returns the root model. Call [Model.Close] when its program has ended.
 func New(ctx context.Context, opts Options) *Model {
 	a := app.At(opts.Home, opts.Demo)
+	if opts.All {
+		a = app.AllFrom(opts.Home, opts.Demo)
+	}
 	m := &Model{opts: opts, app: a, first: opts.Home, homeLabelParts: homeLabelParts(opts), pages: map[int][]views.View{}}
 	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayedMsg{wait, msg}) }
 	run := func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd { return views.Send(execMsg{cmd, done}) }
@@ -67,6 +70,7 @@ func New(ctx context.Context, opts Options) *Model {
 		Ctx: ctx, Home: opts.Home, Memory: a.Memory(), Sessions: a.Sessions(), Changes: a.Changes(), Finder: a.Finder, Hub: a.Hub,
 		Theme: opts.Theme, Now: opts.Now, After: after, Exec: run, Hosts: new(sync.Map),
 	}
+	m.env.All, m.env.Memories = a.AllSessions(), a.Memories()
 	m.tabs = openTabs(m.env)
 	settings := opts.Home.Settings()
 	m.mouse = settings.Bool("mouse", true)
@@ -167,12 +171,14 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case views.Resume:
 		return m.resume(msg)
 	case views.Picked:
-		m.opts.Picker.SessionID = msg.SessionID
+		m.opts.Picker.Home, m.opts.Picker.SessionID = msg.Home, msg.SessionID
 		return tea.Quit
-	case profilesListed:
-		return m.offerProfiles(msg)
-	case profileChosen:
-		return m.switchTo(msg)
+	case destinations:
+		return m.offerSwitch(msg)
+	case views.Switch:
+		return m.confirmDiscard("Switch?", "discard it and switch", views.Send(switchConfirmed(msg)))
+	case switchConfirmed:
+		return m.switchTo(views.Switch(msg))
 	case views.Changed:
 		return m.changed(msg)
 	case views.Goto:

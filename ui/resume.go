@@ -7,15 +7,16 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/sessions"
 	"cairn/ui/internal/app"
 	"cairn/views"
 )
 
 // resume runs the agent in the foreground. The interface comes back, as it was, when the agent ends.
 func (m *Model) resume(msg views.Resume) tea.Cmd {
-	env, command, sessionID := m.env, m.opts.Resume, msg.SessionID
+	env, command, sessionID := m.env.For(sessions.Origin{Home: msg.Home.Dir}), m.opts.Resume, msg.SessionID
 	if command == nil {
-		command = m.agentCommand
+		command = func(ctx context.Context, id string) (*exec.Cmd, error) { return m.agentCommand(ctx, env, id) }
 	}
 	return func() tea.Msg {
 		agent, err := command(env.Ctx, sessionID)
@@ -28,7 +29,7 @@ func (m *Model) resume(msg views.Resume) tea.Cmd {
 		return env.Exec(agent, func(err error) tea.Msg {
 			if err != nil {
 				return views.Failure{Err: store.Errorf(store.Unavailable, "the agent failed: %w", err).
-					Hintf("run `cairn --resume %s` to see what it printed", sessionID)}
+					Hintf("run `%s --resume %s` to see what it printed", env.Home.Commands().Cairn, sessionID)}
 			}
 			return views.Notice{Text: "Back from the agent"}
 		})()
@@ -45,24 +46,27 @@ func refresh(env views.Env, sessionID string) error {
 
 // Picker has the interface open on the Sessions tab, to choose a conversation, and end when one is chosen.
 type Picker struct {
-	Search    string // what the search box begins with
-	SessionID string // the choice, once [Run] has returned; empty if there was none
+	Search string // what the search box begins with
+
+	// The choice, once [Run] has returned. SessionID is empty if there was none.
+	Home      store.Home
+	SessionID string
 }
 
-// startPicker opens the picker, if one was asked for. A choice would mean nothing in another home.
+// startPicker opens the picker, if one was asked for.
 func (m *Model) startPicker() tea.Cmd {
-	if m.opts.Picker == nil || m.opts.Home.Dir != m.first.Dir {
+	if m.opts.Picker == nil {
 		return nil
 	}
 	return m.broadcast(views.PickSession{Search: m.opts.Picker.Search})
 }
 
 // agentCommand returns the command with which the home's own agent continues a session.
-func (m *Model) agentCommand(ctx context.Context, sessionID string) (*exec.Cmd, error) {
-	latest, err := m.env.Sessions.Current(ctx, sessionID)
+func (m *Model) agentCommand(ctx context.Context, env views.Env, sessionID string) (*exec.Cmd, error) {
+	latest, err := env.Sessions.Current(ctx, sessionID)
 	if err != nil {
 		return nil, err
 	}
 	// A new App rereads the settings, which the user may have corrected since the last try.
-	return app.At(m.opts.Home, m.opts.Demo).Resumer().Command(ctx, latest)
+	return app.At(env.Home, m.opts.Demo).Resumer().Command(ctx, latest)
 }

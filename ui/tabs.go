@@ -45,10 +45,14 @@ func openTabs(env views.Env) []tab {
 			contextPaths = append(contextPaths, filepath.Join(env.Home.Project, file))
 		}
 	}
+	var sessionPaths []string
+	for _, m := range env.All {
+		sessionPaths = append(sessionPaths, m.DB.Watched()...)
+	}
 	return []tab{
 		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
-		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: env.Sessions.Watched()},
+		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: sessionPaths},
 		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
 		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, watch: env.Changes.Watched()},
 	}

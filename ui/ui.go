@@ -28,11 +28,15 @@ import (
 type Options struct {
 	Home     store.Home
 	Demo     bool // the home is the throw-away sample
+	All      bool // the Sessions tab has the conversations of every home
 	Theme    *themes.Theme
 	Start    views.Goto // where to open; by default, the first tab
 	Picker   *Picker    // if set, the interface only asks for a conversation
 	Warnings []string   // shown once, at the start
 	Version  string     // cairn's version, for the doctor's report
+
+	// NameProject says that the user chose the project, so the tab bar names it whatever the agent.
+	NameProject bool
 
 	// Resume returns the command that continues a session in the agent. By default that is the
 	// agent of the home shown: Hermes, or the command in cairn's settings.

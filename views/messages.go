@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -67,12 +68,23 @@ type (
 
 	// Resume hands the terminal over to the agent, to continue a session there.
 	Resume struct {
+		Home      store.Home
 		SessionID string
 		Refresh   bool // give the session today's memory first
 	}
 
 	// Picked ends an interface that was opened with [PickSession]. SessionID is empty if the user chose none.
-	Picked struct{ SessionID string }
+	Picked struct {
+		Home      store.Home
+		SessionID string
+	}
+
+	// Switch opens another home in place of what is open, beginning at Start.
+	Switch struct {
+		Home  store.Home
+		Start Goto
+		All   bool // the Sessions tab shows the conversations of every home
+	}
 )
 
 // MemoryWrite asks the Memory tab to change memory, so that it does not take the change for the agent's. It reports the outcome,

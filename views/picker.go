@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -30,6 +31,8 @@ type picker struct {
 	field       *widget.Field
 	list        widget.List
 	width, rows int
+
+	typed func(text string) (Choice, bool) // see [PickOrType]
 }
 
 // Pick returns a dialog in which typing narrows the choices by fuzzy matching, and enter runs one.
@@ -41,6 +44,30 @@ func Pick(theme *themes.Theme, title string, choices []Choice) Dialog {
 	p.field.Focus(true)
 	p.matches = widget.Fuzzy("", p.labels)
 	return p
+}
+
+// PickOrType is [Pick] with one more choice, shown first, which typed may make of the text in the field.
+func PickOrType(theme *themes.Theme, title, placeholder string, choices []Choice, typed func(text string) (Choice, bool)) Dialog {
+	p := Pick(theme, title, append(choices, Choice{})).(*picker)
+	p.typed, p.field = typed, widget.NewField(theme, "› ", placeholder)
+	p.field.Focus(true)
+	p.narrow()
+	return p
+}
+
+// narrow finds the choices that match the field.
+func (p *picker) narrow() {
+	pattern, _ := p.query()
+	if p.typed == nil {
+		p.matches = widget.Fuzzy(pattern, p.labels)
+		return
+	}
+	last := len(p.choices) - 1
+	p.matches = widget.Fuzzy(p.field.Value(), p.labels[:last])
+	if choice, ok := p.typed(p.field.Value()); ok {
+		p.choices[last], p.labels[last] = choice, themes.Line(choice.Label)
+		p.matches = slices.Insert(p.matches, 0, widget.Match{Index: last})
+	}
 }
 
 func (p *picker) Resize(width, height int) {
@@ -65,8 +92,7 @@ func (p *picker) Key(msg tea.KeyMsg) (tea.Cmd, bool) {
 	case widget.MovesList(msg):
 		p.list.Move(msg)
 	case p.field.Edit(msg):
-		pattern, _ := p.query()
-		p.matches = widget.Fuzzy(pattern, p.labels)
+		p.narrow()
 		p.list.Resize(len(p.matches), p.rows)
 		p.list.Select(0)
 	}
@@ -85,9 +111,13 @@ func (p *picker) Box() []string {
 	if len(rows) == 0 {
 		rows = []string{p.theme.Muted.Render("  Nothing matches.")}
 	}
+	listed := len(p.choices)
+	if p.typed != nil {
+		listed = max(listed-1, len(p.matches))
+	}
 	return widget.Box(p.theme, widget.Pane{
 		Title: p.title,
-		Note:  fmt.Sprintf("%d of %d", len(p.matches), len(p.choices)),
+		Note:  fmt.Sprintf("%d of %d", len(p.matches), listed),
 		Lines: append([]string{p.field.View(p.width - 3)}, widget.Block(rows, p.width-2, p.rows)...),
 	}, p.width)
 }

@@ -17,6 +17,7 @@ import (
 	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/sessions/multi"
 	"cairn/themes"
 )
 
@@ -57,6 +58,11 @@ type Counter interface {
 	Count() int
 }
 
+// Spanning is a view that shows what [Env.All] holds, and not only the open home.
+type Spanning interface {
+	SpansHomes()
+}
+
 // Commander is a View with slash commands, which the palette offers whichever tab is active.
 type Commander interface {
 	Commands() []Command
@@ -80,6 +86,11 @@ type Env struct {
 	Finder   func() *search.Finder // a new one, since it caches what it has read
 	Hub      func() *hub.Hub
 
+	// All is what the Sessions tab lists and searches: Sessions alone, or the conversations of every home.
+	All multi.Set
+	// Memories has the memory of each of those homes, by its folder.
+	Memories map[string]*memory.Store
+
 	Theme *themes.Theme
 	Now   func() time.Time
 	// After delivers a message later. Views use it in place of tea.Tick, so that tests need not wait.
@@ -88,6 +99,14 @@ type Env struct {
 	Exec func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd
 	// Hosts is the set of hosts that the user has agreed to send text to in this run.
 	Hosts *sync.Map
+}
+
+// For returns env with the home, memory and conversations that a result of All came from.
+func (env Env) For(origin sessions.Origin) Env {
+	if mem, ok := env.Memories[origin.Home]; ok {
+		env.Home, env.Memory, env.Sessions = mem.Home(), mem, env.All.DB(origin)
+	}
+	return env
 }
 
 // Opener returns the Run function of an action that makes a page and opens it.

@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -300,16 +299,24 @@ func noSingleMatch(ctx context.Context, tx *db.Tx, ref string, ids []string) err
 	if err != nil {
 		return err
 	}
+	return Ambiguous(ref, candidates)
+}
+
+// Ambiguous returns the [AmbiguousError] for a reference that fits all of candidates.
+func Ambiguous(ref string, candidates []Session) error {
 	slices.SortStableFunc(candidates, func(a, b Session) int { return b.LastActive.Compare(a.LastActive.Time) })
 	named := candidates[:min(len(candidates), namedCandidates)]
-	names := conv.Map(named, func(s Session) string { return fmt.Sprintf("%q (%s)", s.Name(), s.ShortID) })
+	names, hint := conv.Map(named, Session.Mention), "give more of the title, or the whole id"
+	if named[0].Home != "" {
+		hint += ", or choose the home with --agent and -p"
+	}
 	if len(candidates) > namedCandidates {
 		names = append(names, "and more")
 	}
 	return &AmbiguousError{
 		Candidates: candidates,
 		err: store.Errorf(store.Ambiguous, "%q fits several conversations: %s", ref, strings.Join(names, ", ")).
-			Hintf("give more of the title, or the whole id"),
+			Hintf("%s", hint),
 	}
 }
 

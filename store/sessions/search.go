@@ -23,6 +23,7 @@ type Hit struct {
 	FromJSON  bool   `json:"-"`       // the snippet was JSON, such as a tool call
 	// Match is [TitleMatch] if the conversation's title matched. The message is then its first, and Snippet is the title.
 	Match string `json:"match,omitempty"`
+	Origin
 }
 
 // TitleMatch marks a [Hit] on a title.

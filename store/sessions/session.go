@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -41,16 +42,32 @@ type Session struct {
 	// Handle is the key by which the agent finds the conversation, if it has one beside the id.
 	Handle string `json:"-"`
 
-	// Agent and Open are not in the store, so [Load] leaves them out.
-	Agent string    `json:"agent"`
-	Open  OpenState `json:"open"`
+	// Origin and Open are not in the store, so [Load] leaves them out.
+	Origin
+	Open OpenState `json:"open"`
 
 	// ShortID is what a list shows for ID: a start of it that no other session has.
 	ShortID string `json:"-"`
 }
 
+// Origin says whose a result is. All but Agent is set only among the results of several homes.
+type Origin struct {
+	Agent   string `json:"agent,omitempty"` // its id
+	Profile string `json:"profile,omitempty"`
+	Home    string `json:"home,omitempty"`
+	Label   string `json:"-"` // what to call the home among the others
+}
+
 // Name returns what to call the session: its title, else its first words, else its id.
 func (s Session) Name() string { return cmp.Or(s.Title, s.Preview, s.ShortID, s.ID) }
+
+// Mention returns the session's name and id for a message, and its home if it is one of several.
+func (s Session) Mention() string {
+	if s.Label != "" {
+		return fmt.Sprintf("%q (%s in %s)", s.Name(), s.ShortID, s.Label)
+	}
+	return fmt.Sprintf("%q (%s)", s.Name(), s.ShortID)
+}
 
 // MarshalJSON writes a missing title, model or project as null.
 func (s Session) MarshalJSON() ([]byte, error) {

@@ -16,7 +16,7 @@ var helpGroups = map[string][]helpGroup{
 		{"Every day", "memory skills sessions changes search context"},
 		{"Look after a home", "doctor insights profile"},
 		{"Other kinds of memory", "engrams honcho scratchpad"},
-		{"Set up", "mcp completion help"},
+		{"Set up", "agents mcp completion help"},
 	},
 	"cairn memory": {
 		{"Read", "list read search why history"},

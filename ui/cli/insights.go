@@ -25,7 +25,7 @@ func (c env) insightsCommand() *cobra.Command {
 		Example: "  cairn insights --days 7\n  cairn insights --source telegram --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			in, err := insights.Compute(cmd.Context(), c.app.Sessions(), period)
+			in, err := insights.Compute(cmd.Context(), c.app.AllSessions(), period)
 			if err != nil {
 				return err
 			}

@@ -23,8 +23,8 @@ func (c env) profileCommand() *cobra.Command {
 func (c env) profileList() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
-		Short:   "List the profiles of Hermes and Sero",
-		Long:    "List the profiles of Hermes and Sero. The one that cairn is using has a *, and the one\nin which each agent starts is called active.",
+		Short:   "List the homes and profiles of every agent",
+		Long:    "List the homes and profiles of every agent. The one that cairn is using has a *, and the one\nin which each agent starts is called active.",
 		Example: "  cairn profile list\n  cairn -p work memory read",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

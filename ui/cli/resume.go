@@ -90,6 +90,8 @@ func (r *root) recap(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
+	r.app = r.app.Of(session.Origin) // the rest is about the conversation's own home
+	r.out.Commands = r.app.Commands
 	named := session
 	if session, err = r.app.Sessions().Current(ctx, named.ID); err != nil {
 		return err
@@ -120,17 +122,20 @@ func (r *root) recap(ctx context.Context, words []string) error {
 
 // conversation finds the session to resume. On a terminal, a missing or unclear ref is settled by the picker.
 func (r *root) conversation(ctx context.Context, ref string) (sessions.Session, error) {
-	db := r.app.Sessions()
+	db := r.app.AllSessions()
 	switch {
 	case ref == "" && r.cmd.Flags().Changed("continue"):
-		return db.Latest(ctx)
+		latest, warnings, err := db.Latest(ctx)
+		r.out.Warn(warnings...)
+		return latest, err
 	case ref == "" && r.out.Interactive():
 		return r.pick(ctx, "")
 	case ref == "":
 		return sessions.Session{}, store.Errorf(store.BadArguments, "--resume needs an id or a title when there is no terminal to pick one on").
 			Hintf("name one from `cairn sessions list`, or use --continue for the latest")
 	}
-	session, err := db.Resolve(ctx, ref)
+	session, warnings, err := db.Resolve(ctx, ref)
+	r.out.Warn(warnings...)
 	if several, ok := errors.AsType[*sessions.AmbiguousError](err); ok && r.out.Interactive() {
 		if strings.HasPrefix(several.Candidates[0].ID, ref) { // the search box does not look at ids
 			r.out.Warn(err.Error())
@@ -163,6 +168,7 @@ func (r *root) pick(ctx context.Context, search string) (sessions.Session, error
 	if err := r.runInterface(ctx, ui.Options{Start: views.Goto{Tab: views.Sessions}, Picker: picker}); err != nil || picker.SessionID == "" {
 		return sessions.Session{}, cmp.Or[error](err, exitStatus(statusFailed))
 	}
+	r.app = r.app.For(picker.Home)
 	return r.app.Sessions().Resolve(ctx, picker.SessionID)
 }
 
@@ -172,7 +178,7 @@ func suggest(err *store.Error, nearest []sessions.Session) error {
 	}
 	var names []string
 	for _, s := range nearest[:min(len(nearest), maxSuggestions)] {
-		names = append(names, fmt.Sprintf("%q (%s)", s.Name(), s.ShortID))
+		names = append(names, s.Mention())
 	}
 	return err.Hintf("did you mean %s?", strings.Join(names, " or "))
 }
@@ -199,11 +205,13 @@ func (r *root) printRecap(ctx context.Context, agent resume.Program, session ses
 	folder, noFolder := agent.Dir(summary.Session)
 	result := struct {
 		sessions.Recap
+		Agent     string       `json:"agent"`
+		Home      string       `json:"home"`
 		Command   []string     `json:"command"`
 		Drift     prompt.Drift `json:"memory_drift"`
 		Folder    string       `json:"folder"` // where the agent will start
 		Refreshed bool         `json:"refreshed"`
-	}{Recap: summary, Drift: drift, Folder: folder, Refreshed: r.resume.refresh}
+	}{Recap: summary, Agent: r.app.Home().Agent.ID(), Home: r.app.Home().Dir, Drift: drift, Folder: folder, Refreshed: r.resume.refresh}
 	open := summary.Session.Open.Warning()
 	if r.out.JSON && drift.Changed > 0 { // a user reads it under the recap
 		r.out.Warn(stale)

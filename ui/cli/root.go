@@ -58,7 +58,7 @@ command, it opens its interface.`,
 	r.cmd.AddCommand(
 		r.memoryCommand(), r.memoryLogCommand(), r.scratchpadCommand(), r.engramsCommand(), r.honchoCommand(),
 		r.skillsCommand(), r.sessionsCommand(), r.insightsCommand(), r.searchCommand(), r.seroSearchCommand(), r.contextCommand(),
-		r.changesCommand(), r.profileCommand(), r.doctorCommand(version), r.mcpCommand(version),
+		r.changesCommand(), r.agentsCommand(), r.profileCommand(), r.doctorCommand(version), r.mcpCommand(version),
 	)
 	useDecimal(r.cmd)
 	r.configureBuiltins()
@@ -70,7 +70,7 @@ func (r *root) defineFlags() {
 	global := r.cmd.PersistentFlags()
 	global.StringVar(&r.home.Home, "home", "", "use the agent's home in `DIR`, not the default one")
 	global.StringVarP(&r.home.Profile, "profile", "p", "", "use the agent's profile `NAME`")
-	agents := app.AgentIDs()
+	agents := append(app.AgentIDs(), app.AllAgents)
 	global.Var(choice{&r.home.Agent, agents}, "agent", "use the agent `ID`: "+strings.Join(agents, ", "))
 	completeFlag(r.cmd, "agent", agents...)
 	global.StringVar(&r.home.Project, "project", "", "use the project in `DIR`, not the working folder")
@@ -118,10 +118,8 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 			return store.Errorf(store.BadArguments, "--%s is empty", name).Hintf("give it a value, or leave it out")
 		}
 	}
-	if r.sero {
-		if r.home.Agent = cmp.Or(r.home.Agent, "sero"); r.home.Agent != "sero" {
-			return store.Errorf(store.BadArguments, "--sero and --agent each choose an agent").Hintf("pass one of them")
-		}
+	if err := r.chooseAgent(cmd); err != nil {
+		return err
 	}
 	if cmd.CommandPath() == "cairn mcp" {
 		r.home.Hermes = mcp.HermesHome(r.out.Err)
@@ -133,13 +131,13 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 	return checkTargets(cmd, r.app)
 }
 
-// needsHome is false for help, completion and the version, which work even if no home can be found.
+// needsHome is false for help, completion, the version and the list of agents, which work even if no home can be found.
 func (r *root) needsHome(cmd *cobra.Command) bool {
 	if cmd == r.cmd {
 		return !r.showVersion
 	}
 	top := strings.Fields(cmd.CommandPath())[1]
-	return top != "help" && top != "completion" && top != cobra.ShellCompRequestCmd
+	return (top != "agents" || r.home.Demo) && top != "help" && top != "completion" && top != cobra.ShellCompRequestCmd
 }
 
 func (r *root) run(cmd *cobra.Command, args []string) error {
@@ -212,6 +210,10 @@ func (r *root) openInterface(ctx context.Context, start views.Goto) error {
 // runInterface completes opts with what the flags have chosen, and runs the terminal interface.
 func (r *root) runInterface(ctx context.Context, opts ui.Options) error {
 	opts.Home, opts.Demo, opts.Version = r.app.Home(), r.app.Demo(), r.version
+	if opts.All = r.app.Across() && opts.Start.Ref == ""; opts.All {
+		opts.Start.Tab = cmp.Or(opts.Start.Tab, views.Sessions)
+	}
+	opts.NameProject = r.app.ProjectFilter() != ""
 	if r.out.ThemeName == themes.Auto {
 		answer := background.Ask(r.out.In, r.out.Out, colorDeadline)
 		opts.Filter = answer.Filter

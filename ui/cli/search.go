@@ -39,9 +39,8 @@ func (c env) searchCommand() *cobra.Command {
 			if connect {
 				return c.connectEndpoint(cmd.Context())
 			}
-			finder := c.app.Finder()
 			if rebuild {
-				if err := c.rebuildIndex(cmd.Context(), finder); err != nil {
+				if err := c.rebuildIndex(cmd.Context(), c.app.Finder()); err != nil {
 					return err
 				}
 			}
@@ -52,7 +51,7 @@ func (c env) searchCommand() *cobra.Command {
 			for _, layer := range layers {
 				q.Layers = append(q.Layers, search.Layer(strings.ToLower(strings.TrimSpace(layer))))
 			}
-			return c.showFound(cmd.Context(), finder, q)
+			return c.showFound(cmd.Context(), q)
 		},
 	}
 	searchFlags(cmd, &q, 10)
@@ -79,7 +78,7 @@ func (c env) seroSearchCommand() *cobra.Command {
 				return store.Errorf(store.BadArguments, "there is nothing to look for").Hintf("pass --query TEXT")
 			}
 			q.Layers = scopes[scope]
-			return c.showFound(cmd.Context(), c.app.Finder(), q)
+			return c.showFound(cmd.Context(), q)
 		},
 	}
 	searchFlags(cmd, &q, 5)
@@ -129,9 +128,9 @@ func (c env) rebuildIndex(ctx context.Context, finder *search.Finder) error {
 	return err
 }
 
-func (c env) showFound(ctx context.Context, finder *search.Finder, q search.Query) error {
+func (c env) showFound(ctx context.Context, q search.Query) error {
 	q.Progress = c.out.Progress("Indexing")
-	found, err := finder.Find(ctx, q)
+	found, err := c.app.Find(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -156,6 +155,9 @@ func renderFound(found search.Results, theme *themes.Theme, width int) string {
 		facts := r.Backend
 		if r.MessageID != 0 {
 			facts = fmt.Sprintf("%s #%d · %s", r.Ref, r.MessageID, facts)
+		}
+		if r.Label != "" {
+			facts = r.Label + " · " + facts
 		}
 		heading := theme.Accent.Render(string(r.Layer)) + "  " + theme.Strong.Render(themes.Line(r.Title))
 		blocks[i] = renderHit(theme, heading, facts, textfmt.OneLine(r.Text), found.Matcher, width)

@@ -39,12 +39,12 @@ func (c env) sessionsList() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter.Order, filter.Project = sessions.ListOrder(order), c.app.ProjectFilter()
-			page, err := c.app.Sessions().List(cmd.Context(), filter)
+			page, err := c.app.AllSessions().List(cmd.Context(), filter)
 			if err != nil {
 				return err
 			}
 			table := sessionTable(page.Sessions, filter)
-			if len(page.Sessions) == 0 && len(c.app.Sessions().Warnings()) > 0 {
+			if len(page.Sessions) == 0 && len(page.Warnings) > 0 {
 				table.Empty = "No conversations can be listed."
 			}
 			if err := c.out.Table(page, table); err != nil {
@@ -82,8 +82,11 @@ func sessionTable(list []sessions.Session, filter sessions.Filter) output.Table 
 		table.Empty = fmt.Sprintf("No conversations from %q.", filter.Source)
 	}
 	for _, s := range list {
+		if s.Label != "" {
+			table.Columns[2] = output.Column{Name: "AGENT", Whole: true}
+		}
 		table.Rows = append(table.Rows, []string{
-			s.ShortID, cmp.Or(s.Title, s.Preview, "(untitled)"), s.Source, strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
+			s.ShortID, cmp.Or(s.Title, s.Preview, "(untitled)"), cmp.Or(s.Label, s.Source), strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
 		})
 	}
 	return table

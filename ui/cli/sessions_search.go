@@ -36,7 +36,7 @@ func (c env) sessionsSearch() *cobra.Command {
 				return store.Errorf(store.BadArguments, "--since is later than --until").
 					Hintf("swap them: the longer age, or the earlier date, goes with --since")
 			}
-			results, err := c.app.Sessions().Search(cmd.Context(), q)
+			results, err := c.app.AllSessions().Search(cmd.Context(), q)
 			if err != nil {
 				return err
 			}
@@ -87,8 +87,15 @@ func (c env) renderHits(ctx context.Context, results sessions.Results) string {
 	theme, width := c.out.Theme(), c.out.Width()
 	blocks := make([]string, len(results.Hits))
 	for i, hit := range results.Hits {
-		id := c.app.Sessions().ShortID(ctx, hit.SessionID)
-		facts := fmt.Sprintf("%s #%d · %s · %s · %s", id, hit.MessageID, hit.Source, cmp.Or(hit.Match, hit.Role), localMinute(hit.Time))
+		id := c.app.AllSessions().DB(hit.Origin).ShortID(ctx, hit.SessionID)
+		facts := fmt.Sprintf(
+			"%s #%d · %s · %s · %s",
+			id,
+			hit.MessageID,
+			cmp.Or(hit.Label, hit.Source),
+			cmp.Or(hit.Match, hit.Role),
+			localMinute(hit.Time),
+		)
 		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
 		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}

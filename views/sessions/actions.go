@@ -31,34 +31,43 @@ func (t *tab) Actions() []views.Action {
 	hits := []views.Action{hit("next hit", "n", "Go to the next hit", 1), hit("previous hit", "N", "Go to the previous hit", -1)}
 	if t.reading {
 		search.Quiet, filters.Quiet = true, true
+		if t.env.All.Merged() {
+			return slices.Concat(hits, t.readerActions(resume), []views.Action{t.switchAction(), search, filters})
+		}
 		return slices.Concat(hits, t.readerActions(resume), t.assistActions(), t.ifChangeable(t.titleActions()...),
 			t.ifChangeable(t.removalActions()...), t.exportActions(), []views.Action{search, filters})
 	}
-	actions := []views.Action{
-		views.Action{Key: views.ReadKey(), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation),
-		resume, search, t.markAction(), filters,
+	read := views.Action{Key: views.ReadKey(), Title: "Read the conversation", Run: t.read}.Unless(!found, noConversation)
+	var clearSearch []views.Action
+	if t.field.Value() != "" {
+		clearSearch = []views.Action{{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear}}
 	}
+	if t.env.All.Merged() {
+		return slices.Concat([]views.Action{read, resume, search, filters, t.switchAction()}, clearSearch, hits, t.listActions())
+	}
+	actions := []views.Action{read, resume, search, t.markAction(), filters}
 	batch := slices.Concat(t.exportActions(), t.ifChangeable(t.removalActions()...))
 	switch {
 	case t.onMarked():
 		unmark := views.Action{Key: views.Key("unmark all", "esc"), Title: "Unmark every conversation", Run: t.unmarkAll}
 		actions = slices.Concat([]views.Action{t.markAction()}, batch, []views.Action{unmark, actions[0], resume, search, filters})
-	case t.field.Value() != "":
-		actions = slices.Concat(actions, []views.Action{{Key: views.Key("clear", "esc"), Title: "Clear the search", Run: t.clear}}, batch)
 	default:
-		actions = append(actions, batch...)
+		actions = slices.Concat(actions, clearSearch, batch)
 	}
-	actions = slices.Concat(actions, hits, t.ifChangeable(t.titleActions()...), t.assistActions())
+	storage := views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)}
+	return slices.Concat(actions, hits, t.titleActions(), t.assistActions(), t.listActions(), t.ifChangeable(storage))
+}
+
+// listActions are the rarer actions of the list that change nothing.
+func (t *tab) listActions() []views.Action {
+	row, found := t.selected()
 	copyID := views.Sender(views.Clip{What: "the session's id", Text: row.Session.ID})
-	actions = append(actions,
-		views.Action{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: t.env.Opener(insights.New)},
+	return []views.Action{
+		{Key: views.Key("insights", "I"), Title: "Show tokens, cost, tools and skills over time", Run: t.env.Opener(insights.New)},
 		views.Action{Key: views.Key("copy id", "y"), Title: "Copy the session's id", Run: copyID}.Unless(!found, noConversation),
 		views.Action{Key: views.Key(either(t.solo, "show preview", "hide preview"), "p"), Title: "Hide or show the preview", Run: t.toggleSolo}.
 			Unless(!found, noConversation).Unless(t.frame().Narrow(), "There is room for one pane only; press enter to read"),
-	)
-	return append(actions, t.ifChangeable(
-		views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)},
-	)...)
+	}
 }
 
 // ifChangeable returns actions, or none if cairn never changes this agent's conversations.

@@ -48,9 +48,9 @@ func (r *reader) findHits() tea.Cmd {
 		return nil
 	}
 	h.known = true
-	query, outline := r.query, r.chunk.outline
+	db, query, outline := r.env.Sessions, r.query, r.chunk.outline
 	return h.request.Start(r.env.Ctx, func(ctx context.Context) (list hitList, err error) {
-		ids, err := r.env.Sessions.HitIDs(ctx, query, outline.Session.ID)
+		ids, err := db.HitIDs(ctx, query, outline.Session.ID)
 		for _, id := range ids {
 			if index, ok := outline.Index(id); ok {
 				list.indexes = append(list.indexes, index)

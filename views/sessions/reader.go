@@ -63,12 +63,20 @@ func (r *reader) show(row sessions.Found, l listing, mayMove bool) {
 	if len(row.Hits) > 0 {
 		hit = bestHit(row).MessageID
 	}
+	r.use(r.env.For(row.Session.Origin))
 	key, query := conversationID(row.Session), l.highlightKey()
 	if key == r.key && query == r.opts.query && (hit == r.firstHit || !mayMove) {
 		return
 	}
 	r.open(key, hit, unfoldMatches)
 	r.query, r.matcher, r.opts.query = l.query, l.Matcher, query
+}
+
+// use has the reader read from the home of env. Ids mean nothing from one home to the next.
+func (r *reader) use(env views.Env) {
+	if env.Sessions != r.env.Sessions {
+		r.env, r.key, r.cache = env, "", newCache()
+	}
 }
 
 // open jumps to a message of a conversation, with nothing highlighted.
@@ -126,7 +134,8 @@ func (r *reader) load() tea.Cmd {
 		o.around = r.chunk.blocks[r.chunk.at(r.top)].message.ID
 	}
 	r.needsChunk = false
-	return r.request.Start(r.env.Ctx, func(ctx context.Context) (chunk, error) { return o.draw(ctx, r.env.Sessions) })
+	db := r.env.Sessions
+	return r.request.Start(r.env.Ctx, func(ctx context.Context) (chunk, error) { return o.draw(ctx, db) })
 }
 
 func (r *reader) renderer() widget.Renderer {

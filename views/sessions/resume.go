@@ -19,9 +19,9 @@ func (t *tab) resume() tea.Cmd {
 	case t.resumeWaiting || !found:
 		return nil
 	case t.picker:
-		return views.Send(views.Picked{SessionID: row.Session.ID})
+		return views.Send(views.Picked{Home: t.env.For(row.Session.Origin).Home, SessionID: row.Session.ID})
 	}
-	env := t.env
+	env := t.env.For(row.Session.Origin)
 	return func() tea.Msg { return offerResume(env.Ctx, env, row.Session.ID) }
 }
 
@@ -39,7 +39,7 @@ func (t *tab) resumeIfWaiting() tea.Cmd {
 // offerResume returns the message that resumes a session. It is a question if the session is open in another agent, or
 // holds memory that has since been corrected or removed. Store errors are ignored here, because resuming reports them.
 func offerResume(ctx context.Context, env views.Env, id string) tea.Msg {
-	theme, db, resume := env.Theme, env.Sessions, views.Resume{SessionID: id}
+	theme, db, resume := env.Theme, env.Sessions, views.Resume{Home: env.Home, SessionID: id}
 	latest, _ := db.Current(ctx, id)
 	drift, _ := prompt.MemoryDrift(ctx, env.Memory, db, latest.ID)
 	open, _ := db.OpenState(ctx, latest.ID)

@@ -34,7 +34,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	first := widget.Row(theme, selected, name, detail, width)
 
 	width -= len(indent)
-	where := widget.Cut(place(session), width/3)
+	where := widget.Dotted(themes.Line(session.Label), widget.Cut(place(session), width/3))
 	if hits != "" && bestHit(row).Match == "" {
 		hit := bestHit(row)
 		lead := widget.Dotted(where, cmp.Or(hitSpeakers[hit.Role], "System")+": ")

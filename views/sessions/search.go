@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store/sessions"
+	"cairn/store/sessions/multi"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -84,7 +86,7 @@ func (t *tab) runQuery(q sessions.Query) tea.Cmd {
 	l := listing{query: q, text: t.search.text, loaded: true}
 	return t.search.request.Start(t.env.Ctx, func(ctx context.Context) (listing, error) {
 		start := t.env.Now()
-		err := l.fetch(ctx, t.db)
+		err := l.fetch(ctx, t.env.All)
 		l.took = t.env.Now().Sub(start)
 		return l, err
 	})
@@ -94,31 +96,26 @@ func (t *tab) queryWithSpinner(q sessions.Query) tea.Cmd {
 	return tea.Batch(t.runQuery(q), t.env.After(spinnerDelay, spinMsg{t.search.request.ID()}))
 }
 
-func (l *listing) fetch(ctx context.Context, db *sessions.DB) error {
+func (l *listing) fetch(ctx context.Context, set multi.Set) error {
 	if l.searched() {
-		results, err := db.SearchGrouped(ctx, l.query)
+		results, err := set.SearchGrouped(ctx, l.query)
 		l.rows, l.Outcome = results.Conversations, results.Outcome
-		l.Warnings = append(l.Warnings, db.Warnings()...)
-		if !l.query.FirstHitOnly { // the quick list does not wait for a look at the system's processes
-			listed := make([]*sessions.Session, len(l.rows))
-			for i := range l.rows {
-				listed[i] = &l.rows[i].Session
-			}
-			db.Annotate(ctx, listed...)
-		}
 		return err
 	}
-	page, err := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All, Project: l.query.Project})
-	var untitled []string
+	page, err := set.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All, Project: l.query.Project})
+	untitled := map[*sessions.DB][]string{}
 	for _, session := range page.Sessions {
 		if l.rows = append(l.rows, sessions.Found{Session: session}); session.Title == "" {
-			untitled = append(untitled, session.ID)
+			db := set.DB(session.Origin)
+			untitled[db] = append(untitled[db], session.ID)
 		}
 	}
-	if err == nil && len(untitled) > 0 {
-		l.last, _ = db.LastWords(ctx, untitled) // a damaged message must not cost the list
+	l.last = map[string]string{}
+	for db, ids := range untitled {
+		last, _ := db.LastWords(ctx, ids) // a damaged message must not cost the list
+		maps.Copy(l.last, last)
 	}
-	l.More, l.Warnings = page.More, db.Warnings()
+	l.More, l.Warnings = page.More, page.Warnings
 	return err
 }
 
@@ -174,7 +171,9 @@ func (t *tab) selectOrInsert(row sessions.Found) {
 }
 
 func (t *tab) indexOf(row sessions.Found) int {
-	return slices.IndexFunc(t.shown.rows, func(r sessions.Found) bool { return conversationID(r.Session) == conversationID(row.Session) })
+	return slices.IndexFunc(t.shown.rows, func(r sessions.Found) bool {
+		return conversationID(r.Session) == conversationID(row.Session) && r.Session.Home == row.Session.Home
+	})
 }
 
 func (t *tab) selected() (sessions.Found, bool) {

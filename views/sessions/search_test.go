@@ -1,6 +1,7 @@
 package sessions_test
 
 import (
+	"cairn/store/sessions/multi"
 	"fmt"
 	"os"
 	"strings"
@@ -124,7 +125,7 @@ type stepper struct {
 func newStepper(a *agent) *stepper {
 	s := &stepper{timers: map[time.Duration]tea.Msg{}}
 	s.View = sessionstab.New(views.Env{
-		Ctx: a.tb.Context(), Home: a.home, Sessions: a.db, Theme: themes.New(themes.Mono, termenv.Ascii), Now: time.Now,
+		Ctx: a.tb.Context(), Home: a.home, Sessions: a.db, All: multi.One(a.db), Theme: themes.New(themes.Mono, termenv.Ascii), Now: time.Now,
 		After: func(wait time.Duration, msg tea.Msg) tea.Cmd {
 			s.timers[wait] = msg
 			return nil

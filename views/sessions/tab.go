@@ -216,6 +216,7 @@ func (t *tab) openSession(sessionID string, message int64) tea.Cmd {
 		find = t.find()
 	}
 	t.reading, t.userPicked, t.awaitingRow = true, true, true
+	t.reader.use(t.env)
 	t.reader.open(sessionID, message, unfolded)
 	return tea.Batch(find, t.layout())
 }
@@ -234,6 +235,7 @@ func (t *tab) onChunk(msg views.Reply[chunk]) tea.Cmd {
 func (t *tab) selectOpened() {
 	if r := t.reader; t.awaitingRow && !r.request.Pending() && !r.needsChunk && t.shown.text == "" {
 		session := r.chunk.outline.Session
+		session.Origin = t.ownOrigin(session.Origin)
 		t.awaitingRow, r.key = false, conversationID(session)
 		t.selectOrInsert(sessions.Found{Session: session})
 	}

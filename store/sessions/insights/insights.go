@@ -15,6 +15,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sessions/multi"
 	"cairn/store/sys/textfmt"
 )
 
@@ -36,10 +37,11 @@ type Report struct {
 	Messages  int `json:"messages"`   // by the sessions' own counters, which compaction resets
 	ToolCalls int `json:"tool_calls"` // likewise
 
-	ByRole   map[string]int      `json:"by_role"`   // stored messages, undone and compacted ones too
-	ByModel  []ModelUse          `json:"by_model"`  // most tokens first
-	BySource []SourceUse         `json:"by_source"` // most sessions first
-	ByDay    []DayUse            `json:"by_day"`    // oldest first; days with no session are left out
+	ByRole   map[string]int      `json:"by_role"`            // stored messages, undone and compacted ones too
+	ByModel  []ModelUse          `json:"by_model"`           // most tokens first
+	BySource []SourceUse         `json:"by_source"`          // most sessions first
+	ByDay    []DayUse            `json:"by_day"`             // oldest first; days with no session are left out
+	ByAgent  []AgentUse          `json:"by_agent,omitempty"` // for several homes, each that has a session
 	Tools    map[string]int      `json:"tools"`
 	Skills   map[string]SkillUse `json:"skills"`
 
@@ -78,6 +80,12 @@ type SourceUse struct {
 	Consumption
 }
 
+// AgentUse is one home's part of a period.
+type AgentUse struct {
+	sessions.Origin
+	Consumption
+}
+
 // DayUse is one day's part of a period.
 type DayUse struct {
 	Date     string `json:"date"` // as [time.DateOnly]
@@ -91,38 +99,74 @@ type SkillUse struct {
 	Edits int `json:"edits"`
 }
 
-// Compute sums up a period, from one snapshot of the store. The time it takes follows the number of messages in the
+// Compute sums up a period, from one snapshot of each store. The time it takes follows the number of messages in the
 // period. A period of less than a day fails with BadArguments.
-func Compute(ctx context.Context, sdb *sessions.DB, p Period) (Report, error) {
+func Compute(ctx context.Context, set multi.Set, p Period) (Report, error) {
 	if p.Days < 1 {
 		return Report{}, store.Errorf(store.BadArguments, "a period cannot be %d days long", p.Days).
 			Hintf("give 1 or more, such as 7, 30 or 365")
 	}
 	p.Now = conv.OrNow(p.Now)
-	report := Report{
-		Days: p.Days, Source: p.Source, Since: sessions.Time{Time: p.start()}, Until: sessions.Time{Time: p.Now.UTC()},
-		ByRole: map[string]int{}, Tools: map[string]int{}, Skills: map[string]SkillUse{},
+	type part struct {
+		Report
+		origin sessions.Origin
+		usages []sessionUsage
 	}
-	var usages []sessionUsage
-	err := sdb.Read(ctx, func(tx *db.Tx) (err error) {
-		if usages, err = loadUsage(ctx, tx, report.Since.Time, p.Source); err != nil {
-			return err
-		}
-		ids := conv.Map(usages, func(u sessionUsage) string { return u.id })
-		if err := splitByModel(ctx, tx, usages, ids); err != nil {
-			return err
-		}
-		return cmp.Or(countUses(ctx, tx, ids, &report), countOlder(ctx, tx, &report))
+	parts, warnings, err := multi.Each(ctx, set, func(m multi.Member) (part, error) {
+		read := part{Report: p.emptyReport(), origin: m.Origin}
+		err := m.DB.Read(ctx, func(tx *db.Tx) (err error) {
+			if read.usages, err = loadUsage(ctx, tx, read.Since.Time, p.Source); err != nil {
+				return err
+			}
+			ids := conv.Map(read.usages, func(u sessionUsage) string { return u.id })
+			if err := splitByModel(ctx, tx, read.usages, ids); err != nil {
+				return err
+			}
+			return cmp.Or(countUses(ctx, tx, ids, &read.Report), countOlder(ctx, tx, &read.Report))
+		})
+		return read, err
 	})
 	if err != nil {
 		return Report{}, err
+	}
+	report := p.emptyReport()
+	var usages []sessionUsage
+	for _, part := range parts {
+		report.addCounts(part.Report)
+		if usages = append(usages, part.usages...); set.Merged() && len(part.usages) > 0 {
+			part.sum(part.usages, p.Now.Location())
+			report.ByAgent = append(report.ByAgent, AgentUse{part.origin, part.Consumption})
+		}
 	}
 	report.sum(usages, p.Now.Location())
 	if report.OlderSessions > 0 {
 		report.Warnings = []string{fmt.Sprintf("Left out: %s in this period, in %s that started before it",
 			textfmt.Count(report.OlderMessages, "message", "messages"), textfmt.Count(report.OlderSessions, "older session", "older sessions"))}
 	}
+	report.Warnings = append(report.Warnings, warnings...)
 	return report, nil
+}
+
+func (p Period) emptyReport() Report {
+	return Report{
+		Days: p.Days, Source: p.Source, Since: sessions.Time{Time: p.start()}, Until: sessions.Time{Time: p.Now.UTC()},
+		ByRole: map[string]int{}, Tools: map[string]int{}, Skills: map[string]SkillUse{},
+	}
+}
+
+// addCounts adds the figures that are counted from the messages of one store.
+func (report *Report) addCounts(part Report) {
+	report.OlderSessions += part.OlderSessions
+	report.OlderMessages += part.OlderMessages
+	for role, n := range part.ByRole {
+		report.ByRole[role] += n
+	}
+	for tool, n := range part.Tools {
+		report.Tools[tool] += n
+	}
+	for skill, use := range part.Skills {
+		report.Skills[skill] = SkillUse{Views: report.Skills[skill].Views + use.Views, Edits: report.Skills[skill].Edits + use.Edits}
+	}
 }
 
 // start returns when the period begins, which is never before the earliest time that can be stored.

@@ -1,6 +1,7 @@
 package insights_test
 
 import (
+	"cairn/store/sessions/multi"
 	"maps"
 	"math"
 	"testing"
@@ -17,7 +18,7 @@ import (
 
 func report(b *dbtest.Store, days int) insights.Report {
 	b.TB.Helper()
-	in, err := insights.Compute(b.TB.Context(), b.DB, insights.Period{Days: days, Now: b.Clock})
+	in, err := insights.Compute(b.TB.Context(), multi.One(b.DB), insights.Period{Days: days, Now: b.Clock})
 	dbtest.Check(b.TB, err)
 	return in
 }
@@ -53,7 +54,7 @@ func TestInsightsGiveHermessFigures(t *testing.T) {
 		storetest.FixtureJSON(t, "hermes-sessions/schema-"+version+"/expected.json", &recorded)
 		dbtest.Equal(t, "recorded periods", len(recorded.Insights), 2)
 		for _, want := range recorded.Insights {
-			in, err := insights.Compute(t.Context(), sdb, insights.Period{Days: want.Days, Now: time.Unix(int64(recorded.Clock), 0)})
+			in, err := insights.Compute(t.Context(), multi.One(sdb), insights.Period{Days: want.Days, Now: time.Unix(int64(recorded.Clock), 0)})
 			dbtest.Check(t, err)
 			dbtest.Equal(t, "tools", in.Tools, want.Tools)
 			dbtest.Equal(t, "skills", in.Skills, want.Skills)
@@ -134,10 +135,10 @@ func TestOddRowsDoNotSpoilInsights(t *testing.T) {
 func TestDaysBeginWhereThePersonIs(t *testing.T) {
 	b := dbtest.New(t)
 	b.MustStart(sessions.StartOptions{ID: "a"}, "hello")
-	in, err := insights.Compute(t.Context(), b.DB, insights.Period{Days: 1, Now: b.Clock.In(time.FixedZone("", -10*60*60))})
+	in, err := insights.Compute(t.Context(), multi.One(b.DB), insights.Period{Days: 1, Now: b.Clock.In(time.FixedZone("", -10*60*60))})
 	dbtest.Check(t, err)
 	dbtest.Equal(t, "days", in.ByDay, []insights.DayUse{{Date: "2025-03-04", Messages: 1}}, cmpopts.IgnoreTypes(insights.Consumption{}))
-	_, err = insights.Compute(t.Context(), b.DB, insights.Period{})
+	_, err = insights.Compute(t.Context(), multi.One(b.DB), insights.Period{})
 	dbtest.WantCode(t, err, store.BadArguments)
 }
 

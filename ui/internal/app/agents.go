@@ -106,6 +106,49 @@ func discover(profile string) (store.Home, error) {
 	return DefaultAgent().Locate(profile)
 }
 
+// firstHome returns the home from which all are listed: the one that no flag gives or, if that cannot be opened, any other.
+func firstHome() (store.Home, error) {
+	home, err := discover("")
+	if err == nil && home.Agent == DefaultAgent() {
+		home.Agent, err = recognize(home.Dir)
+	}
+	if err == nil {
+		return home, nil
+	}
+	for _, a := range agents {
+		if other, missing := a.Locate(store.DefaultProfile); missing == nil && other.Exists() && checkOwner(a, other.Dir) == nil {
+			return other, nil
+		}
+	}
+	return store.Home{}, err
+}
+
+// Installation says whether an agent has a home on this machine.
+type Installation struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Home  string `json:"home"` // the folder that the agent would use
+	Found bool   `json:"found"`
+}
+
+// Installed describes each supported agent. It needs no [App.Open], and after one with Demo it describes the samples.
+func (a *App) Installed() (list []Installation) {
+	for _, each := range agents {
+		dir, found := locate(each)
+		if a.opts.Demo {
+			dir, found = samplePath(a.home, each)
+		}
+		list = append(list, Installation{ID: each.ID(), Name: each.Name(), Home: dir, Found: found})
+	}
+	return list
+}
+
+// samplePath returns the folder of a's sample home, which lies beside the open one, and whether there is one.
+func samplePath(open store.Home, a agent.Agent) (dir string, found bool) {
+	home := store.Home{Dir: filepath.Join(filepath.Dir(open.Root()), "."+a.ID())}
+	return home.Dir, home.Exists()
+}
+
 // Profiles lists the profiles of the open home's agent, that home among them, and then those of the other agents.
 // What cannot be read is left out and described in the warnings.
 func Profiles(open store.Home) (profiles []store.Profile, warnings []string) {
@@ -114,6 +157,9 @@ func Profiles(open store.Home) (profiles []store.Profile, warnings []string) {
 		listed, err := a.Profiles(open)
 		if err != nil {
 			warnings = append(warnings, err.Error())
+		}
+		if dir, found := samplePath(open, a); open.Sealed && found && len(listed) == 0 {
+			listed = []store.Profile{{Name: store.DefaultProfile, Agent: a.ID(), Path: dir, Active: true}}
 		}
 		// The default agent lists its usual folder even if another agent has been put there.
 		profiles = append(profiles, slices.DeleteFunc(listed, func(p store.Profile) bool {

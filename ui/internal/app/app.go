@@ -3,7 +3,10 @@
 package app
 
 import (
+	"cairn/store/agent"
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +25,7 @@ import (
 	"cairn/store/record"
 	"cairn/store/resume"
 	"cairn/store/sessions"
+	"cairn/store/sessions/multi"
 	"cairn/themes"
 	"cairn/ui/internal/demo"
 )
@@ -30,7 +34,7 @@ import (
 type Options struct {
 	Home     string // exactly this folder, instead of the one that the agent would use
 	Profile  string // one of the agent's profiles
-	Agent    string // the id of the agent; without it, the owner of Home or the first that has a home
+	Agent    string // the id of the agent, or [AllAgents]; without it, the owner of Home or the first that has a home
 	Demo     bool   // a throw-away sample home
 	ReadOnly bool
 	Project  string // the folder that the next session would start in, instead of the working folder
@@ -55,10 +59,20 @@ type App struct {
 	memory     *memory.Store
 	sessions   *sessions.DB
 	removeDemo func()
+
+	parent   *App      // the App that [App.For] made this one from
+	others   []*App    // those that it made from this one
+	all      multi.Set // see [App.AllSessions]
+	unlisted []string  // why homes may be missing from it
 }
 
 // At returns the App of a home that is already chosen. It needs no [App.Open].
 func At(home store.Home, demo bool) *App { return &App{home: home, opts: Options{Demo: demo}} }
+
+// AllFrom is [At] for every home that can be reached from one.
+func AllFrom(home store.Home, demo bool) *App {
+	return &App{home: home, opts: Options{Demo: demo, Agent: AllAgents}}
+}
 
 // Open chooses the home. Apart from a sample home, it creates nothing.
 func (a *App) Open(ctx context.Context, opts Options) (err error) {
@@ -85,9 +99,13 @@ func (a *App) choose(ctx context.Context, opts Options) (home store.Home, err er
 	case opts.Home != "" && opts.Profile != "":
 		return home, store.Errorf(store.BadArguments, "--home and --profile each choose a home").
 			Hintf("pass one of them; a profile's folder is ROOT/profiles/NAME")
+	case opts.Agent == AllAgents && (opts.Home != "" || opts.Profile != ""):
+		return home, store.Errorf(store.BadArguments, "--agent all opens every home, so none can be named").
+			Hintf("leave out --home and --profile, or --agent all")
+	case opts.Agent == AllAgents && !opts.Demo:
+		return firstHome()
 	case opts.Demo:
-		err = a.buildDemo(ctx)
-		return a.home, err
+		return a.buildDemo(ctx, cmp.Or(asked, DefaultAgent()))
 	case opts.Home != "":
 		home.Dir, err = absolute(opts.Home)
 	case opts.Hermes.Dir != "" && !homeInEnvironment() && (asked == nil || asked == opts.Hermes.Agent):
@@ -119,25 +137,40 @@ func absolute(dir string) (string, error) {
 	return filepath.Abs(dir)
 }
 
-// buildDemo makes the sample home in a temporary folder.
-func (a *App) buildDemo(ctx context.Context) error {
-	dir, remove, err := files.MkdirTemp("", "demo")
+// buildDemo makes the sample homes in a temporary folder, and returns that of one agent.
+func (a *App) buildDemo(ctx context.Context, owner agent.Agent) (store.Home, error) {
+	user, remove, err := files.MkdirTemp("", "demo")
 	if err != nil {
-		return err
+		return store.Home{}, err
 	}
-	a.home, a.removeDemo = store.Home{Dir: dir, Agent: DefaultAgent(), Sealed: true}, remove
-	return demo.Build(ctx, a.home, time.Now())
+	user, a.removeDemo = store.ResolveSymlinks(user), remove
+	first := store.Home{Dir: filepath.Join(user, "."+DefaultAgent().ID()), Agent: DefaultAgent(), Sealed: true}
+	if err := errors.Join(demo.Build(ctx, first, time.Now()), demo.BuildClaude(user, time.Now())); err != nil {
+		return store.Home{}, err
+	}
+	dir, found := samplePath(first, owner)
+	if !found {
+		return store.Home{}, store.Errorf(store.Unsupported, "there is no sample home of %s", owner.Name()).
+			Hintf("try --demo alone, or with --agent claude")
+	}
+	return Reopen(first, store.Profile{Agent: owner.ID(), Path: dir}), nil
 }
 
 // Close closes what was opened, and removes a sample home.
 func (a *App) Close() error {
+	if a.parent != nil {
+		return a.parent.Close()
+	}
 	if a.removeDemo != nil {
 		defer a.removeDemo()
 	}
-	if a.sessions == nil {
-		return nil
+	var errs []error
+	for _, each := range append(a.others, a) {
+		if each.sessions != nil {
+			errs = append(errs, each.sessions.Close())
+		}
 	}
-	return a.sessions.Close()
+	return errors.Join(errs...)
 }
 
 // Home returns the chosen home.
@@ -163,8 +196,17 @@ func (a *App) Commands() store.Commands {
 		return store.Commands{}
 	}
 	commands := a.home.Commands()
+	if a.opts.Demo && a.home.Agent != DefaultAgent() {
+		commands.Cairn = "cairn --demo --agent " + a.home.Agent.ID()
+	}
 	if a.opts.Home != "" {
 		commands.Cairn = "cairn --home " + store.ShellQuote(a.opts.Home)
+		if a.opts.Agent != "" { // the folder may be empty, and so not say whose it is
+			commands.Cairn += " --agent " + a.opts.Agent
+		}
+	}
+	if a.opts.Project != "" {
+		commands.Cairn += " --project " + store.ShellQuote(a.opts.Project)
 	}
 	return commands
 }
@@ -224,6 +266,9 @@ func (a *App) Sessions() *sessions.DB {
 func (a *App) Warnings() []string {
 	if a.home.Dir == "" {
 		return nil
+	}
+	if a.Across() { // each result has the warnings of its stores
+		return a.unlisted
 	}
 	warnings := slices.Concat(a.home.Config().Warnings(), a.Settings().Warnings())
 	if a.sessions != nil {

@@ -1,10 +1,12 @@
-// Package demo builds the sample home that --demo opens: half a year of one developer's
+// Package demo builds the sample homes that --demo opens: half a year of one developer's
 // conversations with an agent, and the memory and skill use that resulted from them.
 //
 // The folder home is copied as it is. The folder conversations is played from oldest to newest, and
 // the memory files, the stored prompts and the skills' counters are derived from that, so they always
 // agree. The agent's mistakes are deliberate: a duplicate, an outdated entry, a misheard one, and a
 // useful one that it dropped to make room.
+//
+// The folder claude is the same developer's smaller Claude Code home, with its projects.
 package demo
 
 import (
@@ -21,7 +23,7 @@ import (
 	"cairn/store/sessions"
 )
 
-//go:embed home conversations
+//go:embed home conversations all:claude
 var data embed.FS
 
 // Build fills home with the sample, dated so that its last conversation is just before now. It leaves

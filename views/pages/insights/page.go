@@ -77,7 +77,7 @@ func (p *page) Init() tea.Cmd {
 	p.stale, p.period.Now = false, p.env.Now()
 	period := p.period
 	return p.request.Start(p.env.Ctx, func(ctx context.Context) (insights.Report, error) {
-		return insights.Compute(ctx, p.env.Sessions, period)
+		return insights.Compute(ctx, p.env.All, period)
 	})
 }
 
@@ -174,3 +174,6 @@ func (p *page) pickSource() tea.Cmd {
 	}
 	return views.Send(views.Pick(p.Theme, "Source", choices))
 }
+
+// SpansHomes marks the page as a [views.Spanning].
+func (*page) SpansHomes() {}

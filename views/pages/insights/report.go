@@ -141,6 +141,13 @@ func (r report) models() ranking {
 
 func (r report) sources() ranking {
 	list := ranking{title: "Sources", unit: "sessions · cost"}
+	if len(r.in.ByAgent) > 0 {
+		list.title = "Agents"
+		for _, a := range slices.SortedStableFunc(slices.Values(r.in.ByAgent), func(a, b insights.AgentUse) int { return b.Sessions - a.Sessions }) {
+			list.bars = append(list.bars, bar{a.Label, a.Sessions, widget.Number(a.Sessions), cost(a.Consumption)})
+		}
+		return list
+	}
 	for _, s := range r.in.BySource {
 		list.bars = append(list.bars, bar{s.Source, s.Sessions, widget.Number(s.Sessions), cost(s.Consumption)})
 	}
