@@ -21,7 +21,7 @@ func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
 			Home:     home,
 			Memory:   app.At(home, false).Memory(),
 			Sessions: app.At(home, false).Sessions(),
-			All: app.At(home, false).AllSessions(),
+			All:      app.At(home, false).AllSessions(),
 			Changes:  app.At(home, false).Changes(),
 			Theme:    &themes.Theme{},
 			Now:      now,

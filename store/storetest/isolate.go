@@ -20,6 +20,7 @@ func isolatedEnv(user string) map[string]string {
 		"XDG_CACHE_HOME": cache,
 		"LOCALAPPDATA":   filepath.Join(user, "AppData", "Local"),
 	}
+	env["XDG_STATE_HOME"] = ""
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		// NAME_BINARY is the tests' own way to find a real agent.

@@ -13,7 +13,7 @@ import (
 const noConversation = "There is no conversation here"
 
 func (t *tab) Actions() []views.Action {
-	row, found := t.selected()
+	_, found := t.selected()
 	filters := views.Action{Key: views.Key("filters", "ctrl+f"), Title: "Filter by project, source, role or time", Run: t.pickFilter}
 	if t.Typing() {
 		return t.fieldActions(filters)
@@ -54,7 +54,11 @@ func (t *tab) Actions() []views.Action {
 	default:
 		actions = slices.Concat(actions, clearSearch, batch)
 	}
-	storage := views.Action{Key: views.Key("storage", "S"), Title: "See what takes the space, and shrink the store", Run: t.env.Opener(storage.New)}
+	storage := views.Action{
+		Key:   views.Key("storage", "S"),
+		Title: "See what takes the space, and shrink the store",
+		Run:   t.env.Opener(storage.New),
+	}
 	return slices.Concat(actions, hits, t.titleActions(), t.assistActions(), t.listActions(), t.ifChangeable(storage))
 }
 

@@ -1,7 +1,6 @@
 package sessions_test
 
 import (
-	"cairn/store/sessions/multi"
 	"fmt"
 	"os"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"cairn/store/sessions"
+	"cairn/store/sessions/multi"
 	"cairn/store/storetest"
 	"cairn/themes"
 	"cairn/views"

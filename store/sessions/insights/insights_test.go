@@ -1,7 +1,6 @@
 package insights_test
 
 import (
-	"cairn/store/sessions/multi"
 	"maps"
 	"math"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"cairn/store/sessions"
 	"cairn/store/sessions/insights"
 	"cairn/store/sessions/internal/dbtest"
+	"cairn/store/sessions/multi"
 	"cairn/store/storetest"
 )
 

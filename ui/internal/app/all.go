@@ -1,9 +1,8 @@
 package app
 
 import (
-	"cairn/ui/internal/demo"
-	"path/filepath"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"cairn/search"
@@ -11,6 +10,7 @@ import (
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/multi"
+	"cairn/ui/internal/demo"
 )
 
 // AllAgents is the value of [Options.Agent] that asks for every home.

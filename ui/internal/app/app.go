@@ -3,7 +3,6 @@
 package app
 
 import (
-	"cairn/store/agent"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"cairn/skills/changes"
 	"cairn/skills/hub"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/agent/hermes"
 	"cairn/store/doctor"
 	"cairn/store/files"

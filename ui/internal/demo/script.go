@@ -25,7 +25,7 @@ type script struct {
 	Open        bool   `yaml:"open"`         // not ended yet
 	Continues   string `yaml:"continues"`    // title of the conversation that was compressed into this one
 	DelegatedBy string `yaml:"delegated_by"` // title of the conversation that started this subagent
-	Project string `yaml:"project"` // for Claude Code, its folder from that of the user
+	Project     string `yaml:"project"`      // for Claude Code, its folder from that of the user
 	Steps       []step `yaml:"steps"`
 
 	start        time.Time
