@@ -28,7 +28,7 @@ func (Agent) Name() string { return "Claude Code" }
 
 // Layout names the folder of personal skills.
 func (Agent) Layout() store.Layout {
-	return store.Layout{Skills: []string{"skills"}, PlainSkillNames: true, OwnSkillSwitch: true}
+	return store.Layout{Skills: []string{"skills"}, PlainSkillNames: true, OwnSkillSwitch: true, Guest: true}
 }
 
 // Locate finds the folder in CLAUDE_CONFIG_DIR, or else ~/.claude. Claude Code has no named profiles.
@@ -71,19 +71,20 @@ func errNoHome(dir string) error {
 		Hintf("start Claude Code once, or name its home with %s or --home DIR", homeVariable)
 }
 
-// Recognize accepts the folder that Claude Code would use, one called .claude, and one that holds what only Claude Code writes.
+// Recognize accepts the folder that Claude Code would use, one that holds what only it writes, and a .claude that is no project's.
 func (Agent) Recognize(dir string) error {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
 	}
 	switch {
 	case !isDir(dir):
-	case filepath.Base(dir) == ".claude" || store.SamePath(dir, locatedDir()):
+	case store.SamePath(dir, locatedDir()) || store.SamePath(dir, usualDir()):
 		return nil
 	case has(".claude", "state.db", "memories", "config.yaml"): // a user's or a project's folder, or another agent's home
 	case has(".claude.json", "shell-snapshots") || holdsProjects(dir):
 		return nil
-	case has("CLAUDE.md") && has("settings.json", projectsDir, "rules", "skills"), has("settings.json") && has(projectsDir):
+	case has("settings.local.json") || exists(filepath.Join(dir, "..", ".git")): // a project's own .claude
+	case filepath.Base(dir) == ".claude", has("settings.json") && has("CLAUDE.md", projectsDir):
 		return nil
 	}
 	return errNoHome(dir)

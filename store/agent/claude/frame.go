@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"strings"
-
 	"cairn/store/sys/lazy"
 )
 
@@ -53,9 +51,12 @@ func frame(sent []sentFile) string {
 	return join(wrap(instructionsPreface, instructions), "\n\n", wrap(memoryPreface, auto))
 }
 
-var reminderTag = lazy.Regexp(`(?i)<(/?system-reminder)`)
+var (
+	reminderTag = lazy.Regexp(`(?i)<(/?\s*system[-_]reminder\b)`)
+	lineStart   = lazy.Regexp(`(?:\r\n|[\n\r\v\f\x{85}\x{2028}\x{2029}])(?:> )*`)
+)
 
 // quote returns the text of MEMORY.md as it stands in its block.
 func quote(text string) string {
-	return "> " + strings.ReplaceAll(reminderTag().ReplaceAllString(text, `<\$1`), "\n", "\n> ")
+	return lineStart().ReplaceAllString("\n"+reminderTag().ReplaceAllString(text, `<\$1`), "\n> ")[1:]
 }

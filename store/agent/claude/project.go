@@ -23,10 +23,10 @@ func startDir(home store.Home) string {
 	return store.ResolveSymlinks(home.Project)
 }
 
-// foldersTo lists the folders from the top of the disk down to the start folder. A sample home sees only the start folder.
+// foldersTo lists the folders from the top of the disk down to the start folder. A sample home sees none above its user's.
 func foldersTo(home store.Home) (dirs []string) {
 	for dir := startDir(home); dir != ""; dir = filepath.Dir(dir) {
-		if dirs = append(dirs, dir); dir == filepath.Dir(dir) || home.Sealed {
+		if dirs = append(dirs, dir); dir == filepath.Dir(dir) || home.Sealed && store.SamePath(dir, userDir(home)) {
 			break
 		}
 	}
@@ -64,15 +64,52 @@ func mainRoot(root string) string {
 	return common // a bare repository
 }
 
-// absolute resolves a path that may start from dir or from ~.
+// projectRoot returns the folder by which Claude Code knows the project: the main work tree, or outside git the start folder.
+func projectRoot(home store.Home) string {
+	if root := gitRoot(home); root != "" {
+		return mainRoot(root)
+	}
+	return startDir(home)
+}
+
+// userDir returns the folder that ~ stands for. That of a sample home is the one around it.
+func userDir(home store.Home) string {
+	if home.Sealed {
+		return filepath.Dir(home.Dir)
+	}
+	dir, _ := os.UserHomeDir() // without one, a path from ~ leads to no file
+	return dir
+}
+
+// absolute resolves a path that may start from dir.
 func absolute(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		dir, _ = os.UserHomeDir()
-		path = rest
-	} else if filepath.IsAbs(path) {
+	if filepath.IsAbs(path) {
 		dir = ""
 	}
 	return filepath.Join(dir, path)
+}
+
+// resolve is absolute for a path that may also start from ~.
+func resolve(home store.Home, dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(userDir(home), rest)
+	}
+	return absolute(dir, path)
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// displayPath names a file by its path from the start folder, or else from ~.
+func displayPath(home store.Home, path string) string {
+	for _, base := range [][2]string{{startDir(home), ""}, {userDir(home), "~/"}} {
+		if rel, err := filepath.Rel(base[0], path); err == nil && filepath.IsLocal(rel) {
+			return base[1] + filepath.ToSlash(rel)
+		}
+	}
+	return path
 }
 
 // Slug returns the name of the folder, in projects, that belongs to the folder at the real path dir.

@@ -3,7 +3,9 @@ package claude
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -55,12 +57,66 @@ func readSettings(home store.Home) settings {
 			s = append(s, settingsFile{path: filepath.Join(dir, "settings.json"), scope: scopeProject})
 		}
 		s = append(s, settingsFile{path: filepath.Join(dir, "settings.local.json"), scope: scopeLocal})
+		if root := projectRoot(home); root != start {
+			s = append(s, settingsFile{path: filepath.Join(root, ".claude", "settings.local.json"), scope: scopeLocal})
+		}
 	}
 	s = append(s, settingsFile{path: filepath.Join(managedDir(home), "managed-settings.json"), scope: scopeManaged})
 	for i := range s {
-		s[i].err = readJSON(s[i].path, &s[i].values)
+		file := &s[i]
+		if file.err = readJSON(file.path, &file.values); file.err == nil {
+			file.err = validate(file.values)
+		}
+		if file.err != nil {
+			file.values = nil
+		}
 	}
 	return s
+}
+
+// invalidSetting is a value for which Claude Code ignores the whole file.
+type invalidSetting string
+
+func (e invalidSetting) Error() string { return string(e) }
+
+// validate checks the settings that cairn reads. Claude Code checks the others too.
+func validate(values map[string]json.RawMessage) error {
+	is := func(key string, v any) bool { return values[key] == nil || json.Unmarshal(values[key], v) == nil }
+	days := float64(defaultRetention)
+	switch {
+	case !is(retentionSetting, &days) || days < 1:
+		return invalidSetting(retentionSetting + " must be a number above 0")
+	case !is("claudeMdExcludes", new([]string)):
+		return invalidSetting("claudeMdExcludes must be a list of patterns")
+	case !is("autoMemoryEnabled", new(bool)):
+		return invalidSetting("autoMemoryEnabled must be true or false")
+	}
+	return nil
+}
+
+// flag reads a variable of Claude Code's environment, to which the settings add, and reports whether it says yes or no.
+func (s settings) flag(home store.Home, name string) (on, set bool) {
+	var value string
+	if !home.Sealed {
+		value = os.Getenv(name)
+	}
+	for _, file := range s {
+		if env, _ := setting[map[string]any](settings{file}, "env"); env[name] != nil {
+			value = fmt.Sprint(env[name])
+		}
+	}
+	value = strings.ToLower(strings.TrimSpace(value))
+	on = slices.Contains([]string{"1", "true", "yes", "on"}, value)
+	return on, on || slices.Contains([]string{"0", "false", "no", "off"}, value)
+}
+
+// allOff says why no instructions or memory are loaded at all, or returns "".
+func (s settings) allOff(home store.Home) string {
+	const variable = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
+	if on, _ := s.flag(home, variable); on {
+		return variable + " is set"
+	}
+	return ""
 }
 
 // readJSON decodes the file at path into v. A file that is missing or blank leaves v as it is.

@@ -1,0 +1,158 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"net/url"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"cairn/store"
+	"cairn/store/doctor/checkup"
+	"cairn/store/memory"
+	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
+	"cairn/store/transcript"
+)
+
+const (
+	day              = 24 * time.Hour
+	retentionSetting = "cleanupPeriodDays"
+	defaultRetention = 30 // days
+	retentionNotice  = 7  // how many days before its deletion a transcript is reported
+)
+
+// CheckMemory checks that Claude Code can decode a file.
+func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
+	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
+		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so Claude Code misreads it", file.Name(), encoding).
+			Hintf("%s", store.IconvHint)
+	}
+}
+
+// CheckHome checks the settings, the links between MEMORY.md and its topic files, and how long transcripts have left.
+func (Agent) CheckHome(r *checkup.Report) {
+	s := readSettings(r.Home)
+	checkSettings(r, s)
+	checkTopics(r, findAutoMemory(r.Home, s))
+	checkRetention(r, s, time.Now())
+}
+
+func checkSettings(r *checkup.Report, s settings) {
+	const name = "config.settings"
+	for _, file := range s {
+		var fault string
+		if syntax, ok := errors.AsType[*json.SyntaxError](file.err); ok {
+			text, _ := store.ReadText(file.path)
+			line := countLines(text.Text[:min(int(syntax.Offset), len(text.Text))])
+			fault = "is not valid JSON near line " + strconv.Itoa(line) + " (comments and trailing commas are not allowed)"
+		} else if _, ok := errors.AsType[*json.UnmarshalTypeError](file.err); ok {
+			fault = "is not a JSON object"
+		} else if invalid, ok := errors.AsType[invalidSetting](file.err); ok {
+			fault = "has a wrong value (" + invalid.Error() + ")"
+		} else if file.err != nil {
+			fault = "cannot be read (" + checkup.Cause(file.err) + ")"
+		} else {
+			continue
+		}
+		r.Fail(name, "%s %s, so Claude Code ignores all of it", displayPath(r.Home, file.path), fault).Hintf("correct it in an editor")
+	}
+	r.Pass(name, "Claude Code can read its settings")
+}
+
+// topicLink matches the target of a Markdown link to a Markdown file.
+var topicLink = lazy.Regexp(`\]\(\s*<?([^()<>:#\n]+\.md)[^()\n]*\)`)
+
+// checkTopics reports the topic files that the model is not told of, and the links that lead to none.
+func checkTopics(r *checkup.Report, auto autoMemory) {
+	const name = "memory.topics"
+	if auto.dir == "" || auto.off != "" {
+		return
+	}
+	data, _ := store.ReadFile(auto.index()) // the check of each memory file reports one that cannot be read
+	whole := parseDocument(data).text
+	for _, link := range topicLink().FindAllStringSubmatch(whole, -1) {
+		target, _ := url.PathUnescape(link[1])
+		if !exists(resolve(r.Home, auto.dir, target)) && !exists(resolve(r.Home, auto.dir, link[1])) {
+			r.Warn(name, "MEMORY.md links to %s, and there is no such file", path.Base(link[1])).
+				Hintf("correct or remove that line with `cairn memory edit`")
+		}
+	}
+	topics, loaded := auto.topics(), loadedPart(whole)
+	for _, topic := range topics {
+		if !names(whole, topic) {
+			r.Warn(name, "MEMORY.md does not link to the topic file %s, so Claude Code is not told of it", topic).
+				Hintf("add a line such as \"- [Title](%s)\" with `cairn memory add`, or delete the file", topic)
+		} else if !names(loaded, topic) {
+			r.Warn(name, "MEMORY.md links to the topic file %s only after its cut, so Claude Code is not told of it", topic).
+				Hintf("make room with `cairn memory tidy`")
+		}
+	}
+	if len(topics) > 0 {
+		r.Pass(name, "MEMORY.md links to every topic file")
+	}
+}
+
+// names reports whether text holds the name of a topic file, and not just as the end of a longer one.
+func names(text, topic string) bool {
+	name := regexp.QuoteMeta(topic) + "|" + regexp.QuoteMeta((&url.URL{Path: topic}).EscapedPath()) + `|\[\[` +
+		regexp.QuoteMeta(strings.TrimSuffix(topic, ".md")) + `\]\]`
+	matched, _ := regexp.MatchString(`(?:^|[^\pL\pN_-])(?:`+name+`)`, text)
+	return matched
+}
+
+// checkRetention reports the transcripts that Claude Code will soon delete, which it does by the time of their last change.
+func checkRetention(r *checkup.Report, s settings, now time.Time) {
+	const name = "sessions.retention"
+	days, file := setting[float64](s, retentionSetting)
+	if file == "" {
+		days, file = defaultRetention, r.Home.Path("settings.json")
+	}
+	ctx := context.Background()
+	sources, err := Agent{}.Transcripts(ctx, r.Home)
+	if err != nil {
+		r.Unreadable(name, projectsDir, err)
+		return
+	}
+	due, soonest := 0, days
+	for _, source := range sources {
+		left := days - float64(now.Sub(source.Modified))/float64(day)
+		if strings.HasPrefix(source.ID, subagentPrefix) || left >= soonest && left >= retentionNotice || !hasPrompt(ctx, r.Home, source) {
+			continue
+		}
+		if soonest = min(soonest, left); left < retentionNotice {
+			due++
+		}
+	}
+	rule := "Claude Code deletes a transcript " + textfmt.Count(int(days), "day", "days") + " after its last use"
+	when := "in " + textfmt.Count(int(math.Ceil(soonest)), "day", "days")
+	if soonest <= 0 {
+		when = "the next time that it starts"
+	}
+	switch {
+	case due > 0:
+		r.Warn(name, "%s: %s within a week, the first %s", rule, textfmt.Count(due, "conversation goes", "conversations go"), when).
+			Hintf("to keep them, set \"%s\": 3650 in %s; `cairn sessions export` saves a copy", retentionSetting, displayPath(r.Home, file))
+	case soonest < days:
+		r.Pass(name, "%s (%s); the oldest goes %s", rule, retentionSetting, when)
+	default:
+		r.Pass(name, "%s (%s)", rule, retentionSetting)
+	}
+}
+
+// hasPrompt reports whether a file holds a conversation. It reads only as far as the first prompt.
+func hasPrompt(ctx context.Context, home store.Home, source transcript.Source) bool {
+	found := errors.New("found")
+	_, err := Agent{}.Parse(ctx, home, source, nil, func(m transcript.Message) error {
+		if m.Role == transcript.Person || m.Role == transcript.Summary {
+			return found
+		}
+		return nil
+	})
+	return errors.Is(err, found)
+}

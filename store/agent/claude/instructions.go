@@ -1,0 +1,268 @@
+package claude
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/memory"
+)
+
+const (
+	maxHops      = 4       // of imports
+	maxFileBytes = 4 << 20 // a larger file is skipped whole
+	maxFolders   = 300     // how many folders below the start folder are searched for files that load later
+	tooLarge     = "Claude Code skips a file of more than 4 MiB"
+)
+
+// textExtensions are those of the files that Claude Code 2.1.358 imports, as it does one that has none.
+var textExtensions = strings.Fields(`md txt text rst adoc asciidoc org tex json yaml yml toml xml csv html htm css scss sass less js jsx
+	mjs cjs ts tsx mts cts py pyi pyw rb erb rake go rs java kt kts scala c cc cpp cxx h hpp hxx cs swift sh bash zsh fish ps1 bat cmd env ini
+	cfg conf config properties sql graphql gql proto vue svelte astro ejs hbs pug jade php pl pm lua r dart ex exs erl hrl clj cljs cljc edn
+	hs lhs elm ml mli f f90 f95 for cmake make makefile gradle sbt lock log diff patch`)
+
+// instruction is one file of instructions, whether or not Claude Code loads it.
+type instruction struct {
+	sentFile // text is empty unless it is loaded at the start
+	loading  memory.Loading
+	reason   agent.Reason
+	faulty   bool // it is left out, and not by its owner's choice
+	unread   bool // cairn must not open it, or cannot
+}
+
+// loader follows Claude Code's search for instructions.
+type loader struct {
+	home     store.Home
+	start    string
+	settings settings
+	excludes []string
+	approved *bool           // whether the project may import from outside the start folder; read on first need
+	seen     map[string]bool // the real paths of the files that are loaded or empty
+	files    []instruction
+	inputs   []string // the files and folders that were looked at
+}
+
+// route is the way by which the loader reaches a file.
+type route struct {
+	scope    scope
+	rule     bool   // it began at a rule
+	hops     int    // the imports that were followed
+	importer string // the file that names this one
+	never    string // why nothing on this route is loaded, if so
+}
+
+// loadInstructions returns a loader whose files are those that are sent, in order, and then those that are not.
+func loadInstructions(home store.Home) *loader {
+	l := &loader{home: home, start: startDir(home), settings: readSettings(home)}
+	for _, file := range l.settings {
+		patterns, _ := setting[[]string](settings{file}, "claudeMdExcludes")
+		l.excludes = append(l.excludes, patterns...)
+	}
+	// AGENTS.md stands in for CLAUDE.md only if no folder has one, and then has its place among the rules.
+	if !l.search(false) {
+		l.search(true)
+	}
+	l.searchBelow()
+	var sent, others []instruction
+	for _, file := range l.files {
+		if file.loading == memory.AtStart {
+			sent = append(sent, file)
+		} else if real := store.ResolveSymlinks(file.path); !l.seen[real] { // no other route has loaded it
+			others, l.seen[real] = append(others, file), true
+		}
+	}
+	l.files = append(sent, others...)
+	return l
+}
+
+// search finds the files anew, and reports whether a CLAUDE.md of the project is loaded.
+func (l *loader) search(withAgents bool) (hasClaude bool) {
+	l.files, l.inputs, l.seen = nil, nil, map[string]bool{}
+	off := l.settings.allOff(l.home)
+	managed, user := route{scope: scopeManaged, never: off}, route{scope: scopeUser, never: off}
+	l.load(filepath.Join(managedDir(l.home), "CLAUDE.md"), managed)
+	l.loadRules(filepath.Join(managedDir(l.home), ".claude", "rules"), managed)
+	l.load(l.home.Path("CLAUDE.md"), user)
+	l.loadRules(l.home.Path("rules"), user)
+
+	worktree, main := gitRoot(l.home), projectRoot(l.home)
+	for _, dir := range foldersTo(l.home) {
+		shared := route{scope: scopeProject, never: off}
+		if worktree != "" && within(main, worktree) && within(main, dir) && !within(worktree, dir) {
+			shared.never = "a worktree has its own copy of the repository's files"
+		}
+		found := []bool{l.load(filepath.Join(dir, "CLAUDE.md"), shared), l.load(filepath.Join(dir, ".claude", "CLAUDE.md"), shared)}
+		l.loadRules(filepath.Join(dir, ".claude", "rules"), shared)
+		found = append(found, l.load(filepath.Join(dir, "CLAUDE.local.md"), route{scope: scopeLocal, never: off}))
+		hasClaude = hasClaude || slices.Contains(found, true)
+		if !withAgents && shared.never == "" {
+			shared.never = "a CLAUDE.md or CLAUDE.local.md takes its place; to load both, write @AGENTS.md in that file"
+		}
+		l.load(filepath.Join(dir, "AGENTS.md"), shared)
+		l.load(filepath.Join(dir, ".claude", "AGENTS.md"), shared)
+		l.load(filepath.Join(dir, "AGENTS.override.md"), route{scope: scopeProject, never: "Claude Code reads no file of that name"})
+	}
+	return hasClaude
+}
+
+// load adds the file at path, if there is one, and what it imports. It reports whether the file is sent.
+func (l *loader) load(path string, via route) bool {
+	l.inputs = append(l.inputs, path)
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	real := store.ResolveSymlinks(path)
+	if l.seen[real] {
+		return false
+	}
+	file := instruction{sentFile: sentFile{path: path, scope: via.scope}, loading: memory.Never}
+	var d document
+	if file.reason, file.faulty = l.refusal(path, real, via); file.reason.Cause != "" {
+		file.unread = !isMarkdown(real)
+	} else if info.Size() > maxFileBytes {
+		file.reason, file.faulty = agent.Because("too large", tooLarge), true
+	} else if data, err := store.ReadFile(path); err != nil {
+		file.reason, file.faulty = agent.Because("unreadable", err.Error()), true
+	} else if d = parseDocument(data); via.rule && len(d.paths()) > 0 {
+		file.loading = memory.OnDemand
+		file.reason = agent.Because("later", "it loads once Claude Code reads a file that matches "+strings.Join(d.paths(), ", "))
+	} else {
+		l.seen[real], file.loading, file.text = true, memory.AtStart, d.text
+		file.reason = agent.Because("always", scopeLabels[via.scope])
+		if via.importer != "" {
+			file.reason = agent.Because("imported", "by "+displayPath(l.home, via.importer))
+		}
+	}
+	l.files = append(l.files, file)
+	via.hops, via.importer = via.hops+1, path
+	for _, name := range d.imports {
+		l.loadImport(resolve(l.home, filepath.Dir(real), name), via)
+	}
+	return file.text != ""
+}
+
+// refusal says why a file is not even opened, or returns no reason.
+func (l *loader) refusal(path, real string, via route) (reason agent.Reason, faulty bool) {
+	ofProject := via.scope == scopeProject || via.scope == scopeLocal
+	leaves := via.hops > 0 && !(within(l.start, path) && within(l.start, real))
+	switch {
+	case via.never != "":
+		return agent.Because("not loaded", via.never), false
+	case via.scope != scopeManaged && (l.excluded(path) || l.excluded(real)):
+		return agent.Because(agent.CauseOff, "claudeMdExcludes in the settings names it"), false
+	case via.hops > maxHops:
+		return agent.Because("too deep", "Claude Code follows four imports in a row, and this is the fifth"), true
+	case ofProject && leaves && !l.isApproved():
+		return notApproved, true
+	case !isText(path):
+		return agent.Because("not text", "Claude Code imports no "+filepath.Ext(path)+" file"), true
+	case isPrivate(real):
+		return agent.Because("private", "Claude Code sends it to the model, but cairn reads no credentials; take out that import"), true
+	}
+	return agent.Reason{}, false
+}
+
+var notApproved = agent.Because("not approved", "it is outside the start folder; start Claude Code there and allow external imports")
+
+func (l *loader) loadImport(path string, via route) {
+	if !exists(path) {
+		path = strings.TrimRight(path, ".,;:!?)]}") // the end of a sentence
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && isMarkdown(path) { // anything else may be a handle or a package
+		l.files = append(l.files, instruction{
+			sentFile: sentFile{path: path, scope: via.scope}, loading: memory.Never, faulty: true, unread: true,
+			reason: agent.Because("missing", displayPath(l.home, via.importer)+" imports it, but there is no such file"),
+		})
+	}
+	l.load(path, via)
+}
+
+// loadRules adds the Markdown files below dir, each under its real path.
+func (l *loader) loadRules(dir string, via route) {
+	l.inputs, via.rule = append(l.inputs, dir), true
+	entries := readDir(dir)
+	if len(entries) == 0 || l.seen[store.ResolveSymlinks(dir)] {
+		return
+	}
+	l.seen[store.ResolveSymlinks(dir)] = true
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		real, next := store.ResolveSymlinks(path), via
+		if real != path && via.scope == scopeProject && via.never == "" && !within(l.start, real) && !l.isApproved() {
+			next.never = "a link leads to it, and " + notApproved.Explanation
+		}
+		if isDir(real) {
+			l.loadRules(real, next)
+		} else if strings.HasSuffix(path, ".md") {
+			l.load(real, next)
+		}
+	}
+}
+
+// searchBelow adds the files in the nearest folders below the start folder, which load only when they are needed.
+// It keeps out of hidden folders, dependencies and other repositories.
+func (l *loader) searchBelow() {
+	queue := []string{l.start}
+	for i := 0; i < min(len(queue), maxFolders) && l.start != ""; i++ {
+		entries, _ := os.ReadDir(queue[i])
+		if i > 0 && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) {
+			continue
+		}
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor":
+				queue = append(queue, filepath.Join(queue[i], name))
+			case i > 0 && (name == "CLAUDE.md" || name == "CLAUDE.local.md") && !l.excluded(filepath.Join(queue[i], name)):
+				l.files = append(l.files, instruction{
+					sentFile: sentFile{path: filepath.Join(queue[i], name), scope: scopeProject}, loading: memory.OnDemand,
+					reason: agent.Because("later", "it loads once Claude Code reads a file in "+displayPath(l.home, queue[i])),
+				})
+			}
+		}
+	}
+}
+
+func (l *loader) excluded(path string) bool {
+	return slices.ContainsFunc(l.excludes, func(pattern string) bool {
+		matched, _ := doublestar.Match(filepath.ToSlash(pattern), filepath.ToSlash(path)) // a pattern that is not valid matches nothing
+		return matched
+	})
+}
+
+// isApproved decodes the one key that cairn needs from the state file, which also holds the user's account.
+func (l *loader) isApproved() bool {
+	if l.approved == nil {
+		var state struct {
+			Projects map[string]struct{ HasClaudeMdExternalIncludesApproved bool }
+		}
+		_ = readJSON(stateFile(l.home), &state) // what cannot be read approves nothing
+		l.approved = new(state.Projects[filepath.ToSlash(projectRoot(l.home))].HasClaudeMdExternalIncludesApproved)
+	}
+	return *l.approved
+}
+
+func stateFile(home store.Home) string {
+	if home.Sealed || !needsVariable(home) {
+		return filepath.Join(userDir(home), ".claude.json")
+	}
+	return home.Path(".claude.json")
+}
+
+func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }
+
+func isText(path string) bool {
+	ext := filepath.Ext(strings.TrimPrefix(filepath.Base(path), "."))
+	return len(ext) <= 1 || slices.Contains(textExtensions, strings.ToLower(ext[1:]))
+}
+
+func isPrivate(path string) bool {
+	return slices.Contains([]string{".credentials.json", ".claude.json", "auth.json"}, filepath.Base(path))
+}
