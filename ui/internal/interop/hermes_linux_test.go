@@ -21,10 +21,10 @@ const (
 )
 
 func TestHermesSavesCompressesAndResumes(t *testing.T) {
-	if !isolated(t) {
+	if !isolated(t, "HERMES_SRC") {
 		return
 	}
-	r := newRig(t)
+	r := newHermesRig(t)
 	storetest.Write(t, filepath.Join(r.project, "AGENTS.md"), "Never touch production on Fridays.\n")
 	storetest.Write(t, filepath.Join(r.home, ".hermes", "skills", "ops", "ship", "SKILL.md"),
 		"---\nname: ship\ndescription: Ship the shop.\n---\nRun make ship.\n")
@@ -87,7 +87,7 @@ type change struct {
 }
 
 // history returns the changes to MEMORY.md and USER.md, oldest first.
-func (r *rig) history() (changes []change) {
+func (r *hermesRig) history() (changes []change) {
 	r.t.Helper()
 	var timeline struct {
 		Versions []struct {
@@ -105,7 +105,7 @@ func (r *rig) history() (changes []change) {
 }
 
 // wantHistory checks the changes, and that the corrected entry is traced to the session that first wrote it.
-func (r *rig) wantHistory(when, origin string, want []change) {
+func (r *hermesRig) wantHistory(when, origin string, want []change) {
 	r.t.Helper()
 	if diff := cmp.Diff(want, r.history()); diff != "" {
 		r.t.Errorf("history %s (-want +got):\n%s", when, diff)
@@ -121,7 +121,7 @@ func (r *rig) wantHistory(when, origin string, want []change) {
 	}
 }
 
-func (r *rig) wantStale(session string, want ...string) {
+func (r *hermesRig) wantStale(session string, want ...string) {
 	r.t.Helper()
 	var recap struct {
 		Drift struct {
@@ -135,7 +135,7 @@ func (r *rig) wantStale(session string, want ...string) {
 }
 
 // wantRefreshOnWire checks that --refresh gives a session the corrected entry, and that it keeps what was said in it.
-func (r *rig) wantRefreshOnWire(session, said string) {
+func (r *hermesRig) wantRefreshOnWire(session, said string) {
 	r.t.Helper()
 	r.wantStale(session, saved)
 	r.cairn(new(any), "--resume", session, "--refresh")
@@ -147,7 +147,7 @@ func (r *rig) wantRefreshOnWire(session, said string) {
 	}
 }
 
-func (r *rig) wantOnWire(present, absent string) {
+func (r *hermesRig) wantOnWire(present, absent string) {
 	r.t.Helper()
 	if prompt := r.model.lastPrompt(); !strings.Contains(prompt, present) || strings.Contains(prompt, absent) {
 		r.t.Errorf("the prompt should hold %q and not %q", present, absent)
@@ -155,7 +155,7 @@ func (r *rig) wantOnWire(present, absent string) {
 }
 
 // wantContextOnWire checks that a new session gets every block that cairn includes, and that these hold the texts.
-func (r *rig) wantContextOnWire(texts ...string) {
+func (r *hermesRig) wantContextOnWire(texts ...string) {
 	r.t.Helper()
 	var context struct {
 		Text   string

@@ -1,25 +1,19 @@
 package interop
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
-	"cairn/store/storetest"
 	"cairn/ui/internal/bintest"
 )
 
@@ -36,13 +30,14 @@ func must(t *testing.T, err error) {
 }
 
 // isolated reports whether this process has a network of its own. If not, it runs the test again in one that has.
-func isolated(t *testing.T) bool {
+// It skips the test unless variable names the agent.
+func isolated(t *testing.T, variable string) bool {
 	t.Helper()
 	if os.Getenv(insideVariable) != "" {
 		return true
 	}
-	if os.Getenv("HERMES_SRC") == "" {
-		t.Skip("HERMES_SRC is not set")
+	if os.Getenv(variable) == "" {
+		t.Skip(variable + " is not set")
 	}
 	binary, err := bintest.Build(t.Context(), t.TempDir())
 	must(t, err)
@@ -74,33 +69,26 @@ func raiseLoopback(t *testing.T) {
 	must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
 }
 
-// rig is a temporary user with a project folder, whose Hermes talks to model.
+// rig is a temporary user with a project folder, and a stand-in model at url.
 type rig struct {
 	t                  *testing.T
-	model              *model
 	home, project, url string
+	path               string   // a folder at the front of PATH
+	env                []string // what the agent needs beyond HOME and PATH
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T, model http.Handler) *rig {
 	t.Helper()
 	raiseLoopback(t)
-	r := &rig{t: t, model: &model{}, home: t.TempDir(), project: t.TempDir()}
-	server := httptest.NewServer(r.model)
+	server := httptest.NewServer(model)
 	t.Cleanup(server.Close)
-	r.url = server.URL
-	r.useModel("mock-1")
-	return r
+	return &rig{t: t, home: t.TempDir(), project: t.TempDir(), path: t.TempDir(), url: server.URL}
 }
 
-func (r *rig) useModel(name string) {
+// install puts the program at path on the PATH under name, so that cairn can start it.
+func (r *rig) install(name, path string) {
 	r.t.Helper()
-	storetest.Write(r.t, filepath.Join(r.home, ".hermes", "config.yaml"), fmt.Sprintf(`
-model: {default: %s, provider: custom, base_url: "%s/v1", api_key: made-up, context_length: 128000}
-security: {allow_lazy_installs: false, tirith_enabled: false}
-memory: {nudge_interval: 0}
-display: {busy_input_mode: queue}
-compression: {protect_first_n: 1, protect_last_n: 2}
-`, name, r.url))
+	must(r.t, os.Symlink(path, filepath.Join(r.path, name)))
 }
 
 // command returns a command that inherits nothing from the environment.
@@ -109,13 +97,8 @@ func (r *rig) command(program string, args ...string) *exec.Cmd {
 	r.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = r.project
-	cmd.Env = []string{"HOME=" + r.home, "PATH=/usr/bin:/bin", "LANG=C.UTF-8", "TERM=xterm", "PROMPT_TOOLKIT_NO_CPR=1"}
+	cmd.Env = append([]string{"HOME=" + r.home, "PATH=" + r.path + ":/usr/bin:/bin", "LANG=C.UTF-8", "TERM=xterm"}, r.env...)
 	return cmd
-}
-
-func (r *rig) hermes(args ...string) *exec.Cmd {
-	launcher := filepath.Join(os.Getenv("HERMES_SRC"), "hermes")
-	return r.command(cmp.Or(os.Getenv("HERMES_PYTHON"), "python3"), append([]string{"-B", launcher}, args...)...)
 }
 
 // cairn runs a command, and decodes its result into v.
@@ -126,66 +109,4 @@ func (r *rig) cairn(v any, args ...string) {
 		r.t.Fatalf("cairn %q: %v\n%s", args, err, out)
 	}
 	must(r.t, json.Unmarshal(out, v))
-}
-
-var sessionLine = regexp.MustCompile(`session_id: (\S+)`)
-
-// ask runs Hermes for one turn, in which the model makes the given calls of the memory tool. It returns the session.
-func (r *rig) ask(args []string, text string, calls ...string) string {
-	r.t.Helper()
-	for _, call := range calls {
-		r.model.save(call)
-	}
-	r.model.say("Noted.")
-	out, err := r.hermes(append([]string{"chat", "--quiet", "-q", text}, args...)...).CombinedOutput()
-	found := sessionLine.FindSubmatch(out)
-	if err != nil || found == nil {
-		r.t.Fatalf("hermes: %v\n%s", err, out)
-	}
-	return string(found[1])
-}
-
-// terminal is an interactive Hermes.
-type terminal struct {
-	*rig
-	cmd    *exec.Cmd
-	screen *os.File
-}
-
-func (r *rig) open(args ...string) *terminal {
-	r.t.Helper()
-	cmd := r.hermes(args...)
-	screen, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-	must(r.t, err)
-	r.t.Cleanup(func() { _ = screen.Close() })
-	term := &terminal{r, cmd, screen}
-	term.await("❯")
-	return term
-}
-
-// await reads the screen until it shows text.
-func (t *terminal) await(text string) {
-	t.t.Helper()
-	var shown []byte
-	for part := make([]byte, 4096); !bytes.Contains(shown, []byte(text)); {
-		n, err := t.screen.Read(part)
-		if shown = append(shown, part[:n]...); err != nil {
-			t.t.Fatalf("Hermes ended without showing %q: %v\n%s", text, err, shown[max(len(shown)-4000, 0):])
-		}
-	}
-}
-
-// enter types a line, and waits for Hermes to show the answer.
-func (t *terminal) enter(line, answer string) {
-	t.t.Helper()
-	_, err := t.screen.WriteString(line + "\r")
-	must(t.t, err)
-	t.await(answer)
-}
-
-func (t *terminal) exit() {
-	t.t.Helper()
-	t.enter("/exit", "--resume")
-	go func() { _, _ = io.Copy(io.Discard, t.screen) }() // it ends when the terminal closes
-	must(t.t, t.cmd.Wait())
 }

@@ -11,8 +11,8 @@ import (
 
 type object = map[string]any
 
-// model is a Chat Completions server that answers from a script, and records the system prompts that it is sent.
-type model struct {
+// chatModel is a Chat Completions server that answers from a script, and records the system prompts that it is sent.
+type chatModel struct {
 	mu      sync.Mutex
 	script  []object // the next messages; a request without tools, for a title or a summary, takes none
 	prompts []string // of the requests with tools
@@ -20,23 +20,23 @@ type model struct {
 }
 
 // say queues a text.
-func (m *model) say(text string) { m.queue(object{"role": "assistant", "content": text}) }
+func (m *chatModel) say(text string) { m.queue(object{"role": "assistant", "content": text}) }
 
 // save queues a call of the memory tool.
-func (m *model) save(arguments string) {
+func (m *chatModel) save(arguments string) {
 	m.queue(object{"role": "assistant", "tool_calls": []object{{
 		"index": 0, "id": "call_" + rand.Text(), "type": "function", "function": object{"name": "memory", "arguments": arguments},
 	}}})
 }
 
-func (m *model) queue(message object) {
+func (m *chatModel) queue(message object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.script = append(m.script, message)
 }
 
 // lastPrompt returns the system prompt of the latest turn.
-func (m *model) lastPrompt() string {
+func (m *chatModel) lastPrompt() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.prompts) == 0 {
@@ -46,19 +46,19 @@ func (m *model) lastPrompt() string {
 }
 
 // lastHeard reports whether any message of the latest turn's request holds text.
-func (m *model) lastHeard(text string) bool {
+func (m *chatModel) lastHeard(text string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return strings.Contains(m.last, text)
 }
 
-type request struct {
+type chatRequest struct {
 	Stream   bool
 	Tools    []any
 	Messages []struct{ Content any }
 }
 
-func (m *model) answer(r request) object {
+func (m *chatModel) answer(r chatRequest) object {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(r.Tools) == 0 || len(m.script) == 0 {
@@ -70,8 +70,8 @@ func (m *model) answer(r request) object {
 	return message
 }
 
-func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var req request
+func (m *chatModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var req chatRequest
 	if r.URL.Path != "/v1/chat/completions" || json.NewDecoder(r.Body).Decode(&req) != nil {
 		http.NotFound(w, r)
 		return
