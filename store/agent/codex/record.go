@@ -36,7 +36,6 @@ func parseRecord(line []byte) (r record) {
 }
 
 // lastRecord returns the record that Codex appended to a line which a crash had torn, or else the line.
-// Only a record starts with a timestamp and is never inside another.
 func lastRecord(line []byte) []byte {
 	if at := bytes.LastIndex(line, []byte(`{"timestamp":"`)); at > 0 && transcript.Value(line[at:]).Whole() {
 		return line[at:]

@@ -81,7 +81,7 @@ var errStop = errors.New("no more lines are wanted")
 // recordAt returns the record that starts at offset. It is empty if there is none.
 func (r *rollout) recordAt(ctx context.Context, offset int64) (found record, err error) {
 	err = r.read(ctx, offset, transcript.Lines{Shorten: headIsEnough, Each: func(line []byte, _ int64) error {
-		found = parseRecord(slices.Clone(line))
+		found = parseRecord(slices.Clone(lastRecord(line)))
 		return errStop
 	}})
 	return found, err
