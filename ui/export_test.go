@@ -6,3 +6,6 @@ import "cairn/views"
 func (m *Model) Actions() (here, everywhere []views.Action) {
 	return m.current().Actions(), m.globalActions()
 }
+
+// Next returns what the interface will show after it has quit, or nil.
+func (m *Model) Next() *Options { return m.next }

@@ -56,7 +56,7 @@ func TestKeysBehindAnOpeningKeyGoToWhatItOpens(t *testing.T) {
 		"a prompt on a new tab":  {views.Memory, []string{"3t", " ", "diary", "enter"}, nil, `Renamed "Garden" to "Garden diary"`},
 		"an editor":              {views.Memory, []string{"adrinks", " ", "coffee"}, nil, "drinks coffee"},
 		"the scratchpad":         {views.Memory, []string{"]]]acheck", " ", "docs"}, nil, "› check docs"},
-		"a refusal":              {views.Memory, []string{"ctrl+g", "dev"}, nil, "This is the only profile"},
+		"the switcher":           {views.Memory, []string{"ctrl+g", "dev"}, nil, "› dev"},
 		"another tab":            {views.Skills, []string{"1d"}, nil, "Ignored keys"},
 		"another file":           {views.Memory, []string{"][d"}, nil, "Ignored keys"},
 		"a prompt on a page":     {views.Memory, []string{"HX", "ctrl+u", "hunter"}, nil, "› hunter"},

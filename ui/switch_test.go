@@ -1,26 +1,96 @@
 package ui_test
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
+	"cairn/store"
+	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui"
 	"cairn/ui/uitest"
+	"cairn/views"
 )
 
-func TestALoneProfileSaysHowToGetAnother(t *testing.T) {
-	start(t, ui.Options{}).Press("ctrl+g").Shows("only profile", "cairn profile import")
+// twoProfiles returns the default home of two. Each has one conversation, and the two share an id, as after a clone.
+func twoProfiles(t *testing.T, project string) store.Home {
+	t.Helper()
+	home := storetest.Home(t, map[string]string{"profiles/work/SOUL.md": ""})
+	work := home
+	work.Dir = home.Path("profiles", "work")
+	for i, h := range []store.Home{home, work} {
+		word, at := []string{"garden", "invoice"}[i], time.Now().Add(-time.Duration(i+1)*time.Hour)
+		db := sessions.New(h, sessions.DefaultPath(h))
+		_, err := db.Start(t.Context(), sessions.StartOptions{ID: "same", Title: "About the " + word, Cwd: project, Time: at})
+		if err == nil {
+			err = db.Append(t.Context(), "same", sessions.Message{Role: sessions.User, Content: "Plan my " + word, Time: sessions.Time{Time: at}})
+		}
+		if err != nil || db.Close() != nil {
+			t.Fatal(err)
+		}
+	}
+	return home
+}
+
+// follow starts the interface again as s asked for.
+func follow(t *testing.T, s *uitest.Screen) *uitest.Screen {
+	t.Helper()
+	if !s.Quit || s.Model().Next() == nil {
+		t.Fatalf("nothing was switched to:\n%s", s.Text())
+	}
+	return uitest.Start(t, *s.Model().Next())
 }
 
 func TestOnlyAnotherProfileEndsTheProgram(t *testing.T) {
-	home := storetest.Home(t, map[string]string{"profiles/work/SOUL.md": ""})
+	home := twoProfiles(t, "")
 	for _, size := range uitest.Sizes {
 		s := uitest.Start(t, ui.Options{Home: home}).Resize(size[0], size[1])
-		if s.Press("ctrl+g").Shows("default · Hermes", "open now", "work · Hermes").Press("enter"); s.Quit {
+		if s.Press("3", "ctrl+g").Shows("Hermes · default", "open now", "Hermes · work", "All agents").Press("enter"); s.Quit {
 			t.Error("choosing the open profile ended the program")
 		}
-		if s.Press("ctrl+g", "down", "enter"); !s.Quit {
-			t.Errorf("choosing another did nothing:\n%s", s.Text())
-		}
+		follow(t, s.Press("ctrl+g", "down", "enter")).Shows("Hermes · work", "About the invoice").Hides("garden")
 	}
+}
+
+func TestARecentOrTypedFolderBecomesTheProject(t *testing.T) {
+	recent, typed := filepath.Join(t.TempDir(), "shop"), filepath.Join(t.TempDir(), "my "+strings.Repeat("long ", 12)+"name")
+	storetest.Write(t, filepath.Join(recent, "AGENTS.md"), "Use tabs")
+	storetest.Write(t, filepath.Join(typed, "AGENTS.md"), "Use spaces")
+	opts := ui.Options{Home: twoProfiles(t, recent), Start: views.Goto{Tab: views.Context}}
+
+	s := uitest.Start(t, opts).Press("ctrl+g").Type("shop").Shows("Project shop").Press("enter")
+	if follow(t, s).Shows("Hermes · default · shop"); s.Model().Next().Home.Project != recent {
+		t.Errorf("the project is %q", s.Model().Next().Home.Project)
+	}
+	s = uitest.Start(t, opts).Press("ctrl+g").Type(typed+"x").Press("enter").Shows("there is no folder")
+	follow(t, s.Press("ctrl+g").Type(typed).Press("enter")).Resize(60, 20).Shows("Hermes · default · my long")
+
+	if err := os.RemoveAll(recent); err != nil {
+		t.Fatal(err)
+	}
+	uitest.Start(t, opts).Press("ctrl+g").Hides("Project shop")
+}
+
+func TestAllAgentsReadsAndResumesEachRowInItsOwnHome(t *testing.T) {
+	home := twoProfiles(t, "")
+	s := follow(t, uitest.Start(t, ui.Options{Home: home}).Press("ctrl+g").Type("all").Press("enter"))
+	s.Shows("All agents", "About the garden", "Hermes · default", "About the invoice", "Hermes · work")
+	s.Press("down", "enter").Shows("Plan my invoice").Press("esc", "d").Hides("Delete")
+	s.Press("/").Type("plan").Shows("2 sessions").Type(" invoi").Shows("1 session").Hides("garden").Press("esc")
+	follow(t, s.Press("O")).Shows("Hermes · work", "Plan my invoice").Hides("All agents")
+
+	picker := new(ui.Picker)
+	uitest.Start(t, ui.Options{Home: home, All: true, Picker: picker, Start: views.Goto{Tab: views.Sessions}}).Press("down", "enter")
+	if picker.SessionID != "same" || picker.Home.Dir != home.Path("profiles", "work") {
+		t.Errorf("picked %+v", picker)
+	}
+}
+
+func TestADamagedHomeLeavesTheOthersListed(t *testing.T) {
+	home := twoProfiles(t, "")
+	storetest.Write(t, home.Path("state.db"), "not a database, though long enough to be taken for one")
+	uitest.Start(t, ui.Options{Home: home, All: true}).Press("3").Shows("Hermes · default is left out", "About the invoice")
 }

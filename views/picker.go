@@ -70,8 +70,16 @@ func (p *picker) narrow() {
 	}
 }
 
+// listed returns the number of choices, without the one that is made of typed text.
+func (p *picker) listed() int {
+	if p.typed != nil {
+		return len(p.choices) - 1
+	}
+	return len(p.choices)
+}
+
 func (p *picker) Resize(width, height int) {
-	p.width, p.rows = min(width, maxDialogWidth), max(min(height-3, pickerRows, len(p.choices)), 1)
+	p.width, p.rows = min(width, maxDialogWidth), max(min(height-3, pickerRows, p.listed()), 1)
 	p.list.Resize(len(p.matches), p.rows)
 }
 
@@ -111,13 +119,9 @@ func (p *picker) Box() []string {
 	if len(rows) == 0 {
 		rows = []string{p.theme.Muted.Render("  Nothing matches.")}
 	}
-	listed := len(p.choices)
-	if p.typed != nil {
-		listed = max(listed-1, len(p.matches))
-	}
 	return widget.Box(p.theme, widget.Pane{
 		Title: p.title,
-		Note:  fmt.Sprintf("%d of %d", len(p.matches), listed),
+		Note:  fmt.Sprintf("%d of %d", len(p.matches), max(p.listed(), len(p.matches))),
 		Lines: append([]string{p.field.View(p.width - 3)}, widget.Block(rows, p.width-2, p.rows)...),
 	}, p.width)
 }
