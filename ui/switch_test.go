@@ -26,7 +26,7 @@ func twoProfiles(t *testing.T, project string) store.Home {
 		db := sessions.New(h, sessions.DefaultPath(h))
 		_, err := db.Start(t.Context(), sessions.StartOptions{ID: "same", Title: "About the " + word, Cwd: project, Time: at})
 		if err == nil {
-			err = db.Append(t.Context(), "same", sessions.Message{Role: sessions.User, Content: "Plan my " + word, Time: sessions.Time{Time: at}})
+			err = db.Append(t.Context(), "same", sessions.Message{Role: sessions.User, Text: "Plan my " + word, Time: sessions.Time{Time: at}})
 		}
 		if err != nil || db.Close() != nil {
 			t.Fatal(err)
@@ -65,7 +65,7 @@ func TestARecentOrTypedFolderBecomesTheProject(t *testing.T) {
 	if follow(t, s).Shows("Hermes · default · shop"); s.Model().Next().Home.Project != recent {
 		t.Errorf("the project is %q", s.Model().Next().Home.Project)
 	}
-	s = uitest.Start(t, opts).Press("ctrl+g").Type(typed+"x").Press("enter").Shows("there is no folder")
+	s = uitest.Start(t, opts).Press("ctrl+g").Type(typed + "x").Press("enter").Shows("there is no folder")
 	follow(t, s.Press("ctrl+g").Type(typed).Press("enter")).Resize(60, 20).Shows("Hermes · default · my long")
 
 	if err := os.RemoveAll(recent); err != nil {

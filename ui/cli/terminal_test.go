@@ -91,9 +91,9 @@ func profilesAreSwitched(d *fixture) {
 	storetest.Write(d.t, filepath.Join(sero, ".sero-ui", "workspaces/global", "MEMORY.md"), "Kept in the studio")
 	run := d.start("--theme", "dark", "--read-only")
 	run.expect("Kept by default")
-	for _, step := range [][2]string{{"work", "Kept at work"}, {"Sero", "Kept in the studio"}, {"default · H", "Kept by default"}} {
+	for _, step := range [][2]string{{"work", "Kept at work"}, {"Sero", "Kept in the studio"}, {"Hermes · d", "Kept by default"}} {
 		run.press("\a") // ctrl+g
-		run.expect("Profiles")
+		run.expect("Switch agent")
 		run.press(step[0] + "\r")
 		run.expect("read-only")
 		run.expect(step[1])

@@ -55,13 +55,13 @@ func (Agent) Recognize(dir string) error {
 	}
 	for _, other := range otherAgents {
 		if hasAny(h, other.marks...) && !hasAny(h, "config.yaml") {
-			return store.Errorf(store.Unsupported, "%s looks like a folder of %s, not a Hermes or Sero home", h.Dir, other.name).
-				Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
+			return store.Errorf(store.Unsupported, "%s looks like a folder of %s, but not its home", h.Dir, other.name).
+				Hintf("point --home or HERMES_HOME at a home that `cairn agents` lists, or at an empty folder")
 		}
 	}
 	if unknownFile := unrelated(h); unknownFile != "" && !hasAny(h, agentMarks...) && !configured(h) {
 		return store.Errorf(store.BadArguments, "%s is not an agent's home: it holds %q, and neither memories/ nor state.db", h.Dir, unknownFile).
-			Hintf("point --home or HERMES_HOME at a Hermes or Sero home, or at an empty folder")
+			Hintf("point --home or HERMES_HOME at a home that `cairn agents` lists, or at an empty folder")
 	}
 	return nil
 }

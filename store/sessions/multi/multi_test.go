@@ -22,7 +22,7 @@ func homes(t *testing.T, minutes ...[]int) (set multi.Set) {
 			id, at := fmt.Sprint(minute), time.Date(2026, 1, 1, 0, minute, 0, 0, time.UTC)
 			_, err := db.Start(t.Context(), sessions.StartOptions{ID: id, Time: at})
 			if err == nil {
-				err = db.Append(t.Context(), id, sessions.Message{Role: sessions.User, Content: "tea " + id, Time: sessions.Time{Time: at}})
+				err = db.Append(t.Context(), id, sessions.Message{Role: sessions.User, Text: "tea " + id, Time: sessions.Time{Time: at}})
 			}
 			if err != nil {
 				t.Fatal(err)

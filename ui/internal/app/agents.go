@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cairn/store"
 	"cairn/store/agent"
@@ -49,10 +51,34 @@ func AgentByID(id string) agent.Agent {
 func recognize(dir string) (owner agent.Agent, err error) {
 	for _, owner = range slices.Concat(agents[1:], agents[:1]) { // the default accepts the most, so it is asked last
 		if err = owner.Recognize(dir); err == nil {
-			break
+			return owner, nil
 		}
 	}
-	return owner, err
+	return owner, cmp.Or(mistaken(dir), err)
+}
+
+// projectMarks are files that a project has, and that no longer suggest a home once every agent has declined the folder.
+var projectMarks = []string{".git", "AGENTS.md", "CLAUDE.md"}
+
+// mistaken explains a folder that is no home, if it is the folder above one or a project's. Otherwise it returns nil.
+func mistaken(dir string) error {
+	for _, a := range agents {
+		if home, found := locate(a); found && store.SamePath(filepath.Dir(home), dir) {
+			return store.Errorf(store.BadArguments, "%s is not an agent's home, but the folder above one", dir).
+				Hintf("pass --home %s, or leave it out", store.ShellQuote(home))
+		}
+	}
+	project := dir
+	if strings.HasPrefix(filepath.Base(dir), ".") { // a project's own settings for an agent
+		project = filepath.Dir(dir)
+	}
+	for _, mark := range projectMarks {
+		if _, err := os.Stat(filepath.Join(project, mark)); err == nil && (store.Home{Dir: dir}).Exists() {
+			return store.Errorf(store.BadArguments, "%s looks like a project, not an agent's home", dir).
+				Hintf("pass --project %s in place of --home; `cairn agents` lists the homes", store.ShellQuote(project))
+		}
+	}
+	return nil
 }
 
 // checkOwner returns an error unless dir can be a home of a: one that it recognises or would use, or an empty folder.
@@ -72,7 +98,7 @@ func checkOwner(a agent.Agent, dir string) error {
 	if err == nil {
 		return errOtherOwner(a, owner, dir)
 	}
-	return reason
+	return cmp.Or(mistaken(dir), reason)
 }
 
 func errOtherOwner(asked, owner agent.Agent, dir string) error {
