@@ -139,6 +139,7 @@ var jsonExamples = []jsonExample{
 	},
 	{command: "skills archive", args: []string{"meal-plan"}},
 	{command: "skills audit"},
+	{command: "agents"},
 	{command: "profile list"},
 	{command: "profile export", args: []string{"copy.tar.gz"}},
 	{
@@ -149,6 +150,8 @@ var jsonExamples = []jsonExample{
 
 // jsonNotes describe the results of commands that need a server or a remote, and so are not run here.
 var jsonNotes = map[string]string{
+	"cairn mcp install": "JSON: `{client, agent, home, server, command}`\n\n" +
+		"`server` is the command line that the client will start, and `command` the client's own, which was run.",
 	"cairn engrams sync": "JSON: `{remote, branch, commit, dry_run, engrams, pulled, held_back: [{id, reason}], refused: [{id, reason}], " +
 		"renumbered: [{from, to}], episodes: {pushed, pulled, held_back, refused}}`\n\n" +
 		"`engrams` are those pushed, and `commit` is empty if there were none. An engram is held back as private, local, " +
