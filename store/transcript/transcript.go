@@ -12,7 +12,8 @@ import (
 // Agent is an agent whose conversations cairn indexes. Its methods change no file, and may run concurrently.
 type Agent interface {
 	// Transcripts lists the conversations of home, in any order. It runs before every command, so it should
-	// do no more than list folders and stat files.
+	// do no more than list folders and stat files. If a folder cannot be listed, it returns the error beside
+	// the conversations that it did find, and the others are not taken for deleted.
 	Transcripts(ctx context.Context, home store.Home) ([]Source, error)
 	// Parse passes the messages of a conversation to emit, in order, without holding them. Given the checkpoint of an
 	// earlier call, it passes only those that were added since, or fails with [ErrRewritten] before it passes any.
@@ -35,6 +36,7 @@ type Conversation struct {
 	Project    string // the folder in which it started
 	Model      string
 	Origin     string // how it was started, such as "cli" or "exec"
+	Handle     string // what the agent resumes it by, if that is not its id
 	ForkOf     string // the id of the conversation that it was forked from, if that is recorded
 	SubagentOf string // the id of the conversation whose subagent it is; such a one is searched but not listed
 	Prompt     string // the memory, instructions and list of skills that it was sent, if they are recorded
@@ -43,8 +45,10 @@ type Conversation struct {
 	Hidden     bool // it is no conversation of the person's, such as a file with no prompt, and is neither listed nor searched
 	Usage      Usage
 
-	Undone     []string // the keys of the messages that are off the live branch
-	Checkpoint []byte   // for the next call of [Agent.Parse]; nil to be parsed from the start each time
+	Undone []string // the keys of the messages that are off the live branch
+	// Checkpoint is for the next call of [Agent.Parse]; nil to be parsed from the start each time. Any words in it must be
+	// plain text or JSON, since one that holds a secret is not kept.
+	Checkpoint []byte
 }
 
 // Usage counts the tokens of a conversation's own turns, leaving out those that it inherited.
@@ -58,7 +62,7 @@ const (
 	Person    Role = "user"      // typed by the person, and nothing else
 	Assistant Role = "assistant" // one reply of the model: its text, reasoning and calls
 	Tool      Role = "tool"      // the result of a call, or the output of a command that the person ran
-	Summary   Role = "summary"   // what stands for the earlier messages after a compaction
+	Summary   Role = "summary"   // what stands for the earlier messages after a compaction; shown and not searched
 	Notice    Role = "notice"    // an event that is shown and not searched: an interrupt, an error, a reset
 )
 
@@ -76,6 +80,10 @@ type Message struct {
 	ToolName  string   // of that call
 	Failed    bool     // that call failed, so its edits were not made
 	Skills    []string // the skills that the message uses, each by its name or the absolute path of its SKILL.md
+
+	// Before has, in a Tool message, what each file that the call wrote whole held until then, if the result says.
+	// It is by path, and "" for a new file.
+	Before map[string]string
 }
 
 // Call is the model's request to run a tool.

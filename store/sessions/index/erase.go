@@ -1,0 +1,142 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"cairn/store/transcript"
+)
+
+// erasure is what remains to be done before the files hold no trace of the deleted messages. It is stored, so that
+// a later Sync finishes the job if this one is stopped.
+type erasure int
+
+const (
+	erased      erasure = iota
+	truncateLog         // the words were erased in place, but the write-ahead log has older pages
+	rewriteFile         // the full-text tables only mark them as deleted
+)
+
+// Erasing a message in place takes about as long as rewriting inPlaceCost others. A small index is always rewritten,
+// which is quick, and also clears the unused parts of its pages.
+var (
+	inPlaceCost = 300
+	smallIndex  = 20_000 // messages
+)
+
+func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
+	var total int
+	for _, n := range sessions {
+		var count int
+		if err := w.QueryRowContext(ctx, "SELECT count(*) FROM stored_messages WHERE session = ?", n).Scan(&count); err != nil {
+			return err
+		}
+		total += count
+	}
+	if err := w.startErasing(ctx, total); err != nil {
+		return err
+	}
+	for _, n := range sessions {
+		if err := w.deleteMessages(ctx, n, 0); err != nil {
+			return err
+		}
+		if err := w.run(ctx, []any{n}, "DELETE FROM sessions WHERE n = ?"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeMessages removes the messages of the current conversation that follow the one with the id after.
+func (w *writer) removeMessages(ctx context.Context, session, after int64) error {
+	if err := w.startErasing(ctx, len(w.current.stored)); err != nil {
+		return err
+	}
+	return w.deleteMessages(ctx, session, after)
+}
+
+// startErasing chooses how to erase some more messages.
+func (w *writer) startErasing(ctx context.Context, messages int) error {
+	var total int
+	if err := w.QueryRowContext(ctx, "SELECT coalesce(sum(message_count), 0) FROM sessions").Scan(&total); err != nil {
+		return err
+	}
+	w.removed += messages
+	if w.erase = max(w.erase, truncateLog); total < smallIndex || w.removed*inPlaceCost > total {
+		w.erase = rewriteFile
+	}
+	if err := w.flush(ctx); err != nil { // an entry cannot be deleted before it is added
+		return err
+	}
+	return w.run(ctx, []any{int64(w.erase), int64(truncateLog)}, "UPDATE state SET erase = max(?1, ?2)",
+		"INSERT INTO messages_fts (messages_fts, rank) VALUES ('secure-delete', ?1 = ?2)",
+		"INSERT INTO output_fts (output_fts, rank) VALUES ('secure-delete', ?1 = ?2)")
+}
+
+// deleteMessages deletes the messages of a session after one, and all that refers to them. Their copies become hits.
+func (w *writer) deleteMessages(ctx context.Context, session, after int64) error {
+	const doomed = " FROM stored_messages WHERE session = ?1 AND +id > ?2"
+	ids, err := column[int64](ctx, w, "SELECT id"+doomed+" ORDER BY +id", session, after)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := w.deleteEntry(ctx, id); err != nil {
+			return err
+		}
+	}
+	shared, err := w.sharedKeys(ctx, session)
+	if err != nil {
+		return err
+	}
+	err = w.run(ctx, []any{session, after},
+		"DELETE FROM stored_skill_uses WHERE message IN (SELECT id"+doomed+")",
+		"DELETE FROM stored_edits WHERE session = ?1 AND message > ?2",
+		"UPDATE stored_edits SET result = NULL, before = NULL WHERE session = ?1 AND result > ?2",
+		"DELETE FROM stored_details WHERE session = ?1 AND (through > ?2 OR ?2 = 0)",
+		"DELETE"+doomed)
+	if err != nil {
+		return err
+	}
+	return w.chooseOriginals(ctx, shared)
+}
+
+// deleteEntry takes a message out of its full-text table, which keeps no text and so must be given the words again.
+func (w *writer) deleteEntry(ctx context.Context, id int64) error {
+	var role transcript.Role
+	var text, list sql.NullString
+	err := w.QueryRowContext(ctx, "SELECT role, cairn_unpack(content), cairn_unpack(tool_calls) FROM stored_messages WHERE id = ?", id).
+		Scan(&role, &text, &list)
+	if err != nil {
+		return err
+	}
+	var calls []storedCall
+	if list.Valid && json.Unmarshal([]byte(list.String), &calls) != nil {
+		return errUnpack
+	}
+	words, table := searchedText(role, text.String, calls), tableOf(role)
+	if words != "" {
+		_, err = w.exec(ctx, "INSERT INTO "+table+" ("+table+", rowid, content) VALUES ('delete', ?, ?)", id, words)
+	}
+	return err
+}
+
+// finishErasing removes the traces of what was deleted. If a reader keeps the log from being truncated, the next Sync tries again.
+func (w *writer) finishErasing(ctx context.Context) error {
+	if w.erase == erased {
+		return nil
+	}
+	if w.erase == rewriteFile {
+		_, err := w.ExecContext(ctx, `INSERT INTO messages_fts (messages_fts) VALUES ('optimize');
+			INSERT INTO output_fts (output_fts) VALUES ('optimize'); VACUUM; UPDATE state SET erase = ?`, int64(truncateLog))
+		if err != nil {
+			return err
+		}
+	}
+	var busy bool
+	if err := w.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int)); err != nil || busy {
+		return err
+	}
+	return w.run(ctx, []any{int64(erased)}, "UPDATE state SET erase = ?")
+}
