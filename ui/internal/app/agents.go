@@ -83,22 +83,21 @@ func mistaken(dir string) error {
 
 // checkOwner returns an error unless dir can be a home of a: one that it recognises or would use, or an empty folder.
 func checkOwner(a agent.Agent, dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err == nil && len(entries) == 0 {
+	if own, _ := locate(a); a != DefaultAgent() && store.SamePath(own, dir) && (store.Home{Dir: dir}).Exists() {
 		return nil
 	}
 	owner, err := recognize(dir)
-	if err == nil && owner != a && a == DefaultAgent() {
-		return errOtherOwner(a, owner, dir)
-	}
-	reason := a.Recognize(dir)
-	if own, err := a.Locate(""); reason == nil || a != DefaultAgent() && err == nil && store.SamePath(own.Dir, dir) {
+	entries, unreadable := os.ReadDir(dir)
+	usual, _ := locate(owner)
+	switch {
+	case err == nil && owner == a, a != DefaultAgent() && a.Recognize(dir) == nil:
 		return nil
-	}
-	if err == nil {
+	case unreadable == nil && len(entries) == 0 && !store.SamePath(usual, dir):
+		return nil
+	case err == nil:
 		return errOtherOwner(a, owner, dir)
 	}
-	return cmp.Or(mistaken(dir), reason)
+	return cmp.Or(mistaken(dir), a.Recognize(dir))
 }
 
 func errOtherOwner(asked, owner agent.Agent, dir string) error {
