@@ -227,14 +227,12 @@ var promptMarks = [promptParts]struct{ role, start, end string }{
 // promptPart returns one part of the prompt, with its marks, if an injected message holds it.
 func promptPart(message transcript.Value, part int) string {
 	marks := promptMarks[part]
-	if !message.Get("role").Is(marks.role) || !bytes.Contains(message, []byte(marks.start)) {
+	if !message.Get("role").Is(marks.role) || marks.role == "user" && !bytes.Contains(message, []byte(`"`+marks.start)) {
 		return ""
 	}
-	for content := range message.Get("content").Items() {
-		text := content.Get("text").Text()
-		if inner, ok := between(text, marks.start, marks.end); ok && (part == memoryPart || strings.HasPrefix(text, marks.start)) {
-			return marks.start + inner + marks.end
-		}
+	// Codex splits a long memory over several parts of the message, at any byte.
+	if inner, ok := between(textOf(message.Get("content"), ""), marks.start, marks.end); ok {
+		return marks.start + inner + marks.end
 	}
 	return ""
 }

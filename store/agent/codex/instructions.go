@@ -86,7 +86,7 @@ func globalFiles(home store.Home) []loadedFile {
 func (c *config) instructionNames() []string {
 	names := []string{overrideFile, agentsFile}
 	for _, name := range c.DocFallbacks {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(names, name) {
+		if name = strings.TrimSpace(name); name != "" && name == filepath.Base(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -76,7 +76,8 @@ func TestPrompt(t *testing.T) {
 		"no CLAUDE.md":      {files: map[string]string{"p/sub/CLAUDE.md": "c"}},
 		"fallbacks": {
 			files: map[string]string{
-				git: "", configPath: "\ufeffproject_doc_fallback_filenames = ['CLAUDE.md']\r\n", "p/CLAUDE.md": "c", sub: "s", "p/sub/CLAUDE.md": "no",
+				git: "", configPath: "\ufeffproject_doc_fallback_filenames = ['sub/CLAUDE.md', 'CLAUDE.md']\r\n",
+				"p/CLAUDE.md": "c", sub: "s", "p/sub/CLAUDE.md": "no",
 			},
 			want: project("c\n\ns"),
 		},

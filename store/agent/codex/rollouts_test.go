@@ -451,7 +451,8 @@ func TestCheckpointHoldsNoText(t *testing.T) {
 	const secret = "hunter2"
 	instructions := "# AGENTS.md instructions\n\n<INSTRUCTIONS>\n" + secret + "\n</INSTRUCTIONS>"
 	summary := "========= MEMORY_SUMMARY BEGINS =========\nlikes tea\n========= MEMORY_SUMMARY ENDS ========="
-	home := newHome(t, map[string]string{file("t"): jsonl(0, meta("t", ""), sent("developer", "Guidance\n"+summary+"\n"),
+	split := strings.Replace(sent("developer", "Guidance\n"+summary+"\n"), "tea", `t"},{"text":"ea`, 1)
+	home := newHome(t, map[string]string{file("t"): jsonl(0, meta("t", ""), split,
 		sent("user", strings.Replace(instructions, secret, "outdated", 1)), asks(secret), sent("user", instructions),
 		event("agent_reasoning", `,"text":`+quote(secret)), call("c", "ls", secret))})
 	th := parse(t, home, "t")
@@ -521,7 +522,8 @@ func TestRecordedThreads(t *testing.T) {
 			}
 		}
 		if turns[transcript.Person] != want.UserTurns || turns[transcript.Assistant] != want.AssistantTurns || !maps.Equal(skills, want.SkillUses) ||
-			th.Title != want.Title && speech[0] != want.Title || th.Project != want.Project || th.ForkOf != want.ForkedFrom ||
+			th.Title != want.Title && speech[0] != want.Title || th.Project != want.Project ||
+			th.ForkOf != want.ForkedFrom ||
 			th.Hidden ||
 			!strings.Contains(th.Prompt, "albatross") {
 			t.Errorf("got %+v with %q, want %+v", th.Conversation, th.outline(), want)
