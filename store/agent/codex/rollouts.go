@@ -106,14 +106,10 @@ type catalog struct {
 	titles   map[string]string     // by thread
 }
 
-// readCatalog lists the rollouts of home, and opens none.
+// readCatalog lists the rollouts of home, and opens none. If a folder cannot be listed, it returns the rest with the error.
 func readCatalog(ctx context.Context, home store.Home) (*catalog, error) {
 	c := &catalog{rollouts: map[string]*rollout{}, threads: map[string][]*rollout{}, titles: map[string]string{}}
-	for _, dir := range []string{sessionsDir, archiveDir} {
-		if err := c.addFolder(ctx, home.Path(dir), dir == archiveDir, 3); err != nil {
-			return nil, err
-		}
-	}
+	unlisted := cmp.Or(c.addFolder(ctx, home.Path(sessionsDir), false, 3), c.addFolder(ctx, home.Path(archiveDir), true, 3))
 	for _, r := range c.rollouts {
 		c.threads[r.thread] = append(c.threads[r.thread], r)
 	}
@@ -130,16 +126,14 @@ func readCatalog(ctx context.Context, home store.Home) (*catalog, error) {
 		}
 		return nil
 	}}.ReadFile(ctx, home.Path(titlesFile), transcript.Position{})
-	return c, ctx.Err()
+	return c, cmp.Or(ctx.Err(), unlisted)
 }
 
 // addFolder adds the rollouts in dir and up to depth folders below it. It follows links, since big homes get spread over disks.
 func (c *catalog) addFolder(ctx context.Context, dir string, archived bool, depth int) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	entries, unlisted := os.ReadDir(dir)
+	if errors.Is(unlisted, fs.ErrNotExist) || ctx.Err() != nil {
 		return nil
-	} else if err != nil {
-		return err
 	}
 	for _, entry := range entries {
 		path := dir + string(filepath.Separator) + entry.Name()
@@ -148,22 +142,17 @@ func (c *catalog) addFolder(ctx context.Context, dir string, archived bool, dept
 		switch known := c.rollouts[id]; {
 		case err != nil: // it has just been moved
 		case info.IsDir() && depth > 0:
-			if err := c.addFolder(ctx, path, archived, depth-1); err != nil {
-				return err
-			}
+			unlisted = cmp.Or(unlisted, c.addFolder(ctx, path, archived, depth-1))
 		case ok && info.Mode().IsRegular() && (known == nil || known.compressed()):
 			c.rollouts[id] = &rollout{id: id, thread: thread, path: path, info: info, archived: archived}
 		}
 	}
-	return ctx.Err()
+	return unlisted
 }
 
 // Transcripts lists the threads of home. A stamp covers the title and the archive too, since those change no rollout's bytes.
 func (Agent) Transcripts(ctx context.Context, home store.Home) ([]transcript.Source, error) {
 	c, err := readCatalog(ctx, home)
-	if err != nil {
-		return nil, err
-	}
 	sources := make([]transcript.Source, 0, len(c.threads))
 	for id, own := range c.threads {
 		source := transcript.Source{ID: id, Listing: c}
@@ -176,5 +165,5 @@ func (Agent) Transcripts(ctx context.Context, home store.Home) ([]transcript.Sou
 		}
 		sources = append(sources, source)
 	}
-	return sources, nil
+	return sources, err
 }

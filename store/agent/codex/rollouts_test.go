@@ -483,7 +483,8 @@ func TestEdits(t *testing.T) {
 		"refused": {custom("c", "apply_patch", patch), output("c", "apply_patch verification failed")},
 	} {
 		m := parse(t, newHome(t, map[string]string{file("t"): jsonl(0, append([]string{meta("t", "")}, records...)...)}), "t").Messages
-		if len(m) != 2 || m[1].CallID != m[0].Calls[0].ID || m[1].Failed != (name == "refused") {
+		if len(m) != 2 || m[1].CallID != m[0].Calls[0].ID || m[1].Failed != (name == "refused") ||
+			name == "script" && !maps.Equal(m[1].Before, map[string]string{"/work/new.md": "", "/work/gone.md": ""}) {
 			t.Errorf("%s: the messages are %+v", name, m)
 		} else if diff := cmp.Diff(want, m[0].Calls[0].Edits); diff != "" {
 			t.Errorf("%s: %s", name, diff)

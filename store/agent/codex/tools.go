@@ -148,6 +148,14 @@ func (p *parser) addShell(command, output string, failed bool) {
 func (p *parser) fileChange(id string, item transcript.Value, failed bool) {
 	edits, patch := changeEdits(item.Get("changes"), p.Cwd)
 	result := transcript.Message{Text: item.Get("stdout").Text() + item.Get("stderr").Text(), Failed: failed}
+	for _, edit := range edits {
+		if edit.Whole {
+			if result.Before == nil {
+				result.Before = map[string]string{}
+			}
+			result.Before[edit.Path] = edit.Old
+		}
+	}
 	p.addItem(transcript.Call{ID: id, Name: patchTool, Arguments: jsonObject("input", patch), Edits: edits}, result, nil)
 }
 
