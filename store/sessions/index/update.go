@@ -48,22 +48,32 @@ func (x *Index) plan(ctx context.Context, f *file) (p plan, err error) {
 			changed[s.ID] = change{Source: s}
 		}
 	}
-	err = each(ctx, f, "SELECT n, id, stamp, path FROM sessions", nil, func(rows *sql.Rows) error {
+	forks := map[string][]change{} // the unchanged ones, by the id of their source
+	var lost []string
+	err = each(ctx, f, "SELECT n, id, stamp, path, ifnull(fork_of, '') FROM sessions", nil, func(rows *sql.Rows) error {
 		var n int64
-		var id, stamp, path string
-		err := rows.Scan(&n, &id, &stamp, &path)
+		var id, stamp, path, forkOf string
+		err := rows.Scan(&n, &id, &stamp, &path, &forkOf)
 		switch c, listed := changed[id]; {
 		case listed && c.Stamp == stamp:
-			delete(changed, id)
+			if delete(changed, id); forkOf != "" {
+				forks[forkOf] = append(forks[forkOf], change{c.Source, n})
+			}
 		case listed:
 			changed[id] = change{c.Source, n}
 		case deleted(path, listErr == nil):
-			p.gone = append(p.gone, n)
+			p.gone, lost = append(p.gone, n), append(lost, id)
 		}
 		return err
 	})
 	if err = cmp.Or(err, f.QueryRowContext(ctx, "SELECT erase FROM state").Scan(&p.erase)); err != nil {
 		return plan{}, err
+	}
+	// A fork may have read its first turns from a transcript that has gone.
+	for i := 0; i < len(lost); i++ {
+		for _, c := range forks[lost[i]] {
+			changed[c.ID], lost = c, append(lost, c.ID)
+		}
 	}
 	for _, c := range changed {
 		p.changed = append(p.changed, c)
