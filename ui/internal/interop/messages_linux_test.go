@@ -87,7 +87,14 @@ func (m *messagesModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		delta = object{"type": "input_json_delta", "partial_json": encode(block["input"])}
 	}
 	usage := object{"input_tokens": 100, "output_tokens": 10}
-	message := object{"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": req.Model, "content": []any{}, "usage": usage}
+	message := object{
+		"id":      "msg_" + rand.Text(),
+		"type":    "message",
+		"role":    "assistant",
+		"model":   req.Model,
+		"content": []any{},
+		"usage":   usage,
+	}
 	if !req.Stream {
 		message["content"], message["stop_reason"] = []any{block}, stop
 		w.Header().Set("Content-Type", "application/json")
