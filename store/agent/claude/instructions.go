@@ -188,7 +188,7 @@ func (l *loader) loadImport(path string, via route) {
 // loadRules adds the Markdown files below dir, each under its real path.
 func (l *loader) loadRules(dir string, via route) {
 	l.inputs, via.rule = append(l.inputs, dir), true
-	entries := readDir(dir)
+	entries, _ := readDir(dir) // Claude Code, too, passes over a folder that it cannot list
 	if len(entries) == 0 || l.seen[store.ResolveSymlinks(dir)] {
 		return
 	}
@@ -228,6 +228,11 @@ func (l *loader) searchBelow() {
 			}
 		}
 	}
+}
+
+// sends reports whether the file at path is among the instructions, as MEMORY.md is if one of them imports it.
+func (l *loader) sends(path string) bool {
+	return slices.ContainsFunc(l.files, func(file instruction) bool { return file.path == path && file.loading == memory.AtStart })
 }
 
 func (l *loader) excluded(path string) bool {

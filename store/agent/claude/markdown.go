@@ -145,7 +145,7 @@ func (d document) lineOf(offset int) int {
 	return 1 + strings.Count(d.source, "\n")
 }
 
-var pathsLine = lazy.Regexp(`(?m)^paths:[ \t]*(.*(?:\n[ \t]*-.*)*)`)
+var pathsLine = lazy.Regexp(`(?m)^paths:[ \t]*(.*)`)
 
 // paths returns the patterns of the files to which a rule is limited, or none if it applies to all.
 func (d document) paths() (patterns []string) {
@@ -156,8 +156,8 @@ func (d document) paths() (patterns []string) {
 			patterns = append(patterns, item.Value)
 		}
 	} else if match := pathsLine().FindStringSubmatch(d.front); err != nil && match != nil {
-		// A bare pattern such as **/*.go is not valid YAML, but Claude Code reads it.
+		// A bare pattern such as **/*.go is not valid YAML, but Claude Code reads one that is on the line of its key.
 		patterns = strings.Fields(match[1])
 	}
-	return slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains([]string{"", "-", "**", "**/**"}, pattern) })
+	return slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains([]string{"", "**", "**/**"}, pattern) })
 }

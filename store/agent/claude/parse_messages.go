@@ -25,7 +25,10 @@ func (p *parser) add(m transcript.Message) error {
 	if n.Key = hash(p.row.uuid, p.row.timestamp); p.subagent && m.Role == transcript.Notice {
 		n.Key += hash([]byte(p.id)) // a side chat's copy of a prompt must not stand for the person's own
 	}
-	m.Key, m.Inherited = n.key(n.Count), m.Inherited || p.copiedFrom() != ""
+	if parent := p.copiedFrom(); parent != "" {
+		m.Inherited, p.ForkOf = true, parent
+	}
+	m.Key = n.key(n.Count)
 	m.Time, _ = time.Parse(time.RFC3339, p.row.timestamp.Text())
 	n.Count++
 	p.held, p.ReplyIsLast = append(p.held, m), false
@@ -123,6 +126,9 @@ func (p *parser) results(content transcript.Value) (found bool, err error) {
 			p.Tree.at(p.at).Group = call.Group
 		}
 		m.CallID, m.ToolName, m.Inherited, m.Text = id.Text(), call.Tool, call.Inherited, outputText(output)
+		if call.Tool == "Write" && !m.Failed {
+			m.Before = replacedBy(p.row.result, p.row.cwd)
+		}
 		if err := p.add(m); err != nil {
 			return true, err
 		}
@@ -190,7 +196,6 @@ func (p *parser) assistant() error {
 		}
 	} else if !p.HasOwnReply {
 		// A fork made with --fork-session marks only the replies that it copied, but all that comes before one is copied too.
-		p.ForkOf = parent
 		for i := range p.held {
 			p.held[i].Inherited = true
 		}

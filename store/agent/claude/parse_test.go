@@ -254,7 +254,11 @@ func TestUsageCountsEachOwnReplyOnceFromItsLastRow(t *testing.T) {
 func TestEdits(t *testing.T) {
 	p := parse(t, "s", reply("a", "", "m", call("1", "Write", `{"file_path":"/m/A.md","content":"é\n"}`)+","+
 		call("2", "Edit", `{"file_path":"B.md","old_string":"x","new_string":"y"}`)+","+call("3", "Read", `{"file_path":"/m/A.md"}`)+","+
-		call("4", "MultiEdit", `{"file_path":"/m/C.md","edits":[{"old_string":"1","new_string":"2"},{"old_string":"3"}]}`)))
+		call("4", "MultiEdit", `{"file_path":"/m/C.md","edits":[{"old_string":"1","new_string":"2"},{"old_string":"3"}]}`))+
+		result("b", "a", "1", "Updated", `"toolUseResult":{"type":"update","filePath":"/m/A.md","originalFile":"e"}`))
+	if before := p.Messages[1].Before; len(before) != 1 || before["/m/A.md"] != "e" {
+		t.Errorf("before the write: %q", before)
+	}
 	var got []transcript.Edit
 	for _, c := range p.Messages[0].Calls {
 		got = append(got, c.Edits...)

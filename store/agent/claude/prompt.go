@@ -29,7 +29,7 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 			first, sent = append(first, b.Include(file.text, file.reason)), append(sent, file.sentFile)
 		}
 	}
-	if auto := findAutoMemory(home, l.settings); auto.dir != "" {
+	if auto := findAutoMemory(home, l.settings); auto.dir != "" && !l.sends(auto.index()) {
 		b := indexBlock(auto)
 		if first = append(first, b); b.Included {
 			sent = append(sent, sentFile{b.Source, scopeAuto, b.Text})

@@ -220,3 +220,12 @@ func editsOf(tool string, input, cwd transcript.Value) (edits []transcript.Edit)
 	}
 	return edits
 }
+
+// replacedBy returns what the file held before a call of Write, by its path, if the call's toolUseResult says.
+func replacedBy(result, cwd transcript.Value) map[string]string {
+	path, original := result.Get("filePath").Text(), result.Get("originalFile")
+	if path == "" || !original.IsString() && !result.Get("type").Is("create") {
+		return nil
+	}
+	return map[string]string{absolute(cwd.Text(), filepath.FromSlash(path)): original.Text()}
+}

@@ -32,17 +32,22 @@ func (Agent) Transcripts(ctx context.Context, home store.Home) ([]transcript.Sou
 		}
 		list.scan(filepath.Join(root, project.Name()), false)
 	}
-	return list.sources, nil
+	return list.sources, list.err
 }
 
 type sourceList struct {
 	sources []transcript.Source
 	index   map[string]int // by id
+	err     error          // of the first folder that cannot be listed
 }
 
-// scan adds the transcripts in a project's folder, or in a folder of subagents. One that cannot be read has none.
+// scan adds the transcripts in a project's folder, or in a folder of subagents.
 func (l *sourceList) scan(dir string, subagents bool) {
-	for _, entry := range readDir(dir) {
+	entries, err := readDir(dir)
+	if l.err == nil && err != nil && isDir(dir) {
+		l.err = err
+	}
+	for _, entry := range entries {
 		name := entry.Name()
 		path := dir + string(filepath.Separator) + name
 		id, isTranscript := strings.CutSuffix(name, transcriptExt)
@@ -75,12 +80,11 @@ func (l *sourceList) add(id, path string) {
 }
 
 // readDir lists a folder in the order of the disk, which is the order in which Claude Code loads rules.
-func readDir(dir string) []fs.DirEntry {
+func readDir(dir string) ([]fs.DirEntry, error) {
 	file, err := os.Open(dir + string(filepath.Separator)) // with the separator, a pipe in its place fails and does not block
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer file.Close()
-	entries, _ := file.ReadDir(-1)
-	return entries
+	return file.ReadDir(-1)
 }

@@ -1,0 +1,3 @@
+package claude
+
+var MeasureIndex = measureIndex
