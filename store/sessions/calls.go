@@ -101,6 +101,9 @@ func loadCallsOf(ctx context.Context, tx *db.Tx, ids []int64, tools []string) ([
 // findPhrase returns, in order, the ids of the messages in which the full-text index finds phrase. Messages that the
 // index does not cover are tested with the SQL condition, which takes arg.
 func findPhrase(ctx context.Context, tx *db.Tx, phrase, condition, arg string) ([]int64, error) {
+	if tx.Indexed { // the phrases are those of Hermes's own tools and prompts
+		return nil, nil
+	}
 	ix, err := tx.IndexState(ctx)
 	if err != nil {
 		return nil, err

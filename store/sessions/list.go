@@ -96,10 +96,19 @@ func (f Filter) check() error {
 	}
 }
 
+// heldByPersonSQL is whether session s of an index is one of the person's own conversations.
+const heldByPersonSQL = "NOT s.hidden AND s.subagent_of IS NULL"
+
 // listedSQL is SQL for whether session s has a place in the list. It takes the source as ?1 and the project as ?2.
-func listedSQL(s *db.Schema, f listing) string {
+func listedSQL(tx *db.Tx, f listing) string {
+	s := tx.Schema
 	source := "(?1 = '' OR " + db.FromSourceSQL("?1") + ") AND (?2 IS NULL OR s.id IN (SELECT value FROM json_each(?2)))"
-	if f.All {
+	switch {
+	case tx.Indexed && (f.All || f.Source == subagentSource):
+		return source + " AND NOT s.hidden"
+	case tx.Indexed: // archived ones too, since some agents archive all that has been idle
+		return source + " AND " + heldByPersonSQL
+	case f.All:
 		return source
 	}
 	if f.Source == "" {
@@ -115,20 +124,31 @@ func listedSQL(s *db.Schema, f listing) string {
 		" AND NOT {s.archived} AND NOT {s.hidden}"
 }
 
+// indexedActivitySQL is when session s of an index was last used.
+const indexedActivitySQL = "coalesce(s.last_activity_at, s.started_at)"
+
+// fetched is the LIMIT that gives a page and one more.
+func (f listing) fetched() int {
+	if f.Limit > 0 {
+		return f.Limit + 1
+	}
+	return -1
+}
+
 // byStart returns the ids of a page, and one more if any follow. It reads no other columns, since most are stored after
 // the large system prompt.
 func byStart(ctx context.Context, tx *db.Tx, f listing) ([]string, error) {
-	limit := -1
-	if f.Limit > 0 {
-		limit = f.Limit + 1
-	}
 	return tx.Strings(ctx, "SELECT s.id FROM sessions s"+tx.Schema.IndexedBy("idx_sessions_started")+
-		" WHERE "+listedSQL(tx.Schema, f)+" ORDER BY s.started_at DESC LIMIT ?3 OFFSET ?4", f.Source, f.project, limit, f.Offset)
+		" WHERE "+listedSQL(tx, f)+" ORDER BY s.started_at DESC LIMIT ?3 OFFSET ?4", f.Source, f.project, f.fetched(), f.Offset)
 }
 
 // byActivity is [byStart] in order of last use. A conversation is ranked by its most recently used segment.
 func byActivity(ctx context.Context, tx *db.Tx, f listing) ([]string, error) {
-	listed := listedSQL(tx.Schema, f)
+	listed := listedSQL(tx, f)
+	if tx.Indexed {
+		return tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE "+listed+" ORDER BY "+indexedActivitySQL+" DESC, s.id DESC LIMIT ?3 OFFSET ?4",
+			f.Source, f.project, f.fetched(), f.Offset)
+	}
 	continues := "EXISTS (SELECT 1 FROM sessions p WHERE p.id = {s.parent_session_id} AND " + chain.ContinuesSQL(tx.Schema) + ")"
 	if f.All {
 		continues = "0"
@@ -164,7 +184,7 @@ func listedRoot(ctx context.Context, tx *db.Tx, f listing, id string) (string, e
 	if err != nil {
 		return "", err
 	}
-	return tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ?3 AND "+listedSQL(tx.Schema, f), f.Source, f.project, root)
+	return tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ?3 AND "+listedSQL(tx, f), f.Source, f.project, root)
 }
 
 // replaceWithTips replaces each session that was compressed by the latest segment of its conversation.

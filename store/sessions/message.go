@@ -36,6 +36,7 @@ type Message struct {
 	Kind       Kind       `json:"kind,omitempty"`
 	Compacted  bool       `json:"compacted,omitempty"` // the agent now has only a summary of it
 	Undone     bool       `json:"undone,omitempty"`    // the user undid it
+	Failed     bool       `json:"failed,omitempty"`    // it is the result of a call that is known to have failed
 
 	// Typed is the person's own text, where the agent stored that beside a message that it had altered.
 	Typed string `json:"-"`

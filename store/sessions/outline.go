@@ -34,6 +34,38 @@ func (sdb *DB) Outline(ctx context.Context, id string, all bool) (Outline, error
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Outline, error) { return loadOutline(ctx, tx, id, all) })
 }
 
+// OutlineWith is [DB.Outline] for showing one message. If only that can show it, it has the undone and hidden messages too,
+// or is the outline of one of the conversation's subagents.
+func (sdb *DB) OutlineWith(ctx context.Context, id string, messageID int64) (Outline, error) {
+	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Outline, error) {
+		id, err := subagentWith(ctx, tx, id, messageID)
+		if err != nil {
+			return Outline{}, err
+		}
+		o, err := loadOutline(ctx, tx, id, false)
+		if _, ok := o.Index(messageID); ok || err != nil {
+			return o, err
+		}
+		return loadOutline(ctx, tx, id, true)
+	})
+}
+
+// subagentWith returns the subagent of session id that has a message, since its hits are given as that session's.
+// If there is none it returns id.
+func subagentWith(ctx context.Context, tx *db.Tx, id string, messageID int64) (string, error) {
+	if !tx.Indexed || messageID == 0 {
+		return id, nil
+	}
+	owner, err := tx.First(ctx, "SELECT session_id FROM messages WHERE id = ?", messageID)
+	if err != nil {
+		return "", err
+	}
+	if top, err := chain.TopAncestor(ctx, tx, owner); top != id || err != nil {
+		return id, err
+	}
+	return owner, nil
+}
+
 func loadOutline(ctx context.Context, tx *db.Tx, id string, all bool) (Outline, error) {
 	segments, err := chain.Segments(ctx, tx, id)
 	if err != nil {

@@ -91,6 +91,11 @@ func isFolderName(s string) bool {
 // workspace returns the root of the git repository that holds the working folder, or else that folder.
 func workspace() string {
 	start, _ := os.Getwd() // a folder that was deleted has no conversations
+	return repository(start)
+}
+
+// repository returns the root of the git repository that holds start, or else start.
+func repository(start string) string {
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			return dir

@@ -22,6 +22,9 @@ type Prompt struct {
 
 // promptSQL is the prompt of session s, which the latest stores keep in a table that sessions share.
 func promptSQL(s *db.Schema) string {
+	if s.Has("prompts") { // in an index
+		return "(SELECT prompt FROM prompts WHERE session_id = s.id)"
+	}
 	if s.Has("system_prompts") {
 		return "coalesce((SELECT prompt FROM system_prompts WHERE hash = {s.system_prompt_hash}), {s.system_prompt})"
 	}

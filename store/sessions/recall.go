@@ -158,7 +158,7 @@ func completeResults(ctx context.Context, tx *db.Tx, results []RecallResult, lim
 		if r.Root, err = loadSession(ctx, tx, root); err != nil {
 			return nil, err
 		}
-		if r.MessageRange, err = loadRange(ctx, tx, r.Hit.SessionID, r.Hit.MessageID, window); err != nil {
+		if r.MessageRange, err = loadRange(ctx, tx, r.Hit.Owner(), r.Hit.MessageID, window); err != nil {
 			return nil, err
 		}
 		if r.Opening, r.Closing, err = firstAndLastTurns(ctx, tx, r.MessageRange); err != nil {

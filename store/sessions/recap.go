@@ -92,6 +92,11 @@ func (sdb *DB) Recap(ctx context.Context, id string) (Recap, error) {
 		if !style.minimal {
 			r.Turns, r.Earlier = style.turns(messages)
 		}
+		if tx.Indexed && r.Earlier > 0 { // what an agent says between its calls can crowd out every prompt
+			all := len(r.Turns) + r.Earlier
+			r.Turns, _ = style.turns(withoutCommentary(messages))
+			r.Earlier = all - len(r.Turns)
+		}
 		return r, err
 	})
 }
@@ -118,6 +123,20 @@ func loadResumed(ctx context.Context, tx *db.Tx, id string) (messages []Message,
 	messages, err = selectMessages(ctx, tx, "SELECT m.id"+from+" AND m.role != 'tool' AND NOT "+hiddenSQL, id)
 	others -= len(messages)
 	return slices.DeleteFunc(messages, func(m Message) bool { return m.Kind == Review }), others, err
+}
+
+// withoutCommentary returns the prompts, each with only the last of the replies to it that have words.
+func withoutCommentary(messages []Message) (kept []Message) {
+	for _, m := range messages {
+		switch last := len(kept) - 1; {
+		case m.Words() == "":
+		case m.Role == Assistant && last >= 0 && kept[last].Role == Assistant:
+			kept[last] = m
+		default:
+			kept = append(kept, m)
+		}
+	}
+	return kept
 }
 
 // turns returns the last turns of a conversation, and how many came before them.
@@ -164,15 +183,16 @@ func (s recapStyle) turn(m Message, text string, last bool) Turn {
 		}
 		text = conv.Shorten(text, s.replyChars)
 	}
-	t.Text = strings.TrimSpace(text + " " + describeCalls(m.ToolCalls))
+	t.Text = strings.TrimSpace(text + " " + describeCalls(m))
 	return t
 }
 
 // describeCalls counts calls and names the first four tools among them, in Hermes's words.
-func describeCalls(calls []ToolCall) string {
+func describeCalls(m Message) string {
+	calls := m.ToolCalls
 	var names []string
 	for _, call := range calls {
-		if call.Flat {
+		if call.Flat && !m.Verbatim {
 			call.Name = ""
 		}
 		if name := cmp.Or(call.Name, "unknown"); !slices.Contains(names, name) {

@@ -47,6 +47,9 @@ func (sdb *DB) Resolve(ctx context.Context, ref string) (Session, error) {
 // NotFound if there is none.
 func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	return sdb.resumable(ctx, func(tx *db.Tx) (string, error) {
+		if tx.Indexed {
+			return sdb.latestIndexed(ctx, tx)
+		}
 		var latest string
 		folders, err := foldersHere(ctx, tx)
 		if err == nil && len(folders) > 0 {
@@ -61,6 +64,22 @@ func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 		}
 		return latest, err
 	})
+}
+
+// latestIndexed returns the conversation last used in the project's own folder, as these agents choose it, or else in its
+// repository, or else anywhere. It passes over archived ones.
+func (sdb *DB) latestIndexed(ctx context.Context, tx *db.Tx) (string, error) {
+	here := store.ResolveSymlinks(sdb.Home.Project)
+	near, err := inProject(ctx, tx, repository(here))
+	if err != nil {
+		return "", err
+	}
+	id, err := tx.First(ctx, "SELECT s.id FROM sessions s WHERE "+heldByPersonSQL+" AND NOT s.archived ORDER BY "+
+		"coalesce(s.cwd IN (?2, ?3), 0) DESC, s.id"+db.InList+" DESC, "+indexedActivitySQL+" DESC", db.JSONList(near), here, sdb.Home.Project)
+	if id == "" && err == nil {
+		err = store.Errorf(store.NotFound, "%s has no conversation to continue", sdb.Home.Agent.Name()).Hintf("talk to it first")
+	}
+	return id, err
 }
 
 // foldersHere returns the stored folders in the current workspace, if this Hermes prefers those.
@@ -151,6 +170,9 @@ func (sdb *DB) resumable(ctx context.Context, pick func(*db.Tx) (string, error))
 
 // resumePoint returns the tip of a conversation or, if that has unmarked descendants, the deepest one with messages.
 func resumePoint(ctx context.Context, tx *db.Tx, id string) (string, error) {
+	if tx.Indexed { // a subagent cannot be resumed
+		return chain.TopAncestor(ctx, tx, id)
+	}
 	tip, err := chain.Tip(ctx, tx, id)
 	if err != nil || !tx.Schema.Messages["compacted"] { // in an older file, subagents are unmarked too
 		return tip, err
@@ -172,7 +194,7 @@ var likeEscapes = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // FindID returns the id of a session in the conversation that ref names.
 func FindID(ctx context.Context, tx *db.Tx, ref string) (string, error) {
-	if id, err := tx.First(ctx, "SELECT id FROM sessions WHERE id = ?", ref); id != "" || err != nil {
+	if id, err := tx.First(ctx, "SELECT s.id FROM sessions s WHERE s.id = ?"+ifIndexed(tx, "NOT s.hidden"), ref); id != "" || err != nil {
 		return id, err
 	}
 	name := strings.TrimSpace(ref)
@@ -181,6 +203,9 @@ func FindID(ctx context.Context, tx *db.Tx, ref string) (string, error) {
 	}
 	if utf8.RuneCountInString(name) > 10*conv.MaxTitle {
 		return "", db.NotFound(conv.Shorten(name, conv.MaxTitle))
+	}
+	if tx.Indexed { // titles may repeat there, and "#2" marks no continuation
+		return findByPrefix(ctx, tx, name)
 	}
 	id, err := tx.First(ctx, titledByInitialSQL(tx, "s.id")+` AND ({s.title} LIKE ?2 ESCAPE '\' OR {s.title} = ?3)
 		ORDER BY {s.title} = ?3, +s.started_at DESC`, initials(name), likeEscapes.Replace(name)+" #%", name)
@@ -193,14 +218,23 @@ func FindID(ctx context.Context, tx *db.Tx, ref string) (string, error) {
 // titledSQL begins a query over the sessions that have a title, which reads the index of titles.
 func titledSQL(tx *db.Tx, columns string) string {
 	return "SELECT " + columns + " FROM sessions s" + tx.Schema.IndexedBy("idx_sessions_title_unique") +
-		" WHERE {s.title} IS NOT NULL"
+		" WHERE {s.title} IS NOT NULL" + ifIndexed(tx, heldByPersonSQL)
+}
+
+// ifIndexed returns SQL that adds a condition if the store is an index.
+func ifIndexed(tx *db.Tx, condition string) string {
+	if !tx.Indexed {
+		return ""
+	}
+	return " AND " + condition
 }
 
 // titledByInitialSQL is [titledSQL] for the parts of that index in which a title may match some name, in any
 // case. It takes the name's [initials] as ?1.
 func titledByInitialSQL(tx *db.Tx, columns string) string {
 	return "SELECT " + columns + " FROM json_each(?1) initial CROSS JOIN sessions s" + tx.Schema.IndexedBy("idx_sessions_title_unique") +
-		" WHERE {s.title} >= char(initial.value) AND {s.title} < iif(initial.value < 128, char(initial.value + 1), x'ffff')"
+		" WHERE {s.title} >= char(initial.value) AND {s.title} < iif(initial.value < 128, char(initial.value + 1), x'ffff')" +
+		ifIndexed(tx, heldByPersonSQL)
 }
 
 // initials lists the ASCII characters with which a title that matches name can begin, and also 128,
@@ -214,7 +248,8 @@ func initials(name string) string {
 }
 
 func findByPrefix(ctx context.Context, tx *db.Tx, prefix string) (string, error) {
-	ids, err := tx.Strings(ctx, "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10ffff) ORDER BY id DESC", prefix)
+	ids, err := tx.Strings(ctx, "SELECT id FROM sessions s WHERE id >= ?1 AND id < ?1 || char(0x10ffff)"+ifIndexed(tx, "NOT s.hidden")+
+		" ORDER BY id DESC", prefix)
 	if err != nil {
 		return "", err
 	}

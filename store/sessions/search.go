@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,10 +22,15 @@ type Hit struct {
 	Time      Time   `json:"time"`
 	Snippet   string `json:"snippet"` // one line of plain text around the match
 	FromJSON  bool   `json:"-"`       // the snippet was JSON, such as a tool call
+	// SubagentID is set if the message is that of one of the conversation's subagents, and SessionID is then the conversation.
+	SubagentID string `json:"subagent_id,omitempty"`
 	// Match is [TitleMatch] if the conversation's title matched. The message is then its first, and Snippet is the title.
 	Match string `json:"match,omitempty"`
 	Origin
 }
+
+// Owner returns the id of the session that holds the message.
+func (h Hit) Owner() string { return cmp.Or(h.SubagentID, h.SessionID) }
 
 // TitleMatch marks a [Hit] on a title.
 const TitleMatch = "title"

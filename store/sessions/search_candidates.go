@@ -64,6 +64,9 @@ func (s *search) matches(r *searchRow) bool {
 // every page of the table. One query for each batch skips deleted ranges.
 func (s *search) allMessageIDs(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
 	const size = 512
+	if s.tx.Indexed { // its ids are far apart
+		return s.newestBy("SELECT id FROM stored_messages WHERE id > ?1 AND id <= ?2 ORDER BY id DESC LIMIT +?3", size)(ctx, ids)
+	}
 	return func(yield func([]int64, error) bool) {
 		for {
 			ids = ids.intersect(s.bounds())
@@ -83,20 +86,29 @@ func (s *search) allMessageIDs(ctx context.Context, ids idRange) iter.Seq2[[]int
 // newestByFTS yields the ids that match in an index, highest first, in growing batches. The unary plus stops SQLite
 // from recompiling the query for each limit.
 func (s *search) newestByFTS(index, match string) descendingIDs {
-	const growth, largest = 8, 1 << 16
-	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ? AND rowid > ? AND rowid <= ?
-		ORDER BY rowid DESC LIMIT +?`, index)
-	first := 64
+	query := fmt.Sprintf(`SELECT rowid AS id FROM %[1]s WHERE %[1]s MATCH ?4 AND rowid > ?1 AND rowid <= ?2
+		ORDER BY rowid DESC LIMIT +?3`, index)
+	return s.newestBy(query, firstBatch(match), match)
+}
+
+// firstBatch returns how many ids to ask for at first. Each batch expands a prefix again.
+func firstBatch(match string) int {
 	if strings.Contains(match, `"*`) {
-		first *= growth * growth // each batch expands the prefix again
+		return 4096
 	}
+	return 64
+}
+
+// newestBy yields the ids of a query in growing batches. The query takes an [idRange], a limit, and then args.
+func (s *search) newestBy(query string, first int, args ...any) descendingIDs {
+	const growth, largest = 8, 1 << 16
 	return func(ctx context.Context, ids idRange) iter.Seq2[[]int64, error] {
 		return func(yield func([]int64, error) bool) {
 			for size := first; ; size = min(size*growth, largest) {
 				if ids = ids.intersect(s.bounds()); ids.after >= ids.through {
 					return
 				}
-				batch, err := s.tx.IDList(ctx, query, match, ids.after, ids.through, size)
+				batch, err := s.tx.IDList(ctx, query, append([]any{ids.after, ids.through, size}, args...)...)
 				if !yield(batch, err) || len(batch) < size {
 					return
 				}

@@ -156,7 +156,7 @@ func (s *search) checkIndexes(ctx context.Context) error {
 		indexes = append(indexes, trigramIndex)
 	}
 	for _, index := range indexes {
-		if s.ix.Stale || !s.tx.Schema.Has(index+"_docsize") {
+		if s.tx.Indexed || s.ix.Stale || !s.tx.Schema.Has(index+"_docsize") {
 			continue
 		}
 		var totals []byte

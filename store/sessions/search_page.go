@@ -72,8 +72,8 @@ func (p *page) add(root string, hit Hit) {
 	g := p.byRoot[root]
 	switch {
 	case g != nil && (p.firstHitOnly || p.limit > 0 && p.hits >= maxGroupedHits):
-		if g.partial = true; !slices.Contains(p.doneSessions, hit.SessionID) {
-			p.doneSessions = append(p.doneSessions, hit.SessionID)
+		if g.partial = true; !slices.Contains(p.doneSessions, hit.Owner()) {
+			p.doneSessions = append(p.doneSessions, hit.Owner())
 		}
 		return
 	case g != nil:
@@ -150,6 +150,7 @@ func (s *search) conversations(ctx context.Context) ([]Found, error) {
 type segment struct {
 	title      string
 	root       string          // the first segment
+	subagent   bool            // it is a subagent in an index, and has the title and root of its conversation
 	compressed bool            // it may have copies that are not yet in copies
 	copies     map[int64]int64 // the messages that compression copied from earlier ones
 }
@@ -181,22 +182,33 @@ func (s *search) loadSegments(ctx context.Context, hits []Hit) error {
 	if s.tx.Schema.Messages["active"] {
 		summarised = "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = s.id AND m.active = 0 AND {m.compacted})"
 	}
-	query := "SELECT j.key, {s.title}, {s.parent_session_id} IS NOT NULL, " + summarised +
+	query := "SELECT j.key, {s.title}, {s.parent_session_id} IS NOT NULL, {s.subagent_of} IS NOT NULL, " + summarised +
 		" FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value"
 	return s.tx.Each(ctx, query, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 		var i int
 		var title db.Text
-		var hasParent, compacted db.Flag
-		err := rows.Scan(&i, &title, &hasParent, &compacted)
+		var hasParent, subagent, compacted db.Flag
+		err := rows.Scan(&i, &title, &hasParent, &subagent, &compacted)
 		id := ids[i]
 		seg := segment{title: string(title), root: id}
 		if err == nil && hasParent {
 			seg.root, err = chain.Root(ctx, s.tx, id)
 		}
 		seg.compressed = seg.root != id || bool(compacted)
+		if err == nil && bool(subagent) && !s.q.All {
+			seg, err = s.subagentSegment(ctx, id)
+		}
 		s.segments[id] = seg
 		return err
 	})
+}
+
+func (s *search) subagentSegment(ctx context.Context, id string) (seg segment, err error) {
+	if seg.root, err = chain.TopAncestor(ctx, s.tx, id); err == nil {
+		seg.title, err = s.tx.First(ctx, "SELECT title FROM sessions WHERE id = ?", seg.root)
+	}
+	seg.subagent = seg.root != id
+	return seg, err
 }
 
 // copiesIn returns the copies in a compressed session. That means reading the whole conversation, so it is cached.

@@ -52,7 +52,14 @@ func (s *search) counts(r *searchRow) bool {
 		return true
 	}
 	text := r.text()
-	return s.matcher.Count(Message{Role: r.Role, Text: text, Kind: classify(r.Role, text)}.Words()) > 0
+	return s.matcher.Count(Message{Role: r.Role, Text: text, Kind: s.kind(r.Role, text), Verbatim: s.tx.Indexed}.Words()) > 0
+}
+
+func (s *search) kind(role, text string) Kind {
+	if s.tx.Indexed {
+		return ""
+	}
+	return classify(role, text)
 }
 
 // done reports whether to stop looking. A word that fills tool output may never have been said, so the search for that
@@ -161,6 +168,10 @@ func (s *search) rowQuery(ids []int64, noText bool) (string, []any) {
 			where += " AND NOT coalesce(instr({m.tool_calls}, '" + searchTool + "'), 0)"
 		}
 	}
+	where += ifIndexed(s.tx, "NOT s.hidden AND m.role != 'system'")
+	if !s.idsOnly { // within a fork, what it inherited is a hit too
+		where += " AND NOT {m.copy}"
+	}
 	if s.saidOnly {
 		where = "m.role IN ('user', 'assistant') AND " + where
 	}
@@ -194,7 +205,7 @@ func (s *search) filters() (where string, args []any) {
 	and := func(condition string, arg any) { where, args = where+" AND "+condition, append(args, arg) }
 	if s.q.Source != "" {
 		and(db.FromSourceSQL("?"), s.q.Source)
-	} else if !s.q.All {
+	} else if !s.q.All && !s.tx.Indexed {
 		where += " AND s.source IS NOT '" + toolSource + "' AND s.source IS NOT '" + subagentSource + "'"
 	}
 	if s.scope != nil {
@@ -261,7 +272,9 @@ func (s *search) addHits(ctx context.Context, hits []Hit) error {
 			s.segments[hit.SessionID] = seg
 		}
 		if _, isCopy := seg.copies[hit.MessageID]; !isCopy {
-			hit.Title = seg.title
+			if hit.Title = seg.title; seg.subagent {
+				hit.SessionID, hit.SubagentID = seg.root, hit.SessionID
+			}
 			s.page.add(s.groupOf(seg.root), hit)
 		}
 	}

@@ -64,8 +64,10 @@ func (sdb *DB) search(ctx context.Context, q Query, fn func(*search) error) erro
 		s := &search{tx: tx, q: q, segments: map[string]segment{}, copies: map[string]map[int64]int64{}, cache: &sdb.SearchCache}
 		s.tokens, s.quick = &tokenCache{byRange: map[[2]string][]string{}}, q.FirstHitOnly
 		s.page = newPage(q.Limit, !q.All && q.Source == "")
-		if s.ix, err = tx.IndexState(ctx); err != nil {
-			return err
+		if !tx.Indexed {
+			if s.ix, err = tx.IndexState(ctx); err != nil {
+				return err
+			}
 		}
 		if q.Project != "" {
 			if s.scope, err = inProject(ctx, tx, q.Project); err != nil {
@@ -120,6 +122,9 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 
 // findAll searches for expr in ever wider ways until a message is found, and then adds the titles.
 func (s *search) findAll(ctx context.Context, expr fts.Expr, out *Outcome) error {
+	if s.tx.Indexed {
+		expr = expr.WholeWords()
+	}
 	if s.quick {
 		s.matcher = expr.Matcher()
 		return s.findIndexed(ctx, expr)
@@ -133,7 +138,7 @@ func (s *search) findAll(ctx context.Context, expr fts.Expr, out *Outcome) error
 	if nothing() && !s.ix.Stale {
 		err = s.findLeftOut(ctx)
 	}
-	if nothing() && !expr.Wants(isSubstring) {
+	if nothing() && (s.tx.Indexed || !expr.Wants(isSubstring)) {
 		err = s.findInsideWords(ctx, expr, out)
 	}
 	if nothing() {
@@ -177,15 +182,24 @@ func (s *search) missingTerms(ctx context.Context, expr fts.Expr) ([]fts.Term, e
 		if !term.HasWord() || slices.Contains(missing, term) {
 			continue
 		}
-		id, err := s.tx.First(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? LIMIT 1", term.Words())
+		lacks, err := s.lacks(ctx, term)
 		if err != nil {
 			return nil, err
 		}
-		if id == "" {
+		if lacks {
 			missing = append(missing, term)
 		}
 	}
 	return missing, nil
+}
+
+// lacks reports whether no message has a term.
+func (s *search) lacks(ctx context.Context, term fts.Term) (bool, error) {
+	if s.tx.Indexed {
+		return s.lacksInIndex(ctx, term)
+	}
+	id, err := s.tx.First(ctx, "SELECT rowid FROM messages_fts WHERE messages_fts MATCH ? LIMIT 1", term.Words())
+	return id == "", err
 }
 
 func fromTool(g *group) bool { return g.hits[0].Role == Tool }
@@ -201,7 +215,7 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 	pass := func(saidOnly bool) error {
 		s.saidOnly, s.passStart = saidOnly, s.examined
 		switch err := s.findIndexed(ctx, expr); {
-		case err != nil || s.ix.Stale || s.quick:
+		case err != nil || s.ix.Stale || s.quick || s.tx.Indexed:
 			return err
 		case s.q.Sort == Newest:
 			return s.mergeHidden(ctx, expr)
@@ -222,6 +236,8 @@ func (s *search) find(ctx context.Context, expr fts.Expr) error {
 // findIndexed adds the hits of expr as it is spelled, by the quickest way that misses none.
 func (s *search) findIndexed(ctx context.Context, expr fts.Expr) error {
 	switch {
+	case s.tx.Indexed:
+		return s.findInIndex(ctx, expr)
 	case s.ix.Stale:
 		return s.collect(ctx, s.scan(ctx, allIDs))
 	case expr.Wants(isSubstring):

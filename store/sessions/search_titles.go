@@ -23,9 +23,13 @@ func (s *search) addTitles(ctx context.Context, m fts.Matcher) error {
 		return err
 	}
 	where, args := s.filters()
+	table, searchable := "messages", searchableSQL
+	if s.tx.Indexed { // a left join would read the whole view
+		table, searchable = "stored_messages", "m.active AND m.role IN ('user', 'assistant')"
+	}
 	query := `SELECT s.id, ` + db.SourceSQL + `, m.id, m.role, coalesce(m.timestamp, s.started_at)
-		FROM json_each(?) j CROSS JOIN sessions s ON s.rowid = j.value LEFT JOIN messages m ON m.id = (
-			SELECT m.id FROM messages m WHERE m.session_id = s.id AND ` + where + ` AND ` + searchableSQL + ` ORDER BY m.timestamp, m.id LIMIT 1)
+		FROM json_each(?) j CROSS JOIN sessions s ON s.rowid = j.value LEFT JOIN ` + table + ` m ON m.id = (
+			SELECT m.id FROM messages m WHERE m.session_id = s.id AND ` + where + ` AND ` + searchable + ` ORDER BY m.timestamp, m.id LIMIT 1)
 		WHERE ` + where + ` AND NOT {s.hidden}`
 	titled := s.page.emptied()
 	for batch := range slices.Chunk(rowIDs, min(titled.remaining(), 256)) {
@@ -56,7 +60,11 @@ func (s *search) addTitles(ctx context.Context, m fts.Matcher) error {
 // latest. It reads only the index of titles, and as one row, since that costs the driver far less.
 func (s *search) matchingTitles(ctx context.Context, m fts.Matcher) ([]int64, error) {
 	const separator = "\x1e" // Hermes allows no control character in a title
-	list, err := s.tx.First(ctx, titledSQL(s.tx, "group_concat(s.rowid || ' ' || {s.title}, char(30))"))
+	query := titledSQL(s.tx, "group_concat(s.rowid || ' ' || {s.title}, char(30))")
+	if s.tx.Indexed { // its rowids follow no order, and a title that is only the first prompt would repeat that hit
+		query = titledSQL(s.tx, "group_concat(s.rowid || ' ' || s.title, char(30) ORDER BY s.started_at DESC)") + " AND {s.untitled} IS NOT 1"
+	}
+	list, err := s.tx.First(ctx, query)
 	var exact, others []int64
 	for line := range strings.SplitSeq(list, separator) {
 		number, title, _ := strings.Cut(line, " ")
@@ -70,6 +78,8 @@ func (s *search) matchingTitles(ctx context.Context, m fts.Matcher) ([]int64, er
 			others = append(others, id)
 		}
 	}
-	slices.SortFunc(others, func(a, b int64) int { return cmp.Compare(b, a) })
+	if !s.tx.Indexed {
+		slices.SortFunc(others, func(a, b int64) int { return cmp.Compare(b, a) })
+	}
 	return append(exact, others...), err
 }

@@ -58,6 +58,9 @@ type Origin struct {
 	Label   string `json:"-"` // what to call the home among the others
 }
 
+// IsSubagent reports whether the session is the work of another one's subagent.
+func (s Session) IsSubagent() bool { return s.Source == subagentSource }
+
 // Name returns what to call the session: its title, else its first words, else its id.
 func (s Session) Name() string { return cmp.Or(s.Title, s.Preview, s.ShortID, s.ID) }
 
@@ -83,8 +86,8 @@ func (s Session) MarshalJSON() ([]byte, error) {
 
 func sessionsSQL(s *db.Schema) string {
 	return `SELECT s.id, {s.title}, ` + db.SourceSQL + `, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
-		{s.message_count}, {s.parent_session_id}, {s.archived}, {s.pinned}, {s.session_key}, {s.last_activity_at},
-		` + db.LastMessageSQL + `,
+		{s.message_count}, coalesce({s.parent_session_id}, {s.subagent_of}, {s.fork_of}), {s.archived}, {s.pinned}, {s.session_key},
+		{s.last_activity_at}, ` + db.LastMessageSQL + `,
 		` + folderSQL(s) + `, ` + neighboursSQL + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 }
 
@@ -119,8 +122,12 @@ func loadRows(ctx context.Context, tx *db.Tx, ids []string) ([]Session, error) {
 
 // setPreviews gives each session the first words that its user said, passing over messages that have none.
 func setPreviews(ctx context.Context, tx *db.Tx, pending []*Session) error {
+	said := "m.role = 'user'"
+	if tx.Indexed {
+		said += " AND m.active"
+	}
 	for skip := 0; skip < openingMessages && len(pending) > 0; skip++ {
-		ids, err := tx.SortedIDs(ctx, `SELECT id FROM (SELECT (SELECT m.id FROM messages m WHERE m.session_id = j.value AND m.role = 'user'
+		ids, err := tx.SortedIDs(ctx, `SELECT id FROM (SELECT (SELECT m.id FROM messages m WHERE m.session_id = j.value AND `+said+`
 			ORDER BY m.timestamp, m.id LIMIT 1 OFFSET ?2) AS id FROM json_each(?1) j) WHERE id IS NOT NULL`,
 			db.JSONList(conv.Map(pending, func(s *Session) string { return s.ID })), skip)
 		if err != nil {

@@ -26,7 +26,7 @@ const earlierSQL = ` e.id < m.id AND e.id > m.id - 1000 AND +e.session_id = m.se
 // and for a tool result with no name, the calls among which it was asked for.
 const messagesSQL = `SELECT m.id, m.session_id, m.role, m.content, m.timestamp, {m.tool_name}, {m.tool_call_id},
 	{m.tool_calls}, coalesce(nullif({m.reasoning}, ''), {m.reasoning_content}), {m.active}, {m.compacted},
-	{m._compressed_summary}, ` + hiddenSQL + `, {m.display_kind},
+	{m._compressed_summary}, ` + hiddenSQL + `, {m.display_kind}, {m.failed},
 	iif(json_valid({m.display_metadata}),
 		coalesce({m.display_metadata} ->> 'withheld_prompt', {m.display_metadata} ->> 'typed_ask'), NULL),
 	CASE WHEN m.role = 'assistant' THEN
@@ -40,12 +40,12 @@ const messagesSQL = `SELECT m.id, m.session_id, m.role, m.content, m.timestamp, 
 func loadMessages(ctx context.Context, tx *db.Tx, ids []int64) ([]Message, error) {
 	messages := make([]Message, 0, len(ids))
 	err := tx.Each(ctx, messagesSQL, []any{db.JSONList(ids)}, func(rows *sql.Rows) error {
-		m, err := scanMessage(rows)
+		m, err := scanMessage(rows, tx.Indexed)
 		messages = append(messages, m)
 		return err
 	})
 	for i, m := range messages {
-		if err == nil && m.Kind == Summary {
+		if err == nil && m.Kind == Summary && !m.Verbatim {
 			messages[i].Repeats, err = repeatsEarlier(ctx, tx, m)
 		}
 	}
@@ -61,13 +61,13 @@ func selectMessages(ctx context.Context, tx *db.Tx, query string, args ...any) (
 	return loadMessages(ctx, tx, ids)
 }
 
-func scanMessage(rows *sql.Rows) (Message, error) {
-	var m Message
+func scanMessage(rows *sql.Rows, verbatim bool) (Message, error) {
+	m := Message{Verbatim: verbatim}
 	var content, calls, displayKind, earlier db.Text
 	var active, summarised, summary, hidden db.Flag
 	err := rows.Scan(&m.ID, (*db.Text)(&m.SessionID), (*db.Text)(&m.Role), &content, &m.Time, (*db.Text)(&m.ToolName),
 		(*db.Text)(&m.ToolCallID), &calls, (*db.Text)(&m.Reasoning), &active, &summarised, &summary, &hidden,
-		&displayKind, (*db.Text)(&m.Typed), &earlier)
+		&displayKind, (*db.Flag)(&m.Failed), (*db.Text)(&m.Typed), &earlier)
 	m.Text, m.ToolCalls = decodeContent(string(content)), DecodeToolCalls(string(calls))
 	m.Compacted, m.Undone = bool(!active && summarised), bool(!active && !summarised)
 	switch {
@@ -77,6 +77,7 @@ func scanMessage(rows *sql.Rows) (Message, error) {
 		m.Kind = Hidden
 	case isNotice(m.Role, string(displayKind)):
 		m.Kind = Notice
+	case verbatim:
 	case m.Role == Assistant && classify(User, string(earlier)) == Review:
 		m.Kind = Review
 	default:
@@ -123,6 +124,9 @@ func (sdb *DB) Show(ctx context.Context, ref string, opts ShowOptions) (Transcri
 	return db.Get(ctx, sdb.ReadExisting, func(tx *db.Tx) (Transcript, error) {
 		id, err := FindID(ctx, tx, ref)
 		if err != nil {
+			return Transcript{}, err
+		}
+		if id, err = subagentWith(ctx, tx, id, opts.Around); err != nil {
 			return Transcript{}, err
 		}
 		o, err := loadOutline(ctx, tx, id, opts.All)

@@ -13,8 +13,8 @@ import (
 	"cairn/store/sessions/internal/db"
 )
 
-// turnSQL is whether message m is a turn of the user or the agent that has not been undone.
-const turnSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted})`
+// turnSQL is whether message m is a turn of the user or the agent that has not been undone, and is no fork's copy.
+const turnSQL = `m.role IN ('user', 'assistant') AND ({m.active} OR {m.compacted}) AND NOT {m.copy}`
 
 // Fingerprint summarises a session's turns, so that a caller can tell when data derived from them is out of date.
 type Fingerprint struct {

@@ -87,5 +87,5 @@ func isNotice(role, displayKind string) bool {
 	if role == User {
 		return !slices.Contains([]string{"", "hidden", "steer", "content_refused"}, displayKind)
 	}
-	return displayKind == "failed_turn"
+	return displayKind == "failed_turn" || role == System && displayKind == "notice"
 }

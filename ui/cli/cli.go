@@ -18,6 +18,7 @@ import (
 	"cairn/store"
 	"cairn/store/files"
 	"cairn/store/model"
+	"cairn/store/sessions"
 	"cairn/store/sys/panics"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
@@ -49,6 +50,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 		out.Announcef("%s", wait.Notice)
 		return func() {}
 	})
+	ctx = sessions.WithProgress(ctx, func(title string) (store.Progress, func()) { return out.Progress(title), out.EraseProgress })
 	r := newRoot(a, out, version)
 	r.cmd.SetArgs(r.withOptionalTitle(args))
 	var cmd *cobra.Command

@@ -24,6 +24,7 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 			arguments = json.RawMessage("{}")
 		}
 		var fields object
+		s.db.MarkStale() // the agent may have written since the last call
 		failure := rescue.Do(func() (err error) {
 			if err = s.home.Reachable(); err == nil { // or a read would answer that all is empty
 				fields, err = t.run(ctx, arguments)

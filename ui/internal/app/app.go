@@ -256,7 +256,7 @@ func (a *App) Resumer() resume.Program {
 // Sessions returns the store of conversations.
 func (a *App) Sessions() *sessions.DB {
 	if a.sessions == nil {
-		a.sessions = sessions.New(a.home, sessions.DefaultPath(a.home))
+		a.sessions = sessions.Open(a.home)
 	}
 	return a.sessions
 }

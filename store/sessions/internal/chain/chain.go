@@ -184,5 +184,6 @@ func WithContinuations(ctx context.Context, tx *db.Tx, ids []string) ([]string, 
 
 // TopAncestor returns the session from which id descends by any relation, branches and subagents too.
 func TopAncestor(ctx context.Context, tx *db.Tx, id string) (string, error) {
-	return walkEnd(ctx, tx, id, "SELECT p.id FROM sessions s JOIN sessions p ON p.id = {s.parent_session_id} WHERE s.id = ?")
+	return walkEnd(ctx, tx, id, `SELECT p.id FROM sessions s JOIN sessions p ON p.id = coalesce({s.parent_session_id}, {s.subagent_of})
+		WHERE s.id = ? AND ({s.subagent_of} IS NULL OR NOT {p.hidden})`)
 }

@@ -28,8 +28,7 @@ type DB struct {
 	readWait  time.Duration // how long a read waits for another process's lock
 	writeWait time.Duration // and a write
 
-	// Prepare is set if the file is cairn's index of an agent's transcripts. It runs before each read.
-	Prepare func(context.Context) error
+	Index Index // set if the file is cairn's index of an agent's transcripts
 
 	diskOf func(dir string) (files.Disk, bool) // measures a disk
 
@@ -43,6 +42,16 @@ type DB struct {
 	closed bool
 }
 
+// Index maintains a file that is made from an agent's transcripts.
+type Index interface {
+	// Prepare runs before each read.
+	Prepare(ctx context.Context) error
+	// Repair reports whether a read's error shows damage, and if so sees to it that the file is made anew.
+	Repair(err error) bool
+	// Warnings describes what the file lacks.
+	Warnings() []string
+}
+
 // New returns the store in the database at path, with the settings of home. It opens nothing until it is
 // used. A missing file reads as empty, and is picked up when it appears or is replaced.
 func New(home store.Home, path string) *DB {
@@ -50,7 +59,7 @@ func New(home store.Home, path string) *DB {
 }
 
 // Indexed reports whether the store is cairn's index of the agent's transcripts, and not the agent's own database.
-func (db *DB) Indexed() bool { return db.Prepare != nil }
+func (db *DB) Indexed() bool { return db.Index != nil }
 
 // Changeable fails with Unsupported if cairn never changes the conversations of this agent.
 func (db *DB) Changeable() error {
@@ -78,6 +87,8 @@ func (db *DB) Warnings() []string {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	switch {
+	case db.Indexed():
+		return db.Index.Warnings()
 	case db.file == nil:
 		return db.transcriptWarnings()
 	case db.file.info.Size() == 0:
@@ -114,24 +125,33 @@ func (db *DB) Version(ctx context.Context) (Version, error) {
 	return v, db.explain(ctx, err)
 }
 
-// Read runs fn on one snapshot of the store. It does not call fn if there is no store yet.
+// Read runs fn on one snapshot of the store. It does not call fn if there is no store yet, and
+// calls it again if it finds an index damaged.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	err := db.read(ctx, fn)
+	if err != nil && db.Indexed() && db.Index.Repair(err) {
+		err = db.read(ctx, fn)
+	}
+	return db.explain(ctx, err)
+}
+
+func (db *DB) read(ctx context.Context, fn func(*Tx) error) error {
 	if db.Indexed() {
-		if err := db.Prepare(ctx); err != nil {
+		if err := db.Index.Prepare(ctx); err != nil {
 			return err
 		}
 	}
 	f, err := db.current(ctx)
 	if f == nil {
-		return db.explain(ctx, err)
+		return err
 	}
-	return db.explain(ctx, f.transact(ctx, f.readers, func(tx *Tx) error {
+	return f.transact(ctx, f.readers, func(tx *Tx) error {
 		if tx.Schema.empty {
 			return nil
 		}
 		tx.WalkCache, tx.Indexed = map[[2]string]string{}, db.Indexed()
 		return fn(tx)
-	}))
+	})
 }
 
 // Get runs fn through run, which is [DB.Read] or [DB.Write], and returns its result. That is the zero value

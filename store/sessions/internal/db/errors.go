@@ -63,6 +63,10 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	if code != 0 {
 		err = plainError{err}
 	}
+	if code != 0 && db.Indexed() {
+		return store.Errorf(store.Unavailable, "the index of %s's conversations cannot be read: %w", db.Home.Agent.Name(), err).
+			Hintf("try again; if it persists, delete %s, which cairn makes anew", db.Path)
+	}
 	switch code {
 	case 0:
 		return err

@@ -72,7 +72,7 @@ var optionalColumn = lazy.Regexp(`\{\w+\.\w+\}`)
 
 // FlagDefaults gives the meaning of a flag that is NULL, or that a file is too old to have.
 var FlagDefaults = map[string]string{
-	"active": "1", "compacted": "0", "archived": "0", "pinned": "0", "hidden": "0", "_compressed_summary": "0",
+	"active": "1", "compacted": "0", "archived": "0", "pinned": "0", "hidden": "0", "_compressed_summary": "0", "copy": "0",
 }
 
 // Adapt rewrites a query for this schema. A column that only some files have is written {alias.column}. It becomes the

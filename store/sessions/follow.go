@@ -1,0 +1,205 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"cairn/store"
+	"cairn/store/sessions/index"
+	"cairn/store/sys/panics"
+)
+
+// follower keeps an index up to date: before the first read, or in the background after [DB.Follow].
+type follower struct {
+	index *index.Index
+	name  string // the agent's
+
+	syncing sync.Mutex // held for a whole sync
+
+	mu       sync.Mutex
+	current  bool // a sync has succeeded since the index was last marked stale
+	damaged  bool
+	warnings []string
+
+	// These are for following in the background.
+	readable <-chan struct{} // closed once the file is known to be of this format; nil unless following
+	stop     func()          // ends the following, and waits for that
+	left     index.Progress  // of the sync that is under way, if it is worth showing
+	err      error           // of the last sync
+}
+
+type progressKey struct{}
+
+// WithProgress returns a context in which a read that waits for indexing calls begin, reports to the
+// function that it returns, and calls end afterwards.
+func WithProgress(ctx context.Context, begin func(title string) (report store.Progress, end func())) context.Context {
+	return context.WithValue(ctx, progressKey{}, begin)
+}
+
+// Prepare makes the index fit to read.
+func (f *follower) Prepare(ctx context.Context) error {
+	f.mu.Lock()
+	readable := f.readable
+	f.mu.Unlock()
+	if readable == nil {
+		return f.syncIfStale(ctx)
+	}
+	select {
+	case <-readable:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.err
+}
+
+func (f *follower) syncIfStale(ctx context.Context) error {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	f.mu.Lock()
+	current := f.current
+	f.mu.Unlock()
+	if current {
+		return nil
+	}
+	var report store.Progress
+	if begin, ok := ctx.Value(progressKey{}).(func(string) (store.Progress, func())); ok {
+		var end func()
+		report, end = begin("Indexing " + f.name + "'s conversations")
+		defer end()
+	}
+	return f.sync(ctx, func(p index.Progress) { report.Report(percent(p), 100, fmt.Sprintf("%d of %d", p.Done, p.Total)) })
+}
+
+func (f *follower) sync(ctx context.Context, progress func(index.Progress)) (err error) {
+	f.mu.Lock()
+	damaged := f.damaged
+	f.current, f.damaged = true, false // before the work, so that a mark made during it counts
+	f.mu.Unlock()
+	var problems store.Problems
+	if damaged {
+		err = f.index.Discard(ctx)
+	}
+	if err == nil {
+		problems, err = f.index.Sync(ctx, progress)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.current, f.warnings = f.current && err == nil, problems.Messages()
+	return err
+}
+
+func percent(p index.Progress) int { return int(min(100*p.DoneBytes/max(p.TotalBytes, 1), 99)) }
+
+// Repair has the next sync make the index anew, if a query's error shows that it is damaged.
+func (f *follower) Repair(err error) bool {
+	if !index.Damaged(err) {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.current, f.damaged = false, true
+	return true
+}
+
+// Warnings describes the transcripts that are not in the index.
+func (f *follower) Warnings() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	warnings := slices.Clone(f.warnings)
+	if f.left.Total > 0 {
+		warnings = append(warnings, fmt.Sprintf("indexing %s's conversations, %d%% done; older ones are still missing", f.name, percent(f.left)))
+	}
+	return warnings
+}
+
+// MarkStale has the next read bring an index up to date first. Otherwise only the first read does.
+func (sdb *DB) MarkStale() {
+	if f := sdb.follower; f != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.current = false
+	}
+}
+
+// Indexing reports whether conversations are missing because [DB.Follow] has not yet reached them. [DB.Warnings] then says so.
+func (sdb *DB) Indexing() bool {
+	f := sdb.follower
+	if f == nil {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.left.Total > 0
+}
+
+// Follow keeps an index up to date in the background, until ctx ends or the store is closed. Reads then no longer wait
+// for it. The channel signals progress, and is closed at the end, or at once if the store is not an index.
+// Call it once, before any read.
+func (sdb *DB) Follow(ctx context.Context) <-chan struct{} {
+	f, changed := sdb.follower, make(chan struct{}, 1)
+	if f == nil {
+		close(changed)
+		return changed
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	readable, ended := make(chan struct{}), make(chan struct{})
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.readable, f.stop = readable, func() { cancel(); <-ended }
+	go func() {
+		defer close(ended)
+		defer close(changed)
+		f.follow(ctx, sync.OnceFunc(func() { close(readable) }), changed)
+	}()
+	return changed
+}
+
+// Looking for changes lists every transcript, so the pause is restFactor times as long as the last look took.
+const (
+	restFactor       = 50
+	minRest, maxRest = time.Second, 10 * time.Second
+
+	// A later sync of no more conversations than this is a running agent's latest turn, and is not announced.
+	quietConversations = 8
+)
+
+func (f *follower) follow(ctx context.Context, readable func(), changed chan<- struct{}) {
+	publish := func(left index.Progress, err error) {
+		f.mu.Lock()
+		f.left, f.err = left, err
+		f.mu.Unlock()
+		readable()
+		if len(changed) == 0 {
+			changed <- struct{}{}
+		}
+	}
+	var failed bool
+	for first := true; ; first = false {
+		began, worked := time.Now(), false
+		var err error
+		caught := panics.Catch(func() {
+			err = f.sync(ctx, func(p index.Progress) {
+				if worked = true; first || p.Total > quietConversations {
+					publish(p, nil)
+				}
+			})
+		})
+		if caught != nil {
+			err = caught
+		}
+		if first || worked || failed || err != nil {
+			publish(index.Progress{}, err)
+		}
+		failed = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(max(restFactor*time.Since(began), minRest), maxRest)):
+		}
+	}
+}
