@@ -26,8 +26,11 @@ var archiveStamp = lazy.Regexp(`-\d{14}$`)
 // Archived returns the skills in the archive, whether cairn or Hermes put them there. Their Path is
 // below the archive, and their Category is the one that [Restore] will give them.
 func Archived(ctx context.Context, home store.Home) ([]Skill, error) {
+	if err := Lacks(home, "archive of skills"); err != nil {
+		return nil, err
+	}
 	dialect := home.Dialect()
-	found, err := discover(ctx, root{home.SkillPath(archiveFolder), homeTier, Local}, dialect)
+	found, err := discover(ctx, root{dir: home.SkillPath(archiveFolder), tier: homeTier, origin: Local}, dialect)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +79,9 @@ func restorePath(home store.Home, s Skill, places map[string]string) (root, plac
 
 // Archivable returns an Unsupported error if s must stay where it is. It can still be disabled.
 func (c *Catalog) Archivable(s Skill) error {
+	if err := Lacks(c.home, "archive of skills"); err != nil {
+		return err
+	}
 	dir, why := path.Dir(s.Path), ""
 	root, _ := filepath.EvalSymlinks(s.Root)
 	target, _ := filepath.EvalSymlinks(s.Dir())

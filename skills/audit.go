@@ -37,6 +37,15 @@ func (c *Catalog) Audit(ctx context.Context) (Audit, error) {
 // Audit scans one skill, as [Catalog.Audit] does.
 func (s Skill) Audit(ctx context.Context) (Audit, error) { return audit(ctx, []Skill{s}) }
 
+// Scan scans the skill's files, and fails if they cannot be opened.
+func (s Skill) Scan(ctx context.Context) (scan.Report, error) {
+	if !s.IsFile() {
+		return scan.Dir(ctx, s.Dir())
+	}
+	data, err := store.ReadFile(s.file())
+	return scan.Text(filepath.Base(s.Path), data), err
+}
+
 // AuditDir scans the skill in dir, or those below it. It fails with [store.NotFound] if there is none.
 func AuditDir(ctx context.Context, dir string) (Audit, error) {
 	abs, err := filepath.Abs(dir)
@@ -47,7 +56,7 @@ func AuditDir(ctx context.Context, dir string) (Audit, error) {
 		return Audit{}, store.Errorf(store.NotFound, "%s is not a folder", dir).
 			Hintf("name a skill's folder, or leave it out to audit the installed skills")
 	}
-	found, err := discover(ctx, root{abs, externalTier, External}, store.Dialect{})
+	found, err := discover(ctx, root{dir: abs, tier: externalTier, origin: External}, store.Dialect{})
 	if err != nil {
 		return Audit{}, err
 	}
@@ -68,7 +77,7 @@ func audit(ctx context.Context, skills []Skill) (Audit, error) {
 		cores <- struct{}{}
 		group.Go(func() {
 			defer func() { <-cores }()
-			report, err := scan.Dir(ctx, s.Dir())
+			report, err := s.Scan(ctx)
 			if errors.Is(s.broken, errDangling) && err != nil { // there is nothing to scan, and nothing that can run
 				report = scan.Report{Verdict: scan.Safe, Findings: []scan.Finding{
 					{Rule: "not_scanned", Severity: scan.Note, File: ".", Reason: "the link leads nowhere"},
@@ -78,7 +87,7 @@ func audit(ctx context.Context, skills []Skill) (Audit, error) {
 					{Rule: "not_scanned", Severity: scan.High, File: ".", Reason: err.Error()},
 				}}
 			}
-			audited[i] = Audited{s.Name, s.Dir(), report}
+			audited[i] = Audited{s.Name, s.Place(), report}
 		})
 	}
 	group.Wait()

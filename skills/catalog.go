@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/sys/panics"
 )
 
@@ -36,6 +37,12 @@ type Catalog struct {
 // shadowed or broken is kept, with the reason. Load fails only if ctx ends or the home's skills folder is
 // there and cannot be listed.
 func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) {
+	if loader, ok := home.Agent.(agent.SkillLoader); ok {
+		if opts.Toolsets != nil {
+			return nil, Lacks(home, "toolsets")
+		}
+		return loadByRules(ctx, home, loader)
+	}
 	config, dialect := home.Config(), home.Dialect()
 	m := inspect(home, config, opts)
 	m.disabled = slices.DeleteFunc(m.disabled, func(name string) bool {
@@ -102,6 +109,13 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 // Watched returns the few paths that change when the agent writes, uses, installs or disables a
 // skill. An edit by other means may change none of them.
 func Watched(home store.Home) []string {
+	if loader, ok := home.Agent.(agent.SkillLoader); ok {
+		paths := append(loader.SkillSettings(home), home.Own("journal", "skills"))
+		for _, root := range loader.SkillRoots(home) {
+			paths = append(paths, root.Dir)
+		}
+		return paths
+	}
 	return []string{
 		home.SkillPath(), home.SkillPath(usageFile), home.SkillPath(lockFile),
 		home.Path("config.yaml"), home.Path(".env"), home.Path(jobsPath),
@@ -123,9 +137,14 @@ func readAll(ctx context.Context, skills []Skill, dialect store.Dialect) error {
 	return ctx.Err()
 }
 
-// Index returns the <available_skills> block of the agent's system prompt, byte for byte as Hermes
+// Index returns the list of skills in the agent's prompt, byte for byte as the agent
 // builds it, or "" if it offers no skill.
 func (c *Catalog) Index() string { return c.index }
+
+// Indexed returns how many skills have a line in [Catalog.Index].
+func (c *Catalog) Indexed() int {
+	return len(filter(c.skills, func(s Skill) bool { return s.IndexLine != "" }))
+}
 
 // IndexOff returns why the agent's settings keep [Catalog.Index] out of its prompt, or "" if they do not.
 func (c *Catalog) IndexOff() string { return c.indexOff }
@@ -135,7 +154,7 @@ type Order string
 
 // The orders of a listing.
 const (
-	ByName Order = "name" // by category, then by name
+	ByName Order = "name" // by category, then by name; for an agent with [OwnRules], as it lists them
 	ByCost Order = "cost" // the most expensive line of the index first
 	ByUses Order = "uses" // the most used first
 )
@@ -173,6 +192,9 @@ func (c *Catalog) List(all bool, order Order) (Listing, error) {
 		}
 	}
 	slices.SortStableFunc(list.Skills, func(a, b Skill) int {
+		if OwnRules(c.home) {
+			return first(a, b)
+		}
 		return cmp.Or(first(a, b), cmp.Compare(a.Category, b.Category), strings.Compare(a.Name, b.Name))
 	})
 	return list, nil
@@ -198,7 +220,7 @@ func TakenNames(home store.Home) func(context.Context) (map[string]bool, error) 
 		}
 		taken := map[string]bool{}
 		for _, skill := range all {
-			for _, name := range []string{skill.Name, filepath.Base(skill.Dir()), strings.TrimPrefix(string(skill.Slash), "/")} {
+			for _, name := range []string{skill.Name, skill.folder(), strings.TrimPrefix(string(skill.Slash), "/")} {
 				taken[strings.ToLower(name)] = true
 			}
 		}

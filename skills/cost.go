@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 )
 
@@ -18,6 +21,9 @@ import (
 // It also notes when a conversation last wrote a skill, and whether the prompt names it.
 // If the conversations cannot be read, the catalog gains a warning instead.
 func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
+	if OwnRules(c.home) {
+		return c.withIndexedUses(ctx, db)
+	}
 	counted := *c
 	named, promptErr := namesInPrompt(ctx, c.home, db)
 	uses, writes, err := storedCalls(ctx, db)
@@ -36,13 +42,50 @@ func (c *Catalog) WithHistory(ctx context.Context, db *sessions.DB) *Catalog {
 		s := &counted.skills[i]
 		s.inPrompt = named[strings.ToLower(s.Name)] || named[strings.ToLower(s.folder())]
 		s.Changed = later(s.Changed, later(writes[s.Name], writes[s.folder()]))
-		times := byFile[s.file()]
-		s.Uses = max(s.Uses, len(times))
-		for _, t := range times {
-			if !t.IsZero() && (s.LastUsed == nil || t.After(*s.LastUsed)) {
-				s.LastUsed = new(t.UTC().Truncate(time.Second))
-			}
+		s.addUses(byFile[s.file()])
+	}
+	return &counted
+}
+
+func (s *Skill) addUses(times []time.Time) {
+	s.Uses = max(s.Uses, len(times))
+	for _, t := range times {
+		if !t.IsZero() && (s.LastUsed == nil || t.After(*s.LastUsed)) {
+			s.LastUsed = new(t.UTC().Truncate(time.Second))
 		}
+	}
+}
+
+// withIndexedUses is [Catalog.WithHistory] for an agent with its own rules, whose transcripts name a skill or give its file.
+func (c *Catalog) withIndexedUses(ctx context.Context, db *sessions.DB) *Catalog {
+	counted := *c
+	counted.skills, counted.warnings = slices.Clone(c.skills), slices.Clone(c.warnings)
+	uses, err := db.SkillUses(ctx)
+	if err != nil {
+		counted.warnings.Addf(Unreadable, "uses are not counted, for the conversations cannot be read: %v", err)
+	}
+	byKey := map[string][]time.Time{}
+	for key, times := range uses {
+		if filepath.IsAbs(key) {
+			key = store.ResolveSymlinks(key)
+		}
+		byKey[key] = append(byKey[key], times...)
+	}
+	var instructions []string
+	for _, spec := range agent.Of(c.home).Memory(c.home) {
+		if spec.Loading == memory.AtStart {
+			text, _ := store.ReadText(spec.Path) // the agent gets nothing from a file that cannot be read
+			instructions = append(instructions, text.Text)
+		}
+	}
+	named := mentionedNames(instructions)
+	for i := range counted.skills {
+		s := &counted.skills[i]
+		s.inPrompt = named[strings.ToLower(s.Name)]
+		file := store.ResolveSymlinks(s.file())
+		s.addUses(slices.Concat(byKey[file], byKey[s.Name]))
+		delete(byKey, file)
+		delete(byKey, s.Name) // of namesakes, the first is the one that the name loads
 	}
 	return &counted
 }
@@ -93,8 +136,8 @@ func storedCalls(ctx context.Context, db *sessions.DB) (uses map[string][]time.T
 	return uses, writes, err
 }
 
-// Disabled returns the skills that config.yaml turns off.
+// Disabled returns the skills that the settings turn off.
 func (c *Catalog) Disabled() []Skill { return filter(c.skills, Skill.Disabled) }
 
-// Disabled reports whether config.yaml turns the skill off.
+// Disabled reports whether the settings turn the skill off.
 func (s Skill) Disabled() bool { return store.Is(s.refusal, store.Unavailable) }

@@ -14,7 +14,7 @@ type Measure string
 const (
 	Archive Measure = "archive" // move its folder to .archive
 	Restore Measure = "restore"
-	Disable Measure = "disable" // list it in skills.disabled
+	Disable Measure = "disable" // turn it off in the agent's settings
 	Enable  Measure = "enable"
 	Pin     Measure = "pin" // keep it from being archived or deleted
 	Unpin   Measure = "unpin"
@@ -35,6 +35,9 @@ type Curation struct {
 func Curate(ctx context.Context, home store.Home, measure Measure, names ...string) (Curation, error) {
 	if err := home.Writable(); err != nil {
 		return Curation{}, err
+	}
+	if measure != Disable && measure != Enable && OwnRules(home) {
+		return Curation{}, Lacks(home, "way to "+string(measure)+" a skill")
 	}
 	before, err := Load(ctx, home, Options{})
 	if err != nil {
@@ -72,7 +75,11 @@ func Curate(ctx context.Context, home store.Home, measure Measure, names ...stri
 		if need := s.NeededBy(); need != "" && (measure == Archive || measure == Disable) {
 			result.Warnings = append(result.Warnings, need+", and will run without it")
 		}
-		if off := chosen[i].Disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
+		if OwnRules(home) {
+			if warning := after.switchWarning(chosen[i], measure == Enable); warning != "" {
+				result.Warnings = append(result.Warnings, warning)
+			}
+		} else if off := chosen[i].Disabled(); measure == Enable && off || measure == Disable && !off && s.broken == nil {
 			result.Warnings = append(result.Warnings,
 				"the administrator's config.yaml, or a variable in yours, still decides whether "+s.Name+" is disabled")
 		}
@@ -114,6 +121,9 @@ func (c *Catalog) findAll(ctx context.Context, home store.Home, measure Measure,
 
 // setDisabled lists skills under the name that Hermes sees, and under their author's if it differs.
 func setDisabled(ctx context.Context, home store.Home, chosen []Skill, off bool) error {
+	if OwnRules(home) {
+		return switchByRules(ctx, home, chosen, !off)
+	}
 	if off && home.Layout().OwnSkillSwitch {
 		return store.Errorf(store.Unsupported, "cairn cannot disable a skill in %s", home.Agent.Name()).
 			Hintf("archive it, or turn it off in %s's own settings", home.Agent.Name())

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 const (
@@ -84,6 +85,9 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 	f.trail = append(f.trail, dir)
 	defer func() { f.trail = f.trail[:len(f.trail)-1] }()
 	manifest := manifestName(entries, inSkill)
+	if f.root.rules != nil && f.root.rules.Files {
+		manifest = ""
+	}
 	if manifest != "" {
 		f.add(path.Join(rel, manifest), nil)
 		inSkill = true
@@ -93,7 +97,11 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 		if name == categoryFile {
 			f.categories = append(f.categories, rel)
 		}
-		if name == manifest || slices.Contains(f.pruned, name) || manifest != "" && slices.Contains(supportFolders, name) {
+		if name == manifest || f.skips(name, manifest != "", inSkill) {
+			continue
+		}
+		if f.root.rules != nil && f.root.rules.Files && path.Ext(name) == ".md" && !entry.IsDir() {
+			f.add(path.Join(rel, name), nil)
 			continue
 		}
 		next, err := f.subfolder(dir, entry)
@@ -107,8 +115,23 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 	return nil
 }
 
+// skips reports whether an entry of the current folder holds no skills. The walk goes past an agent's depth,
+// so that a skill there can be reported, but not into the files of another.
+func (f *finder) skips(name string, isSkill, inSkill bool) bool {
+	rules, pruned := f.root.rules, slices.Contains(f.pruned, name)
+	if rules == nil {
+		return pruned || isSkill && slices.Contains(supportFolders, name)
+	}
+	pastDepth := rules.Depth > 0 && len(f.trail) > rules.Depth
+	return name[0] == '.' && (rules.SkipDots || pruned) || pastDepth && (inSkill || pruned)
+}
+
 func (f *finder) add(rel string, broken error) {
-	f.skills = append(f.skills, Skill{Root: f.root.dir, Path: rel, Origin: f.root.origin, tier: f.root.tier, broken: broken})
+	s := Skill{Root: f.root.dir, Path: rel, Origin: f.root.origin, tier: f.root.tier, broken: broken}
+	if rules := f.root.rules; rules != nil {
+		s.Scope, s.loaded = rules.Scope, &agent.Skill{Root: *rules, Path: rel}
+	}
+	f.skills = append(f.skills, s)
 }
 
 // manifestName returns the entry that makes a folder a skill. One in the wrong case counts too,

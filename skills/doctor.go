@@ -35,6 +35,10 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 		r.Unreadable("skills.format", "The skills folder", err)
 		return
 	}
+	if OwnRules(r.Home) {
+		diagnoseByRules(r, catalog)
+		return
+	}
 	list, _ := catalog.List(true, ByName) // fails only for an unknown order
 	byName := map[string][]string{}
 	for _, s := range list.Skills {

@@ -58,7 +58,7 @@ func (w Writer) Revise(ctx context.Context, name, file string) (Revision, error)
 
 // Save replaces the file that r was read from. If that has changed since, it is a Conflict.
 func (w Writer) Save(ctx context.Context, r Revision, text string) (Written, error) {
-	return w.change(ctx, r.Skill.Dir(), r.File, "Edited", func(s Skill, file string, now []byte) ([]byte, error) {
+	return w.change(ctx, r.Skill.Place(), r.File, "Edited", func(s Skill, file string, now []byte) ([]byte, error) {
 		if text == r.Text {
 			return now, nil
 		}

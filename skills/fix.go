@@ -10,15 +10,24 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
-// Repair is an edit of SKILL.md after which Hermes reads a skill as its author meant it.
+// Repair is an edit of SKILL.md after which the agent reads a skill as its author meant it.
 type Repair struct {
 	Revision
 	Steps []string // what it does, in words; none if nothing can be fixed without the author
 	Diff  string   // unified; empty if only the encoding or the file's name changes
 
 	fixed string
+}
+
+// target returns the name that the file must have.
+func (r Repair) target() string {
+	if r.Skill.IsFile() {
+		return r.File
+	}
+	return skillFile
 }
 
 // PlanFix works out the [Repair] of a skill, and writes nothing.
@@ -28,14 +37,14 @@ func (w Writer) PlanFix(ctx context.Context, name string) (Repair, error) {
 		return Repair{}, err
 	}
 	r := Repair{Revision: revision}
-	if r.File != skillFile {
+	if r.File != r.target() {
 		r.Steps = append(r.Steps, "rename "+r.File+" to "+skillFile)
 	}
 	if e := store.Decode(r.data).Encoding; e == store.UTF8BOM || e == store.UTF16 {
 		r.Steps = append(r.Steps, "save it as UTF-8, with no byte-order mark")
 	}
 	fixed, steps := fixManifest(r.Text, r.Skill)
-	r.Steps, r.fixed, r.Diff = append(r.Steps, steps...), fixed, udiff.Unified(r.File, skillFile, r.Text, fixed)
+	r.Steps, r.fixed, r.Diff = append(r.Steps, steps...), fixed, udiff.Unified(r.File, r.target(), r.Text, fixed)
 	return r, nil
 }
 
@@ -55,8 +64,8 @@ func (w Writer) Fix(ctx context.Context, r Repair) (Written, error) {
 		if err != nil || now == nil || !sameContent(now, r.data) {
 			return cmp.Or(err, conflictError(s, r.File))
 		}
-		if r.File == skillFile {
-			return tx.Write(s.txPath(tx, skillFile), withLineEnds(now, r.fixed))
+		if r.File == r.target() {
+			return tx.Write(s.txPath(tx, r.File), withLineEnds(now, r.fixed))
 		}
 		if other, err := tx.Read(s.txPath(tx, skillFile)); err != nil || other != nil {
 			return store.Errorf(store.Unsupported, "this file system does not tell %s from %s", r.File, skillFile).Hintf("rename the file yourself")
@@ -74,7 +83,7 @@ func fixManifest(text string, s Skill) (fixed string, steps []string) {
 	}
 	header, steps := fixHeader(doc.header, s)
 	_, found := hermesFields(store.Text{Text: text, Encoding: store.UTF8}, doc)
-	if found && len(steps) == 0 {
+	if (found || s.loaded != nil && doc.body == text) && len(steps) == 0 {
 		return text, nil
 	}
 	if doc.body == text {
@@ -97,7 +106,13 @@ func fixHeader(header string, s Skill) (fixed string, steps []string) {
 		}
 		header, steps = valid, append(steps, "make the front matter valid YAML")
 	}
-	for _, mend := range headerFixes {
+	fixes := headerFixes
+	if s.loaded != nil { // the others mend fields that only Hermes reads
+		if fixes = nil; s.HiddenCause == agent.CauseBroken {
+			fixes = append(fixes, addMissingField)
+		}
+	}
+	for _, mend := range fixes {
 		for range strings.Count(header, "\n") + len(conditionKeys) { // more than any fix needs
 			fields, _ := parseYAML(header)
 			next, step := mend(headerText{header, fields}, s)

@@ -36,6 +36,10 @@ type Invocation struct {
 // runs no inline shell and counts no use. The errors are BadArguments if nothing was typed, and
 // those of [Catalog.Find] and [Skill.Loadable].
 func (c *Catalog) Invoke(home store.Home, typed string) (Invocation, error) {
+	if OwnRules(home) {
+		return Invocation{}, store.Errorf(store.Unsupported, "cairn cannot reproduce the message that %s makes of a command", home.Agent.Name()).
+			Hintf("'cairn skills view' prints the skill's instructions")
+	}
 	typed = strings.TrimSpace(typed)
 	end := strings.IndexFunc(typed+" ", unicode.IsSpace)
 	s, err := c.findByCommand(strings.TrimPrefix(typed[:end], "/"))
@@ -59,6 +63,22 @@ func (c *Catalog) Invoke(home store.Home, typed string) (Invocation, error) {
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return Invocation{Name: s.Name, Message: strings.Join(parts, "\n\n")}, nil
+}
+
+// Prompt returns a message that asks any model to follow a skill, with an instruction if there is one.
+func (c *Catalog) Prompt(s Skill, instruction string) (Invocation, error) {
+	if !OwnRules(c.home) {
+		return c.Invoke(c.home, cmp.Or(string(s.Slash), s.Path)+" "+instruction)
+	}
+	doc, err := s.Open()
+	message := fmt.Sprintf(
+		"Follow the skill %q, whose files are in %s.\n\n%s\n\n%s",
+		s.Name,
+		s.Dir(),
+		strings.TrimSpace(doc.Body),
+		instruction,
+	)
+	return Invocation{Name: s.Name, Message: strings.TrimSpace(message)}, err
 }
 
 // findByCommand returns the skill that has a command or, since some have none, that has it as its name.

@@ -89,9 +89,11 @@ func assignCommands(skills []Skill, m machine) {
 func (c *Catalog) Find(name string) (Skill, error) {
 	asPath := path.Clean(filepath.ToSlash(name))
 	for _, matches := range []func(Skill) bool{
-		func(s Skill) bool { return s.Name == name || s.Category == "" && s.address() == name },
-		func(s Skill) bool { return asPath == path.Dir(s.Path) || asPath == s.Path },
-		func(s Skill) bool { return filepath.Clean(name) == s.Dir() || filepath.Clean(name) == s.file() },
+		func(s Skill) bool {
+			return s.Name == name || s.loaded == nil && s.Category == "" && s.address() == name
+		},
+		func(s Skill) bool { return asPath == path.Dir(s.Path) && !s.IsFile() || asPath == s.Path },
+		func(s Skill) bool { return filepath.Clean(name) == s.Place() || filepath.Clean(name) == s.file() },
 		func(s Skill) bool { return s.folder() == name },
 		func(s Skill) bool {
 			short, ok := strings.CutPrefix(name, string(s.Category)+":")
@@ -113,12 +115,17 @@ func choose(name string, found []Skill) (Skill, error) {
 	} else if own := filter(found, func(s Skill) bool { return s.Origin != External }); len(own) > 0 {
 		found = own
 	}
-	if len(found) == 1 {
+	// Namesakes that one setting turns off by name come in order of precedence.
+	if len(found) == 1 || !slices.ContainsFunc(found, func(s Skill) bool { return s.loaded == nil || !s.loaded.ByName || !s.Disabled() }) {
 		return found[0], nil
 	}
 	var paths []string
 	for _, s := range found {
-		paths = append(paths, path.Join(filepath.ToSlash(s.address()), path.Base(s.Path)))
+		if s.loaded != nil {
+			paths = append(paths, s.file())
+		} else {
+			paths = append(paths, path.Join(filepath.ToSlash(s.address()), path.Base(s.Path)))
+		}
 	}
 	return Skill{}, store.Errorf(store.Ambiguous, "%d skills are called %q: %s", len(found), name, strings.Join(paths, ", ")).
 		Hintf("give one of those paths in place of the name")

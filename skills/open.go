@@ -22,6 +22,9 @@ import (
 const (
 	maxFiles    = 5000    // listed for one skill
 	maxFileSize = 4 << 20 // read from one file
+
+	maxMetadataValues = 10_000
+	maxMetadataDepth  = 32
 )
 
 // binaryExtensions mark a file that is not UTF-8 as binary.
@@ -79,7 +82,9 @@ func (s Skill) Open() (Document, error) {
 // files returns what it could list, and why that is not everything. A link is listed and never
 // followed.
 func (s Skill) files() (entries []Entry, incomplete error) {
-	entries = []Entry{}
+	if entries = []Entry{}; s.IsFile() {
+		return entries, nil
+	}
 	root, err := os.OpenRoot(s.Dir())
 	if err != nil {
 		return entries, err
@@ -114,7 +119,11 @@ func (s Skill) ReadFile(name string) (File, error) {
 	if name != "" && !filepath.IsLocal(name) || slices.Contains(strings.Split(name, "/"), "..") {
 		return File{}, s.outside(name)
 	}
-	name = path.Clean(name)
+	if name = path.Clean(name); s.IsFile() && name == skillFile {
+		name = path.Base(s.Path)
+	} else if s.IsFile() && name != path.Base(s.Path) {
+		return File{}, s.missingFileError(name)
+	}
 	data, size, err := s.readWithin(name)
 	if err != nil {
 		return File{}, err
@@ -219,9 +228,9 @@ type Metadata struct {
 // Metadata parses the front matter. Aliases can expand without limit, so anything
 // past 10,000 values or 32 levels is nil.
 func (d Document) Metadata() Metadata {
-	fields, room := parse(d.Content).fields, 10_000
+	fields, room := parse(d.Content).fields, maxMetadataValues
 	m := Metadata{Related: append([]string{}, fields.hermes("related_skills").list()...), Compatibility: fields.at("compatibility").text()}
-	m.Fields, _ = fields.at("metadata").plain(32, &room).(map[string]any)
+	m.Fields, _ = fields.at("metadata").plain(maxMetadataDepth, &room).(map[string]any)
 	return m
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/files"
 )
 
@@ -24,7 +25,8 @@ const (
 type root struct {
 	dir    string
 	tier   tier
-	origin Origin // Local if cairn may write in it, and otherwise External
+	origin Origin           // Local if cairn may write in it, and otherwise External
+	rules  *agent.SkillRoot // how an agent with [OwnRules] searches it
 }
 
 // findRoots returns the folders of skills in order of precedence, without repeats. Only the home's own may be missing.
@@ -38,14 +40,14 @@ func findRoots(home store.Home, config *store.Config, dialect store.Dialect) (ro
 		if seen = append(seen, target); origin == External {
 			dir = target
 		}
-		roots = append(roots, root{dir, t, origin})
+		roots = append(roots, root{dir: dir, tier: t, origin: origin})
 	}
 	if project := trustedProject(home, config); project != "" {
 		for _, folder := range dialect.ProjectSkills {
 			add(filepath.Join(project, filepath.FromSlash(folder)), projectTier, External)
 		}
 	}
-	roots = append(roots, root{home.SkillPath(), homeTier, Local})
+	roots = append(roots, root{dir: home.SkillPath(), tier: homeTier, origin: Local})
 	if dir, inHome := createDir(home, config, dialect); inHome {
 		add(dir, createTier, Local)
 	} else {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 // Origin says where a skill came from.
@@ -49,10 +50,11 @@ type Skill struct {
 	Path        string         `json:"path"`     // of SKILL.md below Root, with forward slashes
 	Root        string         `json:"root"`     // the skills folder, or an external one
 	Origin      Origin         `json:"origin"`
-	Slash       Optional       `json:"slash"`       // its command, such as "/plan"
-	IndexLine   string         `json:"index_line"`  // all that the agent knows of it before loading it
-	Tokens      int            `json:"tokens"`      // what its line in the index adds to every request
-	FullTokens  int            `json:"full_tokens"` // what SKILL.md costs once it is loaded
+	Scope       agent.Scope    `json:"scope,omitempty"` // whose its folder is, for an agent with [OwnRules]
+	Slash       Optional       `json:"slash"`           // its command, such as "/plan"
+	IndexLine   string         `json:"index_line"`      // all that the agent knows of it before loading it
+	Tokens      int            `json:"tokens"`          // what its line in the index adds to every request
+	FullTokens  int            `json:"full_tokens"`     // what SKILL.md costs once it is loaded
 	Uses        int            `json:"uses"`
 	LastUsed    *time.Time     `json:"last_used"`
 	Pinned      bool           `json:"pinned"`
@@ -75,6 +77,8 @@ type Skill struct {
 	outOfReach bool   // no name loads it
 	noCommand  bool   // it has no slash command, though it can be loaded
 
+	loaded *agent.Skill // how an agent with [OwnRules] sees it; nil for any other
+
 	asWritten profile // what its author wrote
 	seen      profile // what Hermes makes of that
 	broken    error   // why SKILL.md cannot be read
@@ -84,17 +88,31 @@ type Skill struct {
 // Dir returns the absolute path of the skill's folder.
 func (s Skill) Dir() string { return filepath.Join(s.Root, filepath.FromSlash(path.Dir(s.Path))) }
 
+// Place returns the absolute path that identifies the skill: its folder, or its file if it has no folder of its own.
+func (s Skill) Place() string {
+	if s.IsFile() {
+		return s.file()
+	}
+	return s.Dir()
+}
+
+// IsFile reports whether the skill is one Markdown file, in a folder that it shares with others.
+func (s Skill) IsFile() bool { return s.loaded != nil && s.loaded.Root.Files }
+
+// ReadOnly reports whether cairn leaves the skill's files alone.
+func (s Skill) ReadOnly() bool { return s.Origin == External || s.Scope == agent.BundledScope }
+
 // Loadable returns an error if the agent is refused the skill even by name: it is Unsupported on
 // this platform, Unavailable because it is disabled, or unreadable. A person may still open it.
 func (s Skill) Loadable() error { return cmp.Or(s.broken, s.refusal) }
 
 func (s Skill) file() string   { return filepath.Join(s.Root, filepath.FromSlash(s.Path)) }
-func (s Skill) folder() string { return filepath.Base(s.Dir()) }
+func (s Skill) folder() string { return filepath.Base(s.Place()) }
 
 // address is a name for the skill that no other shares.
 func (s Skill) address() string {
 	if s.tier != homeTier {
-		return s.Dir()
+		return s.Place()
 	}
 	return path.Dir(s.Path)
 }
@@ -102,8 +120,8 @@ func (s Skill) address() string {
 // read fills in all that the skill's own SKILL.md decides.
 func (s *Skill) read(dialect store.Dialect) {
 	s.Name, s.Tags, s.Jobs, s.Warnings = s.folder(), []string{}, []string{}, store.Problems{}
-	s.seen.name = s.Name
-	if parts := strings.Split(s.Path, "/"); len(parts) > 2 {
+	s.seen.name, s.MissingEnv = s.Name, []string{}
+	if parts := strings.Split(s.Path, "/"); len(parts) > 2 && s.loaded == nil {
 		s.Category = Optional(parts[0])
 	}
 	if s.broken != nil {
@@ -126,6 +144,10 @@ func (s *Skill) read(dialect store.Dialect) {
 	}
 	doc := parse(text.Text)
 	if s.broken = doc.checkHeaderLimits(); s.broken != nil {
+		return
+	}
+	if s.loaded != nil {
+		s.readForLoader(text, doc)
 		return
 	}
 	s.asWritten = intendedProfile(doc.fields, s.Name)

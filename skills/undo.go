@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/agent"
 )
 
 var errOtherSkill = errors.New("the change is to a skill that is not yet locked")
@@ -38,6 +39,14 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 				return err
 			}
 			done.Skill, done.Message, done.Warnings = w.subject(catalog, record), tx.Summary, warnings
+			if err := w.checkReach(tx, record); err != nil {
+				return err
+			}
+			if isSwitch(record) {
+				err := revertSwitch(tx, record, w.Force)
+				done.Message = tx.Summary
+				return err
+			}
 			if done.Skill.Path != locked.Path {
 				return errOtherSkill
 			}
@@ -45,6 +54,17 @@ func (w Writer) TakeBack(ctx context.Context, step store.Step) (Written, error) 
 		})
 	}
 	return w.report(ctx, done, err)
+}
+
+// checkReach refuses a record of a change in another project, since only the open one's folders may be written.
+func (w Writer) checkReach(tx *store.Tx, record store.Record) error {
+	for _, change := range record.Files {
+		if _, err := tx.Read(change.Path); OwnRules(w.Home) && store.Is(err, store.BadArguments) {
+			return store.Errorf(store.BadArguments, "%q changed %s, which is not in this project", record.Summary, w.Home.Path(change.Path)).
+				Hintf("name that project with --project DIR")
+		}
+	}
+	return nil
 }
 
 // subject returns the skill that record changed, as far as it is known if that is now gone.
@@ -56,6 +76,17 @@ func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
 	changed := w.Home.Path(record.Files[0].Path)
 	if !isWithin(found.Root, changed) {
 		found.Root, _ = w.newSkillRoot()
+	}
+	if loader, ok := w.Home.Agent.(agent.SkillLoader); ok {
+		for _, root := range loaderRoots(w.Home, loader) {
+			if root.rules.Files && isWithin(root.dir, changed) {
+				file, _ := filepath.Rel(root.dir, changed) // both are absolute
+				found.Root, found.Path, found.loaded = root.dir, filepath.ToSlash(file), &agent.Skill{Root: *root.rules}
+				return found
+			} else if isWithin(root.dir, changed) {
+				found.Root = root.dir
+			}
+		}
 	}
 	for _, s := range catalog.skills {
 		if s.Origin != External && isWithin(s.Dir(), changed) && len(s.Path) > len(found.Path) {
@@ -96,7 +127,7 @@ func (w Writer) revert(tx *store.Tx, catalog *Catalog, record store.Record, s Sk
 		if err := tx.Restore(change.Path, change.Before, change.Mode); err != nil {
 			return err
 		}
-		if !w.Force && change.Path == s.txPath(tx, skillFile) && now == nil && change.Before != nil {
+		if !w.Force && !OwnRules(w.Home) && change.Path == s.txPath(tx, skillFile) && now == nil && change.Before != nil {
 			if err := catalog.checkNameFree(s.Name, s); err != nil {
 				return conflict(err.Error())
 			}
@@ -119,7 +150,7 @@ func orphansFiles(record store.Record) bool {
 
 // removeOrphans deals with files that would outlive their SKILL.md, having been added since.
 func (w Writer) removeOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict func(string) error) error {
-	if s.Path == "" || !isFolder(s.Dir()) {
+	if s.Path == "" || s.IsFile() || !isFolder(s.Dir()) {
 		return nil
 	}
 	for _, name := range []string{skillFile, strings.ToLower(skillFile)} {

@@ -41,7 +41,7 @@ func (s Skill) KeptFor(now time.Time) string {
 	switch {
 	case len(s.Jobs) > 0:
 		return s.NeededBy()
-	case s.inPrompt || s.seen.name == helpSkill:
+	case s.inPrompt || s.seen.name == helpSkill && s.loaded == nil:
 		return "the agent's own prompt names it"
 	case s.Pinned:
 		return "it is pinned"
@@ -57,7 +57,7 @@ func (s Skill) KeptFor(now time.Time) string {
 func dateByFiles(skills []Skill) {
 	var times []time.Time
 	for i := range skills {
-		if s := &skills[i]; s.tier == homeTier && !s.arrived.IsZero() {
+		if s := &skills[i]; (s.tier == homeTier || s.Scope != "" && !s.ReadOnly()) && !s.arrived.IsZero() {
 			times = append(times, s.arrived)
 		}
 	}
@@ -105,6 +105,10 @@ func namesInPrompt(ctx context.Context, home store.Home, db *sessions.DB) (map[s
 		text, _ := store.ReadText(home.Path(file)) // the agent gets nothing from a file that cannot be read
 		texts = append(texts, text.Text)
 	}
+	return mentionedNames(texts), err
+}
+
+func mentionedNames(texts []string) map[string]bool {
 	names := map[string]bool{}
 	for _, text := range slices.Compact(texts) {
 		for _, mention := range skillMentions {
@@ -114,5 +118,5 @@ func namesInPrompt(ctx context.Context, home store.Home, db *sessions.DB) (map[s
 			}
 		}
 	}
-	return names, err
+	return names
 }

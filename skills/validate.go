@@ -33,7 +33,8 @@ func validateName(what, name string) error {
 			Hintf("use up to 64 lower-case letters, digits, dots, hyphens and underscores, starting with a letter or a digit")
 	}
 	if slices.Contains(prunedFolders, name) {
-		return store.Errorf(store.BadArguments, "Hermes never looks in a folder named %s", name).Hintf("choose another name for the %s", what)
+		return store.Errorf(store.BadArguments, "skills are not looked for in a folder named %s", name).
+			Hintf("choose another name for the %s", what)
 	}
 	return nil
 }
@@ -41,8 +42,8 @@ func validateName(what, name string) error {
 // checkNameFree refuses a name that a skill other than self answers to: Hermes would load neither.
 func (c *Catalog) checkNameFree(name string, self Skill) error {
 	for _, s := range c.skills {
-		if (s.Name == name || s.folder() == name) && s.Dir() != self.Dir() {
-			return store.Errorf(store.Conflict, "the name %s is taken by the skill in %s", name, s.Dir()).
+		if (s.Name == name || s.folder() == name) && s.Place() != self.Place() {
+			return store.Errorf(store.Conflict, "the name %s is taken by the skill in %s", name, s.Place()).
 				Hintf("choose another name, or edit that skill")
 		}
 	}
@@ -51,12 +52,16 @@ func (c *Catalog) checkNameFree(name string, self Skill) error {
 
 // validateFile checks that data may be saved as a file of s, and returns warnings for its author.
 func (w Writer) validateFile(catalog *Catalog, s Skill, file string, data []byte) (warnings []string, err error) {
-	if len(data) > maxWrittenBytes || utf8.Valid(data) && utf8.RuneCount(data) > maxWrittenChars {
+	if !OwnRules(w.Home) && (len(data) > maxWrittenBytes || utf8.Valid(data) && utf8.RuneCount(data) > maxWrittenChars) {
 		return nil, store.Errorf(store.TooLong, "%s is over what Hermes allows a skill's file: 100,000 characters or 1 MiB", file).
 			Hintf("move part of it to a file under references/")
 	}
 	if s.isManifest(file) {
-		name, err := validateManifest(store.Decode(data).Text)
+		validate := validateManifest
+		if OwnRules(w.Home) {
+			validate = func(text string) (string, error) { return validateByRules(w.Home, s, text) }
+		}
+		name, err := validate(store.Decode(data).Text)
 		if err == nil && name != s.Name {
 			err = catalog.checkNameFree(name, s)
 		}
@@ -130,7 +135,9 @@ func (s Skill) resolveFile(file string) (string, error) {
 	if !filepath.IsLocal(file) || slices.Contains(strings.Split(file, "/"), "..") {
 		return "", s.outside(file)
 	}
-	file = path.Clean(file)
+	if file = path.Clean(file); s.IsFile() && file != path.Base(s.Path) {
+		return "", store.Errorf(store.BadArguments, "%s is a single file, and can have no other", s.Name).Hintf("create a skill instead")
+	}
 	for part := file; part != "."; part = path.Dir(part) {
 		if info, err := os.Lstat(filepath.Join(s.Dir(), part)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return "", store.Errorf(store.Blocked, "%s in the skill %q is a link", part, s.Name).Hintf("change the file that it leads to")
@@ -141,7 +148,7 @@ func (s Skill) resolveFile(file string) (string, error) {
 	if err == nil && info.IsDir() {
 		return "", store.Errorf(store.BadArguments, "%s in the skill %q is a folder", file, s.Name).Hintf("%s", s.fileHint())
 	}
-	if err != nil && (!nested || !slices.Contains(supportFolders, folder)) {
+	if err != nil && (!nested || !slices.Contains(supportFolders, folder)) && (s.loaded == nil || path.Base(file) == skillFile) {
 		return "", store.Errorf(store.BadArguments, "the skill %q has no file %s, and cannot have a new one there", s.Name, file).
 			Hintf("a new file goes under %s/", strings.Join(supportFolders, "/, "))
 	}

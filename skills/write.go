@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/files"
 )
 
@@ -84,6 +85,9 @@ func (w Writer) checkVacant(ctx context.Context, name, category string) (*Catalo
 		err = store.Errorf(store.BadArguments, "%q cannot be the name of a skill in %s", name, w.Home.Agent.Name()).
 			Hintf("use lower-case letters, digits and hyphens")
 	}
+	if OwnRules(w.Home) {
+		category = ""
+	}
 	if err == nil && category != "" {
 		err = validateName("category", category)
 	}
@@ -147,6 +151,9 @@ func (w Writer) Create(ctx context.Context, name, category, content string) (Wri
 		return Written{}, err
 	}
 	dir, notes := w.newSkillRoot()
+	if OwnRules(w.Home) && category != "" {
+		category, notes = "", append(notes, w.Home.Agent.Name()+" has no categories, so the skill is directly in "+dir)
+	}
 	s := Skill{Name: name, Root: dir, Path: path.Join(category, name, skillFile), Origin: Local}
 	text, err := store.DecodeInput("the new "+skillFile, []byte(content))
 	if err != nil {
@@ -172,9 +179,24 @@ func (w Writer) update(ctx context.Context, s Skill, edit func(*store.Tx) error)
 		guarded = append(guarded, editLocks(w.Home, s.folder())...)
 	}
 	return w.Home.Update(ctx, "skills", guarded, func(tx *store.Tx) error {
-		tx.Keep = undoPeriod
+		tx.Keep, tx.Outside = undoPeriod, w.outside()
 		return edit(tx)
 	})
+}
+
+// outside returns the folders of skills and the settings files that may be changed, wherever they are.
+func (w Writer) outside() []string {
+	loader, ok := w.Home.Agent.(agent.SkillLoader)
+	if !ok {
+		return nil
+	}
+	places := loader.SkillSettings(w.Home)
+	for _, root := range loaderRoots(w.Home, loader) {
+		if root.origin == Local {
+			places = append(places, root.dir)
+		}
+	}
+	return places
 }
 
 // editLocks returns the paths whose locks Hermes holds while it edits the skills in the named folders.
@@ -195,7 +217,7 @@ func (w Writer) report(ctx context.Context, done Written, err error) (Written, e
 	}
 	// The change is saved, so a cancellation or a failed read must not be reported as its failure.
 	if catalog, err := Load(context.WithoutCancel(ctx), w.Home, Options{}); err == nil {
-		if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == done.Skill.Dir() }); i >= 0 {
+		if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Place() == done.Skill.Place() }); i >= 0 {
 			done.Skill = catalog.skills[i]
 			done.Warnings = append(done.Warnings, done.Skill.Warnings.Messages()...)
 		}
@@ -214,10 +236,14 @@ func (w Writer) writable(ctx context.Context, name string) (*Catalog, Skill, err
 	}
 	// A whole path is what a front end has, and no clash of names can make it ambiguous.
 	var s Skill
-	if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Dir() == name }); i >= 0 {
+	if i := slices.IndexFunc(catalog.skills, func(s Skill) bool { return s.Place() == name }); i >= 0 {
 		s = catalog.skills[i]
 	} else if s, err = catalog.Find(name); err != nil {
 		return nil, Skill{}, err
+	}
+	if s.Scope != "" && s.ReadOnly() {
+		return nil, Skill{}, store.Errorf(store.ReadOnly, "%s is a %s skill, which cairn only reads", s.Name, s.Scope).
+			Hintf("change it where it is maintained, or create a skill of your own")
 	}
 	return catalog, s, w.checkNotExternal(s.Dir())
 }
@@ -246,10 +272,9 @@ func (s Skill) txPath(tx *store.Tx, file string) string {
 	return s.homePath(tx.Home(), file)
 }
 
-// homePath returns the slash-separated path from the home of one of the files of a skill that is not external.
+// homePath returns the name by which the home knows one of the files of a skill that is not external.
 func (s Skill) homePath(home store.Home, file string) string {
-	below, _ := filepath.Rel(home.Dir, s.Dir()) // both are absolute
-	return path.Join(filepath.ToSlash(below), file)
+	return home.File(filepath.Join(s.Dir(), file))
 }
 
 // yamlScalar quotes text so that YAML 1.1 reads it back as the same text, in a list too.

@@ -53,7 +53,7 @@ func (c *Catalog) deletable(s Skill) error {
 		return store.Errorf(store.Unsupported, "%s was installed from the hub, which keeps a record of it", s.Name).
 			Hintf("use 'cairn skills uninstall %s'", s.folder())
 	}
-	if path.Dir(s.Path) == "." {
+	if path.Dir(s.Path) == "." && !s.IsFile() {
 		return store.Errorf(store.Unsupported, "%s is the whole skills folder", s.Dir()).Hintf("move its %s into a folder of its own", skillFile)
 	}
 	for folder := path.Dir(s.Path); folder != "."; folder = path.Dir(folder) {
@@ -64,7 +64,7 @@ func (c *Catalog) deletable(s Skill) error {
 		}
 	}
 	for _, other := range c.skills {
-		if other.Dir() != s.Dir() && isWithin(s.Dir(), other.Dir()) {
+		if other.Place() != s.Place() && isWithin(s.Place(), other.Place()) {
 			return store.Errorf(store.Unsupported, "%s holds another skill, %s", s.Name, other.Name).Hintf("move or delete that one first")
 		}
 	}
@@ -93,6 +93,13 @@ func checkNotPinned(tx *store.Tx, s Skill) error {
 // stageRemoval stages the removal of every file of s, and returns its folders from the category
 // down. SKILL.md goes last, so that a crash leaves no files that belong to no skill.
 func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
+	if s.IsFile() {
+		if target, err := os.Readlink(s.file()); err == nil {
+			return nil, store.Errorf(store.Unsupported, "%s is a link to %s, which undo could not bring back", s.file(), target).
+				Hintf("disable the skill, or remove the link yourself")
+		}
+		return nil, tx.Write(s.txPath(tx, path.Base(s.Path)), nil)
+	}
 	if filepath.Dir(s.Dir()) != s.Root {
 		folders = append(folders, s.txPath(tx, ".."))
 	}
@@ -106,7 +113,7 @@ func stageRemoval(tx *store.Tx, s Skill) (folders []string, err error) {
 		case files.IsTemp(entry.Name()): // left by an interrupted write, and removed by recovery
 		case !entry.Type().IsRegular():
 			return store.Errorf(store.Unsupported, "%s in %s is a link or a special file, which undo could not bring back", name, s.Name).
-				Hintf("archive the skill instead, or remove that file first")
+				Hintf("disable the skill instead, or remove that file first")
 		case name != manifest:
 			return tx.Write(s.txPath(tx, name), nil)
 		}

@@ -26,6 +26,10 @@ type Tx struct {
 	// Keep is how long the journal's records stay, however many and large they are. It is for a
 	// journal that holds the only copy of deleted files.
 	Keep time.Duration
+	// HoldsKeys says that the files may hold credentials, so the journal keeps only the bytes that differ.
+	HoldsKeys bool
+	// Outside lists absolute folders and files outside the home that the update may touch, besides those that it guards.
+	Outside []string
 
 	home    Home
 	journal journal.Dir
@@ -131,7 +135,12 @@ func (tx *Tx) Read(path string) ([]byte, error) {
 // reaches reports whether the update may touch a file. Paths can come from the journal, which anyone may have edited.
 func (tx *Tx) reaches(path string) bool {
 	if _, file, outside := splitProjectFile(filepath.Clean(path)); outside {
-		return slices.Contains(tx.guarded, path) || slices.Contains(tx.home.Layout().ProjectFiles, file)
+		holds := func(place string) bool {
+			below, err := filepath.Rel(place, tx.home.Path(path))
+			return err == nil && filepath.IsLocal(below)
+		}
+		return slices.Contains(tx.guarded, path) || slices.ContainsFunc(tx.Outside, holds) ||
+			slices.Contains(tx.home.Layout().ProjectFiles, file)
 	}
 	return filepath.IsLocal(path)
 }
@@ -222,6 +231,9 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 	record := Record{
 		Time: time.Now().UTC(), By: ByCairn, Client: tx.home.Client, Summary: tx.Summary, Undoes: tx.Undoes, Redoes: tx.Redoes,
 		Files: append([]journal.Change{}, changes...),
+	}
+	for i := 0; tx.HoldsKeys && i < len(record.Files); i++ {
+		record.Files[i] = record.Files[i].AsPatch()
 	}
 	if dropCredentials(&record) {
 		// Records in format 1 hold whole copies.

@@ -52,7 +52,7 @@ func skillIndex(ctx context.Context, home store.Home) agent.Block {
 		b.Extra = true
 		return b.Include(catalog.Index(), agent.Because(agent.CauseOff, catalog.IndexOff()))
 	default:
-		offered := textfmt.Count(len(indexedSkills(catalog.Index())), "skill", "skills")
+		offered := textfmt.Count(catalog.Indexed(), "skill", "skills")
 		return b.Include(catalog.Index(), agent.Because("always", offered+" on offer, a line for each"))
 	}
 	return b

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 	"cairn/skills"
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/files"
 	"cairn/store/sys/lazy"
 )
@@ -66,21 +68,28 @@ func (h *Hub) Inspect(ctx context.Context, id string, place Placement, progress 
 		return nil, err
 	}
 	category := cmp.Or(strings.TrimRight(place.Category, "/"), path.Dir(in.Path))
+	if skills.OwnRules(h.home) { // such an agent has no categories, and may not look inside one
+		category = "."
+	}
 	in.Name = cmp.Or(place.Name, in.Name)
 	if err := checkPlacement(category, in.Name); err != nil {
 		return nil, err
 	}
 	in.Path = path.Join(category, in.Name)
 	progress.Report(0, 0, "scanning "+in.Name)
-	if err := in.scan(ctx); err != nil {
+	if err := in.scan(ctx, h.home); err != nil {
 		return nil, err
 	}
 	catalog, err := skills.All(ctx, h.home)
 	if err != nil {
 		return nil, err
 	}
-	in.warnOfNameClashes(catalog)
-	in.warnOfHermesUpdate()
+	if !skills.OwnRules(h.home) {
+		in.warnOfNameClashes(catalog)
+		in.warnOfHermesUpdate()
+	} else if place.Category != "" {
+		in.Warnings = append(in.Warnings, h.home.Agent.Name()+" has no categories, so the skill goes directly in "+h.home.SkillPath())
+	}
 	if err := h.checkConflicts(in, catalog); err != nil {
 		in.Obstacle = err.Error()
 	}
@@ -139,13 +148,16 @@ func checkPlacement(category, name string) error {
 }
 
 // scan writes the skill to a temporary home, to load and scan it as it will be once installed.
-func (in *Inspection) scan(ctx context.Context) error {
+func (in *Inspection) scan(ctx context.Context, home store.Home) error {
 	dir, discard, err := files.MkdirTemp("", "inspect")
 	if err != nil {
 		return err
 	}
 	defer discard()
 	trial := store.Home{Dir: dir}
+	if skills.OwnRules(home) {
+		trial = store.Home{Dir: filepath.Join(dir, "home"), Agent: home.Agent, Sealed: true}
+	}
 	if err := in.tree.write(trial.SkillPath(in.Path)); err != nil {
 		return err
 	}
@@ -188,6 +200,9 @@ func (in *Inspection) describe(ctx context.Context, scratch store.Home) error {
 			Hintf("check that the skill has one, or choose another --name or --category")
 	}
 	in.Description, in.Warnings = found[i].Description, found[i].Warnings.Messages()
+	if found[i].HiddenCause == agent.CauseBroken {
+		in.Warnings = append(in.Warnings, "it will not be listed ("+string(found[i].Hidden)+")")
+	}
 	in.Content, in.Files = store.Decode(in.tree[skillFile].data).Text, in.tree.paths()
 	for _, s := range found {
 		in.names = append(in.names, namesOf(s)...)

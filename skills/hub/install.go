@@ -94,7 +94,7 @@ func (h *Hub) Uninstall(ctx context.Context, name string) (Result, error) {
 
 // namesOf returns the names by which Hermes looks a skill up.
 func namesOf(s skills.Skill) []string {
-	return []string{strings.ToLower(s.Name), strings.ToLower(filepath.Base(s.Dir()))}
+	return []string{strings.ToLower(s.Name), strings.ToLower(filepath.Base(s.Place()))}
 }
 
 // checkConflicts returns a Conflict if a new skill's path or name is taken.
@@ -115,7 +115,7 @@ func (h *Hub) checkConflicts(in *Inspection, catalog []skills.Skill) error {
 		return store.Errorf(store.Conflict, "%s already exists", dir).Hintf("move it away, or choose another --name or --category")
 	}
 	for _, s := range catalog {
-		if s.Origin != skills.External && strings.HasPrefix(in.Path, path.Dir(s.Path)+"/") {
+		if s.Origin != skills.External && s.Scope == "" && strings.HasPrefix(in.Path, path.Dir(s.Path)+"/") {
 			return store.Errorf(store.Conflict, "%s is a skill, not a category", path.Dir(s.Path)).Hintf("choose another --category")
 		}
 	}
@@ -127,8 +127,8 @@ func (in *Inspection) checkNames(others []skills.Skill) error {
 	for _, s := range others {
 		for _, name := range namesOf(s) {
 			if slices.Contains(in.names, name) {
-				return store.Errorf(store.Conflict, "the name %s is taken by %s, and Hermes would load neither skill", name, s.Dir()).
-					Hintf("rename, archive or delete that skill first")
+				return store.Errorf(store.Conflict, "the name %s is taken by %s", name, s.Place()).
+					Hintf("rename or delete that skill first")
 			}
 		}
 	}

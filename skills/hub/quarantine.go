@@ -212,7 +212,7 @@ func (h *Hub) Release(ctx context.Context, name string) (Result, error) {
 			in.flags = append(in.flags, f.Finding)
 		}
 	}
-	if err := in.scan(ctx); err != nil {
+	if err := in.scan(ctx, h.home); err != nil {
 		return Result{}, err
 	}
 	s, err := h.Find(ctx, name)

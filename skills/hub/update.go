@@ -137,7 +137,7 @@ func (h *Hub) update(ctx context.Context, s Skill, force bool) (Result, error) {
 		r.Reason, r.Verdict, r.Kept = s.Reason, s.Verdict, s.Edits
 		return r, nil
 	}
-	if err := in.scan(ctx); err != nil {
+	if err := in.scan(ctx, h.home); err != nil {
 		return Result{}, err
 	}
 	unlock, err := h.lock(ctx)

@@ -16,7 +16,7 @@ type SkillLoader interface {
 	ListSkills(home store.Home, found []Skill) SkillList
 	// SwitchSkill returns the edits of the agent's settings that turn a skill from ListSkills on or off, or says why none can.
 	SwitchSkill(home store.Home, skill Skill, on bool) ([]SettingsEdit, error)
-	// SkillSettings returns the absolute paths of the files that ListSkills reads for the whole list, so that they can be watched.
+	// SkillSettings returns the absolute paths of the files that ListSkills reads. They are watched, and SwitchSkill edits no other.
 	SkillSettings(home store.Home) []string
 }
 
@@ -47,8 +47,9 @@ type Skill struct {
 	Root     SkillRoot
 	Path     string         // of its Markdown file below the root, with forward slashes
 	Fields   map[string]any // its front matter as JSON values, with numbers as they were typed; nil if there is none
-	Invalid  bool           // the front matter is not valid YAML, and Fields holds what could be recovered
+	Invalid  bool           // the front matter is not valid YAML even with its values quoted, and Fields holds what could be recovered
 	Encoding store.Encoding
+	Linked   bool // the file itself is a symbolic link
 	Body     string
 
 	// ListSkills sets the rest.
@@ -57,9 +58,21 @@ type Skill struct {
 	Description string
 	Command     string         // what the person types to use it, such as "/plan", or "" if they cannot
 	Line        string         // its part of [SkillList.Text], without the last line break
+	ByName      bool           // the setting that turns it off does the same to its namesakes, so their name is enough to find it
 	Hidden      Reason         // why it is not listed; zero if it is
 	Warnings    store.Problems // what its owner should mend; doctor prints them, so they must not quote the skill
+
+	Namesakes bool // for SwitchSkill: another skill has the same name
 }
+
+// The codes of the warnings that code branches on. A message gives the fault, then "; " and what to do.
+const (
+	InvalidFrontMatter store.ProblemCode = "invalid_front_matter" // a skill with it is not saved
+	DescriptionCut     store.ProblemCode = "description_cut"      // it is too long
+	DescriptionDropped store.ProblemCode = "description_dropped"  // the list is full
+	ListFull           store.ProblemCode = "list_full"
+	BadSkillSettings   store.ProblemCode = "bad_skill_settings" // doctor leaves this one to [Checker]
+)
 
 // The causes of [Skill.Hidden] that code branches on. Any other, such as "manual only", is the owner's choice and is only shown.
 const (

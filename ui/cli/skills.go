@@ -28,7 +28,7 @@ func (c env) skillsCommand() *cobra.Command {
 		c.skillsUnused(), c.skillsArchived(),
 		c.skillsCurate(skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
 		c.skillsCurate(skills.Restore, "Restored", "Bring archived skills back to their categories"),
-		c.skillsCurate(skills.Disable, "Disabled", "Turn skills off in config.yaml, moving nothing"),
+		c.skillsCurate(skills.Disable, "Disabled", "Turn skills off in the agent's settings, moving nothing"),
 		c.skillsCurate(skills.Enable, "Enabled", "Turn disabled skills on again"),
 		c.skillsCurate(skills.Pin, "Pinned", "Keep skills from being archived, by cairn or by Hermes"),
 		c.skillsCurate(skills.Unpin, "Unpinned", "Let pinned skills be archived again"))
@@ -70,7 +70,7 @@ func (c env) skillsList() *cobra.Command {
 					c.out.Warn(s.Path + ": " + warning)
 				}
 			}
-			if err := c.out.Table(list, skillTable(list)); err != nil {
+			if err := c.out.Table(list, skillTable(list, c.app.Home())); err != nil {
 				return err
 			}
 			c.out.Notef("%s", skillSummary(list, all, c.app.Home()))
@@ -84,7 +84,7 @@ func (c env) skillsList() *cobra.Command {
 	return cmd
 }
 
-func skillTable(list skills.Listing) output.Table {
+func skillTable(list skills.Listing, home store.Home) output.Table {
 	table := output.Table{Columns: []output.Column{
 		{Name: "NAME", Whole: true},
 		{Name: "CATEGORY"},
@@ -94,13 +94,17 @@ func skillTable(list skills.Listing) output.Table {
 		{Name: "LAST", Whole: true},
 		{Name: "DESCRIPTION"},
 	}}
+	if skills.OwnRules(home) {
+		table.Columns[1] = output.Column{Name: "SCOPE", Whole: true}
+	}
 	for _, s := range list.Skills {
 		about := s.Description
 		if s.Hidden != "" {
 			about = fmt.Sprintf("[%s] %s", s.Hidden, about)
 		}
 		table.Rows = append(table.Rows, []string{
-			s.Name, cmp.Or(string(s.Category), "-"), string(s.Origin), strconv.Itoa(s.Tokens), strconv.Itoa(s.Uses), skillLastUse(s), about,
+			s.Name, cmp.Or(string(s.Scope), string(s.Category), "-"), string(s.Origin),
+			strconv.Itoa(s.Tokens), strconv.Itoa(s.Uses), skillLastUse(s), about,
 		})
 	}
 	return table
@@ -200,7 +204,7 @@ func (c env) skillsSetup() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			skill, err := c.findSkill(cmd.Context(), args[0])
-			if err != nil {
+			if err = cmp.Or(skills.Lacks(c.app.Home(), "variables that a skill declares"), err); err != nil {
 				return err
 			}
 			return c.askForVariables(cmd.Context(), skill, all)

@@ -78,7 +78,7 @@ pinned, new or changed in the last two weeks, loaded by a scheduled job, or name
 				return err
 			}
 			list.Skills = catalog.Unused(time.Now())
-			if err := c.out.Table(list, skillTable(list)); err != nil {
+			if err := c.out.Table(list, skillTable(list, c.app.Home())); err != nil {
 				return err
 			}
 			cost := 0

@@ -126,6 +126,9 @@ func (c env) skillsPublish() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if err := skills.Lacks(c.app.Home(), "hub to publish to"); err != nil {
+				return err
+			}
 			dir, err := c.folderToPublish(ctx, strings.Join(args, ""))
 			if err != nil {
 				return err

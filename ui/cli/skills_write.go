@@ -156,7 +156,7 @@ func (w *skillWriter) fix() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "fix NAME",
-		Short: "Mend a skill that Hermes reads differently from its author, and show the diff",
+		Short: "Mend a skill that the agent reads differently from its author, and show the diff",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			repair, err := w.writer().PlanFix(cmd.Context(), args[0])

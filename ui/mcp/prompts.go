@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -33,7 +32,7 @@ func (s *server) syncPrompts(ctx context.Context) error {
 	}
 	now := map[string]string{}
 	for _, skill := range offered {
-		name := strings.TrimPrefix(string(skill.Slash), "/")
+		name := strings.Join(strings.Fields(strings.TrimLeft(string(skill.Slash), "/$")), "-")
 		if name == "" { // one of Hermes's own commands has the name, which means nothing to this client
 			name = strings.Join(strings.Fields(skill.Name), "-")
 		}
@@ -63,8 +62,7 @@ func (s *server) invoke(skill skills.Skill) mcp.PromptHandler {
 		if err != nil {
 			return nil, err
 		}
-		command := cmp.Or(string(skill.Slash), skill.Path)
-		invocation, err := catalog.Invoke(s.home, command+" "+request.Params.Arguments["instruction"])
+		invocation, err := catalog.Prompt(skill, request.Params.Arguments["instruction"])
 		if err != nil {
 			return nil, err
 		}

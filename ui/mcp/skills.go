@@ -62,6 +62,9 @@ func (s *server) skillsList(ctx context.Context, call listCall) (object, error) 
 			break
 		}
 		item := object{"name": offered[i].Name, "description": offered[i].Description, "category": offered[i].Category}
+		if offered[i].Scope != "" {
+			item["scope"] = offered[i].Scope
+		}
 		page, size = append(page, item), size+len(encode(item))
 	}
 	reply["skills"], reply["count"] = page, len(page)

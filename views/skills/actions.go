@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/skills"
 	"cairn/views"
 	"cairn/views/internal/widget"
 	"cairn/views/pages/hub"
@@ -32,11 +33,11 @@ func (t *tab) Actions() []views.Action {
 		t.unusedAction(),
 		t.whyAction(),
 	}
-	return slices.Concat(common, t.writeActions(), []views.Action{
-		t.historyAction(),
-		t.archiveAction(),
-		t.pinAction(),
-		t.setupAction(),
+	upkeep := []views.Action{t.historyAction()}
+	if !skills.OwnRules(t.env.Home) {
+		upkeep = append(upkeep, t.archiveAction(), t.pinAction(), t.setupAction())
+	}
+	return slices.Concat(common, t.writeActions(), upkeep, []views.Action{
 		{
 			Key:   views.Key("install", "i"),
 			Title: "Find, install and update skills in the hub",
@@ -167,7 +168,7 @@ func (t *tab) copyPath() tea.Cmd {
 func (t *tab) Commands() []views.Command {
 	var commands []views.Command
 	for _, s := range t.listing.Skills {
-		if name := string(s.Slash); name != "" && s.Hidden == "" {
+		if name := string(s.Slash); name != "" && s.Hidden == "" && !skills.OwnRules(t.env.Home) {
 			commands = append(commands, views.Command{Name: name, Help: s.Description, Run: func(text string) tea.Cmd {
 				return t.invoke(name, text)
 			}})

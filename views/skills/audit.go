@@ -20,7 +20,7 @@ func (t *tab) auditAction() views.Action {
 	return views.Action{Key: views.Key("scan", "A"), Title: "Scan the skill's files for harm", Run: func() tea.Cmd {
 		skill, theme := *t.selected(), t.env.Theme
 		return views.Send(views.Task{Title: "Scanning the skill", Run: func(ctx context.Context, _ store.Progress) (tea.Msg, error) {
-			report, err := scan.Dir(ctx, skill.Dir())
+			report, err := skill.Scan(ctx)
 			page := &auditPage{name: themes.Line(skill.Name), report: report}
 			page.Browser = widget.NewReader(theme, page.layout)
 			return views.Open{Page: page}, err
@@ -33,9 +33,9 @@ func (t *tab) scanOpenSkill() tea.Cmd {
 	if t.stage == inCatalog {
 		return nil
 	}
-	dir, env := t.selected().Dir(), t.env
+	skill, dir, env := *t.selected(), t.selected().Place(), t.env
 	return func() tea.Msg {
-		report, err := scan.Dir(env.Ctx, dir)
+		report, err := skill.Scan(env.Ctx)
 		if err != nil {
 			return verdictMsg{dir, env.Theme.Warning.Render("! not scanned")}
 		}
@@ -44,7 +44,7 @@ func (t *tab) scanOpenSkill() tea.Cmd {
 }
 
 func (t *tab) showVerdict(msg verdictMsg) tea.Cmd {
-	if t.stage == inCatalog || msg.dir != t.selected().Dir() || msg == t.scanned {
+	if t.stage == inCatalog || msg.dir != t.selected().Place() || msg == t.scanned {
 		return nil
 	}
 	t.scanned = msg
@@ -53,7 +53,7 @@ func (t *tab) showVerdict(msg verdictMsg) tea.Cmd {
 
 // verdict returns the selected skill's scan result, or an ellipsis while the scan is running.
 func (t *tab) verdict() string {
-	if t.scanned.dir != t.selected().Dir() {
+	if t.scanned.dir != t.selected().Place() {
 		return "…"
 	}
 	return t.scanned.verdict

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/skills"
+	"cairn/store/files"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -78,29 +79,32 @@ func (t *tab) uses(s skills.Skill) string {
 
 // shortPath leaves out the home, which the top line already shows.
 func (t *tab) shortPath(s skills.Skill) string {
-	return strings.TrimPrefix(filepath.Join(s.Root, s.Path), t.env.Home.Dir+string(filepath.Separator))
+	return files.AbbreviateHome(strings.TrimPrefix(filepath.Join(s.Root, s.Path), t.env.Home.Dir+string(filepath.Separator)))
 }
 
 // subtitle gives a skill's command, version and origin.
 func subtitle(r widget.Renderer, s skills.Skill) []string {
-	version, origin := "", strings.ToLower(originGroups[s.Origin].name)
+	version, origin := "", strings.ToLower(homeGroup(&s).name)
 	if s.Version != "" {
 		version = "v" + strings.TrimPrefix(themes.Line(s.Version), "v")
 	}
 	if s.Pinned {
 		origin += " · pinned"
 	}
-	command := r.Theme.Accent.Render(string(s.Slash))
+	command := r.Theme.Accent.Render(themes.Line(string(s.Slash)))
 	if s.Slash == "" {
 		command = r.Theme.Muted.Render("no slash command")
 	}
 	return r.Wrap(command + r.Theme.Muted.Render(" · "+widget.Dotted(version, origin)))
 }
 
-// warnings says why a skill is hidden, and where Hermes reads it differently.
+// warnings says why a skill is hidden, and where the agent reads it differently.
 func warnings(r widget.Renderer, s skills.Skill) []string {
 	var lines []string
 	switch {
+	case s.Disabled() && s.Scope != "":
+		_, why, _ := strings.Cut(string(s.Hidden), ": ")
+		lines = r.Notes("✗", r.Theme.Danger, "Turned off: "+why+". Press space to turn it on.")
 	case s.Disabled():
 		lines = r.Notes("✗", r.Theme.Danger, "Turned off in config.yaml. Press space to turn it on.")
 	case s.Hidden == skills.InArchive:

@@ -9,6 +9,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/sys/textfmt"
 	"cairn/themes"
 	"cairn/views"
@@ -87,7 +88,7 @@ func (t *tab) unusedAction() views.Action {
 // unused returns the listed skills that cost tokens and were never used, and what they cost.
 func (t *tab) unused() (unused []*skills.Skill, cost int) {
 	for _, r := range t.rows {
-		if r.skill != nil && r.group == unusedGroup && r.skill.Tokens > 0 {
+		if r.skill != nil && r.group == unusedGroup && r.skill.Tokens > 0 && r.skill.Scope != agent.PluginScope {
 			unused, cost = append(unused, r.skill), cost+r.skill.Tokens
 		}
 	}
@@ -109,7 +110,7 @@ func (t *tab) clearOutAction() views.Action {
 			}
 		}
 		text := fmt.Sprintf("That saves %s in every request.\n\n%s", tokens(cost), strings.Join(names, ", "))
-		if len(fixed) > 0 {
+		if len(fixed) > 0 && !skills.OwnRules(t.env.Home) {
 			text += "\n\nThese can only be turned off: " + strings.Join(fixed, ", ")
 		}
 		answers := []views.Action{{Key: views.Key("turn off", "t"), Run: func() tea.Cmd { return t.curate(skills.Disable, all) }}}
@@ -120,9 +121,13 @@ func (t *tab) clearOutAction() views.Action {
 		title := "Put away " + textfmt.Count(len(all), "unused skill", "unused skills") + "?"
 		return views.Send(views.AskText(t.env.Theme, title, text, answers...))
 	}
+	title := "Turn off or archive all the unused skills listed"
+	if skills.OwnRules(t.env.Home) {
+		title = "Turn off all the unused skills listed"
+	}
 	return views.Action{
 		Key:   views.Key("put away unused", "Z"),
-		Title: "Turn off or archive all the unused skills listed",
+		Title: title,
 		Asks:  true,
 		Run:   run,
 	}.
@@ -183,7 +188,7 @@ func (t *tab) onCurated(msg curatedMsg) tea.Cmd {
 
 // undoLast takes back the last measure or, if a skill's files were changed after it, that change.
 func (t *tab) undoLast() tea.Cmd {
-	if last := t.curated; last != nil {
+	if last := t.curated; last != nil && !skills.OwnRules(t.env.Home) { // otherwise the journal holds the measure too
 		return t.curateTask(measures[last.measure].reverse, last.Skills, true)()
 	}
 	return t.undo(skills.Writer.Undo, false)()
@@ -192,7 +197,7 @@ func (t *tab) undoLast() tea.Cmd {
 func folders(chosen []skills.Skill) []string {
 	dirs := make([]string, len(chosen))
 	for i, s := range chosen {
-		dirs[i] = s.Dir()
+		dirs[i] = s.Place()
 	}
 	return dirs
 }

@@ -48,7 +48,11 @@ func (t *tab) askName() tea.Cmd {
 		return t.offerDraft()
 	}
 	w, env := t.writer(false), t.env
-	return views.Send(views.Prompt(env.Theme, "New skill", "name, or category/name", "", func(typed string) tea.Cmd {
+	hint := "name, or category/name"
+	if skills.OwnRules(env.Home) {
+		hint = "name"
+	}
+	return views.Send(views.Prompt(env.Theme, "New skill", hint, "", func(typed string) tea.Cmd {
 		category, name := path.Split(typed)
 		template := skills.Template(name, "")
 		d := draft{name: name, category: strings.TrimSuffix(category, "/"), text: template}
@@ -63,7 +67,7 @@ func (t *tab) askName() tea.Cmd {
 }
 
 func (t *tab) askFile() tea.Cmd {
-	dir := t.selected().Dir()
+	dir := t.selected().Place()
 	edit := func(file string) tea.Cmd { return t.editFile(dir, file) }
 	return views.Send(views.Prompt(t.env.Theme, "New file", "under references/, templates/, assets/ or scripts/", "references/", edit))
 }
@@ -119,7 +123,7 @@ func (t *tab) saveDraft(d draft, force, overwrite bool) tea.Cmd {
 			msg.done, msg.saveErr = w.Create(ctx, d.name, d.category, d.text)
 			return msg
 		case overwrite:
-			now, err := w.Revise(ctx, d.base.Skill.Dir(), d.base.File)
+			now, err := w.Revise(ctx, d.base.Skill.Place(), d.base.File)
 			if msg.saveErr = err; err != nil {
 				return msg
 			}

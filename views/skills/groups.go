@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cairn/skills"
+	"cairn/store/agent"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -30,14 +31,28 @@ var (
 		skills.External: {3, "Read-only"},
 		skills.Bundled:  {4, "Bundled"},
 	}
+	scopeGroups = map[agent.Scope]group{
+		agent.PersonalScope: {1, "Personal"},
+		agent.ProjectScope:  {1, "Project"},
+		agent.PluginScope:   {3, "Plug-ins"},
+		agent.ManagedScope:  {3, "Administrator's"},
+	}
 )
+
+// homeGroup returns the group of a skill's scope or, if it has none, of its origin.
+func homeGroup(s *skills.Skill) group {
+	if g, ok := scopeGroups[s.Scope]; ok {
+		return g
+	}
+	return originGroups[s.Origin]
+}
 
 // byOrigin puts what changed lately first, and then the person's own skills before the others, by category.
 func byOrigin(s *skills.Skill, now time.Time) group {
-	if s.Recent(now) {
+	if s.Recent(now) && s.Scope == "" { // only the scope tells namesakes apart
 		return recentGroup
 	}
-	g := originGroups[s.Origin]
+	g := homeGroup(s)
 	g.name = widget.Dotted(g.name, themes.Line(string(s.Category)))
 	return g
 }

@@ -145,7 +145,7 @@ func (t *tab) Init() tea.Cmd {
 		}
 		result, err := listAll(catalog)
 		result.counted = counted
-		if err != nil {
+		if err != nil || skills.OwnRules(t.env.Home) {
 			return result, err
 		}
 		if result.archived, err = skills.Archived(ctx, t.env.Home); err != nil {

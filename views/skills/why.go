@@ -8,6 +8,7 @@ import (
 
 	"cairn/skills"
 	"cairn/skills/changes"
+	"cairn/store/agent"
 	"cairn/themes"
 	"cairn/views"
 	"cairn/views/internal/widget"
@@ -31,7 +32,7 @@ func (t *tab) readHistory() tea.Cmd {
 
 // lastChange returns the latest change to s, if its time is known.
 func (h history) lastChange(s *skills.Skill) (changes.Change, bool) {
-	recorded := h[s.Dir()]
+	recorded := h[s.Place()]
 	if len(recorded) == 0 || recorded[0].TimeUnknown {
 		return changes.Change{}, false
 	}
@@ -82,11 +83,17 @@ var originSentences = map[skills.Origin]string{
 	skills.Bundled:  "It comes with the agent.",
 }
 
+var scopeSentences = map[agent.Scope]string{
+	agent.ProjectScope: "It is in the project's folder.",
+	agent.PluginScope:  "It comes with a plug-in.",
+	agent.ManagedScope: "Your administrator put it there.",
+}
+
 // why shows where the selected skill came from, with its first and last changes and the conversations behind them.
 func (t *tab) why() tea.Cmd {
 	skill, env, showHistory := *t.selected(), t.env, t.historyAction()
 	return func() tea.Msg {
-		list, err := env.Changes.SkillHistory(env.Ctx, skill.Dir())
+		list, err := env.Changes.SkillHistory(env.Ctx, skill.Place())
 		if err != nil {
 			return views.Failure{Err: err}
 		}
@@ -106,7 +113,9 @@ func (t *tab) why() tea.Cmd {
 		}
 		return views.Ask(env.Theme, "Why "+themes.Line(skill.Name)+" is there", func(r widget.Renderer) []string {
 			var blocks [][]string
-			if skill.Origin != skills.Local || len(shown) == 0 {
+			if sentence := scopeSentences[skill.Scope]; sentence != "" {
+				blocks = append(blocks, r.Text(sentence))
+			} else if skill.Origin != skills.Local || len(shown) == 0 {
 				blocks = append(blocks, r.Text(originSentences[skill.Origin]))
 			}
 			for i, c := range shown {

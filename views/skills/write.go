@@ -10,6 +10,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -27,23 +28,25 @@ func (t *tab) writeActions() []views.Action {
 	ifWritable := func(a views.Action) views.Action {
 		return a.Unless(skill == nil, "no skill is selected").
 			Unless(skill != nil && skill.Origin == skills.External, "this skill is in an external folder, which cairn only reads").
+			Unless(skill != nil && skill.ReadOnly(), "this skill comes with the agent, and cairn only reads it").
 			Unless(t.isArchived(), "this skill is archived; z restores it")
 	}
 	add := views.Action{Key: views.Key("add", "a"), Asks: true, Title: "Write a new skill from the template", Run: t.askName}
 	what := "the skill"
 	if t.stage >= inFiles {
-		add = ifWritable(views.Action{Key: views.Key("add file", "a"), Asks: true, Title: "Add a file to the skill", Run: t.askFile})
+		add = ifWritable(views.Action{Key: views.Key("add file", "a"), Asks: true, Title: "Add a file to the skill", Run: t.askFile}).
+			Unless(skill != nil && skill.IsFile(), "this skill is a single file")
 		what = "the file"
 	}
 	actions := []views.Action{
 		ifWritable(views.Action{
 			Key: views.Key("edit", "e"), Asks: true, Title: "Edit " + what + " in $EDITOR",
-			Run: func() tea.Cmd { return t.editFile(t.selected().Dir(), t.chosenFile()) },
+			Run: func() tea.Cmd { return t.editFile(t.selected().Place(), t.chosenFile()) },
 		}),
 		add,
 		ifWritable(views.Action{Key: views.Key("delete", "d"), Asks: true, Title: "Delete " + what, Run: t.confirmDelete}),
-		ifWritable(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what Hermes reads differently", Run: t.planFix}).
-			Unless(skill != nil && len(skill.Warnings) == 0, "Hermes reads this skill as it is meant"),
+		ifWritable(views.Action{Key: views.Key("fix", "F"), Asks: true, Title: "Fix what the agent reads differently", Run: t.planFix}).
+			Unless(skill != nil && len(skill.Warnings) == 0 && skill.HiddenCause != agent.CauseBroken, "the agent reads this skill as it is meant"),
 		{Key: views.Key("undo", "u"), Title: "Undo the last change to a skill", Quiet: true, Run: t.undoLast},
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change that was undone", Quiet: true, Run: t.undo(skills.Writer.Redo, false)},
 	}
@@ -87,15 +90,18 @@ func (t *tab) confirmDelete() tea.Cmd {
 	if file != "" {
 		text := "It is removed from " + skill.Name + ". u brings it back."
 		return views.Send(views.Confirm(t.env.Theme, "Delete "+file+"?", text, "delete", func() tea.Cmd {
-			return func() tea.Msg { return writeResult(w.RemoveFile(ctx, skill.Dir(), file)) }
+			return func() tea.Msg { return writeResult(w.RemoveFile(ctx, skill.Place(), file)) }
 		}))
 	}
 	text := "Its folder is removed, with every file in it. u brings it back."
+	if skill.IsFile() {
+		text = "Its file is removed. u brings it back."
+	}
 	if need := skill.NeededBy(); need != "" {
 		text, w.Force = "Still in use: "+need+".\n\n"+text, true
 	}
 	return views.Send(views.Confirm(t.env.Theme, "Delete "+skill.Name+"?", text, "delete", func() tea.Cmd {
-		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return writeResult(w.Delete(ctx, skill.Dir())) })
+		return tea.Batch(t.goTo(inCatalog)(), func() tea.Msg { return writeResult(w.Delete(ctx, skill.Place())) })
 	}))
 }
 
@@ -116,7 +122,7 @@ func (t *tab) undo(step func(skills.Writer, context.Context) (skills.Written, er
 }
 
 func (t *tab) planFix() tea.Cmd {
-	dir, w, env := t.selected().Dir(), t.writer(false), t.env
+	dir, w, env := t.selected().Place(), t.writer(false), t.env
 	return func() tea.Msg {
 		repair, err := w.PlanFix(env.Ctx, dir)
 		if err != nil {

@@ -91,12 +91,11 @@ func validate(values map[string]json.RawMessage) error {
 	case !is("autoMemoryEnabled", new(bool)):
 		return invalidSetting("autoMemoryEnabled must be true or false")
 	}
-	return nil
+	return checkOverrides(values[overridesKey])
 }
 
-// flag reads a variable of Claude Code's environment, to which the settings add, and reports whether it says yes or no.
-func (s settings) flag(home store.Home, name string) (on, set bool) {
-	var value string
+// variable reads a variable of Claude Code's environment, to which the settings add.
+func (s settings) variable(home store.Home, name string) (value string) {
 	if !home.Sealed {
 		value = os.Getenv(name)
 	}
@@ -105,7 +104,12 @@ func (s settings) flag(home store.Home, name string) (on, set bool) {
 			value = fmt.Sprint(env[name])
 		}
 	}
-	value = strings.ToLower(strings.TrimSpace(value))
+	return strings.TrimSpace(value)
+}
+
+// flag reads such a variable, and reports whether it says yes or no.
+func (s settings) flag(home store.Home, name string) (on, set bool) {
+	value := strings.ToLower(s.variable(home, name))
 	on = slices.Contains([]string{"1", "true", "yes", "on"}, value)
 	return on, on || slices.Contains([]string{"0", "false", "no", "off"}, value)
 }

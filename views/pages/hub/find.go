@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/skills"
 	"cairn/skills/hub"
 	"cairn/skills/hub/source"
 	"cairn/store"
@@ -98,8 +99,12 @@ func (p *page) inspectionActions() []views.Action {
 	}
 	return []views.Action{
 		install.Writes(p.env.Home).Unless(in.Obstacle != "", in.Obstacle),
-		{Key: views.Key("other folder", "n"), Title: "Choose the skill's category and folder", Run: func() tea.Cmd {
-			return views.Send(views.Prompt(p.Theme, "Install as", "CATEGORY/NAME", in.Path, func(to string) tea.Cmd {
+		{Key: views.Key("other folder", "n"), Title: "Choose the skill's folder", Run: func() tea.Cmd {
+			hint := "CATEGORY/NAME"
+			if skills.OwnRules(p.env.Home) {
+				hint = "NAME"
+			}
+			return views.Send(views.Prompt(p.Theme, "Install as", hint, in.Path, func(to string) tea.Cmd {
 				slash := strings.LastIndex(to, "/")
 				return p.inspect(in.Identifier, hub.Placement{Category: to[:max(slash, 0)], Name: to[slash+1:]})
 			}))

@@ -1,0 +1,127 @@
+package codex
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/files"
+)
+
+var _ agent.SkillLoader = Agent{}
+
+const (
+	maxSkillDepth = 6
+	maxSkillName  = 64
+)
+
+// SkillRoots returns the folders of skills in the order in which Codex numbers them.
+func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
+	add := func(scope agent.Scope, elem ...string) {
+		roots = append(roots, agent.SkillRoot{Dir: filepath.Join(elem...), Scope: scope, Depth: maxSkillDepth, SkipDots: true})
+	}
+	dirs, user := readConfig(home).dirs, filepath.Dir(usualDir())
+	if home.Sealed {
+		user = filepath.Dir(home.Dir)
+	}
+	for _, dir := range slices.Backward(dirs) {
+		if !store.SamePath(filepath.Join(dir, dotDir), home.Dir) {
+			add(agent.ProjectScope, dir, dotDir, "skills")
+		}
+	}
+	add(agent.PersonalScope, home.SkillPath())
+	if filepath.IsAbs(user) {
+		add(agent.PersonalScope, user, ".agents", "skills")
+	}
+	add(agent.BundledScope, home.SkillPath(".system"))
+	if !home.Sealed {
+		add(agent.ManagedScope, filepath.Dir(systemConfig), "skills")
+	}
+	for _, dir := range dirs {
+		add(agent.ProjectScope, dir, ".agents", "skills")
+	}
+	return roots
+}
+
+// SkillSettings returns the home's config.toml. A project's own has no say in skills.
+func (Agent) SkillSettings(home store.Home) []string { return []string{home.Path(configFile)} }
+
+// ListSkills lists every skill that loads and is enabled, namesakes too, for as long as there is room.
+func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
+	list := agent.SkillList{Skills: found}
+	text, _ := store.ReadText(home.Path(configFile)) // a file that cannot be read sets nothing
+	settings, err := parseSkillSettings(text.Text)
+	if err != nil {
+		list.Warnings.Addf(agent.BadSkillSettings, "Codex cannot use %s (%v); correct it", files.AbbreviateHome(home.Path(configFile)), err)
+	}
+	var roots []string
+	for i := range found {
+		s := &found[i]
+		roots = append(roots, s.Root.Dir)
+		describeSkill(s)
+		if !settings.enables(home, *s) {
+			s.Hide(agent.CauseDisabled, "skills.config in "+files.AbbreviateHome(home.Path(configFile))+" turns it off")
+		}
+		if s.Root.Scope == agent.BundledScope && !settings.Skills.Bundled.Enabled {
+			s.Hide("bundled skills off", "skills.bundled.enabled is false in "+configFile)
+		}
+		if s.Hidden.Cause == "" {
+			s.Command = "$" + s.Name
+		}
+		if !allowsImplicitUse(*s) {
+			s.Hide("manual only", "its agents/openai.yaml forbids implicit invocation, so only you can start it")
+		}
+		if !settings.Skills.Include {
+			s.Hide("manual only", "skills.include_instructions is false in "+configFile)
+		}
+	}
+	scopes := []agent.Scope{agent.BundledScope, agent.ManagedScope, agent.ProjectScope, agent.PersonalScope}
+	slices.SortStableFunc(found, func(a, b agent.Skill) int {
+		return cmp.Or(cmp.Compare(slices.Index(scopes, a.Root.Scope), slices.Index(scopes, b.Root.Scope)), cmp.Compare(a.Name, b.Name),
+			slices.Compare(strings.Split(a.File(), string(filepath.Separator)), strings.Split(b.File(), string(filepath.Separator))))
+	})
+	config := readConfig(home)
+	writeListing(&list, slices.Compact(roots), settings.budget(), !config.feature("omit_skill_descriptions", true))
+	return list
+}
+
+// describeSkill sets the name and the description, and hides a skill that Codex fails to load.
+func describeSkill(s *agent.Skill) {
+	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	s.Name, s.Description = cmp.Or(oneLine(s.Field("name")), s.Folder()), oneLine(s.Field("description"))
+	why := ""
+	switch {
+	case s.Encoding != store.UTF8:
+		why = "Codex loads only plain UTF-8, and SKILL.md is in " + string(s.Encoding)
+	case s.Invalid:
+		why = "Codex does not load a skill whose front matter is not valid YAML"
+	case s.Fields == nil:
+		why = "Codex does not load a skill unless SKILL.md starts with front matter, between two lines of ---"
+	case s.Description == "":
+		why = "Codex does not load a skill that has no description"
+	case utf8.RuneCountInString(s.Name) > maxSkillName:
+		why = "Codex does not load a skill whose name is over 64 characters"
+	case s.Linked:
+		why = "Codex follows a link to a skill's folder, but not a SKILL.md that is itself a link"
+	default:
+		return
+	}
+	s.Hide(agent.CauseBroken, why)
+}
+
+// allowsImplicitUse reads the policy beside a skill. A file that is missing or damaged forbids nothing.
+func allowsImplicitUse(s agent.Skill) bool {
+	var metadata struct {
+		Policy struct {
+			Allow *bool `yaml:"allow_implicit_invocation"`
+		}
+	}
+	text, _ := store.ReadText(filepath.Join(filepath.Dir(s.File()), "agents", "openai.yaml"))
+	return yaml.Unmarshal([]byte(text.Text), &metadata) != nil || metadata.Policy.Allow == nil || *metadata.Policy.Allow
+}

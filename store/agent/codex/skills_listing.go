@@ -1,0 +1,110 @@
+package codex
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/sys/textfmt"
+)
+
+const (
+	maxListedDescription = 1024
+
+	// listingFormat is the block that Codex sends, word for word.
+	listingFormat = "<skills_instructions>\n## Skills\nA skill is a set of local instructions to follow that is stored in a `SKILL.md` file. " +
+		"Below is the list of skills that can be used. Each entry includes a %s a short path that can be expanded into an absolute path " +
+		"using the skill roots table.\n### Skill roots\n%s### Available skills\n%s</skills_instructions>"
+)
+
+// listEntry is the line of one skill, with as much of its description as has got room.
+type listEntry struct {
+	skill       *agent.Skill
+	file        string
+	description []rune
+	kept        int
+}
+
+func (e listEntry) line() string {
+	if e.kept == 0 {
+		return fmt.Sprintf("- %s: (file: %s)", e.skill.Name, e.file)
+	}
+	return fmt.Sprintf("- %s: %s (file: %s)", e.skill.Name, string(e.description[:e.kept]), e.file)
+}
+
+// cost counts a token for every four bytes of the line and its line break.
+func (e listEntry) cost() int { return (len(e.line()) + 4) / 4 }
+
+// writeListing sets the text of the list and the line of each skill. Of a budget in tokens, names and paths come first.
+func writeListing(list *agent.SkillList, roots []string, budget int, described bool) {
+	roots = slices.DeleteFunc(roots, func(dir string) bool {
+		return !slices.ContainsFunc(list.Skills, func(s agent.Skill) bool { return s.Root.Dir == dir && s.Hidden.Cause == "" })
+	})
+	var entries []listEntry
+	omitted := 0
+	for i := range list.Skills {
+		s := &list.Skills[i]
+		if s.Hidden.Cause != "" {
+			continue
+		}
+		e := listEntry{skill: s, file: fmt.Sprintf("r%d/%s", slices.Index(roots, s.Root.Dir), s.Path)}
+		if e.cost() > budget {
+			s.Hide(agent.CauseNoRoom, "Codex's list of skills is full")
+			omitted++
+			continue
+		}
+		if described {
+			e.description = []rune(s.Description)
+		}
+		if len(e.description) > maxListedDescription {
+			e.description = append(e.description[:maxListedDescription-3], []rune("...")...)
+			s.Warnings.Addf(agent.DescriptionCut, "Codex cuts the description at 1,024 characters; shorten it")
+		}
+		entries, budget = append(entries, e), budget-e.cost()
+	}
+	const advice = "; turn off those that you do not use, or raise skills.max_context_tokens in " + configFile
+	if omitted > 0 {
+		list.Warnings.Addf(agent.ListFull, "the list of skills is over its limit, so Codex leaves out %s"+advice,
+			textfmt.Count(omitted, "skill", "skills"))
+	} else if cut := shareRoom(entries, budget); cut > 0 {
+		list.Warnings.Addf(agent.ListFull, "the list of skills is over its limit, so Codex shortens the description of %s"+advice,
+			textfmt.Count(cut, "skill", "skills"))
+	}
+	if len(entries) == 0 {
+		return
+	}
+	var table, lines strings.Builder
+	for i, dir := range roots {
+		fmt.Fprintf(&table, "- `r%d` = `%s`\n", i, filepath.ToSlash(store.ResolveSymlinks(dir)))
+	}
+	for _, e := range entries {
+		e.skill.Line = e.line()
+		lines.WriteString(e.skill.Line + "\n")
+	}
+	parts := "name and"
+	if described {
+		parts = "name, description, and"
+	}
+	list.Text = fmt.Sprintf(listingFormat, parts, table.String(), lines.String())
+}
+
+// shareRoom lengthens the descriptions by one character each in turn while there is room, and returns how many stay short.
+func shareRoom(entries []listEntry, room int) (cut int) {
+	for grew := true; grew; {
+		grew, cut = false, 0
+		for i, e := range entries {
+			if e.kept == len(e.description) {
+				continue
+			}
+			cut++
+			e.kept++
+			if extra := e.cost() - entries[i].cost(); extra <= room {
+				entries[i], room, grew = e, room-extra, true
+			}
+		}
+	}
+	return cut
+}
