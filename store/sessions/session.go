@@ -62,7 +62,9 @@ type Origin struct {
 func (s Session) IsSubagent() bool { return s.Source == subagentSource }
 
 // Name returns what to call the session: its title, else its first words, else its id.
-func (s Session) Name() string { return cmp.Or(s.Title, s.Preview, s.ShortID, s.ID) }
+func (s Session) Name() string { 
+	return cmp.Or(textfmt.Shorten(s.Title, 2*conv.MaxTitle), s.Preview, s.ShortID, s.ID) // a title may be a whole first prompt
+}
 
 // Mention returns the session's name and id for a message, and its home if it is one of several.
 func (s Session) Mention() string {

@@ -44,7 +44,7 @@ func (c env) sessionsStats() *cobra.Command {
 	return &cobra.Command{
 		Use:   "stats",
 		Short: "Count the sessions and messages",
-		Long: "Count the sessions and messages, as Hermes does, and give the size of state.db.\n" +
+		Long: "Count the sessions and messages, and give the size of the database or of cairn's index.\n" +
 			"`cairn sessions shrink --dry-run` shows where the bytes go.",
 		Example: "  cairn sessions stats",
 		Args:    cobra.NoArgs,
@@ -53,12 +53,12 @@ func (c env) sessionsStats() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.out.Text(stats, func(w io.Writer) { writeStats(w, stats) })
+			return c.out.Text(stats, func(w io.Writer) { writeStats(w, stats, c.app.Sessions().Indexed()) })
 		},
 	}
 }
 
-func writeStats(w io.Writer, s insights.Stats) {
+func writeStats(w io.Writer, s insights.Stats, indexed bool) {
 	row := func(name, value string) { fmt.Fprintf(w, "%-16s %10s\n", name, value) }
 	count := func(name string, n int) { row(name, humanize.Comma(int64(n))) }
 	count("Sessions", s.Sessions)
@@ -70,7 +70,14 @@ func writeStats(w io.Writer, s insights.Stats) {
 	if s.Archived > 0 {
 		count("Archived", s.Archived)
 	}
+	if s.Subagents > 0 {
+		count("Subagents", s.Subagents)
+	}
 	count("Messages", s.Messages)
+	if indexed {
+		row("Size of index", diskSize(s.Bytes+s.LogBytes))
+		return
+	}
 	row("Size", diskSize(s.Bytes))
 	if s.LogBytes > 0 {
 		row("Write-ahead log", diskSize(s.LogBytes))

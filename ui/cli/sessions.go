@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions"
+	"cairn/store/sys/textfmt"
 	"cairn/ui/internal/output"
 )
 
@@ -85,8 +86,12 @@ func sessionTable(list []sessions.Session, filter sessions.Filter) output.Table 
 		if s.Label != "" {
 			table.Columns[2] = output.Column{Name: "AGENT", Whole: true}
 		}
+		title := cmp.Or(s.Title, s.Preview, "(untitled)")
+		if s.Archived {
+			title = "(archived) " + title
+		}
 		table.Rows = append(table.Rows, []string{
-			s.ShortID, cmp.Or(s.Title, s.Preview, "(untitled)"), cmp.Or(s.Label, s.Source), strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
+			s.ShortID, textfmt.Shorten(title, 120), cmp.Or(s.Label, s.Source), strconv.Itoa(s.MessageCount), localMinute(s.LastActive),
 		})
 	}
 	return table

@@ -13,6 +13,7 @@ import (
 	"cairn/store/human"
 	"cairn/store/model"
 	"cairn/store/sessions"
+	"cairn/store/sys/textfmt"
 	"cairn/themes"
 )
 
@@ -49,7 +50,7 @@ func (c env) sessionsSearch() *cobra.Command {
 				return err
 			}
 			if len(results.Hits) == 0 {
-				c.out.Notef("No hits. %s", widerSearch(q))
+				c.out.Notef("No hits. %s", widerSearch(q, c.app.Sessions().Indexed()))
 			} else if results.More && c.out.Width() > 0 {
 				c.out.Notef("There are more; --limit 0 lists them all.")
 			}
@@ -69,13 +70,13 @@ func (c env) sessionsSearch() *cobra.Command {
 }
 
 // widerSearch says how a search that found nothing might find more.
-func widerSearch(q sessions.Query) string {
+func widerSearch(q sessions.Query, indexed bool) string {
 	switch {
 	case q.Source != "" || q.Role != "" || !q.Since.IsZero() || !q.Until.IsZero():
 		return "Try again without --source, --role, --since and --until."
 	case q.Project != "":
 		return "Try again without --project."
-	case !q.All:
+	case !q.All && !indexed:
 		return "Try other words or word*; --all adds the work of tools and subagents."
 	default:
 		return "Try fewer words, OR or word*."
@@ -96,7 +97,7 @@ func (c env) renderHits(ctx context.Context, results sessions.Results) string {
 			cmp.Or(hit.Match, hit.Role),
 			localMinute(hit.Time),
 		)
-		heading := theme.Strong.Render(themes.Line(cmp.Or(hit.Title, "(untitled)")))
+		heading := theme.Strong.Render(themes.Line(textfmt.Shorten(cmp.Or(hit.Title, "(untitled)"), 100)))
 		blocks[i] = renderHit(theme, heading, facts, hit.Snippet, results.Matcher, width)
 	}
 	return strings.Join(blocks, "\n")

@@ -117,7 +117,7 @@ func (o renderRequest) draw(ctx context.Context, db *sessions.DB) (chunk, error)
 }
 
 // locate returns the outline, and the position in it of the message asked for or else the next one.
-// Messages that were undone are shown only when one of them is asked for.
+// Messages that were undone, and those of a subagent, are shown only when one of them is asked for.
 func (o renderRequest) locate(ctx context.Context, db *sessions.DB) (outline sessions.Outline, at int, err error) {
 	if outline = o.outline; len(outline.IDs) == 0 {
 		if outline, err = db.Outline(ctx, o.sessionID, false); err != nil {
@@ -130,7 +130,7 @@ func (o renderRequest) locate(ctx context.Context, db *sessions.DB) (outline ses
 	if at, ok := outline.Index(o.around); ok || o.around == 0 {
 		return outline, at, nil
 	}
-	whole, err := db.Outline(ctx, o.sessionID, true)
+	whole, err := db.OutlineWith(ctx, o.sessionID, o.around)
 	if at, ok := whole.Index(o.around); ok || err != nil {
 		return whole, at, err
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 func (t *tab) exportActions() []views.Action {
-	return []views.Action{
+	return append([]views.Action{
 		views.Action{Key: views.Key("export", "X"), Title: "Export the conversation, or those marked", Run: func() tea.Cmd {
 			ids, name := t.targets()
 			return t.pickExport("Export "+name, fileName(t.env.Home.Secrets().Mask(name)), ids)
@@ -29,10 +29,9 @@ func (t *tab) exportActions() []views.Action {
 		{Title: "Export every conversation", Quiet: true, Run: func() tea.Cmd {
 			return t.pickExport("Export every conversation", "sessions-"+t.env.Now().Format("2006-01-02"), nil)
 		}},
-		views.Action{Title: "Import conversations from a file", Quiet: true, Run: func() tea.Cmd {
-			return t.askPath("Import from", "", t.importFrom)
-		}}.Writes(t.env.Home),
-	}
+	}, t.ifChangeable(views.Action{Title: "Import conversations from a file", Quiet: true, Run: func() tea.Cmd {
+		return t.askPath("Import from", "", t.importFrom)
+	}}.Writes(t.env.Home))...)
 }
 
 // fileName returns the words of a title, joined by hyphens. Nothing in it has a meaning in a path or to a shell.
@@ -50,12 +49,16 @@ func (t *tab) pickExport(title, name string, ids []string) tea.Cmd {
 			})
 		}}
 	}
-	return views.Send(views.Pick(t.env.Theme, title, []views.Choice{
+	choices := []views.Choice{
 		choice("Markdown", "to read or share; secrets masked", transfer.Markdown, false),
 		choice("Markdown, with secrets", "to keep to yourself", transfer.Markdown, true),
 		choice("JSONL", "to share as data; secrets masked", transfer.JSONL, false),
 		choice("JSONL, with secrets", "an exact backup", transfer.JSONL, true),
-	}))
+	}
+	if t.db.Indexed() { // it holds no secrets
+		choices = []views.Choice{choices[0], choices[2]}
+	}
+	return views.Send(views.Pick(t.env.Theme, title, choices))
 }
 
 // askPath asks for a file's name. An empty answer cancels.

@@ -40,7 +40,9 @@ func counted(label, text string) fold {
 }
 
 func resultFold(m sessions.Message, tool string) fold {
-	return counted(strings.TrimSpace(cmp.Or(m.ToolName, tool)+" result"), formatJSON(m.Text))
+	f := counted(strings.TrimSpace(cmp.Or(m.ToolName, tool)+" result"), formatJSON(m.Text))
+	f.detail = widget.Dotted(either(m.Failed, "failed", ""), f.detail)
+	return f
 }
 
 // callFolds returns the tool calls of a step, each with its result, and then the results that answer none of them.
@@ -188,6 +190,8 @@ func speaker(m sessions.Message) (sign, name string) {
 		return "≡", "Summary"
 	case m.Kind == sessions.Notice:
 		return "○", "System"
+	case m.Role == sessions.Tool && m.Verbatim && m.ToolCallID == "":
+		return "○", "Your command"
 	case m.Role == sessions.Assistant, m.Role == sessions.Tool:
 		return "◆", "Agent"
 	case m.Kind == sessions.Schedule:

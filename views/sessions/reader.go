@@ -81,7 +81,7 @@ func (r *reader) use(env views.Env) {
 
 // open jumps to a message of a conversation, with nothing highlighted.
 func (r *reader) open(sessionID string, message int64, how folding) {
-	if sessionID != r.key {
+	if sessionID != r.key || r.chunk.outline.Session.IsSubagent() {
 		r.outdated, r.neverDrawn = true, true
 	}
 	r.key, r.firstHit = sessionID, message
@@ -214,6 +214,9 @@ func (r *reader) pane(f widget.Frame) widget.Pane {
 		return widget.Pane{Lines: append(plain.Styled("✗ "+e.Message, theme.Danger), plain.Text(e.Hint)...)}
 	}
 	pane := widget.Pane{Title: themes.Line(s.outline.Session.Name())}
+	if s.outline.Session.IsSubagent() {
+		pane.Title = "Subagent: " + pane.Title
+	}
 	current, ok := r.current()
 	if !ok {
 		if pane.Title != "" {

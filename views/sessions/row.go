@@ -37,7 +37,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	where := widget.Dotted(themes.Line(session.Label), widget.Cut(place(session), width/3))
 	if hits != "" && bestHit(row).Match == "" {
 		hit := bestHit(row)
-		lead := widget.Dotted(where, cmp.Or(hitSpeakers[hit.Role], "System")+": ")
+		lead := widget.Dotted(where, cmp.Or(either(hit.SubagentID == "", hitSpeakers[hit.Role], "Subagent"), "System")+": ")
 		return []string{first, indent + theme.Muted.Render(lead) + t.drawSnippet(hit.Snippet, max(width-widget.Width(lead), 1))}
 	}
 	words := session.Preview
@@ -64,7 +64,8 @@ func place(s sessions.Session) string {
 	if s.Cwd != "" {
 		project = filepath.Base(files.AbbreviateHome(s.Cwd))
 	}
-	return themes.Line(widget.Dotted(either(project == "~", "home folder", project), either(s.Source == "cli", "", s.Source)))
+	project = either(project == "~", "home folder", project)
+	return themes.Line(widget.Dotted(either(s.Archived, "archived", ""), project, either(s.Source == "cli", "", s.Source)))
 }
 
 // hitCount returns the number of a row's hits. Its title counts only if it is the only one, since the reader steps
@@ -79,7 +80,7 @@ func hitCount(row sessions.Found) int {
 // bestHit returns the hit to show for a row. It prefers one in prose, which is more telling than a piece of a tool's JSON.
 func bestHit(row sessions.Found) sessions.Hit {
 	isProse := func(hit sessions.Hit) bool {
-		return hit.Match == "" && hit.Role != sessions.Tool && !hit.FromJSON
+		return hit.Match == "" && hit.Role != sessions.Tool && !hit.FromJSON && hit.SubagentID == ""
 	}
 	return row.Hits[max(slices.IndexFunc(row.Hits, isProse), len(row.Hits)-hitCount(row))]
 }

@@ -42,6 +42,8 @@ type listing struct {
 	text   string
 	took   time.Duration
 	loaded bool
+
+	partial bool // some conversations had not been indexed yet
 }
 
 // spinMsg advances the spinner of a request.
@@ -97,6 +99,7 @@ func (t *tab) queryWithSpinner(q sessions.Query) tea.Cmd {
 }
 
 func (l *listing) fetch(ctx context.Context, set multi.Set) error {
+	defer func() { l.partial = slices.ContainsFunc(set, func(m multi.Member) bool { return m.DB.Indexing() }) }()
 	if l.searched() {
 		results, err := set.SearchGrouped(ctx, l.query)
 		l.rows, l.Outcome = results.Conversations, results.Outcome

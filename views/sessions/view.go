@@ -23,6 +23,8 @@ func (t *tab) View() string {
 		e := store.Explain(t.search.err)
 		heading := either(e.Code == store.Damaged, "The conversation store is damaged", "The conversations cannot be read")
 		return f.Empty(heading, e.Message, e.Hint, "Press `r` to try again. The other tabs still work.")
+	case t.shown.partial:
+		return f.Empty("Indexing the conversations…", "The newest appear here first. The other tabs work meanwhile.")
 	case len(t.shown.Warnings) > 0:
 		return f.Empty("No conversations can be listed", t.shown.Warnings...)
 	case t.shown.loaded:
@@ -142,7 +144,7 @@ func (t *tab) noHits() []string {
 	if !t.shown.searched() && len(labels) == 0 {
 		return widget.Indent("  ", r.Styled("No conversations yet.", theme.Muted))
 	}
-	lines := r.Styled("No hits", theme.Strong)
+	lines := r.Styled(either(t.shown.partial, "No hits yet", "No hits"), theme.Strong)
 	if len(labels) > 0 {
 		lines = append(lines, r.Styled("Filter on: "+strings.Join(labels, ", ")+". ctrl+f clears it.", theme.Warning)...)
 	}

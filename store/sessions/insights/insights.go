@@ -113,8 +113,9 @@ func Compute(ctx context.Context, set multi.Set, p Period) (Report, error) {
 		usages []sessionUsage
 	}
 	parts, warnings, err := multi.Each(ctx, set, func(m multi.Member) (part, error) {
-		read := part{Report: p.emptyReport(), origin: m.Origin}
+		read := part{origin: m.Origin}
 		err := m.DB.Read(ctx, func(tx *db.Tx) (err error) {
+			read.Report = p.emptyReport()
 			if read.usages, err = loadUsage(ctx, tx, read.Since.Time, p.Source); err != nil {
 				return err
 			}
@@ -122,7 +123,7 @@ func Compute(ctx context.Context, set multi.Set, p Period) (Report, error) {
 			if err := splitByModel(ctx, tx, read.usages, ids); err != nil {
 				return err
 			}
-			return cmp.Or(countUses(ctx, tx, ids, &read.Report), countOlder(ctx, tx, &read.Report))
+			return cmp.Or(countUses(ctx, tx, ids, &read.Report), countSkills(ctx, tx, ids, &read.Report), countOlder(ctx, tx, &read.Report))
 		})
 		return read, err
 	})
@@ -244,6 +245,9 @@ type Stats struct {
 	BySource map[string]int `json:"by_source"` // Sessions, by where they were held
 	Bytes    int64          `json:"bytes"`     // the length of state.db
 	LogBytes int64          `json:"log_bytes"` // and of its write-ahead log
+
+	// Subagents is set for an index, where Sessions leaves them out and includes the archived ones. The sizes are the index's.
+	Subagents int `json:"subagents,omitempty"`
 }
 
 // ReadStats counts the sessions and messages. It is all zeros if there is no store yet.
@@ -251,6 +255,9 @@ func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
 	stats := Stats{BySource: map[string]int{}}
 	err := sdb.Read(ctx, func(tx *db.Tx) error {
 		stats.Bytes, stats.LogBytes = db.FileSize(sdb.Path), db.FileSize(sdb.Path+"-wal")
+		if tx.Indexed {
+			return stats.countIndexed(ctx, tx)
+		}
 		if err := tx.Row(ctx, "SELECT count(*) FROM messages", nil, &stats.Messages); err != nil {
 			return err
 		}
@@ -270,4 +277,21 @@ func ReadStats(ctx context.Context, sdb *sessions.DB) (Stats, error) {
 		})
 	})
 	return stats, err
+}
+
+// countIndexed counts the conversations that an index lists, and their subagents apart. A message that forks share counts once.
+func (stats *Stats) countIndexed(ctx context.Context, tx *db.Tx) error {
+	err := tx.Row(ctx, `SELECT (SELECT count(*) FROM sessions WHERE NOT hidden AND subagent_of IS NOT NULL),
+		(SELECT count(*) FROM stored_messages WHERE NOT copy) -
+			(SELECT count(*) FROM sessions s CROSS JOIN stored_messages m ON m.session = s.n WHERE s.hidden AND NOT m.copy)`,
+		nil, &stats.Subagents, &stats.Messages)
+	if err != nil {
+		return err
+	}
+	sources, err := tx.Strings(ctx, "SELECT source FROM sessions WHERE NOT hidden AND subagent_of IS NULL")
+	stats.Sessions = len(sources)
+	for _, source := range sources {
+		stats.BySource[source]++
+	}
+	return err
 }

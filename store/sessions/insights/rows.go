@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"iter"
+	"path/filepath"
 	"time"
 
 	"cairn/store/sessions"
@@ -98,9 +99,15 @@ func countOlder(ctx context.Context, tx *db.Tx, report *Report) error {
 // loadUsage returns the sessions started since a time, from one source or, if that is empty, from all.
 func loadUsage(ctx context.Context, tx *db.Tx, since time.Time, source string) ([]sessionUsage, error) {
 	var usages []sessionUsage
-	err := tx.Each(ctx, `SELECT s.id, `+db.SourceSQL+`, {s.model}, s.started_at, {s.message_count}, {s.tool_call_count},
+	counts, shown := "{s.message_count}, {s.tool_call_count}", ""
+	if tx.Indexed { // what a fork or a subagent inherited is counted where it came from
+		const own = " FROM stored_messages WHERE session = s.n AND active AND NOT copy)"
+		counts = "iif(s.forked, (SELECT count(*)" + own + ", s.message_count), iif(s.forked, (SELECT total(calls)" + own + ", s.tool_call_count)"
+		shown = " AND NOT s.hidden"
+	}
+	err := tx.Each(ctx, `SELECT s.id, `+db.SourceSQL+`, {s.model}, s.started_at, `+counts+`,
 		{s.input_tokens}, {s.output_tokens}, {s.cache_read_tokens}, {s.cache_write_tokens},
-		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?1 AND `+fromSourceSQL,
+		{s.actual_cost_usd}, {s.estimated_cost_usd}, {s.cost_status} FROM sessions s WHERE s.started_at >= ?1 AND `+fromSourceSQL+shown,
 		[]any{conv.Seconds(since), source}, func(rows *sql.Rows) error {
 			var s sessionUsage
 			var messages, toolCalls amount
@@ -173,7 +180,7 @@ func (s sessionUsage) byModel() iter.Seq2[string, usage] {
 func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) error {
 	results := map[string]int{}
 	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN {m.tool_calls} END
-		FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value`,
+		FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value WHERE NOT {m.copy}`,
 		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 			var role, detail db.Text
 			err := rows.Scan(&role, &detail)
@@ -184,6 +191,7 @@ func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) err
 				results[string(detail)]++
 			default:
 				for _, call := range sessions.DecodeToolCalls(string(detail)) {
+					call.Flat = call.Flat && !tx.Indexed
 					report.countCall(call)
 				}
 			}
@@ -191,6 +199,21 @@ func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) err
 		})
 	for name, n := range results {
 		report.Tools[name] = max(report.Tools[name], n)
+	}
+	return err
+}
+
+// countSkills counts the uses of skills that an index records for some sessions.
+func countSkills(ctx context.Context, tx *db.Tx, ids []string, report *Report) error {
+	if !tx.Indexed {
+		return nil
+	}
+	used, err := tx.Strings(ctx, "SELECT skill FROM skill_uses WHERE +session_id"+db.InList, db.JSONList(ids))
+	for _, name := range used {
+		if filepath.IsAbs(name) { // of its SKILL.md
+			name = filepath.Base(filepath.Dir(name))
+		}
+		report.Skills[name] = SkillUse{Views: report.Skills[name].Views + 1}
 	}
 	return err
 }

@@ -76,6 +76,10 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 	default:
 		return Exported{}, store.Errorf(store.BadArguments, "cannot export as %q", o.Format).Hintf("use jsonl or md")
 	}
+	if o.KeepSecrets && sdb.Indexed() {
+		return Exported{}, store.Errorf(store.Unsupported, "cairn keeps %s's conversations only with their secrets masked", sdb.Home.Agent.Name()).
+			Hintf("export without them; for an exact copy, copy the agent's own files in %s", sdb.Home.Dir)
+	}
 	if !o.KeepSecrets {
 		e.MaskCount = sdb.Home.Secrets().MaskCount
 	}
@@ -95,7 +99,19 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 			return Exported{}, err
 		}
 	}
-	return e.Result, nil
+	masked, err := maskedInIndex(ctx, sdb, ids)
+	e.Result.Masked += masked
+	return e.Result, err
+}
+
+// maskedInIndex returns how many secrets were masked in some sessions when they were indexed.
+func maskedInIndex(ctx context.Context, sdb *sessions.DB, ids []string) (int, error) {
+	return db.Get(ctx, sdb.Read, func(tx *db.Tx) (n int, err error) {
+		if tx.Indexed {
+			err = tx.Row(ctx, "SELECT coalesce(sum(secrets), 0) FROM sessions WHERE id"+db.InList, []any{db.JSONList(ids)}, &n)
+		}
+		return n, err
+	})
 }
 
 func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) ([]string, error) {
@@ -116,7 +132,14 @@ func selectIDs(ctx context.Context, sdb *sessions.DB, o ExportOptions) ([]string
 		o.IDs = append(o.IDs, segments...)
 	}
 	return db.Get(ctx, sdb.Read, func(tx *db.Tx) ([]string, error) {
-		ids, err := tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE ? OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
+		every := "?"
+		if tx.Indexed { // what is listed, and in JSONL the subagents too
+			every += " AND NOT s.hidden"
+			if o.Format == Markdown {
+				every += " AND s.subagent_of IS NULL"
+			}
+		}
+		ids, err := tx.Strings(ctx, "SELECT s.id FROM sessions s WHERE "+every+" OR s.id IN (SELECT value FROM json_each(?)) ORDER BY "+
 			jsonl.LastActiveSQL+" DESC, s.started_at DESC, s.id DESC", o.IDs == nil, db.JSONList(o.IDs))
 		if err != nil || o.Format != Markdown {
 			return ids, err
@@ -149,6 +172,10 @@ func ExportFile(ctx context.Context, sdb *sessions.DB, path string, o ExportOpti
 		o.Format = JSONL // an archive is made to be imported
 	}
 	if inHome(sdb, path) {
+		if _, err := os.Lstat(path); sdb.Indexed() && (err == nil || format != Markdown) { // it may be, or be taken for, a transcript
+			return Exported{}, store.Errorf(store.BadArguments, "%s is among %s's own files", path, sdb.Home.Agent.Name()).
+				Hintf("name a file outside %s", sdb.Home.Dir)
+		}
 		if err := sdb.Home.Writable(); err != nil {
 			return Exported{}, err
 		}

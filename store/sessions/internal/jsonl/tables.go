@@ -3,6 +3,7 @@ package jsonl
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"cairn/store/sessions/internal/db"
@@ -51,9 +52,15 @@ func (ts *tableSet) refresh(ctx context.Context, tx *db.Tx) error {
 		if err != nil {
 			return err
 		}
+		if tx.Indexed {
+			ts.columns[table] = slices.DeleteFunc(ts.columns[table], func(c tableColumn) bool { return slices.Contains(bookkeeping, c.name) })
+		}
 	}
 	return nil
 }
+
+// bookkeeping lists the columns of an index that say nothing of a conversation.
+var bookkeeping = []string{"n", "stamp", "path", "forked", "secrets", "untitled", "copy"}
 
 // each calls fn with the rows of a table that a WHERE clause selects.
 func (ts *tableSet) each(ctx context.Context, tx *db.Tx, table, where string, arg any, fn func(row) error) error {
