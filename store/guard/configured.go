@@ -45,9 +45,13 @@ func (s *Secrets) Add(values ...string) {
 			s.values = with(s.values, value, strings.ReplaceAll(value, " ", "+"), strings.ReplaceAll(value, "\n", "\r\n"),
 				url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)), norm.NFC.String(value), norm.NFD.String(value))
 			s.values = with(s.values, insideBase64(value)...)
+			s.heads = newHeadSet(s.values)
 		}
 	}
 }
+
+// Values returns the configured values that are secret wherever they stand, in each of their spellings.
+func (s *Secrets) Values() []string { return slices.Clone(s.values) }
 
 // insideBase64 returns what value looks like inside longer base64, as in "user:value", at each of the three offsets.
 func insideBase64(value string) (forms []string) {
@@ -116,6 +120,9 @@ func with(list []string, values ...string) []string {
 
 // appendConfigured appends the places of the configured values in text.
 func (s *Secrets) appendConfigured(found []hit, text string) []hit {
+	if !s.heads.mayOccurIn(text) {
+		return s.appendWords(found, text)
+	}
 	for _, value := range s.values {
 		for at := index(text, value, 0); at >= 0; at = index(text, value, at+len(value)) {
 			// A short value or a number turns up inside others by chance.

@@ -69,8 +69,14 @@ func (e encoding) next(text string, from int) (at int, decoded string, n int) {
 }
 
 func (e encoding) occursIn(text string) bool {
-	_, _, n := e.next(text, 0)
-	return n > 0
+	for i := range len(e.starts) {
+		for at := index(text, e.starts[i:i+1], 0); at >= 0; at = index(text, e.starts[i:i+1], at+1) {
+			if _, n := e.read(text[at:]); n > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // decode undoes e once. The edits take memory, so they are listed only when asked for.

@@ -19,6 +19,7 @@ const maxRounds = 8
 type Secrets struct {
 	values []string // secret wherever they stand; the longest first
 	words  []string // ordinary words, which are secret only where they stand as a password
+	heads  *headSet // of values
 }
 
 // Redact masks the secrets that have a known shape. Where there is a home, its [Secrets] know more.

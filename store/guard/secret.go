@@ -41,7 +41,7 @@ func secrets(text string) iter.Seq[secret] {
 				i += 2 // an escaped line end in JSON is no part of the next word
 				continue
 			}
-			if !isWordByte(text[i]) {
+			if !wordBytes[text[i]] {
 				switch c := text[i]; {
 				case c == 0x1b, c == '[':
 					i += max(0, terminalCode(text[i:])-1) // nor is the letter that ends a colour code
@@ -51,11 +51,14 @@ func secrets(text string) iter.Seq[secret] {
 				i++
 				continue
 			}
-			word := span{i, skip(text, i, isWordByte)}
+			word := span{i, endOfWord(text, i)}
 			i = word.to
-			if strings.HasSuffix(text[:i], ";base64") && strings.HasPrefix(text[i:], ",") {
+			if strings.HasPrefix(text[i:], ",") && strings.HasSuffix(text[:i], ";base64") {
 				// A picture or a sound holds the start of a key by chance.
 				i = skip(text, i+1, func(c byte) bool { return isWordByte(c) || c == '+' || c == '/' })
+				continue
+			}
+			if !mayLeadToSecret(text, word) {
 				continue
 			}
 			if s := shapedSecret(text, word); s.rule != "" {
@@ -79,7 +82,7 @@ var keyPrefixes = strings.Fields(`sk- sk_live_ sk_test_ sk_ rk_live_ rk_test_ wh
 	lin_api_ ntn_ sbp_ tskey- nvapi- glsa_ sntrys_ ATATT AGE-SECRET-KEY- PMAK- dapi sq0atp- key- pul- figd_ SG. ya29. hvs. dp.st. dp.pt.
 	fal_ fc- bb_live_ bb_test_ gAAAA am_ exa_ syt_ retaindb_ hsk- mem0_ brv_ fw- fw_ fpk_ hch- csk- jina_ pcsk_ lsv2_ shpca_ shppa_`)
 
-// shapedSecret recognises a secret by its own form, starting at word.
+// shapedSecret recognises a secret by its own form, starting at word. A new form must pass [mayLeadToSecret].
 func shapedSecret(text string, word span) secret {
 	w, rest := text[word.from:word.to], text[word.to:]
 	switch {

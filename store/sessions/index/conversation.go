@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"hash/crc32"
 	"strconv"
 	"time"
@@ -16,77 +15,44 @@ import (
 // A message's id is its time in ticks, and then a slot that its conversation's id gives. So ids do not depend on
 // the order of import, unless two conversations with one slot share a tick. More bits would make the index larger.
 const (
-	tick       = 16 // milliseconds
-	slots      = 64
+	tick       = 32 // milliseconds
+	slots      = 16
 	latestTick = 1 << 45 // keeps ids well below 2^53
 )
 
 // conversation is the state of the one that is being written.
 type conversation struct {
 	change
-	last     int64           // the id of its latest message so far, or 0
-	stored   []storedMessage // the later ones that the index has, which a parse may give again
-	waiting  map[string]bool // the calls that have edits and no result
-	known    bool            // the index had some of it before this parse
-	unsealed bool            // its stamp has been cleared
+	known   bool            // the index had some of it before
+	last    int64           // the id of its latest message so far, or 0
+	waiting map[string]bool // the calls that have edits and no result
 }
 
-type storedMessage struct {
-	id     int64
-	digest int32
-}
-
-// begin starts on a parse of a conversation.
+// begin starts on a conversation, and removes the stored messages that its parse did not give again. It clears the
+// stamp, so that the conversation is parsed again if cairn is stopped before it is finished.
 func (w *writer) begin(ctx context.Context, p part) error {
-	c := &conversation{change: p.change, last: p.after, waiting: map[string]bool{}}
-	if w.current != nil && w.current.ID == c.ID { // the parse has started over
-		c.session = w.current.session
-	}
-	if w.current, c.known = c, c.session != 0; !c.known {
-		return nil
-	}
-	return each(ctx, w, "SELECT id, digest FROM stored_messages WHERE session = ? AND +id > ? ORDER BY +id", []any{c.session, c.last},
-		func(rows *sql.Rows) error {
-			var m storedMessage
-			err := rows.Scan(&m.id, &m.digest)
-			c.stored = append(c.stored, m)
-			return err
-		})
-}
-
-// unseal comes before the first change to the conversation. It removes the stored messages that the parse did not give again,
-// and clears the stamp, so that the conversation is parsed again if cairn is stopped before it is finished.
-func (w *writer) unseal(ctx context.Context) error {
-	c := w.current
-	if c.unsealed {
-		return nil
-	}
-	c.unsealed = true
-
+	c := &conversation{change: p.change, known: p.session != 0, last: p.after, waiting: map[string]bool{}}
+	w.current = c
 	err := w.QueryRowContext(ctx, `INSERT INTO sessions (id, path) VALUES (?1, ?2)
 		ON CONFLICT DO UPDATE SET stamp = '', path = ?2 RETURNING n`, c.ID, firstPath(c.Source)).Scan(&c.session)
 	if err != nil || !c.known {
 		return err
 	}
-	if len(c.stored) > 0 {
-		if err := w.removeMessages(ctx, c.session, c.last); err != nil {
-			return err
-		}
+	if err := w.removeMessages(ctx, c.session, c.last); err != nil {
+		return err
 	}
 	calls, err := column[string](ctx, w, "SELECT call_id FROM stored_edits WHERE session = ? AND result IS NULL", c.session)
-	c.stored, c.waiting = nil, conv.Set(calls)
+	c.waiting = conv.Set(calls)
 	return err
 }
 
-// add stores the conversation's next message, unless the index has it already.
+// add stores the conversation's next message.
 func (w *writer) add(ctx context.Context, r *row) error {
 	c := w.current
-	if len(c.stored) > 0 && c.stored[0].digest == r.digest {
-		c.last, c.stored = c.stored[0].id, c.stored[1:]
-		return nil
-	}
-	if err := w.unseal(ctx); err != nil {
-		return err
+	if b := r.block; b.id == 0 {
+		if err := w.QueryRowContext(ctx, "INSERT INTO blocks (frame) VALUES (?) RETURNING id", b.frame).Scan(&b.id); err != nil {
+			return err
+		}
 	}
 	id, err := w.insert(ctx, r)
 	if err != nil {
@@ -120,9 +86,11 @@ func (w *writer) insert(ctx context.Context, r *row) (int64, error) {
 		}
 		for _, isCopy := range []bool{false, true} {
 			added, err := w.exec(ctx, `INSERT OR IGNORE INTO stored_messages (id, session, role, timestamp, key, digest, copy, inherited,
-				failed, calls, secrets, tool_name, tool_call_id, tool_calls, content, reasoning) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
+				failed, calls, secrets, tool_name, tool_call_id, block, start, content_size, calls_size, reasoning_size)
+				VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
 				id, c.session, string(r.role), conv.Seconds(at), key, int64(r.digest), isCopy, r.inherited,
-				r.failed, int64(r.calls), int64(r.secrets), conv.OrNull(r.toolName), conv.OrNull(r.callID), r.toolCalls, r.content, r.reasoning)
+				r.failed, int64(r.calls), int64(r.secrets), conv.OrNull(r.toolName), conv.OrNull(r.callID),
+				r.block.id, int64(r.start), int64(r.contentSize), int64(r.callsSize), int64(r.reasoningSize))
 			if added > 0 || err != nil {
 				return id, err
 			}
@@ -158,11 +126,7 @@ func (w *writer) addEdits(ctx context.Context, id int64, r *row) error {
 // finish stores what is known once all of the conversation has been parsed.
 func (w *writer) finish(ctx context.Context, e *ending) error {
 	c := w.current
-	mayHaveUndone := len(e.Undone) > 0 || c.known
-	if err := w.unseal(ctx); err != nil {
-		return err
-	}
-	if mayHaveUndone {
+	if len(e.Undone) > 0 || c.known {
 		_, err := w.exec(ctx, `UPDATE stored_messages SET active = NOT active
 			WHERE session = ? AND active = (key IN (SELECT value FROM json_each(?)))`, c.session, db.JSONList(conv.Map(e.Undone, hashKey)))
 		if err != nil {

@@ -25,11 +25,14 @@ var (
 	smallIndex  = 20_000 // messages
 )
 
+// doomed ends a query for the messages of a session after one.
+const doomed = " FROM stored_messages WHERE session = ?1 AND +id > ?2"
+
 func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
 	var total int
 	for _, n := range sessions {
 		var count int
-		if err := w.QueryRowContext(ctx, "SELECT count(*) FROM stored_messages WHERE session = ?", n).Scan(&count); err != nil {
+		if err := w.QueryRowContext(ctx, "SELECT count(*)"+doomed, n, 0).Scan(&count); err != nil {
 			return err
 		}
 		total += count
@@ -48,9 +51,13 @@ func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
 	return nil
 }
 
-// removeMessages removes the messages of the current conversation that follow the one with the id after.
+// removeMessages removes the messages of a session that follow the one with the id after.
 func (w *writer) removeMessages(ctx context.Context, session, after int64) error {
-	if err := w.startErasing(ctx, len(w.current.stored)); err != nil {
+	var count int
+	if err := w.QueryRowContext(ctx, "SELECT count(*)"+doomed, session, after).Scan(&count); err != nil || count == 0 {
+		return err
+	}
+	if err := w.startErasing(ctx, count); err != nil {
 		return err
 	}
 	return w.deleteMessages(ctx, session, after)
@@ -76,7 +83,6 @@ func (w *writer) startErasing(ctx context.Context, messages int) error {
 
 // deleteMessages deletes the messages of a session after one, and all that refers to them. Their copies become hits.
 func (w *writer) deleteMessages(ctx context.Context, session, after int64) error {
-	const doomed = " FROM stored_messages WHERE session = ?1 AND +id > ?2"
 	ids, err := column[int64](ctx, w, "SELECT id"+doomed+" ORDER BY +id", session, after)
 	if err != nil {
 		return err
@@ -85,6 +91,9 @@ func (w *writer) deleteMessages(ctx context.Context, session, after int64) error
 		if err := w.deleteEntry(ctx, id); err != nil {
 			return err
 		}
+	}
+	if err := w.cutBlocks(ctx, session, after); err != nil {
+		return err
 	}
 	shared, err := w.sharedKeys(ctx, session)
 	if err != nil {
@@ -102,11 +111,46 @@ func (w *writer) deleteMessages(ctx context.Context, session, after int64) error
 	return w.chooseOriginals(ctx, shared)
 }
 
+// cutBlocks takes the texts of a session's messages after one out of their blocks, in which they are the last.
+func (w *writer) cutBlocks(ctx context.Context, session, after int64) error {
+	type cut struct {
+		keep  int
+		frame []byte
+	}
+	cuts := map[int64]cut{}
+	err := each(ctx, w, `SELECT block, keep, iif(keep, (SELECT frame FROM blocks WHERE id = block), NULL)
+		FROM (SELECT block, min(start) AS keep`+doomed+` GROUP BY block)`, []any{session, after}, func(rows *sql.Rows) error {
+		var id int64
+		var c cut
+		err := rows.Scan(&id, &c.keep, &c.frame)
+		cuts[id] = c
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for id, c := range cuts {
+		text, err := decompress(c.frame)
+		switch {
+		case err != nil || c.keep < 0 || c.keep > len(text):
+			return errUnpack
+		case c.keep == 0:
+			_, err = w.exec(ctx, "DELETE FROM blocks WHERE id = ?", id)
+		default:
+			_, err = w.exec(ctx, "UPDATE blocks SET frame = ? WHERE id = ?", compress(text[:c.keep]), id)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // deleteEntry takes a message out of its full-text table, which keeps no text and so must be given the words again.
 func (w *writer) deleteEntry(ctx context.Context, id int64) error {
 	var role transcript.Role
 	var text, list sql.NullString
-	err := w.QueryRowContext(ctx, "SELECT role, cairn_unpack(content), cairn_unpack(tool_calls) FROM stored_messages WHERE id = ?", id).
+	err := w.QueryRowContext(ctx, "SELECT role, content, tool_calls FROM messages WHERE id = ?", id).
 		Scan(&role, &text, &list)
 	if err != nil {
 		return err

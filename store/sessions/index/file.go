@@ -99,7 +99,7 @@ func (x *Index) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; BEGIN;"+schemaSQL+
+	_, err = f.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; BEGIN;"+schemaSQL+
 		"INSERT INTO state (build) VALUES (?); COMMIT; PRAGMA journal_mode = WAL", build())
 	if err = cmp.Or(err, f.Close()); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,7 +18,7 @@ import (
 // A batch is one transaction. The first is small, so that the newest conversations can be shown at once.
 const (
 	firstBatch   = 128 << 10 // bytes of text
-	largestBatch = 6 << 20
+	largestBatch = 8 << 20
 	longestBatch = 2 * time.Second // for transcripts that are mostly pictures
 	rowOverhead  = 400             // what a message weighs beside its text
 )
@@ -25,15 +26,19 @@ const (
 // maxTitle is how many characters of a title are kept. One that is made of a first prompt can be a whole file.
 const maxTitle = 1000
 
-// part is some messages of one conversation, in order.
+// part is some messages of one conversation, in order, that the index lacks.
 type part struct {
 	change
-	first bool  // of a parse
-	after int64 // for the first part, the stored message that it follows, or 0
+	first bool
+	after int64 // for the first part, the last stored message that stays, or 0
 	rows  []row
+	end   *ending // for the last part, unless the parse failed
+}
 
-	last bool
-	end  *ending // for the last part, unless the parse failed
+// batch is the work of one transaction.
+type batch struct {
+	parts    []part
+	finished []change // the transcripts that end in it, even if they could not be read
 }
 
 // ending is a [transcript.Conversation] that is ready to store.
@@ -42,23 +47,24 @@ type ending struct {
 	prompt, checkpoint any // packed
 }
 
-// reader parses transcripts into batches of parts.
+// reader parses transcripts into batches.
 type reader struct {
 	*Index
 	file    *file
 	secrets *guard.Secrets
-	batches chan []part // closed at the end, after which err and problems can be read
+	batches chan batch // closed at the end, after which err and problems can be read
 
-	batch       []part
-	size, limit int
-	began       time.Time
+	batch          batch
+	speech, output packer // apart, so that reading what was said does not unpack the much longer tool output
+	size, limit    int
+	began          time.Time
 
 	err      error
 	problems store.Problems
 }
 
-func newReader(x *Index, f *file) *reader {
-	return &reader{Index: x, file: f, secrets: x.home.Secrets(), batches: make(chan []part), limit: firstBatch, began: time.Now()}
+func newReader(x *Index, f *file, secrets *guard.Secrets) *reader {
+	return &reader{Index: x, file: f, secrets: secrets, batches: make(chan batch), limit: firstBatch, began: time.Now()}
 }
 
 func (r *reader) readAll(ctx context.Context, changes []change) {
@@ -67,26 +73,30 @@ func (r *reader) readAll(ctx context.Context, changes []change) {
 		if r.err = r.read(ctx, c); r.err != nil {
 			return
 		}
-		if i == len(changes)-1 || r.size >= r.limit/2 && r.limit < largestBatch || time.Since(r.began) > longestBatch {
+		r.seal()
+		r.batch.finished = append(r.batch.finished, c)
+		if i == len(changes)-1 || r.size >= r.limit*3/4 || time.Since(r.began) > longestBatch {
 			r.send(ctx)
 		}
 	}
 }
 
-// read adds one conversation to the batches. A transcript that cannot be parsed is a problem, and not an error.
+// read adds what is new in one conversation to the batches. A transcript that cannot be parsed is a problem, and not an error.
 func (r *reader) read(ctx context.Context, c change) error {
-	checkpoint, through, err := r.checkpoint(ctx, c.session)
+	p, err := r.resume(ctx, c)
 	if err != nil {
 		return err
 	}
-	conversation, err := r.parse(ctx, c, checkpoint, through)
-	if err != nil && checkpoint != nil && ctx.Err() == nil {
-		conversation, err = r.parse(ctx, c, nil, 0)
+	conversation, err := r.parse(ctx, p)
+	if err != nil && p.checkpoint != nil && !p.started && ctx.Err() == nil {
+		p.checkpoint, p.after = nil, 0
+		if err := r.loadStored(ctx, p); err != nil {
+			return err
+		}
+		conversation, err = r.parse(ctx, p)
 	}
-	last := &r.batch[len(r.batch)-1]
-	last.last = true
 	if err == nil {
-		last.end = r.ending(conversation)
+		r.partOf(p).end = r.ending(conversation)
 		r.size += len(conversation.Prompt) + len(conversation.Checkpoint) + rowOverhead
 	} else if !errors.Is(err, fs.ErrNotExist) { // deleted since it was listed
 		r.problems.Addf(Unreadable, "conversation %s could not be read: %s", c.ID, r.secrets.Mask(err.Error()))
@@ -94,35 +104,79 @@ func (r *reader) read(ctx context.Context, c change) error {
 	return ctx.Err()
 }
 
-// checkpoint returns where the last parse of a session ended, if it left a checkpoint.
-func (r *reader) checkpoint(ctx context.Context, session int64) (checkpoint []byte, through int64, err error) {
-	if session == 0 {
-		return nil, 0, nil
-	}
-	err = each(ctx, r.file, "SELECT checkpoint, through FROM stored_details WHERE session = ? AND checkpoint NOT NULL", []any{session},
-		func(rows *sql.Rows) error {
-			if err := rows.Scan(&checkpoint, &through); err != nil {
-				return err
-			}
-			text, err := unpack(checkpoint)
-			checkpoint = []byte(text)
-			return err
-		})
-	return checkpoint, through, err
+// pass is one parse of a conversation. Messages that the index has already are passed over, so starting
+// again from an old checkpoint, or from none, rewrites only what follows the first difference.
+type pass struct {
+	change
+	checkpoint []byte
+	after      int64           // the last stored message that is known to stay
+	stored     []storedMessage // those that follow it
+	started    bool            // it has a part in some batch
 }
 
-func (r *reader) parse(ctx context.Context, c change, checkpoint []byte, after int64) (transcript.Conversation, error) {
-	r.batch = append(r.batch, part{change: c, first: true, after: after})
-	return r.agent.Parse(ctx, r.home, c.Source, checkpoint, func(m transcript.Message) error {
+type storedMessage struct {
+	id     int64
+	digest int32
+}
+
+// resume returns a pass from where the last one ended, if that left a checkpoint.
+func (r *reader) resume(ctx context.Context, c change) (*pass, error) {
+	p := &pass{change: c}
+	if c.session == 0 {
+		return p, nil
+	}
+	err := each(ctx, r.file, "SELECT checkpoint, through FROM stored_details WHERE session = ? AND checkpoint NOT NULL", []any{c.session},
+		func(rows *sql.Rows) (err error) {
+			if err = rows.Scan(&p.checkpoint, &p.after); err == nil {
+				p.checkpoint, err = decompress(p.checkpoint)
+			}
+			return err
+		})
+	return p, cmp.Or(err, r.loadStored(ctx, p))
+}
+
+func (r *reader) loadStored(ctx context.Context, p *pass) error {
+	p.stored = nil
+	return each(ctx, r.file, "SELECT id, digest FROM stored_messages WHERE session = ? AND +id > ? ORDER BY +id", []any{p.session, p.after},
+		func(rows *sql.Rows) error {
+			var m storedMessage
+			err := rows.Scan(&m.id, &m.digest)
+			p.stored = append(p.stored, m)
+			return err
+		})
+}
+
+func (r *reader) parse(ctx context.Context, p *pass) (transcript.Conversation, error) {
+	return r.agent.Parse(ctx, r.home, p.Source, p.checkpoint, func(message transcript.Message) error {
+		m := maskMessage(message, r.secrets)
+		if !p.started && len(p.stored) > 0 && p.stored[0].digest == m.digest {
+			p.after, p.stored = p.stored[0].id, p.stored[1:]
+			return nil
+		}
 		if r.size >= r.limit {
 			r.send(ctx)
-			r.batch = append(r.batch, part{change: c})
 		}
-		row, size := newRow(m, r.secrets)
-		last := &r.batch[len(r.batch)-1]
-		last.rows, r.size = append(last.rows, row), r.size+size+rowOverhead
+		texts, part := &r.speech, r.partOf(p)
+		if m.Role == transcript.Tool {
+			texts = &r.output
+		}
+		part.rows, r.size = append(part.rows, newRow(m, texts)), r.size+m.size+rowOverhead
 		return ctx.Err()
 	})
+}
+
+// partOf returns the part of the current batch that belongs to p.
+func (r *reader) partOf(p *pass) *part {
+	if !p.started || len(r.batch.parts) == 0 {
+		r.batch.parts = append(r.batch.parts, part{change: p.change, first: !p.started, after: p.after})
+		p.started = true
+	}
+	return &r.batch.parts[len(r.batch.parts)-1]
+}
+
+func (r *reader) seal() {
+	r.speech.seal()
+	r.output.seal()
 }
 
 func (r *reader) ending(c transcript.Conversation) *ending {
@@ -137,9 +191,10 @@ func (r *reader) ending(c transcript.Conversation) *ending {
 }
 
 func (r *reader) send(ctx context.Context) {
+	r.seal()
 	select {
 	case r.batches <- r.batch:
 	case <-ctx.Done():
 	}
-	r.batch, r.size, r.limit, r.began = nil, 0, min(4*r.limit, largestBatch), time.Now()
+	r.batch, r.size, r.limit, r.began = batch{}, 0, min(2*r.limit, largestBatch), time.Now()
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"cairn/store/guard"
 	"cairn/store/sessions/internal/conv"
@@ -27,7 +28,8 @@ type row struct {
 	calls, secrets    int
 	toolName, callID  string
 
-	toolCalls, content, reasoning any // packed
+	block                                        *block
+	start, contentSize, callsSize, reasoningSize int
 
 	words  string // for its full-text table
 	skills []string
@@ -58,7 +60,10 @@ type masker struct {
 func (k *masker) mask(text string) string {
 	if text != "" {
 		var n int
-		text, n = k.secrets.MaskCount(conv.Storable(text))
+		if !utf8.ValidString(text) || strings.Contains(text, "\x00") { // much quicker than the mending
+			text = conv.Storable(text)
+		}
+		text, n = k.secrets.MaskCount(text)
 		k.found, k.size = k.found+n, k.size+len(text)
 	}
 	k.note(text)
@@ -72,43 +77,68 @@ func (k *masker) note(values ...string) {
 	}
 }
 
-// newRow returns m as it is stored, and the size of its text.
-func newRow(m transcript.Message, secrets *guard.Secrets) (row, int) {
+// masked is a message without its secrets.
+type masked struct {
+	transcript.Message
+	secrets, size int
+	digest        int32
+}
+
+func maskMessage(m transcript.Message, secrets *guard.Secrets) masked {
 	k := masker{secrets: secrets}
 	k.note(m.Key, string(m.Role), m.ToolName, m.CallID,
 		strconv.FormatInt(m.Time.UnixMicro(), 36), strconv.FormatBool(m.Inherited), strconv.FormatBool(m.Failed))
-	text := k.mask(m.Text)
-	r := row{
-		role: m.Role, time: m.Time, key: hashKey(m.Key), inherited: m.Inherited, failed: m.Failed, calls: len(m.Calls),
-		toolName: m.ToolName, callID: m.CallID, content: pack(text), reasoning: packOrNull(k.mask(m.Reasoning)),
-	}
-	calls := make([]storedCall, len(m.Calls))
-	for i, c := range m.Calls {
+	m.Text, m.Reasoning = k.mask(m.Text), k.mask(m.Reasoning)
+	m.Calls = conv.Map(m.Calls, func(c transcript.Call) transcript.Call {
 		k.note(c.ID, c.Name)
-		calls[i] = storedCall{c.ID, conv.Storable(c.Name), k.mask(c.Arguments)}
-	}
-	if len(calls) > 0 {
-		list, _ := conv.Marshal(calls) // strings always encode
-		r.toolCalls = pack(string(list))
-	}
-	r.words, r.secrets = searchedText(m.Role, text, calls), k.found // the rest repeats the arguments
-	for _, skill := range m.Skills {
-		r.skills = append(r.skills, k.mask(skill))
-	}
-	for _, c := range m.Calls {
-		for _, e := range c.Edits {
+		c.Name, c.Arguments = conv.Storable(c.Name), k.mask(c.Arguments)
+		return c
+	})
+	found := k.found // the rest repeats the arguments
+	m.Skills = conv.Map(m.Skills, k.mask)
+	for i, c := range m.Calls {
+		m.Calls[i].Edits = conv.Map(c.Edits, func(e transcript.Edit) transcript.Edit {
 			k.note(strconv.FormatBool(e.Whole))
-			r.edits = append(r.edits, edit{c.ID, k.mask(e.Path), e.Whole, pack(k.mask(e.Old)), pack(k.mask(e.New))})
+			e.Path, e.Old, e.New = k.mask(e.Path), k.mask(e.Old), k.mask(e.New)
+			return e
+		})
+	}
+	if before := m.Before; len(before) > 0 {
+		m.Before = map[string]string{}
+		for _, path := range slices.Sorted(maps.Keys(before)) {
+			m.Before[k.mask(path)] = k.mask(before[path])
 		}
 	}
+	return masked{m, found, k.size, int32(k.digest)}
+}
+
+// newRow returns m as it is stored, and gives its texts to p.
+func newRow(m masked, p *packer) row {
+	r := row{
+		role: m.Role, time: m.Time, key: hashKey(m.Key), digest: m.digest, inherited: m.Inherited, failed: m.Failed,
+		calls: len(m.Calls), secrets: m.secrets, toolName: m.ToolName, callID: m.CallID, skills: m.Skills,
+	}
+	var calls []storedCall
+	for _, c := range m.Calls {
+		calls = append(calls, storedCall{c.ID, c.Name, c.Arguments})
+		for _, e := range c.Edits {
+			r.edits = append(r.edits, edit{c.ID, e.Path, e.Whole, pack(e.Old), pack(e.New)})
+		}
+	}
+	var list []byte
+	if len(calls) > 0 {
+		list, _ = conv.Marshal(calls) // strings always encode
+	}
+	r.block, r.start = p.add(m.Text, string(list), m.Reasoning)
+	r.contentSize, r.callsSize, r.reasoningSize = len(m.Text), len(list), len(m.Reasoning)
+	r.words = searchedText(m.Role, m.Text, calls)
 	if len(m.Before) > 0 {
 		r.before = map[string]any{}
-		for _, path := range slices.Sorted(maps.Keys(m.Before)) {
-			r.before[k.mask(path)] = pack(k.mask(m.Before[path]))
+		for path, text := range m.Before {
+			r.before[path] = pack(text)
 		}
 	}
-	r.digest = int32(k.digest)
-	return r, k.size
+	return r
 }
 
 // hashKey returns what stands for a message's key, or 0 for none.

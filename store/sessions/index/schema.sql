@@ -60,13 +60,18 @@ CREATE TABLE stored_messages (
   secrets      INTEGER NOT NULL,
   tool_name    TEXT,
   tool_call_id TEXT,
-  tool_calls, -- packed, as are the next two
-  content,
-  reasoning
+  block        INTEGER NOT NULL, -- from start on, it has the content, the tool calls and the reasoning, of these sizes
+  start        INTEGER NOT NULL,
+  content_size INTEGER NOT NULL,
+  calls_size   INTEGER NOT NULL,
+  reasoning_size INTEGER NOT NULL
 );
 CREATE INDEX by_session ON stored_messages (session, timestamp);
 CREATE UNIQUE INDEX originals ON stored_messages (key) WHERE NOT copy;
 CREATE INDEX copies ON stored_messages (key) WHERE copy;
+
+-- A block is a zstd frame with the texts of several messages of one session, which compress better together.
+CREATE TABLE blocks (id INTEGER PRIMARY KEY, frame BLOB NOT NULL);
 
 -- Text is unpacked only for the columns that a query names.
 CREATE VIEW messages AS SELECT
@@ -77,9 +82,11 @@ CREATE VIEW messages AS SELECT
   m.active, -- 0 if it was undone
   m.copy,   -- shown, but no hit and not counted: of the messages with one key, exactly one is not a copy
   m.inherited, m.failed, m.tool_name, m.tool_call_id,
-  cairn_unpack(m.tool_calls) AS tool_calls, -- [{"id", "name", "arguments"}], the last as a string
-  cairn_unpack(m.content) AS content,
-  cairn_unpack(m.reasoning) AS reasoning
+  iif(m.content_size, cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start, m.content_size), '') AS content,
+  iif(m.calls_size, cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size, m.calls_size), NULL)
+    AS tool_calls, -- [{"id", "name", "arguments"}], the last as a string
+  iif(m.reasoning_size,
+    cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size + m.calls_size, m.reasoning_size), NULL) AS reasoning
   FROM stored_messages m JOIN sessions s ON s.n = m.session;
 
 -- Both tables have the message's id as their rowid, hold copies and undone messages too, and take fts.Indexable text.

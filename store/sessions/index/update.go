@@ -115,7 +115,7 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 	defer w.close()
 
 	reading, stop := context.WithCancel(ctx)
-	r := newReader(x, f)
+	r := newReader(x, f, x.home.Secrets())
 	go r.readAll(reading, p.changed)
 	defer func() {
 		stop()
@@ -129,13 +129,11 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 		}
 	}
 	for batch := range r.batches {
-		if err := w.transact(ctx, func() error { return w.write(ctx, batch) }); err != nil {
+		if err := w.transact(ctx, func() error { return w.write(ctx, batch.parts) }); err != nil {
 			return nil, err
 		}
-		for _, part := range batch {
-			if part.last {
-				done.Done, done.DoneBytes = done.Done+1, done.DoneBytes+part.Size
-			}
+		for _, c := range batch.finished {
+			done.Done, done.DoneBytes = done.Done+1, done.DoneBytes+c.Size
 		}
 		progress(done)
 	}

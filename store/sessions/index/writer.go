@@ -106,9 +106,18 @@ func (w *writer) flush(ctx context.Context) error {
 	return nil
 }
 
-// write stores a batch.
-func (w *writer) write(ctx context.Context, batch []part) error {
-	for _, p := range batch {
+// write stores the parts of a batch.
+func (w *writer) write(ctx context.Context, parts []part) error {
+	// Whole conversations go in oldest first, since rows in rising order leave SQLite's pages fuller.
+	whole := parts
+	if len(whole) > 0 && !whole[0].first {
+		whole = whole[1:]
+	}
+	if len(whole) > 0 && whole[len(whole)-1].end == nil {
+		whole = whole[:len(whole)-1]
+	}
+	slices.Reverse(whole)
+	for _, p := range parts {
 		if p.first {
 			if err := w.begin(ctx, p); err != nil {
 				return err
