@@ -80,6 +80,9 @@ func (p *parser) user() error {
 	case starts("<command-message>") && element(text, "command-name") != "":
 		name := strings.TrimPrefix(element(text, "command-name"), "/")
 		return p.say(transcript.Person, join("/"+name, " ", typedText(element(text, "command-args"))), name)
+	case starts("<command-name>/plan<") && !slices.Contains([]string{"", "open"}, element(text, "command-args")):
+		// This built-in command sends its arguments as a prompt, and no other row holds them.
+		return p.say(transcript.Person, "/plan "+typedText(element(text, "command-args")))
 	case r.promptSource.IsString() && !strings.Contains(text, "</"): // a prompt that only begins like one of those below
 		return p.say(transcript.Person, typedText(text))
 	case starts("<task-notification>"):

@@ -133,8 +133,16 @@ var transcripts = []struct {
 			row("attachment", "c", "b", `"attachment":{"type":"queued_command","commandMode":"task-notification","prompt":"Not this"}`) +
 			user("d", "c", "See\n<pasted_content id=\"1\">log</pasted_content id=\"1\">\n") +
 			row("user", "e", "d", `"message":{"content":[`+text("<ide_opened_file>x</ide_opened_file>")+`,`+text("What?")+`,{"type":"image"}]}`) +
-			reply("f", "e", "m", call("1", "Skill", `{"skill":"ship"}`)),
-		[]string{"user: /ship v2 $ship", "user: And this", "user: See\nlog", "user: What?\n[image]", "assistant:  +Skill $ship"},
+			reply("f", "e", "m", call("1", "Skill", `{"skill":"ship"}`)) +
+			user("g", "f", "<command-name>/plan</command-name><command-args>a shop</command-args>"),
+		[]string{
+			"user: /ship v2 $ship",
+			"user: And this",
+			"user: See\nlog",
+			"user: What?\n[image]",
+			"assistant:  +Skill $ship",
+			"user: /plan a shop",
+		},
 	},
 	{
 		"a reply on several rows, with parallel calls",
@@ -165,6 +173,13 @@ var transcripts = []struct {
 				`"isCompactSummary":true`) + user("a", "c", "Old") + user("d", "a", "New") +
 			reply("e", "d", "m", text("API Error: 500"), `"isApiErrorMessage":true`),
 		[]string{"user: Old", "summary: We talked.", "user: New", "notice: API Error: 500"},
+	},
+	{
+		"a summary of part of the conversation",
+		user("a", "", "Old") + user("b", "a", "Kept") +
+			row("system", "c", "", `"subtype":"compact_boundary","logicalParentUuid":"a","compactMetadata":{"messagesSummarized":1}`) +
+			user("d", "c", "This session is being continued.\n\n<system-reminder>x</system-reminder>\nWe talked.", `"isCompactSummary":true`),
+		[]string{"user: Old", "user: Kept", "summary: We talked."},
 	},
 	{
 		"damage and the unknown cost only themselves",

@@ -10,10 +10,10 @@ import (
 
 // row holds the fields of one line of a transcript that cairn reads.
 type row struct {
-	kind, subtype, uuid, parent, logicalParent, timestamp, cwd, entrypoint, sessionID transcript.Value
-	message, attachment, result, origin, promptSource                                 transcript.Value
-	requestID, requestSession, forkedFrom                                             transcript.Value
-	sidechain, meta, summary, apiError                                                bool
+	kind, uuid, parent, logicalParent, timestamp, cwd, entrypoint, sessionID transcript.Value
+	message, attachment, result, origin, promptSource                        transcript.Value
+	requestID, requestSession, forkedFrom                                    transcript.Value
+	sidechain, meta, summary, apiError, partial                              bool
 }
 
 // isCopy reports whether rows of that type only repeat what others hold. They are most of a file.
@@ -36,14 +36,14 @@ func (r *row) decode(line transcript.Value) bool {
 			if r.kind = value; isCopy(value) {
 				return false
 			}
-		case "subtype":
-			r.subtype = value
 		case "uuid":
 			r.uuid = value
 		case "parentUuid":
 			r.parent = value
 		case "logicalParentUuid":
 			r.logicalParent = value
+		case "compactMetadata":
+			r.partial = value.Get("messagesSummarized") != nil
 		case "timestamp":
 			r.timestamp = value
 		case "cwd":
@@ -182,6 +182,7 @@ func summaryText(text string) string {
 		summary = text
 		if strings.HasPrefix(text, "This session is being continued") {
 			_, summary, _ = strings.Cut(text, "\n")
+			summary = withoutInjected(summary)
 		}
 	}
 	whole := len(summary)

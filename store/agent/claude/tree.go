@@ -41,7 +41,8 @@ func (t *tree) add(r *row) (n int32, repeated bool) {
 	parent := t.Leaf
 	if found := t.find(hash(r.parent)); found != 0 {
 		parent = found
-	} else if found := t.find(hash(r.logicalParent)); found != 0 {
+	} else if found := t.find(hash(r.logicalParent)); found != 0 && !r.partial {
+		// When only part is summarised, this names the row at which it was split, though the rows after that are not rewound.
 		parent = found
 	} else if string(r.parent) == "null" && (r.kind.Is("user") && !r.summary || r.kind.Is("attachment")) {
 		parent = 0
