@@ -65,7 +65,7 @@ type client struct {
 
 func connect(t *testing.T, home store.Home) client {
 	t.Helper()
-	db := sessions.New(home, sessions.DefaultPath(home))
+	db := sessions.Open(home)
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)

@@ -1,0 +1,111 @@
+package sessions_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"cairn/store"
+	"cairn/store/agent/claude"
+	"cairn/store/sessions"
+	"cairn/store/storetest"
+)
+
+func transcriptHome(t *testing.T) store.Home {
+	t.Helper()
+	return store.Home{Dir: filepath.Join(storetest.Isolate(t), ".claude"), Agent: claude.Agent{}}
+}
+
+func openIndexed(t *testing.T, home store.Home) *sessions.DB {
+	t.Helper()
+	sdb := sessions.Open(home)
+	t.Cleanup(func() { _ = sdb.Close() }) // a test may have closed it
+	return sdb
+}
+
+func writeTranscript(t *testing.T, home store.Home, id, prompt string) {
+	t.Helper()
+	storetest.Write(t, home.Path("projects", "p", id+".jsonl"), fmt.Sprintf(`{"type":"user","uuid":%q,"message":{"content":%q}}`+"\n", id, prompt))
+}
+
+func countHits(ctx context.Context, t *testing.T, sdb *sessions.DB, text string) int {
+	t.Helper()
+	results, err := sdb.Search(ctx, sessions.Query{Text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return len(results.Hits)
+}
+
+func TestAnIndexIsUpdatedOnceUntilItIsMarkedStale(t *testing.T) {
+	home := transcriptHome(t)
+	writeTranscript(t, home, "a", "walrus")
+	sdb, waits := openIndexed(t, home), 0
+	ctx := sessions.WithProgress(t.Context(), func(string) (store.Progress, func()) { return nil, func() { waits++ } })
+	first := countHits(ctx, t, sdb, "walrus")
+	writeTranscript(t, home, "b", "walrus")
+	second := countHits(ctx, t, sdb, "walrus")
+	sdb.MarkStale()
+	if third := countHits(ctx, t, sdb, "walrus"); first != 1 || second != 1 || third != 2 || waits != 2 {
+		t.Errorf("got %d, %d and %d hits after %d waits", first, second, third, waits)
+	}
+}
+
+func TestAFollowedIndexGainsAndLosesConversations(t *testing.T) {
+	home := transcriptHome(t)
+	writeTranscript(t, home, "a", "walrus")
+	sdb := openIndexed(t, home)
+	changes := sdb.Follow(t.Context())
+	for countHits(t.Context(), t, sdb, "walrus") != 1 || sdb.Indexing() {
+		<-changes
+	}
+	writeTranscript(t, home, "b", "pelican")
+	if err := os.Remove(home.Path("projects", "p", "a.jsonl")); err != nil {
+		t.Fatal(err)
+	}
+	for countHits(t.Context(), t, sdb, "walrus") != 0 || countHits(t.Context(), t, sdb, "pelican") != 1 {
+		<-changes
+	}
+	if warnings := sdb.Warnings(); len(warnings) > 0 {
+		t.Errorf("a running agent's turn gave the warnings %q", warnings)
+	}
+}
+
+func TestAnIndexIsMadeAnewWhereverItIsDamaged(t *testing.T) {
+	const page = 16384
+	home := transcriptHome(t)
+	writeTranscript(t, home, "a", "walrus")
+	sdb := openIndexed(t, home)
+	countHits(t.Context(), t, sdb, "walrus")
+	if err := sdb.Close(); err != nil {
+		t.Fatal(err)
+	}
+	whole := storetest.Read(t, sdb.Path)
+	for at := 0; at < len(whole); at += page {
+		damaged := []byte(whole)
+		clear(damaged[at : at+page])
+		storetest.Write(t, sdb.Path, string(damaged))
+		again := sessions.Open(home)
+		if n := countHits(t.Context(), t, again, "walrus"); n != 1 {
+			t.Errorf("with page %d damaged there are %d hits", at/page, n)
+		}
+		if err := again.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestNothingIsWrittenToAnIndex(t *testing.T) {
+	home := transcriptHome(t)
+	writeTranscript(t, home, "a", "walrus")
+	sdb := openIndexed(t, home)
+	_, started := sdb.Start(t.Context(), sessions.StartOptions{})
+	_, renamed := sdb.Rename(t.Context(), "a", "Title")
+	for _, err := range []error{started, renamed, sdb.Append(t.Context(), "a", sessions.Message{Role: sessions.User})} {
+		if !store.Is(err, store.Unsupported) {
+			t.Errorf("got %v, want unsupported", err)
+		}
+	}
+}
