@@ -115,7 +115,7 @@ func (s *search) readLayer(ctx context.Context, layer Layer) layerFiles {
 
 func (lf *layerFiles) readMemory(mem *memory.Store) {
 	add := func(target memory.Target, file string, entries []string, err error) {
-		if !lf.ok(string(target), err) {
+		if store.Is(err, store.Unsupported) || !lf.ok(string(target), err) {
 			return
 		}
 		for _, entry := range entries {
@@ -124,9 +124,9 @@ func (lf *layerFiles) readMemory(mem *memory.Store) {
 			}})
 		}
 	}
-	for _, target := range mem.Targets() {
-		file, err := mem.Read(target)
-		add(target, file.Path, file.Texts(), err)
+	files, errs := mem.ReadAll()
+	for i, file := range files {
+		add(file.Target, file.Path, file.Texts(), errs[i])
 	}
 	identity, err := mem.Identity()
 	add(memory.Identity, identity.Path, identity.Texts(), err)

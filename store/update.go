@@ -235,6 +235,9 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 	for i := 0; tx.HoldsKeys && i < len(record.Files); i++ {
 		record.Files[i] = record.Files[i].AsPatch()
 	}
+	if tx.home.Layout().Guest {
+		record.Project = tx.home.Project
+	}
 	if dropCredentials(&record) {
 		// Records in format 1 hold whole copies.
 		if err := tx.journal.Rewrite(dropCredentials); err != nil {

@@ -16,7 +16,12 @@ const watchInterval = 200 * time.Millisecond
 // It polls stat, which follows links, needs no folder to exist and works on network mounts.
 // Notifications do none of that, and on macOS they open the file, which cancels SQLite's locks on it.
 func Watch(ctx context.Context, paths ...string) <-chan struct{} {
-	changed := make(chan struct{}, 1)
+	return WatchList(ctx, func() []string { return paths })
+}
+
+// WatchList is [Watch] for paths that can change. It calls list again after each change.
+func WatchList(ctx context.Context, list func() []string) <-chan struct{} {
+	changed, paths := make(chan struct{}, 1), list()
 	last := statAll(paths)
 	go func() {
 		defer close(changed)
@@ -28,11 +33,13 @@ func Watch(ctx context.Context, paths ...string) <-chan struct{} {
 				return
 			case <-ticker.C:
 			}
-			now := statAll(paths)
-			if !slices.EqualFunc(last, now, sameVersion) && len(changed) == 0 {
+			if slices.EqualFunc(last, statAll(paths), sameVersion) {
+				continue
+			}
+			paths = list()
+			if last = statAll(paths); len(changed) == 0 {
 				changed <- struct{}{}
 			}
-			last = now
 		}
 	}()
 	return changed

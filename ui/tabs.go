@@ -23,6 +23,8 @@ type tab struct {
 	title string
 	view  views.View
 	watch []string // the files whose change is a [views.Changed] for it
+	// more, if set, lists those of the files that come and go.
+	more func() []string
 	// eager is set if it reads its own files even while hidden: Memory journals each version of them,
 	// and the skills' commands and the count of changes are offered on every tab.
 	eager    bool
@@ -32,7 +34,7 @@ type tab struct {
 // openTabs returns the tabs, with the files that each one watches.
 func openTabs(env views.Env) []tab {
 	mem := env.Memory
-	memoryPaths := slices.Concat(mem.NotePaths(env.Now()), mem.Watched(), []string{env.Home.ConfigPath()})
+	memoryPaths := slices.Concat(mem.NotePaths(env.Now()), []string{env.Home.ConfigPath()})
 	if engrams, err := plur.Locate(env.Home, ""); err == nil { // or else the tabs say why
 		memoryPaths = append(memoryPaths, engrams.Paths()...)
 	}
@@ -50,12 +52,27 @@ func openTabs(env views.Env) []tab {
 		sessionPaths = append(sessionPaths, m.DB.Watched()...)
 	}
 	return []tab{
-		{name: views.Memory, title: "Memory", view: memory.New(env), eager: true, watch: append(memoryPaths, mem.PendingDir())},
+		{
+			name:  views.Memory,
+			title: "Memory",
+			view:  memory.New(env),
+			eager: true,
+			watch: append(memoryPaths, mem.PendingDir()),
+			more:  mem.Watched,
+		},
 		{name: views.Skills, title: "Skills", view: skillstab.New(env), eager: true, watch: skills.Watched(env.Home)},
 		{name: views.Sessions, title: "Sessions", view: sessions.New(env), watch: sessionPaths},
-		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths},
-		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, watch: env.Changes.Watched()},
+		{name: views.Context, title: "Context", view: context.New(env), watch: contextPaths, more: mem.Watched},
+		{name: views.Changes, title: "Changes", view: changes.New(env), eager: true, more: env.Changes.Watched},
 	}
+}
+
+// watched returns the files whose change concerns the tab, as they are now.
+func (t tab) watched() []string {
+	if t.more == nil {
+		return t.watch
+	}
+	return slices.Concat(t.watch, t.more())
 }
 
 // changed passes a change on to the active tab, and defers it for hidden tabs until they are shown, since a running agent

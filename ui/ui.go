@@ -102,7 +102,7 @@ func runHome(ctx context.Context, in io.Reader, out io.Writer, opts Options, fir
 	})
 	go root.quitOnInterrupt(ctx, program)
 	for _, t := range root.tabs {
-		go forwardChanges(store.Watch(ctx, t.watch...), program, views.Changed{Tab: t.name})
+		go forwardChanges(store.WatchList(ctx, t.watched), program, views.Changed{Tab: t.name})
 	}
 	go forwardChanges(store.Watch(ctx, opts.Home.Dir), program, homeChanged{})
 

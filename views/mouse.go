@@ -32,7 +32,7 @@ func clickKeys(target widget.Target) (keys []tea.KeyMsg) {
 	if target.Zone == widget.RowZone {
 		return []tea.KeyMsg{target.Key()}
 	}
-	if target.Zone == widget.OptionZone { // every row of options is walked with [ and ]
+	if target.Zone == widget.OptionZone || target.Zone == widget.MenuZone { // every row of options is walked with [ and ]
 		for range target.Step {
 			keys = append(keys, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{']'}})
 		}

@@ -38,7 +38,10 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 	if err := json.Unmarshal([]byte(text), &c); err != nil {
 		return File{}, malformed(text, err)
 	}
-	target := c.target(fallback)
+	target, err := s.Resolve(cmp.Or(c.Target, string(fallback)))
+	if err != nil {
+		return File{}, err
+	}
 	steps, err := s.planAll(target, c.operations())
 	if err != nil {
 		return File{}, err
@@ -47,7 +50,7 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 }
 
 func (s *Store) planAll(target Target, operations []call) (steps []step, err error) {
-	if err := s.check(target); err != nil {
+	if _, err := s.spec(s.specs(), target); err != nil {
 		return nil, err
 	}
 	steps = make([]step, len(operations))
@@ -69,7 +72,7 @@ func (c call) operations() []call {
 func (c call) target(fallback Target) Target { return ParseTarget(cmp.Or(c.Target, string(fallback))) }
 
 func (s *Store) plan(target Target, c call) (step, error) {
-	if c.target(target) != target {
+	if named, _ := s.Resolve(cmp.Or(c.Target, string(target))); named != target {
 		return step{}, store.Errorf(store.BadArguments, "it names the target %q in a batch for %q", c.Target, target).
 			Hintf(`give "target" once, beside "operations"`)
 	}

@@ -3,8 +3,11 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"cairn/store"
@@ -16,6 +19,8 @@ type document struct {
 	Settings
 	spec          Spec
 	rules         Rules
+	agent         string // its name
+	sealed        bool   // the home is a sample, which no repository around it holds
 	name          string // what messages call it
 	path          string
 	files         map[string][]byte
@@ -34,6 +39,9 @@ func (d *document) parse() {
 		format = d.spec.Folder.Format
 	}
 	d.content = format(maps.Clone(d.files))
+	if m, ok := d.content.(*markdown); ok {
+		m.unit = d.rules.Unit
+	}
 	d.entries = Texts(d.content.Entries())
 }
 
@@ -41,12 +49,27 @@ func (d *document) warnf(format string, args ...any) {
 	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
 }
 
-// used returns what entries would cost, with the types that the edit has given them.
-func (d *document) used(entries []string) int {
-	return d.content.Size(d.ids.assign(d.content.Entries(), normalizeNew(d.content, entries)))
+// stored returns entries as the file would hold them, with the types that the edit has given them.
+func (d *document) stored(entries []string) []Stored {
+	assigned := d.ids.assign(d.content.Entries(), normalizeNew(d.content, entries))
+	if m, ok := d.content.(*markdown); ok && len(d.ids.repeated) > 0 {
+		return m.withoutRepeats(assigned, d.ids.repeated)
+	}
+	return assigned
 }
 
-func (d *document) fits(used, before int) bool { return d.Unlimited || fits(used, before, d.Limit) }
+// used returns what entries would cost.
+func (d *document) used(entries []string) int { return d.content.Size(d.stored(entries)) }
+
+// meter measures entries against the file's limit, or against the one that they would break. It reports whether they may be
+// saved: they must be within every limit, or at least take no more of it than the file does.
+func (d *document) meter(entries []string) (Meter, bool) {
+	if m, ok := d.content.(*markdown); ok {
+		return m.weigh(m.bytesWith(d.stored(entries)))
+	}
+	meter := Meter{Unit: d.rules.Unit.Name, Used: d.used(entries), Limit: d.Limit}
+	return meter, d.Unlimited || fits(meter.Used, d.used(d.entries), d.Limit)
+}
 
 // put stages writes, and makes d show the result. Every change to a memory file goes through it.
 func (d *document) put(tx *store.Tx, writes ...Write) error {
@@ -54,13 +77,21 @@ func (d *document) put(tx *store.Tx, writes ...Write) error {
 		return d.spec.ReadOnly
 	}
 	for _, w := range writes {
-		if err := tx.Write(w.Path, w.Data); err != nil {
+		if err := tx.Restore(w.Path, w.Data, newFileMode(tx.Home(), w.Path)); err != nil {
 			return err
 		}
 		d.files[w.Path], d.modified = w.Data, true
 	}
 	d.parse()
 	return nil
+}
+
+// newFileMode is 0, for a private file, except outside the home: others share a project's files.
+func newFileMode(home store.Home, path string) fs.FileMode {
+	if home.Path(path) != filepath.Join(home.Dir, path) {
+		return 0o644
+	}
+	return 0
 }
 
 // save stages entries, if they fit the budget and the new ones repeat nothing.
@@ -71,18 +102,18 @@ func (d *document) save(tx *store.Tx, entries []string) error {
 			return err
 		}
 	}
-	if used := d.used(entries); !d.fits(used, d.used(d.entries)) {
-		return d.overBudget(used)
+	if meter, ok := d.meter(entries); !ok {
+		return d.overBudget(meter)
 	}
 	return d.write(tx, entries)
 }
 
 // write stages entries whatever their size. If they are what the file holds, its bytes stay as they are.
 func (d *document) write(tx *store.Tx, entries []string) error {
-	if entries = normalizeNew(d.content, entries); slices.Equal(entries, d.entries) && d.ids.details == (Details{}) {
+	if entries = normalizeNew(d.content, entries); slices.Equal(entries, d.entries) && d.ids.details == (Details{}) && d.ids.repeated == nil {
 		return nil
 	}
-	assigned, kept := d.ids.assign(d.content.Entries(), entries), except(entries, except(entries, d.entries))
+	assigned, kept := d.stored(entries), except(entries, except(entries, d.entries))
 	if verifier, ok := d.content.(Verifier); ok {
 		warnings, err := verifier.Verify(assigned)
 		if err != nil {
@@ -94,15 +125,24 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 		return err
 	}
 	if lost := except(kept, d.entries); len(lost) > 0 {
-		return store.Errorf(store.BadArguments, "the edit would run into %s", excerpt(lost[0])).Hintf("close any code fence that it opens")
+		return store.Errorf(store.BadArguments, "the edit would run into %s", excerpt(lost[0])).
+			Hintf("close any code fence that it opens, or edit the whole file with `%s`", d.spec.Target.Command("edit"))
 	}
 	return nil
 }
 
-func (d *document) overBudget(used int) error {
-	return store.Errorf(store.OverBudget, "%s would hold %d %s; its limit is %d", d.name, used, d.rules.Unit.Name, d.Limit).
-		Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
-			used-d.Limit, d.spec.Target.Command("tidy"), listEntries("; the longest", longestFirst(d.entries)))
+func (d *document) overBudget(m Meter) error {
+	limit := strconv.Itoa(m.Limit)
+	if m.Shared > 0 {
+		limit += fmt.Sprintf(", of which other files take %d", m.Shared)
+	}
+	e := store.Errorf(store.OverBudget, "%s would hold %d %s; its limit is %s", d.name, m.Used, m.Unit, limit)
+	longest := listEntries("; the longest", longestFirst(d.entries))
+	if now, _ := d.meter(d.entries); now.Unit != m.Unit { // tidy would count in another unit
+		return e.Hintf("free %d %s by shortening or removing an entry%s", m.Used-m.Room(), m.Unit, longest)
+	}
+	return e.Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
+		m.Used-m.Room(), d.spec.Target.Command("tidy"), longest)
 }
 
 func longestFirst(entries []string) []string {

@@ -60,7 +60,7 @@ func (s *Store) run(ctx context.Context, target Target, client string, steps ...
 		entries := d.entries
 		for i, step := range steps {
 			if entries, tx.Summary, err = s.applyStep(step, d, entries); err != nil {
-				return atStep(i, len(steps), err)
+				return atStep(i, len(steps), s.pointElsewhere(d, step.old, err))
 			}
 		}
 		if len(steps) > 1 {
@@ -71,6 +71,21 @@ func (s *Store) run(ctx context.Context, target Target, client string, steps ...
 		}
 		return d.save(tx, entries)
 	})
+}
+
+// pointElsewhere adds to the error of a match that found nothing in a Markdown file the target that does hold its text.
+func (s *Store) pointElsewhere(d *document, old *Match, err error) error {
+	if _, ok := d.content.(*markdown); !ok || !store.Is(err, store.NoMatch) {
+		return err
+	}
+	files, _ := s.ReadAll()
+	for _, file := range files {
+		if _, miss := file.Find(*old); miss == nil && file.Target != d.spec.Target {
+			return store.Errorf(store.NoMatch, "no entry of %s holds %s, but one of %s does", d.name, excerpt(old.text), file.Name()).
+				Hintf("use the target %s", store.ShellQuote(string(file.Target)))
+		}
+	}
+	return err
 }
 
 // applyStep returns entries, which are those of d so far, after one step.
@@ -114,6 +129,9 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 		summary = fmt.Sprintf("Removed %s from %s", was, name)
 	default:
 		summary = fmt.Sprintf("Replaced %s in %s", was, name)
+	}
+	if m, ok := d.content.(*markdown); ok && len(m.copies[old]) > 1 {
+		summary += fmt.Sprintf(", in all %d places", len(m.copies[old]))
 	}
 	return result, summary, nil
 }
@@ -189,7 +207,7 @@ func summarize(name string, before, after []string) string {
 // returns the file that it left. The errors are those of the match, [store.OverBudget], and
 // [store.BadArguments] if the two are the same.
 func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (File, error) {
-	if from == to {
+	if from == to || store.SamePath(s.Path(from), s.Path(to)) {
 		return File{}, store.Errorf(store.BadArguments, "the entry would move from %s to itself", s.Name(from)).
 			Hintf("the target is the file that holds it now: use --target %s --to %s", s.Next(to), to)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
+
 	"cairn/store"
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
@@ -128,3 +130,6 @@ func Field(old, added []string, line string) int {
 	}
 	return slices.IndexFunc(old, same)
 }
+
+// Amount returns a size with its unit, which is a plural: "1 line", "7 lines".
+func Amount(n int, unit string) string { return english.Plural(n, strings.TrimSuffix(unit, "s"), unit) }

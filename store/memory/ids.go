@@ -24,6 +24,7 @@ type idAssigner struct {
 	former   []Stored          // entries that may be coming back, with the ids and types that they had
 	kind     string            // the type of any other that replaces nothing
 	details  Details           // for each entry in replaces
+	repeated []string          // the texts whose needless copies go
 }
 
 // assign gives entries their ids and types. An unchanged entry keeps its own. A new one inherits those of the entry that
@@ -43,7 +44,7 @@ func (l idAssigner) assign(current []Stored, entries []string) []Stored {
 			continue
 		}
 		if i := slices.IndexFunc(l.former, func(e Stored) bool { return e.Text == text }); i >= 0 &&
-			!slices.ContainsFunc(current, func(e Stored) bool { return e.ID == l.former[i].ID }) {
+			(l.former[i].block != nil || !slices.ContainsFunc(current, func(e Stored) bool { return e.ID == l.former[i].ID })) {
 			assigned = append(assigned, l.former[i])
 			continue
 		}
@@ -56,7 +57,8 @@ func (l idAssigner) assign(current []Stored, entries []string) []Stored {
 			i = mostSimilar(gone, text)
 		}
 		if i >= 0 {
-			entry.ID, entry.Type = byText[gone[i]][0].ID, byText[gone[i]][0].Type
+			old := byText[gone[i]][0]
+			entry.ID, entry.Type, entry.block = old.ID, old.Type, old.block
 			gone = slices.Delete(gone, i, i+1)
 		}
 		assigned = append(assigned, entry)

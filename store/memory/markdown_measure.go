@@ -2,6 +2,8 @@ package memory
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 
 	"cairn/store"
 )
@@ -23,12 +25,27 @@ type Meter struct {
 	Used   int    `json:"used"`
 	Limit  int    `json:"limit"`
 	Shared int    `json:"shared,omitempty"` // what other files, loaded before or after this one, take from Limit
+
+	unlimited bool
 }
+
+// Room returns the most that the file itself may use.
+func (m Meter) Room() int { return max(m.Limit-m.Shared, 0) }
+
+func (m Meter) share() float64 { return float64(m.Used+m.Shared) / float64(max(m.Limit, 1)) }
 
 // Gap is the lines of a file that the agent does not get whole, counted from 1. It is zero if the agent gets them all.
 type Gap struct {
 	First int `json:"first_line"`
 	Last  int `json:"last_line"`
+}
+
+// String says how many lines are lost.
+func (g Gap) String() string {
+	if g.First == g.Last {
+		return "1 line is never loaded"
+	}
+	return fmt.Sprintf("%d lines are never loaded", g.Last-g.First+1)
 }
 
 // GapAt returns the lines that lose text when data[from:to] is left out. White space at the ends of that part is not text.
@@ -51,6 +68,9 @@ const (
 	OnDemand Loading = "on_demand" // only when the agent opens it, or works where it applies
 	Never    Loading = "never"
 )
+
+// MarshalText implements [encoding.TextMarshaler].
+func (l Loading) MarshalText() ([]byte, error) { return []byte(cmp.Or(l, "start")), nil }
 
 // Watcher is an [Agent] whose list of files depends on what is on disk.
 type Watcher interface {

@@ -17,6 +17,9 @@ func (s *Store) Rewrite(ctx context.Context, base File, text string) (File, erro
 	if err != nil {
 		return File{}, err
 	}
+	if base.Markdown() {
+		return s.retype(ctx, base, text)
+	}
 	original, mine := base.Texts(), Parse(text)
 	if i := slices.IndexFunc(original, hasSeparator); i >= 0 {
 		return File{}, store.Errorf(store.Unsupported, "%s has a line that holds only §, and would be cut in two", excerpt(original[i])).
@@ -127,8 +130,12 @@ func (f File) Follow(entry string, later File) string {
 	return cmp.Or(replacements(before, after, entry)...)
 }
 
-// UsedRewritten returns what Used would be after [Store.Rewrite] with the same base and text.
-func (f File) UsedRewritten(base File, text string) int {
+// MeterRewritten is [File.MeterWith] for a [Store.Rewrite] with the same base and text.
+func (f File) MeterRewritten(base File, text string) (Meter, bool) {
+	if f.Markdown() && base.Markdown() {
+		data, _ := f.markdown().merged(base.markdown(), store.UnixLines(text))
+		return f.markdown().weigh(data)
+	}
 	original, mine := base.Texts(), Parse(store.UnixLines(text))
 	for i, entry := range mine {
 		if !slices.Contains(original, entry) {
@@ -136,7 +143,7 @@ func (f File) UsedRewritten(base File, text string) int {
 		}
 	}
 	merged, _ := merge(original, Distinct(mine), f.Texts())
-	return f.UsedBy(merged)
+	return f.meterAt(f.UsedBy(merged))
 }
 
 // Without returns f as if it had never held these entries. As the base of a [Store.Rewrite] it

@@ -55,7 +55,11 @@ func (s *Store) note(target Target, date string) *noteFile {
 	return &noteFile{home: s.home, rules: rules, target: target, date: date, path: rules.notePath(target, date)}
 }
 
+// notePath is "" for a note that the agent lacks.
 func (r Rules) notePath(target Target, date string) string {
+	if target == Daily && r.DailyDir == "" {
+		return ""
+	}
 	return map[Target]string{Identity: r.Identity, Scratchpad: r.Scratchpad, Daily: r.DailyDir + "/" + date + ".md"}[target]
 }
 
@@ -65,7 +69,7 @@ func (r Rules) noteAt(file string) Target {
 		return Scratchpad
 	}
 	for _, target := range []Target{Identity, Scratchpad, Daily} {
-		if file == r.notePath(target, strings.TrimSuffix(path.Base(file), ".md")) {
+		if file != "" && file == r.notePath(target, strings.TrimSuffix(path.Base(file), ".md")) {
 			return target
 		}
 	}
@@ -78,6 +82,9 @@ func (n *noteFile) load(data []byte) { n.data, n.text = data, store.Decode(data)
 
 // read loads the file without a lock. A missing one is empty.
 func (n *noteFile) read() error {
+	if n.path == "" {
+		return lacksNote(n.home, n.target)
+	}
 	data, err := store.ReadFile(n.home.Path(n.path))
 	n.load(data)
 	return unlessGone(err)
@@ -92,6 +99,9 @@ func (n *noteFile) open(tx *store.Tx) error {
 
 // edit rereads the file under its lock, and saves the text that change makes of it if that fits.
 func (n *noteFile) edit(ctx context.Context, journal string, change func(old string) (text, summary string, err error)) (Note, error) {
+	if n.path == "" {
+		return Note{}, lacksNote(n.home, n.target)
+	}
 	var summary string
 	err := n.home.Update(ctx, journal, []string{noteLock}, func(tx *store.Tx) error {
 		if err := n.open(tx); err != nil {
@@ -195,7 +205,7 @@ func (n *noteFile) entries() []string {
 func (n *noteFile) describe(summary string) Note {
 	note := Note{Date: n.date, Content: n.content(n.text.Text), File: File{
 		Target: n.target, Path: n.home.Path(n.path), Used: n.size(n.text.Text), Limit: n.limit(), Enabled: true,
-		Unlimited: n.limit() == 0, name: n.name(), rules: n.rules,
+		Unlimited: n.limit() == 0, name: n.name(), rules: n.rules, Unit: "characters", Exists: n.data != nil,
 		Entries: []Entry{}, Summary: summary, Changed: n.modified, Warnings: n.warnings,
 	}}
 	if n.target == Daily && n.modified && n.rules.DailyUnread {
@@ -206,6 +216,14 @@ func (n *noteFile) describe(summary string) Note {
 		if hidden = n.rules.HiddenReason(Identity, string(n.data)); hidden != "" {
 			note.Warnings = append(note.Warnings, "all of "+n.name()+" is hidden from the model: "+hidden)
 		}
+	}
+	switch {
+	case n.target == Identity || n.target == Scratchpad && n.rules.KeepsNotes:
+		note.Loaded = note.Used > 0 && hidden == ""
+	case n.rules.KeepsNotes && !n.rules.DailyUnread:
+		note.Loading = OnDemand
+	default:
+		note.Loading, note.Reason = Never, "only cairn reads it"
 	}
 	for _, text := range n.entries() {
 		findings := guard.Scan(text).Findings
@@ -251,10 +269,11 @@ func foldText(text string) string { return textfmt.OneLine(strings.ToLower(text)
 // logs. Their folder does not tell of a log that grows in place, so the logs from the day before
 // now until a week after it are named too.
 func (s *Store) NotePaths(now time.Time) []string {
-	paths := []string{s.note(Identity, "").path, s.note(Scratchpad, "").path, path.Dir(s.note(Daily, "").path)}
+	paths := []string{s.note(Identity, "").path, s.note(Scratchpad, "").path, s.Rules().DailyDir}
 	for day := -1; day <= 7; day++ {
 		paths = append(paths, s.note(Daily, now.Local().AddDate(0, 0, day).Format(time.DateOnly)).path)
 	}
+	paths = Distinct(paths)
 	for i := range paths {
 		paths[i] = s.home.Path(paths[i])
 	}

@@ -20,6 +20,9 @@ const logScope = "daily"
 
 // DailyDates lists the days that have a log, newest first, as YYYY-MM-DD. The list is never nil.
 func (s *Store) DailyDates() ([]string, error) {
+	if !s.Has(Daily) {
+		return []string{}, nil
+	}
 	files, err := os.ReadDir(s.home.Path(s.Rules().DailyDir))
 	dates := []string{}
 	for _, file := range slices.Backward(files) {

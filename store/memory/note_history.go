@@ -43,7 +43,7 @@ func (s *Store) Note(target Target, date string) (Note, error) {
 // and returns the known changes to every note, oldest first. A daily log is known from cairn's first
 // write to it. After an error the list holds what could be read.
 func (s *Store) NoteRevisions(ctx context.Context) ([]NoteRevision, error) {
-	observeErr := s.home.Observe(ctx, scope, s.note(Identity, "").path, s.note(Scratchpad, "").path)
+	observeErr := s.home.Observe(ctx, scope, Distinct([]string{s.note(Identity, "").path, s.note(Scratchpad, "").path})...)
 	records, _, err := s.home.Journal(scope) // [Store.Revisions] warns of those passed over
 	logged, _, logErr := s.home.Journal(logScope)
 	records = append(records, logged...)

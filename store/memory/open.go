@@ -34,7 +34,7 @@ func (s *Store) Path(target Target) string { return s.home.Path(s.Spec(target).l
 // Name returns what to call a target in this home, as [File.Name] does, without reading it.
 func (s *Store) Name(target Target) string { return s.Spec(target).name() }
 
-// Watched returns the paths at which a change to any target shows.
+// Watched returns the paths at which a change to any target shows. They can change whenever one of them does.
 func (s *Store) Watched() []string {
 	specs := s.specs()
 	paths := specs.paths()
@@ -47,6 +47,9 @@ func (s *Store) Watched() []string {
 	for i, path := range paths {
 		paths[i] = s.home.Path(path)
 	}
+	if watcher, ok := s.agent.(Watcher); ok {
+		paths = append(paths, watcher.MemoryInputs(s.home)...)
+	}
 	return paths
 }
 
@@ -54,12 +57,17 @@ func (s *Store) open(tx *store.Tx, target Target) (*document, error) { return s.
 
 // load reads a target with its layout and settings as they are now.
 func (s *Store) load(read reader, target Target) (*document, error) {
-	if err := s.check(target); err != nil {
+	spec, err := s.spec(s.specs(), target)
+	if err != nil {
 		return nil, err
 	}
-	spec := s.Spec(target)
+	return s.loadSpec(read, spec, s.Rules())
+}
+
+func (s *Store) loadSpec(read reader, spec Spec, rules Rules) (*document, error) {
 	d := &document{
-		spec: spec, rules: s.Rules(), Settings: spec.Settings(), name: spec.name(), path: s.home.Path(spec.location()),
+		spec: spec, rules: rules, agent: s.home.Agent.Name(), sealed: s.home.Sealed,
+		Settings: spec.Settings(), name: spec.name(), path: s.home.Path(spec.location()),
 		ids: idAssigner{kind: s.kind, details: s.details}, secrets: sync.OnceValue(s.home.Secrets),
 	}
 	d.warnings, d.files = d.Warnings, map[string][]byte{}

@@ -166,8 +166,9 @@ func (s *Store) dryRun(p *Pending, operations []call) error {
 		}
 	}
 	p.Added, p.Removed = append([]string{}, except(entries, d.entries)...), append([]string{}, except(d.entries, entries)...)
-	if p.UsedAfter = d.used(entries); !d.fits(p.UsedAfter, p.Used) {
-		return cmp.Or(refusal, d.overBudget(p.UsedAfter))
+	p.UsedAfter = d.used(entries)
+	if meter, ok := d.meter(entries); !ok {
+		return cmp.Or(refusal, d.overBudget(meter))
 	}
 	return refusal
 }

@@ -64,7 +64,7 @@ func (s *Store) readStaged(id string) (staged, error) {
 	record := staged{id: id}
 	err := record.read(s.stagedPath(id))
 	if err == nil {
-		if err = s.check(record.target); err != nil {
+		if _, err = s.spec(s.specs(), record.target); err != nil {
 			record.target = ""
 		}
 	}
@@ -132,7 +132,10 @@ func (s *Store) Stage(fallback Target, arguments []byte) (id string, err error) 
 	if err := json.Unmarshal(arguments, &c); err != nil {
 		return "", malformed(string(arguments), err)
 	}
-	target := c.target(fallback)
+	target, err := s.Resolve(cmp.Or(c.Target, string(fallback)))
+	if err != nil {
+		return "", err
+	}
 	batch, err := s.withMatchedEntries(target, c.operations())
 	if err != nil {
 		return "", err

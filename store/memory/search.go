@@ -12,7 +12,7 @@ import (
 
 // Line is a line of a memory file.
 type Line struct {
-	File string `json:"file"` // slash-separated, from the home or from the agent's workspace
+	File string `json:"file"` // slash-separated, from the home or from the agent's workspace; or else absolute
 	Line int    `json:"line"` // from 1
 	Text string `json:"text"`
 }
@@ -60,16 +60,19 @@ func (s *Store) searchedFiles(only []Target) (root string, names []string) {
 	type files struct {
 		target  Target
 		pattern string
+		literal bool
 	}
 	var all []files
 	for _, spec := range s.specs() {
-		all = append(all, files{spec.Target, spec.Path})
+		all = append(all, files{spec.Target, spec.Path, true})
 		if spec.Folder != nil {
-			all = append(all, files{spec.Target, spec.Folder.Path + "/*/*.md"})
+			all = append(all, files{spec.Target, spec.Folder.Path + "/*/*.md", false})
 		}
 	}
 	for _, target := range []Target{Identity, Scratchpad, Daily} {
-		all = append(all, files{target, s.note(target, "*").path})
+		if s.Has(target) {
+			all = append(all, files{target, s.note(target, "*").path, target != Daily})
+		}
 	}
 	layout := s.home.Layout()
 	if root = layout.Workspace; layout.Transcripts != "" {
@@ -78,10 +81,15 @@ func (s *Store) searchedFiles(only []Target) (root string, names []string) {
 	for _, f := range all {
 		switch {
 		case len(only) > 0 && !slices.Contains(only, f.target):
-		case f.target == Scratchpad && root != "" && !strings.HasPrefix(f.pattern, root+"/"):
-			if _, err := os.Stat(s.home.Path(f.pattern)); err == nil {
-				names = append(names, s.home.Path(f.pattern))
+		case f.literal:
+			name := s.home.Path(f.pattern)
+			if _, err := os.Stat(name); err != nil {
+				continue
 			}
+			if rel, err := filepath.Rel(s.home.Path(root), name); err == nil && filepath.IsLocal(rel) && !layout.Guest {
+				name = filepath.ToSlash(rel)
+			}
+			names = append(names, name)
 		default:
 			matches, _ := fs.Glob(os.DirFS(s.home.Path(root)), strings.TrimPrefix(f.pattern, root+"/")) // fails only for a malformed pattern
 			names = append(names, matches...)

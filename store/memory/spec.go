@@ -34,6 +34,8 @@ type Spec struct {
 	Loading   Loading // when the agent reads it
 	Reason    string  // why it is not loaded at the start, as a clause: "AGENTS.override.md takes its place"
 	Generated bool    // the agent rewrites it by itself, so an edit may not last
+
+	label string // what messages call the file, where its base name would not tell it from another
 }
 
 // Settings is the configurable part of a [Spec].
@@ -73,6 +75,8 @@ type Content interface {
 type Stored struct {
 	ID, Type, Text string
 	Details        Details // what the edit in hand asks for this entry; zero in one that was read
+
+	block *block // where it stands in a Markdown file
 }
 
 // Details is what a writer may say of an entry beside its text. Only a [Reviser] takes any.

@@ -59,6 +59,20 @@ func (s *Store) Read(target Target) (File, error) {
 	return d.describe(), nil
 }
 
+// ReadAll is [Store.Read] for every target, in order. Where errs has an error, the file has only its target, name and path.
+func (s *Store) ReadAll() (files []File, errs []error) {
+	rules := s.Rules()
+	for _, spec := range s.specs() {
+		file := File{Target: spec.Target, Path: s.home.Path(spec.location()), Loading: spec.Loading, name: spec.name()}
+		d, err := s.loadSpec(s.readFile, spec, rules)
+		if err == nil {
+			file = d.describe()
+		}
+		files, errs = append(files, file), append(errs, err)
+	}
+	return files, errs
+}
+
 // Checked is the guard's verdict on an entry that is already stored.
 type Checked struct {
 	Target Target `json:"target"`
@@ -113,11 +127,13 @@ func (s *Store) edit(ctx context.Context, target Target, change func(*store.Tx, 
 // they are released.
 func (s *Store) update(ctx context.Context, targets []Target, change func(*store.Tx) (*document, error)) (File, error) {
 	var paths []string
+	all := s.specs()
 	for _, target := range targets {
-		if err := s.check(target); err != nil {
+		spec, err := s.spec(all, target)
+		if err != nil {
 			return File{}, err
 		}
-		paths = append(paths, s.Spec(target).Path)
+		paths = append(paths, spec.Path)
 	}
 	if err := s.observeFolders(ctx); err != nil {
 		return File{}, err
@@ -131,6 +147,9 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 	})
 	if err != nil {
 		return File{}, err
+	}
+	if d.modified && d.spec.Generated {
+		d.warnf("%s is generated: %s may write over this edit", d.name, d.agent)
 	}
 	file := d.describe()
 	file.Summary, file.Changed, file.DroppedSecret = summary, d.modified, d.droppedSecret

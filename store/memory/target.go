@@ -1,12 +1,11 @@
 package memory
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"cairn/store"
 	"cairn/store/files"
@@ -21,12 +20,16 @@ const (
 	Profile Target = "user"   // USER.md: what it knows about its user
 )
 
-// ParseTarget returns the target that text names, in any case and with or without ".md".
-// The [Store] that is given it reports whether its agent has one of that name.
+// ParseTarget folds the case of a target's name and drops ".md". [Store.Resolve] finds the target that it means.
 func ParseTarget(text string) Target { return Target(strings.TrimSuffix(strings.ToLower(text), ".md")) }
 
 // Name returns the conventional name of the target's file, such as MEMORY.md. [Store.Name] has the real one.
-func (t Target) Name() string { return strings.ToUpper(string(t)) + ".md" }
+func (t Target) Name() string {
+	if strings.ContainsAny(string(t), "./") {
+		return path.Base(string(t))
+	}
+	return strings.ToUpper(string(t)) + ".md"
+}
 
 // IsNote reports whether t is one of the free-text files.
 func (t Target) IsNote() bool { return t == Identity || t == Scratchpad || t == Daily }
@@ -49,22 +52,19 @@ func (s *Store) Others(target Target) []Target {
 // Next returns the target after the given one, wrapping round. An agent's only target follows itself.
 func (s *Store) Next(target Target) Target { return append(s.Others(target), target)[0] }
 
-// check returns [store.BadArguments] if the agent has no such target.
-func (s *Store) check(target Target) error {
-	var names []string
-	for _, known := range s.Targets() {
-		if known == target {
-			return nil
-		}
-		names = append(names, string(known))
+// spec returns the description of a target. It is [store.BadArguments] if the agent has no such target.
+func (s *Store) spec(all specs, target Target) (Spec, error) {
+	spec, ok := all.find(func(s Spec) bool { return s.Target == target })
+	if !ok {
+		return spec, s.unknown(string(target), all)
 	}
-	return store.Errorf(store.BadArguments, "%q is not a memory target", string(target)).Hintf("use %s", english.WordSeries(names, "or"))
+	return spec, nil
 }
 
 // Command returns the command line that runs a memory command on a target.
 func (t Target) Command(verb string) string {
 	if t != Notes {
-		verb += " --target " + string(t)
+		verb += " --target " + store.ShellQuote(string(t))
 	}
 	return "cairn memory " + verb
 }
@@ -82,7 +82,7 @@ func (s Spec) name() string {
 	if s.inFolder() {
 		return s.Folder.Name
 	}
-	return path.Base(s.Path)
+	return cmp.Or(s.label, path.Base(s.Path))
 }
 
 // ownsEntryFile reports whether file is in the target's folder or its trash.
@@ -105,6 +105,7 @@ type specs []Spec
 
 // specs asks the agent for its files, and fills in what it may leave out. A file that it lists twice counts once.
 func (s *Store) specs() (all specs) {
+	paths, targets, namesakes := map[string]bool{}, map[Target]bool{}, map[string]int{}
 	for _, spec := range s.agent.Memory(s.home) {
 		if filepath.IsAbs(spec.Path) {
 			spec.Path = s.home.File(spec.Path)
@@ -112,11 +113,20 @@ func (s *Store) specs() (all specs) {
 		if spec.Target == "" {
 			spec.Target = Target(s.shortPath(s.home.Path(spec.Path)))
 		}
+		if targets[spec.Target] || spec.Target.IsNote() {
+			spec.Target = Target(s.home.Path(spec.Path))
+		}
 		if spec.Settings == nil {
 			spec.Settings = func() Settings { return Settings{} }
 		}
-		if _, listed := all.owner(spec.Path); !listed {
-			all = append(all, spec)
+		if !paths[spec.Path] {
+			paths[spec.Path], targets[spec.Target], all = true, true, append(all, spec)
+			namesakes[spec.name()]++
+		}
+	}
+	for i, spec := range all {
+		if namesakes[spec.name()] > 1 {
+			all[i].label = s.shortPath(s.home.Path(spec.Path))
 		}
 	}
 	return all

@@ -22,8 +22,14 @@ type Cut struct {
 	In, KeepIn Target // the files of Drop and of Keep, if not the one that is being tidied
 }
 
+// DropsCopies reports whether the cut keeps the text that it drops: in a Markdown file, each [Entry.Repeat] of it goes.
+func (c Cut) DropsCopies() bool { return c.In == c.KeepIn && slices.Equal(c.Drop, []string{c.Keep}) }
+
 // After returns entries after the cut.
 func (c Cut) After(entries []string) []string {
+	if c.DropsCopies() {
+		return entries
+	}
 	text := cleanDraft(c.Add)
 	for _, entry := range c.Drop {
 		entries, text = with(entries, entry, text), ""
@@ -33,13 +39,24 @@ func (c Cut) After(entries []string) []string {
 
 // UsedAfter returns what Used would be after [Store.Tidy] with the same cuts.
 func (f File) UsedAfter(cuts ...Cut) int {
-	entries := f.Texts()
+	d, entries := &document{content: f.content}, f.Texts()
 	for _, cut := range cuts {
 		if cmp.Or(cut.In, f.Target) == f.Target {
-			entries = cut.After(entries)
+			entries = d.cut(cut, entries)
 		}
 	}
-	return f.UsedBy(entries)
+	if f.content == nil {
+		return f.UsedBy(entries)
+	}
+	return d.used(entries)
+}
+
+// cut returns entries, which are those of d so far, after c.
+func (d *document) cut(c Cut, entries []string) []string {
+	if c.DropsCopies() {
+		d.ids.repeated = append(d.ids.repeated, c.Keep)
+	}
+	return c.After(entries)
 }
 
 // Admits returns nil if draft may be stored as an entry, and otherwise the error of [Store.Add].
@@ -78,7 +95,7 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 			if gone := except(cut.Drop, entries[in]); len(gone) > 0 {
 				return nil, changedOutside(docs[in].name, gone[0])
 			}
-			entries[in] = cut.After(entries[in])
+			entries[in] = docs[in].cut(cut, entries[in])
 			if cut.Keep != "" && !slices.Contains(entries[keepIn], cut.Keep) {
 				return nil, changedOutside(docs[keepIn].name, cut.Keep)
 			}
@@ -91,7 +108,9 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 			}
 		}
 		d := docs[target]
-		tx.Summary = fmt.Sprintf("Freed %d characters in %s%s", d.used(d.entries)-d.used(entries[target]), d.name, skills)
+		meter, _ := d.meter(d.entries)
+		freed := d.content.Size(d.content.Entries()) - d.used(entries[target])
+		tx.Summary = fmt.Sprintf("Freed %s in %s%s", Amount(freed, meter.Unit), d.name, skills)
 		for _, t := range targets {
 			if t != target && !slices.Equal(entries[t], docs[t].entries) {
 				tx.Summary += ", and changed " + docs[t].name

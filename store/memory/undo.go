@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/internal/journal"
+	"cairn/store/sys/linediff"
 )
 
 // Undo takes back the person's last change, as [Store.TakeBack] does.
@@ -39,6 +42,46 @@ func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (
 	if file, err := s.revertNote(ctx, choose); !errors.Is(err, errNotNote) {
 		return file, err
 	}
+	file, err := s.revertChosen(ctx, choose)
+	if other, ok := errors.AsType[otherProject](err); ok {
+		return s.revertElsewhere(ctx, other, choose)
+	}
+	return file, err
+}
+
+// otherProject is the error that a change is to a file which the agent does not read in this project.
+type otherProject struct{ project, path string }
+
+func (o otherProject) Error() string { return "the change was made in " + o.project }
+
+// revertElsewhere reverts a change as if cairn had been started in the project where it was made. Only the journal names that
+// project, and anyone may have edited the journal. So each file must be Markdown that the agent lists there, and must hold
+// exactly what the record says was written.
+func (s *Store) revertElsewhere(ctx context.Context, other otherProject, choose recordPicker) (File, error) {
+	there := *s
+	there.home.Project = other.project
+	refusal := store.Errorf(store.Conflict, "that change was to %s, which is not among this project's memory files", other.path).
+		Hintf("run the command again with --project %s", store.ShellQuote(other.project))
+	file, err := there.revertChosen(ctx, func(tx *store.Tx) (store.Record, []string, error) {
+		record, warnings, err := choose(tx)
+		for _, change := range record.Files {
+			now, _ := tx.Read(change.Path)
+			if now == nil || !change.After.Equal(now) || filepath.Ext(store.ResolveSymlinks(s.home.Path(change.Path))) != ".md" {
+				return record, nil, refusal
+			}
+		}
+		return record, warnings, err
+	})
+	if _, again := errors.AsType[otherProject](err); again {
+		return File{}, refusal
+	}
+	if err == nil {
+		file.Summary += ", for " + files.AbbreviateHome(other.project)
+	}
+	return file, err
+}
+
+func (s *Store) revertChosen(ctx context.Context, choose recordPicker) (File, error) {
 	return s.update(ctx, s.Targets(), func(tx *store.Tx) (*document, error) {
 		record, warnings, err := choose(tx)
 		if err != nil {
@@ -75,6 +118,11 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 			var warning string
 			warning, err = s.revertSkill(tx, change)
 			warnings = append(warnings, warning)
+		case !known && filepath.IsAbs(record.Project) && record.Project != s.home.Project:
+			err = otherProject{record.Project, s.home.Path(change.Path)}
+		case !known && record.Project != "":
+			err = store.Errorf(store.Conflict, "that change was to %s, which %s no longer reads", s.home.Path(change.Path), s.home.Agent.Name()).
+				Hintf("name a file with --target to take back an earlier change")
 		case !known:
 			err = store.Errorf(store.Unsupported, "the last change was to %s, which this cairn does not edit", change.Path).
 				Hintf("upgrade cairn, or name a target")
@@ -89,7 +137,7 @@ func (s *Store) revert(tx *store.Tx, record store.Record) ([]*document, error) {
 		}
 	}
 	if len(reverted) == 0 {
-		d, err := s.open(tx, specs[0].Target)
+		d, err := s.open(tx, s.Default())
 		if err != nil {
 			return nil, err
 		}
@@ -109,8 +157,28 @@ func (d *document) revert(tx *store.Tx, change journal.Change, record store.Reco
 	case change.Path == d.spec.location() && change.After.Equal(d.files[change.Path]):
 		return d.put(tx, Write{change.Path, change.Before})
 	}
+	if m, ok := d.content.(*markdown); ok {
+		if text, ok := linediff.Revert(store.Decode(change.Before).Text, store.Decode(change.After).Text, m.text()); ok && text != m.text() {
+			return d.revertLines(tx, m, text, change.Before)
+		}
+	}
 	d.ids.former = d.spec.parse(change.Path, change.Before).Entries()
 	return d.takeBack(tx, Texts(d.ids.former), d.spec.texts(change.Path, change.After))
+}
+
+// revertLines makes a Markdown file read as text, unless that is over a limit which the file did not pass when it held before.
+func (d *document) revertLines(tx *store.Tx, m *markdown, text string, before []byte) error {
+	if _, err := m.Verify(nil); err != nil {
+		return err
+	}
+	old := parseMarkdown(m.path, before, m.measure)
+	data := m.retype(text, old.lines...)
+	if meter, ok := m.weigh(data); !ok {
+		if _, ok := old.weigh(data); !ok {
+			return d.overBudget(meter)
+		}
+	}
+	return d.put(tx, Write{m.path, data})
 }
 
 // revertFolder stages the opposite of changes to entry files: byte for byte if none has changed since, and otherwise entry by entry.
@@ -138,8 +206,8 @@ func (d *document) revertFolder(tx *store.Tx, changes []journal.Change) error {
 // takeBack undoes, entry by entry, a change from before to after.
 func (d *document) takeBack(tx *store.Tx, before, after []string) error {
 	merged, conflicts := merge(after, before, d.entries)
-	if used := d.used(merged); !d.fits(used, max(d.used(d.entries), d.used(before))) {
-		return d.overBudget(used)
+	if meter, ok := d.meter(merged); !ok && d.used(merged) > d.used(before) {
+		return d.overBudget(meter)
 	}
 	for _, entry := range conflicts {
 		d.warnf("%s has since been changed outside cairn, and that change is kept", excerpt(entry))

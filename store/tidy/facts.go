@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -48,6 +49,7 @@ type Facts struct {
 
 	entries []string
 	purged  func(string) bool
+	targets map[memory.Target]memory.Target    // the agent's own file for each usual target
 	hidden  func(memory.Target, string) string // why the agent would keep a text from its model
 	secrets *guard.Secrets
 	turns   []userTurn // the latest first
@@ -65,10 +67,14 @@ type userTurn struct {
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
 	f.Suggestions, f.secrets, f.hidden = []Fact{}, mem.Secrets(), mem.Rules().HiddenReason
-	for _, target := range mem.Targets() {
-		file, err := mem.Read(target)
-		if err != nil {
-			return Facts{}, err
+	files, errs := mem.ReadAll()
+	if err := cmp.Or(errs...); err != nil {
+		return Facts{}, err
+	}
+	f.targets = map[memory.Target]memory.Target{memory.Notes: mem.Default(), memory.Profile: mem.Default()}
+	for _, file := range files {
+		if file.Target == memory.Profile {
+			f.targets[memory.Profile] = file.Target
 		}
 		f.entries = append(f.entries, file.Texts()...)
 	}
@@ -156,6 +162,7 @@ func (f *Facts) holds(text string) bool {
 // add proposes a fact unless it is known, or could not be stored and shown to the agent.
 func (f *Facts) add(turn userTurn, fact Fact) {
 	verdict := guard.Scan(fact.Text)
+	fact.Target = cmp.Or(f.targets[fact.Target], fact.Target)
 	fact.Text = strings.TrimSpace(verdict.Cleaned)
 	if memory.Admits(fact.Text) != nil || !verdict.Allowed() || f.hidden(fact.Target, fact.Text) != "" || f.purged(fact.Text) ||
 		strings.Contains(strings.ToUpper(f.secrets.Mask(fact.Text)), guard.Mask) || f.holds(fact.Text) {

@@ -51,7 +51,7 @@ func (p Plan) conflictsWithPicks(i int) bool {
 	return slices.ContainsFunc(p.Proposals, func(q Proposal) bool { return q.Picked && q.conflicts(p.Proposals[i]) })
 }
 
-// Free picks just enough to save n characters, the safest proposals first, or else all that it can, and then lists
+// Free picks just enough to save n of the plan's unit, the safest proposals first, or else all that it can, and then lists
 // the entries that remain.
 func (p Plan) Free(n int) Plan {
 	p = p.withoutPicks()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -47,19 +48,21 @@ func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
 // rank finds the most alike pairs that have an entry in the plan's file, except those that the person chose to keep.
 func (p *Plan) rank(mem *memory.Store) {
-	for _, target := range mem.Others(p.Target) {
-		// An entry that the agent does not load cannot stand in for one that it does.
-		if file, err := mem.Read(target); err == nil && file.Enabled && mem.Spec(target).ReadOnly == nil {
+	all, errs := mem.ReadAll()
+	for i, file := range all {
+		// An entry that the agent does not load, or may write over, cannot stand in for one that it does.
+		if errs[i] == nil && file.Enabled && !file.Cut && !file.Generated && file.ReadOnly() == nil && !store.SamePath(file.Path, p.file.Path) {
 			p.others = append(p.others, file)
 		}
 	}
 	var texts []string
 	var targets []memory.Target
 	for _, file := range p.files() {
-		if len(file.Entries) > maxEntries {
+		entries := statementsOf(file)
+		if len(entries) > maxEntries {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("only the last %d entries of %s were compared", maxEntries, file.Name()))
 		}
-		for _, entry := range file.Entries[max(len(file.Entries)-maxEntries, 0):] {
+		for _, entry := range entries[max(len(entries)-maxEntries, 0):] {
 			texts, targets = append(texts, entry.Text), append(targets, file.Target)
 		}
 	}
@@ -69,7 +72,7 @@ func (p *Plan) rank(mem *memory.Store) {
 	}
 	repeated := map[string]bool{}
 	for _, repeat := range repeats(p.file) {
-		repeated[repeat.Drop] = true
+		repeated[repeat.Drop] = repeat.Drop != repeat.Keep
 	}
 	p.Pairs = []Pair{}
 	c := newCorpus(texts)

@@ -91,7 +91,7 @@ func (r Review) follow(q Question) (Question, bool) {
 	for _, earlier := range r.answered {
 		for _, cut := range earlier.Cuts {
 			for i, entry := range q.Entries {
-				if entry.Target != cmp.Or(cut.In, r.plan.Target) || !slices.Contains(cut.Drop, entry.Text) {
+				if entry.Target != cmp.Or(cut.In, r.plan.Target) || !slices.Contains(cut.Drop, entry.Text) || cut.DropsCopies() {
 					continue
 				}
 				if cut.Add == "" || !q.IsPair() || earlier.Answer == movedAnswer {
@@ -175,7 +175,7 @@ func (r Review) Rewrite(text string) (Review, error) {
 	next := r.answer(words, cuts...)
 	file := r.File(cuts[0].In)
 	if used := next.usedIn(file); !file.Fits(used) {
-		return r, store.Errorf(store.OverBudget, "%s would be %d over its limit", file.Name(), used-file.Limit).Hintf("use fewer words")
+		return r, store.Errorf(store.OverBudget, "%s would be %d over its limit", file.Name(), used-file.Meter().Room()).Hintf("use fewer words")
 	}
 	return next, nil
 }
@@ -242,6 +242,7 @@ func (r Review) Refresh(plan Plan) Review {
 	stands := func(entry Subject) bool { return slices.Contains(next.standing(entry.Target), entry.Text) }
 	for _, q := range slices.Concat(r.answered, r.waiting) {
 		switch {
+		case slices.ContainsFunc(q.Cuts, memory.Cut.DropsCopies): // the new review has made it again
 		case slices.ContainsFunc(q.Entries, func(entry Subject) bool { return !stands(entry) }):
 		case q.Answer != "":
 			next.answered, next.waiting = append(next.answered, q), slices.DeleteFunc(next.waiting, q.sameAs)
@@ -304,7 +305,7 @@ func (r Review) usedIn(file memory.File) int {
 	return file.UsedAfter(slices.DeleteFunc(r.cuts(), func(cut memory.Cut) bool { return cmp.Or(cut.In, r.plan.Target) != file.Target })...)
 }
 
-// Freed returns how many characters the answers and ticks free in the file.
+// Freed returns how much the answers and ticks free in the file, in its unit.
 func (r Review) Freed() int { return r.plan.Used - r.usedIn(r.plan.file) }
 
 // Changes reports whether any answer or tick changes a file.

@@ -41,7 +41,7 @@ type Proposal struct {
 	Drop  string   `json:"drop"`  // the first of Drops
 	Drops []string `json:"drops"` // the entries that go; only a merge has several
 	Keep  string   `json:"keep"`  // the entry that stays, or the new one that takes their place
-	Saves int      `json:"saves"` // characters, as the budget counts them
+	Saves int      `json:"saves"` // in the plan's unit
 	Why   string   `json:"why"`
 	Lost  []string `json:"lost"` // the paths, numbers and names that would go
 	// Invented lists the paths, numbers and names in a model's wording that the entries lack.
@@ -95,6 +95,7 @@ type Plan struct {
 	File        string        `json:"file"` // what the target is called in this home
 	Used        int           `json:"used"` // before any change
 	Limit       int           `json:"limit"`
+	Unit        string        `json:"unit"` // of Used, Limit and every saving
 	Unlimited   bool          `json:"unlimited,omitempty"`
 	Proposals   []Proposal    `json:"proposals"`    // the largest saving first
 	Saves       int           `json:"saves"`        // by the picked proposals, and the others that fit beside them
@@ -117,8 +118,8 @@ type Plan struct {
 // are [Proposal.Safe]. It fails only if ctx ends.
 func Propose(ctx context.Context, mem *memory.Store, file memory.File, shelf Shelf, now time.Time) (Plan, error) {
 	plan := Plan{
-		Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Limit, Unlimited: file.Unlimited,
-		Longest: first(bySize(file.Entries), longestShown), Dated: dated(file.Entries, now), Remaining: []Sized{},
+		Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Meter().Room(), Unit: file.Unit, Unlimited: file.Unlimited,
+		Longest: first(bySize(statementsOf(file)), longestShown), Dated: dated(statementsOf(file), now), Remaining: []Sized{},
 		shelf: shelf, file: file,
 	}
 	plan.rank(mem)
@@ -135,19 +136,39 @@ func Propose(ctx context.Context, mem *memory.Store, file memory.File, shelf She
 // repeats proposes to drop the entries that repeat another word for word. It reads no file.
 func repeats(file memory.File) []Proposal {
 	kept := map[string]memory.Entry{} // by wording: the first copy, or the first that the agent's model sees
-	for _, entry := range file.Entries {
+	// What a nested entry says depends on the entry above it, and dropping that one would leave it to another.
+	entries := slices.DeleteFunc(statementsOf(file), func(e memory.Entry) bool { return e.Nested })
+	for _, entry := range entries {
 		if keep, ok := kept[wording(entry.Text)]; !ok || isFlagged(keep) && !isFlagged(entry) {
 			kept[wording(entry.Text)] = entry
 		}
 	}
 	var proposals []Proposal
+	copied := map[string]bool{}
 	for _, entry := range file.Entries {
-		if keep := kept[wording(entry.Text)]; keep.Text != entry.Text {
+		copied[entry.Text] = copied[entry.Text] || entry.Repeat
+	}
+	for _, entry := range entries {
+		keep := kept[wording(entry.Text)]
+		if keep.Section != entry.Section || entry.Copies > 1 {
+			keep = entry
+		}
+		if keep.Text != entry.Text || copied[entry.Text] {
 			p := Proposal{Kind: Duplicate, Drops: []string{entry.Text}, Keep: keep.Text, Why: "the same words"}
 			proposals = append(proposals, p.withDetails(file))
 		}
 	}
 	return proposals
+}
+
+// statementsOf returns the first copy of each entry that says something, and so no heading, rule, code or comment.
+func statementsOf(file memory.File) []memory.Entry {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(file.Entries), func(e memory.Entry) bool {
+		again := seen[e.Text]
+		seen[e.Text] = true
+		return again || e.Structural
+	})
 }
 
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.
@@ -187,7 +208,10 @@ func (p Plan) Cuts(ctx context.Context) ([]memory.Cut, error) {
 // Outdated returns the entry of file that draft is so like that it may be an update of it, or "".
 // A draft that file already holds updates nothing.
 func Outdated(file memory.File, draft string) string {
-	entries := file.Texts()
+	var entries []string
+	for _, entry := range statementsOf(file) {
+		entries = append(entries, entry.Text)
+	}
 	if entry, score := nearest(draft, entries[max(len(entries)-maxEntries, 0):]); score >= muchAlike && !slices.Contains(entries, draft) {
 		return entry
 	}

@@ -1,12 +1,12 @@
 package cli
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -108,11 +108,14 @@ func completeFlag(cmd *cobra.Command, name string, words ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
+const targetUsage = "use `FILE`: a target or a path from 'memory list'"
+
 // targetFlag is a flag that names a memory file. Which files there are depends on the home,
 // which is not open when flags are parsed, so [checkTargets] validates it afterwards.
 type targetFlag struct {
 	target *memory.Target
 	notes  []memory.Target // the free-text files that it takes too
+	date   *string         // set from the path of a daily log
 	typed  string
 }
 
@@ -140,29 +143,30 @@ func addTargetFlag(cmd *cobra.Command, flags *pflag.FlagSet, name, usage string,
 
 // withNotes lets the --target of cmd name the identity, the daily logs and more.
 func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
-	flag := &targetFlag{target: &m.target, notes: append([]memory.Target{memory.Identity, memory.Daily}, more...)}
-	addTargetFlag(cmd, cmd.Flags(), "target", "use `FILE`: "+strings.Join(flag.words(memory.Notes, memory.Profile), ", "), flag)
+	flag := &targetFlag{target: &m.target, date: &m.date, notes: append([]memory.Target{memory.Identity, memory.Daily}, more...)}
+	addTargetFlag(cmd, cmd.Flags(), "target", targetUsage+"; also "+strings.Join(flag.words(), ", "), flag)
 	return cmd
 }
 
-// checkTargets validates the target flags of cmd against the open home. One that was not given gets the agent's first file.
+// checkTargets resolves the target flags of cmd in the open home. One that was not given gets the default.
 func checkTargets(cmd *cobra.Command, a *app.App) (err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		f, ok := flag.Value.(*targetFlag)
 		if !ok {
 			return
 		}
-		targets := a.Memory().Targets()
-		switch words := f.words(targets...); {
-		case !flag.Changed:
-			*f.target = targets[0]
-		case !slices.Contains(words, f.String()):
-			choices := english.WordSeries(words, "or")
-			if len(f.notes) > 0 {
-				choices = "one of " + strings.Join(words, ", ")
-			}
-			err = store.Errorf(store.BadArguments, "--%s cannot be %q: %[2]q is not a memory target", flag.Name, f.typed).Hintf("use %s", choices)
+		target, refusal := a.Memory().Resolve(f.typed, f.notes...)
+		if flag.Changed && f.typed == "" {
+			refusal = store.Errorf(store.BadArguments, "it is empty").Hintf("`cairn memory list` shows the targets")
 		}
+		if refusal != nil {
+			e := store.Explain(refusal)
+			err = store.Errorf(e.Code, "--%s cannot be %q: %w", flag.Name, f.typed, refusal).Hintf("%s", e.Hint)
+		}
+		if target == memory.Daily && memory.ParseTarget(f.typed) != target {
+			*f.date = strings.TrimSuffix(filepath.Base(f.typed), ".md")
+		}
+		*f.target = target
 	})
 	return err
 }

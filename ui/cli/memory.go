@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,7 @@ func (c env) memoryCommand() *cobra.Command {
 		m.pending(), m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
-	addTargetFlag(cmd, cmd.PersistentFlags(), "target", "use `FILE`: memory (MEMORY.md) or user (USER.md)", &targetFlag{target: &m.target})
+	addTargetFlag(cmd, cmd.PersistentFlags(), "target", targetUsage, &targetFlag{target: &m.target})
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	return cmd
 }
@@ -59,20 +60,19 @@ func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error)
 		note, err := m.note()
 		return []memory.File{note.File}, err
 	}
-	targets := m.namedTargets(cmd)
-	if targets == nil {
-		targets = m.store().Targets()
-	}
+	all, errs := m.store().ReadAll()
+	files = []memory.File{}
 	var warnings []string
-	for _, target := range targets {
-		var file memory.File
-		if file, err = m.store().Read(target); err != nil {
-			warnings = append(warnings, err.Error())
-			continue
+	for i, file := range all {
+		switch {
+		case m.namedTargets(cmd) != nil && file.Target != m.target:
+		case errs[i] != nil:
+			err, warnings = errs[i], append(warnings, errs[i].Error())
+		default:
+			files, warnings = append(files, file), append(warnings, file.Warnings...)
 		}
-		files, warnings = append(files, file), append(warnings, file.Warnings...)
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && err != nil {
 		return nil, err
 	}
 	m.out.Warn(warnings...)
@@ -82,7 +82,7 @@ func (m *memoryGroup) files(cmd *cobra.Command) (files []memory.File, err error)
 func (m *memoryGroup) list() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
-		Short: "Show how full each memory file is",
+		Short: "Show each memory file, how full it is and when it is loaded",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			m.observe(cmd)
@@ -98,12 +98,20 @@ func (m *memoryGroup) list() *cobra.Command {
 				{Name: "FULL", Right: true},
 				{Name: "PATH"},
 			}}
+			markdown := slices.ContainsFunc(files, memory.File.Markdown)
+			if markdown { // these differ in their units, and in when they are loaded
+				table.Columns = slices.Insert(table.Columns, 5, output.Column{Name: "UNIT", Whole: true}, output.Column{Name: "LOADED", Whole: true})
+			}
 			for _, f := range files {
-				limit, full := strconv.Itoa(f.Limit), fmt.Sprintf("%d%%", f.Percent(f.Used))
+				limit, full := strconv.Itoa(f.Meter().Room()), fmt.Sprintf("%d%%", f.Percent(f.Used))
 				if f.Unlimited {
 					limit, full = "-", "-"
 				}
-				table.Rows = append(table.Rows, []string{string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), limit, full, f.Path})
+				row := []string{string(f.Target), strconv.Itoa(len(f.Entries)), strconv.Itoa(f.Used), limit, full}
+				if markdown {
+					row = append(row, f.Unit, f.Traits())
+				}
+				table.Rows = append(table.Rows, append(row, f.Path))
 			}
 			err = m.out.Table(map[string]any{"files": files, "older_logs": older}, table)
 			if older > 0 {
@@ -143,7 +151,11 @@ func (m *memoryGroup) read() *cobra.Command {
 	}
 }
 
+// noteHidden says what the agent's model does not get of a file.
 func (m *memoryGroup) noteHidden(file memory.File) {
+	if file.Markdown() && file.Shortfall() != "" {
+		m.out.Notef("%s", file.Shortfall())
+	}
 	for i, entry := range file.Entries {
 		if entry.HiddenByHermes {
 			m.out.Notef("Entry %d is hidden from the model: %s.", i+1, entry.HiddenReason)
@@ -153,9 +165,9 @@ func (m *memoryGroup) noteHidden(file memory.File) {
 
 func usageSummary(f memory.File) string {
 	if f.Unlimited {
-		return fmt.Sprintf("%s holds %d characters.", f.Name(), f.Used)
+		return fmt.Sprintf("%s holds %d %s.", f.Name(), f.Used, f.Unit)
 	}
-	return fmt.Sprintf("%s is at %d/%d characters (%d%%).", f.Name(), f.Used, f.Limit, f.Percent(f.Used))
+	return fmt.Sprintf("%s is at %d/%d %s (%d%%).", f.Name(), f.Used, f.Meter().Room(), f.Unit, f.Percent(f.Used))
 }
 
 func formatUsage(used, limit int, unlimited bool) string {
@@ -167,7 +179,7 @@ func formatUsage(used, limit int, unlimited bool) string {
 
 // entryListing is a file as read prints it. Entries that have types and ids come with them.
 func entryListing(f memory.File) string {
-	if f.Delimited() {
+	if f.Delimited() || f.Markdown() {
 		return f.Text()
 	}
 	var b strings.Builder
@@ -189,8 +201,8 @@ func (m *memoryGroup) check() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [TEXT]",
 		Short: "Ask the guard about a text, or about every stored entry",
-		Long: `Say whether the write guard would refuse TEXT, and whether Hermes would hide it from its model.
-With no TEXT, judge the entries of both files, or of --target. Nothing is written, and a refusal is not a failure.`,
+		Long: `Say whether the write guard would refuse TEXT, and whether the agent would hide it from its model.
+With no TEXT, judge the entries of every file, or of --target. Nothing is written, and a refusal is not a failure.`,
 		Example: `  cairn memory check "Deploys need the VPN"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -89,7 +89,8 @@ func (m *memoryGroup) appendText(ctx context.Context, text string, update bool) 
 	file, err := add(ctx, m.target, text)
 	if _, gone := file.Find(memory.Exactly(old)); old != "" && file.Changed && gone == nil {
 		file.Warnings = append(file.Warnings, fmt.Sprintf(
-			"this looks like an update of “%s”, which is kept; `cairn memory remove --target %s` drops an entry", old, m.target))
+			"this looks like an update of “%s”, which is kept; `cairn memory remove --target %s` drops an entry",
+			old, store.ShellQuote(string(m.target))))
 	}
 	return m.printSaved(file, err)
 }

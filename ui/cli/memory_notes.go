@@ -67,7 +67,7 @@ func (m *memoryGroup) listed(cmd *cobra.Command) (files []memory.File, older int
 	list, listErr := m.store().Scratchpad()
 	dates, datesErr := m.store().DailyDates()
 	for _, err := range []error{identityErr, listErr, datesErr} {
-		if err != nil {
+		if err != nil && !store.Is(err, store.Unsupported) {
 			m.out.Warn(err.Error())
 		}
 	}

@@ -59,7 +59,7 @@ Unless you choose with --pick or --free, only entries that repeat another word f
 			return m.showPlan(plan)
 		},
 	}
-	cmd.Flags().IntVar(&free, "free", 0, "pick just enough to free `N` characters, the safest first")
+	cmd.Flags().IntVar(&free, "free", 0, "pick just enough to free `N` of the file's unit, the safest first")
 	cmd.Flags().StringSliceVar(&picks, "pick", nil, "pick these `PROPOSALS`, by id or by kind")
 	cmd.Flags().BoolVar(&model, "model", false, "also ask a model for merges and shorter wordings")
 	cmd.Flags().BoolVar(&apply, "apply", false, "make the picked changes")
@@ -74,14 +74,14 @@ func proposalPicker(cmd *cobra.Command, free int, picks []string) (func(tidy.Pla
 	case freeing && picking:
 		return nil, store.Errorf(store.BadArguments, "--free and --pick each choose the proposals").Hintf("pass one of them")
 	case freeing && free <= 0:
-		return nil, store.Errorf(store.BadArguments, "--free %d asks for no room", free).Hintf("give a number of characters above 0")
+		return nil, store.Errorf(store.BadArguments, "--free %d asks for no room", free).Hintf("give a number above 0")
 	}
 	return func(plan tidy.Plan) (_ tidy.Plan, err error) {
 		switch {
 		case freeing:
 			plan = plan.Free(free).Picks()
 			if plan.Saves < free {
-				plan.Warnings = append(plan.Warnings, fmt.Sprintf("only %d of the %d characters can be freed this way", plan.Saves, free))
+				plan.Warnings = append(plan.Warnings, fmt.Sprintf("only %d of the %d %s can be freed this way", plan.Saves, free, plan.Unit))
 			}
 		case picking:
 			plan, err = plan.Pick(picks)
@@ -117,13 +117,13 @@ func (m *memoryGroup) showPlan(plan tidy.Plan) error {
 	}
 	switch {
 	case len(plan.Proposals) == 0:
-		m.out.Notef("Nothing to propose for %s, which is at %s characters. Choose with 'cairn memory remove WORDS', or c in the Memory tab.",
-			plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited))
+		m.out.Notef("Nothing to propose for %s, which is at %s %s. Choose with 'cairn memory remove WORDS', or c in the Memory tab.",
+			plan.File, formatUsage(plan.Used, plan.Limit, plan.Unlimited), plan.Unit)
 	case plan.PickedSaves == 0:
 		m.out.Notef("Nothing is picked. To apply a proposal, pass --pick ID --apply.")
 	default:
-		m.out.Notef("The picks [x] free %d characters, leaving %s at %s. Pass --apply to make them, or choose with --pick ID,ID.",
-			plan.PickedSaves, plan.File, formatUsage(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
+		m.out.Notef("The picks [x] free %s, leaving %s at %s. Pass --apply to make them, or choose with --pick ID,ID.",
+			memory.Amount(plan.PickedSaves, plan.Unit), plan.File, formatUsage(plan.Used-plan.PickedSaves, plan.Limit, plan.Unlimited))
 	}
 	return nil
 }

@@ -27,11 +27,17 @@ func (m *memoryGroup) printSaved(file memory.File, err error) error {
 		return nil
 	}
 	m.noteHidden(file)
-	if file.Changed && memory.Percent(file.Used, file.Limit) >= memory.NearlyFull {
-		m.out.Notef("It is nearly full; 'cairn memory tidy --target %s' proposes how to make room.", file.Target)
+	if file.Changed && file.Percent(file.Used) >= memory.NearlyFull {
+		m.out.Notef("It is nearly full; 'cairn memory tidy --target %s' proposes how to make room.", store.ShellQuote(string(file.Target)))
 	}
-	if file.Changed {
+	switch {
+	case !file.Changed:
+	case !file.Markdown():
 		m.out.Notef("The agent sees this in its next session; one that is running or resumed keeps its snapshot.")
+	case file.InGit:
+		m.out.Notef("%s is kept in git, so this shows as a change to commit.", file.Name())
+	case file.Shortfall() == "":
+		m.out.Notef("The agent sees this in its next session.")
 	}
 	return nil
 }
@@ -116,11 +122,11 @@ func (m *memoryGroup) move() *cobra.Command {
 	var to memory.Target
 	cmd := &cobra.Command{
 		Use:     "move OLD --to TARGET",
-		Short:   "Move the entry that holds OLD to the other file",
+		Short:   "Move the entry that holds OLD to another file",
 		Example: `  cairn memory move "short answers" --to user`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			from := m.store().Targets()[0]
+			from := m.store().Default()
 			if from == to {
 				from = m.store().Next(to)
 			}
@@ -130,7 +136,7 @@ func (m *memoryGroup) move() *cobra.Command {
 			return m.printSaved(m.store().Move(cmd.Context(), from, memory.Containing(args[0]), to))
 		},
 	}
-	addTargetFlag(cmd, cmd.Flags(), "to", "move it to `TARGET`: memory or user", &targetFlag{target: &to})
+	addTargetFlag(cmd, cmd.Flags(), "to", "move it to `TARGET`, a target or a path from 'memory list'", &targetFlag{target: &to})
 	_ = cmd.MarkFlagRequired("to") // fails only for a missing flag
 	return cmd
 }
@@ -250,8 +256,8 @@ func (m *memoryGroup) edit() *cobra.Command {
 	return &cobra.Command{
 		Use:   "edit [ENTRY]",
 		Short: "Edit a file, or the entry that holds ENTRY, in $VISUAL or $EDITOR",
-		Long: `Edit a private copy, in which a line that holds only § separates entries. What the agent writes
-meanwhile is kept. If the result cannot be saved, the copy stays and the error says where.`,
+		Long: `Edit a private copy. A Markdown file is shown as it stands; in any other, a line that holds only § separates
+entries. What the agent writes meanwhile is kept. If the result cannot be saved, the copy stays and the error says where.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := m.app.Home().Writable(); err != nil {

@@ -39,9 +39,9 @@ func (s *server) memoryTool() tool {
 	}
 	targetHelp := `"user" for who the user is and what they prefer; "memory", the default, for the rest.`
 	if !slices.Equal(targets, []string{"memory", "user"}) {
-		targetHelp = "The memory file to change; the first is the default."
+		targetHelp = fmt.Sprintf("The memory file to change; %q by default.", s.mem.Default())
 	}
-	if types := s.mem.Spec(s.mem.Targets()[0]).Types; len(types) > 0 {
+	if types := s.mem.Spec(s.mem.Default()).Types; len(types) > 0 {
 		step["type"] = choice("The kind of a new entry.", types...)
 		step["entry_id"] = argument("string", "An entry's id, in the place of old_text.")
 	}
@@ -67,7 +67,7 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		return s.currentState(ctx, arguments, err), err
 	}
 	if s.home.Config().Bool("memory.write_approval", false) {
-		id, err := files.Stage(files.Targets()[0], unmasked)
+		id, err := files.Stage(files.Default(), unmasked)
 		reply := s.currentState(ctx, arguments, err)
 		if err == nil {
 			reply["staged"], reply["pending_id"] = true, id
@@ -75,13 +75,13 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 		}
 		return reply, err
 	}
-	file, err := files.Admitting(checked...).Apply(ctx, files.Targets()[0], unmasked)
+	file, err := files.Admitting(checked...).Apply(ctx, files.Default(), unmasked)
 	if err != nil {
 		return s.currentState(ctx, arguments, err), err
 	}
 	reply := s.masker().state(file, "entries")
 	if file.Limit > 0 {
-		reply["usage"] = fmt.Sprintf("%d%% — %s chars", memory.Percent(file.Used, file.Limit), reply["usage"])
+		reply["usage"] = fmt.Sprintf("%d%% — %s %s", memory.Percent(file.Used+file.Shared, file.Limit), reply["usage"], unitOf(file))
 	}
 	reply["done"], reply["message"], reply["warnings"] = true, file.Summary+".", file.Warnings
 	reply["note"] = "This is on disk, and will be in your instructions from the next connection. Do not repeat the call."
@@ -121,12 +121,22 @@ func (m masker) state(file memory.File, key string) object {
 		entries[i] = m.entryText(entry)
 	}
 	used := humanize.Comma(int64(file.Used))
-	usage := used + " chars, with no limit"
+	usage := used + " " + unitOf(file) + ", with no limit"
 	if file.Limit > 0 {
-		usage = used + "/" + humanize.Comma(int64(file.Limit))
+		usage = used + "/" + humanize.Comma(int64(file.Meter().Room()))
 	}
-	return object{"target": file.Target, key: entries, "entry_count": len(entries), "used": file.Used, "limit": file.Limit, "usage": usage}
+	return object{
+		"target":      file.Target,
+		key:           entries,
+		"entry_count": len(entries),
+		"used":        file.Used,
+		"limit":       file.Limit,
+		"unit":        file.Unit,
+		"usage":       usage,
+	}
 }
+
+func unitOf(file memory.File) string { return strings.Replace(file.Unit, "characters", "chars", 1) }
 
 // entryText returns an entry's text, unless that is kept out of the model's snapshot and the guard too
 // would refuse it. Its first words are enough to remove it by.
@@ -154,9 +164,13 @@ func (m masker) matches(file memory.File, arguments json.RawMessage) []string {
 	return found
 }
 
-// readTarget reads the file that a call names, or the agent's first if it names none.
+// readTarget reads the file that a call names, or the default if it names none.
 func readTarget(files *memory.Store, name string) (memory.File, error) {
-	return files.Read(cmp.Or(memory.ParseTarget(name), files.Targets()[0]))
+	target, err := files.Resolve(name)
+	if err != nil {
+		return memory.File{}, err
+	}
+	return files.Read(target)
 }
 
 // memoryCall is the arguments of the memory tool, or of one step of a batch.

@@ -66,10 +66,16 @@ func Serve(ctx context.Context, mem *memory.Store, db *sessions.DB, opts Options
 
 func (s *server) tools() []tool {
 	tools := []tool{
-		s.memoryTool(), s.memoryContextTool(), s.memorySearchTool(), s.scratchpadTool(), s.dailyLogTool(),
+		s.memoryTool(), s.memoryContextTool(), s.memorySearchTool(),
 		s.sessionSearchTool(),
 		s.skillsListTool(), s.skillViewTool(), s.skillManageTool(),
 		s.engramLearnTool(), s.engramRecallTool(),
+	}
+	if s.mem.Has(memory.Scratchpad) {
+		tools = append(tools, s.scratchpadTool())
+	}
+	if s.mem.Has(memory.Daily) {
+		tools = append(tools, s.dailyLogTool())
 	}
 	if s.db.Changeable() == nil {
 		tools = append(tools, s.sessionRecordTool())

@@ -56,7 +56,6 @@ func (t *tab) editActions() (common, rare []views.Action) {
 		return t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
 	}
 	remove := func(ctx context.Context) (memory.File, error) { return s.Remove(ctx, target, match) }
-	move := func(ctx context.Context) (memory.File, error) { return s.Move(ctx, target, match, s.Next(target)) }
 	undo := func(ctx context.Context) (memory.File, error) { return s.Undo(ctx) }
 	redo := func(ctx context.Context) (memory.File, error) { return s.Redo(ctx) }
 
@@ -70,9 +69,7 @@ func (t *tab) editActions() (common, rare []views.Action) {
 	const sorted = "The list is sorted; s goes back to the file's order"
 	rare = []views.Action{
 		{Key: views.Key("redo", "ctrl+r"), Title: "Redo the change", Run: t.writeAction(redo), Quiet: true},
-		t.onEntry(
-			views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + s.Name(s.Next(target)), Run: t.writeAction(move), Quiet: true},
-		),
+		t.onEntry(t.moveAction(match)),
 		t.onEntry(views.Action{Key: views.Key("raise", "K", "shift+up"), Title: "Move the entry up", Run: shift(-1), Quiet: true}).
 			Unless(t.order != fileOrder, sorted),
 		t.onEntry(views.Action{Key: views.Key("lower", "J", "shift+down"), Title: "Move the entry down", Run: shift(1), Quiet: true}).
@@ -89,6 +86,24 @@ func (t *tab) editActions() (common, rare []views.Action) {
 	return t.allWriting(common), t.allWriting(rare)
 }
 
+// moveAction moves an entry to the other file, or asks to which.
+func (t *tab) moveAction(match memory.Match) views.Action {
+	s, from, next := t.env.Memory, t.file(), t.files[(t.shown+1)%len(t.files)]
+	source := from.Target
+	moveTo := func(to memory.Target) tea.Cmd {
+		return t.write(func(ctx context.Context) (memory.File, error) { return s.Move(ctx, source, match, to) })
+	}
+	action := views.Action{Key: views.Key("move", "m"), Title: "Move the entry to " + next.Name(), Quiet: true}
+	action.Run = func() tea.Cmd { return moveTo(next.Target) }
+	if len(t.files) > 2 {
+		action.Title, action.Asks = "Move the entry to another file", true
+		action.Run = func() tea.Cmd {
+			return t.pickFile("Move the entry to", func(f *file) bool { return f != from && f.ReadOnly() == nil }, moveTo)
+		}
+	}
+	return action.Unless(next == from, "There is no other file")
+}
+
 func (t *tab) allWriting(actions []views.Action) []views.Action {
 	for i := range actions {
 		actions[i] = t.writing(actions[i])
@@ -99,7 +114,7 @@ func (t *tab) allWriting(actions []views.Action) []views.Action {
 func (t *tab) browseActions() []views.Action {
 	clip := views.Clip{What: "the entry", Text: t.file().selected().Text}
 	pending := views.Goto{Tab: views.Changes, Ref: views.PendingRef, From: views.Memory}
-	return slices.Concat([]views.Action{
+	actions := slices.Concat([]views.Action{
 		{Key: views.Key("filter", "/"), Title: "Filter the entries", Run: t.Do(func() { t.filter.Focus(true) })},
 		{Key: views.Key("sort", "s"), Title: "Sort by size, by age, or as in the file", Run: t.Do(t.sort)},
 	}, t.sections.switchActions(), []views.Action{
@@ -110,6 +125,10 @@ func (t *tab) browseActions() []views.Action {
 		{Key: views.Key("pending", "P"), Title: "Show the writes that wait for your approval", Quiet: true, Run: views.Sender(pending)},
 		t.onEntry(views.Action{Key: views.Key("copy", "y"), Title: "Copy the entry", Quiet: true, Run: views.Sender(clip)}),
 	})
+	if t.markdown() { // such an agent stages no writes
+		actions = slices.DeleteFunc(actions, func(a views.Action) bool { return slices.Contains(a.Key.Keys(), "P") })
+	}
+	return actions
 }
 
 // sort changes to the next order, and goes to the top of the list.

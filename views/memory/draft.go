@@ -6,6 +6,7 @@ import (
 
 	"cairn/store/guard"
 	"cairn/store/memory"
+	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
@@ -20,7 +21,8 @@ type draft struct {
 	saving  bool
 	blocked bool // the guard refused the last save
 
-	used    int      // what the file would hold
+	meter   memory.Meter // what the file would hold
+	fits    bool
 	notes   []string // drawn under the text
 	scanned cachedVerdict
 }
@@ -62,7 +64,7 @@ func (d *draft) title(file string) string {
 	title, status := "Editing", ""
 	switch {
 	case d.base != nil:
-		title = "Editing " + file
+		title = "Editing " + themes.Line(file)
 	case d.original == "":
 		title = "New entry"
 	}
@@ -78,9 +80,9 @@ func (d *draft) title(file string) string {
 // layout counts and scans the text, and divides the rows between the editor and the notes.
 func (d *draft) layout(r widget.Renderer, rows int, file memory.File) {
 	if d.base != nil {
-		d.used = file.UsedRewritten(*d.base, d.Value())
+		d.meter, d.fits = file.MeterRewritten(*d.base, d.Value())
 	} else {
-		d.used = file.UsedWith(d.onDisk, d.Value())
+		d.meter, d.fits = file.MeterWith(d.onDisk, d.Value())
 		if d.scanned.text != d.Value() {
 			d.scanned = cachedVerdict{d.Value(), guard.Scan(d.Value())}
 		}
@@ -93,9 +95,12 @@ func (d *draft) layout(r widget.Renderer, rows int, file memory.File) {
 func (d *draft) saveNotes(r widget.Renderer, file memory.File) []string {
 	theme, verdict := r.Theme, d.scanned.verdict
 	var lines []string
-	if !file.Fits(d.used) {
-		over := fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.",
-			widget.Number(d.used-file.Limit), keyMakeRoom.Help().Key)
+	if !d.fits {
+		excess := widget.Number(d.meter.Used - d.meter.Room())
+		if file.Markdown() {
+			excess = memory.Amount(d.meter.Used-d.meter.Room(), d.meter.Unit)
+		}
+		over := fmt.Sprintf("%s over the limit: shorten it to save, or press %s to make room.", excess, keyMakeRoom.Help().Key)
 		lines = append(lines, r.Note("✗", over, theme.Danger)...)
 	}
 	if d.changedOnDisk() {

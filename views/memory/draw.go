@@ -3,9 +3,11 @@ package memory
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
+	"cairn/themes"
 	"cairn/views/internal/widget"
 	"cairn/views/memory/internal/section"
 )
@@ -18,6 +20,7 @@ const (
 
 // layout scrolls to the selected entry or the draft, and draws the pane that View shows.
 func (t *tab) layout() {
+	t.Width = t.fullWidth - t.sidebarWidth()
 	f, rows := t.file(), t.Rows()
 	if t.Narrow() {
 		rows = max(rows-1, 1) // there is no bottom border, so the caption takes a line
@@ -42,7 +45,7 @@ func (t *tab) layout() {
 			if t.draft != nil && row == focus {
 				drawn[row] = t.draftLines(r)
 			} else {
-				drawn[row] = t.entryLines(r, f.Entries[f.rows[row]], row == focus)
+				drawn[row] = t.entryLines(r, f.rows[row], row == focus)
 			}
 		}
 		return drawn[row]
@@ -57,9 +60,9 @@ func (t *tab) layout() {
 		Lines: append(widget.Indent(" ", notes), lines...),
 	}
 	if count > 0 {
-		t.pane.Columns = "chars   age"
+		t.pane.Columns = strings.Replace(f.Rules().Unit.Name, "characters", "chars", 1) + "   age"
 		// The footer has no room for the keys that change what is listed.
-		if keys := "] next file · / filter · s sort ─── "; !t.Typing() && widget.Width(t.pane.Title+keys)+22 <= t.Width {
+		if keys := "] next file · / filter · s sort ─── "; !t.Typing() && !f.Markdown() && widget.Width(t.pane.Title+keys)+22 <= t.Width {
 			t.pane.Columns = keys + t.pane.Columns
 		}
 		t.pane.Caption = t.caption(t.Width - widget.Width(t.pane.Note) - 9)
@@ -67,6 +70,15 @@ func (t *tab) layout() {
 }
 
 func (t *tab) View() string {
+	if t.isEmpty() && t.markdown() {
+		whole := t.Frame
+		whole.Width = t.fullWidth
+		return whole.Empty(
+			"No memory here yet",
+			t.env.Home.Agent.Name()+" finds no file of instructions or memory for this folder.",
+			"Press `a` to write the first entry of "+themes.Line(t.file().Name())+", or start cairn in another project.",
+		)
+	}
 	if t.isEmpty() {
 		return t.Empty(
 			"No memory here yet",
@@ -76,7 +88,7 @@ func (t *tab) View() string {
 			"To look around a sample home, run `cairn --demo`.",
 		)
 	}
-	return t.Frame.View("", t.pane, widget.Pane{})
+	return t.withSidebar(t.Frame.View("", t.pane, widget.Pane{}))
 }
 
 // isEmpty reports whether there is nothing at all to show.
@@ -100,6 +112,9 @@ func (t *tab) title() string {
 	}
 	if len(f.Warnings) > 0 {
 		title = widget.Dotted(title, textfmt.Count(len(f.Warnings), "warning", "warnings"))
+	}
+	if f.Markdown() {
+		title = widget.Dotted(f.place(t.Width-widget.Width(title)-24), title)
 	}
 	return title
 }
@@ -136,8 +151,16 @@ func (t *tab) fileNotes() []string {
 	}
 	lines := r.Notes("!", r.Theme.Warning, f.Warnings...)
 	say := func(text string) { lines = append(lines, r.Styled(text, r.Theme.Muted)...) }
-	if f.loaded && !f.Enabled {
+	switch {
+	case f.Cut:
+		lines = append(lines, r.Notes("!", r.Theme.Warning, f.Shortfall())...)
+	case f.Markdown() && f.Loading != memory.AtStart:
+		say(f.Shortfall())
+	case f.loaded && !f.Enabled:
 		say("The agent does not load this file: its settings turn it off.")
+	}
+	if f.Generated {
+		say("Generated: " + t.env.Home.Agent.Name() + " rewrites this file by itself, so an edit may not last.")
 	}
 	if f.Target == memory.Profile && t.honcho.Available() {
 		say("Honcho keeps its own conclusions about you, which an edit here does not change.")
@@ -146,6 +169,8 @@ func (t *tab) fileNotes() []string {
 	case !f.loaded || len(f.rows) > 0 || t.draft != nil:
 	case len(f.Entries) > 0:
 		say("No entry holds those words.")
+	case f.Markdown() && !f.Exists:
+		say(f.Name() + " does not exist yet. Press a to start it.")
 	default:
 		say(f.Name() + " is empty. Press a to add an entry.")
 	}
@@ -153,13 +178,38 @@ func (t *tab) fileNotes() []string {
 }
 
 // entryLines draws the whole of an entry, and under it whatever is wrong with it.
-func (t *tab) entryLines(r widget.Renderer, entry memory.Entry, selected bool) []string {
-	theme, style := r.Theme, r.Theme.Text
-	if selected {
+func (t *tab) entryLines(r widget.Renderer, index int, selected bool) []string {
+	theme, style, entry := r.Theme, r.Theme.Text, t.file().Entries[index]
+	switch {
+	case selected:
 		style = theme.Accent
+	case strings.HasPrefix(entry.Text, "#") && entry.Structural:
+		style = theme.Strong
 	}
-	lines := r.Styled(entry.Text, style)
+	bullet, marker := " • ", ""
+	if t.file().Markdown() { // its own markers show what is a list, and how it is nested
+		bullet, marker = "   ", widget.Cut(strings.ReplaceAll(entry.Marker, "\t", "  "), r.Width/2)
+	}
+	if marker != "" {
+		marker += " "
+	}
+	r.Width -= widget.Width(marker)
+	lines, head := r.Styled(entry.Text, style), 0
+	if entry.Cut {
+		lines, head = t.cutLines(r, index, style)
+	}
+	for i := range lines {
+		switch {
+		case i == head:
+			lines[i] = theme.Muted.Render(marker) + lines[i]
+		case i > head && widget.Width(lines[i]) <= r.Width: // a wider one is a rule
+			lines[i] = strings.Repeat(" ", widget.Width(marker)) + lines[i]
+		}
+	}
 	r.Match = nil
+	if entry.Copies > 1 && selected {
+		lines = append(lines, r.Styled(fmt.Sprintf("The file holds this %d times, and an edit changes each.", entry.Copies), theme.Muted)...)
+	}
 	lines = slices.Concat(lines, section.Findings(r, entry.Findings, "Unsafe"))
 	if entry.HiddenByHermes {
 		lines = append(lines, hiddenNote(r, entry.HiddenReason)...)
@@ -168,7 +218,9 @@ func (t *tab) entryLines(r widget.Renderer, entry memory.Entry, selected bool) [
 	if t.file().external[entry.Text] {
 		age = theme.Success.Render(fmt.Sprintf("%6s", "new"))
 	}
-	return t.decorate(lines, selected, theme.Muted.Render(widget.Number(entry.Chars))+age)
+	return append(
+		widget.Indent("   ", lines[:head]),
+		t.decorate(lines[head:], bullet, selected, theme.Muted.Render(widget.Number(entry.Chars))+age)...)
 }
 
 func (t *tab) draftLines(r widget.Renderer) []string {
@@ -176,12 +228,12 @@ func (t *tab) draftLines(r widget.Renderer) []string {
 	if d.base == nil {
 		size = r.Theme.Strong.Render(widget.Number(t.file().Chars(d.Value()))) + fmt.Sprintf("%6s", "")
 	}
-	return t.decorate(append(d.Lines(), d.notes...), true, size)
+	return t.decorate(append(d.Lines(), d.notes...), "", true, size)
 }
 
 // decorate puts a bullet before an entry's lines, or a bar if it is selected, and its figures after the first.
-func (t *tab) decorate(lines []string, selected bool, figures string) []string {
-	first, rest := t.Theme.Muted.Render(" • "), "   "
+func (t *tab) decorate(lines []string, bullet string, selected bool, figures string) []string {
+	first, rest := t.Theme.Muted.Render(bullet), "   "
 	if selected {
 		first = t.Theme.Selected.Render(" ▌ ")
 		rest = first

@@ -115,6 +115,7 @@ func (t *tab) conflict() views.Dialog {
 	if d.base != nil {
 		removed, added = missingFrom(now, *d.base), missingFrom(*d.base, now)
 		both.Why = ""
+		both = both.Unless(now.Markdown(), "Keep yours, then bring back theirs from Changes")
 		mine.Run = func() tea.Cmd {
 			d.base = &now
 			return t.save(t.env.Memory, "")

@@ -112,8 +112,11 @@ func (f *file) holds(text string) bool {
 	return slices.ContainsFunc(f.Entries, func(e memory.Entry) bool { return e.Text == text })
 }
 
-// rowOf returns the row of the entry with this text, or -1 if it is not listed.
+// rowOf returns the row of the entry with this text, or -1 if it is not listed. Of several, the cursor's comes first.
 func (f *file) rowOf(text string) int {
+	if f.cursor < len(f.rows) && f.selected().Text == text {
+		return f.cursor
+	}
 	return slices.IndexFunc(f.rows, func(i int) bool { return f.Entries[i].Text == text })
 }
 

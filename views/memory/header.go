@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cairn/store/sys/textfmt"
+	"cairn/themes"
 	"cairn/views/internal/widget"
 )
 
@@ -16,16 +17,22 @@ func (s *sections) header() string {
 	if s.open != nil {
 		gauges = []string{s.open.Status(), ""}
 	}
-	room := func(gauge string) int { return t.Width - widget.Width(gauge) - 3 }
-	line := func(left, gauge string) string { return widget.Fit(" "+widget.Spread(left, gauge, t.Width-2), t.Width) }
+	room := func(gauge string) int { return t.fullWidth - widget.Width(gauge) - 3 }
+	line := func(left, gauge string) string {
+		return widget.Fit(" "+widget.Spread(left, gauge, t.fullWidth-2), t.fullWidth)
+	}
 	if s.open == nil && t.draft == nil && (t.filter.Focused() || t.filter.Value() != "") {
-		gauge := gauges[max(slices.IndexFunc(gauges, func(g string) bool { return room(g) >= t.Width/3 }), 0)]
+		gauge := gauges[max(slices.IndexFunc(gauges, func(g string) bool { return room(g) >= t.fullWidth/3 }), 0)]
 		return line(t.filter.View(room(gauge)), gauge)
+	}
+	if s.open == nil && t.sidebarWidth() > 0 {
+		overview := t.Theme.Muted.Render(t.overview())
+		return line(overview, gauges[max(slices.IndexFunc(gauges, func(g string) bool { return room(g) >= widget.Width(overview) }), 0)])
 	}
 	// The meter is shortened to make room for every name, or else for the memory files and the identity.
 	labels := s.labels()
 	wanted := []int{len(labels), len(t.files) + 1, len(t.files), 0}
-	if s.Typing() {
+	if s.Typing() || t.markdown() {
 		wanted = []int{0}
 	}
 	for _, count := range wanted {
@@ -45,6 +52,10 @@ func (s *sections) names(labels []string, room int) (line string, listed int) {
 	theme, open := s.entries.Theme, s.position()
 	if s.Typing() {
 		return widget.Option(theme, labels[open], true), 0
+	}
+	if s.entries.markdown() && len(labels) > 1 { // there are too many to name
+		count := fmt.Sprintf(" %d of %d", open+1, len(labels))
+		return widget.Option(theme, cutMiddle(labels[open], max(room-len(count)-2, 24)), true) + theme.Muted.Render(count), 0
 	}
 	for listed = len(labels); listed >= 0; listed-- {
 		var names []string
@@ -80,8 +91,8 @@ func (s *sections) labels() []string {
 // label names the file, and says how full it is.
 func (f *file) label() string {
 	switch {
-	case !f.loaded || f.err != nil || f.Unlimited:
-		return f.Name()
+	case !f.loaded || f.err != nil || f.Unlimited || f.Markdown():
+		return themes.Line(f.Name())
 	case !f.Enabled:
 		return f.Name() + " (off)"
 	default:
@@ -95,23 +106,31 @@ func (t *tab) meters() []string {
 	if !f.loaded || f.err != nil || t.isEmpty() {
 		return []string{""}
 	}
-	used := f.Used
+	meter := f.Meter()
 	if t.draft != nil {
-		used = t.draft.used
+		meter = t.draft.meter
+	}
+	used, limit, unit := meter.Used, meter.Limit, ""
+	if f.Markdown() {
+		unit = " " + meter.Unit
 	}
 	if f.Unlimited {
-		size := textfmt.Count(used, "character", "characters")
+		size := textfmt.Count(used, strings.TrimSuffix(f.Unit, "s"), f.Unit)
 		return []string{theme.Muted.Render(widget.Dotted(size, "no limit")), theme.Muted.Render("no limit"), ""}
 	}
-	style, balance := widget.Balance(theme, used, f.Limit)
-	bar := func(cells int) string { return widget.Meter(used, f.Limit, cells, style, theme.Border) + " " }
-	figures := widget.Dotted(widget.Number(used)+" of "+widget.Number(f.Limit), balance)
+	used += meter.Shared
+	style, balance := widget.Balance(theme, used, limit)
+	bar := func(cells int) string { return widget.Meter(used, limit, cells, style, theme.Border) + " " }
+	figures := widget.Dotted(widget.Number(used)+" of "+widget.Number(limit)+unit, balance)
 	long := figures
+	if meter.Shared > 0 {
+		long = widget.Dotted(widget.Number(used)+" of "+widget.Number(limit)+unit+", with the other files", balance)
+	}
 	if t.draft != nil {
-		if used != f.Used {
-			long = widget.Number(f.Used) + " → " + long
+		if meter.Used != f.Used && meter.Unit == f.Unit {
+			long = widget.Number(f.Used+f.Shared) + " → " + long
 		}
-		long = widget.Fit(long, max(widget.Width(long), 33)) // a fixed width keeps the bar still while the figures change
+		long = widget.Fit(long, max(widget.Width(long), 33+len(unit))) // a fixed width keeps the bar still while the figures change
 	}
 	return []string{bar(24) + long, bar(16) + long, bar(10) + figures, bar(6) + figures, bar(10) + balance, bar(6) + balance, balance}
 }

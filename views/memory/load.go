@@ -1,9 +1,11 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -21,6 +23,7 @@ type snapshot struct {
 	id    int
 	files []memory.File
 	errs  []error
+	first memory.Target // the agent's default
 }
 
 // writtenMsg is the result of a write, with a snapshot taken after it.
@@ -35,12 +38,8 @@ type writtenMsg struct {
 type change func(context.Context) (memory.File, error)
 
 func readSnapshot(s *memory.Store, id int) snapshot {
-	r := snapshot{id: id}
-	for _, target := range s.Targets() {
-		file, err := s.Read(target)
-		file.Target = target
-		r.files, r.errs = append(r.files, file), append(r.errs, err)
-	}
+	r := snapshot{id: id, first: s.Default()}
+	r.files, r.errs = s.ReadAll()
 	return r
 }
 
@@ -92,9 +91,10 @@ func (t *tab) onLoaded(r snapshot) tea.Cmd {
 		return nil
 	}
 	var notices []string
-	for i, f := range t.files {
-		if f.loaded && f.err == nil && r.errs[i] == nil {
-			notices = append(notices, f.markExternal(r.files[i]))
+	t.adopt(r)
+	for i, later := range r.files {
+		if f := t.fileOf(later.Target); f.loaded && f.err == nil && r.errs[i] == nil {
+			notices = append(notices, f.markExternal(later))
 		}
 	}
 	t.applySnapshot(r)
@@ -125,24 +125,61 @@ func (f *file) markExternal(later memory.File) string {
 	return fmt.Sprintf("%s: %s %s outside cairn", f.Name(), textfmt.Count(max(len(added), len(removed)), "entry", "entries"), verb)
 }
 
+func (t *tab) fileOf(target memory.Target) *file {
+	if i := slices.IndexFunc(t.files, func(f *file) bool { return f.Target == target }); i >= 0 {
+		return t.files[i]
+	}
+	return nil
+}
+
+// adopt makes the list of files that of a snapshot, without taking their entries yet. A file that has gone stays while it is edited.
+func (t *tab) adopt(r snapshot) {
+	shown, listed := t.file(), []*file{}
+	sorted := slices.Clone(r.files)
+	if slices.ContainsFunc(sorted, memory.File.Markdown) {
+		slices.SortStableFunc(sorted, func(a, b memory.File) int {
+			return slices.Index(loadings, a.Loading) - slices.Index(loadings, b.Loading)
+		})
+	}
+	for _, later := range sorted {
+		listed = append(listed, cmp.Or(t.fileOf(later.Target), &file{File: later.Without(later.Texts()), loaded: shown.loaded}))
+	}
+	if len(listed) == 0 || t.draft != nil && !slices.Contains(listed, shown) {
+		listed, shown.loaded = append(listed, shown), true
+	}
+	t.files, t.shown = listed, max(slices.Index(listed, shown), 0)
+}
+
 // applySnapshot shows a snapshot. The cursor and the draft stay with their entries, wherever those are now.
 func (t *tab) applySnapshot(r snapshot) {
 	t.shownID = r.id
-	found := false
-	for i, f := range t.files {
-		if f.loaded, f.err = true, r.errs[i]; f.err != nil {
+	t.adopt(r)
+	opening := !t.file().loaded
+	for i, later := range r.files {
+		f := t.fileOf(later.Target)
+		if f.err = r.errs[i]; f.err != nil && f.loaded {
 			continue
 		}
-		later := r.files[i]
 		selected := f.Follow(f.selected().Text, later)
-		if t.draft != nil && i == t.shown {
+		if t.draft != nil && f == t.file() {
 			t.draft.follow(f.File, later)
 		}
-		f.File = later
-		if f.holds(t.wanted) {
-			t.shown, selected, found = i, t.wanted, true
-		}
+		f.File, f.loaded = later, true
 		t.arrange(f, selected)
+	}
+	if opening && t.draft == nil && t.markdown() {
+		t.show(r.first)
+		if at := slices.IndexFunc(t.files, func(f *file) bool { return f.Loaded }); at >= 0 && len(t.file().Entries) == 0 {
+			t.shown = at
+		}
+	}
+	holder := slices.IndexFunc(t.files, func(f *file) bool { return f.holds(t.wanted) })
+	found := holder >= 0
+	if found && !t.file().holds(t.wanted) {
+		t.shown = holder
+	}
+	if found {
+		t.arrange(t.file(), t.wanted)
 	}
 	if found && t.filter.Value() != "" {
 		t.setFilter("")
@@ -191,7 +228,9 @@ func summary(result memory.File, width int) string {
 	switch {
 	case result.DroppedSecret:
 		when = " · H then X purges the secret"
-	case result.Changed:
+	case result.Changed && result.Generated:
+		when = " · the agent may write over it"
+	case result.Changed && result.Loading == memory.AtStart:
 		when = " · applies next session"
 	}
 	return widget.Cut(themes.Line(result.Summary), width-widget.Width(when)) + when

@@ -155,6 +155,9 @@ func (s *sections) switchActions() []views.Action {
 		{Key: views.Key("next file", "]"), Title: "Turn to the next file", Run: turn(1)},
 		{Key: views.Key("previous file", "["), Title: "Turn to the previous file", Run: turn(count - 1), Quiet: true},
 	}
+	if s.entries.markdown() {
+		actions = append(actions, s.entries.findFileAction())
+	}
 	for _, sec := range s.all {
 		actions = append(actions, views.Action{Title: "Show " + sec.Label(), Run: func() tea.Cmd {
 			s.open = sec
@@ -190,20 +193,20 @@ func (s *sections) slashMemory(argument string) tea.Cmd {
 		return tea.Batch(arrive, views.Notify("Save or cancel the draft first"))
 	}
 	word, rest, _ := strings.Cut(argument, " ")
-	filter, target := "", t.env.Memory.Targets()[0]
-	switch word = strings.ToLower(word); word {
-	case "add", "write":
+	filter, target := "", t.env.Memory.Default()
+	named, err := t.env.Memory.Resolve(word, memory.Identity, memory.Scratchpad, memory.Daily)
+	switch word = strings.ToLower(word); {
+	case word == "add", word == "write":
 		return tea.Batch(arrive, t.write(func(ctx context.Context) (memory.File, error) { return t.env.Memory.Add(ctx, target, rest) }))
-	case string(memory.Identity), string(memory.Scratchpad), string(memory.Daily):
-		return views.Send(views.Goto{Tab: views.Memory, Ref: word + "/" + strings.TrimSpace(rest)})
-	case "search":
+	case named.IsNote():
+		return views.Send(views.Goto{Tab: views.Memory, Ref: string(named) + "/" + strings.TrimSpace(rest)})
+	case word == "search":
 		filter = rest
-	case "list", "read", string(target):
+	case word == "list", word == "read":
+	case err == nil:
+		filter, target = rest, named
 	default:
 		filter = argument
-		if named := memory.Target(word); slices.Contains(t.env.Memory.Targets(), named) {
-			filter, target = rest, named
-		}
 	}
 	s.open = nil
 	t.setFilter(filter)

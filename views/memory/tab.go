@@ -1,4 +1,4 @@
-// Package memory is the Memory tab: the entries of MEMORY.md and USER.md, an editor for them,
+// Package memory is the Memory tab: the entries of the agent's memory files, an editor for them,
 // and a meter that shows the budget as it is spent; then the identity, the scratchpad and daily logs.
 package memory
 
@@ -24,8 +24,10 @@ type tab struct {
 	env      views.Env
 	sections *sections // lists the files in the header, and switches between them
 
-	files   []*file
-	shown   int // index into files
+	fullWidth int // the Browser's is less the list of files
+
+	files   []*file // in the order of [loadings], then as the agent loads them; never empty
+	shown   int     // index into files
 	filter  *widget.Field
 	draft   *draft // nil unless the editor is open
 	origins origins
@@ -47,13 +49,31 @@ func New(env views.Env) views.View {
 	for _, target := range t.env.Memory.Targets() {
 		t.files = append(t.files, &file{File: memory.File{Target: target}})
 	}
+	if len(t.files) == 0 {
+		t.files = []*file{{File: memory.File{Target: memory.Notes}}}
+	}
 	t.Browser = widget.NewBrowser(env.Theme, t.layout)
 	t.Solo = true
-	t.sections = &sections{entries: t, all: []section.Section{newIdentity(env), t.honcho, newScratchpad(env), newDaily(env), engrams.New(env)}}
+	t.sections = &sections{entries: t, all: []section.Section{t.honcho}}
+	if env.Memory.Has(memory.Identity) {
+		t.sections.all = []section.Section{newIdentity(env), t.honcho}
+	}
+	if env.Memory.Has(memory.Scratchpad) {
+		t.sections.all = append(t.sections.all, newScratchpad(env))
+	}
+	if env.Memory.Has(memory.Daily) {
+		t.sections.all = append(t.sections.all, newDaily(env))
+	}
+	t.sections.all = append(t.sections.all, engrams.New(env))
 	return t.sections
 }
 
 func (t *tab) Init() tea.Cmd { return t.read() }
+
+func (t *tab) Resize(width, height int) tea.Cmd {
+	t.fullWidth = width
+	return t.Browser.Resize(width, height)
+}
 
 func (t *tab) Typing() bool { return t.draft != nil || t.filter.Focused() }
 

@@ -24,10 +24,13 @@ func (t *tab) tidyAction() views.Action {
 
 // makeRoomAction frees what a draft needs, and keeps the draft.
 func (t *tab) makeRoomAction() views.Action {
-	f, used := t.file(), t.draft.used
-	makeRoom := func() tea.Cmd { return t.tidy(used - f.Limit) }
+	meter, goal := t.draft.meter, 0
+	if meter.Unit == t.file().Unit { // the page counts in no other
+		goal = meter.Used - meter.Room()
+	}
+	makeRoom := func() tea.Cmd { return t.tidy(goal) }
 	return views.Action{Key: keyMakeRoom, Title: "Make room for the draft", Run: makeRoom}.
-		Unless(f.Fits(used), "The draft fits")
+		Unless(t.draft.fits, "The draft fits")
 }
 
 func (t *tab) tidy(goal int) tea.Cmd {

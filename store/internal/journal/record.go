@@ -23,7 +23,8 @@ type Record struct {
 	ID      int       `json:"id"` // rises by one with each record in a folder
 	Time    time.Time `json:"time"`
 	By      string    `json:"by"`
-	Client  string    `json:"client,omitempty"` // the agent that made the change through cairn
+	Client  string    `json:"client,omitempty"`  // the agent that made the change through cairn
+	Project string    `json:"project,omitempty"` // the folder that cairn worked for, where that decides which files an agent reads
 	Summary string    `json:"summary"`
 	Undoes  int       `json:"undoes,omitempty"` // the change that this one takes back
 	Redoes  int       `json:"redoes,omitempty"` // the undo that this one takes back
@@ -34,7 +35,7 @@ type Record struct {
 
 // Change is what a record did to one file.
 type Change struct {
-	Path   string      `json:"path"`           // slash-separated, from the home
+	Path   string      `json:"path"`           // slash-separated, from the home, or a name for a file outside it
 	Mode   fs.FileMode `json:"mode,omitempty"` // the permissions before, for bringing back a deleted file
 	Before Content     `json:"before"`
 	After  Content     `json:"after"`

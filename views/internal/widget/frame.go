@@ -106,6 +106,11 @@ func (f Frame) View(header string, list, preview Pane) string {
 	return strings.Join(lines[:min(len(lines), max(f.Height, 1))], "\n")
 }
 
+// Side draws a pane that takes the frame's width, to stand beside another frame of the same height, under its header.
+func (f Frame) Side(pane Pane) []string {
+	return f.box(pane, false, f.Width-2, max(f.Height-3, 1), "╭│╰", "╮│╯")
+}
+
 // bare draws a pane under one rule, with no other border.
 func (f Frame) bare(pane Pane) []string {
 	corner, lines := cmp.Or(pane.Columns, pane.Note), Block(pane.Lines, f.Width, f.Rows())

@@ -22,6 +22,7 @@ const (
 	PreviewZone
 	RowZone
 	OptionZone
+	MenuZone // an option on a line of its own
 )
 
 // Target is what lies under the pointer.
@@ -37,7 +38,7 @@ const (
 	maxStep   = zoneCodes/2 - 1
 )
 
-var markPattern = regexp.MustCompile(`\x1b\[(2\d{4})m`)
+var markPattern = regexp.MustCompile(`\x1b\[([23]\d{4})m`)
 
 func (t Target) code() int {
 	return firstCode + int(t.Zone)*zoneCodes + maxStep + max(min(t.Step, maxStep), -maxStep)
@@ -65,6 +66,11 @@ func OnList(msg tea.KeyMsg) bool {
 // Clickable marks the lines of a row that is step rows below the cursor, or above it if step is negative.
 // [List.Lines] does so already.
 func Clickable(step int, lines []string) []string { return Indent(Target{RowZone, step}.mark(), lines) }
+
+// OptionAt marks a line of a menu that is step options after the selected one. A click on it presses [ or ] that often.
+func OptionAt(step int, line string) string {
+	return Target{MenuZone, step}.mark() + line + Target{}.mark()
+}
 
 // TargetAt returns what is drawn at column x of a line.
 func TargetAt(line string, x int) Target {

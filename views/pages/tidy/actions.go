@@ -38,7 +38,7 @@ func (p *page) Actions() []views.Action {
 	return append(p.answers(), save, undo,
 		views.Action{Key: views.BackKey(), Title: "Leave without saving", Run: p.leave},
 		list.Unless(len(p.open) == 0, "Every question is answered; u opens the last again"),
-		views.Action{Key: views.Key("set a goal", "f"), Title: "Say how many characters to free", Run: p.askGoal},
+		views.Action{Key: views.Key("set a goal", "f"), Title: "Say how many " + p.unit() + " to free", Run: p.askGoal},
 		views.Action{Key: views.Key("ask a model", "M"), Title: "Ask a model for merges and shorter wordings", Run: p.askModel},
 	)
 }
@@ -160,7 +160,7 @@ func (p *page) leave() tea.Cmd {
 	if !p.Unsaved() || p.env.Home.ReadOnly {
 		return p.close()
 	}
-	return views.Send(views.AskText(p.Theme, "Leave without saving?", "Your answers would free "+characters(p.review.Freed())+".",
+	return views.Send(views.AskText(p.Theme, "Leave without saving?", "Your answers would free "+amount(p.review.Freed(), p.unit())+".",
 		views.Action{Key: views.Key("discard them", "y"), Run: p.close}, views.Action{Key: views.Key("save", "s"), Run: p.save}))
 }
 
@@ -179,10 +179,12 @@ func (p *page) close() tea.Cmd {
 }
 
 func (p *page) askGoal() tea.Cmd {
-	return views.Send(views.Prompt(p.Theme, "Free how many characters?", "such as 300", "", func(text string) tea.Cmd {
+	return views.Send(views.Prompt(p.Theme, "Free how many "+p.unit()+"?", "such as 300", "", func(text string) tea.Cmd {
 		goal, err := human.Int(text)
 		if err != nil || goal <= 0 {
-			return views.Fail(store.Errorf(store.BadArguments, "%q is not a number of characters", text).Hintf("press f and type one, such as 300"))
+			return views.Fail(
+				store.Errorf(store.BadArguments, "%q is not a number of %s", text, p.unit()).Hintf("press f and type one, such as 300"),
+			)
 		}
 		return p.Do(func() { p.goal = int(goal) })()
 	}))

@@ -23,7 +23,7 @@ type page struct {
 	target memory.Target
 	name   string // of the target
 	apply  func(tidy.Plan) tea.Cmd
-	goal   int // the characters that the user wants freed, or 0
+	goal   int // how much the user wants freed, in the file's unit, or 0
 
 	review    tidy.Review
 	open      []tidy.Question // of review
@@ -40,7 +40,7 @@ type page struct {
 	tracing  views.Latest[[]history.Answer]
 }
 
-// New returns the page for one file. Goal is how many characters to free, or 0. The page writes no memory itself:
+// New returns the page for one file. Goal is how much to free, or 0. The page writes no memory itself:
 // it closes, and hands the plan to apply.
 func New(env views.Env, store *memory.Store, target memory.Target, goal int, apply func(tidy.Plan) tea.Cmd) views.View {
 	p := &page{env: env, store: store, target: target, name: store.Name(target), goal: goal, apply: apply}
@@ -119,6 +119,9 @@ func (p *page) onPlanned(plan tidy.Plan, err error) tea.Cmd {
 		news = views.Notify("Memory has changed, and the questions with it")
 	case len(plan.Warnings) > 0:
 		news = views.Notify("Note: %s", plan.Warnings[0])
+	}
+	if file := next.File(p.target); !p.loaded && p.goal == 0 && file.Cut {
+		p.goal = max(plan.Used-plan.Limit, 0)
 	}
 	p.loaded = true
 	p.show(next)

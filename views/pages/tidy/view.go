@@ -1,12 +1,13 @@
 package tidy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"cairn/store/memory"
+	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -44,9 +45,10 @@ func (p *page) View() string {
 // header says what the answers so far would free.
 func (p *page) header() string {
 	file, freed := p.review.File(p.target), p.review.Freed()
-	progress, after := widget.Number(freed)+" freed", ""
+	unit := strings.TrimPrefix(" "+p.unit(), " characters") // the usual unit goes without saying
+	progress, after := widget.Number(freed)+unit+" freed", ""
 	if p.goal > 0 {
-		progress = widget.Number(freed) + " of " + widget.Number(p.goal) + " freed"
+		progress = widget.Number(freed) + " of " + widget.Number(p.goal) + unit + " freed"
 	}
 	if freed >= max(p.goal, 1) {
 		progress = p.Theme.Success.Render(progress)
@@ -55,7 +57,7 @@ func (p *page) header() string {
 		after = p.Theme.Muted.Render(" · enter saves")
 	}
 	if !file.Unlimited && !p.Narrow() {
-		after = p.Theme.Muted.Render(fmt.Sprintf(" · %s of %s after this", widget.Number(file.Used-freed), widget.Number(file.Limit)))
+		after = p.Theme.Muted.Render(fmt.Sprintf(" · %s of %s after this", widget.Number(file.Used-freed), widget.Number(p.review.Plan().Limit)))
 	}
 	return p.Header("Make room in "+p.name, progress+after)
 }
@@ -142,7 +144,7 @@ func (p *page) describe(s tidy.Subject) string {
 	if at := p.written(s); !at.IsZero() {
 		age = "saved " + widget.Ago(at, p.env.Now())
 	}
-	return widget.Dotted(where, characters(p.review.Entry(s).Chars), age)
+	return widget.Dotted(where, p.size(p.review.Entry(s).Chars), age)
 }
 
 // written returns when an entry was last written, or the zero time if that is not on record.
@@ -153,12 +155,13 @@ func (p *page) written(s tidy.Subject) time.Time {
 	return time.Time{}
 }
 
-func characters(n int) string {
-	if n == 1 {
-		return "1 character"
-	}
-	return widget.Number(n) + " characters"
-}
+// unit is that of the file's limit, and so of the goal.
+func (p *page) unit() string { return cmp.Or(p.review.File(p.target).Unit, "characters") }
+
+// size gives the length of an entry.
+func (p *page) size(n int) string { return amount(n, p.review.File(p.target).Rules().Unit.Name) }
+
+func amount(n int, unit string) string { return textfmt.Count(n, strings.TrimSuffix(unit, "s"), unit) }
 
 // agenda draws the answers so far and the questions to come, in at most rows lines round the present one.
 func (p *page) agenda(r widget.Renderer, rows int) []string {
@@ -205,7 +208,7 @@ func (p *page) editorLines(r widget.Renderer) []string {
 		before += p.review.Entry(entry).Chars
 	}
 	p.editor.Resize(r.Width, max(p.Rows()-2, 1))
-	heading := fmt.Sprintf("Your words · %s, in place of %s", characters(memory.Chars(p.editor.Value())), widget.Number(before))
+	heading := fmt.Sprintf("Your words · %s, in place of %s", p.size(p.review.File(p.target).Chars(p.editor.Value())), widget.Number(before))
 	return widget.Paragraphs(append(r.Styled(heading, r.Theme.Accent), p.editor.Lines()...), p.subjectLines(r))
 }
 
@@ -237,5 +240,5 @@ func (p *page) entryLines(r widget.Renderer) []string {
 	if !p.review.Changes() {
 		return lines
 	}
-	return widget.Paragraphs(lines, r.Styled("Press enter to save, which frees "+characters(p.review.Freed())+".", r.Theme.Success))
+	return widget.Paragraphs(lines, r.Styled("Press enter to save, which frees "+amount(p.review.Freed(), p.unit())+".", r.Theme.Success))
 }
