@@ -103,6 +103,9 @@ func (c *config) join(blocks []agent.Block, texts []string) string {
 func splitInstructions(stored string) (global, project string) {
 	block, _ := between(stored, instructionsHeading, instructionsEnd)
 	folder, text, _ := strings.Cut(block, instructionsStart)
+	if note, rest, _ := strings.Cut(text, "\n\n"); strings.Contains(note, "previously provided AGENTS.md instructions") {
+		text = rest // a resumed thread is told that these replace the old ones, or that there are none now
+	}
 	global, project, both := strings.Cut(text, projectDivider)
 	if !both && folder != "" {
 		return "", text

@@ -134,6 +134,7 @@ func TestRecordedPrompts(t *testing.T) {
 func TestDiffWithARecordedPrompt(t *testing.T) {
 	home := newProject(t, map[string]string{".codex/AGENTS.md": "- tea\n- jam\n", "p/sub/AGENTS.md": "- tabs\n"})
 	stored, _ := promptOf(home)
+	stored = strings.Replace(stored, "- tea", "These replace all previously provided AGENTS.md instructions.\n\n- tea", 1)
 	storetest.Write(t, home.Path("AGENTS.md"), "- tea\n- tabs\n")
 	_, blocks := promptOf(home)
 	added, removed := codex.Agent{}.DiffBlock(
