@@ -90,7 +90,7 @@ func (f *finder) walk(ctx context.Context, rel, dir string, inSkill bool) error 
 	}
 	if manifest != "" {
 		f.add(path.Join(rel, manifest), nil)
-		inSkill = true
+		inSkill = rel != "." || f.root.rules == nil // a stray SKILL.md in an agent's root must not hide the faults of the others
 	}
 	for _, entry := range entries {
 		name := entry.Name()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func loadByRules(ctx context.Context, home store.Home, loader agent.SkillLoader)
 		s.checkPlace(home.Agent.Name())
 		target := store.ResolveSymlinks(s.file())
 		if first, again := byTarget[target]; again && s.Hidden == "" {
-			s.hide("same file", "a link makes it the same skill as "+first.Place())
+			s.hide(causeSameFile, "a link makes it the same skill as "+first.Place())
 		}
 		if s.Hidden != "" {
 			withheld = append(withheld, s)
@@ -145,11 +144,15 @@ func (s *Skill) checkPlace(agentName string) {
 		s.hide(agent.CauseBroken, fmt.Sprintf("the file is not named %s, so %s does not find it", skillFile, agentName))
 		s.Warnings.Addf(WrongFileName, "rename %s to %s", path.Base(s.Path), skillFile)
 	case rules.Depth > 0 && strings.Count(s.Path, "/") > rules.Depth:
-		s.hide(causeTooDeep, fmt.Sprintf("%s does not look that far down; move its folder into %s", agentName, filepath.Base(s.Root)))
+		s.hide(causeTooDeep, agentName+" does not look that many folders down")
 	}
 }
 
-const causeTooDeep = "too deep"
+// The causes for which a skill never reaches its agent.
+const (
+	causeTooDeep  = "too deep"
+	causeSameFile = "same file"
+)
 
 // adopt takes over what the agent has decided.
 func (s *Skill) adopt(judged agent.Skill) {

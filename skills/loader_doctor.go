@@ -24,12 +24,14 @@ func diagnoseByRules(r *checkup.Report, c *Catalog) {
 			listed++
 		case s.HiddenCause == agent.CauseNoRoom:
 			cut = append(cut, name)
-		case s.ReadOnly():
+		case s.ReadOnly(), s.HiddenCause == causeSameFile:
 		case s.broken != nil:
 			r.Warn("skills.format", "%s is broken: %s", where, checkup.Cause(s.broken)).Hintf("mend or remove it")
-		case s.HiddenCause == agent.CauseBroken, s.HiddenCause == causeTooDeep:
+		case s.HiddenCause == causeTooDeep:
+			r.Warn("skills.format", "%s is not loaded: %s", where, why).Hintf("move its folder directly into %s", filepath.Base(s.Root))
+		case s.HiddenCause == agent.CauseBroken:
 			r.Warn("skills.format", "%s is not loaded: %s", where, why).
-				Hintf("move it, or run `cairn skills fix %[1]s` or `cairn skills edit %[1]s`", store.ShellQuote(name))
+				Hintf("run `cairn skills fix %[1]s` or `cairn skills edit %[1]s`", store.ShellQuote(name))
 			continue
 		case s.HiddenCause == agent.CauseShadowed:
 			r.Warn("skills.names", "%s is shadowed, so the model never sees it: %s", where, why).Hintf("rename or delete one of the two")
@@ -69,9 +71,13 @@ func diagnoseByRules(r *checkup.Report, c *Catalog) {
 	}
 }
 
-// scopedPath names a skill by its file and its scope. It leaves out the folders above the agent's own, which are private.
+// scopedPath names a skill by its file and its scope. It leaves out the folders above the agent's own or the project's, which are private.
 func scopedPath(s Skill) string {
-	return path.Join(filepath.Base(filepath.Dir(s.Root)), filepath.Base(s.Root), s.Path) + " (" + string(s.Scope) + ")"
+	parts, kept := strings.Split(filepath.ToSlash(s.Root), "/"), 2
+	if s.Scope == agent.ProjectScope {
+		kept++
+	}
+	return path.Join(append(parts[max(len(parts)-kept, 0):], s.Path)...) + " (" + string(s.Scope) + ")"
 }
 
 func someOf(names []string) string {

@@ -18,11 +18,11 @@ import (
 
 const listingHeading = "The following skills are available for use with the Skill tool:\n\n"
 
-// builtInLines gives the length of the line of each skill that is built into version 2.1.358. They have no files,
+// builtInLines gives the greatest length of the line of each skill that is built into version 2.1.358. They have no files,
 // but they are the first to get room in the list.
 var builtInLines = map[string]int{
 	"dataviz": 1447, "update-config": 707, "keybindings-help": 248, "code-review": 1075, "simplify": 188, "fewer-permission-prompts": 191,
-	"loop": 344, "claude-api": 1186, "workflow-authoring": 252, "run": 368, "plugin-authoring": 275, "init": 67, "security-review": 90,
+	"loop": 344, "claude-api": 1186, "workflow-authoring": 252, "run": 368, "plugin-authoring": 275, "init": 67, "security-review": 141,
 }
 
 var (

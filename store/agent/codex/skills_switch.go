@@ -84,7 +84,7 @@ func (Agent) SwitchSkill(home store.Home, skill agent.Skill, on bool) ([]agent.S
 
 var (
 	// ruleTable matches a rule as cairn and Codex write it, with the blank line before it.
-	ruleTable   = lazy.Regexp(`(?:\r?\n)?\[\[skills\.config\]\]\r?\n(?:path|name) = "(?:[^"\\\n]|\\.)*"\r?\nenabled = false(?:\r?\n|\z)`)
+	ruleTable   = lazy.Regexp(`(?m:^\r?\n)?\[\[skills\.config\]\]\r?\n(?:path|name) = "(?:[^"\\\n]|\\.)*"\r?\nenabled = false(?:\r?\n|\z)`)
 	enabledWord = lazy.Regexp(`enabled["']?\s*=\s*(true|false)`)
 )
 
@@ -98,7 +98,11 @@ func switchInConfig(home store.Home, text string, skill agent.Skill, on bool) (s
 	if i := settings.ruleFor(home, skill); i >= 0 && (settings.Skills.Rules[i].Path != "" || !skill.Namesakes) {
 		var removals, reversals []string
 		for _, at := range ruleTable().FindAllStringIndex(text, -1) {
-			removals = append(removals, text[:at[0]]+text[at[1]:])
+			head := text[:at[0]]
+			if !strings.HasSuffix(text[:at[1]], "\n") { // the file had no last line break, and gains none
+				head = strings.TrimSuffix(strings.TrimSuffix(head, "\n"), "\r")
+			}
+			removals = append(removals, head+text[at[1]:])
 		}
 		for _, at := range enabledWord().FindAllStringSubmatchIndex(text, -1) {
 			reversals = append(reversals, fmt.Sprint(text[:at[2]], on, text[at[3]:]))
