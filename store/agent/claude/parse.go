@@ -55,6 +55,8 @@ type parser struct {
 	row      row
 	at       int32 // the number of row in Tree
 	offset   int64 // of row in the file
+
+	reportKey func(agentID, report string) uint64 // nil in the parser that it runs
 }
 
 // Parse reads a session or a subagent.
@@ -65,18 +67,23 @@ func (Agent) Parse(
 	if len(saved) > 0 && (gob.NewDecoder(bytes.NewReader(saved)).Decode(&p.checkpoint) != nil || p.Format != checkpointFormat) {
 		return transcript.Conversation{}, transcript.ErrRewritten
 	}
+	p.reportKey = func(agentID, report string) uint64 { return reportKey(ctx, source.Paths[0], agentID, report) }
+	if err := p.read(ctx, source.Paths[0]); err != nil {
+		return transcript.Conversation{}, err
+	}
+	return p.conversation(ctx, source.Paths[0])
+}
+
+// read passes on the messages that follow the checkpoint.
+func (p *parser) read(ctx context.Context, path string) (err error) {
 	if p.Format = checkpointFormat; p.Calls == nil {
 		p.Calls = map[uint64]openCall{}
 	}
 	lines := transcript.Lines{Skip: func(head []byte) bool { return isCopy(transcript.Value(head).Get("type")) }, Each: p.line}
-	var err error
-	if p.Position, err = lines.ReadFile(ctx, source.Paths[0], p.Position); err == nil {
-		err = p.flush()
+	if p.Position, err = lines.ReadFile(ctx, path, p.Position); err != nil {
+		return err
 	}
-	if err != nil {
-		return transcript.Conversation{}, err
-	}
-	return p.conversation(ctx, source.Paths[0])
+	return p.flush()
 }
 
 func (p *parser) conversation(ctx context.Context, path string) (transcript.Conversation, error) {
@@ -96,11 +103,6 @@ func (p *parser) conversation(ctx context.Context, path string) (transcript.Conv
 	err := gob.NewEncoder(&saved).Encode(p.checkpoint)
 	c.Checkpoint = saved.Bytes()
 	return c, err
-}
-
-// isHousekeeping reports whether Claude Code ran a subagent for itself, to write a summary or to suggest a prompt.
-func isHousekeeping(id string) bool {
-	return strings.HasPrefix(id, subagentPrefix+"acompact-") || strings.HasPrefix(id, subagentPrefix+"aprompt_suggestion-")
 }
 
 func (p *parser) line(line []byte, offset int64) error {

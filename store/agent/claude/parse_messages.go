@@ -22,7 +22,7 @@ func (p *parser) add(m transcript.Message) error {
 		}
 	}
 	n := p.Tree.at(p.at)
-	if n.Key = hash(p.row.uuid, p.row.timestamp); p.subagent && m.Role == transcript.Notice {
+	if n.Key = cmp.Or(n.Key, hash(p.row.uuid, p.row.timestamp)); p.subagent && m.Role == transcript.Notice {
 		n.Key += hash([]byte(p.id)) // a side chat's copy of a prompt must not stand for the person's own
 	}
 	if parent := p.copiedFrom(); parent != "" {
@@ -131,12 +131,24 @@ func (p *parser) results(content transcript.Value) (found bool, err error) {
 		m.CallID, m.ToolName, m.Inherited, m.Text = id.Text(), call.Tool, call.Inherited, outputText(output)
 		if call.Tool == "Write" && !m.Failed {
 			m.Before = replacedBy(p.row.result, p.row.cwd)
+		} else if call.Tool == "Agent" || call.Tool == "Task" {
+			p.takeReport(&m)
 		}
 		if err := p.add(m); err != nil {
 			return true, err
 		}
 	}
 	return found, nil
+}
+
+// takeReport makes m, the result of a subagent's call, the report alone, and a copy of the reply in the subagent's file.
+func (p *parser) takeReport(m *transcript.Message) {
+	report, n := reportOf(p.row.result), p.Tree.at(p.at)
+	if report == "" || n.Count > 0 || p.reportKey == nil {
+		return
+	}
+	n.Key = p.reportKey(p.row.result.Get("agentId").Text(), report)
+	m.Text, m.Inherited = report, m.Inherited || n.Key != 0
 }
 
 func (p *parser) attachment() error {

@@ -355,6 +355,24 @@ func TestSessionsAndSubagentsAreListed(t *testing.T) {
 	}
 }
 
+func TestASubagentsReportSharesItsKey(t *testing.T) {
+	caller := user("a", "", "Go") + reply("b", "a", "m", call("1", "Agent", "{}")) +
+		result("c", "b", "1", "The report follows: Found", `"toolUseResult":{"agentId":"x","content":[`+text("Found")+`]}`)
+	home := storetest.Home(t, map[string]string{
+		"s.jsonl": caller, "fork.jsonl": caller,
+		"s/subagents/agent-x.jsonl": user("p", "", "Audit") + reply("q", "p", "n", text("Found")) + reply("r", "q", "o", text("Later")),
+	})
+	var subagent parsed
+	subagent.update(t, home.Path("s/subagents/agent-x.jsonl"))
+	for _, name := range []string{"s.jsonl", "fork.jsonl"} {
+		var p parsed
+		p.update(t, home.Path(name))
+		if m := p.Messages[2]; m.Text != "Found" || !m.Inherited || m.Key != subagent.Messages[1].Key {
+			t.Errorf("%s: got %+v, want a copy of %+v", name, m, subagent.Messages[1])
+		}
+	}
+}
+
 // sameInSteps returns how reading content as it grows to each cut differs from reading it once.
 func sameInSteps(tb testing.TB, path, content string, cuts []int) string {
 	tb.Helper()

@@ -12,10 +12,7 @@ import (
 	"cairn/store/transcript"
 )
 
-const (
-	transcriptExt  = ".jsonl"
-	subagentPrefix = "agent-"
-)
+const transcriptExt = ".jsonl"
 
 // Transcripts lists each session's file and each subagent's. Of two files with one name, as when a project's
 // folder has been copied, it lists the one that was written last.

@@ -75,7 +75,9 @@ func (t *tree) undone() (keys []string) {
 	return keys
 }
 
-func (n *node) key(i int32) string { return strconv.FormatUint(n.Key+uint64(i), 36) }
+const keyBase = 36
+
+func (n *node) key(i int32) string { return strconv.FormatUint(n.Key+uint64(i), keyBase) }
 
 // hash is 64-bit FNV-1a, which stays the same from one run to the next, as a checkpoint needs.
 func hash(values ...transcript.Value) uint64 {
