@@ -62,7 +62,7 @@ func (s *search) matchingTitles(ctx context.Context, m fts.Matcher) ([]int64, er
 	const separator = "\x1e" // Hermes allows no control character in a title
 	query := titledSQL(s.tx, "group_concat(s.rowid || ' ' || {s.title}, char(30))")
 	if s.tx.Indexed { // its rowids follow no order, and a title that is only the first prompt would repeat that hit
-		query = titledSQL(s.tx, "group_concat(s.rowid || ' ' || s.title, char(30) ORDER BY s.started_at DESC)") + " AND {s.untitled} IS NOT 1"
+		query = titledSQL(s.tx, "group_concat(s.rowid || ' ' || s.title, char(30) ORDER BY s.started_at DESC)") + " AND NOT s.untitled"
 	}
 	list, err := s.tx.First(ctx, query)
 	var exact, others []int64

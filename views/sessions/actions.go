@@ -59,7 +59,7 @@ func (t *tab) Actions() []views.Action {
 		Title: "See what takes the space, and shrink the store",
 		Run:   t.env.Opener(storage.New),
 	}
-	return slices.Concat(actions, hits, t.titleActions(), t.assistActions(), t.listActions(), t.ifChangeable(storage))
+	return slices.Concat(actions, hits, t.ifChangeable(t.titleActions()...), t.assistActions(), t.listActions(), t.ifChangeable(storage))
 }
 
 // listActions are the rarer actions of the list that change nothing.

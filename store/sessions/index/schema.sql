@@ -31,6 +31,7 @@ CREATE TABLE sessions (
   session_key        TEXT, -- what the agent resumes it by, if not the id
   model              TEXT,
   cwd                TEXT,
+  untitled           INTEGER NOT NULL DEFAULT 0, -- the agent gave it no title, so that is its first prompt
   title              TEXT
 );
 CREATE INDEX idx_sessions_started ON sessions (started_at DESC);
