@@ -104,6 +104,9 @@ func runHome(ctx context.Context, in io.Reader, out io.Writer, opts Options, fir
 	for _, t := range root.tabs {
 		go forwardChanges(store.WatchList(ctx, t.watched), program, views.Changed{Tab: t.name})
 	}
+	for _, m := range root.env.All {
+		go forwardChanges(m.DB.Follow(ctx), program, views.Changed{Tab: views.Sessions})
+	}
 	go forwardChanges(store.Watch(ctx, opts.Home.Dir), program, homeChanged{})
 
 	var err error
