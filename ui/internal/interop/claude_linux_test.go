@@ -107,9 +107,9 @@ func TestClaudeCodeSavesAndResumes(t *testing.T) {
 	}
 	var recap struct {
 		Prompts int
-		Drift   struct{ Changed bool } `json:"memory_drift"`
+		Drift   struct{ Changed int } `json:"memory_drift"`
 	}
-	if r.cairn(&recap, "--resume", session); recap.Prompts != 2 || recap.Drift.Changed {
+	if r.cairn(&recap, "--resume", session); recap.Prompts != 2 || recap.Drift.Changed != 0 {
 		t.Errorf("after resuming: %+v; want 2 prompts, and the memory as it is now", recap)
 	}
 }
