@@ -5,6 +5,7 @@ import (
 	"context"
 	"hash/crc32"
 	"strconv"
+	"strings"
 	"time"
 
 	"cairn/store/sessions/internal/conv"
@@ -133,21 +134,30 @@ func (w *writer) finish(ctx context.Context, e *ending) error {
 			return err
 		}
 	}
+	title := e.Title
+	if title == "" {
+		prompts, err := column[string](ctx, w, `SELECT content FROM messages WHERE id = (
+			SELECT min(+id) FROM stored_messages WHERE session = ? AND role = 'user' AND active AND content_size)`, c.session)
+		if err != nil {
+			return err
+		}
+		title = asTitle(strings.Join(prompts, ""))
+	}
 	source := cmp.Or(e.Origin, "cli")
 	if e.SubagentOf != "" {
 		source = "subagent"
 	}
 	_, err := w.exec(ctx, `UPDATE sessions SET stamp = ?3, source = ?4, hidden = ?5, archived = ?6, pinned = ?7, subagent_of = ?8,
 		fork_of = ?9, session_key = ?10, model = ?11, cwd = ?12, title = ?13,
-		input_tokens = ?14, output_tokens = ?15, cache_read_tokens = ?16, cache_write_tokens = ?17, reasoning_tokens = ?18,
+		input_tokens = ?14, output_tokens = ?15, cache_read_tokens = ?16, cache_write_tokens = ?17, reasoning_tokens = ?18, untitled = ?19,
 		(forked, started_at, last_activity_at, message_count, tool_call_count, secrets) = (
 			SELECT ?9 NOT NULL OR total(inherited) > 0, coalesce(min(timestamp) FILTER (WHERE NOT inherited), max(timestamp), ?2),
 				max(timestamp), total(active), total(calls * active), total(secrets)
 			FROM stored_messages WHERE session = ?1)
 		WHERE n = ?1`,
 		c.session, conv.Seconds(c.Modified), c.Stamp, source, e.Hidden, e.Archived, e.Pinned, conv.OrNull(e.SubagentOf),
-		conv.OrNull(e.ForkOf), conv.OrNull(e.Handle), conv.OrNull(e.Model), conv.OrNull(e.Project), conv.OrNull(e.Title),
-		e.Usage.Input, e.Usage.Output, e.Usage.CacheRead, e.Usage.CacheWrite, e.Usage.Reasoning)
+		conv.OrNull(e.ForkOf), conv.OrNull(e.Handle), conv.OrNull(e.Model), conv.OrNull(e.Project), conv.OrNull(title),
+		e.Usage.Input, e.Usage.Output, e.Usage.CacheRead, e.Usage.CacheWrite, e.Usage.Reasoning, e.Title == "")
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,11 @@ var (
 // doomed ends a query for the messages of a session after one.
 const doomed = " FROM stored_messages WHERE session = ?1 AND +id > ?2"
 
+// unstampForks has a session's forks, and theirs, parsed again. Some agents read a fork's first turns from the source's file.
+const unstampForks = `WITH RECURSIVE family (id) AS (
+		SELECT id FROM sessions WHERE n = ? UNION SELECT s.id FROM family f JOIN sessions s ON s.fork_of = f.id
+	) UPDATE sessions SET stamp = '' WHERE id IN family`
+
 func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
 	var total int
 	for _, n := range sessions {
@@ -44,7 +49,7 @@ func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
 		if err := w.deleteMessages(ctx, n, 0); err != nil {
 			return err
 		}
-		if err := w.run(ctx, []any{n}, "DELETE FROM sessions WHERE n = ?"); err != nil {
+		if err := w.run(ctx, []any{n}, unstampForks, "DELETE FROM sessions WHERE n = ?"); err != nil {
 			return err
 		}
 	}
@@ -166,11 +171,9 @@ func (w *writer) deleteEntry(ctx context.Context, id int64) error {
 	return err
 }
 
-// finishErasing removes the traces of what was deleted. If a reader keeps the log from being truncated, the next Sync tries again.
+// finishErasing removes the traces of what was deleted, and empties the write-ahead log. If a reader prevents that,
+// and the log has deleted words, the next Sync tries again.
 func (w *writer) finishErasing(ctx context.Context) error {
-	if w.erase == erased {
-		return nil
-	}
 	if w.erase == rewriteFile {
 		_, err := w.ExecContext(ctx, `INSERT INTO messages_fts (messages_fts) VALUES ('optimize');
 			INSERT INTO output_fts (output_fts) VALUES ('optimize'); VACUUM; UPDATE state SET erase = ?`, int64(truncateLog))
@@ -178,9 +181,15 @@ func (w *writer) finishErasing(ctx context.Context) error {
 			return err
 		}
 	}
-	var busy bool
-	if err := w.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int)); err != nil || busy {
+	if _, err := w.ExecContext(ctx, "PRAGMA busy_timeout = 200"); err != nil {
 		return err
+	}
+	var busy bool
+	if err := w.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int)); err != nil {
+		return err
+	}
+	if busy || w.erase == erased {
+		return nil
 	}
 	return w.run(ctx, []any{int64(erased)}, "UPDATE state SET erase = ?")
 }

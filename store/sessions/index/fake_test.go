@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -9,12 +10,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"cairn/store"
+	"cairn/store/sessions/internal/fts"
 	"cairn/store/transcript"
 )
 
@@ -198,4 +203,94 @@ func (r *rig) want(want, query string, args ...any) {
 	if got := strings.Join(r.query(query, args...), "; "); got != want {
 		r.t.Errorf("%s %v\n got %s\nwant %s", query, args, got, want)
 	}
+}
+
+// find returns the session and text of each hit of a query, oldest first.
+func (r *rig) find(query string) string {
+	r.t.Helper()
+	expr := fts.Parse(query, false)
+	phrases, _ := expr.Phrases()
+	tokens, _ := expr.Tokens()
+	return strings.Join(r.query(`SELECT session_id || ':' || content FROM messages WHERE active AND NOT copy AND id IN (
+		SELECT rowid FROM messages_fts(?) UNION ALL SELECT rowid FROM output_fts(?)) ORDER BY id`, phrases, tokens), "; ")
+}
+
+func (r *rig) wantHits(query, want string) {
+	r.t.Helper()
+	if got := r.find(query); got != want {
+		r.t.Errorf("%s finds %q, want %q", query, got, want)
+	}
+}
+
+// traces returns those of words that are in the index's files, as they stand or in any frame, in use or not.
+func (r *rig) traces(words ...string) (found []string) {
+	var all []byte
+	for _, suffix := range []string{"", "-wal"} {
+		data, _ := os.ReadFile(r.Path() + suffix)
+		all = append(all, data...)
+		for _, rest := range bytes.Split(data, []byte(frameStart))[1:] {
+			text, _ := decoder().DecodeAll(append([]byte(frameStart), rest...), nil) // what follows the frame is an error
+			all = append(all, text...)
+		}
+	}
+	for _, word := range words {
+		if bytes.Contains(bytes.ToLower(all), []byte(strings.ToLower(word))) {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
+const frameStart = "\x28\xb5\x2f\xfd"
+
+// contents returns all that a reader can tell of the index, but for the ids of messages.
+func (r *rig) contents() []string {
+	r.t.Helper()
+	const place = "(SELECT session_id || '#' || (SELECT count(*) FROM messages e WHERE e.session_id = m.session_id AND e.id < m.id) " +
+		"FROM messages m WHERE m.id = %s)"
+	lines := slices.Concat(
+		r.query("PRAGMA integrity_check"),
+		r.query(
+			`SELECT id, source, hidden, fork_of, forked, started_at, last_activity_at, message_count, tool_call_count, secrets, untitled, title
+			FROM sessions ORDER BY id`,
+		),
+		r.query("SELECT session_id, timestamp, role, active, copy, inherited, failed, content, tool_calls FROM messages ORDER BY session_id, id"),
+		r.query("SELECT * FROM prompts ORDER BY 1"),
+		r.query("SELECT "+fmt.Sprintf(place, "message_id")+", skill FROM skill_uses ORDER BY 1, 2"),
+		r.query("SELECT "+fmt.Sprintf(place, "message_id")+", path, failed, old, new, before FROM edits ORDER BY 1, position"),
+		r.query(`SELECT 'orphans', (SELECT count(*) FROM blocks WHERE id NOT IN (SELECT block FROM stored_messages)),
+			(SELECT count(*) FROM stored_edits), (SELECT count(*) FROM stored_skill_uses), (SELECT count(*) FROM stored_details)`),
+	)
+	for _, table := range []string{"messages_fts", "output_fts"} {
+		lines = append(lines, r.query("CREATE VIRTUAL TABLE temp.v USING fts5vocab(main, "+table+", instance); SELECT "+
+			fmt.Sprintf(place, "doc")+", term, offset FROM v ORDER BY 1, 2, 3")...)
+	}
+	return lines
+}
+
+// wantAsRebuilt checks that the index is as one made from nothing would be.
+func (r *rig) wantAsRebuilt() {
+	r.t.Helper()
+	fresh := rigAt(r.t, r.home.Dir)
+	fresh.path += ".fresh"
+	r.check(fresh.remove())
+	fresh.sync()
+	if diff := cmp.Diff(fresh.contents(), r.contents()); diff != "" {
+		r.t.Fatalf("the index differs from a rebuilt one (-rebuilt +kept):\n%s", diff)
+	}
+}
+
+// eraseInPlace makes the test's small index erase as a large one does.
+func eraseInPlace(t *testing.T) {
+	cost, small := inPlaceCost, smallIndex
+	t.Cleanup(func() { inPlaceCost, smallIndex = cost, small })
+	inPlaceCost, smallIndex = 0, 0
+}
+
+func bothErasures(t *testing.T, test func(*testing.T)) {
+	t.Run("rewriting the file", test)
+	t.Run("in place", func(t *testing.T) {
+		eraseInPlace(t)
+		test(t)
+	})
 }

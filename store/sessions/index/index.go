@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -33,6 +34,8 @@ type Index struct {
 	home  store.Home
 	agent transcript.Agent
 	path  string
+
+	secretsChecked atomic.Bool // a Sync has looked for the home's credentials in what was indexed before
 }
 
 // Progress says how much of what has changed is in the index, in conversations and in bytes of transcript.

@@ -23,8 +23,11 @@ const (
 	rowOverhead  = 400             // what a message weighs beside its text
 )
 
-// maxTitle is how many characters of a title are kept. One that is made of a first prompt can be a whole file.
-const maxTitle = 1000
+// asTitle makes one line of text, and shortens it, since a first prompt can be a whole file.
+func asTitle(text string) string {
+	const longest = 1000
+	return conv.CleanTitle(textfmt.Head(text, longest))
+}
 
 // part is some messages of one conversation, in order, that the index lacks.
 type part struct {
@@ -68,7 +71,6 @@ func newReader(x *Index, f *file, secrets *guard.Secrets) *reader {
 }
 
 func (r *reader) readAll(ctx context.Context, changes []change) {
-	defer close(r.batches)
 	for i, c := range changes {
 		if r.err = r.read(ctx, c); r.err != nil {
 			return
@@ -181,7 +183,7 @@ func (r *reader) seal() {
 
 func (r *reader) ending(c transcript.Conversation) *ending {
 	e := &ending{Conversation: c, prompt: packOrNull(r.secrets.Mask(conv.Storable(c.Prompt)))}
-	e.Title = conv.CleanTitle(textfmt.Head(r.secrets.Mask(conv.Storable(c.Title)), maxTitle))
+	e.Title = asTitle(r.secrets.Mask(conv.Storable(c.Title)))
 	// Masking could change what a checkpoint means, so one with a secret is dropped, and the next parse starts over.
 	if len(c.Checkpoint) > 0 && !r.secrets.Holds(string(c.Checkpoint)) {
 		e.checkpoint = compress(c.Checkpoint)

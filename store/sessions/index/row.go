@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"cairn/store/guard"
@@ -168,12 +170,48 @@ func searchedText(role transcript.Role, text string, calls []storedCall) string 
 		return ""
 	}
 	if role == transcript.Tool {
-		text = decoded(text, true)
+		return distinctTokens(fts.Indexable(decoded(text, true)))
 	}
 	for _, c := range calls {
 		text += "\n" + c.Name + "\n" + decoded(c.Arguments, false)
 	}
 	return fts.Indexable(text)
+}
+
+// tokenBytes has, for each byte of a token, the one that FTS5's ascii tokenizer indexes, and 0 for the others.
+var tokenBytes = func() (folded [256]byte) {
+	for c := range folded {
+		if c >= utf8.RuneSelf {
+			folded[c] = byte(c)
+		} else if unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) {
+			folded[c] = byte(unicode.ToLower(rune(c)))
+		}
+	}
+	return folded
+}()
+
+// distinctTokens drops most repeats of the tokens in text. A table without positions has no use for them, and
+// this is quicker than SQLite, which the whole import waits for.
+func distinctTokens(text string) string {
+	var seen [1024]uint32 // by a token's hash, one more than where in out the latest such token starts
+	out := make([]byte, 0, len(text)+1)
+	for i := 0; i < len(text); i++ {
+		start, hash := len(out), uint32(0)
+		for ; i < len(text) && tokenBytes[text[i]] != 0; i++ {
+			c := tokenBytes[text[i]]
+			out, hash = append(out, c), (hash+uint32(c))*0x9E3779B1
+		}
+		if len(out) == start {
+			continue
+		}
+		out = append(out, ' ')
+		if earlier := &seen[hash>>22]; *earlier != 0 && bytes.HasPrefix(out[*earlier-1:], out[start:]) {
+			out = out[:start]
+		} else {
+			*earlier = uint32(start) + 1
+		}
+	}
+	return string(out)
 }
 
 // decoded returns the values in a JSON object or list, one to a line, and any other text as it is. Without names, a

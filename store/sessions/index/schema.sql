@@ -3,6 +3,7 @@
 
 CREATE TABLE state (
   build TEXT NOT NULL,             -- the format, and the cairn that parsed and masked
+  known TEXT NOT NULL DEFAULT '',  -- short hashes of the home's credentials that are masked throughout
   erase INTEGER NOT NULL DEFAULT 0 -- what is left to do before no deleted word remains in the files
 );
 
@@ -29,12 +30,14 @@ CREATE TABLE sessions (
   reasoning_tokens   INTEGER NOT NULL DEFAULT 0,
   secrets            INTEGER NOT NULL DEFAULT 0, -- how many were masked in its messages
   session_key        TEXT, -- what the agent resumes it by, if not the id
+  untitled           INTEGER NOT NULL DEFAULT 0, -- the title is only the first prompt
   model              TEXT,
   cwd                TEXT,
   untitled           INTEGER NOT NULL DEFAULT 0, -- the agent gave it no title, so that is its first prompt
   title              TEXT
 );
 CREATE INDEX idx_sessions_started ON sessions (started_at DESC);
+CREATE INDEX forks ON sessions (fork_of) WHERE fork_of NOT NULL;
 
 CREATE TABLE stored_details (
   session    INTEGER PRIMARY KEY,
@@ -127,5 +130,5 @@ CREATE VIEW edits AS SELECT
   WHERE NOT m.copy AND NOT s.hidden;
 
 -- Write a batch as one segment, and merge seldom: merging takes longer than searching a few more segments.
-INSERT INTO messages_fts (messages_fts, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 64);
-INSERT INTO output_fts (output_fts, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO messages_fts (messages_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO output_fts (output_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 64);

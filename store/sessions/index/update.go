@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"cairn/store"
+	"cairn/store/sys/panics"
 	"cairn/store/transcript"
 )
 
@@ -48,32 +49,22 @@ func (x *Index) plan(ctx context.Context, f *file) (p plan, err error) {
 			changed[s.ID] = change{Source: s}
 		}
 	}
-	forks := map[string][]change{} // the unchanged ones, by the id of their source
-	var lost []string
-	err = each(ctx, f, "SELECT n, id, stamp, path, ifnull(fork_of, '') FROM sessions", nil, func(rows *sql.Rows) error {
+	err = each(ctx, f, "SELECT n, id, stamp, path FROM sessions", nil, func(rows *sql.Rows) error {
 		var n int64
-		var id, stamp, path, forkOf string
-		err := rows.Scan(&n, &id, &stamp, &path, &forkOf)
+		var id, stamp, path string
+		err := rows.Scan(&n, &id, &stamp, &path)
 		switch c, listed := changed[id]; {
 		case listed && c.Stamp == stamp:
-			if delete(changed, id); forkOf != "" {
-				forks[forkOf] = append(forks[forkOf], change{c.Source, n})
-			}
+			delete(changed, id)
 		case listed:
 			changed[id] = change{c.Source, n}
 		case deleted(path, listErr == nil):
-			p.gone, lost = append(p.gone, n), append(lost, id)
+			p.gone = append(p.gone, n)
 		}
 		return err
 	})
 	if err = cmp.Or(err, f.QueryRowContext(ctx, "SELECT erase FROM state").Scan(&p.erase)); err != nil {
 		return plan{}, err
-	}
-	// A fork may have read its first turns from a transcript that has gone.
-	for i := 0; i < len(lost); i++ {
-		for _, c := range forks[lost[i]] {
-			changed[c.ID], lost = c, append(lost, c.ID)
-		}
 	}
 	for _, c := range changed {
 		p.changed = append(p.changed, c)
@@ -100,47 +91,67 @@ func deleted(path string, listedAll bool) bool {
 	return listedAll && !errors.Is(err, fs.ErrPermission) || path != "" && errors.Is(err, fs.ErrNotExist)
 }
 
-// update carries out the plan. One goroutine parses, masks and compresses, while this one writes.
+// update does all that one Sync has to do.
 func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (store.Problems, error) {
 	p, err := x.plan(ctx, f)
-	if err != nil || len(p.changed)+len(p.gone) == 0 && p.erase == erased {
+	idle := len(p.changed)+len(p.gone) == 0 && p.erase == erased
+	if err != nil || idle && x.secretsChecked.Load() {
 		return p.problems, err
 	}
-	done := p.progress()
-	progress(done)
+	secrets := x.home.Secrets()
+	exposed, unseen, err := findExposed(ctx, f, secrets)
+	if err != nil || idle && !unseen {
+		x.secretsChecked.Store(err == nil)
+		return p.problems, err
+	}
+	progress(p.progress())
 	w, err := newWriter(ctx, f, p.erase)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-
-	reading, stop := context.WithCancel(ctx)
-	r := newReader(x, f, x.home.Secrets())
-	go r.readAll(reading, p.changed)
-	defer func() {
-		stop()
-		for range r.batches { // wait for the reader, which uses f
-		}
-	}()
-
+	if err := w.transact(ctx, func() error { return w.noteSecrets(ctx, secrets, exposed) }); err != nil {
+		return nil, err
+	}
+	x.secretsChecked.Store(true)
 	for sessions := range slices.Chunk(p.gone, 64) {
 		if err := w.transact(ctx, func() error { return w.removeSessions(ctx, sessions) }); err != nil {
 			return nil, err
 		}
 	}
+	if len(exposed)+len(p.gone) > 0 { // those may have cleared stamps
+		if p, err = x.plan(ctx, f); err != nil {
+			return nil, err
+		}
+	}
+	r := newReader(x, f, secrets)
+	if err := transfer(ctx, r, w, p, progress); err != nil {
+		return nil, err
+	}
+	return append(p.problems, r.problems...), w.finishErasing(ctx)
+}
+
+// transfer imports what has changed. One goroutine parses, masks and compresses, while this one writes.
+func transfer(ctx context.Context, r *reader, w *writer, p plan, progress func(Progress)) error {
+	reading, stop := context.WithCancel(ctx)
+	var parsing panics.Group
+	parsing.Go(func() {
+		defer close(r.batches)
+		r.readAll(reading, p.changed)
+	})
+	defer parsing.Wait()
+	defer stop()
+	done := p.progress()
 	for batch := range r.batches {
 		if err := w.transact(ctx, func() error { return w.write(ctx, batch.parts) }); err != nil {
-			return nil, err
+			return err
 		}
 		for _, c := range batch.finished {
 			done.Done, done.DoneBytes = done.Done+1, done.DoneBytes+c.Size
 		}
 		progress(done)
 	}
-	if err := cmp.Or(ctx.Err(), r.err); err != nil {
-		return nil, err
-	}
-	return append(p.problems, r.problems...), w.finishErasing(ctx)
+	return cmp.Or(ctx.Err(), r.err)
 }
 
 // querier is a pool or one of its connections.
