@@ -188,7 +188,7 @@ func (l *loader) loadImport(path string, via route) {
 // loadRules adds the Markdown files below dir, each under its real path.
 func (l *loader) loadRules(dir string, via route) {
 	l.inputs, via.rule = append(l.inputs, dir), true
-	entries, _ := readDir(dir) // Claude Code, too, passes over a folder that it cannot list
+	entries := inDiskOrder(dir)
 	if len(entries) == 0 || l.seen[store.ResolveSymlinks(dir)] {
 		return
 	}
@@ -205,6 +205,17 @@ func (l *loader) loadRules(dir string, via route) {
 			l.load(real, next)
 		}
 	}
+}
+
+// inDiskOrder lists a folder without sorting it, as Claude Code does. One that cannot be listed is empty.
+func inDiskOrder(dir string) []fs.DirEntry {
+	file, err := os.Open(dir + string(filepath.Separator)) // with the separator, a pipe in its place fails and does not block
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	entries, _ := file.ReadDir(-1)
+	return entries
 }
 
 // searchBelow adds the files in the nearest folders below the start folder, which load only when they are needed.

@@ -40,7 +40,7 @@ type sourceList struct {
 
 // scan adds the transcripts in a project's folder, or in a folder of subagents.
 func (l *sourceList) scan(dir string, subagents bool) {
-	entries, err := readDir(dir)
+	entries, err := os.ReadDir(dir)
 	if l.err == nil && err != nil && isDir(dir) {
 		l.err = err
 	}
@@ -74,14 +74,4 @@ func (l *sourceList) add(id, path string) {
 	} else if old := l.sources[i]; source.Modified.After(old.Modified) || source.Modified.Equal(old.Modified) && path < old.Paths[0] {
 		l.sources[i] = source
 	}
-}
-
-// readDir lists a folder in the order of the disk, which is the order in which Claude Code loads rules.
-func readDir(dir string) ([]fs.DirEntry, error) {
-	file, err := os.Open(dir + string(filepath.Separator)) // with the separator, a pipe in its place fails and does not block
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.ReadDir(-1)
 }
