@@ -161,9 +161,6 @@ func (w *writer) finish(ctx context.Context, e *ending) error {
 	if err != nil {
 		return err
 	}
-	if err := w.titleByPrompt(ctx, e); err != nil {
-		return err
-	}
 	_, err = w.exec(ctx, "REPLACE INTO stored_details (session, through, checkpoint, prompt) VALUES (?, ?, ?, ?)",
 		c.session, c.last, e.checkpoint, e.prompt)
 	if err != nil {
@@ -174,21 +171,6 @@ func (w *writer) finish(ctx context.Context, e *ending) error {
 		return err
 	}
 	return w.chooseOriginals(ctx, shared)
-}
-
-// titleByPrompt gives the current conversation its first prompt as its title, if it has no other.
-func (w *writer) titleByPrompt(ctx context.Context, e *ending) error {
-	title := e.Title
-	if title == "" {
-		first, err := column[string](ctx, w, `SELECT substr(content, 1, ?) FROM messages
-			WHERE id = (SELECT min(+id) FROM stored_messages WHERE session = ? AND role = 'user' AND active)`, maxTitle, w.current.session)
-		if err != nil {
-			return err
-		}
-		title = conv.CleanTitle(cmp.Or(first...))
-	}
-	_, err := w.exec(ctx, "UPDATE sessions SET title = ?, untitled = ? WHERE n = ?", conv.OrNull(title), e.Title == "", w.current.session)
-	return err
 }
 
 // sharedKeys returns the keys of a session's messages that are copies or have some.

@@ -33,7 +33,6 @@ CREATE TABLE sessions (
   untitled           INTEGER NOT NULL DEFAULT 0, -- the title is only the first prompt
   model              TEXT,
   cwd                TEXT,
-  untitled           INTEGER NOT NULL DEFAULT 0, -- the agent gave it no title, so that is its first prompt
   title              TEXT
 );
 CREATE INDEX idx_sessions_started ON sessions (started_at DESC);
