@@ -266,6 +266,21 @@ func TestUsageCountsEachOwnReplyOnceFromItsLastRow(t *testing.T) {
 	}
 }
 
+func TestALongSessionKeepsItsRewindsInASmallCheckpoint(t *testing.T) {
+	var content strings.Builder
+	content.WriteString(user("a", "", "First") + user("b", "a", "Early") + user("0", "a", "Second"))
+	const rows = 50000
+	for i := range rows {
+		fmt.Fprintf(&content, `{"type":"system","uuid":"%d","parentUuid":"%d"}`+"\n", i+1, i)
+	}
+	content.WriteString(user("c", fmt.Sprint(rows), "Late") + user("d", fmt.Sprint(rows-16000), "Last"))
+	p := parse(t, "s", content.String())
+	want := []string{"user: First", "user: Early (undone)", "user: Second", "user: Late (undone)", "user: Last"}
+	if !slices.Equal(p.lines(), want) || len(p.Checkpoint) > 10*rows {
+		t.Errorf("got %q, and a checkpoint of %d bytes", p.lines(), len(p.Checkpoint))
+	}
+}
+
 func TestEdits(t *testing.T) {
 	p := parse(t, "s", reply("a", "", "m", call("1", "Write", `{"file_path":"/m/A.md","content":"é\n"}`)+","+
 		call("2", "Edit", `{"file_path":"B.md","old_string":"x","new_string":"y"}`)+","+call("3", "Read", `{"file_path":"/m/A.md"}`)+","+

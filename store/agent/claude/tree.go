@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"slices"
 	"strconv"
 
 	"cairn/store/transcript"
@@ -15,21 +16,28 @@ type node struct {
 	Count  int32  // how many it gave
 }
 
+// window is the least number of rows that a tree remembers. A rewind reaches only what is in the model's context,
+// which is far fewer, so a file of any size needs little memory and a small checkpoint.
+const window = 1 << 14
+
 // tree finds the rows that a rewind has left off the live branch.
 type tree struct {
 	Nodes []node
 	Leaf  int32 // the last row of the conversation
 
+	Forgotten int32    // how many rows came before Nodes
+	Settled   []string // the keys of their messages that were rewound
+
 	byID map[uint64]int32
 }
 
-func (t *tree) at(n int32) *node { return &t.Nodes[n-1] }
+func (t *tree) at(n int32) *node { return &t.Nodes[n-t.Forgotten-1] }
 
 func (t *tree) find(id uint64) int32 {
 	if t.byID == nil {
 		t.byID = make(map[uint64]int32, len(t.Nodes))
 		for i, n := range t.Nodes {
-			t.byID[n.ID] = int32(i + 1)
+			t.byID[n.ID] = t.Forgotten + int32(i+1)
 		}
 	}
 	return t.byID[id]
@@ -37,6 +45,9 @@ func (t *tree) find(id uint64) int32 {
 
 // add appends a row, and reports whether the file has had it before.
 func (t *tree) add(r *row) (n int32, repeated bool) {
+	if len(t.Nodes) == 2*window {
+		t.forget()
+	}
 	// A row whose parent is not in the file, as after a damaged line, follows the row before it: nothing was rewound.
 	parent := t.Leaf
 	if found := t.find(hash(r.parent)); found != 0 {
@@ -48,7 +59,7 @@ func (t *tree) add(r *row) (n int32, repeated bool) {
 		parent = 0
 	}
 	id := hash(r.uuid)
-	n = int32(len(t.Nodes) + 1)
+	n = t.Forgotten + int32(len(t.Nodes)+1)
 	group, earlier := n, t.find(id)
 	if earlier != 0 {
 		group = t.at(earlier).Group
@@ -61,18 +72,28 @@ func (t *tree) add(r *row) (n int32, repeated bool) {
 	return n, earlier != 0
 }
 
-// undone returns the keys of the messages that are neither on the path to the last row nor in a group with a row that is.
-func (t *tree) undone() (keys []string) {
-	live := make([]bool, len(t.Nodes)+1)
-	for n := t.Leaf; n != 0; n = t.at(n).Parent {
-		live[t.at(n).Group] = true
+// undone returns the keys of the messages that are off the live branch.
+func (t *tree) undone() []string { return append(slices.Clone(t.Settled), t.undoneIn(t.Nodes)...) }
+
+// undoneIn returns the keys of those of nodes that are neither on the path to the last row nor in a group with a row that is.
+func (t *tree) undoneIn(nodes []node) (keys []string) {
+	live := make([]bool, len(t.Nodes)+1) // 0 stands for every row that is forgotten
+	live[0] = true
+	for n := t.Leaf; n > t.Forgotten; n = t.at(n).Parent {
+		live[max(0, t.at(n).Group-t.Forgotten)] = true
 	}
-	for _, n := range t.Nodes {
-		for i := int32(0); i < n.Count && !live[n.Group]; i++ {
+	for _, n := range nodes {
+		for i := int32(0); i < n.Count && !live[max(0, n.Group-t.Forgotten)] && t.Leaf > t.Forgotten; i++ {
 			keys = append(keys, n.key(i))
 		}
 	}
 	return keys
+}
+
+// forget drops the oldest rows, once it is settled which of them are live.
+func (t *tree) forget() {
+	t.Settled = append(t.Settled, t.undoneIn(t.Nodes[:window])...)
+	t.Nodes, t.Forgotten, t.byID = slices.Delete(t.Nodes, 0, window), t.Forgotten+window, nil
 }
 
 const keyBase = 36
