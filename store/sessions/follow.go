@@ -112,7 +112,7 @@ func (f *follower) Warnings() []string {
 	defer f.mu.Unlock()
 	warnings := slices.Clone(f.warnings)
 	if f.left.Total > 0 {
-		warnings = append(warnings, fmt.Sprintf("indexing %s's conversations, %d%% done; older ones are still missing", f.name, percent(f.left)))
+		warnings = append(warnings, "older conversations are missing until they have been indexed")
 	}
 	return warnings
 }
@@ -126,15 +126,16 @@ func (sdb *DB) MarkStale() {
 	}
 }
 
-// Indexing reports whether conversations are missing because [DB.Follow] has not yet reached them. [DB.Warnings] then says so.
-func (sdb *DB) Indexing() bool {
+// Indexing reports whether conversations are missing because [DB.Follow] has not yet reached them, and how far it has got.
+// [DB.Warnings] then says so too.
+func (sdb *DB) Indexing() (percentDone int, running bool) {
 	f := sdb.follower
 	if f == nil {
-		return false
+		return 0, false
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.left.Total > 0
+	return percent(f.left), f.left.Total > 0
 }
 
 // Follow keeps an index up to date in the background, until ctx ends or the store is closed. Reads then no longer wait

@@ -27,7 +27,11 @@ func openIndexed(t *testing.T, home store.Home) *sessions.DB {
 
 func writeTranscript(t *testing.T, home store.Home, id, prompt string) {
 	t.Helper()
-	storetest.Write(t, home.Path("projects", "p", id+".jsonl"), fmt.Sprintf(`{"type":"user","uuid":%q,"message":{"content":%q}}`+"\n", id, prompt))
+	storetest.Write(
+		t,
+		home.Path("projects", "p", id+".jsonl"),
+		fmt.Sprintf(`{"type":"user","uuid":%q,"message":{"content":%q}}`+"\n", id, prompt),
+	)
 }
 
 func countHits(ctx context.Context, t *testing.T, sdb *sessions.DB, text string) int {
@@ -58,7 +62,7 @@ func TestAFollowedIndexGainsAndLosesConversations(t *testing.T) {
 	writeTranscript(t, home, "a", "walrus")
 	sdb := openIndexed(t, home)
 	changes := sdb.Follow(t.Context())
-	for countHits(t.Context(), t, sdb, "walrus") != 1 || sdb.Indexing() {
+	for countHits(t.Context(), t, sdb, "walrus") != 1 || len(sdb.Warnings()) > 0 {
 		<-changes
 	}
 	writeTranscript(t, home, "b", "pelican")

@@ -62,7 +62,7 @@ type Origin struct {
 func (s Session) IsSubagent() bool { return s.Source == subagentSource }
 
 // Name returns what to call the session: its title, else its first words, else its id.
-func (s Session) Name() string { 
+func (s Session) Name() string {
 	return cmp.Or(textfmt.Shorten(s.Title, 2*conv.MaxTitle), s.Preview, s.ShortID, s.ID) // a title may be a whole first prompt
 }
 

@@ -87,7 +87,8 @@ func (w *flexInt) UnmarshalJSON(data []byte) error {
 	if err != nil || n != math.Trunc(n) {
 		return &json.UnmarshalTypeError{Value: "value other than a whole number", Type: reflect.TypeFor[flexInt]()}
 	}
-	*w = flexInt(min(max(n, math.MinInt32), math.MaxInt32))
+	const exact = min(1<<53, math.MaxInt) // a message's id may be this large
+	*w = flexInt(min(max(n, -exact), exact))
 	return nil
 }
 

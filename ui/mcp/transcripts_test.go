@@ -13,7 +13,12 @@ func TestTranscriptsAreSearchedAsTheyAreAtEachCall(t *testing.T) {
 	home := store.Home{Dir: filepath.Join(storetest.Isolate(t), ".claude"), Agent: claude.Agent{}}
 	storetest.Write(t, home.Path("projects/p/one.jsonl"), `{"type":"user","uuid":"u1","message":{"content":"Audit the walrus"}}`+"\n")
 	c := connect(t, home)
-	c.call("session_search", `{"query": "walrus"}`, `"session_id":"one"`)
+	found := decode[struct {
+		Results []struct {
+			ID int64 `json:"match_message_id"`
+		}
+	}](t, c.call("session_search", `{"query": "walrus"}`, `"session_id":"one"`))
+	c.call("session_search", map[string]any{"session_id": "one", "around_message_id": found.Results[0].ID}, "Audit the walrus")
 	c.call("session_search", `{"query": "pelican"}`, `"count":0`)
 
 	storetest.Write(t, home.Path("projects/p/one/subagents/agent-x.jsonl"), `{"type":"assistant","uuid":"s1","sessionId":"one",`+

@@ -99,7 +99,7 @@ func (t *tab) queryWithSpinner(q sessions.Query) tea.Cmd {
 }
 
 func (l *listing) fetch(ctx context.Context, set multi.Set) error {
-	defer func() { l.partial = slices.ContainsFunc(set, func(m multi.Member) bool { return m.DB.Indexing() }) }()
+	defer func() { _, l.partial = indexing(set) }()
 	if l.searched() {
 		results, err := set.SearchGrouped(ctx, l.query)
 		l.rows, l.Outcome = results.Conversations, results.Outcome
@@ -120,6 +120,17 @@ func (l *listing) fetch(ctx context.Context, set multi.Set) error {
 	}
 	l.More, l.Warnings = page.More, page.Warnings
 	return err
+}
+
+// indexing reports whether any store is being indexed, and how far the one that lags most has got.
+func indexing(set multi.Set) (percent int, running bool) {
+	percent = 100
+	for _, m := range set {
+		if done, ok := m.DB.Indexing(); ok {
+			percent, running = min(percent, done), true
+		}
+	}
+	return percent, running
 }
 
 func (t *tab) onListing(msg views.Reply[listing]) tea.Cmd {

@@ -24,7 +24,8 @@ func (t *tab) View() string {
 		heading := either(e.Code == store.Damaged, "The conversation store is damaged", "The conversations cannot be read")
 		return f.Empty(heading, e.Message, e.Hint, "Press `r` to try again. The other tabs still work.")
 	case t.shown.partial:
-		return f.Empty("Indexing the conversations…", "The newest appear here first. The other tabs work meanwhile.")
+		percent, _ := indexing(t.env.All)
+		return f.Empty(fmt.Sprintf("Indexing the conversations, %d%%", percent), "The newest appear here first. The other tabs work meanwhile.")
 	case len(t.shown.Warnings) > 0:
 		return f.Empty("No conversations can be listed", t.shown.Warnings...)
 	case t.shown.loaded:
@@ -52,8 +53,12 @@ func (t *tab) header() string {
 	if t.search.spins > 0 {
 		spinner, room = widget.Spinner(theme, t.search.spins)+" ", room-2
 	}
+	if percent, ok := indexing(t.env.All); ok {
+		progress := fmt.Sprintf("indexing %d%%", percent)
+		spinner, room = spinner+theme.Warning.Render(progress)+"  ", room-len(progress)-2
+	}
 	facts := t.descriptions()
-	state := theme.Muted.Render(facts[max(slices.IndexFunc(facts, func(s string) bool { return widget.Width(s) <= room }), 0)])
+	state := theme.Muted.Render(facts[max(slices.IndexFunc(facts, func(s string) bool { return widget.Width(s) <= max(room, 0) }), 0)])
 	if t.search.err != nil {
 		state = theme.Danger.Render("✗ search failed")
 	}
