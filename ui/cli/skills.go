@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cairn/store/agent"
 	"cmp"
 	"context"
 	"fmt"
@@ -23,7 +24,7 @@ func (c env) skillsCommand() *cobra.Command {
 		c.skillsBrowse(), c.skillsSearch(), c.skillsTap(), c.skillsPublish(),
 		c.skillsInspect(), c.skillsInstall(), c.skillsUninstall(), c.skillsCheck(), c.skillsUpdate(), c.skillsQuarantine(),
 		w.create(), w.edit(), w.patch(), w.delete(), w.fix(),
-		w.undoCommand("undo", "Take back your last change to a skill's files", store.UndoDefault),
+		w.undoCommand("undo", "Take back your last change to a skill", store.UndoDefault),
 		w.undoCommand("redo", "Take back the last undo", store.RedoLast),
 		c.skillsUnused(), c.skillsArchived(),
 		c.skillsCurate(skills.Archive, "Archived", "Move skills out of the agent's sight; restore brings them back"),
@@ -66,8 +67,10 @@ func (c env) skillsList() *cobra.Command {
 				return err
 			}
 			for _, s := range list.Skills {
-				for _, warning := range s.Warnings.Messages() {
-					c.out.Warn(s.Path + ": " + warning)
+				for _, warning := range s.Warnings {
+					if warning.Code != agent.DescriptionDropped { // the list's own warning counts those
+						c.out.Warn(s.Path + ": " + warning.Message)
+					}
 				}
 			}
 			if err := c.out.Table(list, skillTable(list, c.app.Home())); err != nil {

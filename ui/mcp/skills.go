@@ -12,17 +12,25 @@ import (
 	"cairn/store"
 )
 
+// forSkills takes the category out of a tool for an agent that has none.
+func (s *server) forSkills(t tool) tool {
+	if skills.OwnRules(s.home) {
+		delete(t.arguments, "category")
+	}
+	return t
+}
+
 func (s *server) skillsListTool() tool {
-	return tool{
+	return s.forSkills(tool{
 		name:        "skills_list",
 		description: "List the skills, which are saved procedures, by name and description. Look here before a task that may have been done before, and load what fits with skill_view.",
 		arguments: object{
 			"category": argument("string", "List only this category."),
 			"offset":   argument("integer", "How many skills to pass over: the next_offset of the last reply."),
 		},
-		truncationHint: "Ask for one category.",
+		truncationHint: "Go on from a later offset.",
 		run:            withArgs(s.skillsList),
-	}
+	})
 }
 
 func (s *server) visibleSkills(ctx context.Context) ([]skills.Skill, error) {
@@ -44,7 +52,7 @@ func (s *server) skillsList(ctx context.Context, call listCall) (object, error) 
 	if err != nil {
 		return nil, err
 	}
-	offered = slices.DeleteFunc(offered, func(k skills.Skill) bool { return call.Category != "" && string(k.Category) != call.Category })
+	offered = slices.DeleteFunc(offered, func(k skills.Skill) bool { return call.Category != "" && k.Scope == "" && string(k.Category) != call.Category })
 	categories := []string{}
 	for _, skill := range offered {
 		if skill.Category != "" {
@@ -58,7 +66,7 @@ func (s *server) skillsList(ctx context.Context, call listCall) (object, error) 
 	page, size := []object{}, 0
 	for i := max(int(call.Offset), 0); i < len(offered); i++ {
 		if size > maxPage {
-			reply["next_offset"], reply["hint"] = i, fmt.Sprintf("The list goes on: repeat the call with offset %d, or name a category.", i)
+			reply["next_offset"], reply["hint"] = i, fmt.Sprintf("The list goes on: repeat the call with offset %d.", i)
 			break
 		}
 		item := object{"name": offered[i].Name, "description": offered[i].Description, "category": offered[i].Category}

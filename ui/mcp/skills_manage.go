@@ -15,7 +15,7 @@ const aboutSkillManage = `Save a procedure as a skill, or improve one. Create a 
 A SKILL.md begins with YAML front matter between --- lines, holding name and description. Then say when to use it, the steps with their exact commands, the pitfalls, and how to check the result.`
 
 func (s *server) skillManageTool() tool {
-	return tool{
+	return s.forSkills(tool{
 		name: "skill_manage", description: aboutSkillManage, writes: true, required: []string{"action", "name"},
 		arguments: object{
 			"action": choice("Prefer patch to edit, which rewrites all of SKILL.md.",
@@ -32,7 +32,7 @@ func (s *server) skillManageTool() tool {
 		},
 		truncationHint: "The change was made in full; skill_view shows the result.",
 		run:            withArgs(s.skillManage),
-	}
+	})
 }
 
 type manageCall struct {
