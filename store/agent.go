@@ -47,6 +47,15 @@ func (h Home) Layout() Layout {
 	return h.Agent.Layout()
 }
 
+// Hosts returns an [Unsupported] error for a [Layout.Guest], in whose home cairn keeps no feature of its own.
+// The feature is a noun, such as "profile archives".
+func (h Home) Hosts(feature, hint string) error {
+	if !h.Layout().Guest {
+		return nil
+	}
+	return Errorf(Unsupported, "%s has no %s", h.Agent.Name(), feature).Hintf("%s", hint)
+}
+
 // projectPrefix begins the name of a file that is in a project's folder and not in the home.
 const projectPrefix = "@project/"
 

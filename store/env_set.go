@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -42,12 +43,17 @@ func CheckEnvName(name string) error {
 	return nil
 }
 
+// KeepsEnv returns an [Unsupported] error if the agent would not read what [Home.SetEnv] stores.
+func (h Home) KeepsEnv() error {
+	return h.Hosts("file of variables that cairn can write", "export the variable in the shell that starts the agent")
+}
+
 // SetEnv stores a secret in the home's .env, changing one assignment and leaving the file with mode
 // 0600. Unlike [Home.Update] it keeps no record, and its errors never hold the value. They are those
 // of [CheckEnvName], ReadOnly, Busy, Damaged for a file that it cannot safely change, and BadArguments for
 // a value that would not read back.
 func (h Home) SetEnv(ctx context.Context, name, value string) error {
-	if err := h.Writable(); err != nil {
+	if err := cmp.Or(h.KeepsEnv(), h.Writable()); err != nil {
 		return err
 	}
 	if err := CheckEnvName(name); err != nil {

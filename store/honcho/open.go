@@ -1,6 +1,7 @@
 package honcho
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,11 +13,16 @@ import (
 // defaultPeer is the user's peer if none was chosen. The peer names that Hermes generates begin with it.
 const defaultPeer = "user"
 
+// Supported returns an Unsupported error if the home's agent cannot use Honcho.
+func Supported(home store.Home) error {
+	return home.Hosts("Honcho memory", "choose an agent that has it, with --agent")
+}
+
 // Open returns the client of a home, without contacting anything. It is Unsupported unless Honcho is set up.
 func Open(home store.Home) (*Client, error) {
 	s := Load(home)
 	if !s.SetUp {
-		return nil, s.notSetUp()
+		return nil, cmp.Or(Supported(home), error(s.notSetUp()))
 	}
 	return newClient(home, s), nil
 }
@@ -25,6 +31,9 @@ func Open(home store.Home) (*Client, error) {
 // it lists the server's peers and picks the only candidate, with a warning in the client's settings. Such a client is
 // read-only.
 func Connect(ctx context.Context, home store.Home) (*Client, error) {
+	if err := Supported(home); err != nil {
+		return nil, err
+	}
 	s := Load(home)
 	if !s.Usable {
 		return nil, s.notSetUp()

@@ -78,6 +78,9 @@ type observation struct {
 
 // Load reads the settings of a home. It contacts nothing. A file that cannot be used is a warning.
 func Load(home store.Home) Settings {
+	if err := Supported(home); err != nil {
+		return Settings{Fault: NoServer, Reason: err.Error()}
+	}
 	s := hermesSettings(home)
 	own, err := readChoices(home)
 	switch {

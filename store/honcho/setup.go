@@ -58,7 +58,7 @@ func readChoices(home store.Home) (own choicesFile, err error) {
 // A bad value, or having neither a URL nor a key from anywhere, is BadArguments. A damaged file of
 // choices is replaced, and one from a newer cairn is Unsupported.
 func Setup(home store.Home, given Choices) (Settings, error) {
-	if err := cmp.Or(home.Writable(), given.check()); err != nil {
+	if err := cmp.Or(Supported(home), home.Writable(), given.check()); err != nil {
 		return Settings{}, err
 	}
 	own, err := readChoices(home)

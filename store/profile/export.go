@@ -43,6 +43,12 @@ type LeftOut struct {
 // and nothing else changes. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
 // BadArguments if it is not a place for an archive.
 func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, o ExportOptions) (Exported, error) {
+	if err := home.Hosts(
+		"profile archives",
+		"`cairn sessions export FILE` saves its conversations; its memory and skills are plain files",
+	); err != nil {
+		return Exported{}, err
+	}
 	if !home.Exists() {
 		return Exported{}, store.Errorf(store.NotFound, "there is no home at %s", home.Dir).Hintf("choose one with --home DIR or -p NAME")
 	}

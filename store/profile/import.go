@@ -30,7 +30,10 @@ type Imported struct {
 // for a broken archive, Blocked for one that reaches outside its folder, and TooLong for one that
 // unpacks to too much.
 func Import(ctx context.Context, home store.Home, file, name string, audit Auditor, progress store.Progress) (done Imported, err error) {
-	if err := home.Writable(); err != nil {
+	if err := cmp.Or(
+		home.Hosts("profile archives", "choose the archive's own agent with --agent, or name an empty folder with --home"),
+		home.Writable(),
+	); err != nil {
 		return Imported{}, err
 	}
 	source, size, err := openArchive(file)

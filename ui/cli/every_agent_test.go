@@ -230,7 +230,9 @@ func runEveryCommand(t *testing.T, user, project, id, global string) {
 
 	files := func() map[string]string { // all but cairn's cache and its own state
 		sums := storetest.Digest(t, user)
-		maps.DeleteFunc(sums, func(name, _ string) bool { return strings.HasPrefix(name, ".cache/") || strings.HasPrefix(name, ".local/state/") })
+		maps.DeleteFunc(sums, func(name, _ string) bool {
+			return strings.HasPrefix(name, ".cache/") || strings.HasPrefix(name, ".local/state/")
+		})
 		return sums
 	}
 	first := files()

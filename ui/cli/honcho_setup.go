@@ -32,7 +32,7 @@ A key comes from Hermes, from --key-stdin, or with --url from HONCHO_API_KEY.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx, home := cmd.Context(), h.app.Home()
-			if err := home.Writable(); err != nil {
+			if err := cmp.Or(honcho.Supported(home), home.Writable()); err != nil {
 				return err
 			}
 			if readKey || h.canAsk() && given.URL == "" && honcho.Load(home).URL == "" {
@@ -115,6 +115,9 @@ func (h honchoGroup) status() *cobra.Command {
 		Short: "Show the settings, and fail if their server does not answer",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := honcho.Supported(h.app.Home()); err != nil {
+				return err
+			}
 			status := honcho.Check(cmd.Context(), h.app.Home())
 			if err := h.printStatus(status); err != nil || status.Problem == nil {
 				return err

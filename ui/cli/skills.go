@@ -222,7 +222,7 @@ func (c env) askForVariables(ctx context.Context, skill skills.Skill, all bool) 
 	if len(ask) == 0 && len(refusals) > 0 {
 		return refusals[0]
 	}
-	if err := c.app.Home().Writable(); err != nil && len(ask) > 0 {
+	if err := cmp.Or(c.app.Home().KeepsEnv(), c.app.Home().Writable()); err != nil && len(ask) > 0 {
 		return err
 	}
 	for _, refusal := range refusals {

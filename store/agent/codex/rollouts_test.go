@@ -523,7 +523,8 @@ func TestRecordedThreads(t *testing.T) {
 			}
 		}
 		if turns[transcript.Person] != want.UserTurns || turns[transcript.Assistant] != want.AssistantTurns || !maps.Equal(skills, want.SkillUses) ||
-			th.Title != want.Title && speech[0] != want.Title || th.Project != want.Project ||
+			th.Title != want.Title && speech[0] != want.Title ||
+			th.Project != want.Project ||
 			th.ForkOf != want.ForkedFrom ||
 			th.Hidden ||
 			!strings.Contains(th.Prompt, "albatross") {
