@@ -22,7 +22,7 @@ func Supported(home store.Home) error {
 func Open(home store.Home) (*Client, error) {
 	s := Load(home)
 	if !s.SetUp {
-		return nil, cmp.Or(Supported(home), error(s.notSetUp()))
+		return nil, cmp.Or(Supported(home), s.notSetUp())
 	}
 	return newClient(home, s), nil
 }

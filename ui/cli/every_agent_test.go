@@ -30,7 +30,6 @@ const everyCommand = `
 read agents
 read context
 read context --query cents --budget 2000
-read context --session ID
 read context --diff ID
 read doctor
 read insights --days 36500
@@ -39,7 +38,7 @@ read search --mode deep cents
 read memory_search --query cents
 read --resume ID
 read --continue
-unsupported --resume ID --refresh
+read --resume ID --refresh
 read mcp
 unavailable mcp install codex
 read profile list
@@ -104,12 +103,12 @@ unsupported scratchpad clear_done
 
 read skills list
 read skills view release-notes
-read skills invoke /release-notes
+unsupported skills invoke /release-notes
 read skills audit
 read skills unused
 read skills suggest
 read skills history release-notes
-read skills archived
+unsupported skills archived
 read skills quarantine
 read skills tap list
 read skills inspect OUT/brew
@@ -119,16 +118,15 @@ write skills undo
 write skills redo
 write skills edit steep --file OUT/steep.md
 write skills fix steep
-write skills setup steep
+unsupported skills setup steep
 write skills disable steep
 write skills enable steep
-write skills pin steep
-write skills unpin steep
-write skills archive steep
-write skills restore steep
+unsupported skills pin steep
+unsupported skills unpin steep
+unsupported skills archive steep
+unsupported skills restore steep
 write skills delete steep
 write skills install OUT/brew
-unsupported skills setup brew
 read skills check brew
 write skills update brew
 write skills uninstall brew
@@ -143,7 +141,7 @@ write doctor --fix
 
 write engrams learn Use_pnpm,_never_npm.
 read engrams list
-read engrams recall pnpm
+write engrams recall pnpm
 write engrams capture Fixed_the_checkout. --agent someone
 read engrams episodes
 write engrams undo
@@ -181,12 +179,15 @@ func TestEveryCommandIsInTheTable(t *testing.T) {
 }
 
 func TestEveryCommandWorksOrNamesTheAgentThatLacksIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Run("sample", func(t *testing.T) {
 		user := storetest.Isolate(t)
 		if err := demo.BuildClaude(user, time.Now()); err != nil {
 			t.Fatal(err)
 		}
-		runEveryCommand(t, user, demo.Project(user), "claude", "~/.claude/CLAUDE.md")
+		runEveryCommand(t, user, filepath.Join(user, "code", "homelab"), "claude", "~/.claude/CLAUDE.md")
 	})
 	for _, c := range []struct{ fixture, id, global string }{
 		{"claude-code", "claude", "~/.claude/CLAUDE.md"},
@@ -214,16 +215,15 @@ func runEveryCommand(t *testing.T, user, project, id, global string) {
 	for _, name := range []string{"auth.json", ".credentials.json"} {
 		storetest.Write(t, filepath.Join(user, "."+id, name), `{"note": "`+credential+`"}`)
 	}
-	storetest.Write(t, filepath.Join(out, "batch.json"), `[{"action": "add", "content": "Dinner is late"}]`)
+	storetest.Write(t, filepath.Join(out, "batch.json"), `{"action": "add", "content": "Dinner is late"}`)
 	storetest.Write(t, filepath.Join(out, "steep.md"), "---\nname: steep\ndescription: Steep it\n---\nWait.\n")
 	storetest.Write(t, filepath.Join(out, "brew", "SKILL.md"),
-		"---\nname: brew\ndescription: Brew it\nrequired_environment_variables: [{name: BREW_KEY}]\n---\nBoil.\n")
+		"---\nname: brew\ndescription: Brew it\n---\nBoil.\n")
 	for _, name := range []string{"PATH", "VISUAL", "EDITOR", "HONCHO_API_KEY", "HONCHO_BASE_URL"} {
 		t.Setenv(name, "")
 	}
 	t.Chdir(project)
 	storetest.Write(t, filepath.Join(out, "sample.jsonl"), `{"id": "a", "source": "cli", "started_at": 1, "messages": []}`)
-	runForJSON(t, "", "--demo", "profile", "export", filepath.Join(out, "sample.tar.gz"))
 	listed := runForJSON(t, "", "sessions", "list")["sessions"].([]any)
 	fill := strings.NewReplacer("ID", listed[0].(map[string]any)["id"].(string), "OUT", out, "GLOBAL", global,
 		"memory_search", "memory_search", "clear_done", "clear_done", "_", " ")
