@@ -71,7 +71,7 @@ func (s *search) findInsideTokens(ctx context.Context, expr fts.Expr) error {
 		if s.thorough || pages[0] < quickPages {
 			tables = append(tables, outputIndex)
 		} else {
-			defer func() { s.gaveUp = s.gaveUp || !s.page.full() }()
+			s.outputUnread = true
 		}
 	}
 	for _, table := range tables {

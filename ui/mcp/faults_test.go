@@ -7,8 +7,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sessions"
 	"cairn/store/storetest"
+	"cairn/store/transcript"
 	mcpserver "cairn/ui/mcp"
 )
 
@@ -29,15 +32,24 @@ func TestAForeignStoreFailsOnlyItsOwnTools(t *testing.T) {
 	c.call("memory", `{"action":"add","content":"Likes tea"}`, `"success":true`)
 }
 
+// noTranscripts is an agent that panics when its transcripts are listed.
+type noTranscripts struct {
+	identity
+	transcript.Agent
+}
+
+type identity = store.Agent
+
 func TestAPanicInAToolFailsOnlyThatCall(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	home := storetest.Home(t, nil)
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error, 1)
+	db := sessions.Open(store.Home{Dir: home.Dir, Agent: noTranscripts{identity: home.Agent}, Sealed: true})
 	go func() {
-		done <- mcpserver.Serve(t.Context(), memory.New(home), nil, mcpserver.Options{}, serverIn, serverOut)
-	}() // with no store, a search panics
+		done <- mcpserver.Serve(t.Context(), memory.New(home), db, mcpserver.Options{}, serverIn, serverOut)
+	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 		Connect(t.Context(), &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	must(t, err)
