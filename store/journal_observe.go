@@ -17,15 +17,15 @@ func (h Home) Observe(ctx context.Context, scope string, paths ...string) error 
 	}
 	tx := h.newTx(scope)
 	defer tx.locks.release()
-	if !slices.ContainsFunc(paths, func(path string) bool { return tx.unrecordedChange(path) != nil }) {
+	if len(tx.unrecordedChanges(paths)) == 0 {
 		return nil
 	}
 	if err := tx.openJournal(ctx); err != nil {
 		return err
 	}
 	// The files are read again: the difference may have been an unfinished write by another cairn.
-	for _, path := range paths {
-		if err := tx.note(tx.unrecordedChange(path)); err != nil {
+	for _, record := range tx.unrecordedChanges(paths) {
+		if err := tx.note(&record); err != nil {
 			return err
 		}
 	}
@@ -37,32 +37,41 @@ func (h Home) Observe(ctx context.Context, scope string, paths ...string) error 
 func (h Home) Journal(scope string, paths ...string) (records []Record, warnings []string, err error) {
 	tx := h.newTx(scope)
 	records, skipped, err := tx.journal.Records()
-	for _, path := range paths {
-		if record := tx.unrecordedChange(path); record != nil {
-			records = append(records, *record)
-		}
-	}
-	return records, skippedRecordWarnings(skipped), err
+	return append(records, tx.unrecordedChanges(paths)...), skippedRecordWarnings(skipped), err
 }
 
-// unrecordedChange returns the record of a change to a file that the journal has not seen, or nil.
-func (tx *Tx) unrecordedChange(path string) *Record {
-	data, err := tx.home.content(path)
+// unrecordedChanges returns a record for each change to the files that the journal has not seen. A [Layout.Guest] meets
+// dozens of files in each project, so those that are new share one record and do not crowd out what can be undone.
+func (tx *Tx) unrecordedChanges(paths []string) (records []Record) {
+	last, err := tx.journal.Last(paths...)
 	if err != nil {
 		return nil
 	}
-	return tx.outside(path, data)
+	first := -1
+	for _, path := range paths {
+		data, err := tx.home.content(path)
+		switch record := tx.outside(last, path, data); {
+		case err != nil || record == nil:
+		case record.First && first >= 0 && tx.home.Layout().Guest:
+			records[first].Files = append(records[first].Files, record.Files...)
+		case record.First:
+			first, records = len(records), append(records, *record)
+		default:
+			records = append(records, *record)
+		}
+	}
+	return records
 }
 
 // outside returns the record of another program's writing data to a file, or nil if the journal already has it.
-func (tx *Tx) outside(path string, data journal.Content) *Record {
-	previous, last, known, err := tx.journal.Last(path)
-	if err != nil || last.After.Equal(data) {
+func (tx *Tx) outside(last map[string]journal.Sighting, path string, data journal.Content) *Record {
+	previous, known := last[path]
+	if previous.Content.Equal(data) {
 		return nil
 	}
 	record := &Record{
 		Time: time.Now().UTC(), By: ByOutside, First: !known, Summary: "Changed outside cairn",
-		Files: []journal.Change{{Path: path, Before: last.After, After: data}},
+		Files: []journal.Change{{Path: path, Before: previous.Content, After: data}},
 	}
 	if !known {
 		record.Summary = "First seen"
@@ -91,7 +100,8 @@ func (tx *Tx) recordOutsideChanges(changes []journal.Change) error {
 		if !slices.Contains(tx.guarded, change.Path) || holdsCredentials(change.Path) {
 			continue
 		}
-		if record := tx.outside(change.Path, change.Before); record != nil && !record.First {
+		last, _ := tx.journal.Last(change.Path) // a journal that cannot be listed fails the update's own record
+		if record := tx.outside(last, change.Path, change.Before); record != nil && !record.First {
 			if err := tx.note(record); err != nil {
 				return err
 			}

@@ -107,8 +107,11 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	if err := d.refuseDuplicate(step.text, with(entries, old, "")); err != nil {
 		return nil, "", err
 	}
-	d.ids.record(old, step.text, step.kind)
-	result = with(entries, old, step.text)
+	if result = with(entries, old, step.text); d.keepsInPlace(step.text, entries) && old != step.text {
+		result = with(entries, old, "")
+	} else {
+		d.ids.record(old, step.text, step.kind)
+	}
 	if relabeler, ok := d.content.(Relabeler); ok && step.relabel && !slices.Contains(entries, step.text) {
 		result = relabeler.Relabel(entries, step.text)
 		old = cmp.Or(except(entries, result)...)
@@ -134,6 +137,12 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 		summary += fmt.Sprintf(", in all %d places", len(m.copies[old]))
 	}
 	return result, summary, nil
+}
+
+// keepsInPlace reports whether text is in a Markdown file already. It then stays there, under its own heading.
+func (d *document) keepsInPlace(text string, entries []string) bool {
+	_, ok := d.content.(*markdown)
+	return ok && slices.Contains(entries, text)
 }
 
 // resolve returns the entry that a step changes, and the text that takes its place.

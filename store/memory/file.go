@@ -32,7 +32,7 @@ type File struct {
 	Exists    bool    `json:"exists"`
 	Loaded    bool    `json:"loaded"`           // a new session gets text from it
 	Cut       bool    `json:"cut"`              // but not all of its text
-	Gap       Gap     `json:"gap,omitzero"`     // the lines that are cut
+	Gap       Gap     `json:"gap,omitzero"`     // the lines that are cut, in a Markdown file
 	Loading   Loading `json:"loading"`          // when the agent reads it
 	Reason    string  `json:"reason,omitempty"` // why that is not at the start
 	Generated bool    `json:"generated"`        // the agent rewrites it by itself
@@ -146,6 +146,8 @@ func (f File) Shortfall() string {
 		return f.agent + " loads this file only on demand" + reason
 	case f.Loading == Never:
 		return f.agent + " does not load this file" + reason
+	case f.Cut && f.Gap == Gap{}:
+		return f.agent + " puts only part of this file in its prompt."
 	case f.Cut:
 		return fmt.Sprintf("%s stops reading at line %d, so %s.", f.agent, f.Gap.First, f.Gap)
 	}

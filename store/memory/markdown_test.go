@@ -146,6 +146,7 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 		"a nested item":            {"- a\n\t+  b  \r\n- caf\xe9\n", replace("b", "B"), "- a\n\t+  B\r\n- caf\xe9\n"},
 		"one line of a paragraph":  {"a  \n caf\xe9\nc \n", replace("caf", "A  \n caf\ufffd\nc"), "A  \n caf\xe9\nc \n"},
 		"every copy":               {"- a\n# h\n1. a\n", replace("a", "b"), "- b\n# h\n1. b\n"},
+		"text that is there":       {"- a\n\n# h\n- b\n- c\n", replace("a", "c"), "# h\n- b\n- c\n"},
 		"UTF-16":                   {wide("- a\r\n- 🚀\r\n"), replace("a", "字"), wide("- 字\r\n- 🚀\r\n")},
 		"the first of a list":      {"# h\n\n- a\n- b\n", remove("a"), "# h\n\n- b\n"},
 		"the last of a list":       {"- a\n- b\n\n# h\n", remove("b"), "- a\n\n# h\n"},

@@ -68,6 +68,11 @@ func (d *document) find(m Match, entries []string) (string, error) {
 	if len(found) == 0 && m.loose != nil {
 		found = slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !m.loose.MatchString(entry) })
 	}
+	if _, ok := d.content.(*markdown); ok && len(found) == 0 {
+		if blocks := blocksOf(m.text); len(blocks) == 1 && blocks[0].kind == itemBlock { // quoted with its bullet or number
+			return d.find(Containing(blocks[0].text), entries)
+		}
+	}
 	switch {
 	case len(found) == 1:
 		return found[0], nil

@@ -49,6 +49,8 @@ func (s *Store) Resolve(text string, notes ...Target) (Target, error) {
 	switch {
 	case len(alike) == 1:
 		return alike[0].Target, nil
+	case word == Notes && len(all) > 0: // every client of a memory tool knows this name
+		return s.Default(), nil
 	case slices.Contains(notes, word):
 		return "", s.lacks(word)
 	}

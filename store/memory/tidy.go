@@ -31,6 +31,9 @@ func (c Cut) After(entries []string) []string {
 		return entries
 	}
 	text := cleanDraft(c.Add)
+	if slices.Contains(entries, text) {
+		return except(entries, except(c.Drop, []string{text}))
+	}
 	for _, entry := range c.Drop {
 		entries, text = with(entries, entry, text), ""
 	}

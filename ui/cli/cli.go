@@ -52,7 +52,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	})
 	ctx = sessions.WithProgress(ctx, func(title string) (store.Progress, func()) { return out.Progress(title), out.EraseProgress })
 	r := newRoot(a, out, version)
-	r.cmd.SetArgs(r.withOptionalTitle(args))
+	r.cmd.SetArgs(r.withListItems(r.withOptionalTitle(args)))
 	var cmd *cobra.Command
 	var err error
 	if caught := panics.Catch(func() { cmd, err = r.cmd.ExecuteContextC(ctx) }); caught != nil {

@@ -62,7 +62,7 @@ func (m *memoryGroup) listPending(*cobra.Command, []string) error {
 	switch {
 	case len(queue.Pending) > 0:
 		m.out.Notef("Decide with 'cairn memory pending approve ID' or 'cairn memory pending reject ID'.")
-	case queue.Approval:
+	case queue.Approval || m.app.Home().Layout().Guest:
 		m.out.Notef("No writes are waiting.")
 	default:
 		m.out.Notef("No writes are waiting. The agent stages them only with memory.write_approval on in its config.yaml.")

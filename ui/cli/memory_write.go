@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,11 @@ func (m *memoryGroup) printSaved(file memory.File, err error) error {
 	}
 	m.noteHidden(file)
 	if file.Changed && file.Percent(file.Used) >= memory.NearlyFull {
-		m.out.Notef("It is nearly full; 'cairn memory tidy --target %s' proposes how to make room.", store.ShellQuote(string(file.Target)))
+		full := "It is nearly full"
+		if file.Cut {
+			full = "It is too long"
+		}
+		m.out.Notef("%s; 'cairn memory tidy --target %s' proposes how to make room.", full, store.ShellQuote(string(file.Target)))
 	}
 	switch {
 	case !file.Changed:
@@ -277,4 +282,19 @@ entries. What the agent writes meanwhile is kept. If the result cannot be saved,
 			}))
 		},
 	}
+}
+
+// withListItems keeps an entry that is typed as a list item, "- like this", from being taken for a flag. It puts a space before
+// it, which these commands trim.
+func (r *root) withListItems(args []string) []string {
+	cmd, _, _ := r.cmd.Find(args)
+	if !cmd.HasParent() || cmd.Parent().Name() != "memory" || !slices.Contains([]string{"add", "replace", "remove", "move"}, cmd.Name()) {
+		return args
+	}
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "- ") {
+			args[i] = " " + arg
+		}
+	}
+	return args
 }

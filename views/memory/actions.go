@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"cairn/store"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
 	"cairn/views"
@@ -82,6 +83,11 @@ func (t *tab) editActions() (common, rare []views.Action) {
 			Key: views.Key("$EDITOR", "E"), Asks: true, Title: "Edit the whole file in $EDITOR", Quiet: true,
 			Run: func() tea.Cmd { return t.openInEditor(t.fileDraft()) },
 		},
+	}
+	for _, actions := range [][]views.Action{common[:len(common)-1], rare[1:]} { // undo and redo may concern another file
+		if err := t.file().ReadOnly(); err != nil && t.file().Markdown() {
+			views.AllUnless(actions, true, store.Explain(err).Message)
+		}
 	}
 	return t.allWriting(common), t.allWriting(rare)
 }

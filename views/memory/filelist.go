@@ -24,7 +24,7 @@ var groupTitles = map[memory.Loading]string{
 
 // markdown reports whether the agent loads Markdown files, of which there can be any number, and not a fixed few.
 func (t *tab) markdown() bool {
-	return slices.ContainsFunc(t.files, func(f *file) bool { return f.Markdown() })
+	return t.env.Home.Layout().Guest || slices.ContainsFunc(t.files, func(f *file) bool { return f.Markdown() })
 }
 
 // sidebarWidth is the cells that the list of files takes beside the entries, or 0 if they are named in the header instead.
@@ -67,7 +67,7 @@ func (t *tab) withSidebar(view string) string {
 		row(len(t.files)+i, sec.Label(), "")
 	}
 	height := t.Rows()
-	top := max(min(selected-height/2, len(rows)-height), 0)
+	top := max(min(selected+3-height, len(rows)-height), 0) // the next rows show too
 	pane := widget.Pane{Title: "Files", Columns: "] next · o find", Lines: rows[top:], Note: outOfView(top, len(rows)-top-height, false)}
 	frame := widget.Frame{Theme: t.Theme, Width: width, Height: t.Height}
 	for i, line := range frame.Side(pane) {
@@ -81,6 +81,8 @@ func (t *tab) withSidebar(view string) string {
 // state says in a word how much of a file the agent gets.
 func (t *tab) state(f *file) string {
 	switch {
+	case !f.loaded:
+		return ""
 	case f.err != nil:
 		return t.Theme.Danger.Render("unreadable")
 	case f.Cut:
@@ -109,6 +111,9 @@ func cutMiddle(path string, width int) string {
 
 // overview counts the files by when they are loaded.
 func (t *tab) overview() string {
+	if !t.file().loaded {
+		return ""
+	}
 	count := map[memory.Loading]int{}
 	for _, f := range t.files {
 		if f.Loaded || f.Exists && f.Loading != memory.AtStart {

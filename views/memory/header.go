@@ -55,7 +55,10 @@ func (s *sections) names(labels []string, room int) (line string, listed int) {
 	}
 	if s.entries.markdown() && len(labels) > 1 { // there are too many to name
 		count := fmt.Sprintf(" %d of %d", open+1, len(labels))
-		return widget.Option(theme, cutMiddle(labels[open], max(room-len(count)-2, 24)), true) + theme.Muted.Render(count), 0
+		if keys := " · ] next · o find"; widget.Width(labels[open]+count+keys)+2 <= room {
+			count += keys
+		}
+		return widget.Option(theme, cutMiddle(labels[open], max(room-widget.Width(count)-2, 24)), true) + theme.Muted.Render(count), 0
 	}
 	for listed = len(labels); listed >= 0; listed-- {
 		var names []string

@@ -22,6 +22,9 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 			continue
 		}
 		spec := memory.Spec{Path: f.path, Format: memory.Markdown(f.measure), Default: f.lasting, Generated: f.path == summary.path}
+		if spec.Generated {
+			spec.Target = memory.Notes
+		}
 		if f.skipped.Cause != "" {
 			spec.Loading, spec.Reason = memory.Never, f.skipped.Explanation
 		}

@@ -115,6 +115,7 @@ var heading = lazy.Regexp(`^#{1,6}\s`)
 // Describe reports where Hermes parses the file differently from cairn, and which entries it hides.
 func (f file) Describe(out *memory.File) {
 	v := f.load()
+	out.Loaded = out.Loaded && v.loads
 	for i, entry := range f.entries {
 		reason := v.hiddenReason(entry)
 		out.Entries[i].HiddenByHermes, out.Entries[i].HiddenReason = reason != "", reason

@@ -2,6 +2,7 @@ package sero
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -85,6 +86,21 @@ func (f markdownFile) Describe(file *memory.File) {
 	if over := file.Used - file.Limit; over > 0 {
 		file.Problems.Addf(ProblemOverLimit, "%s is %d over its limit of %d: Sero can add nothing until it fits", file.Name(), over, file.Limit)
 	}
+}
+
+func (f classicFile) Describe(file *memory.File) {
+	f.markdownFile.Describe(file)
+	body := lines(f.entries)
+	if f.unstructured {
+		body = serofile.VisibleMemory(f.text.Text)
+	}
+	file.Cut = memory.UTF16Len(body) > memoryBudget
+}
+
+func (f profileFile) Describe(file *memory.File) {
+	f.markdownFile.Describe(file)
+	classic := serofile.Detect(os.DirFS(f.home.Dir)) == serofile.Classic
+	file.Cut = classic && memory.UTF16Len(strings.TrimSpace(serofile.Body(f.text.Text))) > profileBudget
 }
 
 // Normalize puts text on one line. It also drops id comments, by which a text could pose as another entry.

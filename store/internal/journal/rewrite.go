@@ -4,23 +4,40 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"cairn/store/files"
 )
 
-// Last returns the newest finished record that covers path, with what it did to that file.
-func (d Dir) Last(path string) (record Record, change Change, found bool, err error) {
+// Sighting is the last that a journal knows of a file.
+type Sighting struct {
+	Time    time.Time
+	Content Content
+}
+
+// Last returns the newest sighting of each of paths that a finished record has.
+func (d Dir) Last(paths ...string) (map[string]Sighting, error) {
 	recordFiles, err := d.recordFiles()
+	last, wanted := map[string]Sighting{}, map[string]bool{}
+	for _, path := range paths {
+		wanted[path] = true
+	}
 	for _, s := range slices.Backward(recordFiles) {
+		if len(wanted) == 0 {
+			break
+		}
 		if s.state != done {
 			continue
 		}
 		record, unreadable := d.read(s)
-		if i := slices.IndexFunc(record.Files, func(c Change) bool { return c.Path == path }); unreadable == nil && i >= 0 {
-			return record, record.Files[i], true, nil
+		for _, change := range record.Files {
+			if unreadable == nil && wanted[change.Path] {
+				last[change.Path] = Sighting{record.Time, change.After}
+				delete(wanted, change.Path)
+			}
 		}
 	}
-	return Record{}, Change{}, false, err
+	return last, err
 }
 
 // All returns every record that can be read, pending ones too, by the path of its file.
