@@ -191,7 +191,7 @@ func TestEveryCommandWorksOrNamesTheAgentThatLacksIt(t *testing.T) {
 	})
 	for _, c := range []struct{ fixture, id, global string }{
 		{"claude-code", "claude", "~/.claude/CLAUDE.md"},
-		{"codex", "codex", "~/.codex/AGENTS.md"},
+		{"codex", "codex", "AGENTS.md"},
 	} {
 		t.Run(c.id, func(t *testing.T) {
 			recorded := storetest.AgentFixture(t, c.fixture)

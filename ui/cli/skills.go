@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cairn/store/agent"
 	"cmp"
 	"context"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/ui/internal/output"
 )
 

@@ -66,7 +66,9 @@ func (s *server) instructions(ctx context.Context) string {
 func (s *server) contextBlocks(ctx context.Context, card agent.Block) ([]agent.Block, error) {
 	selected, err := prompt.Select(ctx, s.mem, nil, prompt.Request{Card: card, Extras: true})
 	blocks := slices.DeleteFunc(selected.Blocks, func(b agent.Block) bool {
-		return !b.Included || b.Text == "" || b.Name == agent.Project || b.Name == agent.Personality // a client has its own
+		// A client has its own personality and reads a project's files itself, unless those are the served agent's memory.
+		own := b.Name == agent.Personality || b.Name == agent.Project && s.mem.TargetAt(b.Source) == ""
+		return !b.Included || b.Text == "" || own
 	})
 	m := s.masker()
 	for i, block := range blocks {
@@ -108,7 +110,7 @@ func (s *server) joinBlocks(blocks []agent.Block, limit int) string {
 func (s *server) memoryContextTool() tool {
 	return tool{
 		name: "memory_context",
-		description: "Read all that you remember, as it is now: the user's profile, memory, scratchpad, engrams and the list of skills. " +
+		description: "Read all that you remember, as it is now: the memory files, any notes and engrams, and the list of skills. " +
 			"Call it before your first task if cairn's instructions did not reach you whole, and later to see what others have changed.",
 		arguments: object{"offset": argument("integer", "The next_offset of the last reply.")},
 		run: withArgs(func(ctx context.Context, call struct{ Offset flexInt }) (object, error) {

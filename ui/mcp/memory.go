@@ -265,15 +265,28 @@ func (m masker) unmaskCall(files *memory.Store, arguments json.RawMessage) (_ js
 
 func (s *server) memorySearchTool() tool {
 	finder := search.New(s.mem, s.db)
+	logs, readers := "", "session_search or skill_view"
+	scope := choice("Where to look; all by default.", "all", "memory", "skills", "sessions", "engrams")
+	if s.mem.Has(memory.Daily) {
+		logs, readers = "daily logs, ", "session_search, skill_view or daily_log"
+		scope = choice(
+			"Where to look; all by default. Memory takes in the daily logs.",
+			"all",
+			"memory",
+			"daily",
+			"skills",
+			"sessions",
+			"engrams",
+		)
+	}
 	return tool{
 		name: "memory_search",
-		description: "Search memory entries, daily logs, skills, conversations and engrams together. Use it when you need something from the past " +
-			"and do not know where it is kept, or what words it used. Follow a result up by its ref, with session_search, skill_view or daily_log.",
+		description: "Search memory entries, " + logs + "skills, conversations and engrams together. Use it when you need something " +
+			"from the past and do not know where it is kept, or what words it used. Follow a result up by its ref, with " + readers + ".",
 		arguments: object{
 			"query": argument("string", "What to find."),
 			"mode":  choice("Keyword, the default, needs the same words; semantic goes by meaning; deep uses both.", "keyword", "semantic", "deep"),
-			"scope": choice("Where to look; all by default. Memory takes in the daily logs.",
-				"all", "memory", "daily", "skills", "sessions", "engrams"),
+			"scope": scope,
 			"limit": argument("integer", "How many results: 5 by default, at most 50."),
 		},
 		required:       []string{"query"},

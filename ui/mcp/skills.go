@@ -52,7 +52,9 @@ func (s *server) skillsList(ctx context.Context, call listCall) (object, error) 
 	if err != nil {
 		return nil, err
 	}
-	offered = slices.DeleteFunc(offered, func(k skills.Skill) bool { return call.Category != "" && k.Scope == "" && string(k.Category) != call.Category })
+	offered = slices.DeleteFunc(offered, func(k skills.Skill) bool {
+		return call.Category != "" && k.Scope == "" && string(k.Category) != call.Category
+	})
 	categories := []string{}
 	for _, skill := range offered {
 		if skill.Category != "" {
