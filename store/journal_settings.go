@@ -8,7 +8,7 @@ import (
 
 // holdsCredentials reports whether a file of the home is one in which keys are configured.
 func holdsCredentials(path string) bool {
-	return slices.Contains([]string{"config.yaml", ".env", "auth.json", "cairn/config.yaml"}, path)
+	return slices.Contains([]string{"config.yaml", ".env", "auth.json", "settings.json", "cairn/config.yaml"}, path)
 }
 
 // dropCredentials reduces a record's copies of such files to patches, and reports whether it had any.

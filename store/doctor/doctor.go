@@ -30,6 +30,8 @@ type Doctor struct {
 	Sessions *sessions.DB
 	Commands store.Commands // how the commands in hints must begin to reach Home
 
+	KeepTranscripts bool // offer the one repair that keeps transcripts, in place of the others
+
 	// These come from packages that store may not import.
 	CheckSkills func(context.Context, *checkup.Report)
 	IsTheme     func(name string) bool
@@ -77,6 +79,9 @@ func (d Doctor) checkFiles(ctx context.Context, progress store.Progress) *run {
 	r.checkOwners()
 	for _, f := range r.Findings {
 		f.Repair = d.Sanitize(f.Repair) // Fix compares it with the text that was shown
+		if f.Fix.KeepsTranscripts != d.KeepTranscripts {
+			f.Repair = ""
+		}
 	}
 	return r
 }

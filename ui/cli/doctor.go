@@ -20,7 +20,7 @@ type doctorResult struct {
 }
 
 func (c env) doctorCommand(version string) *cobra.Command {
-	var fix, undo bool
+	var fix, keep, undo bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the home, and say what to do about each fault",
@@ -33,8 +33,8 @@ func (c env) doctorCommand(version string) *cobra.Command {
 			c.out.TakeWarnings()
 			c.out.Warnings = nil
 			d := c.app.Doctor()
-			if !undo {
-				return c.runChecks(cmd.Context(), d, version, fix)
+			if d.KeepTranscripts = keep; !undo {
+				return c.runChecks(cmd.Context(), d, version, fix || keep)
 			}
 			outcomes, err := d.Undo(cmd.Context())
 			if err != nil {
@@ -45,7 +45,8 @@ func (c env) doctorCommand(version string) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "show the safe repairs, ask, and make them")
 	cmd.Flags().BoolVar(&undo, "undo", false, "take back the last --fix")
-	cmd.MarkFlagsMutuallyExclusive("fix", "undo")
+	cmd.Flags().BoolVar(&keep, "keep-transcripts", false, "set the agent to keep its transcripts for ten years, after asking")
+	cmd.MarkFlagsMutuallyExclusive("fix", "keep-transcripts", "undo")
 	return cmd
 }
 
@@ -56,6 +57,7 @@ func (c env) runChecks(ctx context.Context, d doctor.Doctor, version string, fix
 			return err
 		}
 	}
+	d.KeepTranscripts = false
 	result.Checks, err = d.Examine(ctx, c.out.Progress("Checking"))
 	if err != nil {
 		return err
@@ -79,7 +81,10 @@ func (c env) confirmAndFix(ctx context.Context, d doctor.Doctor) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	if len(repairs) == 0 {
+	if len(repairs) == 0 && d.KeepTranscripts {
+		return nil, store.Errorf(store.Unsupported, "%s has no setting for keeping transcripts that cairn can change", d.Home.Agent.Name()).
+			Hintf("`cairn doctor` says whether it deletes any, and which file decides")
+	} else if len(repairs) == 0 {
 		c.out.Notef("There is nothing that cairn can safely repair.\n")
 		return []string{}, nil
 	}

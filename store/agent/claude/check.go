@@ -14,6 +14,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
+	"cairn/store/jsondoc"
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
@@ -24,7 +25,8 @@ const (
 	day              = 24 * time.Hour
 	retentionSetting = "cleanupPeriodDays"
 	defaultRetention = 30 // days
-	retentionNotice  = 7  // how many days before its deletion a transcript is reported
+	longRetention    = 3650
+	retentionNotice  = 7 // how many days before its deletion a transcript is reported
 )
 
 // CheckMemory checks that Claude Code can decode a file.
@@ -111,7 +113,7 @@ func checkRetention(r *checkup.Report, s settings, now time.Time) {
 	const name = "sessions.retention"
 	days, file := setting[float64](s, retentionSetting)
 	if file == "" {
-		days, file = defaultRetention, r.Home.Path("settings.json")
+		days, file = defaultRetention, s[0].path
 	}
 	ctx := context.Background()
 	sources, err := Agent{}.Transcripts(ctx, r.Home)
@@ -134,15 +136,33 @@ func checkRetention(r *checkup.Report, s settings, now time.Time) {
 	if soonest <= 0 {
 		when = "the next time that it starts"
 	}
+	var finding *checkup.Finding
 	switch {
 	case due > 0:
-		r.Warn(name, "%s: %s within a week, the first %s", rule, textfmt.Count(due, "conversation goes", "conversations go"), when).
-			Hintf("to keep them, set \"%s\": 3650 in %s; `cairn sessions export` saves a copy", retentionSetting, displayPath(r.Home, file))
+		finding = r.Warn(name, "%s: %s within a week, the first %s", rule, textfmt.Count(due, "conversation goes", "conversations go"), when).
+			Hintf("to keep them, set \"%s\": %d in %s", retentionSetting, longRetention, displayPath(r.Home, file))
 	case soonest < days:
-		r.Pass(name, "%s (%s); the oldest goes %s", rule, retentionSetting, when)
+		finding = r.Add(name, store.StatusOK, "%s (%s); the oldest goes %s", rule, retentionSetting, when)
 	default:
-		r.Pass(name, "%s (%s)", rule, retentionSetting)
+		finding = r.Add(name, store.StatusOK, "%s (%s)", rule, retentionSetting)
 	}
+	if own := s[0]; file == own.path && own.err == nil {
+		offerToKeep(finding, max(days, longRetention))
+	}
+}
+
+// offerToKeep offers to set the days for which transcripts are kept in the user's own settings.
+func offerToKeep(f *checkup.Finding, days float64) {
+	if f.Hint != "" {
+		f.Hint += ", or run `cairn doctor --keep-transcripts`"
+	}
+	f.Offer(checkup.Fix{File: settingsName, KeepsTranscripts: true, Edit: func(data []byte) []byte {
+		text, err := jsondoc.Set(string(data), days, retentionSetting)
+		if err != nil {
+			return nil
+		}
+		return []byte(text)
+	}}, "Set %s to %.0f in %s", retentionSetting, days, settingsName)
 }
 
 // hasPrompt reports whether a file holds a conversation. It reads only as far as the first prompt.

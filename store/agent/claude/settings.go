@@ -14,6 +14,8 @@ import (
 	"cairn/store"
 )
 
+const settingsName = "settings.json"
+
 // scope says whose a settings file or an instruction file is. The values are those that transcripts record.
 type scope string
 
@@ -50,11 +52,11 @@ type settingsFile struct {
 type settings []settingsFile
 
 func readSettings(home store.Home) settings {
-	s := settings{{path: home.Path("settings.json"), scope: scopeUser}}
+	s := settings{{path: home.Path(settingsName), scope: scopeUser}}
 	if start := startDir(home); start != "" {
 		dir := filepath.Join(start, ".claude")
 		if !store.SamePath(dir, home.Dir) {
-			s = append(s, settingsFile{path: filepath.Join(dir, "settings.json"), scope: scopeProject})
+			s = append(s, settingsFile{path: filepath.Join(dir, settingsName), scope: scopeProject})
 		}
 		s = append(s, settingsFile{path: filepath.Join(dir, "settings.local.json"), scope: scopeLocal})
 		if root := projectRoot(home); root != start {

@@ -113,6 +113,10 @@ type Fix struct {
 	Mode   *ModeChange
 	File   string                   // edit this file, which is relative to the home
 	Edit   func(data []byte) []byte // returns nil if the edit no longer applies
+
+	// KeepsTranscripts marks the change of a setting that deletes transcripts. That is its owner's choice,
+	// and no fault, so it is made only when it is asked for by name.
+	KeepsTranscripts bool
 }
 
 // ModeChange is a change of a file's permissions.
