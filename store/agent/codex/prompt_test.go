@@ -14,6 +14,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/agent/codex"
 	"cairn/store/doctor/checkup"
+	"cairn/store/memory"
 	"cairn/store/storetest"
 )
 
@@ -169,6 +170,10 @@ func TestMemoryFiles(t *testing.T) {
 		".codex/memories/MEMORY.md generated on_demand", ".codex/memories/extensions/ad_hoc/notes/n.md on_demand", ".codex/AGENTS.md never",
 	}, got); diff != "" {
 		t.Error(diff)
+	}
+	file, err := memory.New(home).Read("AGENTS.md")
+	if err != nil || !file.Cut || file.Gap != (memory.Gap{First: 2, Last: 2}) {
+		t.Errorf("the nearest file is %+v, %v; want its second line cut", file, err)
 	}
 }
 

@@ -121,7 +121,7 @@ func parseHeader(r record) (h header) {
 	switch {
 	case h.subagent:
 		h.origin = "subagent"
-	case originator.Is("codex-tui"): // whose source is "vscode" when it runs through its daemon
+	case originator.Is("codex-tui") && source.Is("vscode"): // the terminal, when it runs through its daemon
 		h.origin = "cli"
 	default:
 		h.origin = cmp.Or(source.Text(), source.Get("custom").Text(), "cli")
