@@ -55,7 +55,7 @@ func connect(path string) (*file, error) {
 		Scheme: "file",
 		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // a drive letter needs the slash too
 		RawQuery: "mode=rw&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)&_pragma=synchronous(normal)" +
-			"&_pragma=cache_size(-12000)&_pragma=wal_autocheckpoint(8000)",
+			"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)",
 	}
 	connector, err := sqlite.NewConnector(uri.String())
 	if err != nil {

@@ -300,3 +300,9 @@ func TestWhereTheFileIs(t *testing.T) {
 		t.Errorf("a sealed home's index is %s", path)
 	}
 }
+
+func TestTheStringsOfABinaryCheckpointAreScanned(t *testing.T) {
+	if got := textIn([]byte("\xff\x01pw=abc\xfe\x14password=quince7 \u00e9\x00")); got != "password=quince7 \u00e9\n" {
+		t.Errorf("got %q", got)
+	}
+}

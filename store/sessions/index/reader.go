@@ -1,12 +1,14 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"io/fs"
 	"time"
+	"unicode/utf8"
 
 	"cairn/store"
 	"cairn/store/guard"
@@ -185,11 +187,26 @@ func (r *reader) ending(c transcript.Conversation) *ending {
 	e := &ending{Conversation: c, prompt: packOrNull(r.secrets.Mask(conv.Storable(c.Prompt)))}
 	e.Title = asTitle(r.secrets.Mask(conv.Storable(c.Title)))
 	// Masking could change what a checkpoint means, so one with a secret is dropped, and the next parse starts over.
-	if len(c.Checkpoint) > 0 && !r.secrets.Holds(string(c.Checkpoint)) {
+	if len(c.Checkpoint) > 0 && !r.secrets.Holds(textIn(c.Checkpoint)) {
 		e.checkpoint = compress(c.Checkpoint)
 	}
 	e.Prompt, e.Checkpoint = "", nil
 	return e
+}
+
+// textIn returns data if it is text, and otherwise the strings in it. Megabytes of numbers could spell a secret by chance.
+func textIn(data []byte) string {
+	const shortest = 8
+	if utf8.Valid(data) {
+		return string(data)
+	}
+	var text []byte
+	for run := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r < ' ' || r == utf8.RuneError }) {
+		if len(run) >= shortest {
+			text = append(append(text, run...), '\n')
+		}
+	}
+	return string(text)
 }
 
 func (r *reader) send(ctx context.Context) {

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"slices"
+	"sync"
 
 	"cairn/store"
 	"cairn/store/sys/panics"
@@ -131,6 +133,16 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 	return append(p.problems, r.problems...), w.finishErasing(ctx)
 }
 
+const largeImport = 64 << 20 // bytes of transcript
+
+// collectSooner keeps the heap from doubling between collections, for the rest of the process. An import's
+// heap has few pointers, so that costs little time.
+var collectSooner = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
+})
+
 // transfer imports what has changed. One goroutine parses, masks and compresses, while this one writes.
 func transfer(ctx context.Context, r *reader, w *writer, p plan, progress func(Progress)) error {
 	reading, stop := context.WithCancel(ctx)
@@ -142,6 +154,9 @@ func transfer(ctx context.Context, r *reader, w *writer, p plan, progress func(P
 	defer parsing.Wait()
 	defer stop()
 	done := p.progress()
+	if done.TotalBytes > largeImport {
+		collectSooner()
+	}
 	for batch := range r.batches {
 		if err := w.transact(ctx, func() error { return w.write(ctx, batch.parts) }); err != nil {
 			return err

@@ -30,9 +30,15 @@ type program struct {
 
 func build(b *testing.B) program {
 	b.Helper()
-	homes := filepath.SplitList(os.Getenv("CAIRN_BENCH_HOME"))
+	return buildFor(b, "CAIRN_BENCH_HOME")
+}
+
+// buildFor returns the program with the homes that a variable lists.
+func buildFor(b *testing.B, variable string) program {
+	b.Helper()
+	homes := filepath.SplitList(os.Getenv(variable))
 	if len(homes) == 0 {
-		b.Skip("CAIRN_BENCH_HOME is not set")
+		b.Skip(variable + " is not set")
 	}
 	dir := b.TempDir()
 	path, err := bintest.Build(b.Context(), dir)
@@ -96,6 +102,12 @@ func toExit(b *testing.B, cmd *exec.Cmd) cost {
 // CPU time includes whatever the tabs have begun to load by then.
 func toFirstFrame(b *testing.B, cmd *exec.Cmd) cost {
 	b.Helper()
+	return toText(b, cmd, "Context")
+}
+
+// toText is [toFirstFrame] for the first frame that has text.
+func toText(b *testing.B, cmd *exec.Cmd, text string) cost {
+	b.Helper()
 	start := time.Now()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 35, Cols: 120})
 	if err != nil {
@@ -106,7 +118,7 @@ func toFirstFrame(b *testing.B, cmd *exec.Cmd) cost {
 	if _, err := terminal.WriteString("\x1b]11;rgb:0000/0000/0000\a\x1b[?62c"); err != nil {
 		b.Fatal(err)
 	}
-	readUntil(b, terminal, "Context")
+	readUntil(b, terminal, text)
 	wall := time.Since(start)
 	if err := cmd.Process.Kill(); err != nil {
 		b.Fatal(err)
