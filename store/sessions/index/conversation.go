@@ -71,7 +71,7 @@ func (w *writer) add(ctx context.Context, r *row) error {
 	return w.addEdits(ctx, id, r)
 }
 
-// insert adds a row of stored_messages under the first id that is free. It is a copy for now if another has its key.
+// insert adds a row of stored_messages under a free id near its time. It is a copy for now if another has its key.
 func (w *writer) insert(ctx context.Context, r *row) (int64, error) {
 	c, at := w.current, r.time
 	if at.IsZero() && c.last != 0 {
@@ -79,8 +79,10 @@ func (w *writer) insert(ctx context.Context, r *row) (int64, error) {
 	} else if at.IsZero() {
 		at = c.Modified
 	}
-	slot := int64(crc32.ChecksumIEEE([]byte(c.ID)) % slots)
-	for id := max(min(at.UnixMilli()/tick, latestTick), c.last/slots+1)*slots + slot; ; id++ {
+	hash := int64(crc32.ChecksumIEEE([]byte(c.ID)))
+	first := max(min(at.UnixMilli()/tick, latestTick), c.last/slots+1)*slots + hash%slots
+	// The steps grow, and differ between conversations, so that thousands with the same times take a few tries each.
+	for id, reach := first, int64(1); ; id, reach = id+reach+hash%reach, min(2*reach, 1<<20) {
 		key := r.key
 		if key == 0 {
 			key = hashKey(c.ID + " " + strconv.FormatInt(id, 10))
