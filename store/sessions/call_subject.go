@@ -4,40 +4,43 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+
+	"cairn/store/sessions/internal/conv"
+	"cairn/store/sys/lazy"
 )
 
 // subjectKeys are the arguments that say what a tool was run on, the most telling first.
-var subjectKeys = []string{
-	"command",
-	"cmd",
-	"pattern",
-	"file_path",
-	"notebook_path",
-	"path",
-	"url",
-	"query",
-	"skill",
-	"description",
-	"input",
-}
+var subjectKeys = strings.Fields("command cmd pattern file_path notebook_path path url query skill description patch input")
 
-// Subject returns what a call acts on, such as its command or its file, or "" if no one argument says that.
+// patchedFile matches the line of a patch that names a file.
+var patchedFile = lazy.Regexp(`(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$`)
+
+// Subject returns what a call acts on, such as its command or its files, or "" if no one argument says that.
 // A path in the folder project is relative to it.
 func (c ToolCall) Subject(project string) string {
 	var arguments map[string]any
 	if json.Unmarshal([]byte(c.Arguments), &arguments) != nil {
 		var text string
 		_ = json.Unmarshal([]byte(c.Arguments), &text) // some tools take one string
-		return text
+		arguments = map[string]any{"input": text}
 	}
 	if arguments["action"] != nil || arguments["name"] != nil { // then a path or a query is only a detail
 		return ""
 	}
+	relative := func(path string) string {
+		if rel, err := filepath.Rel(project, path); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+		return path
+	}
 	for _, key := range subjectKeys {
 		switch value := arguments[key].(type) {
 		case string:
-			if rel, err := filepath.Rel(project, value); err == nil && strings.HasSuffix(key, "path") && filepath.IsLocal(rel) {
-				return rel
+			if strings.HasSuffix(key, "path") {
+				return relative(value)
+			}
+			if files := patchedFile().FindAllStringSubmatch(value, -1); files != nil {
+				return strings.Join(conv.Map(files, func(match []string) string { return relative(match[1]) }), ", ")
 			}
 			return value
 		case []any:

@@ -83,6 +83,12 @@ func below(dir string) (func(string) bool, error) {
 	}, nil
 }
 
+// HeldIn reports whether the session was held in or below dir.
+func (s Session) HeldIn(dir string) bool {
+	within, err := below(dir)
+	return err == nil && within(s.Cwd)
+}
+
 // isFolderName reports whether s names a folder without saying where it is.
 func isFolderName(s string) bool {
 	return s != "." && s != "~" && filepath.IsLocal(s) && filepath.Base(s) == s

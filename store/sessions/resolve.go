@@ -66,16 +66,21 @@ func (sdb *DB) Latest(ctx context.Context) (Session, error) {
 	})
 }
 
-// latestIndexed returns the conversation last used in the project's own folder, as these agents choose it, or else in its
-// repository, or else anywhere. It passes over archived ones.
+// latestIndexed returns the conversation last used in the project's own folder, as these agents choose it, or else below it,
+// in its repository, or anywhere. It passes over archived ones.
 func (sdb *DB) latestIndexed(ctx context.Context, tx *db.Tx) (string, error) {
 	here := store.ResolveSymlinks(sdb.Home.Project)
+	inside, err := inProject(ctx, tx, here)
+	if err != nil {
+		return "", err
+	}
 	near, err := inProject(ctx, tx, repository(here))
 	if err != nil {
 		return "", err
 	}
 	id, err := tx.First(ctx, "SELECT s.id FROM sessions s WHERE "+heldByPersonSQL+" AND NOT s.archived ORDER BY "+
-		"coalesce(s.cwd IN (?2, ?3), 0) DESC, s.id"+db.InList+" DESC, "+indexedActivitySQL+" DESC", db.JSONList(near), here, sdb.Home.Project)
+		"coalesce(s.cwd IN (?3, ?4), 0) DESC, s.id"+db.InList+" DESC, s.id IN (SELECT value FROM json_each(?2)) DESC, "+
+		indexedActivitySQL+" DESC", db.JSONList(inside), db.JSONList(near), here, sdb.Home.Project)
 	if id == "" && err == nil {
 		err = store.Errorf(store.NotFound, "%s has no conversation to continue", sdb.Home.Agent.Name()).Hintf("talk to it first")
 	}

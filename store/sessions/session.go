@@ -39,6 +39,9 @@ type Session struct {
 	Archived     bool   `json:"archived,omitempty"`
 	Pinned       bool   `json:"pinned,omitempty"`
 
+	Forked   bool `json:"-"` // it is known to begin with turns from another conversation
+	Untitled bool `json:"-"` // Title is only its first prompt
+
 	// Handle is the key by which the agent finds the conversation, if it has one beside the id.
 	Handle string `json:"-"`
 
@@ -89,7 +92,7 @@ func (s Session) MarshalJSON() ([]byte, error) {
 func sessionsSQL(s *db.Schema) string {
 	return `SELECT s.id, {s.title}, ` + db.SourceSQL + `, {s.model}, s.started_at, {s.ended_at}, {s.end_reason},
 		{s.message_count}, coalesce({s.parent_session_id}, {s.subagent_of}, {s.fork_of}), {s.archived}, {s.pinned}, {s.session_key},
-		{s.last_activity_at}, ` + db.LastMessageSQL + `,
+		{s.forked}, {s.untitled}, {s.last_activity_at}, ` + db.LastMessageSQL + `,
 		` + folderSQL(s) + `, ` + neighboursSQL + ` FROM json_each(?) j CROSS JOIN sessions s ON s.id = j.value`
 }
 
@@ -110,8 +113,8 @@ func loadRows(ctx context.Context, tx *db.Tx, ids []string) ([]Session, error) {
 		var before, after db.Text
 		err = rows.Scan((*db.Text)(&s.ID), (*db.Text)(&s.Title), (*db.Text)(&s.Source), (*db.Text)(&s.Model),
 			&s.StartedAt, &s.EndedAt, (*db.Text)(&s.EndReason), (*db.Integer)(&s.MessageCount), (*db.Text)(&s.ParentID),
-			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), (*db.Text)(&s.Handle), &noted, &s.LastActive,
-			&f.stored, &f.prompt, &f.parents, &before, &after)
+			(*db.Flag)(&s.Archived), (*db.Flag)(&s.Pinned), (*db.Text)(&s.Handle),
+			(*db.Flag)(&s.Forked), (*db.Flag)(&s.Untitled), &noted, &s.LastActive, &f.stored, &f.prompt, &f.parents, &before, &after)
 		if noted.After(s.LastActive.Time) {
 			s.LastActive = noted
 		}

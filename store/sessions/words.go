@@ -49,6 +49,9 @@ func (m Message) verbatimWords() string {
 // IsEvent reports whether the message only marks something that happened, such as an interrupt or a reset.
 func (m Message) IsEvent() bool { return m.Verbatim && m.Kind == Notice }
 
+// IsCommandOutput reports whether the message is the output of a command that the person ran, and no call's result.
+func (m Message) IsCommandOutput() bool { return m.Verbatim && m.Role == Tool && m.ToolCallID == "" }
+
 // FromPerson reports whether a person sent the message, whatever the agent then added to it.
 func (m Message) FromPerson() bool {
 	return m.Role == User && (m.Kind == "" || m.Kind == Skill || m.Kind == Attachment || m.Kind == Summary && m.Words() != "")

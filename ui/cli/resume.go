@@ -127,6 +127,10 @@ func (r *root) conversation(ctx context.Context, ref string) (sessions.Session, 
 	case ref == "" && r.cmd.Flags().Changed("continue"):
 		latest, warnings, err := db.Latest(ctx)
 		r.out.Warn(warnings...)
+		if dir := r.app.ProjectFilter(); err == nil && dir != "" && !db.Merged() && db[0].DB.Indexed() && !latest.HeldIn(dir) {
+			return latest, store.Errorf(store.NotFound, "no conversation in or below %s can be continued", dir).
+				Hintf("leave out --project for the latest anywhere")
+		}
 		return latest, err
 	case ref == "" && r.out.Interactive():
 		return r.pick(ctx, "")

@@ -90,6 +90,9 @@ var foldedPart = map[string]string{sessions.User: "with added context", sessions
 func (w *transcriptWriter) message(m sessions.Message) {
 	whole := w.full || m.ID == w.anchor
 	if m.Role == sessions.Tool {
+		if m.IsCommandOutput() {
+			w.line("\n" + w.theme.Strong.Render("○ Your command") + "  " + w.muted(localMinute(m.Time)))
+		}
 		w.detail(fmt.Sprintf("%s result #%d", cmp.Or(m.ToolName, "tool"), m.ID), m.Text, whole)
 		return
 	}

@@ -190,7 +190,7 @@ func speaker(m sessions.Message) (sign, name string) {
 		return "≡", "Summary"
 	case m.Kind == sessions.Notice:
 		return "○", "System"
-	case m.Role == sessions.Tool && m.Verbatim && m.ToolCallID == "":
+	case m.IsCommandOutput():
 		return "○", "Your command"
 	case m.Role == sessions.Assistant, m.Role == sessions.Tool:
 		return "◆", "Agent"

@@ -41,7 +41,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 		return []string{first, indent + theme.Muted.Render(lead) + t.drawSnippet(hit.Snippet, max(width-widget.Width(lead), 1))}
 	}
 	words := session.Preview
-	if session.Title == "" { // its first words are already its name
+	if session.Title == "" || session.Untitled { // its first words are already its name
 		last := t.shown.last[session.ID]
 		words = either(last == "" || last == words, "", "last: "+last)
 	}
@@ -65,7 +65,8 @@ func place(s sessions.Session) string {
 		project = filepath.Base(files.AbbreviateHome(s.Cwd))
 	}
 	project = either(project == "~", "home folder", project)
-	return themes.Line(widget.Dotted(either(s.Archived, "archived", ""), project, either(s.Source == "cli", "", s.Source)))
+	state := either(s.Archived, "archived", either(s.Forked && !s.IsSubagent(), "fork", ""))
+	return themes.Line(widget.Dotted(state, project, either(s.Source == "cli", "", s.Source)))
 }
 
 // hitCount returns the number of a row's hits. Its title counts only if it is the only one, since the reader steps

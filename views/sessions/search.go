@@ -108,7 +108,7 @@ func (l *listing) fetch(ctx context.Context, set multi.Set) error {
 	page, err := set.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: l.query.Limit, All: l.query.All, Project: l.query.Project})
 	untitled := map[*sessions.DB][]string{}
 	for _, session := range page.Sessions {
-		if l.rows = append(l.rows, sessions.Found{Session: session}); session.Title == "" {
+		if l.rows = append(l.rows, sessions.Found{Session: session}); session.Title == "" || session.Untitled {
 			db := set.DB(session.Origin)
 			untitled[db] = append(untitled[db], session.ID)
 		}

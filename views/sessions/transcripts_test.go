@@ -34,7 +34,7 @@ func openTranscripts(t *testing.T) *uitest.Screen {
 }
 
 func TestATranscriptIsReadAndNoChangeToItIsOffered(t *testing.T) {
-	s := openTranscripts(t).Shows("Audit the refunds", "▸ Edit · api/tax.py · failed", "○ System ───", "Interrupted", "1 session")
+	s := openTranscripts(t).Shows("Audit the refunds", "▸ Edit · api/tax.py · failed", "○ System ───", "Interrupted", "1 session", "shop · 4 messages")
 	s.Press("?").Shows("export").Hides("Delete the conversation", "Give the conversation a title", "Prune", "shrink")
 	s.Press("esc", "X").Shows("Markdown").Hides("with secrets")
 	s.Press("esc", ":").Type("conversation").Shows("Export every").Hides("Import", "/title", "/new")
