@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	mainTranscript = `{"type":"user","uuid":"u1","cwd":"/src/shop","timestamp":"2026-03-01T09:00:00Z","message":{"content":"Audit the refunds"}}
+	mainTranscript = `{"type":"user","uuid":"u1","cwd":"/src/shop","message":{"content":"Audit the refunds"}}
 {"type":"assistant","uuid":"a1","parentUuid":"u1","message":{"id":"m1","content":[` +
 		`{"type":"tool_use","id":"t1","name":"Edit","input":{"file_path":"/src/shop/api/tax.py","old_string":"a","new_string":"b"}}]}}
-{"type":"user","uuid":"r1","parentUuid":"a1","message":{"content":[{"type":"tool_result","tool_use_id":"t1","content":"no","is_error":true}]}}
+{"type":"user","uuid":"r1","parentUuid":"a1",` +
+		`"message":{"content":[{"type":"tool_result","tool_use_id":"t1","content":"no","is_error":true}]}}
 {"type":"user","uuid":"u2","parentUuid":"r1","message":{"content":"[Request interrupted by user]"}}
 `
 	subagentTranscript = `{"type":"assistant","uuid":"s1","sessionId":"one","isSidechain":true,` +
@@ -34,7 +35,8 @@ func openTranscripts(t *testing.T) *uitest.Screen {
 }
 
 func TestATranscriptIsReadAndNoChangeToItIsOffered(t *testing.T) {
-	s := openTranscripts(t).Shows("Audit the refunds", "▸ Edit · api/tax.py · failed", "○ System ───", "Interrupted", "1 session", "shop · 4 messages")
+	s := openTranscripts(t).Shows("Audit the refunds", "▸ Edit · api/tax.py · failed", "○ System ───")
+	s.Shows("Interrupted", "1 session", "shop · 4 messages")
 	s.Press("?").Shows("export").Hides("Delete the conversation", "Give the conversation a title", "Prune", "shrink")
 	s.Press("esc", "X").Shows("Markdown").Hides("with secrets")
 	s.Press("esc", ":").Type("conversation").Shows("Export every").Hides("Import", "/title", "/new")

@@ -77,8 +77,8 @@ func Export(ctx context.Context, sdb *sessions.DB, w io.Writer, o ExportOptions)
 		return Exported{}, store.Errorf(store.BadArguments, "cannot export as %q", o.Format).Hintf("use jsonl or md")
 	}
 	if o.KeepSecrets && sdb.Indexed() {
-		return Exported{}, store.Errorf(store.Unsupported, "cairn keeps %s's conversations only with their secrets masked", sdb.Home.Agent.Name()).
-			Hintf("export without them; for an exact copy, copy the agent's own files in %s", sdb.Home.Dir)
+		return Exported{}, store.Errorf(store.Unsupported, "cairn has only masked copies of %s's conversations", sdb.Home.Agent.Name()).
+			Hintf("export with secrets masked; for an exact copy, copy the agent's own files in %s", sdb.Home.Dir)
 	}
 	if !o.KeepSecrets {
 		e.MaskCount = sdb.Home.Secrets().MaskCount
