@@ -100,7 +100,9 @@ func TestWhichFilesAreLoaded(t *testing.T) {
 			"p/.git/HEAD": "", "p/.claude/settings.local.json": "\ufeff" + `{"autoMemoryDirectory":"~/m"}`, "m/MEMORY.md": "Moved",
 			"p/.claude/settings.json": `{"autoMemoryEnabled":false}`, ".claude/settings.json": `{"autoMemoryEnabled":false,"cleanupPeriodDays":0}`,
 		}, []string{"MEMORY.md=Moved"}},
-		{"too large", "p", map[string]string{"p/CLAUDE.md": strings.Repeat("x", 4<<20+1)}, []string{"MEMORY.md (empty)", "CLAUDE.md (too large)!"}},
+		{"too large", "p", map[string]string{
+"p/CLAUDE.md": strings.Repeat("x", 4<<20+1),
+}, []string{"MEMORY.md (empty)", "CLAUDE.md (too large)!"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			home := newHome(t, c.start, c.files)
@@ -195,7 +197,7 @@ func TestARecordedPromptCountsByItsLatestCopies(t *testing.T) {
 }
 
 func TestSlug(t *testing.T) {
-	if got := claude.Slug("/src/a_b.v2/🚀"); got != "-src-a-b-v2---" {
+	if got := claude.Slug("/src/a_b.v2/e\u0301🚀"); got != "-src-a-b-v2-e---" {
 		t.Errorf("got %q", got)
 	}
 	if got := claude.Slug("/" + strings.Repeat("a", 200)); got != "-"+strings.Repeat("a", 199)+"-b6ymvl" {

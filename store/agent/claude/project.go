@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"golang.org/x/text/unicode/norm"
-
 	"cairn/store"
 )
 
@@ -116,7 +114,7 @@ func displayPath(home store.Home, path string) string {
 func Slug(dir string) string {
 	var name []byte
 	var hash int32
-	for _, unit := range utf16.Encode([]rune(norm.NFC.String(dir))) {
+	for _, unit := range utf16.Encode([]rune(dir)) {
 		hash = hash*31 + int32(unit)
 		if (unit < 'a' || unit > 'z') && (unit < 'A' || unit > 'Z') && (unit < '0' || unit > '9') {
 			unit = '-'

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -83,11 +84,13 @@ func (e invalidSetting) Error() string { return string(e) }
 
 // validate checks the settings that cairn reads. Claude Code checks the others too.
 func validate(values map[string]json.RawMessage) error {
-	is := func(key string, v any) bool { return values[key] == nil || json.Unmarshal(values[key], v) == nil }
+	is := func(key string, v any) bool {
+		return values[key] == nil || string(values[key]) != "null" && json.Unmarshal(values[key], v) == nil
+	}
 	days := float64(defaultRetention)
 	switch {
-	case !is(retentionSetting, &days) || days < 1:
-		return invalidSetting(retentionSetting + " must be a number above 0")
+	case !is(retentionSetting, &days) || days < 1 || days != math.Trunc(days):
+		return invalidSetting(retentionSetting + " must be a whole number above 0")
 	case !is("claudeMdExcludes", new([]string)):
 		return invalidSetting("claudeMdExcludes must be a list of patterns")
 	case !is("autoMemoryEnabled", new(bool)):

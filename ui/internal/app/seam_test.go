@@ -25,6 +25,7 @@ import (
 var markers = map[string][]string{
 	"hermes": {"memories/.keep"},
 	"sero":   {"workspaces/global/.keep", "workspaces/global/memory/entries/.keep"},
+	"claude": {"projects/-p/.keep"},
 	"codex":  {"session_index.jsonl"},
 	"plain":  {"plain.toml"},
 }
