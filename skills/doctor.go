@@ -37,6 +37,7 @@ func Diagnose(ctx context.Context, r *checkup.Report) {
 	}
 	if OwnRules(r.Home) {
 		diagnoseByRules(r, catalog)
+		diagnoseSecrets(ctx, r, catalog)
 		return
 	}
 	list, _ := catalog.List(true, ByName) // fails only for an unknown order

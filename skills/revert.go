@@ -17,7 +17,7 @@ type Reversal func(now *string) (*string, error)
 // back. The keys of reversals are paths below dir. It is a Conflict if there is nothing left to do.
 func (w Writer) Revert(ctx context.Context, dir string, reversals map[string]Reversal) (Written, error) {
 	catalog, s, err := w.writable(ctx, dir)
-	if store.Is(err, store.NotFound) && isWithin(w.Home.Dir, dir) && reversals[skillFile] != nil {
+	if store.Is(err, store.NotFound) && w.mayHoldSkill(dir) && reversals[skillFile] != nil {
 		s = Skill{Name: filepath.Base(dir), Root: filepath.Dir(dir), Path: filepath.Base(dir) + "/" + skillFile, Origin: Local}
 		catalog, err = Load(ctx, w.Home, Options{})
 	}
@@ -43,6 +43,11 @@ func (w Writer) Revert(ctx context.Context, dir string, reversals map[string]Rev
 		})
 	})
 	return w.report(ctx, done, err)
+}
+
+// mayHoldSkill reports whether a skill that was deleted can come back in dir.
+func (w Writer) mayHoldSkill(dir string) bool {
+	return slices.ContainsFunc(append(w.outside(), w.Home.Dir), func(root string) bool { return isWithin(root, dir) })
 }
 
 func (w Writer) stageReversal(tx *store.Tx, catalog *Catalog, s Skill, file string, reverse Reversal) (changed bool, err error) {

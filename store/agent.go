@@ -36,6 +36,7 @@ type Layout struct {
 	MemoryDirs   []string // the folders of memory files in Workspace; an archive follows a link to one, or to a folder above it
 	PromptInputs []string // the files, beside memory and skills, whose change alters the prompt
 	Exported     []string // what a profile archive takes beyond its standard list
+	Copies       []string // for a Guest, patterns of the files and folders that may repeat what was said; purge reads no others
 	ProjectFiles []string // the files that cairn may write in a project's folder, as paths from that folder
 }
 

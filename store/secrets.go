@@ -43,6 +43,9 @@ func (h Home) Secrets() *guard.Secrets {
 		paths = append(paths, filepath.Join(user, ".honcho", "config.json"))
 	}
 	for _, dir := range slices.Compact([]string{h.Dir, h.Root()}) {
+		if h.Layout().Guest { // such an agent's credentials are never read
+			break
+		}
 		for _, pattern := range credentialFiles {
 			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
 			for _, name := range names {

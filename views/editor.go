@@ -7,13 +7,17 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"cairn/store"
+	"cairn/store/memory"
 	"cairn/views/external"
 )
 
 // Messages that ask a tab to open its editor.
 type (
 	// EditEntry has the Memory tab show an entry, and edit it.
-	EditEntry struct{ Text string }
+	EditEntry struct {
+		Text   string
+		Target memory.Target // its file, if that is known
+	}
 
 	// EditSkill has the Skills tab edit a file of the skill in Dir, without coming to the front.
 	EditSkill struct{ Dir, File string }

@@ -28,8 +28,9 @@ type (
 	Goto struct {
 		Tab     Tab
 		Ref     string
-		Message int64  // in a session, the message to open at
-		Passage string // in the identity, the scratchpad or a daily log, the text to bring into view
+		Target  memory.Target // in the Memory tab, the file to show, since several may hold Ref
+		Message int64         // in a session, the message to open at
+		Passage string        // in the identity, the scratchpad or a daily log, the text to bring into view
 
 		From    Tab    // in a session or a filtered list of changes, the tab that going back returns to, if not this one
 		Caption string // a line shown above the conversation until the user goes back

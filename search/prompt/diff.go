@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,8 +36,17 @@ func (c Context) Since(ctx context.Context, db *sessions.DB, ref string) (Diff, 
 	if err != nil {
 		return Diff{}, err
 	}
+	if db.Indexed() { // the stored prompt is masked
+		secrets := db.Home.Secrets()
+		c.Blocks = slices.Clone(c.Blocks)
+		for i, b := range c.Blocks {
+			c.Blocks[i].Text = secrets.Mask(b.Text)
+		}
+	}
 	diff := Diff{stored.SessionID, stored.Name, stored.StartedAt, stored.Text != "", c.changes(stored.Text)}
-	if diff.Stored {
+	if splitter, ok := c.agent.(agent.FileSplitter); ok && diff.Stored {
+		diff.Changes = append(c.fileChanges(splitter.SplitFiles(stored.Text)), diff.Changes...)
+	} else if diff.Stored {
 		diff.Changes = append(diff.Changes, c.projectChanges(stored.Text)...)
 	}
 	return diff, nil
@@ -67,35 +77,57 @@ func (c Context) changes(frozen string) []Change {
 			now, then := items(b.Name, b.Text), items(b.Name, frozen)
 			change.Added, change.Removed = agent.Without(now, then), agent.Without(then, now)
 		}
-		if len(change.Added)+len(change.Removed) > 0 {
+		if !change.empty() {
 			found = append(found, change)
 		}
 	}
 	return found
 }
 
-// GoneProject is the title of the change to a project that has none of its files left.
+// GoneProject is the title of the change that holds what no file of the project has any more.
 const GoneProject = "Project files"
 
-// projectChanges compares the project's files with a stored prompt, by paragraph. What is gone goes with the first file.
+// fileChanges compares each of the project's files with its own text in a stored prompt, by line.
+func (c Context) fileChanges(then map[string]string) []Change {
+	changes, gone := []Change{}, Change{Name: agent.Project, Title: GoneProject, Added: []string{}}
+	for _, b := range c.Blocks {
+		if b.Name == agent.Project {
+			now, was := lines(b.Text), lines(then[b.Source])
+			changes = append(changes, Change{b.Name, b.Title, agent.Without(now, was), agent.Without(was, now)})
+			delete(then, b.Source)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(then)) {
+		gone.Removed = append(gone.Removed, lines(then[path])...)
+	}
+	return slices.DeleteFunc(append(changes, gone), Change.empty)
+}
+
+func (c Change) empty() bool { return len(c.Added)+len(c.Removed) == 0 }
+
+// projectChanges compares the project's files with a stored prompt that does not say where each ends. What is gone goes with
+// the only file that is sent, or the first that has gained something, or else with none.
 func (c Context) projectChanges(frozen string) (changes []Change) {
+	split := paragraphs
+	if c.agent.Layout().Guest { // its files are lists of entries
+		split = lines
+	}
 	var gone []string
 	if splitter, ok := c.agent.(agent.PromptSplitter); ok {
 		_, then := splitter.SplitPrompt(frozen)
-		gone = paragraphs(then)
+		gone = split(then)
 	}
 	for _, b := range c.Blocks {
-		if b.Name == agent.Project {
-			now := paragraphs(b.Text)
+		if now := split(b.Text); b.Name == agent.Project && len(now) > 0 {
 			gone = agent.Without(gone, now)
-			changes = append(changes, Change{Name: b.Name, Title: b.Title, Added: agent.Without(now, paragraphs(frozen)), Removed: []string{}})
+			changes = append(changes, Change{Name: b.Name, Title: b.Title, Added: agent.Without(now, split(frozen)), Removed: []string{}})
 		}
 	}
-	if len(changes) == 0 {
-		changes = []Change{{Name: agent.Project, Title: GoneProject, Added: []string{}}}
+	if len(changes) != 1 {
+		changes = append(slices.DeleteFunc(changes, Change.empty), Change{Name: agent.Project, Title: GoneProject, Added: []string{}})
 	}
 	changes[0].Removed = gone
-	return slices.DeleteFunc(changes, func(change Change) bool { return len(change.Added)+len(change.Removed) == 0 })
+	return slices.DeleteFunc(changes, Change.empty)
 }
 
 // items returns what the named block lists, wherever in text it stands.
@@ -130,8 +162,11 @@ func indexedSkills(text string) []string {
 	return names
 }
 
-func paragraphs(text string) []string {
-	parts := strings.Split(text, "\n\n")
+func paragraphs(text string) []string { return nonBlank(strings.Split(text, "\n\n")) }
+
+func lines(text string) []string { return nonBlank(strings.Split(text, "\n")) }
+
+func nonBlank(parts []string) []string {
 	for i, part := range parts {
 		parts[i] = strings.TrimSpace(part)
 	}

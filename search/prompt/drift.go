@@ -39,12 +39,7 @@ func MemoryDrift(ctx context.Context, mem *memory.Store, db *sessions.DB, id str
 		return d, nil
 	}
 	c := Context{agent: home.Agent}
-	c.Blocks = agentPrompt(home, agent.PromptInput{
-		Memory:  mem,
-		Skills:  func() agent.Block { return agent.Block{} },
-		Engrams: func() []agent.Block { return nil },
-		Search:  func(bool) ([]string, []agent.Block) { return nil, nil },
-	}).Blocks
+	c.Blocks = agentPrompt(home, agent.MemoryOnly(mem)).Blocks
 	var changes []Change
 	var added, removed []string
 	for _, change := range c.changes(frozen.Text) {

@@ -80,16 +80,23 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 	c := Context{Query: strings.TrimSpace(req.Query), Budget: req.Budget, Sero: home.Agent.ID() == "sero", agent: home.Agent}
 	var found search.Results
 	var err error
-	p := agentPrompt(home, agent.PromptInput{
+	searched := false
+	in := agent.PromptInput{
 		Memory:  mem,
 		Query:   c.Query,
 		Skills:  func() agent.Block { return skillIndex(ctx, home) },
 		Engrams: func() []agent.Block { return c.engrams(home) },
 		Search: func(inMemory bool) ([]string, []agent.Block) {
+			searched = true
 			found, err = retrieve(ctx, mem, db, c.Query, inMemory)
 			return matchBlocks(home.Secrets(), home.Dialect().Scanner, found.Results)
 		},
-	})
+	}
+	p := agentPrompt(home, in)
+	if !searched && home.Layout().Guest { // these are extras, which such an agent need not know of
+		_, matches := in.Search(false)
+		p.Blocks = slices.Concat(p.Blocks, in.Engrams(), matches)
+	}
 	if err != nil {
 		return Context{}, err
 	}

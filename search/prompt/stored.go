@@ -64,7 +64,7 @@ const measured = 20
 // ownInstructions measures the latest stored prompt, or returns nil if there is none or it cannot be split.
 func ownInstructions(ctx context.Context, home store.Home, db *sessions.DB, blocks []agent.Block) *Instructions {
 	splitter, ok := home.Agent.(agent.PromptSplitter)
-	if !ok || db == nil {
+	if !ok || db == nil || db.Indexed() { // an index does not hold them
 		return nil
 	}
 	latest, _ := db.List(ctx, sessions.Filter{Limit: measured}) // the blocks are right without a store

@@ -19,6 +19,7 @@ import (
 const (
 	manageTool = "skill_manage"
 	skillFile  = "SKILL.md"
+	wholeSkill = "." // the file of a skill that has no folder
 )
 
 var replacements = lazy.Regexp(`\((\d+) replacements?\)`)

@@ -39,7 +39,7 @@ type Change struct {
 	Client    string          `json:"client,omitempty"` // the agent that made it through cairn
 	SessionID skills.Optional `json:"session_id"`
 	MessageID int64           `json:"message_id,omitempty"` // of the tool call
-	Probable  bool            `json:"probable,omitempty"`   // only the agent's log ties it to the session, as for a background review
+	Probable  bool            `json:"probable,omitempty"`   // only the agent's log, or the file's own text, ties it to the session
 
 	Added   []string `json:"added"` // entries, or lines of a skill
 	Removed []string `json:"removed"`
@@ -48,11 +48,13 @@ type Change struct {
 	Target  memory.Target   `json:"-"`                 // of a change to memory
 	Date    string          `json:"date,omitempty"`    // of a daily log
 	File    string          `json:"file"`              // such as MEMORY.md, or the first of Files
+	Path    string          `json:"path,omitempty"`    // of a memory file
 	Pending *memory.Pending `json:"pending,omitempty"` // set if the write still waits for approval
 	Dir     string          `json:"dir,omitempty"`     // of a skill that is still there; [skills.Writer] takes it as a name
 	Files   []FileDiff      `json:"files,omitempty"`   // of a change to a skill
 
 	content string    // a hash of what it did, which outlasts a change of its id
+	parts   []string  // hashes of each entry or file that it wrote, which outlast its being merged with others
 	edits   []edit    // of a change to a skill
 	folder  string    // that skill's, even if it is gone
 	since   time.Time // of a change that a visit found: when the skill was last known to be without it

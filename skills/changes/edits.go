@@ -1,12 +1,14 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/history"
 	"cairn/store/sys/linediff"
 )
 
@@ -55,11 +57,15 @@ func (l *Log) revertEdits(name, dir string, edits []edit) revertFunc {
 				lost = "; " + e.file + " is not on record, and did not come back"
 				continue
 			}
-			reversals[e.file] = func(now *string) (_ *string, err error) {
+			reversals[e.file] = func(held *string) (now *string, err error) {
+				now = held
 				for _, step := range slices.Backward(edits) {
 					if step.file == e.file && err == nil {
 						now, err = step.reverse(name, now)
 					}
+				}
+				if err == nil && now != nil && e.direct && history.Masks(*now) > history.Masks(*cmp.Or(held, new(""))) {
+					return nil, history.ErrMasked(e.file + " of " + name)
 				}
 				return now, err
 			}

@@ -70,9 +70,9 @@ func (l *Log) read(ctx context.Context, q Query) (List, error) {
 	marks, err := l.readMarks()
 	list.warn("what you have seen is not known", err)
 	if q.Layer != Skills {
-		l.addMemory(ctx, &list, marks.FirstVisit, q.Thorough)
-		if err == nil && marks.FirstVisit.IsZero() && l.canRecord() {
-			list.warn("this visit could not be recorded", l.updateMarks(ctx, nil))
+		l.addMemory(ctx, &list, marks, q.Thorough)
+		if err == nil {
+			list.warn("this visit could not be recorded", l.recordVisit(ctx, marks))
 		}
 	}
 	if q.Layer != Memory {
@@ -117,7 +117,7 @@ func (l *Log) SkillHistory(ctx context.Context, name string) (List, error) {
 	list, err := l.read(ctx, Query{All: true, Layer: Skills})
 	list.Changes = slices.DeleteFunc(list.Changes, func(c Change) bool {
 		if notFound == nil {
-			return c.folder != s.Dir()
+			return c.folder != s.Place()
 		}
 		return c.Dir != "" || !strings.EqualFold(c.Name, name)
 	})

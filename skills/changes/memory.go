@@ -16,7 +16,7 @@ import (
 )
 
 // addMemory adds the pending writes and the history of memory.
-func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time, thorough bool) {
+func (l *Log) addMemory(ctx context.Context, list *List, m marks, thorough bool) {
 	queue, err := l.mem.Pending()
 	list.warn("the pending writes cannot be listed", err)
 	if len(queue.Pending) > 0 {
@@ -33,7 +33,7 @@ func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time, t
 	list.warn("the history of memory is incomplete", err)
 	list.Warnings = append(list.Warnings, timeline.Warnings...)
 	for _, v := range timeline.Versions {
-		c := l.versionChange(v)
+		c, firstVisit := l.versionChange(v), m.firstVisit(l.foldersOf(v.Path)...)
 		// What a file held when cairn first looked may be of any age.
 		if v.First && v.SessionID == "" && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
 			c.Seen, c.Summary = true, v.File+" already had "+entries(len(v.Added))
@@ -45,13 +45,18 @@ func (l *Log) addMemory(ctx context.Context, list *List, firstVisit time.Time, t
 
 func (l *Log) versionChange(v history.Version) Change {
 	c := Change{
-		ID: v.Name, Layer: Memory, Name: string(v.Target), Target: v.Target, File: v.File, Date: v.Date,
+		ID: v.Name, Layer: Memory, Name: string(v.Target), Target: v.Target, File: v.File, Path: v.Path, Date: v.Date,
 		Time: v.Time, TimeUnknown: v.TimeUnknown, By: v.By, Client: v.Client,
 		SessionID: skills.Optional(v.SessionID), MessageID: v.MessageID, Probable: v.Probable, content: newID(v.File, v.Added, v.Removed),
 		Added: v.Added, Removed: append(slices.Clone(v.Removed), v.Fragments...),
 	}
-	if v.SessionID != "" || v.Client != "" {
+	if v.SessionID != "" || v.Client != "" || v.Generated && v.By == store.ByOutside {
 		c.By = ByAgent
+	}
+	for sign, texts := range [][]string{v.Added, v.Removed} {
+		for _, text := range texts {
+			c.parts = append(c.parts, newID(v.Path, sign, text))
+		}
 	}
 	switch added, removed := len(c.Added), len(c.Removed); {
 	case added+removed == 0:
@@ -68,6 +73,12 @@ func (l *Log) versionChange(v history.Version) Change {
 	switch {
 	case len(v.Fragments) > 0:
 		c.Note = "Of what went, only the words that the agent quoted are on record."
+	case v.WholeFile:
+		c.Summary, c.Note = v.File+" was written whole", "What it held before is not on record, so some of this may be older."
+	case v.Generated:
+		c.Note = "The agent generates this file in the background, and may write over an edit."
+	case v.Named:
+		c.Note = "The file names this conversation as its source; the call that wrote it is not on record."
 	case v.Unconfirmed:
 		c.Note = "The tool's answer is not on record, so this write may have failed."
 	}

@@ -85,25 +85,29 @@ func (l *Log) observe(ctx context.Context, all []skills.Skill) (skillcopy.Copies
 // compare adds to c a sighting of each file whose size or time is new, and reports whether c needs saving. It reads no other file.
 func (l *Log) compare(ctx context.Context, c *skillcopy.Copies, all []skills.Skill) (changed bool) {
 	now, listed := time.Now().UTC(), map[skillcopy.Key]bool{}
+	roots := l.skillRoots()
 	add := func(key skillcopy.Key, s skillcopy.Sighting) {
-		past := c.Files[key]
-		if len(past) == 0 && !c.Updated.IsZero() {
-			past = []skillcopy.Sighting{{Seen: c.Updated, Content: content{State: absent}}}
+		past, looked := c.Files[key], c.Updated
+		if root, ok := rootOf(roots, l.home.Path(key.Dir)); ok {
+			looked = c.Roots[root.Dir]
+		}
+		if len(past) == 0 && !looked.IsZero() {
+			past = []skillcopy.Sighting{{Seen: looked, Content: content{State: absent}}}
 		}
 		c.Files[key], changed = append(past[max(0, len(past)+1-maxCopies):], s), true
 	}
 	for _, s := range all {
-		if s.Origin == skills.External || ctx.Err() != nil {
+		if s.ReadOnly() || ctx.Err() != nil {
 			continue
 		}
-		dir, shipped := l.fromHome(s.Dir()), sync.OnceValue(func() bool { return !c.Updated.IsZero() && s.AsShipped(l.home) })
-		for file, info := range instructionFiles(s.Dir()) {
+		dir, shipped := l.fromHome(s.Place()), sync.OnceValue(func() bool { return !c.Updated.IsZero() && s.AsShipped(l.home) })
+		for file, info := range instructionFiles(s) {
 			key := skillcopy.Key{Dir: dir, File: file}
 			listed[key] = true
 			if past := c.Files[key]; len(past) > 0 && past[len(past)-1].Size == info.Size() && past[len(past)-1].Modified.Equal(info.ModTime()) {
 				continue
 			}
-			if held := readContent(filepath.Join(s.Dir(), file)); held.Known() {
+			if held := readContent(filepath.Join(s.Place(), file)); held.Known() {
 				add(key, skillcopy.Sighting{Seen: now, Modified: info.ModTime().UTC(), Size: info.Size(), Content: held, Shipped: shipped()})
 			}
 		}
@@ -115,13 +119,25 @@ func (l *Log) compare(ctx context.Context, c *skillcopy.Copies, all []skills.Ski
 			}
 		}
 	}
+	if c.Roots == nil {
+		c.Roots = map[string]time.Time{}
+	}
+	for _, root := range roots {
+		c.Roots[root.Dir], changed = now, changed || c.Roots[root.Dir].IsZero()
+	}
 	return changed || c.Updated.IsZero()
 }
 
 // instructionFiles returns a skill's Markdown files and those in its support folders, which leaves out what its scripts write.
 // It leaves out files of credentials too, which must not be copied.
-func instructionFiles(dir string) map[string]fs.FileInfo {
-	found, supportFolders := map[string]fs.FileInfo{}, []string{"references", "templates", "scripts", "assets"}
+func instructionFiles(s skills.Skill) map[string]fs.FileInfo {
+	dir, found, supportFolders := s.Place(), map[string]fs.FileInfo{}, []string{"references", "templates", "scripts", "assets"}
+	if s.IsFile() {
+		if info, err := os.Stat(dir); err == nil {
+			found[wholeSkill] = info
+		}
+		return found
+	}
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return nil //nolint:nilerr // what cannot be listed is not observed

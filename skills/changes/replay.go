@@ -21,6 +21,7 @@ type edit struct {
 	change  *Change             // the change that a write is part of
 	patch   *skills.Replacement // set for a call that gives only a passage
 	matches int                 // how often the patch applied
+	direct  bool                // it is a call that wrote this one file itself, and is already in its place among the sights
 	viewed  content             // the file as the agent had read it, which counts only if nothing else is known
 
 	written time.Time // of a sight: when the file was last written, if that is known
@@ -44,7 +45,9 @@ func replay(steps, calls []edit) ([]edit, []gap) {
 	byTime := func(a, b edit) int { return a.at.Compare(b.at) }
 	slices.SortStableFunc(steps, byTime)
 	for i := range calls {
-		align(&calls[i], steps)
+		if !calls[i].direct {
+			align(&calls[i], steps)
+		}
 	}
 	for i := len(calls) - 2; i >= 0; i-- { // the calls keep their own order
 		if calls[i].at.After(calls[i+1].at) {

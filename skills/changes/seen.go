@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -30,24 +31,78 @@ type marks struct {
 
 	// Early has the changes that were seen before their call was stored, which gives them another id: their times, by content.
 	Early map[string]time.Time `json:"early,omitempty"`
+
+	// These are kept for an agent whose files depend on the project, and whose conversations may be deleted.
+	Visits map[string]time.Time `json:"visits,omitempty"` // when each folder was first looked at
+	Parts  map[string]time.Time `json:"parts,omitempty"`  // when each of [Change.parts] was last seen in a call
+}
+
+// firstVisit returns when the first of some folders was looked at, or the home if there are none. It is zero if none has been.
+func (m marks) firstVisit(folders ...string) (first time.Time) {
+	if len(folders) == 0 {
+		return m.FirstVisit
+	}
+	for _, folder := range folders {
+		if at, ok := m.Visits[folder]; ok && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
+	}
+	return first
+}
+
+// outlivesCalls reports whether c was seen as the calls of conversations that have since been deleted.
+func (m marks) outlivesCalls(c Change) bool {
+	return !c.hasCall() && len(c.parts) > 0 &&
+		!slices.ContainsFunc(c.parts, func(part string) bool { return !m.Parts[part].After(c.Time.Time) })
+}
+
+// foldersOf returns the folders whose first visit says whether a file that appears at one of paths is new. There are none
+// if every file is in the home.
+func (l *Log) foldersOf(paths ...string) []string {
+	if !l.home.Layout().Guest {
+		return nil
+	}
+	folders := []string{l.home.Project}
+	for _, path := range paths {
+		folders = append(folders, filepath.Dir(path))
+	}
+	return folders
+}
+
+// recordVisit notes that memory has been looked at, unless that is known.
+func (l *Log) recordVisit(ctx context.Context, m marks) error {
+	var paths []string
+	for _, spec := range l.mem.Specs() {
+		paths = append(paths, l.home.Path(spec.Path))
+	}
+	folders := slices.DeleteFunc(l.foldersOf(paths...), func(folder string) bool { return !m.Visits[folder].IsZero() })
+	if len(folders) == 0 && !m.FirstVisit.IsZero() || !l.canRecord() {
+		return nil
+	}
+	return l.updateMarks(ctx, func(m *marks) {
+		for _, folder := range folders {
+			m.Visits[folder] = cmp.Or(m.Visits[folder], time.Now().UTC())
+		}
+	})
 }
 
 func (m marks) has(c Change) bool {
 	at, early := m.Early[c.content]
-	return c.Pending == nil && (m.Seen[c.ID] || early && c.hasCall() && c.Time.Sub(at).Abs() < time.Minute)
+	return c.Pending == nil && (m.Seen[c.ID] || m.outlivesCalls(c) || early && c.hasCall() && c.Time.Sub(at).Abs() < time.Minute)
 }
 
 func (c Change) hasCall() bool { return c.SessionID != "" && !c.Probable }
 
 func (l *Log) readMarks() (marks, error) {
-	m := marks{Format: seenFormat, Seen: map[string]bool{}, Early: map[string]time.Time{}}
+	m := marks{Format: seenFormat, Seen: map[string]bool{}}
+	m.Early, m.Visits, m.Parts = map[string]time.Time{}, map[string]time.Time{}, map[string]time.Time{}
 	data, err := files.Read(l.home.Own(seenName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	} else if err != nil {
 		return m, err
 	}
-	if json.Unmarshal(data, &m) != nil || m.Format != seenFormat || m.Seen == nil || m.Early == nil {
+	if json.Unmarshal(data, &m) != nil || m.Format != seenFormat || m.Seen == nil || m.Early == nil || m.Visits == nil || m.Parts == nil {
 		return marks{}, store.Errorf(store.Damaged, "%s is damaged, or from a newer cairn", l.home.Own(seenName)).
 			Hintf("upgrade cairn, or delete that file to see every change as new")
 	}
@@ -77,9 +132,7 @@ func (l *Log) updateMarks(ctx context.Context, change func(*marks)) error {
 			return err
 		}
 		m.FirstVisit = cmp.Or(m.FirstVisit, time.Now().UTC()) // after that visit's reading, so that what it found is older
-		if change != nil {
-			change(&m)
-		}
+		change(&m)
 		data, err := json.Marshal(m)
 		if err != nil {
 			return err
@@ -151,9 +204,17 @@ func (l *Log) mark(ctx context.Context, list *List, seen bool) error {
 				if !c.hasCall() && time.Since(c.Time.Time) < maxTimestampLag {
 					m.Early[c.content] = c.Time.Time
 				}
+				if c.hasCall() && l.db.Indexed() {
+					for _, part := range c.parts {
+						m.Parts[part] = m.LastSeen
+					}
+				}
 			case !seen && m.has(*c):
 				delete(m.Early, c.content)
 				delete(m.Seen, c.ID)
+				for _, part := range c.parts {
+					delete(m.Parts, part)
+				}
 				c.Seen = false
 				list.Unseen++
 			}

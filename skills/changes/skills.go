@@ -12,6 +12,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/agent"
 	"cairn/store/skillcopy"
 )
 
@@ -29,7 +30,7 @@ func (s *trail) name() string {
 	if s.skill != nil {
 		return s.skill.Name
 	}
-	return path.Base(s.dir)
+	return strings.TrimSuffix(path.Base(s.dir), ".md")
 }
 
 func (s *trail) newChange(c Change) *Change {
@@ -40,6 +41,8 @@ func (s *trail) newChange(c Change) *Change {
 // trails is the trail of every skill that there is or was.
 type trails struct {
 	root   string // the skills folder, from the home
+	log    *Log
+	roots  []agent.SkillRoot // as from [Log.skillRoots]
 	byDir  map[string]*trail
 	byName map[string]*trail
 }
@@ -50,6 +53,34 @@ func (t *trails) at(dir string) *trail {
 		t.byName[path.Base(dir)] = cmp.Or(t.byName[path.Base(dir)], t.byDir[dir])
 	}
 	return t.byDir[dir]
+}
+
+// concerns reports whether dir is one that this project's sessions search. What cairn keeps covers every project.
+func (t *trails) concerns(dir string) bool {
+	_, inRoot := rootOf(t.roots, filepath.Join(t.log.home.Dir, filepath.FromSlash(dir)))
+	return inRoot || len(t.roots) == 0
+}
+
+// noteSkillAt starts a trail if the file at an absolute path is, or was, what makes a skill.
+func (t *trails) noteSkillAt(file string) {
+	root, _ := rootOf(t.roots, file)
+	switch dir := t.log.fromHome(filepath.Dir(file)); {
+	case root.Files && filepath.Ext(file) == ".md":
+		t.at(t.log.fromHome(file))
+	case filepath.Base(file) == skillFile && t.concerns(dir):
+		t.at(dir)
+	}
+}
+
+// holding returns the skill that holds the file at an absolute path, or nil, and the file's path in it.
+func (t *trails) holding(file string) (*trail, string) {
+	for dir := file; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if s := t.byDir[t.log.fromHome(dir)]; s != nil {
+			name, _ := below(dir, file)
+			return s, name
+		}
+	}
+	return nil, ""
 }
 
 // named returns the skill that the agent calls name, which is that of its folder.
@@ -70,27 +101,29 @@ func (l *Log) addSkills(ctx context.Context, list *List) {
 		list.warn("the skills cannot be read", err)
 		return
 	}
-	t := &trails{root: l.home.SkillFile(), byDir: map[string]*trail{}, byName: map[string]*trail{}}
+	t := &trails{log: l, roots: l.skillRoots(), root: l.home.SkillFile(), byDir: map[string]*trail{}, byName: map[string]*trail{}}
 	for _, external := range []bool{false, true} { // the home's own come first for a name
 		for i, s := range all {
 			if (s.Origin == skills.External) == external {
-				t.at(l.fromHome(s.Dir())).skill = &all[i]
+				t.at(l.fromHome(s.Place())).skill = &all[i]
 			}
 		}
 	}
 	for _, s := range all {
-		t.byName[s.Name] = cmp.Or(t.byName[s.Name], t.byDir[l.fromHome(s.Dir())])
+		t.byName[s.Name] = cmp.Or(t.byName[s.Name], t.byDir[l.fromHome(s.Place())])
 	}
 	seen, err := l.observe(ctx, all)
 	list.warn("changes to skills' files cannot be followed", err)
 	byDir := func(a, b skillcopy.Key) int { return strings.Compare(a.Dir, b.Dir) }
 	for _, key := range slices.SortedFunc(maps.Keys(seen.Files), byDir) {
-		t.at(key.Dir).copies[key.File] = seen.Files[key]
+		if t.concerns(key.Dir) {
+			t.at(key.Dir).copies[key.File] = seen.Files[key]
+		}
 	}
 	t.addRecords(l.records(list, "skills", "memory")) // making room in memory can write a skill
 	calls, err := l.db.Calls(ctx, manageTool)
 	views, viewErr := l.readViews(ctx, calls)
-	list.warn("the history of skills from conversations is incomplete", cmp.Or(err, viewErr))
+	list.warn("the history of skills from conversations is incomplete", cmp.Or(err, viewErr, l.addFileEdits(ctx, t)))
 	t.addCalls(calls, views)
 
 	clues := clues{l.history().Unstored(manageTool, calls), l.readUsage(), l.records(list, "hub", "skill-marks")}
@@ -124,24 +157,18 @@ func (l *Log) records(list *List, scopes ...string) (all []store.Record) {
 func (t *trails) addRecords(records []store.Record) {
 	for _, r := range records {
 		for _, f := range r.Files {
-			if path.Base(f.Path) == skillFile {
-				t.at(path.Dir(f.Path))
-			}
+			t.noteSkillAt(t.log.home.Path(f.Path))
 		}
 	}
 	for _, r := range records {
 		changes := map[*trail]*Change{}
 		for _, f := range r.Files {
-			dir := path.Dir(f.Path)
-			for t.byDir[dir] == nil && dir != path.Dir(dir) {
-				dir = path.Dir(dir)
-			}
-			s, file := t.byDir[dir], strings.TrimPrefix(f.Path, dir+"/")
+			s, file := t.holding(t.log.home.Path(f.Path))
 			if s == nil {
 				continue
 			}
 			if changes[s] == nil {
-				c := Change{ID: newID("journal", r.ID, r.Time.UnixNano(), dir), By: store.ByCairn, Client: r.Client}
+				c := Change{ID: newID("journal", r.ID, r.Time.UnixNano(), s.dir), By: store.ByCairn, Client: r.Client}
 				if c.Time.Time = r.Time; r.Client != "" {
 					c.By = ByAgent
 				}
@@ -202,6 +229,7 @@ func (s *trail) callsOn(file string, now time.Time) (calls []edit) {
 		switch {
 		case e.file == file:
 			calls = append(calls, e)
+		case e.direct:
 		case e.file == skillFile && e.after.State == absent:
 			calls = append(calls, edit{file: file, at: e.at, after: e.after, change: e.change})
 		case e.file == skillFile && e.before.State == absent:
@@ -235,14 +263,22 @@ func (l *Log) finish(s *trail, c *Change) bool {
 		slices.SortStableFunc(c.edits, func(a, b edit) int { return cmp.Compare(rank(a), rank(b)) })
 	}
 	c.Layer, c.Name, c.File, c.folder, c.content = Skills, s.name(), skillFile, l.folder(s), hashEdits(s.dir, c.edits)
+	for _, e := range c.edits {
+		c.parts = append(c.parts, newID(s.dir, e.file, e.after))
+	}
 	c.Added, c.Removed, c.revert = []string{}, []string{}, notOnRecord(c.Name)
 	if s.skill != nil {
-		c.Dir = s.skill.Dir()
+		c.Dir = s.skill.Place()
 	}
 	did := c.Summary
 	if hadEdits {
-		c.File, c.revert = c.edits[0].file, l.revertEdits(c.Name, c.folder, c.edits)
 		did = cmp.Or(did, describe(c.edits))
+		for i := range c.edits {
+			if c.edits[i].file == wholeSkill {
+				c.edits[i].file = path.Base(s.dir)
+			}
+		}
+		c.File, c.revert = c.edits[0].file, l.revertEdits(c.Name, c.folder, c.edits)
 	}
 	if did == wasDeleted && s.skill == nil && l.isArchived(s) {
 		did, c.revert = "was archived", func(context.Context) (string, error) {
@@ -269,10 +305,11 @@ const (
 )
 
 func describe(edits []edit) string {
-	switch e := edits[0]; {
-	case e.file == skillFile && e.before.State == absent:
+	e := edits[0]
+	switch manifest := e.file == skillFile || e.file == wholeSkill; {
+	case manifest && e.before.State == absent:
 		return wasCreated
-	case e.file == skillFile && e.after.State == absent:
+	case manifest && e.after.State == absent:
 		return wasDeleted
 	case len(edits) == 1 && e.before.State == absent:
 		return "gained " + e.file

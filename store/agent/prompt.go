@@ -25,6 +25,12 @@ type PromptSplitter interface {
 	SplitPrompt(stored string) (identity, project string)
 }
 
+// FileSplitter is a Prompter whose stored prompts name the file of each text.
+type FileSplitter interface {
+	// SplitFiles returns, by absolute path, the text that a stored prompt has for each file that is a [Project] block.
+	SplitFiles(stored string) map[string]string
+}
+
 // ProjectReader is a Prompter that loads files from the project's folder.
 type ProjectReader interface {
 	// ProjectFiles returns their paths from that folder, so that they can be watched.
@@ -40,6 +46,16 @@ type PromptInput struct {
 	// Search looks for the query in logs and conversations, and in memory too if asked. It returns the passages
 	// that may enter a prompt, best first, and a block for each of the best that are not from memory.
 	Search func(inMemory bool) (passages []string, matches []Block)
+}
+
+// MemoryOnly returns the input for a prompt that is wanted only for its memory, and so is quick to build.
+func MemoryOnly(mem *memory.Store) PromptInput {
+	return PromptInput{
+		Memory:  mem,
+		Skills:  func() Block { return Block{} },
+		Engrams: func() []Block { return nil },
+		Search:  func(bool) ([]string, []Block) { return nil, nil },
+	}
 }
 
 // Prompt is the blocks of a prompt, before any budget is applied.

@@ -18,6 +18,7 @@ import (
 	"cairn/store/doctor/checkup"
 	"cairn/store/memory"
 	"cairn/store/sessions"
+	"cairn/store/transcript"
 )
 
 // maxListed is how many findings of one name are listed, beside those that can be repaired.
@@ -53,8 +54,12 @@ func (d Doctor) Examine(ctx context.Context, progress store.Progress) ([]store.C
 	if d.Home.Exists() {
 		secrets := d.Home.Secrets()
 		r.checkStoredSecrets(ctx, secrets)
-		r.checkTrashSecrets(ctx, secrets)
-		r.checkSessions(ctx, secrets)
+		if parser, ok := d.Home.Agent.(transcript.Agent); ok {
+			r.checkTranscripts(ctx, parser, secrets)
+		} else {
+			r.checkTrashSecrets(ctx, secrets)
+			r.checkSessions(ctx, secrets)
+		}
 		r.checkJournal()
 	}
 	r.checkEngrams()

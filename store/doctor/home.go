@@ -18,7 +18,7 @@ import (
 // credentialFiles are the files in which an agent keeps its keys.
 var credentialFiles = []string{
 	".env", ".op.env", "auth.json", "honcho.json", "cairn/honcho.json", ".anthropic_oauth.json", "mcp-tokens",
-	"agent/auth.json", "agent/.env",
+	"agent/auth.json", "agent/.env", ".credentials.json",
 }
 
 // checkModes warns of a credentials file if its own mode is open, since copies keep the mode. It warns of
@@ -46,6 +46,10 @@ func (r *run) checkModes() {
 			warnMode(file, file+" holds credentials")
 		}
 	}
+	if r.Home.Layout().Guest { // the agent chooses the modes of the rest, and a project's files are there to be shared
+		r.Pass(name, "Other users cannot read credentials")
+		return
+	}
 	for _, target := range r.mem.Targets() {
 		if file := r.relative(r.mem.Path(target)); r.readableByOthers(file, others) || modeOf(r.Home, file)&0o002 != 0 {
 			warnMode(file, file+" holds memory")
@@ -57,6 +61,9 @@ func (r *run) checkModes() {
 	}
 	r.Pass(name, "Other users cannot read credentials, memory or conversations")
 }
+
+// isOpenToOthers reports whether a mode lets in anyone but the owner, on a system where modes say so.
+func isOpenToOthers(mode fs.FileMode) bool { return runtime.GOOS != "windows" && mode&0o077 != 0 }
 
 func displayName(file string) string {
 	if file == "." {

@@ -16,6 +16,7 @@ import (
 	"cairn/store"
 	"cairn/store/doctor/checkup"
 	"cairn/store/guard"
+	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sessions/trash"
 	"cairn/store/skillcopy"
@@ -37,11 +38,11 @@ func appendKinds(secrets *guard.Secrets, known []string, text string) []string {
 func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
-	for _, target := range r.mem.Targets() {
-		file, _ := r.mem.Read(target) // memory.format has reported a failure
+	all, _ := r.mem.ReadAll() // memory.format has reported a failure
+	for _, file := range all {
 		for i, entry := range file.Entries {
 			if found := appendKinds(secrets, nil, entry.Text); found != nil {
-				r.Warn(name, "Entry %d of %s holds %s", i+1, file.Name(), strings.Join(found, " and ")).
+				r.Warn(name, "%s of %s holds %s", entryName(i, entry), file.Name(), strings.Join(found, " and ")).
 					Hintf("revoke the secret, then erase it and its history with `cairn memory purge TEXT`")
 			}
 		}
@@ -71,7 +72,11 @@ func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 		})
 	}
 	r.checkSkillCopySecrets(name, secrets)
-	r.Pass(name, "No secrets found in memory, notes, daily logs, backups or cairn's journal")
+	places := "memory"
+	if r.mem.Has(memory.Daily) {
+		places += ", notes, daily logs, backups"
+	}
+	r.Pass(name, "No secrets found in %s or cairn's journal", places)
 }
 
 // checkJournalSecrets reports each part of the journal that keeps a secret for undo.
@@ -168,7 +173,8 @@ func (r *run) checkTrashSecrets(ctx context.Context, secrets *guard.Secrets) {
 func (r *run) eachFile(ctx context.Context, paths, except []string, visit func(file, text string)) {
 	for _, root := range paths {
 		// Unlike filepath.WalkDir, this follows a root that is a link.
-		_ = fs.WalkDir(os.DirFS(r.Home.Dir), root, func(file string, entry fs.DirEntry, _ error) error {
+		_ = fs.WalkDir(os.DirFS(r.Home.Path(path.Dir(root))), path.Base(root), func(file string, entry fs.DirEntry, _ error) error {
+			file = path.Join(path.Dir(root), file)
 			skipped := slices.Contains(except, r.Home.Path(file))
 			if skipped && entry != nil && entry.IsDir() {
 				return fs.SkipDir

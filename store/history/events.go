@@ -26,8 +26,8 @@ type event struct {
 	outside *memory.Revision  // set for any other change in the journal
 }
 
-// texts returns the entries that e shows or writes.
-func (e event) texts() []string {
+// shown returns the entries that e shows or writes.
+func (e event) shown() []string {
 	if e.write == nil {
 		return e.entries
 	}
@@ -56,9 +56,10 @@ func snapshotEvent(name string, target memory.Target, when sessions.Time, summar
 func orderEvents(writes []*write, replies []event, revisions []memory.Revision) []event {
 	var events []event
 	for _, w := range writes {
-		events = append(events, event{at: w.Time, write: w, Version: Version{
+		events = append(events, event{at: cmp.Or(w.at, w.Time), write: w, Version: Version{
 			Name: w.Version, Target: w.Target, Time: sessions.Time{Time: w.Time}, By: w.SessionID, SessionID: w.SessionID,
 			Summary: "Written by the agent", MessageID: w.MessageID, Unconfirmed: w.Unconfirmed, SessionDeleted: w.deleted,
+			WholeFile: w.overwrote, texts: w.texts,
 		}})
 	}
 	events = append(events, replies...)
@@ -90,11 +91,18 @@ func (e event) message() int64 { return cmp.Or(e.MessageID, e.replyTo.MessageID)
 // the file before it.
 func revisionEvents(r memory.Revision, record []memory.Revision) []event {
 	when := sessions.Time{Time: r.Time}
-	name := versionName("journal", r.ID, r.Target, r.Time.UnixNano())
+	file, texts := string(r.Target), (*memory.Rewrite)(nil)
+	if r.OldText+r.NewText != "" { // such a file's target depends on the project
+		file, texts = r.Path, &memory.Rewrite{Old: r.OldText, New: r.NewText}
+	}
+	name := versionName("journal", r.ID, file, r.Time.UnixNano())
 	if r.ID == 0 {
-		name = versionName("unrecorded", r.Target, r.After)
+		name = versionName("unrecorded", file, r.After)
 	}
 	after := snapshotEvent(name, r.Target, when, r.Summary, r.After)
+	if !r.First {
+		after.texts = texts
+	}
 	after.TimeUnknown = r.First // otherwise the journal has the time at which the file was written
 	if r.By == store.ByOutside {
 		after.outside = &r
@@ -113,7 +121,7 @@ func alignCalls(events []event, revisions []memory.Revision) {
 	}
 	claimed := map[claim]bool{}
 	for i, e := range events {
-		if e.write == nil {
+		if e.write == nil || !e.write.at.IsZero() {
 			continue
 		}
 		last, nearest := e.write.Steps[len(e.write.Steps)-1], -1

@@ -25,7 +25,8 @@ func New(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db}
 type Version struct {
 	Name    string        `json:"version"` // stays valid as history grows
 	Target  memory.Target `json:"target"`
-	File    string        `json:"file"`           // what the target is called in this home
+	File    string        `json:"file"` // what the target is called in this home
+	Path    string        `json:"path,omitempty"`
 	Date    string        `json:"date,omitempty"` // of a daily log
 	Time    sessions.Time `json:"time"`
 	By      string        `json:"by"`               // [store.ByCairn], [store.ByOutside] or a session id
@@ -38,7 +39,10 @@ type Version struct {
 	TimeUnknown    bool   `json:"time_unknown,omitempty"`
 	SessionID      string `json:"session_id,omitempty"` // of the session that made the change
 	SessionDeleted bool   `json:"session_deleted,omitempty"`
-	Probable       bool   `json:"probable,omitempty"` // only the agent's log ties the change to that session
+	Probable       bool   `json:"probable,omitempty"`      // only the agent's log, or the file's own text, ties the change to that session
+	Named          bool   `json:"named_by_file,omitempty"` // it is the file's text
+	Generated      bool   `json:"generated,omitempty"`     // the agent rewrites the file by itself, in no conversation
+	WholeFile      bool   `json:"whole_file,omitempty"`    // the call overwrote a text that is not on record, so Added may be older
 
 	// Fragments are the words by which the agent removed or replaced entries whose whole text is lost.
 	Fragments   []string `json:"removed_fragments,omitempty"`
@@ -51,6 +55,7 @@ type Version struct {
 	stored       storedTexts
 	before       []string // the entries of the file before the change, as far as their order is known
 	entries      []string
+	texts        *memory.Rewrite      // the whole file around the change, if that is known
 	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded     bool                 // the agent only replaced entries by new wordings
 	alwaysListed bool                 // a change of cairn's that is worth listing even if no entry came or went
@@ -114,28 +119,24 @@ func (h *History) timeline(ctx context.Context, prompts int) (Timeline, error) {
 	if t.Warnings = append(t.Warnings, rec.warnings...); rec.unread != nil {
 		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+rec.unread.Error())
 	}
-	names := fileNames(h.mem)
-	for _, v := range slices.Backward(rec.versions) {
-		v.File = names[v.Target]
-		t.add(v, rec.purged)
-	}
-	for _, target := range h.mem.Targets() {
-		if file, err := h.mem.Read(target); err == nil {
-			t.files[target] = file
+	about := map[memory.Target]memory.File{}
+	files, errs := h.mem.ReadAll()
+	for i, file := range files {
+		if about[file.Target] = file; errs[i] == nil {
+			t.files[file.Target] = file
 		} else {
-			t.Warnings = append(t.Warnings, err.Error())
+			t.Warnings = append(t.Warnings, errs[i].Error())
 		}
+	}
+	for _, v := range slices.Backward(rec.versions) {
+		v.File, v.Path, v.Generated = about[v.Target].Name(), about[v.Target].Path, about[v.Target].Generated
+		if rec.stamped[v.Target] { // the agent adds to the front matter after each call, which is no change of its own
+			v.Added, v.Removed = slices.DeleteFunc(v.Added, memory.IsFrontMatter), slices.DeleteFunc(v.Removed, memory.IsFrontMatter)
+		}
+		t.add(v, rec.purged)
 	}
 	h.addNotes(ctx, &t)
 	return t, ctx.Err()
-}
-
-func fileNames(mem *memory.Store) map[memory.Target]string {
-	names := map[memory.Target]string{}
-	for _, target := range mem.Targets() {
-		names[target] = mem.Name(target)
-	}
-	return names
 }
 
 func (t *Timeline) add(v Version, hidden func(string) bool) {

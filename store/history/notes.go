@@ -65,6 +65,9 @@ func (t Timeline) absent(v Version, texts []string) []string {
 
 // RestoreEntry puts an entry back at the end of the file of v. The errors are those of a write to that file.
 func (h *History) RestoreEntry(ctx context.Context, v Version, entry string) (memory.File, error) {
+	if err := h.checkWhole(v.File, entry); err != nil {
+		return memory.File{}, err
+	}
 	switch v.Target {
 	case memory.Identity:
 		note, err := h.mem.AddIdentity(ctx, entry)

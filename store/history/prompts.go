@@ -33,7 +33,7 @@ func indexPrompts(snapshots []snapshot, events []event) promptIndex {
 		}
 	}
 	for _, e := range slices.Backward(events) {
-		for _, text := range e.texts() {
+		for _, text := range e.shown() {
 			p.recorded[entryKey{e.Target, text}] = e.at
 		}
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -10,9 +11,11 @@ import (
 	"cairn/store/memory"
 	"cairn/store/plur"
 	"cairn/store/sessions"
+	"cairn/store/sessions/index"
 	"cairn/store/sessions/prune"
 	"cairn/store/sessions/trash"
 	"cairn/store/skillcopy"
+	"cairn/store/transcript"
 )
 
 // Purge lists what purging a text removes, and the places that would still hold it.
@@ -25,14 +28,17 @@ type Purge struct {
 	Leftovers     bool                  `json:"leftovers"`    // state.db holds it outside every conversation; its unused space is cleared
 	Origins       bool                  `json:"origins"`      // it is in what is kept of deleted conversations
 	SkillCopies   bool                  `json:"skill_copies"` // it is in versions of skills that cairn keeps, which are dropped
+	Index         bool                  `json:"index"`        // cairn's index of the transcripts holds it, and is made anew without it
 	Warnings      []string              `json:"warnings,omitempty"`
 
 	engrams *plur.Store // nil if there is none to search
+	index   *index.Index
+	indexed []string // the spellings that the index holds
 }
 
 // Removes reports whether there is anything for [History.Purge] to do.
 func (p Purge) Removes() bool {
-	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers || p.Origins || p.SkillCopies
+	return p.Traces.Removes() || len(p.Engrams)+len(p.Episodes)+len(p.Trash) > 0 || p.Leftovers || p.Origins || p.SkillCopies || p.Index
 }
 
 // Place is a kind of location that a purge changes, with the names of those that hold the text.
@@ -56,6 +62,9 @@ func (p Purge) Places() []Place {
 	if p.SkillCopies {
 		journal = append(journal, "cairn's copies of skills")
 	}
+	if p.Index {
+		journal = append(journal, "cairn's index of the conversations")
+	}
 	if p.Leftovers {
 		unused = []string{"the unused space and search index of state.db"}
 	}
@@ -76,7 +85,7 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 	if err != nil {
 		return Purge{}, err
 	}
-	p, unread := Purge{Engrams: []string{}, Episodes: []string{}, Conversations: []sessions.Occurrence{}}, rec.unread
+	p := Purge{Engrams: []string{}, Episodes: []string{}, Trash: []trash.Session{}, Conversations: []sessions.Occurrence{}}
 	if p.Traces, err = h.mem.Trace(text, rec.texts()); err != nil {
 		return p, err
 	}
@@ -94,21 +103,26 @@ func (h *History) PlanPurge(ctx context.Context, text string) (Purge, error) {
 			p.Warnings = append(p.Warnings, what+" could not be searched, and may hold the text: "+err.Error())
 		}
 	}
-	if unread == nil {
-		p.Conversations, unread = h.db.Containing(ctx, p.Text)
+	if parser, ok := h.mem.Home().Agent.(transcript.Agent); ok {
+		warn("conversations", p.searchTranscripts(ctx, h.mem.Home(), parser))
+	} else {
+		warn("conversations", cmp.Or(rec.unread, p.searchStore(ctx, h.db)))
+		p.Trash, err = trash.Containing(ctx, h.db, p.Text)
+		warn("the trash", err)
 	}
-	if unread == nil && len(p.Conversations) == 0 {
-		p.Leftovers, unread = h.db.ContainsLeftovers(ctx, p.Text)
-	}
-	warn("conversations", unread)
-	p.Trash, err = trash.Containing(ctx, h.db, p.Text)
-	warn("the trash", err)
 	warn("engrams", p.searchEngrams(ctx, h.mem.Home()))
 	if !p.Removes() && len(p.Conversations)+len(p.Kept)+len(p.Warnings) == 0 {
 		return p, store.Errorf(store.NoMatch, "the text is not in memory, its history, the engrams, the trash or any conversation").
 			Hintf("check its spelling")
 	}
 	return p, ctx.Err()
+}
+
+func (p *Purge) searchStore(ctx context.Context, db *sessions.DB) (err error) {
+	if p.Conversations, err = db.Containing(ctx, p.Text); err == nil && len(p.Conversations) == 0 {
+		p.Leftovers, err = db.ContainsLeftovers(ctx, p.Text)
+	}
+	return err
 }
 
 func (p *Purge) searchEngrams(ctx context.Context, home store.Home) (err error) {
@@ -146,6 +160,10 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 			copies.Forget(p.Needle())
 			return nil
 		}))
+	}
+	if p.Index {
+		err = errors.Join(err, p.index.Purge(ctx, p.indexed))
+		h.db.MarkStale()
 	}
 	if p.Leftovers {
 		err = errors.Join(err, prune.EraseLeftovers(ctx, h.db))

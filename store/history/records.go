@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strings"
 
+	"cairn/store"
 	"cairn/store/memory"
 )
 
@@ -20,7 +22,9 @@ type records struct {
 	writes    []*write // of stored and of deleted conversations
 	kept      []*write // all that [keptFile] holds
 	revisions []memory.Revision
+	specs     []memory.Spec
 	current   map[memory.Target][]string // the entries of each file now
+	stamped   map[memory.Target]bool     // the files in which the agent notes a source
 	purged    func(text string) bool
 
 	warnings []string // for the records of the journal that cannot be read
@@ -40,9 +44,16 @@ func (h *History) read(ctx context.Context, prompts int) (rec records, err error
 	journalled, cache := journalTexts(rec.revisions), map[string]bool{}
 	rec.purged = func(text string) bool {
 		if _, known := cache[text]; !known {
-			cache[text] = !journalled[text] && purged != nil && purged(text)
+			cache[text] = !journalled[text] && (purged != nil && purged(text) || strings.Contains(text, store.Purged))
 		}
 		return cache[text]
+	}
+	if rec.specs = h.mem.Specs(); h.db.Indexed() {
+		rec.writes, rec.unread = h.readEdits(ctx, rec.specs, rec.revisions)
+		events := orderEvents(rec.writes, nil, rec.revisions)
+		rec.stamped = h.attributeToSources(ctx, rec.specs, events)
+		rec.replayer = replay(events, nil)
+		return rec, cmp.Or(err, purgedErr)
 	}
 	calls, callsErr := h.db.Calls(ctx, "memory")
 	writes, replies := decodeCalls(calls)

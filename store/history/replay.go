@@ -52,7 +52,9 @@ func replay(events []event, prompts []snapshot) *replayer {
 			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && !v.Probable && e.at.Sub(lastCall[e.Target]) < time.Minute
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
-		v.before = r.entries[e.Target]
+		if v.before = r.entries[e.Target]; e.write != nil && e.write.before != nil {
+			v.before = e.write.before
+		}
 		at := len(r.versions)
 		if e.write == nil && !r.observed[v.Target] {
 			r.observed[v.Target], v.Summary, v.TimeUnknown, v.First = true, "First seen", true, true
@@ -113,7 +115,8 @@ func (r *replayer) backfill(first Version) {
 func (r *replayer) applyWrite(w *write, v *Version) (before []string) {
 	before, v.entries, v.reworded = slices.Clone(r.entries[w.Target]), slices.Clone(r.entries[w.Target]), true
 	for i := range w.Steps {
-		s, at := &w.Steps[i], len(v.entries)
+		s := &w.Steps[i]
+		at := w.place(s.Text, v.entries)
 		var old *entryState
 		r.complete(w, s, v.entries)
 		switch {
@@ -142,6 +145,16 @@ func (r *replayer) applyWrite(w *write, v *Version) (before []string) {
 		v.reworded = v.reworded && s.Action != actionRemove
 	}
 	return before
+}
+
+// place returns where among entries w put a new one: before the first that followed it, or at the end.
+func (w *write) place(text string, entries []string) int {
+	for _, next := range w.after[slices.Index(w.after, text)+1:] {
+		if at := slices.Index(entries, next); at >= 0 {
+			return at
+		}
+	}
+	return len(entries)
 }
 
 // wasThere reports whether adding text to entries wrote nothing, which the tool does not report in a batch.

@@ -45,6 +45,9 @@ func (h *History) Restore(ctx context.Context, r RestorePlan) (memory.File, erro
 	if r.version.note != nil {
 		return h.mem.RestoreNote(ctx, r.note, *r.version.note, r.version.Name)
 	}
+	if err := h.checkWhole(r.version.File, difference(r.version.entries, r.base.Texts())...); err != nil {
+		return memory.File{}, err
+	}
 	return h.mem.Restore(ctx, r.base, r.version.entries, r.version.Name)
 }
 

@@ -98,7 +98,7 @@ func (u UnstoredCalls) attribute(ctx context.Context, events []event) {
 
 // applyProbable gives an origin to the entries that an attributed change added.
 func (r *replayer) applyProbable(e event) {
-	w := &write{SessionID: e.SessionID, MessageID: e.MessageID, Time: e.Time.Time}
+	w := &write{SessionID: e.SessionID, MessageID: e.MessageID, Time: e.Time.Time, deleted: e.SessionDeleted}
 	change := memory.Revision{By: store.ByOutside, Before: r.entries[e.Target], After: e.entries}
 	for _, text := range difference(change.After, change.Before) {
 		var previous *entryState
@@ -107,7 +107,7 @@ func (r *replayer) applyProbable(e event) {
 			s.Action, previous = actionReplace, r.state(e.Target, s.Entry)
 		}
 		o := w.origin(s)
-		o.Probable = true
+		o.Probable, o.Named = true, e.Named
 		r.put(e.Target, text, o, previous)
 	}
 }

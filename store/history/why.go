@@ -11,7 +11,7 @@ import (
 	"cairn/store/sessions"
 )
 
-// Origin is one write that made an entry what it is: a call of the agent's memory tool, or else a
+// Origin is one write that made an entry what it is: a call of the agent's, or else a
 // change made through cairn, which has no session.
 type Origin struct {
 	SessionID string        `json:"session_id,omitempty"`
@@ -25,9 +25,11 @@ type Origin struct {
 	Replaced  string        `json:"replaced,omitempty"` // the text before, or the part of it that is on record
 	Said      string        `json:"said,omitempty"`     // the user's message before the call
 
-	Unconfirmed bool `json:"unconfirmed,omitempty"` // the tool's answer is lost, so the call may have failed
-	Undone      bool `json:"undone,omitempty"`      // the user undid the turn, which left the entry in place
-	Probable    bool `json:"probable,omitempty"`    // only the agent's log ties the write to the session
+	Unconfirmed bool `json:"unconfirmed,omitempty"`   // the tool's answer is lost, so the call may have failed
+	Undone      bool `json:"undone,omitempty"`        // the user undid the turn, which left the entry in place
+	Probable    bool `json:"probable,omitempty"`      // only the agent's log, or the file's own text, ties the write to the session
+	Named       bool `json:"named_by_file,omitempty"` // it is the file's text
+	WholeFile   bool `json:"whole_file,omitempty"`    // the call overwrote a text that is not on record, so the entry may be older
 
 	SessionDeleted bool `json:"session_deleted,omitempty"` // the session is no longer in the store
 
@@ -57,6 +59,10 @@ func (o Origin) Description() string {
 		actionAdd: "Added", actionReplace: "Rewritten", actionRestore: "Restored", actionMove: "Moved to " + cmp.Or(o.file, o.Target.Name()),
 	}[o.Action]
 	switch {
+	case o.Named:
+		return "Traced to a conversation"
+	case o.WholeFile:
+		return "Written by the agent"
 	case o.Probable:
 		return "Probably " + strings.ToLower(verb) + " by the agent"
 	case o.Client != "":
@@ -71,6 +77,12 @@ func (o Origin) Description() string {
 // Caveat returns a sentence on what is unusual about the write, or "".
 func (o Origin) Caveat() string {
 	switch {
+	case o.Named && o.SessionDeleted:
+		return "The file names this conversation as its source. The conversation has been deleted."
+	case o.Named:
+		return "The file names this conversation as its source; no call that wrote this entry is on record."
+	case o.WholeFile:
+		return "The call wrote the whole file, and what that held before is not on record, so the entry may be older."
 	case o.SessionDeleted && !o.Unconfirmed:
 		return "The conversation has been deleted."
 	case o.Probable:
@@ -98,7 +110,8 @@ type Answer struct {
 	Origins []Origin      `json:"origins"` // the agent's writes, back to the first version
 	Edits   []Origin      `json:"edits"`   // and those made through cairn
 
-	Gone bool `json:"gone,omitempty"` // the file no longer holds the entry
+	Gone      bool `json:"gone,omitempty"`      // the file no longer holds the entry
+	Generated bool `json:"generated,omitempty"` // the agent rewrites the file by itself, in no conversation
 
 	// FirstSeen is set if the first version has no write on record, but is known to have been there by then.
 	FirstSeen *Observation `json:"first_seen"`
@@ -110,6 +123,18 @@ type Answer struct {
 	Versions []Origin `json:"-"`
 
 	stored string
+}
+
+// Caveat returns a sentence on what the answer lacks, or "".
+func (a Answer) Caveat() string {
+	switch {
+	case a.Generated:
+		return "The agent generates this file in the background, from past conversations, and may write over an edit."
+	case len(a.Versions) == 0:
+		return "No record of its writing is left: it came from an editor, a background review or a deleted conversation."
+	default:
+		return ""
+	}
 }
 
 // Why tells where an entry of a file came from. It fails only if the conversations or the journal
@@ -161,6 +186,7 @@ func TraceRecent(ctx context.Context, mem *memory.Store, db *sessions.DB, files 
 // answer follows an entry back through its earlier texts, as far as one that has no write on record or was purged.
 func (h *History) answer(ctx context.Context, rec records, key entryKey, secrets *guard.Secrets) (Answer, error) {
 	a := Answer{Entry: key.text, Target: key.target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
+	a.Generated = isGenerated(rec.specs, key.target)
 	s := rec.states[key]
 	for ; s != nil && s.origin != nil && !rec.purged(s.text); s = s.previous {
 		o := *s.origin

@@ -30,7 +30,7 @@ const (
 	actionRestore = "restore"
 )
 
-// write is a call of the agent's memory tool that was not refused, only staged, or an addition of what was there.
+// write is a call that changed a memory file: one that was not refused, only staged, or an addition of what was there.
 // Its exported fields are stored in [keptFile].
 type write struct {
 	Version     string        `json:"version"`
@@ -50,7 +50,13 @@ type write struct {
 	Said  string `json:"said,omitempty"`
 
 	callID  string
-	deleted bool // it comes from [keptFile]
+	deleted bool // it comes from [keptFile], or its conversation is gone
+
+	// These are set for an edit of the file itself, as far as they are known.
+	at            time.Time // its place in the order of events
+	before, after []string
+	texts         *memory.Rewrite
+	overwrote     bool // it wrote the whole file, and what that held is not on record
 }
 
 // step is one operation of a write. A patch is a replacement whose texts may have to be worked out.
@@ -66,7 +72,7 @@ type step struct {
 func (w *write) origin(s step) Origin {
 	return Origin{
 		SessionID: w.SessionID, MessageID: w.MessageID, Time: sessions.Time{Time: w.Time}, Action: s.Action, Replaced: cmp.Or(s.Entry, s.Quote),
-		Unconfirmed: w.Unconfirmed, Undone: w.Undone, SessionDeleted: w.deleted, write: w,
+		Unconfirmed: w.Unconfirmed, Undone: w.Undone, SessionDeleted: w.deleted, WholeFile: w.overwrote, write: w,
 	}
 }
 

@@ -18,14 +18,17 @@ import (
 var searchedFolders = []string{"cairn", "memories", "pending", "sessions", "logs", "cron"}
 
 // storeFiles are searched through the conversation store, which can say where in them a text is.
-var storeFiles = []string{"state.db", "state.db-wal", "state.db-shm", "state.db-journal", "cairn/trash"}
+var storeFiles = []string{
+	"state.db", "state.db-wal", "state.db-shm", "state.db-journal", "cairn/trash", "cairn/conversations.db", "cairn/conversations.db-wal",
+}
 
 // searchFiles adds to t the files that hold its text, apart from those that are handled.
 func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		file, _ := filepath.Rel(s.home.Dir, path) // both are absolute
-		file = filepath.ToSlash(file)
-		holds := false
+		file, holds := s.home.File(path), false
+		if own, err := filepath.Rel(s.home.Own(), path); err == nil && filepath.IsLocal(own) {
+			file = "cairn/" + filepath.ToSlash(own)
+		}
 		switch {
 		case err != nil || handled[path]:
 		case slices.Contains(storeFiles, file) && entry.IsDir():
@@ -43,11 +46,20 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 		}
 		return nil
 	}
+	layout := s.home.Layout()
+	if layout.Guest {
+		for _, root := range s.guestRoots() {
+			_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+				defer func() { handled[path] = true }() // the roots may overlap
+				return visit(path, entry, err)
+			})
+		}
+		return
+	}
 	top, _ := os.ReadDir(s.home.Dir) // a home that cannot be listed has failed earlier
 	for _, entry := range top {
 		_ = visit(s.home.Path(entry.Name()), entry, nil)
 	}
-	layout := s.home.Layout()
 	for _, folder := range Distinct(append(slices.Clone(searchedFolders), s.home.SkillFile(), layout.Workspace, layout.Logs)) {
 		// The final separator has the walk enter a folder that is a symbolic link.
 		_ = filepath.WalkDir(s.home.Path(folder)+string(filepath.Separator), visit) // visit keeps the errors
@@ -55,6 +67,26 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	if path := s.home.Path(s.Rules().Scratchpad); !strings.HasPrefix(path, s.home.Path(layout.Workspace)+string(filepath.Separator)) {
 		_ = filepath.WalkDir(filepath.Dir(path), visit) // a project's memory
 	}
+}
+
+// guestRoots returns the files and folders to search for a [store.Layout.Guest], whose home also holds credentials.
+func (s *Store) guestRoots() []string {
+	roots := []string{s.home.Own(), s.home.SkillPath()}
+	for _, pattern := range s.home.Layout().Copies {
+		names, _ := fs.Glob(os.DirFS(s.home.Dir), pattern) // the patterns are valid
+		for _, name := range names {
+			roots = append(roots, s.home.Path(name))
+		}
+	}
+	for _, spec := range s.specs() {
+		roots = append(roots, s.home.Path(spec.Path))
+	}
+	for i, root := range roots {
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			roots[i] += string(filepath.Separator) // so that the walk enters a link
+		}
+	}
+	return roots
 }
 
 // inFile reports whether the file at path, which is file from the home, would hold the text after a

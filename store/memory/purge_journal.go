@@ -12,7 +12,7 @@ import (
 // What a purge leaves in the place of the text.
 const (
 	purgedInSummary = "a purged entry"
-	purgedInNote    = "[purged]"
+	purgedInNote    = store.Purged
 	purgedInFile    = "PURGED" // a bare word, so that YAML, JSON and scripts still parse
 )
 

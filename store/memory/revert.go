@@ -9,10 +9,21 @@ import (
 	"cairn/store/sys/linediff"
 )
 
-// Revert takes back an earlier change that added and removed entries, and keeps the rest of the file. What returns goes
-// where it stood in before, the entries before that change. It is [store.Conflict] if an added entry has changed or gone since, or
+// Change is an earlier change to the entries of a file.
+type Change struct {
+	Added, Removed []string
+	Before         []string // the entries before it, as far as they are known
+	Texts          *Rewrite // nil if the texts around it are not known
+}
+
+// Rewrite is the whole text of a Markdown file before and after a change. A file that was not there has none.
+type Rewrite struct{ Old, New string }
+
+// Revert takes back a change, and keeps the rest of the file. What returns goes
+// where it stood before that change. It is [store.Conflict] if an added entry has changed or gone since, or
 // if nothing is left to do; the other errors are those of [Store.Add].
-func (s *Store) Revert(ctx context.Context, target Target, added, removed, before []string) (File, error) {
+func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, error) {
+	added, removed, before := c.Added, c.Removed, c.Before
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		missing, returns := except(added, d.entries), except(removed, d.entries)
 		switch {
@@ -31,8 +42,35 @@ func (s *Store) Revert(ctx context.Context, target Target, added, removed, befor
 			entries = slices.Insert(entries, formerPlace(text, before, entries, added), text)
 		}
 		tx.Summary = "Reverted a change to " + d.name
-		return d.save(tx, except(entries, added))
+		entries = except(entries, added)
+		if data, ok := d.withoutChange(c.Texts, entries); ok {
+			return d.put(tx, Write{d.spec.Path, data})
+		}
+		return d.save(tx, entries)
 	})
+}
+
+// withoutChange returns the file without the lines of a change, so that its headings and list markers go back too. It reports false
+// unless the file would then hold exactly the given entries.
+func (d *document) withoutChange(change *Rewrite, entries []string) ([]byte, bool) {
+	now := string(d.files[d.spec.Path])
+	switch {
+	case change == nil || store.Decode([]byte(now)).Text != now:
+		return nil, false
+	case change.Old == "" && len(slices.DeleteFunc(slices.Clone(entries), IsFrontMatter)) == 0 && d.spec.Loading == OnDemand:
+		return nil, true // the change made the file, and only its front matter would be left
+	}
+	text, ok := linediff.Revert(change.Old, change.New, now)
+	got := d.spec.texts(d.spec.Path, []byte(text))
+	return []byte(text), ok && len(got) == len(entries) && len(except(got, entries)) == 0
+}
+
+// IsFrontMatter reports whether an entry of a Markdown file is its front matter.
+func IsFrontMatter(entry string) bool { return strings.HasPrefix(entry, "---\n") }
+
+func (s Spec) isMarkdown() bool {
+	_, ok := s.Format(nil).(*markdown)
+	return ok
 }
 
 // formerPlace returns where in entries to put a text that stood in before: after the nearest entry that it followed there.

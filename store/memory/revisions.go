@@ -21,6 +21,9 @@ type Revision struct {
 	Erased        bool // all that it changed has been purged
 	Reverts       bool // it is an undo or a redo
 	Before, After []string
+
+	Path             string // the target's, as in its [Spec]
+	OldText, NewText string // the whole file, if it is [Markdown]
 }
 
 func revisionOf(r store.Record) Revision {
@@ -49,20 +52,24 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 	}
 	specs, seen := s.specs(), folderHistory{}
 	for _, record := range records {
-		add := func(target Target, before, after []string) {
+		add := func(spec Spec, before, after []string) *Revision {
 			r := revisionOf(record)
-			r.Target, r.Before, r.After = target, before, after
+			r.Target, r.Path, r.Before, r.After = spec.Target, spec.Path, before, after
 			revisions = append(revisions, r)
+			return &revisions[len(revisions)-1]
 		}
 		for _, spec := range specs {
 			if changes := spec.entryChanges(record); len(changes) > 0 {
 				before, after := seen.replay(spec, changes)
-				add(spec.Target, Texts(before), Texts(after))
+				add(spec, Texts(before), Texts(after))
 			}
 		}
 		for _, change := range record.Files {
 			if spec, ok := specs.owner(change.Path); ok && change.Path == spec.Path {
-				add(spec.Target, spec.texts(change.Path, change.Before), spec.texts(change.Path, change.After))
+				r := add(spec, spec.texts(change.Path, change.Before), spec.texts(change.Path, change.After))
+				if spec.isMarkdown() {
+					r.OldText, r.NewText = store.Decode(change.Before).Text, store.Decode(change.After).Text
+				}
 			}
 		}
 	}

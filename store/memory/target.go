@@ -42,6 +42,9 @@ func (s *Store) Targets() (targets []Target) {
 	return targets
 }
 
+// Specs describes the agent's memory files as they are now, in the order of [Store.Targets].
+func (s *Store) Specs() []Spec { return s.specs() }
+
 // Others lists every target but one, starting with the one after it.
 func (s *Store) Others(target Target) []Target {
 	targets := s.Targets()

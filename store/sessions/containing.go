@@ -23,6 +23,9 @@ type Occurrence struct {
 	Messages  int    `json:"messages"`   // how many contain it in their text or reasoning
 	ToolCalls int    `json:"tool_calls"` // how many contain it in a tool call
 	Prompt    bool   `json:"prompt"`     // the stored system prompt contains it
+
+	Files  []string `json:"files,omitempty"`          // its transcript, if the agent keeps one
+	Delete string   `json:"delete_command,omitempty"` // what deletes that
 }
 
 // Containing returns the sessions that contain needle in any of its [store.EncodedFormsInAnyCase], newest first. It reads every

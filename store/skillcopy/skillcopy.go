@@ -28,7 +28,8 @@ const (
 type Copies struct {
 	Format  int
 	Updated time.Time
-	Files   map[Key][]Sighting // oldest first
+	Files   map[Key][]Sighting   // oldest first
+	Roots   map[string]time.Time // when each folder of skills was last looked at, if the folders depend on the project
 }
 
 // Key names a file of a skill. Both paths have forward slashes, and Dir starts from the home.

@@ -21,7 +21,7 @@ func (c env) contextCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "context",
 		Short: "Show what the agent loads for its next session",
-		Long: `Show what the agent loads for its next session: identity, skills, the project's files and memory.
+		Long: `Show what the agent loads for its next session: its instruction files, memory and skills, in its own order.
 The text goes to standard output; each block's cost, and why it is in or out, to standard error.`,
 		Example: `  cairn context                          the text for this folder, and what it costs
   cairn context --session "my project"   the whole prompt that a conversation had
@@ -117,7 +117,7 @@ func (c env) printContext(ctx context.Context, next prompt.Context) error {
 	if own := next.Instructions; own != nil {
 		c.out.Notef("The agent's own instructions add %s tokens, measured in `cairn context --session %s`.",
 			cost(own.Tokens), c.app.Sessions().ShortID(ctx, own.SessionID))
-	} else {
+	} else if !c.app.Sessions().Indexed() {
 		c.out.Notef("The agent's own instructions come on top; no stored prompt shows their size.")
 	}
 	c.out.Notef("%s", next.Unseen)

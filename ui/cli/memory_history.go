@@ -100,10 +100,13 @@ func writeVersions(w io.Writer, versions []history.Version, short func(id string
 			fmt.Fprintln(w)
 		}
 		by := cmp.Or(v.Client, v.By)
-		if v.Probable {
+		switch {
+		case v.Probable:
 			by = "probably session " + short(v.SessionID)
-		} else if v.MessageID != 0 {
-			by = "session " + short(by)
+		case v.SessionID != "":
+			by = "session " + short(v.SessionID)
+		case v.Generated && by == store.ByOutside:
+			by = "generated"
 		}
 		if v.SessionDeleted {
 			by += " (deleted)"
@@ -221,7 +224,11 @@ func writeWhy(w io.Writer, a history.Answer, file string, short func(id string) 
 		}
 	}
 	showCommand := func(sessionID string, message int64) {
-		field("read", fmt.Sprintf("cairn sessions show %s --around %d", short(sessionID), message))
+		command := "cairn sessions show " + short(sessionID)
+		if message != 0 {
+			command += fmt.Sprintf(" --around %d", message)
+		}
+		field("read", command)
 	}
 	if a.Gone {
 		file = "No longer in " + file
@@ -242,8 +249,8 @@ func writeWhy(w io.Writer, a history.Answer, file string, short func(id string) 
 			showCommand(o.SessionID, o.MessageID)
 		}
 	}
-	if len(a.Versions) == 0 {
-		fmt.Fprintln(w, "\nNo record of its writing is left: it came from an editor, a background review or a deleted conversation.")
+	if caveat := a.Caveat(); caveat != "" {
+		fmt.Fprintln(w, "\n"+caveat)
 	}
 	if a.FirstSeen != nil && !a.FirstSeen.Time.IsZero() {
 		fmt.Fprintf(w, "\nIts first known version was there by %s.\n", localMinute(a.FirstSeen.Time))

@@ -18,7 +18,7 @@ func (m *memoryGroup) purge() *cobra.Command {
 	return &cobra.Command{
 		Use:   "purge TEXT",
 		Short: "Erase a secret from memory and from every copy that cairn keeps",
-		Long: `Erase TEXT, in any case and for good, from memory, notes, pending writes, engrams, the journals and the trash.
+		Long: `Erase TEXT, in any case and for good, from memory, notes, pending writes, engrams, the journals, cairn's index and the trash.
 Conversations, skills, settings and the agent's backups and logs are not changed; those that still hold TEXT are listed.`,
 		Example: `  cairn memory purge "door code"`,
 		Args:    cobra.ExactArgs(1),
@@ -74,6 +74,9 @@ func writePurge(w io.Writer, p history.Purge, short func(id string) string) {
 	if p.SkillCopies {
 		fmt.Fprintln(w, "The versions of skills that held it were dropped from cairn's copies.")
 	}
+	if p.Index {
+		fmt.Fprintln(w, "It was erased from cairn's index of the conversations, and stays out of it.")
+	}
 	if p.Leftovers {
 		fmt.Fprintln(w, "The unused space and search index of state.db were cleared.")
 	}
@@ -83,6 +86,11 @@ func writePurge(w io.Writer, p history.Purge, short func(id string) string) {
 	fmt.Fprintln(w, "These still hold the text; if it is a key or a password, change it:")
 	for _, c := range p.Conversations {
 		fmt.Fprintf(w, "  session %s  %s (%s)\n", short(c.SessionID), cmp.Or(c.Title, "untitled"), c.Places())
+		if c.Delete != "" {
+			fmt.Fprintf(w, "    to delete it: %s\n", c.Delete)
+		} else {
+			fmt.Fprint(w, prefixLines("  in", c.Files...))
+		}
 	}
 	fmt.Fprint(w, prefixLines("file", p.Kept...))
 }

@@ -26,6 +26,8 @@ func (t *tab) View() string {
 		return t.Empty("The changes cannot be read", failure.Message, cmp.Or(failure.Hint, "`r` tries again."))
 	case !t.loaded || t.Typing() || t.filter.Value() != "" || len(t.rows)+len(t.list.Warnings) > 0 || t.scope.lost:
 		return t.Draw(t.header(), t.listPane(), t.previewTitle())
+	case t.scope.pending && t.env.Home.Layout().Guest:
+		return t.Empty("No writes are waiting", t.env.Home.Agent.Name()+" writes its files at once. Each change is listed here afterwards.")
 	case t.scope.pending:
 		return t.Empty(
 			"No writes are waiting",

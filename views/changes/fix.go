@@ -26,7 +26,7 @@ func (t *tab) fix() tea.Cmd {
 			if err != nil {
 				return views.Failure{Err: err}
 			}
-			return views.Callback{Page: t, Run: func() tea.Cmd { return t.leaveFor(c, views.EditEntry{Text: entry}) }}
+			return views.Callback{Page: t, Run: func() tea.Cmd { return t.leaveFor(c, views.EditEntry{Text: entry, Target: c.Target}) }}
 		}
 	})
 }

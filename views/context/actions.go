@@ -27,6 +27,14 @@ func (t *tab) Actions() []views.Action {
 		open = views.Action{Key: views.Key("stored prompt", "enter"), Title: "Read the latest stored prompt", Run: t.Focus(true)}
 	}
 	actions := []views.Action{open.Unless(b.Name == "", "The context is still being read")}
+	if target := t.target(b); target != "" {
+		edit := views.Action{
+			Key:   views.Key("edit", "e"),
+			Title: "Edit the file's entries",
+			Run:   func() tea.Cmd { return t.goToFile(target, true) },
+		}
+		actions = append(actions, edit)
+	}
 	read := views.Action{Key: views.Key("read", "l", "right"), Title: "Read the block", Run: t.Focus(true)}
 	switch {
 	case t.Inside:
@@ -52,12 +60,24 @@ func copyAction(binding key.Binding, what, text string) views.Action {
 		Unless(text == "", "There is no text to copy")
 }
 
+// target returns the memory file that b shows, or "".
+func (t *tab) target(b agent.Block) memory.Target {
+	if b.Name == agent.Match {
+		return ""
+	}
+	return t.targets[b.Source]
+}
+
 func (t *tab) goToSource() tea.Cmd {
-	switch b := t.selected(); b.Name {
+	b := t.selected()
+	if target := t.target(b); target != "" {
+		return t.goToFile(target, false)
+	}
+	switch b.Name {
 	case agent.Skills:
 		return views.Send(views.Goto{Tab: views.Skills})
 	case agent.Memory, agent.User:
-		return goToFile(t.env.Memory, memory.Target(b.Name))
+		return views.Send(views.Goto{Tab: views.Memory, Target: memory.Target(b.Name)})
 	case agent.Engrams:
 		return views.Send(views.Goto{Tab: views.Memory, Ref: "engrams/" + b.EngramID})
 	case agent.Honcho:
@@ -77,18 +97,26 @@ func (t *tab) goToSource() tea.Cmd {
 	}
 }
 
-// goToFile opens a memory file at its first hidden entry, or else at its first.
-func goToFile(mem *memory.Store, target memory.Target) tea.Cmd {
+// goToFile opens a memory file at the first entry that the agent does not get, or else at its first, and edits that if asked.
+func (t *tab) goToFile(target memory.Target, edit bool) tea.Cmd {
+	mem := t.env.Memory
 	return func() tea.Msg {
 		file, err := mem.Read(target)
 		if err != nil {
 			return views.Failure{Err: err}
 		}
 		if len(file.Entries) == 0 {
-			return views.Goto{Tab: views.Memory}
+			return views.Goto{Tab: views.Memory, Target: target}
 		}
-		hidden := slices.IndexFunc(file.Entries, func(e memory.Entry) bool { return e.HiddenByHermes })
-		return views.Goto{Tab: views.Memory, Ref: file.Entries[max(hidden, 0)].Text}
+		hidden := slices.IndexFunc(file.Entries, func(e memory.Entry) bool { return e.HiddenByHermes || e.Cut })
+		if hidden < 0 {
+			hidden = slices.IndexFunc(file.Entries, func(e memory.Entry) bool { return !e.Structural })
+		}
+		entry := file.Entries[max(hidden, 0)].Text
+		if edit {
+			return views.EditEntry{Text: entry, Target: target}
+		}
+		return views.Goto{Tab: views.Memory, Ref: entry, Target: target}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"cairn/search/prompt"
 	"cairn/store/agent"
+	"cairn/store/memory"
 	"cairn/views"
 	"cairn/views/internal/widget"
 )
@@ -22,6 +23,7 @@ type tab struct {
 	request     prompt.Request
 	next        prompt.Context
 	blocks      []agent.Block             // the rows: those of next, and the agent's own instructions
+	targets     map[string]memory.Target  // the memory files, by path
 	card        agent.Block               // the last reply from Honcho
 	cardLoader  views.Latest[agent.Block] // separate, so that the other blocks never wait for a server
 	compareWith string                    // the id of the session to compare with, if any
@@ -29,8 +31,9 @@ type tab struct {
 }
 
 type loadResult struct {
-	next prompt.Context
-	diff *prompt.Diff
+	next    prompt.Context
+	diff    *prompt.Diff
+	targets map[string]memory.Target
 }
 
 // New returns the Context tab. It reads nothing until it is first shown, so that start-up does not scan the skills twice.
@@ -70,16 +73,20 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 func (t *tab) load() tea.Cmd {
 	env, request, compareWith := t.env, t.request, t.compareWith
 	request.Card, request.Extras = t.card, request.Query != ""
-	return t.loader.Start(env.Ctx, func(ctx context.Context) (loadResult, error) {
+	return t.loader.Start(env.Ctx, func(ctx context.Context) (r loadResult, err error) {
+		r.targets = map[string]memory.Target{}
+		for _, spec := range env.Memory.Specs() {
+			r.targets[env.Home.Path(spec.Path)] = spec.Target
+		}
 		if compareWith == "" {
-			next, err := prompt.Select(ctx, env.Memory, env.Sessions, request)
-			return loadResult{next: next}, err
+			r.next, err = prompt.Select(ctx, env.Memory, env.Sessions, request)
+			return r, err
 		}
-		next, diff, err := prompt.Compare(ctx, env.Memory, env.Sessions, request, compareWith)
-		if err != nil {
-			return loadResult{next: next}, err
+		var diff prompt.Diff
+		if r.next, diff, err = prompt.Compare(ctx, env.Memory, env.Sessions, request, compareWith); err == nil {
+			r.diff = &diff
 		}
-		return loadResult{next, &diff}, nil
+		return r, err
 	})
 }
 
@@ -87,10 +94,10 @@ func (t *tab) onLoaded(msg loadResult, err error) tea.Cmd {
 	var notice tea.Cmd
 	newDiff := t.diff == nil || t.diff.SessionID != t.compareWith
 	newQuery := msg.next.Query != t.next.Query
-	t.next, t.diff = msg.next, msg.diff
+	t.next, t.diff, t.targets = msg.next, msg.diff, msg.targets
 	t.blocks = append(slices.Clone(t.next.Blocks), t.instructions()...)
 	gone := agent.Block{Name: agent.Project, Title: prompt.GoneProject}
-	gone.Reason = agent.Because("gone", "that session had files that this project no longer has")
+	gone.Reason = agent.Because("gone", "that session had text that none of these files has now")
 	if _, changed := t.change(gone); changed {
 		t.blocks = append(t.blocks, gone)
 	}

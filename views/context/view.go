@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
 
 	"cairn/store/agent"
 	"cairn/themes"
@@ -84,6 +85,9 @@ func (t *tab) row(index int, selected bool) []string {
 	if t.Cramped() {
 		title = strings.TrimPrefix(title, "Session: ") // or nothing of its name would show
 	}
+	if over := widget.Width(title+t.detail(b)) + 6 - t.ListWidth(); over > 0 && b.Name != agent.Match && strings.Contains(title, "/") {
+		title = ansi.TruncateLeft(title, over+1, "…") // the end of a path says most
+	}
 	return []string{widget.Row(t.Theme, selected, style.Render(mark)+" "+title, t.detail(b), t.ListWidth())}
 }
 
@@ -152,7 +156,7 @@ func (t *tab) preview() []string {
 		return r.Styled("A session does not store this block with its prompt, so there is nothing to compare.", r.Theme.Muted)
 	case t.diff != nil:
 		return r.Styled("Nothing has been added or removed since that session began.", r.Theme.Muted)
-	case !b.Included && b.Text == "":
+	case b.Text == "" && (!b.Included || b.Name != agent.Identity):
 		return r.Styled("The next session gets nothing from here.", r.Theme.Muted)
 	case b.Text == "":
 		return r.Styled("This text is in Hermes itself. Write SOUL.md in the home to give the agent an identity of your own.", r.Theme.Muted)

@@ -173,6 +173,9 @@ func (t *tab) applySnapshot(r snapshot) {
 			t.shown = at
 		}
 	}
+	if t.wantedIn != "" {
+		t.show(t.wantedIn)
+	}
 	holder := slices.IndexFunc(t.files, func(f *file) bool { return f.holds(t.wanted) })
 	found := holder >= 0
 	if found && !t.file().holds(t.wanted) {
@@ -188,7 +191,7 @@ func (t *tab) applySnapshot(r snapshot) {
 	if found && t.toEdit == t.wanted && t.draft == nil {
 		t.draft = t.entryDraft(t.wanted)
 	}
-	t.wanted, t.toEdit = "", ""
+	t.wanted, t.wantedIn, t.toEdit = "", "", ""
 	t.layout()
 }
 

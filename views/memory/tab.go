@@ -36,11 +36,12 @@ type tab struct {
 
 	pane widget.Pane // as layout drew it
 
-	requestID int    // replies with an older id are dropped
-	shownID   int    // the id of the reply on the screen
-	writes    int    // how many are in flight; each reloads the files when it ends
-	wanted    string // an entry to select when the files have been read
-	toEdit    string // if it is the wanted entry, the editor then opens on it
+	requestID int           // replies with an older id are dropped
+	shownID   int           // the id of the reply on the screen
+	writes    int           // how many are in flight; each reloads the files when it ends
+	wanted    string        // an entry to select when the files have been read
+	wantedIn  memory.Target // and the file to show, if that is known
+	toEdit    string        // if it is the wanted entry, the editor then opens on it
 }
 
 // New returns the Memory tab.
@@ -90,13 +91,13 @@ func (t *tab) Update(msg tea.Msg) tea.Cmd {
 			return t.read()
 		}
 	case views.Goto:
-		if msg.Tab == views.Memory && msg.Ref != "" && t.draft == nil {
-			t.wanted = msg.Ref
+		if msg.Tab == views.Memory && (msg.Ref != "" || msg.Target != "") && t.draft == nil {
+			t.wanted, t.wantedIn = msg.Ref, msg.Target
 			return t.read()
 		}
 	case views.EditEntry:
 		t.toEdit = msg.Text
-		return views.Send(views.Goto{Tab: views.Memory, Ref: msg.Text})
+		return views.Send(views.Goto{Tab: views.Memory, Ref: msg.Text, Target: msg.Target})
 	case snapshot:
 		return tea.Batch(t.onLoaded(msg), t.trace())
 	case writtenMsg:

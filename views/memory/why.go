@@ -108,8 +108,8 @@ func (p *whyPage) layout() {
 // missingHistory says what is not on record, and what is shown instead.
 func missingHistory(a history.Answer, now time.Time) string {
 	var sentences []string
-	if len(a.Versions) == 0 {
-		sentences = append(sentences, "No record of its writing is left: it came from an editor, a background review or a deleted conversation.")
+	if caveat := a.Caveat(); caveat != "" {
+		sentences = append(sentences, caveat)
 	}
 	if seen := a.FirstSeen; seen != nil && !seen.Time.IsZero() && (seen.SessionID != "" || len(a.Versions) > 0) {
 		sentences = append(sentences, "Its first known version was already there "+widget.Ago(seen.Time.Time, now)+".")

@@ -28,7 +28,10 @@ func (Agent) Name() string { return "Claude Code" }
 
 // Layout names the folder of personal skills.
 func (Agent) Layout() store.Layout {
-	return store.Layout{Skills: []string{"skills"}, PlainSkillNames: true, OwnSkillSwitch: true, Guest: true}
+	return store.Layout{
+		Skills: []string{"skills"}, PlainSkillNames: true, OwnSkillSwitch: true, Guest: true,
+		Copies: []string{projectsDir, "history.jsonl", "paste-cache", "file-history", "plans", "todos", "commands"},
+	}
 }
 
 // Locate finds the folder in CLAUDE_CONFIG_DIR, or else ~/.claude. Claude Code has no named profiles.

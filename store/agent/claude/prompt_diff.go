@@ -2,7 +2,6 @@ package claude
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"cairn/store/agent"
@@ -41,13 +40,10 @@ func recordedFiles(stored string) (instructions, auto map[string]string) {
 	return instructions, auto
 }
 
-// SplitPrompt returns the instruction files of a recorded prompt. Claude Code has no identity.
-func (Agent) SplitPrompt(stored string) (identity, project string) {
+// SplitFiles returns the instruction files of a recorded prompt.
+func (Agent) SplitFiles(stored string) map[string]string {
 	instructions, _ := recordedFiles(stored)
-	for _, path := range slices.Sorted(maps.Keys(instructions)) {
-		project = join(project, "\n\n", instructions[path])
-	}
-	return "", project
+	return instructions
 }
 
 // DiffBlock compares MEMORY.md, by line, or the names of the skills with a recorded prompt.

@@ -31,7 +31,10 @@ func (Agent) Name() string { return "Codex" }
 
 // Layout says where Codex keeps its skills, and which files shape its prompt.
 func (Agent) Layout() store.Layout {
-	return store.Layout{Skills: []string{"skills"}, OwnSkillSwitch: true, Guest: true, PromptInputs: []string{configFile}}
+	return store.Layout{
+		Skills: []string{"skills"}, OwnSkillSwitch: true, Guest: true, PromptInputs: []string{configFile},
+		Copies: []string{"*sessions", "*.jsonl", "memories", "memories_v2", "state_*.sqlite*", "thread_history_*.sqlite*", "memories_*.sqlite*"},
+	}
 }
 
 // Locate finds CODEX_HOME, or else ~/.codex. Codex's profiles are sets of settings in one home, so no other has a name.

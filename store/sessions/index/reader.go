@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"cairn/store"
-	"cairn/store/guard"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sys/textfmt"
 	"cairn/store/transcript"
@@ -56,7 +55,7 @@ type ending struct {
 type reader struct {
 	*Index
 	file    *file
-	secrets *guard.Secrets
+	secrets censor
 	batches chan batch // closed at the end, after which err and problems can be read
 
 	batch          batch
@@ -68,7 +67,7 @@ type reader struct {
 	problems store.Problems
 }
 
-func newReader(x *Index, f *file, secrets *guard.Secrets) *reader {
+func newReader(x *Index, f *file, secrets censor) *reader {
 	return &reader{Index: x, file: f, secrets: secrets, batches: make(chan batch), limit: firstBatch, began: time.Now()}
 }
 

@@ -14,7 +14,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cairn/store/guard"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
 	"cairn/store/transcript"
@@ -54,7 +53,7 @@ type storedCall struct {
 
 // masker masks the texts of one message, and keeps totals of them.
 type masker struct {
-	secrets     *guard.Secrets
+	secrets     censor
 	found, size int
 	digest      uint32
 }
@@ -86,7 +85,7 @@ type masked struct {
 	digest        int32
 }
 
-func maskMessage(m transcript.Message, secrets *guard.Secrets) masked {
+func maskMessage(m transcript.Message, secrets censor) masked {
 	k := masker{secrets: secrets}
 	k.note(m.Key, string(m.Role), m.ToolName, m.CallID,
 		strconv.FormatInt(m.Time.UnixMicro(), 36), strconv.FormatBool(m.Inherited), strconv.FormatBool(m.Failed))

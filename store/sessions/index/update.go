@@ -126,7 +126,11 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 			return nil, err
 		}
 	}
-	r := newReader(x, f, secrets)
+	purged, err := readPurged(x.home)
+	if err != nil {
+		return nil, err
+	}
+	r := newReader(x, f, censor{secrets, purged})
 	if err := transfer(ctx, r, w, p, progress); err != nil {
 		return nil, err
 	}
