@@ -35,7 +35,7 @@ func (l *Log) addMemory(ctx context.Context, list *List, m marks, thorough bool)
 	for _, v := range timeline.Versions {
 		c, firstVisit := l.versionChange(v), m.firstVisit(l.foldersOf(v.Path)...)
 		// What a file held when cairn first looked may be of any age.
-		if v.First && v.SessionID == "" && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
+		if v.First && (v.SessionID == "" || v.Generated) && len(v.Removed) == 0 && (firstVisit.IsZero() || v.Time.Before(firstVisit)) {
 			c.Seen, c.Summary = true, v.File+" already had "+entries(len(v.Added))
 			c.Time.Time, c.revert = time.Time{}, notOnRecord(v.File)
 		}

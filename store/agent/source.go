@@ -8,7 +8,7 @@ import (
 
 // Tracer is an agent whose memory files can name the conversation that they came from.
 type Tracer interface {
-	// Source returns the id of the conversation that a file with this text names, or "", and the time of writing if it gives one.
+	// Source returns the id of the conversation that a file with this text names, or "", and the time that it gives, if any.
 	Source(text string) (sessionID string, at time.Time)
 }
 

@@ -9,7 +9,6 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/doctor/checkup"
-	"cairn/store/files"
 	"cairn/store/guard"
 	"cairn/store/memory"
 )
@@ -89,11 +88,14 @@ func entryName(i int, entry memory.Entry) string {
 	return "Entry " + number(i+1)
 }
 
-// relative returns path from the home, with slashes, or from ~ if it is outside.
+// relative returns path from the home, with slashes. One outside the home is from ~, or else only its name.
 func (r *run) relative(path string) string {
 	rel, err := filepath.Rel(r.Home.Dir, path)
 	if err != nil || !filepath.IsLocal(rel) {
-		return files.AbbreviateHome(path)
+		if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, user+string(filepath.Separator)) {
+			return "~" + filepath.ToSlash(path[len(user):])
+		}
+		return filepath.Base(path)
 	}
 	return filepath.ToSlash(rel)
 }

@@ -140,8 +140,8 @@ func (h *History) attributeToSources(ctx context.Context, specs []memory.Spec, e
 		id, at := tracer.Source(e.outside.NewText)
 		stamped[e.Target] = stamped[e.Target] || id != ""
 		if id != "" && (e.outside.OldText == "" || isGenerated(specs, e.Target)) {
-			e.SessionID, e.Probable, e.Named = id, true, true
-			if !at.IsZero() && at.Before(e.Time.Time) && e.outside.First {
+			e.SessionID, e.Probable, e.Named, e.namedAt = id, true, true, at
+			if !at.IsZero() && at.Before(e.Time.Time) && e.outside.First && !isGenerated(specs, e.Target) {
 				e.Time.Time = at
 			}
 			_, _, err := h.db.UserMessageBefore(ctx, id, 0)

@@ -24,6 +24,7 @@ type event struct {
 	replyTo sessions.Call     // set for the entries that a tool's reply lists
 	record  []memory.Revision // set for a change made through cairn
 	outside *memory.Revision  // set for any other change in the journal
+	namedAt time.Time         // the time that the file gives with its source, if any
 }
 
 // shown returns the entries that e shows or writes.

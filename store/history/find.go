@@ -14,9 +14,16 @@ import (
 // [memory.File.Find].
 func (h *History) WhyWords(ctx context.Context, words string, targets ...memory.Target) (Answer, error) {
 	var noMatch error
+	files, errs := h.mem.ReadAll()
 	for _, target := range targets {
-		file, err := h.mem.Read(target)
+		var file memory.File
 		var entry string
+		var err error
+		if at := slices.IndexFunc(files, func(f memory.File) bool { return f.Target == target }); at >= 0 {
+			file, err = files[at], errs[at]
+		} else {
+			file, err = h.mem.Read(target)
+		}
 		if err == nil {
 			entry, err = file.Find(memory.Containing(words))
 		}
@@ -28,6 +35,9 @@ func (h *History) WhyWords(ctx context.Context, words string, targets ...memory.
 		case noMatch == nil:
 			noMatch = err
 		}
+	}
+	if h = h.withDeleted(); len(targets) == len(files) {
+		targets = h.mem.Targets()
 	}
 	rec, err := h.readWhole(ctx, allPrompts)
 	if err != nil {

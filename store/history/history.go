@@ -20,6 +20,9 @@ type History struct {
 // New returns the history of mem, whose agent keeps its conversations in db. It reads nothing.
 func New(mem *memory.Store, db *sessions.DB) *History { return &History{mem, db} }
 
+// withDeleted returns h with the files that have been deleted since the journal saw them.
+func (h *History) withDeleted() *History { return New(h.mem.WithDeleted(), h.db) }
+
 // Version is one change to one memory file, and so the file as it stood afterwards. Secrets are
 // masked in its exported fields.
 type Version struct {
@@ -107,6 +110,7 @@ func (h *History) RecentTimeline(ctx context.Context) (Timeline, error) {
 }
 
 func (h *History) timeline(ctx context.Context, prompts int) (Timeline, error) {
+	h = h.withDeleted()
 	t := Timeline{Versions: []Version{}, byName: map[string]Version{}, files: map[memory.Target]memory.File{}, notes: map[string]memory.Note{}}
 	t.secrets, t.masked = h.mem.Secrets(), map[string]string{}
 	if err := h.mem.Observe(ctx); err != nil {

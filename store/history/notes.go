@@ -79,6 +79,6 @@ func (h *History) RestoreEntry(ctx context.Context, v Version, entry string) (me
 		list, err := h.mem.AddItem(ctx, entry)
 		return list.File(), err
 	default:
-		return h.mem.RestoreEntry(ctx, v.Target, entry)
+		return h.mem.WithDeleted().RestoreEntry(ctx, v.Target, entry)
 	}
 }

@@ -29,7 +29,7 @@ func (h *History) Revert(ctx context.Context, v Version) (memory.File, error) {
 	if v.texts != nil && Masks(v.texts.Old) == 0 {
 		change.Texts = v.texts
 	}
-	return h.mem.Revert(ctx, v.Target, change)
+	return h.mem.WithDeleted().Revert(ctx, v.Target, change)
 }
 
 // Masks counts the places at which a text from the index has lost a secret, or words that were purged.

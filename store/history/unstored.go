@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -98,7 +99,7 @@ func (u UnstoredCalls) attribute(ctx context.Context, events []event) {
 
 // applyProbable gives an origin to the entries that an attributed change added.
 func (r *replayer) applyProbable(e event) {
-	w := &write{SessionID: e.SessionID, MessageID: e.MessageID, Time: e.Time.Time, deleted: e.SessionDeleted}
+	w := &write{SessionID: e.SessionID, MessageID: e.MessageID, Time: cmp.Or(e.namedAt, e.Time.Time), deleted: e.SessionDeleted}
 	change := memory.Revision{By: store.ByOutside, Before: r.entries[e.Target], After: e.entries}
 	for _, text := range difference(change.After, change.Before) {
 		var previous *entryState

@@ -78,9 +78,9 @@ func (o Origin) Description() string {
 func (o Origin) Caveat() string {
 	switch {
 	case o.Named && o.SessionDeleted:
-		return "The file names this conversation as its source. The conversation has been deleted."
+		return o.file + " names this conversation as its source. The conversation has been deleted."
 	case o.Named:
-		return "The file names this conversation as its source; no call that wrote this entry is on record."
+		return o.file + " names this conversation as its source; no call that wrote this entry is on record."
 	case o.WholeFile:
 		return "The call wrote the whole file, and what that held before is not on record, so the entry may be older."
 	case o.SessionDeleted && !o.Unconfirmed:
@@ -183,11 +183,24 @@ func TraceRecent(ctx context.Context, mem *memory.Store, db *sessions.DB, files 
 	return answers, nil
 }
 
+// namedCopy returns the same text in a file that names its source, or nil. A generated file repeats what others hold.
+func (rec records) namedCopy(text string) *entryState {
+	for _, spec := range rec.specs {
+		if s := rec.states[entryKey{spec.Target, text}]; s != nil && s.origin != nil && s.origin.Named {
+			return s
+		}
+	}
+	return nil
+}
+
 // answer follows an entry back through its earlier texts, as far as one that has no write on record or was purged.
 func (h *History) answer(ctx context.Context, rec records, key entryKey, secrets *guard.Secrets) (Answer, error) {
 	a := Answer{Entry: key.text, Target: key.target, Origins: []Origin{}, Edits: []Origin{}, Mentions: []sessions.Hit{}}
 	a.Generated = isGenerated(rec.specs, key.target)
 	s := rec.states[key]
+	if a.Generated && (s == nil || s.origin == nil) {
+		s = cmp.Or(rec.namedCopy(key.text), s)
+	}
 	for ; s != nil && s.origin != nil && !rec.purged(s.text); s = s.previous {
 		o := *s.origin
 		if o.file = h.mem.Name(o.Target); rec.purged(o.Replaced) {

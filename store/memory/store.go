@@ -28,6 +28,7 @@ type Store struct {
 	kind    string   // see [Store.As]
 	details Details  // see [Store.With]
 	allowed []string // see [Store.Admitting]
+	deleted []Spec   // see [Store.WithDeleted]
 }
 
 // New returns the memory of home, whose agent must be an [Agent]. It touches no file.

@@ -109,7 +109,7 @@ type specs []Spec
 // specs asks the agent for its files, and fills in what it may leave out. A file that it lists twice counts once.
 func (s *Store) specs() (all specs) {
 	paths, targets, namesakes := map[string]bool{}, map[Target]bool{}, map[string]int{}
-	for _, spec := range s.agent.Memory(s.home) {
+	for _, spec := range s.listed() {
 		if filepath.IsAbs(spec.Path) {
 			spec.Path = s.home.File(spec.Path)
 		}

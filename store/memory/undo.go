@@ -31,6 +31,7 @@ type recordPicker func(*store.Tx) (record store.Record, warnings []string, err e
 // that has changed since, the entries are put back one by one and nothing newer is dropped. The errors are
 // [store.NotFound] if there is no such change, and [store.OverBudget] if newer entries have taken the room.
 func (s *Store) TakeBack(ctx context.Context, step store.Step, only ...Target) (File, error) {
+	s = s.WithDeleted()
 	specs, rules := s.specs(), s.Rules()
 	named := func(c journal.Change) bool {
 		spec, _ := specs.owner(c.Path)

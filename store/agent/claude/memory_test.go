@@ -187,8 +187,8 @@ func TestARecordedPromptCountsByItsLatestCopies(t *testing.T) {
 	local := filepath.Join(home.Project, "CLAUDE.local.md")
 	stored += "\n\n<system-reminder>\nThese differ:\n\nContents of " + filepath.Join(home.Project, "CLAUDE.md") +
 		" (project instructions, checked into the codebase):\n\nTwo\n\nInstructions no longer present: " + local + "\n</system-reminder>"
-	if _, project := (claude.Agent{}).SplitPrompt(stored); project != "Two" {
-		t.Errorf("the instructions are %q", project)
+	if got := (claude.Agent{}).SplitFiles(stored); len(got) != 1 || got[filepath.Join(home.Project, "CLAUDE.md")] != "Two" {
+		t.Errorf("the instructions are %q", got)
 	}
 	added, removed := claude.Agent{}.DiffBlock([]agent.Block{{Name: agent.Memory, Text: "- a\n- c"}}, 0, stored)
 	if !slices.Equal(added, []string{"- c"}) || !slices.Equal(removed, []string{"- b"}) {
