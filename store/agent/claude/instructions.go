@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -53,6 +54,7 @@ type loader struct {
 type route struct {
 	scope    scope
 	rule     bool   // it began at a rule
+	linked   bool   // it followed a link out of the start folder, without approval
 	hops     int    // the imports that were followed
 	importer string // the file that names this one
 	never    string // why nothing on this route is loaded, if so
@@ -126,7 +128,9 @@ func (l *loader) load(path string, via route) bool {
 	file := instruction{sentFile: sentFile{path: path, scope: via.scope}, loading: memory.Never}
 	var d document
 	if file.reason, file.faulty = l.refusal(path, real, via); file.reason.Cause != "" {
-		file.unread = !isMarkdown(real)
+		// A repository must not gain, through cairn, the user's other files that Claude Code denies it.
+		foreign := (file.reason == notApproved || via.linked) && !within(cmp.Or(gitRoot(l.home), l.start), real)
+		file.unread = foreign || !isMarkdown(real)
 	} else if info.Size() > maxFileBytes {
 		file.reason, file.faulty = agent.Because("too large", tooLarge), true
 	} else if data, err := store.ReadFile(path); err != nil {
@@ -197,7 +201,7 @@ func (l *loader) loadRules(dir string, via route) {
 		path := filepath.Join(dir, entry.Name())
 		real, next := store.ResolveSymlinks(path), via
 		if real != path && via.scope == scopeProject && via.never == "" && !within(l.start, real) && !l.isApproved() {
-			next.never = "a link leads to it, and " + notApproved.Explanation
+			next.never, next.linked = "a link leads to it, and "+notApproved.Explanation, true
 		}
 		if isDir(real) {
 			l.loadRules(real, next)

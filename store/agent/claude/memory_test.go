@@ -101,8 +101,8 @@ func TestWhichFilesAreLoaded(t *testing.T) {
 			"p/.claude/settings.json": `{"autoMemoryEnabled":false}`, ".claude/settings.json": `{"autoMemoryEnabled":false,"cleanupPeriodDays":0}`,
 		}, []string{"MEMORY.md=Moved"}},
 		{"too large", "p", map[string]string{
-"p/CLAUDE.md": strings.Repeat("x", 4<<20+1),
-}, []string{"MEMORY.md (empty)", "CLAUDE.md (too large)!"}},
+			"p/CLAUDE.md": strings.Repeat("x", 4<<20+1),
+		}, []string{"MEMORY.md (empty)", "CLAUDE.md (too large)!"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			home := newHome(t, c.start, c.files)
@@ -132,6 +132,20 @@ func TestWhichFilesAreLoaded(t *testing.T) {
 	}
 }
 
+func TestAProjectCannotListTheUsersOtherFiles(t *testing.T) {
+	home := newHome(t, "p/api", map[string]string{
+		"p/.git/HEAD": "", "p/CLAUDE.md": "@~/diary.md @style.md", "p/style.md": "S", "diary.md": "D",
+		"p/.claude/rules/notes": "-> ../../../notes", "notes/plans.md": "P",
+	})
+	var got []string
+	for _, spec := range (claude.Agent{}).Memory(home) {
+		got = append(got, filepath.Base(spec.Path))
+	}
+	if want := []string{"CLAUDE.md", "CLAUDE.md", "MEMORY.md", "style.md"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestTheLimitsOfTheIndex(t *testing.T) {
 	for _, c := range []struct {
 		text, warning string
@@ -149,8 +163,14 @@ func TestTheLimitsOfTheIndex(t *testing.T) {
 			"24.4KB (limit: 24.4KB) — index entries are too long. Only part of it was loaded: 2 of 3 lines were cut off, starting at line 2.",
 			memory.Gap{First: 3, Last: 3},
 		},
-		{strings.Repeat("x", 25600), "25KB (limit: 24.4KB) — index entries are too long. Only part of it was loaded: everything", memory.Gap{First: 1, Last: 1}},
-		{strings.Repeat(strings.Repeat("y", 199)+"\n", 300), "300 lines and 58.6KB. Only part of it was loaded: 175 of", memory.Gap{First: 126, Last: 300}},
+		{
+			strings.Repeat("x", 25600), "25KB (limit: 24.4KB) — index entries are too long. Only part of it was loaded: everything",
+			memory.Gap{First: 1, Last: 1},
+		},
+		{
+			strings.Repeat(strings.Repeat("y", 199)+"\n", 300), "300 lines and 58.6KB. Only part of it was loaded: 175 of",
+			memory.Gap{First: 126, Last: 300},
+		},
 	} {
 		home := newHome(t, "p", map[string]string{"memory/MEMORY.md": c.text})
 		_, warning, _ := strings.Cut(sent(prompt(home)), "\n> \n> WARNING: MEMORY.md is ")
