@@ -67,7 +67,7 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 		to := app.Reopen(here, p)
 		offer(
 			app.Label(p, d.profiles),
-			m.describePath(p.Path),
+			files.AbbreviateHome(p.Path),
 			!m.opts.All && store.SamePath(p.Path, here.Dir),
 			views.Switch{Home: to, Start: tab},
 		)
@@ -81,7 +81,7 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 		return views.Switch{Home: to, Start: tab}
 	}
 	for _, dir := range d.projects {
-		offer("Project "+filepath.Base(dir), m.describePath(dir), !m.opts.All && store.SamePath(dir, here.Project), inProject(dir))
+		offer("Project "+filepath.Base(dir), files.AbbreviateHome(dir), !m.opts.All && store.SamePath(dir, here.Project), inProject(dir))
 	}
 	typed := func(text string) (views.Choice, bool) {
 		text = strings.Trim(text, ` "'`)
@@ -91,14 +91,6 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 	placeholder := map[bool]string{true: "type a name", false: "type a name, or a folder such as ~/code/shop"}[m.opts.Demo]
 	m.open(views.PickOrType(m.env.Theme, "Switch agent, profile or project", placeholder, choices, typed))
 	return nil
-}
-
-// describePath leaves out the temporary folder of the sample, which would say nothing.
-func (m *Model) describePath(path string) string {
-	if rel, err := filepath.Rel(filepath.Dir(m.first.Dir), path); m.opts.Demo && err == nil {
-		return filepath.Join("~", rel)
-	}
-	return files.AbbreviateHome(path)
 }
 
 func looksLikePath(text string) bool {

@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,9 +9,12 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 	"cairn/ui"
+	"cairn/ui/internal/demo"
+	"cairn/ui/internal/goldentest"
 	"cairn/ui/uitest"
 	"cairn/views"
 )
@@ -93,4 +97,26 @@ func TestADamagedHomeLeavesTheOthersListed(t *testing.T) {
 	home := twoProfiles(t, "")
 	storetest.Write(t, home.Path("state.db"), "not a database, though long enough to be taken for one")
 	uitest.Start(t, ui.Options{Home: home, All: true}).Press("3").Shows("Hermes · default is left out", "About the invoice")
+}
+
+func TestFramesOfBothSamples(t *testing.T) {
+	skipIfShort(t)
+	user, discard, err := files.MkdirTemp(t.TempDir(), files.SampleUser)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(discard)
+	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	home := storetest.Recognized(store.Home{Dir: filepath.Join(user, ".hermes"), Sealed: true})
+	if err := errors.Join(demo.Build(t.Context(), home, now), demo.BuildClaude(user, now)); err != nil {
+		t.Fatal(err)
+	}
+	match := func(name string, s *uitest.Screen) {
+		frame := searchTime.ReplaceAllString(s.Text(), " $1 … ms")
+		goldentest.Match(t, filepath.Join("testdata", "frames", name+".txt"), strings.TrimRight(frame, " ")+"\n")
+	}
+	s := uitest.Start(t, ui.Options{Home: home, Demo: true, Now: func() time.Time { return now }})
+	s = follow(t, s.Press("3", "ctrl+g").Type("claude").Press("enter")).Resize(80, 24).Press("ctrl+g")
+	match("switch", s)
+	match("sessions-all", follow(t, s.Type("all").Press("enter")).Resize(80, 24).Press("/").Type("restic"))
 }

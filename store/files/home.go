@@ -18,8 +18,15 @@ func ExpandHome(path string) (string, error) {
 	return home + path[1:], nil
 }
 
-// AbbreviateHome writes a path in the user's home folder with a leading ~, and any other as it is.
+// SampleUser is the purpose, for [MkdirTemp], of the folder that stands for the user's home folder in the sample.
+const SampleUser = "demo"
+
+// AbbreviateHome writes a path in the user's home folder, or the sample's, with a leading ~, and any other as it is.
 func AbbreviateHome(path string) string {
+	if _, rest, ok := strings.Cut(filepath.ToSlash(path), "/.cairn-"+SampleUser+"-"); ok {
+		_, rest, _ = strings.Cut(rest, "/")
+		return filepath.Join("~", rest)
+	}
 	if home, err := os.UserHomeDir(); err == nil {
 		if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
 			return filepath.Join("~", rel)

@@ -139,7 +139,7 @@ func absolute(dir string) (string, error) {
 
 // buildDemo makes the sample homes in a temporary folder, and returns that of one agent.
 func (a *App) buildDemo(ctx context.Context, owner agent.Agent) (store.Home, error) {
-	user, remove, err := files.MkdirTemp("", "demo")
+	user, remove, err := files.MkdirTemp("", files.SampleUser)
 	if err != nil {
 		return store.Home{}, err
 	}
