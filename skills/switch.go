@@ -117,6 +117,8 @@ func (c *Catalog) switchWarning(s Skill, on bool) string {
 		return s.Name + " is still not listed (" + string(s.Hidden) + ")"
 	case !on && s.Hidden == "":
 		return s.Name + " is still listed"
+	case !on && s.loaded.ByName && s.loaded.Namesakes:
+		return "the setting turns off every skill called " + s.Name
 	case !on && slices.ContainsFunc(c.skills, func(other Skill) bool { return other.Name == s.Name && other.Hidden == "" }):
 		return "another skill called " + s.Name + " is still listed"
 	}

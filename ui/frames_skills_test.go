@@ -26,7 +26,7 @@ func TestFramesOfSkillsByScope(t *testing.T) {
 		}
 	}
 	home := store.Home{Dir: filepath.Join(user, ".claude"), Agent: claude.Agent{}, Project: filepath.Join(user, "shop")}
-	s := uitest.Start(t, ui.Options{Home: home}).Resize(110, 14).Press("2", "space").Shows("Turned off deploy", "~/.claude/settings.json")
+	s := uitest.Start(t, ui.Options{Home: home}).Resize(110, 14).Press("2", "space").Shows("Turned off deploy", "every skill called deploy", "~/.claude/settings.json")
 	s.Press("u").Shows("Undid: Disabled deploy").Press("G", "k")
 	if _, err := os.Stat(home.Path("settings.json")); err == nil {
 		t.Error("the undo left the settings file that the switch had made")
