@@ -68,13 +68,16 @@ func TestPrompt(t *testing.T) {
 			},
 			want: project("g\n\n--- project-doc ---\n\ns\n"),
 		},
-		"outside git":       {files: map[string]string{root: "r", sub: "s"}, want: project("s")},
-		"other root marks":  {files: map[string]string{configPath: `project_root_markers = ["AGENTS.md"]`, root: "r"}, want: project("r")},
-		"just fits":         {files: map[string]string{sub: a("x", 32768)}, want: project(a("x", 32768))},
-		"one byte over":     {files: map[string]string{sub: a("x", 32769)}, want: project(a("x", 32768)), faulty: true},
-		"cut in a letter":   {files: map[string]string{sub: a("字", 11000)}, want: project(a("字", 10922) + "\ufffd"), faulty: true},
-		"the nearest loses": {files: map[string]string{git: "", root: a("x", 32760), sub: "0123456789abc"}, want: project(a("x", 32760) + "\n\n01234567"), faulty: true},
-		"no CLAUDE.md":      {files: map[string]string{"p/sub/CLAUDE.md": "c"}},
+		"outside git":      {files: map[string]string{root: "r", sub: "s"}, want: project("s")},
+		"other root marks": {files: map[string]string{configPath: `project_root_markers = ["AGENTS.md"]`, root: "r"}, want: project("r")},
+		"just fits":        {files: map[string]string{sub: a("x", 32768)}, want: project(a("x", 32768))},
+		"one byte over":    {files: map[string]string{sub: a("x", 32769)}, want: project(a("x", 32768)), faulty: true},
+		"cut in a letter":  {files: map[string]string{sub: a("字", 11000)}, want: project(a("字", 10922) + "\ufffd"), faulty: true},
+		"the nearest loses": {
+			files: map[string]string{git: "", root: a("x", 32760), sub: "0123456789abc"},
+			want:  project(a("x", 32760) + "\n\n01234567"), faulty: true,
+		},
+		"no CLAUDE.md": {files: map[string]string{"p/sub/CLAUDE.md": "c"}},
 		"fallbacks": {
 			files: map[string]string{
 				git: "", configPath: "\ufeffproject_doc_fallback_filenames = ['sub/CLAUDE.md', 'CLAUDE.md']\r\n",
@@ -82,18 +85,25 @@ func TestPrompt(t *testing.T) {
 			},
 			want: project("c\n\ns"),
 		},
-		"untrusted": {files: map[string]string{git: "", configPath: trust + `"untrusted"`, ".codex/AGENTS.md": "g", root: "r"}, want: global("g")},
+		"untrusted": {
+			files: map[string]string{git: "", configPath: trust + `"untrusted"`, ".codex/AGENTS.md": "g", root: "r"},
+			want:  global("g"),
+		},
 		"a trusted project's settings": {
 			files: map[string]string{git: "", configPath: trust + `"trusted"`, "p/" + configPath: "project_doc_max_bytes = 2", root: "abc"},
 			want:  project("ab"), faulty: true,
 		},
 		"a project cannot trust itself": {
-			files: map[string]string{git: "", "p/" + configPath: "project_doc_max_bytes = 2\n" + trust + `"trusted"`, root: "abc"}, want: project("abc"),
+			files: map[string]string{git: "", "p/" + configPath: "project_doc_max_bytes = 2\n" + trust + `"trusted"`, root: "abc"},
+			want:  project("abc"),
 		},
 		"memories are off": {files: map[string]string{v1: "m"}},
 		"the old folder":   {files: map[string]string{configPath: memoriesOn, v1: " one\n", v2: "two"}, want: summary("one")},
-		"a forced version": {files: map[string]string{configPath: memoriesOn + "[memories]\nversion = 'v2'", v1: "one", v2: "two"}, want: summary("two")},
-		"a summary fits":   {files: map[string]string{configPath: memoriesOn, v2: a("m", 10000) + "\n"}, want: summary(a("m", 10000))},
+		"a forced version": {
+			files: map[string]string{configPath: memoriesOn + "[memories]\nversion = 'v2'", v1: "one", v2: "two"},
+			want:  summary("two"),
+		},
+		"a summary fits": {files: map[string]string{configPath: memoriesOn, v2: a("m", 10000) + "\n"}, want: summary(a("m", 10000))},
 		"a summary loses its middle": {
 			files: map[string]string{configPath: memoriesOn, v2: a("字", 3335)},
 			want:  summary(a("字", 1666) + "…2 tokens truncated…" + a("字", 1666)), faulty: true,

@@ -522,7 +522,8 @@ func TestRecordedThreads(t *testing.T) {
 				skills[filepath.Base(filepath.Dir(path))]++
 			}
 		}
-		if turns[transcript.Person] != want.UserTurns || turns[transcript.Assistant] != want.AssistantTurns || !maps.Equal(skills, want.SkillUses) ||
+		if turns[transcript.Person] != want.UserTurns || turns[transcript.Assistant] != want.AssistantTurns ||
+			!maps.Equal(skills, want.SkillUses) ||
 			th.Title != want.Title && speech[0] != want.Title ||
 			th.Project != want.Project ||
 			th.ForkOf != want.ForkedFrom ||

@@ -60,7 +60,8 @@ func (r *codexRig) ask(prompt, reply string) {
 // wantSent checks that the summary and the instructions in text are, byte for byte, those of the latest request.
 func (r *codexRig) wantSent(what, text string) {
 	r.t.Helper()
-	for start, end := range map[string]string{"MEMORY_SUMMARY BEGINS": "MEMORY_SUMMARY ENDS", "# AGENTS.md instructions for": "</INSTRUCTIONS>"} {
+	marks := map[string]string{"MEMORY_SUMMARY BEGINS": "MEMORY_SUMMARY ENDS", "# AGENTS.md instructions for": "</INSTRUCTIONS>"}
+	for start, end := range marks {
 		part := func(text string) string {
 			_, rest, _ := strings.Cut(text, start)
 			inner, _, _ := strings.Cut(rest, end)
