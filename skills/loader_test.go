@@ -114,7 +114,8 @@ func TestClaudeCodeListsSkillsThenCommandsThenPlugins(t *testing.T) {
 		".agents/skills/shared/SKILL.md":     manifestWith(),
 		".claude/settings.json": `{"skillOverrides": {"bare": "name-only", "back": "off", "typed": "user-invocable-only"},
 			"enabledPlugins": {"kit@m": true, "idle@m": false}}`,
-		".claude/plugins/installed_plugins.json": `{"plugins": {"kit@m": [{"installPath": "$USER/kit"}], "idle@m": [{"installPath": "$USER/idle"}]}}`,
+		".claude/plugins/installed_plugins.json": `{"plugins": {"kit@m": [{"installPath": "$USER/kit"}],
+			"idle@m": [{"installPath": "$USER/idle"}]}}`,
 
 		"kit/skills/lint/SKILL.md":                  manifestWith(),
 		"idle/skills/wait/SKILL.md":                 manifestWith(),
@@ -185,7 +186,8 @@ func TestCodexListsNamesakesFromEveryRoot(t *testing.T) {
 	})
 	catalog, all := loadAll(t, home)
 	_, got, _ := strings.Cut(strings.ReplaceAll(catalog.Index(), store.ResolveSymlinks(user), "~"), "### Skill roots\n")
-	want := "- `r0` = `~/.codex/skills`\n- `r1` = `~/.agents/skills`\n- `r2` = `~/.codex/skills/.system`\n- `r3` = `~/src/shop/.agents/skills`\n" +
+	want := "- `r0` = `~/.codex/skills`\n- `r1` = `~/.agents/skills`\n" +
+		"- `r2` = `~/.codex/skills/.system`\n- `r3` = `~/src/shop/.agents/skills`\n" +
 		`### Available skills
 - zeta: (file: r2/zeta/SKILL.md)
 - dup: (file: r3/dup/SKILL.md)

@@ -15,7 +15,8 @@ const (
 	maxListedDescription = 1024
 
 	// listingFormat is the block that Codex sends, word for word.
-	listingFormat = "<skills_instructions>\n## Skills\nA skill is a set of local instructions to follow that is stored in a `SKILL.md` file. " +
+	listingFormat = "<skills_instructions>\n## Skills\n" +
+		"A skill is a set of local instructions to follow that is stored in a `SKILL.md` file. " +
 		"Below is the list of skills that can be used. Each entry includes a %s a short path that can be expanded into an absolute path " +
 		"using the skill roots table.\n### Skill roots\n%s### Available skills\n%s</skills_instructions>"
 )
