@@ -22,7 +22,7 @@ const (
 )
 
 // labelledSecret finds the value that follows word, if word is a label such as
-// "password", "API_KEY" or "--token".
+// "password", "API_KEY" or "--token". A word that it knows by name must be in [leadWords].
 func labelledSecret(text string, word span) secret {
 	name := text[word.from:word.to]
 	switch name {
@@ -93,9 +93,9 @@ func valueOf(text string, word span, name string, isPassword bool) secret {
 	return secret{}
 }
 
-// hasLabel reports whether name ends in a label, as db_pass does and bypass does not.
+// hasLabel reports whether name ends in a label, as db_pass does and bypass does not. The labels must be among [labelEnds].
 func hasLabel(name string, labels []string) bool {
-	if name == "" {
+	if n := len(name); n == 0 || n >= 3 && !labelEnds.has(name[n-3], name[n-2], name[n-1]) {
 		return false
 	}
 	last := name[len(name)-1] | 0x20 // in lower case

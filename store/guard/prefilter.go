@@ -20,6 +20,7 @@ func (s *tripleSet) add(a, b, c byte) { n := tripleOf(a, b, c); s[n/8] |= 1 << (
 
 func (s *tripleSet) has(a, b, c byte) bool { n := tripleOf(a, b, c); return s[n/8]&(1<<(n%8)) != 0 }
 
+// labelEnds has the end of every label and lead word, and foreignStarts the start of each foreign label that begins in ASCII.
 var labelEnds, foreignStarts = func() (ends, starts tripleSet) {
 	for _, label := range slices.Concat(passwordLabels, tokenLabels, leadWords) {
 		n := len(label)
@@ -36,6 +37,13 @@ var labelEnds, foreignStarts = func() (ends, starts tripleSet) {
 		}
 	}
 	return ends, starts
+}()
+
+var keyStarts = func() (starts tripleSet) {
+	for _, prefix := range keyPrefixes {
+		starts.add(prefix[0], prefix[1], prefix[2])
+	}
+	return starts
 }()
 
 var wordBytes = func() (set [256]bool) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 // checkPrefilter fails if the rules find a secret at a word that the prefilter passes over.
@@ -44,13 +42,22 @@ func TestThePrefilterPassesOverNoLabelOrPrefix(t *testing.T) {
 	words := slices.Concat(passwordLabels, tokenLabels, leadWords, foreignPasswords, foreignTokens, keyPrefixes,
 		[]string{"API_KEY_2", "app.api.key_2", "https", "12345678", "eyJhbGciOi", "credentials", "signature"})
 	const random = "Zq8Xw3Kp9Lm2Vb7Nc4Rt6Yh1Jd5Fg0Sa"
-	rapid.Check(t, func(t *rapid.T) {
-		spell := rapid.SampledFrom([]func(string) string{strings.Clone, strings.ToUpper}).Draw(t, "case")
-		before := rapid.SampledFrom([]string{"", "the ", "a db_", "a my", "a --", "a ?"}).Draw(t, "before")
+	for _, before := range []string{"", "the ", "a db_", "a my", "a --", "a ?"} {
 		for _, link := range []string{"", " ", "=", ": ", " = ", "  :", `": "`, " is ", " -p", " -u a:", "://a:", ":", "."} {
 			for _, word := range words {
-				checkPrefilter(t.Fatalf, before+spell(word)+link+random+"@db.example.com as the password")
+				checkPrefilter(t.Fatalf, before+word+link+random+"@db.example.com as the password")
+				checkPrefilter(t.Fatalf, before+strings.ToUpper(word)+link+random)
 			}
 		}
-	})
+	}
+}
+
+func TestEveryLabelIsStillOne(t *testing.T) {
+	for _, labels := range [][]string{passwordLabels, tokenLabels} {
+		for _, label := range labels {
+			if !hasLabel(label, labels) || !hasLabel("DB_"+strings.ToUpper(label), labels) {
+				t.Errorf("%s is not recognised", label)
+			}
+		}
+	}
 }

@@ -127,6 +127,9 @@ func joinedKey(text string, word span) secret {
 }
 
 func providerKey(text string, word span) secret {
+	if start := text[word.from:]; len(start) < 3 || !keyStarts.has(start[0], start[1], start[2]) {
+		return secret{}
+	}
 	for _, prefix := range keyPrefixes {
 		if text[word.from] != prefix[0] || !strings.HasPrefix(text[word.from:], prefix) {
 			continue

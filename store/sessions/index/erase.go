@@ -21,7 +21,7 @@ const (
 // Erasing a message in place takes about as long as rewriting inPlaceCost others. A small index is always rewritten,
 // which is quick, and also clears the unused parts of its pages.
 var (
-	inPlaceCost = 300
+	inPlaceCost = 600
 	smallIndex  = 20_000 // messages
 )
 

@@ -89,7 +89,8 @@ CREATE VIEW messages AS SELECT
   iif(m.calls_size, cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size, m.calls_size), NULL)
     AS tool_calls, -- [{"id", "name", "arguments"}], the last as a string
   iif(m.reasoning_size,
-    cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size + m.calls_size, m.reasoning_size), NULL) AS reasoning
+    cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size + m.calls_size, m.reasoning_size),
+    NULL) AS reasoning
   FROM stored_messages m JOIN sessions s ON s.n = m.session;
 
 -- Both tables have the message's id as their rowid, hold copies and undone messages too, and take fts.Indexable text.
