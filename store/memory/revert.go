@@ -44,6 +44,9 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 		tx.Summary = "Reverted a change to " + d.name
 		entries = except(entries, added)
 		if data, ok := d.withoutChange(c.Texts, entries); ok {
+			if meter, fits := d.meter(entries); !fits {
+				return d.overBudget(meter)
+			}
 			return d.put(tx, Write{d.spec.Path, data})
 		}
 		return d.save(tx, entries)
@@ -51,17 +54,18 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 }
 
 // withoutChange returns the file without the lines of a change, so that its headings and list markers go back too. It reports false
-// unless the file would then hold exactly the given entries.
+// unless the file would then hold exactly the given entries, front matter aside.
 func (d *document) withoutChange(change *Rewrite, entries []string) ([]byte, bool) {
 	now := string(d.files[d.spec.Path])
+	entries = slices.DeleteFunc(slices.Clone(entries), IsFrontMatter)
 	switch {
 	case change == nil || store.Decode([]byte(now)).Text != now:
 		return nil, false
-	case change.Old == "" && len(slices.DeleteFunc(slices.Clone(entries), IsFrontMatter)) == 0 && d.spec.Loading == OnDemand:
+	case change.Old == "" && len(entries) == 0 && d.spec.Loading == OnDemand:
 		return nil, true // the change made the file, and only its front matter would be left
 	}
 	text, ok := linediff.Revert(change.Old, change.New, now)
-	got := d.spec.texts(d.spec.Path, []byte(text))
+	got := slices.DeleteFunc(d.spec.texts(d.spec.Path, []byte(text)), IsFrontMatter)
 	return []byte(text), ok && len(got) == len(entries) && len(except(got, entries)) == 0
 }
 

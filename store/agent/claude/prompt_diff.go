@@ -12,7 +12,7 @@ const skillsPreface = "The following skills are available"
 
 // recordedPart matches what begins or ends a file in a recorded prompt: its header, a notice that it has gone, or the end of a block.
 var recordedPart = lazy.Regexp(`(?m)^` + headerPrefix + `(.+) \(([^()\n]*(?:instructions|memory)[^()\n]*)\):$|^` + removedPrefix +
-	`(.+)$|^</system-reminder>(?:\n\n<system-reminder>$|\z)`)
+	`(.+)$|^</system-reminder>(?:\n\n(?:<system-reminder>$|- |` + skillsPreface + `)|\z)`)
 
 // recordedFiles returns, by path, the latest copy of each file in a recorded prompt. A resumed session is sent those that changed.
 func recordedFiles(stored string) (instructions, auto map[string]string) {
