@@ -138,6 +138,20 @@ func (f File) Traits() string {
 	return strings.Join(traits, ", ")
 }
 
+// Loss says how much of a Markdown file is cut. An agent that counts lines cuts between two, unless the first is too long.
+// Any other may cut inside one.
+func (f File) Loss() string {
+	count := f.Gap.Last - f.Gap.First + 1
+	switch lines := Amount(count, "lines"); {
+	case len(f.Meters) == 0 || f.Meters[0].Unit != "lines" || f.Gap.First == 1:
+		return "text in " + lines + " is never loaded"
+	case count == 1:
+		return lines + " is never loaded"
+	default:
+		return lines + " are never loaded"
+	}
+}
+
 // Shortfall says in a sentence why a new session does not get all of the file, or is "" if it does.
 func (f File) Shortfall() string {
 	reason := strings.TrimSuffix(": "+f.Reason, ": ") + "."
@@ -149,7 +163,7 @@ func (f File) Shortfall() string {
 	case f.Cut && f.Gap == Gap{}:
 		return f.agent + " puts only part of this file in its prompt."
 	case f.Cut:
-		return fmt.Sprintf("%s stops reading at line %d, so %s.", f.agent, f.Gap.First, f.Gap)
+		return fmt.Sprintf("%s stops reading at line %d, so %s.", f.agent, f.Gap.First, f.Loss())
 	}
 	return ""
 }

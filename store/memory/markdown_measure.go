@@ -3,7 +3,6 @@ package memory
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 
 	"cairn/store"
 )
@@ -38,14 +37,6 @@ func (m Meter) share() float64 { return float64(m.Used+m.Shared) / float64(max(m
 type Gap struct {
 	First int `json:"first_line"`
 	Last  int `json:"last_line"`
-}
-
-// String says how many lines are lost.
-func (g Gap) String() string {
-	if g.First == g.Last {
-		return "1 line is never loaded"
-	}
-	return fmt.Sprintf("%d lines are never loaded", g.Last-g.First+1)
 }
 
 // GapAt returns the lines that lose text when data[from:to] is left out. White space at the ends of that part is not text.

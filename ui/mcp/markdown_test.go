@@ -29,5 +29,5 @@ func TestTheMemoryToolFollowsAnAgentsMarkdownFiles(t *testing.T) {
 	if got := storetest.Read(t, path); got != "# Shop\r\n* Port 5433\r\n" {
 		t.Errorf("CLAUDE.md holds %q", got)
 	}
-	c.call("memory_context", `{}`, "Prices are cents")
+	c.call("memory_context", `{}`, "Prices are cents", "Port 5433")
 }

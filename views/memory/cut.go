@@ -28,7 +28,7 @@ func (t *tab) cutLines(r widget.Renderer, index int, style lipgloss.Style) (line
 	}
 	part(text[:from], style)
 	if !slices.ContainsFunc(f.Entries[:index], isCut) {
-		lines = append(lines, t.rule(agent+" stops reading here", f.Gap.String())...)
+		lines = append(lines, t.rule(agent+" stops reading here", f.Loss())...)
 		if from == 0 {
 			head = len(lines)
 		}
