@@ -239,7 +239,9 @@ func TestTheVariableIsSetOnlyWhenNeeded(t *testing.T) {
 	if env(home) != "" || env(other) != "CLAUDE_CONFIG_DIR="+other.Dir {
 		t.Errorf("got %q and %q", env(home), env(other))
 	}
-	for dir, want := range map[string]bool{home.Dir: true, other.Dir: true, home.Project: false, filepath.Join(home.Project, ".claude"): false} {
+	for dir, want := range map[string]bool{
+		home.Dir: true, other.Dir: true, home.Project: false, filepath.Join(home.Project, ".claude"): false,
+	} {
 		if err := (claude.Agent{}).Recognize(dir); (err == nil) != want {
 			t.Errorf("recognising %s: %v", dir, err)
 		}

@@ -129,7 +129,9 @@ type ModeChange struct {
 // Offer gives f a repair. The description also identifies the repair, so it must be unique.
 func (f *Finding) Offer(fix Fix, format string, args ...any) {
 	f.Fix, f.Repair = fix, fmt.Sprintf(format, args...)
-	f.Hint = "run `cairn doctor --fix`, or " + f.Hint
+	if !fix.KeepsTranscripts {
+		f.Hint = "run `cairn doctor --fix`, or " + f.Hint
+	}
 }
 
 // OfferBOMRemoval offers to remove the byte-order mark from a file, unless a link puts it outside the home.

@@ -105,12 +105,15 @@ func TestClaudeCodeSavesAndResumes(t *testing.T) {
 			t.Errorf("the resumed session was not sent %q", text)
 		}
 	}
-	var recap struct {
-		Prompts int
-		Drift   struct{ Changed int } `json:"memory_drift"`
+	var recap struct{ Prompts int }
+	if r.cairn(&recap, "--resume", session); recap.Prompts != 2 {
+		t.Errorf("after resuming there are %d prompts, want 2", recap.Prompts)
 	}
-	if r.cairn(&recap, "--resume", session); recap.Prompts != 2 || recap.Drift.Changed != 0 {
-		t.Errorf("after resuming: %+v; want 2 prompts, and the memory as it is now", recap)
+	for id, want := range map[string]int{session: 0, fork: 1} { // only the one that was resumed has been sent the edit
+		var context struct{ Diff struct{ Changes []any } }
+		if r.cairn(&context, "context", "--diff", id); len(context.Diff.Changes) != want {
+			t.Errorf("since %s: got the changes %v, want %d", id, context.Diff.Changes, want)
+		}
 	}
 }
 
@@ -132,7 +135,8 @@ var awkwardHomes = []struct {
 		"text",
 		"p",
 		map[string]string{
-			"p/CLAUDE.md": "---\na: b\n---\n\n# A\r\n\r\n<!-- gone -->\r\nb\n<!-- two\n\nlines @no.md -->\n\n\nc <!-- stays -->\n<!-- a --> tail\n\n" +
+			"p/CLAUDE.md": "---\na: b\n---\n\n# A\r\n\r\n<!-- gone -->\r\nb\n<!-- two\n\nlines @no.md -->\n\n\n" +
+				"c <!-- stays -->\n<!-- a --> tail\n\n" +
 				"```\n<!-- fence -->\n```\n\n- item\n  <!-- stays -->\n\nd\n\n  <!-- e -->  \n \n<!-- never closed\n",
 			"p/no.md":             "No",
 			"p/.claude/CLAUDE.md": "\ufeff---\na: b---c\n---\nx\r\ny\rz caf\xe9",
