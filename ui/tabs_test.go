@@ -27,7 +27,7 @@ func TestTheContextTabWatchesAllThatSeroReads(t *testing.T) {
 			Now:      now,
 		},
 	)
-	watched := tabs[slices.IndexFunc(tabs, func(t tab) bool { return t.name == views.Context })].watch
+	watched := tabs[slices.IndexFunc(tabs, func(t tab) bool { return t.name == views.Context })].watched()
 	for _, path := range []string{
 		global + entry, global + "memory/entries/unsorted", global + "memory/daily/2026-03-02.md",
 		global + "IDENTITY.md", global + ".sero/apps/memory/scratchpad.md",
