@@ -123,7 +123,7 @@ func (m *memoryGroup) overwrite(ctx context.Context, text string) error {
 
 // confirmOverwrite asks before the text of file goes, if it has any.
 func (m *memoryGroup) confirmOverwrite(ctx context.Context, file memory.File) error {
-	if file.Used == 0 {
+	if len(file.Entries) == 0 {
 		return nil
 	}
 	m.out.Notef("%s", strings.TrimSuffix(prefixLines("-", file.Texts()...), "\n"))

@@ -136,7 +136,7 @@ func TestFrontEndsNeedNoEditForANewAgent(t *testing.T) {
 		t.Errorf("places.md holds %q", got)
 	}
 	uitest.Start(t, ui.Options{Home: home}).Resize(120, 35).Shows("Plain", "rules.md").
-		Press("]").Shows("Kim").Press("]").Shows("Lisbon").Press("m").Press("4").Shows("places.md")
+		Press("]").Shows("Kim").Press("]").Shows("Lisbon").Press("m").Type("rules").Press("enter", "4").Shows("places.md")
 	if got := storetest.Read(t, home.Path("lists/rules.md")); got != "- Lisbon\n" {
 		t.Errorf("after a move in the Memory tab, rules.md holds %q", got)
 	}
