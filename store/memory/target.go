@@ -128,7 +128,8 @@ func (s *Store) specs() (all specs) {
 		}
 	}
 	for i, spec := range all {
-		if namesakes[spec.name()] > 1 {
+		// By its name alone, a file at the top of the home would pass for the project's.
+		if namesakes[spec.name()] > 1 || s.home.Layout().Guest && path.Dir(spec.Path) == "." {
 			all[i].label = s.shortPath(s.home.Path(spec.Path))
 		}
 	}
