@@ -31,7 +31,8 @@ func (t Timeline) Plan(v Version) (RestorePlan, error) {
 			Hintf("`cairn memory read --target %s` says why", v.Target)
 	}
 	if used := base.UsedBy(v.entries); v.note == nil && !base.Fits(used) {
-		return RestorePlan{}, store.Errorf(store.OverBudget, "version %s holds %d characters; the limit of %s is %d", v.Name, used, v.File, base.Limit).
+		return RestorePlan{}, store.Errorf(store.OverBudget, "version %s holds %d %s; the limit of %s is %d",
+			v.Name, used, base.Unit, v.File, base.Limit).
 			Hintf("restore single entries of it, or raise the limit")
 	}
 	return RestorePlan{
