@@ -99,7 +99,7 @@ func (e *Endpoint) agreedIn(text string) bool {
 func (e *Endpoint) backend() (backend, error) {
 	if agreed, err := store.ReadText(e.home.Path(consentFile)); err != nil || !e.agreedIn(agreed.Text) {
 		return backend{}, store.Errorf(store.Unavailable, "you have not agreed to what would be sent to %s", e.Host).
-			Hintf("run cairn search --connect")
+			Hintf("run `cairn search --connect`")
 	}
 	secrets := e.home.Secrets()
 	secrets.Add(e.client.Key)

@@ -86,6 +86,16 @@ func (m *Model) warn(warnings []string) {
 	}
 }
 
+// reachHome rewrites the commands in the hint of err, so that they act on the open home and not on the first that cairn finds.
+func (m *Model) reachHome(err error) error {
+	if err == nil || m.env.Home.Sealed { // no other command can reach a sample
+		return err
+	}
+	failure := *store.Explain(err)
+	failure.Hint = m.app.Commands().Rewrite(failure.Hint)
+	return &failure
+}
+
 // Close closes the stores.
 func (m *Model) Close() error { return m.app.Close() }
 
@@ -165,7 +175,7 @@ func (m *Model) update(msg tea.Msg) tea.Cmd {
 	case execDoneMsg:
 		return m.onExecDone()
 	case views.Failure:
-		m.failure, m.notice, m.reloadNotice = msg.Err, views.Notice{}, ""
+		m.failure, m.notice, m.reloadNotice = m.reachHome(msg.Err), views.Notice{}, ""
 	case views.Clip:
 		return m.copy(msg)
 	case views.Resume:

@@ -120,3 +120,10 @@ func TestFramesOfBothSamples(t *testing.T) {
 	match("switch", s)
 	match("sessions-all", follow(t, s.Type("all").Press("enter")).Resize(80, 24).Press("/").Type("restic"))
 }
+
+func TestAHintsCommandReachesTheOpenHome(t *testing.T) {
+	home := storetest.Home(t, nil)
+	home.Sealed = false
+	failure := views.Failure{Err: store.Errorf(store.Damaged, "it broke").Hintf("run `cairn doctor`")}
+	uitest.Start(t, ui.Options{Home: home}).Send(failure).Shows("cairn --home ")
+}

@@ -212,19 +212,21 @@ func (m *memoryGroup) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return m.out.Text(answer, func(w io.Writer) { writeWhy(w, answer, m.store().Name(answer.Target), m.shortIDs(cmd.Context())) })
+			return m.out.Text(answer, func(w io.Writer) {
+				writeWhy(w, answer, m.store().Name(answer.Target), m.app.Commands().Cairn, m.shortIDs(cmd.Context()))
+			})
 		},
 	}
 }
 
-func writeWhy(w io.Writer, a history.Answer, file string, short func(id string) string) {
+func writeWhy(w io.Writer, a history.Answer, file, cairn string, short func(id string) string) {
 	field := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "  %-9s %s\n", label, oneLine(text))
 		}
 	}
 	showCommand := func(sessionID string, message int64) {
-		command := "cairn sessions show " + short(sessionID)
+		command := cairn + " sessions show " + short(sessionID)
 		if message != 0 {
 			command += fmt.Sprintf(" --around %d", message)
 		}
