@@ -127,6 +127,7 @@ func register(ctx context.Context, client string, setup agent.MCPSetup) error {
 		return store.Errorf(store.Unavailable, "%s is not installed, or not on your PATH", setup.Add[0]).
 			Hintf("install %s and try again, or run this where it is: %s", client, line)
 	}
-	return store.Errorf(store.Unavailable, "%s did not register cairn: %s", client, cmp.Or(textfmt.Head(textfmt.OneLine(out), 600), err.Error())).
+	reason := cmp.Or(textfmt.Head(textfmt.OneLine(out), 600), err.Error())
+	return store.Errorf(store.Unavailable, "%s did not register cairn: %s", client, reason).
 		Hintf("mend that and try again, or run it yourself: %s", line)
 }

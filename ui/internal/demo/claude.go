@@ -41,7 +41,8 @@ func BuildClaude(user string, now time.Time) error {
 
 // studioNotes returns 198 lines of the kind of detail that fills a MEMORY.md.
 func studioNotes() string {
-	text := "# Kilnbook\n\n- The owner reads every diff, and prefers small commits.\n- Payment webhooks can arrive twice: key them by id.\n\n## Studios\n"
+	text := "# Kilnbook\n\n- The owner reads every diff, and prefers small commits.\n" +
+		"- Payment webhooks can arrive twice: key them by id.\n\n## Studios\n"
 	towns := strings.Fields("Alder Birch Cedar Dune Elm Fern Glen Heath Iris Juniper Kestrel Larch Moss North Oak Pine")
 	for i := range 192 {
 		studio := towns[i/12] + []string{" Clay", " Kiln", " Pottery"}[i/4%3]
