@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store/files"
 	"cairn/store/sys/lazy"
 	"cairn/store/transcript"
 )
@@ -55,18 +54,18 @@ func (p *parser) addCall(open *openCall) transcript.Call {
 	}
 	arguments := transcript.Value(call.Arguments)
 	command := cmp.Or(arguments.Get("cmd").Text(), commandLine(arguments.Get("command")))
-	dir := resolve(p.Cwd, arguments.Get("workdir").Text())
+	dir := transcript.Resolve(p.Cwd, arguments.Get("workdir").Text())
 	if call.Name == patchTool {
-		call.Edits = patchEdits(cmp.Or(arguments.Get("input").Text(), arguments.Get("patch").Text()), dir)
+		call.Edits = transcript.PatchEdits(cmp.Or(arguments.Get("input").Text(), arguments.Get("patch").Text()), dir)
 	} else if before, _, ok := strings.Cut(command, patchTool); ok {
 		if cd := leadingCd().FindStringSubmatch(before); cd != nil {
-			dir = resolve(dir, cd[1])
+			dir = transcript.Resolve(dir, cd[1])
 		}
-		call.Edits = patchEdits(command, dir)
+		call.Edits = transcript.PatchEdits(command, dir)
 	}
 	var skills []string
 	for _, read := range skillRead().FindAllStringSubmatch(command, -1) {
-		skills = append(skills, resolve(dir, read[1]))
+		skills = append(skills, transcript.Resolve(dir, read[1]))
 	}
 	p.add(transcript.Message{Role: transcript.Assistant, Time: r.time(), Calls: []transcript.Call{call}, Skills: skills})
 	return call
@@ -133,7 +132,7 @@ func (p *parser) command(id string, item transcript.Value) {
 	var skills []string
 	for step := range item.Get("parsed_cmd").Items() {
 		if path := step.Get("path").Text(); step.Get("type").Is("read") && filepath.Base(path) == "SKILL.md" && !failed {
-			skills = append(skills, resolve(cmp.Or(dir, p.Cwd), path))
+			skills = append(skills, transcript.Resolve(cmp.Or(dir, p.Cwd), path))
 		}
 	}
 	call := transcript.Call{ID: id, Name: commandTool, Arguments: jsonObject("cmd", command)}
@@ -178,17 +177,6 @@ func commandLine(command transcript.Value) string {
 		return words[2]
 	}
 	return cmp.Or(command.Text(), strings.Join(words, " "))
-}
-
-// resolve returns the absolute form of a path that a command in dir named.
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	if expanded, err := files.ExpandHome(path); err == nil && strings.HasPrefix(path, "~") {
-		return expanded
-	}
-	return filepath.Join(dir, path)
 }
 
 // asJSON returns data if it is JSON, which a model's arguments need not be, and otherwise an object that holds it.
