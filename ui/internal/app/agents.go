@@ -12,6 +12,7 @@ import (
 	"cairn/store/agent/claude"
 	"cairn/store/agent/codex"
 	"cairn/store/agent/hermes"
+	"cairn/store/agent/openclaw"
 	"cairn/store/agent/sero"
 )
 
@@ -21,6 +22,7 @@ var agents = []agent.Agent{
 	sero.Agent{},
 	claude.Agent{},
 	codex.Agent{},
+	openclaw.Agent{},
 }
 
 // Agents returns the supported agents.

@@ -23,11 +23,12 @@ import (
 
 // markers has, for each layout of each agent, a file by which a folder is recognised. A new agent needs a line here.
 var markers = map[string][]string{
-	"hermes": {"memories/.keep"},
-	"sero":   {"workspaces/global/.keep", "workspaces/global/memory/entries/.keep"},
-	"claude": {"projects/-p/.keep"},
-	"codex":  {"session_index.jsonl"},
-	"plain":  {"plain.toml"},
+	"hermes":   {"memories/.keep"},
+	"sero":     {"workspaces/global/.keep", "workspaces/global/memory/entries/.keep"},
+	"claude":   {"projects/-p/.keep"},
+	"codex":    {"session_index.jsonl"},
+	"openclaw": {"openclaw.json"},
+	"plain":    {"plain.toml"},
 }
 
 // openHome opens a new home that holds marker, as the front ends do.
