@@ -65,6 +65,9 @@ func (l configLayer) fault() string {
 		line, _ := syntax.Position()
 		return fmt.Sprintf("line %d is not valid TOML, or has a value of the wrong type", line)
 	}
+	if refused, ok := errors.AsType[settingError](l.err); ok {
+		return refused.Error()
+	}
 	if l.data != nil {
 		return "it is not valid TOML"
 	}

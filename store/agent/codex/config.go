@@ -28,6 +28,7 @@ const (
 
 // settings is what cairn reads of config.toml.
 type settings struct {
+	Profile      *string        `toml:"profile"` // no longer supported, and ignored in a project
 	DocMaxBytes  uint32         `toml:"project_doc_max_bytes"`
 	DocFallbacks []string       `toml:"project_doc_fallback_filenames"`
 	RootMarkers  []string       `toml:"project_root_markers"`
@@ -101,9 +102,37 @@ func (c *config) load(path string, project bool) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if err == nil {
-		err = toml.Unmarshal(data, &c.settings)
+		err = cmp.Or(toml.Unmarshal(data, &c.settings), refusal(data, project))
 	}
 	c.layers = append(c.layers, configLayer{path: path, data: data, project: project, err: err})
+}
+
+// settingError describes a setting that is valid TOML, but with which Codex does not start. It quotes no value.
+type settingError string
+
+func (e settingError) Error() string { return string(e) }
+
+// refusal returns a [settingError] if one file has such a value among the settings that cairn reads.
+func refusal(data []byte, project bool) error {
+	var s settings
+	if err := toml.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	if s.Profile != nil && !project {
+		return settingError("the key profile is no longer supported; move that profile to NAME.config.toml, and run codex --profile NAME")
+	}
+	if _, quoted := s.Features["memories"].(string); quoted {
+		return settingError("memories under [features] must be true or false, without quotes")
+	}
+	if !slices.Contains([]string{"", "v1", "v2"}, s.Memories.Version) {
+		return settingError(`version under [memories] must be "v1" or "v2"`)
+	}
+	for _, p := range s.Projects {
+		if !slices.Contains([]string{"", trusted, untrusted}, p.Trust) {
+			return settingError(`each trust_level must be "trusted" or "untrusted"`)
+		}
+	}
+	return nil
 }
 
 // feature reports whether a switch under [features] is on.

@@ -208,6 +208,15 @@ func TestChecks(t *testing.T) {
 	check("until the project is trusted", "not the summary in memories_v2/", "earlier turns are lost: t", "cannot be read: u")
 	storetest.Write(t, home.Path("config.toml"), "model = 'a'\nproject_doc_max_bytes = 'many'\n")
 	check("line 2 ")
+	for config, want := range map[string]string{
+		"profile = 'work'\n[profiles.work]\n":    "the key profile is no longer supported",
+		"[features]\nmemories = 'true'\n":        "true or false",
+		"[memories]\nversion = 'v3'\n":           `"v1" or "v2"`,
+		"[projects.'/a']\ntrust_level = 'yes'\n": "each trust_level",
+	} {
+		storetest.Write(t, home.Path("config.toml"), config)
+		check("will not start", want)
+	}
 }
 
 func TestHome(t *testing.T) {

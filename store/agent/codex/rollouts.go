@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -87,6 +88,17 @@ func (r *rollout) recordAt(ctx context.Context, offset int64) (found record, err
 	return found, err
 }
 
+// lastTurn returns when the rollout's last turn began or, if it has none, when it was made.
+func (r *rollout) lastTurn(ctx context.Context) (at time.Time, err error) {
+	err = r.read(ctx, 0, transcript.Lines{Shorten: headIsEnough, Each: func(line []byte, offset int64) error {
+		if record := parseRecord(line); offset == 0 || record.kind.Is("turn_context") {
+			at = record.time()
+		}
+		return nil
+	}})
+	return at, err
+}
+
 // startsLine reports whether offset is known to follow a line feed.
 func (r *rollout) startsLine(offset int64) bool {
 	file, err := files.Open(r.path, os.O_RDONLY, 0)
@@ -102,7 +114,7 @@ func (r *rollout) startsLine(offset int64) bool {
 // catalog is the rollouts and titles of a home. Codex's database lists them too, but can miss some, so it is not read.
 type catalog struct {
 	rollouts map[string]*rollout   // by their own id
-	threads  map[string][]*rollout // oldest first; the last is the one that Codex continues
+	threads  map[string][]*rollout // oldest first
 	titles   map[string]string     // by thread
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
@@ -445,6 +446,32 @@ func TestChangesThatAddNoLine(t *testing.T) {
 	if step("the deletion of its base", true, os.Remove(home.Path(file("p")))); !slices.Equal(th.outline(), []string{"user: own"}) {
 		t.Errorf("the thread has %q", th.outline())
 	}
+}
+
+func TestTheLiveRolloutIsTheOneWithTheLastTurn(t *testing.T) {
+	const turn = `turn_context {}`
+	at := func(hour, lines string) string { return strings.ReplaceAll(lines, "T10:", "T"+hour+":") }
+	first := jsonl(0, meta("t", ""), turn, asks("one"), turn, asks("two"))
+	home := newHome(t, map[string]string{file("t_r"): at("11", jsonl(3, meta("t", base("t", 3)), turn, asks("instead")))})
+	wantLive := func(older string, want ...string) {
+		t.Helper()
+		storetest.Write(t, home.Path(file("t")), older)
+		if later := time.Now().Add(time.Hour); os.Chtimes(home.Path(file("t")), later, later) != nil {
+			t.Fatal("cannot set the file's time")
+		}
+		var got []string
+		th := parse(t, home, "t")
+		for _, m := range th.Messages {
+			if !slices.Contains(th.Undone, m.Key) {
+				got = append(got, m.Text)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("the live prompts are %q, want %q", got, want)
+		}
+	}
+	wantLive(first+at("12", jsonl(5, event("shutdown_complete", ""))), "one", "instead")
+	wantLive(first+at("12", jsonl(5, turn, asks("three"))), "one", "two", "three")
 }
 
 func TestCheckpointHoldsNoText(t *testing.T) {

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,7 +40,11 @@ func (c *catalog) segments(ctx context.Context, thread string) (segments []*segm
 		byID[r.id] = &segment{rollout: r, header: parseHeader(first), inherited: r.thread != thread, abandoned: true}
 		return byID[r.id], err
 	}
-	for _, r := range c.threads[thread] {
+	own, err := liveLast(ctx, c.threads[thread])
+	if err != nil {
+		return nil, "", err
+	}
+	for _, r := range own {
 		s, err := open(r)
 		if err != nil {
 			return nil, "", err
@@ -70,6 +75,29 @@ func (c *catalog) segments(ctx context.Context, thread string) (segments []*segm
 		base.abandoned, base.end, s = false, &end, base
 	}
 	return segments, "", nil
+}
+
+// liveLast moves the rollout that Codex continues to the end of a thread's own. That is the newest, unless a rewind was never
+// recorded in Codex's database, and a later turn went to an older one. Files are read only if their times suggest that.
+func liveLast(ctx context.Context, own []*rollout) ([]*rollout, error) {
+	live := len(own) - 1
+	for i := len(own) - 2; i >= 0; i-- {
+		if !own[i].info.ModTime().After(own[live].info.ModTime()) {
+			continue
+		}
+		older, olderErr := own[i].lastTurn(ctx)
+		newer, newerErr := own[live].lastTurn(ctx)
+		if err := cmp.Or(olderErr, newerErr); err != nil {
+			return nil, err
+		}
+		if !newer.IsZero() && older.After(newer) {
+			live = i
+		}
+	}
+	if live == len(own)-1 {
+		return own, nil
+	}
+	return slices.Concat(own[:live], own[live+1:], own[live:live+1]), nil
 }
 
 // layoutOf describes all that a checkpoint takes as fixed, which is everything but the growth of the last segment.
