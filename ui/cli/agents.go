@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/ui/internal/app"
 	"cairn/ui/internal/output"
 )
@@ -32,7 +33,9 @@ func (r *root) agentsCommand() *cobra.Command {
 
 // acrossCommands take --agent all, but not with one of singleHomeFlags.
 var (
-	acrossCommands  = []string{"cairn", "cairn sessions list", "cairn sessions search", "cairn search", "cairn insights", "cairn agents"}
+	acrossCommands = []string{
+		"cairn", "cairn sessions list", "cairn sessions search", "cairn sessions show", "cairn search", "cairn insights", "cairn agents",
+	}
 	singleHomeFlags = []string{"summarize", "rebuild", "connect"}
 )
 
@@ -56,6 +59,26 @@ func (r *root) chooseAgent(cmd *cobra.Command) error {
 		return nil
 	}
 	return store.Errorf(store.BadArguments, "%s works on one agent at a time", what).
-		Hintf("give --agent one of %s; --agent all is for sessions list, sessions search, search, insights and --resume",
+		Hintf("give --agent one of %s; --agent all is for sessions list, search and show, and for search, insights and --resume",
 			strings.Join(app.AgentIDs(), ", "))
+}
+
+// lookElsewhere names the way to the homes that were not looked in, if the user chose none and there are others.
+func (c env) lookElsewhere() string {
+	if !c.app.PassesOverHomes() {
+		return ""
+	}
+	return "--agent all looks in every agent and profile, not only in " + files.AbbreviateHome(c.app.Home().Dir)
+}
+
+// orElsewhere adds [env.lookElsewhere] to the hint of an error that a conversation was not found.
+func (c env) orElsewhere(err error) error {
+	if !store.Is(err, store.NotFound) {
+		return err
+	}
+	if step := c.lookElsewhere(); step != "" {
+		e := store.Explain(err)
+		return e.Hintf("%s; %s", step, e.Hint)
+	}
+	return err
 }

@@ -153,7 +153,7 @@ func (r *root) conversation(ctx context.Context, ref string) (sessions.Session, 
 	all, listErr := db.List(ctx, sessions.Filter{Order: sessions.ByActivity, Limit: maxFuzzy})
 	nearest := recap.Nearest(ref, all.Sessions)
 	if listErr != nil || !r.out.Interactive() || len(all.Sessions) == 0 {
-		return session, cmp.Or(listErr, suggest(store.Explain(err), nearest))
+		return session, cmp.Or(listErr, r.orElsewhere(suggest(store.Explain(err), nearest)))
 	}
 	// A mistyped title finds nothing, so the search begins from the title that it is nearest to.
 	found, _ := db.Search(ctx, sessions.Query{Text: ref, Typing: true, Sort: sessions.Newest, Limit: 1}) // the picker reports errors

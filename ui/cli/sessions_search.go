@@ -51,6 +51,9 @@ func (c env) sessionsSearch() *cobra.Command {
 			}
 			if len(results.Hits) == 0 {
 				c.out.Notef("No hits. %s", widerSearch(q, c.app.Sessions().Indexed()))
+				if step := c.lookElsewhere(); step != "" {
+					c.out.Notef("%s.", step)
+				}
 			} else if results.More && c.out.Width() > 0 {
 				c.out.Notef("There are more; --limit 0 lists them all.")
 			}

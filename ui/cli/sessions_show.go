@@ -30,9 +30,9 @@ func (c env) sessionsShow() *cobra.Command {
 				return store.Errorf(store.BadArguments, "%d is not the id of a message", opts.Around).
 					Hintf("take one from `cairn sessions search`")
 			}
-			t, err := c.app.Sessions().Show(cmd.Context(), args[0], opts)
-			if err != nil {
-				return err
+			t, warnings, err := c.app.AllSessions().Show(cmd.Context(), args[0], opts)
+			if c.out.Warn(warnings...); err != nil {
+				return c.orElsewhere(err)
 			}
 			w := transcriptWriter{theme: c.out.Theme(), full: full, anchor: opts.Around, project: t.Session.Cwd}
 			if err := c.out.Styled(t, func() string { return w.render(t) }); err != nil {

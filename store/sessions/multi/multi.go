@@ -174,6 +174,21 @@ func (set Set) Resolve(ctx context.Context, ref string) (session sessions.Sessio
 	return found[0], warnings, nil
 }
 
+// Show is [sessions.DB.Show] in the home where [Set.Resolve] finds ref.
+func (set Set) Show(ctx context.Context, ref string, opts sessions.ShowOptions) (t sessions.Transcript, warnings []string, err error) {
+	if !set.Merged() {
+		t, err = set[0].DB.Show(ctx, ref, opts)
+		return t, nil, err
+	}
+	session, warnings, err := set.Resolve(ctx, ref)
+	if err != nil {
+		return t, warnings, err
+	}
+	t, err = set.DB(session.Origin).Show(ctx, session.ID, opts)
+	t.Session.Origin = session.Origin
+	return t, warnings, err
+}
+
 // candidates returns the sessions that find gives or offers in each home, of which there is at least one.
 func (set Set) candidates(
 	ctx context.Context, find func(*sessions.DB) (sessions.Session, error),

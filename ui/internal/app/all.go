@@ -19,6 +19,15 @@ const AllAgents = "all"
 // Across reports whether the options ask for every home. The App's own home is then the first that was found.
 func (a *App) Across() bool { return a.opts.Agent == AllAgents }
 
+// PassesOverHomes reports whether the open home was merely the first found, and there are others.
+func (a *App) PassesOverHomes() bool {
+	if a.opts.Named() {
+		return false
+	}
+	profiles, _ := Profiles(a.home)
+	return len(profiles) > 1
+}
+
 // For returns the App of another home, which is closed with this one.
 func (a *App) For(home store.Home) *App {
 	if a.parent != nil {
