@@ -34,7 +34,7 @@ func (t *tab) drawRow(index int, selected bool) []string {
 	first := widget.Row(theme, selected, name, detail, width)
 
 	width -= len(indent)
-	where := widget.Dotted(themes.Line(session.Label), widget.Cut(place(session), width/3))
+	where := widget.Dotted(themes.Line(session.Label), place(session, width/3))
 	if hits != "" && bestHit(row).Match == "" {
 		hit := bestHit(row)
 		lead := widget.Dotted(where, cmp.Or(either(hit.SubagentID == "", hitSpeakers[hit.Role], "Subagent"), "System")+": ")
@@ -59,14 +59,23 @@ func readable(excerpt string) string {
 var hitSpeakers = map[string]string{sessions.User: "You", sessions.Assistant: "Agent", sessions.Tool: "Tool"}
 
 // place says where a conversation was held: in which project, and through what unless that is the terminal.
-func place(s sessions.Session) string {
+// Facts that do not fit in width are dropped from the end, and only the first is ever cut.
+func place(s sessions.Session, width int) string {
 	var project string
 	if s.Cwd != "" {
 		project = filepath.Base(files.AbbreviateHome(s.Cwd))
 	}
 	project = either(project == "~", "home folder", project)
 	state := either(s.Archived, "archived", either(s.Forked && !s.IsSubagent(), "fork", ""))
-	return themes.Line(widget.Dotted(state, project, either(s.Source == "cli", "", s.Source)))
+	var text string
+	for _, fact := range []string{state, project, either(s.Source == "cli", "", s.Source)} {
+		longer := widget.Dotted(text, themes.Line(fact))
+		if text != "" && widget.Width(longer) > width {
+			break
+		}
+		text = longer
+	}
+	return widget.Cut(text, width)
 }
 
 // hitCount returns the number of a row's hits. Its title counts only if it is the only one, since the reader steps
