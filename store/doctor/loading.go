@@ -29,7 +29,7 @@ func (r *run) checkLoading(files []memory.File) {
 				Hintf("make room with %s", checkup.MemoryCommand("tidy", file))
 		case file.Loading == memory.Never && loses:
 			r.Warn(never, "%s never loads %s: %s", agentName, file.Name(), file.Reason).
-				Hintf("if that is not meant, move what matters to a file that `cairn context` lists as in")
+				Hintf("if that is not meant, move what matters to a file that it loads; `cairn memory list` shows which")
 		default:
 			continue
 		}

@@ -206,7 +206,9 @@ func (m *memoryGroup) why() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			targets := m.namedTargets(cmd)
 			if targets == nil {
-				targets = append([]memory.Target{m.target}, m.store().Others(m.target)...)
+				// The copy that the agent is sent comes before one in a file behind it.
+				others := slices.DeleteFunc(m.store().Targets(), func(t memory.Target) bool { return t == m.target })
+				targets = append([]memory.Target{m.target}, others...)
 			}
 			answer, err := m.historyStore().WhyWords(cmd.Context(), args[0], targets...)
 			if err != nil {

@@ -34,8 +34,10 @@ func (s *server) memoryTool() tool {
 		"new_text": argument("string", "Another name for content."),
 	}
 	var targets []string
-	for _, target := range s.mem.Targets() {
-		targets = append(targets, string(target))
+	for _, spec := range s.mem.Specs() {
+		if !spec.Generated || spec.Loading == memory.AtStart { // there can be hundreds of the others, and an edit of one does not last
+			targets = append(targets, string(spec.Target))
+		}
 	}
 	targetHelp := `"user" for who the user is and what they prefer; "memory", the default, for the rest.`
 	if !slices.Equal(targets, []string{"memory", "user"}) {
