@@ -29,6 +29,7 @@ type document struct {
 	warnings      []string // about the settings, and about side effects of the edit
 	droppedSecret bool
 	ids           idAssigner
+	chosen        string // the entry on the line that the edit names, if it names one
 	modified      bool
 	secrets       func() *guard.Secrets // the home's, read on first use
 }

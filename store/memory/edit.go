@@ -57,6 +57,11 @@ func (s *Store) runDraft(ctx context.Context, target Target, draft step) (_ File
 // run applies steps in order; only the final size must fit. The summary names the client that staged them, if one did.
 func (s *Store) run(ctx context.Context, target Target, client string, steps ...step) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) (err error) {
+		if steps[0].old != nil {
+			if err := d.choose(s.line); err != nil {
+				return err
+			}
+		}
 		entries := d.entries
 		for i, step := range steps {
 			if entries, tx.Summary, err = s.applyStep(step, d, entries); err != nil {
@@ -107,9 +112,13 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	if err := d.refuseDuplicate(step.text, with(entries, old, "")); err != nil {
 		return nil, "", err
 	}
-	if result = with(entries, old, step.text); d.keepsInPlace(step.text, entries) && old != step.text {
-		result = with(entries, old, "")
-	} else {
+	m, isMarkdown := d.content.(*markdown)
+	repeats := isMarkdown && old != step.text && slices.Contains(entries, step.text)
+	if repeats && old != "" { // the other place, perhaps under another heading, does not stand in for this one
+		d.setAside(m, step.text, 0)
+		entries, repeats = with(entries, step.text, ""), false
+	}
+	if result = with(entries, old, step.text); !repeats {
 		d.ids.record(old, step.text, step.kind)
 	}
 	if relabeler, ok := d.content.(Relabeler); ok && step.relabel && !slices.Contains(entries, step.text) {
@@ -133,21 +142,12 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	default:
 		summary = fmt.Sprintf("Replaced %s in %s", was, name)
 	}
-	if m, ok := d.content.(*markdown); ok && len(m.copies[old]) > 1 {
-		summary += fmt.Sprintf(", in all %d places", len(m.copies[old]))
-	}
 	return result, summary, nil
-}
-
-// keepsInPlace reports whether text is in a Markdown file already. It then stays there, under its own heading.
-func (d *document) keepsInPlace(text string, entries []string) bool {
-	_, ok := d.content.(*markdown)
-	return ok && slices.Contains(entries, text)
 }
 
 // resolve returns the entry that a step changes, and the text that takes its place.
 func (s *Store) resolve(step step, d *document, entries []string) (old, text string, err error) {
-	if old, err = d.find(*step.old, entries); err != nil {
+	if old, err = d.findOne(*step.old, entries); err != nil {
 		return "", "", err
 	}
 	switch {
@@ -225,7 +225,10 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		if err != nil {
 			return nil, err
 		}
-		entry, err := source.find(old, source.entries)
+		if err := source.choose(s.line); err != nil {
+			return nil, err
+		}
+		entry, err := source.findOne(old, source.entries)
 		if err != nil {
 			return nil, err
 		}
@@ -254,7 +257,10 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 			return store.Errorf(store.Unsupported, "the entries of %s have no order of their own", d.name).
 				Hintf("have %s pin those that must come first", s.home.Agent.Name())
 		}
-		entry, err := d.find(old, d.entries)
+		if err := d.choose(s.line); err != nil {
+			return err
+		}
+		entry, err := d.findOne(old, d.entries)
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ type File struct {
 	rules   Rules
 }
 
-// Entry is one memory. Its text is its identity. Only a Markdown file lists a text twice, and an edit changes all its copies.
+// Entry is one memory. Its text is its identity. Only a Markdown file lists a text twice; see [Store.OnLine].
 type Entry struct {
 	ID             string          `json:"id,omitempty"`       // in a format that has them
 	Type           string          `json:"type,omitempty"`     // likewise

@@ -52,9 +52,11 @@ func parseMarkdown(path string, data []byte, measure Measure) *markdown {
 }
 
 func (m *markdown) Entries() []Stored {
-	entries := make([]Stored, len(m.blocks))
-	for i, b := range m.blocks {
-		entries[i] = Stored{Text: b.text, block: b}
+	entries := make([]Stored, 0, len(m.blocks))
+	for _, b := range m.blocks {
+		if !b.aside {
+			entries = append(entries, Stored{Text: b.text, block: b})
+		}
 	}
 	return entries
 }

@@ -31,7 +31,8 @@ type block struct {
 	lines  []string // each with its line end
 	prefix string   // the start of the first line that is not part of text: indentation and a list marker
 	text   string
-	line   int // of its first line in the file, from 1
+	line   int  // of its first line in the file, from 1
+	aside  bool // the edit at hand is about another copy of its text
 }
 
 var (

@@ -73,6 +73,9 @@ func (m *markdown) arrange(entries []Stored) []placed {
 	var out []placed
 	next := 0
 	for at, b := range slots {
+		if m.blocks[at].aside {
+			b = m.blocks[at]
+		}
 		if next < len(freed) && freed[next] == at {
 			out, b = append(out, added[next]...), &ordered[next]
 			next++

@@ -127,6 +127,9 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 			return s.Rewrite(t.Context(), base, strings.Replace(base.Text(), old, text, 1))
 		}
 	}
+	onLine := func(line int, do edit) edit {
+		return func(s *memory.Store) (memory.File, error) { return do(s.OnLine(line)) }
+	}
 	wide := func(text string) string {
 		text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		return text
@@ -145,8 +148,12 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 		"after repeats":            {"- a\n- b\n- a\n", add("c"), "- a\n- b\n- a\n- c\n"},
 		"a nested item":            {"- a\n\t+  b  \r\n- caf\xe9\n", replace("b", "B"), "- a\n\t+  B\r\n- caf\xe9\n"},
 		"one line of a paragraph":  {"a  \n caf\xe9\nc \n", replace("caf", "A  \n caf\ufffd\nc"), "A  \n caf\xe9\nc \n"},
-		"every copy":               {"- a\n# h\n1. a\n", replace("a", "b"), "- b\n# h\n1. b\n"},
-		"text that is there":       {"- a\n\n# h\n- b\n- c\n", replace("a", "c"), "# h\n- b\n- c\n"},
+		"the first copy":           {"- a\n# h\n1. a\n", onLine(1, replace("a", "b")), "- b\n# h\n1. a\n"},
+		"a later copy":             {"- a\n- c\n# h\n1. a\n", onLine(4, replace("a", "b")), "- a\n- c\n# h\n1. b\n"},
+		"one copy goes":            {"- a\n- b\n- a\n- c\n- a\n", onLine(3, remove("a")), "- a\n- b\n- c\n- a\n"},
+		"the first copy goes":      {"- a\n- b\n- a\n", onLine(1, remove("a")), "- b\n- a\n"},
+		"one copy rises":           {"- a\n- b\n- c\n- a\n", onLine(4, raise("a")), "- a\n- b\n- a\n- c\n"},
+		"text that is there":       {"- a\n\n# h\n- b\n- c\n", replace("a", "c"), "- c\n\n# h\n- b\n- c\n"},
 		"UTF-16":                   {wide("- a\r\n- 🚀\r\n"), replace("a", "字"), wide("- 字\r\n- 🚀\r\n")},
 		"the first of a list":      {"# h\n\n- a\n- b\n", remove("a"), "# h\n\n- b\n"},
 		"the last of a list":       {"- a\n- b\n\n# h\n", remove("b"), "- a\n\n# h\n"},
@@ -173,6 +180,33 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 			wantSame(t, []string{path}, left) // in the home and the project
 		})
 	}
+}
+
+func TestNoEditReachesACopyThatWasNotChosen(t *testing.T) {
+	const text = "# Go\n- test\n- vet\n# Rust\n- test\n"
+	s, path := openNotebook(t, 0, text)
+	ctx, twin := t.Context(), memory.Containing("test")
+	refused := func(code store.Code) func(memory.File, error) {
+		return func(_ memory.File, err error) {
+			t.Helper()
+			wantCode(t, err, code)
+			wantSame(t, text, storetest.Read(t, path))
+		}
+	}
+	refused(store.Ambiguous)(s.Remove(ctx, memory.Notes, twin))
+	refused(store.Ambiguous)(s.Patch(ctx, memory.Notes, "test", "lint"))
+	refused(store.Ambiguous)(s.Move(ctx, memory.Notes, twin, "OTHER.md"))
+	refused(store.Ambiguous)(s.Tidy(ctx, memory.Notes, memory.Cut{Drop: []string{"test"}}))
+	refused(store.Ambiguous)(s.Revert(ctx, memory.Notes, memory.Change{Added: []string{"test"}}))
+	refused(store.Conflict)(s.OnLine(3).Remove(ctx, memory.Notes, twin))
+	refused(store.Conflict)(s.OnLine(9).Remove(ctx, memory.Notes, twin))
+
+	_, err := s.OnLine(5).Replace(ctx, memory.Notes, twin, "clippy")
+	wantNoError(t, err)
+	storetest.Write(t, path, storetest.Read(t, path)+"- later\n")
+	_, err = s.Undo(ctx)
+	wantNoError(t, err)
+	wantSame(t, text+"- later\n", storetest.Read(t, path))
 }
 
 func TestMarkdownSplicesAnyFile(t *testing.T) {

@@ -91,7 +91,9 @@ func applyChanges(base, lead, other []string) []string {
 	merged, old := except(lead, except(base, other)), set(base)
 	next := 0
 	for _, entry := range other {
-		if i := slices.Index(merged, entry); i >= 0 {
+		if next < len(merged) && merged[next] == entry { // as most are, which saves a search for each
+			next++
+		} else if i := slices.Index(merged, entry); i >= 0 {
 			next = i + 1
 		} else if !old[entry] {
 			merged = slices.Insert(merged, next, entry)

@@ -49,6 +49,9 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 			}
 			return d.put(tx, Write{d.spec.Path, data})
 		}
+		if err := d.refuseCopies(added...); err != nil {
+			return err
+		}
 		return d.save(tx, entries)
 	})
 }

@@ -26,6 +26,7 @@ type Store struct {
 	agent   Agent
 	forced  bool
 	kind    string   // see [Store.As]
+	line    int      // see [Store.OnLine]
 	details Details  // see [Store.With]
 	allowed []string // see [Store.Admitting]
 	deleted []Spec   // see [Store.WithDeleted]
@@ -40,7 +41,7 @@ func (s *Store) Home() store.Home { return s.home }
 // Force returns a Store that saves text which the guard would refuse, and drops a whole hand-written
 // list on a match in one line of it. The text is still cleaned, and the budget still holds.
 func (s *Store) Force() *Store {
-	return &Store{home: s.home, agent: s.agent, forced: true, kind: s.kind, details: s.details}
+	return &Store{home: s.home, agent: s.agent, forced: true, kind: s.kind, line: s.line, details: s.details}
 }
 
 // Admitting returns a Store that lets exactly these entries past the guard, for a caller that has scanned them itself.

@@ -98,6 +98,9 @@ func (s *Store) Tidy(ctx context.Context, target Target, cuts ...Cut) (File, err
 			if gone := except(cut.Drop, entries[in]); len(gone) > 0 {
 				return nil, changedOutside(docs[in].name, gone[0])
 			}
+			if err := docs[in].refuseCopies(cut.Drop...); err != nil && !cut.DropsCopies() {
+				return nil, err
+			}
 			entries[in] = docs[in].cut(cut, entries[in])
 			if cut.Keep != "" && !slices.Contains(entries[keepIn], cut.Keep) {
 				return nil, changedOutside(docs[keepIn].name, cut.Keep)

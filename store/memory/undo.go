@@ -162,6 +162,14 @@ func (d *document) revert(tx *store.Tx, change journal.Change, record store.Reco
 		if text, ok := linediff.Revert(store.Decode(change.Before).Text, store.Decode(change.After).Text, m.text()); ok && text != m.text() {
 			return d.revertLines(tx, m, text, change.Before)
 		}
+		before, after := parseMarkdown(m.path, change.Before, m.measure), parseMarkdown(m.path, change.After, m.measure)
+		if changesOneCopy(before, after) {
+			return store.Errorf(store.Conflict, "that change was to one copy of a repeated entry, and those lines of %s have changed since", d.name).
+				Hintf("edit the entry instead; name another file with --target to take back an earlier change")
+		}
+		if err := d.refuseCopies(except(Texts(after.Entries()), Texts(before.Entries()))...); err != nil {
+			return err
+		}
 	}
 	d.ids.former = d.spec.parse(change.Path, change.Before).Entries()
 	return d.takeBack(tx, Texts(d.ids.former), d.spec.texts(change.Path, change.After))

@@ -61,7 +61,7 @@ func (p Plan) Free(n int) Plan {
 		}
 	}
 	if n > 0 {
-		p.Remaining = bySize(p.file.Without(p.pickedDrops()).Entries)
+		p.Remaining = bySize(singles(p.file.Without(p.pickedDrops()).Entries))
 	}
 	return p.withTotals()
 }

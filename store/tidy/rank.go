@@ -58,7 +58,7 @@ func (p *Plan) rank(mem *memory.Store) {
 	var texts []string
 	var targets []memory.Target
 	for _, file := range p.files() {
-		entries := statementsOf(file)
+		entries := singles(statementsOf(file))
 		if len(entries) > maxEntries {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("only the last %d entries of %s were compared", maxEntries, file.Name()))
 		}

@@ -273,7 +273,7 @@ func (r Review) Remaining() []Sized {
 	for _, text := range r.standing(r.plan.Target) {
 		entries = append(entries, r.Entry(Subject{r.plan.Target, text}))
 	}
-	return bySize(entries)
+	return bySize(singles(entries))
 }
 
 // Ticked reports whether an entry is ticked to be dropped.

@@ -26,7 +26,7 @@ type Shelf func(context.Context) (memory.Shelf, error)
 // skillMoves proposes to move each procedure of the file to the skill that suits it best.
 func (p Plan) skillMoves(ctx context.Context) (proposals []Proposal, err error) {
 	var shelf memory.Shelf // read when the first procedure is found
-	for _, entry := range p.file.Entries {
+	for _, entry := range singles(p.file.Entries) {
 		steps, refusal := p.asSkill(entry)
 		if refusal != "" || steps.steps < minSteps {
 			continue

@@ -119,8 +119,8 @@ type Plan struct {
 func Propose(ctx context.Context, mem *memory.Store, file memory.File, shelf Shelf, now time.Time) (Plan, error) {
 	plan := Plan{
 		Target: file.Target, File: file.Name(), Used: file.Used, Limit: file.Meter().Room(), Unit: file.Unit, Unlimited: file.Unlimited,
-		Longest: first(bySize(statementsOf(file)), longestShown), Dated: dated(statementsOf(file), now), Remaining: []Sized{},
-		shelf: shelf, file: file,
+		Longest: first(bySize(singles(statementsOf(file))), longestShown), Dated: dated(singles(statementsOf(file)), now),
+		Remaining: []Sized{}, shelf: shelf, file: file,
 	}
 	plan.rank(mem)
 	moves, err := plan.skillMoves(ctx)
@@ -169,6 +169,11 @@ func statementsOf(file memory.File) []memory.Entry {
 		seen[e.Text] = true
 		return again || e.Structural
 	})
+}
+
+// singles returns the entries whose text stands in one place. A cut names a text, so it cannot choose among copies.
+func singles(entries []memory.Entry) []memory.Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e memory.Entry) bool { return e.Copies > 1 })
 }
 
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.

@@ -20,6 +20,7 @@ type memoryGroup struct {
 	target  memory.Target
 	date    string
 	force   bool
+	line    int
 	kind    string
 	details memory.Details
 }
@@ -28,8 +29,8 @@ func (c env) memoryCommand() *cobra.Command {
 	m := &memoryGroup{env: c, target: memory.Notes}
 	cmd := group("memory", "Read and correct what the agent remembers",
 		m.withDate(m.list(), memory.Scratchpad), m.withDate(m.read(), memory.Scratchpad), m.withDate(m.check(), memory.Scratchpad),
-		m.search(), m.why(), m.write(), m.withDate(m.add()), m.patch(), m.withDetails(m.replace()),
-		m.remove(), m.move(), m.edit(), m.apply(),
+		m.search(), m.why(), m.write(), m.withDate(m.add()), m.withLine(m.patch()), m.withLine(m.withDetails(m.replace())),
+		m.withLine(m.remove()), m.withLine(m.move()), m.edit(), m.apply(),
 		m.pending(), m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
@@ -38,8 +39,13 @@ func (c env) memoryCommand() *cobra.Command {
 	return cmd
 }
 
+func (m *memoryGroup) withLine(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().IntVar(&m.line, "line", 0, "in a Markdown file that repeats the text, take the entry that starts on line `N`")
+	return cmd
+}
+
 func (m *memoryGroup) store() *memory.Store {
-	s := m.app.Memory().As(m.kind).With(m.details)
+	s := m.app.Memory().As(m.kind).With(m.details).OnLine(m.line)
 	if m.force {
 		return s.Force()
 	}

@@ -124,7 +124,8 @@ var jsonExamples = []jsonExample{
 	},
 	{
 		command: "skills list",
-		note: "`origin` is hub, bundled, local or external. `index_line` is the skill's line in the prompt, `tokens` the cost of that, " +
+		note: "`path` starts from `root`. " +
+			"`origin` is hub, bundled, local or external. `index_line` is the skill's line in the prompt, `tokens` the cost of that, " +
 			"and `full_tokens` the cost of SKILL.md. `hidden` is null or the reason. `missing_env` names variables that are not set.",
 	},
 	{

@@ -51,7 +51,7 @@ func (t *tab) writing(action views.Action) views.Action {
 func (t *tab) writeAction(do change) func() tea.Cmd { return func() tea.Cmd { return t.write(do) } }
 
 func (t *tab) editActions() (common, rare []views.Action) {
-	s, target, entry := t.env.Memory, t.file().Target, t.file().selected().Text
+	s, target, entry := t.env.Memory.OnLine(t.file().selected().CopyLine()), t.file().Target, t.file().selected().Text
 	match := memory.Exactly(entry)
 	shift := func(by int) func() tea.Cmd {
 		return t.writeAction(func(ctx context.Context) (memory.File, error) { return s.Reorder(ctx, target, match, by) })
@@ -94,7 +94,7 @@ func (t *tab) editActions() (common, rare []views.Action) {
 
 // moveAction moves an entry to the other file, or asks to which.
 func (t *tab) moveAction(match memory.Match) views.Action {
-	s, from, next := t.env.Memory, t.file(), t.files[(t.shown+1)%len(t.files)]
+	s, from, next := t.env.Memory.OnLine(t.file().selected().CopyLine()), t.file(), t.files[(t.shown+1)%len(t.files)]
 	source := from.Target
 	moveTo := func(to memory.Target) tea.Cmd {
 		return t.write(func(ctx context.Context) (memory.File, error) { return s.Move(ctx, source, match, to) })

@@ -207,9 +207,6 @@ func (t *tab) entryLines(r widget.Renderer, index int, selected bool) []string {
 		}
 	}
 	r.Match = nil
-	if entry.Copies > 1 && selected {
-		lines = append(lines, r.Styled(fmt.Sprintf("The file holds this %d times, and an edit changes each.", entry.Copies), theme.Muted)...)
-	}
 	lines = slices.Concat(lines, section.Findings(r, entry.Findings, "Unsafe"))
 	if entry.HiddenByHermes {
 		lines = append(lines, hiddenNote(r, entry.HiddenReason)...)

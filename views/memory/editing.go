@@ -59,6 +59,9 @@ func (t *tab) save(s *memory.Store, old string) tea.Cmd {
 		t.closeDraft()
 		return views.Notify("Nothing changed")
 	}
+	if selected := t.file().selected(); selected.Text == old { // the cursor has followed the entry
+		s = s.OnLine(selected.CopyLine())
+	}
 	d.saving = true
 	return t.write(d.save(s, t.file().Target, old))
 }

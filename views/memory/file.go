@@ -112,12 +112,15 @@ func (f *file) holds(text string) bool {
 	return slices.ContainsFunc(f.Entries, func(e memory.Entry) bool { return e.Text == text })
 }
 
-// rowOf returns the row of the entry with this text, or -1 if it is not listed. Of several, the cursor's comes first.
+// rowOf returns the row of the entry with this text, or -1 if it is not listed. Of several, it is the nearest to the cursor.
 func (f *file) rowOf(text string) int {
-	if f.cursor < len(f.rows) && f.selected().Text == text {
-		return f.cursor
+	nearest := -1
+	for row, i := range f.rows {
+		if f.Entries[i].Text == text && (nearest < 0 || row-f.cursor <= f.cursor-nearest) {
+			nearest = row
+		}
 	}
-	return slices.IndexFunc(f.rows, func(i int) bool { return f.Entries[i].Text == text })
+	return nearest
 }
 
 // missingFrom returns the entries of f that other lacks.

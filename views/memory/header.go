@@ -54,8 +54,8 @@ func (s *sections) names(labels []string, room int) (line string, listed int) {
 		return widget.Option(theme, labels[open], true), 0
 	}
 	if s.entries.markdown() && len(labels) > 1 { // there are too many to name
-		count := fmt.Sprintf(" %d of %d", open+1, len(labels))
-		if keys := " · ] next · o find"; widget.Width(labels[open]+count+keys)+2 <= room {
+		count := fmt.Sprintf(" file %d of %d · ] next", open+1, len(labels))
+		if keys := " · o find"; widget.Width(labels[open]+count+keys)+2 <= room {
 			count += keys
 		}
 		return widget.Option(theme, cutMiddle(labels[open], max(room-widget.Width(count)-2, 24)), true) + theme.Muted.Render(count), 0
