@@ -96,10 +96,11 @@ func writesOf(spec memory.Spec, edits []Edit) (writes []*write) {
 
 // stepsBetween returns the steps that make one list of entries into another.
 func stepsBetween(before, after []string) (steps []step) {
-	gone := difference(before, after)
+	removed := difference(before, after)
+	gone := removed
 	for _, text := range difference(after, before) {
 		s := step{Action: actionAdd, Text: text}
-		if old := predecessor(memory.Revision{Before: before, After: after}, text); slices.Contains(gone, old) {
+		if old := predecessorAmong(removed, memory.Revision{Before: before, After: after}, text); slices.Contains(gone, old) {
 			s.Action, s.Entry, gone = actionReplace, old, difference(gone, []string{old})
 		}
 		steps = append(steps, s)

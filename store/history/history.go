@@ -171,7 +171,19 @@ func (t Timeline) Gone(v Version) []string {
 
 // difference returns the texts that are not in others.
 func difference(texts, others []string) []string {
-	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return slices.Contains(others, text) })
+	if len(texts) == 1 && !slices.Contains(others, texts[0]) { // cheaper than a set, and asked once for each step of a write
+		return []string{texts[0]}
+	}
+	known := setOf(others)
+	return slices.DeleteFunc(append([]string{}, texts...), func(text string) bool { return known[text] })
+}
+
+func setOf(texts []string) map[string]bool {
+	set := make(map[string]bool, len(texts))
+	for _, text := range texts {
+		set[text] = true
+	}
+	return set
 }
 
 // Lost reports whether v removed an entry that has not come back, other than by rewording it.

@@ -24,26 +24,27 @@ func (r *replayer) applyEdit(record []memory.Revision, target memory.Target) {
 		if rev.Target != target {
 			continue
 		}
+		gone := difference(rev.Before, rev.After)
 		for _, text := range difference(rev.After, rev.Before) {
-			r.recordAdded(record, rev, text)
+			r.recordAdded(record, rev, text, predecessorAmong(gone, rev, text))
 		}
-		for _, text := range difference(rev.Before, rev.After) {
+		for _, text := range gone {
 			r.state(target, text).undone = rev.Reverts
 		}
 	}
 }
 
-// recordAdded records a text that cairn added to a file.
-func (r *replayer) recordAdded(record []memory.Revision, rev memory.Revision, text string) {
+// recordAdded records a text that cairn added to a file, in the place of old if that is not "".
+func (r *replayer) recordAdded(record []memory.Revision, rev memory.Revision, text, old string) {
 	source := slices.IndexFunc(record, func(from memory.Revision) bool {
-		return slices.Contains(difference(from.Before, from.After), text)
+		return slices.Contains(from.Before, text) && !slices.Contains(from.After, text)
 	})
 	o, key := Origin{Time: sessions.Time{Time: rev.Time.UTC()}, Client: rev.Client}, entryKey{rev.Target, text}
 	if r.prompts.predatesRecord(key) {
 		r.state(rev.Target, text)
 	}
 	var previous *entryState
-	switch known, old := r.states[key], predecessor(rev, text); {
+	switch known := r.states[key]; {
 	case known != nil && rev.Reverts:
 		return
 	case source >= 0:
@@ -66,7 +67,12 @@ func (w *entryState) writtenInCairn() bool {
 // predecessor returns the entry that text was edited from, or "": the only removed entry if text took its position, or
 // else the removed entry that shares the most words.
 func predecessor(r memory.Revision, text string) string {
-	gone, words := difference(r.Before, r.After), terms(text)
+	return predecessorAmong(difference(r.Before, r.After), r, text)
+}
+
+// predecessorAmong is [predecessor] for a caller that has the removed entries already.
+func predecessorAmong(gone []string, r memory.Revision, text string) string {
+	words := terms(text)
 	if len(gone) == 1 && len(r.Before) == len(r.After) && slices.Index(r.Before, gone[0]) == slices.Index(r.After, text) {
 		return gone[0]
 	}

@@ -114,9 +114,10 @@ func (r *replayer) backfill(first Version) {
 // the write shows to have been there.
 func (r *replayer) applyWrite(w *write, v *Version) (before []string) {
 	before, v.entries, v.reworded = slices.Clone(r.entries[w.Target]), slices.Clone(r.entries[w.Target]), true
+	had := setOf(before)
 	for i := range w.Steps {
 		s := &w.Steps[i]
-		at := w.place(s.Text, v.entries)
+		at := w.place(s.Text, v.entries, had)
 		var old *entryState
 		r.complete(w, s, v.entries)
 		switch {
@@ -147,9 +148,12 @@ func (r *replayer) applyWrite(w *write, v *Version) (before []string) {
 	return before
 }
 
-// place returns where among entries w put a new one: before the first that followed it, or at the end.
-func (w *write) place(text string, entries []string) int {
+// place returns where among entries w put a new one: before the first that followed it and that the file had, or at the end.
+func (w *write) place(text string, entries []string, had map[string]bool) int {
 	for _, next := range w.after[slices.Index(w.after, text)+1:] {
+		if !had[next] {
+			continue
+		}
 		if at := slices.Index(entries, next); at >= 0 {
 			return at
 		}
