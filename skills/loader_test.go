@@ -283,6 +283,23 @@ func TestEnablingAfterDisablingRemovesTheFileThatItMade(t *testing.T) {
 	}
 }
 
+func TestAProjectsSkillIsTurnedOffInThatProjectAlone(t *testing.T) {
+	home, user := userHome(t, claude.Agent{}, map[string]string{
+		".claude/settings.json": "{}", "src/shop/.claude/skills/a/SKILL.md": manifestWith(),
+	})
+	before := storetest.Digest(t, filepath.Join(user, "src"))
+	if done := curate(t, home, skills.Disable, "a"); !done.Skill.Disabled() || storetest.Read(t, home.Path("settings.json")) != "{}" {
+		t.Errorf("got %+v, and the user's settings hold %s", done, storetest.Read(t, home.Path("settings.json")))
+	}
+	if local := storetest.Read(t, filepath.Join(user, "src/shop/.claude/settings.local.json")); !strings.Contains(local, `"a": "off"`) {
+		t.Errorf("the project's settings hold %s", local)
+	}
+	curate(t, home, skills.Enable, "a")
+	if diff := cmp.Diff(before, storetest.Digest(t, filepath.Join(user, "src"))); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEnablingWorksInTheDecidingFileOrSaysWhyNot(t *testing.T) {
 	const local, off = "src/shop/.claude/settings.local.json", `{"skillOverrides": {"a": "off", "b": "off"}}`
 	home, user := userHome(t, claude.Agent{}, map[string]string{

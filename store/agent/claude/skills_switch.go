@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"cairn/store"
@@ -60,6 +61,7 @@ func overrideOf(settings settings, name string) (string, settingsFile) {
 }
 
 // SwitchSkill edits skillOverrides in the file that decides the skill, which is the user's own if none does.
+// An override goes by name, so a project's skill is turned off in that project's private settings, and in no other project.
 func (Agent) SwitchSkill(home store.Home, skill agent.Skill, on bool) ([]agent.SettingsEdit, error) {
 	if plugin := skill.Root.Plugin; plugin != "" {
 		if on {
@@ -76,6 +78,8 @@ func (Agent) SwitchSkill(home store.Home, skill agent.Skill, on bool) ([]agent.S
 	case file.scope == scopeManaged:
 		return nil, store.Errorf(store.Blocked, "%s sets %s to %q, and no other file overrides it", file.path, skill.Name, value).
 			Hintf("ask your administrator")
+	case !on && skill.Root.Scope == agent.ProjectScope && file.scope != scopeLocal:
+		file.path = filepath.Join(projectRoot(home), ".claude", "settings.local.json")
 	case value == "":
 		file.path = home.Path("settings.json")
 	}
