@@ -88,7 +88,8 @@ func (p *claudePlayer) play(s script) error {
 			topic, index := filepath.Join(dir, "memory", step.Patch+".md"), filepath.Join(dir, "memory", "MEMORY.md")
 			text := fmt.Sprintf("---\nname: %s\ndescription: %s\nmetadata:\n  type: project\n  originSessionId: %s\n---\n\n%s\n",
 				step.Patch, step.Out, p.id, step.New)
-			p.call("Write", object{"file_path": topic, "content": text}, "Created "+topic)["toolUseResult"] = object{"type": "create"}
+			result := p.call("Write", object{"file_path": topic, "content": text}, "Created "+topic)
+			result["toolUseResult"] = object{"type": "create", "filePath": topic}
 			last := p.index[strings.LastIndex(p.index, "\n- ")+1:]
 			line := fmt.Sprintf("- [%s](%s.md) — %s\n", strings.ReplaceAll(step.Patch, "-", " "), step.Patch, step.Out)
 			p.call("Edit", object{"file_path": index, "old_string": last, "new_string": last + line}, "Updated "+index)
