@@ -41,8 +41,12 @@ type Env struct {
 	file map[string]string
 }
 
-// Env reads the home's .env. One that is missing or unreadable sets nothing.
+// Env reads the home's .env. One that is missing or unreadable sets nothing. Nor does that of a [Layout.Guest], whose
+// credentials are never read.
 func (h Home) Env() Env {
+	if h.Layout().Guest {
+		return Env{}
+	}
 	text, err := ReadText(h.EnvPath())
 	if err != nil {
 		return Env{}

@@ -2,9 +2,11 @@ package sessions_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"cairn/store"
@@ -78,7 +80,7 @@ func TestAFollowedIndexGainsAndLosesConversations(t *testing.T) {
 }
 
 func TestAnIndexIsMadeAnewWhereverItIsDamaged(t *testing.T) {
-	const page = 16384
+	const page = 8192
 	home := transcriptHome(t)
 	writeTranscript(t, home, "a", "walrus")
 	sdb := openIndexed(t, home)
@@ -111,5 +113,55 @@ func TestNothingIsWrittenToAnIndex(t *testing.T) {
 		if !store.Is(err, store.Unsupported) {
 			t.Errorf("got %v, want unsupported", err)
 		}
+	}
+}
+
+func TestCallsDoNotHideWhatWasSaidLongAgo(t *testing.T) {
+	home := transcriptHome(t)
+	lines := []string{
+		`{"type":"user","uuid":"0","message":{"content":"Never use grep 🦀 here` + strings.Repeat(" I said", 50) + `"}}`,
+		`{"type":"user","uuid":"1","parentUuid":"0","message":{"content":[{"type":"tool_result","tool_use_id":"x","content":"✅ NullPointer"}]}}`,
+	}
+	for i := 2; i < 4400; i++ {
+		lines = append(lines, fmt.Sprintf(`{"type":"assistant","uuid":"%[1]d","parentUuid":"%d","message":{"id":"m%[1]d","content":`+
+			`[{"type":"tool_use","id":"c%[1]d","name":"Bash","input":{"command":"grep x"}}]}}`, i, i-1))
+	}
+	storetest.Write(t, home.Path("projects", "p", "a.jsonl"), strings.Join(lines, "\n")+"\n")
+	sdb := openIndexed(t, home)
+	for text, role := range map[string]string{
+		"grep": sessions.User, "grep NOT walrus": sessions.User, "🦀": sessions.User, "walrus OR 🦀": sessions.User,
+		`"grep here"`: sessions.User, "✅": sessions.Tool, "ullpoint": sessions.Tool,
+	} {
+		results, err := sdb.Search(t.Context(), sessions.Query{Text: text, Limit: 5})
+		if hits := results.Hits; err != nil || len(hits) == 0 || hits[0].Role != role {
+			t.Errorf("%s finds %v, %v; want a message of the %s first", text, hits, err, role)
+		}
+	}
+}
+
+func TestTheDotenvOfAGuestIsNotRead(t *testing.T) {
+	home := transcriptHome(t)
+	storetest.Write(t, home.EnvPath(), "CAIRN_TEST_VALUE=1\n")
+	if _, set := home.Env().Lookup("CAIRN_TEST_VALUE"); set {
+		t.Error("it was read")
+	}
+}
+
+func TestAFailureToWriteTheIndexIsExplainedOnce(t *testing.T) {
+	home := transcriptHome(t)
+	sdb := openIndexed(t, home)
+	countHits(t.Context(), t, sdb, "walrus")
+	file, err := sql.Open("sqlite", sdb.Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.ExecContext(t.Context(), "CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(FAIL, 'no'); END"); err != nil {
+		t.Fatal(err)
+	}
+	writeTranscript(t, home, "a", "walrus")
+	sdb.MarkStale()
+	if _, err := sdb.Search(t.Context(), sessions.Query{Text: "walrus"}); err == nil || strings.Contains(err.Error(), "cannot be read") {
+		t.Errorf("got %v, want only that it cannot be written", err)
 	}
 }

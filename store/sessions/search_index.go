@@ -20,14 +20,20 @@ const outputIndex = "output_fts"
 // findInIndex adds the hits of expr. By rank, tool output comes last and newest first.
 func (s *search) findInIndex(ctx context.Context, expr fts.Expr) error {
 	phrases, hasWords := expr.Phrases()
-	if !hasWords {
-		return s.collect(ctx, s.patiently(s.scan(ctx, allIDs)))
-	}
-	if expr.Wants(fts.Term.InsideWord) {
-		return s.findInsideTokens(ctx, expr)
-	}
 	tokens, _ := expr.Tokens()
-	speech := candidates{ids: s.newestByFTS(wordIndex, phrases)(ctx, allIDs)}
+	var speech candidates
+	switch symbols, hasSymbols := expr.Symbols(); {
+	case !hasSymbols:
+		return s.collect(ctx, s.patiently(s.scan(ctx, allIDs)))
+	case expr.Wants(fts.Term.InsideWord):
+		return s.findInsideTokens(ctx, expr)
+	case !hasWords:
+		phrases, tokens, speech.check = symbols, symbols, s.matches
+	}
+	if s.saidOnly {
+		phrases = saidIn(expr, phrases)
+	}
+	speech.ids = s.newestByFTS(wordIndex, phrases)(ctx, allIDs)
 	if s.q.Sort != Newest {
 		speech.ids = s.rankedByFTS(ctx, wordIndex, phrases)
 	}
@@ -42,8 +48,17 @@ func (s *search) findInIndex(ctx context.Context, expr fts.Expr) error {
 	}
 	return s.collect(ctx, candidates{
 		ids:   s.newestInBoth(phrases, tokens)(ctx, allIDs),
-		check: func(r *searchRow) bool { return r.Role != Tool || s.matches(r) },
+		check: func(r *searchRow) bool { return r.Role != Tool && hasWords || s.matches(r) },
 	})
+}
+
+// saidIn narrows a match of expr to what was said, so that thousands of calls with the same word cannot hide that.
+func saidIn(expr fts.Expr, match string) string {
+	said := "said: (" + match + ")"
+	if slices.ContainsFunc(expr, func(c fts.Clause) bool { return len(c.None) > 0 }) { // an excluded word may be in a call
+		return said + " AND (" + match + ")"
+	}
+	return said
 }
 
 func (s *search) wantsOutput() bool {
@@ -58,21 +73,11 @@ func (s *search) newestInBoth(speech, output string) descendingIDs {
 	return s.newestBy(query, firstBatch(speech), speech, output)
 }
 
-// findInsideTokens adds the hits of a query with substrings, through the tokens that hold them. Reading the tokens of much tool
-// output is slow, so that waits until every hit is wanted.
+// findInsideTokens adds the hits of a query with substrings, through the tokens that hold them.
 func (s *search) findInsideTokens(ctx context.Context, expr fts.Expr) error {
-	const quickPages = 8192
 	tables := []string{wordIndex}
 	if s.wantsOutput() {
-		pages, err := s.tx.SortedIDs(ctx, "SELECT count(*) AS id FROM (SELECT 1 FROM "+outputIndex+"_data LIMIT ?)", quickPages)
-		if err != nil {
-			return err
-		}
-		if s.thorough || pages[0] < quickPages {
-			tables = append(tables, outputIndex)
-		} else {
-			s.outputUnread = true
-		}
+		tables = append(tables, outputIndex)
 	}
 	for _, table := range tables {
 		match, ok, err := expr.Within(func(part string) ([]string, error) { return s.tokensWith(ctx, table, part) })
@@ -83,7 +88,7 @@ func (s *search) findInsideTokens(ctx context.Context, expr fts.Expr) error {
 		if err == nil {
 			err = s.collect(ctx, source)
 		}
-		if err != nil || !ok {
+		if err != nil || !ok || s.done() {
 			return err
 		}
 	}

@@ -43,7 +43,6 @@ type search struct {
 	tokens   *tokenCache
 
 	gaveUp       bool // there may be hits that were not looked for
-	outputUnread bool // substrings were not looked for in tool output
 	speechUnread bool // what was said may rank below the tool output on the page
 
 	allowed   []int64        // if not nil, the only ids that can pass the filters, sorted
@@ -114,8 +113,6 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	}
 	if s.gaveUp {
 		out.Warnings = append(out.Warnings, "older messages may have more hits; `cairn sessions search --limit 0` reads them all")
-	} else if s.outputUnread && !s.page.full() {
-		out.Warnings = append(out.Warnings, "tool output was searched only for whole words; `cairn sessions search --limit 0` looks inside them")
 	} else if s.speechUnread && s.page.full() && !out.Relaxed && slices.ContainsFunc(s.page.regular, fromTool) {
 		out.Warnings = append(out.Warnings, "tool output may hide some of what was said; filter by role to see that")
 	}

@@ -59,7 +59,7 @@ func (w *writer) add(ctx context.Context, r *row) error {
 	if err != nil {
 		return err
 	}
-	if c.last = id; r.words != "" {
+	if c.last = id; r.words != nil {
 		table := tableOf(r.role)
 		w.entries[table] = append(w.entries[table], entry{id, r.words})
 	}
@@ -89,10 +89,10 @@ func (w *writer) insert(ctx context.Context, r *row) (int64, error) {
 		}
 		for _, isCopy := range []bool{false, true} {
 			added, err := w.exec(ctx, `INSERT OR IGNORE INTO stored_messages (id, session, role, timestamp, key, digest, copy, inherited,
-				failed, calls, secrets, tool_name, tool_call_id, block, start, content_size, calls_size, reasoning_size)
-				VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
+				failed, calls, secrets, tool_name, tool_call_id, call_names, block, start, content_size, calls_size, reasoning_size)
+				VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
 				id, c.session, string(r.role), conv.Seconds(at), key, int64(r.digest), isCopy, r.inherited,
-				r.failed, int64(r.calls), int64(r.secrets), conv.OrNull(r.toolName), conv.OrNull(r.callID),
+				r.failed, int64(r.calls), int64(r.secrets), conv.OrNull(r.toolName), conv.OrNull(r.callID), conv.OrNull(r.callNames),
 				r.block.id, int64(r.start), int64(r.contentSize), int64(r.callsSize), int64(r.reasoningSize))
 			if added > 0 || err != nil {
 				return id, err

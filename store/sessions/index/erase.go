@@ -164,9 +164,8 @@ func (w *writer) deleteEntry(ctx context.Context, id int64) error {
 	if list.Valid && json.Unmarshal([]byte(list.String), &calls) != nil {
 		return errUnpack
 	}
-	words, table := searchedText(role, text.String, calls), tableOf(role)
-	if words != "" {
-		_, err = w.exec(ctx, "INSERT INTO "+table+" ("+table+", rowid, content) VALUES ('delete', ?, ?)", id, words)
+	if words := searchedText(role, text.String, calls); words != nil {
+		_, err = w.exec(ctx, tableOf(role).delete, append([]any{id}, words...)...)
 	}
 	return err
 }

@@ -20,6 +20,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sessions/internal/db"
 )
 
@@ -95,6 +97,9 @@ func (x *Index) create(ctx context.Context) error {
 	if err := cmp.Or(x.remove(), removeDatabase(temp), os.WriteFile(temp, nil, 0o600)); err != nil {
 		return err
 	}
+	if err := os.WriteFile(x.path+homeSuffix, []byte(store.ResolveSymlinks(x.home.Dir)), 0o600); err != nil {
+		return err
+	}
 	f, err := connect(temp)
 	if err != nil {
 		return err
@@ -105,6 +110,25 @@ func (x *Index) create(ctx context.Context) error {
 		return err
 	}
 	return os.Rename(temp, x.path)
+}
+
+// homeSuffix names a file beside each index, which holds the path of its home.
+const homeSuffix = ".home"
+
+// sweep removes the indexes of other homes that no longer exist. What it cannot remove is left for the next time.
+func (x *Index) sweep() {
+	dir := filepath.Dir(x.path)
+	names, _ := fs.Glob(os.DirFS(dir), "*.db"+homeSuffix) // the pattern is valid
+	for _, name := range names {
+		path := filepath.Join(dir, strings.TrimSuffix(name, homeSuffix))
+		home, err := files.Read(path + homeSuffix)
+		if err != nil || len(home) == 0 || path == x.path {
+			continue
+		}
+		if _, err := os.Stat(string(home)); errors.Is(err, fs.ErrNotExist) && removeDatabase(path) == nil {
+			_, _ = os.Remove(path+".lock"), os.Remove(path+homeSuffix)
+		}
+	}
 }
 
 func (x *Index) remove() error { return removeDatabase(x.path) }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,7 @@ type Index struct {
 	agent transcript.Agent
 	path  string
 
+	swept          sync.Once
 	secretsChecked atomic.Bool // a Sync has looked for the home's credentials in what was indexed before
 }
 
@@ -89,6 +91,7 @@ func (x *Index) syncOnce(ctx context.Context, progress func(Progress)) (store.Pr
 		return nil, err
 	}
 	defer lock.Close()
+	x.swept.Do(x.sweep)
 	f, err := x.open(ctx)
 	if err != nil {
 		return nil, err

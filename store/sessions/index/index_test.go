@@ -185,6 +185,59 @@ func TestACredentialThatIsConfiguredLaterLeavesTheIndex(t *testing.T) {
 	}
 }
 
+func TestALaterCredentialLeavesTextsThatAreNotSearched(t *testing.T) {
+	eraseInPlace(t)
+	const password = "quince7marrow"
+	r := newRig(t)
+	thought, result := r.message(transcript.Assistant, "hm"), r.everywhere("other")
+	thought.Message.Reasoning, result[2].Message.Before["/a"] = "try "+password, password
+	r.write("reasoning", thought)
+	r.write("before", result...)
+	r.write("summary", r.message(transcript.Summary, "tried "+password))
+	r.write("title", r.says("hi"), about(transcript.Conversation{Title: "On " + password}))
+	r.write("prompt", r.says("hi"), about(transcript.Conversation{Prompt: "Use " + password}))
+	r.sync()
+	t.Setenv("SHOP_PASSWORD", password)
+	r = rigAt(t, r.home.Dir)
+	if r.sync(); r.traces(password) != nil {
+		t.Error("the files still hold it")
+	}
+	r.wantAsRebuilt()
+}
+
+func TestTheIndexOfADeletedHomeIsRemoved(t *testing.T) {
+	gone := newRig(t)
+	kept := rigAt(t, t.TempDir())
+	gone.sync()
+	kept.sync()
+	gone.check(os.Remove(gone.home.Dir))
+	rigAt(t, t.TempDir()).sync()
+	if left, _ := filepath.Glob(gone.Path() + "*"); len(left) > 0 {
+		t.Errorf("%q are left", left)
+	}
+	kept.want("0", "SELECT count(*) FROM sessions")
+}
+
+func TestMessagesWithOneTimeFindIDsInAFewTries(t *testing.T) {
+	const conversations, length = 200, 10
+	r := newRig(t)
+	for i := range conversations {
+		records := make([]record, length)
+		for j := range records {
+			records[j] = record{Message: &transcript.Message{Role: transcript.Person, Time: time.Unix(1e9, 0), Text: "same"}}
+		}
+		r.write(fmt.Sprint("c", i), records...)
+	}
+	r.check(r.Discard(t.Context()))
+	f, err := r.open(t.Context())
+	r.check(err)
+	defer f.Close()
+	r.query(`CREATE TABLE tries (n); INSERT INTO tries VALUES (0);
+		CREATE TRIGGER try BEFORE INSERT ON stored_messages BEGIN UPDATE tries SET n = n + 1; END`)
+	r.sync()
+	r.want("2000 1", "SELECT count(*), (SELECT n FROM tries) BETWEEN count(*) AND 20 * count(*) FROM stored_messages")
+}
+
 func TestDeletedWordsLeaveNoTrace(t *testing.T) {
 	bothErasures(t, func(t *testing.T) {
 		r := newRig(t)

@@ -28,11 +28,12 @@ type row struct {
 	inherited, failed bool
 	calls, secrets    int
 	toolName, callID  string
+	callNames         string
 
 	block                                        *block
 	start, contentSize, callsSize, reasoningSize int
 
-	words  string // for its full-text table
+	words  []any // the columns of its full-text table, or nil
 	skills []string
 	edits  []edit
 	before map[string]any // packed, by path
@@ -133,6 +134,7 @@ func newRow(m masked, p *packer) row {
 	r.block, r.start = p.add(m.Text, string(list), m.Reasoning)
 	r.contentSize, r.callsSize, r.reasoningSize = len(m.Text), len(list), len(m.Reasoning)
 	r.words = searchedText(m.Role, m.Text, calls)
+	r.callNames = strings.Join(conv.Map(calls, func(c storedCall) string { return c.Name }), "\n")
 	if len(m.Before) > 0 {
 		r.before = map[string]any{}
 		for path, text := range m.Before {
@@ -151,30 +153,43 @@ func hashKey(key string) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
-// tableOf returns the full-text table for the messages of a role, or "" if they are not searched.
-func tableOf(role transcript.Role) string {
+// wordTable has the statements that change a full-text table. Each takes a message's id and its [searchedText].
+type wordTable struct{ insert, delete string }
+
+var (
+	speechTable = &wordTable{
+		"INSERT INTO messages_fts (rowid, said, calls) VALUES (?, ?, ?)",
+		"INSERT INTO messages_fts (messages_fts, rowid, said, calls) VALUES ('delete', ?, ?, ?)",
+	}
+	outputTable = &wordTable{
+		"INSERT INTO output_fts (rowid, content) VALUES (?, ?)",
+		"INSERT INTO output_fts (output_fts, rowid, content) VALUES ('delete', ?, ?)",
+	}
+)
+
+// tableOf returns the full-text table for the messages of a role, or nil if they are not searched.
+func tableOf(role transcript.Role) *wordTable {
 	switch role {
 	case transcript.Person, transcript.Assistant:
-		return "messages_fts"
+		return speechTable
 	case transcript.Tool:
-		return "output_fts"
+		return outputTable
 	default:
-		return ""
+		return nil
 	}
 }
 
-// searchedText returns what a message is found by. Deleting its entry takes the same text again, made from what is stored.
-func searchedText(role transcript.Role, text string, calls []storedCall) string {
-	if tableOf(role) == "" {
-		return ""
+// searchedText returns what a message is found by, for each column of its table, or nil. Deleting its entry takes
+// the same text again, made from what is stored.
+func searchedText(role transcript.Role, text string, calls []storedCall) []any {
+	if tableOf(role) == nil || text == "" && len(calls) == 0 {
+		return nil
 	}
 	if role == transcript.Tool {
-		return distinctTokens(fts.Indexable(decoded(text, true)))
+		return []any{distinctTokens(fts.Document(decoded(text, true)))}
 	}
-	for _, c := range calls {
-		text += "\n" + c.Name + "\n" + decoded(c.Arguments, false)
-	}
-	return fts.Indexable(text)
+	called := conv.Map(calls, func(c storedCall) string { return c.Name + "\n" + decoded(c.Arguments, false) })
+	return []any{fts.Document(text), fts.Document(strings.Join(called, "\n"))}
 }
 
 // tokenBytes has, for each byte of a token, the one that FTS5's ascii tokenizer indexes, and 0 for the others.

@@ -63,6 +63,7 @@ CREATE TABLE stored_messages (
   secrets      INTEGER NOT NULL,
   tool_name    TEXT,
   tool_call_id TEXT,
+  call_names   TEXT, -- one to a line, so that counting calls unpacks nothing
   block        INTEGER NOT NULL, -- from start on, it has the content, the tool calls and the reasoning, of these sizes
   start        INTEGER NOT NULL,
   content_size INTEGER NOT NULL,
@@ -84,7 +85,7 @@ CREATE VIEW messages AS SELECT
   iif(m.role = 'notice', 'notice', NULL) AS display_kind,
   m.active, -- 0 if it was undone
   m.copy,   -- shown, but no hit and not counted: of the messages with one key, exactly one is not a copy
-  m.inherited, m.failed, m.tool_name, m.tool_call_id,
+  m.inherited, m.failed, m.tool_name, m.tool_call_id, m.call_names,
   iif(m.content_size, cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start, m.content_size), '') AS content,
   iif(m.calls_size, cairn_slice((SELECT frame FROM blocks WHERE id = m.block), m.start + m.content_size, m.calls_size), NULL)
     AS tool_calls, -- [{"id", "name", "arguments"}], the last as a string
@@ -93,9 +94,9 @@ CREATE VIEW messages AS SELECT
     NULL) AS reasoning
   FROM stored_messages m JOIN sessions s ON s.n = m.session;
 
--- Both tables have the message's id as their rowid, hold copies and undone messages too, and take fts.Indexable text.
--- What the person and the model said, with the names and arguments of calls. Match it with fts.Expr.Phrases.
-CREATE VIRTUAL TABLE messages_fts USING fts5(content, content='', tokenize=ascii);
+-- Both tables have the message's id as their rowid, hold copies and undone messages too, and take an fts.Document.
+-- What the person and the model said, and the names and arguments of calls. Match it with fts.Expr.Phrases.
+CREATE VIRTUAL TABLE messages_fts USING fts5(said, calls, content='', tokenize=ascii);
 -- Tool output, which is most of the text. Without positions it takes half the room, and has no phrases and no rank.
 -- Match it with fts.Expr.Tokens, and check each row.
 CREATE VIRTUAL TABLE output_fts USING fts5(content, content='', tokenize=ascii, detail=none, columnsize=0);
@@ -130,5 +131,5 @@ CREATE VIEW edits AS SELECT
   WHERE NOT m.copy AND NOT s.hidden;
 
 -- Write a batch as one segment, and merge seldom: merging takes longer than searching a few more segments.
-INSERT INTO messages_fts (messages_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 64);
-INSERT INTO output_fts (output_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO messages_fts (messages_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 64), ('crisismerge', 128);
+INSERT INTO output_fts (output_fts, rank) VALUES ('hashsize', 16000000), ('automerge', 64), ('crisismerge', 128);

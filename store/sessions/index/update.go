@@ -139,13 +139,8 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 
 const largeImport = 64 << 20 // bytes of transcript
 
-// collectSooner keeps the heap from doubling between collections, for the rest of the process. An import's
-// heap has few pointers, so that costs little time.
-var collectSooner = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
-})
+// collecting is held by the import that has made garbage collection more frequent.
+var collecting sync.Mutex
 
 // transfer imports what has changed. One goroutine parses, masks and compresses, while this one writes.
 func transfer(ctx context.Context, r *reader, w *writer, p plan, progress func(Progress)) error {
@@ -158,8 +153,10 @@ func transfer(ctx context.Context, r *reader, w *writer, p plan, progress func(P
 	defer parsing.Wait()
 	defer stop()
 	done := p.progress()
-	if done.TotalBytes > largeImport {
-		collectSooner()
+	// Keep the heap from doubling between collections. An import's heap has few pointers, so that costs little time.
+	if done.TotalBytes > largeImport && os.Getenv("GOGC") == "" && collecting.TryLock() {
+		defer collecting.Unlock()
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 	}
 	for batch := range r.batches {
 		if err := w.transact(ctx, func() error { return w.write(ctx, batch.parts) }); err != nil {

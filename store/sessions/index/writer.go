@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"slices"
 )
 
@@ -15,8 +14,8 @@ type writer struct {
 	statements map[string]*sql.Stmt
 	version    int64 // SQLite's data_version, which moves when another connection commits
 
-	current *conversation      // the one that is being written
-	entries map[string][]entry // waiting for each full-text table
+	current *conversation          // the one that is being written
+	entries map[*wordTable][]entry // waiting for each full-text table
 	erase   erasure
 	removed int // how many messages have been deleted
 }
@@ -24,7 +23,7 @@ type writer struct {
 // entry is a row of a full-text table.
 type entry struct {
 	id    int64
-	words string
+	words []any
 }
 
 func newWriter(ctx context.Context, f *file, erase erasure) (*writer, error) {
@@ -32,7 +31,7 @@ func newWriter(ctx context.Context, f *file, erase erasure) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{Conn: conn, file: f, statements: map[string]*sql.Stmt{}, entries: map[string][]entry{}, erase: erase}, nil
+	return &writer{Conn: conn, file: f, statements: map[string]*sql.Stmt{}, entries: map[*wordTable][]entry{}, erase: erase}, nil
 }
 
 // close ends the connection's use. Closing the file then rolls back any transaction that failed.
@@ -93,12 +92,12 @@ func (w *writer) transact(ctx context.Context, fn func() error) error {
 
 // flush adds the waiting entries in the order of their ids, since FTS5 writes a segment whenever an id is lower than the last.
 func (w *writer) flush(ctx context.Context) error {
-	for _, table := range slices.Sorted(maps.Keys(w.entries)) {
-		entries, query := w.entries[table], "INSERT INTO "+table+" (rowid, content) VALUES (?, ?)"
+	for _, table := range []*wordTable{speechTable, outputTable} {
+		entries := w.entries[table]
 		delete(w.entries, table)
 		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.id, b.id) })
 		for _, e := range entries {
-			if _, err := w.exec(ctx, query, e.id, e.words); err != nil {
+			if _, err := w.exec(ctx, table.insert, append([]any{e.id}, e.words...)...); err != nil {
 				return err
 			}
 		}

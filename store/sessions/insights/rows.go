@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"iter"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"cairn/store/sessions"
@@ -178,8 +179,11 @@ func (s sessionUsage) byModel() iter.Seq2[string, usage] {
 // countUses counts the roles, tools and skills in the messages of some sessions. Some stores name a tool only in the
 // call and some only in the result, so the larger count is used, as in Hermes.
 func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) error {
-	results := map[string]int{}
-	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN {m.tool_calls} END
+	results, calls := map[string]int{}, "{m.tool_calls}"
+	if tx.Indexed {
+		calls = "m.call_names"
+	}
+	err := tx.Each(ctx, `SELECT m.role, CASE m.role WHEN 'tool' THEN {m.tool_name} WHEN 'assistant' THEN `+calls+` END
 		FROM json_each(?) j CROSS JOIN messages m ON m.session_id = j.value WHERE NOT {m.copy}`,
 		[]any{db.JSONList(ids)}, func(rows *sql.Rows) error {
 			var role, detail db.Text
@@ -189,9 +193,12 @@ func countUses(ctx context.Context, tx *db.Tx, ids []string, report *Report) err
 			case detail == "":
 			case role == sessions.Tool:
 				results[string(detail)]++
+			case tx.Indexed:
+				for name := range strings.SplitSeq(string(detail), "\n") {
+					report.countCall(sessions.ToolCall{Name: name})
+				}
 			default:
 				for _, call := range sessions.DecodeToolCalls(string(detail)) {
-					call.Flat = call.Flat && !tx.Indexed
 					report.countCall(call)
 				}
 			}

@@ -52,6 +52,9 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if _, explained := errors.AsType[*store.Error](err); explained && db.Indexed() {
+		return err
+	}
 	if needsRollback(err) {
 		return store.Errorf(store.Unavailable, "a program stopped in the middle of writing %s", db.Path).
 			Hintf("run `hermes sessions list`, which undoes the unfinished write, and try again")

@@ -1,6 +1,7 @@
 package fts
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -50,6 +51,39 @@ func Indexable(text string) string {
 		}
 	}
 	return string(out)
+}
+
+// Document returns the tokens of a message: its [Indexable] text, and then its emoji and other symbols. Those come last,
+// so that they divide no phrase.
+func Document(text string) string { return Indexable(text) + symbols(text) }
+
+// symbols returns each symbol of text once, after a space.
+func symbols(text string) string {
+	var found []byte
+	for _, r := range text {
+		if r >= utf8.RuneSelf && r != utf8.RuneError && unicode.IsSymbol(r) && !bytes.ContainsRune(found, r) {
+			found = utf8.AppendRune(append(found, ' '), r)
+		}
+	}
+	return string(found)
+}
+
+// Symbols is [Expr.Tokens] for a query in which some clause has no word, and is looked up by its symbols. It reports
+// false if it has none of those either.
+func (e Expr) Symbols() (string, bool) {
+	clauses := make([]string, len(e))
+	for i, clause := range e {
+		if tokens, ok := (Expr{clause}).Tokens(); ok {
+			clauses[i] = tokens
+			continue
+		}
+		wanted := strings.Fields(symbols(strings.Join(conv.Map(clause.All, func(t Term) string { return t.Text }), "")))
+		if len(wanted) == 0 {
+			return "", false
+		}
+		clauses[i] = "(" + strings.Join(conv.Map(wanted, quote), " ") + ")"
+	}
+	return strings.Join(clauses, " OR "), len(e) > 0
 }
 
 // tokens returns what cairn's index holds where t is found, and whether the last token may go on.
