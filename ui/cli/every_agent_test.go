@@ -192,6 +192,7 @@ func TestEveryCommandWorksOrNamesTheAgentThatLacksIt(t *testing.T) {
 	for _, c := range []struct{ fixture, id, global string }{
 		{"claude-code", "claude", "~/.claude/CLAUDE.md"},
 		{"codex", "codex", "AGENTS.md"},
+		{"openclaw", "openclaw", "AGENTS.md"},
 	} {
 		t.Run(c.id, func(t *testing.T) {
 			recorded := storetest.AgentFixture(t, c.fixture)
@@ -252,6 +253,9 @@ func runEveryCommand(t *testing.T, user, project, id, global string) {
 		var result struct{ Error store.Error }
 		_ = json.Unmarshal(printed.Bytes(), &result) // mcp prints nothing
 		failure, text := result.Error, strings.ReplaceAll(printed.String(), "hidden_by_hermes", "")
+		if id == "openclaw" { // which has a file of this name too
+			text = strings.ReplaceAll(text, "SOUL.md", "")
+		}
 		switch code := string(failure.Code); {
 		case code != want && (code != "" || want != "read" && want != "write"):
 			t.Errorf("%s: got %.400s", strings.TrimSpace(line), text)

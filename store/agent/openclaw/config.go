@@ -79,7 +79,7 @@ func readConfig(home store.Home) *config {
 	c.values = c.readFile(cmp.Or(c.pathVariable(configVariable), home.Path(configFile)), nil)
 	c.readAgents()
 	ids := slices.Sorted(maps.Keys(c.agents))
-	c.agentID = cmp.Or(c.owner, strings.ToLower(get[string](c.values, "agents", "defaults", "systemAgent", "agentId")))
+	c.agentID = cmp.Or(c.owner, c.systemAgent())
 	if c.agents[c.agentID] == nil {
 		c.agentID = ids[max(slices.Index(ids, mainAgent), 0)]
 	}
@@ -179,6 +179,11 @@ func (c *config) readAgents() {
 			c.owner = id
 		}
 	}
+}
+
+// systemAgent returns the id of the agent that looks after OpenClaw itself, or "".
+func (c *config) systemAgent() string {
+	return cmp.Or(strings.ToLower(get[string](c.values, "agents", "defaults", "systemAgent", "agentId")), c.owner)
 }
 
 var variableUse = lazy.Regexp(`\$\{[A-Z_][A-Z0-9_]*\}`)

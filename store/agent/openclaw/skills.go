@@ -38,8 +38,11 @@ func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
 	}
 	add(agent.PersonalScope, home.SkillPath())
 	add(agent.PersonalScope, home.Path("agents", c.agentID, "agent", "workshop-skills"))
-	if !home.Sealed {
-		add(agent.BundledScope, bundledSkills())
+	if bundled := bundledSkills(); bundled != "" && !home.Sealed {
+		add(agent.BundledScope, bundled)
+		if c.agentID == c.systemAgent() {
+			add(agent.BundledScope, bundled, "..", "custodian-skills")
+		}
 	}
 	for _, dir := range slices.Backward(texts(get[any](c.values, "skills", "load", "extraDirs"))) {
 		add(agent.PersonalScope, c.path(dir))

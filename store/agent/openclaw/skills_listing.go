@@ -52,7 +52,8 @@ func (c *config) writeListing(list *agent.SkillList) {
 			s.Hide(agent.CauseNoRoom, "OpenClaw's list of skills is full")
 		}
 	}
-	const full = "the list of skills is over its limit, so OpenClaw %s; turn off those that you do not use, or raise skills.limits in " + configFile
+	const full = "the list of skills is over its limit, so OpenClaw %s; " +
+		"turn off those that you do not use, or raise skills.limits in " + configFile
 	switch {
 	case count < len(shown):
 		list.Warnings.Addf(agent.ListFull, full, "leaves out "+textfmt.Count(len(shown)-count, "skill", "skills"))
