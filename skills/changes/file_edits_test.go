@@ -3,6 +3,7 @@ package changes_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,7 @@ type claudeHome struct {
 type object = map[string]any
 
 func newClaudeHome(t *testing.T) *claudeHome {
+	t.Helper()
 	storetest.Isolate(t)
 	user := store.ResolveSymlinks(os.Getenv("HOME"))
 	h := &claudeHome{T: t, clock: time.Now, home: store.Home{Dir: filepath.Join(user, ".claude"), Agent: claude.Agent{}}}
@@ -56,9 +58,7 @@ func (h *claudeHome) row(kind string, content any, more object) {
 		"type": kind, "uuid": id, "parentUuid": h.parent, "timestamp": h.clock(), "cwd": h.home.Project, "sessionId": "talk",
 		"message": object{"id": id, "role": kind, "content": content},
 	}
-	for key, value := range more {
-		row[key] = value
-	}
+	maps.Copy(row, more)
 	line, _ := json.Marshal(row)
 	storetest.Write(h.T, h.transcript, h.read(h.transcript)+string(line)+"\n")
 	h.parent = id
@@ -98,6 +98,7 @@ func (h *claudeHome) edit(path, old, text string) {
 }
 
 func openLog(t *testing.T, home store.Home) (*changes.Log, *history.History) {
+	t.Helper()
 	mem, db := memory.New(home), sessions.Open(home)
 	t.Cleanup(func() { _ = db.Close() })
 	return changes.New(mem, db), history.New(mem, db)

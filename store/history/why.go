@@ -131,7 +131,7 @@ func (a Answer) Caveat() string {
 	case a.Generated:
 		return "The agent generates this file in the background, from past conversations, and may write over an edit."
 	case len(a.Versions) == 0:
-		return "No record of its writing is left: it came from an editor, a background review or a deleted conversation."
+		return "No record of its writing is left: it came from an editor, a script, a background job or a deleted conversation."
 	default:
 		return ""
 	}

@@ -35,7 +35,8 @@ type Spec struct {
 	Reason    string  // why it is not loaded at the start, as a clause: "AGENTS.override.md takes its place"
 	Generated bool    // the agent rewrites it by itself, so an edit may not last
 
-	label string // what messages call the file, where its base name would not tell it from another
+	label      string // what messages call the file, where its base name would not tell it from another
+	passedOver bool   // the agent names another file as its default
 }
 
 // Settings is the configurable part of a [Spec].

@@ -72,6 +72,20 @@ func (t Target) Command(verb string) string {
 	return "cairn memory " + verb
 }
 
+// command is [Target.Command], which also names [Notes] where that is not the default.
+func (s Spec) command(verb string) string {
+	if s.Target == Notes && s.passedOver {
+		verb += " --target " + string(Notes)
+	}
+	return s.Target.Command(verb)
+}
+
+// Command returns the command line that runs a memory command on the file.
+func (f File) Command(verb string) string {
+	f.spec.Target = f.Target // a file that could not be read has no description
+	return f.spec.command(verb)
+}
+
 func (s Spec) inFolder() bool { return s.Folder != nil && s.Folder.InUse }
 
 func (s Spec) location() string {
@@ -127,7 +141,9 @@ func (s *Store) specs() (all specs) {
 			namesakes[spec.name()]++
 		}
 	}
+	_, chosen := all.find(func(s Spec) bool { return s.Default })
 	for i, spec := range all {
+		all[i].passedOver = chosen && !spec.Default
 		// By its name alone, a file at the top of the home would pass for the project's.
 		if namesakes[spec.name()] > 1 || s.home.Layout().Guest && path.Dir(spec.Path) == "." {
 			all[i].label = s.shortPath(s.home.Path(spec.Path))

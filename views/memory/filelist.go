@@ -55,6 +55,9 @@ func (t *tab) withSidebar(view string) string {
 		rows = append(rows, line)
 	}
 	for i, f := range t.files {
+		if !f.loaded && f.Path == "" { // until the files are read, neither their names nor their groups are known
+			continue
+		}
 		if i == 0 || f.Loading != t.files[i-1].Loading {
 			rows = append(rows, t.Theme.Muted.Render(" "+groupTitles[f.Loading]))
 		}

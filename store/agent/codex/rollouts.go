@@ -143,8 +143,11 @@ func readCatalog(ctx context.Context, home store.Home) (*catalog, error) {
 
 // addFolder adds the rollouts in dir and up to depth folders below it. It follows links, since big homes get spread over disks.
 func (c *catalog) addFolder(ctx context.Context, dir string, archived bool, depth int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	entries, unlisted := os.ReadDir(dir)
-	if errors.Is(unlisted, fs.ErrNotExist) || ctx.Err() != nil {
+	if errors.Is(unlisted, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {

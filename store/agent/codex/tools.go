@@ -92,7 +92,7 @@ func (p *parser) output(item transcript.Value) {
 	}
 	if at := slices.IndexFunc(p.Calls, func(open *openCall) bool { return open.ID == result.CallID }); at >= 0 {
 		open := p.Calls[at]
-		if p.Calls = slices.Delete(p.Calls, at, at+1); open.Shown && !(open.Script && result.Failed) {
+		if p.Calls = slices.Delete(p.Calls, at, at+1); open.Shown && (!open.Script || !result.Failed) {
 			return
 		}
 		call := p.addCall(open)

@@ -90,7 +90,7 @@ func Cause(err error) string {
 
 // MemoryCommand returns a quoted `cairn memory` command that acts on file.
 func MemoryCommand(verb string, file memory.File) string {
-	return "`" + file.Target.Command(verb) + "`"
+	return "`" + file.Command(verb) + "`"
 }
 
 // NotUTF8 reports whether a program that reads only UTF-8 cannot decode a file in this encoding.
