@@ -69,7 +69,8 @@ func writesOf(spec memory.Spec, edits []Edit) (writes []*write) {
 	}
 	for len(edits) > 0 {
 		e, n := edits[0], 1
-		for ; n < len(edits) && edits[n].ID == e.ID; n++ {
+		for n < len(edits) && edits[n].ID == e.ID {
+			n++
 		}
 		call, last := edits[:n], edits[n-1]
 		w := &write{

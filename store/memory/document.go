@@ -127,7 +127,7 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 	}
 	if lost := except(kept, d.entries); len(lost) > 0 {
 		return store.Errorf(store.BadArguments, "the edit would run into %s", excerpt(lost[0])).
-			Hintf("close any code fence that it opens, or edit the whole file with `%s`", d.spec.Target.Command("edit"))
+			Hintf("close any code fence that it opens, or edit the whole file with `%s`", d.spec.command("edit"))
 	}
 	return nil
 }
@@ -143,7 +143,7 @@ func (d *document) overBudget(m Meter) error {
 		return e.Hintf("free %d %s by shortening or removing an entry%s", m.Used-m.Room(), m.Unit, longest)
 	}
 	return e.Hintf("free %d with `%s --free %[1]d`, or by shortening or removing an entry%[3]s",
-		m.Used-m.Room(), d.spec.Target.Command("tidy"), longest)
+		m.Used-m.Room(), d.spec.command("tidy"), longest)
 }
 
 func longestFirst(entries []string) []string {

@@ -162,6 +162,8 @@ func (f File) Shortfall() string {
 		return f.agent + " does not load this file" + reason
 	case f.Cut && f.Gap == Gap{}:
 		return f.agent + " puts only part of this file in its prompt."
+	case f.Cut && len(f.Entries) > 0 && f.Entries[len(f.Entries)-1].Line > f.Gap.Last:
+		return fmt.Sprintf("%s leaves out the middle from line %d, so %s.", f.agent, f.Gap.First, f.Loss())
 	case f.Cut:
 		return fmt.Sprintf("%s stops reading at line %d, so %s.", f.agent, f.Gap.First, f.Loss())
 	}
