@@ -126,6 +126,9 @@ func looksLikeToken(label, s string, v value) bool {
 	if len(s) < 8 || !isASCII(s) || strings.ContainsAny(s, " (<[") || isReference(s) || containsAny(s, "SHA256: sha256: pk_ AAAAB3 AAAAC3") {
 		return false
 	}
+	if isUUID(s) && v.link != "=" && hasLabel(label, []string{"sessionid"}) { // it names a conversation; a cookie has "="
+		return false
+	}
 	// What is assigned to a name that can only mean a credential need not look random.
 	variable := v.link == "=" && label == strings.ToUpper(label)
 	tied := v.link == "=" || v.link == ":" || label == "Bearer"

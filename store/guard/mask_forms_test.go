@@ -38,6 +38,17 @@ func TestMaskReachesSecretsInMarkupAndEscapes(t *testing.T) {
 	}
 }
 
+func TestTheIDOfAConversationIsNoSecret(t *testing.T) {
+	const id = "4275c331-eb69-4f9a-a0f9-a5b527e93134"
+	for text, secret := range map[string]bool{
+		"metadata:\n  originSessionId: " + id: false, `{"sessionId":"` + id + `"}`: false, "sessionid=" + id: true, "token: " + id: true,
+	} {
+		if masked := Redact(text) != text; masked != secret || Scan(text).Allowed() == secret {
+			t.Errorf("%q is masked as %q, with the findings %v", text, Redact(text), Scan(text).Findings)
+		}
+	}
+}
+
 func TestMaskLeavesWhatOnlyStandsNearALabel(t *testing.T) {
 	const id = "3f2b8c1e-7a4d-4e9b-b6c2-91d05e7f8a34"
 	for _, text := range []string{
