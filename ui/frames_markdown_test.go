@@ -47,4 +47,11 @@ func TestFramesOfMarkdownMemory(t *testing.T) {
 	if got := storetest.Read(t, rule); got != "* Tag it\n* Ship\n" {
 		t.Errorf("the rule holds %q", got)
 	}
+
+	// Of entries with the same text, only the selected one changes.
+	storetest.Write(t, rule, "* Tag it\n* Ship\n* Tag it\n* Tag it\n")
+	s.Send(views.Changed{Tab: views.Memory}).Click("release.md").Press("G", "d", "G", "e").Type(" again").Press("enter")
+	if got := storetest.Read(t, rule); got != "* Tag it\n* Ship\n* Tag it again\n" {
+		t.Errorf("the rule holds %q", got)
+	}
 }

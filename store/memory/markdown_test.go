@@ -378,10 +378,10 @@ func TestALinkedFileInGit(t *testing.T) {
 	wantSame(t, "- a\n- b\n", storetest.Read(t, path))
 	wantSame(t, false, file.InGit)
 
-	if exec.Command("git", "init", "-q", filepath.Dir(path)).Run() != nil {
+	if exec.CommandContext(t.Context(), "git", "init", "-q", filepath.Dir(path)).Run() != nil {
 		t.Skip("git is not installed")
 	}
-	wantNoError(t, exec.Command("git", "-C", filepath.Dir(path), "add", "NOTES.md").Run())
+	wantNoError(t, exec.CommandContext(t.Context(), "git", "-C", filepath.Dir(path), "add", "NOTES.md").Run())
 	file, err = s.Read(memory.Notes)
 	wantNoError(t, err)
 	wantSame(t, "at the start, in git", file.Traits())

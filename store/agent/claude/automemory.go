@@ -143,7 +143,7 @@ func (a autoMemory) topics() (names []string) {
 	if a.dir == "" {
 		return nil
 	}
-	_ = fs.WalkDir(os.DirFS(a.dir), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read has no topics
+	_ = fs.WalkDir(os.DirFS(a.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == "." || name == indexName:
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
@@ -151,7 +151,7 @@ func (a autoMemory) topics() (names []string) {
 		case !entry.IsDir() && strings.HasSuffix(name, ".md"):
 			names = append(names, name)
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read has no topics
 	})
 	return names
 }

@@ -76,11 +76,11 @@ func loadInstructions(home store.Home) *loader {
 	for _, file := range l.files {
 		if file.loading == memory.AtStart {
 			sent = append(sent, file)
-		} else if real := store.ResolveSymlinks(file.path); !l.seen[real] { // no other route has loaded it
-			others, l.seen[real] = append(others, file), true
+		} else if resolved := store.ResolveSymlinks(file.path); !l.seen[resolved] { // no other route has loaded it
+			others, l.seen[resolved] = append(others, file), true
 		}
 	}
-	l.files = append(sent, others...)
+	l.files = slices.Concat(sent, others)
 	return l
 }
 
@@ -121,16 +121,16 @@ func (l *loader) load(path string, via route) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	real := store.ResolveSymlinks(path)
-	if l.seen[real] {
+	resolved := store.ResolveSymlinks(path)
+	if l.seen[resolved] {
 		return false
 	}
 	file := instruction{sentFile: sentFile{path: path, scope: via.scope}, loading: memory.Never}
 	var d document
-	if file.reason, file.faulty = l.refusal(path, real, via); file.reason.Cause != "" {
+	if file.reason, file.faulty = l.refusal(path, resolved, via); file.reason.Cause != "" {
 		// A repository must not gain, through cairn, the user's other files that Claude Code denies it.
-		foreign := (file.reason == notApproved || via.linked) && !within(cmp.Or(gitRoot(l.home), l.start), real)
-		file.unread = foreign || !isMarkdown(real)
+		foreign := (file.reason == notApproved || via.linked) && !within(cmp.Or(gitRoot(l.home), l.start), resolved)
+		file.unread = foreign || !isMarkdown(resolved)
 	} else if info.Size() > maxFileBytes {
 		file.reason, file.faulty = agent.Because("too large", tooLarge), true
 	} else if data, err := store.ReadFile(path); err != nil {
@@ -139,7 +139,7 @@ func (l *loader) load(path string, via route) bool {
 		file.loading = memory.OnDemand
 		file.reason = agent.Because("later", "it loads once Claude Code reads a file that matches "+strings.Join(d.paths(), ", "))
 	} else {
-		l.seen[real], file.loading, file.text = true, memory.AtStart, d.text
+		l.seen[resolved], file.loading, file.text = true, memory.AtStart, d.text
 		file.reason = agent.Because("always", scopeLabels[via.scope])
 		if via.importer != "" {
 			file.reason = agent.Because("imported", "by "+displayPath(l.home, via.importer))
@@ -148,19 +148,19 @@ func (l *loader) load(path string, via route) bool {
 	l.files = append(l.files, file)
 	via.hops, via.importer = via.hops+1, path
 	for _, name := range d.imports {
-		l.loadImport(resolve(l.home, filepath.Dir(real), name), via)
+		l.loadImport(resolve(l.home, filepath.Dir(resolved), name), via)
 	}
 	return file.text != ""
 }
 
 // refusal says why a file is not even opened, or returns no reason.
-func (l *loader) refusal(path, real string, via route) (reason agent.Reason, faulty bool) {
+func (l *loader) refusal(path, resolved string, via route) (reason agent.Reason, faulty bool) {
 	ofProject := via.scope == scopeProject || via.scope == scopeLocal
-	leaves := via.hops > 0 && !(within(l.start, path) && within(l.start, real))
+	leaves := via.hops > 0 && (!within(l.start, path) || !within(l.start, resolved))
 	switch {
 	case via.never != "":
 		return agent.Because("not loaded", via.never), false
-	case via.scope != scopeManaged && (l.excluded(path) || l.excluded(real)):
+	case via.scope != scopeManaged && (l.excluded(path) || l.excluded(resolved)):
 		return agent.Because(agent.CauseOff, "claudeMdExcludes in the settings names it"), false
 	case via.hops > maxHops:
 		return agent.Because("too deep", "Claude Code follows four imports in a row, and this is the fifth"), true
@@ -168,7 +168,7 @@ func (l *loader) refusal(path, real string, via route) (reason agent.Reason, fau
 		return notApproved, true
 	case !isText(path):
 		return agent.Because("not text", "Claude Code imports no "+filepath.Ext(path)+" file"), true
-	case isPrivate(real):
+	case isPrivate(resolved):
 		return agent.Because("private", "Claude Code sends it to the model, but cairn reads no credentials; take out that import"), true
 	}
 	return agent.Reason{}, false
@@ -199,14 +199,14 @@ func (l *loader) loadRules(dir string, via route) {
 	l.seen[store.ResolveSymlinks(dir)] = true
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		real, next := store.ResolveSymlinks(path), via
-		if real != path && via.scope == scopeProject && via.never == "" && !within(l.start, real) && !l.isApproved() {
+		resolved, next := store.ResolveSymlinks(path), via
+		if resolved != path && via.scope == scopeProject && via.never == "" && !within(l.start, resolved) && !l.isApproved() {
 			next.never, next.linked = "a link leads to it, and "+notApproved.Explanation, true
 		}
-		if isDir(real) {
-			l.loadRules(real, next)
+		if isDir(resolved) {
+			l.loadRules(resolved, next)
 		} else if strings.HasSuffix(path, ".md") {
-			l.load(real, next)
+			l.load(resolved, next)
 		}
 	}
 }

@@ -68,7 +68,7 @@ func autoSpecs(auto autoMemory) []memory.Spec {
 		return nil
 	}
 	index := memory.Spec{Target: memory.Notes, Path: auto.index(), Format: memory.Markdown(measureIndex)}
-	topic := memory.Spec{Format: memory.Markdown(nil), Loading: memory.OnDemand, Reason: "Claude Code opens a topic file when it needs it"}
+	topic := memory.Spec{Format: memory.Markdown(nil), Loading: memory.OnDemand, Reason: "it is a topic file"}
 	if auto.off != "" {
 		index.Loading, index.Reason, topic.Loading, topic.Reason = memory.Never, auto.off, memory.Never, auto.off
 	}

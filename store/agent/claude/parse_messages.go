@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"cairn/store/sys/lazy"
 	"cairn/store/transcript"
 )
 
 // maxHeld bounds the messages that wait for a reply to show whether they are copies.
 const maxHeld = 64
+
+var terminalCode = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]`)
 
 // add makes m the next message of the row.
 func (p *parser) add(m transcript.Message) error {
@@ -92,7 +93,8 @@ func (p *parser) user() error {
 	case starts("<bash-input>"):
 		return p.say(transcript.Notice, "! "+element(text, "bash-input"))
 	case starts("<bash-stdout>", "<bash-stderr>"):
-		if output := ansi.Strip(join(element(text, "bash-stdout"), "\n", element(text, "bash-stderr"))); output != "" {
+		output := join(element(text, "bash-stdout"), "\n", element(text, "bash-stderr"))
+		if output = terminalCode().ReplaceAllString(output, ""); output != "" {
 			return p.add(transcript.Message{Role: transcript.Tool, ToolName: "Bash", Text: output})
 		}
 	case starts("<user-memory-input>"): // old versions saved a line that began with # to memory

@@ -79,9 +79,9 @@ func (p *parsed) update(tb testing.TB, path string) {
 	p.Conversation = c
 }
 
-func parse(tb testing.TB, id, content string) (p parsed) {
+func parse(tb testing.TB, content string) (p parsed) {
 	tb.Helper()
-	path := filepath.Join(tb.TempDir(), id+".jsonl")
+	path := filepath.Join(tb.TempDir(), "s.jsonl")
 	storetest.Write(tb, path, content)
 	p.update(tb, path)
 	return p
@@ -243,7 +243,7 @@ var transcripts = []struct {
 
 func TestMessages(t *testing.T) {
 	for _, c := range transcripts {
-		p := parse(t, "s", c.content)
+		p := parse(t, c.content)
 		if diff := cmp.Diff(c.want, p.lines()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.name, diff)
 		}
@@ -254,7 +254,7 @@ func TestMessages(t *testing.T) {
 }
 
 func TestUsageCountsEachOwnReplyOnceFromItsLastRow(t *testing.T) {
-	p := parse(t, "s", user("a", "", "Go")+reply("b", "a", "l", text("Copy"), fromParent)+
+	p := parse(t, user("a", "", "Go")+reply("b", "a", "l", text("Copy"), fromParent)+
 		reply(
 			"c",
 			"b",
@@ -274,7 +274,7 @@ func TestALongSessionKeepsItsRewindsInASmallCheckpoint(t *testing.T) {
 		fmt.Fprintf(&content, `{"type":"system","uuid":"%d","parentUuid":"%d"}`+"\n", i+1, i)
 	}
 	content.WriteString(user("c", fmt.Sprint(rows), "Late") + user("d", fmt.Sprint(rows-16000), "Last"))
-	p := parse(t, "s", content.String())
+	p := parse(t, content.String())
 	want := []string{"user: First", "user: Early (undone)", "user: Second", "user: Late (undone)", "user: Last"}
 	if !slices.Equal(p.lines(), want) || len(p.Checkpoint) > 10*rows {
 		t.Errorf("got %q, and a checkpoint of %d bytes", p.lines(), len(p.Checkpoint))
@@ -282,7 +282,7 @@ func TestALongSessionKeepsItsRewindsInASmallCheckpoint(t *testing.T) {
 }
 
 func TestEdits(t *testing.T) {
-	p := parse(t, "s", reply("a", "", "m", call("1", "Write", `{"file_path":"/m/A.md","content":"é\n"}`)+","+
+	p := parse(t, reply("a", "", "m", call("1", "Write", `{"file_path":"/m/A.md","content":"é\n"}`)+","+
 		call("2", "Edit", `{"file_path":"B.md","old_string":"x","new_string":"y"}`)+","+call("3", "Read", `{"file_path":"/m/A.md"}`)+","+
 		call("4", "MultiEdit", `{"file_path":"/m/C.md","edits":[{"old_string":"1","new_string":"2"},{"old_string":"3"}]}`))+
 		result("b", "a", "1", "Updated", `"toolUseResult":{"type":"update","filePath":"/m/A.md","originalFile":"e"}`))
@@ -316,14 +316,14 @@ func TestTitles(t *testing.T) {
 		{`{"type":"ai-title","aiTitle":"Guessed again"}`, "Second"},
 	} {
 		content += step[0] + "\n"
-		if got := parse(t, "s", content).Title; got != step[1] {
+		if got := parse(t, content).Title; got != step[1] {
 			t.Errorf("after %s: got %q, want %q", step[0], got, step[1])
 		}
 	}
 }
 
 func TestACheckpointHoldsNoText(t *testing.T) {
-	p := parse(t, "s", `{"type":"ai-title","aiTitle":"hunter2"}`+"\n"+user("a", "", "hunter2")+
+	p := parse(t, `{"type":"ai-title","aiTitle":"hunter2"}`+"\n"+user("a", "", "hunter2")+
 		row("attachment", "b", "a", `"attachment":{"type":"instructions","files":[{"path":"/C.md","type":"User","content":"hunter2"}]}`)+
 		reply("c", "b", "m", call("1", "Bash", `{"command":"hunter2"}`)))
 	if bytes.Contains(p.Checkpoint, []byte("hunter2")) || !strings.Contains(p.Prompt, "Contents of /C.md (user's private") {
@@ -345,6 +345,7 @@ func TestSessionsAndSubagentsAreListed(t *testing.T) {
 		"projects/-p/s/subagents/workflows/1/agent-run.jsonl": user("a", "", "Step", side),
 		"projects/-p/s/subagents/workflows/1/journal.jsonl":   "",
 		"projects/-p/memory/notes.jsonl":                      "",
+		"projects/-p/deleted/subagents/agent-left.jsonl":      user("a", "", "Left behind", side),
 		"projects/stray.txt":                                  "",
 	})
 	sources, err := claude.Agent{}.Transcripts(t.Context(), home)

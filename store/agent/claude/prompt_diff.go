@@ -59,6 +59,7 @@ func (Agent) DiffBlock(blocks []agent.Block, index int, stored string) (added, r
 	case agent.Skills:
 		// The recorded list also has the skills that are built in, which cannot be told from those that were removed.
 		return agent.Without(skillNames(b.Text), skillNames(stored)), []string{}
+	default: // no other block is compared line by line
 	}
 	return agent.Without(now, then), agent.Without(then, now)
 }

@@ -29,12 +29,18 @@ func (Agent) Transcripts(ctx context.Context, home store.Home) ([]transcript.Sou
 		}
 		list.scan(filepath.Join(root, project.Name()), false)
 	}
+	for _, dir := range list.folders {
+		if _, listed := list.index[filepath.Base(dir)]; listed { // subagents go with a conversation that was deleted
+			list.scan(filepath.Join(dir, "subagents"), true)
+		}
+	}
 	return list.sources, list.err
 }
 
 type sourceList struct {
 	sources []transcript.Source
 	index   map[string]int // by id
+	folders []string       // those beside the sessions, each named after one
 	err     error          // of the first folder that cannot be listed
 }
 
@@ -56,7 +62,7 @@ func (l *sourceList) scan(dir string, subagents bool) {
 		case subagents:
 			l.scan(path, true)
 		default:
-			l.scan(filepath.Join(path, "subagents"), true)
+			l.folders = append(l.folders, path)
 		}
 	}
 }

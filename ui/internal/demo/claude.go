@@ -41,16 +41,17 @@ func BuildClaude(user string, now time.Time) error {
 
 // studioNotes returns 198 lines of the kind of detail that fills a MEMORY.md.
 func studioNotes() string {
-	text := "# Kilnbook\n\n- The owner reads every diff, and prefers small commits.\n" +
-		"- Payment webhooks can arrive twice: key them by id.\n\n## Studios\n"
+	var text strings.Builder
+	text.WriteString("# Kilnbook\n\n- The owner reads every diff, and prefers small commits.\n" +
+		"- Payment webhooks can arrive twice: key them by id.\n\n## Studios\n")
 	towns := strings.Fields("Alder Birch Cedar Dune Elm Fern Glen Heath Iris Juniper Kestrel Larch Moss North Oak Pine")
 	for i := range 192 {
 		studio := towns[i/12] + []string{" Clay", " Kiln", " Pottery"}[i/4%3]
-		text += "- " + studio + fmt.Sprintf([]string{
+		fmt.Fprintf(&text, "- %s"+[]string{
 			" has %d wheels.", " closes bookings %d hours before a class.", " fires its kiln every %d days.", " refunds up to %d days ahead.",
-		}[i%4], 3+i*7%11) + "\n"
+		}[i%4]+"\n", studio, 3+i*7%11)
 	}
-	return text
+	return text.String()
 }
 
 // claudePlayer writes conversations as Claude Code's transcripts, and the memory that they save.
