@@ -9,6 +9,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/sessions/index"
+	"cairn/store/sessions/internal/db"
 	"cairn/store/sys/panics"
 )
 
@@ -25,10 +26,12 @@ type follower struct {
 	warnings []string
 
 	// These are for following in the background.
-	readable <-chan struct{} // closed once the file is known to be of this format; nil unless following
-	stop     func()          // ends the following, and waits for that
-	left     index.Progress  // of the sync that is under way, if it is worth showing
-	err      error           // of the last sync
+	readable chan struct{}  // closed once the file is known to be of this format; nil unless following
+	wake     chan struct{}  // ends the pause between two syncs
+	ended    chan struct{}  // closed when the following ends
+	stop     func()         // ends the following, and waits for that
+	left     index.Progress // of the sync that is under way, if it is worth showing
+	err      error          // of the last sync
 }
 
 type progressKey struct{}
@@ -42,19 +45,36 @@ func WithProgress(ctx context.Context, begin func(title string) (report store.Pr
 // Prepare makes the index fit to read.
 func (f *follower) Prepare(ctx context.Context) error {
 	f.mu.Lock()
-	readable := f.readable
+	if f.isReadable() && f.err == nil && (f.damaged || db.FileSize(f.index.Path()) == 0) { // it would read as empty
+		f.readable = make(chan struct{})
+		if len(f.wake) == 0 {
+			f.wake <- struct{}{}
+		}
+	}
+	readable, ended := f.readable, f.ended
 	f.mu.Unlock()
 	if readable == nil {
 		return f.syncIfStale(ctx)
 	}
 	select {
 	case <-readable:
+	case <-ended:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.err
+}
+
+// isReadable reports whether f.readable is closed. The caller holds f.mu.
+func (f *follower) isReadable() bool {
+	select {
+	case <-f.readable:
+		return true
+	default:
+		return false
+	}
 }
 
 func (f *follower) syncIfStale(ctx context.Context) error {
@@ -148,14 +168,14 @@ func (sdb *DB) Follow(ctx context.Context) <-chan struct{} {
 		return changed
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	readable, ended := make(chan struct{}), make(chan struct{})
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.readable, f.stop = readable, func() { cancel(); <-ended }
+	f.readable, f.wake, f.ended = make(chan struct{}), make(chan struct{}, 1), make(chan struct{})
+	f.stop = func() { cancel(); <-f.ended }
 	go func() {
-		defer close(ended)
+		defer close(f.ended)
 		defer close(changed)
-		f.follow(ctx, sync.OnceFunc(func() { close(readable) }), changed)
+		f.follow(ctx, changed)
 	}()
 	return changed
 }
@@ -169,23 +189,24 @@ const (
 	quietConversations = 8
 )
 
-func (f *follower) follow(ctx context.Context, readable func(), changed chan<- struct{}) {
+func (f *follower) follow(ctx context.Context, changed chan<- struct{}) {
 	publish := func(left index.Progress, err error) {
 		f.mu.Lock()
-		f.left, f.err = left, err
+		if f.left, f.err = left, err; !f.isReadable() {
+			close(f.readable)
+		}
 		f.mu.Unlock()
-		readable()
 		if len(changed) == 0 {
 			changed <- struct{}{}
 		}
 	}
 	var failed bool
-	for first := true; ; first = false {
+	for awaited := true; ; { // a read may be waiting
 		began, worked := time.Now(), false
 		var err error
 		caught := panics.Catch(func() {
 			err = f.sync(ctx, func(p index.Progress) {
-				if worked = true; first || p.Total > quietConversations {
+				if worked = true; awaited || p.Total > quietConversations {
 					publish(p, nil)
 				}
 			})
@@ -193,14 +214,17 @@ func (f *follower) follow(ctx context.Context, readable func(), changed chan<- s
 		if caught != nil {
 			err = caught
 		}
-		if first || worked || failed || err != nil {
+		if awaited || worked || failed || err != nil {
 			publish(index.Progress{}, err)
 		}
 		failed = err != nil
 		select {
 		case <-ctx.Done():
 			return
+		case <-f.wake:
+			awaited = true
 		case <-time.After(min(max(restFactor*time.Since(began), minRest), maxRest)):
+			awaited = false
 		}
 	}
 }

@@ -79,6 +79,22 @@ func TestAFollowedIndexGainsAndLosesConversations(t *testing.T) {
 	}
 }
 
+func TestAFollowedIndexThatIsLostDoesNotReadAsEmpty(t *testing.T) {
+	home := transcriptHome(t)
+	sdb := openIndexed(t, home)
+	sdb.Follow(t.Context())
+	countHits(t.Context(), t, sdb, "walrus")
+	for _, lose := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
+		if err := lose(sdb.Path); err != nil {
+			t.Skip(err) // Windows refuses
+		}
+		countHits(t.Context(), t, sdb, "walrus")
+		if info, err := os.Stat(sdb.Path); err != nil || info.Size() == 0 {
+			t.Errorf("the search did not wait for a new index: %v", err)
+		}
+	}
+}
+
 func TestAnIndexIsMadeAnewWhereverItIsDamaged(t *testing.T) {
 	const page = 8192
 	home := transcriptHome(t)
@@ -156,7 +172,10 @@ func TestAFailureToWriteTheIndexIsExplainedOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if _, err := file.ExecContext(t.Context(), "CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(FAIL, 'no'); END"); err != nil {
+	if _, err := file.ExecContext(
+		t.Context(),
+		"CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(FAIL, 'no'); END",
+	); err != nil {
 		t.Fatal(err)
 	}
 	writeTranscript(t, home, "a", "walrus")

@@ -33,16 +33,10 @@ const unstampForks = `WITH RECURSIVE family (id) AS (
 		SELECT id FROM sessions WHERE n = ? UNION SELECT s.id FROM family f JOIN sessions s ON s.fork_of = f.id
 	) UPDATE sessions SET stamp = '' WHERE id IN family`
 
+// removeSessions removes whole conversations. The file is then rewritten, since erasing in place leaves the copies that
+// SQLite made when it moved rows between pages.
 func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
-	var total int
-	for _, n := range sessions {
-		var count int
-		if err := w.QueryRowContext(ctx, "SELECT count(*)"+doomed, n, 0).Scan(&count); err != nil {
-			return err
-		}
-		total += count
-	}
-	if err := w.startErasing(ctx, total); err != nil {
+	if err := w.startErasing(ctx, rewriteFile); err != nil {
 		return err
 	}
 	for _, n := range sessions {
@@ -62,22 +56,23 @@ func (w *writer) removeMessages(ctx context.Context, session, after int64) error
 	if err := w.QueryRowContext(ctx, "SELECT count(*)"+doomed, session, after).Scan(&count); err != nil || count == 0 {
 		return err
 	}
-	if err := w.startErasing(ctx, count); err != nil {
+	var total int
+	if err := w.QueryRowContext(ctx, "SELECT coalesce(sum(message_count), 0) FROM sessions").Scan(&total); err != nil {
+		return err
+	}
+	how := truncateLog
+	if w.removed += count; total < smallIndex || w.removed*inPlaceCost > total {
+		how = rewriteFile
+	}
+	if err := w.startErasing(ctx, how); err != nil {
 		return err
 	}
 	return w.deleteMessages(ctx, session, after)
 }
 
-// startErasing chooses how to erase some more messages.
-func (w *writer) startErasing(ctx context.Context, messages int) error {
-	var total int
-	if err := w.QueryRowContext(ctx, "SELECT coalesce(sum(message_count), 0) FROM sessions").Scan(&total); err != nil {
-		return err
-	}
-	w.removed += messages
-	if w.erase = max(w.erase, truncateLog); total < smallIndex || w.removed*inPlaceCost > total {
-		w.erase = rewriteFile
-	}
+// startErasing records what must follow the next deletions, and has them made in place if that is no rewrite.
+func (w *writer) startErasing(ctx context.Context, how erasure) error {
+	w.erase = max(w.erase, how)
 	if err := w.flush(ctx); err != nil { // an entry cannot be deleted before it is added
 		return err
 	}

@@ -110,12 +110,14 @@ type rig struct {
 }
 
 func isolate(t *testing.T) {
+	t.Helper()
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
 		t.Setenv(name, t.TempDir())
 	}
 }
 
 func newRig(t *testing.T) *rig {
+	t.Helper()
 	isolate(t)
 	return rigAt(t, t.TempDir())
 }
@@ -198,10 +200,10 @@ func (r *rig) tryQuery(query string, args ...any) (lines []string, err error) {
 }
 
 // want checks the rows of a query, which it joins with "; ".
-func (r *rig) want(want, query string, args ...any) {
+func (r *rig) want(want, query string) {
 	r.t.Helper()
-	if got := strings.Join(r.query(query, args...), "; "); got != want {
-		r.t.Errorf("%s %v\n got %s\nwant %s", query, args, got, want)
+	if got := strings.Join(r.query(query), "; "); got != want {
+		r.t.Errorf("%s\n got %s\nwant %s", query, got, want)
 	}
 }
 
@@ -282,12 +284,14 @@ func (r *rig) wantAsRebuilt() {
 
 // eraseInPlace makes the test's small index erase as a large one does.
 func eraseInPlace(t *testing.T) {
+	t.Helper()
 	cost, small := inPlaceCost, smallIndex
 	t.Cleanup(func() { inPlaceCost, smallIndex = cost, small })
 	inPlaceCost, smallIndex = 0, 0
 }
 
 func bothErasures(t *testing.T, test func(*testing.T)) {
+	t.Helper()
 	t.Run("rewriting the file", test)
 	t.Run("in place", func(t *testing.T) {
 		eraseInPlace(t)

@@ -151,9 +151,9 @@ func Damaged(err error) bool {
 			strings.Contains(text, "fts5 file format") ||
 			strings.Contains(text, "vtable constructor")
 	}
-	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errUnpack)
+	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errUnpack) || db.MappingLost(err)
 }
 
 func diskFull(code int, err error) bool {
-	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR || errors.Is(err, syscall.ENOSPC)
+	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR && !db.MappingLost(err) || errors.Is(err, syscall.ENOSPC)
 }

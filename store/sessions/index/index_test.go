@@ -255,15 +255,39 @@ func TestDeletedWordsLeaveNoTrace(t *testing.T) {
 		defer reader.Close()
 		r.check(reader.QueryRowContext(t.Context(), "SELECT count(*) FROM sessions").Scan(new(int)))
 
-		r.check(os.Remove(r.fileOf("deleted")))
 		r.write("shortened", kept)
 		r.write("rewritten", r.everywhere("other")...)
+		if r.sync(); r.traces(words[1:3]...) != nil {
+			t.Errorf("the files hold %q", r.traces(words[1:3]...))
+		}
+		r.check(os.Remove(r.fileOf("deleted")))
 		r.sync()
 		if got := r.traces(words...); !slices.Equal(got, words[3:]) {
 			t.Errorf("the files hold %q", got)
 		}
 		r.wantAsRebuilt()
 	})
+}
+
+func TestDeletedConversationsLeaveNoTitleInPagesThatWereSplit(t *testing.T) {
+	eraseInPlace(t)
+	r := newRig(t)
+	var titles []string
+	for i := range 120 {
+		titles = append(titles, fmt.Sprintf("jackfruit%03d", i))
+		r.write(fmt.Sprint("c", i), r.says("hi"), about(transcript.Conversation{Title: strings.Repeat(titles[i]+" ", 1+i*7%40)}))
+	}
+	r.sync()
+	var deleted []string
+	for i, title := range titles {
+		if i%5 != 0 {
+			r.check(os.Remove(r.fileOf(fmt.Sprint("c", i))))
+			deleted = append(deleted, title)
+		}
+	}
+	if r.sync(); r.traces(deleted...) != nil {
+		t.Errorf("the files hold %q", r.traces(deleted...))
+	}
 }
 
 func TestWhatCannotBeReadIsAWarningAndNoDeletion(t *testing.T) {

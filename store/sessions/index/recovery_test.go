@@ -159,6 +159,21 @@ func TestTheCacheCanBeDeletedDuringASync(t *testing.T) {
 	r.wantAsRebuilt()
 }
 
+func TestTheSharedMemoryFileCanBeEmptiedWhileItIsInUse(t *testing.T) {
+	r := newRig(t)
+	r.sync()
+	reader, err := connect(r.Path())
+	r.check(err)
+	defer reader.Close()
+	r.check(reader.QueryRowContext(t.Context(), "SELECT count(*) FROM sessions").Scan(new(int)))
+	if err := os.Truncate(r.Path()+"-shm", 0); err != nil {
+		t.Skip(err) // Windows refuses
+	}
+	r.write("a", r.says("one"))
+	r.sync()
+	r.wantHits("one", "a:one")
+}
+
 func TestACacheFolderThatCannotBeMadeIsExplained(t *testing.T) {
 	r := newRig(t)
 	dir := filepath.Dir(r.Path())

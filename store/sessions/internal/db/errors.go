@@ -30,6 +30,9 @@ func extendedCode(err error) int {
 // Code returns the primary result code of an error from SQLite, and 0 for any other.
 func Code(err error) int { return extendedCode(err) & 0xff }
 
+// MappingLost reports whether the -shm file was cut short while it was in use.
+func MappingLost(err error) bool { return extendedCode(err) == sqlite3.SQLITE_IOERR_IN_PAGE }
+
 // needsRollback reports whether a reader found the journal of an interrupted write. Only a writer can roll it back, and
 // until then the file may be inconsistent.
 func needsRollback(err error) bool { return extendedCode(err) == sqlite3.SQLITE_READONLY_ROLLBACK }
