@@ -51,6 +51,14 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 		}
 	}
 	specs, seen := s.specs(), folderHistory{}
+	parsed := map[[2]string][]string{} // a record mostly begins with the text that an earlier one left
+	texts := func(spec Spec, data []byte) []string {
+		key := [2]string{spec.Path, string(data)}
+		if parsed[key] == nil {
+			parsed[key] = spec.texts(spec.Path, data)
+		}
+		return slices.Clone(parsed[key])
+	}
 	for _, record := range records {
 		add := func(spec Spec, before, after []string) *Revision {
 			r := revisionOf(record)
@@ -66,7 +74,7 @@ func (s *Store) Revisions() (revisions []Revision, warnings []string, err error)
 		}
 		for _, change := range record.Files {
 			if spec, ok := specs.owner(change.Path); ok && change.Path == spec.Path {
-				r := add(spec, spec.texts(change.Path, change.Before), spec.texts(change.Path, change.After))
+				r := add(spec, texts(spec, change.Before), texts(spec, change.After))
 				if spec.isMarkdown() {
 					r.OldText, r.NewText = store.Decode(change.Before).Text, store.Decode(change.After).Text
 				}

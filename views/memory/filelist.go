@@ -142,13 +142,12 @@ func (t *tab) pickFile(title string, offered func(*file) bool, run func(memory.T
 }
 
 func (t *tab) findFileAction() views.Action {
-	open := func(target memory.Target) tea.Cmd {
-		t.sections.open = nil
-		t.show(target)
-		return nil
-	}
 	return views.Action{Key: views.Key("find a file", "o"), Title: "Open a memory file by its name", Run: func() tea.Cmd {
-		return t.pickFile("Open a memory file", func(*file) bool { return true }, open)
+		return t.pickFile("Open a memory file", func(*file) bool { return true }, func(target memory.Target) tea.Cmd {
+			t.sections.open = nil
+			t.show(target)
+			return nil
+		})
 	}}
 }
 
