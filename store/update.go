@@ -248,10 +248,9 @@ func (tx *Tx) commit(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := tx.home.stillAsRead(changes); err != nil {
+	if err := tx.home.apply(changes); Is(err, Conflict) {
 		return errors.Join(err, tx.journal.Settle(func(journal.Change) bool { return false }))
-	}
-	if err := tx.home.apply(changes); err != nil {
+	} else if err != nil {
 		return errors.Join(err, tx.journal.Settle(tx.home.wasApplied))
 	}
 	// The change is made. If its record stays pending, the next writer finishes it.
@@ -266,33 +265,28 @@ func (tx *Tx) finish(id int) error {
 	return tx.journal.Prune(tx.Keep)
 }
 
-// stillAsRead is a [Conflict] if an agent that takes no locks has written one of the files since the update read it.
-func (h Home) stillAsRead(changes []journal.Change) error {
+// stillAsRead is a [Conflict] if an agent that takes no locks has written the file since the update read it.
+func (h Home) stillAsRead(change journal.Change) error {
 	if !h.Layout().Guest {
 		return nil
 	}
-	for _, change := range changes {
-		now, err := h.content(change.Path)
-		if err != nil {
-			return err
-		}
-		if !now.Equal(change.Before) {
-			return Errorf(Conflict, "another program has just written %s, so nothing was changed", h.Path(change.Path)).Hintf("try again")
-		}
+	now, err := h.content(change.Path)
+	if err == nil && !now.Equal(change.Before) {
+		return Errorf(Conflict, "another program has just written %s, so nothing was changed", h.Path(change.Path)).Hintf("try again")
 	}
-	return nil
+	return err
 }
 
 // apply writes every change or, as far as it can, none.
 func (h Home) apply(changes []journal.Change) error {
 	for i, change := range changes {
-		err := h.put(change.Path, change.After)
+		err := h.put(change.Path, change.After, func() error { return h.stillAsRead(change) })
 		if err == nil {
 			h.restoreMode(change, change.Before)
 			continue
 		}
 		for _, written := range slices.Backward(changes[:i]) {
-			if stuck := h.put(written.Path, written.Before); stuck != nil {
+			if stuck := h.put(written.Path, written.Before, func() error { return nil }); stuck != nil {
 				return errors.Join(err, stuck)
 			}
 			h.restoreMode(written, written.After)
@@ -309,9 +303,13 @@ func (h Home) restoreMode(change journal.Change, replaced journal.Content) {
 	}
 }
 
-func (h Home) put(path string, data journal.Content) error {
+// put writes or removes a file, if check passes at the last moment.
+func (h Home) put(path string, data journal.Content, check func() error) error {
 	if data != nil {
-		return files.Write(h.Path(path), data)
+		return files.WriteIf(h.Path(path), data, check)
+	}
+	if err := check(); err != nil {
+		return err
 	}
 	err := files.Remove(h.Path(path))
 	h.dropEmptyFolders(path)

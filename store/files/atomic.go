@@ -12,16 +12,19 @@ const maxLinks = 40
 
 // Write puts data in the file at path and flushes it to disk. An existing file keeps its mode and
 // its owner. A new one has mode 0600, and the folders above it are made by [MkdirAll].
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return WriteIf(path, data, nil) }
+
+// WriteIf is [Write], unless check fails. It calls check after the slow flush, just before the rename. A nil check passes.
+func WriteIf(path string, data []byte, check func() error) error {
 	path, err := resolveSymlinks(path)
 	if err != nil {
 		return err
 	}
-	return replace(path, path, data)
+	return replace(path, path, data, check)
 }
 
 // replace puts data at path, which is no link, with the mode and the owner of the file at like.
-func replace(path, like string, data []byte) error {
+func replace(path, like string, data []byte, check func() error) error {
 	dir := filepath.Dir(path)
 	if err := MkdirAll(dir); err != nil {
 		return err
@@ -32,6 +35,9 @@ func replace(path, like string, data []byte) error {
 	}
 	defer discard()
 	err = errors.Join(writeTemp(temp, like, data), temp.Close())
+	if err == nil && check != nil {
+		err = check()
+	}
 	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}

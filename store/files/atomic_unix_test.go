@@ -46,6 +46,23 @@ func TestWriteClearsOnlyAbandonedTemporaryFiles(t *testing.T) {
 	}
 }
 
+func TestAWriteIsCheckedOnceItsDataIsOnDisk(t *testing.T) {
+	dir := t.TempDir()
+	err := files.WriteIf(filepath.Join(dir, "a"), []byte("new"), func() error {
+		temps, _ := filepath.Glob(filepath.Join(dir, ".*"))
+		if len(temps) != 1 {
+			t.Fatalf("the temporary files are %q", temps)
+		}
+		if data, _ := os.ReadFile(temps[0]); string(data) != "new" {
+			t.Errorf("the temporary file holds %q", data)
+		}
+		return os.ErrExist
+	})
+	if left, _ := os.ReadDir(dir); err == nil || len(left) > 0 {
+		t.Errorf("got %v, and %v is left", err, left)
+	}
+}
+
 func TestALoopOfLinksIsAnError(t *testing.T) {
 	link := filepath.Join(t.TempDir(), "a")
 	if err := os.Symlink("a", link); err != nil {

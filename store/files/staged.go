@@ -15,7 +15,7 @@ func WriteStaged(path string, data []byte, note func() error) error {
 	if err != nil {
 		return err
 	}
-	if err := replace(stagedPath(path), path, data); err != nil {
+	if err := replace(stagedPath(path), path, data, nil); err != nil {
 		return err
 	}
 	if err := note(); err != nil {

@@ -57,7 +57,7 @@ func indexBlock(auto autoMemory) agent.Block {
 	case kept != text:
 		b.Faulty = true
 		return b.Include(sentIndex(text), agent.Because("cut", fmt.Sprintf(
-			"Claude Code reads 200 lines or 25,000 characters, so it gets nothing after line %d of %d", countLines(kept), countLines(text))))
+			"Claude Code reads 200 lines or 25,000 characters, and stops in line %d of %d", countLines(kept), countLines(text))))
 	default:
 		return b.Include(text, agent.Because("always", "the index of this project's auto memory"))
 	}
