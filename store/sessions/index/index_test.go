@@ -269,25 +269,18 @@ func TestDeletedWordsLeaveNoTrace(t *testing.T) {
 	})
 }
 
-func TestDeletedConversationsLeaveNoTitleInPagesThatWereSplit(t *testing.T) {
+func TestDeletingAConversationRewritesEvenALargeIndex(t *testing.T) {
 	eraseInPlace(t)
 	r := newRig(t)
-	var titles []string
-	for i := range 120 {
-		titles = append(titles, fmt.Sprintf("jackfruit%03d", i))
-		r.write(fmt.Sprint("c", i), r.says("hi"), about(transcript.Conversation{Title: strings.Repeat(titles[i]+" ", 1+i*7%40)}))
+	var words strings.Builder
+	for i := range 5000 {
+		fmt.Fprintln(&words, "word", i*i)
 	}
+	r.write("a", r.says(words.String()))
 	r.sync()
-	var deleted []string
-	for i, title := range titles {
-		if i%5 != 0 {
-			r.check(os.Remove(r.fileOf(fmt.Sprint("c", i))))
-			deleted = append(deleted, title)
-		}
-	}
-	if r.sync(); r.traces(deleted...) != nil {
-		t.Errorf("the files hold %q", r.traces(deleted...))
-	}
+	r.check(os.Remove(r.fileOf("a")))
+	r.sync()
+	r.want("0", "PRAGMA freelist_count")
 }
 
 func TestWhatCannotBeReadIsAWarningAndNoDeletion(t *testing.T) {
