@@ -172,10 +172,8 @@ func TestAFailureToWriteTheIndexIsExplainedOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if _, err := file.ExecContext(
-		t.Context(),
-		"CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(FAIL, 'no'); END",
-	); err != nil {
+	const refuse = "CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(FAIL, 'no'); END"
+	if _, err := file.ExecContext(t.Context(), refuse); err != nil {
 		t.Fatal(err)
 	}
 	writeTranscript(t, home, "a", "walrus")
