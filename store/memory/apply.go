@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"cairn/store"
 	"cairn/store/internal/jsonfault"
@@ -20,6 +21,7 @@ type call struct {
 	NewText    string `json:"new_text"`
 	EntryID    string `json:"entry_id"` // in the place of old_text
 	Type       string `json:"type"`
+	Line       int    `json:"line"` // see [Store.OnLine]
 	Operations []call `json:"operations"`
 
 	// MatchedEntry is in a staged write: the whole entry that OldText matched then, and the only one it may change.
@@ -46,7 +48,12 @@ func (s *Store) Apply(ctx context.Context, fallback Target, arguments []byte) (F
 	if err != nil {
 		return File{}, err
 	}
-	return s.run(ctx, target, "", steps...)
+	line := cmp.Or(c.operations()[0].Line, c.Line, s.line)
+	if len(steps) > 1 && (line != 0 || slices.ContainsFunc(c.Operations, func(c call) bool { return c.Line != 0 })) {
+		return File{}, store.Errorf(store.BadArguments, `"line" cannot be used in a batch, whose steps move the lines`).
+			Hintf("change the repeated entry in a call of its own")
+	}
+	return s.OnLine(line).run(ctx, target, "", steps...)
 }
 
 func (s *Store) planAll(target Target, operations []call) (steps []step, err error) {

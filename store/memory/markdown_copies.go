@@ -82,7 +82,7 @@ func (d *document) refuseCopies(texts ...string) error {
 			lines = append(lines, strconv.Itoa(m.blocks[at].line))
 		}
 		return store.Errorf(store.Ambiguous, "%s holds %s more than once, on lines %s", d.name, excerpt(text), strings.Join(lines, ", ")).
-			Hintf("choose one in the Memory tab, or give --line to `cairn memory remove`, `replace`, `patch` or `move`")
+			Hintf(`choose one with --line in a command, with "line" in a call of the memory tool, or in the Memory tab`)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (c env) doctorCommand(version string) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "show the safe repairs, ask, and make them")
 	cmd.Flags().BoolVar(&undo, "undo", false, "take back the last --fix")
-	cmd.Flags().BoolVar(&keep, "keep-transcripts", false, "set the agent to keep its transcripts for ten years, after asking")
+	cmd.Flags().BoolVar(&keep, "keep-transcripts", false, "set Claude Code to keep its transcripts for ten years, after asking")
 	cmd.MarkFlagsMutuallyExclusive("fix", "keep-transcripts", "undo")
 	return cmd
 }

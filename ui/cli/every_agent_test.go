@@ -136,7 +136,7 @@ not_found skills tap remove some/one
 skip skills tap add
 skip skills browse
 skip skills search
-skip skills publish
+unsupported skills publish steep
 write doctor --fix
 
 write engrams learn Use_pnpm,_never_npm.
@@ -176,6 +176,24 @@ func TestEveryCommandIsInTheTable(t *testing.T) {
 		}
 	}
 	visit(newRoot(new(app.App), &output.Printer{Out: io.Discard, Err: io.Discard}, "").cmd)
+}
+
+func TestTheHelpSaysWhichCommandsSomeAgentsLack(t *testing.T) {
+	root := newRoot(new(app.App), &output.Printer{Out: io.Discard, Err: io.Discard}, "").cmd
+	for line := range strings.Lines(strings.ReplaceAll(strings.TrimSpace(everyCommand), "\n\n", "\n")) {
+		words := strings.Fields(line)
+		cmd, _, err := root.Find(words[1:])
+		if err != nil {
+			t.Fatal(err)
+		}
+		says := false
+		for ; cmd != nil; cmd = cmd.Parent() {
+			says = says || strings.Contains(cmd.Long, "Not for Claude Code, Codex")
+		}
+		if says != (words[0] == "unsupported") {
+			t.Errorf("%s: the help says that some agents lack it: %t", strings.TrimSpace(line), says)
+		}
+	}
 }
 
 func TestEveryCommandWorksOrNamesTheAgentThatLacksIt(t *testing.T) {

@@ -137,14 +137,14 @@ func (f *targetFlag) words(targets ...memory.Target) (words []string) {
 
 // addTargetFlag defines a targetFlag. Help and completion need no home, so they show the usual targets.
 func addTargetFlag(cmd *cobra.Command, flags *pflag.FlagSet, name, usage string, flag *targetFlag) {
-	flags.Var(flag, name, usage)
+	flags.VarPF(flag, name, "", usage).DefValue = "" // the default depends on the agent and the command
 	completeFlag(cmd, name, flag.words(memory.Notes, memory.Profile)...)
 }
 
 // withNotes lets the --target of cmd name the identity, the daily logs and more.
 func (m *memoryGroup) withNotes(cmd *cobra.Command, more ...memory.Target) *cobra.Command {
 	flag := &targetFlag{target: &m.target, date: &m.date, notes: append([]memory.Target{memory.Identity, memory.Daily}, more...)}
-	addTargetFlag(cmd, cmd.Flags(), "target", targetUsage+"; also "+strings.Join(flag.words(), ", "), flag)
+	addTargetFlag(cmd, cmd.Flags(), "target", targetUsage+"; for Hermes and Sero also "+strings.Join(flag.words(), ", "), flag)
 	return cmd
 }
 

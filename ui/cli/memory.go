@@ -34,6 +34,8 @@ func (c env) memoryCommand() *cobra.Command {
 		m.pending(), m.withDate(m.history(), memory.Scratchpad), m.withDate(m.restore(), memory.Scratchpad), m.purge(),
 		m.withNotes(m.undo(), memory.Scratchpad), m.withNotes(m.redo(), memory.Scratchpad),
 		m.tidy(), m.suggest(), m.backfill(), m.repair(), m.split())
+	cmd.Long = `Read and correct what the agent remembers. 'cairn memory list' shows its files.
+Without --target, an edit goes to MEMORY.md, or for Codex to the home's AGENTS.md.`
 	addTargetFlag(cmd, cmd.PersistentFlags(), "target", targetUsage, &targetFlag{target: &m.target})
 	cmd.PersistentFlags().BoolVar(&m.force, "force", false, "store text that the guard refuses")
 	return cmd

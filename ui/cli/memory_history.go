@@ -64,7 +64,7 @@ func (m *memoryGroup) history() *cobra.Command {
 		Use:   "history [WORDS]",
 		Short: "Show every change to memory, newest first",
 		Long: `Show the changes made by cairn, by the agent and by anything else, back to the oldest stored conversation.
-It covers the identity, the scratchpad and the daily logs too. With WORDS, show the changes
+It covers any identity, scratchpad and daily logs too. With WORDS, show the changes
 to entries that hold them.`,
 		Example: "  cairn memory history --gone\n  cairn memory history postgres",
 		RunE: func(cmd *cobra.Command, args []string) error {

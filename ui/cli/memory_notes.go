@@ -99,7 +99,7 @@ func (m *memoryGroup) search() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search --query TEXT",
 		Short: "Find the lines of the memory files that hold a text",
-		Long: `Print each line of memory, the identity, the scratchpad and the daily logs that holds TEXT, in any case.
+		Long: `Print each line of the memory files, and of any identity, scratchpad or daily log, that holds TEXT, in any case.
 To search by meaning, or skills and conversations too, use 'cairn search'.`,
 		Example: `  cairn memory search --query "release notes"`,
 		RunE: func(cmd *cobra.Command, args []string) error {

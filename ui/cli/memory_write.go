@@ -149,8 +149,8 @@ func (m *memoryGroup) move() *cobra.Command {
 func (m *memoryGroup) apply() *cobra.Command {
 	return &cobra.Command{
 		Use:     "apply FILE|-",
-		Short:   "Perform a call of the agent's memory tool, given as JSON",
-		Long:    "Perform one action, or a batch of operations that succeeds or fails as a whole.",
+		Short:   "Perform a call of the memory tool, given as JSON",
+		Long:    "Perform a call of the MCP tool memory: one action, or a batch of operations that succeeds or fails as a whole.",
 		Example: `  echo '{"operations":[{"action":"remove","old_text":"5432"},{"action":"add","content":"Port is 5433"}]}' | cairn memory apply -`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -205,7 +205,7 @@ func (m *memoryGroup) repair() *cobra.Command {
 	return &cobra.Command{
 		Use:   "repair [ENTRY]",
 		Short: "Mend a file or an entry that Hermes misreads",
-		Long: `Rewrite a hand-edited file as plain UTF-8 with regular separators, holding the entries that read shows.
+		Long: `Rewrite one of Hermes's hand-edited files as plain UTF-8 with regular separators, holding the entries that read shows.
 With ENTRY, remove from the entry that holds it the invisible characters for which Hermes hides it.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -224,8 +224,8 @@ With ENTRY, remove from the entry that holds it the invisible characters for whi
 func (m *memoryGroup) split() *cobra.Command {
 	return &cobra.Command{
 		Use:   "split [ENTRY]",
-		Short: "Part a hand-written list into entries",
-		Long:  "Show how a file written without § lines, or the entry that holds ENTRY, would be parted, and ask before doing it.",
+		Short: "Split a hand-written list into entries that Hermes can tell apart",
+		Long:  "Show how a file written without § lines, or the entry that holds ENTRY, would be split, and ask before doing it.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, entry, err := m.find(m.target, args)

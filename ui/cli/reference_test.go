@@ -24,7 +24,8 @@ const conventions = `
 With --json, a command prints exactly one object. Times are RFC 3339 in UTC, or null if unknown, and lists are never null.
 A failure is an object named error, with a code, a message and a hint; any result may carry a list of warnings.
 The codes are bad_arguments, no_match, ambiguous, over_budget, blocked, conflict, not_found, in_use, too_long, damaged, busy,
-read_only, unsupported and unavailable. The main commands list their fields below, as they print them for the sample home.
+read_only, unsupported and unavailable. The main commands list their fields below, as they print them for the sample Hermes home.
+With --agent all, each conversation and hit also has agent, profile and home.
 
 The exit status is 0 for success, also with no hits; 1 for a refusal or a failure; and 2 for bad syntax.
 With no terminal and no --yes, a command that would ask changes nothing and fails.
@@ -57,7 +58,16 @@ const manEnd = `
 # ENVIRONMENT
 
 HERMES_HOME
-: The agent's home, by default ~/.hermes.
+: Hermes's home, by default ~/.hermes.
+
+CLAUDE_CONFIG_DIR
+: Claude Code's home, by default ~/.claude.
+
+CODEX_HOME
+: Codex's home, by default ~/.codex.
+
+OPENCLAW_STATE_DIR, OPENCLAW_PROFILE
+: OpenClaw's home, by default ~/.openclaw.
 
 SERO_HOME
 : Sero's home, by default its active profile.
@@ -73,8 +83,10 @@ NO_COLOR
 
 # FILES
 
-In the agent's home, cairn reads and writes memories/, skills/ and state.db, and reads config.yaml.
-Its own settings, journal and caches are in the folder cairn/ there.
+For Hermes and Sero, cairn's settings, journal and caches are in the folder cairn/ in the agent's home.
+
+For Claude Code, Codex and OpenClaw they are in ~/.local/state/cairn/ (XDG_STATE_HOME), in a folder for each home,
+and the index of their conversations is in cairn/ in the user's cache folder.
 `
 
 func TestTheCommandReferenceAndManPageAreCurrent(t *testing.T) {

@@ -39,7 +39,7 @@ func (r *root) defineResumeFlags() {
 	flags.StringVarP(&r.resume.ref, "continue", "c", "", "as --resume, for `[TITLE]` or else the latest one")
 	flags.BoolVar(&r.resume.exec, "exec", false, "after the recap, start the agent without asking")
 	flags.BoolVar(&r.resume.force, "force", false, "resume a conversation even if it is open in a running agent")
-	flags.BoolVar(&r.resume.refresh, "refresh", false, "give the resumed conversation today's memory")
+	flags.BoolVar(&r.resume.refresh, "refresh", false, "give a resumed conversation of Hermes today's memory")
 	r.cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 }
 

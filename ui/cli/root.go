@@ -41,9 +41,11 @@ func newRoot(a *app.App, out *output.Printer, version string) *root {
 		Use:   "cairn",
 		Short: "Read, search and correct an AI agent's memory, skills and conversations",
 		Long: `cairn reads, searches and corrects an AI agent's memory, skills and
-conversations, in place and while the agent runs. On a terminal, with no
-command, it opens its interface.`,
+conversations, in place and while the agent runs. It works with Hermes,
+Claude Code, Codex, OpenClaw and Sero, and uses the first that it finds.
+On a terminal, with no command, it opens its interface.`,
 		Example: `  cairn --demo                     try it on a sample home
+  cairn --agent claude             open Claude Code's files for this folder
   cairn sessions search "docker"   find a past conversation
   cairn -c "my project"            see its recap, and continue it`,
 		Args:              r.checkArgs,

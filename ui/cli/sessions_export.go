@@ -18,8 +18,8 @@ func (c env) sessionsExport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export FILE|-",
 		Short: "Write conversations to a file, as a backup or for reading",
-		Long: "Write conversations to FILE, or with - to standard output. JSONL holds every row and can be\n" +
-			"imported; Markdown, the default for a FILE that ends in .md, holds each turn once. A FILE that\n" +
+		Long: "Write conversations to FILE, or with - to standard output. JSONL holds every row, in Hermes's\n" +
+			"shape; Markdown, the default for a FILE that ends in .md, holds each turn once. A FILE that\n" +
 			"ends in .gz is compressed. Secrets are masked unless you add --keep-secrets.",
 		Example: "  cairn sessions export backup.jsonl.gz --keep-secrets\n  cairn sessions export notes.md --session 'my project'",
 		Args:    cobra.ExactArgs(1),
@@ -58,7 +58,7 @@ func (c env) sessionsExport() *cobra.Command {
 	flags := cmd.Flags()
 	choiceFlag(cmd, &format, "format", "the form of the export", string(transfer.JSONL), string(transfer.Markdown))
 	flags.StringVar(&o.Session, "session", "", "only the conversation with this `ID` or title, with all its segments")
-	flags.BoolVar(&o.KeepSecrets, "keep-secrets", false, "make an exact copy, with keys, tokens and passwords")
+	flags.BoolVar(&o.KeepSecrets, "keep-secrets", false, "make an exact copy of Hermes's store, with keys, tokens and passwords")
 	flags.Bool("redact", false, "replace keys, tokens and passwords by [REDACTED], as is done by default")
 	cmd.MarkFlagsMutuallyExclusive("keep-secrets", "redact")
 	return cmd
@@ -77,7 +77,7 @@ func (c env) sessionsImport() *cobra.Command {
 		Use:   "import FILE|-",
 		Short: "Add the conversations of a JSONL export",
 		Long: "Add the conversations of a JSONL export made by cairn or by Hermes, gzipped or not, or of an\n" +
-			"older Hermes's session_ID.json. Sessions that are already here\nare left alone, so importing twice is harmless.",
+			"older Hermes's session_ID.json. Sessions that are already here are left alone,\nso importing twice is harmless.",
 		Example: "  cairn sessions import backup.jsonl\n  cat backup.jsonl.gz | cairn sessions import -",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {

@@ -55,7 +55,7 @@ func (c env) skillsList() *cobra.Command {
 		Use:   "list",
 		Short: "List the skills that the agent is offered, with their cost and uses",
 		Example: `  cairn skills list --all                 with hidden skills, and why they are hidden
-  cairn skills list --toolsets terminal   as an agent with no other toolset sees them`,
+  cairn skills list --toolsets terminal   as Hermes sees them with no other toolset`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			catalog, err := skills.Load(cmd.Context(), c.app.Home(), opts)
@@ -82,7 +82,7 @@ func (c env) skillsList() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&all, "all", false, "list hidden, shadowed and broken skills too")
-	flags.StringSliceVar(&opts.Toolsets, "toolsets", nil, "take just the toolsets `A,B` as available, instead of inferring them")
+	flags.StringSliceVar(&opts.Toolsets, "toolsets", nil, "take just Hermes's toolsets `A,B` as available, instead of inferring them")
 	choiceFlag(cmd, &order, "sort", "sort by `KEY`: name, cost or uses", "name", "cost", "uses")
 	return cmd
 }

@@ -74,7 +74,7 @@ func (c env) skillsInstall() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&place.Name, "name", "", "call its folder `NAME`")
-	cmd.Flags().StringVar(&place.Category, "category", "", "install it under `CATEGORY`")
+	cmd.Flags().StringVar(&place.Category, "category", "", "install it under `CATEGORY`, if the agent has categories")
 	cmd.Flags().BoolVar(&force, "force", false, "accept a verdict of caution; never a dangerous one")
 	return cmd
 }

@@ -61,7 +61,7 @@ and no terminal, the template is saved as it is.`,
 			return w.print(editCopy(w.out, "SKILL.md", template, save))
 		},
 	}
-	cmd.Flags().StringVar(&category, "category", "", "put it in the folder `NAME`")
+	cmd.Flags().StringVar(&category, "category", "", "put it in the folder `NAME`, if the agent has categories")
 	cmd.Flags().StringVar(&description, "description", "", "fill the template's description with `TEXT`")
 	source.flags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("description", "content", "file")

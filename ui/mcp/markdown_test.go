@@ -31,3 +31,22 @@ func TestTheMemoryToolFollowsAnAgentsMarkdownFiles(t *testing.T) {
 	}
 	c.call("memory_context", `{}`, "Prices are cents", "Port 5433")
 }
+
+func TestTheMemoryToolChoosesAmongIdenticalEntriesByLine(t *testing.T) {
+	user := storetest.Isolate(t)
+	home := store.Home{Dir: filepath.Join(user, ".claude"), Agent: claude.Agent{}, Project: filepath.Join(user, "shop")}
+	path := filepath.Join(home.Project, "CLAUDE.md")
+	storetest.Write(t, path, "# Go\n- Run lint\n# Rust\n- Run lint\n# Zig\n- Run lint\n")
+	c := connect(t, home)
+
+	c.call("memory", `{"action":"remove","target":"CLAUDE.md","old_text":"lint"}`, `"code":"ambiguous"`, "lines 2, 4, 6")
+	c.call("memory", `{"action":"remove","target":"CLAUDE.md","old_text":"lint","line":3}`, `"code":"conflict"`)
+	c.call("memory", `{"target":"CLAUDE.md","operations":[{"action":"add","content":"New"},{"action":"remove","old_text":"lint","line":2}]}`,
+		`"code":"bad_arguments"`)
+	c.call("memory", `{"action":"patch","target":"CLAUDE.md","old_text":"lint","content":"clippy","line":4}`, `"success":true`)
+	c.call("memory", `{"target":"CLAUDE.md","operations":[{"action":"replace","old_text":"lint","content":"Run fmt","line":6}]}`,
+		`"success":true`)
+	if got := storetest.Read(t, path); got != "# Go\n- Run lint\n# Rust\n- Run clippy\n# Zig\n- Run fmt\n" {
+		t.Errorf("CLAUDE.md holds %q", got)
+	}
+}

@@ -24,7 +24,7 @@ const aboutMemory = `Keep a fact for every later conversation. Save without bein
 
 Do not save progress on a task (session_search finds that), procedures (write a skill), secrets, or what is quick to look up again.
 
-memory_context reads the entries, and each reply of this tool holds them as they are now. Space is small. When a file is full, the reply proposes what to merge or drop; make room and add the new entry in one call, with "operations".`
+memory_context reads the entries, and each reply of this tool holds them as they are now. Whatever is loaded costs room in every conversation. When a file is full, the reply proposes what to merge or drop; make room and add the new entry in one call, with "operations".`
 
 func (s *server) memoryTool() tool {
 	step := object{
@@ -50,6 +50,9 @@ func (s *server) memoryTool() tool {
 	arguments := object{
 		"target":     choice(targetHelp, targets...),
 		"operations": listOf("Several changes to one target, made all or none. Only the final size has to fit.", step),
+	}
+	if s.home.Layout().Guest { // only Markdown files can repeat an entry
+		arguments["line"] = argument("integer", "Only after an error that says the file repeats the entry: the line of the copy to change.")
 	}
 	maps.Copy(arguments, step)
 	return tool{
@@ -184,6 +187,7 @@ type memoryCall struct {
 	NewText    string       `json:"new_text"`
 	EntryID    string       `json:"entry_id"`
 	Type       string       `json:"type"`
+	Line       int          `json:"line"`
 	Operations []memoryCall `json:"operations"`
 }
 
