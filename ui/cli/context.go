@@ -23,9 +23,9 @@ func (c env) contextCommand() *cobra.Command {
 		Short: "Show what the agent loads for its next session",
 		Long: `Show what the agent loads for its next session: its instruction files, memory and skills, in its own order.
 The text goes to standard output; each block's cost, and why it is in or out, to standard error.`,
-		Example: `  cairn context                          the text for this folder, and what it costs
-  cairn context --session "my project"   the whole prompt that a conversation had
-  cairn context --diff "my project"      what has changed since that session began
+		Example: `  cairn context                              # the text for this folder, and what it costs
+  cairn context --session "Discount codes"   # the whole prompt that a conversation had
+  cairn context --diff "Discount codes"      # what has changed since that session began
   cairn context --query "how do we deploy?" --budget 2000`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

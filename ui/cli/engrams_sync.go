@@ -19,7 +19,8 @@ func (g *engramsGroup) sync() *cobra.Command {
 		Use:   "sync [REMOTE]",
 		Short: "Share public engrams through a git remote",
 		Example: `  cairn engrams sync git@example.com:team/engrams.git --dry-run
-  cairn engrams sync   the remote given last time, else the store's origin`,
+  cairn engrams sync git@example.com:team/engrams.git
+  cairn engrams sync   # the remote given last time, else the store's origin`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: g.run(func(cmd *cobra.Command, engrams *plur.Store, args []string) error {
 			if len(args) == 1 && opts.Remote != "" && opts.Remote != args[0] {

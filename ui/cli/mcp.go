@@ -16,7 +16,7 @@ func (c env) mcpCommand(version string) *cobra.Command {
 		Long: "Speak the Model Context Protocol on standard input and output, until the input ends. The client\n" +
 			"gets the memory as it stands when it connects, tools for every layer, and each skill as a prompt.\n" +
 			"With --read-only, the tools that write are left out.",
-		Example: "  cairn mcp install claude\n  cairn mcp --home /path/to/home --read-only",
+		Example: "  cairn mcp install claude\n  cairn mcp --home ~/.hermes --read-only",
 		Args:    noSuchCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c.out.JSON = false // standard output is the protocol's, so a failure goes to standard error

@@ -19,7 +19,7 @@ func (m *memoryGroup) pending() *cobra.Command {
 		Short: "List the writes that wait for your approval",
 		Long: `With memory.write_approval on in its config.yaml, Hermes stages its writes and does not make them.
 List each with what it would change, the guard's verdict and the budget.`,
-		Example: "  cairn memory pending\n  cairn memory pending approve 3fa91c02",
+		Example: "  cairn memory pending\n  cairn memory pending approve 7c1e40b2",
 		Args:    cobra.NoArgs,
 		RunE:    m.listPending,
 	}

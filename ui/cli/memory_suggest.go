@@ -29,7 +29,7 @@ func (m *memoryGroup) suggest() *cobra.Command {
 		Long: `List the corrections, preferences and requests to remember that memory does not hold yet.
 A terminal asks about each one. Elsewhere nothing is written without --accept.`,
 		Example: `  cairn memory suggest
-  cairn memory suggest --session "Buying a UPS" --model
+  cairn memory suggest --session "What size of UPS?" --model
   cairn memory suggest --accept 3fa2c1,90be77`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

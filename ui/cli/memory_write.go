@@ -78,7 +78,7 @@ func (m *memoryGroup) patch() *cobra.Command {
 		Use:     "patch OLD NEW",
 		Short:   "Change a few words inside an entry",
 		Long:    "Put NEW in the place of the words OLD, and keep the rest of their entry. OLD must occur once, in one entry.",
-		Example: `  cairn memory patch "port 5432" "port 5433"`,
+		Example: `  cairn memory patch "port 5433" "port 5434"`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return m.printSaved(m.store().Patch(cmd.Context(), m.target, args[0], args[1]))
@@ -90,7 +90,7 @@ func (m *memoryGroup) replace() *cobra.Command {
 	return &cobra.Command{
 		Use:     "replace OLD NEW",
 		Short:   "Put NEW in the place of the whole entry that holds OLD",
-		Example: `  cairn memory replace "port 5432" "Postgres listens on port 5433"`,
+		Example: `  cairn memory replace "port 5433" "Tests use Postgres on port 5434"`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			old := memory.Containing(args[0])
@@ -111,7 +111,7 @@ func (m *memoryGroup) remove() *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove OLD",
 		Short:   "Remove the whole entry that holds OLD",
-		Example: `  cairn memory remove "port 5432"`,
+		Example: `  cairn memory remove "port 5433"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, entry, _ := m.find(m.target, args) // the removal reports a failure
@@ -128,7 +128,7 @@ func (m *memoryGroup) move() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "move OLD --to TARGET",
 		Short:   "Move the entry that holds OLD to another file",
-		Example: `  cairn memory move "short answers" --to user`,
+		Example: `  cairn memory move "port 5433" --to user`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			from := m.store().Default()
@@ -151,7 +151,7 @@ func (m *memoryGroup) apply() *cobra.Command {
 		Use:     "apply FILE|-",
 		Short:   "Perform a call of the memory tool, given as JSON",
 		Long:    "Perform a call of the MCP tool memory: one action, or a batch of operations that succeeds or fails as a whole.",
-		Example: `  echo '{"operations":[{"action":"remove","old_text":"5432"},{"action":"add","content":"Port is 5433"}]}' | cairn memory apply -`,
+		Example: `  echo '{"operations":[{"action":"remove","old_text":"5433"},{"action":"add","content":"Port is 5434"}]}' | cairn memory apply -`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			call, err := m.readCall(cmd.Context(), args[0])

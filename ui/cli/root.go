@@ -44,10 +44,10 @@ func newRoot(a *app.App, out *output.Printer, version string) *root {
 conversations, in place and while the agent runs. It works with Hermes,
 Claude Code, Codex, OpenClaw and Sero, and uses the first that it finds.
 On a terminal, with no command, it opens its interface.`,
-		Example: `  cairn --demo                     try it on a sample home
-  cairn --agent claude             open Claude Code's files for this folder
-  cairn sessions search "docker"   find a past conversation
-  cairn -c "my project"            see its recap, and continue it`,
+		Example: `  cairn --demo                     # try it on a sample home
+  cairn --agent claude             # open Claude Code's files for this folder
+  cairn sessions search "docker"   # find a past conversation
+  cairn -c "my project"            # see its recap, and continue it`,
 		Args:              r.checkArgs,
 		PersistentPreRunE: r.prepare,
 		RunE:              r.run,

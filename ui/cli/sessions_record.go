@@ -18,7 +18,7 @@ func (c env) sessionsNew() *cobra.Command {
 		Short: "Start recording a conversation",
 		Long: "Start recording a conversation, and print its id. Without a title it gets one after its first\n" +
 			"exchange. If sessions.auto_prune is on, old sessions are pruned.",
-		Example: `  id=$(cairn sessions new "my project" --source my-agent)`,
+		Example: `  id=$(cairn sessions new "build times" --source my-agent)`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Title = cmp.Or(args...)

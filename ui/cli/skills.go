@@ -54,8 +54,8 @@ func (c env) skillsList() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the skills that the agent is offered, with their cost and uses",
-		Example: `  cairn skills list --all                 with hidden skills, and why they are hidden
-  cairn skills list --toolsets terminal   as Hermes sees them with no other toolset`,
+		Example: `  cairn skills list --all                 # with hidden skills, and why they are hidden
+  cairn skills list --toolsets terminal   # as Hermes sees them with no other toolset`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			catalog, err := skills.Load(cmd.Context(), c.app.Home(), opts)
@@ -129,8 +129,8 @@ func (c env) skillsView() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "view NAME [PATH]",
 		Short: "Print a skill's SKILL.md, or one of its files",
-		Example: `  cairn skills view plan
-  cairn skills view ops/deploy references/rollback.md`,
+		Example: `  cairn skills view restic-restore
+  cairn skills view development/postgres-migrations references/locks.md`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			skill, err := c.findSkill(cmd.Context(), args[0])
@@ -182,7 +182,7 @@ func (c env) skillsInvoke() *cobra.Command {
 	return &cobra.Command{
 		Use:     `invoke "/NAME [TEXT]"`,
 		Short:   "Print the message that a skill's slash command gives the agent",
-		Example: `  cairn skills invoke "/plan move the blog to a new host"`,
+		Example: `  cairn skills invoke "/restic-restore the scans folder"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			catalog, err := c.catalog(cmd.Context())

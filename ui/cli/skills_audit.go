@@ -20,9 +20,9 @@ func (c env) skillsAudit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [NAME|DIR]",
 		Short: "Scan the installed skills, one of them, or those in a folder, for harm",
-		Example: `  cairn skills audit --notes      with what is only worth knowing
-  cairn skills audit gif-search   one installed skill
-  cairn skills audit . --strict   fail unless every skill here is safe`,
+		Example: `  cairn skills audit --notes      # with what is only worth knowing
+  cairn skills audit meal-plan    # one installed skill
+  cairn skills audit . --strict   # fail unless every skill here is safe`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			audit, err := c.auditSkills(cmd.Context(), args)

@@ -122,7 +122,7 @@ func (c env) skillsPublish() *cobra.Command {
 		Use:   "publish [NAME]",
 		Short: "Offer a skill to a GitHub repository, as a pull request",
 		Example: `  cairn skills publish deploy --to github --repo my-team/skills
-  cairn skills publish --repo my-team/skills   the skill in this folder, or pick one`,
+  cairn skills publish --repo my-team/skills   # the skill in this folder, or pick one`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

@@ -39,7 +39,7 @@ func (w *skillWriter) create() *cobra.Command {
 		Long: `Write a new skill. With no text given, the template opens in $VISUAL or $EDITOR; with --description
 and no terminal, the template is saved as it is.`,
 		Example: `  cairn skills create deploy --category ops
-  cairn skills create deploy --file draft.md`,
+  cairn skills create rollback --file draft.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, name := cmd.Context(), args[0]
