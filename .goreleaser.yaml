@@ -5,13 +5,14 @@ project_name: cairn
 before:
   hooks:
     - sh -c 'mkdir -p completions && for shell in bash zsh fish powershell; do go run . completion $shell >completions/cairn.$shell; done'
+    - sh -c '.ci/notices >THIRD-PARTY-NOTICES.txt'
 
 builds:
   - env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags: ["-s -w -X main.version={{ .Version }}{{ if not .IsSnapshot }}+{{ .ShortCommit }}{{ end }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
@@ -22,16 +23,13 @@ archives:
     files:
       - README.md
       - LICENSE
+      - THIRD-PARTY-NOTICES.txt
       - completions/*
       - docs/*.md
-      - docs/*.png
-      - src: docs/cairn.1
-        dst: man/cairn.1
+      - docs/*.gif
+      - docs/cairn.1
       # The binary embeds word vectors, whose notice must travel with it.
       - search/internal/wordvec/NOTICE
 
 checksum:
   name_template: checksums.txt
-
-snapshot:
-  version_template: "{{ .Version }}-{{ .ShortCommit }}"
