@@ -111,7 +111,7 @@ func (c env) sessionsRename() *cobra.Command {
 		Short: "Give a conversation a title",
 		Long: "Give a conversation a title of up to 100 characters that no other has. ID may be the start of\n" +
 			"an id, or the present title. An empty TITLE takes the title away.",
-		Example: "  cairn sessions rename 20250305_0915 debugging auth flow\n  cairn sessions rename \"old title\" \"\"",
+		Example: "  cairn sessions rename 20250305_0915 debugging auth flow\n  cairn sessions rename \"Discount codes\" \"\"",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := c.app.Sessions().Rename(cmd.Context(), args[0], strings.Join(args[1:], " "))

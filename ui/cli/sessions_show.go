@@ -23,7 +23,7 @@ func (c env) sessionsShow() *cobra.Command {
 		Short: "Print a conversation",
 		Long: "Print a whole conversation, across the sessions into which it was compressed. The start of an\n" +
 			"id or a title is enough if it fits only one. With --json nothing is folded.",
-		Example: "  cairn sessions show \"refactoring auth\"\n  cairn sessions show 20250305_0915 --around 214",
+		Example: "  cairn sessions show \"Discount codes\"\n  cairn sessions show 20250305_0915 --around 214",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("around") && opts.Around <= 0 {
