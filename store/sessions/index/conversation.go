@@ -39,7 +39,7 @@ func (w *writer) begin(ctx context.Context, p part) error {
 	if err != nil || !c.known {
 		return err
 	}
-	if err := w.removeMessages(ctx, c.session, c.last); err != nil {
+	if err := w.removeMessages(ctx, c.session, c.last, p.grown); err != nil {
 		return err
 	}
 	calls, err := column[string](ctx, w, "SELECT call_id FROM stored_edits WHERE session = ? AND result IS NULL", c.session)

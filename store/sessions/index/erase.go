@@ -14,15 +14,8 @@ type erasure int
 
 const (
 	erased      erasure = iota
-	truncateLog         // the words were erased in place, but the write-ahead log has older pages
+	truncateLog         // the file was rewritten, but the write-ahead log has older pages
 	rewriteFile         // the full-text tables only mark them as deleted
-)
-
-// Erasing a message in place takes about as long as rewriting inPlaceCost others. A small index is always rewritten,
-// which is quick, and also clears the unused parts of its pages.
-var (
-	inPlaceCost = 600
-	smallIndex  = 20_000 // messages
 )
 
 // doomed ends a query for the messages of a session after one.
@@ -33,10 +26,9 @@ const unstampForks = `WITH RECURSIVE family (id) AS (
 		SELECT id FROM sessions WHERE n = ? UNION SELECT s.id FROM family f JOIN sessions s ON s.fork_of = f.id
 	) UPDATE sessions SET stamp = '' WHERE id IN family`
 
-// removeSessions removes whole conversations. The file is then rewritten, since erasing in place leaves the copies that
-// SQLite made when it moved rows between pages.
+// removeSessions removes whole conversations.
 func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
-	if err := w.startErasing(ctx, rewriteFile); err != nil {
+	if err := w.startErasing(ctx); err != nil {
 		return err
 	}
 	for _, n := range sessions {
@@ -50,39 +42,33 @@ func (w *writer) removeSessions(ctx context.Context, sessions []int64) error {
 	return nil
 }
 
-// removeMessages removes the messages of a session that follow the one with the id after.
-func (w *writer) removeMessages(ctx context.Context, session, after int64) error {
+// removeMessages removes the messages of a session that follow the one with the id after. If their words all come
+// back, as those of a reply that has grown do, nothing is left to erase.
+func (w *writer) removeMessages(ctx context.Context, session, after int64, comeBack bool) error {
 	var count int
 	if err := w.QueryRowContext(ctx, "SELECT count(*)"+doomed, session, after).Scan(&count); err != nil || count == 0 {
 		return err
 	}
-	var total int
-	if err := w.QueryRowContext(ctx, "SELECT coalesce(sum(message_count), 0) FROM sessions").Scan(&total); err != nil {
-		return err
-	}
-	how := truncateLog
-	if w.removed += count; total < smallIndex || w.removed*inPlaceCost > total {
-		how = rewriteFile
-	}
-	if err := w.startErasing(ctx, how); err != nil {
-		return err
+	if !comeBack {
+		if err := w.startErasing(ctx); err != nil {
+			return err
+		}
 	}
 	return w.deleteMessages(ctx, session, after)
 }
 
-// startErasing records what must follow the next deletions, and has them made in place if that is no rewrite.
-func (w *writer) startErasing(ctx context.Context, how erasure) error {
-	w.erase = max(w.erase, how)
-	if err := w.flush(ctx); err != nil { // an entry cannot be deleted before it is added
-		return err
-	}
-	return w.run(ctx, []any{int64(w.erase), int64(truncateLog)}, "UPDATE state SET erase = max(?1, ?2)",
-		"INSERT INTO messages_fts (messages_fts, rank) VALUES ('secure-delete', ?1 = ?2)",
-		"INSERT INTO output_fts (output_fts, rank) VALUES ('secure-delete', ?1 = ?2)")
+// startErasing records that the file must be rewritten. Erasing in place would leave the copies that SQLite
+// made when it moved rows between pages.
+func (w *writer) startErasing(ctx context.Context) error {
+	w.erase = rewriteFile
+	return w.run(ctx, []any{int64(w.erase)}, "UPDATE state SET erase = ?")
 }
 
 // deleteMessages deletes the messages of a session after one, and all that refers to them. Their copies become hits.
 func (w *writer) deleteMessages(ctx context.Context, session, after int64) error {
+	if err := w.flush(ctx); err != nil { // an entry cannot be deleted before it is added
+		return err
+	}
 	ids, err := column[int64](ctx, w, "SELECT id"+doomed+" ORDER BY +id", session, after)
 	if err != nil {
 		return err

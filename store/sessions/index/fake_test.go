@@ -281,20 +281,3 @@ func (r *rig) wantAsRebuilt() {
 		r.t.Fatalf("the index differs from a rebuilt one (-rebuilt +kept):\n%s", diff)
 	}
 }
-
-// eraseInPlace makes the test's small index erase as a large one does.
-func eraseInPlace(t *testing.T) {
-	t.Helper()
-	cost, small := inPlaceCost, smallIndex
-	t.Cleanup(func() { inPlaceCost, smallIndex = cost, small })
-	inPlaceCost, smallIndex = 0, 0
-}
-
-func bothErasures(t *testing.T, test func(*testing.T)) {
-	t.Helper()
-	t.Run("rewriting the file", test)
-	t.Run("in place", func(t *testing.T) {
-		eraseInPlace(t)
-		test(t)
-	})
-}

@@ -186,7 +186,6 @@ func TestACredentialThatIsConfiguredLaterLeavesTheIndex(t *testing.T) {
 }
 
 func TestALaterCredentialLeavesTextsThatAreNotSearched(t *testing.T) {
-	eraseInPlace(t)
 	const password = "quince7marrow"
 	r := newRig(t)
 	thought, result := r.message(transcript.Assistant, "hm"), r.everywhere("other")
@@ -239,48 +238,64 @@ func TestMessagesWithOneTimeFindIDsInAFewTries(t *testing.T) {
 }
 
 func TestDeletedWordsLeaveNoTrace(t *testing.T) {
-	bothErasures(t, func(t *testing.T) {
-		r := newRig(t)
-		kept := r.says("narwhal")
-		r.write("deleted", r.everywhere("jackfruit")...)
-		r.write("shortened", append([]record{kept}, r.everywhere("vuvuzela")...)...)
-		r.write("rewritten", r.everywhere("xylophone")...)
-		r.sync()
-		words := []string{"jackfruit", "vuvuzela", "xylophone", "narwhal"}
-		if got := r.traces(words...); len(got) != len(words) {
-			t.Fatalf("only %q are there to begin with", got)
-		}
-		reader, err := connect(r.Path()) // keeps the write-ahead log from being removed
-		r.check(err)
-		defer reader.Close()
-		r.check(reader.QueryRowContext(t.Context(), "SELECT count(*) FROM sessions").Scan(new(int)))
+	r := newRig(t)
+	kept := r.says("narwhal")
+	r.write("deleted", r.everywhere("jackfruit")...)
+	r.write("shortened", append([]record{kept}, r.everywhere("vuvuzela")...)...)
+	r.write("rewritten", r.everywhere("xylophone")...)
+	r.sync()
+	words := []string{"jackfruit", "vuvuzela", "xylophone", "narwhal"}
+	if got := r.traces(words...); len(got) != len(words) {
+		t.Fatalf("only %q are there to begin with", got)
+	}
+	reader, err := connect(r.Path()) // keeps the write-ahead log from being removed
+	r.check(err)
+	defer reader.Close()
+	r.check(reader.QueryRowContext(t.Context(), "SELECT count(*) FROM sessions").Scan(new(int)))
 
-		r.write("shortened", kept)
-		r.write("rewritten", r.everywhere("other")...)
-		if r.sync(); r.traces(words[1:3]...) != nil {
-			t.Errorf("the files hold %q", r.traces(words[1:3]...))
-		}
-		r.check(os.Remove(r.fileOf("deleted")))
-		r.sync()
-		if got := r.traces(words...); !slices.Equal(got, words[3:]) {
-			t.Errorf("the files hold %q", got)
-		}
-		r.wantAsRebuilt()
-	})
+	r.write("shortened", kept)
+	r.write("rewritten", r.everywhere("other")...)
+	if r.sync(); r.traces(words[1:3]...) != nil {
+		t.Errorf("the files hold %q", r.traces(words[1:3]...))
+	}
+	r.check(os.Remove(r.fileOf("deleted")))
+	r.sync()
+	if got := r.traces(words...); !slices.Equal(got, words[3:]) {
+		t.Errorf("the files hold %q", got)
+	}
+	r.wantAsRebuilt()
 }
 
-func TestDeletingAConversationRewritesEvenALargeIndex(t *testing.T) {
-	eraseInPlace(t)
-	r := newRig(t)
-	var words strings.Builder
-	for i := range 5000 {
-		fmt.Fprintln(&words, "word", i*i)
+func TestOnlyALossOfWordsRewritesTheFile(t *testing.T) {
+	for name, c := range map[string]struct {
+		change    func(*transcript.Message)
+		rewritten string
+	}{
+		"more text":      {func(m *transcript.Message) { m.Text += " and more" }, "0"},
+		"another call":   {func(m *transcript.Message) { m.Calls = append(m.Calls, transcript.Call{ID: "d", Name: "Read"}) }, "0"},
+		"less text":      {func(m *transcript.Message) { m.Text = "the key" }, "1"},
+		"less reasoning": {func(m *transcript.Message) { m.Reasoning = "" }, "1"},
+		"an edited call": {func(m *transcript.Message) { m.Calls[0].Arguments = "{}" }, "1"},
+		"no call":        {func(m *transcript.Message) { m.Calls = nil }, "1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			ask, reply := r.says("ask"), r.message(transcript.Assistant, "the key is blue")
+			reply.Message.Reasoning, reply.Message.Calls = "hm", []transcript.Call{{ID: "c", Name: "Read", Arguments: `{"to":"/a"}`}}
+			r.write("a", ask, reply)
+			r.sync()
+			f, err := connect(r.Path())
+			r.check(err)
+			defer f.Close()
+			var before int // VACUUM counts as a change of schema
+			r.check(f.QueryRowContext(t.Context(), "PRAGMA schema_version").Scan(&before))
+			c.change(reply.Message)
+			r.write("a", ask, reply)
+			r.sync()
+			r.want(c.rewritten, fmt.Sprint("SELECT schema_version > ", before, " FROM pragma_schema_version"))
+			r.wantAsRebuilt()
+		})
 	}
-	r.write("a", r.says(words.String()))
-	r.sync()
-	r.check(os.Remove(r.fileOf("a")))
-	r.sync()
-	r.want("0", "PRAGMA freelist_count")
 }
 
 func TestWhatCannotBeReadIsAWarningAndNoDeletion(t *testing.T) {

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -35,6 +38,7 @@ type part struct {
 	change
 	first bool
 	after int64 // for the first part, the last stored message that stays, or 0
+	grown bool  // the one stored message after that is the start of the first row
 	rows  []row
 	end   *ending // for the last part, unless the parse failed
 }
@@ -159,13 +163,28 @@ func (r *reader) parse(ctx context.Context, p *pass) (transcript.Conversation, e
 		if r.size >= r.limit {
 			r.send(ctx)
 		}
+		grown := !p.started && len(p.stored) == 1 && r.continues(ctx, m, p.stored[0].id)
 		texts, part := &r.speech, r.partOf(p)
+		part.grown = part.grown || grown
 		if m.Role == transcript.Tool {
 			texts = &r.output
 		}
 		part.rows, r.size = append(part.rows, newRow(m, texts)), r.size+m.size+rowOverhead
 		return ctx.Err()
 	})
+}
+
+// continues reports whether m has all that a stored message has. An agent may write one reply over several lines.
+func (r *reader) continues(ctx context.Context, m masked, id int64) bool {
+	var text, reasoning, list string
+	var calls []storedCall
+	err := r.file.QueryRowContext(ctx, "SELECT content, coalesce(reasoning, ''), coalesce(tool_calls, '[]') FROM messages WHERE id = ?", id).
+		Scan(&text, &reasoning, &list)
+	return err == nil && json.Unmarshal([]byte(list), &calls) == nil &&
+		strings.HasPrefix(m.Text, text) && strings.HasPrefix(m.Reasoning, reasoning) &&
+		slices.EqualFunc(calls, m.Calls[:min(len(calls), len(m.Calls))], func(a storedCall, b transcript.Call) bool {
+			return a == storedCall{b.ID, b.Name, b.Arguments}
+		})
 }
 
 // partOf returns the part of the current batch that belongs to p.

@@ -19,21 +19,19 @@ import (
 )
 
 func TestFollowingChangesEqualsRebuilding(t *testing.T) {
-	bothErasures(t, func(t *testing.T) {
-		for seed := range uint64(3) {
-			r, files, random := newRig(t), map[string][]record{}, rand.New(rand.NewPCG(seed, uint64(smallIndex)))
-			for step := 1; step <= 40; step++ {
-				if r.changeSomething(files, random); random.IntN(3) > 0 {
-					r.sync()
-				}
-				if step%8 == 0 {
-					r.sync()
-					r.wantAsRebuilt()
-					r.want("", "SELECT key FROM stored_messages GROUP BY key HAVING sum(NOT copy) != 1")
-				}
+	for seed := range uint64(3) {
+		r, files, random := newRig(t), map[string][]record{}, rand.New(rand.NewPCG(seed, 0))
+		for step := 1; step <= 40; step++ {
+			if r.changeSomething(files, random); random.IntN(3) > 0 {
+				r.sync()
+			}
+			if step%8 == 0 {
+				r.sync()
+				r.wantAsRebuilt()
+				r.want("", "SELECT key FROM stored_messages GROUP BY key HAVING sum(NOT copy) != 1")
 			}
 		}
-	})
+	}
 }
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }

@@ -74,7 +74,7 @@ func (w *writer) noteSecrets(ctx context.Context, secrets *guard.Secrets, expose
 	if _, err := w.exec(ctx, "UPDATE state SET known = ?1 WHERE known != ?1", marks); err != nil || len(exposed) == 0 {
 		return err
 	}
-	if err := w.startErasing(ctx, rewriteFile); err != nil {
+	if err := w.startErasing(ctx); err != nil {
 		return err
 	}
 	return w.run(ctx, []any{db.JSONList(exposed)}, "UPDATE sessions SET stamp = '' WHERE id"+db.InList,

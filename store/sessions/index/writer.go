@@ -17,7 +17,6 @@ type writer struct {
 	current *conversation          // the one that is being written
 	entries map[*wordTable][]entry // waiting for each full-text table
 	erase   erasure
-	removed int // how many messages have been deleted
 }
 
 // entry is a row of a full-text table.
