@@ -2,6 +2,7 @@
 package trash
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -134,7 +135,7 @@ func Expire(sdb *sessions.DB, now time.Time) error {
 }
 
 // expiredMarker is the file in cairn's folder that says that the store's indexes may still hold words of
-// expired conversations. Listing the trash must not write to the store, so the next deletion erases them.
+// conversations that have left the trash. Listing the trash must not write to the store, so the next deletion erases them.
 const expiredMarker = "trash.expired"
 
 // EraseExpired is [Expire], and then erases from the store the words of all that has expired.
@@ -168,14 +169,40 @@ func Empty(ctx context.Context, sdb *sessions.DB, progress store.Progress) (Empt
 					done.Deleted = append(done.Deleted, s.ID)
 				}
 			}
-			err = errors.Join(err, readErr, files.Remove(f.path))
+			err = errors.Join(err, readErr)
+		}
+		// The traces go first, since after a crash only the files say whose traces are left.
+		if done.Warnings = erase.Traces(ctx, sdb, done.Deleted, progress); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for _, f := range trash {
+			err = errors.Join(err, files.Remove(f.path))
 		}
 		return err
 	})
-	if len(done.Deleted) > 0 {
+	if len(done.Warnings) > 0 && ctx.Err() == nil { // on a full disk, the files may have made room
 		done.Warnings = erase.Traces(ctx, sdb, done.Deleted, progress)
 	}
-	return done, err
+	if err != nil {
+		return done, err
+	}
+	return done, finishErasing(ctx, sdb, len(done.Warnings) > 0)
+}
+
+// finishErasing erases what expiry or an earlier [Empty] left in the store or, if that has just failed, leaves it for the next.
+func finishErasing(ctx context.Context, sdb *sessions.DB, failed bool) error {
+	marker := sdb.Home.Own(expiredMarker)
+	if failed {
+		_ = files.Touch(marker) // the warnings already say that text may remain
+		return nil
+	}
+	if _, err := os.Stat(marker); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := cmp.Or(os.RemoveAll(sdb.Home.Own(store.SearchIndex)), erase.DeletedRows(ctx, sdb, nil)); err != nil {
+		return err
+	}
+	return files.Remove(marker)
 }
 
 // Erase deletes every copy of the sessions from the trash.
