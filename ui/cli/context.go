@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -36,11 +35,7 @@ The text goes to standard output; each block's cost, and why it is in or out, to
 			if cmd.Flags().Changed("budget") && req.Budget == 0 {
 				return store.Errorf(store.BadArguments, "a budget of 0 tokens holds nothing").Hintf("give a positive number, or leave out --budget")
 			}
-			if req.Project = c.app.ProjectFilter(); req.Project != "" {
-				if info, err := os.Stat(req.Project); err != nil || !info.IsDir() {
-					return store.Errorf(store.NotFound, "the project %s is not a folder", req.Project).Hintf("give the folder that the agent starts in")
-				}
-			}
+			req.Project = c.app.ProjectFilter()
 			if card, setUp := prompt.Card(ctx, c.app.Home()); setUp {
 				req.Card = card
 			}

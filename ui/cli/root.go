@@ -130,7 +130,22 @@ func (r *root) prepare(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	r.out.ThemeName = r.themeName()
+	if err := r.checkProject(cmd); err != nil {
+		return err
+	}
 	return checkTargets(cmd, r.app)
+}
+
+// checkProject refuses a --project that is no folder, unless it only chooses conversations, which outlive their folders.
+func (r *root) checkProject(cmd *cobra.Command) error {
+	dir := r.app.ProjectFilter()
+	if dir == "" || r.resuming() || strings.HasPrefix(cmd.CommandPath(), "cairn sessions") {
+		return nil
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return store.Errorf(store.NotFound, "the project %s is not a folder", dir).Hintf("give the folder that the agent starts in")
+	}
+	return nil
 }
 
 // needsHome is false for help, completion, the version and the list of agents, which work even if no home can be found.
