@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -135,6 +136,7 @@ func (d Doctor) writable() error {
 
 // publicError describes a failure without any private text.
 func publicError(what string, err error) error {
-	return store.Errorf(store.Explain(err).Code, "%s failed: %s", what, checkup.Cause(err)).
-		Hintf("mend the cause and try again; `cairn doctor` shows how things stand")
+	explained := store.Explain(err)
+	return store.Errorf(explained.Code, "%s failed: %s", what, checkup.Cause(err)).
+		Hintf("%s; `cairn doctor` shows how things stand", cmp.Or(explained.Hint, "mend the cause and try again"))
 }
