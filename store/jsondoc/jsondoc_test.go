@@ -108,9 +108,14 @@ func FuzzSet(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text, key string) {
 		text, key = strings.ToValidUTF8(text, ""), strings.ToValidUTF8(key, "")
-		after, err := jsondoc.Set(text, "off", "s", key)
-		if err != nil {
+		before, err := jsondoc.Parse(text)
+		inner, isObject := before["s"].(map[string]any)
+		if err != nil || before["s"] != nil && !isObject {
 			return
+		}
+		after, err := jsondoc.Set(text, "off", "s", key)
+		if _, replaces := inner[key]; err != nil || isObject && !replaces && !isSubsequence(text, after) {
+			t.Fatalf("Set(%q) = %q, %v", text, after, err)
 		}
 		got, err := jsondoc.Parse(after)
 		if err != nil || got["s"].(map[string]any)[key] != "off" {

@@ -2,7 +2,9 @@ package memory_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"unicode"
 
 	"cairn/store"
 	"cairn/store/memory"
@@ -69,4 +71,53 @@ func FuzzAddingToAnySeroMemory(f *testing.F) {
 
 func FuzzAddingToAnySeroProfile(f *testing.F) {
 	fuzzAdding(f, "workspaces/global/USER.md", memory.Profile, "", "# User\n- **Editor:** Helix\n\ntext\nmore\n", "<!-- c -->\n```\nopen")
+}
+
+func FuzzEditingAnyMarkdownKeepsTheOtherEntries(f *testing.F) {
+	for _, seed := range []string{
+		"---\na: b\n---\n# T\n1. a\n   b\n\n   - c\n* d\n\n```\n- e\n```\n<!--\nf\n-->\ng\n===", "\ufeff- caf\xe9\r\n\r\n| a |\r\n***\r\n",
+		"\xff\xfe-\x00 \x00a\x00", "a\rb\r\r- c",
+	} {
+		f.Add(seed, uint(1))
+	}
+	f.Fuzz(func(t *testing.T, text string, pick uint) {
+		parse := func(data []byte) memory.Content { return memory.Markdown(nil)(map[string][]byte{"f": data}) }
+		content := parse([]byte(text))
+		entries := content.Entries()
+		if string(content.Encode(entries)[0].Data) != text {
+			if !store.HasUTF16Mark([]byte(text)) { // damaged UTF-16 is refused
+				t.Fatalf("unchanged, it is written as %q", content.Encode(entries)[0].Data)
+			}
+			return
+		}
+		// An edit can change how its neighbours are divided into entries, as it would for any reader, but no word of theirs.
+		words := func(entries []memory.Stored) (all []string) {
+			for _, entry := range entries {
+				all = append(all, strings.FieldsFunc(entry.Text, func(r rune) bool { return !unicode.IsLetter(r) })...)
+			}
+			return all
+		}
+		write := func(want []memory.Stored) []memory.Stored {
+			data := content.Encode(want)[0].Data
+			got := parse(data).Entries()
+			if !slices.Equal(words(got), words(want)) {
+				t.Fatalf("%q is written as %q", memory.Texts(want), data)
+			}
+			return got
+		}
+		added := append(slices.Clone(entries), memory.Stored{Text: "New entry"})
+		if got := write(added); !slices.Equal(memory.Texts(got), memory.Texts(added)) {
+			t.Fatalf("adding gives %q", memory.Texts(got))
+		}
+		if len(entries) == 0 || len(memory.Texts(entries)) < len(entries) { // copies change together
+			return
+		}
+		at := int(pick % uint(len(entries)))
+		write(slices.Delete(slices.Clone(entries), at, at+1))
+		replaced, raised := slices.Clone(entries), slices.Clone(entries)
+		replaced[at].Text = "Other words"
+		write(replaced)
+		raised[0], raised[at] = raised[at], raised[0]
+		write(raised)
+	})
 }

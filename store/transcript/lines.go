@@ -12,11 +12,14 @@ import (
 	"strconv"
 	"sync"
 
+	"cairn/store"
 	"cairn/store/files"
 )
 
 // ErrRewritten says that a checkpoint no longer fits its conversation, which must be parsed from the start.
 var ErrRewritten = errors.New("the transcript was rewritten")
+
+var errUTF16 = errors.New("its file is UTF-16, which the agent cannot read either; save it as UTF-8")
 
 const (
 	headSize = 256 << 10 // how much of a line is read before it can be skipped
@@ -88,7 +91,9 @@ func (l Lines) Read(ctx context.Context, r io.Reader, offset int64) (int64, erro
 	defer readers.Put(in)
 	for ctx.Err() == nil {
 		line, size, err := l.next(in)
-		if errors.Is(err, io.EOF) {
+		if offset == 0 && store.HasUTF16Mark(line) {
+			return 0, errUTF16
+		} else if errors.Is(err, io.EOF) {
 			return offset, nil
 		} else if err != nil {
 			return offset, err

@@ -3,6 +3,7 @@ package transcript_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,6 +67,13 @@ func TestLinesNoticeARewrite(t *testing.T) {
 		if _, err := none.ReadFile(t.Context(), path, at); !errors.Is(err, transcript.ErrRewritten) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestLinesRefuseUTF16(t *testing.T) {
+	lines := transcript.Lines{Each: func([]byte, int64) error { return nil }}
+	if _, err := lines.Read(t.Context(), strings.NewReader("\xff\xfe{\x00}\x00\n\x00"), 0); !strings.Contains(fmt.Sprint(err), "UTF-16") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -83,5 +83,13 @@ func FuzzSwitchInConfig(f *testing.F) {
 		if settings, err := parseSkillSettings(after); err != nil || settings.enables(switchHome, switched) != on {
 			t.Fatalf("%q became %q, %v", text, after, err)
 		}
+		if none := func([]any) []any { return nil }; string(canonical(after, none)) != string(canonical(text, none)) {
+			t.Fatalf("%q became %q, which has other settings", text, after)
+		}
+		if !on && strings.HasPrefix(after, text) && after != text {
+			if back, err := switchInConfig(switchHome, after, switched, true); err != nil || back != text {
+				t.Fatalf("%q came back as %q, %v", text, back, err)
+			}
+		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -246,11 +247,27 @@ func TestTheRecordedWritesAndSkillUsesAreFound(t *testing.T) {
 func FuzzEvents(f *testing.F) {
 	f.Add(strings.NewReplacer("\r\n", "\n", "\n", "").Replace(olderEvents))
 	f.Add(event(1, 1, said("user", "its own parent")))
+	f.Add(strings.Join([]string{
+		header, event(1, 0, said("user", "ask")), event(2, 1, said("assistant", "no")), `{"type":"leaf","id":"l","targetId":"1"}`,
+		event(3, 1, `{"role":"assistant","content":[{"type":"toolCall","id":"c","name":"edit","arguments":{"path":"a","oldText":"b"}}]}`),
+	}, "\n"))
 	f.Fuzz(func(t *testing.T, events string) {
-		for _, m := range parseAll(t, newHome(t, map[string]string{"agents/main/sessions/a.jsonl": events + "\n"}))["a"].messages {
+		home := newHome(t, nil)
+		parse := func(text string) parsed {
+			storetest.Write(t, home.Path("agents/main/sessions/a.jsonl"), text)
+			return parseAll(t, home)["a"]
+		}
+		events = header + "\n" + events + "\n"
+		whole := parse(events)
+		for _, m := range whole.messages {
 			if m.Role == "" || m.Key == "" || !utf8.ValidString(m.Text+m.Reasoning) {
 				t.Errorf("the message is %+v", m)
 			}
+		}
+		// Neither Windows nor a later event changes a message.
+		later := parse("\ufeff" + strings.ReplaceAll(events, "\n", "\r\n") + event(59, 0, said("user", "last")) + "\r\n").messages
+		if len(later) != len(whole.messages)+1 || len(later) > 1 && !reflect.DeepEqual(later[:len(later)-1], whole.messages) {
+			t.Errorf("%+v became %+v", whole.messages, later)
 		}
 	})
 }
