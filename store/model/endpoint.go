@@ -9,10 +9,6 @@ import (
 	"cairn/store"
 )
 
-// setupHint is the hint whenever Hermes's own model cannot be used.
-const setupHint = "set model.base_url and model.name in the home's cairn/config.yaml, " +
-	"or CAIRN_MODEL_BASE_URL and CAIRN_MODEL, to any OpenAI-compatible endpoint"
-
 type endpoint struct {
 	base, key, model string
 	guessed          bool // no setting names the host; it was inferred from an API key
@@ -22,11 +18,21 @@ type endpoint struct {
 type source struct {
 	config *store.Config
 	env    store.Env
+	place  string // where the user sets a variable
+}
+
+// variablesPlace names where a variable must be set for [store.Home.Env] to have it.
+func variablesPlace(home store.Home) string {
+	if home.Layout().Guest {
+		return "the environment"
+	}
+	return home.EnvPath()
 }
 
 // findEndpoint takes the address and its key from the same source, so that a key is never sent to another host.
-func findEndpoint(settings, config *store.Config, env store.Env) (e endpoint, err error) {
-	own, hermes := source{settings, env}, source{config, env}
+func findEndpoint(home store.Home, settings *store.Config) (e endpoint, err error) {
+	env, place := home.Env(), variablesPlace(home)
+	own, hermes := source{settings, env, place}, source{home.Config(), env, place}
 	switch base, name := own.variable("CAIRN_MODEL_BASE_URL"), own.get("model.provider"); {
 	case base != "":
 		e = own.endpointAt(base, own.variable("CAIRN_MODEL_API_KEY"))
@@ -91,10 +97,9 @@ func (s source) provider(name string) (endpoint, error) {
 	case slices.Contains([]string{"custom", "ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp", "local"}, id):
 		return s.custom(name, cmp.Or(s.variable("CUSTOM_BASE_URL"), s.base()))
 	case slices.Contains([]string{"nous", "openai-codex", "copilot", "copilot-acp"}, id), strings.HasSuffix(id, "-oauth"):
-		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s signs in with OAuth, and cairn leaves those tokens alone", name).
-			Hintf(setupHint)
+		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s signs in with OAuth, and cairn leaves those tokens alone", name)
 	case slices.Contains([]string{"anthropic", "claude", "minimax", "minimax-cn", "bedrock"}, id):
-		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s does not use OpenAI's protocol", name).Hintf(setupHint)
+		return endpoint{}, store.Errorf(store.Unsupported, "the provider %s does not use OpenAI's protocol", name)
 	default:
 		if i := slices.IndexFunc(providers, func(p provider) bool { return slices.Contains(p.names, id) }); i >= 0 {
 			return s.builtIn(providers[i])
@@ -111,8 +116,7 @@ func (s source) checkProtocol(section string) error {
 	if mode == "" || mode == "chat_completions" || mode == "openai_chat" || both {
 		return nil
 	}
-	return store.Errorf(store.Unsupported, "the model is set up for the protocol %s, and cairn uses only chat_completions", mode).
-		Hintf(setupHint)
+	return store.Errorf(store.Unsupported, "the model is set up for the protocol %s, and cairn uses only chat_completions", mode)
 }
 
 // guess infers the provider from the base URL, or else from the API keys that are set. A home that names no model is
@@ -131,12 +135,12 @@ func (s source) guess() (endpoint, error) {
 			return e, err
 		}
 	}
-	return endpoint{}, store.Errorf(store.Unavailable, "no model is set up").Hintf(setupHint)
+	return endpoint{}, store.Errorf(store.Unavailable, "no model is set up")
 }
 
 func (s source) custom(name, base string) (endpoint, error) {
 	if base == "" {
-		return endpoint{}, store.Errorf(store.Unavailable, "no base URL is known for the provider %s", name).Hintf(setupHint)
+		return endpoint{}, store.Errorf(store.Unavailable, "no base URL is known for the provider %s", name)
 	}
 	return s.endpointAt(base, s.keyFor(base)), nil
 }
@@ -171,7 +175,7 @@ func (s source) builtIn(p provider) (endpoint, error) {
 	e := s.endpointAt(base, cmp.Or(s.variable(p.keys...), s.keyFor(base)))
 	if e.key == "" && !p.local && p.serves(e.base) {
 		return endpoint{}, store.Errorf(store.Unavailable, "there is no key for the provider %s", p.names[0]).
-			Hintf("set %s in the home's .env", p.keys[0])
+			Hintf("set %s in %s", p.keys[0], s.place)
 	}
 	return e, nil
 }

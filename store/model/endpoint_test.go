@@ -2,9 +2,12 @@ package model_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"cairn/store"
+	"cairn/store/agent/claude"
 	"cairn/store/model"
 	"cairn/store/model/modeltest"
 	"cairn/store/storetest"
@@ -75,6 +78,22 @@ func TestEachKeyIsPairedOnlyWithItsOwnHost(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %q (%v)", c, got, err)
+		}
+	}
+}
+
+func TestHintsNameAPlaceThatIsRead(t *testing.T) {
+	modeltest.Isolate(t)
+	home := store.Home{Dir: filepath.Join(storetest.Isolate(t), ".claude"), Agent: claude.Agent{}}
+	for settings, want := range map[string]string{
+		"":                                     home.Own("config.yaml"),
+		"model: {provider: anthropic}":         home.Own("config.yaml"),
+		"model: {provider: deepseek, name: m}": "DEEPSEEK_API_KEY in the environment",
+		"model: {base_url: 'http://own.test', name: m, api_key: '${UNSET_KEY}'}": "in the environment",
+	} {
+		storetest.Write(t, home.Own("config.yaml"), settings)
+		if _, err := model.New(home); err == nil || !strings.Contains(store.Explain(err).Hint, want) {
+			t.Errorf("with %q: got %+v, want a hint with %q", settings, err, want)
 		}
 	}
 }

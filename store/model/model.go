@@ -2,6 +2,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/url"
@@ -47,9 +48,11 @@ func New(home store.Home) (*Client, error) {
 	if err := settings.Doubt("model.base_url", "model.provider"); err != nil {
 		return nil, err
 	}
-	e, err := findEndpoint(settings, home.Config(), home.Env())
+	e, err := findEndpoint(home, settings)
 	if err != nil {
-		return nil, err
+		failure := store.Explain(err)
+		return nil, failure.Hintf("%s", cmp.Or(failure.Hint, "set model.base_url and model.name in "+home.Own("config.yaml")+
+			", or CAIRN_MODEL_BASE_URL and CAIRN_MODEL, to any OpenAI-compatible endpoint"))
 	}
 	base, err := url.Parse(e.base)
 	switch {
@@ -58,7 +61,7 @@ func New(home store.Home) (*Client, error) {
 			Hintf("write it in full, such as http://localhost:11434/v1")
 	case strings.HasPrefix(e.key, "${"):
 		return nil, store.Errorf(store.Unavailable, "the key for %s refers to a variable that is not set", base.Host).
-			Hintf("set it in %s", home.Path(".env"))
+			Hintf("set it in %s", variablesPlace(home))
 	case strings.ContainsFunc(e.key, unicode.IsControl):
 		return nil, store.Errorf(store.BadArguments, "the key for %s holds a line break or a control character", base.Host).
 			Hintf("paste it again, on one line")
