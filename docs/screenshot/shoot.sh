@@ -28,4 +28,11 @@ press Right Enter 3 / postgres
 frame 'best match' 'Find a conversation: 3, then /'
 press C-o
 frame 'It still believes' "Resume it with today's memory"
+press Escape Escape 1 C-g
+frame 'Claude Code' 'Switch agent, profile or project: ctrl+g'
+press claude Enter
+await 'Claude Code starts with'
+press G
+sleep 3 # until the notice has gone
+frame 'stops reading here' 'See what Claude Code loads, and what it never reads'
 "$work/screenshot" "$repo/docs/demo.gif" "${frames[@]}"

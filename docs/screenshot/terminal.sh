@@ -13,7 +13,7 @@ go -C "$repo" build -o "$work/" ./docs/screenshot
 # start THEME COLUMNSxROWS opens the demo, in place of any that is open.
 start() {
 	theme=$1
-	local command="HOME='$work' COLORTERM=truecolor NO_COLOR= '${CAIRN:-$work/cairn}' --demo --theme $theme"
+	local command="env -i HOME='$work' TERM=tmux-256color LANG=C.UTF-8 COLORTERM=truecolor '${CAIRN:-$work/cairn}' --demo --theme $theme"
 	if terminal has-session 2>/dev/null; then
 		terminal respawn-pane -k -c "$work" "$command"
 	else
