@@ -162,6 +162,7 @@ func (h *History) Purge(ctx context.Context, p Purge) (err error) {
 		}))
 	}
 	if p.Index {
+		h.db.Disconnect()
 		err = errors.Join(err, p.index.Purge(ctx, p.indexed))
 		h.db.MarkStale()
 	}

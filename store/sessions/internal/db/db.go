@@ -82,6 +82,13 @@ func (db *DB) Close() error {
 	return db.closeFile()
 }
 
+// Disconnect closes the file until its next use. Call it before removing the file: Windows refuses to remove one that is open.
+func (db *DB) Disconnect() {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	_ = db.closeFile() // every write has been committed
+}
+
 // Warnings describes conditions that make results incomplete, such as an unreadable write-ahead log.
 func (db *DB) Warnings() []string {
 	db.mu.Lock()
@@ -130,6 +137,7 @@ func (db *DB) Version(ctx context.Context) (Version, error) {
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 	err := db.read(ctx, fn)
 	if err != nil && db.Indexed() && db.Index.Repair(err) {
+		db.Disconnect()
 		err = db.read(ctx, fn)
 	}
 	return db.explain(ctx, err)
