@@ -7,8 +7,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestFormat1OpensWhole runs the scripts in testdata/format1 on a home, a session export and a profile
-// archive that the first release wrote. They stand for what users have stored: never write them again.
+// TestFormat1OpensWhole runs the scripts in testdata/format1 on the homes, session export and profile
+// archives that the first release wrote. They stand for what users have stored: never write them again.
 func TestFormat1OpensWhole(t *testing.T) {
 	skipIfShort(t)
 	dir, err := filepath.Abs(filepath.Join("testdata", "format1"))
