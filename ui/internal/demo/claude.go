@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"cairn/store/agent/claude"
 	"cairn/store/files"
 )
 
@@ -65,12 +65,10 @@ type claudePlayer struct {
 	rows    []object
 }
 
-var notInSlug = regexp.MustCompile(`[^A-Za-z0-9]`)
-
 func (p *claudePlayer) play(s script) error {
 	p.id = fmt.Sprintf("%08x-0000-4000-8000-000000000000", crc32.ChecksumIEEE([]byte(s.Title)))
 	p.cwd, p.clock, p.rows = filepath.Join(p.user, s.Project), s.start, nil
-	dir := filepath.Join(p.user, ".claude", "projects", notInSlug.ReplaceAllString(p.cwd, "-"))
+	dir := filepath.Join(p.user, ".claude", "projects", claude.Slug(p.cwd))
 	var errs []error
 	save := func(path, text string) {
 		errs = append(errs, files.MkdirAll(filepath.Dir(path)), files.Write(path, []byte(text)), os.Chtimes(path, p.clock, p.clock))
