@@ -9,8 +9,6 @@ import (
 	"sync"
 )
 
-type object = map[string]any
-
 // chatModel is a Chat Completions server that answers from a script, and records the system prompts that it is sent.
 type chatModel struct {
 	mu      sync.Mutex

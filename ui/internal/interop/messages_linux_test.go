@@ -6,15 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 )
 
 // messagesModel is a Messages server that answers from a script, and records the text that it is sent.
-type messagesModel struct {
-	mu     sync.Mutex
-	script []object // the one block of each next reply; a request without tools, for a title or a summary, takes none
-	last   string   // the texts of the latest request with tools, with a blank line between them
-}
+type messagesModel struct{ script }
 
 // say queues a text.
 func (m *messagesModel) say(text string) { m.queue(object{"type": "text", "text": text}) }
@@ -22,19 +17,6 @@ func (m *messagesModel) say(text string) { m.queue(object{"type": "text", "text"
 // call queues a call of a tool.
 func (m *messagesModel) call(tool string, input object) {
 	m.queue(object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": tool, "input": input})
-}
-
-func (m *messagesModel) queue(block object) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.script = append(m.script, block)
-}
-
-// wire returns the system prompt and the messages of the latest turn.
-func (m *messagesModel) wire() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.last
 }
 
 type messagesRequest struct {
@@ -60,14 +42,8 @@ func textsIn(v any) (texts []string) {
 }
 
 func (m *messagesModel) answer(r messagesRequest) object {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if len(r.Tools) == 0 || len(m.script) == 0 {
-		return object{"type": "text", "text": "Aside " + rand.Text()}
-	}
-	block := m.script[0]
-	m.script, m.last = m.script[1:], strings.Join(textsIn([]any{r.System, r.Messages}), "\n\n")
-	return block
+	sent := strings.Join(textsIn([]any{r.System, r.Messages}), "\n\n")
+	return m.next(len(r.Tools) > 0, sent, object{"type": "text", "text": "Aside " + rand.Text()})
 }
 
 func (m *messagesModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {

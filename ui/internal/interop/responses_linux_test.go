@@ -6,19 +6,14 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 )
 
 // responsesModel is a Responses server that answers from a script, and records the text that it is sent.
-type responsesModel struct {
-	mu     sync.Mutex
-	script []object // the one item of each next reply
-	last   string   // the texts of the latest scripted request
-}
+type responsesModel struct{ script }
 
 // run queues JavaScript for Codex's exec tool.
-func (m *responsesModel) run(script string) {
-	m.queue(object{"type": "custom_tool_call", "call_id": "call_" + rand.Text(), "name": "exec", "input": script})
+func (m *responsesModel) run(code string) {
+	m.queue(object{"type": "custom_tool_call", "call_id": "call_" + rand.Text(), "name": "exec", "input": code})
 }
 
 // say queues a text.
@@ -28,38 +23,15 @@ func answer(text string) object {
 	return object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": text}}}
 }
 
-func (m *responsesModel) queue(item object) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.script = append(m.script, item)
-}
-
-// wire returns the texts of the latest turn. The parts of a message have nothing between them.
-func (m *responsesModel) wire() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.last
-}
-
-// next returns the reply to a request. One that Codex makes in the background, for a title or for its memories, takes none of the script.
-func (m *responsesModel) next(sent string) object {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if len(m.script) == 0 || !strings.Contains(sent, "MEMORY_SUMMARY BEGINS") {
-		return answer("Nothing to add.")
-	}
-	item := m.script[0]
-	m.script, m.last = m.script[1:], sent
-	return item
-}
-
 func (m *responsesModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct{ Input any }
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		http.NotFound(w, r)
 		return
 	}
-	item := m.next(strings.Join(textsIn(request.Input), ""))
+	sent := strings.Join(textsIn(request.Input), "")
+	isTurn := strings.Contains(sent, "MEMORY_SUMMARY BEGINS") // a request for a title or for memories has no summary
+	item := m.next(isTurn, sent, answer("Nothing to add."))
 	item["id"] = "item_" + rand.Text()
 	response := object{"id": "resp_" + rand.Text(), "usage": object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}}
 	w.Header().Set("Content-Type", "text/event-stream")
